@@ -1,0 +1,84 @@
+package approval
+
+// A Line is a command as a front end received it, with the state of the shell
+// that would run it.
+type Line struct {
+	// Text is what bash would run, after history and alias expansion.
+	Text string
+	// Dir is the shell's working directory, as in $PWD.
+	Dir string
+	// Env holds NAME=value for the shell's variables, as far as they are known.
+	// HOME, OLDPWD, CDPATH, GLOBIGNORE, POSIXLY_CORRECT and the locale decide
+	// what an operand means. The others only improve the advice in a denial.
+	Env []string
+	// Options are the `shopt` and `set -o` options that are on, by name:
+	// "dotglob", "noglob", "physical".
+	Options []string
+	// Args are the positional parameters, from $1 on.
+	Args []string
+}
+
+// Verdict is the gate's answer.
+type Verdict string
+
+// The verdicts.
+const (
+	Allow  Verdict = "allow"
+	Review Verdict = "review"
+	Deny   Verdict = "deny"
+)
+
+// Status returns the exit status that stands for the verdict.
+func (v Verdict) Status() int {
+	switch v {
+	case Allow:
+		return 0
+	case Review:
+		return 75
+	default:
+		return 77
+	}
+}
+
+// Reason is the class of a denial.
+type Reason string
+
+// The reasons for a denial. The first that applies is given.
+const (
+	ReasonProtected   Reason = "protected_target"
+	ReasonRule        Reason = "rule"
+	ReasonDynamic     Reason = "dynamic_target"
+	ReasonUnsupported Reason = "unsupported_syntax"
+	ReasonFilesystem  Reason = "filesystem_error"
+)
+
+// ID names a request: eight hexadecimal digits.
+type ID string
+
+// A Decision is what the gate says about a line. Only package report turns it
+// into words.
+type Decision struct {
+	Verdict Verdict
+	Reason  Reason
+	// Rules are the ids of every rule that matched.
+	Rules []string
+	// Roots are what the line would delete: absolute, with parents resolved.
+	Roots []string
+	// Missing names and Unmatched patterns are left out of the rewritten line.
+	Missing, Unmatched []string
+	// Command is the line with each call rewritten to its roots.
+	Command string
+
+	// Run is the text to hand to bash when Admit allows a line: the line itself
+	// if it is harmless, or else Command with its calls sent through the rm guard.
+	Run string
+	// Runtime is set when the rm guard has to review this line's calls.
+	Runtime bool
+	// ID is the request that the line raised or spent.
+	ID ID
+	// Ask is set with Review when the front end should put the question to the
+	// person at its terminal, if it has one.
+	Ask bool
+	// Grants holds, for an approved line, what each call may remove.
+	Grants []Grant
+}

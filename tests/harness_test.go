@@ -1,0 +1,280 @@
+// Package tests drives the built binary against real bash, ptys and files.
+// Every test lives in a world of its own, and deletes only inside it.
+package tests
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// safeshBin is the binary under test.
+var safeshBin string
+
+func TestMain(m *testing.M) {
+	os.Exit(buildAndRun(m))
+}
+
+func buildAndRun(m *testing.M) int {
+	dir, err := os.MkdirTemp("", "safesh-bin-")
+	if err == nil {
+		defer os.RemoveAll(dir)
+		err = os.Chmod(dir, 0o755)
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		return 1
+	}
+	safeshBin = filepath.Join(dir, "safesh")
+	args := []string{"build", "-o", safeshBin}
+	if os.Getenv("SAFESH_TEST_RACE") != "" {
+		args = append(args, "-race")
+	}
+	if out, err := exec.Command("go", append(args, "..")...).CombinedOutput(); err != nil {
+		fmt.Fprintf(os.Stderr, "building safesh: %v\n%s", err, out)
+		return 1
+	}
+	return m.Run()
+}
+
+// need returns the path of an extra program. Without it the test is skipped,
+// except in CI.
+func need(t testing.TB, program string) string {
+	t.Helper()
+	for _, name := range []string{program, "/usr/sbin/" + program} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path
+		}
+	}
+	unavailable(t, program+" is not installed")
+	return ""
+}
+
+// unavailable skips a test that this machine cannot run, and fails it in CI.
+func unavailable(t testing.TB, why string) {
+	t.Helper()
+	if os.Getenv("CI") != "" {
+		t.Fatal(why)
+	}
+	t.Skip(why)
+}
+
+func must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// A world is a throw-away home with a project in it.
+type world struct {
+	t                      testing.TB
+	base, home, app, state string
+	dir                    string // where commands start
+	env                    []string
+	user                   *syscall.Credential
+}
+
+func newWorld(t testing.TB, files ...string) *world {
+	t.Helper()
+	base, err := os.MkdirTemp("", "safesh-test-")
+	must(t, err)
+	base, err = filepath.EvalSymlinks(base)
+	must(t, err)
+	t.Cleanup(func() {
+		_ = filepath.WalkDir(base, func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && entry.IsDir() {
+				_ = os.Chmod(path, 0o700)
+			}
+			return nil
+		})
+		_ = os.RemoveAll(base)
+	})
+	w := &world{t: t, base: base, home: base + "/home", app: base + "/home/work/app", state: base + "/state"}
+	w.dir = w.app
+	w.env = []string{
+		"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "TERM=xterm", "HOME=" + w.home, "TMPDIR=" + base + "/tmp",
+		"SAFESH_STATE_DIR=" + w.state, "SAFESH_SESSION=test", "GORACE=atexit_sleep_ms=0",
+	}
+	must(t, os.MkdirAll(w.app, 0o755))
+	must(t, os.Mkdir(base+"/tmp", 0o755))
+	w.create(files...)
+	return w
+}
+
+// path resolves a name against the project.
+func (w *world) path(name string) string {
+	if filepath.IsAbs(name) {
+		return name
+	}
+	return filepath.Join(w.app, name)
+}
+
+// create makes small files, or folders for names that end in a slash.
+func (w *world) create(names ...string) {
+	w.t.Helper()
+	for _, name := range names {
+		if strings.HasSuffix(name, "/") {
+			must(w.t, os.MkdirAll(w.path(name), 0o755))
+		} else {
+			w.write(name, "x\n")
+		}
+	}
+}
+
+func (w *world) write(name, content string) {
+	w.t.Helper()
+	must(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
+	must(w.t, os.WriteFile(w.path(name), []byte(content), 0o644))
+}
+
+// configure writes the user's settings file.
+func (w *world) configure(settings string) {
+	w.t.Helper()
+	w.write(w.home+"/.config/safesh/config.toml", settings)
+}
+
+// with returns the same world with more variables; later ones win.
+func (w *world) with(env ...string) *world {
+	other := *w
+	other.env = append(w.env[:len(w.env):len(w.env)], env...)
+	return &other
+}
+
+// in returns the same world with commands starting in another folder.
+func (w *world) in(dir string) *world {
+	other := *w
+	other.dir = w.path(dir)
+	return &other
+}
+
+// unprivileged returns the world as a user who is not root and owns all of it.
+func (w *world) unprivileged() *world {
+	w.t.Helper()
+	if os.Geteuid() != 0 {
+		return w
+	}
+	const nobody = 65534
+	must(w.t, filepath.WalkDir(w.base, func(path string, _ fs.DirEntry, err error) error {
+		return errors.Join(err, os.Lchown(path, nobody, nobody))
+	}))
+	other := *w
+	other.user = &syscall.Credential{Uid: nobody, Gid: nobody}
+	return &other
+}
+
+// command prepares any program to run in the world, with a deadline.
+func (w *world) command(program string, args ...string) *exec.Cmd {
+	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Minute)
+	w.t.Cleanup(cancel)
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir = w.dir
+	cmd.Env = w.with("PWD=" + w.dir).env
+	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: w.user}
+	cmd.WaitDelay = 5 * time.Second
+	return cmd
+}
+
+type result struct {
+	stdout, stderr string
+	status         int
+}
+
+func (r result) String() string {
+	return fmt.Sprintf("status %d\n--- stdout\n%s--- stderr\n%s", r.status, r.stdout, r.stderr)
+}
+
+// finish runs a prepared command to its end.
+func (w *world) finish(cmd *exec.Cmd) result {
+	w.t.Helper()
+	var stdout, stderr bytes.Buffer
+	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	if err := cmd.Run(); cmd.ProcessState == nil {
+		w.t.Errorf("%v: %v", cmd.Args, err)
+	}
+	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+}
+
+func (w *world) safesh(args ...string) result {
+	w.t.Helper()
+	return w.finish(w.command(safeshBin, args...))
+}
+
+// sh runs one line through safesh -c.
+func (w *world) sh(line string) result {
+	w.t.Helper()
+	return w.safesh("-c", line)
+}
+
+// want fails the test unless r has the status and each text in its output.
+func (w *world) want(r result, status int, texts ...string) result {
+	w.t.Helper()
+	if r.status != status {
+		w.t.Fatalf("want status %d, got %s", status, r)
+	}
+	for _, text := range texts {
+		if !strings.Contains(r.stdout+r.stderr, text) {
+			w.t.Fatalf("want %q in the output, got %s", text, r)
+		}
+	}
+	return r
+}
+
+var requestPattern = regexp.MustCompile(`validate_rm ([0-9a-f]{8})`)
+
+// requestID finds the last request that output names.
+func (w *world) requestID(output string) string {
+	w.t.Helper()
+	found := requestPattern.FindAllStringSubmatch(output, -1)
+	if found == nil {
+		w.t.Fatalf("no request in:\n%s", output)
+	}
+	return found[len(found)-1][1]
+}
+
+// stop runs a line that must be stopped for review, and returns its request.
+func (w *world) stop(line string) string {
+	w.t.Helper()
+	return w.requestID(w.want(w.sh(line), 75).stderr)
+}
+
+// approve stops and validates a line, so that its next run is the retry.
+func (w *world) approve(line string) string {
+	w.t.Helper()
+	id := w.stop(line)
+	w.want(w.safesh("validate", id), 0)
+	return id
+}
+
+func (w *world) exists(name string) bool {
+	_, err := os.Lstat(w.path(name))
+	return err == nil
+}
+
+func (w *world) wantPresent(names ...string) {
+	w.t.Helper()
+	for _, name := range names {
+		if !w.exists(name) {
+			w.t.Fatalf("%q is gone", name)
+		}
+	}
+}
+
+func (w *world) wantGone(names ...string) {
+	w.t.Helper()
+	for _, name := range names {
+		if w.exists(name) {
+			w.t.Fatalf("%q still exists", name)
+		}
+	}
+}
