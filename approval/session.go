@@ -1,7 +1,167 @@
 package approval
 
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"iter"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"safesh/internal/state"
+)
+
 // SessionVar names the session, and carries it to a line's children.
 const SessionVar = "SAFESH_SESSION"
 
 // A Session is one conversation or one terminal. An approval never leaves it.
+//
+// It is a list of parts joined by "+": what was inherited, then one part for
+// each agent's conversation. A part is added only once, so a process that
+// inherits a session arrives at the same one, whichever ids it still sees.
 type Session string
+
+// An agentSign is what a coding agent puts in the environment of its commands.
+type agentSign struct {
+	agent string
+	// idVar holds the conversation's id, if the agent gives one.
+	idVar string
+	// markVar only says that the agent is there.
+	markVar string
+}
+
+var agentSigns = [...]agentSign{
+	{"claude", "CLAUDE_CODE_SESSION_ID", "CLAUDECODE"},
+	{"codex", "CODEX_THREAD_ID", "CODEX_SANDBOX"},
+	{"cursor", "", "CURSOR_AGENT"},
+	{"gemini", "", "GEMINI_CLI"},
+	{"opencode", "OPENCODE_PID", "OPENCODE"},
+	{"pi", "PI_SESSION_ID", "PI_CODING_AGENT"},
+}
+
+// NewSession returns a session that no other process has.
+func NewSession() Session {
+	return Session(fmt.Sprintf("shell-%016x", rand.Uint64()))
+}
+
+// CurrentSession returns the session of this process, which works in dir.
+func CurrentSession(dir string) Session {
+	session := Session(os.Getenv(SessionVar))
+	for _, sign := range agentSigns {
+		if id := os.Getenv(sign.idVar); id != "" {
+			session = session.with(sign.agent, id)
+		} else if os.Getenv(sign.markVar) != "" && !session.Under(sign.agent) {
+			session = session.with(sign.agent, caller(dir))
+		}
+	}
+	if session == "" {
+		return session.with("caller", caller(dir))
+	}
+	return session
+}
+
+// Under reports whether the session is a conversation of the named agent.
+func (s Session) Under(agent string) bool {
+	return strings.Contains("+"+string(s), "+"+agent+":")
+}
+
+// with adds a part. Ids are digested, since they may hold any byte.
+func (s Session) with(kind, id string) Session {
+	sum := sha256.Sum256([]byte(id))
+	part := kind + ":" + hex.EncodeToString(sum[:6])
+	switch {
+	case s == "":
+		return Session(part)
+	case strings.Contains("+"+string(s)+"+", "+"+part+"+"):
+		return s
+	}
+	return s + "+" + Session(part)
+}
+
+// InsideAgent reports whether this process runs under a coding agent, and what
+// shows it. Ancestors count too, so clearing the environment does not hide it.
+func InsideAgent() (evidence string, ok bool) {
+	if name, found := agentVariable(os.Environ()); found {
+		return name + " is set", true
+	}
+	for p := range ancestors() {
+		if name, found := agentVariable(p.environment()); found {
+			return fmt.Sprintf("%s is set in process %d (%s), which started this one", name, p.pid, p.name), true
+		}
+	}
+	return "", false
+}
+
+func agentVariable(env []string) (name string, found bool) {
+	for _, entry := range env {
+		name, value, _ := strings.Cut(entry, "=")
+		if name == "" || value == "" {
+			continue
+		}
+		for _, sign := range agentSigns {
+			if name == sign.idVar || name == sign.markVar || name == SessionVar && Session(value).Under(sign.agent) {
+				return name, true
+			}
+		}
+	}
+	return "", false
+}
+
+// A process is one of our ancestors.
+type process struct {
+	pid, parent int
+	name        string
+	started     string // tells it from a later process with the same pid
+	leader      bool   // of a process session
+}
+
+var (
+	shellNames = [...]string{"bash", "sh", "dash", "zsh", "ksh", "ash", "fish", "safesh"}
+	// relayNames are started anew for each command, and only pass it on.
+	relayNames = [...]string{
+		"timeout", "env", "nice", "ionice", "nohup", "time", "stdbuf", "setsid", "flock", "xargs", "script",
+		"sudo", "doas", "su", "runuser", "strace", "bwrap", "sandbox-exec", "sshd", "sshd-session",
+		"rm", "validate_rm",
+	}
+)
+
+// ancestors yields the processes above this one, nearest first, short of pid 1.
+func ancestors() iter.Seq[process] {
+	return func(yield func(process) bool) {
+		// The bound guards against a cycle of reused pids.
+		for pid, depth := os.Getppid(), 0; pid > 1 && depth < 256; depth++ {
+			p, ok := findProcess(pid)
+			if !ok || !yield(p) {
+				return
+			}
+			pid = p.parent
+		}
+	}
+}
+
+// caller identifies the program that sends one command after another. In a
+// sandbox that hides it, the user and the workspace stand for it.
+func caller(dir string) string {
+	for p := range ancestors() {
+		if !p.transient() {
+			return strconv.Itoa(p.pid) + " " + p.started
+		}
+	}
+	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+}
+
+// transient reports whether the process may last for one command only. A shell
+// lasts longer if it leads a terminal and was given no command or script.
+func (p process) transient() bool {
+	if !slices.Contains(shellNames[:], p.name) {
+		return slices.Contains(relayNames[:], p.name)
+	}
+	if !p.leader {
+		return true
+	}
+	args := p.arguments()
+	return len(args) == 0 || slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+}

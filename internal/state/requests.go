@@ -1,0 +1,166 @@
+package state
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	requestsName = "requests"
+	// workspaceName is the folder that holds state where nothing else can.
+	workspaceName = ".safesh"
+)
+
+// RequestDir returns the private folder in which to store new requests, and
+// creates it if need be. Agents' sandboxes make the home read-only, so it is in
+// the temporary directory, or failing that in the workspace around workDir.
+func RequestDir(workDir string) (string, error) {
+	if os.Getenv(DirVar) != "" {
+		dir := filepath.Join(DataDir(), requestsName)
+		if err := makeWritable(dir); err != nil {
+			return "", err
+		}
+		return dir, nil
+	}
+	var tempErr error
+	if !tempIsForgetful() {
+		dir := filepath.Join(TempDir(), requestsName)
+		if tempErr = makeWritable(TempDir(), dir); tempErr == nil {
+			return dir, nil
+		}
+	}
+	base, err := WorkspaceDir(workDir)
+	if err == nil {
+		err = makeWritable(filepath.Join(base, requestsName))
+	}
+	if err != nil {
+		return "", errors.Join(tempErr, err)
+	}
+	return filepath.Join(base, requestsName), nil
+}
+
+// RequestDirs returns every existing folder of this user's that may hold
+// requests, those of sandboxed agents included. It creates nothing.
+func RequestDirs(workDir string) []string {
+	if os.Getenv(DirVar) != "" {
+		if dir := filepath.Join(DataDir(), requestsName); isPrivate(dir) {
+			return []string{dir}
+		}
+		return nil
+	}
+	bases := []string{TempDir()}
+	mine := filepath.Base(TempDir())
+	for _, temp := range []string{os.TempDir(), os.Getenv("CLAUDE_CODE_TMPDIR"), "/tmp"} {
+		if !filepath.IsAbs(temp) {
+			continue
+		}
+		// Claude Code's sandbox points TMPDIR at a folder of its own.
+		for _, sub := range []string{"", "claude-" + strconv.Itoa(os.Geteuid()), "claude"} {
+			bases = append(bases, filepath.Join(temp, sub, mine))
+		}
+	}
+	for _, dir := range upwards(workDir) {
+		bases = append(bases, filepath.Join(dir, workspaceName))
+	}
+	var dirs []string
+	for _, base := range bases {
+		if dir := filepath.Join(base, requestsName); isPrivate(base) && isPrivate(dir) && !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
+}
+
+// WorkspaceDir returns a private folder in the workspace around workDir, which
+// git ignores, and creates it if need be.
+func WorkspaceDir(workDir string) (string, error) {
+	if !filepath.IsAbs(workDir) {
+		return "", errors.New("the working directory is unknown")
+	}
+	dir := filepath.Join(Workspace(workDir), workspaceName)
+	if err := makeWritable(dir); err != nil {
+		return "", err
+	}
+	ignore := filepath.Join(dir, ".gitignore")
+	if _, err := os.Lstat(ignore); errors.Is(err, fs.ErrNotExist) {
+		return dir, WriteFile(ignore, []byte("*\n"))
+	}
+	return dir, nil
+}
+
+// Workspace returns the top of the project that dir is in, so that all of its
+// folders agree on one place. That is the highest folder that can be reached
+// without leaving the writable part of the file system, which in a sandbox is
+// the workspace, and without entering the home or a folder that all may write.
+func Workspace(dir string) string {
+	home, _ := filepath.EvalSymlinks(Home())
+	top, device := dir, uint64(0)
+	for i, parent := range upwards(dir) {
+		var stat unix.Stat_t
+		if unix.Stat(parent, &stat) != nil {
+			break
+		}
+		if i == 0 {
+			device = uint64(stat.Dev) //nolint:unconvert // int32 on macOS
+		} else if uint64(stat.Dev) != device || stat.Mode&0o002 != 0 || parent == home || parent == "/" || //nolint:unconvert // as above
+			unix.Access(parent, unix.W_OK) != nil {
+			break
+		}
+		top = parent
+	}
+	return top
+}
+
+// upwards lists dir, with its links resolved, and then its ancestors.
+func upwards(dir string) []string {
+	if !filepath.IsAbs(dir) {
+		return nil
+	}
+	if real, err := filepath.EvalSymlinks(dir); err == nil {
+		dir = real
+	}
+	dirs := []string{filepath.Clean(dir)}
+	for dir = dirs[0]; dir != "/"; dirs = append(dirs, dir) {
+		dir = filepath.Dir(dir)
+	}
+	return dirs
+}
+
+// tempIsForgetful reports whether what is written to the temporary directory is
+// gone by the next command, as in Gemini CLI's sandbox.
+func tempIsForgetful() bool {
+	if os.Getenv("GEMINI_CLI") == "" {
+		return false
+	}
+	first, _ := os.ReadFile("/proc/1/comm")
+	return strings.TrimSpace(string(first)) == "bwrap"
+}
+
+// makeWritable makes each folder private, in order, and checks that the last
+// takes new files: it may be left over from outside a read-only sandbox.
+func makeWritable(dirs ...string) error {
+	for _, dir := range dirs {
+		if err := MakePrivate(dir); err != nil {
+			return err
+		}
+	}
+	last := dirs[len(dirs)-1]
+	if err := unix.Access(last, unix.W_OK); err != nil {
+		return &fs.PathError{Op: "write to", Path: last, Err: err}
+	}
+	return nil
+}
+
+// isPrivate is false for a folder that came with a clone or an archive, or that
+// another user could have filled.
+func isPrivate(dir string) bool {
+	info, err := os.Lstat(dir)
+	return err == nil && info.IsDir() && Owned(info) && info.Mode().Perm()&0o077 == 0
+}
