@@ -1,0 +1,186 @@
+// Package journal is the log: who asked, what was decided and what was removed.
+// It is a private file of JSON lines that is only ever appended to. When it is
+// full it becomes the previous log, and the one before that is dropped.
+package journal
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+	"time"
+
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+const (
+	version      = 1
+	currentName  = "log.jsonl"
+	previousName = "log.1.jsonl"
+	maxFile      = 4 << 20
+	maxText      = 2048 // bytes of a command, a reason or a path
+	maxRoots     = 20
+)
+
+// An Event is the kind of an entry.
+type Event string
+
+// What the gate decides.
+const (
+	Denied    Event = "denied"
+	Stopped   Event = "stopped"
+	Validated Event = "validated"
+	Approved  Event = "approved"
+	Rejected  Event = "rejected"
+	Spent     Event = "spent"
+)
+
+// What happens to files.
+const (
+	Kept     Event = "kept"     // removed, and held for undo
+	Removed  Event = "removed"  // given to the real rm, with no undo
+	Aborted  Event = "aborted"  // approved, but stopped by the rm guard
+	Restored Event = "restored" // put back
+	Purged   Event = "purged"   // released on request
+	Expired  Event = "expired"  // released for its age or for space
+)
+
+// An Entry is one line of the log.
+type Entry struct {
+	// Append fills in these four.
+	Version int       `json:"version"`
+	Time    time.Time `json:"time"`
+	User    string    `json:"user"`
+	PID     int       `json:"pid"`
+
+	Event   Event  `json:"event"`
+	Session string `json:"session,omitempty"`
+	Request string `json:"request,omitempty"`
+	// Deletion is the ID that undo and purge take.
+	Deletion string     `json:"deletion,omitempty"`
+	Dir      text.Raw   `json:"dir,omitempty"`
+	Command  text.Raw   `json:"command,omitempty"`
+	Reason   string     `json:"reason,omitempty"`
+	Roots    []text.Raw `json:"roots,omitempty"`
+	// Omitted counts the roots that Append left out.
+	Omitted int   `json:"omitted,omitempty"`
+	Bytes   int64 `json:"bytes,omitempty"`
+}
+
+// Append adds an entry to this user's log.
+func Append(entry Entry) error {
+	return AppendIn(state.DataDir(), entry)
+}
+
+// AppendIn is Append for a process whose environment does not name its state.
+func AppendIn(dataDir string, entry Entry) error {
+	line, err := json.Marshal(entry.complete())
+	if err != nil {
+		return err
+	}
+	var failures error
+	for _, dir := range state.Folders(dataDir) {
+		if err = write(dir, append(line, '\n')); err == nil {
+			return nil
+		}
+		failures = errors.Join(failures, err)
+	}
+	return failures
+}
+
+// complete returns the entry as it is stored.
+func (e Entry) complete() Entry {
+	name, _ := state.Account()
+	e.Version, e.Time, e.PID = version, time.Now().UTC(), os.Getpid()
+	e.User = cmp.Or(name, strconv.Itoa(os.Getuid()))
+	// The first cut only bounds the cost of masking.
+	e.Command = cut(mask(cut(e.Command, 4*maxText)), maxText)
+	e.Reason = cut(mask(cut(e.Reason, 4*maxText)), maxText)
+	e.Session, e.Dir = cut(e.Session, maxText), cut(e.Dir, maxText)
+	shown := min(len(e.Roots), maxRoots)
+	e.Omitted += len(e.Roots) - shown
+	e.Roots = slices.Clone(e.Roots[:shown])
+	for i, root := range e.Roots {
+		e.Roots[i] = cut(root, maxText)
+	}
+	return e
+}
+
+// cut drops the end of a long text. Dropping the middle could part a secret
+// from the name that marks it.
+func cut[S ~string](s S, limit int) S {
+	if len(s) <= limit {
+		return s
+	}
+	return s[:limit] + "..."
+}
+
+func write(dir string, line []byte) error {
+	if err := state.Claim(dir); err != nil {
+		return err
+	}
+	unlock, err := state.Lock(dir)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	path := filepath.Join(dir, currentName)
+	if info, err := os.Lstat(path); err == nil && info.Size()+int64(len(line)) >= maxFile {
+		if err := os.Rename(path, filepath.Join(dir, previousName)); err != nil {
+			return err
+		}
+	}
+	file, err := os.OpenFile(path, os.O_RDWR|os.O_APPEND|os.O_CREATE|syscall.O_NOFOLLOW, 0o600)
+	if err != nil {
+		return err
+	}
+	if endsTorn(file) {
+		line = append([]byte{'\n'}, line...)
+	}
+	_, err = file.Write(line)
+	return errors.Join(err, file.Close())
+}
+
+// endsTorn reports whether a crash or a full disk cut the last line short.
+func endsTorn(file *os.File) bool {
+	info, err := file.Stat()
+	if err != nil || info.Size() == 0 {
+		return false
+	}
+	var last [1]byte
+	_, err = file.ReadAt(last[:], info.Size()-1)
+	return err == nil && last[0] != '\n'
+}
+
+// Read returns the log, oldest first, and the number of lines that are damaged
+// or of another version.
+func Read() (entries []Entry, unreadable int, err error) {
+	for _, dir := range state.Folders(state.DataDir()) {
+		if info, err := os.Stat(dir); err == nil && !state.Owned(info) {
+			continue
+		}
+		for _, name := range []string{previousName, currentName} {
+			data, readErr := os.ReadFile(filepath.Join(dir, name))
+			if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
+				err = errors.Join(err, readErr)
+			}
+			for line := range bytes.Lines(data) {
+				var entry Entry
+				if json.Unmarshal(line, &entry) != nil || entry.Version != version {
+					unreadable++
+					continue
+				}
+				entries = append(entries, entry)
+			}
+		}
+	}
+	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
+	return entries, unreadable, err
+}

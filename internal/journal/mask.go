@@ -1,0 +1,54 @@
+package journal
+
+import (
+	"regexp"
+	"strings"
+	"sync"
+)
+
+const (
+	secretName = `(?:secret|token|passw(?:or)?d|passphrase|_pass\b|_pwd\b|api[_-]?key|_key\b|credential)[\w-]*`
+	shellWord  = `(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s;&|'"\\])+`
+)
+
+// secretShapes are the ways in which a command gives a secret away. The first
+// group of each stays, the second too, and what is between them is masked. A
+// shape is tried only on text that holds one of its hints, because compiling
+// them all takes longer than the rest of a deletion.
+var secretShapes = [...]struct{ hints, pattern string }{
+	{"private key", `(-----BEGIN [A-Z ]*PRIVATE KEY-----)(?s:.*?)(-----END|$)`},
+	{"://", `(://[^\s/:@]*:)[^\s/]+(@)`},
+	{"authorization,cookie,key,token", `(?i)((?:authorization|cookie|api-key|-token): *)[^'"\n]+()`},
+	{"bearer", `(?i)(bearer +)[\w.~+/=-]+()`},
+	{"secret,token,pass,pwd,key,credential", `(?i)(` + secretName + `\\?["']: *\\?["'])[^"'\\]*()`},
+	{"secret,token,pass,pwd,key,credential", `(?i)(` + secretName + `=|\s--[\w-]*` + secretName + ` +)` + shellWord + `()`},
+	{"curl", `(\s(?:-u|--user)[ =]?['"]?[^\s:]+:)[^\s'"]+()`},
+	{"mysql,mariadb,sshpass", `((?:(?:mysql|mariadb)[^;&|\n]*?\s-p|sshpass +-p *))` + shellWord + `()`},
+	{"ghp_,gho_,ghs_,ghu_,github_pat_,glpat-,sk-,sk_live_,xox,npm_,akia,asia,aiza,eyj",
+		`\b(gh[posu]_|github_pat_|glpat-|sk-|sk_live_|xox[a-z]-|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}()`},
+}
+
+var compiled struct {
+	sync.Mutex
+	shapes [len(secretShapes)]*regexp.Regexp
+}
+
+// mask hides the evident secrets in a command.
+func mask[S ~string](command S) S {
+	compiled.Lock()
+	defer compiled.Unlock()
+	masked, lower := string(command), strings.ToLower(string(command))
+	for i, shape := range secretShapes {
+		for hint := range strings.SplitSeq(shape.hints, ",") {
+			if !strings.Contains(lower, hint) {
+				continue
+			}
+			if compiled.shapes[i] == nil {
+				compiled.shapes[i] = regexp.MustCompile(shape.pattern)
+			}
+			masked = compiled.shapes[i].ReplaceAllString(masked, "${1}***${2}")
+			break
+		}
+	}
+	return S(masked)
+}

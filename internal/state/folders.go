@@ -1,0 +1,40 @@
+package state
+
+import (
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+)
+
+// Folders lists where small records may be, best first: dataDir, and then the
+// temporary folder, for a home that is read-only. DirVar allows no second place.
+func Folders(dataDir string) []string {
+	switch {
+	case dataDir == "":
+		return []string{TempDir()}
+	case os.Getenv(DirVar) != "":
+		return []string{dataDir}
+	}
+	return []string{dataDir, TempDir()}
+}
+
+// Claim is MakePrivate for a folder whose parents may be missing too. It makes
+// none inside another user's folder: root, with a user's HOME, would lock them out.
+func Claim(dir string) error {
+	if parent, info := Nearest(dir); info != nil && !Owned(info) && info.Mode().Perm()&0o002 == 0 {
+		return fmt.Errorf("%s belongs to another user", parent)
+	}
+	return MakePrivate(dir)
+}
+
+// Nearest returns path if it exists, and otherwise its closest ancestor that does.
+func Nearest(path string) (string, fs.FileInfo) {
+	for {
+		info, err := os.Stat(path)
+		if err == nil || path == filepath.Dir(path) {
+			return path, info
+		}
+		path = filepath.Dir(path)
+	}
+}
