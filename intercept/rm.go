@@ -1,0 +1,103 @@
+package intercept
+
+import (
+	"runtime"
+	"strings"
+)
+
+// Rm is an argument list as rm reads it.
+type Rm struct {
+	Recursive bool
+	// Of Force and Interactive the last one given wins.
+	Force, Interactive bool
+	Verbose            bool
+	// Inert is set by --help, --version or a bad option: rm deletes nothing.
+	Inert bool
+	// Flags are as given, without a closing --.
+	Flags    []string
+	Operands []string
+
+	operandAt []int // the index of each operand
+	dashesAt  int   // the index from which nothing is an option
+}
+
+// rmLongOptions are GNU rm's, each with the short option that means the same.
+var rmLongOptions = [...]struct {
+	name  string
+	short byte
+}{
+	{"dir", 'd'}, {"force", 'f'}, {"help", '?'}, {"interactive", 'i'}, {"no-preserve-root", 'd'},
+	{"one-file-system", 'd'}, {"preserve-root", 'd'}, {"recursive", 'r'}, {"verbose", 'v'},
+	{"version", '?'}, {"-presume-input-tty", 'd'},
+}
+
+// ParseRm reads the arguments after the name. Options may follow operands
+// unless posixlyCorrect is set, and long ones may be abbreviated.
+func ParseRm(args []string, posixlyCorrect bool) Rm {
+	rm := Rm{dashesAt: len(args)}
+	for i, arg := range args {
+		switch {
+		case i >= rm.dashesAt || len(arg) < 2 || arg[0] != '-':
+			rm.Operands = append(rm.Operands, arg)
+			rm.operandAt = append(rm.operandAt, i)
+			if posixlyCorrect || runtime.GOOS == "darwin" {
+				rm.dashesAt = min(rm.dashesAt, i+1)
+			}
+		case arg == "--":
+			rm.dashesAt = i
+		case arg[1] == '-':
+			rm.Flags = append(rm.Flags, arg)
+			rm.apply(rmLongOption(arg[2:]))
+		default:
+			rm.Flags = append(rm.Flags, arg)
+			for _, short := range []byte(arg[1:]) {
+				rm.apply(short)
+			}
+		}
+	}
+	return rm
+}
+
+func (rm *Rm) apply(short byte) {
+	switch short {
+	case 'r', 'R':
+		rm.Recursive = true
+	case 'f':
+		rm.Force, rm.Interactive = true, false
+	case 'i', 'I':
+		rm.Force, rm.Interactive = false, true
+	case 'v':
+		rm.Verbose = true
+	case 'd':
+	case 'P', 'W', 'x':
+		rm.Inert = rm.Inert || runtime.GOOS != "darwin"
+	default:
+		rm.Inert = true
+	}
+}
+
+// rmLongOption returns the short option with the same effect, or '?'.
+func rmLongOption(option string) byte {
+	given, value, hasValue := strings.Cut(option, "=")
+	name, short := "", byte('?')
+	for _, long := range rmLongOptions {
+		if strings.HasPrefix(long.name, given) {
+			if name != "" {
+				return '?'
+			}
+			name, short = long.name, long.short
+		}
+	}
+	abbreviates := func(word string) bool { return value != "" && strings.HasPrefix(word, value) }
+	switch {
+	case !hasValue, name == "preserve-root" && value == "all":
+		return short
+	case name != "interactive":
+		return '?'
+	case abbreviates("never"), abbreviates("none"):
+		return 'f'
+	case abbreviates("once"), abbreviates("always"), abbreviates("yes"):
+		return 'i'
+	}
+	return '?'
+}

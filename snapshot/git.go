@@ -1,0 +1,230 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+const (
+	// gitLimit is the time that git has for all its answers.
+	gitLimit = 3 * time.Second
+	// gitDirLimit is the number of repositories that are asked about.
+	gitDirLimit = 40
+	// pathspecLimit is the number of roots that are named to git. With more,
+	// it is asked about the whole repository.
+	pathspecLimit = 200
+)
+
+// A gitDir is a .git inside a tree, or a folder named like a bare repository.
+type gitDir string
+
+func (d gitDir) compare(e gitDir) int { return strings.Compare(string(d), string(e)) }
+func (gitDir) limit() int             { return gitDirLimit + 1 }
+
+// A Group is a number of paths, and the first few of them.
+type Group struct {
+	Count    int64
+	Examples []string
+}
+
+func (g *Group) add(path string, count int64) {
+	g.Count += count
+	if count > 0 && len(g.Examples) < 3 {
+		g.Examples = append(g.Examples, path)
+	}
+}
+
+// Risk is what git could not give back after a deletion.
+type Risk struct {
+	Untracked, Modified, Ignored Group
+	// Unversioned are files outside any repository.
+	Unversioned Group
+	// Repositories, or worktrees, go whole and hold work that is on no remote.
+	Repositories Group
+	// Unknown is why git gave no full answer. The groups are then lower bounds.
+	Unknown error
+}
+
+// AskGit finds what in a tree, walked with sizes, exists nowhere else.
+func AskGit(ctx context.Context, git string, tree Tree) Risk {
+	ctx, cancel := context.WithTimeout(ctx, gitLimit)
+	defer cancel()
+	q := &inquiry{ctx: ctx, git: git}
+	inner := slices.DeleteFunc(slices.Clone(tree.gitDirs), func(dir gitDir) bool {
+		_, err := os.Lstat(string(dir) + "/objects")
+		return err != nil && filepath.Base(string(dir)) != ".git"
+	})
+	if len(tree.gitDirs) > gitDirLimit {
+		q.Unknown = fmt.Errorf("there are more than %d repositories", gitDirLimit)
+	}
+	var tops []string
+	enclosed := map[string][]Part{}
+	known := map[string]string{}
+	for _, part := range tree.Parts {
+		path := part.Root.Path
+		top := enclosingRepository(filepath.Dir(path), known)
+		switch {
+		case slices.Contains(inner, gitDir(path)), slices.Contains(inner, gitDir(path+"/.git")):
+		case top == "":
+			q.Unversioned.add(path, part.Entries-part.Dirs-q.filesOfRepositories(inner, path))
+		case Within(path, top+"/.git"):
+			q.Ignored.add(path, part.Entries-part.Dirs)
+		default:
+			if enclosed[top] == nil {
+				tops = append(tops, top)
+			}
+			enclosed[top] = append(enclosed[top], part)
+		}
+	}
+	for _, top := range tops {
+		q.status(top, enclosed[top])
+	}
+	for _, dir := range inner {
+		q.repository(string(dir), tree.Parts)
+	}
+	return q.Risk
+}
+
+// enclosingRepository returns the nearest folder at or above dir with a .git.
+func enclosingRepository(dir string, known map[string]string) string {
+	top, ok := known[dir]
+	if !ok {
+		if _, err := os.Lstat(dir + "/.git"); err == nil {
+			top = dir
+		} else if dir != "/" {
+			top = enclosingRepository(filepath.Dir(dir), known)
+		}
+		known[dir] = top
+	}
+	return top
+}
+
+type inquiry struct {
+	Risk
+	ctx context.Context
+	git string
+}
+
+// ask runs git so that it starts no daemon, takes no lock and is not led to
+// another repository by the environment.
+func (q *inquiry) ask(dir string, args ...string) string {
+	if q.git == "" {
+		q.Unknown = errors.New("git is not installed")
+		return ""
+	}
+	args = append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"}, args...)
+	cmd := exec.CommandContext(q.ctx, q.git, args...)
+	cmd.Dir = dir
+	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
+		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG")
+	})
+	cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir), "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0")
+	cmd.WaitDelay = 100 * time.Millisecond
+	out, err := cmd.Output()
+	var exit *exec.ExitError
+	switch {
+	case err == nil:
+		return string(out)
+	case q.ctx.Err() != nil:
+		err = fmt.Errorf("git did not answer within %v", gitLimit)
+	case errors.As(err, &exit) && len(exit.Stderr) > 0:
+		first, _, _ := strings.Cut(string(exit.Stderr), "\n")
+		err = errors.New("git said: " + first)
+	}
+	if q.Unknown == nil {
+		q.Unknown = err
+	}
+	return ""
+}
+
+// status sorts the files of parts, or of the whole work tree, by what git knows.
+func (q *inquiry) status(top string, parts []Part) {
+	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--"}
+	roots := map[string]bool{}
+	for _, part := range parts {
+		roots[part.Root.Path] = true
+		if len(parts) <= pathspecLimit {
+			args = append(args, part.Root.Path)
+		}
+	}
+	for row := range strings.SplitSeq(q.ask(top, args...), "\x00") {
+		if len(row) < 4 {
+			continue
+		}
+		code, path, isDir := row[:2], filepath.Join(top, row[3:]), strings.HasSuffix(row, "/")
+		doomed := parts == nil
+		for dir := range parents(path) {
+			doomed = doomed || roots[dir]
+		}
+		switch {
+		case code == "!!" && isDir && !doomed: // the folder is a root, or may hold some
+			for _, part := range parts {
+				if Within(part.Root.Path, path) {
+					q.Ignored.add(part.Root.Path, part.Entries-part.Dirs)
+				}
+			}
+		case !doomed && !roots[path]:
+		case code == "!!" && isDir:
+			q.Ignored.add(path, q.filesIn(path))
+		case code == "!!":
+			q.Ignored.add(path, 1)
+		case isDir: // a repository of its own
+		case code == "??":
+			q.Untracked.add(path, 1)
+		case code[1] != 'D' && code != "D ":
+			q.Modified.add(path, 1)
+		}
+	}
+}
+
+// repository asks about a repository whose .git is inside the tree.
+func (q *inquiry) repository(gitPath string, parts []Part) {
+	top, name := gitPath, gitPath
+	changes := q.Untracked.Count + q.Modified.Count
+	if filepath.Base(gitPath) == ".git" {
+		top = filepath.Dir(gitPath)
+		if slices.ContainsFunc(parts, func(part Part) bool { return Within(top, part.Root.Path) }) {
+			name = top
+			q.status(top, nil)
+		}
+	}
+	// A linked worktree takes only its own HEAD with it; branches and stashes
+	// stay in the main repository.
+	refs := "--all"
+	if info, err := os.Lstat(gitPath); err == nil && !info.IsDir() {
+		refs = "HEAD"
+	}
+	unpushed := q.ask(top, "rev-list", "--max-count=1", refs, "--not", "--remotes", "--") != ""
+	if unpushed || q.Untracked.Count+q.Modified.Count > changes {
+		q.Repositories.add(name, 1)
+	}
+}
+
+// filesOfRepositories counts the files of the repositories beneath path.
+func (q *inquiry) filesOfRepositories(dirs []gitDir, path string) (files int64) {
+	var tops []Root
+	for _, dir := range dirs {
+		if top := strings.TrimSuffix(string(dir), "/.git"); Within(top, path) {
+			tops = append(tops, Root{Path: top})
+		}
+	}
+	for _, top := range Outermost(tops) {
+		files += q.filesIn(top.Path)
+	}
+	return files
+}
+
+func (q *inquiry) filesIn(dir string) int64 {
+	tree, err := Walk(q.ctx, Root{Path: dir}, WalkOptions{})
+	if err != nil && q.Unknown == nil {
+		q.Unknown = err
+	}
+	return tree.Counts.Total - tree.Counts.Dirs
+}

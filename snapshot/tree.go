@@ -1,0 +1,223 @@
+package snapshot
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+)
+
+// ListLimit is the size of the largest tree whose entries are listed.
+const ListLimit = 10_000
+
+// A Tree is what a walk found. It is the same each time for the same files.
+type Tree struct {
+	Counts Counts
+	// Parts has an element for each root, in their order.
+	Parts []Part
+	// Entries is in no order. See WalkOptions.List.
+	Entries []Entry
+
+	// The rest needs WalkOptions.Sizes.
+
+	// Bytes is the size of the regular files.
+	Bytes int64
+	// Generated counts the entries that were exempt from MaxEntries.
+	Generated int64
+	// Sample holds up to 100 paths, the shallowest first.
+	Sample []string
+	// Largest are the biggest folders right below a single root, or else the
+	// biggest of several roots.
+	Largest []Folder
+	Newest  []Recent
+	// Outside has the first of OutsideCount links that lead out of their root.
+	Outside      []Link
+	OutsideCount int64
+
+	gitDirs []gitDir
+}
+
+// Counts are numbers of entries, the roots among them.
+type Counts struct {
+	Total    int64 `json:"total"`
+	Files    int64 `json:"files"`
+	Dirs     int64 `json:"dirs"`
+	Symlinks int64 `json:"symlinks"`
+	Other    int64 `json:"other"`
+}
+
+func (c *Counts) add(kind Kind) {
+	c.Total++
+	switch kind {
+	case File:
+		c.Files++
+	case Dir:
+		c.Dirs++
+	case Symlink:
+		c.Symlinks++
+	default:
+		c.Other++
+	}
+}
+
+// A Part is the share of one root in a Tree.
+type Part struct {
+	Root                 Root
+	Entries, Dirs, Bytes int64
+	// Fingerprint covers the path and type of every entry.
+	Fingerprint uint64
+}
+
+// An Entry is one name in a tree.
+type Entry struct {
+	Path string
+	Kind Kind
+}
+
+// A Folder is a folder with the size of all the files beneath it.
+type Folder struct {
+	Path  string
+	Bytes int64
+}
+
+func (f Folder) compare(g Folder) int {
+	return cmp.Or(cmp.Compare(g.Bytes, f.Bytes), strings.Compare(f.Path, g.Path))
+}
+func (Folder) limit() int { return 5 }
+
+// A Recent is a file with the time of its last change.
+type Recent struct {
+	Path     string
+	Modified time.Time
+}
+
+func (r Recent) compare(s Recent) int {
+	return cmp.Or(s.Modified.Compare(r.Modified), strings.Compare(r.Path, s.Path))
+}
+func (Recent) limit() int { return 3 }
+
+// A Link is a symbolic link and its text.
+type Link struct{ Path, Target string }
+
+func (l Link) compare(m Link) int { return strings.Compare(l.Path, m.Path) }
+func (Link) limit() int           { return 3 }
+
+func (l Link) destination() string {
+	if filepath.IsAbs(l.Target) {
+		return filepath.Clean(l.Target)
+	}
+	return filepath.Join(l.Path, "..", l.Target)
+}
+
+type sampled struct {
+	depth     int
+	dir, name string
+}
+
+func (s sampled) compare(t sampled) int {
+	if s.depth != t.depth {
+		return s.depth - t.depth
+	}
+	if order := strings.Compare(s.dir, t.dir); order != 0 {
+		return order
+	}
+	return strings.Compare(s.name, t.name)
+}
+func (sampled) limit() int { return 100 }
+
+// A ranking keeps the first few values in their order.
+type ranking[T interface {
+	compare(T) int
+	limit() int
+}] []T
+
+func (r ranking[T]) wants(value T) bool {
+	return len(r) < value.limit() || value.compare(r[len(r)-1]) < 0
+}
+
+func (r *ranking[T]) add(values ...T) {
+	for _, value := range values {
+		if r.wants(value) {
+			at, _ := slices.BinarySearchFunc(*r, value, T.compare)
+			*r = slices.Insert(*r, at, value)
+			*r = (*r)[:min(len(*r), value.limit())]
+		}
+	}
+}
+
+// A share sums the files under a folder right below a root. Its size is final
+// when the last worker has left it.
+type share struct {
+	path  string
+	bytes atomic.Int64
+	users atomic.Int32
+}
+
+// findings are one worker's part of a Tree.
+type findings struct {
+	counts       Counts
+	entries      []Entry
+	sample       ranking[sampled]
+	largest      ranking[Folder]
+	newest       ranking[Recent]
+	outside      ranking[Link]
+	outsideCount int64
+	gitDirs      ranking[gitDir]
+}
+
+func (s *share) join() {
+	if s != nil {
+		s.users.Add(1)
+	}
+}
+
+func (f *findings) leave(s *share) {
+	if s != nil && s.users.Add(-1) == 0 {
+		f.largest.add(Folder{s.path, s.bytes.Load()})
+	}
+}
+
+func (f *findings) merge(g *findings) {
+	f.counts.Total += g.counts.Total
+	f.counts.Files += g.counts.Files
+	f.counts.Dirs += g.counts.Dirs
+	f.counts.Symlinks += g.counts.Symlinks
+	f.counts.Other += g.counts.Other
+	f.entries = append(f.entries, g.entries...)
+	f.sample.add(g.sample...)
+	f.largest.add(g.largest...)
+	f.newest.add(g.newest...)
+	f.outside.add(g.outside...)
+	f.outsideCount += g.outsideCount
+	f.gitDirs.add(g.gitDirs...)
+}
+
+func (w *walker) tree(workers []*worker) Tree {
+	var all findings
+	for _, worker := range workers {
+		all.merge(&worker.findings)
+	}
+	tree := Tree{
+		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest,
+		Outside: all.outside, OutsideCount: all.outsideCount, gitDirs: all.gitDirs,
+	}
+	if tree.Counts.Total <= ListLimit {
+		tree.Entries = all.entries
+	}
+	for i, root := range w.roots {
+		totals := &w.totals[i]
+		part := Part{root, totals.entries.Load(), totals.dirs.Load(), totals.bytes.Load(), totals.fingerprint.Load()}
+		tree.Parts = append(tree.Parts, part)
+		tree.Bytes += part.Bytes
+		if root.IsDir && len(w.roots) > 1 {
+			all.largest.add(Folder{root.Path, part.Bytes})
+		}
+	}
+	tree.Largest = all.largest
+	for _, s := range all.sample {
+		tree.Sample = append(tree.Sample, filepath.Join(s.dir, s.name))
+	}
+	return tree
+}

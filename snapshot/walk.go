@@ -1,0 +1,301 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// WalkLimit is the number of entries at which every walk stops.
+const WalkLimit = 5_000_000
+
+// The errors of a walk that went past WalkOptions.MaxEntries, or WalkLimit.
+var (
+	ErrTooMany   = errors.New("more entries than max_entries")
+	ErrWalkLimit = errors.New("more than 5 million entries, the limit of a walk")
+)
+
+// WalkOptions say how much a walk finds out. The zero value reads only names
+// and types, which is all that a fingerprint needs.
+type WalkOptions struct {
+	// Sizes calls lstat on each entry, and fills in the whole Tree.
+	Sizes bool
+	// MaxEntries ends the walk with ErrTooMany. 0 means no limit.
+	MaxEntries int64
+	// ExemptGenerated keeps folders that a tool regenerates out of MaxEntries.
+	ExemptGenerated bool
+	// List fills in Tree.Entries, unless there are more than ListLimit.
+	List bool
+	// Progress is told the number of entries so far, during a long walk.
+	Progress func(entries int64)
+}
+
+// Walk surveys one root.
+func Walk(ctx context.Context, root Root, options WalkOptions) (Tree, error) {
+	return WalkAll(ctx, []Root{root}, options)
+}
+
+// WalkAll surveys roots, none of which lies inside another. Any entry that
+// cannot be read is an error. Memory does not grow with the number of entries.
+func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, error) {
+	w := &walker{options: options, roots: roots, totals: make([]rootTotals, len(roots))}
+	w.ctx, w.fail = context.WithCancelCause(ctx)
+	defer w.fail(nil)
+	workers := make([]*worker, min(runtime.GOMAXPROCS(0), 8)+1)
+	w.idle = make(chan *worker, len(workers))
+	for i := range workers {
+		workers[i] = &worker{walker: w}
+		w.idle <- workers[i]
+	}
+	stopProgress := w.reportProgress()
+	first := <-w.idle
+	for i := 0; i < len(roots) && w.ctx.Err() == nil; i++ {
+		first.visit(&place{root: i}, unix.AT_FDCWD, []dirent{{name: roots[i].Path}})
+	}
+	w.idle <- first
+	w.running.Wait()
+	stopProgress()
+	if err := context.Cause(w.ctx); err != nil {
+		return Tree{}, err
+	}
+	return w.tree(workers), nil
+}
+
+type walker struct {
+	ctx     context.Context
+	fail    context.CancelCauseFunc
+	options WalkOptions
+	roots   []Root
+	totals  []rootTotals
+	idle    chan *worker
+	running sync.WaitGroup
+	seen    atomic.Int64
+	counted atomic.Int64 // toward MaxEntries
+}
+
+type rootTotals struct {
+	entries, dirs, bytes atomic.Int64
+	fingerprint          atomic.Uint64
+}
+
+// A worker has its own findings, so that no entry needs a lock.
+type worker struct {
+	*walker
+	findings
+	buffer     []byte
+	linkBuffer [unix.PathMax]byte
+}
+
+// A place is a folder in a walk. The place of a root itself has no path.
+type place struct {
+	root      int
+	path      string
+	depth     int
+	hash      uint64
+	generated bool
+	share     *share // the folder near the top that this one counts toward
+}
+
+func (p *place) join(name string) string {
+	if p.path == "" {
+		return name
+	}
+	return p.path + "/" + name
+}
+
+func (w *walker) reportProgress() (stop func()) {
+	if w.options.Progress == nil {
+		return func() {}
+	}
+	done := make(chan struct{})
+	var reporting sync.WaitGroup
+	reporting.Go(func() {
+		ticker := time.NewTicker(500 * time.Millisecond)
+		defer ticker.Stop()
+		for {
+			select {
+			case <-done:
+				return
+			case <-ticker.C:
+				w.options.Progress(w.seen.Load())
+			}
+		}
+	})
+	return func() { close(done); reporting.Wait() }
+}
+
+// delegate gives entries of an open folder to an idle worker, or visits them now.
+func (w *worker) delegate(here *place, folder *handle, entries []dirent) {
+	select {
+	case other := <-w.idle:
+		folder.users.Add(1)
+		here.share.join()
+		w.running.Go(func() {
+			other.visit(here, folder.fd, entries)
+			other.leave(here.share)
+			folder.release()
+			w.idle <- other
+		})
+	default:
+		w.visit(here, folder.fd, entries)
+	}
+}
+
+func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
+	here := &place{
+		root: parent.root, path: parent.join(name), depth: parent.depth + 1, hash: hash,
+		generated: parent.generated, share: parent.share,
+	}
+	folder, err := openFolder(parentFD, name)
+	if err != nil {
+		w.fail(&fs.PathError{Op: "open", Path: here.path, Err: err})
+		return
+	}
+	defer folder.release()
+	if w.options.ExemptGenerated && !here.generated {
+		here.generated = isGenerated(parentFD, name, folder.fd)
+	}
+	if w.options.Sizes && here.depth == 2 && len(w.roots) == 1 {
+		here.share = &share{path: here.path}
+		here.share.join()
+		defer w.leave(here.share)
+	}
+	if w.buffer == nil {
+		w.buffer = make([]byte, 32<<10)
+	}
+	for w.ctx.Err() == nil {
+		entries, err := folder.next(w.buffer)
+		if err != nil {
+			w.fail(&fs.PathError{Op: "read", Path: here.path, Err: err})
+		}
+		if len(entries) == 0 {
+			return
+		}
+		// Only a folder, or many files to lstat, is worth another worker's time.
+		files := entries[:0]
+		for _, entry := range entries {
+			if entry.kind == Dir {
+				w.delegate(here, folder, []dirent{entry})
+			} else {
+				files = append(files, entry)
+			}
+		}
+		if w.options.Sizes && len(files) >= 500 {
+			w.delegate(here, folder, files)
+		} else {
+			w.visit(here, folder.fd, files)
+		}
+	}
+}
+
+// isGenerated recognises a folder that a tool fills and can fill again.
+func isGenerated(parentFD int, name string, fd int) bool {
+	if dir, base := filepath.Split(name); base == "node_modules" && hasFile(parentFD, dir+"package.json") {
+		return true
+	}
+	return hasFile(fd, "CACHEDIR.TAG") || hasFile(fd, "pyvenv.cfg")
+}
+
+// visit records entries of one folder, and enters those that are folders.
+func (w *worker) visit(here *place, fd int, entries []dirent) {
+	if !w.admit(here, int64(len(entries))) {
+		return
+	}
+	var fingerprint uint64
+	var bytes, dirs int64
+	var stat unix.Stat_t
+	for _, entry := range entries {
+		if entry.kind == 0 || w.options.Sizes && entry.kind == File {
+			if err := lstatAt(fd, entry.name, &stat); err != nil {
+				w.fail(&fs.PathError{Op: "lstat", Path: here.join(entry.name), Err: err})
+				return
+			}
+			entry.kind = kindOf(&stat)
+		}
+		hash := hashEntry(here.hash, entry)
+		fingerprint += hash
+		w.counts.add(entry.kind)
+		if w.options.List && w.seen.Load() <= ListLimit {
+			w.entries = append(w.entries, Entry{here.join(entry.name), entry.kind})
+		}
+		if w.options.Sizes {
+			bytes += w.note(here, fd, entry, &stat)
+		}
+		if entry.kind == Dir && w.ctx.Err() == nil {
+			dirs++
+			w.enter(here, fd, entry.name, hash)
+		}
+	}
+	totals := &w.totals[here.root]
+	totals.entries.Add(int64(len(entries)))
+	totals.dirs.Add(dirs)
+	totals.bytes.Add(bytes)
+	totals.fingerprint.Add(fingerprint)
+	if here.share != nil {
+		here.share.bytes.Add(bytes)
+	}
+}
+
+// admit counts entries against the limits.
+func (w *walker) admit(here *place, n int64) bool {
+	if w.seen.Add(n) > WalkLimit {
+		w.fail(ErrWalkLimit)
+	}
+	if !here.generated && w.counted.Add(n) > w.options.MaxEntries && w.options.MaxEntries > 0 {
+		w.fail(ErrTooMany)
+	}
+	return w.ctx.Err() == nil
+}
+
+// hashEntry hashes an entry's whole path and its type: FNV-1a from the hash of
+// its folder, then a finalizer so that sums of similar names do not collide. A
+// fingerprint is the sum of these, so it needs neither order nor a list.
+func hashEntry(folder uint64, entry dirent) uint64 {
+	const prime = 0x100000001b3
+	hash := (folder ^ 0xcbf29ce484222325 ^ uint64(entry.kind)) * prime
+	for i := range len(entry.name) {
+		hash = (hash ^ uint64(entry.name[i])) * prime
+	}
+	hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
+	hash = (hash ^ hash>>27) * 0x94d049bb133111eb
+	return hash ^ hash>>31
+}
+
+// note records what the summary shows of an entry, and returns its size. stat
+// is valid for a regular file.
+func (w *worker) note(here *place, fd int, entry dirent, stat *unix.Stat_t) int64 {
+	if w.sample.wants(sampled{here.depth, here.path, entry.name}) {
+		w.sample.add(sampled{here.depth, here.path, strings.Clone(entry.name)})
+	}
+	if strings.HasSuffix(entry.name, ".git") && (entry.kind == Dir || filepath.Base(entry.name) == ".git") {
+		w.gitDirs.add(gitDir(here.join(entry.name)))
+	}
+	switch entry.kind {
+	case File:
+		modified := time.Unix(stat.Mtim.Unix())
+		if !here.generated && w.newest.wants(Recent{Modified: modified}) {
+			w.newest.add(Recent{here.join(entry.name), modified})
+		}
+		return stat.Size
+	case Symlink:
+		n, err := unix.Readlinkat(fd, entry.name, w.linkBuffer[:])
+		if err != nil {
+			w.fail(&fs.PathError{Op: "readlink", Path: here.join(entry.name), Err: err})
+			break
+		}
+		link := Link{here.join(entry.name), string(w.linkBuffer[:n])}
+		if !Within(link.destination(), w.roots[here.root].Path) {
+			w.outsideCount++
+			w.outside.add(link)
+		}
+	}
+	return 0
+}
