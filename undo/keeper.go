@@ -1,10 +1,6 @@
-// Package undo is the rm guard, and the keeping, restoring and expiring of what
-// it removes.
 package undo
 
 import (
-	"errors"
-	"os"
 	"path/filepath"
 
 	"safesh/internal/config"
@@ -14,22 +10,47 @@ import (
 // Keeper tells the gate what can be undone. The zero value is ready to use.
 type Keeper struct{}
 
-// Areas implements approval.Keeper.
-func (Keeper) Areas() []string {
-	area := filepath.Join(state.DataDir(), "kept")
-	if _, err := os.Lstat(area); err != nil {
-		return nil
-	}
-	return []string{area}
+func (Keeper) store() Store {
+	return Store{DataDir: state.DataDir(), WorkDir: state.WorkDir()}
 }
 
-// Forecast implements approval.Keeper.
-func (Keeper) Forecast(settings config.Settings, _ []string, bytes int64) error {
+// Areas implements approval.Keeper.
+func (k Keeper) Areas() []string { return k.store().areas() }
+
+// Forecast implements approval.Keeper. It rehearses the move of each root, and
+// leaves no holding area behind.
+func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) error {
+	if err := withinLimits(settings, bytes); err != nil {
+		return err
+	}
+	doomed := pathSet{}
+	for _, root := range roots {
+		doomed[root] = true
+	}
+	store := k.store()
+	trial := store.newKeeping("trial", 0, doomed)
+	defer trial.end()
+	roomy := pathSet{}
+	for _, root := range roots {
+		dir := filepath.Dir(root)
+		if !roomy[dir] && !store.couldMakeRoom(dir) {
+			return ErrNearlyFull
+		}
+		roomy[dir] = true
+		if err := trial.rehearse(root); err != nil && (!isFull(err) || store.reclaimable(dir) == 0) {
+			return err
+		}
+	}
+	return nil
+}
+
+// withinLimits says whether the settings allow so many bytes to be kept at once.
+func withinLimits(settings config.Settings, bytes int64) error {
 	switch {
 	case settings.Keep <= 0:
-		return errors.New("keep is 0s")
+		return ErrTurnedOff
 	case bytes > settings.KeepMax:
-		return errors.New("it is larger than keep_max")
+		return ErrTooLarge
 	}
 	return nil
 }
