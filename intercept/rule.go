@@ -1,5 +1,11 @@
 package intercept
 
+import (
+	"path"
+	"slices"
+	"strings"
+)
+
 // Action is what a Rule does to a line that it matches.
 type Action string
 
@@ -20,4 +26,103 @@ type Rule struct {
 	Operands []string
 	Action   Action
 	Message  string
+
+	// The bundled rules can say more: that Command and Operands are patterns,
+	// and which flags make the command harmless.
+	patterns bool
+	unless   string
+}
+
+// leadingValues lists, for programs with subcommands, the options before the
+// subcommand that take a value. For other programs any option may.
+func leadingValues(program string) (options string, known bool) {
+	if program == "git" {
+		return "-C -c --git-dir --work-tree --namespace --config-env --super-prefix", true
+	}
+	return "", false
+}
+
+// abbreviating lists the programs that take any prefix of a long option.
+const abbreviating = "rm chmod chown chgrp cp mv"
+
+func (r *Rule) names(name string) bool {
+	program, _, _ := strings.Cut(r.Command, " ")
+	if prefix, ok := strings.CutSuffix(program, "*"); ok && r.patterns {
+		return strings.HasPrefix(name, prefix)
+	}
+	return path.Base(program) == name || program == "rm" && isRm(name)
+}
+
+func (a *analyzer) hasRule(name string) bool {
+	for i := range a.rules {
+		if a.rules[i].names(name) {
+			return true
+		}
+	}
+	return false
+}
+
+func (a *analyzer) matchRules(name string, args []arg, text string) {
+	for i := range a.rules {
+		rule := &a.rules[i]
+		if rule.names(name) && !slices.ContainsFunc(a.matches, func(m Match) bool { return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action }) &&
+			rule.matches(name, args) {
+			a.matches = append(a.matches, Match{*rule, text})
+		}
+	}
+}
+
+func (r *Rule) matches(name string, args []arg) bool {
+	subcommand := strings.Fields(r.Command)[1:]
+	values, known := leadingValues(name)
+	var flags []string
+	var operands []arg
+	for i, ended := 0, false; i < len(args); i++ {
+		text := args[i].bare()
+		afterOption := i > 0 && strings.HasPrefix(args[i-1].text, "-") && !strings.Contains(args[i-1].text, "=")
+		switch {
+		case len(subcommand) > 0 && listed(values, text):
+			i++
+		case !ended && len(text) > 1 && text[0] == '-':
+			flags, ended = append(flags, text), text == "--"
+		case len(subcommand) == 0:
+			operands = append(operands, args[i])
+		case text == subcommand[0]:
+			subcommand = subcommand[1:]
+		case known || !afterOption:
+			return false
+		}
+	}
+	given := func(spelling string) bool {
+		return slices.ContainsFunc(flags, func(flag string) bool { return spells(flag, spelling, listed(abbreviating, name)) })
+	}
+	for _, spellings := range r.Flags {
+		if !slices.ContainsFunc(spellings, given) {
+			return false
+		}
+	}
+	return len(subcommand) == 0 && !slices.ContainsFunc(strings.Fields(r.unless), given) &&
+		(len(r.Operands) == 0 || slices.ContainsFunc(operands, r.hasOperand))
+}
+
+// spells reports whether a flag, as given, is or includes spelling.
+func spells(flag, spelling string, abbreviations bool) bool {
+	name, _, _ := strings.Cut(flag, "=")
+	switch {
+	case flag == spelling || name == spelling:
+		return true
+	case len(spelling) == 2 && spelling != "--":
+		return flag[1] != '-' && strings.Contains(name[1:], spelling[1:])
+	}
+	return abbreviations && len(name) > 2 && name[1] == '-' && strings.HasPrefix(spelling, name)
+}
+
+func (r *Rule) hasOperand(operand arg) bool {
+	return slices.ContainsFunc(r.Operands, func(wanted string) bool {
+		if prefix, ok := strings.CutSuffix(wanted, "..."); ok && r.patterns {
+			return strings.HasPrefix(operand.text, prefix)
+		}
+		// A quoted wildcard is just a name.
+		return operand.text == wanted && (operand.glob() || !strings.HasSuffix(wanted, "/*"))
+	})
 }

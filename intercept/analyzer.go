@@ -1,0 +1,145 @@
+package intercept
+
+import "mvdan.cc/sh/v3/syntax"
+
+// An analyzer follows a line as bash would run it.
+type analyzer struct {
+	shell Shell
+	rules []Rule
+
+	calls    []Call
+	matches  []Match
+	exceeded Limit
+
+	functions map[string]*function
+	aliases   map[string]string
+	scratch   []scratchUse
+	doubted   map[*program]int
+	effects   effects
+	sawChdir  bool
+	// work and guesswork are what is left of two budgets, in bytes, that keep
+	// the cost linear: for nested programs, and for the values of expansions.
+	work, guesswork int
+}
+
+// A scope is what surrounds a command.
+type scope struct {
+	program  *program
+	vars     *variables
+	args     []string // positional parameters
+	exported *export
+	stdin    *input
+	loop     *loop
+	obstacle Obstacle
+	bypass   string // see Call.Bypass
+	// repeats is set in a loop, function or trap; detached where a call depends
+	// on more than its own words.
+	repeats, detached    bool
+	fed, remote, offPath bool
+	otherHome, posixly   bool
+	depth, guesses       int
+}
+
+// A function is one that the line defines.
+type function struct {
+	body    *syntax.Stmt
+	program *program
+	effects effects
+	running bool
+}
+
+// A loop is a for loop over literal items, with one command for its body.
+type loop struct {
+	name  string
+	items []string
+	item  string // while a call is spelled out for it
+}
+
+// under returns the scope of code that runs later, repeatedly or out of sight.
+func (s scope) under(cause Cause, detail string) scope {
+	s.detached = s.detached || s.obstacle.Cause != 0
+	// A dynamic cause is the one to report.
+	if !s.obstacle.Cause.Dynamic() {
+		s.obstacle = Obstacle{cause, detail}
+	}
+	return s
+}
+
+func (s scope) later(detail string) scope {
+	s = s.under(Deferred, detail)
+	s.repeats = true
+	return s
+}
+
+func analyze(top *program, shell Shell, rules []Rule) *analyzer {
+	a := &analyzer{
+		shell: shell, rules: rules, work: 4 * maxLine, guesswork: 2 * maxLine,
+		functions: map[string]*function{}, aliases: map[string]string{}, doubted: map[*program]int{},
+	}
+	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
+	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
+	a.settleScratch()
+	return a
+}
+
+// spend charges for text that is read a second time.
+func (a *analyzer) spend(bytes int) bool {
+	if a.work -= bytes; a.work < 0 && a.exceeded == 0 {
+		a.exceeded = TooDeep
+	}
+	return a.exceeded == 0
+}
+
+// afford charges for a guess. Without the means, a value is just unknown.
+func (a *analyzer) afford(bytes int) bool {
+	if bytes > a.guesswork {
+		return false
+	}
+	a.guesswork -= bytes
+	return true
+}
+
+func (a *analyzer) program(p *program, s scope, f flow) outcome {
+	if p.exceeded != 0 {
+		a.exceeded = p.exceeded
+	}
+	s.program = p
+	result := a.list(p.stmts, s, f)
+	if p.unparsed != "" {
+		a.scan(p.unparsed, Obstacle{Cause: Unparsed})
+		return either(a.unseen(s, result.any()))
+	}
+	return result
+}
+
+// nested follows shell text that a command runs.
+func (a *analyzer) nested(text string, s scope, f flow) outcome {
+	if !a.descend(&s) || !a.spend(len(text)) {
+		return either(f)
+	}
+	return a.program(newProgram(text), s, f)
+}
+
+func (a *analyzer) descend(s *scope) bool {
+	if s.depth++; s.depth > maxDepth {
+		a.exceeded = TooDeep
+	}
+	return a.exceeded == 0
+}
+
+// unseen is the flow after the current shell ran code that is not in the line.
+func (a *analyzer) unseen(s scope, f flow) flow {
+	s.vars.unseen++
+	a.effects.moves++
+	f.bound = nil
+	return f.lost()
+}
+
+// apart runs follow, and returns the effects that it had instead of keeping them.
+func (a *analyzer) apart(follow func()) effects {
+	start := a.effects
+	follow()
+	had := a.effects.since(start)
+	a.effects = start
+	return had
+}

@@ -1,0 +1,317 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// builtinNamed returns how to follow a builtin that changes the shell or runs text.
+func builtinNamed(name string) func(*analyzer, command, scope, flow) outcome {
+	switch name {
+	case "cd", "pushd":
+		return (*analyzer).chdir
+	case "popd":
+		return (*analyzer).popd
+	case "dirs":
+		return func(_ *analyzer, _ command, _ scope, f flow) outcome { f.stack = nil; return either(f) }
+	case "exit", "logout":
+		return func(_ *analyzer, _ command, _ scope, f flow) outcome { return either(f.unreached()) }
+	case "set", "shopt":
+		return (*analyzer).setOptions
+	case "eval":
+		return (*analyzer).eval
+	case "trap":
+		return (*analyzer).trap
+	case "source", ".":
+		return (*analyzer).source
+	case "alias":
+		return (*analyzer).alias
+	case "read", "mapfile", "readarray", "getopts", "unset", "printf", "wait", "let",
+		"declare", "typeset", "export", "local", "readonly":
+		return (*analyzer).setVariables
+	}
+	return nil
+}
+
+// chdir follows cd and pushd. A folder that can be entered now is taken to be
+// there when the line runs; anything else may be made by the line, or not.
+func (a *analyzer) chdir(c command, s scope, f flow) outcome {
+	a.sawChdir = true
+	a.effects.moves++
+	move := Move{From: f.dir, Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
+	unclear := outcome{f.lost(), f}
+	args := c.args
+	for len(args) > 0 && len(args[0].text) > 1 && (args[0].text[0] == '-' || args[0].text[0] == '+') {
+		option := args[0].text
+		if args = args[1:]; option == "--" {
+			break
+		}
+		if c.name == "pushd" || option != "-P" && option != "-L" {
+			return unclear
+		}
+		if move.Options &^= physical; option == "-P" {
+			move.Options |= physical
+		}
+	}
+	target := arg{text: "~", pieces: []piece{{text: "~"}}}
+	switch {
+	case len(args) > 1, len(args) == 0 && c.name == "pushd", a.shell.Chdir == nil, s.remote, f.options&unsure != 0,
+		s.exported.has("HOME", "CDPATH", "OLDPWD"), s.vars.changed("CDPATH", "OLDPWD", "PWD"):
+		return unclear
+	case len(args) == 1 && args[0].text == "-":
+		target = arg{text: f.old, pieces: []piece{{text: f.old, quoted: true}}}
+	case len(args) == 1:
+		target = args[0]
+	}
+	if move.Target = a.operand(target, s, f); move.Target.Text == "" || !target.knowable() || target.braced || target.extglob ||
+		move.Target.Obstacle.Cause == ShellState {
+		return unclear
+	}
+	if move.From == "" {
+		move.From = f.likely
+	}
+	dir, ok := a.shell.Chdir(move)
+	if !ok {
+		return unclear
+	}
+	moved := f
+	moved.dir, moved.old, moved.likely = dir, f.dir, ""
+	if c.name == "pushd" {
+		moved.stack = &pushed{f.dir, f.stack}
+	}
+	if target.dynamic() || f.dir == "" && !isAbsolute(target) {
+		moved.dir, moved.likely = "", dir
+	}
+	return outcome{moved, f.unreached()}
+}
+
+func (e *export) has(names ...string) bool {
+	return e != nil && (slices.Contains(names, e.name) || e.previous.has(names...))
+}
+
+func (a *analyzer) popd(c command, _ scope, f flow) outcome {
+	a.effects.moves++
+	if f.stack == nil || len(c.args) > 0 {
+		return either(f.lost())
+	}
+	moved := f
+	moved.dir, moved.old, moved.likely, moved.stack = f.stack.dir, f.dir, "", f.stack.below
+	return outcome{moved, f.unreached()}
+}
+
+// setOptions follows set and shopt.
+func (a *analyzer) setOptions(c command, s scope, f flow) outcome {
+	before := f.options
+	if c.name == "set" {
+		var rest []arg
+		if f.options, _, rest = shellOptions(c.args, f.options); len(rest) > 0 {
+			s.vars.set("@", c.node, texts(rest)...)
+		}
+	} else {
+		mode := ""
+		for _, arg := range c.args {
+			if strings.HasPrefix(arg.text, "-") {
+				mode += arg.text
+			} else if strings.ContainsAny(mode, "su") {
+				f.options = f.options.turn(arg, strings.Contains(mode, "s"))
+			}
+		}
+	}
+	if f.options != before {
+		a.effects.switches++
+	}
+	return either(f)
+}
+
+func (o Options) turn(name arg, on bool) Options {
+	switch {
+	case name.dynamic():
+		return o | unsure
+	case on:
+		return o | optionsOf(name.text)
+	}
+	return o &^ optionsOf(name.text)
+}
+
+// shellOptions reads the options of set, or of a shell's command line. It
+// returns the letters that were turned on, and the other arguments.
+func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
+	for len(args) > 0 {
+		option := args[0].bare()
+		switch {
+		case option == "-" || option == "--":
+			return options, letters, args[1:]
+		case len(option) < 2 || option[0] != '-' && option[0] != '+':
+			return options, letters, args
+		case option == "--login":
+			letters += "l"
+		case option == "--rcfile" || option == "--init-file":
+			args = args[min(1, len(args)-1):]
+		}
+		args = args[1:]
+		for _, letter := range option[1:] {
+			switch {
+			case option[1] == '-':
+			case letter == 'f':
+				options = options.turn(arg{text: "noglob"}, option[0] == '-')
+			case letter == 'P':
+				options = options.turn(arg{text: "physical"}, option[0] == '-')
+			case letter != 'o' && letter != 'O':
+				if option[0] == '-' || letter == 'c' {
+					letters += string(letter)
+				}
+			case len(args) > 0:
+				options, args = options.turn(args[0], option[0] == '-'), args[1:]
+			}
+		}
+	}
+	return options, letters, nil
+}
+
+func (a *analyzer) eval(c command, s scope, f flow) outcome {
+	if len(c.args) > 0 && c.args[0].text == "--" {
+		c.args = c.args[1:]
+	}
+	s = s.under(Deferred, "eval")
+	result := a.assembled(c.args, s, f)
+	if slices.ContainsFunc(c.args, func(g arg) bool { return !g.knowable() }) {
+		return either(a.unseen(s, result.any()))
+	}
+	return result
+}
+
+// assembled follows arguments that are joined and read as shell text.
+func (a *analyzer) assembled(args []arg, s scope, f flow) outcome {
+	words := texts(args)
+	for i, arg := range args {
+		if strings.Contains(arg.text, unknown) && arg.word != nil {
+			// eval "$(sed 's/^/rm -rf /' list)"
+			syntax.Walk(arg.word, func(node syntax.Node) bool {
+				subst, ok := node.(*syntax.CmdSubst)
+				if ok {
+					a.scanOutput(s.program.text(subst), s)
+				}
+				return !ok
+			})
+		}
+		if s.remote {
+			words[i] = arg.forRemote()
+		}
+	}
+	return a.nested(strings.Join(words, " "), s, f)
+}
+
+// scanOutput scans commands whose output is run as shell text.
+func (a *analyzer) scanOutput(source string, s scope) {
+	if !s.remote {
+		a.scan(source, s.obstacle.or(Obstacle{Embedded, "a shell's input"}))
+	}
+}
+
+func (a *analyzer) trap(c command, s scope, f flow) outcome {
+	if len(c.args) > 0 && c.args[0].text == "--" {
+		c.args = c.args[1:]
+	}
+	if len(c.args) < 2 {
+		return either(f)
+	}
+	s = s.later("a trap")
+	s.detached = true
+	had := a.apart(func() { a.assembled(c.args[:1], s, f.lost()) })
+	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return g.text == "DEBUG" || g.text == "ERR" || g.text == "RETURN" }) {
+		f = a.have(had, f)
+	}
+	return either(f)
+}
+
+// promptCommand follows the value of PROMPT_COMMAND, which runs like a trap.
+func (a *analyzer) promptCommand(assign *syntax.Assign, s scope, f flow) {
+	if assign.Name.Value == "PROMPT_COMMAND" && assign.Value != nil {
+		s.detached = true
+		a.apart(func() { a.nested(join(a.read(assign.Value, s, f)), s.later("PROMPT_COMMAND"), f.lost()) })
+	}
+}
+
+// settledFiles are files that are sourced to set variables, and do not cd.
+var settledFiles = [...]string{"activate", ".env", "nvm.sh"}
+
+func (a *analyzer) source(c command, s scope, f flow) outcome {
+	if len(c.args) == 0 {
+		return either(f)
+	}
+	a.script(c.args[0], s, f)
+	if slices.Contains(settledFiles[:], path.Base(c.args[0].text)) {
+		return either(f)
+	}
+	return either(a.unseen(s, f))
+}
+
+func (a *analyzer) alias(c command, _ scope, f flow) outcome {
+	for _, arg := range c.args {
+		if name, value, ok := strings.Cut(arg.text, "="); ok {
+			a.aliases[name] = value
+		}
+	}
+	return either(f)
+}
+
+// setVariables follows a builtin that assigns to the variables that it names.
+func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
+	args := c.args
+	switch c.name {
+	case "printf", "wait":
+		if len(args) == 0 || !strings.HasPrefix(args[0].text, "-") {
+			return either(f)
+		}
+		args = args[:min(len(args), 2)]
+	case "read":
+		s.vars.set("REPLY", c.node)
+	}
+	for i, arg := range args {
+		name, value, _ := strings.Cut(arg.text, "=")
+		name, _, _ = strings.Cut(strings.TrimSuffix(name, "+"), "[")
+		isPrompt := i > 0 && c.name == "read" && strings.HasPrefix(args[i-1].text, "-") && strings.HasSuffix(args[i-1].text, "p")
+		switch {
+		case isPrompt:
+		case strings.Contains(name, unknown), name == "-n" && c.name != "read":
+			s.vars.unseen++
+			f.bound = nil
+		case strings.HasPrefix(name, "-"):
+			s.vars.set(name[min(2, len(name)):], c.node) // printf -vNAME
+		default:
+			s.vars.set(name, c.node, value)
+		}
+	}
+	return either(f)
+}
+
+// declare follows declare, export, local and their kin.
+func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
+	altered := false // by an attribute such as -l, -i or -n
+	for _, assign := range cmd.Args {
+		switch {
+		case assign.Name == nil:
+			args := a.fields([]*syntax.Word{assign.Value}, s, f)
+			for _, arg := range args {
+				if strings.HasPrefix(arg.text, "-") && strings.Trim(arg.text, "-xrg") != "" {
+					if altered = true; strings.Contains(arg.text, "n") {
+						s.vars.unseen++
+						f.bound = nil
+					}
+				}
+			}
+			f = a.setVariables(command{node: &syntax.CallExpr{}, name: cmd.Variant.Value, args: args}, s, f).ok
+		case !assign.Naked:
+			if bound := a.assign(assign, s, f); !altered {
+				f = bound
+			}
+			a.promptCommand(assign, s, f)
+		case altered || cmd.Variant.Value != "export" && cmd.Variant.Value != "readonly" && s.vars.changed(assign.Name.Value):
+			s.vars.set(assign.Name.Value, assign)
+		}
+	}
+	return f
+}

@@ -1,0 +1,209 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A scratchUse is an operand that passes if its variable turns out to be set
+// nowhere else in the line.
+type scratchUse struct {
+	call, operand int
+	name          string
+	vars          *variables
+	// unseen is the count of unseen code at the call, if later code matters.
+	unseen  int
+	repeats bool
+}
+
+// call records a use of rm.
+func (a *analyzer) call(c command, s scope, f flow) {
+	call := Call{
+		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
+		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
+		program: s.program, name: s.program.spanOf(c.head.word),
+	}
+	call.Rm = a.readRm(c.args, s)
+	a.route(&call, c, s)
+	isOperand := make([]bool, len(c.args))
+	for _, i := range call.Rm.operandAt {
+		isOperand[i] = true
+		word := a.operand(c.args[i], s, f)
+		word.MayBeFlag = word.Glob && i < call.Rm.dashesAt && strings.ContainsAny(word.Text[:1], "*?[-")
+		if name, ok := scratchName(c.args[i].word, f); ok {
+			a.scratch = append(a.scratch, scratchUse{len(a.calls), len(call.Operands), name, s.vars, s.vars.unseen, s.repeats})
+		}
+		call.Operands = append(call.Operands, word)
+	}
+	for i, g := range c.args {
+		if !isOperand[i] {
+			call.Obstacle = call.Obstacle.or(argObstacle(g, s.program.text(g.word)))
+		}
+		if at := s.program.spanOf(g.word); at != call.name && (len(call.args) == 0 || call.args[len(call.args)-1] != at) {
+			call.args = append(call.args, at)
+		}
+	}
+	if s.remote {
+		call.Obstacle = Obstacle{}
+	} else if !s.detached {
+		a.standAlone(&call, c, s, f)
+	}
+	a.calls = append(a.calls, call)
+}
+
+// readRm reads a call's flags. A wildcard is an operand until it is expanded.
+func (a *analyzer) readRm(args []arg, s scope) Rm {
+	words := make([]string, len(args))
+	for i, g := range args {
+		words[i] = g.bare()
+		if g.dynamic() {
+			// A guess may make a call look worse, but never better.
+			flag := ParseRm(words[i:i+1], false)
+			if flag.Inert || !flag.Recursive && !flag.Force || g.text[0] != '-' {
+				words[i] = "operand"
+			} else if flag.Interactive {
+				words[i] = "-r"
+			}
+		} else if g.glob() {
+			words[i] = "operand"
+		}
+	}
+	rm := ParseRm(words, s.posixly)
+	if s.vars.changed("POSIXLY_CORRECT") && (!rm.Recursive || !rm.Force || rm.Inert) {
+		if other := ParseRm(words, !s.posixly); other.Recursive && !other.Inert {
+			return other
+		}
+	}
+	return rm
+}
+
+// route works out whether the rm guard can stand in for a call.
+func (a *analyzer) route(call *Call, c command, s scope) {
+	name := path.Clean(c.head.bare())
+	_, aliased := a.aliases["rm"]
+	shadowed := a.functions["rm"] != nil || aliased || slices.Contains(a.shell.Functions, "rm") || a.shell.Getenv("BASH_FUNC_rm%%") != ""
+	switch {
+	case call.Bypass != "":
+	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
+		call.Bypass = "a function named rm"
+	case c.head.text == "rm":
+		call.OnPath = !s.offPath && !s.vars.changed("PATH") && s.vars.unseen == 0
+	case name != "/bin/rm" && name != "/usr/bin/rm":
+		call.Bypass = c.head.bare()
+	}
+}
+
+// standAlone prepares the advice to run a call by itself.
+func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
+	call.Prefix = "rm"
+	if s.bypass == "sudo" || s.bypass == "doas" {
+		call.Prefix = s.bypass + " rm"
+	}
+	if s.loop == nil {
+		return
+	}
+	// One call with all the items does what the loop did.
+	for i, at := range call.Rm.operandAt {
+		var spelled []string
+		for _, item := range s.loop.items {
+			if !a.afford(len(item) + len(call.Operands[i].Source)) {
+				spelled = append(spelled, "")
+				break
+			}
+			each := s
+			each.loop = &loop{name: s.loop.name, item: item}
+			for _, g := range a.fields([]*syntax.Word{c.args[at].word}, each, f) {
+				if word := g.spelled(); !slices.Contains(spelled, word) {
+					spelled = append(spelled, word)
+				}
+			}
+		}
+		if call.Operands[i].Spelled = ""; !slices.Contains(spelled, "") {
+			call.Operands[i].Spelled = strings.Join(spelled, " ")
+		}
+	}
+}
+
+func argObstacle(g arg, source string) Obstacle {
+	switch {
+	case g.dynamic() && (!g.braced || strings.ContainsAny(source, "$`")):
+		if at := slices.IndexFunc(g.pieces, func(p piece) bool { return p.unset != "" }); at >= 0 {
+			return Obstacle{Unset, g.pieces[at].unset}
+		}
+		return Obstacle{Expansion, source}
+	case g.braced:
+		return Obstacle{Braces, source}
+	case g.extglob:
+		return Obstacle{Extglob, source}
+	}
+	return Obstacle{}
+}
+
+// operand describes one argument that names files.
+func (a *analyzer) operand(g arg, s scope, f flow) Word {
+	word := Word{Source: g.text, Text: g.bare(), Glob: g.glob(), Spelled: g.spelled()}
+	if g.word != nil {
+		word.Source = s.program.text(g.word)
+	}
+	word.Obstacle = argObstacle(g, word.Source)
+	if s.remote {
+		// The other machine's variables are its own affair; ours are not.
+		word.Obstacle = Obstacle{}
+		if slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin == written && strings.Contains(p.text, unknown) }) {
+			word.Obstacle = Obstacle{Expansion, strings.ReplaceAll(g.text, unknown, "$...")}
+		} else if slices.ContainsFunc(g.pieces, func(p piece) bool { return p.required }) {
+			word.Text = g.forRemote()
+		}
+		return word
+	}
+	if g.knowable() && (word.Glob || g.tilde()) {
+		word.Pattern, word.Bare = g.pattern(), word.Glob && g.bareWildcard()
+	}
+	if changed := changedState(g, s, f); changed != "" && !g.dynamic() {
+		word.Obstacle, word.Spelled = Obstacle{ShellState, changed}, ""
+	} else if f.dir == "" && !isAbsolute(g) && g.text != "" && !g.dynamic() {
+		word.Obstacle = Obstacle{Cause: Directory}
+	}
+	return word
+}
+
+func isAbsolute(g arg) bool {
+	first, _, _ := strings.Cut(g.active(), "/")
+	return strings.HasPrefix(g.text, "/") || first == "~" && g.pieces[0].text != "" && g.tilde()
+}
+
+// changedState names what the line may have done to the meaning of a word.
+func changedState(g arg, s scope, f flow) string {
+	if g.tilde() {
+		first, _, _ := strings.Cut(g.text, "/")
+		switch {
+		case s.vars.changed("HOME") || s.otherHome && s.vars.parent != nil:
+			return "HOME"
+		case len(first) > 1 && first[0] == '~' && strings.Trim(first[1:], "+-0123456789") == "":
+			return "the directory stack"
+		}
+	}
+	switch {
+	case !g.glob():
+	case f.options&unsure != 0:
+		return "the shell's options"
+	case s.vars.changed("GLOBIGNORE"):
+		return "GLOBIGNORE"
+	case strings.ContainsAny(g.text, "?[") && s.vars.changed("LC_ALL", "LC_COLLATE", "LC_CTYPE", "LANG"):
+		return "the locale"
+	}
+	return ""
+}
+
+// settleScratch passes the scratch operands whose variable was set only once.
+func (a *analyzer) settleScratch() {
+	for _, use := range a.scratch {
+		v := use.vars.values[use.name]
+		if v != nil && v.setBy != nil && (!use.repeats || use.vars.unseen == use.unseen) {
+			a.calls[use.call].Operands[use.operand].Scratch = true
+		}
+	}
+}

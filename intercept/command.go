@@ -1,0 +1,177 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func isRm(name string) bool { return name == "rm" || name == "grm" }
+
+// A command is a simple command, or what is left of it behind its wrappers.
+type command struct {
+	node *syntax.CallExpr
+	name string
+	// head is the argument that names it.
+	head arg
+	args []arg
+}
+
+// simple follows a simple command.
+func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
+	for _, word := range call.Args {
+		a.expansions(word, s, f)
+	}
+	for _, assign := range call.Assigns {
+		a.expansions(assign, s, f)
+		switch {
+		case assign.Name == nil:
+		case len(call.Args) == 0:
+			f = a.assign(assign, s, f)
+			a.promptCommand(assign, s, f)
+		case assign.Value == nil:
+			s = s.exporting(assign.Name.Value, "")
+		default:
+			s = s.exporting(assign.Name.Value, join(a.read(assign.Value, s, f)))
+		}
+	}
+	if len(call.Args) == 0 {
+		return either(f)
+	}
+	// Most commands are of no interest, and their arguments need not be read.
+	if name := call.Args[0].Lit(); name != "" && !strings.ContainsAny(name, `\{*?[/`) && !a.knows(name) {
+		return either(f)
+	}
+	return a.run(call, a.fields(call.Args, s, f), true, s, f)
+}
+
+func (a *analyzer) knows(name string) bool {
+	_, aliased := a.aliases[name]
+	return isRm(name) || isShell(name) || isMisread(name) || builtinNamed(name) != nil || name == "find" || aliased ||
+		a.functions[name] != nil || a.hasRule(name) || slices.ContainsFunc(wrappers, func(w wrapper) bool { return w.is(name) })
+}
+
+// isMisread reports whether bash would not take name for a command, as after `time --`.
+func isMisread(name string) bool { return name == "--" || name == "!" }
+
+// exporting returns the scope of a command that is given a variable.
+func (s scope) exporting(name, value string) scope {
+	s.exported = &export{name, value, s.exported}
+	switch name {
+	case "PATH":
+		s.offPath = true
+	case "POSIXLY_CORRECT":
+		s.posixly = true
+	}
+	return s
+}
+
+// An export is a variable that is set for one command.
+type export struct {
+	name, value string
+	previous    *export
+}
+
+// run follows a command with its arguments. Only a shell knows functions and
+// builtins, so inShell is false behind most wrappers.
+func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope, f flow) outcome {
+	if len(args) == 0 || a.exceeded != 0 {
+		return either(f)
+	}
+	c := command{node: node, name: path.Base(args[0].bare()), head: args[0], args: args[1:]}
+	switch {
+	case c.head.braced:
+		s = s.under(Braces, s.program.text(c.head.word))
+	case c.head.dynamic():
+		s = s.under(Computed, s.program.text(c.head.word))
+		if c.head.bare() == "" && len(args) == 1 && mentionsRm(s.obstacle.Detail) {
+			a.scan(s.obstacle.Detail, s.obstacle) // $(printf 'rm -rf %s' x)
+		}
+		if c.head.bare() == "" && mentionsRm(s.program.text(c.head.word)) {
+			c.name = "rm"
+		} else if c.head.bare() == "" { // it may be empty, or a wrapper: $SUDO rm
+			next := slices.IndexFunc(args, func(g arg) bool { return g.bare() != "" })
+			if next < 0 || !a.descend(&s) {
+				return either(f)
+			}
+			return either(a.have(a.apart(func() { a.run(node, args[next:], inShell, s, f) }), f))
+		}
+	case c.head.glob():
+		if matched, _ := path.Match(strings.ReplaceAll(c.name, "[!", "[^"), "rm"); matched && strings.ContainsAny(c.name, "rm") {
+			c.name, s = "rm", s.under(Computed, s.program.text(c.head.word))
+		}
+	}
+	if a.hasRule(c.name) {
+		a.matchRules(c.name, c.args, s.program.text(node))
+	}
+	if inShell && !strings.Contains(c.head.text, "/") {
+		if result, ok := a.inShell(c, s, f); ok {
+			return result
+		}
+	}
+	switch {
+	case isRm(c.name):
+		a.call(c, s, f)
+	case isShell(c.name):
+		a.childShell(c, s, f)
+	case c.name == "find":
+		a.find(c, s, f)
+	case isMisread(c.name):
+		a.doubt(s.program, s.program.spanOf(node).start)
+		return either(a.unseen(s, f))
+	default:
+		return a.unwrap(c, inShell, s, f)
+	}
+	return either(f)
+}
+
+// inShell follows an alias, a function or a builtin.
+func (a *analyzer) inShell(c command, s scope, f flow) (outcome, bool) {
+	direct := c.head.word == c.node.Args[0] // not behind command or builtin
+	if value, ok := a.aliases[c.name]; ok && direct {
+		delete(a.aliases, c.name)
+		f = a.have(a.apart(func() { a.nested(value+" "+respell(c.args), s.under(Deferred, "an alias"), f) }), f)
+		a.aliases[c.name] = value
+	}
+	if fn := a.functions[c.name]; fn != nil && direct && !isRm(c.name) {
+		return a.invoke(fn, c.args, s, f), true
+	}
+	if builtin := builtinNamed(c.name); builtin != nil {
+		return builtin(a, c, s, f), true
+	}
+	return outcome{}, false
+}
+
+// respell writes arguments as shell text again.
+func respell(args []arg) string {
+	words := make([]string, len(args))
+	for i, arg := range args {
+		words[i] = "'" + strings.ReplaceAll(arg.text, "'", `'\''`) + "'"
+	}
+	return strings.Join(words, " ")
+}
+
+// find follows the commands of -exec and its kin.
+func (a *analyzer) find(c command, s scope, f flow) {
+	for args := c.args; len(args) > 0; {
+		action := args[0].text
+		args = args[1:]
+		if action != "-exec" && action != "-execdir" && action != "-ok" && action != "-okdir" {
+			continue
+		}
+		end := 0
+		for end < len(args) && args[end].text != ";" && (args[end].text != "+" || end == 0 || args[end-1].text != "{}") {
+			end++
+		}
+		inner, there := s.later("find "+action), f
+		if inner.detached = true; strings.HasSuffix(action, "dir") {
+			there = f.lost()
+		}
+		if a.descend(&inner) {
+			a.run(c.node, args[:end], false, inner, there)
+		}
+		args = args[end:]
+	}
+}

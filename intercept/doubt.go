@@ -1,0 +1,132 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// scan is the rule for text that the parser cannot account for: it passes,
+// unless its tokens show rm with its flags, or a rule's command, in one segment.
+func (a *analyzer) scan(text string, obstacle Obstacle) {
+	if !a.spend(len(text)) {
+		return
+	}
+	text = unmask(text)
+	readings := []string{text}
+	if strings.Contains(text, `\`) {
+		readings = append(readings, strings.ReplaceAll(text, "\\\n", ""), decodeEscapes(text, false))
+	}
+	unquote := strings.NewReplacer("$'", "", `$"`, "", "'", "", `"`, "", `\`, "", unknown, "")
+	for _, reading := range readings {
+		found := false
+		for segment := range strings.FieldsFuncSeq(unquote.Replace(reading), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+			found = a.scanSegment(segment, obstacle) || found
+		}
+		if found {
+			return
+		}
+	}
+}
+
+// scanSegment reports whether it found a recursive, forced rm.
+func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
+	tokens := strings.FieldsFunc(segment, func(r rune) bool { return strings.ContainsRune(" \t(){},`<>", r) })
+	var tried []string
+	for i, token := range tokens {
+		name := path.Base(token[strings.LastIndexByte(token, '=')+1:])
+		if !isRm(name) && !a.hasRule(name) || slices.Contains(tried, name) {
+			continue
+		}
+		tried = append(tried, name)
+		args := make([]arg, len(tokens)-i-1)
+		var rm Rm
+		for j, text := range tokens[i+1:] {
+			args[j] = arg{text: text, pieces: []piece{{text: text}}}
+			if isRm(name) && text[0] == '-' {
+				flag := ParseRm([]string{text}, false)
+				rm.Recursive = rm.Recursive || flag.Recursive && !flag.Inert
+				rm.Force = rm.Force || flag.Force && !flag.Inert
+			}
+		}
+		a.matchRules(name, args, strings.TrimSpace(segment))
+		if rm.Recursive {
+			found = found || rm.Force
+			a.calls = append(a.calls, Call{Text: strings.TrimSpace(segment), Rm: rm, Fed: true, Obstacle: obstacle})
+		}
+	}
+	return found
+}
+
+// doubt scans a program from offset to its end, because from there on bash
+// reads it in another way than the parser did.
+func (a *analyzer) doubt(p *program, offset int) {
+	if from, done := a.doubted[p]; !done || offset < from {
+		a.doubted[p] = offset
+		a.scan(p.src[offset:], Obstacle{Cause: Unparsed})
+	}
+}
+
+// hidesCommand reports whether text that the parser took for plain has a
+// substitution in it.
+func hidesCommand(text string) bool {
+	return strings.Contains(text, "(") && (strings.Contains(text, "$(") || strings.Contains(text, "<(") || strings.Contains(text, ">(")) ||
+		strings.Contains(text, "`")
+}
+
+// hereDocument returns the body of a here-document as bash delimits it, and
+// whether the parser ended it on the same line.
+func (p *program) hereDocument(redirect *syntax.Redirect) (body span, agreed bool) {
+	delimiter, plain := literal(redirect.Word, p.src)
+	word := p.spanOf(redirect.Word)
+	if !plain {
+		delimiter = p.src[word.start:word.end]
+	}
+	quoted := strings.ContainsAny(strings.ReplaceAll(p.src[word.start:word.end], "\\\n", ""), `'"\`)
+	parsed := p.spanOf(redirect.Hdoc)
+	start := strings.LastIndexByte(p.src[:parsed.start], '\n') + 1
+	offset, lineStart := start, start
+	var joined strings.Builder
+	for line := range strings.Lines(p.src[start:]) {
+		offset += len(line)
+		line = strings.TrimSuffix(line, "\n")
+		if !quoted && (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 {
+			joined.WriteString(line[:len(line)-1])
+			continue
+		}
+		if joined.Len() > 0 {
+			line = joined.String() + line
+			joined.Reset()
+		}
+		if redirect.Op == syntax.DashHdoc {
+			line = strings.TrimLeft(line, "\t")
+		}
+		if unmask(line) == delimiter {
+			return span{start, lineStart}, parsed.end >= lineStart && parsed.end <= offset
+		}
+		lineStart = offset
+	}
+	return span{start, len(p.src)}, false
+}
+
+// backquoted returns the program between backquotes as bash reads it: up to the
+// first backquote that is not escaped, with one layer of escapes taken off.
+func (p *program) backquoted(subst *syntax.CmdSubst, inQuotes bool) (text string, agreed bool) {
+	var out []byte
+	whole := p.spanOf(subst)
+	for i := whole.start + 1; i < len(p.src); i++ {
+		switch c := p.src[i]; {
+		case c == '`':
+			return unmask(string(out)), i+1 == whole.end && p.src[whole.start] == '`'
+		case c == '\\' && i+1 < len(p.src):
+			i++
+			if next := p.src[i]; next != '`' && next != '\\' && next != '$' && (next != '"' || !inQuotes) {
+				out = append(out, c)
+			}
+		}
+		out = append(out, p.src[i])
+	}
+	return unmask(string(out)), false
+}

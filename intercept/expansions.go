@@ -1,0 +1,90 @@
+package intercept
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
+	if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
+		s.vars.set(strings.Trim(redirect.N.Value, "{}"), redirect)
+	}
+	if redirect.Hdoc == nil {
+		a.expansions(redirect.Word, s, f)
+		return
+	}
+	if body, agreed := s.program.hereDocument(redirect); !agreed {
+		a.doubt(s.program, body.start)
+	}
+	a.expansions(redirect.Hdoc, s.under(Embedded, "a here-document"), f)
+}
+
+// expansions follows the commands that expanding a node would run, and scans
+// the places in it where the parser takes a command for text.
+func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
+	if word, ok := node.(*syntax.Word); ok && len(word.Parts) == 1 {
+		if _, ok := word.Parts[0].(*syntax.Lit); ok {
+			return
+		}
+	}
+	type setting struct{ quoted, evaluated bool }
+	settings := []setting{{}}
+	syntax.Walk(node, func(node syntax.Node) bool {
+		here := settings[len(settings)-1]
+		switch node := node.(type) {
+		case nil:
+			settings = settings[:len(settings)-1]
+			return true
+		case *syntax.CmdSubst:
+			a.substitution(node, here.quoted, s, f)
+			return false
+		case *syntax.ProcSubst:
+			a.subshell(node.Stmts, s, f)
+			return false
+		case *syntax.ExtGlob:
+			a.scan(node.Pattern.Value, Obstacle{Unparsed, "an extended pattern"})
+			return false
+		case *syntax.DblQuoted:
+			here.quoted = true
+		case *syntax.ParamExp:
+			here.evaluated = true
+			if node.Exp != nil && node.Param != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
+				s.vars.set(node.Param.Value, node, a.guess(node, &piece{}, s, f)...)
+			}
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:
+			here.evaluated = true
+		case *syntax.BinaryArithm:
+			if target, ok := node.X.(*syntax.Word); ok && strings.HasSuffix(node.Op.String(), "=") {
+				s.vars.set(target.Lit(), node)
+			}
+		case *syntax.Assign:
+			here.evaluated = here.evaluated || node.Index != nil
+		case *syntax.ArrayElem:
+			here.evaluated = here.evaluated || node.Index != nil
+		case *syntax.SglQuoted:
+			if here.evaluated && hidesCommand(decodeEscapes(node.Value, false)) {
+				a.scan(node.Value, Obstacle{Cause: Unparsed})
+			}
+		case *syntax.Lit:
+			if here.evaluated && hidesCommand(node.Value) {
+				a.scan(node.Value, Obstacle{Cause: Unparsed})
+			}
+		}
+		settings = append(settings, here)
+		return true
+	})
+}
+
+func (a *analyzer) substitution(subst *syntax.CmdSubst, quoted bool, s scope, f flow) {
+	if !subst.Backquotes {
+		a.subshell(subst.Stmts, s, f)
+		return
+	}
+	// The parser's offsets are wrong between backquotes, so read them afresh.
+	text, agreed := s.program.backquoted(subst, quoted)
+	if !agreed {
+		a.doubt(s.program, s.program.spanOf(subst).start)
+	}
+	a.apart(func() { a.nested(text, s.under(Embedded, "backquotes"), f) })
+}

@@ -1,0 +1,116 @@
+package intercept
+
+import "slices"
+
+// Options are the shell options that bear on wildcards and on cd.
+type Options uint16
+
+// optionNames has a name for each bit of Options.
+var optionNames = [...]string{"physical", "lastpipe", "cdable_vars", "dotglob", "globstar", "nocaseglob", "nullglob", "noglob"}
+
+const (
+	physical Options = 1 << iota
+	lastpipe
+	cdableVars
+	// unsure is set when the others depend on what the line does.
+	unsure Options = 1 << len(optionNames)
+)
+
+func optionsOf(names ...string) (options Options) {
+	for _, name := range names {
+		if bit := slices.Index(optionNames[:], name); bit >= 0 {
+			options |= 1 << bit
+		}
+	}
+	return options
+}
+
+// Names lists the options that are on, as shopt and set -o call them.
+func (o Options) Names() (names []string) {
+	for bit, name := range optionNames {
+		if o&(1<<bit) != 0 {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// Physical reports whether cd resolves links.
+func (o Options) Physical() bool { return o&physical != 0 }
+
+// A flow is what is known of a shell at one point of the line.
+type flow struct {
+	dir, old string // $PWD and $OLDPWD; "" if unknown
+	likely   string // the directory, if a variable is all that hides it
+	stack    *pushed
+	options  Options
+	bound    *binding
+	// dead is set if the line cannot get here. A call there is reviewed all the
+	// same, but the flow has no say when it meets another.
+	dead bool
+}
+
+// pushed is the directory stack, as far as the line built it.
+type pushed struct {
+	dir   string
+	below *pushed
+}
+
+// An outcome is the flow after a command, for either status.
+type outcome struct{ ok, failed flow }
+
+func either(f flow) outcome { return outcome{f, f} }
+
+func (o outcome) any() flow { return o.ok.meet(o.failed) }
+
+// meet keeps what holds whichever way the line came.
+func (f flow) meet(g flow) flow {
+	switch {
+	case g.dead:
+		return f
+	case f.dead:
+		return g
+	}
+	f.dir, f.old, f.likely, f.stack = same(f.dir, g.dir), same(f.old, g.old), same(f.likely, g.likely), same(f.stack, g.stack)
+	if f.options != g.options {
+		f.options |= unsure
+	}
+	f.bound = f.bound.shared(g.bound)
+	return f
+}
+
+func same[T comparable](a, b T) (common T) {
+	if a == b {
+		return a
+	}
+	return common
+}
+
+func (f flow) lost() flow {
+	f.dir, f.old, f.likely, f.stack = "", "", "", nil
+	return f
+}
+
+func (f flow) unreached() flow {
+	f.dead = true
+	return f
+}
+
+// effects counts the commands so far that moved the current shell, or changed
+// its options. Comparing two counts tells what a loop or a function may do.
+type effects struct{ moves, switches int }
+
+// after returns the flow after code with these effects ran any number of times.
+func (f flow) after(e effects) flow {
+	if e.moves > 0 {
+		f = f.lost()
+	}
+	if e.switches > 0 {
+		f.options |= unsure
+	}
+	return f
+}
+
+func (e effects) since(start effects) effects {
+	return effects{e.moves - start.moves, e.switches - start.switches}
+}

@@ -1,0 +1,162 @@
+// Package intercept reads a line of bash and finds every rm that it would run.
+// It touches no file and runs nothing.
+//
+// Each piece of text that looks like a deletion is accounted for in one of
+// three ways: as a call that can be rewritten in place, as a call with an
+// Obstacle, or as data. Where the parser's reading cannot be trusted to be
+// bash's, a plain token scan stands in for it.
+package intercept
+
+import "strings"
+
+// A Shell is the state of the shell that would run a line.
+type Shell struct {
+	Dir string
+	// Getenv returns a variable's value, or "".
+	Getenv func(name string) string
+	// Args are the positional parameters.
+	Args []string
+	// Options and Functions are the names of those that are on, or defined.
+	Options, Functions []string
+	// Chdir says where a cd would lead, if it would succeed now. It is asked
+	// only about lines that call rm.
+	Chdir func(Move) (dir string, ok bool)
+}
+
+// A Move is one cd or pushd.
+type Move struct {
+	From    string // "" if unknown
+	Target  Word
+	Options Options
+	CDPath  string
+}
+
+// An Analysis is what a line would do.
+type Analysis struct {
+	// Calls are all the line's rm calls, recursive or not.
+	Calls []Call
+	// Matches has each rule that matched, once.
+	Matches []Match
+	// Exceeded is set if the line is past a limit. Nothing else is, then.
+	Exceeded Limit
+
+	top   *program
+	shell Shell
+}
+
+// A Match is a rule, and the command that it matched.
+type Match struct {
+	Rule Rule
+	Text string
+}
+
+// A Call is one use of rm.
+type Call struct {
+	// Text is the command as written.
+	Text string
+	// Rm reads the arguments before wildcards are expanded.
+	Rm       Rm
+	Operands []Word
+	// Dir is where the call runs, or "" if that depends on what the line does.
+	Dir string
+	// LikelyDir stands in for an unknown Dir in advice.
+	LikelyDir string
+	Options   Options
+	// Obstacle is what keeps the call as a whole from being reviewed.
+	Obstacle Obstacle
+	// Fed is set when the call gets operands that are not in the line.
+	Fed bool
+	// Remote is set when it runs on another machine or in a container.
+	Remote bool
+	// Bypass names what keeps the rm guard from standing in for it, such as
+	// sudo. It is "" if nothing does.
+	Bypass string
+	// OnPath is set when the call would reach the rm guard as it is written.
+	OnPath bool
+	// Prefix is the command up to its first argument, for advice. It is "" if
+	// the call means nothing when taken out of the line.
+	Prefix string
+
+	program *program
+	name    span
+	args    []span
+}
+
+// A Word is one operand.
+type Word struct {
+	// Source is the word as written, and Text the word without its quotes.
+	Source, Text string
+	// Pattern is set if the word has wildcards or a tilde. It is an equivalent
+	// word that bash can expand without side effects.
+	Pattern string
+	// Glob is set for wildcards; Bare if its last name is a wildcard that
+	// matches nearly anything; MayBeFlag if rm would take a match for an option.
+	Glob, Bare, MayBeFlag bool
+	// Scratch is set if the word provably names what mktemp made in this line.
+	Scratch  bool
+	Obstacle Obstacle
+	// Spelled is shell text for the same names without variables or braces, or
+	// "" if that cannot be worked out.
+	Spelled string
+}
+
+// An Obstacle is why the targets of a call cannot be shown beforehand.
+type Obstacle struct {
+	Cause Cause
+	// Detail names the construct: "xargs", "a loop", a variable.
+	Detail string
+}
+
+// Cause is the kind of an Obstacle. The zero Cause is none.
+type Cause uint8
+
+// These causes hide the targets until the line runs.
+const (
+	Expansion  Cause = iota + 1 // a variable or substitution in an argument
+	Unset                       // a variable that is empty or not set
+	Deferred                    // it runs later, repeatedly, or with arguments from elsewhere
+	Computed                    // the command's name, or the shell program, is put together at run time
+	Directory                   // a relative operand, in a directory that is not certain
+	ShellState                  // the line changes what a wildcard or tilde means
+)
+
+// These causes are syntax that is not rewritten.
+const (
+	Braces Cause = iota + ShellState + 1
+	Extglob
+	Embedded // in backquotes, a here-document or a shell's input
+	Unparsed // found by the token scan
+)
+
+// Dynamic reports whether the cause hides the targets until the line runs.
+func (c Cause) Dynamic() bool { return c >= Expansion && c <= ShellState }
+
+// or returns o, or else other.
+func (o Obstacle) or(other Obstacle) Obstacle {
+	if o.Cause == 0 {
+		return other
+	}
+	return o
+}
+
+// Analyze finds the rm calls of a line, and the rules that its commands match.
+func Analyze(line string, shell Shell, rules []Rule) Analysis {
+	if len(line) > maxLine {
+		return Analysis{Exceeded: TooLong}
+	}
+	if shell.Getenv == nil {
+		shell.Getenv = func(string) string { return "" }
+	}
+	top := newProgram(strings.ReplaceAll(line, unknown, "")) // bash skips NUL bytes
+	// Following a cd takes a look at the file system, which only an rm is worth.
+	blind := shell
+	blind.Chdir = nil
+	a := analyze(top, blind, rules)
+	if a.sawChdir && len(a.calls) > 0 && shell.Chdir != nil {
+		a = analyze(top, shell, rules)
+	}
+	if a.exceeded != 0 {
+		return Analysis{Exceeded: a.exceeded}
+	}
+	return Analysis{Calls: a.calls, Matches: a.matches, top: top, shell: shell}
+}

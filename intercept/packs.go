@@ -1,0 +1,66 @@
+package intercept
+
+// BuiltinRules returns the rules that are always in force.
+func BuiltinRules() []Rule {
+	return []Rule{{
+		ID: "rm-root", Command: "rm", Flags: [][]string{{"-r", "-R", "--recursive"}, {"-f", "--force"}},
+		Operands: []string{"/", "/*"}, Action: ActionDeny, Message: "This would erase the whole system.",
+	}}
+}
+
+// Pack returns a bundled set of rules, or nil if there is none by that name.
+// In a pack, an operand that ends in "..." is a prefix.
+func Pack(name string) []Rule {
+	var rules []Rule
+	action := ActionDeny
+	switch name {
+	case "git":
+		rules, action = gitRules(), ActionReview
+	case "system":
+		rules = systemRules()
+	}
+	for i := range rules {
+		rules[i].Action, rules[i].patterns = action, true
+	}
+	return rules
+}
+
+func gitRules() []Rule {
+	const (
+		discards   = "This discards uncommitted changes, which git cannot give back."
+		overwrites = "This overwrites commits on the remote. --force-with-lease is safer."
+	)
+	force := [][]string{{"-f", "--force"}}
+	return []Rule{
+		{ID: "git-reset-hard", Command: "git reset", Flags: [][]string{{"--hard"}}, Message: discards},
+		{ID: "git-clean", Command: "git clean", Flags: force, unless: "-n --dry-run", Message: "This deletes untracked files, which git cannot give back."},
+		{ID: "git-push-force", Command: "git push", Flags: force, unless: "-n --dry-run", Message: overwrites},
+		{ID: "git-push-force", Command: "git push", Operands: []string{"+..."}, unless: "-n --dry-run", Message: overwrites},
+		{ID: "git-stash-clear", Command: "git stash clear", Message: "This drops every stash."},
+		{ID: "git-checkout-discard", Command: "git checkout", Flags: [][]string{{"--", "-f", "--force"}}, Message: discards},
+		{ID: "git-checkout-discard", Command: "git checkout", Operands: []string{".", "./...", ":/", "*"}, Message: discards},
+		{ID: "git-checkout-discard", Command: "git switch", Flags: [][]string{{"-f", "--force", "--discard-changes"}}, Message: discards},
+		{ID: "git-checkout-discard", Command: "git restore", unless: "-S --staged -h --help", Message: discards},
+		{ID: "git-checkout-discard", Command: "git restore", Flags: [][]string{{"-W", "--worktree"}}, Message: discards},
+	}
+}
+
+func systemRules() []Rule {
+	const (
+		breaks  = "This would break the permissions of the whole system."
+		formats = "This would erase a disk."
+	)
+	recursive, root := [][]string{{"-R", "--recursive"}}, []string{"/", "/*", "//", "/."}
+	var disks []string
+	for _, name := range []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk"} {
+		disks = append(disks, "of=/dev/"+name+"...")
+	}
+	return []Rule{
+		{ID: "system-chmod-root", Command: "chmod", Flags: recursive, Operands: root, Message: breaks},
+		{ID: "system-chown-root", Command: "chown", Flags: recursive, Operands: root, Message: breaks},
+		{ID: "system-chown-root", Command: "chgrp", Flags: recursive, Operands: root, Message: breaks},
+		{ID: "system-mkfs", Command: "mkfs*", Operands: []string{"/dev/...", unknown + "..."}, Message: formats},
+		{ID: "system-mkfs", Command: "mke2fs", Operands: []string{"/dev/...", unknown + "..."}, Message: formats},
+		{ID: "system-dd-disk", Command: "dd", Operands: disks, Message: formats},
+	}
+}

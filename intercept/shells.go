@@ -1,0 +1,178 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+var shells = [...]string{"bash", "safesh", "rbash", "sh", "dash", "ash", "ksh", "mksh", "zsh", "yash", "fish", "csh", "tcsh"}
+
+func isShell(name string) bool { return slices.Contains(shells[:], name) }
+
+// An input is where a command's standard input comes from.
+type input struct {
+	from  *syntax.Stmt // the command with the redirection, or the one before the pipe
+	piped bool
+	scope scope
+	flow  flow
+}
+
+// child returns the scope and flow of a new shell.
+func (s scope) child(f flow) (scope, flow) {
+	s.vars = &variables{parent: s.vars}
+	for e := s.exported; e != nil; e = e.previous {
+		s.vars.set(e.name, nil, e.value)
+	}
+	s.args, s.exported, s.loop = nil, nil, nil
+	return s, flow{dir: f.dir, old: f.old, likely: f.likely, dead: f.dead}
+}
+
+// childShell follows bash -c, and a shell that reads its input.
+func (a *analyzer) childShell(c command, s scope, f flow) {
+	inner, start := s.child(f)
+	options, letters, rest := shellOptions(c.args, 0)
+	if start.options = options; s.vars.changed("BASHOPTS", "SHELLOPTS") || a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != "" && f.options != 0 {
+		start.options |= unsure
+	}
+	inner.offPath = inner.offPath || strings.ContainsAny(letters, "li")
+	a.apart(func() {
+		switch {
+		case strings.Contains(letters, "n"): // a syntax check
+		case strings.Contains(letters, "c") && len(rest) > 0:
+			inner.args = texts(rest[min(2, len(rest)):])
+			a.shellProgram(c.name, rest[0], inner, start)
+		case len(rest) == 0 || strings.Contains(letters, "s"):
+			inner.args = texts(rest)
+			a.readInput(inner, start)
+		default:
+			a.script(rest[0], inner, start)
+		}
+	})
+}
+
+// shellProgram follows the argument of -c, so that it can be rewritten if it is plain.
+func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
+	switch {
+	case !text.plain() && text.word != nil:
+		a.assembled([]arg{text}, s.under(Computed, "the program of "+shell+" -c"), f)
+	case shell == "fish" || strings.HasSuffix(shell, "csh"):
+		a.nested(text.text, s.under(Embedded, "the program of "+shell+" -c"), f)
+	case a.descend(&s) && a.spend(len(text.text)):
+		p := newProgram(text.text)
+		p.parent, p.word, p.posix = s.program, s.program.spanOf(text.word), shell != "bash" && shell != "safesh"
+		if shell == "zsh" {
+			f.options |= optionsOf("globstar")
+		}
+		a.program(p, s, f)
+	}
+}
+
+// script follows a file that a shell reads, if its text is in the line.
+func (a *analyzer) script(file arg, s scope, f flow) {
+	if file.text == "/dev/stdin" || file.text == "/dev/fd/0" || file.text == "/proc/self/fd/0" {
+		a.readInput(s, f)
+	} else if file.word != nil {
+		if subst, ok := file.word.Parts[0].(*syntax.ProcSubst); ok {
+			a.scanOutput(s.program.text(subst), s)
+		}
+	}
+}
+
+// readInput follows a shell that reads its program from its input.
+func (a *analyzer) readInput(s scope, f flow) {
+	in := s.stdin
+	s.stdin = nil
+	for ; in != nil && a.spend(16); in = in.scope.stdin {
+		text, exact := a.redirected(in.from, in.scope, in.flow)
+		if in.piped {
+			text, exact = a.output(in.from, in.scope, in.flow)
+		}
+		if exact {
+			a.nested(text, s.under(Embedded, "a shell's input"), f)
+			return
+		}
+		if text != "" {
+			a.scanOutput(text, s)
+		}
+		if !in.piped {
+			return
+		}
+	}
+}
+
+// redirected returns what a statement's redirections give it to read. If that
+// is not exact, it is source text that may well end up there.
+func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, exact bool) {
+	for _, redirect := range stmt.Redirs {
+		switch {
+		case redirect.Hdoc != nil:
+			body, _ := s.program.hereDocument(redirect)
+			text, exact = unmask(s.program.src[body.start:body.end]), true
+			if !strings.ContainsAny(s.program.text(redirect.Word), `'"\`) {
+				quoted := &syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: redirect.Hdoc.Parts}}}
+				text = join(a.read(quoted, s, f))
+			}
+		case redirect.Op == syntax.WordHdoc:
+			text, exact = join(a.read(redirect.Word, s, f)), true
+		case redirect.Op == syntax.RdrIn:
+			text, exact = s.program.text(redirect.Word), false
+		}
+	}
+	return text, exact
+}
+
+// output returns what a statement prints, in the manner of redirected.
+func (a *analyzer) output(stmt *syntax.Stmt, s scope, f flow) (text string, exact bool) {
+	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+		args := texts(a.fields(call.Args, s, f))
+		if len(args) > 0 && path.Base(args[0]) == "echo" && !strings.Contains(s.program.text(call), `\`) && !slices.ContainsFunc(call.Args, hasSubstitution) {
+			for len(args) > 1 && strings.HasPrefix(args[1], "-") {
+				args = args[1:]
+			}
+			return strings.Join(args[1:], " "), true
+		}
+		if text, exact = a.redirected(stmt, s, f); exact && len(args) == 1 && path.Base(args[0]) == "cat" {
+			return text, true
+		}
+		text = strings.Join(args, " ") + "\n" + text
+	}
+	text += "\n" + s.program.text(stmt)
+	syntax.Walk(stmt, func(node syntax.Node) bool {
+		if redirect, ok := node.(*syntax.Redirect); ok && redirect.Hdoc != nil && a.spend(len(text)) {
+			text += "\n" + s.program.text(redirect.Hdoc)
+		}
+		return true
+	})
+	return text, false
+}
+
+func hasSubstitution(word *syntax.Word) (found bool) {
+	syntax.Walk(word, func(node syntax.Node) bool {
+		_, is := node.(*syntax.CmdSubst)
+		found = found || is
+		return !found
+	})
+	return found
+}
+
+// forRemote returns the argument with each local expansion that could be empty
+// marked as unknown. One that holds a command is kept too.
+func (g arg) forRemote() string {
+	var out strings.Builder
+	for _, p := range g.pieces {
+		switch {
+		case p.origin == written || p.splits:
+			out.WriteString(p.text)
+		case p.required:
+			out.WriteString("value")
+		case suspicious([]string{p.text}):
+			out.WriteString(p.text)
+		default:
+			out.WriteString(unknown)
+		}
+	}
+	return out.String()
+}

@@ -1,0 +1,191 @@
+package intercept
+
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+func (a *analyzer) list(stmts []*syntax.Stmt, s scope, f flow) outcome {
+	result := either(f)
+	for _, stmt := range stmts {
+		result = a.stmt(stmt, s, result.any())
+	}
+	return result
+}
+
+// subshell follows statements whose effects end with them.
+func (a *analyzer) subshell(stmts []*syntax.Stmt, s scope, f flow) outcome {
+	if a.descend(&s) {
+		a.apart(func() { a.list(stmts, s, f) })
+	}
+	return either(f)
+}
+
+func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
+	if a.exceeded != 0 {
+		return either(f)
+	}
+	for _, redirect := range stmt.Redirs {
+		a.redirect(redirect, s, f)
+		if redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc || redirect.Op == syntax.RdrIn {
+			s.stdin = &input{from: stmt, scope: s, flow: f}
+		}
+	}
+	if stmt.Background {
+		a.apart(func() { a.compound(stmt, s, f) })
+		return either(f)
+	}
+	if result = a.compound(stmt, s, f); stmt.Negated {
+		result.ok, result.failed = result.failed, result.ok
+	}
+	if slices.ContainsFunc(stmt.Redirs, mayFail) {
+		result.failed = result.failed.meet(f) // then the command does not run at all
+	}
+	return result
+}
+
+func mayFail(redirect *syntax.Redirect) bool {
+	target, _ := literal(redirect.Word, "")
+	return redirect.Hdoc == nil && redirect.Op != syntax.WordHdoc && target != "/dev/null" && target != "1" && target != "2"
+}
+
+func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
+	switch cmd := stmt.Cmd.(type) {
+	case nil:
+	case *syntax.CallExpr:
+		return a.simple(cmd, s, f)
+	case *syntax.BinaryCmd:
+		return a.binary(cmd, s, f)
+	case *syntax.Block:
+		return a.list(cmd.Stmts, s, f)
+	case *syntax.Subshell:
+		return a.subshell(cmd.Stmts, s, f)
+	case *syntax.IfClause:
+		end := f.unreached()
+		for clause := cmd; clause != nil; clause = clause.Else {
+			test := outcome{f, f.unreached()}
+			if len(clause.Cond) > 0 {
+				test = a.list(clause.Cond, s, f)
+			}
+			end, f = end.meet(a.list(clause.Then, s, test.ok).any()), test.failed
+		}
+		return either(end.meet(f))
+	case *syntax.CaseClause:
+		a.expansions(cmd.Word, s, f)
+		end := f
+		for _, item := range cmd.Items {
+			for _, pattern := range item.Patterns {
+				a.expansions(pattern, s, f)
+			}
+			after := a.list(item.Stmts, s, f).any()
+			if end = end.meet(after); item.Op != syntax.Break {
+				f = f.meet(after)
+			}
+		}
+		return either(end)
+	case *syntax.WhileClause:
+		return a.repeat(slices.Concat(cmd.Cond, cmd.Do), s, f)
+	case *syntax.ForClause:
+		a.expansions(cmd.Loop, s, f)
+		s.loop = a.iterate(cmd, s, f)
+		return a.repeat(cmd.Do, s, f)
+	case *syntax.FuncDecl:
+		a.define(cmd, s, f)
+	case *syntax.TimeClause:
+		if cmd.Stmt != nil {
+			return a.stmt(cmd.Stmt, s, f)
+		}
+	case *syntax.CoprocClause:
+		// The parser may take the command's name for the name of the coprocess.
+		a.scan(s.program.text(cmd), Obstacle{Unparsed, "coproc"})
+		if cmd.Name != nil {
+			s.vars.set(s.program.text(cmd.Name), cmd)
+			a.expansions(cmd.Name, s, f)
+		}
+		a.subshell([]*syntax.Stmt{cmd.Stmt}, s, f)
+	case *syntax.DeclClause:
+		a.expansions(cmd, s, f)
+		return either(a.declare(cmd, s, f))
+	default: // [[ ]], (( )) and let
+		a.expansions(cmd, s, f)
+	}
+	return either(f)
+}
+
+func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
+	switch cmd.Op {
+	case syntax.AndStmt:
+		left := a.stmt(cmd.X, s, f)
+		right := a.stmt(cmd.Y, s, left.ok)
+		return outcome{right.ok, left.failed.meet(right.failed)}
+	case syntax.OrStmt:
+		left := a.stmt(cmd.X, s, f)
+		right := a.stmt(cmd.Y, s, left.failed)
+		return outcome{left.ok.meet(right.ok), right.failed}
+	}
+	a.apart(func() { a.stmt(cmd.X, s, f) })
+	s.stdin = &input{from: cmd.X, piped: true, scope: s, flow: f}
+	last := a.apart(func() { a.stmt(cmd.Y, s, f) })
+	if f.options&(lastpipe|unsure) != 0 {
+		return either(a.have(last, f))
+	}
+	return either(f)
+}
+
+// have applies the effects of code that may or may not have run.
+func (a *analyzer) have(e effects, f flow) flow {
+	a.effects.moves += e.moves
+	a.effects.switches += e.switches
+	return f.after(e)
+}
+
+func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
+	s.detached = s.detached || s.loop == nil || len(body) != 1 || !isSimple(body[0])
+	return either(a.have(a.apart(func() { a.list(body, s.later("a loop"), f) }), f))
+}
+
+func isSimple(stmt *syntax.Stmt) bool { _, ok := stmt.Cmd.(*syntax.CallExpr); return ok }
+
+// iterate notes the variable of a for loop.
+func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
+	over, ok := cmd.Loop.(*syntax.WordIter)
+	if !ok {
+		return nil
+	}
+	items := a.fields(over.Items, s, f)
+	s.vars.set(over.Name.Value, over)
+	if i := slices.IndexFunc(items, func(item arg) bool { return suspicious([]string{item.text}) }); i >= 0 {
+		s.vars.set(over.Name.Value, over, items[i].text)
+	}
+	vague := func(item arg) bool {
+		return !item.knowable() || item.glob() || item.tilde() || item.extglob || item.text == ""
+	}
+	if cmd.Select || len(items) == 0 || len(items) > 100 || slices.ContainsFunc(items, vague) {
+		return nil
+	}
+	return &loop{name: over.Name.Value, items: texts(items)}
+}
+
+func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
+	fn := &function{body: cmd.Body, program: s.program}
+	s = s.later("a function")
+	s.args, s.stdin, s.detached = nil, nil, true
+	fn.effects = a.apart(func() { a.stmt(cmd.Body, s, f.lost()) })
+	if cmd.Name != nil {
+		a.functions[cmd.Name.Value] = fn
+	}
+}
+
+// invoke follows a function of the line again if its arguments could make a
+// deletion, as in run() { "$@"; }.
+func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
+	body := fn.program.spanOf(fn.body)
+	if s.args = texts(args); !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
+		s = s.later("a function")
+		s.program, s.detached, fn.running = fn.program, true, true
+		a.apart(func() { a.stmt(fn.body, s, f) })
+		fn.running = false
+	}
+	return either(a.have(fn.effects, f))
+}

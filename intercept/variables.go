@@ -1,0 +1,340 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// Variables are followed for three purposes: to notice an rm or its flags in
+// one, to write the literal line for advice, and to prove that one holds a
+// scratch path. A value never decides what is deleted.
+
+// variables are those of one shell.
+type variables struct {
+	parent *variables
+	values map[string]*variable
+	// unseen counts the code that ran unseen, and may have set any of them.
+	unseen int
+}
+
+type variable struct {
+	fields []string    // the value, or the elements of an array
+	setBy  syntax.Node // nil if it is set in more than one place
+}
+
+// A binding is an assignment that has run for sure at some point of the line.
+type binding struct {
+	name             string
+	certain, scratch bool
+	previous         *binding
+	count            int
+}
+
+// find looks through the latest bindings only, which keeps long lines linear.
+func (b *binding) find(name string) *binding {
+	for n := 0; b != nil && n < 256; b, n = b.previous, n+1 {
+		if b.name == name {
+			return b
+		}
+	}
+	return nil
+}
+
+// shared returns the bindings that two ways through the line have in common.
+func (b *binding) shared(other *binding) *binding {
+	for n := 0; b != other; n++ {
+		if b == nil || other == nil || n > 256 {
+			return nil
+		}
+		if b.count < other.count {
+			b, other = other, b
+		}
+		b = b.previous
+	}
+	return b
+}
+
+// set notes that node may assign to a variable. Of two values, one that could
+// make a deletion is remembered.
+func (v *variables) set(name string, node syntax.Node, fields ...string) {
+	if v.values == nil {
+		v.values = map[string]*variable{}
+	}
+	old := v.values[name]
+	if old == nil {
+		v.values[name] = &variable{fields, node}
+		return
+	}
+	if old.setBy != node {
+		old.setBy = nil
+	}
+	if suspicious(fields) || !suspicious(old.fields) {
+		old.fields = fields
+	}
+}
+
+// changed reports whether the line may have assigned to any of the names.
+func (v *variables) changed(names ...string) bool {
+	return v != nil && (slices.ContainsFunc(names, func(name string) bool { return v.values[name] != nil }) || v.parent.changed(names...))
+}
+
+// suspicious reports whether fields mention rm, or start with its flags.
+func suspicious(fields []string) bool {
+	return slices.ContainsFunc(fields, func(field string) bool {
+		field = field[:min(len(field), 4096)]
+		return mentionsRm(field) || strings.HasPrefix(field, "-") && strings.ContainsAny(field, "rRf")
+	})
+}
+
+func mentionsRm(text string) bool {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r >= 0x80 || !isNameByte(byte(r)) }) {
+		if isRm(word) {
+			return true
+		}
+	}
+	return false
+}
+
+// assign follows NAME=value.
+func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
+	name := assign.Name.Value
+	bound := &binding{name: name, previous: f.bound}
+	if f.bound != nil {
+		bound.count = f.bound.count + 1
+	}
+	fields := []string{""}
+	switch {
+	case assign.Array != nil:
+		fields = nil
+		for _, element := range assign.Array.Elems {
+			if element.Value != nil {
+				fields = append(fields, texts(a.fields([]*syntax.Word{element.Value}, s, f))...)
+			}
+		}
+	case assign.Value != nil:
+		value := arg{pieces: a.read(assign.Value, s, f)}
+		value.text = join(value.pieces)
+		if rest, ok := strings.CutPrefix(value.text, "~"); ok && value.tilde() {
+			if value.text = unknown + rest; (rest == "" || rest[0] == '/') && !s.vars.changed("HOME") {
+				value.text = a.shell.Getenv("HOME") + rest
+			}
+		}
+		fields[0] = value.text
+		whole := !assign.Append && assign.Index == nil
+		bound.certain, bound.scratch = whole && value.knowable(), whole && a.isMktemp(assign.Value, s)
+	}
+	if old := s.vars.values[name]; old != nil && assign.Append && len(old.fields) < 256 {
+		if assign.Array != nil {
+			fields = slices.Concat(old.fields, fields)
+		} else if len(old.fields) == 1 && a.afford(len(old.fields[0])) {
+			fields[0] = old.fields[0] + fields[0]
+		}
+	}
+	s.vars.set(name, assign, fields...)
+	f.bound = bound
+	return f
+}
+
+// onlyPart returns the one part of a word, in double quotes or not.
+func onlyPart(word *syntax.Word) (part syntax.WordPart, quoted bool) {
+	if len(word.Parts) != 1 {
+		return nil, false
+	}
+	if inner, ok := word.Parts[0].(*syntax.DblQuoted); ok && len(inner.Parts) == 1 {
+		return inner.Parts[0], true
+	}
+	return word.Parts[0], false
+}
+
+// onlyCall returns the simple command that is all of a substitution.
+func onlyCall(subst *syntax.CmdSubst) *syntax.CallExpr {
+	if len(subst.Stmts) == 1 {
+		if call, ok := subst.Stmts[0].Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
+			return call
+		}
+	}
+	return nil
+}
+
+// isMktemp reports whether a word is nothing but the name of a new file.
+func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
+	part, _ := onlyPart(word)
+	subst, ok := part.(*syntax.CmdSubst)
+	if !ok || onlyCall(subst) == nil || a.functions["mktemp"] != nil || slices.Contains(a.shell.Functions, "mktemp") {
+		return false
+	}
+	for _, redirect := range subst.Stmts[0].Redirs {
+		if s.program.text(redirect) != "2>/dev/null" {
+			return false
+		}
+	}
+	for i, word := range onlyCall(subst).Args {
+		text, _ := literal(word, "")
+		dryRun := strings.HasPrefix(text, "--dr") || strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(text, "u")
+		if dryRun || i == 0 && text != "mktemp" && text != "/bin/mktemp" && text != "/usr/bin/mktemp" {
+			return false
+		}
+	}
+	return true
+}
+
+// scratchName returns the variable if a word is "$t" or "${t:?}", and t was set
+// from mktemp for sure.
+func scratchName(word *syntax.Word, f flow) (string, bool) {
+	part, quoted := onlyPart(word)
+	param, ok := part.(*syntax.ParamExp)
+	if !ok || !quoted || !isPlainParam(param) || param.Index != nil || param.Exp != nil && !isRequired(param) {
+		return "", false
+	}
+	bound := f.bound.find(param.Param.Value)
+	return param.Param.Value, bound != nil && bound.scratch
+}
+
+func isPlainParam(p *syntax.ParamExp) bool {
+	return p.Param != nil && !p.Excl && !p.Length && p.Slice == nil && p.Repl == nil && p.Names == 0
+}
+
+func isRequired(p *syntax.ParamExp) bool { return p.Exp != nil && p.Exp.Op == syntax.ErrorUnsetOrNull }
+
+// read returns the pieces of a word, with a guess for each expansion.
+func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
+	return readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, quoted bool) []piece {
+		model := piece{origin: guessed, quoted: quoted}
+		var fields []string
+		if s.guesses++; s.guesses <= 4 {
+			fields = a.guess(part, &model, s, f)
+		}
+		s.guesses--
+		size := 0
+		for _, field := range fields {
+			size += len(field) + 1
+		}
+		if !a.afford(4 * size) {
+			fields = nil
+		}
+		if !quoted {
+			fields = strings.FieldsFunc(strings.Join(fields, " "), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
+		}
+		if len(fields) == 0 || len(fields) == 1 && fields[0] == "" {
+			model.origin, fields = guessed, []string{unknown}
+		}
+		for i, field := range fields {
+			if i > 0 {
+				pieces = append(pieces, piece{text: " ", origin: model.origin, quoted: true, splits: true})
+			}
+			model.text = field
+			pieces = append(pieces, model)
+		}
+		return pieces
+	})
+}
+
+// guess returns what an expansion may well give, or nothing.
+func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []string {
+	switch part := part.(type) {
+	case *syntax.ExtGlob:
+		model.origin, model.quoted = written, true
+		return []string{s.program.text(part)}
+	case *syntax.CmdSubst:
+		if call := onlyCall(part); call != nil {
+			switch name, _ := literal(call.Args[0], ""); path.Base(name) {
+			case "echo", "printf", "which", "command", "type":
+				args := texts(a.fields(call.Args[1:], s, f))
+				if name != "echo" && len(args) > 0 {
+					args = args[len(args)-1:]
+				}
+				return []string{strings.Join(args, " ")}
+			case "cat":
+				if part.Backquotes {
+					break
+				}
+				text, _ := a.redirected(part.Stmts[0], s, f)
+				return []string{text}
+			case "pwd":
+				if len(call.Args) == 1 {
+					return a.lookup("PWD", model, s, f)
+				}
+			}
+		}
+	case *syntax.ParamExp:
+		if part.Param == nil || part.Length {
+			return nil
+		}
+		fields := a.lookup(part.Param.Value, model, s, f)
+		model.required = isRequired(part)
+		if !isPlainParam(part) || part.Index != nil || part.Exp != nil && !model.required {
+			model.origin, model.unset = guessed, ""
+		}
+		if part.Exp != nil && part.Exp.Word != nil && !suspicious(fields) {
+			switch part.Exp.Op {
+			case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull,
+				syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+				if other := []string{join(a.read(part.Exp.Word, s, f))}; suspicious(other) || fields == nil {
+					return other
+				}
+			}
+		}
+		return fields
+	}
+	return nil
+}
+
+// lookup returns a variable's likely value, and marks model if it is sure.
+func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
+	args := s.args
+	if v := s.vars.values["@"]; v != nil && !suspicious(args[:min(len(args), 8)]) {
+		args = v.fields
+	}
+	if name == "@" || name == "*" {
+		return args
+	}
+	if n, err := strconv.Atoi(name); err == nil {
+		if n < 1 || n > len(args) {
+			return nil
+		}
+		return args[n-1 : n]
+	}
+	if s.loop != nil && s.loop.name == name && s.loop.item != "" {
+		model.origin = certain
+		return []string{s.loop.item}
+	}
+	for vars := s.vars; vars != nil; vars = vars.parent {
+		if v := vars.values[name]; v != nil {
+			if bound := f.bound.find(name); bound != nil && bound.certain && v.setBy != nil && !s.repeats {
+				model.origin = certain
+			}
+			return v.fields
+		}
+	}
+	value := a.shell.Getenv(name)
+	switch {
+	case s.remote && name == "HOME":
+		return []string{"~"}
+	case s.remote:
+		value = ""
+	case name == "PWD":
+		value = f.dir
+	case name == "OLDPWD":
+		value = f.old
+	}
+	sure := s.vars.parent == nil && s.vars.unseen == 0 && !s.repeats
+	switch {
+	case value != "" && sure:
+		model.origin = certain
+	case value != "":
+	case strings.EqualFold(name, "rm") || strings.HasPrefix(name, "RM_") || strings.HasSuffix(name, "_RM"):
+		value = "rm"
+	case name == "SHELL" || name == "BASH":
+		value = "bash"
+	default:
+		if sure && !strings.HasSuffix(name, "PWD") && name != "RANDOM" && isNameByte(name[0]) {
+			model.unset = name
+		}
+		return nil
+	}
+	return []string{value}
+}

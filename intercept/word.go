@@ -1,0 +1,241 @@
+package intercept
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/text"
+)
+
+// unknown stands for text that only running the line would tell. No word of
+// bash's can hold it.
+const unknown = "\x00"
+
+// origin says where a piece of a word comes from.
+type origin uint8
+
+const (
+	written origin = iota
+	certain        // an expansion whose value is known
+	guessed        // an expansion; the text is what it may well be, or unknown
+)
+
+// A piece is a run of a word after quote removal.
+type piece struct {
+	text   string
+	origin origin
+	quoted bool
+	// splits marks the place between two fields of an expansion.
+	splits bool
+	// unset names a variable that has no value; required is set for ${x:?}.
+	unset    string
+	required bool
+}
+
+// An arg is one argument of a command, as far as it can be told beforehand.
+type arg struct {
+	text            string
+	pieces          []piece
+	word            *syntax.Word // where it comes from, if anywhere
+	braced, extglob bool
+}
+
+// literal returns the value of a word of src that has no expansion in it.
+// Wildcards, braces and tildes are taken as they stand.
+func literal(word *syntax.Word, _ string) (string, bool) {
+	plain := true
+	pieces := readParts(nil, word.Parts, false, func([]piece, syntax.WordPart, bool) []piece {
+		plain = false
+		return nil
+	})
+	return join(pieces), plain
+}
+
+// readParts appends the pieces of a word. Expansions are left to expand.
+func readParts(pieces []piece, parts []syntax.WordPart, quoted bool, expand func([]piece, syntax.WordPart, bool) []piece) []piece {
+	for _, part := range parts {
+		switch part := part.(type) {
+		case *syntax.Lit:
+			unescape(part.Value, quoted, func(run string, escaped bool) {
+				if run != "" {
+					pieces = append(pieces, piece{text: unmask(run), quoted: quoted || escaped})
+				}
+			})
+		case *syntax.SglQuoted:
+			value := unmask(part.Value)
+			if part.Dollar {
+				value = decodeEscapes(value, true)
+			}
+			pieces = append(pieces, piece{text: value, quoted: true})
+		case *syntax.DblQuoted:
+			if len(part.Parts) == 0 {
+				pieces = append(pieces, piece{quoted: true})
+			}
+			pieces = readParts(pieces, part.Parts, true, expand)
+		default:
+			pieces = expand(pieces, part, quoted)
+		}
+	}
+	return pieces
+}
+
+func join(pieces []piece) string {
+	if len(pieces) == 1 {
+		return pieces[0].text
+	}
+	var out strings.Builder
+	for _, p := range pieces {
+		out.WriteString(p.text)
+	}
+	return out.String()
+}
+
+// fields turns words into arguments: braces first, then the splitting of
+// expansions. Wildcards stay.
+func (a *analyzer) fields(words []*syntax.Word, s scope, f flow) []arg {
+	args := make([]arg, 0, len(words))
+	for _, word := range words {
+		extglob := slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool { _, ok := part.(*syntax.ExtGlob); return ok })
+		alternatives, braced := a.expandBraces(a.read(word, s, f))
+		for _, pieces := range alternatives {
+			for len(pieces) > 0 {
+				n := slices.IndexFunc(pieces, func(p piece) bool { return p.splits })
+				if n < 0 {
+					n = len(pieces)
+				}
+				if n > 0 {
+					args = append(args, arg{join(pieces[:n]), pieces[:n], word, braced, extglob})
+				}
+				pieces = pieces[min(n+1, len(pieces)):]
+			}
+		}
+	}
+	return args
+}
+
+func texts(args []arg) []string {
+	list := make([]string, len(args))
+	for i, arg := range args {
+		list[i] = arg.text
+	}
+	return list
+}
+
+// dynamic reports whether the argument holds an expansion, of this shell or of
+// one that put this shell's program together.
+func (g arg) dynamic() bool {
+	return slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin != written }) || strings.Contains(g.text, unknown)
+}
+
+// knowable reports whether the argument's text is sure to be right.
+func (g arg) knowable() bool {
+	return !slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin == guessed }) && !strings.Contains(g.text, unknown)
+}
+
+// plain reports whether the argument is one whole word that bash passes as its text.
+func (g arg) plain() bool {
+	return g.word != nil && !g.dynamic() && !g.braced && !g.extglob && !g.glob() && !g.tilde()
+}
+
+// bare returns the text without the parts that are unknown.
+func (g arg) bare() string { return strings.ReplaceAll(g.text, unknown, "") }
+
+// active returns the text with each quoted byte replaced by a letter.
+func (g arg) active() string {
+	if len(g.pieces) == 1 && !g.pieces[0].quoted {
+		return g.text
+	}
+	out := make([]byte, 0, len(g.text))
+	for _, p := range g.pieces {
+		for _, c := range []byte(p.text) {
+			if p.quoted && c != '/' && c != '.' {
+				c = 'q'
+			}
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
+func (g arg) glob() bool {
+	if !strings.ContainsAny(g.text, "*?[") {
+		return false
+	}
+	active := g.active()
+	_, bracketed, _ := strings.Cut(active, "[")
+	return strings.ContainsAny(active, "*?") || strings.Contains(bracketed, "]")
+}
+
+// tilde reports whether bash may expand a tilde: at the start, or after the =
+// or a colon of a word that looks like an assignment.
+func (g arg) tilde() bool {
+	if !strings.Contains(g.text, "~") || g.pieces[0].origin != written {
+		return false
+	}
+	active := g.active()
+	return active[0] == '~' || strings.Contains(active, "=~") || strings.Contains(active, "=") && strings.Contains(active, ":~")
+}
+
+// bareWildcard reports whether the last name is *, .*, .[!.]* or the like.
+func (g arg) bareWildcard() bool {
+	active := strings.TrimRight(g.active(), "/")
+	name := active[strings.LastIndexByte(active, '/')+1:]
+	name = strings.ReplaceAll(strings.ReplaceAll(name, "[!.]", "?"), "[^.]", "?")
+	return strings.Contains(name, "*") && strings.Trim(name, "*?.") == ""
+}
+
+// pattern writes the argument for bash again. Whatever the parser made of the
+// word, nothing here is unquoted but wildcards, tildes and harmless letters.
+func (g arg) pattern() string {
+	var out strings.Builder
+	for _, p := range g.pieces {
+		if p.quoted {
+			out.WriteString(quote(p.text, false))
+			continue
+		}
+		for rest := p.text; rest != ""; {
+			n := strings.IndexFunc(rest, func(r rune) bool {
+				return r >= 0x80 || !isNameByte(byte(r)) && !strings.ContainsRune("*?[]!^-:=./+,@%~", r) || r == '~' && p.origin != written
+			})
+			if n < 0 {
+				n = len(rest)
+			}
+			out.WriteString(rest[:n])
+			rest = rest[n:]
+			if rest != "" {
+				for n = 1; n < len(rest) && rest[n] >= 0x80; {
+					n++
+				}
+				out.WriteString(quote(rest[:n], false))
+				rest = rest[n:]
+			}
+		}
+	}
+	return out.String()
+}
+
+// spelled writes the argument without expansions, for advice.
+func (g arg) spelled() string {
+	switch {
+	case !g.knowable() || g.extglob:
+		return ""
+	case g.glob() || g.tilde():
+		return g.pattern()
+	}
+	return text.Show(g.text)
+}
+
+// quote makes one word of s. Single quotes are exact in every shell, but only
+// $'...' keeps control characters and stray bytes out of the program's text.
+func quote(s string, posix bool) string {
+	if shown := text.Show(s); !posix && strings.HasPrefix(shown, "$'") {
+		return shown
+	}
+	return text.Quote(s)
+}
+
+func isNameByte(c byte) bool {
+	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+}
