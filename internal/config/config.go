@@ -3,9 +3,16 @@
 package config
 
 import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"syscall"
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/state"
 )
 
 // Guard says which rm calls are reviewed.
@@ -52,4 +59,97 @@ type Settings struct {
 	// Fault is what is wrong with a settings file. While there is one, no
 	// deletion is approved, and Keep and KeepMax are not the user's word.
 	Fault error
+	// Ignored are the entries of a project's file that would have loosened.
+	Ignored []*Fault
+
+	visited map[string]bool
+}
+
+// A Fault is a wrong entry in a settings file.
+type Fault struct {
+	Path  string
+	Line  int // 0 if the whole file is at fault
+	Cause string
+}
+
+func (f *Fault) Error() string {
+	if f.Line == 0 {
+		return f.Path + ": " + f.Cause
+	}
+	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Cause)
+}
+
+// ProjectFile is the name of a project's settings.
+const ProjectFile = ".safesh.toml"
+
+// Defaults returns the settings that hold without any file.
+func Defaults() Settings {
+	return Settings{
+		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
+		Keep: 24 * time.Hour, KeepMax: 10 << 30, Rules: intercept.BuiltinRules(),
+	}
+}
+
+// Path returns where the user's settings are, whether or not they exist.
+func Path() string {
+	if path := os.Getenv("SAFESH_CONFIG"); path != "" {
+		return path
+	}
+	base := os.Getenv("XDG_CONFIG_HOME")
+	if !filepath.IsAbs(base) {
+		base = state.Home() + "/.config"
+	}
+	return base + "/safesh/config.toml"
+}
+
+// Load returns the user's settings, tightened by the project files at and above dir.
+func Load(dir string) Settings {
+	settings := Defaults()
+	settings.read(Path(), false)
+	settings.Tighten(dir)
+	return settings
+}
+
+// Tighten applies the project files at and above dir that it has not yet seen.
+func (s *Settings) Tighten(dir string) {
+	if s.visited == nil {
+		s.visited = map[string]bool{}
+	}
+	for ; filepath.IsAbs(dir) && !s.visited[dir]; dir = filepath.Dir(dir) {
+		s.visited[dir] = true
+		path := filepath.Join(dir, ProjectFile)
+		if info, err := os.Lstat(path); err == nil && !planted(info, dir) {
+			s.read(path, true)
+		}
+	}
+}
+
+// planted reports whether another user left a file in a folder open to all, such as /tmp.
+func planted(file fs.FileInfo, dir string) bool {
+	info, err := os.Stat(dir)
+	return !state.Owned(file) && (err != nil || info.Mode()&fs.ModeSticky != 0)
+}
+
+// read applies one file, whole or not at all.
+func (s *Settings) read(path string, project bool) {
+	content, err := readText(path)
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+		return
+	}
+	next := *s
+	var fault *Fault
+	if err != nil {
+		var pathErr *fs.PathError
+		if errors.As(err, &pathErr) {
+			err = pathErr.Err
+		}
+		fault = &Fault{Path: path, Cause: err.Error()}
+	} else {
+		fault = (&file{path: path, project: project, settings: &next}).apply(content)
+	}
+	if fault == nil {
+		*s = next
+	} else if s.Fault == nil {
+		s.Fault = fault
+	}
 }

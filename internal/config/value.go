@@ -1,0 +1,111 @@
+package config
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/pelletier/go-toml/v2/unstable"
+)
+
+// A value is the right side of a key. Its errors read on from the key's name.
+type value struct{ *unstable.Node }
+
+func (v value) wrong(wanted string) error {
+	switch v.Kind {
+	case unstable.String:
+		return fmt.Errorf("must be %s, not %q", wanted, v.Data)
+	case unstable.Array, unstable.InlineTable:
+		return fmt.Errorf("must be %s", wanted)
+	}
+	return fmt.Errorf("must be %s, not %s", wanted, v.Data)
+}
+
+func (v value) text() (string, error) {
+	if v.Kind != unstable.String {
+		return "", v.wrong("text in quotes")
+	}
+	return string(v.Data), nil
+}
+
+func (v value) boolean() (bool, error) {
+	if v.Kind != unstable.Bool {
+		return false, v.wrong("true or false")
+	}
+	return string(v.Data) == "true", nil
+}
+
+func (v value) count() (int64, error) {
+	n, err := strconv.ParseInt(string(v.Data), 0, 64)
+	if v.Kind != unstable.Integer || err != nil || n < 1 {
+		return 0, v.wrong("a whole number above 0")
+	}
+	return n, nil
+}
+
+func (v value) duration() (time.Duration, error) {
+	text, err := v.text()
+	text = strings.ReplaceAll(text, " ", "")
+	scale := time.Duration(1)
+	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789.") == "" {
+		text, scale = days+"h", 24
+	}
+	d, parseErr := time.ParseDuration(text)
+	if err != nil || parseErr != nil || d < 0 || d > math.MaxInt64/100 {
+		return 0, v.wrong(`a duration such as "90s", "5m", "24h" or "7d"`)
+	}
+	return d * scale, nil
+}
+
+func (v value) size() (int64, error) {
+	text := strings.ToUpper(strings.ReplaceAll(string(v.Data), " ", ""))
+	digits := strings.TrimRight(text, "KMGTIB")
+	n, err := strconv.ParseFloat(digits, 64)
+	unit := text[len(digits):]
+	known := unit == "" || unit == "B"
+	for power, prefix := range []string{"K", "M", "G", "T"} {
+		switch unit {
+		case prefix, prefix + "IB":
+			n, known = n*math.Pow(1024, float64(power+1)), true
+		case prefix + "B":
+			n, known = n*math.Pow(1000, float64(power+1)), true
+		}
+	}
+	if err != nil || !known || !(n >= 0 && n < 1<<62) {
+		return 0, v.wrong(`a size such as "500MB" or "10GiB"`)
+	}
+	return int64(n), nil
+}
+
+func (v value) texts() ([]string, error) {
+	const wanted = `a list of texts such as ["a", "b"]`
+	if v.Kind != unstable.Array {
+		return nil, v.wrong(wanted)
+	}
+	var list []string
+	for items := v.Children(); items.Next(); {
+		if items.Node().Kind != unstable.String {
+			return nil, v.wrong(wanted)
+		}
+		list = append(list, string(items.Node().Data))
+	}
+	return list, nil
+}
+
+func (v value) flagSets() (sets [][]string, err error) {
+	wrong := v.wrong(`a list of lists of flags such as [["-f", "--force"]]`)
+	if v.Kind != unstable.Array {
+		return nil, wrong
+	}
+	for items := v.Children(); items.Next(); {
+		set, err := value{items.Node()}.texts()
+		if err != nil || len(set) == 0 || slices.ContainsFunc(set, func(flag string) bool { return len(flag) < 2 || flag[0] != '-' }) {
+			return nil, wrong
+		}
+		sets = append(sets, set)
+	}
+	return sets, nil
+}
