@@ -1,5 +1,11 @@
 package approval
 
+import (
+	"safesh/intercept"
+	"safesh/internal/config"
+	"safesh/snapshot"
+)
+
 // A Line is a command as a front end received it, with the state of the shell
 // that would run it.
 type Line struct {
@@ -16,6 +22,8 @@ type Line struct {
 	Options []string
 	// Args are the positional parameters, from $1 on.
 	Args []string
+	// Functions are the names of the shell's functions.
+	Functions []string
 }
 
 // Verdict is the gate's answer.
@@ -81,4 +89,60 @@ type Decision struct {
 	Ask bool
 	// Grants holds, for an approved line, what each call may remove.
 	Grants []Grant
+
+	// Denial is set with Deny.
+	Denial *Denial
+	// Reviewed are the review rules that matched.
+	Reviewed []intercept.Match
+	// Differs is set with Review if an approval nearly fitted the line.
+	Differs *Difference
+	// NeedsPerson is set with Review if validate_rm alone cannot approve it.
+	NeedsPerson bool
+	// Midway is set when the rm guard decides, so that part of the line has run.
+	Midway bool
+	// Fault and Ignored are what is wrong with the settings. For a harmless line
+	// a gate reports a fault only once.
+	Fault   error
+	Ignored []*config.Fault
 }
+
+// A Denial is the first thing that is wrong with a line. Besides Call, Operand
+// and Advice, one field is set.
+type Denial struct {
+	// Call and Operand are as written. Either may be empty.
+	Call, Operand string
+	// Advice is a line to run instead, if one can be worked out.
+	Advice string
+
+	Violation snapshot.Violation
+	Rule      *intercept.Rule
+	Obstacle  intercept.Obstacle
+	Limit     intercept.Limit
+	// LinkTarget is where an operand such as link/ leads.
+	LinkTarget string
+	// FlagFile is a file that a wildcard matched, and that rm would take for options.
+	FlagFile string
+	// Rejection is a person's answer to this line's request.
+	Rejection *Rejection
+	Err       error
+
+	// Remote is set if the call is for another machine.
+	Remote bool
+}
+
+func (d *Denial) reason() Reason {
+	switch {
+	case d.Violation.Role != 0:
+		return ReasonProtected
+	case d.Rule != nil, d.Rejection != nil:
+		return ReasonRule
+	case d.Obstacle.Cause.Dynamic():
+		return ReasonDynamic
+	case d.Err != nil:
+		return ReasonFilesystem
+	}
+	return ReasonUnsupported
+}
+
+// A Rejection is a person's no.
+type Rejection struct{ Reason string }

@@ -1,0 +1,203 @@
+// Package approval is the one gate that every front end asks about a line.
+//
+// A line that would delete recursively is stopped and becomes a request.
+// Validation walks its roots and arms one retry, bound to the line's bytes, its
+// directory, its session, the snapshot and a time. The retry checks all of that
+// again and spends the approval, atomically across processes, before bash sees
+// the line. Whatever goes wrong, the gate approves nothing; a harmless line
+// needs none of its files.
+package approval
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"safesh/internal/config"
+	"safesh/internal/journal"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// ConfineVar names a folder outside which every rm is denied.
+const ConfineVar = "SAFESH_CONFINE"
+
+// A Gate decides for one session.
+type Gate struct {
+	Session Session
+	// Keeper may be nil. Then no undo is promised.
+	Keeper Keeper
+	// Ask and Recursive tighten the settings to approve = "ask" and
+	// guard = "recursive".
+	Ask, Recursive bool
+
+	reported string // the settings fault that a harmless line last showed
+}
+
+// Check returns the verdict on a line. It walks nothing, stores nothing and
+// runs nothing of the line.
+func (g *Gate) Check(line Line) Decision {
+	return g.plan(line, g.Recursive).Decision
+}
+
+// Admit decides whether a line runs now. It raises a request for a line that
+// needs review, and spends the approval of one that has had it.
+func (g *Gate) Admit(line Line) Decision {
+	return g.admit(g.plan(line, g.Recursive))
+}
+
+func (g *Gate) admit(p *plan) Decision {
+	var err error
+	switch {
+	case p.Verdict == Review:
+		err = g.review(p)
+	case p.Verdict == Allow && len(p.roots) > 0:
+		err = g.skipReview(p)
+	case p.Verdict == Allow && p.Fault != nil:
+		if p.Fault.Error() == g.reported {
+			p.Fault = nil
+		} else {
+			g.reported = p.Fault.Error()
+		}
+	}
+	if err != nil {
+		p.deny(Denial{Err: err})
+	}
+	if p.Verdict != Allow {
+		p.Run, p.Grants, p.Runtime = "", nil, false
+	}
+	switch {
+	case p.Verdict == Deny:
+		g.log(journal.Denied, p, string(p.Reason))
+	case p.Verdict == Review:
+		g.log(journal.Stopped, p, "")
+	case p.ID != "":
+		g.log(journal.Spent, p, "")
+	}
+	return p.Decision
+}
+
+// log is best effort: a log that cannot be written changes no verdict.
+func (g *Gate) log(event journal.Event, p *plan, reason string) {
+	_ = journal.Append(journal.Entry{
+		Event: event, Session: string(g.Session), Request: string(p.ID), Dir: text.Raw(p.line.Dir),
+		Command: text.Raw(p.line.Text), Reason: reason, Roots: text.Raws(p.Roots),
+	})
+}
+
+// skipReview lets through roots that match skip_review. They are to be kept all
+// the same, so if that cannot be promised they are reviewed after all.
+func (g *Gate) skipReview(p *plan) error {
+	undo := g.forecast(p, 0) == nil
+	if !undo && p.settings.Keep > 0 {
+		p.Verdict = Review
+		return g.review(p)
+	}
+	store, err := openStore(p.line.Dir)
+	if err != nil {
+		return err
+	}
+	return g.grant(p, store, newID(), undo, nil)
+}
+
+// review spends the line's approval if it has one that fits, and otherwise
+// leaves a request for it.
+func (g *Gate) review(p *plan) error {
+	store, err := openStore(p.line.Dir)
+	if err != nil {
+		return err
+	}
+	fresh := g.newRequest(p)
+	if armed, ok := store.find(fresh.key()); ok && armed.armed() && p.Fault == nil {
+		// The walk is slow, so it is done before the lock is taken.
+		if p.Differs = armed.differences(p, store); p.Differs == nil {
+			if spent, err := g.spend(p, store, armed); spent || err != nil {
+				return err
+			}
+		}
+	}
+	p.Ask = p.settings.Approve != config.ApprovePerson && p.Fault == nil && !p.Midway && g.asks(p.settings)
+	return store.locked(func() error {
+		old, ok := store.find(fresh.key())
+		live := ok && old.Status != statusSpent && !old.expired()
+		switch {
+		case live && old.Status == statusRejected && !p.Ask:
+			p.ID = old.ID
+			p.deny(Denial{Rejection: &Rejection{string(old.Reason)}})
+			return nil
+		case live && old.Status == statusValidated && p.Differs == nil && p.Fault == nil:
+			p.ID = old.ID // validated a moment ago, by another process
+			return nil
+		case live && old.Status != statusRejected:
+			fresh.ID, fresh.Created, fresh.OverCap = old.ID, old.Created, old.OverCap
+		case ok && old.Status == statusValidated:
+			p.Differs = &Difference{Binding: BindingTime}
+		case !ok || old.Status == statusSpent:
+			p.Differs = store.nearMiss(fresh)
+		}
+		p.ID, p.NeedsPerson = fresh.ID, fresh.OverCap || p.settings.Approve == config.ApprovePerson
+		fresh.wait(p.settings, p.NeedsPerson)
+		store.sweep()
+		return store.add(fresh)
+	})
+}
+
+// asks reports whether the question goes to the terminal. The setting is for
+// people: an agent that shares their settings is not left waiting on it.
+func (g *Gate) asks(settings config.Settings) bool {
+	if g.Ask || settings.Approve != config.ApproveAsk {
+		return g.Ask
+	}
+	_, agent := InsideAgent()
+	return !agent
+}
+
+// spend uses up an approval, unless another process got there first.
+func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err error) {
+	err = store.locked(func() error {
+		current, err := store.load(armed.ID)
+		if err != nil || !current.armed() || !current.Expires.Equal(armed.Expires) {
+			return nil
+		}
+		if err := g.grant(p, store, current.ID, current.Undo, current.Parts); err != nil {
+			return err
+		}
+		current.Status, current.Parts = statusSpent, nil
+		if err := store.save(current); err != nil {
+			return err
+		}
+		store.dropListing(current.ID)
+		p.Verdict, p.ID, spent = Allow, current.ID, true
+		return nil
+	})
+	return spent, err
+}
+
+// Why a deletion cannot be undone, besides what the Keeper says.
+var errNoKeeper = errors.New("nothing keeps deleted files here")
+
+// A BypassError says that a call does not go through the rm guard.
+type BypassError struct{ Through string }
+
+func (e BypassError) Error() string { return "rm runs through " + e.Through }
+
+// forecast returns why the roots of a plan would not be kept, or nil.
+func (g *Gate) forecast(p *plan, bytes int64) error {
+	for _, d := range p.deletions {
+		if through := p.analysis.Calls[d.call].Bypass; through != "" && len(d.roots) > 0 {
+			return BypassError{through}
+		}
+	}
+	if g.Keeper == nil {
+		return errNoKeeper
+	}
+	return g.Keeper.Forecast(p.settings, p.Roots, bytes)
+}
+
+// recheck reads the names and types beneath roots.
+func recheck(ctx context.Context, roots []snapshot.Root, list bool) (snapshot.Tree, error) {
+	return snapshot.WalkAll(ctx, roots, snapshot.WalkOptions{List: list})
+}
+
+// personWait is the least time for which a request waits for a person.
+const personWait = time.Hour

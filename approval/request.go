@@ -1,0 +1,140 @@
+package approval
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/internal/config"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// recordVersion is the format of requests and grants.
+const recordVersion = 1
+
+type status string
+
+const (
+	statusPending   status = "pending"
+	statusValidated status = "validated"
+	statusRejected  status = "rejected"
+	statusSpent     status = "spent"
+)
+
+// A request is a stopped line, as it is stored.
+type request struct {
+	Version int       `json:"version"`
+	ID      ID        `json:"id"`
+	Status  status    `json:"status"`
+	Session Session   `json:"session"`
+	Created time.Time `json:"created"`
+	Expires time.Time `json:"expires"`
+
+	// The line, with what it takes to find its roots again.
+	Command   text.Raw   `json:"command"`
+	Dir       text.Raw   `json:"dir"`
+	Place     text.Raw   `json:"place"` // Dir without links
+	Env       []text.Raw `json:"env"`
+	Options   []string   `json:"options"`
+	Functions []string   `json:"functions,omitempty"`
+	Recursive bool       `json:"recursive"`
+	Midway    bool       `json:"midway"`
+	// Targets is a digest of the roots' paths.
+	Targets string `json:"targets"`
+
+	// OverCap is set once a validation has found more than max_entries.
+	OverCap bool `json:"over_cap"`
+	// What a validation showed and promised, and whether a person approved it.
+	Parts    []part   `json:"parts,omitempty"`
+	Undo     bool     `json:"undo"`
+	ByPerson bool     `json:"by_person"`
+	Reason   text.Raw `json:"reason,omitempty"` // of a rejection
+}
+
+// A part is one root of a snapshot.
+type part struct {
+	Path        text.Raw          `json:"path"`
+	Identity    snapshot.Identity `json:"identity"`
+	Fingerprint uint64            `json:"fingerprint,string"`
+	Entries     int64             `json:"entries"`
+	Bytes       int64             `json:"bytes"`
+}
+
+func partsOf(tree snapshot.Tree) []part {
+	parts := make([]part, len(tree.Parts))
+	for i, p := range tree.Parts {
+		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes}
+	}
+	return parts
+}
+
+// same compares all that an approval is bound to, which leaves out sizes.
+func (p part) same(q part) bool {
+	p.Bytes = q.Bytes
+	return p == q
+}
+
+func newID() ID { return ID(fmt.Sprintf("%08x", rand.Uint32())) }
+
+// valid keeps an ID from naming any other file than a request's.
+func (id ID) valid() bool { return len(id) == 8 && strings.Trim(string(id), "0123456789abcdef") == "" }
+
+func (g *Gate) newRequest(p *plan) *request {
+	r := &request{
+		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
+		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(physicalDir(p.line.Dir)),
+		Options: p.line.Options, Recursive: p.recursive, Midway: p.Midway, Targets: digest(p.Roots...),
+	}
+	// Only what decides the roots is stored: the rest of the environment may be secret.
+	for _, name := range append(expansionVars[:], "BASH_FUNC_rm%%") {
+		if value := p.line.getenv(name); value != "" {
+			r.Env = append(r.Env, text.Raw(name+"="+value))
+		}
+	}
+	r.Functions = slices.DeleteFunc(slices.Clone(p.line.Functions), func(name string) bool { return !strings.Contains(p.line.Text, name) })
+	return r
+}
+
+func (r *request) line() Line {
+	return Line{Text: string(r.Command), Dir: string(r.Dir), Env: text.Strings(r.Env), Options: r.Options, Functions: r.Functions}
+}
+
+// key is the same for a line and its exact retry.
+func (r *request) key() string {
+	return "line-" + digest(string(r.Session), string(r.Place), string(r.Command), fmt.Sprint(r.Midway))
+}
+
+// likenesses are the keys under which an approval is found by a line that
+// deletes the same roots, or has the same bytes, but is not its exact retry.
+func (r *request) likenesses() []string {
+	keys := []string{"like-" + digest(string(r.Session), string(r.Command))}
+	if r.Targets != digest() {
+		keys = append(keys, "like-"+r.Targets)
+	}
+	return keys
+}
+
+func digest(fields ...string) string {
+	hash := sha256.New()
+	for _, field := range fields {
+		fmt.Fprintf(hash, "%d:%s", len(field), field)
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:16])
+}
+
+func (r *request) expired() bool { return !time.Now().Before(r.Expires) }
+
+func (r *request) armed() bool { return r.Status == statusValidated && !r.expired() }
+
+// wait makes the request pending, for longer if it has to wait for a person.
+func (r *request) wait(settings config.Settings, forPerson bool) {
+	r.Status, r.Parts, r.ByPerson, r.Expires = statusPending, nil, false, time.Now().Add(settings.TTL)
+	if forPerson {
+		r.Expires = time.Now().Add(max(settings.TTL, personWait))
+	}
+}

@@ -1,0 +1,52 @@
+package approval
+
+import (
+	"errors"
+	"os"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/state"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// Screen decides on a recursive call that reaches the rm guard without a grant,
+// from a script or from a line whose targets were not known beforehand. It
+// denies one that names a protected path, and reviews one that the line gate
+// left to it.
+func (g *Gate) Screen(args []string) Decision {
+	dir := state.WorkDir()
+	origin, inside := state.CurrentOrigin()
+	if !inside {
+		origin.Dir = dir
+	}
+	// The working directory that is protected is the line's, not the script's.
+	line := Line{Text: "rm " + text.ShowAll(args), Dir: origin.Dir, Env: os.Environ()}
+	p := g.newPlan(line)
+	p.Midway, p.Fault = true, nil
+	_, posix := os.LookupEnv("POSIXLY_CORRECT")
+	rm := intercept.ParseRm(args, posix)
+	var roots []snapshot.Root
+	for _, operand := range rm.Operands {
+		root, err := p.resolver.Resolve(dir, operand)
+		if root.Path == "" || errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(rm.Operands) > 1 {
+			continue // rm will say what is wrong with it; an old shell's .* matches . and ..
+		}
+		if violation, ok := p.violates(root); ok {
+			p.deny(Denial{Call: line.Text, Operand: text.Show(operand), Violation: violation})
+		}
+		roots = append(roots, root)
+	}
+	if p.Verdict != Deny && len(roots) > 1 {
+		if violation, ok := p.protected().CheckExpanded(roots); ok {
+			p.deny(Denial{Call: line.Text, Violation: violation})
+		}
+	}
+	if p.Verdict == Allow && origin.Review && len(roots) > 0 {
+		line.Dir = dir
+		p = g.plan(line, g.Recursive)
+		p.Midway = true
+	}
+	return g.admit(p)
+}

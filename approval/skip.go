@@ -1,0 +1,45 @@
+package approval
+
+import (
+	"path/filepath"
+	"strings"
+
+	"safesh/snapshot"
+)
+
+// skips reports whether a skip_review pattern covers root. An absolute pattern
+// is matched from /, and another from dir; one without a slash at any depth
+// below dir. What lies inside a match is covered too.
+func skips(pattern, dir, root string) bool {
+	pattern = filepath.Clean(pattern)
+	names := strings.Split(pattern, "/")
+	switch {
+	case filepath.IsAbs(pattern), names[0] == "**" && !snapshot.Within(root, dir) && matchesName(names[len(names)-1], filepath.Base(root)):
+	case !snapshot.Within(root, dir):
+		return false
+	case len(names) == 1:
+		names = []string{"**", pattern}
+		fallthrough
+	default:
+		root = strings.TrimPrefix(root[len(dir):], "/")
+	}
+	return matchesStart(names, strings.Split(root, "/"))
+}
+
+// matchesStart matches the first names of a path. ** stands for any number of them.
+func matchesStart(pattern, path []string) bool {
+	switch {
+	case len(pattern) == 0:
+		return true
+	case len(path) == 0:
+		return false
+	case pattern[0] == "**":
+		return matchesStart(pattern[1:], path) || matchesStart(pattern, path[1:])
+	}
+	return matchesName(pattern[0], path[0]) && matchesStart(pattern[1:], path[1:])
+}
+
+func matchesName(pattern, name string) bool {
+	matched, _ := filepath.Match(pattern, name)
+	return matched
+}

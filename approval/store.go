@@ -1,0 +1,216 @@
+package approval
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"safesh/internal/state"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// A store is a private folder of requests:
+//
+//	ID.json       a request
+//	ID.list       the entries of its snapshot, to say what changed
+//	ID-N.grant    what call N of an approved line may remove
+//	line-*, like-*  links to an ID, so that no lookup reads the whole folder
+//
+// Files are replaced whole, so reading needs no lock. Changes are made under a
+// lock on the folder.
+type store string
+
+const (
+	// staleAfter is how long a request can still be asked about after its end.
+	staleAfter = time.Hour
+	// grantLife allows for a line that runs long before it deletes.
+	grantLife  = 24 * time.Hour
+	sweepEvery = time.Minute
+)
+
+// A StoreError is a failure of the folder that holds requests.
+type StoreError struct{ Err error }
+
+func (e StoreError) Error() string { return e.Err.Error() }
+func (e StoreError) Unwrap() error { return e.Err }
+
+func openStore(workDir string) (store, error) {
+	dir, err := state.RequestDir(workDir)
+	if err != nil {
+		return "", StoreError{err}
+	}
+	return store(dir), nil
+}
+
+// lookup finds a request in any store. It gives fs.ErrNotExist if there is none.
+func lookup(id ID, workDir string) (*request, store, error) {
+	if !id.valid() {
+		return nil, "", fs.ErrNotExist
+	}
+	for _, dir := range state.RequestDirs(workDir) {
+		if r, err := store(dir).load(id); !errors.Is(err, fs.ErrNotExist) {
+			return r, store(dir), err
+		}
+	}
+	return nil, "", fs.ErrNotExist
+}
+
+func (s store) path(name string) string { return filepath.Join(string(s), name) }
+
+func (s store) locked(change func() error) error {
+	unlock, err := state.Lock(string(s))
+	if err != nil {
+		return StoreError{err}
+	}
+	defer unlock()
+	return change()
+}
+
+// readRecord decodes a stored record of the current version.
+func readRecord[T request | Grant | listing](path string) (*T, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, err
+	}
+	var head struct{ Version int }
+	record := new(T)
+	if err = json.Unmarshal(data, &head); err == nil && head.Version != recordVersion {
+		return nil, fmt.Errorf("%s has format version %d, which this safesh does not read", path, head.Version)
+	}
+	if err == nil {
+		err = json.Unmarshal(data, record)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	return record, nil
+}
+
+func writeRecord[T request | Grant | listing](path string, record *T) error {
+	data, err := json.Marshal(record)
+	if err == nil {
+		err = state.WriteFile(path, data)
+	}
+	if err != nil {
+		return StoreError{err}
+	}
+	return nil
+}
+
+func (s store) load(id ID) (*request, error) {
+	r, err := readRecord[request](s.path(string(id) + ".json"))
+	if err == nil && r.ID != id {
+		return nil, fmt.Errorf("%s is damaged: it holds another request", s.path(string(id)+".json"))
+	}
+	return r, err
+}
+
+func (s store) save(r *request) error { return writeRecord(s.path(string(r.ID)+".json"), r) }
+
+// add saves a request, and makes it the one for its line.
+func (s store) add(r *request) error {
+	if err := s.save(r); err != nil {
+		return err
+	}
+	return s.index(r.key(), r.ID)
+}
+
+func (s store) index(key string, id ID) error {
+	temp := s.path(".link")
+	_ = os.Remove(temp)
+	err := os.Symlink(string(id)+".json", temp)
+	if err == nil {
+		err = os.Rename(temp, s.path(key))
+	}
+	if err != nil {
+		return StoreError{err}
+	}
+	return nil
+}
+
+// find follows an index. A damaged request is as good as none: it approves nothing.
+func (s store) find(key string) (*request, bool) {
+	target, _ := os.Readlink(s.path(key))
+	id := ID(strings.TrimSuffix(target, ".json"))
+	if !id.valid() {
+		return nil, false
+	}
+	r, err := s.load(id)
+	return r, err == nil && (r.key() == key || strings.HasPrefix(key, "like-"))
+}
+
+// all returns the requests that can be read.
+func (s store) all() (requests []*request) {
+	entries, _ := os.ReadDir(string(s))
+	for _, entry := range entries {
+		if id, ok := strings.CutSuffix(entry.Name(), ".json"); ok && ID(id).valid() {
+			if r, err := s.load(ID(id)); err == nil {
+				requests = append(requests, r)
+			}
+		}
+	}
+	return requests
+}
+
+// A listing is the entries of a snapshot.
+type listing struct {
+	Version int             `json:"version"`
+	Paths   []text.Raw      `json:"paths"`
+	Kinds   []snapshot.Kind `json:"kinds"`
+}
+
+// saveListing is best effort: without it, a difference is told by its counts.
+func (s store) saveListing(id ID, entries []snapshot.Entry) {
+	if s.dropListing(id); len(entries) == 0 {
+		return
+	}
+	l := listing{Version: recordVersion}
+	for _, entry := range entries {
+		l.Paths, l.Kinds = append(l.Paths, text.Raw(entry.Path)), append(l.Kinds, entry.Kind)
+	}
+	_ = writeRecord(s.path(string(id)+".list"), &l)
+}
+
+func (s store) loadListing(id ID) (entries []snapshot.Entry) {
+	if l, err := readRecord[listing](s.path(string(id) + ".list")); err == nil && len(l.Paths) == len(l.Kinds) {
+		for i, path := range l.Paths {
+			entries = append(entries, snapshot.Entry{Path: string(path), Kind: l.Kinds[i]})
+		}
+	}
+	return entries
+}
+
+func (s store) dropListing(id ID) { _ = os.Remove(s.path(string(id) + ".list")) }
+
+// sweep clears old files away, at most once a minute. The caller holds the lock.
+func (s store) sweep() {
+	marker := s.path(".swept")
+	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < sweepEvery {
+		return
+	}
+	_ = state.WriteFile(marker, nil)
+	entries, _ := os.ReadDir(string(s))
+	for _, entry := range entries { // sorted, so requests come before the links to them
+		name := entry.Name()
+		info, err := os.Stat(s.path(name))
+		life := staleAfter
+		if strings.HasSuffix(name, ".grant") {
+			life = grantLife
+		}
+		if err == nil && time.Since(info.ModTime()) < life {
+			continue
+		}
+		if id := ID(strings.TrimSuffix(name, filepath.Ext(name))); id.valid() || entry.Type() == fs.ModeSymlink {
+			if r, readErr := readRecord[request](s.path(strings.Replace(name, ".list", ".json", 1))); readErr == nil && r.Status != statusSpent && !r.expired() {
+				continue
+			}
+		}
+		_ = os.Remove(s.path(name))
+	}
+}

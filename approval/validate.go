@@ -1,0 +1,297 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"safesh/intercept"
+	"safesh/internal/config"
+	"safesh/internal/journal"
+	"safesh/internal/state"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// State is the outcome of a validation.
+type State string
+
+// The states.
+const (
+	StateValidated   State = "validated"
+	StateNeedsPerson State = "needs_person"
+	StateRejected    State = "rejected"
+	StateUnknown     State = "unknown_request"
+	StateExpired     State = "expired"
+	StateConsumed    State = "already_consumed"
+	StateForeign     State = "cross_session"
+	StateProtected   State = "protected_target"
+	StateTooMany     State = "too_many_entries"
+	StateNoTargets   State = "no_matching_targets"
+	StateFilesystem  State = "filesystem_error"
+	StateCancelled   State = "cancelled"
+)
+
+// A Summary is what a request would delete, or why that cannot be shown.
+type Summary struct {
+	State State
+	ID    ID
+	// Command and Dir are the line's. Midway is as in Decision.
+	Command, Dir string
+	Midway       bool
+
+	Roots, Missing, Unmatched []string
+	Reviewed                  []intercept.Match
+	Tree                      snapshot.Tree
+	Risk                      snapshot.Risk
+	// NoUndo is why the deletion could not be undone, or nil if it could.
+	NoUndo error
+	// Keep is how long it could be.
+	Keep    time.Duration
+	Expires time.Time
+	// Inspected is set if the summary is for a person who has yet to answer.
+	Inspected bool
+
+	// These go with states that show no tree.
+	Denial     *Denial
+	Rejection  *Rejection
+	MaxEntries int64
+	Err        error
+
+	plan  *plan
+	store store
+}
+
+// Approvable reports whether the summary shows all that would be deleted.
+func (s Summary) Approvable() bool { return s.State == StateValidated || s.State == StateNeedsPerson }
+
+// Validate walks the roots of one of this session's requests and, unless that
+// takes a person, arms one retry. dir is where to look for the request from.
+func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(entries int64)) Summary {
+	s, r := g.open(id, dir)
+	if r == nil {
+		return s
+	}
+	if r.Session != g.Session {
+		return Summary{State: StateForeign, ID: id}
+	}
+	if s.settle(r) {
+		return s
+	}
+	g.survey(ctx, &s, r, !r.ByPerson, progress)
+	settings := s.plan.settings
+	err := s.store.update(id, func(r *request) (changed bool) {
+		if s.settle(r) {
+			return false
+		}
+		// A person's approval stands for as long as the files are the ones they saw.
+		stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Parts, partsOf(s.Tree), part.same)
+		switch {
+		case s.State == StateCancelled:
+			return false
+		case s.State == StateValidated && stands:
+			s.Expires, r.Undo = r.Expires, s.NoUndo == nil
+			return true
+		case s.State == StateValidated && s.Tree.Counts.Total-s.Tree.Generated > settings.MaxEntries:
+			s.State = StateTooMany
+		case s.State == StateValidated && settings.Approve == config.ApprovePerson:
+			s.State = StateNeedsPerson
+		}
+		if r.OverCap = s.State == StateTooMany; s.State == StateValidated {
+			s.arm(r, false)
+		} else {
+			r.wait(settings, r.OverCap || s.State == StateNeedsPerson)
+		}
+		return true
+	})
+	if err != nil {
+		s.State, s.Err = StateFilesystem, err
+	}
+	if s.State == StateValidated {
+		g.log(journal.Validated, s.plan, "")
+	}
+	return s
+}
+
+// Inspect shows a request to a person: it walks past max_entries, takes any
+// session's request, and arms nothing.
+func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
+	s, r := g.open(id, state.WorkDir())
+	if r != nil && !s.settle(r) {
+		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
+			s.State, s.Inspected = StateNeedsPerson, true
+		}
+	}
+	return s
+}
+
+// ErrSettled is returned for an answer to a request that no longer waits for one.
+var ErrSettled = errors.New("the request has expired, or has been answered or used meanwhile")
+
+// Approve arms one retry for exactly what a person was shown.
+func (g *Gate) Approve(s Summary) error {
+	if !s.Approvable() {
+		return ErrSettled
+	}
+	return g.answer(s.store, s.ID, journal.Approved, "", func(r *request) { s.arm(r, true) })
+}
+
+// Reject refuses a request. Its line is denied, with the reason, until it expires.
+func (g *Gate) Reject(id ID, reason string) error {
+	_, store, err := lookup(id, state.WorkDir())
+	if err != nil {
+		return errors.Join(ErrSettled, err)
+	}
+	return g.answer(store, id, journal.Rejected, reason, func(r *request) {
+		r.Status, r.Parts, r.Reason = statusRejected, nil, text.Raw(reason)
+		r.Expires = time.Now().Add(config.Load(string(r.Dir)).TTL)
+		if reason != "" || r.OverCap {
+			r.Expires = r.Expires.Add(personWait)
+		}
+	})
+}
+
+func (g *Gate) answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
+	result := ErrSettled
+	var entry journal.Entry
+	err := store.update(id, func(r *request) bool {
+		// A person who takes their time over the summary is not too late.
+		if r.Status == statusSpent || r.Status == statusRejected {
+			return false
+		}
+		change(r)
+		result = nil
+		entry = journal.Entry{Event: event, Session: string(r.Session), Request: string(id), Dir: r.Dir, Command: r.Command, Reason: reason}
+		return true
+	})
+	if err = cmp.Or(err, result); err == nil {
+		_ = journal.Append(entry)
+	}
+	return err
+}
+
+// update changes a request under the lock.
+func (s store) update(id ID, change func(*request) (changed bool)) error {
+	return s.locked(func() error {
+		r, err := s.load(id)
+		if err != nil {
+			return StoreError{err}
+		}
+		if !change(r) {
+			return nil
+		}
+		return s.save(r)
+	})
+}
+
+// A Waiting request is one that a person may approve or reject.
+type Waiting struct {
+	ID           ID
+	Session      Session
+	Command, Dir string
+	Created      time.Time
+	// Validated is set if its retry is armed already; OverCap if it is too large for that.
+	Validated, OverCap bool
+}
+
+// Pending lists the requests of all sessions that are still open, oldest first.
+func (g *Gate) Pending() (list []Waiting) {
+	for _, dir := range state.RequestDirs(state.WorkDir()) {
+		for _, r := range store(dir).all() {
+			if !r.expired() && (r.Status == statusPending || r.Status == statusValidated && !r.ByPerson) {
+				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
+			}
+		}
+	}
+	slices.SortFunc(list, func(a, b Waiting) int { return a.Created.Compare(b.Created) })
+	return list
+}
+
+func (g *Gate) open(id ID, dir string) (Summary, *request) {
+	r, store, err := lookup(id, dir)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		return Summary{State: StateUnknown, ID: id}, nil
+	case err != nil:
+		return Summary{State: StateFilesystem, ID: id, Err: StoreError{err}}, nil
+	}
+	return Summary{ID: id, Command: string(r.Command), Dir: string(r.Dir), Midway: r.Midway, store: store}, r
+}
+
+// settle gives the summary its state if the request is over.
+func (s *Summary) settle(r *request) bool {
+	switch {
+	case r.Status == statusSpent:
+		s.State = StateConsumed
+	case r.Status == statusRejected:
+		s.State, s.Rejection = StateRejected, &Rejection{string(r.Reason)}
+	case r.expired() && s.plan == nil: // it may run out during a long walk
+		s.State = StateExpired
+	default:
+		return false
+	}
+	return true
+}
+
+// survey finds the request's roots as they are now, and walks them.
+func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, progress func(int64)) {
+	p := g.replan(r)
+	s.plan, s.Roots, s.Missing, s.Unmatched, s.Reviewed = p, p.Roots, p.Missing, p.Unmatched, p.Reviewed
+	s.Keep, s.MaxEntries = p.settings.Keep, p.settings.MaxEntries
+	switch {
+	case p.Fault != nil:
+		s.State, s.Err = StateFilesystem, p.Fault
+		return
+	case p.Reason == ReasonProtected || p.Reason == ReasonRule:
+		s.State, s.Denial = StateProtected, p.Denial
+		return
+	case p.Verdict == Deny:
+		s.State, s.Denial = StateFilesystem, p.Denial
+		return
+	case len(p.roots)+len(p.Reviewed) == 0:
+		s.State = StateNoTargets
+		return
+	}
+	options := snapshot.WalkOptions{Sizes: true, List: true, ExemptGenerated: !p.settings.Strict, Progress: progress}
+	if capped {
+		options.MaxEntries = p.settings.MaxEntries
+	}
+	tree, err := snapshot.WalkAll(ctx, p.roots, options)
+	if err == nil && len(p.roots) > 0 {
+		git, _ := state.Program("git")
+		s.Tree, s.Risk, s.NoUndo = tree, snapshot.AskGit(ctx, git, tree), g.forecast(p, tree.Bytes)
+	}
+	switch s.Err = err; {
+	case ctx.Err() != nil:
+		s.State = StateCancelled
+	case errors.Is(err, snapshot.ErrTooMany), errors.Is(err, snapshot.ErrWalkLimit):
+		s.State = StateTooMany
+	case err != nil:
+		s.State = StateFilesystem
+	default:
+		s.State = StateValidated
+	}
+}
+
+func (g *Gate) replan(r *request) *plan {
+	p := g.draft(r.line(), r.Recursive)
+	p.ID = r.ID
+	return p
+}
+
+// arm records the summary as what the retry must find. The caller holds the lock.
+func (s *Summary) arm(r *request, byPerson bool) {
+	s.Expires = time.Now().Add(s.plan.settings.TTL)
+	r.Status, r.Expires, r.ByPerson, r.Targets = statusValidated, s.Expires, byPerson, digest(s.Roots...)
+	r.Parts, r.Undo = partsOf(s.Tree), s.Undoable()
+	s.store.saveListing(r.ID, s.Tree.Entries)
+	for _, key := range r.likenesses() {
+		_ = s.store.index(key, r.ID) // it only serves to explain a near miss
+	}
+}
+
+// Undoable reports whether the summary promises undo.
+func (s Summary) Undoable() bool { return s.Approvable() && len(s.Roots) > 0 && s.NoUndo == nil }

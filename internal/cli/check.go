@@ -1,0 +1,45 @@
+package cli
+
+import (
+	"fmt"
+	"io"
+	"os"
+
+	"safesh/approval"
+	"safesh/internal/report"
+)
+
+func init() {
+	commands = append(commands, command{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck})
+}
+
+// maxInput is past the gate's limit on a line, so that the gate names that limit.
+const maxInput = 4<<20 + 1
+
+func runCheck(c command, args []string) int {
+	flags := c.flags()
+	asJSON := flags.Bool("json", false, "")
+	operands, status, ok := c.parse(flags, args, 1, 1)
+	if !ok {
+		return status
+	}
+	line := operands[0]
+	if line == "-" {
+		input, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput))
+		if err != nil {
+			return c.misuse(err.Error())
+		}
+		line = string(input)
+	}
+	decision := newGate().Check(lineHere(line))
+	switch {
+	case *asJSON:
+		fmt.Print(report.DecisionJSON(decision))
+	case decision.Verdict == approval.Allow:
+		fmt.Print(report.Verdict(decision), report.Decision(decision))
+	default:
+		fmt.Print(report.Verdict(decision))
+		fmt.Fprint(os.Stderr, report.Decision(decision))
+	}
+	return decision.Verdict.Status()
+}

@@ -1,0 +1,140 @@
+package report
+
+import (
+	"fmt"
+	"strings"
+
+	"safesh/approval"
+	"safesh/internal/text"
+)
+
+const nothingRun = "nothing was run and no files were deleted."
+
+// Decision is the message for a line: a refusal, or the notes that go with a
+// line that runs. It is empty if there is nothing to say.
+func Decision(d approval.Decision) string {
+	switch d.Verdict {
+	case approval.Review:
+		return review(d)
+	case approval.Deny:
+		return denial(d)
+	}
+	var out strings.Builder
+	if d.Fault != nil {
+		fmt.Fprintf(&out, "safesh: %s\n", fault(d.Fault))
+	}
+	if left := leftOut(d.Missing, d.Unmatched); left != "" {
+		fmt.Fprintf(&out, "safesh: left out of rm, not there when the line began: %s\n", left)
+	}
+	return out.String()
+}
+
+func fault(err error) string {
+	return "the settings are broken, so no deletion is approved until they are mended: " + phrase(err.Error())
+}
+
+// phrase shows running text from outside, shortened if it is long.
+func phrase(s string) string { return text.Clip(text.Escape(s), 400) }
+
+func leftOut(missing, unmatched []string) string {
+	return names(append(missing[:len(missing):len(missing)], unmatched...), 4)
+}
+
+// names shows the first few of a list on one line.
+func names(list []string, most int) string {
+	var shown []string
+	for _, item := range list[:min(most, len(list))] {
+		shown = append(shown, text.Clip(text.Show(item), 100))
+	}
+	if len(list) > most {
+		shown = append(shown, "and "+number(int64(len(list)-most))+" more")
+	}
+	return strings.Join(shown, ", ")
+}
+
+// rows shows the first few of a list, one on each line, after a label.
+func rows(out *strings.Builder, label string, list []string, most int) {
+	for i, item := range list {
+		if i == most {
+			fmt.Fprintf(out, "%sand %s more\n", label, number(int64(len(list)-most)))
+			break
+		}
+		fmt.Fprintf(out, "%s%s\n", label, name(item))
+		label = strings.Repeat(" ", len(label))
+	}
+}
+
+func opening(d approval.Decision) string {
+	if d.Midway {
+		return "safesh: this rm deleted no files. The earlier part of the line has run."
+	}
+	return "safesh: " + nothingRun
+}
+
+func review(d approval.Decision) string {
+	var out strings.Builder
+	if d.ID == "" {
+		out.WriteString("safesh: this line would be stopped for review.\n")
+	} else {
+		fmt.Fprintf(&out, "%s Next: validate_rm %s\n", opening(d), d.ID)
+	}
+	if d.Differs != nil {
+		fmt.Fprintf(&out, "  %s\n", difference(*d.Differs))
+	}
+	rows(&out, "  rm -rf would remove  ", d.Roots, 6)
+	if left := leftOut(d.Missing, d.Unmatched); left != "" {
+		fmt.Fprintf(&out, "  not there, left out  %s\n", left)
+	}
+	for _, match := range d.Reviewed[:min(len(d.Reviewed), 2)] {
+		fmt.Fprintf(&out, "  %s\n", ruleNote(match.Rule, match.Text))
+	}
+	if d.Fault != nil {
+		fmt.Fprintf(&out, "  %s\n", fault(d.Fault))
+	} else if len(d.Ignored) > 0 {
+		fmt.Fprintf(&out, "  %s\n", text.Clip(phrase(d.Ignored[0].Error()), 200))
+	}
+	switch {
+	case d.ID == "":
+	case d.Fault != nil:
+		fmt.Fprintf(&out, "Mend the settings, then: validate_rm %s\n", d.ID)
+	case d.NeedsPerson:
+		fmt.Fprintf(&out, "A person must approve this with `safesh review` in another terminal. To see where it stands: validate_rm %s\n", d.ID)
+	default:
+		fmt.Fprintf(&out, "Read the summary, then repeat the exact command once: validate_rm %s\n", d.ID)
+	}
+	return out.String()
+}
+
+func difference(d approval.Difference) string {
+	var changes []string
+	if len(d.Added) > 0 {
+		changes = append(changes, "new: "+names(d.Added, 3))
+	}
+	if len(d.Removed) > 0 {
+		changes = append(changes, "gone: "+names(d.Removed, 3))
+	}
+	switch d.Binding {
+	case approval.BindingCommand:
+		return "The command differs from the one that was validated: " + phrase(d.Was)
+	case approval.BindingDir:
+		return "The working directory differs from the one that was validated: " + name(d.Was)
+	case approval.BindingSession:
+		return "The validation of these files belongs to another session."
+	case approval.BindingTime:
+		return "The validation has expired."
+	case approval.BindingPerson:
+		return "The settings have changed since validation, and now ask for a person's approval."
+	case approval.BindingRoots:
+		return "The targets changed after validation; " + strings.Join(changes, "; ")
+	case approval.BindingIdentity:
+		return "The target changed after validation: " + name(d.Was) + " was replaced by another of that name."
+	}
+	switch {
+	case d.Err != nil:
+		return "The files changed after validation, or cannot be read: " + phrase(d.Err.Error())
+	case len(changes) > 0:
+		return "The files changed after validation; " + strings.Join(changes, "; ")
+	}
+	return fmt.Sprintf("The files changed after validation: %s had %s and has %s now, with other names or types.",
+		name(d.Was), count(d.Before, "entry", "entries"), number(d.After))
+}

@@ -1,0 +1,153 @@
+package report
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+
+	"safesh/approval"
+	"safesh/intercept"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+const noOtherTool = "Do not reach for another deletion tool (find -delete, a script, a language's API) to get around this."
+
+func denial(d approval.Decision) string {
+	return fmt.Sprintf("%s Denied: %s\n%s", opening(d), d.Reason, denialBody(*d.Denial))
+}
+
+func denialBody(d approval.Denial) string {
+	var out strings.Builder
+	if d.Call != "" {
+		fmt.Fprintf(&out, "  command  %s\n", phrase(d.Call))
+	}
+	if d.Operand != "" {
+		fmt.Fprintf(&out, "  operand  %s\n", phrase(d.Operand))
+	}
+	cause, next := explain(d)
+	fmt.Fprintf(&out, "  cause    %s\n", cause)
+	// Advice must be exact to be of use, so it is never shortened or escaped.
+	if lines := strings.ReplaceAll(d.Advice, "\n", ""); lines != "" && len(d.Advice) < 1500 && text.Escape(lines) == lines {
+		next = "Run this instead:\n  " + d.Advice
+	}
+	fmt.Fprintf(&out, "%s\n", next)
+	if d.Limit == 0 && d.Rule == nil {
+		out.WriteString(noOtherTool + "\n")
+	}
+	return out.String()
+}
+
+func explain(d approval.Denial) (cause, next string) {
+	var store approval.StoreError
+	switch {
+	case d.Violation.Role != 0:
+		return violation(d.Violation, d.Remote)
+	case d.Rule != nil:
+		return ruleNote(*d.Rule, ""), "Do not get around the rule with another command or tool. If this is really needed, ask a person."
+	case d.Rejection != nil:
+		return rejection(*d.Rejection), "Leave the files alone, or ask them what to do instead."
+	case d.Limit != 0:
+		return limit(d.Limit), "Put the commands in a script file and run that, or send them in smaller parts."
+	case d.LinkTarget != "":
+		return "this is a link with a slash after it: one rm empties the folder behind it, another removes the link",
+			"Leave the slash off to remove the link, or name " + name(d.LinkTarget) + " to remove the folder."
+	case d.FlagFile != "":
+		return "the wildcard matches a file named " + name(d.FlagFile) + ", which rm would take for options",
+			"Put ./ in front of the wildcard, or -- before the operands."
+	case errors.As(d.Err, &store):
+		return "requests cannot be stored, so nothing can be approved: " + phrase(store.Error()),
+			"Make that folder writable, or set SAFESH_STATE_DIR to one that is."
+	case d.Err != nil:
+		return phrase(d.Err.Error()), "What cannot be read cannot be shown. Mend the cause and run the command again, or ask a person."
+	case d.Remote:
+		return "a local variable or substitution is part of a path that is deleted on another machine; if it is empty, the path is another one",
+			"Write the path out, or use ${NAME:?} so that an empty value is an error."
+	}
+	return obstacle(d.Obstacle)
+}
+
+func ruleNote(rule intercept.Rule, command string) string {
+	note := "rule " + name(rule.ID)
+	if command != "" {
+		note += " matches " + text.Clip(phrase(command), 150)
+	}
+	if rule.Message != "" {
+		note += ": " + text.Clip(phrase(rule.Message), 250)
+	}
+	return note
+}
+
+func rejection(r approval.Rejection) string {
+	if r.Reason == "" {
+		return "a person rejected this request"
+	}
+	return "a person rejected this request: " + text.Clip(text.Escape(r.Reason), 1500)
+}
+
+func limit(l intercept.Limit) string {
+	switch l {
+	case intercept.TooLong:
+		return "the line is over the limit of 4 MiB"
+	case intercept.TooDeep:
+		return "the line is nested past the limit of 500 levels"
+	}
+	return "the line chains more than the limit of 10,000 commands"
+}
+
+func violation(v snapshot.Violation, remote bool) (cause, next string) {
+	next = "This is never deleted. Name only what should go, by its own path."
+	var role string
+	switch v.Role {
+	case snapshot.RoleRoot:
+		role = "the root directory"
+	case snapshot.RoleSystem:
+		role = "a system directory"
+	case snapshot.RoleHome:
+		role = "the home directory"
+	case snapshot.RoleWorkDir:
+		role, next = "the working directory", "Name only what should go, or cd out of it first, in a command of its own."
+	case snapshot.RoleMount:
+		role, next = "a mount point", "Unmount it first, or name only what should go beside or inside it."
+	case snapshot.RoleKept:
+		role, next = "the files that are kept for undo", "Use `safesh purge` to free them, or name only what should go."
+	case snapshot.RoleSetting:
+		role, next = "a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."
+	case snapshot.RoleOutside:
+		return "this is outside the demo's folder, " + name(v.Path), "Leave the demo to delete anything else."
+	}
+	verb := [...]string{snapshot.Is: "this is", snapshot.Holds: "this holds", snapshot.Inside: "this is inside", snapshot.Empties: "this would empty"}
+	if remote {
+		role += " of another machine"
+	}
+	return fmt.Sprintf("%s %s, %s", verb[v.Relation], role, name(v.Path)), next
+}
+
+func obstacle(o intercept.Obstacle) (cause, next string) {
+	const writeOut = "Print the paths first, then run rm -rf with them written out, as a command of its own."
+	detail := text.Clip(phrase(o.Detail), 150)
+	switch o.Cause {
+	case intercept.Expansion:
+		return detail + " is known only when the line runs, so the targets cannot be shown", writeOut
+	case intercept.Unset:
+		return "$" + detail + " is known only when the line runs, and here it seems empty or not set, which would change the path", writeOut
+	case intercept.Deferred:
+		return "rm runs under " + detail + ", so the targets are known only when the line runs", writeOut
+	case intercept.Computed:
+		return detail + " is put together only when the line runs", writeOut
+	case intercept.Directory:
+		return "the directory that rm runs in depends on a cd of unknown outcome, or on code that is not in the line",
+			"Give rm absolute paths, or run the earlier part first and rm as a command of its own."
+	case intercept.ShellState:
+		return "the operand depends on " + detail + ", which may be different by the time rm runs", writeOut
+	case intercept.Braces:
+		return "braces are not reviewed: " + detail, "Write each name out."
+	case intercept.Extglob:
+		return "extended patterns are not reviewed: " + detail, writeOut
+	case intercept.Embedded:
+		return "bash would run this rm, which stands in " + detail + " and cannot be rewritten there",
+			"If it is meant as text, put it in single quotes or a quoted here-document (<<'END'). If it is meant to run, make it a command of its own."
+	}
+	return "part of the line cannot be read with certainty, and has rm with recursive and force flags in it",
+		"Run rm as a command of its own, apart from the rest. If it is meant as text, put it in a quoted here-document (<<'END') of its own."
+}
