@@ -1,0 +1,113 @@
+package report
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+
+	"safesh/internal/journal"
+	"safesh/internal/text"
+	"safesh/undo"
+)
+
+// logBudget is how many bytes of entries the short log shows.
+const logBudget = 2500
+
+// A loggedEntry is an entry with what has become of its files.
+type loggedEntry struct {
+	journal.Entry
+	// Undo is set if `safesh undo` would put some of its roots back now.
+	Undo bool `json:"undo"`
+}
+
+func withUndo(entries []journal.Entry, kept []undo.Deletion) []loggedEntry {
+	held := map[[2]string]bool{}
+	for _, d := range kept {
+		for _, root := range d.Roots {
+			held[[2]string{d.ID, root}] = true
+		}
+	}
+	logged := make([]loggedEntry, len(entries))
+	for i, entry := range entries {
+		logged[i].Entry = entry
+		for _, root := range entry.Roots {
+			logged[i].Undo = logged[i].Undo || entry.Event == journal.Kept && held[[2]string{entry.Deletion, string(root)}]
+		}
+	}
+	return logged
+}
+
+// LogJSON is the whole log, one object to a line.
+func LogJSON(entries []journal.Entry, kept []undo.Deletion) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	for _, entry := range withUndo(entries, kept) {
+		_ = encoder.Encode(entry) // it was read from JSON
+	}
+	return out.String()
+}
+
+// Log is the end of the log, or all of it, and then what is kept.
+func Log(entries []journal.Entry, kept []undo.Deletion, all bool) string {
+	logged := withUndo(entries, kept)
+	lines := make([]string, len(logged))
+	first, used := len(logged), 0
+	for first > 0 && (all || used < logBudget) {
+		first--
+		lines[first] = logLines(logged[first])
+		used += len(lines[first])
+	}
+	out := strings.Join(lines[first:], "")
+	if first > 0 {
+		out = "(" + count(int64(first), "earlier entry", "earlier entries") + ": safesh log --all)\n" + out
+	}
+	if len(entries) == 0 {
+		out = "The log is empty.\n"
+	}
+	if len(kept) > 0 {
+		out += "\n" + keptNow(kept)
+	}
+	return out
+}
+
+func logLines(e loggedEntry) string {
+	var subject string
+	switch {
+	case e.Deletion != "" || e.Event == journal.Removed || e.Command == "" && len(e.Roots) > 0:
+		subject = firstRoot(text.Strings(e.Roots), e.Omitted)
+	default:
+		subject = text.Clip(text.Escape(string(e.Command)), 120)
+	}
+	var notes []string
+	switch {
+	case e.Undo:
+		notes = append(notes, size(e.Bytes), "to put back: safesh undo "+name(e.Deletion))
+	case e.Event == journal.Kept:
+		notes = append(notes, "no longer kept")
+	case e.Event == journal.Removed:
+		notes = append(notes, "cannot be undone")
+	}
+	if e.Reason != "" {
+		notes = append(notes, text.Clip(text.Escape(e.Reason), 200))
+	}
+	if len(notes) > 0 {
+		subject += "  (" + strings.Join(notes, "; ") + ")"
+	}
+	id := e.Deletion
+	if id == "" {
+		id = e.Request
+	}
+	who := text.Clip(text.Escape(e.User), 32)
+	if e.Session != "" {
+		who += "/" + text.Clip(text.Escape(e.Session), 48)
+	}
+	return fmt.Sprintf("%s  %s  %-9s  %-8s  %s\n",
+		e.Time.Local().Format(time.DateTime), who, text.Escape(string(e.Event)), text.Escape(id), subject)
+}
+
+// LogDamage says that some lines of the log were passed over.
+func LogDamage(lines int) string {
+	return "safesh: " + count(int64(lines), "line of the log is", "lines of the log are") + " damaged or from another version, and left out.\n"
+}
