@@ -1,6 +1,109 @@
 package approval
 
-// AdmitWrapped is Admit for a line that a coding agent may have wrapped.
+import (
+	_ "embed"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+//go:embed envelope_path.bash
+var restorePathScript string
+
+const (
+	// maxEnvelopes is more than any agent nests.
+	maxEnvelopes = 4
+	// maxSnapshotSize bounds what is read of a file that an envelope sources.
+	maxSnapshotSize = 4 << 20
+)
+
+// AdmitWrapped is Admit for a line that a coding agent may have put in an
+// envelope. The request is bound to the model's own command, and Run is the
+// envelope with that command's Run inside. If the envelope hands the command to
+// another safesh, that one decides, so that an approval is spent once.
 func (g *Gate) AdmitWrapped(line Line) Decision {
-	return g.Admit(line)
+	return g.admitInside(line, maxEnvelopes)
+}
+
+func (g *Gate) admitInside(line Line, depth int) Decision {
+	line.Text = intercept.StripEchoes(line.Text)
+	envelope, ok := intercept.Peel(line.Text)
+	if !ok || depth == 0 {
+		return g.Admit(line)
+	}
+	inner := line
+	inner.Text = envelope.Wrap("", ":")
+	if !g.ignores(inner) {
+		return g.Admit(line)
+	}
+	if envelope.Shell != "" {
+		if filepath.IsAbs(envelope.Shell) && state.IsSafesh(envelope.Shell) {
+			return Decision{Verdict: Allow, Run: line.Text}
+		}
+		if envelope.Launched || filepath.Base(envelope.Shell) != "bash" {
+			return g.Admit(line)
+		}
+		inner.Options, inner.Args, inner.Functions = nil, nil, nil
+	} else if strings.ContainsAny(envelope.Command, "*?[") && strings.Contains(envelope.Command, "rm") {
+		inner.Options = optionsAfter(envelope.Setup, line.Options)
+	}
+	inner.Text = envelope.Command
+	d := g.admitInside(inner, depth-1)
+	if d.Verdict == Allow {
+		d.Run = envelope.Wrap(restorePath(), d.Run)
+	}
+	return d
+}
+
+// ignores reports whether a line holds nothing that the gate would act on.
+func (g *Gate) ignores(line Line) bool {
+	d := g.Check(line)
+	return d.Verdict == Allow && !d.Runtime && len(d.Roots) == 0 && d.Run == line.Text
+}
+
+// restorePath returns a command that puts the rm guard first on PATH. It is one
+// line, which leaves the line numbers in bash's messages as they were.
+func restorePath() string {
+	guard, err := state.GuardDir()
+	if err != nil {
+		return "" // the front end says so
+	}
+	script := strings.TrimSpace(restorePathScript)
+	return strings.ReplaceAll(script[strings.LastIndexByte(script, '\n')+1:], `"$1"`, text.Quote(guard))
+}
+
+// optionsAfter returns the options that are on once an envelope's set-up has run.
+func optionsAfter(setup []intercept.SetupStep, options []string) []string {
+	options = slices.Clone(options)
+	turn := func(option string, on bool) {
+		if strings.Contains(option, "glob") {
+			options = slices.DeleteFunc(options, func(o string) bool { return o == option })
+			if on {
+				options = append(options, option)
+			}
+		}
+	}
+	for _, step := range setup {
+		turn(step.Option, step.On)
+		// A snapshot holds the user's options as `shopt -p` and `set +o` print them.
+		for line := range strings.Lines(readSnapshot(step.Source)) {
+			if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && (words[0] == "shopt" || words[0] == "set") {
+				turn(words[2], words[1] == "-s" || words[1] == "-o")
+			}
+		}
+	}
+	return options
+}
+
+func readSnapshot(path string) string {
+	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxSnapshotSize {
+		return ""
+	}
+	data, _ := os.ReadFile(path)
+	return string(data)
 }

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
@@ -42,6 +43,9 @@ var agentSigns = [...]agentSign{
 	{"pi", "PI_SESSION_ID", "PI_CODING_AGENT"},
 }
 
+// callerKind is the part that stands for a caller that gives no id.
+const callerKind = "caller"
+
 // NewSession returns a session that no other process has.
 func NewSession() Session {
 	return Session(fmt.Sprintf("shell-%016x", rand.Uint64()))
@@ -49,16 +53,32 @@ func NewSession() Session {
 
 // CurrentSession returns the session of this process, which works in dir.
 func CurrentSession(dir string) Session {
-	session := Session(os.Getenv(SessionVar))
+	return HookSession(dir, "", "")
+}
+
+// HookSession is CurrentSession for a hook, to which the named agent has sent
+// the id of its conversation.
+func HookSession(dir, agent, conversation string) Session {
+	inherited := Session(os.Getenv(SessionVar))
+	session := inherited
+	// A guess at the caller gives way to an agent's word. Codex would bring it
+	// back, for some commands only, with its snapshot of the environment.
+	if strings.HasPrefix(string(session), callerKind+":") {
+		session = ""
+	}
 	for _, sign := range agentSigns {
-		if id := os.Getenv(sign.idVar); id != "" {
+		id := os.Getenv(sign.idVar)
+		if sign.agent == agent && conversation != "" {
+			id = conversation
+		}
+		if id != "" {
 			session = session.with(sign.agent, id)
 		} else if os.Getenv(sign.markVar) != "" && !session.Under(sign.agent) {
 			session = session.with(sign.agent, caller(dir))
 		}
 	}
-	if session == "" {
-		return session.with("caller", caller(dir))
+	if session = cmp.Or(session, inherited); session == "" {
+		return session.with(callerKind, caller(dir))
 	}
 	return session
 }
@@ -110,6 +130,32 @@ func agentVariable(env []string) (name string, found bool) {
 	return "", false
 }
 
+// Agent returns the name of the innermost agent in a session, or "".
+func (s Session) Agent() string {
+	last := string(s[strings.LastIndexByte(string(s), '+')+1:])
+	for _, sign := range agentSigns {
+		if strings.HasPrefix(last, sign.agent+":") {
+			return sign.agent
+		}
+	}
+	return ""
+}
+
+// Bypass names the program, if there is one, that was started by the line whose
+// origin this process has inherited, and that now runs commands without safesh.
+func Bypass() (program string, found bool) {
+	origin := state.OriginVar + "=" + os.Getenv(state.OriginVar)
+	for p := range ancestors() {
+		if !slices.Contains(p.environment(), origin) {
+			break
+		}
+		if !slices.Contains(relayNames[:], p.name) && (!slices.Contains(shellNames[:], p.name) || p.prompts()) {
+			return p.name, true
+		}
+	}
+	return "", false
+}
+
 // A process is one of our ancestors.
 type process struct {
 	pid, parent int
@@ -154,14 +200,16 @@ func caller(dir string) string {
 }
 
 // transient reports whether the process may last for one command only. A shell
-// lasts longer if it leads a terminal and was given no command or script.
+// lasts longer if it leads a terminal's session and prompts.
 func (p process) transient() bool {
 	if !slices.Contains(shellNames[:], p.name) {
 		return slices.Contains(relayNames[:], p.name)
 	}
-	if !p.leader {
-		return true
-	}
+	return !p.leader || !p.prompts()
+}
+
+// prompts reports whether a shell was given neither a command nor a script.
+func (p process) prompts() bool {
 	args := p.arguments()
-	return len(args) == 0 || slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
+	return len(args) > 0 && !slices.ContainsFunc(args[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
 }

@@ -56,6 +56,9 @@ func RequestDirs(workDir string) []string {
 		return nil
 	}
 	bases := []string{TempDir()}
+	if dir := DataDir(); dir != "" {
+		bases = append(bases, dir) // a hook's, if the agent's sandbox hides /tmp
+	}
 	mine := filepath.Base(TempDir())
 	for _, temp := range []string{os.TempDir(), os.Getenv("CLAUDE_CODE_TMPDIR"), "/tmp"} {
 		if !filepath.IsAbs(temp) {

@@ -1,0 +1,149 @@
+package intercept
+
+import (
+	"path"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// echoPrefix starts a line that shows a call without running it. The argument
+// of true only tells the line from any that a model might write.
+const echoPrefix = "true safesh || "
+
+// Echo prepares rewritten, the gate's rewrite of src, for a hook to hand back.
+//
+// Agents match their users' permission rules against the hook's text, not the
+// model's, so a rewrite alone would slip past a rule that forbids `rm -rf`.
+// Each command that the rewrite changed is therefore repeated in front, on a
+// line where it cannot run.
+func Echo(src, rewritten string) (string, bool) {
+	src, rewritten = mask(src), mask(rewritten)
+	before, err := parse(src)
+	if err != nil {
+		return "", false
+	}
+	after, err := parse(rewritten)
+	if err != nil {
+		return "", false
+	}
+	unchanged := map[string]bool{}
+	var body strings.Builder
+	done := 0
+	for _, call := range outermostCalls(after) {
+		unchanged[callText(call, rewritten)] = true
+		// Codex matches no rule against a line in which a command's name is quoted.
+		start := int(call.Args[0].Pos().Offset())
+		if name, _ := literal(call.Args[0], rewritten); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
+			body.WriteString(rewritten[done:start] + "command ")
+			done = start
+		}
+	}
+	var echoes strings.Builder
+	for _, call := range outermostCalls(before) {
+		if shown := callText(call, src); !unchanged[shown] {
+			if echo, rest := cutEcho(echoPrefix + shown + "\n"); echo == "" || rest != "" {
+				return "", false
+			}
+			echoes.WriteString(echoPrefix + shown + "\n")
+		}
+	}
+	return unmask(echoes.String() + body.String() + rewritten[done:]), true
+}
+
+// StripEchoes takes off the lines that Echo put in front of src.
+func StripEchoes(src string) string {
+	if !strings.HasPrefix(src, echoPrefix) {
+		return src
+	}
+	echo, rest := cutEcho(mask(src))
+	for echo != "" {
+		echo, rest = cutEcho(rest)
+	}
+	return unmask(rest)
+}
+
+// cutEcho splits off a first line that is an echo and nothing more. Quotes may
+// carry it over a few newlines.
+func cutEcho(src string) (echo, rest string) {
+	const mostLines = 20 // each costs a parse
+	for end, lines := 0, 0; strings.HasPrefix(src, echoPrefix) && lines < mostLines; lines++ {
+		next := strings.IndexByte(src[end:], '\n')
+		if next < 0 {
+			break
+		}
+		end += next + 1
+		file, err := parse(src[:end])
+		if err != nil || strings.HasSuffix(src[:end], "\\\n") {
+			continue
+		}
+		if or, ok := file.Stmts[0].Cmd.(*syntax.BinaryCmd); ok && len(file.Stmts) == 1 && or.Op == syntax.OrStmt {
+			_, left := or.X.Cmd.(*syntax.CallExpr)
+			if call, right := or.Y.Cmd.(*syntax.CallExpr); left && right && int(call.End().Offset()) == end-1 {
+				return src[:end], src[end:]
+			}
+		}
+		break
+	}
+	return "", src
+}
+
+// An OwnCall is a call of safesh in a line.
+type OwnCall struct {
+	// Args start with the subcommand, which is "validate" for validate_rm.
+	Args []string
+	// Alone is set if the line has no other command.
+	Alone bool
+}
+
+// OwnCalls finds the calls of safesh and validate_rm whose words are literal.
+func OwnCalls(src string) (own []OwnCall) {
+	if !strings.Contains(src, "validate_rm") && !strings.Contains(src, "safesh") {
+		return nil
+	}
+	src = mask(src)
+	file, err := parse(src)
+	if err != nil {
+		return nil
+	}
+	calls := outermostCalls(file)
+	for _, call := range calls {
+		var args []string
+		for _, word := range callWords(&syntax.Stmt{Cmd: call}, src) {
+			args = append(args, word.value)
+		}
+		switch {
+		case len(args) > 0 && path.Base(args[0]) == "validate_rm":
+			args[0] = "validate"
+			own = append(own, OwnCall{args, len(calls) == 1})
+		case len(args) > 1 && path.Base(args[0]) == "safesh":
+			own = append(own, OwnCall{args[1:], len(calls) == 1})
+		}
+	}
+	return own
+}
+
+// outermostCalls lists the simple commands that are not inside another's words.
+func outermostCalls(file *syntax.File) (calls []*syntax.CallExpr) {
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, ok := node.(*syntax.CallExpr)
+		if ok && len(call.Args) > 0 {
+			calls = append(calls, call)
+			return false
+		}
+		return true
+	})
+	return calls
+}
+
+// callText returns a command's assignments and words, without its redirections.
+func callText(call *syntax.CallExpr, src string) string {
+	var words []string
+	for _, assign := range call.Assigns {
+		words = append(words, src[assign.Pos().Offset():assign.End().Offset()])
+	}
+	for _, arg := range call.Args {
+		words = append(words, src[arg.Pos().Offset():arg.End().Offset()])
+	}
+	return strings.Join(words, " ")
+}
