@@ -1,0 +1,109 @@
+package agent
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"safesh/approval"
+	"safesh/internal/config"
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+// A Diagnosis says whether the command that asked for it was guarded.
+type Diagnosis struct {
+	// Agent is the agent that ran the command, or nil.
+	Agent   *Agent
+	Session approval.Session
+	// Method is how the command came through safesh, or "" if it did not.
+	Method Method
+	// Bypass names a program that safesh started, and that runs commands itself.
+	Bypass string
+	// SetUp is set if the agent's settings already name this safesh.
+	SetUp bool
+
+	// Probe is the gate's verdict on the deletion of a folder made for the purpose.
+	Probe    approval.Verdict
+	ProbeErr error
+	// Requests is where requests are stored.
+	Requests    string
+	RequestsErr error
+	// SettingsErr is the fault in a settings file.
+	SettingsErr error
+	// Unguarded lists the names that do not lead to safesh on PATH.
+	Unguarded []string
+	// UndoErr says why a deletion here would not be kept.
+	UndoErr error
+}
+
+// Guarded reports whether a deletion would be stopped, and could be approved.
+func (d Diagnosis) Guarded() bool {
+	return d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow && d.RequestsErr == nil && d.SettingsErr == nil
+}
+
+// DiagnoseShell examines the shell that started this process.
+func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diagnosis {
+	d := Diagnosis{Agent: Named(gate.Session.Agent()), Session: gate.Session}
+	// An agent that was merely started from safesh passes the variables on too.
+	// But then its conversation is not in the session yet, and it has them itself.
+	if _, inherited := state.CurrentOrigin(); inherited {
+		var bypassed bool
+		if d.Bypass, bypassed = approval.Bypass(); !bypassed && string(gate.Session) == os.Getenv(approval.SessionVar) {
+			d.Method = ByShell
+		}
+	}
+	if d.Method == "" {
+		d.SetUp = d.Agent != nil && d.Agent.isSetUp()
+		return d
+	}
+	for _, name := range []string{"rm", "validate_rm"} {
+		if !guardComesFirst(name) {
+			d.Unguarded = append(d.Unguarded, name)
+		}
+	}
+	d.examine(gate, keeper, approval.Line{Dir: dir, Env: os.Environ()})
+	return d
+}
+
+// DiagnoseHook answers for a command that has reached the agent's hook, which
+// is itself the proof that the hook is on.
+func (a *Agent) DiagnoseHook(gate *approval.Gate, keeper approval.Keeper, event *Event) Diagnosis {
+	d := Diagnosis{Agent: a, Session: gate.Session, Method: ByHook}
+	d.examine(gate, keeper, event.Line)
+	return d
+}
+
+func (d *Diagnosis) examine(gate *approval.Gate, keeper approval.Keeper, line approval.Line) {
+	settings := config.Load(line.Dir)
+	d.SettingsErr = settings.Fault
+	d.UndoErr = keeper.Forecast(settings, []string{filepath.Join(line.Dir, "build")}, 0)
+	if d.Requests, d.RequestsErr = state.RequestDir(line.Dir); d.RequestsErr != nil {
+		return
+	}
+	probe, err := os.MkdirTemp(filepath.Dir(d.Requests), "probe-")
+	if d.ProbeErr = err; err != nil {
+		return
+	}
+	defer os.Remove(probe)
+	line.Text = "rm -rf " + text.Quote(probe)
+	d.Probe = gate.Check(line).Verdict
+}
+
+func (a *Agent) isSetUp() bool {
+	for _, method := range []Method{ByShell, ByHook} {
+		if method == ByHook && !a.HasHook() {
+			continue
+		}
+		if plan, err := a.PlanSetup(method); err == nil && plan.Empty() {
+			return true
+		}
+	}
+	return false
+}
+
+// guardComesFirst reports whether a script that runs name gets safesh.
+func guardComesFirst(name string) bool {
+	path, err := exec.LookPath(name)
+	return err == nil && state.IsSafesh(path)
+}

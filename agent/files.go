@@ -1,0 +1,91 @@
+package agent
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+const (
+	backupSuffix    = ".before-safesh"
+	maxSettingsSize = 16 << 20
+)
+
+// readSettings returns nil for a file that does not exist.
+func readSettings(path string) ([]byte, error) {
+	info, err := os.Stat(path)
+	switch {
+	case errors.Is(err, fs.ErrNotExist):
+		if target, err := os.Readlink(path); err == nil {
+			return nil, fmt.Errorf("it is a link to %s, which does not exist", target)
+		}
+		return nil, nil
+	case err != nil:
+		return nil, err
+	case !info.Mode().IsRegular():
+		return nil, errors.New("it is not a regular file")
+	case info.Size() > maxSettingsSize:
+		return nil, errors.New("it is too large for a settings file")
+	}
+	return os.ReadFile(path)
+}
+
+// writeSettings replaces a file in one step. It keeps the mode and the owner,
+// and writes through a link, as into a repository of dotfiles.
+func writeSettings(path string, data []byte) error {
+	if real, err := filepath.EvalSymlinks(path); err == nil {
+		path = real
+		if err := unix.Access(path, unix.W_OK); err != nil {
+			return fmt.Errorf("it cannot be written: %w", err)
+		}
+	}
+	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+		return err
+	}
+	temp, err := os.CreateTemp(filepath.Dir(path), ".safesh-*")
+	if err != nil {
+		return err
+	}
+	_, err = temp.Write(data)
+	if info, statErr := os.Stat(path); statErr == nil {
+		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
+			_ = temp.Chown(int(stat.Uid), int(stat.Gid)) // only root may give a file away
+		}
+		err = errors.Join(err, temp.Chmod(info.Mode().Perm()))
+	}
+	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
+		err = os.Rename(temp.Name(), path)
+	}
+	if err != nil {
+		_ = os.Remove(temp.Name())
+	}
+	return err
+}
+
+// placeLink makes or replaces a link in one step, and replaces nothing else.
+func placeLink(link, target string) error {
+	if info, err := os.Lstat(link); err == nil && info.Mode()&fs.ModeSymlink == 0 {
+		return fmt.Errorf("%s exists and is not a link", link)
+	}
+	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
+		return err
+	}
+	temp := fmt.Sprintf("%s.%d", link, os.Getpid())
+	if err := os.Symlink(target, temp); err != nil {
+		return err
+	}
+	return os.Rename(temp, link)
+}
+
+// isLoginShell reports whether an account logs in with path. $SHELL speaks for
+// accounts that are not in /etc/passwd.
+func isLoginShell(path string) bool {
+	accounts, _ := os.ReadFile("/etc/passwd")
+	return strings.Contains(string(accounts)+"\n", ":"+path+"\n") || os.Getenv("SHELL") == path
+}
