@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/text"
 )
 
 // echoPrefix starts a line that shows a call without running it. The argument
@@ -35,8 +37,11 @@ func Echo(src, rewritten string) (string, bool) {
 		// Codex matches no rule against a line in which a command's name is quoted.
 		start := int(call.Args[0].Pos().Offset())
 		if name, _ := literal(call.Args[0], rewritten); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
-			body.WriteString(rewritten[done:start] + "command ")
-			done = start
+			if text.Show(name) != name || strings.Contains(name, "=") {
+				name = "command " + text.Quote(name)
+			}
+			body.WriteString(rewritten[done:start] + name)
+			done = int(call.Args[0].End().Offset())
 		}
 	}
 	var echoes strings.Builder
