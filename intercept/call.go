@@ -182,6 +182,7 @@ func changedState(g arg, s scope, f flow) string {
 		switch {
 		case s.vars.changed("HOME") || s.otherHome && s.vars.parent != nil:
 			return "HOME"
+		case first == "~+" && !s.vars.changed("PWD"):
 		case len(first) > 1 && first[0] == '~' && strings.Trim(first[1:], "+-0123456789") == "":
 			return "the directory stack"
 		}

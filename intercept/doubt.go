@@ -17,7 +17,8 @@ func (a *analyzer) scan(text string, obstacle Obstacle) {
 	text = unmask(text)
 	readings := []string{text}
 	if strings.Contains(text, `\`) {
-		readings = append(readings, strings.ReplaceAll(text, "\\\n", ""), decodeEscapes(text, false))
+		joined := strings.ReplaceAll(text, "\\\n", "")
+		readings = append(readings, joined, decodeEscapes(joined, false))
 	}
 	unquote := strings.NewReplacer("$'", "", `$"`, "", "'", "", `"`, "", `\`, "", unknown, "")
 	for _, reading := range readings {

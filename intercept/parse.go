@@ -1,7 +1,6 @@
 package intercept
 
 import (
-	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -46,7 +45,7 @@ func parse(src string) (file *syntax.File, err error) {
 	}()
 	input := &boundedReader{rest: src}
 	chain, end := 0, 0
-	for stmt, failure := range syntax.NewParser(syntax.KeepComments(true)).StmtsSeq(input) {
+	for stmt, failure := range syntax.NewParser().StmtsSeq(input) {
 		// The loop runs to its end, because the parser panics if it is left.
 		if err != nil {
 			continue
@@ -160,124 +159,3 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 	return length, limit
 }
 
-// A program is shell text: the line, or what a command in it hands to a shell.
-type program struct {
-	src      string // masked
-	stmts    []*syntax.Stmt
-	unparsed string // the rest of src, which stmts do not account for
-	exceeded Limit
-
-	// A nested program that is one literal word can be rewritten in its parent.
-	parent *program
-	word   span
-	// posix is set if the shell that reads it may not know $'...'.
-	posix bool
-}
-
-// A span is a range of a program's src.
-type span struct{ start, end int }
-
-func newProgram(text string) *program {
-	p := &program{src: mask(text)}
-	file, err := parse(p.src)
-	// Bash does not continue a comment after a backslash, but the parser does.
-	for range 8 {
-		if errors.As(err, &p.exceeded) {
-			return p
-		}
-		if !p.maskCommentEnds(file) {
-			p.accept(file, err)
-			return p
-		}
-		file, err = parse(p.src)
-	}
-	p.unparsed = p.src
-	return p
-}
-
-// maskCommentEnds hides the backslash at the end of each comment that has one.
-func (p *program) maskCommentEnds(file *syntax.File) (changed bool) {
-	if !strings.Contains(p.src, "\\\n") || !strings.Contains(p.src, "#") {
-		return false
-	}
-	var edits []edit
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if comment, ok := node.(*syntax.Comment); ok {
-			start := min(int(comment.Hash.Offset()), len(p.src))
-			if n := strings.IndexByte(p.src[start:], '\n'); n > 0 && p.src[start+n-1] == '\\' {
-				edits = append(edits, edit{span{start + n - 1, start + n}, maskByte('\\')})
-			}
-		}
-		return true
-	})
-	src, ok := splice(p.src, edits)
-	if ok {
-		p.src = src
-	}
-	return len(edits) > 0
-}
-
-// accept keeps the statements that the parser accounts for. Bash runs the lines
-// before a syntax error, and may well accept the rest too.
-func (p *program) accept(file *syntax.File, err error) {
-	switch {
-	case splitsOperator(p.src):
-		p.unparsed = p.src
-		return
-	case err == nil:
-		p.stmts = file.Stmts
-		return
-	}
-	p.unparsed = p.src
-	for i := len(file.Stmts) - 1; i >= max(len(file.Stmts)-3, 0); i-- {
-		end := min(int(file.Stmts[i].End().Offset()), len(p.src))
-		rest, _, ok := strings.Cut(p.src[end:], "\n")
-		if trimmed := strings.TrimLeft(rest, " \t"); !ok || trimmed != "" && trimmed[0] != '#' {
-			continue
-		}
-		if whole, err := parse(p.src[:end]); err == nil {
-			p.stmts, p.unparsed = whole.Stmts, p.src[end:]
-			return
-		}
-	}
-}
-
-// splitsOperator reports whether a line is continued in the middle of a token
-// such as $( or <<, which bash joins and the parser does not.
-func splitsOperator(src string) bool {
-	for {
-		before, after, found := strings.Cut(src, "\\\n")
-		for strings.HasPrefix(after, "\\\n") {
-			after = after[2:]
-		}
-		if !found || after == "" {
-			return false
-		}
-		if before != "" && strings.IndexByte("$<>", before[len(before)-1]) >= 0 && strings.IndexByte("('<-{", after[0]) >= 0 {
-			return true
-		}
-		src = after
-	}
-}
-
-// spanOf returns where a node is. The parser may count a continued line at
-// either end as part of it, whole or in part.
-func (p *program) spanOf(node syntax.Node) span {
-	end := min(int(node.End().Offset()), len(p.src))
-	s := span{min(int(node.Pos().Offset()), end), end}
-	if s.start > 0 && s.start < s.end && p.src[s.start-1:s.start+1] == "\\\n" {
-		s.start++
-	}
-	if s.end > s.start && s.end < len(p.src) && p.src[s.end-1:s.end+1] == "\\\n" {
-		if text := p.src[s.start:s.end]; (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 {
-			s.end--
-		}
-	}
-	return s
-}
-
-// text returns a node as it was written.
-func (p *program) text(node syntax.Node) string {
-	s := p.spanOf(node)
-	return unmask(p.src[s.start:s.end])
-}

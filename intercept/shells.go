@@ -128,11 +128,15 @@ func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, 
 func (a *analyzer) output(stmt *syntax.Stmt, s scope, f flow) (text string, exact bool) {
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 		args := texts(a.fields(call.Args, s, f))
-		if len(args) > 0 && path.Base(args[0]) == "echo" && !strings.Contains(s.program.text(call), `\`) && !slices.ContainsFunc(call.Args, hasSubstitution) {
+		if len(args) > 0 && path.Base(args[0]) == "echo" && !slices.ContainsFunc(call.Args, hasSubstitution) {
+			escapes := s.program.posix
 			for len(args) > 1 && strings.HasPrefix(args[1], "-") {
-				args = args[1:]
+				escapes, args = escapes || strings.Contains(args[1], "e"), args[1:]
 			}
-			return strings.Join(args[1:], " "), true
+			if text = strings.Join(args[1:], " "); escapes && strings.Contains(text, `\`) {
+				text += "\n" + decodeEscapes(text, false)
+			}
+			return text, true
 		}
 		if text, exact = a.redirected(stmt, s, f); exact && len(args) == 1 && path.Base(args[0]) == "cat" {
 			return text, true
