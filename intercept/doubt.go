@@ -93,7 +93,7 @@ func (p *program) hereDocument(redirect *syntax.Redirect) (body span, agreed boo
 	for line := range strings.Lines(p.src[start:]) {
 		offset += len(line)
 		line = strings.TrimSuffix(line, "\n")
-		if !quoted && (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1 {
+		if !quoted && continues(line) {
 			joined.WriteString(line[:len(line)-1])
 			continue
 		}

@@ -128,10 +128,17 @@ func (p *program) spanOf(node syntax.Node) span {
 	if s.start > 0 && s.start < s.end && p.src[s.start-1:s.start+1] == "\\\n" {
 		s.start++
 	}
-	if s.end > s.start && s.end < len(p.src) && p.src[s.end-1:s.end+1] == "\\\n" {
-		if text := p.src[s.start:s.end]; (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1 {
-			s.end--
+	for s.end > s.start {
+		text := p.src[s.start:s.end]
+		if strings.HasSuffix(text, "\n") {
+			text = text[:len(text)-1]
+		} else if !strings.HasPrefix(p.src[s.end:], "\n") {
+			break
 		}
+		if !continues(text) {
+			break
+		}
+		s.end = s.start + len(text) - 1
 	}
 	return s
 }
@@ -140,4 +147,9 @@ func (p *program) spanOf(node syntax.Node) span {
 func (p *program) text(node syntax.Node) string {
 	s := p.spanOf(node)
 	return unmask(p.src[s.start:s.end])
+}
+
+// continues reports whether a line ends in a backslash that is not itself escaped.
+func continues(line string) bool {
+	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
 }

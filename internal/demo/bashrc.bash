@@ -1,0 +1,3 @@
+# The demo's ~/.bashrc.
+PS1='demo:\w\$ '
+tour() { cat ~/TOUR; }
