@@ -6,6 +6,7 @@ import (
 	"errors"
 	"io/fs"
 	"path/filepath"
+	"slices"
 
 	"safesh/approval"
 	"safesh/internal/journal"
@@ -47,6 +48,9 @@ func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 	case err != nil:
 		err = &Stop{Cause: err}
 	case grant.Undo:
+		if g.Call.Interactive {
+			present = slices.DeleteFunc(present, func(root approval.GrantedRoot) bool { return !g.Confirm(string(root.Path)) })
+		}
 		outcome.Kept, err = g.keepAll(present, string(grant.Request))
 	default:
 		outcome.Status, err = g.removeAll(present, string(grant.Request))

@@ -27,6 +27,9 @@ type Guard struct {
 	// Unkept is called before something that is not the line's own is deleted
 	// for good, with the cause. The cause is nil if the review has given it.
 	Unkept func(cause error)
+	// Confirm stands in for the questions of rm -i, for a root that was promised
+	// undo and so goes whole or not at all.
+	Confirm func(root string) bool
 }
 
 // An Outcome is what a call did.

@@ -164,7 +164,9 @@ func (r *removal) keepPieces(operand, path string, s survey) bool {
 	}
 	var failure error
 	for _, p := range s.pieces {
-		if err := r.keep(path+p.below, p.bytes); err == nil {
+		err := r.keep(path+p.below, p.bytes)
+		// A read-only folder cannot be moved, but rm removes it if it is empty.
+		if err == nil || errors.Is(err, unix.EACCES) && unix.Rmdir(path+p.below) == nil {
 			printRemoved(operand, s.entries[p.from:p.to])
 		} else if _, statErr := lstat(path + p.below); !isMissing(statErr) {
 			failure, lost = cmp.Or(failure, err), lost+p.bytes

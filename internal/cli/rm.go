@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
@@ -73,6 +74,12 @@ func redeem(guard undo.Guard, grant approval.Grant) int {
 		if grant.Keep > 0 {
 			fmt.Fprint(os.Stderr, report.Unkept(cause))
 		}
+	}
+	answers := bufio.NewReader(os.Stdin)
+	guard.Confirm = func(root string) bool {
+		fmt.Fprint(os.Stderr, report.ConfirmRoot(root))
+		answer, _ := answers.ReadString('\n')
+		return strings.HasPrefix(strings.ToLower(answer), "y")
 	}
 	outcome, err := guard.Redeem(grant)
 	if stop, ok := errors.AsType[*undo.Stop](err); ok {

@@ -28,6 +28,11 @@ func Unkept(cause error) string {
 	return "safesh: this deletion will not be kept, and cannot be undone: " + undoCause(cause) + "\n"
 }
 
+// ConfirmRoot is the question for an approved rm -i.
+func ConfirmRoot(root string) string {
+	return "safesh: remove " + name(root) + " and everything in it? "
+}
+
 // undoCause shows an error, with its path as a word.
 func undoCause(err error) string {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
