@@ -84,7 +84,7 @@ func (s Store) areas() []string {
 func (s Store) nearbyAreas() []string {
 	name := s.areaName()
 	var places []string
-	for _, dir := range append(lineage(physical(s.WorkDir)), physical(os.TempDir())) {
+	for _, dir := range append(lineage(physical(s.WorkDir)), physical("/tmp"), physical(os.TempDir())) {
 		places = append(places, filepath.Join(dir, name))
 	}
 	return places
@@ -97,8 +97,9 @@ func isPrivate(stat status) bool {
 }
 
 // placesFor lists where the entries of a folder could be kept, best first: the
-// state folder, a temporary directory that they are in, and then each ancestor
-// on their volume from the top down.
+// state folder, /tmp if they are in it, and then each ancestor on their volume
+// from the top down. The higher an area is, the less likely that a script wants
+// to remove the folder around it.
 func (s Store) placesFor(dir string) []string {
 	here, err := lstat(dir)
 	if err != nil {
@@ -116,7 +117,7 @@ func (s Store) placesFor(dir string) []string {
 	}
 	name := s.areaName()
 	ancestors := lineage(dir)
-	for _, ancestor := range slices.Concat([]string{physical(os.TempDir()), physical("/tmp")}, ancestors) {
+	for _, ancestor := range slices.Concat([]string{physical("/tmp")}, ancestors) {
 		place := filepath.Join(ancestor, name)
 		if slices.Contains(ancestors, ancestor) && !slices.Contains(places, place) && onVolume(ancestor) {
 			places = append(places, place)

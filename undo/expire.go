@@ -24,6 +24,8 @@ const (
 	quickBytes = 64 << 20
 	// A sandbox kills that process with the command. What it left gets this long.
 	patientSweep = time.Second
+	// One command releases this many bundles at most.
+	quickBundles = 200
 )
 
 // Expire releases the deletions that are too old or too many for the settings.
@@ -32,22 +34,23 @@ func (s Store) Expire(settings config.Settings) { s.expire(settings, "") }
 
 // expire spares the deletion that is being made.
 func (s Store) expire(settings config.Settings, spared string) {
-	areas := s.areas()
-	bundles := bundlesIn(areas...)
+	bundles := bundlesIn(s.areas()...)
+	sizes := make([]int64, len(bundles))
 	var leftover, released []bundle
 	var total int64
 	for i, b := range bundles {
 		if b.released {
 			leftover = append(leftover, b)
 		} else {
-			bundles[i].bytes = b.size()
-			total += bundles[i].bytes
+			sizes[i] = b.size()
+			total += sizes[i]
 		}
 	}
 	now := time.Now()
-	for _, b := range bundles {
-		if settings.Fault != nil {
-			break // the defaults may be shorter than what the user asked for
+	for i, b := range bundles {
+		// With a fault the limits are the defaults, which may be lower than the user's.
+		if settings.Fault != nil || len(released) == quickBundles {
+			break
 		}
 		if b.released || b.id == spared && now.Sub(b.made) < lineSpan {
 			continue
@@ -61,8 +64,8 @@ func (s Store) expire(settings config.Settings, spared string) {
 		default:
 			continue
 		}
-		if s.expireBundle(b, reason) {
-			total -= b.bytes
+		if s.expireBundle(&b, reason) {
+			total -= sizes[i]
 			released = append(released, b)
 		}
 	}
@@ -91,7 +94,7 @@ func (b bundle) overdue(now time.Time) bool {
 
 // expireBundle releases a bundle, unless it is in use, or holds something that
 // only a person can judge.
-func (s Store) expireBundle(b bundle, reason string) bool {
+func (s Store) expireBundle(b *bundle, reason string) bool {
 	h, err := b.hold(noWait)
 	if err != nil {
 		return false
@@ -101,6 +104,7 @@ func (s Store) expireBundle(b bundle, reason string) bool {
 	if h.released || c.damage != nil || h.release() != nil {
 		return false
 	}
+	*b = h.bundle
 	if len(c.items) > 0 {
 		s.log(journal.Entry{Event: journal.Expired, Deletion: b.id, Reason: reason, Roots: c.paths(), Bytes: c.bytes()})
 	}
@@ -112,8 +116,10 @@ func (s Store) sweep(bundles []bundle, limit time.Duration) (finished bool) {
 	deadline := time.Now().Add(limit)
 	finished = true
 	for _, b := range bundles {
-		if limit == quickSweep && b.bytes > quickBytes || errors.Is(s.erase(b, noWait, deadline), errOutOfTime) {
+		if limit == quickSweep && b.bytes > quickBytes {
 			finished = false
+		} else if errors.Is(s.erase(b, noWait, deadline), errOutOfTime) {
+			return false
 		}
 	}
 	return finished

@@ -61,7 +61,10 @@ func (k *keeping) keep(path string, bytes int64) error {
 		if err == nil {
 			k.kept, k.bytes = append(k.kept, path), k.bytes+bytes
 		}
-		if !isFull(err) || !k.store.releaseOldest(filepath.Dir(path), k.id) {
+		if !isFull(err) {
+			return err
+		}
+		if _, released := k.store.releaseOldest(filepath.Dir(path), k.id); !released {
 			return err
 		}
 	}
@@ -104,6 +107,9 @@ func (k *keeping) rehearse(path string) error {
 	err = retry(func() error { return unix.Rename(path, f.path()) })
 	if isOccupied(err) || errors.Is(err, unix.EISDIR) || isMissing(err) {
 		return nil
+	}
+	if err == nil { // a file system that imitates rename has let it through
+		err = cmp.Or(unix.Rename(f.path(), path), ErrImmovable)
 	}
 	return moveError(path, err)
 }

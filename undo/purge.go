@@ -40,7 +40,7 @@ func (s Store) purge(bundles []bundle) Purge {
 	var released []bundle
 	ids := map[string]bool{}
 	for _, b := range bundles {
-		c, err := s.purgeBundle(b)
+		c, err := s.purgeBundle(&b)
 		if errors.Is(err, unix.ENOENT) {
 			continue
 		}
@@ -61,7 +61,7 @@ func (s Store) purge(bundles []bundle) Purge {
 }
 
 // purgeBundle releases a bundle, and returns what was in it.
-func (s Store) purgeBundle(b bundle) (contents, error) {
+func (s Store) purgeBundle(b *bundle) (contents, error) {
 	h, err := b.hold(wait)
 	if err != nil {
 		return contents{}, err
@@ -71,6 +71,7 @@ func (s Store) purgeBundle(b bundle) (contents, error) {
 	if err := h.release(); err != nil {
 		return c, err
 	}
+	*b = h.bundle
 	if holds {
 		s.log(journal.Entry{Event: journal.Purged, Deletion: b.id, Roots: c.paths(), Bytes: c.bytes()})
 	}

@@ -47,26 +47,29 @@ func (s Store) couldMakeRoom(dir string) bool {
 // makeRoom releases deletions other than spared, oldest first, for as long as
 // the disk that holds dir is nearly full. It reports whether that was enough.
 func (s Store) makeRoom(dir, spared string) bool {
-	for shortfall(dir) > 0 {
-		if !s.releaseOldest(dir, spared) {
+	// Some file systems show freed space only later, so it is counted here too.
+	for lack := shortfall(dir); lack > 0; {
+		bytes, released := s.releaseOldest(dir, spared)
+		if !released {
 			return false
 		}
+		lack = min(lack-bytes, shortfall(dir))
 	}
 	return true
 }
 
 // releaseOldest erases one bundle on the disk that holds dir, if there is one.
-func (s Store) releaseOldest(dir, spared string) bool {
+func (s Store) releaseOldest(dir, spared string) (bytes int64, released bool) {
 	bundles := s.bundlesBeside(dir)
 	for _, b := range bundles {
 		if b.released && s.erase(b, wait, never) == nil {
-			return true
+			return max(b.bytes, 0), true
 		}
 	}
 	for _, b := range bundles {
-		if !b.released && b.id != spared && s.expireBundle(b, ErrNearlyFull.Error()) && s.erase(b, wait, never) == nil {
-			return true
+		if !b.released && b.id != spared && s.expireBundle(&b, ErrNearlyFull.Error()) && s.erase(b, wait, never) == nil {
+			return max(b.bytes, 0), true
 		}
 	}
-	return false
+	return 0, false
 }

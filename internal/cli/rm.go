@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,6 +38,7 @@ func guardRm(argv []string) int {
 	if !inside || !call.Recursive || call.Inert || len(call.Operands) == 0 {
 		return becomeRm(argv)
 	}
+	followLineState()
 	gate := newGate()
 	decision := gate.Screen(argv[1:])
 	guard := undo.Guard{Origin: origin, Name: argv[0], Call: call}
@@ -63,6 +65,19 @@ func guardRm(argv []string) int {
 		return statusNoRm
 	}
 	return outcome.Status
+}
+
+// followLineState makes the state folder that of the safesh which put this guard
+// on PATH. A script may have changed HOME, and undo would not look there.
+func followLineState() {
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		if state.IsSafesh(filepath.Join(dir, "rm")) {
+			if base, ok := strings.CutSuffix(dir, "/safesh/bin"); ok {
+				_ = os.Setenv("XDG_STATE_HOME", base)
+			}
+			return
+		}
+	}
 }
 
 // redeem carries out an approved call. The line may have emptied the

@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -141,36 +140,34 @@ func write(dir string, line []byte) error {
 	if err != nil {
 		return err
 	}
-	if endsTorn(file) {
+	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return err
+	}
+	if !state.Owned(info) {
+		return errors.New(path + " belongs to another user")
+	}
+	// A crash or a full disk may have cut the last line short.
+	var last [1]byte
+	if _, err := file.ReadAt(last[:], info.Size()-1); err == nil && last[0] != '\n' {
 		line = append([]byte{'\n'}, line...)
 	}
 	_, err = file.Write(line)
-	return errors.Join(err, file.Close())
-}
-
-// endsTorn reports whether a crash or a full disk cut the last line short.
-func endsTorn(file *os.File) bool {
-	info, err := file.Stat()
-	if err != nil || info.Size() == 0 {
-		return false
-	}
-	var last [1]byte
-	_, err = file.ReadAt(last[:], info.Size()-1)
-	return err == nil && last[0] != '\n'
+	return err
 }
 
 // Read returns the log, oldest first, and the number of lines that are damaged
 // or of another version.
 func Read() (entries []Entry, unreadable int, err error) {
 	for _, dir := range state.Folders(state.DataDir()) {
-		if info, err := os.Stat(dir); err == nil && !state.Owned(info) {
-			continue
-		}
 		for _, name := range []string{previousName, currentName} {
-			data, readErr := os.ReadFile(filepath.Join(dir, name))
-			if readErr != nil && !errors.Is(readErr, fs.ErrNotExist) {
-				err = errors.Join(err, readErr)
+			path := filepath.Join(dir, name)
+			if info, err := os.Lstat(path); err != nil || !state.Owned(info) {
+				continue
 			}
+			data, readErr := os.ReadFile(path)
+			err = errors.Join(err, readErr)
 			for line := range bytes.Lines(data) {
 				var entry Entry
 				if json.Unmarshal(line, &entry) != nil || entry.Version != version {

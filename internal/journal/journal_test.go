@@ -1,6 +1,7 @@
 package journal
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -47,6 +48,17 @@ func TestEntryIsPrivateCompleteAndExact(t *testing.T) {
 		if info, err := os.Stat(path); err != nil || info.Mode().Perm()&0o077 != 0 {
 			t.Errorf("%s is not private: %v", path, err)
 		}
+	}
+}
+
+func TestSharedStateFolderKeepsItsMode(t *testing.T) {
+	dir := newLog(t)
+	if err := errors.Join(os.Mkdir(dir, 0o700), os.Chmod(dir, 0o755)); err != nil {
+		t.Fatal(err)
+	}
+	add(t, Entry{Event: Stopped})
+	if info, _ := os.Stat(dir); info.Mode().Perm() != 0o755 {
+		t.Errorf("its mode is now %v", info.Mode())
 	}
 }
 

@@ -19,13 +19,17 @@ func Folders(dataDir string) []string {
 	return []string{dataDir, TempDir()}
 }
 
-// Claim is MakePrivate for a folder whose parents may be missing too. It makes
-// none inside another user's folder: root, with a user's HOME, would lock them out.
+// Claim creates one of the Folders if need be. It makes nothing inside another
+// user's folder: root, with a user's HOME, would lock them out. A state folder
+// that exists keeps its mode, since the user may have named a shared one.
 func Claim(dir string) error {
+	if dir == TempDir() {
+		return MakePrivate(dir)
+	}
 	if parent, info := Nearest(dir); info != nil && !Owned(info) && info.Mode().Perm()&0o002 == 0 {
 		return fmt.Errorf("%s belongs to another user", parent)
 	}
-	return MakePrivate(dir)
+	return os.MkdirAll(dir, 0o700)
 }
 
 // Nearest returns path if it exists, and otherwise its closest ancestor that does.
