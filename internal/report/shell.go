@@ -1,0 +1,29 @@
+package report
+
+import (
+	"strings"
+
+	"safesh/internal/text"
+)
+
+// What the front ends say for themselves.
+const (
+	// Question follows a summary at the terminal.
+	Question = "Go ahead? [y/N] "
+	// Declined follows any answer but yes.
+	Declined = "safesh: nothing was run and no files were deleted.\n"
+	// AliasesUnclear refuses a deletion that safesh cannot expand as bash would.
+	AliasesUnclear = "safesh: nothing was run and no files were deleted.\n" +
+		"  This line deletes, and it is not certain how bash would expand its aliases.\n" +
+		"Write the aliases out, or put the rm on a line of its own.\n"
+	// Replaced says that exec has ended the line gate.
+	Replaced = "safesh: exec replaced the guarded shell, so lines are no longer checked. Run `exec safesh` to be guarded again.\n"
+)
+
+// HistoryMiss stands in for bash's message when a history reference fails.
+func HistoryMiss(reference string) string {
+	if strings.HasPrefix(reference, "^") {
+		return "bash: :s" + text.Escape(reference) + ": substitution failed\n"
+	}
+	return "bash: " + text.Escape(reference) + ": event not found\n"
+}

@@ -1,0 +1,139 @@
+package shell
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"strings"
+	"sync/atomic"
+
+	"golang.org/x/term"
+
+	"safesh/approval"
+	"safesh/internal/report"
+)
+
+// An audience is whoever reads the gate's messages.
+type audience interface {
+	say(message string)
+	// person returns nil if there is no terminal to ask at.
+	person() person
+}
+
+// A person is someone at a terminal.
+type person interface {
+	// watch runs work, which counts entries as it goes, until it ends. Ctrl-C
+	// cancels its context.
+	watch(work func(context.Context), entries *atomic.Int64)
+	// answer reads one line, which was typed after the question was shown.
+	answer(question string) string
+	colour() bool
+}
+
+// admit puts a line to the gate, and to the person if the gate says so. It
+// prints what there is to say about the outcome.
+func admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, line approval.Line, to audience) approval.Decision {
+	decision := decide(line)
+	if decision.Verdict == approval.Review && decision.Ask {
+		if who := to.person(); who != nil {
+			if !ask(gate, decision.ID, who, to) {
+				return decision
+			}
+			decision = decide(line)
+		}
+	}
+	if message := report.Decision(decision); message != "" {
+		to.say(message)
+	}
+	return decision
+}
+
+// ask shows a request's summary, and reports whether the person approved it.
+func ask(gate *approval.Gate, id approval.ID, who person, to audience) bool {
+	var summary approval.Summary
+	var entries atomic.Int64
+	who.watch(func(ctx context.Context) { summary = gate.Inspect(ctx, id, entries.Store) }, &entries)
+	to.say(report.Summary(summary, who.colour()))
+	if !summary.Approvable() {
+		return false
+	}
+	switch strings.ToLower(strings.TrimSpace(who.answer(report.Question))) {
+	case "y", "yes":
+		err := gate.Approve(summary)
+		if err != nil {
+			to.say(report.Error(err))
+		}
+		return err == nil
+	}
+	if err := gate.Reject(id, ""); err != nil {
+		to.say(report.Error(err))
+	}
+	to.say(report.Declined)
+	return false
+}
+
+// A clearance is what becomes of a command.
+type clearance struct {
+	// status is 0 if bash may have run, and otherwise the status of the refusal.
+	status int
+	run    string
+	// expanded says that run has its aliases expanded already.
+	expanded bool
+	origin   string
+}
+
+// clear decides what bash gets. A harmless command goes as it was typed, and bash
+// expands its aliases itself. Any other goes as the gate rewrote it.
+func (c command) clear(gate *approval.Gate, decide func(approval.Line) approval.Decision, line approval.Line, to audience) clearance {
+	decision := admit(gate, decide, line, to)
+	switch {
+	case decision.Verdict != approval.Allow:
+		return clearance{status: decision.Verdict.Status()}
+	case decision.Run == c.seen:
+		return clearance{run: c.typed, origin: origin(line.Dir, decision.Runtime)}
+	case c.guessed:
+		to.say(report.AliasesUnclear)
+		return clearance{status: approval.Deny.Status()}
+	}
+	return clearance{run: decision.Run, expanded: true, origin: origin(line.Dir, decision.Runtime)}
+}
+
+// standardStreams is the audience of -c.
+type standardStreams struct{}
+
+func (standardStreams) say(message string) { fmt.Fprint(os.Stderr, message) }
+
+func (s standardStreams) person() person {
+	if term.IsTerminal(0) && term.IsTerminal(2) {
+		return s
+	}
+	return nil
+}
+
+func (standardStreams) colour() bool { return wantsColour(os.Getenv("TERM")) }
+
+func (standardStreams) watch(work func(context.Context), _ *atomic.Int64) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	work(ctx)
+}
+
+func (s standardStreams) answer(question string) string {
+	if err := discardInput(0); err != nil {
+		s.say(report.Error(err))
+		return ""
+	}
+	s.say(question)
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		s.say("\n")
+		return ""
+	}
+	return line
+}
+
+func wantsColour(terminalType string) bool {
+	return os.Getenv("NO_COLOR") == "" && terminalType != "dumb"
+}

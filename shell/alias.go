@@ -1,0 +1,147 @@
+package shell
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A command is one complete command, as typed and as bash will see it.
+type command struct {
+	typed string
+	// seen has the aliases expanded.
+	seen string
+	// guessed says that the parser could not follow, so that seen has every word
+	// expanded that might be an alias. It is good for judging but not for running.
+	guessed bool
+}
+
+// maxExpansions bounds the work on one command, which is parsed again after each.
+const maxExpansions = 500
+
+// expand works out what bash's alias expansion makes of typed.
+func (s *shellState) expand(typed string) command {
+	if !s.has("expand_aliases") || !mentionsAlias(typed, s.aliases) {
+		return command{typed: typed, seen: typed}
+	}
+	e := expansion{text: typed, aliases: s.aliases}
+	for range maxExpansions {
+		start, name, err := e.nextAlias()
+		if err != nil {
+			break
+		}
+		if name == "" {
+			return command{typed: typed, seen: e.text}
+		}
+		e.replace(start, name)
+	}
+	seen := guessAliases(strings.ReplaceAll(e.text, "\\\n", ""), s.aliases, nil)
+	return command{typed: typed, seen: seen, guessed: seen != typed}
+}
+
+const wordEnds = " \t\n;&|()<>`"
+
+func mentionsAlias(text string, aliases map[string]string) bool {
+	words := strings.FieldsFuncSeq(strings.ReplaceAll(text, "\\\n", ""), func(c rune) bool { return strings.ContainsRune(wordEnds, c) })
+	for word := range words {
+		if _, ok := aliases[word]; ok {
+			return true
+		}
+	}
+	return false
+}
+
+// An expansion is a text whose aliases are being replaced from left to right.
+type expansion struct {
+	text    string
+	aliases map[string]string
+	spans   []aliasSpan
+}
+
+// An aliasSpan is the text that an alias has turned into. Within it, that alias
+// is not expanded again.
+type aliasSpan struct {
+	name       string
+	start, end int
+}
+
+// nextAlias finds the first word that bash would expand, if there is one.
+func (e *expansion) nextAlias() (start int, name string, err error) {
+	file, err := parse(e.text)
+	if err != nil {
+		return 0, "", err
+	}
+	consider := func(word string, pos syntax.Pos) {
+		at := int(pos.Offset())
+		if _, ok := e.aliases[word]; !ok || name != "" && at >= start {
+			return
+		}
+		// Offsets are not exact in backquotes, or in a word that is split over lines.
+		if at > len(e.text) || !strings.HasPrefix(e.text[at:], word) {
+			err = errUnreadable
+		} else if !slices.ContainsFunc(e.spans, func(s aliasSpan) bool { return s.name == word && s.start <= at && at < s.end }) {
+			start, name = at, word
+		}
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.DeclClause:
+			consider(node.Variant.Value, node.Pos())
+		case *syntax.TimeClause:
+			consider("time", node.Pos())
+		case *syntax.CallExpr:
+			for i, word := range node.Args {
+				if i == 0 || i == 1 && node.Args[0].Lit() == "eval" || e.followsBlank(int(word.Pos().Offset())) {
+					consider(word.Lit(), word.Pos())
+				}
+			}
+		}
+		return true
+	})
+	return start, name, err
+}
+
+// followsBlank reports whether the word at an offset comes straight after an
+// alias that ends in a blank, which makes bash look at that word too.
+func (e *expansion) followsBlank(at int) bool {
+	return at <= len(e.text) && slices.ContainsFunc(e.spans, func(s aliasSpan) bool {
+		return s.end <= at && endsInBlank(e.aliases[s.name]) && strings.Trim(e.text[s.end:at], " \t") == ""
+	})
+}
+
+func endsInBlank(value string) bool { return strings.TrimRight(value, " \t") != value }
+
+func (e *expansion) replace(start int, name string) {
+	value := e.aliases[name]
+	growth := len(value) - len(name)
+	e.text = e.text[:start] + value + e.text[start+len(name):]
+	for i := range e.spans {
+		if e.spans[i].start > start {
+			e.spans[i].start += growth
+		}
+		if e.spans[i].end > start {
+			e.spans[i].end += growth
+		}
+	}
+	e.spans = append(e.spans, aliasSpan{name, start, start + len(value)})
+}
+
+// guessAliases expands every word that is an alias, wherever it stands. active
+// names the aliases that text came from.
+func guessAliases(text string, aliases map[string]string, active []string) string {
+	var out strings.Builder
+	for text != "" {
+		size := strings.IndexAny(text, wordEnds)
+		if size < 0 {
+			size = len(text)
+		}
+		word := text[:max(size, 1)]
+		text = text[len(word):]
+		if value, ok := aliases[word]; ok && !slices.Contains(active, word) && out.Len() < maxParsed {
+			word = guessAliases(value, aliases, append(slices.Clip(active), word))
+		}
+		out.WriteString(word)
+	}
+	return out.String()
+}

@@ -1,0 +1,8 @@
+# Asks the gate about the line of -i -c from inside bash, with the aliases,
+# options and directory that the rc file has left. It prints what to run.
+# safesh fills in the words between at signs.
+
+__safesh_admit() {
+	@LATE_VAR@=@LATE_VALUE@ @SAFESH@ "$SHELLOPTS:$BASHOPTS" "${GLOBIGNORE-}" "${CDPATH-}" \
+		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$@"
+}

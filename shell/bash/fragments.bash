@@ -1,0 +1,78 @@
+# Pieces of command lines that safesh hands to bash, one to a function. Only the
+# line inside is used. safesh fills in the words between at signs.
+# shellcheck disable=SC2093,SC2194,SC2016,SC1001,SC2154,SC2260,SC2261
+
+# Goes before a -c line, after start-up files that may have reset PATH.
+after_startup() {
+	{ \__safesh_guard_path; \unset -f __safesh_guard_path; } 2>&-;
+}
+
+# Stands in for a -c line that does not fit in an argument.
+long_line() {
+	IFS='' \builtin read -r -d '' -u @FD@ __safesh_line && \exec @FD@<&- && \builtin eval "\builtin unset __safesh_line; $__safesh_line"
+}
+
+# Stands in for the line of -i -c, which can only be judged once the rc file
+# has defined its aliases.
+late_line() {
+	__safesh_line=$(\__safesh_admit "$@") || { \exit; } 2>&-; \exec @FD@<&-; \unset -f __safesh_admit; \builtin eval "\builtin unset __safesh_line; $__safesh_line"
+}
+
+# Goes before a line whose aliases are expanded already, on a line of its own.
+no_aliases() {
+	\builtin shopt -u expand_aliases
+}
+
+# The first command of a bash that reads piped input.
+begin() {
+	\builtin . /dev/fd/@FD@
+}
+
+# Go around the user's files in an interactive bash. The hook is there first in
+# case Ctrl-C cuts them short.
+before_rc() {
+	\__safesh_install
+}
+
+rc_input() {
+	0>&"${__safesh[input]}" @INPUT_FD@<&-
+}
+
+after_rc() {
+	\builtin set +o emacs +o vi; \__safesh_install || ((1))
+}
+
+# Follows each piped command, as PROMPT_COMMAND follows a typed one. Its last
+# word keeps $_, and its redirection undoes the lines that safesh has added.
+between() {
+	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&$((LINENO = @LINE@, 1))
+}
+
+# Runs when bash has come back for a command without calling the hook.
+repair() {
+	\__safesh_repair "$_" && ((1))
+}
+
+# Sets $? and PIPESTATUS, but not $_, and does not trip `set -e`.
+set_status() {
+	{ @EXITS@ && case x in esac } 2>/dev/null
+}
+
+# Sets $? as a command that failed would.
+fail() {
+	{ @EXITS@; } 2>/dev/null
+}
+
+one_exit() {
+	(\exit @STATUS@)
+}
+
+# Runs text that must not be able to leave its group.
+confined() {
+	\builtin eval -- @TEXT@
+}
+
+# Bash passes SIGHUP on to its jobs only outside PROMPT_COMMAND.
+hang_up() {
+	\builtin kill -HUP $$
+}

@@ -1,0 +1,110 @@
+# The side of the link that lives in bash. Between two commands, descriptor 0 is
+# a socket to safesh: bash reports its state there, then answers requests until
+# it is told to go and read the next command from the same socket.
+#
+# All of it must work under any options, aliases and functions of the user's,
+# and leave no trace in their variables. State is kept in one array, because
+# `set -a` does not export arrays.
+# shellcheck disable=SC2016,SC2034,SC2154
+
+declare -A __safesh=([input]=@INPUT_FD@ [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
+	[rebound]='' [again]='' [restored]=1 [aliases]='' [go]='' [typed]='' [muted]='' [repaired]='' [installed]='')
+
+# A message is its kind and any number of fields, each ended by NUL, between
+# two marks.
+__safesh_open() { builtin printf '\0\036safesh\0%s\0' "$1" >&0; }
+__safesh_close() { builtin printf '\0\037safesh\0' >&0; }
+__safesh_send() { builtin printf '%s\0' '' $'\036safesh' "$@" $'\037safesh' >&0; }
+
+# Bash does not always undo a group's redirection when it abandons the group.
+# It must never take the user's input for its own.
+__safesh_find_link() {
+	local fd
+	for fd in $((__safesh[input] + 1)) $((__safesh[input] + 2)) 10 11 12; do
+		if [[ -S /dev/fd/$fd ]]; then
+			exec 0<&"$fd"
+			return
+		fi
+	done
+	builtin exit 2
+}
+
+__safesh_report() {
+	local dir=${PWD-}
+	# The directory may have been moved, or removed and made anew.
+	[[ $dir == /* && $dir -ef . ]] || dir=$(builtin pwd -P) || dir="${PWD-} (deleted)"
+	__safesh_send state "${__safesh[status]}" "${__safesh[pipe]}" "${__safesh[prompt]}" "${__safesh[again]}" \
+		"${__safesh[stale]}" "${__safesh[shown]}" "${__safesh[rebound]}" "${histchars-!^#}" \
+		"$dir" "$SHELLOPTS:$BASHOPTS" \
+		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$#" "$@" "PWD=$dir" \
+		${HOME+"HOME=$HOME"} ${OLDPWD+"OLDPWD=$OLDPWD"} ${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} \
+		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} ${IFS+"IFS=$IFS"} \
+		${POSIXLY_CORRECT+"POSIXLY_CORRECT=$POSIXLY_CORRECT"} ${LANG+"LANG=$LANG"} ${TERM+"TERM=$TERM"} \
+		${LC_ALL+"LC_ALL=$LC_ALL"} ${LC_COLLATE+"LC_COLLATE=$LC_COLLATE"} ${LC_CTYPE+"LC_CTYPE=$LC_CTYPE"} \
+		${COMP_WORDBREAKS+"COMP_WORDBREAKS=$COMP_WORDBREAKS"} ${FUNCNEST+"FUNCNEST=$FUNCNEST"}
+	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
+}
+
+# A request is a NUL, its size, and a call of one of the functions below. The
+# last two read as comments, should one ever reach bash's parser. Whatever comes
+# before the NUL is the rest of a command that bash gave up, and is dropped.
+__safesh_serve() {
+	local __safesh_size __safesh_request
+	[[ ! -t 0 ]] || __safesh_find_link
+	if [[ -n ${__safesh[aliases]} ]]; then
+		builtin shopt -s expand_aliases
+		__safesh[aliases]=''
+	fi
+	__safesh_guard_path
+	__safesh_report "$@"
+	__safesh[go]=''
+	until [[ -n ${__safesh[go]} ]]; do
+		if builtin read -r -d '' __safesh_request &&
+			builtin read -r -N 9 __safesh_size &&
+			builtin read -r -N "$((10#${__safesh_size:1}))" __safesh_request; then
+			builtin eval "${__safesh_request:1}"
+		elif (($? < 128)); then
+			__safesh_orphaned
+		fi
+	done
+}
+
+# safesh is gone.
+__safesh_orphaned() {
+	if [[ $- == *i* ]]; then
+		local job IFS=$'\n'
+		for job in $(builtin jobs -p); do
+			builtin kill -HUP -- "-$job"
+			builtin kill -CONT -- "-$job"
+		done
+	fi
+	builtin kill -HUP $$
+	builtin exit 129
+}
+
+# __safesh_between ARG... LAST stands between two piped commands.
+__safesh_between() {
+	__safesh[status]=$? __safesh[pipe]=${PIPESTATUS[*]/%/ }
+	__safesh_serve "${@:1:$#-1}"
+	return "${__safesh[status]}"
+}
+
+# __safesh_go ORIGIN EXPANDED ends the wait. EXPANDED is set if the coming
+# command has had its aliases expanded already.
+__safesh_go() {
+	[[ -z $1 ]] || builtin export @ORIGIN_VAR@="$1"
+	if [[ -n $2 ]] && builtin shopt -q expand_aliases; then
+		builtin shopt -u expand_aliases
+		__safesh[aliases]=1
+	fi
+	__safesh[go]=1
+}
+
+# __safesh_values NAME... answers with NAME=value for those that are set.
+__safesh_values() {
+	local __safesh_name __safesh_found=()
+	for __safesh_name; do
+		[[ -z ${!__safesh_name+set} ]] || __safesh_found+=("$__safesh_name=${!__safesh_name}")
+	done
+	__safesh_send reply "${__safesh_found[@]}"
+}

@@ -1,0 +1,202 @@
+package editor
+
+import (
+	"slices"
+	"strings"
+)
+
+// A history is bash's list, as far as this line has needed it. Entries are
+// counted backwards: 1 is the newest, and 0 is the line being typed.
+type history struct {
+	entries []string
+	whole   bool
+	at      int
+	// edits holds the lines that have been left for another.
+	edits map[int]string
+	// prefix is what a search by prefix began with.
+	prefix []rune
+}
+
+// entry fetches the newest few first, because a history can be very long.
+func (e *Editor) entry(back int) (text string, ok bool) {
+	const few = 100
+	h := &e.history
+	if back > len(h.entries) && !h.whole && e.err == nil {
+		limit := few
+		if back > few {
+			limit = 0
+		}
+		h.entries, e.err = e.host.History(limit)
+		h.whole = limit == 0 || len(h.entries) < few
+	}
+	if edited, ok := h.edits[back]; ok {
+		return edited, true
+	}
+	if back < 1 || back > len(h.entries) {
+		return "", false
+	}
+	return h.entries[len(h.entries)-back], true
+}
+
+func (e *Editor) recall(back int) bool {
+	if e.history.edits == nil {
+		e.history.edits = map[int]string{}
+	}
+	e.history.edits[e.history.at] = e.buffer.text()
+	text, ok := e.entry(back)
+	if ok {
+		e.history.at = back
+		if e.buffer.setText(text); e.commandMode {
+			e.buffer.moveTo(0)
+		}
+	}
+	return ok
+}
+
+// browse runs a function that uses the history.
+func (e *Editor) browse(b binding) bool {
+	switch b.function {
+	case "previous-history":
+		return e.recall(e.history.at + 1)
+	case "next-history":
+		return e.recall(e.history.at - 1)
+	case "beginning-of-history":
+		e.entry(1 << 30)
+		return e.recall(len(e.history.entries))
+	case "end-of-history":
+		return e.recall(0)
+	case "operate-and-get-next":
+		e.resume, e.done = e.history.at, true
+	case "history-search-backward":
+		return e.recallByPrefix(1)
+	case "history-search-forward":
+		return e.recallByPrefix(-1)
+	case "reverse-search-history":
+		e.search(1)
+	case "forward-search-history":
+		e.search(-1)
+	case "yank-last-arg", "insert-last-argument", "vi-yank-arg":
+		e.putYank(e.previous == b.function, func(turn int) []rune {
+			text, _ := e.entry(e.history.at + turn + 1)
+			return decode(lastWord(text))
+		})
+	default:
+		return false
+	}
+	return true
+}
+
+func lastWord(text string) string {
+	words := splitWords(strings.TrimRight(text, " \t\n"), "")
+	return words[len(words)-1].text
+}
+
+// recallWhere goes to the next entry in a direction that differs from the line
+// and passes a test.
+func (e *Editor) recallWhere(direction int, matches func(entry string) bool) bool {
+	current := e.buffer.text()
+	for back := e.history.at + direction; back > 0; back += direction {
+		text, ok := e.entry(back)
+		if !ok {
+			break
+		}
+		if text != current && matches(text) {
+			return e.recall(back)
+		}
+	}
+	return false
+}
+
+func (e *Editor) recallByPrefix(direction int) bool {
+	if !strings.HasPrefix(e.previous, "history-search-") {
+		e.history.prefix = e.buffer.runes()[:e.buffer.pos()]
+	}
+	prefix := encode(e.history.prefix)
+	found := e.recallWhere(direction, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+	if found && prefix != "" {
+		e.buffer.moveTo(len(e.history.prefix))
+	}
+	return found
+}
+
+// search is Ctrl-R and Ctrl-S. Any key that is not part of it ends it, and then
+// does what it always does.
+func (e *Editor) search(direction int) {
+	start, origin := revision{e.buffer.runes(), e.buffer.pos()}, e.history.at
+	var query []rune
+	found := true
+	for e.err == nil {
+		e.screen.setPrompt(searchPrompt(encode(query), direction, found))
+		if e.awaitKey() && e.terminal.Keys()[0] == escape && !e.awaitKeys(2, e.bindings.timeout()) {
+			e.terminal.Replace(1, "")
+			break
+		}
+		b, length := e.peekBinding()
+		if length == 0 || b.function == "self-insert" || b.function == "magic-space" || e.commandMode && length == 1 && b.key >= ' ' && b.key < rubout {
+			query = append(query, e.readRune())
+			found = e.seek(query, direction, 0)
+			continue
+		}
+		switch {
+		case b.function == "reverse-search-history", b.function == "forward-search-history":
+			if direction = 1; b.function == "forward-search-history" {
+				direction = -1
+			}
+			if len(query) == 0 {
+				query = decode(e.lastSearch)
+			}
+			found = len(query) == 0 || e.seek(query, direction, 1)
+		case b.function == "backward-delete-char":
+			query = query[:max(len(query)-1, 0)]
+			found = len(query) == 0 || e.seek(query, direction, 0)
+		case b.function == "abort":
+			e.terminal.Replace(length, "")
+			e.recall(origin)
+			e.buffer.set(start.line, start.pos)
+			e.screen.setPrompt("")
+			return
+		case b.key == '\n':
+			e.terminal.Replace(length, "")
+			fallthrough
+		default:
+			e.lastSearch = encode(query)
+			e.screen.setPrompt("")
+			return
+		}
+		e.terminal.Replace(length, "")
+	}
+	e.screen.setPrompt("")
+}
+
+func searchPrompt(query string, direction int, found bool) string {
+	name := "i-search"
+	if direction > 0 {
+		name = "reverse-" + name
+	}
+	if !found {
+		name = "failed " + name
+	}
+	return "(" + name + ")`" + visible(decode(query)) + "': "
+}
+
+// seek moves to the nearest match, starting skip characters from the cursor.
+func (e *Editor) seek(query []rune, direction, skip int) bool {
+	inLine := func(from int) bool {
+		line := e.buffer.runes()
+		for at := from; at >= 0 && at <= len(line); at -= direction {
+			if slices.Equal(line[at:min(at+len(query), len(line))], query) {
+				e.buffer.moveTo(at)
+				return true
+			}
+		}
+		return false
+	}
+	if inLine(e.buffer.pos() - direction*skip) {
+		return true
+	}
+	text := encode(query)
+	if !e.recallWhere(direction, func(entry string) bool { return strings.Contains(entry, text) }) {
+		return false
+	}
+	return inLine(max(direction, 0) * e.buffer.size())
+}

@@ -1,0 +1,219 @@
+package editor
+
+import (
+	"strconv"
+	"strings"
+	"time"
+	"unicode/utf8"
+)
+
+// Listings are what bash's `bind` prints. Taking the bindings from there means
+// that ~/.inputrc and the terminal's own key codes apply as they do in bash.
+type Listings struct {
+	Variables                  string // bind -v
+	Emacs, ViInsert, ViCommand KeymapListing
+}
+
+// A KeymapListing is the output of bind -p, -s and -X for one keymap.
+type KeymapListing struct{ Functions, Macros, Commands string }
+
+// A binding is what a key sequence does: one of the three.
+type binding struct {
+	function, macro, command string
+	// key is the last character of the sequence.
+	key rune
+}
+
+type keymap struct {
+	bound    map[string]binding
+	prefixes map[string]bool
+	// plain marks the ASCII characters that only insert themselves.
+	plain [utf8.RuneSelf]bool
+}
+
+type bindings struct {
+	variables                  map[string]string
+	emacs, viInsert, viCommand *keymap
+}
+
+func parseBindings(l Listings) *bindings {
+	b := &bindings{variables: map[string]string{}}
+	for line := range strings.Lines(l.Variables) {
+		if words := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); len(words) == 3 {
+			b.variables[words[1]] = words[2]
+		}
+	}
+	b.emacs, b.viInsert, b.viCommand = parseKeymap(l.Emacs, true), parseKeymap(l.ViInsert, true), parseKeymap(l.ViCommand, false)
+	return b
+}
+
+func (b *bindings) on(variable string) bool { return b.variables[variable] == "on" }
+
+func (b *bindings) number(variable string, fallback int) int {
+	if n, err := strconv.Atoi(b.variables[variable]); err == nil && n > 0 {
+		return n
+	}
+	return fallback
+}
+
+// timeout is how long the rest of a key sequence may take.
+func (b *bindings) timeout() time.Duration {
+	milliseconds := 500
+	if b != nil {
+		milliseconds = b.number("keyseq-timeout", milliseconds)
+	}
+	return time.Duration(milliseconds) * time.Millisecond
+}
+
+func parseKeymap(l KeymapListing, inserts bool) *keymap {
+	// These hold even for a bash that was built without its editor, and lists nothing.
+	m := &keymap{prefixes: map[string]bool{}, bound: map[string]binding{
+		"\r": {function: "accept-line"}, "\n": {function: "accept-line"}, "\x7f": {function: "backward-delete-char"},
+	}}
+	each := func(listing string, bind func(value string) binding) {
+		for line := range strings.Lines(listing) {
+			quoted, value, ok := cutQuoted(strings.TrimSuffix(line, "\n"))
+			keys := unescape(quoted)
+			// A key that is bound and also starts longer sequences is listed with a NUL after it.
+			if len(keys) > 1 {
+				keys = strings.TrimSuffix(keys, "\x00")
+			}
+			if !ok || keys == "" || keys[0] >= utf8.RuneSelf {
+				continue
+			}
+			m.bound[keys] = bind(strings.TrimLeft(value, ": "))
+			for i := 1; i < len(keys); i++ {
+				m.prefixes[keys[:i]] = true
+			}
+		}
+	}
+	each(l.Functions, func(value string) binding { return binding{function: value} })
+	each(l.Macros, func(value string) binding {
+		quoted, _, _ := cutQuoted(value)
+		return binding{macro: unescape(quoted)}
+	})
+	each(l.Commands, func(value string) binding {
+		quoted, _, _ := cutQuoted(value)
+		return binding{command: unescape(quoted)}
+	})
+	for c := ' '; c < rubout; c++ {
+		b, bound := m.bound[string(c)]
+		m.plain[c] = inserts && !m.prefixes[string(c)] && (!bound || b.function == "self-insert" || b.function == "magic-space")
+	}
+	return m
+}
+
+// cutQuoted splits a line after the double-quoted string that it starts with.
+func cutQuoted(line string) (quoted, rest string, ok bool) {
+	for i := 1; i < len(line) && line[0] == '"'; i++ {
+		switch line[i] {
+		case '\\':
+			i++
+		case '"':
+			return line[1:i], line[i+1:], true
+		}
+	}
+	return "", "", false
+}
+
+// unescape reads the notation of inputrc: \C-a, \M-a, \e, \177.
+func unescape(s string) string {
+	var keys []byte
+	control := false
+	for s != "" {
+		key, size := s[0], 1
+		switch octal, err := strconv.ParseUint(s[1:min(4, len(s))], 8, 8); {
+		case strings.HasPrefix(s, `\C-`):
+			control, s = true, s[3:]
+			continue
+		case strings.HasPrefix(s, `\M-`):
+			keys, s = append(keys, escape), s[3:]
+			continue
+		case strings.HasPrefix(s, `\e`):
+			key, size = escape, 2
+		case key == '\\' && err == nil && len(s) >= 4:
+			key, size = byte(octal), 4
+		case key == '\\' && len(s) >= 2:
+			key, size = s[1], 2
+		}
+		if control && key == '?' {
+			key = rubout
+		} else if control {
+			key &= 0x1f
+		}
+		keys, s, control = append(keys, key), s[size:], false
+	}
+	return string(keys)
+}
+
+func (e *Editor) keymap() *keymap {
+	switch {
+	case e.bindings.variables["editing-mode"] != "vi":
+		return e.bindings.emacs
+	case e.commandMode:
+		return e.bindings.viCommand
+	}
+	return e.bindings.viInsert
+}
+
+// readBinding takes the longest key sequence that is bound.
+func (e *Editor) readBinding() binding {
+	b, n := e.peekBinding()
+	if n == 0 {
+		c := e.readRune()
+		if c >= utf8.RuneSelf && !e.commandMode {
+			return binding{function: "self-insert", key: c}
+		}
+		return binding{key: c}
+	}
+	e.terminal.Replace(n, "")
+	return b
+}
+
+// peekBinding also returns the length of the sequence, or 0 if the next character
+// is not for the keymap to decide.
+func (e *Editor) peekBinding() (found binding, length int) {
+	if !e.awaitKey() {
+		return binding{}, 0
+	}
+	if first := e.terminal.Keys()[0]; first >= utf8.RuneSelf || first == ctrlC {
+		return binding{}, 0
+	} else if first == ctrlD && e.buffer.size() == 0 {
+		return binding{function: "end-of-file"}, 1
+	}
+	m := e.keymap()
+	for n := 1; ; n++ {
+		keys := string(e.terminal.Keys()[:n])
+		b, bound := m.bound[keys]
+		if b.function == "do-lowercase-version" {
+			b, bound = m.bound[keys[:n-1]+strings.ToLower(keys[n-1:])]
+		}
+		if bound {
+			found, length = b, n
+			found.key = rune(keys[n-1])
+		}
+		timeout := time.Duration(-1)
+		if length > 0 {
+			timeout = e.bindings.timeout()
+		}
+		switch {
+		case keys[n-1] == ctrlC:
+			return found, max(length, n-1)
+		case m.prefixes[keys] || !bound && isOpenControlSequence(keys):
+			if !e.awaitKeys(n+1, timeout) {
+				return found, max(length, 1)
+			}
+		case length == 0, !bound && strings.HasPrefix(keys, "\x1b["):
+			return binding{}, n
+		default:
+			return found, length
+		}
+	}
+}
+
+// isOpenControlSequence reports whether keys start a terminal's code for some
+// key. One that is not bound is dropped whole, so that it leaves nothing in the line.
+func isOpenControlSequence(keys string) bool {
+	parameters, ok := strings.CutPrefix(keys, "\x1b[")
+	return ok && len(keys) < 32 && strings.Trim(parameters, "0123456789;:<=>?") == ""
+}

@@ -1,0 +1,126 @@
+package editor
+
+import "strings"
+
+// A word is a piece of a line, split as bash splits for completion.
+type word struct {
+	text  string
+	start int
+	// quote is the quote that is still open at its end, or 0.
+	quote byte
+}
+
+const (
+	blanks     = " \t\n"
+	separators = ";|&(`\n"
+)
+
+// splitWords splits at blanks, and makes each run of break characters a word of
+// its own. The last word is the one that more typing would add to, and may be empty.
+func splitWords(line, breaks string) []word {
+	words := []word{{}}
+	for i := 0; i < len(line); i++ {
+		last, c := &words[len(words)-1], line[i]
+		switch {
+		case c == '\\' && last.quote != '\'':
+			i = min(i+1, len(line)-1)
+		case last.quote != 0:
+			if c == last.quote {
+				last.quote = 0
+			}
+		case c == '\'' || c == '"':
+			last.quote = c
+		case strings.IndexByte(blanks, c) >= 0 || strings.IndexByte(breaks, c) >= 0:
+			if last.text == "" {
+				words = words[:len(words)-1]
+			}
+			if n := len(words) - 1; c == ' ' || c == '\t' {
+			} else if n >= 0 && words[n].start+len(words[n].text) == i && words[n].text[0] == c {
+				words[n].text += string(c)
+			} else {
+				words = append(words, word{text: string(c), start: i})
+			}
+			words = append(words, word{start: i + 1})
+			continue
+		}
+		last.text = line[last.start : i+1]
+	}
+	return words
+}
+
+// lastCommand returns the words of the command that the line ends in, from its
+// name on.
+func lastCommand(line, breaks string) []word {
+	start := 0
+	for _, w := range splitWords(line, separators) {
+		name, _, assigns := strings.Cut(w.text, "=")
+		end := w.start + len(w.text)
+		switch {
+		case w.text != "" && strings.Trim(w.text, separators) == "" && !strings.HasSuffix(line[:w.start], ">"):
+			start = end
+		case end == len(line) || strings.Trim(line[start:w.start], blanks) != "":
+		case assigns && isName(name), isKeyword(w.text):
+			start = end
+		}
+	}
+	words := splitWords(line[start:], breaks)
+	for i := range words {
+		words[i].start += start
+	}
+	return words
+}
+
+func isKeyword(text string) bool {
+	switch text {
+	case "{", "!", "if", "then", "elif", "else", "while", "until", "do":
+		return true
+	}
+	return false
+}
+
+func isName(text string) bool {
+	return strings.IndexFunc(text, func(c rune) bool { return c != '_' && !isWord(c) }) < 0
+}
+
+// unquote returns the text that a word stands for.
+func unquote(text string) string {
+	var out []byte
+	var quote byte
+	for i := 0; i < len(text); i++ {
+		switch c := text[i]; {
+		case c == quote:
+			quote = 0
+		case quote == 0 && (c == '\'' || c == '"'):
+			quote = c
+		case c == '\\' && i+1 == len(text):
+		case c == '\\' && (quote == 0 || quote == '"' && strings.IndexByte("$`\"\\", text[i+1]) >= 0):
+			i++
+			out = append(out, text[i])
+		default:
+			out = append(out, c)
+		}
+	}
+	return string(out)
+}
+
+// quoteIn writes a file name so that it stays one literal word, inside the given
+// open quote or none.
+func quoteIn(quote byte, name string) string {
+	var out strings.Builder
+	for i := range len(name) {
+		switch c := name[i]; {
+		case quote == '\'' && c == '\'':
+			out.WriteString(`'\''`)
+		case quote == '"' && c == '!':
+			out.WriteString(`"\!"`)
+		case quote == 0 && c == '\n':
+			out.WriteString("'\n'")
+		case quote == '"' && strings.IndexByte("$`\"\\", c) >= 0,
+			quote == 0 && strings.IndexByte(" \t\\\"'@<>=;|&()#$`?*[]!:{}^,", c) >= 0:
+			out.WriteString(`\` + name[i:i+1])
+		default:
+			out.WriteByte(c)
+		}
+	}
+	return out.String()
+}

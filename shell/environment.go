@@ -1,0 +1,88 @@
+package shell
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/approval"
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+// defaultPath stands in for bash's own default, which it applies only when
+// PATH is not in the environment at all.
+const defaultPath = "/usr/local/bin:/usr/local/sbin:/usr/bin:/usr/sbin:/bin:/sbin"
+
+// An environment is the NAME=value list that bash starts with.
+type environment struct {
+	vars []string
+	// guardDir holds the rm guard, or is "" if there is no place for it.
+	guardDir string
+}
+
+// newEnvironment adds what the rm guard and validate_rm need to safesh's own.
+func newEnvironment(in *invocation, session approval.Session) *environment {
+	env := &environment{vars: os.Environ()}
+	env.set(approval.SessionVar, string(session))
+	env.set(state.OriginVar, origin(workDir(), false))
+	// The calling shell put our path here, and bash takes it for its first $_.
+	if filepath.Base(os.Getenv("_")) == "safesh" {
+		env.set("_", in.bash)
+	}
+	// Without the guard the gate still works, so this locks nobody out.
+	if dir, err := state.GuardDir(); err == nil {
+		path, ok := os.LookupEnv("PATH")
+		if !ok {
+			path = defaultPath
+		}
+		others := slices.DeleteFunc(strings.Split(path, ":"), func(entry string) bool { return entry == dir })
+		env.set("PATH", strings.Join(slices.Insert(others, 0, dir), ":"))
+		env.guardDir = dir
+	}
+	return env
+}
+
+// origin describes a line that begins now.
+func origin(dir string, review bool) string {
+	return state.Origin{Began: time.Now(), Dir: dir, Review: review}.String()
+}
+
+func (env *environment) set(name, value string) {
+	env.unset(name)
+	env.vars = append(env.vars, name+"="+value)
+}
+
+func (env *environment) unset(name string) {
+	prefix := name + "="
+	env.vars = slices.DeleteFunc(env.vars, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
+}
+
+// exportFunction hands bash one function of code the way `export -f` does.
+func (env *environment) exportFunction(code, name string) {
+	env.set("BASH_FUNC_"+name+"%%", "() { "+functionBody(code, name)+"\n}")
+}
+
+// guardFunctions returns guard.bash, ready to run.
+func (env *environment) guardFunctions() string {
+	return script("guard", "@SAFESH@", text.Quote(self()), "@GUARD@", text.Quote(env.guardDir))
+}
+
+// self returns the path of this program.
+func self() string {
+	if path, err := os.Executable(); err == nil {
+		return path
+	}
+	return "safesh"
+}
+
+// workDir returns the working directory. One that has been removed must not be
+// taken for a new one of the same name.
+func workDir() string {
+	if dir, err := os.Getwd(); err == nil {
+		return dir
+	}
+	return state.WorkDir() + " (deleted)"
+}

@@ -1,0 +1,158 @@
+package shell
+
+import (
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/report"
+)
+
+func (s *session) keepsHistory() bool { return s.interactive && s.state.has("history") }
+
+// remember adds a command to bash's history, subject to HISTCONTROL and HISTIGNORE.
+func (s *session) remember(typed string) {
+	if !s.keepsHistory() || strings.TrimSpace(typed) == "" {
+		return
+	}
+	if !s.state.has("lithist") {
+		typed = oneLine(typed)
+	}
+	s.bash.link.request(call("__safesh_remember", typed))
+}
+
+// oneLine joins the lines of a command as bash does for its history, so that it
+// is still one command when HISTFILE is read back. If that would change what the
+// command means, it stays as it is.
+func oneLine(typed string) string {
+	if !strings.Contains(typed, "\n") || strings.Contains(typed, "<<") {
+		return typed
+	}
+	lines := strings.Split(typed, "\n")
+	var joined strings.Builder
+	for i, line := range lines {
+		last := strings.TrimRight(line, " \t")
+		word := last[strings.LastIndexAny(last, " \t;")+1:]
+		switch {
+		case i == len(lines)-1:
+			joined.WriteString(line)
+		case endsInBackslash(line):
+			joined.WriteString(line[:len(line)-1])
+		case last == "", strings.ContainsAny(last[len(last)-1:], "{(|&;"), strings.HasSuffix(last, "()"),
+			word == "do", word == "then", word == "else", word == "in":
+			joined.WriteString(line + " ")
+		default:
+			joined.WriteString(line + "; ")
+		}
+	}
+	if before := canonical(typed); before == "" || before != canonical(joined.String()) {
+		return typed
+	}
+	return joined.String()
+}
+
+// canonical prints a command in one fixed layout, or returns "" if it cannot.
+func canonical(text string) string {
+	file, err := parse(text)
+	var out strings.Builder
+	if err != nil || syntax.NewPrinter(syntax.SingleLine(true)).Print(&out, file) != nil {
+		return ""
+	}
+	return out.String()
+}
+
+// expandHistory has bash expand `!!` and its kin in one line.
+func (s *session) expandHistory(line, sofar string) (string, error) {
+	if !s.keepsHistory() || !s.state.has("histexpand") || s.state.histchars == "" {
+		return line, nil
+	}
+	bang, quick := s.state.histchars[:1], s.state.histchars[1:min(2, len(s.state.histchars))]
+	if !strings.Contains(line, bang) && (quick == "" || !strings.HasPrefix(line, quick)) {
+		return line, nil
+	}
+	// Bash expands nothing in a heredoc or in single quotes.
+	if strings.Contains(sofar, "<<") || strings.Count(sofar, "'")%2 == 1 {
+		return line, nil
+	}
+	reply, err := s.ask("__safesh_expand_history", line)
+	if err != nil {
+		return "", err
+	}
+	expanded, ok := strings.CutSuffix(strings.Join(reply, ""), "\n")
+	switch {
+	case !ok:
+		s.console.say(report.HistoryMiss(event(line, bang)))
+		return "", errNotRun
+	case expanded == line:
+		return line, nil
+	case printsOnly(line, bang):
+		s.console.say(expanded + "\n")
+		s.remember(expanded)
+		return "", errNotRun
+	case s.state.has("histverify"):
+		s.console.offer(expanded)
+		return "", errNotRun
+	}
+	s.console.say(expanded + "\n")
+	return expanded, nil
+}
+
+// event returns the first history reference in a line.
+func event(line, bang string) string {
+	_, rest, found := strings.Cut(line, bang)
+	if !found {
+		return line
+	}
+	if end := strings.IndexAny(rest, " \t:;&|()<>\"'"); end >= 0 {
+		rest = rest[:end]
+	}
+	return bang + rest
+}
+
+// printsOnly reports whether a reference has the modifier :p, which `history -p`
+// does not tell.
+func printsOnly(line, bang string) bool {
+	if !strings.Contains(line, bang) || strings.Contains(line, ":s") {
+		return strings.Contains(line, ":p")
+	}
+	for word := range strings.FieldsSeq(line) {
+		if _, reference, ok := strings.Cut(word, bang); ok && strings.Contains(reference, ":p") {
+			return true
+		}
+	}
+	return false
+}
+
+// History returns up to limit of the newest entries, oldest first, or all for 0.
+func (h editorHost) History(limit int) ([]string, error) {
+	var args []string
+	if limit > 0 {
+		args = []string{strconv.Itoa(limit)}
+	}
+	reply, err := h.ask("__safesh_history", args...)
+	return parseHistory(strings.Join(reply, "")), err
+}
+
+// parseHistory reads what `history` prints. An entry starts with its number, and
+// then the mark, or "??" if it has no time.
+func parseHistory(listing string) (entries []string) {
+	for line := range strings.Lines(listing) {
+		line = strings.TrimSuffix(line, "\n")
+		rest := strings.TrimLeft(strings.TrimLeft(line, " "), "0123456789")
+		if len(rest) >= 2 && len(rest) < len(line) {
+			entry, marked := strings.CutPrefix(rest[2:], "\x1d")
+			if !marked {
+				entry, marked = strings.CutPrefix(rest[2:], "??")
+			}
+			if marked {
+				entries = append(entries, entry)
+				continue
+			}
+		}
+		if len(entries) > 0 {
+			entries[len(entries)-1] += "\n" + line
+		}
+	}
+	return entries
+}

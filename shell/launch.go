@@ -1,0 +1,111 @@
+package shell
+
+import (
+	"os"
+	"strconv"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/approval"
+	"safesh/internal/state"
+)
+
+// A launch is a live bash that is about to start.
+type launch struct {
+	in          *invocation
+	session     approval.Session
+	interactive bool
+	// input is what commands read; stdout and stderr are what bash writes to.
+	input, stdout, stderr int
+	// ownTerminal makes input the controlling terminal of a new session.
+	ownTerminal bool
+}
+
+// start also returns the number that bash knows the input by.
+func (l launch) start() (p *process, inputFD string, err error) {
+	link, theirs, err := newLink(l.interactive)
+	if err != nil {
+		return nil, "", err
+	}
+	defer unix.Close(theirs)
+	input, err := inheritable(l.input)
+	if err != nil {
+		return nil, "", os.NewSyscallError("dup", err)
+	}
+	defer unix.Close(input)
+	inputFD = strconv.Itoa(input)
+
+	env := newEnvironment(l.in, l.session)
+	start := l.startup(inputFD, env)
+	scriptFD, err := start.prepare(env)
+	if err != nil {
+		return nil, "", err
+	}
+	defer unix.Close(scriptFD)
+
+	var argv []string
+	switch {
+	case !l.interactive:
+		argv = l.in.argvWith(posixOption(l.in.posix, "--noprofile"), l.stdinOption(), l.in.operands)
+		link.write(fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
+	case start.carrier != "":
+		argv = l.in.argvWith(posixOption(true, "--noprofile"), append(l.stdinOption(), "-i"), l.in.operands)
+	default:
+		argv = l.in.argvWith([]string{"--rcfile", descriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.operands)
+	}
+
+	p = &process{link: link, commandLine: strings.Join(argv, "\x00") + "\x00"}
+	if p.signals, err = catchSignals(unix.SIGCHLD, unix.SIGWINCH); err != nil {
+		return nil, "", err
+	}
+	attributes := &syscall.ProcAttr{Env: env.vars, Files: []uintptr{uintptr(theirs), uintptr(l.stdout), uintptr(l.stderr)}}
+	if l.ownTerminal {
+		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: l.terminalIndex()}
+	}
+	p.pid, err = syscall.ForkExec(l.in.bash, argv, attributes)
+	return p, inputFD, err
+}
+
+func (l launch) startup(inputFD string, env *environment) startup {
+	fill := []string{"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@UNRECORDED@", unrecorded}
+	if !l.interactive {
+		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...)}
+		start.input = "0>&" + inputFD + " " + inputFD + "<&-"
+		// Bash would read this file with the link as its input.
+		if os.Getenv("BASH_ENV") != "" && !l.in.posix {
+			start.then = "BASH_ENV"
+			start.before = call("export", "BASH_ENV="+os.Getenv("BASH_ENV"))
+			env.unset("BASH_ENV")
+		}
+		return start
+	}
+	start := l.in.interactiveStartup()
+	start.functions = script("serve", fill...) + script("prompt", fill...) + script("history") + script("complete")
+	start.before, start.input, start.after = fragment("before_rc"), fragment("rc_input", fill...), fragment("after_rc")
+	return start
+}
+
+// stdinOption keeps bash from taking an operand for a script.
+func (l launch) stdinOption() []string {
+	if len(l.in.operands) > 0 {
+		return []string{"-s"}
+	}
+	return nil
+}
+
+// terminalIndex returns one of the child's descriptors that is the terminal.
+func (l launch) terminalIndex() int {
+	if l.stderr == l.input {
+		return 2
+	}
+	return 1
+}
+
+func posixOption(posix bool, others ...string) []string {
+	if posix {
+		return append(others, "--posix")
+	}
+	return others
+}

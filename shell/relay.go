@@ -1,0 +1,289 @@
+package shell
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"slices"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// A hangUp is the error that ends a session from outside.
+type hangUp struct{ signal syscall.Signal }
+
+func (h hangUp) Error() string { return h.signal.String() }
+
+// A relay joins the user's terminal, which stays raw, to bash's pseudo-terminal.
+// It runs on one goroutine, so keys and output keep their order.
+type relay struct {
+	handoff
+	bash *process
+	// out is the user's terminal; its input is descriptor 0.
+	out    int
+	buffer []byte
+	// keys have been typed, and taken by neither the editor nor a command.
+	keys []byte
+	// lent is set while keys belong to a command, and passed once it got any.
+	lent, passed bool
+	// started is set once bash has read all of the command. Ctrl-C before then
+	// would have it parse the second half on its own.
+	started bool
+	// backlog is set while keys wait behind a full pseudo-terminal.
+	backlog bool
+	resized bool
+	// completing is set while a completion function runs.
+	completing bool
+	// gone is set when the user's terminal is.
+	gone bool
+}
+
+// inputRoom is a little less than a terminal's input queue holds.
+const inputRoom = 1000
+
+func terminalOutput() int {
+	if term.IsTerminal(2) {
+		return 2
+	}
+	return 0
+}
+
+// write sends bytes to the user's terminal as they are.
+func (r *relay) write(data []byte) {
+	for len(data) > 0 && !r.gone {
+		n, err := unix.Write(r.out, data)
+		switch {
+		case errors.Is(err, unix.EAGAIN):
+			var ready readiness
+			ready.wantWrite(r.out)
+			ready.await(forever)
+		case errors.Is(err, unix.EINTR):
+		case err != nil:
+			r.gone = true
+		default:
+			data = data[n:]
+		}
+	}
+}
+
+func (r *relay) wait(timeout time.Duration) error {
+	var ready readiness
+	ready.wantRead(r.master)
+	if !r.gone {
+		ready.wantRead(0)
+		ready.wantRead(r.lifeline)
+	}
+	if r.lent && len(r.keys) > 0 && !r.forward() {
+		const retry = 2 * time.Millisecond
+		if timeout < 0 || timeout > retry {
+			timeout = retry
+		}
+	}
+	r.bash.wait(&ready, timeout)
+
+	if ready.readable.IsSet(r.master) {
+		r.copyOutput()
+	}
+	wasGone := r.gone
+	if ready.readable.IsSet(0) {
+		r.readKeys()
+	}
+	if ready.readable.IsSet(r.bash.signals) {
+		if err := r.takeSignals(); err != nil {
+			return err
+		}
+	}
+	switch {
+	case r.bash.ended:
+		r.drain()
+		return errEnded
+	case r.gone != wasGone, ready.readable.IsSet(r.lifeline):
+		r.gone = true
+		return hangUp{unix.SIGHUP}
+	}
+	return nil
+}
+
+func (r *relay) takeSignals() (err error) {
+	for _, sig := range r.bash.takeSignals() {
+		switch sig {
+		case unix.SIGWINCH:
+			r.copySize()
+			r.resized = true
+		case unix.SIGHUP, unix.SIGTERM:
+			err = hangUp{sig}
+		default:
+			r.bash.signal(sig)
+		}
+	}
+	// No shell outside can see this bash stop, to bring it back.
+	if r.bash.status.Stopped() {
+		r.bash.status = 0
+		r.bash.signal(unix.SIGCONT)
+	}
+	return err
+}
+
+func (r *relay) copySize() {
+	if size, err := unix.IoctlGetWinsize(0, unix.TIOCGWINSZ); err == nil {
+		_ = unix.IoctlSetWinsize(r.master, unix.TIOCSWINSZ, size)
+	}
+}
+
+// copyOutput passes on one batch of output, and reports whether there was any.
+func (r *relay) copyOutput() bool {
+	have := 0
+	for have < len(r.buffer) {
+		n, _ := unix.Read(r.master, r.buffer[have:])
+		if n <= 0 {
+			break
+		}
+		have += n
+	}
+	r.write(r.buffer[:have])
+	return have > 0
+}
+
+// drain passes on all that was written so far. A background job may never stop
+// writing, so it takes no more than a pseudo-terminal can hold.
+func (r *relay) drain() {
+	for batches := 0; batches < 8 && r.copyOutput(); batches++ {
+	}
+}
+
+func (r *relay) readKeys() {
+	n, err := unix.Read(0, r.buffer)
+	if n <= 0 {
+		r.gone = r.gone || !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
+		return
+	}
+	typed := r.buffer[:n]
+	// Ctrl-C overtakes keys that wait, and empties the queue, as in any terminal.
+	if at := r.signalKey(typed); at >= 0 && r.lent && r.backlog {
+		r.keys, r.backlog, typed = nil, false, typed[at:]
+	}
+	r.keys = append(r.keys, typed...)
+}
+
+// signalKey returns the position of the first key that raises a signal, or -1.
+func (r *relay) signalKey(keys []byte) int {
+	modes := r.modes()
+	if modes.Lflag&unix.ISIG == 0 {
+		return -1
+	}
+	return indexOfKey(keys, modes.Cc[unix.VINTR], modes.Cc[unix.VQUIT], modes.Cc[unix.VSUSP])
+}
+
+func indexOfKey(keys []byte, wanted ...byte) int {
+	return slices.IndexFunc(keys, func(key byte) bool { return key != 0 && slices.Contains(wanted, key) })
+}
+
+// forward gives keys to the running command, and reports whether it took all.
+func (r *relay) forward() bool {
+	r.started = r.started || r.bash.link.consumed()
+	if r.backlog = r.backlog && unreadBytes(r.slave) > 0; r.backlog || !r.started {
+		return false
+	}
+	if n, _ := unix.Write(r.master, r.keys); n > 0 {
+		r.keys, r.passed = r.keys[n:], true
+	}
+	return len(r.keys) == 0
+}
+
+func (r *relay) modes() unix.Termios {
+	modes, err := unix.IoctlGetTermios(r.slave, getModes)
+	if err != nil {
+		return unix.Termios{}
+	}
+	return *modes
+}
+
+// quietly runs work while the pseudo-terminal neither echoes nor waits for whole
+// lines, as it is while bash's own editor reads.
+func (r *relay) quietly(work func(before unix.Termios)) {
+	before := r.modes()
+	quiet := before
+	quiet.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
+	quiet.Iflag &^= unix.IXON
+	quiet.Cc[unix.VMIN], quiet.Cc[unix.VTIME] = 0, 0
+	if unix.IoctlSetTermios(r.slave, setModes, &quiet) == nil {
+		work(before)
+		_ = unix.IoctlSetTermios(r.slave, setModes, &before)
+	}
+}
+
+// lend puts keys that were typed ahead where the command can read them. They are
+// not echoed now, because the editor echoes those that come back.
+func (r *relay) lend() {
+	r.lent, r.started = true, false
+	if len(r.keys) == 0 {
+		return
+	}
+	r.quietly(func(before unix.Termios) {
+		ahead := r.keys[:min(len(r.keys), inputRoom)]
+		special := indexOfKey(ahead, before.Cc[unix.VINTR], before.Cc[unix.VQUIT], before.Cc[unix.VSUSP], before.Cc[unix.VEOF])
+		if special >= 0 {
+			ahead = ahead[:special]
+		}
+		n, _ := unix.Write(r.master, ahead)
+		if n <= 0 {
+			return
+		}
+		r.keys, r.passed = r.keys[n:], true
+		r.backlog = special < 0 && len(r.keys) > 0
+		// The kernel takes them in a moment later, under the modes of that moment.
+		for deadline := time.Now().Add(time.Second); unreadBytes(r.slave) < n && time.Now().Before(deadline); {
+			var ready readiness
+			ready.wantRead(r.slave)
+			if ready.await(time.Millisecond); before.Iflag&unix.IGNCR != 0 {
+				break
+			}
+		}
+	})
+}
+
+// reclaim takes back the keys that the command has not read. Left there, they
+// would go to the next command.
+func (r *relay) reclaim() {
+	r.lent, r.backlog = false, false
+	if r.passed {
+		r.passed = false
+		r.quietly(func(before unix.Termios) {
+			var unread []byte
+			for {
+				n, _ := unix.Read(r.slave, r.buffer)
+				if n <= 0 {
+					break
+				}
+				unread = append(unread, r.buffer[:n]...)
+			}
+			// A terminal that waits for lines stores Ctrl-D as NUL.
+			if before.Lflag&unix.ICANON != 0 {
+				unread = bytes.ReplaceAll(unread, []byte{0}, []byte{before.Cc[unix.VEOF]})
+			}
+			r.keys = append(unread, r.keys...)
+		})
+	}
+	r.drain()
+}
+
+// newRelay gives the pseudo-terminal the modes and size of the user's terminal,
+// and makes that raw until restore is called.
+func newRelay(h handoff) (r *relay, restore func(), err error) {
+	r = &relay{handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
+	r.copySize()
+	modes, err := unix.IoctlGetTermios(0, getModes)
+	if err == nil {
+		err = errors.Join(unix.IoctlSetTermios(h.slave, setModes, modes), unix.SetNonblock(h.master, true))
+	}
+	if err == nil {
+		_, err = term.MakeRaw(0)
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("setting up the terminal: %w", err)
+	}
+	return r, func() { _ = unix.IoctlSetTermios(0, setModes, modes) }, nil
+}

@@ -1,0 +1,263 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"safesh/approval"
+)
+
+// unrecorded opens each group that an interactive bash is sent. HISTIGNORE keeps
+// lines that start so out of the history, where the typed line goes instead.
+const unrecorded = "  {   "
+
+// errRestarted says that bash came back to its prompt on its own, after a signal.
+var errRestarted = errors.New("bash has dropped the line")
+
+// A console is the user's side of a session: a terminal or a pipe.
+type console interface {
+	audience
+	// readLine returns the next line, or several that were pasted together.
+	readLine(prompt string) (string, error)
+	// offer puts text up for editing as the next line, where that is possible.
+	offer(text string)
+	// hasInput reports whether more has been typed or piped already.
+	hasInput() bool
+	// lend gives the input to a command that is about to start, and reclaim takes
+	// back what the command has left unread.
+	lend()
+	reclaim()
+	// wait moves input and output until something happens or the time is up.
+	wait(timeout time.Duration) error
+}
+
+// A session feeds one live bash with commands that the gate has passed.
+type session struct {
+	bash        *process
+	gate        *approval.Gate
+	console     console
+	grammar     grammar
+	interactive bool
+	state       shellState
+	// enter gives a group the user's input, and conceal closes its spare copy.
+	enter, conceal string
+	// waiting is set while bash is in the hook, ready for requests.
+	waiting bool
+	// pending holds lines that come before any new input.
+	pending []string
+	// lineNumber counts the lines of piped input.
+	lineNumber int
+	// checkExec is set while the running command may be an exec.
+	checkExec, replaced bool
+	// rebound is set when key bindings may have changed.
+	rebound bool
+	// notices tell of jobs that have ended, and go before the next prompt.
+	notices string
+}
+
+func newSession(in *invocation, gate *approval.Gate, bash *process, c console) *session {
+	s := &session{bash: bash, gate: gate, console: c}
+	s.grammar = grammar{bash: in.bash, state: &s.state}
+	return s
+}
+
+// run serves commands until an error: errEnded when bash has exited.
+func (s *session) run() error {
+	if !s.interactive {
+		s.writeBetween()
+	}
+	s.console.lend()
+	if err := s.awaitPrompt(); err != nil {
+		return err
+	}
+	if s.interactive {
+		reply, err := s.ask("__safesh_describe")
+		if err != nil || len(reply) != 2 {
+			return errors.Join(errors.New("bash did not answer at its first prompt"), err)
+		}
+		s.enter, s.conceal = reply[0], reply[1]
+	}
+	for {
+		if err := s.step(); err != nil && !errors.Is(err, errRestarted) {
+			return err
+		}
+	}
+}
+
+// step reads one command and sees it through.
+func (s *session) step() error {
+	in, err := s.readCommand()
+	switch {
+	case errors.Is(err, errInterrupted):
+		s.pending = nil
+		return s.setStatus(statusSignal + 2)
+	case errors.Is(err, errNotRun):
+		return s.send(handover{raw: "\n"})
+	case errors.Is(err, io.EOF) && in.typed == "":
+		return s.send(handover{end: true})
+	case errors.Is(err, io.EOF):
+		in.form = incomplete
+	case err != nil:
+		return err
+	}
+	if in.form == blank && !s.interactive {
+		return nil
+	}
+	s.remember(in.typed)
+	if in.form == blank {
+		return s.send(handover{raw: "\n"})
+	}
+
+	line := s.state.line(in.seen)
+	if line.Env, err = s.variablesFor(in.seen); err != nil {
+		return err
+	}
+	verdict := in.clear(s.gate, s.gate.Admit, line, s.console)
+	if verdict.status != 0 {
+		return s.setStatus(verdict.status)
+	}
+	return s.send(s.wrap(verdict, in.form))
+}
+
+// A handover is what bash reads when the hook lets it go.
+type handover struct {
+	// raw is sent as it is, and end is an end of file after it.
+	raw string
+	end bool
+	// cleared is set for a command of the user's.
+	cleared *clearance
+}
+
+// wrap makes a command one group, which bash parses whole before it runs any.
+func (s *session) wrap(c clearance, f form) handover {
+	body := c.run
+	switch {
+	case f != complete && !s.interactive:
+		// Bash words the error and exits, as it would at this point of its input.
+		return handover{raw: body + "\n", end: true, cleared: &c}
+	case f != complete, s.state.variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
+		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
+		body = fragment("confined", "@TEXT@", asciiWord(body))
+	}
+	raw := s.group(body)
+	if !s.interactive && len(s.state.pipeStatus) > 0 && strings.Contains(body, "PIPESTATUS") {
+		raw = fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
+	}
+	return handover{raw: raw, cleared: &c}
+}
+
+func (s *session) group(body string) string {
+	conceal := s.conceal
+	// Bash would put the copy aside on descriptor 10, and take that back later.
+	if strings.Contains(body, "10>") || strings.Contains(body, "10<") {
+		conceal = ""
+	}
+	opener := "{ "
+	if s.interactive {
+		opener = unrecorded
+	}
+	return opener + body + "\n} " + s.enter + conceal + "\n"
+}
+
+func exits(statuses ...string) string {
+	commands := make([]string, len(statuses))
+	for i, status := range statuses {
+		commands[i] = fragment("one_exit", "@STATUS@", status)
+	}
+	return strings.Join(commands, " | ")
+}
+
+// setStatus stands in for a command that did not run. Piped input under `set -e`
+// ends there, as after any failure.
+func (s *session) setStatus(status int) error {
+	name := "fail"
+	if s.interactive {
+		name = "set_status"
+	}
+	return s.send(handover{raw: s.group(fragment(name, "@EXITS@", exits(strconv.Itoa(status))))})
+}
+
+// release lets bash leave the hook.
+func (s *session) release(c *clearance) {
+	var origin, expanded, quiet string
+	if c == nil {
+		quiet = "1"
+	} else if origin = c.origin; c.expanded {
+		expanded = "1"
+	}
+	calls := []string{call("__safesh_go", origin, expanded)}
+	if s.interactive {
+		calls = append(calls, call("__safesh_blank", quiet))
+	}
+	s.bash.link.request(calls...)
+	s.waiting = false
+}
+
+// send hands over, and returns when bash is ready for the next command.
+func (s *session) send(h handover) error {
+	if h.cleared != nil {
+		s.console.lend()
+		s.checkExec = strings.Contains(h.raw, "exec")
+	}
+	s.release(h.cleared)
+	s.bash.link.write(h.raw)
+	switch {
+	case h.end && s.interactive:
+		s.bash.link.writeEnd()
+	case h.end:
+		return s.endInput()
+	case !s.interactive:
+		s.writeBetween()
+	}
+	if err := s.awaitPrompt(); err != nil {
+		return err
+	}
+	if s.state.status == statusSignal+2 {
+		s.pending = nil
+	}
+	return nil
+}
+
+func (s *session) writeBetween() {
+	s.bash.link.write(fragment("between", "@LINE@", strconv.Itoa(s.lineNumber)) + "\n")
+}
+
+// endInput closes the link once bash has been sent everything.
+func (s *session) endInput() error {
+	for {
+		if s.bash.link.flush(); len(s.bash.link.outbox) == 0 {
+			s.bash.link.close()
+		}
+		if err := s.console.wait(forever); err != nil {
+			return err
+		}
+	}
+}
+
+// variablesFor adds the variables that a command names to those that bash always
+// reports.
+func (s *session) variablesFor(command string) ([]string, error) {
+	const most = 100
+	var names []string
+	for _, rest := range strings.Split(command, "$")[1:] {
+		rest = strings.TrimPrefix(rest, "{")
+		name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isNameCharacter))]
+		// Reading RANDOM would change it, and $_ is the hook's own in there.
+		if name != "" && name[0] > '9' && name != "_" && name != "RANDOM" && len(names) < most && !slices.Contains(names, name) {
+			names = append(names, name)
+		}
+	}
+	if len(names) == 0 {
+		return s.state.vars, nil
+	}
+	values, err := s.ask("__safesh_values", names...)
+	return slices.Concat(values, s.state.vars), err
+}
+
+func isNameCharacter(c rune) bool {
+	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+}

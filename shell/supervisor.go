@@ -1,0 +1,111 @@
+package shell
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"syscall"
+	"time"
+
+	"github.com/creack/pty"
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+)
+
+// frontEndVar tells a safesh that it is the prompt under a supervisor. It holds
+// the descriptors of a handoff.
+const frontEndVar = "SAFESH_FRONT_END"
+
+// A handoff is what the supervisor gives the prompt.
+type handoff struct {
+	master, slave int
+	// lifeline is readable once the supervisor is gone.
+	lifeline int
+}
+
+func (h handoff) String() string { return fmt.Sprintf("%d %d %d", h.master, h.slave, h.lifeline) }
+
+func parseHandoff(value string) (h handoff, err error) {
+	if _, err := fmt.Sscan(value, &h.master, &h.slave, &h.lifeline); err != nil || !term.IsTerminal(h.slave) {
+		return h, errors.New(frontEndVar + " is set, but not by safesh: unset it")
+	}
+	for _, fd := range [...]int{h.master, h.slave, h.lifeline} {
+		unix.CloseOnExec(fd)
+	}
+	return h, nil
+}
+
+// supervise runs the prompt as a child and does nothing else, so that however
+// the prompt ends, there is a process left to put the terminal right.
+func supervise(argv []string) int {
+	modes, err := unix.IoctlGetTermios(0, getModes)
+	if err != nil {
+		return fail(fmt.Errorf("reading the terminal's modes: %w", err), statusCannotRun)
+	}
+	caught := make(chan os.Signal, 16)
+	notify(caught)
+	child, master, lifeline, err := startFrontEnd(argv)
+	if err != nil {
+		return fail(err, statusCannotRun)
+	}
+	defer master.Close()
+	defer lifeline.Close()
+	go func() {
+		for sig := range caught {
+			_ = child.Signal(sig)
+		}
+	}()
+	ended, err := child.Wait()
+	if err != nil {
+		return fail(err, statusCannotRun)
+	}
+	if now, err := unix.IoctlGetTermios(0, getModes); err == nil && *now != *modes {
+		_ = unix.IoctlSetTermios(0, setModes, modes)
+		_, _ = unix.Write(terminalOutput(), []byte(pasteOff+"\n"))
+		awaitHangUp(int(master.Fd()))
+	}
+	return endAs(ended.Sys().(syscall.WaitStatus))
+}
+
+// pasteOff ends bracketed paste, which the editor may have left on.
+const pasteOff = "\x1b[?2004l"
+
+func startFrontEnd(argv []string) (child *os.Process, master, lifeline *os.File, err error) {
+	master, slave, err := pty.Open()
+	if err != nil {
+		return nil, nil, nil, fmt.Errorf("opening a pseudo-terminal: %w", err)
+	}
+	defer slave.Close()
+	far, lifeline, err := os.Pipe()
+	if err != nil {
+		return nil, nil, nil, err
+	}
+	defer far.Close()
+	var copies [3]int
+	for i, file := range [...]*os.File{master, slave, far} {
+		if copies[i], err = inheritable(int(file.Fd())); err != nil {
+			return nil, nil, nil, os.NewSyscallError("dup", err)
+		}
+		defer unix.Close(copies[i])
+	}
+	child, err = os.StartProcess(self(), argv, &os.ProcAttr{
+		Env:   append(os.Environ(), frontEndVar+"="+handoff{copies[0], copies[1], copies[2]}.String()),
+		Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
+	})
+	return child, master, lifeline, err
+}
+
+// awaitHangUp gives a bash that has lost its prompt a moment to end its jobs,
+// before the pseudo-terminal is closed under it.
+func awaitHangUp(master int) {
+	buffer := make([]byte, 4096)
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
+		var ready readiness
+		ready.wantRead(master)
+		if ready.await(max(time.Until(deadline), 0)); ready.readable.IsSet(master) {
+			if n, err := unix.Read(master, buffer); n <= 0 && !errors.Is(err, unix.EAGAIN) {
+				return
+			}
+		}
+	}
+}

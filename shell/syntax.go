@@ -1,0 +1,174 @@
+package shell
+
+import (
+	"errors"
+	"io"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// A form is what bash's grammar makes of the lines read so far.
+type form int
+
+const (
+	complete form = iota
+	blank         // or only a comment
+	incomplete
+	malformed
+)
+
+// Bounds that keep the parser, and a walk over its tree, on the stack.
+const (
+	maxParsed = 4 << 20
+	maxFrames = 4000
+	maxChain  = 20000
+)
+
+var errUnreadable = errors.New("the parser cannot follow this text")
+
+// A feed hands the parser its text, and stops it before it nests too deeply.
+type feed struct {
+	unread string
+	// more is called when unread is used up. It returns "" at the end.
+	more func() string
+}
+
+func (f *feed) Read(p []byte) (int, error) {
+	var frame [1]uintptr
+	if runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, errUnreadable
+	}
+	if f.unread == "" && f.more != nil {
+		f.unread = f.more()
+	}
+	if f.unread == "" {
+		return 0, io.EOF
+	}
+	n := copy(p, f.unread)
+	f.unread = f.unread[n:]
+	return n, nil
+}
+
+func parse(text string) (*syntax.File, error) {
+	// To the parser a carriage return is blank, and to bash a letter.
+	if len(text) > maxParsed || strings.Count(text, "&&")+strings.Count(text, "|") > maxChain || strings.Contains(text, "\r") {
+		return nil, errUnreadable
+	}
+	return syntax.NewParser().Parse(&feed{unread: text + "\n"}, "")
+}
+
+// extend adds the lines that the parser wants to finish a command, for as long
+// as next has some. It is one pass, however many there are. Bash has the last
+// word on the result, so the parser stops at any line that it might misread.
+func extend(text string, next func(sofar *strings.Builder) (line string, ok bool)) string {
+	var sofar strings.Builder
+	sofar.WriteString(text)
+	last := text
+	parser := syntax.NewParser()
+	_, _ = parser.Parse(&feed{unread: text + "\n", more: func() string {
+		if !parser.Incomplete() || strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
+			return ""
+		}
+		line, ok := next(&sofar)
+		if !ok {
+			return ""
+		}
+		last = line
+		sofar.WriteString("\n" + line)
+		return line + "\n"
+	}}, "")
+	return sofar.String()
+}
+
+func endsInBackslash(text string) bool {
+	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
+}
+
+// A grammar judges text as one bash, with its options, would.
+type grammar struct {
+	bash  string
+	state *shellState
+}
+
+// judge also returns the line that has to come first, if a heredoc is open.
+func (g grammar) judge(text string) (f form, delimiter string) {
+	if g.isBlank(text) {
+		return blank, ""
+	}
+	if endsInBackslash(text) {
+		// It continues the line unless it is in a comment, where a quote does no harm.
+		if !strings.Contains(text[strings.LastIndexByte(text, '\n')+1:], "#") {
+			return incomplete, ""
+		}
+		return g.askBash(text[:len(text)-1] + "'")
+	}
+	if isPlain(text) {
+		if _, err := parse(text); err == nil {
+			return complete, ""
+		}
+	}
+	return g.askBash(text)
+}
+
+// judgeCommand allows for aliases that open or close a construct.
+func (g grammar) judgeCommand(c command) (f form, delimiter string) {
+	if !c.guessed {
+		return g.judge(c.seen)
+	}
+	f, delimiter = g.judge(c.typed)
+	if _, err := parse(c.typed); f == malformed || f == complete && err == nil {
+		return g.judge(c.seen)
+	}
+	return f, delimiter
+}
+
+func (g grammar) isBlank(text string) bool {
+	text = strings.TrimLeft(strings.ReplaceAll(text+"\n", "\\\n\n", ""), " \t\n")
+	return text == "" || text[0] == '#' && g.state.has("interactive_comments") && strings.Count(text, "\n") <= 1
+}
+
+// isPlain reports whether text is one line with nothing that the parser and
+// bash are known to disagree on.
+func isPlain(text string) bool {
+	for _, doubt := range [...]string{"\n", "<<", "?(", "*(", "+(", "@(", "!("} {
+		if strings.Contains(text, doubt) {
+			return false
+		}
+	}
+	return true
+}
+
+// askBash has another bash read the text without running it.
+func (g grammar) askBash(text string) (f form, delimiter string) {
+	check := exec.Command(g.bash, "--norc", "-n")
+	if g.state.has("extglob") {
+		check.Args = append(check.Args, "-O", "extglob")
+	}
+	if g.state.has("posix") {
+		check.Args = append(check.Args, "-o", "posix")
+	}
+	check.Env, check.Dir = []string{"LC_ALL=C"}, "/"
+	check.Stdin = strings.NewReader(text + "\n")
+	output, err := check.CombinedOutput()
+	for complaint := range strings.Lines(string(output)) {
+		// "bash: line 3: cause", where a cause in backquotes only repeats the text.
+		parts := strings.SplitN(complaint, ": ", 3)
+		cause := parts[len(parts)-1]
+		if strings.HasPrefix(cause, "`") {
+			continue
+		}
+		if _, wanted, ok := strings.Cut(cause, "end-of-file (wanted `"); ok {
+			return incomplete, strings.TrimSuffix(wanted, "')\n")
+		}
+		if strings.Contains(cause, "unexpected EOF") || strings.Contains(cause, "unexpected end of file") {
+			return incomplete, ""
+		}
+	}
+	if err != nil || strings.Contains(string(output), "syntax error") {
+		return malformed, ""
+	}
+	return complete, ""
+}
