@@ -1,0 +1,156 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"syscall"
+	"time"
+
+	"safesh/internal/journal"
+	"safesh/internal/state"
+)
+
+// guardLink returns a link to the binary that is named rm.
+func (w *world) guardLink() string {
+	w.t.Helper()
+	link := w.base + "/guard/rm"
+	if !w.exists(link) {
+		must(w.t, os.MkdirAll(filepath.Dir(link), 0o755))
+		must(w.t, os.Symlink(safeshBin, link))
+	}
+	return link
+}
+
+// newLine returns the world as the children of a line that begins now see it.
+func (w *world) newLine() *world {
+	return w.with(state.OriginVar + "=" + state.Origin{Began: time.Now(), Dir: w.dir}.String())
+}
+
+// asRm prepares a program to be run under the name rm.
+func (w *world) asRm(program string, args ...string) *exec.Cmd {
+	cmd := w.command(program, args...)
+	cmd.Args[0] = "rm"
+	return cmd
+}
+
+// guardedRm calls the guard as a script would.
+func (w *world) guardedRm(args ...string) result {
+	w.t.Helper()
+	return w.finish(w.newLine().asRm(w.guardLink(), args...))
+}
+
+// runScript runs a script that the line gate cannot see into.
+func (w *world) runScript(script string) result {
+	w.t.Helper()
+	w.write(w.base+"/script.sh", script)
+	return w.sh("bash " + w.base + "/script.sh")
+}
+
+// deleteReviewed takes a line through its review, and returns the retry's result.
+func (w *world) deleteReviewed(line string) result {
+	w.t.Helper()
+	w.approve(line)
+	return w.sh(line)
+}
+
+var undoPattern = regexp.MustCompile(`safesh undo ([0-9a-f]{8})`)
+
+// deletionID finds the ID in the line that follows a reviewed deletion.
+func (w *world) deletionID(r result) string {
+	w.t.Helper()
+	found := undoPattern.FindStringSubmatch(w.want(r, 0).stderr)
+	if found == nil {
+		w.t.Fatalf("no way to undo in: %s", r)
+	}
+	return found[1]
+}
+
+// An inventory describes each entry of a tree, by its path.
+type inventory map[string]inventoryEntry
+
+type inventoryEntry struct {
+	mode  fs.FileMode
+	size  int64
+	inode uint64
+}
+
+func (w *world) inventory(names ...string) inventory {
+	all := inventory{}
+	for _, name := range names {
+		_ = filepath.WalkDir(w.path(name), func(path string, entry fs.DirEntry, err error) error {
+			if info, err := os.Lstat(path); err == nil {
+				e := inventoryEntry{mode: info.Mode(), inode: info.Sys().(*syscall.Stat_t).Ino}
+				if !info.IsDir() {
+					e.size = info.Size()
+				}
+				all[path] = e
+			}
+			return nil
+		})
+	}
+	return all
+}
+
+func (i inventory) paths() []string { return slices.Sorted(maps.Keys(i)) }
+
+// wantInventory fails unless the trees have the very inodes that they had.
+func (w *world) wantInventory(want inventory, names ...string) {
+	w.t.Helper()
+	if got := w.inventory(names...); len(want) == 0 || !maps.Equal(got, want) {
+		w.t.Fatalf("the files differ\n got %v\nwant %v", got, want)
+	}
+}
+
+// wantNoArea fails if any holding area is left in the world.
+func (w *world) wantNoArea() {
+	w.t.Helper()
+	for path := range w.inventory(w.base) {
+		if path == w.state+"/kept" || strings.HasPrefix(filepath.Base(path), ".safesh-kept-") {
+			w.t.Fatalf("a holding area is left: %v", w.inventory(path).paths())
+		}
+	}
+}
+
+type loggedEntry struct {
+	journal.Entry
+	Undo bool `json:"undo"`
+}
+
+// logged returns the log's entries of one kind.
+func (w *world) logged(event journal.Event) []loggedEntry {
+	w.t.Helper()
+	var entries []loggedEntry
+	for line := range strings.Lines(w.want(w.safesh("log", "--json"), 0).stdout) {
+		var entry loggedEntry
+		must(w.t, json.Unmarshal([]byte(line), &entry))
+		if entry.Event == event {
+			entries = append(entries, entry)
+		}
+	}
+	return entries
+}
+
+// promisesUndo validates a stopped line, and returns what the summary says about undo.
+func (w *world) promisesUndo(line string) bool {
+	w.t.Helper()
+	var summary struct{ Undo bool }
+	must(w.t, json.Unmarshal([]byte(w.want(w.safesh("validate", "--json", w.stop(line)), 0).stdout), &summary))
+	return summary.Undo
+}
+
+// createMany fills a folder with empty files.
+func (w *world) createMany(dir string, n int) {
+	w.t.Helper()
+	w.create(dir + "/")
+	for i := range n {
+		must(w.t, os.WriteFile(w.path(fmt.Sprintf("%s/f%d", dir, i)), nil, 0o644))
+	}
+}

@@ -1,0 +1,210 @@
+package tests
+
+import (
+	"os"
+	"path/filepath"
+	"runtime"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/journal"
+)
+
+// ownMounts gives the test's thread, and so its children, a mount namespace
+// that ends with the test.
+func ownMounts(t *testing.T) {
+	t.Helper()
+	runtime.LockOSThread()
+	if err := unix.Unshare(unix.CLONE_NEWNS); err != nil {
+		t.Skip("mounting needs root: ", err)
+	}
+	must(t, unix.Mount("", "/", "", unix.MS_REC|unix.MS_PRIVATE, ""))
+}
+
+func (w *world) mountAt(name, source, kind string, flags uintptr, options string) {
+	w.t.Helper()
+	w.create(name + "/")
+	must(w.t, unix.Mount(source, w.path(name), kind, flags, options))
+	w.t.Cleanup(func() { _ = unix.Unmount(w.path(name), unix.MNT_DETACH) })
+}
+
+// fillDisk leaves so many bytes free on the disk of a folder.
+func (w *world) fillDisk(dir string, free int64) {
+	w.t.Helper()
+	var disk unix.Statfs_t
+	must(w.t, unix.Statfs(w.path(dir), &disk))
+	filler, err := os.CreateTemp(w.path(dir), "filler")
+	must(w.t, err)
+	defer filler.Close()
+	must(w.t, unix.Fallocate(int(filler.Fd()), 0, 0, int64(disk.Bavail)*disk.Bsize-free))
+}
+
+func TestSecondFileSystem(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "here/f", "source/")
+	disk, bound := w.base+"/disk", w.base+"/bound"
+	w.mountAt(disk, "tmpfs", "tmpfs", 0, "size=8m")
+	w.mountAt(bound, w.path("source"), "", unix.MS_BIND, "")
+	w.create(disk+"/me/project/build/f", bound+"/build/f")
+	w = w.unprivileged()
+	must(t, os.Chown(disk, 0, 0)) // the top of a volume is rarely writable
+	must(t, os.Chmod(disk, 0o755))
+	roots := []string{"here", disk + "/me/project/build", bound + "/build"}
+	before := w.inventory(roots...)
+	w.deletionID(w.deleteReviewed("rm -rf " + strings.Join(roots, " ")))
+	w.wantGone(roots...)
+	if areas, _ := filepath.Glob(disk + "/me/.safesh-kept-*/*/1-build/f"); len(areas) != 1 {
+		t.Fatalf("on the second disk: %v", w.inventory(disk).paths())
+	}
+	w.want(w.in(w.home).safesh("undo"), 0)
+	w.wantInventory(before, roots...)
+	w.wantNoArea()
+
+	w.want(w.guardedRm("-r", roots[1]), 0)
+	w.configure(`keep_max = "3B"`)
+	w.want(w.guardedRm("-r", "here"), 0)
+	if areas, _ := filepath.Glob(disk + "/me/.safesh-kept-*"); len(areas) > 0 {
+		t.Errorf("expiry missed the second disk: %v", areas)
+	}
+}
+
+func TestNearlyFullDisk(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	for _, free := range []int64{40 << 10, 0} {
+		w := newWorld(t)
+		w.mountAt("disk", "tmpfs", "tmpfs", 0, "size=4m")
+		for _, name := range []string{"oldest", "older", "new", "last"} {
+			w.write("disk/"+name+"/f", strings.Repeat("x", 400<<10))
+		}
+		w.want(w.guardedRm("-r", "disk/oldest"), 0)
+		w.want(w.guardedRm("-r", "disk/older"), 0)
+		w.fillDisk("disk", free)
+		w.deletionID(w.deleteReviewed("rm -rf disk/new"))
+		w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
+		w.wantPresent("disk/new/f", "disk/older/f")
+		w.wantGone("disk/oldest")
+
+		w.fillDisk("disk", free)
+		w.want(w.safesh("validate", w.stop("rm -rf disk/new")), 0, "nearly full")
+		w.want(w.sh("rm -rf disk/new"), 0, "will not be kept")
+		w.fillDisk("disk", free)
+		if r := w.guardedRm("-r", "disk/last"); r != (result{}) {
+			t.Errorf("a script saw the guard: %s", r)
+		}
+		w.wantGone("disk/new", "disk/last")
+		w.wantNoArea()
+		if removed := w.logged(journal.Removed); len(removed) != 2 || !strings.Contains(removed[1].Reason, "nearly full") {
+			t.Errorf("logged %+v", removed)
+		}
+	}
+}
+
+func TestDiskThatFillsAfterThePromise(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "here/f")
+	w.mountAt("disk", "tmpfs", "tmpfs", 0, "size=1m")
+	w.create("disk/build/f")
+	before := w.inventory("here", "disk/build")
+	w.want(w.deleteReviewed("cat /dev/zero >disk/filler; rm -rf here disk/build"), 77, "deleted nothing", "no space left")
+	w.wantInventory(before, "here", "disk/build")
+	w.wantNoArea()
+}
+
+func TestUndoAndPurgeOnAFullDisk(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t)
+	w.mountAt(w.home, "tmpfs", "tmpfs", 0, "size=1m")
+	w = w.with("SAFESH_STATE_DIR=" + w.home + "/state")
+	w.create("a/f", "b/f")
+	w.want(w.guardedRm("-r", "a"), 0)
+	w.want(w.guardedRm("-r", "b"), 0)
+	w.fillDisk(".", 0)
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("b/f")
+	w.fillDisk(".", 0)
+	w.want(w.safesh("purge"), 0)
+	w.wantGone("a", w.home+"/state/kept")
+}
+
+func TestOverlay(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t)
+	layers := w.base + "/layers"
+	w.mountAt(layers, "tmpfs", "tmpfs", 0, "")
+	w.create(layers+"/lower/image/f", layers+"/lower/image2/f", layers+"/lower/file", layers+"/upper/", layers+"/work/")
+	w.mountAt("merged", "overlay", "overlay", 0, "redirect_dir=off,lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
+	w = w.in("merged")
+	w.create("merged/made/f")
+	before := w.inventory("merged/made")
+	w.deletionID(w.deleteReviewed("rm -rf made file"))
+	w.wantGone("merged/made", "merged/file")
+	w.want(w.safesh("undo"), 0)
+	w.wantInventory(before, "merged/made")
+	w.wantPresent("merged/file")
+
+	if w.promisesUndo("rm -rf image") {
+		t.Error("undo is promised for a folder of the lower layer")
+	}
+	w.wantPresent("merged/image/f")
+	w.want(w.sh("rm -rf image"), 0, "will not be kept")
+	if r := w.guardedRm("-r", "image2"); r != (result{}) {
+		t.Errorf("a script saw the guard: %s", r)
+	}
+	w.wantGone("merged/image", "merged/image2")
+	w.wantNoArea()
+}
+
+func TestMountsAreNeitherKeptNorPurged(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "precious/f", "build/mnt/", "old/mnt/")
+	t.Cleanup(func() { _ = unix.Unmount(w.path("build/mnt"), unix.MNT_DETACH) })
+	w.want(w.deleteReviewed("mount --bind precious build/mnt; rm -rf build"), 77, "mount point")
+	w.want(w.guardedRm("-rf", "build"), 77)
+	w.want(w.guardedRm("-rf", "old"), 0)
+	inside, _ := filepath.Glob(w.state + "/kept/*/1-old/mnt")
+	must(t, unix.Mount(w.path("precious"), inside[0], "", unix.MS_BIND, ""))
+	w.want(w.safesh("purge", "--all"), 1, "busy")
+	w.wantPresent("precious/f", "build/mnt/f")
+	inside, _ = filepath.Glob(w.state + "/kept/*/1-old/mnt")
+	must(t, unix.Unmount(inside[0], 0))
+	w.want(w.safesh("purge", "--all"), 0)
+	w.wantNoArea()
+}
+
+func TestUndoInASandbox(t *testing.T) {
+	t.Parallel()
+	bwrap, git := need(t, "bwrap"), need(t, "git")
+	w := newWorld(t, "build/f", "src/gen/f", "src/main.c").with("SAFESH_STATE_DIR=")
+	w.want(w.finish(w.command(git, "init", "-q")), 0)
+	temp := w.base + "/tmp"
+	// The home is read-only, and the workspace is a mount of its own.
+	sandboxed := func(dir string, keepsTemp bool, args ...string) result {
+		options := []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--unshare-pid", "--bind", w.app, w.app, "--tmpfs", temp}
+		if keepsTemp {
+			options = append(options, "--bind", temp, temp)
+		}
+		return w.finish(w.in(dir).command(bwrap, append(append(options, safeshBin), args...)...))
+	}
+	before := w.inventory("build", "src")
+	id := w.requestID(w.want(sandboxed(".", true, "-c", "rm -rf build"), 75).stderr)
+	w.want(sandboxed(".", true, "validate", id), 0)
+	w.deletionID(sandboxed(".", true, "-c", "rm -rf build"))
+	w.want(sandboxed("src", false, "-c", "rm -r gen"), 0)
+	w.wantGone("build", "src/gen")
+	if status := w.finish(w.command(git, "status", "--porcelain")); status.stdout != "?? src/\n" {
+		t.Errorf("git sees the holding area: %s", status)
+	}
+	w.want(sandboxed("src", true, "log"), 0, "safesh undo "+id)
+	w.want(sandboxed(".", false, "undo"), 0, "gen")
+	w.want(sandboxed("src", false, "undo"), 0, "build")
+	w.wantInventory(before, "build", "src")
+	w.wantNoArea()
+}
