@@ -11,13 +11,14 @@ import (
 // is matched from /, and another from dir; one without a slash at any depth
 // below dir. What lies inside a match is covered too.
 func skips(pattern, dir, root string) bool {
+	anywhere := !strings.Contains(strings.TrimRight(pattern, "/"), "/")
 	pattern = filepath.Clean(pattern)
 	names := strings.Split(pattern, "/")
 	switch {
 	case filepath.IsAbs(pattern), names[0] == "**" && !snapshot.Within(root, dir) && matchesName(names[len(names)-1], filepath.Base(root)):
 	case !snapshot.Within(root, dir):
 		return false
-	case len(names) == 1:
+	case anywhere:
 		names = []string{"**", pattern}
 		fallthrough
 	default:

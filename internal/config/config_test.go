@@ -1,0 +1,112 @@
+package config
+
+import (
+	"os"
+	"path/filepath"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+)
+
+const sample = `ttl = "90s" # short
+max_entries = 20_000
+guard = "recursive"
+approve = 'person'
+protect = [
+  "~/photos/",
+]
+keep = "7d"
+keep_max = "1.5GB"
+
+[[rule]]
+id = "push"
+command = "git  push"
+flags = [["-f", "--force"]]
+`
+
+func load(t *testing.T, user, project string) Settings {
+	t.Helper()
+	dir := t.TempDir()
+	t.Setenv("HOME", "/home/dev")
+	t.Setenv("SAFESH_CONFIG", dir+"/config.toml")
+	for name, content := range map[string]string{"config.toml": user, ProjectFile: project} {
+		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
+			t.Fatal(err)
+		}
+	}
+	settings := Load(dir + "/sub")
+	settings.visited = nil
+	return settings
+}
+
+func TestOrdinaryVariationsReadTheSame(t *testing.T) {
+	want := load(t, sample, "")
+	if want.Fault != nil || want.TTL != 90*time.Second || want.MaxEntries != 20_000 || want.Guard != GuardRecursive || want.Approve != ApprovePerson ||
+		want.Protect[0] != "/home/dev/photos" || want.Keep != 168*time.Hour || want.KeepMax != 1.5e9 || want.Rules[1].Command != "git push" {
+		t.Fatalf("%+v", want)
+	}
+	var wide []byte
+	for _, unit := range utf16.Encode([]rune("\ufeff" + sample)) {
+		wide = append(wide, byte(unit), byte(unit>>8))
+	}
+	head, _, _ := strings.Cut(sample, "[[rule]]")
+	for name, content := range map[string]string{
+		"BOM": "\ufeff" + sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "CR": strings.ReplaceAll(sample, "\n", "\r"),
+		"UTF-16": string(wide), "no last newline": strings.TrimSpace(sample), "indented": strings.ReplaceAll(sample, "\n", " \n\t"),
+		"inline": head + `rule = [{id = "push", command = "git push", flags = [["-f", "--force"]]}]`,
+	} {
+		if got := load(t, content, ""); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: %+v", name, got)
+		}
+	}
+}
+
+func TestFaultsNameTheLineAndCause(t *testing.T) {
+	for content, want := range map[string]string{
+		"tll = 1":                        `:2: unknown key "tll"`,
+		"ttl = 5":                        `:2: ttl must be a duration`,
+		`ttl = "0s"`:                     `:2: ttl must be longer`,
+		`ttl = "5m`:                      `:2: not valid TOML`,
+		"protect = [\n":                  `:2: not valid TOML`,
+		"max_entries = -1":               `:2: max_entries must be a whole number above 0, not -1`,
+		`guard = "all"`:                  `:2: guard must be one of ["recursive-force" "recursive"], not "all"`,
+		`keep_max = "lots"`:              `:2: keep_max must be a size`,
+		`protect = "/a"`:                 `:2: protect must be a list`,
+		`protect = ["a"]`:                `:2: protect needs paths that start with /`,
+		`skip_review = ["[a"]`:           `:2: skip_review has "[a"`,
+		`packs = ["svn"]`:                `:2: packs has "svn"`,
+		"strict = false":                 `:2: strict is set twice`,
+		"[rule]":                         `:2: unknown table`,
+		"[[rule]]\nid = 'a'":             `:2: rule "a" has no command`,
+		"[[rule]]\nflags = ['-f']":       `:3: flags must be a list of lists`,
+		"[[rule]]\nid = 'a'\nttl = '1m'": `:4: ttl is inside a [[rule]]`,
+	} {
+		got := load(t, "strict = true\n"+content, "")
+		if got.Fault == nil || !strings.Contains(got.Fault.Error(), "config.toml"+want) {
+			t.Errorf("%q: %v, want %s", content, got.Fault, want)
+		}
+		if got.Fault = nil; !reflect.DeepEqual(got, Defaults()) {
+			t.Errorf("%q did not leave the defaults", content)
+		}
+	}
+}
+
+func TestProjectCanOnlyTighten(t *testing.T) {
+	const (
+		loose = "ttl = '1h'\nmax_entries = 99999\nguard = 'recursive-force'\napprove = 'retry'\ndynamic = 'runtime'\nstrict = false\nskip_review = ['*']\n"
+		tight = "ttl = '1m'\nmax_entries = 9\nguard = 'recursive'\napprove = 'person'\ndynamic = 'deny'\nstrict = true\nskip_review = []\n"
+	)
+	want := load(t, tight, "")
+	loosened := load(t, tight, loose+"keep = '0s'\nkeep_max = 1")
+	if len(loosened.Ignored) != 9 {
+		t.Errorf("ignored: %v", loosened.Ignored)
+	}
+	if loosened.Ignored = nil; !reflect.DeepEqual(loosened, want) {
+		t.Errorf("loosened to %+v", loosened)
+	}
+	if got := load(t, loose, tight); !reflect.DeepEqual(got, want) {
+		t.Errorf("tightened to %+v", got)
+	}
+}

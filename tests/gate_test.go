@@ -1,0 +1,307 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/text"
+)
+
+type summary struct {
+	State  string
+	Roots  []text.Raw
+	Counts struct{ Total, Files, Dirs, Symlinks, Other int }
+	Bytes  int
+	Sample []string
+	AtRisk struct{ Untracked, Modified, Ignored, Repositories *int } `json:"at_risk"`
+
+	Omitted   int
+	Undo      bool
+	ExpiresAt time.Time `json:"expires_at"`
+	Message   string
+}
+
+func (w *world) validate(id string) (s summary) {
+	w.t.Helper()
+	r := w.safesh("validate", "--json", id)
+	if err := json.Unmarshal([]byte(r.stdout), &s); err != nil || (r.status == 0) != (s.State == "validated") {
+		w.t.Fatalf("validate: %v\n%s", err, r)
+	}
+	if len(s.Message) >= 4096 {
+		w.t.Errorf("the summary has %d bytes", len(s.Message))
+	}
+	return s
+}
+
+// fill makes n empty files in a folder.
+func (w *world) fill(dir, format string, n int) {
+	w.t.Helper()
+	w.create(dir + "/")
+	for i := range n {
+		must(w.t, os.WriteFile(w.path(dir)+"/"+fmt.Sprintf(format, i), nil, 0o644))
+	}
+}
+
+func TestEachBindingAloneStopsTheRetry(t *testing.T) {
+	same := func(w *world, line string) result { return w.sh(line) }
+	after := func(change string) func(*world, string) result {
+		return func(w *world, line string) result {
+			w.want(w.finish(w.command("bash", "-ec", change)), 0)
+			return w.sh(line)
+		}
+	}
+	for name, c := range map[string]struct {
+		retry func(*world, string) result
+		says  string
+	}{
+		"nothing":     {same, ""},
+		"content":     {after("echo more >>build/a.o"), ""},
+		"bytes":       {func(w *world, line string) result { return w.sh(line + " ") }, "command differs"},
+		"directory":   {func(w *world, line string) result { return w.in("src").sh(line) }, "working directory differs"},
+		"session":     {func(w *world, line string) result { return w.with("SAFESH_SESSION=other").sh(line) }, "another session"},
+		"new entry":   {after("touch build/sub/new"), "new: {}/build/sub/new"},
+		"entry gone":  {after("mv build/a.o ."), "gone: {}/build/a.o"},
+		"renamed":     {after("mv build/a.o build/c.o"), "new: {}/build/c.o; gone: {}/build/a.o"},
+		"moved":       {after("mv build/a.o build/sub"), "new: {}/build/sub/a.o"},
+		"type":        {after("mv build/a.o .; mkdir build/a.o"), "new: {}/build/a.o"},
+		"inode":       {after("mv build old; cp -a old build"), "was replaced"},
+		"new match":   {after("touch build2"), "new: {}/build2"},
+		"now a link":  {after("mv build old; ln -s old build"), "was replaced"},
+		"now checked": {after("mkdir -p ~/.config/safesh; echo 'approve=\"person\"' >~/.config/safesh/config.toml"), "person"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "build/a.o", "build/sub/b.o", "src/")
+			line := "touch " + w.path("ran") + "; rm -rf " + w.path("build*")
+			w.approve(line)
+			r := c.retry(w, line)
+			if c.says == "" {
+				w.want(r, 0)
+				w.wantGone("build")
+				return
+			}
+			w.want(r, 75, strings.ReplaceAll(c.says, "{}", w.app))
+			w.wantPresent("build/sub/b.o")
+			w.wantGone("ran")
+		})
+	}
+}
+
+func TestApprovalAndRequestExpire(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	id := w.stop("rm -rf build")
+	w.configure(`ttl = "1ms"`)
+	w.want(w.safesh("validate", id), 0)
+	time.Sleep(5 * time.Millisecond)
+	if s := w.validate(id); s.State != "expired" {
+		t.Errorf("state %s", s.State)
+	}
+	id = w.requestID(w.want(w.sh("rm -rf build"), 75, "has expired").stderr)
+	time.Sleep(5 * time.Millisecond)
+	w.want(w.safesh("validate", id), 1, "expired", "new request")
+	w.wantPresent("build/a.o")
+}
+
+func TestOneOfSixteenRetriesRuns(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	// The target outlives the winner, so every loser meets the spent approval.
+	const line = "echo >>runs; exit; rm -rf build"
+	w.approve(line)
+	statuses := make([]int, 16)
+	var running sync.WaitGroup
+	for i := range statuses {
+		running.Go(func() { statuses[i] = w.sh(line).status })
+	}
+	running.Wait()
+	slices.Sort(statuses)
+	if runs, _ := os.ReadFile(w.path("runs")); len(runs) != 1 || statuses[0] != 0 || statuses[1] != 75 || statuses[15] != 75 {
+		t.Errorf("%d runs, statuses %v", len(runs), statuses)
+	}
+}
+
+func TestMaxEntries(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.fill("node_modules", "f%d", 9999)
+	id := w.stop("rm -rf node_modules")
+	s := w.validate(id)
+	if s.State != "validated" || s.Counts.Total != 10_000 || len(s.Sample) != 100 || s.Omitted != 9900 || !slices.Equal(s.Sample, w.validate(id).Sample) {
+		t.Errorf("10,000 entries: %s, %+v, %d in the sample", s.State, s.Counts, len(s.Sample))
+	}
+	w.create("node_modules/one-more")
+	w.want(w.safesh("validate", id), 1, "too_many_entries", "10,000", "person", "Do not split")
+	w.want(w.sh("rm -rf node_modules"), 75, "safesh review")
+
+	for _, marker := range []string{"package.json", "node_modules/CACHEDIR.TAG", "node_modules/pyvenv.cfg"} {
+		w.create(marker)
+		w.configure("")
+		w.want(w.safesh("validate", id), 0, "a tool regenerates")
+		w.configure("strict = true")
+		w.want(w.safesh("validate", id), 1, "too_many_entries")
+		must(t, os.Remove(w.path(marker)))
+	}
+}
+
+func TestAwkwardNamesAreShownEscapedAndDeletedExactly(t *testing.T) {
+	names := []string{"new\nline", "esc\x1b[2J", `qu"o'te`, "-rf", "bad\xff\xfe", "$(touch pwned)", "*", " lead", "tail\\", "cr\r"}
+	for _, shell := range []string{"%s", "sh -c '%s'", `echo "$(%s)"`} {
+		for _, keep := range []string{"1h", "0s"} {
+			t.Run(shell+keep, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, "odd/.stays", "new", "line")
+				w.configure(`keep = "` + keep + `"`)
+				for _, name := range names {
+					w.create("odd/" + name + "/" + name)
+				}
+				w = w.unprivileged().in("odd").with("LC_ALL=C")
+				line := fmt.Sprintf(shell, "rm -rf -- *")
+				stopped := w.want(w.sh(line), 75)
+				s := w.validate(w.requestID(stopped.stderr))
+				if out := strings.ReplaceAll(stopped.stderr+s.Message, "\n", ""); text.Escape(out) != out || strings.Contains(s.Message, "new\nline") {
+					t.Errorf("not escaped: %q", out)
+				}
+				if !slices.Contains(s.Roots, text.Raw(w.path("odd/bad\xff\xfe"))) || s.Counts.Total != 2*len(names) {
+					t.Errorf("roots %q, %+v", s.Roots, s.Counts)
+				}
+				w.want(w.sh(line), 0)
+				if left, _ := os.ReadDir(w.dir); len(left) != 1 {
+					t.Errorf("left: %q", left)
+				}
+				w.wantPresent("odd/.stays", "new", "line")
+			})
+		}
+	}
+}
+
+func TestRewriteOfAnySizeRuns(t *testing.T) {
+	// 9,000 paths of 300 bytes are past the limits on one argument and on all of them.
+	dir := strings.Repeat("d", 250)
+	for _, c := range []struct{ line, keep string }{{"cd %s && rm -rf *", "1h"}, {"sh -c 'cd %s && rm -rf *'", "0s"}} {
+		t.Run(c.keep, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, dir+"/.stays")
+			w.configure(`keep = "` + c.keep + `"`)
+			w.fill(dir, "file-%05d", 9000)
+			line := fmt.Sprintf(c.line, dir) + "; echo status $?"
+			if got := len(w.check(line).Command); got < 2<<20 {
+				t.Fatalf("the rewritten line has only %d bytes", got)
+			}
+			w.approve(line)
+			w.want(w.sh(line), 0, "status 0")
+			if left, _ := os.ReadDir(w.path(dir)); len(left) != 1 {
+				t.Errorf("%d entries are left", len(left))
+			}
+		})
+	}
+}
+
+func TestWalkFollowsNoLinkAndOpensNoFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", "../data/keep.db")
+	must(t, os.Symlink("../../data", w.path("build/out")))
+	must(t, os.Symlink("a.o", w.path("build/in")))
+	must(t, unix.Mkfifo(w.path("build/pipe"), 0o644)) // opening it would hang
+	must(t, os.Chmod(w.path("build/a.o"), 0))
+	w = w.unprivileged()
+	s := w.validate(w.stop("rm -rf build"))
+	if fmt.Sprint(s.Counts) != "{5 1 1 2 1}" || s.Bytes != 2 || !strings.Contains(s.Message, "(1; the link goes") || !strings.Contains(s.Message, "build/out -> ../../data") {
+		t.Errorf("%+v", s)
+	}
+	if left := time.Until(s.ExpiresAt); left < 4*time.Minute || left > 5*time.Minute {
+		t.Errorf("expires in %v", left)
+	}
+	w.want(w.sh("rm -rf build"), 0)
+	w.wantPresent("../data/keep.db")
+}
+
+func TestUnreadableFolderFailsClosed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/locked/secret").unprivileged()
+	id := w.approve("rm -rf build")
+	must(t, os.Chmod(w.path("build/locked"), 0))
+	w.want(w.sh("rm -rf build"), 75, "permission denied")
+	w.want(w.safesh("validate", id), 1, "filesystem_error", "build/locked: permission denied")
+	w.want(w.sh("rm -rf build/locked/secret"), 77, "filesystem_error")
+	w.wantPresent("build/locked")
+}
+
+func TestUnseenChangeOfDirectoryDeletesNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "src/main.c", "build/a.o")
+	w.write("venv/activate", "cd build\n")
+	const line = ". venv/activate; rm -rf *"
+	w.approve(line)
+	w.want(w.sh(line), 1, "runs in "+w.path("build"))
+	w.wantPresent("src/main.c", "build/a.o")
+}
+
+func TestMountInsideATreeIsProtected(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/my mount/", "../data/keep.db")
+	in := func(line string) result {
+		return w.finish(w.command(need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--bind", w.path("../data"), w.path("build/my mount"),
+			"--chdir", w.app, safeshBin, "check", line))
+	}
+	if r := in("true"); r.status != 0 {
+		unavailable(t, "bubblewrap does not work here: "+r.stderr)
+	}
+	w.want(in("rm -r build"), 77, "holds a mount point")
+	w.want(in("rm -rf build/my*"), 77, "is a mount point")
+	w.want(in("rm -rf build/my*/keep.db"), 75)
+}
+
+func TestDenialGivesTheLineToRun(t *testing.T) {
+	t.Parallel()
+	w := casesWorld(t).with("OUT=build", "SPACED=odd/my dir")
+	for _, c := range []struct{ dir, line, want string }{
+		{"", `rm -rf "$OUT/sub" && ls`, "rm -rf build/sub && ls"},
+		{"", `rm -rf "$SPACED"`, "rm -rf 'odd/my dir'"},
+		{"", `d=logs; rm -rf $d/*.log`, "d=logs; rm -rf logs/*.log"},
+		{"", `rm -rf "$HOME/.tool" "$(pwd)/dist"`, "rm -rf " + w.home + "/.tool " + w.app + "/dist"},
+		{"", "sudo rm -rf {build,dist}", "sudo rm -rf build dist"},
+		{"", `for d in build dist; do rm -rf "$d"; done`, "rm -rf build dist"},
+		{"", `eval "rm -rf build"`, "rm -rf build"},
+		{"", `cd "$OUT" && rm -rf sub`, `cd "$OUT" && rm -rf ` + w.app + "/build/sub"},
+		{"", "rm -rf links/data/", "rm -rf links/data"},
+		{"", `bash -c 'rm -rf {build,dist}'`, `bash -c 'rm -rf build dist'`},
+		{"odd", "rm -rf ~", "rm -rf ./~"},
+		{"flagged", "rm *", "rm ./*"},
+		// No line is better than a wrong one.
+		{"", `rm -rf "$HOME"`, ""},
+		{"", `rm -rf "$UNSET/build"`, ""},
+		{"", `rm -rf $(cat list)`, ""},
+		{"", `read OUT; rm -rf "$OUT"`, ""},
+		{"", `grep -q a notes.txt && OUT=src; rm -rf "$OUT"`, ""},
+		{"", `for d in build src; do [ -f $d/a.o ] && rm -rf "$d"; done`, ""},
+		{"", `for d in build; do cd odd; rm -rf i; done`, ""},
+		{"", "ls | xargs rm -rf build", ""},
+	} {
+		v := w.in(c.dir).check(c.line)
+		_, advice, _ := strings.Cut(v.Message, "Run this instead:\n  ")
+		if advice, _, _ = strings.Cut(advice, "\n"); v.Verdict != "deny" || advice != c.want || !strings.Contains(v.Message, "another deletion tool") {
+			t.Errorf("%s: want the advice %q, got:\n%s", c.line, c.want, v.Message)
+		}
+	}
+}
+
+func TestLimitsAreNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for want, line := range map[string]string{
+		"4 MiB": strings.Repeat("a", 5<<20), "500": strings.Repeat("(", 1e6), "10,000": strings.Repeat("a&&", 1e6),
+	} {
+		if v := w.check(line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
+			t.Errorf("%s: %s", want, v.Message)
+		}
+	}
+}
