@@ -113,8 +113,11 @@ func splitsOperator(src string) bool {
 		if !found || after == "" {
 			return false
 		}
-		if before != "" && strings.IndexByte("$<>", before[len(before)-1]) >= 0 && strings.IndexByte("('<-{", after[0]) >= 0 {
-			return true
+		if before != "" {
+			last, next := before[len(before)-1], after[0]
+			if last == '$' && (isNameByte(next) || strings.IndexByte(`({['"@*`, next) >= 0) || listed("<( >( << <- &> ((", string([]byte{last, next})) {
+				return true
+			}
 		}
 		src = after
 	}

@@ -1,0 +1,33 @@
+# Read by packaging/build, in a folder that holds the built files.
+name: safesh
+arch: ${ARCH}
+version: ${VERSION}
+section: shells
+maintainer: The safesh authors
+license: MIT
+description: |-
+  bash wrapper that shows a recursive, forced rm first and can undo it
+  safesh stops rm -rf before any of the line runs, shows what would go, and
+  runs it only after a validation and one exact retry.
+depends:
+  - bash
+suggests:
+  - git
+contents:
+  - src: safesh
+    dst: /usr/bin/safesh
+    file_info: { mode: 0755 }
+  - src: safesh.1.gz
+    dst: /usr/share/man/man1/safesh.1.gz
+  - src: completion.bash
+    dst: /usr/share/bash-completion/completions/safesh
+  - src: LICENSE
+    dst: /usr/share/doc/safesh/copyright
+  - src: README.md
+    dst: /usr/share/doc/safesh/README.md
+  - src: docs
+    dst: /usr/share/doc/safesh/docs
+    type: tree
+scripts:
+  postinstall: postinst
+  postremove: postrm

@@ -1,0 +1,110 @@
+// Bench measures safesh against the plain tool for the same work, in one run,
+// and prints each result as a ratio. Run it from the top of the checkout:
+//
+//	go run ./tests/bench [NAME...]
+//
+// It works, and deletes, only inside a temporary folder of its own.
+package main
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"slices"
+	"time"
+)
+
+// A lab is a temporary home, and the binary under test.
+type lab struct {
+	base, work, safesh string
+	env                []string
+}
+
+var benchmarks = []struct {
+	name string
+	run  func(lab)
+}{
+	{"start", lab.start}, {"guard", lab.guard}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
+}
+
+func main() {
+	base, err := os.MkdirTemp("", "safesh-bench-")
+	check(err)
+	defer os.RemoveAll(base)
+	l := lab{base: base, work: base + "/home/work", safesh: base + "/safesh"}
+	l.env = []string{
+		"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "TERM=xterm", "HOME=" + base + "/home", "PWD=" + l.work, "SAFESH_STATE_DIR=" + base + "/state",
+		"SAFESH_CONFIG=" + base + "/config.toml",
+	}
+	check(os.MkdirAll(l.work, 0o755))
+	build := exec.Command("go", "build", "-o", l.safesh, ".")
+	build.Stderr = os.Stderr
+	check(build.Run())
+	fmt.Printf("%-46s %12s %12s %9s  %s\n", "work (medians)", "safesh", "plain", "result", "target")
+	for _, benchmark := range benchmarks {
+		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
+			benchmark.run(l)
+		}
+	}
+}
+
+func check(err error) {
+	if err != nil {
+		panic(err)
+	}
+}
+
+func (l lab) command(argv ...string) *exec.Cmd {
+	cmd := exec.Command(argv[0], argv[1:]...)
+	cmd.Dir, cmd.Env = l.work, l.env
+	return cmd
+}
+
+// time runs a command, which must succeed.
+func (l lab) time(argv ...string) time.Duration {
+	cmd := l.command(argv...)
+	start := time.Now()
+	check(cmd.Run())
+	return time.Since(start)
+}
+
+// compare alternates two measurements, so that both meet the same noise.
+func compare(rounds int, ours, theirs func() time.Duration) (time.Duration, time.Duration) {
+	var a, b []time.Duration
+	for range rounds {
+		a, b = append(a, ours()), append(b, theirs())
+	}
+	slices.Sort(a)
+	slices.Sort(b)
+	return a[rounds/2], b[rounds/2]
+}
+
+func row(work string, ours, theirs time.Duration, target string) {
+	fmt.Printf("%-46s %9.2f ms %9.2f ms %8.2fx  %s\n", work, ours.Seconds()*1e3, theirs.Seconds()*1e3, float64(ours)/float64(theirs), target)
+}
+
+func lookPath(name string) string {
+	path, err := exec.LookPath(name)
+	check(err)
+	return path
+}
+
+func (l lab) start() {
+	bash := lookPath("bash")
+	ours, theirs := compare(1001,
+		func() time.Duration { return l.time(l.safesh, "-c", "true") },
+		func() time.Duration { return l.time(bash, "-c", "true") })
+	row("safesh -c true / bash -c true", ours, theirs, "at most 2.5x")
+}
+
+func (l lab) guard() {
+	l.time(l.safesh, "-c", "true") // makes the guard's link
+	remove := func(rm string) func() time.Duration {
+		return func() time.Duration {
+			check(os.WriteFile(l.work+"/file", nil, 0o644))
+			return l.time(rm, "-f", "file")
+		}
+	}
+	ours, theirs := compare(1001, remove(l.base+"/state/bin/rm"), remove(lookPath("rm")))
+	row("rm -f file through the guard / rm", ours, theirs, "at most 3x")
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+const prompt = "ready> "
+
+// A terminal is a shell on a pty, at its prompt.
+type terminal struct {
+	*os.File
+	buffer []byte
+}
+
+func (l lab) open(shell string) (t terminal, stop func()) {
+	check(os.WriteFile(l.base+"/home/.bashrc", []byte("PS1='"+prompt+"'\n"), 0o644))
+	cmd := l.command(shell)
+	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
+	check(err)
+	t = terminal{file, make([]byte, 64<<10)}
+	t.await()
+	return t, func() {
+		_ = file.Close()
+		_ = cmd.Wait() // it was hung up on
+	}
+}
+
+func (t terminal) await() {
+	var tail []byte
+	for !bytes.Contains(tail, []byte(prompt)) {
+		n, err := t.Read(t.buffer)
+		check(err)
+		tail = append(tail[max(len(tail)-len(prompt), 0):], t.buffer[max(n-256, 0):n]...)
+	}
+}
+
+// time types a line, and waits for the next prompt.
+func (t terminal) time(line string) time.Duration {
+	start := time.Now()
+	_, err := t.WriteString(line + "\r")
+	check(err)
+	t.await()
+	return time.Since(start)
+}
+
+func (l lab) typed(rounds int, line string) (ours, theirs time.Duration) {
+	guarded, stop := l.open(l.safesh)
+	defer stop()
+	plain, stop := l.open(lookPath("bash"))
+	defer stop()
+	return compare(rounds, func() time.Duration { return guarded.time(line) }, func() time.Duration { return plain.time(line) })
+}
+
+func (l lab) prompt() {
+	ours, theirs := l.typed(1001, "true")
+	row("a harmless command at the prompt / bash", ours, theirs, fmt.Sprintf("at most 1 ms more: %+.2f ms", (ours-theirs).Seconds()*1e3))
+}
+
+func (l lab) output() {
+	line := append(bytes.Repeat([]byte("x"), 99), '\n')
+	check(os.WriteFile(l.work+"/output", bytes.Repeat(line, 500_000), 0o644))
+	ours, theirs := l.typed(7, "cat output")
+	row("50 MB of output through the pty / bash", ours, theirs, "at most 1.5x")
+}
