@@ -11,7 +11,6 @@ package approval
 import (
 	"context"
 	"errors"
-	"time"
 
 	"safesh/internal/config"
 	"safesh/internal/journal"
@@ -198,6 +197,3 @@ func (g *Gate) forecast(p *plan, bytes int64) error {
 func recheck(ctx context.Context, roots []snapshot.Root, list bool) (snapshot.Tree, error) {
 	return snapshot.WalkAll(ctx, roots, snapshot.WalkOptions{List: list})
 }
-
-// personWait is the least time for which a request waits for a person.
-const personWait = time.Hour

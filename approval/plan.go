@@ -149,6 +149,8 @@ func (p *plan) protected() *snapshot.Protection {
 		_, accountHome := state.Account()
 		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), state.Home(), accountHome)
 		p.protection.Add(snapshot.RoleWorkDir, physicalDir(p.line.Dir))
+		// Validation itself changes these, so their snapshot could never hold.
+		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), state.DataDir())...)
 		if p.keeper != nil {
 			p.protection.Add(snapshot.RoleKept, p.keeper.Areas()...)
 		}

@@ -113,6 +113,20 @@ func (s store) load(id ID) (*request, error) {
 
 func (s store) save(r *request) error { return writeRecord(s.path(string(r.ID)+".json"), r) }
 
+// update changes a request under the lock.
+func (s store) update(id ID, change func(*request) (changed bool)) error {
+	return s.locked(func() error {
+		r, err := s.load(id)
+		if err != nil {
+			return StoreError{err}
+		}
+		if !change(r) {
+			return nil
+		}
+		return s.save(r)
+	})
+}
+
 // add saves a request, and makes it the one for its line.
 func (s store) add(r *request) error {
 	if err := s.save(r); err != nil {

@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -12,7 +11,6 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/state"
-	"safesh/internal/text"
 	"safesh/snapshot"
 )
 
@@ -81,10 +79,11 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if s.settle(r) {
 		return s
 	}
-	g.survey(ctx, &s, r, !r.ByPerson, progress)
+	approved, overtaken := r.ByPerson, false
+	g.survey(ctx, &s, r, !approved, progress)
 	settings := s.plan.settings
 	err := s.store.update(id, func(r *request) (changed bool) {
-		if s.settle(r) {
+		if overtaken = r.ByPerson && !approved; overtaken || s.settle(r) {
 			return false
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
@@ -109,105 +108,13 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	})
 	if err != nil {
 		s.State, s.Err = StateFilesystem, err
+	} else if overtaken { // a person approved during the walk
+		return g.Validate(ctx, id, dir, progress)
 	}
 	if s.State == StateValidated {
 		g.log(journal.Validated, s.plan, "")
 	}
 	return s
-}
-
-// Inspect shows a request to a person: it walks past max_entries, takes any
-// session's request, and arms nothing.
-func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
-	s, r := g.open(id, state.WorkDir())
-	if r != nil && !s.settle(r) {
-		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
-			s.State, s.Inspected = StateNeedsPerson, true
-		}
-	}
-	return s
-}
-
-// ErrSettled is returned for an answer to a request that no longer waits for one.
-var ErrSettled = errors.New("the request has expired, or has been answered or used meanwhile")
-
-// Approve arms one retry for exactly what a person was shown.
-func (g *Gate) Approve(s Summary) error {
-	if !s.Approvable() {
-		return ErrSettled
-	}
-	return g.answer(s.store, s.ID, journal.Approved, "", func(r *request) { s.arm(r, true) })
-}
-
-// Reject refuses a request. Its line is denied, with the reason, until it expires.
-func (g *Gate) Reject(id ID, reason string) error {
-	_, store, err := lookup(id, state.WorkDir())
-	if err != nil {
-		return errors.Join(ErrSettled, err)
-	}
-	return g.answer(store, id, journal.Rejected, reason, func(r *request) {
-		r.Status, r.Parts, r.Reason = statusRejected, nil, text.Raw(reason)
-		r.Expires = time.Now().Add(config.Load(string(r.Dir)).TTL)
-		if reason != "" || r.OverCap {
-			r.Expires = r.Expires.Add(personWait)
-		}
-	})
-}
-
-func (g *Gate) answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
-	result := ErrSettled
-	var entry journal.Entry
-	err := store.update(id, func(r *request) bool {
-		// A person who takes their time over the summary is not too late.
-		if r.Status == statusSpent || r.Status == statusRejected {
-			return false
-		}
-		change(r)
-		result = nil
-		entry = journal.Entry{Event: event, Session: string(r.Session), Request: string(id), Dir: r.Dir, Command: r.Command, Reason: reason}
-		return true
-	})
-	if err = cmp.Or(err, result); err == nil {
-		_ = journal.Append(entry)
-	}
-	return err
-}
-
-// update changes a request under the lock.
-func (s store) update(id ID, change func(*request) (changed bool)) error {
-	return s.locked(func() error {
-		r, err := s.load(id)
-		if err != nil {
-			return StoreError{err}
-		}
-		if !change(r) {
-			return nil
-		}
-		return s.save(r)
-	})
-}
-
-// A Waiting request is one that a person may approve or reject.
-type Waiting struct {
-	ID           ID
-	Session      Session
-	Command, Dir string
-	Created      time.Time
-	// Validated is set if its retry is armed already; OverCap if it is too large for that.
-	Validated, OverCap bool
-}
-
-// Pending lists the requests of all sessions that are still open, oldest first.
-func (g *Gate) Pending() (list []Waiting) {
-	for _, dir := range state.RequestDirs(state.WorkDir()) {
-		for _, r := range store(dir).all() {
-			if !r.expired() && (r.Status == statusPending || r.Status == statusValidated && !r.ByPerson) {
-				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
-			}
-		}
-	}
-	slices.SortFunc(list, func(a, b Waiting) int { return a.Created.Compare(b.Created) })
-	return list
 }
 
 func (g *Gate) open(id ID, dir string) (Summary, *request) {

@@ -158,5 +158,5 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if a.exceeded != 0 {
 		return Analysis{Exceeded: a.exceeded}
 	}
-	return Analysis{Calls: a.calls, Matches: a.matches, top: top, shell: shell}
+	return Analysis{Calls: a.calls, Matches: a.matches, top: top, shell: blind}
 }

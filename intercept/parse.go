@@ -158,4 +158,3 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 	}
 	return length, limit
 }
-

@@ -26,59 +26,51 @@ var ErrRewrite = errors.New("the line could not be rewritten exactly")
 // changed. Each call must be free of obstacles. The result is analysed again,
 // and must hold exactly the intended calls.
 func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
-	edits := map[*program][]edit{}
-	intended := make([][]string, len(an.Calls))
-	for i, call := range an.Calls {
-		intended[i] = call.summary()
+	// A few roots prove the splice, and keep the second reading within the limits.
+	trial := slices.Clone(replacements)
+	for i, r := range trial {
+		trial[i].Roots = r.Roots[:min(len(r.Roots), 16)]
 	}
-	for _, r := range replacements {
-		call := an.Calls[r.Call]
-		if call.Obstacle.Cause != 0 || len(call.args) == 0 {
-			return "", ErrRewrite
-		}
-		flags := call.Rm.Flags
-		args := append(slices.Clone(flags), "--")
-		for _, root := range r.Roots {
-			args = append(args, quote(root, call.program.posix))
-		}
-		edits[call.program] = append(edits[call.program], call.replaceArgs(args)...)
-		if r.Name != nil {
-			name := make([]string, len(r.Name))
-			for i, word := range r.Name {
-				name[i] = quote(word, call.program.posix)
-			}
-			edits[call.program] = append(edits[call.program], edit{call.name, mask(strings.Join(name, " "))})
-			flags = slices.Concat(r.Name[1:], flags)
-		}
-		intended[r.Call] = slices.Concat(flags, r.Roots)
-	}
-	line, ok := an.apply(edits)
-	if !ok {
+	line, ok := an.replace(trial)
+	again := analyze(newProgram(line), an.shell, nil)
+	if !ok || again.exceeded != 0 || len(again.calls) != len(an.Calls) {
 		return "", ErrRewrite
 	}
-	// The limit on a line's size does not hold for what its wildcards match.
-	again := analyze(newProgram(line), Shell{Dir: an.shell.Dir, Getenv: an.shell.Getenv, Args: an.shell.Args}, nil)
-	if again.exceeded != 0 || len(again.calls) != len(intended) {
-		return "", ErrRewrite
-	}
-	for i, call := range again.calls {
-		if an.Calls[i].Obstacle.Cause == 0 && !slices.Equal(call.summary(), intended[i]) {
+	for _, r := range trial {
+		call := again.calls[r.Call]
+		flags := slices.Concat(r.Name[min(len(r.Name), 1):], an.Calls[r.Call].Rm.Flags)
+		if !slices.Equal(call.Rm.Flags, flags) || !slices.EqualFunc(call.Operands, r.Roots, func(w Word, root string) bool {
+			return w.Text == root && w.Pattern == "" && w.Obstacle.Cause == 0
+		}) {
 			return "", ErrRewrite
 		}
+	}
+	if line, ok = an.replace(replacements); !ok {
+		return "", ErrRewrite
 	}
 	return line, nil
 }
 
-// summary lists a call's flags and operands, for comparison.
-func (c Call) summary() []string {
-	words := slices.Clone(c.Rm.Flags)
-	for _, operand := range c.Operands {
-		if operand.Obstacle.Cause == Expansion || operand.Obstacle.Cause == Unset {
-			operand.Text = unknown
+func (an Analysis) replace(replacements []Replacement) (string, bool) {
+	edits := map[*program][]edit{}
+	for _, r := range replacements {
+		call := an.Calls[r.Call]
+		if call.Obstacle.Cause != 0 || len(call.args) == 0 {
+			return "", false
 		}
-		words = append(words, operand.Text)
+		quoted := func(words []string) (list []string) {
+			for _, word := range words {
+				list = append(list, quote(word, call.program.posix))
+			}
+			return list
+		}
+		// Flags that rm accepts need no quotes.
+		edits[call.program] = append(edits[call.program], call.replaceArgs(slices.Concat(call.Rm.Flags, []string{"--"}, quoted(r.Roots)))...)
+		if r.Name != nil {
+			edits[call.program] = append(edits[call.program], edit{call.name, mask(strings.Join(quoted(r.Name), " "))})
+		}
 	}
-	return words
+	return an.apply(edits)
 }
 
 // Respell returns the line with other operands, given as shell text, for some
@@ -121,29 +113,33 @@ func (c Call) replaceArgs(args []string) []edit {
 	return edits
 }
 
+// maxRewrite bounds the growth of quotes, which multiply with each nested shell.
+const maxRewrite = 256 << 20
+
 // apply makes the edits in each program, the innermost first.
 func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
-	for {
-		var deepest *program
-		for p := range edits {
-			if deepest == nil || p.depth() > deepest.depth() {
-				deepest = p
+	var levels [maxDepth + 1][]*program
+	for p := range edits {
+		levels[p.depth()] = append(levels[p.depth()], p)
+	}
+	for depth := maxDepth; depth > 0; depth-- {
+		for _, p := range levels[depth] {
+			src, ok := splice(p.src, edits[p])
+			if !ok || len(src) > maxRewrite/4 {
+				return "", false
 			}
-		}
-		if deepest == nil {
-			return unmask(an.top.src), true
-		}
-		src, ok := splice(deepest.src, edits[deepest])
-		if !ok || deepest.parent == nil {
-			return unmask(src), ok && deepest == an.top
-		}
-		delete(edits, deepest)
-		parent := deepest.parent
-		edits[parent] = append(edits[parent], edit{deepest.word, mask(quote(unmask(src), parent.posix))})
-		if len(src) > 4*maxLine {
-			return "", false
+			if edits[p.parent] == nil {
+				levels[depth-1] = append(levels[depth-1], p.parent)
+			}
+			edits[p.parent] = append(edits[p.parent], edit{p.word, mask(quote(unmask(src), p.parent.posix))})
 		}
 	}
+	// Text such as eval's has no place in the line to be put back in.
+	if slices.ContainsFunc(levels[0], func(p *program) bool { return p != an.top }) {
+		return "", false
+	}
+	src, ok := splice(an.top.src, edits[an.top])
+	return unmask(src), ok
 }
 
 func (p *program) depth() (n int) {

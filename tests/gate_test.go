@@ -305,3 +305,15 @@ func TestLimitsAreNamed(t *testing.T) {
 		}
 	}
 }
+
+func TestEmptyingTheTemporaryDirectorySparesTheRequests(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("SAFESH_STATE_DIR=")
+	w.create(w.base + "/tmp/junk/a")
+	line := "rm -rf " + w.base + "/tmp/*"
+	id := w.approve(line)
+	w.want(w.sh(line), 0)
+	w.wantGone(w.base + "/tmp/junk")
+	w.want(w.safesh("validate", id), 1, "already_consumed")
+	w.want(w.sh("rm -rf "+w.base+"/tmp"), 77, "safesh's folder")
+}

@@ -110,7 +110,7 @@ func violation(v snapshot.Violation, remote bool) (cause, next string) {
 	case snapshot.RoleMount:
 		role, next = "a mount point", "Unmount it first, or name only what should go beside or inside it."
 	case snapshot.RoleKept:
-		role, next = "the files that are kept for undo", "Use `safesh purge` to free them, or name only what should go."
+		role, next = "safesh's folder for requests or for the files kept for undo", "Use `safesh purge` to free the space, or name only what should go."
 	case snapshot.RoleSetting:
 		role, next = "a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."
 	case snapshot.RoleOutside:

@@ -1,0 +1,104 @@
+package approval
+
+import (
+	"os"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/state"
+	"safesh/internal/text"
+	"safesh/snapshot"
+)
+
+// A site is where, and under which options, words are expanded.
+type site struct {
+	dir     string
+	options intercept.Options
+}
+
+// A wordAt is a pattern at a site.
+type wordAt struct {
+	site
+	pattern string
+}
+
+// resolvable reports whether it is certain what a word names, even if it is
+// written in a way that is refused.
+func resolvable(word intercept.Word) bool {
+	return word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Braces && word.Spelled != ""
+}
+
+// expandOperands has bash expand the calls' wildcards and tildes, once for each site.
+func (p *plan) expandOperands(calls []int) (map[wordAt][]string, error) {
+	patterns := map[site][]string{}
+	expanded := map[wordAt][]string{}
+	for _, i := range calls {
+		call := p.analysis.Calls[i]
+		for _, word := range call.Operands {
+			at := wordAt{site{call.Dir, call.Options}, word.Pattern}
+			if _, listed := expanded[at]; !listed && word.Pattern != "" && resolvable(word) {
+				expanded[at], patterns[at.site] = nil, append(patterns[at.site], word.Pattern)
+			}
+		}
+	}
+	for at, words := range patterns {
+		results, err := p.expand(at, words)
+		if err != nil {
+			return nil, err
+		}
+		for i, word := range words {
+			expanded[wordAt{at, word}] = results[i]
+		}
+	}
+	return expanded, nil
+}
+
+// expansionVars are the variables that bear on what a word names.
+var expansionVars = [...]string{"HOME", "LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "OLDPWD", "CDPATH", "GLOBIGNORE", "POSIXLY_CORRECT"}
+
+func (p *plan) expand(at site, words []string) ([][]string, error) {
+	bash, err := state.Bash()
+	if err != nil {
+		return nil, err
+	}
+	shell := snapshot.Shell{Bash: bash, Dir: at.dir, Options: at.options.Names()}
+	if _, err := os.Stat(at.dir); err != nil {
+		// Unknown, so the words are absolute; or deleted, so no relative word matches.
+		shell.Dir = "/"
+		words = slices.Clone(words)
+		for i, word := range words {
+			if at.dir != "" && !strings.HasPrefix(strings.TrimLeft(word, "$'"), "/") && word[0] != '~' {
+				words[i] = text.Quote(at.dir+"/") + word
+			}
+		}
+	}
+	for _, name := range expansionVars[:5] {
+		if value := p.line.getenv(name); value != "" {
+			shell.Env = append(shell.Env, name+"="+value)
+		}
+	}
+	// Bash disregards a GLOBIGNORE that it only inherited; setting it turns dotglob on.
+	if slices.Contains(p.line.Options, "dotglob") || p.line.getenv("GLOBIGNORE") != os.Getenv("GLOBIGNORE") {
+		shell.GlobIgnore = p.line.getenv("GLOBIGNORE")
+	}
+	return shell.Expand(words)
+}
+
+func (p *plan) chdir(move intercept.Move) (string, bool) {
+	target := move.Target.Text
+	if rest, ok := strings.CutPrefix(move.Target.Pattern, "~"); ok && !move.Target.Glob && (rest == "" || rest[0] == '/') && p.line.getenv("HOME") != "" {
+		target = p.line.getenv("HOME") + target[1:]
+	} else if move.Target.Pattern != "" {
+		// Each takes a bash, so a line gets only so many.
+		if p.expandedMoves++; p.expandedMoves > 32 || move.From == "" && move.Target.Obstacle.Cause != 0 {
+			return "", false
+		}
+		results, err := p.expand(site{move.From, move.Options}, []string{move.Target.Pattern})
+		if err != nil || len(results[0]) != 1 {
+			return "", false
+		}
+		target = results[0][0]
+	}
+	return snapshot.Chdir(move.From, target, move.CDPath, move.Options.Physical())
+}
