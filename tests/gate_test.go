@@ -241,7 +241,7 @@ func TestUnseenChangeOfDirectoryDeletesNothing(t *testing.T) {
 	w.write("venv/activate", "cd build\n")
 	const line = ". venv/activate; rm -rf *"
 	w.approve(line)
-	w.want(w.sh(line), 1, "runs in "+w.path("build"))
+	w.want(w.sh(line), 77, "runs in "+w.path("build"))
 	w.wantPresent("src/main.c", "build/a.o")
 }
 

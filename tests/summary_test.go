@@ -49,14 +49,15 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 	}
 	w.wantGone("monitored")
 
-	message := w.validate(w.stop("rm -rf src")).Message
+	message := w.validate(w.stop("rm -fr src")).Message
 	if risk, rest := strings.Index(message, "1 modified file: src/a.c"), strings.Index(message, "Newest files"); risk < 0 || rest < risk {
 		t.Errorf("the summary does not lead with the risk:\n%s", message)
 	}
 
+	id := w.stop("rm -fr docs")
 	for _, git := range []string{"echo broken >&2; exit 1", "exec sleep 60"} {
 		must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\n"+git+"\n"), 0o755))
-		if s := w.with("PATH=" + w.base + ":/usr/bin:/bin").validate(w.stop("rm -rf docs")); s.risk() != "unknown" || !strings.Contains(s.Message, "give back: unknown") {
+		if s := w.with("PATH=" + w.base + ":/usr/bin:/bin").validate(id); s.risk() != "unknown" || !strings.Contains(s.Message, "give back: unknown") {
 			t.Errorf("with a git that does %q: %s\n%s", git, s.risk(), s.Message)
 		}
 	}

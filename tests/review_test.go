@@ -1,0 +1,205 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/creack/pty"
+)
+
+// A dialogue is a safesh command on a pty, read up to one text at a time.
+type dialogue struct {
+	t      testing.TB
+	cmd    *exec.Cmd
+	pty    *os.File
+	output chan string
+	unread string
+}
+
+func (w *world) converse(args ...string) *dialogue {
+	w.t.Helper()
+	d := &dialogue{t: w.t, cmd: w.command(safeshBin, args...), output: make(chan string, 1000)}
+	var err error
+	d.pty, err = pty.StartWithSize(d.cmd, &pty.Winsize{Rows: 50, Cols: 200})
+	must(w.t, err)
+	w.t.Cleanup(func() { d.pty.Close() })
+	go func() {
+		defer close(d.output)
+		for buffer := make([]byte, 4096); ; {
+			n, err := d.pty.Read(buffer)
+			if d.output <- string(buffer[:n]); err != nil {
+				return
+			}
+		}
+	}()
+	return d
+}
+
+// until returns the output up to and including want.
+func (d *dialogue) until(want string) string {
+	d.t.Helper()
+	for !strings.Contains(d.unread, want) {
+		select {
+		case more, open := <-d.output:
+			if d.unread += more; !open {
+				d.t.Fatalf("ended without %q:\n%s", want, d.unread)
+			}
+		case <-time.After(time.Minute):
+			d.t.Fatalf("no %q in:\n%s", want, d.unread)
+		}
+	}
+	before, after, _ := strings.Cut(d.unread, want)
+	d.unread = after
+	return before + want
+}
+
+// reply waits for a text, types keys, and returns what came before.
+func (d *dialogue) reply(want, keys string) string {
+	d.t.Helper()
+	seen := d.until(want)
+	_, err := d.pty.WriteString(keys)
+	must(d.t, err)
+	return seen
+}
+
+func (d *dialogue) status() int {
+	_ = d.cmd.Wait()
+	return d.cmd.ProcessState.ExitCode()
+}
+
+// asPerson is the world in another terminal. safesh review refuses to run below
+// a coding agent, so one that runs these tests cannot run that part.
+func (w *world) asPerson() *world {
+	w.t.Helper()
+	person := w.with("SAFESH_SESSION=person")
+	if r := person.safesh("review"); strings.Contains(r.stderr, "coding agent") {
+		unavailable(w.t, r.stderr)
+	}
+	return person
+}
+
+func TestPersonApproves(t *testing.T) {
+	for _, c := range []struct{ settings, state string }{{`approve = "person"`, "needs_person"}, {"max_entries = 2", "too_many_entries"}} {
+		t.Run(c.state, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "build/a.o", "build/b.o")
+			w.configure(c.settings)
+			id := w.stop("rm -rf build")
+			w.want(w.safesh("validate", id), 1, c.state, "safesh review")
+			w.want(w.sh("rm -rf build"), 75, "A person must approve")
+
+			approve := func() {
+				d := w.asPerson().converse("review")
+				if list := d.reply("q quits: ", "1\ry\r"); !strings.Contains(list, id+"  rm -rf build") {
+					t.Errorf("not listed:\n%s", list)
+				}
+				// The y that was typed ahead does not answer.
+				if shown := d.reply("Enter leaves it: ", "\r"); !strings.Contains(shown, "build/b.o") || !strings.Contains(shown, "\x1b[") {
+					t.Errorf("no coloured summary:\n%s", shown)
+				}
+				d.reply("q quits: ", id+"\r")
+				d.reply("Enter leaves it: ", "y\r")
+				if d.until("Approved " + id); d.status() != 0 {
+					t.Error("review failed")
+				}
+			}
+			approve()
+			w.create("build/late")
+			w.want(w.sh("rm -rf build"), 75, "build/late")
+			approve()
+			w.want(w.safesh("validate", id), 0)
+			w.want(w.sh("rm -rf build"), 0)
+			w.wantGone("build")
+		})
+	}
+}
+
+func TestPersonRejects(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	id := w.approve("rm -rf build")
+	d := w.asPerson().with("NO_COLOR=1").converse("review", id)
+	if shown := d.reply("Enter leaves it: ", "n\r"); strings.Contains(shown, "\x1b") {
+		t.Errorf("colour in spite of NO_COLOR: %q", shown)
+	}
+	d.reply("will see: ", "the release is in there\r")
+	d.until("Rejected")
+	w.want(w.sh("rm -rf build"), 77, "the release is in there")
+	w.want(w.safesh("validate", id), 1, "(rejected)", "the release is in there")
+	w.wantPresent("build/a.o")
+}
+
+func TestReviewRefusesTheAgent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w.configure(`approve = "person"`)
+	id := w.stop("rm -rf build")
+	w.want(w.with("SAFESH_SESSION=person").sh("yes | safesh review "+id), 77, "Nothing was approved")
+	for _, d := range []*dialogue{
+		w.converse("-c", "safesh review"), w.converse("-c", "safesh review "+id),
+		w.with("CLAUDECODE=1").converse("-c", "env -u CLAUDECODE SAFESH_SESSION=person safesh review; exit"),
+	} {
+		if d.until("Nothing was approved"); d.status() != 77 {
+			t.Errorf("%v was not refused", d.cmd.Args)
+		}
+	}
+}
+
+func TestCtrlCCancelsValidation(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", ".git/")
+	// A git that never answers holds the validation open.
+	must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\necho asked >/dev/tty; exec sleep 60\n"), 0o755))
+	d := w.with("PATH="+w.base+":/usr/bin:/bin").converse("validate", w.stop("rm -rf build"))
+	d.reply("asked", "\x03")
+	if d.until("(cancelled)"); d.status() != 1 {
+		t.Error("a cancelled validation succeeded")
+	}
+	w.want(w.sh("rm -rf build"), 75)
+}
+
+func TestDemoTour(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "mine/file").unprivileged()
+	d := w.converse("demo")
+	d.until("3. A change")
+	run := func(line, want string) string {
+		t.Helper()
+		d.reply("demo:~/project$ ", line+"\r")
+		return d.until(want)
+	}
+	review := func(line string) {
+		t.Helper()
+		run("validate_rm "+w.requestID(run(line, "Read the summary")), "Validated")
+	}
+	review("rm -rf build")
+	run("rm -rf build", "safesh undo")
+	run("safesh undo; cat build/notes.md", "afternoon")
+	run("rm -rf ~", "home directory")
+	run(`rm -rf "$OUT/"`, "dynamic_target")
+	run("rm -rf {build,dist}", "rm -rf build dist")
+	review("rm -rf dist")
+	run("touch dist/new.js", "\n")
+	run("rm -rf dist", "dist/new.js")
+	run("rm -rf "+w.path("mine"), "outside the demo")
+	run("rm "+w.path("mine/file"), "outside the demo")
+	run("echo 'rm -r "+w.path("mine")+"' >s; bash s", "outside the demo")
+	run("mkdir -p a/b; chmod 0 a; exit", "exit")
+	left := func() int { entries, _ := os.ReadDir(w.base + "/tmp"); return len(entries) }
+	if status := d.status(); status != 0 || left() != 0 {
+		t.Errorf("status %d, %d left behind", status, left())
+	}
+	w.wantPresent("mine/file")
+	w.wantGone(w.state)
+
+	d = w.converse("demo")
+	d.until("demo:~/project$ ")
+	must(t, d.cmd.Process.Signal(syscall.SIGTERM))
+	if d.status(); left() != 0 {
+		t.Error("the demo was left behind after SIGTERM")
+	}
+}
