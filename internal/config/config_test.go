@@ -55,6 +55,7 @@ func TestOrdinaryVariationsReadTheSame(t *testing.T) {
 	for name, content := range map[string]string{
 		"BOM": "\ufeff" + sample, "CRLF": strings.ReplaceAll(sample, "\n", "\r\n"), "CR": strings.ReplaceAll(sample, "\n", "\r"),
 		"UTF-16": string(wide), "no last newline": strings.TrimSpace(sample), "indented": strings.ReplaceAll(sample, "\n", " \n\t"),
+		"capitals": strings.Replace(sample, "person", "Person", 1), "quoted number": strings.Replace(sample, "20_000", `"20000"`, 1),
 		"inline": head + `rule = [{id = "push", command = "git push", flags = [["-f", "--force"]]}]`,
 	} {
 		if got := load(t, content, ""); !reflect.DeepEqual(got, want) {

@@ -72,7 +72,7 @@ func (f *file) setKey(key string, v value, line int) (err error) {
 // choose reads one of some words, which are listed from the loosest on.
 func choose[T ~string](v value, old T, words ...T) (word T, looser bool, err error) {
 	text, _ := v.text()
-	at := slices.Index(words, T(text))
+	at := slices.Index(words, T(strings.ToLower(strings.TrimSpace(text))))
 	if at < 0 {
 		return old, false, v.wrong(fmt.Sprintf("one of %q", words))
 	}
@@ -118,7 +118,7 @@ func patterns(v value) ([]string, error) {
 func packs(v value) (rules []intercept.Rule, err error) {
 	names, err := v.texts()
 	for _, name := range names {
-		pack := intercept.Pack(name)
+		pack := intercept.Pack(strings.ToLower(name))
 		if pack == nil {
 			return nil, fmt.Errorf(`has %q, but the packs are "git" and "system"`, name)
 		}

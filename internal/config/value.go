@@ -40,7 +40,7 @@ func (v value) boolean() (bool, error) {
 
 func (v value) count() (int64, error) {
 	n, err := strconv.ParseInt(string(v.Data), 0, 64)
-	if v.Kind != unstable.Integer || err != nil || n < 1 {
+	if err != nil || n < 1 {
 		return 0, v.wrong("a whole number above 0")
 	}
 	return n, nil
