@@ -15,6 +15,8 @@ type command struct {
 	// guessed says that the parser could not follow, so that seen has every word
 	// expanded that might be an alias. It is good for judging but not for running.
 	guessed bool
+	// certain has only the expansions that are not guesses.
+	certain string
 }
 
 // maxExpansions bounds the work on one command, which is parsed again after each.
@@ -23,7 +25,7 @@ const maxExpansions = 500
 // expand works out what bash's alias expansion makes of typed.
 func (s *shellState) expand(typed string) command {
 	if !s.has("expand_aliases") || !mentionsAlias(typed, s.aliases) {
-		return command{typed: typed, seen: typed}
+		return command{typed: typed, seen: typed, certain: typed}
 	}
 	e := expansion{text: typed, aliases: s.aliases}
 	for range maxExpansions {
@@ -32,24 +34,32 @@ func (s *shellState) expand(typed string) command {
 			break
 		}
 		if name == "" {
-			return command{typed: typed, seen: e.text}
+			return command{typed: typed, seen: e.text, certain: e.text}
 		}
 		e.replace(start, name)
 	}
-	seen := guessAliases(strings.ReplaceAll(e.text, "\\\n", ""), s.aliases, nil)
-	return command{typed: typed, seen: seen, guessed: seen != typed}
+	seen := e.text
+	if joined := strings.ReplaceAll(seen, "\\\n", ""); mentionsAlias(joined, s.aliases) {
+		seen = guessAliases(joined, s.aliases, nil)
+	}
+	return command{typed: typed, seen: seen, guessed: seen != e.text, certain: e.text}
 }
 
-const wordEnds = " \t\n;&|()<>`"
+const wordEnds = " \t\n;&|()<>`\"'\\"
 
 func mentionsAlias(text string, aliases map[string]string) bool {
+	return len(aliasesIn(text, aliases)) > 0
+}
+
+// aliasesIn lists the aliases that are words of text, in any position.
+func aliasesIn(text string, aliases map[string]string) (names []string) {
 	words := strings.FieldsFuncSeq(strings.ReplaceAll(text, "\\\n", ""), func(c rune) bool { return strings.ContainsRune(wordEnds, c) })
 	for word := range words {
-		if _, ok := aliases[word]; ok {
-			return true
+		if _, ok := aliases[word]; ok && !slices.Contains(names, word) {
+			names = append(names, word)
 		}
 	}
-	return false
+	return names
 }
 
 // An expansion is a text whose aliases are being replaced from left to right.
@@ -91,8 +101,11 @@ func (e *expansion) nextAlias() (start int, name string, err error) {
 		case *syntax.TimeClause:
 			consider("time", node.Pos())
 		case *syntax.CallExpr:
+			if e.evaluatesAlias(node) {
+				err = errUnreadable
+			}
 			for i, word := range node.Args {
-				if i == 0 || i == 1 && node.Args[0].Lit() == "eval" || e.followsBlank(int(word.Pos().Offset())) {
+				if i == 0 || e.followsBlank(int(word.Pos().Offset())) {
 					consider(word.Lit(), word.Pos())
 				}
 			}
@@ -100,6 +113,16 @@ func (e *expansion) nextAlias() (start int, name string, err error) {
 		return true
 	})
 	return start, name, err
+}
+
+// evaluatesAlias reports whether a call hands bash text to parse later, in which
+// there may be an alias.
+func (e *expansion) evaluatesAlias(call *syntax.CallExpr) bool {
+	if len(call.Args) < 2 || call.Args[0].Lit() != "eval" && call.Args[0].Lit() != "trap" {
+		return false
+	}
+	end := min(int(call.End().Offset()), len(e.text))
+	return mentionsAlias(e.text[min(int(call.Args[1].Pos().Offset()), end):end], e.aliases)
 }
 
 // followsBlank reports whether the word at an offset comes straight after an

@@ -101,8 +101,6 @@ func (s *session) takeMessages() (reply *message, err error) {
 			return &m, nil
 		case "old":
 			return nil, fmt.Errorf("the prompt needs bash 5.1 or later, and this is %s: name a newer one in SAFESH_BASH", strings.Join(m.fields, ""))
-		case "jobs":
-			s.notices += finishedJobs(strings.Join(m.fields, ""))
 		case "state":
 			state, ok := parseState(m.fields)
 			if !ok {
@@ -113,16 +111,6 @@ func (s *session) takeMessages() (reply *message, err error) {
 			return &m, nil
 		}
 	}
-}
-
-// finishedJobs picks from `jobs -n` what bash would announce before a prompt.
-func finishedJobs(listing string) (notices string) {
-	for line := range strings.Lines(listing) {
-		if !strings.HasSuffix(line, " &\n") && !strings.Contains(line, " &  (wd: ") {
-			notices += line
-		}
-	}
-	return notices
 }
 
 // ask calls a function in the hook and returns its reply.

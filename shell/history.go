@@ -13,7 +13,7 @@ func (s *session) keepsHistory() bool { return s.interactive && s.state.has("his
 
 // remember adds a command to bash's history, subject to HISTCONTROL and HISTIGNORE.
 func (s *session) remember(typed string) {
-	if !s.keepsHistory() || strings.TrimSpace(typed) == "" {
+	if !s.keepsHistory() || typed == "" {
 		return
 	}
 	if !s.state.has("lithist") {
@@ -46,7 +46,7 @@ func oneLine(typed string) string {
 			joined.WriteString(line + "; ")
 		}
 	}
-	if before := canonical(typed); before == "" || before != canonical(joined.String()) {
+	if before := canonical(typed); before != canonical(joined.String()) || before == "" && strings.ContainsAny(typed, "'\"`#") {
 		return typed
 	}
 	return joined.String()

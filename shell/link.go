@@ -23,6 +23,8 @@ type link struct {
 	outbox []string // packets that did not fit yet
 	inbox  []byte
 	buffer []byte
+	// taken is set once bash is known to have read all of the last command.
+	taken bool
 }
 
 // packetSize is below the size of any buffer that bash reads into.
@@ -51,6 +53,7 @@ func newLink(packets bool) (l *link, theirs int, err error) {
 
 // write queues text for bash's parser.
 func (l *link) write(text string) {
+	l.taken = false
 	for line := range strings.Lines(text) {
 		for ; len(line) > packetSize; line = line[packetSize:] {
 			l.outbox = append(l.outbox, line[:packetSize])
@@ -120,7 +123,9 @@ func (l *link) flush() {
 
 // consumed reports whether bash has read all that was queued.
 func (l *link) consumed() bool {
-	return l.closed || len(l.outbox) == 0 && unsentBytes(l.fd) == 0
+	all := l.closed || len(l.outbox) == 0 && unsentBytes(l.fd) == 0
+	l.taken = l.taken || all
+	return all
 }
 
 // receive takes in what bash has sent.

@@ -29,16 +29,14 @@ type relay struct {
 	keys []byte
 	// lent is set while keys belong to a command, and passed once it got any.
 	lent, passed bool
-	// started is set once bash has read all of the command. Ctrl-C before then
-	// would have it parse the second half on its own.
-	started bool
 	// backlog is set while keys wait behind a full pseudo-terminal.
 	backlog bool
 	resized bool
 	// completing is set while a completion function runs.
 	completing bool
-	// gone is set when the user's terminal is.
-	gone bool
+	// gone is set when the user's terminal is, and orphaned once that, or the end of
+	// the supervisor, has been reported.
+	gone, orphaned bool
 }
 
 // inputRoom is a little less than a terminal's input queue holds.
@@ -74,6 +72,8 @@ func (r *relay) wait(timeout time.Duration) error {
 	ready.wantRead(r.master)
 	if !r.gone {
 		ready.wantRead(0)
+	}
+	if !r.orphaned {
 		ready.wantRead(r.lifeline)
 	}
 	if r.lent && len(r.keys) > 0 && !r.forward() {
@@ -87,7 +87,6 @@ func (r *relay) wait(timeout time.Duration) error {
 	if ready.readable.IsSet(r.master) {
 		r.copyOutput()
 	}
-	wasGone := r.gone
 	if ready.readable.IsSet(0) {
 		r.readKeys()
 	}
@@ -100,8 +99,8 @@ func (r *relay) wait(timeout time.Duration) error {
 	case r.bash.ended:
 		r.drain()
 		return errEnded
-	case r.gone != wasGone, ready.readable.IsSet(r.lifeline):
-		r.gone = true
+	case r.gone && !r.orphaned, ready.readable.IsSet(r.lifeline):
+		r.orphaned = true
 		return hangUp{unix.SIGHUP}
 	}
 	return nil
@@ -183,8 +182,9 @@ func indexOfKey(keys []byte, wanted ...byte) int {
 
 // forward gives keys to the running command, and reports whether it took all.
 func (r *relay) forward() bool {
-	r.started = r.started || r.bash.link.consumed()
-	if r.backlog = r.backlog && unreadBytes(r.slave) > 0; r.backlog || !r.started {
+	// Ctrl-C while bash is reading a command would have it parse the rest on its own.
+	started := r.bash.link.taken || r.bash.link.consumed()
+	if r.backlog = r.backlog && unreadBytes(r.slave) > 0; r.backlog || !started {
 		return false
 	}
 	if n, _ := unix.Write(r.master, r.keys); n > 0 {
@@ -218,7 +218,7 @@ func (r *relay) quietly(work func(before unix.Termios)) {
 // lend puts keys that were typed ahead where the command can read them. They are
 // not echoed now, because the editor echoes those that come back.
 func (r *relay) lend() {
-	r.lent, r.started = true, false
+	r.lent = true
 	if len(r.keys) == 0 {
 		return
 	}

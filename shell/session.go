@@ -49,14 +49,13 @@ type session struct {
 	waiting bool
 	// pending holds lines that come before any new input.
 	pending []string
-	// lineNumber counts the lines of piped input.
-	lineNumber int
+	// lineNumber counts the lines of piped input, and blankLines those that bash
+	// has yet to count.
+	lineNumber, blankLines int
 	// checkExec is set while the running command may be an exec.
 	checkExec, replaced bool
 	// rebound is set when key bindings may have changed.
 	rebound bool
-	// notices tell of jobs that have ended, and go before the next prompt.
-	notices string
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash *process, c console) *session {
@@ -94,6 +93,7 @@ func (s *session) step() error {
 	switch {
 	case errors.Is(err, errInterrupted):
 		s.pending = nil
+		s.remember(in.typed)
 		return s.setStatus(statusSignal + 2)
 	case errors.Is(err, errNotRun):
 		return s.send(handover{raw: "\n"})
@@ -105,6 +105,7 @@ func (s *session) step() error {
 		return err
 	}
 	if in.form == blank && !s.interactive {
+		s.blankLines += strings.Count(in.typed, "\n") + 1
 		return nil
 	}
 	s.remember(in.typed)
@@ -183,13 +184,14 @@ func (s *session) setStatus(status int) error {
 
 // release lets bash leave the hook.
 func (s *session) release(c *clearance) {
-	var origin, expanded, quiet string
-	if c == nil {
-		quiet = "1"
-	} else if origin = c.origin; c.expanded {
-		expanded = "1"
+	args, quiet := []string{""}, "1"
+	if c != nil {
+		args[0], quiet = c.origin, ""
 	}
-	calls := []string{call("__safesh_go", origin, expanded)}
+	if c != nil && c.expanded {
+		args = append(args, aliasesIn(c.run, s.state.aliases)...)
+	}
+	calls := []string{call("__safesh_go", args...)}
 	if s.interactive {
 		calls = append(calls, call("__safesh_blank", quiet))
 	}
@@ -204,7 +206,8 @@ func (s *session) send(h handover) error {
 		s.checkExec = strings.Contains(h.raw, "exec")
 	}
 	s.release(h.cleared)
-	s.bash.link.write(h.raw)
+	s.bash.link.write(strings.Repeat("\n", s.blankLines) + h.raw)
+	s.blankLines = 0
 	switch {
 	case h.end && s.interactive:
 		s.bash.link.writeEnd()

@@ -115,11 +115,7 @@ func (g grammar) judge(text string) (f form, delimiter string) {
 
 // judgeCommand allows for aliases that open or close a construct.
 func (g grammar) judgeCommand(c command) (f form, delimiter string) {
-	if !c.guessed {
-		return g.judge(c.seen)
-	}
-	f, delimiter = g.judge(c.typed)
-	if _, err := parse(c.typed); f == malformed || f == complete && err == nil {
+	if f, delimiter = g.judge(c.certain); f == malformed && c.guessed {
 		return g.judge(c.seen)
 	}
 	return f, delimiter
@@ -163,7 +159,8 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 		if _, wanted, ok := strings.Cut(cause, "end-of-file (wanted `"); ok {
 			return incomplete, strings.TrimSuffix(wanted, "')\n")
 		}
-		if strings.Contains(cause, "unexpected EOF") || strings.Contains(cause, "unexpected end of file") {
+		if strings.Contains(cause, "unexpected EOF") || strings.Contains(cause, "token `EOF' in cond") ||
+			strings.Contains(cause, "unexpected end of file") {
 			return incomplete, ""
 		}
 	}

@@ -24,8 +24,14 @@ __safesh[enter]+='${histchars:=${__safesh[histchars]}}${__safesh[restored]:=1}}"
 __safesh[hook]='{ \__safesh_note '${__safesh[enter]}${__safesh[close]}'; \__safesh_hook "$@" || ((1)); } >/dev/null 2>&1'
 __safesh[hook]+='; { ((!__safesh[stale])); } >/dev/null 2>&1 || \__safesh_mute'
 
+# One command, so that the prompt sees the user's $? and PIPESTATUS. Outside the
+# real prompt, \! and \# count the last command instead of the next.
+__safesh[number]='\#'
 __safesh_note() {
-	__safesh[status]=$? __safesh[prompt]=${PS1+${PS1@P}}
+	__safesh[status]=$? __safesh[prompt]=${PS1-} \
+		__safesh[prompt]=${__safesh[prompt]//'\!'/${HISTCMD-}} \
+		__safesh[prompt]=${__safesh[prompt]//'\#'/$((${__safesh[number]@P} + 1))} \
+		__safesh[prompt]=${__safesh[prompt]@P}
 }
 
 __safesh_hook() {
@@ -45,9 +51,6 @@ __safesh_hook() {
 		builtin printf -v HISTIGNORE %s "${HISTIGNORE:+$HISTIGNORE:}@UNRECORDED@*"
 	fi
 	builtin shopt -s cmdhist
-	__safesh_open jobs
-	builtin jobs -n >&0
-	__safesh_close
 	__safesh_serve "$@"
 }
 

@@ -3,12 +3,13 @@
 # it is told to go and read the next command from the same socket.
 #
 # All of it must work under any options, aliases and functions of the user's,
-# and leave no trace in their variables. State is kept in one array, because
-# `set -a` does not export arrays.
+# and leave no trace in their variables. State is kept in arrays, because
+# `set -a` does not export them.
 # shellcheck disable=SC2016,SC2034,SC2154
 
+declare -A __safesh_aliases=()
 declare -A __safesh=([input]=@INPUT_FD@ [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
-	[rebound]='' [again]='' [restored]=1 [aliases]='' [go]='' [typed]='' [muted]='' [repaired]='' [installed]='')
+	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [installed]='')
 
 # A message is its kind and any number of fields, each ended by NUL, between
 # two marks.
@@ -32,7 +33,7 @@ __safesh_find_link() {
 __safesh_report() {
 	local dir=${PWD-}
 	# The directory may have been moved, or removed and made anew.
-	[[ $dir == /* && $dir -ef . ]] || dir=$(builtin pwd -P) || dir="${PWD-} (deleted)"
+	[[ $dir == /* && $dir -ef . ]] || dir=$(command -p env pwd -P) || dir="${PWD-} (deleted)"
 	__safesh_send state "${__safesh[status]}" "${__safesh[pipe]}" "${__safesh[prompt]}" "${__safesh[again]}" \
 		"${__safesh[stale]}" "${__safesh[shown]}" "${__safesh[rebound]}" "${histchars-!^#}" \
 		"$dir" "$SHELLOPTS:$BASHOPTS" \
@@ -41,7 +42,7 @@ __safesh_report() {
 		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} ${IFS+"IFS=$IFS"} \
 		${POSIXLY_CORRECT+"POSIXLY_CORRECT=$POSIXLY_CORRECT"} ${LANG+"LANG=$LANG"} ${TERM+"TERM=$TERM"} \
 		${LC_ALL+"LC_ALL=$LC_ALL"} ${LC_COLLATE+"LC_COLLATE=$LC_COLLATE"} ${LC_CTYPE+"LC_CTYPE=$LC_CTYPE"} \
-		${COMP_WORDBREAKS+"COMP_WORDBREAKS=$COMP_WORDBREAKS"} ${FUNCNEST+"FUNCNEST=$FUNCNEST"}
+		${COMP_WORDBREAKS+"COMP_WORDBREAKS=$COMP_WORDBREAKS"} "FUNCNEST=${__safesh[funcnest]}"
 	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
 }
 
@@ -50,11 +51,10 @@ __safesh_report() {
 # before the NUL is the rest of a command that bash gave up, and is dropped.
 __safesh_serve() {
 	local __safesh_size __safesh_request
+	__safesh[funcnest]=${FUNCNEST-}
+	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
 	[[ ! -t 0 ]] || __safesh_find_link
-	if [[ -n ${__safesh[aliases]} ]]; then
-		builtin shopt -s expand_aliases
-		__safesh[aliases]=''
-	fi
+	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
 	__safesh_guard_path
 	__safesh_report "$@"
 	__safesh[go]=''
@@ -89,15 +89,25 @@ __safesh_between() {
 	return "${__safesh[status]}"
 }
 
-# __safesh_go ORIGIN EXPANDED ends the wait. EXPANDED is set if the coming
-# command has had its aliases expanded already.
+# __safesh_go ORIGIN ALIAS... ends the wait. The aliases have been expanded in the
+# coming command already, so they are put aside until it is over. (Turning
+# expand_aliases off would not outlast PROMPT_COMMAND.)
 __safesh_go() {
 	[[ -z $1 ]] || builtin export @ORIGIN_VAR@="$1"
-	if [[ -n $2 ]] && builtin shopt -q expand_aliases; then
-		builtin shopt -u expand_aliases
-		__safesh[aliases]=1
-	fi
+	local name
+	for name in "${@:2}"; do
+		__safesh_aliases[$name]=${BASH_ALIASES[$name]}
+		builtin unalias -- "$name"
+	done
 	__safesh[go]=1
+}
+
+__safesh_restore_aliases() {
+	local name
+	for name in "${!__safesh_aliases[@]}"; do
+		builtin alias -- "$name" || builtin alias -- "$name=${__safesh_aliases[$name]}"
+	done
+	__safesh_aliases=()
 }
 
 # __safesh_values NAME... answers with NAME=value for those that are set.

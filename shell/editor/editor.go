@@ -6,6 +6,7 @@ package editor
 import (
 	"bytes"
 	"errors"
+	"io"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -131,6 +132,8 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 		return e.buffer.text(), nil
 	case errors.Is(e.err, ErrInterrupted):
 		e.screen.close(e.buffer.runes(), "^C"+e.pasteMode(pasteOff)+"\n")
+	case errors.Is(e.err, io.EOF):
+		e.terminal.Write(e.pasteMode(pasteOff + "\n"))
 	default:
 		e.terminal.Write(e.pasteMode(pasteOff))
 	}
@@ -219,7 +222,7 @@ func (e *Editor) insertPlain() bool {
 	keys, keymap, n := e.terminal.Keys(), e.keymap(), 0
 	for n < len(keys) && e.count == 0 {
 		c, size := utf8.DecodeRune(keys[n:])
-		if c == utf8.RuneError || c < utf8.RuneSelf && !keymap.plain[c] || e.commandMode {
+		if !utf8.FullRune(keys[n:]) || c < utf8.RuneSelf && !keymap.plain[c] || e.commandMode {
 			break
 		}
 		n += size

@@ -63,7 +63,8 @@ func (s *screen) writeLead() {
 // close finishes the line, and prints after at its end.
 func (s *screen) close(line []rune, after string) {
 	s.update(line, len(line))
-	if s.mute || s.cursor.column == 0 && s.cursor.row > 0 && len(line) > 0 && line[len(line)-1] != '\n' {
+	// Without echo, bash ends the line only because pasteOff goes back to its start.
+	if s.mute && after == "\n" || s.cursor.column == 0 && s.cursor.row > 0 && len(line) > 0 && line[len(line)-1] != '\n' {
 		after = strings.TrimPrefix(after, "\n")
 	}
 	s.out.WriteString(after)

@@ -1,0 +1,259 @@
+package tests
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+// sameAsBash runs the same command line and input through both shells.
+func sameAsBash(t *testing.T, prepare func(*world) *world, input string, args ...string) result {
+	t.Helper()
+	run := func(program string) result {
+		w := prepare(newWorld(t, "build/a.o"))
+		cmd := w.command(program, args...)
+		cmd.Stdin = strings.NewReader(input)
+		r := w.finish(cmd)
+		w.wantPresent("build/a.o")
+		r.stdout, r.stderr = strings.ReplaceAll(r.stdout, w.base, ""), strings.ReplaceAll(r.stderr, w.base, "")
+		return r
+	}
+	want, got := run("bash"), run(safeshBin)
+	if got != want {
+		t.Errorf("%q with input %.300q\nbash: %s\nsafesh: %s", args, input, want, got)
+	}
+	return got
+}
+
+func withStartupFiles(w *world) *world {
+	w.write(w.home+"/.profile", "echo profile; PATH=/usr/bin:/bin; declare from=profile\n")
+	w.write(w.home+"/.bashrc", "PATH=/usr/bin:/bin; from=bashrc\n")
+	w.write("env.sh", "PATH=/usr/bin:/bin; from=env\n")
+	w.write("script.sh", `echo "$0" "$@" "$from" "$BASH_ENV" "${BASH_SOURCE[@]}"; ls /proc/self/fd; cat; nope; exit 4`)
+	return w
+}
+
+func TestCommandMatchesBash(t *testing.T) {
+	t.Parallel()
+	const show = `echo "$0 $- $SHLVL $# $* $from"; shopt login_shell dotglob`
+	for _, args := range [][]string{
+		{"-c", show}, {"-c", show, "name", "a", "-b"}, {"-lc", show}, {"-c", "-l", show}, {"--login", "-c", show},
+		{"-l", "--", "script.sh", "a"}, {"script.sh", "-c", "b c"}, {"--noprofile", "-l", "-c", show},
+		{"-euo", "pipefail", "-c", show}, {"-cO", "dotglob", "--", show}, {"+B", "-c", "echo {a,b}"}, {"--posix", "-c", show},
+		{"-c", "echo $_; cat; ls /proc/self/fd; ulimit -Sn; umask"}, {"-c", "declare -F; echo $BASH_EXECUTION_STRING"},
+		{"-c", "true\nnope\nfi"}, {"-lc", "true\nnope"}, {"-c", ""}, {"-c", "kill -TERM $$"}, {"-xc", "true"}, {"-nc", "echo no"},
+		{"-c", "grep -E 'Sig(Blk|Ign)' /proc/self/status"}, {"missing.sh"}, {"-O", "nonsense", "-c", "true"},
+	} {
+		sameAsBash(t, withStartupFiles, "input\n", args...)
+	}
+	withEnvFile := func(w *world) *world { return withStartupFiles(w).with("BASH_ENV=$PWD/env.sh") }
+	sameAsBash(t, withEnvFile, "", "script.sh")
+	sameAsBash(t, withEnvFile, "", "-c", show)
+	sameAsBash(t, withEnvFile, show+"; echo $BASH_ENV")
+}
+
+func TestCommandBecomesBash(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	extra, err := os.Create(w.path("extra"))
+	must(t, err)
+	defer extra.Close()
+	for _, args := range [][]string{{"-c", "echo $$ >&3; trap"}, {"-s"}} {
+		cmd := w.command("bash", append([]string{"-c", `trap '' HUP INT; ulimit -Sn 300; exec "$@"`, "-", safeshBin}, args...)...)
+		cmd.ExtraFiles = []*os.File{extra}
+		cmd.Stdin = strings.NewReader("echo piped >&3; trap; ulimit -Sn\n")
+		r := w.want(w.finish(cmd), 0, "'' SIGHUP", "'' SIGINT")
+		want := fmt.Sprintln(cmd.Process.Pid)
+		if args[0] == "-s" {
+			w.want(r, 0, "\n300\n")
+			want = "piped\n"
+		}
+		if written, _ := os.ReadFile(extra.Name()); !strings.HasSuffix(string(written), want) {
+			t.Errorf("%q wrote %q to descriptor 3, want %q", args, written, want)
+		}
+	}
+}
+
+func TestShellUnderOtherNames(t *testing.T) {
+	t.Parallel()
+	w := withStartupFiles(newWorld(t, "build/a.o", "bin/"))
+	must(t, os.Symlink(safeshBin, w.path("bin/bash")))
+	named := w.with("PATH=" + w.path("bin") + ":/usr/bin:/bin")
+	named.want(named.finish(named.command(w.path("bin/bash"), "-c", "echo $0; bash -c 'echo inner'")), 0, "bin/bash\ninner\n")
+	named.want(named.finish(named.command(w.path("bin/bash"), "-c", "rm -rf build")), 75)
+
+	login := w.command(safeshBin, "-c", "echo $0; shopt login_shell")
+	login.Args[0] = "-safesh"
+	w.want(w.finish(login), 0, "-bash\n", "\ton\n")
+}
+
+func TestGuardIsFirstOnPath(t *testing.T) {
+	t.Parallel()
+	w := withStartupFiles(newWorld(t))
+	const line = `echo "$from $(command -v rm) $SAFESH_SESSION $SAFESH_LINE"`
+	w.write("which.sh", line)
+	piped := func(w *world, args ...string) result {
+		cmd := w.command(safeshBin, args...)
+		cmd.Stdin = strings.NewReader("cd ..; PATH=/usr/bin:/bin\n" + line)
+		return w.finish(cmd)
+	}
+	for from, results := range map[string][]result{
+		"":        {w.sh(line), w.safesh("which.sh"), piped(w)},
+		"profile": {w.safesh("-lc", line), w.safesh("-l", "which.sh"), piped(w, "-l")},
+		"bashrc":  {w.safesh("-ic", line), w.with("SSH_CLIENT=1").sh(line), piped(w, "-i")},
+		"env":     {w.with("BASH_ENV=env.sh").sh(line), w.with("BASH_ENV=env.sh").safesh("which.sh")},
+	} {
+		for _, r := range results {
+			w.want(r, 0, from+" "+w.state+"/bin/rm ", ":false:"+w.home+"/work")
+		}
+	}
+}
+
+func TestValidateNeedsNoPath(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	id := w.stop("rm -rf build")
+	line := "PATH=/nowhere; validate_rm " + id
+	w.write("v.sh", line)
+	piped := w.command(safeshBin)
+	piped.Stdin = strings.NewReader(line)
+	for _, r := range []result{w.sh(line), w.safesh("-lc", line), w.safesh("v.sh"), w.finish(piped)} {
+		w.want(r, 0, "build")
+	}
+}
+
+func TestShellWorksWithoutGuardFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "file")
+	w = w.with("SAFESH_STATE_DIR="+w.path("file/state"), "TMPDIR="+w.path("file/tmp"))
+	w.want(w.sh("echo $PATH; validate_rm 00000000"), 1, "/usr/bin:/bin\n", "safesh: ")
+	w.prompt(safeshBin, "").expect("type -t validate_rm rm", "function\nfile\n")
+}
+
+func TestInteractiveCommandSeesAliases(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "src/build/a.o", "src/kept/a")
+	w.write(w.home+"/.bashrc", "alias nuke='rm -rf' echo='echo said'; cd src\n")
+	w.want(w.safesh("-ic", `echo "$0 $1"; ls /proc/self/fd | wc -l; exit 3`, "name", "one"), 3, "said name one\n")
+	const line = "nuke build; echo done"
+	id := w.requestID(w.want(w.safesh("-i", "-c", line), 75, "src/build").stderr)
+	w.wantPresent("src/build/a.o")
+	w.want(w.safesh("validate", id), 0)
+	if r := w.want(w.safesh("-i", "-c", line), 0); r.stdout != "said done\n" {
+		t.Errorf("aliases must be expanded once: %s", r)
+	}
+	w.wantGone("src/build")
+	w.wantPresent("src/kept/a")
+}
+
+func TestRewrittenLineLargerThanAnArgument(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	// It fits in one argument as it is, and no longer once it is rewritten.
+	line := `rm -rf build; echo "$0 $1 $(cat)"; ls /proc/self/fd >fds; exit 5 #`
+	line += strings.Repeat("x", 128<<10-1-len(line))
+	w.approve(line)
+	cmd := w.command(safeshBin, "-c", line, "name", "one")
+	cmd.Stdin = strings.NewReader("input")
+	w.want(w.finish(cmd), 5, "name one input\n")
+	w.wantGone("build")
+	if fds, _ := os.ReadFile(w.path("fds")); strings.Contains(string(fds), "240") {
+		t.Errorf("the line's descriptor is still open: %s", fds)
+	}
+}
+
+func TestBadShellInvocations(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.want(w.safesh("-c"), 2, "-c needs the line")
+	w.want(w.safesh("--nonsense"), 2, "unknown option --nonsense")
+	w.want(w.safesh("-Z"), 2, "unknown option -Z")
+	w.want(w.safesh("--rcfile"), 2, "--rcfile needs a file")
+	w.want(w.safesh("-r"), 2, "restricted")
+	w.want(w.safesh("-c", "--norc", "echo late"), 0, "late\n")
+	w.want(w.with("SAFESH_BASH=/nonexistent/bash").sh("true"), 127, "/nonexistent/bash")
+}
+
+func TestPipedMatchesBash(t *testing.T) {
+	t.Parallel()
+	for _, input := range []string{
+		"", "echo no newline", "x=1\ncd build\necho $x $PWD $0 $- $#\n",
+		"false | true\necho ${PIPESTATUS[@]}\n: a b\necho $_\nfalse\n\n# note\necho $?\n",
+		"read x\nhello\necho $x\ncat\nrm -rf build\n",
+		"\n\nnope\nif true\nthen\n  nope\nfi\necho $LINENO\nf() {\n  echo $LINENO\n}\nf\n",
+		"cat <<EOF\nrm -rf build\nEOF\ncat <<EOF\n${{ x }}\nEOF\necho on\n", "cat <<EOF\nopen", "echo a\nfi\necho no\n", "echo 'open\n",
+		"echo a \\\nb # c \\\necho d\n", "echo \\", "ec\x00ho nul\n", "echo cr\r\necho \xff\n", "echo a; }\n",
+		"set -e\nfalse && :\necho on\nfalse\necho no\n", "trap 'echo bye $?' EXIT\n(exit 3)\n", "exit 9\necho no\n",
+		"trap 'echo err' ERR\nfalse\ntrue\n", "echo $((1/0))\necho on\n", "kill -TERM $$\necho no\n",
+		"cat &\nwait\necho after\n", "exec 10>ten\necho a >&10\ncat ten\n", "ls /proc/self/fd\n", "exec cat\nthe rest\n",
+		"shopt -s expand_aliases\nalias e='echo ['\ne x\n", "shopt -s extglob\necho @(build)\n",
+		"cat <<EOF | wc -l\n" + strings.Repeat("a line\n", 5000) + "EOF\n{\n" + strings.Repeat("n=$((n+1))\n", 2000) + "}\necho $n\n",
+	} {
+		sameAsBash(t, withStartupFiles, input)
+	}
+	sameAsBash(t, withStartupFiles, `echo "$@" $from`, "-ls", "a", "-b")
+}
+
+func TestPipedInputFromFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("input", "read x\nhello\nhead -n 1\nsecond\necho $x\n")
+	w.want(w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin)), 0, "second\nhello\n")
+}
+
+func TestPipedCommandsAnswerAsTheyArrive(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "src/build/a.o").unprivileged()
+	cmd := w.command(safeshBin)
+	in, err := cmd.StdinPipe()
+	must(t, err)
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	cmd.Stderr = cmd.Stdout
+	must(t, cmd.Start())
+	replies := bufio.NewReader(out)
+	send := func(command string, status int) (reply string) {
+		t.Helper()
+		fmt.Fprintf(in, "%s\necho \"status $?\"\n", command)
+		for {
+			line, err := replies.ReadString('\n')
+			must(t, err)
+			if line == fmt.Sprintf("status %d\n", status) {
+				return reply
+			} else if strings.HasPrefix(line, "status ") {
+				t.Fatalf("%q: want status %d, got %s%s", command, status, reply, line)
+			}
+			reply += line
+		}
+	}
+	const deletion = "if true; then\n  touch ran\n  r\x00m -rf build\nfi"
+	send("cd src; FUNCNEST=2; f() { f; }", 0)
+	send("f", 1)
+	id := w.requestID(send(deletion, 75))
+	w.wantGone("src/ran")
+	send("validate_rm "+id, 0)
+	w.wantPresent("src/build/a.o")
+	send(deletion, 0)
+	w.wantGone("src/build")
+
+	must(t, cmd.Process.Signal(syscall.SIGTERM))
+	var ended *exec.ExitError
+	if err := cmd.Wait(); !errors.As(err, &ended) || ended.Sys().(syscall.WaitStatus).Signal() != syscall.SIGTERM {
+		t.Errorf("want death by SIGTERM, got %v", err)
+	}
+}
+
+func TestPipedRefusalEndsAStrictScript(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	cmd := w.command(safeshBin)
+	cmd.Stdin = strings.NewReader("set -e\nrm -rf build\ntouch after\n")
+	w.want(w.finish(cmd), 75)
+	w.wantPresent("build/a.o")
+	w.wantGone("after")
+}
