@@ -34,6 +34,8 @@ type Agent struct {
 	Method Method
 	// TrustsHooks is set if it skips a hook until its user has trusted it.
 	TrustsHooks bool
+	// TrustsFolders is set if it runs hooks only in a folder that its user trusts.
+	TrustsFolders bool
 	// UsesAccountShell is set if it prefers the account's shell to PATH's bash.
 	UsesAccountShell bool
 

@@ -3,13 +3,15 @@ package agent
 import (
 	"os"
 	"os/exec"
-	"path/filepath"
 
 	"safesh/approval"
 	"safesh/internal/config"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
+
+// probePattern names an empty folder that lasts for one verdict.
+const probePattern = ".safesh-trial-*"
 
 // A Diagnosis says whether the command that asked for it was guarded.
 type Diagnosis struct {
@@ -77,17 +79,18 @@ func (a *Agent) DiagnoseHook(gate *approval.Gate, keeper approval.Keeper, event 
 func (d *Diagnosis) examine(gate *approval.Gate, keeper approval.Keeper, line approval.Line) {
 	settings := config.Load(line.Dir)
 	d.SettingsErr = settings.Fault
-	d.UndoErr = keeper.Forecast(settings, []string{filepath.Join(line.Dir, "build")}, 0)
-	if d.Requests, d.RequestsErr = state.RequestDir(line.Dir); d.RequestsErr != nil {
-		return
+	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)
+	probe, err := os.MkdirTemp(line.Dir, probePattern)
+	if err != nil {
+		probe, err = os.MkdirTemp("", probePattern)
 	}
-	probe, err := os.MkdirTemp(filepath.Dir(d.Requests), "probe-")
 	if d.ProbeErr = err; err != nil {
 		return
 	}
 	defer os.Remove(probe)
 	line.Text = "rm -rf " + text.Quote(probe)
-	d.Probe = gate.Check(line).Verdict
+	decision := gate.Check(line)
+	d.Probe, d.UndoErr = decision.Verdict, keeper.Forecast(settings, decision.Roots, 0)
 }
 
 func (a *Agent) isSetUp() bool {

@@ -2,13 +2,14 @@ package agent
 
 // Gemini CLI runs the first bash on PATH, and has no setting for another.
 var gemini = Agent{
-	Name:      "gemini",
-	Title:     "Gemini CLI",
-	Method:    ByHook,
-	folder:    folder{variable: "GEMINI_CLI_HOME", underVariable: ".gemini", underHome: ".gemini"},
-	files:     []string{"settings.json"},
-	comments:  true,
-	wantsBash: true,
+	Name:          "gemini",
+	Title:         "Gemini CLI",
+	Method:        ByHook,
+	TrustsFolders: true,
+	folder:        folder{variable: "GEMINI_CLI_HOME", underVariable: ".gemini", underHome: ".gemini"},
+	files:         []string{"settings.json"},
+	comments:      true,
+	wantsBash:     true,
 	hook: &hookProtocol{
 		event: "BeforeTool", tool: "run_shell_command", dirField: "dir_path", hidesTemp: true,
 		offKey: key{"hooksConfig", "enabled"}, offValue: "false",

@@ -109,6 +109,10 @@ func (a *Agent) newPlan() (*Plan, error) {
 	if err != nil {
 		return p, err
 	}
+	// Root with a user's HOME would leave files there that the agent cannot read.
+	if nearest, info := state.Nearest(dir); os.Geteuid() == 0 && info != nil && !state.Owned(info) {
+		return p, errors.New(nearest + " belongs to another user: run this as that user, without sudo")
+	}
 	for _, name := range a.files {
 		p.File = filepath.Join(dir, name)
 		if _, err := os.Lstat(p.File); err == nil {

@@ -63,6 +63,8 @@ func setupNext(p *agent.Plan) string {
 	switch {
 	case p.Method == agent.ByHook && a.TrustsHooks:
 		steps += a.Title + " skips a hook until you trust it: start it, type /hooks and trust this one.\n"
+	case p.Method == agent.ByHook && a.TrustsFolders:
+		steps += a.Title + " runs hooks only in folders that you have told it to trust.\n"
 	case p.Wanted.Key != "":
 	case a.UsesAccountShell:
 		steps += a.Title + " runs your account's shell. List the link in /etc/shells, then: chsh -s " + text.Show(p.Link) + "\n"
@@ -121,7 +123,7 @@ func Diagnosis(d agent.Diagnosis) string {
 	}
 	var out strings.Builder
 	row := func(mark, what, detail string) {
-		fmt.Fprintf(&out, "  %-4s %-9s %s\n", mark, what, text.Clip(text.Escape(detail), 500))
+		fmt.Fprintf(&out, "  %-4s %-9s %s\n", mark, what, phrase(strings.ReplaceAll(detail, "\n", "; ")))
 	}
 	who := "this shell"
 	if d.Agent != nil {
@@ -138,16 +140,16 @@ func Diagnosis(d agent.Diagnosis) string {
 		row("FIX", "settings", d.SettingsErr.Error()+"; no deletion is approved until it is mended")
 	}
 	if d.RequestsErr != nil {
-		row("FIX", "requests", d.RequestsErr.Error()+"; set SAFESH_STATE_DIR to a folder that the agent may write")
+		row("FIX", "requests", d.RequestsErr.Error()+"\nset SAFESH_STATE_DIR to a folder that the agent may write")
 	} else {
 		row("ok", "requests", d.Requests)
 	}
 	switch {
 	case d.ProbeErr != nil:
-		row("FIX", "trial", d.ProbeErr.Error())
+		row("FIX", "trial", "no trial folder can be made: "+d.ProbeErr.Error())
 	case d.Probe == approval.Allow:
 		row("FIX", "trial", "rm -rf of a trial folder would run without review: narrow skip_review")
-	case d.Probe != "":
+	default:
 		row("ok", "trial", "rm -rf of a trial folder gets the verdict "+string(d.Probe))
 	}
 	switch {
@@ -160,7 +162,7 @@ func Diagnosis(d agent.Diagnosis) string {
 	}
 	if d.UndoErr != nil {
 		row("note", "undo", "deletions here would not be kept: "+d.UndoErr.Error())
-	} else {
+	} else if d.Probe == approval.Review {
 		row("ok", "undo", "deletions here are kept")
 	}
 	return out.String()
@@ -181,6 +183,8 @@ func unguardedFix(d agent.Diagnosis) (fix string) {
 		return fix + "Ask the user to run this in a terminal, and then to restart " + a.Title + ": safesh setup " + a.Name + "\n"
 	case a.TrustsHooks:
 		return fix + "Set-up is done, but " + a.Title + " skips a hook until it is trusted. Ask the user to type /hooks and trust it.\n"
+	case a.TrustsFolders:
+		return fix + "Set-up is done, but not in force. Ask the user to restart " + a.Title + ", to trust this folder, and to look at /hooks.\n"
 	default:
 		return fix + "Set-up is done, but not in force. Ask the user to restart " + a.Title +
 			", and to look for a project's or a managed setting that overrides theirs.\n"

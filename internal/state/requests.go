@@ -50,7 +50,7 @@ func RequestDir(workDir string) (string, error) {
 // requests, those of sandboxed agents included. It creates nothing.
 func RequestDirs(workDir string) []string {
 	if os.Getenv(DirVar) != "" {
-		if dir := filepath.Join(DataDir(), requestsName); isPrivate(dir) {
+		if dir := filepath.Join(DataDir(), requestsName); isOurs(dir, 0o077) {
 			return []string{dir}
 		}
 		return nil
@@ -74,7 +74,7 @@ func RequestDirs(workDir string) []string {
 	}
 	var dirs []string
 	for _, base := range bases {
-		if dir := filepath.Join(base, requestsName); isPrivate(base) && isPrivate(dir) && !slices.Contains(dirs, dir) {
+		if dir := filepath.Join(base, requestsName); isOurs(base, 0o022) && isOurs(dir, 0o077) && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
@@ -161,9 +161,9 @@ func makeWritable(dirs ...string) error {
 	return nil
 }
 
-// isPrivate is false for a folder that came with a clone or an archive, or that
-// another user could have filled.
-func isPrivate(dir string) bool {
+// isOurs reports whether dir is a real folder of this user's, with none of the
+// permissions in barred. One that came with a clone is open to others' reading.
+func isOurs(dir string, barred fs.FileMode) bool {
 	info, err := os.Lstat(dir)
-	return err == nil && info.IsDir() && Owned(info) && info.Mode().Perm()&0o077 == 0
+	return err == nil && info.IsDir() && Owned(info) && info.Mode().Perm()&barred == 0
 }
