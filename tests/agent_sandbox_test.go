@@ -1,0 +1,104 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// withDefaultState leaves safesh to find its own places, all inside the world.
+func (w *world) withDefaultState() *world {
+	return w.with("SAFESH_STATE_DIR=", "SAFESH_SESSION=")
+}
+
+// inAgentSandbox runs a line with its own pids, where only the project and what
+// mounts names can be written.
+func (w *world) inAgentSandbox(shell string, mounts []string, line string) result {
+	w.t.Helper()
+	args := append([]string{"--ro-bind", "/", "/", "--dev", "/dev", "--unshare-pid", "--proc", "/proc", "--bind", w.app, w.app}, mounts...)
+	r := w.finish(w.command(need(w.t, "bwrap"), append(args, shell, "-c", line)...))
+	if strings.HasPrefix(r.stderr, "bwrap:") {
+		unavailable(w.t, r.stderr)
+	}
+	return r
+}
+
+func TestCycleInsideAgentSandboxes(t *testing.T) {
+	for _, sandbox := range []struct {
+		name   string
+		env    []string
+		mounts func(temp string) []string
+	}{
+		{"the temporary folder is kept", codexMarks, func(temp string) []string { return []string{"--bind", temp, temp} }},
+		{"the temporary folder is lost", []string{"GEMINI_CLI=1"}, func(temp string) []string { return []string{"--tmpfs", temp} }},
+		{"the temporary folder is read-only", claudeMarks, func(string) []string { return nil }},
+	} {
+		t.Run(sandbox.name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "build/a", "sub/").withDefaultState().with(sandbox.env...)
+			w.want(w.finish(w.command(need(t, "git"), "init", "-q")), 0)
+			if sandbox.mounts("") == nil {
+				w.want(w.sh("true"), 0) // the guard's links have to be somewhere
+			}
+			mounts := sandbox.mounts(w.base + "/tmp")
+			id := w.requestID(w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 75).stderr)
+			w.want(w.in("sub").inAgentSandbox(safeshBin, mounts, "validate_rm "+id), 0)
+			w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 0, "safesh undo")
+			w.wantGone("build")
+			if r := w.finish(w.command("git", "status", "--porcelain")); r.stdout != "" {
+				t.Errorf("git sees safesh's files: %s", r)
+			}
+			w.want(w.inAgentSandbox(safeshBin, mounts, "safesh undo"), 0)
+			w.wantPresent("build/a")
+			w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 75)
+		})
+	}
+}
+
+func TestGeminiHooksApprovalIsReadableInItsSandbox(t *testing.T) {
+	w := newWorld(t, "build/a").withDefaultState()
+	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
+	// Outside the hook the request is found too, as safesh review must find it.
+	w.want(w.safesh("validate", "--json", a.requestID(a.ask("rm -rf build").blocked)), 1, "cross_session")
+	command := a.approved("rm -rf build").rewritten.Command
+	w.want(w.inAgentSandbox("/bin/bash", []string{"--tmpfs", w.base + "/tmp"}, command), 0, "safesh undo")
+	w.wantGone("build")
+}
+
+func TestRequestsThatCameWithACloneAreIgnored(t *testing.T) {
+	w := newWorld(t, "build/a").withDefaultState().with("TMPDIR=/dev/null", "SAFESH_SESSION=test")
+	id := w.stop("rm -rf build")
+	must(t, os.Chmod(w.home+"/work/.safesh/requests", 0o755))
+	w.want(w.safesh("validate", "--json", id), 1, "unknown_request")
+}
+
+func TestRequestsAreFoundFromOutsideClaudesSandbox(t *testing.T) {
+	w := newWorld(t, "build/a").withDefaultState().with(claudeMarks...)
+	temp := w.base + "/tmp/claude"
+	must(t, os.Mkdir(temp, 0o700))
+	id := w.with("TMPDIR=" + temp).stop("rm -rf build")
+	w.want(w.safesh("validate", id), 0)
+}
+
+func TestSessionWithoutAnyID(t *testing.T) {
+	w := newWorld(t, "build/a").with("SAFESH_SESSION=")
+	id := w.stop("rm -rf build")
+	// find stands for another program that sends commands; timeout only relays.
+	w.want(w.finish(w.command("/usr/bin/find", ".", "-maxdepth", "0", "-exec", safeshBin, "validate", "--json", id, ";")), 0, "cross_session")
+	w.want(w.finish(w.command("/bin/sh", "-c", `timeout 100 "$0" validate "$1"; exit $?`, safeshBin, id)), 0)
+	w.want(w.sh("rm -rf build"), 0)
+	w.wantGone("build")
+}
+
+func TestSessionSurvivesNesting(t *testing.T) {
+	w := newWorld(t)
+	const show = `echo "$SAFESH_SESSION"`
+	for _, env := range [][]string{nil, {"SAFESH_SESSION="}, claudeMarks, {"GEMINI_CLI=1"}, append([]string{"SAFESH_SESSION="}, codexMarks...)} {
+		nested := "safesh -c '" + show + "'"
+		r := w.with(env...).sh(show + "; " + nested + "; unset CLAUDECODE CLAUDE_CODE_SESSION_ID GEMINI_CLI CODEX_THREAD_ID; " + nested)
+		first, _, _ := strings.Cut(r.stdout, "\n")
+		if first == "" || r.stdout != strings.Repeat(first+"\n", 3) || env == nil && first != "test" {
+			t.Errorf("with %v: %s", env, r)
+		}
+	}
+}

@@ -1,0 +1,243 @@
+package tests
+
+import (
+	"encoding/json"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/tailscale/hujson"
+)
+
+// setupTargets says where each set-up writes, and what.
+var setupTargets = []struct {
+	args     string
+	file     string
+	pointer  string
+	comments bool
+}{
+	{"pi", ".pi/agent/settings.json", "/shellPath", false},
+	{"opencode", ".config/opencode/opencode.json", "/shell", true},
+	{"gemini", ".gemini/settings.json", "/hooks/BeforeTool/0/hooks/0/command", true},
+	{"claude", ".claude/settings.json", "/env/CLAUDE_CODE_SHELL", false},
+	{"claude --hook", ".claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command", false},
+	{"codex", ".codex/hooks.json", "/hooks/PreToolUse/0/hooks/0/command", false},
+}
+
+func (w *world) setup(args string) result {
+	w.t.Helper()
+	return w.safesh(strings.Fields("setup " + args)...)
+}
+
+func (w *world) settingsText(path string) string {
+	w.t.Helper()
+	data, err := os.ReadFile(path)
+	must(w.t, err)
+	return string(data)
+}
+
+func (w *world) wantSettingsText(path, want string) {
+	w.t.Helper()
+	if got := w.settingsText(path); got != want {
+		w.t.Fatalf("%s holds\n%q, want\n%q", path, got, want)
+	}
+}
+
+// setting returns the string at a JSON pointer.
+func (w *world) setting(path, pointer string) (value string) {
+	w.t.Helper()
+	root, err := hujson.Parse([]byte(strings.TrimPrefix(w.settingsText(path), "\ufeff") + "\n"))
+	must(w.t, err)
+	root.Standardize()
+	found := root.Find(pointer)
+	if found == nil {
+		w.t.Fatalf("no %s in %s", pointer, root)
+	}
+	must(w.t, json.Unmarshal(found.Pack(), &value))
+	return value
+}
+
+func TestSetupGuardsANewUser(t *testing.T) {
+	for _, target := range setupTargets {
+		t.Run(target.args, func(t *testing.T) {
+			w := newWorld(t, "build/a")
+			file := w.home + "/" + target.file
+			w.want(w.setup(target.args+" --remove"), 0, "Nothing was changed")
+			w.want(w.setup(target.args+" --dry-run"), 0, "Dry run", file, "  + ")
+			w.wantGone(w.home + "/" + strings.Split(target.file, "/")[0])
+
+			w.want(w.setup(target.args), 0, file, "  + ", "safesh doctor")
+			value := w.setting(file, target.pointer)
+			if strings.Contains(target.pointer, "hooks") {
+				w.want(w.finish(w.command("/bin/sh", "-c", value)), 2, "the hook failed")
+				// A hook that cannot be started must block as well.
+				w.want(w.finish(w.command("/bin/sh", "-c", "/missing"+value)), 2)
+			} else {
+				w.want(w.finish(w.command(value, "-c", "rm -rf build")), 75)
+			}
+			w.want(w.setup(target.args+" --remove --dry-run"), 0, "  - ")
+			w.setting(file, target.pointer)
+			w.want(w.setup(target.args+" --remove"), 0, "  - ")
+			w.wantSettingsText(file, "{}\n")
+			w.wantGone(w.home + "/.claude/safesh")
+		})
+	}
+}
+
+func TestSetupKeepsEveryOtherByte(t *testing.T) {
+	plain := []string{
+		"{}", `{"a":1}`, "{\n\t\"z\": 1.50,\n\t\"a\": \"\\u00e9<\"\n}\n", "\ufeff{\r\n    \"a\": [1,  2]\r\n}\r\n",
+		"{\n  \"env\": {},\n  \"hooks\": {\"PreToolUse\": [], \"BeforeTool\": []}\n}",
+		"{\n  \"env\": {\"A\": \"x\"},\n  \"env\": {\n    \"TOKEN\": \"secret\"\n  },\n  \"hooks\": {\n    \"Stop\": []\n  }\n}\n",
+	}
+	commented := []string{"// top\n{\n  \"a\": 1 // why\n  /* end */\n} // last", "{\n  \"a\": 1,\n}\n", "{\n  // nothing yet\n}\n"}
+	for _, target := range setupTargets {
+		t.Run(target.args, func(t *testing.T) {
+			t.Parallel()
+			samples := plain
+			if target.comments {
+				samples = append(commented[:len(commented):len(commented)], plain...)
+			}
+			for _, before := range samples {
+				w := newWorld(t)
+				file := w.home + "/" + target.file
+				w.write(file, before)
+				if r := w.want(w.setup(target.args), 0, "backup"); strings.Contains(r.stdout, "secret") {
+					t.Errorf("another setting was printed: %s", r)
+				}
+				after := w.settingsText(file)
+				if !strings.Contains(after, "safesh") || strings.Contains(before, "\r") && strings.Count(after, "\r\n") != strings.Count(after, "\n") {
+					t.Errorf("%q became %q", before, after)
+				}
+				w.want(w.setup(target.args), 0, "already")
+				w.wantSettingsText(file, after)
+				w.wantSettingsText(file+".before-safesh", before)
+				w.want(w.setup(target.args+" --remove"), 0)
+				w.wantSettingsText(file, before)
+			}
+		})
+	}
+}
+
+func TestSetupRemovalRestoresTheShellAndKeepsLaterEdits(t *testing.T) {
+	w := newWorld(t)
+	file := w.home + "/.pi/agent/settings.json"
+	w.write(file, `{"shellPath": "/bin/zsh", "theme": "dark"}`)
+	w.want(w.setup("pi"), 0, `- shellPath = "/bin/zsh"`)
+	w.write(file, `{"shellPath": "/moved/safesh", "theme": "light"}`)
+	w.want(w.setup("pi"), 0, safeshBin)
+	w.want(w.setup("pi --remove"), 0)
+	w.wantSettingsText(file, `{"shellPath": "/bin/zsh", "theme": "light"}`)
+	w.want(w.setup("pi --remove"), 0, "Nothing was changed")
+}
+
+func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
+	w := newWorld(t).with("CODEX_HOME=elsewhere")
+	file := w.path("elsewhere/hooks.json")
+	const theirs = `{"type": "command", "command": "lint hook codex"}`
+	list := func(groups string) string { return `{"hooks": {"PreToolUse": [` + groups + `]}}` }
+	w.write(file, list(`{"hooks": [`+theirs+`]}`))
+	w.want(w.setup("codex"), 0, "/hooks")
+	if got := w.setting(file, "/hooks/PreToolUse/1/hooks/0/command"); !strings.HasPrefix(got, safeshBin+" hook codex") {
+		t.Errorf("the second hook is %q", got)
+	}
+	w.write(file, list(`{"hooks": [{"command": "'/old place/safesh' hook codex"}, `+theirs+`]}`))
+	w.want(w.setup("codex"), 0, "old place")
+	w.want(w.setup("codex --remove"), 0)
+	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != "lint hook codex" || strings.Contains(w.settingsText(file), "safesh") {
+		t.Errorf("left %s", w.settingsText(file))
+	}
+}
+
+func TestSetupWritesThroughALinkAndKeepsTheMode(t *testing.T) {
+	w := newWorld(t, "../../.config/opencode/opencode.json")
+	real, link := w.home+"/dotfiles/opencode", w.home+"/.config/opencode/opencode.jsonc"
+	w.write(real, "{}")
+	must(t, os.Chmod(real, 0o640))
+	must(t, os.Symlink(real, link))
+	w.want(w.setup("opencode"), 0)
+	info, err := os.Stat(real)
+	must(t, err)
+	if _, err := os.Readlink(link); err != nil || info.Mode().Perm() != 0o640 || w.setting(real, "/shell") != safeshBin {
+		t.Errorf("link: %v, mode %v, content %s", err, info.Mode(), w.settingsText(real))
+	}
+}
+
+func TestSetupLeavesWhatItCannotReadUntouched(t *testing.T) {
+	for content, cause := range map[string]string{
+		"{\n  \"a\": 1\n  \"b\": 2\n}": "line 3",
+		"[]":                           "JSON object",
+		`{"env": "A=1"}`:               "env is not",
+		"\xff\xfe{\x00}\x00":           "UTF-16",
+		"{} // note":                   "comment",
+		strings.Repeat("[", 5e6):       "too large",
+	} {
+		w := newWorld(t)
+		file := w.home + "/.claude/settings.json"
+		w.write(file, content)
+		w.want(w.setup("claude"), 1, file, cause, "by hand", "env.CLAUDE_CODE_SHELL", "ln -sf")
+		w.wantSettingsText(file, content)
+		w.wantGone(file+".before-safesh", w.home+"/.claude/safesh")
+	}
+
+	for mode, cause := range map[os.FileMode]string{0: "permission denied", 0o444: "cannot be written"} {
+		w := newWorld(t)
+		file := w.home + "/.gemini/settings.json"
+		w.write(file, "{}")
+		must(t, os.Chmod(file, mode))
+		w.want(w.unprivileged().setup("gemini"), 1, cause, "hooks.BeforeTool")
+		must(t, os.Chmod(file, 0o600))
+		w.wantSettingsText(file, "{}")
+	}
+}
+
+func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can write to another user's home")
+	}
+	w := newWorld(t)
+	w.unprivileged()
+	w.want(w.setup("claude"), 1, "without sudo")
+	w.wantGone(w.home + "/.claude")
+}
+
+func TestSetupUsageAndAdvice(t *testing.T) {
+	w := newWorld(t, "build/a")
+	w.want(w.setup("emacs"), 2, "unknown agent", "pi|opencode")
+	w.want(w.setup("pi --hook"), 2, "no hook")
+	w.want(w.setup("claude --hook --shell"), 2)
+	w.write(w.home+"/.claude/settings.json", `{"disableAllHooks": true}`)
+	w.want(w.setup("claude --hook"), 0, "Not guarded yet", "disableAllHooks")
+	w.want(w.setup("gemini --shell"), 0, "PATH="+w.home+"/.gemini/safesh:")
+	w.want(w.finish(w.command(w.home+"/.gemini/safesh/bash", "-c", "rm -rf build")), 75)
+
+	link := w.home + "/.codex/safesh/bash"
+	w.want(w.setup("codex --shell"), 0, "chsh -s "+link)
+	w.want(w.with("SHELL="+link).setup("codex --remove"), 0, "login shell")
+	w.wantPresent(link)
+	w.want(w.setup("codex --remove"), 0, "- link")
+	w.wantGone(link)
+}
+
+func TestDoctor(t *testing.T) {
+	w := newWorld(t)
+	claude := w.with(claudeMarks...)
+	w.want(w.sh("safesh doctor"), 0, "this shell is guarded", "verdict review", "scripts are covered")
+	w.want(claude.sh(wrapEvaluated(w, "safesh doctor | cat")), 0, "Claude Code is guarded", "scripts are covered")
+	w.want(w.sh("PATH=/usr/bin "+safeshBin+" doctor"), 0, "PATH does not lead to safesh")
+
+	w.want(w.safesh("doctor"), 1, "NOT GUARDED", "safesh setup pi|")
+	w.want(claude.safesh("doctor"), 1, "NOT GUARDED", "safesh setup claude")
+	w.want(w.setup("claude"), 0)
+	w.want(claude.safesh("doctor"), 1, "restart Claude Code")
+	w.want(w.setup("codex"), 0)
+	w.want(w.with(codexMarks...).safesh("doctor"), 1, "/hooks")
+
+	// Being started from a guarded shell does not guard an agent.
+	w.want(w.sh("PI_SESSION_ID=one bash -c 'safesh doctor'"), 1, "NOT GUARDED", "safesh setup pi")
+	w.want(w.sh(`find . -maxdepth 0 -exec safesh doctor ';'`), 0, "NOT GUARDED", "find was started from safesh")
+
+	w.want(w.with("SAFESH_STATE_DIR=/dev/null/state").sh(safeshBin+" doctor"), 1, "FIX  requests")
+	w.configure("ttl = 5")
+	w.want(w.sh("safesh doctor"), 1, "FIX  settings", "config.toml")
+}
