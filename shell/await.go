@@ -108,6 +108,7 @@ func (s *session) takeMessages() (reply *message, err error) {
 			}
 			s.rebound = s.rebound || state.rebound
 			s.state, s.waiting, s.bash.link.outbox = state, true, nil
+			s.bash.link.posix = state.has("posix")
 			return &m, nil
 		}
 	}

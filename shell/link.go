@@ -23,6 +23,8 @@ type link struct {
 	outbox []string // packets that did not fit yet
 	inbox  []byte
 	buffer []byte
+	// posix is set while bash is in the mode in which `read` takes single bytes.
+	posix bool
 	// taken is set once bash is known to have read all of the last command.
 	taken bool
 }
@@ -76,8 +78,13 @@ func (l *link) writeEnd() { l.outbox = append(l.outbox, "") }
 // swallowing the NUL.
 func (l *link) request(calls ...string) {
 	body := "#" + strings.Join(calls, ";") + "\n"
-	l.outbox = append(l.outbox, "\n", "\x00", fmt.Sprintf("#%08d", len(body)))
-	l.write(body)
+	send := l.write
+	if l.posix {
+		send = l.spell
+	}
+	l.outbox = append(l.outbox, "\n", "\x00")
+	send(fmt.Sprintf("#%08d", len(body)))
+	send(body)
 }
 
 // call writes a function call in ASCII, which bash counts alike in any locale.
