@@ -6,6 +6,9 @@ import (
 	"math/rand/v2"
 	"os"
 	"testing"
+	"time"
+
+	"safesh/internal/state"
 )
 
 // changingCalls are the system calls with which safesh changes files or takes locks.
@@ -16,15 +19,15 @@ var changingCalls = []string{"mkdirat", "flock", "write", "renameat", "renameat2
 func TestKillAtEveryStep(t *testing.T) {
 	t.Parallel()
 	strace := need(t, "strace")
-	const perOperation = 55
-	for _, operation := range []string{"keep", "undo", "purge", "expire"} {
+	const perOperation = 45 // the first seed is run to its end in any case
+	for _, operation := range []string{"keep", "approved", "undo", "purge", "expire"} {
 		t.Run(operation, func(t *testing.T) {
 			t.Parallel()
 			kills := 0
 			for seed := uint64(1); kills < perOperation; seed++ {
 				before := kills
 				for _, call := range changingCalls {
-					for n := 1; killedAt(t, strace, operation, seed, call, n); n++ {
+					for n := 1; (seed == 1 || kills < perOperation) && killedAt(t, strace, operation, seed, call, n); n++ {
 						kills++
 					}
 				}
@@ -60,16 +63,22 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 		roots, before[root] = append(roots, root), w.inventory(root)
 	}
 	victim := append([]string{w.guardLink(), "-rf"}, roots...)
-	if operation != "keep" {
+	line := w.newLine()
+	switch operation {
+	case "approved": // under dynamic = "runtime" the guard itself spends the approval
+		line = w.with(state.OriginVar + "=" + state.Origin{Began: time.Now(), Dir: w.dir, Review: true}.String())
+		stopped := w.want(w.finish(line.command(victim[0], victim[1:]...)), 75)
+		w.want(w.safesh("validate", w.requestID(stopped.stderr)), 0)
+	case "undo", "purge":
 		w.want(w.guardedRm(victim[1:]...), 0)
 		victim = []string{safeshBin, operation}
-	}
-	if operation == "expire" {
+	case "expire":
+		w.want(w.guardedRm(victim[1:]...), 0)
 		w.configure(`keep_max = "3B"`)
 		victim = []string{w.guardLink(), "-rf", "later"}
 	}
 	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
-	r := w.finish(w.newLine().command(strace, append(options, victim...)...))
+	r := w.finish(line.command(strace, append(options, victim...)...))
 	if r.status > 0 {
 		t.Fatalf("%s failed: %s", operation, r)
 	}

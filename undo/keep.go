@@ -93,7 +93,7 @@ func moveError(path string, err error) error {
 	if errors.Is(err, unix.EXDEV) {
 		err = ErrImmovable
 	}
-	return &fs.PathError{Op: "cannot keep", Path: path, Err: err}
+	return &fs.PathError{Op: "safesh cannot keep", Path: path, Err: err}
 }
 
 // rehearse finds out whether keep would work, and moves nothing. It renames the
@@ -127,7 +127,7 @@ func (k *keeping) fillingFor(dir string) (*filling, error) {
 		if i < 0 {
 			f, err := k.begin(area)
 			if isFull(err) {
-				return nil, &fs.PathError{Op: "cannot keep files from", Path: dir, Err: unix.ENOSPC}
+				return nil, &fs.PathError{Op: "safesh cannot keep files from", Path: dir, Err: unix.ENOSPC}
 			}
 			if err != nil {
 				continue
@@ -137,7 +137,7 @@ func (k *keeping) fillingFor(dir string) (*filling, error) {
 		k.byParent[dir] = k.fillings[i]
 		return k.fillings[i], nil
 	}
-	return nil, &fs.PathError{Op: "cannot keep files from", Path: dir, Err: ErrNoArea}
+	return nil, &fs.PathError{Op: "safesh cannot keep files from", Path: dir, Err: ErrNoArea}
 }
 
 // begin makes a bundle with an empty record.
