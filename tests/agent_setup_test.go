@@ -224,6 +224,9 @@ func TestDoctor(t *testing.T) {
 	claude := w.with(claudeMarks...)
 	w.want(w.sh("safesh doctor"), 0, "this shell is guarded", "verdict review", "scripts are covered")
 	w.want(claude.sh(wrapEvaluated(w, "safesh doctor | cat")), 0, "Claude Code is guarded", "scripts are covered")
+	piped := w.command(safeshBin)
+	piped.Stdin = strings.NewReader("(safesh doctor; true)\n")
+	w.want(w.finish(piped), 0, "this shell is guarded")
 	w.want(w.sh("PATH=/usr/bin "+safeshBin+" doctor"), 0, "PATH does not lead to safesh")
 
 	w.want(w.safesh("doctor"), 1, "NOT GUARDED", "safesh setup pi|")
@@ -236,6 +239,9 @@ func TestDoctor(t *testing.T) {
 	// Being started from a guarded shell does not guard an agent.
 	w.want(w.sh("PI_SESSION_ID=one bash -c 'safesh doctor'"), 1, "NOT GUARDED", "safesh setup pi")
 	w.want(w.sh(`find . -maxdepth 0 -exec safesh doctor ';'`), 0, "NOT GUARDED", "find was started from safesh")
+
+	w.write("commands.sh", "safesh doctor\n")
+	w.want(w.safesh("commands.sh"), 1, "NOT GUARDED")
 
 	w.want(w.with("SAFESH_STATE_DIR=/dev/null/state").sh(safeshBin+" doctor"), 1, "FIX  requests")
 	w.configure("ttl = 5")
