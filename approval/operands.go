@@ -46,10 +46,10 @@ func (p *plan) guards(rm intercept.Rm) bool {
 
 // examineRemote judges a call for another machine by its text.
 func (p *plan) examineRemote(call intercept.Call) {
+	if !call.Rm.Recursive {
+		return
+	}
 	for _, word := range call.Operands {
-		if !call.Rm.Recursive {
-			return
-		}
 		if word.Obstacle.Cause != 0 && p.guards(call.Rm) {
 			p.deny(Denial{Call: call.Text, Operand: word.Obstacle.Detail, Obstacle: word.Obstacle, Remote: true})
 		} else if violation, ok := snapshot.CheckText(word.Text); ok && word.Obstacle.Cause == 0 {

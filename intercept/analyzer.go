@@ -37,6 +37,7 @@ type scope struct {
 	repeats, detached    bool
 	fed, remote, offPath bool
 	otherHome, posixly   bool
+	inFunction           bool
 	depth, guesses       int
 }
 

@@ -39,6 +39,9 @@ func builtinNamed(name string) func(*analyzer, command, scope, flow) outcome {
 // chdir follows cd and pushd. A folder that can be entered now is taken to be
 // there when the line runs; anything else may be made by the line, or not.
 func (a *analyzer) chdir(c command, s scope, f flow) outcome {
+	if s.remote {
+		return remoteChdir(c.args, f)
+	}
 	a.sawChdir = true
 	a.effects.moves++
 	move := Move{From: f.dir, Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
@@ -58,7 +61,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	}
 	target := arg{text: "~", pieces: []piece{{text: "~"}}}
 	switch {
-	case len(args) > 1, len(args) == 0 && c.name == "pushd", a.shell.Chdir == nil, s.remote, f.options&unsure != 0,
+	case len(args) > 1, len(args) == 0 && c.name == "pushd", a.shell.Chdir == nil, f.options&unsure != 0,
 		s.exported.has("HOME", "CDPATH", "OLDPWD"), s.vars.changed("CDPATH", "OLDPWD", "PWD"):
 		return unclear
 	case len(args) == 1 && args[0].text == "-":
@@ -280,7 +283,9 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 			s.vars.unseen++
 			f.bound = nil
 		case strings.HasPrefix(name, "-"):
-			s.vars.set(name[min(2, len(name)):], c.node) // printf -vNAME
+			if at := strings.IndexAny(name, "avp"); at >= 0 {
+				s.vars.set(name[at+1:], c.node) // printf -vNAME, read -raNAME
+			}
 		default:
 			s.vars.set(name, c.node, value)
 		}
@@ -290,7 +295,8 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 
 // declare follows declare, export, local and their kin.
 func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
-	altered := false // by an attribute such as -l, -i or -n
+	// An attribute such as -l or -n alters the value; local outside a function fails.
+	altered := cmd.Variant.Value == "local" && !s.inFunction
 	for _, assign := range cmd.Args {
 		switch {
 		case assign.Name == nil:

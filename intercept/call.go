@@ -150,12 +150,9 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 	}
 	word.Obstacle = argObstacle(g, word.Source)
 	if s.remote {
-		// The other machine's variables are its own affair; ours are not.
-		word.Obstacle = Obstacle{}
-		if slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin == written && strings.Contains(p.text, unknown) }) {
-			word.Obstacle = Obstacle{Expansion, strings.ReplaceAll(g.text, unknown, "$...")}
-		} else if slices.ContainsFunc(g.pieces, func(p piece) bool { return p.required }) {
-			word.Text = g.forRemote()
+		word.Text, word.Obstacle = remotePath(f.likely, g), Obstacle{}
+		if strings.Contains(word.Text, unknown) {
+			word.Obstacle = Obstacle{Expansion, strings.ReplaceAll(word.Text, unknown, "$...")}
 		}
 		return word
 	}
@@ -203,7 +200,7 @@ func changedState(g arg, s scope, f flow) string {
 func (a *analyzer) settleScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
-		if v != nil && v.setBy != nil && (!use.repeats || use.vars.unseen == use.unseen) {
+		if v != nil && v.setBy != nil && !use.vars.overridden[use.name] && (!use.repeats || use.vars.unseen == use.unseen) {
 			a.calls[use.call].Operands[use.operand].Scratch = true
 		}
 	}

@@ -44,13 +44,18 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	if name := call.Args[0].Lit(); name != "" && !strings.ContainsAny(name, `\{*?[/`) && !a.knows(name) {
 		return either(f)
 	}
+	// Refuse `eval eval eval ...` before its words are read once for each.
+	if len(call.Args) > maxDepth && !slices.ContainsFunc(call.Args[:maxDepth+1], func(w *syntax.Word) bool { return w.Lit() != "eval" && !isWrapper(w.Lit()) }) {
+		a.exceeded = TooDeep
+		return either(f)
+	}
 	return a.run(call, a.fields(call.Args, s, f), true, s, f)
 }
 
 func (a *analyzer) knows(name string) bool {
 	_, aliased := a.aliases[name]
 	return isRm(name) || isShell(name) || isMisread(name) || builtinNamed(name) != nil || name == "find" || aliased ||
-		a.functions[name] != nil || a.hasRule(name) || slices.ContainsFunc(wrappers, func(w wrapper) bool { return w.is(name) })
+		a.functions[name] != nil || a.hasRule(name) || isWrapper(name)
 }
 
 // isMisread reports whether bash would not take name for a command, as after `time --`.
@@ -59,6 +64,10 @@ func isMisread(name string) bool { return name == "--" || name == "!" }
 // exporting returns the scope of a command that is given a variable.
 func (s scope) exporting(name, value string) scope {
 	s.exported = &export{name, value, s.exported}
+	if s.vars.overridden == nil {
+		s.vars.overridden = map[string]bool{}
+	}
+	s.vars.overridden[name] = true
 	switch name {
 	case "PATH":
 		s.offPath = true

@@ -20,16 +20,44 @@ func (a *analyzer) scan(text string, obstacle Obstacle) {
 		joined := strings.ReplaceAll(text, "\\\n", "")
 		readings = append(readings, joined, decodeEscapes(joined, false))
 	}
-	unquote := strings.NewReplacer("$'", "", `$"`, "", "'", "", `"`, "", `\`, "", unknown, "")
+	if strings.ContainsAny(text, `'"`) {
+		readings = append(readings, blankQuotedSeparators(text))
+	}
+	unquote := strings.NewReplacer("$'", "", `$"`, "", "'", "", `"`, "", `\`, "", unknown, "", ">&", ">", "<&", "<", "&>", ">", ">|", ">")
+	named := mentionsRm(text)
 	for _, reading := range readings {
 		found := false
 		for segment := range strings.FieldsFuncSeq(unquote.Replace(reading), func(r rune) bool { return strings.ContainsRune(";&|\n", r) }) {
+			if rest, ok := strings.CutPrefix(strings.TrimSpace(segment), "$"); ok && named {
+				segment = "rm $" + rest // R=rm; $R -rf
+			}
 			found = a.scanSegment(segment, obstacle) || found
 		}
 		if found {
 			return
 		}
 	}
+}
+
+// blankQuotedSeparators keeps a name such as "a;b" from ending a segment.
+func blankQuotedSeparators(text string) string {
+	out := []byte(text)
+	var quote byte
+	for i := 0; i < len(out); i++ {
+		switch c := out[i]; {
+		case c == '\\' && quote != '\'' && i+1 < len(out):
+			if i++; strings.IndexByte(";&|", out[i]) >= 0 {
+				out[i] = '_'
+			}
+		case c == quote, c == '\n':
+			quote = 0
+		case quote == 0 && (c == '"' || c == '\''):
+			quote = c
+		case quote != 0 && strings.IndexByte(";&|", c) >= 0:
+			out[i] = '_'
+		}
+	}
+	return string(out)
 }
 
 // scanSegment reports whether it found a recursive, forced rm.

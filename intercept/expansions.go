@@ -58,6 +58,10 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			if target, ok := node.X.(*syntax.Word); ok && strings.HasSuffix(node.Op.String(), "=") {
 				s.vars.set(target.Lit(), node)
 			}
+		case *syntax.UnaryArithm:
+			if target, ok := node.X.(*syntax.Word); ok && (node.Op == syntax.Inc || node.Op == syntax.Dec) {
+				s.vars.set(target.Lit(), node)
+			}
 		case *syntax.Assign:
 			here.evaluated = here.evaluated || node.Index != nil
 		case *syntax.ArrayElem:

@@ -161,22 +161,3 @@ func hasSubstitution(word *syntax.Word) (found bool) {
 	})
 	return found
 }
-
-// forRemote returns the argument with each local expansion that could be empty
-// marked as unknown. One that holds a command is kept too.
-func (g arg) forRemote() string {
-	var out strings.Builder
-	for _, p := range g.pieces {
-		switch {
-		case p.origin == written || p.splits:
-			out.WriteString(p.text)
-		case p.required:
-			out.WriteString("value")
-		case suspicious([]string{p.text}):
-			out.WriteString(p.text)
-		default:
-			out.WriteString(unknown)
-		}
-	}
-	return out.String()
-}

@@ -170,7 +170,7 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	fn := &function{body: cmd.Body, program: s.program}
 	s = s.later("a function")
-	s.args, s.stdin, s.detached = nil, nil, true
+	s.args, s.stdin, s.detached, s.inFunction = nil, nil, true, true
 	fn.effects = a.apart(func() { a.stmt(cmd.Body, s, f.lost()) })
 	if cmd.Name != nil {
 		a.functions[cmd.Name.Value] = fn
@@ -183,7 +183,7 @@ func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	body := fn.program.spanOf(fn.body)
 	if s.args = texts(args); !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
 		s = s.later("a function")
-		s.program, s.detached, fn.running = fn.program, true, true
+		s.program, s.detached, s.inFunction, fn.running = fn.program, true, true, true
 		a.apart(func() { a.stmt(fn.body, s, f) })
 		fn.running = false
 	}

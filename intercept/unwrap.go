@@ -5,19 +5,29 @@ import (
 	"strings"
 )
 
-func (w *wrapper) is(name string) bool { return listed(w.names, name) }
+func isWrapper(name string) bool {
+	for i := range wrappers {
+		if listed(wrappers[i].names, name) {
+			return true
+		}
+	}
+	return false
+}
 
 func (w *wrapper) has(t trait) bool { return w.traits&t != 0 }
 
 // listed reports whether word is in a list that is separated by spaces.
 func listed(list, word string) bool {
-	if !strings.Contains(list, word) {
-		return false
-	}
-	for item := range strings.FieldsSeq(list) {
-		if item == word {
+	for from := 0; word != ""; {
+		at := strings.Index(list[from:], word)
+		if at < 0 {
+			break
+		}
+		start, end := from+at, from+at+len(word)
+		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') && !strings.Contains(word, " ") {
 			return true
 		}
+		from = start + 1
 	}
 	return false
 }
@@ -113,7 +123,7 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 	for i := range wrappers {
 		w := &wrappers[i]
-		if !w.is(c.name) {
+		if !listed(w.names, c.name) {
 			continue
 		}
 		u, ok := w.read(c.args)
@@ -151,13 +161,15 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 	}
 	if w.has(roots) || u.given(w.rooting) {
 		s = s.under(Deferred, name)
-		s.detached, s.remote = true, false
+		s.detached = true
 	}
 	if w.has(moves|roots|remote) || u.given(w.moving+" "+w.rooting) {
 		f = f.lost()
 	}
 	if w.has(remote) {
-		s.remote, s.obstacle = true, Obstacle{}
+		if s.remote, s.obstacle = true, (Obstacle{}); name == "ssh" {
+			f.likely = "~"
+		}
 	}
 	return s, f
 }

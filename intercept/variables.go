@@ -19,6 +19,8 @@ type variables struct {
 	values map[string]*variable
 	// unseen counts the code that ran unseen, and may have set any of them.
 	unseen int
+	// overridden are those that one command is given another value for.
+	overridden map[string]bool
 }
 
 type variable struct {
@@ -125,7 +127,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		}
 		fields[0] = value.text
 		whole := !assign.Append && assign.Index == nil
-		bound.certain, bound.scratch = whole && value.knowable(), whole && a.isMktemp(assign.Value, s)
+		bound.certain, bound.scratch = whole && value.knowable(), whole && !setByBash(name) && a.isMktemp(assign.Value, s)
 	}
 	if old := s.vars.values[name]; old != nil && assign.Append && len(old.fields) < 256 {
 		if assign.Array != nil {
@@ -137,6 +139,12 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 	s.vars.set(name, assign, fields...)
 	f.bound = bound
 	return f
+}
+
+// setByBash reports whether bash itself may change a variable.
+func setByBash(name string) bool {
+	return strings.HasPrefix(name, "BASH") || listed("_ PWD OLDPWD DIRSTACK REPLY MAPFILE OPTARG OPTIND RANDOM SRANDOM SECONDS LINENO "+
+		"PIPESTATUS FUNCNAME GROUPS HISTCMD COPROC EPOCHSECONDS EPOCHREALTIME LINES COLUMNS UID EUID PPID SHELLOPTS", name)
 }
 
 // onlyPart returns the one part of a word, in double quotes or not.
@@ -215,6 +223,9 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 		}
 		if !a.afford(4 * size) {
 			fields = nil
+		}
+		if !quoted && len(fields) == 1 && fields[0] == " " { // rm${IFS}-rf
+			return append(pieces, piece{text: " ", origin: guessed, splits: true})
 		}
 		if !quoted {
 			fields = strings.FieldsFunc(strings.Join(fields, " "), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
@@ -316,6 +327,8 @@ func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
 		return []string{"~"}
 	case s.remote:
 		value = ""
+	case name == "IFS":
+		value = " "
 	case name == "PWD":
 		value = f.dir
 	case name == "OLDPWD":
