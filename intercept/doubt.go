@@ -43,17 +43,18 @@ func (a *analyzer) scan(text string, obstacle Obstacle) {
 func blankQuotedSeparators(text string) string {
 	out := []byte(text)
 	var quote byte
+	apostrophe := false // the quote opened inside a word, so it may be none
 	for i := 0; i < len(out); i++ {
 		switch c := out[i]; {
 		case c == '\\' && quote != '\'' && i+1 < len(out):
 			if i++; strings.IndexByte(";&|", out[i]) >= 0 {
 				out[i] = '_'
 			}
-		case c == quote, c == '\n':
+		case c == quote, c == '\n' && apostrophe:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
-			quote = c
-		case quote != 0 && strings.IndexByte(";&|", c) >= 0:
+			quote, apostrophe = c, i > 0 && isNameByte(out[i-1])
+		case quote != 0 && strings.IndexByte(";&|\n", c) >= 0:
 			out[i] = '_'
 		}
 	}
