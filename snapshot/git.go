@@ -25,9 +25,6 @@ const (
 // A gitDir is a .git inside a tree, or a folder named like a bare repository.
 type gitDir string
 
-func (d gitDir) compare(e gitDir) int { return strings.Compare(string(d), string(e)) }
-func (gitDir) limit() int             { return gitDirLimit + 1 }
-
 // A Group is a number of paths, and the first few of them.
 type Group struct {
 	Count    int64

@@ -85,7 +85,6 @@ type Folder struct {
 func (f Folder) compare(g Folder) int {
 	return cmp.Or(cmp.Compare(g.Bytes, f.Bytes), strings.Compare(f.Path, g.Path))
 }
-func (Folder) limit() int { return 5 }
 
 // A Recent is a file with the time of its last change.
 type Recent struct {
@@ -96,13 +95,11 @@ type Recent struct {
 func (r Recent) compare(s Recent) int {
 	return cmp.Or(s.Modified.Compare(r.Modified), strings.Compare(r.Path, s.Path))
 }
-func (Recent) limit() int { return 3 }
 
 // A Link is a symbolic link and its text.
 type Link struct{ Path, Target string }
 
 func (l Link) compare(m Link) int { return strings.Compare(l.Path, m.Path) }
-func (Link) limit() int           { return 3 }
 
 func (l Link) destination() string {
 	if filepath.IsAbs(l.Target) {
@@ -125,24 +122,24 @@ func (s sampled) compare(t sampled) int {
 	}
 	return strings.Compare(s.name, t.name)
 }
-func (sampled) limit() int { return 100 }
 
-// A ranking keeps the first few values in their order.
-type ranking[T interface {
-	compare(T) int
-	limit() int
-}] []T
+// A ranking keeps the first few values in an order.
+type ranking[T any] struct {
+	values  []T
+	limit   int
+	compare func(T, T) int
+}
 
-func (r ranking[T]) wants(value T) bool {
-	return len(r) < value.limit() || value.compare(r[len(r)-1]) < 0
+func (r *ranking[T]) wants(value T) bool {
+	return len(r.values) < r.limit || r.compare(value, r.values[r.limit-1]) < 0
 }
 
 func (r *ranking[T]) add(values ...T) {
 	for _, value := range values {
 		if r.wants(value) {
-			at, _ := slices.BinarySearchFunc(*r, value, T.compare)
-			*r = slices.Insert(*r, at, value)
-			*r = (*r)[:min(len(*r), value.limit())]
+			at, _ := slices.BinarySearchFunc(r.values, value, r.compare)
+			r.values = slices.Insert(r.values, at, value)
+			r.values = r.values[:min(len(r.values), r.limit)]
 		}
 	}
 }
@@ -167,6 +164,16 @@ type findings struct {
 	gitDirs      ranking[gitDir]
 }
 
+func newFindings() findings {
+	return findings{
+		sample:  ranking[sampled]{limit: 100, compare: sampled.compare},
+		largest: ranking[Folder]{limit: 5, compare: Folder.compare},
+		newest:  ranking[Recent]{limit: 3, compare: Recent.compare},
+		outside: ranking[Link]{limit: 3, compare: Link.compare},
+		gitDirs: ranking[gitDir]{limit: gitDirLimit + 1, compare: cmp.Compare[gitDir]},
+	}
+}
+
 func (s *share) join() {
 	if s != nil {
 		s.users.Add(1)
@@ -186,22 +193,22 @@ func (f *findings) merge(g *findings) {
 	f.counts.Symlinks += g.counts.Symlinks
 	f.counts.Other += g.counts.Other
 	f.entries = append(f.entries, g.entries...)
-	f.sample.add(g.sample...)
-	f.largest.add(g.largest...)
-	f.newest.add(g.newest...)
-	f.outside.add(g.outside...)
+	f.sample.add(g.sample.values...)
+	f.largest.add(g.largest.values...)
+	f.newest.add(g.newest.values...)
+	f.outside.add(g.outside.values...)
 	f.outsideCount += g.outsideCount
-	f.gitDirs.add(g.gitDirs...)
+	f.gitDirs.add(g.gitDirs.values...)
 }
 
 func (w *walker) tree(workers []*worker) Tree {
-	var all findings
+	all := newFindings()
 	for _, worker := range workers {
 		all.merge(&worker.findings)
 	}
 	tree := Tree{
-		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest,
-		Outside: all.outside, OutsideCount: all.outsideCount, gitDirs: all.gitDirs,
+		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest.values,
+		Outside: all.outside.values, OutsideCount: all.outsideCount, gitDirs: all.gitDirs.values,
 	}
 	if tree.Counts.Total <= ListLimit {
 		tree.Entries = all.entries
@@ -215,8 +222,8 @@ func (w *walker) tree(workers []*worker) Tree {
 			all.largest.add(Folder{root.Path, part.Bytes})
 		}
 	}
-	tree.Largest = all.largest
-	for _, s := range all.sample {
+	tree.Largest = all.largest.values
+	for _, s := range all.sample.values {
 		tree.Sample = append(tree.Sample, filepath.Join(s.dir, s.name))
 	}
 	return tree

@@ -52,7 +52,7 @@ func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, erro
 	workers := make([]*worker, min(runtime.GOMAXPROCS(0), 8)+1)
 	w.idle = make(chan *worker, len(workers))
 	for i := range workers {
-		workers[i] = &worker{walker: w}
+		workers[i] = &worker{walker: w, findings: newFindings()}
 		w.idle <- workers[i]
 	}
 	stopProgress := w.reportProgress()
