@@ -98,6 +98,8 @@ type Decision struct {
 	Differs *Difference
 	// NeedsPerson is set with Review if validate_rm alone cannot approve it.
 	NeedsPerson bool
+	// Unforced is set if a reviewed call is a plain rm -r.
+	Unforced bool
 	// Midway is set when the rm guard decides, so that part of the line has run.
 	Midway bool
 	// Fault and Ignored are what is wrong with the settings. For a harmless line

@@ -102,6 +102,7 @@ func (p *plan) conclude() {
 	var replacements []intercept.Replacement
 	for _, d := range p.deletions {
 		all = append(all, d.roots...)
+		p.Unforced = p.Unforced || !p.analysis.Calls[d.call].Rm.Force
 		replacements = append(replacements, intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots)})
 	}
 	p.roots = snapshot.Outermost(all)

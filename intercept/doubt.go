@@ -109,7 +109,7 @@ func hidesCommand(text string) bool {
 // hereDocument returns the body of a here-document as bash delimits it, and
 // whether the parser ended it on the same line.
 func (p *program) hereDocument(redirect *syntax.Redirect) (body span, agreed bool) {
-	delimiter, plain := literal(redirect.Word, p.src)
+	delimiter, plain := literal(redirect.Word)
 	word := p.spanOf(redirect.Word)
 	if !plain {
 		delimiter = p.src[word.start:word.end]

@@ -108,7 +108,7 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	trap := body.Stmts[0]
-	if words := callWords(trap, src); len(words) != 3 || words[0].value != "trap" || words[2].value != "EXIT" || len(trap.Redirs) > 0 {
+	if words := callWords(trap); len(words) != 3 || words[0].value != "trap" || words[2].value != "EXIT" || len(trap.Redirs) > 0 {
 		return Envelope{}, false
 	}
 	start, end := int(trap.End().Offset()), int(body.Rparen.Offset())
@@ -134,14 +134,14 @@ func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 	if !ok || chain.Op != syntax.AndStmt || !isPlain(last) || len(chain.Y.Redirs) != 1 {
 		return Envelope{}, false
 	}
-	if words := callWords(chain.Y, src); len(words) != 2 || words[0].value != "pwd" || words[1].value != "-P" {
+	if words := callWords(chain.Y); len(words) != 2 || words[0].value != "pwd" || words[1].value != "-P" {
 		return Envelope{}, false
 	}
 	eval := chain.X
 	if rest, ok := eval.Cmd.(*syntax.BinaryCmd); ok && rest.Op == syntax.AndStmt {
 		eval = rest.Y
 	}
-	words := callWords(eval, src)
+	words := callWords(eval)
 	if len(words) < 2 || words[0].value != "eval" || len(eval.Cmd.(*syntax.CallExpr).Assigns) > 0 {
 		return Envelope{}, false
 	}
@@ -159,7 +159,7 @@ func hintForwarded(src string) bool {
 //	SHELL -c 'COMMAND'
 func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 	last := file.Stmts[len(file.Stmts)-1]
-	words := callWords(last, src)
+	words := callWords(last)
 	shell := len(words) - 2
 	for shell >= 0 && slices.Contains([]string{"-c", "-l", "-lc"}, words[shell].value) {
 		shell--
@@ -209,14 +209,14 @@ type envelopeWord struct {
 }
 
 // callWords returns the words of a simple command, if all of them are literal.
-func callWords(stmt *syntax.Stmt, src string) []envelopeWord {
+func callWords(stmt *syntax.Stmt) []envelopeWord {
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
 	if !ok || !isPlain(stmt) {
 		return nil
 	}
 	words := make([]envelopeWord, len(call.Args))
 	for i, arg := range call.Args {
-		value, ok := literal(arg, src)
+		value, ok := literal(arg)
 		if !ok || slices.ContainsFunc(arg.Parts, mayExpand) {
 			return nil
 		}
@@ -259,7 +259,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 		if int(arg.Pos().Offset()) >= e.start {
 			break
 		}
-		word, ok := literal(arg, e.src)
+		word, ok := literal(arg)
 		if lit, isLit := arg.Parts[0].(*syntax.Lit); !ok && isLit {
 			word = lit.Value // enough to see NAME= in NAME=$value
 		}

@@ -46,7 +46,7 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 }
 
 func mayFail(redirect *syntax.Redirect) bool {
-	target, _ := literal(redirect.Word, "")
+	target, _ := literal(redirect.Word)
 	return redirect.Hdoc == nil && redirect.Op != syntax.WordHdoc && target != "/dev/null" && target != "1" && target != "2"
 }
 

@@ -181,7 +181,7 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 		}
 	}
 	for i, word := range onlyCall(subst).Args {
-		text, _ := literal(word, "")
+		text, _ := literal(word)
 		dryRun := strings.HasPrefix(text, "--dr") || strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(text, "u")
 		if dryRun || i == 0 && text != "mktemp" && text != "/bin/mktemp" && text != "/usr/bin/mktemp" {
 			return false
@@ -252,7 +252,7 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		return []string{s.program.text(part)}
 	case *syntax.CmdSubst:
 		if call := onlyCall(part); call != nil {
-			switch name, _ := literal(call.Args[0], ""); path.Base(name) {
+			switch name, _ := literal(call.Args[0]); path.Base(name) {
 			case "echo", "printf", "which", "command", "type":
 				args := texts(a.fields(call.Args[1:], s, f))
 				if name != "echo" && len(args) > 0 {

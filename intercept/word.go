@@ -42,9 +42,9 @@ type arg struct {
 	braced, extglob bool
 }
 
-// literal returns the value of a word of src that has no expansion in it.
+// literal returns the value of a word that has no expansion in it.
 // Wildcards, braces and tildes are taken as they stand.
-func literal(word *syntax.Word, _ string) (string, bool) {
+func literal(word *syntax.Word) (string, bool) {
 	plain := true
 	pieces := readParts(nil, word.Parts, false, func([]piece, syntax.WordPart, bool) []piece {
 		plain = false

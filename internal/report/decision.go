@@ -81,7 +81,11 @@ func review(d approval.Decision) string {
 	if d.Differs != nil {
 		fmt.Fprintf(&out, "  %s\n", difference(*d.Differs))
 	}
-	rows(&out, "  rm -rf would remove  ", d.Roots, 6)
+	label := "  rm -rf would remove  "
+	if d.Unforced {
+		label = "  rm -r would remove   "
+	}
+	rows(&out, label, d.Roots, 6)
 	if left := leftOut(d.Missing, d.Unmatched); left != "" {
 		fmt.Fprintf(&out, "  not there, left out  %s\n", left)
 	}
