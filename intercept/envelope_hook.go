@@ -36,7 +36,7 @@ func Echo(src, rewritten string) (string, bool) {
 		unchanged[callText(call, rewritten)] = true
 		// Codex matches no rule against a line in which a command's name is quoted.
 		start := int(call.Args[0].Pos().Offset())
-		if name, _ := literal(call.Args[0], rewritten); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
+		if name, _ := literal(call.Args[0]); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
 			if text.Show(name) != name || strings.Contains(name, "=") {
 				name = "command " + text.Quote(name)
 			}
@@ -114,7 +114,7 @@ func OwnCalls(src string) (own []OwnCall) {
 	calls := outermostCalls(file)
 	for _, call := range calls {
 		var args []string
-		for _, word := range callWords(&syntax.Stmt{Cmd: call}, src) {
+		for _, word := range callWords(&syntax.Stmt{Cmd: call}) {
 			args = append(args, word.value)
 		}
 		switch {
