@@ -3,6 +3,7 @@ package approval
 import (
 	"errors"
 	"os"
+	"slices"
 	"strings"
 
 	"safesh/intercept"
@@ -43,7 +44,9 @@ func (g *Gate) Screen(args []string) Decision {
 			p.deny(Denial{Call: line.Text, Violation: violation})
 		}
 	}
-	if p.Verdict == Allow && origin.Review && len(roots) > 0 {
+	// What the line made for itself is new on each retry, so no approval could fit it.
+	older := func(root snapshot.Root) bool { return g.Keeper == nil || !g.Keeper.MadeSince(origin.Began, root.Path) }
+	if p.Verdict == Allow && origin.Review && slices.ContainsFunc(snapshot.Outermost(roots), older) {
 		line.Dir = dir
 		p = g.plan(line, g.Recursive)
 		p.Midway = true

@@ -317,3 +317,16 @@ func TestEmptyingTheTemporaryDirectorySparesTheRequests(t *testing.T) {
 	w.want(w.safesh("validate", id), 1, "already_consumed")
 	w.want(w.sh("rm -rf "+w.base+"/tmp"), 77, "safesh's folder")
 }
+
+func TestRuntimeReviewPassesTheLinesOwnScratch(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w.configure(`dynamic = "runtime"`)
+	const line = `t=$(mktemp -d); mkdir "$t/sub"; rm -rf "$t/sub" "$t" && d=build && rm -rf "$d"`
+	w.approve(line)
+	w.want(w.sh(line), 0)
+	w.wantGone("build")
+	if left, _ := os.ReadDir(w.base + "/tmp"); len(left) != 0 {
+		t.Errorf("left: %v", left)
+	}
+}

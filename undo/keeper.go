@@ -2,6 +2,7 @@ package undo
 
 import (
 	"path/filepath"
+	"time"
 
 	"safesh/internal/config"
 	"safesh/internal/state"
@@ -42,6 +43,13 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 		}
 	}
 	return nil
+}
+
+// MadeSince implements approval.Keeper.
+func (Keeper) MadeSince(began time.Time, root string) bool {
+	s := survey{since: ownSince(root, began)}
+	s.walk(root, false)
+	return s.whole && !s.old
 }
 
 // withinLimits says whether the settings allow so many bytes to be kept at once.

@@ -110,15 +110,21 @@ func (r *removal) examine(operand string) (path string, s survey, err error) {
 	if err != nil && !behindLink {
 		return "", s, err
 	}
-	s = survey{since: r.Origin.Began, asks: r.asks, listing: r.Call.Verbose, workDir: r.here}
-	if isScratch(root.Path) {
-		s.since = s.since.Add(-clockLag)
-	}
-	if oldest := time.Now().Add(-lineSpan); s.since.Before(oldest) {
-		s.since = oldest
-	}
+	s = survey{since: ownSince(root.Path, r.Origin.Began), asks: r.asks, listing: r.Call.Verbose, workDir: r.here}
 	s.walk(root.Path, behindLink)
 	return root.Path, s, nil
+}
+
+// ownSince returns the time from which the entries of a root are the work of a
+// line that began at the given time.
+func ownSince(path string, began time.Time) time.Time {
+	if isScratch(path) {
+		began = began.Add(-clockLag)
+	}
+	if oldest := time.Now().Add(-lineSpan); began.Before(oldest) {
+		return oldest
+	}
+	return began
 }
 
 // isScratch reports whether path looks like mktemp's work. Only that gets the
