@@ -107,8 +107,8 @@ func (s *session) takeMessages() (reply *message, err error) {
 				return nil, errors.New("bash sent a report that cannot be read: " + text.Clip(text.ShowAll(m.fields), 200))
 			}
 			s.rebound = s.rebound || state.rebound
-			s.state, s.waiting, s.bash.link.outbox = state, true, nil
-			s.bash.link.posix = state.has("posix")
+			s.state, s.waiting = state, true
+			s.bash.link.turn, s.bash.link.posix = state.turn, state.has("posix")
 			return &m, nil
 		}
 	}

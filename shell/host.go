@@ -24,11 +24,8 @@ func (h editorHost) Bindings() (editor.Listings, error) {
 	keymap := func() editor.KeymapListing {
 		return editor.KeymapListing{Functions: fields.one(), Macros: fields.one(), Commands: fields.one()}
 	}
-	return editor.Listings{Variables: fields.one(), Emacs: keymap(), ViInsert: keymap(), ViCommand: keymap()}, err
+	return editor.Listings{WordBreaks: fields.one(), Variables: fields.one(), Emacs: keymap(), ViInsert: keymap(), ViCommand: keymap()}, err
 }
-
-// WordBreaks returns the characters that end a word for completion.
-func (h editorHost) WordBreaks() string { return h.state.variable("COMP_WORDBREAKS") }
 
 // Complete runs bash's completion for a word.
 func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {

@@ -29,11 +29,11 @@ func (s *session) readCommand() (input, error) {
 	}
 	text, err := s.nextLine("")
 	for err == nil {
-		text = extend(text, func(sofar *strings.Builder) (line string, ok bool) {
+		text = extend(text, func(sofar string) (line string, ok bool) {
 			if len(s.pending) == 0 && !s.console.hasInput() {
 				return "", false
 			}
-			line, err = s.nextLine(sofar.String())
+			line, err = s.nextLine(sofar)
 			return line, err == nil
 		})
 		if err != nil {

@@ -25,8 +25,7 @@ func runInteractiveCommand(in *invocation, gate *approval.Gate) int {
 		return fail(err, statusCannotRun)
 	}
 	env := newEnvironment(in, gate.Session)
-	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VAR@", lateGateVar,
-		"@LATE_VALUE@", strconv.FormatBool(gate.Ask)+":"+strconv.Itoa(fd))
+	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", strconv.FormatBool(gate.Ask)+":"+strconv.Itoa(fd))
 	env.exportFunction(code, "__safesh_admit")
 	return in.execLine(fragment("late_line", "@FD@", strconv.Itoa(fd)), env)
 }

@@ -2,6 +2,7 @@ package shell
 
 import (
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -10,6 +11,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/state"
+	"safesh/internal/text"
 )
 
 // A launch is a live bash that is about to start.
@@ -36,6 +38,14 @@ func (l launch) start() (p *process, inputFD string, err error) {
 	}
 	defer unix.Close(input)
 	inputFD = strconv.Itoa(input)
+	files := []uintptr{uintptr(theirs), uintptr(l.stdout), uintptr(l.stderr)}
+	// The controlling terminal has to be among these. If neither stream is it, the
+	// input goes by the next number instead.
+	if l.ownTerminal && !slices.Contains(files, uintptr(l.input)) {
+		unix.CloseOnExec(input)
+		inputFD = strconv.Itoa(len(files))
+		files = append(files, uintptr(l.input))
+	}
 
 	env := newEnvironment(l.in, l.session)
 	start := l.startup(inputFD, env)
@@ -60,16 +70,16 @@ func (l launch) start() (p *process, inputFD string, err error) {
 	if p.signals, err = catchSignals(unix.SIGCHLD, unix.SIGWINCH); err != nil {
 		return nil, "", err
 	}
-	attributes := &syscall.ProcAttr{Env: env.vars, Files: []uintptr{uintptr(theirs), uintptr(l.stdout), uintptr(l.stderr)}}
+	attributes := &syscall.ProcAttr{Env: env.vars, Files: files}
 	if l.ownTerminal {
-		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: l.terminalIndex()}
+		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
 	p.pid, err = syscall.ForkExec(l.in.bash, argv, attributes)
 	return p, inputFD, err
 }
 
 func (l launch) startup(inputFD string, env *environment) startup {
-	fill := []string{"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@UNRECORDED@", unrecorded}
+	fill := []string{"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@UNRECORDED@", unrecorded, "@GUARD@", text.Quote(env.guardDir)}
 	if !l.interactive {
 		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...)}
 		start.input = "0>&" + inputFD + " " + inputFD + "<&-"
@@ -93,14 +103,6 @@ func (l launch) stdinOption() []string {
 		return []string{"-s"}
 	}
 	return nil
-}
-
-// terminalIndex returns one of the child's descriptors that is the terminal.
-func (l launch) terminalIndex() int {
-	if l.stderr == l.input {
-		return 2
-	}
-	return 1
 }
 
 func posixOption(posix bool, others ...string) []string {

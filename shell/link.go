@@ -18,11 +18,14 @@ import (
 // carries packets, none with more than one line. What it has not asked for is
 // then still in the socket when the hook runs, and the hook throws it away.
 type link struct {
-	fd     int
-	closed bool
-	outbox []string // packets that did not fit yet
-	inbox  []byte
-	buffer []byte
+	fd        int
+	closed    bool
+	outbox    []string // packets that did not fit yet
+	inbox     []byte
+	buffer    []byte
+	postponed []string
+	// turn is that of bash's last report, which requests answer.
+	turn string
 	// posix is set while bash is in the mode in which `read` takes single bytes.
 	posix bool
 	// taken is set once bash is known to have read all of the last command.
@@ -74,15 +77,22 @@ func (l *link) spell(text string) {
 // writeEnd queues an empty packet, which bash reads as one end of file.
 func (l *link) writeEnd() { l.outbox = append(l.outbox, "") }
 
-// request queues a call for the hook. The newline keeps a stray lead byte from
-// swallowing the NUL.
+// postpone makes a call part of the next request, which is cheaper than its own.
+func (l *link) postpone(call string) { l.postponed = append(l.postponed, call) }
+
+// request queues calls for the hook.
 func (l *link) request(calls ...string) {
-	body := "#" + strings.Join(calls, ";") + "\n"
+	body := "#" + l.turn + ";" + strings.Join(append(l.postponed, calls...), ";") + "\n"
+	l.postponed = nil
+	if !l.consumed() {
+		// What is left over might end in half a character, and swallow the NUL.
+		l.outbox = append(l.outbox, "\n")
+	}
 	send := l.write
 	if l.posix {
 		send = l.spell
 	}
-	l.outbox = append(l.outbox, "\n", "\x00")
+	l.outbox = append(l.outbox, "\x00")
 	send(fmt.Sprintf("#%08d", len(body)))
 	send(body)
 }

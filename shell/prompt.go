@@ -63,9 +63,7 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 // standsIn returns the pseudo-terminal for a stream that goes to the user's
 // terminal, and any other stream as it is.
 func (h handoff) standsIn(fd int) int {
-	var stream, input unix.Stat_t
-	if term.IsTerminal(fd) && unix.Fstat(fd, &stream) == nil && unix.Fstat(0, &input) == nil &&
-		(stream.Rdev == input.Rdev || fd == 2) {
+	if term.IsTerminal(fd) {
 		return h.slave
 	}
 	return fd

@@ -33,7 +33,7 @@ func (s startup) prepare(env *environment) (int, error) {
 		"@CARRIER@", text.Quote(s.carrier), "@CARRIED@", text.Quote(os.Getenv(s.carrier)),
 		"@LEAVE_POSIX@", flag(s.leavePosix), "@PROFILE@", flag(s.profile),
 		"@THEN@", text.Quote(s.then), "@RCFILE@", text.Quote(s.rcfile),
-		"@BEFORE@", s.before, "@INPUT@", s.input, "@AFTER@", s.after)
+		"@BEFORE@", s.before, "<@INPUT@", s.input, "@AFTER@", s.after)
 	if _, err := unix.Pwrite(fd, []byte(code), 0); err != nil {
 		unix.Close(fd)
 		return 0, os.NewSyscallError("writing bash's start-up script", err)

@@ -10,6 +10,8 @@ import (
 
 // A shellState is what a live bash says about itself between two commands.
 type shellState struct {
+	// turn counts the reports.
+	turn       string
 	status     int
 	pipeStatus []string
 	prompt     string
@@ -33,7 +35,7 @@ type shellState struct {
 // parseState reads the fields that __safesh_report sends.
 func parseState(fields []string) (s shellState, ok bool) {
 	r := fieldReader{rest: fields}
-	s.status = r.number()
+	s.turn, s.status = r.one(), r.number()
 	s.pipeStatus = strings.FieldsFunc(r.one(), func(c rune) bool { return c < '0' || c > '9' })
 	s.prompt, s.again = r.one(), r.one()
 	s.stale, s.promptShown, s.rebound = r.one() != "", r.one() != "", r.one() != ""

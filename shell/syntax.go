@@ -63,7 +63,7 @@ func parse(text string) (*syntax.File, error) {
 // extend adds the lines that the parser wants to finish a command, for as long
 // as next has some. It is one pass, however many there are. Bash has the last
 // word on the result, so the parser stops at any line that it might misread.
-func extend(text string, next func(sofar *strings.Builder) (line string, ok bool)) string {
+func extend(text string, next func(sofar string) (line string, ok bool)) string {
 	var sofar strings.Builder
 	sofar.WriteString(text)
 	last := text
@@ -72,7 +72,7 @@ func extend(text string, next func(sofar *strings.Builder) (line string, ok bool
 		if !parser.Incomplete() || strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
 			return ""
 		}
-		line, ok := next(&sofar)
+		line, ok := next(sofar.String())
 		if !ok {
 			return ""
 		}

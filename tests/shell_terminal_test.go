@@ -170,6 +170,27 @@ func TestShellSurvivesItsSurroundings(t *testing.T) {
 	}
 }
 
+func TestPromptWithOutputElsewhere(t *testing.T) {
+	t.Parallel()
+	for _, redirection := range []string{">log", "-i >log 2>&1"} {
+		w := newWorld(t, "build/a.o")
+		y := w.prompt("sh", "", "-c", `exec "$0" `+redirection, safeshBin)
+		y.play("~read x; echo \"got $x\"\rhello\r", "#1")
+		y.expect("rm -rf build", "validate_rm")
+		if log, _ := os.ReadFile(w.path("log")); !strings.HasSuffix(string(log), "got hello\n") {
+			t.Errorf("with %s the log holds %q", redirection, log)
+		}
+	}
+}
+
+func TestIdleTimeout(t *testing.T) {
+	t.Parallel()
+	y := newWorld(t).prompt(safeshBin, "")
+	y.press("trap 'echo by''e >/dev/tty' EXIT; TMOUT=1\r")
+	y.end()
+	y.awaitText("bye\n")
+}
+
 func TestDumbTerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("TERM=dumb")

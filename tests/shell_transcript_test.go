@@ -50,6 +50,7 @@ var transcripts = []transcript{
 	keysFor("expansion error", "", "echo $((1/0)); echo no\r", "echo $?\r", "echo ${nope?}\r", "echo on\r"),
 	keysFor("nesting limit", "", "f() { f; }; FUNCNEST=3\r", "f 2>&1 | grep -c nesting\r", "echo on\r"),
 	keysFor("strict options", "", "set -eu\r", "echo a\r", "false && :\r", "\r", "echo $?\r"),
+	keysFor("trace", "", "set -x\r", "echo a\r", "\r", "set +x\r"),
 	keysFor("posix mode", "", "set -o posix\r", "echo $HISTCMD sr\t\r", "set +o posix\r", "echo b\r"),
 	keysFor("all exported", "", "set -a\r", "x=1\r", "env | grep -c '^__\\|^x='\r"),
 	keysFor("odd IFS", "", "IFS=25\r", "set -- a 'b c'\r", "echo \"$*\"\r"),

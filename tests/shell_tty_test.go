@@ -19,7 +19,7 @@ import (
 )
 
 // ttyPatience only bounds a test that has failed already.
-const ttyPatience = 3 * time.Second
+const ttyPatience = 30 * time.Second
 
 // promptMark is what both bash and safesh print as they start to read a line.
 const promptMark = "\x1b[?2004h"
@@ -155,7 +155,9 @@ func (y *tty) resize(rows, columns uint16) {
 	y.t.Helper()
 	conn, err := y.master.SyscallConn()
 	must(y.t, err)
-	must(y.t, conn.Control(func(fd uintptr) { err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns}) }))
+	must(y.t, conn.Control(func(fd uintptr) {
+		err = unix.IoctlSetWinsize(int(fd), unix.TIOCSWINSZ, &unix.Winsize{Row: rows, Col: columns})
+	}))
 	must(y.t, err)
 }
 

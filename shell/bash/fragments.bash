@@ -1,6 +1,6 @@
 # Pieces of command lines that safesh hands to bash, one to a function. Only the
 # line inside is used. safesh fills in the words between at signs.
-# shellcheck disable=SC2093,SC2194,SC2016,SC1001,SC2154,SC2260,SC2261
+# shellcheck disable=SC2093,SC2154,SC2188,SC2194,SC2242
 
 # Goes before a -c line, after start-up files that may have reset PATH.
 after_startup() {
@@ -45,7 +45,7 @@ after_rc() {
 # Follows each piped command, as PROMPT_COMMAND follows a typed one. Its last
 # word keeps $_, and its redirection undoes the lines that safesh has added.
 between() {
-	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&$((LINENO = @LINE@, 1))
+	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&$((LINENO = "@LINE@", 1))
 }
 
 # Runs when bash has come back for a command without calling the hook.

@@ -1,5 +1,5 @@
 # The history list stays bash's own, and so does saving it to HISTFILE.
-# shellcheck disable=SC2034,SC2154
+# shellcheck disable=SC2016,SC2034,SC2154
 
 __safesh_remember() {
 	__safesh[typed]=$1

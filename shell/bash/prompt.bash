@@ -28,10 +28,14 @@ __safesh[hook]+='; { ((!__safesh[stale])); } >/dev/null 2>&1 || \__safesh_mute'
 # real prompt, \! and \# count the last command instead of the next.
 __safesh[number]='\#'
 __safesh_note() {
-	__safesh[status]=$? __safesh[prompt]=${PS1-} \
-		__safesh[prompt]=${__safesh[prompt]//'\!'/${HISTCMD-}} \
-		__safesh[prompt]=${__safesh[prompt]//'\#'/$((${__safesh[number]@P} + 1))} \
-		__safesh[prompt]=${__safesh[prompt]@P}
+	case ${PS1-} in
+	*\\[#!]*)
+		__safesh[status]=$? __safesh[prompt]=${PS1//'\!'/${HISTCMD-}} \
+			__safesh[prompt]=${__safesh[prompt]//'\#'/$((${__safesh[number]@P} + 1))} \
+			__safesh[prompt]=${__safesh[prompt]@P}
+		;;
+	*) __safesh[status]=$? __safesh[prompt]=${PS1+${PS1@P}} ;;
+	esac
 }
 
 __safesh_hook() {
@@ -43,7 +47,7 @@ __safesh_hook() {
 	if [[ -o emacs || -o vi ]]; then
 		# Bash's own editor would act on control keys in a line that the gate has
 		# passed. It can only be turned off from the top level, and echoes until then.
-		__safesh[stale]=1 __safesh[rebound]=1
+		__safesh[stale]=1
 	fi
 	# What the repair line has not cured comes from PROMPT_COMMAND, and does not last.
 	[[ -z ${__safesh[repaired]} ]] || __safesh[stale]='' __safesh[repaired]=''
@@ -90,6 +94,7 @@ __safesh_repair() {
 		__safesh[shown]=1
 	fi
 	builtin set +o emacs +o vi
+	__safesh[rebound]=1
 	if [[ -n ${__safesh[muted]} ]]; then
 		builtin eval "exec 2>&${__safesh[muted]} ${__safesh[muted]}>&-"
 		__safesh[muted]='' __safesh[repaired]=1
@@ -127,6 +132,7 @@ __safesh_bindings() {
 	local keymap
 	__safesh_open reply
 	{
+		builtin printf '%s\0' "${COMP_WORDBREAKS-}"
 		builtin bind -v
 		for keymap in emacs vi-insert vi-command; do
 			builtin printf '\0'

@@ -3,12 +3,13 @@
 # it is told to go and read the next command from the same socket.
 #
 # All of it must work under any options, aliases and functions of the user's,
-# and leave no trace in their variables. State is kept in arrays, because
+# and leave no trace in their variables. safesh fills in the words between at
+# signs. State is kept in arrays, because
 # `set -a` does not export them.
-# shellcheck disable=SC2016,SC2034,SC2154
+# shellcheck disable=SC2016,SC2034,SC2139,SC2154
 
 declare -A __safesh_aliases=()
-declare -A __safesh=([input]=@INPUT_FD@ [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
+declare -A __safesh=([input]=@INPUT_FD@ [turn]=0 [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
 	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [installed]='')
 
 # A message is its kind and any number of fields, each ended by NUL, between
@@ -34,35 +35,37 @@ __safesh_report() {
 	local dir=${PWD-}
 	# The directory may have been moved, or removed and made anew.
 	[[ $dir == /* && $dir -ef . ]] || dir=$(command -p env pwd -P) || dir="${PWD-} (deleted)"
-	__safesh_send state "${__safesh[status]}" "${__safesh[pipe]}" "${__safesh[prompt]}" "${__safesh[again]}" \
+	builtin printf '%s\0' '' $'\036safesh' state "$((++__safesh[turn]))" \
+		"${__safesh[status]}" "${__safesh[pipe]}" "${__safesh[prompt]}" "${__safesh[again]}" \
 		"${__safesh[stale]}" "${__safesh[shown]}" "${__safesh[rebound]}" "${histchars-!^#}" \
 		"$dir" "$SHELLOPTS:$BASHOPTS" \
 		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$#" "$@" "PWD=$dir" \
 		${HOME+"HOME=$HOME"} ${OLDPWD+"OLDPWD=$OLDPWD"} ${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} \
-		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} ${IFS+"IFS=$IFS"} \
+		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} \
 		${POSIXLY_CORRECT+"POSIXLY_CORRECT=$POSIXLY_CORRECT"} ${LANG+"LANG=$LANG"} ${TERM+"TERM=$TERM"} \
 		${LC_ALL+"LC_ALL=$LC_ALL"} ${LC_COLLATE+"LC_COLLATE=$LC_COLLATE"} ${LC_CTYPE+"LC_CTYPE=$LC_CTYPE"} \
-		${COMP_WORDBREAKS+"COMP_WORDBREAKS=$COMP_WORDBREAKS"} "FUNCNEST=${__safesh[funcnest]}"
+		"FUNCNEST=${__safesh[funcnest]}" $'\037safesh' >&0
 	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
 }
 
-# A request is a NUL, its size, and a call of one of the functions below. The
-# last two read as comments, should one ever reach bash's parser. Whatever comes
-# before the NUL is the rest of a command that bash gave up, and is dropped.
+# A request is a NUL, its size, and then the turn and calls of the functions
+# below. The last two parts read as comments, should one ever reach bash's parser.
+# Whatever comes before the NUL is the rest of a command that bash gave up, and is
+# dropped. So is a request from an earlier turn, which a signal has cut short.
 __safesh_serve() {
 	local __safesh_size __safesh_request
 	__safesh[funcnest]=${FUNCNEST-}
 	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
 	[[ ! -t 0 ]] || __safesh_find_link
 	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
-	__safesh_guard_path
+	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
 	__safesh_report "$@"
 	__safesh[go]=''
 	until [[ -n ${__safesh[go]} ]]; do
 		if builtin read -r -d '' __safesh_request &&
 			builtin read -r -N 9 __safesh_size &&
 			builtin read -r -N "$((10#${__safesh_size:1}))" __safesh_request; then
-			builtin eval "${__safesh_request:1}"
+			[[ $__safesh_request != "#${__safesh[turn]};"* ]] || builtin eval "${__safesh_request#*;}"
 		elif (($? < 128)); then
 			__safesh_orphaned
 		fi
@@ -94,12 +97,16 @@ __safesh_between() {
 # expand_aliases off would not outlast PROMPT_COMMAND.)
 __safesh_go() {
 	[[ -z $1 ]] || builtin export @ORIGIN_VAR@="$1"
+	(($# == 1)) || __safesh_hide_aliases "${@:2}"
+	__safesh[go]=1
+}
+
+__safesh_hide_aliases() {
 	local name
-	for name in "${@:2}"; do
+	for name; do
 		__safesh_aliases[$name]=${BASH_ALIASES[$name]}
 		builtin unalias -- "$name"
 	done
-	__safesh[go]=1
 }
 
 __safesh_restore_aliases() {

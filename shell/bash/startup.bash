@@ -2,7 +2,7 @@
 # word on PATH and PROMPT_COMMAND. It runs outside any function, because
 # `declare` in those files must stay global. safesh fills in the words between
 # at signs.
-# shellcheck disable=SC1090,SC1091,SC2050,SC2154,SC2157,SC2194
+# shellcheck disable=SC1090,SC1091,SC2050,SC2093,SC2154,SC2157,SC2194
 
 exec @SCRIPT@<&-
 
@@ -53,7 +53,7 @@ fi
 	elif [[ -e $__safesh_file ]]; then
 		. "./$__safesh_file"
 	fi
-} @INPUT@
+} <@INPUT@
 
 \unset __safesh_file
 \__safesh_guard_path

@@ -85,7 +85,7 @@ func (e *Editor) complete(function string) {
 
 func (e *Editor) findMatches(files bool) completion {
 	line := encode(e.buffer.runes()[:e.buffer.pos()])
-	words := lastCommand(line, e.host.WordBreaks()+"<>")
+	words := lastCommand(line, e.bindings.wordBreaks+"<>")
 	index := len(words) - 1
 	c := completion{kind: kindArgument, typed: words[index], meant: unquote(words[index].text)}
 	dollar := strings.LastIndexByte(c.typed.text, '$')

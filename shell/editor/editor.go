@@ -34,7 +34,6 @@ type Host interface {
 	Bindings() (Listings, error)
 	// History returns up to limit of the newest entries, oldest first, or all for 0.
 	History(limit int) ([]string, error)
-	WordBreaks() string
 	Complete(Query) (Matches, error)
 	IsDir(name string) bool
 	// Run runs a command of `bind -x`, and returns the line and cursor after it.

@@ -10,6 +10,7 @@ import (
 // Listings are what bash's `bind` prints. Taking the bindings from there means
 // that ~/.inputrc and the terminal's own key codes apply as they do in bash.
 type Listings struct {
+	WordBreaks                 string // COMP_WORDBREAKS
 	Variables                  string // bind -v
 	Emacs, ViInsert, ViCommand KeymapListing
 }
@@ -32,12 +33,13 @@ type keymap struct {
 }
 
 type bindings struct {
+	wordBreaks                 string
 	variables                  map[string]string
 	emacs, viInsert, viCommand *keymap
 }
 
 func parseBindings(l Listings) *bindings {
-	b := &bindings{variables: map[string]string{}}
+	b := &bindings{wordBreaks: l.WordBreaks, variables: map[string]string{}}
 	for line := range strings.Lines(l.Variables) {
 		if words := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); len(words) == 3 {
 			b.variables[words[1]] = words[2]
