@@ -85,7 +85,7 @@ func (r *relay) wait(timeout time.Duration) error {
 	r.bash.wait(&ready, timeout)
 
 	if ready.readable.IsSet(r.master) {
-		r.copyOutput()
+		r.copyOutput(len(r.buffer))
 	}
 	if ready.readable.IsSet(0) {
 		r.readKeys()
@@ -132,26 +132,22 @@ func (r *relay) copySize() {
 	}
 }
 
-// copyOutput passes on one batch of output, and reports whether there was any.
-func (r *relay) copyOutput() bool {
-	have := 0
-	for have < len(r.buffer) {
-		n, _ := unix.Read(r.master, r.buffer[have:])
+// copyOutput passes on output until there is none, or about limit bytes have gone.
+// Writing each piece at once, with no select between, is the fastest way measured.
+func (r *relay) copyOutput(limit int) {
+	for limit > 0 {
+		n, _ := unix.Read(r.master, r.buffer)
 		if n <= 0 {
-			break
+			return
 		}
-		have += n
+		r.write(r.buffer[:n])
+		limit -= n
 	}
-	r.write(r.buffer[:have])
-	return have > 0
 }
 
 // drain passes on all that was written so far. A background job may never stop
-// writing, so it takes no more than a pseudo-terminal can hold.
-func (r *relay) drain() {
-	for batches := 0; batches < 8 && r.copyOutput(); batches++ {
-	}
-}
+// writing, so it stops at more than a pseudo-terminal can hold.
+func (r *relay) drain() { r.copyOutput(256 << 10) }
 
 func (r *relay) readKeys() {
 	n, err := unix.Read(0, r.buffer)
