@@ -36,6 +36,8 @@ func startSSHServer(t *testing.T) sshServer {
 		uid, gid = 65534, 65534
 	}
 	w.write(keys+"/passwd", fmt.Sprintf("root:*:0:0::/:/bin/false\nsshd:*:1:1::/:/bin/false\ndev:*:%d:%d::%s:%s\n", uid, gid, w.home, safeshBin))
+	// With a group named tty, an sshd that is not root could not hand over a terminal.
+	w.write(keys+"/group", fmt.Sprintf("dev:*:%d:\n", gid))
 	w.write(keys+"/sshd_config", fmt.Sprintf(`ListenAddress %s
 HostKey %[2]s/host
 AuthorizedKeysFile %[2]s/user.pub
@@ -65,8 +67,9 @@ LogLevel ERROR
 	w.unprivileged()
 	must(t, os.Chown(keys+"/host", os.Getuid(), os.Getgid()))
 
-	server := w.command(bwrap, "--die-with-parent", "--ro-bind", "/", "/", "--dev-bind", "/dev", "/dev",
-		"--bind", w.base, w.base, "--ro-bind", keys+"/passwd", "/etc/passwd", "--tmpfs", "/run", "--dir", "/run/sshd",
+	server := w.command(bwrap, "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev",
+		"--bind", w.base, w.base, "--ro-bind", keys+"/passwd", "/etc/passwd", "--ro-bind", keys+"/group", "/etc/group",
+		"--tmpfs", "/run", "--dir", "/run/sshd",
 		sshd, "-D", "-f", keys+"/sshd_config", "-E", w.base+"/sshd.log")
 	var complaints strings.Builder
 	server.Stderr = &complaints
