@@ -15,15 +15,14 @@ type Line struct {
 	Dir string
 	// Env holds NAME=value for the shell's variables, as far as they are known.
 	// HOME, OLDPWD, CDPATH, GLOBIGNORE, POSIXLY_CORRECT and the locale decide
-	// what an operand means. The others only improve the advice in a denial.
+	// what an operand means, and BASH_FUNC_rm%% says that rm is a function. The
+	// others only improve the advice in a denial.
 	Env []string
 	// Options are the `shopt` and `set -o` options that are on, by name:
 	// "dotglob", "noglob", "physical".
 	Options []string
 	// Args are the positional parameters, from $1 on.
 	Args []string
-	// Functions are the names of the shell's functions.
-	Functions []string
 }
 
 // Verdict is the gate's answer.

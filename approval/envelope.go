@@ -48,7 +48,7 @@ func (g *Gate) admitInside(line Line, depth int) Decision {
 		if envelope.Launched || filepath.Base(envelope.Shell) != "bash" {
 			return g.Admit(line)
 		}
-		inner.Options, inner.Args, inner.Functions = nil, nil, nil
+		inner.Options, inner.Args = nil, nil
 	} else if strings.ContainsAny(envelope.Command, "*?[") && strings.Contains(envelope.Command, "rm") {
 		inner.Options = optionsAfter(envelope.Setup, line.Options)
 	}

@@ -69,7 +69,7 @@ func (g *Gate) newPlan(line Line) *plan {
 func (g *Gate) draft(line Line, recursive bool) *plan {
 	p := g.newPlan(line)
 	p.analysis = intercept.Analyze(line.Text, intercept.Shell{
-		Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Functions: line.Functions, Chdir: p.chdir,
+		Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir,
 	}, p.settings.Rules)
 	if p.analysis.Exceeded != 0 {
 		p.deny(Denial{Limit: p.analysis.Exceeded})

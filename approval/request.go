@@ -5,7 +5,6 @@ import (
 	"encoding/hex"
 	"fmt"
 	"math/rand/v2"
-	"slices"
 	"strings"
 	"time"
 
@@ -41,7 +40,6 @@ type request struct {
 	Place     text.Raw   `json:"place"` // Dir without links
 	Env       []text.Raw `json:"env"`
 	Options   []string   `json:"options"`
-	Functions []string   `json:"functions,omitempty"`
 	Recursive bool       `json:"recursive"`
 	Midway    bool       `json:"midway"`
 	// Targets is a digest of the roots' paths.
@@ -96,12 +94,11 @@ func (g *Gate) newRequest(p *plan) *request {
 			r.Env = append(r.Env, text.Raw(name+"="+value))
 		}
 	}
-	r.Functions = slices.DeleteFunc(slices.Clone(p.line.Functions), func(name string) bool { return !strings.Contains(p.line.Text, name) })
 	return r
 }
 
 func (r *request) line() Line {
-	return Line{Text: string(r.Command), Dir: string(r.Dir), Env: text.Strings(r.Env), Options: r.Options, Functions: r.Functions}
+	return Line{Text: string(r.Command), Dir: string(r.Dir), Env: text.Strings(r.Env), Options: r.Options}
 }
 
 // key is the same for a line and its exact retry.

@@ -84,7 +84,7 @@ func (a *analyzer) readRm(args []arg, s scope) Rm {
 func (a *analyzer) route(call *Call, c command, s scope) {
 	name := path.Clean(c.head.bare())
 	_, aliased := a.aliases["rm"]
-	shadowed := a.functions["rm"] != nil || aliased || slices.Contains(a.shell.Functions, "rm") || a.shell.Getenv("BASH_FUNC_rm%%") != ""
+	shadowed := aliased || a.isFunction("rm")
 	switch {
 	case call.Bypass != "":
 	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
@@ -94,6 +94,10 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.bare()
 	}
+}
+
+func (a *analyzer) isFunction(name string) bool {
+	return a.functions[name] != nil || a.shell.Getenv("BASH_FUNC_"+name+"%%") != ""
 }
 
 // standAlone prepares the advice to run a call by itself.

@@ -12,12 +12,13 @@ import "strings"
 // A Shell is the state of the shell that would run a line.
 type Shell struct {
 	Dir string
-	// Getenv returns a variable's value, or "".
+	// Getenv returns a variable's value, or "". A function shows as it does in
+	// the environment, as BASH_FUNC_name%%.
 	Getenv func(name string) string
 	// Args are the positional parameters.
 	Args []string
-	// Options and Functions are the names of those that are on, or defined.
-	Options, Functions []string
+	// Options are the names of those that are on.
+	Options []string
 	// Chdir says where a cd would lead, if it would succeed now. It is asked
 	// only about lines that call rm.
 	Chdir func(Move) (dir string, ok bool)

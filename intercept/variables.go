@@ -172,7 +172,7 @@ func onlyCall(subst *syntax.CmdSubst) *syntax.CallExpr {
 func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 	part, _ := onlyPart(word)
 	subst, ok := part.(*syntax.CmdSubst)
-	if !ok || onlyCall(subst) == nil || a.functions["mktemp"] != nil || slices.Contains(a.shell.Functions, "mktemp") {
+	if !ok || onlyCall(subst) == nil || a.isFunction("mktemp") {
 		return false
 	}
 	for _, redirect := range subst.Stmts[0].Redirs {

@@ -19,7 +19,7 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 	if in.interactive && in.takesFunctions() {
 		return runInteractiveCommand(in, gate)
 	}
-	line := approval.Line{Text: in.operands[0], Dir: workDir(), Env: os.Environ(), Options: in.optionsOn()}
+	line := approval.Line{Text: in.operands[0], Dir: state.LiveDir(), Env: os.Environ(), Options: in.optionsOn()}
 	if len(in.operands) > 2 {
 		line.Args = in.operands[2:]
 	}

@@ -27,7 +27,7 @@ type environment struct {
 func newEnvironment(in *invocation, session approval.Session) *environment {
 	env := &environment{vars: os.Environ()}
 	env.set(approval.SessionVar, string(session))
-	env.set(state.OriginVar, origin(workDir(), false))
+	env.set(state.OriginVar, origin(state.LiveDir(), false))
 	// The calling shell put our path here, and bash takes it for its first $_.
 	if filepath.Base(os.Getenv("_")) == "safesh" {
 		env.set("_", in.bash)
@@ -76,13 +76,4 @@ func self() string {
 		return path
 	}
 	return "safesh"
-}
-
-// workDir returns the working directory. One that has been removed must not be
-// taken for a new one of the same name.
-func workDir() string {
-	if dir, err := os.Getwd(); err == nil {
-		return dir
-	}
-	return state.WorkDir() + " (deleted)"
 }

@@ -36,7 +36,7 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	gate.Ask = gate.Ask || ask == "true"
 	fd, err := strconv.Atoi(number)
 	fields := fieldReader{rest: args}
-	live := shellState{dir: workDir(), options: strings.Split(fields.one(), ":")}
+	live := shellState{dir: state.LiveDir(), options: strings.Split(fields.one(), ":")}
 	live.vars = append(os.Environ(), "GLOBIGNORE="+fields.one(), "CDPATH="+fields.one())
 	live.aliases = fields.table()
 	live.args = fields.rest

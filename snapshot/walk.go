@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -132,20 +133,29 @@ func (w *walker) reportProgress() (stop func()) {
 	return func() { close(done); reporting.Wait() }
 }
 
-// delegate gives entries of an open folder to an idle worker, or visits them now.
-func (w *worker) delegate(here *place, folder *handle, entries []dirent) {
-	select {
-	case other := <-w.idle:
-		folder.users.Add(1)
-		here.share.join()
-		w.running.Go(func() {
-			other.visit(here, folder.fd, entries)
-			other.leave(here.share)
-			folder.release()
-			w.idle <- other
-		})
-	default:
-		w.visit(here, folder.fd, entries)
+// divide visits entries of an open folder, step at a time. Whenever another worker
+// is idle it gets half of those that are left, so that work changes hands seldom.
+func (w *worker) divide(here *place, folder *handle, entries []dirent, step int) {
+	for len(entries) > 0 {
+		select {
+		case other := <-w.idle:
+			theirs := entries[len(entries)/2:]
+			entries = entries[:len(entries)/2]
+			folder.users.Add(1)
+			here.share.join()
+			w.running.Go(func() {
+				for rest := range slices.Chunk(theirs, step) {
+					other.visit(here, folder.fd, rest)
+				}
+				other.leave(here.share)
+				folder.release()
+				w.idle <- other
+			})
+		default:
+		}
+		n := min(step, len(entries))
+		w.visit(here, folder.fd, entries[:n])
+		entries = entries[n:]
 	}
 }
 
@@ -180,19 +190,20 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 			return
 		}
 		// Only a folder, or many files to lstat, is worth another worker's time.
-		files := entries[:0]
+		files, folders := entries[:0], []dirent(nil)
 		for _, entry := range entries {
 			if entry.kind == Dir {
-				w.delegate(here, folder, []dirent{entry})
+				folders = append(folders, entry)
 			} else {
 				files = append(files, entry)
 			}
 		}
 		if w.options.Sizes && len(files) >= 500 {
-			w.delegate(here, folder, files)
+			w.divide(here, folder, files, 250)
 		} else {
 			w.visit(here, folder.fd, files)
 		}
+		w.divide(here, folder, folders, 1)
 	}
 }
 
@@ -212,6 +223,7 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 	var fingerprint uint64
 	var bytes, dirs int64
 	var stat unix.Stat_t
+	sample := w.sample.wants(sampled{here.depth, here.path, ""})
 	for _, entry := range entries {
 		if entry.kind == 0 || w.options.Sizes && entry.kind == File {
 			if err := lstatAt(fd, entry.name, &stat); err != nil {
@@ -227,7 +239,7 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 			w.entries = append(w.entries, Entry{here.join(entry.name), entry.kind})
 		}
 		if w.options.Sizes {
-			bytes += w.note(here, fd, entry, &stat)
+			bytes += w.note(here, fd, entry, &stat, sample)
 		}
 		if entry.kind == Dir && w.ctx.Err() == nil {
 			dirs++
@@ -271,8 +283,8 @@ func hashEntry(folder uint64, entry dirent) uint64 {
 
 // note records what the summary shows of an entry, and returns its size. stat
 // is valid for a regular file.
-func (w *worker) note(here *place, fd int, entry dirent, stat *unix.Stat_t) int64 {
-	if w.sample.wants(sampled{here.depth, here.path, entry.name}) {
+func (w *worker) note(here *place, fd int, entry dirent, stat *unix.Stat_t, sample bool) int64 {
+	if sample && w.sample.wants(sampled{here.depth, here.path, entry.name}) {
 		w.sample.add(sampled{here.depth, here.path, strings.Clone(entry.name)})
 	}
 	if strings.HasSuffix(entry.name, ".git") && (entry.kind == Dir || filepath.Base(entry.name) == ".git") {

@@ -330,3 +330,34 @@ func TestRuntimeReviewPassesTheLinesOwnScratch(t *testing.T) {
 		t.Errorf("left: %v", left)
 	}
 }
+
+func TestFunctionNamedRmIsNotBypassed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	y := w.prompt(safeshBin, `rm() { echo "mine got $*"; }`)
+	y.expect("validate_rm "+w.requestID(y.enter("rm -rf build")), "a function named rm")
+	y.expect("rm -rf build", "mine got -rf -- /")
+	w.wantPresent("build/a.o")
+}
+
+func TestGuardProtectsFromARemovedDirectory(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes")
+	w.write("clean.sh", "mkdir gone; cd gone; rmdir ../gone; rm -rf ../../app\n")
+	w.want(w.sh("bash clean.sh"), 77, "working directory")
+	w.wantPresent("notes")
+}
+
+func TestLeavingThePromptReleasesWhatHasExpired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w.configure(`keep = "1h"`)
+	w.want(w.sh("rm -r build"), 0)
+	w.configure("keep_max = 1")
+	y := w.prompt(safeshBin, "")
+	y.press("exit\r")
+	y.end()
+	if log, _ := os.ReadFile(w.state + "/log.jsonl"); !strings.Contains(string(log), `"expired"`) {
+		t.Errorf("nothing expired:\n%s", log)
+	}
+}

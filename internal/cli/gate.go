@@ -25,7 +25,7 @@ func newGate() *approval.Gate {
 // lineHere returns text as a line for a new bash in this directory.
 func lineHere(text string) approval.Line {
 	options := strings.Split(os.Getenv("BASHOPTS")+":"+os.Getenv("SHELLOPTS"), ":")
-	return approval.Line{Text: text, Dir: state.WorkDir(), Env: os.Environ(), Options: options}
+	return approval.Line{Text: text, Dir: state.LiveDir(), Env: os.Environ(), Options: options}
 }
 
 func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }

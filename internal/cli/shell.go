@@ -1,7 +1,20 @@
 package cli
 
-import "safesh/shell"
+import (
+	"os"
 
-func init() {
-	roles[""] = func(argv []string) int { return shell.Main(argv, newGate()) }
+	"safesh/internal/config"
+	"safesh/shell"
+)
+
+func init() { roles[""] = runShell }
+
+func runShell(argv []string) int {
+	status := shell.Main(argv, newGate())
+	// With no daemon, leaving the prompt is a chance to release what has expired.
+	if isTerminal(os.Stdin) {
+		store := keptFiles()
+		store.Expire(config.Load(store.WorkDir))
+	}
+	return status
 }

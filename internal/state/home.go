@@ -37,3 +37,12 @@ func WorkDir() string {
 	}
 	return os.Getenv("PWD")
 }
+
+// LiveDir is WorkDir for resolving operands: a directory that has been removed
+// must not be taken for a new one of the same name.
+func LiveDir() string {
+	if dir, err := os.Getwd(); err == nil {
+		return dir
+	}
+	return WorkDir() + " (deleted)"
+}

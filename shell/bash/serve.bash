@@ -32,7 +32,8 @@ __safesh_find_link() {
 }
 
 __safesh_report() {
-	local dir=${PWD-}
+	local dir=${PWD-} shadowed=''
+	! builtin declare -F rm || shadowed=1
 	# The directory may have been moved, or removed and made anew.
 	[[ $dir == /* && $dir -ef . ]] || dir=$(command -p env pwd -P) || dir="${PWD-} (deleted)"
 	builtin printf '%s\0' '' $'\036safesh' state "$((++__safesh[turn]))" \
@@ -44,7 +45,7 @@ __safesh_report() {
 		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} \
 		${POSIXLY_CORRECT+"POSIXLY_CORRECT=$POSIXLY_CORRECT"} ${LANG+"LANG=$LANG"} ${TERM+"TERM=$TERM"} \
 		${LC_ALL+"LC_ALL=$LC_ALL"} ${LC_COLLATE+"LC_COLLATE=$LC_COLLATE"} ${LC_CTYPE+"LC_CTYPE=$LC_CTYPE"} \
-		"FUNCNEST=${__safesh[funcnest]}" $'\037safesh' >&0
+		"BASH_FUNC_rm%%=$shadowed" "FUNCNEST=${__safesh[funcnest]}" $'\037safesh' >&0
 	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
 }
 

@@ -43,9 +43,10 @@ func (l lab) tree() {
 
 	ours, theirs = compare(3,
 		func() time.Duration {
-			l.time(l.request()...)
+			l.time(validate...)
 			took := l.time(l.safesh, "-c", treeLine)
 			l.time(l.safesh, "undo")
+			validate = l.request()
 			return took
 		},
 		func() time.Duration {
