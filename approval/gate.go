@@ -175,16 +175,16 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 // Why a deletion cannot be undone, besides what the Keeper says.
 var errNoKeeper = errors.New("nothing keeps deleted files here")
 
-// A BypassError says that a call does not go through the rm guard.
-type BypassError struct{ Through string }
+// A bypassError says that a call does not go through the rm guard.
+type bypassError struct{ Through string }
 
-func (e BypassError) Error() string { return "rm runs through " + e.Through }
+func (e bypassError) Error() string { return "rm runs through " + e.Through }
 
 // forecast returns why the roots of a plan would not be kept, or nil.
 func (g *Gate) forecast(p *plan, bytes int64) error {
 	for _, d := range p.deletions {
 		if through := p.analysis.Calls[d.call].Bypass; through != "" && len(d.roots) > 0 {
-			return BypassError{through}
+			return bypassError{through}
 		}
 	}
 	if g.Keeper == nil {

@@ -51,13 +51,13 @@ func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64))
 	return s
 }
 
-// ErrSettled is returned for an answer to a request that no longer waits for one.
-var ErrSettled = errors.New("the request has expired, or has been answered or used meanwhile")
+// errSettled is returned for an answer to a request that no longer waits for one.
+var errSettled = errors.New("the request has expired, or has been answered or used meanwhile")
 
 // Approve arms one retry for exactly what a person was shown.
 func (g *Gate) Approve(s Summary) error {
 	if !s.Approvable() {
-		return ErrSettled
+		return errSettled
 	}
 	return g.answer(s.store, s.ID, journal.Approved, "", func(r *request) { s.arm(r, true) })
 }
@@ -66,7 +66,7 @@ func (g *Gate) Approve(s Summary) error {
 func (g *Gate) Reject(id ID, reason string) error {
 	_, store, err := lookup(id, state.WorkDir())
 	if err != nil {
-		return errors.Join(ErrSettled, err)
+		return errors.Join(errSettled, err)
 	}
 	return g.answer(store, id, journal.Rejected, reason, func(r *request) {
 		r.Status, r.Parts, r.Reason = statusRejected, nil, text.Raw(reason)
@@ -78,7 +78,7 @@ func (g *Gate) Reject(id ID, reason string) error {
 }
 
 func (g *Gate) answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
-	result := ErrSettled
+	result := errSettled
 	var entry journal.Entry
 	err := store.update(id, func(r *request) bool {
 		// A person who takes their time over the summary is not too late.

@@ -1,9 +1,10 @@
 package approval
 
 import (
-	"os"
 	"strconv"
 	"strings"
+
+	"golang.org/x/sys/unix"
 )
 
 func findProcess(pid int) (process, bool) {
@@ -34,6 +35,18 @@ func procList(pid int, name string) []string {
 
 // procFile returns "" for a process that is gone or that we may not read.
 func procFile(pid int, name string) string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/" + name)
-	return string(data)
+	// Package os would set up the poller first, at a cost to every -c line.
+	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	var data []byte
+	for buffer := make([]byte, 1024); ; {
+		n, _ := unix.Read(fd, buffer)
+		if n <= 0 {
+			return string(data)
+		}
+		data = append(data, buffer[:n]...)
+	}
 }

@@ -19,8 +19,8 @@ type Replacement struct {
 	Roots []string
 }
 
-// ErrRewrite is returned when a rewritten line does not read back as intended.
-var ErrRewrite = errors.New("the line could not be rewritten exactly")
+// errRewrite is returned when a rewritten line does not read back as intended.
+var errRewrite = errors.New("the line could not be rewritten exactly")
 
 // Rewrite returns the line with the replacements made and no other byte
 // changed. Each call must be free of obstacles. The result is analysed again,
@@ -34,7 +34,7 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 	line, ok := an.replace(trial)
 	again := analyze(newProgram(line), an.shell, nil)
 	if !ok || again.exceeded != 0 || len(again.calls) != len(an.Calls) {
-		return "", ErrRewrite
+		return "", errRewrite
 	}
 	for _, r := range trial {
 		call := again.calls[r.Call]
@@ -42,11 +42,11 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 		if !slices.Equal(call.Rm.Flags, flags) || !slices.EqualFunc(call.Operands, r.Roots, func(w Word, root string) bool {
 			return w.Text == root && w.Pattern == "" && w.Obstacle.Cause == 0
 		}) {
-			return "", ErrRewrite
+			return "", errRewrite
 		}
 	}
 	if line, ok = an.replace(replacements); !ok {
-		return "", ErrRewrite
+		return "", errRewrite
 	}
 	return line, nil
 }

@@ -1,18 +1,14 @@
 package shell
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"sync/atomic"
-
-	"golang.org/x/term"
 
 	"safesh/approval"
 	"safesh/internal/report"
+	"safesh/internal/tty"
 )
 
 // An audience is whoever reads the gate's messages.
@@ -26,7 +22,7 @@ type audience interface {
 type person interface {
 	// watch runs work, which counts entries as it goes, until it ends. Ctrl-C
 	// cancels its context.
-	watch(work func(context.Context), entries *atomic.Int64)
+	watch(work func(ctx context.Context, progress func(entries int64)))
 	// answer reads one line, which was typed after the question was shown.
 	answer(question string) string
 	colour() bool
@@ -53,8 +49,7 @@ func admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, li
 // ask shows a request's summary, and reports whether the person approved it.
 func ask(gate *approval.Gate, id approval.ID, who person, to audience) bool {
 	var summary approval.Summary
-	var entries atomic.Int64
-	who.watch(func(ctx context.Context) { summary = gate.Inspect(ctx, id, entries.Store) }, &entries)
+	who.watch(func(ctx context.Context, progress func(int64)) { summary = gate.Inspect(ctx, id, progress) })
 	to.say(report.Summary(summary, who.colour()))
 	if !summary.Approvable() {
 		return false
@@ -106,34 +101,19 @@ type standardStreams struct{}
 func (standardStreams) say(message string) { fmt.Fprint(os.Stderr, message) }
 
 func (s standardStreams) person() person {
-	if term.IsTerminal(0) && term.IsTerminal(2) {
+	if tty.Is(os.Stdin, os.Stderr) {
 		return s
 	}
 	return nil
 }
 
-func (standardStreams) colour() bool { return wantsColour(os.Getenv("TERM")) }
+func (standardStreams) colour() bool { return tty.WantsColour(os.Getenv("TERM")) }
 
-func (standardStreams) watch(work func(context.Context), _ *atomic.Int64) {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
-	defer stop()
-	work(ctx)
+func (standardStreams) watch(work func(context.Context, func(int64))) {
+	tty.Watch(report.Progress, work)
 }
 
-func (s standardStreams) answer(question string) string {
-	if err := discardInput(0); err != nil {
-		s.say(report.Error(err))
-		return ""
-	}
-	s.say(question)
-	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
-	if err != nil {
-		s.say("\n")
-		return ""
-	}
+func (standardStreams) answer(question string) string {
+	line, _ := tty.Ask(os.Stderr, question)
 	return line
-}
-
-func wantsColour(terminalType string) bool {
-	return os.Getenv("NO_COLOR") == "" && terminalType != "dumb"
 }

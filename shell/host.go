@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"safesh/shell/editor"
+	"safesh/shell/internal/editor"
 )
 
 // An editorHost answers the editor's questions from the live bash.

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"safesh/shell/editor"
+	"safesh/shell/internal/editor"
 )
 
 var (

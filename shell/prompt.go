@@ -14,7 +14,8 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/report"
-	"safesh/shell/editor"
+	"safesh/internal/tty"
+	"safesh/shell/internal/editor"
 )
 
 // runPrompt is the interactive shell.
@@ -111,7 +112,7 @@ func (t *terminal) say(message string) { t.Write(message) }
 func (t *terminal) person() person     { return t }
 func (t *terminal) offer(text string)  { t.editor.Offer(text) }
 func (t *terminal) hasInput() bool     { return len(t.keys) > 0 }
-func (t *terminal) colour() bool       { return wantsColour(t.Type()) }
+func (t *terminal) colour() bool       { return tty.WantsColour(t.Type()) }
 
 func (t *terminal) readLine(prompt string) (string, error) {
 	if t.session.rebound {
@@ -121,16 +122,17 @@ func (t *terminal) readLine(prompt string) (string, error) {
 	return t.editor.ReadLine(prompt)
 }
 
-func (t *terminal) watch(work func(context.Context), entries *atomic.Int64) {
+func (t *terminal) watch(work func(context.Context, func(int64))) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var done atomic.Bool
+	var entries atomic.Int64
 	go func() {
 		defer done.Store(true)
-		work(ctx)
+		work(ctx, entries.Store)
 	}()
-	const step, quiet = 5 * time.Millisecond, 300 * time.Millisecond
-	shown, due := "", time.Now().Add(quiet)
+	const step = 5 * time.Millisecond
+	shown, counted := "", int64(0)
 	for !done.Load() {
 		if t.failure = t.wait(step); t.failure != nil {
 			cancel()
@@ -138,8 +140,8 @@ func (t *terminal) watch(work func(context.Context), entries *atomic.Int64) {
 		} else if at := t.signalKey(t.keys); at >= 0 {
 			t.keys = t.keys[at+1:]
 			cancel()
-		} else if time.Now().After(due) {
-			shown, due = report.Progress(entries.Load()), time.Now().Add(quiet)
+		} else if n := entries.Load(); n != counted {
+			shown, counted = report.Progress(n), n
 			t.Write("\r" + shown)
 		}
 	}

@@ -23,8 +23,6 @@ func unsentBytes(fd int) int {
 	return n
 }
 
-func discardInput(fd int) error { return unix.IoctlSetPointerInt(fd, unix.TIOCFLUSH, unix.TCIFLUSH) }
-
 // commandLineOf returns a process's arguments, each ended by NUL, or "".
 func commandLineOf(pid int) string {
 	_, argv := describeProcess(pid)

@@ -29,8 +29,6 @@ func unsentBytes(fd int) int {
 	return n
 }
 
-func discardInput(fd int) error { return unix.IoctlSetInt(fd, unix.TCFLSH, unix.TCIFLUSH) }
-
 // commandLineOf returns a process's arguments, each ended by NUL, or "".
 func commandLineOf(pid int) string {
 	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")

@@ -9,8 +9,8 @@ import (
 	"time"
 )
 
-// ListLimit is the size of the largest tree whose entries are listed.
-const ListLimit = 10_000
+// listLimit is the size of the largest tree whose entries are listed.
+const listLimit = 10_000
 
 // A Tree is what a walk found. It is the same each time for the same files.
 type Tree struct {
@@ -210,7 +210,7 @@ func (w *walker) tree(workers []*worker) Tree {
 		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest.values,
 		Outside: all.outside.values, OutsideCount: all.outsideCount, gitDirs: all.gitDirs.values,
 	}
-	if tree.Counts.Total <= ListLimit {
+	if tree.Counts.Total <= listLimit {
 		tree.Entries = all.entries
 	}
 	for i, root := range w.roots {

@@ -15,10 +15,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// WalkLimit is the number of entries at which every walk stops.
-const WalkLimit = 5_000_000
+// walkLimit is the number of entries at which every walk stops.
+const walkLimit = 5_000_000
 
-// The errors of a walk that went past WalkOptions.MaxEntries, or WalkLimit.
+// The errors of a walk that went past WalkOptions.MaxEntries, or walkLimit.
 var (
 	ErrTooMany   = errors.New("more entries than max_entries")
 	ErrWalkLimit = errors.New("more than 5 million entries, the limit of a walk")
@@ -33,7 +33,7 @@ type WalkOptions struct {
 	MaxEntries int64
 	// ExemptGenerated keeps folders that a tool regenerates out of MaxEntries.
 	ExemptGenerated bool
-	// List fills in Tree.Entries, unless there are more than ListLimit.
+	// List fills in Tree.Entries, unless there are more than listLimit.
 	List bool
 	// Progress is told the number of entries so far, during a long walk.
 	Progress func(entries int64)
@@ -235,7 +235,7 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 		hash := hashEntry(here.hash, entry)
 		fingerprint += hash
 		w.counts.add(entry.kind)
-		if w.options.List && w.seen.Load() <= ListLimit {
+		if w.options.List && w.seen.Load() <= listLimit {
 			w.entries = append(w.entries, Entry{here.join(entry.name), entry.kind})
 		}
 		if w.options.Sizes {
@@ -258,7 +258,7 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 
 // admit counts entries against the limits.
 func (w *walker) admit(here *place, n int64) bool {
-	if w.seen.Add(n) > WalkLimit {
+	if w.seen.Add(n) > walkLimit {
 		w.fail(ErrWalkLimit)
 	}
 	if !here.generated && w.counted.Add(n) > w.options.MaxEntries && w.options.MaxEntries > 0 {

@@ -15,9 +15,9 @@ import (
 
 // Why an approved call is stopped, besides a failure to keep.
 var (
-	ErrChanged   = errors.New("it has changed since the review, and could not be put back")
-	ErrElsewhere = errors.New("a link above it now leads somewhere else")
-	ErrHolds     = errors.New("it now holds a mount point or kept files")
+	errChanged   = errors.New("it has changed since the review, and could not be put back")
+	errElsewhere = errors.New("a link above it now leads somewhere else")
+	errHolds     = errors.New("it now holds a mount point or kept files")
 )
 
 // A Stop is an approved call that was not carried out.
@@ -79,12 +79,12 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 			continue
 		}
 		if err == nil && root.Path != path {
-			err = ErrElsewhere
+			err = errElsewhere
 		}
 		if err == nil && !grant.Undo {
 			var changed bool
 			if changed, err = granted.Changed(context.Background()); changed {
-				err = ErrChanged
+				err = errChanged
 			}
 		}
 		if err != nil {
@@ -95,7 +95,7 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 	mounts, _ := snapshot.MountPoints()
 	for _, place := range append(mounts, g.Store.areas()...) {
 		if root, found := doomed.covering(place); found {
-			return nil, nil, &fs.PathError{Op: "check", Path: root, Err: ErrHolds}
+			return nil, nil, &fs.PathError{Op: "check", Path: root, Err: errHolds}
 		}
 	}
 	return present, missing, nil

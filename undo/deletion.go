@@ -8,8 +8,8 @@ import (
 	"safesh/internal/text"
 )
 
-// ErrNotKept is the answer to an ID under which nothing is kept.
-var ErrNotKept = errors.New("nothing is kept under that ID")
+// errNotKept is the answer to an ID under which nothing is kept.
+var errNotKept = errors.New("nothing is kept under that ID")
 
 // A Deletion is what one line removed and can still be put back.
 type Deletion struct {

@@ -17,10 +17,10 @@ import (
 // Why a root is not kept, besides what the system says.
 var (
 	ErrTurnedOff  = errors.New(`undo is turned off (keep = "0s")`)
-	ErrTooLarge   = errors.New("it is larger than keep_max")
-	ErrNearlyFull = errors.New("the disk is nearly full")
-	ErrNoArea     = errors.New("its file system has no writable place for a holding area")
-	ErrImmovable  = errors.New("its file system cannot move it without copying (as with a folder from a container's image)")
+	errTooLarge   = errors.New("it is larger than keep_max")
+	errNearlyFull = errors.New("the disk is nearly full")
+	errNoArea     = errors.New("its file system has no writable place for a holding area")
+	errImmovable  = errors.New("its file system cannot move it without copying (as with a folder from a container's image)")
 )
 
 // A keeping moves the roots of one rm call into holding areas.
@@ -91,7 +91,7 @@ func (f *filling) take(path string, bytes int64) error {
 
 func moveError(path string, err error) error {
 	if errors.Is(err, unix.EXDEV) {
-		err = ErrImmovable
+		err = errImmovable
 	}
 	return &fs.PathError{Op: "safesh cannot keep", Path: path, Err: err}
 }
@@ -109,7 +109,7 @@ func (k *keeping) rehearse(path string) error {
 		return nil
 	}
 	if err == nil { // a file system that imitates rename has let it through
-		err = cmp.Or(unix.Rename(f.path(), path), ErrImmovable)
+		err = cmp.Or(unix.Rename(f.path(), path), errImmovable)
 	}
 	return moveError(path, err)
 }
@@ -137,7 +137,7 @@ func (k *keeping) fillingFor(dir string) (*filling, error) {
 		k.byParent[dir] = k.fillings[i]
 		return k.fillings[i], nil
 	}
-	return nil, &fs.PathError{Op: "safesh cannot keep files from", Path: dir, Err: ErrNoArea}
+	return nil, &fs.PathError{Op: "safesh cannot keep files from", Path: dir, Err: errNoArea}
 }
 
 // begin makes a bundle with an empty record.

@@ -35,7 +35,7 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 	for _, root := range roots {
 		dir := filepath.Dir(root)
 		if !roomy[dir] && !store.couldMakeRoom(dir) {
-			return ErrNearlyFull
+			return errNearlyFull
 		}
 		roomy[dir] = true
 		if err := trial.rehearse(root); err != nil && (!isFull(err) || store.reclaimable(dir) == 0) {
@@ -60,7 +60,7 @@ func withinLimits(settings config.Settings, bytes int64) error {
 	case settings.Keep <= 0:
 		return ErrTurnedOff
 	case bytes > settings.KeepMax:
-		return ErrTooLarge
+		return errTooLarge
 	}
 	return nil
 }

@@ -20,7 +20,7 @@ type Purge struct {
 func (s Store) Purge(id string) (Purge, error) {
 	bundles := bundlesIn(s.areas()...)
 	if !slices.ContainsFunc(bundles, func(b bundle) bool { return b.id == id }) {
-		return Purge{}, ErrNotKept
+		return Purge{}, errNotKept
 	}
 	return s.purge(slices.DeleteFunc(bundles, func(b bundle) bool { return b.id != id })), nil
 }

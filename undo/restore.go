@@ -88,7 +88,7 @@ func (s Store) Restore(id string) (Restoration, error) {
 	if len(r.Restored) > 0 {
 		s.log(journal.Entry{Event: journal.Restored, Deletion: id, Roots: text.Raws(r.Restored)})
 	} else if len(r.Left) == 0 {
-		return r, ErrNotKept
+		return r, errNotKept
 	}
 	return r, nil
 }

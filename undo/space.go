@@ -67,7 +67,7 @@ func (s Store) releaseOldest(dir, spared string) (bytes int64, released bool) {
 		}
 	}
 	for _, b := range bundles {
-		if !b.released && b.id != spared && s.expireBundle(&b, ErrNearlyFull.Error()) && s.erase(b, wait, never) == nil {
+		if !b.released && b.id != spared && s.expireBundle(&b, errNearlyFull.Error()) && s.erase(b, wait, never) == nil {
 			return max(b.bytes, 0), true
 		}
 	}

@@ -224,7 +224,7 @@ func TestForecastMovesAndLeavesNothing(t *testing.T) {
 	if names, _ := listDir("."); len(names) != 3 || len(Keeper{}.Areas()) > 0 {
 		t.Errorf("left %v and %v", names, Keeper{}.Areas())
 	}
-	if err := (Keeper{}).Forecast(settings, roots, 11); !errors.Is(err, ErrTooLarge) {
+	if err := (Keeper{}).Forecast(settings, roots, 11); !errors.Is(err, errTooLarge) {
 		t.Errorf("above keep_max: %v", err)
 	}
 	if err := (Keeper{}).Forecast(config.Settings{KeepMax: 10}, roots, 1); !errors.Is(err, ErrTurnedOff) {

@@ -190,7 +190,7 @@ func (r *removal) admit(dir string, bytes int64) error {
 		return err
 	}
 	if !r.roomy[dir] && !r.store.makeRoom(dir, r.id) {
-		return ErrNearlyFull
+		return errNearlyFull
 	}
 	r.roomy[dir] = true
 	return nil

@@ -9,10 +9,6 @@ import (
 	"safesh/internal/report"
 )
 
-func init() {
-	commands = append(commands, command{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck})
-}
-
 // maxInput is past the gate's limit on a line, so that the gate names that limit.
 const maxInput = 4<<20 + 1
 

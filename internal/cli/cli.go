@@ -9,9 +9,11 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"safesh/internal/text"
+	"safesh/undo"
 )
 
 // statusUsage is the exit status for a wrong command line.
@@ -25,27 +27,45 @@ type command struct {
 	run     func(c command, args []string) int
 }
 
-var (
-	commands []command
-	// roles holds what to do for a program name, given the whole argv. The
-	// empty name is the shell.
-	roles = map[string]func(argv []string) int{}
-)
+// commands lists the subcommands, in the order of the help.
+func commands() []command {
+	return []command{
+		{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck},
+		{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate},
+		{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview},
+		{"undo", "[ID]", "Put back a deletion, by default this session's latest.", runUndo},
+		{"purge", "[ID | --all]", "Erase kept files and free their space, by default this session's latest.", runPurge},
+		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
+		{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo},
+		{
+			"setup", "[--dry-run] [--remove] [--hook | --shell] pi|opencode|gemini|claude|codex",
+			"Make the smallest change to a coding agent's settings that guards it.", runSetup,
+		},
+		{"hook", "claude|codex|gemini", "Answer a coding agent's hook, which `safesh setup` installs.", runHook},
+		{"doctor", "", "Prove that the shell that runs this command is guarded, or say what to fix.", runDoctor},
+		{"--help", "", "Show this help.", runHelp},
+		{"--version", "", "Show the version.", runVersion},
+	}
+}
 
 // Main picks the role from argv[0] and the arguments, and returns the exit status.
 func Main(argv []string) int {
-	name := strings.TrimPrefix(filepath.Base(argv[0]), "-")
-	if role, ok := roles[name]; ok {
-		return role(argv)
+	switch strings.TrimPrefix(filepath.Base(argv[0]), "-") {
+	case "rm":
+		return guardRm(argv)
+	case undo.SweepName:
+		return runSweep(argv)
+	case "bash":
+		return runShell(argv)
+	case "validate_rm":
+		argv = slices.Insert(slices.Clone(argv), 1, "validate")
 	}
-	if name != "bash" && len(argv) > 1 {
-		for _, c := range commands {
-			if c.name == argv[1] {
-				return c.run(c, argv[2:])
-			}
+	for _, c := range commands() {
+		if len(argv) > 1 && c.name == argv[1] {
+			return c.run(c, argv[2:])
 		}
 	}
-	return roles[""](argv)
+	return runShell(argv)
 }
 
 // flags returns an empty flag set for parse.

@@ -12,10 +12,6 @@ import (
 	"safesh/internal/report"
 )
 
-func init() {
-	commands = append(commands, command{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo})
-}
-
 func runDemo(c command, args []string) int {
 	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
 		return status

@@ -9,14 +9,6 @@ import (
 	"safesh/undo"
 )
 
-func init() {
-	commands = append(commands, command{
-		name:    "doctor",
-		summary: "Prove that the shell that runs this command is guarded, or say what to fix.",
-		run:     runDoctor,
-	})
-}
-
 func runDoctor(c command, args []string) int {
 	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
 		return status

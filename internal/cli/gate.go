@@ -1,18 +1,12 @@
 package cli
 
 import (
-	"context"
-	"fmt"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
-
-	"golang.org/x/term"
 
 	"safesh/approval"
-	"safesh/internal/report"
 	"safesh/internal/state"
+	"safesh/internal/tty"
 	"safesh/undo"
 )
 
@@ -28,26 +22,4 @@ func lineHere(text string) approval.Line {
 	return approval.Line{Text: text, Dir: state.LiveDir(), Env: os.Environ(), Options: options}
 }
 
-func isTerminal(file *os.File) bool { return term.IsTerminal(int(file.Fd())) }
-
-func useColour() bool {
-	return isTerminal(os.Stdout) && os.Getenv("NO_COLOR") == "" && os.Getenv("TERM") != "dumb"
-}
-
-// walking runs a walk that Ctrl-C cancels, and shows its progress on a terminal.
-func walking(walk func(context.Context, func(int64)) approval.Summary) approval.Summary {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
-	defer stop()
-	if !isTerminal(os.Stderr) {
-		return walk(ctx, nil)
-	}
-	shown := ""
-	summary := walk(ctx, func(entries int64) {
-		shown = report.Progress(entries)
-		fmt.Fprint(os.Stderr, "\r", shown)
-	})
-	if shown != "" {
-		fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", len(shown)+2), "\r")
-	}
-	return summary
-}
+func useColour() bool { return tty.Is(os.Stdout) && tty.WantsColour(os.Getenv("TERM")) }

@@ -3,19 +3,11 @@ package cli
 import (
 	"fmt"
 	"runtime/debug"
-	"slices"
 	"strings"
 )
 
 // version is set when a release is built.
 var version string
-
-func init() {
-	commands = append(commands,
-		command{"--help", "", "Show this help.", runHelp},
-		command{"--version", "", "Show the version.", runVersion},
-	)
-}
 
 const helpHead = `safesh is bash, except that a recursive, forced rm is shown first and can be undone.
 
@@ -33,11 +25,8 @@ Settings: $SAFESH_CONFIG, or ~/.config/safesh/config.toml. Manual: man safesh, o
 `
 
 func runHelp(command, []string) int {
-	order := strings.Fields("check validate review undo purge log demo setup hook doctor --help --version")
-	listed := slices.Clone(commands)
-	slices.SortFunc(listed, func(a, b command) int { return slices.Index(order, a.name) - slices.Index(order, b.name) })
 	fmt.Print(helpHead)
-	for _, c := range listed {
+	for _, c := range commands() {
 		fmt.Printf("  %s\n      %s\n", strings.TrimSpace("safesh "+c.name+" "+c.usage), c.summary)
 	}
 	fmt.Print(helpTail)

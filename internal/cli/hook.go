@@ -25,15 +25,6 @@ const (
 	hookLimit = 50 * time.Second
 )
 
-func init() {
-	commands = append(commands, command{
-		name:    "hook",
-		usage:   "claude|codex|gemini",
-		summary: "Answer a coding agent's hook, which `safesh setup` installs.",
-		run:     runHook,
-	})
-}
-
 func runHook(c command, args []string) int {
 	operands, status, ok := c.parse(c.flags(), args, 1, 1)
 	if !ok {

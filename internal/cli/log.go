@@ -9,10 +9,6 @@ import (
 	"safesh/internal/report"
 )
 
-func init() {
-	commands = append(commands, command{"log", "[--all] [--json]", "show what was asked, decided and removed, and what can be undone", runLog})
-}
-
 func runLog(c command, args []string) int {
 	flags := c.flags()
 	all, asJSON := flags.Bool("all", false, ""), flags.Bool("json", false, "")

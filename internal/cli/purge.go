@@ -8,17 +8,6 @@ import (
 	"safesh/undo"
 )
 
-func init() {
-	commands = append(commands, command{"purge", "[ID | --all]", "erase kept files and free their space (default: this session's latest deletion)", runPurge})
-	roles[undo.SweepName] = func(argv []string) int {
-		if len(argv) != 3 {
-			return statusUsage
-		}
-		undo.Store{DataDir: argv[1], WorkDir: argv[2]}.Sweep()
-		return 0
-	}
-}
-
 func runPurge(c command, args []string) int {
 	flags := c.flags()
 	all := flags.Bool("all", false, "")
@@ -49,5 +38,14 @@ func runPurge(c command, args []string) int {
 		return 1
 	}
 	fmt.Print(report.Purge(purge, store.Deletions()))
+	return 0
+}
+
+// runSweep is the background process that erases what has been released.
+func runSweep(argv []string) int {
+	if len(argv) != 3 {
+		return statusUsage
+	}
+	undo.Store{DataDir: argv[1], WorkDir: argv[2]}.Sweep()
 	return 0
 }

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"bufio"
 	"context"
 	"fmt"
 	"os"
@@ -11,11 +10,8 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/report"
+	"safesh/internal/tty"
 )
-
-func init() {
-	commands = append(commands, command{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview})
-}
 
 func runReview(c command, args []string) int {
 	operands, status, ok := c.parse(c.flags(), args, 0, 1)
@@ -26,11 +22,11 @@ func runReview(c command, args []string) int {
 		fmt.Fprint(os.Stderr, report.ReviewRefused("this is a coding agent's shell: "+evidence))
 		return approval.Deny.Status()
 	}
-	if !isTerminal(os.Stdin) || !isTerminal(os.Stdout) {
+	if !tty.Is(os.Stdin, os.Stdout) {
 		fmt.Fprint(os.Stderr, report.ReviewRefused("this is not a terminal"))
 		return approval.Deny.Status()
 	}
-	r := reviewer{gate: newGate(), input: bufio.NewReader(os.Stdin)}
+	r := reviewer{gate: newGate()}
 	if len(operands) == 1 {
 		return r.open(approval.ID(operands[0]))
 	}
@@ -44,7 +40,7 @@ func runReview(c command, args []string) int {
 			fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
 			return approval.Deny.Status()
 		}
-		answer, ok := r.ask(report.ReviewPick)
+		answer, ok := tty.Ask(os.Stdout, report.ReviewPick)
 		if n, err := strconv.Atoi(answer); err == nil && len(answer) < 8 && n >= 1 && n <= len(list) {
 			answer = string(list[n-1].ID)
 		}
@@ -60,10 +56,7 @@ func runReview(c command, args []string) int {
 
 const ownRequest = "the request comes from this very session"
 
-type reviewer struct {
-	gate  *approval.Gate
-	input *bufio.Reader
-}
+type reviewer struct{ gate *approval.Gate }
 
 // owns reports whether a request was raised by the guarded shell that we run in.
 func (r reviewer) owns(session approval.Session) bool {
@@ -76,9 +69,8 @@ func (r reviewer) open(id approval.ID) int {
 		fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
 		return approval.Deny.Status()
 	}
-	summary := walking(func(ctx context.Context, progress func(int64)) approval.Summary {
-		return r.gate.Inspect(ctx, id, progress)
-	})
+	var summary approval.Summary
+	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) { summary = r.gate.Inspect(ctx, id, progress) })
 	fmt.Print(report.Summary(summary, useColour()))
 	question := report.ReviewAnswer
 	switch summary.State {
@@ -90,11 +82,11 @@ func (r reviewer) open(id approval.ID) int {
 	}
 	var err error
 	approved := false
-	switch answer, _ := r.ask(question); strings.ToLower(answer) {
+	switch answer, _ := tty.Ask(os.Stdout, question); strings.ToLower(answer) {
 	case "y", "yes":
 		approved, err = true, r.gate.Approve(summary)
 	case "n", "no":
-		reason, _ := r.ask(report.ReviewReason)
+		reason, _ := tty.Ask(os.Stdout, report.ReviewReason)
 		err = r.gate.Reject(id, reason)
 	default:
 		return 0
@@ -105,17 +97,4 @@ func (r reviewer) open(id approval.ID) int {
 	}
 	fmt.Print(report.Answered(id, approved))
 	return 0
-}
-
-// ask reads one line. Keys that were typed before the question do not count.
-func (r reviewer) ask(question string) (answer string, ok bool) {
-	r.input.Reset(os.Stdin)
-	discardInput(os.Stdin)
-	fmt.Print(question)
-	line, err := r.input.ReadString('\n')
-	if err != nil {
-		fmt.Println()
-		return "", false
-	}
-	return strings.TrimSpace(line), true
 }

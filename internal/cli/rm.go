@@ -14,10 +14,9 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/report"
 	"safesh/internal/state"
+	"safesh/internal/tty"
 	"safesh/undo"
 )
-
-func init() { roles["rm"] = guardRm }
 
 // statusNoRm is the shell's status for a command that cannot be run.
 const statusNoRm = 127
@@ -55,7 +54,7 @@ func guardRm(argv []string) int {
 	guard.Settings = config.Load(origin.Dir)
 	guard.Unkept = func(cause error) {
 		// What a script captures is rm's output and nothing else. The log has this too.
-		if isTerminal(os.Stderr) && !errors.Is(cause, undo.ErrTurnedOff) {
+		if tty.Is(os.Stderr) && !errors.Is(cause, undo.ErrTurnedOff) {
 			fmt.Fprint(os.Stderr, report.Unkept(cause))
 		}
 	}

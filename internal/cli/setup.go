@@ -10,15 +10,6 @@ import (
 	"safesh/internal/text"
 )
 
-func init() {
-	commands = append(commands, command{
-		name:    "setup",
-		usage:   "[--dry-run] [--remove] [--hook | --shell] pi|opencode|gemini|claude|codex",
-		summary: "Make the smallest change to a coding agent's settings that guards it.",
-		run:     runSetup,
-	})
-}
-
 func runSetup(c command, args []string) int {
 	set := c.flags()
 	dryRun := set.Bool("dry-run", false, "")

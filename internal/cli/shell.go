@@ -4,15 +4,14 @@ import (
 	"os"
 
 	"safesh/internal/config"
+	"safesh/internal/tty"
 	"safesh/shell"
 )
-
-func init() { roles[""] = runShell }
 
 func runShell(argv []string) int {
 	status := shell.Main(argv, newGate())
 	// With no daemon, leaving the prompt is a chance to release what has expired.
-	if isTerminal(os.Stdin) {
+	if tty.Is(os.Stdin) {
 		store := keptFiles()
 		store.Expire(config.Load(store.WorkDir))
 	}

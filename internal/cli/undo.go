@@ -11,10 +11,6 @@ import (
 	"safesh/undo"
 )
 
-func init() {
-	commands = append(commands, command{"undo", "[ID]", "put back a deletion (default: this session's latest)", runUndo})
-}
-
 func runUndo(c command, args []string) int {
 	operands, status, ok := c.parse(c.flags(), args, 0, 1)
 	if !ok {

@@ -8,13 +8,8 @@ import (
 	"safesh/approval"
 	"safesh/internal/report"
 	"safesh/internal/state"
+	"safesh/internal/tty"
 )
-
-func init() {
-	validate := command{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate}
-	commands = append(commands, validate)
-	roles["validate_rm"] = func(argv []string) int { return runValidate(validate, argv[1:]) }
-}
 
 func runValidate(c command, args []string) int {
 	flags := c.flags()
@@ -23,8 +18,9 @@ func runValidate(c command, args []string) int {
 	if !ok {
 		return status
 	}
-	summary := walking(func(ctx context.Context, progress func(int64)) approval.Summary {
-		return newGate().Validate(ctx, approval.ID(operands[0]), state.WorkDir(), progress)
+	var summary approval.Summary
+	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) {
+		summary = newGate().Validate(ctx, approval.ID(operands[0]), state.WorkDir(), progress)
 	})
 	switch {
 	case *asJSON:

@@ -79,11 +79,11 @@ func (f *Fault) Error() string {
 	return fmt.Sprintf("%s:%d: %s", f.Path, f.Line, f.Cause)
 }
 
-// ProjectFile is the name of a project's settings.
-const ProjectFile = ".safesh.toml"
+// projectFile is the name of a project's settings.
+const projectFile = ".safesh.toml"
 
-// Defaults returns the settings that hold without any file.
-func Defaults() Settings {
+// defaults returns the settings that hold without any file.
+func defaults() Settings {
 	return Settings{
 		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
 		Keep: 24 * time.Hour, KeepMax: 10 << 30, Rules: intercept.BuiltinRules(),
@@ -104,7 +104,7 @@ func Path() string {
 
 // Load returns the user's settings, tightened by the project files at and above dir.
 func Load(dir string) Settings {
-	settings := Defaults()
+	settings := defaults()
 	settings.read(Path(), false)
 	settings.Tighten(dir)
 	return settings
@@ -117,7 +117,7 @@ func (s *Settings) Tighten(dir string) {
 	}
 	for ; filepath.IsAbs(dir) && !s.visited[dir]; dir = filepath.Dir(dir) {
 		s.visited[dir] = true
-		path := filepath.Join(dir, ProjectFile)
+		path := filepath.Join(dir, projectFile)
 		if info, err := os.Lstat(path); err == nil && !planted(info, dir) {
 			s.read(path, true)
 		}

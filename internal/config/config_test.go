@@ -31,7 +31,7 @@ func load(t *testing.T, user, project string) Settings {
 	dir := t.TempDir()
 	t.Setenv("HOME", "/home/dev")
 	t.Setenv("SAFESH_CONFIG", dir+"/config.toml")
-	for name, content := range map[string]string{"config.toml": user, ProjectFile: project} {
+	for name, content := range map[string]string{"config.toml": user, projectFile: project} {
 		if err := os.WriteFile(filepath.Join(dir, name), []byte(content), 0o644); err != nil {
 			t.Fatal(err)
 		}
@@ -88,7 +88,7 @@ func TestFaultsNameTheLineAndCause(t *testing.T) {
 		if got.Fault == nil || !strings.Contains(got.Fault.Error(), "config.toml"+want) {
 			t.Errorf("%q: %v, want %s", content, got.Fault, want)
 		}
-		if got.Fault = nil; !reflect.DeepEqual(got, Defaults()) {
+		if got.Fault = nil; !reflect.DeepEqual(got, defaults()) {
 			t.Errorf("%q did not leave the defaults", content)
 		}
 	}

@@ -25,7 +25,7 @@ func GuardDir() (string, error) {
 	for _, place := range []func() (string, error){
 		func() (string, error) { return DataDir(), nil },
 		func() (string, error) { return TempDir(), MakePrivate(TempDir()) }, // anyone could have made this one
-		func() (string, error) { return WorkspaceDir(WorkDir()) },
+		func() (string, error) { return workspaceDir(WorkDir()) },
 	} {
 		base, err := place()
 		if base == "" && err == nil || strings.Contains(base, ":") {

@@ -36,7 +36,7 @@ func RequestDir(workDir string) (string, error) {
 			return dir, nil
 		}
 	}
-	base, err := WorkspaceDir(workDir)
+	base, err := workspaceDir(workDir)
 	if err == nil {
 		err = makeWritable(filepath.Join(base, requestsName))
 	}
@@ -81,9 +81,9 @@ func RequestDirs(workDir string) []string {
 	return dirs
 }
 
-// WorkspaceDir returns a private folder in the workspace around workDir, which
+// workspaceDir returns a private folder in the workspace around workDir, which
 // git ignores, and creates it if need be.
-func WorkspaceDir(workDir string) (string, error) {
+func workspaceDir(workDir string) (string, error) {
 	if !filepath.IsAbs(workDir) {
 		return "", errors.New("the working directory is unknown")
 	}

@@ -1,0 +1,63 @@
+// Package tty talks to a person on this process's own terminal.
+package tty
+
+import (
+	"bufio"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"golang.org/x/term"
+)
+
+// Is reports whether all the files are terminals.
+func Is(files ...*os.File) bool {
+	for _, file := range files {
+		if !term.IsTerminal(int(file.Fd())) {
+			return false
+		}
+	}
+	return true
+}
+
+// WantsColour reports whether to use colour on a terminal of this type.
+func WantsColour(terminalType string) bool {
+	return os.Getenv("NO_COLOR") == "" && terminalType != "dumb"
+}
+
+// Ask puts a question and reads one line. Keys typed earlier never answer it.
+func Ask(out io.Writer, question string) (answer string, ok bool) {
+	if discardInput(0) != nil {
+		return "", false
+	}
+	fmt.Fprint(out, question)
+	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	if err != nil {
+		fmt.Fprintln(out)
+		return "", false
+	}
+	return strings.TrimSpace(line), true
+}
+
+// Watch runs work, which Ctrl-C cancels. If stderr is a terminal, the latest
+// count that work reports is shown there, in the words of describe.
+func Watch(describe func(int64) string, work func(ctx context.Context, progress func(int64))) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	if !Is(os.Stderr) {
+		work(ctx, nil)
+		return
+	}
+	shown := ""
+	work(ctx, func(n int64) {
+		shown = describe(n)
+		fmt.Fprint(os.Stderr, "\r", shown)
+	})
+	if shown != "" {
+		fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", len(shown+"^C")), "\r")
+	}
+}
