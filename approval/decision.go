@@ -81,6 +81,8 @@ type Decision struct {
 	Run string
 	// Runtime is set when the rm guard has to review this line's calls.
 	Runtime bool
+	// LoginShell is set when the line starts one, whose profile may reset PATH.
+	LoginShell bool
 	// ID is the request that the line raised or spent.
 	ID ID
 	// Ask is set with Review when the front end should put the question to the

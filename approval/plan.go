@@ -75,6 +75,7 @@ func (g *Gate) draft(line Line, recursive bool) *plan {
 		p.deny(Denial{Limit: p.analysis.Exceeded})
 		return p
 	}
+	p.LoginShell = p.analysis.LoginShell
 	for _, match := range p.analysis.Matches {
 		if !slices.Contains(p.Rules, match.Rule.ID) {
 			p.Rules = append(p.Rules, match.Rule.ID)
@@ -150,8 +151,9 @@ func (p *plan) protected() *snapshot.Protection {
 		_, accountHome := state.Account()
 		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), state.Home(), accountHome)
 		p.protection.Add(snapshot.RoleWorkDir, physicalDir(p.line.Dir))
-		// Validation itself changes these, so their snapshot could never hold.
-		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), state.DataDir())...)
+		// Validation itself changes the requests and the log beside bin, so a
+		// snapshot of them could never hold.
+		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(state.DataDir(), "bin"))...)
 		if p.keeper != nil {
 			p.protection.Add(snapshot.RoleKept, p.keeper.Areas()...)
 		}

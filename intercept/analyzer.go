@@ -7,9 +7,10 @@ type analyzer struct {
 	shell Shell
 	rules []Rule
 
-	calls    []Call
-	matches  []Match
-	exceeded Limit
+	calls      []Call
+	matches    []Match
+	exceeded   Limit
+	loginShell bool
 
 	functions map[string]*function
 	aliases   map[string]string

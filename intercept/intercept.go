@@ -38,6 +38,8 @@ type Analysis struct {
 	Calls []Call
 	// Matches has each rule that matched, once.
 	Matches []Match
+	// LoginShell is set if the line starts a login shell on this machine.
+	LoginShell bool
 	// Exceeded is set if the line is past a limit. Nothing else is, then.
 	Exceeded Limit
 
@@ -159,5 +161,5 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if a.exceeded != 0 {
 		return Analysis{Exceeded: a.exceeded}
 	}
-	return Analysis{Calls: a.calls, Matches: a.matches, top: top, shell: blind}
+	return Analysis{Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell, top: top, shell: blind}
 }

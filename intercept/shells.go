@@ -37,6 +37,7 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 	if start.options = options; s.vars.changed("BASHOPTS", "SHELLOPTS") || a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != "" && f.options != 0 {
 		start.options |= unsure
 	}
+	a.loginShell = a.loginShell || strings.Contains(letters, "l") && !s.remote
 	inner.offPath = inner.offPath || strings.ContainsAny(letters, "li")
 	a.apart(func() {
 		switch {

@@ -29,6 +29,9 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 	}
 	env := newEnvironment(in, gate.Session)
 	env.set(state.OriginVar, origin(line.Dir, decision.Runtime))
+	if decision.LoginShell {
+		env.guardNestedLogin()
+	}
 	return in.execLine(decision.Run, env)
 }
 

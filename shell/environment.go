@@ -70,6 +70,17 @@ func (env *environment) guardFunctions() string {
 	return script("guard", "@SAFESH@", text.Quote(self()), "@GUARD@", text.Quote(env.guardDir))
 }
 
+// guardNestedLogin keeps the rm guard on PATH in a login shell that the line
+// starts. A BASH_ENV of the user's is left alone.
+func (env *environment) guardNestedLogin() {
+	path := filepath.Join(env.guardDir, ".nested-login.bash")
+	// Bash expands the value of BASH_ENV.
+	if env.guardDir != "" && os.Getenv("BASH_ENV") == "" && !strings.ContainsAny(path, "$`\\") &&
+		state.WriteFile(path, []byte(script("nested_login", "@GUARD@", text.Quote(env.guardDir)))) == nil {
+		env.set("BASH_ENV", path)
+	}
+}
+
 // self returns the path of this program.
 func self() string {
 	if path, err := os.Executable(); err == nil {

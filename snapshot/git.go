@@ -169,7 +169,7 @@ func (q *inquiry) status(top string, parts []Part) {
 			}
 		case !doomed && !roots[path]:
 		case code == "!!" && isDir:
-			q.Ignored.add(path, q.filesIn(path))
+			q.Ignored.add(path+"/", q.filesIn(path))
 		case code == "!!":
 			q.Ignored.add(path, 1)
 		case isDir: // a repository of its own

@@ -361,3 +361,25 @@ func TestLeavingThePromptReleasesWhatHasExpired(t *testing.T) {
 		t.Errorf("nothing expired:\n%s", log)
 	}
 }
+
+func TestNestedLoginShellKeepsTheGuard(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin\n")
+	w.write("clean.sh", "rm -rf build\n")
+	if r := w.want(w.sh("bash -lc 'sh clean.sh'; PATH=/bin bash -xc 'echo $PATH'"), 0); r.stdout+r.stderr != "/bin\n+ echo /bin\n" {
+		t.Errorf("a shell that is no login shell was changed: %s", r)
+	}
+	w.wantGone("build")
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("build/a.o")
+}
+
+func TestProjectInsideTheStateFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w = w.with("SAFESH_STATE_DIR=" + w.base)
+	w.approve("rm -rf build")
+	w.want(w.sh("rm -rf build"), 0)
+	w.wantGone("build")
+}

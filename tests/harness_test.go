@@ -16,6 +16,10 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	// The binary is built by a child process, so without this import go test
+	// would reuse a cached result after the source has changed.
+	_ "safesh/internal/cli"
 )
 
 // safeshBin is the binary under test.
