@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"sync/atomic"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -21,7 +22,7 @@ const (
 )
 
 // kindOf relies on the type bits of a mode being those of a directory entry.
-func kindOf(stat *unix.Stat_t) Kind { return Kind(stat.Mode & unix.S_IFMT >> 12) }
+func kindOf(mode uint32) Kind { return Kind(mode & unix.S_IFMT >> 12) }
 
 type dirent struct {
 	name string
@@ -87,15 +88,23 @@ func (h *handle) next(buffer []byte) ([]dirent, error) {
 	}
 }
 
-func lstatAt(fd int, name string, stat *unix.Stat_t) error {
+// facts are what a walk needs of lstat.
+type facts struct {
+	kind     Kind
+	size     int64
+	modified time.Time
+}
+
+func lstatAt(fd int, name string) (facts, error) {
+	var stat unix.Stat_t
 	for {
-		if err := unix.Fstatat(fd, name, stat, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EINTR) {
-			return err
+		if err := unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EINTR) {
+			return facts{kindOf(uint32(stat.Mode)), stat.Size, time.Unix(stat.Mtim.Unix())}, err //nolint:unconvert // Mode is narrower on macOS
 		}
 	}
 }
 
 func hasFile(fd int, name string) bool {
-	var stat unix.Stat_t
-	return lstatAt(fd, name, &stat) == nil && kindOf(&stat) != Dir
+	f, err := lstatAt(fd, name)
+	return err == nil && f.kind != Dir
 }

@@ -222,16 +222,20 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 	}
 	var fingerprint uint64
 	var bytes, dirs int64
-	var stat unix.Stat_t
 	sample := w.sample.wants(sampled{here.depth, here.path, ""})
 	for _, entry := range entries {
-		if entry.kind == 0 || w.options.Sizes && entry.kind == File {
-			if err := lstatAt(fd, entry.name, &stat); err != nil {
+		stat, known := facts{kind: entry.kind}, entry.kind != 0
+		if w.options.Sizes && entry.kind == File { // so it came from next
+			stat, known = measure(fd, entry.name)
+		}
+		if !known {
+			var err error
+			if stat, err = lstatAt(fd, entry.name); err != nil {
 				w.fail(&fs.PathError{Op: "lstat", Path: here.join(entry.name), Err: err})
 				return
 			}
-			entry.kind = kindOf(&stat)
 		}
+		entry.kind = stat.kind
 		hash := hashEntry(here.hash, entry)
 		fingerprint += hash
 		w.counts.add(entry.kind)
@@ -283,7 +287,7 @@ func hashEntry(folder uint64, entry dirent) uint64 {
 
 // note records what the summary shows of an entry, and returns its size. stat
 // is valid for a regular file.
-func (w *worker) note(here *place, fd int, entry dirent, stat *unix.Stat_t, sample bool) int64 {
+func (w *worker) note(here *place, fd int, entry dirent, stat *facts, sample bool) int64 {
 	if sample && w.sample.wants(sampled{here.depth, here.path, entry.name}) {
 		w.sample.add(sampled{here.depth, here.path, strings.Clone(entry.name)})
 	}
@@ -292,11 +296,10 @@ func (w *worker) note(here *place, fd int, entry dirent, stat *unix.Stat_t, samp
 	}
 	switch entry.kind {
 	case File:
-		modified := time.Unix(stat.Mtim.Unix())
-		if !here.generated && w.newest.wants(Recent{Modified: modified}) {
-			w.newest.add(Recent{here.join(entry.name), modified})
+		if !here.generated && w.newest.wants(Recent{Modified: stat.modified}) {
+			w.newest.add(Recent{here.join(entry.name), stat.modified})
 		}
-		return stat.Size
+		return stat.size
 	case Symlink:
 		n, err := unix.Readlinkat(fd, entry.name, w.linkBuffer[:])
 		if err != nil {

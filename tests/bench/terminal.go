@@ -62,8 +62,15 @@ func (l lab) prompt() {
 }
 
 func (l lab) output() {
-	line := append(bytes.Repeat([]byte("x"), 99), '\n')
-	check(os.WriteFile(l.work+"/output", bytes.Repeat(line, 500_000), 0o644))
+	// In small pieces: a child's peak memory starts from this process's.
+	file, err := os.Create(l.work + "/output")
+	check(err)
+	piece := bytes.Repeat(append(bytes.Repeat([]byte("x"), 99), '\n'), 1000)
+	for range 500 {
+		_, err = file.Write(piece)
+		check(err)
+	}
+	check(file.Close())
 	ours, theirs := l.typed(7, "cat output")
 	row("50 MB of output through the pty / bash", ours, theirs, "at most 1.5x")
 }

@@ -36,7 +36,7 @@ func (l lab) tree() {
 	const entries = 200_000
 	l.plant(entries)
 	validate := l.request()
-	ours, theirs := compare(11,
+	ours, theirs := compare(31,
 		func() time.Duration { return l.time(validate...) },
 		func() time.Duration { return l.time(lookPath("du"), "-s", "tree") })
 	row("validating 200,000 entries / du -s", ours, theirs, "at most 0.6x")
