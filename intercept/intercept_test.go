@@ -91,6 +91,7 @@ func TestLimits(t *testing.T) {
 		"10,000 commands":     {strings.Repeat("a&&", 9999) + "a", 0},
 		"10,001 commands":     {strings.Repeat("a&&", 10_000) + "a", TooMany},
 		"10,001 in a list":    {strings.Repeat("a;", 10_001), TooMany},
+		"10,001 in an if":     {"if a; then " + strings.Repeat("a;", 10_001) + "fi", TooMany},
 		"a million in a pipe": {strings.Repeat("a|", 1e6) + "a", TooMany},
 		"many lines":          {strings.Repeat("a && b\n", 20_000), 0},
 		"many elifs":          {"if a; then b; " + strings.Repeat("elif a; then b\n", 600) + "fi", 0},

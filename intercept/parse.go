@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"errors"
 	"fmt"
 	"runtime"
 	"strings"
@@ -30,6 +31,18 @@ const (
 )
 
 func (l Limit) Error() string { return fmt.Sprintf("the line is past limit %d", uint8(l)) }
+
+// Exceeds returns the limit that the syntax of a line is past, if any. It is
+// quick where parsing the whole line would not be.
+func Exceeds(line string) Limit {
+	if len(line) > maxLine {
+		return TooLong
+	}
+	_, err := parse(mask(line))
+	limit, _ := errors.AsType[Limit](err)
+	runtime.GC() // the caller will parse it again
+	return limit
+}
 
 // parse reads src as bash, within the limits. On a syntax error it also returns
 // the statements before it.
@@ -124,11 +137,18 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 			here.depth, list = here.depth+1, node.Stmts
 		case *syntax.CmdSubst:
 			here.depth, list = here.depth+1, node.Stmts
+		case *syntax.WhileClause:
+			here.depth, list = here.depth+1, node.Do
+		case *syntax.ForClause:
+			here.depth, list = here.depth+1, node.Do
+		case *syntax.CaseItem:
+			list = node.Stmts
 		case *syntax.IfClause:
+			list = node.Then
 			if start := int(node.Pos().Offset()); start < len(src) && src[start] == 'i' { // not elif or else
 				here.depth++
 			}
-		case *syntax.ProcSubst, *syntax.WhileClause, *syntax.ForClause, *syntax.CaseClause, *syntax.ArithmExp,
+		case *syntax.ProcSubst, *syntax.CaseClause, *syntax.ArithmExp,
 			*syntax.ParenArithm, *syntax.ParenTest, *syntax.TimeClause, *syntax.CoprocClause:
 			here.depth++
 		case *syntax.ParamExp:
@@ -137,7 +157,7 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 			}
 		}
 		switch {
-		case here.chain >= maxChain, len(list) > maxChain && list[maxChain].Pos().Line() == list[0].Pos().Line():
+		case here.chain >= maxChain, len(list) > maxChain && !strings.Contains(src[list[0].Pos().Offset():list[maxChain].Pos().Offset()], "\n"):
 			limit = TooMany
 		case here.depth > maxDepth, len(levels) > 4*maxChain:
 			limit = TooDeep

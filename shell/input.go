@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"safesh/intercept"
 	"safesh/shell/internal/editor"
 )
 
@@ -17,7 +18,13 @@ var (
 type input struct {
 	command
 	form form
+	// unbounded is set if the command is past a limit, and where it ends is unknown.
+	unbounded bool
 }
+
+// hugeLine is the size from which a line is held against the gate's limits before
+// anything else parses it.
+const hugeLine = 128 << 10
 
 // readCommand reads lines until they make a command. With io.EOF it returns what
 // there was of one.
@@ -28,6 +35,9 @@ func (s *session) readCommand() (input, error) {
 		s.state.again = ""
 	}
 	text, err := s.nextLine("")
+	if err == nil && len(text) > hugeLine && intercept.Exceeds(text) != 0 {
+		return input{command: command{typed: text, seen: text}, unbounded: !looksClosed(text)}, nil
+	}
 	for err == nil {
 		text = extend(text, func(sofar string) (line string, ok bool) {
 			if len(s.pending) == 0 && !s.console.hasInput() {

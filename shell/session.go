@@ -118,6 +118,12 @@ func (s *session) step() error {
 		return err
 	}
 	verdict := in.clear(s.gate, s.gate.Admit, line, s.console)
+	if in.unbounded {
+		// What follows may be the rest of the command, such as a here-document.
+		if s.pending = nil; !s.interactive {
+			return s.send(handover{raw: s.group(fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.status)))), end: true})
+		}
+	}
 	if verdict.status != 0 {
 		return s.setStatus(verdict.status)
 	}

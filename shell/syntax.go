@@ -3,6 +3,7 @@ package shell
 import (
 	"errors"
 	"io"
+	"os"
 	"os/exec"
 	"runtime"
 	"strings"
@@ -87,6 +88,24 @@ func endsInBackslash(text string) bool {
 	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }
 
+// looksClosed tells by counting, for a line that is too much for any parser,
+// whether it leaves nothing open for the next line to continue.
+func looksClosed(line string) bool {
+	open := 0
+	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(wordEnds, c) }) {
+		switch word {
+		case "if", "case", "for", "while", "until", "select", "[[":
+			open++
+		case "fi", "esac", "done", "]]":
+			open--
+		}
+	}
+	count := func(s string) int { return strings.Count(line, s) }
+	end := strings.TrimRight(line, " \t")
+	return open == 0 && count("(") == count(")") && count("{") == count("}") && count("'")%2+count(`"`)%2+count("`")%2+count("<<") == 0 &&
+		!endsInBackslash(line) && !strings.HasSuffix(end, "|") && !strings.HasSuffix(end, "&&")
+}
+
 // A grammar judges text as one bash, with its options, would.
 type grammar struct {
 	bash  string
@@ -148,6 +167,12 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 	}
 	check.Env, check.Dir = []string{"LC_ALL=C"}, "/"
 	check.Stdin = strings.NewReader(text + "\n")
+	// Bash reads a pipe one byte at a time, and a file in blocks.
+	if fd, err := inheritedText(text + "\n"); err == nil {
+		file := os.NewFile(uintptr(fd), "text")
+		defer file.Close()
+		check.Stdin = file
+	}
 	output, err := check.CombinedOutput()
 	for complaint := range strings.Lines(string(output)) {
 		// "bash: line 3: cause", where a cause in backquotes only repeats the text.

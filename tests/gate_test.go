@@ -294,18 +294,6 @@ func TestDenialGivesTheLineToRun(t *testing.T) {
 	}
 }
 
-func TestLimitsAreNamed(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t)
-	for want, line := range map[string]string{
-		"4 MiB": strings.Repeat("a", 5<<20), "500": strings.Repeat("(", 1e6), "10,000": strings.Repeat("a&&", 1e6),
-	} {
-		if v := w.check(line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
-			t.Errorf("%s: %s", want, v.Message)
-		}
-	}
-}
-
 func TestEmptyingTheTemporaryDirectorySparesTheRequests(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("SAFESH_STATE_DIR=")

@@ -1,0 +1,34 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestLimitsAreNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	for want, line := range map[string]string{
+		"4 MiB": strings.Repeat("a", 5<<20), "500": strings.Repeat("(", 1e6), "10,000": strings.Repeat("a&&", 1e6),
+	} {
+		if v := w.check(line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
+			t.Errorf("%s: %s", want, v.Message)
+		}
+	}
+}
+
+func TestPipedLinePastALimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	pipe := func(input string) result {
+		cmd := w.command(safeshBin)
+		cmd.Stdin = strings.NewReader(input)
+		return w.finish(cmd)
+	}
+	chain := "touch ran;" + strings.Repeat("a;", 200_000)
+	w.want(pipe(chain+"\necho status $?\n"), 0, "10,000", "status 77")
+	w.want(pipe(chain+"cat <<E\ntouch ran\nE\n"), 77, "10,000")
+	w.want(pipe("if false; then "+chain+"\ntouch ran\nfi\n"), 77, "10,000")
+	w.want(pipe("cat >ran <<E\n"+strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000)+"E\necho status $?\n"), 0, "4 MiB", "status 77")
+	w.wantGone("ran")
+}
