@@ -10,6 +10,7 @@ import (
 	"io/fs"
 	"os"
 	"os/exec"
+	"os/signal"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -26,6 +27,14 @@ import (
 var safeshBin string
 
 func TestMain(m *testing.M) {
+	// Under nohup or & some signals are ignored, and the shells under test would
+	// inherit that. A signal that is caught here has its default action there.
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU} {
+		if signal.Ignored(sig) {
+			signal.Notify(make(chan os.Signal, 1), sig)
+		}
+	}
+	syscall.Umask(0o022) // another user has to run the binary
 	os.Exit(buildAndRun(m))
 }
 
