@@ -36,13 +36,13 @@ type Gate struct {
 // Check returns the verdict on a line. It walks nothing, stores nothing and
 // runs nothing of the line.
 func (g *Gate) Check(line Line) Decision {
-	return g.plan(line, g.Recursive).Decision
+	return g.plan(line).Decision
 }
 
 // Admit decides whether a line runs now. It raises a request for a line that
 // needs review, and spends the approval of one that has had it.
 func (g *Gate) Admit(line Line) Decision {
-	return g.admit(g.plan(line, g.Recursive))
+	return g.admit(g.plan(line))
 }
 
 func (g *Gate) admit(p *plan) Decision {

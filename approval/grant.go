@@ -145,7 +145,7 @@ func (g *Gate) grantFor(p *plan, d deletion, id ID, undo bool, reviewed map[stri
 		Undo: undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
 	if d.relative {
-		grant.CallDir = text.Raw(physicalDir(p.analysis.Calls[d.call].Dir))
+		grant.CallDir = text.Raw(snapshot.Physical(p.analysis.Calls[d.call].Dir))
 	}
 	for _, root := range snapshot.Outermost(d.roots) {
 		shown, ok := reviewed[root.Path]

@@ -26,10 +26,8 @@ func (p *plan) examineCalls() {
 		}
 	}
 	expanded, err := p.expandOperands(calls)
-	if err != nil {
-		if slices.ContainsFunc(calls, func(i int) bool { return confined || p.analysis.Calls[i].Rm.Recursive }) {
-			p.deny(Denial{Err: err})
-		}
+	if err != nil && slices.ContainsFunc(calls, func(i int) bool { return confined || p.analysis.Calls[i].Rm.Recursive }) {
+		p.deny(Denial{Err: err})
 	}
 	for _, i := range calls {
 		if call := p.analysis.Calls[i]; call.Remote {
@@ -63,6 +61,8 @@ type examination struct {
 	*plan
 	intercept.Call
 	deletion
+	// moved is the call's directory without links, if it is not the line's.
+	moved              string
 	guarded            bool
 	missing, unmatched []string
 	// mended is the call's operands as they should be written; mendable is
@@ -85,6 +85,9 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	flagFile, recursive := e.flagFiles(names)
 	if !recursive && !confined {
 		return
+	}
+	if e.Dir != "" && e.Dir != p.line.Dir {
+		e.moved = snapshot.Physical(e.Dir)
 	}
 	dynamic := e.hidden()
 	for i, word := range e.Operands {
@@ -212,9 +215,9 @@ func (e *examination) resolve(i int, names []string) {
 // harms denies the call if a root is protected.
 func (e *examination) harms(i int, root snapshot.Root) bool {
 	violation, ok := e.violates(root)
-	if dir := physicalDir(e.Dir); !ok && e.Dir != e.line.Dir && root.IsDir && snapshot.Within(dir, root.Path) {
-		violation, ok = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: dir}, true
-		if dir == root.Path {
+	if !ok && root.IsDir && snapshot.Within(e.moved, root.Path) {
+		violation, ok = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.moved}, true
+		if e.moved == root.Path {
 			violation.Relation = snapshot.Is
 		}
 	}
@@ -234,5 +237,5 @@ func (e *examination) harms(i int, root snapshot.Root) bool {
 }
 
 func isOwnTempDir(path string) bool {
-	return filepath.Base(path) == filepath.Base(state.TempDir()) && path == physicalDir(state.TempDir())
+	return filepath.Base(path) == filepath.Base(state.TempDir()) && path == snapshot.Physical(state.TempDir())
 }

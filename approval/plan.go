@@ -49,11 +49,11 @@ func (line Line) getenv(name string) string {
 	return ""
 }
 
-func (g *Gate) plan(line Line, recursive bool) *plan {
-	p := g.draft(line, recursive)
+func (g *Gate) plan(line Line) *plan {
+	p := g.draft(line, g.Recursive)
 	if p.Verdict == Deny && len(p.mended) > 0 {
 		// Advice that would be denied in its turn is worse than none.
-		if line.Text = p.analysis.Respell(p.mended); line.Text != "" && line.Text != p.line.Text && g.draft(line, recursive).Verdict != Deny {
+		if line.Text = p.analysis.Respell(p.mended); line.Text != "" && line.Text != p.line.Text && g.draft(line, g.Recursive).Verdict != Deny {
 			p.Denial.Advice = line.Text
 		}
 	}
@@ -128,7 +128,7 @@ func (p *plan) skipsReview() bool {
 		slices.ContainsFunc(p.deletions, func(d deletion) bool { return p.analysis.Calls[d.call].Bypass != "" }) {
 		return false
 	}
-	dir := physicalDir(p.line.Dir)
+	dir := snapshot.Physical(p.line.Dir)
 	return !slices.ContainsFunc(p.Roots, func(root string) bool {
 		return !slices.ContainsFunc(p.settings.SkipReview, func(pattern string) bool { return skips(pattern, dir, root) })
 	})
@@ -150,7 +150,7 @@ func (p *plan) protected() *snapshot.Protection {
 		p.protection = snapshot.NewProtection()
 		_, accountHome := state.Account()
 		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), state.Home(), accountHome)
-		p.protection.Add(snapshot.RoleWorkDir, physicalDir(p.line.Dir))
+		p.protection.Add(snapshot.RoleWorkDir, snapshot.Physical(p.line.Dir))
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
 		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(state.DataDir(), "bin"))...)
@@ -180,11 +180,4 @@ func (p *plan) violates(root snapshot.Root) (snapshot.Violation, bool) {
 	}
 	p.settings.Protect = nil // they are in the protection now
 	return p.protected().Check(root)
-}
-
-func physicalDir(dir string) string {
-	if resolved, err := filepath.EvalSymlinks(dir); err == nil {
-		return resolved
-	}
-	return dir
 }

@@ -85,7 +85,7 @@ func (id ID) valid() bool { return len(id) == 8 && strings.Trim(string(id), "012
 func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
-		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(physicalDir(p.line.Dir)),
+		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.recursive, Midway: p.Midway, Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.

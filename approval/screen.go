@@ -32,9 +32,11 @@ func (g *Gate) Screen(args []string) Decision {
 	var roots []snapshot.Root
 	for _, operand := range rm.Operands {
 		root, err := p.resolver.Resolve(dir, operand)
-		if _, statErr := os.Lstat(operand); root.Path == "" && statErr == nil {
+		if root.Path == "" {
 			// .. still works from a folder that has been removed, but not by its path.
-			root, err = p.resolver.Resolve("/", filepath.Join(dir, operand))
+			if _, statErr := os.Lstat(operand); statErr == nil {
+				root, err = p.resolver.Resolve("/", filepath.Join(dir, operand))
+			}
 		}
 		if root.Path == "" || errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(rm.Operands) > 1 {
 			continue // rm will say what is wrong with it; an old shell's .* matches . and ..
@@ -53,7 +55,7 @@ func (g *Gate) Screen(args []string) Decision {
 	older := func(root snapshot.Root) bool { return g.Keeper == nil || !g.Keeper.MadeSince(origin.Began, root.Path) }
 	if p.Verdict == Allow && origin.Review && slices.ContainsFunc(snapshot.Outermost(roots), older) {
 		line.Dir = state.LiveDir()
-		p = g.plan(line, g.Recursive)
+		p = g.plan(line)
 		p.Midway = true
 	}
 	return g.admit(p)

@@ -11,7 +11,6 @@ var optionNames = [...]string{"physical", "lastpipe", "cdable_vars", "dotglob", 
 const (
 	physical Options = 1 << iota
 	lastpipe
-	cdableVars
 	// unsure is set when the others depend on what the line does.
 	unsure Options = 1 << len(optionNames)
 )

@@ -116,12 +116,7 @@ func (p *Protection) record(id Identity, v Violation) {
 }
 
 // Confine protects everything that is not inside dir.
-func (p *Protection) Confine(dir string) {
-	p.confine = dir
-	if physical, err := filepath.EvalSymlinks(dir); err == nil {
-		p.confine = physical
-	}
-}
+func (p *Protection) Confine(dir string) { p.confine = Physical(dir) }
 
 // folder identifies what path leads to, or gives the zero Identity.
 func (p *Protection) folder(path string) Identity {

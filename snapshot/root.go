@@ -107,6 +107,14 @@ func (r *Resolver) physical(dir string) (string, error) {
 	return resolved, err
 }
 
+// Physical resolves the links in a path, if it can.
+func Physical(path string) string {
+	if resolved, err := filepath.EvalSymlinks(path); err == nil {
+		return resolved
+	}
+	return path
+}
+
 // Outermost leaves out the roots that repeat another or lie inside one.
 func Outermost(roots []Root) []Root {
 	listed := make(map[string]bool, len(roots))

@@ -15,6 +15,7 @@ import (
 
 	"safesh/internal/journal"
 	"safesh/internal/state"
+	"safesh/snapshot"
 )
 
 const (
@@ -51,7 +52,7 @@ func (s Store) homeArea() string {
 		return ""
 	}
 	existing, _ := state.Nearest(s.DataDir)
-	return filepath.Join(physical(existing), strings.TrimPrefix(s.DataDir, existing), homeAreaName)
+	return filepath.Join(snapshot.Physical(existing), strings.TrimPrefix(s.DataDir, existing), homeAreaName)
 }
 
 // areas returns those that exist. It creates nothing.
@@ -84,7 +85,7 @@ func (s Store) areas() []string {
 func (s Store) nearbyAreas() []string {
 	name := s.areaName()
 	var places []string
-	for _, dir := range append(lineage(physical(s.WorkDir)), physical("/tmp"), physical(os.TempDir())) {
+	for _, dir := range append(lineage(snapshot.Physical(s.WorkDir)), snapshot.Physical("/tmp"), snapshot.Physical(os.TempDir())) {
 		places = append(places, filepath.Join(dir, name))
 	}
 	return places
@@ -117,7 +118,7 @@ func (s Store) placesFor(dir string) []string {
 	}
 	name := s.areaName()
 	ancestors := lineage(dir)
-	for _, ancestor := range slices.Concat([]string{physical("/tmp")}, ancestors) {
+	for _, ancestor := range slices.Concat([]string{snapshot.Physical("/tmp")}, ancestors) {
 		place := filepath.Join(ancestor, name)
 		if slices.Contains(ancestors, ancestor) && !slices.Contains(places, place) && onVolume(ancestor) {
 			places = append(places, place)
@@ -186,14 +187,6 @@ func (s Store) tidy(area string) {
 func (s Store) log(entry journal.Entry) {
 	entry.Session = s.Session
 	_ = journal.AppendIn(s.DataDir, entry)
-}
-
-// physical resolves the links in a path, if it can.
-func physical(path string) string {
-	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
-	}
-	return path
 }
 
 // lineage lists the ancestors of an absolute path from the top down, and then the path.

@@ -11,6 +11,7 @@ import (
 
 	"safesh/internal/config"
 	"safesh/internal/journal"
+	"safesh/snapshot"
 )
 
 // SweepName is the program name under which safesh erases what has expired, in
@@ -136,7 +137,7 @@ func (s Store) Sweep() {
 // descriptors, so that nobody waits for it. If it fails, the next expiry carries on.
 func (s Store) sweepInBackground() {
 	self, err := os.Executable()
-	inherited, listErr := listDir(physical("/dev/fd"))
+	inherited, listErr := listDir(snapshot.Physical("/dev/fd"))
 	if err != nil || listErr != nil {
 		return
 	}

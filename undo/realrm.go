@@ -10,6 +10,7 @@ import (
 	"syscall"
 
 	"safesh/internal/state"
+	"safesh/snapshot"
 )
 
 // maxBatch bounds the bytes of the operands of one rm, well below ARG_MAX.
@@ -36,7 +37,7 @@ func BecomeRm(argv []string) error {
 // empty the folder behind it.
 func isBusybox() bool {
 	path, _ := findRm()
-	return filepath.Base(physical(path)) == "busybox"
+	return filepath.Base(snapshot.Physical(path)) == "busybox"
 }
 
 // runRm has the real rm remove operands, and returns its worst status. If a

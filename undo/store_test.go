@@ -14,6 +14,7 @@ import (
 
 	"safesh/internal/config"
 	"safesh/internal/state"
+	"safesh/snapshot"
 )
 
 func must(t *testing.T, err error) {
@@ -24,7 +25,7 @@ func must(t *testing.T, err error) {
 }
 
 func newStore(t *testing.T) Store {
-	base := physical(t.TempDir())
+	base := snapshot.Physical(t.TempDir())
 	s := Store{DataDir: base + "/state", WorkDir: base + "/work", Session: "test"}
 	t.Setenv(state.DirVar, s.DataDir)
 	must(t, os.Mkdir(s.WorkDir, 0o755))

@@ -42,7 +42,7 @@ func (g Guard) Remove() (Outcome, error) {
 	r.here, _ = lstat(".")
 	if r.dir, _ = unix.Getwd(); !filepath.IsAbs(r.dir) {
 		last := state.WorkDir()
-		r.dir = filepath.Join(physical(filepath.Dir(last)), filepath.Base(last))
+		r.dir = filepath.Join(snapshot.Physical(filepath.Dir(last)), filepath.Base(last))
 	}
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || r.hasFlag("---p"))
 	doomed := pathSet{}
@@ -133,7 +133,7 @@ func isScratch(path string) bool {
 	stat, err := lstat(path)
 	name := filepath.Base(path)
 	return err == nil && stat.mode&0o077 == 0 && (len(name) == len("tmp.XXXXXXXXXX") && strings.HasPrefix(name, "tmp.") ||
-		slices.Contains([]string{physical(os.TempDir()), physical("/tmp")}, filepath.Dir(path)))
+		slices.Contains([]string{snapshot.Physical(os.TempDir()), snapshot.Physical("/tmp")}, filepath.Dir(path)))
 }
 
 func (r *removal) remove(operand string) error {
