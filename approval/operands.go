@@ -63,7 +63,7 @@ type examination struct {
 	deletion
 	// moved is the call's directory without links, if it is not the line's.
 	moved              string
-	guarded            bool
+	recursive, guarded bool
 	missing, unmatched []string
 	// mended is the call's operands as they should be written; mendable is
 	// cleared if one cannot be.
@@ -89,6 +89,7 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	if e.Dir != "" && e.Dir != p.line.Dir {
 		e.moved = snapshot.Physical(e.Dir)
 	}
+	e.recursive = recursive
 	dynamic := e.hidden()
 	for i, word := range e.Operands {
 		e.mended = append(e.mended, word.Spelled)
@@ -180,7 +181,7 @@ func (e *examination) resolve(i int, names []string) {
 			if !filepath.IsAbs(dir) {
 				dir = e.Dir + "/" + dir
 			}
-			if violation, ok := e.protected().CheckWildcard(dir); ok && e.Rm.Recursive {
+			if violation, ok := e.protected().CheckWildcard(dir); ok && e.recursive {
 				e.refuse(Denial{Operand: word.Source, Violation: violation})
 			}
 		}

@@ -16,15 +16,15 @@ import (
 // Screen decides on a recursive call that reaches the rm guard without a grant,
 // from a script or from a line whose targets were not known beforehand. It
 // denies one that names a protected path, and reviews one that the line gate
-// left to it.
-func (g *Gate) Screen(args []string) Decision {
+// left to it. env is the caller's environment.
+func (g *Gate) Screen(args, env []string) Decision {
 	dir := state.WorkDir()
 	origin, inside := state.CurrentOrigin()
 	if !inside {
 		origin.Dir = dir
 	}
 	// The working directory that is protected is the line's, not the script's.
-	line := Line{Text: "rm " + text.ShowAll(args), Dir: origin.Dir, Env: os.Environ()}
+	line := Line{Text: "rm " + text.ShowAll(args), Dir: origin.Dir, Env: env}
 	p := g.newPlan(line)
 	p.Midway, p.Fault = true, nil
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")

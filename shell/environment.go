@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"safesh/approval"
+	"safesh/internal/config"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -28,6 +29,10 @@ func newEnvironment(in *invocation, session approval.Session) *environment {
 	env := &environment{vars: os.Environ()}
 	env.set(approval.SessionVar, string(session))
 	env.set(state.OriginVar, origin(state.LiveDir(), false))
+	if path, err := filepath.Abs(config.Path()); err == nil {
+		env.set(config.LinePathVar, path)
+		env.set(config.LineHomeVar, state.Home())
+	}
 	// The calling shell put our path here, and bash takes it for its first $_.
 	if filepath.Base(os.Getenv("_")) == "safesh" {
 		env.set("_", in.bash)

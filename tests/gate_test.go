@@ -371,3 +371,22 @@ func TestProjectInsideTheStateFolder(t *testing.T) {
 	w.want(w.sh("rm -rf build"), 0)
 	w.wantGone("build")
 }
+
+func TestFlagFileCannotEmptyHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../../-r", "../../notes/todo.txt")
+	if v := w.in(w.home).check("rm *"); v.Reason != "protected_target" {
+		t.Errorf("%+v", v)
+	}
+}
+
+func TestSettingsHoldInAScriptThatChangesHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "data/db", "other/")
+	w.configure(`protect = ["~/work/app/data"]`)
+	w.write("clean.sh", "HOME=$PWD/other rm -rf data\n")
+	w.want(w.sh("sh clean.sh"), 77, "protect")
+	w.write("clean.sh", "HOME=$PWD/other rm -rf other\n")
+	w.want(w.sh("sh clean.sh"), 77, "home directory")
+	w.wantPresent("data/db", "other")
+}

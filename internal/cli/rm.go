@@ -37,9 +37,10 @@ func guardRm(argv []string) int {
 	if !inside || !call.Recursive || call.Inert || len(call.Operands) == 0 {
 		return becomeRm(argv)
 	}
+	env := os.Environ()
 	followLineState()
 	gate := newGate()
-	decision := gate.Screen(argv[1:])
+	decision := gate.Screen(argv[1:], env)
 	guard := undo.Guard{Origin: origin, Name: argv[0], Call: call}
 	switch {
 	case decision.Verdict != approval.Allow:
@@ -66,9 +67,14 @@ func guardRm(argv []string) int {
 	return outcome.Status
 }
 
-// followLineState makes the state folder that of the safesh which put this guard
-// on PATH. A script may have changed HOME, and undo would not look there.
+// followLineState makes the settings and the state folder those of the safesh
+// which put this guard on PATH. A script may have changed HOME, where there is no
+// protect list and where undo would not look.
 func followLineState() {
+	if path := os.Getenv(config.LinePathVar); path != "" {
+		_ = os.Setenv(config.PathVar, path)
+		_ = os.Setenv("HOME", os.Getenv(config.LineHomeVar))
+	}
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		if state.IsSafesh(filepath.Join(dir, "rm")) {
 			if base, ok := strings.CutSuffix(dir, "/safesh/bin"); ok {

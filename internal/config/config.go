@@ -90,9 +90,18 @@ func defaults() Settings {
 	}
 }
 
+const (
+	// PathVar names the user's settings file.
+	PathVar = "SAFESH_CONFIG"
+	// LinePathVar and LineHomeVar carry a front end's Path, and the home that ~
+	// in it stands for, to the rm guard, because a script may change HOME.
+	LinePathVar = "SAFESH_LINE_CONFIG"
+	LineHomeVar = "SAFESH_LINE_HOME"
+)
+
 // Path returns where the user's settings are, whether or not they exist.
 func Path() string {
-	if path := os.Getenv("SAFESH_CONFIG"); path != "" {
+	if path := os.Getenv(PathVar); path != "" {
 		return path
 	}
 	base := os.Getenv("XDG_CONFIG_HOME")
