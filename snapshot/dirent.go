@@ -103,8 +103,3 @@ func lstatAt(fd int, name string) (facts, error) {
 		}
 	}
 }
-
-func hasFile(fd int, name string) bool {
-	f, err := lstatAt(fd, name)
-	return err == nil && f.kind != Dir
-}

@@ -13,6 +13,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/regen"
 )
 
 // walkLimit is the number of entries at which every walk stops.
@@ -171,7 +173,7 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 	}
 	defer folder.release()
 	if w.options.ExemptGenerated && !here.generated {
-		here.generated = isGenerated(parentFD, name, folder.fd)
+		here.generated = regen.Folder(parentFD, name)
 	}
 	if w.options.Sizes && here.depth == 2 && len(w.roots) == 1 {
 		here.share = &share{path: here.path}
@@ -205,14 +207,6 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 		}
 		w.divide(here, folder, folders, 1)
 	}
-}
-
-// isGenerated recognises a folder that a tool fills and can fill again.
-func isGenerated(parentFD int, name string, fd int) bool {
-	if dir, base := filepath.Split(name); base == "node_modules" && hasFile(parentFD, dir+"package.json") {
-		return true
-	}
-	return hasFile(fd, "CACHEDIR.TAG") || hasFile(fd, "pyvenv.cfg")
 }
 
 // visit records entries of one folder, and enters those that are folders.

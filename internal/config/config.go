@@ -43,6 +43,26 @@ const (
 	DynamicRuntime Dynamic = "runtime"
 )
 
+// Watch says which lines run under the watch.
+type Watch string
+
+// The values of the watch setting.
+const (
+	WatchOff  Watch = "off"
+	WatchAuto Watch = "auto"
+	WatchOn   Watch = "on"
+)
+
+// Notice says when a loss is announced.
+type Notice string
+
+// The values of the notice setting.
+const (
+	NoticeNever  Notice = "never"
+	NoticeAuto   Notice = "auto"
+	NoticeAlways Notice = "always"
+)
+
 // Settings are the values in force for one directory.
 type Settings struct {
 	TTL        time.Duration
@@ -54,14 +74,20 @@ type Settings struct {
 	Protect    []string // absolute paths
 	SkipReview []string // path patterns
 	Keep       time.Duration
-	KeepMax    int64            // bytes
-	Rules      []intercept.Rule // built in, from packs, and the user's own
+	KeepMax    int64 // bytes
+	// Capped is set if KeepMax is the user's own word, and so a hard cap.
+	Capped  bool
+	Watch   Watch
+	CopyMax int64 // bytes of one file
+	Notice  Notice
+	Rules   []intercept.Rule // built in, from packs, and the user's own
 	// Fault is what is wrong with a settings file. While there is one, no
 	// deletion is approved, and Keep and KeepMax are not the user's word.
 	Fault error
 	// Ignored are the entries of a project's file that would have loosened.
 	Ignored []*Fault
 
+	home    string
 	visited map[string]bool
 }
 
@@ -86,7 +112,8 @@ const projectFile = ".safesh.toml"
 func defaults() Settings {
 	return Settings{
 		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
-		Keep: 24 * time.Hour, KeepMax: 10 << 30, Rules: intercept.BuiltinRules(),
+		Keep: 7 * 24 * time.Hour, KeepMax: 10 << 30, Watch: WatchAuto, CopyMax: 64 << 20, Notice: NoticeAuto,
+		Rules: intercept.BuiltinRules(),
 	}
 }
 
@@ -113,8 +140,14 @@ func Path() string {
 
 // Load returns the user's settings, tightened by the project files at and above dir.
 func Load(dir string) Settings {
+	return LoadFrom(Path(), state.Home(), dir)
+}
+
+// LoadFrom is Load for the settings at path, in which ~ stands for home.
+func LoadFrom(path, home, dir string) Settings {
 	settings := defaults()
-	settings.read(Path(), false)
+	settings.home = home
+	settings.read(path, false)
 	settings.Tighten(dir)
 	return settings
 }

@@ -8,12 +8,12 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/state"
 )
 
 const (
-	settingKeys = "ttl, max_entries, guard, approve, dynamic, strict, protect, skip_review, keep, keep_max, packs"
-	ruleKeys    = "id, command, flags, operands, action, message"
+	settingKeys = "ttl, max_entries, guard, approve, dynamic, strict, protect, skip_review, " +
+		"keep, keep_max, watch, copy_max, notice, packs"
+	ruleKeys = "id, command, flags, operands, action, message"
 )
 
 // setKey applies one setting. A project's value counts only if it is no looser.
@@ -43,14 +43,23 @@ func (f *file) setKey(key string, v value, line int) (err error) {
 		paths, err = f.protected(v)
 		next.Protect = slices.Concat(old.Protect, paths)
 	case "skip_review":
-		next.SkipReview, err = patterns(v)
+		next.SkipReview, err = f.patterns(v)
 		looser = slices.ContainsFunc(next.SkipReview, func(p string) bool { return !slices.Contains(old.SkipReview, p) })
 	case "keep": // the holding area is the user's, and serves every project
 		next.Keep, err = v.duration()
 		looser = next.Keep != old.Keep
 	case "keep_max":
 		next.KeepMax, err = v.size()
+		next.Capped = old.Capped || !f.project
 		looser = next.KeepMax != old.KeepMax
+	case "watch": // a project can neither turn it off, nor stop sudo by turning it on
+		next.Watch, _, err = choose(v, old.Watch, WatchOff, WatchAuto, WatchOn)
+		looser = next.Watch != old.Watch
+	case "copy_max":
+		next.CopyMax, err = v.size()
+		looser = next.CopyMax != old.CopyMax
+	case "notice":
+		next.Notice, looser, err = choose(v, old.Notice, NoticeNever, NoticeAuto, NoticeAlways)
 	case "packs":
 		var rules []intercept.Rule
 		rules, err = packs(v)
@@ -79,10 +88,10 @@ func choose[T ~string](v value, old T, words ...T) (word T, looser bool, err err
 	return words[at], at < slices.Index(words, old), nil
 }
 
-func expandHome(path string) string {
+func (f *file) expandHome(path string) string {
 	for _, home := range []string{"~", "$HOME", "${HOME}"} {
 		if rest, ok := strings.CutPrefix(path, home); ok && (rest == "" || rest[0] == '/') {
-			return state.Home() + rest
+			return f.settings.home + rest
 		}
 	}
 	return path
@@ -92,7 +101,7 @@ func expandHome(path string) string {
 func (f *file) protected(v value) ([]string, error) {
 	paths, err := v.texts()
 	for i, path := range paths {
-		switch path = expandHome(path); {
+		switch path = f.expandHome(path); {
 		case filepath.IsAbs(path):
 			paths[i] = filepath.Clean(path)
 		case f.project && path != "":
@@ -104,13 +113,13 @@ func (f *file) protected(v value) ([]string, error) {
 	return paths, err
 }
 
-func patterns(v value) ([]string, error) {
+func (f *file) patterns(v value) ([]string, error) {
 	list, err := v.texts()
 	for i, pattern := range list {
 		if _, err := filepath.Match(pattern, ""); err != nil || pattern == "" {
 			return nil, fmt.Errorf("has %q, which is not a path pattern", pattern)
 		}
-		list[i] = expandHome(pattern)
+		list[i] = f.expandHome(pattern)
 	}
 	return list, err
 }

@@ -206,6 +206,9 @@ func (p *page) undo() {
 
 // duration writes 5m rather than 5m0s.
 func duration(d time.Duration) string {
+	if day := 24 * time.Hour; d > day && d%day == 0 {
+		return number(int64(d/day)) + "d"
+	}
 	s := d.String()
 	if strings.HasSuffix(s, "m0s") {
 		s = strings.TrimSuffix(s, "0s")
