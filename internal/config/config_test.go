@@ -37,7 +37,7 @@ func load(t *testing.T, user, project string) Settings {
 		}
 	}
 	settings := Load(dir + "/sub")
-	settings.visited = nil
+	settings.visited, settings.home = nil, ""
 	return settings
 }
 
