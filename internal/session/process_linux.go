@@ -1,4 +1,4 @@
-package approval
+package session
 
 import (
 	"strconv"
@@ -7,30 +7,38 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-func findProcess(pid int) (process, bool) {
+// Find looks a process up. It reports false for one that is gone or hidden.
+func Find(pid int) (Process, bool) {
 	stat := procFile(pid, "stat")
 	// The name stands in parentheses, and may hold them too.
 	left, right := strings.IndexByte(stat, '('), strings.LastIndexByte(stat, ')')
 	if left < 0 || right < left {
-		return process{}, false
+		return Process{}, false
 	}
 	const parentField, sessionField, startField = 1, 3, 19 // counted from the state; see proc(5)
 	fields := strings.Fields(stat[right+1:])
 	if len(fields) <= startField {
-		return process{}, false
+		return Process{}, false
 	}
 	parent, err := strconv.Atoi(fields[parentField])
-	return process{
-		pid: pid, parent: parent, name: stat[left+1 : right],
-		started: fields[startField], leader: fields[sessionField] == strconv.Itoa(pid),
+	return Process{
+		PID: pid, Parent: parent, Name: stat[left+1 : right],
+		Started: fields[startField], leader: fields[sessionField] == strconv.Itoa(pid),
 	}, err == nil
 }
 
-func (p process) arguments() []string   { return procList(p.pid, "cmdline") }
-func (p process) environment() []string { return procList(p.pid, "environ") }
+// Arguments returns the command line, or nil if it may not be read.
+func (p Process) Arguments() []string { return procList(p.PID, "cmdline") }
+
+// Environment returns the variables that the process was started with, or nil.
+func (p Process) Environment() []string { return procList(p.PID, "environ") }
 
 func procList(pid int, name string) []string {
-	return strings.FieldsFunc(procFile(pid, name), func(r rune) bool { return r == 0 })
+	list := procFile(pid, name)
+	if list == "" {
+		return nil
+	}
+	return strings.Split(strings.TrimSuffix(list, "\x00"), "\x00")
 }
 
 // procFile returns "" for a process that is gone or that we may not read.

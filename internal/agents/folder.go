@@ -1,0 +1,44 @@
+package agents
+
+import (
+	"path/filepath"
+	"strings"
+)
+
+// A Folder is a place of an agent's: UnderVariable in the folder that Variable
+// names, or UnderHome in the home folder if that variable is not set.
+type Folder struct {
+	Variable, UnderVariable string
+	UnderHome               string
+	// ExpandsTilde is set if the agent reads a leading ~ in Variable as home.
+	ExpandsTilde bool
+}
+
+// Path returns the folder's absolute path, or "" if home is needed and is "".
+func (f Folder) Path(home string, getenv func(string) string) string {
+	dir, under := getenv(f.Variable), f.UnderVariable
+	switch {
+	case dir == "" && f.UnderHome == "":
+		return ""
+	case dir == "":
+		dir, under = home, f.UnderHome
+	case f.ExpandsTilde && (dir == "~" || strings.HasPrefix(dir, "~/")):
+		dir, under = home, filepath.Join(dir[1:], under)
+	}
+	if dir == "" {
+		return ""
+	}
+	path, err := filepath.Abs(filepath.Join(dir, under))
+	if err != nil {
+		return ""
+	}
+	return path
+}
+
+// The variables of the XDG base directories.
+const (
+	xdgCache  = "XDG_CACHE_HOME"
+	xdgConfig = "XDG_CONFIG_HOME"
+	xdgData   = "XDG_DATA_HOME"
+	xdgState  = "XDG_STATE_HOME"
+)

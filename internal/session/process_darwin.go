@@ -1,0 +1,49 @@
+package session
+
+import (
+	"encoding/binary"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Find looks a process up. It reports false for one that is gone or hidden.
+func Find(pid int) (Process, bool) {
+	info, err := unix.SysctlKinfoProc("kern.proc.pid", pid)
+	if err != nil {
+		return Process{}, false
+	}
+	session, _ := unix.Getsid(pid)
+	return Process{
+		PID: pid, Parent: int(info.Eproc.Ppid), Name: unix.ByteSliceToString(info.Proc.P_comm[:]),
+		Started: strconv.FormatInt(info.Proc.P_starttime.Nano(), 10), leader: session == pid,
+	}, true
+}
+
+// Arguments returns the command line, or nil if it may not be read.
+func (p Process) Arguments() []string {
+	args, _ := p.startup()
+	return args
+}
+
+// Environment returns the variables that the process was started with, or nil.
+func (p Process) Environment() []string {
+	_, env := p.startup()
+	return env
+}
+
+// startup reads kern.procargs2: a count, the program's path, that many
+// arguments, and then the environment.
+func (p Process) startup() (args, env []string) {
+	data, err := unix.SysctlRaw("kern.procargs2", p.PID)
+	if err != nil || len(data) < 4 {
+		return nil, nil
+	}
+	count := int(binary.NativeEndian.Uint32(data))
+	words := strings.FieldsFunc(string(data[4:]), func(r rune) bool { return r == 0 })
+	if len(words) <= count {
+		return nil, nil
+	}
+	return words[1 : 1+count], words[1+count:]
+}
