@@ -1,0 +1,230 @@
+package tests
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/rogpeppe/go-internal/txtar"
+)
+
+// A fixture is a world as the first release left it. testdata/release-1/README.md has the format.
+type fixture struct {
+	*world
+	disk    string
+	entries map[string]fixtureEntry // by path in the world
+	notes   map[string]string
+	before  map[string]fixtureEntry // what was there before the release ran
+}
+
+type fixtureEntry struct {
+	kind     string // d, f or l
+	mode     fs.FileMode
+	modified int64 // of a file, in Unix seconds
+	content  string
+}
+
+var (
+	recordedDate   = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	recordedBundle = regexp.MustCompile(`/\d{19}-`)
+)
+
+// openFixture lays a fixture down in a new world, as if it had been recorded age ago.
+func openFixture(t *testing.T, name string, age time.Duration) *fixture {
+	t.Helper()
+	f := readFixture(t, name, age)
+	f.layDown()
+	return f
+}
+
+func readFixture(t *testing.T, name string, age time.Duration) *fixture {
+	t.Helper()
+	w := newWorld(t).with("SAFESH_STATE_DIR=")
+	w.state = w.home + "/.local/state/safesh"
+	f := &fixture{w, w.base + "/disk", map[string]fixtureEntry{}, map[string]string{}, map[string]fixtureEntry{}}
+
+	archive, err := txtar.ParseFile("testdata/release-1/" + name + ".txtar")
+	must(t, err)
+	recorded, err := strconv.ParseInt(strings.TrimSpace(string(archive.Comment)), 10, 64)
+	must(t, err)
+	// The recording ended within a second of its stamp, and nothing may lie in the future.
+	shift := time.Since(time.Unix(recorded+1, 0)).Truncate(time.Second) - age
+	places := f.relocation()
+	for _, file := range archive.Files {
+		fields := strings.SplitN(places.Replace(shiftTimes(t, file.Name, shift)), " ", 4)
+		entry := fixtureEntry{kind: fields[0], content: places.Replace(shiftTimes(t, string(file.Data), shift))}
+		_, err := fmt.Sscanf(fields[1]+" "+fields[2], "%o %d", &entry.mode, &entry.modified)
+		must(t, err)
+		switch entry.kind {
+		case "f":
+			entry.modified += int64(shift.Seconds())
+		case "l":
+			entry = fixtureEntry{kind: "l", content: strings.TrimSuffix(entry.content, "\n")}
+		default:
+			entry.modified = 0
+		}
+		if path, ok := strings.CutPrefix(fields[3], "notes/before/"); ok {
+			f.before[w.base+"/"+path] = entry
+		} else if note, ok := strings.CutPrefix(fields[3], "notes/"); ok {
+			f.notes[note] = strings.TrimSpace(entry.content)
+		} else {
+			f.entries[w.base+"/"+fields[3]] = entry
+		}
+	}
+	return f
+}
+
+func shiftTimes(t *testing.T, text string, shift time.Duration) string {
+	text = recordedDate.ReplaceAllStringFunc(text, func(date string) string {
+		when, err := time.Parse(time.RFC3339Nano, date)
+		must(t, err)
+		return when.Add(shift).Format(time.RFC3339Nano)
+	})
+	return recordedBundle.ReplaceAllStringFunc(text, func(name string) string {
+		nanos, err := strconv.ParseInt(strings.Trim(name, "/-"), 10, 64)
+		must(t, err)
+		return fmt.Sprintf("/%d-", nanos+shift.Nanoseconds())
+	})
+}
+
+// relocation turns what depends on the recording's user and folder into this world's.
+func (f *fixture) relocation() *strings.Replacer {
+	pairs := []string{"/srv/bin/safesh", safeshBin, "/srv/", f.base + "/", "<E9>", "\xe9"}
+	here := releasedNames(strconv.Itoa(os.Geteuid()), f.base)
+	for i, recorded := range releasedNames("1000", "/srv") {
+		pairs = append(pairs, recorded, here[i])
+	}
+	return strings.NewReplacer(pairs...)
+}
+
+// releasedNames derives names as the release did. It shares no code with the
+// product, so that a change there cannot pass unseen.
+func releasedNames(uid, base string) []string {
+	short := func(parts ...string) string {
+		sum := fnv.New64a()
+		sum.Write([]byte(strings.Join(parts, "\x00")))
+		return fmt.Sprintf("%08x", uint32(sum.Sum64()>>32^sum.Sum64()))
+	}
+	long := func(parts ...string) string {
+		sum := sha256.New()
+		for _, part := range parts {
+			fmt.Fprintf(sum, "%d:%s", len(part), part)
+		}
+		return fmt.Sprintf("%x", sum.Sum(nil)[:16])
+	}
+	app := base + "/home/work/app"
+	area := ".safesh-kept-" + short(uid, base+"/home/.local/state/safesh")
+	return []string{
+		"safesh-" + uid, area, "areas/" + short(base+"/disk/"+area),
+		long("test", app, "rm -rf pending", "false"), long(app + "/pending"),
+	}
+}
+
+func (f *fixture) layDown() {
+	f.t.Helper()
+	for _, path := range slices.Sorted(maps.Keys(f.entries)) {
+		entry := f.entries[path]
+		must(f.t, os.MkdirAll(filepath.Dir(path), 0o755))
+		switch entry.kind {
+		case "l":
+			must(f.t, os.Symlink(entry.content, path))
+			continue
+		case "d":
+			must(f.t, os.MkdirAll(path, 0o700))
+		case "f":
+			must(f.t, os.WriteFile(path, []byte(entry.content), 0o600))
+			must(f.t, os.Chtimes(path, time.Time{}, time.Unix(entry.modified, 0)))
+		}
+		must(f.t, os.Chmod(path, entry.mode))
+	}
+}
+
+// note returns what the recording wrote down, such as an ID.
+func (f *fixture) note(name string) string {
+	f.t.Helper()
+	if f.notes[name] == "" {
+		f.t.Fatalf("the fixture has no note %q", name)
+	}
+	return f.notes[name]
+}
+
+// present describes a tree as it is now.
+func (f *fixture) present(root string) map[string]fixtureEntry {
+	f.t.Helper()
+	tree := map[string]fixtureEntry{}
+	for path := range f.inventory(root) {
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue // erased in the background
+		}
+		switch {
+		case info.IsDir():
+			tree[path] = fixtureEntry{kind: "d", mode: info.Mode().Perm()}
+		case info.Mode().IsRegular():
+			data, _ := os.ReadFile(path)
+			tree[path] = fixtureEntry{"f", info.Mode().Perm(), info.ModTime().Unix(), string(data)}
+		default:
+			target, _ := os.Readlink(path)
+			tree[path] = fixtureEntry{kind: "l", content: target}
+		}
+	}
+	return tree
+}
+
+// original describes a tree as it was before the release deleted it.
+func (f *fixture) original(root string) map[string]fixtureEntry {
+	f.t.Helper()
+	tree := maps.Clone(f.before)
+	maps.DeleteFunc(tree, func(path string, _ fixtureEntry) bool { return !strings.HasPrefix(path+"/", f.path(root)+"/") })
+	if len(tree) == 0 {
+		f.t.Fatalf("the fixture never had %q", root)
+	}
+	return tree
+}
+
+// wantBack fails unless the trees have every name, byte, mode and file date that they had.
+func (f *fixture) wantBack(roots ...string) {
+	f.t.Helper()
+	for _, root := range roots {
+		if got, want := f.present(root), f.original(root); !maps.Equal(got, want) {
+			f.t.Fatalf("%q is not as it was\n got %#v\nwant %#v", root, got, want)
+		}
+	}
+}
+
+// holds reports whether any file of the trees is anywhere in the world, under whatever name.
+func (f *fixture) holds(roots ...string) bool {
+	f.t.Helper()
+	contents := map[string]bool{}
+	for _, entry := range f.present(f.base) {
+		contents[entry.content] = true
+	}
+	for _, root := range roots {
+		for _, entry := range f.original(root) {
+			if entry.kind == "f" && entry.content != "" && contents[entry.content] {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// wantErased allows for erasing in the background.
+func (f *fixture) wantErased(roots ...string) {
+	f.t.Helper()
+	for deadline := time.Now().Add(20 * time.Second); f.holds(roots...); time.Sleep(50 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			f.t.Fatalf("%q is still on disk: %q", roots, f.inventory(f.base).paths())
+		}
+	}
+}
