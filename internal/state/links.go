@@ -2,6 +2,9 @@ package state
 
 import (
 	"errors"
+	"fmt"
+	"hash/fnv"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"strconv"
@@ -31,36 +34,74 @@ func GuardDir() (string, error) {
 		if base == "" && err == nil || strings.Contains(base, ":") {
 			continue // PATH cannot hold it
 		}
+		dir := linkDir(base, self)
 		if err == nil {
-			if err = placeLinks(base, self); err == nil {
-				return filepath.Join(base, "bin"), nil
-			}
+			err = placeLinks(base, dir, self)
+		}
+		if err == nil {
+			recordOwner(dir)
+			return dir, nil
 		}
 		failures = errors.Join(failures, err)
 	}
 	return "", errors.Join(errors.New("there is no folder for the rm guard"), failures)
 }
 
-func placeLinks(base, self string) error {
+// linkDir returns the folder for the links of one copy of safesh. The usual one
+// stays with the copy that has it for as long as that copy exists, because
+// running shells have it on their PATH.
+func linkDir(base, self string) string {
 	dir := filepath.Join(base, "bin")
+	if target, err := os.Readlink(filepath.Join(dir, "rm")); err != nil || target == self || dangles(dir) {
+		return dir
+	}
+	sum := fnv.New32a()
+	sum.Write([]byte(self))
+	return filepath.Join(dir, fmt.Sprintf("copy-%08x", sum.Sum32()))
+}
+
+// dangles reports whether the copy that a folder's links lead to is gone.
+func dangles(dir string) bool {
+	_, err := os.Stat(filepath.Join(dir, "rm"))
+	return errors.Is(err, fs.ErrNotExist)
+}
+
+func placeLinks(base, dir, self string) error {
 	if target, _ := os.Readlink(filepath.Join(dir, "rm")); target == self {
 		return nil
 	}
 	if err := Claim(base); err != nil {
 		return err
 	}
+	dropDeadCopies(filepath.Join(base, "bin"))
 	if err := MakePrivate(dir); err != nil {
 		return err
 	}
-	temp := filepath.Join(dir, ".new-"+strconv.Itoa(os.Getpid()))
 	for _, name := range linkNames {
-		_ = os.Remove(temp)
-		if err := os.Symlink(self, temp); err != nil {
-			return err
-		}
-		if err := os.Rename(temp, filepath.Join(dir, name)); err != nil {
+		if err := replaceLink(self, filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// dropDeadCopies clears away the folders of copies that no longer exist.
+func dropDeadCopies(bin string) {
+	entries, _ := os.ReadDir(bin)
+	for _, entry := range entries {
+		dir := filepath.Join(bin, entry.Name())
+		_, err := os.Lstat(filepath.Join(dir, "rm")) // without one, the folder is still being filled
+		if entry.IsDir() && strings.HasPrefix(entry.Name(), "copy-") && err == nil && dangles(dir) {
+			_ = os.RemoveAll(dir)
+		}
+	}
+}
+
+func replaceLink(target, path string) error {
+	temp := filepath.Join(filepath.Dir(path), ".new-"+strconv.Itoa(os.Getpid()))
+	_ = os.Remove(temp)
+	if err := os.Symlink(target, temp); err != nil {
+		return err
+	}
+	return os.Rename(temp, path)
 }
