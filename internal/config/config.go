@@ -1,5 +1,6 @@
 // Package config reads the user's settings and a project's. Reading never
-// fails: a broken file gives the defaults, and the fault is part of the result.
+// fails: a broken file gives what it still shows of a tightening, and the fault
+// is part of the result.
 package config
 
 import (
@@ -18,8 +19,9 @@ import (
 // Guard says which rm calls are reviewed.
 type Guard string
 
-// The values of the guard setting.
+// The values of the guard setting, from the loosest to the tightest.
 const (
+	GuardFinal          Guard = "final"
 	GuardRecursiveForce Guard = "recursive-force"
 	GuardRecursive      Guard = "recursive"
 )
@@ -119,7 +121,7 @@ func defaults() Settings {
 
 const (
 	// PathVar names the user's settings file.
-	PathVar = "SAFESH_CONFIG"
+	PathVar = state.ConfigVar
 	// LinePathVar and LineHomeVar carry a front end's Path, and the home that ~
 	// in it stands for, to the rm guard, because a script may change HOME.
 	LinePathVar = "SAFESH_LINE_CONFIG"
@@ -127,16 +129,7 @@ const (
 )
 
 // Path returns where the user's settings are, whether or not they exist.
-func Path() string {
-	if path := os.Getenv(PathVar); path != "" {
-		return path
-	}
-	base := os.Getenv("XDG_CONFIG_HOME")
-	if !filepath.IsAbs(base) {
-		base = state.Home() + "/.config"
-	}
-	return base + "/safesh/config.toml"
-}
+func Path() string { return state.ConfigPath() }
 
 // Load returns the user's settings, tightened by the project files at and above dir.
 func Load(dir string) Settings {
@@ -172,26 +165,51 @@ func planted(file fs.FileInfo, dir string) bool {
 	return !state.Owned(file) && (err != nil || info.Mode()&fs.ModeSticky != 0)
 }
 
-// read applies one file, whole or not at all.
+// read applies one file: whole, or else only where it tightens.
 func (s *Settings) read(path string, project bool) {
 	content, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		return
-	}
-	next := *s
-	var fault *Fault
-	if err != nil {
-		var pathErr *fs.PathError
-		if errors.As(err, &pathErr) {
-			err = pathErr.Err
+		err = danglingLink(path)
+		if err == nil {
+			return
 		}
+	}
+	var fault *Fault
+	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
+		err = pathErr.Err
+	}
+	whole := *s
+	if err != nil {
 		fault = &Fault{Path: path, Cause: err.Error()}
 	} else {
-		fault = (&file{path: path, project: project, settings: &next}).apply(content)
+		fault = (&file{path: path, project: project, settings: &whole}).apply(content)
 	}
 	if fault == nil {
-		*s = next
-	} else if s.Fault == nil {
+		*s = whole
+		return
+	}
+	(&file{path: path, project: project, settings: s}).salvage(string(content))
+	if s.Fault == nil {
 		s.Fault = fault
 	}
+}
+
+// danglingLink returns an error if a missing path is missing because of a link.
+// Settings were there once, then, as in a dotfiles folder that has moved.
+func danglingLink(path string) error {
+	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+		info, err := os.Lstat(path)
+		if err != nil {
+			continue
+		}
+		if info.Mode()&fs.ModeSymlink == 0 {
+			return nil
+		}
+		if _, err := os.Stat(path); err == nil {
+			return nil
+		}
+		target, _ := os.Readlink(path)
+		return fmt.Errorf("%s is a link to %s, which does not exist", filepath.Base(path), target)
+	}
+	return nil
 }

@@ -1,13 +1,17 @@
 package config
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 	"unicode/utf16"
+
+	"safesh/intercept"
 )
 
 const sample = `ttl = "90s" # short
@@ -72,7 +76,7 @@ func TestFaultsNameTheLineAndCause(t *testing.T) {
 		`ttl = "5m`:                      `:2: not valid TOML`,
 		"protect = [\n":                  `:2: not valid TOML`,
 		"max_entries = -1":               `:2: max_entries must be a whole number above 0, not -1`,
-		`guard = "all"`:                  `:2: guard must be one of ["recursive-force" "recursive"], not "all"`,
+		`guard = "all"`:                  `:2: guard must be one of ["final" "recursive-force" "recursive"], not "all"`,
 		`keep_max = "lots"`:              `:2: keep_max must be a size`,
 		`protect = "/a"`:                 `:2: protect must be a list`,
 		`protect = ["a"]`:                `:2: protect needs paths that start with /`,
@@ -88,8 +92,8 @@ func TestFaultsNameTheLineAndCause(t *testing.T) {
 		if got.Fault == nil || !strings.Contains(got.Fault.Error(), "config.toml"+want) {
 			t.Errorf("%q: %v, want %s", content, got.Fault, want)
 		}
-		if got.Fault = nil; !reflect.DeepEqual(got, defaults()) {
-			t.Errorf("%q did not leave the defaults", content)
+		if !got.Strict {
+			t.Errorf("%q took strict away", content)
 		}
 	}
 }
@@ -109,5 +113,95 @@ func TestProjectCanOnlyTighten(t *testing.T) {
 	}
 	if got := load(t, loose, tight); !reflect.DeepEqual(got, want) {
 		t.Errorf("tightened to %+v", got)
+	}
+}
+
+// Every single slip in a file leaves each tightening that the slip is not part of, and no loosening.
+func TestATypoKeepsTheTightenings(t *testing.T) {
+	const good = `guard = "final"
+dynamic = "runtime"
+skip_review = ["*"]
+ttl = "1h"
+approve = "person"
+protect = [
+  "~/photos",
+  "/srv/data",
+]
+packs = ["git"]
+
+[[rule]]
+id = "push"
+command = "deploy push"
+flags = [["-f", "--force"]]
+action = "review"
+`
+	hasRule := func(s Settings, command string) bool {
+		return slices.ContainsFunc(s.Rules, func(r intercept.Rule) bool { return r.Command == command })
+	}
+	broken := 0
+	for at := range len(good) {
+		for _, slip := range []string{"", "x" + good[at:at+1]} {
+			content := good[:at] + slip + good[at+1:]
+			got := load(t, content, "")
+			if got.Fault == nil {
+				continue
+			}
+			broken++
+			for text, holds := range map[string]bool{
+				`approve = "person"`: got.Approve == ApprovePerson,
+				`"~/photos"`:         slices.Contains(got.Protect, "/home/dev/photos"),
+				`"/srv/data"`:        slices.Contains(got.Protect, "/srv/data"),
+				`"git"`:              hasRule(got, "git reset"),
+				`= "deploy push"`:    hasRule(got, "deploy push"),
+			} {
+				if strings.Contains(content, text) && !holds {
+					t.Errorf("%s is lost in:\n%s", text, content)
+				}
+			}
+			if got.Guard == GuardFinal || got.Dynamic == DynamicRuntime || got.SkipReview != nil || got.TTL > defaults().TTL {
+				t.Errorf("a loosening holds in:\n%s", content)
+			}
+		}
+	}
+	if broken < len(good) {
+		t.Errorf("only %d files were broken", broken)
+	}
+}
+
+func TestWhatABrokenFileStillShows(t *testing.T) {
+	for _, content := range []string{
+		`protect = "/a b"`, `protect = ["relative", "/a b"]`, `protect = [1, "/a b"]`, `protect: ['/a b']`,
+		`protect = [“/a b”]`, `protect = ["/a b]`, `Protected = ["/a b"]`, "[settings]\nprotect = ['/a b']",
+		"protect = ['/c']\nprotect = ['/a b']", "[[rule]]\nid = 'a'\ncommand = 'b'\nprotect = ['/a b']",
+	} {
+		if got := load(t, content, ""); got.Fault == nil || !slices.Contains(got.Protect, "/a b") {
+			t.Errorf("%q: protects %q, with the fault %v", content, got.Protect, got.Fault)
+		}
+	}
+	want := intercept.Rule{ID: "a", Command: "git push", Flags: [][]string{{"-f"}}, Action: intercept.ActionDeny}
+	for _, content := range []string{
+		"[rule]\nid = 'a'\ncommand = 'git push -f'", "[[rules]]\nid = a\ncommand = git push\nflags = ['-f']",
+		"rule = [{id = 'a', comand = 'git push', flags = [['-f']], action = 'block'}]",
+	} {
+		if got := load(t, content, "").Rules; !reflect.DeepEqual(got[len(got)-1], want) {
+			t.Errorf("%q: %+v", content, got)
+		}
+	}
+	if got := load(t, "", "tll = 1\nprotect = ['data']").Protect; len(got) != 1 || filepath.Base(got[0]) != "data" {
+		t.Errorf("a project's file protects %q", got)
+	}
+}
+
+func TestADanglingLinkIsAFault(t *testing.T) {
+	for _, link := range []string{"config/safesh/config.toml", "config/safesh", "app/" + projectFile} {
+		dir := t.TempDir()
+		path := filepath.Join(dir, link)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.Symlink("moved", path)); err != nil {
+			t.Fatal(err)
+		}
+		got := LoadFrom(dir+"/config/safesh/config.toml", dir, dir+"/app")
+		if got.Fault == nil || !strings.Contains(got.Fault.Error(), "is a link to moved") {
+			t.Errorf("%s: %v", link, got.Fault)
+		}
 	}
 }

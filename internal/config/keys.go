@@ -30,7 +30,7 @@ func (f *file) setKey(key string, v value, line int) (err error) {
 		next.MaxEntries, err = v.count()
 		looser = next.MaxEntries > old.MaxEntries
 	case "guard":
-		next.Guard, looser, err = choose(v, old.Guard, GuardRecursiveForce, GuardRecursive)
+		next.Guard, looser, err = choose(v, old.Guard, GuardFinal, GuardRecursiveForce, GuardRecursive)
 	case "approve":
 		next.Approve, looser, err = choose(v, old.Approve, ApproveRetry, ApproveAsk, ApprovePerson)
 	case "dynamic":
@@ -97,20 +97,24 @@ func (f *file) expandHome(path string) string {
 	return path
 }
 
-// protected reads paths, which in a project's file may be relative to it.
 func (f *file) protected(v value) ([]string, error) {
 	paths, err := v.texts()
-	for i, path := range paths {
-		switch path = f.expandHome(path); {
-		case filepath.IsAbs(path):
-			paths[i] = filepath.Clean(path)
-		case f.project && path != "":
-			paths[i] = filepath.Join(filepath.Dir(f.path), path)
-		default:
-			return nil, fmt.Errorf("needs paths that start with / or ~/, not %q", path)
-		}
+	for i := 0; i < len(paths) && err == nil; i++ {
+		paths[i], err = f.protectedPath(paths[i])
 	}
 	return paths, err
+}
+
+// protectedPath reads a path, which in a project's file may be relative to it.
+func (f *file) protectedPath(path string) (string, error) {
+	path = f.expandHome(path)
+	switch {
+	case filepath.IsAbs(path):
+		return filepath.Clean(path), nil
+	case f.project && path != "":
+		return filepath.Join(filepath.Dir(f.path), path), nil
+	}
+	return "", fmt.Errorf("needs paths that start with / or ~/, not %q", path)
 }
 
 func (f *file) patterns(v value) ([]string, error) {

@@ -102,10 +102,12 @@ func (v value) flagSets() (sets [][]string, err error) {
 	}
 	for items := v.Children(); items.Next(); {
 		set, err := value{items.Node()}.texts()
-		if err != nil || len(set) == 0 || slices.ContainsFunc(set, func(flag string) bool { return len(flag) < 2 || flag[0] != '-' }) {
+		if err != nil || len(set) == 0 || slices.ContainsFunc(set, func(word string) bool { return !isFlag(word) }) {
 			return nil, wrong
 		}
 		sets = append(sets, set)
 	}
 	return sets, nil
 }
+
+func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
