@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"safesh/internal/regen"
 )
 
 const (
@@ -49,11 +51,12 @@ type Risk struct {
 	Unknown error
 }
 
-// AskGit finds what in a tree, walked with sizes, exists nowhere else.
+// AskGit finds what in a tree, walked with sizes, exists nowhere else. If the
+// walk exempted the folders that a tool regenerates, it passes over them too.
 func AskGit(ctx context.Context, git string, tree Tree) Risk {
 	ctx, cancel := context.WithTimeout(ctx, gitLimit)
 	defer cancel()
-	q := &inquiry{ctx: ctx, git: git}
+	q := &inquiry{ctx: ctx, git: git, exempt: tree.exempt, generated: map[string]bool{}}
 	inner := slices.DeleteFunc(slices.Clone(tree.gitDirs), func(dir gitDir) bool {
 		_, err := os.Lstat(string(dir) + "/objects")
 		return err != nil && filepath.Base(string(dir)) != ".git"
@@ -70,9 +73,9 @@ func AskGit(ctx context.Context, git string, tree Tree) Risk {
 		switch {
 		case slices.Contains(inner, gitDir(path)), slices.Contains(inner, gitDir(path+"/.git")):
 		case top == "":
-			q.Unversioned.add(path, part.Entries-part.Dirs-q.filesOfRepositories(inner, path))
+			q.Unversioned.add(path, part.files()-q.filesOfRepositories(inner, path))
 		case Within(path, top+"/.git"):
-			q.Ignored.add(path, part.Entries-part.Dirs)
+			q.Ignored.add(path, part.files())
 		default:
 			if enclosed[top] == nil {
 				tops = append(tops, top)
@@ -105,8 +108,31 @@ func enclosingRepository(dir string, known map[string]string) string {
 
 type inquiry struct {
 	Risk
-	ctx context.Context
-	git string
+	ctx       context.Context
+	git       string
+	exempt    bool
+	generated map[string]bool // for regen.Inside
+}
+
+func (q *inquiry) fail(err error) {
+	if q.Unknown == nil {
+		q.Unknown = err
+	}
+}
+
+// doomed is what goes of one work tree. Without parts, all of it does.
+type doomed struct {
+	parts []Part
+	roots map[string]bool
+}
+
+func (d doomed) holds(path string) bool {
+	for dir := range parents(path) {
+		if d.roots[dir] {
+			return true
+		}
+	}
+	return d.parts == nil || d.roots[path]
 }
 
 // ask runs git so that it starts no daemon, takes no lock and is not led to
@@ -135,18 +161,20 @@ func (q *inquiry) ask(dir string, args ...string) string {
 		first, _, _ := strings.Cut(string(exit.Stderr), "\n")
 		err = errors.New("git said: " + first)
 	}
-	if q.Unknown == nil {
-		q.Unknown = err
-	}
+	q.fail(err)
 	return ""
 }
 
 // status sorts the files of parts, or of the whole work tree, by what git knows.
 func (q *inquiry) status(top string, parts []Part) {
-	args := []string{"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--"}
-	roots := map[string]bool{}
+	args := append(q.withoutFilters(top), "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		"--ignored=matching", "--ignore-submodules=all", "--")
+	if q.Unknown != nil {
+		return
+	}
+	d := doomed{parts, map[string]bool{}}
 	for _, part := range parts {
-		roots[part.Root.Path] = true
+		d.roots[part.Root.Path] = true
 		if len(parts) <= pathspecLimit {
 			args = append(args, part.Root.Path)
 		}
@@ -156,27 +184,31 @@ func (q *inquiry) status(top string, parts []Part) {
 			continue
 		}
 		code, path, isDir := row[:2], filepath.Join(top, row[3:]), strings.HasSuffix(row, "/")
-		doomed := parts == nil
-		for dir := range parents(path) {
-			doomed = doomed || roots[dir]
-		}
 		switch {
-		case code == "!!" && isDir && !doomed: // the folder is a root, or may hold some
-			for _, part := range parts {
-				if Within(part.Root.Path, path) {
-					q.Ignored.add(part.Root.Path, part.Entries-part.Dirs)
-				}
-			}
-		case !doomed && !roots[path]:
 		case code == "!!" && isDir:
-			q.Ignored.add(path+"/", q.filesIn(path))
+			q.addFolder(&q.Ignored, path, d)
+		case !d.holds(path), isDir: // a folder is a repository of its own
+		case (code == "!!" || code == "??") && q.exempt && regen.Inside(path, q.generated):
 		case code == "!!":
 			q.Ignored.add(path, 1)
-		case isDir: // a repository of its own
 		case code == "??":
 			q.Untracked.add(path, 1)
 		case code[1] != 'D' && code != "D ":
 			q.Modified.add(path, 1)
+		}
+	}
+	q.unwatched(top, d)
+}
+
+// addFolder adds the files of a folder to a group, as far as they go.
+func (q *inquiry) addFolder(group *Group, path string, d doomed) {
+	if d.holds(path) && !d.roots[path] {
+		group.add(path+"/", q.filesIn(path))
+		return
+	}
+	for _, part := range d.parts {
+		if Within(part.Root.Path, path) {
+			group.add(part.Root.Path, part.files())
 		}
 	}
 }
@@ -219,9 +251,10 @@ func (q *inquiry) filesOfRepositories(dirs []gitDir, path string) (files int64) 
 }
 
 func (q *inquiry) filesIn(dir string) int64 {
-	tree, err := Walk(q.ctx, Root{Path: dir}, WalkOptions{})
-	if err != nil && q.Unknown == nil {
-		q.Unknown = err
+	tree, err := Walk(q.ctx, Root{Path: dir}, WalkOptions{ExemptGenerated: q.exempt})
+	if err != nil {
+		q.fail(err)
+		return 0
 	}
-	return tree.Counts.Total - tree.Counts.Dirs
+	return tree.Parts[0].files()
 }

@@ -37,6 +37,7 @@ type Tree struct {
 	OutsideCount int64
 
 	gitDirs []gitDir
+	exempt  bool // see WalkOptions.ExemptGenerated
 }
 
 // Counts are numbers of entries, the roots among them.
@@ -68,7 +69,12 @@ type Part struct {
 	Entries, Dirs, Bytes int64
 	// Fingerprint covers the path and type of every entry.
 	Fingerprint uint64
+
+	regenerable int64 // the entries in generated folders that are not folders
 }
+
+// files counts what would have to be given back.
+func (p Part) files() int64 { return p.Entries - p.Dirs - p.regenerable }
 
 // An Entry is one name in a tree.
 type Entry struct {
@@ -209,13 +215,17 @@ func (w *walker) tree(workers []*worker) Tree {
 	tree := Tree{
 		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest.values,
 		Outside: all.outside.values, OutsideCount: all.outsideCount, gitDirs: all.gitDirs.values,
+		exempt: w.options.ExemptGenerated,
 	}
 	if tree.Counts.Total <= listLimit {
 		tree.Entries = all.entries
 	}
 	for i, root := range w.roots {
 		totals := &w.totals[i]
-		part := Part{root, totals.entries.Load(), totals.dirs.Load(), totals.bytes.Load(), totals.fingerprint.Load()}
+		part := Part{
+			Root: root, Entries: totals.entries.Load(), Dirs: totals.dirs.Load(), Bytes: totals.bytes.Load(),
+			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
+		}
 		tree.Parts = append(tree.Parts, part)
 		tree.Bytes += part.Bytes
 		if root.IsDir && len(w.roots) > 1 {

@@ -60,8 +60,10 @@ func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, erro
 	}
 	stopProgress := w.reportProgress()
 	first := <-w.idle
+	known := map[string]bool{}
 	for i := 0; i < len(roots) && w.ctx.Err() == nil; i++ {
-		first.visit(&place{root: i}, unix.AT_FDCWD, []dirent{{name: roots[i].Path}})
+		generated := options.ExemptGenerated && regen.Inside(roots[i].Path, known)
+		first.visit(&place{root: i, generated: generated}, unix.AT_FDCWD, []dirent{{name: roots[i].Path}})
 	}
 	w.idle <- first
 	w.running.Wait()
@@ -86,6 +88,7 @@ type walker struct {
 
 type rootTotals struct {
 	entries, dirs, bytes atomic.Int64
+	regenerable          atomic.Int64
 	fingerprint          atomic.Uint64
 }
 
@@ -247,6 +250,9 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 	totals := &w.totals[here.root]
 	totals.entries.Add(int64(len(entries)))
 	totals.dirs.Add(dirs)
+	if here.generated {
+		totals.regenerable.Add(int64(len(entries)) - dirs)
+	}
 	totals.bytes.Add(bytes)
 	totals.fingerprint.Add(fingerprint)
 	if here.share != nil {

@@ -79,3 +79,71 @@ func TestSummaryStaysShort(t *testing.T) {
 		t.Errorf("%s\n%s", stopped.stderr, s.Message)
 	}
 }
+
+// inRepository runs a script in a world whose files are all committed.
+func (w *world) inRepository(script string) {
+	w.t.Helper()
+	need(w.t, "git")
+	w.write(w.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
+	w.want(w.finish(w.command("bash", "-ec", "git init -q; git add .; git commit -qm first\n"+script)), 0)
+}
+
+func (w *world) wantRisks(want map[string]string) {
+	w.t.Helper()
+	for operand, want := range want {
+		if s := w.validate(w.stop("rm -rf " + operand)); !strings.HasPrefix(s.risk(), want) {
+			w.t.Errorf("%s: %s, want %s\n%s", operand, s.risk(), want, s.Message)
+		}
+	}
+}
+
+func TestSummarySeesWhatGitStatusDoesNot(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "skipped/edited", "skipped/same", "assumed/edited", "same/a", "filtered/a.txt", "sparse/a", "sparse/b")
+	must(t, os.Symlink("a", w.path("same/link")))
+	w.inRepository(`
+		git update-index --skip-worktree skipped/* sparse/a same/link; git update-index --assume-unchanged assumed/* same/a
+		echo mine >skipped/edited; echo mine >assumed/edited; rm sparse/a
+		git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),vendor/lib"; git commit -qm gitlink
+		mkdir -p vendor/lib/deep; touch vendor/lib/a vendor/lib/deep/{b,c}
+		echo '*.txt filter=spy' >.git/info/attributes; touch -d tomorrow filtered/a.txt
+		git config filter.spy.clean "touch $PWD/spied; cat"; git config filter.spy.process "touch $PWD/spied"
+		git config filter.spy.required true`)
+	w.wantRisks(map[string]string{
+		"skipped":           "0 untracked, 1 modified",
+		"assumed/edited":    "0 untracked, 1 modified",
+		"same sparse":       "0 untracked, 0 modified",
+		"vendor":            "3 untracked, 0 modified",
+		"vendor/lib":        "3 untracked, 0 modified",
+		"vendor/lib/deep":   "2 untracked, 0 modified",
+		"vendor/lib/deep/b": "1 untracked, 0 modified",
+		"filtered":          "0 untracked, 0 modified",
+	})
+	w.wantGone("spied")
+}
+
+func TestSummaryPassesOverWhatAToolRegenerates(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "web/package.json", "java/build.gradle.kts", "py/tox.ini", "web/node_modules/patched.js")
+	w.write(".gitignore", ".next/\ndata/\n.tox/\n")
+	w.inRepository("echo more >>web/node_modules/patched.js")
+	w.create("web/.next/cache/a", "web/.nuxt/a", "web/node_modules/a/b", "java/.gradle/a", "py/.tox/a",
+		"web/data/db", "java/.next/a", "../plain/package.json", "../plain/.next/a", "../venv/pyvenv.cfg", "../venv/.git/")
+	const none = "0 untracked, 0 modified, 0 ignored"
+	w.wantRisks(map[string]string{
+		"web/.next web/.nuxt java/.gradle py/.tox": none,
+		"web/.next/*":      none,
+		"../plain/.next":   none,
+		"../plain":         "1 untracked",
+		"web/node_modules": "0 untracked, 1 modified, 0 ignored",
+		"web":              "0 untracked, 1 modified, 1 ignored",
+		"java":             "0 untracked, 0 modified, 1 ignored",
+	})
+	w.configure("max_entries = 1")
+	w.want(w.safesh("validate", w.stop("rm -fr web/.next")), 0, "no files, besides those that a tool regenerates")
+	for _, kept := range []string{"web/data", "java/.next", "../venv"} {
+		w.want(w.safesh("validate", w.stop("rm -fr "+kept)), 1, "too_many_entries")
+	}
+	w.configure("strict = true")
+	w.wantRisks(map[string]string{"web/.next": "0 untracked, 0 modified, 1 ignored"})
+}

@@ -1,20 +1,82 @@
 // Package regen recognises the folders that a tool fills, and can fill again.
+// That git ignores a folder is no sign of it: data is ignored too.
 package regen
 
 import (
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 )
 
+// An output is a set of folder names that count beside any of a project's files.
+type output struct{ names, projectFiles string }
+
+const (
+	python = "pyproject.toml setup.py setup.cfg"
+	gradle = "build.gradle build.gradle.kts settings.gradle settings.gradle.kts"
+)
+
+// outputs leaves out names that people also give to their own folders, such as
+// build, dist and vendor, and folders that hold state, such as .terraform.
+var outputs = [...]output{
+	{"node_modules .next .nuxt .output .svelte-kit .astro .docusaurus .angular .turbo .parcel-cache .vite " +
+		".nyc_output", "package.json"},
+	{".next", "next.config.js next.config.mjs next.config.ts"},
+	{".nuxt .output", "nuxt.config.js nuxt.config.ts"},
+	{".gradle .kotlin", gradle},
+	{".tox", "tox.ini tox.toml " + python},
+	{".nox", "noxfile.py"},
+	{".eggs", python},
+	{"target", "Cargo.toml pom.xml build.sbt"},
+	{".dart_tool", "pubspec.yaml"},
+	{".build", "Package.swift"},
+	{".stack-work", "stack.yaml"},
+	{"dist-newstyle", "cabal.project"},
+	{"_build", "mix.exs rebar.config dune-project"},
+	{"elm-stuff", "elm.json"},
+	{".zig-cache zig-cache zig-out", "build.zig"},
+}
+
 // Folder reports whether a folder is regenerable. Its path is taken from the
 // open folder dir, which may be unix.AT_FDCWD.
 func Folder(dir int, path string) bool {
-	parent, name := filepath.Split(path)
-	if name == "node_modules" && hasFile(dir, parent+"package.json") {
-		return true
+	if !isOutput(dir, path) && !hasFile(dir, path+"/CACHEDIR.TAG") && !hasFile(dir, path+"/pyvenv.cfg") {
+		return false
 	}
-	return hasFile(dir, path+"/CACHEDIR.TAG") || hasFile(dir, path+"/pyvenv.cfg")
+	// `python -m venv .` does not make a whole repository regenerable.
+	var stat unix.Stat_t
+	return unix.Fstatat(dir, path+"/.git", &stat, unix.AT_SYMLINK_NOFOLLOW) != nil
+}
+
+// Inside reports whether an absolute path lies in a regenerable folder of its
+// own project. known remembers the folders that were looked at.
+func Inside(path string, known map[string]bool) bool {
+	dir := filepath.Dir(path)
+	inside, ok := known[dir]
+	if !ok && dir != path {
+		var stat unix.Stat_t
+		isProject := unix.Lstat(dir+"/.git", &stat) == nil
+		inside = !isProject && (Folder(unix.AT_FDCWD, dir) || Inside(dir, known))
+		known[dir] = inside
+	}
+	return inside
+}
+
+func isOutput(dir int, path string) bool {
+	parent, name := filepath.Split(path)
+	for _, o := range outputs {
+		if !strings.Contains(o.names, name) || !slices.Contains(strings.Fields(o.names), name) {
+			continue
+		}
+		for file := range strings.FieldsSeq(o.projectFiles) {
+			if hasFile(dir, parent+file) {
+				return true
+			}
+		}
+	}
+	return false
 }
 
 func hasFile(dir int, path string) bool {

@@ -1,0 +1,78 @@
+package snapshot
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+// withoutFilters returns the options that keep git from running a repository's
+// filter programs. A file that needs one then counts as modified, at worst.
+func (q *inquiry) withoutFilters(top string) (options []string) {
+	for key := range strings.SplitSeq(q.ask(top, "config", "--list", "--name-only", "-z"), "\x00") {
+		switch {
+		case !strings.HasPrefix(key, "filter."):
+		case strings.Contains(key, "="):
+			q.fail(errors.New("a filter of the repository cannot be turned off"))
+		case strings.HasSuffix(key, ".required"):
+			options = append(options, "-c", key+"=false")
+		default:
+			options = append(options, "-c", key+"=")
+		}
+	}
+	return options
+}
+
+// unwatched finds the files that git status does not look at: those that are
+// marked skip-worktree or assume-unchanged, and those under a gitlink that has
+// no repository of its own.
+func (q *inquiry) unwatched(top string, d doomed) {
+	var paths, blobs []string
+	for row := range strings.SplitSeq(q.ask(top, "ls-files", "--stage", "-v", "-z"), "\x00") {
+		if strings.HasPrefix(row, "H 100") { // nearly every row
+			continue
+		}
+		head, name, _ := strings.Cut(row, "\t")
+		fields := strings.Fields(head)
+		if len(fields) < 3 {
+			continue
+		}
+		tag, mode, blob, path := fields[0], fields[1], fields[2], filepath.Join(top, name)
+		switch {
+		case mode == "160000":
+			q.gitlink(path, d)
+		case tag != "H" && tag != "M" && d.holds(path):
+			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+				paths, blobs = append(paths, path), append(blobs, blob)
+			} else if err == nil && (mode != "120000" || !q.linkIs(top, path, blob)) {
+				q.Modified.add(path, 1)
+			}
+		}
+	}
+	for batch := range slices.Chunk(paths, pathspecLimit) {
+		hashes := strings.Fields(q.ask(top, slices.Concat([]string{"hash-object", "--no-filters", "--"}, batch)...))
+		for i, hash := range hashes[:min(len(hashes), len(batch))] {
+			if hash != blobs[i] {
+				q.Modified.add(batch[i], 1)
+			}
+		}
+		blobs = blobs[len(batch):]
+	}
+}
+
+func (q *inquiry) linkIs(top, path, blob string) bool {
+	target, err := os.Readlink(path)
+	return err == nil && target == q.ask(top, "cat-file", "blob", blob)
+}
+
+// gitlink counts what lies where the index has only a commit's name.
+func (q *inquiry) gitlink(path string, d doomed) {
+	if _, err := os.Lstat(path + "/.git"); err == nil {
+		return // it is asked for itself
+	}
+	if info, err := os.Lstat(path); err == nil && info.IsDir() {
+		q.addFolder(&q.Untracked, path, d)
+	}
+}
