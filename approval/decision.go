@@ -2,6 +2,7 @@ package approval
 
 import (
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/snapshot"
 )
@@ -71,13 +72,14 @@ type Decision struct {
 	Rules []string
 	// Roots are what the line would delete: absolute, with parents resolved.
 	Roots []string
-	// Missing names and Unmatched patterns are left out of the rewritten line.
+	// Missing names and Unmatched patterns are left out of Command. If the line
+	// makes one before rm runs, Run deletes and keeps it, or fails.
 	Missing, Unmatched []string
 	// Command is the line with each call rewritten to its roots.
 	Command string
 
 	// Run is the text to hand to bash when Admit allows a line: the line itself
-	// if it is harmless, or else Command with its calls sent through the rm guard.
+	// if it is harmless, or else with its calls sent through the rm guard.
 	Run string
 	// Runtime is set when the rm guard has to review this line's calls.
 	Runtime bool
@@ -107,7 +109,13 @@ type Decision struct {
 	// a gate reports a fault only once.
 	Fault   error
 	Ignored []*config.Fault
+	decisionNotes
 }
+
+type (
+	decisionNotes = aside.Box[aside.Decision]
+	denialNotes   = aside.Box[aside.Denial]
+)
 
 // A Denial is the first thing that is wrong with a line. Besides Call, Operand
 // and Advice, one field is set.
@@ -131,6 +139,7 @@ type Denial struct {
 
 	// Remote is set if the call is for another machine.
 	Remote bool
+	denialNotes
 }
 
 func (d *Denial) reason() Reason {

@@ -11,10 +11,14 @@ package approval
 import (
 	"context"
 	"errors"
+	"os"
+	"slices"
 
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/text"
+	"safesh/internal/tty"
 	"safesh/snapshot"
 )
 
@@ -31,12 +35,31 @@ type Gate struct {
 	Ask, Recursive bool
 
 	reported string // the settings fault that a harmless line last showed
+	gateNotes
 }
 
-// Check returns the verdict on a line. It walks nothing, stores nothing and
-// runs nothing of the line.
+type gateNotes = aside.Box[aside.Gate]
+
+// Check returns the verdict on a line. It stores nothing and runs nothing of the line.
 func (g *Gate) Check(line Line) Decision {
-	return g.plan(line).Decision
+	return g.addressed(g.plan(line))
+}
+
+// addressed returns the decision of a plan, marked for whoever will read it.
+func (g *Gate) addressed(p *plan) Decision {
+	if p.Denial != nil {
+		aside.Of(p.Denial).ForPerson = g.facesPerson()
+	}
+	return p.Decision
+}
+
+// facesPerson reports whether the gate's messages go to a person.
+func (g *Gate) facesPerson() bool {
+	if g.Ask || !aside.Of(g).Shell || !tty.Is(os.Stderr) {
+		return g.Ask
+	}
+	_, agent := InsideAgent()
+	return !agent
 }
 
 // Admit decides whether a line runs now. It raises a request for a line that
@@ -50,7 +73,7 @@ func (g *Gate) admit(p *plan) Decision {
 	switch {
 	case p.Verdict == Review:
 		err = g.review(p)
-	case p.Verdict == Allow && len(p.roots) > 0:
+	case p.Verdict == Allow && len(p.deletions) > 0:
 		err = g.skipReview(p)
 	case p.Verdict == Allow && p.Fault != nil:
 		if p.Fault.Error() == g.reported {
@@ -73,7 +96,7 @@ func (g *Gate) admit(p *plan) Decision {
 	case p.ID != "":
 		g.log(journal.Spent, p, "")
 	}
-	return p.Decision
+	return g.addressed(p)
 }
 
 // log is best effort: a log that cannot be written changes no verdict.
@@ -84,19 +107,25 @@ func (g *Gate) log(event journal.Event, p *plan, reason string) {
 	})
 }
 
-// skipReview lets through roots that match skip_review. They are to be kept all
-// the same, so if that cannot be promised they are reviewed after all.
+// skipReview lets through a line that needs no review. Its roots are to be kept
+// all the same, so if that cannot be promised they are reviewed after all.
 func (g *Gate) skipReview(p *plan) error {
-	undo := g.forecast(p, 0) == nil
-	if !undo && p.settings.Keep > 0 {
+	undo := len(p.roots) > 0 && p.forecast(0) == nil
+	if len(p.roots) > 0 && !undo && p.settings.Keep > 0 {
 		p.Verdict = Review
 		return g.review(p)
 	}
+	if len(p.roots) == 0 && !slices.ContainsFunc(p.deletions, p.needsGuard) {
+		return g.grant(p, "", approved{})
+	}
 	store, err := openStore(p.line.Dir)
-	if err != nil {
+	if err == nil {
+		err = store.locked(func() error { store.sweep(); return nil })
+	}
+	if err != nil && len(p.roots) > 0 {
 		return err
 	}
-	return g.grant(p, store, newID(), undo, nil)
+	return g.grant(p, store, approved{id: newID(), undo: undo})
 }
 
 // review spends the line's approval if it has one that fits, and otherwise
@@ -158,7 +187,7 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 		if err != nil || !current.armed() || !current.Expires.Equal(armed.Expires) {
 			return nil
 		}
-		if err := g.grant(p, store, current.ID, current.Undo, current.Parts); err != nil {
+		if err := g.grant(p, store, current.approved()); err != nil {
 			return err
 		}
 		current.Status, current.Parts = statusSpent, nil
@@ -181,16 +210,16 @@ type bypassError struct{ Through string }
 func (e bypassError) Error() string { return "rm runs through " + e.Through }
 
 // forecast returns why the roots of a plan would not be kept, or nil.
-func (g *Gate) forecast(p *plan, bytes int64) error {
+func (p *plan) forecast(bytes int64) error {
 	for _, d := range p.deletions {
 		if through := p.analysis.Calls[d.call].Bypass; through != "" && len(d.roots) > 0 {
 			return bypassError{through}
 		}
 	}
-	if g.Keeper == nil {
+	if p.keeper == nil {
 		return errNoKeeper
 	}
-	return g.Keeper.Forecast(p.settings, p.Roots, bytes)
+	return p.keeper.Forecast(p.settings, p.Roots, bytes)
 }
 
 // recheck reads the names and types beneath roots.

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -41,6 +42,15 @@ type Grant struct {
 	Keep    time.Duration `json:"keep"`
 	KeepMax int64         `json:"keep_max"`
 	Roots   []GrantedRoot `json:"roots"`
+	grantNotes
+}
+
+type grantNotes = aside.Box[aside.Grant]
+
+// A storedGrant is a Grant in its file.
+type storedGrant struct {
+	Grant
+	Operands aside.Grant `json:"operands,omitzero"`
 }
 
 // A GrantedRoot is a root as it was reviewed.
@@ -72,7 +82,7 @@ func LoadGrant(ref string) (Grant, error) {
 	if filepath.Ext(ref) != ".grant" {
 		return Grant{}, fmt.Errorf("%s is not an approval", ref)
 	}
-	grant, err := readRecord[Grant](ref)
+	grant, err := readRecord[storedGrant](ref)
 	if err == nil {
 		// A sandbox may let the guard read the store but not write to it.
 		if err = os.Remove(ref); !errors.Is(err, fs.ErrNotExist) {
@@ -87,76 +97,114 @@ func LoadGrant(ref string) (Grant, error) {
 	}
 	// A function or a sourced file may have changed directory unseen by the gate.
 	if dir, err := syscall.Getwd(); err == nil && grant.CallDir != "" && dir != string(grant.CallDir) {
-		if _, err := os.Stat(string(grant.CallDir)); err == nil {
-			return Grant{}, fmt.Errorf("rm was reviewed for %s but runs in %s; run it again with absolute paths", grant.CallDir, dir)
+		if _, err := os.Stat(string(grant.CallDir)); err == nil || grant.Operands.Written {
+			return Grant{}, fmt.Errorf("rm was reviewed for %s but runs in %s; run it again with absolute paths",
+				grant.CallDir, dir)
 		}
 	}
-	return *grant, nil
+	*aside.Of(&grant.Grant) = grant.Operands
+	return grant.Grant, nil
+}
+
+// approved is what was shown and promised for a line. parts is nil if it needed no review.
+type approved struct {
+	id    ID
+	undo  bool
+	parts map[string]part // by path
+}
+
+func (r *request) approved() approved {
+	a := approved{id: r.ID, undo: r.Undo, parts: make(map[string]part, len(r.Parts))}
+	for _, part := range r.Parts {
+		a.parts[string(part.Path)] = part
+	}
+	return a
+}
+
+// needsGuard reports whether a call has work for the guard, and can reach it.
+func (p *plan) needsGuard(d deletion) bool {
+	call := p.analysis.Calls[d.call]
+	return call.Bypass == "" && (len(d.roots) > 0 || !d.exact(call))
 }
 
 // grant writes down what each call may remove, and points the calls at the rm
-// guard. parts is nil for a line that needed no review.
-func (g *Gate) grant(p *plan, store store, id ID, undo bool, parts []part) error {
-	reviewed := make(map[string]part, len(parts))
-	for _, part := range parts {
-		reviewed[string(part.Path)] = part
-	}
+// guard. Without a store, none goes through the guard.
+func (g *Gate) grant(p *plan, store store, a approved) error {
 	size := 0
 	for _, d := range p.deletions {
 		for _, root := range d.roots {
 			size += len(root.Path) + 4
 		}
 	}
+	tooLong := size > inlineRoots
 	guardDir, guardErr := state.GuardDir()
-	if guardErr != nil && (undo || size > inlineRoots) && !p.Midway {
+	if guardErr != nil && (a.undo || tooLong) && !p.Midway {
 		return StoreError{guardErr}
 	}
 	var replacements []intercept.Replacement
 	for n, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
-		replacement := intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots)}
-		if len(d.roots) > 0 && (p.Midway || size > inlineRoots || call.Bypass == "" && guardErr == nil) {
-			grant, err := g.grantFor(p, d, id, undo, reviewed)
-			ref := store.path(fmt.Sprintf("%s-%d.grant", id, n))
-			if err == nil && !p.Midway {
-				err = writeRecord(ref, &grant)
-			}
-			if err != nil {
-				return err
-			}
-			p.Grants = append(p.Grants, grant)
-			replacement.Name = []string{filepath.Join(guardDir, "rm"), GrantFlag + ref}
-			if size > inlineRoots {
-				replacement.Roots = nil
-			}
+		onlyWay := len(d.roots) > 0 && (p.Midway || tooLong && !aside.Of(&call).Mounted)
+		if !onlyWay && (!p.needsGuard(d) || guardErr != nil || store == "") {
+			replacements = append(replacements, d.unguarded(call))
+			continue
 		}
+		grant, err := g.grantFor(p, d, a)
+		ref := store.path(fmt.Sprintf("%s-%d.grant", a.id, n))
+		if err == nil && !p.Midway {
+			err = writeRecord(ref, &storedGrant{grant, *aside.Of(&grant)})
+		}
+		if err != nil {
+			return err
+		}
+		p.Grants = append(p.Grants, grant)
+		replacement := d.toRoots()
+		if !d.exact(call) {
+			replacement = d.asWritten()
+		} else if tooLong {
+			replacement.Roots = nil
+		}
+		replacement.Name = []string{filepath.Join(guardDir, "rm"), GrantFlag + ref}
 		replacements = append(replacements, replacement)
 	}
 	var err error
-	if len(p.Grants) > 0 && !p.Midway {
+	if len(replacements) > 0 && !p.Midway {
 		p.Run, err = p.analysis.Rewrite(replacements)
 	}
 	return err
 }
 
-func (g *Gate) grantFor(p *plan, d deletion, id ID, undo bool, reviewed map[string]part) (Grant, error) {
+func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
+	call := p.analysis.Calls[d.call]
 	grant := Grant{
-		Version: recordVersion, Request: id, Session: g.Session, Dir: text.Raw(p.line.Dir), DataDir: text.Raw(state.DataDir()),
-		Undo: undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
+		Version: recordVersion, Request: a.id, Session: g.Session,
+		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(state.DataDir()),
+		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
-	if d.relative {
-		grant.CallDir = text.Raw(snapshot.Physical(p.analysis.Calls[d.call].Dir))
+	*aside.Of(&grant) = aside.Grant{Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call)}
+	if d.relative && len(d.roots) > 0 {
+		grant.CallDir = text.Raw(snapshot.Physical(call.Dir))
 	}
 	for _, root := range snapshot.Outermost(d.roots) {
-		shown, ok := reviewed[root.Path]
-		if !ok && len(reviewed) > 0 { // it lies inside a root of another call
-			tree, err := snapshot.Walk(context.Background(), root, snapshot.WalkOptions{Sizes: true})
-			if err != nil {
-				return Grant{}, err
-			}
-			shown = partsOf(tree)[0]
+		shown, err := a.partFor(root)
+		if err != nil {
+			return Grant{}, err
 		}
-		grant.Roots = append(grant.Roots, GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})
+		grant.Roots = append(grant.Roots,
+			GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})
 	}
 	return grant, nil
+}
+
+// partFor returns a root as the review saw it.
+func (a approved) partFor(root snapshot.Root) (part, error) {
+	if shown, ok := a.parts[root.Path]; ok || len(a.parts) == 0 {
+		return shown, nil
+	}
+	// It lies inside a root of another call.
+	tree, err := snapshot.Walk(context.Background(), root, snapshot.WalkOptions{Sizes: true})
+	if err != nil {
+		return part{}, err
+	}
+	return partsOf(tree)[0], nil
 }

@@ -9,9 +9,9 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/state"
-	"safesh/internal/text"
 	"safesh/snapshot"
 )
 
@@ -66,9 +66,12 @@ type examination struct {
 	recursive, guarded bool
 	missing, unmatched []string
 	// mended is the call's operands as they should be written; mendable is
-	// cleared if one cannot be.
-	mended            []string
-	mendable, refused bool
+	// cleared if one cannot be. guessed is as in mending.
+	mended                     []string
+	mendable, guessed, refused bool
+	// passing is set if only a protected path stops the call, and obscure if
+	// anything else would have.
+	passing, obscure bool
 }
 
 func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
@@ -90,42 +93,48 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 		e.moved = snapshot.Physical(e.Dir)
 	}
 	e.recursive = recursive
-	dynamic := e.hidden()
+	e.passing = p.passes(e.Call) && !confined
+	e.mended = make([]string, len(e.Operands))
 	for i, word := range e.Operands {
-		e.mended = append(e.mended, word.Spelled)
-		switch {
-		case word.MayBeFlag && flagFile != "" && e.guarded:
-			e.mended[i] = "./" + word.Spelled
+		e.spell(i)
+		if word.MayBeFlag && flagFile != "" && e.guarded {
+			e.mended[i], e.guessed = "./"+word.Spelled, true
 			e.refuse(Denial{Operand: word.Source, FlagFile: flagFile})
-		case word.Obstacle.Cause == intercept.Directory && e.LikelyDir != "":
-			e.mended[i] = text.Show(e.LikelyDir+"/") + word.Spelled
-		case e.Dir != p.line.Dir && e.Obstacle.Cause != 0, word.Obstacle.Cause == intercept.Directory, word.Spelled == "":
-			e.mendable = false
 		}
-		e.resolve(i, names[i])
+		if e.isScratch(word) {
+			e.scratch = append(e.scratch, i)
+		} else {
+			e.named = append(e.named, i)
+			e.resolve(i, names[i])
+		}
 	}
+	hidden := e.hidden()
+	cause := hidden.Obstacle.Cause
 	switch {
-	case !e.guarded && !confined, len(e.Operands) == 0 && !e.Fed:
-	case e.scratchOnly():
-	case dynamic.Obstacle.Cause != 0 && p.settings.Dynamic == config.DynamicRuntime && e.OnPath && !confined && dynamic.Obstacle.Cause.Dynamic():
+	case !e.guarded && !confined, len(e.Operands) == 0 && !e.Fed, e.scratchOnly():
+	case e.passing && (cause != 0 || e.obscure),
+		cause.Dynamic() && p.settings.Dynamic == config.DynamicRuntime && e.OnPath && !confined:
 		p.Runtime = true
-	case dynamic.Obstacle.Cause != 0 && (e.guarded || dynamic.Operand != "" || e.Fed):
-		e.refuse(dynamic)
+	case cause != 0 && (e.guarded || hidden.Operand != "" || e.Fed):
+		e.refuse(hidden)
 	case e.guarded:
 		p.deletions = append(p.deletions, e.deletion)
 		p.Missing, p.Unmatched = append(p.Missing, e.missing...), append(p.Unmatched, e.unmatched...)
 	}
-	if e.refused && e.mendable && !e.Fed {
-		if p.mended == nil {
-			p.mended = map[int][]string{}
-		}
-		p.mended[index] = e.mended
-	}
+	e.advise()
 }
 
 func (e *examination) refuse(denial Denial) {
+	if e.passing && denial.Violation.Role == 0 {
+		e.obscure = true
+		return
+	}
 	denial.Call, e.refused = e.Text, true
+	before := e.Denial
 	e.deny(denial)
+	if e.Denial != before {
+		*aside.Of(e.Denial) = e.hints()
+	}
 }
 
 // flagFiles reads the flags again after expansion, because a file named -rf
@@ -154,17 +163,20 @@ func (e *examination) flagFiles(names [][]string) (first string, recursive bool)
 func (e *examination) hidden() Denial {
 	found := Denial{Obstacle: e.Obstacle}
 	for _, word := range e.Operands {
-		if cause := word.Obstacle.Cause; cause != 0 && (found.Obstacle.Cause == 0 || cause.Dynamic() && !found.Obstacle.Cause.Dynamic()) {
+		cause, worst := word.Obstacle.Cause, found.Obstacle.Cause
+		if cause != 0 && !e.isScratch(word) && (worst == 0 || cause.Dynamic() && !worst.Dynamic()) {
 			found = Denial{Operand: word.Source, Obstacle: word.Obstacle}
 		}
 	}
 	return found
 }
 
+func (e *examination) isScratch(word intercept.Word) bool { return word.Scratch && !e.settings.Strict }
+
 // scratchOnly reports whether the call removes nothing but what mktemp made.
 func (e *examination) scratchOnly() bool {
-	return !e.settings.Strict && !e.Fed && (e.Obstacle.Cause == 0 || e.Obstacle.Cause == intercept.Deferred || e.Obstacle.Cause == intercept.Embedded) &&
-		!slices.ContainsFunc(e.Operands, func(word intercept.Word) bool { return !word.Scratch })
+	cause := e.Obstacle.Cause
+	return len(e.named) == 0 && !e.Fed && (cause == 0 || cause == intercept.Deferred || cause == intercept.Embedded)
 }
 
 // resolve finds the roots behind the names that operand i expands to.
@@ -186,6 +198,13 @@ func (e *examination) resolve(i int, names []string) {
 			}
 		}
 		root, err := e.resolver.Resolve(e.Dir, name)
+		if file, ok := fileBeforeSlash(e.Dir, name, err); ok {
+			e.odd = true
+			e.harms(i, file)
+		}
+		e.odd = e.odd || errors.Is(err, snapshot.ErrDotName)
+		e.dotted = e.dotted || !word.Glob && errors.Is(err, snapshot.ErrDotName)
+		e.fluid = e.fluid || root.Path != e.plainPath(name)
 		matched = matched || !errors.Is(err, fs.ErrNotExist)
 		switch {
 		case errors.Is(err, fs.ErrNotExist), word.Glob && errors.Is(err, snapshot.ErrDotName):
@@ -198,19 +217,38 @@ func (e *examination) resolve(i int, names []string) {
 			matched = false // rm refuses it
 		case errors.Is(err, snapshot.ErrLinkSlash):
 			e.mended[i] = strings.TrimRight(e.mended[i], "/")
-			e.mendable = e.mendable && !word.Glob
+			e.mendable, e.guessed = e.mendable && !word.Glob, true
 			e.refuse(Denial{Operand: word.Source, LinkTarget: root.Path})
 		default:
 			e.refuse(Denial{Operand: word.Source, Err: err})
 		}
 	}
+	e.fluid = e.fluid || word.Glob || !matched
 	switch {
 	case matched:
 	case word.Glob:
-		e.unmatched = append(e.unmatched, word.Text)
+		e.unmatched, e.absent = append(e.unmatched, word.Text), append(e.absent, i)
 	default:
-		e.missing = append(e.missing, word.Text)
+		e.missing, e.absent = append(e.missing, word.Text), append(e.absent, i)
 	}
+}
+
+// plainPath returns the path that a name would have if no link were in it.
+func (e *examination) plainPath(name string) string {
+	if filepath.IsAbs(name) {
+		return filepath.Clean(name)
+	}
+	return filepath.Join(e.Dir, name)
+}
+
+// fileBeforeSlash finds the file behind an operand such as file/, for which
+// Resolve gave err. To the kernel it names nothing, but busybox removes the file.
+func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found bool) {
+	if !errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(operand, "/") {
+		return file, false
+	}
+	file, err = snapshot.Resolve(dir, strings.TrimRight(operand, "/"))
+	return file, err == nil
 }
 
 // harms denies the call if a root is protected.
@@ -229,7 +267,7 @@ func (e *examination) harms(i int, root snapshot.Root) bool {
 	// classic attempt to remove it.
 	word := e.Operands[i]
 	if _, err := os.Lstat(e.Dir + "/~"); err == nil && strings.HasPrefix(word.Pattern, "~") {
-		e.mended[i] = "./" + word.Spelled
+		e.mended[i], e.guessed = "./"+word.Spelled, true
 	} else {
 		e.mendable = false
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/state"
@@ -44,6 +45,7 @@ func (g *Gate) Pending() (list []Waiting) {
 func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
 	s, r := g.open(id, state.WorkDir())
 	if r != nil && !s.settle(r) {
+		aside.Of(&s).Own = aside.Of(g).Shell && r.Session == g.Session
 		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
 			s.State, s.Inspected = StateNeedsPerson, true
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/state"
 	"safesh/snapshot"
@@ -17,8 +18,7 @@ type plan struct {
 	Decision
 	line     Line
 	settings config.Settings
-	// recursive is set if plain rm -r is reviewed too.
-	recursive bool
+	mode
 	analysis  intercept.Analysis
 	deletions []deletion
 	// roots are the outermost roots of all the deletions, in order.
@@ -28,17 +28,19 @@ type plan struct {
 	protection    *snapshot.Protection
 	resolver      snapshot.Resolver
 	expandedMoves int
-	// mended holds, for calls that are denied, operands that would do instead.
-	mended map[int][]string
+	mending       mending
 }
 
-// A deletion is a call that is to be rewritten.
-type deletion struct {
-	call  int
-	roots []snapshot.Root
-	// relative is set if the call's directory decided what its roots are.
-	relative bool
+// A mode says which calls are reviewed.
+type mode struct {
+	// recursive is set if plain rm -r is reviewed too.
+	recursive bool
+	// final is set if only what could not be undone is.
+	final bool
 }
+
+// mode returns the loosest mode that the settings may choose.
+func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: aside.Of(g).Shell} }
 
 func (line Line) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
@@ -50,12 +52,17 @@ func (line Line) getenv(name string) string {
 }
 
 func (g *Gate) plan(line Line) *plan {
-	p := g.draft(line, g.Recursive)
-	if p.Verdict == Deny && len(p.mended) > 0 {
-		// Advice that would be denied in its turn is worse than none.
-		if line.Text = p.analysis.Respell(p.mended); line.Text != "" && line.Text != p.line.Text && g.draft(line, g.Recursive).Verdict != Deny {
-			p.Denial.Advice = line.Text
-		}
+	p := g.draft(line, g.mode())
+	if p.Verdict != Deny {
+		return p
+	}
+	mended, guessed := g.mend(p)
+	// A person who is about to be shown the paths need not type them out first.
+	if mended != nil && !guessed && g.asks(p.settings) && g.facesPerson() {
+		return mended
+	}
+	if mended != nil {
+		p.Denial.Advice = mended.line.Text
 	}
 	return p
 }
@@ -66,7 +73,7 @@ func (g *Gate) newPlan(line Line) *plan {
 	return p
 }
 
-func (g *Gate) draft(line Line, recursive bool) *plan {
+func (g *Gate) draft(line Line, m mode) *plan {
 	p := g.newPlan(line)
 	p.analysis = intercept.Analyze(line.Text, intercept.Shell{
 		Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir,
@@ -89,37 +96,52 @@ func (g *Gate) draft(line Line, recursive bool) *plan {
 	for _, call := range p.analysis.Calls {
 		p.settings.Tighten(call.Dir)
 	}
-	p.recursive = recursive || p.settings.Guard == config.GuardRecursive
+	p.recursive = m.recursive || p.settings.Guard == config.GuardRecursive
+	p.final = m.final && p.settings.Guard == config.GuardFinal && p.settings.Fault == nil
 	p.examineCalls()
-	if p.Fault = p.settings.Fault; p.Verdict != Deny && len(p.deletions)+len(p.Reviewed) > 0 {
+	p.Fault = p.settings.Fault
+	if p.Verdict != Deny && len(p.deletions)+len(p.Reviewed) > 0 {
 		p.conclude()
 	}
 	return p
 }
 
-// conclude rewrites the line, and decides whether it needs a review.
+// conclude decides whether the line needs a review, and rewrites it.
 func (p *plan) conclude() {
 	var all []snapshot.Root
-	var replacements []intercept.Replacement
+	late := &aside.Of(&p.Decision).Late
 	for _, d := range p.deletions {
+		call := p.analysis.Calls[d.call]
 		all = append(all, d.roots...)
-		p.Unforced = p.Unforced || !p.analysis.Calls[d.call].Rm.Force
-		replacements = append(replacements, intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots)})
+		p.Unforced = p.Unforced || !call.Rm.Force
+		if aside.Of(&call).Preceded && d.fluid {
+			*late = max(*late, p.late(call))
+		}
 	}
 	p.roots = snapshot.Outermost(all)
 	p.Roots, p.Ignored = snapshot.Paths(p.roots), p.settings.Ignored
-	if len(replacements) > 0 {
-		command, err := p.analysis.Rewrite(replacements)
-		if err != nil {
-			p.deny(Denial{Call: p.analysis.Calls[p.deletions[0].call].Text, Obstacle: intercept.Obstacle{Cause: intercept.Unparsed}})
-			return
-		}
-		p.Command, p.Run = command, command
-	}
 	switch {
-	case len(p.Reviewed) > 0, len(p.roots) == 0 && p.settings.Strict, len(p.roots) > 0 && !p.skipsReview():
+	case len(p.Reviewed) > 0:
+		p.Verdict = Review
+	case p.final && p.Fault == nil && p.undoable():
+		p.leaveToGuard()
+	case len(p.roots) == 0 && p.settings.Strict, len(p.roots) > 0 && !p.skipsReview():
 		p.Verdict = Review
 	}
+	if len(p.deletions) == 0 {
+		return
+	}
+	var replacements []intercept.Replacement
+	for _, d := range p.deletions {
+		replacements = append(replacements, d.toRoots())
+	}
+	command, err := p.analysis.Rewrite(replacements)
+	if err != nil {
+		first := p.analysis.Calls[p.deletions[0].call]
+		p.deny(Denial{Call: first.Text, Obstacle: intercept.Obstacle{Cause: intercept.Unparsed}})
+		return
+	}
+	p.Command, p.Run = command, command
 }
 
 // skipsReview reports whether every root matches skip_review, and can be kept.

@@ -41,6 +41,7 @@ type request struct {
 	Env       []text.Raw `json:"env"`
 	Options   []string   `json:"options"`
 	Recursive bool       `json:"recursive"`
+	Final     bool       `json:"final,omitempty"`
 	Midway    bool       `json:"midway"`
 	// Targets is a digest of the roots' paths.
 	Targets string `json:"targets"`
@@ -86,7 +87,8 @@ func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
 		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
-		Options: p.line.Options, Recursive: p.recursive, Midway: p.Midway, Targets: digest(p.Roots...),
+		Options: p.line.Options, Recursive: p.recursive, Final: p.final, Midway: p.Midway,
+		Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
 	for _, name := range append(expansionVars[:], "BASH_FUNC_rm%%") {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/state"
@@ -61,7 +62,10 @@ type Summary struct {
 
 	plan  *plan
 	store store
+	summaryNotes
 }
+
+type summaryNotes = aside.Box[aside.Summary]
 
 // Approvable reports whether the summary shows all that would be deleted.
 func (s Summary) Approvable() bool { return s.State == StateValidated || s.State == StateNeedsPerson }
@@ -147,6 +151,7 @@ func (s *Summary) settle(r *request) bool {
 func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, progress func(int64)) {
 	p := g.replan(r)
 	s.plan, s.Roots, s.Missing, s.Unmatched, s.Reviewed = p, p.Roots, p.Missing, p.Unmatched, p.Reviewed
+	aside.Of(s).Late = aside.Of(&p.Decision).Late
 	s.Keep, s.MaxEntries = p.settings.Keep, p.settings.MaxEntries
 	switch {
 	case p.Fault != nil:
@@ -169,7 +174,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	tree, err := snapshot.WalkAll(ctx, p.roots, options)
 	if err == nil && len(p.roots) > 0 {
 		git, _ := state.Program("git")
-		s.Tree, s.Risk, s.NoUndo = tree, snapshot.AskGit(ctx, git, tree), g.forecast(p, tree.Bytes)
+		s.Tree, s.Risk, s.NoUndo = tree, snapshot.AskGit(ctx, git, tree), p.forecast(tree.Bytes)
 	}
 	switch s.Err = err; {
 	case ctx.Err() != nil:
@@ -184,7 +189,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 }
 
 func (g *Gate) replan(r *request) *plan {
-	p := g.draft(r.line(), r.Recursive)
+	p := g.draft(r.line(), mode{recursive: r.Recursive, final: r.Final})
 	p.ID = r.ID
 	return p
 }

@@ -18,6 +18,10 @@ type analyzer struct {
 	doubted   map[*program]int
 	effects   effects
 	sawChdir  bool
+	// acted is set once the line has come past anything that may change a file.
+	acted bool
+	// repeated are the calls that may run after what follows them in the line.
+	repeated []repeatedCall
 	// work and guesswork are what is left of two budgets, in bytes, that keep
 	// the cost linear: for nested programs, and for the values of expansions.
 	work, guesswork int
@@ -25,14 +29,17 @@ type analyzer struct {
 
 // A scope is what surrounds a command.
 type scope struct {
-	program  *program
-	vars     *variables
-	args     []string // positional parameters
-	exported *export
-	stdin    *input
-	loop     *loop
-	obstacle Obstacle
-	bypass   string // see Call.Bypass
+	program   *program
+	vars      *variables
+	args      []string // positional parameters
+	exported  *export
+	stdin     *input
+	loop      *loop
+	stmt      *syntax.Stmt // the innermost
+	unfold    *unfolding
+	container *container
+	obstacle  Obstacle
+	bypass    string // see Call.Bypass
 	// repeats is set in a loop, function or trap; detached where a call depends
 	// on more than its own words.
 	repeats, detached    bool
@@ -52,9 +59,10 @@ type function struct {
 
 // A loop is a for loop over literal items, with one command for its body.
 type loop struct {
-	name  string
-	items []string
-	item  string // while a call is spelled out for it
+	clause *syntax.ForClause
+	name   string
+	items  []string
+	item   string // while a call is spelled out for it
 }
 
 // under returns the scope of code that runs later, repeatedly or out of sight.
@@ -81,6 +89,7 @@ func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
 	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
 	a.settleScratch()
+	a.confirmRoutes()
 	return a
 }
 

@@ -139,46 +139,12 @@ func (o Options) turn(name arg, on bool) Options {
 	return o &^ optionsOf(name.text)
 }
 
-// shellOptions reads the options of set, or of a shell's command line. It
-// returns the letters that were turned on, and the other arguments.
-func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
-	for len(args) > 0 {
-		option := args[0].bare()
-		switch {
-		case option == "-" || option == "--":
-			return options, letters, args[1:]
-		case len(option) < 2 || option[0] != '-' && option[0] != '+':
-			return options, letters, args
-		case option == "--login":
-			letters += "l"
-		case option == "--rcfile" || option == "--init-file":
-			args = args[min(1, len(args)-1):]
-		}
-		args = args[1:]
-		for _, letter := range option[1:] {
-			switch {
-			case option[1] == '-':
-			case letter == 'f':
-				options = options.turn(arg{text: "noglob"}, option[0] == '-')
-			case letter == 'P':
-				options = options.turn(arg{text: "physical"}, option[0] == '-')
-			case letter != 'o' && letter != 'O':
-				if option[0] == '-' || letter == 'c' {
-					letters += string(letter)
-				}
-			case len(args) > 0:
-				options, args = options.turn(args[0], option[0] == '-'), args[1:]
-			}
-		}
-	}
-	return options, letters, nil
-}
-
 func (a *analyzer) eval(c command, s scope, f flow) outcome {
 	if len(c.args) > 0 && c.args[0].text == "--" {
 		c.args = c.args[1:]
 	}
-	s = s.under(Deferred, "eval")
+	at := site{s.program, s.stmt}
+	s = s.under(Deferred, "eval").unfolding(func() []edit { return at.withoutEval(c) })
 	result := a.assembled(c.args, s, f)
 	if slices.ContainsFunc(c.args, func(g arg) bool { return !g.knowable() }) {
 		return either(a.unseen(s, result.any()))
@@ -223,7 +189,14 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 	}
 	s = s.later("a trap")
 	s.detached = true
-	had := a.apart(func() { a.assembled(c.args[:1], s, f.lost()) })
+	had := a.apart(func() {
+		handler, p := c.args[0], s.program
+		if handler.plain() {
+			a.quotedProgram(handler, p.posix, s, f.lost())
+			return
+		}
+		a.assembled(c.args[:1], s.unfolding(func() []edit { return p.lateScratch(handler.word, f) }), f.lost())
+	})
 	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return g.text == "DEBUG" || g.text == "ERR" || g.text == "RETURN" }) {
 		f = a.have(had, f)
 	}

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/aside"
 )
 
 // A scratchUse is an operand that passes if its variable turns out to be set
@@ -17,6 +19,13 @@ type scratchUse struct {
 	// unseen is the count of unseen code at the call, if later code matters.
 	unseen  int
 	repeats bool
+	quoted  bool
+}
+
+// A repeatedCall is one in a loop, function or trap, with the variables of its shell.
+type repeatedCall struct {
+	call int
+	vars *variables
 }
 
 // call records a use of rm.
@@ -24,8 +33,9 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	call := Call{
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
 		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
-		program: s.program, name: s.program.spanOf(c.head.word),
+		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), unfold: s.unfold,
 	}
+	*aside.Of(&call) = aside.Call{Preceded: a.acted, Unfolds: s.unfold != nil, Prose: s.unfold != nil && s.unfold.prose}
 	call.Rm = a.readRm(c.args, s)
 	a.route(&call, c, s)
 	isOperand := make([]bool, len(c.args))
@@ -33,8 +43,11 @@ func (a *analyzer) call(c command, s scope, f flow) {
 		isOperand[i] = true
 		word := a.operand(c.args[i], s, f)
 		word.MayBeFlag = word.Glob && i < call.Rm.dashesAt && strings.ContainsAny(word.Text[:1], "*?[-")
-		if name, ok := scratchName(c.args[i].word, f); ok {
-			a.scratch = append(a.scratch, scratchUse{len(a.calls), len(call.Operands), name, s.vars, s.vars.unseen, s.repeats})
+		if name, quoted := scratchName(c.args[i].word, f); name != "" {
+			a.scratch = append(a.scratch, scratchUse{
+				call: len(a.calls), operand: len(call.Operands), name: name,
+				vars: s.vars, unseen: s.vars.unseen, repeats: s.repeats, quoted: quoted,
+			})
 		}
 		call.Operands = append(call.Operands, word)
 	}
@@ -51,7 +64,13 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	} else if !s.detached {
 		a.standAlone(&call, c, s, f)
 	}
+	if s.repeats {
+		a.repeated = append(a.repeated, repeatedCall{len(a.calls), s.vars})
+	}
 	a.calls = append(a.calls, call)
+	if s.container != nil {
+		a.mountedCall(call, c.args, s, f)
+	}
 }
 
 // readRm reads a call's flags. A wildcard is an operand until it is expanded.
@@ -90,9 +109,16 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
 		call.Bypass = "a function named rm"
 	case c.head.text == "rm":
-		call.OnPath = !s.offPath && !s.vars.changed("PATH") && s.vars.unseen == 0
+		call.OnPath = !s.offPath && s.vars.keepPath()
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.bare()
+	}
+}
+
+// confirmRoutes takes into account what the line does to PATH after a call that runs later.
+func (a *analyzer) confirmRoutes() {
+	for _, r := range a.repeated {
+		a.calls[r.call].OnPath = a.calls[r.call].OnPath && r.vars.keepPath()
 	}
 }
 
@@ -106,9 +132,19 @@ func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
 	if s.bypass == "sudo" || s.bypass == "doas" {
 		call.Prefix = s.bypass + " rm"
 	}
-	if s.loop == nil {
+	if s.loop == nil || s.loop.clause.Do[0] != s.stmt {
 		return
 	}
+	// What stands before rm goes with it, so it must mean the same outside the loop.
+	lead := c.node.Args[:slices.Index(c.node.Args, c.head.word)+1]
+	var words []string
+	for _, word := range lead {
+		if _, plain := literal(word); !plain {
+			return
+		}
+		words = append(words, s.program.text(word))
+	}
+	call.Prefix, call.loop = strings.Join(words, " "), s.loop.clause
 	// One call with all the items does what the loop did.
 	for i, at := range call.Rm.operandAt {
 		var spelled []string
@@ -146,6 +182,9 @@ func argObstacle(g arg, source string) Obstacle {
 	return Obstacle{}
 }
 
+// longestName bounds the words that are tried as names, for advice.
+const longestName = 255
+
 // operand describes one argument that names files.
 func (a *analyzer) operand(g arg, s scope, f flow) Word {
 	word := Word{Source: g.text, Text: g.bare(), Glob: g.glob(), Spelled: g.spelled()}
@@ -159,6 +198,10 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 			word.Obstacle = Obstacle{Expansion, strings.ReplaceAll(word.Text, unknown, "$...")}
 		}
 		return word
+	}
+	if g.word != nil && (g.dynamic() || g.braced) && len(word.Source) <= longestName {
+		notes := aside.Of(&word)
+		notes.Verbatim, notes.Quoted = a.verbatim(g.word, s)
 	}
 	if g.knowable() && (word.Glob || g.tilde()) {
 		word.Pattern, word.Bare = g.pattern(), word.Glob && g.bareWildcard()
@@ -204,8 +247,10 @@ func changedState(g arg, s scope, f flow) string {
 func (a *analyzer) settleScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
-		if v != nil && v.setBy != nil && !use.vars.overridden[use.name] && (!use.repeats || use.vars.unseen == use.unseen) {
-			a.calls[use.call].Operands[use.operand].Scratch = true
+		if v == nil || v.setBy == nil || use.vars.overridden[use.name] || use.repeats && use.vars.unseen != use.unseen {
+			continue
 		}
+		word := &a.calls[use.call].Operands[use.operand]
+		word.Scratch, aside.Of(word).Unquoted = use.quoted, !use.quoted
 	}
 }

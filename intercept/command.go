@@ -90,6 +90,11 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 		return either(f)
 	}
 	c := command{node: node, name: path.Base(args[0].bare()), head: args[0], args: args[1:]}
+	if c.head.braced || c.head.dynamic() {
+		s = s.unfolding(spelledName(args, s.program, s.repeats))
+		// A name that is only guessed may be a wrapper, or another rm.
+		s.offPath = s.offPath || !c.head.knowable() && !c.head.isUnset()
+	}
 	switch {
 	case c.head.braced:
 		s = s.under(Braces, s.program.text(c.head.word))

@@ -75,10 +75,9 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 		var rm Rm
 		for j, text := range tokens[i+1:] {
 			args[j] = arg{text: text, pieces: []piece{{text: text}}}
-			if isRm(name) && text[0] == '-' {
+			if isRm(name) && couldBeRmFlag(text) {
 				flag := ParseRm([]string{text}, false)
-				rm.Recursive = rm.Recursive || flag.Recursive && !flag.Inert
-				rm.Force = rm.Force || flag.Force && !flag.Inert
+				rm.Recursive, rm.Force = rm.Recursive || flag.Recursive, rm.Force || flag.Force
 			}
 		}
 		a.matchRules(name, args, strings.TrimSpace(segment))
@@ -88,6 +87,17 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 		}
 	}
 	return found
+}
+
+// couldBeRmFlag tells -rf and -rfg from another program's word, such as -fprint.
+func couldBeRmFlag(token string) bool {
+	foreign := 0
+	for _, letter := range token[1:] {
+		if !strings.ContainsRune("rRfiIdv", letter) {
+			foreign++
+		}
+	}
+	return strings.HasPrefix(token, "--") || token[0] == '-' && foreign <= 1
 }
 
 // doubt scans a program from offset to its end, because from there on bash

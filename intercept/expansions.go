@@ -17,6 +17,8 @@ func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 	if body, agreed := s.program.hereDocument(redirect); !agreed {
 		a.doubt(s.program, body.start)
 	}
+	p := s.program
+	s = s.inProse(func() []edit { return p.quotedDelimiter(redirect) })
 	a.expansions(redirect.Hdoc, s.under(Embedded, "a here-document"), f)
 }
 
@@ -28,7 +30,10 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			return
 		}
 	}
-	type setting struct{ quoted, evaluated bool }
+	type setting struct {
+		quotes    *syntax.DblQuoted
+		evaluated bool
+	}
 	settings := []setting{{}}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		here := settings[len(settings)-1]
@@ -37,7 +42,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			settings = settings[:len(settings)-1]
 			return true
 		case *syntax.CmdSubst:
-			a.substitution(node, here.quoted, s, f)
+			a.substitution(node, here.quotes, s, f)
 			return false
 		case *syntax.ProcSubst:
 			a.subshell(node.Stmts, s, f)
@@ -46,7 +51,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			a.scan(node.Pattern.Value, Obstacle{Unparsed, "an extended pattern"})
 			return false
 		case *syntax.DblQuoted:
-			here.quoted = true
+			here.quotes = node
 		case *syntax.ParamExp:
 			here.evaluated = true
 			if node.Exp != nil && node.Param != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
@@ -80,13 +85,16 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 	})
 }
 
-func (a *analyzer) substitution(subst *syntax.CmdSubst, quoted bool, s scope, f flow) {
+func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted, s scope, f flow) {
+	if p := s.program; subst.Backquotes || isLoneRm(subst) && hasWords(quotes) {
+		s = s.inProse(func() []edit { return p.singleQuoted(quotes) })
+	}
 	if !subst.Backquotes {
 		a.subshell(subst.Stmts, s, f)
 		return
 	}
 	// The parser's offsets are wrong between backquotes, so read them afresh.
-	text, agreed := s.program.backquoted(subst, quoted)
+	text, agreed := s.program.backquoted(subst, quotes != nil)
 	if !agreed {
 		a.doubt(s.program, s.program.spanOf(subst).start)
 	}

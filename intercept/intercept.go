@@ -7,7 +7,13 @@
 // bash's, a plain token scan stands in for it.
 package intercept
 
-import "strings"
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/aside"
+)
 
 // A Shell is the state of the shell that would run a line.
 type Shell struct {
@@ -80,10 +86,25 @@ type Call struct {
 	// the call means nothing when taken out of the line.
 	Prefix string
 
-	program *program
-	name    span
-	args    []span
+	site
+	name   span
+	args   []span
+	unfold *unfolding
+	// loop is one that does nothing but this call, and that one call can replace.
+	loop *syntax.ForClause
+	callNotes
 }
+
+// A site is the simple command that a call is part of.
+type site struct {
+	program *program
+	stmt    *syntax.Stmt
+}
+
+type (
+	callNotes = aside.Box[aside.Call]
+	wordNotes = aside.Box[aside.Word]
+)
 
 // A Word is one operand.
 type Word struct {
@@ -101,6 +122,7 @@ type Word struct {
 	// Spelled is shell text for the same names without variables or braces, or
 	// "" if that cannot be worked out.
 	Spelled string
+	wordNotes
 }
 
 // An Obstacle is why the targets of a call cannot be shown beforehand.

@@ -112,6 +112,10 @@ func TestRules(t *testing.T) {
 		"git-clean":            {"git clean -xdf", "git clean --force", "for d in a; do git -C $d clean -f; done"},
 		"git-push-force":       {"git push -f", "git push origin main --force", "git push origin +main", "git push -uf origin x"},
 		"git-stash-clear":      {"git stash clear"},
+		"git-stash-drop":       {"git stash drop", "git stash drop -q 'stash@{1}'"},
+		"git-branch-delete":    {"git branch -D a", "git branch -df a", "git branch --delete --forc a", "git branch a -rD"},
+		"git-worktree-remove":  {"git worktree remove --force a", "git -C b worktree remove a -ff"},
+		"git-submodule-deinit": {"git submodule deinit -f --all"},
 		"git-checkout-discard": {"git checkout -- a.go", "git checkout .", "git checkout -f main", "git restore a.go", "git restore -SW a.go"},
 		"system-chmod-root":    {"chmod -R 777 /", "sudo chmod 777 /* --rec"},
 		"system-chown-root":    {"chown -hR me /"},
@@ -123,7 +127,7 @@ func TestRules(t *testing.T) {
 			"git reset --soft HEAD~", "git reset; ls --hard", "git log reset --hard", "git clean -nf", "git push --force-with-lease", "git push --follow-tags",
 			"git stash push -m clear", "git checkout -b fix", "git checkout main", "git restore --staged a.go", "echo git reset --hard",
 			"git commit -m 'git push -f'", "chmod -R 755 build", "chmod 755 /", "mkfs.ext4 --help", "dd if=/dev/sda of=disk.img", "dd of=/dev/null",
-			"terraform destroy", "dropdb test; echo prod",
+			"git branch -d a", "git branch -f a", "git worktree remove a", "git stash pop", "terraform destroy", "dropdb test; echo prod",
 		},
 	} {
 		for _, line := range lines {

@@ -29,14 +29,21 @@ func gitRules() []Rule {
 	const (
 		discards   = "This discards uncommitted changes, which git cannot give back."
 		overwrites = "This overwrites commits on the remote. --force-with-lease is safer."
+		unmerged   = "This deletes a branch even if no other has its commits."
 	)
 	force := [][]string{{"-f", "--force"}}
+	forced := func(spellings ...string) [][]string { return [][]string{spellings, force[0]} }
 	return []Rule{
 		{ID: "git-reset-hard", Command: "git reset", Flags: [][]string{{"--hard"}}, Message: discards},
 		{ID: "git-clean", Command: "git clean", Flags: force, unless: "-n --dry-run", Message: "This deletes untracked files, which git cannot give back."},
 		{ID: "git-push-force", Command: "git push", Flags: force, unless: "-n --dry-run", Message: overwrites},
 		{ID: "git-push-force", Command: "git push", Operands: []string{"+..."}, unless: "-n --dry-run", Message: overwrites},
 		{ID: "git-stash-clear", Command: "git stash clear", Message: "This drops every stash."},
+		{ID: "git-stash-drop", Command: "git stash drop", Message: "This drops a stash."},
+		{ID: "git-branch-delete", Command: "git branch", Flags: [][]string{{"-D"}}, Message: unmerged},
+		{ID: "git-branch-delete", Command: "git branch", Flags: forced("-d", "--delete"), Message: unmerged},
+		{ID: "git-worktree-remove", Command: "git worktree remove", Flags: force, Message: discards},
+		{ID: "git-submodule-deinit", Command: "git submodule deinit", Flags: force, Message: discards},
 		{ID: "git-checkout-discard", Command: "git checkout", Flags: [][]string{{"--", "-f", "--force"}}, Message: discards},
 		{ID: "git-checkout-discard", Command: "git checkout", Operands: []string{".", "./...", ":/", "*"}, Message: discards},
 		{ID: "git-checkout-discard", Command: "git switch", Flags: [][]string{{"-f", "--force", "--discard-changes"}}, Message: discards},

@@ -146,6 +146,17 @@ func (p *program) spanOf(node syntax.Node) span {
 	return s
 }
 
+// extent returns where a simple command and its redirections are, without the
+// bodies of here-documents.
+func (p *program) extent(stmt *syntax.Stmt) span {
+	whole := p.spanOf(stmt.Cmd)
+	for _, redirect := range stmt.Redirs {
+		whole.start = min(whole.start, int(redirect.Pos().Offset()))
+		whole.end = max(whole.end, p.spanOf(redirect.Word).end)
+	}
+	return whole
+}
+
 // text returns a node as it was written.
 func (p *program) text(node syntax.Node) string {
 	s := p.spanOf(node)

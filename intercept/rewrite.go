@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/aside"
 	"safesh/internal/text"
 )
 
@@ -17,7 +18,10 @@ type Replacement struct {
 	Name []string
 	// The call becomes its own flags, --, and Roots.
 	Roots []string
+	replacementNotes
 }
+
+type replacementNotes = aside.Box[aside.Replacement]
 
 // errRewrite is returned when a rewritten line does not read back as intended.
 var errRewrite = errors.New("the line could not be rewritten exactly")
@@ -37,11 +41,7 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 		return "", errRewrite
 	}
 	for _, r := range trial {
-		call := again.calls[r.Call]
-		flags := slices.Concat(r.Name[min(len(r.Name), 1):], an.Calls[r.Call].Rm.Flags)
-		if !slices.Equal(call.Rm.Flags, flags) || !slices.EqualFunc(call.Operands, r.Roots, func(w Word, root string) bool {
-			return w.Text == root && w.Pattern == "" && w.Obstacle.Cause == 0
-		}) {
+		if !r.gave(an.Calls[r.Call], again.calls[r.Call]) {
 			return "", errRewrite
 		}
 	}
@@ -51,31 +51,90 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 	return line, nil
 }
 
+// gave reports whether a call was rewritten as intended.
+func (r Replacement) gave(before, after Call) bool {
+	if aside.Of(&before).Mounted {
+		return before.Text == after.Text
+	}
+	written := aside.Of(&r).Written
+	operands := after.Operands
+	if len(operands) != len(written)+len(r.Roots) {
+		return false
+	}
+	isWritten := func(w Word, i int) bool { return w.Source == before.Operands[i].Source }
+	isRoot := func(w Word, root string) bool { return w.Text == root && w.Pattern == "" && w.Obstacle.Cause == 0 }
+	return slices.Equal(after.Rm.Flags, slices.Concat(r.Name[min(len(r.Name), 1):], before.Rm.Flags)) &&
+		slices.EqualFunc(operands[:len(written)], written, isWritten) &&
+		slices.EqualFunc(operands[len(written):], r.Roots, isRoot)
+}
+
 func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	edits := map[*program][]edit{}
+	checks := map[site][]string{}
 	for _, r := range replacements {
-		call := an.Calls[r.Call]
-		if call.Obstacle.Cause != 0 || len(call.args) == 0 {
+		call, notes := an.Calls[r.Call], aside.Of(&r)
+		mounted := aside.Of(&call).Mounted
+		if call.Obstacle.Cause != 0 || len(call.args) == 0 && !mounted {
 			return "", false
 		}
-		quoted := func(words []string) (list []string) {
-			for _, word := range words {
-				list = append(list, quote(word, call.program.posix))
-			}
-			return list
+		if notes.Check != nil {
+			check := slices.Concat(call.quoted(notes.Check), call.written(notes.Checked))
+			checks[call.site] = append(checks[call.site], strings.Join(check, " "))
 		}
-		// Flags that rm accepts need no quotes.
-		edits[call.program] = append(edits[call.program], call.replaceArgs(slices.Concat(call.Rm.Flags, []string{"--"}, quoted(r.Roots)))...)
+		if mounted {
+			continue
+		}
+		args := slices.Concat(call.flags(), []string{"--"}, call.written(notes.Written), call.quoted(r.Roots))
+		edits[call.program] = append(edits[call.program], call.replaceArgs(args)...)
 		if r.Name != nil {
-			edits[call.program] = append(edits[call.program], edit{call.name, mask(strings.Join(quoted(r.Name), " "))})
+			edits[call.program] = append(edits[call.program], edit{call.name, mask(strings.Join(call.quoted(r.Name), " "))})
 		}
+	}
+	// With && in place of the if, set -e would go on after a failed check.
+	for at, commands := range checks {
+		whole := at.program.extent(at.stmt)
+		edits[at.program] = append(edits[at.program],
+			edit{span{whole.start, whole.start}, mask("if " + strings.Join(commands, " && ") + "; then ")},
+			edit{span{whole.end, whole.end}, "; else (exit 77); fi"})
 	}
 	return an.apply(edits)
 }
 
+// quoted returns shell text for each word.
+func (c Call) quoted(words []string) (list []string) {
+	for _, word := range words {
+		list = append(list, quote(word, c.program.posix))
+	}
+	return list
+}
+
+// flags returns shell text for the call's flags. Only an unknown one can need quotes.
+func (c Call) flags() []string {
+	flags := slices.Clone(c.Rm.Flags)
+	for i, flag := range flags {
+		if text.Show(flag) != flag {
+			flags[i] = quote(flag, c.program.posix)
+		}
+	}
+	return flags
+}
+
+// written returns shell text for some of the call's operands.
+func (c Call) written(operands []int) (list []string) {
+	for _, i := range operands {
+		if aside.Of(&c).Mounted {
+			list = append(list, c.Operands[i].Spelled)
+		} else {
+			list = append(list, c.Operands[i].Source)
+		}
+	}
+	return list
+}
+
 // Respell returns the line with other operands, given as shell text, for some
-// calls. It is for advice. If a call cannot be mended where it stands, the
-// result is that call alone; if that would not do either, it is "".
+// calls. It is for advice, and keeps the rest of the line. Where it is the
+// construct around a call that hides it, that is written out instead, and the
+// result may need another round. It is "" if there is no exact way.
 func (an Analysis) Respell(operands map[int][]string) string {
 	edits := map[*program][]edit{}
 	for i, call := range an.Calls {
@@ -83,21 +142,33 @@ func (an Analysis) Respell(operands map[int][]string) string {
 		if !ok {
 			continue
 		}
-		args := strings.Fields(text.ShowAll(call.Rm.Flags))
-		if slices.ContainsFunc(words, func(word string) bool { return strings.HasPrefix(strings.TrimLeft(word, "$'"), "-") }) {
-			args = append(args, "--")
+		p, respelled := call.program, call.respell(words)
+		if call.unfold != nil {
+			p, respelled = call.unfold.program, call.unfold.edits()
 		}
-		args = append(args, words...)
-		if call.Obstacle.Cause != 0 {
-			if call.Prefix == "" || len(operands) > 1 {
-				return ""
-			}
-			return call.Prefix + " " + strings.Join(args, " ")
+		if respelled == nil {
+			return ""
 		}
-		edits[call.program] = append(edits[call.program], call.replaceArgs(args)...)
+		edits[p] = append(edits[p], respelled...)
 	}
 	line, _ := an.apply(edits)
 	return line
+}
+
+func (c Call) respell(operands []string) []edit {
+	if len(c.args) == 0 {
+		return nil
+	}
+	args := c.flags()
+	isDashed := func(word string) bool { return strings.HasPrefix(strings.TrimLeft(word, "$'"), "-") }
+	if slices.ContainsFunc(operands, isDashed) {
+		args = append(args, "--")
+	}
+	args = append(args, operands...)
+	if c.loop != nil {
+		return []edit{{c.program.spanOf(c.loop), mask(c.Prefix + " " + strings.Join(args, " "))}}
+	}
+	return c.replaceArgs(args)
 }
 
 // replaceArgs puts args where the first argument was and removes the others,
@@ -156,7 +227,7 @@ type edit struct {
 
 // splice makes edits in src. It fails if two of them overlap.
 func splice(src string, edits []edit) (string, bool) {
-	slices.SortFunc(edits, func(a, b edit) int { return cmp.Compare(a.start, b.start) })
+	slices.SortFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var out strings.Builder
 	done := 0
 	for _, e := range slices.Compact(edits) {

@@ -1,8 +1,11 @@
 package intercept
 
 import (
+	"cmp"
 	"runtime"
 	"strings"
+
+	"safesh/internal/aside"
 )
 
 // Rm is an argument list as rm reads it.
@@ -11,7 +14,8 @@ type Rm struct {
 	// Of Force and Interactive the last one given wins.
 	Force, Interactive bool
 	Verbose            bool
-	// Inert is set by --help, --version or a bad option: rm deletes nothing.
+	// Inert is set by --help or --version: rm deletes nothing. An option that GNU
+	// rm rejects does not set it, because another rm may take that option.
 	Inert bool
 	// Flags are as given, without a closing --.
 	Flags    []string
@@ -19,16 +23,25 @@ type Rm struct {
 
 	operandAt []int // the index of each operand
 	dashesAt  int   // the index from which nothing is an option
+	rmNotes
 }
+
+type rmNotes = aside.Box[aside.Rm]
+
+// These stand for long options that have no short one.
+const (
+	optionInert   = 0
+	optionUnknown = '?'
+)
 
 // rmLongOptions are GNU rm's, each with the short option that means the same.
 var rmLongOptions = [...]struct {
 	name  string
 	short byte
 }{
-	{"dir", 'd'}, {"force", 'f'}, {"help", '?'}, {"interactive", 'i'}, {"no-preserve-root", 'd'},
+	{"dir", 'd'}, {"force", 'f'}, {"help", optionInert}, {"interactive", 'i'}, {"no-preserve-root", 'd'},
 	{"one-file-system", 'd'}, {"preserve-root", 'd'}, {"recursive", 'r'}, {"verbose", 'v'},
-	{"version", '?'}, {"-presume-input-tty", 'd'},
+	{"version", optionInert}, {"-presume-input-tty", 'd'},
 }
 
 // ParseRm reads the arguments after the name. Options may follow operands
@@ -51,7 +64,7 @@ func ParseRm(args []string, posixlyCorrect bool) Rm {
 		default:
 			rm.Flags = append(rm.Flags, arg)
 			for _, short := range []byte(arg[1:]) {
-				rm.apply(short)
+				rm.apply(cmp.Or(short, optionUnknown))
 			}
 		}
 	}
@@ -69,21 +82,24 @@ func (rm *Rm) apply(short byte) {
 	case 'v':
 		rm.Verbose = true
 	case 'd':
-	case 'P', 'W', 'x':
-		rm.Inert = rm.Inert || runtime.GOOS != "darwin"
-	default:
+	case optionInert:
 		rm.Inert = true
+	default:
+		rm.Inert, aside.Of(rm).Unknown = true, true
 	}
 }
 
-// rmLongOption returns the short option with the same effect, or '?'.
+// rmLongOption returns the short option with the same effect.
 func rmLongOption(option string) byte {
 	given, value, hasValue := strings.Cut(option, "=")
-	name, short := "", byte('?')
+	if given == "safesh-grant" { // a call that has had its review, and that only the guard takes
+		return optionInert
+	}
+	name, short := "", byte(optionUnknown)
 	for _, long := range rmLongOptions {
 		if strings.HasPrefix(long.name, given) {
 			if name != "" {
-				return '?'
+				return optionUnknown
 			}
 			name, short = long.name, long.short
 		}
@@ -93,11 +109,11 @@ func rmLongOption(option string) byte {
 	case !hasValue, name == "preserve-root" && value == "all":
 		return short
 	case name != "interactive":
-		return '?'
+		return optionUnknown
 	case abbreviates("never"), abbreviates("none"):
 		return 'f'
 	case abbreviates("once"), abbreviates("always"), abbreviates("yes"):
 		return 'i'
 	}
-	return '?'
+	return optionUnknown
 }

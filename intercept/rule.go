@@ -37,13 +37,13 @@ type Rule struct {
 // subcommand that take a value. For other programs any option may.
 func leadingValues(program string) (options string, known bool) {
 	if program == "git" {
-		return "-C -c --git-dir --work-tree --namespace --config-env --super-prefix", true
+		return gitValues + " --super-prefix", true
 	}
 	return "", false
 }
 
 // abbreviating lists the programs that take any prefix of a long option.
-const abbreviating = "rm chmod chown chgrp cp mv"
+const abbreviating = "rm chmod chown chgrp cp mv git"
 
 func (r *Rule) names(name string) bool {
 	program, _, _ := strings.Cut(r.Command, " ")

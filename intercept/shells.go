@@ -33,20 +33,25 @@ func (s scope) child(f flow) (scope, flow) {
 // childShell follows bash -c, and a shell that reads its input.
 func (a *analyzer) childShell(c command, s scope, f flow) {
 	inner, start := s.child(f)
-	options, letters, rest := shellOptions(c.args, 0)
+	options, letters, rest := invocationOptions(c.args)
 	if start.options = options; s.vars.changed("BASHOPTS", "SHELLOPTS") || a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != "" && f.options != 0 {
 		start.options |= unsure
 	}
 	a.loginShell = a.loginShell || strings.Contains(letters, "l") && !s.remote
-	inner.offPath = inner.offPath || strings.ContainsAny(letters, "li")
+	if strings.ContainsAny(letters, "li") { // it runs start-up files
+		inner.offPath, a.acted = true, true
+	}
 	a.apart(func() {
 		switch {
-		case strings.Contains(letters, "n"): // a syntax check
+		case strings.Contains(letters, "n") && !strings.Contains(letters, "i"): // a syntax check
 		case strings.Contains(letters, "c") && len(rest) > 0:
 			inner.args = texts(rest[min(2, len(rest)):])
 			a.shellProgram(c.name, rest[0], inner, start)
 		case len(rest) == 0 || strings.Contains(letters, "s"):
 			inner.args = texts(rest)
+			if len(rest) == 0 {
+				inner = inner.unfolding(func() []edit { return a.inputAsProgram(c, s) })
+			}
 			a.readInput(inner, start)
 		default:
 			a.script(rest[0], inner, start)
@@ -56,17 +61,25 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 
 // shellProgram follows the argument of -c, so that it can be rewritten if it is plain.
 func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
-	switch {
+	switch p := s.program; {
 	case !text.plain() && text.word != nil:
+		s = s.unfolding(func() []edit { return p.spelledProgram(text) })
 		a.assembled([]arg{text}, s.under(Computed, "the program of "+shell+" -c"), f)
 	case shell == "fish" || strings.HasSuffix(shell, "csh"):
 		a.nested(text.text, s.under(Embedded, "the program of "+shell+" -c"), f)
-	case a.descend(&s) && a.spend(len(text.text)):
-		p := newProgram(text.text)
-		p.parent, p.word, p.posix = s.program, s.program.spanOf(text.word), shell != "bash" && shell != "safesh"
+	default:
 		if shell == "zsh" {
 			f.options |= optionsOf("globstar")
 		}
+		a.quotedProgram(text, shell != "bash" && shell != "safesh", s, f)
+	}
+}
+
+// quotedProgram follows shell text that is one plain word, and so can be put back in its place.
+func (a *analyzer) quotedProgram(text arg, posix bool, s scope, f flow) {
+	if a.descend(&s) && a.spend(len(text.text)) {
+		p := newProgram(text.text)
+		p.parent, p.word, p.posix = s.program, s.program.spanOf(text.word), posix
 		a.program(p, s, f)
 	}
 }

@@ -26,8 +26,10 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 	if a.exceeded != 0 {
 		return either(f)
 	}
+	s.stmt = stmt
 	for _, redirect := range stmt.Redirs {
 		a.redirect(redirect, s, f)
+		a.acted = a.acted || mayFail(redirect)
 		if redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc || redirect.Op == syntax.RdrIn {
 			s.stdin = &input{from: stmt, scope: s, flow: f}
 		}
@@ -45,6 +47,15 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 	return result
 }
 
+// onlySteers reports whether a command changes nothing but the shell's own state.
+func (a *analyzer) onlySteers(call *syntax.CallExpr) bool {
+	if len(call.Args) == 0 {
+		return true
+	}
+	name := call.Args[0].Lit()
+	return listed("cd pushd popd set shopt", name) && !a.isFunction(name)
+}
+
 func mayFail(redirect *syntax.Redirect) bool {
 	target, _ := literal(redirect.Word)
 	return redirect.Hdoc == nil && redirect.Op != syntax.WordHdoc && target != "/dev/null" && target != "1" && target != "2"
@@ -54,7 +65,9 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 	switch cmd := stmt.Cmd.(type) {
 	case nil:
 	case *syntax.CallExpr:
-		return a.simple(cmd, s, f)
+		result := a.simple(cmd, s, f)
+		a.acted = a.acted || !a.onlySteers(cmd)
+		return result
 	case *syntax.BinaryCmd:
 		return a.binary(cmd, s, f)
 	case *syntax.Block:
@@ -164,7 +177,7 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	if cmd.Select || len(items) == 0 || len(items) > 100 || slices.ContainsFunc(items, vague) {
 		return nil
 	}
-	return &loop{name: over.Name.Value, items: texts(items)}
+	return &loop{clause: cmd, name: over.Name.Value, items: texts(items)}
 }
 
 func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"math/bits"
 	"slices"
 	"strings"
 )
@@ -32,93 +33,6 @@ func listed(list, word string) bool {
 	return false
 }
 
-// longOption completes an abbreviated long option.
-func (w *wrapper) longOption(given string) string {
-	all := strings.Fields(w.values + " " + w.switches + " " + w.idle + " " + w.moving + " " + w.clearing + " " + w.shell)
-	if at := slices.IndexFunc(all, func(option string) bool { return strings.HasPrefix(option, given) }); at >= 0 && w.switches == "" && !slices.Contains(all, given) {
-		return all[at]
-	}
-	return given
-}
-
-func (w *wrapper) takesValue(option string) bool {
-	return listed(w.values, option) || w.switches != "" && !listed(w.switches, option)
-}
-
-// A wrapping is a wrapper's argument list, taken apart.
-type wrapping struct {
-	options []string
-	assigns []string
-	program []arg // the value of a program option
-	command []arg
-}
-
-func (u wrapping) given(list string) bool {
-	return slices.ContainsFunc(u.options, func(option string) bool { return listed(list, option) })
-}
-
-// read takes the arguments apart. It fails if the subcommand is another.
-func (w *wrapper) read(args []arg) (u wrapping, ok bool) {
-	subcommand, skip, optionsEnded := strings.Fields(w.subcommand), w.skip, false
-	for len(args) > 0 {
-		text, rest := args[0].text, args[1:]
-		switch {
-		case w.opener != "" && len(subcommand) == 0:
-			if listed(w.opener, text) {
-				u.command = rest
-				return u, true
-			}
-		case text == "--" && (!optionsEnded || w.has(remote)):
-			optionsEnded = true
-		case strings.HasPrefix(text, "-") && !optionsEnded:
-			rest = w.readOption(args[0], rest, &u)
-		case len(subcommand) > 0:
-			if text != subcommand[0] {
-				return u, false
-			}
-			subcommand = subcommand[1:]
-		case w.has(assigns) && strings.Contains(text, "=") && u.program == nil:
-			u.assigns = append(u.assigns, text)
-		case skip > 0:
-			skip--
-		case !w.has(viaShell):
-			u.command = args
-			return u, true
-		}
-		args = rest
-	}
-	return u, len(subcommand) == 0
-}
-
-// readOption reads one long option or a cluster of short ones, with any value.
-func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
-	option, value, attached := given.text, "", false
-	if strings.HasPrefix(option, "--") {
-		option, value, attached = strings.Cut(option, "=")
-		option = w.longOption(option)
-	}
-	for i := 1; i < len(given.text) && given.text[1] != '-'; i++ {
-		option, value = "-"+given.text[i:i+1], given.text[i+1:]
-		if attached = value != ""; w.takesValue(option) || !attached || i > 32 {
-			break
-		}
-		u.options = append(u.options, option)
-	}
-	u.options = append(u.options, option)
-	if !w.takesValue(option) {
-		return rest
-	}
-	if attached {
-		given.text, given.pieces = value, []piece{{text: value, quoted: true}}
-	} else if len(rest) > 0 {
-		given, rest = rest[0], rest[1:]
-	}
-	if listed(w.program, option) {
-		u.program = append(u.program, given)
-	}
-	return rest
-}
-
 // unwrap follows the command behind a wrapper.
 func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 	for i := range wrappers {
@@ -126,7 +40,7 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 		if !listed(w.names, c.name) {
 			continue
 		}
-		u, ok := w.read(c.args)
+		u, ok := a.readWrapper(w, c.args)
 		if !ok {
 			continue
 		}
@@ -134,6 +48,10 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 			break
 		}
 		inner, there := w.enter(c.name, u, s, f)
+		if w.has(mounts) && !s.remote {
+			inner.container, there.likely = a.newContainer(c.name, u, s, f)
+		}
+		a.acted = a.acted || !w.has(passive)
 		if w.has(builtin) {
 			return a.run(c.node, u.command, inShell, inner, there)
 		}
@@ -166,8 +84,13 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 	if w.has(moves|roots|remote) || u.given(w.moving+" "+w.rooting) {
 		f = f.lost()
 	}
+	if u.swapped != 0 {
+		s = s.under(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
+		s.detached, s.offPath = true, true
+	}
 	if w.has(remote) {
-		if s.remote, s.obstacle = true, (Obstacle{}); name == "ssh" {
+		s.remote, s.obstacle, s.container = true, Obstacle{}, nil
+		if name == "ssh" {
 			f.likely = "~"
 		}
 	}
@@ -177,8 +100,8 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 func (a *analyzer) wrapped(w *wrapper, c command, u wrapping, s scope, f flow) {
 	inner, start := s.child(f)
 	switch {
-	case u.program != nil:
-		for _, program := range u.program {
+	case u.given(w.program):
+		for _, program := range u.valuesOf(w.program) {
 			program.text += " " + respell(u.command) // env -S adds the rest
 			program.pieces = append(slices.Clip(program.pieces), piece{text: " " + respell(u.command)})
 			a.assembled([]arg{program}, inner.under(Embedded, "text that "+c.name+" splits again"), start)
@@ -187,6 +110,8 @@ func (a *analyzer) wrapped(w *wrapper, c command, u wrapping, s scope, f flow) {
 		if w.has(reads) || u.given(w.shell) {
 			a.readInput(inner, start)
 		}
+	case u.given(w.joining), w.has(splits) && len(u.command) == 1 && strings.ContainsAny(u.command[0].text, " \t\n"):
+		a.assembled(u.command, inner.under(Embedded, "text that "+c.name+" splits again"), start)
 	case w.has(joins):
 		// What follows ::: are operands for GNU parallel, or else its commands.
 		a.assembled(slices.DeleteFunc(slices.Clone(u.command), func(g arg) bool { return strings.HasPrefix(g.text, ":::") }), inner, start)
@@ -198,7 +123,7 @@ func (a *analyzer) wrapped(w *wrapper, c command, u wrapping, s scope, f flow) {
 				command[i].text, command[i].pieces = text, []piece{{text: text, quoted: true}}
 			}
 		}
-		a.run(c.node, command, false, s, f)
+		a.run(c.node, slices.Concat(u.valuesOf("--entrypoint"), command), false, s, f)
 	default:
 		a.run(c.node, u.command, false, s, f)
 	}

@@ -84,6 +84,11 @@ func (v *variables) changed(names ...string) bool {
 	return v != nil && (slices.ContainsFunc(names, func(name string) bool { return v.values[name] != nil }) || v.parent.changed(names...))
 }
 
+// keepPath reports whether PATH is sure to be the one that the line began with.
+func (v *variables) keepPath() bool {
+	return v == nil || v.values["PATH"] == nil && v.unseen == 0 && v.parent.keepPath()
+}
+
 // suspicious reports whether fields mention rm, or start with its flags.
 func suspicious(fields []string) bool {
 	return slices.ContainsFunc(fields, func(field string) bool {
@@ -190,16 +195,18 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 	return true
 }
 
-// scratchName returns the variable if a word is "$t" or "${t:?}", and t was set
-// from mktemp for sure.
-func scratchName(word *syntax.Word, f flow) (string, bool) {
+// scratchName returns the variable if a word is $t or ${t:?}, in quotes or not,
+// and t was set from mktemp for sure.
+func scratchName(word *syntax.Word, f flow) (name string, quoted bool) {
 	part, quoted := onlyPart(word)
 	param, ok := part.(*syntax.ParamExp)
-	if !ok || !quoted || !isPlainParam(param) || param.Index != nil || param.Exp != nil && !isRequired(param) {
+	if !ok || !isPlainParam(param) || param.Index != nil || param.Exp != nil && !isRequired(param) {
 		return "", false
 	}
-	bound := f.bound.find(param.Param.Value)
-	return param.Param.Value, bound != nil && bound.scratch
+	if bound := f.bound.find(param.Param.Value); bound == nil || !bound.scratch {
+		return "", false
+	}
+	return param.Param.Value, quoted
 }
 
 func isPlainParam(p *syntax.ParamExp) bool {

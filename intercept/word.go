@@ -139,6 +139,21 @@ func (g arg) plain() bool {
 	return g.word != nil && !g.dynamic() && !g.braced && !g.extglob && !g.glob() && !g.tilde()
 }
 
+// slice returns a part of the argument, by offsets into its text.
+func (g arg) slice(from, to int) arg {
+	part := g
+	part.text, part.pieces = g.text[from:to], []piece{}
+	for _, p := range g.pieces {
+		size := len(p.text)
+		if start, end := max(from, 0), min(to, size); start < end {
+			p.text = p.text[start:end]
+			part.pieces = append(part.pieces, p)
+		}
+		from, to = from-size, to-size
+	}
+	return part
+}
+
 // bare returns the text without the parts that are unknown.
 func (g arg) bare() string { return strings.ReplaceAll(g.text, unknown, "") }
 

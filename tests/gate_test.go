@@ -263,6 +263,7 @@ func TestMountInsideATreeIsProtected(t *testing.T) {
 func TestDenialGivesTheLineToRun(t *testing.T) {
 	t.Parallel()
 	w := casesWorld(t).with("OUT=build", "SPACED=odd/my dir")
+	w.create("odd/$OUT/f", "odd/build/f", "odd/{i,café}/f")
 	for _, c := range []struct{ dir, line, want string }{
 		{"", `rm -rf "$OUT/sub" && ls`, "rm -rf build/sub && ls"},
 		{"", `rm -rf "$SPACED"`, "rm -rf 'odd/my dir'"},
@@ -276,6 +277,27 @@ func TestDenialGivesTheLineToRun(t *testing.T) {
 		{"", `bash -c 'rm -rf {build,dist}'`, `bash -c 'rm -rf build dist'`},
 		{"odd", "rm -rf ~", "rm -rf ./~"},
 		{"flagged", "rm *", "rm ./*"},
+		{"", `make && for d in build dist; do sudo -u me rm -rf "$d"; done; ls`, "make && sudo -u me rm -rf build dist; ls"},
+		{"", `[ -f x ] && eval "rm -rf $OUT"; ls`, "[ -f x ] && rm -rf build; ls"},
+		{"", `sudo sh -c "ls; rm -rf $OUT"`, `sudo sh -c 'ls; rm -rf build'`},
+		{"", `ls && $SUDO $RM -rf build`, "ls && rm -rf build"},
+		// Text is never advised to run.
+		{"", "git commit -m \"don't `rm -rf build` in `make`\"", "git commit -m 'don'\\''t `rm -rf build` in `make`'"},
+		{"", "echo \"$OUT: no `rm -rf ~`\"", "echo \"$OUT\"': no `rm -rf ~`'"},
+		{"", `echo "never $(rm -rf $OUT)"`, `echo 'never $(rm -rf $OUT)'`},
+		{"", "cat >a <<E\nRun `rm -rf build`.\nE", "cat >a <<'E'\nRun `rm -rf build`.\nE"},
+		// A script stays whole.
+		{"", "bash -e <<'E' && ls\nrm -rf {build,dist}\nmkdir out\nE\npwd", "bash -e -c $'rm -rf build dist\\nmkdir out' && ls\npwd"},
+		{"", "cat <<E | sudo sh -s\ncd build\n\trm -rf sub\nE", "sudo sh -c 'cd build\n\trm -rf sub'"},
+		{"", "echo 'rm -rf build; ls' | bash", "bash -c 'rm -rf build; ls'"},
+		// The name that is there comes before the value.
+		{"odd", `rm -rf $OUT`, `rm -rf '$OUT'`},
+		{"odd", `rm -rf "$HOME"/*`, `rm -rf '$HOME'/*`},
+		{"odd", `rm -rf {i,café}`, `rm -rf '{i,café}'`},
+		// Quotes are enough for what mktemp made.
+		{"", `t=$(mktemp -d); rm -rf $t build`, `t=$(mktemp -d); rm -rf "$t" build`},
+		{"", `t=$(mktemp -d); trap 'rm -rf $t' EXIT`, `t=$(mktemp -d); trap 'rm -rf "$t"' EXIT`},
+		{"", `t=$(mktemp -d); trap "rm -rf '$t'" EXIT`, `t=$(mktemp -d); trap 'rm -rf "$t"' EXIT`},
 		// No line is better than a wrong one.
 		{"", `rm -rf "$HOME"`, ""},
 		{"", `rm -rf "$UNSET/build"`, ""},
@@ -285,11 +307,36 @@ func TestDenialGivesTheLineToRun(t *testing.T) {
 		{"", `for d in build src; do [ -f $d/a.o ] && rm -rf "$d"; done`, ""},
 		{"", `for d in build; do cd odd; rm -rf i; done`, ""},
 		{"", "ls | xargs rm -rf build", ""},
+		{"", "echo `rm -rf build`", ""},
+		{"", "cat <<E\n$OUT `rm -rf build`\nE", ""},
+		{"", "bash <<E\nrm -rf build; echo $PPID\nE", ""},
+		{"", "su app -c 'rm -rf build'", ""},
+		{"odd", `rm -rf $OUT/$OUT`, ""},
 	} {
 		v := w.in(c.dir).check(c.line)
 		_, advice, _ := strings.Cut(v.Message, "Run this instead:\n  ")
-		if advice, _, _ = strings.Cut(advice, "\n"); v.Verdict != "deny" || advice != c.want || !strings.Contains(v.Message, "another deletion tool") {
+		advice, _, _ = strings.Cut(advice, "\nDo not reach")
+		advice, _, _ = strings.Cut(advice, "\nIf you did mean")
+		if v.Verdict != "deny" || advice != c.want || !strings.Contains(v.Message, "another deletion tool") {
 			t.Errorf("%s: want the advice %q, got:\n%s", c.line, c.want, v.Message)
+		}
+	}
+}
+
+func TestDenialWithoutALineSaysWhatWorks(t *testing.T) {
+	t.Parallel()
+	w := casesWorld(t)
+	for line, want := range map[string]string{
+		"for i in 1 2; do make; rm -rf build; done":   "Take the rm out of there",
+		"clean() { rm -rf build; }; clean":            "Take the rm out of there",
+		"for d in $(ls); do rm -rf $d; done":          "Print the paths first",
+		"find . -name sub -exec rm -rf {} +":          "Print the paths first",
+		"bash <<'E'\nrm -rf \"$(ls)\" build\nmake\nE": "Print the paths first",
+		"sudo -s <<'E'\nrm -rf build\nmake\nE":        "whole script",
+		"echo `rm -rf build`":                         "single quotes",
+	} {
+		if v := w.check(line); v.Verdict != "deny" || !strings.Contains(v.Message, want) || strings.Contains(v.Message, "instead") {
+			t.Errorf("%s: want %q, got:\n%s", line, want, v.Message)
 		}
 	}
 }

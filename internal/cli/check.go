@@ -27,7 +27,7 @@ func runCheck(c command, args []string) int {
 		}
 		line = string(input)
 	}
-	decision := newGate().Check(lineHere(line))
+	decision := newShellGate().Check(lineHere(line))
 	switch {
 	case *asJSON:
 		fmt.Print(report.DecisionJSON(decision))

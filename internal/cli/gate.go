@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/aside"
 	"safesh/internal/state"
 	"safesh/internal/tty"
 	"safesh/undo"
@@ -14,6 +15,13 @@ import (
 func newGate() *approval.Gate {
 	session := approval.CurrentSession(state.WorkDir())
 	return &approval.Gate{Session: session, Keeper: undo.Keeper{}, Recursive: session.Under("codex")}
+}
+
+// newShellGate returns the gate for lines that safesh runs itself.
+func newShellGate() *approval.Gate {
+	gate := newGate()
+	aside.Of(gate).Shell = true
+	return gate
 }
 
 // lineHere returns text as a line for a new bash in this directory.

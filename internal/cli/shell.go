@@ -9,7 +9,7 @@ import (
 )
 
 func runShell(argv []string) int {
-	status := shell.Main(argv, newGate())
+	status := shell.Main(argv, newShellGate())
 	// With no daemon, leaving the prompt is a chance to release what has expired.
 	if tty.Is(os.Stdin) {
 		store := keptFiles()

@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/aside"
 	"safesh/internal/text"
 )
 
 const nothingRun = "nothing was run and no files were deleted."
 
-// Decision is the message for a line: a refusal, or the notes that go with a
-// line that runs. It is empty if there is nothing to say.
+// Decision is the message for a line. For one that runs it is empty, unless the
+// settings are broken.
 func Decision(d approval.Decision) string {
 	switch d.Verdict {
 	case approval.Review:
@@ -19,14 +20,10 @@ func Decision(d approval.Decision) string {
 	case approval.Deny:
 		return denial(d)
 	}
-	var out strings.Builder
 	if d.Fault != nil {
-		fmt.Fprintf(&out, "safesh: %s\n", fault(d.Fault))
+		return "safesh: " + fault(d.Fault) + "\n"
 	}
-	if left := leftOut(d.Missing, d.Unmatched); left != "" {
-		fmt.Fprintf(&out, "safesh: left out of rm, not there when the line began: %s\n", left)
-	}
-	return out.String()
+	return ""
 }
 
 func fault(err error) string {
@@ -38,6 +35,17 @@ func phrase(s string) string { return text.Clip(text.Escape(s), 400) }
 
 func leftOut(missing, unmatched []string) string {
 	return names(append(missing[:len(missing):len(missing)], unmatched...), 4)
+}
+
+// lateNote says what becomes of the names that a review cannot show.
+func lateNote(late aside.Late) string {
+	switch late {
+	case aside.LateKept:
+		return "What else the operands name by the time rm runs is deleted too, and kept for undo."
+	case aside.LateRefused:
+		return "If the operands name anything else by the time rm runs, it deletes nothing and fails."
+	}
+	return ""
 }
 
 // names shows the first few of a list on one line.
@@ -88,6 +96,9 @@ func review(d approval.Decision) string {
 	rows(&out, label, d.Roots, 6)
 	if left := leftOut(d.Missing, d.Unmatched); left != "" {
 		fmt.Fprintf(&out, "  not there, left out  %s\n", left)
+	}
+	if note := lateNote(aside.Of(&d).Late); note != "" {
+		fmt.Fprintf(&out, "  %s\n", note)
 	}
 	for _, match := range d.Reviewed[:min(len(d.Reviewed), 2)] {
 		fmt.Fprintf(&out, "  %s\n", ruleNote(match.Rule, match.Text))

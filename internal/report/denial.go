@@ -7,6 +7,7 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -27,15 +28,44 @@ func denialBody(d approval.Denial) string {
 	}
 	cause, next := explain(d)
 	fmt.Fprintf(&out, "  cause    %s\n", cause)
-	// Advice must be exact to be of use, so it is never shortened or escaped.
-	if lines := strings.ReplaceAll(d.Advice, "\n", ""); lines != "" && len(d.Advice) < 1500 && text.Escape(lines) == lines {
+	hints := aside.Of(&d)
+	switch lead := hint(d); {
+	case isPrintable(d.Advice) && lead != "":
+		next = lead + "\nRun this instead:\n  " + d.Advice
+	case isPrintable(d.Advice):
 		next = "Run this instead:\n  " + d.Advice
+	case lead != "":
+		next = lead
 	}
 	fmt.Fprintf(&out, "%s\n", next)
-	if d.Limit == 0 && d.Rule == nil {
+	if hints.Verbatim != "" {
+		out.WriteString("If you did mean what the text stands for, write that path out.\n")
+	}
+	if d.Limit == 0 && d.Rule == nil && !hints.ForPerson {
 		out.WriteString(noOtherTool + "\n")
 	}
 	return out.String()
+}
+
+// isPrintable reports whether advice can be shown. It must be exact to be of
+// use, so it is never shortened or escaped.
+func isPrintable(advice string) bool {
+	visible := strings.NewReplacer("\n", "", "\t", "").Replace(advice)
+	return visible != "" && len(advice) < 1500 && text.Escape(visible) == visible
+}
+
+// hint names the slip behind a denial, if the line shows one.
+func hint(d approval.Denial) string {
+	switch hints := aside.Of(&d); {
+	case hints.Prose:
+		return "If this is meant as text, put it in single quotes, or in a quoted here-document (<<'END'): " +
+			"elsewhere bash runs what stands in backquotes or $( )."
+	case hints.Verbatim != "":
+		return "There is a file with the very name " + name(hints.Verbatim) + ". To remove that, put it in single quotes."
+	case hints.Unquoted:
+		return `Double quotes around the variable are enough: rm -rf "$name" passes for what mktemp made in the same line.`
+	}
+	return ""
 }
 
 func explain(d approval.Denial) (cause, next string) {
@@ -64,7 +94,7 @@ func explain(d approval.Denial) (cause, next string) {
 		return "a local variable or substitution is part of a path that is deleted on another machine; if it is empty, the path is another one",
 			"Write the path out, or use ${NAME:?} so that an empty value is an error."
 	}
-	return obstacle(d.Obstacle)
+	return obstacle(d.Obstacle, aside.Of(&d).Literal)
 }
 
 func ruleNote(rule intercept.Rule, command string) string {
@@ -110,7 +140,7 @@ func violation(v snapshot.Violation, remote bool) (cause, next string) {
 	case snapshot.RoleMount:
 		role, next = "a mount point", "Unmount it first, or name only what should go beside or inside it."
 	case snapshot.RoleKept:
-		role, next = "safesh's folder for requests or for the files kept for undo", "Use `safesh purge` to free the space, or name only what should go."
+		role, next = "safesh's folder for requests or for the files kept for undo", "Name only what should go."
 	case snapshot.RoleSetting:
 		role, next = "a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."
 	case snapshot.RoleOutside:
@@ -123,7 +153,7 @@ func violation(v snapshot.Violation, remote bool) (cause, next string) {
 	return fmt.Sprintf("%s %s, %s", verb[v.Relation], role, name(v.Path)), next
 }
 
-func obstacle(o intercept.Obstacle) (cause, next string) {
+func obstacle(o intercept.Obstacle, literal bool) (cause, next string) {
 	const writeOut = "Print the paths first, then run rm -rf with them written out, as a command of its own."
 	detail := text.Clip(phrase(o.Detail), 150)
 	switch o.Cause {
@@ -132,6 +162,10 @@ func obstacle(o intercept.Obstacle) (cause, next string) {
 	case intercept.Unset:
 		return "$" + detail + " is known only when the line runs, and here it seems empty or not set, which would change the path", writeOut
 	case intercept.Deferred:
+		if literal {
+			return "rm runs under " + detail + ", so it is not certain when, where or how often",
+				"Take the rm out of there, and write it as a plain command at each place where it should run."
+		}
 		return "rm runs under " + detail + ", so the targets are known only when the line runs", writeOut
 	case intercept.Computed:
 		return detail + " is put together only when the line runs", writeOut
@@ -145,8 +179,11 @@ func obstacle(o intercept.Obstacle) (cause, next string) {
 	case intercept.Extglob:
 		return "extended patterns are not reviewed: " + detail, writeOut
 	case intercept.Embedded:
-		return "bash would run this rm, which stands in " + detail + " and cannot be rewritten there",
-			"If it is meant as text, put it in single quotes or a quoted here-document (<<'END'). If it is meant to run, make it a command of its own."
+		cause = "bash would run this rm, which stands in " + detail + " and cannot be rewritten there"
+		if o.Detail == "a shell's input" {
+			return cause, "Give the shell the whole script as the argument of -c, or save it in a file and run that."
+		}
+		return cause, "Write the command as sh -c '...' with the whole text in single quotes, or run rm by itself."
 	}
 	return "part of the line cannot be read with certainty, and has rm with recursive and force flags in it",
 		"Run rm as a command of its own, apart from the rest. If it is meant as text, put it in a quoted here-document (<<'END') of its own."

@@ -36,7 +36,7 @@ func Verdict(d approval.Decision) string {
 		out = string(d.Verdict) + ": " + string(d.Reason) + "\n"
 	}
 	if len(d.Roots) > 0 && d.Verdict == approval.Allow {
-		out += "  deleted without review (skip_review): " + names(d.Roots, 6) + "\n"
+		out += "  deleted without review: " + names(d.Roots, 6) + "\n"
 	}
 	return out
 }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"safesh/approval"
+	"safesh/internal/aside"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -19,6 +20,9 @@ const maxMessage = 4000
 func Summary(s approval.Summary, colour bool) string {
 	if !s.Approvable() {
 		return notValidated(s)
+	}
+	if aside.Of(&s).Own {
+		return (&page{Summary: s, colour: colour, most: 5, width: 100}).write()
 	}
 	// Long names leave room for fewer examples.
 	for _, p := range []page{{most: 12, width: 200}, {most: 5, width: 100}, {most: 2, width: 60}} {
@@ -75,7 +79,8 @@ func (p *page) write() string {
 		p.add(p.paint(bold, fmt.Sprintf("safesh: request %s would delete %s, %s. Nothing is deleted yet.",
 			p.ID, count(tree.Counts.Total, "entry", "entries"), size(tree.Bytes))))
 	}
-	if p.Inspected {
+	short := aside.Of(&p.Summary).Own
+	if p.Inspected && !short {
 		p.add("  command  ", text.Clip(text.Escape(p.Command), 3*p.width))
 		p.add("  in       ", text.Clip(text.Show(p.Dir), p.width))
 	}
@@ -85,7 +90,9 @@ func (p *page) write() string {
 	if len(p.Roots) > 0 {
 		p.risk()
 		p.targets()
-		p.contents()
+		if !short {
+			p.contents()
+		}
 		p.undo()
 	}
 	switch {
@@ -127,6 +134,8 @@ func (p *page) risk() {
 	switch {
 	case p.Risk.Unknown != nil:
 		p.add(p.paint(red, "What git cannot give back: unknown"), " (", text.Clip(text.Escape(p.Risk.Unknown.Error()), p.width), ")")
+	case found == nil && p.Tree.Generated > 0:
+		p.add(p.paint(green, "What git cannot give back: no files, besides those that a tool regenerates."))
 	case found == nil:
 		p.add(p.paint(green, "What git cannot give back: no files."))
 	default:
@@ -153,6 +162,9 @@ func (p *page) targets() {
 	}
 	if left := leftOut(p.Missing, p.Unmatched); left != "" {
 		p.add("  not there, left out: ", text.Clip(left, 2*p.width))
+	}
+	if note := lateNote(aside.Of(&p.Summary).Late); note != "" {
+		p.add("  ", note)
 	}
 	if p.Tree.Generated > 0 {
 		p.add("  ", count(p.Tree.Generated, "entry is", "entries are"), " in folders that a tool regenerates")

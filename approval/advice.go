@@ -1,0 +1,113 @@
+package approval
+
+import (
+	"cmp"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/aside"
+	"safesh/internal/text"
+)
+
+const (
+	// adviceRounds allows for a variable in a loop in a script on a shell's input.
+	adviceRounds = 4
+	// longestAdvised bounds the lines that are mended, since each round is a whole analysis.
+	longestAdvised = 8 << 10
+)
+
+// A mending is how the denied calls of a line should be written.
+type mending struct {
+	operands map[int][]string
+	// guessed is set if that is what the line probably means, not what it says.
+	guessed bool
+}
+
+// mend returns the plan of a line to run in place of a denied one, or nil.
+// Advice that would be denied in its turn is worse than none.
+func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
+	line := p.line
+	for range adviceRounds {
+		if len(p.mending.operands) == 0 || len(line.Text) > longestAdvised {
+			break
+		}
+		guessed = guessed || p.mending.guessed
+		line.Text = p.analysis.Respell(p.mending.operands)
+		if line.Text == "" || line.Text == p.line.Text {
+			break
+		}
+		p = g.draft(line, g.mode())
+		if p.Verdict != Deny {
+			return p, guessed
+		}
+	}
+	return nil, false
+}
+
+// spell works out how operand i should be written, as far as its text shows.
+func (e *examination) spell(i int) {
+	word := e.Operands[i]
+	notes := aside.Of(&word)
+	e.mended[i] = word.Spelled
+	switch {
+	case word.Scratch:
+		e.mended[i] = word.Source
+	case notes.Unquoted && !e.settings.Strict:
+		e.mended[i] = `"` + word.Source + `"`
+	case e.verbatim(word) != "":
+		e.guessed, e.mendable = true, e.mendable && notes.Quoted != ""
+		e.mended[i] = notes.Quoted
+		if i > 0 && e.Operands[i-1].Source == word.Source {
+			e.mended[i] = "" // braces give one word many times
+		}
+	case word.Spelled == "":
+		e.mendable = false
+	case word.Obstacle.Cause == intercept.Directory && e.LikelyDir != "":
+		e.mended[i] = text.Show(e.LikelyDir+"/") + word.Spelled
+	case word.Obstacle.Cause == intercept.Directory:
+		e.mendable = false
+	}
+}
+
+// verbatim returns the file, if there is one, whose name is an operand's own
+// text. A quoting mistake leaves folders named $OUT or {a,b}, and the attempt
+// to remove one must not be mended into removing what the text stands for.
+func (e *examination) verbatim(word intercept.Word) string {
+	name := aside.Of(&word).Verbatim
+	path := name
+	if !filepath.IsAbs(name) {
+		path = cmp.Or(e.Dir, e.LikelyDir, e.line.Dir) + "/" + name
+	}
+	if _, err := os.Lstat(path); err != nil {
+		return ""
+	}
+	return name
+}
+
+// advise records how a refused call should be written.
+func (e *examination) advise() {
+	notes := aside.Of(&e.Call)
+	if !e.refused || !notes.Unfolds && (!e.mendable || e.Fed) {
+		return
+	}
+	if e.mending.operands == nil {
+		e.mending.operands = map[int][]string{}
+	}
+	e.mending.operands[e.call] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
+	e.mending.guessed = e.mending.guessed || e.guessed || notes.Prose
+}
+
+// hints returns what a refusal can say besides its cause.
+func (e *examination) hints() aside.Denial {
+	hints := aside.Denial{Prose: aside.Of(&e.Call).Prose, Literal: !e.Fed}
+	for _, word := range e.Operands {
+		hints.Unquoted = hints.Unquoted || aside.Of(&word).Unquoted && !e.settings.Strict
+		hints.Verbatim = cmp.Or(hints.Verbatim, e.verbatim(word))
+		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory
+		hints.Literal = hints.Literal && written && !strings.Contains(word.Text, "{}")
+	}
+	return hints
+}

@@ -1,0 +1,91 @@
+package approval
+
+import (
+	_ "embed"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/aside"
+	"safesh/internal/config"
+	"safesh/snapshot"
+)
+
+//go:embed unseen.bash
+var unseenScript string
+
+// A deletion is a call whose targets can be shown.
+type deletion struct {
+	call  int
+	roots []snapshot.Root
+	// These are indexes of operands: those from mktemp, all the others, and of
+	// those the ones that name nothing now.
+	scratch, named, absent []int
+	// relative is set if the call's directory decided what its roots are.
+	relative bool
+	// fluid is set if an operand could come to name something else: it is absent,
+	// or has a wildcard or a link in it.
+	fluid bool
+	// odd is set for an operand that one rm refuses and another removes, such as
+	// d/. or file/; dotted if one ends in a dot name as it is written.
+	odd, dotted bool
+}
+
+// exact reports whether rm on a deletion's roots does all that the call would.
+func (d deletion) exact(call intercept.Call) bool {
+	complains := !call.Rm.Force && len(d.absent) > 0
+	return !d.odd && !complains && !aside.Of(&call).Preceded
+}
+
+// toRoots returns the call as the review shows it.
+func (d deletion) toRoots() intercept.Replacement {
+	r := intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots)}
+	aside.Of(&r).Written = d.scratch
+	return r
+}
+
+// asWritten returns the call with its own operands, for the guard to sort out.
+func (d deletion) asWritten() intercept.Replacement {
+	r := intercept.Replacement{Call: d.call}
+	aside.Of(&r).Written = slices.Concat(d.scratch, d.named)
+	return r
+}
+
+// unguarded returns a call that does not go through the guard. It removes only
+// its roots, so it must fail if the operands name anything else by then.
+func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
+	r := d.toRoots()
+	if d.exact(call) || !d.fluid && !d.odd {
+		return r
+	}
+	notes := aside.Of(&r)
+	dots := "skip"
+	if d.dotted {
+		dots = "refuse"
+	}
+	approved := "//" + strings.Join(r.Roots, "////") + "//"
+	notes.Check, notes.Checked = []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots}, d.named
+	if !call.Rm.Force {
+		notes.Written = slices.Concat(d.scratch, d.absent) // for rm's complaint
+	}
+	return r
+}
+
+// compact takes the comments and the indentation out of a script.
+func compact(script string) string {
+	var out strings.Builder
+	for line := range strings.Lines(script) {
+		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "#") {
+			out.WriteString(line)
+		}
+	}
+	return out.String()
+}
+
+// late says what becomes of a name that a call's operands come to have.
+func (p *plan) late(call intercept.Call) aside.Late {
+	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || p.Fault != nil || call.Bypass != "" {
+		return aside.LateRefused
+	}
+	return aside.LateKept
+}

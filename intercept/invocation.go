@@ -1,0 +1,72 @@
+package intercept
+
+import "strings"
+
+// longOptions are bash's own. Before any short option it takes them with one
+// dash as well, so -norc is not -n.
+const longOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile norc " +
+	"posix pretty-print rcfile restricted verbose version"
+
+// invocationOptions reads a shell's command line, in the manner of shellOptions.
+func invocationOptions(args []arg) (_ Options, letters string, rest []arg) {
+	for len(args) > 0 {
+		name, dashed := strings.CutPrefix(args[0].bare(), "-")
+		name = strings.TrimPrefix(name, "-")
+		if !dashed || !listed(longOptions, name) {
+			break
+		}
+		args = args[1:]
+		switch name {
+		case "login":
+			letters += "l"
+		case "rcfile", "init-file":
+			args = args[min(1, len(args)):]
+		}
+	}
+	options, more, rest := shellOptions(args, 0)
+	return options, letters + more, rest
+}
+
+// shellOptions reads the options of set, or of a shell's command line. It
+// returns the letters that end up turned on, and the other arguments.
+func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
+	for len(args) > 0 {
+		option := args[0].bare()
+		switch {
+		case option == "-" || option == "--":
+			return options, letters, args[1:]
+		case len(option) < 2 || option[0] != '-' && option[0] != '+':
+			return options, letters, args
+		case option == "--login":
+			letters += "l"
+		case option == "--command": // fish
+			letters += "c"
+		case listed("--rcfile --init-file --emulate", option):
+			args = args[min(1, len(args)-1):]
+		}
+		args = args[1:]
+		on := option[0] == '-'
+		for _, letter := range option[1:] {
+			switch {
+			case option[1] == '-':
+			case letter == 'f':
+				options = options.turn(arg{text: "noglob"}, on)
+			case letter == 'P':
+				options = options.turn(arg{text: "physical"}, on)
+			case letter == 'o' || letter == 'O':
+				if len(args) == 0 {
+					break
+				}
+				if !on && (args[0].text == "noexec" || args[0].dynamic()) {
+					letters = strings.ReplaceAll(letters, "n", "")
+				}
+				options, args = options.turn(args[0], on), args[1:]
+			case on || letter == 'c':
+				letters += string(letter)
+			default:
+				letters = strings.ReplaceAll(letters, string(letter), "")
+			}
+		}
+	}
+	return options, letters, nil
+}

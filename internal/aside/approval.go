@@ -1,0 +1,53 @@
+package aside
+
+// Gate goes with an approval.Gate.
+type Gate struct {
+	// Shell is set if safesh itself runs the lines, with the rm guard on PATH.
+	// Under a hook it does not.
+	Shell bool
+}
+
+// Decision goes with an approval.Decision.
+type Decision struct {
+	// Late says what becomes of a name that was left out, if the line makes it.
+	Late Late
+}
+
+// Late is what becomes of a name that exists only by the time that rm runs.
+type Late uint8
+
+// The zero Late is for a line that has no such name.
+const (
+	LateKept    Late = iota + 1 // it is deleted, and kept
+	LateRefused                 // the call deletes nothing, and fails
+)
+
+// Denial goes with an approval.Denial.
+type Denial struct {
+	// ForPerson is set if a person at a terminal will read it, not an agent.
+	ForPerson bool
+	// Prose is as in Call, and Unquoted as in Word.
+	Prose, Unquoted bool
+	// Verbatim is a file whose name is the operand's very text.
+	Verbatim string
+	// Literal is set if the call's operands are all written out.
+	Literal bool
+}
+
+// Summary goes with an approval.Summary.
+type Summary struct {
+	Late Late
+	// Own is set if the person who is asked has just typed the line.
+	Own bool
+}
+
+// Grant goes with an approval.Grant, and is stored with it.
+type Grant struct {
+	// Written is set if the call has its operands as they were written. They may
+	// name more than the roots, and less.
+	Written bool `json:"written,omitempty"`
+	// Scratch is the number of operands, at the front, that are from mktemp.
+	Scratch int `json:"scratch,omitempty"`
+	// Late is what becomes of what they name besides.
+	Late Late `json:"late,omitempty"`
+}

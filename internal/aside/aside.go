@@ -1,0 +1,12 @@
+// Package aside carries what safesh's packages tell each other inside a public
+// type. Every exported name of such a type is a promise; a Box, embedded under
+// an unexported alias, adds none.
+package aside
+
+// A Box holds the notes that go with one value.
+type Box[T any] struct{ notes T }
+
+func (b *Box[T]) open() *T { return &b.notes }
+
+// Of returns the notes of a value that embeds a Box, to read or to change.
+func Of[T any](holder interface{ open() *T }) *T { return holder.open() }
