@@ -3,13 +3,18 @@ package shell
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"time"
 
 	"safesh/internal/report"
 	"safesh/internal/text"
+)
+
+var (
+	errNoHook = errors.New("bash no longer answers: its __safesh functions have been removed")
+	// errNoExec says that bash reads commands without running them, after `set -n`.
+	errNoExec = errors.New("bash runs no more commands")
 )
 
 // awaitPrompt waits for bash to finish a command. If the command has left bash
@@ -25,6 +30,7 @@ func (s *session) awaitPrompt() error {
 	}
 	if err == nil {
 		s.console.reclaim()
+		s.console.follow(s.state.dir)
 	}
 	return err
 }
@@ -36,8 +42,8 @@ func (s *session) writeRepair() {
 // awaitState also looks after a bash that does not report: a command may have
 // removed the hook, or replaced bash. A quick command pays for neither check.
 func (s *session) awaitState() error {
-	const firstCheck, lastCheck, maxRepairs = 20 * time.Millisecond, 250 * time.Millisecond, 20
-	interval, repairs := firstCheck, 0
+	const firstCheck, lastCheck = 20 * time.Millisecond, 250 * time.Millisecond
+	interval, silences := firstCheck, 0
 	due := time.Now().Add(interval)
 	for {
 		if _, err := s.takeMessages(); s.waiting || err != nil {
@@ -48,12 +54,11 @@ func (s *session) awaitState() error {
 		}
 		if time.Now().After(due) {
 			s.noticeExec()
+			s.console.follow("")
 			if !s.replaced && !s.bash.link.closed && s.bash.link.consumed() {
-				if repairs++; repairs > maxRepairs {
-					return errors.New("bash no longer answers: its __safesh functions have been removed")
-				}
-				if s.interactive {
-					s.writeRepair()
+				silences++
+				if err := s.rouse(silences); err != nil {
+					return err
 				}
 			}
 			interval = min(2*interval, lastCheck)
@@ -71,6 +76,26 @@ func (s *session) awaitState() error {
 			return cmp.Or(cause, err)
 		}
 	}
+}
+
+// rouse deals with a bash that has read all it was sent, and has not reported.
+func (s *session) rouse(silences int) error {
+	const maxRepairs = 20
+	switch {
+	case s.interactive && silences > maxRepairs:
+		return errNoHook
+	case s.interactive:
+		s.writeRepair()
+	case silences == 1:
+		s.bash.link.write(fragment("probe") + "\n")
+	default:
+		// It has read past the probe, so whatever it had to say has been sent.
+		s.bash.link.receive()
+		if !s.bash.link.hasMessage() {
+			return errNoExec
+		}
+	}
+	return nil
 }
 
 func (s *session) noticeExec() {
@@ -98,25 +123,36 @@ func (s *session) takeMessages() (reply *message, err error) {
 		}
 		switch m.kind {
 		case "reply":
+			s.asked = false
 			return &m, nil
-		case "old":
-			return nil, fmt.Errorf("the prompt needs bash 5.1 or later, and this is %s: name a newer one in SAFESH_BASH", strings.Join(m.fields, ""))
+		case "running":
+			return nil, errNoHook
 		case "state":
 			state, ok := parseState(m.fields)
 			if !ok {
 				return nil, errors.New("bash sent a report that cannot be read: " + text.Clip(text.ShowAll(m.fields), 200))
 			}
 			s.rebound = s.rebound || state.rebound
-			s.state, s.waiting = state, true
+			s.state, s.waiting, s.asked = state, true, false
+			s.guardTrap(m.preface)
 			s.bash.link.turn, s.bash.link.posix = state.turn, state.has("posix")
 			return &m, nil
 		}
 	}
 }
 
+// guardTrap is given what `trap -p DEBUG` printed before a report.
+func (s *session) guardTrap(listing string) {
+	const start = "trap -- '"
+	if strings.HasPrefix(listing, start) && !strings.HasPrefix(listing, start+trapGuard) {
+		s.bash.link.postpone(call("__safesh_guard_trap", listing))
+	}
+}
+
 // ask calls a function in the hook and returns its reply.
 func (s *session) ask(function string, args ...string) ([]string, error) {
 	s.bash.link.request(call(function, args...))
+	s.asked = true
 	for {
 		m, err := s.takeMessages()
 		switch {

@@ -30,6 +30,16 @@ func inheritable(fd int) (int, error) {
 	return high, nil
 }
 
+// socketPair returns two joined sockets that no child inherits.
+func socketPair(kind int) (ends [2]int, err error) {
+	ends, err = unix.Socketpair(unix.AF_UNIX, kind, 0)
+	if err == nil {
+		unix.CloseOnExec(ends[0])
+		unix.CloseOnExec(ends[1])
+	}
+	return ends, err
+}
+
 // unlinkedFile returns a private temporary file that has no name.
 func unlinkedFile() (*os.File, error) {
 	file, err := os.CreateTemp("", "safesh-")

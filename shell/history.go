@@ -62,15 +62,20 @@ func canonical(text string) string {
 	return out.String()
 }
 
-// expandHistory has bash expand `!!` and its kin in one line.
-func (s *session) expandHistory(line, sofar string) (string, error) {
-	if !s.keepsHistory() || !s.state.has("histexpand") || s.state.histchars == "" {
-		return line, nil
+func (s *session) mayReferToHistory(line string) bool {
+	if !s.keepsHistory() || s.state.histchars == "" {
+		return false
 	}
 	bang, quick := s.state.histchars[:1], s.state.histchars[1:min(2, len(s.state.histchars))]
-	if !strings.Contains(line, bang) && (quick == "" || !strings.HasPrefix(line, quick)) {
+	return strings.Contains(line, bang) || quick != "" && strings.HasPrefix(line, quick)
+}
+
+// expandHistory has bash expand `!!` and its kin in one line.
+func (s *session) expandHistory(line, sofar string) (string, error) {
+	if !s.state.has("histexpand") || !s.mayReferToHistory(line) {
 		return line, nil
 	}
+	bang := s.state.histchars[:1]
 	// Bash expands nothing in a heredoc or in single quotes.
 	if strings.Contains(sofar, "<<") || strings.Count(sofar, "'")%2 == 1 {
 		return line, nil
@@ -100,7 +105,12 @@ func (s *session) expandHistory(line, sofar string) (string, error) {
 
 // event returns the first history reference in a line.
 func event(line, bang string) string {
-	_, rest, found := strings.Cut(line, bang)
+	// Nothing in single quotes is one.
+	parts := strings.Split(line, "'")
+	for i := 1; i < len(parts)-1; i += 2 {
+		parts[i] = ""
+	}
+	_, rest, found := strings.Cut(strings.Join(parts, "'"), bang)
 	if !found {
 		return line
 	}
@@ -132,6 +142,19 @@ func (h editorHost) History(limit int) ([]string, error) {
 	}
 	reply, err := h.ask("__safesh_history", args...)
 	return parseHistory(strings.Join(reply, "")), err
+}
+
+// ExpandHistory replaces `!!` and its kin, for the editor to show.
+func (h editorHost) ExpandHistory(line string) (expanded string, ok bool, err error) {
+	if !h.mayReferToHistory(line) {
+		return line, true, nil
+	}
+	reply, err := h.ask("__safesh_expand_history", line)
+	expanded, ok = strings.CutSuffix(strings.Join(reply, ""), "\n")
+	if !ok && err == nil {
+		expanded = report.HistoryMiss(event(line, h.state.histchars[:1]))
+	}
+	return expanded, ok, err
 }
 
 // parseHistory reads what `history` prints. An entry starts with its number, and

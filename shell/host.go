@@ -1,12 +1,12 @@
 package shell
 
 import (
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"safesh/shell/internal/editor"
 )
@@ -24,53 +24,127 @@ func (h editorHost) Bindings() (editor.Listings, error) {
 	keymap := func() editor.KeymapListing {
 		return editor.KeymapListing{Functions: fields.one(), Macros: fields.one(), Commands: fields.one()}
 	}
-	return editor.Listings{WordBreaks: fields.one(), Variables: fields.one(), Emacs: keymap(), ViInsert: keymap(), ViCommand: keymap()}, err
-}
-
-// Complete runs bash's completion for a word.
-func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
-	h.relay.completing = true
-	defer func() { h.relay.completing = false }()
-	args := []string{string(q.Kind), q.Words[0], q.Word, q.Words[max(q.Index-1, 0)], q.Line,
-		strconv.Itoa(utf8.RuneCountInString(q.Line)), strconv.Itoa(q.Index)}
-	reply, err := h.ask("__safesh_complete", slices.Concat(args, q.Words)...)
-	fields := fieldReader{rest: reply}
-	options := strings.Fields(fields.one())
-	return editor.Matches{
-		Words:   fields.rest,
-		Files:   slices.Contains(options, "filenames"),
-		NoSpace: slices.Contains(options, "nospace"),
-		NoQuote: slices.Contains(options, "noquote"),
-		NoSort:  slices.Contains(options, "nosort"),
+	return editor.Listings{
+		WordBreaks: fields.one(), Colours: fields.one(), Variables: fields.one(),
+		Emacs: keymap(), ViInsert: keymap(), ViCommand: keymap(),
 	}, err
 }
 
-// IsDir reports whether a completed name is a folder.
-func (h editorHost) IsDir(name string) bool {
-	if rest, ok := strings.CutPrefix(name, "~/"); ok {
-		name = h.state.variable("HOME") + "/" + rest
-	} else if strings.HasPrefix(name, "$") {
-		name = os.Expand(name, h.state.variable)
+// SetMode tells bash that a key has changed the editing mode.
+func (h editorHost) SetMode(mode string) { h.bash.link.postpone(call("__safesh_set_mode", mode)) }
+
+// ReadInputrc has bash read its inputrc again, before it next lists the bindings.
+func (h editorHost) ReadInputrc() { h.bash.link.postpone(call("__safesh_read_inputrc")) }
+
+// Version returns bash's line about itself.
+func (h editorHost) Version() (string, error) {
+	reply, err := h.ask("__safesh_version")
+	return strings.Join(reply, ""), err
+}
+
+// Complete runs bash's completion for a word. A specification has the terminal.
+func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
+	if q.Kind == editor.KindCommand && q.Word == "" && h.state.has("no_empty_cmd_completion") {
+		return editor.Matches{}, nil
+	}
+	args := []string{string(q.Kind), q.Word}
+	if q.Kind == editor.KindArgument {
+		args = append(args, q.Words[0], q.Words[max(q.Index-1, 0)], q.Line)
+		for _, number := range [...]int{q.Point, int(q.Type), int(q.Key), q.Index} {
+			args = append(args, strconv.Itoa(number))
+		}
+		args = append(args, q.Words...)
+	}
+	var reply []string
+	var err error
+	h.relay.lendRaw(func() { reply, err = h.ask("__safesh_complete", args...) })
+
+	fields := fieldReader{rest: reply}
+	options, ignored := strings.Fields(fields.one()), strings.Split(fields.one(), ":")
+	has := func(option string) bool { return slices.Contains(options, option) }
+	matches := editor.Matches{
+		Words: fields.rest, Files: has("filenames"), Folders: has("folders"), BashDefault: has("bashdefault"),
+		NoSpace: has("nospace"), NoQuote: has("noquote"), NoSort: has("nosort"), Programmed: has("programmed"),
+	}
+	if matches.Files && q.Kind != editor.KindGlob {
+		matches.Words = h.withoutSuffixes(matches.Words, ignored)
+	}
+	return matches, err
+}
+
+// withoutSuffixes applies FIGNORE.
+func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
+	kept := slices.DeleteFunc(slices.Clone(names), func(name string) bool {
+		return slices.ContainsFunc(suffixes, func(suffix string) bool {
+			return suffix != "" && name != suffix && strings.HasSuffix(name, suffix)
+		})
+	})
+	if len(kept) == 0 && !h.state.has("force_fignore") {
+		return names
+	}
+	return kept
+}
+
+// Stat describes a completed name, and what it leads to if it is a link.
+func (h editorHost) Stat(name string) (own, target fs.FileMode) {
+	if first, rest, _ := strings.Cut(name, "/"); isTildeOrVariable(first) {
+		if expanded, ok, _ := h.expandStart(first); ok {
+			name = expanded + "/" + rest
+		}
+		name = strings.TrimSuffix(name, "/")
 	}
 	if !filepath.IsAbs(name) {
 		name = h.state.dir + "/" + name
 	}
-	info, err := os.Stat(name)
-	return err == nil && info.IsDir()
+	own, target = fs.ModeIrregular, fs.ModeIrregular
+	if info, err := os.Lstat(name); err == nil {
+		own = info.Mode()
+	}
+	if info, err := os.Stat(name); err == nil {
+		target = info.Mode()
+	}
+	return own, target
+}
+
+func isTildeOrVariable(word string) bool {
+	if name, ok := strings.CutPrefix(word, "${"); ok && strings.HasSuffix(name, "}") {
+		word = "$" + strings.TrimSuffix(name, "}")
+	}
+	return word != "" && (word[0] == '~' || word[0] == '$') && strings.TrimFunc(word[1:], isNameCharacter) == ""
+}
+
+func (h editorHost) expandStart(word string) (expanded string, ok bool, err error) {
+	if word == "~" {
+		return h.state.variable("HOME"), true, nil
+	}
+	reply, err := h.ask("__safesh_expand", word)
+	if len(reply) == 0 {
+		return "", false, err
+	}
+	return strings.Join(reply[1:], " "), true, err
 }
 
 // Run runs a command that `bind -x` has tied to a key. It has the terminal, and
 // may change the line, which still goes to the gate when it is entered.
-func (h editorHost) Run(command, line string, point int) (string, int, error) {
+func (h editorHost) Run(command string, line editor.Line, argument string) (editor.Line, error) {
 	h.relay.lend()
 	defer h.relay.reclaim()
-	reply, err := h.ask("__safesh_widget", command, line, strconv.Itoa(point))
+	reply, err := h.ask("__safesh_widget", command, line.Text, strconv.Itoa(line.Point), strconv.Itoa(line.Mark), argument)
 	fields := fieldReader{rest: reply}
-	return fields.one(), fields.number(), err
+	// What is not a number leaves the cursor be, or at the end of a line that has changed.
+	if text := fields.one(); text != line.Text {
+		line = editor.Line{Text: text, Point: len(text)}
+	}
+	for _, position := range [...]*int{&line.Point, &line.Mark} {
+		if n, err := strconv.Atoi(fields.one()); err == nil {
+			*position = n
+		}
+	}
+	return line, err
 }
 
 // Edit lets the user change the line in their text editor.
-func (h editorHost) Edit(line string) (string, error) {
-	line, _, err := h.Run("__safesh_edit_line", line, 0)
-	return line, err
+func (h editorHost) Edit(text string) (string, error) {
+	line, err := h.Run("__safesh_edit_line", editor.Line{Text: text}, "")
+	return line.Text, err
 }

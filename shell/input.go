@@ -2,7 +2,11 @@ package shell
 
 import (
 	"errors"
+	"io"
+	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/intercept"
 	"safesh/shell/internal/editor"
@@ -20,6 +24,8 @@ type input struct {
 	form form
 	// unbounded is set if the command is past a limit, and where it ends is unknown.
 	unbounded bool
+	// survivable is set if it ends in a syntax error after which bash reads on.
+	survivable bool
 }
 
 // hugeLine is the size from which a line is held against the gate's limits before
@@ -51,12 +57,93 @@ func (s *session) readCommand() (input, error) {
 		}
 		in := input{command: s.state.expand(text)}
 		var delimiter string
-		if in.form, delimiter = s.grammar.judgeCommand(in.command); in.form != incomplete {
+		in.form, delimiter = s.grammar.judgeCommand(in.command)
+		switch {
+		case in.form == malformed && !s.interactive:
+			return s.upToError(in), nil
+		case in.form == complete && !s.interactive:
+			return s.withWait(in)
+		case in.form != incomplete:
 			return in, nil
 		}
 		text, err = s.continueText(text, delimiter)
 	}
 	return input{command: s.state.expand(text)}, err
+}
+
+// upToError cuts a piped command short at an error that bash survives. The lines
+// after it are new commands to bash, and so they must be to the gate.
+func (s *session) upToError(in input) input {
+	// An alias may hide where its lines end.
+	if in.seen != in.typed || !strings.Contains(in.typed, "=(") {
+		return in
+	}
+	lines := strings.Split(in.typed, "\n")
+	n := s.grammar.survivable(lines)
+	if n == 0 {
+		return in
+	}
+	s.unread(lines[n:]...)
+	return input{command: s.state.expand(strings.Join(lines[:n], "\n")), form: malformed, survivable: true}
+}
+
+// withWait joins a piped kill and the kills and waits that have come with it. Bash
+// forgets a killed job between two lines, but is too quick for that to show unless
+// safesh stands between them. Neither command reads the input, so looking ahead is safe.
+func (s *session) withWait(in input) (input, error) {
+	if !strings.Contains(in.typed, "kill ") || !isJobControl(in.typed) {
+		return in, nil
+	}
+	text := in.typed
+	for len(s.pending) > 0 || s.console.hasInput() {
+		line, err := s.nextLine("")
+		if errors.Is(err, io.EOF) {
+			break
+		}
+		if err != nil {
+			return in, err
+		}
+		if !isJobControl(line) {
+			s.unread(line)
+			break
+		}
+		text += "\n" + line
+		if strings.Contains(line, "wait") {
+			break
+		}
+	}
+	return input{command: s.state.expand(text), form: complete}, nil
+}
+
+// isJobControl reports whether a line only kills, waits and echoes, with nothing
+// in its words that could run a command or fail to expand.
+func isJobControl(line string) bool {
+	if strings.ContainsAny(line, "`()[{<\\#*\n") {
+		return false
+	}
+	file, err := parse(line)
+	if err != nil || len(file.Stmts) == 0 {
+		return false
+	}
+	plain := true
+	syntax.Walk(file, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.CallExpr:
+			names := []string{"kill", "wait", "echo", "true", ":"}
+			plain = plain && len(node.Args) > 0 && slices.Contains(names, node.Args[0].Lit())
+		case *syntax.BinaryCmd:
+		case syntax.Command:
+			plain = false
+		}
+		return plain
+	})
+	return plain
+}
+
+// unread puts lines back, to be read again.
+func (s *session) unread(lines ...string) {
+	s.pending = slices.Concat(lines, s.pending)
+	s.lineNumber -= len(lines)
 }
 
 // continueText adds one line, or all that an open heredoc takes.

@@ -79,9 +79,13 @@ func (l launch) start() (p *process, inputFD string, err error) {
 }
 
 func (l launch) startup(inputFD string, env *environment) startup {
-	fill := []string{"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@UNRECORDED@", unrecorded, "@GUARD@", text.Quote(env.guardDir)}
+	fill := []string{
+		"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@GUARD@", text.Quote(env.guardDir),
+		"@UNRECORDED@", unrecorded, "@TRAP_GUARD@", trapGuard,
+	}
 	if !l.interactive {
 		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...)}
+		start.check = pipedNeeds.check()
 		start.input = "0>&" + inputFD + " " + inputFD + "<&-"
 		// Bash would read this file with the link as its input.
 		if os.Getenv("BASH_ENV") != "" && !l.in.posix {
@@ -92,7 +96,10 @@ func (l launch) startup(inputFD string, env *environment) startup {
 		return start
 	}
 	start := l.in.interactiveStartup()
-	start.functions = script("serve", fill...) + script("prompt", fill...) + script("history") + script("complete")
+	start.check = promptNeeds.check()
+	for _, name := range [...]string{"serve", "hook", "prompt", "editing", "history", "complete"} {
+		start.functions += script(name, fill...)
+	}
 	start.before, start.input, start.after = fragment("before_rc"), fragment("rc_input", fill...), fragment("after_rc")
 	return start
 }

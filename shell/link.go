@@ -39,6 +39,8 @@ const packetSize = 512
 type message struct {
 	kind   string
 	fields []string
+	// preface is what stood between it and the message before.
+	preface string
 }
 
 // newLink also returns bash's end.
@@ -47,12 +49,10 @@ func newLink(packets bool) (l *link, theirs int, err error) {
 	if packets {
 		kind = packetSocket
 	}
-	ends, err := unix.Socketpair(unix.AF_UNIX, kind, 0)
+	ends, err := socketPair(kind)
 	if err != nil {
 		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
 	}
-	unix.CloseOnExec(ends[0])
-	unix.CloseOnExec(ends[1])
 	return &link{fd: ends[0], buffer: make([]byte, 256<<10)}, ends[1], unix.SetNonblock(ends[0], true)
 }
 
@@ -168,7 +168,7 @@ const (
 func (l *link) hasMessage() bool { return bytes.Contains(l.inbox, []byte(closeMark)) }
 
 // next returns the oldest whole message. One that bash was interrupted in has no
-// end, and is dropped with anything else that stands between messages.
+// end, and is dropped.
 func (l *link) next() (m message, ok bool) {
 	for {
 		before, after, found := bytes.Cut(l.inbox, []byte(closeMark))
@@ -178,7 +178,7 @@ func (l *link) next() (m message, ok bool) {
 		l.inbox = after
 		if start := bytes.LastIndex(before, []byte(openMark)); start >= 0 {
 			fields := strings.Split(string(before[start+len(openMark):]), "\x00")
-			return message{kind: fields[0], fields: slices.Clip(fields[1:])}, true
+			return message{kind: fields[0], fields: slices.Clip(fields[1:]), preface: string(before[:start])}, true
 		}
 	}
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -29,12 +30,42 @@ func runPiped(in *invocation, gate *approval.Gate) int {
 	pipe := &pipe{bash: bash, seekable: err == nil, prompts: in.interactive}
 	s := newSession(in, gate, bash, pipe)
 	s.interactive = in.interactive
-	s.enter, s.conceal = "0>&"+input, " "+input+"<&-"
-	if err := s.run(); !errors.Is(err, errEnded) {
+	s.enter, s.conceal = fragment("piped_input", "@INPUT_FD@", input), " "+input+"<&-"
+	s.lend = s.enter
+	switch err := s.run(); {
+	case errors.Is(err, errNoExec):
+		_ = s.endInput()
+		return s.checkRest(in.argv()[0])
+	case !errors.Is(err, errEnded):
 		bash.link.close()
 		return fail(err, statusCannotRun)
 	}
 	return endAs(bash.status)
+}
+
+// checkRest stands in for a bash that `set -n` has left reading its input for
+// syntax errors. The one that does so here was started that way, and runs nothing.
+func (s *session) checkRest(name string) int {
+	check := s.grammar.checker()
+	check.Args[0], check.Env, check.Stderr = name, os.Environ(), os.Stderr
+	read := strings.Repeat("\n", s.lineNumber)
+	for _, line := range s.pending {
+		read += line + "\n"
+	}
+	// An error ends bash, whether or not more input is to come.
+	input, err := check.StdinPipe()
+	if err == nil {
+		err = check.Start()
+	}
+	if err != nil {
+		return failToStart(check.Path, err)
+	}
+	go func() {
+		_, _ = io.Copy(input, io.MultiReader(strings.NewReader(read), os.Stdin))
+		input.Close()
+	}()
+	_ = check.Wait()
+	return check.ProcessState.ExitCode()
 }
 
 // A pipe is the console of piped input. Commands share that input, so, like bash,
@@ -43,6 +74,8 @@ type pipe struct {
 	bash     *process
 	seekable bool
 	prompts  bool
+	// unended is set once the input has ended in the middle of a line.
+	unended bool
 }
 
 func (*pipe) say(message string) { fmt.Fprint(os.Stderr, message) }
@@ -50,12 +83,14 @@ func (*pipe) person() person     { return nil }
 func (*pipe) offer(string)       {}
 func (*pipe) lend()              {}
 func (*pipe) reclaim()           {}
+func (*pipe) follow(string)      {}
+func (p *pipe) cutShort() bool   { return p.unended }
 
 func (*pipe) hasInput() bool {
 	var ready readiness
 	ready.wantRead(0)
 	ready.await(0)
-	return ready.readable.IsSet(0)
+	return ready.readable(0)
 }
 
 func (p *pipe) wait(timeout time.Duration) error {
@@ -64,7 +99,7 @@ func (p *pipe) wait(timeout time.Duration) error {
 
 func (p *pipe) waitFor(ready *readiness, timeout time.Duration) error {
 	p.bash.wait(ready, timeout)
-	if ready.readable.IsSet(p.bash.signals) {
+	if ready.readable(p.bash.signals) {
 		for _, sig := range p.bash.takeSignals() {
 			p.bash.signal(sig)
 		}
@@ -84,14 +119,14 @@ func (p *pipe) readLine(prompt string) (string, error) {
 		if err := p.waitFor(&ready, forever); err != nil {
 			return "", err
 		}
-		if !ready.readable.IsSet(0) {
+		if !ready.readable(0) {
 			continue
 		}
 		more, open := p.read()
 		if line = append(line, more...); !open && len(line) == 0 {
 			return "", io.EOF
 		} else if !open {
-			line = append(line, '\n')
+			line, p.unended = append(line, '\n'), true
 		}
 	}
 	if p.prompts {

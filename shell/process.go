@@ -31,7 +31,7 @@ type process struct {
 }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
-// that one select can wait for everything.
+// that one call can wait for everything.
 func catchSignals(more ...os.Signal) (int, error) {
 	var ends [2]int
 	if err := unix.Pipe(ends[:]); err != nil {
@@ -92,7 +92,7 @@ func (p *process) wait(ready *readiness, timeout time.Duration) {
 		}
 	}
 	ready.await(timeout)
-	if !p.link.closed && ready.readable.IsSet(p.link.fd) {
+	if !p.link.closed && ready.readable(p.link.fd) {
 		p.link.receive()
 	}
 }
@@ -126,32 +126,3 @@ func endAs(status syscall.WaitStatus) int {
 	}
 	return exitStatus(status)
 }
-
-// A readiness is the descriptors to wait for, and then those that are ready.
-// It uses select because macOS cannot poll a terminal.
-type readiness struct {
-	readable, writable unix.FdSet
-	count              int
-}
-
-func (r *readiness) wantRead(fd int) {
-	r.readable.Set(fd)
-	r.count = max(r.count, fd+1)
-}
-
-func (r *readiness) wantWrite(fd int) {
-	r.writable.Set(fd)
-	r.count = max(r.count, fd+1)
-}
-
-func (r *readiness) await(timeout time.Duration) {
-	var limit *unix.Timeval
-	if timeout >= 0 {
-		limit = new(unix.NsecToTimeval(timeout.Nanoseconds()))
-	}
-	if n, _ := unix.Select(r.count, &r.readable, &r.writable, nil, limit); n <= 0 {
-		*r = readiness{}
-	}
-}
-
-const forever time.Duration = -1

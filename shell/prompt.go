@@ -83,27 +83,43 @@ type terminal struct {
 // history.
 func (t *terminal) hangUp() {
 	t.keys, t.lent = nil, false
-	if s := t.session; s.waiting {
-		s.release(nil)
-		t.bash.link.write(s.group(fragment("hang_up")))
-	} else {
+	s := t.session
+	if s.asked {
+		// A widget or a completion has the terminal. It is asked to end first, because
+		// a bash that is hung up on in there does not save its history.
+		t.signalForeground(unix.SIGINT)
+		t.linger(func() bool { return !s.asked })
+	}
+	switch {
+	case s.asked:
+		t.signalForeground(unix.SIGHUP)
+		t.bash.signal(unix.SIGHUP)
+	case !s.waiting:
 		t.bash.signal(unix.SIGHUP)
 	}
-	for deadline := time.Now().Add(2 * time.Second); !t.bash.ended && time.Now().Before(deadline); {
-		_ = t.relay.wait(max(time.Until(deadline), 0))
+	t.linger(func() bool {
+		if s.waiting {
+			s.release(nil)
+			t.bash.link.write(s.group(fragment("hang_up"), s.lend))
+		}
+		return false
+	})
+}
+
+// linger gives bash two seconds at most, until it has ended or done says so.
+func (t *terminal) linger(done func() bool) {
+	deadline := time.Now().Add(2 * time.Second)
+	for !t.bash.ended && !done() && time.Now().Before(deadline) {
+		if !t.bash.link.hasMessage() {
+			_ = t.relay.wait(max(time.Until(deadline), 0))
+		}
+		_, _ = t.session.takeMessages()
 	}
 }
 
 func (t *terminal) wait(timeout time.Duration) error {
 	if t.failure != nil {
 		return t.failure
-	}
-	// Ctrl-C reaches a completion function that takes too long.
-	if t.session.waiting && !t.lent && t.completing {
-		if at := t.signalKey(t.keys); at >= 0 {
-			_, _ = unix.Write(t.master, t.keys[at:at+1])
-			t.keys = t.keys[at+1:]
-		}
 	}
 	return t.relay.wait(timeout)
 }
@@ -112,6 +128,7 @@ func (t *terminal) say(message string) { t.Write(message) }
 func (t *terminal) person() person     { return t }
 func (t *terminal) offer(text string)  { t.editor.Offer(text) }
 func (t *terminal) hasInput() bool     { return len(t.keys) > 0 }
+func (t *terminal) cutShort() bool     { return false }
 func (t *terminal) colour() bool       { return tty.WantsColour(t.Type()) }
 
 func (t *terminal) readLine(prompt string) (string, error) {
@@ -168,12 +185,8 @@ func (t *terminal) answer(question string) string {
 // Keys returns what has been typed and not yet taken.
 func (t *terminal) Keys() []byte { return t.keys }
 
-// Replace takes the first n keys, and puts others in their place.
-func (t *terminal) Replace(n int, keys string) {
-	if t.keys = t.keys[n:]; keys != "" {
-		t.keys = append([]byte(keys), t.keys...)
-	}
-}
+// Take removes the first n keys.
+func (t *terminal) Take(n int) { t.keys = t.keys[n:] }
 
 // Await returns when something has happened, or at the timeout.
 func (t *terminal) Await(timeout time.Duration) (resized bool, err error) {
@@ -202,6 +215,14 @@ func (t *terminal) Width() int {
 		return int(size.Col)
 	}
 	return 80
+}
+
+// Height returns the number of rows.
+func (t *terminal) Height() int {
+	if size, err := unix.IoctlGetWinsize(t.slave, unix.TIOCGWINSZ); err == nil && size.Row > 1 {
+		return int(size.Row)
+	}
+	return 24
 }
 
 // Echoes is false after `stty -echo`.

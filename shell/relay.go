@@ -32,8 +32,8 @@ type relay struct {
 	// backlog is set while keys wait behind a full pseudo-terminal.
 	backlog bool
 	resized bool
-	// completing is set while a completion function runs.
-	completing bool
+	// dir is where the supervisor was last told to be.
+	dir string
 	// gone is set when the user's terminal is, and orphaned once that, or the end of
 	// the supervisor, has been reported.
 	gone, orphaned bool
@@ -84,13 +84,13 @@ func (r *relay) wait(timeout time.Duration) error {
 	}
 	r.bash.wait(&ready, timeout)
 
-	if ready.readable.IsSet(r.master) {
+	if ready.readable(r.master) {
 		r.copyOutput(len(r.buffer))
 	}
-	if ready.readable.IsSet(0) {
+	if ready.readable(0) {
 		r.readKeys()
 	}
-	if ready.readable.IsSet(r.bash.signals) {
+	if ready.readable(r.bash.signals) {
 		if err := r.takeSignals(); err != nil {
 			return err
 		}
@@ -99,7 +99,7 @@ func (r *relay) wait(timeout time.Duration) error {
 	case r.bash.ended:
 		r.drain()
 		return errEnded
-	case r.gone && !r.orphaned, ready.readable.IsSet(r.lifeline):
+	case r.gone && !r.orphaned, ready.readable(r.lifeline):
 		r.orphaned = true
 		return hangUp{unix.SIGHUP}
 	}
@@ -133,7 +133,7 @@ func (r *relay) copySize() {
 }
 
 // copyOutput passes on output until there is none, or about limit bytes have gone.
-// Writing each piece at once, with no select between, is the fastest way measured.
+// Writing each piece at once, with no wait between, is the fastest way measured.
 func (r *relay) copyOutput(limit int) {
 	for limit > 0 {
 		n, _ := unix.Read(r.master, r.buffer)
@@ -239,6 +239,46 @@ func (r *relay) lend() {
 			}
 		}
 	})
+}
+
+// lendRaw lends the terminal for as long as work runs, in the modes that bash's
+// own editor leaves a completion function: keys come singly, and unechoed.
+func (r *relay) lendRaw(work func()) {
+	before := r.modes()
+	raw := before
+	raw.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
+	raw.Iflag &^= unix.IXON | unix.ICRNL | unix.INLCR
+	raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
+	_ = unix.IoctlSetTermios(r.slave, setModes, &raw)
+	r.lend()
+	work()
+	r.reclaim()
+	_ = unix.IoctlSetTermios(r.slave, setModes, &before)
+}
+
+// foreground returns the process group that has the pseudo-terminal, or 0.
+func (r *relay) foreground() int {
+	group, _ := unix.IoctlGetInt(r.master, unix.TIOCGPGRP)
+	return max(int(int32(group)), 0)
+}
+
+func (r *relay) signalForeground(sig syscall.Signal) {
+	if group := r.foreground(); group > 1 {
+		_ = unix.Kill(-group, sig)
+	}
+}
+
+// follow moves the supervisor to where bash is, or for "" to where the running
+// command is. It is the user's terminal's foreground process, whose directory tmux
+// and others take for the shell's.
+func (r *relay) follow(dir string) {
+	if dir == "" {
+		dir = directoryOf(r.foreground())
+	}
+	if dir != "" && dir != r.dir {
+		r.dir = dir
+		_, _ = unix.Write(r.lifeline, []byte(dir+"\x00"))
+	}
 }
 
 // reclaim takes back the keys that the command has not read. Left there, they

@@ -15,6 +15,9 @@ import (
 // lines that start so out of the history, where the typed line goes instead.
 const unrecorded = "  {   "
 
+// trapGuard starts a DEBUG trap that no longer fires on safesh's own commands.
+const trapGuard = "case ${__safesh[ours]} in 0) "
+
 // errRestarted says that bash came back to its prompt on its own, after a signal.
 var errRestarted = errors.New("bash has dropped the line")
 
@@ -27,10 +30,15 @@ type console interface {
 	offer(text string)
 	// hasInput reports whether more has been typed or piped already.
 	hasInput() bool
+	// cutShort reports whether the input has ended without a newline.
+	cutShort() bool
 	// lend gives the input to a command that is about to start, and reclaim takes
 	// back what the command has left unread.
 	lend()
 	reclaim()
+	// follow is told bash's directory at each prompt, and "" now and then while a
+	// command runs.
+	follow(dir string)
 	// wait moves input and output until something happens or the time is up.
 	wait(timeout time.Duration) error
 }
@@ -43,10 +51,11 @@ type session struct {
 	grammar     grammar
 	interactive bool
 	state       shellState
-	// enter gives a group the user's input, and conceal closes its spare copy.
-	enter, conceal string
-	// waiting is set while bash is in the hook, ready for requests.
-	waiting bool
+	// enter gives a group of the user's their input, and lend one of safesh's own.
+	// conceal closes the input's spare copy.
+	enter, lend, conceal string
+	// waiting is set while bash is in the hook, and asked while it owes a reply there.
+	waiting, asked bool
 	// pending holds lines that come before any new input.
 	pending []string
 	// lineNumber counts the lines of piped input, and blankLines those that bash
@@ -75,10 +84,10 @@ func (s *session) run() error {
 	}
 	if s.interactive {
 		reply, err := s.ask("__safesh_describe")
-		if err != nil || len(reply) != 2 {
+		if err != nil || len(reply) != 3 {
 			return errors.Join(errors.New("bash did not answer at its first prompt"), err)
 		}
-		s.enter, s.conceal = reply[0], reply[1]
+		s.enter, s.lend, s.conceal = reply[0], reply[1], reply[2]
 	}
 	for {
 		if err := s.step(); err != nil && !errors.Is(err, errRestarted) {
@@ -121,13 +130,14 @@ func (s *session) step() error {
 	if in.unbounded {
 		// What follows may be the rest of the command, such as a here-document.
 		if s.pending = nil; !s.interactive {
-			return s.send(handover{raw: s.group(fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.status)))), end: true})
+			failure := fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.status)))
+			return s.send(handover{raw: s.group(failure, s.lend), end: true})
 		}
 	}
 	if verdict.status != 0 {
 		return s.setStatus(verdict.status)
 	}
-	return s.send(s.wrap(verdict, in.form))
+	return s.send(s.wrap(verdict, in))
 }
 
 // A handover is what bash reads when the hook lets it go.
@@ -140,34 +150,38 @@ type handover struct {
 }
 
 // wrap makes a command one group, which bash parses whole before it runs any.
-func (s *session) wrap(c clearance, f form) handover {
+func (s *session) wrap(c clearance, in input) handover {
 	body := c.run
 	switch {
-	case f != complete && !s.interactive:
-		// Bash words the error and exits, as it would at this point of its input.
-		return handover{raw: body + "\n", end: true, cleared: &c}
-	case f != complete, s.state.variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
+	case in.form != complete && !s.interactive:
+		// Bash words the error, and exits if it would at this point of its input.
+		if !s.console.cutShort() {
+			body += "\n"
+		}
+		return handover{raw: body, end: !in.survivable, cleared: &c}
+	case in.form != complete, s.state.variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
 		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
 		body = fragment("confined", "@TEXT@", asciiWord(body))
 	}
-	raw := s.group(body)
+	raw := s.group(body, s.enter)
 	if !s.interactive && len(s.state.pipeStatus) > 0 && strings.Contains(body, "PIPESTATUS") {
 		raw = fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
 	}
 	return handover{raw: raw, cleared: &c}
 }
 
-func (s *session) group(body string) string {
+// group puts body in braces, with one of the redirections of its input.
+func (s *session) group(body, input string) string {
 	conceal := s.conceal
 	// Bash would put the copy aside on descriptor 10, and take that back later.
 	if strings.Contains(body, "10>") || strings.Contains(body, "10<") {
 		conceal = ""
 	}
-	opener := "{ "
-	if s.interactive {
-		opener = unrecorded
+	opener := unrecorded
+	if !s.interactive {
+		opener, input = "{ ", strings.Replace(input, "@LINE@", strconv.Itoa(s.lineNumber), 1)
 	}
-	return opener + body + "\n} " + s.enter + conceal + "\n"
+	return opener + body + "\n} " + input + conceal + "\n"
 }
 
 func exits(statuses ...string) string {
@@ -185,7 +199,7 @@ func (s *session) setStatus(status int) error {
 	if s.interactive {
 		name = "set_status"
 	}
-	return s.send(handover{raw: s.group(fragment(name, "@EXITS@", exits(strconv.Itoa(status))))})
+	return s.send(handover{raw: s.group(fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.lend)})
 }
 
 // release lets bash leave the hook.
@@ -210,6 +224,8 @@ func (s *session) send(h handover) error {
 	if h.cleared != nil {
 		s.console.lend()
 		s.checkExec = strings.Contains(h.raw, "exec")
+		// The function that stands in for bind cannot tell of these.
+		s.rebound = s.rebound || strings.Contains(h.raw, "bind") || strings.Contains(h.raw, "COMP_WORDBREAKS")
 	}
 	s.release(h.cleared)
 	s.bash.link.write(strings.Repeat("\n", s.blankLines) + h.raw)

@@ -17,8 +17,8 @@ type startup struct {
 	profile    bool
 	// then is what follows the profile: "rc", "ENV", "BASH_ENV" or nothing.
 	then, rcfile string
-	// functions, before and after are code; input redirects the user's files.
-	functions, before, input, after string
+	// check, functions, before and after are code; input redirects the user's files.
+	check, functions, before, input, after string
 }
 
 // prepare puts the script where bash can read it, and returns its descriptor.
@@ -28,7 +28,7 @@ func (s startup) prepare(env *environment) (int, error) {
 	if err != nil {
 		return 0, err
 	}
-	code := env.guardFunctions() + s.functions + script("startup",
+	code := s.check + "\n" + env.guardFunctions() + s.functions + script("startup",
 		"@SCRIPT@", strconv.Itoa(fd),
 		"@CARRIER@", text.Quote(s.carrier), "@CARRIED@", text.Quote(os.Getenv(s.carrier)),
 		"@LEAVE_POSIX@", flag(s.leavePosix), "@PROFILE@", flag(s.profile),

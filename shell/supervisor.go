@@ -1,9 +1,11 @@
 package shell
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
 	"os"
+	"strings"
 	"syscall"
 	"time"
 
@@ -19,7 +21,8 @@ const frontEndVar = "SAFESH_FRONT_END"
 // A handoff is what the supervisor gives the prompt.
 type handoff struct {
 	master, slave int
-	// lifeline is readable once the supervisor is gone.
+	// lifeline is readable once the supervisor is gone. It carries directories to
+	// the supervisor, each ended by NUL.
 	lifeline int
 }
 
@@ -35,7 +38,7 @@ func parseHandoff(value string) (h handoff, err error) {
 	return h, nil
 }
 
-// supervise runs the prompt as a child and does nothing else, so that however
+// supervise runs the prompt as a child and does little else, so that however
 // the prompt ends, there is a process left to put the terminal right.
 func supervise(argv []string) int {
 	modes, err := unix.IoctlGetTermios(0, getModes)
@@ -55,6 +58,7 @@ func supervise(argv []string) int {
 			_ = child.Signal(sig)
 		}
 	}()
+	go followDirectories(lifeline)
 	ended, err := child.Wait()
 	if err != nil {
 		return fail(err, statusCannotRun)
@@ -67,6 +71,17 @@ func supervise(argv []string) int {
 	return endAs(ended.Sys().(syscall.WaitStatus))
 }
 
+func followDirectories(lifeline *os.File) {
+	dirs := bufio.NewReader(lifeline)
+	for {
+		dir, err := dirs.ReadString(0)
+		if err != nil {
+			return
+		}
+		_ = os.Chdir(strings.TrimSuffix(dir, "\x00"))
+	}
+}
+
 // pasteOff ends bracketed paste, which the editor may have left on.
 const pasteOff = "\x1b[?2004l"
 
@@ -76,10 +91,12 @@ func startFrontEnd(argv []string) (child *os.Process, master, lifeline *os.File,
 		return nil, nil, nil, fmt.Errorf("opening a pseudo-terminal: %w", err)
 	}
 	defer slave.Close()
-	far, lifeline, err := os.Pipe()
+	ends, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
-		return nil, nil, nil, err
+		return nil, nil, nil, os.NewSyscallError("socketpair", err)
 	}
+	lifeline = os.NewFile(uintptr(ends[0]), "lifeline")
+	far := os.NewFile(uintptr(ends[1]), "lifeline")
 	defer far.Close()
 	var copies [3]int
 	for i, file := range [...]*os.File{master, slave, far} {
@@ -102,7 +119,7 @@ func awaitHangUp(master int) {
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		var ready readiness
 		ready.wantRead(master)
-		if ready.await(max(time.Until(deadline), 0)); ready.readable.IsSet(master) {
+		if ready.await(max(time.Until(deadline), 0)); ready.readable(master) {
 			if n, err := unix.Read(master, buffer); n <= 0 && !errors.Is(err, unix.EAGAIN) {
 				return
 			}

@@ -6,6 +6,7 @@ import (
 	"os"
 	"os/exec"
 	"runtime"
+	"sort"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -156,8 +157,8 @@ func isPlain(text string) bool {
 	return true
 }
 
-// askBash has another bash read the text without running it.
-func (g grammar) askBash(text string) (f form, delimiter string) {
+// checker returns another bash, which reads its input without running it.
+func (g grammar) checker() *exec.Cmd {
 	check := exec.Command(g.bash, "--norc", "-n")
 	if g.state.has("extglob") {
 		check.Args = append(check.Args, "-O", "extglob")
@@ -166,6 +167,12 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 		check.Args = append(check.Args, "-o", "posix")
 	}
 	check.Env, check.Dir = []string{"LC_ALL=C"}, "/"
+	return check
+}
+
+// complaints returns what the checker says about a text.
+func (g grammar) complaints(text string) (string, error) {
+	check := g.checker()
 	check.Stdin = strings.NewReader(text + "\n")
 	// Bash reads a pipe one byte at a time, and a file in blocks.
 	if fd, err := inheritedText(text + "\n"); err == nil {
@@ -174,7 +181,28 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 		check.Stdin = file
 	}
 	output, err := check.CombinedOutput()
-	for complaint := range strings.Lines(string(output)) {
+	return string(output), err
+}
+
+// survivable looks for a syntax error after which bash reads on, as it does after
+// one in an array's list. It returns how many lines bash takes to get to it, or 0.
+func (g grammar) survivable(lines []string) int {
+	const unexpected = "syntax error near unexpected token"
+	upTo := func(n int, more string) string {
+		output, _ := g.complaints(strings.Join(lines[:n], "\n") + more)
+		return output
+	}
+	n := 1 + sort.Search(len(lines), func(i int) bool { return strings.Contains(upTo(i+1, ""), unexpected) })
+	if n > len(lines) || strings.Count(upTo(n, "\n)"), unexpected) <= strings.Count(upTo(n, ""), unexpected) {
+		return 0
+	}
+	return n
+}
+
+// askBash judges a text by the checker's complaints.
+func (g grammar) askBash(text string) (f form, delimiter string) {
+	output, err := g.complaints(text)
+	for complaint := range strings.Lines(output) {
 		// "bash: line 3: cause", where a cause in backquotes only repeats the text.
 		parts := strings.SplitN(complaint, ": ", 3)
 		cause := parts[len(parts)-1]
@@ -189,7 +217,7 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 			return incomplete, ""
 		}
 	}
-	if err != nil || strings.Contains(string(output), "syntax error") {
+	if err != nil || strings.Contains(output, "syntax error") {
 		return malformed, ""
 	}
 	return complete, ""

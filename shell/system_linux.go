@@ -3,6 +3,7 @@ package shell
 import (
 	"os"
 	"strconv"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -39,4 +40,20 @@ func commandLineOf(pid int) string {
 func programOf(pid int) string {
 	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
 	return path
+}
+
+// directoryOf returns a process's working directory, or "".
+func directoryOf(pid int) string {
+	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	return path
+}
+
+// poll waits for events, and reports whether there are any.
+func poll(wanted []unix.PollFd, timeout time.Duration) bool {
+	var limit *unix.Timespec
+	if timeout >= 0 {
+		limit = new(unix.NsecToTimespec(timeout.Nanoseconds()))
+	}
+	n, _ := unix.Ppoll(wanted, limit, nil)
+	return n > 0
 }

@@ -15,15 +15,15 @@ import (
 func sameAsBash(t *testing.T, prepare func(*world) *world, input string, args ...string) result {
 	t.Helper()
 	run := func(program string) result {
-		w := prepare(newWorld(t, "build/a.o"))
-		cmd := w.command(program, args...)
+		w := prepare(newWorld(t, "build/a.o")).withTestedBash()
+		cmd := w.shell(program, args...)
 		cmd.Stdin = strings.NewReader(input)
 		r := w.finish(cmd)
 		w.wantPresent("build/a.o")
 		r.stdout, r.stderr = strings.ReplaceAll(r.stdout, w.base, ""), strings.ReplaceAll(r.stderr, w.base, "")
 		return r
 	}
-	want, got := run("bash"), run(safeshBin)
+	want, got := run(testedBash), run(safeshBin)
 	if got != want {
 		t.Errorf("%q with input %.300q\nbash: %s\nsafesh: %s", args, input, want, got)
 	}
@@ -191,12 +191,78 @@ func TestPipedMatchesBash(t *testing.T) {
 		"set -e\nfalse && :\necho on\nfalse\necho no\n", "trap 'echo bye $?' EXIT\n(exit 3)\n", "exit 9\necho no\n",
 		"trap 'echo err' ERR\nfalse\ntrue\n", "echo $((1/0))\necho on\n", "kill -TERM $$\necho no\n",
 		"cat &\nwait\necho after\n", "exec 10>ten\necho a >&10\ncat ten\n", "ls /proc/self/fd\n", "exec cat\nthe rest\n",
+		"set -n\necho no\n", "echo a\nset -n\necho no\nrm -rf build\nfi\n", "IFS=1\necho a\nnope\n", "echo a\\\n",
+		"builtin() { echo mine; }\necho a\nbuiltin x\ntype builtin\n", "local() { echo mine; }\nexport -f local\nbash -c local\n",
+		"a=( x=() )\necho on $?\nnope\n", "if true; then\na=( x=() )\necho in\nfi\necho no\n", "set -o posix\na=( x=() )\necho no\n",
+		"shopt -u extglob\nf() {\na=( @(x) )\necho in\n}\n",
+		"{ :; } >no/x\nfor i in 1; do :; done <no/x\nfor 1 in a; do :; done\nif :\nthen :\nfi >no/x\nnope\n",
+		"kill -0 $$\nread x\nhello\necho $x $LINENO\n",
 		"shopt -s expand_aliases\nalias e='echo ['\ne x\n", "shopt -s extglob\necho @(build)\n",
 		"cat <<EOF | wc -l\n" + strings.Repeat("a line\n", 5000) + "EOF\n{\n" + strings.Repeat("n=$((n+1))\n", 2000) + "}\necho $n\n",
 	} {
 		sameAsBash(t, withStartupFiles, input)
 	}
 	sameAsBash(t, withStartupFiles, `echo "$@" $from`, "-ls", "a", "-b")
+}
+
+func (w *world) piped(input string, args ...string) result {
+	w.t.Helper()
+	cmd := w.command(safeshBin, args...)
+	cmd.Stdin = strings.NewReader(input)
+	return w.finish(cmd)
+}
+
+// Bash forgets a killed job if time passes before the wait. Whether it does is a race
+// in bash too, so this looks at what runs between the two.
+func TestPipedKillAndWaitGoTogether(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("input", "trap 'echo $BASH_COMMAND >>log' DEBUG\nsleep 60 &\nkill -9 %%\nwait %%\necho status $?\n")
+	w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin))
+	if log, _ := os.ReadFile(w.path("log")); !strings.Contains(string(log), "kill -9 %%\nwait %%\n") {
+		t.Errorf("bash ran something between the kill and the wait:\n%s", log)
+	}
+}
+
+func TestPipedLinesAfterAnErrorGoToTheGate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	w.want(w.piped("f() {\na=( @(x) )\n/bin/rm -rf build\n}\n"), 2, "validate_rm")
+	w.want(w.piped("unset -f __safesh_between\n/bin/rm -rf build\n"), 126, "no longer answers")
+	w.wantPresent("build/a.o")
+}
+
+func TestManyInheritedDescriptors(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o")
+	const crowd = `ulimit -n 2000; for ((i = 3; i < 1100; i++)); do ((i == 255)) || eval "exec $i</dev/null"; done; exec "$0"`
+	cmd := w.command("bash", "-c", crowd, safeshBin)
+	cmd.Stdin = strings.NewReader("read x\nhello\necho $x\nrm -rf build\n")
+	w.want(w.finish(cmd), 75, "hello\n")
+	y := w.prompt("bash", "", "-c", crowd, safeshBin)
+	y.expect("echo $((6*7))", "42")
+	y.expect("rm -rf build", "validate_rm")
+}
+
+// The old bash is this machine's, with another number in it.
+func TestOldBashIsRefusedPlainly(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	program, err := os.ReadFile(need(t, "bash"))
+	must(t, err)
+	version := w.finish(w.command("bash", "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
+	w.write("new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
+	// A file that this process has had open for writing may be busy in a child.
+	w.want(w.finish(w.command("install", "new", "bash")), 0)
+	w = w.with("SAFESH_BASH=" + w.path("bash"))
+	w.want(w.piped("touch ran\n"), 126, "piped input needs bash 4.4 or later, and this is 3.2.", "SAFESH_BASH")
+	w.want(w.safesh("-ic", "touch ran"), 126, "-i with -c needs bash 4.4 or later")
+	y := w.onTTY(w.command(safeshBin))
+	if status := y.end(); status != 126 || !strings.Contains(y.screen(), "the prompt needs bash 5.1 or later") {
+		t.Errorf("status %d:\n%s", status, y.screen())
+	}
+	w.wantGone("ran")
+	w.want(w.sh("echo fine"), 0, "fine")
 }
 
 func TestPipedInputFromFile(t *testing.T) {

@@ -99,6 +99,40 @@ func TestClosedTerminalSavesHistoryAndEndsJobs(t *testing.T) {
 	})
 }
 
+func TestClosedTerminalEndsAWidget(t *testing.T) {
+	for name, key := range map[string]string{"widget": "\x14", "completion": ": \t"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			y := w.prompt(safeshBin, `w() { x=$(sh -c 'echo $$ >pid; echo on$0 >&2; exec sleep 60' air | cat); }
+bind -x '"\C-t": w'; complete -F w :`)
+			const line = "{ sleep 60 & } 2>/dev/null; echo $!"
+			bash, job := y.number("echo $$"), y.number(line)
+			y.play("~"+key, "?onair")
+			written, _ := os.ReadFile(w.path("pid"))
+			widget, err := strconv.Atoi(strings.TrimSpace(string(written)))
+			must(t, errors.Join(err, y.master.Close()))
+			y.until("the widget to end", func() bool { return !processRuns(widget) })
+			y.until("bash to end", func() bool { return !processRuns(bash) })
+			y.until("the job to end", func() bool { return !processRuns(job) })
+			if saved, _ := os.ReadFile(w.home + "/.bash_history"); !strings.Contains(string(saved), line) {
+				t.Errorf("the history holds %q", saved)
+			}
+		})
+	}
+}
+
+func TestCompletionThatGoesWrong(t *testing.T) {
+	t.Parallel()
+	y := newWorld(t).prompt(safeshBin, `bad() { : $((1/0)); }; slow() { `+blocker+`; }; complete -F bad a; complete -F slow b`)
+	y.play("~a \t", "?division by 0", "\x15\r", "~b \t", "?onair", "~\x03")
+	y.until("a working prompt", func() bool {
+		y.press("\x15echo al''ive\r")
+		time.Sleep(20 * time.Millisecond)
+		return strings.Contains(y.screen(), "alive\n")
+	})
+}
+
 func TestStartupFilesMatchBash(t *testing.T) {
 	const show = `echo "<$0 $read $HISTFILE $- $SHELLOPTS $BASHOPTS $ENV>"`
 	for name, args := range map[string][]string{
@@ -301,6 +335,16 @@ func TestInTmux(t *testing.T) {
 	pane("full\n")
 	tmux("send-keys", "Up")
 	pane("\n[A\n$\n")
+
+	// New panes open where tmux takes the shell, or its running command, to be.
+	for _, step := range [][2]string{{"cd build", "build"}, {"(cd ../..; exec cat)", ".."}, {"C-d", "build"}, {"cd ..", "."}} {
+		tmux("send-keys", step[0], "Enter")
+		for deadline := time.Now().Add(ttyPatience); tmux("display", "-p", "#{pane_current_path}") != w.path(step[1])+"\n"; {
+			if time.Now().After(deadline) {
+				t.Fatalf("after %s, tmux is in %s", step[0], tmux("display", "-p", "#{pane_current_path}"))
+			}
+		}
+	}
 
 	tmux("send-keys", "rm -rf build", "Enter")
 	id := w.requestID(pane("once: validate_rm"))

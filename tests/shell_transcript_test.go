@@ -3,6 +3,7 @@ package tests
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"testing"
 )
@@ -107,7 +108,7 @@ var transcripts = []transcript{
 
 // Each transcript leaves the same screen, history file and status in both shells.
 func TestPromptMatchesBash(t *testing.T) {
-	for _, c := range transcripts {
+	for _, c := range slices.Concat(transcripts, editingTranscripts, completionTranscripts, hookTranscripts) {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
 			compareWithBash(t, c)
@@ -118,7 +119,7 @@ func TestPromptMatchesBash(t *testing.T) {
 func compareWithBash(t *testing.T, c transcript) {
 	t.Helper()
 	play := func(program string) (seen string, status int) {
-		w := newWorld(t, "build/a.o", "src/main.c", "src/util.c", "my file.txt", "it's.txt")
+		w := newWorld(t, "build/a.o", "src/main.c", "src/util.c", "my file.txt", "it's.txt").withTestedBash()
 		y := w.prompt(program, c.rc)
 		y.play(c.steps...)
 		y.press("exit\r")
@@ -127,7 +128,7 @@ func compareWithBash(t *testing.T, c transcript) {
 		history, _ := os.ReadFile(w.home + "/.bash_history")
 		return y.screen() + "--- history file\n" + strings.ReplaceAll(string(history), "\n\n", "\n"), status
 	}
-	want, wantStatus := play("bash")
+	want, wantStatus := play(testedBash)
 	got, gotStatus := play(safeshBin)
 	if got != want || gotStatus != wantStatus {
 		t.Errorf("status %d under bash and %d under safesh\n%s", wantStatus, gotStatus, sideBySide(want, got))

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"os/exec"
@@ -69,11 +70,25 @@ func (w *world) onTTY(cmd *exec.Cmd) *tty {
 	return y
 }
 
+// testedBash is the bash that both sides of a comparison run.
+var testedBash = cmp.Or(os.Getenv("SAFESH_TEST_BASH"), "bash")
+
+func (w *world) withTestedBash() *world { return w.with("SAFESH_BASH=" + testedBash) }
+
+// shell is command, with the name that safesh gives to bash.
+func (w *world) shell(program string, args ...string) *exec.Cmd {
+	cmd := w.command(program, args...)
+	if program == testedBash {
+		cmd.Args[0] = "bash"
+	}
+	return cmd
+}
+
 // prompt starts an interactive shell with more in its rc file, and waits for it.
 func (w *world) prompt(program, rc string, args ...string) *tty {
 	w.t.Helper()
 	w.write(w.home+"/.bashrc", plainRC+rc+"\n")
-	y := w.onTTY(w.command(program, args...))
+	y := w.onTTY(w.shell(program, args...))
 	y.awaitPrompts(1)
 	return y
 }
@@ -148,7 +163,21 @@ func (y *tty) play(steps ...string) {
 			y.press(step)
 			y.awaitPrompts(1)
 		}
+		if step == "\x03" {
+			y.awaitPromptAfterInterrupt()
+		}
 	}
+}
+
+// After Ctrl-C at the prompt, bash prints the mark once more than it prompts.
+func (y *tty) awaitPromptAfterInterrupt() {
+	y.t.Helper()
+	y.until("the prompt", func() bool {
+		raw := y.raw()
+		last := raw[strings.LastIndex(raw, promptMark):]
+		y.prompts = strings.Count(raw, promptMark)
+		return strings.HasSuffix(last, " ") && !strings.Contains(last, "\n")
+	})
 }
 
 func (y *tty) resize(rows, columns uint16) {

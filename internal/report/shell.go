@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"strings"
 
 	"safesh/internal/text"
@@ -26,4 +27,10 @@ func HistoryMiss(reference string) string {
 		return "bash: :s" + text.Escape(reference) + ": substitution failed\n"
 	}
 	return "bash: " + text.Escape(reference) + ": event not found\n"
+}
+
+// OldBash refuses a bash that is older than a front end needs.
+func OldBash(frontEnd string, major, minor int, version string) string {
+	return fmt.Sprintf("safesh: %s needs bash %d.%d or later, and this is %s: name a newer one in SAFESH_BASH",
+		frontEnd, major, minor, version)
 }

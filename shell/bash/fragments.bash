@@ -1,10 +1,15 @@
 # Pieces of command lines that safesh hands to bash, one to a function. Only the
 # line inside is used. safesh fills in the words between at signs.
-# shellcheck disable=SC2093,SC2154,SC2188,SC2194,SC2242
+# shellcheck disable=SC2093,SC2154,SC2182,SC2188,SC2194,SC2242
 
 # Goes before a -c line, after start-up files that may have reset PATH.
 after_startup() {
 	{ \__safesh_guard_path; \unset -f __safesh_guard_path; } 2>&-;
+}
+
+# Goes before any code that an old bash cannot read.
+old_bash() {
+	{ ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= "@LEAST@")); } 2>&- || { \printf @COMPLAINT@'\n' "$BASH_VERSION" >&2; \exit 126 2>&-; };
 }
 
 # Stands in for a -c line that does not fit in an argument.
@@ -28,10 +33,9 @@ begin() {
 	\builtin . /dev/fd/@FD@
 }
 
-# Go around the user's files in an interactive bash. The hook is there first in
-# case Ctrl-C cuts them short.
+# Go around the user's files in an interactive bash.
 before_rc() {
-	\__safesh_install
+	\__safesh_before_rc
 }
 
 rc_input() {
@@ -39,18 +43,31 @@ rc_input() {
 }
 
 after_rc() {
-	\builtin set +o emacs +o vi; \__safesh_install || ((1))
+	\builtin set +o emacs +o vi; \__safesh_wrap || ((1)); \__safesh_guard_trap "$(\builtin trap -p DEBUG)"
 }
 
 # Follows each piped command, as PROMPT_COMMAND follows a typed one. Its last
 # word keeps $_, and its redirection undoes the lines that safesh has added.
 between() {
-	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&$((LINENO = "@LINE@", 1))
+	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&"$((LINENO = "@LINE@", 1))"
 }
 
 # Runs when bash has come back for a command without calling the hook.
 repair() {
-	\__safesh_repair "$_" && ((1))
+	{ \__safesh_repair "$_" && ((1)); } 0<&"$((__safesh[ours] = 1, 0))"
+}
+
+# Gives a piped command its input, and the number of its last line instead of
+# that of the brace after it.
+piped_input() {
+	0>&"$((LINENO = "@LINE@", "@INPUT_FD@"))"
+}
+
+# Shows whether a bash that has stopped reporting still runs commands. Once it has
+# read the last line, it is done with the one before.
+probe() {
+	\builtin printf '\0\036safesh\0running\0\037safesh\0' >&0
+	:
 }
 
 # Sets $? and PIPESTATUS, but not $_, and does not trip `set -e`.

@@ -38,7 +38,8 @@ __safesh_edit_line() {
 }
 
 # The builtin would run a command from the history without the gate. This fc
-# only picks the text, which safesh then takes as if it had been typed.
+# only picks the text, which safesh then takes as if it had been typed. The builtin
+# is there for widgets, completions and PROMPT_COMMAND, but never for a typed line.
 enable -n fc
 fc() {
 	local __safesh_editor=${FCEDIT:-${EDITOR:-vi}} option list='' own='' status

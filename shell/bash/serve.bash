@@ -4,13 +4,12 @@
 #
 # All of it must work under any options, aliases and functions of the user's,
 # and leave no trace in their variables. safesh fills in the words between at
-# signs. State is kept in arrays, because
-# `set -a` does not export them.
-# shellcheck disable=SC2016,SC2034,SC2139,SC2154
+# signs. State is kept in arrays, because `set -a` does not export them.
+# shellcheck disable=SC2016,SC2034,SC2139,SC2154,SC2316
 
 declare -A __safesh_aliases=()
 declare -A __safesh=([input]=@INPUT_FD@ [turn]=0 [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
-	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [installed]='')
+	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [unwrapped]='' [aside]='')
 
 # A message is its kind and any number of fields, each ended by NUL, between
 # two marks.
@@ -71,6 +70,16 @@ __safesh_serve() {
 			__safesh_orphaned
 		fi
 	done
+	[[ -z ${__safesh[aside]} ]] || builtin eval "${__safesh[aside]}"$'\n__safesh[aside]='
+}
+
+# Functions named as the builtins that all the rest relies on are put aside, until
+# the wait is over.
+__safesh_free_builtins() {
+	if \typeset -F builtin || \typeset -F local; then
+		__safesh[aside]=$(\typeset -fp builtin local || ((1)))
+		\unset -f builtin local
+	fi
 }
 
 # safesh is gone.
@@ -89,6 +98,7 @@ __safesh_orphaned() {
 # __safesh_between ARG... LAST stands between two piped commands.
 __safesh_between() {
 	__safesh[status]=$? __safesh[pipe]=${PIPESTATUS[*]/%/ }
+	__safesh_free_builtins
 	__safesh_serve "${@:1:$#-1}"
 	return "${__safesh[status]}"
 }

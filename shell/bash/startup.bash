@@ -55,6 +55,9 @@ fi
 	fi
 } <@INPUT@
 
-\unset __safesh_file
-\__safesh_guard_path
-@AFTER@
+# A DEBUG trap may be set by now.
+{
+	\unset __safesh_file
+	\__safesh_guard_path
+	@AFTER@
+} >/dev/null 2>&1

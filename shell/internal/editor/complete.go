@@ -1,123 +1,164 @@
 package editor
 
 import (
-	"fmt"
-	"slices"
+	"io/fs"
 	"strings"
-	"unicode/utf8"
 )
 
-// A Kind is what the word at the cursor names.
-type Kind string
+// A Style is what becomes of the matches. The values are those of COMP_TYPE.
+type Style rune
 
 const (
-	kindCommand  Kind = "command"
-	kindArgument Kind = "argument"
-	kindFile     Kind = "file"
-	kindVariable Kind = "variable"
-	kindUser     Kind = "user"
+	styleInsert Style = '\t'
+	styleList   Style = '?'
+	// These two insert, and list several matches: always, or if they add nothing.
+	styleListAmbiguous  Style = '!'
+	styleListUnmodified Style = '@'
+	styleMenu           Style = '%'
+	styleInsertAll      Style = '*'
+	styleBraces         Style = '{'
 )
 
-// A Query asks for the completions of Word, which is unquoted. Line, Words and
-// Index are COMP_LINE up to the cursor, COMP_WORDS and COMP_CWORD.
-type Query struct {
-	Kind       Kind
-	Word, Line string
-	Words      []string
-	Index      int
+// A completer is one of the functions that complete.
+type completer struct {
+	kind  Kind
+	style Style
 }
 
-// Matches are completions, with the options of `complete -o` that bear on them.
-type Matches struct {
-	Words                           []string
-	Files, NoSpace, NoQuote, NoSort bool
+var completers = map[string]completer{
+	"complete":                      {kindAny, styleInsert},
+	"possible-completions":          {kindAny, styleList},
+	"insert-completions":            {kindAny, styleInsertAll},
+	"menu-complete":                 {kindAny, styleMenu},
+	"menu-complete-backward":        {kindAny, styleMenu},
+	"old-menu-complete":             {kindAny, styleMenu},
+	"complete-into-braces":          {KindFile, styleBraces},
+	"complete-filename":             {KindFile, styleInsert},
+	"possible-filename-completions": {KindFile, styleList},
+	"complete-command":              {KindCommand, styleInsert},
+	"possible-command-completions":  {KindCommand, styleList},
+	"complete-variable":             {KindVariable, styleInsert},
+	"possible-variable-completions": {KindVariable, styleList},
+	"complete-username":             {KindUser, styleInsert},
+	"possible-username-completions": {KindUser, styleList},
+	"complete-hostname":             {KindHost, styleInsert},
+	"possible-hostname-completions": {KindHost, styleList},
+	"glob-complete-word":            {KindGlob, styleInsert},
+	"glob-expand-word":              {KindGlob, styleInsertAll},
+	"glob-list-expansions":          {KindGlob, styleList},
+	"dynamic-complete-history":      {kindHistory, styleInsert},
+	"dabbrev-expand":                {kindHistory, styleMenu},
 }
 
-// A completion is the word at the cursor and what could replace it.
-type completion struct {
-	Matches
-	kind Kind
-	// typed is the word as it stands, and meant the same without quoting.
-	typed word
-	meant string
-	// braced is set for a variable that follows "${".
-	braced bool
+// A menu is a completion whose matches take turns in the line.
+type menu struct {
+	completion
+	// turn is the match that is there, from 1. At 0 it is what they have in common.
+	turn int
+	// shown is the text that is there.
+	shown string
 }
 
-func (e *Editor) complete(function string) {
-	if strings.HasPrefix(function, "menu-") && strings.HasPrefix(e.previous, "menu-") && len(e.menu.Words) > 1 {
-		e.cycle(function)
-		return
+// complete runs a function that completes, and reports whether b is one.
+func (e *Editor) complete(b binding) bool {
+	how, ok := completers[b.function]
+	switch {
+	case !ok:
+		return false
+	case b.function == "complete" && e.bindings.on("disable-completion"):
+		e.buffer.insert([]rune{b.key})
+		return true
+	case how.style == styleMenu && completers[e.previous] == how && len(e.menu.Words) > 1:
+		e.turnMenu(b.function)
+		return true
+	}
+	style, suffix := e.styleFor(b.function, how.style), ""
+	if b.function == "glob-complete-word" || how.kind == KindGlob && e.argument.given {
+		suffix = "*"
 	}
 	e.draw()
-	c := e.findMatches(function == "complete-filename")
-	e.menu = c
-	if len(c.Words) == 0 {
-		e.bell()
-		return
+	before := e.buffer.text()
+	c := e.findMatches(how.kind, style, b.key, suffix)
+	e.menu = menu{completion: c, shown: c.typed.text}
+	if e.err == nil {
+		e.offer(c, style, b.function)
 	}
-	common := commonPrefix(c.Words, e.bindings.on("completion-ignore-case"))
-	switch {
-	case function == "possible-completions":
-		e.list(c)
-	case len(c.Words) == 1:
-		e.replaceWord(c.typed.text, e.finished(c, c.Words[0]))
-		e.menu.Words = nil
-	case strings.HasPrefix(function, "menu-"):
-		e.yank.turn, e.yank.size = -1, utf8.RuneCountInString(c.typed.text)
-		e.cycle(function)
-	case len(common) > len(c.meant):
-		e.replaceWord(c.typed.text, c.spell(common))
-		if e.bindings.on("show-all-if-ambiguous") {
-			e.list(c)
-		} else {
-			e.bell()
-			e.extended = true
-			return
-		}
-	case e.previous == function && !e.extended, e.bindings.on("show-all-if-ambiguous"), e.bindings.on("show-all-if-unmodified"):
-		e.list(c)
-	default:
-		e.bell()
-	}
-	e.extended = false
+	e.listNext = len(c.Words) > 0 && e.buffer.text() == before
+	return true
 }
 
-func (e *Editor) findMatches(files bool) completion {
-	line := encode(e.buffer.runes()[:e.buffer.pos()])
-	words := lastCommand(line, e.bindings.wordBreaks+"<>")
-	index := len(words) - 1
-	c := completion{kind: kindArgument, typed: words[index], meant: unquote(words[index].text)}
-	dollar := strings.LastIndexByte(c.typed.text, '$')
+// styleFor allows for a second Tab, and for the settings that stand in for one.
+func (e *Editor) styleFor(function string, style Style) Style {
 	switch {
-	case files, index > 0 && strings.Trim(words[index-1].text, "<>") == "", index > 1 && words[1].text == "=":
-		c.kind = kindFile
-	case dollar >= 0 && c.typed.quote != '\'' && isName(strings.TrimPrefix(c.typed.text[dollar+1:], "{")):
-		name := strings.TrimPrefix(c.typed.text[dollar+1:], "{")
-		c.kind, c.typed, c.meant = kindVariable, word{text: name}, name
-		c.braced = strings.HasSuffix(line, "${"+name)
-	case strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
-		c.kind, c.typed, c.meant = kindUser, word{text: c.typed.text[1:]}, c.meant[1:]
-	case index == 0:
-		c.kind = kindCommand
+	case style != styleInsert:
+		return style
+	case e.previous == function && e.listNext:
+		return styleList
+	case e.bindings.on("show-all-if-ambiguous"):
+		return styleListAmbiguous
+	case e.bindings.on("show-all-if-unmodified"):
+		return styleListUnmodified
 	}
+	return style
+}
 
-	q := Query{Kind: c.kind, Line: line[words[0].start:words[index].start] + c.meant, Index: index}
-	for _, w := range words[:index] {
-		q.Words = append(q.Words, w.text)
+// offer puts the matches in the line, or below it.
+func (e *Editor) offer(c completion, style Style, function string) {
+	switch {
+	case len(c.Words) == 0:
+		e.bell()
+	case style == styleList:
+		e.list(c)
+	case style == styleInsertAll:
+		e.insertAll(c)
+	case len(c.Words) == 1:
+		e.finish(c, c.typed.text, c.Words[0])
+	case style == styleBraces:
+		e.replaceWord(c.typed.text, inBraces(c.Words)+" ")
+	case style == styleMenu:
+		e.openMenu(function)
+	default:
+		common := e.commonStart(c)
+		// Only a function that is meant for patterns may shorten one.
+		shortens := style == styleInsert && (c.kind != KindGlob || function == "glob-complete-word")
+		if common != c.meant && (shortens || c.kind != KindGlob && len(common) >= len(c.meant)) {
+			e.replaceWord(c.typed.text, c.spell(common))
+		}
+		if style == styleListAmbiguous || style == styleListUnmodified && common == c.meant {
+			e.list(c)
+		} else if !e.vi() {
+			e.bell()
+		}
 	}
-	q.Words = append(q.Words, c.meant)
-	// Straight after a break character, bash gives that as the word to complete.
-	if index > 0 && c.typed.text == "" && strings.TrimRight(line, blanks) == line && c.kind == kindArgument {
-		q.Words, q.Index = q.Words[:index], index-1
+}
+
+// commonStart returns what all the matches start with, or else what was typed.
+func (e *Editor) commonStart(c completion) string {
+	if common := commonPrefix(c.Words, e.bindings.on("completion-ignore-case")); common != "" {
+		return common
 	}
-	q.Word = c.meant
-	c.Matches, e.err = e.host.Complete(q)
-	if !c.NoSort {
-		slices.Sort(c.Words)
+	return c.meant
+}
+
+func (e *Editor) insertAll(c completion) {
+	var all strings.Builder
+	for _, match := range c.Words {
+		if c.Files && !c.NoQuote {
+			match = quoteIn(0, match)
+		}
+		all.WriteString(match + " ")
 	}
-	c.Words = slices.Compact(c.Words)
-	return c
+	e.replaceWord(c.typed.text, all.String())
+}
+
+// inBraces writes several names as one word with a brace expansion.
+func inBraces(names []string) string {
+	common := commonPrefix(names, false)
+	ends := make([]string, len(names))
+	for i, name := range names {
+		ends[i] = quoteIn(0, name[len(common):])
+	}
+	return quoteIn(0, common) + "{" + strings.Join(ends, ",") + "}"
 }
 
 // spell returns the word that stands for a match, or for the start of some. What
@@ -128,16 +169,17 @@ func (c completion) spell(match string) string {
 		opening = string(c.typed.quote)
 	}
 	rest, extends := strings.CutPrefix(match, c.meant)
+	folder := c.typed.text[:strings.LastIndexByte(c.typed.text, '/')+1]
+	name, inFolder := strings.CutPrefix(match, unquote(folder))
 	switch {
 	case !c.Files || c.NoQuote:
 		return opening + match
+	case c.typed.text == "" && strings.HasPrefix(match, "~"):
+		return `\` + quoteIn(0, match)
 	case extends && !endsInEscape(c.typed.text):
-		if c.typed.text == "" && strings.HasPrefix(match, "~") {
-			opening = `\`
-		} else {
-			opening = c.typed.text
-		}
-		return opening + quoteIn(c.typed.quote, rest)
+		return c.typed.text + quoteIn(c.typed.quote, rest)
+	case folder != "" && inFolder && splitWords(folder, "")[0].quote == c.typed.quote:
+		return folder + quoteIn(c.typed.quote, name)
 	}
 	return opening + quoteIn(c.typed.quote, match)
 }
@@ -146,41 +188,92 @@ func endsInEscape(text string) bool {
 	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }
 
-// finished spells a match with what comes after a whole word.
-func (e *Editor) finished(c completion, match string) string {
+// finish puts a whole match in the place of old, and returns what it put there.
+func (e *Editor) finish(c completion, old, match string) string {
 	text := c.spell(match)
+	e.replaceWord(old, text)
+	ending := e.ending(c, match)
+	e.buffer.insert(decode(ending))
+	return text + ending
+}
+
+// ending returns what follows a whole match. A link to a folder gets its slash only
+// when asked for twice: `rm -r link/` empties the folder, and `rm -r link` does not.
+func (e *Editor) ending(c completion, match string) string {
 	after := e.buffer.runes()[e.buffer.pos():]
+	own, target := fs.ModeIrregular, fs.ModeIrregular
 	switch {
-	case c.kind == kindUser, c.Files && e.host.IsDir(match):
-		if strings.HasSuffix(match, "/") || len(after) > 0 && after[0] == '/' {
-			return text
+	case c.sign == "~" || c.sign == "$":
+		own, target = e.host.Stat(c.sign + match)
+	case c.Files:
+		own, target = e.host.Stat(match)
+	}
+	if target.IsDir() {
+		marked := own.IsDir() || match == c.meant || c.Folders || e.bindings.on("mark-symlinked-directories")
+		slashed := strings.HasSuffix(match, "/") || len(after) > 0 && after[0] == '/'
+		if marked && !slashed && e.bindings.on("mark-directories") {
+			return "/"
 		}
-		return text + "/"
+		return ""
+	}
+	ending := ""
+	switch {
 	case len(after) > 0:
-		return text
-	case c.braced:
-		text += "}"
+		return ""
+	case c.sign == "${":
+		ending = "}"
 	case c.typed.quote != 0:
-		text += string(c.typed.quote)
+		ending = string(c.typed.quote)
 	}
 	if c.NoSpace {
-		return text
+		return ending
 	}
-	return text + " "
+	return ending + " "
 }
 
+// replaceWord replaces the text before the cursor.
 func (e *Editor) replaceWord(old, text string) {
-	e.buffer.cut(e.buffer.pos()-len(decode(old)), e.buffer.pos())
-	e.buffer.insert(decode(text))
+	line, pos := e.buffer.runes(), e.buffer.pos()
+	start, added := pos-len(decode(old)), decode(text)
+	end := pos
+	for e.bindings.on("skip-completed-text") && end < len(line) && end-start < len(added) && line[end] == added[end-start] {
+		end++
+	}
+	e.buffer.cut(start, end)
+	e.buffer.insert(added)
 }
 
-// cycle puts the next or previous match in place of the word.
-func (e *Editor) cycle(function string) {
-	n := len(e.menu.Words)
-	if function == "menu-complete-backward" {
-		e.yank.turn = max(e.yank.turn, 0) + n - 2
+func (e *Editor) openMenu(function string) {
+	if e.bindings.on("show-all-if-ambiguous") {
+		e.list(e.menu.completion)
 	}
-	e.putYank(true, func(turn int) []rune { return decode(e.finished(e.menu, e.menu.Words[turn%n])) })
+	if e.bindings.on("menu-complete-display-prefix") {
+		e.showTurn()
+	} else {
+		e.turnMenu(function)
+	}
+}
+
+// turnMenu puts the next or previous match in place of the word.
+func (e *Editor) turnMenu(function string) {
+	turns, step := len(e.menu.Words)+1, e.argument.size
+	if function == "menu-complete-backward" {
+		step = turns - step%turns
+	}
+	e.menu.turn = (e.menu.turn + step) % turns
+	e.showTurn()
+}
+
+func (e *Editor) showTurn() {
+	m := &e.menu
+	if m.turn > 0 {
+		m.shown = e.finish(m.completion, m.shown, m.Words[m.turn-1])
+		return
+	}
+	common := m.spell(e.commonStart(m.completion))
+	e.replaceWord(m.shown, common)
+	m.shown = common
+	e.bell()
 }
 
 func commonPrefix(words []string, ignoreCase bool) string {
@@ -194,46 +287,4 @@ func commonPrefix(words []string, ignoreCase bool) string {
 		prefix = prefix[:n]
 	}
 	return encode(prefix)
-}
-
-// list prints the matches in columns below the line, and then the prompt again.
-func (e *Editor) list(c completion) {
-	e.screen.close(e.buffer.runes(), "\n")
-	defer e.screen.open("")
-	if len(c.Words) >= e.bindings.number("completion-query-items", 100) {
-		e.terminal.Write(fmt.Sprintf("Display all %d possibilities? (y or n)", len(c.Words)))
-		if !e.awaitKeys(1, -1) {
-			return
-		}
-		answer := e.terminal.Keys()[0]
-		e.terminal.Replace(1, "")
-		if e.terminal.Write("\n"); answer != 'y' && answer != 'Y' && answer != ' ' {
-			return
-		}
-	}
-
-	names, widest := make([]string, len(c.Words)), 0
-	for i, match := range c.Words {
-		if c.Files {
-			name := strings.TrimSuffix(match, "/")
-			if name = name[strings.LastIndexByte(name, '/')+1:]; e.host.IsDir(match) {
-				name += "/"
-			}
-			match = name
-		}
-		names[i] = visible(decode(match))
-		widest = max(widest, promptWidth(names[i]))
-	}
-	across := max((e.terminal.Width()-1)/(widest+2), 1)
-	rows := (len(names) + across - 1) / across
-	var out strings.Builder
-	for row := range rows {
-		for i := row; i < len(names); i += rows {
-			if out.WriteString(names[i]); i+rows < len(names) {
-				out.WriteString(strings.Repeat(" ", widest+2-promptWidth(names[i])))
-			}
-		}
-		out.WriteString("\n")
-	}
-	e.terminal.Write(out.String())
 }

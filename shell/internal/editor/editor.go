@@ -7,6 +7,7 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -19,12 +20,13 @@ var ErrInterrupted = errors.New("interrupted")
 type Terminal interface {
 	// Keys returns what has been typed and not yet taken.
 	Keys() []byte
-	// Replace takes the first n keys, and puts others in their place.
-	Replace(n int, keys string)
+	// Take removes the first n keys.
+	Take(n int)
 	// Await returns when something has happened, or after a timeout that is not negative.
 	Await(timeout time.Duration) (resized bool, err error)
 	Write(text string)
 	Width() int
+	Height() int
 	Echoes() bool
 	Type() string
 }
@@ -35,11 +37,27 @@ type Host interface {
 	// History returns up to limit of the newest entries, oldest first, or all for 0.
 	History(limit int) ([]string, error)
 	Complete(Query) (Matches, error)
-	IsDir(name string) bool
-	// Run runs a command of `bind -x`, and returns the line and cursor after it.
-	Run(command, line string, point int) (string, int, error)
+	// Stat describes a name and what it leads to, with fs.ModeIrregular for nothing.
+	Stat(name string) (own, target fs.FileMode)
+	// Run runs a command of `bind -x`, and returns the line after it.
+	Run(command string, line Line, argument string) (Line, error)
+	ExpandAliases(line string) string
+	// These two are not ok if the line cannot be expanded, or may not be. They
+	// may then return a message.
+	ExpandHistory(line string) (expanded string, ok bool, err error)
+	ExpandWords(line string) (expanded string, ok bool, err error)
+	// SetMode and ReadInputrc change what Bindings returns.
+	SetMode(mode string)
+	ReadInputrc()
+	Version() (string, error)
 	// Edit opens the line in a text editor.
 	Edit(line string) (string, error)
+}
+
+// A Line is READLINE_LINE, READLINE_POINT and READLINE_MARK.
+type Line struct {
+	Text        string
+	Point, Mark int
 }
 
 // An Editor reads lines from one terminal.
@@ -47,13 +65,16 @@ type Editor struct {
 	terminal Terminal
 	host     Host
 	bindings *bindings
-	kills    [][]rune
-	offered  string
+	// rebound is set when the bindings are out of date.
+	rebound bool
+	keys    keyboard
+	kills   killRing
+	offered string
 	// resume is how far back in the history the next line starts.
 	resume int
 	// lastSearch is what Ctrl-R twice looks for.
 	lastSearch string
-	vi         viMemory
+	memory     viMemory
 	lineState
 }
 
@@ -65,17 +86,18 @@ type lineState struct {
 	undo    []revision
 	// previous is the function that the key before this one ran.
 	previous string
-	// count is a numeric argument for the next function, or 0.
-	count int
-	// yank says what the last yank put in, for one that follows to replace.
-	yank struct{ size, turn int }
-	// menu is the last completion, and extended says that it added to the word.
-	menu     completion
-	extended bool
-	// macroKeys counts the keys that macros have typed.
-	macroKeys   int
-	commandMode bool
-	done        bool
+	// argument is for the next function.
+	argument argument
+	mark     int
+	// fetched says which word of the history was last put in, for the next to replace.
+	fetched fetchedWord
+	menu    menu
+	// listNext says that the last completion found matches, and added nothing.
+	listNext  bool
+	overwrite bool
+	// commandMode is vi's. leftInsertMode is set once it has been on.
+	commandMode, leftInsertMode bool
+	done                        bool
 	// err ends the line. It is set by whatever waits for a key or for bash.
 	err error
 }
@@ -86,18 +108,42 @@ type revision struct {
 }
 
 const (
-	ctrlC, ctrlD, escape, rubout = 0x03, 0x04, 0x1b, 0x7f
+	ctrlC, ctrlD, ctrlG, ctrlZ, escape, rubout = 0x03, 0x04, 0x07, 0x1a, 0x1b, 0x7f
 
 	pasteOn, pasteOff, pasteEnd = "\x1b[?2004h", "\x1b[?2004l\r", "\x1b[201~"
 )
 
 // New returns an editor.
 func New(terminal Terminal, host Host) *Editor {
-	return &Editor{terminal: terminal, host: host}
+	return &Editor{terminal: terminal, host: host, keys: keyboard{terminal: terminal}}
 }
 
 // Rebind makes the editor ask for the key bindings again.
-func (e *Editor) Rebind() { e.bindings = nil }
+func (e *Editor) Rebind() { e.rebound = true }
+
+func (e *Editor) refreshBindings() {
+	listings, err := e.host.Bindings()
+	e.err, e.rebound = err, err != nil
+	if err == nil {
+		e.bindings = parseBindings(listings)
+		e.commandMode = e.commandMode && e.vi()
+	}
+}
+
+func (e *Editor) vi() bool { return e.bindings.variables["editing-mode"] == "vi" }
+
+// modeSign returns what show-mode-in-prompt puts before the prompt.
+func (e *Editor) modeSign() string {
+	switch {
+	case !e.bindings.on("show-mode-in-prompt"):
+		return ""
+	case e.commandMode:
+		return e.bindings.variables["vi-cmd-mode-string"]
+	case e.vi():
+		return e.bindings.variables["vi-ins-mode-string"]
+	}
+	return e.bindings.variables["emacs-mode-string"]
+}
 
 // Offer makes text the start of the next line.
 func (e *Editor) Offer(text string) { e.offered = text }
@@ -105,14 +151,15 @@ func (e *Editor) Offer(text string) { e.offered = text }
 // ReadLine shows the prompt and returns what is entered, which after a paste may
 // be several lines. Ctrl-D gives io.EOF.
 func (e *Editor) ReadLine(prompt string) (string, error) {
-	e.lineState = lineState{buffer: newBuffer(), screen: newScreen(e.terminal, prompt)}
-	if e.bindings == nil {
-		listings, err := e.host.Bindings()
-		if err != nil {
-			return "", err
-		}
-		e.bindings = parseBindings(listings)
+	e.lineState = lineState{buffer: newBuffer(), argument: noArgument}
+	if e.bindings == nil || e.rebound {
+		e.refreshBindings()
 	}
+	if e.err != nil {
+		return "", e.err
+	}
+	e.screen = newScreen(e.terminal, prompt, e.modeSign())
+	e.memory.change.open = false
 	e.buffer.setText(e.offered)
 	if e.resume > 0 {
 		e.recall(e.resume)
@@ -121,9 +168,13 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 
 	e.screen.open(e.pasteMode(pasteOn))
 	for !e.done && e.err == nil {
+		e.keys.taken = nil
 		if e.awaitKey() && !e.insertPlain() {
 			e.dispatch(e.readBinding())
 		}
+	}
+	if e.err != nil {
+		e.keys.abandon()
 	}
 	switch {
 	case e.err == nil:
@@ -141,18 +192,31 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 
 // ReadAnswer reads a short reply. No key recalls or completes anything here.
 func (e *Editor) ReadAnswer(question string) (string, error) {
-	e.lineState = lineState{buffer: newBuffer(), screen: newScreen(e.terminal, question)}
+	// What is left of a macro was not typed in reply.
+	e.keys.abandon()
+	e.lineState = lineState{buffer: newBuffer(), screen: newScreen(e.terminal, question, "")}
 	e.screen.open("")
 	answer, _ := e.readShort()
 	e.screen.close(e.buffer.runes(), "\n")
 	return answer, e.err
 }
 
+// readAside reads a short text in the line's place, after the prompt and a sign.
+func (e *Editor) readAside(sign string) (text string, entered bool) {
+	line, pos := e.buffer.runes(), e.buffer.pos()
+	e.buffer.setText("")
+	e.screen.setPrompt(e.screen.prompt + sign)
+	text, entered = e.readShort()
+	e.screen.setPrompt("")
+	e.buffer.set(line, pos)
+	return text, entered
+}
+
 // readShort reads up to Enter, with no editing but Backspace.
 func (e *Editor) readShort() (text string, entered bool) {
 	for {
 		switch c := e.readRune(); {
-		case e.err != nil, c == ctrlD:
+		case e.err != nil, c == ctrlD, c == ctrlG:
 			return "", false
 		case c == '\r' || c == '\n':
 			return e.buffer.text(), true
@@ -176,7 +240,7 @@ func (e *Editor) draw() { e.screen.draw(e.buffer.runes(), e.buffer.pos()) }
 // awaitKey draws the line only when it has to wait, so keys that come together
 // are drawn once. It returns false if the line has ended.
 func (e *Editor) awaitKey() bool {
-	if len(e.terminal.Keys()) == 0 && e.err == nil {
+	if len(e.keys.pending()) == 0 && e.err == nil {
 		e.draw()
 	}
 	return e.awaitKeys(1, -1)
@@ -185,7 +249,7 @@ func (e *Editor) awaitKey() bool {
 // awaitKeys reports whether n keys were there before the timeout.
 func (e *Editor) awaitKeys(n int, timeout time.Duration) bool {
 	deadline := time.Now().Add(timeout)
-	for e.err == nil && len(e.terminal.Keys()) < n {
+	for e.err == nil && len(e.keys.pending()) < n {
 		if timeout >= 0 {
 			if timeout = time.Until(deadline); timeout <= 0 {
 				return false
@@ -205,12 +269,13 @@ func (e *Editor) readRune() rune {
 	if !e.awaitKey() {
 		return 0
 	}
-	for !utf8.FullRune(e.terminal.Keys()) && e.awaitKeys(len(e.terminal.Keys())+1, e.bindings.timeout()) {
+	for !utf8.FullRune(e.keys.pending()) && e.awaitKeys(len(e.keys.pending())+1, e.bindings.timeout()) {
 	}
-	keys := e.terminal.Keys()
+	keys := e.keys.pending()
 	_, size := utf8.DecodeRune(keys)
 	c := decode(string(keys[:size]))[0]
-	if e.terminal.Replace(size, ""); c == ctrlC {
+	e.keys.take(size)
+	if c == ctrlC {
 		e.err = ErrInterrupted
 	}
 	return c
@@ -218,8 +283,8 @@ func (e *Editor) readRune() rune {
 
 // insertPlain takes a whole run of ordinary characters in one step.
 func (e *Editor) insertPlain() bool {
-	keys, keymap, n := e.terminal.Keys(), e.keymap(), 0
-	for n < len(keys) && e.count == 0 {
+	keys, keymap, n := e.keys.pending(), e.keymap(), 0
+	for n < len(keys) && !e.argument.given {
 		c, size := utf8.DecodeRune(keys[n:])
 		if !utf8.FullRune(keys[n:]) || c < utf8.RuneSelf && !keymap.plain[c] || e.commandMode {
 			break
@@ -232,8 +297,8 @@ func (e *Editor) insertPlain() bool {
 	if e.previous != "self-insert" {
 		e.checkpoint()
 	}
-	e.buffer.insert(decode(string(keys[:n])))
-	e.terminal.Replace(n, "")
+	e.write(decode(string(keys[:n])))
+	e.keys.take(n)
 	e.previous = "self-insert"
 	return true
 }
@@ -250,16 +315,16 @@ func (e *Editor) paste() {
 			return
 		}
 		// No further than the next byte that could be the last of the end mark.
-		keys := e.terminal.Keys()
+		keys := e.keys.pending()
 		n := bytes.IndexByte(keys, '~') + 1
 		if n == 0 {
 			n = len(keys)
 		}
 		pasted = append(pasted, keys[:n]...)
-		e.terminal.Replace(n, "")
+		e.keys.take(n)
 	}
 	text := strings.TrimSuffix(string(pasted), pasteEnd)
-	e.buffer.insert(decode(strings.ReplaceAll(text, "\r", "\n")))
+	e.put(decode(strings.ReplaceAll(text, "\r", "\n")))
 }
 
 func (e *Editor) bell() {

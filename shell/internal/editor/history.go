@@ -17,6 +17,12 @@ type history struct {
 	prefix []rune
 }
 
+// wholeHistory is further back than any entry.
+const wholeHistory = 1 << 30
+
+// forget drops the entries, which a command may have changed.
+func (h *history) forget() { h.entries, h.whole = nil, false }
+
 // entry fetches the newest few first, because a history can be very long.
 func (e *Editor) entry(back int) (text string, ok bool) {
 	const few = 100
@@ -45,7 +51,7 @@ func (e *Editor) recall(back int) bool {
 	e.history.edits[e.history.at] = e.buffer.text()
 	text, ok := e.entry(back)
 	if ok {
-		e.history.at = back
+		e.history.at, e.mark = back, 0
 		if e.buffer.setText(text); e.commandMode {
 			e.buffer.moveTo(0)
 		}
@@ -61,34 +67,82 @@ func (e *Editor) browse(b binding) bool {
 	case "next-history":
 		return e.recall(e.history.at - 1)
 	case "beginning-of-history":
-		e.entry(1 << 30)
+		e.entry(wholeHistory)
 		return e.recall(len(e.history.entries))
 	case "end-of-history":
 		return e.recall(0)
 	case "operate-and-get-next":
 		e.resume, e.done = e.history.at, true
 	case "history-search-backward":
-		return e.recallByPrefix(1)
+		return e.recallByStart(1, strings.HasPrefix)
 	case "history-search-forward":
-		return e.recallByPrefix(-1)
+		return e.recallByStart(-1, strings.HasPrefix)
+	case "history-substring-search-backward":
+		return e.recallByStart(1, strings.Contains)
+	case "history-substring-search-forward":
+		return e.recallByStart(-1, strings.Contains)
+	case "non-incremental-reverse-search-history":
+		return e.askSearch(":") && e.searchAgain(1)
+	case "non-incremental-forward-search-history":
+		return e.askSearch(":") && e.searchAgain(-1)
+	case "non-incremental-reverse-search-history-again":
+		return e.searchAgain(1)
+	case "non-incremental-forward-search-history-again":
+		return e.searchAgain(-1)
 	case "reverse-search-history":
 		e.search(1)
 	case "forward-search-history":
 		e.search(-1)
-	case "yank-last-arg", "insert-last-argument", "vi-yank-arg":
-		e.putYank(e.previous == b.function, func(turn int) []rune {
-			text, _ := e.entry(e.history.at + turn + 1)
-			return decode(lastWord(text))
-		})
 	default:
 		return false
 	}
 	return true
 }
 
-func lastWord(text string) string {
-	words := splitWords(strings.TrimRight(text, " \t\n"), "")
-	return words[len(words)-1].text
+// A fetchedWord is a word of an earlier entry.
+type fetchedWord struct {
+	// back counts entries from the current one, and moves by step.
+	back, step int
+	// index counts from the first word, or if negative from one past the last.
+	index int
+}
+
+// yankArgument puts in a word of the entry before. Pressed again, the key for the
+// last word goes on to other entries.
+func (e *Editor) yankArgument(function string) bool {
+	f := &e.fetched
+	switch {
+	case function == e.previous && function != "yank-nth-arg" && function != "vi-yank-arg":
+		e.takeBack()
+		if e.argument.negative {
+			f.step = -f.step
+		}
+		f.back = max(f.back+f.step, 1)
+	case e.argument.negative:
+		*f = fetchedWord{1, 1, e.argument.value() - 1}
+	case function == "vi-yank-arg" && e.argument.given:
+		*f = fetchedWord{1, 1, e.argument.size - 1}
+	case function == "yank-nth-arg" || e.argument.given:
+		*f = fetchedWord{1, 1, e.argument.size}
+	default:
+		*f = fetchedWord{1, 1, -1}
+	}
+	entry, _ := e.entry(e.history.at + f.back)
+	words, index := historyTokens(entry), f.index
+	if index < 0 {
+		index += len(words)
+	}
+	if index < 0 || index >= len(words) {
+		e.put(nil)
+		return false
+	}
+	text := words[index]
+	if function == "vi-yank-arg" {
+		e.buffer.moveTo(e.buffer.pos() + 1)
+		text, e.commandMode = " "+text, false
+	}
+	e.put(decode(text))
+	return true
 }
 
 // recallWhere goes to the next entry in a direction that differs from the line
@@ -107,14 +161,36 @@ func (e *Editor) recallWhere(direction int, matches func(entry string) bool) boo
 	return false
 }
 
-func (e *Editor) recallByPrefix(direction int) bool {
-	if !strings.HasPrefix(e.previous, "history-search-") {
+// recallByStart looks for what stood before the cursor when the search began.
+func (e *Editor) recallByStart(direction int, has func(entry, text string) bool) bool {
+	if !strings.HasPrefix(e.previous, "history-s") {
 		e.history.prefix = e.buffer.runes()[:e.buffer.pos()]
 	}
 	prefix := encode(e.history.prefix)
-	found := e.recallWhere(direction, func(entry string) bool { return strings.HasPrefix(entry, prefix) })
-	if found && prefix != "" {
+	found := e.recallWhere(direction, func(entry string) bool { return has(entry, prefix) })
+	if found && prefix != "" && strings.HasPrefix(e.buffer.text(), prefix) {
 		e.buffer.moveTo(len(e.history.prefix))
+	}
+	return found
+}
+
+// askSearch reads what searchAgain is to look for. Enter alone keeps the last text.
+func (e *Editor) askSearch(sign string) bool {
+	text, entered := e.readAside(sign)
+	if text != "" {
+		e.memory.search = text
+	}
+	return entered
+}
+
+// searchAgain goes to the next entry with the text, or after ^ that starts with it.
+func (e *Editor) searchAgain(direction int) bool {
+	text, anchored := strings.CutPrefix(e.memory.search, "^")
+	found := text != "" && e.recallWhere(direction, func(entry string) bool {
+		return strings.HasPrefix(entry, text) || !anchored && strings.Contains(entry, text)
+	})
+	if found {
+		e.buffer.moveTo(0)
 	}
 	return found
 }
@@ -127,8 +203,8 @@ func (e *Editor) search(direction int) {
 	found := true
 	for e.err == nil {
 		e.screen.setPrompt(searchPrompt(encode(query), direction, found))
-		if e.awaitKey() && e.terminal.Keys()[0] == escape && !e.awaitKeys(2, e.bindings.timeout()) {
-			e.terminal.Replace(1, "")
+		if e.awaitKey() && e.keys.pending()[0] == escape && !e.awaitKeys(2, e.bindings.timeout()) {
+			e.keys.take(1)
 			break
 		}
 		b, length := e.peekBinding()
@@ -150,20 +226,20 @@ func (e *Editor) search(direction int) {
 			query = query[:max(len(query)-1, 0)]
 			found = len(query) == 0 || e.seek(query, direction, 0)
 		case b.function == "abort":
-			e.terminal.Replace(length, "")
+			e.keys.take(length)
 			e.recall(origin)
 			e.buffer.set(start.line, start.pos)
 			e.screen.setPrompt("")
 			return
 		case b.key == '\n':
-			e.terminal.Replace(length, "")
+			e.keys.take(length)
 			fallthrough
 		default:
 			e.lastSearch = encode(query)
 			e.screen.setPrompt("")
 			return
 		}
-		e.terminal.Replace(length, "")
+		e.keys.take(length)
 	}
 	e.screen.setPrompt("")
 }

@@ -11,6 +11,7 @@ import (
 // that ~/.inputrc and the terminal's own key codes apply as they do in bash.
 type Listings struct {
 	WordBreaks                 string // COMP_WORDBREAKS
+	Colours                    string // LS_COLORS
 	Variables                  string // bind -v
 	Emacs, ViInsert, ViCommand KeymapListing
 }
@@ -21,8 +22,11 @@ type KeymapListing struct{ Functions, Macros, Commands string }
 // A binding is what a key sequence does: one of the three.
 type binding struct {
 	function, macro, command string
-	// key is the last character of the sequence.
-	key rune
+	// isMacro is set for an empty one too.
+	isMacro bool
+	// key is the last character of the sequence, and operand the one after it, for
+	// a function that takes one.
+	key, operand rune
 }
 
 type keymap struct {
@@ -33,26 +37,32 @@ type keymap struct {
 }
 
 type bindings struct {
-	wordBreaks                 string
+	wordBreaks, colours        string
 	variables                  map[string]string
 	emacs, viInsert, viCommand *keymap
 }
 
 func parseBindings(l Listings) *bindings {
-	b := &bindings{wordBreaks: l.WordBreaks, variables: map[string]string{}}
+	b := &bindings{wordBreaks: l.WordBreaks, colours: l.Colours, variables: map[string]string{}}
 	for line := range strings.Lines(l.Variables) {
 		if words := strings.SplitN(strings.TrimSuffix(line, "\n"), " ", 3); len(words) == 3 {
 			b.variables[words[1]] = words[2]
 		}
 	}
 	b.emacs, b.viInsert, b.viCommand = parseKeymap(l.Emacs, true), parseKeymap(l.ViInsert, true), parseKeymap(l.ViCommand, false)
+	// Bash binds these to a function that has no name, and so is not listed.
+	for _, key := range [...]string{"*", "=", `\`} {
+		if _, bound := b.viCommand.bound[key]; !bound {
+			b.viCommand.bound[key] = binding{function: "vi-complete"}
+		}
+	}
 	return b
 }
 
 func (b *bindings) on(variable string) bool { return b.variables[variable] == "on" }
 
 func (b *bindings) number(variable string, fallback int) int {
-	if n, err := strconv.Atoi(b.variables[variable]); err == nil && n > 0 {
+	if n, err := strconv.Atoi(b.variables[variable]); err == nil {
 		return n
 	}
 	return fallback
@@ -62,7 +72,7 @@ func (b *bindings) number(variable string, fallback int) int {
 func (b *bindings) timeout() time.Duration {
 	milliseconds := 500
 	if b != nil {
-		milliseconds = b.number("keyseq-timeout", milliseconds)
+		milliseconds = max(b.number("keyseq-timeout", milliseconds), 1)
 	}
 	return time.Duration(milliseconds) * time.Millisecond
 }
@@ -89,18 +99,19 @@ func parseKeymap(l KeymapListing, inserts bool) *keymap {
 			}
 		}
 	}
-	each(l.Functions, func(value string) binding { return binding{function: value} })
-	each(l.Macros, func(value string) binding {
-		quoted, _, _ := cutQuoted(value)
-		return binding{macro: unescape(quoted)}
-	})
+	// A command is still listed after its key has been bound to something else.
 	each(l.Commands, func(value string) binding {
 		quoted, _, _ := cutQuoted(value)
 		return binding{command: unescape(quoted)}
 	})
+	each(l.Functions, func(value string) binding { return binding{function: value} })
+	each(l.Macros, func(value string) binding {
+		quoted, _, _ := cutQuoted(value)
+		return binding{macro: unescape(quoted), isMacro: true}
+	})
 	for c := ' '; c < rubout; c++ {
 		b, bound := m.bound[string(c)]
-		m.plain[c] = inserts && !m.prefixes[string(c)] && (!bound || b.function == "self-insert" || b.function == "magic-space")
+		m.plain[c] = inserts && !m.prefixes[string(c)] && (!bound || b.function == "self-insert")
 	}
 	return m
 }
@@ -150,7 +161,7 @@ func unescape(s string) string {
 
 func (e *Editor) keymap() *keymap {
 	switch {
-	case e.bindings.variables["editing-mode"] != "vi":
+	case !e.vi():
 		return e.bindings.emacs
 	case e.commandMode:
 		return e.bindings.viCommand
@@ -168,7 +179,7 @@ func (e *Editor) readBinding() binding {
 		}
 		return binding{key: c}
 	}
-	e.terminal.Replace(n, "")
+	e.keys.take(n)
 	return b
 }
 
@@ -178,14 +189,18 @@ func (e *Editor) peekBinding() (found binding, length int) {
 	if !e.awaitKey() {
 		return binding{}, 0
 	}
-	if first := e.terminal.Keys()[0]; first >= utf8.RuneSelf || first == ctrlC {
+	switch first, typed := e.keys.pending()[0], len(e.keys.macro) == 0; {
+	case first >= utf8.RuneSelf || first == ctrlC:
 		return binding{}, 0
-	} else if first == ctrlD && e.buffer.size() == 0 {
+	case first == ctrlD && e.buffer.size() == 0 && typed:
 		return binding{function: "end-of-file"}, 1
+	case first == ctrlZ && typed:
+		// A terminal makes a signal of it, which bash ignores. Only macros reach its binding.
+		return binding{function: "ignore"}, 1
 	}
 	m := e.keymap()
 	for n := 1; ; n++ {
-		keys := string(e.terminal.Keys()[:n])
+		keys := string(e.keys.pending()[:n])
 		b, bound := m.bound[keys]
 		if b.function == "do-lowercase-version" {
 			b, bound = m.bound[keys[:n-1]+strings.ToLower(keys[n-1:])]

@@ -12,6 +12,8 @@ type screen struct {
 	terminal Terminal
 	// upper is the prompt down to its last line, which is prompt.
 	upper, prompt string
+	// mode is the sign of the editing mode, with which prompt starts.
+	mode string
 	// lead is what stands before the line now: prompt, or that of a search.
 	lead  string
 	width int
@@ -26,11 +28,16 @@ type screen struct {
 // A place is counted from the start of the prompt's last line.
 type place struct{ row, column int }
 
-func newScreen(terminal Terminal, prompt string) *screen {
-	// These two mark what takes no room, and are not for the terminal.
-	prompt = strings.NewReplacer("\x01", "", "\x02", "").Replace(prompt)
+// withoutMarks removes the two that enclose what takes no room. They are not for the terminal.
+func withoutMarks(prompt string) string {
+	return strings.ReplaceAll(strings.ReplaceAll(prompt, "\x01", ""), "\x02", "")
+}
+
+func newScreen(terminal Terminal, prompt, mode string) *screen {
+	prompt, mode = withoutMarks(prompt), withoutMarks(mode)
 	last := strings.LastIndexByte(prompt, '\n') + 1
-	s := &screen{terminal: terminal, upper: prompt[:last], prompt: prompt[last:], lead: prompt[last:], mute: !terminal.Echoes()}
+	s := &screen{terminal: terminal, upper: prompt[:last], prompt: mode + prompt[last:], mode: mode}
+	s.lead, s.mute = s.prompt, !terminal.Echoes()
 	s.dumb = terminal.Type() == "" || terminal.Type() == "dumb"
 	s.measure()
 	return s
@@ -117,6 +124,14 @@ func (s *screen) setPrompt(lead string) {
 	if lead != s.lead {
 		s.lead = lead
 		s.redraw()
+	}
+}
+
+// setMode changes the sign of the editing mode.
+func (s *screen) setMode(mode string) {
+	if mode = withoutMarks(mode); mode != s.mode {
+		s.prompt, s.mode = mode+s.prompt[len(s.mode):], mode
+		s.setPrompt("")
 	}
 }
 

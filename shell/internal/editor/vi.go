@@ -6,10 +6,12 @@ import (
 	"unicode"
 )
 
-// A viMemory holds what ; and n repeat.
+// A viMemory holds what ; and n and . repeat, and the marks.
 type viMemory struct {
 	findKey, findTarget rune
 	search              string
+	change              viChange
+	marks               [26]int // a position, plus one
 }
 
 // class tells vi's words apart: blanks, letters and the rest. To the motions in
@@ -53,7 +55,16 @@ func (e *Editor) viMove(b binding) bool {
 	case "vi-first-print":
 		pos = skip(0, 1, 0)
 	case "vi-char-search":
-		return e.viFind(b.key)
+		return e.viFind(b)
+	case "vi-match":
+		if pos = matchingBracket(line, pos); pos < 0 {
+			return false
+		}
+	case "vi-goto-mark":
+		if b.operand < 'a' || b.operand > 'z' || e.memory.marks[b.operand-'a'] == 0 {
+			return false
+		}
+		pos = e.memory.marks[b.operand-'a'] - 1
 	default:
 		return false
 	}
@@ -61,16 +72,42 @@ func (e *Editor) viMove(b binding) bool {
 	return true
 }
 
-func (e *Editor) viFind(key rune) bool {
-	if key != ';' && key != ',' {
-		e.vi.findKey, e.vi.findTarget = key, e.readRune()
+// matchingBracket finds the partner of the first bracket from pos on, or returns -1.
+func matchingBracket(line []rune, pos int) int {
+	const brackets = "()[]{}"
+	for pos < len(line) && !strings.ContainsRune(brackets, line[pos]) {
+		pos++
 	}
-	backward := unicode.IsUpper(e.vi.findKey) != (key == ',')
-	return e.buffer.find(e.vi.findTarget, unicode.ToLower(e.vi.findKey) == 't', backward)
+	if pos == len(line) {
+		return -1
+	}
+	i := strings.IndexRune(brackets, line[pos])
+	own, partner, direction := line[pos], rune(brackets[i^1]), 1-2*(i%2)
+	for depth := 0; pos >= 0 && pos < len(line); pos += direction {
+		switch line[pos] {
+		case own:
+			depth++
+		case partner:
+			depth--
+		}
+		if depth == 0 {
+			return pos
+		}
+	}
+	return -1
+}
+
+func (e *Editor) viFind(b binding) bool {
+	key := b.key
+	if b.takesKey() {
+		e.memory.findKey, e.memory.findTarget = key, b.operand
+	}
+	backward := unicode.IsUpper(e.memory.findKey) != (key == ',')
+	return e.buffer.find(e.memory.findTarget, unicode.ToLower(e.memory.findKey) == 't', backward)
 }
 
 // operate runs d, c or y with the motion that follows, and reports whether b is one.
-func (e *Editor) operate(b binding, count int) bool {
+func (e *Editor) operate(b binding) bool {
 	if b.function != "vi-delete-to" && b.function != "vi-change-to" && b.function != "vi-yank-to" {
 		return false
 	}
@@ -80,8 +117,11 @@ func (e *Editor) operate(b binding, count int) bool {
 		for ; '1' <= motion.key && motion.key <= '9' || digits > 0 && motion.key == '0'; motion = e.readBinding() {
 			digits = min(digits*10+int(motion.key-'0'), maxCount)
 		}
+		if motion.takesKey() {
+			motion.operand = e.readRune()
+		}
 		var ok bool
-		if from, to, ok = e.span(b, motion, min(count*max(digits, 1), maxCount)); !ok {
+		if from, to, ok = e.span(b, motion, min(e.argument.size*max(digits, 1), maxCount)); !ok {
 			e.bell()
 			return true
 		}
@@ -108,7 +148,9 @@ func (e *Editor) span(operator, motion binding, count int) (from, to int, ok boo
 	}
 	line, to := e.buffer.runes(), e.buffer.pos()
 	switch {
-	case motion.function == "vi-end-word", motion.function == "vi-char-search" && to >= from:
+	case motion.function == "vi-match" && to < from:
+		from++
+	case motion.function == "vi-end-word", motion.function == "vi-match", motion.function == "vi-char-search" && to >= from:
 		to++
 	case motion.function == "vi-next-word" && operator.function == "vi-change-to":
 		for to > from+1 && unicode.IsSpace(line[to-1]) {
@@ -127,8 +169,16 @@ func (e *Editor) viEdit(b binding) bool {
 	}
 	switch b.function {
 	case "vi-movement-mode":
-		e.buffer.moveTo(step(line, pos, -1))
-		e.commandMode = true
+		e.enterCommandMode()
+	case "vi-replace":
+		e.commandMode, e.overwrite = false, true
+	case "vi-set-mark":
+		if b.operand < 'a' || b.operand > 'z' {
+			return false
+		}
+		e.memory.marks[b.operand-'a'] = pos + 1
+	case "vi-complete":
+		e.viComplete(b.key)
 	case "vi-insertion-mode":
 		insertAt(pos)
 	case "vi-append-mode":
@@ -149,15 +199,11 @@ func (e *Editor) viEdit(b binding) bool {
 			e.kill(step(line, pos, 1))
 		}
 		e.commandMode = false
-	case "vi-change-char", "vi-change-case":
+	case "vi-change-case":
 		if pos >= len(line) {
 			return false
 		}
 		switch c := line[pos]; {
-		case b.function == "vi-change-char":
-			if typed := e.readRune(); typed != escape {
-				e.buffer.set(slices.Replace(line, pos, pos+1, typed), pos)
-			}
 		case unicode.IsUpper(c):
 			e.buffer.set(slices.Replace(line, pos, pos+1, unicode.ToLower(c)), pos+1)
 		default:
@@ -167,31 +213,49 @@ func (e *Editor) viEdit(b binding) bool {
 		if b.key == 'p' {
 			e.buffer.moveTo(step(line, pos, 1))
 		}
-		found := e.yankKill(false)
+		found := e.yank()
 		e.buffer.moveTo(e.buffer.pos() - 1)
 		return found
 	case "vi-search", "vi-search-again":
-		return e.viSearch(b)
+		direction := 1
+		if b.key == '?' || b.key == 'N' {
+			direction = -1
+		}
+		return (b.function == "vi-search-again" || e.askSearch(string(b.key))) && e.searchAgain(direction)
 	default:
 		return false
 	}
 	return true
 }
 
-func (e *Editor) viSearch(b binding) bool {
-	if b.function == "vi-search" {
-		line, pos := e.buffer.runes(), e.buffer.pos()
-		e.buffer.setText("")
-		e.screen.setPrompt(e.screen.prompt + string(b.key))
-		if query, entered := e.readShort(); entered && query != "" {
-			e.vi.search = query
-		}
-		e.screen.setPrompt("")
-		e.buffer.set(line, pos)
+// replaceCharacters is r.
+func (e *Editor) replaceCharacters(with rune) bool {
+	line, pos := e.buffer.runes(), e.buffer.pos()
+	end := min(pos+e.argument.size, len(line))
+	if with == escape || end == pos {
+		return with == escape
 	}
-	direction := 1
-	if b.key == '?' || b.key == 'N' {
-		direction = -1
+	for i := pos; i < end; i++ {
+		line[i] = with
 	}
-	return e.recallWhere(direction, func(entry string) bool { return strings.Contains(entry, e.vi.search) })
+	e.buffer.set(line, end-1)
+	return true
+}
+
+// viComplete completes the word under the cursor: = lists, * inserts all the
+// matches, and a backslash is Tab.
+func (e *Editor) viComplete(key rune) {
+	line, pos := e.buffer.runes(), e.buffer.pos()
+	if pos < len(line) && isNotBlank(line[pos]) {
+		e.buffer.moveTo(wordEnd(line, pos, isNotBlank))
+	}
+	function := "complete"
+	switch key {
+	case '=':
+		function = "possible-completions"
+	case '*':
+		function = "insert-completions"
+	}
+	e.complete(binding{function: function, key: key})
+	e.commandMode = key == '='
 }

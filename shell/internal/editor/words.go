@@ -124,3 +124,56 @@ func quoteIn(quote byte, name string) string {
 	}
 	return out.String()
 }
+
+// operators end a word of the shell's, and are words themselves to the history.
+const operators = ";&|()<>"
+
+// historyTokens splits an entry as history references count it.
+func historyTokens(entry string) (tokens []string) {
+	depth, start := 0, 0
+	for _, w := range splitWords(entry, operators) {
+		// A substitution is one word, with all that is in it.
+		opens := strings.HasPrefix(w.text, "(") && w.start > 0 && strings.IndexByte("$<>", entry[w.start-1]) >= 0
+		switch {
+		case depth > 0 || opens:
+			depth += strings.Count(w.text, "(") - strings.Count(w.text, ")")
+			tokens[len(tokens)-1] = entry[start : w.start+len(w.text)]
+		case strings.Trim(w.text, blanks) != "":
+			tokens, start = append(tokens, w.text), w.start
+		}
+	}
+	return tokens
+}
+
+// shellWords returns where each word starts and ends, in characters. Quotes hold a
+// word together, and operators are not words.
+func shellWords(line []rune) (spans [][2]int) {
+	text, offset, count := encode(line), 0, 0
+	for _, w := range splitWords(text, operators) {
+		if strings.Trim(w.text, operators+blanks) != "" {
+			start := count + len(decode(text[offset:w.start]))
+			offset, count = w.start+len(w.text), start+len(decode(w.text))
+			spans = append(spans, [2]int{start, count})
+		}
+	}
+	return spans
+}
+
+// shellWordStart and shellWordEnd are wordStart and wordEnd for the shell's words.
+func shellWordStart(line []rune, pos int) (start int) {
+	for _, span := range shellWords(line) {
+		if span[0] < pos {
+			start = span[0]
+		}
+	}
+	return start
+}
+
+func shellWordEnd(line []rune, pos int) int {
+	for _, span := range shellWords(line) {
+		if span[1] > pos {
+			return span[1]
+		}
+	}
+	return len(line)
+}

@@ -1,0 +1,155 @@
+# The hook that keeps itself last in PROMPT_COMMAND, and out of the sight of the
+# user's own hooks. safesh fills in the words between at signs.
+# shellcheck disable=SC2016,SC2034,SC2154
+
+# Bash keeps the terminal on descriptor 255, which no child inherits.
+__safesh[close]=" ${__safesh[input]}<&-"
+if [[ -t 255 && /dev/fd/255 -ef /dev/fd/${__safesh[input]} ]]; then
+	exec @INPUT_FD@<&-
+	__safesh[input]=255 __safesh[close]=''
+fi
+
+# While bash reads a command, its prompts and history characters are blank. No
+# command can put them back, since it would change $?, $_ and PIPESTATUS, so the
+# redirection that hands over the user's input does it. That is `lend` for a
+# command of ours, and `enter` for the user's, which a DEBUG trap is to see.
+__safesh[lend]='0>&"${__safesh[input]%"-${__safesh[restored]:-'
+__safesh[lend]+='${PS0:=${__safesh[PS0]}}${PS1:=${__safesh[PS1]}}${PS2:=${__safesh[PS2]}}'
+__safesh[lend]+='${histchars:=${__safesh[histchars]}}${__safesh[restored]:=1}}'
+__safesh[enter]=${__safesh[lend]}'$((__safesh[ours]=0))"}"'
+__safesh[lend]+='"}"'
+__safesh[ours]=0
+
+# Only the top level can see the DEBUG trap, so it is printed from there, ahead of
+# the report.
+__safesh[quiet]='>/dev/null 2>&"$((__safesh[ours]=1))"'
+__safesh[hook]='{ \__safesh_note '${__safesh[lend]}${__safesh[close]}
+__safesh[hook]+=' && { \builtin trap -p DEBUG >&0; \__safesh_hook "$@"; }; ((!__safesh[stale])); } '
+__safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
+
+# The hook is there during the start-up files, in case Ctrl-C cuts them short. A copy
+# that they make of it must do nothing later.
+__safesh[early]='((__safesh[started])) || { '${__safesh[hook]}'; }' __safesh[started]=0
+__safesh_before_rc() { PROMPT_COMMAND=("${PROMPT_COMMAND-}" "${__safesh[early]}"); }
+
+# These go around each of the user's elements, to give it the terminal as its
+# input. The definition is a command that nothing sees, in case no other is left.
+__safesh[before]='{ \__safesh_unwrap "$_" && ((1)); } '${__safesh[quiet]}$'; {\n'
+__safesh[after]=$'\n__safesh_end() { :; }; } '${__safesh[enter]/ours]=0/ours]=0,__safesh[statuses]}${__safesh[close]}
+__safesh[wrapped]='' __safesh[plain]='' __safesh[late]=''
+__safesh_wrapped=() __safesh_plain=()
+
+__safesh_hook() {
+	__safesh_free_builtins
+	__safesh[stale]=${__safesh[late]} __safesh[late]=''
+	if [[ -n ${__safesh[unwrapped]} ]]; then
+		__safesh_wrap
+	elif [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
+		[[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]] || __safesh[stale]=1
+		__safesh_wrap
+	fi
+	if [[ -o emacs || -o vi ]]; then
+		# Bash's own editor would act on control keys in a line that the gate has
+		# passed. It can only be turned off from the top level, and echoes until then.
+		__safesh[stale]=1
+	fi
+	# What the repair line has not cured comes from PROMPT_COMMAND, and does not last.
+	[[ -z ${__safesh[repaired]} ]] || __safesh[stale]='' __safesh[repaired]=''
+	if [[ :${HISTIGNORE-}: != *':@UNRECORDED@*:'* ]]; then
+		builtin printf -v HISTIGNORE %s "${HISTIGNORE:+$HISTIGNORE:}@UNRECORDED@*"
+	fi
+	builtin shopt -s cmdhist
+	__safesh_serve "$@"
+}
+
+# Works out both forms of PROMPT_COMMAND from whichever it holds. The hook goes
+# last, but never first: assigning to the variable replaces the first element.
+__safesh_sort_elements() {
+	local element
+	__safesh_plain=() __safesh_wrapped=() __safesh[started]=1
+	for element in "${PROMPT_COMMAND[@]}"; do
+		[[ $element != "${__safesh[hook]}" && $element != "${__safesh[early]}" ]] || continue
+		element=${element//"${__safesh[early]}"/:}
+		element=${element//"${__safesh[hook]}"/:}
+		if [[ $element == *"${__safesh[before]}"*"${__safesh[after]}"* ]]; then
+			element=${element//"${__safesh[before]}"/}
+			element=${element//"${__safesh[after]}"/}
+		fi
+		__safesh_plain+=("$element")
+		__safesh_wrapped+=("${element:+${__safesh[before]}$element${__safesh[after]}}")
+	done
+	__safesh_wrapped=("${__safesh_wrapped[@]-}" "${__safesh[hook]}")
+	__safesh[plain]=${__safesh_plain[*]} __safesh[wrapped]=${__safesh_wrapped[*]}
+}
+
+__safesh_wrap() {
+	if [[ -z ${__safesh[unwrapped]} || ${PROMPT_COMMAND[*]-} != "${__safesh[plain]}" ]]; then
+		__safesh_sort_elements
+	fi
+	__safesh_may_assign || return
+	PROMPT_COMMAND=("${__safesh_wrapped[@]}") __safesh[unwrapped]=''
+}
+
+__safesh_may_assign() { builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}"; }
+
+# __safesh_unwrap LAST shows the user's elements PROMPT_COMMAND as they left it, for
+# some of them edit it. Bash goes on with the copy that it has made. $? and $_ stay
+# as they were, and `statuses` is arithmetic that puts PIPESTATUS back.
+__safesh_unwrap() {
+	local status=$? statuses=("${PIPESTATUS[@]}") i
+	__safesh[statuses]=0
+	for i in "${!statuses[@]}"; do
+		__safesh[statuses]+=",PIPESTATUS[$i]=${statuses[i]}"
+	done
+	# The input is the terminal if it is not bash that has run the element.
+	[[ -z ${__safesh[unwrapped]} && -S /dev/fd/0 ]] || return "$status"
+	if [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
+		[[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]] || __safesh[late]=1
+		__safesh_sort_elements
+	fi
+	if __safesh_may_assign; then
+		PROMPT_COMMAND=("${__safesh_plain[@]}") __safesh[unwrapped]=1
+	fi
+	builtin enable fc
+	return "$status"
+}
+
+# __safesh_guard_trap LISTING keeps the DEBUG trap, as `trap -p` lists it, from
+# firing on our commands. A case changes nothing that the trap can see.
+__safesh_guard_trap() {
+	[[ $1 == "trap -- '"[!\']* && $1 != "trap -- '"'@TRAP_GUARD@'* ]] || return 0
+	builtin eval "builtin set -- $1"
+	builtin trap -- '@TRAP_GUARD@'"$3"$'\n;; esac' DEBUG
+}
+
+# Hides the echo of the repair line by bash's own editor.
+__safesh_mute() {
+	local fd
+	if [[ -z ${__safesh[muted]} ]]; then
+		exec {fd}>&2 2>/dev/null
+		__safesh[muted]=$fd
+	fi
+}
+
+# __safesh_repair LAST runs at the top level, and leaves $? and $_ as they were.
+__safesh_repair() {
+	local status=$?
+	if [[ -n ${__safesh[restored]} ]]; then
+		__safesh[shown]=1
+	fi
+	builtin set +o emacs +o vi
+	__safesh[rebound]=1 __safesh[late]=''
+	if [[ -n ${__safesh[muted]} ]]; then
+		builtin eval "exec 2>&${__safesh[muted]} ${__safesh[muted]}>&-"
+		__safesh[muted]='' __safesh[repaired]=1
+	fi
+	if ! __safesh_wrap; then
+		# PROMPT_COMMAND is read-only, so this has to stand in for the hook.
+		builtin eval ": ${__safesh[lend]}"
+		__safesh[status]=$status __safesh[stale]='' __safesh[prompt]=${PS1+${PS1@P}}
+		__safesh_serve
+	fi
+	return "$status"
+}
+
+__safesh_describe() { __safesh_send reply "${__safesh[enter]}" "${__safesh[lend]}" "${__safesh[close]}"; }

@@ -1,0 +1,130 @@
+package editor
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// expand runs a function that replaces part of the line by what it stands for.
+func (e *Editor) expand(b binding) bool {
+	switch b.function {
+	case "history-expand-line":
+		return e.rewrite(e.host.ExpandHistory)
+	case "alias-expand-line":
+		return e.rewrite(e.expandAliases)
+	case "history-and-alias-expand-line":
+		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.expandAliases)
+	case "shell-expand-line":
+		e.draw()
+		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.expandAliases) && e.rewrite(e.host.ExpandWords)
+	case "magic-space":
+		if e.rewritePart(0, e.buffer.pos(), e.host.ExpandHistory) {
+			e.buffer.insert([]rune{' '})
+		}
+		return true
+	case "tilde-expand", "vi-tilde-expand":
+		e.commandMode = false
+		return e.expandTilde()
+	case "spell-correct-word":
+		line := e.buffer.runes()
+		end := shellWordEnd(line, e.buffer.pos())
+		return e.rewritePart(shellWordStart(line, end), end, e.correctPath)
+	}
+	return false
+}
+
+// An expander returns what text stands for, if anything.
+type expander func(text string) (expanded string, ok bool, err error)
+
+func (e *Editor) expandAliases(text string) (string, bool, error) {
+	return e.host.ExpandAliases(text), true, nil
+}
+
+// rewrite expands the whole line. A cursor inside it goes to the end of a word.
+func (e *Editor) rewrite(expand expander) bool {
+	before, pos := e.buffer.runes(), e.buffer.pos()
+	if !e.rewritePart(0, len(before), expand) {
+		return false
+	}
+	line := e.buffer.runes()
+	switch {
+	case pos == len(before) || pos >= len(line):
+	case unicode.IsSpace(line[pos]):
+		e.buffer.moveTo(pos)
+	default:
+		e.buffer.moveTo(wordEnd(line, pos, isWord))
+	}
+	return true
+}
+
+// rewritePart expands a part of the line, and leaves the cursor after it.
+func (e *Editor) rewritePart(from, to int, expand expander) bool {
+	expanded, ok, err := expand(encode(e.buffer.runes()[from:to]))
+	e.err = err
+	if !ok && expanded != "" {
+		e.screen.close(e.buffer.runes(), "\n")
+		e.screen.open(expanded)
+	}
+	if !ok || err != nil {
+		return false
+	}
+	e.buffer.cut(from, to)
+	e.buffer.insert(decode(expanded))
+	return true
+}
+
+func (e *Editor) expandTilde() bool {
+	line, start := e.buffer.runes(), e.buffer.pos()
+	for start > 0 && isNotBlank(line[start-1]) {
+		start--
+	}
+	if start == len(line) || line[start] != '~' {
+		return true
+	}
+	return e.rewritePart(start, wordEnd(line, start, isNotBlank), func(word string) (string, bool, error) {
+		user, _, _ := strings.Cut(word, "/")
+		if strings.ContainsAny(user, "$`") {
+			return word, true, nil
+		}
+		home, ok, err := e.host.ExpandWords(user)
+		if ok {
+			home += word[len(user):]
+		}
+		return home, ok, err
+	})
+}
+
+// correctPath mends one slip in each name of a path, as the option cdspell does.
+func (e *Editor) correctPath(path string) (string, bool, error) {
+	mended := ""
+	for part := range strings.SplitAfterSeq(path, "/") {
+		name := strings.TrimSuffix(part, "/")
+		if own, _ := e.host.Stat(mended + name); name == "" || exists(own) {
+			mended += part
+			continue
+		}
+		siblings, err := e.host.Complete(Query{Kind: KindFile, Word: mended})
+		slices.Sort(siblings.Words)
+		i := slices.IndexFunc(siblings.Words, func(other string) bool {
+			return oneSlipApart(name, strings.TrimPrefix(other, mended))
+		})
+		if i < 0 {
+			return "", false, err
+		}
+		mended = siblings.Words[i] + part[len(name):]
+	}
+	return mended, true, nil
+}
+
+// oneSlipApart reports whether a character is wrong, missing, extra or swapped.
+func oneSlipApart(typed, name string) bool {
+	a, b := decode(typed), decode(name)
+	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
+		a, b = a[1:], b[1:]
+	}
+	for len(a) > 0 && len(b) > 0 && a[len(a)-1] == b[len(b)-1] {
+		a, b = a[:len(a)-1], b[:len(b)-1]
+	}
+	return len(a) <= 1 && len(b) <= 1 || len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0]
+}

@@ -1,0 +1,117 @@
+package editor
+
+import (
+	"slices"
+	"strings"
+	"unicode"
+)
+
+// A killRing holds what has been cut. at is the entry that the next yank puts back.
+type killRing struct {
+	entries [][]rune
+	at      int
+}
+
+// cutOrYank runs a function that uses the kill ring or the mark.
+func (e *Editor) cutOrYank(b binding) bool {
+	line, pos := e.buffer.runes(), e.buffer.pos()
+	switch b.function {
+	case "kill-line":
+		e.kill(len(line))
+	case "unix-line-discard", "backward-kill-line":
+		e.kill(0)
+	case "kill-whole-line":
+		e.buffer.moveTo(0)
+		e.kill(len(line))
+	case "kill-word":
+		e.kill(wordEnd(line, pos, isWord))
+	case "shell-kill-word":
+		e.kill(shellWordEnd(line, pos))
+	case "backward-kill-word", "vi-unix-word-rubout":
+		e.kill(wordStart(line, pos, isWord))
+	case "unix-word-rubout":
+		e.kill(wordStart(line, pos, isNotBlank))
+	case "shell-backward-kill-word":
+		e.kill(shellWordStart(line, pos))
+	case "unix-filename-rubout":
+		e.kill(wordStart(line, pos, func(c rune) bool { return c != '/' && !unicode.IsSpace(c) }))
+	case "kill-region":
+		e.kill(min(e.mark, len(line)))
+	case "copy-region-as-kill":
+		mark := min(e.mark, len(line))
+		e.keep(line[min(pos, mark):max(pos, mark)], false)
+	case "copy-forward-word":
+		end := wordEnd(line, pos, isWord)
+		e.keep(line[wordStart(line, end, isWord):end], false)
+	case "copy-backward-word":
+		start := wordStart(line, pos, isWord)
+		e.keep(line[start:wordEnd(line, start, isWord)], true)
+	case "yank":
+		return e.yank()
+	case "yank-pop":
+		return e.yankEarlier()
+	case "exchange-point-and-mark":
+		if e.mark > len(line) {
+			return false
+		}
+		e.buffer.moveTo(e.mark)
+		e.mark = pos
+	default:
+		return false
+	}
+	return true
+}
+
+// kill cuts from the cursor to a position.
+func (e *Editor) kill(to int) {
+	backward := to < e.buffer.pos()
+	e.keep(e.buffer.cut(e.buffer.pos(), to), backward)
+	e.mark = e.buffer.pos()
+}
+
+// keep adds text to the kill ring. Kills in a row are yanked as one.
+func (e *Editor) keep(text []rune, before bool) {
+	const size = 10
+	ring := &e.kills
+	last := len(ring.entries) - 1
+	switch {
+	case len(text) == 0:
+		return
+	case last < 0 || !strings.Contains(e.previous, "kill") && !strings.HasPrefix(e.previous, "unix-"):
+		ring.entries = append(ring.entries[max(len(ring.entries)-size+1, 0):], slices.Clone(text))
+	case before:
+		ring.entries[last] = slices.Concat(text, ring.entries[last])
+	default:
+		ring.entries[last] = slices.Concat(ring.entries[last], text)
+	}
+	ring.at = len(ring.entries) - 1
+}
+
+func (e *Editor) yank() bool {
+	if len(e.kills.entries) == 0 {
+		return false
+	}
+	e.put(e.kills.entries[e.kills.at])
+	return true
+}
+
+// yankEarlier turns the ring. Undo takes back only its second half, as in bash:
+// macros rely on that to turn the ring and leave the line as it is.
+func (e *Editor) yankEarlier() bool {
+	n := len(e.kills.entries)
+	if n == 0 || e.previous != "yank" && e.previous != "yank-pop" {
+		return false
+	}
+	e.takeBack()
+	e.checkpoint()
+	e.kills.at = (e.kills.at + n - 1) % n
+	return e.yank()
+}
+
+// put inserts text, with the mark at its start. takeBack removes it again.
+func (e *Editor) put(text []rune) {
+	e.mark = e.buffer.pos()
+	e.buffer.insert(text)
+}
+
+func (e *Editor) takeBack() { e.buffer.cut(e.mark, e.buffer.pos()) }

@@ -1,0 +1,175 @@
+package editor
+
+import (
+	"slices"
+	"strings"
+)
+
+// A Kind is what the word at the cursor names.
+type Kind string
+
+// The kinds. The last two never reach a Host.
+const (
+	KindCommand  Kind = "command"
+	KindArgument Kind = "argument"
+	KindFile     Kind = "file"
+	KindGlob     Kind = "glob"
+	KindVariable Kind = "variable"
+	KindUser     Kind = "user"
+	KindHost     Kind = "hostname"
+	kindHistory  Kind = "history"
+	// kindAny leaves it to the word and its place.
+	kindAny Kind = ""
+)
+
+// A Query asks for the completions of Word, which is unquoted and ends at the
+// cursor. The rest is for an argument: COMP_LINE, COMP_POINT, COMP_WORDS,
+// COMP_CWORD, COMP_TYPE and COMP_KEY.
+type Query struct {
+	Kind       Kind
+	Word, Line string
+	Point      int
+	Words      []string
+	Index      int
+	Type       Style
+	Key        rune
+}
+
+// Matches are completions, with the options of `complete -o` that bear on them.
+type Matches struct {
+	Words                                        []string
+	Files, NoSpace, NoQuote, NoSort, BashDefault bool
+	// Folders is set if only folders were asked for, and Programmed if a
+	// specification was followed.
+	Folders, Programmed bool
+}
+
+// A completion is the word at the cursor and what could replace it.
+type completion struct {
+	Matches
+	kind Kind
+	// typed is the word as it stands, and meant the same without quoting.
+	typed word
+	meant string
+	// sign is what stands before a user or a variable: "~", "$" or "${".
+	sign string
+}
+
+// wordAtCursor works out what is to be completed, and how to ask for it.
+func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
+	line := encode(e.buffer.runes()[:e.buffer.pos()])
+	breaks := e.bindings.wordBreaks + "<>"
+	words := lastCommand(line, breaks)
+	index := len(words) - 1
+	c := completion{kind: kind, typed: words[index], meant: unquote(words[index].text)}
+	dollar := strings.LastIndexByte(c.typed.text, '$')
+	name := strings.TrimPrefix(c.typed.text[dollar+1:], "{")
+	open := kind == kindAny
+	switch {
+	case (open && dollar >= 0 || kind == KindVariable) && c.typed.quote != '\'' && isName(name):
+		c.sign = strings.TrimSuffix(c.typed.text[max(dollar, 0):], name)
+		c.kind, c.typed, c.meant = KindVariable, word{text: name}, name
+	case (open || kind == KindUser) && strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
+		c.kind, c.sign, c.typed, c.meant = KindUser, "~", word{text: c.typed.text[1:]}, c.meant[1:]
+	case !open:
+	case index > 0 && strings.Trim(words[index-1].text, "<>") == "", index > 1 && words[1].text == "=":
+		c.kind = KindFile
+	case index == 0:
+		c.kind = KindCommand
+	default:
+		c.kind = KindArgument
+	}
+
+	q := Query{Kind: c.kind, Word: c.meant, Index: index}
+	if c.kind != KindArgument {
+		return c, q
+	}
+	rest := restOfCommand(c.typed.text, encode(e.buffer.runes()[e.buffer.pos():]))
+	q.Line = line[words[0].start:c.typed.start] + c.meant
+	q.Point = len(decode(q.Line))
+	q.Line += rest
+	for _, w := range words[:index] {
+		q.Words = append(q.Words, w.text)
+	}
+	later := splitWords(c.typed.text+rest, breaks)
+	current := c.meant
+	// Bash counts the blank just before a word as that word.
+	if later[0].start == 0 || later[0].start == 1 && c.typed.text == "" {
+		current, later = current+strings.TrimPrefix(later[0].text, c.typed.text), later[1:]
+	}
+	// Straight after a break character, bash gives that as the word to complete.
+	if current == "" && strings.TrimRight(line, blanks) == line {
+		q.Index--
+	} else {
+		q.Words = append(q.Words, current)
+	}
+	for _, w := range later {
+		if w.text != "" {
+			q.Words = append(q.Words, w.text)
+		}
+	}
+	return c, q
+}
+
+// restOfCommand cuts what follows the cursor at the end of its command. typed is
+// the word before the cursor, which may leave a quote open.
+func restOfCommand(typed, after string) string {
+	for _, w := range splitWords(typed+after, separators) {
+		if w.start >= len(typed) && w.text != "" && strings.Trim(w.text, separators) == "" {
+			return after[:w.start-len(typed)]
+		}
+	}
+	return after
+}
+
+// findMatches asks for the completions of the word at the cursor.
+func (e *Editor) findMatches(kind Kind, style Style, key rune, suffix string) completion {
+	c, q := e.wordAtCursor(kind)
+	q.Type, q.Key, q.Word = style, key, q.Word+suffix
+	if kind == kindHistory {
+		c.Words = e.historyWords(c.meant)
+	} else {
+		c.Matches, e.err = e.host.Complete(q)
+	}
+	if c.Programmed && e.err == nil {
+		e.refreshBindings()
+	}
+	if c.BashDefault && e.err == nil {
+		e.applyBashDefaults(&c)
+	}
+	if !c.NoSort {
+		slices.Sort(c.Words)
+	}
+	c.Words = slices.Compact(c.Words)
+	return c
+}
+
+// applyBashDefaults tries a host's name after an at sign, and a pattern.
+func (e *Editor) applyBashDefaults(c *completion) {
+	kind := KindGlob
+	before := e.buffer.runes()[:e.buffer.pos()-len(decode(c.typed.text))]
+	switch {
+	case !c.Programmed && len(before) > 0 && before[len(before)-1] == '@':
+		kind = KindHost
+	case len(c.Words) > 0 || !strings.ContainsAny(c.typed.text, "*?[") || c.typed.quote != 0:
+		return
+	}
+	var found Matches
+	found, e.err = e.host.Complete(Query{Kind: kind, Word: c.meant})
+	if len(found.Words) > 0 {
+		c.Matches, c.kind = found, kind
+	}
+}
+
+// historyWords returns the words of the history that start with a prefix.
+func (e *Editor) historyWords(prefix string) (found []string) {
+	e.entry(wholeHistory)
+	for _, entry := range e.history.entries {
+		for _, w := range historyTokens(entry) {
+			if strings.HasPrefix(w, prefix) {
+				found = append(found, w)
+			}
+		}
+	}
+	return found
+}
