@@ -27,7 +27,7 @@ func runInteractiveCommand(in *invocation, gate *approval.Gate) int {
 	env := newEnvironment(in, gate.Session)
 	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", strconv.FormatBool(gate.Ask)+":"+strconv.Itoa(fd))
 	env.exportFunction(code, "__safesh_admit")
-	return in.execLine(fragment("late_line", "@FD@", strconv.Itoa(fd)), env)
+	return in.execLine(lateNeeds.check()+fragment("late_line", "@FD@", strconv.Itoa(fd)), env)
 }
 
 // runLateGate answers __safesh_admit: it prints what bash is to run.
