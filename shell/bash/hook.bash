@@ -23,9 +23,19 @@ __safesh[ours]=0
 # Only the top level can see the DEBUG trap, so it is printed from there, ahead of
 # the report.
 __safesh[quiet]='>/dev/null 2>&"$((__safesh[ours]=1))"'
-__safesh[hook]='{ \__safesh_note '${__safesh[lend]}${__safesh[close]}
-__safesh[hook]+=' && { \builtin trap -p DEBUG >&0; \__safesh_hook "$@"; }; ((!__safesh[stale])); } '
+__safesh[hook]='{ \__safesh_note && \builtin trap -p DEBUG >&0 && \__safesh_hook "$@"; } '
 __safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
+
+# Has the prompt expanded with the terminal as its input, unless a widget has called
+# the hook. Bash parses the hook at every prompt, so the long redirection is in here.
+builtin eval '__safesh_note() {
+	case ${__safesh_code+nested}${__safesh[restored]} in
+	1) __safesh_first_prompt 0>&'"${__safesh[input]}${__safesh[close]}"' ;;
+	"") __safesh_first_prompt '"${__safesh[lend]}${__safesh[close]}"' ;;
+	*) return 1 ;;
+	esac
+}
+__safesh_restore() { ((1)) '"${__safesh[lend]}"'; }'
 
 # The hook is there during the start-up files, in case Ctrl-C cuts them short. A copy
 # that they make of it must do nothing later.
@@ -35,31 +45,39 @@ __safesh_before_rc() { PROMPT_COMMAND=("${PROMPT_COMMAND-}" "${__safesh[early]}"
 # These go around each of the user's elements, to give it the terminal as its
 # input. The definition is a command that nothing sees, in case no other is left.
 __safesh[before]='{ \__safesh_unwrap "$_" && ((1)); } '${__safesh[quiet]}$'; {\n'
-__safesh[after]=$'\n__safesh_end() { :; }; } '${__safesh[enter]/ours]=0/ours]=0,__safesh[statuses]}${__safesh[close]}
+__safesh[after]=$'\n__safesh_end() { :; }; } 0>&"$((__safesh[ours]=0,__safesh[statuses],'${__safesh[input]}'))"'
+__safesh[after]+=${__safesh[close]}
 __safesh[wrapped]='' __safesh[plain]='' __safesh[late]=''
 __safesh_wrapped=() __safesh_plain=()
 
+# It fails if the repair line is to follow.
 __safesh_hook() {
 	__safesh_free_builtins
-	__safesh[stale]=${__safesh[late]} __safesh[late]=''
+	# Nothing may run after the hook. And bash's own editor would act on control keys in
+	# a line that the gate has passed; it can only be turned off from the top level.
 	if [[ -n ${__safesh[unwrapped]} ]]; then
-		__safesh_wrap
-	elif [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
-		[[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]] || __safesh[stale]=1
-		__safesh_wrap
-	fi
-	if [[ -o emacs || -o vi ]]; then
-		# Bash's own editor would act on control keys in a line that the gate has
-		# passed. It can only be turned off from the top level, and echoes until then.
+		__safesh[stale]=${__safesh[late]} __safesh[late]=''
+	elif [[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]]; then
+		__safesh[stale]=''
+	else
 		__safesh[stale]=1
 	fi
+	[[ ! -o emacs && ! -o vi ]] || __safesh[stale]=1
 	# What the repair line has not cured comes from PROMPT_COMMAND, and does not last.
 	[[ -z ${__safesh[repaired]} ]] || __safesh[stale]='' __safesh[repaired]=''
+	__safesh_serve "$@"
+	[[ -z ${__safesh[stale]} ]]
+}
+
+# What can wait until the prompt is on its way.
+__safesh_tidy() {
+	if [[ -n ${__safesh[unwrapped]} || ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
+		__safesh_wrap
+	fi
 	if [[ :${HISTIGNORE-}: != *':@UNRECORDED@*:'* ]]; then
 		builtin printf -v HISTIGNORE %s "${HISTIGNORE:+$HISTIGNORE:}@UNRECORDED@*"
 	fi
 	builtin shopt -s cmdhist
-	__safesh_serve "$@"
 }
 
 # Works out both forms of PROMPT_COMMAND from whichever it holds. The hook goes
@@ -97,10 +115,11 @@ __safesh_may_assign() { builtin printf -v PROMPT_COMMAND %s "${PROMPT_COMMAND-}"
 # as they were, and `statuses` is arithmetic that puts PIPESTATUS back.
 __safesh_unwrap() {
 	local status=$? statuses=("${PIPESTATUS[@]}") i
-	__safesh[statuses]=0
-	for i in "${!statuses[@]}"; do
+	__safesh[statuses]="PIPESTATUS[0]=${statuses[0]-0}"
+	for ((i = 1; i < ${#statuses[@]}; i++)); do
 		__safesh[statuses]+=",PIPESTATUS[$i]=${statuses[i]}"
 	done
+	[[ -n ${__safesh[restored]} ]] || __safesh_restore
 	# The input is the terminal if it is not bash that has run the element.
 	[[ -z ${__safesh[unwrapped]} && -S /dev/fd/0 ]] || return "$status"
 	if [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
@@ -125,7 +144,7 @@ __safesh_guard_trap() {
 # Hides the echo of the repair line by bash's own editor.
 __safesh_mute() {
 	local fd
-	if [[ -z ${__safesh[muted]} ]]; then
+	if [[ -z ${__safesh[muted]}${__safesh_code+nested} ]]; then
 		exec {fd}>&2 2>/dev/null
 		__safesh[muted]=$fd
 	fi
@@ -145,7 +164,7 @@ __safesh_repair() {
 	fi
 	if ! __safesh_wrap; then
 		# PROMPT_COMMAND is read-only, so this has to stand in for the hook.
-		builtin eval ": ${__safesh[lend]}"
+		__safesh_restore
 		__safesh[status]=$status __safesh[stale]='' __safesh[prompt]=${PS1+${PS1@P}}
 		__safesh_serve
 	fi

@@ -6,10 +6,8 @@
 __safesh[number]='\#' __safesh[behind]=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 503))
 
 # Each arm is one command, so that the prompt sees the user's $? and PIPESTATUS.
-# It fails if a widget has called the hook.
-__safesh_note() {
-	case ${__safesh_code+nested}:${PS1-} in
-	nested:*) return 1 ;;
+__safesh_first_prompt() {
+	case ${PS1-} in
 	*\\[#!]*)
 		__safesh[status]=$? __safesh[prompt]=${PS1//'\!'/${HISTCMD-}} \
 			__safesh[prompt]=${__safesh[prompt]//'\#'/$((${__safesh[number]@P} + __safesh[behind]))} \

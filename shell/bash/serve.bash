@@ -60,6 +60,7 @@ __safesh_serve() {
 	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
 	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
 	__safesh_report "$@"
+	[[ $- != *i* ]] || __safesh_tidy
 	__safesh[go]=''
 	until [[ -n ${__safesh[go]} ]]; do
 		if builtin read -r -d '' __safesh_request &&
