@@ -4,12 +4,15 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"io/fs"
+	"os"
 	"slices"
 	"time"
 
 	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
+	"safesh/internal/presence"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -27,17 +30,28 @@ type Waiting struct {
 	Validated, OverCap bool
 }
 
-// Pending lists the requests of all sessions that are still open, oldest first.
+// Pending lists the requests of all sessions that are still open, oldest first. Of
+// other sessions' it leaves out those that no answer could help.
 func (g *Gate) Pending() (list []Waiting) {
 	for _, dir := range state.RequestDirs(state.WorkDir()) {
 		for _, r := range store(dir).all() {
-			if !r.expired() && (r.Status == statusPending || r.Status == statusValidated && !r.ByPerson) {
+			open := !r.expired() && (r.Status == statusPending || r.Status == statusValidated && !r.ByPerson)
+			if open && (r.Session == g.Session || !g.isDead(r, dir)) {
 				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
 			}
 		}
 	}
 	slices.SortFunc(list, func(a, b Waiting) int { return a.Created.Compare(b.Created) })
 	return list
+}
+
+// isDead reports whether a request's prompt has closed, or what it names is gone.
+func (g *Gate) isDead(r *request, store string) bool {
+	if _, err := os.Stat(string(r.Dir)); errors.Is(err, fs.ErrNotExist) || presence.Ended(store, string(r.Session)) {
+		return true
+	}
+	p := g.replan(r)
+	return p.Fault == nil && p.Verdict != Deny && len(p.roots)+len(p.Reviewed) == 0
 }
 
 // Inspect shows a request to a person: it walks past max_entries, takes any

@@ -191,6 +191,9 @@ func (s *session) promptFor(sofar string) (string, error) {
 		reply, err := s.ask("__safesh_second_prompt")
 		return strings.Join(reply, ""), err
 	}
+	if s.inbox != nil && !s.state.promptShown {
+		s.console.say(s.inbox.news(s.state.dir))
+	}
 	if s.state.promptShown {
 		// Its last line is written over, so that the editor knows where it is.
 		return "\r" + s.state.prompt[strings.LastIndexByte(s.state.prompt, '\n')+1:], nil

@@ -44,7 +44,7 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 
 	t := &terminal{relay: r}
 	t.session = newSession(in, gate, r.bash, t)
-	t.session.interactive = true
+	t.session.interactive, t.session.inbox = true, newInbox(gate)
 	t.editor = editor.New(t, editorHost{t.session, r})
 	err = t.session.run()
 	if !errors.Is(err, errEnded) {

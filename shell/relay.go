@@ -2,14 +2,20 @@ package shell
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
+	"os"
+	"path/filepath"
 	"slices"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"safesh/internal/config"
+	"safesh/internal/state"
 )
 
 // A hangUp is the error that ends a session from outside.
@@ -278,6 +284,10 @@ func (r *relay) follow(dir string) {
 	if dir != "" && dir != r.dir {
 		r.dir = dir
 		_, _ = unix.Write(r.lifeline, []byte(dir+"\x00"))
+		// This process goes along, unless that would move its settings or its state.
+		if filepath.IsAbs(config.Path()) && filepath.IsAbs(cmp.Or(os.Getenv(state.DirVar), os.TempDir())) {
+			_ = unix.Chdir(dir)
+		}
 	}
 }
 

@@ -65,6 +65,8 @@ type session struct {
 	checkExec, replaced bool
 	// rebound is set when key bindings may have changed.
 	rebound bool
+	// inbox is nil except at a terminal.
+	inbox *inbox
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash *process, c console) *session {
@@ -127,6 +129,9 @@ func (s *session) step() error {
 		return err
 	}
 	verdict := in.clear(s.gate, s.gate.Admit, line, s.console)
+	if s.inbox != nil && verdict.status == approval.Review.Status() {
+		s.inbox.raised(s.state.dir)
+	}
 	if in.unbounded {
 		// What follows may be the rest of the command, such as a here-document.
 		if s.pending = nil; !s.interactive {

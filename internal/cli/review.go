@@ -65,9 +65,15 @@ func (r reviewer) owns(session approval.Session) bool {
 
 // open shows one request and takes the answer. It returns the exit status.
 func (r reviewer) open(id approval.ID) int {
-	if slices.ContainsFunc(r.gate.Pending(), func(w approval.Waiting) bool { return w.ID == id && r.owns(w.Session) }) {
-		fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
-		return approval.Deny.Status()
+	for _, w := range r.gate.Pending() {
+		if w.ID != id {
+			continue
+		}
+		if r.owns(w.Session) {
+			fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
+			return approval.Deny.Status()
+		}
+		fmt.Print(report.AskedBy(w))
 	}
 	var summary approval.Summary
 	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) { summary = r.gate.Inspect(ctx, id, progress) })

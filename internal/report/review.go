@@ -29,9 +29,37 @@ func Waiting(list []approval.Waiting) string {
 		} else if w.OverCap {
 			note = ", over max_entries"
 		}
-		fmt.Fprintf(&out, "%2d  %s  %s\n    in %s, %s%s\n", i+1, w.ID, text.Clip(text.Escape(w.Command), 200), name(w.Dir), age(w.Created), note)
+		fmt.Fprintf(&out, "%2d  %s  %s\n", i+1, w.ID, text.Clip(text.Escape(w.Command), 200))
+		fmt.Fprintf(&out, "    from %s in %s, %s%s\n", asker(w.Session), name(w.Dir), age(w.Created), note)
 	}
 	return out.String()
+}
+
+// AskedBy goes before the summary of a request that a person has opened.
+func AskedBy(w approval.Waiting) string {
+	return fmt.Sprintf("Asked by %s, %s.\n", asker(w.Session), age(w.Created))
+}
+
+// WaitsForYou tells the person at a prompt of a request.
+func WaitsForYou(w approval.Waiting) string {
+	return fmt.Sprintf("safesh: %s is waiting for you to approve `%s`. Next: safesh review %s\n",
+		asker(w.Session), text.Clip(text.Escape(w.Command), 60), w.ID)
+}
+
+// asker names a session, with enough of its ID to tell two of a kind apart.
+func asker(session approval.Session) string {
+	id := string(session)
+	kind := session.Agent()
+	switch {
+	case kind != "":
+	case strings.HasPrefix(id, "shell-"):
+		kind = "a safesh prompt"
+	case strings.HasPrefix(id, "caller:"):
+		kind = "a program"
+	default:
+		return "session " + name(id)
+	}
+	return fmt.Sprintf("%s (%s)", kind, text.Escape(id[max(len(id)-4, 0):]))
 }
 
 // Answered confirms a person's answer.

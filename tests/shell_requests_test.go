@@ -1,0 +1,63 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestPromptTellsOnceOfAWaitingRequest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", "big/a", "big/b", "big/c", "odd\x1b[2J/a")
+	w.configure("max_entries = 2")
+	agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+	y := w.prompt(safeshBin, "")
+	notices := func() int {
+		y.enter("true")
+		return strings.Count(y.raw(), "is waiting for you")
+	}
+	agent.stop("rm -rf build")
+	id := agent.stop("rm -rf big")
+	if notices() != 0 {
+		t.Fatalf("the agent can validate these itself:\n%s", y.screen())
+	}
+	agent.want(agent.safesh("validate", id), 1, "too_many_entries")
+	y.expect("true", "is waiting for you to approve `rm -rf big`. Next: safesh review "+id+"\n")
+	agent.stop("rm -rf big")
+	if notices() != 1 || !strings.Contains(y.raw(), "safesh: claude (") {
+		t.Fatalf("want one notice that names the agent:\n%s", y.screen())
+	}
+
+	w.configure(`approve = "person"`)
+	w.want(agent.sh("rm -rf 'odd\x1b[2J'"), 75)
+	y.enter("rm -rf big")
+	if notices() != 3 || strings.Contains(y.raw(), "\x1b[2J") {
+		t.Errorf("want the agent's two other requests, escaped, and not the prompt's own:\n%q", y.raw())
+	}
+}
+
+func TestReviewSaysWhoAskedAndLeavesOutTheDead(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", "gone/a", "place/out/a", "typed/a")
+	agent := w.with("CODEX_THREAD_ID=one")
+	live := agent.stop("rm -rf build")
+	targetGone, dirGone := agent.stop("rm -rf gone"), agent.in("place").stop("rm -rf ../build")
+	y := w.prompt(safeshBin, "")
+	typed := w.requestID(y.enter("rm -rf typed"))
+	list := func() string {
+		d := w.asPerson().converse("review")
+		defer d.status()
+		return d.reply("q quits: ", "q\r")
+	}
+	wantIn(t, list(), live, targetGone, dirGone, typed, "from codex (", "from a safesh prompt (")
+
+	must(t, os.RemoveAll(w.path("gone")))
+	must(t, os.RemoveAll(w.path("place")))
+	y.lastScreen()
+	if got := list(); !strings.Contains(got, " 1  "+live) || strings.Contains(got, " 2  ") {
+		t.Errorf("want only %s:\n%s", live, got)
+	}
+	d := w.asPerson().converse("review", live)
+	wantIn(t, d.reply("leaves it: ", "\r"), "Asked by codex (")
+	d.status()
+}
