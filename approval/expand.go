@@ -7,6 +7,7 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/state"
+	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -54,9 +55,6 @@ func (p *plan) expandOperands(calls []int) (map[wordAt][]string, error) {
 	return expanded, nil
 }
 
-// expansionVars are the variables that bear on what a word names.
-var expansionVars = [...]string{"HOME", "LANG", "LC_ALL", "LC_COLLATE", "LC_CTYPE", "OLDPWD", "CDPATH", "GLOBIGNORE", "POSIXLY_CORRECT"}
-
 func (p *plan) expand(at site, words []string) ([][]string, error) {
 	bash, err := state.Bash()
 	if err != nil {
@@ -73,7 +71,7 @@ func (p *plan) expand(at site, words []string) ([][]string, error) {
 			}
 		}
 	}
-	for _, name := range expansionVars[:5] {
+	for _, name := range steering.Variables(steering.Tilde | steering.Locale) {
 		if value := p.line.getenv(name); value != "" {
 			shell.Env = append(shell.Env, name+"="+value)
 		}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -91,7 +92,7 @@ func (g *Gate) newRequest(p *plan) *request {
 		Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
-	for _, name := range append(expansionVars[:], "BASH_FUNC_rm%%") {
+	for _, name := range append(steering.Variables(steering.Anything), "BASH_FUNC_rm%%") {
 		if value := p.line.getenv(name); value != "" {
 			r.Env = append(r.Env, text.Raw(name+"="+value))
 		}

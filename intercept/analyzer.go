@@ -18,6 +18,7 @@ type analyzer struct {
 	doubted   map[*program]int
 	effects   effects
 	sawChdir  bool
+	operands  int // of all the calls, flags included
 	// acted is set once the line has come past anything that may change a file.
 	acted bool
 	// repeated are the calls that may run after what follows them in the line.

@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/steering"
 )
 
 // builtinNamed returns how to follow a builtin that changes the shell or runs text.
@@ -62,7 +64,8 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	target := arg{text: "~", pieces: []piece{{text: "~"}}}
 	switch {
 	case len(args) > 1, len(args) == 0 && c.name == "pushd", a.shell.Chdir == nil, f.options&unsure != 0,
-		s.exported.has("HOME", "CDPATH", "OLDPWD"), s.vars.changed("CDPATH", "OLDPWD", "PWD"):
+		s.exported.has(steering.Variables(steering.Tilde | steering.Chdir)...),
+		s.vars.changed(steering.Variables(steering.Chdir)...), s.vars.changed("PWD"):
 		return unclear
 	case len(args) == 1 && args[0].text == "-":
 		target = arg{text: f.old, pieces: []piece{{text: f.old, quoted: true}}}

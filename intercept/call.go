@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/aside"
+	"safesh/internal/steering"
 )
 
 // A scratchUse is an operand that passes if its variable turns out to be set
@@ -30,6 +31,11 @@ type repeatedCall struct {
 
 // call records a use of rm.
 func (a *analyzer) call(c command, s scope, f flow) {
+	a.operands += len(c.args)
+	if len(a.calls) >= maxCalls || a.operands > maxOperands {
+		a.exceeded = TooMany
+		return
+	}
 	call := Call{
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
 		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
@@ -235,9 +241,9 @@ func changedState(g arg, s scope, f flow) string {
 	case !g.glob():
 	case f.options&unsure != 0:
 		return "the shell's options"
-	case s.vars.changed("GLOBIGNORE"):
+	case s.vars.changed(steering.Variables(steering.Matches)...):
 		return "GLOBIGNORE"
-	case strings.ContainsAny(g.text, "?[") && s.vars.changed("LC_ALL", "LC_COLLATE", "LC_CTYPE", "LANG"):
+	case strings.ContainsAny(g.text, "?[") && s.vars.changed(steering.Variables(steering.Locale)...):
 		return "the locale"
 	}
 	return ""

@@ -94,6 +94,12 @@ func TestLimits(t *testing.T) {
 		"10,001 in an if":     {"if a; then " + strings.Repeat("a;", 10_001) + "fi", TooMany},
 		"a million in a pipe": {strings.Repeat("a|", 1e6) + "a", TooMany},
 		"many lines":          {strings.Repeat("a && b\n", 20_000), 0},
+		"100,000 lines":       {strings.Repeat("a b c\n", maxCommands), 0},
+		"one more":            {strings.Repeat("a\n", maxCommands+1), TooMany},
+		"a block of lines":    {"{\n" + strings.Repeat("a\n", 2e6) + "}", TooMany},
+		"400,001 words":       {strings.Repeat("a ", maxWords+1), TooMany},
+		"20,001 calls":        {strings.Repeat("rm a\n", maxCalls+1), TooMany},
+		"100,001 operands":    {"rm" + strings.Repeat(" a", maxOperands+1), TooMany},
 		"many elifs":          {"if a; then b; " + strings.Repeat("elif a; then b\n", 600) + "fi", 0},
 	} {
 		if got := Analyze(c.line, Shell{}, BuiltinRules()).Exceeded; got != c.want {

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"runtime"
@@ -13,11 +14,18 @@ const (
 	maxLine  = 4 << 20
 	maxDepth = 500
 	maxChain = 10_000
+	// These keep the time for a line to seconds, and its memory under 300 MB. An
+	// expansion counts as a word.
+	maxCommands = 100_000
+	maxWords    = 400_000
+	maxCalls    = 20_000
+	maxOperands = 100_000
 
 	// The parser recurses, and builds a whole statement before anyone can count
 	// its commands. These bounds stop it early; measure applies the exact ones.
 	maxFrames         = 40 * maxDepth
 	maxStatementBytes = 96 << 20
+	maxTreeBytes      = 200 << 20
 )
 
 // Limit is a bound on lines. The zero Limit is none.
@@ -27,7 +35,7 @@ type Limit uint8
 const (
 	TooLong Limit = iota + 1 // over 4 MiB
 	TooDeep                  // nested more than 500 deep
-	TooMany                  // a chain of more than 10,000 commands
+	TooMany                  // a chain of more than 10,000 commands, or too many commands or words in all
 )
 
 func (l Limit) Error() string { return fmt.Sprintf("the line is past limit %d", uint8(l)) }
@@ -58,6 +66,7 @@ func parse(src string) (file *syntax.File, err error) {
 	}()
 	input := &boundedReader{rest: src}
 	chain, end := 0, 0
+	var total tally
 	for stmt, failure := range syntax.NewParser().StmtsSeq(input) {
 		// The loop runs to its end, because the parser panics if it is left.
 		if err != nil {
@@ -69,7 +78,7 @@ func parse(src string) (file *syntax.File, err error) {
 		if start := int(stmt.Pos().Offset()); start > end && strings.Contains(src[end:min(start, len(src))], "\n") {
 			chain = 0
 		}
-		length, limit := measure(stmt, src)
+		length, limit := total.measure(stmt, src)
 		if chain += length; limit == 0 && chain > maxChain {
 			limit = TooMany
 		}
@@ -90,6 +99,7 @@ type boundedReader struct {
 	read      int
 	operators int    // in the current statement
 	allocated uint64 // when it had more than maxChain of them
+	before    uint64 // what was allocated when the text turned out to be long
 }
 
 func (r *boundedReader) Read(buffer []byte) (int, error) {
@@ -102,23 +112,30 @@ func (r *boundedReader) Read(buffer []byte) (int, error) {
 		r.operators += strings.Count(r.rest[:n], operator)
 	}
 	const interval = 32 << 10
-	if r.operators > maxChain && r.read/interval != (r.read+n)/interval {
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		if r.allocated == 0 {
-			r.allocated = memory.TotalAlloc
-		}
-		if memory.TotalAlloc-r.allocated > maxStatementBytes {
-			return 0, TooMany
-		}
+	if r.read/interval != (r.read+n)/interval && r.outgrown() {
+		return 0, TooMany
 	}
 	r.rest, r.read = r.rest[n:], r.read+n
 	return n, err
 }
 
+// outgrown reports whether the tree so far takes more memory than one within the limits does.
+func (r *boundedReader) outgrown() bool {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	r.before = cmp.Or(r.before, memory.TotalAlloc)
+	if r.operators > maxChain {
+		r.allocated = cmp.Or(r.allocated, memory.TotalAlloc)
+	}
+	return memory.TotalAlloc-r.before > maxTreeBytes || r.allocated > 0 && memory.TotalAlloc-r.allocated > maxStatementBytes
+}
+
+// A tally counts what a text has, over all its statements.
+type tally struct{ commands, words int }
+
 // measure returns the number of commands that a statement chains together with
 // &&, || and |, and any limit that it or a statement inside it is past.
-func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
+func (t *tally) measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 	type level struct{ depth, chain int }
 	levels := []level{{}}
 	syntax.Walk(stmt, func(node syntax.Node) bool {
@@ -127,6 +144,12 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 			return true
 		}
 		here := levels[len(levels)-1]
+		switch node.(type) {
+		case *syntax.CallExpr:
+			t.commands++
+		case *syntax.Word, *syntax.ParamExp, *syntax.CmdSubst, *syntax.ArithmExp:
+			t.words++
+		}
 		var list []*syntax.Stmt
 		switch node := node.(type) {
 		case *syntax.BinaryCmd:
@@ -157,6 +180,8 @@ func measure(stmt *syntax.Stmt, src string) (length int, limit Limit) {
 			}
 		}
 		switch {
+		case t.commands > maxCommands, t.words > maxWords:
+			limit = TooMany
 		case here.chain >= maxChain, len(list) > maxChain && !strings.Contains(src[list[0].Pos().Offset():list[maxChain].Pos().Offset()], "\n"):
 			limit = TooMany
 		case here.depth > maxDepth, len(levels) > 4*maxChain:

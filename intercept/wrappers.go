@@ -65,7 +65,8 @@ const (
 		"--allow-insecure-host --python-platform --from"
 	uvFlags = "-q -v -n -U --all-extras --all-groups --all-packages --no-dev --only-dev --no-default-groups " +
 		"--no-editable --exact --no-env-file --isolated --active --no-sync --locked --frozen --no-project " +
-		"--upgrade --reinstall --no-cache --refresh --quiet --verbose --offline --no-progress --no-config"
+		"--upgrade --reinstall --no-cache --refresh --quiet --verbose --offline --no-progress --no-config " +
+		"--no-build --no-binary --no-index --no-sources --no-build-isolation --compile-bytecode"
 
 	suValues = "-c -g -G -s -w --command --session-command --group --supp-group --shell --whitelist-environment"
 	suFlags  = "- -l -m -p -f -P --login --preserve-environment --fast --pty"

@@ -104,10 +104,11 @@ func (w *wrapper) read(args []arg, swapped int) (u wrapping, ok bool) {
 func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 	const longestCluster = 32
 	name, end := given.text, len(given.text)
-	attached := false
+	attached, abbreviated := false, false
 	if strings.HasPrefix(name, "--") {
 		name, _, attached = strings.Cut(name, "=")
-		end, name = len(name)+1, w.longOption(name)
+		end, abbreviated = len(name)+1, !w.knows(name)
+		name = w.longOption(name)
 	}
 	for i := 1; i < len(given.text) && given.text[1] != '-'; i++ {
 		name, end = "-"+given.text[i:i+1], i+1
@@ -118,7 +119,7 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 		u.options = append(u.options, option{name: name})
 	}
 	takesValue := w.takesValue(name)
-	if !attached && !w.knows(name) {
+	if !attached && (abbreviated || !w.knows(name)) {
 		if len(u.unknown) < doubtedOptions && u.swapped>>len(u.unknown)&1 == 1 {
 			takesValue = !takesValue
 		}

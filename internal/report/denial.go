@@ -122,7 +122,8 @@ func limit(l intercept.Limit) string {
 	case intercept.TooDeep:
 		return "the line is nested past the limit of 500 levels"
 	}
-	return "the line chains more than the limit of 10,000 commands"
+	return "the line is past a limit: 10,000 commands in a chain, 100,000 commands or 400,000 words in all, " +
+		"20,000 calls of rm or 100,000 arguments to them"
 }
 
 func violation(v snapshot.Violation, remote bool) (cause, next string) {
