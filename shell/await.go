@@ -1,6 +1,7 @@
 package shell
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"slices"
@@ -80,18 +81,22 @@ func (s *session) awaitState() error {
 
 // rouse deals with a bash that has read all it was sent, and has not reported.
 func (s *session) rouse(silences int) error {
-	const maxRepairs = 20
+	const maxRepairs, mark = 20, "safesh-probe"
 	switch {
 	case s.interactive && silences > maxRepairs:
 		return errNoHook
 	case s.interactive:
 		s.writeRepair()
 	case silences == 1:
-		s.bash.link.write(fragment("probe") + "\n")
+		s.bash.link.write(fragment("probe", "@MARK@", mark) + "\n")
 	default:
 		// It has read past the probe, so whatever it had to say has been sent.
 		s.bash.link.receive()
-		if !s.bash.link.hasMessage() {
+		switch {
+		case s.bash.link.hasMessage():
+		case bytes.Contains(s.bash.link.inbox, []byte(mark)):
+			return errNoHook
+		default:
 			return errNoExec
 		}
 	}
@@ -125,8 +130,6 @@ func (s *session) takeMessages() (reply *message, err error) {
 		case "reply":
 			s.asked = false
 			return &m, nil
-		case "running":
-			return nil, errNoHook
 		case "state":
 			state, ok := parseState(m.fields)
 			if !ok {

@@ -87,13 +87,12 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 
 // Stat describes a completed name, and what it leads to if it is a link.
 func (h editorHost) Stat(name string) (own, target fs.FileMode) {
-	if first, rest, _ := strings.Cut(name, "/"); isTildeOrVariable(first) {
+	if first, _, _ := strings.Cut(name, "/"); isTildeOrVariable(first) {
 		if expanded, ok, _ := h.expandStart(first); ok {
-			name = expanded + "/" + rest
+			name = expanded + name[len(first):]
 		}
-		name = strings.TrimSuffix(name, "/")
 	}
-	if !filepath.IsAbs(name) {
+	if name != "" && !filepath.IsAbs(name) {
 		name = h.state.dir + "/" + name
 	}
 	own, target = fs.ModeIrregular, fs.ModeIrregular

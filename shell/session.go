@@ -160,7 +160,7 @@ func (s *session) wrap(c clearance, in input) handover {
 	switch {
 	case in.form != complete && !s.interactive:
 		// Bash words the error, and exits if it would at this point of its input.
-		if !s.console.cutShort() {
+		if in.survivable || !s.console.cutShort() {
 			body += "\n"
 		}
 		return handover{raw: body, end: !in.survivable, cleared: &c}

@@ -193,7 +193,7 @@ func TestPipedMatchesBash(t *testing.T) {
 		"cat &\nwait\necho after\n", "exec 10>ten\necho a >&10\ncat ten\n", "ls /proc/self/fd\n", "exec cat\nthe rest\n",
 		"set -n\necho no\n", "echo a\nset -n\necho no\nrm -rf build\nfi\n", "IFS=1\necho a\nnope\n", "echo a\\\n",
 		"builtin() { echo mine; }\necho a\nbuiltin x\ntype builtin\n", "local() { echo mine; }\nexport -f local\nbash -c local\n",
-		"a=( x=() )\necho on $?\nnope\n", "if true; then\na=( x=() )\necho in\nfi\necho no\n", "set -o posix\na=( x=() )\necho no\n",
+		"a=( x=() )\necho on $?\nnope\n", "if true; then\na=( x=() )\necho in\nfi\necho no\n", "a=( x=() )", "typeset() { echo touch ran; }\nls\n", "set -o posix\na=( x=() )\necho no\n",
 		"shopt -u extglob\nf() {\na=( @(x) )\necho in\n}\n",
 		"{ :; } >no/x\nfor i in 1; do :; done <no/x\nfor 1 in a; do :; done\nif :\nthen :\nfi >no/x\nnope\n",
 		"kill -0 $$\nread x\nhello\necho $x $LINENO\n",
@@ -229,6 +229,7 @@ func TestPipedLinesAfterAnErrorGoToTheGate(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	w.want(w.piped("f() {\na=( @(x) )\n/bin/rm -rf build\n}\n"), 2, "validate_rm")
 	w.want(w.piped("unset -f __safesh_between\n/bin/rm -rf build\n"), 126, "no longer answers")
+	w.want(w.with("BASH_FUNC_builtin%%=() { :; }").piped("true\n"), 126, "no longer answers")
 	w.wantPresent("build/a.o")
 }
 

@@ -63,9 +63,10 @@ var completionTranscripts = []transcript{
 	keysFor("ignored suffixes", noSpecs+"FIGNORE=.o:~; touch build/a.c build/b.o", "echo build/a\t\r", "echo build/b\t\r", "shopt -u force_fignore\r", "echo build/b\t\r"),
 	keysFor("complete by kind", noSpecs+"uniquevariable=5 uniquefolder=src; uniquefunction() { :; }; echo 1.1.1.1 uniquehost >../hosts; HOSTFILE=../hosts",
 		"echo uniquev\x1b$ uniquef\x1b! roo\x1b~ uniq\x1b@ a@uniq\t $uniquef\t\r", "echo $unique"+ctrlX+"$\r", "echo uniquef"+ctrlX+"! src/"+ctrlX+"/\r"),
+	keysFor("variable that names no folder", noSpecs+"uniqueempty=", "echo $uniquee\t.\r"),
 	keysFor("insert all", noSpecs, "echo src/\x1b*\r", "echo src/\x1b{\r", "echo aardvark\r", "echo aar\x1b\t\r"),
 	keysFor("whole line for a specification", `f() { seen="$COMP_LINE|$COMP_POINT|$COMP_CWORD|${COMP_WORDS[*]}|$2|$3|$COMP_TYPE"; }; complete -F f :`,
-		": a bc d; echo \"$seen\"\x01\x1b5\x06\t\r", ": a  'b c'\x01\x1b4\x06\x1b?\x05; echo \"$seen\"\r", "true; : --x=y z\x1b3\x02\t\x05; echo \"$seen\"\r"),
+		": a bc d; echo \"$seen\"\x01\x1b5\x06\t\r", ": a   'b c'\x01\x1b4\x06\x1b?\x05; echo \"$seen\"\r", "true; : --x=y z\x1b3\x02\t\x05; echo \"$seen\"\r"),
 	keysFor("specification uses the terminal", `f() { echo as''king >&2; read -r -n2 x; COMPREPLY=("got$x"); }; complete -F f echo`, "~echo \t", "?asking", "~ok", "?gotok", "\r"),
 }
 
@@ -80,5 +81,5 @@ var hookTranscripts = []transcript{
 	keysFor("prompt command run by hand", `PROMPT_COMMAND='echo own'; w() { for c in "${PROMPT_COMMAND[@]}"; do eval "$c"; done; }; bind -x '"\C-t": w'`,
 		`eval "$PROMPT_COMMAND"`+"\r", "~echo a\x14", "?own\nown\nown\n$ echo a", "~\r", "?\na\nown\n$"),
 	keysFor("traced prompt command", `PROMPT_COMMAND=true`, "set -x\r", "echo a\r", "set +x\r"),
-	keysFor("function named builtin", "", "builtin() { echo mine; }\r", "builtin x\r", "unset -f builtin\r"),
+	keysFor("function named builtin", "", "builtin() { echo mine; false; }\r", "builtin x\r", "set -o vi\r", "unset -f builtin\r"),
 }

@@ -74,7 +74,7 @@ var transcripts = []transcript{
 	keysFor("pasted control keys", "", pasteBegins+"echo 'a\x15b' | od -c"+pasteEnds+"\r"),
 	keysFor("coloured prompt", `PS1='\[\e]0;title\a\e[1;32m\]\W\[\e[0m\] \$ '`, "echo "+strings.Repeat("x", 90)+"\x01\x06\x06\x06\x06 y\r"),
 	keysFor("two-line prompt", `PS1='top $?\nlow> '`, "false\r", "echo ac"+keyLeft+"b\r"),
-	keysFor("prompt numbers", `PS1='\! \# $ '`, "true\r", "echo a\r", "\r"),
+	keysFor("prompt numbers", `PS1='\! \# $ '`, "true\r", "echo a\r", "\r", "~no", "?$ no", "\x03", "set -o vi\r", "true\r"),
 	keysFor("changed prompts", `PS0='go\n'`, "PS1=$'\\001\\002a\\\\\\\\ \"b\" $x> '; x=1\r", "PS2=\r", "echo \\\r", "\"$PS2\" ${#PS1}\r"),
 	keysFor("prompt command", `PROMPT_COMMAND='PS1="$? ${PIPESTATUS[*]} $((++n))> "'`, "true | false\r", "\r", "PROMPT_COMMAND=\"echo x;$PROMPT_COMMAND\"\r", "\r"),
 	keysFor("prompt command array", `PROMPT_COMMAND=('echo one' 'stty size; ls /proc/self/fd')`, "true\r"),

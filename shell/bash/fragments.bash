@@ -63,10 +63,11 @@ piped_input() {
 	0>&"$((LINENO = "@LINE@", "@INPUT_FD@"))"
 }
 
-# Shows whether a bash that has stopped reporting still runs commands. Once it has
-# read the last line, it is done with the one before.
+# Shows whether a bash that has stopped reporting still runs commands, by an error
+# that no function can stand in for. Once it has read the last line, it is done
+# with the one before.
 probe() {
-	\builtin printf '\0\036safesh\0running\0\037safesh\0' >&0
+	{ </dev/null/@MARK@ || ((1)); } 2>&0
 	:
 }
 

@@ -23,7 +23,7 @@ __safesh[ours]=0
 # Only the top level can see the DEBUG trap, so it is printed from there, ahead of
 # the report.
 __safesh[quiet]='>/dev/null 2>&"$((__safesh[ours]=1))"'
-__safesh[hook]='{ \__safesh_note && \builtin trap -p DEBUG >&0 && \__safesh_hook "$@"; } '
+__safesh[hook]='{ \__safesh_note && { \builtin trap -p DEBUG >&0; \__safesh_hook "$@"; }; } '
 __safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
 
 # Has the prompt expanded with the terminal as its input, unless a widget has called
@@ -153,6 +153,7 @@ __safesh_mute() {
 # __safesh_repair LAST runs at the top level, and leaves $? and $_ as they were.
 __safesh_repair() {
 	local status=$?
+	__safesh_free_builtins >/dev/null
 	if [[ -n ${__safesh[restored]} ]]; then
 		__safesh[shown]=1
 	fi

@@ -1,16 +1,16 @@
 # The prompts, which safesh prints in bash's stead.
 # shellcheck disable=SC2016,SC2034,SC2154
 
-# Outside the real prompt, \! counts the last command instead of the next, and
-# before bash 5.3 so does \#.
-__safesh[number]='\#' __safesh[behind]=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] < 503))
+# Outside the real prompt \! counts the last command instead of the next, and what \#
+# counts differs between releases, and includes commands of ours.
+__safesh[number]=1
 
 # Each arm is one command, so that the prompt sees the user's $? and PIPESTATUS.
 __safesh_first_prompt() {
 	case ${PS1-} in
 	*\\[#!]*)
 		__safesh[status]=$? __safesh[prompt]=${PS1//'\!'/${HISTCMD-}} \
-			__safesh[prompt]=${__safesh[prompt]//'\#'/$((${__safesh[number]@P} + __safesh[behind]))} \
+			__safesh[prompt]=${__safesh[prompt]//'\#'/${__safesh[number]}} \
 			__safesh[prompt]=${__safesh[prompt]@P}
 		;;
 	*) __safesh[status]=$? __safesh[prompt]=${PS1+${PS1@P}} ;;
@@ -28,7 +28,11 @@ __safesh_second_prompt() {
 __safesh_blank() {
 	__safesh[PS0]=${PS0-} __safesh[PS1]=${PS1-} __safesh[PS2]=${PS2-} __safesh[histchars]=${histchars-!^#}
 	__safesh[restored]=''
-	[[ -z $1 ]] || builtin printf -v PS0 ''
+	if [[ -n $1 ]]; then
+		builtin printf -v PS0 ''
+	else
+		((++__safesh[number]))
+	fi
 	builtin printf -v PS1 ''
 	builtin printf -v PS2 ''
 	builtin printf -v histchars '' || builtin set +H

@@ -79,6 +79,7 @@ __safesh_serve() {
 __safesh_free_builtins() {
 	if \typeset -F builtin || \typeset -F local; then
 		__safesh[aside]=$(\typeset -fp builtin local || ((1)))
+		[[ ${__safesh[aside]} == 'builtin ()'* || ${__safesh[aside]} == 'local ()'* ]] || __safesh[aside]=''
 		\unset -f builtin local
 	fi
 }

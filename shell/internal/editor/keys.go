@@ -50,10 +50,10 @@ func parseBindings(l Listings) *bindings {
 		}
 	}
 	b.emacs, b.viInsert, b.viCommand = parseKeymap(l.Emacs, true), parseKeymap(l.ViInsert, true), parseKeymap(l.ViCommand, false)
-	// Bash binds these to a function that has no name, and so is not listed.
+	// Before bash 5.3 the function on these keys has no name, and so is not listed.
 	for _, key := range [...]string{"*", "=", `\`} {
 		if _, bound := b.viCommand.bound[key]; !bound {
-			b.viCommand.bound[key] = binding{function: "vi-complete"}
+			b.viCommand.bound[key] = binding{function: "bash-vi-complete"}
 		}
 	}
 	return b

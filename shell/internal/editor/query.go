@@ -93,8 +93,7 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	}
 	later := splitWords(c.typed.text+rest, breaks)
 	current := c.meant
-	// Bash counts the blank just before a word as that word.
-	if later[0].start == 0 || later[0].start == 1 && c.typed.text == "" {
+	if later[0].start == 0 {
 		current, later = current+strings.TrimPrefix(later[0].text, c.typed.text), later[1:]
 	}
 	// Straight after a break character, bash gives that as the word to complete.

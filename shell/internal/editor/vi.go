@@ -177,7 +177,7 @@ func (e *Editor) viEdit(b binding) bool {
 			return false
 		}
 		e.memory.marks[b.operand-'a'] = pos + 1
-	case "vi-complete":
+	case "vi-complete", "bash-vi-complete":
 		e.viComplete(b.key)
 	case "vi-insertion-mode":
 		insertAt(pos)
