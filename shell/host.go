@@ -128,7 +128,8 @@ func (h editorHost) expandStart(word string) (expanded string, ok bool, err erro
 func (h editorHost) Run(command string, line editor.Line, argument string) (editor.Line, error) {
 	h.relay.lend()
 	defer h.relay.reclaim()
-	reply, err := h.ask("__safesh_widget", command, line.Text, strconv.Itoa(line.Point), strconv.Itoa(line.Mark), argument)
+	point, mark := strconv.Itoa(line.Point), strconv.Itoa(line.Mark)
+	reply, err := h.ask("__safesh_widget", command, line.Text, point, mark, argument)
 	fields := fieldReader{rest: reply}
 	// What is not a number leaves the cursor be, or at the end of a line that has changed.
 	if text := fields.one(); text != line.Text {

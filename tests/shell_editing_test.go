@@ -1,5 +1,11 @@
 package tests
 
+import (
+	"regexp"
+	"strings"
+	"testing"
+)
+
 // These are more transcripts for TestPromptMatchesBash.
 
 const (
@@ -64,6 +70,7 @@ var completionTranscripts = []transcript{
 	keysFor("complete by kind", noSpecs+"uniquevariable=5 uniquefolder=src; uniquefunction() { :; }; echo 1.1.1.1 uniquehost >../hosts; HOSTFILE=../hosts",
 		"echo uniquev\x1b$ uniquef\x1b! roo\x1b~ uniq\x1b@ a@uniq\t $uniquef\t\r", "echo $unique"+ctrlX+"$\r", "echo uniquef"+ctrlX+"! src/"+ctrlX+"/\r"),
 	keysFor("variable that names no folder", noSpecs+"uniqueempty=", "echo $uniquee\t.\r"),
+	keysFor("expanded tilde", noSpecs+"HOME=/usr", "echo ~/bi\t\r", "bind 'set expand-tilde on'\r", "echo ~/bi\t\r"),
 	keysFor("insert all", noSpecs, "echo src/\x1b*\r", "echo src/\x1b{\r", "echo aardvark\r", "echo aar\x1b\t\r"),
 	keysFor("whole line for a specification", `f() { seen="$COMP_LINE|$COMP_POINT|$COMP_CWORD|${COMP_WORDS[*]}|$2|$3|$COMP_TYPE"; }; complete -F f :`,
 		": a bc d; echo \"$seen\"\x01\x1b5\x06\t\r", ": a   'b c'\x01\x1b4\x06\x1b?\x05; echo \"$seen\"\r", "true; : --x=y z\x1b3\x02\t\x05; echo \"$seen\"\r"),
@@ -80,6 +87,23 @@ var hookTranscripts = []transcript{
 	keysFor("prompt command copied", `PROMPT_COMMAND=('echo own'); saved=("${PROMPT_COMMAND[@]}"); all() { for c in "${saved[@]}"; do eval "$c"; done; }; PROMPT_COMMAND=all`, "echo a\r"),
 	keysFor("prompt command run by hand", `PROMPT_COMMAND='echo own'; w() { for c in "${PROMPT_COMMAND[@]}"; do eval "$c"; done; }; bind -x '"\C-t": w'`,
 		`eval "$PROMPT_COMMAND"`+"\r", "~echo a\x14", "?own\nown\nown\n$ echo a", "~\r", "?\na\nown\n$"),
+	keysFor("prompt command lists the history", `PROMPT_COMMAND='builtin fc -ln -1 2>&-'`, "echo a\r", "echo b\r"),
 	keysFor("traced prompt command", `PROMPT_COMMAND=true`, "set -x\r", "echo a\r", "set +x\r"),
 	keysFor("function named builtin", "", "builtin() { echo mine; false; }\r", "builtin x\r", "set -o vi\r", "unset -f builtin\r"),
+}
+
+func TestColouredCompletions(t *testing.T) {
+	t.Parallel()
+	coloured := regexp.MustCompile(`\x1b\[(0?1;3\d)m(\w+)`)
+	const rc = `export LS_COLORS='di=01;33:*.c=01;31:so=01;35'; complete -r; bind 'set colored-stats on'`
+	got := besideBash(t, nil, rc, func(_ *world, y *tty) string {
+		y.play(": src/\x1b?\r", "touch ab1 ab2; bind 'set colored-completion-prefix on' 'set colored-stats off'\r", ": a\x1b?\r")
+		y.lastScreen()
+		var seen []string
+		for _, match := range coloured.FindAllStringSubmatch(y.raw(), -1) {
+			seen = append(seen, match[1]+" "+match[2])
+		}
+		return strings.Join(seen, ", ")
+	})
+	wantIn(t, got, "01;33 deep, 01;31 main, 01;35 ab, 01;35 ab")
 }

@@ -235,8 +235,8 @@ func (e *Editor) ending(c completion, match string) string {
 func (e *Editor) replaceWord(old, text string) {
 	line, pos := e.buffer.runes(), e.buffer.pos()
 	start, added := pos-len(decode(old)), decode(text)
-	end := pos
-	for e.bindings.on("skip-completed-text") && end < len(line) && end-start < len(added) && line[end] == added[end-start] {
+	end, skips := pos, e.bindings.on("skip-completed-text")
+	for skips && end < len(line) && end-start < len(added) && line[end] == added[end-start] {
 		end++
 	}
 	e.buffer.cut(start, end)

@@ -150,7 +150,8 @@ func (e *Editor) span(operator, motion binding, count int) (from, to int, ok boo
 	switch {
 	case motion.function == "vi-match" && to < from:
 		from++
-	case motion.function == "vi-end-word", motion.function == "vi-match", motion.function == "vi-char-search" && to >= from:
+	case motion.function == "vi-end-word", motion.function == "vi-match",
+		motion.function == "vi-char-search" && to >= from:
 		to++
 	case motion.function == "vi-next-word" && operator.function == "vi-change-to":
 		for to > from+1 && unicode.IsSpace(line[to-1]) {

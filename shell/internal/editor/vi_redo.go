@@ -20,7 +20,9 @@ var viChanges = []string{
 // noteChange is called after each function of command mode.
 func (e *Editor) noteChange(b binding) {
 	if slices.Contains(viChanges, b.function) {
-		e.memory.change = viChange{keys: string(e.keys.taken), argument: e.argument, from: e.buffer.pos(), open: !e.commandMode}
+		e.memory.change = viChange{
+			keys: string(e.keys.taken), argument: e.argument, from: e.buffer.pos(), open: !e.commandMode,
+		}
 	}
 }
 
