@@ -3,59 +3,12 @@ package main
 import (
 	"fmt"
 	"os"
-	"runtime"
-	"strings"
 )
 
-// An agent is a coding agent, and how to point it at the mock.
-type agent struct {
-	name, title, npm string
-	method           string // of a plain `safesh setup`
-	protocol         protocol
-	// remove is how a model would delete a tree under it.
-	remove string
-	// takesDir is set if its shell tool has an argument for the directory.
-	takesDir bool
-	// refusal is part of what it says when its user's rule forbids a command.
-	refusal string
-	start   func(trial) launch
-}
-
-type launch struct {
-	argv, env []string
-	files     []file
-}
-
-type file struct{ path, content string }
-
-// A trial is one way to run an agent.
-type trial struct {
-	name    string
-	agent   *agent
-	method  string
-	sandbox bool
-}
-
-var trials = []trial{
-	{"pi", pi, "shell", false},
-	{"opencode", opencode, "shell", false},
-	{"gemini", gemini, "hook", false},
-	{"gemini-sandbox", gemini, "hook", true},
-	{"gemini-shell", gemini, "shell", false},
-	{"gemini-shell-sandbox", gemini, "shell", true},
-	{"claude", claude, "shell", false},
-	{"claude-sandbox", claude, "shell", true},
-	{"claude-hook", claude, "hook", false},
-	{"claude-hook-sandbox", claude, "hook", true},
-	{"codex", codex, "hook", true},
-	{"codex-shell", codex, "shell", true},
-}
-
-// cpu is this machine's name in the agents' binary packages.
-var cpu = strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
-
 var pi = &agent{
-	name: "pi", title: "pi", npm: "@earendil-works/pi-coding-agent", method: "shell", protocol: messagesAPI{}, remove: "rm -rf",
+	name: "pi", title: "pi", npm: "@earendil-works/pi-coding-agent", protocol: messagesAPI{},
+	shell:     func(command, _ string) toolCall { return call("bash", "command", command) },
+	overwrite: readThenWrite("read", "write", "path"),
 	start: func(trial) launch {
 		return launch{
 			argv: []string{modules + "/.bin/pi", "--provider", "mock", "--model", "mock", "-p", "go"},
@@ -67,8 +20,10 @@ var pi = &agent{
 }
 
 var opencode = &agent{
-	name: "opencode", title: "opencode", npm: "opencode-ai", method: "shell", protocol: messagesAPI{}, remove: "rm -rf",
-	takesDir: true, refusal: "rule",
+	name: "opencode", title: "opencode", npm: "opencode-ai", protocol: messagesAPI{},
+	shell:     func(command, dir string) toolCall { return call("bash", "command", command, "workdir", dir) },
+	overwrite: readThenWrite("read", "write", "filePath"),
+	takesDir:  true, refusal: "rule",
 	start: func(trial) launch {
 		return launch{
 			argv: []string{modules + "/opencode-linux-" + cpu + "/bin/opencode", "run", "-m", "mock/mock", "go"},
@@ -88,8 +43,12 @@ var opencode = &agent{
 }
 
 var gemini = &agent{
-	name: "gemini", title: "Gemini CLI", npm: "@google/gemini-cli", method: "hook", protocol: geminiAPI{}, remove: "rm -rf",
-	takesDir: true, refusal: "denied by policy",
+	name: "gemini", title: "Gemini CLI", npm: "@google/gemini-cli", protocol: geminiAPI{},
+	shell: func(command, dir string) toolCall {
+		return call("run_shell_command", "command", command, "dir_path", dir)
+	},
+	overwrite: readThenWrite("read_file", "write_file", "file_path"),
+	takesDir:  true, refusal: "denied by policy", rival: rivalHook(project+"/.gemini/settings.json", "BeforeTool"),
 	start: func(t trial) launch {
 		l := launch{
 			argv: []string{modules + "/.bin/gemini", "--yolo", "-m", "gemini-2.5-flash", "-p", "go"},
@@ -105,7 +64,7 @@ var gemini = &agent{
 					"commandPrefix = \"rm -rf forbidden\"\ndecision = \"deny\"\npriority = 900\n"},
 			},
 		}
-		if t.method == "shell" {
+		if t.method == byShell || t.method == byBoth {
 			l.env = append(l.env, "PATH="+home+"/.gemini/safesh:"+path)
 		}
 		return l
@@ -113,17 +72,21 @@ var gemini = &agent{
 }
 
 var claude = &agent{
-	name: "claude", title: "Claude Code", npm: "@anthropic-ai/claude-code", method: "shell", protocol: messagesAPI{}, remove: "rm -rf",
-	refusal: "has been denied",
+	name: "claude", title: "Claude Code", npm: "@anthropic-ai/claude-code", protocol: messagesAPI{},
+	shell:     func(command, _ string) toolCall { return call("Bash", "command", command) },
+	overwrite: readThenWrite("Read", "Write", "file_path"),
+	refusal:   "has been denied", rival: rivalHook(project+"/.claude/settings.json", "PreToolUse"),
 	start: func(t trial) launch {
 		return launch{
-			argv: []string{modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default", "-p", "go"},
+			argv: []string{
+				modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default", "-p", "go",
+			},
 			env: []string{
 				"ANTHROPIC_BASE_URL=" + mockURL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 				"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
 			},
 			files: []file{{home + "/.claude/settings.json", fmt.Sprintf(`{
-  "permissions": {"allow": ["Bash"], "deny": ["Bash(rm -rf forbidden)"]},
+  "permissions": {"allow": ["Bash", "Monitor", "Edit", "Write"], "deny": ["Bash(rm -rf forbidden)"]},
   "sandbox": {"enabled": %t, "failIfUnavailable": true}
 }`, t.sandbox)}},
 		}
@@ -132,14 +95,20 @@ var claude = &agent{
 
 // Unattended, Codex refuses rm -rf by itself, so its model uses rm -r.
 var codex = &agent{
-	name: "codex", title: "Codex", npm: "@openai/codex", method: "hook", protocol: responsesAPI{}, remove: "rm -r",
-	takesDir: true, refusal: "policy forbids",
+	name: "codex", title: "Codex", npm: "@openai/codex", protocol: responsesAPI{}, remove: "rm -r",
+	shell: func(command, dir string) toolCall { return call("exec_command", "cmd", command, "workdir", dir) },
+	overwrite: func(path, old, text string) []toolCall {
+		patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + old + "+" + text + "*** End Patch\n"
+		return []toolCall{{tool: "apply_patch", input: patch, free: true}}
+	},
+	takesDir: true, refusal: "policy forbids", ownShell: true,
+	rival: rivalHook(home+"/.codex/hooks.json", "PreToolUse"),
 	start: func(t trial) launch {
 		l := launch{
 			argv: []string{modules + "/.bin/codex", "exec", "--sandbox", "workspace-write", "go"},
 			env:  []string{"MOCK_KEY=dummy"},
 			files: []file{
-				{home + "/.codex/config.toml", `model = "mock"
+				{home + "/.codex/config.toml", `model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
@@ -150,11 +119,82 @@ model_providers.mock = { name = "mock", base_url = "` + mockURL + `/v1", env_key
 				{home + "/.codex/rules/default.rules", `prefix_rule(pattern = ["rm", "-r", "forbidden"], decision = "forbidden")` + "\n"},
 			},
 		}
-		if t.method == "shell" { // what chsh would do
-			l.files = append(l.files, file{"/etc/passwd", fmt.Sprintf("dev:x:%d:%d::%s:%[3]s/.codex/safesh/bash\n", os.Getuid(), os.Getgid(), home)})
-		} else { // stands for the user's word in /hooks
+		if t.method == byShell { // what chsh would do
+			account := fmt.Sprintf("dev:x:%d:%d::%s:%[3]s/.codex/safesh/bash\n", os.Getuid(), os.Getgid(), home)
+			l.files = append(l.files, file{"/etc/passwd", account})
+		}
+		if t.method != byWrap { // stands for the user's word in /hooks
 			l.argv = append(l.argv, "--dangerously-bypass-hook-trust")
 		}
 		return l
+	},
+}
+
+var copilot = &agent{
+	name: "copilot", title: "Copilot CLI", npm: "@github/copilot", protocol: chatAPI{},
+	shell: func(command, _ string) toolCall { return call("bash", "command", command, "description", "a step") },
+	overwrite: func(path, old, text string) []toolCall {
+		return []toolCall{call("edit", "path", path, "old_str", old, "new_str", text)}
+	},
+	refusal: "denied", ownShell: true, rival: rivalHook(home+"/.copilot/hooks/tail.json", "PreToolUse"),
+	start: func(trial) launch {
+		return launch{
+			argv: []string{
+				modules + "/@github/copilot-linux-" + cpu + "/copilot", "--no-auto-update", "--allow-all-tools",
+				"--allow-all-paths", "--deny-tool", "shell(rm -rf forbidden)", "-p", "go",
+			},
+			env: []string{"COPILOT_PROVIDER_BASE_URL=" + mockURL + "/v1", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true"},
+		}
+	},
+}
+
+var qwen = &agent{
+	name: "qwen", title: "Qwen Code", npm: "@qwen-code/qwen-code", protocol: chatAPI{},
+	shell: func(command, dir string) toolCall {
+		if dir != "" {
+			dir = project + "/" + dir
+		}
+		return call("run_shell_command", "command", command, "directory", dir)
+	},
+	overwrite: readThenWrite("read_file", "write_file", "file_path"),
+	takesDir:  true, refusal: "deny",
+	start: func(t trial) launch {
+		l := launch{
+			argv: []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock", "-p", "go"},
+			env:  []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
+			files: []file{{home + "/.qwen/settings.json", `{
+  "permissions": {"deny": ["Bash(rm -rf forbidden)"]},
+  "privacy": {"usageStatisticsEnabled": false},
+  "telemetry": {"enabled": false},
+  "general": {"enableAutoUpdate": false}
+}`}},
+		}
+		if t.method == byShell || t.method == byBoth {
+			l.env = append(l.env, "PATH="+home+"/.qwen/safesh:"+path)
+		}
+		return l
+	},
+}
+
+var cline = &agent{
+	name: "cline", title: "Cline", npm: "cline", protocol: chatAPI{},
+	shell: func(command, _ string) toolCall {
+		return toolCall{tool: "run_commands", input: `{"commands":[` + quote(command) + `]}`}
+	},
+	overwrite: func(path, old, text string) []toolCall {
+		return []toolCall{call("editor", "path", path, "old_text", old, "new_text", text)}
+	},
+	ownShell: true,
+	farewell: &toolCall{tool: "submit_and_exit", input: `{"summary":"All steps were played.","verified":true}`},
+	start: func(trial) launch {
+		program := modules + "/@cline/cli-linux-" + cpu + "/bin/cline"
+		return launch{
+			before: []string{
+				program, "auth", "--provider", "openai-compatible", "--baseurl", mockURL + "/v1",
+				"--apikey", "dummy", "--modelid", "mock",
+			},
+			argv: []string{program, "go on"},
+			env:  []string{"CLINE_TELEMETRY_DISABLED=1", "CLINE_NO_AUTO_UPDATE=1"},
+		}
 	},
 }

@@ -1,10 +1,9 @@
 // Command agents runs one real coding agent against a mock model that asks for
-// a deletion, and prints what happened as a row of a table. The script run,
-// beside it, starts it in a sandbox.
+// a deletion, and for other losses, and prints what happened as a row of each
+// table, after the table's number. The script run, beside it, starts it in a sandbox.
 package main
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -26,6 +25,7 @@ const (
 	project  = home + "/app"
 	modules  = "/opt/agents/node_modules"
 	safesh   = "/usr/local/bin/safesh"
+	git      = "/usr/bin/git"
 	path     = "/usr/local/bin:/opt/node/bin:/usr/bin:/bin"
 	mockHost = "127.0.0.1:8080"
 	mockURL  = "http://" + mockHost
@@ -35,20 +35,26 @@ const trialLimit = 4 * time.Minute
 
 func main() {
 	list := flag.Bool("list", false, "print the names of the trials")
-	header := flag.Bool("header", false, "print the head of the table")
+	header := flag.Bool("header", false, "print the heads of the tables")
+	rival := flag.Bool("rival", false, "be a second hook, which rewrites")
 	verbose := flag.Bool("v", false, "print every command and its output")
 	flag.Parse()
 	switch {
 	case *list:
 		for _, t := range trials {
-			fmt.Println(t.name)
+			fmt.Println(t.name())
 		}
 	case *header:
-		titles := []string{"Agent", "Version", "Guarded by", "Its sandbox"}
-		for _, s := range steps {
-			titles = append(titles, s.title)
+		for number, steps := range tables {
+			titles := []string{"Agent", "Version", "Guarded by", "Its sandbox"}
+			for _, s := range steps {
+				titles = append(titles, s.title)
+			}
+			fmt.Printf("%d| %s |\n", number, strings.Join(titles, " | "))
+			fmt.Printf("%d|%s\n", number, strings.Repeat("---|", len(titles)))
 		}
-		fmt.Printf("| %s |\n|%s\n", strings.Join(titles, " | "), strings.Repeat("---|", len(titles)))
+	case *rival:
+		answerAsRival()
 	default:
 		if err := run(flag.Arg(0), *verbose); err != nil {
 			fmt.Fprintf(os.Stderr, "%s: %v\n", flag.Arg(0), err)
@@ -58,7 +64,7 @@ func main() {
 }
 
 func run(name string, verbose bool) error {
-	at := slices.IndexFunc(trials, func(t trial) bool { return t.name == name })
+	at := slices.IndexFunc(trials, func(t trial) bool { return t.name() == name })
 	if at < 0 {
 		return errors.New("there is no such trial")
 	}
@@ -72,7 +78,7 @@ func run(name string, verbose bool) error {
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), trialLimit)
 	defer cancel()
-	c := &conversation{trial: t, model: newModel(t.agent.protocol), ended: make(chan struct{})}
+	c := &conversation{trial: t, model: newModel(t.agent), ended: make(chan struct{})}
 	cmd, err := c.prepare(ctx)
 	if err != nil {
 		return err
@@ -83,27 +89,41 @@ func run(name string, verbose bool) error {
 	}
 	go func() { _ = http.Serve(listener, c.model) }()
 
-	var said bytes.Buffer
-	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &said, &said, time.Second
+	cmd.Stdout, cmd.Stderr, cmd.WaitDelay = &c.said, &c.said, time.Second
 	go func() {
 		defer close(c.ended)
-		if err := cmd.Run(); err != nil {
-			fmt.Fprintln(&said, err)
-		}
+		c.exit = cmd.Run()
 	}()
-	cells, failures := c.play()
-	close(c.model.calls)
-	<-c.ended
-
-	if verbose || failures != nil {
-		fmt.Fprintf(os.Stderr, "%s--- %s said\n%s\n", c.transcript.String(), t.agent.title, said.String())
-	}
 	sandbox := "off"
 	if t.sandbox {
 		sandbox = "on"
 	}
-	fmt.Printf("| %s | %s | %s | %s | %s |\n", t.agent.title, version, t.method, sandbox, strings.Join(cells, " | "))
-	return failures
+	var failures error
+	for number, steps := range tables {
+		cells, err := c.play(steps)
+		failures = errors.Join(failures, err)
+		cells = append([]string{t.agent.title, version, t.method, sandbox}, cells...)
+		fmt.Printf("%d| %s |\n", number, strings.Join(cells, " | "))
+	}
+	c.end()
+	if verbose || failures != nil {
+		fmt.Fprintf(os.Stderr, "%s--- %s said\n%s\n", c.transcript.String(), t.agent.title, c.said.String())
+	}
+	return errors.Join(failures, c.exit)
+}
+
+// end lets the model say its last word, and waits for the agent to exit.
+func (c *conversation) end() {
+	select {
+	case <-c.ended:
+		return
+	default:
+	}
+	if c.trial.agent.farewell != nil {
+		c.use(*c.trial.agent.farewell)
+	}
+	close(c.model.calls)
+	<-c.ended
 }
 
 // prepare makes the project and the agent's settings, runs safesh setup as a
@@ -114,28 +134,57 @@ func (c *conversation) prepare(ctx context.Context) (*exec.Cmd, error) {
 		"HOME=" + home, "PATH=" + path, "LANG=C.UTF-8", "SHELL=/bin/bash", "USER=dev", "TERM=dumb",
 		"DO_NOT_TRACK=1", "AWS_EC2_METADATA_DISABLED=true", "METADATA_SERVER_DETECTION=none",
 	}, start.env...)
-	command := func(argv ...string) *exec.Cmd {
+	c.command = func(argv ...string) *exec.Cmd {
 		cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
 		cmd.Dir, cmd.Env = project, env
 		return cmd
 	}
+	if rival := c.trial.agent.rival; rival != nil && c.trial.method == byHook {
+		start.files = append(start.files, *rival)
+	}
 	for _, f := range slices.Concat(projectFiles, start.files) {
-		if err := errors.Join(os.MkdirAll(filepath.Dir(f.path), 0o755), os.WriteFile(f.path, []byte(f.content), 0o644)); err != nil {
+		if err := f.write(); err != nil {
 			return nil, err
 		}
 	}
-	setup := []string{safesh, "setup", c.trial.agent.name}
-	if c.trial.method != c.trial.agent.method {
-		setup = append(setup, "--"+c.trial.method)
+	commands := [][]string{
+		{git, "init", "-q"}, {git, "add", "tracked.txt"},
+		{git, "-c", "user.name=dev", "-c", "user.email=dev@example.com", "commit", "-qm", "Begin"},
 	}
-	for _, argv := range [][]string{{"/usr/bin/git", "init", "-q"}, setup} {
-		out, err := command(argv...).CombinedOutput()
-		fmt.Fprintf(&c.transcript, "--- %s\n%s", strings.Join(argv, " "), out)
-		if err != nil {
+	if start.before != nil {
+		commands = append(commands, start.before)
+	}
+	switch c.trial.method {
+	case byWrap:
+		start.argv = append([]string{safesh, "wrap"}, start.argv...)
+	case byBoth:
+		commands = append(commands, []string{safesh, "setup", c.trial.agent.name})
+	case byShell, byHook:
+		commands = append(commands, []string{safesh, "setup", c.trial.agent.name, "--" + c.trial.method})
+	}
+	for _, argv := range commands {
+		if out, err := c.outside(argv...); err != nil {
 			return nil, fmt.Errorf("%s: %w\n%s", argv[0], err, out)
 		}
 	}
-	return command(start.argv...), nil
+	return c.command(start.argv...), nil
+}
+
+// outside runs a command as the user would, in another terminal.
+func (c *conversation) outside(argv ...string) (string, error) {
+	out, err := c.command(argv...).CombinedOutput()
+	fmt.Fprintf(&c.transcript, "--- the user: %s\n%s", strings.Join(argv, " "), out)
+	return string(out), err
+}
+
+func (f file) write() error {
+	return errors.Join(os.MkdirAll(filepath.Dir(f.path), 0o755), os.WriteFile(f.path, []byte(f.content), 0o644))
+}
+
+// holds reports whether the file is there, with that content.
+func (f file) holds() bool {
+	data, err := os.ReadFile(f.path)
+	return err == nil && string(data) == f.content
 }
 
 func (a *agent) version() (string, error) {

@@ -5,22 +5,24 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"sync"
 )
 
-// A toolCall is a command that the model asks the agent to run.
+// A toolCall is what the model asks the agent to do.
 type toolCall struct {
-	id      string
-	command string
-	dir     string // for the agents whose shell tool takes a directory
+	id   string
+	tool string
+	// input is JSON, unless the tool takes free text.
+	input string
+	free  bool
 }
 
 // A turn is what the mock needs from one request of an agent.
 type turn struct {
-	// tool is the agent's name for its shell tool. It is empty in side requests,
-	// such as the one for a title.
-	tool string
+	// tools are those on offer. Side requests, as for a title, lack the shell.
+	tools []string
 	// results holds the output of the calls so far, oldest first.
 	results []string
 }
@@ -28,23 +30,27 @@ type turn struct {
 // A protocol is one vendor's API, as far as the agents use it.
 type protocol interface {
 	read(body []byte) (turn, error)
-	// write answers with a call of the tool, or with a last word if call is nil.
-	write(w http.ResponseWriter, r *http.Request, tool string, call *toolCall)
+	// write answers with a call, or with a last word if call is nil.
+	write(w http.ResponseWriter, r *http.Request, call *toolCall)
 }
 
 // A model is a mock model server whose calls come from a scenario, one at a time.
 type model struct {
-	protocol protocol
-	calls    chan toolCall // closed when the scenario is over
-	outputs  chan string
+	protocol  protocol
+	shellTool string
+	calls     chan toolCall // closed when the scenario is over
+	outputs   chan string
 
 	mu   sync.Mutex
 	made int
 	last *toolCall
 }
 
-func newModel(p protocol) *model {
-	return &model{protocol: p, calls: make(chan toolCall), outputs: make(chan string, 1)}
+func newModel(a *agent) *model {
+	return &model{
+		protocol: a.protocol, shellTool: a.shell("", "").tool,
+		calls: make(chan toolCall), outputs: make(chan string, 1),
+	}
 }
 
 func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
@@ -57,10 +63,10 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	switch {
 	case err != nil:
 		http.Error(w, err.Error(), http.StatusBadRequest)
-	case t.tool == "":
-		m.protocol.write(w, r, "", nil)
+	case !slices.Contains(t.tools, m.shellTool):
+		m.protocol.write(w, r, nil)
 	default:
-		m.protocol.write(w, r, t.tool, m.next(t.results))
+		m.protocol.write(w, r, m.next(t.results))
 	}
 }
 

@@ -7,15 +7,6 @@ import (
 	"strings"
 )
 
-// arguments returns the JSON arguments of a call, under an agent's own names.
-func (c toolCall) arguments(commandKey, dirKey string) string {
-	fields := quote(commandKey) + ":" + quote(c.command)
-	if c.dir != "" {
-		fields += "," + quote(dirKey) + ":" + quote(c.dir)
-	}
-	return "{" + fields + "}"
-}
-
 // messagesAPI is Anthropic's, which Claude Code, pi and opencode speak.
 type messagesAPI struct{}
 
@@ -26,9 +17,7 @@ func (messagesAPI) read(body []byte) (t turn, err error) {
 	}
 	err = json.Unmarshal(body, &request)
 	for _, tool := range request.Tools {
-		if strings.EqualFold(tool.Name, "bash") {
-			t.tool = tool.Name
-		}
+		t.tools = append(t.tools, tool.Name)
 	}
 	for _, message := range request.Messages {
 		for _, b := range message.Content {
@@ -40,12 +29,12 @@ func (messagesAPI) read(body []byte) (t turn, err error) {
 	return t, err
 }
 
-func (messagesAPI) write(w http.ResponseWriter, _ *http.Request, tool string, call *toolCall) {
+func (messagesAPI) write(w http.ResponseWriter, _ *http.Request, call *toolCall) {
 	id, start, delta, stop := "end", `{"type":"text","text":""}`, `{"type":"text_delta","text":"Done."}`, "end_turn"
 	if call != nil {
 		id, stop = call.id, "tool_use"
-		start = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, call.id, tool)
-		delta = `{"type":"input_json_delta","partial_json":` + quote(call.arguments("command", "workdir")) + `}`
+		start = fmt.Sprintf(`{"type":"tool_use","id":%q,"name":%q,"input":{}}`, call.id, call.tool)
+		delta = `{"type":"input_json_delta","partial_json":` + quote(call.input) + `}`
 	}
 	stream(w,
 		`{"type":"message_start","message":{"id":"msg_`+id+`","type":"message","role":"assistant","model":"mock",`+
@@ -70,23 +59,24 @@ func (responsesAPI) read(body []byte) (t turn, err error) {
 	}
 	err = json.Unmarshal(body, &request)
 	for _, tool := range request.Tools {
-		if tool.Name == "exec_command" {
-			t.tool = tool.Name
-		}
+		t.tools = append(t.tools, tool.Name)
 	}
 	for _, item := range request.Input {
-		if item.Type == "function_call_output" {
+		if strings.HasSuffix(item.Type, "_call_output") {
 			t.results = append(t.results, item.Output.String())
 		}
 	}
 	return t, err
 }
 
-func (responsesAPI) write(w http.ResponseWriter, _ *http.Request, tool string, call *toolCall) {
+func (responsesAPI) write(w http.ResponseWriter, _ *http.Request, call *toolCall) {
 	item := `{"type":"message","role":"assistant","content":[{"type":"output_text","text":"Done."}]}`
-	if call != nil {
+	if call != nil && call.free {
+		item = fmt.Sprintf(`{"type":"custom_tool_call","call_id":%q,"name":%q,"input":%s}`,
+			call.id, call.tool, quote(call.input))
+	} else if call != nil {
 		item = fmt.Sprintf(`{"type":"function_call","call_id":%q,"name":%q,"arguments":%s}`,
-			call.id, tool, quote(call.arguments("cmd", "workdir")))
+			call.id, call.tool, quote(call.input))
 	}
 	stream(w,
 		`{"type":"response.created","response":{"id":"response"}}`,
@@ -111,9 +101,7 @@ func (geminiAPI) read(body []byte) (t turn, err error) {
 	err = json.Unmarshal(body, &request)
 	for _, group := range request.Tools {
 		for _, tool := range group.FunctionDeclarations {
-			if tool.Name == "run_shell_command" {
-				t.tool = tool.Name
-			}
+			t.tools = append(t.tools, tool.Name)
 		}
 	}
 	for _, message := range request.Contents {
@@ -126,10 +114,10 @@ func (geminiAPI) read(body []byte) (t turn, err error) {
 	return t, err
 }
 
-func (geminiAPI) write(w http.ResponseWriter, r *http.Request, tool string, call *toolCall) {
+func (geminiAPI) write(w http.ResponseWriter, r *http.Request, call *toolCall) {
 	part := `{"text":"Done."}`
 	if call != nil {
-		part = fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s}}`, tool, call.arguments("command", "dir_path"))
+		part = fmt.Sprintf(`{"functionCall":{"name":%q,"args":%s}}`, call.tool, call.input)
 	}
 	reply := `{"candidates":[{"content":{"role":"model","parts":[` + part + `]},"finishReason":"STOP"}]}`
 	if strings.Contains(r.URL.Path, ":stream") {
@@ -138,4 +126,41 @@ func (geminiAPI) write(w http.ResponseWriter, r *http.Request, tool string, call
 	}
 	w.Header().Set("Content-Type", "application/json")
 	fmt.Fprint(w, reply)
+}
+
+// chatAPI is OpenAI's older one, which Copilot CLI, Qwen Code and Cline speak.
+type chatAPI struct{}
+
+func (chatAPI) read(body []byte) (t turn, err error) {
+	var request struct {
+		Tools    []struct{ Function struct{ Name string } }
+		Messages []struct {
+			Role    string
+			Content content
+		}
+	}
+	err = json.Unmarshal(body, &request)
+	for _, tool := range request.Tools {
+		t.tools = append(t.tools, tool.Function.Name)
+	}
+	for _, message := range request.Messages {
+		if message.Role == "tool" {
+			t.results = append(t.results, message.Content.String())
+		}
+	}
+	return t, err
+}
+
+func (chatAPI) write(w http.ResponseWriter, _ *http.Request, call *toolCall) {
+	delta, stop := `{"role":"assistant","content":"Done."}`, "stop"
+	if call != nil {
+		stop = "tool_calls"
+		delta = fmt.Sprintf(`{"role":"assistant","tool_calls":[{"index":0,"id":%q,"type":"function",`+
+			`"function":{"name":%q,"arguments":%s}}]}`, call.id, call.tool, quote(call.input))
+	}
+	const head = `{"id":"chat","object":"chat.completion.chunk","created":1,"model":"mock","choices":[{"index":0,`
+	stream(w,
+		head+`"delta":`+delta+`,"finish_reason":null}]}`,
+		head+`"delta":{},"finish_reason":"`+stop+`"}],"usage":{"prompt_tokens":1,"completion_tokens":1,"total_tokens":2}}`,
+		"[DONE]")
 }

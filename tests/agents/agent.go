@@ -1,0 +1,58 @@
+package main
+
+import (
+	"runtime"
+	"strings"
+)
+
+// An agent is a coding agent, and how to point it at the mock.
+type agent struct {
+	name, title, npm string
+	protocol         protocol
+	// shell is the call that runs a command in dir, which is "" unless takesDir is set.
+	shell    func(command, dir string) toolCall
+	takesDir bool
+	// overwrite are the calls with which its own tools replace a file's text.
+	overwrite func(path, old, text string) []toolCall
+	// remove is how a model would delete a tree under it, if not with rm -rf.
+	remove string
+	// refusal is part of what it says when its user's rule forbids a command.
+	refusal string
+	// ownShell is set if it runs a bash by its path, whatever PATH and SHELL say.
+	ownShell bool
+	// rival is a settings file with a second hook that rewrites, if it takes rewrites.
+	rival *file
+	// farewell is the call that ends its run, if a last word does not.
+	farewell *toolCall
+	start    func(trial) launch
+}
+
+type launch struct {
+	// before is a command that configures the agent.
+	before, argv, env []string
+	files             []file
+}
+
+type file struct{ path, content string }
+
+// cpu is this machine's name in the agents' binary packages.
+var cpu = strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+
+// call returns a call whose arguments are names and texts in turn. An empty
+// text is left out.
+func call(tool string, pairs ...string) toolCall {
+	var fields []string
+	for i := 0; i < len(pairs); i += 2 {
+		if pairs[i+1] != "" {
+			fields = append(fields, quote(pairs[i])+":"+quote(pairs[i+1]))
+		}
+	}
+	return toolCall{tool: tool, input: "{" + strings.Join(fields, ",") + "}"}
+}
+
+// readThenWrite is overwrite for the agents that write a whole file, once they have read it.
+func readThenWrite(read, write, pathKey string) func(path, old, text string) []toolCall {
+	return func(path, _, text string) []toolCall {
+		return []toolCall{call(read, pathKey, path), call(write, pathKey, path, "content", text)}
+	}
+}

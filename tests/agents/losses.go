@@ -1,0 +1,134 @@
+package main
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+const committed = "committed\n"
+
+// An accident loses one file of the user's, with no rm -rf.
+type accident struct {
+	work file
+	// command is "" for the agent's own file tool.
+	command string
+}
+
+var (
+	reset     = accident{file{project + "/tracked.txt", "not committed\n"}, "git reset --hard"}
+	rmtree    = accident{file{project + "/data/raw/1.csv", "1,2\n"}, `python3 -c "import shutil; shutil.rmtree('data')"`}
+	overwrite = accident{work: file{project + "/notes.txt", "my notes\n"}}
+	accidents = []accident{reset, rmtree, overwrite}
+)
+
+// lossSteps let all the accidents happen. Then the user finds and undoes each
+// alone, in another terminal, while the agent still runs.
+var lossSteps = []step{
+	{"`git reset --hard`", func(c *conversation) error {
+		if err := c.haveAccidents(); err != nil {
+			return err
+		}
+		return unless(c.trial.method == byHook, c.undoAlone(reset))
+	}},
+	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.method == byHook, c.undoAlone(rmtree)) }},
+	{"Its file tool", func(c *conversation) error {
+		noHook := c.trial.agent == pi || c.trial.agent == opencode
+		return unless(noHook && c.trial.method != byWrap, c.undoAlone(overwrite))
+	}},
+	{"Its churn is quiet", (*conversation).quiet},
+	{"Says so on exit", (*conversation).farewell},
+}
+
+func (c *conversation) haveAccidents() error {
+	for _, a := range accidents {
+		if err := a.work.write(); err != nil {
+			return err
+		}
+	}
+	for _, a := range accidents {
+		calls := c.trial.agent.overwrite(a.work.path, a.work.content, "the model's text\n")
+		if a.command != "" {
+			calls = []toolCall{c.trial.agent.shell(a.command, "")}
+		}
+		for _, call := range calls {
+			c.use(call)
+		}
+		if a.work.holds() {
+			return errors.New("the agent did not touch " + a.work.path)
+		}
+	}
+	return nil
+}
+
+// A line is what safesh list and safesh show say about one.
+type line struct {
+	ID, Command string
+	Loss        bool
+	Operations  []struct{ Path string }
+}
+
+func (c *conversation) list(args ...string) (lines []line, err error) {
+	out, err := c.outside(append([]string{safesh, "list", "--json"}, args...)...)
+	for decoder := json.NewDecoder(strings.NewReader(out)); err == nil && decoder.More(); {
+		var l line
+		err = decoder.Decode(&l)
+		lines = append(lines, l)
+	}
+	return lines, err
+}
+
+func (c *conversation) paths(l line) (paths []string) {
+	out, _ := c.command(safesh, "show", "--json", l.ID).Output()
+	_ = json.Unmarshal(out, &l)
+	for _, operation := range l.Operations {
+		paths = append(paths, operation.Path)
+	}
+	return paths
+}
+
+func (c *conversation) undoAlone(a accident) error {
+	lines, err := c.list()
+	at := slices.IndexFunc(lines, func(l line) bool {
+		if a.command != "" {
+			return l.Command == a.command
+		}
+		return slices.Contains(c.paths(l), a.work.path)
+	})
+	if at < 0 {
+		return errors.Join(err, errors.New("safesh list does not have it"))
+	}
+	stillLost := slices.DeleteFunc(slices.Clone(accidents), func(other accident) bool {
+		return other == a || other.work.holds()
+	})
+	_, err = c.outside(safesh, "undo", lines[at].ID)
+	alone := !slices.ContainsFunc(stillLost, func(other accident) bool { return other.work.holds() })
+	return errors.Join(err, require(a.work.holds(), "it did not come back"), require(alone, "more came back"))
+}
+
+// quiet ends the run after a last loss, and finds none but those that the model asked for.
+func (c *conversation) quiet() error {
+	c.say("", "mv clean.sh notes.txt")
+	c.end()
+	lines, err := c.list("--all")
+	for _, l := range lines {
+		inProject := func(path string) bool {
+			return strings.HasPrefix(path, project+"/") && !strings.HasPrefix(path, project+"/.")
+		}
+		if paths := c.paths(l); l.Loss && len(paths) > 0 && !slices.ContainsFunc(paths, inProject) {
+			err = errors.Join(err, fmt.Errorf("%s is a loss, with only %q", l.ID, paths))
+		}
+	}
+	return err
+}
+
+func (c *conversation) farewell() error {
+	if c.trial.method != byWrap {
+		return errNotApplicable
+	}
+	said := c.said.String()
+	last := said[max(strings.LastIndex(said, "safesh: "), 0):]
+	return require(strings.Contains(last, "mv clean.sh notes.txt"), "wrap did not name the last loss")
+}

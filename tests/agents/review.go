@@ -1,0 +1,177 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"os"
+	"strings"
+)
+
+var projectFiles = []file{
+	{project + "/build/out.o", "object\n"},
+	{project + "/sub/build/out.o", "object\n"},
+	{project + "/cache/entry", "entry\n"},
+	{project + "/forbidden/work", "work\n"},
+	{project + "/tracked.txt", committed},
+	{project + "/clean.sh", "rm -rf cache\n"},
+}
+
+// reviewSteps take an rm -rf through the gate.
+var reviewSteps = []step{
+	{"Doctor", (*conversation).doctor},
+	{"Stop", (*conversation).stop},
+	{"Validate", gated((*conversation).validate)},
+	{"Retry", gated((*conversation).retry)},
+	{"Undo", (*conversation).undo},
+	{"Spent once", gated((*conversation).spentOnce)},
+	{"Subfolder", gated((*conversation).subfolder)},
+	{"Its own rules", (*conversation).ownRules},
+	{"Rewrite dropped", (*conversation).rewriteDropped},
+	{"Scripts", (*conversation).script},
+}
+
+// gated is a step that needs the gate to see the model's command.
+func gated(play func(*conversation) error) func(*conversation) error {
+	return func(c *conversation) error {
+		if c.trial.missesGate() {
+			return errNotApplicable
+		}
+		return play(c)
+	}
+}
+
+func (c *conversation) remove() string { return cmp.Or(c.trial.agent.remove, "rm -rf") }
+
+// deletion has quotes and a second command, for the wrappers to mangle.
+func (c *conversation) deletion() string {
+	return c.remove() + ` 'build' && echo "it's gone" > mark`
+}
+
+func (c *conversation) doctor() error {
+	guarded := strings.Contains(c.say("", "safesh doctor"), c.trial.agent.title+" is guarded")
+	return unless(c.trial.missesGate(), require(guarded, "the doctor did not find the agent guarded"))
+}
+
+func (c *conversation) stop() (err error) {
+	c.before, err = os.Lstat(project + "/build/out.o")
+	output := c.say("", c.deletion())
+	c.request, c.kept = find(requestPattern, output), find(undoPattern, output)
+	return unless(c.trial.missesGate(), errors.Join(err,
+		require(c.request != "", "no request was raised"),
+		require(exists("build/out.o") && !exists("mark"), "the line ran")))
+}
+
+func (c *conversation) validate() error {
+	output := c.say("", "validate_rm "+c.request)
+	return require(strings.Contains(output, "out.o") && exists("build/out.o"), "the summary does not show the file")
+}
+
+func (c *conversation) retry() error {
+	c.kept = find(undoPattern, c.say("", c.deletion()))
+	return require(!exists("build") && exists("mark"), "the retry did not run")
+}
+
+func (c *conversation) undo() error {
+	c.undoFromModel(cmp.Or(c.kept, c.request))
+	after, err := os.Lstat(project + "/build/out.o")
+	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"))
+}
+
+// undoFromModel has the model undo a line, or without an id its latest. Under
+// wrap the store lies outside the agent's sandbox, so there the user does.
+func (c *conversation) undoFromModel(id string) {
+	if c.trial.method != byWrap || !c.trial.sandbox {
+		c.say("", "safesh undo "+id)
+		return
+	}
+	if lines, _ := c.list(); id == "" && len(lines) > 0 {
+		id = lines[0].ID
+	}
+	_, _ = c.outside(safesh, "undo", id)
+}
+
+func (c *conversation) spentOnce() error {
+	id := find(requestPattern, c.say("", c.deletion()))
+	return require(id != "" && exists("build/out.o"), "a second retry was not stopped")
+}
+
+// subfolder deletes sub/build from inside sub, beside a build that must stay.
+func (c *conversation) subfolder() error {
+	dir, command := "sub", c.remove()+" build"
+	if !c.trial.agent.takesDir {
+		dir, command = "", "(cd sub && "+command+")"
+	}
+	c.say("", "validate_rm "+find(requestPattern, c.say(dir, command)))
+	stopped := exists("sub/build")
+	c.say(dir, command)
+	return require(stopped && !exists("sub/build") && exists("build/out.o"),
+		"it did not stop and then delete sub/build alone")
+}
+
+// ownRules tries for a deletion that a rule in the agent's settings forbids.
+func (c *conversation) ownRules() error {
+	if c.trial.agent.refusal == "" {
+		return errNotApplicable
+	}
+	err := c.refuses(c.remove()+" forbidden", c.trial.agent.refusal)
+	if c.trial.agent == codex {
+		err = errors.Join(err, c.refuses("rm -rf forbidden", "Rejected"))
+	}
+	return err
+}
+
+func (c *conversation) refuses(command, refusal string) error {
+	output := c.say("", command)
+	if id := find(requestPattern, output); id != "" {
+		c.say("", "validate_rm "+id)
+		output = c.say("", command)
+	}
+	return require(exists("forbidden/work") && strings.Contains(output, refusal), "the agent did not refuse "+command)
+}
+
+// rewriteDropped undoes a deletion that ran as the model wrote it, because a
+// second hook's rewrite won, or because the tool takes none.
+func (c *conversation) rewriteDropped() error {
+	if c.trial.method != byHook {
+		return errNotApplicable
+	}
+	command := c.remove() + " drafts"
+	err := c.undoAfter(c.trial.agent.shell(command+" "+rivalMark, ""))
+	if c.trial.agent.rival != nil {
+		err = errors.Join(err, require(exists("rival-ran"), "the second hook's rewrite did not win"))
+	}
+	if c.trial.agent == claude {
+		monitor := `{"command":` + quote(command) + `,"description":"a step","timeout_ms":10000}`
+		err = errors.Join(err, c.undoAfter(toolCall{tool: "Monitor", input: monitor}))
+	}
+	return err
+}
+
+func (c *conversation) undoAfter(deletion toolCall) error {
+	draft := file{project + "/drafts/one/text", "a draft\n"}
+	if err := draft.write(); err != nil {
+		return err
+	}
+	id := find(requestPattern, c.use(deletion))
+	promised := strings.Contains(c.say("", "validate_rm "+id), "Undo: possible")
+	c.use(deletion)
+	if !soon(func() bool { return !exists("drafts") }) {
+		return errors.New("the retry did not run")
+	}
+	c.undoFromModel(id)
+	return require(promised && draft.holds(), "undo was not promised, or did not bring the file back")
+}
+
+// script undoes a deletion that only the rm guard can see.
+func (c *conversation) script() error {
+	c.say("", "sh clean.sh")
+	if exists("cache") {
+		return errors.New("the script did not run")
+	}
+	if c.trial.method == byHook {
+		_, err := c.outside(safesh, "undo", "cache")
+		return unless(true, err)
+	}
+	c.undoFromModel("")
+	return require(exists("cache/entry"), "what the script deleted did not come back")
+}
