@@ -2,16 +2,13 @@
 // answers their hooks, and finds out whether a shell is guarded. It decides
 // nothing about a deletion, which is the gate's job, and it never gives an
 // agent a permission that the agent would have asked its user for.
-//
-// To add an agent, describe it in a file of its own and list it in the table.
 package agent
 
 import (
-	"errors"
-	"os"
-	"path/filepath"
+	"slices"
+	"sync"
 
-	"safesh/internal/state"
+	"safesh/internal/agents"
 )
 
 // A Method is a way to put safesh between an agent and its commands.
@@ -25,7 +22,7 @@ const (
 	ByHook Method = "hook"
 )
 
-// An Agent is a row in the table of what safesh knows about coding agents.
+// An Agent is a coding agent that safesh can set up.
 type Agent struct {
 	// Name is the agent on safesh's command line, and in a session.
 	Name  string
@@ -39,49 +36,41 @@ type Agent struct {
 	// UsesAccountShell is set if it prefers the account's shell to PATH's bash.
 	UsesAccountShell bool
 
-	folder folder
-	// files are the settings files that it reads in folder, the one that wins
-	// first. The last is created if there is none.
-	files []string
-	// comments is set if it reads JSON with comments.
-	comments bool
-	// shellKey is the setting that picks its shell, if there is one.
-	shellKey key
-	// wantsBash is set if it only takes a shell that is named bash.
-	wantsBash bool
-	hook      *hookProtocol
+	profile *agents.Profile
 }
 
-// A folder says where an agent's settings are.
-type folder struct {
-	variable, underVariable string
-	underHome               string
-}
+var all = sync.OnceValue(func() (list []*Agent) {
+	for _, profile := range agents.All() {
+		if profile.CanSetUp() {
+			list = append(list, newAgent(profile))
+		}
+	}
+	return list
+})
 
-var agents = [...]*Agent{&pi, &opencode, &gemini, &claude, &codex}
+func newAgent(p *agents.Profile) *Agent {
+	a := &Agent{Name: p.Name, Title: p.Title, Method: ByHook, profile: p}
+	a.UsesAccountShell = p.Shell.From == agents.FromAccount
+	if p.Shell.From == agents.FromSetting {
+		a.Method = ByShell
+	}
+	if p.Hook != nil {
+		a.TrustsHooks, a.TrustsFolders = p.Hook.Trust == agents.TrustHook, p.Hook.Trust == agents.TrustFolder
+	}
+	return a
+}
 
 // All returns every agent.
-func All() []*Agent { return agents[:] }
+func All() []*Agent { return all() }
 
 // Named returns the agent with that name, or nil.
 func Named(name string) *Agent {
-	for _, a := range agents {
-		if a.Name == name {
-			return a
-		}
+	at := slices.IndexFunc(all(), func(a *Agent) bool { return a.Name == name })
+	if at < 0 {
+		return nil
 	}
-	return nil
+	return all()[at]
 }
 
 // HasHook reports whether the agent can be guarded ByHook.
-func (a *Agent) HasHook() bool { return a.hook != nil }
-
-func (f folder) path() (string, error) {
-	if dir := os.Getenv(f.variable); dir != "" {
-		return filepath.Abs(filepath.Join(dir, f.underVariable))
-	}
-	if home := state.Home(); home != "" {
-		return filepath.Join(home, f.underHome), nil
-	}
-	return "", errors.New("the home folder is unknown: set HOME")
-}
+func (a *Agent) HasHook() bool { return a.profile != nil && a.profile.CanHook() }

@@ -5,7 +5,10 @@ import (
 	"os/exec"
 
 	"safesh/approval"
+	"safesh/internal/agents"
+	"safesh/internal/aside"
 	"safesh/internal/config"
+	"safesh/internal/setup"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -37,16 +40,22 @@ type Diagnosis struct {
 	Unguarded []string
 	// UndoErr says why a deletion here would not be kept.
 	UndoErr error
+	setUps
 }
+
+// setUps says how the agent that asked is set up, or else each one that is.
+type setUps = aside.Box[[]setup.Status]
 
 // Guarded reports whether a deletion would be stopped, and could be approved.
 func (d Diagnosis) Guarded() bool {
-	return d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow && d.RequestsErr == nil && d.SettingsErr == nil
+	stops := d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow
+	return stops && d.RequestsErr == nil && d.SettingsErr == nil
 }
 
 // DiagnoseShell examines the shell that started this process.
 func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diagnosis {
 	d := Diagnosis{Agent: Named(gate.Session.Agent()), Session: gate.Session}
+	d.inspect(dir)
 	// An agent that was merely started from safesh passes the variables on too.
 	// But then its conversation is not in the session yet, and it has them itself.
 	if _, inherited := state.CurrentOrigin(); inherited {
@@ -56,7 +65,7 @@ func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diag
 		}
 	}
 	if d.Method == "" {
-		d.SetUp = d.Agent != nil && d.Agent.isSetUp()
+		d.SetUp = d.Agent != nil && (*aside.Of(&d))[0].SetUp()
 		return d
 	}
 	for _, name := range []string{"rm", "validate_rm"} {
@@ -72,6 +81,7 @@ func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diag
 // is itself the proof that the hook is on.
 func (a *Agent) DiagnoseHook(gate *approval.Gate, keeper approval.Keeper, event *Event) Diagnosis {
 	d := Diagnosis{Agent: a, Session: gate.Session, Method: ByHook}
+	d.inspect(event.Line.Dir)
 	d.examine(gate, keeper, event.Line)
 	return d
 }
@@ -93,16 +103,17 @@ func (d *Diagnosis) examine(gate *approval.Gate, keeper approval.Keeper, line ap
 	d.Probe, d.UndoErr = decision.Verdict, keeper.Forecast(settings, decision.Roots, 0)
 }
 
-func (a *Agent) isSetUp() bool {
-	for _, method := range []Method{ByShell, ByHook} {
-		if method == ByHook && !a.HasHook() {
-			continue
-		}
-		if plan, err := a.PlanSetup(method); err == nil && plan.Empty() {
-			return true
+func (d *Diagnosis) inspect(dir string) {
+	statuses := aside.Of(d)
+	if asking := agents.Named(d.Session.Agent()); asking != nil {
+		*statuses = []setup.Status{setup.Inspect(asking, dir)}
+		return
+	}
+	for _, a := range agents.All() {
+		if status := setup.Inspect(a, dir); status.SetUp() {
+			*statuses = append(*statuses, status)
 		}
 	}
-	return false
 }
 
 // guardComesFirst reports whether a script that runs name gets safesh.

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/envelope"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -15,47 +16,44 @@ import (
 //go:embed envelope_path.bash
 var restorePathScript string
 
-const (
-	// maxEnvelopes is more than any agent nests.
-	maxEnvelopes = 4
-	// maxSnapshotSize bounds what is read of a file that an envelope sources.
-	maxSnapshotSize = 4 << 20
-)
+// maxSnapshotSize bounds what is read of a file that an envelope sources.
+const maxSnapshotSize = 4 << 20
 
 // AdmitWrapped is Admit for a line that a coding agent may have put in an
 // envelope. The request is bound to the model's own command, and Run is the
 // envelope with that command's Run inside. If the envelope hands the command to
 // another safesh, that one decides, so that an approval is spent once.
 func (g *Gate) AdmitWrapped(line Line) Decision {
-	return g.admitInside(line, maxEnvelopes)
+	return g.admitInside(line, envelope.MaxDepth)
 }
 
 func (g *Gate) admitInside(line Line, depth int) Decision {
 	line.Text = intercept.StripEchoes(line.Text)
-	envelope, ok := intercept.Peel(line.Text)
+	outer, ok := envelope.Peel(line.Text, line.Args, line.getenv)
 	if !ok || depth == 0 {
 		return g.Admit(line)
 	}
 	inner := line
-	inner.Text = envelope.Wrap("", ":")
+	inner.Text = outer.Wrap("", ":")
 	if !g.ignores(inner) {
 		return g.Admit(line)
 	}
-	if envelope.Shell != "" {
-		if filepath.IsAbs(envelope.Shell) && state.IsSafesh(envelope.Shell) {
-			return Decision{Verdict: Allow, Run: line.Text}
+	switch {
+	case outer.Shell == "":
+		if strings.ContainsAny(outer.Command, "*?[") && strings.Contains(outer.Command, "rm") {
+			inner.Options = optionsAfter(outer.Setup, line.Options)
 		}
-		if envelope.Launched || filepath.Base(envelope.Shell) != "bash" {
-			return g.Admit(line)
-		}
+	case outer.ToSafesh():
+		return Decision{Verdict: Allow, Run: line.Text}
+	case outer.ToBash():
 		inner.Options, inner.Args = nil, nil
-	} else if strings.ContainsAny(envelope.Command, "*?[") && strings.Contains(envelope.Command, "rm") {
-		inner.Options = optionsAfter(envelope.Setup, line.Options)
+	default:
+		return g.Admit(line)
 	}
-	inner.Text = envelope.Command
+	inner.Text = outer.Command
 	d := g.admitInside(inner, depth-1)
 	if d.Verdict == Allow {
-		d.Run = envelope.Wrap(restorePath(), d.Run)
+		d.Run = outer.Wrap(restorePath(), d.Run)
 	}
 	return d
 }
@@ -92,7 +90,8 @@ func optionsAfter(setup []intercept.SetupStep, options []string) []string {
 		turn(step.Option, step.On)
 		// A snapshot holds the user's options as `shopt -p` and `set +o` print them.
 		for line := range strings.Lines(readSnapshot(step.Source)) {
-			if words := strings.Split(strings.TrimSuffix(line, "\n"), " "); len(words) == 3 && (words[0] == "shopt" || words[0] == "set") {
+			words := strings.Split(strings.TrimSuffix(line, "\n"), " ")
+			if len(words) == 3 && (words[0] == "shopt" || words[0] == "set") {
 				turn(words[2], words[1] == "-s" || words[1] == "-o")
 			}
 		}
@@ -101,7 +100,8 @@ func optionsAfter(setup []intercept.SetupStep, options []string) []string {
 }
 
 func readSnapshot(path string) string {
-	if info, err := os.Stat(path); err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxSnapshotSize {
+	info, err := os.Stat(path)
+	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxSnapshotSize {
 		return ""
 	}
 	data, _ := os.ReadFile(path)

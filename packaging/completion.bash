@@ -7,8 +7,8 @@ _safesh() {
 		case ${COMP_WORDS[1]} in
 		check | validate | log) words='--json' ;;
 		purge) words='--all' ;;
-		setup) words='pi opencode gemini claude codex --dry-run --remove' ;;
-		hook) words='claude codex gemini' ;;
+		setup) words='claude codex copilot gemini opencode pi qwen --dry-run --remove' ;;
+		hook) words='claude codex copilot gemini qwen' ;;
 		*) return ;;
 		esac
 	fi

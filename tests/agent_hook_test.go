@@ -30,6 +30,7 @@ func forEachHook(t *testing.T, test func(a hookedAgent)) {
 	for _, a := range []hookedAgent{
 		{name: "claude", event: "PreToolUse", tool: "Bash"},
 		{name: "codex", event: "PreToolUse", tool: "Bash"},
+		{name: "copilot", event: "PreToolUse", tool: "Bash"},
 		{name: "gemini", event: "BeforeTool", tool: "run_shell_command"},
 	} {
 		t.Run(a.name, func(t *testing.T) {
@@ -158,6 +159,8 @@ func TestHookRewriteArrivingAtSafeshIsNotReviewedAgain(t *testing.T) {
 			a.want(a.with(claudeMarks...).sh(wrapEvaluated(a.world, command)), 0)
 		case "codex":
 			a.want(a.with(codexMarks...).sh(wrapExeced(a.world, a.bashLink(), command)), 0)
+		case "copilot":
+			a.want(a.with("COPILOT_AGENT_SESSION_ID=one").sh(command), 0)
 		default:
 			a.want(a.with("GEMINI_CLI=1").sh(wrapTrapped(a.world, command)), 0)
 		}
@@ -227,12 +230,16 @@ func TestHookBlocksOnItsOwnErrors(t *testing.T) {
 			strings.Replace(good, `"command"`, `"cmd"`, 1):                       "tool_input.command",
 			strings.Replace(good, a.dir, "app", 1):                               "cwd",
 			strings.Replace(good, "session_id", "id", 1):                         "session_id",
-			strings.Replace(good, a.event, "PostToolUse", 1):                     "PostToolUse",
 		} {
 			a.want(a.send(event), 2, "nothing was run", cause)
 		}
-		if r := a.want(a.send(strings.Replace(good, a.tool, "Read", 1)), 0); r.stdout != "" {
-			a.t.Errorf("another tool got %s", r)
+		for _, other := range []string{
+			strings.Replace(good, a.tool, "Read", 1), strings.Replace(good, a.event, "PostToolUse", 1),
+			`{"hook_event_name": "Stop"}`,
+		} {
+			if r := a.want(a.send(other), 0); r.stdout != "" {
+				a.t.Errorf("%s is no command, but got %s", other, r)
+			}
 		}
 
 		a.world = a.with("SAFESH_STATE_DIR=" + a.path("build/a"))

@@ -19,6 +19,7 @@ var setupTargets = []struct {
 	{"pi", ".pi/agent/settings.json", "/shellPath", false},
 	{"opencode", ".config/opencode/opencode.json", "/shell", true},
 	{"gemini", ".gemini/settings.json", "/hooks/BeforeTool/0/hooks/0/command", true},
+	{"qwen", ".qwen/settings.json", "/hooks/PreToolUse/0/hooks/0/command", true},
 	{"claude", ".claude/settings.json", "/env/CLAUDE_CODE_SHELL", false},
 	{"claude --hook", ".claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command", false},
 	{"codex", ".codex/hooks.json", "/hooks/PreToolUse/0/hooks/0/command", false},
@@ -203,7 +204,9 @@ func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
 
 func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.want(w.setup("emacs"), 2, "unknown agent", "pi|opencode")
+	w.want(w.setup("emacs"), 2, "unknown agent", "opencode|pi", "safesh wrap")
+	w.want(w.setup("cline"), 2, "no set-up for Cline", "safesh wrap")
+	w.want(w.setup("copilot --shell"), 2, "cannot be changed", "safesh wrap copilot")
 	w.want(w.setup("pi --hook"), 2, "no hook")
 	w.want(w.setup("claude --hook --shell"), 2)
 	w.write(w.home+"/.claude/settings.json", `{"disableAllHooks": true}`)
@@ -229,7 +232,7 @@ func TestDoctor(t *testing.T) {
 	w.want(w.finish(piped), 0, "this shell is guarded")
 	w.want(w.sh("PATH=/usr/bin "+safeshBin+" doctor"), 0, "PATH does not lead to safesh")
 
-	w.want(w.safesh("doctor"), 1, "NOT GUARDED", "safesh setup pi|")
+	w.want(w.safesh("doctor"), 1, "NOT GUARDED", "safesh setup claude|")
 	w.want(claude.safesh("doctor"), 1, "NOT GUARDED", "safesh setup claude")
 	w.want(w.setup("claude"), 0)
 	w.want(claude.safesh("doctor"), 1, "restart Claude Code")

@@ -62,6 +62,11 @@ var (
 	codexMarks  = []string{"CODEX_THREAD_ID=one"}
 )
 
+func wrapPrefixed(w *world, command string) string {
+	must(w.t, os.WriteFile(w.base+"/prefix", []byte("#!/bin/bash\nshift\neval \"$1\"\n"), 0o755))
+	return w.base + "/prefix --log " + text.Quote(wrapEvaluated(w, command))
+}
+
 var agentShapes = []agentShape{
 	{"pi", []string{"PI_SESSION_ID=one"}, func(_ *world, command string) string { return command }},
 	{"opencode", []string{"OPENCODE_PID=one"}, func(_ *world, command string) string { return command }},
@@ -74,6 +79,10 @@ var agentShapes = []agentShape{
 			text.Quote("exec 3<&- || exit 126; "+wrapEvaluated(w, command))
 		return w.bashLink() + " -c " + text.Quote(middle)
 	}},
+	{"claude with an environment file", claudeMarks, func(w *world, command string) string {
+		return "export XDG_CONFIG_HOME=" + w.base + "/elsewhere\n: && " + wrapEvaluated(w, command)
+	}},
+	{"qwen", []string{"QWEN_CODE_SESSION_ID=one"}, func(_ *world, command string) string { return command }},
 	{"codex", codexMarks, func(w *world, command string) string { return wrapExeced(w, w.bashLink(), command) }},
 	{"codex with a real inner bash", codexMarks, func(w *world, command string) string { return wrapExeced(w, "/bin/bash", command) }},
 }
@@ -243,4 +252,61 @@ func TestAgentIsNeverPrompted(t *testing.T) {
 		w.want(run(w, "rm -rf build"), 75)
 		w.wantPresent("build/a")
 	})
+}
+
+func TestCommandBehindTheUsersPrefix(t *testing.T) {
+	w := newWorld(t, "build/a").with(claudeMarks...)
+	// Without the variable, the text is just an argument of some program.
+	w.want(w.sh("echo "+text.Quote(wrapEvaluated(w, "rm -rf build"))), 0, "rm -rf build")
+
+	w = w.with("CLAUDE_CODE_SHELL_PREFIX=" + w.base + "/prefix --log")
+	w.want(w.sh(wrapPrefixed(w, "safesh doctor")), 0, "Claude Code is guarded")
+	w.want(w.sh(wrapPrefixed(w, "rm -rf ../app")), 77)
+	id := w.requestID(w.want(w.sh(wrapPrefixed(w, "rm -rf 'build'")), 75).stderr)
+	w.wantPresent("build/a")
+	w.want(w.sh(wrapPrefixed(w, "validate_rm "+id)), 0)
+	w.want(w.sh(wrapPrefixed(w, "rm -rf 'build'")), 0, "safesh undo")
+	w.wantGone("build")
+}
+
+func TestEnvironmentFileDoesNotLoosenTheSettings(t *testing.T) {
+	w := newWorld(t, "build/a").with(claudeMarks...)
+	w.configure(`approve = "person"`)
+	run := func(command string) result {
+		return w.sh("export XDG_CONFIG_HOME=" + w.base + "/elsewhere\n: && " + wrapEvaluated(w, command))
+	}
+	run("validate_rm " + w.requestID(w.want(run("rm -rf build"), 75).stderr))
+	w.want(run("rm -rf build"), 75)
+	w.wantPresent("build/a")
+}
+
+func TestCommandAsTheShellsArgument(t *testing.T) {
+	for _, wrapper := range []string{
+		`eval "$1"`,
+		`state='PATH=/usr/bin:/bin' && builtin eval -- "$state" && { builtin set +u || true; ` +
+			`builtin export PWD="$(builtin pwd)"; builtin eval "$1" </dev/null; }; code=$?; builtin exit $code`,
+	} {
+		w := newWorld(t, "build/a").with("CURSOR_AGENT=1")
+		run := func(command string) result { return w.safesh("-O", "extglob", "-c", wrapper, "--", command) }
+		w.want(run(`echo "it's" $#; (exit 7)`), 7, "it's 1")
+		w.want(run("rm -rf ../app"), 77)
+		w.want(run("validate_rm "+w.requestID(w.want(run("rm -rf build"), 75).stderr)), 0)
+		w.want(run("rm -rf build"), 0)
+		w.wantGone("build")
+		w.want(run("safesh undo"), 0)
+		w.wantPresent("build/a")
+	}
+}
+
+func TestArgumentThatIsNotPlainlyEvaluatedIsNotPeeled(t *testing.T) {
+	w := newWorld(t, "build/a", "sub/build/b")
+	for _, wrapper := range []string{
+		`cd sub; eval "$1"`, `for d in . sub; do eval "$1"; cd sub; done`, `PWD=sub; eval "$1"`,
+	} {
+		w.want(w.safesh("-c", wrapper, "--", "rm -rf build"), 77)
+	}
+	w.want(w.safesh("-c", `shift; eval "$1"`, "--", "echo first", "echo second"), 0, "second")
+	w.want(w.safesh("-c", `set -- "echo other"; eval "$1"`, "--", "echo first"), 0, "other")
+	w.want(w.safesh("-c", `echo 'eval "$1"'`, "--", "echo first"), 0, `eval "$1"`)
+	w.wantPresent("build/a", "sub/build/b")
 }

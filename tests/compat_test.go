@@ -296,9 +296,12 @@ func TestCompatSetups(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := openFixture(t, "setup-"+name, time.Hour)
 			agent, method, _ := strings.Cut(name, "-")
-			setUp := f.inventory(f.home)
-			f.want(f.safesh("setup", agent, "--"+method), 0)
-			f.wantInventory(setUp, f.home)
+			// Repeating it adds the hook for the file tools, and nothing else.
+			for line := range strings.Lines(f.want(f.safesh("setup", agent, "--"+method), 0).stdout) {
+				if strings.HasPrefix(line, "  - ") || strings.HasPrefix(line, "  + ") && !strings.Contains(line, "--files") {
+					t.Errorf("the released set-up was changed: %s", line)
+				}
+			}
 
 			f.want(f.safesh("setup", agent, "--remove"), 0)
 			left := f.present(f.home)

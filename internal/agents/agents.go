@@ -6,7 +6,9 @@
 // To add an agent, describe it in a file of its own and list it in the table.
 package agents
 
-var table = [...]*Profile{&claude, &cline, &codex, &copilot, &cursor, &gemini, &opencode, &pi, &qwen}
+import "strings"
+
+var table = [...]*Profile{&claude, &cline, &codex, &copilot, &cursor, &gemini, &opencode, &pi, &qwen, &vscode}
 
 // A Profile describes one agent.
 type Profile struct {
@@ -17,14 +19,36 @@ type Profile struct {
 	// Home holds its settings, and Own are the other places that it writes for itself.
 	Home Folder
 	Own  []Folder
+
+	Shell    Shell
+	Sandbox  Sandbox
+	Settings Settings
+	// Hook is nil if it has none that safesh can use.
+	Hook *Hook
 }
 
 // Signs are the variables that an agent puts in the environment of its commands.
-// Either may be "".
 type Signs struct {
-	// Conversation holds an id, and Mark only says that the agent is there.
-	Conversation, Mark string
+	// Conversation holds an id, if it gives one. Marks only say that it is there.
+	Conversation string
+	Marks        []string
 }
+
+// Mark returns the first of the marks that is set, or "".
+func (s Signs) Mark(getenv func(string) string) string {
+	for _, name := range s.Marks {
+		if getenv(name) != "" {
+			return name
+		}
+	}
+	return ""
+}
+
+// CanSetUp reports whether the agent has settings that set-up can change.
+func (a *Profile) CanSetUp() bool { return len(a.Settings.Files) > 0 }
+
+// CanHook reports whether set-up can give the agent a hook.
+func (a *Profile) CanHook() bool { return a.CanSetUp() && a.Hook != nil }
 
 // All returns every agent. The order is part of a session's name.
 func All() []*Profile { return table[:] }
@@ -37,4 +61,15 @@ func Named(name string) *Profile {
 		}
 	}
 	return nil
+}
+
+// Names lists the agents that pass a test, as a usage line would.
+func Names(test func(*Profile) bool) string {
+	var names []string
+	for _, a := range table {
+		if test(a) {
+			names = append(names, a.Name)
+		}
+	}
+	return strings.Join(names, "|")
 }

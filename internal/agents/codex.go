@@ -1,8 +1,23 @@
 package agents
 
+import "time"
+
+// Codex has no setting for its shell. Its hooks follow Claude Code's.
 var codex = Profile{
 	Name:  "codex",
 	Title: "Codex",
-	Signs: Signs{Conversation: "CODEX_THREAD_ID", Mark: "CODEX_SANDBOX"},
+	Signs: Signs{Conversation: "CODEX_THREAD_ID", Marks: []string{"CODEX_SANDBOX"}},
 	Home:  Folder{Variable: "CODEX_HOME", UnderHome: ".codex"},
+	Shell: Shell{From: FromAccount, NamedBash: true, Wrappers: []Wrapper{Forwarded}, RunsRecursive: true},
+	Settings: Settings{
+		Files: []string{"hooks.json"}, Overrides: []string{".codex/config.toml"}, Others: []string{"config.toml"},
+		Switches: []Switch{
+			{Effect: HooksOff, Key: Key{"features", "hooks"}, When: "false"},
+			{Effect: HooksOff, Key: Key{"features", "codex_hooks"}, When: "false"},
+		},
+	},
+	Hook: &Hook{
+		Event: preToolUse, Tools: []string{"Bash"}, Answer: NestedAllow, Patience: time.Minute, Trust: TrustHook,
+		FileTools: []FileTool{{Name: "apply_patch", Patch: "command"}},
+	},
 }

@@ -22,7 +22,7 @@ func (f Folder) Path(home string, getenv func(string) string) string {
 		return ""
 	case dir == "":
 		dir, under = home, f.UnderHome
-	case f.ExpandsTilde && (dir == "~" || strings.HasPrefix(dir, "~/")):
+	case f.isFromHome(dir):
 		dir, under = home, filepath.Join(dir[1:], under)
 	}
 	if dir == "" {
@@ -33,6 +33,16 @@ func (f Folder) Path(home string, getenv func(string) string) string {
 		return ""
 	}
 	return path
+}
+
+// IsRelative reports whether a value of Variable names another folder from each
+// working directory.
+func (f Folder) IsRelative(value string) bool {
+	return value != "" && !filepath.IsAbs(value) && !f.isFromHome(value)
+}
+
+func (f Folder) isFromHome(value string) bool {
+	return f.ExpandsTilde && (value == "~" || strings.HasPrefix(value, "~/"))
 }
 
 // The variables of the XDG base directories.

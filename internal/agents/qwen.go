@@ -1,8 +1,28 @@
 package agents
 
+import "time"
+
+// Qwen Code has no setting for its shell.
 var qwen = Profile{
 	Name:  "qwen",
 	Title: "Qwen Code",
-	Signs: Signs{Conversation: "QWEN_CODE_SESSION_ID", Mark: "QWEN_CODE"},
+	Signs: Signs{Conversation: "QWEN_CODE_SESSION_ID", Marks: []string{"QWEN_CODE"}},
 	Home:  Folder{Variable: "QWEN_HOME", UnderHome: ".qwen", ExpandsTilde: true},
+	Shell: Shell{From: FromPath, NamedBash: true},
+	Settings: Settings{
+		Files: []string{"settings.json"}, Comments: true,
+		Overrides: []string{"/etc/qwen-code/settings.json", ".qwen/settings.json"},
+		Switches: []Switch{
+			{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"},
+			{Effect: Container, Key: Key{"tools", "sandbox"}, Variable: "QWEN_SANDBOX", Unless: noContainer},
+		},
+	},
+	Hook: &Hook{
+		Event: preToolUse, Tools: []string{"run_shell_command", "monitor"}, DirFields: []string{"directory"},
+		Answer: NestedNoRewrite, Patience: time.Minute,
+		FileTools: []FileTool{
+			{Name: "write_file", Path: "file_path"}, {Name: "edit", Path: "file_path"},
+			{Name: "notebook_edit", Path: "notebook_path"},
+		},
+	},
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/agents"
 	"safesh/internal/text"
 	"safesh/undo"
 )
@@ -38,10 +39,13 @@ func commands() []command {
 		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
 		{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo},
 		{
-			"setup", "[--dry-run] [--remove] [--hook | --shell] pi|opencode|gemini|claude|codex",
-			"Make the smallest change to a coding agent's settings that guards it.", runSetup,
+			"setup", "[--dry-run] [--remove] [--hook | --shell] " + agents.Names((*agents.Profile).CanSetUp),
+			"Change a coding agent's settings so that safesh guards it.", runSetup,
 		},
-		{"hook", "claude|codex|gemini", "Answer a coding agent's hook, which `safesh setup` installs.", runHook},
+		{
+			"hook", "[--files] " + agents.Names((*agents.Profile).CanHook),
+			"Answer a coding agent's hook, which `safesh setup` installs.", runHook,
+		},
 		{"doctor", "", "Prove that the shell that runs this command is guarded, or say what to fix.", runDoctor},
 		{"--help", "", "Show this help.", runHelp},
 		{"--version", "", "Show the version.", runVersion},

@@ -2,9 +2,11 @@ package cli
 
 import (
 	"os"
+	"slices"
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/agents"
 	"safesh/internal/aside"
 	"safesh/internal/state"
 	"safesh/internal/tty"
@@ -14,7 +16,14 @@ import (
 // newGate returns the gate for this process's session.
 func newGate() *approval.Gate {
 	session := approval.CurrentSession(state.WorkDir())
-	return &approval.Gate{Session: session, Keeper: undo.Keeper{}, Recursive: session.Under("codex")}
+	return &approval.Gate{Session: session, Keeper: undo.Keeper{}, Recursive: reviewsRecursive(session)}
+}
+
+// reviewsRecursive reports whether the session is of an agent whose models write rm -r.
+func reviewsRecursive(session approval.Session) bool {
+	return slices.ContainsFunc(agents.All(), func(a *agents.Profile) bool {
+		return a.Shell.RunsRecursive && session.Under(a.Name)
+	})
 }
 
 // newShellGate returns the gate for lines that safesh runs itself.

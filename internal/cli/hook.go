@@ -11,43 +11,44 @@ import (
 	"safesh/agent"
 	"safesh/approval"
 	"safesh/intercept"
+	"safesh/internal/agents"
+	"safesh/internal/hook"
 	"safesh/internal/report"
 	"safesh/internal/text"
 	"safesh/undo"
 )
 
-const (
-	// statusBlock is the one failure after which an agent does not run the
-	// command. A panic and a wrong command line end with it too.
-	statusBlock = 2
-	// hookLimit is short of the minute after which Gemini CLI gives up on a hook
-	// and runs the command.
-	hookLimit = 50 * time.Second
-)
+// statusBlock is the one failure after which an agent does not run the command.
+// A panic and a wrong command line end with it too.
+const statusBlock = 2
 
 func runHook(c command, args []string) int {
-	operands, status, ok := c.parse(c.flags(), args, 1, 1)
+	set := c.flags()
+	files := set.Bool("files", false, "")
+	operands, status, ok := c.parse(set, args, 1, 1)
 	if !ok {
 		return status
 	}
-	a := agent.Named(operands[0])
-	if a == nil || !a.HasHook() {
+	host := agents.Named(operands[0])
+	if host == nil || !host.CanHook() {
 		return c.misuse("there is no hook for " + text.Show(operands[0]))
+	}
+	if *files {
+		return runFileHook(host)
 	}
 	fail := func(err error) int {
 		fmt.Fprint(os.Stderr, report.HookFailed(err))
 		return statusBlock
 	}
-	time.AfterFunc(hookLimit, func() { os.Exit(fail(fmt.Errorf("there was no verdict within %v", hookLimit))) })
-
-	a.PlaceRequests()
-	event, err := a.ReadEvent(os.Stdin)
-	var answer []byte
-	if event != nil {
-		answer, err = answerEvent(a, event)
+	timer := time.AfterFunc(hook.Limit(host), func() { os.Exit(fail(errors.New("there was no verdict in time"))) })
+	event, err := hook.Read(host, os.Stdin)
+	if err != nil {
+		return fail(err)
 	}
-	if answer != nil {
-		_, err = os.Stdout.Write(append(answer, '\n'))
+	timer.Reset(hook.Limit(event.Agent))
+	answer, err := answerEvent(event)
+	if err == nil {
+		err = sendAnswer(answer)
 	}
 	if err != nil {
 		return fail(err)
@@ -55,37 +56,62 @@ func runHook(c command, args []string) int {
 	return 0
 }
 
-// answerEvent returns nil for a command that safesh has nothing to say about.
-func answerEvent(a *agent.Agent, event *agent.Event) ([]byte, error) {
-	gate := newGate()
-	gate.Session, gate.Recursive = event.Session, event.Session.Under("codex")
-	for _, call := range intercept.OwnCalls(event.Line.Text) {
+func sendAnswer(answer []byte) error {
+	if answer == nil {
+		return nil
+	}
+	_, err := os.Stdout.Write(append(answer, '\n'))
+	return err
+}
+
+func answerEvent(event *hook.Event) ([]byte, error) {
+	if !event.IsCommand || event.ShellDecides() {
+		return event.Pass(), nil
+	}
+	hook.PlaceRequests(event.Agent)
+	gate, line := newGate(), event.Line()
+	gate.Session = event.Session()
+	gate.Recursive = reviewsRecursive(gate.Session)
+	// Another of safesh's hooks may have rewritten it already.
+	line.Text = intercept.StripEchoes(line.Text)
+	for _, call := range intercept.OwnCalls(line.Text) {
 		switch call.Args[0] {
 		case "validate":
-			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event.Line.Dir), call.Alone))
+			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
 		case "doctor":
-			return event.Block(report.HookAnswer(report.Diagnosis(a.DiagnoseHook(gate, undo.Keeper{}, event)), call.Alone))
+			d := agent.Named(event.Host.Name).DiagnoseHook(gate, undo.Keeper{}, &agent.Event{Line: line})
+			return event.Block(report.HookAnswer(report.Diagnosis(d), call.Alone))
 		}
 	}
-	switch d := gate.Admit(event.Line); {
+	admit := func() ([]byte, error) { return admitForHook(gate, line, event) }
+	if event.Shared() && len(gate.Check(line).Roots) > 0 {
+		return event.Once(admit)
+	}
+	return admit()
+}
+
+func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([]byte, error) {
+	switch d := gate.Admit(line); {
 	case d.Verdict != approval.Allow:
 		return event.Block(report.Decision(d))
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
-	case d.Run != event.Line.Text:
+	case d.Run != line.Text:
 		return event.Rewrite(d.Run, report.Decision(d))
 	}
-	return nil, nil
+	return event.Pass(), nil
 }
 
-func validateForHook(gate *approval.Gate, args []string, dir string) string {
+func runFileHook(*agents.Profile) int { return 0 }
+
+func validateForHook(gate *approval.Gate, args []string, event *hook.Event) string {
 	ids := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "--" })
 	if len(ids) != 1 {
 		return report.Error(errors.New("usage: validate_rm [--json] ID"))
 	}
-	ctx, cancel := context.WithTimeout(context.Background(), hookLimit-5*time.Second)
+	ctx, cancel := context.WithTimeout(context.Background(), hook.Limit(event.Agent)-5*time.Second)
 	defer cancel()
-	summary := gate.Validate(ctx, approval.ID(ids[0]), dir, nil)
+	summary := gate.Validate(ctx, approval.ID(ids[0]), event.Dir, nil)
 	if slices.Contains(args, "--json") {
 		return report.SummaryJSON(summary)
 	}

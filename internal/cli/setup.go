@@ -5,8 +5,11 @@ import (
 	"os"
 	"strings"
 
-	"safesh/agent"
+	"safesh/internal/agents"
+	"safesh/internal/config"
 	"safesh/internal/report"
+	"safesh/internal/setup"
+	"safesh/internal/state"
 	"safesh/internal/text"
 )
 
@@ -20,28 +23,29 @@ func runSetup(c command, args []string) int {
 	if !ok {
 		return status
 	}
-	a := agent.Named(strings.ToLower(operands[0]))
-	if a == nil {
-		return c.misuse("unknown agent " + text.Show(operands[0]))
-	}
-	method := a.Method
+	a := agents.Named(strings.ToLower(operands[0]))
 	switch {
+	case a == nil:
+		return c.misuse("unknown agent " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
+	case !a.CanSetUp():
+		return c.misuse("there is no set-up for " + a.Title + "; start it with `safesh wrap PROGRAM`")
 	case *byHook && *byShell:
 		return c.misuse("--hook and --shell exclude each other")
-	case *byHook && !a.HasHook():
+	case *byHook && !a.CanHook():
 		return c.misuse("there is no hook for " + a.Title)
-	case *byHook:
-		method = agent.ByHook
-	case *byShell:
-		method = agent.ByShell
+	case *byShell && a.Shell.From == agents.Fixed:
+		return c.misuse("the shell of " + a.Title + " cannot be changed; start it with `safesh wrap " + a.Name + "`")
 	}
 
-	var plan *agent.Plan
+	var plan *setup.Plan
 	var err error
-	if *remove {
-		plan, err = a.PlanRemoval()
-	} else {
-		plan, err = a.PlanSetup(method)
+	switch {
+	case *remove:
+		plan, err = setup.Remove(a)
+	case *byHook || *byShell:
+		plan, err = setup.Add(a, setup.Ways{Shell: *byShell, Hook: *byHook})
+	default:
+		plan, err = setup.Add(a, setup.Preferred(a))
 	}
 	if err == nil && !*dryRun {
 		err = plan.Apply()
@@ -51,5 +55,8 @@ func runSetup(c command, args []string) int {
 		return 1
 	}
 	fmt.Print(report.Setup(plan, *dryRun))
+	if !*remove {
+		fmt.Print(report.SetupNext(plan, setup.Obstacles(a, plan.Ways, state.WorkDir()), config.Path()))
+	}
 	return 0
 }

@@ -2,132 +2,29 @@ package report
 
 import (
 	"fmt"
-	"path/filepath"
+	"slices"
 	"strings"
 
 	"safesh/agent"
 	"safesh/approval"
-	"safesh/internal/text"
+	"safesh/internal/agents"
+	"safesh/internal/aside"
+	"safesh/internal/setup"
 )
-
-// Setup says what a plan has done, or with dryRun what it would do.
-func Setup(p *agent.Plan, dryRun bool) string {
-	var out strings.Builder
-	if p.LinkIsLogin {
-		out.WriteString("The link " + text.Show(p.Link) + " stays, because it is a login shell. Run chsh -s /bin/bash, log in again and repeat this.\n")
-	}
-	switch title := p.Agent.Title; {
-	case p.Empty() && p.LinkIsLogin:
-	case p.Empty() && p.Remove:
-		return "safesh is not set up for " + title + ". Nothing was changed.\n"
-	case p.Empty():
-		out.WriteString("safesh is already set up for " + title + ". Nothing was changed.\n")
-	case dryRun:
-		out.WriteString("Dry run: nothing was changed. Without --dry-run:\n")
-	case p.Remove:
-		out.WriteString("safesh no longer guards " + title + ", from its next start.\n")
-	default:
-		fmt.Fprintf(&out, "safesh is set up as a %s for %s.\n", p.Method, title)
-	}
-	if len(p.Changes) > 0 {
-		out.WriteString("  in " + text.Show(p.File) + "\n")
-	}
-	for _, change := range p.Changes {
-		if change.Old != "" {
-			fmt.Fprintf(&out, "  - %s = %s\n", change.Key, text.Clip(text.Escape(change.Old), 500))
-		}
-		if change.New != "" {
-			fmt.Fprintf(&out, "  + %s = %s\n", change.Key, text.Escape(change.New))
-		}
-	}
-	if p.LinkChanges && p.Remove {
-		out.WriteString("  - link " + text.Show(p.Link) + "\n")
-	} else if p.LinkChanges {
-		out.WriteString("  + link " + text.Show(p.Link) + " -> " + text.Show(p.Program) + "\n")
-	}
-	if p.Backup != "" {
-		out.WriteString("  backup " + text.Show(p.Backup) + "\n")
-	}
-	if !p.Remove {
-		out.WriteString(setupNext(p))
-	}
-	return out.String()
-}
-
-// setupNext lists what only the user can do.
-func setupNext(p *agent.Plan) string {
-	a, steps := p.Agent, ""
-	if p.HooksOff != "" {
-		steps += "Not guarded yet: your setting " + p.HooksOff + " turns all hooks off. Change it.\n"
-	}
-	switch {
-	case p.Method == agent.ByHook && a.TrustsHooks:
-		steps += a.Title + " skips a hook until you trust it: start it, type /hooks and trust this one.\n"
-	case p.Method == agent.ByHook && a.TrustsFolders:
-		steps += a.Title + " runs hooks only in folders that you have told it to trust.\n"
-	case p.Wanted.Key != "":
-	case a.UsesAccountShell:
-		steps += a.Title + " runs your account's shell. List the link in /etc/shells, then: chsh -s " + text.Show(p.Link) + "\n"
-	default:
-		steps += a.Title + " runs the first bash on PATH. Start it with: PATH=" + text.Show(filepath.Dir(p.Link)) + `:"$PATH" ` + a.Name + "\n"
-	}
-	return steps + "To check, restart " + a.Title + " and ask it to run: safesh doctor\n"
-}
-
-// SetupFailed gives the cause, and the steps to take by hand.
-func SetupFailed(p *agent.Plan, err error) string {
-	if p.File == "" || !p.Remove && p.Wanted.Key == "" {
-		return Error(err)
-	}
-	out := "safesh: " + text.Show(p.File) + " was left untouched: " + text.Escape(err.Error()) + "\n"
-	if p.Remove {
-		return out + "Mend that and repeat the command, or by hand delete the setting that names safesh.\n"
-	}
-	out += "Mend that and repeat the command, or by hand:\n"
-	if p.LinkChanges {
-		out += "  mkdir -p " + text.Show(filepath.Dir(p.Link)) + " && ln -sf " + text.ShowAll([]string{p.Program, p.Link}) + "\n"
-	}
-	if list, ok := strings.CutSuffix(p.Wanted.Key, "[]"); ok {
-		out += "  add to the list " + list + " in that file: " + text.Escape(p.Wanted.New) + "\n"
-	} else {
-		out += "  set " + p.Wanted.Key + " in that file to " + text.Escape(p.Wanted.New) + "\n"
-	}
-	return out + setupNext(p)
-}
-
-// HookFailed is the message with which a hook blocks on an error of its own.
-func HookFailed(err error) string {
-	return "safesh: the hook failed, so nothing was run and no files were deleted: " + text.Clip(text.Escape(err.Error()), 1000) + "\n"
-}
-
-// HookAnswer frames the output of one of safesh's commands. A hook can hand it
-// to the model only as the reason for a refusal.
-func HookAnswer(output string, alone bool) string {
-	if alone {
-		return "safesh answered this itself; it is not an error.\n" + output
-	}
-	return "safesh answered this itself; the rest of the line was not run.\n" + output
-}
-
-// HookNeedsLiterals refuses a line that only the rm guard could review.
-func HookNeedsLiterals() string {
-	return "safesh: nothing was run and no files were deleted.\n" +
-		"  What this line deletes is known only once it runs, and a hook cannot review it then.\n" +
-		"Repeat the rm with its paths written out. Do not use another deletion tool.\n"
-}
 
 // Diagnosis is the output of safesh doctor.
 func Diagnosis(d agent.Diagnosis) string {
 	if d.Method == "" {
-		return "safesh: NOT GUARDED. This command did not come through safesh, so an rm -rf would run unseen.\n" + unguardedFix(d)
+		return "safesh: NOT GUARDED. This command did not come through safesh, so an rm -rf would run unseen.\n" +
+			unguardedFix(d)
 	}
 	var out strings.Builder
 	row := func(mark, what, detail string) {
 		fmt.Fprintf(&out, "  %-4s %-9s %s\n", mark, what, phrase(strings.ReplaceAll(detail, "\n", "; ")))
 	}
 	who := "this shell"
-	if d.Agent != nil {
-		who = d.Agent.Title
+	if asking := agents.Named(d.Session.Agent()); asking != nil {
+		who = asking.Title
 	}
 	if d.Guarded() {
 		out.WriteString("safesh: " + who + " is guarded.\n")
@@ -154,9 +51,10 @@ func Diagnosis(d agent.Diagnosis) string {
 	}
 	switch {
 	case d.Method == agent.ByHook:
-		row("note", "rm guard", "a hook does not see into scripts; `safesh setup --shell "+d.Agent.Name+"` covers them")
+		row("note", "rm guard", "a hook does not see into scripts or other programs; `safesh wrap PROGRAM` does")
 	case len(d.Unguarded) > 0:
-		row("note", "rm guard", "PATH does not lead to safesh for "+strings.Join(d.Unguarded, " and ")+": look for a PATH= in the shell's start-up files")
+		row("note", "rm guard", "PATH does not lead to safesh for "+strings.Join(d.Unguarded, " and ")+
+			": look for a PATH= in the shell's start-up files")
 	default:
 		row("ok", "rm guard", "first on PATH, so scripts are covered")
 	}
@@ -165,6 +63,9 @@ func Diagnosis(d agent.Diagnosis) string {
 	} else if d.Probe == approval.Review {
 		row("ok", "undo", "deletions here are kept")
 	}
+	for _, note := range agentNotes(d) {
+		row("note", "set-up", note)
+	}
 	return out.String()
 }
 
@@ -172,21 +73,52 @@ func unguardedFix(d agent.Diagnosis) (fix string) {
 	if d.Bypass != "" {
 		fix = "  " + name(d.Bypass) + " was started from safesh, but runs its commands without it.\n"
 	}
-	switch a := d.Agent; {
-	case a == nil:
-		var names []string
-		for _, known := range agent.All() {
-			names = append(names, known.Name)
+	statuses := *aside.Of(&d)
+	for _, status := range statuses {
+		for _, o := range status.Obstacles {
+			fix += "  " + inTheWay(status.Agent, o) + "\n"
 		}
-		return fix + "For a terminal, start safesh. For an agent, run in a terminal: safesh setup " + strings.Join(names, "|") + "\n"
-	case !d.SetUp:
-		return fix + "Ask the user to run this in a terminal, and then to restart " + a.Title + ": safesh setup " + a.Name + "\n"
-	case a.TrustsHooks:
-		return fix + "Set-up is done, but " + a.Title + " skips a hook until it is trusted. Ask the user to type /hooks and trust it.\n"
-	case a.TrustsFolders:
-		return fix + "Set-up is done, but not in force. Ask the user to restart " + a.Title + ", to trust this folder, and to look at /hooks.\n"
-	default:
-		return fix + "Set-up is done, but not in force. Ask the user to restart " + a.Title +
-			", and to look for a project's or a managed setting that overrides theirs.\n"
 	}
+	if d.Session.Agent() == "" || len(statuses) == 0 {
+		return fix + "For a terminal, start safesh. For an agent, run in a terminal: safesh setup " +
+			agents.Names((*agents.Profile).CanSetUp) + "\nAny agent can be started with: safesh wrap PROGRAM\n"
+	}
+	return fix + agentFix(statuses[0])
+}
+
+// agentFix tells a model what to ask its user for.
+func agentFix(s setup.Status) string {
+	const notInForce = "Set-up is done, but not in force. Ask the user to "
+	a := s.Agent
+	switch {
+	case !a.CanSetUp():
+		return "Ask the user to start " + a.Title + " with: safesh wrap PROGRAM\n"
+	case !s.SetUp():
+		return "Ask the user to run this in a terminal, and then to restart " + a.Title +
+			": safesh setup " + a.Name + "\n"
+	case slices.ContainsFunc(s.Obstacles, func(o setup.Obstacle) bool { return !o.Partial }):
+		return notInForce + "change that, and to restart " + a.Title + ".\n"
+	case s.Ways.Hook && a.Hook.Trust == agents.TrustHook:
+		return "Set-up is done, but " + a.Title +
+			" skips a hook until it is trusted. Ask the user to type /hooks and trust it.\n"
+	case s.Ways.Hook && a.Hook.Trust == agents.TrustFolder:
+		return notInForce + "restart " + a.Title + ", to trust this folder, and to look at /hooks.\n"
+	case !s.Ways.Hook && a.Shell.From != agents.FromSetting:
+		return notInForce + "follow what this prints: safesh setup --shell " + a.Name + "\n"
+	}
+	return notInForce + "restart " + a.Title + ", and to look for a managed setting that overrides theirs.\n"
+}
+
+// agentNotes lists what a guarded agent still lacks.
+func agentNotes(d agent.Diagnosis) (notes []string) {
+	for _, s := range *aside.Of(&d) {
+		for _, o := range s.Obstacles {
+			notes = append(notes, inTheWay(s.Agent, o))
+		}
+		if s.SetUp() && s.Agent.CanHook() && !s.Ways.FileHook {
+			notes = append(notes, "what the file tools of "+s.Agent.Title+
+				" replace is not kept: repeat safesh setup "+s.Agent.Name)
+		}
+	}
+	return notes
 }

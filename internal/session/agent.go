@@ -3,6 +3,7 @@ package session
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -36,9 +37,9 @@ func InsideAgent() (evidence string, ok bool) {
 func signIn(getenv func(string) string) (name string, found bool) {
 	inherited := ID(getenv(Var))
 	for _, a := range agents.All() {
-		switch {
-		case getenv(a.Signs.Mark) != "":
-			return a.Signs.Mark, true
+		switch mark := a.Signs.Mark(getenv); {
+		case mark != "":
+			return mark, true
 		case getenv(a.Signs.Conversation) != "":
 			return a.Signs.Conversation, true
 		case inherited != "" && inherited.Under(a.Name):
@@ -68,9 +69,23 @@ func Bypass() (program string, found bool) {
 		if !slices.Contains(p.Environment(), origin) {
 			break
 		}
-		if !p.IsRelay() && (!p.IsShell() || !p.runsLine()) {
+		if !p.IsRelay() && !isPrefix(p) && (!p.IsShell() || !p.runsLine()) {
 			return p.Name, true
 		}
 	}
 	return "", false
+}
+
+// isPrefix reports whether a process is the program through which a user has an
+// agent run each command. The gate has read what that program was given.
+func isPrefix(p Process) bool {
+	for _, program := range agents.Prefixes(os.Getenv) {
+		// A script comes after its interpreter, and that one's option.
+		args := p.Arguments()
+		isProgram := func(arg string) bool { return filepath.Base(arg) == filepath.Base(program) }
+		if slices.ContainsFunc(args[:min(len(args), 3)], isProgram) {
+			return true
+		}
+	}
+	return false
 }

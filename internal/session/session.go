@@ -57,7 +57,7 @@ func OfHook(dir, agent, conversation string) ID {
 		}
 		if id != "" {
 			session = session.with(a.Name, id)
-		} else if os.Getenv(a.Signs.Mark) != "" && !session.Under(a.Name) {
+		} else if a.Signs.Mark(os.Getenv) != "" && !session.Under(a.Name) {
 			session = session.with(a.Name, caller(dir))
 		}
 	}

@@ -13,7 +13,7 @@ import (
 func clearSigns(t *testing.T) {
 	t.Setenv(Var, "")
 	for _, a := range agents.All() {
-		for _, name := range []string{a.Signs.Mark, a.Signs.Conversation} {
+		for _, name := range append([]string{a.Signs.Conversation}, a.Signs.Marks...) {
 			if name != "" {
 				t.Setenv(name, "")
 			}
@@ -23,7 +23,7 @@ func clearSigns(t *testing.T) {
 
 func TestEverySignShowsItsAgent(t *testing.T) {
 	for _, a := range agents.All() {
-		for _, name := range []string{a.Signs.Mark, a.Signs.Conversation} {
+		for _, name := range append([]string{a.Signs.Conversation}, a.Signs.Marks...) {
 			if name == "" {
 				continue
 			}

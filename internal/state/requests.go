@@ -6,10 +6,11 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/agents"
 )
 
 const (
@@ -60,14 +61,8 @@ func RequestDirs(workDir string) []string {
 		bases = append(bases, dir) // a hook's, if the agent's sandbox hides /tmp
 	}
 	mine := filepath.Base(TempDir())
-	for _, temp := range []string{os.TempDir(), os.Getenv("CLAUDE_CODE_TMPDIR"), "/tmp"} {
-		if !filepath.IsAbs(temp) {
-			continue
-		}
-		// Claude Code's sandbox points TMPDIR at a folder of its own.
-		for _, sub := range []string{"", "claude-" + strconv.Itoa(os.Geteuid()), "claude"} {
-			bases = append(bases, filepath.Join(temp, sub, mine))
-		}
+	for _, temp := range agents.TempFolders(os.Getenv, os.Geteuid(), os.TempDir(), "/tmp") {
+		bases = append(bases, filepath.Join(temp, mine))
 	}
 	for _, dir := range upwards(workDir) {
 		bases = append(bases, filepath.Join(dir, workspaceName))
@@ -139,7 +134,8 @@ func upwards(dir string) []string {
 // tempIsForgetful reports whether what is written to the temporary directory is
 // gone by the next command, as in Gemini CLI's sandbox.
 func tempIsForgetful() bool {
-	if os.Getenv("GEMINI_CLI") == "" {
+	forgets := func(a *agents.Profile) bool { return a.Sandbox.ForgetsTemp && a.Signs.Mark(os.Getenv) != "" }
+	if !slices.ContainsFunc(agents.All(), forgets) {
 		return false
 	}
 	first, _ := os.ReadFile("/proc/1/comm")

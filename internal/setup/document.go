@@ -1,4 +1,4 @@
-package agent
+package setup
 
 import (
 	"bytes"
@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"github.com/tailscale/hujson"
+
+	"safesh/internal/agents"
 )
 
 const (
@@ -17,10 +19,7 @@ const (
 	maxOpenings = 100_000
 )
 
-// A key is the path to a setting.
-type key []string
-
-func (k key) String() string { return strings.Join(k, ".") }
+type key = agents.Key
 
 // A document is a JSON settings file. It is edited by splicing its text, so
 // comments, order, spacing and line ends stay as they are.
@@ -129,13 +128,18 @@ func (d *document) find(k key) *hujson.Value {
 // set puts JSON text at k, and adds the objects that lead there.
 func (d *document) set(k key, value string) error {
 	if old := d.find(k); old != nil {
-		return d.load(d.src[:old.StartOffset] + value + d.src[old.EndOffset:])
+		return d.replace(old, value)
 	}
 	parent, err := d.container(k[:len(k)-1], "{}")
 	if err != nil {
 		return err
 	}
 	return d.insert(parent, jsonString(k[len(k)-1])+": ", value)
+}
+
+// replace puts JSON text in the place of a value.
+func (d *document) replace(old *hujson.Value, value string) error {
+	return d.load(d.src[:old.StartOffset] + value + d.src[old.EndOffset:])
 }
 
 // container returns the object or array at k. It adds empty if there is none.
@@ -177,7 +181,7 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 		closing = newline + outer
 	}
 	lead := " "
-	if len(list) == 0 || strings.Contains(d.text(container), "\n") {
+	if len(list) == 0 || d.isSpreadOut(container) {
 		var laidOut bytes.Buffer
 		if err := json.Indent(&laidOut, []byte(value), margin, unit); err != nil {
 			return err
@@ -185,6 +189,18 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 		lead, value = newline+margin, strings.ReplaceAll(laidOut.String(), "\n", newline)
 	}
 	return d.load(d.src[:from] + before + comments + lead + label + value + after + closing + d.src[to:])
+}
+
+// isSpreadOut reports whether a container has line breaks of its own, between its entries.
+func (d *document) isSpreadOut(container *hujson.Value) bool {
+	from := container.StartOffset
+	for _, e := range entries(container) {
+		if strings.Contains(d.src[from:e.start], "\n") {
+			return true
+		}
+		from = e.value.EndOffset
+	}
+	return strings.Contains(d.src[from:container.EndOffset], "\n")
 }
 
 // margin returns the indentation of the line that holds offset.
@@ -209,10 +225,11 @@ func (d *document) remove(container, value *hujson.Value) error {
 		head = head[:comma] + head[comma+1:]
 	}
 	bare := strings.TrimRight(head, blanks)
+	closesNext := strings.IndexAny(strings.TrimLeft(tail, blanks), "]}") == 0
 	switch {
-	case len(bare) == container.StartOffset+1 && len(list) == 1 && strings.IndexAny(strings.TrimLeft(tail, blanks), "]}") == 0:
+	case len(bare) == container.StartOffset+1 && len(list) == 1 && closesNext:
 		head, tail = bare, strings.TrimLeft(tail, blanks)
-	case !strings.Contains(head[len(bare):], "\n") || strings.IndexAny(tail, "\r\n") == 0:
+	case !strings.Contains(head[len(bare):], "\n") || strings.HasPrefix(strings.TrimPrefix(tail, "\r"), "\n"):
 		// Otherwise the newline stays, since it may be the end of a comment.
 		head = bare
 	}

@@ -1,0 +1,100 @@
+package intercept
+
+import (
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/agents"
+	"safesh/internal/aside"
+)
+
+// readSetup fills in e.Setup, and reports whether the set-up leaves the meaning
+// of operands and safesh's own settings alone.
+func (e *Envelope) readSetup(file *syntax.File) bool {
+	steady := true
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if node == nil || !steady || int(node.Pos().Offset()) >= e.start {
+			return false
+		}
+		switch node := node.(type) {
+		case *syntax.Assign:
+			steady = node.Name == nil || !e.steers(node.Name.Value) || e.isRefresh(node.Name.Value+"=", node.Value)
+		case *syntax.CallExpr:
+			steady = e.readSetupCall(node)
+		}
+		return true
+	})
+	return steady
+}
+
+func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
+	var words []string
+	for _, arg := range call.Args {
+		if int(arg.Pos().Offset()) >= e.start {
+			break
+		}
+		word, ok := literal(arg)
+		if lit, isLit := arg.Parts[0].(*syntax.Lit); !ok && isLit {
+			word = lit.Value // enough to see NAME= in NAME=$value
+		}
+		if e.isRefresh("", arg) {
+			continue
+		}
+		if len(words) > 0 || word != "builtin" && word != "command" {
+			words = append(words, word)
+		}
+	}
+	if len(words) == 0 {
+		return true
+	}
+	takesArgument := *aside.Of(e) == agents.Argument
+	switch name, args := words[0], words[1:]; name {
+	case "cd", "pushd", "popd":
+		return false
+	case "shift":
+		return !takesArgument
+	case "set":
+		return !slices.ContainsFunc(args, func(arg string) bool {
+			isOption := strings.IndexAny(arg, "-+") == 0 && arg != "--"
+			return arg == "noglob" || arg == "physical" || arg == "posix" ||
+				isOption && strings.ContainsAny(arg, "fP") || !isOption && takesArgument
+		})
+	case "export", "declare", "typeset", "unset", "env", "exec":
+		return !slices.ContainsFunc(args, func(arg string) bool {
+			name, _, _ := strings.Cut(arg, "=")
+			return e.steers(name)
+		})
+	case "source", ".":
+		if len(args) > 0 && args[0] != "" {
+			e.Setup = append(e.Setup, SetupStep{Source: args[0]})
+		}
+	case "shopt":
+		for i := 1; i < len(args) && (args[0] == "-s" || args[0] == "-u"); i++ {
+			e.Setup = append(e.Setup, SetupStep{Option: args[i], On: args[0] == "-s"})
+		}
+	}
+	return true
+}
+
+// steers reports whether a variable bears on what is deleted, or on the settings
+// that an inner safesh would judge it by.
+func (e *Envelope) steers(name string) bool {
+	switch name {
+	case "HOME", "PWD", "OLDPWD", "CDPATH", "GLOBIGNORE", "POSIXLY_CORRECT":
+		return true
+	case "XDG_CONFIG_HOME":
+		return e.Shell != ""
+	}
+	return strings.HasPrefix(name, "SAFESH_")
+}
+
+// isRefresh reports whether a word, after name, only sets PWD to what it is.
+func (e *Envelope) isRefresh(name string, word *syntax.Word) bool {
+	if word == nil || int(word.End().Offset()) > len(e.src) {
+		return false
+	}
+	assignment := name + e.src[word.Pos().Offset():word.End().Offset()]
+	return assignment == `PWD="$(builtin pwd)"` || assignment == `PWD="$(pwd)"`
+}

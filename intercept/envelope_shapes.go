@@ -1,0 +1,184 @@
+package intercept
+
+import (
+	"path"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/agents"
+)
+
+// envelopeShapes tells each of the agents' wrappers. A text without a shape's
+// hint is not parsed.
+var envelopeShapes = [...]struct {
+	hint  func(src string) bool
+	match func(file *syntax.File, src string) (Envelope, bool)
+}{
+	agents.Trapped:   {hintTrapped, matchTrapped},
+	agents.Evaluated: {hintEvaluated, matchEvaluated},
+	agents.Forwarded: {hintForwarded, matchForwarded},
+	agents.Prefixed:  {hintEvaluated, matchPrefixed},
+	agents.Argument:  {hintArgument, matchArgument},
+}
+
+func hintTrapped(src string) bool {
+	return strings.HasPrefix(src, "shopt ") && strings.Contains(src, " EXIT")
+}
+
+// matchTrapped matches Gemini CLI's shape:
+//
+//	shopt ...; NAME=FILE; ( trap ... EXIT; COMMAND ); NAME=$?; exit ...
+func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
+	var body *syntax.Subshell
+	for _, stmt := range file.Stmts {
+		if sub, ok := stmt.Cmd.(*syntax.Subshell); ok && body == nil && isPlain(stmt) {
+			body = sub
+		} else if call, ok := stmt.Cmd.(*syntax.CallExpr); !ok ||
+			len(call.Args) > 0 && call.Args[0].Lit() != "shopt" && call.Args[0].Lit() != "exit" {
+			return Envelope{}, false
+		}
+	}
+	if body == nil || len(body.Stmts) < 2 {
+		return Envelope{}, false
+	}
+	trap := body.Stmts[0]
+	words := callWords(trap)
+	if len(words) != 3 || words[0].value != "trap" || words[2].value != "EXIT" || len(trap.Redirs) > 0 {
+		return Envelope{}, false
+	}
+	start, end := int(trap.End().Offset()), int(body.Rparen.Offset())
+	if start > end || end >= len(src) || src[end] != ')' {
+		return Envelope{}, false
+	}
+	command := strings.TrimLeft(src[start:end], " \t\n")
+	start = end - len(command)
+	command = strings.TrimSuffix(command, "\n")
+	return Envelope{Command: unmask(command), start: start, end: start + len(command)}, true
+}
+
+func hintEvaluated(src string) bool {
+	return strings.Contains(src, "pwd -P") && strings.Contains(src, "eval ")
+}
+
+// matchEvaluated matches Claude Code's shape:
+//
+//	SETUP && eval 'COMMAND' && pwd -P >| FILE
+func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
+	last := file.Stmts[len(file.Stmts)-1]
+	chain, ok := last.Cmd.(*syntax.BinaryCmd)
+	if !ok || chain.Op != syntax.AndStmt || !isPlain(last) || len(chain.Y.Redirs) != 1 {
+		return Envelope{}, false
+	}
+	if words := callWords(chain.Y); len(words) != 2 || words[0].value != "pwd" || words[1].value != "-P" {
+		return Envelope{}, false
+	}
+	eval := chain.X
+	if rest, ok := eval.Cmd.(*syntax.BinaryCmd); ok && rest.Op == syntax.AndStmt {
+		eval = rest.Y
+	}
+	words := callWords(eval)
+	if len(words) < 2 || words[0].value != "eval" || len(eval.Cmd.(*syntax.CallExpr).Assigns) > 0 {
+		return Envelope{}, false
+	}
+	return quotedEnvelope(eval, words[1:])
+}
+
+func hintForwarded(src string) bool {
+	return strings.Contains(src, "c '") && (strings.Contains(src, "bash") || strings.Contains(src, "safesh"))
+}
+
+// matchForwarded matches Codex's shape, and the layers of Claude Code's sandbox:
+//
+//	SETUP; exec SHELL -c 'COMMAND'
+//	SETUP; LAUNCHER ... SHELL -c 'COMMAND'
+//	SHELL -c 'COMMAND'
+func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
+	last := file.Stmts[len(file.Stmts)-1]
+	words := callWords(last)
+	shell := len(words) - 2
+	for shell >= 0 && slices.Contains([]string{"-c", "-l", "-lc"}, words[shell].value) {
+		shell--
+	}
+	takesLine := func(w envelopeWord) bool { return w.value != "-l" }
+	if shell < 0 || !slices.ContainsFunc(words[shell+1:len(words)-1], takesLine) {
+		return Envelope{}, false
+	}
+	execs := shell == 1 && words[0].value == "exec"
+	if !execs && (shell == 0 && len(file.Stmts) > 1 || shell > 0 && !isLauncher(words[:shell])) {
+		return Envelope{}, false
+	}
+	e, ok := quotedEnvelope(last, words[len(words)-1:])
+	e.Shell, e.Launched = words[shell].value, !execs || len(file.Stmts) == 1
+	return e, ok && e.Shell != ""
+}
+
+// isLauncher reports whether words start a sandbox on this machine and keep the
+// directory and the environment.
+func isLauncher(words []envelopeWord) bool {
+	leadsIn := func(word string) bool { return word == "exec" || word == "env" || strings.Contains(word, "=") }
+	for len(words) > 1 && leadsIn(words[0].value) {
+		words = words[1:]
+	}
+	name := words[0].value
+	return path.Base(name) == "sandbox-exec" ||
+		len(words) == 1 && (path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp")
+}
+
+// matchPrefixed matches a program that is given a whole envelope to run. Whether
+// it does run it, and here, is for the caller to know:
+//
+//	PROGRAM ... 'SETUP && eval ... && pwd -P >| FILE'
+func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
+	words := callWords(file.Stmts[0])
+	if len(file.Stmts) > 1 || len(words) < 2 {
+		return Envelope{}, false
+	}
+	e, ok := quotedEnvelope(file.Stmts[0], words[len(words)-1:])
+	e.Shell, e.Launched = words[0].value, true
+	inner, err := parse(mask(e.Command))
+	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {
+		return Envelope{}, false
+	}
+	_, ok = matchEvaluated(inner, "")
+	return e, ok
+}
+
+func hintArgument(src string) bool { return strings.Contains(src, agents.ArgumentMark) }
+
+// matchArgument matches Cursor's shape, once the mark stands in the place of "$1":
+//
+//	SETUP && { SETUP; builtin eval MARK; }; ...
+//
+// The eval must run at most once, in this very shell.
+func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
+	pending := slices.Clone(file.Stmts)
+	for len(pending) > 0 {
+		stmt := pending[0]
+		pending = pending[1:]
+		if !isPlain(stmt) {
+			continue
+		}
+		switch cmd := stmt.Cmd.(type) {
+		case *syntax.Block:
+			pending = append(pending, cmd.Stmts...)
+		case *syntax.BinaryCmd:
+			if cmd.Op == syntax.AndStmt {
+				pending = append(pending, cmd.X, cmd.Y)
+			}
+		case *syntax.CallExpr:
+			if words := callWords(stmt); len(cmd.Assigns) == 0 && evalsMark(words) {
+				return quotedEnvelope(stmt, words[len(words)-1:])
+			}
+		}
+	}
+	return Envelope{}, false
+}
+
+func evalsMark(words []envelopeWord) bool {
+	if len(words) > 0 && words[0].value == "builtin" {
+		words = words[1:]
+	}
+	return len(words) == 2 && words[0].value == "eval" && words[1].value == agents.ArgumentMark
+}

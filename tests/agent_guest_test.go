@@ -1,0 +1,81 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+)
+
+// These agents run the hooks that they find in other agents' settings.
+
+func (w *world) toHook(host, event string, flags ...string) result {
+	cmd := w.command(safeshBin, append([]string{"hook", host}, flags...)...)
+	cmd.Stdin = strings.NewReader(event)
+	return w.finish(cmd)
+}
+
+func TestCursorsEventsAtClaudesHook(t *testing.T) {
+	w := newWorld(t, "build/a", "sub/build/b")
+	type answer struct {
+		Permission string
+		Message    string    `json:"agent_message"`
+		Input      hookInput `json:"updated_input"`
+	}
+	ask := func(tool, command string) (a answer) {
+		r := w.in(w.base).toHook("claude", fmt.Sprintf(`{"hook_event_name": "preToolUse", "conversation_id": "c", "cwd": "",
+			"workspace_roots": [%q], "tool_name": %q, "tool_input": {"command": %q, "working_directory": "sub"}}`,
+			w.app, tool, command))
+		must(t, json.Unmarshal([]byte(w.want(r, 0).stdout), &a))
+		return a
+	}
+	if ask("Shell", "ls") != (answer{}) || ask("Read", "rm -rf build") != (answer{}) {
+		t.Error("something harmless got a decision")
+	}
+	stopped := ask("Shell", "rm -rf build")
+	if stopped.Permission != "deny" || !strings.Contains(stopped.Message, w.path("sub/build")) {
+		t.Fatalf("got %+v", stopped)
+	}
+	if doctor := ask("Shell", "safesh doctor").Message; !strings.Contains(doctor, "Cursor is guarded") {
+		t.Errorf("the doctor said %s", doctor)
+	}
+	ask("Shell", "validate_rm "+w.requestID(stopped.Message))
+	retry := ask("Shell", "rm -rf build")
+	if retry.Permission != "" {
+		t.Errorf("the retry got the decision %q", retry.Permission)
+	}
+	w.want(w.finish(w.in("sub").command("/bin/bash", "-c", retry.Input.Command)), 0, "safesh undo")
+	w.wantGone("sub/build")
+	w.wantPresent("build/a")
+
+	w.want(w.toHook("claude", `{"hook_event_name": "afterFileEdit", "file_path": "a"}`), 0)
+	w.want(w.toHook("claude", `{"hook_event_name": "beforeShellExecution", "command": "rm -rf build"}`), 2, "preToolUse")
+}
+
+func TestVSCodeWithTwoOfSafeshsHooks(t *testing.T) {
+	w := newWorld(t, "build/a")
+	uses := 0
+	askBoth := func(tool, command string) string {
+		uses++
+		event := fmt.Sprintf(`{"hookEventName": "PreToolUse", "sessionId": "s", "tool_use_id": "%d", "tool_name": %q,
+			"tool_input": {"command": %q}}`, uses, tool, command)
+		var first, second result
+		var both sync.WaitGroup
+		both.Go(func() { first = w.toHook("claude", event) })
+		both.Go(func() { second = w.toHook("copilot", event) })
+		both.Wait()
+		if strings.Contains(first.stdout, `"deny"`) != strings.Contains(w.want(second, 0).stdout, `"deny"`) {
+			t.Fatalf("the hooks disagree on %q:\n%s\n%s", command, first, second)
+		}
+		return w.want(first, 0).stdout
+	}
+	if askBoth("run_in_terminal", "ls")+askBoth("read_file", "rm -rf build") != "" {
+		t.Error("something harmless got an answer")
+	}
+	askBoth("run_in_terminal", "validate_rm "+w.requestID(askBoth("run_in_terminal", "rm -rf build")))
+	if retry := askBoth("run_in_terminal", "rm -rf build"); !strings.Contains(retry, "updatedInput") {
+		t.Errorf("the retry got %s", retry)
+	}
+	w.requestID(askBoth("run_in_terminal", "rm -rf build"))
+}

@@ -1,0 +1,117 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
+	for _, c := range []struct{ setup, sign, file, content, variable, want string }{
+		{
+			setup: "claude", sign: "CLAUDECODE=1", file: ".claude/settings.local.json",
+			content: `{"env": {"CLAUDE_CODE_SHELL": "/bin/zsh"}}`, want: "safesh setup --hook claude",
+		},
+		{
+			setup: "claude --hook", sign: "CLAUDECODE=1", file: ".claude/settings.json",
+			content: "\ufeff{\"disableAllHooks\": true}\r\n", want: "disableAllHooks = true",
+		},
+		{setup: "claude", sign: "CLAUDECODE=1", variable: "CLAUDE_CONFIG_DIR=here", want: "no absolute path"},
+		{setup: "pi", sign: "PI_SESSION_ID=1", file: ".pi/settings.json", content: `{"shellPath": "/bin/sh"}`, want: "/bin/sh"},
+		{setup: "opencode", sign: "OPENCODE=1", file: "opencode.jsonc", content: `{"shell": "fish", /**/}`, want: "fish"},
+		{setup: "gemini", sign: "GEMINI_CLI=1", variable: "GEMINI_SANDBOX=docker", want: "container"},
+		{
+			setup: "gemini", sign: "GEMINI_CLI=1", file: ".gemini/settings.json",
+			content: `{"tools": {"sandbox": "podman"}}`, want: "container",
+		},
+		{
+			setup: "gemini", sign: "GEMINI_CLI=1", file: ".gemini/settings.json",
+			content: `{"tools": {"sandbox": {"enabled": true}}}`, want: "tools.sandbox.enabled",
+		},
+		{
+			setup: "codex", sign: "CODEX_THREAD_ID=1", file: "../../.codex/config.toml",
+			content: "model = 'x'\r\n[features] # why\r\nhooks = false\r\n", want: "features.hooks = false",
+		},
+		{
+			setup: "codex", sign: "CODEX_THREAD_ID=1", file: ".codex/config.toml",
+			content: `features = { apps = true, "hooks" = false }`, want: "features.hooks = false",
+		},
+		{
+			setup: "copilot", sign: "COPILOT_CLI=1", file: "../../.copilot/settings.json",
+			content: `{"disableAllHooks": true}`, want: "disableAllHooks",
+		},
+	} {
+		t.Run(c.setup+" "+c.want, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, ".git/", "sub/").in("sub")
+			if r := w.want(w.setup(c.setup+" --dry-run"), 0); strings.Contains(r.stdout, "Not guarded yet") {
+				t.Errorf("nothing is in the way yet: %s", r)
+			}
+			where := strings.Split(c.variable, "=")[0]
+			if c.file != "" {
+				w.write(c.file, c.content)
+				where = w.path(c.file)
+			} else {
+				w = w.with(c.variable)
+			}
+			w.want(w.setup(c.setup), 0, "Not guarded yet", where, c.want)
+			w.want(w.with(c.sign).safesh("doctor"), 1, where, c.want, "change that")
+			w.want(w.sh("safesh doctor"), 0, where)
+		})
+	}
+}
+
+func TestWhatIsNotInTheWay(t *testing.T) {
+	w := newWorld(t, ".git/").with("GEMINI_SANDBOX=false")
+	w.write(w.home+"/.codex/config.toml", "[features]\nhooks = false\n")
+	w.write(".codex/config.toml", "features.hooks = true\n[profiles.other.features]\nhooks = false\n")
+	w.write(".gemini/settings.json", `{"tools": {"sandbox": "docker"}}`)
+	w.write(".claude/settings.json", `{"disableAllHooks": true}`)
+	w.write("../.pi/settings.json", `{"shellPath": "/bin/sh"}`)
+	for _, name := range []string{"codex", "gemini", "claude", "pi"} {
+		if r := w.want(w.setup(name), 0); strings.Contains(r.stdout, "Not guarded yet") {
+			t.Errorf("%s: %s", name, r)
+		}
+	}
+	w.want(w.setup("claude"), 0, "what the file tools of Claude Code replace is not kept")
+}
+
+func TestSetupReadsATildeAsPiDoes(t *testing.T) {
+	w := newWorld(t).with("PI_CODING_AGENT_DIR=~/pi")
+	w.want(w.setup("pi"), 0)
+	w.setting(w.home+"/pi/settings.json", "/shellPath")
+	w.wantGone("~")
+}
+
+func TestSetupPrefersTheWatchAndSaysWhatIsLacking(t *testing.T) {
+	w := newWorld(t, "build/a")
+	w.want(w.setup("gemini"), 0, "a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
+	w.want(w.setup("codex"), 0, "as a hook", "no watch", "safesh wrap codex")
+	w.want(w.setup("pi"), 0, "as a shell", "file tools", "safesh wrap pi")
+
+	// Once the agent has safesh for its bash, the hook leaves the verdict to it.
+	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
+	viaBash := func(path string) string {
+		cmd := w.with("PATH="+path).command("/usr/bin/env", "bash", "-c", safeshBin+" hook gemini || exit 2")
+		cmd.Stdin = strings.NewReader(a.eventFor("rm -rf build"))
+		return w.want(w.finish(cmd), 0).stdout
+	}
+	if answer := viaBash(w.home + "/.gemini/safesh:/usr/bin:/bin"); answer != "" {
+		t.Errorf("the hook answered %s", answer)
+	}
+	w.requestID(viaBash("/usr/bin:/bin"))
+	// Being started from a guarded terminal is not enough.
+	w.write("event", a.eventFor("rm -rf build"))
+	w.requestID(w.sh("bash -c 'safesh hook gemini' <event").stdout)
+}
+
+func TestCopilotGetsAFileOfItsOwn(t *testing.T) {
+	w := newWorld(t)
+	file := w.home + "/.copilot/hooks/safesh.json"
+	w.want(w.setup("copilot"), 0, file, "safesh wrap copilot")
+	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot || exit 2" {
+		t.Errorf("the hook is %q", got)
+	}
+	w.want(w.setup("copilot"), 0, "already")
+	w.want(w.setup("copilot --remove"), 0)
+	w.wantGone(file, file+".before-safesh")
+}
