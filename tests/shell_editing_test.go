@@ -95,7 +95,7 @@ var hookTranscripts = []transcript{
 func TestColouredCompletions(t *testing.T) {
 	t.Parallel()
 	coloured := regexp.MustCompile(`\x1b\[(0?1;3\d)m(\w+)`)
-	const rc = `export LS_COLORS='di=01;33:*.c=01;31:so=01;35'; complete -r; bind 'set colored-stats on'`
+	const rc = `export LS_COLORS='di=01;33:*.c=01;31:so=01;35'; complete -r; echo set colored-stats on >~/.inputrc`
 	got := besideBash(t, nil, rc, func(_ *world, y *tty) string {
 		y.play(": src/\x1b?\r", "touch ab1 ab2; bind 'set colored-completion-prefix on' 'set colored-stats off'\r", ": a\x1b?\r")
 		y.lastScreen()
