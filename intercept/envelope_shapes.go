@@ -129,13 +129,14 @@ func isLauncher(words []envelopeWord) bool {
 // matchPrefixed matches a program that is given a whole envelope to run. Whether
 // it does run it, and here, is for the caller to know:
 //
-//	PROGRAM ... 'SETUP && eval ... && pwd -P >| FILE'
+//	SETUP; PROGRAM ... 'SETUP && eval ... && pwd -P >| FILE'
 func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
-	words := callWords(file.Stmts[0])
-	if len(file.Stmts) > 1 || len(words) < 2 {
+	last := file.Stmts[len(file.Stmts)-1]
+	words := callWords(last)
+	if len(words) < 2 {
 		return Envelope{}, false
 	}
-	e, ok := quotedEnvelope(file.Stmts[0], words[len(words)-1:])
+	e, ok := quotedEnvelope(last, words[len(words)-1:])
 	e.Shell, e.Launched = words[0].value, true
 	inner, err := parse(mask(e.Command))
 	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {

@@ -261,7 +261,7 @@ func TestCommandBehindTheUsersPrefix(t *testing.T) {
 
 	w = w.with("CLAUDE_CODE_SHELL_PREFIX=" + w.base + "/prefix --log")
 	w.want(w.sh(wrapPrefixed(w, "safesh doctor")), 0, "Claude Code is guarded")
-	w.want(w.sh(wrapPrefixed(w, "rm -rf ../app")), 77)
+	w.want(w.sh("exec 3<&- || exit 126; "+wrapPrefixed(w, "rm -rf ../app")), 77) // as in its sandbox
 	id := w.requestID(w.want(w.sh(wrapPrefixed(w, "rm -rf 'build'")), 75).stderr)
 	w.wantPresent("build/a")
 	w.want(w.sh(wrapPrefixed(w, "validate_rm "+id)), 0)

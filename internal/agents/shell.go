@@ -41,7 +41,7 @@ const (
 	Trapped   Wrapper = iota // shopt ...; ( trap ... EXIT; COMMAND ); exit ...
 	Evaluated                // SETUP && eval 'COMMAND' && pwd -P >| FILE
 	Forwarded                // SETUP; exec SHELL -c 'COMMAND', or a sandbox's launcher for exec
-	Prefixed                 // PROGRAM ... 'EVALUATED'
+	Prefixed                 // SETUP; PROGRAM ... 'EVALUATED'
 	Argument                 // SETUP; eval "$1"; ..., with COMMAND as the shell's argument
 )
 
