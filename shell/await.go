@@ -1,15 +1,14 @@
 package shell
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
-	"slices"
 	"strings"
 	"time"
 
 	"safesh/internal/report"
 	"safesh/internal/text"
+	"safesh/shell/internal/live"
 )
 
 var (
@@ -30,14 +29,14 @@ func (s *session) awaitPrompt() error {
 		s.state.again = again
 	}
 	if err == nil {
-		s.console.reclaim()
-		s.console.follow(s.state.dir)
+		s.console.Reclaim()
+		s.console.Follow(s.state.dir)
 	}
 	return err
 }
 
 func (s *session) writeRepair() {
-	s.bash.link.spell(unrecorded + fragment("repair") + "; }\n")
+	s.bash.Link.Spell(unrecorded + fragment("repair") + "; }\n")
 }
 
 // awaitState also looks after a bash that does not report: a command may have
@@ -50,13 +49,13 @@ func (s *session) awaitState() error {
 		if _, err := s.takeMessages(); s.waiting || err != nil {
 			return err
 		}
-		if s.checkExec || s.bash.link.closed {
+		if s.checkExec || s.bash.Link.Closed() {
 			s.noticeExec()
 		}
 		if time.Now().After(due) {
 			s.noticeExec()
-			s.console.follow("")
-			if !s.replaced && !s.bash.link.closed && s.bash.link.consumed() {
+			s.console.Follow("")
+			if !s.replaced && !s.bash.Link.Closed() && s.bash.Link.Consumed() {
 				silences++
 				if err := s.rouse(silences); err != nil {
 					return err
@@ -68,11 +67,11 @@ func (s *session) awaitState() error {
 		}
 		timeout := max(time.Until(due), 0)
 		if s.replaced {
-			timeout = forever
+			timeout = live.Forever
 		}
-		if err := s.console.wait(timeout); err != nil {
+		if err := s.console.Wait(timeout); err != nil {
 			// Bash may have said why before it went.
-			s.bash.link.receive()
+			s.bash.Link.Receive()
 			_, cause := s.takeMessages()
 			return cmp.Or(cause, err)
 		}
@@ -88,13 +87,13 @@ func (s *session) rouse(silences int) error {
 	case s.interactive:
 		s.writeRepair()
 	case silences == 1:
-		s.bash.link.write(fragment("probe", "@MARK@", mark) + "\n")
+		s.bash.Link.Write(fragment("probe", "@MARK@", mark) + "\n")
 	default:
 		// It has read past the probe, so whatever it had to say has been sent.
-		s.bash.link.receive()
+		s.bash.Link.Receive()
 		switch {
-		case s.bash.link.hasMessage():
-		case bytes.Contains(s.bash.link.inbox, []byte(mark)):
+		case s.bash.Link.HasMessage():
+		case s.bash.Link.Holds(mark):
 			return errNoHook
 		default:
 			return errNoExec
@@ -108,37 +107,31 @@ func (s *session) noticeExec() {
 		return
 	}
 	var guarded bool
-	if s.replaced, guarded = s.bash.replacement(); s.replaced && !guarded && (s.interactive || isShell(s.bash.pid)) {
+	if s.replaced, guarded = s.bash.Replacement(); s.replaced && !guarded && (s.interactive || s.bash.IsShell()) {
 		s.console.say(report.Replaced)
 	}
 }
 
-// isShell reports whether a process is a shell that reads its standard input.
-func isShell(pid int) bool {
-	argv := strings.Split(strings.TrimSuffix(commandLineOf(pid), "\x00"), "\x00")
-	return strings.HasSuffix(argv[0], "sh") && !slices.ContainsFunc(argv[1:], func(arg string) bool { return !strings.HasPrefix(arg, "-") })
-}
-
 // takeMessages acts on what bash has sent, up to a reply or a new state.
-func (s *session) takeMessages() (reply *message, err error) {
+func (s *session) takeMessages() (reply *live.Message, err error) {
 	for {
-		m, ok := s.bash.link.next()
+		m, ok := s.bash.Link.Next()
 		if !ok {
 			return nil, nil
 		}
-		switch m.kind {
+		switch m.Kind {
 		case "reply":
 			s.asked = false
 			return &m, nil
 		case "state":
-			state, ok := parseState(m.fields)
+			state, ok := parseState(m.Fields)
 			if !ok {
-				return nil, errors.New("bash sent a report that cannot be read: " + text.Clip(text.ShowAll(m.fields), 200))
+				return nil, errors.New("bash sent a report that cannot be read: " + text.Clip(text.ShowAll(m.Fields), 200))
 			}
 			s.rebound = s.rebound || state.rebound
 			s.state, s.waiting, s.asked = state, true, false
-			s.guardTrap(m.preface)
-			s.bash.link.turn, s.bash.link.posix = state.turn, state.has("posix")
+			s.guardTrap(m.Preface)
+			s.bash.Link.Begin(state.turn, state.has("posix"))
 			return &m, nil
 		}
 	}
@@ -148,25 +141,25 @@ func (s *session) takeMessages() (reply *message, err error) {
 func (s *session) guardTrap(listing string) {
 	const start = "trap -- '"
 	if strings.HasPrefix(listing, start) && !strings.HasPrefix(listing, start+trapGuard) {
-		s.bash.link.postpone(call("__safesh_guard_trap", listing))
+		s.bash.Link.Postpone(call("__safesh_guard_trap", listing))
 	}
 }
 
 // ask calls a function in the hook and returns its reply.
 func (s *session) ask(function string, args ...string) ([]string, error) {
-	s.bash.link.request(call(function, args...))
+	s.bash.Link.Request(call(function, args...))
 	s.asked = true
 	for {
 		m, err := s.takeMessages()
 		switch {
 		case err != nil:
 			return nil, err
-		case m != nil && m.kind == "reply":
-			return m.fields, nil
+		case m != nil && m.Kind == "reply":
+			return m.Fields, nil
 		case m != nil:
 			return nil, errRestarted
 		}
-		if err := s.console.wait(forever); err != nil {
+		if err := s.console.Wait(live.Forever); err != nil {
 			return nil, err
 		}
 	}

@@ -26,7 +26,7 @@ func (h editorHost) ExpandWords(line string) (expanded string, ok bool, err erro
 	if d := h.gate.Check(judged); d.Verdict != approval.Allow || d.Run != judged.Text || d.Runtime || len(d.Roots) > 0 {
 		return "", false, nil
 	}
-	h.relay.lendRaw(func() { expanded, ok, err = h.expandStart(word) })
+	h.relay.LendRaw(func() { expanded, ok, err = h.expandStart(word) })
 	return expanded, ok, err
 }
 

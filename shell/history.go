@@ -19,7 +19,7 @@ func (s *session) remember(typed string) {
 	if !s.state.has("lithist") {
 		typed = oneLine(typed)
 	}
-	s.bash.link.postpone(call("__safesh_remember", typed))
+	s.bash.Link.Postpone(call("__safesh_remember", typed))
 }
 
 // oneLine joins the lines of a command as bash does for its history, so that it

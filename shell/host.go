@@ -9,12 +9,13 @@ import (
 	"strings"
 
 	"safesh/shell/internal/editor"
+	"safesh/shell/internal/live"
 )
 
 // An editorHost answers the editor's questions from the live bash.
 type editorHost struct {
 	*session
-	relay *relay
+	relay *live.Relay
 }
 
 // Bindings returns what `bind` prints.
@@ -31,10 +32,10 @@ func (h editorHost) Bindings() (editor.Listings, error) {
 }
 
 // SetMode tells bash that a key has changed the editing mode.
-func (h editorHost) SetMode(mode string) { h.bash.link.postpone(call("__safesh_set_mode", mode)) }
+func (h editorHost) SetMode(mode string) { h.bash.Link.Postpone(call("__safesh_set_mode", mode)) }
 
 // ReadInputrc has bash read its inputrc again, before it next lists the bindings.
-func (h editorHost) ReadInputrc() { h.bash.link.postpone(call("__safesh_read_inputrc")) }
+func (h editorHost) ReadInputrc() { h.bash.Link.Postpone(call("__safesh_read_inputrc")) }
 
 // Version returns bash's line about itself.
 func (h editorHost) Version() (string, error) {
@@ -57,7 +58,7 @@ func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
 	}
 	var reply []string
 	var err error
-	h.relay.lendRaw(func() { reply, err = h.ask("__safesh_complete", args...) })
+	h.relay.LendRaw(func() { reply, err = h.ask("__safesh_complete", args...) })
 
 	fields := fieldReader{rest: reply}
 	options, ignored := strings.Fields(fields.one()), strings.Split(fields.one(), ":")
@@ -126,8 +127,8 @@ func (h editorHost) expandStart(word string) (expanded string, ok bool, err erro
 // Run runs a command that `bind -x` has tied to a key. It has the terminal, and
 // may change the line, which still goes to the gate when it is entered.
 func (h editorHost) Run(command string, line editor.Line, argument string) (editor.Line, error) {
-	h.relay.lend()
-	defer h.relay.reclaim()
+	h.relay.Lend()
+	defer h.relay.Reclaim()
 	point, mark := strconv.Itoa(line.Point), strconv.Itoa(line.Mark)
 	reply, err := h.ask("__safesh_widget", command, line.Text, point, mark, argument)
 	fields := fieldReader{rest: reply}

@@ -46,7 +46,7 @@ func (s *session) readCommand() (input, error) {
 	}
 	for err == nil {
 		text = extend(text, func(sofar string) (line string, ok bool) {
-			if len(s.pending) == 0 && !s.console.hasInput() {
+			if len(s.pending) == 0 && !s.console.HasInput() {
 				return "", false
 			}
 			line, err = s.nextLine(sofar)
@@ -95,7 +95,7 @@ func (s *session) withWait(in input) (input, error) {
 		return in, nil
 	}
 	text := in.typed
-	for len(s.pending) > 0 || s.console.hasInput() {
+	for len(s.pending) > 0 || s.console.HasInput() {
 		line, err := s.nextLine("")
 		if errors.Is(err, io.EOF) {
 			break

@@ -4,7 +4,6 @@ import (
 	"os"
 	"slices"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -12,6 +11,7 @@ import (
 	"safesh/approval"
 	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/shell/internal/live"
 )
 
 // A launch is a live bash that is about to start.
@@ -26,13 +26,13 @@ type launch struct {
 }
 
 // start also returns the number that bash knows the input by.
-func (l launch) start() (p *process, inputFD string, err error) {
-	link, theirs, err := newLink(l.interactive)
+func (l launch) start() (p *live.Bash, inputFD string, err error) {
+	link, theirs, err := live.NewLink(l.interactive)
 	if err != nil {
 		return nil, "", err
 	}
 	defer unix.Close(theirs)
-	input, err := inheritable(l.input)
+	input, err := live.Inheritable(l.input)
 	if err != nil {
 		return nil, "", os.NewSyscallError("dup", err)
 	}
@@ -59,22 +59,18 @@ func (l launch) start() (p *process, inputFD string, err error) {
 	switch {
 	case !l.interactive:
 		argv = l.in.argvWith(posixOption(l.in.posix, "--noprofile"), l.stdinOption(), l.in.operands)
-		link.write(fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
+		link.Write(fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
 	case start.carrier != "":
 		argv = l.in.argvWith(posixOption(true, "--noprofile"), append(l.stdinOption(), "-i"), l.in.operands)
 	default:
 		argv = l.in.argvWith([]string{"--rcfile", descriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.operands)
 	}
 
-	p = &process{link: link, commandLine: strings.Join(argv, "\x00") + "\x00"}
-	if p.signals, err = catchSignals(unix.SIGCHLD, unix.SIGWINCH); err != nil {
-		return nil, "", err
-	}
 	attributes := &syscall.ProcAttr{Env: env.vars, Files: files}
 	if l.ownTerminal {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
-	p.pid, err = syscall.ForkExec(l.in.bash, argv, attributes)
+	p, err = live.Start(l.in.bash, argv, attributes, link)
 	return p, inputFD, err
 }
 

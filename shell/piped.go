@@ -1,17 +1,14 @@
 package shell
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"os"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"safesh/approval"
+	"safesh/shell/internal/live"
 )
 
 // runPiped reads commands from a standard input that is not a terminal.
@@ -26,9 +23,7 @@ func runPiped(in *invocation, gate *approval.Gate) int {
 	if err != nil {
 		return failToStart(in.bash, err)
 	}
-	_, err = unix.Seek(0, 0, io.SeekCurrent)
-	pipe := &pipe{bash: bash, seekable: err == nil, prompts: in.interactive}
-	s := newSession(in, gate, bash, pipe)
+	s := newSession(in, gate, bash, pipe{live.NewPipe(bash), in.interactive})
 	s.interactive = in.interactive
 	s.enter, s.conceal = fragment("piped_input", "@INPUT_FD@", input), " "+input+"<&-"
 	s.lend = s.enter
@@ -36,11 +31,11 @@ func runPiped(in *invocation, gate *approval.Gate) int {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
 		return s.checkRest(in.argv()[0])
-	case !errors.Is(err, errEnded):
-		bash.link.close()
+	case !errors.Is(err, live.ErrEnded):
+		bash.Link.Close()
 		return fail(err, statusCannotRun)
 	}
-	return endAs(bash.status)
+	return bash.EndAlike()
 }
 
 // checkRest stands in for a bash that `set -n` has left reading its input for
@@ -68,93 +63,24 @@ func (s *session) checkRest(name string) int {
 	return check.ProcessState.ExitCode()
 }
 
-// A pipe is the console of piped input. Commands share that input, so, like bash,
-// it never reads past the end of a line.
+// A pipe is the console of piped input.
 type pipe struct {
-	bash     *process
-	seekable bool
-	prompts  bool
-	// unended is set once the input has ended in the middle of a line.
-	unended bool
+	*live.Pipe
+	prompts bool
 }
 
-func (*pipe) say(message string) { fmt.Fprint(os.Stderr, message) }
-func (*pipe) person() person     { return nil }
-func (*pipe) offer(string)       {}
-func (*pipe) lend()              {}
-func (*pipe) reclaim()           {}
-func (*pipe) follow(string)      {}
-func (p *pipe) cutShort() bool   { return p.unended }
+func (pipe) say(message string) { fmt.Fprint(os.Stderr, message) }
+func (pipe) person() person     { return nil }
+func (pipe) offer(string)       {}
+func (pipe) Lend()              {}
+func (pipe) Reclaim()           {}
+func (pipe) Follow(string)      {}
 
-func (*pipe) hasInput() bool {
-	var ready readiness
-	ready.wantRead(0)
-	ready.await(0)
-	return ready.readable(0)
-}
-
-func (p *pipe) wait(timeout time.Duration) error {
-	return p.waitFor(&readiness{}, timeout)
-}
-
-func (p *pipe) waitFor(ready *readiness, timeout time.Duration) error {
-	p.bash.wait(ready, timeout)
-	if ready.readable(p.bash.signals) {
-		for _, sig := range p.bash.takeSignals() {
-			p.bash.signal(sig)
-		}
-	}
-	if p.bash.ended {
-		return errEnded
-	}
-	return nil
-}
-
-func (p *pipe) readLine(prompt string) (string, error) {
+func (p pipe) readLine(prompt string) (string, error) {
 	p.say(prompt)
-	var line []byte
-	for !bytes.HasSuffix(line, []byte("\n")) {
-		var ready readiness
-		ready.wantRead(0)
-		if err := p.waitFor(&ready, forever); err != nil {
-			return "", err
-		}
-		if !ready.readable(0) {
-			continue
-		}
-		more, open := p.read()
-		if line = append(line, more...); !open && len(line) == 0 {
-			return "", io.EOF
-		} else if !open {
-			line, p.unended = append(line, '\n'), true
-		}
+	line, err := p.ReadLine()
+	if p.prompts && err == nil {
+		p.say(line + "\n")
 	}
-	if p.prompts {
-		p.say(string(line))
-	}
-	return string(line[:len(line)-1]), nil
-}
-
-// read takes what is there, up to the end of a line.
-func (p *pipe) read() (data []byte, open bool) {
-	data = make([]byte, 4096)
-	size, limit := 1, min(max(unreadBytes(0), 1), len(data))
-	if p.seekable {
-		size, limit = len(data), 1
-	}
-	for have := 0; ; {
-		n, err := unix.Read(0, data[have:have+size])
-		if n <= 0 {
-			return data[:have], have > 0 || errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)
-		}
-		if end := bytes.IndexByte(data[have:have+n], '\n'); end >= 0 {
-			if end+1 < n {
-				_, _ = unix.Seek(0, int64(end+1-n), io.SeekCurrent)
-			}
-			return data[:have+end+1], true
-		}
-		if have += n; have >= limit {
-			return data[:have], true
-		}
-	}
+	return line, err
 }

@@ -38,3 +38,26 @@ func functionBody(code, name string) string {
 func fragment(name string, fill ...string) string {
 	return strings.NewReplacer(fill...).Replace(functionBody(script("fragments"), name))
 }
+
+// call writes a function call in ASCII, which bash counts alike in any locale.
+func call(function string, args ...string) string {
+	var out strings.Builder
+	out.WriteString(`\` + function)
+	for _, arg := range args {
+		out.WriteString(" " + asciiWord(arg))
+	}
+	return out.String()
+}
+
+func asciiWord(s string) string {
+	word := make([]byte, 0, len(s)+3)
+	word = append(word, "$'"...)
+	for _, b := range []byte(s) {
+		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+			word = append(word, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
+		} else {
+			word = append(word, b)
+		}
+	}
+	return string(append(word, '\''))
+}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"safesh/approval"
+	"safesh/shell/internal/live"
 )
 
 // unrecorded opens each group that an interactive bash is sent. HISTIGNORE keeps
@@ -28,24 +29,24 @@ type console interface {
 	readLine(prompt string) (string, error)
 	// offer puts text up for editing as the next line, where that is possible.
 	offer(text string)
-	// hasInput reports whether more has been typed or piped already.
-	hasInput() bool
-	// cutShort reports whether the input has ended without a newline.
-	cutShort() bool
-	// lend gives the input to a command that is about to start, and reclaim takes
+	// HasInput reports whether more has been typed or piped already.
+	HasInput() bool
+	// CutShort reports whether the input has ended without a newline.
+	CutShort() bool
+	// Lend gives the input to a command that is about to start, and Reclaim takes
 	// back what the command has left unread.
-	lend()
-	reclaim()
-	// follow is told bash's directory at each prompt, and "" now and then while a
+	Lend()
+	Reclaim()
+	// Follow is told bash's directory at each prompt, and "" now and then while a
 	// command runs.
-	follow(dir string)
-	// wait moves input and output until something happens or the time is up.
-	wait(timeout time.Duration) error
+	Follow(dir string)
+	// Wait moves input and output until something happens or the time is up.
+	Wait(timeout time.Duration) error
 }
 
 // A session feeds one live bash with commands that the gate has passed.
 type session struct {
-	bash        *process
+	bash        *live.Bash
 	gate        *approval.Gate
 	console     console
 	grammar     grammar
@@ -69,18 +70,18 @@ type session struct {
 	inbox *inbox
 }
 
-func newSession(in *invocation, gate *approval.Gate, bash *process, c console) *session {
+func newSession(in *invocation, gate *approval.Gate, bash *live.Bash, c console) *session {
 	s := &session{bash: bash, gate: gate, console: c}
 	s.grammar = grammar{bash: in.bash, state: &s.state}
 	return s
 }
 
-// run serves commands until an error: errEnded when bash has exited.
+// run serves commands until an error: live.ErrEnded when bash has exited.
 func (s *session) run() error {
 	if !s.interactive {
 		s.writeBetween()
 	}
-	s.console.lend()
+	s.console.Lend()
 	if err := s.awaitPrompt(); err != nil {
 		return err
 	}
@@ -160,7 +161,7 @@ func (s *session) wrap(c clearance, in input) handover {
 	switch {
 	case in.form != complete && !s.interactive:
 		// Bash words the error, and exits if it would at this point of its input.
-		if in.survivable || !s.console.cutShort() {
+		if in.survivable || !s.console.CutShort() {
 			body += "\n"
 		}
 		return handover{raw: body, end: !in.survivable, cleared: &c}
@@ -220,24 +221,24 @@ func (s *session) release(c *clearance) {
 	if s.interactive {
 		calls = append(calls, call("__safesh_blank", quiet))
 	}
-	s.bash.link.request(calls...)
+	s.bash.Link.Request(calls...)
 	s.waiting = false
 }
 
 // send hands over, and returns when bash is ready for the next command.
 func (s *session) send(h handover) error {
 	if h.cleared != nil {
-		s.console.lend()
+		s.console.Lend()
 		s.checkExec = strings.Contains(h.raw, "exec")
 		// The function that stands in for bind cannot tell of these.
 		s.rebound = s.rebound || strings.Contains(h.raw, "bind") || strings.Contains(h.raw, "COMP_WORDBREAKS")
 	}
 	s.release(h.cleared)
-	s.bash.link.write(strings.Repeat("\n", s.blankLines) + h.raw)
+	s.bash.Link.Write(strings.Repeat("\n", s.blankLines) + h.raw)
 	s.blankLines = 0
 	switch {
 	case h.end && s.interactive:
-		s.bash.link.writeEnd()
+		s.bash.Link.WriteEnd()
 	case h.end:
 		return s.endInput()
 	case !s.interactive:
@@ -253,16 +254,14 @@ func (s *session) send(h handover) error {
 }
 
 func (s *session) writeBetween() {
-	s.bash.link.write(fragment("between", "@LINE@", strconv.Itoa(s.lineNumber)) + "\n")
+	s.bash.Link.Write(fragment("between", "@LINE@", strconv.Itoa(s.lineNumber)) + "\n")
 }
 
 // endInput closes the link once bash has been sent everything.
 func (s *session) endInput() error {
 	for {
-		if s.bash.link.flush(); len(s.bash.link.outbox) == 0 {
-			s.bash.link.close()
-		}
-		if err := s.console.wait(forever); err != nil {
+		s.bash.Link.CloseOnceSent()
+		if err := s.console.Wait(live.Forever); err != nil {
 			return err
 		}
 	}

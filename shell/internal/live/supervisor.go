@@ -1,4 +1,4 @@
-package shell
+package live
 
 import (
 	"bufio"
@@ -14,42 +14,45 @@ import (
 	"golang.org/x/term"
 )
 
-// frontEndVar tells a safesh that it is the prompt under a supervisor. It holds
+// FrontEndVar tells a safesh that it is the prompt under a supervisor. It holds
 // the descriptors of a handoff.
-const frontEndVar = "SAFESH_FRONT_END"
+const FrontEndVar = "SAFESH_FRONT_END"
 
-// A handoff is what the supervisor gives the prompt.
-type handoff struct {
-	master, slave int
+// A Handoff is what the supervisor gives the prompt.
+type Handoff struct {
+	master int
+	// Slave is the pseudo-terminal as bash has it.
+	Slave int
 	// lifeline is readable once the supervisor is gone. It carries directories to
 	// the supervisor, each ended by NUL.
 	lifeline int
 }
 
-func (h handoff) String() string { return fmt.Sprintf("%d %d %d", h.master, h.slave, h.lifeline) }
+func (h Handoff) String() string { return fmt.Sprintf("%d %d %d", h.master, h.Slave, h.lifeline) }
 
-func parseHandoff(value string) (h handoff, err error) {
-	if _, err := fmt.Sscan(value, &h.master, &h.slave, &h.lifeline); err != nil || !term.IsTerminal(h.slave) {
-		return h, errors.New(frontEndVar + " is set, but not by safesh: unset it")
+// ParseHandoff reads the value of FrontEndVar.
+func ParseHandoff(value string) (h Handoff, err error) {
+	if _, err := fmt.Sscan(value, &h.master, &h.Slave, &h.lifeline); err != nil || !term.IsTerminal(h.Slave) {
+		return h, errors.New(FrontEndVar + " is set, but not by safesh: unset it")
 	}
-	for _, fd := range [...]int{h.master, h.slave, h.lifeline} {
+	for _, fd := range [...]int{h.master, h.Slave, h.lifeline} {
 		unix.CloseOnExec(fd)
 	}
 	return h, nil
 }
 
-// supervise runs the prompt as a child and does little else, so that however
+// Supervise runs the prompt as a child and does little else, so that however
 // the prompt ends, there is a process left to put the terminal right.
-func supervise(argv []string) int {
+func Supervise(program string, argv []string) (status int, err error) {
 	modes, err := unix.IoctlGetTermios(0, getModes)
 	if err != nil {
-		return fail(fmt.Errorf("reading the terminal's modes: %w", err), statusCannotRun)
+		return 0, fmt.Errorf("reading the terminal's modes: %w", err)
 	}
 	caught := make(chan os.Signal, 16)
 	notify(caught)
-	child, master, lifeline, err := startFrontEnd(argv)
+	child, master, lifeline, err := startFrontEnd(program, argv)
 	if err != nil {
-		return fail(err, statusCannotRun)
+		return 0, err
 	}
 	defer master.Close()
 	defer lifeline.Close()
@@ -61,14 +64,14 @@ func supervise(argv []string) int {
 	go followDirectories(lifeline)
 	ended, err := child.Wait()
 	if err != nil {
-		return fail(err, statusCannotRun)
+		return 0, err
 	}
 	if now, err := unix.IoctlGetTermios(0, getModes); err == nil && *now != *modes {
 		_ = unix.IoctlSetTermios(0, setModes, modes)
 		_, _ = unix.Write(terminalOutput(), []byte(pasteOff+"\n"))
 		awaitHangUp(int(master.Fd()))
 	}
-	return endAs(ended.Sys().(syscall.WaitStatus))
+	return EndAs(ended.Sys().(syscall.WaitStatus)), nil
 }
 
 func followDirectories(lifeline *os.File) {
@@ -85,7 +88,7 @@ func followDirectories(lifeline *os.File) {
 // pasteOff ends bracketed paste, which the editor may have left on.
 const pasteOff = "\x1b[?2004l"
 
-func startFrontEnd(argv []string) (child *os.Process, master, lifeline *os.File, err error) {
+func startFrontEnd(program string, argv []string) (child *os.Process, master, lifeline *os.File, err error) {
 	master, slave, err := pty.Open()
 	if err != nil {
 		return nil, nil, nil, fmt.Errorf("opening a pseudo-terminal: %w", err)
@@ -100,13 +103,13 @@ func startFrontEnd(argv []string) (child *os.Process, master, lifeline *os.File,
 	defer far.Close()
 	var copies [3]int
 	for i, file := range [...]*os.File{master, slave, far} {
-		if copies[i], err = inheritable(int(file.Fd())); err != nil {
+		if copies[i], err = Inheritable(int(file.Fd())); err != nil {
 			return nil, nil, nil, os.NewSyscallError("dup", err)
 		}
 		defer unix.Close(copies[i])
 	}
-	child, err = os.StartProcess(self(), argv, &os.ProcAttr{
-		Env:   append(os.Environ(), frontEndVar+"="+handoff{copies[0], copies[1], copies[2]}.String()),
+	child, err = os.StartProcess(program, argv, &os.ProcAttr{
+		Env:   append(os.Environ(), FrontEndVar+"="+Handoff{copies[0], copies[1], copies[2]}.String()),
 		Files: []*os.File{os.Stdin, os.Stdout, os.Stderr},
 	})
 	return child, master, lifeline, err
@@ -125,4 +128,13 @@ func awaitHangUp(master int) {
 			}
 		}
 	}
+}
+
+// StandsIn returns the pseudo-terminal for a stream that goes to the user's
+// terminal, and any other stream as it is.
+func (h Handoff) StandsIn(fd int) int {
+	if term.IsTerminal(fd) {
+		return h.Slave
+	}
+	return fd
 }

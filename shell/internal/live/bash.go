@@ -1,9 +1,15 @@
-package shell
+// Package live is one running bash and what joins it to the user: the link that it
+// reads commands from, the relay between two terminals or the pipe, and the
+// supervisor. It moves bytes and signals, and knows neither the gate nor what a
+// command says. Keys reach the running command, and never the link.
+package live
 
 import (
 	"errors"
 	"os"
 	"os/signal"
+	"slices"
+	"strings"
 	"syscall"
 	"time"
 
@@ -12,16 +18,16 @@ import (
 	"safesh/internal/state"
 )
 
-// errEnded says that bash has exited.
-var errEnded = errors.New("bash has ended")
+// ErrEnded says that bash has exited.
+var ErrEnded = errors.New("bash has ended")
 
 // passedOn are the signals that are meant for bash when they come to safesh.
 var passedOn = [...]syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM}
 
-// A process is a live bash, with the link to it.
-type process struct {
+// A Bash is one that is running, with the link to it.
+type Bash struct {
 	pid  int
-	link *link
+	Link *Link
 	// signals has a byte to read for each signal that safesh has received.
 	signals int
 	// commandLine is how the system shows it, until it execs something else.
@@ -29,6 +35,25 @@ type process struct {
 	ended       bool
 	status      syscall.WaitStatus
 }
+
+// Start runs a bash, among whose files is the other end of link.
+func Start(path string, argv []string, attributes *syscall.ProcAttr, link *Link) (*Bash, error) {
+	signals, err := catchSignals(unix.SIGCHLD, unix.SIGWINCH)
+	if err != nil {
+		return nil, err
+	}
+	pid, err := syscall.ForkExec(path, argv, attributes)
+	if err != nil {
+		return nil, err
+	}
+	return &Bash{pid: pid, Link: link, signals: signals, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
+}
+
+// Ended reports whether bash has exited.
+func (p *Bash) Ended() bool { return p.ended }
+
+// EndAlike is EndAs for a bash that has ended.
+func (p *Bash) EndAlike() int { return EndAs(p.status) }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.
@@ -60,7 +85,7 @@ func notify(caught chan<- os.Signal, more ...os.Signal) {
 }
 
 // takeSignals reads the signals that have come, and notes bash's end.
-func (p *process) takeSignals() (others []syscall.Signal) {
+func (p *Bash) takeSignals() (others []syscall.Signal) {
 	var numbers [64]byte
 	n, _ := unix.Read(p.signals, numbers[:])
 	for _, number := range numbers[:max(n, 0)] {
@@ -74,7 +99,8 @@ func (p *process) takeSignals() (others []syscall.Signal) {
 	return others
 }
 
-func (p *process) signal(sig syscall.Signal) {
+// Signal sends one to bash, unless it has ended.
+func (p *Bash) Signal(sig syscall.Signal) {
 	if !p.ended {
 		_ = unix.Kill(p.pid, sig)
 	}
@@ -82,39 +108,47 @@ func (p *process) signal(sig syscall.Signal) {
 
 // wait blocks until a descriptor is ready, the link has moved or the timeout has
 // passed. A negative timeout is none.
-func (p *process) wait(ready *readiness, timeout time.Duration) {
-	p.link.flush()
+func (p *Bash) wait(ready *readiness, timeout time.Duration) {
+	p.Link.flush()
 	ready.wantRead(p.signals)
-	if !p.link.closed {
-		ready.wantRead(p.link.fd)
-		if len(p.link.outbox) > 0 {
-			ready.wantWrite(p.link.fd)
+	if !p.Link.closed {
+		ready.wantRead(p.Link.fd)
+		if len(p.Link.outbox) > 0 {
+			ready.wantWrite(p.Link.fd)
 		}
 	}
 	ready.await(timeout)
-	if !p.link.closed && ready.readable(p.link.fd) {
-		p.link.receive()
+	if !p.Link.closed && ready.readable(p.Link.fd) {
+		p.Link.Receive()
 	}
 }
 
-// replacement reports whether bash has used exec to become another program, and
+// Replacement reports whether bash has used exec to become another program, and
 // whether that is a safesh.
-func (p *process) replacement() (replaced, guarded bool) {
+func (p *Bash) Replacement() (replaced, guarded bool) {
 	now := commandLineOf(p.pid)
 	replaced = now != "" && now != p.commandLine
 	return replaced, replaced && state.IsSafesh(programOf(p.pid))
 }
 
+// IsShell reports whether the process is now a shell that reads its standard input.
+func (p *Bash) IsShell() bool {
+	argv := strings.Split(strings.TrimSuffix(commandLineOf(p.pid), "\x00"), "\x00")
+	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
+	return strings.HasSuffix(argv[0], "sh") && !slices.ContainsFunc(argv[1:], isOperand)
+}
+
 func exitStatus(status syscall.WaitStatus) int {
+	const statusSignal = 128
 	if status.Signaled() {
 		return statusSignal + int(status.Signal())
 	}
 	return status.ExitStatus()
 }
 
-// endAs makes safesh end the way its child did, so that a caller can tell a
+// EndAs makes safesh end the way its child did, so that a caller can tell a
 // signal from an exit status. It returns the status to exit with otherwise.
-func endAs(status syscall.WaitStatus) int {
+func EndAs(status syscall.WaitStatus) int {
 	if status.Signaled() {
 		switch sig := status.Signal(); sig {
 		case unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGKILL:

@@ -1,4 +1,4 @@
-package shell
+package live
 
 import (
 	"slices"
@@ -7,7 +7,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const forever time.Duration = -1
+// Forever is no timeout.
+const Forever time.Duration = -1
 
 // A readiness is the descriptors to wait for, and then those that are ready.
 type readiness struct{ wanted []unix.PollFd }

@@ -1,4 +1,4 @@
-package shell
+package live
 
 import (
 	"bytes"
@@ -18,16 +18,16 @@ import (
 	"safesh/internal/state"
 )
 
-// A hangUp is the error that ends a session from outside.
-type hangUp struct{ signal syscall.Signal }
+// A HangUp is the error that ends a session from outside.
+type HangUp struct{ Signal syscall.Signal }
 
-func (h hangUp) Error() string { return h.signal.String() }
+func (h HangUp) Error() string { return h.Signal.String() }
 
-// A relay joins the user's terminal, which stays raw, to bash's pseudo-terminal.
+// A Relay joins the user's terminal, which stays raw, to bash's pseudo-terminal.
 // It runs on one goroutine, so keys and output keep their order.
-type relay struct {
-	handoff
-	bash *process
+type Relay struct {
+	Handoff
+	bash *Bash
 	// out is the user's terminal; its input is descriptor 0.
 	out    int
 	buffer []byte
@@ -56,14 +56,14 @@ func terminalOutput() int {
 }
 
 // write sends bytes to the user's terminal as they are.
-func (r *relay) write(data []byte) {
+func (r *Relay) write(data []byte) {
 	for len(data) > 0 && !r.gone {
 		n, err := unix.Write(r.out, data)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
 			var ready readiness
 			ready.wantWrite(r.out)
-			ready.await(forever)
+			ready.await(Forever)
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			r.gone = true
@@ -73,7 +73,8 @@ func (r *relay) write(data []byte) {
 	}
 }
 
-func (r *relay) wait(timeout time.Duration) error {
+// Wait moves input and output until something happens or the time is up.
+func (r *Relay) Wait(timeout time.Duration) error {
 	var ready readiness
 	ready.wantRead(r.master)
 	if !r.gone {
@@ -103,36 +104,36 @@ func (r *relay) wait(timeout time.Duration) error {
 	}
 	switch {
 	case r.bash.ended:
-		r.drain()
-		return errEnded
+		r.Drain()
+		return ErrEnded
 	case r.gone && !r.orphaned, ready.readable(r.lifeline):
 		r.orphaned = true
-		return hangUp{unix.SIGHUP}
+		return HangUp{unix.SIGHUP}
 	}
 	return nil
 }
 
-func (r *relay) takeSignals() (err error) {
+func (r *Relay) takeSignals() (err error) {
 	for _, sig := range r.bash.takeSignals() {
 		switch sig {
 		case unix.SIGWINCH:
 			r.copySize()
 			r.resized = true
 		case unix.SIGHUP, unix.SIGTERM:
-			err = hangUp{sig}
+			err = HangUp{sig}
 		default:
-			r.bash.signal(sig)
+			r.bash.Signal(sig)
 		}
 	}
 	// No shell outside can see this bash stop, to bring it back.
 	if r.bash.status.Stopped() {
 		r.bash.status = 0
-		r.bash.signal(unix.SIGCONT)
+		r.bash.Signal(unix.SIGCONT)
 	}
 	return err
 }
 
-func (r *relay) copySize() {
+func (r *Relay) copySize() {
 	if size, err := unix.IoctlGetWinsize(0, unix.TIOCGWINSZ); err == nil {
 		_ = unix.IoctlSetWinsize(r.master, unix.TIOCSWINSZ, size)
 	}
@@ -140,7 +141,7 @@ func (r *relay) copySize() {
 
 // copyOutput passes on output until there is none, or about limit bytes have gone.
 // Writing each piece at once, with no wait between, is the fastest way measured.
-func (r *relay) copyOutput(limit int) {
+func (r *Relay) copyOutput(limit int) {
 	for limit > 0 {
 		n, _ := unix.Read(r.master, r.buffer)
 		if n <= 0 {
@@ -151,11 +152,11 @@ func (r *relay) copyOutput(limit int) {
 	}
 }
 
-// drain passes on all that was written so far. A background job may never stop
+// Drain passes on all that was written so far. A background job may never stop
 // writing, so it stops at more than a pseudo-terminal can hold.
-func (r *relay) drain() { r.copyOutput(256 << 10) }
+func (r *Relay) Drain() { r.copyOutput(256 << 10) }
 
-func (r *relay) readKeys() {
+func (r *Relay) readKeys() {
 	n, err := unix.Read(0, r.buffer)
 	if n <= 0 {
 		r.gone = r.gone || !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
@@ -170,7 +171,7 @@ func (r *relay) readKeys() {
 }
 
 // signalKey returns the position of the first key that raises a signal, or -1.
-func (r *relay) signalKey(keys []byte) int {
+func (r *Relay) signalKey(keys []byte) int {
 	modes := r.modes()
 	if modes.Lflag&unix.ISIG == 0 {
 		return -1
@@ -183,10 +184,10 @@ func indexOfKey(keys []byte, wanted ...byte) int {
 }
 
 // forward gives keys to the running command, and reports whether it took all.
-func (r *relay) forward() bool {
+func (r *Relay) forward() bool {
 	// Ctrl-C while bash is reading a command would have it parse the rest on its own.
-	started := r.bash.link.taken || r.bash.link.consumed()
-	if r.backlog = r.backlog && unreadBytes(r.slave) > 0; r.backlog || !started {
+	started := r.bash.Link.taken || r.bash.Link.Consumed()
+	if r.backlog = r.backlog && unreadBytes(r.Slave) > 0; r.backlog || !started {
 		return false
 	}
 	if n, _ := unix.Write(r.master, r.keys); n > 0 {
@@ -195,8 +196,8 @@ func (r *relay) forward() bool {
 	return len(r.keys) == 0
 }
 
-func (r *relay) modes() unix.Termios {
-	modes, err := unix.IoctlGetTermios(r.slave, getModes)
+func (r *Relay) modes() unix.Termios {
+	modes, err := unix.IoctlGetTermios(r.Slave, getModes)
 	if err != nil {
 		return unix.Termios{}
 	}
@@ -205,21 +206,21 @@ func (r *relay) modes() unix.Termios {
 
 // quietly runs work while the pseudo-terminal neither echoes nor waits for whole
 // lines, as it is while bash's own editor reads.
-func (r *relay) quietly(work func(before unix.Termios)) {
+func (r *Relay) quietly(work func(before unix.Termios)) {
 	before := r.modes()
 	quiet := before
 	quiet.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
 	quiet.Iflag &^= unix.IXON
 	quiet.Cc[unix.VMIN], quiet.Cc[unix.VTIME] = 0, 0
-	if unix.IoctlSetTermios(r.slave, setModes, &quiet) == nil {
+	if unix.IoctlSetTermios(r.Slave, setModes, &quiet) == nil {
 		work(before)
-		_ = unix.IoctlSetTermios(r.slave, setModes, &before)
+		_ = unix.IoctlSetTermios(r.Slave, setModes, &before)
 	}
 }
 
-// lend puts keys that were typed ahead where the command can read them. They are
+// Lend puts keys that were typed ahead where the command can read them. They are
 // not echoed now, because the editor echoes those that come back.
-func (r *relay) lend() {
+func (r *Relay) Lend() {
 	r.lent = true
 	if len(r.keys) == 0 {
 		return
@@ -237,9 +238,9 @@ func (r *relay) lend() {
 		r.keys, r.passed = r.keys[n:], true
 		r.backlog = special < 0 && len(r.keys) > 0
 		// The kernel takes them in a moment later, under the modes of that moment.
-		for deadline := time.Now().Add(time.Second); unreadBytes(r.slave) < n && time.Now().Before(deadline); {
+		for deadline := time.Now().Add(time.Second); unreadBytes(r.Slave) < n && time.Now().Before(deadline); {
 			var ready readiness
-			ready.wantRead(r.slave)
+			ready.wantRead(r.Slave)
 			if ready.await(time.Millisecond); before.Iflag&unix.IGNCR != 0 {
 				break
 			}
@@ -247,37 +248,38 @@ func (r *relay) lend() {
 	})
 }
 
-// lendRaw lends the terminal for as long as work runs, in the modes that bash's
+// LendRaw lends the terminal for as long as work runs, in the modes that bash's
 // own editor leaves a completion function: keys come singly, and unechoed.
-func (r *relay) lendRaw(work func()) {
+func (r *Relay) LendRaw(work func()) {
 	before := r.modes()
 	raw := before
 	raw.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
 	raw.Iflag &^= unix.IXON | unix.ICRNL | unix.INLCR
 	raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
-	_ = unix.IoctlSetTermios(r.slave, setModes, &raw)
-	r.lend()
+	_ = unix.IoctlSetTermios(r.Slave, setModes, &raw)
+	r.Lend()
 	work()
-	r.reclaim()
-	_ = unix.IoctlSetTermios(r.slave, setModes, &before)
+	r.Reclaim()
+	_ = unix.IoctlSetTermios(r.Slave, setModes, &before)
 }
 
 // foreground returns the process group that has the pseudo-terminal, or 0.
-func (r *relay) foreground() int {
+func (r *Relay) foreground() int {
 	group, _ := unix.IoctlGetInt(r.master, unix.TIOCGPGRP)
 	return max(int(int32(group)), 0)
 }
 
-func (r *relay) signalForeground(sig syscall.Signal) {
+// SignalForeground sends a signal to whatever has the pseudo-terminal.
+func (r *Relay) SignalForeground(sig syscall.Signal) {
 	if group := r.foreground(); group > 1 {
 		_ = unix.Kill(-group, sig)
 	}
 }
 
-// follow moves the supervisor to where bash is, or for "" to where the running
+// Follow moves the supervisor to where bash is, or for "" to where the running
 // command is. It is the user's terminal's foreground process, whose directory tmux
 // and others take for the shell's.
-func (r *relay) follow(dir string) {
+func (r *Relay) Follow(dir string) {
 	if dir == "" {
 		dir = directoryOf(r.foreground())
 	}
@@ -291,16 +293,16 @@ func (r *relay) follow(dir string) {
 	}
 }
 
-// reclaim takes back the keys that the command has not read. Left there, they
+// Reclaim takes back the keys that the command has not read. Left there, they
 // would go to the next command.
-func (r *relay) reclaim() {
+func (r *Relay) Reclaim() {
 	r.lent, r.backlog = false, false
 	if r.passed {
 		r.passed = false
 		r.quietly(func(before unix.Termios) {
 			var unread []byte
 			for {
-				n, _ := unix.Read(r.slave, r.buffer)
+				n, _ := unix.Read(r.Slave, r.buffer)
 				if n <= 0 {
 					break
 				}
@@ -313,17 +315,20 @@ func (r *relay) reclaim() {
 			r.keys = append(unread, r.keys...)
 		})
 	}
-	r.drain()
+	r.Drain()
 }
 
-// newRelay gives the pseudo-terminal the modes and size of the user's terminal,
+// Attach names the bash that has been started on the pseudo-terminal.
+func (r *Relay) Attach(bash *Bash) { r.bash = bash }
+
+// NewRelay gives the pseudo-terminal the modes and size of the user's terminal,
 // and makes that raw until restore is called.
-func newRelay(h handoff) (r *relay, restore func(), err error) {
-	r = &relay{handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
+func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
+	r = &Relay{Handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
 	r.copySize()
 	modes, err := unix.IoctlGetTermios(0, getModes)
 	if err == nil {
-		err = errors.Join(unix.IoctlSetTermios(h.slave, setModes, modes), unix.SetNonblock(h.master, true))
+		err = errors.Join(unix.IoctlSetTermios(h.Slave, setModes, modes), unix.SetNonblock(h.master, true))
 	}
 	if err == nil {
 		_, err = term.MakeRaw(0)

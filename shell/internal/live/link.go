@@ -1,4 +1,4 @@
-package shell
+package live
 
 import (
 	"bytes"
@@ -10,14 +10,14 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// A link is safesh's end of the socket that a live bash has as its input.
+// A Link is safesh's end of the socket that a live bash has as its input.
 // Commands and requests go one way, and messages (see serve.bash) the other.
 //
 // An interactive bash reads ahead, and after an error or an interrupt it takes
 // whatever follows for new commands: the body of a heredoc, say. So its link
 // carries packets, none with more than one line. What it has not asked for is
 // then still in the socket when the hook runs, and the hook throws it away.
-type link struct {
+type Link struct {
 	fd        int
 	closed    bool
 	outbox    []string // packets that did not fit yet
@@ -35,16 +35,16 @@ type link struct {
 // packetSize is below the size of any buffer that bash reads into.
 const packetSize = 512
 
-// A message is one report or reply from bash.
-type message struct {
-	kind   string
-	fields []string
-	// preface is what stood between it and the message before.
-	preface string
+// A Message is one report or reply from bash.
+type Message struct {
+	Kind   string
+	Fields []string
+	// Preface is what stood between it and the message before.
+	Preface string
 }
 
-// newLink also returns bash's end.
-func newLink(packets bool) (l *link, theirs int, err error) {
+// NewLink also returns bash's end.
+func NewLink(packets bool) (l *Link, theirs int, err error) {
 	kind := unix.SOCK_STREAM
 	if packets {
 		kind = packetSocket
@@ -53,11 +53,11 @@ func newLink(packets bool) (l *link, theirs int, err error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
 	}
-	return &link{fd: ends[0], buffer: make([]byte, 256<<10)}, ends[1], unix.SetNonblock(ends[0], true)
+	return &Link{fd: ends[0], buffer: make([]byte, 256<<10)}, ends[1], unix.SetNonblock(ends[0], true)
 }
 
-// write queues text for bash's parser.
-func (l *link) write(text string) {
+// Write queues text for bash's parser.
+func (l *Link) Write(text string) {
 	l.taken = false
 	for line := range strings.Lines(text) {
 		for ; len(line) > packetSize; line = line[packetSize:] {
@@ -67,61 +67,38 @@ func (l *link) write(text string) {
 	}
 }
 
-// spell queues text for a reader that may take one byte of each packet.
-func (l *link) spell(text string) {
+// Spell queues text for a reader that may take one byte of each packet.
+func (l *Link) Spell(text string) {
 	for i := range len(text) {
 		l.outbox = append(l.outbox, text[i:i+1])
 	}
 }
 
-// writeEnd queues an empty packet, which bash reads as one end of file.
-func (l *link) writeEnd() { l.outbox = append(l.outbox, "") }
+// WriteEnd queues an empty packet, which bash reads as one end of file.
+func (l *Link) WriteEnd() { l.outbox = append(l.outbox, "") }
 
-// postpone makes a call part of the next request, which is cheaper than its own.
-func (l *link) postpone(call string) { l.postponed = append(l.postponed, call) }
+// Postpone makes a call part of the next request, which is cheaper than its own.
+func (l *Link) Postpone(call string) { l.postponed = append(l.postponed, call) }
 
-// request queues calls for the hook.
-func (l *link) request(calls ...string) {
+// Request queues calls for the hook.
+func (l *Link) Request(calls ...string) {
 	body := "#" + l.turn + ";" + strings.Join(append(l.postponed, calls...), ";") + "\n"
 	l.postponed = nil
-	if !l.consumed() {
+	if !l.Consumed() {
 		// What is left over might end in half a character, and swallow the NUL.
 		l.outbox = append(l.outbox, "\n")
 	}
-	send := l.write
+	send := l.Write
 	if l.posix {
-		send = l.spell
+		send = l.Spell
 	}
 	l.outbox = append(l.outbox, "\x00")
 	send(fmt.Sprintf("#%08d", len(body)))
 	send(body)
 }
 
-// call writes a function call in ASCII, which bash counts alike in any locale.
-func call(function string, args ...string) string {
-	var out strings.Builder
-	out.WriteString(`\` + function)
-	for _, arg := range args {
-		out.WriteString(" " + asciiWord(arg))
-	}
-	return out.String()
-}
-
-func asciiWord(s string) string {
-	word := make([]byte, 0, len(s)+3)
-	word = append(word, "$'"...)
-	for _, b := range []byte(s) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
-			word = append(word, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
-		} else {
-			word = append(word, b)
-		}
-	}
-	return string(append(word, '\''))
-}
-
 // flush sends as much as the socket takes.
-func (l *link) flush() {
+func (l *Link) flush() {
 	for len(l.outbox) > 0 && !l.closed {
 		n, err := unix.Write(l.fd, []byte(l.outbox[0]))
 		switch {
@@ -138,15 +115,15 @@ func (l *link) flush() {
 	}
 }
 
-// consumed reports whether bash has read all that was queued.
-func (l *link) consumed() bool {
+// Consumed reports whether bash has read all that was queued.
+func (l *Link) Consumed() bool {
 	all := l.closed || len(l.outbox) == 0 && unsentBytes(l.fd) == 0
 	l.taken = l.taken || all
 	return all
 }
 
-// receive takes in what bash has sent.
-func (l *link) receive() {
+// Receive takes in what bash has sent.
+func (l *Link) Receive() {
 	for !l.closed {
 		n, err := unix.Read(l.fd, l.buffer)
 		switch {
@@ -165,25 +142,44 @@ const (
 	closeMark = "\x00\x1fsafesh\x00"
 )
 
-func (l *link) hasMessage() bool { return bytes.Contains(l.inbox, []byte(closeMark)) }
+// HasMessage reports whether Next has one.
+func (l *Link) HasMessage() bool { return bytes.Contains(l.inbox, []byte(closeMark)) }
 
-// next returns the oldest whole message. One that bash was interrupted in has no
+// Next returns the oldest whole message. One that bash was interrupted in has no
 // end, and is dropped.
-func (l *link) next() (m message, ok bool) {
+func (l *Link) Next() (m Message, ok bool) {
 	for {
 		before, after, found := bytes.Cut(l.inbox, []byte(closeMark))
 		if !found {
-			return message{}, false
+			return Message{}, false
 		}
 		l.inbox = after
 		if start := bytes.LastIndex(before, []byte(openMark)); start >= 0 {
 			fields := strings.Split(string(before[start+len(openMark):]), "\x00")
-			return message{kind: fields[0], fields: slices.Clip(fields[1:]), preface: string(before[:start])}, true
+			return Message{Kind: fields[0], Fields: slices.Clip(fields[1:]), Preface: string(before[:start])}, true
 		}
 	}
 }
 
-func (l *link) close() {
+// Holds reports whether bash has sent a text outside any whole message.
+func (l *Link) Holds(text string) bool { return bytes.Contains(l.inbox, []byte(text)) }
+
+// Begin makes requests answer the report of a turn. posix is bash's option.
+func (l *Link) Begin(turn string, posix bool) { l.turn, l.posix = turn, posix }
+
+// Closed reports whether either end has been closed.
+func (l *Link) Closed() bool { return l.closed }
+
+// CloseOnceSent sends what it can, and closes the link if that was all.
+func (l *Link) CloseOnceSent() {
+	l.flush()
+	if len(l.outbox) == 0 {
+		l.Close()
+	}
+}
+
+// Close closes safesh's end.
+func (l *Link) Close() {
 	if l.fd >= 0 {
 		unix.Close(l.fd)
 	}
