@@ -79,22 +79,26 @@ type terminal struct {
 // history.
 func (t *terminal) hangUp() {
 	t.DropKeys()
-	s := t.session
+	s, tries := t.session, 1
 	if s.asked {
 		// A widget or a completion has the terminal. It is asked to end first, because
 		// a bash that is hung up on in there does not save its history.
 		t.SignalForeground(unix.SIGINT)
 		t.linger(func() bool { return !s.asked })
+		// The interrupt may yet cut the first try short.
+		tries++
 	}
 	switch {
 	case s.asked:
 		t.SignalForeground(unix.SIGHUP)
-		t.bash.Signal(unix.SIGHUP)
+		fallthrough
 	case !s.waiting:
 		t.bash.Signal(unix.SIGHUP)
+		tries = 0
 	}
 	t.linger(func() bool {
-		if s.waiting {
+		if s.waiting && tries > 0 {
+			tries--
 			s.release(nil)
 			t.bash.Link.Write(s.group(fragment("hang_up"), s.lend))
 		}

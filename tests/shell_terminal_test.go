@@ -99,6 +99,19 @@ func TestClosedTerminalSavesHistoryAndEndsJobs(t *testing.T) {
 	})
 }
 
+func TestHangUpTrapDoesNotRepeat(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	y := w.prompt(safeshBin, "trap 'echo hung >>log' HUP")
+	frontEnd := y.number("echo $PPID")
+	must(t, y.master.Close())
+	y.until("safesh to end", func() bool { return !processRuns(frontEnd) })
+	// Two more may come at the very end: from the kernel, and from bash on losing its link.
+	if log, _ := os.ReadFile(w.path("log")); len(log) == 0 || strings.Count(string(log), "\n") > 3 {
+		t.Errorf("the trap wrote %.100q", log)
+	}
+}
+
 func TestClosedTerminalEndsAWidget(t *testing.T) {
 	for name, key := range map[string]string{"widget": "\x14", "completion": ": \t"} {
 		t.Run(name, func(t *testing.T) {
