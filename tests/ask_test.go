@@ -1,0 +1,31 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestAskResolvesBracesAndVariables(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a", "dist/a", "out/deep/a", "$DATA/a", "data/a").with("OUT=out", "DATA=data")
+	d := w.converse("--ask", "-c", `rm -rf {build,dist} "$OUT/deep" && echo finished`)
+	shown := d.reply("[y/N] ", "y\r")
+	for text, want := range map[string]bool{
+		w.path("build"): true, w.path("dist"): true, w.path("out/deep"): true, "Undo:": true,
+		"Newest files": false, "Inside:": false,
+	} {
+		if strings.Contains(shown, text) != want {
+			t.Errorf("%q should be shown: %v\n%s", text, want, shown)
+		}
+	}
+	d.until("finished")
+	w.wantGone("build", "dist", "out/deep")
+
+	// What is only a guess at the meaning is advised, and what cannot be known is denied.
+	for _, line := range []string{"rm -rf $DATA", "echo \"not `rm -rf data`\"", `rm -rf "$(ls)"`, `rm -rf "$HOME"`} {
+		if r := w.want(w.safesh("--ask", "-c", line), 77); strings.Contains(r.stderr, "deletion tool") {
+			t.Errorf("a person was lectured: %s", r)
+		}
+	}
+	w.wantPresent("$DATA/a", "data/a")
+}
