@@ -50,16 +50,16 @@ func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
 // spell works out how operand i should be written, as far as its text shows.
 func (e *examination) spell(i int) {
 	word := e.Operands[i]
-	notes := aside.Of(&word)
+	notes, file := aside.Of(&word), e.verbatim(word)
 	e.mended[i] = word.Spelled
 	switch {
 	case word.Scratch:
 		e.mended[i] = word.Source
 	case notes.Unquoted && !e.settings.Strict:
 		e.mended[i] = `"` + word.Source + `"`
-	case e.verbatim(word) != "":
+	case file != "":
 		e.guessed, e.mendable = true, e.mendable && notes.Quoted != ""
-		e.mended[i] = notes.Quoted
+		e.mended[i] = strings.Replace(notes.Quoted, notes.Verbatim, file, 1)
 		if i > 0 && e.Operands[i-1].Source == word.Source {
 			e.mended[i] = "" // braces give one word many times
 		}
@@ -76,15 +76,24 @@ func (e *examination) spell(i int) {
 // text. A quoting mistake leaves folders named $OUT or {a,b}, and the attempt
 // to remove one must not be mended into removing what the text stands for.
 func (e *examination) verbatim(word intercept.Word) string {
-	name := aside.Of(&word).Verbatim
-	path := name
-	if !filepath.IsAbs(name) {
-		path = cmp.Or(e.Dir, e.LikelyDir, e.line.Dir) + "/" + name
-	}
-	if _, err := os.Lstat(path); err != nil {
+	written := aside.Of(&word).Verbatim
+	if written == "" {
 		return ""
 	}
-	return name
+	dir := ""
+	if !filepath.IsAbs(written) {
+		dir = cmp.Or(e.Dir, e.LikelyDir, e.line.Dir) + "/"
+	}
+	names := []string{written}
+	if strings.Contains(written, "${") {
+		names = append(names, strings.NewReplacer("${", "$", "}", "").Replace(written))
+	}
+	for _, name := range names {
+		if _, err := os.Lstat(dir + name); err == nil {
+			return name
+		}
+	}
+	return ""
 }
 
 // advise records how a refused call should be written.
@@ -106,7 +115,7 @@ func (e *examination) hints() aside.Denial {
 	for _, word := range e.Operands {
 		hints.Unquoted = hints.Unquoted || aside.Of(&word).Unquoted && !e.settings.Strict
 		hints.Verbatim = cmp.Or(hints.Verbatim, e.verbatim(word))
-		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory
+		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory || e.isScratch(word)
 		hints.Literal = hints.Literal && written && !strings.Contains(word.Text, "{}")
 	}
 	return hints

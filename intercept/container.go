@@ -107,7 +107,7 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 
 // reach returns the local files that an operand in dir names through one mount.
 func (c *container) reach(m mount, operand arg, dir string) (local arg, reaches bool) {
-	if !m.local || operand.text == "" {
+	if !m.local || operand.text == "" || operand.text[0] == '~' { // the container has a home of its own
 		return arg{}, false
 	}
 	inside, whole := operand.writtenStart()

@@ -292,6 +292,7 @@ func TestDenialGivesTheLineToRun(t *testing.T) {
 		{"", "echo 'rm -rf build; ls' | bash", "bash -c 'rm -rf build; ls'"},
 		// The name that is there comes before the value.
 		{"odd", `rm -rf $OUT`, `rm -rf '$OUT'`},
+		{"odd", `rm -rf "${OUT}"`, `rm -rf '$OUT'`},
 		{"odd", `rm -rf "$HOME"/*`, `rm -rf '$HOME'/*`},
 		{"odd", `rm -rf {i,café}`, `rm -rf '{i,café}'`},
 		// Quotes are enough for what mktemp made.

@@ -38,7 +38,7 @@ func denialBody(d approval.Denial) string {
 		next = lead
 	}
 	fmt.Fprintf(&out, "%s\n", next)
-	if hints.Verbatim != "" {
+	if hints.Verbatim != "" && !hints.Prose {
 		out.WriteString("If you did mean what the text stands for, write that path out.\n")
 	}
 	if d.Limit == 0 && d.Rule == nil && !hints.ForPerson {
