@@ -18,9 +18,15 @@ type inbox struct {
 	told map[approval.ID]bool
 	// stamps holds each folder's time of change at the last reading.
 	stamps map[string]time.Time
+	// changed is set once one differs. The last look was from dir, at a time.
+	changed bool
+	dir     string
+	looked  time.Time
 	// held shows others that this prompt, which has raised requests, is still open.
 	held map[string]*os.File
 }
+
+const moment = 20 * time.Millisecond
 
 func newInbox(gate *approval.Gate) *inbox {
 	return &inbox{gate: gate, told: map[approval.ID]bool{}, stamps: map[string]time.Time{}, held: map[string]*os.File{}}
@@ -28,9 +34,13 @@ func newInbox(gate *approval.Gate) *inbox {
 
 // news returns a line for each request that has begun to wait for a person.
 func (b *inbox) news(dir string) (lines string) {
-	if !b.changed(dir) {
+	if dir != b.dir || time.Since(b.looked) > moment {
+		b.look(dir)
+	}
+	if !b.changed {
 		return ""
 	}
+	b.changed = false
 	for _, w := range b.gate.Pending() {
 		if b.told[w.ID] || w.Validated || w.Session == b.gate.Session {
 			continue
@@ -43,20 +53,20 @@ func (b *inbox) news(dir string) (lines string) {
 	return lines
 }
 
-func (b *inbox) changed(dir string) (changed bool) {
-	// Two changes within one tick of the kernel's clock get the same time.
-	const tick = 20 * time.Millisecond
+// look is also called while bash runs a command, so that a quick one does not wait for it.
+func (b *inbox) look(dir string) {
+	b.dir, b.looked = dir, time.Now()
 	for _, store := range state.RequestDirs(dir) {
 		info, err := os.Stat(store)
 		if err != nil || info.ModTime().Equal(b.stamps[store]) {
 			continue
 		}
-		changed = true
-		if time.Since(info.ModTime()).Abs() > tick {
+		b.changed = true
+		// Two changes within one tick of the kernel's clock get the same time.
+		if time.Since(info.ModTime()).Abs() > moment {
 			b.stamps[store] = info.ModTime()
 		}
 	}
-	return changed
 }
 
 // raised is called when a line that was typed in dir has become a request.

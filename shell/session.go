@@ -243,6 +243,9 @@ func (s *session) send(h handover) error {
 		return s.endInput()
 	case !s.interactive:
 		s.writeBetween()
+	case s.inbox != nil:
+		s.bash.Link.Flush()
+		s.inbox.look(s.state.dir)
 	}
 	if err := s.awaitPrompt(); err != nil {
 		return err

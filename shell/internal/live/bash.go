@@ -109,7 +109,7 @@ func (p *Bash) Signal(sig syscall.Signal) {
 // wait blocks until a descriptor is ready, the link has moved or the timeout has
 // passed. A negative timeout is none.
 func (p *Bash) wait(ready *readiness, timeout time.Duration) {
-	p.Link.flush()
+	p.Link.Flush()
 	ready.wantRead(p.signals)
 	if !p.Link.closed {
 		ready.wantRead(p.Link.fd)

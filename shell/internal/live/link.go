@@ -97,8 +97,8 @@ func (l *Link) Request(calls ...string) {
 	send(body)
 }
 
-// flush sends as much as the socket takes.
-func (l *Link) flush() {
+// Flush sends as much as the socket takes.
+func (l *Link) Flush() {
 	for len(l.outbox) > 0 && !l.closed {
 		n, err := unix.Write(l.fd, []byte(l.outbox[0]))
 		switch {
@@ -172,7 +172,7 @@ func (l *Link) Closed() bool { return l.closed }
 
 // CloseOnceSent sends what it can, and closes the link if that was all.
 func (l *Link) CloseOnceSent() {
-	l.flush()
+	l.Flush()
 	if len(l.outbox) == 0 {
 		l.Close()
 	}
