@@ -117,11 +117,11 @@ func TestClosedTerminalEndsAWidget(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
-			y := w.prompt(safeshBin, `w() { x=$(sh -c 'echo $$ >pid; echo on$0 >&2; exec sleep 60' air | cat); }
+			y := w.prompt(safeshBin, `w() { x=$(sh -c 'echo $$ >pid; echo on$0 >&2; exec cat >&2' air | cat); }
 bind -x '"\C-t": w'; complete -F w :`)
 			const line = "{ sleep 60 & } 2>/dev/null; echo $!"
 			bash, job := y.number("echo $$"), y.number(line)
-			y.play("~"+key, "?onair")
+			y.play("~"+key, "?onair", "~typed\n", "?typed\n")
 			written, _ := os.ReadFile(w.path("pid"))
 			widget, err := strconv.Atoi(strings.TrimSpace(string(written)))
 			must(t, errors.Join(err, y.master.Close()))

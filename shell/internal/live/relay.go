@@ -301,7 +301,7 @@ func (r *Relay) Reclaim() {
 		r.passed = false
 		r.quietly(func(before unix.Termios) {
 			var unread []byte
-			for {
+			for r.hasUnread() {
 				n, _ := unix.Read(r.Slave, r.buffer)
 				if n <= 0 {
 					break
@@ -316,6 +316,15 @@ func (r *Relay) Reclaim() {
 		})
 	}
 	r.Drain()
+}
+
+// hasUnread comes before each read of the pseudo-terminal, which would wait behind
+// any process that is blocked in a read of its own.
+func (r *Relay) hasUnread() bool {
+	var ready readiness
+	ready.wantRead(r.Slave)
+	ready.await(0)
+	return ready.readable(r.Slave)
 }
 
 // Attach names the bash that has been started on the pseudo-terminal.

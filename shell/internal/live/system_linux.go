@@ -1,6 +1,7 @@
 package live
 
 import (
+	"errors"
 	"os"
 	"strconv"
 	"time"
@@ -54,6 +55,10 @@ func poll(wanted []unix.PollFd, timeout time.Duration) bool {
 	if timeout >= 0 {
 		limit = new(unix.NsecToTimespec(timeout.Nanoseconds()))
 	}
-	n, _ := unix.Ppoll(wanted, limit, nil)
+	n, err := unix.Ppoll(wanted, limit, nil)
+	// A mere look must not take a signal for the answer.
+	for timeout == 0 && errors.Is(err, unix.EINTR) {
+		n, err = unix.Ppoll(wanted, limit, nil)
+	}
 	return n > 0
 }
