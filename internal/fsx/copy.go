@@ -1,0 +1,257 @@
+package fsx
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// Copy copies an entry, or a whole tree, to a new name, with its modes, dates,
+// holes, extended attributes and hard links, and with its owner where allowed.
+// If it fails, part of the copy may be left.
+func Copy(from Entry, dir int, name string) error {
+	if !from.Stat.Mode.IsDir() {
+		return pathError(from, copyEntry(from, dir, name))
+	}
+	c := treeCopy{top: from.Path, topDir: dir, topName: name, dir: dir, first: map[uint64]string{}}
+	finished := Walk(from, Visitor{Enter: c.enter, Visit: c.visit})
+	if c.dir != dir {
+		unix.Close(c.dir)
+	}
+	if !finished {
+		return cmp.Or(c.err, pathError(from, ErrStopped))
+	}
+	return nil
+}
+
+func pathError(e Entry, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: "copy", Path: e.Path, Err: err}
+}
+
+// A treeCopy holds one folder of the copy open, and follows the walk with it.
+type treeCopy struct {
+	top, topName string
+	topDir, dir  int
+	first        map[uint64]string // the first copy of each file with several links
+	err          error
+}
+
+func (c *treeCopy) nameFor(e Entry) string {
+	if e.Path == c.top {
+		return c.topName
+	}
+	return e.Name
+}
+
+func (c *treeCopy) enter(e Entry) bool {
+	err := unix.Mkdirat(c.dir, c.nameFor(e), 0o700)
+	if err == nil {
+		err = c.goTo(c.nameFor(e))
+	}
+	c.err = pathError(e, err)
+	return err == nil
+}
+
+func (c *treeCopy) goTo(name string) error {
+	next, err := OpenDir(c.dir, name)
+	if err != nil {
+		return err
+	}
+	if c.dir != c.topDir {
+		unix.Close(c.dir)
+	}
+	c.dir = next
+	return nil
+}
+
+func (c *treeCopy) visit(e Entry, err error) bool {
+	switch {
+	case c.err != nil:
+		return false
+	case err != nil:
+	case e.Path == c.top:
+		err = SetMetadata(c.topDir, c.topName, e.Stat)
+	case e.Stat.Mode.IsDir():
+		if err = c.goTo(".."); err == nil {
+			err = SetMetadata(c.dir, e.Name, e.Stat)
+		}
+	case e.Stat.Links > 1:
+		err = c.copyLinked(e)
+	default:
+		err = copyEntry(e, c.dir, e.Name)
+	}
+	c.err = pathError(e, err)
+	return err == nil
+}
+
+func (c *treeCopy) copyLinked(e Entry) error {
+	if first, ok := c.first[e.Stat.Inode]; ok && unix.Linkat(c.topDir, first, c.dir, e.Name, 0) == nil {
+		return nil
+	}
+	c.first[e.Stat.Inode] = c.topName + e.Path[len(c.top):]
+	return copyEntry(e, c.dir, e.Name)
+}
+
+func copyEntry(from Entry, dir int, name string) (err error) {
+	switch from.Stat.Mode.Type() {
+	case unix.S_IFREG:
+		err = copyFile(from, dir, name, Fill)
+	case unix.S_IFLNK:
+		var target string
+		if target, err = ReadLink(from.Dir, from.Name); err == nil {
+			err = unix.Symlinkat(target, dir, name)
+		}
+	case unix.S_IFIFO, unix.S_IFSOCK:
+		err = makeNode(dir, name, from.Stat.Mode)
+	default:
+		err = errors.New("a device cannot be copied")
+	}
+	if err != nil {
+		return err
+	}
+	return SetMetadata(dir, name, from.Stat)
+}
+
+func copyFile(from Entry, dir int, name string, fill func(target, source *os.File) error) error {
+	source, err := OpenFile(from.Dir, from.Name, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	err = fill(target, source)
+	copyAttributes(int(source.Fd()), int(target.Fd()))
+	return cmp.Or(err, target.Close())
+}
+
+// Clone is Copy for a regular file, if it can share the blocks of the original.
+func Clone(from Entry, dir int, name string) error {
+	if !from.Stat.Mode.IsFile() {
+		return unix.EINVAL
+	}
+	err := copyFile(from, dir, name, func(target, source *os.File) error { return clone(int(source.Fd()), int(target.Fd())) })
+	if err != nil {
+		_ = unix.Unlinkat(dir, name, 0)
+		return err
+	}
+	return SetMetadata(dir, name, from.Stat)
+}
+
+// OpenFile opens a regular file. Anything else that has taken its name is an
+// error, and is not waited for.
+func OpenFile(dir int, name string, flags int) (*os.File, error) {
+	fd, err := Open(dir, name, flags|unix.O_NONBLOCK|unix.O_NOCTTY, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if stat, err := StatAt(fd, ""); err != nil || !stat.Mode.IsFile() {
+		unix.Close(fd)
+		return nil, cmp.Or(err, errors.New("it is not a regular file"))
+	}
+	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0) // or package os would poll it
+	return os.NewFile(uintptr(fd), name), nil
+}
+
+// Fill gives an empty file the content of another, sharing blocks where it can
+// and leaving holes where they are.
+func Fill(target, source *os.File) error {
+	if clone(int(source.Fd()), int(target.Fd())) == nil {
+		return nil
+	}
+	stat, err := StatAt(int(source.Fd()), "")
+	if err != nil {
+		return err
+	}
+	if stat.Disk >= stat.Size {
+		_, err = io.Copy(target, source)
+		return err
+	}
+	for end := int64(0); ; {
+		start, err := source.Seek(end, unix.SEEK_DATA)
+		if errors.Is(err, unix.ENXIO) {
+			return target.Truncate(stat.Size)
+		}
+		if err == nil {
+			end, err = source.Seek(start, unix.SEEK_HOLE)
+		}
+		if err == nil {
+			_, err = io.Copy(io.NewOffsetWriter(target, start), io.NewSectionReader(source, start, end-start))
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// copyAttributes copies what it may: the target's file system may take none.
+func copyAttributes(from, to int) {
+	size, _ := unix.Flistxattr(from, nil)
+	if size <= 0 {
+		return
+	}
+	names, value := make([]byte, size), make([]byte, 64<<10)
+	size, _ = unix.Flistxattr(from, names)
+	for name := range strings.SplitSeq(string(names[:max(size, 0)]), "\x00") {
+		if n, err := unix.Fgetxattr(from, name, value); err == nil {
+			_ = unix.Fsetxattr(to, name, value[:n], 0)
+		}
+	}
+}
+
+// SetMetadata gives an entry the mode and date of like, and its owner if allowed.
+func SetMetadata(dir int, name string, like Stat) error {
+	perm := like.Mode.Perm()
+	if unix.Fchownat(dir, name, like.Owner, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil {
+		perm &^= unix.S_ISUID // it would be somebody else's
+	}
+	if !like.Mode.IsLink() {
+		if err := Chmod(dir, name, perm); err != nil {
+			return err
+		}
+	}
+	if like.Modified == 0 {
+		return nil
+	}
+	modified := unix.NsecToTimespec(like.Modified)
+	return unix.UtimesNanoAt(dir, name, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
+}
+
+// SameContent reports whether two regular files are known to hold the same bytes.
+func SameContent(a, b Entry) bool {
+	if a.Stat.Size != b.Stat.Size {
+		return false
+	}
+	var files [2]*os.File
+	for i, e := range []Entry{a, b} {
+		file, err := OpenFile(e.Dir, e.Name, unix.O_RDONLY)
+		if err != nil {
+			return false
+		}
+		defer file.Close()
+		files[i] = file
+	}
+	size := min(a.Stat.Size+1, 128<<10)
+	left, right := make([]byte, size), make([]byte, size)
+	for {
+		n, err := io.ReadFull(files[0], left)
+		m, _ := io.ReadFull(files[1], right)
+		if !bytes.Equal(left[:n], right[:m]) {
+			return false
+		}
+		if err != nil {
+			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
+		}
+	}
+}

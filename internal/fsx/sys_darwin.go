@@ -1,0 +1,76 @@
+package fsx
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+const pathOnly = unix.O_RDONLY
+
+// StatAt describes an entry of an open folder, or with no name, what is open.
+func StatAt(dir int, name string) (Stat, error) {
+	var s unix.Stat_t
+	err := Retry(func() error {
+		if name == "" && dir != Cwd {
+			return unix.Fstat(dir, &s)
+		}
+		return unix.Fstatat(dir, name, &s, unix.AT_SYMLINK_NOFOLLOW)
+	})
+	return Stat{
+		Volume: Volume{Device: uint64(s.Dev)}, Inode: s.Ino, Links: uint64(s.Nlink), Mode: Mode(s.Mode),
+		Owner: int(s.Uid), Group: int(s.Gid), Size: s.Size, Disk: s.Blocks * 512,
+		Modified: s.Mtim.Nano(), Born: s.Btim.Nano(),
+		Pinned: s.Flags&(unix.UF_IMMUTABLE|unix.UF_APPEND|unix.SF_IMMUTABLE|unix.SF_APPEND) != 0,
+	}, err
+}
+
+func renameExclusive(dir int, name string, toDir int, toName string) error {
+	return unix.RenameatxNp(dir, name, toDir, toName, unix.RENAME_EXCL)
+}
+
+func clone(_, _ int) error { return unix.ENOTSUP }
+
+func makeNode(int, string, Mode) error { return unix.ENOTSUP }
+
+// StampClock returns the time that a file made now would get, or less.
+func StampClock() int64 { return time.Now().UnixNano() }
+
+// Uptime is a clock that all processes share, and that nobody can set.
+func Uptime() int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every macOS that Go runs on has it
+	return now.Nano()
+}
+
+// BootID tells this run of the machine from others, or is "".
+func BootID() string {
+	id, _ := unix.Sysctl("kern.bootsessionuuid")
+	return id
+}
+
+// Mounts lists the mounted file systems, without touching any.
+func Mounts() ([]Mount, error) {
+	n, err := unix.Getfsstat(nil, unix.MNT_NOWAIT)
+	if err != nil {
+		return nil, err
+	}
+	table := make([]unix.Statfs_t, n)
+	n, err = unix.Getfsstat(table, unix.MNT_NOWAIT)
+	var mounts []Mount
+	for _, disk := range table[:max(n, 0)] {
+		point, kind := unix.ByteSliceToString(disk.Mntonname[:]), unix.ByteSliceToString(disk.Fstypename[:])
+		mounts = append(mounts, Mount{Point: point, Kind: kind})
+	}
+	return mounts, err
+}
+
+// IsConfidential reports whether the files of a folder are meant never to lie on
+// another disk. On macOS any volume may be encrypted.
+func IsConfidential(string) bool { return true }
+
+// KnowsBirths reports whether creation times in a folder mean what they say.
+func KnowsBirths(string) bool { return true }
+
+// IsInLowerLayer is for overlays, which macOS has none of.
+func IsInLowerLayer(Entry) bool { return false }

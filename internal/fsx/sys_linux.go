@@ -1,0 +1,143 @@
+package fsx
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
+
+// pathOnly opens a folder that may be searched but not read.
+const pathOnly = unix.O_PATH
+
+// StatAt describes an entry of an open folder, or with no name, what is open.
+func StatAt(dir int, name string) (Stat, error) {
+	flags := unix.AT_SYMLINK_NOFOLLOW | unix.AT_NO_AUTOMOUNT
+	if name == "" && dir != Cwd {
+		flags |= unix.AT_EMPTY_PATH
+	}
+	var x unix.Statx_t
+	err := Retry(func() error {
+		return unix.Statx(dir, name, flags, unix.STATX_BASIC_STATS|unix.STATX_BTIME|unix.STATX_MNT_ID, &x)
+	})
+	if errors.Is(err, unix.ENOSYS) || errors.Is(err, unix.EPERM) {
+		return plainStatAt(dir, name, flags) // an old kernel, or an old container's filter
+	}
+	s := Stat{
+		Volume: Volume{unix.Mkdev(x.Dev_major, x.Dev_minor), x.Mnt_id},
+		Inode:  x.Ino, Links: uint64(x.Nlink), Mode: Mode(x.Mode), Owner: int(x.Uid), Group: int(x.Gid),
+		Size: int64(x.Size), Disk: int64(x.Blocks) * 512, Modified: x.Mtime.Sec*1e9 + int64(x.Mtime.Nsec),
+		Pinned:    x.Attributes&(unix.STATX_ATTR_IMMUTABLE|unix.STATX_ATTR_APPEND) != 0,
+		Encrypted: x.Attributes&unix.STATX_ATTR_ENCRYPTED != 0,
+	}
+	if x.Mask&unix.STATX_BTIME != 0 {
+		s.Born = x.Btime.Sec*1e9 + int64(x.Btime.Nsec)
+	}
+	return s, err
+}
+
+func plainStatAt(dir int, name string, flags int) (Stat, error) {
+	var s unix.Stat_t
+	err := Retry(func() error { return unix.Fstatat(dir, name, &s, flags) })
+	return Stat{
+		Volume: Volume{Device: s.Dev}, Inode: s.Ino, Mode: Mode(s.Mode), Owner: int(s.Uid), Group: int(s.Gid),
+		Links: uint64(s.Nlink), //nolint:unconvert // narrower on arm64
+		Size:  s.Size, Disk: s.Blocks * 512, Modified: s.Mtim.Nano(),
+	}, err
+}
+
+func renameExclusive(dir int, name string, toDir int, toName string) error {
+	return unix.Renameat2(dir, name, toDir, toName, unix.RENAME_NOREPLACE)
+}
+
+// clone makes two files share their blocks, where the file system can.
+func clone(from, to int) error { return unix.IoctlFileClone(to, from) }
+
+func makeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
+
+// StampClock returns the time that a file made now would get, or less.
+func StampClock() int64 { return clock(unix.CLOCK_REALTIME_COARSE) }
+
+// Uptime is a clock that all processes share, and that nobody can set.
+func Uptime() int64 { return clock(unix.CLOCK_BOOTTIME) }
+
+func clock(id int32) int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(id, &now) // these clocks are older than anything Go runs on
+	return now.Nano()
+}
+
+// BootID tells this run of the machine from others, or is "".
+func BootID() string { return strings.TrimSpace(ReadSmall(Cwd, "/proc/sys/kernel/random/boot_id")) }
+
+// Mounts lists the mounted file systems, without touching any.
+func Mounts() ([]Mount, error) {
+	table, err := os.ReadFile("/proc/self/mountinfo")
+	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
+	var mounts []Mount
+	for row := range strings.Lines(string(table)) {
+		head, tail, _ := strings.Cut(row, " - ")
+		kind, _, _ := strings.Cut(tail, " ")
+		if fields := strings.SplitN(head, " ", 6); len(fields) == 6 {
+			mounts = append(mounts, Mount{Point: unescape.Replace(fields[4]), Kind: kind})
+		}
+	}
+	return mounts, err
+}
+
+// IsConfidential reports whether the files of a folder are meant never to lie on
+// an ordinary disk: it is in memory, behind FUSE, or encrypted.
+func IsConfidential(dir string) bool {
+	stat, err := Lstat(dir)
+	var disk unix.Statfs_t
+	if err != nil || stat.Encrypted || unix.Statfs(dir, &disk) != nil {
+		return true
+	}
+	switch uint32(disk.Type) {
+	case unix.TMPFS_MAGIC, unix.RAMFS_MAGIC, unix.FUSE_SUPER_MAGIC, unix.ECRYPTFS_SUPER_MAGIC:
+		return true
+	}
+	major, minor := unix.Major(stat.Volume.Device), unix.Minor(stat.Volume.Device)
+	return isCrypt("/sys/dev/block/" + strconv.Itoa(int(major)) + ":" + strconv.Itoa(int(minor)))
+}
+
+// isCrypt reports whether a block device is dm-crypt, or lies on one.
+func isCrypt(device string) bool {
+	if strings.HasPrefix(ReadSmall(Cwd, device+"/dm/uuid"), "CRYPT-") {
+		return true
+	}
+	below, _ := filepath.Glob(device + "/slaves/*")
+	for _, other := range below {
+		if isCrypt(other) {
+			return true
+		}
+	}
+	return false
+}
+
+// KnowsBirths reports whether creation times in a folder mean what they say. On
+// an overlay a file is born again when it is first changed.
+func KnowsBirths(dir string) bool {
+	var disk unix.Statfs_t
+	return unix.Statfs(dir, &disk) == nil && uint32(disk.Type) != unix.OVERLAYFS_SUPER_MAGIC
+}
+
+// IsInLowerLayer reports whether a file may be one that an overlay has to copy
+// before it can be linked or moved. One that was made or changed since the overlay
+// was mounted is not.
+func IsInLowerLayer(e Entry) bool {
+	if KnowsBirths(Parent(e.Path)) {
+		return false
+	}
+	top := Parent(e.Path)
+	for dir := range Upwards(top) {
+		if stat, err := Lstat(dir); err == nil && stat.Volume.Mount == e.Stat.Volume.Mount {
+			top = dir
+		}
+	}
+	upper, _ := Lstat(top) // the top of an overlay is that of its upper layer
+	return e.Stat.Born < upper.Born
+}
