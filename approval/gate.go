@@ -17,6 +17,7 @@ import (
 	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
+	"safesh/internal/places"
 	"safesh/internal/text"
 	"safesh/internal/tty"
 	"safesh/snapshot"
@@ -35,7 +36,16 @@ type Gate struct {
 	Ask, Recursive bool
 
 	reported string // the settings fault that a harmless line last showed
+	// user is set in the rm guard, whose environment a script may have changed.
+	user *places.User
 	gateNotes
+}
+
+func (g *Gate) places() places.User {
+	if g.user != nil {
+		return *g.user
+	}
+	return places.Own()
 }
 
 type gateNotes = aside.Box[aside.Gate]
@@ -101,7 +111,7 @@ func (g *Gate) admit(p *plan) Decision {
 
 // log is best effort: a log that cannot be written changes no verdict.
 func (g *Gate) log(event journal.Event, p *plan, reason string) {
-	_ = journal.Append(journal.Entry{
+	_ = journal.AppendIn(p.user.StateDir, journal.Entry{
 		Event: event, Session: string(g.Session), Request: string(p.ID), Dir: text.Raw(p.line.Dir),
 		Command: text.Raw(p.line.Text), Reason: reason, Roots: text.Raws(p.Roots),
 	})

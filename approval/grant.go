@@ -178,7 +178,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 	call := p.analysis.Calls[d.call]
 	grant := Grant{
 		Version: recordVersion, Request: a.id, Session: g.Session,
-		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(state.DataDir()),
+		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(p.user.StateDir),
 		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
 	*aside.Of(&grant) = aside.Grant{Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call)}

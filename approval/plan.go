@@ -9,6 +9,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/aside"
 	"safesh/internal/config"
+	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/snapshot"
 )
@@ -17,6 +18,7 @@ import (
 type plan struct {
 	Decision
 	line     Line
+	user     places.User
 	settings config.Settings
 	mode
 	analysis  intercept.Analysis
@@ -68,7 +70,8 @@ func (g *Gate) plan(line Line) *plan {
 }
 
 func (g *Gate) newPlan(line Line) *plan {
-	p := &plan{line: line, settings: config.Load(line.Dir), keeper: g.Keeper}
+	user := g.places()
+	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper}
 	p.Verdict, p.Command, p.Run, p.Fault = Allow, line.Text, line.Text, p.settings.Fault
 	return p
 }
@@ -171,11 +174,11 @@ func (p *plan) protected() *snapshot.Protection {
 	if p.protection == nil {
 		p.protection = snapshot.NewProtection()
 		_, accountHome := state.Account()
-		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), state.Home(), accountHome)
+		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), p.user.Home, accountHome)
 		p.protection.Add(snapshot.RoleWorkDir, snapshot.Physical(p.line.Dir))
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
-		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(state.DataDir(), "bin"))...)
+		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(p.user.StateDir, "bin"))...)
 		if p.keeper != nil {
 			p.protection.Add(snapshot.RoleKept, p.keeper.Areas()...)
 		}

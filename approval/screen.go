@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -18,6 +19,7 @@ import (
 // denies one that names a protected path, and reviews one that the line gate
 // left to it. env is the caller's environment.
 func (g *Gate) Screen(args, env []string) Decision {
+	g.user = new(places.Inherited())
 	dir := state.WorkDir()
 	origin, inside := state.CurrentOrigin()
 	if !inside {

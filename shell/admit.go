@@ -87,12 +87,12 @@ func (c command) clear(gate *approval.Gate, decide func(approval.Line) approval.
 	case decision.Verdict != approval.Allow:
 		return clearance{status: decision.Verdict.Status()}
 	case decision.Run == c.seen:
-		return clearance{run: c.typed, origin: origin(line.Dir, decision.Runtime)}
+		return clearance{run: c.typed, origin: origin(c.typed, line.Dir, decision).String()}
 	case c.guessed:
 		to.say(report.AliasesUnclear)
 		return clearance{status: approval.Deny.Status()}
 	}
-	return clearance{run: decision.Run, expanded: true, origin: origin(line.Dir, decision.Runtime)}
+	return clearance{run: decision.Run, expanded: true, origin: origin(c.typed, line.Dir, decision).String()}
 }
 
 // standardStreams is the audience of -c.

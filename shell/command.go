@@ -28,7 +28,7 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 		return decision.Verdict.Status()
 	}
 	env := newEnvironment(in, gate.Session)
-	env.set(state.OriginVar, origin(line.Dir, decision.Runtime))
+	env.set(state.OriginVar, origin(peeled(line.Text), line.Dir, decision).String())
 	if decision.LoginShell {
 		env.guardNestedLogin()
 	}

@@ -5,10 +5,11 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"time"
 
 	"safesh/approval"
+	"safesh/intercept"
 	"safesh/internal/config"
+	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -28,7 +29,8 @@ type environment struct {
 func newEnvironment(in *invocation, session approval.Session) *environment {
 	env := &environment{vars: os.Environ()}
 	env.set(approval.SessionVar, string(session))
-	env.set(state.OriginVar, origin(state.LiveDir(), false))
+	env.set(state.OriginVar, places.Begin("", strings.Join(in.operands, " "), state.LiveDir()).String())
+	env.set(places.StateVar, state.DataDir())
 	if path, err := filepath.Abs(config.Path()); err == nil {
 		env.set(config.LinePathVar, path)
 		env.set(config.LineHomeVar, state.Home())
@@ -50,9 +52,29 @@ func newEnvironment(in *invocation, session approval.Session) *environment {
 	return env
 }
 
-// origin describes a line that begins now.
-func origin(dir string, review bool) string {
-	return state.Origin{Began: time.Now(), Dir: dir, Review: review}.String()
+// origin describes a line that the gate has allowed, and that begins now. A reviewed
+// line has its request's ID.
+func origin(typed, dir string, decision approval.Decision) state.Origin {
+	id := decision.ID
+	if len(decision.Grants) > 0 {
+		id = decision.Grants[0].Request
+	}
+	o := places.Begin(string(id), typed, dir)
+	o.Review = decision.Runtime
+	return o
+}
+
+// peeled returns the model's own command, if an agent has wrapped it.
+func peeled(text string) string {
+	const deepest = 4
+	for range deepest {
+		envelope, ok := intercept.Peel(intercept.StripEchoes(text))
+		if !ok {
+			break
+		}
+		text = envelope.Command
+	}
+	return text
 }
 
 func (env *environment) set(name, value string) {

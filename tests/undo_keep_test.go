@@ -43,13 +43,14 @@ func TestUndoNeverOverwrites(t *testing.T) {
 	w := newWorld(t, "a/f", "b/f", "c", "d/f", "e")
 	before := w.inventory(".")
 	w.want(w.guardedRm("-r", "a", "b", "c", "d", "e"), 0)
-	w.create("a/", "c")
+	w.create("a/new", "c")
 	must(t, os.Symlink("nowhere", w.path("e")))
 	newer := w.inventory("a", "c", "e")
 	w.want(w.safesh("undo"), 1, w.path("a")+" exists again", w.path("c")+" exists again", w.path("e")+" exists again", "restored "+w.path("d"))
 	w.wantInventory(newer, "a", "c", "e")
 	w.wantPresent("b/f", "d/f")
-	w.want(w.sh("rmdir a; rm c e; safesh undo"), 0)
+	w.want(w.finish(w.command("/bin/rm", "-r", "a", "c", "e")), 0)
+	w.want(w.safesh("undo"), 0)
 	w.wantInventory(before, ".")
 }
 
@@ -72,13 +73,13 @@ func TestGuardRefusesAWholeCallThatNamesAProtectedPath(t *testing.T) {
 	w := newWorld(t, "build/f", "vault/f", "old/f", "sub/")
 	w.configure(fmt.Sprintf("protect = [%q]\n", w.path("vault")))
 	w.want(w.guardedRm("-r", "old"), 0)
-	before := w.inventory(w.home, w.state+"/kept")
+	before := w.inventory(w.home, w.state+"/store")
 	for _, script := range []string{
 		`rm -rf build "$HOME"`, `rm -r build "$HOME/$UNSET"`, "cd sub && rm -rf ../build ../../app", "rm -rf build ../../work",
-		"rm -rf build vault/f", `yes | rm -ri build "$HOME"`, `rm -rf build "$SAFESH_STATE_DIR"`, `rm -rf "$SAFESH_STATE_DIR"/kept/*`,
+		"rm -rf build vault/f", `yes | rm -ri build "$HOME"`, `rm -rf build "$SAFESH_STATE_DIR"`, `rm -rf "$SAFESH_STATE_DIR"/store/*`,
 	} {
 		w.want(w.runScript(script), 77)
-		w.wantInventory(before, w.home, w.state+"/kept")
+		w.wantInventory(before, w.home, w.state+"/store")
 	}
 	if denied := w.logged(journal.Denied); len(denied) != 8 {
 		t.Errorf("logged %+v", denied)
@@ -275,7 +276,7 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	w.configure(`keep_max = "1MiB"`)
 	w.want(w.guardedRm("-r", "small"), 0)
 	w.want(w.safesh("undo"), 0, "small")
-	for deadline := time.Now().Add(time.Minute); w.exists(w.state+"/kept") && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(time.Minute); w.exists(w.state+"/store") && time.Now().Before(deadline); {
 		time.Sleep(10 * time.Millisecond)
 	}
 	w.wantNoArea()
@@ -288,7 +289,7 @@ func TestPurgeCommand(t *testing.T) {
 	w.want(w.guardedRm("-r", "b"), 0)
 	w.want(w.with("SAFESH_SESSION=other").guardedRm("-r", "c"), 0)
 	w.want(w.safesh("purge", id, "--all"), 2, "not both")
-	w.want(w.safesh("purge", "../.."), 1, "nothing is kept under")
+	w.want(w.safesh("purge", "../nowhere"), 1, "nothing is kept under")
 	w.want(w.safesh("purge", id), 0, "purged 1 deletion", "Still kept: 2 deletions")
 	w.want(w.safesh("undo", id), 1)
 	w.want(w.safesh("purge", "--all"), 0, "purged 2 deletions")

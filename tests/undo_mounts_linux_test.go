@@ -56,7 +56,7 @@ func TestSecondFileSystem(t *testing.T) {
 	before := w.inventory(roots...)
 	w.deletionID(w.deleteReviewed("rm -rf " + strings.Join(roots, " ")))
 	w.wantGone(roots...)
-	if areas, _ := filepath.Glob(disk + "/me/.safesh-kept-*/*/1-build/f"); len(areas) != 1 {
+	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*/lines/*/*-build.kept/f"); len(areas) != 1 {
 		t.Fatalf("on the second disk: %v", w.inventory(disk).paths())
 	}
 	w.want(w.in(w.home).safesh("undo"), 0)
@@ -66,7 +66,7 @@ func TestSecondFileSystem(t *testing.T) {
 	w.want(w.guardedRm("-r", roots[1]), 0)
 	w.configure(`keep_max = "3B"`)
 	w.want(w.guardedRm("-r", "here"), 0)
-	if areas, _ := filepath.Glob(disk + "/me/.safesh-kept-*"); len(areas) > 0 {
+	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*"); len(areas) > 0 {
 		t.Errorf("expiry missed the second disk: %v", areas)
 	}
 }
@@ -129,7 +129,7 @@ func TestUndoAndPurgeOnAFullDisk(t *testing.T) {
 	w.wantPresent("b/f")
 	w.fillDisk(".", 0)
 	w.want(w.safesh("purge"), 0)
-	w.wantGone("a", w.home+"/state/kept")
+	w.wantGone("a", w.home+"/state/store")
 }
 
 func TestOverlay(t *testing.T) {
@@ -169,11 +169,11 @@ func TestMountsAreNeitherKeptNorPurged(t *testing.T) {
 	w.want(w.deleteReviewed("mount --bind precious build/mnt; rm -rf build"), 77, "mount point")
 	w.want(w.guardedRm("-rf", "build"), 77)
 	w.want(w.guardedRm("-rf", "old"), 0)
-	inside, _ := filepath.Glob(w.state + "/kept/*/1-old/mnt")
+	inside, _ := filepath.Glob(w.state + "/store/lines/*/*-old.kept/mnt")
 	must(t, unix.Mount(w.path("precious"), inside[0], "", unix.MS_BIND, ""))
 	w.want(w.safesh("purge", "--all"), 1, "busy")
 	w.wantPresent("precious/f", "build/mnt/f")
-	inside, _ = filepath.Glob(w.state + "/kept/*/1-old/mnt")
+	inside, _ = filepath.Glob(w.state + "/store/lines/gone/*/*-old.kept/mnt")
 	must(t, unix.Unmount(inside[0], 0))
 	w.want(w.safesh("purge", "--all"), 0)
 	w.wantNoArea()

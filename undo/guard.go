@@ -2,21 +2,21 @@ package undo
 
 import (
 	"cmp"
-	"strconv"
+	"errors"
 	"time"
 
+	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/config"
-	"safesh/internal/journal"
+	"safesh/internal/guard"
+	"safesh/internal/keep"
 	"safesh/internal/state"
-	"safesh/internal/text"
 )
 
-// lineSpan is how long a line is taken to be one piece of work. A line can
-// also start an editor or an agent, whose files are nobody's scratch.
-const lineSpan = time.Hour
+// ErrTurnedOff is why nothing is kept with keep = "0s".
+var ErrTurnedOff = keep.ErrTurnedOff
 
-// A Guard carries out one recursive rm call that the gate has let through.
+// A Guard carries out one rm call that the gate has let through.
 type Guard struct {
 	Store    Store
 	Settings config.Settings
@@ -40,37 +40,56 @@ type Outcome struct {
 	Kept Deletion
 }
 
-// lineID is the ID of a deletion that had no request. The calls of one line
-// share it, so that one undo takes back a whole script.
-func (g Guard) lineID() string {
-	if g.Origin.Began.IsZero() {
-		return digest(g.Store.Session, strconv.FormatInt(time.Now().UnixNano(), 10))
-	}
-	return digest(g.Store.Session, g.Origin.String(), strconv.Itoa(int(time.Since(g.Origin.Began)/lineSpan)))
+// A Stop is an approved call that was not carried out.
+type Stop struct {
+	Cause error
+	// Keeping is set if the cause is a failure to keep a root.
+	Keeping bool
+	// Stranded is the ID under which roots are kept that had been moved
+	// already and could not be moved back. Without it nothing was deleted.
+	Stranded string
 }
 
-// conclude ends a keeping, logs it, and releases what has expired.
-func (g Guard) conclude(k *keeping, request string) Deletion {
-	k.end()
-	if len(k.kept) > 0 {
-		g.log(journal.Entry{Event: journal.Kept, Request: request, Deletion: k.id, Bytes: k.bytes}, k.kept)
-	}
-	g.Store.expire(g.Settings, k.id)
-	return Deletion{ID: k.id, Time: time.Now(), Roots: k.kept, Bytes: k.bytes}
+func (s *Stop) Error() string { return s.Cause.Error() }
+func (s *Stop) Unwrap() error { return s.Cause }
+
+func (g Guard) inner() guard.Guard {
+	line := g.Store.line(g.Origin, g.Settings)
+	return guard.Guard{Line: line, Name: g.Name, Call: g.Call, Unkept: g.Unkept, Confirm: g.Confirm}
 }
 
-func (g Guard) log(entry journal.Entry, roots []string) {
-	const shown = 50
-	operands := g.Call.Operands[:min(len(g.Call.Operands), shown)]
-	entry.Command = text.Raw("rm " + text.ShowAll(g.Call.Flags) + " " + text.ShowAll(operands))
-	if len(g.Call.Operands) > shown {
-		entry.Command += " ..."
-	}
-	entry.Dir, entry.Roots = text.Raw(cmp.Or(g.Origin.Dir, g.Store.WorkDir)), text.Raws(roots)
-	g.Store.log(entry)
+// Remove deletes as rm would, with rm's output and status, and keeps what goes.
+func (g Guard) Remove() (Outcome, error) { return released(g.inner().Remove()) }
+
+// Redeem removes the roots of a grant. If undo was promised it keeps them all
+// or none. The error is a *Stop if the call was not carried out.
+func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
+	g.Origin.ID = cmp.Or(string(grant.Request), g.Origin.ID)
+	return released(g.inner().Redeem(grant))
 }
 
-// runRm gives operands to the real rm, with the call's flags.
-func (g Guard) runRm(operands []string) (int, error) {
-	return runRm(g.Name, g.Call.Flags, operands)
+func released(o guard.Outcome, err error) (Outcome, error) {
+	if stop, ok := errors.AsType[*guard.Stop](err); ok {
+		err = (*Stop)(stop)
+	}
+	return Outcome{o.Status, Deletion{ID: o.ID, Time: time.Now(), Roots: o.Roots, Bytes: o.Size}}, err
+}
+
+// BecomeRm replaces this process with the real rm. It returns only on failure.
+func BecomeRm(argv []string) error { return guard.BecomeRm(argv) }
+
+// Keeper tells the gate what can be undone. The zero value is ready to use.
+type Keeper struct{}
+
+// Areas implements approval.Keeper.
+func (Keeper) Areas() []string { return guard.Keeper{}.Areas() }
+
+// Forecast implements approval.Keeper.
+func (Keeper) Forecast(settings config.Settings, roots []string, bytes int64) error {
+	return guard.Keeper{}.Forecast(settings, roots, bytes)
+}
+
+// MadeSince implements approval.Keeper.
+func (Keeper) MadeSince(began time.Time, root string) bool {
+	return guard.Keeper{}.MadeSince(began, root)
 }

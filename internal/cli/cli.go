@@ -13,8 +13,9 @@ import (
 	"strings"
 
 	"safesh/internal/agents"
+	"safesh/internal/guard"
+	"safesh/internal/keep"
 	"safesh/internal/text"
-	"safesh/undo"
 )
 
 // statusUsage is the exit status for a wrong command line.
@@ -34,8 +35,17 @@ func commands() []command {
 		{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck},
 		{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate},
 		{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview},
-		{"undo", "[ID]", "Put back a deletion, by default this session's latest.", runUndo},
-		{"purge", "[ID | --all]", "Erase kept files and free their space, by default this session's latest.", runPurge},
+		{"list", "[--all] [--json] [PATH]", "List this project's kept losses, or the lines that touched a path or a name.", runList},
+		{"show", "[--diff] [--json] ID [PATH]", "Show what a line deleted, replaced and moved, and what was not kept.", runShow},
+		{
+			"undo", "[--to DIR] [--force] [--git] [--dry-run] [ID] [PATH...]",
+			"Take back a line, or only some paths. By default it is this session's latest loss.", runUndo,
+		},
+		{"redo", "[--force] [--dry-run]", "Take back this session's latest undo.", runRedo},
+		{
+			"purge", "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
+			"Erase kept files for good and free their space. By default it is this session's latest loss.", runPurge,
+		},
 		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
 		{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo},
 		{
@@ -56,20 +66,50 @@ func commands() []command {
 func Main(argv []string) int {
 	switch strings.TrimPrefix(filepath.Base(argv[0]), "-") {
 	case "rm":
-		return guardRm(argv)
-	case undo.SweepName:
+		return guard.Main(argv, func() bool { return false })
+	case keep.SweepName:
 		return runSweep(argv)
+	case keep.ProbeName:
+		return runProbe(argv)
 	case "bash":
 		return runShell(argv)
 	case "validate_rm":
 		argv = slices.Insert(slices.Clone(argv), 1, "validate")
 	}
+	if len(argv) < 2 || isReleasedScript(argv[1]) {
+		return runShell(argv)
+	}
+	name := argv[1]
+	if len(argv) == 2 && (name == "help" || name == "-h") {
+		name = "--help"
+	}
 	for _, c := range commands() {
-		if len(argv) > 1 && c.name == argv[1] {
+		if c.name == name {
 			return c.run(c, argv[2:])
 		}
 	}
 	return runShell(argv)
+}
+
+// isReleasedScript reports whether a word names a script here that the first
+// release would have run, and that a program may be counting on.
+func isReleasedScript(word string) bool {
+	if !slices.Contains([]string{"list", "show", "redo", "wrap", "help"}, word) || !inScript() {
+		return false
+	}
+	info, err := os.Stat(word)
+	if err != nil || !info.Mode().IsRegular() {
+		return false
+	}
+	if info.Mode()&0o111 != 0 {
+		return true
+	}
+	var start [2]byte
+	if file, err := os.Open(word); err == nil {
+		defer file.Close()
+		_, _ = file.Read(start[:])
+	}
+	return string(start[:]) == "#!"
 }
 
 // flags returns an empty flag set for parse.

@@ -4,17 +4,23 @@ import (
 	"fmt"
 
 	"safesh/agent"
+	"safesh/internal/fsx"
+	"safesh/internal/guard"
+	"safesh/internal/keep"
 	"safesh/internal/report"
 	"safesh/internal/state"
-	"safesh/undo"
 )
 
 func runDoctor(c command, args []string) int {
 	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
 		return status
 	}
-	diagnosis := agent.DiagnoseShell(newGate(), undo.Keeper{}, state.WorkDir())
+	diagnosis := agent.DiagnoseShell(newGate(), guard.Keeper{}, state.WorkDir())
 	fmt.Print(report.Diagnosis(diagnosis))
+	store := openStore()
+	trial := store.Record(keep.Typed)
+	fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
+	trial.Close()
 	if !diagnosis.Guarded() {
 		return 1
 	}

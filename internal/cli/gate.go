@@ -8,15 +8,15 @@ import (
 	"safesh/approval"
 	"safesh/internal/agents"
 	"safesh/internal/aside"
+	"safesh/internal/guard"
 	"safesh/internal/state"
 	"safesh/internal/tty"
-	"safesh/undo"
 )
 
 // newGate returns the gate for this process's session.
 func newGate() *approval.Gate {
 	session := approval.CurrentSession(state.WorkDir())
-	return &approval.Gate{Session: session, Keeper: undo.Keeper{}, Recursive: reviewsRecursive(session)}
+	return &approval.Gate{Session: session, Keeper: guard.Keeper{}, Recursive: reviewsRecursive(session)}
 }
 
 // reviewsRecursive reports whether the session is of an agent whose models write rm -r.

@@ -12,10 +12,10 @@ import (
 	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/agents"
+	"safesh/internal/guard"
 	"safesh/internal/hook"
 	"safesh/internal/report"
 	"safesh/internal/text"
-	"safesh/undo"
 )
 
 // statusBlock is the one failure after which an agent does not run the command.
@@ -79,7 +79,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 		case "validate":
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
 		case "doctor":
-			d := agent.Named(event.Host.Name).DiagnoseHook(gate, undo.Keeper{}, &agent.Event{Line: line})
+			d := agent.Named(event.Host.Name).DiagnoseHook(gate, guard.Keeper{}, &agent.Event{Line: line})
 			return event.Block(report.HookAnswer(report.Diagnosis(d), call.Alone))
 		}
 	}

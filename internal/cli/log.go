@@ -2,12 +2,16 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
+	"slices"
 
-	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/report"
 )
+
+// shortLog is more entries than the short log has room for.
+const shortLog = 40
 
 func runLog(c command, args []string) int {
 	flags := c.flags()
@@ -15,16 +19,29 @@ func runLog(c command, args []string) int {
 	if _, status, ok := c.parse(flags, args, 0, 0); !ok {
 		return status
 	}
-	store := keptFiles()
-	store.Expire(config.Load(store.WorkDir))
-	entries, unreadable, err := journal.Read()
-	if *asJSON {
-		fmt.Print(report.LogJSON(entries, store.Deletions()))
-	} else {
-		fmt.Print(report.Log(entries, store.Deletions(), *all))
+	most := shortLog
+	if *all || *asJSON {
+		most = math.MaxInt
 	}
-	if unreadable > 0 {
-		fmt.Fprint(os.Stderr, report.LogDamage(unreadable))
+	var book report.Logbook
+	var err error
+	book.Reading, err = journal.ReadEnd(most)
+	ids := map[string]bool{}
+	for _, entry := range book.Entries[max(len(book.Entries)-most, 0):] {
+		if entry.Event == journal.Kept {
+			ids[entry.Deletion] = true
+		}
+	}
+	store := openStore()
+	book.Held = slices.Collect(store.Holding(ids))
+	if book.Unreachable = store.Unreachable; *asJSON {
+		fmt.Print(report.LogJSON(book))
+	} else {
+		book.Newest, book.Usage = newest(store), store.Usage()
+		fmt.Print(report.Log(book, *all))
+	}
+	if book.Unreadable > 0 {
+		fmt.Fprint(os.Stderr, report.LogDamage(book.Unreadable))
 	}
 	if err != nil {
 		fmt.Fprint(os.Stderr, report.Error(err))

@@ -3,7 +3,7 @@ package cli
 import (
 	"os"
 
-	"safesh/internal/config"
+	"safesh/internal/keep"
 	"safesh/internal/tty"
 	"safesh/shell"
 )
@@ -12,8 +12,7 @@ func runShell(argv []string) int {
 	status := shell.Main(argv, newShellGate())
 	// With no daemon, leaving the prompt is a chance to release what has expired.
 	if tty.Is(os.Stdin) {
-		store := keptFiles()
-		store.Expire(config.Load(store.WorkDir))
+		openStore().Tidy(keep.Key{})
 	}
 	return status
 }

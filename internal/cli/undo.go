@@ -2,53 +2,105 @@ package cli
 
 import (
 	"fmt"
+	"math"
 	"os"
+	"path/filepath"
+	"slices"
 
-	"safesh/approval"
-	"safesh/internal/config"
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
 	"safesh/internal/report"
-	"safesh/internal/state"
-	"safesh/undo"
+	"safesh/internal/text"
 )
 
 func runUndo(c command, args []string) int {
-	operands, status, ok := c.parse(c.flags(), args, 0, 1)
+	var options keep.Options
+	flags := c.flags()
+	flags.StringVar(&options.To, "to", "", "")
+	flags.BoolVar(&options.Force, "force", false, "")
+	flags.BoolVar(&options.Git, "git", false, "")
+	flags.BoolVar(&options.DryRun, "dry-run", false, "")
+	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
 	if !ok {
 		return status
 	}
-	store := keptFiles()
-	id, ok := chooseDeletion(c, store, operands)
+	store := openStore()
+	if options.To != "" {
+		to, err := filepath.Abs(options.To)
+		if options.To = fsx.Physical(to); err != nil || store.Guards(options.To) {
+			return c.misuse("--to needs a folder outside the store")
+		}
+	} else if slices.Contains(args, "--to") || slices.Contains(args, "--to=") {
+		return c.misuse("--to needs a folder")
+	}
+	if len(operands) == 0 {
+		return c.undoLatest(store, options)
+	}
+	t, ok := c.readTarget(store, operands)
 	if !ok {
 		return 1
 	}
-	restoration, err := store.Restore(id)
+	selections := keep.Whole(t.lines, t.paths...)
+	var unknown []string
+	if len(t.lines) == 0 {
+		selections, unknown = store.NewestAt(t.paths)
+	}
+	for i, path := range t.paths {
+		touches := func(line *keep.Line) bool { return len(line.Touching(path)) > 0 }
+		if slices.Contains(unknown, path) || len(t.lines) > 0 && !slices.ContainsFunc(t.lines, touches) {
+			return notKept(store, t.words[i])
+		}
+	}
+	r, err := takeBack(store, selections, options)
 	if err != nil {
-		fmt.Fprint(os.Stderr, report.NotKept(c.name, id, store.Deletions()))
+		return notKept(store, operands[len(operands)-1])
+	}
+	return tell(store, r, options, "undo "+text.ShowAll(operands))
+}
+
+// undoLatest is undo without an operand.
+func (c command) undoLatest(store *keep.Store, options keep.Options) int {
+	// A line may turn out to have lost nothing. It is then dropped, and the one before is due.
+	for tried := (keep.Key{}); ; {
+		choice := store.Latest(inScript(), options.Git)
+		if choice.Line == nil || choice.Line.Key == tried {
+			return c.noLatest(store)
+		}
+		tried = choice.Line.Key
+		selections := []keep.Selection{{Key: tried, OnlyGuard: choice.OnlyGuard}}
+		if pieces, err := store.ByID(tried.ID); err == nil && !choice.OnlyGuard && len(pieces) > 1 {
+			selections = keep.Whole(slices.DeleteFunc(pieces, func(piece *keep.Line) bool {
+				return piece.Key != tried && piece.Undone()
+			}))
+		}
+		r, err := takeBack(store, selections, options)
+		if err != nil {
+			continue
+		}
+		status := tell(store, r, options, "undo "+r.ID)
+		if len(r.Done)+len(r.Left) == 0 && len(r.Missed) > 0 {
+			fmt.Fprint(os.Stderr, report.MissedLatest)
+		}
+		if choice.Passed != nil {
+			fmt.Fprint(os.Stderr, report.PassedOver(choice.Passed))
+		}
+		return status
+	}
+}
+
+func takeBack(store *keep.Store, selections []keep.Selection, options keep.Options) (keep.Restoration, error) {
+	var done func()
+	options.Progress, done = progress()
+	defer done()
+	return store.Undo(selections, options)
+}
+
+// tell reports an undo or a redo, and returns the exit status. again is the command.
+func tell(store *keep.Store, r keep.Restoration, options keep.Options, again string) int {
+	fmt.Print(report.Restoration(r, options, again == "redo", fsx.Physical(store.Dir)))
+	fmt.Fprint(os.Stderr, report.Obstacles(r, options, again), report.Unreachable(store.Unreachable))
+	if !r.Complete() || len(r.Done) == 0 {
 		return 1
 	}
-	fmt.Print(report.Restoration(restoration))
-	if len(restoration.Left) > 0 {
-		fmt.Fprint(os.Stderr, report.Obstacles(restoration))
-		return 1
-	}
-	store.Expire(config.Load(store.WorkDir))
 	return 0
-}
-
-// keptFiles returns the store as this process sees it.
-func keptFiles() undo.Store {
-	dir := state.WorkDir()
-	return undo.Store{DataDir: state.DataDir(), WorkDir: dir, Session: string(approval.CurrentSession(dir))}
-}
-
-// chooseDeletion returns the ID that was given, or else the session's latest.
-// If there is none it has said so.
-func chooseDeletion(c command, store undo.Store, operands []string) (id string, ok bool) {
-	if len(operands) > 0 {
-		return operands[0], true
-	}
-	if id, ok = store.Latest(); !ok {
-		fmt.Fprint(os.Stderr, report.NotKept(c.name, "", store.Deletions()))
-	}
-	return id, ok
 }

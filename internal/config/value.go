@@ -1,6 +1,7 @@
 package config
 
 import (
+	"errors"
 	"fmt"
 	"math"
 	"slices"
@@ -47,15 +48,26 @@ func (v value) count() (int64, error) {
 }
 
 func (v value) duration() (time.Duration, error) {
-	text, err := v.text()
+	text, _ := v.text()
+	d, err := ParseDuration(text)
+	if err != nil {
+		return 0, v.wrong(aDuration)
+	}
+	return d, nil
+}
+
+const aDuration = `a duration such as "90s", "5m", "24h" or "7d"`
+
+// ParseDuration reads a time as the settings have it.
+func ParseDuration(text string) (time.Duration, error) {
 	text = strings.ReplaceAll(text, " ", "")
 	scale := time.Duration(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789.") == "" {
 		text, scale = days+"h", 24
 	}
-	d, parseErr := time.ParseDuration(text)
-	if err != nil || parseErr != nil || d < 0 || d > math.MaxInt64/100 {
-		return 0, v.wrong(`a duration such as "90s", "5m", "24h" or "7d"`)
+	d, err := time.ParseDuration(text)
+	if err != nil || d < 0 || d > math.MaxInt64/100 {
+		return 0, errors.New("it must be " + aDuration)
 	}
 	return d * scale, nil
 }

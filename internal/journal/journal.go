@@ -8,6 +8,8 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
+	"io/fs"
+	"math"
 	"os"
 	"path/filepath"
 	"slices"
@@ -47,6 +49,7 @@ const (
 	Removed  Event = "removed"  // given to the real rm, with no undo
 	Aborted  Event = "aborted"  // approved, but stopped by the rm guard
 	Restored Event = "restored" // put back
+	Redone   Event = "redone"   // taken away again, after an undo
 	Purged   Event = "purged"   // released on request
 	Expired  Event = "expired"  // released for its age or for space
 )
@@ -99,9 +102,7 @@ func (e Entry) complete() Entry {
 	name, _ := state.Account()
 	e.Version, e.Time, e.PID = version, time.Now().UTC(), os.Getpid()
 	e.User = cmp.Or(name, strconv.Itoa(os.Getuid()))
-	// The first cut only bounds the cost of masking.
-	e.Command = cut(mask(cut(e.Command, 4*maxText)), maxText)
-	e.Reason = cut(mask(cut(e.Reason, 4*maxText)), maxText)
+	e.Command, e.Reason = Presentable(e.Command), Presentable(e.Reason)
 	e.Session, e.Dir = cut(e.Session, maxText), cut(e.Dir, maxText)
 	shown := min(len(e.Roots), maxRoots)
 	e.Omitted += len(e.Roots) - shown
@@ -110,6 +111,12 @@ func (e Entry) complete() Entry {
 		e.Roots[i] = cut(root, maxText)
 	}
 	return e
+}
+
+// Presentable returns a command as it may be stored: short, and without evident secrets.
+func Presentable[S ~string](command S) S {
+	// The first cut only bounds the cost of masking.
+	return cut(mask(cut(command, 4*maxText)), maxText)
 }
 
 // cut drops the end of a long text. Dropping the middle could part a secret
@@ -157,27 +164,59 @@ func write(dir string, line []byte) error {
 	return err
 }
 
-// Read returns the log, oldest first, and the number of lines that are damaged
-// or of another version.
+// A Reading is the log, or its end.
+type Reading struct {
+	// Entries has the oldest first.
+	Entries []Entry
+	// Earlier counts the lines that were not read, and Unreadable those that are
+	// damaged or of another version.
+	Earlier, Unreadable int
+}
+
+// Read returns the whole log, and the number of lines that cannot be read.
 func Read() (entries []Entry, unreadable int, err error) {
+	reading, err := ReadEnd(math.MaxInt)
+	return reading.Entries, reading.Unreadable, err
+}
+
+// ReadEnd reads so many lines from the end of each of the log's files.
+func ReadEnd(most int) (r Reading, failures error) {
 	for _, dir := range state.Folders(state.DataDir()) {
 		for _, name := range []string{previousName, currentName} {
 			path := filepath.Join(dir, name)
-			if info, err := os.Lstat(path); err != nil || !state.Owned(info) {
-				continue
-			}
-			data, readErr := os.ReadFile(path)
-			err = errors.Join(err, readErr)
-			for line := range bytes.Lines(data) {
-				var entry Entry
-				if json.Unmarshal(line, &entry) != nil || entry.Version != version {
-					unreadable++
-					continue
-				}
-				entries = append(entries, entry)
+			if info, err := os.Lstat(path); err == nil && state.Owned(info) && info.Size() > 0 {
+				failures = errors.Join(failures, r.add(path, int(info.Size()), most))
 			}
 		}
 	}
-	slices.SortStableFunc(entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
-	return entries, unreadable, err
+	slices.SortStableFunc(r.Entries, func(a, b Entry) int { return a.Time.Compare(b.Time) })
+	return r, failures
+}
+
+func (r *Reading) add(path string, size, most int) error {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	// A log only grows, so what is mapped stays there.
+	data, err := syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_READ, syscall.MAP_PRIVATE)
+	if err != nil {
+		return &fs.PathError{Op: "read", Path: path, Err: err}
+	}
+	defer func() { _ = syscall.Munmap(data) }()
+	start := len(data)
+	for n := 0; n < most && start > 0; n++ {
+		start = bytes.LastIndexByte(data[:start-1], '\n') + 1
+	}
+	r.Earlier += bytes.Count(data[:start], []byte("\n"))
+	for line := range bytes.Lines(data[start:]) {
+		var entry Entry
+		if json.Unmarshal(line, &entry) != nil || entry.Version != version {
+			r.Unreadable++
+		} else {
+			r.Entries = append(r.Entries, entry)
+		}
+	}
+	return nil
 }

@@ -87,7 +87,8 @@ func explain(d approval.Denial) (cause, next string) {
 			"Put ./ in front of the wildcard, or -- before the operands."
 	case errors.As(d.Err, &store):
 		return "requests cannot be stored, so nothing can be approved: " + phrase(store.Error()),
-			"Make that folder writable, or set SAFESH_STATE_DIR to one that is."
+			"Make that folder writable, or set SAFESH_STATE_DIR to one that is. If its disk is full, " +
+				"a plain rm of a file needs no request, and makes room."
 	case d.Err != nil:
 		return phrase(d.Err.Error()), "What cannot be read cannot be shown. Mend the cause and run the command again, or ask a person."
 	case d.Remote:

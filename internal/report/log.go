@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/journal"
+	"safesh/internal/keep"
 	"safesh/internal/text"
-	"safesh/undo"
 )
 
 // logBudget is how many bytes of entries the short log shows.
@@ -19,39 +20,55 @@ type loggedEntry struct {
 	journal.Entry
 	// Undo is set if `safesh undo` would put some of its roots back now.
 	Undo bool `json:"undo"`
+	// away is the disk that its files were on, if that cannot be reached now.
+	away *keep.Unreachable
 }
 
-func withUndo(entries []journal.Entry, kept []undo.Deletion) []loggedEntry {
+// A Logbook is the log, and what the store says of it.
+type Logbook struct {
+	journal.Reading
+	// Held has the lines that entries name, and Newest the latest of all.
+	Held, Newest []*keep.Line
+	Usage        keep.Usage
+	Unreachable  []keep.Unreachable
+}
+
+func (b Logbook) entries() []loggedEntry {
 	held := map[[2]string]bool{}
-	for _, d := range kept {
-		for _, root := range d.Roots {
-			held[[2]string{d.ID, root}] = true
+	for _, line := range b.Held {
+		for _, c := range line.Shown() {
+			held[[2]string{line.ID, c.Path}] = true
 		}
 	}
-	logged := make([]loggedEntry, len(entries))
-	for i, entry := range entries {
+	logged := make([]loggedEntry, len(b.Entries))
+	for i, entry := range b.Entries {
 		logged[i].Entry = entry
 		for _, root := range entry.Roots {
 			logged[i].Undo = logged[i].Undo || entry.Event == journal.Kept && held[[2]string{entry.Deletion, string(root)}]
+			for _, u := range b.Unreachable {
+				if fsx.Within(string(root), u.Mount) {
+					logged[i].away = &u
+				}
+			}
 		}
 	}
 	return logged
 }
 
 // LogJSON is the whole log, one object to a line.
-func LogJSON(entries []journal.Entry, kept []undo.Deletion) string {
+func LogJSON(b Logbook) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
-	for _, entry := range withUndo(entries, kept) {
+	for _, entry := range b.entries() {
 		_ = encoder.Encode(entry) // it was read from JSON
 	}
 	return out.String()
 }
 
 // Log is the end of the log, or all of it, and then what is kept.
-func Log(entries []journal.Entry, kept []undo.Deletion, all bool) string {
-	logged := withUndo(entries, kept)
+func Log(b Logbook, all bool) string {
+	logged := b.entries()
 	lines := make([]string, len(logged))
 	first, used := len(logged), 0
 	for first > 0 && (all || used < logBudget) {
@@ -60,14 +77,14 @@ func Log(entries []journal.Entry, kept []undo.Deletion, all bool) string {
 		used += len(lines[first])
 	}
 	out := strings.Join(lines[first:], "")
-	if first > 0 {
-		out = "(" + count(int64(first), "earlier entry", "earlier entries") + ": safesh log --all)\n" + out
+	if earlier := first + b.Earlier; earlier > 0 {
+		out = "(" + count(int64(earlier), "earlier entry", "earlier entries") + ": safesh log --all)\n" + out
 	}
-	if len(entries) == 0 {
+	if len(logged) == 0 {
 		out = "The log is empty.\n"
 	}
-	if len(kept) > 0 {
-		out += "\n" + keptNow(kept)
+	if len(b.Newest) > 0 {
+		out += "\n" + keptNow(b.Newest, b.Usage)
 	}
 	return out
 }
@@ -83,7 +100,9 @@ func logLines(e loggedEntry) string {
 	var notes []string
 	switch {
 	case e.Undo:
-		notes = append(notes, size(e.Bytes), "to put back: safesh undo "+name(e.Deletion))
+		notes = append(notes, "to put back: safesh undo "+name(e.Deletion))
+	case e.Event == journal.Kept && e.away != nil:
+		notes = append(notes, "kept on "+name(e.away.Mount)+", which "+whyUnreachable(*e.away))
 	case e.Event == journal.Kept:
 		notes = append(notes, "no longer kept")
 	case e.Event == journal.Removed:

@@ -7,17 +7,22 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
 	"safesh/internal/text"
-	"safesh/undo"
 )
 
-// undoListed is how many paths or deletions a message about undo names.
+// undoListed is how many paths or lines a message about undo names.
 const undoListed = 5
 
-// Kept is the one line after a reviewed deletion.
-func Kept(d undo.Deletion, keep time.Duration) string {
-	return fmt.Sprintf("safesh: deleted. To undo within %s: safesh undo %s. The space (%s) is not free until then, or until: safesh purge %s\n",
-		duration(keep), d.ID, size(d.Bytes), d.ID)
+// Kept is the one line after a reviewed deletion. An agent is not told how to make it final.
+func Kept(id string, disk int64, keep time.Duration, forAgent bool) string {
+	out := fmt.Sprintf("safesh: deleted. To undo within %s: safesh undo %s. The space (%s) is not free until then",
+		duration(keep), id, size(disk))
+	if forAgent {
+		return out + ".\n"
+	}
+	return out + ", or until: safesh purge " + id + "\n"
 }
 
 // Unkept comes before a deletion that cannot be undone. The cause may be nil.
@@ -26,6 +31,11 @@ func Unkept(cause error) string {
 		return "safesh: this deletion will not be kept, and cannot be undone.\n"
 	}
 	return "safesh: this deletion will not be kept, and cannot be undone: " + undoCause(cause) + "\n"
+}
+
+// InStore refuses a plain rm of one of the store's own files.
+func InStore(path string) string {
+	return "safesh: this rm was stopped and deleted nothing: " + name(path) + " is part of what safesh keeps for undo.\n"
 }
 
 // ConfirmRoot is the question for an approved rm -i.
@@ -41,86 +51,209 @@ func undoCause(err error) string {
 	return text.Clip(text.Escape(err.Error()), 300)
 }
 
-// Stopped says that the rm guard did not carry out an approved call.
-func Stopped(stop *undo.Stop) string {
+// Stopped says that the rm guard did not carry out an approved call. keeping is set
+// if a promised undo was the trouble, and stranded is the ID of what went all the same.
+func Stopped(cause error, keeping bool, stranded string) string {
 	out := "safesh: this rm was stopped and deleted nothing."
-	if stop.Stranded != "" {
-		out = "safesh: this rm was stopped halfway. To put back what it had moved: safesh undo " + stop.Stranded + "."
+	if stranded != "" {
+		out = "safesh: this rm was stopped halfway. To put back what it had moved: safesh undo " + stranded + "."
 	}
 	out += " The earlier part of the line has run.\n  "
-	if stop.Keeping {
+	if keeping {
 		out += "Undo was promised, but keeping failed at "
 	}
-	return out + undoCause(stop.Cause) + "\nRun the rm again, on a line of its own, for a new review.\n"
+	return out + undoCause(cause) + "\nRun the rm again, on a line of its own, for a new review.\n"
 }
 
-// Restoration says what an undo did.
-func Restoration(r undo.Restoration) string {
+// Restoration says what an undo did, or would do. workDir is the caller's.
+func Restoration(r keep.Restoration, options keep.Options, redo bool, workDir string) string {
 	var out strings.Builder
-	for _, path := range r.Restored[:min(len(r.Restored), undoListed)] {
-		fmt.Fprintf(&out, "restored %s\n", name(path))
+	say := func(done, would string) string {
+		if options.DryRun {
+			return "would " + would
+		}
+		return done
 	}
-	if more := len(r.Restored) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "restored %s more\n", number(int64(more)))
+	listed := undoListed
+	if options.DryRun {
+		listed = 40
+	}
+	for _, d := range r.Done[:min(len(r.Done), listed)] {
+		switch {
+		case options.To != "":
+			fmt.Fprintf(&out, "%s %s to %s\n", say("copied", "copy"), name(d.From), name(d.Path))
+		case d.Verb == keep.Restored:
+			fmt.Fprintf(&out, "%s %s again\n", say("removed", "remove"), name(d.Path))
+		case d.From != "":
+			fmt.Fprintf(&out, "%s %s from %s\n", say("restored", "restore"), name(d.Path), name(d.From))
+		default:
+			fmt.Fprintf(&out, "%s %s\n", say("restored", "restore"), name(d.Path))
+		}
+	}
+	if more := len(r.Done) - listed; more > 0 {
+		fmt.Fprintf(&out, "%s %s more\n", say("restored", "restore"), number(int64(more)))
+	}
+	for _, dir := range r.Made[:min(len(r.Made), undoListed)] {
+		fmt.Fprintf(&out, "The folder %s no longer existed, and %s made again. If it was renamed, move the files there.\n",
+			name(dir), say("was", "be"))
+	}
+	switch {
+	case redo && len(r.Done) > 0 && !options.DryRun:
+		out.WriteString("All that this took away is kept: safesh undo\n")
+	case len(r.Displaced) > 0 && options.DryRun:
+		fmt.Fprintf(&out, "What is there now (%s) would be kept, for safesh redo.\n", firstRoot(r.Displaced, 0))
+	case len(r.Displaced) > 0:
+		fmt.Fprintf(&out, "What was there (%s) is kept. To have it back: safesh redo\n", firstRoot(r.Displaced, 0))
+	}
+	for _, path := range r.Displaced {
+		if fsx.Within(workDir, path) && !options.DryRun {
+			out.WriteString("Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n")
+		}
+	}
+	if r.GitLeft {
+		fmt.Fprintf(&out, "What git changed in its own folder was left alone. To take that back too: safesh undo --git %s\n", r.ID)
+	}
+	if r.Skipped > 0 {
+		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(r.Skipped), "file", "files"))
+	}
+	if r.NoRedo {
+		out.WriteString("There was no room to record this, so it cannot be redone.\n")
 	}
 	return out.String()
 }
 
-// Obstacles says what an undo has left, and what to do about it.
-func Obstacles(r undo.Restoration) string {
+// Obstacles says what an undo has left, and what to do about it. again is the
+// command as it was given, without its flags.
+func Obstacles(r keep.Restoration, options keep.Options, again string) string {
 	var out strings.Builder
-	retry := false
+	conflict := false
 	for i, o := range r.Left {
-		retry = retry || o.Path != ""
-		switch {
-		case i >= undoListed:
-		case o.Path == "":
-			fmt.Fprintf(&out, "safesh: not all can be put back from %s: %s. The files are still in that folder: move them out with mv.\n",
-				name(o.KeptAt), undoCause(o.Cause))
-		case errors.Is(o.Cause, fs.ErrExist):
-			fmt.Fprintf(&out, "safesh: not restored: %s exists again, and was left as it is.\n  kept at %s\n", name(o.Path), name(o.KeptAt))
-		default:
-			fmt.Fprintf(&out, "safesh: not restored: %s: %s\n  kept at %s\n", name(o.Path), undoCause(o.Cause), name(o.KeptAt))
+		conflict = conflict || errors.Is(o.Cause, fs.ErrExist) || errors.Is(o.Cause, keep.ErrChanged)
+		if i < undoListed {
+			out.WriteString(undoObstacle(o))
 		}
 	}
 	if more := len(r.Left) - undoListed; more > 0 {
 		fmt.Fprintf(&out, "safesh: %s more not restored.\n", number(int64(more)))
 	}
-	if retry {
-		fmt.Fprintf(&out, "Clear the way (mv what is there to another name), then: safesh undo %s\n", r.ID)
+	if r.Held {
+		out.WriteString("So nothing of that line was put back: old and new files might not fit together. " +
+			"Name paths to have only those.\n")
+	}
+	switch {
+	case conflict && options.To != "":
+		out.WriteString("Give --to a folder in which these names are free.\n")
+	case conflict && again == "redo":
+		out.WriteString("To go ahead, and keep what is there now: safesh redo --force\n")
+	case conflict:
+		verb, rest, _ := strings.Cut(again, " ")
+		fmt.Fprintf(&out, "To swap them, and keep what is there now: safesh %s --force %s\n", verb, rest)
+		fmt.Fprintf(&out, "To get copies elsewhere: safesh %s --to DIR %s\n", verb, rest)
+	}
+	for _, path := range r.Altered[:min(len(r.Altered), undoListed)] {
+		fmt.Fprintf(&out, "safesh: %s was written to while it was kept, by another name or a program that had it open.\n", name(path))
+	}
+	for _, m := range r.Missed[:min(len(r.Missed), undoListed)] {
+		fmt.Fprintf(&out, "safesh: cannot bring back %s\n", miss(m))
+	}
+	if more := len(r.Missed) - undoListed; more > 0 {
+		fmt.Fprintf(&out, "safesh: nor %s more: safesh show %s\n", number(int64(more)), r.ID)
 	}
 	return out.String()
 }
 
-// NotKept answers an undo or a purge that found nothing. id is "" for this
-// session's latest deletion, and others is all that is kept.
-func NotKept(command, id string, others []undo.Deletion) string {
-	out := "safesh: this session has no deletion to " + command + ".\n"
-	if id != "" {
-		out = "safesh: nothing is kept under " + name(id) + ". It may have been restored, purged or expired: see safesh log.\n"
+func undoObstacle(o keep.Obstacle) string {
+	var out string
+	switch {
+	case o.Path == "" && o.KeptAt == "":
+		return "safesh: " + undoCause(o.Cause) + "\n"
+	case o.Path == "":
+		return fmt.Sprintf("safesh: not all can be put back from %s: %s. The files are still in that folder: "+
+			"copy them out with cp -a.\n", name(o.KeptAt), undoCause(o.Cause))
+	case errors.Is(o.Cause, fs.ErrExist):
+		out = "safesh: not restored: " + name(o.Path) + " exists again, and was left as it is.\n"
+	default:
+		out = "safesh: not restored: " + name(o.Path) + ": " + undoCause(o.Cause) + "\n"
 	}
+	if o.KeptAt != "" {
+		out += "  kept at " + name(o.KeptAt) + "\n"
+	}
+	return out
+}
+
+func miss(m keep.Miss) string {
+	what := "some files"
+	if m.Path != "" {
+		what = name(m.Path)
+	}
+	return what + ": " + text.Clip(text.Escape(m.Reason), 300)
+}
+
+// MissedLatest follows a bare undo whose line could not be kept.
+const MissedLatest = "That was this session's latest loss, so nothing older was restored. For those: safesh list\n"
+
+// PassedOver names a loss that is later than the recursive rm which a script's undo took.
+func PassedOver(line *keep.Line) string {
+	return fmt.Sprintf("safesh: a later line lost files too (%s). To take it back: safesh undo %s\n",
+		text.Clip(text.Escape(line.Command), 80), line.ID)
+}
+
+// NoLatest answers a bare undo or purge that found nothing. others are the newest lines.
+func NoLatest(command string, others []*keep.Line, usage keep.Usage) string {
+	out := "safesh: this session has no deletion to " + command + ".\n"
 	if len(others) == 0 {
 		return out
 	}
-	return out + keptNow(others) + "Name one: safesh " + command + " ID\n"
+	return out + keptNow(others, usage) + "Name one: safesh " + command + " ID\n"
 }
 
-// keptNow lists the newest deletions.
-func keptNow(deletions []undo.Deletion) string {
+// NoUndo answers a redo that found nothing.
+const NoUndo = "safesh: this session has no undo to take back.\n"
+
+// NotKept answers a word that names neither a line nor a kept path.
+func NotKept(word string) string {
+	out := "safesh: nothing is kept under " + name(word) + ". It may have been restored, purged or expired: see safesh log.\n"
+	if !keep.LooksLikeID(word) {
+		out += "To look for it in any folder: safesh list " + name(word[strings.LastIndexByte(strings.TrimRight(word, "/"), '/')+1:]) + "\n"
+	}
+	return out
+}
+
+// IDOrPath refuses a word that is both.
+func IDOrPath(command, word, id string) string {
+	return fmt.Sprintf("safesh: %s is both a kept path and the start of an ID. Say which: safesh %s ./%s, or safesh %s %s .\n",
+		name(word), command, word, command, id)
+}
+
+// Unreachable names the disks whose kept files cannot be seen now.
+func Unreachable(mounts []keep.Unreachable) string {
 	var out strings.Builder
-	fmt.Fprintf(&out, "Kept now: %s\n", keptTotal(deletions))
-	for _, d := range deletions[:min(len(deletions), undoListed)] {
-		fmt.Fprintf(&out, "  %s  %s  %9s  %s\n", name(d.ID), d.Time.Format(time.DateTime), size(d.Bytes), firstRoot(d.Roots, 0))
+	for _, u := range mounts[:min(len(mounts), undoListed)] {
+		fmt.Fprintf(&out, "safesh: files are also kept on %s, which %s.\n", name(u.Mount), whyUnreachable(u))
 	}
 	return out.String()
 }
 
-func keptTotal(deletions []undo.Deletion) string {
-	var bytes int64
-	for _, d := range deletions {
-		bytes += d.Bytes
+func whyUnreachable(u keep.Unreachable) string {
+	if u.Stalled {
+		return "does not answer"
 	}
-	return count(int64(len(deletions)), "deletion", "deletions") + ", " + size(bytes)
+	return "is not mounted"
+}
+
+// keptNow lists the newest lines.
+func keptNow(lines []*keep.Line, usage keep.Usage) string {
+	var out strings.Builder
+	fmt.Fprintf(&out, "Kept now: %s\n", keptTotal(usage))
+	for _, line := range lines[:min(len(lines), undoListed)] {
+		_, disk := line.Totals()
+		fmt.Fprintf(&out, "  %s  %s  %9s  %s\n", name(line.ID), line.Time.Format(time.DateTime), size(disk), lost(line, line.Shown(), ""))
+	}
+	return out.String()
+}
+
+func keptTotal(usage keep.Usage) string {
+	return count(usage.Lines, "deletion", "deletions") + ", " + size(usage.Disk)
 }
 
 // firstRoot names one root, and counts the others and those that were omitted.
@@ -135,19 +268,50 @@ func firstRoot(roots []string, omitted int) string {
 }
 
 // Purge says what was freed, and what is still kept.
-func Purge(p undo.Purge, left []undo.Deletion) string {
-	out := "purged " + count(int64(p.Deletions), "deletion", "deletions") + ", " + size(p.Bytes) + "\n"
-	if len(left) > 0 {
+func Purge(p keep.Purge, left keep.Usage, forAgent bool) string {
+	out := "purged " + count(int64(p.Lines), "deletion", "deletions") + ", " + size(p.Disk) + "\n"
+	switch {
+	case left.Lines > 0 && forAgent:
+		out += "Still kept: " + keptTotal(left) + ". An agent can erase only what its own session lost.\n"
+	case left.Lines > 0:
 		out += "Still kept: " + keptTotal(left) + ". To free that too: safesh purge --all\n"
 	}
 	return out
 }
 
+// NotTheAgents refuses an agent's purge of another session's line.
+func NotTheAgents(id string) string {
+	return "safesh: " + id + " is another session's, and an agent can erase only its own. Nothing was erased.\n"
+}
+
 // PurgeFailures says what a purge could not erase.
-func PurgeFailures(p undo.Purge) string {
+func PurgeFailures(p keep.Purge) string {
 	var out strings.Builder
 	for _, err := range p.Failures[:min(len(p.Failures), undoListed)] {
 		fmt.Fprintf(&out, "safesh: cannot erase %s\n", undoCause(err))
 	}
-	return out.String() + "Some of the space is not free. Mend the cause, then: safesh purge --all\n"
+	return out.String() + "Some of the space is not free. Mend the cause, and purge again.\n"
+}
+
+// Working is the progress of an undo or a purge.
+func Working(entries int64) string { return "safesh: " + number(entries) + " entries done..." }
+
+// Storage is the doctor's word on where a folder's files would be kept.
+func Storage(p keep.Prospect, err error) string {
+	switch {
+	case err != nil:
+		return "Store: nothing from this folder can be kept: " + undoCause(err) + "\n"
+	case p.Copied && p.Overflow != "":
+		return "Store: this project is the top of its mount and has no git folder, so files are copied to " + name(p.Area) +
+			".\n  Beyond 256 MiB a line they stay in " + name(p.Overflow) + ", where the project's tools can see them.\n"
+	case p.Copied:
+		return "Store: this disk has no place for kept files, so they are copied to " + name(p.Area) + ", up to 256 MiB a line.\n"
+	case p.Site == keep.InGitFolder:
+		return "Store: kept files go to the project's git folder, " + name(p.Area) +
+			".\n  Tools that skip .git do not see them. They move out before .git is deleted.\n"
+	case p.Exposed:
+		return "Store: kept files stay inside the project, in " + name(p.Area) + ", since there is no other place on its mount.\n" +
+			"  Git leaves them alone, but grep -r, tar and test runners can see them. A git folder, or SAFESH_STATE_DIR on this mount, ends that.\n"
+	}
+	return "Store: kept files go to " + name(p.Area) + ", out of the project's way.\n"
 }

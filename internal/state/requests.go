@@ -10,6 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/fsx"
+
 	"safesh/internal/agents"
 )
 
@@ -34,6 +36,12 @@ func RequestDir(workDir string) (string, error) {
 	if !tempIsForgetful() {
 		dir := filepath.Join(TempDir(), requestsName)
 		if tempErr = makeWritable(TempDir(), dir); tempErr == nil {
+			return dir, nil
+		}
+	}
+	// The deletion that is asked about may be the very one that makes room there.
+	if dir := filepath.Join(DataDir(), requestsName); fsx.IsFull(tempErr) && DataDir() != "" {
+		if Claim(DataDir()) == nil && makeWritable(dir) == nil {
 			return dir, nil
 		}
 	}
@@ -124,11 +132,7 @@ func upwards(dir string) []string {
 	if real, err := filepath.EvalSymlinks(dir); err == nil {
 		dir = real
 	}
-	dirs := []string{filepath.Clean(dir)}
-	for dir = dirs[0]; dir != "/"; dirs = append(dirs, dir) {
-		dir = filepath.Dir(dir)
-	}
-	return dirs
+	return slices.Collect(fsx.Upwards(filepath.Clean(dir)))
 }
 
 // tempIsForgetful reports whether what is written to the temporary directory is
@@ -153,6 +157,10 @@ func makeWritable(dirs ...string) error {
 	last := dirs[len(dirs)-1]
 	if err := unix.Access(last, unix.W_OK); err != nil {
 		return &fs.PathError{Op: "write to", Path: last, Err: err}
+	}
+	const roomForARequest = 32 << 10
+	if space, err := fsx.SpaceAt(last); err == nil && space.Size > 0 && space.Reserved+space.Free < roomForARequest {
+		return &fs.PathError{Op: "write to", Path: last, Err: unix.ENOSPC}
 	}
 	return nil
 }

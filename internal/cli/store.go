@@ -1,0 +1,132 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"os"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
+	"safesh/internal/places"
+	"safesh/internal/report"
+	"safesh/internal/session"
+	"safesh/internal/state"
+	"safesh/internal/tty"
+)
+
+// openStore returns the store as this process sees it.
+func openStore() *keep.Store {
+	origin, _ := state.CurrentOrigin()
+	origin.Dir = state.WorkDir()
+	return keep.Open(places.Resolve(places.Own(), origin, string(session.Current(origin.Dir))))
+}
+
+// inScript reports whether neither a person nor an agent is there.
+func inScript() bool { return !tty.Is(os.Stdin) && !tty.Is(os.Stderr) && !session.UnderAgent() }
+
+// keptPath returns the path that records have for a word. They have no link in
+// them, except as the last name.
+func keptPath(store *keep.Store, word string) string {
+	path := word
+	if !filepath.IsAbs(path) {
+		path = fsx.Physical(store.Dir) + "/" + word
+	}
+	path = filepath.Clean(path)
+	path = filepath.Join(fsx.Physical(filepath.Dir(path)), filepath.Base(path))
+	if target := fsx.Physical(path); target != path && len(first(store.AtPath(path), 1)) == 0 {
+		return target // it was written to through the link
+	}
+	return path
+}
+
+// first returns so many values at most.
+func first[T keep.Found | *keep.Line](values iter.Seq[T], most int) (found []T) {
+	for value := range values {
+		if found = append(found, value); len(found) == most {
+			break
+		}
+	}
+	return found
+}
+
+// A target is what the operands of undo or purge name.
+type target struct {
+	// lines is empty if there was no ID.
+	lines []*keep.Line
+	paths []string
+	words []string // as the paths were given
+}
+
+// readTarget takes the first operand for an ID, if it is one. If ok is false it has
+// said what is wrong.
+func (c command) readTarget(store *keep.Store, operands []string) (t target, ok bool) {
+	word := operands[0]
+	lines, err := store.ByID(word)
+	_, ambiguous := errors.AsType[*keep.AmbiguousError](err)
+	isPath := err != nil && !ambiguous || len(first(store.AtPath(keptPath(store, word)), 1)) > 0
+	switch {
+	case ambiguous && !isPath:
+		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", word, err)))
+		return t, false
+	case err == nil && isPath && len(operands) == 1:
+		fmt.Fprint(os.Stderr, report.IDOrPath(c.name, word, lines[0].ID))
+		return t, false
+	case err == nil:
+		t.lines, operands = lines, operands[1:]
+	}
+	for _, word := range operands {
+		if word == "" {
+			c.misuse("a path is empty")
+			return t, false
+		}
+		t.paths, t.words = append(t.paths, keptPath(store, word)), append(t.words, word)
+	}
+	return t, true
+}
+
+// notKept says that a word names nothing, and returns the exit status.
+func notKept(store *keep.Store, word string) int {
+	fmt.Fprint(os.Stderr, report.NotKept(word), report.Unreachable(store.Unreachable))
+	return 1
+}
+
+// noLatest says that the session has lost nothing, and returns the exit status.
+func (c command) noLatest(store *keep.Store) int {
+	fmt.Fprint(os.Stderr, report.NoLatest(c.name, newest(store), store.Usage()), report.Unreachable(store.Unreachable))
+	return 1
+}
+
+// newest returns the latest lines that hold files.
+func newest(store *keep.Store) (lines []*keep.Line) {
+	const most, looks = 5, 40
+	for _, line := range first(store.All(), looks) {
+		if line.Keeps() && len(lines) < most {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// progress returns a function that shows a count at a terminal once the work has
+// taken a while, and one that clears it away.
+func progress() (show func(int64), done func()) {
+	if !tty.Is(os.Stderr) {
+		return nil, func() {}
+	}
+	next, shown := time.Now().Add(300*time.Millisecond), ""
+	show = func(entries int64) {
+		if now := time.Now(); now.After(next) {
+			next, shown = now.Add(100*time.Millisecond), report.Working(entries)
+			fmt.Fprint(os.Stderr, "\r", shown)
+		}
+	}
+	return show, func() {
+		if shown != "" {
+			fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", len(shown)), "\r")
+		}
+	}
+}

@@ -1,0 +1,183 @@
+package guard
+
+import (
+	"context"
+	"errors"
+	"io/fs"
+	"slices"
+
+	"safesh/approval"
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/snapshot"
+)
+
+// Why an approved call is stopped, besides a failure to keep.
+var (
+	errChanged   = errors.New("it has changed since the review, and could not be put back")
+	errElsewhere = errors.New("a link above it now leads somewhere else")
+	errHolds     = errors.New("it now holds a mount point or kept files")
+)
+
+// A Stop is an approved call that was not carried out.
+type Stop struct {
+	Cause error
+	// Keeping is set if the cause is a failure to keep a root.
+	Keeping bool
+	// Stranded is the ID under which roots are kept that had been moved
+	// already and could not be moved back. Without it nothing was deleted.
+	Stranded string
+}
+
+func (s *Stop) Error() string { return s.Cause.Error() }
+func (s *Stop) Unwrap() error { return s.Cause }
+
+// Redeem removes the roots of a grant. If undo was promised it keeps them all
+// or none. If not, it checks them against the review first. The error is a *Stop
+// if the call was not carried out.
+func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
+	g.Line.Settings.Keep, g.Line.Settings.KeepMax = grant.Keep, grant.KeepMax
+	g.Call.Operands = nil
+	for _, root := range grant.Roots {
+		g.Call.Operands = append(g.Call.Operands, string(root.Path))
+	}
+	var outcome Outcome
+	present, missing, err := g.recheck(grant)
+	switch {
+	case err != nil:
+		err = &Stop{Cause: err}
+	case grant.Undo:
+		if g.Call.Interactive {
+			present = slices.DeleteFunc(present, func(root approval.GrantedRoot) bool { return !g.Confirm(string(root.Path)) })
+		}
+		outcome, err = g.keepAll(present, string(grant.Request))
+	default:
+		outcome.Status, err = g.removeAll(present, string(grant.Request))
+	}
+	if err != nil {
+		g.log(journal.Entry{Event: journal.Aborted, Request: string(grant.Request), Reason: err.Error()}, g.Call.Operands)
+		return outcome, err
+	}
+	if !g.Call.Force && len(missing) > 0 {
+		status, err := g.runRm(missing) // for its complaint
+		outcome.Status = max(outcome.Status, status)
+		return outcome, err
+	}
+	return outcome, nil
+}
+
+// recheck catches what the earlier part of the line has done to the roots.
+func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, missing []string, err error) {
+	var resolver snapshot.Resolver
+	doomed := fsx.PathSet{}
+	for _, granted := range grant.Roots {
+		path := string(granted.Path)
+		root, err := resolver.Resolve("/", path)
+		if errors.Is(err, fs.ErrNotExist) {
+			missing = append(missing, path)
+			continue
+		}
+		if err == nil && root.Path != path {
+			err = errElsewhere
+		}
+		if err == nil && !grant.Undo {
+			var changed bool
+			if changed, err = granted.Changed(context.Background()); changed {
+				err = errChanged
+			}
+		}
+		if err != nil {
+			return nil, nil, &fs.PathError{Op: "check", Path: path, Err: err}
+		}
+		present, doomed[path] = append(present, granted), true
+	}
+	mounts, _ := snapshot.MountPoints()
+	for _, place := range append(mounts, keep.Open(g.Line).Areas()...) {
+		if root, found := doomed.Covering(place); found {
+			return nil, nil, &fs.PathError{Op: "check", Path: root, Err: errHolds}
+		}
+	}
+	return present, missing, nil
+}
+
+func (g Guard) keepAll(roots []approval.GrantedRoot, request string) (Outcome, error) {
+	k := g.startKeeping()
+	k.recorder.Promised, k.recorder.Doomed = true, fsx.PathSet{}
+	k.recorder.Alias(request)
+	for _, root := range roots {
+		if k.recorder.Doomed[string(root.Path)] = true; root.Entries > 0 {
+			k.flags |= keep.Announced
+		}
+	}
+	var taken []*keep.Op
+	var immovable []fsx.Entry
+	listings := make([][]entry, len(roots))
+	fail := func(err error) (Outcome, error) {
+		stop := &Stop{Cause: err, Keeping: true}
+		for _, op := range slices.Backward(taken) {
+			if k.recorder.PutBack(op) != nil {
+				stop.Stranded = g.Line.ID
+			}
+		}
+		k.recorder.Close()
+		return Outcome{}, stop
+	}
+	for i, root := range roots {
+		top, err := fsx.EntryAt(string(root.Path))
+		if err != nil {
+			continue // another process was quicker
+		}
+		s := survey{listing: g.Call.Verbose}
+		s.walk(top, k.recorder.NewScale(top.Path))
+		switch op, err := k.recorder.Take(top, s.weight, k.flags); {
+		case err == nil:
+			taken = append(taken, op)
+		case errors.Is(err, keep.ErrImmovable):
+			immovable = append(immovable, top)
+		case fsx.Exists(top.Path):
+			return fail(err)
+		default:
+			continue
+		}
+		listings[i] = s.entries
+		k.count(top.Path, s.weight)
+	}
+	// These come last, because they cannot be put back in one step.
+	for i, top := range immovable {
+		if err := k.recorder.TakeOneByOne(top, k.flags); err != nil {
+			outcome, failure := fail(err)
+			if stop, ok := errors.AsType[*Stop](failure); ok && (i > 0 || !errors.Is(err, keep.ErrNotAll)) {
+				stop.Stranded = g.Line.ID
+			}
+			return outcome, failure
+		}
+	}
+	outcome := g.conclude(k, request)
+	for i, root := range roots {
+		printRemoved(string(root.Path), listings[i])
+	}
+	return outcome, nil
+}
+
+func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status int, err error) {
+	if len(roots) == 0 {
+		return 0, nil
+	}
+	k := g.startKeeping()
+	cause := errors.New("it was approved without undo")
+	paths := make([]string, len(roots))
+	var bytes int64
+	for i, root := range roots {
+		paths[i], bytes = string(root.Path), bytes+root.Bytes
+		k.recorder.MakeWay(paths[i])
+		if top, err := fsx.EntryAt(paths[i]); err == nil && g.Line.Settings.Keep > 0 {
+			k.recorder.Miss(top, keep.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|keep.Announced, cause)
+		}
+	}
+	g.Unkept(nil)
+	g.log(journal.Entry{Event: journal.Removed, Request: request, Reason: cause.Error(), Bytes: bytes}, paths)
+	k.recorder.Close()
+	k.store.Tidy(k.recorder.Key())
+	return g.runRm(paths)
+}

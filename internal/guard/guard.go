@@ -1,0 +1,124 @@
+// Package guard is the stand-in for rm. It refuses protected paths, and keeps what
+// rm would remove: a whole tree with one rename where it can, and otherwise by a
+// link to each file before the real rm runs. Output and status are the real rm's,
+// which also reports every failure itself.
+package guard
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/intercept"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/internal/places"
+	"safesh/internal/text"
+)
+
+// A Guard carries out one rm call that the gate has let through.
+type Guard struct {
+	Line places.Line
+	// Name is what the real rm calls itself in its messages.
+	Name string
+	Call intercept.Rm
+	// Watched is set if the watch sees what the real rm does.
+	Watched bool
+	// Unkept is called before something that is not the line's own is deleted
+	// for good, with the cause. The cause is nil if the review has given it.
+	Unkept func(cause error)
+	// Confirm stands in for the questions of rm -i, for a root that was promised
+	// undo and so goes whole or not at all.
+	Confirm func(root string) bool
+}
+
+// An Outcome is what a call did.
+type Outcome struct {
+	// Status is rm's exit status.
+	Status int
+	// ID is the line's, and Roots what the call kept under it.
+	ID    string
+	Roots []string
+	// Size is the length of their files, and Disk the space that they take.
+	Size, Disk int64
+	// Keep is how long they stay.
+	Keep time.Duration
+}
+
+// A keeping is the store, and what one call has put in it.
+type keeping struct {
+	store    *keep.Store
+	recorder *keep.Recorder
+	flags    keep.Flags
+	outcome  Outcome
+	work     bool
+}
+
+func (g Guard) startKeeping() *keeping {
+	if g.Line.Command == "" {
+		g.Line.Command = journal.Presentable(g.text())
+	}
+	k := &keeping{store: keep.Open(g.Line), flags: keep.ByGuard, outcome: Outcome{ID: g.Line.ID}}
+	k.recorder = k.store.Record(keep.Typed)
+	k.recorder.Brief = true
+	if g.Call.Recursive {
+		k.flags |= keep.Recursive
+	}
+	return k
+}
+
+func (k *keeping) count(root string, weight keep.Weight) {
+	o := &k.outcome
+	o.Roots, o.Size, o.Disk = append(o.Roots, root), o.Size+weight.Size, o.Disk+weight.Disk
+	k.work = k.work || !weight.Routine
+}
+
+// conclude ends a keeping, logs it, and releases what has expired.
+func (g Guard) conclude(k *keeping, request string) Outcome {
+	used := k.recorder.Used()
+	k.recorder.Close()
+	if k.outcome.Keep = g.Line.Settings.Keep; !k.work {
+		k.outcome.Keep = min(k.outcome.Keep, keep.RoutineSpan)
+	}
+	if len(k.outcome.Roots) > 0 && g.Call.Recursive {
+		entry := journal.Entry{Event: journal.Kept, Request: request, Deletion: g.Line.ID, Bytes: k.outcome.Size}
+		g.log(entry, k.outcome.Roots)
+	}
+	if used {
+		k.store.Tidy(k.recorder.Key())
+	}
+	return k.outcome
+}
+
+// text is the call as a command, with its first operands.
+func (g Guard) text() string {
+	const shown = 50
+	operands := g.Call.Operands[:min(len(g.Call.Operands), shown)]
+	command := text.ShowAll(slices.Concat([]string{"rm"}, g.Call.Flags, operands))
+	if len(g.Call.Operands) > shown {
+		command += " ..."
+	}
+	return command
+}
+
+// log is best effort: a log that cannot be written stops no deletion.
+func (g Guard) log(entry journal.Entry, roots []string) {
+	entry.Session, entry.Command = g.Line.Session, text.Raw(g.text())
+	entry.Dir, entry.Roots = text.Raw(cmp.Or(g.Line.Dir, g.Line.Project)), text.Raws(roots)
+	_ = journal.AppendIn(g.Line.StateDir, entry)
+}
+
+// runRm gives operands to the real rm, with the call's flags. The watch does not keep them.
+func (g Guard) runRm(operands []string) (int, error) {
+	return runRm(g.Name, g.Call.Flags, operands, seenTo())
+}
+
+// hasOption reports whether a long option was given, in full or by at least its
+// first letters, or else its short form.
+func (g Guard) hasOption(start string, short byte) bool {
+	return slices.ContainsFunc(g.Call.Flags, func(flag string) bool {
+		isShort := !strings.HasPrefix(flag, "--")
+		return strings.HasPrefix(flag, start) || isShort && short != 0 && strings.IndexByte(flag, short) > 0
+	})
+}

@@ -1,0 +1,107 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"syscall"
+
+	"safesh/internal/fsx"
+	"safesh/internal/state"
+)
+
+// maxBatch bounds the bytes of the operands of one rm, well below ARG_MAX.
+const maxBatch = 100_000
+
+func findRm() (string, error) {
+	path, found := state.Program("rm")
+	if !found {
+		return "", errors.New("the real rm was not found on PATH, in /usr/bin or in /bin")
+	}
+	return path, nil
+}
+
+// BecomeRm replaces this process with the real rm. It returns only on failure.
+func BecomeRm(argv []string) error { return becomeRm(argv, os.Environ()) }
+
+func becomeRm(argv, env []string) error {
+	path, err := findRm()
+	if err != nil {
+		return err
+	}
+	return fmt.Errorf("cannot run %s: %w", path, syscall.Exec(path, argv, env))
+}
+
+// isBusybox reports whether the real rm removes `link/` itself, where others
+// empty the folder behind it.
+func isBusybox() bool {
+	path, _ := findRm()
+	return filepath.Base(fsx.Physical(path)) == "busybox"
+}
+
+// runRm has the real rm remove operands, and returns its worst status. If a
+// signal ends it, the rest is not removed.
+func runRm(name string, flags, operands, env []string) (status int, err error) {
+	path, err := findRm()
+	for len(operands) > 0 && err == nil && status < 128 {
+		n, size := 1, len(operands[0])
+		for ; n < len(operands) && size+len(operands[n]) < maxBatch; n++ {
+			size += len(operands[n]) + 9 // its NUL and its pointer
+		}
+		rm := exec.Cmd{Path: path, Args: slices.Concat([]string{name}, flags, []string{"--"}, operands[:n]),
+			Env: env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: endWithParent()}
+		operands = operands[n:]
+		if err = rm.Run(); rm.ProcessState == nil {
+			break
+		}
+		err, status = nil, max(status, statusOf(rm.ProcessState))
+	}
+	return status, err
+}
+
+// askOnce has the real rm put the one question of -I, in its own words, about as
+// many stand-ins as there are operands. proceed is false if it did not get a yes.
+func askOnce(name string, recursive bool, operands int) (proceed bool, status int, err error) {
+	path, err := findRm()
+	if err != nil {
+		return false, 0, err
+	}
+	dir, err := os.MkdirTemp("", "safesh-")
+	if err != nil {
+		return false, 0, err
+	}
+	defer os.RemoveAll(dir)
+	argv := []string{name, "-I"}
+	if recursive {
+		argv = append(argv, "-r")
+	}
+	for i := range operands {
+		argv = append(argv, strconv.Itoa(i))
+		if err := os.Symlink("x", filepath.Join(dir, strconv.Itoa(i))); err != nil {
+			return false, 0, err
+		}
+	}
+	rm := exec.Cmd{
+		Path: path, Args: argv, Dir: dir, Env: seenTo(), SysProcAttr: endWithParent(),
+		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+	}
+	if err := rm.Run(); rm.ProcessState == nil {
+		return false, 0, err
+	}
+	return !fsx.Exists(filepath.Join(dir, "0")), statusOf(rm.ProcessState), nil
+}
+
+func statusOf(ended *os.ProcessState) int {
+	if wait, ok := ended.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return 128 + int(wait.Signal())
+	}
+	return ended.ExitCode()
+}
+
+// seenTo returns the environment for a real rm whose files the guard has seen to,
+// so that the watch does not keep them again.
+func seenTo() []string { return append(os.Environ(), state.SeenToVar+"=1") }

@@ -1,0 +1,299 @@
+package guard
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/internal/state"
+	"safesh/snapshot"
+)
+
+var errNoPath = errors.New("it has no absolute path to be put back to")
+
+// A removal is an unreviewed call in progress. It takes the operands in order,
+// as rm does, because removing one can change what the next one names.
+type removal struct {
+	Guard
+	*keeping
+	dir      string // the working directory, with links resolved
+	here     fsx.Stat
+	asks     bool
+	resolver snapshot.Resolver
+	status   int
+	warned   bool
+	pending
+}
+
+// pending is what waits for the real rm.
+type pending struct {
+	operands []string
+	// forWatch is set if the watch is to decide what to keep of them.
+	forWatch bool
+	// linked holds the roots among them that are kept file by file.
+	linked []linkedRoot
+	paths  fsx.PathSet
+}
+
+type linkedRoot struct {
+	path   string
+	weight keep.Weight
+	ops    []*keep.Op
+}
+
+// Remove deletes as rm would, with rm's output and status, and keeps what goes.
+// Whatever it does not move away itself goes to the real rm.
+func (g Guard) Remove() (Outcome, error) {
+	if g.asksOnce() {
+		proceed, status, err := askOnce(g.Name, g.Call.Recursive, len(g.Call.Operands))
+		if err == nil && !proceed {
+			return Outcome{Status: status}, nil
+		}
+		if err == nil {
+			g.Call.Interactive, g.Call.Flags = false, withoutQuestions(g.Call.Flags)
+		}
+	}
+	r := removal{Guard: g, keeping: g.startKeeping(), dir: workDir()}
+	r.here, _ = fsx.Lstat(".")
+	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
+	r.recorder.Doomed = fsx.PathSet{}
+	for _, operand := range g.Call.Operands {
+		if root, err := r.resolve(operand); root.IsDir && (err == nil || errors.Is(err, snapshot.ErrLinkSlash)) {
+			r.recorder.Doomed[root.Path] = true
+		}
+	}
+	var err error
+	for _, operand := range g.Call.Operands {
+		if err = r.remove(operand); err != nil || r.status >= 128 {
+			break
+		}
+	}
+	if len(r.linked) > 0 && err == nil {
+		err = r.flush()
+	}
+	outcome := g.conclude(r.keeping, "")
+	if err == nil && len(r.operands) > 0 && r.status == 0 {
+		err = becomeRm(slices.Concat([]string{g.Name}, g.Call.Flags, []string{"--"}, r.operands), r.environment())
+	}
+	if err == nil || errors.Is(err, unix.E2BIG) {
+		err = r.flush()
+	}
+	outcome.Status = r.status
+	return outcome, err
+}
+
+func workDir() string {
+	if dir, _ := unix.Getwd(); filepath.IsAbs(dir) {
+		return dir
+	}
+	last := state.WorkDir()
+	return filepath.Join(fsx.Physical(filepath.Dir(last)), filepath.Base(last))
+}
+
+// asksOnce reports whether the call's last word on questions is -I.
+func (g Guard) asksOnce() bool {
+	once := false
+	for _, flag := range g.Call.Flags {
+		if _, when, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "--i") {
+			once = strings.HasPrefix(when, "o")
+		} else if at := strings.LastIndexAny(flag, "iI"); at > 0 && flag[1] != '-' {
+			once = flag[at] == 'I'
+		}
+	}
+	return once && g.Call.Interactive && !isBusybox()
+}
+
+// withoutQuestions leaves out -f, -i and -I, after which rm asks as it does under -I
+// once it has had its yes.
+func withoutQuestions(flags []string) (rest []string) {
+	for _, flag := range flags {
+		if flag[1] != '-' {
+			flag = strings.NewReplacer("f", "", "i", "", "I", "").Replace(flag)
+		}
+		if flag != "-" && !strings.HasPrefix(flag, "--i") && !strings.HasPrefix(flag, "--f") {
+			rest = append(rest, flag)
+		}
+	}
+	return rest
+}
+
+func (r *removal) environment() []string {
+	if r.forWatch {
+		return os.Environ()
+	}
+	return seenTo()
+}
+
+// flush runs the real rm on what waits for it, and takes back the links to what it left.
+func (r *removal) flush() error {
+	if len(r.operands) == 0 {
+		return nil
+	}
+	status, err := runRm(r.Name, r.Call.Flags, r.operands, r.environment())
+	for _, root := range r.linked {
+		if r.recorder.Confirm(root.ops) {
+			r.count(root.path, root.weight)
+		}
+	}
+	r.pending, r.status, r.resolver = pending{}, max(r.status, status), snapshot.Resolver{}
+	return err
+}
+
+// resolve finds the root that the kernel would give rm for an operand.
+func (r *removal) resolve(operand string) (snapshot.Root, error) {
+	actual, err := fsx.Lstat(operand)
+	if err != nil {
+		return snapshot.Root{}, err
+	}
+	// `..` still works from a folder that has been removed, but not by its path.
+	dir, rest := r.dir, operand
+	for strings.HasPrefix(rest, "../") && strings.Trim(rest[3:], "/") != "" {
+		dir, rest = filepath.Dir(dir), strings.TrimLeft(rest[3:], "/")
+	}
+	root, err := r.resolver.Resolve(dir, rest)
+	if errors.Is(err, snapshot.ErrDotName) || root.Identity.Ino == actual.Inode {
+		return root, err
+	}
+	return snapshot.Root{}, errNoPath
+}
+
+// examine resolves and surveys an operand. The entry has no Path if rm will remove nothing of it.
+func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
+	root, err := r.resolve(operand)
+	behindLink := errors.Is(err, snapshot.ErrLinkSlash) && !isBusybox()
+	if err != nil && !behindLink || root.IsDir && !r.Call.Recursive && (behindLink || !r.removesEmpty(root.Path)) {
+		return top, s, err
+	}
+	if top, err = fsx.EntryAt(root.Path); err != nil {
+		return fsx.Entry{}, s, err
+	}
+	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
+	s.walk(top, r.recorder.NewScale(top.Path))
+	s.whole = s.whole && !behindLink && !r.Call.Interactive && (!root.IsDir || !r.hasOption("--preserve-root=", 0))
+	return top, s, nil
+}
+
+func (r *removal) removesEmpty(dir string) bool {
+	if !r.hasOption("--d", 'd') {
+		return false
+	}
+	names, _ := fsx.List(fsx.Cwd, dir)
+	return len(names) == 0
+}
+
+func (r *removal) remove(operand string) error {
+	top, s, err := r.examine(operand)
+	forWatch := top.Path != "" && r.isForWatch(top, s)
+	unkept := top.Path == "" || forWatch || r.isScratch(top, s)
+	// One rm asks all the questions, since it may read more of the answers than it needs.
+	if len(r.operands) > 0 && top.Path != "" && !r.Call.Interactive && (!unkept || forWatch != r.forWatch) {
+		if err := r.flush(); err != nil || r.status >= 128 {
+			return err
+		}
+		return r.remove(operand)
+	}
+	switch {
+	case errors.Is(err, unix.ENOENT) && r.Call.Force && !r.hasOption("--i", 0):
+		return nil // only -f itself is silent about a missing name
+	case errors.Is(err, errNoPath):
+		r.giveUp(fsx.Entry{Name: operand}, keep.Weight{}, err)
+	case forWatch:
+		r.forWatch = true
+	case unkept || r.paths.Covers(top.Path):
+	case s.whole && r.take(operand, top, s):
+		return nil
+	case !s.whole:
+		r.takePieces(s)
+		r.link(top, s.weight)
+	}
+	r.operands = append(r.operands, operand)
+	return nil
+}
+
+// isForWatch reports whether the watch knows better: it has seen what the line made.
+func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
+	return r.Watched && !r.Call.Interactive && (isYoung(r.Line, s.weight.Born) || isTempWork(r.Line, top.Path, s.weight.Born))
+}
+
+// isScratch reports whether a root is not to be kept: the line made it in a
+// temporary folder, or has only just made it in the place of one that it has kept.
+func (r *removal) isScratch(top fsx.Entry, s survey) bool {
+	return isTempWork(r.Line, top.Path, s.weight.Born) ||
+		isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasTaken(top.Path)
+}
+
+// take moves a root away, and reports whether it did. If not, it has seen to it otherwise.
+func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
+	_, err := r.recorder.Take(top, s.weight, r.flags)
+	switch {
+	case err == nil:
+		r.count(top.Path, s.weight)
+		printRemoved(operand, s.entries)
+		if top.Stat.Mode.Type() != unix.S_IFREG { // later operands may lead through it
+			r.resolver = snapshot.Resolver{}
+		}
+		return true
+	case !fsx.Exists(top.Path): // another process was quicker
+		return r.Call.Force
+	case errors.Is(err, keep.ErrImmovable), errors.Is(err, unix.EACCES):
+		r.link(top, s.weight)
+	default:
+		r.giveUp(top, s.weight, err)
+	}
+	return false
+}
+
+// takePieces moves away what it can of a root that has to stay, unless rm is to
+// speak of each file. The rest is left for link.
+func (r *removal) takePieces(s survey) {
+	if r.Call.Interactive || r.Call.Verbose {
+		return
+	}
+	for _, path := range s.pieces {
+		if piece, err := fsx.EntryAt(path); err == nil {
+			_, _ = r.recorder.Take(piece, r.recorder.Weigh(piece), r.flags)
+		}
+	}
+}
+
+// link keeps a root file by file, for the real rm to remove.
+func (r *removal) link(top fsx.Entry, weight keep.Weight) {
+	if r.Line.Settings.Keep <= 0 {
+		return
+	}
+	ops := r.recorder.LinkTree(top, r.flags)
+	if i := slices.IndexFunc(ops, func(op *keep.Op) bool { return op.Missed() != "" }); i >= 0 {
+		r.warn(ops[i].Entry().Path, weight, errors.New(ops[i].Missed()))
+	}
+	if r.paths == nil {
+		r.paths = fsx.PathSet{}
+	}
+	r.linked, r.paths[top.Path] = append(r.linked, linkedRoot{top.Path, weight, ops}), true
+}
+
+// giveUp records that a root is about to go for good.
+func (r *removal) giveUp(top fsx.Entry, weight keep.Weight, cause error) {
+	r.recorder.Miss(top, weight, r.flags, cause)
+	if top.Path == "" {
+		top.Path = top.Name
+	}
+	r.warn(top.Path, weight, cause)
+}
+
+func (r *removal) warn(path string, weight keep.Weight, cause error) {
+	if !r.warned {
+		r.Unkept(cause)
+		r.warned = true
+	}
+	if r.Call.Recursive || !errors.Is(cause, keep.ErrTurnedOff) {
+		r.log(journal.Entry{Event: journal.Removed, Reason: cause.Error(), Bytes: weight.Size}, []string{path})
+	}
+}

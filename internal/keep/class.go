@@ -1,0 +1,191 @@
+package keep
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/internal/agents"
+	"safesh/internal/fsx"
+	"safesh/internal/places"
+	"safesh/internal/regen"
+	"safesh/internal/state"
+)
+
+// Young is how long a file that a line made counts as its scratch work.
+const Young = 10 * time.Second
+
+// What a tool makes again, besides the folders of package regen.
+var (
+	routineExtensions = [...]string{".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".log"}
+	// outputFolders are routine where git ignores them.
+	outputFolders = [...]string{"build", "dist", "out", "target"}
+	// homeCaches are relative to home.
+	homeCaches = [...]string{
+		".cache", ".ccache", ".npm", ".pnpm-store", ".yarn/berry", ".bun/install/cache", ".cargo/registry", ".cargo/git",
+		".cargo/.global-cache", ".cargo/.package-cache", ".gradle/caches", ".gradle/daemon", ".m2/repository", "go/pkg",
+		".config/go/telemetry", ".local/share/pnpm/store", ".local/share/zoxide", ".local/share/atuin", "Library/Caches",
+		".local/state/nvim", ".viminfo", ".lesshst", ".wget-hsts", ".bash_history", ".python_history",
+		".node_repl_history", ".sqlite_history", ".psql_history",
+	}
+	runtimeFolders = [...]string{"/run", "/dev/shm", "/var/cache"}
+)
+
+// A classifier tells routine files from work. The class decides order and noise,
+// never whether a file is kept.
+type classifier struct {
+	line    *places.Line
+	folders map[string]bool
+	churn   *agents.Churn
+}
+
+func (c *classifier) routine(e fsx.Entry) bool {
+	if e.Stat.Mode.IsDir() {
+		return c.routineFolder(e.Path)
+	}
+	return c.routineFolder(fsx.Parent(e.Path)) || c.routineFile(e)
+}
+
+// routineFile judges a file apart from the folders that it is in.
+func (c *classifier) routineFile(e fsx.Entry) bool {
+	ext := filepath.Ext(e.Path)
+	return slices.Contains(routineExtensions[:], ext) || ext == ".lock" && strings.Contains(e.Path, "/.git/") ||
+		c.isCache(e.Path) || c.justBorn(e)
+}
+
+// justBorn reports whether a file's times say that it is seconds old, and of this line.
+func (c *classifier) justBorn(e fsx.Entry) bool {
+	since := max(c.line.Began.UnixNano(), time.Now().Add(-Young).UnixNano())
+	return !c.line.Began.IsZero() && e.Stat.Born > since && e.Stat.Modified > since && fsx.KnowsBirths(fsx.Parent(e.Path))
+}
+
+// routineFolder is asked before anything in the folder goes, and remembers: the
+// files that it goes by may be the next.
+func (c *classifier) routineFolder(dir string) bool {
+	routine, known := c.folders[dir]
+	if !known {
+		// Whatever the project lies in, it is the project.
+		routine = !fsx.Within(c.line.Project, dir) && (c.routineFolder(fsx.Parent(dir)) || c.fillsItself(dir))
+		if c.folders == nil || len(c.folders) > maxRemembered {
+			c.folders = map[string]bool{}
+		}
+		c.folders[dir] = routine
+	}
+	return routine
+}
+
+func (c *classifier) fillsItself(dir string) bool {
+	name := filepath.Base(dir)
+	return name == "__pycache__" || c.isCache(dir) || regen.Folder(fsx.Cwd, dir) ||
+		slices.Contains(outputFolders[:], name) && gitIgnores(dir)
+}
+
+// isCache reports whether a path is temporary, or one of the places that programs
+// keep for themselves.
+func (c *classifier) isCache(path string) bool {
+	home := c.line.RealHome()
+	if c.line.TempAround(path) != "" && !c.line.WorksInTemp() && !fsx.Within(home, path) {
+		return true
+	}
+	if fsx.Within(path, c.line.Project) && !fsx.Within(home, c.line.Project) {
+		return false
+	}
+	inHome, _ := strings.CutPrefix(path, home+"/")
+	if slices.Contains(homeCaches[:], inHome) || slices.Contains(runtimeFolders[:], path) ||
+		path == os.Getenv("XDG_CACHE_HOME") || path == c.line.StateDir {
+		return true
+	}
+	if c.churn == nil {
+		c.churn = new(agents.FindChurn(home, os.Getenv))
+	}
+	return c.churn.Holds(path)
+}
+
+func gitIgnores(dir string) bool {
+	top := places.Repository(fsx.Parent(dir))
+	return top != "" && git(top, "check-ignore", "-q", "--", dir+"/").Run() == nil
+}
+
+// git prepares a question to git that runs none of the repository's own programs.
+func git(dir string, args ...string) *exec.Cmd {
+	path, _ := state.Program("git")
+	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "GIT_") && !strings.HasPrefix(entry, "GIT_CONFIG")
+	})
+	return &exec.Cmd{
+		Path: path, Args: append([]string{"git", "-c", "core.fsmonitor=false"}, args...), Dir: dir,
+		Env: append(env, "GIT_OPTIONAL_LOCKS=0", "GIT_NO_LAZY_FETCH=1"),
+	}
+}
+
+// A Weight is what a file or a tree amounts to.
+type Weight struct {
+	// Files counts all that is no folder. Size is the length of the regular files,
+	// and Disk the blocks of all, each inode once.
+	Files, Size, Disk int64
+	Routine           bool
+	// Born is the earliest creation time in it, or 0 if one is not known.
+	Born int64
+}
+
+// A Scale weighs one tree, from the entries of a walk.
+type Scale struct {
+	class   *classifier
+	weight  Weight
+	top     string
+	work    bool
+	entries int
+	linked  map[uint64]bool
+}
+
+// NewScale returns a scale for the tree at top.
+func (r *Recorder) NewScale(top string) *Scale { return &Scale{class: &r.class, top: top} }
+
+// Add takes each entry of the tree, the top too, in any order.
+func (s *Scale) Add(e fsx.Entry) {
+	w := &s.weight
+	if s.entries++; s.entries == 1 || e.Stat.Born < w.Born {
+		w.Born = e.Stat.Born
+	}
+	if e.Stat.Mode.IsDir() {
+		w.Disk += e.Stat.Disk
+		if e.Path == s.top && w.Files == 0 {
+			s.work = !s.class.routine(e) && !s.class.justBorn(e)
+		}
+		return
+	}
+	w.Files++
+	s.work = s.work || !s.class.routine(e)
+	if e.Stat.Mode.IsFile() {
+		w.Size += e.Stat.Size
+	}
+	if e.Stat.Links > 1 {
+		if s.linked[e.Stat.Inode] {
+			return
+		}
+		if s.linked == nil {
+			s.linked = map[uint64]bool{}
+		}
+		s.linked[e.Stat.Inode] = true
+	}
+	w.Disk += e.Stat.Disk
+}
+
+// Weight returns the sum. A tree is work if any file in it is.
+func (s *Scale) Weight() Weight {
+	s.weight.Routine = !s.work
+	return s.weight
+}
+
+// Weigh walks a tree, and weighs as much of it as can be seen.
+func (r *Recorder) Weigh(top fsx.Entry) Weight {
+	scale := r.NewScale(top.Path)
+	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		scale.Add(e)
+		return true
+	}})
+	return scale.Weight()
+}

@@ -1,0 +1,326 @@
+package keep
+
+import (
+	"cmp"
+	"iter"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+
+	"safesh/internal/fsx"
+	"safesh/internal/places"
+)
+
+// firstPage is how many lines a search finds before it sorts all the others.
+const firstPage = 48
+
+// A lead is a line that a listing points to.
+type lead struct {
+	time int64
+	key  Key
+}
+
+func newestFirst(a, b lead) int { return cmp.Compare(b.time, a.time) }
+
+// leads returns the lines with a listing that passes, the newest first. If most is
+// above 0, it returns no more, and sorts no more.
+func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []lead {
+	var found []lead
+	visit := func(row rawListing) {
+		full := most > 0 && len(found) == most
+		if full && row.time() <= found[most-1].time || !passes(row) {
+			return
+		}
+		l := lead{row.time(), row.key()}
+		if most == 0 {
+			found = append(found, l)
+		} else if !slices.Contains(found, l) {
+			at, _ := slices.BinarySearchFunc(found, l, newestFirst)
+			found = slices.Insert(found, at, l)
+			found = found[:min(len(found), most)]
+		}
+	}
+	var row rawListing
+	visitListing := func(l listing) {
+		row = l.appendTo(row[:0])
+		visit(row[:len(row)-1])
+	}
+	for _, a := range areas {
+		if !a.legacy && !scanCatalogue(a, visit) {
+			for _, l := range s.listings(a) {
+				visitListing(l)
+			}
+		}
+	}
+	for _, b := range s.legacyBundles(areas) {
+		if most == 0 || len(found) < most || b.made > found[most-1].time {
+			visitListing(b.listing())
+		}
+	}
+	slices.SortStableFunc(found, newestFirst)
+	return found
+}
+
+// search yields the lines that hold anything and have a listing that passes, the
+// newest first. A listing may be out of date, so the caller checks each line.
+func (s *Store) search(passes func(rawListing) bool) iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		areas := s.areas(everywhere)
+		seen := map[Key]bool{}
+		for _, most := range []int{firstPage, 0} {
+			found := s.leads(areas, passes, most)
+			for _, l := range found {
+				if seen[l.key] {
+					continue
+				}
+				seen[l.key] = true
+				if parts := s.partsOf(areas, l.key); len(parts) > 0 {
+					if line := s.assemble(parts); line.holdsAny() && !yield(line) {
+						return
+					}
+				}
+			}
+			if len(found) < most {
+				return
+			}
+		}
+	}
+}
+
+func where(lines iter.Seq[*Line], passes func(*Line) bool) iter.Seq[*Line] {
+	return func(yield func(*Line) bool) {
+		for line := range lines {
+			if passes(line) && !yield(line) {
+				return
+			}
+		}
+	}
+}
+
+// All yields every line, the newest first, as do the other searches.
+func (s *Store) All() iter.Seq[*Line] { return s.search(func(rawListing) bool { return true }) }
+
+func quoted(path string) []byte {
+	row := appendTexts(nil, path)
+	return row[2 : len(row)-1]
+}
+
+// InProject yields the lines that ran in this project or touched it, and are losses.
+func (s *Store) InProject() iter.Seq[*Line] {
+	path, digest, id := quoted(s.Project), places.Digest(s.Project), s.projectID()
+	return where(s.search(func(row rawListing) bool {
+		return row.traits().Has(Loss) && (row.is(atProject, digest) || row.is(atProjectID, id) || row.overlaps(path))
+	}), func(line *Line) bool {
+		lost := len(line.Damage) > 0 || slices.ContainsFunc(line.Changes(), func(c *Change) bool { return c.matters() && !line.isRoutine(c) })
+		here := line.Project == s.Project || line.Project == "" || len(line.Touching(s.Project)) > 0
+		return line.Traits.Has(Loss) && lost && here
+	})
+}
+
+// AtPath yields the lines that touched a path, or something below it.
+func (s *Store) AtPath(path string) iter.Seq[*Line] {
+	cover, digest, id := quoted(path), places.Digest(s.Project), s.projectID()
+	return where(s.search(func(row rawListing) bool {
+		// A project that has been renamed is listed under its old path.
+		return row.overlaps(cover) || row.is(atProjectID, id) && !row.is(atProject, digest)
+	}), func(line *Line) bool { return len(line.Touching(path)) > 0 })
+}
+
+// A Found is a kept file, and its line.
+type Found struct {
+	*Line
+	Changes []*Change
+}
+
+// ByName yields the kept files that have a name, or match a pattern, in any folder.
+// It looks inside kept trees too.
+func (s *Store) ByName(pattern string) iter.Seq[Found] {
+	matches := func(path string) bool {
+		matched, _ := filepath.Match(pattern, filepath.Base(path))
+		return matched || filepath.Base(path) == pattern
+	}
+	literal := string(quoted(pattern))
+	if strings.ContainsAny(pattern, `*?[\`) {
+		literal = ""
+	}
+	return func(yield func(Found) bool) {
+		lines := s.search(func(row rawListing) bool { return row.traits().Has(hasTree) || row.mentions(literal) })
+		for line := range lines {
+			found := Found{Line: line}
+			for _, c := range line.Changes() {
+				if matches(c.Path) || matches(c.last) {
+					found.Changes = append(found.Changes, c)
+				} else {
+					found.Changes = append(found.Changes, c.within(matches)...)
+				}
+			}
+			if len(found.Changes) > 0 && !yield(found) {
+				return
+			}
+		}
+	}
+}
+
+// within returns the outermost entries of a kept tree whose paths are chosen.
+func (c *Change) within(chosen func(path string) bool) (inner []*Change) {
+	if c.kind != bringBack || !c.IsDir {
+		return nil
+	}
+	top, err := c.Open()
+	if err != nil {
+		return nil
+	}
+	top.Path = c.Path
+	fsx.Walk(top, fsx.Visitor{
+		Enter: func(e fsx.Entry) bool { return e.Path == c.Path || !chosen(e.Path) },
+		Visit: func(e fsx.Entry, _ error) bool {
+			if e.Path != c.Path && chosen(e.Path) {
+				if entry, ok := c.Inside(e.Path); ok {
+					inner = append(inner, entry)
+				}
+			}
+			return true
+		},
+	})
+	return inner
+}
+
+// Leaves lists the files of a kept tree, or else the change itself.
+func (c *Change) Leaves() (leaves []*Change) {
+	top, err := c.Open()
+	if c.kind != bringBack || !c.IsDir || err != nil {
+		return []*Change{c}
+	}
+	top.Path = c.Path
+	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		if !e.Stat.Mode.IsDir() {
+			leaf := *c
+			leaf.Path, leaf.last, leaf.source = e.Path, e.Path, fsx.Rebase(e.Path, c.Path, c.source)
+			leaf.IsDir, leaf.Files, leaf.Size, leaf.Disk = false, 1, e.Stat.Size, e.Stat.Disk
+			leaves = append(leaves, &leaf)
+		}
+		return true
+	}})
+	slices.SortFunc(leaves, compareChanges)
+	return leaves
+}
+
+// MinPrefix is the fewest characters that serve for an ID.
+const MinPrefix = 4
+
+// LooksLikeID reports whether text could be an ID, or the start of one.
+func LooksLikeID(text string) bool {
+	return len(text) >= MinPrefix && len(text) <= 8 && strings.Trim(text, "0123456789abcdef") == ""
+}
+
+// An AmbiguousError lists the IDs that begin with a prefix.
+type AmbiguousError struct{ IDs []string }
+
+func (e *AmbiguousError) Error() string {
+	return "it is the start of " + strconv.Itoa(len(e.IDs)) + " IDs: " + strings.Join(e.IDs[:min(len(e.IDs), 5)], ", ")
+}
+
+// ByID returns the line with an ID, or with a prefix of only its ID. A line that ran
+// for hours, or was undone in part and redone, comes in pieces, the newest first.
+func (s *Store) ByID(prefix string) (lines []*Line, err error) {
+	if !LooksLikeID(prefix) {
+		return nil, ErrNotKept
+	}
+	var ids []string
+	begins := func(id string) bool { return strings.HasPrefix(id, prefix) }
+	for line := range s.search(func(row rawListing) bool {
+		return string(row[atID:atID+len(prefix)]) == prefix || string(row[atAlias:atAlias+len(prefix)]) == prefix ||
+			row[0] == listedOpen && row.key().Began >= 0
+	}) {
+		if !begins(line.ID) && !slices.ContainsFunc(line.aliases, begins) {
+			continue
+		}
+		if !slices.Contains(ids, line.ID) {
+			ids = append(ids, line.ID)
+		}
+		// Among very many lines, two may draw the same ID. The newer one has it.
+		if len(lines) == 0 || line.Command == lines[0].Command || min(line.Began, lines[0].Began) <= 0 {
+			lines = append(lines, line)
+		}
+	}
+	switch {
+	case len(ids) == 0:
+		return nil, ErrNotKept
+	case len(ids) > 1 && len(prefix) < 8:
+		return nil, &AmbiguousError{ids}
+	}
+	return lines, nil
+}
+
+// InSession yields this session's lines.
+func (s *Store) InSession() iter.Seq[*Line] { return s.inSession(0) }
+
+func (s *Store) inSession(wanted Traits) iter.Seq[*Line] {
+	digest := places.Digest(s.Session)
+	return where(s.search(func(row rawListing) bool {
+		return row.is(atSession, digest) && (row.traits().Has(wanted) || wanted == 0)
+	}), func(line *Line) bool { return line.Session == s.Session || line.Session == "" })
+}
+
+// LatestUndo returns this session's latest undo that has not been redone, or nil.
+func (s *Store) LatestUndo() *Line {
+	for line := range s.inSession(isUndo) {
+		if line.Kind == Undoing && !line.Undone() {
+			return line
+		}
+	}
+	return nil
+}
+
+// Usage is what the store holds.
+type Usage struct{ Lines, Disk int64 }
+
+// Usage reads the tallies, and counts exactly while that is quick.
+func (s *Store) Usage() (u Usage) {
+	areas := s.areas(everywhere)
+	for _, a := range areas {
+		t, _ := tallyOf(a)
+		u.Lines, u.Disk = u.Lines+t.lines, u.Disk+t.work+t.routine
+	}
+	if u.Lines += int64(len(s.legacyBundles(areas))); u.Lines > firstPage {
+		return u
+	}
+	u = Usage{}
+	for line := range s.All() {
+		if _, disk := line.Totals(); line.Keeps() {
+			u.Lines, u.Disk = u.Lines+1, u.Disk+disk
+		}
+	}
+	return u
+}
+
+// Keeps reports whether the store holds any file of the line's.
+func (l *Line) Keeps() bool {
+	return len(l.Damage) > 0 || slices.ContainsFunc(l.Changes(), (*Change).Kept)
+}
+
+// Holding reads the lines that have one of some IDs.
+func (s *Store) Holding(ids map[string]bool) iter.Seq[*Line] {
+	return s.search(func(row rawListing) bool { return ids[string(row[atID:atAlias])] })
+}
+
+// NamesIn lists the names in a folder at or below which the line has something to
+// put back. One that has more below it ends in a slash.
+func (l *Line) NamesIn(dir string) (names []string) {
+	for _, c := range l.Touching(dir) {
+		switch {
+		case c.kind >= missed || c.ByGit || !fsx.Within(c.Path, dir):
+		case c.Path == dir && c.kind == bringBack:
+			inside, _ := fsx.List(fsx.Cwd, c.source)
+			names = append(names, inside...)
+		case c.Path != dir:
+			name, _, more := strings.Cut(strings.TrimPrefix(c.Path[len(dir):], "/"), "/")
+			if more {
+				name += "/"
+			}
+			names = append(names, name)
+		}
+	}
+	return names
+}

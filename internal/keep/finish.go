@@ -1,0 +1,176 @@
+package keep
+
+import (
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// maxNoted bounds the files that an Ending remembers.
+const maxNoted = 500
+
+// An Ending is what there is to say about a line that has ended.
+type Ending struct {
+	Key Key
+	// Recorded is set if the store has anything of the line.
+	Recorded bool
+	// Loss is as the trait.
+	Loss bool
+	// Gone has the first of the work that was deleted or left empty, and More counts
+	// the files that are not in it.
+	Gone []Gone
+	More int64
+	// Dropped is set if git was made to drop a stash, a branch or a worktree.
+	Dropped bool
+	// Missed has the first of the work that was not kept, and MissedMore counts the rest.
+	Missed     []Miss
+	MissedMore int64
+	// Tight is set if the line kept something on a disk that is now nearly full.
+	Tight *TightDisk
+}
+
+// A Gone is a file or a tree that was work.
+type Gone struct {
+	Path    string
+	Files   int64
+	Emptied bool
+	slot    string
+}
+
+// A TightDisk is a nearly full disk, and the bytes that the store holds there.
+type TightDisk struct {
+	Mount      string
+	Free, Held int64
+}
+
+// Finish marks the end of a line. It drops the copies of files that did not change
+// after all, and notes what the line left, so that undo can tell that from later
+// changes. A line that goes on in the background may be finished again.
+func (s *Store) Finish(key Key) Ending {
+	ending := Ending{Key: key}
+	for _, p := range s.partsOf(s.areas(nearby), key) {
+		if p.damage == nil {
+			f := finishing{store: s, part: p, ending: &ending}
+			f.run()
+		}
+	}
+	return ending
+}
+
+type finishing struct {
+	store  *Store
+	part   *part
+	ending *Ending
+	rows   []byte
+	voided bool
+	// missing is a folder that is known to be gone, and with it all that was in it.
+	missing string
+	// leftFolder is set if the line left a folder in some name's place.
+	leftFolder bool
+}
+
+func (f *finishing) run() {
+	p := f.part
+	var since int64
+	before := p.read(func(op *Op) {
+		if op.kind == noteEnd {
+			since = op.order
+		}
+	})
+	began := fsx.Uptime()
+	p.scan(func(op *Op) {
+		if op.kind.isOp() && op.fate == 0 && op.order > since && op.order <= began {
+			f.check(op)
+		}
+		if len(f.rows) > 64<<10 {
+			_ = p.append(f.rows)
+			f.rows = f.rows[:0]
+		}
+	})
+	end := &Op{kind: noteEnd, order: began}
+	end.stat.Modified = time.Now().UnixNano()
+	_ = p.append(end.appendTo(f.rows)) // without it, undo takes all that it meets for a conflict
+	after := before
+	if after.last, after.uptime = end.stat.Modified, began; f.voided {
+		after = p.summarise()
+	}
+	if after.ops == 0 {
+		f.store.dropIfEmpty(p)
+		return
+	}
+	f.store.retally(p, before, &after)
+	f.ending.Recorded, f.ending.Loss = true, f.ending.Loss || after.traits.Has(Loss)
+	if space, err := fsx.SpaceAt(p.path); err == nil && shortfall(space) > 0 && after.work+after.routine > 0 {
+		t, _ := tallyOf(p.area)
+		f.ending.Tight = &TightDisk{f.store.mountOf(p.path).Point, space.Free, t.work + t.routine}
+	}
+	// Files are stamped by a coarse clock. The next change must get a later stamp.
+	for tries := 0; f.leftFolder && fsx.StampClock() <= end.stat.Modified && tries < 40; tries++ {
+		time.Sleep(500 * time.Microsecond)
+	}
+}
+
+func (f *finishing) look(path string) (stat fsx.Stat, found bool) {
+	if path == "" || fsx.Within(path, f.missing) {
+		return stat, false
+	}
+	stat, err := fsx.Lstat(path)
+	if dir := fsx.Parent(path); err != nil && !fsx.Exists(dir) {
+		f.missing = dir
+	}
+	if err == nil {
+		f.rows = (&Op{kind: noteLeft, order: fsx.Uptime(), path: path, stat: stat}).appendTo(f.rows)
+		f.leftFolder = f.leftFolder || stat.Mode.IsDir() && f.part.Kind != Undoing
+	}
+	return stat, err == nil
+}
+
+func (f *finishing) check(op *Op) {
+	now, found := f.look(op.path)
+	f.look(op.to)
+	if found && isUnchanged(op, now) {
+		if op.slot != "" {
+			_ = unix.Unlink(op.slotPath())
+		}
+		f.rows, f.voided = op.appendMark(f.rows, markVoid), true
+		return
+	}
+	e := f.ending
+	emptied := found && now.Mode.IsFile() && now.Size == 0 && op.stat.Size > 0
+	deleted := op.kind == opRemove && (!found || op.stat.Mode.IsDir())
+	switch {
+	case op.flags.Has(Forced):
+		e.Dropped = true
+	case op.flags.Has(Routine|Announced) || op.kind != opRemove && op.kind != opWrite:
+	case op.reason != "" && len(e.Missed) < maxNoted:
+		e.Missed = append(e.Missed, Miss{op.path, op.reason})
+	case op.reason != "":
+		e.MissedMore++
+	case op.files == 0 || !deleted && !emptied:
+	case len(e.Gone) < maxNoted:
+		e.Gone = append(e.Gone, Gone{op.path, op.files, emptied, op.slotPath()})
+	default:
+		e.More += op.files
+	}
+}
+
+// isUnchanged reports whether a file that was about to go, or to be written to, is as it was.
+func isUnchanged(op *Op, now fsx.Stat) bool {
+	was := op.stat
+	if now.Inode != was.Inode || now.Born != was.Born || now.Mode.Type() != was.Mode.Type() {
+		return false
+	}
+	switch {
+	case op.kind == opRemove:
+		// An inode that is not linked in the store may have been freed and used again.
+		return op.flags.Has(ByHook|ByGuard) && (was.Born != 0 || op.slot != "" && !op.flags.Has(copied))
+	case op.kind != opWrite || now.Size != was.Size || now.Mode != was.Mode:
+		return false
+	case op.slot == "":
+		return now.Modified == was.Modified
+	}
+	kept, err := fsx.EntryAt(op.slotPath())
+	return err == nil && fsx.SameContent(kept, fsx.Entry{Dir: fsx.Cwd, Name: op.path, Stat: now})
+}

@@ -1,0 +1,328 @@
+package keep
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/session"
+)
+
+const (
+	// maxRow bounds a row of a record. A longer one is damage.
+	maxRow = 16 << 20
+	// span is how long a line is one piece of work. One that runs longer, such as
+	// a server or a nested shell, goes on under the same ID and a new key.
+	span = time.Hour
+)
+
+// A part is what one line has in one area.
+type part struct {
+	Header
+	area area
+	path string
+	// damage is set if the record cannot be read at all.
+	damage error
+	// The paths of a record follow a folder that has moved from oldTop to newTop.
+	oldTop, newTop string
+	// reach holds the folders whose files the record may name. nil allows all.
+	reach fsx.PathSet
+	// rows stand in for the record of format 1.
+	rows []*Op
+}
+
+// partOf reads the header of a line's part in an area, if there is one.
+func (s *Store) partOf(a area, key Key) (*part, bool) {
+	p := &part{Header: Header{Key: key}, area: a, path: a.lines() + "/" + key.folder(), damage: errDamaged}
+	if stat, err := fsx.Lstat(p.path); err != nil || !isOwnFolder(stat) {
+		return nil, false
+	}
+	err := p.eachRow(func(row []byte) bool {
+		if rowKind(row[0]) == noteHeader {
+			p.Header, p.damage = parseHeader(row, key)
+		}
+		return errors.Is(p.damage, errDamaged)
+	})
+	if err != nil && !fsx.IsMissing(err) {
+		p.damage = err
+	}
+	if p.damage != nil {
+		stat, _ := fsx.Lstat(p.path)
+		p.Time = time.Unix(0, cmp.Or(key.Began, stat.Modified))
+	}
+	s.locate(p)
+	return p, true
+}
+
+// locate follows an area that has moved with the folder around it (a disk mounted
+// elsewhere, a workspace seen from outside its container), or a project that has
+// been renamed. It also settles what the record is trusted with.
+func (s *Store) locate(p *part) {
+	anchor := p.area.anchor()
+	if old, ok := areaAt(p.Header.area); ok && anchor != "" && old.anchor() != anchor {
+		p.oldTop, p.newTop = old.anchor(), anchor
+	} else if p.Project != s.Project && p.projectID != "" && p.projectID == s.projectID() {
+		if fsx.MountOf(s.mounts, p.Project).MayStall() || !fsx.Exists(p.Project) {
+			p.oldTop, p.newTop = p.Project, s.Project
+		}
+	}
+	p.Project, p.Dir = p.follow(p.Project), p.follow(p.Dir)
+	if anchor != "" {
+		p.reach = fsx.PathSet{anchor: true}
+	}
+	if p.area.site == InTempFolder && !fsx.Within(s.RealHome(), s.Project) {
+		p.reach[s.Project] = true // a sandbox has no other place for its undos
+	}
+}
+
+func (p *part) follow(path string) string { return fsx.Rebase(path, p.oldTop, p.newTop) }
+
+func (p *part) reaches(path string) bool { return p.reach == nil || path == "" || p.reach.Covers(path) }
+
+func (p *part) eachRow(visit func(row []byte) bool) error {
+	file, err := fsx.OpenFile(fsx.Cwd, p.path+"/"+recordName, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	rows := bufio.NewScanner(file)
+	rows.Buffer(nil, maxRow)
+	for rows.Scan() {
+		if len(rows.Bytes()) > 0 && !visit(rows.Bytes()) {
+			break
+		}
+	}
+	return rows.Err()
+}
+
+const outOfReach = "its record is in a folder that others may write, and names a path outside that folder"
+
+// scan calls visit for each row but the marks that settle an operation's fate,
+// which the operation then has. It holds no more than those in memory. A row that
+// was cut short is passed over: its operation never began.
+func (p *part) scan(visit func(*Op)) {
+	for _, op := range p.rows {
+		visit(op)
+	}
+	if p.area.legacy || p.damage != nil {
+		return
+	}
+	type fate struct {
+		kind rowKind
+		at   int64
+	}
+	fates := map[string]fate{}
+	settles := func(row []byte) bool { return rowKind(row[0]).isMark() && rowKind(row[0]) != markStaged }
+	_ = p.eachRow(func(row []byte) bool {
+		if !settles(row) {
+			return true
+		}
+		if mark, ok := parseOp(row); ok {
+			fates[strings.Clone(mark.id)] = fate{mark.kind, mark.order}
+		}
+		return true
+	})
+	err := p.eachRow(func(row []byte) bool {
+		if settles(row) || rowKind(row[0]) == noteHeader {
+			return true
+		}
+		op, ok := parseOp(row)
+		if ok && op.kind.isOp() {
+			op.fate, op.fateAt = fates[op.id].kind, fates[op.id].at
+		}
+		if ok && op.fate != markVoid && p.adopt(op) {
+			visit(op)
+		}
+		return true
+	})
+	if err != nil && !fsx.IsMissing(err) {
+		p.damage = err
+	}
+}
+
+// adopt brings a row's paths up to date, and reports whether the row may be used.
+func (p *part) adopt(op *Op) bool {
+	op.part, op.path, op.to = p, p.follow(op.path), p.follow(op.to)
+	if p.reach != nil && op.stat.Mode.IsFile() {
+		op.stat.Mode &^= unix.S_ISUID | unix.S_ISGID
+	}
+	if p.reaches(op.path) && p.reaches(op.to) {
+		return true
+	}
+	if op.kind != opRemove && op.kind != opWrite {
+		return false
+	}
+	op.reason = cmp.Or(op.reason, outOfReach)
+	return true
+}
+
+// append adds rows to the record. Format 1 takes none.
+func (p *part) append(rows []byte) error {
+	if p.area.legacy || p.damage != nil || len(rows) == 0 {
+		return nil
+	}
+	fd, err := fsx.Open(fsx.Cwd, p.path+"/"+recordName, unix.O_WRONLY|unix.O_APPEND|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return &fs.PathError{Op: "open", Path: p.path, Err: err}
+	}
+	defer unix.Close(fd)
+	return fsx.Write(fd, rows)
+}
+
+// appendMark adds the row that marks an operation.
+func (op *Op) appendMark(rows []byte, kind rowKind) []byte {
+	return (&Op{kind: kind, id: op.id, order: fsx.Uptime()}).appendTo(rows)
+}
+
+// slots lists what the part holds, by the names that its record uses. Anything
+// else in the folder, such as a .DS_Store, is not ours.
+func (p *part) slots() (map[string]bool, error) {
+	if p.area.legacy {
+		return legacySlots(p.path)
+	}
+	slots := map[string]bool{}
+	names, err := fsx.List(fsx.Cwd, p.path)
+	for _, name := range names {
+		if strings.HasSuffix(name, slotSuffix) {
+			slots[name] = true
+		} else if filepath.Ext(name) == shelfSuffix {
+			more, listErr := fsx.List(fsx.Cwd, p.path+"/"+name)
+			err = cmp.Or(err, listErr)
+			for _, slot := range more {
+				if strings.HasSuffix(slot, slotSuffix) {
+					slots[name+"/"+slot] = true
+				}
+			}
+		}
+	}
+	if fsx.IsMissing(err) {
+		err = nil
+	}
+	return slots, err
+}
+
+// lock waits for the calls that are filling the part, or with unix.LOCK_NB in how,
+// fails. The error fsx.IsMissing if the part is no more.
+func (p *part) lock(how int) (unlock func(), err error) {
+	dir, err := fsx.OpenDir(fsx.Cwd, p.path)
+	if err == nil {
+		if err = fsx.Flock(dir, how); err == nil || errors.Is(err, unix.ENOLCK) || errors.Is(err, unix.EBADF) {
+			_, err = fsx.Lstat(p.path) // the last holder may have released it
+		}
+		if err == nil {
+			return func() { unix.Close(dir) }, nil
+		}
+		unix.Close(dir)
+	}
+	return nil, &fs.PathError{Op: "open", Path: p.path, Err: err}
+}
+
+// ownerLives reports whether the process that will mark the line's end still may.
+func (h *Header) ownerLives() bool {
+	if h.owner == 0 || time.Since(time.Unix(0, h.Began)).Abs() > span {
+		return false
+	}
+	owner, ok := session.Find(h.owner)
+	return ok && owner.Started == h.ownerMark
+}
+
+// A summary is a part's listing, and what only its record can say.
+type summary struct {
+	listing
+	// ops counts the operations that can still be undone, or were missed.
+	ops, copied int64
+	ended       bool
+	// git is the bytes of what git changed in its own folder. After a drop they are work.
+	git, folders, files int64
+	dropped             bool
+}
+
+// summarise reads the record, and trusts it about which slots are filled.
+func (p *part) summarise() summary { return p.read(func(*Op) {}) }
+
+// read is scan and summarise in one.
+func (p *part) read(visit func(*Op)) summary {
+	sum := summary{listing: listingFor(&p.Header, listedWhole)}
+	p.scan(func(op *Op) {
+		visit(op)
+		sum.uptime = max(sum.uptime, op.order)
+		switch {
+		case op.kind == noteEnd:
+			sum.ended = true
+		case op.kind == noteAlias:
+			sum.alias = op.id
+		case op.kind == noteUndone:
+			sum.traits |= wasUndone
+		case op.kind == markStaged && op.slot != "" && fsx.Exists(op.slotPath()):
+			sum.traits |= isPinned // it was moved, never deleted
+		case op.kind.isOp() && op.fate == 0:
+			sum.traits &^= wasUndone
+			sum.add(op)
+		}
+	})
+	sum.conclude()
+	record, _ := fsx.Lstat(p.path + "/" + recordName)
+	if sum.last = record.Modified; p.area.legacy {
+		sum.last = p.Time.UnixNano()
+	}
+	if p.damage != nil {
+		sum.traits, sum.covers = sum.traits|isPinned|Loss|hasWork|hasTree, []string{"/"}
+	}
+	return sum
+}
+
+func (sum *summary) add(op *Op) {
+	sum.ops++
+	sum.cover(op.path)
+	sum.cover(op.to)
+	takes := op.kind == opRemove || op.kind == opWrite
+	bytes := op.stat.Disk
+	if op.slot == "" {
+		bytes = 0
+	}
+	if op.flags.Has(afield) {
+		sum.copied += bytes
+	}
+	if op.flags.Has(Recursive) {
+		sum.traits |= hasRecursive
+	}
+	if op.stat.Mode.IsDir() && op.slot != "" {
+		sum.traits |= hasTree
+	}
+	sum.files += op.files
+	sum.dropped = sum.dropped || op.flags.Has(Drop)
+	switch {
+	case op.flags.Has(ByGit):
+		sum.git, sum.traits = sum.git+bytes, sum.traits|hasRoutine
+	case op.flags.Has(Routine) || op.kind == opPlace:
+		sum.routine, sum.traits = sum.routine+bytes, sum.traits|hasRoutine
+	case takes && (op.files > 0 || op.reason != ""):
+		sum.work, sum.traits = sum.work+bytes, sum.traits|hasWork|Loss
+	case takes:
+		sum.work, sum.traits = sum.work+bytes, sum.traits|hasWork
+		sum.folders++
+	default:
+		sum.traits |= hasWork
+	}
+}
+
+// conclude settles what depends on all the operations. An empty folder is a loss
+// only by itself: beside routine files, it is what held them.
+func (sum *summary) conclude() {
+	if sum.dropped {
+		sum.work, sum.traits = sum.work+sum.git, sum.traits|hasWork|Loss
+	} else {
+		sum.routine += sum.git
+	}
+	if sum.folders > 0 && sum.files == 0 {
+		sum.traits |= Loss
+	}
+	sum.git = 0
+}

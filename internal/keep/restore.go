@@ -1,0 +1,519 @@
+package keep
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// draftPrefix begins the name of a copy that is on its way back to another disk.
+const draftPrefix = ".safesh-restoring-"
+
+// A restorer takes the steps for one locked line. It reaches every file through
+// folders that are no links, and replaces nothing that it has not kept.
+type restorer struct {
+	*undoing
+	line   *Line
+	marks  map[*part][]byte
+	failed map[*step]error
+	// from and to hold the folders that the last step used.
+	from, to fsx.Cursor
+	// placed holds the outermost paths that this undo has filled.
+	placed fsx.PathSet
+	// unplaced holds the folders that could not be put back.
+	unplaced fsx.PathSet
+	// stager adds to the line itself, where moved files wait on their way back.
+	stager *Recorder
+	// folders get their modes and dates last, the deepest first.
+	folders []fsx.Entry
+}
+
+func (r *restorer) run(steps []*step) {
+	r.marks, r.failed, r.placed, r.unplaced = map[*part][]byte{}, map[*step]error{}, fsx.PathSet{}, fsx.PathSet{}
+	defer r.from.Close()
+	defer r.to.Close()
+	each := func(steps []*step, chosen func(*step) bool, take func(*step) error) {
+		for _, st := range steps {
+			if chosen(st) && r.failed[st] == nil && !st.needless {
+				if err := take(st); err != nil {
+					r.failed[st], r.unplaced[st.Path] = err, st.IsDir
+				}
+				r.advance()
+			}
+		}
+	}
+	each(steps, func(st *step) bool { return st.inPlace }, func(st *step) error { return r.rewrite(st, st.spot) })
+	leaving := slices.DeleteFunc(slices.Clone(steps), func(st *step) bool { return st.kind != moveBack && st.kind != takeAway })
+	slices.SortFunc(leaving, func(a, b *step) int { return fsx.ComparePaths(b.source, a.source) })
+	busy := fsx.PathSet{}
+	for _, st := range steps {
+		busy[st.Path], busy[st.source] = true, true
+	}
+	for _, st := range leaving {
+		for dir := range fsx.Upwards(st.source) {
+			if busy[dir] {
+				st.above = fsx.Parent(dir)
+			}
+		}
+	}
+	each(leaving, func(*step) bool { return true }, r.detach)
+	r.to.Close()
+	each(steps, func(st *step) bool { return !st.inPlace && st.kind != takeAway }, r.attach)
+	for _, st := range slices.Backward(steps) {
+		r.wrapUp(st)
+	}
+	slices.SortStableFunc(r.folders, func(a, b fsx.Entry) int { return fsx.ComparePaths(b.Path, a.Path) })
+	for _, folder := range r.folders {
+		if dir, name, err := r.to.At(folder.Path); err == nil {
+			_ = fsx.SetMetadata(dir, name, folder.Stat) // another user's folder keeps its own
+		}
+	}
+	if r.stager != nil {
+		for _, w := range r.stager.writers {
+			w.added.ops++ // the undo that holds the line sees to it
+		}
+		r.stager.Close()
+	}
+}
+
+func (r *restorer) advance() {
+	if r.done++; r.options.Progress != nil && r.done%256 == 0 {
+		r.options.Progress(r.done)
+	}
+}
+
+// parts returns the line's, with any that staging has added.
+func (r *restorer) parts() []*part {
+	parts := r.line.parts
+	if r.stager == nil {
+		return parts
+	}
+	for _, p := range r.store.partsOf(r.store.areas(everywhere), r.line.Key) {
+		if !slices.ContainsFunc(parts, func(known *part) bool { return known.path == p.path }) {
+			parts = append(parts[:len(parts):len(parts)], p)
+		}
+	}
+	return parts
+}
+
+func (r *restorer) mark(op *Op, kind rowKind) {
+	r.marks[op.part] = op.appendMark(r.marks[op.part], kind)
+}
+
+func (r *restorer) entryAt(cursor *fsx.Cursor, path string) (fsx.Entry, error) {
+	dir, name, err := cursor.At(path)
+	if err != nil {
+		return fsx.Entry{}, err
+	}
+	stat, err := fsx.StatAt(dir, name)
+	return fsx.Entry{Dir: dir, Name: name, Path: path, Stat: stat}, err
+}
+
+// keepAside moves an entry into the undo's own line.
+func (r *restorer) keepAside(e fsx.Entry, st *step) error {
+	recorder := r.record(r.line)
+	recorder.Doomed = fsx.PathSet{e.Path: true}
+	if r.store.holdsArea(e) {
+		return errors.New("it holds safesh's own store")
+	}
+	var flags Flags
+	if recorder.head.Kind == Redoing && e.Stat.Mode.IsDir() {
+		flags = Recursive | Announced
+	}
+	weight := recorder.Weigh(e)
+	weight.Routine = weight.Routine || st.ByGit
+	_, err := recorder.Take(e, weight, flags)
+	if errors.Is(err, ErrImmovable) {
+		err = recorder.TakeOneByOne(e, flags)
+	}
+	return err
+}
+
+func (s *Store) holdsArea(e fsx.Entry) bool {
+	return e.Stat.Mode.IsDir() && slices.ContainsFunc(s.Areas(), func(root string) bool { return fsx.Within(root, e.Path) })
+}
+
+// detach takes away what the line put somewhere. A moved file waits in the store,
+// since its old place may be inside its new one, or be taken by another that moved.
+func (r *restorer) detach(st *step) error {
+	r.from.Close()
+	e, err := r.entryAt(&r.from, st.source)
+	if err != nil {
+		return err
+	}
+	if st.kind == takeAway {
+		if err = r.keepAside(e, st); err == nil {
+			r.mark(st.op, markBack)
+		}
+		return err
+	}
+	if st.op.staged != nil && st.source == st.op.staged.slotPath() {
+		return nil
+	}
+	if r.stager == nil {
+		r.stager = r.store.recorderFor(r.line.Header)
+		r.stager.complete = true
+	}
+	var w *writer
+	if st.stored {
+		w, err = r.stager.writerIn(st.file.in.area)
+	} else {
+		r.stager.Doomed = fsx.PathSet{st.source: true}
+		w, err = r.stager.nearWriter(e)
+	}
+	if err != nil {
+		return err
+	}
+	mark := &Op{kind: markStaged, id: st.op.id, order: fsx.Uptime(), path: st.Path}
+	mark.slot = r.stager.newOp(markStaged, e, 0).id + slotSuffix
+	if err := w.write(mark, ""); err != nil {
+		return err
+	}
+	var noted *Op
+	if !st.stored {
+		noted = r.record(r.line).Move(e, transit(st), 0)
+	}
+	if err := fsx.RenameNew(e.Dir, e.Name, w.dir, mark.slot); err != nil {
+		if noted != nil {
+			r.recorder.Void(noted)
+		}
+		return err
+	}
+	st.op.staged = mark
+	return nil
+}
+
+// transit is the name of a moved file between its two moves, in the undo's record.
+// It is in a folder that the undo does not move.
+func transit(st *step) string { return fsx.Join(st.above, draftPrefix+st.op.id) }
+
+// attach puts one thing in its place.
+func (r *restorer) attach(st *step) error {
+	if dir, found := r.unplaced.Covering(st.Path); found && dir != st.Path {
+		return errors.New("its folder could not be put back")
+	}
+	if err := r.makeParents(st); err != nil {
+		return err
+	}
+	if st.kind == rewrite {
+		return r.rewrite(st, st.Path)
+	}
+	occupant, err := r.entryAt(&r.to, st.Path)
+	switch {
+	case st.merges && err == nil && occupant.Stat.Mode.IsDir():
+		r.adopt(st, occupant)
+		return nil
+	case err == nil && st.spot != "" && !st.occupied:
+		return fs.ErrExist // it has appeared this moment
+	case err == nil:
+		if err := r.keepAside(occupant, st); err != nil {
+			return err
+		}
+		if !r.placed.Covers(st.Path) {
+			r.Displaced = append(r.Displaced, st.Path)
+		}
+	case !errors.Is(err, unix.ENOENT):
+		return err
+	}
+	if st.kind == remake {
+		return r.makeFolder(st.Path, r.folderStat(st.Path, st))
+	}
+	return r.bring(st, st.Path)
+}
+
+// adopt lets a folder that is there stand for a kept one.
+func (r *restorer) adopt(st *step, folder fsx.Entry) {
+	if st.Routine && st.kind == remake {
+		return
+	}
+	r.noteMade(folder)
+	folder.Stat = r.folderStat(st.Path, st)
+	r.folders = append(r.folders, folder)
+}
+
+func (r *restorer) noteMade(folder fsx.Entry) {
+	recorder := r.record(r.line)
+	if w, err := recorder.anyWriter(folder); err == nil {
+		w.added.cover(folder.Path)
+		_ = w.write(&Op{kind: noteMade, order: fsx.Uptime(), path: folder.Path, stat: folder.Stat}, "")
+	}
+}
+
+// folderStat returns what a folder was like before the line, as far as that is known.
+func (r *restorer) folderStat(path string, st *step) fsx.Stat {
+	if st.kind == bringBack && st.IsDir || !st.isWhole() {
+		below := st.Path[len(path):]
+		if kept := strings.TrimSuffix(st.source, below); fsx.Within(kept, st.op.slotPath()) && kept+below == st.source {
+			if stat, err := fsx.Lstat(kept); err == nil && stat.Mode.IsDir() {
+				return stat
+			}
+		}
+	}
+	if st.kind == remake && path == st.Path {
+		if note := r.line.folders[st.op.path]; note != nil && note.stat.Inode == st.op.stat.Inode {
+			return note.stat // its date from before anything in it went
+		}
+		return st.op.stat
+	}
+	if note := r.line.folders[path]; note != nil {
+		return note.stat
+	}
+	// No more open than the folder below it.
+	if note := r.line.folders[fsx.Parent(st.op.path)]; note != nil {
+		return fsx.Stat{Mode: note.stat.Mode | 0o700, Owner: -1, Group: -1}
+	}
+	return fsx.Stat{Mode: unix.S_IFDIR | 0o700, Owner: -1, Group: -1}
+}
+
+func (r *restorer) makeParents(st *step) error {
+	_, _, err := r.to.At(st.Path)
+	if !errors.Is(err, unix.ENOENT) {
+		return err
+	}
+	told := false
+	for _, dir := range fsx.Lineage(fsx.Parent(st.Path))[1:] {
+		if _, err := r.to.Stat(dir); !errors.Is(err, unix.ENOENT) {
+			continue
+		}
+		if !st.op.part.reaches(dir) {
+			return &fs.PathError{Op: "open", Path: dir, Err: unix.ENOENT}
+		}
+		if err := r.makeFolder(dir, r.folderStat(dir, st)); err != nil {
+			return err
+		}
+		if !told {
+			r.Made, told = append(r.Made, dir), true
+		}
+	}
+	return nil
+}
+
+func (r *restorer) makeFolder(path string, like fsx.Stat) error {
+	dir, name, err := r.to.At(path)
+	if err != nil {
+		return err
+	}
+	noted := r.notePlace(fsx.Entry{Dir: dir, Name: name, Path: path, Stat: like})
+	if err := unix.Mkdirat(dir, name, 0o700); err != nil {
+		r.unnote(noted)
+		return &fs.PathError{Op: "mkdir", Path: path, Err: err}
+	}
+	folder, _ := r.entryAt(&r.to, path)
+	if folder.Stat.Mode&0o700 != 0o700 { // the umask
+		_ = fsx.Chmod(dir, name, 0o700)
+	}
+	r.noteMade(folder)
+	folder.Stat = like
+	r.folders = append(r.folders, folder)
+	return nil
+}
+
+// notePlace records that the undo fills a path, for redo. Undo goes on without that:
+// it must work on a full disk.
+func (r *restorer) notePlace(e fsx.Entry) *Op {
+	if r.placed.Covers(e.Path) {
+		return nil
+	}
+	op := r.record(r.line).Place(e, 0)
+	r.placed[e.Path], r.NoRedo = true, r.NoRedo || op.part == nil
+	return op
+}
+
+func (r *restorer) unnote(op *Op) {
+	if op != nil {
+		r.recorder.Void(op)
+		delete(r.placed, op.path)
+	}
+}
+
+// bring moves what a step has in the store to a free name.
+func (r *restorer) bring(st *step, path string) error {
+	from := st.source
+	if st.kind == moveBack {
+		from = st.op.staged.slotPath()
+	}
+	source, err := r.entryAt(&r.from, from)
+	if err == nil && st.kind == bringBack && st.isWhole() && r.isAltered(st, source.Stat) {
+		source, err = r.entryAt(&r.from, st.source)
+	}
+	if err != nil {
+		return err
+	}
+	dir, name, err := r.to.At(path)
+	if err != nil {
+		return err
+	}
+	target := fsx.Entry{Dir: dir, Name: name, Path: path, Stat: source.Stat}
+	var noted *Op
+	if st.kind == moveBack && !st.stored {
+		target.Path = transit(st)
+		noted = r.record(r.line).Move(target, path, 0)
+	} else {
+		noted = r.notePlace(target)
+	}
+	if err = unix.EXDEV; !st.borrowed {
+		err = fsx.RenameNew(source.Dir, source.Name, dir, name)
+	}
+	if errors.Is(err, unix.EXDEV) || errors.Is(err, unix.EROFS) {
+		err = r.bringCopy(st, source, dir, name)
+	}
+	if err != nil {
+		r.unnote(noted)
+	}
+	if fsx.IsOccupied(err) {
+		return fs.ErrExist
+	}
+	return err
+}
+
+// bringCopy copies across volumes. The name is whole or missing, and the slot goes last.
+func (r *restorer) bringCopy(st *step, source fsx.Entry, dir int, name string) error {
+	draft := draftPrefix + strings.ReplaceAll(st.op.id, "/", "-")
+	err := cmp.Or(fsx.EraseAt(dir, draft, draft), fsx.Copy(source, dir, draft))
+	if err == nil {
+		err = fsx.RenameNew(dir, draft, dir, name)
+	}
+	if err != nil {
+		_ = fsx.EraseAt(dir, draft, draft)
+		return err
+	}
+	if st.isWhole() || st.borrowed {
+		_ = st.op.part.append(st.op.appendMark(nil, markBack))
+	}
+	if st.borrowed {
+		source.Path = st.op.slotPath()
+	}
+	_ = discardSlot(st.op.part, source.Path) // a store that is read-only here goes on holding it
+	return nil
+}
+
+// isAltered notices a kept link that has been written to by another name. If a later
+// line has a copy from before that, the step takes the copy, and the result is true.
+func (r *restorer) isAltered(st *step, now fsx.Stat) bool {
+	was := st.op.stat
+	if !was.Mode.IsFile() || st.op.part.area.legacy || now.Modified == was.Modified && now.Size == was.Size {
+		return false
+	}
+	isCopy := func(op *Op) bool {
+		return op.kind == opWrite && op.fate == 0 && op.reason == "" && op.stat.Inode == was.Inode && op.stat.Born == was.Born
+	}
+	if slices.ContainsFunc(r.line.ops, isCopy) {
+		return false // this undo puts the content back too
+	}
+	for later := range r.store.All() {
+		if later.Time.Before(r.line.Time) {
+			break
+		}
+		for _, op := range later.ops {
+			if isCopy(op) && op.stat.Modified == was.Modified && op.part.reaches(st.Path) {
+				borrowed := *st.Change
+				borrowed.source = op.slotPath()
+				st.Change, st.borrowed = &borrowed, true
+				return true
+			}
+		}
+	}
+	r.Altered = append(r.Altered, st.Path)
+	return false
+}
+
+// rewrite gives a file its old content in place, so that its other names and those
+// who have it open see that too. If another file has taken its name, they are swapped.
+func (r *restorer) rewrite(st *step, path string) error {
+	file, err := r.entryAt(&r.to, path)
+	if errors.Is(err, unix.ENOENT) {
+		if err = r.makeParents(st); err == nil {
+			err = r.bring(st, path)
+		}
+		return err
+	}
+	if err != nil {
+		return err
+	}
+	if file.Stat.Mode.IsFile() && file.Stat.Inode == st.op.stat.Inode {
+		if err := r.overwrite(st, file); !errors.Is(err, unix.ETXTBSY) {
+			return err
+		}
+	}
+	if err := r.keepAside(file, st); err != nil {
+		return err
+	}
+	if st.occupied {
+		r.Displaced = append(r.Displaced, path)
+	}
+	return r.bring(st, path)
+}
+
+func (r *restorer) overwrite(st *step, file fsx.Entry) error {
+	kept, err := r.entryAt(&r.from, st.source)
+	if err != nil {
+		return err
+	}
+	source, err := fsx.OpenFile(kept.Dir, kept.Name, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	target, err := fsx.OpenFile(file.Dir, file.Name, unix.O_WRONLY)
+	if errors.Is(err, unix.EACCES) && fsx.Chmod(file.Dir, file.Name, file.Stat.Mode.Perm()|0o600) == nil {
+		target, err = fsx.OpenFile(file.Dir, file.Name, unix.O_WRONLY)
+	}
+	if err != nil {
+		return err
+	}
+	defer target.Close()
+	var flags Flags
+	if st.ByGit {
+		flags = Routine
+	}
+	if op := r.record(r.line).Copy(file, flags); op.reason != "" {
+		r.recorder.Void(op)
+		return errors.New("what is there now cannot be kept: " + op.reason)
+	}
+	if st.occupied {
+		r.Displaced = append(r.Displaced, file.Path)
+	}
+	_ = st.op.part.append((&Op{kind: markStaged, id: st.op.id, order: fsx.Uptime()}).appendTo(nil))
+	if err := cmp.Or(target.Truncate(0), fsx.Fill(target, source)); err != nil {
+		return err
+	}
+	was := st.op.stat
+	was.Owner, was.Group = file.Stat.Owner, file.Stat.Group
+	_ = fsx.SetMetadata(file.Dir, file.Name, was) // one may write to a file that is another user's
+	_ = st.op.part.append(st.op.appendMark(nil, markBack))
+	return unix.Unlinkat(kept.Dir, kept.Name, 0)
+}
+
+// wrapUp marks a step that was taken, and returns a moved file that found no place.
+func (r *restorer) wrapUp(st *step) {
+	err := r.failed[st]
+	switch {
+	case err != nil && st.kind == moveBack && st.op.staged != nil:
+		slot := st.op.staged.slotPath()
+		if dir, name, err := r.to.At(st.source); err != nil || fsx.RenameNew(fsx.Cwd, slot, dir, name) != nil {
+			kept := *st.Change
+			kept.source, kept.stored = slot, true
+			st.Change = &kept
+		} else if !st.stored {
+			r.record(r.line).Move(fsx.Entry{Dir: fsx.Cwd, Path: transit(st), Stat: st.op.stat}, st.source, 0)
+		}
+	case err != nil, st.kind == takeAway && !st.needless:
+	case st.kind == moveBack:
+		for _, op := range st.moves {
+			r.mark(op, markBack)
+		}
+	case st.merges && st.kind == bringBack:
+		if unix.Rmdir(st.source) == nil && st.isWhole() {
+			r.mark(st.op, markBack)
+		}
+	case st.needless && st.Kept() && discardSlot(st.op.part, st.source) != nil:
+	case st.isWhole() || st.borrowed:
+		r.mark(st.op, markBack)
+	}
+}
