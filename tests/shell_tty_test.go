@@ -152,6 +152,9 @@ func (y *tty) expect(line, text string) string {
 func (y *tty) play(steps ...string) {
 	y.t.Helper()
 	for _, step := range steps {
+		if step == "\x03" {
+			y.awaitIdleEditor()
+		}
 		switch step[0] {
 		case '?':
 			y.awaitText(step[1:])
@@ -167,6 +170,17 @@ func (y *tty) play(steps ...string) {
 			y.awaitPromptAfterInterrupt()
 		}
 	}
+}
+
+// Bash puts off a Ctrl-C that comes between its echo of one key and its wait for the next.
+func (y *tty) awaitIdleEditor() {
+	y.t.Helper()
+	y.until("the editor to wait", func() bool {
+		raw := y.raw()
+		editing := strings.LastIndex(raw, promptMark) > strings.LastIndex(raw, "\x1b[?2004l")
+		stat, err := os.ReadFile("/proc/" + strconv.Itoa(y.cmd.Process.Pid) + "/stat")
+		return !editing || err != nil || strings.Contains(string(stat), ") S ")
+	})
 }
 
 // After Ctrl-C at the prompt, bash prints the mark once more than it prompts.
