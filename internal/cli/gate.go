@@ -2,28 +2,23 @@ package cli
 
 import (
 	"os"
-	"slices"
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/agents"
 	"safesh/internal/aside"
 	"safesh/internal/guard"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 
 // newGate returns the gate for this process's session.
 func newGate() *approval.Gate {
-	session := approval.CurrentSession(state.WorkDir())
-	return &approval.Gate{Session: session, Keeper: guard.Keeper{}, Recursive: reviewsRecursive(session)}
+	return gateFor(session.Current(state.WorkDir()))
 }
 
-// reviewsRecursive reports whether the session is of an agent whose models write rm -r.
-func reviewsRecursive(session approval.Session) bool {
-	return slices.ContainsFunc(agents.All(), func(a *agents.Profile) bool {
-		return a.Shell.RunsRecursive && session.Under(a.Name)
-	})
+func gateFor(id session.ID) *approval.Gate {
+	return &approval.Gate{Session: approval.Session(id), Keeper: guard.Keeper{}, Recursive: id.WritesRecursive()}
 }
 
 // newShellGate returns the gate for lines that safesh runs itself.

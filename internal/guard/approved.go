@@ -110,6 +110,7 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string) (Outcome, e
 			k.flags |= keep.Announced
 		}
 	}
+	k.store.Withdraw(request, k.recorder.Doomed)
 	var taken []*keep.Op
 	var immovable []fsx.Entry
 	listings := make([][]entry, len(roots))

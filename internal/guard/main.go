@@ -54,7 +54,7 @@ func Main(argv []string, watched func() bool) int {
 	}
 	if call.Recursive && len(operands) > 0 {
 		who := approval.Session(g.Line.Session)
-		gate := &approval.Gate{Session: who, Keeper: Keeper{&user}, Recursive: who.Under("codex")}
+		gate := &approval.Gate{Session: who, Keeper: Keeper{&user}, Recursive: session.ID(who).WritesRecursive()}
 		switch decision := gate.Screen(args, os.Environ()); {
 		case decision.Verdict != approval.Allow:
 			fmt.Fprint(os.Stderr, report.Decision(decision))

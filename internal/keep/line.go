@@ -140,6 +140,7 @@ func (s *Store) assemble(parts []*part) *Line {
 	if len(parts) > 1 {
 		l.mergeOps()
 	}
+	l.dropExpected()
 	l.attach(staged)
 	return l
 }

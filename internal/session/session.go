@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,6 +72,14 @@ func OfHook(dir, agent, conversation string) ID {
 // Under reports whether the session is a conversation of the named agent.
 func (s ID) Under(agent string) bool {
 	return strings.Contains("+"+string(s), "+"+agent+":")
+}
+
+// WritesRecursive reports whether the session is of an agent whose models write
+// rm -r where others write rm -rf.
+func (s ID) WritesRecursive() bool {
+	return slices.ContainsFunc(agents.All(), func(a *agents.Profile) bool {
+		return a.Shell.RunsRecursive && s.Under(a.Name)
+	})
 }
 
 // Agent returns the agent whose conversation was added last, or nil.
