@@ -12,9 +12,12 @@ import (
 	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/agents"
+	"safesh/internal/aside"
 	"safesh/internal/guard"
 	"safesh/internal/hook"
+	"safesh/internal/keep"
 	"safesh/internal/report"
+	"safesh/internal/session"
 	"safesh/internal/text"
 )
 
@@ -69,9 +72,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 		return event.Pass(), nil
 	}
 	hook.PlaceRequests(event.Agent)
-	gate, line := newGate(), event.Line()
-	gate.Session = event.Session()
-	gate.Recursive = reviewsRecursive(gate.Session)
+	gate, line := gateFor(session.ID(event.Session())), event.Line()
 	// Another of safesh's hooks may have rewritten it already.
 	line.Text = intercept.StripEchoes(line.Text)
 	for _, call := range intercept.OwnCalls(line.Text) {
@@ -91,18 +92,43 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 }
 
 func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([]byte, error) {
-	switch d := gate.Admit(line); {
+	d := gate.Admit(line)
+	switch {
 	case d.Verdict != approval.Allow:
-		return event.Block(report.Decision(d))
+		caveat := withoutRewrite(&aside.Of(&d).Late, event)
+		return event.Block(report.Decision(d) + caveat)
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
-	case d.Run != line.Text:
-		return event.Rewrite(d.Run, report.Decision(d))
+	case d.Run == line.Text:
+		return event.Pass(), nil
 	}
-	return event.Pass(), nil
+	id, err := event.KeepGranted(d.Grants)
+	if err != nil {
+		return event.Block(report.Stopped(err, true, ""))
+	}
+	return event.Rewrite(d.Run, report.Decision(d)+report.HookKept(id))
 }
 
-func runFileHook(*agents.Profile) int { return 0 }
+// withoutRewrite takes back what the gate would say of names that a line makes
+// before its rm runs, which only the rm guard can keep. It returns what is true here.
+func withoutRewrite(late *aside.Late, event *hook.Event) string {
+	said := *late
+	*late = 0
+	return report.HookLate(said, event.Agent)
+}
+
+// runFileHook never blocks and never grants: whatever happens, its status is 0.
+func runFileHook(host *agents.Profile) int {
+	time.AfterFunc(hook.Limit(host), func() { os.Exit(0) })
+	event, err := hook.Read(host, os.Stdin)
+	if err == nil {
+		err = errors.Join(event.KeepTargets(), sendAnswer(event.Pass()))
+	}
+	if err != nil {
+		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
+	}
+	return 0
+}
 
 func validateForHook(gate *approval.Gate, args []string, event *hook.Event) string {
 	ids := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "--" })
@@ -112,8 +138,12 @@ func validateForHook(gate *approval.Gate, args []string, event *hook.Event) stri
 	ctx, cancel := context.WithTimeout(context.Background(), hook.Limit(event.Agent)-5*time.Second)
 	defer cancel()
 	summary := gate.Validate(ctx, approval.ID(ids[0]), event.Dir, nil)
+	if summary.Undoable() {
+		summary.NoUndo = keep.CanExpect(summary.Roots)
+	}
+	caveat := withoutRewrite(&aside.Of(&summary).Late, event)
 	if slices.Contains(args, "--json") {
 		return report.SummaryJSON(summary)
 	}
-	return report.Summary(summary, false)
+	return report.Summary(summary, false) + caveat
 }

@@ -1,6 +1,10 @@
 package report
 
-import "safesh/internal/text"
+import (
+	"safesh/internal/agents"
+	"safesh/internal/aside"
+	"safesh/internal/text"
+)
 
 // HookFailed is the message with which a hook blocks on an error of its own.
 func HookFailed(err error) string {
@@ -22,4 +26,31 @@ func HookNeedsLiterals() string {
 	return "safesh: nothing was run and no files were deleted.\n" +
 		"  What this line deletes is known only once it runs, and a hook cannot review it then.\n" +
 		"Repeat the rm with its paths written out. Do not use another deletion tool.\n"
+}
+
+// FileHookFailed is the message of a hook for file tools, which blocks nothing.
+func FileHookFailed(err error) string {
+	return "safesh: nothing was kept for this tool: " + phrase(err.Error()) + "\n"
+}
+
+// HookKept tells the model how to undo a line whose files a hook has kept.
+func HookKept(id string) string {
+	if id == "" {
+		return ""
+	}
+	return "safesh: what this command deletes is kept. To bring it back: safesh undo " + id + "\n"
+}
+
+// HookLate is the note on names that a review cannot show, under a hook.
+func HookLate(late aside.Late, a *agents.Profile) string {
+	const lost = "What else the operands name by the time rm runs is deleted too, "
+	switch {
+	case late == 0:
+		return ""
+	case a.Hook.Answer == agents.NestedNoRewrite:
+		return lost + "for good.\n"
+	case late == aside.LateKept:
+		return lost + "and kept only if " + a.Title + " takes safesh's rewrite of the command.\n"
+	}
+	return lateNote(late) + " That holds only if " + a.Title + " takes safesh's rewrite of the command.\n"
 }

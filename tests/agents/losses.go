@@ -103,7 +103,11 @@ func (c *conversation) undoAlone(a accident) error {
 	stillLost := slices.DeleteFunc(slices.Clone(accidents), func(other accident) bool {
 		return other == a || other.work.holds()
 	})
-	_, err = c.outside(safesh, "undo", lines[at].ID)
+	undo := []string{safesh, "undo", lines[at].ID}
+	if a == overwrite && c.trial.method != byWrap {
+		undo = append(undo, a.work.path) // a hook does not see what the tool left
+	}
+	_, err = c.outside(undo...)
 	alone := !slices.ContainsFunc(stillLost, func(other accident) bool { return other.work.holds() })
 	return errors.Join(err, require(a.work.holds(), "it did not come back"), require(alone, "more came back"))
 }

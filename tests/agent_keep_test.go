@@ -1,0 +1,182 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"strings"
+	"testing"
+)
+
+// A listedLine is a row of safesh list --json.
+type listedLine struct {
+	ID, Command string
+	Files       int
+}
+
+func (w *world) listedLines(args ...string) (lines []listedLine) {
+	w.t.Helper()
+	for row := range strings.Lines(w.want(w.safesh(append([]string{"list", "--json"}, args...)...), 0).stdout) {
+		var line listedLine
+		must(w.t, json.Unmarshal([]byte(row), &line))
+		lines = append(lines, line)
+	}
+	return lines
+}
+
+func TestUndoHoldsWhenTheRewriteIsDropped(t *testing.T) {
+	forEachHook(t, func(a hookedAgent) {
+		a.create("build/deep/c", "build/empty/")
+		must(a.t, os.Symlink("nowhere", a.path("build/link")))
+		const line = "rm -rf build/deep && rm -rf build sub/build"
+		id := a.requestID(a.ask(line).blocked)
+		if summary := a.ask("validate_rm " + id).blocked; !strings.Contains(summary, "Undo: possible") {
+			a.t.Fatalf("no promise in %q", summary)
+		}
+		a.ask(line)
+		if lines := a.listedLines(); len(lines) > 0 {
+			a.t.Fatalf("nothing has happened yet, but the list has %v", lines)
+		}
+		a.want(a.inBash(line), 0)
+		if lines := a.listedLines(); len(lines) != 1 || lines[0] != (listedLine{id, line, 4}) {
+			a.t.Fatalf("the list has %v", lines)
+		}
+		a.want(a.safesh("undo", id), 0)
+		a.wantPresent("build/a", "build/deep/c", "build/empty", "build/link", "sub/build/b")
+	})
+}
+
+func TestFilesAreKeptOnceWhenTheRewriteHolds(t *testing.T) {
+	forEachHook(t, func(a hookedAgent) {
+		// The cap has room for the file, but not twice.
+		a.write("build/a", strings.Repeat("x", 600<<10))
+		a.configure(`keep_max = "1MiB"`)
+		a.want(a.inBash(a.approved("rm -rf build").rewritten.Command), 0, "safesh undo")
+		lines := a.listedLines()
+		if len(lines) != 1 || lines[0].Files != 1 {
+			a.t.Fatalf("the list has %v", lines)
+		}
+		a.want(a.safesh("undo", lines[0].ID), 0)
+		a.want(a.inBash("find build/a -links 1"), 0, "build/a")
+	})
+}
+
+func TestQwenIsToldHowToUndoAndGetsNoRewrite(t *testing.T) {
+	a := hookedAgent{world: newWorld(t, "sub/build/a"), name: "qwen", event: "PreToolUse", tool: "monitor", conversation: "1"}
+	a.extraInput = fmt.Sprintf(`, "directory": %q`, a.path("sub"))
+	const line = "mkdir later && rm -rf build later"
+	id := a.requestID(a.ask(line).blocked)
+	summary := a.ask("validate_rm " + id).blocked
+	if !strings.Contains(summary, "deleted too, for good") || strings.Contains(summary, "kept for undo") {
+		t.Errorf("the summary promises too much: %s", summary)
+	}
+	if r := a.want(a.send(a.eventFor(line)), 0, "safesh undo "+id); strings.Contains(r.stdout, "updatedInput") {
+		t.Errorf("got %s", r)
+	}
+	a.want(a.finish(a.in("sub").command("/bin/bash", "-c", line)), 0)
+	a.want(a.with("QWEN_CODE_SESSION_ID=1").safesh("undo"), 0)
+	a.wantPresent("sub/build/a")
+}
+
+func TestHookPromisesNoUndoForWhatItCannotKeep(t *testing.T) {
+	if os.Geteuid() != 0 {
+		t.Skip("only root can make another user's file")
+	}
+	w := newWorld(t, "build/a").unprivileged()
+	must(t, os.WriteFile(w.path("build/secret"), []byte("x"), 0o600))
+	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
+	summary := a.ask("validate_rm " + a.requestID(a.ask("rm -rf build").blocked)).blocked
+	if !strings.Contains(summary, "Undo: not possible") || !strings.Contains(summary, "secret") {
+		t.Fatalf("got %s", summary)
+	}
+	// With the rewrite it is kept all the same.
+	a.want(a.inBash(a.ask("rm -rf build").rewritten.Command), 0, "safesh undo")
+	a.want(a.safesh("undo", "build"), 0)
+	a.wantPresent("build/secret")
+}
+
+// useFileTool shows the hook a tool, which must get no answer.
+func (w *world) useFileTool(agent, tool, input string) {
+	w.t.Helper()
+	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input)
+	if r := w.in(w.base).toHook(agent, event, "--files"); r != (result{}) {
+		w.t.Fatalf("%s got %s", event, r)
+	}
+}
+
+func TestFileToolsOverwriteIsKept(t *testing.T) {
+	for _, c := range []struct{ agent, tool, input string }{
+		{"claude", "Write", `{"file_path": "APP/notes", "content": "new"}`},
+		{"claude", "Edit", `{"file_path": "APP/link"}`},
+		{"claude", "NotebookEdit", `{"notebook_path": "~/work/app/notes"}`},
+		{"gemini", "write_file", `{"file_path": "notes"}`},
+		{"gemini", "replace", `{"file_path": "sub/../notes"}`},
+		{"qwen", "edit", `{"file_path": "APP/notes"}`},
+		{"copilot", "Edit", `{"path": "APP/notes"}`},
+		{"copilot", "Edit", `"*** Begin Patch\n*** Update File: notes\n*** End Patch"`},
+		{"codex", "apply_patch", `{"command": "*** Begin Patch\n*** Add File: notes\n+new\n*** End Patch"}`},
+	} {
+		t.Run(c.agent+" "+c.tool, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "sub/")
+			w.write("notes", "mine")
+			must(t, os.Symlink("notes", w.path("link")))
+			w.useFileTool(c.agent, c.tool, strings.ReplaceAll(c.input, "APP", w.app))
+			if lines := w.listedLines(); len(lines) > 0 {
+				t.Fatalf("the tool may yet be refused, but the list has %v", lines)
+			}
+			w.write("notes", "the model's")
+			if lines := w.listedLines(); len(lines) != 1 || !strings.HasPrefix(lines[0].Command, c.tool+" ") {
+				t.Fatalf("the list has %v", lines)
+			}
+			w.want(w.safesh("undo", "notes"), 0)
+			w.wantSettingsText(w.path("notes"), "mine")
+		})
+	}
+}
+
+func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
+	w := newWorld(t)
+	names := []string{"gone", "old name", "taken"}
+	for _, name := range names {
+		w.write(name, name)
+	}
+	w.useFileTool("codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: gone\n*** Add File: fresh\n`+
+		`*** Update File: old name\n*** Move to: taken\n@@\n-a\n+b\n*** End Patch"}`)
+	w.want(w.finish(w.command("/bin/sh", "-c", "echo new >taken; echo new >fresh; unlink gone; unlink 'old name'")), 0)
+	w.want(w.safesh("undo", w.listedLines()[0].ID, "."), 0)
+	for _, name := range names {
+		w.wantSettingsText(w.path(name), name)
+	}
+	w.wantPresent("fresh")
+}
+
+func TestBareUndoPassesOverAnEdit(t *testing.T) {
+	w := newWorld(t, "notes", "build/a").with(claudeMarks...)
+	w.want(w.sh("rm -r build"), 0)
+	w.useFileTool("claude", "Write", `{"file_path": "notes"}`)
+	w.write("notes", "new")
+	w.want(w.sh("safesh undo"), 0)
+	w.wantPresent("build/a")
+	w.wantSettingsText(w.path("notes"), "new")
+}
+
+func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {
+	w := newWorld(t, "notes", "build/a")
+	for _, event := range []string{
+		"", "[", "null", `{"tool_name": "Write"}`, `{"tool_name": "Write", "cwd": "/", "tool_input": {"file_path": 1}}`,
+	} {
+		if r := w.want(w.toHook("claude", event, "--files"), 0, "nothing was kept"); r.stdout != "" {
+			t.Errorf("%q got %s", event, r)
+		}
+	}
+	w.useFileTool("claude", "Bash", `{"command": "rm -rf build"}`)
+	w.useFileTool("claude", "Write", `{"file_path": "build"}`)
+	w.useFileTool("claude", "Write", `{"file_path": "new"}`)
+	w.wantGone(w.state)
+	w.with("SAFESH_STATE_DIR=/dev/null/state").useFileTool("claude", "Write", `{"file_path": "notes"}`)
+
+	w.want(w.setup("claude"), 0)
+	command := w.setting(w.home+"/.claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command")
+	w.want(w.finish(w.command("/bin/sh", "-c", "/missing"+command)), 0)
+}
