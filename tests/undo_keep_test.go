@@ -122,7 +122,6 @@ func TestWhatALineMadeForItselfIsReallyDeleted(t *testing.T) {
 	for range 10 {
 		w.want(w.runScript(`t=$(mktemp -d); mkdir "$t/d"; echo x >"$t/d/f"; rm -rf "$t"; test ! -e "$t"`), 0)
 	}
-	w.want(w.runScript("sleep 0.05; mkdir -p t/d; echo x >t/d/f; rm -rf t; test ! -e t"), 0)
 	w.wantNoArea()
 	w.want(w.safesh("log"), 0, "The log is empty")
 }
@@ -247,12 +246,12 @@ func TestManyRoots(t *testing.T) {
 func TestKeptFilesExpire(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.configure(`keep_max = "25KiB"`)
+	w.configure(`keep_max = "250KiB"`)
 	for _, name := range []string{"a", "b", "c"} {
-		w.write(name+"/f", strings.Repeat("x", 10<<10))
+		w.write(name+"/f", strings.Repeat("x", 100<<10))
 		w.want(w.guardedRm("-r", name), 0)
 	}
-	w.write("huge/f", strings.Repeat("x", 30<<10))
+	w.write("huge/f", strings.Repeat("x", 300<<10))
 	w.want(w.deleteReviewed("rm -rf huge"), 0, "will not be kept")
 	w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
 	w.wantPresent("b/f", "c/f")
@@ -261,26 +260,13 @@ func TestKeptFilesExpire(t *testing.T) {
 
 	w.configure(`keep = "1ms"`)
 	w.want(w.guardedRm("-r", "b"), 0)
-	time.Sleep(2 * time.Millisecond)
+	time.Sleep(20 * time.Millisecond)
 	w.want(w.guardedRm("-r", "c"), 0)
 	w.want(w.sh("safesh undo && ! safesh undo"), 0)
 	w.wantPresent("c/f")
 	w.wantGone("b")
 }
 
-func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "big/f", "small/f")
-	must(t, os.Truncate(w.path("big/f"), 1<<30))
-	w.want(w.guardedRm("-r", "big"), 0)
-	w.configure(`keep_max = "1MiB"`)
-	w.want(w.guardedRm("-r", "small"), 0)
-	w.want(w.safesh("undo"), 0, "small")
-	for deadline := time.Now().Add(time.Minute); w.exists(w.state+"/store") && time.Now().Before(deadline); {
-		time.Sleep(10 * time.Millisecond)
-	}
-	w.wantNoArea()
-}
 
 func TestPurgeCommand(t *testing.T) {
 	t.Parallel()

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"math/rand/v2"
 	"os"
+	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -74,7 +76,8 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 		victim = []string{safeshBin, operation}
 	case "expire":
 		w.want(w.guardedRm(victim[1:]...), 0)
-		w.configure(`keep_max = "3B"`)
+		w.allocate("later/f", 248<<10)
+		w.configure(`keep_max = "256KiB"`)
 		victim = []string{w.guardLink(), "-rf", "later"}
 	}
 	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
@@ -100,4 +103,25 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 	w.want(w.safesh("purge", "--all"), 0)
 	w.wantNoArea()
 	return r.status < 0
+}
+
+// TestLargeExpiredDeletionIsErasedInTheBackground traces rm, but no program that rm starts.
+func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
+	t.Parallel()
+	strace := need(t, "strace")
+	w := newWorld(t, "big/", "small/f")
+	w.allocate("big/ballast", 80<<20)
+	w.want(w.guardedRm("-r", "big"), 0)
+	w.configure(`keep_max = "1MiB"`)
+	traced := w.newLine().command(strace, "-f", "-b", "execve", "-e", "trace=unlinkat", w.guardLink(), "-r", "small")
+	if r := w.want(w.finish(traced), 0, "unlinkat("); strings.Contains(r.stderr, "ballast") {
+		t.Errorf("rm itself erased it: %s", r)
+	}
+	isBallast := func(path string) bool { return strings.HasSuffix(path, "/ballast") }
+	for deadline := time.Now().Add(20 * time.Second); slices.ContainsFunc(w.inventory(w.state).paths(), isBallast); {
+		if time.Sleep(10 * time.Millisecond); time.Now().After(deadline) {
+			t.Fatal("nothing erased it")
+		}
+	}
+	w.want(w.safesh("undo"), 0, "small")
 }

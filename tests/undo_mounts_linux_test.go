@@ -41,6 +41,16 @@ func (w *world) fillDisk(dir string, free int64) {
 	must(w.t, unix.Fallocate(int(filler.Fd()), 0, 0, int64(disk.Bavail)*disk.Bsize-free))
 }
 
+// allocate makes a file that takes so many bytes on disk.
+func (w *world) allocate(name string, bytes int64) {
+	w.t.Helper()
+	w.write(name, "")
+	file, err := os.OpenFile(w.path(name), os.O_WRONLY, 0)
+	must(w.t, err)
+	defer file.Close()
+	must(w.t, unix.Fallocate(int(file.Fd()), 0, 0, bytes))
+}
+
 func TestSecondFileSystem(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
@@ -53,18 +63,21 @@ func TestSecondFileSystem(t *testing.T) {
 	must(t, os.Chown(disk, 0, 0)) // the top of a volume is rarely writable
 	must(t, os.Chmod(disk, 0o755))
 	roots := []string{"here", disk + "/me/project/build", bound + "/build"}
-	before := w.inventory(roots...)
+	before := w.inventory(roots[:2]...) // the top of a mount has no place out of sight, so the last is copied
 	w.deletionID(w.deleteReviewed("rm -rf " + strings.Join(roots, " ")))
 	w.wantGone(roots...)
 	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*/lines/*/*-build.kept/f"); len(areas) != 1 {
 		t.Fatalf("on the second disk: %v", w.inventory(disk).paths())
 	}
 	w.want(w.in(w.home).safesh("undo"), 0)
-	w.wantInventory(before, roots...)
+	w.wantInventory(before, roots[:2]...)
+	w.wantPresent(bound + "/build/f")
 	w.wantNoArea()
 
+	w.allocate(roots[1]+"/f", 100<<10)
+	w.allocate("here/f", 100<<10)
 	w.want(w.guardedRm("-r", roots[1]), 0)
-	w.configure(`keep_max = "3B"`)
+	w.configure(`keep_max = "150KiB"`)
 	w.want(w.guardedRm("-r", "here"), 0)
 	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*"); len(areas) > 0 {
 		t.Errorf("expiry missed the second disk: %v", areas)
@@ -74,32 +87,46 @@ func TestSecondFileSystem(t *testing.T) {
 func TestNearlyFullDisk(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
-	for _, free := range []int64{40 << 10, 0} {
+	begin := func() *world {
 		w := newWorld(t)
 		w.mountAt("disk", "tmpfs", "tmpfs", 0, "size=4m")
-		for _, name := range []string{"oldest", "older", "new", "last"} {
-			w.write("disk/"+name+"/f", strings.Repeat("x", 400<<10))
+		for _, name := range []string{"oldest", "older", "new"} {
+			w.allocate("disk/"+name+"/f", 400<<10)
 		}
 		w.want(w.guardedRm("-r", "disk/oldest"), 0)
 		w.want(w.guardedRm("-r", "disk/older"), 0)
-		w.fillDisk("disk", free)
-		w.deletionID(w.deleteReviewed("rm -rf disk/new"))
-		w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
-		w.wantPresent("disk/new/f", "disk/older/f")
-		w.wantGone("disk/oldest")
+		return w
+	}
 
+	// A reviewed deletion is kept, and takes no more room than it did.
+	w := begin()
+	w.fillDisk("disk", 40<<10)
+	w.deletionID(w.deleteReviewed("rm -rf disk/new"))
+	w.want(w.sh("safesh undo && safesh undo && safesh undo"), 0)
+	w.wantPresent("disk/new/f", "disk/older/f", "disk/oldest/f")
+
+	// With no room even for its record, only the oldest makes way.
+	w = begin()
+	w.fillDisk("disk", 0)
+	w.deletionID(w.deleteReviewed("rm -rf disk/new"))
+	w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
+	w.wantPresent("disk/new/f", "disk/older/f")
+	w.wantGone("disk/oldest")
+
+	// An unreviewed one frees its space, and pushes nothing out.
+	for _, free := range []int64{40 << 10, 0} {
+		w = begin()
 		w.fillDisk("disk", free)
-		w.want(w.safesh("validate", w.stop("rm -rf disk/new")), 0, "nearly full")
-		w.want(w.sh("rm -rf disk/new"), 0, "will not be kept")
-		w.fillDisk("disk", free)
-		if r := w.guardedRm("-r", "disk/last"); r != (result{}) {
+		if r := w.guardedRm("-r", "disk/new"); r != (result{}) {
 			t.Errorf("a script saw the guard: %s", r)
 		}
-		w.wantGone("disk/new", "disk/last")
-		w.wantNoArea()
-		if removed := w.logged(journal.Removed); len(removed) != 2 || !strings.Contains(removed[1].Reason, "nearly full") {
+		w.allocate("disk/next", 400<<10)
+		if removed := w.logged(journal.Removed); len(removed) != 1 || !strings.Contains(removed[0].Reason, "nearly full") {
 			t.Errorf("logged %+v", removed)
 		}
+		w.want(w.safesh("undo", "disk/new"), 1, "nearly full")
+		w.want(w.safesh("undo", "disk/older", "disk/oldest"), 0)
+		w.wantPresent("disk/older/f", "disk/oldest/f")
 	}
 }
 
@@ -141,24 +168,21 @@ func TestOverlay(t *testing.T) {
 	w.create(layers+"/lower/image/f", layers+"/lower/image2/f", layers+"/lower/file", layers+"/upper/", layers+"/work/")
 	w.mountAt("merged", "overlay", "overlay", 0, "redirect_dir=off,lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
 	w = w.in("merged")
-	w.create("merged/made/f")
-	before := w.inventory("merged/made")
-	w.deletionID(w.deleteReviewed("rm -rf made file"))
-	w.wantGone("merged/made", "merged/file")
-	w.want(w.safesh("undo"), 0)
-	w.wantInventory(before, "merged/made")
-	w.wantPresent("merged/file")
-
-	if w.promisesUndo("rm -rf image") {
-		t.Error("undo is promised for a folder of the lower layer")
+	w.create("merged/made/f", "merged/image/new", "merged/image2/new")
+	all := []string{"merged/made/f", "merged/file", "merged/image/f", "merged/image/new", "merged/image2/f", "merged/image2/new"}
+	for _, inRepository := range []bool{false, true} {
+		if inRepository {
+			w.create("merged/.git/")
+		}
+		w.deletionID(w.deleteReviewed("rm -rf made file image"))
+		if r := w.guardedRm("-r", "image2"); r != (result{}) {
+			t.Errorf("a script saw the guard: %s", r)
+		}
+		w.wantGone("merged/made", "merged/file", "merged/image", "merged/image2")
+		w.want(w.sh("safesh undo && safesh undo"), 0)
+		w.wantPresent(all...)
+		w.wantNoArea()
 	}
-	w.wantPresent("merged/image/f")
-	w.want(w.sh("rm -rf image"), 0, "will not be kept")
-	if r := w.guardedRm("-r", "image2"); r != (result{}) {
-		t.Errorf("a script saw the guard: %s", r)
-	}
-	w.wantGone("merged/image", "merged/image2")
-	w.wantNoArea()
 }
 
 func TestMountsAreNeitherKeptNorPurged(t *testing.T) {

@@ -266,6 +266,8 @@ func (r *Recorder) Take(e fsx.Entry, weight Weight, flags Flags) (*Op, error) {
 	op, err := r.take(e, weight, flags)
 	if errors.Is(err, unix.EXDEV) {
 		err = ErrImmovable
+	} else if fsx.IsFull(err) && !r.Promised {
+		err = ErrNearlyFull
 	}
 	if err != nil {
 		return nil, &fs.PathError{Op: "keep", Path: e.Path, Err: err}
