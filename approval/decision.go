@@ -2,7 +2,6 @@ package approval
 
 import (
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/snapshot"
 )
@@ -111,11 +110,6 @@ type Decision struct {
 	Ignored []*config.Fault
 	decisionNotes
 }
-
-type (
-	decisionNotes = aside.Box[aside.Decision]
-	denialNotes   = aside.Box[aside.Denial]
-)
 
 // A Denial is the first thing that is wrong with a line. Besides Call, Operand
 // and Advice, one field is set.

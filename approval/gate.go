@@ -48,8 +48,6 @@ func (g *Gate) places() places.User {
 	return places.Own()
 }
 
-type gateNotes = aside.Box[aside.Gate]
-
 // Check returns the verdict on a line. It stores nothing and runs nothing of the line.
 func (g *Gate) Check(line Line) Decision {
 	return g.addressed(g.plan(line))

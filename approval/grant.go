@@ -45,8 +45,6 @@ type Grant struct {
 	grantNotes
 }
 
-type grantNotes = aside.Box[aside.Grant]
-
 // A storedGrant is a Grant in its file.
 type storedGrant struct {
 	Grant

@@ -65,8 +65,6 @@ type Summary struct {
 	summaryNotes
 }
 
-type summaryNotes = aside.Box[aside.Summary]
-
 // Approvable reports whether the summary shows all that would be deleted.
 func (s Summary) Approvable() bool { return s.State == StateValidated || s.State == StateNeedsPerson }
 

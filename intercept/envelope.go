@@ -31,8 +31,6 @@ type Envelope struct {
 	envelopeShape
 }
 
-type envelopeShape = aside.Box[agents.Wrapper]
-
 // A SetupStep reads the file Source, or else turns Option on or off.
 type SetupStep struct {
 	Source string

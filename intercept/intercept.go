@@ -11,8 +11,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"safesh/internal/aside"
 )
 
 // A Shell is the state of the shell that would run a line.
@@ -100,11 +98,6 @@ type site struct {
 	program *program
 	stmt    *syntax.Stmt
 }
-
-type (
-	callNotes = aside.Box[aside.Call]
-	wordNotes = aside.Box[aside.Word]
-)
 
 // A Word is one operand.
 type Word struct {

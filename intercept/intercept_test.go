@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"safesh/internal/aside"
 )
 
 func ExampleAnalysis_Rewrite() {
@@ -133,7 +135,8 @@ func TestRules(t *testing.T) {
 			"git reset --soft HEAD~", "git reset; ls --hard", "git log reset --hard", "git clean -nf", "git push --force-with-lease", "git push --follow-tags",
 			"git stash push -m clear", "git checkout -b fix", "git checkout main", "git restore --staged a.go", "echo git reset --hard",
 			"git commit -m 'git push -f'", "chmod -R 755 build", "chmod 755 /", "mkfs.ext4 --help", "dd if=/dev/sda of=disk.img", "dd of=/dev/null",
-			"git branch -d a", "git branch -f a", "git worktree remove a", "git stash pop", "terraform destroy", "dropdb test; echo prod",
+			"git branch -d a", "git branch -f a", "git worktree remove a", "git stash pop",
+			"terraform destroy", "dropdb test; echo prod",
 		},
 	} {
 		for _, line := range lines {
@@ -194,6 +197,8 @@ func FuzzAnalyze(f *testing.F) {
 		"rm -rf a", "cd a && sudo rm -r -f * 2>&1 | cat", `bash -c "sh -c 'rm -rf a'"`, "cat <<E; rm -rf a\n$(rm -rf b)\nE",
 		`t=$(mktemp -d); trap 'rm -rf "$t"' EXIT`, "echo `rm -rf {a,b}` # \\\nrm -rf $'\\141'", "for d in a b; do rm -rf $d; done",
 		`f() { "$@"; }; f rm -rf ~/a`, "echo 'rm -rf a' | env -S 'sh -s'", `ssh -p 1 h "rm -rf $a/*"`, "find . -exec rm -rf {} +; declare -n a=b",
+		"sh -s <<E | cat <<F | bash\nrm -rf $a\nE\nrm -rf b\nF", "echo \"a `rm -rf b` $c\"; $S eval \"rm -rf $PWD\" >x",
+		`t=$(mktemp); trap "rm -rf $t" 0`, `docker run -v .:/w --mount=type=bind,src=/a,dst=/b -w /w i sh -c 'rm -rf *'`,
 	} {
 		f.Add(seed)
 	}
@@ -207,13 +212,16 @@ func FuzzAnalyze(f *testing.F) {
 		if same, _ := an.apply(nil); same != strings.ReplaceAll(line, "\x00", "") {
 			t.Fatalf("%q came back as %q", line, same)
 		}
+		for i := range an.Calls[:min(len(an.Calls), 4)] {
+			an.Respell(map[int][]string{i: {"a"}})
+		}
 		const root = "/it's a\n\xff"
 		rewritten, err := rewriteAll(an, root)
 		if err != nil {
 			return // the gate denies such a line
 		}
 		for _, call := range Analyze(rewritten, shell, nil).Calls {
-			plain := call.Obstacle.Cause == 0 && !call.Remote && call.Rm.Recursive && len(call.Operands) > 0 &&
+			plain := call.Obstacle.Cause == 0 && !call.Remote && !aside.Of(&call).Mounted && call.Rm.Recursive && len(call.Operands) > 0 &&
 				!slices.ContainsFunc(call.Operands, func(w Word) bool { return w.Obstacle.Cause != 0 })
 			if plain && (len(call.Operands) != 1 || call.Operands[0].Text != root) {
 				t.Fatalf("%q became %q, which names %+v", line, rewritten, call.Operands)

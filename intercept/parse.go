@@ -127,7 +127,8 @@ func (r *boundedReader) outgrown() bool {
 	if r.operators > maxChain {
 		r.allocated = cmp.Or(r.allocated, memory.TotalAlloc)
 	}
-	return memory.TotalAlloc-r.before > maxTreeBytes || r.allocated > 0 && memory.TotalAlloc-r.allocated > maxStatementBytes
+	return memory.TotalAlloc-r.before > maxTreeBytes ||
+		r.allocated > 0 && memory.TotalAlloc-r.allocated > maxStatementBytes
 }
 
 // A tally counts what a text has, over all its statements.

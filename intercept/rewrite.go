@@ -21,8 +21,6 @@ type Replacement struct {
 	replacementNotes
 }
 
-type replacementNotes = aside.Box[aside.Replacement]
-
 // errRewrite is returned when a rewritten line does not read back as intended.
 var errRewrite = errors.New("the line could not be rewritten exactly")
 

@@ -26,8 +26,6 @@ type Rm struct {
 	rmNotes
 }
 
-type rmNotes = aside.Box[aside.Rm]
-
 // These stand for long options that have no short one.
 const (
 	optionInert   = 0
