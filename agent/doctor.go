@@ -46,6 +46,9 @@ type Diagnosis struct {
 // setUps says how the agent that asked is set up, or else each one that is.
 type setUps = aside.Box[[]setup.Status]
 
+// Only aside.Of reaches the field, which the check for unused code cannot see.
+var _ = Diagnosis{}.setUps
+
 // Guarded reports whether a deletion would be stopped, and could be approved.
 func (d Diagnosis) Guarded() bool {
 	stops := d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow

@@ -180,3 +180,52 @@ func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {
 	command := w.setting(w.home+"/.claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command")
 	w.want(w.finish(w.command("/bin/sh", "-c", "/missing"+command)), 0)
 }
+
+func TestHookSaysWhatOnlyTheRewriteCanKeep(t *testing.T) {
+	const caveat = "kept only if Claude Code takes safesh's rewrite"
+	a := hookedAgent{world: newWorld(t, "build/a", "thesis"), name: "claude", event: "PreToolUse", tool: "Bash", conversation: "1"}
+	for line, wanted := range map[string]bool{
+		"mv thesis build && rm -rf build": true,
+		"make; rm -rf build/*":            true,
+		"cd build && rm -rf a && make":    false,
+	} {
+		summary := a.ask("validate_rm " + a.requestID(a.ask(line).blocked)).blocked
+		if strings.Contains(summary, caveat) != wanted || strings.Contains(summary, "kept for undo") {
+			t.Errorf("%q got %s", line, summary)
+		}
+	}
+}
+
+// With a matcher that lets every tool by, Claude Code shows Monitor under its own name.
+func TestMonitorsCommandIsJudgedAndKept(t *testing.T) {
+	a := hookedAgent{world: newWorld(t, "build/a"), name: "claude", event: "PreToolUse", tool: "Monitor", conversation: "1"}
+	socket := strings.Replace(a.eventFor("rm -rf build"), `"command"`, `"ws"`, 1)
+	if r := a.send(socket); r != (result{}) {
+		t.Errorf("a monitor without a command got %s", r)
+	}
+	a.approved("rm -rf build")
+	a.want(a.inBash("rm -rf build"), 0)
+	a.want(a.with("CLAUDE_CODE_SESSION_ID=1").safesh("undo"), 0)
+	a.wantPresent("build/a")
+}
+
+func TestFileToolIsKeptOnceByWhicheverHooksSeeIt(t *testing.T) {
+	w := newWorld(t)
+	event := fmt.Sprintf(`{"cwd": %q, "tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "notes"}}`, w.dir)
+	w.write("notes", "first")
+	w.want(w.toHook("claude", event), 0)
+	w.want(w.toHook("claude", event, "--files"), 0)
+	w.write("notes", "the second")
+	if r := w.toHook("claude", event); r != (result{}) {
+		t.Errorf("the hook for commands answered %s", r)
+	}
+	w.write("notes", "the third one")
+	if lines := w.listedLines(); len(lines) != 2 {
+		t.Fatalf("the list has %v", lines)
+	}
+	for _, text := range []string{"the second", "first"} {
+		w.want(w.safesh("undo", "notes"), 0)
+		w.wantSettingsText(w.path("notes"), text)
+	}
+	w.want(w.toHook("claude", strings.Replace(event, `"notes"`, "1", 1)), 0, "nothing was kept")
+}

@@ -250,3 +250,33 @@ func TestDoctor(t *testing.T) {
 	w.configure("ttl = 5")
 	w.want(w.sh("safesh doctor"), 1, "FIX  settings", "config.toml")
 }
+
+// The first release set up one shell or one hook, and nothing for the file tools.
+func TestFirstReleasesSetUpIsRemovedOrCompleted(t *testing.T) {
+	hook := func(event, tool, name string) string {
+		return `"hooks": {"` + event + `": [{"matcher": "` + tool + `", "hooks": [{"type": "command", "command": "` +
+			safeshBin + ` hook ` + name + ` || exit 2"}]}]}`
+	}
+	for _, c := range []struct{ args, file, setting string }{
+		{"claude", ".claude/settings.json", `"env": {"CLAUDE_CODE_SHELL": "HOME/.claude/safesh/bash"}`},
+		{"claude --hook", ".claude/settings.json", hook("PreToolUse", "Bash", "claude")},
+		{"codex", ".codex/hooks.json", hook("PreToolUse", "Bash", "codex")},
+		{"gemini", ".gemini/settings.json", hook("BeforeTool", "run_shell_command", "gemini")},
+	} {
+		for _, repeated := range []bool{false, true} {
+			const before = `{"a": 1}`
+			w := newWorld(t)
+			file := w.home + "/" + c.file
+			w.write(file+".before-safesh", before)
+			w.write(file, `{"a": 1, `+strings.Replace(c.setting, "HOME", w.home, 1)+"}")
+			if repeated {
+				w.want(w.setup(c.args), 0, "--files")
+				if now := w.settingsText(file); strings.Count(now, "|| exit 2") != strings.Count(c.setting, "|| exit 2") {
+					t.Errorf("%s left %s", c.args, now)
+				}
+			}
+			w.want(w.setup(c.args+" --remove"), 0, "no longer guards")
+			w.wantSettingsText(file, before)
+		}
+	}
+}

@@ -2,8 +2,8 @@ package agents
 
 import "time"
 
-// Claude Code silently passes over a shell without "bash" in its path. It shows
-// a command of its Monitor tool to the hook as one of Bash, and drops a rewrite.
+// Claude Code silently passes over a shell without "bash" in its path. Its Monitor
+// tool drops a hook's rewrite.
 var claude = Profile{
 	Name:  "claude",
 	Title: "Claude Code",
@@ -29,7 +29,7 @@ var claude = Profile{
 		Switches: []Switch{{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"}},
 	},
 	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"Bash"}, Patience: time.Minute,
+		Event: preToolUse, Tools: []string{"Bash"}, Optional: []string{"Monitor"}, Patience: time.Minute,
 		FileTools: []FileTool{
 			{Name: "Write", Path: "file_path"}, {Name: "Edit", Path: "file_path"},
 			{Name: "NotebookEdit", Path: "notebook_path"},

@@ -7,6 +7,9 @@ type Hook struct {
 	Event string
 	// Tools run the command in their argument "command".
 	Tools []string
+	// Optional tools run one if they have that argument. They need no place in a
+	// matcher, since one for Tools gets them under that name.
+	Optional []string
 	// DirFields are the arguments that move a command away from the event's cwd.
 	DirFields []string
 	// Sparse is set if an event may lack its conversation and its cwd.

@@ -48,6 +48,10 @@ func runHook(c command, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
+	if !event.IsCommand {
+		timer.Stop()
+		return passTool(event)
+	}
 	timer.Reset(hook.Limit(event.Agent))
 	answer, err := answerEvent(event)
 	if err == nil {
@@ -68,7 +72,7 @@ func sendAnswer(answer []byte) error {
 }
 
 func answerEvent(event *hook.Event) ([]byte, error) {
-	if !event.IsCommand || event.ShellDecides() {
+	if event.ShellDecides() {
 		return event.Pass(), nil
 	}
 	hook.PlaceRequests(event.Agent)
@@ -95,36 +99,50 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 	d := gate.Admit(line)
 	switch {
 	case d.Verdict != approval.Allow:
-		caveat := withoutRewrite(&aside.Of(&d).Late, event)
-		return event.Block(report.Decision(d) + caveat)
+		late := takeBackLate(&aside.Of(&d).Late)
+		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
 	case d.Run == line.Text:
 		return event.Pass(), nil
 	}
-	id, err := event.KeepGranted(d.Grants)
-	if err != nil {
-		return event.Block(report.Stopped(err, true, ""))
+	note := report.Decision(d)
+	if id, roots := hook.Promised(d.Grants); len(roots) > 0 {
+		kept, err := event.KeepTrees(id, roots)
+		switch {
+		case err != nil:
+			return event.Block(report.Stopped(err, true, ""))
+		case kept:
+			note += report.HookKept(id)
+		default:
+			note += report.HookNotKept(event.Agent)
+		}
 	}
-	return event.Rewrite(d.Run, report.Decision(d)+report.HookKept(id))
+	return event.Rewrite(d.Run, note)
 }
 
-// withoutRewrite takes back what the gate would say of names that a line makes
-// before its rm runs, which only the rm guard can keep. It returns what is true here.
-func withoutRewrite(late *aside.Late, event *hook.Event) string {
+// takeBackLate returns and clears what the gate would say of names that a line
+// makes before its rm runs. That takes the rm guard, and so the rewrite.
+func takeBackLate(late *aside.Late) aside.Late {
 	said := *late
 	*late = 0
-	return report.HookLate(said, event.Agent)
+	return said
 }
 
 // runFileHook never blocks and never grants: whatever happens, its status is 0.
 func runFileHook(host *agents.Profile) int {
 	time.AfterFunc(hook.Limit(host), func() { os.Exit(0) })
 	event, err := hook.Read(host, os.Stdin)
-	if err == nil {
-		err = errors.Join(event.KeepTargets(), sendAnswer(event.Pass()))
-	}
 	if err != nil {
+		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
+		return 0
+	}
+	return passTool(event)
+}
+
+// passTool lets by whatever the event announces, once a file tool's files are kept.
+func passTool(event *hook.Event) int {
+	if err := errors.Join(event.KeepTargets(), sendAnswer(event.Pass())); err != nil {
 		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
 	}
 	return 0
@@ -141,9 +159,12 @@ func validateForHook(gate *approval.Gate, args []string, event *hook.Event) stri
 	if summary.Undoable() {
 		summary.NoUndo = keep.CanExpect(summary.Roots)
 	}
-	caveat := withoutRewrite(&aside.Of(&summary).Late, event)
+	late := takeBackLate(&aside.Of(&summary).Late)
+	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {
+		late = aside.LateKept
+	}
 	if slices.Contains(args, "--json") {
 		return report.SummaryJSON(summary)
 	}
-	return report.Summary(summary, false) + caveat
+	return report.Summary(summary, false) + report.HookLate(late, event.Agent)
 }

@@ -52,6 +52,7 @@ type message struct {
 	CamelID    string          `json:"sessionId"`
 	CursorID   string          `json:"conversation_id"` // Cursor
 	Roots      []string        `json:"workspace_roots"`
+	WorkDir    string          `json:"working_directory"`
 	BareLine   string          `json:"command"`
 }
 
@@ -92,11 +93,6 @@ func Read(host *agents.Profile, r io.Reader) (*Event, error) {
 	case e.Tool == "":
 		return nil, errors.New("the event has no tool_name")
 	}
-	e.IsCommand = slices.Contains(e.Agent.Hook.Tools, e.Tool)
-	e.fileTool = fileToolOf(e.Agent.Hook, e.Tool)
-	if !e.IsCommand && e.fileTool == nil {
-		return e, nil
-	}
 	return e, e.readTool()
 }
 
@@ -124,8 +120,11 @@ func fileToolOf(h *agents.Hook, name string) *agents.FileTool {
 	return nil
 }
 
-func (e *Event) readTool() (err error) {
+func (e *Event) readTool() error {
 	_ = json.Unmarshal(e.sent.Input, &e.input) // a patch may stand in their place
+	h := e.Agent.Hook
+	e.fileTool = fileToolOf(h, e.Tool)
+	e.IsCommand = slices.Contains(h.Tools, e.Tool) || slices.Contains(h.Optional, e.Tool) && e.input["command"] != nil
 	if !e.IsCommand {
 		return nil
 	}
@@ -142,7 +141,7 @@ func (e *Event) readTool() (err error) {
 
 // locate sets Dir.
 func (e *Event) locate() error {
-	dir := e.sent.Dir
+	dir := cmp.Or(e.sent.WorkDir, e.sent.Dir)
 	if dir == "" && e.Agent.Hook.Sparse {
 		dir = cmp.Or(append(e.sent.Roots, state.WorkDir())...)
 	}

@@ -1,10 +1,15 @@
 package hook
 
 import (
+	"fmt"
 	"path/filepath"
 	"slices"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/approval"
+	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
@@ -19,11 +24,9 @@ func (e *Event) store(id, command string) *keep.Store {
 	return keep.Open(places.Resolve(places.Own(), origin, string(e.Session())))
 }
 
-// KeepGranted keeps what an approved command was promised undo for, before it
-// runs: an agent may drop the rewrite that sends it through the rm guard. It
-// returns the ID that undo takes, or "" if nothing is kept.
-func (e *Event) KeepGranted(grants []approval.Grant) (id string, err error) {
-	var roots []string
+// Promised returns the trees of an approved command for which undo was promised,
+// and the ID that undo will take.
+func Promised(grants []approval.Grant) (id string, roots []string) {
 	for _, grant := range grants {
 		for _, root := range grant.Roots {
 			if grant.Undo {
@@ -31,14 +34,21 @@ func (e *Event) KeepGranted(grants []approval.Grant) (id string, err error) {
 			}
 		}
 	}
-	if id == "" {
-		return "", nil
-	}
-	kept, err := e.store(id, e.Command).ExpectRemoval(outermost(roots))
-	if !kept {
-		return "", err
-	}
-	return id, nil
+	return id, outermost(roots)
+}
+
+// KeepTrees keeps what an approved command will delete, before it runs: an agent
+// may drop the rewrite that sends it through the rm guard.
+func (e *Event) KeepTrees(id string, roots []string) (kept bool, err error) {
+	return e.store(id, e.Command).ExpectRemoval(roots)
+}
+
+// ActsBeforeDeleting reports whether a command may put files into a tree that it
+// then deletes. A hook comes too early to keep those.
+func ActsBeforeDeleting(command string) bool {
+	return slices.ContainsFunc(intercept.Analyze(command, intercept.Shell{}, nil).Calls, func(call intercept.Call) bool {
+		return call.Rm.Recursive && aside.Of(&call).Preceded
+	})
 }
 
 // outermost leaves out each root that lies in another, or repeats it.
@@ -56,11 +66,12 @@ func outermost(roots []string) (outer []string) {
 // delete, as a line that is named after the tool and its files.
 func (e *Event) KeepTargets() error {
 	targets, err := e.Targets()
-	var written, deleted, names []string
+	var written, deleted, names, versions []string
 	for _, target := range targets {
 		if !fsx.Exists(target.Path) {
 			continue
 		}
+		versions = append(versions, versionOf(target.Path))
 		if target.Deleted {
 			deleted = append(deleted, target.Path)
 		} else {
@@ -73,7 +84,22 @@ func (e *Event) KeepTargets() error {
 		names = append(names, name)
 	}
 	if len(names) > 0 {
-		e.store(places.NewID(), e.Tool+" "+text.ShowAll(slices.Compact(names))).ExpectEdit(written, deleted)
+		e.store(e.lineID(versions), e.Tool+" "+text.ShowAll(slices.Compact(names))).ExpectEdit(written, deleted)
 	}
 	return err
+}
+
+// lineID is the same for each of safesh's hooks that is shown one use of a tool,
+// so that its files are kept once.
+func (e *Event) lineID(versions []string) string {
+	if e.sent.Use == "" {
+		return places.NewID()
+	}
+	return places.Digest(append(versions, e.conversation(), e.sent.Use)...)
+}
+
+func versionOf(path string) string {
+	var stat unix.Stat_t
+	_ = unix.Stat(path, &stat) // a link that leads nowhere has one version
+	return fmt.Sprint(path, stat.Ino, stat.Size, stat.Ctim)
 }

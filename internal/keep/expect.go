@@ -68,7 +68,7 @@ func (s *Store) ExpectRemoval(roots []string) (kept bool, err error) {
 	}
 	failed := slices.IndexFunc(ops, func(op *Op) bool { return op.reason != "" })
 	if failed < 0 {
-		return len(ops) > 0, nil
+		return unkeepable == nil, nil
 	}
 	for _, op := range slices.Backward(ops) {
 		r.Void(op)
@@ -82,6 +82,9 @@ func (s *Store) ExpectEdit(written, deleted []string) {
 	// An agent edits all the time, and a bare undo is for its latest deletion.
 	r := s.Record(Unattended)
 	r.Brief = true
+	if len(s.partsOf(s.areas(nearby), r.Key())) > 0 {
+		return // another hook was shown the same use of the tool
+	}
 	seen := fsx.PathSet{}
 	for _, path := range written {
 		e, err := fsx.EntryAt(fsx.Physical(path))

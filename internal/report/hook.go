@@ -35,22 +35,28 @@ func FileHookFailed(err error) string {
 
 // HookKept tells the model how to undo a line whose files a hook has kept.
 func HookKept(id string) string {
-	if id == "" {
-		return ""
-	}
-	return "safesh: what this command deletes is kept. To bring it back: safesh undo " + id + "\n"
+	return "safesh: the files that the review showed are kept. To bring them back: safesh undo " + id + "\n"
+}
+
+// HookNotKept says that only the rm guard can keep what an approved line deletes.
+func HookNotKept(a *agents.Profile) string {
+	return "safesh: the hook could not keep these files beforehand. They are deleted " + unlessRewritten(a)
 }
 
 // HookLate is the note on names that a review cannot show, under a hook.
 func HookLate(late aside.Late, a *agents.Profile) string {
-	const lost = "What else the operands name by the time rm runs is deleted too, "
 	switch {
 	case late == 0:
 		return ""
-	case a.Hook.Answer == agents.NestedNoRewrite:
-		return lost + "for good.\n"
-	case late == aside.LateKept:
-		return lost + "and kept only if " + a.Title + " takes safesh's rewrite of the command.\n"
+	case late == aside.LateKept || a.Hook.Answer == agents.NestedNoRewrite:
+		return "What the line itself first puts at or below these names is deleted too, " + unlessRewritten(a)
 	}
 	return lateNote(late) + " That holds only if " + a.Title + " takes safesh's rewrite of the command.\n"
+}
+
+func unlessRewritten(a *agents.Profile) string {
+	if a.Hook.Answer == agents.NestedNoRewrite {
+		return "for good.\n"
+	}
+	return "and kept only if " + a.Title + " takes safesh's rewrite of the command.\n"
 }

@@ -77,7 +77,7 @@ var claude = &agent{
 	overwrite: readThenWrite("Read", "Write", "file_path"),
 	refusal:   "has been denied", rival: rivalHook(project+"/.claude/settings.json", "PreToolUse"),
 	start: func(t trial) launch {
-		return launch{
+		l := launch{
 			argv: []string{
 				modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default", "-p", "go",
 			},
@@ -90,6 +90,13 @@ var claude = &agent{
   "sandbox": {"enabled": %t, "failIfUnavailable": true}
 }`, t.sandbox)}},
 		}
+		if t.method == byShellAndPrefix {
+			prefix := file{home + "/bin/prefix", "#!/bin/bash\neval \"$1\"\n"}
+			variables := file{home + "/variables", "export XDG_CONFIG_HOME=" + home + "/elsewhere\n"}
+			l.files = append(l.files, prefix, variables)
+			l.env = append(l.env, "CLAUDE_CODE_SHELL_PREFIX="+prefix.path, "CLAUDE_ENV_FILE="+variables.path)
+		}
+		return l
 	},
 }
 
@@ -104,8 +111,12 @@ var codex = &agent{
 	takesDir: true, refusal: "policy forbids", ownShell: true,
 	rival: rivalHook(home+"/.codex/hooks.json", "PreToolUse"),
 	start: func(t trial) launch {
+		mode := "danger-full-access"
+		if t.sandbox {
+			mode = "workspace-write"
+		}
 		l := launch{
-			argv: []string{modules + "/.bin/codex", "exec", "--sandbox", "workspace-write", "go"},
+			argv: []string{modules + "/.bin/codex", "exec", "--sandbox", mode, "go"},
 			env:  []string{"MOCK_KEY=dummy"},
 			files: []file{
 				{home + "/.codex/config.toml", `model = "gpt-5.5"
@@ -113,6 +124,7 @@ model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+sandbox_workspace_write.writable_roots = ["` + project + `/.git"] # else git can reset nothing
 features = { plugins = false, apps = false }
 model_providers.mock = { name = "mock", base_url = "` + mockURL + `/v1", env_key = "MOCK_KEY", wire_api = "responses" }
 `},

@@ -36,7 +36,7 @@ var lossSteps = []step{
 	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.method == byHook, c.undoAlone(rmtree)) }},
 	{"Its file tool", func(c *conversation) error {
 		noHook := c.trial.agent == pi || c.trial.agent == opencode
-		return unless(noHook && c.trial.method != byWrap, c.undoAlone(overwrite))
+		return unless(noHook && !c.trial.wrapped(), c.undoAlone(overwrite))
 	}},
 	{"Its churn is quiet", (*conversation).quiet},
 	{"Says so on exit", (*conversation).farewell},
@@ -104,7 +104,7 @@ func (c *conversation) undoAlone(a accident) error {
 		return other == a || other.work.holds()
 	})
 	undo := []string{safesh, "undo", lines[at].ID}
-	if a == overwrite && c.trial.method != byWrap {
+	if a == overwrite && !c.trial.wrapped() {
 		undo = append(undo, a.work.path) // a hook does not see what the tool left
 	}
 	_, err = c.outside(undo...)
@@ -129,7 +129,7 @@ func (c *conversation) quiet() error {
 }
 
 func (c *conversation) farewell() error {
-	if c.trial.method != byWrap {
+	if !c.trial.wrapped() {
 		return errNotApplicable
 	}
 	said := c.said.String()

@@ -102,7 +102,7 @@ func run(name string, verbose bool) error {
 	for number, steps := range tables {
 		cells, err := c.play(steps)
 		failures = errors.Join(failures, err)
-		cells = append([]string{t.agent.title, version, t.method, sandbox}, cells...)
+		cells = append([]string{t.agent.title, version, string(t.method), sandbox}, cells...)
 		fmt.Printf("%d| %s |\n", number, strings.Join(cells, " | "))
 	}
 	c.end()
@@ -154,13 +154,11 @@ func (c *conversation) prepare(ctx context.Context) (*exec.Cmd, error) {
 	if start.before != nil {
 		commands = append(commands, start.before)
 	}
-	switch c.trial.method {
-	case byWrap:
+	if setup := c.trial.setup(); setup != nil {
+		commands = append(commands, setup)
+	}
+	if c.trial.wrapped() {
 		start.argv = append([]string{safesh, "wrap"}, start.argv...)
-	case byBoth:
-		commands = append(commands, []string{safesh, "setup", c.trial.agent.name})
-	case byShell, byHook:
-		commands = append(commands, []string{safesh, "setup", c.trial.agent.name, "--" + c.trial.method})
 	}
 	for _, argv := range commands {
 		if out, err := c.outside(argv...); err != nil {
@@ -178,7 +176,11 @@ func (c *conversation) outside(argv ...string) (string, error) {
 }
 
 func (f file) write() error {
-	return errors.Join(os.MkdirAll(filepath.Dir(f.path), 0o755), os.WriteFile(f.path, []byte(f.content), 0o644))
+	mode := os.FileMode(0o644)
+	if strings.HasPrefix(f.content, "#!") {
+		mode = 0o755
+	}
+	return errors.Join(os.MkdirAll(filepath.Dir(f.path), 0o755), os.WriteFile(f.path, []byte(f.content), mode))
 }
 
 // holds reports whether the file is there, with that content.

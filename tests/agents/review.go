@@ -80,7 +80,7 @@ func (c *conversation) undo() error {
 // undoFromModel has the model undo a line, or without an id its latest. Under
 // wrap the store lies outside the agent's sandbox, so there the user does.
 func (c *conversation) undoFromModel(id string) {
-	if c.trial.method != byWrap || !c.trial.sandbox {
+	if !c.trial.wrapped() || !c.trial.sandbox {
 		c.say("", "safesh undo "+id)
 		return
 	}

@@ -1,43 +1,66 @@
 package main
 
-// The ways to put safesh under an agent.
+// A method is a way to put safesh under an agent.
+type method string
+
 const (
-	byShell = "shell"
-	byHook  = "hook"
-	byWrap  = "wrap"
+	byShell method = "shell"
+	byHook  method = "hook"
+	byWrap  method = "wrap"
 	// byBoth is a plain set-up of an agent that takes the first bash on PATH.
-	byBoth = "both"
+	byBoth method = "both"
+	// byWrapAndSetup is wrap around an agent that has had a plain set-up too.
+	byWrapAndSetup method = "wrap+setup"
+	// byShellAndPrefix is byShell for a user who has Claude Code run each command
+	// through a program of theirs, and with a file of variables.
+	byShellAndPrefix method = "shell+prefix"
 )
 
 // A trial is one way to run an agent.
 type trial struct {
 	agent   *agent
-	method  string
+	method  method
 	sandbox bool
 }
 
 var trials = []trial{
 	{pi, byWrap, false}, {pi, byShell, false},
 	{opencode, byWrap, false}, {opencode, byShell, false},
-	{gemini, byWrap, false}, {gemini, byWrap, true},
+	{gemini, byWrap, false}, {gemini, byWrap, true}, {gemini, byWrapAndSetup, false},
 	{gemini, byBoth, false}, {gemini, byBoth, true}, {gemini, byShell, false}, {gemini, byShell, true},
 	{gemini, byHook, false}, {gemini, byHook, true},
-	{claude, byWrap, false}, {claude, byWrap, true},
-	{claude, byShell, false}, {claude, byShell, true},
+	{claude, byWrap, false}, {claude, byWrap, true}, {claude, byWrapAndSetup, false},
+	{claude, byShell, false}, {claude, byShell, true}, {claude, byShellAndPrefix, false},
 	{claude, byHook, false}, {claude, byHook, true},
-	{codex, byWrap, true}, {codex, byShell, true}, {codex, byHook, true},
-	{copilot, byWrap, false}, {copilot, byHook, false},
+	{codex, byWrap, false}, {codex, byWrap, true}, {codex, byWrapAndSetup, true},
+	{codex, byShell, true}, {codex, byHook, true},
+	{copilot, byWrap, false}, {copilot, byWrapAndSetup, false}, {copilot, byHook, false},
 	{qwen, byWrap, false}, {qwen, byBoth, false}, {qwen, byShell, false}, {qwen, byHook, false},
 	{cline, byWrap, false},
 }
+
+func (t trial) wrapped() bool { return t.method == byWrap || t.method == byWrapAndSetup }
 
 // missesGate reports whether the agent's commands reach neither safesh as a
 // shell nor its hook.
 func (t trial) missesGate() bool { return t.method == byWrap && t.agent.ownShell }
 
-func (t trial) name() string {
-	if t.sandbox {
-		return t.agent.name + "-" + t.method + "-sandbox"
+// setup returns the command with which the user sets the agent up, or nil.
+func (t trial) setup() []string {
+	plain := []string{safesh, "setup", t.agent.name}
+	switch t.method {
+	case byWrap:
+		return nil
+	case byShell, byHook:
+		return append(plain, "--"+string(t.method))
 	}
-	return t.agent.name + "-" + t.method
+	return plain
+}
+
+func (t trial) name() string {
+	name := t.agent.name + "-" + string(t.method)
+	if t.sandbox {
+		return name + "-sandbox"
+	}
+	return name
 }
