@@ -18,10 +18,14 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 		{setup: "claude", sign: "CLAUDECODE=1", variable: "CLAUDE_CONFIG_DIR=here", want: "no absolute path"},
 		{setup: "pi", sign: "PI_SESSION_ID=1", file: ".pi/settings.json", content: `{"shellPath": "/bin/sh"}`, want: "/bin/sh"},
 		{setup: "opencode", sign: "OPENCODE=1", file: "opencode.jsonc", content: `{"shell": "fish", /**/}`, want: "fish"},
-		{setup: "gemini", sign: "GEMINI_CLI=1", variable: "GEMINI_SANDBOX=docker", want: "container"},
+		{setup: "gemini", sign: "GEMINI_CLI=1", variable: "GEMINI_SANDBOX=docker", want: "in a container"},
+		{
+			setup: "gemini", sign: "GEMINI_CLI=1", file: "../../.gemini/.env",
+			content: "\ufeff# GEMINI_SANDBOX=false\r\nexport GEMINI_SANDBOX = \"docker\" # why\r\n", want: "GEMINI_SANDBOX = docker",
+		},
 		{
 			setup: "gemini", sign: "GEMINI_CLI=1", file: ".gemini/settings.json",
-			content: `{"tools": {"sandbox": "podman"}}`, want: "container",
+			content: `{"tools": {"sandbox": "podman"}}`, want: "in a container",
 		},
 		{
 			setup: "gemini", sign: "GEMINI_CLI=1", file: ".gemini/settings.json",
@@ -114,4 +118,18 @@ func TestCopilotGetsAFileOfItsOwn(t *testing.T) {
 	w.want(w.setup("copilot"), 0, "already")
 	w.want(w.setup("copilot --remove"), 0)
 	w.wantGone(file, file+".before-safesh")
+}
+
+func TestSetupNamesSettingsThatItCannotRead(t *testing.T) {
+	w := newWorld(t, ".git/", ".codex")
+	w.write(w.home+"/.codex/config.toml", "[features]\nhooks\u00a0= false\n")
+	if r := w.want(w.setup("codex"), 0, w.home+"/.codex/config.toml", "TOML at line 2"); strings.Contains(r.stdout, w.app) {
+		t.Errorf("the project has no settings, but got %s", r)
+	}
+	w.write(".claude/settings.json", `{"env": {"CLAUDE_CODE_SHELL": "/bin/zsh"}`)
+	w.want(w.setup("claude"), 0, w.path(".claude/settings.json"), "not valid JSON")
+	w.write(".gemini/settings.json", `{"tools": {"sandbox": ""}}`)
+	if r := w.want(w.setup("gemini"), 0); strings.Contains(r.stdout, ".gemini/settings.json runs") {
+		t.Errorf("an empty value starts no container, but got %s", r)
+	}
 }

@@ -26,7 +26,10 @@ var claude = Profile{
 			"/etc/claude-code/managed-settings.json", "/Library/Application Support/ClaudeCode/managed-settings.json",
 			".claude/settings.local.json", ".claude/settings.json",
 		},
-		Switches: []Switch{{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"}},
+		Switches: []Switch{
+			{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"},
+			{Effect: HooksOff, Key: Key{"allowManagedHooksOnly"}, When: "true"},
+		},
 	},
 	Hook: &Hook{
 		Event: preToolUse, Tools: []string{"Bash"}, Optional: []string{"Monitor"}, Patience: time.Minute,

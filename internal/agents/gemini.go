@@ -13,7 +13,8 @@ var gemini = Profile{
 	Sandbox: Sandbox{ForgetsTemp: true},
 	Settings: Settings{
 		Files: []string{"settings.json"}, Comments: true,
-		Overrides: []string{"/etc/gemini-cli/settings.json", ".gemini/settings.json"},
+		Overrides:     []string{"/etc/gemini-cli/settings.json", ".gemini/settings.json"},
+		VariableFiles: []string{".gemini/.env", ".env"},
 		Switches: []Switch{
 			{Effect: HooksOff, Key: Key{"hooksConfig", "enabled"}, When: "false"},
 			{Effect: Container, Key: Key{"tools", "sandbox"}, Variable: "GEMINI_SANDBOX", Unless: noContainer},

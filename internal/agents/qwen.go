@@ -11,7 +11,8 @@ var qwen = Profile{
 	Shell: Shell{From: FromPath, NamedBash: true},
 	Settings: Settings{
 		Files: []string{"settings.json"}, Comments: true,
-		Overrides: []string{"/etc/qwen-code/settings.json", ".qwen/settings.json"},
+		Overrides:     []string{"/etc/qwen-code/settings.json", ".qwen/settings.json"},
+		VariableFiles: []string{".qwen/.env", ".env"},
 		Switches: []Switch{
 			{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"},
 			{Effect: Container, Key: Key{"tools", "sandbox"}, Variable: "QWEN_SANDBOX", Unless: noContainer},

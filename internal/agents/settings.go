@@ -14,7 +14,9 @@ type Settings struct {
 	// Overrides are the files that win over the user's, the strongest first. A
 	// relative one is a project's. Others are more files in Home, in JSON or TOML.
 	Overrides, Others []string
-	Switches          []Switch
+	// VariableFiles add to its environment. It reads the nearest, or else the one in home.
+	VariableFiles []string
+	Switches      []Switch
 }
 
 // A Key is the path to a setting.
@@ -42,6 +44,7 @@ const (
 	Container                      // the agent restarts in a container, without safesh
 	OtherShell                     // a stronger file names another shell
 	RelativeHome                   // which settings it reads depends on where it is started
+	Unreadable                     // a file that may hold any of these cannot be read
 )
 
 // noContainer are the values of a sandbox setting that start no container.

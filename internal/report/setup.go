@@ -3,6 +3,8 @@ package report
 import (
 	"fmt"
 	"path/filepath"
+	"runtime"
+	"slices"
 	"strings"
 
 	"safesh/internal/agents"
@@ -98,6 +100,9 @@ func setupSteps(p *setup.Plan) (steps string) {
 	case a.Hook.Trust == agents.TrustFolder:
 		steps += a.Title + " runs hooks only in folders that you have told it to trust.\n"
 	}
+	if slices.ContainsFunc(a.Settings.Switches, func(s agents.Switch) bool { return s.Effect == agents.Container }) {
+		steps += "Do not start it with --sandbox where that means a container: safesh and its hooks are not in there.\n"
+	}
 	return steps
 }
 
@@ -105,6 +110,8 @@ func setupLacks(p *setup.Plan) string {
 	const noWatch = "has no watch: what git, scripts and other programs destroy cannot be undone."
 	wrap := "start it with: safesh wrap " + p.Agent.Name + "\n"
 	switch {
+	case runtime.GOOS != "linux":
+		return "This system " + noWatch + "\n"
 	case p.Ways.Shell && p.Ways.Hook:
 		return "Started otherwise it is guarded by the hook alone, which " + noWatch + "\n"
 	case p.Ways.Hook:
@@ -122,6 +129,8 @@ func inTheWay(a *agents.Profile, o setup.Obstacle) string {
 		setting += " in " + name(o.File)
 	}
 	switch {
+	case o.Effect == agents.Unreadable:
+		return name(o.File) + " may keep safesh out, but cannot be read: " + phrase(o.Value) + ". Mend it."
 	case o.Effect == agents.HooksOff && o.Partial:
 		return setting + " turns all hooks off, so what the file tools of " + a.Title +
 			" replace is not kept. Delete that setting."

@@ -2,15 +2,18 @@ package setup
 
 import (
 	"bytes"
-	"cmp"
+	"errors"
+	"fmt"
 	"path/filepath"
 	"slices"
+	"syscall"
 
+	"github.com/pelletier/go-toml/v2"
 	"github.com/pelletier/go-toml/v2/unstable"
 )
 
 // lookUp returns the text of a setting in a JSON or TOML file. What cannot be
-// read holds no setting: the agent itself complains about such a file.
+// read holds no setting; faultIn says why.
 func lookUp(path string, k key) (value string, isSet bool) {
 	if filepath.Ext(path) == ".toml" {
 		data, _ := readSettings(path)
@@ -21,7 +24,30 @@ func lookUp(path string, k key) (value string, isSet bool) {
 		return "", false
 	}
 	found := doc.find(k)
-	return cmp.Or(stringValue(found), doc.text(found)), found != nil
+	if found != nil && found.Value.Kind() == '"' {
+		return stringValue(found), true
+	}
+	return doc.text(found), found != nil
+}
+
+// faultIn says why a settings file cannot be read. A missing one has no fault.
+func faultIn(path string) error {
+	data, err := readSettings(path)
+	switch {
+	case errors.Is(err, syscall.ENOTDIR):
+		return nil
+	case data == nil || err != nil:
+		return err
+	case filepath.Ext(path) != ".toml":
+		_, err = parseDocument(data)
+		return err
+	}
+	err = toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &struct{}{})
+	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
+		line, _ := fault.Position()
+		return fmt.Errorf("it is not valid TOML at line %d", line)
+	}
+	return err
 }
 
 // readDocument returns nil for a file that is missing or cannot be read.

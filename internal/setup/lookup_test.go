@@ -15,3 +15,13 @@ func FuzzTOML(f *testing.F) {
 		}
 	})
 }
+
+// FuzzVariable checks that the last line counts, whatever stands before it.
+func FuzzVariable(f *testing.F) {
+	f.Add("export A='first' # why\r\n#A=2")
+	f.Fuzz(func(t *testing.T, content string) {
+		if value := lookUpVariable(content+"\nA=last\nAB=other\n", "A"); value != "last" {
+			t.Errorf("got %q", value)
+		}
+	})
+}

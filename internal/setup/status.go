@@ -24,10 +24,10 @@ func (s Status) SetUp() bool { return s.Ways.Shell || s.Ways.Hook }
 // An Obstacle is a setting that keeps a set-up from working, without a word from the agent.
 type Obstacle struct {
 	Effect agents.Effect
-	// Name is a setting in File, or a variable if File is "".
+	// Name is a setting in File, or a variable if File is "". For a file that
+	// cannot be read, Value is the cause.
 	Name, File, Value string
-	// Partial is set if commands still come through safesh, and only the file
-	// tools do not.
+	// Partial is set if commands still come through safesh, as far as is known.
 	Partial bool
 }
 
@@ -78,10 +78,15 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 	for _, name := range slices.Concat(a.Settings.Files, a.Settings.Others) {
 		files = append(files, filepath.Join(homeOf(a), name))
 	}
+	for _, file := range files {
+		if err := faultIn(file); err != nil {
+			found = append(found, Obstacle{Effect: agents.Unreadable, File: file, Value: err.Error(), Partial: true})
+		}
+	}
 	for _, s := range a.Settings.Switches {
 		o, isSet := firstSetting(files, s.Key)
-		if value := os.Getenv(s.Variable); value != "" {
-			o, isSet = Obstacle{Name: s.Variable, Value: value}, true
+		if stronger, given := variable(a, s.Variable, dir); given {
+			o, isSet = stronger, true
 		}
 		if isSet && takesEffect(s, o.Value) {
 			o.Effect = s.Effect
