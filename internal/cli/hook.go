@@ -156,15 +156,22 @@ func validateForHook(gate *approval.Gate, args []string, event *hook.Event) stri
 	ctx, cancel := context.WithTimeout(context.Background(), hook.Limit(event.Agent)-5*time.Second)
 	defer cancel()
 	summary := gate.Validate(ctx, approval.ID(ids[0]), event.Dir, nil)
-	if summary.Undoable() {
-		summary.NoUndo = keep.CanExpect(summary.Roots)
-	}
-	late := takeBackLate(&aside.Of(&summary).Late)
-	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {
-		late = aside.LateKept
-	}
+	caveat := limitToHook(&summary, event.Agent)
 	if slices.Contains(args, "--json") {
 		return report.SummaryJSON(summary)
 	}
-	return report.Summary(summary, false) + report.HookLate(late, event.Agent)
+	return report.Summary(summary, false) + caveat
+}
+
+// limitToHook leaves in a summary only the promises that hold if the agent drops
+// the rewrite, and returns a note on the rest.
+func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
+	if summary.Undoable() {
+		summary.NoUndo = keep.CanExpect(summary.Roots)
+	}
+	late := takeBackLate(&aside.Of(summary).Late)
+	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {
+		late = aside.LateKept
+	}
+	return report.HookLate(late, a)
 }
