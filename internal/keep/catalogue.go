@@ -323,7 +323,7 @@ func (c *catalogue) add(l *listing) (at int64, err error) {
 }
 
 func (c *catalogue) saveTally() error {
-	_, err := unix.Pwrite(c.fd, c.tally.bytes(), 0)
+	_, err := unix.Pwrite(c.fd, c.bytes(), 0)
 	return err
 }
 
@@ -336,7 +336,7 @@ func (t *tally) expect(after time.Duration) {
 // full disk, the old one stays, with the new tally.
 func (c *catalogue) replace(a area, listings []listing) {
 	c.rows, c.lines = int64(len(listings)), int64(len(listings))
-	data := c.tally.bytes()
+	data := c.bytes()
 	for i := range listings {
 		data = listings[i].appendTo(data)
 	}

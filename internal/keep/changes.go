@@ -57,6 +57,8 @@ type Change struct {
 	file location
 	// stored is set if a moved file is in the store: its new folder was deleted.
 	stored bool
+	// inner is set for an entry inside a slot.
+	inner bool
 	// moves are all the operations that moved it.
 	moves []*Op
 }
@@ -79,8 +81,8 @@ func (c *Change) Open() (fsx.Entry, error) {
 type node struct {
 	now, before place
 	children    map[string]*node // nil for a name that the line has cleared
-	// fresh is set if the line made it.
-	fresh                 bool
+	// fresh is set if the line made it, and again if it stands for a second copy of a file.
+	fresh, again          bool
 	gone, content, placed *Op
 	moves                 []*Op
 
@@ -156,7 +158,7 @@ func (t *replay) apply(op *Op) {
 			n, op.flags = older, op.flags&^Fresh // it is written through a link that the line made
 		}
 		if n.content != nil { // only the first version counts
-			n = &node{now: at, fresh: true}
+			n = &node{now: at, fresh: true, again: true}
 		}
 		t.touch(n, op).content = op
 	case opMove:
@@ -190,6 +192,15 @@ func (n *node) originOf() string {
 	}
 	n.visiting = false
 	return n.origin
+}
+
+// wasPlaced reports whether the node came with something that an undo put there.
+// It goes with that again, whatever the undo has done to it since.
+func (n *node) wasPlaced() bool {
+	for n != nil && n.placed == nil {
+		n = n.before.parent
+	}
+	return n != nil
 }
 
 // A location is where a node is now. path is "" if it is nowhere.
@@ -245,10 +256,15 @@ func (l *Line) Changes() []*Change {
 			first[n.originOf()] = op
 		}
 	}
+	ownFolders := fsx.PathSet{} // that the line made, and removed again
 	for _, n := range t.touched {
 		for _, c := range l.changesOf(n) {
-			c.Later = n.fresh && c.kind != takeAway && isLater(c, first)
-			if n.fresh && !c.Later && n.gone == c.op && !c.IsDir {
+			removed := n.fresh && n.gone == c.op
+			superseded := n.fresh && isLater(c, first) || removed && ownFolders[c.Path]
+			c.Later = c.kind != takeAway && (n.again || n.wasPlaced() || superseded)
+			if removed && !c.Later && c.IsDir {
+				ownFolders[c.Path] = true
+			} else if removed && !c.Later {
 				first[c.Path] = c.op
 			}
 			l.changes = append(l.changes, c)
@@ -373,22 +389,34 @@ func OnePerFile(changes []*Change) (shown []*Change) {
 
 // Inside returns the change for one entry of a kept tree, if the tree has it.
 func (c *Change) Inside(path string) (*Change, bool) {
-	for _, top := range []string{c.Path, c.last} {
-		if c.kind != bringBack || !c.IsDir || path == top || !fsx.Within(path, top) {
+	tops := []string{c.Path, c.last}
+	if c.kind == moveBack && c.stored {
+		tops = tops[:1] // by its last name, it is in the tree that it was moved to
+	} else if c.kind != bringBack {
+		return nil, false
+	}
+	for _, top := range tops {
+		if !c.IsDir || path == top || !fsx.Within(path, top) {
 			continue
 		}
-		inner := *c
-		inner.Path, inner.last, inner.source = path, path, fsx.Rebase(path, top, c.source)
+		inner := c.entry(path[len(top):], fsx.Stat{})
 		if e, err := inner.Open(); err == nil {
-			inner.IsDir, inner.Files, inner.Size, inner.Disk = e.Stat.Mode.IsDir(), 1, e.Stat.Size, e.Stat.Disk
-			return &inner, true
+			return c.entry(path[len(top):], e.Stat), true
 		}
 	}
 	return nil, false
 }
 
-// isWhole is false for an entry inside a slot.
-func (c *Change) isWhole() bool { return c.op.slot == "" || c.source == c.op.slotPath() }
+// entry returns the change for what is in a kept tree. below begins with a slash.
+func (c *Change) entry(below string, stat fsx.Stat) *Change {
+	e := *c
+	e.kind, e.inner, e.stored = bringBack, true, false
+	e.Path, e.last, e.source = c.Path+below, c.last+below, c.source+below
+	e.IsDir, e.Files, e.Size, e.Disk = stat.Mode.IsDir(), 1, stat.Size, stat.Disk
+	return &e
+}
+
+func (c *Change) isWhole() bool { return !c.inner }
 
 // Touching lists the changes at or below a path, by their first or their last name.
 // For a path inside a kept tree, it has the change of that entry.

@@ -18,6 +18,11 @@ type Selection struct {
 	OnlyGuard bool
 }
 
+// names reports whether a path is at or below one of the selection's.
+func (sel Selection) names(path string) bool {
+	return slices.ContainsFunc(sel.Paths, func(named string) bool { return fsx.Within(path, named) })
+}
+
 // choose returns the changes that a selection means, each with the Path that it is
 // to come back to. gitLeft is set if changes in git's own folder are left out.
 func (l *Line) choose(sel Selection, git bool) (chosen []*Change, gitLeft bool) {
@@ -63,6 +68,14 @@ func (l *Line) atPaths(sel Selection) []*Change {
 			}
 		}
 	}
+	// A name is first of all that of the file that had it before the line.
+	firstNames := fsx.PathSet{}
+	for _, c := range chosen {
+		firstNames[c.Path] = firstNames[c.Path] || c.kind < missed
+	}
+	chosen = slices.DeleteFunc(chosen, func(c *Change) bool {
+		return c.Kept() && !sel.names(c.Path) && firstNames[c.last]
+	})
 	// What was moved into a place that is now given back must not be swept along.
 	cleared, returning := fsx.PathSet{}, fsx.PathSet{}
 	for _, c := range chosen {
@@ -75,15 +88,23 @@ func (l *Line) atPaths(sel Selection) []*Change {
 			chosen = append(chosen, c)
 		}
 	}
+	included := map[*Op]bool{}
 	for _, c := range chosen {
-		if c.kind == moveBack {
+		if included[c.op] = true; c.kind == moveBack {
 			returning[c.source] = true
 		}
 	}
+	// What is moved back gets its content back too.
+	for _, c := range l.Changes() {
+		if c.kind == rewrite && !c.Later && !included[c.op] && returning.Covers(c.file.path) {
+			chosen = append(chosen, c)
+		}
+	}
+	// An entry of a kept tree that had been moved into it goes back to where it came from.
+	chosen = slices.DeleteFunc(chosen, func(c *Change) bool { return c.kind == bringBack && returning.Covers(c.source) })
 	// A file that is asked for by its last name comes back to that, if its folder stays.
 	for i, c := range chosen {
-		byFirstName := slices.ContainsFunc(sel.Paths, func(path string) bool { return fsx.Within(c.Path, path) })
-		if !byFirstName && c.kind != moveBack && c.kind < missed && !returning.Covers(c.last) {
+		if !sel.names(c.Path) && c.kind != moveBack && c.kind < missed && !returning.Covers(c.last) {
 			renamed := *c
 			renamed.Path, chosen[i] = c.last, &renamed
 		}

@@ -176,9 +176,7 @@ func (c *Change) within(chosen func(path string) bool) (inner []*Change) {
 		Enter: func(e fsx.Entry) bool { return e.Path == c.Path || !chosen(e.Path) },
 		Visit: func(e fsx.Entry, _ error) bool {
 			if e.Path != c.Path && chosen(e.Path) {
-				if entry, ok := c.Inside(e.Path); ok {
-					inner = append(inner, entry)
-				}
+				inner = append(inner, c.entry(e.Path[len(c.Path):], e.Stat))
 			}
 			return true
 		},
@@ -195,10 +193,7 @@ func (c *Change) Leaves() (leaves []*Change) {
 	top.Path = c.Path
 	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
 		if !e.Stat.Mode.IsDir() {
-			leaf := *c
-			leaf.Path, leaf.last, leaf.source = e.Path, e.Path, fsx.Rebase(e.Path, c.Path, c.source)
-			leaf.IsDir, leaf.Files, leaf.Size, leaf.Disk = false, 1, e.Stat.Size, e.Stat.Disk
-			leaves = append(leaves, &leaf)
+			leaves = append(leaves, c.entry(e.Path[len(c.Path):], e.Stat))
 		}
 		return true
 	}})

@@ -32,6 +32,8 @@ type Line struct {
 	folders map[string]*Op
 	made    map[string]*Op
 	dropped bool
+	// returned holds the paths that have been put back before the rest.
+	returned fsx.PathSet
 	// finished is the uptime at its first end, or else at its last operation.
 	finished int64
 
@@ -107,7 +109,7 @@ func (s *Store) hold(areas []area, key Key, how int) (line *Line, unlock func(),
 // first, and a slot's row is older than the slot.
 func (s *Store) assemble(parts []*part) *Line {
 	l := &Line{
-		Header: parts[0].Header, parts: parts, sums: map[*part]summary{},
+		Header: parts[0].Header, parts: parts, sums: map[*part]summary{}, returned: fsx.PathSet{},
 		left: map[string]*Op{}, named: fsx.PathSet{}, folders: map[string]*Op{}, made: map[string]*Op{},
 	}
 	var staged []*Op
@@ -155,6 +157,8 @@ func (l *Line) take(op *Op, filled bool) {
 		l.left[op.path] = op
 	case noteMade:
 		l.made[op.path] = op
+	case noteReturned:
+		l.returned[op.path] = true
 	case noteEnd:
 		if l.ended == 0 {
 			l.finished = op.order

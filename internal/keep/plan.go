@@ -50,6 +50,8 @@ type planner struct {
 	leaving fsx.PathSet      // what the moves take away first
 	cursor  fsx.Cursor
 	mounted map[string]bool
+	// aboveReturned holds the folders above the line's returned paths.
+	aboveReturned fsx.PathSet
 }
 
 func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []*step {
@@ -106,7 +108,7 @@ func (p *planner) above(c *Change) *step {
 		return nil
 	}
 	for path := range fsx.Upwards(c.Path) {
-		if st := p.ahead[path]; st != nil && (path != c.Path || c.kind == rewrite) {
+		if st := p.ahead[path]; st != nil && (path != c.Path || c.kind == rewrite || !st.isWhole()) {
 			return st
 		}
 	}
@@ -204,6 +206,8 @@ func (p *planner) checkSpot(st *step) {
 		case st.kind != moveBack && p.store.undoMade(st.spot, stat):
 			p.merge(st)
 			return
+		case p.holdsOnlyReturned(st.spot, stat):
+			return
 		}
 	}
 	if !p.mayDisplace(st, st.spot, stat) {
@@ -240,21 +244,20 @@ func (p *planner) mayDisplace(st *step, path string, stat fsx.Stat) bool {
 	switch {
 	case l.ended == 0:
 		return p.store.IsOwn(l) && st.kind == rewrite
+	case st.kind == rewrite && stat.Inode == st.op.stat.Inode && (left == nil || left.stat.Inode != stat.Inode):
+		// It has been moved back since, so only its times can tell.
 	case left == nil && l.named[path], left != nil && left.stat.Mode.Type() != stat.Mode.Type():
 		return false
 	case left != nil && !stat.Mode.IsDir():
 		return left.stat.Size == stat.Size && left.stat.Modified == stat.Modified
 	}
 	soon := time.Now().Add(time.Second).UnixNano()
-	return fsx.Walk(fsx.Entry{Dir: fsx.Cwd, Name: path, Path: path, Stat: stat}, fsx.Visitor{
-		// A look with `git status` is no change.
-		Visit: func(e fsx.Entry, _ error) bool {
-			born, modified := e.Stat.Born > l.ended, e.Stat.Modified > l.ended && e.Stat.Modified < soon
-			if e.Stat.Mode.IsDir() {
-				return !born || !modified
-			}
-			return !born && !modified || strings.HasSuffix(e.Path, "/.git/index")
-		},
+	return p.walkOthers(path, stat, func(e fsx.Entry) bool {
+		born, modified := e.Stat.Born > l.ended, e.Stat.Modified > l.ended && e.Stat.Modified < soon
+		if e.Stat.Mode.IsDir() {
+			return !born || !modified
+		}
+		return !born && !modified || strings.HasSuffix(e.Path, "/.git/index") // a look with `git status` is no change
 	})
 }
 

@@ -86,6 +86,8 @@ const (
 	noteEnd    rowKind = 'e' // Modified is the time
 	noteAlias  rowKind = 'a' // ID is a request that the line spent
 	noteUndone rowKind = 'u'
+	// noteReturned is for a path that has been put back before the rest of its line.
+	noteReturned rowKind = 'n'
 )
 
 // Marks, whose ID is that of an earlier operation.
@@ -248,7 +250,7 @@ func (op *Op) wellFormed() bool {
 			return op.path == "" || isEntryPath(op.path)
 		}
 		return isEntryPath(op.path) && (op.slot != "" || op.kind == opRemove && op.stat.Mode.IsDir())
-	case opPlace, noteFolder, noteLeft, noteMade:
+	case opPlace, noteFolder, noteLeft, noteMade, noteReturned:
 		return isEntryPath(op.path)
 	case noteAlias:
 		return places.IsID(op.id)

@@ -24,8 +24,9 @@ type restorer struct {
 	failed map[*step]error
 	// from and to hold the folders that the last step used.
 	from, to fsx.Cursor
-	// placed holds the outermost paths that this undo has filled.
-	placed fsx.PathSet
+	// placed holds the outermost paths that this undo has filled, and moved those
+	// that it has moved something to.
+	placed, moved fsx.PathSet
 	// unplaced holds the folders that could not be put back.
 	unplaced fsx.PathSet
 	// stager adds to the line itself, where moved files wait on their way back.
@@ -35,7 +36,8 @@ type restorer struct {
 }
 
 func (r *restorer) run(steps []*step) {
-	r.marks, r.failed, r.placed, r.unplaced = map[*part][]byte{}, map[*step]error{}, fsx.PathSet{}, fsx.PathSet{}
+	r.marks, r.failed = map[*part][]byte{}, map[*step]error{}
+	r.placed, r.moved, r.unplaced = fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
 	defer r.from.Close()
 	defer r.to.Close()
 	each := func(steps []*step, chosen func(*step) bool, take func(*step) error) {
@@ -48,6 +50,7 @@ func (r *restorer) run(steps []*step) {
 			}
 		}
 	}
+	carried := r.pickUp(steps)
 	each(steps, func(st *step) bool { return st.inPlace }, func(st *step) error { return r.rewrite(st, st.spot) })
 	leaving := slices.DeleteFunc(slices.Clone(steps), func(st *step) bool { return st.kind != moveBack && st.kind != takeAway })
 	slices.SortFunc(leaving, func(a, b *step) int { return fsx.ComparePaths(b.source, a.source) })
@@ -65,6 +68,7 @@ func (r *restorer) run(steps []*step) {
 	each(leaving, func(*step) bool { return true }, r.detach)
 	r.to.Close()
 	each(steps, func(st *step) bool { return !st.inPlace && st.kind != takeAway }, r.attach)
+	r.putDown(carried)
 	for _, st := range slices.Backward(steps) {
 		r.wrapUp(st)
 	}
@@ -215,7 +219,7 @@ func (r *restorer) attach(st *step) error {
 		if err := r.keepAside(occupant, st); err != nil {
 			return err
 		}
-		if !r.placed.Covers(st.Path) {
+		if !r.hasPlaced(st.Path) {
 			r.Displaced = append(r.Displaced, st.Path)
 		}
 	case !errors.Is(err, unix.ENOENT):
@@ -317,12 +321,19 @@ func (r *restorer) makeFolder(path string, like fsx.Stat) error {
 // notePlace records that the undo fills a path, for redo. Undo goes on without that:
 // it must work on a full disk.
 func (r *restorer) notePlace(e fsx.Entry) *Op {
-	if r.placed.Covers(e.Path) {
+	if r.hasPlaced(e.Path) {
 		return nil
 	}
 	op := r.record(r.line).Place(e, 0)
 	r.placed[e.Path], r.NoRedo = true, r.NoRedo || op.part == nil
 	return op
+}
+
+// hasPlaced reports whether a path will go with something that redo takes away.
+func (r *restorer) hasPlaced(path string) bool {
+	placed, found := r.placed.Covering(path)
+	moved, _ := r.moved.Covering(path)
+	return found && len(placed) >= len(moved)
 }
 
 func (r *restorer) unnote(op *Op) {
@@ -352,7 +363,7 @@ func (r *restorer) bring(st *step, path string) error {
 	target := fsx.Entry{Dir: dir, Name: name, Path: path, Stat: source.Stat}
 	var noted *Op
 	if st.kind == moveBack && !st.stored {
-		target.Path = transit(st)
+		target.Path, r.moved[path] = transit(st), true
 		noted = r.record(r.line).Move(target, path, 0)
 	} else {
 		noted = r.notePlace(target)
@@ -383,7 +394,7 @@ func (r *restorer) bringCopy(st *step, source fsx.Entry, dir int, name string) e
 		_ = fsx.EraseAt(dir, draft, draft)
 		return err
 	}
-	if st.isWhole() || st.borrowed {
+	if st.isWhole() {
 		_ = st.op.part.append(st.op.appendMark(nil, markBack))
 	}
 	if st.borrowed {
@@ -513,7 +524,7 @@ func (r *restorer) wrapUp(st *step) {
 			r.mark(st.op, markBack)
 		}
 	case st.needless && st.Kept() && discardSlot(st.op.part, st.source) != nil:
-	case st.isWhole() || st.borrowed:
+	case st.isWhole():
 		r.mark(st.op, markBack)
 	}
 }

@@ -183,6 +183,8 @@ func (u *undoing) carryOut(line *Line, sel Selection, steps []*step, unhindered 
 	// A loss that was missed altogether goes on standing in the way of older ones.
 	if whole && (len(steps) > 0 || len(line.Misses()) == 0) {
 		r.markUndone(sel)
+	} else {
+		r.noteReturned(steps)
 	}
 	parts := r.parts()
 	if len(parts) > len(line.parts) {

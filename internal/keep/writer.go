@@ -136,7 +136,7 @@ func (w *writer) openRecord() (err error) {
 	if stat, _ := fsx.StatAt(w.record, ""); stat.Size > 0 {
 		return nil
 	}
-	if err = fsx.Write(w.record, w.Header.appendTo(nil)); err != nil {
+	if err = fsx.Write(w.record, w.appendTo(nil)); err != nil {
 		_ = unix.Unlinkat(w.dir, recordName, 0)
 	}
 	return err
