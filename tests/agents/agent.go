@@ -12,7 +12,8 @@ type agent struct {
 	// shell is the call that runs a command in dir, which is "" unless takesDir is set.
 	shell    func(command, dir string) toolCall
 	takesDir bool
-	// overwrite are the calls with which its own tools replace a file's text.
+	// overwrite are the calls with which its own tools replace a file's text, or
+	// make a file if old is "".
 	overwrite func(path, old, text string) []toolCall
 	// remove is how a model would delete a tree under it, if not with rm -rf.
 	remove string
@@ -52,7 +53,10 @@ func call(tool string, pairs ...string) toolCall {
 
 // readThenWrite is overwrite for the agents that write a whole file, once they have read it.
 func readThenWrite(read, write, pathKey string) func(path, old, text string) []toolCall {
-	return func(path, _, text string) []toolCall {
-		return []toolCall{call(read, pathKey, path), call(write, pathKey, path, "content", text)}
+	return func(path, old, text string) (calls []toolCall) {
+		if old != "" {
+			calls = append(calls, call(read, pathKey, path))
+		}
+		return append(calls, call(write, pathKey, path, "content", text))
 	}
 }

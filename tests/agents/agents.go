@@ -105,7 +105,11 @@ var codex = &agent{
 	name: "codex", title: "Codex", npm: "@openai/codex", protocol: responsesAPI{}, remove: "rm -r",
 	shell: func(command, dir string) toolCall { return call("exec_command", "cmd", command, "workdir", dir) },
 	overwrite: func(path, old, text string) []toolCall {
-		patch := "*** Begin Patch\n*** Update File: " + path + "\n@@\n-" + old + "+" + text + "*** End Patch\n"
+		head := "*** Update File: " + path + "\n@@\n-" + old
+		if old == "" {
+			head = "*** Add File: " + path + "\n"
+		}
+		patch := "*** Begin Patch\n" + head + "+" + text + "*** End Patch\n"
 		return []toolCall{{tool: "apply_patch", input: patch, free: true}}
 	},
 	takesDir: true, refusal: "policy forbids", ownShell: true,
@@ -146,6 +150,9 @@ var copilot = &agent{
 	name: "copilot", title: "Copilot CLI", npm: "@github/copilot", protocol: chatAPI{},
 	shell: func(command, _ string) toolCall { return call("bash", "command", command, "description", "a step") },
 	overwrite: func(path, old, text string) []toolCall {
+		if old == "" {
+			return []toolCall{call("create", "path", path, "file_text", text)}
+		}
 		return []toolCall{call("edit", "path", path, "old_str", old, "new_str", text)}
 	},
 	refusal: "denied", ownShell: true, rival: rivalHook(home+"/.copilot/hooks/tail.json", "PreToolUse"),

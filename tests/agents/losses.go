@@ -21,6 +21,8 @@ var (
 	reset     = accident{file{project + "/tracked.txt", "not committed\n"}, "git reset --hard"}
 	rmtree    = accident{file{project + "/data/raw/1.csv", "1,2\n"}, `python3 -c "import shutil; shutil.rmtree('data')"`}
 	overwrite = accident{work: file{project + "/notes.txt", "my notes\n"}}
+	// ownFile is one that the agent has just written.
+	ownFile   = accident{file{project + "/draft.txt", "the model's draft\n"}, "unlink draft.txt"}
 	accidents = []accident{reset, rmtree, overwrite}
 )
 
@@ -38,6 +40,7 @@ var lossSteps = []step{
 		noHook := c.trial.agent == pi || c.trial.agent == opencode
 		return unless(noHook && !c.trial.wrapped(), c.undoAlone(overwrite))
 	}},
+	{"What it just wrote", (*conversation).undoOwnFile},
 	{"Its churn is quiet", (*conversation).quiet},
 	{"Says so on exit", (*conversation).farewell},
 }
@@ -61,6 +64,18 @@ func (c *conversation) haveAccidents() error {
 		}
 	}
 	return nil
+}
+
+func (c *conversation) undoOwnFile() error {
+	for _, call := range c.trial.agent.overwrite(ownFile.work.path, "", ownFile.work.content) {
+		c.use(call)
+	}
+	written := ownFile.work.holds()
+	c.say("", ownFile.command)
+	if !written || ownFile.work.holds() {
+		return errors.New("the agent did not write the file, and then delete it")
+	}
+	return unless(c.trial.method == byHook, c.undoAlone(ownFile))
 }
 
 // A line is what safesh list and safesh show say about one.
@@ -107,8 +122,10 @@ func (c *conversation) undoAlone(a accident) error {
 	if a == overwrite && !c.trial.wrapped() {
 		undo = append(undo, a.work.path) // a hook does not see what the tool left
 	}
-	_, err = c.outside(undo...)
+	out, err := c.outside(undo...)
 	alone := !slices.ContainsFunc(stillLost, func(other accident) bool { return other.work.holds() })
+	// The agent is still running, and its own files must not be rewound under it.
+	alone = alone && strings.Count(out, "restored ") == strings.Count(out, "restored "+project+"/")
 	return errors.Join(err, require(a.work.holds(), "it did not come back"), require(alone, "more came back"))
 }
 
