@@ -6,7 +6,10 @@
 // To add an agent, describe it in a file of its own and list it in the table.
 package agents
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 var table = [...]*Profile{&claude, &cline, &codex, &copilot, &cursor, &gemini, &opencode, &pi, &qwen, &vscode}
 
@@ -15,7 +18,9 @@ type Profile struct {
 	// Name is the agent on safesh's command line, and in a session.
 	Name  string
 	Title string
-	Signs Signs
+	// Programs are the other file names that start it.
+	Programs []string
+	Signs    Signs
 	// Home holds its settings, and Own are the other places that it writes for itself.
 	Home Folder
 	Own  []Folder
@@ -61,6 +66,16 @@ func Named(name string) *Profile {
 		}
 	}
 	return nil
+}
+
+// IsProgram reports whether a file of that name starts an agent.
+func IsProgram(name string) bool {
+	for _, a := range table {
+		if name == a.Name || slices.Contains(a.Programs, name) {
+			return true
+		}
+	}
+	return false
 }
 
 // Names lists the agents that pass a test, as a usage line would.

@@ -44,7 +44,29 @@ func Current(dir string) ID {
 // OfHook is Current for a hook, to which the named agent has sent the id of its
 // conversation.
 func OfHook(dir, agent, conversation string) ID {
-	inherited := ID(os.Getenv(Var))
+	own := witness{getenv: os.Getenv, caller: func() string { return caller(dir) }, agent: agent, conversation: conversation}
+	return own.session(ID(os.Getenv(Var)))
+}
+
+// Within is Current for another process: one that has inherited a session and an
+// environment, and whose nearest lasting ancestor has that pid.
+func Within(inherited ID, getenv func(string) string, caller int) ID {
+	identify := func() string {
+		p, _ := Find(caller)
+		return strconv.Itoa(caller) + " " + p.Started
+	}
+	return witness{getenv: getenv, caller: identify}.session(inherited)
+}
+
+// A witness is what a process can tell about who started it.
+type witness struct {
+	getenv func(string) string
+	caller func() string
+	// agent has named its conversation in a hook's event.
+	agent, conversation string
+}
+
+func (w witness) session(inherited ID) ID {
 	session := inherited
 	// A guess at the caller gives way to an agent's word. Codex would bring it
 	// back, for some commands only, with its snapshot of the environment.
@@ -52,19 +74,19 @@ func OfHook(dir, agent, conversation string) ID {
 		session = ""
 	}
 	for _, a := range agents.All() {
-		id := os.Getenv(a.Signs.Conversation)
-		if a.Name == agent && conversation != "" {
-			id = conversation
+		id := w.getenv(a.Signs.Conversation)
+		if a.Name == w.agent && w.conversation != "" {
+			id = w.conversation
 		}
 		if id != "" {
 			session = session.with(a.Name, id)
-		} else if a.Signs.Mark(os.Getenv) != "" && !session.Under(a.Name) {
-			session = session.with(a.Name, caller(dir))
+		} else if a.Signs.Mark(w.getenv) != "" && !session.Under(a.Name) {
+			session = session.with(a.Name, w.caller())
 		}
 	}
 	session = cmp.Or(session, inherited)
 	if session == "" {
-		return session.with(callerKind, caller(dir))
+		return session.with(callerKind, w.caller())
 	}
 	return session
 }

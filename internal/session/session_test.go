@@ -65,3 +65,27 @@ func TestFindReadsAnotherProcess(t *testing.T) {
 		t.Errorf("got the arguments %q and the environment %q", p.Arguments(), p.Environment())
 	}
 }
+
+func TestWithinAgreesWithCurrent(t *testing.T) {
+	lasting := 0
+	for p := range Ancestors() {
+		if !p.transient() {
+			lasting = p.PID
+			break
+		}
+	}
+	if lasting == 0 {
+		t.Skip("no lasting ancestor is in sight")
+	}
+	for _, sign := range []string{"NO_SIGN", "GEMINI_CLI", "CODEX_THREAD_ID"} {
+		for _, inherited := range []ID{"", "terminal"} {
+			t.Run(sign+" "+string(inherited), func(t *testing.T) {
+				t.Setenv(sign, "1")
+				t.Setenv(Var, string(inherited))
+				if got, want := Within(inherited, Lookup(os.Environ()), lasting), Current("/"); got != want {
+					t.Errorf("got %s, want %s", got, want)
+				}
+			})
+		}
+	}
+}

@@ -9,6 +9,7 @@ var pi = &agent{
 	name: "pi", title: "pi", npm: "@earendil-works/pi-coding-agent", protocol: messagesAPI{},
 	shell:     func(command, _ string) toolCall { return call("bash", "command", command) },
 	overwrite: readThenWrite("read", "write", "path"),
+	ownShell:  true,
 	start: func(trial) launch {
 		return launch{
 			argv: []string{modules + "/.bin/pi", "--provider", "mock", "--model", "mock", "-p", "go"},
