@@ -34,7 +34,7 @@ type deletion struct {
 // exact reports whether rm on a deletion's roots does all that the call would.
 func (d deletion) exact(call intercept.Call) bool {
 	complains := !call.Rm.Force && len(d.absent) > 0
-	return !d.odd && !complains && !aside.Of(&call).Preceded
+	return !d.odd && !complains && !aside.Of(&call).Preceded && !aside.Of(&call.Rm).Unknown
 }
 
 // toRoots returns the call as the review shows it.

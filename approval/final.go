@@ -1,24 +1,22 @@
 package approval
 
 import (
-	"context"
+	"errors"
+	"io/fs"
 	"slices"
 
 	"safesh/intercept"
-	"safesh/snapshot"
+	"safesh/internal/aside"
 )
 
-// undoable reports whether all that a line is known to delete could be kept.
+// undoable reports whether nothing says that what a line deletes could not be kept.
+// What may not be moved is the guard's to judge: as a rule rm cannot remove it either.
 func (p *plan) undoable() bool {
 	if len(p.roots) == 0 {
 		return true
 	}
-	if p.forecast(0) != nil {
-		return false
-	}
-	// What cannot be measured now is the guard's to judge.
-	tree, _ := snapshot.WalkAll(context.Background(), p.roots, snapshot.WalkOptions{Sizes: true})
-	return tree.Bytes == 0 || p.forecast(tree.Bytes) == nil
+	err := p.forecast(0)
+	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
 // leaveToGuard lets the calls that reach the guard by themselves run as they are.
@@ -32,3 +30,19 @@ func (p *plan) leaveToGuard() {
 
 // passes reports whether a call needs no more than the check for protected paths.
 func (p *plan) passes(call intercept.Call) bool { return p.final && call.OnPath }
+
+// leaveToWatch drops the git pack's reviews of what the watch will be able to undo.
+func (p *plan) leaveToWatch() {
+	if !p.final || p.watched == nil || p.settings.Keep <= 0 || aside.Of(&p.analysis).MatchedOutside ||
+		!slices.ContainsFunc(p.Reviewed, isLocalGit) || !p.watched(p.line.Text) {
+		return
+	}
+	p.Reviewed = slices.DeleteFunc(p.Reviewed, isLocalGit)
+}
+
+// isLocalGit reports whether a rule is the git pack's, and is about files on this machine.
+func isLocalGit(match intercept.Match) bool {
+	return match.Rule.Command != "git push" && slices.ContainsFunc(intercept.Pack("git"), func(rule intercept.Rule) bool {
+		return rule.ID == match.Rule.ID && rule.Command == match.Rule.Command && rule.Message == match.Rule.Message
+	})
+}

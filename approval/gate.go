@@ -18,6 +18,7 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/places"
+	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/internal/tty"
 	"safesh/snapshot"
@@ -63,7 +64,7 @@ func (g *Gate) addressed(p *plan) Decision {
 
 // facesPerson reports whether the gate's messages go to a person.
 func (g *Gate) facesPerson() bool {
-	if g.Ask || !aside.Of(g).Shell || !tty.Is(os.Stderr) {
+	if g.Ask || !g.notes().Shell || !tty.Is(os.Stderr) {
 		return g.Ask
 	}
 	_, agent := InsideAgent()
@@ -88,6 +89,12 @@ func (g *Gate) admit(p *plan) Decision {
 			p.Fault = nil
 		} else {
 			g.reported = p.Fault.Error()
+		}
+	}
+	if err == nil && p.Verdict == Allow && p.Runtime {
+		// Such a call has no other check than the guard's.
+		if _, failure := state.GuardDir(); failure != nil {
+			err = StoreError{failure}
 		}
 	}
 	if err != nil {
@@ -124,7 +131,7 @@ func (g *Gate) skipReview(p *plan) error {
 		return g.review(p)
 	}
 	if len(p.roots) == 0 && !slices.ContainsFunc(p.deletions, p.needsGuard) {
-		return g.grant(p, "", approved{})
+		return g.letRun(p, "", approved{})
 	}
 	store, err := openStore(p.line.Dir)
 	if err == nil {
@@ -133,7 +140,15 @@ func (g *Gate) skipReview(p *plan) error {
 	if err != nil && len(p.roots) > 0 {
 		return err
 	}
-	return g.grant(p, store, approved{id: newID(), undo: undo})
+	return g.letRun(p, store, approved{id: newID(), undo: undo})
+}
+
+// letRun gives the calls of an approved plan their grants.
+func (g *Gate) letRun(p *plan, store store, a approved) error {
+	if p.argv != nil {
+		return g.grantCall(p, a)
+	}
+	return g.grantLine(p, store, a)
 }
 
 // review spends the line's approval if it has one that fits, and otherwise
@@ -195,7 +210,7 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 		if err != nil || !current.armed() || !current.Expires.Equal(armed.Expires) {
 			return nil
 		}
-		if err := g.grant(p, store, current.approved()); err != nil {
+		if err := g.letRun(p, store, current.approved()); err != nil {
 			return err
 		}
 		current.Status, current.Parts = statusSpent, nil

@@ -125,9 +125,9 @@ func (p *plan) needsGuard(d deletion) bool {
 	return call.Bypass == "" && (len(d.roots) > 0 || !d.exact(call))
 }
 
-// grant writes down what each call may remove, and points the calls at the rm
+// grantLine writes down what each call may remove, and points the calls at the rm
 // guard. Without a store, none goes through the guard.
-func (g *Gate) grant(p *plan, store store, a approved) error {
+func (g *Gate) grantLine(p *plan, store store, a approved) error {
 	size := 0
 	for _, d := range p.deletions {
 		for _, root := range d.roots {
@@ -136,20 +136,20 @@ func (g *Gate) grant(p *plan, store store, a approved) error {
 	}
 	tooLong := size > inlineRoots
 	guardDir, guardErr := state.GuardDir()
-	if guardErr != nil && (a.undo || tooLong) && !p.Midway {
+	if guardErr != nil && (a.undo || tooLong) {
 		return StoreError{guardErr}
 	}
 	var replacements []intercept.Replacement
 	for n, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
-		onlyWay := len(d.roots) > 0 && (p.Midway || tooLong && !aside.Of(&call).Mounted)
+		onlyWay := len(d.roots) > 0 && tooLong && !aside.Of(&call).Mounted
 		if !onlyWay && (!p.needsGuard(d) || guardErr != nil || store == "") {
 			replacements = append(replacements, d.unguarded(call))
 			continue
 		}
 		grant, err := g.grantFor(p, d, a)
 		ref := store.path(fmt.Sprintf("%s-%d.grant", a.id, n))
-		if err == nil && !p.Midway {
+		if err == nil {
 			err = writeRecord(ref, &storedGrant{grant, *aside.Of(&grant)})
 		}
 		if err != nil {
@@ -166,7 +166,7 @@ func (g *Gate) grant(p *plan, store store, a approved) error {
 		replacements = append(replacements, replacement)
 	}
 	var err error
-	if len(replacements) > 0 && !p.Midway {
+	if len(replacements) > 0 {
 		p.Run, err = p.analysis.Rewrite(replacements)
 	}
 	return err
@@ -179,7 +179,10 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(p.user.StateDir),
 		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
-	*aside.Of(&grant) = aside.Grant{Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call)}
+	*aside.Of(&grant) = aside.Grant{
+		Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call),
+		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config),
+	}
 	if d.relative && len(d.roots) > 0 {
 		grant.CallDir = text.Raw(snapshot.Physical(call.Dir))
 	}

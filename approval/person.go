@@ -59,7 +59,7 @@ func (g *Gate) isDead(r *request, store string) bool {
 func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
 	s, r := g.open(id, state.WorkDir())
 	if r != nil && !s.settle(r) {
-		aside.Of(&s).Own = aside.Of(g).Shell && r.Session == g.Session
+		aside.Of(&s).Own = g.notes().Shell && r.Session == g.Session
 		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
 			s.State, s.Inspected = StateNeedsPerson, true
 		}

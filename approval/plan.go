@@ -17,7 +17,9 @@ import (
 // A plan is a Decision with what it rests on.
 type plan struct {
 	Decision
-	line     Line
+	line Line
+	// argv is set in the rm guard, and stands for the line's text.
+	argv     []string
 	user     places.User
 	settings config.Settings
 	mode
@@ -27,6 +29,7 @@ type plan struct {
 	roots []snapshot.Root
 
 	keeper        Keeper
+	watched       func(line string) bool
 	protection    *snapshot.Protection
 	resolver      snapshot.Resolver
 	expandedMoves int
@@ -42,7 +45,7 @@ type mode struct {
 }
 
 // mode returns the loosest mode that the settings may choose.
-func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: aside.Of(g).Shell} }
+func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.notes().Shell} }
 
 func (line Line) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
@@ -71,19 +74,26 @@ func (g *Gate) plan(line Line) *plan {
 
 func (g *Gate) newPlan(line Line) *plan {
 	user := g.places()
-	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper}
+	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper, watched: g.notes().Watched}
 	p.Verdict, p.Command, p.Run, p.Fault = Allow, line.Text, line.Text, p.settings.Fault
 	return p
 }
 
 func (g *Gate) draft(line Line, m mode) *plan {
 	p := g.newPlan(line)
-	p.analysis = intercept.Analyze(line.Text, intercept.Shell{
-		Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir,
-	}, p.settings.Rules)
+	p.judge(m)
+	return p
+}
+
+// judge works out the verdict.
+func (p *plan) judge(m mode) {
+	line := p.line
+	shell := intercept.Shell{Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir}
+	aside.Of(&shell).Argv = p.argv
+	p.analysis = intercept.Analyze(line.Text, shell, p.settings.Rules)
 	if p.analysis.Exceeded != 0 {
 		p.deny(Denial{Limit: p.analysis.Exceeded})
-		return p
+		return
 	}
 	p.LoginShell = p.analysis.LoginShell
 	for _, match := range p.analysis.Matches {
@@ -101,12 +111,12 @@ func (g *Gate) draft(line Line, m mode) *plan {
 	}
 	p.recursive = m.recursive || p.settings.Guard == config.GuardRecursive
 	p.final = m.final && p.settings.Guard == config.GuardFinal && p.settings.Fault == nil
+	p.leaveToWatch()
 	p.examineCalls()
 	p.Fault = p.settings.Fault
 	if p.Verdict != Deny && len(p.deletions)+len(p.Reviewed) > 0 {
 		p.conclude()
 	}
-	return p
 }
 
 // conclude decides whether the line needs a review, and rewrites it.
@@ -131,7 +141,7 @@ func (p *plan) conclude() {
 	case len(p.roots) == 0 && p.settings.Strict, len(p.roots) > 0 && !p.skipsReview():
 		p.Verdict = Review
 	}
-	if len(p.deletions) == 0 {
+	if len(p.deletions) == 0 || p.argv != nil {
 		return
 	}
 	var replacements []intercept.Replacement

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
+	"safesh/internal/config"
 	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
@@ -19,20 +21,48 @@ import (
 // denies one that names a protected path, and reviews one that the line gate
 // left to it. env is the caller's environment.
 func (g *Gate) Screen(args, env []string) Decision {
-	g.user = new(places.Inherited())
-	dir := state.WorkDir()
-	origin, inside := state.CurrentOrigin()
-	if !inside {
-		origin.Dir = dir
-	}
-	// The working directory that is protected is the line's, not the script's.
-	line := Line{Text: "rm " + text.ShowAll(args), Dir: origin.Dir, Env: env}
-	p := g.newPlan(line)
-	p.Midway, p.Fault = true, nil
+	at := g.screening()
+	g.user = &places.User{Home: at.User.Home, StateDir: at.User.DataDir, Config: at.User.Config, Temp: os.TempDir()}
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	rm := intercept.ParseRm(args, posix)
-	var roots []snapshot.Root
-	for _, operand := range rm.Operands {
+	// The working directory that is protected is the line's, not the script's.
+	line := Line{Text: "rm " + text.ShowAll(args), Dir: at.Origin.Dir, Env: env}
+	p := g.newPlan(line)
+	p.Midway, p.Fault = true, nil
+	roots := p.screen(rm.Operands)
+	// What the line made for itself is new on each retry, so no approval could fit it.
+	older := func(root snapshot.Root) bool {
+		return g.Keeper == nil || !g.Keeper.MadeSince(at.Origin.Began, root.Path)
+	}
+	switch {
+	case p.Verdict != Allow, !at.Origin.Review:
+	case p.settings.Guard == config.GuardFinal && p.settings.Fault == nil && !at.Unkeepable:
+		aside.Of(&p.Decision).MustKeep = rm.Force || g.Recursive
+	case slices.ContainsFunc(snapshot.Outermost(roots), older):
+		line.Dir = state.LiveDir()
+		p = g.draftCall(line, slices.Concat(rm.Flags, []string{"--"}, rm.Operands), mode{recursive: g.Recursive})
+	}
+	return g.admit(p)
+}
+
+// screening returns what the rm guard has said of the call, or else what the
+// environment does.
+func (g *Gate) screening() aside.Screening {
+	if given := g.notes().Screening; given != nil {
+		return *given
+	}
+	origin, inside := state.CurrentOrigin()
+	if !inside {
+		origin.Dir = state.WorkDir()
+	}
+	user := places.Inherited()
+	return aside.Screening{Origin: origin, User: state.Owner{Home: user.Home, Config: user.Config, DataDir: user.StateDir}}
+}
+
+// screen returns the roots that operands name here, and denies the call if one is protected.
+func (p *plan) screen(operands []string) (roots []snapshot.Root) {
+	dir := state.WorkDir()
+	for _, operand := range operands {
 		root, err := p.resolver.Resolve(dir, operand)
 		if root.Path == "" {
 			// .. still works from a folder that has been removed, but not by its path.
@@ -40,25 +70,42 @@ func (g *Gate) Screen(args, env []string) Decision {
 				root, err = p.resolver.Resolve("/", filepath.Join(dir, operand))
 			}
 		}
-		if root.Path == "" || errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(rm.Operands) > 1 {
+		if root.Path == "" || errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(operands) > 1 {
 			continue // rm will say what is wrong with it; an old shell's .* matches . and ..
 		}
 		if violation, ok := p.violates(root); ok {
-			p.deny(Denial{Call: line.Text, Operand: text.Show(operand), Violation: violation})
+			p.deny(Denial{Call: p.line.Text, Operand: text.Show(operand), Violation: violation})
 		}
 		roots = append(roots, root)
 	}
 	if p.Verdict != Deny && len(roots) > 1 {
 		if violation, ok := p.protected().CheckExpanded(roots); ok {
-			p.deny(Denial{Call: line.Text, Violation: violation})
+			p.deny(Denial{Call: p.line.Text, Violation: violation})
 		}
 	}
-	// What the line made for itself is new on each retry, so no approval could fit it.
-	older := func(root snapshot.Root) bool { return g.Keeper == nil || !g.Keeper.MadeSince(origin.Began, root.Path) }
-	if p.Verdict == Allow && origin.Review && slices.ContainsFunc(snapshot.Outermost(roots), older) {
-		line.Dir = state.LiveDir()
-		p = g.plan(line)
-		p.Midway = true
+	return roots
+}
+
+// draftCall is draft for a call that has reached the rm guard. The line's text
+// only names it.
+func (g *Gate) draftCall(line Line, argv []string, m mode) *plan {
+	p := g.newPlan(line)
+	p.Midway, p.argv = true, argv
+	p.judge(m)
+	return p
+}
+
+// grantCall hands the guard, which is the caller, what its one call may remove.
+func (g *Gate) grantCall(p *plan, a approved) error {
+	for _, d := range p.deletions {
+		if len(d.roots) == 0 {
+			continue
+		}
+		grant, err := g.grantFor(p, d, a)
+		if err != nil {
+			return err
+		}
+		p.Grants = append(p.Grants, grant)
 	}
-	return g.admit(p)
+	return nil
 }

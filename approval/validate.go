@@ -12,6 +12,7 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/state"
+	"safesh/internal/text"
 	"safesh/snapshot"
 )
 
@@ -187,7 +188,11 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 }
 
 func (g *Gate) replan(r *request) *plan {
-	p := g.draft(r.line(), mode{recursive: r.Recursive, final: r.Final})
+	p := g.newPlan(r.line())
+	if len(r.Argv) > 0 {
+		p.argv = text.Strings(r.Argv)
+	}
+	p.judge(mode{recursive: r.Recursive, final: r.Final})
 	p.ID = r.ID
 	return p
 }

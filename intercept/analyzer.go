@@ -1,6 +1,10 @@
 package intercept
 
-import "mvdan.cc/sh/v3/syntax"
+import (
+	"slices"
+
+	"mvdan.cc/sh/v3/syntax"
+)
 
 // An analyzer follows a line as bash would run it.
 type analyzer struct {
@@ -11,6 +15,8 @@ type analyzer struct {
 	matches    []Match
 	exceeded   Limit
 	loginShell bool
+	// matchedOutside is as in aside.Analysis.
+	matchedOutside bool
 
 	functions map[string]*function
 	aliases   map[string]string
@@ -43,7 +49,9 @@ type scope struct {
 	bypass    string // see Call.Bypass
 	// repeats is set in a loop, function or trap; detached where a call depends
 	// on more than its own words.
-	repeats, detached    bool
+	repeats, detached bool
+	// postponed is set in a function or trap, which may run after any part of the line.
+	postponed            bool
 	fed, remote, offPath bool
 	otherHome, posixly   bool
 	inFunction           bool
@@ -82,6 +90,12 @@ func (s scope) later(detail string) scope {
 	return s
 }
 
+func (s scope) anyTime(detail string) scope {
+	s = s.later(detail)
+	s.postponed = true
+	return s
+}
+
 func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 	a := &analyzer{
 		shell: shell, rules: rules, work: 4 * maxLine, guesswork: 2 * maxLine,
@@ -90,7 +104,7 @@ func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
 	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
 	a.settleScratch()
-	a.confirmRoutes()
+	a.confirmRoutes(slices.DeleteFunc(a.repeated, func(r repeatedCall) bool { return !r.postponed }))
 	return a
 }
 

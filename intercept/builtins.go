@@ -190,7 +190,7 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 	if len(c.args) < 2 {
 		return either(f)
 	}
-	s = s.later("a trap")
+	s = s.anyTime("a trap")
 	s.detached = true
 	had := a.apart(func() {
 		handler, p := c.args[0], s.program
@@ -210,7 +210,7 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 func (a *analyzer) promptCommand(assign *syntax.Assign, s scope, f flow) {
 	if assign.Name.Value == "PROMPT_COMMAND" && assign.Value != nil {
 		s.detached = true
-		a.apart(func() { a.nested(join(a.read(assign.Value, s, f)), s.later("PROMPT_COMMAND"), f.lost()) })
+		a.apart(func() { a.nested(join(a.read(assign.Value, s, f)), s.anyTime("PROMPT_COMMAND"), f.lost()) })
 	}
 }
 

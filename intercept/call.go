@@ -27,6 +27,8 @@ type scratchUse struct {
 type repeatedCall struct {
 	call int
 	vars *variables
+	// postponed is as in scope.
+	postponed bool
 }
 
 // call records a use of rm.
@@ -71,7 +73,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 		a.standAlone(&call, c, s, f)
 	}
 	if s.repeats {
-		a.repeated = append(a.repeated, repeatedCall{len(a.calls), s.vars})
+		a.repeated = append(a.repeated, repeatedCall{len(a.calls), s.vars, s.postponed})
 	}
 	a.calls = append(a.calls, call)
 	if s.container != nil {
@@ -121,9 +123,10 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	}
 }
 
-// confirmRoutes takes into account what the line does to PATH after a call that runs later.
-func (a *analyzer) confirmRoutes() {
-	for _, r := range a.repeated {
+// confirmRoutes takes into account what has been done to PATH since some calls were
+// read, because they may yet run.
+func (a *analyzer) confirmRoutes(calls []repeatedCall) {
+	for _, r := range calls {
 		a.calls[r.call].OnPath = a.calls[r.call].OnPath && r.vars.keepPath()
 	}
 }

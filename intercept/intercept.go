@@ -11,6 +11,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/aside"
 )
 
 // A Shell is the state of the shell that would run a line.
@@ -26,6 +28,7 @@ type Shell struct {
 	// Chdir says where a cd would lead, if it would succeed now. It is asked
 	// only about lines that call rm.
 	Chdir func(Move) (dir string, ok bool)
+	shellNotes
 }
 
 // A Move is one cd or pushd.
@@ -49,6 +52,7 @@ type Analysis struct {
 
 	top   *program
 	shell Shell
+	analysisNotes
 }
 
 // A Match is a rule, and the command that it matched.
@@ -159,6 +163,9 @@ func (o Obstacle) or(other Obstacle) Obstacle {
 
 // Analyze finds the rm calls of a line, and the rules that its commands match.
 func Analyze(line string, shell Shell, rules []Rule) Analysis {
+	if argv := aside.Of(&shell).Argv; argv != nil {
+		return analyzeArgv(argv, line, shell, rules)
+	}
 	if len(line) > maxLine {
 		return Analysis{Exceeded: TooLong}
 	}
@@ -176,5 +183,7 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if a.exceeded != 0 {
 		return Analysis{Exceeded: a.exceeded}
 	}
-	return Analysis{Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell, top: top, shell: blind}
+	an := Analysis{Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell, top: top, shell: blind}
+	aside.Of(&an).MatchedOutside = a.matchedOutside
+	return an
 }

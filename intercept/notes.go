@@ -7,6 +7,8 @@ import (
 
 // These are embedded in the public types, to which they add no exported name.
 type (
+	shellNotes       = aside.Box[aside.Shell]
+	analysisNotes    = aside.Box[aside.Analysis]
 	callNotes        = aside.Box[aside.Call]
 	wordNotes        = aside.Box[aside.Word]
 	rmNotes          = aside.Box[aside.Rm]
@@ -16,6 +18,8 @@ type (
 
 // Only aside.Of reaches the fields, which the check for unused code cannot see.
 var (
+	_ = Shell{}.shellNotes
+	_ = Analysis{}.analysisNotes
 	_ = Call{}.callNotes
 	_ = Word{}.wordNotes
 	_ = Rm{}.rmNotes

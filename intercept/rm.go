@@ -83,7 +83,7 @@ func (rm *Rm) apply(short byte) {
 	case optionInert:
 		rm.Inert = true
 	default:
-		rm.Inert, aside.Of(rm).Unknown = true, true
+		aside.Of(rm).Unknown = true
 	}
 }
 

@@ -65,8 +65,10 @@ func (a *analyzer) hasRule(name string) bool {
 func (a *analyzer) matchRules(name string, args []arg, text string) {
 	for i := range a.rules {
 		rule := &a.rules[i]
-		if rule.names(name) && !slices.ContainsFunc(a.matches, func(m Match) bool { return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action }) &&
-			rule.matches(name, args) {
+		same := func(m Match) bool {
+			return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action && m.Rule.patterns == rule.patterns
+		}
+		if rule.names(name) && !slices.ContainsFunc(a.matches, same) && rule.matches(name, args) {
 			a.matches = append(a.matches, Match{*rule, text})
 		}
 	}

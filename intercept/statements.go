@@ -155,7 +155,10 @@ func (a *analyzer) have(e effects, f flow) flow {
 
 func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
 	s.detached = s.detached || s.loop == nil || len(body) != 1 || !isSimple(body[0])
-	return either(a.have(a.apart(func() { a.list(body, s.later("a loop"), f) }), f))
+	before := len(a.repeated)
+	had := a.apart(func() { a.list(body, s.later("a loop"), f) })
+	a.confirmRoutes(a.repeated[before:]) // for the next turn
+	return either(a.have(had, f))
 }
 
 func isSimple(stmt *syntax.Stmt) bool { _, ok := stmt.Cmd.(*syntax.CallExpr); return ok }
@@ -182,7 +185,7 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 
 func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	fn := &function{body: cmd.Body, program: s.program}
-	s = s.later("a function")
+	s = s.anyTime("a function")
 	s.args, s.stdin, s.detached, s.inFunction = nil, nil, true, true
 	fn.effects = a.apart(func() { a.stmt(cmd.Body, s, f.lost()) })
 	if cmd.Name != nil {
@@ -195,7 +198,7 @@ func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	body := fn.program.spanOf(fn.body)
 	if s.args = texts(args); !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
-		s = s.later("a function")
+		s = s.anyTime("a function")
 		s.program, s.detached, s.inFunction, fn.running = fn.program, true, true, true
 		a.apart(func() { a.stmt(fn.body, s, f) })
 		fn.running = false

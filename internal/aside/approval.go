@@ -1,16 +1,35 @@
 package aside
 
+import (
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
 // Gate goes with an approval.Gate.
 type Gate struct {
 	// Shell is set if safesh itself runs the lines, with the rm guard on PATH.
 	// Under a hook it does not.
 	Shell bool
+	// Watched reports whether the watch will see all that a line does. nil means no.
+	Watched func(line string) bool
+	// Screening is set by the rm guard.
+	Screening *Screening
+}
+
+// A Screening is what the rm guard knows of a call, besides its arguments.
+type Screening struct {
+	Origin state.Origin
+	User   state.Owner
+	// Unkeepable is set once the guard has found that it cannot keep what it must.
+	Unkeepable bool
 }
 
 // Decision goes with an approval.Decision.
 type Decision struct {
 	// Late says what becomes of a name that was left out, if the line makes it.
 	Late Late
+	// MustKeep is set for a call that needs no review as long as all of it is kept.
+	MustKeep bool
 }
 
 // Late is what becomes of a name that exists only by the time that rm runs.
@@ -50,4 +69,7 @@ type Grant struct {
 	Scratch int `json:"scratch,omitempty"`
 	// Late is what becomes of what they name besides.
 	Late Late `json:"late,omitempty"`
+	// Home and Config say what is protected, whatever the line does to the environment.
+	Home   text.Raw `json:"home,omitempty"`
+	Config text.Raw `json:"config,omitempty"`
 }

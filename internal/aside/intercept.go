@@ -1,5 +1,19 @@
 package aside
 
+// Shell goes with an intercept.Shell.
+type Shell struct {
+	// Argv, if it is set, holds the arguments of an rm that has been started. The
+	// line's text is then not read.
+	Argv []string
+}
+
+// Analysis goes with an intercept.Analysis.
+type Analysis struct {
+	// MatchedOutside is set if a rule may have matched a command that runs on another
+	// machine, or through a program such as sudo.
+	MatchedOutside bool
+}
+
 // Rm goes with an intercept.Rm.
 type Rm struct {
 	// Unknown is set if an option is not one of GNU rm's. Another rm may take it.

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"safesh/approval"
+	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
@@ -20,7 +21,7 @@ var (
 	errHolds     = errors.New("it now holds a mount point or kept files")
 )
 
-// A Stop is an approved call that was not carried out.
+// A Stop is a call that was not carried out.
 type Stop struct {
 	Cause error
 	// Keeping is set if the cause is a failure to keep a root.
@@ -38,6 +39,9 @@ func (s *Stop) Unwrap() error { return s.Cause }
 // if the call was not carried out.
 func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 	g.Line.Settings.Keep, g.Line.Settings.KeepMax = grant.Keep, grant.KeepMax
+	if aside.Of(&grant).Written {
+		return g.redeemWritten(grant)
+	}
 	g.Call.Operands = nil
 	for _, root := range grant.Roots {
 		g.Call.Operands = append(g.Call.Operands, string(root.Path))
@@ -166,18 +170,17 @@ func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status i
 		return 0, nil
 	}
 	k := g.startKeeping()
-	cause := errors.New("it was approved without undo")
 	paths := make([]string, len(roots))
 	var bytes int64
 	for i, root := range roots {
 		paths[i], bytes = string(root.Path), bytes+root.Bytes
 		k.recorder.MakeWay(paths[i])
 		if top, err := fsx.EntryAt(paths[i]); err == nil && g.Line.Settings.Keep > 0 {
-			k.recorder.Miss(top, keep.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|keep.Announced, cause)
+			k.recorder.Miss(top, keep.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|keep.Announced, errWaived)
 		}
 	}
 	g.Unkept(nil)
-	g.log(journal.Entry{Event: journal.Removed, Request: request, Reason: cause.Error(), Bytes: bytes}, paths)
+	g.log(journal.Entry{Event: journal.Removed, Request: request, Reason: errWaived.Error(), Bytes: bytes}, paths)
 	k.recorder.Close()
 	k.store.Tidy(k.recorder.Key())
 	return g.runRm(paths)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/aside"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
 	"safesh/internal/places"
@@ -31,6 +32,10 @@ type Guard struct {
 	// Confirm stands in for the questions of rm -i, for a root that was promised
 	// undo and so goes whole or not at all.
 	Confirm func(root string) bool
+
+	terms terms
+	// leftToWatch is set if the watch is to keep all of it.
+	leftToWatch bool
 }
 
 // An Outcome is what a call did.
@@ -122,3 +127,9 @@ func (g Guard) hasOption(start string, short byte) bool {
 		return strings.HasPrefix(flag, start) || isShort && short != 0 && strings.IndexByte(flag, short) > 0
 	})
 }
+
+// hasUnknownOption reports whether there is one that only another rm than GNU's could take.
+func (g Guard) hasUnknownOption() bool { return aside.Of(&g.Call).Unknown }
+
+// mayRecurse takes an unknown option for the worst that it could be.
+func (g Guard) mayRecurse() bool { return g.Call.Recursive || g.hasUnknownOption() }

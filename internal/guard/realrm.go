@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"os"
@@ -8,6 +9,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"strings"
+	"sync"
 	"syscall"
 
 	"safesh/internal/fsx"
@@ -41,6 +44,32 @@ func becomeRm(argv, env []string) error {
 func isBusybox() bool {
 	path, _ := findRm()
 	return filepath.Base(fsx.Physical(path)) == "busybox"
+}
+
+// isGNU reports whether the real rm is GNU's, which is known to remove nothing for
+// an odd operand.
+var isGNU = sync.OnceValue(func() bool {
+	path, _ := findRm()
+	version, _ := (&exec.Cmd{Path: path, Args: []string{"rm", "--version"}}).Output()
+	return strings.HasPrefix(string(version), "rm (GNU coreutils)")
+})
+
+// tryFlags has the real rm read flags with nothing to remove, and say what it does not
+// take. The status is 0 if it takes them all.
+func tryFlags(name string, flags []string) (status int, err error) {
+	path, err := findRm()
+	if err != nil {
+		return 0, err
+	}
+	var complaint bytes.Buffer
+	rm := exec.Cmd{Path: path, Args: slices.Concat([]string{name}, flags, []string{"-f", "--", ""}), Stderr: &complaint}
+	if err := rm.Run(); rm.ProcessState == nil {
+		return 0, err
+	}
+	if status = statusOf(rm.ProcessState); status != 0 {
+		_, _ = complaint.WriteTo(os.Stderr)
+	}
+	return status, nil
 }
 
 // runRm has the real rm remove operands, and returns its worst status. If a

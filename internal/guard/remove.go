@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
@@ -19,7 +20,7 @@ import (
 
 var errNoPath = errors.New("it has no absolute path to be put back to")
 
-// A removal is an unreviewed call in progress. It takes the operands in order,
+// A removal is a call in progress. It takes the operands in order,
 // as rm does, because removing one can change what the next one names.
 type removal struct {
 	Guard
@@ -30,12 +31,20 @@ type removal struct {
 	resolver snapshot.Resolver
 	status   int
 	warned   bool
+	// taken is what has been moved away, and gone is set once the real rm may have
+	// removed something.
+	taken []*keep.Op
+	gone  bool
+	// unkeepable is why a root that has to be kept could not be.
+	unkeepable error
 	pending
 }
 
 // pending is what waits for the real rm.
 type pending struct {
 	operands []string
+	// deletes is set if one of them names something.
+	deletes bool
 	// forWatch is set if the watch is to decide what to keep of them.
 	forWatch bool
 	// linked holds the roots among them that are kept file by file.
@@ -52,7 +61,12 @@ type linkedRoot struct {
 // Remove deletes as rm would, with rm's output and status, and keeps what goes.
 // Whatever it does not move away itself goes to the real rm.
 func (g Guard) Remove() (Outcome, error) {
-	if g.asksOnce() {
+	if g.hasUnknownOption() {
+		if status, err := tryFlags(g.Name, g.Call.Flags); err != nil || status != 0 {
+			return Outcome{Status: status}, err
+		}
+	}
+	if g.asksOnce() && len(g.terms.promised) == 0 {
 		proceed, status, err := askOnce(g.Name, g.Call.Recursive, len(g.Call.Operands))
 		if err == nil && !proceed {
 			return Outcome{Status: status}, nil
@@ -70,17 +84,25 @@ func (g Guard) Remove() (Outcome, error) {
 			r.recorder.Doomed[root.Path] = true
 		}
 	}
+	if err := r.acceptTerms(); err != nil {
+		return Outcome{}, r.retreat(err)
+	}
 	var err error
 	for _, operand := range g.Call.Operands {
-		if err = r.remove(operand); err != nil || r.status >= 128 {
+		err = r.remove(operand)
+		if r.unkeepable != nil {
+			return Outcome{}, r.retreat(r.unkeepable)
+		}
+		if err != nil || r.status >= 128 {
 			break
 		}
 	}
 	if len(r.linked) > 0 && err == nil {
 		err = r.flush()
 	}
-	outcome := g.conclude(r.keeping, "")
-	if err == nil && len(r.operands) > 0 && r.status == 0 {
+	outcome := g.conclude(r.keeping, g.terms.request)
+	// After a review there is still something to say.
+	if err == nil && len(r.operands) > 0 && r.status == 0 && g.terms.request == "" {
 		err = becomeRm(slices.Concat([]string{g.Name}, g.Call.Flags, []string{"--"}, r.operands), r.environment())
 	}
 	if err == nil || errors.Is(err, unix.E2BIG) {
@@ -143,6 +165,7 @@ func (r *removal) flush() error {
 			r.count(root.path, root.weight)
 		}
 	}
+	r.gone = r.gone || r.deletes
 	r.pending, r.status, r.resolver = pending{}, max(r.status, status), snapshot.Resolver{}
 	return err
 }
@@ -169,7 +192,7 @@ func (r *removal) resolve(operand string) (snapshot.Root, error) {
 func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	root, err := r.resolve(operand)
 	behindLink := errors.Is(err, snapshot.ErrLinkSlash) && !isBusybox()
-	if err != nil && !behindLink || root.IsDir && !r.Call.Recursive && (behindLink || !r.removesEmpty(root.Path)) {
+	if err != nil && !behindLink || root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path)) {
 		return top, s, err
 	}
 	if top, err = fsx.EntryAt(root.Path); err != nil {
@@ -177,7 +200,8 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.recorder.NewScale(top.Path))
-	s.whole = s.whole && !behindLink && !r.Call.Interactive && (!root.IsDir || !r.hasOption("--preserve-root=", 0))
+	leftToRm := behindLink || r.Call.Interactive || r.hasUnknownOption() || root.IsDir && r.hasOption("--preserve-root=", 0)
+	s.whole = s.whole && !leftToRm
 	return top, s, nil
 }
 
@@ -191,8 +215,13 @@ func (r *removal) removesEmpty(dir string) bool {
 
 func (r *removal) remove(operand string) error {
 	top, s, err := r.examine(operand)
-	forWatch := top.Path != "" && r.isForWatch(top, s)
-	unkept := top.Path == "" || forWatch || r.isScratch(top, s)
+	if why := oddness(operand, err); why != "" && !isGNU() {
+		return r.refuse(operand, why)
+	}
+	waived := r.terms.waived.Covers(top.Path)
+	forWatch := top.Path != "" && !waived && r.isForWatch(top, s)
+	unkept := top.Path == "" || waived || forWatch || r.isScratch(top, s)
+	r.applyTerms(top.Path)
 	// One rm asks all the questions, since it may read more of the answers than it needs.
 	if len(r.operands) > 0 && top.Path != "" && !r.Call.Interactive && (!unkept || forWatch != r.forWatch) {
 		if err := r.flush(); err != nil || r.status >= 128 {
@@ -205,22 +234,29 @@ func (r *removal) remove(operand string) error {
 		return nil // only -f itself is silent about a missing name
 	case errors.Is(err, errNoPath):
 		r.giveUp(fsx.Entry{Name: operand}, keep.Weight{}, err)
+	case waived:
+		r.waive(top, s.weight)
 	case forWatch:
 		r.forWatch = true
 	case unkept || r.paths.Covers(top.Path):
+	case r.terms.promised[operand] && !r.hasUnknownOption() && !fsx.Within(r.dir, top.Path):
+		if r.Call.Interactive && !r.Confirm(operand) || r.take(operand, top, s) {
+			return nil
+		}
 	case s.whole && r.take(operand, top, s):
 		return nil
 	case !s.whole:
 		r.takePieces(s)
 		r.link(top, s.weight)
 	}
-	r.operands = append(r.operands, operand)
+	r.operands, r.deletes = append(r.operands, operand), r.deletes || top.Path != ""
 	return nil
 }
 
 // isForWatch reports whether the watch knows better: it has seen what the line made.
 func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
-	return r.Watched && !r.Call.Interactive && (isYoung(r.Line, s.weight.Born) || isTempWork(r.Line, top.Path, s.weight.Born))
+	born := s.weight.Born
+	return r.leftToWatch || r.Watched && !r.Call.Interactive && (isYoung(r.Line, born) || isTempWork(r.Line, top.Path, born))
 }
 
 // isScratch reports whether a root is not to be kept: the line made it in a
@@ -232,9 +268,10 @@ func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 
 // take moves a root away, and reports whether it did. If not, it has seen to it otherwise.
 func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
-	_, err := r.recorder.Take(top, s.weight, r.flags)
+	op, err := r.recorder.Take(top, s.weight, r.flags)
 	switch {
 	case err == nil:
+		r.taken = append(r.taken, op)
 		r.count(top.Path, s.weight)
 		printRemoved(operand, s.entries)
 		if top.Stat.Mode.Type() != unix.S_IFREG { // later operands may lead through it
@@ -243,7 +280,7 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 		return true
 	case !fsx.Exists(top.Path): // another process was quicker
 		return r.Call.Force
-	case errors.Is(err, keep.ErrImmovable), errors.Is(err, unix.EACCES):
+	case errors.Is(err, keep.ErrImmovable), errors.Is(err, unix.EACCES) && !r.terms.promised[operand]:
 		r.link(top, s.weight)
 	default:
 		r.giveUp(top, s.weight, err)
@@ -254,12 +291,16 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 // takePieces moves away what it can of a root that has to stay, unless rm is to
 // speak of each file. The rest is left for link.
 func (r *removal) takePieces(s survey) {
-	if r.Call.Interactive || r.Call.Verbose {
+	if r.Call.Interactive || r.Call.Verbose || r.hasUnknownOption() {
 		return
 	}
 	for _, path := range s.pieces {
-		if piece, err := fsx.EntryAt(path); err == nil {
-			_, _ = r.recorder.Take(piece, r.recorder.Weigh(piece), r.flags)
+		piece, err := fsx.EntryAt(path)
+		if err != nil {
+			continue
+		}
+		if op, err := r.recorder.Take(piece, r.recorder.Weigh(piece), r.flags); err == nil {
+			r.taken = append(r.taken, op)
 		}
 	}
 }
@@ -267,11 +308,14 @@ func (r *removal) takePieces(s survey) {
 // link keeps a root file by file, for the real rm to remove.
 func (r *removal) link(top fsx.Entry, weight keep.Weight) {
 	if r.Line.Settings.Keep <= 0 {
+		r.insist(top.Path, keep.ErrTurnedOff)
 		return
 	}
 	ops := r.recorder.LinkTree(top, r.flags)
 	if i := slices.IndexFunc(ops, func(op *keep.Op) bool { return op.Missed() != "" }); i >= 0 {
-		r.warn(ops[i].Entry().Path, weight, errors.New(ops[i].Missed()))
+		if path, cause := ops[i].Entry().Path, errors.New(ops[i].Missed()); !r.insist(path, cause) {
+			r.warn(path, weight, cause)
+		}
 	}
 	if r.paths == nil {
 		r.paths = fsx.PathSet{}
@@ -279,13 +323,12 @@ func (r *removal) link(top fsx.Entry, weight keep.Weight) {
 	r.linked, r.paths[top.Path] = append(r.linked, linkedRoot{top.Path, weight, ops}), true
 }
 
-// giveUp records that a root is about to go for good.
+// giveUp records that a root is about to go for good, if the terms allow that.
 func (r *removal) giveUp(top fsx.Entry, weight keep.Weight, cause error) {
-	r.recorder.Miss(top, weight, r.flags, cause)
-	if top.Path == "" {
-		top.Path = top.Name
+	if path := cmp.Or(top.Path, top.Name); !r.insist(path, cause) {
+		r.recorder.Miss(top, weight, r.flags, cause)
+		r.warn(path, weight, cause)
 	}
-	r.warn(top.Path, weight, cause)
 }
 
 func (r *removal) warn(path string, weight keep.Weight, cause error) {

@@ -1,0 +1,77 @@
+package guard
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+
+	"safesh/approval"
+	"safesh/internal/aside"
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
+	"safesh/internal/session"
+	"safesh/internal/state"
+	"safesh/snapshot"
+)
+
+// A refusal is the gate's no, as an error.
+type refusal struct{ approval.Decision }
+
+func (r refusal) Error() string { return "the call was denied: " + string(r.Reason) }
+
+// screen puts the call to the gate. unkeepable is as in aside.Screening.
+func (g Guard) screen(unkeepable bool) approval.Decision {
+	user := g.Line.User
+	gate := &approval.Gate{
+		Session: approval.Session(g.Line.Session), Keeper: Keeper{&user},
+		Recursive: session.ID(g.Line.Session).WritesRecursive(),
+	}
+	aside.Of(gate).Screening = &aside.Screening{
+		Origin: g.Line.Origin, Unkeepable: unkeepable,
+		User: state.Owner{Home: user.Home, Config: user.Config, DataDir: user.StateDir},
+	}
+	return gate.Screen(g.args(), os.Environ())
+}
+
+// args returns the call's arguments, with -- only where it is needed.
+func (g Guard) args() []string {
+	if slices.ContainsFunc(g.Call.Operands, func(operand string) bool { return len(operand) > 1 && operand[0] == '-' }) {
+		return slices.Concat(g.Call.Flags, []string{"--"}, g.Call.Operands)
+	}
+	return slices.Concat(g.Call.Flags, g.Call.Operands)
+}
+
+// withoutStore leaves out what a find has come across inside an area in the project:
+// to the user, those files are deleted already. harmed is any other operand that
+// is in the store.
+func withoutStore(store *keep.Store, operands []string) (rest []string, harmed string) {
+	var resolver snapshot.Resolver
+	dir := workDir()
+	for _, operand := range operands {
+		root, _ := resolver.Resolve(dir, operand)
+		area, site, found := store.AreaAround(root.Path)
+		if found && (site == keep.InGitFolder || site != keep.InStateFolder && root.Path != area) {
+			continue
+		}
+		if rest = append(rest, operand); found && fsx.Exists(root.Path) {
+			harmed = root.Path
+		}
+	}
+	return rest, harmed
+}
+
+// withoutOwnTemp leaves safesh's temporary folder out of a wildcard's matches, as the
+// gate does. Or else /tmp/* could never be deleted.
+func withoutOwnTemp(operands []string) []string {
+	if len(operands) < 2 {
+		return operands
+	}
+	own := state.TempDir()
+	return slices.DeleteFunc(slices.Clone(operands), func(operand string) bool {
+		if filepath.Base(operand) != filepath.Base(own) {
+			return false
+		}
+		root, _ := snapshot.Resolve(workDir(), operand)
+		return root.Path == fsx.Physical(own)
+	})
+}

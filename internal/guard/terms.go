@@ -1,0 +1,123 @@
+package guard
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/snapshot"
+)
+
+var errWaived = errors.New("it was approved without undo")
+
+// terms say what a call owes its roots. Under the zero value, which is a script's,
+// what cannot be kept is deleted all the same.
+type terms struct {
+	// request is the ID of the call's approval, if it has one.
+	request string
+	// binding is set if a root that cannot be kept stops the call.
+	binding bool
+	// A review has promised undo for some roots, or has said that there is none.
+	// shown holds those whose contents it showed, and scratch those from mktemp.
+	promised, waived, shown, scratch fsx.PathSet
+}
+
+// binds reports whether a path must not go unless it is kept.
+func (t terms) binds(path string) bool {
+	return t.binding && !t.waived.Covers(path) && !t.scratch.Covers(path)
+}
+
+// acceptTerms readies the store for the call, or says why it could not keep what it
+// must. That is found out first, because what the real rm has removed cannot be put back.
+func (r *removal) acceptTerms() error {
+	if r.terms.request != "" {
+		r.recorder.Alias(r.terms.request)
+		r.store.Withdraw(r.terms.request, r.terms.promised)
+	}
+	if !r.terms.binding || r.leftToWatch || len(r.Call.Operands) == 1 {
+		return nil
+	}
+	var unseen []fsx.Entry
+	for _, operand := range r.Call.Operands {
+		root, err := r.resolve(operand)
+		if errors.Is(err, snapshot.ErrDotName) || !r.terms.binds(root.Path) || r.terms.promised.Covers(root.Path) {
+			continue
+		}
+		top, err := fsx.EntryAt(root.Path)
+		if err != nil || root.Path == "" {
+			continue
+		}
+		if r.Line.TempAround(top.Path) == "" || !isTempWork(r.Line, top.Path, r.recorder.Weigh(top).Born) {
+			unseen = append(unseen, top)
+		}
+	}
+	if len(unseen) == 0 {
+		return nil
+	}
+	trial := r.store.Record(keep.Typed)
+	trial.Doomed = r.recorder.Doomed
+	if err := trial.Forecast(unseen); err != nil {
+		r.insist(unseen[0].Path, err)
+	}
+	return r.unkeepable
+}
+
+// applyTerms sets how the next root is recorded.
+func (r *removal) applyTerms(path string) {
+	r.recorder.Promised = r.terms.promised.Covers(path)
+	if r.flags &^= keep.Announced; r.terms.shown.Covers(path) {
+		r.flags |= keep.Announced
+	}
+}
+
+// insist stops the call if a path that cannot be kept has to be, and reports whether it did.
+func (r *removal) insist(path string, cause error) bool {
+	if !r.terms.binds(path) {
+		return false
+	}
+	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = failure.Err
+	}
+	if !r.terms.promised.Covers(path) {
+		cause = fmt.Errorf("%w, and it cannot be kept: %w", errUnseen, cause)
+	}
+	r.unkeepable = &fs.PathError{Op: "keep", Path: path, Err: cause}
+	return true
+}
+
+// waive records that a root goes for good, as its review said.
+func (r *removal) waive(top fsx.Entry, weight keep.Weight) {
+	r.recorder.MakeWay(top.Path)
+	if r.Line.Settings.Keep > 0 {
+		r.recorder.Miss(top, weight, r.flags|keep.Announced, errWaived)
+	}
+	if !r.warned {
+		r.Unkept(nil)
+		r.warned = true
+	}
+	entry := journal.Entry{Event: journal.Removed, Request: r.terms.request, Reason: errWaived.Error(), Bytes: weight.Size}
+	r.log(entry, []string{top.Path})
+}
+
+// retreat takes back what the call has done, as far as it can.
+func (r *removal) retreat(cause error) *Stop {
+	stop := &Stop{Cause: cause, Keeping: !errors.Is(cause, errUnseen)}
+	for _, root := range slices.Backward(r.linked) {
+		for _, op := range slices.Backward(root.ops) {
+			r.recorder.Void(op)
+		}
+	}
+	stranded := r.gone
+	for _, op := range slices.Backward(r.taken) {
+		stranded = r.recorder.PutBack(op) != nil || stranded
+	}
+	if stranded {
+		stop.Stranded = r.Line.ID
+	}
+	r.recorder.Close()
+	return stop
+}

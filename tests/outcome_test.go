@@ -1,0 +1,121 @@
+package tests
+
+import (
+	"flag"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+var outcomeLines = flag.Int("outcomes", 40, "number of lines for each front end in TestALineLeavesWhatBashWould")
+
+// A lineMaker makes lines that build, move and delete, by relative names only.
+type lineMaker struct{ *rand.Rand }
+
+func (m lineMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
+
+func (m lineMaker) name() string {
+	return m.pick("a", "b", "new", "x.tmp", "y.tmp", "'my dir'", "a/sub", "new/sub")
+}
+
+func (m lineMaker) change() string {
+	return m.pick(
+		"mkdir -p "+m.name(), "mkdir -p "+m.name(), "touch "+m.name(), "cp -rT a "+m.pick("b", "new", "y.tmp"),
+		"mv -T "+m.name()+" "+m.name(), "echo 1 >"+m.pick("b", "y.tmp", "a/f"), "ln -sT f a/link",
+	)
+}
+
+func (m lineMaker) deletion() string {
+	call := m.pick("rm -rf", "rm -rf", "rm -rf", "rm -r", "/bin/rm -fr", "env rm -rf")
+	for range 1 + m.IntN(2) {
+		call += " " + m.pick(m.name(), m.name(), m.name(), "*.tmp", "a/*", "n*", "*/sub", "a/.", "b/", "new/f")
+	}
+	return m.pick(call, call, call, "( "+call+" )", `sh -c "`+call+`"`)
+}
+
+func (m lineMaker) line() string {
+	line := m.pick("", "", "set -e; ") + m.pick(m.change(), m.change(), m.deletion())
+	for range m.IntN(3) {
+		line += m.pick("; ", " && ") + m.pick(m.change(), m.deletion())
+	}
+	return line + m.pick("; ", " && ") + m.deletion() + `; echo "status $?"`
+}
+
+// tree lists the project's entries with their types.
+func (w *world) tree() (entries []string) {
+	must(w.t, filepath.WalkDir(w.app, func(path string, entry fs.DirEntry, err error) error {
+		if err == nil {
+			entries = append(entries, entry.Type().String()[:1]+strings.TrimPrefix(path, w.app))
+		}
+		return err
+	}))
+	return entries
+}
+
+func (w *world) resetTree() {
+	must(w.t, os.RemoveAll(w.app))
+	w.create("a/f", "a/sub/g", "x.tmp/h", "my dir/i", "stays")
+}
+
+// reviewed runs a line, with a review if it needs one.
+func (w *world) reviewed(line string) result {
+	r := w.sh(line)
+	if r.status == 75 {
+		w.want(w.safesh("validate", w.requestID(r.stderr)), 0)
+		r = w.sh(line)
+	}
+	return r
+}
+
+// throughHook is reviewed for an agent with a hook, whose shell is plain bash.
+func (w *world) throughHook(line string) result {
+	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
+	answer := a.ask(line)
+	if strings.Contains(answer.blocked, "validate_rm") {
+		a.ask("validate_rm " + a.requestID(answer.blocked))
+		answer = a.ask(line)
+	}
+	if answer.blocked != "" {
+		return result{stderr: answer.blocked, status: 77}
+	}
+	if answer.rewritten != nil {
+		line = answer.rewritten.Command
+	}
+	return a.inBash(line)
+}
+
+// TestALineLeavesWhatBashWould runs generated lines in bash and then under safesh.
+// Status, output and files must be the same.
+func TestALineLeavesWhatBashWould(t *testing.T) {
+	for name, front := range map[string]struct {
+		seed     uint64
+		settings string
+		run      func(*world, string) result
+	}{
+		"default":   {1, "", (*world).reviewed},
+		"recursive": {2, `guard = "recursive"`, (*world).reviewed},
+		"hook":      {3, "", (*world).throughHook},
+		"final":     {4, `guard = "final"`, (*world).sh},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t)
+			w.configure(front.settings)
+			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0))}
+			for range *outcomeLines {
+				line := maker.line()
+				w.resetTree()
+				want, wantTree := w.finish(w.command("bash", "-c", line)), w.tree()
+				w.resetTree()
+				got := front.run(w, line)
+				if got.status != want.status || got.stdout != want.stdout || !slices.Equal(w.tree(), wantTree) {
+					t.Errorf("%s\nsafesh: %s%q\nbash: %s%q", line, got, w.tree(), want, wantTree)
+				}
+			}
+		})
+	}
+}

@@ -1,0 +1,140 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+// withProgram returns the world with a script first on PATH.
+func (w *world) withProgram(name, script string) *world {
+	w.create(w.base + "/bin/")
+	must(w.t, os.WriteFile(w.base+"/bin/"+name, []byte("#!/bin/sh\n"+script+"\n"), 0o755))
+	return w.with("PATH=" + w.base + "/bin:/usr/bin:/bin")
+}
+
+// withSudo gives the world a sudo that raises no privilege, and leaves the guard behind as sudo does.
+func (w *world) withSudo() *world { return w.withProgram("sudo", `PATH=/usr/bin:/bin exec "$@"`) }
+
+func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
+	t.Parallel()
+	for _, c := range []struct {
+		line   string
+		status int
+		left   string
+	}{
+		{"mkdir new && sudo rm -rf build new && echo on", 77, "build new old.tmp"},
+		{"set -e; touch new.tmp; sudo rm -rf *.tmp 2>/dev/null; echo on", 77, "build new.tmp old.tmp"},
+		{"sudo sh -c 'mkdir new; rm -rf new'", 77, "build new old.tmp"},
+		{"mkdir -p new/x; chmod 0 new; sudo rm -rf new/x", 77, "build new old.tmp"},
+		{"mkdir -p new/x; ln -sfn new .link; sudo rm -rf .link/x", 77, "build new old.tmp"},
+		{"sudo rm -rf build/.", 77, "build old.tmp"},
+		{"sudo rm -rf old.tmp/", 77, "build old.tmp"},
+		{"touch build/new; sudo rm -rf build/ build/new gone *.tmp <<E && ! false\nE", 0, ""},
+		{"true; sudo rm -rf .link/x", 0, "build old.tmp"},
+		{`t=$(mktemp -d); sudo rm -rf "$t" build gone; rmdir "$t" 2>/dev/null`, 1, "old.tmp"},
+		{"sudo rm -r build gone", 1, "old.tmp"},
+	} {
+		w := newWorld(t, "build/x/a", "old.tmp").withSudo()
+		w.configure(`guard = "recursive"`)
+		must(t, os.Symlink("build", w.path(".link")))
+		w = w.unprivileged()
+		r := w.reviewed(c.line)
+		left := strings.Join(strings.Fields(w.finish(w.command("ls")).stdout), " ")
+		if r.status != c.status || r.stdout != "" || left != c.left || (c.status == 77) != strings.Contains(r.stderr, "no review") {
+			t.Errorf("%s left %q, with %s", c.line, left, r)
+		}
+	}
+}
+
+func TestAContainersCallIsReviewedAndLeftAsItIs(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a").withProgram("docker", `echo "$*"`)
+	const line = `docker run -v .:/w img rm -rf /w/build /w/new`
+	w.want(w.safesh("validate", w.stop(line)), 0, w.path("build"), "Undo: not possible")
+	w.want(w.sh(line), 0, strings.TrimPrefix(line, "docker "))
+	if r := w.want(w.reviewed("mkdir new; "+line), 77, "no review has shown it"); r.stdout != "" {
+		t.Errorf("the container ran: %s", r)
+	}
+}
+
+func TestAnOptionThatOnlyAnotherRmTakes(t *testing.T) {
+	t.Parallel()
+	gnu := newWorld(t, "build/a")
+	other := gnu.withProgram("rm", `for a; do shift; [ "$a" = --progress ] || set -- "$@" "$a"; done; exec /bin/rm "$@"`)
+	gnu.want(gnu.reviewed("rm -rf --progress build"), 1, "unrecognized option")
+	gnu.wantPresent("build/a")
+	other.write("bad.sh", "rm -rf --progress \"$HOME\"\n")
+	other.want(other.sh("sh bad.sh"), 77, "home directory")
+	for _, line := range []string{"rm -rf --progress build", "rm -r --progress build"} {
+		other.want(other.reviewed(line), 0)
+		other.wantGone("build")
+		other.want(other.safesh("undo"), 0)
+		other.wantPresent("build/a")
+	}
+}
+
+// uutils empties d/. and d/sub/.., and busybox removes file/.
+func TestOperandsThatOnlyAnotherRmRemoves(t *testing.T) {
+	for _, program := range []string{"coreutils", "busybox"} {
+		t.Run(program, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "d/sub/a", "file", "../../notes", "bin/")
+			must(t, os.Symlink(need(t, program), w.path("bin/rm")))
+			w = w.with("PATH=" + w.path("bin") + ":/usr/bin:/bin")
+			for _, operands := range []string{"d/.", "d/sub/..", "d/./", "file/", ". nothing", "../.. nothing", "d/. file/"} {
+				w.write("clean.sh", "rm -rf "+operands+"\n")
+				for _, line := range []string{"sh clean.sh", "rm -r " + operands, "true; rm -rf " + operands} {
+					if r := w.sh(line); r.status == 0 && operands != "file/" {
+						t.Errorf("%s, for %s: %s", line, operands, r)
+					}
+					w.wantPresent("d/sub/a", "file", "../../notes")
+				}
+			}
+		})
+	}
+}
+
+func TestAClearedEnvironmentKeepsTheGuard(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../../notes/todo.txt", "../data/db", "build/a")
+	w.configure(`protect = ["~/work/data"]`)
+	for _, clear := range []string{`env -i PATH="$PATH"`, "env -u SAFESH_LINE", `true; env -i PATH="$PATH" HOME=/nowhere`} {
+		for target, says := range map[string]string{w.home: "home directory", "../data": "protect", w.app: "working directory"} {
+			w.write("bad.sh", "rm -rf "+target+"\n")
+			w.want(w.sh(clear+" sh bad.sh"), 77, says)
+			w.wantPresent("../../notes/todo.txt", "../data/db", "build/a")
+		}
+		w.write("clean.sh", "rm -rf build\n")
+		w.want(w.sh(clear+" sh clean.sh"), 0)
+		w.wantGone("build")
+		w.want(w.safesh("undo", "build"), 0)
+		w.wantPresent("build/a")
+	}
+	// While a process of the line still knows the session, the deletion is that session's.
+	w.want(w.sh(`env -i PATH="$PATH" sh clean.sh; exit`), 0)
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("build/a")
+}
+
+func TestFinalKeepsTheDefaultVerdictsUnderAHook(t *testing.T) {
+	forEachHook(t, func(a hookedAgent) {
+		a.configure(`guard = "final"`)
+		a.requestID(a.ask("rm -rf build").blocked)
+		if got := a.ask(`rm -rf "$x"`).blocked; !strings.Contains(got, "dynamic_target") {
+			a.t.Errorf("a variable gave %q", got)
+		}
+	})
+}
+
+func TestOnlyAPersonHearsOfPurge(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a", "dist/a")
+	w.want(w.reviewed("rm -rf build"), 0, "safesh undo", "safesh purge")
+	agent := w.with("CLAUDECODE=1")
+	for _, r := range []result{agent.reviewed("rm -rf dist"), agent.sh("rm -rf " + w.state)} {
+		if !strings.Contains(r.stderr, "safesh") || strings.Contains(r.stderr, "purge") {
+			t.Errorf("an agent was told: %s", r)
+		}
+	}
+}
