@@ -60,6 +60,9 @@ func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64))
 	s, r := g.open(id, state.WorkDir())
 	if r != nil && !s.settle(r) {
 		aside.Of(&s).Own = g.notes().Shell && r.Session == g.Session
+		if r.Hook {
+			aside.Of(&s).HookOf = string(r.Session)
+		}
 		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
 			s.State, s.Inspected = StateNeedsPerson, true
 		}

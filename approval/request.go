@@ -44,6 +44,8 @@ type request struct {
 	Recursive bool       `json:"recursive"`
 	Final     bool       `json:"final,omitempty"`
 	Midway    bool       `json:"midway"`
+	// Hook is set if safesh will not run the line itself.
+	Hook bool `json:"hook,omitempty"`
 	// Argv goes with Midway, except in a request of the first release.
 	Argv []text.Raw `json:"argv,omitempty"`
 	// Targets is a digest of the roots' paths.
@@ -91,7 +93,7 @@ func (g *Gate) newRequest(p *plan) *request {
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
 		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.recursive, Final: p.final, Midway: p.Midway,
-		Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
+		Hook: !g.notes().Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
 	for _, name := range append(steering.Variables(steering.Anything), "BASH_FUNC_rm%%") {

@@ -58,6 +58,8 @@ type Summary struct {
 	Late Late
 	// Own is set if the person who is asked has just typed the line.
 	Own bool
+	// HookOf is the session, if a hook raised the request.
+	HookOf string
 }
 
 // Grant goes with an approval.Grant, and is stored with it.

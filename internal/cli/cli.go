@@ -15,6 +15,7 @@ import (
 	"safesh/internal/agents"
 	"safesh/internal/guard"
 	"safesh/internal/keep"
+	"safesh/internal/state"
 	"safesh/internal/text"
 )
 
@@ -66,7 +67,7 @@ func commands() []command {
 func Main(argv []string) int {
 	switch strings.TrimPrefix(filepath.Base(argv[0]), "-") {
 	case "rm":
-		return guard.Main(argv, func() bool { return false })
+		return guard.Main(argv, func() (state.Origin, bool) { return state.Origin{}, false })
 	case keep.SweepName:
 		return runSweep(argv)
 	case keep.ProbeName:

@@ -23,32 +23,27 @@ import (
 // statusNoRm is the shell's status for a command that cannot be run.
 const statusNoRm = 127
 
-// Main stands in for rm, and returns its exit status. watched says whether the watch
-// sees this process's children.
-func Main(argv []string, watched func() bool) int {
+// Main stands in for rm, and returns its exit status. watch says whether the watch
+// sees this process's children, and of which line, if it knows.
+func Main(argv []string, watch func() (state.Origin, bool)) int {
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
-	origin, hasOrigin := state.CurrentOrigin()
+	fromWatch, watched := watch()
+	origin := originOf(fromWatch)
 	if len(argv) > 1 && strings.HasPrefix(argv[1], approval.GrantFlag) {
 		grant, err := approval.LoadGrant(strings.TrimPrefix(argv[1], approval.GrantFlag))
 		if err != nil {
 			return stopped(&Stop{Cause: err})
 		}
-		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watched: watched()}, origin, grant)
+		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watched: watched}, origin, grant)
 	}
-	g := Guard{Name: argv[0], Call: intercept.ParseRm(argv[1:], posix)}
+	g := Guard{Name: argv[0], Call: intercept.ParseRm(argv[1:], posix), Watched: watched}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
 		return asRealRm(argv)
 	}
-	inside := hasOrigin
-	if hasOrigin {
-		g.Line = places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
-	} else {
-		g.Line, inside = strayLine()
-	}
-	if !inside {
+	var inside bool
+	if g.Line, inside = lineOf(origin); !inside {
 		return asRealRm(argv)
 	}
-	g.Watched = watched()
 	return unapproved(g)
 }
 
@@ -108,7 +103,7 @@ func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
 	user.StateDir = string(grant.DataDir)
 	user.Home, user.Config = cmp.Or(string(notes.Home), user.Home), cmp.Or(string(notes.Config), user.Config)
 	// Under a hook, a line that is running is the one that started the agent.
-	if origin.Dir == "" || os.Getenv(session.Var) != string(grant.Session) {
+	if origin.Dir == "" || origin.ID != string(grant.Request) && os.Getenv(session.Var) != string(grant.Session) {
 		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
 	}
 	g.Line = places.Resolve(user, origin, string(grant.Session))

@@ -9,24 +9,43 @@ import (
 	"safesh/internal/state"
 )
 
-// strayLine returns the line of a call whose origin a program has cleared, as env -i
-// does. That the guard is still on PATH shows that it runs under safesh, and for whom.
-func strayLine() (line places.Line, found bool) {
-	owner, found := state.GuardOnPath()
-	if !found {
-		return line, false
+// originOf returns the origin of the running line, as the watch has it or else the
+// environment. It is the zero Origin if neither does.
+func originOf(fromWatch state.Origin) state.Origin {
+	own, ok := state.CurrentOrigin()
+	if !ok {
+		return fromWatch
 	}
-	user := places.Inherited()
-	if os.Getenv(config.LinePathVar) == "" && owner != (state.Owner{}) {
-		user.Home, user.Config, user.StateDir = owner.Home, owner.Config, owner.DataDir
+	if fromWatch.ID == "" {
+		return own
 	}
-	origin := state.Origin{ID: places.NewID(), Dir: state.WorkDir()}
-	return places.Resolve(user, origin, straySession(origin.Dir)), true
+	fromWatch.Review = fromWatch.Review || own.Review
+	return fromWatch
 }
 
-// straySession returns the session of the nearest process that still names one.
-func straySession(dir string) string {
-	if os.Getenv(session.Var) == "" {
+// lineOf returns the line that a call belongs to, unless it runs outside safesh. If a
+// program has cleared the environment, as env -i does, the guard's place on PATH still
+// shows that it runs under safesh, and for whom.
+func lineOf(origin state.Origin) (line places.Line, inside bool) {
+	user, inside := places.Inherited(), origin != state.Origin{}
+	if cleared := os.Getenv(config.LinePathVar) == ""; cleared || !inside {
+		owner, onPath := state.GuardOnPath()
+		if cleared && owner != (state.Owner{}) && os.Getenv(state.OriginVar) == "" {
+			user.Home, user.Config, user.StateDir = owner.Home, owner.Config, owner.DataDir
+		}
+		if !inside && !onPath {
+			return line, false
+		}
+	}
+	if !inside {
+		origin = state.Origin{ID: places.NewID(), Dir: state.WorkDir()}
+	}
+	return places.Resolve(user, origin, sessionOf(origin.Dir)), true
+}
+
+// sessionOf returns this process's session, or that of the nearest one that still names it.
+func sessionOf(dir string) string {
+	if os.Getenv(session.Var) == "" && !session.UnderAgent() {
 		for p := range session.Ancestors() {
 			if id := session.Lookup(p.Environment())(session.Var); id != "" {
 				return id
