@@ -229,3 +229,15 @@ func TestFileToolIsKeptOnceByWhicheverHooksSeeIt(t *testing.T) {
 	}
 	w.want(w.toHook("claude", strings.Replace(event, `"notes"`, "1", 1)), 0, "nothing was kept")
 }
+
+func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
+	const line, caveat = "mv thesis build && rm -rf build", "kept only if Claude Code takes"
+	w := newWorld(t, "build/a", "thesis")
+	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "other"}
+	for id, byHook := range map[string]bool{a.requestID(a.ask(line).blocked): true, w.with(claudeMarks...).stop(line): false} {
+		shown := w.asPerson().converse("review", id).reply("Enter leaves it: ", "\r")
+		if strings.Contains(shown, caveat) != byHook {
+			t.Errorf("raised by a hook: %v, and shown as\n%s", byHook, shown)
+		}
+	}
+}

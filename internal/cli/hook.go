@@ -175,3 +175,12 @@ func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 	}
 	return report.HookLate(late, a)
 }
+
+// personsSummary is a summary as safesh review shows it, for a hook's request too.
+func personsSummary(summary approval.Summary) string {
+	caveat := ""
+	if a := session.ID(aside.Of(&summary).HookOf).Agent(); a != nil && a.Hook != nil {
+		caveat = limitToHook(&summary, a)
+	}
+	return report.Summary(summary, useColour()) + caveat
+}

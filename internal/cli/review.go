@@ -77,7 +77,7 @@ func (r reviewer) open(id approval.ID) int {
 	}
 	var summary approval.Summary
 	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) { summary = r.gate.Inspect(ctx, id, progress) })
-	fmt.Print(report.Summary(summary, useColour()))
+	fmt.Print(personsSummary(summary))
 	question := report.ReviewAnswer
 	switch summary.State {
 	case approval.StateUnknown, approval.StateExpired, approval.StateConsumed, approval.StateRejected, approval.StateCancelled:
