@@ -74,7 +74,11 @@ func rowsFor(store *keep.Store, l report.Listing) iter.Seq[keep.Found] {
 			if line.Kind == keep.Undoing && !line.Keeps() {
 				continue
 			}
-			if found = true; !yield(keep.Found{Line: line, Changes: changes(line)}) {
+			row := keep.Found{Line: line, Changes: changes(line)}
+			for _, c := range row.Changes {
+				c.Weigh()
+			}
+			if found = true; !yield(row) {
 				return
 			}
 		}

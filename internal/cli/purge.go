@@ -29,6 +29,9 @@ func runPurge(c command, args []string) int {
 	if !ok {
 		return status
 	}
+	if slices.Contains(operands, "") {
+		return c.misuse("an argument is empty")
+	}
 	if *all && len(operands) > 0 {
 		return c.misuse("give an ID or a path, or --all, not both")
 	}

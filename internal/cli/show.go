@@ -19,6 +19,9 @@ func runShow(c command, args []string) int {
 	if !ok {
 		return status
 	}
+	if slices.Contains(operands, "") {
+		return c.misuse("an argument is empty")
+	}
 	if *withDiff && *asJSON {
 		return c.misuse("--diff and --json exclude each other")
 	}
@@ -36,6 +39,9 @@ func runShow(c command, args []string) int {
 		changes := line.Changes()
 		if shown.AtPath {
 			changes = line.Touching(keptPath(store, operands[1]))
+		}
+		for _, change := range changes {
+			change.Weigh()
 		}
 		shown.Changes = append(shown.Changes, keep.OnePerFile(changes)...)
 	}

@@ -31,14 +31,19 @@ func inScript() bool { return !tty.Is(os.Stdin) && !tty.Is(os.Stderr) && !sessio
 // keptPath returns the path that records have for a word. They have no link in
 // them, except as the last name.
 func keptPath(store *keep.Store, word string) string {
-	path := word
-	if !filepath.IsAbs(path) {
-		path = fsx.Physical(store.Dir) + "/" + word
+	spelled := word
+	if !filepath.IsAbs(word) {
+		spelled = fsx.Physical(store.Dir) + "/" + word
 	}
-	path = filepath.Clean(path)
-	path = filepath.Join(fsx.Physical(filepath.Dir(path)), filepath.Base(path))
-	if target := fsx.Physical(path); target != path && len(first(store.AtPath(path), 1)) == 0 {
-		return target // it was written to through the link
+	spelled = filepath.Clean(spelled)
+	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
+	// It may have been written to through a link, or a link may have taken its folder's place.
+	if others := []string{fsx.Physical(path), spelled}; others[0] != path || others[1] != path {
+		for _, candidate := range append([]string{path}, others...) {
+			if len(first(store.AtPath(candidate), 1)) > 0 {
+				return candidate
+			}
+		}
 	}
 	return path
 }
@@ -79,10 +84,6 @@ func (c command) readTarget(store *keep.Store, operands []string) (t target, ok 
 		t.lines, operands = lines, operands[1:]
 	}
 	for _, word := range operands {
-		if word == "" {
-			c.misuse("a path is empty")
-			return t, false
-		}
 		t.paths, t.words = append(t.paths, keptPath(store, word)), append(t.words, word)
 	}
 	return t, true
@@ -90,6 +91,13 @@ func (c command) readTarget(store *keep.Store, operands []string) (t target, ok 
 
 // notKept says that a word names nothing, and returns the exit status.
 func notKept(store *keep.Store, word string) int {
+	path := keptPath(store, word)
+	for _, u := range store.Unreachable {
+		if fsx.Within(path, u.Mount) && !keep.LooksLikeID(word) {
+			fmt.Fprint(os.Stderr, report.OutOfReach(word, u))
+			return 1
+		}
+	}
 	fmt.Fprint(os.Stderr, report.NotKept(word), report.Unreachable(store.Unreachable))
 	return 1
 }

@@ -24,6 +24,9 @@ func runUndo(c command, args []string) int {
 	if !ok {
 		return status
 	}
+	if slices.Contains(operands, "") {
+		return c.misuse("an argument is empty")
+	}
 	store := openStore()
 	if options.To != "" {
 		to, err := filepath.Abs(options.To)

@@ -172,6 +172,13 @@ func hideFromGit(a area) error {
 	)
 }
 
+// keepIgnored puts back the one file of an area that `git clean -x` takes.
+func (a area) keepIgnored() {
+	if a.site == Beside && !a.legacy && !fsx.Exists(a.root+"/"+ignoreName) && fsx.Exists(a.lines()+"/.git") {
+		_ = hideFromGit(a) // the next look tries again
+	}
+}
+
 // removeIfEmpty removes an area that holds no line.
 func (s *Store) removeIfEmpty(a area) {
 	if a.legacy {

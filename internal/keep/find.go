@@ -8,7 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"safesh/internal/fsx"
 	"safesh/internal/places"
 )
 
@@ -149,6 +148,9 @@ func (s *Store) ByName(pattern string) iter.Seq[Found] {
 		for line := range lines {
 			found := Found{Line: line}
 			for _, c := range line.Changes() {
+				if c.kind == takeAway || c.kind == lapsed {
+					continue
+				}
 				if matches(c.Path) || matches(c.last) {
 					found.Changes = append(found.Changes, c)
 				} else {
@@ -160,45 +162,6 @@ func (s *Store) ByName(pattern string) iter.Seq[Found] {
 			}
 		}
 	}
-}
-
-// within returns the outermost entries of a kept tree whose paths are chosen.
-func (c *Change) within(chosen func(path string) bool) (inner []*Change) {
-	if c.kind != bringBack || !c.IsDir {
-		return nil
-	}
-	top, err := c.Open()
-	if err != nil {
-		return nil
-	}
-	top.Path = c.Path
-	fsx.Walk(top, fsx.Visitor{
-		Enter: func(e fsx.Entry) bool { return e.Path == c.Path || !chosen(e.Path) },
-		Visit: func(e fsx.Entry, _ error) bool {
-			if e.Path != c.Path && chosen(e.Path) {
-				inner = append(inner, c.entry(e.Path[len(c.Path):], e.Stat))
-			}
-			return true
-		},
-	})
-	return inner
-}
-
-// Leaves lists the files of a kept tree, or else the change itself.
-func (c *Change) Leaves() (leaves []*Change) {
-	top, err := c.Open()
-	if c.kind != bringBack || !c.IsDir || err != nil {
-		return []*Change{c}
-	}
-	top.Path = c.Path
-	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-		if !e.Stat.Mode.IsDir() {
-			leaves = append(leaves, c.entry(e.Path[len(c.Path):], e.Stat))
-		}
-		return true
-	}})
-	slices.SortFunc(leaves, compareChanges)
-	return leaves
 }
 
 // MinPrefix is the fewest characters that serve for an ID.
@@ -298,24 +261,4 @@ func (l *Line) Keeps() bool {
 // Holding reads the lines that have one of some IDs.
 func (s *Store) Holding(ids map[string]bool) iter.Seq[*Line] {
 	return s.search(func(row rawListing) bool { return ids[string(row[atID:atAlias])] })
-}
-
-// NamesIn lists the names in a folder at or below which the line has something to
-// put back. One that has more below it ends in a slash.
-func (l *Line) NamesIn(dir string) (names []string) {
-	for _, c := range l.Touching(dir) {
-		switch {
-		case c.kind >= missed || c.ByGit || !fsx.Within(c.Path, dir):
-		case c.Path == dir && c.kind == bringBack:
-			inside, _ := fsx.List(fsx.Cwd, c.source)
-			names = append(names, inside...)
-		case c.Path != dir:
-			name, _, more := strings.Cut(strings.TrimPrefix(c.Path[len(dir):], "/"), "/")
-			if more {
-				name += "/"
-			}
-			names = append(names, name)
-		}
-	}
-	return names
 }

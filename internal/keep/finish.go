@@ -69,14 +69,20 @@ type finishing struct {
 	missing string
 	// leftFolder is set if the line left a folder in some name's place.
 	leftFolder bool
+	// movedTo holds the paths that the line moved something to.
+	movedTo fsx.PathSet
 }
 
 func (f *finishing) run() {
 	p := f.part
 	var since int64
+	f.movedTo = fsx.PathSet{}
 	before := p.read(func(op *Op) {
-		if op.kind == noteEnd {
+		switch op.kind {
+		case noteEnd:
 			since = op.order
+		case opMove:
+			f.movedTo[op.to] = true
 		}
 	})
 	began := fsx.Uptime()
@@ -130,7 +136,7 @@ func (f *finishing) look(path string) (stat fsx.Stat, found bool) {
 func (f *finishing) check(op *Op) {
 	now, found := f.look(op.path)
 	f.look(op.to)
-	if found && isUnchanged(op, now) {
+	if found && isUnchanged(op, now) && (op.kind == opWrite || !f.movedTo.Covers(op.path)) {
 		if op.slot != "" {
 			_ = unix.Unlink(op.slotPath())
 		}
@@ -159,13 +165,13 @@ func (f *finishing) check(op *Op) {
 // isUnchanged reports whether a file that was about to go, or to be written to, is as it was.
 func isUnchanged(op *Op, now fsx.Stat) bool {
 	was := op.stat
-	if now.Inode != was.Inode || now.Born != was.Born || now.Mode.Type() != was.Mode.Type() {
-		return false
-	}
 	switch {
+	case !op.isAbout(now):
+		return false
+	case op.kind == opMove:
+		return true
 	case op.kind == opRemove:
-		// An inode that is not linked in the store may have been freed and used again.
-		return op.flags.Has(ByHook|ByGuard) && (was.Born != 0 || op.slot != "" && !op.flags.Has(copied))
+		return !op.flags.Has(copied) || now.Size == was.Size && now.Modified == was.Modified
 	case op.kind != opWrite || now.Size != was.Size || now.Mode != was.Mode:
 		return false
 	case op.slot == "":
@@ -173,4 +179,12 @@ func isUnchanged(op *Op, now fsx.Stat) bool {
 	}
 	kept, err := fsx.EntryAt(op.slotPath())
 	return err == nil && fsx.SameContent(kept, fsx.Entry{Dir: fsx.Cwd, Name: op.path, Stat: now})
+}
+
+// isAbout reports whether an entry is known to be the operation's very file. An
+// inode that is not linked in the store may have been freed and used again.
+func (op *Op) isAbout(entry fsx.Stat) bool {
+	was := op.stat
+	proven := was.Born != 0 || op.kind != opRemove || op.slot != "" && !op.flags.Has(copied)
+	return proven && entry.Inode == was.Inode && entry.Born == was.Born && entry.Mode.Type() == was.Mode.Type()
 }

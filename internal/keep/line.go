@@ -20,6 +20,7 @@ type Line struct {
 	// Damage lists the parts that hold something their record does not explain.
 	Damage []Obstacle
 
+	store   *Store
 	parts   []*part
 	sums    map[*part]summary
 	ops     []*Op
@@ -109,7 +110,7 @@ func (s *Store) hold(areas []area, key Key, how int) (line *Line, unlock func(),
 // first, and a slot's row is older than the slot.
 func (s *Store) assemble(parts []*part) *Line {
 	l := &Line{
-		Header: parts[0].Header, parts: parts, sums: map[*part]summary{}, returned: fsx.PathSet{},
+		Header: parts[0].Header, store: s, parts: parts, sums: map[*part]summary{}, returned: fsx.PathSet{},
 		left: map[string]*Op{}, named: fsx.PathSet{}, folders: map[string]*Op{}, made: map[string]*Op{},
 	}
 	var staged []*Op
@@ -171,7 +172,7 @@ func (l *Line) take(op *Op, filled bool) {
 		return
 	}
 	if op.slot != "" && !filled && op.fate == 0 && op.reason == "" {
-		if fsx.Exists(op.path) || op.part.inUse() {
+		if l.store.mayTouch(op.path, everywhere) && fsx.Exists(op.path) || op.part.inUse() {
 			return
 		}
 		op.reason = lostSlot

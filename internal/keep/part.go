@@ -69,7 +69,7 @@ func (s *Store) locate(p *part) {
 	if old, ok := areaAt(p.Header.area); ok && anchor != "" && old.anchor() != anchor {
 		p.oldTop, p.newTop = old.anchor(), anchor
 	} else if p.Project != s.Project && p.projectID != "" && p.projectID == s.projectID() {
-		if fsx.MountOf(s.mounts, p.Project).MayStall() || !fsx.Exists(p.Project) {
+		if s.mountOf(p.Project).MayStall() || !fsx.Exists(p.Project) {
 			p.oldTop, p.newTop = p.Project, s.Project
 		}
 	}
@@ -117,6 +117,7 @@ func (p *part) scan(visit func(*Op)) {
 	type fate struct {
 		kind rowKind
 		at   int64
+		less Weight
 	}
 	fates := map[string]fate{}
 	settles := func(row []byte) bool { return rowKind(row[0]).isMark() && rowKind(row[0]) != markStaged }
@@ -124,9 +125,17 @@ func (p *part) scan(visit func(*Op)) {
 		if !settles(row) {
 			return true
 		}
-		if mark, ok := parseOp(row); ok {
-			fates[strings.Clone(mark.id)] = fate{mark.kind, mark.order}
+		mark, ok := parseOp(row)
+		if !ok {
+			return true
 		}
+		f := fates[mark.id]
+		if mark.kind == markLess {
+			f.less.Files, f.less.Size, f.less.Disk = f.less.Files+mark.files, f.less.Size+mark.stat.Size, f.less.Disk+mark.stat.Disk
+		} else {
+			f.kind, f.at = mark.kind, mark.order
+		}
+		fates[strings.Clone(mark.id)] = f
 		return true
 	})
 	err := p.eachRow(func(row []byte) bool {
@@ -135,7 +144,10 @@ func (p *part) scan(visit func(*Op)) {
 		}
 		op, ok := parseOp(row)
 		if ok && op.kind.isOp() {
-			op.fate, op.fateAt = fates[op.id].kind, fates[op.id].at
+			f := fates[op.id]
+			op.fate, op.fateAt = f.kind, f.at
+			op.files = max(op.files-f.less.Files, 0)
+			op.stat.Size, op.stat.Disk = max(op.stat.Size-f.less.Size, 0), max(op.stat.Disk-f.less.Disk, 0)
 		}
 		if ok && op.fate != markVoid && p.adopt(op) {
 			visit(op)

@@ -13,7 +13,9 @@ import (
 // Why something is not put back, besides fs.ErrExist and what the system says.
 var (
 	// ErrChanged is for what the line left, and something else has changed since.
-	ErrChanged    = errors.New("it has been changed since that line")
+	ErrChanged = errors.New("it has been changed since that line")
+	// ErrUnseen is for a file that a hook kept, and that has changed since.
+	ErrUnseen     = errors.New("a hook kept it before the tool ran, and cannot tell that change from later ones")
 	errMovedOn    = errors.New("it is no longer where that line moved it")
 	errNotMounted = errors.New("the disk that it was on is not mounted")
 )
@@ -71,6 +73,11 @@ func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []
 	for _, c := range chosen {
 		if c.kind < missed {
 			p.add(c)
+		}
+	}
+	for _, st := range p.steps {
+		if errors.Is(st.conflict, ErrChanged) && st.op.flags.Has(ByHook) && line.ended == 0 {
+			st.conflict = ErrUnseen
 		}
 	}
 	return p.steps

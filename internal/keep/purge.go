@@ -89,7 +89,8 @@ func (s *Store) purgeLine(line *Line, scope Scope, p *Purge) error {
 		// A file that was moved into a tree before that went has no slot of its own.
 		inner := c.Kept() && !c.isWhole() || c.kind == moveBack && c.stored && scope.Path != ""
 		if chosen[c] = !inner; inner {
-			failures = errors.Join(failures, discardSlot(c.op.part, c.source))
+			c.Weigh()
+			failures = errors.Join(failures, discardSlot(c.op.part, c.source), c.op.part.append(c.appendLess(nil)))
 		}
 		if c.Kept() || inner {
 			entry.Roots = append(entry.Roots, text.Raw(c.Path))

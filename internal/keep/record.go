@@ -96,10 +96,11 @@ const (
 	markBack     rowKind = 'b' // it was undone
 	markReleased rowKind = 'r'
 	markStaged   rowKind = 's' // undo is at work on it; a moved file waits in Slot
+	markLess     rowKind = 'x' // so many files and bytes have been taken out of its tree
 )
 
 func (k rowKind) isOp() bool   { return 'A' <= k && k <= 'Z' }
-func (k rowKind) isMark() bool { return strings.IndexByte("vbrs", byte(k)) >= 0 }
+func (k rowKind) isMark() bool { return strings.IndexByte("vbrsx", byte(k)) >= 0 }
 
 // Flags are facts about an operation.
 type Flags uint16

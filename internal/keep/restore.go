@@ -228,6 +228,7 @@ func (r *restorer) attach(st *step) error {
 	if st.kind == remake {
 		return r.makeFolder(st.Path, r.folderStat(st.Path, st))
 	}
+	st.Weigh()
 	return r.bring(st, st.Path)
 }
 
@@ -291,9 +292,10 @@ func (r *restorer) makeParents(st *step) error {
 		if err := r.makeFolder(dir, r.folderStat(dir, st)); err != nil {
 			return err
 		}
-		if !told {
-			r.Made, told = append(r.Made, dir), true
+		if !told && !r.line.removed(dir) {
+			r.Made = append(r.Made, dir)
 		}
+		told = true
 	}
 	return nil
 }
@@ -526,5 +528,7 @@ func (r *restorer) wrapUp(st *step) {
 	case st.needless && st.Kept() && discardSlot(st.op.part, st.source) != nil:
 	case st.isWhole():
 		r.mark(st.op, markBack)
+	default:
+		r.marks[st.op.part] = st.appendLess(r.marks[st.op.part])
 	}
 }

@@ -104,6 +104,7 @@ func (s *Store) areas(how reach) []area {
 		stat, err := fsx.Lstat(a.root)
 		if err == nil && isOwnFolder(stat) && !slices.ContainsFunc(seen, stat.Same) {
 			areas, seen = append(areas, a), append(seen, stat)
+			a.keepIgnored()
 		}
 	}
 	return areas

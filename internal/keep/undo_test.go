@@ -31,6 +31,8 @@ type actor struct {
 	written map[uint64]bool
 	// keepsOwn is set for a line so slow that even what it made is kept.
 	keepsOwn bool
+	// blind is set for one some of whose calls are refused, which the record never learns.
+	blind    bool
 	start    picture
 	story    []string
 	versions int
@@ -81,6 +83,11 @@ func (a *actor) keep(name string, how func(fsx.Entry, Flags) *Op) *Op {
 
 // do runs a call, and takes back its operations if it fails.
 func (a *actor) do(story string, call func() error, ops ...*Op) bool {
+	isFolders := func(op *Op) bool { return op != nil && op.stat.Mode.IsDir() }
+	if a.blind && len(ops) > 0 && !slices.ContainsFunc(ops, isFolders) && a.random.IntN(3) == 0 {
+		a.story = append(a.story, story+" (refused)")
+		return false
+	}
 	err := call()
 	for _, op := range slices.Backward(ops) {
 		if op != nil && err != nil {
@@ -131,7 +138,8 @@ func (a *actor) act() {
 		a.do("write "+name, func() error { return os.WriteFile(path, []byte(a.text()), 0) }, op)
 	default:
 		to := a.anyName()
-		if to == name {
+		// Whoever records can see that these would fail.
+		if folder, _ := fsx.Lstat(filepath.Dir(a.path(to))); fsx.Within(to, name) || fsx.Within(name, to) || !folder.Mode.IsDir() {
 			return
 		}
 		replaced := a.keep(to, r.Link)
@@ -146,6 +154,7 @@ func (a *actor) act() {
 // play runs a random line in a random project, and returns the project as it was.
 func play(t *testing.T, seed uint64) (a *actor, before picture) {
 	a = &actor{sandpit: newSandpit(t), random: rand.New(rand.NewPCG(seed, 0)), keepsOwn: seed%2 == 0}
+	a.blind = seed%3 == 0
 	a.made, a.written = map[string]bool{}, map[uint64]bool{}
 	a.plant()
 	a.start = a.picture()

@@ -39,8 +39,11 @@ func Show(s Shown) string {
 	var out strings.Builder
 	first := s.Lines[len(s.Lines)-1]
 	head := s.head()
-	fmt.Fprintf(&out, "%s  %s  in %s\n  %s\n", head.ID, first.Time.Format(time.DateTime), name(first.Dir),
-		text.Escape(commandOf(first)))
+	fmt.Fprintf(&out, "%s  %s", head.ID, first.Time.Format(time.DateTime))
+	if first.Dir != "" { // or its record is damaged
+		fmt.Fprintf(&out, "  in %s\n  %s", name(first.Dir), text.Escape(commandOf(first)))
+	}
+	out.WriteByte('\n')
 	var routine, missed []*keep.Change
 	for _, c := range s.Changes {
 		switch {

@@ -91,7 +91,11 @@ func Restoration(r keep.Restoration, options keep.Options, redo bool, workDir st
 		}
 	}
 	if more := len(r.Done) - listed; more > 0 {
-		fmt.Fprintf(&out, "%s %s more\n", say("restored", "restore"), number(int64(more)))
+		verb := say("restored", "restore")
+		if redo || options.To != "" {
+			verb = "and"
+		}
+		fmt.Fprintf(&out, "%s %s more\n", verb, number(int64(more)))
 	}
 	for _, dir := range r.Made[:min(len(r.Made), undoListed)] {
 		fmt.Fprintf(&out, "The folder %s no longer existed, and %s made again. If it was renamed, move the files there.\n",
@@ -127,7 +131,11 @@ func Restoration(r keep.Restoration, options keep.Options, redo bool, workDir st
 func Obstacles(r keep.Restoration, options keep.Options, again string) string {
 	var out strings.Builder
 	conflict := false
+	var unseen []string
 	for i, o := range r.Left {
+		if errors.Is(o.Cause, keep.ErrUnseen) {
+			unseen = append(unseen, o.Path)
+		}
 		conflict = conflict || errors.Is(o.Cause, fs.ErrExist) || errors.Is(o.Cause, keep.ErrChanged)
 		if i < undoListed {
 			out.WriteString(undoObstacle(o))
@@ -136,9 +144,13 @@ func Obstacles(r keep.Restoration, options keep.Options, again string) string {
 	if more := len(r.Left) - undoListed; more > 0 {
 		fmt.Fprintf(&out, "safesh: %s more not restored.\n", number(int64(more)))
 	}
-	if r.Held {
+	if r.Held && len(unseen) < len(r.Left) {
 		out.WriteString("So nothing of that line was put back: old and new files might not fit together. " +
 			"Name paths to have only those.\n")
+	}
+	if len(unseen) > 0 {
+		fmt.Fprintf(&out, "To have the kept text back, and keep what is there now: safesh undo %s %s\n",
+			r.ID, text.ShowAll(unseen[:min(len(unseen), 4*undoListed)]))
 	}
 	switch {
 	case conflict && options.To != "":
@@ -232,6 +244,12 @@ func Unreachable(mounts []keep.Unreachable) string {
 		fmt.Fprintf(&out, "safesh: files are also kept on %s, which %s.\n", name(u.Mount), whyUnreachable(u))
 	}
 	return out.String()
+}
+
+// OutOfReach answers a path on such a disk.
+func OutOfReach(word string, u keep.Unreachable) string {
+	return fmt.Sprintf("safesh: %s would be kept on %s, which %s. Try again when it is back.\n",
+		name(word), name(u.Mount), whyUnreachable(u))
 }
 
 func whyUnreachable(u keep.Unreachable) string {
