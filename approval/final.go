@@ -3,10 +3,12 @@ package approval
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
 
 	"safesh/intercept"
 	"safesh/internal/aside"
+	"safesh/internal/fsx"
 )
 
 // undoable reports whether nothing says that what a line deletes could not be kept.
@@ -22,14 +24,32 @@ func (p *plan) undoable() bool {
 // leaveToGuard lets the calls that reach the guard by themselves run as they are.
 func (p *plan) leaveToGuard() {
 	p.deletions = slices.DeleteFunc(p.deletions, func(d deletion) bool {
-		onPath := p.analysis.Calls[d.call].OnPath
-		p.Runtime = p.Runtime || onPath
-		return onPath
+		passes := p.passes(p.analysis.Calls[d.call])
+		p.Runtime = p.Runtime || passes
+		return passes
 	})
 }
 
 // passes reports whether a call needs no more than the check for protected paths.
-func (p *plan) passes(call intercept.Call) bool { return p.final && call.OnPath }
+func (p *plan) passes(call intercept.Call) bool {
+	if !p.final || call.OnPath {
+		return p.final
+	}
+	return aside.Of(&call).GuardListed && !p.hidesGuard(call.Dir)
+}
+
+// hidesGuard reports whether a folder that the line puts first on PATH may have an rm
+// of its own, for a call in dir.
+func (p *plan) hidesGuard(dir string) bool {
+	const most = 32
+	ahead := aside.Of(&p.analysis).AheadOfGuard
+	return len(ahead) > most || slices.ContainsFunc(ahead, func(folder string) bool {
+		if filepath.IsAbs(folder) {
+			return fsx.Exists(folder + "/rm")
+		}
+		return dir == "" || fsx.Exists(dir+"/"+folder+"/rm")
+	})
+}
 
 // leaveToWatch drops the git pack's reviews of what the watch will be able to undo.
 func (p *plan) leaveToWatch() {

@@ -4,6 +4,8 @@ import (
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/aside"
 )
 
 // An analyzer follows a line as bash would run it.
@@ -15,8 +17,7 @@ type analyzer struct {
 	matches    []Match
 	exceeded   Limit
 	loginShell bool
-	// matchedOutside is as in aside.Analysis.
-	matchedOutside bool
+	notes      aside.Analysis
 
 	functions map[string]*function
 	aliases   map[string]string

@@ -1,7 +1,6 @@
 package intercept
 
 import (
-	"path"
 	"slices"
 	"strings"
 
@@ -21,14 +20,6 @@ type scratchUse struct {
 	unseen  int
 	repeats bool
 	quoted  bool
-}
-
-// A repeatedCall is one in a loop, function or trap, with the variables of its shell.
-type repeatedCall struct {
-	call int
-	vars *variables
-	// postponed is as in scope.
-	postponed bool
 }
 
 // call records a use of rm.
@@ -105,30 +96,6 @@ func (a *analyzer) readRm(args []arg, s scope) Rm {
 		}
 	}
 	return rm
-}
-
-// route works out whether the rm guard can stand in for a call.
-func (a *analyzer) route(call *Call, c command, s scope) {
-	name := path.Clean(c.head.bare())
-	_, aliased := a.aliases["rm"]
-	shadowed := aliased || a.isFunction("rm")
-	switch {
-	case call.Bypass != "":
-	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
-		call.Bypass = "a function named rm"
-	case c.head.text == "rm":
-		call.OnPath = !s.offPath && s.vars.keepPath()
-	case name != "/bin/rm" && name != "/usr/bin/rm":
-		call.Bypass = c.head.bare()
-	}
-}
-
-// confirmRoutes takes into account what has been done to PATH since some calls were
-// read, because they may yet run.
-func (a *analyzer) confirmRoutes(calls []repeatedCall) {
-	for _, r := range calls {
-		a.calls[r.call].OnPath = a.calls[r.call].OnPath && r.vars.keepPath()
-	}
 }
 
 func (a *analyzer) isFunction(name string) bool {

@@ -119,7 +119,7 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	}
 	if a.hasRule(c.name) {
 		a.matchRules(c.name, c.args, s.program.text(node))
-		a.matchedOutside = a.matchedOutside || s.remote || s.bypass != ""
+		a.notes.MatchedOutside = a.notes.MatchedOutside || s.remote || s.bypass != ""
 	}
 	if inShell && !strings.Contains(c.head.text, "/") {
 		if result, ok := a.inShell(c, s, f); ok {

@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/agents"
 	"safesh/internal/aside"
+	"safesh/internal/steering"
 )
 
 // readSetup fills in e.Setup, and reports whether the set-up leaves the meaning
@@ -81,13 +82,12 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 // steers reports whether a variable bears on what is deleted, or on the settings
 // that an inner safesh would judge it by.
 func (e *Envelope) steers(name string) bool {
-	switch name {
-	case "HOME", "PWD", "OLDPWD", "CDPATH", "GLOBIGNORE", "POSIXLY_CORRECT":
-		return true
-	case "XDG_CONFIG_HOME":
+	if name == "XDG_CONFIG_HOME" {
 		return e.Shell != ""
 	}
-	return strings.HasPrefix(name, "SAFESH_")
+	// Agents set the locale for every command.
+	steers := slices.Contains(steering.Variables(steering.Anything&^steering.Locale), name)
+	return steers || name == "PWD" || strings.HasPrefix(name, "SAFESH_")
 }
 
 // isRefresh reports whether a word, after name, only sets PWD to what it is.

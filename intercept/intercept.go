@@ -184,6 +184,6 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 		return Analysis{Exceeded: a.exceeded}
 	}
 	an := Analysis{Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell, top: top, shell: blind}
-	aside.Of(&an).MatchedOutside = a.matchedOutside
+	*aside.Of(&an) = a.notes
 	return an
 }

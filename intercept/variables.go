@@ -21,6 +21,8 @@ type variables struct {
 	unseen int
 	// overridden are those that one command is given another value for.
 	overridden map[string]bool
+	// pathChanges counts the assignments to PATH, and pathExtensions those that only add to it.
+	pathChanges, pathExtensions int
 }
 
 type variable struct {
@@ -66,6 +68,9 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 	if v.values == nil {
 		v.values = map[string]*variable{}
 	}
+	if name == "PATH" {
+		v.pathChanges++
+	}
 	old := v.values[name]
 	if old == nil {
 		v.values[name] = &variable{fields, node}
@@ -82,11 +87,6 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 // changed reports whether the line may have assigned to any of the names.
 func (v *variables) changed(names ...string) bool {
 	return v != nil && (slices.ContainsFunc(names, func(name string) bool { return v.values[name] != nil }) || v.parent.changed(names...))
-}
-
-// keepPath reports whether PATH is sure to be the one that the line began with.
-func (v *variables) keepPath() bool {
-	return v == nil || v.values["PATH"] == nil && v.unseen == 0 && v.parent.keepPath()
 }
 
 // suspicious reports whether fields mention rm, or start with its flags.
@@ -139,6 +139,12 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			fields = slices.Concat(old.fields, fields)
 		} else if len(old.fields) == 1 && a.afford(len(old.fields[0])) {
 			fields[0] = old.fields[0] + fields[0]
+		}
+	}
+	if name == "PATH" {
+		if ahead, ok := a.extension(assign, s, f); ok {
+			s.vars.pathExtensions++
+			a.notes.AheadOfGuard = append(a.notes.AheadOfGuard, ahead...)
 		}
 	}
 	s.vars.set(name, assign, fields...)

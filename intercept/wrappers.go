@@ -40,6 +40,7 @@ const (
 	splits                     // a command that is one word is read by a shell
 	mounts                     // its options can show local folders to the command
 	valued                     // most of its options take a value
+	permutes                   // it takes a -- from among the command's arguments
 	passive                    // it changes no file itself
 )
 
@@ -70,6 +71,8 @@ const (
 
 	suValues = "-c -g -G -s -w --command --session-command --group --supp-group --shell --whitelist-environment"
 	suFlags  = "- -l -m -p -f -P --login --preserve-environment --fast --pty"
+
+	perfValues = "-e -o -p -t -r -x -C -F -I --event --output --pid --repeat --cpu --freq --call-graph"
 
 	gitValues = "-C -c --git-dir --work-tree --namespace --config-env"
 	gitFlags  = "-p -P --paginate --no-pager --bare --no-optional-locks --literal-pathspecs"
@@ -185,6 +188,8 @@ var wrappers = []wrapper{
 		names: "ltrace", traits: bypasses, flags: "-b -c -C -f -i -L -r -S -t -T",
 		values: "-a -A -D -e -F -l -n -o -p -s -u -x --align --debug --config --library --indent --output",
 	},
+	{names: "perf", subcommand: "stat", values: perfValues, flags: "-a -d -v", traits: bypasses},
+	{names: "perf", subcommand: "record", values: perfValues, flags: "-a -g -q -v", traits: bypasses},
 	{
 		names: "flock", values: "-w -E -c --wait --timeout --conflict-exit-code --command", program: "-c --command",
 		flags: "-s -x -e -u -n -o -F --shared --exclusive --unlock --nonblock --close --no-fork --verbose", skip: 1,
@@ -218,11 +223,11 @@ var wrappers = []wrapper{
 	},
 	{
 		names: "npm", subcommand: "exec", values: npmValues, flags: npmFlags, moving: npmMoving,
-		program: "-c --call", traits: bypasses | splits,
+		program: "-c --call", traits: bypasses | splits | permutes,
 	},
 	{
 		names: "npm", subcommand: "x", values: npmValues, flags: npmFlags, moving: npmMoving,
-		program: "-c --call", traits: bypasses | splits,
+		program: "-c --call", traits: bypasses | splits | permutes,
 	},
 	{
 		names: "bundle pnpm yarn", subcommand: "exec", joining: "-c --shell-mode", traits: bypasses | moves | splits,

@@ -93,6 +93,9 @@ func (w *wrapper) read(args []arg, swapped int) (u wrapping, ok bool) {
 			optionsEnded = optionsEnded || w.has(mounts) // what follows the image is for its entry point
 		case !w.has(viaShell):
 			u.command = args
+			if at := slices.IndexFunc(args, func(g arg) bool { return g.text == "--" }); at >= 0 && w.has(permutes) && !optionsEnded {
+				u.command = slices.Concat(args[:at], args[at+1:])
+			}
 			return u, true
 		}
 		args = rest

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/regen"
 )
 
@@ -94,16 +95,16 @@ func AskGit(ctx context.Context, git string, tree Tree) Risk {
 
 // enclosingRepository returns the nearest folder at or above dir with a .git.
 func enclosingRepository(dir string, known map[string]string) string {
-	top, ok := known[dir]
-	if !ok {
-		if _, err := os.Lstat(dir + "/.git"); err == nil {
-			top = dir
-		} else if dir != "/" {
-			top = enclosingRepository(filepath.Dir(dir), known)
+	if _, ok := known[dir]; !ok {
+		known[dir] = ""
+		for top := range fsx.Upwards(dir) {
+			if fsx.Exists(fsx.Join(top, ".git")) {
+				known[dir] = top
+				break
+			}
 		}
-		known[dir] = top
 	}
-	return top
+	return known[dir]
 }
 
 type inquiry struct {
@@ -123,17 +124,10 @@ func (q *inquiry) fail(err error) {
 // doomed is what goes of one work tree. Without parts, all of it does.
 type doomed struct {
 	parts []Part
-	roots map[string]bool
+	roots fsx.PathSet
 }
 
-func (d doomed) holds(path string) bool {
-	for dir := range parents(path) {
-		if d.roots[dir] {
-			return true
-		}
-	}
-	return d.parts == nil || d.roots[path]
-}
+func (d doomed) holds(path string) bool { return d.parts == nil || d.roots.Covers(path) }
 
 // ask runs git so that it starts no daemon, takes no lock and is not led to
 // another repository by the environment.

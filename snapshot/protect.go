@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // Role is why a path is protected.
@@ -66,7 +68,7 @@ func NewProtection() *Protection {
 	points, _ := MountPoints() // without the table, Check compares device numbers
 	for _, point := range points {
 		p.mounts[point] = Violation{RoleMount, Is, point}
-		for dir := range parents(point) {
+		for dir := range fsx.Upwards(point) {
 			if _, known := p.mounts[dir]; !known {
 				p.mounts[dir] = Violation{RoleMount, Holds, point}
 			}
@@ -93,7 +95,7 @@ func (p *Protection) Add(role Role, paths ...string) {
 		}
 		id := p.folder(physical)
 		p.record(id, is)
-		for dir := range parents(physical) {
+		for dir := range fsx.Upwards(filepath.Dir(physical)) {
 			p.record(p.folder(dir), Violation{role, Holds, path})
 		}
 		switch role {
@@ -141,7 +143,7 @@ func (p *Protection) Check(root Root) (Violation, bool) {
 	if len(p.mounts) == 0 && root.IsDir && p.folder(filepath.Dir(root.Path)).Dev != root.Identity.Dev {
 		return Violation{RoleMount, Is, root.Path}, true
 	}
-	for dir := range parents(root.Path) {
+	for dir := range fsx.Upwards(filepath.Dir(root.Path)) {
 		if v, ok := p.contents[p.folder(dir)]; ok {
 			return v, true
 		}
@@ -172,10 +174,10 @@ func (p *Protection) CheckExpanded(roots []Root) (Violation, bool) {
 		}
 	}
 	for dir, names := range named {
-		entries, _ := os.ReadDir(dir)
+		entries, _ := fsx.List(fsx.Cwd, dir)
 		for _, dotted := range []bool{false, true} {
-			matches := slices.DeleteFunc(slices.Clone(entries), func(e os.DirEntry) bool { return (e.Name()[0] == '.') != dotted })
-			if len(matches) > 1 && !slices.ContainsFunc(matches, func(e os.DirEntry) bool { return !names[e.Name()] }) {
+			matches := slices.DeleteFunc(slices.Clone(entries), func(name string) bool { return (name[0] == '.') != dotted })
+			if len(matches) > 1 && !slices.ContainsFunc(matches, func(name string) bool { return !names[name] }) {
 				return p.CheckWildcard(dir)
 			}
 		}

@@ -11,6 +11,8 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+
+	"safesh/internal/fsx"
 )
 
 // An Identity is a file, under whatever name.
@@ -117,16 +119,14 @@ func Physical(path string) string {
 
 // Outermost leaves out the roots that repeat another or lie inside one.
 func Outermost(roots []Root) []Root {
-	listed := make(map[string]bool, len(roots))
+	listed := make(fsx.PathSet, len(roots))
 	for _, root := range roots {
 		listed[root.Path] = true
 	}
 	taken := make(map[string]bool, len(roots))
 	return slices.DeleteFunc(slices.Clone(roots), func(root Root) bool {
-		for dir := range parents(root.Path) {
-			if listed[dir] {
-				return true
-			}
+		if root.Path != "/" && listed.Covers(fsx.Parent(root.Path)) {
+			return true
 		}
 		repeated := taken[root.Path]
 		taken[root.Path] = true
@@ -143,20 +143,5 @@ func Paths(roots []Root) []string {
 	return paths
 }
 
-// parents yields the folders above a clean, absolute path, nearest first.
-func parents(path string) func(yield func(string) bool) {
-	return func(yield func(string) bool) {
-		for len(path) > 1 {
-			path = path[:max(strings.LastIndexByte(path, '/'), 1)]
-			if !yield(path) {
-				return
-			}
-		}
-	}
-}
-
 // Within reports whether a clean path is dir or lies beneath it.
-func Within(path, dir string) bool {
-	rest, ok := strings.CutPrefix(path, dir)
-	return ok && (rest == "" || rest[0] == '/' || dir == "/")
-}
+func Within(path, dir string) bool { return fsx.Within(path, dir) }

@@ -12,6 +12,8 @@ type Analysis struct {
 	// MatchedOutside is set if a rule may have matched a command that runs on another
 	// machine, or through a program such as sudo.
 	MatchedOutside bool
+	// AheadOfGuard are the folders that the line puts first on PATH.
+	AheadOfGuard []string
 }
 
 // Rm goes with an intercept.Rm.
@@ -24,6 +26,8 @@ type Rm struct {
 type Call struct {
 	// Preceded is set if a part of the line that may change files runs first.
 	Preceded bool
+	// GuardListed is OnPath, except that the line may have added folders to PATH.
+	GuardListed bool
 	// Mounted is set for a container's call that reaches local files through a
 	// bind mount. Its operands are the local paths, which are not in the line.
 	Mounted bool

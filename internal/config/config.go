@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/fsx"
 	"safesh/internal/state"
 )
 
@@ -150,7 +151,10 @@ func (s *Settings) Tighten(dir string) {
 	if s.visited == nil {
 		s.visited = map[string]bool{}
 	}
-	for ; filepath.IsAbs(dir) && !s.visited[dir]; dir = filepath.Dir(dir) {
+	for dir := range fsx.Upwards(filepath.Clean(dir)) {
+		if s.visited[dir] {
+			return
+		}
 		s.visited[dir] = true
 		path := filepath.Join(dir, projectFile)
 		if info, err := os.Lstat(path); err == nil && !planted(info, dir) {
@@ -197,7 +201,8 @@ func (s *Settings) read(path string, project bool) {
 // danglingLink returns an error if a missing path is missing because of a link.
 // Settings were there once, then, as in a dotfiles folder that has moved.
 func danglingLink(path string) error {
-	for ; path != filepath.Dir(path); path = filepath.Dir(path) {
+	absolute, _ := filepath.Abs(path)
+	for path := range fsx.Upwards(absolute) {
 		info, err := os.Lstat(path)
 		if err != nil {
 			continue

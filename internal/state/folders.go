@@ -5,6 +5,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"safesh/internal/fsx"
 )
 
 // Folders lists where small records may be, best first: dataDir, and then the
@@ -34,11 +36,10 @@ func Claim(dir string) error {
 
 // Nearest returns path if it exists, and otherwise its closest ancestor that does.
 func Nearest(path string) (string, fs.FileInfo) {
-	for {
-		info, err := os.Stat(path)
-		if err == nil || path == filepath.Dir(path) {
-			return path, info
+	for above := range fsx.Upwards(filepath.Clean(path)) {
+		if info, err := os.Stat(above); err == nil {
+			return above, info
 		}
-		path = filepath.Dir(path)
 	}
+	return path, nil
 }

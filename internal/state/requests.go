@@ -10,9 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/fsx"
-
 	"safesh/internal/agents"
+	"safesh/internal/fsx"
 )
 
 const (
