@@ -26,6 +26,7 @@ const statusNoRm = 127
 // Main stands in for rm, and returns its exit status. watch says whether the watch
 // sees this process's children, and of which line, if it knows.
 func Main(argv []string, watch func() (state.Origin, bool)) int {
+	growStack(0)
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	fromWatch, watched := watch()
 	origin := originOf(fromWatch)

@@ -24,7 +24,7 @@ var benchmarks = []struct {
 	name string
 	run  func(lab)
 }{
-	{"start", lab.start}, {"guard", lab.guard}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
+	{"start", lab.start}, {"guard", lab.guard}, {"script", lab.script}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
 }
 
 func main() {
