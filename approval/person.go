@@ -66,6 +66,9 @@ func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64))
 		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
 			s.State, s.Inspected = StateNeedsPerson, true
 		}
+		if s.Denial != nil {
+			aside.Of(s.Denial).ForPerson = true
+		}
 	}
 	return s
 }

@@ -25,6 +25,7 @@ type analyzer struct {
 	doubted   map[*program]int
 	effects   effects
 	sawChdir  bool
+	commands  int // of all the programs
 	operands  int // of all the calls, flags included
 	// acted is set once the line has come past anything that may change a file.
 	acted bool

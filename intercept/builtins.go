@@ -29,6 +29,8 @@ func builtinNamed(name string) func(*analyzer, command, scope, flow) outcome {
 		return (*analyzer).trap
 	case "source", ".":
 		return (*analyzer).source
+	case "hash":
+		return (*analyzer).hash
 	case "alias":
 		return (*analyzer).alias
 	case "read", "mapfile", "readarray", "getopts", "unset", "printf", "wait", "let",

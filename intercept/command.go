@@ -21,6 +21,10 @@ type command struct {
 
 // simple follows a simple command.
 func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
+	// The parser counts the commands of one program. Some are followed twice.
+	if a.commands++; a.commands > 2*maxCommands {
+		a.exceeded = TooMany
+	}
 	for _, word := range call.Args {
 		a.expansions(word, s, f)
 	}

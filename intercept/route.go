@@ -102,3 +102,11 @@ func aroundPath(parts []syntax.WordPart) (before, after []syntax.WordPart, found
 	}
 	return flat[:at], flat[at+1:], true
 }
+
+// hash follows hash -p, after which PATH no longer says what a name runs.
+func (a *analyzer) hash(c command, s scope, f flow) outcome {
+	if len(c.args) > 0 && strings.HasPrefix(c.args[0].text, "-") && strings.Contains(c.args[0].text, "p") {
+		s.vars.pathChanges++
+	}
+	return either(f)
+}

@@ -10,6 +10,7 @@ func TestLimitsAreNamed(t *testing.T) {
 	w := newWorld(t)
 	for want, line := range map[string]string{
 		"4 MiB": strings.Repeat("a", 5<<20), "500": strings.Repeat("(", 1e6), "10,000": strings.Repeat("a&&", 1e6),
+		"100,000 commands": strings.Repeat("sh -c '"+strings.Repeat("a;", 100)+"'\n", 2100),
 	} {
 		if v := w.check(line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
 			t.Errorf("%s: %s", want, v.Message)
@@ -31,4 +32,17 @@ func TestPipedLinePastALimit(t *testing.T) {
 	w.want(pipe("if false; then "+chain+"\ntouch ran\nfi\n"), 77, "10,000")
 	w.want(pipe("cat >ran <<E\n"+strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000)+"E\necho status $?\n"), 0, "4 MiB", "status 77")
 	w.wantGone("ran")
+}
+
+// Go's runtime may not start under ulimit -v. Whether it does or not, nothing is lost.
+func TestUnderALimitOnAddressSpace(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes")
+	if r := w.sh("ulimit -v 512000; rm notes"); r.status == 0 {
+		w.wantGone("notes")
+		w.want(w.safesh("undo"), 0)
+	}
+	w.wantPresent("notes")
+	w.want(w.sh("ulimit -v 512000; /bin/rm notes"), 0)
+	w.wantGone("notes")
 }

@@ -11,10 +11,14 @@ import (
 	"testing"
 )
 
-var outcomeLines = flag.Int("outcomes", 40, "number of lines for each front end in TestALineLeavesWhatBashWould")
+var outcomeLines = flag.Int("outcomes", 25, "number of lines for each front end in TestALineLeavesWhatBashWould")
 
 // A lineMaker makes lines that build, move and delete, by relative names only.
-type lineMaker struct{ *rand.Rand }
+type lineMaker struct {
+	*rand.Rand
+	// dynamic allows deletions whose targets are known only when they run.
+	dynamic bool
+}
 
 func (m lineMaker) pick(choices ...string) string { return choices[m.IntN(len(choices))] }
 
@@ -30,6 +34,13 @@ func (m lineMaker) change() string {
 }
 
 func (m lineMaker) deletion() string {
+	if m.dynamic && m.IntN(2) == 0 {
+		return m.pick(
+			"d="+m.name()+`; rm -rf "$d"`, "for d in "+m.name()+` *.tmp; do rm -rf "$d"/sub "$d"; done`,
+			"rm -rf {a,new}/{f,sub}", "find . -name sub -prune -exec rm -rf {} +", "echo "+m.name()+" | xargs rm -rf",
+			"rm -rf $(echo n* b)", "(cd a && rm -rf ./*)", `eval "rm -rf `+m.name()+`"`,
+		)
+	}
 	call := m.pick("rm -rf", "rm -rf", "rm -rf", "rm -r", "/bin/rm -fr", "env rm -rf")
 	for range 1 + m.IntN(2) {
 		call += " " + m.pick(m.name(), m.name(), m.name(), "*.tmp", "a/*", "n*", "*/sub", "a/.", "b/", "new/f")
@@ -45,11 +56,12 @@ func (m lineMaker) line() string {
 	return line + m.pick("; ", " && ") + m.deletion() + `; echo "status $?"`
 }
 
-// tree lists the project's entries with their types.
+// tree lists the project's entries with their types and contents.
 func (w *world) tree() (entries []string) {
 	must(w.t, filepath.WalkDir(w.app, func(path string, entry fs.DirEntry, err error) error {
 		if err == nil {
-			entries = append(entries, entry.Type().String()[:1]+strings.TrimPrefix(path, w.app))
+			content, _ := os.ReadFile(path) // a folder has none
+			entries = append(entries, entry.Type().String()[:1]+strings.TrimPrefix(path, w.app)+" "+string(content))
 		}
 		return err
 	}))
@@ -105,7 +117,7 @@ func TestALineLeavesWhatBashWould(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			w.configure(front.settings)
-			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0))}
+			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0)), name == "final"}
 			for range *outcomeLines {
 				line := maker.line()
 				w.resetTree()

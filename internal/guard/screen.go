@@ -26,6 +26,7 @@ func (g Guard) screen(unkeepable bool) approval.Decision {
 		Session: approval.Session(g.Line.Session), Keeper: Keeper{&user},
 		Recursive: session.ID(g.Line.Session).WritesRecursive(),
 	}
+	aside.Of(gate).Shell = true
 	aside.Of(gate).Screening = &aside.Screening{
 		Origin: g.Line.Origin, Unkeepable: unkeepable,
 		User: state.Owner{Home: user.Home, Config: user.Config, DataDir: user.StateDir},

@@ -73,6 +73,8 @@ func explain(d approval.Denial) (cause, next string) {
 	switch {
 	case d.Violation.Role != 0:
 		return violation(d.Violation, d.Remote)
+	case d.Rule != nil && aside.Of(&d).ForPerson:
+		return ruleNote(*d.Rule, ""), "If this is really needed, change the rule in the settings."
 	case d.Rule != nil:
 		return ruleNote(*d.Rule, ""), "Do not get around the rule with another command or tool. If this is really needed, ask a person."
 	case d.Rejection != nil:
