@@ -91,6 +91,14 @@ func TestOperandsThatOnlyAnotherRmRemoves(t *testing.T) {
 					w.wantPresent("d/sub/a", "file", "../../notes")
 				}
 			}
+			// Whether this rm takes link/ for the link or for the folder, it is kept.
+			must(t, os.Symlink("d", w.path("link")))
+			w.sh("rm -r link/")
+			if w.exists("link") && w.exists("d/sub") {
+				t.Error("link/ removed nothing")
+			}
+			w.want(w.safesh("undo"), 0)
+			w.wantPresent("link/sub/a")
 		})
 	}
 }

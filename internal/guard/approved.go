@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"io/fs"
+	"os"
 	"slices"
 
 	"safesh/approval"
@@ -42,15 +43,14 @@ func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 	if aside.Of(&grant).Written {
 		return g.redeemWritten(grant)
 	}
-	g.Call.Operands = nil
-	for _, root := range grant.Roots {
-		g.Call.Operands = append(g.Call.Operands, string(root.Path))
-	}
+	g.Call.Operands = pathsOf(grant.Roots)
 	var outcome Outcome
 	present, missing, err := g.recheck(grant)
 	switch {
 	case err != nil:
 		err = &Stop{Cause: err}
+	case grant.Undo && g.leftToWatch:
+		outcome.Status, err = runRm(g.Name, g.Call.Flags, pathsOf(present), os.Environ())
 	case grant.Undo:
 		if g.Call.Interactive {
 			present = slices.DeleteFunc(present, func(root approval.GrantedRoot) bool { return !g.Confirm(string(root.Path)) })
@@ -69,6 +69,13 @@ func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 		return outcome, err
 	}
 	return outcome, nil
+}
+
+func pathsOf(roots []approval.GrantedRoot) (paths []string) {
+	for _, root := range roots {
+		paths = append(paths, string(root.Path))
+	}
+	return paths
 }
 
 // recheck catches what the earlier part of the line has done to the roots.

@@ -191,7 +191,10 @@ func (r *removal) resolve(operand string) (snapshot.Root, error) {
 // examine resolves and surveys an operand. The entry has no Path if rm will remove nothing of it.
 func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	root, err := r.resolve(operand)
-	behindLink := errors.Is(err, snapshot.ErrLinkSlash) && !isBusybox()
+	if errors.Is(err, snapshot.ErrLinkSlash) && isBusybox() {
+		root, err = r.resolve(strings.TrimRight(operand, "/"))
+	}
+	behindLink := errors.Is(err, snapshot.ErrLinkSlash)
 	if err != nil && !behindLink || root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path)) {
 		return top, s, err
 	}
