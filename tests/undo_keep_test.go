@@ -267,7 +267,6 @@ func TestKeptFilesExpire(t *testing.T) {
 	w.wantGone("b")
 }
 
-
 func TestPurgeCommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/f", "b/f", "c/f")

@@ -36,7 +36,9 @@ func runList(c command, args []string) int {
 		return 0
 	}
 	rows := rowsFor(store, listing)
-	defer func() { fmt.Fprint(os.Stderr, report.Unreachable(store.Unreachable)) }()
+	if *all || listing.Asked != "" { // the project's own disk is within reach
+		defer func() { fmt.Fprint(os.Stderr, report.Unreachable(store.Unreachable)) }()
+	}
 	if *asJSON {
 		out := bufio.NewWriter(os.Stdout)
 		defer out.Flush()

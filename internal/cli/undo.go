@@ -58,6 +58,9 @@ func runUndo(c command, args []string) int {
 	if err != nil {
 		return notKept(store, operands[len(operands)-1])
 	}
+	if len(t.paths) > 0 {
+		store.Unreachable = nil // what was asked for has been found
+	}
 	return tell(store, r, options, "undo "+text.ShowAll(operands))
 }
 

@@ -92,15 +92,13 @@ func ReadNames(dir int) (names []string, err error) {
 	}
 	var buffer [8192]byte
 	for {
-		var n int
-		err := Retry(func() (err error) {
-			n, err = unix.ReadDirent(dir, buffer[:])
-			return err
-		})
-		if err != nil || n == 0 {
+		entries, err := ReadSome(dir, buffer[:])
+		if len(entries) == 0 {
 			return names, err
 		}
-		_, _, names = unix.ParseDirent(buffer[:n], -1, names)
+		for _, entry := range entries {
+			names = append(names, entry.Name)
+		}
 	}
 }
 

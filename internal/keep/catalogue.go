@@ -14,15 +14,12 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 )
 
 const (
 	catalogueName = "catalogue"
-	tallyFormat   = "safesh 2 %016x %016x %016x %016x %016x %016x\n"
-	tallySize     = len("safesh 2 ") + 6*17
-	// maxCovers bounds the paths in a listing. More are replaced by their folders.
-	maxCovers = 12
+	tallyFormat   = "safesh 2 %016x %016x %016x %016x %016x %016x %016x\n"
+	tallySize     = len("safesh 2 ") + 7*17
 )
 
 // A tally is the head of a catalogue: enough to tell, without reading more, that
@@ -33,10 +30,12 @@ type tally struct {
 	work, routine, outside int64
 	// due is when to tidy, in Unix nanoseconds.
 	due int64
+	// sorted is the offset up to which the listings are in the order of their times.
+	sorted int64
 }
 
 func (t tally) bytes() []byte {
-	return fmt.Appendf(nil, tallyFormat, max(t.lines, 0), t.rows, max(t.work, 0), max(t.routine, 0), t.outside, t.due)
+	return fmt.Appendf(nil, tallyFormat, max(t.lines, 0), t.rows, max(t.work, 0), max(t.routine, 0), t.outside, t.due, t.sorted)
 }
 
 func readTally(fd int) (t tally, ok bool) {
@@ -44,10 +43,10 @@ func readTally(fd int) (t tally, ok bool) {
 	n, _ := unix.Pread(fd, head[:], 0)
 	rest, ok := strings.CutPrefix(string(head[:max(n, 0)]), "safesh 2 ")
 	words := strings.Fields(rest)
-	if !ok || n != tallySize || len(words) != 6 {
+	if !ok || n != tallySize || len(words) != 7 {
 		return tally{}, false
 	}
-	for i, field := range []*int64{&t.lines, &t.rows, &t.work, &t.routine, &t.outside, &t.due} {
+	for i, field := range []*int64{&t.lines, &t.rows, &t.work, &t.routine, &t.outside, &t.due, &t.sorted} {
 		var err error
 		if *field, err = strconv.ParseInt(words[i], 16, 64); err != nil {
 			return tally{}, false
@@ -66,171 +65,18 @@ func tallyOf(a area) (tally, bool) {
 	return readTally(fd)
 }
 
-// Traits are facts about a part, or about a line.
-type Traits uint16
-
-// The traits.
-const (
-	// Loss is set if work was taken, or a stash, branch or worktree dropped.
-	Loss Traits = 1 << iota
-	hasWork
-	hasRoutine
-	hasRecursive // a recursive rm
-	hasTree      // the covers do not name every file
-	wasUndone
-	isUndo
-	isRedo
-	isUnattended
-	// isPinned is set for a part that only a person may release.
-	isPinned
-	anyTraits = Loss | hasWork | hasRecursive | hasTree | isRedo
-)
-
-// Has reports whether any of the other traits is set.
-func (t Traits) Has(other Traits) bool { return t&other != 0 }
-
-func (k Kind) traits() Traits {
-	switch k {
-	case Unattended:
-		return isUnattended
-	case Undoing:
-		return isUndo
-	case Redoing:
-		return isRedo
-	}
-	return 0
-}
-
-// The states of a listing.
-const (
-	listedOpen      = 'o' // a process is adding to the part, which may hold anything
-	listedCancelled = '-' // that process is done
-	listedMore      = 'm' // what one process added
-	listedWhole     = 'w' // all of the part, at that time
-)
-
-// A listing is a row of a catalogue. It begins with fields of a fixed width, so
-// that a search can pass over it without parsing.
-type listing struct {
-	state              byte
-	time               int64
-	key                Key
-	alias              string
-	session            string // these three are digests
-	project, projectID string
-	traits             Traits
-
-	work, routine int64
-	// last and uptime are the time of its latest operation, by two clocks.
-	last, uptime int64
-	boot         string
-	keep         time.Duration
-	// covers are paths at or above all that it touched.
-	covers []string
-}
-
-// Where the fixed fields begin.
-const (
-	atTime, atBegan, atID, atAlias              = 1, 17, 33, 41
-	atSession, atProject, atProjectID, atTraits = 49, 57, 65, 73
-	fixedSize                                   = 77
-)
-
-func listingFor(h *Header, state byte) listing {
-	return listing{
-		state: state, time: h.Time.UnixNano(), key: h.Key, session: places.Digest(h.Session),
-		project: places.Digest(h.Project), projectID: h.projectID, traits: h.Kind.traits(), boot: h.boot, keep: h.keep,
-	}
-}
-
-func (l *listing) appendTo(row []byte) []byte {
-	row = fmt.Appendf(row, "%c%016x%016x%8.8s%8.8s%8.8s%8.8s%8.8s%04x",
-		l.state, uint64(l.time), uint64(l.key.Began), l.key.ID, l.alias, l.session, l.project, l.projectID, uint16(l.traits))
-	row = appendNumbers(row, l.work, l.routine, l.last, l.uptime, int64(l.keep))
-	return append(appendTexts(append(append(row, '\t'), l.boot...), l.covers...), '\n')
-}
-
-// A rawListing is a listing as it is stored, without its newline.
-type rawListing []byte
-
-func (r rawListing) is(at int, value string) bool { return string(r[at:at+8]) == value }
-
-func (r rawListing) hex(from, to int) (n int64) {
-	for _, digit := range r[from:to] {
-		n = n<<4 | int64(digit&0xf+9*(digit>>6))
-	}
-	return n
-}
-
-func (r rawListing) time() int64    { return r.hex(atTime, atBegan) }
-func (r rawListing) key() Key       { return Key{r.hex(atBegan, atID), string(r[atID:atAlias])} }
-func (r rawListing) traits() Traits { return Traits(r.hex(atTraits, fixedSize)) }
-
-// overlaps reports whether a cover lies at, above or below a path. quoted is the
-// path as it is stored, without the quotes.
-func (r rawListing) overlaps(quoted []byte) bool {
-	start := bytes.IndexByte(r, '"')
-	for rest := []byte(r[max(start, 0):]); start >= 0 && len(rest) > 1; {
-		var cover []byte
-		cover, rest, _ = bytes.Cut(rest, []byte("\t"))
-		short, long := cover[min(1, len(cover)):max(len(cover)-1, min(1, len(cover)))], quoted
-		if len(short) > len(long) {
-			short, long = long, short
-		}
-		if (len(short) <= 1 || len(long) == len(short) || long[len(short)] == '/') && bytes.HasPrefix(long, short) {
-			return true
-		}
-	}
-	return false
-}
-
-// mentions reports whether a cover has some text in it, as it is stored.
-func (r rawListing) mentions(text string) bool { return bytes.Contains(r[fixedSize:], []byte(text)) }
-
-func (r rawListing) parse() (listing, bool) {
-	l := listing{state: r[0], time: r.time(), key: r.key(), traits: r.traits()}
-	l.alias = strings.TrimSpace(string(r[atAlias:atSession]))
-	l.session, l.project = string(r[atSession:atProject]), string(r[atProject:atProjectID])
-	l.projectID = string(r[atProjectID:atTraits])
-	f := fieldsOf(r)
-	l.work, l.routine, l.last, l.uptime, l.keep = f.number(), f.number(), f.number(), f.number(), time.Duration(f.number())
-	for l.boot = f.word(); f.rest != ""; {
-		l.covers = append(l.covers, f.text())
-	}
-	return l, !f.bad
-}
-
-// cover adds a path to a listing's covers.
-func (l *listing) cover(path string) {
-	if path == "" || slices.ContainsFunc(l.covers, func(cover string) bool { return fsx.Within(path, cover) }) {
-		return
-	}
-	if len(l.covers) == maxCovers {
-		nearest := ""
-		for _, cover := range l.covers {
-			if common := fsx.Common(cover, path); len(common) > len(nearest) {
-				nearest = common
-			}
-		}
-		path, l.traits = nearest, l.traits|hasTree
-	}
-	covers := slices.DeleteFunc(l.covers, func(cover string) bool { return fsx.Within(cover, path) })
-	if len(covers) < len(l.covers) {
-		l.traits |= hasTree
-	}
-	l.covers = append(covers, path)
-}
-
 // scanCatalogue calls visit for each listing of an area, the latest first. It
+// may leave out those that are older than one for which visit returns false. It
 // reports false if the catalogue is missing or damaged.
-func scanCatalogue(a area, visit func(rawListing)) bool {
+func scanCatalogue(a area, visit func(rawListing) bool) bool {
 	fd, err := fsx.Open(fsx.Cwd, a.lines()+"/"+catalogueName, unix.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {
 		return false
 	}
 	defer unix.Close(fd)
 	stat, _ := fsx.StatAt(fd, "")
-	if _, ok := readTally(fd); !ok {
+	t, ok := readTally(fd)
+	if !ok {
 		return false
 	}
 	var rows []rawListing
@@ -254,7 +100,9 @@ func scanCatalogue(a area, visit func(rawListing)) bool {
 			}
 		}
 		for _, row := range slices.Backward(rows) {
-			visit(row)
+			if !visit(row) && end <= t.sorted {
+				return true
+			}
 		}
 		end = start + int64(first) + 1
 	}
@@ -332,14 +180,17 @@ func (t *tally) expect(after time.Duration) {
 	t.due = min(t.due, time.Now().Add(min(after, math.MaxInt64/4)).UnixNano())
 }
 
-// replace swaps the catalogue for one of these listings. If that fails, as on a
-// full disk, the old one stays, with the new tally.
+// replace swaps the catalogue for one of these listings, the oldest first. If that
+// fails, as on a full disk, the old one stays, with the new tally.
 func (c *catalogue) replace(a area, listings []listing) {
 	c.rows, c.lines = int64(len(listings)), int64(len(listings))
-	data := c.bytes()
+	data := make([]byte, tallySize)
 	for i := range listings {
 		data = listings[i].appendTo(data)
 	}
+	next := c.tally
+	next.sorted = int64(len(data))
+	copy(data, next.bytes())
 	path := a.lines() + "/" + catalogueName
 	fd, err := openOwnFile(fsx.Cwd, path+".new", unix.O_WRONLY|unix.O_TRUNC)
 	if err == nil {

@@ -11,8 +11,11 @@ import (
 	"safesh/internal/places"
 )
 
-// firstPage is how many lines a search finds before it sorts all the others.
-const firstPage = 48
+// pages says how many leads a search collects at a time. The last has all the rest.
+var pages = [...]int{512, 8192, 0}
+
+// fewLines is as many as can be read without a wait.
+const fewLines = 48
 
 // A lead is a line that a listing points to.
 type lead struct {
@@ -20,25 +23,29 @@ type lead struct {
 	key  Key
 }
 
-func newestFirst(a, b lead) int { return cmp.Compare(b.time, a.time) }
+func newestFirst(a, b lead) int {
+	return cmp.Or(cmp.Compare(b.time, a.time), cmp.Compare(b.key.Began, a.key.Began), cmp.Compare(b.key.ID, a.key.ID))
+}
 
 // leads returns the lines with a listing that passes, the newest first. If most is
 // above 0, it returns no more, and sorts no more.
 func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []lead {
 	var found []lead
-	visit := func(row rawListing) {
-		full := most > 0 && len(found) == most
-		if full && row.time() <= found[most-1].time || !passes(row) {
-			return
+	visit := func(row rawListing) bool {
+		if most > 0 && len(found) == most && row.time() <= found[most-1].time {
+			return false
+		}
+		if !passes(row) {
+			return true
 		}
 		l := lead{row.time(), row.key()}
 		if most == 0 {
 			found = append(found, l)
-		} else if !slices.Contains(found, l) {
-			at, _ := slices.BinarySearchFunc(found, l, newestFirst)
+		} else if at, known := slices.BinarySearchFunc(found, l, newestFirst); !known {
 			found = slices.Insert(found, at, l)
 			found = found[:min(len(found), most)]
 		}
+		return true
 	}
 	var row rawListing
 	visitListing := func(l listing) {
@@ -57,7 +64,7 @@ func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []le
 			visitListing(b.listing())
 		}
 	}
-	slices.SortStableFunc(found, newestFirst)
+	slices.SortFunc(found, newestFirst)
 	return found
 }
 
@@ -67,7 +74,7 @@ func (s *Store) search(passes func(rawListing) bool) iter.Seq[*Line] {
 	return func(yield func(*Line) bool) {
 		areas := s.areas(everywhere)
 		seen := map[Key]bool{}
-		for _, most := range []int{firstPage, 0} {
+		for _, most := range pages {
 			found := s.leads(areas, passes, most)
 			for _, l := range found {
 				if seen[l.key] {
@@ -241,7 +248,7 @@ func (s *Store) Usage() (u Usage) {
 		t, _ := tallyOf(a)
 		u.Lines, u.Disk = u.Lines+t.lines, u.Disk+t.work+t.routine
 	}
-	if u.Lines += int64(len(s.legacyBundles(areas))); u.Lines > firstPage {
+	if u.Lines += int64(len(s.legacyBundles(areas))); u.Lines > fewLines {
 		return u
 	}
 	u = Usage{}

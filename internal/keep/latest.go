@@ -68,7 +68,7 @@ func (s *Store) latest(wanted Traits, chosen func(*Line) bool) (best *Line) {
 	earlier := func(row rawListing) bool {
 		return row.time() < began && row.is(atSession, digest) && row.traits().Has(wanted)
 	}
-	for _, l := range s.leads(areas, earlier, firstPage) {
+	for _, l := range s.leads(areas, earlier, fewLines) {
 		parts := s.partsOf(areas, l.key)
 		if !slices.ContainsFunc(parts, func(p *part) bool { return p.writtenSince(began) }) {
 			continue

@@ -5,11 +5,15 @@ import (
 	"errors"
 	"io/fs"
 	"math/rand/v2"
+	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/text"
 )
 
 // discard releases a whole part in one step. The caller holds its lock, and sum is
@@ -156,4 +160,63 @@ func eraseReleased(path string, step func() bool) error {
 		err = fsx.Erase(e, step)
 	}
 	return err
+}
+
+func (l *Line) logEntry(event journal.Event, chosen func(*Change) bool) journal.Entry {
+	entry := journal.Entry{Event: event, Deletion: l.ID}
+	for _, c := range l.Changes() {
+		if c.Kept() && chosen(c) {
+			entry.Roots, entry.Bytes = append(entry.Roots, text.Raw(c.Path)), entry.Bytes+c.Size
+		}
+	}
+	return entry
+}
+
+// letGo releases a locked line whole, or else the chosen changes.
+func (s *Store) letGo(line *Line, whole bool, chosen func(*Change) bool) (bytes int64, failures error) {
+	if whole {
+		for _, p := range line.parts {
+			sum := line.sums[p]
+			failures = errors.Join(failures, s.discard(p, sum))
+			bytes += sum.work + sum.routine
+		}
+		return bytes, failures
+	}
+	marks := map[*part][]byte{}
+	for _, c := range line.Changes() {
+		// A move stays, since it says where the rest belongs.
+		if c.kind == moveBack || c.kind == remake && line.Traits.Has(hasWork) || !chosen(c) {
+			continue
+		}
+		if c.Kept() {
+			bytes += c.Disk
+			if err := discardSlot(c.op.part, c.source); err != nil {
+				failures = errors.Join(failures, err)
+				continue
+			}
+		}
+		marks[c.op.part] = c.op.appendMark(marks[c.op.part], markReleased)
+	}
+	s.conclude(line, marks)
+	return bytes, failures
+}
+
+// conclude adds marks to a locked line, and lists it anew, or drops it if it is spent.
+func (s *Store) conclude(line *Line, marks map[*part][]byte) {
+	for _, p := range line.parts {
+		_ = p.append(marks[p]) // on a full disk, the missing slots say nearly the same
+		p.rows = slices.DeleteFunc(p.rows, func(op *Op) bool { return op.slot != "" && !fsx.Exists(op.slotPath()) })
+	}
+	after := s.assemble(line.parts)
+	spent := len(after.Damage) == 0 && !slices.ContainsFunc(after.Changes(), (*Change).matters)
+	for _, p := range line.parts {
+		sum := after.sums[p]
+		if spent && (!after.Running() || after.Key == KeyAt(s.Line, time.Now())) {
+			sum.ops = 0
+		}
+		if !spent && !p.area.legacy || !s.dropSpent(p, line.sums[p], sum) {
+			sum = after.sums[p]
+			s.retally(p, line.sums[p], &sum)
+		}
+	}
 }

@@ -25,6 +25,7 @@ var benchmarks = []struct {
 	run  func(lab)
 }{
 	{"start", lab.start}, {"guard", lab.guard}, {"script", lab.script}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
+	{"store", lab.store},
 }
 
 func main() {

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"fmt"
+	"os"
+	"slices"
+	"syscall"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/internal/places"
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+const (
+	keptLines    = 100_000
+	storeSession = "bench"
+)
+
+// withState returns the lab with a state folder of its own.
+func (l lab) withState(name string) lab {
+	l.env = append(slices.Clone(l.env), "SAFESH_STATE_DIR="+l.base+"/"+name, "SAFESH_SESSION="+storeSession)
+	return l
+}
+
+// fill keeps so many lines. All are losses of the project and the session that are
+// then measured, so that no search can pass over them by either.
+func (l lab) fill(name string, lines int) {
+	user := places.User{Home: l.base + "/home", StateDir: l.base + "/" + name, Config: l.base + "/config.toml"}
+	check(os.Setenv(state.DirVar, user.StateDir)) // or the store would look in the temporary folder too
+	settings := user.Settings(l.work)
+	for i := range lines {
+		path := fmt.Sprintf("%s/old-%d.txt", l.work, i)
+		check(os.WriteFile(path, []byte("work\n"), 0o644))
+		e, err := fsx.EntryAt(path)
+		check(err)
+		origin := places.Begin("", "rm -r "+path, l.work)
+		store := keep.Open(places.ResolveWith(user, origin, storeSession, settings))
+		recorder := store.Record(keep.Typed)
+		_, err = recorder.Take(e, keep.Weight{Files: 1, Size: e.Stat.Size, Disk: e.Stat.Disk}, keep.ByGuard|keep.Recursive)
+		check(err)
+		recorder.Close()
+		store.Finish(recorder.Key())
+		store.Log(journal.Entry{Event: journal.Kept, Deletion: origin.ID, Roots: []text.Raw{text.Raw(path)}})
+	}
+	keep.Open(places.ResolveWith(user, state.Origin{Dir: l.work}, "", settings)).CatchUp(keep.Key{})
+	syscall.Sync()
+}
+
+func (l lab) store() {
+	check(os.WriteFile(l.base+"/config.toml", nil, 0o644))
+	full, empty := l.withState("full"), l.withState("empty")
+	l.fill("full", keptLines)
+	full.time(l.safesh, "-c", "true") // makes the guard's links
+	empty.time(l.safesh, "-c", "true")
+	// A script's rm, as a line that has just begun would start it.
+	remove := func(in lab, name string) time.Duration {
+		check(os.MkdirAll(l.work+"/build", 0o755))
+		check(os.WriteFile(l.work+"/build/f", []byte("work\n"), 0o644))
+		check(os.Chtimes(l.work+"/build/f", time.Time{}, time.Now().Add(-time.Hour)))
+		origin := state.Origin{Began: time.Now(), Dir: l.work, ID: places.NewID(), Command: "sh clean.sh"}
+		in.env = append(slices.Clone(in.env), state.OriginVar+"="+origin.String())
+		return in.time(l.base+"/"+name+"/bin/rm", "-rf", "build")
+	}
+	// Each round removes something, looks, and puts it back.
+	var times [2]map[string][]time.Duration
+	steps := [][]string{{"list"}, {"log"}, {"undo", "build"}}
+	const rounds = 101
+	for range rounds {
+		for i, name := range []string{"full", "empty"} {
+			in := l.withState(name)
+			if times[i] == nil {
+				times[i] = map[string][]time.Duration{}
+			}
+			times[i]["rm"] = append(times[i]["rm"], remove(in, name))
+			for _, args := range steps {
+				times[i][args[0]] = append(times[i][args[0]], in.time(append([]string{l.safesh}, args...)...))
+			}
+		}
+		empty.time(l.safesh, "purge", "--all") // the undo's own record
+	}
+	median := func(side int, step string) time.Duration { return slices.Sorted(slices.Values(times[side][step]))[rounds/2] }
+	row("a script's rm beside 100,000 kept lines / none", median(0, "rm"), median(1, "rm"), "at most 1.2x")
+	row("safesh list, the same", median(0, "list"), median(1, "list"), "at most 10x")
+	row("safesh log, the same", median(0, "log"), median(1, "log"), "at most 10x")
+	row("safesh undo PATH, the same", median(0, "undo"), median(1, "undo"), "at most 10x")
+}
