@@ -8,7 +8,6 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/aside"
-	"safesh/internal/fsx"
 )
 
 // undoable reports whether nothing says that what a line deletes could not be kept.
@@ -24,31 +23,39 @@ func (p *plan) undoable() bool {
 // leaveToGuard lets the calls that reach the guard by themselves run as they are.
 func (p *plan) leaveToGuard() {
 	p.deletions = slices.DeleteFunc(p.deletions, func(d deletion) bool {
-		passes := p.passes(p.analysis.Calls[d.call])
-		p.Runtime = p.Runtime || passes
-		return passes
+		onPath := p.analysis.Calls[d.call].OnPath
+		p.Runtime = p.Runtime || onPath
+		return onPath
 	})
 }
 
 // passes reports whether a call needs no more than the check for protected paths.
 func (p *plan) passes(call intercept.Call) bool {
-	if !p.final || call.OnPath {
-		return p.final
-	}
-	return aside.Of(&call).GuardListed && !p.hidesGuard(call.Dir)
+	return p.final && (call.OnPath || p.steers && aside.Of(&call).Steerable)
 }
 
-// hidesGuard reports whether a folder that the line puts first on PATH may have an rm
-// of its own, for a call in dir.
-func (p *plan) hidesGuard(dir string) bool {
-	const most = 32
-	ahead := aside.Of(&p.analysis).AheadOfGuard
-	return len(ahead) > most || slices.ContainsFunc(ahead, func(folder string) bool {
-		if filepath.IsAbs(folder) {
-			return fsx.Exists(folder + "/rm")
-		}
-		return dir == "" || fsx.Exists(dir+"/"+folder+"/rm")
+// canSteer reports whether each of the calls that may have lost the guard from its
+// PATH can be given the guard's own path.
+func (p *plan) canSteer(calls []int) bool {
+	astray := slices.DeleteFunc(slices.Clone(calls), func(i int) bool {
+		call := &p.analysis.Calls[i]
+		return call.OnPath || !aside.Of(call).Steerable
 	})
+	if len(astray) == 0 {
+		return false
+	}
+	_, err := p.analysis.Rewrite(steer(astray, "/guard"))
+	return err == nil
+}
+
+// steer returns what makes calls name the rm in a folder.
+func steer(calls []int, dir string) (replacements []intercept.Replacement) {
+	for _, call := range calls {
+		r := intercept.Replacement{Call: call, Name: []string{filepath.Join(dir, "rm")}}
+		aside.Of(&r).NameOnly = true
+		replacements = append(replacements, r)
+	}
+	return replacements
 }
 
 // leaveToWatch drops the git pack's reviews of what the watch will be able to undo.

@@ -84,6 +84,8 @@ func (g *Gate) admit(p *plan) Decision {
 		err = g.review(p)
 	case p.Verdict == Allow && len(p.deletions) > 0:
 		err = g.skipReview(p)
+	case p.Verdict == Allow && len(p.steered) > 0:
+		err = g.grantLine(p, "", approved{})
 	case p.Verdict == Allow && p.Fault != nil:
 		if p.Fault.Error() == g.reported {
 			p.Fault = nil

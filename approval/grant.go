@@ -10,7 +10,6 @@ import (
 	"syscall"
 	"time"
 
-	"safesh/intercept"
 	"safesh/internal/aside"
 	"safesh/internal/state"
 	"safesh/internal/text"
@@ -136,10 +135,10 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 	}
 	tooLong := size > inlineRoots
 	guardDir, guardErr := state.GuardDir()
-	if guardErr != nil && (a.undo || tooLong) {
+	if guardErr != nil && (a.undo || tooLong || len(p.steered) > 0) {
 		return StoreError{guardErr}
 	}
-	var replacements []intercept.Replacement
+	replacements := steer(p.steered, guardDir)
 	for n, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
 		onlyWay := len(d.roots) > 0 && tooLong && !aside.Of(&call).Mounted

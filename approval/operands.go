@@ -25,6 +25,7 @@ func (p *plan) examineCalls() {
 			calls = append(calls, i)
 		}
 	}
+	p.steers = p.final && p.canSteer(calls)
 	expanded, err := p.expandOperands(calls)
 	if err != nil && slices.ContainsFunc(calls, func(i int) bool { return confined || p.analysis.Calls[i].Rm.Recursive }) {
 		p.deny(Denial{Err: err})
@@ -115,6 +116,9 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	case e.passing && (cause != 0 || e.obscure),
 		cause.Dynamic() && p.settings.Dynamic == config.DynamicRuntime && e.OnPath && !confined:
 		p.Runtime = true
+		if !e.OnPath {
+			p.steered = append(p.steered, index)
+		}
 	case cause != 0 && (e.guarded || hidden.Operand != "" || e.Fed):
 		e.refuse(hidden)
 	case e.guarded:

@@ -25,6 +25,10 @@ type plan struct {
 	mode
 	analysis  intercept.Analysis
 	deletions []deletion
+	// steered are the calls that go to the guard by its path, with no grant. steers
+	// is set if any may.
+	steered []int
+	steers  bool
 	// roots are the outermost roots of all the deletions, in order.
 	roots []snapshot.Root
 

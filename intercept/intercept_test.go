@@ -214,6 +214,11 @@ func FuzzAnalyze(f *testing.F) {
 		}
 		for i := range an.Calls[:min(len(an.Calls), 4)] {
 			an.Respell(map[int][]string{i: {"a"}})
+			renamed := Replacement{Call: i, Name: []string{"/guard/rm"}}
+			aside.Of(&renamed).NameOnly = true
+			if got, err := an.Rewrite([]Replacement{renamed}); err == nil && !strings.Contains(got, "/guard/rm") {
+				t.Fatalf("%q became %q", line, got)
+			}
 		}
 		const root = "/it's a\n\xff"
 		rewritten, err := rewriteAll(an, root)

@@ -54,6 +54,11 @@ func (r Replacement) gave(before, after Call) bool {
 	if aside.Of(&before).Mounted {
 		return before.Text == after.Text
 	}
+	if aside.Of(&r).NameOnly {
+		same := func(a, b Word) bool { return a.Source == b.Source }
+		return after.Bypass == r.Name[0] && slices.Equal(before.Rm.Flags, after.Rm.Flags) &&
+			slices.EqualFunc(before.Operands, after.Operands, same)
+	}
 	written := aside.Of(&r).Written
 	operands := after.Operands
 	if len(operands) != len(written)+len(r.Roots) {
@@ -71,6 +76,13 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	checks := map[site][]string{}
 	for _, r := range replacements {
 		call, notes := an.Calls[r.Call], aside.Of(&r)
+		if notes.NameOnly {
+			if !call.isNamedInPlace() {
+				return "", false
+			}
+			edits[call.program] = append(edits[call.program], call.rename(r.Name))
+			continue
+		}
 		mounted := aside.Of(&call).Mounted
 		if call.Obstacle.Cause != 0 || len(call.args) == 0 && !mounted {
 			return "", false
@@ -85,7 +97,7 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 		args := slices.Concat(call.flags(), []string{"--"}, call.written(notes.Written), call.quoted(r.Roots))
 		edits[call.program] = append(edits[call.program], call.replaceArgs(args)...)
 		if r.Name != nil {
-			edits[call.program] = append(edits[call.program], edit{call.name, mask(strings.Join(call.quoted(r.Name), " "))})
+			edits[call.program] = append(edits[call.program], call.rename(r.Name))
 		}
 	}
 	// With && in place of the if, set -e would go on after a failed check.
@@ -96,6 +108,18 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 			edit{span{whole.end, whole.end}, "; else (exit 77); fi"})
 	}
 	return an.apply(edits)
+}
+
+// isNamedInPlace reports whether the word rm itself stands where the call's name is.
+func (c Call) isNamedInPlace() bool {
+	if c.program == nil || c.name.start > c.name.end || c.name.end > len(c.program.src) {
+		return false
+	}
+	return strings.Trim(c.program.src[c.name.start:c.name.end], `\'"`) == "rm"
+}
+
+func (c Call) rename(name []string) edit {
+	return edit{c.name, mask(strings.Join(c.quoted(name), " "))}
 }
 
 // quoted returns shell text for each word.

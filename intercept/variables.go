@@ -141,11 +141,8 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			fields[0] = old.fields[0] + fields[0]
 		}
 	}
-	if name == "PATH" {
-		if ahead, ok := a.extension(assign, s, f); ok {
-			s.vars.pathExtensions++
-			a.notes.AheadOfGuard = append(a.notes.AheadOfGuard, ahead...)
-		}
+	if name == "PATH" && extendsPath(assign) {
+		s.vars.pathExtensions++
 	}
 	s.vars.set(name, assign, fields...)
 	f.bound = bound

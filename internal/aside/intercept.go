@@ -12,8 +12,6 @@ type Analysis struct {
 	// MatchedOutside is set if a rule may have matched a command that runs on another
 	// machine, or through a program such as sudo.
 	MatchedOutside bool
-	// AheadOfGuard are the folders that the line puts first on PATH.
-	AheadOfGuard []string
 }
 
 // Rm goes with an intercept.Rm.
@@ -26,8 +24,9 @@ type Rm struct {
 type Call struct {
 	// Preceded is set if a part of the line that may change files runs first.
 	Preceded bool
-	// GuardListed is OnPath, except that the line may have added folders to PATH.
-	GuardListed bool
+	// Steerable is OnPath, except that the line may have added to PATH or run code
+	// unseen. Such a call reaches the guard if it names it by its path.
+	Steerable bool
 	// Mounted is set for a container's call that reaches local files through a
 	// bind mount. Its operands are the local paths, which are not in the line.
 	Mounted bool
@@ -50,6 +49,8 @@ type Word struct {
 
 // Replacement goes with an intercept.Replacement.
 type Replacement struct {
+	// NameOnly leaves all the arguments as they are, whatever hides their values.
+	NameOnly bool
 	// Written are the operands that stay as they are, in front of the roots.
 	Written []int
 	// Check is a command that must succeed for the call to run, or else the call

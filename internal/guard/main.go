@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -37,7 +38,7 @@ func Main(argv []string, watch func() (state.Origin, bool)) int {
 		}
 		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watched: watched}, origin, grant)
 	}
-	g := Guard{Name: argv[0], Call: intercept.ParseRm(argv[1:], posix), Watched: watched}
+	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Watched: watched}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
 		return asRealRm(argv)
 	}
