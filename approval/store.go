@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -136,13 +137,7 @@ func (s store) add(r *request) error {
 }
 
 func (s store) index(key string, id ID) error {
-	temp := s.path(".link")
-	_ = os.Remove(temp)
-	err := os.Symlink(string(id)+".json", temp)
-	if err == nil {
-		err = os.Rename(temp, s.path(key))
-	}
-	if err != nil {
+	if err := fsx.ReplaceLink(string(id)+".json", s.path(key)); err != nil {
 		return StoreError{err}
 	}
 	return nil

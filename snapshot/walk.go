@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/fsx"
 	"safesh/internal/regen"
 )
 
@@ -63,7 +64,7 @@ func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, erro
 	known := map[string]bool{}
 	for i := 0; i < len(roots) && w.ctx.Err() == nil; i++ {
 		generated := options.ExemptGenerated && regen.Inside(roots[i].Path, known)
-		first.visit(&place{root: i, generated: generated}, unix.AT_FDCWD, []dirent{{name: roots[i].Path}})
+		first.visit(&place{root: i, generated: generated}, unix.AT_FDCWD, []fsx.Dirent{{Name: roots[i].Path}})
 	}
 	w.idle <- first
 	w.running.Wait()
@@ -140,7 +141,7 @@ func (w *walker) reportProgress() (stop func()) {
 
 // divide visits entries of an open folder, step at a time. Whenever another worker
 // is idle it gets half of those that are left, so that work changes hands seldom.
-func (w *worker) divide(here *place, folder *handle, entries []dirent, step int) {
+func (w *worker) divide(here *place, folder *handle, entries []fsx.Dirent, step int) {
 	for len(entries) > 0 {
 		select {
 		case other := <-w.idle:
@@ -187,7 +188,7 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 		w.buffer = make([]byte, 32<<10)
 	}
 	for w.ctx.Err() == nil {
-		entries, err := folder.next(w.buffer)
+		entries, err := fsx.ReadSome(folder.fd, w.buffer)
 		if err != nil {
 			w.fail(&fs.PathError{Op: "read", Path: here.path, Err: err})
 		}
@@ -195,9 +196,9 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 			return
 		}
 		// Only a folder, or many files to lstat, is worth another worker's time.
-		files, folders := entries[:0], []dirent(nil)
+		files, folders := entries[:0], []fsx.Dirent(nil)
 		for _, entry := range entries {
-			if entry.kind == Dir {
+			if Kind(entry.Type) == Dir {
 				folders = append(folders, entry)
 			} else {
 				files = append(files, entry)
@@ -213,7 +214,7 @@ func (w *worker) enter(parent *place, parentFD int, name string, hash uint64) {
 }
 
 // visit records entries of one folder, and enters those that are folders.
-func (w *worker) visit(here *place, fd int, entries []dirent) {
+func (w *worker) visit(here *place, fd int, entries []fsx.Dirent) {
 	if !w.admit(here, int64(len(entries))) {
 		return
 	}
@@ -221,30 +222,30 @@ func (w *worker) visit(here *place, fd int, entries []dirent) {
 	var bytes, dirs int64
 	sample := w.sample.wants(sampled{here.depth, here.path, ""})
 	for _, entry := range entries {
-		stat, known := facts{kind: entry.kind}, entry.kind != 0
-		if w.options.Sizes && entry.kind == File { // so it came from next
-			stat, known = measure(fd, entry.name)
+		stat, known := facts{kind: Kind(entry.Type)}, entry.Type != 0
+		if w.options.Sizes && Kind(entry.Type) == File { // so it came from a listing
+			stat, known = measure(fd, entry.Name)
 		}
 		if !known {
 			var err error
-			if stat, err = lstatAt(fd, entry.name); err != nil {
-				w.fail(&fs.PathError{Op: "lstat", Path: here.join(entry.name), Err: err})
+			if stat, err = lstatAt(fd, entry.Name); err != nil {
+				w.fail(&fs.PathError{Op: "lstat", Path: here.join(entry.Name), Err: err})
 				return
 			}
 		}
-		entry.kind = stat.kind
+		entry.Type = uint8(stat.kind)
 		hash := hashEntry(here.hash, entry)
 		fingerprint += hash
-		w.counts.add(entry.kind)
+		w.counts.add(Kind(entry.Type))
 		if w.options.List && w.seen.Load() <= listLimit {
-			w.entries = append(w.entries, Entry{here.join(entry.name), entry.kind})
+			w.entries = append(w.entries, Entry{here.join(entry.Name), Kind(entry.Type)})
 		}
 		if w.options.Sizes {
 			bytes += w.note(here, fd, entry, &stat, sample)
 		}
-		if entry.kind == Dir && w.ctx.Err() == nil {
+		if Kind(entry.Type) == Dir && w.ctx.Err() == nil {
 			dirs++
-			w.enter(here, fd, entry.name, hash)
+			w.enter(here, fd, entry.Name, hash)
 		}
 	}
 	totals := &w.totals[here.root]
@@ -274,11 +275,11 @@ func (w *walker) admit(here *place, n int64) bool {
 // hashEntry hashes an entry's whole path and its type: FNV-1a from the hash of
 // its folder, then a finalizer so that sums of similar names do not collide. A
 // fingerprint is the sum of these, so it needs neither order nor a list.
-func hashEntry(folder uint64, entry dirent) uint64 {
+func hashEntry(folder uint64, entry fsx.Dirent) uint64 {
 	const prime = 0x100000001b3
-	hash := (folder ^ 0xcbf29ce484222325 ^ uint64(entry.kind)) * prime
-	for i := range len(entry.name) {
-		hash = (hash ^ uint64(entry.name[i])) * prime
+	hash := (folder ^ 0xcbf29ce484222325 ^ uint64(entry.Type)) * prime
+	for i := range len(entry.Name) {
+		hash = (hash ^ uint64(entry.Name[i])) * prime
 	}
 	hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
 	hash = (hash ^ hash>>27) * 0x94d049bb133111eb
@@ -287,26 +288,26 @@ func hashEntry(folder uint64, entry dirent) uint64 {
 
 // note records what the summary shows of an entry, and returns its size. stat
 // is valid for a regular file.
-func (w *worker) note(here *place, fd int, entry dirent, stat *facts, sample bool) int64 {
-	if sample && w.sample.wants(sampled{here.depth, here.path, entry.name}) {
-		w.sample.add(sampled{here.depth, here.path, strings.Clone(entry.name)})
+func (w *worker) note(here *place, fd int, entry fsx.Dirent, stat *facts, sample bool) int64 {
+	if sample && w.sample.wants(sampled{here.depth, here.path, entry.Name}) {
+		w.sample.add(sampled{here.depth, here.path, strings.Clone(entry.Name)})
 	}
-	if strings.HasSuffix(entry.name, ".git") && (entry.kind == Dir || filepath.Base(entry.name) == ".git") {
-		w.gitDirs.add(gitDir(here.join(entry.name)))
+	if strings.HasSuffix(entry.Name, ".git") && (Kind(entry.Type) == Dir || filepath.Base(entry.Name) == ".git") {
+		w.gitDirs.add(gitDir(here.join(entry.Name)))
 	}
-	switch entry.kind {
+	switch Kind(entry.Type) {
 	case File:
 		if !here.generated && w.newest.wants(Recent{Modified: stat.modified}) {
-			w.newest.add(Recent{here.join(entry.name), stat.modified})
+			w.newest.add(Recent{here.join(entry.Name), stat.modified})
 		}
 		return stat.size
 	case Symlink:
-		n, err := unix.Readlinkat(fd, entry.name, w.linkBuffer[:])
+		n, err := unix.Readlinkat(fd, entry.Name, w.linkBuffer[:])
 		if err != nil {
-			w.fail(&fs.PathError{Op: "readlink", Path: here.join(entry.name), Err: err})
+			w.fail(&fs.PathError{Op: "readlink", Path: here.join(entry.Name), Err: err})
 			break
 		}
-		link := Link{here.join(entry.name), string(w.linkBuffer[:n])}
+		link := Link{here.join(entry.Name), string(w.linkBuffer[:n])}
 		if !Within(link.destination(), w.roots[here.root].Path) {
 			w.outsideCount++
 			w.outside.add(link)

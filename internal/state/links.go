@@ -7,8 +7,9 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strconv"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // linkNames are the names that safesh answers to on a child's PATH. rm is made
@@ -78,7 +79,7 @@ func placeLinks(base, dir, self string) error {
 		return err
 	}
 	for _, name := range linkNames {
-		if err := replaceLink(self, filepath.Join(dir, name)); err != nil {
+		if err := fsx.ReplaceLink(self, filepath.Join(dir, name)); err != nil {
 			return err
 		}
 	}
@@ -95,13 +96,4 @@ func dropDeadCopies(bin string) {
 			_ = os.RemoveAll(dir)
 		}
 	}
-}
-
-func replaceLink(target, path string) error {
-	temp := filepath.Join(filepath.Dir(path), ".new-"+strconv.Itoa(os.Getpid()))
-	_ = os.Remove(temp)
-	if err := os.Symlink(target, temp); err != nil {
-		return err
-	}
-	return os.Rename(temp, path)
 }

@@ -4,6 +4,8 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // ConfigVar names the user's settings file.
@@ -36,7 +38,7 @@ func recordOwner(dir string) {
 	config, _ := filepath.Abs(ConfigPath())
 	record := strings.Join([]string{ownerVersion, Home(), config, DataDir()}, "\n")
 	if old, _ := os.Readlink(filepath.Join(dir, ownerName)); old != record {
-		_ = replaceLink(record, filepath.Join(dir, ownerName))
+		_ = fsx.ReplaceLink(record, filepath.Join(dir, ownerName))
 	}
 }
 
