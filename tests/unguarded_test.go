@@ -146,3 +146,12 @@ func TestOnlyAPersonHearsOfPurge(t *testing.T) {
 		}
 	}
 }
+
+func TestALateNameIsKeptUnderAHook(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a", "notes/b")
+	w.want(w.throughHook("mv notes old && rm -rf build old"), 0)
+	w.wantGone("build", "old", "notes")
+	w.want(w.safesh("undo", "build", "old"), 0)
+	w.wantPresent("build/a", "old/b")
+}

@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -90,38 +89,6 @@ func runRm(name string, flags, operands, env []string) (status int, err error) {
 		err, status = nil, max(status, statusOf(rm.ProcessState))
 	}
 	return status, err
-}
-
-// askOnce has the real rm put the one question of -I, in its own words, about as
-// many stand-ins as there are operands. proceed is false if it did not get a yes.
-func askOnce(name string, recursive bool, operands int) (proceed bool, status int, err error) {
-	path, err := findRm()
-	if err != nil {
-		return false, 0, err
-	}
-	dir, err := os.MkdirTemp("", "safesh-")
-	if err != nil {
-		return false, 0, err
-	}
-	defer os.RemoveAll(dir)
-	argv := []string{name, "-I"}
-	if recursive {
-		argv = append(argv, "-r")
-	}
-	for i := range operands {
-		argv = append(argv, strconv.Itoa(i))
-		if err := os.Symlink("x", filepath.Join(dir, strconv.Itoa(i))); err != nil {
-			return false, 0, err
-		}
-	}
-	rm := exec.Cmd{
-		Path: path, Args: argv, Dir: dir, Env: seenTo(), SysProcAttr: endWithParent(),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-	}
-	if err := rm.Run(); rm.ProcessState == nil {
-		return false, 0, err
-	}
-	return !fsx.Exists(filepath.Join(dir, "0")), statusOf(rm.ProcessState), nil
 }
 
 func statusOf(ended *os.ProcessState) int {

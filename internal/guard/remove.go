@@ -120,33 +120,6 @@ func workDir() string {
 	return filepath.Join(fsx.Physical(filepath.Dir(last)), filepath.Base(last))
 }
 
-// asksOnce reports whether the call's last word on questions is -I.
-func (g Guard) asksOnce() bool {
-	once := false
-	for _, flag := range g.Call.Flags {
-		if _, when, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "--i") {
-			once = strings.HasPrefix(when, "o")
-		} else if at := strings.LastIndexAny(flag, "iI"); at > 0 && flag[1] != '-' {
-			once = flag[at] == 'I'
-		}
-	}
-	return once && g.Call.Interactive && !isBusybox()
-}
-
-// withoutQuestions leaves out -f, -i and -I, after which rm asks as it does under -I
-// once it has had its yes.
-func withoutQuestions(flags []string) (rest []string) {
-	for _, flag := range flags {
-		if flag[1] != '-' {
-			flag = strings.NewReplacer("f", "", "i", "", "I", "").Replace(flag)
-		}
-		if flag != "-" && !strings.HasPrefix(flag, "--i") && !strings.HasPrefix(flag, "--f") {
-			rest = append(rest, flag)
-		}
-	}
-	return rest
-}
-
 func (r *removal) environment() []string {
 	if r.forWatch {
 		return os.Environ()
