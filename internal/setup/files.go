@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
 )
 
 const (
@@ -76,11 +78,7 @@ func placeLink(link, target string) error {
 	if err := os.MkdirAll(filepath.Dir(link), 0o700); err != nil {
 		return err
 	}
-	temp := fmt.Sprintf("%s.%d", link, os.Getpid())
-	if err := os.Symlink(target, temp); err != nil {
-		return err
-	}
-	return os.Rename(temp, link)
+	return fsx.ReplaceLink(target, link)
 }
 
 // isLoginShell reports whether an account logs in with path. $SHELL speaks for
