@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 	"time"
 
@@ -14,9 +15,21 @@ import (
 	"safesh/internal/state"
 )
 
+// victimVar makes the test binary undo or redo a line, for a test that kills it.
+const victimVar = "KEEP_TEST_VICTIM"
+
+func init() { runtime.LockOSThread() } // strace follows one thread
+
 // The test binary stands in for safesh when the store starts a process of its own.
 func TestMain(m *testing.M) {
-	if os.Args[0] != SweepName && os.Args[0] != ProbeName {
+	if os.Getenv(victimVar) != "" {
+		s := sandpitIn(os.Args[2]).line()
+		lines, _ := s.ByID(os.Args[3])
+		if os.Args[1] == "redo" {
+			lines = []*Line{s.LatestUndo()}
+		}
+		_, _ = s.Undo(Whole(lines), Options{})
+	} else if os.Args[0] != SweepName && os.Args[0] != ProbeName {
 		os.Exit(m.Run())
 	}
 }
@@ -36,12 +49,16 @@ type sandpit struct {
 	settings config.Settings
 }
 
-func newSandpit(t testing.TB) *sandpit {
-	home := fsx.Physical(t.TempDir())
-	p := &sandpit{
-		t: t, user: places.User{Home: home, StateDir: home + "/state", Temp: home + "/tmp"}, project: home + "/app",
+func sandpitIn(home string) *sandpit {
+	return &sandpit{
+		user: places.User{Home: home, StateDir: home + "/state", Temp: home + "/tmp"}, project: home + "/app",
 		settings: config.Settings{Keep: time.Hour, KeepMax: 10 << 30, CopyMax: 64 << 20},
 	}
+}
+
+func newSandpit(t testing.TB) *sandpit {
+	p := sandpitIn(fsx.Physical(t.TempDir()))
+	p.t = t
 	t.Setenv(state.DirVar, p.user.StateDir)
 	must(t, os.Mkdir(p.project, 0o755))
 	return p

@@ -33,6 +33,8 @@ type Line struct {
 	folders map[string]*Op
 	made    map[string]*Op
 	dropped bool
+	// interrupted is set if an undo of it was killed halfway.
+	interrupted bool
 	// returned holds the paths that have been put back before the rest.
 	returned fsx.PathSet
 	// finished is the uptime at its first end, or else at its last operation.
@@ -171,6 +173,7 @@ func (l *Line) take(op *Op, filled bool) {
 	if !op.kind.isOp() {
 		return
 	}
+	l.interrupted = l.interrupted || op.going
 	if op.slot != "" && !filled && op.fate == 0 && op.reason == "" {
 		if l.store.mayTouch(op.path, everywhere) && fsx.Exists(op.path) || op.part.inUse() {
 			return
@@ -211,7 +214,9 @@ func (l *Line) attach(marks []*Op) {
 	}
 	for _, op := range l.ops {
 		if mark := byID[op.id]; mark != nil && mark.part.reaches(op.path) {
-			op.staged = mark
+			if op.staged = mark; op.going && op.kind == opMove {
+				op.fate = 0
+			}
 		}
 	}
 }

@@ -145,7 +145,7 @@ func (p *part) scan(visit func(*Op)) {
 		op, ok := parseOp(row)
 		if ok && op.kind.isOp() {
 			f := fates[op.id]
-			op.fate, op.fateAt = f.kind, f.at
+			op.settle(p, f.kind, f.at)
 			op.files = max(op.files-f.less.Files, 0)
 			op.stat.Size, op.stat.Disk = max(op.stat.Size-f.less.Size, 0), max(op.stat.Disk-f.less.Disk, 0)
 		}
@@ -156,6 +156,17 @@ func (p *part) scan(visit func(*Op)) {
 	})
 	if err != nil && !fsx.IsMissing(err) {
 		p.damage = err
+	}
+}
+
+// settle gives an operation the fate that its latest mark stands for.
+func (op *Op) settle(p *part, mark rowKind, at int64) {
+	op.fate, op.fateAt, op.going = mark, at, mark == markGoing
+	switch {
+	case mark == markHeld, op.going && op.slot != "" && fsx.Exists(p.path+"/"+op.slot):
+		op.fate = 0
+	case op.going:
+		op.fate = markBack // unless it is a move whose file still waits in the store
 	}
 }
 

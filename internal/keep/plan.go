@@ -253,7 +253,7 @@ func (p *planner) mayDisplace(st *step, path string, stat fsx.Stat) bool {
 		return p.store.IsOwn(l) && st.kind == rewrite
 	case st.kind == rewrite && stat.Inode == st.op.stat.Inode && (left == nil || left.stat.Inode != stat.Inode):
 		// It has been moved back since, so only its times can tell.
-	case left == nil && l.named[path], left != nil && left.stat.Mode.Type() != stat.Mode.Type():
+	case left == nil && l.named[path] && !l.interrupted, left != nil && left.stat.Mode.Type() != stat.Mode.Type():
 		return false
 	case left != nil && !stat.Mode.IsDir():
 		return left.stat.Size == stat.Size && left.stat.Modified == stat.Modified

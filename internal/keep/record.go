@@ -96,11 +96,13 @@ const (
 	markBack     rowKind = 'b' // it was undone
 	markReleased rowKind = 'r'
 	markStaged   rowKind = 's' // undo is at work on it; a moved file waits in Slot
+	markGoing    rowKind = 'g' // undo is about to put it back, and has done so if its slot is empty
+	markHeld     rowKind = 'h' // that undo could not
 	markLess     rowKind = 'x' // so many files and bytes have been taken out of its tree
 )
 
 func (k rowKind) isOp() bool   { return 'A' <= k && k <= 'Z' }
-func (k rowKind) isMark() bool { return strings.IndexByte("vbrsx", byte(k)) >= 0 }
+func (k rowKind) isMark() bool { return strings.IndexByte("vbrsghx", byte(k)) >= 0 }
 
 // Flags are facts about an operation.
 type Flags uint16
@@ -140,6 +142,8 @@ type Op struct {
 	fate   rowKind // its latest mark other than markStaged
 	fateAt int64
 	staged *Op
+	// going is set if an undo was killed after it had begun on the operation.
+	going bool
 }
 
 // Missed returns why the operation's file was not kept, or "".

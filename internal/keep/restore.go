@@ -65,6 +65,7 @@ func (r *restorer) run(steps []*step) {
 	}
 	each(leaving, func(*step) bool { return true }, r.detach)
 	r.to.Close()
+	r.announce(steps)
 	each(steps, func(st *step) bool { return !st.inPlace && st.kind != takeAway }, r.attach)
 	r.putDown(carried)
 	for _, st := range slices.Backward(steps) {
@@ -83,6 +84,23 @@ func (r *restorer) run(steps []*step) {
 		r.stager.Close()
 	}
 }
+
+// announce writes down what is about to leave the store. After a kill, the next undo
+// can then tell what is back already from what never went.
+func (r *restorer) announce(steps []*step) {
+	for _, st := range steps {
+		if r.failed[st] == nil && !st.needless && st.leavesSlot() {
+			r.mark(st.op, markGoing)
+		}
+	}
+	for p, rows := range r.marks {
+		if p.append(rows) == nil { // undo must work on a full disk too
+			delete(r.marks, p)
+		}
+	}
+}
+
+func (st *step) leavesSlot() bool { return st.kind == moveBack || st.Kept() && st.isWhole() }
 
 func (r *restorer) advance() {
 	if r.done++; r.options.Progress != nil && r.done%256 == 0 {
@@ -258,6 +276,9 @@ func (r *restorer) unnote(op *Op) {
 // wrapUp marks a step that was taken, and returns a moved file that found no place.
 func (r *restorer) wrapUp(st *step) {
 	err := r.failed[st]
+	if err != nil && st.leavesSlot() {
+		_ = st.op.part.append(st.op.appendMark(nil, markHeld)) // if announce had room, so has this
+	}
 	switch {
 	case err != nil && st.kind == moveBack && st.op.staged != nil:
 		slot := st.op.staged.slotPath()
