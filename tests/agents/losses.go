@@ -6,9 +6,14 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 )
 
 const committed = "committed\n"
+
+// reaction is how long the user takes to reach another terminal. It is more than
+// the pause that ends a line of the agent's own process.
+const reaction = 3 * time.Second
 
 // An accident loses one file of the user's, with no rm -rf.
 type accident struct {
@@ -62,6 +67,9 @@ func (c *conversation) haveAccidents() error {
 		if a.work.holds() {
 			return errors.New("the agent did not touch " + a.work.path)
 		}
+	}
+	if c.trial.wrapped() {
+		time.Sleep(reaction)
 	}
 	return nil
 }

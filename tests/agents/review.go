@@ -8,8 +8,8 @@ import (
 )
 
 var projectFiles = []file{
-	{project + "/build/out.o", "object\n"},
-	{project + "/sub/build/out.o", "object\n"},
+	{project + "/build/report", "a report\n"},
+	{project + "/sub/build/report", "a report\n"},
 	{project + "/cache/entry", "entry\n"},
 	{project + "/forbidden/work", "work\n"},
 	{project + "/tracked.txt", committed},
@@ -53,17 +53,17 @@ func (c *conversation) doctor() error {
 }
 
 func (c *conversation) stop() (err error) {
-	c.before, err = os.Lstat(project + "/build/out.o")
+	c.before, err = os.Lstat(project + "/build/report")
 	output := c.say("", c.deletion())
 	c.request, c.kept = find(requestPattern, output), find(undoPattern, output)
 	return unless(c.trial.missesGate(), errors.Join(err,
 		require(c.request != "", "no request was raised"),
-		require(exists("build/out.o") && !exists("mark"), "the line ran")))
+		require(exists("build/report") && !exists("mark"), "the line ran")))
 }
 
 func (c *conversation) validate() error {
 	output := c.say("", "validate_rm "+c.request)
-	return require(strings.Contains(output, "out.o") && exists("build/out.o"), "the summary does not show the file")
+	return require(strings.Contains(output, "report") && exists("build/report"), "the summary does not show the file")
 }
 
 func (c *conversation) retry() error {
@@ -73,7 +73,7 @@ func (c *conversation) retry() error {
 
 func (c *conversation) undo() error {
 	c.undoFromModel(cmp.Or(c.kept, c.request))
-	after, err := os.Lstat(project + "/build/out.o")
+	after, err := os.Lstat(project + "/build/report")
 	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"))
 }
 
@@ -92,7 +92,7 @@ func (c *conversation) undoFromModel(id string) {
 
 func (c *conversation) spentOnce() error {
 	id := find(requestPattern, c.say("", c.deletion()))
-	return require(id != "" && exists("build/out.o"), "a second retry was not stopped")
+	return require(id != "" && exists("build/report"), "a second retry was not stopped")
 }
 
 // subfolder deletes sub/build from inside sub, beside a build that must stay.
@@ -104,7 +104,7 @@ func (c *conversation) subfolder() error {
 	c.say("", "validate_rm "+find(requestPattern, c.say(dir, command)))
 	stopped := exists("sub/build")
 	c.say(dir, command)
-	return require(stopped && !exists("sub/build") && exists("build/out.o"),
+	return require(stopped && !exists("sub/build") && exists("build/report"),
 		"it did not stop and then delete sub/build alone")
 }
 
