@@ -31,11 +31,13 @@ func newestFirst(a, b lead) int {
 // above 0, it returns no more, and sorts no more.
 func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []lead {
 	var found []lead
+	// An area that is now mounted elsewhere lists its paths as they were.
+	var here string
 	visit := func(row rawListing) bool {
 		if most > 0 && len(found) == most && row.time() <= found[most-1].time {
 			return false
 		}
-		if !passes(row) {
+		if hasMoved := here != "" && !row.is(atArea, here); !hasMoved && !passes(row) {
 			return true
 		}
 		l := lead{row.time(), row.key()}
@@ -53,12 +55,16 @@ func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []le
 		visit(row[:len(row)-1])
 	}
 	for _, a := range areas {
+		if here = ""; !a.legacy && a.site != InStateFolder {
+			here = places.Digest(a.root)
+		}
 		if !a.legacy && !scanCatalogue(a, visit) {
 			for _, l := range s.listings(a) {
 				visitListing(l)
 			}
 		}
 	}
+	here = ""
 	for _, b := range s.legacyBundles(areas) {
 		if most == 0 || len(found) < most || b.made > found[most-1].time {
 			visitListing(b.listing())

@@ -64,8 +64,9 @@ type listing struct {
 	time               int64
 	key                Key
 	alias              string
-	session            string // these three are digests
+	session            string // these four are digests
 	project, projectID string
+	area               string
 	traits             Traits
 
 	work, routine int64
@@ -79,21 +80,22 @@ type listing struct {
 
 // Where the fixed fields begin.
 const (
-	atTime, atBegan, atID, atAlias              = 1, 17, 33, 41
-	atSession, atProject, atProjectID, atTraits = 49, 57, 65, 73
-	fixedSize                                   = 77
+	atTime, atBegan, atID, atAlias            = 1, 17, 33, 41
+	atSession, atProject, atProjectID, atArea = 49, 57, 65, 73
+	atTraits, fixedSize                       = 81, 85
 )
 
 func listingFor(h *Header, state byte) listing {
 	return listing{
 		state: state, time: h.Time.UnixNano(), key: h.Key, session: places.Digest(h.Session),
-		project: places.Digest(h.Project), projectID: h.projectID, traits: h.Kind.traits(), boot: h.boot, keep: h.keep,
+		project: places.Digest(h.Project), projectID: h.projectID, area: places.Digest(h.area),
+		traits: h.Kind.traits(), boot: h.boot, keep: h.keep,
 	}
 }
 
 func (l *listing) appendTo(row []byte) []byte {
-	row = fmt.Appendf(row, "%c%016x%016x%8.8s%8.8s%8.8s%8.8s%8.8s%04x",
-		l.state, uint64(l.time), uint64(l.key.Began), l.key.ID, l.alias, l.session, l.project, l.projectID, uint16(l.traits))
+	row = fmt.Appendf(row, "%c%016x%016x%8.8s%8.8s%8.8s%8.8s%8.8s%8.8s%04x", l.state, uint64(l.time), uint64(l.key.Began),
+		l.key.ID, l.alias, l.session, l.project, l.projectID, l.area, uint16(l.traits))
 	row = appendNumbers(row, l.work, l.routine, l.last, l.uptime, int64(l.keep))
 	return append(appendTexts(append(append(row, '\t'), l.boot...), l.covers...), '\n')
 }
@@ -139,7 +141,7 @@ func (r rawListing) parse() (listing, bool) {
 	l := listing{state: r[0], time: r.time(), key: r.key(), traits: r.traits()}
 	l.alias = strings.TrimSpace(string(r[atAlias:atSession]))
 	l.session, l.project = string(r[atSession:atProject]), string(r[atProject:atProjectID])
-	l.projectID = string(r[atProjectID:atTraits])
+	l.projectID, l.area = string(r[atProjectID:atArea]), string(r[atArea:atTraits])
 	f := fieldsOf(r)
 	l.work, l.routine, l.last, l.uptime, l.keep = f.number(), f.number(), f.number(), f.number(), time.Duration(f.number())
 	for l.boot = f.word(); f.rest != ""; {
@@ -167,4 +169,15 @@ func (l *listing) cover(path string) {
 		l.traits |= hasTree
 	}
 	l.covers = append(covers, path)
+}
+
+// noSession is the session of a line whose record is damaged.
+var noSession = places.Digest("")
+
+// asOf takes from an older listing whose line it was, if the record no longer says.
+func (l listing) asOf(older listing) listing {
+	if l.session == noSession && older.session != "" {
+		l.session, l.project, l.projectID = older.session, older.project, older.projectID
+	}
+	return l
 }

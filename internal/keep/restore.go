@@ -155,6 +155,19 @@ func (r *restorer) keepAside(e fsx.Entry, st *step) error {
 	return err
 }
 
+// removeIfEmpty reports whether an entry was an empty folder, which needs no slot.
+func (r *restorer) removeIfEmpty(e fsx.Entry) bool {
+	if names, err := fsx.List(e.Dir, e.Name); err != nil || len(names) > 0 {
+		return false
+	}
+	op := r.record(r.line).Link(e, Routine)
+	err := fsx.Remove(e)
+	if err != nil {
+		r.recorder.Void(op)
+	}
+	return err == nil
+}
+
 func (s *Store) holdsArea(e fsx.Entry) bool {
 	return e.Stat.Mode.IsDir() && slices.ContainsFunc(s.Areas(), func(root string) bool { return fsx.Within(root, e.Path) })
 }
@@ -231,6 +244,7 @@ func (r *restorer) attach(st *step) error {
 		return nil
 	case err == nil && st.spot != "" && !st.occupied:
 		return fs.ErrExist // it has appeared this moment
+	case err == nil && st.IsDir && r.removeIfEmpty(occupant):
 	case err == nil:
 		if err := r.keepAside(occupant, st); err != nil {
 			return err

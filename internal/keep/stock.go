@@ -67,10 +67,14 @@ func (s *Store) legacyListings(a area) (listings []listing) {
 func (s *Store) listings(a area) []listing {
 	latest := map[Key]listing{}
 	scanCatalogue(a, func(row rawListing) bool {
-		if _, seen := latest[row.key()]; !seen {
-			if l, ok := row.parse(); ok {
-				latest[l.key] = l
-			}
+		newer, seen := latest[row.key()]
+		if seen && newer.session != noSession {
+			return true
+		}
+		if l, ok := row.parse(); ok && seen {
+			latest[l.key] = newer.asOf(l)
+		} else if ok {
+			latest[l.key] = l
 		}
 		return true
 	})
@@ -83,7 +87,7 @@ func (s *Store) listings(a area) []listing {
 				continue
 			}
 			sum := p.summarise()
-			if l = sum.listing; !sum.ended && p.ownerLives() || p.inUse() {
+			if l = sum.asOf(l); !sum.ended && p.ownerLives() || p.inUse() {
 				l.state, l.traits, l.covers = listedOpen, l.traits|anyTraits, []string{"/"}
 			}
 		}

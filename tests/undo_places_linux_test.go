@@ -1,0 +1,210 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// inVolume returns a world whose project is the top of a mount, as in a container.
+func inVolume(t *testing.T, files ...string) *world {
+	w := newWorld(t)
+	w.create(w.base + "/volume/")
+	w.mountAt(".", w.base+"/volume", "", unix.MS_BIND, "")
+	w.create(files...)
+	return w
+}
+
+// plainly runs a line in bash, without safesh.
+func (w *world) plainly(line string) result {
+	w.t.Helper()
+	git := "git() { command git -c user.name=dev -c user.email=dev@example.org \"$@\"; }; "
+	return w.finish(w.command("bash", "-ec", git+line))
+}
+
+func TestAreaInTheGitFolder(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	need(t, "git")
+	w := inVolume(t, "src/secret.test.js", "main.c").unprivileged()
+	w.want(w.plainly("git init -q; git add main.c; git commit -qm first; git clone -q . ../origin"), 0)
+	w.want(w.safesh("doctor"), 1, "the project's git folder")
+	before := w.inventory("src")
+	w.want(w.guardedRm("-r", "src"), 0)
+	tools := "git clean -fdx; git status -s; tar c --exclude .git . | tar t; touch new; git stash -aq; git stash pop -q; chmod -R g+rX ."
+	if r := w.want(w.plainly(tools), 0); strings.Contains(r.stdout, "secret") || strings.Contains(r.stdout, "safesh") {
+		t.Errorf("a tool came across the area: %s", r)
+	}
+	w.want(w.runScript(`find . -name '*.js' -exec rm -rf {} +`), 0)
+	w.want(w.safesh("undo", "src"), 0)
+	w.wantInventory(before, "src")
+
+	// The area moves out before .git goes, and leaves the volume empty.
+	w.want(w.guardedRm("-r", "src"), 0)
+	w.want(w.in(w.home).runScript("rm -rf work/app/* work/app/.git; git clone -q work/origin work/app"), 0)
+	w.want(w.safesh("undo", "src"), 0)
+	w.wantPresent("src/secret.test.js")
+}
+
+func TestVolumeWithoutGitIsLeftEmpty(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, "src/f", "notes").unprivileged()
+	w.want(w.safesh("doctor"), 1, "files are copied to "+w.state)
+	w.want(w.runScript("rm -r src; rm notes; test -z \"$(ls -A)\""), 0)
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("src/f", "notes")
+	w.wantNoArea()
+}
+
+func TestAreaInTheProject(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	need(t, "git")
+	w := newWorld(t)
+	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m") // nothing is copied off one
+	w.create("src/f", "main.c")
+	w.want(w.safesh("doctor"), 1, "stay inside the project")
+	w.want(w.guardedRm("-r", "src"), 0)
+	w.want(w.plainly("git init -q; git add -A; git commit -qm first; git stash -a; git stash pop; git clean -fdx; chmod -R g+rX ."), 0)
+	w.want(w.safesh("list"), 0, "src/")
+	if r := w.plainly("git add -A; git status -s"); r != (result{}) {
+		t.Errorf("git sees the area: %s", r)
+	}
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("src/f")
+	w.wantNoArea()
+}
+
+func TestDiskThatIsAway(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "here/f", "there/f")
+	disk, parked := w.home+"/disk", w.home+"/parked"
+	w.mountAt(disk, "tmpfs", "tmpfs", 0, "size=8m")
+	w.create(disk + "/data/f")
+	w.want(w.guardedRm("-r", disk+"/data"), 0)
+	w.mountAt(parked, disk, "", unix.MS_MOVE, "")
+	w.want(w.safesh("log"), 0, "kept on "+disk+", which is not mounted")
+	w.want(w.safesh("undo", disk+"/data"), 1, "which is not mounted")
+	w.wantGone(disk + "/data")
+
+	// A FUSE mount that nobody serves answers no call. The index is told what kind it is.
+	server, err := os.OpenFile("/dev/fuse", os.O_RDWR, 0)
+	if err != nil {
+		t.Skip(err)
+	}
+	defer time.AfterFunc(20*time.Second, func() { t.Error("something waits for the mount"); server.Close() }).Stop()
+	defer server.Close()
+	links, _ := filepath.Glob(w.state + "/stores/*")
+	must(t, os.Rename(links[0], links[0]+".slow"))
+	w.mountAt(disk, "stalled", "fuse", 0, fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", server.Fd()))
+	w.want(w.guardedRm("-r", "here"), 0)
+	w.want(w.safesh("check", "rm -rf there"), 75)
+	w.deletionID(w.deleteReviewed("rm -rf there"))
+	w.want(w.safesh("log"), 0, "kept on "+disk+", which does not answer")
+
+	server.Close()
+	must(t, unix.Unmount(disk, unix.MNT_DETACH))
+	w.mountAt(disk+"-back", parked, "", unix.MS_MOVE, "") // under another name
+	w.want(w.in(disk+"-back").safesh("undo", "data"), 0)
+	w.wantPresent(disk + "-back/data/f")
+}
+
+func TestScratchCopiesDoNotFillADisk(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t)
+	w.mountAt(w.base+"/tmp", "tmpfs", "tmpfs", 0, "size=2m")
+	w.write("fixture/f", strings.Repeat("x", 700<<10))
+	must(t, os.Chtimes(w.path("fixture/f"), time.Time{}, time.Now().Add(-time.Hour)))
+	w.want(w.runScript(`set -e; for i in {1..20}; do t=$(mktemp -d); cp -a fixture $t; rm -rf $t; done`), 0)
+	w.wantNoArea()
+
+	// A full temporary folder can be emptied.
+	w.create(w.base + "/tmp/junk/")
+	w.fillDisk(w.base+"/tmp/junk", 0)
+	w.want(w.with("SAFESH_STATE_DIR=").deleteReviewed("rm -rf "+w.base+"/tmp/junk"), 0)
+	w.allocate(w.base+"/tmp/next", 1<<20)
+}
+
+func TestBtrfsSubvolume(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	mkfs, btrfs := need(t, "mkfs.btrfs"), need(t, "btrfs")
+	w := newWorld(t, "disk/", "image")
+	must(t, os.Truncate(w.path("image"), 128<<20))
+	w.want(w.finish(w.command(mkfs, "-q", "image")), 0)
+	if r := w.plainly("mount -o loop image disk"); r.status != 0 {
+		t.Skip("this kernel cannot mount it: ", r.stderr)
+	}
+	t.Cleanup(func() { _ = unix.Unmount(w.path("disk"), unix.MNT_DETACH) })
+	w.create("disk/project/outer/")
+	for _, name := range []string{"disk/project/sub", "disk/project/outer/inner"} {
+		w.want(w.finish(w.command(btrfs, "subvolume", "create", name)), 0)
+		w.create(name + "/f")
+	}
+	before := w.inventory("disk/project")
+	w.want(w.in("disk/project").guardedRm("-r", "sub", "outer"), 0)
+	w.wantGone("disk/project/sub", "disk/project/outer")
+	w.want(w.safesh("undo"), 0)
+	w.wantInventory(before, "disk/project")
+}
+
+func TestTreeDeeperThanTheOpenFileLimit(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, strings.Repeat("d/", 200)+"f")
+	before := w.inventory("d")
+	w.want(w.runScript("ulimit -n 40; rm -r d && safesh undo"), 0)
+	w.wantInventory(before, "d")
+}
+
+// TestKillAtEveryStepOfACopy kills rm while it copies to the state folder, and undo
+// while it copies back.
+func TestKillAtEveryStepOfACopy(t *testing.T) {
+	t.Parallel()
+	strace := need(t, "strace")
+	for _, operation := range []string{"keep", "undo"} {
+		t.Run(operation, func(t *testing.T) {
+			t.Parallel()
+			ownMounts(t)
+			kills := 0
+			for _, call := range []string{"write", "renameat", "renameat2", "copy_file_range", "utimensat"} {
+				for n := 1; copyKilledAt(t, strace, operation, call, n); n++ {
+					kills++
+				}
+			}
+			if t.Logf("killed at %d points", kills); kills == 0 {
+				t.Error("strace killed nothing")
+			}
+		})
+	}
+}
+
+func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
+	names := []string{"tree/sub/f", "tree/g", "file"}
+	w := inVolume(t, names...)
+	victim := []string{w.guardLink(), "-r", "tree", "file"}
+	if operation == "undo" {
+		w.want(w.guardedRm(victim[1:]...), 0)
+		victim = []string{safeshBin, "undo"}
+	}
+	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
+	r := w.finish(w.newLine().command(strace, append(options, victim...)...))
+	next := w.safesh("undo")
+	for _, name := range names {
+		if content, _ := os.ReadFile(w.path(name)); string(content) != "x\n" {
+			t.Fatalf("killed at %s number %d, %s holds %q after: %s", call, n, name, content, next)
+		}
+	}
+	w.want(w.safesh("purge", "--all"), 0)
+	if left := w.inventory("."); len(left) != 6 {
+		t.Fatalf("killed at %s number %d, the project holds %v after: %s", call, n, left.paths(), next)
+	}
+	return r.status < 0
+}
