@@ -6,9 +6,10 @@ section: shells
 maintainer: The safesh authors
 license: MIT
 description: |-
-  bash wrapper that shows a recursive, forced rm first and can undo it
+  bash wrapper that can undo what a line deletes or overwrites
   safesh stops rm -rf before any of the line runs, shows what would go, and
-  runs it only after a validation and one exact retry.
+  runs it only after a validation and one exact retry. What a line deletes
+  or overwrites is kept, and safesh undo brings it back.
 depends:
   - bash
 suggests:

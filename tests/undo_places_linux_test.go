@@ -208,3 +208,16 @@ func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
 	}
 	return r.status < 0
 }
+
+func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, ".git/", "notes")
+	w.want(w.guardedRm("notes"), 0)
+	records, _ := filepath.Glob(w.path(".git/safesh-store-*/lines/*/record"))
+	record, err := os.ReadFile(records[0])
+	must(t, err)
+	w.write(records[0], strings.ReplaceAll(string(record), w.path("notes"), w.home+"/notes"))
+	w.want(w.safesh("undo", "--force"), 1, "names a path outside that folder")
+	w.wantGone(w.home + "/notes")
+}

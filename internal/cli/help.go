@@ -9,7 +9,7 @@ import (
 // version is set when a release is built.
 var version string
 
-const helpHead = `safesh is bash, except that a recursive, forced rm is shown first and can be undone.
+const helpHead = `safesh is bash, except that a recursive, forced rm is shown first, and what a line deletes can be undone.
 
   safesh [--ask]
       Start a guarded shell, or read commands from a pipe. With --ask, answer y/N.
@@ -20,6 +20,7 @@ const helpHead = `safesh is bash, except that a recursive, forced rm is shown fi
 `
 
 const helpTail = `
+To find a lost file: safesh list NAME. The first 4 characters of an ID serve for it.
 Exit status: bash's own for a line that ran, 75 for review, 77 for a denial, 2 for bad usage.
 Settings: $SAFESH_CONFIG, or ~/.config/safesh/config.toml. Manual: man safesh, or docs/ in the source.
 `

@@ -6,8 +6,6 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
-	"strings"
-	"time"
 
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
@@ -117,24 +115,4 @@ func newest(store *keep.Store) (lines []*keep.Line) {
 		}
 	}
 	return lines
-}
-
-// progress returns a function that shows a count at a terminal once the work has
-// taken a while, and one that clears it away.
-func progress() (show func(int64), done func()) {
-	if !tty.Is(os.Stderr) {
-		return nil, func() {}
-	}
-	next, shown := time.Now().Add(300*time.Millisecond), ""
-	show = func(entries int64) {
-		if now := time.Now(); now.After(next) {
-			next, shown = now.Add(100*time.Millisecond), report.Working(entries)
-			fmt.Fprint(os.Stderr, "\r", shown)
-		}
-	}
-	return show, func() {
-		if shown != "" {
-			fmt.Fprint(os.Stderr, "\r", strings.Repeat(" ", len(shown)), "\r")
-		}
-	}
 }

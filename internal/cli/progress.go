@@ -1,0 +1,44 @@
+package cli
+
+import (
+	"fmt"
+	"os"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"safesh/internal/report"
+	"safesh/internal/tty"
+)
+
+// progress says at a terminal how far the work is, once it has taken a while. It goes
+// by the clock, since one entry may be a large copy. done clears it away.
+func progress() (count func(entries int64), done func()) {
+	if !tty.Is(os.Stderr) {
+		return nil, func() {}
+	}
+	var entries atomic.Int64
+	var shower sync.WaitGroup
+	began, stop := time.Now(), make(chan struct{})
+	shower.Go(func() {
+		ticks, width := time.NewTicker(300*time.Millisecond), 0
+		defer ticks.Stop()
+		for {
+			select {
+			case <-ticks.C:
+				shown := report.Working(entries.Load(), time.Since(began))
+				width = max(width, len(shown))
+				fmt.Fprintf(os.Stderr, "\r%-*s", width, shown)
+			case <-stop:
+				if width > 0 {
+					fmt.Fprintf(os.Stderr, "\r%*s\r", width, "")
+				}
+				return
+			}
+		}
+	})
+	return entries.Store, func() {
+		close(stop)
+		shower.Wait()
+	}
+}
