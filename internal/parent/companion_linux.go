@@ -1,0 +1,119 @@
+package parent
+
+import (
+	"embed"
+	"os"
+	"runtime"
+	"slices"
+	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/state"
+)
+
+//go:embed *.sh
+var scripts embed.FS
+
+// Script returns the code of one of the companions, without its comments.
+func Script(name string) string {
+	source, err := scripts.ReadFile(name + ".sh")
+	if err != nil {
+		panic(err)
+	}
+	lines := strings.Split(strings.TrimSpace(string(source)), "\n")
+	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line[0] == '#' }), "\n")
+}
+
+// A Companion is a small shell that sleeps beside safesh. Its standard input ends
+// when safesh does. It has every signal blocked, and none of the caller's descriptors.
+type Companion struct{ pid, lifeline int }
+
+// Accompany starts a companion. It gets files as descriptors 3 and up. One that is
+// apart has a session of its own, and so outlives a kill of our process group.
+func Accompany(script string, files []int, apart bool, args ...string) (Companion, error) {
+	sh := "/bin/sh"
+	if !fsx.Exists(sh) || state.IsSafesh(sh) {
+		sh, _ = state.Bash()
+	}
+	var ends [2]int
+	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+		return Companion{}, os.NewSyscallError("pipe", err)
+	}
+	defer unix.Close(ends[0])
+	pid, err := startDeaf(sh, append([]string{"sh", "-c", script, "safesh"}, args...), append([]int{ends[0]}, files...), apart)
+	if err != nil {
+		unix.Close(ends[1])
+		return Companion{}, err
+	}
+	return Companion{pid, ends[1]}, nil
+}
+
+func startDeaf(path string, argv []string, files []int, apart bool) (int, error) {
+	null, err := unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return 0, os.NewSyscallError("open "+os.DevNull, err)
+	}
+	defer unix.Close(null)
+	attributes := &syscall.ProcAttr{Dir: "/", Env: withoutShellSettings(), Sys: &syscall.SysProcAttr{Setsid: apart}}
+	for _, fd := range slices.Insert(files, 1, null, null) {
+		attributes.Files = append(attributes.Files, uintptr(fd))
+	}
+	const closed = ^uintptr(0)
+	for _, fd := range inherited() {
+		for len(attributes.Files) <= fd {
+			attributes.Files = append(attributes.Files, closed)
+		}
+	}
+
+	// A child gets the mask of the thread that starts it.
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var all, before unix.Sigset_t
+	for i := range all.Val {
+		all.Val[i] = ^all.Val[i]
+	}
+	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &all, &before); err != nil {
+		return 0, os.NewSyscallError("sigprocmask", err)
+	}
+	defer func() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil) }()
+	return syscall.ForkExec(path, argv, attributes)
+}
+
+// withoutShellSettings leaves out what would steer an sh that is bash.
+func withoutShellSettings() []string {
+	return slices.DeleteFunc(os.Environ(), func(entry string) bool {
+		return strings.HasPrefix(entry, "BASH") || strings.HasPrefix(entry, "SHELLOPTS=") || strings.HasPrefix(entry, "TMOUT=")
+	})
+}
+
+// PID is 0 for a companion that is not running.
+func (c *Companion) PID() int { return c.pid }
+
+// Alive reports whether the companion is running, and cleans up after one that was killed.
+func (c *Companion) Alive() bool {
+	if c.pid == 0 {
+		return false
+	}
+	if pid, _ := syscall.Wait4(c.pid, nil, syscall.WNOHANG, nil); pid != 0 {
+		unix.Close(c.lifeline)
+		*c = Companion{}
+	}
+	return c.pid != 0
+}
+
+// Dismiss ends the companion, and leaves no zombie.
+func (c *Companion) Dismiss() {
+	if !c.Alive() {
+		return
+	}
+	_ = unix.Kill(c.pid, unix.SIGKILL)
+	_ = fsx.Retry(func() error {
+		_, err := syscall.Wait4(c.pid, nil, 0, nil)
+		return err
+	})
+	unix.Close(c.lifeline)
+	*c = Companion{}
+}

@@ -1,0 +1,84 @@
+package parent
+
+import (
+	"os"
+	"runtime"
+	"strconv"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// EndAs makes safesh end the way its child did, so that a caller can tell a signal
+// from an exit status. It returns the status to exit with otherwise.
+func EndAs(status syscall.WaitStatus) int {
+	const statusSignal = 128
+	if !status.Signaled() {
+		return status.ExitStatus()
+	}
+	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // the core that matters is the child's
+	raise(status.Signal())
+	return statusSignal + int(status.Signal()) // process 1 is immune
+}
+
+// stopWith stops safesh because its child has stopped, so that job control sees it.
+func stopWith(pid int, sig syscall.Signal) {
+	// What goes on running may be what is to continue the child, and may need us for that.
+	if sig == unix.SIGSTOP && len(Children(pid)) > 0 {
+		return
+	}
+	waker, err := Accompany(Script("waker"), nil, true, strconv.Itoa(pid))
+	if err == nil {
+		defer func() {
+			_ = unix.Kill(-waker.pid, unix.SIGKILL) // with its sleep
+			waker.Dismiss()
+		}()
+	}
+	raise(sig)
+}
+
+// raise takes a signal's default action, which package signal cannot bring back for all.
+func raise(sig syscall.Signal) {
+	runtime.LockOSThread()
+	defer runtime.UnlockOSThread()
+	var byDefault, before action
+	if byDefault.set(sig, &before) {
+		defer before.set(sig, nil)
+	}
+	var only, mask unix.Sigset_t
+	*(*signalSet)(unsafe.Pointer(&only)) = setOf(sig)
+	if unix.PthreadSigmask(unix.SIG_UNBLOCK, &only, &mask) == nil {
+		defer func() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &mask, nil) }()
+	}
+	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+}
+
+// An action is the kernel's struct sigaction. All zeros is the default one.
+type action [4]uint64
+
+func (a *action) set(sig syscall.Signal, before *action) bool {
+	const maskSize = 8
+	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION,
+		uintptr(sig), uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(before)), maskSize, 0, 0)
+	return errno == 0
+}
+
+// Children lists those of a process's first thread, which is also the one that
+// adopts orphans.
+func Children(pid int) (children []int) {
+	for field := range strings.FieldsSeq(fsx.ReadSmall(fsx.Cwd, ChildrenFile(pid))) {
+		child, _ := strconv.Atoi(field)
+		children = append(children, child)
+	}
+	return children
+}
+
+// ChildrenFile is where Children looks. A kernel may be built without it.
+func ChildrenFile(pid int) string {
+	number := strconv.Itoa(pid)
+	return "/proc/" + number + "/task/" + number + "/children"
+}

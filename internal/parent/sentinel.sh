@@ -1,0 +1,3 @@
+#!/bin/sh
+# Does nothing until safesh has gone.
+read -r _
