@@ -1,0 +1,169 @@
+package watch
+
+import (
+	"errors"
+	"os"
+	"sync"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// A notification is struct seccomp_notif: one call that waits for an answer.
+type notification struct {
+	id       uint64
+	tid      uint32
+	_        uint32
+	number   int32
+	arch     uint32
+	_        uint64
+	argument [6]uint64
+}
+
+func (n *notification) arg(a arg) uint64 {
+	if a == 0 {
+		return 0
+	}
+	return n.argument[a-1]
+}
+
+// dir returns the descriptor that a path is relative to.
+func (n *notification) dir(a arg) int {
+	if a == 0 {
+		return unix.AT_FDCWD
+	}
+	return int(int32(n.arg(a)))
+}
+
+// An answer is struct seccomp_notif_resp.
+type answer struct {
+	id    uint64
+	value int64
+	errno int32
+	flags uint32
+}
+
+// proceed lets a call go on as if it had not been stopped.
+var proceed = answer{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
+
+func failWith(errno unix.Errno) answer { return answer{errno: -int32(errno)} }
+
+// A place holds one notification from before it is received until it is answered.
+type place struct {
+	notification
+	// inherited is set once an heir has taken it up.
+	inherited bool
+}
+
+// pageVersion changes with the layout of a page.
+const pageVersion = 1
+
+// A page is memory that outlives a listener. The kernel delivers each call straight
+// into it, so an heir finds whatever was not answered.
+type page struct {
+	version, legacySize uint32
+	places              [512]place
+	legacy              [64 << 10]byte
+}
+
+// A desk is where calls arrive and are answered.
+type desk struct {
+	listener, memory int
+	page             *page
+
+	mu sync.Mutex
+	// free are places that have been used, and unused is the first that has not.
+	free   []*place
+	unused int
+	freed  sync.Cond
+}
+
+func newPage() (memory int, err error) {
+	if memory, err = unix.MemfdCreate("safesh-watch", unix.MFD_CLOEXEC); err != nil {
+		return 0, os.NewSyscallError("memfd_create", err)
+	}
+	if err = unix.Ftruncate(memory, int64(unsafe.Sizeof(page{}))); err != nil {
+		unix.Close(memory)
+	}
+	return memory, os.NewSyscallError("ftruncate", err)
+}
+
+func openDesk(memory int) (*desk, error) {
+	bytes, err := unix.Mmap(memory, 0, int(unsafe.Sizeof(page{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+	if err != nil {
+		return nil, os.NewSyscallError("mmap", err)
+	}
+	d := &desk{memory: memory, page: (*page)(unsafe.Pointer(&bytes[0]))}
+	d.freed.L = &d.mu
+	return d, nil
+}
+
+func (d *desk) takePlace() (p *place) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for len(d.free) == 0 && d.unused == len(d.page.places) {
+		d.freed.Wait()
+	}
+	if last := len(d.free) - 1; last >= 0 {
+		p, d.free = d.free[last], d.free[:last]
+		return p
+	}
+	d.unused++
+	return &d.page.places[d.unused-1]
+}
+
+// receive waits for a call. It returns nil when no watched process is left.
+func (d *desk) receive() *place {
+	p := d.takePlace()
+	for {
+		*p = place{}
+		switch err := d.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
+		case err == nil:
+			return p
+		case errors.Is(err, unix.EINTR):
+		case errors.Is(err, unix.EBADF), d.isDeserted(0): // or else the caller was interrupted
+			return nil
+		}
+	}
+}
+
+// reply answers a call, and frees its place.
+func (d *desk) reply(p *place, a answer) {
+	a.id = p.id
+	for errors.Is(d.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
+	}
+	d.release(p)
+}
+
+func (d *desk) release(p *place) {
+	d.mu.Lock()
+	d.free = append(d.free, p)
+	d.mu.Unlock()
+	d.freed.Signal()
+}
+
+// isWaiting reports whether a call still waits, so that its thread ID is still its own.
+func (d *desk) isWaiting(n *notification) bool {
+	// The number that Linux has taken since 5.0. It has a second one since 5.9.
+	const idValid = 0x80082102
+	for {
+		if err := d.ioctl(idValid, unsafe.Pointer(&n.id)); !errors.Is(err, unix.EINTR) {
+			return err == nil
+		}
+	}
+}
+
+// isDeserted waits so many milliseconds, or with -1 for ever, for the last watched
+// process to be gone.
+func (d *desk) isDeserted(timeout int) bool {
+	wanted := []unix.PollFd{{Fd: int32(d.listener)}}
+	_, _ = unix.Poll(wanted, timeout)
+	return wanted[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
+}
+
+func (d *desk) ioctl(request uintptr, data unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(d.listener), request, uintptr(data)); errno != 0 {
+		return errno
+	}
+	return nil
+}

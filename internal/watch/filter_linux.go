@@ -1,0 +1,159 @@
+package watch
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"runtime"
+	"strconv"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+)
+
+// The offsets in struct seccomp_data, on a little-endian machine.
+const (
+	atNumber = 0
+	atArch   = 4
+	atArgs   = 16
+)
+
+func load(offset uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
+}
+
+// ifEqual and ifAny skip so many instructions if the test holds, or else so many.
+func ifEqual(value uint32, then, otherwise int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: uint8(then), Jf: uint8(otherwise)}
+}
+
+func ifAny(bits uint32, then, otherwise int) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: bits, Jt: uint8(then), Jf: uint8(otherwise)}
+}
+
+var (
+	allow  = unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_ALLOW}
+	notify = unix.SockFilter{Code: unix.BPF_RET | unix.BPF_K, K: unix.SECCOMP_RET_USER_NOTIF}
+)
+
+// filter returns the program that stops each trap. It looks at no argument of any
+// other call, so the kernel can leave it out for those altogether.
+func filter() []unix.SockFilter {
+	program := []unix.SockFilter{load(atArch)}
+	for _, a := range architectures() {
+		section := sectionFor(a.traps)
+		program = append(append(program, ifEqual(a.audit, 0, len(section))), section...)
+	}
+	return append(program, allow)
+}
+
+func sectionFor(traps []trap) []unix.SockFilter {
+	section := []unix.SockFilter{load(atNumber)}
+	var others []trap
+	for _, t := range traps {
+		if t.form.act != actOpen {
+			others = append(others, t)
+			continue
+		}
+		test := openTest(t.form.flags)
+		section = append(append(section, ifEqual(uint32(t.number), 0, len(test))), test...)
+	}
+	for i, t := range others {
+		section = append(section, ifEqual(uint32(t.number), len(others)-i, 0))
+	}
+	return append(section, allow, notify)
+}
+
+// openTest is mayChange, in the kernel.
+func openTest(flags arg) []unix.SockFilter {
+	return []unix.SockFilter{
+		load(atArgs + 8*uint32(flags-1)),
+		ifAny(unix.O_PATH|unix.O_DIRECTORY, 3, 0),
+		ifAny(unix.O_TRUNC|unix.O_EXCL, 3, 0),
+		ifAny(unix.O_APPEND, 1, 0),
+		ifAny(unix.O_WRONLY|unix.O_RDWR, 1, 0),
+		allow,
+		notify,
+	}
+}
+
+// mayChange reports whether an open with these flags may overwrite a file, or is
+// sure to make a new one.
+func mayChange(flags uint64) bool {
+	switch {
+	case flags&(unix.O_PATH|unix.O_DIRECTORY) != 0:
+		return false
+	case flags&(unix.O_TRUNC|unix.O_EXCL) != 0:
+		return true
+	}
+	return flags&unix.O_APPEND == 0 && flags&(unix.O_WRONLY|unix.O_RDWR) != 0
+}
+
+// install filters the calling thread and all that it starts, for good, and returns
+// the listener's descriptor. stripped is set if that has taken setuid away from them.
+func install() (listener int, stripped bool, err error) {
+	if len(architectures()) == 0 {
+		return 0, false, &UnavailableError{"it is built for amd64 and arm64, and this is " + runtime.GOARCH}
+	}
+	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {
+		return 0, false, &UnavailableError{"/proc is not mounted, or is that of another PID namespace"}
+	}
+	program := filter()
+	flags := unix.SECCOMP_FILTER_FLAG_NEW_LISTENER | unix.SECCOMP_FILTER_FLAG_SPEC_ALLOW |
+		unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+	for {
+		listener, err = setFilter(program, flags)
+		switch {
+		case err == nil:
+			wakeOnSameCPU(listener)
+			return listener, stripped, nil
+		case errors.Is(err, unix.EINVAL) && flags&unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV != 0:
+			if flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV; !kernelIsAtLeast(5, 8) {
+				return 0, false, &UnavailableError{"it needs Linux 5.8 or later"}
+			}
+		case errors.Is(err, unix.EACCES) && !stripped && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
+			stripped = true
+		case errors.Is(err, unix.EBUSY):
+			return 0, false, &UnavailableError{"another program is listening to these system calls, and there can be only one"}
+		default:
+			return 0, false, &UnavailableError{"the kernel refused the seccomp filter: " + err.Error()}
+		}
+	}
+}
+
+func setFilter(program []unix.SockFilter, flags int) (listener int, err error) {
+	whole := unix.SockFprog{Len: uint16(len(program)), Filter: &program[0]}
+	fd, _, errno := unix.Syscall(unix.SYS_SECCOMP, unix.SECCOMP_SET_MODE_FILTER, uintptr(flags), uintptr(unsafe.Pointer(&whole)))
+	if errno != 0 {
+		return 0, errno
+	}
+	return int(fd), nil
+}
+
+// wakeOnSameCPU makes a round trip four times as quick, from Linux 6.6 on.
+func wakeOnSameCPU(listener int) {
+	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
+}
+
+func kernelIsAtLeast(major, minor int) bool {
+	var system unix.Utsname
+	var is [2]int
+	if unix.Uname(&system) == nil {
+		_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &is[0], &is[1])
+	}
+	return is[0] > major || is[0] == major && is[1] >= minor
+}
+
+// Try says why Start would fail, or returns nil.
+func Try() error {
+	result := make(chan error)
+	go func() {
+		runtime.LockOSThread() // and so the thread ends with this goroutine
+		listener, _, err := install()
+		if err == nil {
+			unix.Close(listener)
+		}
+		result <- err
+	}()
+	return <-result
+}

@@ -1,0 +1,138 @@
+package watch
+
+import (
+	"hash/maphash"
+	"time"
+
+	"safesh/internal/fsx"
+)
+
+// A table forgets its older half when it is full. All of the watch's tables are of
+// a kind where forgetting only keeps more.
+type table[V time.Duration | struct{} | link] struct{ recent, older map[key]V }
+
+const tableHalf = 40_000
+
+// A key stands for a file, a name in a folder, or a path.
+type key uint64
+
+var seed = maphash.MakeSeed()
+
+func fileKey(stat fsx.Stat) key {
+	return key(maphash.Comparable(seed, [3]uint64{stat.Volume.Device, stat.Inode, uint64(stat.Born)}))
+}
+
+func nameKey(t target) key {
+	return key(maphash.Comparable(seed, [3]uint64{t.in.id.volume.Device, t.in.id.inode, maphash.String(seed, t.Name)}))
+}
+
+func pathKey(path string) key { return key(maphash.String(seed, path)) }
+
+func (t *table[V]) get(k key) (V, bool) {
+	if value, ok := t.recent[k]; ok {
+		return value, true
+	}
+	value, ok := t.older[k]
+	return value, ok
+}
+
+func (t *table[V]) put(k key, value V) {
+	if t.recent == nil || len(t.recent) >= tableHalf {
+		t.recent, t.older = map[key]V{}, t.recent
+	}
+	t.recent[k] = value
+}
+
+func (t *table[V]) drop(k key) {
+	delete(t.recent, k)
+	delete(t.older, k)
+}
+
+// made is what the watch has seen one line create.
+type made struct {
+	// expected has the names that were about to be made, and files what was then
+	// found under them. The values are times since the epoch.
+	expected, files table[time.Duration]
+	links           table[link]
+}
+
+// A link is a name that the line has given to an older file.
+type link struct {
+	file key
+	from string
+}
+
+// notMade is the age of what the line was not seen to make.
+const notMade time.Duration = -1
+
+// A file is the one that was expected if it was born within these bounds. Files
+// are stamped by a coarse clock.
+const (
+	bornEarliest = -20 * time.Millisecond
+	bornLatest   = 500 * time.Millisecond
+)
+
+func sinceEpoch() time.Duration { return time.Duration(time.Now().UnixNano()) }
+
+func (m *made) expect(t target) { m.expected.put(nameKey(t), sinceEpoch()) }
+
+// cancel is for a name that gets its file in another way.
+func (m *made) cancel(t target) {
+	m.expected.drop(nameKey(t))
+	m.links.drop(nameKey(t))
+}
+
+// ageOf returns how long ago the line made a target, or notMade.
+func (m *made) ageOf(t target) time.Duration {
+	if at, ok := m.expected.get(nameKey(t)); ok {
+		m.expected.drop(nameKey(t))
+		born, modified := time.Duration(t.Stat.Born)-at, time.Duration(t.Stat.Modified)-at
+		if bornEarliest <= born && born <= bornLatest || t.Stat.Born == 0 && bornEarliest <= modified {
+			m.files.put(fileKey(t.Stat), at)
+		}
+	}
+	if at, ok := m.files.get(fileKey(t.Stat)); ok {
+		return max(sinceEpoch()-at, 0)
+	}
+	return notMade
+}
+
+// forget is for a target that is about to go. Its inode may be used again.
+func (m *made) forget(t target) {
+	m.links.drop(nameKey(t))
+	if t.Stat.Links <= 1 || t.Stat.Mode.IsDir() {
+		m.files.drop(fileKey(t.Stat))
+	}
+}
+
+func (m *made) link(from, to target) {
+	first := link{fileKey(from.Stat), from.Path}
+	if m.isLink(from) {
+		first, _ = m.links.get(nameKey(from))
+	}
+	m.links.put(nameKey(to), first)
+}
+
+func (m *made) isLink(t target) bool {
+	l, ok := m.links.get(nameKey(t))
+	return ok && l.file == fileKey(t.Stat)
+}
+
+// linkedFrom returns the file of a link by its older name, if it still has that.
+func (m *made) linkedFrom(t target) (fsx.Entry, bool) {
+	if !m.isLink(t) {
+		return fsx.Entry{}, false
+	}
+	l, _ := m.links.get(nameKey(t))
+	e, err := fsx.EntryAt(l.from)
+	return e, err == nil && fileKey(e.Stat) == l.file
+}
+
+// rename follows a name. If the call fails, the file at the new name is not the link's.
+func (m *made) rename(from, to target) {
+	l, _ := m.links.get(nameKey(from))
+	isLink := m.isLink(from)
+	if m.cancel(to); isLink {
+		m.links.put(nameKey(to), l)
+	}
+}

@@ -1,0 +1,166 @@
+package watch
+
+import (
+	"encoding/json"
+	"runtime"
+	"strings"
+	"unsafe"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/state"
+)
+
+// A safesh asks the watch above it by an unlinkat that the kernel would refuse: it
+// has these for its folder and its flags. The path is the question, whose fields end
+// in NUL. The other arguments are its length, a buffer for the reply, and the size of that.
+const (
+	questionDir   = -0x5afe
+	questionFlags = 0x5afe0001 // the low bits are the version
+	maxQuestion   = 64 << 10
+)
+
+// The first field of a question.
+const (
+	askLine  = "line"
+	askJoin  = "join"
+	askBegin = "begin"
+	askEnd   = "end"
+)
+
+// Outer is the watch that this process may be under.
+type Outer struct{}
+
+func ask(replySize int, fields ...string) (reply []byte, ok bool) {
+	question, reply := []byte(strings.Join(fields, "\x00")+"\x00"), make([]byte, replySize)
+	dir := questionDir
+	for {
+		n, _, errno := unix.Syscall6(unix.SYS_UNLINKAT, uintptr(dir), uintptr(unsafe.Pointer(&question[0])), questionFlags,
+			uintptr(len(question)), uintptr(unsafe.Pointer(&reply[0])), uintptr(len(reply)))
+		if runtime.KeepAlive(question); errno == 0 {
+			return reply[:min(int(n), len(reply))], true
+		} else if errno != unix.EINTR {
+			return nil, false
+		}
+	}
+}
+
+// Line returns the line that the watch takes this process to be part of. Its ID is ""
+// if the watch keeps in another state folder than the one that this process was given.
+func (Outer) Line() (origin state.Origin, watched bool) {
+	reply, watched := ask(16<<10, askLine)
+	origin, _ = state.ParseOrigin(string(reply))
+	return origin, watched
+}
+
+// Join reports whether the watch will keep this process's lines as its own.
+func (Outer) Join(config Config) bool {
+	_, ok := ask(1, askJoin, config.Line.StateDir, config.Line.Session, config.Name)
+	return ok
+}
+
+// Begin is as for a Watch, after Join.
+func (Outer) Begin(origin state.Origin) { ask(1, askBegin, origin.String()) }
+
+// End is as for a Watch, after Begin. What git has is already left out.
+func (Outer) End(origin state.Origin) (outcome Outcome) {
+	if reply, _ := ask(maxQuestion, askEnd, origin.String()); len(reply) > 0 {
+		_ = json.Unmarshal(reply, &outcome) // a reply that was cut short says nothing
+	}
+	return outcome
+}
+
+func isQuestion(n *notification, f form) bool {
+	return f == formUnlinkat && n.dir(f.dir) == questionDir && uint32(n.arg(f.flags)) == questionFlags
+}
+
+// answerQuestion lets the call proceed, and so fail, if it has no answer.
+func (c *call) answerQuestion() answer {
+	c.forgetProcess(int(c.n.tid))
+	var err error
+	if c.process, err = c.attach(c.n); err != nil || c.n.argument[3] > maxQuestion {
+		return proceed
+	}
+	question := make([]byte, c.n.argument[3])
+	if _, err := c.process.read(question, c.n.argument[1]); err != nil {
+		return proceed
+	}
+	reply, ok := c.replyTo(append(strings.Split(string(question), "\x00"), "", "", ""))
+	if !ok {
+		return proceed
+	}
+	if len(reply) == 0 || uint64(len(reply)) > c.n.argument[5] {
+		return answer{}
+	}
+	memory, err := fsx.Open(c.process.dir, "mem", unix.O_WRONLY, 0)
+	if err != nil {
+		return answer{}
+	}
+	defer unix.Close(memory)
+	if !c.desk.isWaiting(c.n) {
+		return proceed
+	}
+	n, _ := unix.Pwrite(memory, reply, int64(c.n.argument[4]))
+	return answer{value: int64(max(n, 0))}
+}
+
+func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
+	if fields[0] == askLine {
+		return c.describeLine(), true
+	}
+	pid := threadGroup(c.process)
+	if fields[0] == askJoin {
+		if ok = fields[1] == c.config.Line.StateDir; ok {
+			c.join(pid, fields[2], fields[3])
+		}
+		return nil, ok
+	}
+	s := c.seats[pid]
+	origin, ok := state.ParseOrigin(fields[1])
+	switch {
+	case !ok || s == nil || !s.isAlive():
+		return nil, false
+	case fields[0] == askBegin:
+		c.begin(s, origin)
+		return nil, true
+	case fields[0] == askEnd:
+		return tell(c.end(s, origin)), true
+	}
+	return nil, false
+}
+
+// join gives a seat to a safesh that runs lines, or with a name, that wraps a program.
+func (c *call) join(pid int, session, name string) {
+	s := &seat{role: Shell, session: session, run: c.seatOf(c.process).run}
+	if c.seatAt(pid, s); name != "" {
+		c.wrap(s, name)
+	}
+}
+
+// describeLine is for the guard, which is about to record in that line.
+func (c *call) describeLine() []byte {
+	l := c.line()
+	l.unfinished = true
+	if !c.sharesStore(c.process) {
+		return nil
+	}
+	return []byte(l.origin.String())
+}
+
+// tell encodes as much of an outcome as a notice shows.
+func tell(outcome Outcome) []byte {
+	if !outcome.Recorded && len(outcome.Missed) == 0 && outcome.Unprivileged == "" && outcome.LossCount == 0 {
+		return nil
+	}
+	outcome.LeaveOutWhatGitHas()
+	for len(outcome.Gone) > 1 {
+		last := len(outcome.Gone) - 1
+		outcome.Gone, outcome.More = outcome.Gone[:last], outcome.More+outcome.Gone[last].Files
+	}
+	if len(outcome.Missed) > 1 {
+		outcome.Missed, outcome.MissedMore = outcome.Missed[:1], outcome.MissedMore+int64(len(outcome.Missed)-1)
+	}
+	reply, _ := json.Marshal(outcome) // it has nothing that could fail
+	return reply
+}

@@ -1,0 +1,203 @@
+package watch
+
+import (
+	"errors"
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// maxLinks is the kernel's own limit on the links in one path.
+const maxLinks = 40
+
+// A target is what a call's path names, reached through our own mounts. Its Stat is
+// zero if there is nothing of that name.
+type target struct {
+	fsx.Entry
+	in *folder
+}
+
+func (t target) exists() bool { return t.Stat.Mode != 0 }
+
+// A lookup follows one path as the kernel will for the process that gave it.
+type lookup struct {
+	*call
+	// root is the link in /proc that an absolute path starts from.
+	root  string
+	links int
+}
+
+// startLink names the link in /proc for a descriptor.
+func startLink(dir int) string {
+	if dir == unix.AT_FDCWD {
+		return "cwd"
+	}
+	return "fd/" + strconv.Itoa(dir)
+}
+
+// find resolves a path up to its last name, and with follow through that too.
+func (k *lookup) find(start, path string, follow bool) (target, error) {
+	dirPart, name := splitLast(path)
+	if name == "" {
+		return target{}, errMoot
+	}
+	var t target
+	var err error
+	if dirPart == "" {
+		t.in, err = k.folderBehind(start)
+	} else {
+		t.in, err = k.folderAt(-1, start, dirPart)
+	}
+	for err == nil {
+		if t.in.kind == procFolder && follow {
+			return k.openFile(t.in.theirs, name)
+		}
+		if t, err = t.in.entry(name); err != nil || !follow || !t.Stat.Mode.IsLink() {
+			break
+		}
+		path, _ = fsx.ReadLink(t.in.theirs, name)
+		if dirPart, name = splitLast(path); name == "" || !k.mayFollow() {
+			return target{}, errMoot
+		}
+		if dirPart != "" {
+			t.in, err = k.folderAt(t.in.theirs, "", dirPart)
+		}
+	}
+	return t, err
+}
+
+// splitLast gives no name for a path that ends in none that could be removed or made.
+func splitLast(path string) (dirPart, name string) {
+	path = strings.TrimRight(path, "/")
+	cut := strings.LastIndexByte(path, '/') + 1
+	if dirPart, name = path[:cut], path[cut:]; name == "." || name == ".." {
+		return "", ""
+	}
+	return dirPart, name
+}
+
+func (k *lookup) mayFollow() bool {
+	k.links++
+	return k.links <= maxLinks
+}
+
+// folderBehind returns the folder that a link of the process leads to.
+func (k *lookup) folderBehind(link string) (*folder, error) {
+	stat, err := statThrough(k.process.dir, link)
+	if f := k.folders.known[identify(stat)]; err == nil && f != nil {
+		return f, nil
+	}
+	dir, err := k.openBehind(link)
+	if err != nil {
+		return nil, err
+	}
+	return k.folders.adopt(dir, k.process)
+}
+
+func (k *lookup) openBehind(link string) (int, error) {
+	dir, err := unix.Openat(k.process.dir, link, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+	if errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) {
+		err = errUnreadable
+	}
+	return dir, err
+}
+
+// folderAt returns the folder at a path, which is relative to from or else to start.
+func (k *lookup) folderAt(from int, start, path string) (*folder, error) {
+	if path[0] == '/' {
+		from, start = -1, k.root
+	}
+	if from < 0 {
+		var err error
+		if from, err = k.openBehind(start); err != nil {
+			return nil, err
+		}
+		defer unix.Close(from)
+	}
+	// A path without links means the same to us as to the process.
+	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
+	if path[0] == '/' {
+		how.Resolve |= unix.RESOLVE_IN_ROOT
+	}
+	dir, err := unix.Openat2(from, path, &how)
+	if err != nil && !fsx.IsMissing(err) {
+		dir, err = k.walk(from, path)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return k.folders.adopt(dir, k.process)
+}
+
+// walk opens a folder one name at a time.
+func (k *lookup) walk(from int, path string) (dir int, err error) {
+	if path[0] == '/' {
+		dir, err = k.openBehind(k.root)
+	} else {
+		dir, err = fsx.Open(from, ".", unix.O_PATH, 0)
+	}
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if err != nil {
+			break
+		}
+		above := dir
+		dir, err = k.step(above, name)
+		unix.Close(above)
+	}
+	return dir, err
+}
+
+func (k *lookup) step(dir int, name string) (int, error) {
+	if name == ".." && k.isRoot(dir) {
+		name = "."
+	}
+	next, err := fsx.Open(dir, name, unix.O_PATH|unix.O_DIRECTORY, 0)
+	if !errors.Is(err, unix.ENOTDIR) && !errors.Is(err, unix.ELOOP) {
+		return next, err
+	}
+	switch {
+	case !k.mayFollow():
+		return -1, errMoot
+	case kindOf(dir) != procFolder:
+		if path, err := fsx.ReadLink(dir, name); err == nil {
+			return k.walk(dir, path)
+		}
+		return -1, errMoot
+	case name == "self" || name == "thread-self":
+		return fsx.Open(k.process.dir, ".", unix.O_PATH, 0)
+	}
+	return unix.Openat(dir, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+}
+
+func (k *lookup) isRoot(dir int) bool {
+	root, _ := statThrough(k.process.dir, k.root)
+	here, _ := fsx.StatAt(dir, "")
+	return identify(root) == identify(here)
+}
+
+// openFile finds the regular file behind a link of /proc, by the name that it has now.
+func (k *lookup) openFile(dir int, link string) (target, error) {
+	stat, err := statThrough(dir, link)
+	if errors.Is(err, unix.EACCES) {
+		return target{}, errUnreadable
+	}
+	if err != nil || !stat.Mode.IsFile() || stat.Links == 0 {
+		return target{}, errMoot
+	}
+	path, err := fsx.ReadLink(dir, link)
+	if err != nil {
+		return target{}, errMoot
+	}
+	// The path is from the top of the process's mounts, whatever its root is.
+	if root, _ := fsx.ReadLink(k.process.dir, "root"); root != "/" {
+		path = strings.TrimPrefix(path, root)
+	}
+	t, err := (&lookup{call: k.call, root: "root"}).find("", path, false)
+	if err == nil && t.Stat.Inode != stat.Inode {
+		err = errMoot
+	}
+	return t, err
+}

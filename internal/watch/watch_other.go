@@ -1,0 +1,55 @@
+//go:build !linux
+
+package watch
+
+import "safesh/internal/state"
+
+var errNotLinux = &UnavailableError{"it needs Linux"}
+
+// A Watch is not to be had here.
+type Watch struct{}
+
+// Start fails, and does not call fork.
+func Start(Config, func() (int, error)) (*Watch, int, error) { return nil, 0, errNotLinux }
+
+// Try says why Start would fail.
+func Try() error { return errNotLinux }
+
+// TakesPrivileges is false, as there is no filter.
+func TakesPrivileges() bool { return false }
+
+// IsPrivileged is never asked.
+func IsPrivileged(string) bool { return false }
+
+// Inherit has nothing to inherit.
+func Inherit() int { return 1 }
+
+// Begin does nothing.
+func (*Watch) Begin(state.Origin) {}
+
+// End has nothing to say.
+func (*Watch) End(state.Origin) Outcome { return Outcome{} }
+
+// Leave has nothing to say.
+func (*Watch) Leave(state.Origin) Outcome { return Outcome{} }
+
+// Reap does nothing.
+func (*Watch) Reap() {}
+
+// Close does nothing.
+func (*Watch) Close() {}
+
+// Outer is never there.
+type Outer struct{}
+
+// Line says so.
+func (Outer) Line() (state.Origin, bool) { return state.Origin{}, false }
+
+// Join says so.
+func (Outer) Join(Config) bool { return false }
+
+// Begin does nothing.
+func (Outer) Begin(state.Origin) {}
+
+// End has nothing to say.
+func (Outer) End(state.Origin) Outcome { return Outcome{} }
