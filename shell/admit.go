@@ -8,6 +8,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/report"
+	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 
@@ -76,7 +77,9 @@ type clearance struct {
 	run    string
 	// expanded says that run has its aliases expanded already.
 	expanded bool
-	origin   string
+	origin   state.Origin
+	// standIns are to run in place of its file tools.
+	standIns []string
 }
 
 // clear decides what bash gets. A harmless command goes as it was typed, and bash
@@ -87,12 +90,12 @@ func (c command) clear(gate *approval.Gate, decide func(approval.Line) approval.
 	case decision.Verdict != approval.Allow:
 		return clearance{status: decision.Verdict.Status()}
 	case decision.Run == c.seen:
-		return clearance{run: c.typed, origin: origin(c.typed, line.Dir, decision).String()}
+		return clearance{run: c.typed, origin: origin(c.typed, line.Dir, decision)}
 	case c.guessed:
 		to.say(report.AliasesUnclear)
 		return clearance{status: approval.Deny.Status()}
 	}
-	return clearance{run: decision.Run, expanded: true, origin: origin(c.typed, line.Dir, decision).String()}
+	return clearance{run: decision.Run, expanded: true, origin: origin(c.typed, line.Dir, decision)}
 }
 
 // standardStreams is the audience of -c.

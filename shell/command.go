@@ -3,18 +3,22 @@ package shell
 import (
 	"errors"
 	"os"
+	"path/filepath"
 	"strconv"
 	"strings"
+	"sync"
 	"syscall"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/approval"
+	"safesh/internal/aside"
+	"safesh/internal/cover"
 	"safesh/internal/state"
+	"safesh/internal/text"
 )
 
-// runCommand is `safesh -c LINE`. An allowed line ends in exec, so that streams,
-// descriptors, signals and the exit status are bash's own.
+// runCommand is `safesh -c LINE`.
 func runCommand(in *invocation, gate *approval.Gate) int {
 	if in.interactive && in.takesFunctions() {
 		return runInteractiveCommand(in, gate)
@@ -23,21 +27,21 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 	if len(in.operands) > 2 {
 		line.Args = in.operands[2:]
 	}
+	reading := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, line.Args, os.Getenv) })
+	aside.Of(gate).Watched = func(string) bool { return cover.WouldWatch(reading(), line.Dir) }
 	decision := admit(gate, gate.AdmitWrapped, line, standardStreams{})
 	if decision.Verdict != approval.Allow {
 		return decision.Verdict.Status()
 	}
-	env := newEnvironment(in, gate.Session)
-	env.set(state.OriginVar, origin(peeled(line.Text), line.Dir, decision).String())
+	env := newEnvironment(in, gate.Session, origin(reading().Command, line.Dir, decision))
 	if decision.LoginShell {
 		env.guardNestedLogin()
 	}
-	return in.execLine(decision.Run, env)
+	return in.runLine(decision.Run, env, reading(), len(decision.Grants) > 0)
 }
 
-// execLine replaces this process with a bash that runs line. It returns only on
-// failure.
-func (in *invocation) execLine(line string, env *environment) int {
+// runLine has a bash run line. deletes is set if the gate has found a deletion in it.
+func (in *invocation) runLine(line string, env *environment, reading *cover.Reading, deletes bool) int {
 	if strings.Contains(strings.Join(in.operands, " "), "validate_rm") {
 		env.exportFunction(env.guardFunctions(), "validate_rm")
 	}
@@ -47,19 +51,38 @@ func (in *invocation) execLine(line string, env *environment) int {
 		env.exportFunction(env.guardFunctions(), "__safesh_guard_path")
 		prelude = fragment("after_startup") + " "
 	}
-	exec := func(program string) error {
-		return syscall.Exec(in.bash, in.argv(append([]string{prelude + program}, in.operands[1:]...)...), env.vars)
-	}
-
-	err := exec(line)
-	if errors.Is(err, syscall.E2BIG) {
-		// The newline keeps a broken last character from swallowing the NUL.
-		var fd int
-		if fd, err = inheritedText(line + "\n\x00"); err == nil {
-			err = exec(fragment("long_line", "@FD@", strconv.Itoa(fd)))
+	harmless := reading.WritesNothing() && !in.readsStartupFiles()
+	return in.run(env, reading, harmless, deletes, func(start starter, standIns []string) (pid int, err error) {
+		prelude := prelude + in.standIn(standIns, reading.Enveloped)
+		with := func(code string) (int, error) {
+			return start(in.argv(append([]string{prelude + code}, in.operands[1:]...)...))
 		}
+		if pid, err = with(line); !errors.Is(err, syscall.E2BIG) {
+			return pid, err
+		}
+		// The newline keeps a broken last character from swallowing the NUL.
+		fd, err := inheritedText(line + "\n\x00")
+		if err != nil {
+			return 0, err
+		}
+		return with(fragment("long_line", "@FD@", strconv.Itoa(fd)))
+	})
+}
+
+// standIn returns code that has bash run each link in place of the tool of its name.
+// An agent's wrapper sets PATH, which makes bash forget that, so it gets functions.
+func (in *invocation) standIn(links []string, asFunctions bool) (code string) {
+	if in.restricted {
+		return ""
 	}
-	return failToStart(in.bash, err)
+	name := "stand_in"
+	if asFunctions {
+		name = "stand_in_function"
+	}
+	for _, link := range links {
+		code += fragment(name, "@TOOL@", filepath.Base(link), "@LINK@", text.Quote(link)) + " "
+	}
+	return code
 }
 
 // takesFunctions reports whether bash will define the functions in its environment.

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/cover"
+	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -24,10 +26,12 @@ func runInteractiveCommand(in *invocation, gate *approval.Gate) int {
 	if err != nil {
 		return fail(err, statusCannotRun)
 	}
-	env := newEnvironment(in, gate.Session)
+	dir := state.LiveDir()
+	reading := cover.Read(in.operands[0], dir, nil, os.Getenv)
+	env := newEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
 	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", strconv.FormatBool(gate.Ask)+":"+strconv.Itoa(fd))
 	env.exportFunction(code, "__safesh_admit")
-	return in.execLine(lateNeeds.check()+fragment("late_line", "@FD@", strconv.Itoa(fd)), env)
+	return in.runLine(lateNeeds.check()+fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading, false)
 }
 
 // runLateGate answers __safesh_admit: it prints what bash is to run.
@@ -56,7 +60,12 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	if verdict.expanded {
 		verdict.run = fragment("no_aliases") + "\n" + verdict.run
 	}
-	if _, err := os.Stdout.WriteString(state.OriginVar + "=" + text.Quote(verdict.origin) + "; " + verdict.run); err != nil {
+	// The line began when bash did, and the safesh above will mark its end.
+	if begun, ok := state.CurrentOrigin(); ok {
+		begun.Dir, begun.Review = verdict.origin.Dir, verdict.origin.Review
+		verdict.origin = begun
+	}
+	if _, err := os.Stdout.WriteString(state.OriginVar + "=" + text.Quote(verdict.origin.String()) + "; " + verdict.run); err != nil {
 		return fail(err, statusCannotRun)
 	}
 	return 0

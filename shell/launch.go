@@ -9,6 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/approval"
+	"safesh/internal/cover"
+	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/shell/internal/live"
@@ -25,19 +27,26 @@ type launch struct {
 	ownTerminal bool
 }
 
-// start also returns the number that bash knows the input by.
-func (l launch) start() (p *live.Bash, inputFD string, err error) {
+// A liveBash is one that has started.
+type liveBash struct {
+	*live.Bash
+	cover *cover.Cover
+	// input is the number that it knows the input by.
+	input string
+}
+
+func (l launch) start() (liveBash, error) {
 	link, theirs, err := live.NewLink(l.interactive)
 	if err != nil {
-		return nil, "", err
+		return liveBash{}, err
 	}
 	defer unix.Close(theirs)
 	input, err := live.Inheritable(l.input)
 	if err != nil {
-		return nil, "", os.NewSyscallError("dup", err)
+		return liveBash{}, os.NewSyscallError("dup", err)
 	}
 	defer unix.Close(input)
-	inputFD = strconv.Itoa(input)
+	inputFD := strconv.Itoa(input)
 	files := []uintptr{uintptr(theirs), uintptr(l.stdout), uintptr(l.stderr)}
 	// The controlling terminal has to be among these. If neither stream is it, the
 	// input goes by the next number instead.
@@ -47,11 +56,11 @@ func (l launch) start() (p *live.Bash, inputFD string, err error) {
 		files = append(files, uintptr(l.input))
 	}
 
-	env := newEnvironment(l.in, l.session)
+	env := newEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
 	start := l.startup(inputFD, env)
 	scriptFD, err := start.prepare(env)
 	if err != nil {
-		return nil, "", err
+		return liveBash{}, err
 	}
 	defer unix.Close(scriptFD)
 
@@ -66,12 +75,15 @@ func (l launch) start() (p *live.Bash, inputFD string, err error) {
 		argv = l.in.argvWith([]string{"--rcfile", descriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.operands)
 	}
 
-	attributes := &syscall.ProcAttr{Env: env.vars, Files: files}
+	attributes := &syscall.ProcAttr{Env: env.Environment, Files: files}
 	if l.ownTerminal {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
-	p, err = live.Start(l.in.bash, argv, attributes, link)
-	return p, inputFD, err
+	c := cover.ForShell(env.origin, string(l.session))
+	c.AtPrompt = l.ownTerminal
+	fork := func() (int, error) { return syscall.ForkExec(l.in.bash, argv, attributes) }
+	bash, err := live.Start(argv, link, func() (int, error) { return c.Start(fork, func(error) {}) }, c.Reap)
+	return liveBash{bash, c, inputFD}, err
 }
 
 func (l launch) startup(inputFD string, env *environment) startup {
@@ -87,7 +99,7 @@ func (l launch) startup(inputFD string, env *environment) startup {
 		if os.Getenv("BASH_ENV") != "" && !l.in.posix {
 			start.then = "BASH_ENV"
 			start.before = call("export", "BASH_ENV="+os.Getenv("BASH_ENV"))
-			env.unset("BASH_ENV")
+			env.Unset("BASH_ENV")
 		}
 		return start
 	}

@@ -19,22 +19,24 @@ func runPiped(in *invocation, gate *approval.Gate) int {
 	if in.interactive {
 		gate.Session = approval.NewSession()
 	}
-	bash, input, err := launch{in: in, session: gate.Session, interactive: in.interactive, input: 0, stdout: 1, stderr: 2}.start()
+	bash, err := launch{in: in, session: gate.Session, interactive: in.interactive, input: 0, stdout: 1, stderr: 2}.start()
 	if err != nil {
 		return failToStart(in.bash, err)
 	}
-	s := newSession(in, gate, bash, pipe{live.NewPipe(bash), in.interactive})
+	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.interactive})
 	s.interactive = in.interactive
-	s.enter, s.conceal = fragment("piped_input", "@INPUT_FD@", input), " "+input+"<&-"
+	s.enter, s.conceal = fragment("piped_input", "@INPUT_FD@", bash.input), " "+bash.input+"<&-"
 	s.lend = s.enter
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
+		bash.cover.Close()
 		return s.checkRest(in.argv()[0])
 	case !errors.Is(err, live.ErrEnded):
 		bash.Link.Close()
 		return fail(err, statusCannotRun)
 	}
+	bash.cover.Close()
 	return bash.EndAlike()
 }
 

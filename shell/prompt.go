@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/approval"
+	"safesh/internal/parent"
 	"safesh/internal/report"
 	"safesh/internal/tty"
 	"safesh/shell/internal/editor"
@@ -36,7 +37,7 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 		return fail(err, statusCannotRun)
 	}
 	gate.Session = approval.NewSession()
-	bash, _, err := launch{
+	bash, err := launch{
 		in: in, session: gate.Session, interactive: true, ownTerminal: true,
 		input: h.Slave, stdout: h.StandsIn(1), stderr: h.StandsIn(2),
 	}.start()
@@ -45,8 +46,8 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 		return failToStart(in.bash, err)
 	}
 
-	r.Attach(bash)
-	t := &terminal{Relay: r, bash: bash}
+	r.Attach(bash.Bash)
+	t := &terminal{Relay: r, bash: bash.Bash}
 	t.session = newSession(in, gate, bash, t)
 	t.session.interactive, t.session.inbox = true, newInbox(gate)
 	t.editor = editor.New(t, editorHost{t.session, r})
@@ -55,12 +56,13 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 		t.hangUp()
 	}
 	restore()
+	bash.cover.Close()
 	var cause live.HangUp
 	switch {
 	case errors.Is(err, live.ErrEnded):
 		return bash.EndAlike()
 	case errors.As(err, &cause):
-		return live.EndAs(syscall.WaitStatus(cause.Signal))
+		return parent.EndAs(syscall.WaitStatus(cause.Signal))
 	}
 	return fail(err, statusCannotRun)
 }

@@ -5,33 +5,38 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/cover"
+	"safesh/internal/places"
+	"safesh/internal/state"
+	"safesh/internal/text"
 )
 
 // runScript is `safesh FILE`. No gate reads the file: the rm guard sees its calls.
 func runScript(in *invocation, gate *approval.Gate) int {
-	env := newEnvironment(in, gate.Session)
-	// Such a bash does not read BASH_ENV.
-	if in.interactive || in.posix || !in.takesFunctions() {
-		env.exportFunction(env.guardFunctions(), "validate_rm")
-		return in.replace(in.argv(in.operands...), env.vars)
-	}
+	dir := state.LiveDir()
+	env := newEnvironment(in, gate.Session, places.Begin("", strings.Join(in.operands, " "), dir))
+	code, known := readScript(in.operands[0])
 	start := startup{carrier: "BASH_ENV", then: "BASH_ENV", profile: in.login && !in.noprofile}
-	if !start.profile && os.Getenv("BASH_ENV") == "" && !mayCallValidate(in.operands[0]) {
-		return in.replace(in.argv(in.operands...), env.vars)
+	argv := in.argv(in.operands...)
+	switch {
+	case in.interactive || in.posix || !in.takesFunctions(): // such a bash does not read BASH_ENV
+		env.exportFunction(env.guardFunctions(), "validate_rm")
+	case start.profile || os.Getenv("BASH_ENV") != "" || !known || strings.Contains(code, "validate_rm"):
+		if _, err := start.prepare(env); err != nil {
+			return fail(err, statusCannotRun)
+		}
+		argv = in.argvWith([]string{"--noprofile"}, nil, in.operands)
 	}
-	if _, err := start.prepare(env); err != nil {
-		return fail(err, statusCannotRun)
-	}
-	return in.replace(in.argvWith([]string{"--noprofile"}, nil, in.operands), env.vars)
+	reading := cover.ReadScript(code, "safesh "+text.ShowAll(in.operands), dir)
+	return in.run(env, reading, in.options["noexec"], false, func(start starter, _ []string) (int, error) { return start(argv) })
 }
 
-// mayCallValidate spares other scripts the function. Only a regular file is
-// read, since a pipe could not be read again.
-func mayCallValidate(script string) bool {
+// readScript reads only a regular file, since a pipe could not be read again.
+func readScript(path string) (code string, known bool) {
 	const largest = 1 << 20
-	if info, err := os.Stat(script); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
-		return true
+	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > largest {
+		return "", false
 	}
-	code, _ := os.ReadFile(script)
-	return strings.Contains(string(code), "validate_rm")
+	bytes, _ := os.ReadFile(path)
+	return string(bytes), true
 }

@@ -6,9 +6,13 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
 	"safesh/approval"
+	"safesh/internal/aside"
+	"safesh/internal/cover"
+	"safesh/internal/places"
 	"safesh/shell/internal/live"
 )
 
@@ -48,6 +52,7 @@ type console interface {
 type session struct {
 	bash        *live.Bash
 	gate        *approval.Gate
+	cover       *cover.Cover
 	console     console
 	grammar     grammar
 	interactive bool
@@ -70,8 +75,9 @@ type session struct {
 	inbox *inbox
 }
 
-func newSession(in *invocation, gate *approval.Gate, bash *live.Bash, c console) *session {
-	s := &session{bash: bash, gate: gate, console: c}
+func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
+	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
+	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
 	s.grammar = grammar{bash: in.bash, state: &s.state}
 	return s
 }
@@ -143,7 +149,20 @@ func (s *session) step() error {
 	if verdict.status != 0 {
 		return s.setStatus(verdict.status)
 	}
-	return s.send(s.wrap(verdict, in))
+	return s.runCovered(verdict, in, line)
+}
+
+// runCovered runs a command as one line of the store.
+func (s *session) runCovered(c clearance, in input, line approval.Line) error {
+	read := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, nil, places.Environment(line.Env).Get) })
+	c.standIns = s.cover.Begin(c.origin, read)
+	err := s.send(s.wrap(c, in))
+	if s.cover.Watches() || !read().WritesNothing() {
+		if notice := s.cover.End(c.origin, in.typed); notice != "" {
+			s.console.say(notice)
+		}
+	}
+	return err
 }
 
 // A handover is what bash reads when the hook lets it go.
@@ -211,13 +230,17 @@ func (s *session) setStatus(status int) error {
 // release lets bash leave the hook.
 func (s *session) release(c *clearance) {
 	args, quiet := []string{""}, "1"
+	var calls []string
 	if c != nil {
-		args[0], quiet = c.origin, ""
+		args[0], quiet = c.origin.String(), ""
+	}
+	if c != nil && len(c.standIns) > 0 {
+		calls = append(calls, call("__safesh_stand_in", c.standIns...))
 	}
 	if c != nil && c.expanded {
 		args = append(args, aliasesIn(c.run, s.state.aliases)...)
 	}
-	calls := []string{call("__safesh_go", args...)}
+	calls = append(calls, call("__safesh_go", args...))
 	if s.interactive {
 		calls = append(calls, call("__safesh_blank", quiet))
 	}

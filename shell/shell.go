@@ -2,8 +2,8 @@
 // files. Each one behaves as bash does, because the real bash does the work.
 //
 // The guarantee is that bash never reads a command that the gate has not seen.
-// For -c, safesh asks the gate and then replaces itself with bash. At the
-// prompt and on a pipe, one bash lives on and reads its commands from a socket
+// For -c, safesh asks the gate and then replaces itself with bash, or stays as its
+// parent if files may be lost. At the prompt and on a pipe, one bash lives on and reads its commands from a socket
 // that only safesh writes to; the user's keys reach the running command, never
 // bash's parser.
 package shell
@@ -13,6 +13,7 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
+	"path/filepath"
 
 	"golang.org/x/term"
 
@@ -30,7 +31,7 @@ const (
 )
 
 // Main runs the shell with bash's command line, and returns its exit status.
-// For -c and script files it returns only if bash could not be started.
+// It does not return if it has become bash, or if a signal has ended bash.
 func Main(argv []string, gate *approval.Gate) int {
 	if lineFD, ok := takeVariable(lateGateVar); ok {
 		return runLateGate(lineFD, argv[1:], gate)
@@ -48,6 +49,9 @@ func Main(argv []string, gate *approval.Gate) int {
 		return in.replace(in.argv(in.operands...), os.Environ())
 	case in.command:
 		return runCommand(in, gate)
+	case in.hasScript() && os.Getenv(state.WrapVar) != "" && filepath.Base(argv[0]) == "bash":
+		// Under wrap, every #!/usr/bin/env bash comes here. It is part of the line that runs it.
+		return in.replace(in.argv(in.operands...), os.Environ())
 	case in.hasScript():
 		return runScript(in, gate)
 	case in.restricted:

@@ -39,7 +39,7 @@ func (s startup) prepare(env *environment) (int, error) {
 		return 0, os.NewSyscallError("writing bash's start-up script", err)
 	}
 	if s.carrier != "" {
-		env.set(s.carrier, descriptorPath(fd))
+		env.Set(s.carrier, descriptorPath(fd))
 	}
 	return fd, nil
 }

@@ -13,10 +13,11 @@ import (
 	"strings"
 
 	"safesh/internal/agents"
+	"safesh/internal/cover"
 	"safesh/internal/guard"
 	"safesh/internal/keep"
-	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/internal/watch"
 )
 
 // statusUsage is the exit status for a wrong command line.
@@ -47,6 +48,7 @@ func commands() []command {
 			"purge", "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
 			"Erase kept files for good and free their space. By default it is this session's latest loss.", runPurge,
 		},
+		{"wrap", "PROGRAM [ARG...]", "Run a program, usually an agent, so that all that it deletes or overwrites can be undone.", runWrap},
 		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
 		{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo},
 		{
@@ -65,9 +67,13 @@ func commands() []command {
 
 // Main picks the role from argv[0] and the arguments, and returns the exit status.
 func Main(argv []string) int {
-	switch strings.TrimPrefix(filepath.Base(argv[0]), "-") {
+	role := strings.TrimPrefix(filepath.Base(argv[0]), "-")
+	if len(argv) == 2 && argv[1] == watch.HeirFlag {
+		return watch.Inherit()
+	}
+	switch role {
 	case "rm":
-		return guard.Main(argv, func() (state.Origin, bool) { return state.Origin{}, false })
+		return guard.Main(argv, watch.Outer{}.Line)
 	case keep.SweepName:
 		return runSweep(argv)
 	case keep.ProbeName:
@@ -76,6 +82,9 @@ func Main(argv []string) int {
 		return runShell(argv)
 	case "validate_rm":
 		argv = slices.Insert(slices.Clone(argv), 1, "validate")
+	}
+	if cover.IsTool(role) {
+		return cover.StandIn(argv)
 	}
 	if len(argv) < 2 || isReleasedScript(argv[1]) {
 		return runShell(argv)

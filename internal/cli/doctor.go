@@ -4,6 +4,7 @@ import (
 	"fmt"
 
 	"safesh/agent"
+	"safesh/internal/cover"
 	"safesh/internal/fsx"
 	"safesh/internal/guard"
 	"safesh/internal/keep"
@@ -21,6 +22,7 @@ func runDoctor(c command, args []string) int {
 	trial := store.Record(keep.Typed)
 	fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
 	trial.Close()
+	fmt.Print(report.Watch(cover.Status(store.Dir)))
 	if !diagnosis.Guarded() {
 		return 1
 	}

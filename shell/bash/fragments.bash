@@ -7,6 +7,15 @@ after_startup() {
 	{ \__safesh_guard_path; \unset -f __safesh_guard_path; } 2>&-;
 }
 
+# Go before a -c line, to have a file tool watched.
+stand_in() {
+	{ BASH_CMDS["@TOOL@"]=@LINK@; } 2>&-;
+}
+
+stand_in_function() {
+	function @TOOL@ { @LINK@ "$@"; };
+}
+
 # Goes before any code that an old bash cannot read.
 old_bash() {
 	{ ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= "@LEAST@")); } 2>&- || { \printf @COMPLAINT@'\n' "$BASH_VERSION" >&2; \exit 126 2>&-; };

@@ -7,7 +7,7 @@
 # signs. State is kept in arrays, because `set -a` does not export them.
 # shellcheck disable=SC2016,SC2034,SC2139,SC2154,SC2316
 
-declare -A __safesh_aliases=()
+declare -A __safesh_aliases=() __safesh_tools=()
 declare -A __safesh=([input]=@INPUT_FD@ [turn]=0 [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
 	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [unwrapped]='' [aside]='')
 
@@ -58,6 +58,7 @@ __safesh_serve() {
 	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
 	[[ ! -t 0 ]] || __safesh_find_link
 	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
+	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
 	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
 	__safesh_report "$@"
 	[[ $- != *i* ]] || __safesh_tidy
@@ -128,6 +129,21 @@ __safesh_restore_aliases() {
 		builtin alias -- "$name" || builtin alias -- "$name=${__safesh_aliases[$name]}"
 	done
 	__safesh_aliases=()
+}
+
+# __safesh_stand_in LINK... has bash run each link in place of the tool of its name,
+# until the coming command is over.
+__safesh_stand_in() {
+	local link
+	for link; do
+		__safesh_tools[${link##*/}]=$link
+		BASH_CMDS[${link##*/}]=$link
+	done
+}
+
+__safesh_restore_tools() {
+	builtin hash -d -- "${!__safesh_tools[@]}" || ((1))
+	__safesh_tools=()
 }
 
 # __safesh_values NAME... answers with NAME=value for those that are set.

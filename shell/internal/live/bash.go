@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/parent"
 	"safesh/internal/state"
 )
 
@@ -30,30 +31,32 @@ type Bash struct {
 	Link *Link
 	// signals has a byte to read for each signal that safesh has received.
 	signals int
+	reap    func()
 	// commandLine is how the system shows it, until it execs something else.
 	commandLine string
 	ended       bool
 	status      syscall.WaitStatus
 }
 
-// Start runs a bash, among whose files is the other end of link.
-func Start(path string, argv []string, attributes *syscall.ProcAttr, link *Link) (*Bash, error) {
+// Start has fork run a bash, among whose files is the other end of link. reap is
+// called when some other child of safesh's has ended.
+func Start(argv []string, link *Link, fork func() (pid int, err error), reap func()) (*Bash, error) {
 	signals, err := catchSignals(unix.SIGCHLD, unix.SIGWINCH)
 	if err != nil {
 		return nil, err
 	}
-	pid, err := syscall.ForkExec(path, argv, attributes)
+	pid, err := fork()
 	if err != nil {
 		return nil, err
 	}
-	return &Bash{pid: pid, Link: link, signals: signals, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
+	return &Bash{pid: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
 }
 
 // Ended reports whether bash has exited.
 func (p *Bash) Ended() bool { return p.ended }
 
-// EndAlike is EndAs for a bash that has ended.
-func (p *Bash) EndAlike() int { return EndAs(p.status) }
+// EndAlike is parent.EndAs for a bash that has ended.
+func (p *Bash) EndAlike() int { return parent.EndAs(p.status) }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.
@@ -91,6 +94,8 @@ func (p *Bash) takeSignals() (others []syscall.Signal) {
 	for _, number := range numbers[:max(n, 0)] {
 		if sig := syscall.Signal(number); sig != unix.SIGCHLD {
 			others = append(others, sig)
+		} else {
+			p.reap()
 		}
 	}
 	if pid, _ := syscall.Wait4(p.pid, &p.status, syscall.WNOHANG|syscall.WUNTRACED, nil); !p.ended && pid == p.pid {
@@ -136,27 +141,4 @@ func (p *Bash) IsShell() bool {
 	argv := strings.Split(strings.TrimSuffix(commandLineOf(p.pid), "\x00"), "\x00")
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	return strings.HasSuffix(argv[0], "sh") && !slices.ContainsFunc(argv[1:], isOperand)
-}
-
-func exitStatus(status syscall.WaitStatus) int {
-	const statusSignal = 128
-	if status.Signaled() {
-		return statusSignal + int(status.Signal())
-	}
-	return status.ExitStatus()
-}
-
-// EndAs makes safesh end the way its child did, so that a caller can tell a
-// signal from an exit status. It returns the status to exit with otherwise.
-func EndAs(status syscall.WaitStatus) int {
-	if status.Signaled() {
-		switch sig := status.Signal(); sig {
-		case unix.SIGHUP, unix.SIGINT, unix.SIGTERM, unix.SIGKILL:
-			signal.Reset(sig)
-			_ = unix.Kill(os.Getpid(), sig)
-			// Another thread may be the one that takes it.
-			time.Sleep(100 * time.Millisecond)
-		}
-	}
-	return exitStatus(status)
 }

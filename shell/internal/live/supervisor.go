@@ -12,6 +12,8 @@ import (
 	"github.com/creack/pty"
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"safesh/internal/parent"
 )
 
 // FrontEndVar tells a safesh that it is the prompt under a supervisor. It holds
@@ -71,7 +73,7 @@ func Supervise(program string, argv []string) (status int, err error) {
 		_, _ = unix.Write(terminalOutput(), []byte(pasteOff+"\n"))
 		awaitHangUp(int(master.Fd()))
 	}
-	return EndAs(ended.Sys().(syscall.WaitStatus)), nil
+	return parent.EndAs(ended.Sys().(syscall.WaitStatus)), nil
 }
 
 func followDirectories(lifeline *os.File) {

@@ -1,0 +1,66 @@
+package cli
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+
+	"safesh/internal/cover"
+	"safesh/internal/parent"
+	"safesh/internal/places"
+	"safesh/internal/report"
+	"safesh/internal/session"
+	"safesh/internal/state"
+	"safesh/internal/text"
+)
+
+func runWrap(c command, args []string) int {
+	// Whatever follows the program's name is the program's.
+	switch {
+	case len(args) > 0 && args[0] == "--":
+		args = args[1:]
+	case len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-':
+		_, status, _ := c.parse(c.flags(), args[:1], 0, 0)
+		return status
+	}
+	if len(args) == 0 {
+		return c.misuse("name the program to run")
+	}
+	dir := state.LiveDir()
+	origin, who := places.Begin("", "", dir), string(session.Current(dir))
+	env, guardDir := places.Carry(origin, who)
+	path, err := exec.LookPath(args[0])
+	if errors.Is(err, exec.ErrDot) { // PATH has said so
+		err = nil
+	}
+	if bash, linkErr := cover.LinkIn(guardDir, "wrap", "bash"); linkErr == nil {
+		env.PutFirst(filepath.Dir(bash))
+		env.PutFirst(guardDir)
+		env.Set("SHELL", bash)
+		if args[0] == "bash" {
+			path = bash
+		}
+	} else {
+		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", linkErr)))
+	}
+	env.Set("_", path)
+	status := 0
+	if err == nil {
+		status, err = cover.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
+	}
+	if err == nil {
+		return status
+	}
+	if failure, ok := errors.AsType[*exec.Error](err); ok {
+		err = failure.Err
+	}
+	const statusCannotRun, statusNotFound = 126, 127
+	fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("cannot run %s: %w", text.Show(args[0]), err)))
+	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+		return statusNotFound
+	}
+	return statusCannotRun
+}

@@ -1,0 +1,334 @@
+package cover
+
+import (
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/intercept"
+	"safesh/internal/envelope"
+	"safesh/internal/session"
+	"safesh/internal/watch"
+)
+
+// A Reading is what the text of a line says about its need for the watch. Where it
+// is wrong, a line is watched more or less, and still does what it says.
+type Reading struct {
+	// Command is the line without an agent's wrapper.
+	Command string
+	getenv  func(string) string
+	// inert is set if the line was shown to write nothing, provided that its readers
+	// are the system's own.
+	inert   bool
+	readers []string
+	// programs are all that it names as one, and tools those of them that may be file
+	// tools at work. asked are those that it looks up.
+	programs, tools, asked []string
+	targets                []redirection
+	// dirs has each directory that it may be in, as far as it has been read.
+	dirs                            []string
+	removes, optsOut, signalsAtOnce bool
+	// Enveloped is set if an agent's wrapper runs first.
+	Enveloped bool
+	depth     int
+}
+
+// A redirection is a file that a > names.
+type redirection struct {
+	path string
+	// late is set if it is opened by a job, which the line does not wait for.
+	late bool
+}
+
+// Read reads a line that is to run in dir.
+func Read(text, dir string, args []string, getenv func(string) string) *Reading {
+	command := envelope.Command(text, args, getenv)
+	r := &Reading{Command: command, getenv: getenv, dirs: []string{dir}, Enveloped: command != text}
+	r.inert = !r.Enveloped
+	r.optsOut = strings.Contains(command, Var+"=off")
+	r.signalsAtOnce = strings.Contains(command, "kill") || strings.Contains(command, "trap")
+	r.read(command)
+	return r
+}
+
+// ReadScript reads a script file, which command runs. None of its tools is watched by
+// itself, as the script may ask for their paths, and where it writes is not clear from
+// its text alone.
+func ReadScript(code, command, dir string) *Reading {
+	r := &Reading{Command: command, getenv: os.Getenv, dirs: []string{dir}, signalsAtOnce: true}
+	r.optsOut, r.removes = strings.Contains(code, Var+"=off"), strings.Contains(code, "rm ")
+	if session.UnderAgent() {
+		r.read(code)
+		r.tools, r.targets = nil, nil
+	}
+	return r
+}
+
+func (r *Reading) read(text string) {
+	const surelyShallow, longest, deepest = 2 << 10, 256 << 10, 4
+	if r.depth++; r.depth > deepest || len(text) > longest || len(text) > surelyShallow && intercept.Exceeds(text) != 0 {
+		r.inert = false
+		return
+	}
+	defer func() {
+		if r.depth--; recover() != nil {
+			r.inert = false
+		}
+	}()
+	// Bash runs what comes before a syntax error, too.
+	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
+		if err != nil {
+			r.inert = false
+		} else {
+			r.walk(stmt, false)
+		}
+	}
+}
+
+func (r *Reading) walk(top syntax.Node, late bool) {
+	syntax.Walk(top, func(node syntax.Node) bool {
+		switch node := node.(type) {
+		case *syntax.Stmt:
+			if (node.Background || node.Coprocess) && !late {
+				r.walk(node, true)
+				return false
+			}
+		case *syntax.CallExpr:
+			r.call(node)
+		case *syntax.Redirect:
+			r.redirect(node, late)
+		case *syntax.ParamExp:
+			// A subscript or an operator can run what a variable holds.
+			r.inert = r.inert && isPlain(node)
+		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.DeclClause,
+			*syntax.TestClause, *syntax.FuncDecl, *syntax.Assign:
+			r.inert = false
+		case *syntax.WordIter:
+			r.inert = r.inert && node.Name.Value != "PATH"
+		}
+		return true
+	})
+}
+
+func isPlain(p *syntax.ParamExp) bool {
+	return p.Param != nil && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && !p.Excl && !p.Length
+}
+
+// Commands that write to no file, whatever their arguments.
+var (
+	inertBuiltins = [...]string{":", "true", "false", "echo", "pwd", "cd", "exit", "type", "break", "continue"}
+	// These do so unless they are given -v, which evaluates a subscript.
+	testingBuiltins = [...]string{"test", "[", "printf"}
+	inertPrograms   = [...]string{
+		"ls", "cat", "head", "tail", "wc", "grep", "cut", "tr", "stat", "du", "df", "id", "whoami", "uname", "basename",
+		"dirname", "realpath", "readlink", "sleep", "seq", "nl", "cmp", "printenv", "nproc", "sha256sum", "md5sum",
+	}
+	// runners take a command among their arguments.
+	runners = [...]string{
+		"command", "builtin", "exec", "eval", "env", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf",
+		"xargs", "find", "flock", "watch", "parallel", "strace", "script", "sh", "bash", "dash", "zsh", "chrt", "taskset",
+	}
+	// servers start what outlives the line, and is later asked to run anything. The
+	// container tools start setuid helpers.
+	servers = [...]string{
+		"tmux", "screen", "zellij", "byobu", "tmate", "dtach", "abduco", "sshd", "code-server", "emacsclient",
+		"podman", "buildah", "distrobox", "toolbox", "flatpak", "sshfs",
+	}
+)
+
+func (r *Reading) call(call *syntax.CallExpr) {
+	if len(call.Args) == 0 {
+		return
+	}
+	words, known := make([]string, len(call.Args)), true
+	for i, arg := range call.Args {
+		var ok bool
+		words[i], ok = r.value(arg)
+		known = known && ok
+	}
+	name := words[0]
+	if _, literal := (&Reading{getenv: func(string) string { return "" }}).value(call.Args[0]); !literal {
+		r.inert = false
+	}
+	switch {
+	case slices.Contains(inertPrograms[:], name):
+		r.readers = append(r.readers, name)
+	case slices.Contains(testingBuiltins[:], name):
+		r.inert = r.inert && known && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-v") })
+	case !slices.Contains(inertBuiltins[:], name):
+		r.inert = false
+	}
+	r.inert = r.inert && r.getenv("BASH_FUNC_"+name+"%%") == ""
+	r.command(words, known)
+}
+
+// command notes what a command runs. known is false if some of its words are a guess.
+func (r *Reading) command(words []string, known bool) {
+	name, args := words[0], words[1:]
+	r.programs = appendNew(r.programs, name)
+	r.removes = r.removes || name == "rm"
+	if atWork := tools()[name]; atWork != nil && (!known || atWork(args)) {
+		r.tools = appendNew(r.tools, name)
+	}
+	switch {
+	case name == "type", name == "hash", name == "command" && len(args) > 0 && strings.EqualFold(args[0], "-v"):
+		r.asked = append(r.asked, args...)
+	case name == "command" && len(args) > 0:
+		r.command(args, known)
+	case name == "cd", name == "pushd":
+		r.changeDir(args)
+	case slices.Contains(runners[:], filepath.Base(name)):
+		for _, arg := range args {
+			if strings.ContainsAny(arg, " \t\n;") {
+				r.readNested(arg)
+			} else {
+				r.programs, r.removes = appendNew(r.programs, arg), r.removes || arg == "rm"
+			}
+		}
+	}
+}
+
+// readNested reads what may be a command for another shell, which has no stand-ins.
+func (r *Reading) readNested(text string) {
+	tools := r.tools
+	r.read(text)
+	r.tools = tools
+}
+
+func appendNew(list []string, word string) []string {
+	const most = 200
+	if word == "" || len(list) >= most || slices.Contains(list, word) {
+		return list
+	}
+	return append(list, word)
+}
+
+func (r *Reading) changeDir(args []string) {
+	const most = 16
+	to := r.getenv("HOME")
+	if len(args) > 0 {
+		to = args[len(args)-1]
+	}
+	for _, dir := range r.places(to) {
+		if len(r.dirs) < most {
+			r.dirs = appendNew(r.dirs, filepath.Clean(dir))
+		}
+	}
+}
+
+// places returns all that a path may mean by now.
+func (r *Reading) places(path string) (places []string) {
+	if filepath.IsAbs(path) {
+		return []string{path}
+	}
+	for _, dir := range r.dirs {
+		places = append(places, dir+"/"+path)
+	}
+	return places
+}
+
+func (r *Reading) redirect(redirect *syntax.Redirect, late bool) {
+	const most = 1000
+	path, known := r.value(redirect.Word)
+	switch redirect.Op {
+	case syntax.DplOut:
+		if known && strings.Trim(path, "0123456789-") == "" {
+			return
+		}
+	case syntax.RdrOut, syntax.RdrClob, syntax.RdrAll, syntax.RdrInOut:
+	default:
+		return
+	}
+	if redirect.Word.Lit() == "/dev/null" {
+		return
+	}
+	if r.inert = false; known && len(r.targets) < most {
+		for _, place := range r.places(path) {
+			r.targets = append(r.targets, redirection{place, late})
+		}
+	}
+}
+
+// value returns what a word is, if it takes no more than quotes, a tilde and variables
+// that are set already.
+func (r *Reading) value(word *syntax.Word) (string, bool) { return r.join(word.Parts, false) }
+
+func (r *Reading) join(parts []syntax.WordPart, quoted bool) (value string, known bool) {
+	for i, part := range parts {
+		piece, ok := "", false
+		switch part := part.(type) {
+		case *syntax.Lit:
+			piece, ok = unescape(part.Value, quoted), quoted || !strings.ContainsAny(part.Value, "*?")
+			if i == 0 && !quoted && (part.Value == "~" || strings.HasPrefix(part.Value, "~/")) {
+				piece = r.getenv("HOME") + piece[1:]
+			}
+		case *syntax.SglQuoted:
+			piece, ok = part.Value, !part.Dollar || !strings.Contains(part.Value, `\`)
+		case *syntax.DblQuoted:
+			piece, ok = r.join(part.Parts, true)
+		case *syntax.ParamExp:
+			if isPlain(part) {
+				piece = r.getenv(part.Param.Value)
+			}
+			ok = piece != ""
+		}
+		if !ok {
+			return "", false
+		}
+		value += piece
+	}
+	return value, true
+}
+
+func unescape(text string, quoted bool) string {
+	var plain strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
+			i++
+		}
+		plain.WriteByte(text[i])
+	}
+	return plain.String()
+}
+
+// WritesNothing reports whether the line is sure to lose no file.
+func (r *Reading) WritesNothing() bool {
+	return r.inert && !slices.ContainsFunc(r.readers, func(name string) bool {
+		dir := filepath.Dir(r.find(name))
+		return dir != "/usr/bin" && dir != "/bin"
+	})
+}
+
+// find returns the file that bash would run for a name, or "".
+func (r *Reading) find(name string) string {
+	if strings.Contains(name, "/") {
+		return r.places(name)[0]
+	}
+	for dir := range strings.SplitSeq(r.getenv("PATH"), ":") {
+		if path := r.places(filepath.Join(dir, name))[0]; isExecutable(path) {
+			return path
+		}
+	}
+	return ""
+}
+
+// needsPrivileges reports whether the line names what the watch would break.
+func (r *Reading) needsPrivileges() bool {
+	return slices.ContainsFunc(r.programs, func(name string) bool {
+		path := r.find(name)
+		return slices.Contains(servers[:], filepath.Base(name)) || path != "" && (isSnap(path) || watch.IsPrivileged(path))
+	})
+}
+
+func isSnap(path string) bool {
+	target, _ := filepath.EvalSymlinks(path)
+	return filepath.Base(target) == "snap" || strings.HasPrefix(path, "/snap/")
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
+}

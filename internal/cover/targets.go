@@ -1,0 +1,37 @@
+package cover
+
+import (
+	"path/filepath"
+
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
+	"safesh/internal/state"
+)
+
+// copyTargets keeps the files that a line names after >. The copy of one that is not
+// written to after all is dropped at the line's end.
+func (c *Cover) copyTargets(origin state.Origin, line *Reading) {
+	var recorder *keep.Recorder
+	seen := fsx.PathSet{}
+	for _, target := range line.targets {
+		// What lies there stands for a stream of ours, and not of the line's.
+		if fsx.Within(target.path, "/dev") && !fsx.Within(target.path, "/dev/shm") {
+			continue
+		}
+		path, _ := filepath.EvalSymlinks(target.path)
+		e, err := fsx.EntryAt(path)
+		if err != nil || !e.Stat.Mode.IsFile() || e.Stat.Size == 0 || seen[e.Path] ||
+			fsx.Within(e.Path, "/proc") || fsx.Within(e.Path, "/sys") {
+			continue
+		}
+		if recorder == nil {
+			recorder = c.store(origin).Record(keep.Typed)
+			defer recorder.Close()
+		}
+		var flags keep.Flags
+		if seen[e.Path] = true; target.late {
+			flags = keep.Awaited
+		}
+		recorder.Copy(e, flags)
+	}
+}

@@ -1,0 +1,153 @@
+package cover
+
+import (
+	"slices"
+	"strings"
+	"sync"
+
+	"safesh/internal/watch"
+)
+
+// tools maps each file tool to a test of its arguments: whether it may then lose a
+// file, and is not told to run a program that might need privileges.
+var tools = sync.OnceValue(func() map[string]func(args []string) bool {
+	table := map[string]func([]string) bool{
+		"sed": sedEdits, "find": findTakes, "git": gitDiscards, "xargs": xargsTakes,
+		"install": without("", "--strip-program"),
+		"rsync":   without("e", "--rsh", "--rsync-path"),
+		"tar":     tarRunsNothing,
+		"sort":    with("o", "--output"),
+		"curl":    with("oO", "--output", "--remote-name"),
+		"wget":    with("ON", "--output-document", "--timestamping"),
+		"gofmt":   with("w"),
+	}
+	for _, name := range plainTools {
+		table[name] = func([]string) bool { return true }
+	}
+	return table
+})
+
+// plainTools are watched whatever their arguments.
+var plainTools = [...]string{
+	"mv", "cp", "ln", "rmdir", "unlink", "truncate", "tee", "dd", "sponge", "patch", "rename", "unzip", "zip", "cpio",
+	"gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd", "unzstd", "dos2unix", "unix2dos",
+}
+
+// IsTool reports whether safesh may be standing in for a program of that name.
+func IsTool(name string) bool {
+	// Every start asks, so this spares most of them the table.
+	return name != "safesh" && name != "bash" && tools()[name] != nil
+}
+
+// with tests for any of some short options, or a long one.
+func with(letters string, long ...string) func(args []string) bool {
+	return func(args []string) bool {
+		for _, arg := range args {
+			name, _, _ := strings.Cut(arg, "=")
+			switch {
+			case arg == "--":
+				return false
+			case strings.HasPrefix(arg, "--"):
+				if slices.ContainsFunc(long, func(option string) bool { return len(name) > 3 && strings.HasPrefix(option, name) }) {
+					return true
+				}
+			case strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, letters):
+				return true
+			}
+		}
+		return false
+	}
+}
+
+func without(letters string, long ...string) func(args []string) bool {
+	return func(args []string) bool { return !with(letters, long...)(args) }
+}
+
+func sedEdits(args []string) bool {
+	return with("i", "--in-place")(args) && !slices.ContainsFunc(args, mayExecute)
+}
+
+// mayExecute looks for sed's e, as a command or as a flag of s.
+func mayExecute(script string) bool {
+	for command := range strings.FieldsFuncSeq(script, func(r rune) bool { return strings.ContainsRune(";{}\n", r) }) {
+		command = strings.TrimLeft(command, " \t0123456789,$!")
+		if strings.HasPrefix(command, "/") {
+			_, command, _ = strings.Cut(command[1:], "/")
+		}
+		if command == "e" || strings.HasPrefix(command, "e ") {
+			return true
+		}
+		if len(command) > 3 && command[0] == 's' && strings.ContainsRune("/|#,:@", rune(command[1])) {
+			parts := strings.Split(command, command[1:2])
+			if flags := parts[len(parts)-1]; len(parts) > 3 && strings.Contains(flags, "e") && strings.Trim(flags, "egpiImM0123456789") == "" {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+func tarRunsNothing(args []string) bool {
+	if len(args) > 0 && !strings.HasPrefix(args[0], "-") {
+		args = append([]string{"-" + args[0]}, args[1:]...)
+	}
+	return without("IF", "--use-compress-program", "--to-command", "--checkpoint-action", "--info-script",
+		"--new-volume-script", "--rsh-command", "--rmt-command")(args)
+}
+
+// takesAsTool judges a command that find or xargs would run.
+func takesAsTool(argv []string) bool {
+	if len(argv) == 0 || argv[0] == "find" || argv[0] == "xargs" || argv[0] == "git" {
+		return false
+	}
+	return slices.Contains(plainTools[:], argv[0]) || argv[0] == "sed" && sedEdits(argv[1:]) || argv[0] == "/bin/rm" || argv[0] == "/usr/bin/rm"
+}
+
+func findTakes(args []string) (takes bool) {
+	for i, arg := range args {
+		switch arg {
+		case "-delete", "-fprint", "-fprint0", "-fprintf", "-fls":
+			takes = true
+		case "-exec", "-execdir", "-ok", "-okdir":
+			if !takesAsTool(args[i+1:]) {
+				return false
+			}
+			takes = true
+		}
+	}
+	return takes
+}
+
+func xargsTakes(args []string) bool {
+	withValue := []string{"-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s"}
+	for i := 0; i < len(args); i++ {
+		if slices.Contains(withValue, args[i]) {
+			i++
+		} else if !strings.HasPrefix(args[i], "-") {
+			return takesAsTool(args[i:])
+		}
+	}
+	return false
+}
+
+func gitDiscards(args []string) bool {
+	command, rest := watch.GitCommand(append([]string{"git"}, args...))
+	if slices.Contains(args[:len(args)-len(rest)], "-c") { // a setting can name a program
+		return false
+	}
+	switch command {
+	case "reset", "checkout", "restore", "clean", "switch", "rm", "mv", "apply", "checkout-index", "read-tree":
+		return true
+	case "stash":
+		return len(rest) == 0 || rest[0] != "list" && rest[0] != "show"
+	case "branch":
+		return with("dDMf", "--delete", "--force")(rest)
+	case "worktree":
+		return slices.Contains(rest, "remove") || slices.Contains(rest, "prune")
+	case "submodule":
+		return slices.Contains(rest, "deinit")
+	case "merge", "rebase", "cherry-pick", "revert", "am":
+		return slices.Contains(rest, "--abort")
+	}
+	return false
+}

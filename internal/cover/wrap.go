@@ -1,0 +1,80 @@
+package cover
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/internal/envelope"
+	"safesh/internal/parent"
+	"safesh/internal/places"
+	"safesh/internal/report"
+	"safesh/internal/state"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// Wrap runs a program wholly under the watch, and says afterwards what it has lost.
+// It returns the status to exit with, unless a signal has ended the program and so safesh.
+func Wrap(program parent.Program, name string, origin state.Origin, session string) (status int, err error) {
+	line := places.Resolve(places.Own(), origin, session)
+	c := &Cover{Extent: Whole, config: watch.Config{Role: watch.Wrapped, Line: line, Name: name, Command: commandIn}}
+	unwatched := program
+	warn := func(reason error) {
+		fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason))
+		program = unwatched
+	}
+	program.Env = append(slices.Clip(program.Env), state.WrapVar+"=1")
+	switch {
+	case line.Settings.Keep == 0:
+		warn(errKeepsNothing)
+		return 0, program.Exec()
+	case !parent.Possible:
+		warn(watch.Try())
+		return 0, program.Exec()
+	case !c.join() && watch.TakesPrivileges() && hasSetuid() && watch.Try() == nil:
+		fmt.Fprint(os.Stderr, report.WrapTakesSudo(name))
+	}
+	ended, err := c.supervise(true, func() (int, error) { return program.Start() }, warn)
+	if err != nil {
+		return 0, err
+	}
+	if c.lines != nil {
+		outcome := c.lines.End(origin)
+		fmt.Fprint(os.Stderr, report.WrapLosses(name, outcome.Losses, outcome.LossCount))
+	}
+	c.Close()
+	return parent.EndAs(ended), nil
+}
+
+// hasSetuid reports whether there is a sudo to speak of, or the like.
+func hasSetuid() bool {
+	return slices.ContainsFunc([]string{"sudo", "doas", "su", "pkexec"}, func(name string) bool {
+		path, found := state.Program(name)
+		return found && watch.IsPrivileged(path)
+	})
+}
+
+// commandIn returns the line that a shell is given with -c, without an agent's wrapper,
+// or the script that it is given.
+func commandIn(argv []string, getenv func(string) string) (command string, isLine bool) {
+	if !slices.Contains([]string{"bash", "sh", "dash", "zsh", "ksh"}, filepath.Base(argv[0])) {
+		return "", false
+	}
+	for i := 1; i < len(argv); i++ {
+		switch arg := argv[i]; {
+		case slices.Contains([]string{"-o", "+o", "-O", "+O", "--rcfile", "--init-file"}, arg):
+			i++
+		case strings.HasPrefix(arg, "--"), strings.HasPrefix(arg, "+"):
+		case strings.HasPrefix(arg, "-"):
+			isLine = isLine || strings.Contains(arg, "c")
+		case isLine:
+			return envelope.Command(arg, argv[min(i+2, len(argv)):], getenv), true
+		default:
+			return text.ShowAll(append([]string{filepath.Base(argv[0])}, argv[i:]...)), true
+		}
+	}
+	return "", false
+}

@@ -1,0 +1,92 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// WatchStatus is what doctor has found out about the watch.
+type WatchStatus struct {
+	// Running is set if this very process is watched.
+	Running bool
+	// Off is why the user has none, and Refused why the system allows none.
+	Off, Refused    error
+	Whole, ForAgent bool
+}
+
+// Watch is doctor's line about the watch.
+func Watch(s WatchStatus) string {
+	const tools = "file tools such as mv, cp, sed -i and git reset are watched one by one, and the target of a > is kept"
+	var state string
+	switch {
+	case s.Running:
+		state = "on. Whatever any program here deletes or overwrites is kept."
+	case s.Off != nil:
+		state = fmt.Sprintf("off, because %s. Only what rm deletes can be kept.", s.Off)
+	case s.Refused != nil:
+		state = fmt.Sprintf("off, because %s. Only what rm deletes, and the target of a >, is kept.", text.Escape(s.Refused.Error()))
+	case s.Whole:
+		state = "on for every line that safesh runs, but this command is not below one."
+	case s.ForAgent:
+		state = "on for each line of an agent's that does not need sudo or the like. In one that does, " + tools + "."
+	default:
+		state = "on in part, so that sudo works: " + tools + `. For all programs, set watch = "on" or use safesh wrap.`
+	}
+	return "Watch: " + state + "\n"
+}
+
+// Unprivileged follows a line in which a setuid program ran without its privileges.
+func Unprivileged(program, line string, canOptOut bool) string {
+	what := "safesh: " + name(program) + " ran without its privileges, because this line was watched for undo. "
+	if !canOptOut {
+		return what + "Run it in a shell that is not watched: another terminal, with SAFESH_WATCH=off safesh\n"
+	}
+	first, _, _ := strings.Cut(strings.TrimSpace(line)+" ", " ")
+	prefix := "SAFESH_WATCH=off "
+	if slices.Contains([]string{"if", "for", "while", "until", "case", "time", "function", "{", "!", "[["}, first) ||
+		strings.ContainsAny(first, "(\n#") {
+		prefix = "SAFESH_WATCH=off; "
+	}
+	return what + "If it needed them, repeat:\n  " + prefix + showLines(line) + "\n"
+}
+
+// showLines escapes each line of a command, and keeps the breaks between them.
+func showLines(command string) string {
+	lines := strings.Split(command, "\n")
+	for i, line := range lines {
+		lines[i] = text.Escape(line)
+	}
+	return strings.Join(lines, "\n")
+}
+
+// WrapTakesSudo opens a run in which setuid programs will not work.
+func WrapTakesSudo(program string) string {
+	return "safesh: " + name(program) + " runs under the watch. sudo and other setuid programs will not work inside it.\n"
+}
+
+// WrapUnwatched opens a run that has no watch.
+func WrapUnwatched(program string, reason error) string {
+	return fmt.Sprintf("safesh: %s runs WITHOUT the watch, because %s. Its own file tools cannot be undone.\n",
+		name(program), text.Escape(reason.Error()))
+}
+
+// WrapLosses closes a run, with the latest of its losses.
+func WrapLosses(program string, latest []watch.Loss, all int) string {
+	if all == 0 {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "safesh: while %s ran, %s deleted or replaced files", name(program), count(int64(all), "line", "lines"))
+	if all > len(latest) {
+		fmt.Fprintf(&out, ". The last %d", len(latest))
+	}
+	out.WriteString(":\n")
+	for _, loss := range latest {
+		fmt.Fprintf(&out, "  %s  %s\n", loss.ID, text.Fit(text.Escape(loss.Command), 66))
+	}
+	return out.String() + "To see them: safesh list, safesh show ID. To take one back: safesh undo ID\n"
+}
