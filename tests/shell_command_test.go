@@ -63,15 +63,16 @@ func TestCommandBecomesBash(t *testing.T) {
 	extra, err := os.Create(w.path("extra"))
 	must(t, err)
 	defer extra.Close()
-	for _, args := range [][]string{{"-c", "echo $$ >&3; trap"}, {"-s"}} {
+	for _, args := range [][]string{{"-c", "echo $$ >&3; cat /proc/$$/status"}, {"-c", "echo inherited >&3; trap; ulimit -Sn"}, {"-s"}} {
 		cmd := w.command("bash", append([]string{"-c", `trap '' HUP INT; ulimit -Sn 300; exec "$@"`, "-", safeshBin}, args...)...)
 		cmd.ExtraFiles = []*os.File{extra}
-		cmd.Stdin = strings.NewReader("echo piped >&3; trap; ulimit -Sn\n")
-		r := w.want(w.finish(cmd), 0, "'' SIGHUP", "'' SIGINT")
-		want := fmt.Sprintln(cmd.Process.Pid)
-		if args[0] == "-s" {
-			w.want(r, 0, "\n300\n")
-			want = "piped\n"
+		cmd.Stdin = strings.NewReader("echo inherited >&3; trap; ulimit -Sn\n")
+		r, want := w.finish(cmd), "inherited\n"
+		if strings.Contains(args[len(args)-1], "$$") { // a line that writes nothing has safesh's very process
+			w.want(r, 0, "SigIgn:\t0000000000000003")
+			want = fmt.Sprintln(cmd.Process.Pid)
+		} else {
+			w.want(r, 0, "'' SIGHUP", "'' SIGINT", "\n300\n")
 		}
 		if written, _ := os.ReadFile(extra.Name()); !strings.HasSuffix(string(written), want) {
 			t.Errorf("%q wrote %q to descriptor 3, want %q", args, written, want)

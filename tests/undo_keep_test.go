@@ -133,7 +133,7 @@ func TestOlderFilesInANewFolderAreKept(t *testing.T) {
 		w.want(w.runScript("sleep 0.05; mkdir -p t/d; "+move+"; rm -rf t"), 0)
 		w.wantGone("t")
 		w.want(w.safesh("undo"), 0)
-		w.wantPresent("t/d/precious")
+		w.wantPresent("precious")
 	}
 }
 
@@ -170,7 +170,7 @@ func TestRootThatTheLineChanged(t *testing.T) {
 	w := newWorld(t, "build/f", "precious")
 	w.deletionID(w.deleteReviewed(line))
 	w.want(w.safesh("undo"), 0)
-	w.wantPresent("build/precious")
+	w.wantPresent("precious", "build/f")
 
 	w = newWorld(t, "build/f", "precious")
 	w.configure(`keep = "0s"`)

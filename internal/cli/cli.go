@@ -73,7 +73,7 @@ func Main(argv []string) int {
 	}
 	switch role {
 	case "rm":
-		return guard.Main(argv, watch.Outer{}.Line)
+		return guard.Main(argv, watch.Outer{})
 	case keep.SweepName:
 		return runSweep(argv)
 	case keep.ProbeName:

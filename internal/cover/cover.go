@@ -201,7 +201,7 @@ func (c *Cover) End(origin state.Origin, typed string) (notice string) {
 func (c *Cover) conclude(origin state.Origin) (ending keep.Ending) {
 	store := c.store(origin)
 	for at, now := origin.Began, time.Now(); ; at = at.Add(time.Hour) {
-		if hour := store.Conclude(keep.KeyAt(store.Line, at)); hour.Recorded {
+		if hour := store.Finish(keep.KeyAt(store.Line, at)); hour.Recorded {
 			ending = hour
 		}
 		if !at.Add(time.Hour).Before(now) {

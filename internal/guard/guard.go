@@ -24,8 +24,8 @@ type Guard struct {
 	// Name is what the real rm calls itself in its messages.
 	Name string
 	Call intercept.Rm
-	// Watched is set if the watch sees what the real rm does.
-	Watched bool
+	// Watch is nil unless it sees what the real rm does.
+	Watch Watch
 	// Unkept is called before something that is not the line's own is deleted
 	// for good, with the cause. The cause is nil if the review has given it.
 	Unkept func(cause error)

@@ -24,21 +24,32 @@ import (
 // statusNoRm is the shell's status for a command that cannot be run.
 const statusNoRm = 127
 
-// Main stands in for rm, and returns its exit status. watch says whether the watch
-// sees this process's children, and of which line, if it knows.
-func Main(argv []string, watch func() (state.Origin, bool)) int {
+// A Watch is the one that this process may be under.
+type Watch interface {
+	// Line reports whether the watch keeps what this process's children take, and in
+	// which line, if it knows.
+	Line() (origin state.Origin, watched bool)
+	// SawMade reports whether it has seen that line make the file or folder at path.
+	SawMade(path string) bool
+}
+
+// Main stands in for rm, and returns its exit status.
+func Main(argv []string, watch Watch) int {
 	growStack(0)
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
-	fromWatch, watched := watch()
+	fromWatch, watched := watch.Line()
+	if !watched {
+		watch = nil
+	}
 	origin := originOf(fromWatch)
 	if len(argv) > 1 && strings.HasPrefix(argv[1], approval.GrantFlag) {
 		grant, err := approval.LoadGrant(strings.TrimPrefix(argv[1], approval.GrantFlag))
 		if err != nil {
 			return stopped(&Stop{Cause: err})
 		}
-		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watched: watched}, origin, grant)
+		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watch: watch}, origin, grant)
 	}
-	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Watched: watched}
+	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Watch: watch}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
 		return asRealRm(argv)
 	}
@@ -69,7 +80,7 @@ func unapproved(g Guard) int {
 		g.terms.binding = aside.Of(&decision).MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
-	g.leftToWatch = g.Watched && (g.Line.Began.IsZero() || !store.Writable())
+	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !store.Writable())
 	g.Unkept = func(cause error) {
 		// What a script captures is rm's output and nothing else. The log has this too.
 		if tty.Is(os.Stderr) && !errors.Is(cause, keep.ErrTurnedOff) {
@@ -109,7 +120,7 @@ func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
 		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
 	}
 	g.Line = places.Resolve(user, origin, string(grant.Session))
-	g.leftToWatch = g.Watched && !keep.Open(g.Line).Writable()
+	g.leftToWatch = g.Watch != nil && !keep.Open(g.Line).Writable()
 	g.Unkept = func(cause error) {
 		if grant.Keep > 0 {
 			fmt.Fprint(os.Stderr, report.Unkept(cause))

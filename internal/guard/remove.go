@@ -231,8 +231,11 @@ func (r *removal) remove(operand string) error {
 
 // isForWatch reports whether the watch knows better: it has seen what the line made.
 func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
+	if r.leftToWatch || r.Watch == nil || r.Call.Interactive {
+		return r.leftToWatch
+	}
 	born := s.weight.Born
-	return r.leftToWatch || r.Watched && !r.Call.Interactive && (isYoung(r.Line, born) || isTempWork(r.Line, top.Path, born))
+	return isTempWork(r.Line, top.Path, born) || isYoung(r.Line, born) && r.Watch.SawMade(top.Path)
 }
 
 // isScratch reports whether a root is not to be kept: the line made it in a

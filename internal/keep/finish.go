@@ -49,8 +49,12 @@ type TightDisk struct {
 // after all, and notes what the line left, so that undo can tell that from later
 // changes. A line that goes on in the background may be finished again.
 func (s *Store) Finish(key Key) Ending {
-	ending := Ending{Key: key}
-	for _, p := range s.partsOf(s.areas(nearby), key) {
+	ending, areas := Ending{Key: key}, s.areas(nearby)
+	parts := s.partsOf(areas, key)
+	if byHook := (Key{ID: key.ID}); byHook != key {
+		parts = append(s.partsOf(areas, byHook), parts...)
+	}
+	for _, p := range parts {
 		if p.damage == nil {
 			f := finishing{store: s, part: p, ending: &ending}
 			f.run()
@@ -137,6 +141,9 @@ func (f *finishing) check(op *Op) {
 	now, found := f.look(op.path)
 	f.look(op.to)
 	if found && isUnchanged(op, now) && (op.kind == opWrite || !f.movedTo.Covers(op.path)) {
+		if op.flags.Has(Awaited) {
+			return
+		}
 		if op.slot != "" {
 			_ = unix.Unlink(op.slotPath())
 		}

@@ -68,16 +68,3 @@ func (s *Store) Unkeep(key Key, path string) {
 		}
 	}
 }
-
-// Conclude is Finish for a line of which a hook may have kept a part.
-func (s *Store) Conclude(key Key) Ending {
-	ending, hooked := Ending{Key: key}, Key{ID: key.ID}
-	areas := s.areas(nearby)
-	for _, p := range append(s.partsOf(areas, hooked), s.partsOf(areas, key)...) {
-		if p.damage == nil {
-			f := finishing{store: s, part: p, ending: &ending}
-			f.run()
-		}
-	}
-	return ending
-}

@@ -154,7 +154,7 @@ func (w *Watch) finish(l *line) Outcome {
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
 	if l.unfinished {
-		outcome.Ending = l.inStore().Conclude(l.key)
+		outcome.Ending = l.inStore().Finish(l.key)
 		outcome.Missed = append(outcome.Missed, l.unrecorded...)
 	}
 	if outcome.Loss && l.seat != nil && l.seat.run != nil {

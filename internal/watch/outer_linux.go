@@ -24,6 +24,7 @@ const (
 // The first field of a question.
 const (
 	askLine  = "line"
+	askMade  = "made"
 	askJoin  = "join"
 	askBegin = "begin"
 	askEnd   = "end"
@@ -48,10 +49,17 @@ func ask(replySize int, fields ...string) (reply []byte, ok bool) {
 
 // Line returns the line that the watch takes this process to be part of. Its ID is ""
 // if the watch keeps in another state folder than the one that this process was given.
+// A watch that cannot write to its state folder counts as none.
 func (Outer) Line() (origin state.Origin, watched bool) {
 	reply, watched := ask(16<<10, askLine)
 	origin, _ = state.ParseOrigin(string(reply))
 	return origin, watched
+}
+
+// SawMade reports whether the watch has seen this process's line make what is at path.
+func (Outer) SawMade(path string) bool {
+	_, ok := ask(1, askMade, path)
+	return ok
 }
 
 // Join reports whether the watch will keep this process's lines as its own.
@@ -106,8 +114,12 @@ func (c *call) answerQuestion() answer {
 }
 
 func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
-	if fields[0] == askLine {
-		return c.describeLine(), true
+	switch fields[0] {
+	case askLine:
+		return c.describeLine(), c.baseStore().Writable()
+	case askMade:
+		t, err := (&lookup{call: c, root: "root"}).find("cwd", fields[1], false)
+		return nil, err == nil && t.exists() && c.line().made.ageOf(t) != notMade
 	}
 	pid := threadGroup(c.process)
 	if fields[0] == askJoin {

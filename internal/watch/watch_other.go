@@ -45,6 +45,9 @@ type Outer struct{}
 // Line says so.
 func (Outer) Line() (state.Origin, bool) { return state.Origin{}, false }
 
+// SawMade says so.
+func (Outer) SawMade(string) bool { return false }
+
 // Join says so.
 func (Outer) Join(Config) bool { return false }
 
