@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"math"
 	"os"
 	"runtime"
 	"runtime/debug"
@@ -81,11 +82,11 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	w.ticking.Store(true)
 
 	// Go cannot stop a thread that is forking, and this one waits for the listener to
-	// let its child exec. So the listener needs a processor, and no collection may begin.
-	if runtime.GOMAXPROCS(0) < 2 {
-		runtime.GOMAXPROCS(2)
-	}
+	// let its child exec. So no collection may begin, and the listener needs a processor.
+	// Adding one also waits for the very end of a collection that is under way.
 	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	defer debug.SetMemoryLimit(debug.SetMemoryLimit(math.MaxInt64))
+	runtime.GOMAXPROCS(runtime.GOMAXPROCS(0) + 1)
 	forked := make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // for good: nothing else may run with the filter
