@@ -82,7 +82,9 @@ func (l lab) store() {
 		}
 		empty.time(l.safesh, "purge", "--all") // the undo's own record
 	}
-	median := func(side int, step string) time.Duration { return slices.Sorted(slices.Values(times[side][step]))[rounds/2] }
+	median := func(side int, step string) time.Duration {
+		return slices.Sorted(slices.Values(times[side][step]))[rounds/2]
+	}
 	row("a script's rm beside 100,000 kept lines / none", median(0, "rm"), median(1, "rm"), "at most 1.2x")
 	row("safesh list, the same", median(0, "list"), median(1, "list"), "at most 10x")
 	row("safesh log, the same", median(0, "log"), median(1, "log"), "at most 10x")

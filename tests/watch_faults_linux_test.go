@@ -1,0 +1,100 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestFullDiskFailsNoCall(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := watchedWorld(t)
+	w.mountAt(w.home, "tmpfs", "tmpfs", 0, "size=2m")
+	w = w.with("SAFESH_STATE_DIR="+w.home+"/state", "CLAUDECODE=1")
+	w.allocate("old.tar", 900<<10)
+	w.allocate("notes", 100<<10)
+	w.want(w.sh("touch first"), 0)
+	w.fillDisk(".", 0)
+	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "not kept", "old.tar")
+	w.wantHeld("notes", "short\n")
+}
+
+func TestReadOnlyStoreFailsNoCall(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := watchedWorld(t, "a", "b", "c").with("CLAUDECODE=1")
+	w.want(w.sh("unlink c"), 0)
+	w.mountAt(w.state, w.state, "", unix.MS_BIND, "")
+	must(t, unix.Mount("", w.state, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, ""))
+	r := w.want(w.sh("unlink a && echo new > b"), 0)
+	w.wantGone("a")
+	w.wantHeld("b", "new\n")
+	t.Log(r, w.safesh("undo"), w.projectStates())
+	t.Fail()
+}
+
+func TestMountCanGoInMidLine(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := watchedWorld(t)
+	w.mountAt("disk", "tmpfs", "tmpfs", 0, "")
+	w.create("disk/a", "disk/b")
+	w.want(w.sh("unlink disk/a; echo new > disk/b; umount disk"), 0)
+}
+
+func TestShredLeavesNoCopy(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"shred -n1 -u key", "shred -n1 key; rm key", "sed -i s/^/x/ key; shred -n1 -u key", "echo >> key; shred -zn0 key"} {
+		w := watchedWorld(t)
+		w.write("key", "hunter2\n")
+		w.want(w.sh(line), 0)
+		if found := w.inBash("grep -rl hunter2 " + w.base); found.status != 1 {
+			t.Errorf("%s leaves %s", line, found)
+		}
+	}
+}
+
+func TestKeptCopiesArePrivate(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	w.write("a", "hunter2\n")
+	w.write("b", "hunter2\n")
+	w.want(w.sh("umask 0; unlink a; echo new > b"), 0)
+	kept := strings.Fields(w.want(w.inBash("grep -rl hunter2 "+w.base), 0).stdout)
+	info, err := os.Stat(w.state)
+	if must(t, err); info.Mode().Perm() != 0o700 || len(kept) != 2 || !strings.HasPrefix(kept[0], w.state) || !strings.HasPrefix(kept[1], w.state) {
+		t.Errorf("the state folder is %v, and the copies are %v", info.Mode(), kept)
+	}
+	w.want(w.safesh("purge", "a", "b"), 0)
+	w.eventually("the copies to go", func() bool { return w.inBash("grep -rq hunter2 "+w.base).status == 1 })
+}
+
+func TestCallThatFailsIsNotRecorded(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "full/f", "other/f", "locked/f", "file", "second")
+	must(t, os.Chmod(w.path("locked"), 0o555))
+	w = w.unprivileged()
+	before := w.inventory(".")
+	w.want(w.sh("rmdir full; mv -T other full; mv full full/in; unlink locked/f; mv file locked/f; mv -n file second; exec 3<> file"), 0)
+	w.wantInventory(before, ".")
+	if lines, links := w.keptLines(), w.inBash("find . -type f -links +1"); len(lines) > 0 || links.stdout != "" {
+		t.Errorf("the store has %+v, and links to %s", lines, links.stdout)
+	}
+}
+
+// A package that imports nothing is compiled quickly, even with an empty cache.
+func TestGoBuildUnderTheWatch(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t).with("CLAUDECODE=1")
+	w.write("go.mod", "module app\n")
+	w.write("app.go", "package app\n\nconst Answer = 42\n")
+	build := need(t, "go") + " build -o app.a ."
+	if r := w.want(w.sh(build+" && echo 'var More int' >> app.go && "+build+" && "+need(t, "go")+" clean -cache"), 0); r.stderr != "" {
+		t.Error(r)
+	}
+	w.wantPresent("app.a")
+	w.want(w.safesh("undo"), 1)
+}

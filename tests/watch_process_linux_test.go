@@ -1,0 +1,201 @@
+package tests
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"strings"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// untilGo keeps a line busy until the test makes the file go.
+const untilGo = "until [ -e go ]; do sleep 0.01; done"
+
+func TestWatchedLineEndsAsBashDoes(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	for _, last := range []string{
+		"exit 7", "exit 143", "kill -TERM $$", "kill -KILL $$", "kill -INT $$", "kill -HUP $$", "kill -PIPE $$", "kill -USR1 $$",
+		"ulimit -c 0; kill -SEGV $$", "ulimit -c 0; kill -ABRT $$", "kill -RTMIN+3 $$", "exec sh -c 'kill -ALRM $$'", "kill 0",
+		"trap 'exit 9' TERM; kill 0; sleep 9", "exec no-such-program",
+	} {
+		line := "echo x > f; " + last
+		if got, want := ending(w.launch(safeshBin, line)), ending(w.launch("/bin/bash", line)); got != want {
+			t.Errorf("%s: %s, and in bash %s", last, got, want)
+		}
+	}
+	w.awaitNobody()
+}
+
+func TestSignalReachesAWatchedLineOnce(t *testing.T) {
+	t.Parallel()
+	for name, sign := range map[string]int{"to safesh": 1, "to its group": -1} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t)
+			cmd := w.launch(safeshBin, `mkfifo idle; for s in INT TERM HUP USR1; do trap "echo $s >> got" $s; done
+				echo $$ > pid; until [ -e go ]; do read -t 0.01 <> idle || :; done`)
+			w.pidIn("pid")
+			want := ""
+			for _, sig := range []syscall.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGUSR1} {
+				must(t, unix.Kill(sign*cmd.Process.Pid, sig))
+				want += strings.TrimPrefix(unix.SignalName(sig), "SIG") + "\n"
+				w.eventually(want, func() bool { return w.holds("got", want) })
+			}
+			w.create("go")
+			if how := ending(cmd); how != "exit status 0" {
+				t.Error(how)
+			}
+			w.wantHeld("got", want)
+		})
+	}
+}
+
+func TestWatchedLineStopsAndGoesOn(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a", "b")
+	cmd := w.launch(safeshBin, "kill -TSTP $$; unlink a; kill -STOP $$; unlink b")
+	for _, sig := range []syscall.Signal{unix.SIGTSTP, unix.SIGSTOP} {
+		var status syscall.WaitStatus
+		_, err := syscall.Wait4(cmd.Process.Pid, &status, syscall.WUNTRACED, nil)
+		if must(t, err); status.StopSignal() != sig {
+			t.Fatalf("status %#x, want a stop by %v", status, sig)
+		}
+		must(t, unix.Kill(-cmd.Process.Pid, unix.SIGCONT))
+	}
+	must(t, cmd.Wait())
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("a", "b")
+	w.awaitNobody()
+}
+
+func TestKillingSafeshEndsItsBash(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a")
+	cmd := w.launch(safeshBin, "mkfifo idle; unlink a; echo $$ > pid; read <> idle; echo > survived")
+	w.pidIn("pid")
+	must(t, cmd.Process.Kill())
+	ending(cmd)
+	w.awaitNobody()
+	w.wantGone("survived")
+	w.want(w.safesh("undo"), 0)
+	w.wantPresent("a")
+}
+
+func TestDaemonOutlivesItsLine(t *testing.T) {
+	t.Parallel()
+	const daemon = `setsid sh -c 'echo $$ > pid; ` + untilGo + `; unlink a && echo new > b && mkdir c; echo $? > done' >&- 2>&- 3>&- & `
+	for _, end := range []string{"exit", "safesh is killed", "the heir is killed too"} {
+		t.Run(end, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t, "a", "b")
+			read, write, err := os.Pipe()
+			must(t, err)
+			line := daemon
+			if end != "exit" {
+				line += "wait"
+			}
+			cmd := w.command(safeshBin, "-c", line)
+			cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = write, write, []*os.File{write}
+			must(t, cmd.Start())
+			must(t, write.Close())
+			if w.pidIn("pid"); end != "exit" {
+				must(t, cmd.Process.Kill())
+			}
+			if output, err := io.ReadAll(read); err != nil || len(output) > 0 {
+				t.Fatalf("output %q, %v", output, err)
+			}
+			ending(cmd)
+			if end == "the heir is killed too" {
+				heir := w.inhabitant("/proc/self/fd/5")
+				w.eventually("its guardian", func() bool { return len(childrenOf(heir)) > 0 })
+				must(t, unix.Kill(heir, unix.SIGKILL))
+			}
+
+			w.create("go")
+			w.awaitNobody()
+			w.wantHeld("done", "0\n")
+			if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' && os.Geteuid() != 0 {
+				return // an heir is no ancestor, and so may not look
+			}
+			w.want(w.safesh("undo"), 0)
+			w.wantHeld("a", "x\n")
+			w.wantHeld("b", "x\n")
+		})
+	}
+}
+
+func childrenOf(pid int) (children []string) {
+	threads, _ := os.ReadDir(fmt.Sprintf("/proc/%d/task", pid))
+	for _, thread := range threads {
+		list, _ := os.ReadFile(fmt.Sprintf("/proc/%d/task/%s/children", pid, thread.Name()))
+		children = append(children, strings.Fields(string(list))...)
+	}
+	return children
+}
+
+// A container's first process often collects no orphans.
+func TestWatchLeavesNoZombie(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a")
+	const orphans = `for i in 1 2 3; do (true &); done; sleep 0.05; unlink a
+		while ps -o stat= --ppid $PPID | grep -q Z; do sleep 0.01; done`
+	const first = `import os, subprocess, sys
+for line in sys.argv[2:]: subprocess.run([sys.argv[1], "-c", line], check=True)
+print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
+	w.want(w.finish(w.command(need(t, "bwrap"), "--unshare-user", "--unshare-pid", "--as-pid-1", "--die-with-parent",
+		"--ro-bind", "/", "/", "--bind", w.base, w.base, "--proc", "/proc", "--dev", "/dev",
+		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")), 0, "['1']")
+}
+
+func TestKillingTheListenerLosesNothing(t *testing.T) {
+	t.Parallel()
+	const files = 300
+	for _, at := range []int{0, 1, 7, 60, 150, 280} {
+		t.Run(fmt.Sprint(at), func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t)
+			for i := range files {
+				w.write(fmt.Sprint("f", i), fmt.Sprint("old ", i))
+			}
+			before := w.projectStates()
+			// The job outlives bash, which goes with safesh.
+			cmd := w.launch(safeshBin, fmt.Sprintf(`%s -SIc 'import os
+for i in range(%d):
+	if i %% 2: open(f"f{i}", "w").write("new")
+	else: os.unlink(f"f{i}")
+os.mkdir("../done")' & wait`, need(t, "python3"), files))
+			for name := fmt.Sprint("f", at); w.holds(name, fmt.Sprint("old ", at)); {
+			}
+			must(t, cmd.Process.Kill())
+			ending(cmd)
+			w.awaitNobody()
+			w.wantPresent("../done")
+			w.want(w.safesh("undo"), 0)
+			if fault := w.projectStates().differences("lost", before); fault != "" {
+				t.Error(fault)
+			}
+		})
+	}
+}
+
+// The collector must not stop the listener while the first exec waits for it.
+func TestWatchStartsDuringACollection(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t).with("GOGC=1", "GOMEMLIMIT=1MiB")
+	for words := range 20 {
+		w.want(w.with(fmt.Sprint("GOMAXPROCS=", 1+words%2)).sh("env echo"+strings.Repeat(" x", 100*words)+" end"), 0, "end")
+	}
+}
+
+func TestWatchedLineSeesNothingOfTheWatch(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	const line = `: > f; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; umask; ulimit -n; pwd; echo $-; jobs; wait`
+	if got, want := w.sh(line), w.inBash(line); got != want {
+		t.Errorf("got %s\nwant %s", got, want)
+	}
+}
