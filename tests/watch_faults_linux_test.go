@@ -18,7 +18,7 @@ func TestFullDiskFailsNoCall(t *testing.T) {
 	w.allocate("notes", 100<<10)
 	w.want(w.sh("touch first"), 0)
 	w.fillDisk(".", 0)
-	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "not kept", "old.tar")
+	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "could not keep", "nearly full")
 	w.wantHeld("notes", "short\n")
 }
 
@@ -29,11 +29,12 @@ func TestReadOnlyStoreFailsNoCall(t *testing.T) {
 	w.want(w.sh("unlink c"), 0)
 	w.mountAt(w.state, w.state, "", unix.MS_BIND, "")
 	must(t, unix.Mount("", w.state, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, ""))
-	r := w.want(w.sh("unlink a && echo new > b"), 0)
+	w.want(w.sh("unlink a && echo new > b"), 0, "safesh undo")
 	w.wantGone("a")
 	w.wantHeld("b", "new\n")
-	t.Log(r, w.safesh("undo"), w.projectStates())
-	t.Fail()
+	w.want(w.safesh("undo"), 0) // another place was found for them
+	w.wantHeld("a", "x\n")
+	w.wantHeld("b", "x\n")
 }
 
 func TestMountCanGoInMidLine(t *testing.T) {
@@ -68,7 +69,8 @@ func TestKeptCopiesArePrivate(t *testing.T) {
 	if must(t, err); info.Mode().Perm() != 0o700 || len(kept) != 2 || !strings.HasPrefix(kept[0], w.state) || !strings.HasPrefix(kept[1], w.state) {
 		t.Errorf("the state folder is %v, and the copies are %v", info.Mode(), kept)
 	}
-	w.want(w.safesh("purge", "a", "b"), 0)
+	w.want(w.safesh("purge", "a"), 0)
+	w.want(w.safesh("purge", "b"), 0)
 	w.eventually("the copies to go", func() bool { return w.inBash("grep -rq hunter2 "+w.base).status == 1 })
 }
 

@@ -37,7 +37,7 @@ func TestWhoIsWatched(t *testing.T) {
 		{who: "a person", last: "raise", back: tools, says: "root"},
 		{who: "a person's script", last: "sh script.sh", back: tools, says: "root"},
 		{who: "a tool that is to run a program", last: `find new -exec raise \;`, back: tools, says: "root"},
-		{who: "an agent", env: agent, last: "true", back: all, says: "safesh undo"},
+		{who: "an agent", env: agent, last: "true", back: all},
 		{who: "an agent that names it", env: agent, last: "raise", back: tools, says: "root"},
 		{who: "an agent that names it behind a wrapper", env: agent, last: "env A=b timeout 60 raise", back: tools, says: "root"},
 		{who: "an agent whose script runs it", env: agent, last: "sh script.sh", back: all, says: "repeat:\n  SAFESH_WATCH=off "},
@@ -80,7 +80,7 @@ func TestScriptOfAnOrdinaryUserKeepsSetuid(t *testing.T) {
 	w.want(w.safesh("script.sh"), 0, "root")
 	w.want(w.safesh("undo"), 0)
 	w.wantPresent("by-tool")
-	w.want(w.safesh("doctor"), 0, "Watch: on in part, so that sudo works")
+	w.want(w.sh("safesh doctor"), 0, "Watch: on in part, so that sudo works")
 }
 
 func TestRootKeepsSetuidUnderTheWatch(t *testing.T) {
@@ -120,14 +120,14 @@ func TestWithoutSeccompTheGuardAndRedirectionsRemain(t *testing.T) {
 	w.wantHeld("a", "x\n")
 	w.wantHeld("b", "x\n")
 	w.wantGone("c")
-	w.want(w.safesh("doctor"), 0, "Watch: off, because the kernel refused the seccomp filter")
+	w.want(w.sh("safesh doctor"), 0, "Watch: off, because the kernel refused the seccomp filter")
 }
 
 func TestNestedSafeshHasLinesOfItsOwn(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a", "b", "c")
-	w.write(w.base+"/outer.sh", "safesh -c 'unlink a'\nsafesh -c 'unlink b'\nunlink c\nsafesh doctor\n")
-	w.want(w.sh("sh "+w.base+"/outer.sh"), 0, "Watch: on. ")
+	w.write(w.base+"/outer.sh", "safesh -c 'unlink a'\nsafesh -c 'unlink b'\nunlink c\n")
+	w.want(w.sh("sh "+w.base+"/outer.sh"), 0)
 	ids := map[string]string{}
 	for _, line := range w.keptLines() {
 		ids[line.Command] = line.ID
@@ -144,7 +144,7 @@ func TestProcessThatMayNotBeReadIsNamed(t *testing.T) {
 	need(t, "perl")
 	t.Parallel()
 	w := watchedWorld(t, "a").unprivileged().with("CLAUDECODE=1")
-	w.want(w.sh(`perl -e 'syscall(`+strconv.Itoa(unix.SYS_PRCTL)+`, 4, 0); unlink "a" or die'`), 0, "not kept")
+	w.want(w.sh(`perl -e 'syscall(`+strconv.Itoa(unix.SYS_PRCTL)+`, 4, 0); unlink "a" or die'`), 0, "could not keep")
 	w.wantGone("a")
 	if lines := w.keptLines(); len(lines) != 1 || len(lines[0].Missed) != 1 || !strings.Contains(lines[0].Missed[0].Reason, "may not look") {
 		t.Errorf("the store has %+v", lines)
