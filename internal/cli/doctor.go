@@ -17,11 +17,16 @@ func runDoctor(c command, args []string) int {
 		return status
 	}
 	diagnosis := agent.DiagnoseShell(newGate(), guard.Keeper{}, state.WorkDir())
-	fmt.Print(report.Diagnosis(diagnosis))
+	wrapped := cover.UnderWrap()
+	fmt.Print(report.Diagnosis(diagnosis, wrapped))
 	store := openStore()
-	trial := store.Record(keep.Typed)
-	fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
-	trial.Close()
+	if wrapped && !store.Writable() {
+		fmt.Print(report.StoreOutside)
+	} else {
+		trial := store.Record(keep.Typed)
+		fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
+		trial.Close()
+	}
 	fmt.Print(report.Watch(cover.Status(store.Dir)))
 	if !diagnosis.Guarded() {
 		return 1

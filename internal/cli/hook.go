@@ -13,6 +13,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/agents"
 	"safesh/internal/aside"
+	"safesh/internal/cover"
 	"safesh/internal/guard"
 	"safesh/internal/hook"
 	"safesh/internal/keep"
@@ -85,7 +86,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
 		case "doctor":
 			d := agent.Named(event.Host.Name).DiagnoseHook(gate, guard.Keeper{}, &agent.Event{Line: line})
-			return event.Block(report.HookAnswer(report.Diagnosis(d), call.Alone))
+			return event.Block(report.HookAnswer(report.Diagnosis(d, cover.UnderWrap()), call.Alone))
 		}
 	}
 	admit := func() ([]byte, error) { return admitForHook(gate, line, event) }
@@ -142,7 +143,11 @@ func runFileHook(host *agents.Profile) int {
 
 // passTool lets by whatever the event announces, once a file tool's files are kept.
 func passTool(event *hook.Event) int {
-	if err := errors.Join(event.KeepTargets(), sendAnswer(event.Pass())); err != nil {
+	var err error
+	if !cover.UnderWrap() { // whose watch keeps them, and also sees what the tool leaves
+		err = event.KeepTargets()
+	}
+	if err = errors.Join(err, sendAnswer(event.Pass())); err != nil {
 		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
 	}
 	return 0

@@ -49,6 +49,16 @@ func Wrap(program parent.Program, name string, origin state.Origin, session stri
 	return parent.EndAs(ended), nil
 }
 
+// UnderWrap reports whether this process is below a Wrap that has the watch. The
+// variable alone may have been carried elsewhere, as into a container.
+func UnderWrap() bool {
+	if os.Getenv(state.WrapVar) == "" {
+		return false
+	}
+	_, watched := watch.Outer{}.Line()
+	return watched
+}
+
 // hasSetuid reports whether there is a sudo to speak of, or the like.
 func hasSetuid() bool {
 	return slices.ContainsFunc([]string{"sudo", "doas", "su", "pkexec"}, func(name string) bool {
@@ -65,11 +75,12 @@ func commandIn(argv []string, getenv func(string) string) (command string, isLin
 	}
 	for i := 1; i < len(argv); i++ {
 		switch arg := argv[i]; {
-		case slices.Contains([]string{"-o", "+o", "-O", "+O", "--rcfile", "--init-file"}, arg):
+		case arg == "--rcfile", arg == "--init-file":
 			i++
-		case strings.HasPrefix(arg, "--"), strings.HasPrefix(arg, "+"):
-		case strings.HasPrefix(arg, "-"):
+		case strings.HasPrefix(arg, "--"):
+		case strings.HasPrefix(arg, "-"), strings.HasPrefix(arg, "+"):
 			isLine = isLine || strings.Contains(arg, "c")
+			i += strings.Count(arg, "o") + strings.Count(arg, "O") // each takes an option's name
 		case isLine:
 			return envelope.Command(arg, argv[min(i+2, len(argv)):], getenv), true
 		default:

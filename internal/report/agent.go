@@ -12,9 +12,17 @@ import (
 	"safesh/internal/setup"
 )
 
-// Diagnosis is the output of safesh doctor.
-func Diagnosis(d agent.Diagnosis) string {
-	if d.Method == "" {
+// StoreOutside is doctor's line about the store, in a sandbox under wrap.
+const StoreOutside = "Store: outside this sandbox, where safesh wrap keeps it. The user runs safesh undo from there.\n"
+
+// Diagnosis is the output of safesh doctor. wrapped is set under safesh wrap.
+func Diagnosis(d agent.Diagnosis, wrapped bool) string {
+	switch {
+	case d.Method == "" && wrapped:
+		return "safesh: WATCHED, but NOT GATED. Under safesh wrap, what this command deletes or overwrites is kept.\n" +
+			"  But it did not come through safesh as a shell or a hook, so an rm -rf would not be stopped for review.\n" +
+			ungatedFix(d)
+	case d.Method == "":
 		return "safesh: NOT GUARDED. This command did not come through safesh, so an rm -rf would run unseen.\n" +
 			unguardedFix(d)
 	}
@@ -50,6 +58,8 @@ func Diagnosis(d agent.Diagnosis) string {
 		row("ok", "trial", "rm -rf of a trial folder gets the verdict "+string(d.Probe))
 	}
 	switch {
+	case d.Method == agent.ByHook && wrapped:
+		row("ok", "watch", "under safesh wrap, so scripts and other programs are covered")
 	case d.Method == agent.ByHook:
 		row("note", "rm guard", "a hook does not see into scripts or other programs; `safesh wrap PROGRAM` does")
 	case len(d.Unguarded) > 0:
@@ -63,7 +73,7 @@ func Diagnosis(d agent.Diagnosis) string {
 	} else if d.Probe == approval.Review {
 		row("ok", "undo", "deletions here are kept")
 	}
-	for _, note := range agentNotes(d) {
+	for _, note := range agentNotes(d, wrapped) {
 		row("note", "set-up", note)
 	}
 	return out.String()
@@ -84,6 +94,15 @@ func unguardedFix(d agent.Diagnosis) (fix string) {
 			agents.Names((*agents.Profile).CanSetUp) + "\nAny agent can be started with: safesh wrap PROGRAM\n"
 	}
 	return fix + agentFix(statuses[0])
+}
+
+// ungatedFix is unguardedFix for an agent that is already under wrap.
+func ungatedFix(d agent.Diagnosis) string {
+	if d.Agent == nil {
+		return "To have that too, the agent has to run its commands with $SHELL, or with the bash on PATH.\n"
+	}
+	d.Bypass = ""
+	return unguardedFix(d)
 }
 
 // agentFix tells a model what to ask its user for.
@@ -110,12 +129,12 @@ func agentFix(s setup.Status) string {
 }
 
 // agentNotes lists what a guarded agent still lacks.
-func agentNotes(d agent.Diagnosis) (notes []string) {
+func agentNotes(d agent.Diagnosis, wrapped bool) (notes []string) {
 	for _, s := range *aside.Of(&d) {
 		for _, o := range s.Obstacles {
 			notes = append(notes, inTheWay(s.Agent, o))
 		}
-		if s.SetUp() && s.Agent.CanHook() && !s.Ways.FileHook {
+		if !wrapped && s.SetUp() && s.Agent.CanHook() && !s.Ways.FileHook {
 			notes = append(notes, "what the file tools of "+s.Agent.Title+
 				" replace is not kept: repeat safesh setup "+s.Agent.Name)
 		}

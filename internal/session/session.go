@@ -49,12 +49,9 @@ func OfHook(dir, agent, conversation string) ID {
 }
 
 // Within is Current for another process: one that has inherited a session and an
-// environment, and whose nearest lasting ancestor has that pid.
-func Within(inherited ID, getenv func(string) string, caller int) ID {
-	identify := func() string {
-		p, _ := Find(caller)
-		return strconv.Itoa(caller) + " " + p.Started
-	}
+// environment from that parent.
+func Within(inherited ID, getenv func(string) string, parent int) ID {
+	identify := func() string { return lasting(parent) }
 	return witness{getenv: getenv, caller: identify}.session(inherited)
 }
 
@@ -130,10 +127,18 @@ func (s ID) with(kind, id string) ID {
 // caller identifies the program that sends one command after another. In a
 // sandbox that hides it, the user and the workspace stand for it.
 func caller(dir string) string {
-	for p := range Ancestors() {
+	if id := lasting(os.Getppid()); id != "" {
+		return id
+	}
+	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+}
+
+// lasting identifies the nearest process, from pid upwards, that outlasts a command.
+func lasting(pid int) string {
+	for p := range Lineage(pid) {
 		if !p.transient() {
 			return strconv.Itoa(p.PID) + " " + p.Started
 		}
 	}
-	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+	return ""
 }

@@ -2,11 +2,15 @@ package watch
 
 import (
 	"path/filepath"
+	"strconv"
 	"strings"
 
 	"safesh/internal/agents"
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
 	"safesh/internal/places"
 	"safesh/internal/session"
+	"safesh/internal/state"
 )
 
 // lossesTold is how many of a run's losses are remembered.
@@ -14,10 +18,10 @@ const lossesTold = 5
 
 // A run is that of one wrapped program.
 type run struct {
-	// program is its first process. If that is a shell, it is still no line.
-	program int
-	losses  []Loss
-	count   int
+	// began is in nanoseconds since the epoch, by the clock that stamps files.
+	began  int64
+	losses []Loss
+	count  int
 }
 
 func (r *run) add(loss Loss) {
@@ -30,40 +34,65 @@ func (r *run) add(loss Loss) {
 func (w *Watch) wrap(s *seat, name string) {
 	w.isChurn, s.role, s.name = w.baseStore().Churn(), Wrapped, name
 	if s.run == nil {
-		s.run = &run{}
+		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
 	churn := places.Begin("", name+" (its own files)", w.dirOf(s))
 	s.churn = &seat{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
 }
 
-// seatShell makes a line of each command that a wrapped program gives to a shell.
+// seatShell makes a line of each command that a wrapped program gives to a shell. The
+// program itself is no line, even if it is a shell.
 func (c *call) seatShell(path string) {
-	pid, name := c.process.tid, filepath.Base(path)
+	p, found := session.Find(threadGroup(c.process))
+	if !found {
+		return
+	}
+	if wrapper := c.seats[p.Parent]; isWrapper(wrapper) && !c.hasSeat(p) {
+		c.seatProgram(p, wrapper, wrapper.name)
+	}
+	name := filepath.Base(path)
 	isAgent := agents.IsProgram(name)
-	if !isAgent && !strings.HasSuffix(name, "sh") && c.home.run != nil {
+	if !isAgent && !strings.HasSuffix(name, "sh") {
 		return
 	}
-	above := c.seatOf(c.process)
-	if above.run == nil {
-		return
-	}
-	if above.run.program == 0 {
-		if above.run.program = pid; above.run == c.home.run {
-			above.run.program = int(c.leader.Load())
-		}
-	}
-	switch {
-	case pid == above.run.program:
-	case isAgent && above.endsAtExit: // a launcher has started it through a shell
-		s := &seat{session: above.session, run: above.run}
-		c.seatAt(pid, s)
-		c.wrap(s, name)
+	switch above := c.seatOf(c.process); {
+	case above.run == nil:
+	case isAgent && !c.isBelowAgent(p): // a launcher has started it
+		c.seatProgram(p, above, name)
+	case p.PID == above.pid, p.PID == int(c.leader.Load()):
 	case above.role == Wrapped && c.config.Command != nil:
-		c.seatCommand(path, above)
+		c.seatCommand(path, p, above)
 	}
 }
 
-func (c *call) seatCommand(path string, above *seat) {
+// isWrapper reports whether a seat is that of a safesh wrap that has joined this watch.
+func isWrapper(s *seat) bool {
+	return s != nil && s.role == Wrapped && programAt(fsx.Cwd, "/proc/"+strconv.Itoa(s.pid)+"/").isSafesh
+}
+
+func (w *Watch) hasSeat(p session.Process) bool {
+	s := w.seats[p.PID]
+	return s != nil && s.started == p.Started
+}
+
+func (w *Watch) seatProgram(p session.Process, above *seat, name string) {
+	s := &seat{session: above.session, run: above.run}
+	w.seatAt(p.PID, s)
+	w.wrap(s, name)
+}
+
+// isBelowAgent reports whether a known agent runs p. Some start themselves again, as a
+// sandbox or in place of find.
+func (w *Watch) isBelowAgent(p session.Process) bool {
+	for q := range session.Lineage(p.PID) {
+		if w.hasSeat(q) && agents.IsProgram(w.seats[q.PID].name) {
+			return true
+		}
+	}
+	return agents.IsProgram(w.home.name)
+}
+
+func (c *call) seatCommand(path string, p session.Process, above *seat) {
 	argv := c.process.texts(c.n.argument[1])
 	if len(argv) == 0 {
 		return
@@ -71,11 +100,43 @@ func (c *call) seatCommand(path string, above *seat) {
 	argv[0] = path
 	getenv := session.Lookup(c.process.texts(c.n.argument[2]))
 	if command, isLine := c.config.Command(argv, getenv); isLine {
-		who := session.Within(session.ID(above.session), getenv, above.run.program)
+		who := session.Within(session.ID(above.session), getenv, p.Parent)
 		s := &seat{endsAtExit: true, session: string(who), run: above.run}
-		c.seatAt(c.process.tid, s)
+		c.seatAt(p.PID, s)
 		c.begin(s, places.Begin("", command, c.dirOf(s)))
 	}
+}
+
+// seatInRun returns the seat that a wrapped program has given to a process above p,
+// after the line that p's environment names had begun. It is nil if there is none.
+func (w *Watch) seatInRun(p session.Process) *seat {
+	if w.isChurn == nil {
+		return nil
+	}
+	origin := session.Lookup(p.Environment())(state.OriginVar)
+	for q := range session.Lineage(p.Parent) {
+		if session.Lookup(q.Environment())(state.OriginVar) != origin {
+			break
+		}
+		if s := w.seats[q.PID]; w.hasSeat(q) && s.run != nil {
+			return s
+		}
+	}
+	return nil
+}
+
+// placeholderFlags makes routine of an empty file or folder that a wrapped program's own
+// process removes, if it was made during the run. A sandbox makes such to mount over.
+func (c *call) placeholderFlags(t target) keep.Flags {
+	if c.isChurn == nil {
+		return 0
+	}
+	s := c.seatOf(c.process)
+	isEmpty := t.Stat.Mode.IsDir() || t.Stat.Mode.IsFile() && t.Stat.Size == 0
+	if s.role == Wrapped && isEmpty && t.Stat.Born >= s.run.began {
+		return keep.Routine
+	}
+	return 0
 }
 
 // endRun finishes all the lines of a wrapped program.
