@@ -17,6 +17,7 @@ import (
 	"safesh/internal/places"
 	"safesh/internal/report"
 	"safesh/internal/session"
+	_ "safesh/internal/stack" // for a quicker start
 	"safesh/internal/state"
 	"safesh/internal/tty"
 )
@@ -35,7 +36,6 @@ type Watch interface {
 
 // Main stands in for rm, and returns its exit status.
 func Main(argv []string, watch Watch) int {
-	growStack(0)
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	fromWatch, watched := watch.Line()
 	if !watched {

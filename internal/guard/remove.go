@@ -78,12 +78,7 @@ func (g Guard) Remove() (Outcome, error) {
 	r := removal{Guard: g, keeping: g.startKeeping(), dir: workDir()}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
-	r.recorder.Doomed = fsx.PathSet{}
-	for _, operand := range g.Call.Operands {
-		if root, err := r.resolve(operand); root.IsDir && (err == nil || errors.Is(err, snapshot.ErrLinkSlash)) {
-			r.recorder.Doomed[root.Path] = true
-		}
-	}
+	r.recorder.Doomed = r.doomedFolders()
 	if err := r.acceptTerms(); err != nil {
 		return Outcome{}, r.retreat(err)
 	}
@@ -110,6 +105,19 @@ func (g Guard) Remove() (Outcome, error) {
 	}
 	outcome.Status = r.status
 	return outcome, err
+}
+
+func (r *removal) doomedFolders() fsx.PathSet {
+	doomed := fsx.PathSet{}
+	if !r.mayRecurse() && !r.hasOption("--d", 'd') {
+		return doomed
+	}
+	for _, operand := range r.Call.Operands {
+		if root, err := r.resolve(operand); root.IsDir && (err == nil || errors.Is(err, snapshot.ErrLinkSlash)) {
+			doomed[root.Path] = true
+		}
+	}
+	return doomed
 }
 
 func workDir() string {
