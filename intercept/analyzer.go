@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 )
 
 // An analyzer follows a line as bash would run it.
@@ -100,7 +101,7 @@ func (s scope) anyTime(detail string) scope {
 
 func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 	a := &analyzer{
-		shell: shell, rules: rules, work: 4 * maxLine, guesswork: 2 * maxLine,
+		shell: shell, rules: rules, work: 4 * bounded.MaxBytes, guesswork: 2 * bounded.MaxBytes,
 		functions: map[string]*function{}, aliases: map[string]string{}, doubted: map[*program]int{},
 	}
 	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
@@ -149,7 +150,7 @@ func (a *analyzer) nested(text string, s scope, f flow) outcome {
 }
 
 func (a *analyzer) descend(s *scope) bool {
-	if s.depth++; s.depth > maxDepth {
+	if s.depth++; s.depth > bounded.MaxDepth {
 		a.exceeded = TooDeep
 	}
 	return a.exceeded == 0

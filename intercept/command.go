@@ -6,6 +6,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/bounded"
 )
 
 func isRm(name string) bool { return name == "rm" || name == "grm" }
@@ -22,7 +24,7 @@ type command struct {
 // simple follows a simple command.
 func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	// The parser counts the commands of one program. Some are followed twice.
-	if a.commands++; a.commands > 2*maxCommands {
+	if a.commands++; a.commands > 2*bounded.MaxCommands {
 		a.exceeded = TooMany
 	}
 	for _, word := range call.Args {
@@ -49,7 +51,8 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 		return either(f)
 	}
 	// Refuse `eval eval eval ...` before its words are read once for each.
-	if len(call.Args) > maxDepth && !slices.ContainsFunc(call.Args[:maxDepth+1], func(w *syntax.Word) bool { return w.Lit() != "eval" && !isWrapper(w.Lit()) }) {
+	isLast := func(w *syntax.Word) bool { return w.Lit() != "eval" && !isWrapper(w.Lit()) }
+	if len(call.Args) > bounded.MaxDepth && !slices.ContainsFunc(call.Args[:bounded.MaxDepth+1], isLast) {
 		a.exceeded = TooDeep
 		return either(f)
 	}

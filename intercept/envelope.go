@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/agents"
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
 
@@ -51,7 +52,7 @@ func Peel(src string) (Envelope, bool) {
 		if file == nil {
 			var err error
 			src = mask(src)
-			file, err = parse(src)
+			file, err = bounded.Parse(src)
 			if err != nil || len(file.Stmts) == 0 {
 				break
 			}

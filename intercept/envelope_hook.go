@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
 
@@ -21,11 +22,11 @@ const echoPrefix = "true safesh || "
 // line where it cannot run.
 func Echo(src, rewritten string) (string, bool) {
 	src, rewritten = mask(src), mask(rewritten)
-	before, err := parse(src)
+	before, err := bounded.Parse(src)
 	if err != nil {
 		return "", false
 	}
-	after, err := parse(rewritten)
+	after, err := bounded.Parse(rewritten)
 	if err != nil {
 		return "", false
 	}
@@ -78,7 +79,7 @@ func cutEcho(src string) (echo, rest string) {
 			break
 		}
 		end += next + 1
-		file, err := parse(src[:end])
+		file, err := bounded.Parse(src[:end])
 		if err != nil || strings.HasSuffix(src[:end], "\\\n") {
 			continue
 		}
@@ -107,7 +108,7 @@ func OwnCalls(src string) (own []OwnCall) {
 		return nil
 	}
 	src = mask(src)
-	file, err := parse(src)
+	file, err := bounded.Parse(src)
 	if err != nil {
 		return nil
 	}

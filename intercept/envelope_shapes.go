@@ -8,6 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/agents"
+	"safesh/internal/bounded"
 )
 
 // envelopeShapes tells each of the agents' wrappers. A text without a shape's
@@ -138,7 +139,7 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
 	e.Shell, e.Launched = words[0].value, true
-	inner, err := parse(mask(e.Command))
+	inner, err := bounded.Parse(mask(e.Command))
 	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {
 		return Envelope{}, false
 	}

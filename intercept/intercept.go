@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 )
 
 // A Shell is the state of the shell that would run a line.
@@ -166,7 +167,7 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if argv := aside.Of(&shell).Argv; argv != nil {
 		return analyzeArgv(argv, line, shell, rules)
 	}
-	if len(line) > maxLine {
+	if len(line) > bounded.MaxBytes {
 		return Analysis{Exceeded: TooLong}
 	}
 	if shell.Getenv == nil {

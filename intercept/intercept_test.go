@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 )
 
 func ExampleAnalysis_Rewrite() {
@@ -80,8 +81,8 @@ func TestLimits(t *testing.T) {
 		line string
 		want Limit
 	}{
-		"4 MiB":               {"echo " + strings.Repeat("a", maxLine-5), 0},
-		"longer":              {"echo " + strings.Repeat("a", maxLine-4), TooLong},
+		"4 MiB":               {"echo " + strings.Repeat("a", bounded.MaxBytes-5), 0},
+		"longer":              {"echo " + strings.Repeat("a", bounded.MaxBytes-4), TooLong},
 		"500 deep":            {nest("( ", " )", 500), 0},
 		"500 substitutions":   {nest(`echo "$(`, `)"`, 500), 0},
 		"501 deep":            {nest("( ", " )", 501), TooDeep},
@@ -96,10 +97,10 @@ func TestLimits(t *testing.T) {
 		"10,001 in an if":     {"if a; then " + strings.Repeat("a;", 10_001) + "fi", TooMany},
 		"a million in a pipe": {strings.Repeat("a|", 1e6) + "a", TooMany},
 		"many lines":          {strings.Repeat("a && b\n", 20_000), 0},
-		"100,000 lines":       {strings.Repeat("a b c\n", maxCommands), 0},
-		"one more":            {strings.Repeat("a\n", maxCommands+1), TooMany},
+		"100,000 lines":       {strings.Repeat("a b c\n", bounded.MaxCommands), 0},
+		"one more":            {strings.Repeat("a\n", bounded.MaxCommands+1), TooMany},
 		"a block of lines":    {"{\n" + strings.Repeat("a\n", 2e6) + "}", TooMany},
-		"400,001 words":       {strings.Repeat("a ", maxWords+1), TooMany},
+		"400,001 words":       {strings.Repeat("a ", bounded.MaxWords+1), TooMany},
 		"20,001 calls":        {strings.Repeat("rm a\n", maxCalls+1), TooMany},
 		"100,001 operands":    {"rm" + strings.Repeat(" a", maxOperands+1), TooMany},
 		"many elifs":          {"if a; then b; " + strings.Repeat("elif a; then b\n", 600) + "fi", 0},

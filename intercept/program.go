@@ -1,10 +1,11 @@
 package intercept
 
 import (
-	"errors"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/bounded"
 )
 
 // A program is shell text: the line, or what a command in it hands to a shell.
@@ -26,17 +27,17 @@ type span struct{ start, end int }
 
 func newProgram(text string) *program {
 	p := &program{src: mask(text)}
-	file, err := parse(p.src)
+	file, err := bounded.Parse(p.src)
 	// Bash does not continue a comment after a backslash, but the parser does.
 	for range 8 {
-		if errors.As(err, &p.exceeded) {
+		if p.exceeded = limitOf(err); p.exceeded != 0 {
 			return p
 		}
 		if !p.maskCommentEnds(file) {
 			p.accept(file, err)
 			return p
 		}
-		file, err = parse(p.src)
+		file, err = bounded.Parse(p.src)
 	}
 	p.unparsed = p.src
 	return p
@@ -95,7 +96,7 @@ func (p *program) accept(file *syntax.File, err error) {
 		if trimmed := strings.TrimLeft(rest, " \t"); !ok || trimmed != "" && trimmed[0] != '#' {
 			continue
 		}
-		if whole, err := parse(p.src[:end]); err == nil {
+		if whole, err := bounded.Parse(p.src[:end]); err == nil {
 			p.stmts, p.unparsed = whole.Stmts, p.src[end:]
 			return
 		}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
 
@@ -211,11 +212,11 @@ const maxRewrite = 256 << 20
 
 // apply makes the edits in each program, the innermost first.
 func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
-	var levels [maxDepth + 1][]*program
+	var levels [bounded.MaxDepth + 1][]*program
 	for p := range edits {
 		levels[p.depth()] = append(levels[p.depth()], p)
 	}
-	for depth := maxDepth; depth > 0; depth-- {
+	for depth := bounded.MaxDepth; depth > 0; depth-- {
 		for _, p := range levels[depth] {
 			src, ok := splice(p.src, edits[p])
 			if !ok || len(src) > maxRewrite/4 {

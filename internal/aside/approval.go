@@ -12,6 +12,9 @@ type Gate struct {
 	Shell bool
 	// Watched reports whether the watch will see all that a line does. nil means no.
 	Watched func(line string) bool
+	// WatchesTool reports whether a file tool, where the line itself names it as a
+	// command, will run under a watch of its own. nil means no.
+	WatchesTool func(line, tool string) bool
 	// Screening is set by the rm guard.
 	Screening *Screening
 }

@@ -1,0 +1,51 @@
+package intercept
+
+import (
+	"errors"
+	"fmt"
+	"runtime"
+
+	"safesh/internal/bounded"
+)
+
+// The limits on a line's calls, besides those on its syntax.
+const (
+	maxCalls    = 20_000
+	maxOperands = 100_000
+)
+
+// Limit is a bound on lines. The zero Limit is none.
+type Limit uint8
+
+// The limits.
+const (
+	TooLong Limit = iota + 1 // over 4 MiB
+	TooDeep                  // nested more than 500 deep
+	TooMany                  // a chain of more than 10,000 commands, or too many commands or words in all
+)
+
+func (l Limit) Error() string { return fmt.Sprintf("the line is past limit %d", uint8(l)) }
+
+// Exceeds returns the limit that the syntax of a line is past, if any. It is
+// quick where parsing the whole line would not be.
+func Exceeds(line string) Limit {
+	if len(line) > bounded.MaxBytes {
+		return TooLong
+	}
+	_, err := bounded.Parse(mask(line))
+	runtime.GC() // the caller will parse it again
+	return limitOf(err)
+}
+
+// limitOf returns the limit that an error of the parser stands for, if any.
+func limitOf(err error) Limit {
+	switch {
+	case errors.Is(err, bounded.ErrTooLong):
+		return TooLong
+	case errors.Is(err, bounded.ErrTooDeep):
+		return TooDeep
+	case errors.Is(err, bounded.ErrTooMany):
+		return TooMany
+	}
+	return 0
+}

@@ -1,0 +1,144 @@
+// Package bounded is the one way in to the parser of bash. The parser recurses, and
+// builds a whole statement before anyone can look at it; here no text can make it
+// overflow the stack, run for long, use much memory or panic.
+package bounded
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"runtime"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The limits. Together they keep the time for a text to seconds, and its memory under 300 MB.
+const (
+	MaxBytes = 4 << 20
+	MaxDepth = 500
+	// MaxChain is for commands with no newline between them.
+	MaxChain    = 10_000
+	MaxCommands = 100_000
+	// MaxWords counts an expansion as a word.
+	MaxWords = 400_000
+)
+
+// These stop the parser early; measure applies the exact limits.
+const (
+	maxFrames         = 40 * MaxDepth
+	maxStatementBytes = 96 << 20
+	maxTreeBytes      = 200 << 20
+)
+
+// The errors for a text that is past a limit.
+var (
+	ErrTooLong = errors.New("the text is too long")
+	ErrTooDeep = errors.New("the text is nested too deeply")
+	ErrTooMany = errors.New("the text has too many commands or words")
+)
+
+// Parse reads src as bash, within the limits. On a syntax error it also returns
+// the statements before it.
+func Parse(src string) (file *syntax.File, err error) {
+	file = &syntax.File{}
+	if len(src) > 4*MaxBytes { // a caller may have put up to four bytes for one
+		return file, ErrTooLong
+	}
+	defer survive(&err)
+	input := &reader{rest: src}
+	chain, end := 0, 0
+	var total tally
+	for stmt, failure := range syntax.NewParser().StmtsSeq(input) {
+		// The loop runs to its end, because the parser panics if it is left.
+		if err != nil {
+			continue
+		}
+		if err = failure; err != nil {
+			continue
+		}
+		if start := int(stmt.Pos().Offset()); start > end && strings.Contains(src[end:min(start, len(src))], "\n") {
+			chain = 0
+		}
+		length, limit := total.measure(stmt, src)
+		if chain += length; limit == nil && chain > MaxChain {
+			limit = ErrTooMany
+		}
+		if limit != nil {
+			err, input.rest = limit, ""
+			continue
+		}
+		end = int(stmt.End().Offset())
+		input.operators, input.allocated = 0, 0
+		file.Stmts = append(file.Stmts, stmt)
+	}
+	return file, err
+}
+
+// Document reads text as the body of a here-document.
+func Document(text string) (word *syntax.Word, err error) {
+	defer survive(&err)
+	return syntax.NewParser().Document(&reader{rest: text})
+}
+
+// Continue reads text, and then asks more for the next line for as long as a command
+// is unfinished. It is one pass, however many lines there are. more returns "" to stop.
+func Continue(text string, more func() string) {
+	defer survive(new(error))
+	parser := syntax.NewParser()
+	_, _ = parser.Parse(&reader{rest: text, more: func() string {
+		if !parser.Incomplete() {
+			return ""
+		}
+		return more()
+	}}, "")
+}
+
+func survive(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("the parser failed: %v", cause)
+	}
+}
+
+// A reader fails once the parser that reads it is past a limit.
+type reader struct {
+	rest string
+	// more, if it is set, is called when rest is used up.
+	more      func() string
+	read      int
+	operators int    // in the current statement
+	allocated uint64 // when it had more than MaxChain of them
+	before    uint64 // what was allocated when the text turned out to be long
+}
+
+func (r *reader) Read(buffer []byte) (int, error) {
+	var frame [1]uintptr
+	if r.read > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
+		return 0, ErrTooDeep
+	}
+	if r.rest == "" && r.more != nil {
+		r.rest = r.more()
+	}
+	n, err := strings.NewReader(r.rest).Read(buffer)
+	for _, operator := range []string{"&", "|", ";"} {
+		r.operators += strings.Count(r.rest[:n], operator)
+	}
+	const interval = 32 << 10
+	if r.read/interval != (r.read+n)/interval && r.outgrown() {
+		return 0, ErrTooMany
+	}
+	r.rest, r.read = r.rest[n:], r.read+n
+	return n, err
+}
+
+// outgrown reports whether the tree so far takes more memory than one within the limits does.
+func (r *reader) outgrown() bool {
+	var memory runtime.MemStats
+	runtime.ReadMemStats(&memory)
+	r.before = cmp.Or(r.before, memory.TotalAlloc)
+	if r.operators > MaxChain {
+		r.allocated = cmp.Or(r.allocated, memory.TotalAlloc)
+	}
+	return memory.TotalAlloc-r.before > maxTreeBytes ||
+		r.allocated > 0 && memory.TotalAlloc-r.allocated > maxStatementBytes
+}
