@@ -1,7 +1,6 @@
 package keep
 
 import (
-	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -89,12 +88,8 @@ func exportOne(c *Change, cursor *fsx.Cursor, target string, ours bool) error {
 	if ours {
 		err = fsx.EraseAt(dir, name, target)
 	}
-	draft := draftPrefix + filepath.Base(c.op.id)
-	if err = cmp.Or(err, fsx.EraseAt(dir, draft, draft), fsx.Copy(source, dir, draft)); err == nil {
-		err = fsx.RenameNew(dir, draft, dir, name)
-	}
-	if err != nil {
-		_ = fsx.EraseAt(dir, draft, draft)
+	if err == nil {
+		err = copyNew(source, fsx.Entry{Dir: dir, Name: name}, draftPrefix+filepath.Base(c.op.id))
 	}
 	if fsx.IsOccupied(err) {
 		return fs.ErrExist

@@ -26,7 +26,11 @@ type Choice struct {
 // recursive rm comes first. With git, a line that has been undone still counts for
 // its part in git's folder.
 func (s *Store) Latest(inScript, git bool) Choice {
-	line := s.latest(Loss|hasRecursive|isRedo, func(line *Line) bool { return s.isDue(line, git) })
+	wanted := Loss | hasRecursive | isRedo
+	if git {
+		wanted |= wasUndone
+	}
+	line := s.latest(wanted, func(line *Line) bool { return s.isDue(line, git) })
 	if line == nil {
 		return Choice{}
 	}
@@ -41,10 +45,12 @@ func (s *Store) Latest(inScript, git bool) Choice {
 func (s *Store) isDue(line *Line, git bool) bool {
 	has := func(is func(*Change) bool) bool { return slices.ContainsFunc(line.Changes(), is) }
 	switch {
-	case !line.Traits.Has(Loss | hasRecursive | isRedo), line.Traits.Has(isUndo | isUnattended):
+	case line.Traits.Has(isUndo | isUnattended):
 		return false
 	case line.Undone():
 		return git && has(func(c *Change) bool { return c.ByGit })
+	case !line.Traits.Has(Loss | hasRecursive | isRedo):
+		return false
 	case s.IsOwn(line):
 		return has(func(c *Change) bool {
 			return c.Kept() && c.op.flags.Has(ByGuard) && (!c.Routine || c.op.flags.Has(Recursive))

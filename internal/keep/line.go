@@ -32,6 +32,7 @@ type Line struct {
 	named   fsx.PathSet
 	folders map[string]*Op
 	made    map[string]*Op
+	indexes map[string]*Op
 	dropped bool
 	// interrupted is set if an undo of it was killed halfway.
 	interrupted bool
@@ -114,6 +115,7 @@ func (s *Store) assemble(parts []*part) *Line {
 	l := &Line{
 		Header: parts[0].Header, store: s, parts: parts, sums: map[*part]summary{}, returned: fsx.PathSet{},
 		left: map[string]*Op{}, named: fsx.PathSet{}, folders: map[string]*Op{}, made: map[string]*Op{},
+		indexes: map[string]*Op{},
 	}
 	var staged []*Op
 	undone := true
@@ -145,6 +147,8 @@ func (s *Store) assemble(parts []*part) *Line {
 	if len(parts) > 1 {
 		l.mergeOps()
 	}
+	// Even one record may be out of order: rows come to it from other areas.
+	slices.SortStableFunc(l.ops, func(a, b *Op) int { return cmp.Compare(a.order, b.order) })
 	l.dropExpected()
 	l.attach(staged)
 	return l
@@ -160,6 +164,10 @@ func (l *Line) take(op *Op, filled bool) {
 		l.left[op.path] = op
 	case noteMade:
 		l.made[op.path] = op
+	case noteStaged:
+		if other := l.indexes[op.path]; other == nil || other.order < op.order {
+			l.indexes[op.path] = op
+		}
 	case noteReturned:
 		l.returned[op.path] = true
 	case noteEnd:
@@ -190,8 +198,8 @@ func (l *Line) take(op *Op, filled bool) {
 	}
 }
 
-// mergeOps puts the operations of several parts in order. One that was on its way
-// to another area when its mover was killed is in both, and counts once.
+// mergeOps counts an operation once that was on its way to another area when its
+// mover was killed, and is in both.
 func (l *Line) mergeOps() {
 	best := map[string]*Op{}
 	for _, op := range l.ops {
@@ -200,7 +208,6 @@ func (l *Line) mergeOps() {
 		}
 	}
 	l.ops = slices.DeleteFunc(l.ops, func(op *Op) bool { return best[op.id] != op })
-	slices.SortStableFunc(l.ops, func(a, b *Op) int { return cmp.Compare(a.order, b.order) })
 }
 
 // attach gives each operation the mark of an undo that was at work on it.

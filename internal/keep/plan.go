@@ -186,7 +186,7 @@ func (p *planner) checkMoved(st *step) {
 	case stat.Mode.IsDir():
 	case stat.Size == st.op.stat.Size && stat.Modified == st.op.stat.Modified:
 	case !p.mayDisplace(st, st.source, stat):
-		st.conflict = ErrChanged
+		st.conflict = &fs.PathError{Op: "move back", Path: st.source, Err: ErrChanged}
 	}
 }
 
@@ -256,7 +256,8 @@ func (p *planner) mayDisplace(st *step, path string, stat fsx.Stat) bool {
 	case left == nil && l.named[path] && !l.interrupted, left != nil && left.stat.Mode.Type() != stat.Mode.Type():
 		return false
 	case left != nil && !stat.Mode.IsDir():
-		return left.stat.Size == stat.Size && left.stat.Modified == stat.Modified
+		samePermissions := (left.stat.Mode^stat.Mode)&0o777 == 0
+		return left.stat.Size == stat.Size && left.stat.Modified == stat.Modified && samePermissions || l.stagesTheSame(path)
 	}
 	soon := time.Now().Add(time.Second).UnixNano()
 	return p.walkOthers(path, stat, func(e fsx.Entry) bool {

@@ -86,6 +86,7 @@ const (
 	noteEnd    rowKind = 'e' // Modified is the time
 	noteAlias  rowKind = 'a' // ID is a request that the line spent
 	noteUndone rowKind = 'u'
+	noteStaged rowKind = 'i' // ID is a digest of what git's index staged
 	// noteReturned is for a path that has been put back before the rest of its line.
 	noteReturned rowKind = 'n'
 )
@@ -255,7 +256,7 @@ func (op *Op) wellFormed() bool {
 			return op.path == "" || isEntryPath(op.path)
 		}
 		return isEntryPath(op.path) && (op.slot != "" || op.kind == opRemove && op.stat.Mode.IsDir())
-	case opPlace, noteFolder, noteLeft, noteMade, noteReturned:
+	case opPlace, noteFolder, noteLeft, noteMade, noteReturned, noteStaged:
 		return isEntryPath(op.path)
 	case noteAlias:
 		return places.IsID(op.id)

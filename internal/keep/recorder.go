@@ -188,6 +188,7 @@ func (r *Recorder) Close() {
 	for _, w := range r.writers {
 		alive := w.alive()
 		if alive {
+			w.noteIndexes()
 			w.flush(true)
 		}
 		w.closeFiles()

@@ -3,6 +3,7 @@ package keep
 import (
 	"errors"
 	"io/fs"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -11,6 +12,9 @@ import (
 
 // Move notes that an entry is about to be renamed.
 func (r *Recorder) Move(e fsx.Entry, to string, flags Flags) *Op {
+	if strings.HasSuffix(e.Path, "/.git") && !r.unlimited {
+		r.MakeWay(e.Path) // nobody would look for an area under the new name
+	}
 	op := r.newOp(opMove, e, flags)
 	if target := (fsx.Entry{Path: to, Stat: e.Stat}); flags.Has(ByGit|Fresh) || r.class.routine(e) && r.class.routine(target) {
 		op.flags |= Routine

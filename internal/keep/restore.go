@@ -29,12 +29,14 @@ type restorer struct {
 	unplaced fsx.PathSet
 	// stager adds to the line itself, where moved files wait on their way back.
 	stager *Recorder
+	// copies holds where each file has come back to as a copy, for its other names.
+	copies map[version]string
 	// folders get their modes and dates last, the deepest first.
 	folders []fsx.Entry
 }
 
 func (r *restorer) run(steps []*step) {
-	r.marks, r.failed = map[*part][]byte{}, map[*step]error{}
+	r.marks, r.failed, r.copies = map[*part][]byte{}, map[*step]error{}, map[version]string{}
 	r.placed, r.moved, r.unplaced = fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
 	defer r.from.Close()
 	defer r.to.Close()
@@ -68,6 +70,11 @@ func (r *restorer) run(steps []*step) {
 	r.announce(steps)
 	each(steps, func(st *step) bool { return !st.inPlace && st.kind != takeAway }, r.attach)
 	r.putDown(carried)
+	for _, st := range steps {
+		if r.failed[st] == nil {
+			r.trimStashLog(st)
+		}
+	}
 	for _, st := range slices.Backward(steps) {
 		r.wrapUp(st)
 	}

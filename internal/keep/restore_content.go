@@ -41,7 +41,7 @@ func (r *restorer) bring(st *step, path string) error {
 		err = fsx.RenameNew(source.Dir, source.Name, dir, name)
 	}
 	if errors.Is(err, unix.EXDEV) || errors.Is(err, unix.EROFS) {
-		err = r.bringCopy(st, source, dir, name)
+		err = r.bringCopy(st, source, fsx.Entry{Dir: dir, Name: name, Path: path})
 	}
 	if err != nil {
 		r.unnote(noted)
@@ -53,15 +53,17 @@ func (r *restorer) bring(st *step, path string) error {
 }
 
 // bringCopy copies across volumes. The name is whole or missing, and the slot goes last.
-func (r *restorer) bringCopy(st *step, source fsx.Entry, dir int, name string) error {
-	draft := draftPrefix + strings.ReplaceAll(st.op.id, "/", "-")
-	err := cmp.Or(fsx.EraseAt(dir, draft, draft), fsx.Copy(source, dir, draft))
-	if err == nil {
-		err = fsx.RenameNew(dir, draft, dir, name)
+func (r *restorer) bringCopy(st *step, source, target fsx.Entry) error {
+	was := st.op.stat
+	file := version{was.Inode, was.Born, was.Modified, was.Size}
+	linkable := st.kind == bringBack && st.isWhole() && was.Mode.IsFile() && was.Born != 0
+	if first := r.copies[file]; !linkable || first == "" || !linkIfSame(first, source, target) {
+		if err := copyNew(source, target, draftPrefix+strings.ReplaceAll(st.op.id, "/", "-")); err != nil {
+			return err
+		}
 	}
-	if err != nil {
-		_ = fsx.EraseAt(dir, draft, draft)
-		return err
+	if linkable {
+		r.copies[file] = target.Path
 	}
 	if st.isWhole() {
 		_ = st.op.part.append(st.op.appendMark(nil, markBack))
@@ -71,6 +73,37 @@ func (r *restorer) bringCopy(st *step, source fsx.Entry, dir int, name string) e
 	}
 	_ = discardSlot(st.op.part, source.Path) // a store that is read-only here goes on holding it
 	return nil
+}
+
+// A version is one state of one file, under whatever name.
+type version struct {
+	inode                uint64
+	born, modified, size int64
+}
+
+// linkIfSame makes target another name of the file at first, if that has source's content.
+func linkIfSame(first string, source, target fsx.Entry) bool {
+	var cursor fsx.Cursor
+	defer cursor.Close()
+	dir, name, err := cursor.At(first)
+	if err != nil {
+		return false
+	}
+	stat, err := fsx.StatAt(dir, name)
+	return err == nil && fsx.SameContent(source, fsx.Entry{Dir: dir, Name: name, Stat: stat}) &&
+		unix.Linkat(dir, name, target.Dir, target.Name, 0) == nil
+}
+
+// copyNew copies to a name that must not exist, by way of a draft beside it.
+func copyNew(source, target fsx.Entry, draft string) error {
+	err := cmp.Or(fsx.EraseAt(target.Dir, draft, draft), fsx.Copy(source, target.Dir, draft))
+	if err == nil {
+		err = fsx.RenameNew(target.Dir, draft, target.Dir, target.Name)
+	}
+	if err != nil {
+		_ = fsx.EraseAt(target.Dir, draft, draft)
+	}
+	return err
 }
 
 // isAltered notices a kept link that has been written to by another name. If a later

@@ -40,7 +40,9 @@ type writer struct {
 	passing bool
 	// noted holds the folders that the record describes.
 	noted map[string]bool
-	row   []byte
+	// indexes holds the paths of git's indexes that operations have named.
+	indexes fsx.PathSet
+	row     []byte
 }
 
 // openWriter makes the area and the part if need be. It tries again when another
@@ -63,7 +65,7 @@ func (r *Recorder) openWriter(a area) (w *writer, err error) {
 func (r *Recorder) openPart(a area) (*writer, error) {
 	p := &part{Header: *r.header(), area: a, path: a.lines() + "/" + r.head.folder()}
 	p.Header.area = a.root
-	w := &writer{part: p, dir: -1, record: -1, noted: map[string]bool{}}
+	w := &writer{part: p, dir: -1, record: -1, noted: map[string]bool{}, indexes: fsx.PathSet{}}
 	w.added.listing = listingFor(&p.Header, listedMore)
 	err := r.store.announce(w)
 	if err == nil && r.Brief {
@@ -178,6 +180,9 @@ func (w *writer) write(op *Op, home string) error {
 	}
 	if op.kind.isOp() && op.kind != opPlace && op.path != "" {
 		w.noteFolders(fsx.Parent(op.path), home)
+	}
+	if op.kind.isOp() && isGitIndex(op.path) {
+		w.indexes[op.path] = true
 	}
 	w.row = op.appendTo(w.row)
 	return fsx.Write(w.record, w.row)
