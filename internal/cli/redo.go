@@ -17,6 +17,7 @@ func runRedo(c command, args []string) int {
 		return status
 	}
 	store := openStore()
+	store.Brief = true
 	if line := store.LatestUndo(); line != nil {
 		if r, err := takeBack(store, []keep.Selection{{Key: line.Key}}, options); err == nil {
 			return tell(store, r, options, c.name)

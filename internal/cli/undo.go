@@ -28,6 +28,7 @@ func runUndo(c command, args []string) int {
 		return c.misuse("an argument is empty")
 	}
 	store := openStore()
+	store.Brief = true
 	if options.To != "" {
 		to, err := filepath.Abs(options.To)
 		if options.To = fsx.Physical(to); err != nil || store.Guards(options.To) {

@@ -85,6 +85,39 @@ func (c *Cursor) Close() {
 	}
 }
 
+// OpenFolders has a Cursor for each of many folders that stay where they are.
+type OpenFolders struct {
+	cursors map[string]*Cursor
+	most    int
+}
+
+// For returns the cursor for the folder of path. It serves until the next call.
+func (o *OpenFolders) For(path string) *Cursor {
+	cursor := o.cursors[Parent(path)]
+	if cursor != nil {
+		return cursor
+	}
+	if o.cursors == nil {
+		var limit unix.Rlimit
+		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit)
+		o.cursors, o.most = map[string]*Cursor{}, int(min(limit.Cur/4, 4096))
+	}
+	if len(o.cursors) >= o.most {
+		o.Close()
+	}
+	cursor = &Cursor{}
+	o.cursors[Parent(path)] = cursor
+	return cursor
+}
+
+// Close lets go of all the folders.
+func (o *OpenFolders) Close() {
+	for _, cursor := range o.cursors {
+		cursor.Close()
+	}
+	clear(o.cursors)
+}
+
 // ReadNames lists an open folder from its start, in the order that rm sees.
 func ReadNames(dir int) (names []string, err error) {
 	if _, err := unix.Seek(dir, 0, 0); err != nil {

@@ -56,7 +56,11 @@ func (l *Line) committed() bool {
 	})
 }
 
-func belongsToDrop(c *Change) bool { return c.op.flags.Has(Drop) }
+// belongsToDrop includes the objects that git went on to prune. What was dropped needs
+// them, and to have them back rewinds nothing.
+func belongsToDrop(c *Change) bool {
+	return c.op.flags.Has(Drop) || c.ByGit && c.Verb == Deleted && strings.Contains(c.Path, "/objects/")
+}
 
 func (l *Line) atPaths(sel Selection) []*Change {
 	var chosen []*Change

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"safesh/internal/places"
 )
@@ -21,6 +22,8 @@ const fewLines = 48
 type lead struct {
 	time int64
 	key  Key
+	// jump is by how much the clock has been set since.
+	jump time.Duration
 }
 
 func newestFirst(a, b lead) int {
@@ -40,7 +43,10 @@ func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []le
 		if hasMoved := here != "" && !row.is(atArea, here); !hasMoved && !passes(row) {
 			return true
 		}
-		l := lead{row.time(), row.key()}
+		l := lead{time: row.time(), key: row.key()}
+		if listed, ok := row.parse(); ok {
+			l.jump = s.jumpSince(listed.epoch, listed.boot)
+		}
 		if most == 0 {
 			found = append(found, l)
 		} else if at, known := slices.BinarySearchFunc(found, l, newestFirst); !known {
@@ -70,6 +76,9 @@ func (s *Store) leads(areas []area, passes func(rawListing) bool, most int) []le
 			visitListing(b.listing())
 		}
 	}
+	for i := range found {
+		found[i].time += int64(found[i].jump)
+	}
 	slices.SortFunc(found, newestFirst)
 	return found
 }
@@ -88,7 +97,7 @@ func (s *Store) search(passes func(rawListing) bool) iter.Seq[*Line] {
 				}
 				seen[l.key] = true
 				if parts := s.partsOf(areas, l.key); len(parts) > 0 {
-					if line := s.assemble(parts); line.holdsAny() && !yield(line) {
+					if line := s.read(parts); line.holdsAny() && !yield(line) {
 						return
 					}
 				}

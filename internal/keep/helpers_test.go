@@ -67,7 +67,9 @@ func newSandpit(t testing.TB) *sandpit {
 // line returns the store as a line that begins now sees it.
 func (p *sandpit) line() *Store {
 	origin := state.Origin{Began: time.Now(), Dir: p.project, ID: places.NewID(), Command: "a line"}
-	return Open(places.ResolveWith(p.user, origin, "test", p.settings))
+	s := Open(places.ResolveWith(p.user, origin, "test", p.settings))
+	s.Brief = true
+	return s
 }
 
 func (p *sandpit) path(name string) string { return filepath.Join(p.project, name) }

@@ -36,6 +36,8 @@ type Line struct {
 	dropped bool
 	// interrupted is set if an undo of it was killed halfway.
 	interrupted bool
+	// lacksSlot is set if an operation's slot was empty, as it is just before it is filled.
+	lacksSlot bool
 	// returned holds the paths that have been put back before the rest.
 	returned fsx.PathSet
 	// finished is the uptime at its first end, or else at its last operation.
@@ -106,7 +108,9 @@ func (s *Store) hold(areas []area, key Key, how int) (line *Line, unlock func(),
 		unlock()
 		return nil, nil, ErrNotKept
 	}
-	return s.assemble(parts), unlock, nil
+	line = s.read(parts)
+	s.lastRead = nil // its holder is about to change it
+	return line, unlock, nil
 }
 
 // assemble reads some parts as one line. It needs no lock: it lists the slots
@@ -123,6 +127,7 @@ func (s *Store) assemble(parts []*part) *Line {
 		if p.damage == nil && (l.Dir == "" || p.area.legacy) {
 			l.Header = p.Header
 		}
+		p.knownSize = p.recordSize()
 		slots, err := p.slots()
 		sum := p.read(func(op *Op) {
 			filled := slots[op.slot]
@@ -183,6 +188,7 @@ func (l *Line) take(op *Op, filled bool) {
 	}
 	l.interrupted = l.interrupted || op.going
 	if op.slot != "" && !filled && op.fate == 0 && op.reason == "" {
+		l.lacksSlot = true
 		if l.store.mayTouch(op.path, everywhere) && fsx.Exists(op.path) || op.part.inUse() {
 			return
 		}

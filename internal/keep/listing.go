@@ -73,6 +73,7 @@ type listing struct {
 	// last and uptime are the time of its latest operation, by two clocks.
 	last, uptime int64
 	boot         string
+	epoch        int64
 	keep         time.Duration
 	// covers are paths at or above all that it touched.
 	covers []string
@@ -89,14 +90,14 @@ func listingFor(h *Header, state byte) listing {
 	return listing{
 		state: state, time: h.Time.UnixNano(), key: h.Key, session: places.Digest(h.Session),
 		project: places.Digest(h.Project), projectID: h.projectID, area: places.Digest(h.area),
-		traits: h.Kind.traits(), boot: h.boot, keep: h.keep,
+		traits: h.Kind.traits(), boot: h.boot, epoch: h.epoch, keep: h.keep,
 	}
 }
 
 func (l *listing) appendTo(row []byte) []byte {
 	row = fmt.Appendf(row, "%c%016x%016x%8.8s%8.8s%8.8s%8.8s%8.8s%8.8s%04x", l.state, uint64(l.time), uint64(l.key.Began),
 		l.key.ID, l.alias, l.session, l.project, l.projectID, l.area, uint16(l.traits))
-	row = appendNumbers(row, l.work, l.routine, l.last, l.uptime, int64(l.keep))
+	row = appendNumbers(row, l.work, l.routine, l.last, l.uptime, int64(l.keep), l.epoch)
 	return append(appendTexts(append(append(row, '\t'), l.boot...), l.covers...), '\n')
 }
 
@@ -144,6 +145,7 @@ func (r rawListing) parse() (listing, bool) {
 	l.projectID, l.area = string(r[atProjectID:atArea]), string(r[atArea:atTraits])
 	f := fieldsOf(r)
 	l.work, l.routine, l.last, l.uptime, l.keep = f.number(), f.number(), f.number(), f.number(), time.Duration(f.number())
+	l.epoch = f.number()
 	for l.boot = f.word(); f.rest != ""; {
 		l.covers = append(l.covers, f.text())
 	}

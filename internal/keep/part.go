@@ -36,6 +36,8 @@ type part struct {
 	reach fsx.PathSet
 	// rows stand in for the record of format 1.
 	rows []*Op
+	// knownSize is how much of the record this process has read or written.
+	knownSize int64
 }
 
 // partOf reads the header of a line's part in an area, if there is one.
@@ -57,6 +59,8 @@ func (s *Store) partOf(a area, key Key) (*part, bool) {
 		stat, _ := fsx.Lstat(p.path)
 		p.Time = time.Unix(0, cmp.Or(key.Began, stat.Modified))
 	}
+	jump := s.jumpSince(p.epoch, p.boot)
+	p.Time, p.epoch = p.Time.Add(jump), p.epoch+int64(jump)
 	s.locate(p)
 	return p, true
 }
@@ -196,6 +200,7 @@ func (p *part) append(rows []byte) error {
 		return &fs.PathError{Op: "open", Path: p.path, Err: err}
 	}
 	defer unix.Close(fd)
+	p.knownSize += int64(len(rows))
 	return fsx.Write(fd, rows)
 }
 

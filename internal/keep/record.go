@@ -60,6 +60,7 @@ type Header struct {
 	owner     int
 	ownerMark string // tells the owner from a later process with its pid
 	boot      string
+	epoch     int64  // see currentEpoch
 	projectID string // tells the project under any name
 	area      string // where the part was made
 	// Of is the ID of the line that an undo took back. Command is that line's.
@@ -163,7 +164,7 @@ func (op *Op) appendTo(row []byte) []byte {
 
 func (h *Header) appendTo(row []byte) []byte {
 	row = appendNumbers(append(row, '\n', byte(noteHeader)),
-		formatVersion, int64(h.Kind), h.Time.UnixNano(), int64(h.keep), int64(h.owner))
+		formatVersion, int64(h.Kind), h.Time.UnixNano(), int64(h.keep), int64(h.owner), h.epoch)
 	return appendTexts(row, h.ownerMark, h.boot, h.projectID, h.Session, h.Dir, h.Project, h.area, h.Of, h.Command)
 }
 
@@ -224,7 +225,7 @@ func parseHeader(row []byte, key Key) (Header, error) {
 		return Header{Key: key}, fmt.Errorf("its record has version %d, and this safesh reads version %d", version, formatVersion)
 	}
 	h := Header{Key: key, Kind: Kind(f.number()), Time: time.Unix(0, f.number())}
-	h.keep, h.owner = time.Duration(f.number()), int(f.number())
+	h.keep, h.owner, h.epoch = time.Duration(f.number()), int(f.number()), f.number()
 	h.ownerMark, h.boot, h.projectID = f.text(), f.text(), f.text()
 	h.Session, h.Dir, h.Project, h.area = f.text(), f.text(), f.text(), f.text()
 	h.Of, h.Command = f.text(), f.text()

@@ -112,7 +112,7 @@ func (r *Recorder) Alias(request string) {
 func (r *Recorder) header() *Header {
 	if s, h := r.store, &r.head; !r.complete {
 		h.Session, h.Dir, h.Project, h.projectID = s.Session, s.Dir, s.Project, s.projectID()
-		h.keep, h.boot, r.complete = s.Settings.Keep, bootDigest(), true
+		h.keep, h.boot, h.epoch, r.complete = s.Settings.Keep, bootDigest(), currentEpoch(), true
 		if owner, ok := session.Find(h.owner); h.owner != 0 && ok {
 			h.ownerMark = owner.Started
 		}

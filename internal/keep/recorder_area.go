@@ -83,10 +83,15 @@ func (r *Recorder) anyWriter(e fsx.Entry) (w *writer, err error) {
 			return w, nil
 		}
 	}
-	if w, err = r.writerIn(s.tempArea(s.Temps()[len(s.Temps())-1])); err == nil || e.Path == "" {
+	if w, err = r.tempWriter(e); err == nil || e.Path == "" {
 		return w, err
 	}
 	return r.nearWriter(e)
+}
+
+func (r *Recorder) tempWriter(fsx.Entry) (*writer, error) {
+	temps := r.store.Temps()
+	return r.writerIn(r.store.tempArea(temps[len(temps)-1]))
 }
 
 // MakeWay moves an area out of a git folder that is about to go with root.

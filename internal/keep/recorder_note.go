@@ -12,7 +12,7 @@ import (
 
 // Move notes that an entry is about to be renamed.
 func (r *Recorder) Move(e fsx.Entry, to string, flags Flags) *Op {
-	if strings.HasSuffix(e.Path, "/.git") && !r.unlimited {
+	if strings.HasSuffix(e.Path, "/.git") {
 		r.MakeWay(e.Path) // nobody would look for an area under the new name
 	}
 	op := r.newOp(opMove, e, flags)
@@ -41,14 +41,27 @@ func (r *Recorder) note(op *Op, e fsx.Entry) *Op {
 	if r.head.Kind == Undoing {
 		find = r.anyWriter // so that no area stays in the project for its sake
 	}
-	w, err := find(e)
-	if err == nil {
-		err = r.commit(w, op, nil)
-	}
-	if err != nil {
-		op.part = nil
-	}
+	r.commitRow(op, e, find)
 	return op
+}
+
+// commitRow writes down an operation that has no slot, on another disk if the one that
+// find chooses is full. It reports whether it could.
+func (r *Recorder) commitRow(op *Op, e fsx.Entry, find func(fsx.Entry) (*writer, error)) bool {
+	for _, next := range []func(fsx.Entry) (*writer, error){find, r.anyWriter, r.tempWriter} {
+		w, err := next(e)
+		if err == nil {
+			err = r.commit(w, op, nil)
+		}
+		if err == nil {
+			return true
+		}
+		if !fsx.IsFull(err) {
+			break
+		}
+	}
+	op.part = nil
+	return false
 }
 
 // Miss records that something is about to go for good. e has no Path if not even
@@ -76,15 +89,8 @@ func (r *Recorder) recordMiss(op *Op, e fsx.Entry, cause error) *Op {
 	if op.reason = cause.Error(); errors.Is(cause, ErrTurnedOff) {
 		return op
 	}
-	w, err := r.anyWriter(e)
-	if err == nil {
-		err = r.commit(w, op, nil)
-	}
-	if err != nil {
-		op.part = nil
-		if len(r.Unrecorded) < 100 && !op.flags.Has(Routine) {
-			r.Unrecorded = append(r.Unrecorded, Miss{e.Path, op.reason})
-		}
+	if !r.commitRow(op, e, r.anyWriter) && len(r.Unrecorded) < 100 && !op.flags.Has(Routine) {
+		r.Unrecorded = append(r.Unrecorded, Miss{e.Path, op.reason})
 	}
 	return op
 }

@@ -22,6 +22,12 @@ type restorer struct {
 	failed map[*step]error
 	// from and to hold the folders that the last step used.
 	from, to fsx.Cursor
+	// shelves holds the folders of slots, which are not in the order of their paths.
+	shelves fsx.OpenFolders
+	// made holds the folders that this undo has made.
+	made fsx.PathSet
+	// taken holds the operations that have been taken back, and need a mark if their line stays.
+	taken []*Op
 	// placed holds the outermost paths that this undo has filled, and moved those
 	// that it has moved something to.
 	placed, moved fsx.PathSet
@@ -38,6 +44,8 @@ type restorer struct {
 func (r *restorer) run(steps []*step) {
 	r.marks, r.failed, r.copies = map[*part][]byte{}, map[*step]error{}, map[version]string{}
 	r.placed, r.moved, r.unplaced = fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
+	r.made = fsx.PathSet{}
+	defer r.shelves.Close()
 	defer r.from.Close()
 	defer r.to.Close()
 	each := func(steps []*step, chosen func(*step) bool, take func(*step) error) {
@@ -54,17 +62,7 @@ func (r *restorer) run(steps []*step) {
 	each(steps, func(st *step) bool { return st.inPlace }, func(st *step) error { return r.rewrite(st, st.spot) })
 	leaving := slices.DeleteFunc(slices.Clone(steps), func(st *step) bool { return st.kind != moveBack && st.kind != takeAway })
 	slices.SortFunc(leaving, func(a, b *step) int { return fsx.ComparePaths(b.source, a.source) })
-	busy := fsx.PathSet{}
-	for _, st := range steps {
-		busy[st.Path], busy[st.source] = true, true
-	}
-	for _, st := range leaving {
-		for dir := range fsx.Upwards(st.source) {
-			if busy[dir] {
-				st.above = fsx.Parent(dir)
-			}
-		}
-	}
+	findFoldersAbove(leaving, steps)
 	each(leaving, func(*step) bool { return true }, r.detach)
 	r.to.Close()
 	r.announce(steps)
@@ -92,12 +90,31 @@ func (r *restorer) run(steps []*step) {
 	}
 }
 
+// findFoldersAbove gives each leaving step the nearest folder that no step touches.
+func findFoldersAbove(leaving, steps []*step) {
+	if len(leaving) == 0 {
+		return
+	}
+	busy := fsx.PathSet{}
+	for _, st := range steps {
+		busy[st.Path], busy[st.source] = true, true
+	}
+	for _, st := range leaving {
+		for dir := range fsx.Upwards(st.source) {
+			if busy[dir] {
+				st.above = fsx.Parent(dir)
+			}
+		}
+	}
+}
+
 // announce writes down what is about to leave the store. After a kill, the next undo
 // can then tell what is back already from what never went.
 func (r *restorer) announce(steps []*step) {
+	now := fsx.Uptime()
 	for _, st := range steps {
 		if r.failed[st] == nil && !st.needless && st.leavesSlot() {
-			r.mark(st.op, markGoing)
+			r.marks[st.op.part] = (&Op{kind: markGoing, id: st.op.id, order: now}).appendTo(r.marks[st.op.part])
 		}
 	}
 	for p, rows := range r.marks {
@@ -131,6 +148,12 @@ func (r *restorer) parts() []*part {
 
 func (r *restorer) mark(op *Op, kind rowKind) {
 	r.marks[op.part] = op.appendMark(r.marks[op.part], kind)
+}
+
+func (r *restorer) markTaken() {
+	for _, op := range r.taken {
+		r.mark(op, markBack)
+	}
 }
 
 func (r *restorer) entryAt(cursor *fsx.Cursor, path string) (fsx.Entry, error) {
@@ -244,6 +267,11 @@ func (r *restorer) attach(st *step) error {
 	if st.kind == rewrite {
 		return r.rewrite(st, st.Path)
 	}
+	if st.kind == bringBack && st.isWhole() && !st.IsDir && r.made[fsx.Parent(st.Path)] {
+		if err := r.bring(st, st.Path); !errors.Is(err, fs.ErrExist) { // a new folder is empty, as a rule
+			return err
+		}
+	}
 	occupant, err := r.entryAt(&r.to, st.Path)
 	switch {
 	case st.merges && err == nil && occupant.Stat.Mode.IsDir():
@@ -321,7 +349,7 @@ func (r *restorer) wrapUp(st *step) {
 		}
 	case st.needless && st.Kept() && discardSlot(st.op.part, st.source) != nil:
 	case st.isWhole():
-		r.mark(st.op, markBack)
+		r.taken = append(r.taken, st.op)
 	default:
 		r.marks[st.op.part] = st.appendLess(r.marks[st.op.part])
 	}

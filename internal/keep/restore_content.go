@@ -14,11 +14,13 @@ import (
 
 // bring moves what a step has in the store to a free name.
 func (r *restorer) bring(st *step, path string) error {
-	from := st.source
+	from, cursor := st.source, &r.from
 	if st.kind == moveBack {
 		from = st.op.staged.slotPath()
+	} else if st.isWhole() {
+		cursor = r.shelves.For(from)
 	}
-	source, err := r.entryAt(&r.from, from)
+	source, err := r.entryAt(cursor, from)
 	if err == nil && st.kind == bringBack && st.isWhole() && r.isAltered(st, source.Stat) {
 		source, err = r.entryAt(&r.from, st.source)
 	}

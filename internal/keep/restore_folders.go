@@ -88,6 +88,7 @@ func (r *restorer) makeFolder(path string, like fsx.Stat) error {
 		r.unnote(noted)
 		return &fs.PathError{Op: "mkdir", Path: path, Err: err}
 	}
+	r.made[path] = true
 	folder, _ := r.entryAt(&r.to, path)
 	if folder.Stat.Mode&0o700 != 0o700 { // the umask
 		_ = fsx.Chmod(dir, name, 0o700)

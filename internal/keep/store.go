@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -30,8 +31,15 @@ const (
 // use by several goroutines.
 type Store struct {
 	places.Line
+	// Brief is set by a command that acts on what it has just read, and then ends.
+	Brief     bool
+	lastRead  *Line
 	realState string
 	digest    string
+	// These are read when they are needed.
+	boot      string
+	epoch     int64
+	epochRead time.Time
 
 	mounts  []fsx.Mount
 	answers map[string]bool // whether a mount that may stall has answered

@@ -190,7 +190,10 @@ func (u *undoing) carryOut(line *Line, sel Selection, steps []*step, unhindered 
 	if len(parts) > len(line.parts) {
 		line.parts = parts
 	}
-	u.store.conclude(line, r.marks)
+	if !whole || !u.store.dropIfAllIsBack(line, len(steps)) {
+		r.markTaken()
+		u.store.conclude(line, r.marks)
+	}
 	for _, p := range line.parts {
 		if !slices.Contains(u.used, p.area) {
 			u.used = append(u.used, p.area)

@@ -1,0 +1,142 @@
+package tests
+
+import (
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// contents describes the project's entries by mode, text and date, and leaves out git and the store.
+func (w *world) contents() map[string]string {
+	all := map[string]string{}
+	must(w.t, filepath.Walk(w.app, func(path string, info fs.FileInfo, err error) error {
+		switch {
+		case err != nil:
+			return err
+		case strings.HasSuffix(path, ".git") || strings.Contains(path, "safesh-store-"):
+			return filepath.SkipDir
+		case info.Mode().IsRegular():
+			content, _ := os.ReadFile(path)
+			all[path] = fmt.Sprintf("%v %q %v", info.Mode(), content, info.ModTime())
+		default:
+			target, _ := os.Readlink(path)
+			all[path] = info.Mode().Type().String() + target
+		}
+		return nil
+	}))
+	return all
+}
+
+// newestID returns the ID of the newest line in the store.
+func (w *world) newestID() string {
+	w.t.Helper()
+	listed := w.want(w.safesh("list", "--all", "--json"), 0, `"id"`).stdout
+	return regexp.MustCompile(`"id":"(\w+)"`).FindStringSubmatch(listed)[1]
+}
+
+// TestWatchedLinesAreUndoneAndRedone tries each way in which files are kept.
+func TestWatchedLinesAreUndoneAndRedone(t *testing.T) {
+	const files = "mkdir -p d/sub e; for f in a b d/x d/sub/y e/z; do echo $f >$f; done; chmod 640 b; ln -s a link"
+	lines := []string{
+		"mv a b",
+		"mv a n; echo new >a; ln -sf b link",
+		"mv d n; mkdir d; echo new >d/x",
+		"mv d e/; mv e f; sed -i s/x/y/ f/d/x",
+		"rm -r d; echo new >d; cp a b",
+		"find d -delete; mkdir -p d/sub; echo new >d/sub/y",
+	}
+	sites := map[string]func(*testing.T) *world{
+		"linked": func(t *testing.T) *world { return newWorld(t) },
+		"copied": func(t *testing.T) *world { ownMounts(t); return inVolume(t) },
+		"in git": func(t *testing.T) *world { ownMounts(t); return inVolume(t, ".git/") },
+	}
+	for site, begin := range sites {
+		for _, line := range lines {
+			t.Run(site+"/"+line, func(t *testing.T) {
+				t.Parallel()
+				w := begin(t).unprivileged().with("SAFESH_WATCH=on")
+				w.want(w.plainly(files), 0)
+				before := w.contents()
+				w.want(w.sh(line), 0)
+				after, id := w.contents(), w.newestID()
+				for range 2 {
+					w.want(w.safesh("undo", id), 0)
+					now := w.contents()
+					maps.DeleteFunc(now, func(path, _ string) bool { return before[path] == "" && after[path] != "" })
+					if !maps.Equal(now, before) {
+						t.Fatalf("after undo\n got %v\nwant %v", now, before)
+					}
+					if w.want(w.safesh("redo"), 0); !maps.Equal(w.contents(), after) {
+						t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
+					}
+				}
+			})
+		}
+	}
+}
+
+func TestHardLinksThatWereCopiedComeBackAsOneFile(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, "a").with("SAFESH_WATCH=on")
+	must(t, os.Link(w.path("a"), w.path("b")))
+	w.want(w.sh("find a b -delete"), 0)
+	w.want(w.safesh("undo"), 0)
+	w.want(w.plainly("[ a -ef b ]"), 0)
+}
+
+func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, ".git/HEAD", "notes").with("SAFESH_WATCH=on")
+	w.want(w.sh("unlink notes"), 0)
+	w.want(w.sh("mv .git old.git"), 0)
+	moved := w.newestID()
+	w.want(w.safesh("undo", "notes"), 0)
+	for _, command := range [][]string{{"undo", moved}, {"redo"}, {"undo", moved}} {
+		w.want(w.safesh(command...), 0)
+	}
+	w.wantPresent("notes", ".git/HEAD")
+}
+
+// Every file is then in place as it was, or comes back, or is named as missed.
+func TestDiskThatFillsInMidLine(t *testing.T) {
+	const fill = "cat /dev/zero >filler 2>/dev/null"
+	const busy = "for f in late/*; do mv $f $f.old; done; echo new >written; mv moved elsewhere" // this frees nothing
+	for name, stateDir := range map[string]string{"with the state folder": "/disk/state", "apart from it": "/state"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ownMounts(t)
+			w := newWorld(t)
+			w.mountAt(w.base+"/disk", "tmpfs", "tmpfs", 0, "size=2m")
+			w.app = w.base + "/disk/app"
+			w = w.in(".").with("SAFESH_WATCH=on", "SAFESH_STATE_DIR="+w.base+stateDir)
+			w.configure(`notice = "always"`)
+			w.create("early", "written", "moved")
+			for i := range 100 { // their rows are more than the record's last block has room for
+				w.create(fmt.Sprint("late/", i))
+			}
+			before := w.contents()
+			line := w.want(w.sh("unlink early; "+fill+"; "+busy+"; find late -delete; echo ran"), 0,
+				"ran", "could not keep", "nearly full")
+			w.wantGone("early", "late")
+			must(t, os.Remove(w.path("filler")))
+			id := w.deletionID(line)
+			shown := w.want(w.safesh("show", id), 0, "Not kept:").stdout
+			w.want(w.safesh("undo", id), 1, "restored", "cannot bring back")
+			now := w.contents()
+			for _, path := range slices.Sorted(maps.Keys(before)) {
+				name := strings.TrimPrefix(path, w.app+"/")
+				if now[path] != before[path] && !strings.Contains(shown, "  "+name+": ") {
+					t.Fatalf("%s is neither back nor named:\n%s\n%s", name, line, shown)
+				}
+			}
+		})
+	}
+}
