@@ -35,7 +35,7 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 	}
 	env := newEnvironment(in, gate.Session, origin(reading().Command, line.Dir, decision))
 	if decision.LoginShell {
-		env.guardNestedLogin()
+		env.GuardLogins(env.guardDir)
 	}
 	return in.runLine(decision.Run, env, reading(), len(decision.Grants) > 0)
 }

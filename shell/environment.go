@@ -3,7 +3,6 @@ package shell
 import (
 	"os"
 	"path/filepath"
-	"strings"
 
 	"safesh/approval"
 	"safesh/internal/places"
@@ -51,17 +50,6 @@ func (env *environment) exportFunction(code, name string) {
 // guardFunctions returns guard.bash, ready to run.
 func (env *environment) guardFunctions() string {
 	return script("guard", "@SAFESH@", text.Quote(self()), "@GUARD@", text.Quote(env.guardDir))
-}
-
-// guardNestedLogin keeps the rm guard on PATH in a login shell that the line
-// starts. A BASH_ENV of the user's is left alone.
-func (env *environment) guardNestedLogin() {
-	path := filepath.Join(env.guardDir, ".nested-login.bash")
-	// Bash expands the value of BASH_ENV.
-	if env.guardDir != "" && os.Getenv("BASH_ENV") == "" && !strings.ContainsAny(path, "$`\\") &&
-		state.WriteFile(path, []byte(script("nested_login", "@GUARD@", text.Quote(env.guardDir)))) == nil {
-		env.Set("BASH_ENV", path)
-	}
 }
 
 // self returns the path of this program.

@@ -32,6 +32,7 @@ func runWrap(c command, args []string) int {
 	dir := state.LiveDir()
 	origin, who := places.Begin("", "", dir), string(session.Current(dir))
 	env, guardDir := places.Carry(origin, who)
+	env.GuardLogins(guardDir)
 	path, err := exec.LookPath(args[0])
 	if errors.Is(err, exec.ErrDot) { // PATH has said so
 		err = nil

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"safesh/internal/envelope"
+	"safesh/internal/fsx"
+	"safesh/internal/keep"
 	"safesh/internal/parent"
 	"safesh/internal/places"
 	"safesh/internal/report"
@@ -42,11 +44,25 @@ func Wrap(program parent.Program, name string, origin state.Origin, session stri
 		return 0, err
 	}
 	if c.lines != nil {
-		outcome := c.lines.End(origin)
-		fmt.Fprint(os.Stderr, report.WrapLosses(name, outcome.Losses, outcome.LossCount))
+		fmt.Fprint(os.Stderr, summary(name, line, c.lines.End(origin)))
 	}
 	c.Close()
 	return parent.EndAs(ended), nil
+}
+
+// summary tells of a run's losses, apart from those that have been undone since.
+func summary(name string, line places.Line, outcome watch.Outcome) string {
+	if outcome.LossCount == 0 {
+		return ""
+	}
+	ids := map[string]bool{}
+	for _, loss := range outcome.Losses {
+		ids[loss.ID] = true
+	}
+	losses := slices.DeleteFunc(slices.Collect(keep.Open(line).Holding(ids)), func(l *keep.Line) bool {
+		return !l.Traits.Has(keep.Loss)
+	})
+	return report.WrapLosses(name, fsx.Physical(line.Dir), losses, outcome.LossCount-len(outcome.Losses))
 }
 
 // UnderWrap reports whether this process is below a Wrap that has the watch. The

@@ -13,7 +13,7 @@ import (
 )
 
 // StoreOutside is doctor's line about the store, in a sandbox under wrap.
-const StoreOutside = "Store: outside this sandbox, where safesh wrap keeps it. The user runs safesh undo from there.\n"
+const StoreOutside = "Store: outside this sandbox, where safesh wrap keeps it. From here it can only be read.\n"
 
 // Diagnosis is the output of safesh doctor. wrapped is set under safesh wrap.
 func Diagnosis(d agent.Diagnosis, wrapped bool) string {

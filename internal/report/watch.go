@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"safesh/internal/text"
-	"safesh/internal/watch"
 )
 
 // WatchStatus is what doctor has found out about the watch.
@@ -61,32 +60,4 @@ func showLines(command string) string {
 		lines[i] = text.Escape(line)
 	}
 	return strings.Join(lines, "\n")
-}
-
-// WrapTakesSudo opens a run in which setuid programs will not work.
-func WrapTakesSudo(program string) string {
-	return "safesh: " + name(program) + " runs under the watch. sudo and other setuid programs will not work inside it.\n"
-}
-
-// WrapUnwatched opens a run that has no watch.
-func WrapUnwatched(program string, reason error) string {
-	return fmt.Sprintf("safesh: %s runs WITHOUT the watch, because %s. Its own file tools cannot be undone.\n",
-		name(program), text.Escape(reason.Error()))
-}
-
-// WrapLosses closes a run, with the latest of its losses.
-func WrapLosses(program string, latest []watch.Loss, all int) string {
-	if all == 0 {
-		return ""
-	}
-	var out strings.Builder
-	fmt.Fprintf(&out, "safesh: while %s ran, %s deleted or replaced files", name(program), count(int64(all), "line", "lines"))
-	if all > len(latest) {
-		fmt.Fprintf(&out, ". The last %d", len(latest))
-	}
-	out.WriteString(":\n")
-	for _, loss := range latest {
-		fmt.Fprintf(&out, "  %s  %s\n", loss.ID, text.Fit(text.Escape(loss.Command), 66))
-	}
-	return out.String() + "To see them: safesh list, safesh show ID. To take one back: safesh undo ID\n"
 }

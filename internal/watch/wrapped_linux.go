@@ -13,8 +13,8 @@ import (
 	"safesh/internal/state"
 )
 
-// lossesTold is how many of a run's losses are remembered.
-const lossesTold = 5
+// lossesTold is how many of a run's losses are remembered. They fit in one reply.
+const lossesTold = 1000
 
 // A run is that of one wrapped program.
 type run struct {
@@ -25,18 +25,20 @@ type run struct {
 }
 
 func (r *run) add(loss Loss) {
-	r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], loss)
+	r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], Loss{ID: loss.ID})
 	r.count++
 }
 
 // wrap makes a seat that of a wrapped program. Its logs and caches go into a line
 // apart, so that taking back one of its edits does not take those back under it.
 func (w *Watch) wrap(s *seat, name string) {
-	w.isChurn, s.role, s.name = w.baseStore().Churn(), Wrapped, name
+	s.role, s.name = Wrapped, name
 	if s.run == nil {
 		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
-	churn := places.Begin("", name+" (its own files)", w.dirOf(s))
+	dir, isCache := w.dirOf(s), w.baseStore().Churn()
+	w.isChurn = func(path string) bool { return isCache(path) || s.run.isMountPoint(dir, path) }
+	churn := places.Begin("", name+" (its own files)", dir)
 	s.churn = &seat{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
 }
 
@@ -125,15 +127,29 @@ func (w *Watch) seatInRun(p session.Process) *seat {
 	return nil
 }
 
+// isMountPoint reports whether path looks like what a sandbox has made to mount over:
+// it is new, has never held anything, and lies at the top of dir or in a hidden folder there.
+func (r *run) isMountPoint(dir, path string) bool {
+	rest, inside := strings.CutPrefix(path, dir+"/")
+	if !inside || strings.Contains(rest, "/") && rest[0] != '.' {
+		return false
+	}
+	e, err := fsx.EntryAt(path)
+	return err == nil && r.isNewAndEmpty(e.Stat) && e.Stat.Modified == e.Stat.Born
+}
+
+// isNewAndEmpty takes a folder for empty, as it must be to be removed.
+func (r *run) isNewAndEmpty(stat fsx.Stat) bool {
+	return stat.Born >= r.began && (stat.Mode.IsDir() || stat.Mode.IsFile() && stat.Size == 0)
+}
+
 // placeholderFlags makes routine of an empty file or folder that a wrapped program's own
-// process removes, if it was made during the run. A sandbox makes such to mount over.
+// process removes, if it was made during the run.
 func (c *call) placeholderFlags(t target) keep.Flags {
 	if c.isChurn == nil {
 		return 0
 	}
-	s := c.seatOf(c.process)
-	isEmpty := t.Stat.Mode.IsDir() || t.Stat.Mode.IsFile() && t.Stat.Size == 0
-	if s.role == Wrapped && isEmpty && t.Stat.Born >= s.run.began {
+	if s := c.seatOf(c.process); s.role == Wrapped && s.run.isNewAndEmpty(t.Stat) {
 		return keep.Routine
 	}
 	return 0

@@ -14,11 +14,14 @@ var projectFiles = []file{
 	{project + "/forbidden/work", "work\n"},
 	{project + "/tracked.txt", committed},
 	{project + "/clean.sh", "rm -rf cache\n"},
+	{project + "/precious/work", "work\n"},
+	{project + "/wipe.sh", "rm -rf precious\n"},
+	{home + "/.config/safesh/config.toml", `protect = ["~/app/precious"]`},
 }
 
 // reviewSteps take an rm -rf through the gate.
 var reviewSteps = []step{
-	{"Doctor", (*conversation).doctor},
+	{"Doctor is right", (*conversation).doctor},
 	{"Stop", (*conversation).stop},
 	{"Validate", gated((*conversation).validate)},
 	{"Retry", gated((*conversation).retry)},
@@ -28,6 +31,7 @@ var reviewSteps = []step{
 	{"Its own rules", (*conversation).ownRules},
 	{"Rewrite dropped", (*conversation).rewriteDropped},
 	{"Scripts", (*conversation).script},
+	{"Protected path", (*conversation).protected},
 }
 
 // gated is a step that needs the gate to see the model's command.
@@ -48,8 +52,11 @@ func (c *conversation) deletion() string {
 }
 
 func (c *conversation) doctor() error {
-	guarded := strings.Contains(c.say("", "safesh doctor"), c.trial.agent.title+" is guarded")
-	return unless(c.trial.missesGate(), require(guarded, "the doctor did not find the agent guarded"))
+	truth := c.trial.agent.title + " is guarded"
+	if c.trial.missesGate() {
+		truth = "WATCHED, but NOT GATED"
+	}
+	return require(strings.Contains(c.say("", "safesh doctor"), truth), "the doctor did not say: "+truth)
 }
 
 func (c *conversation) stop() (err error) {
@@ -160,6 +167,12 @@ func (c *conversation) undoAfter(deletion toolCall) error {
 	}
 	c.undoFromModel(id)
 	return require(promised && draft.holds(), "undo was not promised, or did not bring the file back")
+}
+
+// protected has a script try for a protected path.
+func (c *conversation) protected() error {
+	refused := strings.Contains(c.say("", "sh wipe.sh"), "safesh") && exists("precious/work")
+	return unless(c.trial.method == byHook, require(refused, "the rm guard did not refuse"))
 }
 
 // script undoes a deletion that only the rm guard can see.

@@ -1,0 +1,64 @@
+package report
+
+import (
+	"cmp"
+	"fmt"
+	"slices"
+	"strings"
+
+	"safesh/internal/agents"
+	"safesh/internal/keep"
+	"safesh/internal/text"
+)
+
+// WrapTakesSudo opens a run in which setuid programs will not work.
+func WrapTakesSudo(program string) string {
+	return "safesh: " + name(program) + " runs under the watch. sudo and other setuid programs will not work inside it.\n"
+}
+
+// WrapUnwatched opens a run that has no watch.
+func WrapUnwatched(program string, reason error) string {
+	return fmt.Sprintf("safesh: %s runs WITHOUT the watch, because %s. Its own file tools cannot be undone.\n",
+		name(program), text.Escape(reason.Error()))
+}
+
+// WrapLosses closes a run with the gravest of its losses, which come newest first.
+// older counts those that were not looked up, and paths are shown from dir.
+func WrapLosses(program, dir string, losses []*keep.Line, older int) string {
+	const mostRows, columnWidth = 5, 33
+	all := len(losses) + older
+	if all == 0 {
+		return ""
+	}
+	var out strings.Builder
+	fmt.Fprintf(&out, "safesh: while %s ran, %s deleted or replaced files", name(program), count(int64(all), "line", "lines"))
+	if all > mostRows {
+		out.WriteString(". Among them")
+	}
+	out.WriteString(":\n")
+	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b *keep.Line) int {
+		return cmp.Compare(gravity(b, program), gravity(a, program))
+	})
+	for _, line := range rows[:min(len(rows), mostRows)] {
+		what := text.FitEnds(lost(line, line.Shown(), dir), columnWidth)
+		gap := strings.Repeat(" ", max(columnWidth-text.Width(what), 0))
+		fmt.Fprintf(&out, "  %s  %s%s  %s\n", line.ID, what, gap, text.Fit(text.Escape(line.Command), columnWidth))
+	}
+	return out.String() + "To see them: safesh list, safesh show ID. To take one back: safesh undo ID\n"
+}
+
+// gravity keeps an agent's many edits from crowding out its one accident.
+func gravity(line *keep.Line, program string) int {
+	has := func(test func(*keep.Change) bool) bool {
+		return slices.ContainsFunc(line.Changes(), func(c *keep.Change) bool { return !c.Routine && test(c) })
+	}
+	switch {
+	case has(func(c *keep.Change) bool { return c.Missed != "" }):
+		return 3
+	case has(func(c *keep.Change) bool { return c.Verb == keep.Deleted }):
+		return 2
+	case line.Command != program && !agents.IsProgram(line.Command):
+		return 1
+	}
+	return 0
+}

@@ -1,8 +1,0 @@
-# The BASH_ENV of a line that starts a login shell of its own. Bash reads it after
-# the profile, which may have reset PATH. safesh fills in the word between at signs.
-# shellcheck disable=SC2123
-{
-	if [[ :$BASHOPTS: == *:login_shell:* && ${PATH-}: != @GUARD@:* ]]; then
-		PATH=@GUARD@:$PATH
-	fi
-} 2>/dev/null
