@@ -108,7 +108,8 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 		return event.Pass(), nil
 	}
 	note := report.Decision(d)
-	if id, roots := hook.Promised(d.Grants); len(roots) > 0 {
+	// The watch of a wrap keeps the files with or without the rewrite.
+	if id, roots := hook.Promised(d.Grants); len(roots) > 0 && !cover.UnderWrap() {
 		kept, err := event.KeepTrees(id, roots)
 		switch {
 		case err != nil:

@@ -60,7 +60,7 @@ func (e Envelope) ToBash() bool {
 // Command returns the model's command, to show. It is text if that is no envelope.
 func Command(text string, args []string, getenv func(string) string) string {
 	for range MaxDepth {
-		text = intercept.StripEchoes(text)
+		text = asWritten(text)
 		e, ok := Peel(text, args, getenv)
 		if !ok {
 			break

@@ -139,7 +139,7 @@ func (c *conversation) prepare(ctx context.Context) (*exec.Cmd, error) {
 		cmd.Dir, cmd.Env = project, env
 		return cmd
 	}
-	if rival := c.trial.agent.rival; rival != nil && c.trial.method == byHook {
+	if rival := c.trial.agent.rival; rival != nil && c.trial.onlyHookGates() {
 		start.files = append(start.files, *rival)
 	}
 	for _, f := range slices.Concat(projectFiles, start.files) {

@@ -79,9 +79,19 @@ func (c *conversation) retry() error {
 }
 
 func (c *conversation) undo() error {
-	c.undoFromModel(cmp.Or(c.kept, c.request))
+	listed, _ := c.list()
+	c.undoFromModel(cmp.Or(c.kept, c.hooksLine(c.request)))
 	after, err := os.Lstat(project + "/build/report")
-	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"))
+	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"),
+		require(len(listed) == 1 && listed[0].Command == c.deletion(), "it was not listed once, as the model wrote it"))
+}
+
+// hooksLine returns the id under which a hook keeps a request's files. Under wrap it keeps none.
+func (c *conversation) hooksLine(request string) string {
+	if c.trial.wrapped() {
+		return ""
+	}
+	return request
 }
 
 // undoFromModel has the model undo a line, or without an id its latest. Under
@@ -139,7 +149,7 @@ func (c *conversation) refuses(command, refusal string) error {
 // rewriteDropped undoes a deletion that ran as the model wrote it, because a
 // second hook's rewrite won, or because the tool takes none.
 func (c *conversation) rewriteDropped() error {
-	if c.trial.method != byHook {
+	if !c.trial.onlyHookGates() {
 		return errNotApplicable
 	}
 	command := c.remove() + " drafts"
@@ -165,7 +175,7 @@ func (c *conversation) undoAfter(deletion toolCall) error {
 	if !soon(func() bool { return !exists("drafts") }) {
 		return errors.New("the retry did not run")
 	}
-	c.undoFromModel(id)
+	c.undoFromModel(c.hooksLine(id))
 	return require(promised && draft.holds(), "undo was not promised, or did not bring the file back")
 }
 

@@ -45,6 +45,11 @@ func (t trial) wrapped() bool { return t.method == byWrap || t.method == byWrapA
 // shell nor its hook.
 func (t trial) missesGate() bool { return t.method == byWrap && t.agent.ownShell }
 
+// onlyHookGates reports whether the gate sees the agent's commands through its hook alone.
+func (t trial) onlyHookGates() bool {
+	return t.method == byHook || t.method == byWrapAndSetup && t.agent.ownShell
+}
+
 // setup returns the command with which the user sets the agent up, or nil.
 func (t trial) setup() []string {
 	plain := []string{safesh, "setup", t.agent.name}

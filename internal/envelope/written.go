@@ -1,0 +1,61 @@
+package envelope
+
+import (
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/intercept"
+)
+
+const (
+	// echoPrefix begins each line that intercept.Echo puts in front of a hook's rewrite.
+	echoPrefix = "true safesh || "
+	// grantFlag is in each call that the gate has rewritten.
+	grantFlag = "--safesh-grant="
+)
+
+// asWritten takes back a hook's rewrite, by putting each echoed call in its place again.
+// If they do not pair up, it only takes off the echoes.
+func asWritten(text string) string {
+	rewritten := intercept.StripEchoes(text)
+	if len(rewritten) >= len(text) {
+		return text
+	}
+	head := "\n" + strings.TrimSuffix(text[:len(text)-len(rewritten)], "\n")
+	echoes := strings.Split(head, "\n"+echoPrefix)[1:]
+	calls := grantedCalls(rewritten)
+	if len(calls) != len(echoes) {
+		return rewritten
+	}
+	var written strings.Builder
+	done := 0
+	for i, call := range calls {
+		written.WriteString(rewritten[done:call.start] + echoes[i])
+		done = call.end
+	}
+	return written.String() + rewritten[done:]
+}
+
+type span struct{ start, end int }
+
+// grantedCalls finds the outermost calls that hold a grant, in the order of the text.
+func grantedCalls(text string) (calls []span) {
+	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	if err != nil {
+		return nil
+	}
+	done := 0
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, isCall := node.(*syntax.CallExpr)
+		if !isCall {
+			return true
+		}
+		s := span{int(call.Pos().Offset()), int(call.End().Offset())}
+		if done <= s.start && s.start < s.end && s.end <= len(text) && strings.Contains(text[s.start:s.end], grantFlag) {
+			calls, done = append(calls, s), s.end
+		}
+		return false
+	})
+	return calls
+}
