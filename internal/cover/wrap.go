@@ -86,7 +86,7 @@ func hasSetuid() bool {
 // commandIn returns the line that a shell is given with -c, without an agent's wrapper,
 // or the script that it is given.
 func commandIn(argv []string, getenv func(string) string) (command string, isLine bool) {
-	if !slices.Contains([]string{"bash", "sh", "dash", "zsh", "ksh"}, filepath.Base(argv[0])) {
+	if !slices.Contains([]string{"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "fish"}, filepath.Base(argv[0])) {
 		return "", false
 	}
 	for i := 1; i < len(argv); i++ {

@@ -6,6 +6,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/intercept"
+	"safesh/internal/bounded"
 )
 
 const (
@@ -41,7 +42,7 @@ type span struct{ start, end int }
 
 // grantedCalls finds the outermost calls that hold a grant, in the order of the text.
 func grantedCalls(text string) (calls []span) {
-	file, err := syntax.NewParser().Parse(strings.NewReader(text), "")
+	file, err := bounded.Parse(text)
 	if err != nil {
 		return nil
 	}

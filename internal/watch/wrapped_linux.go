@@ -1,7 +1,9 @@
 package watch
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -27,6 +29,14 @@ type run struct {
 func (r *run) add(loss Loss) {
 	r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], Loss{ID: loss.ID})
 	r.count++
+}
+
+// countLoss adds a line to its run, if it has one. The jobs that a line has left have no seat.
+func (w *Watch) countLoss(l *line) {
+	r, loss := cmp.Or(l.seat, w.home).run, Loss{ID: l.origin.ID}
+	if r != nil && !slices.Contains(r.losses, loss) {
+		r.add(loss)
+	}
 }
 
 // wrap makes a seat that of a wrapped program. Its logs and caches go into a line
@@ -158,7 +168,7 @@ func (c *call) placeholderFlags(t target) keep.Flags {
 // endRun finishes all the lines of a wrapped program.
 func (w *Watch) endRun(r *run) (outcome Outcome) {
 	for _, l := range w.lines {
-		if l.seat != nil && l.seat.run == r {
+		if cmp.Or(l.seat, w.home).run == r {
 			w.finishLater(l)
 		}
 	}
