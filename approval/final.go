@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"path/filepath"
@@ -8,6 +9,9 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/aside"
+	"safesh/internal/fsx"
+	"safesh/internal/places"
+	"safesh/snapshot"
 )
 
 // undoable reports whether nothing says that what a line deletes could not be kept.
@@ -24,28 +28,50 @@ func (p *plan) undoable() bool {
 func (p *plan) leaveToGuard() {
 	p.deletions = slices.DeleteFunc(p.deletions, func(d deletion) bool {
 		onPath := p.analysis.Calls[d.call].OnPath
-		p.Runtime = p.Runtime || onPath
+		if onPath {
+			p.pass(d.call)
+		}
 		return onPath
 	})
 }
 
 // passes reports whether a call needs no more than the check for protected paths.
-func (p *plan) passes(call intercept.Call) bool {
-	return p.final && (call.OnPath || p.steers && aside.Of(&call).Steerable)
+func (p *plan) passes(index int) bool {
+	return p.final && (p.analysis.Calls[index].OnPath || p.steerable[index])
 }
 
-// canSteer reports whether each of the calls that may have lost the guard from its
-// PATH can be given the guard's own path.
-func (p *plan) canSteer(calls []int) bool {
-	astray := slices.DeleteFunc(slices.Clone(calls), func(i int) bool {
-		call := &p.analysis.Calls[i]
-		return call.OnPath || !aside.Of(call).Steerable
-	})
-	if len(astray) == 0 {
-		return false
+// pass leaves a call to the guard.
+func (p *plan) pass(index int) {
+	p.Runtime = true
+	if p.steerable[index] {
+		p.steered = append(p.steered, index)
 	}
-	_, err := p.analysis.Rewrite(steer(astray, "/guard"))
-	return err == nil
+}
+
+// chooseSteerable finds the calls that may have lost the guard from their PATH, and
+// can be given the guard's own path.
+func (p *plan) chooseSteerable(calls []int) {
+	var astray, sourced []int
+	for _, i := range calls {
+		switch call := &p.analysis.Calls[i]; {
+		case !aside.Of(call).Steerable:
+		case !call.OnPath:
+			astray = append(astray, i)
+		case aside.Of(call).Sourced:
+			sourced = append(sourced, i)
+		}
+	}
+	p.steerable = map[int]bool{}
+	for _, group := range [][]int{astray, sourced} {
+		if len(group) == 0 {
+			continue
+		}
+		if _, err := p.analysis.Rewrite(steer(group, filepath.Join(p.user.StateDir, "bin"))); err == nil {
+			for _, i := range group {
+				p.steerable[i] = true
+			}
+		}
+	}
 }
 
 // steer returns what makes calls name the rm in a folder.
@@ -60,11 +86,42 @@ func steer(calls []int, dir string) (replacements []intercept.Replacement) {
 
 // leaveToWatch drops the git pack's reviews of what the watch will be able to undo.
 func (p *plan) leaveToWatch() {
-	if !p.final || p.watched == nil || p.settings.Keep <= 0 || aside.Of(&p.analysis).MatchedOutside ||
-		!slices.ContainsFunc(p.Reviewed, isLocalGit) || !p.watched(p.line.Text) {
-		return
+	if p.final && slices.ContainsFunc(p.Reviewed, isLocalGit) && p.watchesGit() && p.couldKeepProject() {
+		p.Reviewed = slices.DeleteFunc(p.Reviewed, isLocalGit)
 	}
-	p.Reviewed = slices.DeleteFunc(p.Reviewed, isLocalGit)
+}
+
+func (p *plan) watchesGit() bool {
+	matched := aside.Of(&p.analysis)
+	switch {
+	case p.settings.Keep <= 0, matched.MatchedOutside:
+		return false
+	case p.front.Watched != nil && p.front.Watched(p.line.Text):
+		return true
+	}
+	return !matched.MatchedIndirectly && p.front.WatchesTool != nil && p.front.WatchesTool(p.line.Text, "git")
+}
+
+// couldKeepProject reports whether there is room for the most that git could discard.
+// To ask git what that is would run the repository's filters.
+func (p *plan) couldKeepProject() bool {
+	const plenty = 5 << 30 // with which only a keep_max can be in the way
+	top := places.Repository(snapshot.Physical(p.line.Dir))
+	if space, err := fsx.SpaceAt(cmp.Or(top, p.line.Dir)); err == nil && space.Free > plenty && !p.settings.Capped {
+		return true
+	}
+	if top == "" || p.keeper == nil {
+		return false
+	}
+	names, _ := fsx.List(fsx.Cwd, top)
+	var roots []string
+	for _, name := range names {
+		if name != ".git" {
+			roots = append(roots, fsx.Join(top, name))
+		}
+	}
+	err := p.keeper.Forecast(p.settings, roots, 0)
+	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
 // isLocalGit reports whether a rule is the git pack's, and is about files on this machine.

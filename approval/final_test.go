@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"safesh/internal/aside"
+	"safesh/internal/config"
 )
 
 func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
@@ -16,6 +17,9 @@ func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
 		final = "guard = 'final'\npacks = ['git']\n"
 		own   = "[[rule]]\nid = 'git-clean'\ncommand = 'git clean'\naction = 'review'\n"
 	)
+	if err := os.Mkdir(home+"/.git", 0o755); err != nil {
+		t.Fatal(err)
+	}
 	yes, no := func(string) bool { return true }, func(string) bool { return false }
 	for _, c := range []struct {
 		settings, line string
@@ -37,10 +41,44 @@ func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
 		if err := os.WriteFile(home+"/config.toml", []byte(c.settings), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		gate := &Gate{Session: "test"}
+		gate := &Gate{Session: "test", Keeper: roomy{}}
 		*aside.Of(gate) = aside.Gate{Shell: true, Watched: c.watched}
 		if d := gate.Check(Line{Text: c.line, Dir: home}); d.Verdict != c.want || d.Fault != nil {
 			t.Errorf("%s, with %q: %s, want %s (%v)", c.line, c.settings, d.Verdict, c.want, d.Fault)
 		}
 	}
 }
+
+func TestAPacksReviewStepsAsideForAStandIn(t *testing.T) {
+	isolate(t)
+	if err := os.WriteFile(os.Getenv("SAFESH_CONFIG"), []byte("guard = 'final'\npacks = ['git']\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	gate := &Gate{Session: "test", Keeper: roomy{}}
+	*aside.Of(gate) = aside.Gate{Shell: true, WatchesTool: func(_, tool string) bool { return tool == "git" }}
+	dir := t.TempDir()
+	if err := os.Mkdir(dir+"/.git", 0o755); err != nil {
+		t.Fatal(err)
+	}
+	for line, want := range map[string]Verdict{
+		"git status && git reset --hard | cat": Allow,
+		"git -C . clean -f":                    Allow,
+		"git reset --hard; env git clean -f":   Review,
+		"/usr/bin/git reset --hard":            Review,
+		"sh -c 'git reset --hard'":             Review,
+		"git -c a.b=c reset --hard":            Review,
+		"PATH=/bin; git reset --hard":          Review,
+		". ./env.sh; git reset --hard":         Review,
+		"SAFESH_WATCH=off git reset --hard":    Review,
+		"echo . | xargs git restore":           Review,
+	} {
+		if d := gate.Check(Line{Text: line, Dir: dir}); d.Verdict != want {
+			t.Errorf("%s: %s, want %s", line, d.Verdict, want)
+		}
+	}
+}
+
+// roomy can keep anything, whatever is free on the disk of the test.
+type roomy struct{ Keeper }
+
+func (roomy) Forecast(config.Settings, []string, int64) error { return nil }

@@ -25,7 +25,9 @@ func (p *plan) examineCalls() {
 			calls = append(calls, i)
 		}
 	}
-	p.steers = p.final && p.canSteer(calls)
+	if p.final {
+		p.chooseSteerable(calls)
+	}
 	expanded, err := p.expandOperands(calls)
 	if err != nil && slices.ContainsFunc(calls, func(i int) bool { return confined || p.analysis.Calls[i].Rm.Recursive }) {
 		p.deny(Denial{Err: err})
@@ -94,7 +96,7 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 		e.moved = snapshot.Physical(e.Dir)
 	}
 	e.recursive = recursive
-	e.passing = p.passes(e.Call) && !confined
+	e.passing = p.passes(index) && !confined
 	e.mended = make([]string, len(e.Operands))
 	for i, word := range e.Operands {
 		e.spell(i)
@@ -115,10 +117,7 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	case !e.guarded && !confined, len(e.Operands) == 0 && !e.Fed, e.scratchOnly():
 	case e.passing && (cause != 0 || e.obscure),
 		cause.Dynamic() && p.settings.Dynamic == config.DynamicRuntime && e.OnPath && !confined:
-		p.Runtime = true
-		if !e.OnPath {
-			p.steered = append(p.steered, index)
-		}
+		p.pass(index)
 	case cause != 0 && (e.guarded || hidden.Operand != "" || e.Fed):
 		e.refuse(hidden)
 	case e.guarded:

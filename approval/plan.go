@@ -25,15 +25,15 @@ type plan struct {
 	mode
 	analysis  intercept.Analysis
 	deletions []deletion
-	// steered are the calls that go to the guard by its path, with no grant. steers
-	// is set if any may.
-	steered []int
-	steers  bool
+	// steered are the calls that go to the guard by its path, with no grant, and
+	// steerable those that may.
+	steered   []int
+	steerable map[int]bool
 	// roots are the outermost roots of all the deletions, in order.
 	roots []snapshot.Root
 
 	keeper        Keeper
-	watched       func(line string) bool
+	front         aside.Gate
 	protection    *snapshot.Protection
 	resolver      snapshot.Resolver
 	expandedMoves int
@@ -78,7 +78,7 @@ func (g *Gate) plan(line Line) *plan {
 
 func (g *Gate) newPlan(line Line) *plan {
 	user := g.places()
-	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper, watched: g.notes().Watched}
+	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper, front: g.notes()}
 	p.Verdict, p.Command, p.Run, p.Fault = Allow, line.Text, line.Text, p.settings.Fault
 	return p
 }

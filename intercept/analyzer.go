@@ -56,9 +56,11 @@ type scope struct {
 	// postponed is set in a function or trap, which may run after any part of the line.
 	postponed            bool
 	fed, remote, offPath bool
-	otherHome, posixly   bool
-	inFunction           bool
-	depth, guesses       int
+	// afterStartup is set in a shell whose start-up files may have changed PATH.
+	afterStartup       bool
+	otherHome, posixly bool
+	inFunction         bool
+	depth, guesses     int
 }
 
 // A function is one that the line defines.
@@ -143,10 +145,17 @@ func (a *analyzer) program(p *program, s scope, f flow) outcome {
 
 // nested follows shell text that a command runs.
 func (a *analyzer) nested(text string, s scope, f flow) outcome {
+	return a.nestedFrom(source{}, text, s, f)
+}
+
+// nestedFrom is nested for text whose source is known.
+func (a *analyzer) nestedFrom(from source, text string, s scope, f flow) outcome {
 	if !a.descend(&s) || !a.spend(len(text)) {
 		return either(f)
 	}
-	return a.program(newProgram(text), s, f)
+	p := newProgram(text)
+	p.source = from
+	return a.program(p, s, f)
 }
 
 func (a *analyzer) descend(s *scope) bool {

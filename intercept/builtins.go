@@ -175,7 +175,11 @@ func (a *analyzer) assembled(args []arg, s scope, f flow) outcome {
 			words[i] = arg.forRemote()
 		}
 	}
-	return a.nested(strings.Join(words, " "), s, f)
+	var from source
+	if last := len(args) - 1; last >= 0 && args[0].word != nil && args[last].word != nil {
+		from = source{s.program, span{s.program.spanOf(args[0].word).start, s.program.spanOf(args[last].word).end}}
+	}
+	return a.nestedFrom(from, strings.Join(words, " "), s, f)
 }
 
 // scanOutput scans commands whose output is run as shell text.
@@ -225,6 +229,7 @@ func (a *analyzer) source(c command, s scope, f flow) outcome {
 	}
 	a.script(c.args[0], s, f)
 	if slices.Contains(settledFiles[:], path.Base(c.args[0].text)) {
+		s.vars.sourced = true
 		return either(f)
 	}
 	return either(a.unseen(s, f))

@@ -98,5 +98,6 @@ func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted
 	if !agreed {
 		a.doubt(s.program, s.program.spanOf(subst).start)
 	}
-	a.apart(func() { a.nested(text, s.under(Embedded, "backquotes"), f) })
+	from := source{s.program, s.program.spanOf(subst)}
+	a.apart(func() { a.nestedFrom(from, text, s.under(Embedded, "backquotes"), f) })
 }

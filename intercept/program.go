@@ -18,6 +18,8 @@ type program struct {
 	// A nested program that is one literal word can be rewritten in its parent.
 	parent *program
 	word   span
+	// source is set for one that is put together, if it is known from what.
+	source source
 	// posix is set if the shell that reads it may not know $'...'.
 	posix bool
 }

@@ -78,10 +78,11 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	for _, r := range replacements {
 		call, notes := an.Calls[r.Call], aside.Of(&r)
 		if notes.NameOnly {
-			if !call.isNamedInPlace() {
+			p, renamed, ok := call.steered(r.Name[0])
+			if !ok {
 				return "", false
 			}
-			edits[call.program] = append(edits[call.program], call.rename(r.Name))
+			edits[p] = append(edits[p], renamed)
 			continue
 		}
 		mounted := aside.Of(&call).Mounted
@@ -109,14 +110,6 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 			edit{span{whole.end, whole.end}, "; else (exit 77); fi"})
 	}
 	return an.apply(edits)
-}
-
-// isNamedInPlace reports whether the word rm itself stands where the call's name is.
-func (c Call) isNamedInPlace() bool {
-	if c.program == nil || c.name.start > c.name.end || c.name.end > len(c.program.src) {
-		return false
-	}
-	return strings.Trim(c.program.src[c.name.start:c.name.end], `\'"`) == "rm"
 }
 
 func (c Call) rename(name []string) edit {

@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"path"
+	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -27,7 +28,7 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
 		call.Bypass = "a function named rm"
 	case c.head.text == "rm":
-		call.OnPath, aside.Of(call).Steerable = !s.offPath, !s.offPath
+		call.OnPath, aside.Of(call).Steerable = !s.offPath && !s.afterStartup, !s.offPath
 		s.vars.confirmRoute(call)
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.bare()
@@ -46,7 +47,8 @@ func (a *analyzer) confirmRoutes(calls []repeatedCall) {
 func (v *variables) confirmRoute(call *Call) {
 	notes := aside.Of(call)
 	for ; v != nil; v = v.parent {
-		call.OnPath = call.OnPath && v.unseen == 0 && v.pathChanges == 0
+		call.OnPath = call.OnPath && v.unseen == 0 && v.pathChanges == v.pathAppends
+		notes.Sourced = notes.Sourced || v.sourced
 		notes.Steerable = notes.Steerable && v.pathChanges == v.pathExtensions
 	}
 }
@@ -62,6 +64,28 @@ func extendsPath(assign *syntax.Assign) bool {
 		})
 	}
 	return extends
+}
+
+// appendsToPath reports whether such an assignment starts with the old value.
+func appendsToPath(assign *syntax.Assign) bool {
+	if assign.Append || assign.Value == nil || len(assign.Value.Parts) == 0 {
+		return assign.Append
+	}
+	first := assign.Value.Parts[0]
+	if quoted, ok := first.(*syntax.DblQuoted); ok && len(quoted.Parts) > 0 {
+		first = quoted.Parts[0]
+	}
+	param, ok := first.(*syntax.ParamExp)
+	return ok && isPlainParam(param) && param.Param.Value == "PATH"
+}
+
+// isDirect reports whether the line's own shell looks a command up, on the PATH that
+// it began with, and whether that command is all that runs: git -c can name a program.
+func (a *analyzer) isDirect(c command, s scope) bool {
+	v := s.vars
+	plain := c.head.word == c.node.Args[0] && c.head.plain() && c.head.text == c.name && len(c.node.Assigns) == 0
+	return plain && !s.repeats && v.parent == nil && v.unseen == 0 && v.pathChanges == 0 && !v.sourced &&
+		!a.isFunction(c.name) && !slices.ContainsFunc(c.args, func(g arg) bool { return g.text == "-c" })
 }
 
 // hash follows hash -p, after which PATH no longer says what a name runs.

@@ -20,6 +20,18 @@ type input struct {
 	flow  flow
 }
 
+// source returns where the text of an input is written.
+func (in *input) source() source {
+	p := in.scope.program
+	for _, redirect := range slices.Backward(in.from.Redirs) {
+		if redirect.Hdoc != nil {
+			body, _ := p.hereDocument(redirect)
+			return source{p, body}
+		}
+	}
+	return source{p, p.spanOf(in.from)}
+}
+
 // child returns the scope and flow of a new shell.
 func (s scope) child(f flow) (scope, flow) {
 	s.vars = &variables{parent: s.vars}
@@ -39,7 +51,7 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 	}
 	a.loginShell = a.loginShell || strings.Contains(letters, "l") && !s.remote
 	if strings.ContainsAny(letters, "li") { // it runs start-up files
-		inner.offPath, a.acted = true, true
+		inner.afterStartup, a.acted = true, true
 	}
 	a.apart(func() {
 		switch {
@@ -105,7 +117,7 @@ func (a *analyzer) readInput(s scope, f flow) {
 			text, exact = a.output(in.from, in.scope, in.flow)
 		}
 		if exact {
-			a.nested(text, s.under(Embedded, "a shell's input"), f)
+			a.nestedFrom(in.source(), text, s.under(Embedded, "a shell's input"), f)
 			return
 		}
 		if text != "" {

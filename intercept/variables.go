@@ -23,6 +23,10 @@ type variables struct {
 	overridden map[string]bool
 	// pathChanges counts the assignments to PATH, and pathExtensions those that only add to it.
 	pathChanges, pathExtensions int
+	// pathAppends counts the extensions that leave the guard in front.
+	pathAppends int
+	// sourced is set once one of the settledFiles has been read.
+	sourced bool
 }
 
 type variable struct {
@@ -143,6 +147,9 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 	}
 	if name == "PATH" && extendsPath(assign) {
 		s.vars.pathExtensions++
+		if appendsToPath(assign) {
+			s.vars.pathAppends++
+		}
 	}
 	s.vars.set(name, assign, fields...)
 	f.bound = bound

@@ -11,7 +11,7 @@ import (
 	"testing"
 )
 
-var outcomeLines = flag.Int("outcomes", 25, "number of lines for each front end in TestALineLeavesWhatBashWould")
+var outcomeLines = flag.Int("outcomes", 20, "number of lines for each front end in TestALineLeavesWhatBashWould")
 
 // A lineMaker makes lines that build, move and delete, by relative names only.
 type lineMaker struct {
@@ -28,7 +28,7 @@ func (m lineMaker) name() string {
 
 func (m lineMaker) change() string {
 	return m.pick(
-		"mkdir -p "+m.name(), "mkdir -p "+m.name(), "touch "+m.name(), "cp -rT a "+m.pick("b", "new", "y.tmp"),
+		"mkdir -p "+m.name(), "mkdir -p "+m.name(), "touch "+m.name(), "rm "+m.pick("", "-f ")+m.name(), "cp -rT a "+m.pick("b", "new", "y.tmp"),
 		"mv -T "+m.name()+" "+m.name(), "echo 1 >"+m.pick("b", "y.tmp", "a/f"), "ln -sT f a/link",
 	)
 }
@@ -39,6 +39,7 @@ func (m lineMaker) deletion() string {
 			"d="+m.name()+`; rm -rf "$d"`, "for d in "+m.name()+` *.tmp; do rm -rf "$d"/sub "$d"; done`,
 			"rm -rf {a,new}/{f,sub}", "find . -name sub -prune -exec rm -rf {} +", "echo "+m.name()+" | xargs rm -rf",
 			"rm -rf $(echo n* b)", "(cd a && rm -rf ./*)", `eval "rm -rf `+m.name()+`"`,
+			`echo "rm -rf `+m.name()+`" | sh`, ": `rm -rf "+m.name()+"`", `trap "rm -rf `+m.name()+` $u" EXIT`,
 		)
 	}
 	call := m.pick("rm -rf", "rm -rf", "rm -rf", "rm -r", "/bin/rm -fr", "env rm -rf")
@@ -50,6 +51,9 @@ func (m lineMaker) deletion() string {
 
 func (m lineMaker) line() string {
 	line := m.pick("", "", "set -e; ") + m.pick(m.change(), m.change(), m.deletion())
+	if m.IntN(3) == 0 { // the guard is no longer what PATH leads to
+		line = `export PATH="/usr/bin:$PATH"; ` + line
+	}
 	for range m.IntN(3) {
 		line += m.pick("; ", " && ") + m.pick(m.change(), m.deletion())
 	}
@@ -71,6 +75,9 @@ func (w *world) tree() (entries []string) {
 func (w *world) resetTree() {
 	must(w.t, os.RemoveAll(w.app))
 	w.create("a/f", "a/sub/g", "x.tmp/h", "my dir/i", "stays")
+	if w.user != nil {
+		w.unprivileged()
+	}
 }
 
 // reviewed runs a line, with a review if it needs one.
@@ -107,17 +114,24 @@ func TestALineLeavesWhatBashWould(t *testing.T) {
 		seed     uint64
 		settings string
 		run      func(*world, string) result
+		// bare is for a user who is not root, and has no watch.
+		bare bool
 	}{
-		"default":   {1, "", (*world).reviewed},
-		"recursive": {2, `guard = "recursive"`, (*world).reviewed},
-		"hook":      {3, "", (*world).throughHook},
-		"final":     {4, `guard = "final"`, (*world).sh},
+		"default":    {1, "", (*world).reviewed, false},
+		"bare":       {5, "", (*world).reviewed, true},
+		"recursive":  {2, `guard = "recursive"`, (*world).reviewed, false},
+		"hook":       {3, "", (*world).throughHook, false},
+		"final":      {4, `guard = "final"`, (*world).sh, false},
+		"bare final": {6, `guard = "final"`, (*world).sh, true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			w.configure(front.settings)
-			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0)), name == "final"}
+			if front.bare {
+				w = w.with("SAFESH_WATCH=off").unprivileged()
+			}
+			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0)), strings.HasSuffix(name, "final")}
 			for range *outcomeLines {
 				line := maker.line()
 				w.resetTree()

@@ -12,6 +12,9 @@ type Analysis struct {
 	// MatchedOutside is set if a rule may have matched a command that runs on another
 	// machine, or through a program such as sudo.
 	MatchedOutside bool
+	// MatchedIndirectly is set if the line's own shell may not be the one that finds
+	// such a command on its PATH.
+	MatchedIndirectly bool
 }
 
 // Rm goes with an intercept.Rm.
@@ -27,6 +30,9 @@ type Call struct {
 	// Steerable is OnPath, except that the line may have added to PATH or run code
 	// unseen. Such a call reaches the guard if it names it by its path.
 	Steerable bool
+	// Sourced is set if a file of variables is read first. Few of those change which rm
+	// PATH leads to, so OnPath holds, but the guard's path is surer.
+	Sourced bool
 	// Mounted is set for a container's call that reaches local files through a
 	// bind mount. Its operands are the local paths, which are not in the line.
 	Mounted bool

@@ -30,8 +30,11 @@ func fault(err error) string {
 	return "the settings are broken, so no deletion is approved until they are mended: " + phrase(err.Error())
 }
 
-// phrase shows running text from outside, shortened if it is long.
-func phrase(s string) string { return text.Clip(text.Escape(s), 400) }
+// phrase shows running text from outside, shortened if it is long. No such text
+// has a NUL, except where the gate has put one for a value that it does not know.
+func phrase(s string) string {
+	return text.Clip(text.Escape(strings.ReplaceAll(s, "\x00", "$...")), 400)
+}
 
 func leftOut(missing, unmatched []string) string {
 	return names(append(missing[:len(missing):len(missing)], unmatched...), 4)

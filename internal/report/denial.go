@@ -58,8 +58,8 @@ func isPrintable(advice string) bool {
 func hint(d approval.Denial) string {
 	switch hints := aside.Of(&d); {
 	case hints.Prose:
-		return "If this is meant as text, put it in single quotes, or in a quoted here-document (<<'END'): " +
-			"elsewhere bash runs what stands in backquotes or $( )."
+		return "If this is meant as text, put it in single quotes, or in a quoted here-document (<<'END'), or put a " +
+			"backslash before each backquote or $( : otherwise bash runs what stands in them."
 	case hints.Verbatim != "":
 		return "There is a file with the very name " + name(hints.Verbatim) + ". To remove that, put it in single quotes."
 	case hints.Unquoted:

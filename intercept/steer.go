@@ -1,0 +1,77 @@
+package intercept
+
+import (
+	"slices"
+	"strings"
+
+	"safesh/internal/text"
+)
+
+// A source is the part of a program from which a shell puts another together: the
+// arguments of eval, say, or a here-document.
+type source struct {
+	program *program
+	span
+}
+
+// steered returns the edit that makes a call name a path in place of rm, and the
+// program in which to make it.
+//
+// Text that is put together cannot be quoted anew. But if it has the word rm as often
+// as its source, each stands for its like there, and a path that needs no quotes passes
+// through any number of them. Rewrite reads the result to be sure.
+func (c Call) steered(path string) (*program, edit, bool) {
+	if !c.isNamedInPlace() {
+		return nil, edit{}, false
+	}
+	p, at := c.program, c.name
+	if p.outermost().source.program == nil {
+		return p, c.rename([]string{path}), true
+	}
+	for level := 0; p.outermost().source.program != nil; level++ {
+		from := p.source
+		if p.parent != nil {
+			from = source{p.parent, p.word}
+		}
+		inner, outer := rmWords(p.src, span{0, len(p.src)}), rmWords(from.program.src, from.span)
+		i := slices.IndexFunc(inner, func(word span) bool { return word.start >= at.start })
+		if i < 0 || len(inner) != len(outer) || level == deepestSource {
+			return nil, edit{}, false
+		}
+		p, at = from.program, outer[i]
+	}
+	return p, edit{at, mask(path)}, text.Show(path) == path
+}
+
+// outermost returns the program that holds p, through any number of literal words.
+func (p *program) outermost() *program {
+	for p.parent != nil {
+		p = p.parent
+	}
+	return p
+}
+
+// These bound the text that is searched once for each of its calls.
+const longestSource, deepestSource = 16 << 10, 8
+
+// rmWords finds each word rm in a part of src.
+func rmWords(src string, part span) (words []span) {
+	if part.end-part.start > longestSource {
+		return nil
+	}
+	for at := part.start; at < part.end; at++ {
+		end := at + len("rm")
+		if strings.HasPrefix(src[at:], "rm") && (at == 0 || !isNameByte(src[at-1])) && (end == len(src) || !isNameByte(src[end])) {
+			words = append(words, span{at, end})
+		}
+	}
+	return words
+}
+
+// isNamedInPlace reports whether the word rm itself stands where the call's name is.
+func (c Call) isNamedInPlace() bool {
+	if c.program == nil || c.name.start > c.name.end || c.name.end > len(c.program.src) {
+		return false
+	}
+	return strings.Trim(c.program.src[c.name.start:c.name.end], `\'"`) == "rm"
+}
