@@ -36,7 +36,7 @@ var fileOperations = []fileOperation{
 	{"rmtree", []string{"rm -r A", "find A -delete", "/bin/rm -r A"}},
 	{"rename", []string{"mv A B", "mv -T A B", "mv -n A B", "mv -b A B"}},
 	{"rename", []string{"mv -T A B"}},
-	{"write", []string{"echo B > A", "cp B A", "echo B | tee A", ": > A", "cp -a B A"}},
+	{"write", []string{"echo B > A", "cp B A", "echo B | tee A", ": > A", "cp -Pp B A"}},
 	{"patch", []string{"echo B | dd of=A conv=notrunc status=none", "echo B 1<> A"}},
 	{"truncate", []string{"truncate -s 3 A"}},
 	{"replace", []string{"sed -i s/first/second/ A", "install -m 700 B A"}},

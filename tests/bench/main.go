@@ -25,7 +25,9 @@ var benchmarks = []struct {
 	run  func(lab)
 }{
 	{"start", lab.start}, {"guard", lab.guard}, {"script", lab.script}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
-	{"store", lab.store},
+	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"checkpoint", lab.checkpoint},
+	{"cc", lab.cc}, {"configure", lab.configure}, {"go", lab.goBuild}, {"checkout", lab.checkout}, {"npm", lab.npm},
+	{"listener", lab.listener}, {"storm", lab.storm},
 }
 
 func main() {
@@ -76,9 +78,11 @@ func compare(rounds int, ours, theirs func() time.Duration) (time.Duration, time
 	for range rounds {
 		a, b = append(a, ours()), append(b, theirs())
 	}
-	slices.Sort(a)
-	slices.Sort(b)
-	return a[rounds/2], b[rounds/2]
+	return median(a), median(b)
+}
+
+func median(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func row(work string, ours, theirs time.Duration, target string) {
@@ -96,7 +100,7 @@ func (l lab) start() {
 	ours, theirs := compare(1001,
 		func() time.Duration { return l.time(l.safesh, "-c", "true") },
 		func() time.Duration { return l.time(bash, "-c", "true") })
-	row("safesh -c true / bash -c true", ours, theirs, "at most 2.5x")
+	row("safesh -c true / bash -c true", ours, theirs, "at most 2.3x")
 }
 
 func (l lab) guard() {

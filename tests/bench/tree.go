@@ -73,8 +73,13 @@ func (l lab) memory() {
 	}
 	small, large := measure(200_000), measure(2_000_000)
 	row("validating 2,000,000 entries / 200,000", large, small, "about 10x")
+	memoryRow("peak memory at 2,000,000 entries", peak)
+}
+
+// memoryRow takes the peak as getrusage gives it.
+func memoryRow(work string, peak int64) {
 	if runtime.GOOS == "linux" {
 		peak *= 1024
 	}
-	fmt.Printf("%-46s %9.1f MB %12s %9s  %s\n", "peak memory at 2,000,000 entries", float64(peak)/1e6, "", "", "under 50 MB")
+	fmt.Printf("%-46s %9.1f MB %12s %9s  %s\n", work, float64(peak)/1e6, "", "", "under 50 MB")
 }
