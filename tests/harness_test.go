@@ -38,7 +38,14 @@ func TestMain(m *testing.M) {
 	os.Exit(buildAndRun(m))
 }
 
+// builtVar names a folder that has the programs already, for a machine that is slow to build them.
+const builtVar = "SAFESH_TEST_BUILT"
+
 func buildAndRun(m *testing.M) int {
+	if dir := os.Getenv(builtVar); dir != "" {
+		safeshBin = filepath.Join(dir, "safesh")
+		return m.Run()
+	}
 	dir, err := os.MkdirTemp("", "safesh-bin-")
 	if err == nil {
 		defer os.RemoveAll(dir)

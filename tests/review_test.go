@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -185,6 +186,13 @@ func TestDemoTour(t *testing.T) {
 	review("rm -rf dist")
 	run("touch dist/new.js", "\n")
 	run("rm -rf dist", "dist/new.js")
+	if runtime.GOOS == "linux" {
+		run("git reset --hard; cat build/config.mk", "-O1")
+		run("safesh undo; cat build/config.mk", "-flto")
+	}
+	run("> src/feature.c", "safesh undo")
+	run("safesh list", "> src/feature.c")
+	run("safesh undo; cat src/feature.c", "not committed yet")
 	run("rm -rf "+w.path("mine"), "outside the demo")
 	run("rm "+w.path("mine/file"), "outside the demo")
 	run("echo 'rm -r "+w.path("mine")+"' >s; bash s", "outside the demo")

@@ -24,6 +24,9 @@ func watchedWorld(t testing.TB, files ...string) *world {
 // buildFileop puts a static program beside safesh, and its twin in Python.
 var buildFileop = sync.OnceValues(func() (string, error) {
 	program := filepath.Join(filepath.Dir(safeshBin), "fileop")
+	if os.Getenv(builtVar) != "" {
+		return program, nil
+	}
 	build := exec.Command("go", "build", "-o", program, "./testdata/fileop")
 	build.Env = append(os.Environ(), "CGO_ENABLED=0")
 	if out, err := build.CombinedOutput(); err != nil {
