@@ -84,7 +84,11 @@ func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
 		switch {
 		case errors.Is(err, unix.EINTR):
 		case err == nil && status.Stopped():
+			// SIGCONT will clear a stop from the sentinel, perhaps before the relay has looked.
+			p.mu.Lock()
+			p.sentinel.seen |= p.sentinel.pending() & setOf(status.StopSignal())
 			stopWith(pid, status.StopSignal())
+			p.mu.Unlock()
 		default:
 			p.mu.Lock()
 			defer p.mu.Unlock()

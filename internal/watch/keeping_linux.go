@@ -111,7 +111,7 @@ func (c *call) keepEntry(l *line, t target) *keep.Op {
 	if l.made.forget(t); !wanted || t.Stat.Mode.Type() == unix.S_IFSOCK {
 		return nil
 	}
-	flags |= c.gitFlags(t) | c.rmFlags()
+	flags |= c.gitFlags(t) | c.rmFlags() | c.placeholderFlags(t)
 	return l.record(flags, func(r *keep.Recorder, flags keep.Flags) *keep.Op {
 		if t.in.kind == foreignFolder {
 			return r.Miss(t.Entry, keep.Weight{Files: 1, Size: t.Stat.Size}, flags, errForeignMount)

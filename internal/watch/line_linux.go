@@ -157,8 +157,8 @@ func (w *Watch) finish(l *line) Outcome {
 		outcome.Ending = l.inStore().Finish(l.key)
 		outcome.Missed = append(outcome.Missed, l.unrecorded...)
 	}
-	if outcome.Loss && l.seat != nil && l.seat.run != nil {
-		l.seat.run.add(Loss{l.origin.ID, l.origin.Command})
+	if outcome.Loss {
+		w.countLoss(l)
 	}
 	return outcome
 }
@@ -188,7 +188,9 @@ func (w *Watch) lookAfterLine(l *line) (busy bool) {
 	case l.seat == nil && l.unfinished && quiet > beat:
 		// What its jobs have made stays known for as long as that counts.
 		w.rest(l)
-		l.inStore().Finish(l.key)
+		if l.inStore().Finish(l.key).Loss {
+			w.countLoss(l)
+		}
 		l.unfinished, l.copies = false, table[struct{}]{}
 	case quiet > lull:
 		w.rest(l)

@@ -3,6 +3,7 @@ package watch
 import (
 	"encoding/json"
 	"runtime"
+	"strconv"
 	"strings"
 	"unsafe"
 
@@ -101,7 +102,8 @@ func (c *call) answerQuestion() answer {
 	if len(reply) == 0 || uint64(len(reply)) > c.n.argument[5] {
 		return answer{}
 	}
-	memory, err := fsx.Open(c.process.dir, "mem", unix.O_WRONLY, 0)
+	// The end of a line has closed c.process.
+	memory, err := fsx.Open(fsx.Cwd, "/proc/"+strconv.Itoa(int(c.n.tid))+"/mem", unix.O_WRONLY, 0)
 	if err != nil {
 		return answer{}
 	}

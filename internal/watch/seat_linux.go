@@ -80,7 +80,7 @@ func (w *Watch) seatOf(p *process) *seat {
 			break
 		}
 		if s := w.seatNamedIn(session.Lookup(q.Environment())); s != nil {
-			p.seat = s
+			p.seat = cmp.Or(w.seatInRun(q), s)
 			break
 		}
 	}
