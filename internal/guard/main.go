@@ -32,6 +32,8 @@ type Watch interface {
 	Line() (origin state.Origin, watched bool)
 	// SawMade reports whether it has seen that line make the file or folder at path.
 	SawMade(path string) bool
+	// Unlink removes a file as the real rm would, unless the watch cannot keep it.
+	Unlink(path string) error
 }
 
 // Main stands in for rm, and returns its exit status.
@@ -52,6 +54,11 @@ func Main(argv []string, watch Watch) int {
 	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Watch: watch}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
 		return asRealRm(argv)
+	}
+	if watched && fromWatch.ID != "" {
+		if g.Call.Operands = g.unlinkPlainFiles(); len(g.Call.Operands) == 0 {
+			return 0
+		}
 	}
 	var inside bool
 	if g.Line, inside = lineOf(origin); !inside {

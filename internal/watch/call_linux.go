@@ -38,6 +38,11 @@ func (c *call) prepare() answer {
 		return proceed
 	case isQuestion(c.n, c.form):
 		return c.answerQuestion()
+	case isGuardsUnlink(c.n, c.form):
+		if c.removeForGuard() != nil {
+			return failWith(unix.EAGAIN)
+		}
+		return proceed
 	}
 	err := c.attempt()
 	if errors.Is(err, errStale) {

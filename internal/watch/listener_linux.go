@@ -102,7 +102,7 @@ func (w *Watch) serve(p *place) {
 func mayBeWaitedFor(n *notification, f form) bool {
 	dir := "/proc/" + strconv.Itoa(int(n.tid))
 	if programAt(fsx.Cwd, dir+"/").isSafesh {
-		return f.act != actExec && !isQuestion(n, f)
+		return f.act != actExec && !isQuestion(n, f) && !isGuardsUnlink(n, f)
 	}
 	names, _ := fsx.List(fsx.Cwd, dir+"/fd")
 	return slices.ContainsFunc(names, func(name string) bool {

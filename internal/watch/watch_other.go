@@ -48,6 +48,9 @@ func (Outer) Line() (state.Origin, bool) { return state.Origin{}, false }
 // SawMade says so.
 func (Outer) SawMade(string) bool { return false }
 
+// Unlink removes nothing.
+func (Outer) Unlink(string) error { return errNotLinux }
+
 // Join says so.
 func (Outer) Join(Config) bool { return false }
 
