@@ -1,6 +1,7 @@
 package keep
 
 import (
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -162,6 +163,7 @@ func (f *finishing) check(op *Op) {
 	case op.reason != "":
 		e.MissedMore++
 	case op.files == 0 || !deleted && !emptied:
+	case slices.ContainsFunc(e.Gone, func(g Gone) bool { return g.Path == op.path }): // each file tool has a version
 	case len(e.Gone) < maxNoted:
 		e.Gone = append(e.Gone, Gone{op.path, op.files, emptied, op.slotPath()})
 	default:

@@ -20,6 +20,9 @@ func (l lab) script() {
 			return l.time(shell, "-c", "sh clean.sh")
 		}
 	}
-	ours, theirs := compare(7, remove(l.safesh), remove(lookPath("bash")))
-	row("a script's 1,000 rm calls, all kept / rm", ours, theirs, "at most 2.5x")
+	for _, watch := range []string{"on", "off"} {
+		l.env = append(l.env, "SAFESH_WATCH="+watch)
+		ours, theirs := compare(7, remove(l.safesh), remove(lookPath("bash")))
+		row("a script's 1,000 rm calls, watch "+watch+" / rm", ours, theirs, "at most 2.5x")
+	}
 }
