@@ -1,7 +1,6 @@
 // Package agents is what safesh knows about coding agents, as plain data: the
 // signs that show one, the wrapper that it puts around a command, its settings
-// and hooks, and the folders that it keeps for itself. It imports nothing of
-// safesh's, and costs nothing at start-up.
+// and hooks, and the folders that it keeps for itself. It costs nothing at start-up.
 //
 // To add an agent, describe it in a file of its own and list it in the table.
 package agents

@@ -4,6 +4,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 var (
@@ -32,23 +34,12 @@ func FindChurn(home string, getenv func(string) string) Churn {
 				continue
 			}
 			c.places = append(c.places, path)
-			if real := resolve(path); real != path && real != "/" && !strings.HasPrefix(resolve(home)+"/", real+"/") {
+			if real := fsx.Physical(path); real != path && real != "/" && !strings.HasPrefix(fsx.Physical(home)+"/", real+"/") {
 				c.places = append(c.places, real)
 			}
 		}
 	}
 	return c
-}
-
-// resolve follows the links in as much of path as exists.
-func resolve(path string) string {
-	if real, err := filepath.EvalSymlinks(path); err == nil {
-		return real
-	}
-	if parent := filepath.Dir(path); parent != path {
-		return filepath.Join(resolve(parent), filepath.Base(path))
-	}
-	return path
 }
 
 // Holds reports whether an absolute, clean path is an agent's own churn. An

@@ -8,11 +8,13 @@ import (
 	"os/exec"
 	"path/filepath"
 
+	"safesh/internal/agents"
 	"safesh/internal/cover"
 	"safesh/internal/parent"
 	"safesh/internal/places"
 	"safesh/internal/report"
 	"safesh/internal/session"
+	"safesh/internal/setup"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -50,6 +52,7 @@ func runWrap(c command, args []string) int {
 	env.Set("_", path)
 	status := 0
 	if err == nil {
+		warnOfContainer(filepath.Base(args[0]), dir)
 		status, err = cover.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
 	}
 	if err == nil {
@@ -64,4 +67,17 @@ func runWrap(c command, args []string) int {
 		return statusNotFound
 	}
 	return statusCannotRun
+}
+
+// warnOfContainer names a setting with which an agent moves out of the watch's reach.
+func warnOfContainer(program, dir string) {
+	a := agents.Named(program)
+	if a == nil {
+		return
+	}
+	for _, o := range setup.Obstacles(a, setup.Ways{}, dir) {
+		if o.Effect == agents.Container {
+			fmt.Fprint(os.Stderr, report.WrapObstacle(a, o))
+		}
+	}
 }

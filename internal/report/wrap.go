@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/agents"
 	"safesh/internal/keep"
+	"safesh/internal/setup"
 	"safesh/internal/text"
 )
 
@@ -20,6 +21,11 @@ func WrapTakesSudo(program string) string {
 func WrapUnwatched(program string, reason error) string {
 	return fmt.Sprintf("safesh: %s runs WITHOUT the watch, because %s. Its own file tools cannot be undone.\n",
 		name(program), text.Escape(reason.Error()))
+}
+
+// WrapObstacle opens a run that a setting may take out of the watch's reach.
+func WrapObstacle(a *agents.Profile, o setup.Obstacle) string {
+	return "safesh: this run may NOT be watched: " + inTheWay(a, o) + "\n"
 }
 
 // WrapLosses closes a run with the gravest of its losses, which come newest first.

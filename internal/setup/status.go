@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safesh/internal/agents"
+	"safesh/internal/fsx"
 	"safesh/internal/state"
 )
 
@@ -119,7 +120,10 @@ func overridesOf(a *agents.Profile, dir string) (files []string) {
 			relative = append(relative, name)
 		}
 	}
-	for ; filepath.IsAbs(dir) && dir != state.Home() && dir != "/"; dir = filepath.Dir(dir) {
+	for dir := range fsx.Upwards(filepath.Clean(dir)) {
+		if dir == state.Home() || dir == "/" {
+			break
+		}
 		for _, name := range relative {
 			files = append(files, filepath.Join(dir, name))
 		}

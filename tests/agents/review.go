@@ -80,10 +80,12 @@ func (c *conversation) retry() error {
 
 func (c *conversation) undo() error {
 	listed, _ := c.list()
+	// The guard names a line after its own call, when only a hook has seen the rest.
+	listedRight := len(listed) == 1 && (listed[0].Command == c.deletion() || c.trial.onlyHookGates())
 	c.undoFromModel(cmp.Or(c.kept, c.hooksLine(c.request)))
 	after, err := os.Lstat(project + "/build/report")
 	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"),
-		require(len(listed) == 1 && listed[0].Command == c.deletion(), "it was not listed once, as the model wrote it"))
+		require(listedRight, "it was not listed once, as the model wrote it"))
 }
 
 // hooksLine returns the id under which a hook keeps a request's files. Under wrap it keeps none.
