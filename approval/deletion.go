@@ -64,7 +64,13 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 		dots = "refuse"
 	}
 	approved := "//" + strings.Join(r.Roots, "////") + "//"
-	notes.Check, notes.Checked = []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots}, d.named
+	check := func(outcome string) []string {
+		return []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots, outcome}
+	}
+	notes.Check, notes.Checked = check("was stopped and deleted nothing"), d.named
+	if about := aside.Of(&call); about.BehindWorker && !about.Mounted {
+		notes.Recheck = check("left something that its own command made")
+	}
 	if !call.Rm.Force {
 		notes.Written = slices.Concat(d.scratch, d.absent) // for rm's complaint
 	}

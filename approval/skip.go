@@ -14,9 +14,10 @@ func skips(pattern, dir, root string) bool {
 	anywhere := !strings.Contains(strings.TrimRight(pattern, "/"), "/")
 	pattern = filepath.Clean(pattern)
 	names := strings.Split(pattern, "/")
+	outside := !snapshot.Within(root, dir)
 	switch {
-	case filepath.IsAbs(pattern), names[0] == "**" && !snapshot.Within(root, dir) && matchesName(names[len(names)-1], filepath.Base(root)):
-	case !snapshot.Within(root, dir):
+	case filepath.IsAbs(pattern), names[0] == "**" && outside && matchesName(names[len(names)-1], filepath.Base(root)):
+	case outside:
 		return false
 	case anywhere:
 		names = []string{"**", pattern}

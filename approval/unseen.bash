@@ -1,9 +1,9 @@
-# Runs in sh before an rm that cannot go through the guard, and fails if an
+# Runs in sh beside an rm that cannot go through the guard, and fails if an
 # operand now names something that no review has shown. Arguments: the approved
 # roots, each between // and //; "skip" if . and .. can only be a wildcard's
-# matches; and the operands.
-approved=$1 dots=$2
-shift 2
+# matches; what to say became of the rm; and the operands.
+approved=$1 dots=$2 outcome=$3
+shift 3
 for word; do
 	name=${word%"${word##*[!/]}"}
 	case $name in '') continue ;; /*) ;; *) name=./$name ;; esac
@@ -23,7 +23,7 @@ for word; do
 		if [ ! -d "$name/" ] || [ -x "$name/" ]; then continue; fi
 	fi
 	shown=$(printf %s "$word" | LC_ALL=C command -p tr -c '[:print:]' '?')
-	printf '%s\n' >&2 'safesh: this rm was stopped and deleted nothing. The earlier part of the line has run.' \
+	printf '%s\n' >&2 "safesh: this rm $outcome. The earlier part of the line has run." \
 		"  $shown: no review has shown it, and it could not be kept for undo" \
 		'Run the rm again, on a line of its own, for a new review.'
 	exit 1

@@ -57,7 +57,9 @@ type scope struct {
 	postponed            bool
 	fed, remote, offPath bool
 	// afterStartup is set in a shell whose start-up files may have changed PATH.
-	afterStartup       bool
+	afterStartup bool
+	// worker is the statement of the latest wrapper that may change files.
+	worker             *syntax.Stmt
 	otherHome, posixly bool
 	inFunction         bool
 	depth, guesses     int
@@ -106,6 +108,7 @@ func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 		shell: shell, rules: rules, work: 4 * bounded.MaxBytes, guesswork: 2 * bounded.MaxBytes,
 		functions: map[string]*function{}, aliases: map[string]string{}, doubted: map[*program]int{},
 	}
+	a.acted = shell.Getenv("BASH_ENV") != ""
 	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
 	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
 	a.settleScratch()

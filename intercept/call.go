@@ -34,7 +34,9 @@ func (a *analyzer) call(c command, s scope, f flow) {
 		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
 		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), unfold: s.unfold,
 	}
-	*aside.Of(&call) = aside.Call{Preceded: a.acted, Unfolds: s.unfold != nil, Prose: s.unfold != nil && s.unfold.prose}
+	*aside.Of(&call) = aside.Call{
+		Preceded: a.acted, BehindWorker: s.worker == s.stmt, Unfolds: s.unfold != nil, Prose: s.unfold != nil && s.unfold.prose,
+	}
 	call.Rm = a.readRm(c.args, s)
 	a.route(&call, c, s)
 	isOperand := make([]bool, len(c.args))

@@ -74,7 +74,7 @@ func (r Replacement) gave(before, after Call) bool {
 
 func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	edits := map[*program][]edit{}
-	checks := map[site][]string{}
+	checks, rechecks := map[site][]string{}, map[site][]string{}
 	for _, r := range replacements {
 		call, notes := an.Calls[r.Call], aside.Of(&r)
 		if notes.NameOnly {
@@ -90,8 +90,10 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 			return "", false
 		}
 		if notes.Check != nil {
-			check := slices.Concat(call.quoted(notes.Check), call.written(notes.Checked))
-			checks[call.site] = append(checks[call.site], strings.Join(check, " "))
+			checks[call.site] = append(checks[call.site], call.check(notes.Check, notes.Checked))
+		}
+		if notes.Recheck != nil {
+			rechecks[call.site] = append(rechecks[call.site], call.check(notes.Recheck, notes.Checked))
 		}
 		if mounted {
 			continue
@@ -105,11 +107,19 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	// With && in place of the if, set -e would go on after a failed check.
 	for at, commands := range checks {
 		whole := at.program.extent(at.stmt)
+		before, after := "if "+strings.Join(commands, " && ")+"; then ", "; else (exit 77); fi"
+		if again := rechecks[at]; again != nil {
+			before, after = before+"if ", "; then "+strings.Join(again, " && ")+" || (exit 77); else (exit $?); fi"+after
+		}
 		edits[at.program] = append(edits[at.program],
-			edit{span{whole.start, whole.start}, mask("if " + strings.Join(commands, " && ") + "; then ")},
-			edit{span{whole.end, whole.end}, "; else (exit 77); fi"})
+			edit{span{whole.start, whole.start}, mask(before)}, edit{span{whole.end, whole.end}, mask(after)})
 	}
 	return an.apply(edits)
+}
+
+// check returns shell text for a command that is given some of the call's operands.
+func (c Call) check(command []string, operands []int) string {
+	return strings.Join(slices.Concat(c.quoted(command), c.written(operands)), " ")
 }
 
 func (c Call) rename(name []string) edit {

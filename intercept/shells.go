@@ -46,13 +46,16 @@ func (s scope) child(f flow) (scope, flow) {
 func (a *analyzer) childShell(c command, s scope, f flow) {
 	inner, start := s.child(f)
 	options, letters, rest := invocationOptions(c.args)
-	if start.options = options; s.vars.changed("BASHOPTS", "SHELLOPTS") || a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != "" && f.options != 0 {
+	start.options = options
+	inherits := a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != ""
+	if s.vars.changed("BASHOPTS", "SHELLOPTS") || inherits && f.options != 0 {
 		start.options |= unsure
 	}
 	a.loginShell = a.loginShell || strings.Contains(letters, "l") && !s.remote
 	if strings.ContainsAny(letters, "li") { // it runs start-up files
 		inner.afterStartup, a.acted = true, true
 	}
+	a.acted = a.acted || s.exported.has("BASH_ENV")
 	a.apart(func() {
 		switch {
 		case strings.Contains(letters, "n") && !strings.Contains(letters, "i"): // a syntax check

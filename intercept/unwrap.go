@@ -51,7 +51,9 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 		if w.has(mounts) && !s.remote {
 			inner.container, there.likely = a.newContainer(c.name, u, s, f)
 		}
-		a.acted = a.acted || !w.has(passive)
+		if !w.has(passive) {
+			a.acted, inner.worker = true, s.stmt
+		}
 		if w.has(builtin) {
 			return a.run(c.node, u.command, inShell, inner, there)
 		}

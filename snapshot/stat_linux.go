@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// measure is lstat for a name that next returned. A walk is little else than
+// measure is lstat for a name that fsx.ReadSome returned. A walk is little else than
 // this call, so it skips the copy of the name, which has its NUL behind it still,
 // and the scheduler's bookkeeping. It fails on a kernel without statx.
 func measure(fd int, name string) (f facts, ok bool) {
@@ -15,5 +15,6 @@ func measure(fd int, name string) (f facts, ok bool) {
 	var stat unix.Statx_t
 	_, _, errno := unix.RawSyscall6(unix.SYS_STATX, uintptr(fd), uintptr(unsafe.Pointer(unsafe.StringData(name))),
 		unix.AT_SYMLINK_NOFOLLOW|unix.AT_NO_AUTOMOUNT, wanted, uintptr(unsafe.Pointer(&stat)), 0)
-	return facts{kindOf(uint32(stat.Mode)), int64(stat.Size), time.Unix(stat.Mtime.Sec, int64(stat.Mtime.Nsec))}, errno == 0 && stat.Mask&wanted == wanted
+	f = facts{kindOf(uint32(stat.Mode)), int64(stat.Size), time.Unix(stat.Mtime.Sec, int64(stat.Mtime.Nsec))}
+	return f, errno == 0 && stat.Mask&wanted == wanted
 }

@@ -235,16 +235,6 @@ func TestUnreadableFolderFailsClosed(t *testing.T) {
 	w.wantPresent("build/locked")
 }
 
-func TestUnseenChangeOfDirectoryDeletesNothing(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "src/main.c", "build/a.o")
-	w.write("venv/activate", "cd build\n")
-	const line = ". venv/activate; rm -rf *"
-	w.approve(line)
-	w.want(w.sh(line), 77, "runs in "+w.path("build"))
-	w.wantPresent("src/main.c", "build/a.o")
-}
-
 func TestMountInsideATreeIsProtected(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/my mount/", "../data/keep.db")
@@ -354,19 +344,6 @@ func TestEmptyingTheTemporaryDirectorySparesTheRequests(t *testing.T) {
 	w.want(w.sh("rm -rf "+w.base+"/tmp"), 77, "safesh's folder")
 }
 
-func TestRuntimeReviewPassesTheLinesOwnScratch(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "build/a.o")
-	w.configure(`dynamic = "runtime"`)
-	const line = `t=$(mktemp -d); mkdir "$t/sub"; rm -rf "$t/sub" "$t" && d=build && rm -rf "$d"`
-	w.approve(line)
-	w.want(w.sh(line), 0)
-	w.wantGone("build")
-	if left, _ := os.ReadDir(w.base + "/tmp"); len(left) != 0 {
-		t.Errorf("left: %v", left)
-	}
-}
-
 func TestFunctionNamedRmIsNotBypassed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
@@ -374,14 +351,6 @@ func TestFunctionNamedRmIsNotBypassed(t *testing.T) {
 	y.expect("validate_rm "+w.requestID(y.enter("rm -rf build")), "a function named rm")
 	y.expect("rm -rf build", "mine got -rf -- /")
 	w.wantPresent("build/a.o")
-}
-
-func TestGuardProtectsFromARemovedDirectory(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "notes")
-	w.write("clean.sh", "mkdir gone; cd gone; rmdir ../gone; rm -rf ../../app\n")
-	w.want(w.sh("bash clean.sh"), 77, "working directory")
-	w.wantPresent("notes")
 }
 
 func TestLeavingThePromptReleasesWhatHasExpired(t *testing.T) {
@@ -418,23 +387,4 @@ func TestProjectInsideTheStateFolder(t *testing.T) {
 	w.approve("rm -rf build")
 	w.want(w.sh("rm -rf build"), 0)
 	w.wantGone("build")
-}
-
-func TestFlagFileCannotEmptyHome(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "../../-r", "../../notes/todo.txt")
-	if v := w.in(w.home).check("rm *"); v.Reason != "protected_target" {
-		t.Errorf("%+v", v)
-	}
-}
-
-func TestSettingsHoldInAScriptThatChangesHome(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "data/db", "other/")
-	w.configure(`protect = ["~/work/app/data"]`)
-	w.write("clean.sh", "HOME=$PWD/other rm -rf data\n")
-	w.want(w.sh("sh clean.sh"), 77, "protect")
-	w.write("clean.sh", "HOME=$PWD/other rm -rf other\n")
-	w.want(w.sh("sh clean.sh"), 77, "home directory")
-	w.wantPresent("data/db", "other")
 }

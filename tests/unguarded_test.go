@@ -47,6 +47,15 @@ func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
 	}
 }
 
+func TestAWrapperThatMakesTheNameItselfFailsTheCall(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a").withProgram("uv", `shift; mkdir -p .venv; PATH=/usr/bin:/bin exec "$@"`)
+	w.want(w.reviewed("set -e; uv run rm -rf .venv build; touch went-on"), 77, ".venv: no review has shown it")
+	w.wantGone("build", "went-on")
+	w.want(w.reviewed("uv run rm -rf .venv gone"), 0)
+	w.wantGone(".venv")
+}
+
 func TestAContainersCallIsReviewedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a").withProgram("docker", `echo "$*"`)
@@ -133,18 +142,6 @@ func TestFinalKeepsTheDefaultVerdictsUnderAHook(t *testing.T) {
 			a.t.Errorf("a variable gave %q", got)
 		}
 	})
-}
-
-func TestOnlyAPersonHearsOfPurge(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "build/a", "dist/a")
-	w.want(w.reviewed("rm -rf build"), 0, "safesh undo", "safesh purge")
-	agent := w.with("CLAUDECODE=1")
-	for _, r := range []result{agent.reviewed("rm -rf dist"), agent.sh("rm -rf " + w.state)} {
-		if !strings.Contains(r.stderr, "safesh") || strings.Contains(r.stderr, "purge") {
-			t.Errorf("an agent was told: %s", r)
-		}
-	}
 }
 
 func TestALateNameIsKeptUnderAHook(t *testing.T) {

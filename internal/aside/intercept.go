@@ -27,6 +27,9 @@ type Rm struct {
 type Call struct {
 	// Preceded is set if a part of the line that may change files runs first.
 	Preceded bool
+	// BehindWorker is set if such a part is a wrapper in the call's own command, as
+	// uv run is. No check can stand between the two.
+	BehindWorker bool
 	// Steerable is OnPath, except that the line may have added to PATH or run code
 	// unseen. Such a call reaches the guard if it names it by its path.
 	Steerable bool
@@ -64,4 +67,6 @@ type Replacement struct {
 	// expands them by then.
 	Check   []string
 	Checked []int
+	// Recheck is like Check, but runs after a call that has succeeded.
+	Recheck []string
 }

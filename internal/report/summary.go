@@ -9,6 +9,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/aside"
+	"safesh/internal/keep"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -210,7 +211,11 @@ func (p *page) undo() {
 		p.add(p.paint(red, "Undo: not possible"), ", because ", text.Clip(text.Escape(p.NoUndo.Error()), 2*p.width), ".")
 		return
 	}
-	p.add(p.paint(green, "Undo: possible"), " with `safesh undo`, for up to ", duration(p.Keep), ".")
+	span := duration(p.Keep)
+	if p.Tree.Generated > 0 && p.Keep > keep.RoutineSpan {
+		span += " (what a tool regenerates: " + duration(keep.RoutineSpan) + ")"
+	}
+	p.add(p.paint(green, "Undo: possible"), " with `safesh undo`, for up to ", span, ".")
 	if len(p.Reviewed) > 0 {
 		p.out[len(p.out)-1] += " That covers only what rm removes."
 	}
