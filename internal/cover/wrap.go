@@ -56,8 +56,8 @@ func summary(name string, line places.Line, outcome watch.Outcome) string {
 		return ""
 	}
 	ids := map[string]bool{}
-	for _, loss := range outcome.Losses {
-		ids[loss.ID] = true
+	for _, id := range outcome.Losses {
+		ids[id] = true
 	}
 	losses := slices.DeleteFunc(slices.Collect(keep.Open(line).Holding(ids)), func(l *keep.Line) bool {
 		return !l.Traits.Has(keep.Loss)

@@ -54,13 +54,10 @@ type Outcome struct {
 	keep.Ending
 	// Unprivileged is a program that ran without the privileges that it is meant to have.
 	Unprivileged string
-	// Losses has the latest lines of a Wrapped program that were losses, and LossCount counts all.
-	Losses    []Loss
+	// Losses has the IDs of the latest lines of a Wrapped program that were losses, and LossCount counts all.
+	Losses    []string
 	LossCount int
 }
-
-// A Loss is a line that took work.
-type Loss struct{ ID, Command string }
 
 // An UnavailableError says why there can be no watch here.
 type UnavailableError struct{ Reason string }

@@ -22,20 +22,15 @@ const lossesTold = 1000
 type run struct {
 	// began is in nanoseconds since the epoch, by the clock that stamps files.
 	began  int64
-	losses []Loss
+	losses []string
 	count  int
-}
-
-func (r *run) add(loss Loss) {
-	r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], Loss{ID: loss.ID})
-	r.count++
 }
 
 // countLoss adds a line to its run, if it has one. The jobs that a line has left have no seat.
 func (w *Watch) countLoss(l *line) {
-	r, loss := cmp.Or(l.seat, w.home).run, Loss{ID: l.origin.ID}
-	if r != nil && !slices.Contains(r.losses, loss) {
-		r.add(loss)
+	if r := cmp.Or(l.seat, w.home).run; r != nil && !slices.Contains(r.losses, l.origin.ID) {
+		r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], l.origin.ID)
+		r.count++
 	}
 }
 

@@ -1,0 +1,495 @@
+package tests
+
+import (
+	"bufio"
+	"encoding/json"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"safesh/internal/text"
+)
+
+// puppetScript is an agent that does as it is told. Each line of its input is a list
+// of a tool and its arguments, and each line of its output is that tool's answer.
+const puppetScript = `#!/usr/bin/env python3
+import json, os, subprocess, sys
+
+def run(*argv):
+    p = subprocess.run(argv, stdin=subprocess.DEVNULL, capture_output=True, text=True)
+    return p.returncode, p.stdout, p.stderr
+
+def write(path, text):
+    with open(path, "w") as f:
+        f.write(text)
+
+def replace(path, text):
+    write(path + ".new", text)
+    os.rename(path + ".new", path)
+
+tools = {"run": run, "write": write, "replace": replace, "delete": os.unlink}
+for line in sys.stdin:
+    tool, *args = json.loads(line)
+    status, out, err = tools[tool](*args) or (0, "", "")
+    print(json.dumps({"status": status, "stdout": out, "stderr": err}), flush=True)
+`
+
+// A puppet is a running puppetScript.
+type puppet struct {
+	*world
+	cmd     *exec.Cmd
+	orders  io.WriteCloser
+	answers *json.Decoder
+	stderr  strings.Builder
+}
+
+// wrapPuppet starts one under wrap.
+func (w *world) wrapPuppet() *puppet {
+	return w.startPuppet("puppet", func(path string) []string { return []string{"wrap", path} })
+}
+
+// startPuppet installs one under a name, and runs safesh with the arguments that start it.
+func (w *world) startPuppet(name string, args func(path string) []string) *puppet {
+	w.t.Helper()
+	need(w.t, "python3")
+	path := w.base + "/" + name
+	w.write(path+".text", puppetScript)
+	w.want(w.finish(w.command("install", path+".text", path)), 0) // no fork of ours may hold it open
+	p := &puppet{world: w, cmd: w.command(safeshBin, args(path)...)}
+	p.cmd.Stderr = &p.stderr
+	answers, err := p.cmd.StdoutPipe()
+	must(w.t, err)
+	p.answers = json.NewDecoder(answers)
+	p.orders, err = p.cmd.StdinPipe()
+	must(w.t, err)
+	must(w.t, p.cmd.Start())
+	w.t.Cleanup(func() { p.quit() })
+	return p
+}
+
+func (p *puppet) use(order ...string) result {
+	p.t.Helper()
+	var answer struct {
+		Status         int
+		Stdout, Stderr string
+	}
+	must(p.t, json.NewEncoder(p.orders).Encode(order))
+	if err := p.answers.Decode(&answer); err != nil {
+		p.t.Fatalf("%q: %v\n%s", order, err, p.quit())
+	}
+	return result{answer.Stdout, answer.Stderr, answer.Status}
+}
+
+// quit ends the run, and returns what was said on standard error.
+func (p *puppet) quit() string {
+	p.orders.Close()
+	_ = p.cmd.Wait()
+	return p.stderr.String()
+}
+
+// wantLosses returns the IDs of the project's losses, oldest first, if they have those commands.
+func (w *world) wantLosses(commands ...string) (ids []string) {
+	w.t.Helper()
+	var got []string
+	for _, line := range slices.Backward(w.listedLines()) {
+		got, ids = append(got, line.Command), append(ids, line.ID)
+	}
+	if !slices.Equal(got, commands) {
+		w.t.Fatalf("the losses are %q, want %q", got, commands)
+	}
+	return ids
+}
+
+// outlastPause waits for the end of what an agent has been doing by itself.
+func outlastPause() { time.Sleep(1200 * time.Millisecond) }
+
+// The ways in which an agent's command reaches a shell.
+var shellCalls = map[string]func(w *world, command string) []string{
+	"bash on PATH": func(_ *world, command string) []string { return []string{"bash", "-c", command} },
+	"bash by path": func(_ *world, command string) []string { return []string{"/bin/bash", "--norc", "-c", command} },
+	"sh":           func(_ *world, command string) []string { return []string{"/bin/sh", "-c", command} },
+	"after --": func(_ *world, command string) []string {
+		return []string{"/bin/bash", "-eo", "pipefail", "-c", "--", command}
+	},
+	"trapped":       func(w *world, command string) []string { return []string{"bash", "-c", wrapTrapped(w, command)} },
+	"evaluated":     func(w *world, command string) []string { return []string{"bash", "-c", wrapEvaluated(w, command)} },
+	"by path, eval": func(w *world, command string) []string { return []string{"/bin/bash", "-c", wrapEvaluated(w, command)} },
+	"forwarded": func(w *world, command string) []string {
+		return []string{"/bin/bash", "-c", wrapExeced(w, "/bin/bash", command)}
+	},
+}
+
+func TestWrapMakesALineOfEachCommand(t *testing.T) {
+	t.Parallel()
+	for name, call := range shellCalls {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a", "b", "data/c").with(claudeMarks...).unprivileged()
+			commands := []string{"echo 'new' > a", "sh -c 'rm b'", "find data -delete"}
+			p := w.wrapPuppet()
+			for _, command := range commands {
+				w.want(p.use(append([]string{"run"}, call(w, command)...)...), 0)
+			}
+			ids := w.wantLosses(commands...)
+			w.want(w.safesh("undo", ids[1]), 0)
+			w.wantPresent("b")
+			w.wantGone("data")
+			w.wantSettingsText(w.path("a"), "new\n")
+			w.want(p.use(append([]string{"run"}, call(w, "/usr/bin/env "+safeshBin+" undo")...)...), 0)
+			w.wantPresent("data/c")
+		})
+	}
+}
+
+func TestWrapGroupsAnAgentsOwnWorkByPauses(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b", "c", "d", "e").unprivileged()
+	p := w.wrapPuppet()
+	p.use("write", "a", "new")
+	outlastPause()
+	p.use("replace", "b", "new")
+	p.use("delete", "c")
+	p.use("run", "/bin/bash", "-c", "unlink d")
+	p.use("delete", "e")
+	p.quit()
+	ids := w.wantLosses("puppet", "puppet", "unlink d", "puppet")
+	w.want(w.safesh("undo", ids[1]), 0)
+	w.wantSettingsText(w.path("a"), "new")
+	w.wantSettingsText(w.path("b"), "x\n")
+	w.wantPresent("c")
+	w.wantGone("d", "e", "b.new")
+}
+
+func TestWrapKeepsWhatTheAgentWroteEarlier(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).unprivileged()
+	p := w.wrapPuppet()
+	for _, name := range []string{"a", "b", "c"} {
+		p.use("write", name, "a draft")
+	}
+	outlastPause()
+	p.use("delete", "a")
+	p.use("run", "bash", "-c", "rm b")
+	p.use("run", "/bin/bash", "-c", "/bin/rm c")
+	p.quit()
+	for _, id := range w.wantLosses("puppet", "rm b", "/bin/rm c") {
+		w.want(w.safesh("undo", id), 0)
+	}
+	for _, name := range []string{"a", "b", "c"} {
+		w.wantSettingsText(w.path(name), "a draft")
+	}
+}
+
+func TestWrapTakesAnAgentsChurnForRoutine(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes")
+	settings, history, memory := w.home+"/.claude.json", w.home+"/.claude/history.jsonl", w.home+"/.claude/CLAUDE.md"
+	w.create(settings, history, memory, w.home+"/.cache/puppet/index")
+	w = w.unprivileged()
+	p := w.wrapPuppet()
+	p.use("replace", settings, "new")
+	p.use("write", "notes", "new")
+	p.use("write", history, "new")
+	p.use("delete", w.home+"/.cache/puppet/index")
+	p.use("run", "/bin/sh", "-c", ":")
+	p.use("write", memory, "new")
+	w.want(result{stderr: p.quit()}, 0, "2 lines")
+	ids := w.wantLosses("puppet", "puppet")
+	w.want(w.safesh("undo", ids[0]), 0)
+	w.wantSettingsText(w.path("notes"), "x\n")
+	w.wantSettingsText(settings, "new")
+	w.wantSettingsText(history, "new")
+	w.want(w.safesh("undo", settings), 0)
+	w.wantSettingsText(settings, "x\n")
+}
+
+func TestWrapTakesASandboxsMountPointsForRoutine(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes").unprivileged()
+	p := w.wrapPuppet()
+	p.use("run", "/bin/sh", "-c", "mkdir .aws; : > .bashrc")
+	p.use("run", "rmdir", ".aws")
+	p.use("delete", ".bashrc")
+	p.use("write", "notes", "new")
+	p.quit()
+	w.want(w.safesh("undo", w.wantLosses("puppet")[0]), 0)
+	w.wantGone(".aws", ".bashrc")
+}
+
+func TestWrapTellsTheModelOfALoss(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "data/a").with(claudeMarks...).unprivileged()
+	r := w.wrapPuppet().use("run", "bash", "-c", "find data -delete")
+	w.want(r, 0, "safesh undo "+w.wantLosses("find data -delete")[0])
+}
+
+func TestWrapAroundAnAgentsSandbox(t *testing.T) {
+	t.Parallel()
+	for _, shell := range []string{"bash", "/bin/bash"} {
+		t.Run(shell, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a", "b", "data/c").withDefaultState().with(claudeMarks...).unprivileged()
+			w.want(w.inAgentSandbox("/bin/sh", nil, ":"), 0)
+			p := w.wrapPuppet()
+			commands := []string{"echo new > a", "rm b", "find data -delete"}
+			for _, command := range commands {
+				w.want(p.use("run", "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", "--proc", "/proc",
+					"--tmpfs", w.base+"/tmp", "--bind", w.app, w.app, shell, "-c", command), 0)
+			}
+			p.quit()
+			if left := w.inventory(".").paths(); len(left) != 2 {
+				t.Errorf("the workspace has more than itself and a: %q", left)
+			}
+			for _, id := range w.wantLosses(commands...) {
+				w.want(w.safesh("undo", id), 0)
+			}
+			w.wantSettingsText(w.path("a"), "x\n")
+			w.wantPresent("b", "data/c")
+		})
+	}
+}
+
+// However an agent comes to run under wrap, its commands and its own work are lines apart.
+func TestWrapThroughLaunchers(t *testing.T) {
+	t.Parallel()
+	for name, args := range map[string]func(path string) []string{
+		"a shell that stays":   func(path string) []string { return []string{"wrap", "sh", "-c", path + "; :"} },
+		"safesh as that shell": func(path string) []string { return []string{"wrap", "bash", "-c", path + "; :"} },
+		"npx":                  func(path string) []string { return []string{"wrap", "timeout", "99", "sh", "-c", path + "; :"} },
+		"a watched line":       func(path string) []string { return []string{"-c", "safesh wrap " + path + "; :"} },
+		"a watched line and a shell": func(path string) []string {
+			return []string{"-c", "safesh wrap sh -c '" + path + "; :'"}
+		},
+		"wrap twice": func(path string) []string { return []string{"wrap", "safesh", "wrap", path} },
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a", "b", "c").with("SAFESH_WATCH=on").unprivileged()
+			p := w.with("PATH="+strings.TrimSuffix(safeshBin, "/safesh")+":/usr/bin:/bin").startPuppet("claude", args)
+			p.use("run", "/bin/bash", "-c", "unlink a")
+			p.use("run", "bash", "-c", "unlink b")
+			p.use("delete", "c")
+			w.want(result{stderr: p.quit()}, 0, "3 lines")
+			w.wantLosses("unlink a", "unlink b", "claude")
+			if listed := w.safesh("list", "--json").stdout; strings.Count(listed, `"dir":"`+w.app+`"`) != 3 {
+				t.Errorf("not all have run in the project: %s", listed)
+			}
+		})
+	}
+}
+
+func TestWrapGatesTheShellThatItGives(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a").with(claudeMarks...).unprivileged()
+	p := w.wrapPuppet()
+	shell := strings.TrimSpace(p.use("run", "printenv", "SHELL").stdout)
+	w.want(p.use("run", shell, "-c", "safesh doctor"), 0, "Claude Code is guarded")
+	id := w.requestID(w.want(p.use("run", shell, "-c", "rm -rf build"), 75).stderr)
+	w.want(p.use("run", "bash", "-c", "validate_rm "+id), 0, "Undo: possible")
+	w.want(p.use("run", "bash", "-c", "rm -rf build"), 0, "safesh undo "+id)
+	w.want(result{stderr: p.quit()}, 0, id, "rm -rf build")
+	w.want(w.safesh("undo", id), 0)
+	w.wantPresent("build/a")
+}
+
+func TestWrapKeepsTheGuardOnPathInALoginShell(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "precious/a")
+	w.configure(`protect = ["~/work/app/precious"]`)
+	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin\n")
+	w.want(w.wrapPuppet().use("run", "/bin/bash", "-lc", "rm -rf precious"), 77)
+	w.wantPresent("precious/a")
+}
+
+func TestDoctorUnderWrapWithoutTheGate(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with(codexMarks...).unprivileged()
+	r := w.want(w.wrapPuppet().use("run", "/bin/bash", "-c", "safesh doctor"), 1, "NOT GATED", "safesh setup codex", "Watch: on.")
+	if strings.Contains(r.stdout, "unseen") || strings.Contains(r.stdout, "safesh wrap PROGRAM") {
+		t.Errorf("the doctor does not know of wrap: %s", r)
+	}
+	// The variable alone proves nothing.
+	w.want(w.with("SAFESH_WRAP=1").safesh("doctor"), 1, "NOT GUARDED")
+}
+
+func TestFileHookLeavesTheKeepingToWrap(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes").unprivileged()
+	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": "Write", "tool_input": {"file_path": "notes"}}`, w.dir)
+	p := w.wrapPuppet()
+	w.want(p.use("run", "/bin/sh", "-c", "echo "+text.Quote(event)+" | safesh hook claude --files"), 0)
+	p.use("write", "notes", "new")
+	p.quit()
+	w.wantLosses("puppet")
+
+	w.with("SAFESH_WRAP=1").useFileTool("claude", "Write", `{"file_path": "notes"}`)
+	w.write("notes", "newer")
+	w.wantLosses("puppet", "Write notes")
+}
+
+func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
+	t.Parallel()
+	for _, dropped := range []bool{false, true} {
+		w := newWorld(t, "build/a").with(codexMarks...).unprivileged()
+		a := hookedAgent{world: w, name: "codex", event: "PreToolUse", tool: "Bash", conversation: "one"}
+		p := w.wrapPuppet()
+		ask := func(command string) string {
+			return w.want(p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook codex`, a.eventFor(command)), 0).stdout
+		}
+		const typed = "rm -r build && echo gone"
+		w.want(result{stdout: ask("validate_rm " + w.requestID(ask(typed)))}, 0, "Undo: possible")
+		var answer struct {
+			HookSpecificOutput struct{ UpdatedInput struct{ Command string } }
+		}
+		must(t, json.Unmarshal([]byte(ask(typed)), &answer))
+		run := answer.HookSpecificOutput.UpdatedInput.Command
+		if dropped {
+			run = typed
+		}
+		w.want(p.use("run", "/bin/bash", "-c", run), 0, "gone")
+		w.want(w.safesh("undo", w.wantLosses(typed)[0]), 0)
+		w.wantPresent("build/a")
+	}
+}
+
+func TestWrapSaysWhatWasLost(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "0", "1", "2", "3", "4", "5", "thesis", "undone", "x.log")
+	if r := w.safesh("wrap", "sh", "-c", "echo > new; rm x.log"); strings.Contains(r.stderr, "safesh list") {
+		t.Errorf("nothing was lost, but: %s", r)
+	}
+	p := w.wrapPuppet()
+	p.use("run", "/bin/sh", "-c", "rm thes* # \x1b[2J\n")
+	accident := w.listedLines()[0].ID
+	p.use("run", "/bin/sh", "-c", "rm undone")
+	for i := range 6 {
+		p.use("write", fmt.Sprint(i), "an edit")
+		p.use("run", "/bin/sh", "-c", ":")
+	}
+	w.want(w.safesh("undo", "undone"), 0)
+	said := p.quit()
+	w.want(result{stderr: said}, 0, "7 lines", accident+"  thesis", "rm thes*", "safesh list", "safesh undo ID")
+	if strings.Count(said, "\n") > 8 || strings.Contains(said, "\x1b") {
+		t.Errorf("the summary is long, or not escaped: %q", said)
+	}
+}
+
+func TestWrapSaysWhatAJobLost(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "thesis")
+	p := w.wrapPuppet()
+	p.use("run", "bash", "-c", "(until [ -e go ]; do sleep 0.01; done; unlink thesis; : > done) &>/dev/null &")
+	p.use("run", "/bin/sh", "-c", ": > go; until [ -e done ]; do sleep 0.01; done")
+	w.want(result{stderr: p.quit()}, 0, "1 line", "thesis", "(until")
+}
+
+func TestWrapWarnsOfSudoWhereItWillNotWork(t *testing.T) {
+	t.Parallel()
+	const warning = "sudo and other setuid programs will not work"
+	w := newWorld(t).unprivileged()
+	su, err := os.Stat(need(t, "su"))
+	must(t, err)
+	worksNow := su.Mode()&os.ModeSetuid != 0 && w.finish(w.command("grep", "-q", "NoNewPrivs:.0", "/proc/self/status")).status == 0
+	if r := w.safesh("wrap", "true"); strings.Contains(r.stderr, warning) != worksNow {
+		t.Errorf("su works outside: %v, but: %s", worksNow, r)
+	}
+	if r := w.finish(w.command(need(t, "setpriv"), "--no-new-privs", safeshBin, "wrap", "true")); r != (result{}) {
+		t.Errorf("sudo did not work before either, but: %s", r)
+	}
+}
+
+func TestWrapSaysWhenItKeepsNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.configure(`keep = "0s"`)
+	w.want(w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`), 3, "WITHOUT the watch", "[]")
+}
+
+func TestWrapWarnsOfAContainer(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	must(t, os.Symlink("/bin/sh", w.path("gemini")))
+	if r := w.safesh("wrap", "./gemini", "-c", ":"); strings.Contains(r.stderr, "container") {
+		t.Errorf("it has none, but: %s", r)
+	}
+	w.want(w.with("GEMINI_SANDBOX=docker").safesh("wrap", "./gemini", "-c", ":"), 0, "NOT be watched", "GEMINI_SANDBOX = docker")
+}
+
+func TestWrapEndsAsItsProgramDoes(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "plain")
+	w.want(w.safesh("wrap", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "a b"), 7, "[--help][][a b]")
+	w.want(w.safesh("wrap", "--", "true"), 0)
+	w.want(w.safesh("wrap", "no-such-program"), 127, "cannot run no-such-program")
+	w.want(w.safesh("wrap", "./plain"), 126, "permission denied")
+	w.want(w.safesh("wrap"), 2, "name the program")
+	w.want(w.finish(w.command("sh", "-c", `echo in | "$0" wrap sh -c 'cat >&5' 5>&1`, safeshBin)), 0, "in\n")
+
+	killed := w.command(safeshBin, "wrap", "sh", "-c", "kill -USR1 $$")
+	w.finish(killed)
+	if status := killed.ProcessState.Sys().(syscall.WaitStatus); status.Signal() != syscall.SIGUSR1 {
+		t.Errorf("wrap ended with %v", killed.ProcessState)
+	}
+}
+
+func TestWrapPassesSignalsOn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	cmd := w.command(safeshBin, "wrap", "sh", "-c", `trap 'echo hup' HUP; trap 'exit 9' TERM; echo up; while :; do sleep 0.02; done`)
+	out, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	lines := bufio.NewScanner(out)
+	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGTERM} {
+		if !lines.Scan() {
+			t.Errorf("the program ended before %v", sig)
+		}
+		must(t, cmd.Process.Signal(sig))
+	}
+	if _ = cmd.Wait(); cmd.ProcessState.ExitCode() != 9 {
+		t.Errorf("wrap ended with %v", cmd.ProcessState)
+	}
+}
+
+func TestWrapLeavesTheTerminalToItsProgram(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write("program", `import os, signal, sys
+signal.signal(signal.SIGINT, lambda *_: os.write(1, b"<interrupt>\n"))
+signal.signal(signal.SIGCONT, lambda *_: os.write(1, b"<continued>\n"))
+signal.signal(signal.SIGWINCH, lambda *_: os.write(1, b"<%d columns>\n" % os.get_terminal_size().columns))
+print("<on %s>" % os.ttyname(0), flush=True)
+for line in sys.stdin:
+    print("<%s>" % line.strip(), flush=True)
+sys.exit(5)
+`)
+	y := w.prompt(testedBash, "")
+	terminal, err := os.Readlink(fmt.Sprintf("/proc/%d/fd/0", y.cmd.Process.Pid))
+	must(t, err)
+	need(t, "python3")
+	y.press(safeshBin + " wrap python3 program\r")
+	y.awaitText("<on " + terminal + ">")
+	y.press("\x03")
+	y.awaitText("<interrupt>")
+	y.resize(200, 70)
+	y.awaitText("<70 columns>")
+	y.press("\x1a")
+	y.awaitPrompts(1)
+	y.awaitText("Stopped")
+	y.press("fg\r")
+	y.awaitText("<continued>")
+	y.press("typed\r")
+	y.awaitText("<typed>")
+	y.press("\x04")
+	y.awaitPrompts(1)
+	y.expect("echo status $?", "status 5")
+	if n := strings.Count(y.screen(), "<interrupt>"); n != 1 {
+		t.Errorf("one Ctrl-C came %d times", n)
+	}
+}
