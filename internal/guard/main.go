@@ -123,7 +123,9 @@ func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
 	user.StateDir = string(grant.DataDir)
 	user.Home, user.Config = cmp.Or(string(notes.Home), user.Home), cmp.Or(string(notes.Config), user.Config)
 	// Under a hook, a line that is running is the one that started the agent.
-	if origin.Dir == "" || origin.ID != string(grant.Request) && os.Getenv(session.Var) != string(grant.Session) {
+	// Under wrap it is the command itself.
+	wrapped := g.Watch != nil && os.Getenv(state.WrapVar) != ""
+	if origin.Dir == "" || !wrapped && origin.ID != string(grant.Request) && os.Getenv(session.Var) != string(grant.Session) {
 		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
 	}
 	g.Line = places.Resolve(user, origin, string(grant.Session))
