@@ -16,6 +16,7 @@ import (
 	"safesh/internal/keep"
 	"safesh/internal/places"
 	"safesh/internal/text"
+	"safesh/snapshot"
 )
 
 // A Guard carries out one rm call that the gate has let through.
@@ -36,6 +37,25 @@ type Guard struct {
 	terms terms
 	// leftToWatch is set if the watch is to keep all of it.
 	leftToWatch bool
+	// known is what an earlier step has looked up, if nothing has happened since.
+	known *surroundings
+}
+
+// surroundings are what a call has to look up before it can judge an operand.
+type surroundings struct {
+	store    *keep.Store
+	dir      string // the working directory, with links resolved
+	resolver snapshot.Resolver
+}
+
+func (g Guard) lookAround() *surroundings {
+	if g.known != nil {
+		return g.known
+	}
+	if g.Line.Command == "" {
+		g.Line.Command = journal.Presentable(g.text())
+	}
+	return &surroundings{store: keep.Open(g.Line), dir: workDir()}
 }
 
 // An Outcome is what a call did.
@@ -53,7 +73,7 @@ type Outcome struct {
 
 // A keeping is the store, and what one call has put in it.
 type keeping struct {
-	store    *keep.Store
+	surroundings
 	recorder *keep.Recorder
 	flags    keep.Flags
 	outcome  Outcome
@@ -61,10 +81,7 @@ type keeping struct {
 }
 
 func (g Guard) startKeeping() *keeping {
-	if g.Line.Command == "" {
-		g.Line.Command = journal.Presentable(g.text())
-	}
-	k := &keeping{store: keep.Open(g.Line), flags: keep.ByGuard, outcome: Outcome{ID: g.Line.ID}}
+	k := &keeping{surroundings: *g.lookAround(), flags: keep.ByGuard, outcome: Outcome{ID: g.Line.ID}}
 	k.recorder = k.store.Record(keep.Typed)
 	k.recorder.Brief = true
 	if g.Call.Recursive {

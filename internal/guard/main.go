@@ -72,12 +72,15 @@ func unapproved(g Guard) int {
 	if g.Line.Review {
 		g.Call.Operands = withoutOwnTemp(g.Call.Operands)
 	}
-	store := keep.Open(g.Line)
+	around := g.lookAround()
 	var harmed string
-	g.Call.Operands, harmed = withoutStore(store, g.Call.Operands)
+	g.Call.Operands, harmed = around.withoutStore(g.Call.Operands)
 	if harmed != "" && !g.mayRecurse() {
 		fmt.Fprint(os.Stderr, report.InStore(harmed))
 		return approval.Deny.Status()
+	}
+	if !g.mayRecurse() && !g.Call.Interactive {
+		g.known = around
 	}
 	if g.mayRecurse() && len(g.Call.Operands) > 0 {
 		decision := g.screen(false)
@@ -87,7 +90,7 @@ func unapproved(g Guard) int {
 		g.terms.binding = aside.Of(&decision).MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
-	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !store.Writable())
+	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !around.store.Writable())
 	g.Unkept = func(cause error) {
 		// What a script captures is rm's output and nothing else. The log has this too.
 		if tty.Is(os.Stderr) && !errors.Is(cause, keep.ErrTurnedOff) {

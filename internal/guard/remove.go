@@ -25,12 +25,10 @@ var errNoPath = errors.New("it has no absolute path to be put back to")
 type removal struct {
 	Guard
 	*keeping
-	dir      string // the working directory, with links resolved
-	here     fsx.Stat
-	asks     bool
-	resolver snapshot.Resolver
-	status   int
-	warned   bool
+	here   fsx.Stat
+	asks   bool
+	status int
+	warned bool
 	// taken is what has been moved away, and gone is set once the real rm may have
 	// removed something.
 	taken []*keep.Op
@@ -75,7 +73,7 @@ func (g Guard) Remove() (Outcome, error) {
 			g.Call.Interactive, g.Call.Flags = false, withoutQuestions(g.Call.Flags)
 		}
 	}
-	r := removal{Guard: g, keeping: g.startKeeping(), dir: workDir()}
+	r := removal{Guard: g, keeping: g.startKeeping()}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
 	r.recorder.Doomed = r.doomedFolders()

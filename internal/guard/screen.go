@@ -45,12 +45,10 @@ func (g Guard) args() []string {
 // withoutStore leaves out what a find has come across inside an area in the project:
 // to the user, those files are deleted already. harmed is any other operand that
 // is in the store.
-func withoutStore(store *keep.Store, operands []string) (rest []string, harmed string) {
-	var resolver snapshot.Resolver
-	dir := workDir()
+func (s *surroundings) withoutStore(operands []string) (rest []string, harmed string) {
 	for _, operand := range operands {
-		root, _ := resolver.Resolve(dir, operand)
-		area, site, found := store.AreaAround(root.Path)
+		root, _ := s.resolver.Resolve(s.dir, operand)
+		area, site, found := s.store.AreaAround(root.Path)
 		if found && (site == keep.InGitFolder || site != keep.InStateFolder && root.Path != area) {
 			continue
 		}

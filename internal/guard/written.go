@@ -9,7 +9,6 @@ import (
 	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
 	"safesh/snapshot"
 )
 
@@ -21,7 +20,7 @@ func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) 
 	notes := aside.Of(&grant)
 	scratch := g.Call.Operands[:min(notes.Scratch, len(g.Call.Operands))]
 	g.terms = termsOf(grant, scratch)
-	g.Call.Operands, _ = withoutStore(keep.Open(g.Line), withoutOwnTemp(g.Call.Operands))
+	g.Call.Operands, _ = g.lookAround().withoutStore(withoutOwnTemp(g.Call.Operands))
 	g.Line.Review = false // it has had its review
 	if decision := g.screen(false); decision.Verdict != approval.Allow {
 		return Outcome{}, &Stop{Cause: refusal{decision}}
