@@ -19,6 +19,9 @@ func (r *Recorder) admit(w *writer, more load, taken int64, passing bool) error 
 	a.promised = passing
 	a.free, a.held = w.room()-taken, w.held+w.unflushed().total()
 	err := admit(a, r.store.Settings)
+	if err != nil && r.countExactly() {
+		return r.admit(w, more, taken, passing)
+	}
 	if errors.Is(err, ErrNearlyFull) && r.Brief && a.held > 0 {
 		// Each byte that is released both adds to what is free and takes from what is held.
 		r.Flush()
@@ -58,16 +61,29 @@ func (r *Recorder) before() *earlier {
 		if !ok {
 			continue
 		}
-		sum := p.summarise()
-		if w := r.writers[a.root]; w != nil {
-			sum.work, sum.routine = sum.work-w.added.work, sum.routine-w.added.routine-w.added.git
-			sum.copied -= w.added.copied
+		w := r.writers[a.root]
+		if w != nil {
 			r.earlier.allWork -= w.flushed.work
 		}
-		r.earlier.line = r.earlier.line.plus(load{sum.work, sum.routine})
-		r.earlier.copied += sum.copied
+		held, gauged := p.readGauge()
+		if gauged && !r.exact {
+			r.earlier.gauged = true
+		} else if held = p.weigh(); w != nil {
+			held = held.plus(gauge{load{-w.added.work, -w.added.routine - w.added.git}, -w.added.copied})
+		}
+		r.earlier.line, r.earlier.copied = r.earlier.line.plus(held.load), r.earlier.copied+held.copied
 	}
 	return r.earlier
+}
+
+// countExactly has before read the records, if it went by a gauge, and reports whether
+// it did. Nothing is refused on a gauge's word.
+func (r *Recorder) countExactly() bool {
+	if r.earlier == nil || !r.earlier.gauged {
+		return false
+	}
+	r.earlier, r.exact = nil, true
+	return true
 }
 
 // mayCopyMore reports whether so many more bytes may come to the state folder from
@@ -76,7 +92,8 @@ func (r *Recorder) mayCopyMore(bytes int64) bool {
 	if w := r.writers[r.store.homeArea().root]; w != nil {
 		bytes += w.added.copied
 	}
-	return r.before().copied+bytes <= maxCopied
+	fits := func() bool { return r.before().copied+bytes <= maxCopied }
+	return fits() || r.countExactly() && fits()
 }
 
 // makeRoomForRecord releases something on a disk that has no room even to note a
@@ -89,6 +106,7 @@ func (r *Recorder) makeRoomForRecord(e fsx.Entry, weight Weight) bool {
 // of them. Without Promised it judges as for a deletion that has had no review.
 func (r *Recorder) Forecast(roots []fsx.Entry) error {
 	defer r.Close()
+	r.exact = true
 	if err := admit(arrival{promised: true}, r.store.Settings); err != nil {
 		return err
 	}

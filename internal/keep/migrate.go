@@ -156,7 +156,7 @@ func (s *Store) movePart(from, to area, key Key) {
 		return
 	}
 	for _, name := range names {
-		if name != recordName && fsx.RenameNew(fsx.Cwd, p.path+"/"+name, w.dir, name) != nil {
+		if name != recordName && name != gaugeName && fsx.RenameNew(fsx.Cwd, p.path+"/"+name, w.dir, name) != nil {
 			return
 		}
 	}

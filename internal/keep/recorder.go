@@ -56,6 +56,7 @@ type Recorder struct {
 	folders map[string]*folder
 	// earlier is what the line held, and all lines' work, before this recorder.
 	earlier *earlier
+	exact   bool // set if gauges will not do for that
 
 	homeChecked, homeWritable bool
 	homeVolume                fsx.Volume
@@ -64,6 +65,7 @@ type Recorder struct {
 type earlier struct {
 	line            load
 	allWork, copied int64
+	gauged          bool
 }
 
 // A folder is what a recorder knows of one whose entries go.

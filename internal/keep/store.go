@@ -84,9 +84,11 @@ func (s *Store) mountOf(path string) fsx.Mount {
 type reach uint8
 
 const (
+	// indexed is nearby without the places that only a sandbox leaves out of the index.
+	indexed reach = iota
 	// nearby leaves out format 1, and touches no mount that may stall unless the
 	// line works on it.
-	nearby reach = iota
+	nearby
 	// local adds format 1.
 	local
 	// everywhere gives each other mount a moment to answer.
@@ -99,14 +101,17 @@ func (s *Store) areas(how reach) []area {
 	if s.realState != "" {
 		candidates = append(candidates, s.homeArea(), s.legacyHomeArea())
 	}
-	candidates = slices.Concat(candidates, s.unindexedAreas(), s.indexedAreas(indexName, how))
+	if how > indexed || !s.Writable() {
+		candidates = append(candidates, s.unindexedAreas()...)
+	}
+	candidates = append(candidates, s.indexedAreas(indexName, how)...)
 	if how > nearby {
 		candidates = append(candidates, s.indexedAreas(legacyIndexName, how)...)
 	}
 	var areas []area
 	var seen []fsx.Stat // a bind mount gives an area a second path
 	for _, a := range candidates {
-		if a.legacy && how == nearby {
+		if a.legacy && how <= nearby {
 			continue
 		}
 		stat, err := fsx.Lstat(a.root)

@@ -38,7 +38,7 @@ func (s *Store) Tidy(latest Key) {
 func (s *Store) due() (due, large bool) {
 	var counted, rows int64
 	now := time.Now().UnixNano()
-	for _, a := range s.areas(nearby) {
+	for _, a := range s.areas(indexed) {
 		t, ok := tallyOf(a)
 		due = due || !ok || now >= t.due || t.due-now > int64(mostInterval) || t.rows > 2*t.lines+quickRows
 		if space, err := fsx.SpaceAt(a.root); err == nil && shortfall(space) > 0 && t.routine >= shortfall(space) {

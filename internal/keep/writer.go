@@ -38,6 +38,8 @@ type writer struct {
 	looked     time.Time
 	// passing is set if the part is to move on to the state folder.
 	passing bool
+	// capped is set if the user has set keep_max.
+	capped bool
 	// noted holds the folders that the record describes.
 	noted map[string]bool
 	// indexes holds the paths of git's indexes that operations have named.
@@ -66,6 +68,7 @@ func (r *Recorder) openPart(a area) (*writer, error) {
 	p := &part{Header: *r.header(), area: a, path: a.lines() + "/" + r.head.folder()}
 	p.Header.area = a.root
 	w := &writer{part: p, dir: -1, record: -1, noted: map[string]bool{}, indexes: fsx.PathSet{}}
+	w.capped = r.store.Settings.Capped
 	w.added.listing = listingFor(&p.Header, listedMore)
 	err := r.store.announce(w)
 	if err == nil && r.Brief {
@@ -248,6 +251,7 @@ func (w *writer) flush(last bool) {
 		_ = c.saveTally()
 		return
 	}
+	w.raiseGauge(w.capped || w.added.copied > 0)
 	added := w.added
 	added.conclude()
 	if _, err := c.add(&added.listing); err == nil && c.stat.Inode == w.openIn && c.isOpenAt(w.openAt, w.Key) {
