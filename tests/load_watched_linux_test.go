@@ -53,13 +53,14 @@ func TestLoadOfWatchedShells(t *testing.T) {
 	for _, racer := range [][]string{{"purge", "--routine", "--older-than", "3s"}, {"list", "--all"}, {"log"}} {
 		racing.Go(func() {
 			for {
+				began := time.Now()
 				if r := w.safesh(racer...); r.status != 0 || r.stderr != "" || strings.Contains(r.stdout, "damaged") {
 					t.Errorf("%v: %s", racer, r)
 				}
 				select {
 				case <-done:
 					return
-				case <-time.After(50 * time.Millisecond):
+				case <-time.After(time.Since(began)):
 				}
 			}
 		})

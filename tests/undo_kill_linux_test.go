@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"bufio"
 	"fmt"
 	"maps"
 	"math/rand/v2"
@@ -113,11 +114,19 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	w.allocate("big/ballast", 80<<20)
 	w.want(w.guardedRm("-r", "big"), 0)
 	w.configure(`keep_max = "1MiB"`)
-	traced := w.newLine().command(strace, "-f", "-b", "execve", "-e", "trace=unlinkat", w.guardLink(), "-r", "small")
-	if r := w.want(w.finish(traced), 0, "unlinkat("); strings.Contains(r.stderr, "ballast") {
-		t.Errorf("rm itself erased it: %s", r)
-	}
+	// Whoever comes to erase the file is held up until strace ends. rm must return all the same.
+	traced := w.newLine().command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
+		"-e", "inject=unlinkat:delay_enter=20s", "sh", "-c", w.guardLink()+" -r small; echo $?")
+	output, err := traced.StdoutPipe()
+	must(t, err)
+	must(t, traced.Start())
+	status, _ := bufio.NewReader(output).ReadString('\n')
 	isBallast := func(path string) bool { return strings.HasSuffix(path, "/ballast") }
+	if status != "0\n" || !slices.ContainsFunc(w.inventory(w.state).paths(), isBallast) {
+		t.Errorf("rm returned %q, and not before the erasing", status)
+	}
+	_ = traced.Process.Kill()
+	_ = traced.Wait()
 	for deadline := time.Now().Add(20 * time.Second); slices.ContainsFunc(w.inventory(w.state).paths(), isBallast); {
 		if time.Sleep(10 * time.Millisecond); time.Now().After(deadline) {
 			t.Fatal("nothing erased it")

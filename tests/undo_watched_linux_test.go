@@ -105,6 +105,31 @@ func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
 	w.wantPresent("notes", ".git/HEAD")
 }
 
+func TestGitCleanPassesOverAnAreaInTheProject(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t).with("SAFESH_WATCH=on")
+	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m")
+	w.create("early", "late")
+	w.want(w.sh("rm early"), 0)
+	w.want(w.plainly("git init -q"), 0)
+	if r := w.want(w.sh("git clean -fdxq"), 0); r.stderr != "" {
+		t.Errorf("git noticed: %s", r)
+	}
+	w.want(w.plainly(`[ -z "$(git status --short)" ]`), 0)
+	w.want(w.safesh("undo"), 0, "late")
+	w.want(w.safesh("undo"), 0, "early")
+}
+
+func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "f")
+	w.want(w.sh("rm f"), 0)
+	w.want(w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`), 0)
+	w.want(w.safesh("purge", "--all"), 0)
+	w.wantGone(w.state + "/store")
+}
+
 // Every file is then in place as it was, or comes back, or is named as missed.
 func TestDiskThatFillsInMidLine(t *testing.T) {
 	const fill = "cat /dev/zero >filler 2>/dev/null"

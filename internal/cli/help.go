@@ -20,7 +20,8 @@ const helpHead = `safesh is bash, except that a recursive, forced rm is shown fi
 `
 
 const helpTail = `
-To find a lost file: safesh list NAME. The first 4 characters of an ID serve for it.
+To find a lost file: safesh list NAME. To erase a kept secret: safesh purge PATH.
+The first 4 characters of an ID serve for it.
 Exit status: bash's own for a line that ran, 75 for review, 77 for a denial, 2 for bad usage.
 Settings: $SAFESH_CONFIG, or ~/.config/safesh/config.toml. Manual: man safesh, or docs/ in the source.
 `

@@ -240,8 +240,14 @@ func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 	return "", 0, false
 }
 
+// isIgnoreFile reports whether path is the file that keepIgnored puts back.
+func (s *Store) isIgnoreFile(path string) bool {
+	dir, found := strings.CutSuffix(path, "/"+ignoreName)
+	return found && filepath.Base(dir) == "."+areaStem+s.digest
+}
+
 // Guards reports whether a change to path would harm the store.
 func (s *Store) Guards(path string) bool {
 	_, _, inArea := s.AreaAround(path)
-	return inArea || s.realState != "" && fsx.Within(path, s.realState+"/"+indexName)
+	return inArea && !s.isIgnoreFile(path) || s.realState != "" && fsx.Within(path, s.realState+"/"+indexName)
 }

@@ -65,6 +65,11 @@ type Change struct {
 // Kept reports whether the store holds a slot for it.
 func (c *Change) Kept() bool { return c.kind == bringBack || c.kind == rewrite }
 
+// isForOtherNames reports whether a file that redo takes away has to be rewritten first.
+func (c *Change) isForOtherNames() bool {
+	return c.kind == rewrite && c.op.flags.Has(shared) && c.file.in == nil && c.file.path != ""
+}
+
 // matters reports whether its line is worth keeping for its sake.
 func (c *Change) matters() bool { return c.kind < missed || c.kind == missed && !c.Routine }
 
@@ -93,7 +98,7 @@ func (l *Line) Changes() []*Change {
 		for _, c := range l.changesOf(n) {
 			removed := n.fresh && n.gone == c.op
 			superseded := n.fresh && isLater(c, first) || removed && ownFolders[c.Path]
-			c.Later = c.kind != takeAway && (n.again || n.wasPlaced() || superseded)
+			c.Later = c.kind != takeAway && !c.isForOtherNames() && (n.again || n.wasPlaced() || superseded)
 			if removed && !c.Later && c.IsDir {
 				ownFolders[c.Path] = true
 			} else if removed && !c.Later {

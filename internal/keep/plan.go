@@ -85,6 +85,13 @@ func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []
 
 func (p *planner) add(c *Change) {
 	st := &step{Change: c, spot: c.Path}
+	if c.isForOtherNames() {
+		st.spot, st.inPlace = c.file.path, true
+		if stat, _ := p.cursor.Stat(st.spot); stat.Inode == c.op.stat.Inode && p.mayDisplace(st, st.spot, stat) {
+			p.steps = append(p.steps, st)
+		}
+		return
+	}
 	if above := p.above(c); above != nil {
 		if above.conflict != nil {
 			return // it stays with its folder
@@ -204,8 +211,9 @@ func (p *planner) checkSpot(st *step) {
 		names, err := fsx.List(fsx.Cwd, st.spot)
 		empty := err == nil && len(names) == 0
 		inUse := fsx.Within(fsx.Physical(p.store.Dir), st.spot)
+		sameMode := stat.Mode == st.op.stat.Mode // or the folders are swapped, so that redo has the other mode
 		switch {
-		case st.kind == remake && (empty || st.Routine), st.kind == bringBack && empty && inUse:
+		case st.kind == remake && (empty && sameMode || st.Routine), st.kind != moveBack && empty && inUse:
 			p.merge(st)
 			return
 		case empty:

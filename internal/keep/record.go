@@ -123,6 +123,7 @@ const (
 	copied          // the slot holds a copy
 	afield          // which came to the state folder from another volume
 	mountTop        // the folder is a mount point
+	shared          // an undo put the file back and wrote to it, and it has other names
 )
 
 // Has reports whether any of the other flags is set.

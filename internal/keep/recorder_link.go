@@ -11,6 +11,9 @@ import (
 // Link keeps a file, or notes an empty folder, that is about to be removed or
 // replaced. What cannot be kept is recorded as missed.
 func (r *Recorder) Link(e fsx.Entry, flags Flags) *Op {
+	if r.store.isIgnoreFile(e.Path) {
+		return r.newOp(opRemove, e, flags|Routine)
+	}
 	flags = r.classify(e, flags)
 	if e.Stat.Mode.IsDir() {
 		return r.note(r.newOp(opRemove, e, flags), e)
@@ -38,7 +41,7 @@ func (r *Recorder) Link(e fsx.Entry, flags Flags) *Op {
 
 func (r *Recorder) link(w *writer, e fsx.Entry, flags Flags) (*Op, error) {
 	// Linking a file of an overlay's lower layer copies it.
-	if e.Stat.Disk > r.store.Settings.CopyMax && !r.Promised && fsx.IsInLowerLayer(e) {
+	if r.isAboveCopyMax(e) && !r.Promised && fsx.IsInLowerLayer(e) {
 		return nil, errAboveCopy
 	}
 	if err := r.admit(w, loadOf(e.Stat.Disk, flags.Has(Routine)), 0, false); err != nil {
@@ -88,10 +91,15 @@ func (r *Recorder) Copy(e fsx.Entry, flags Flags) *Op {
 	return op
 }
 
+// isAboveCopyMax counts neither holes nor the rest of the last block.
+func (r *Recorder) isAboveCopyMax(e fsx.Entry) bool {
+	return min(e.Stat.Size, e.Stat.Disk) > r.store.Settings.CopyMax
+}
+
 func (r *Recorder) copyTo(a area, kind rowKind, e fsx.Entry, flags Flags) (*Op, error) {
 	afar := a.site == InStateFolder && r.folderOf(e).volume != r.homeVolume
 	limited := !r.Promised && !r.unlimited
-	tooLarge := limited && e.Stat.Disk > r.store.Settings.CopyMax
+	tooLarge := limited && r.isAboveCopyMax(e)
 	switch {
 	case tooLarge && afar:
 		return nil, errAboveCopy

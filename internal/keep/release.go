@@ -152,8 +152,8 @@ func released(a area) (paths []string) {
 // eraseReleased takes no lock: two processes that erase one tree help each other.
 func eraseReleased(path string, step func() bool) error {
 	e, err := fsx.EntryAt(path)
-	if err != nil || !e.Stat.Mode.IsDir() {
-		return nil //nolint:nilerr // it is gone, or was never ours
+	if err != nil {
+		return nil //nolint:nilerr // it is gone
 	}
 	err = fsx.Erase(e, step)
 	if fsx.IsOccupied(err) { // the other one was still at work

@@ -187,6 +187,9 @@ func (r *restorer) overwrite(st *step, file fsx.Entry) error {
 	if st.ByGit {
 		flags = Routine
 	}
+	if file.Stat.Links > 1 && r.hasPlaced(file.Path) {
+		flags |= shared
+	}
 	if op := r.record(r.line).Copy(file, flags); op.reason != "" {
 		r.recorder.Void(op)
 		return errors.New("what is there now cannot be kept: " + op.reason)

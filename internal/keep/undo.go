@@ -157,7 +157,7 @@ func (u *undoing) forecast(steps []*step) {
 
 // tell adds a step to the outcome, unless a folder around it stands for it.
 func (u *undoing) tell(st *step, told fsx.PathSet) {
-	if st.merges && st.kind == remake || told.Covers(st.Path) {
+	if st.merges && st.kind == remake || st.isForOtherNames() || told.Covers(st.Path) {
 		return
 	}
 	done := Done{Verb: st.Verb, Path: st.Path}
