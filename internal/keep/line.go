@@ -3,6 +3,7 @@ package keep
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -136,6 +137,11 @@ func (s *Store) assemble(parts []*part) *Line {
 				staged = append(staged, op)
 			}
 			l.take(op, filled)
+		})
+		// A slot may have been let go of since it was listed.
+		maps.DeleteFunc(slots, func(slot string, _ bool) bool {
+			_, err := fsx.Lstat(p.path + "/" + slot)
+			return fsx.IsMissing(err)
 		})
 		if len(slots) > 0 || err != nil {
 			l.Damage = append(l.Damage, Obstacle{KeptAt: p.path, Cause: cmp.Or(err, p.damage, errDamaged)})

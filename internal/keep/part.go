@@ -222,7 +222,9 @@ func (p *part) slots() (map[string]bool, error) {
 			slots[name] = true
 		} else if filepath.Ext(name) == shelfSuffix {
 			more, listErr := fsx.List(fsx.Cwd, p.path+"/"+name)
-			err = cmp.Or(err, listErr)
+			if !fsx.IsMissing(listErr) {
+				err = cmp.Or(err, listErr)
+			}
 			for _, slot := range more {
 				if strings.HasSuffix(slot, slotSuffix) {
 					slots[name+"/"+slot] = true
