@@ -78,8 +78,8 @@ type clearance struct {
 	// expanded says that run has its aliases expanded already.
 	expanded bool
 	origin   state.Origin
-	// standIns are to run in place of its file tools.
-	standIns []string
+	// prepare holds calls that bash is to make first.
+	prepare []string
 }
 
 // clear decides what bash gets. A harmless command goes as it was typed, and bash

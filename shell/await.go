@@ -123,6 +123,11 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 		case "reply":
 			s.asked = false
 			return &m, nil
+		case "over":
+			if s.endLine != nil {
+				s.endLine()
+			}
+			s.bash.Link.Request(call("__safesh_go", ""))
 		case "state":
 			state, ok := parseState(m.Fields)
 			if !ok {

@@ -53,7 +53,7 @@ func (in *invocation) runLine(line string, env *environment, reading *cover.Read
 	}
 	harmless := reading.WritesNothing() && !in.readsStartupFiles()
 	return in.run(env, reading, harmless, deletes, func(start starter, standIns []string) (pid int, err error) {
-		prelude := prelude + in.standIn(standIns, reading.Enveloped)
+		prelude := prelude + in.standIn(standIns, reading)
 		with := func(code string) (int, error) {
 			return start(in.argv(append([]string{prelude + code}, in.operands[1:]...)...))
 		}
@@ -71,16 +71,19 @@ func (in *invocation) runLine(line string, env *environment, reading *cover.Read
 
 // standIn returns code that has bash run each link in place of the tool of its name.
 // An agent's wrapper sets PATH, which makes bash forget that, so it gets functions.
-func (in *invocation) standIn(links []string, asFunctions bool) (code string) {
+func (in *invocation) standIn(links []string, reading *cover.Reading) (code string) {
 	if in.restricted {
 		return ""
 	}
-	name := "stand_in"
-	if asFunctions {
-		name = "stand_in_function"
-	}
 	for _, link := range links {
-		code += fragment(name, "@TOOL@", filepath.Base(link), "@LINK@", text.Quote(link)) + " "
+		tool := filepath.Base(link)
+		fill := []string{"@TOOL@", tool, "@LINK@", text.Quote(link)}
+		if !reading.Enveloped {
+			code += fragment("stand_in", fill...) + " "
+		}
+		if reading.Enveloped || reading.NeedsFunction(tool, true) {
+			code += fragment("stand_in_function", fill...) + " "
+		}
 	}
 	return code
 }

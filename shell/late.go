@@ -29,7 +29,8 @@ func runInteractiveCommand(in *invocation, gate *approval.Gate) int {
 	dir := state.LiveDir()
 	reading := cover.Read(in.operands[0], dir, nil, os.Getenv)
 	env := newEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
-	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", strconv.FormatBool(gate.Ask)+":"+strconv.Itoa(fd))
+	value := strconv.FormatBool(gate.Ask) + ":" + strconv.Itoa(fd)
+	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", value, "@STEERING@", steeringWords())
 	env.exportFunction(code, "__safesh_admit")
 	return in.runLine(lateNeeds.check()+fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading, false)
 }
@@ -41,9 +42,9 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	fd, err := strconv.Atoi(number)
 	fields := fieldReader{rest: args}
 	live := shellState{dir: state.LiveDir(), options: strings.Split(fields.one(), ":")}
-	live.vars = append(os.Environ(), "GLOBIGNORE="+fields.one(), "CDPATH="+fields.one())
 	live.aliases = fields.table()
-	live.args = fields.rest
+	live.args = fields.take(fields.number())
+	live.vars = append(os.Environ(), fields.rest...)
 	var typed []byte
 	if err == nil {
 		typed, err = io.ReadAll(os.NewFile(uintptr(fd), "line"))

@@ -90,9 +90,10 @@ func (l launch) startup(inputFD string, env *environment) startup {
 	fill := []string{
 		"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@GUARD@", text.Quote(env.guardDir),
 		"@UNRECORDED@", unrecorded, "@TRAP_GUARD@", trapGuard,
+		"@STEERING@", steeringWords(), "@IDLE@", text.Quote(env.origin.String()),
 	}
 	if !l.interactive {
-		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...)}
+		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...) + script("tools")}
 		start.check = pipedNeeds.check()
 		start.input = "0>&" + inputFD + " " + inputFD + "<&-"
 		// Bash would read this file with the link as its input.
@@ -105,7 +106,7 @@ func (l launch) startup(inputFD string, env *environment) startup {
 	}
 	start := l.in.interactiveStartup()
 	start.check = promptNeeds.check()
-	for _, name := range [...]string{"serve", "hook", "prompt", "editing", "history", "complete"} {
+	for _, name := range [...]string{"serve", "tools", "hook", "prompt", "editing", "history", "complete"} {
 		start.functions += script(name, fill...)
 	}
 	start.before, start.input, start.after = fragment("before_rc"), fragment("rc_input", fill...), fragment("after_rc")

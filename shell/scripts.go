@@ -2,7 +2,10 @@ package shell
 
 import (
 	"embed"
+	"fmt"
 	"strings"
+
+	"safesh/internal/steering"
 )
 
 //go:embed bash/*.bash
@@ -37,6 +40,16 @@ func functionBody(code, name string) string {
 // fragment returns a piece of a command line from fragments.bash.
 func fragment(name string, fill ...string) string {
 	return strings.NewReplacer(fill...).Replace(functionBody(script("fragments"), name))
+}
+
+// steeringWords returns words that expand to NAME=value, for each variable that
+// steers an operand and is set.
+func steeringWords() string {
+	var words []string
+	for _, name := range steering.Variables(steering.Anything) {
+		words = append(words, fmt.Sprintf(`${%[1]s+"%[1]s=$%[1]s"}`, name))
+	}
+	return strings.Join(words, " ")
 }
 
 // call writes a function call in ASCII, which bash counts alike in any locale.

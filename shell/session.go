@@ -6,13 +6,11 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"sync"
 	"time"
 
 	"safesh/approval"
 	"safesh/internal/aside"
 	"safesh/internal/cover"
-	"safesh/internal/places"
 	"safesh/shell/internal/live"
 )
 
@@ -73,6 +71,9 @@ type session struct {
 	rebound bool
 	// inbox is nil except at a terminal.
 	inbox *inbox
+	// endLine is set while a line of the store is running, and leaves its notice.
+	endLine func()
+	notice  string
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
@@ -152,19 +153,6 @@ func (s *session) step() error {
 	return s.runCovered(verdict, in, line)
 }
 
-// runCovered runs a command as one line of the store.
-func (s *session) runCovered(c clearance, in input, line approval.Line) error {
-	read := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, nil, places.Environment(line.Env).Get) })
-	c.standIns = s.cover.Begin(c.origin, read)
-	err := s.send(s.wrap(c, in))
-	if s.cover.Watches() || !read().WritesNothing() {
-		if notice := s.cover.End(c.origin, in.typed); notice != "" {
-			s.console.say(notice)
-		}
-	}
-	return err
-}
-
 // A handover is what bash reads when the hook lets it go.
 type handover struct {
 	// raw is sent as it is, and end is an end of file after it.
@@ -233,9 +221,7 @@ func (s *session) release(c *clearance) {
 	var calls []string
 	if c != nil {
 		args[0], quiet = c.origin.String(), ""
-	}
-	if c != nil && len(c.standIns) > 0 {
-		calls = append(calls, call("__safesh_stand_in", c.standIns...))
+		calls = c.prepare
 	}
 	if c != nil && c.expanded {
 		args = append(args, aliasesIn(c.run, s.state.aliases)...)

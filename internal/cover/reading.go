@@ -25,20 +25,39 @@ type Reading struct {
 	inert   bool
 	readers []string
 	// programs are all that it names as one, and tools those of them that may be file
-	// tools at work. asked are those that it looks up.
-	programs, tools, asked []string
-	targets                []redirection
+	// tools at work. inJobs are those that it starts with &.
+	programs, tools, inJobs []string
+	lookUps                 []lookUp
+	targets                 []redirection
+	// assigned has the values that it gives to each variable, and arguments those
+	// that it gives to each command.
+	assigned  map[string][]string
+	arguments map[string][][]*syntax.Word
+	// forgets is set if it may make bash forget where its commands are.
+	forgets bool
+	// live is set if it runs in a shell that can be asked about its functions.
+	live bool
 	// dirs has each directory that it may be in, as far as it has been read.
 	dirs                            []string
 	removes, optsOut, signalsAtOnce bool
 	// Enveloped is set if an agent's wrapper runs first.
 	Enveloped bool
 	depth     int
+	// late is set while a job is being read.
+	late bool
+}
+
+// A lookUp is a builtin that prints where some commands are, or all of them.
+type lookUp struct {
+	builtin string
+	names   []string
 }
 
 // A redirection is a file that a > names.
 type redirection struct {
 	path string
+	// name is how the line names it, which is the end of path. It may be a loop's pattern.
+	name string
 	// late is set if it is opened by a job, which the line does not wait for.
 	late bool
 }
@@ -83,34 +102,62 @@ func (r *Reading) read(text string) {
 		if err != nil {
 			r.inert = false
 		} else {
-			r.walk(stmt, false)
+			r.walk(stmt)
 		}
 	}
 }
 
-func (r *Reading) walk(top syntax.Node, late bool) {
+// Follow reads the shell's functions that the line calls, and those that they call.
+// define returns the text of those among some names that are functions.
+func (r *Reading) Follow(define func(names []string) string) {
+	const deepest = 8
+	r.live = true
+	for depth, done := 0, 0; depth < deepest && done < len(r.programs) && !r.inert; depth++ {
+		names := r.programs[done:]
+		done = len(r.programs)
+		r.late = len(r.inJobs) > 0
+		r.read(define(names))
+	}
+}
+
+func (r *Reading) walk(top syntax.Node) {
 	syntax.Walk(top, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Stmt:
-			if (node.Background || node.Coprocess) && !late {
-				r.walk(node, true)
+			if (node.Background || node.Coprocess) && !r.late {
+				r.late = true
+				r.walk(node)
+				r.late = false
 				return false
 			}
-		case *syntax.CallExpr:
-			r.call(node)
+			if call, ok := node.Cmd.(*syntax.CallExpr); ok {
+				r.call(call, slices.ContainsFunc(node.Redirs, discardsOutput))
+			}
 		case *syntax.Redirect:
-			r.redirect(node, late)
+			r.redirect(node)
 		case *syntax.ParamExp:
 			// A subscript or an operator can run what a variable holds.
 			r.inert = r.inert && isPlain(node)
 		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.DeclClause,
-			*syntax.TestClause, *syntax.FuncDecl, *syntax.Assign:
+			*syntax.TestClause:
 			r.inert = false
+		case *syntax.FuncDecl:
+			r.inert = false
+			r.passArguments(node.Name.Value)
+		case *syntax.Assign:
+			r.inert = false
+			r.assignment(node)
 		case *syntax.WordIter:
 			r.inert = r.inert && node.Name.Value != "PATH"
+			r.loop(node)
 		}
 		return true
 	})
+}
+
+func discardsOutput(redirect *syntax.Redirect) bool {
+	ofOutput := redirect.Op == syntax.RdrAll || redirect.Op == syntax.RdrOut && (redirect.N == nil || redirect.N.Value == "1")
+	return ofOutput && redirect.Word.Lit() == "/dev/null"
 }
 
 func isPlain(p *syntax.ParamExp) bool {
@@ -128,7 +175,7 @@ var (
 	}
 	// runners take a command among their arguments.
 	runners = [...]string{
-		"command", "builtin", "exec", "eval", "env", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf",
+		"exec", "env", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf",
 		"xargs", "find", "flock", "watch", "parallel", "strace", "script", "sh", "bash", "dash", "zsh", "chrt", "taskset",
 	}
 	// servers start what outlives the line, and is later asked to run anything. The
@@ -139,20 +186,18 @@ var (
 	}
 )
 
-func (r *Reading) call(call *syntax.CallExpr) {
+func (r *Reading) call(call *syntax.CallExpr, quiet bool) {
 	if len(call.Args) == 0 {
 		return
 	}
-	words, known := make([]string, len(call.Args)), true
+	words, known, literal := make([]string, len(call.Args)), true, true
 	for i, arg := range call.Args {
 		var ok bool
 		words[i], ok = r.value(arg)
-		known = known && ok
+		known, literal = known && ok, literal && isLiteral(arg)
 	}
 	name := words[0]
-	if _, literal := (&Reading{getenv: func(string) string { return "" }}).value(call.Args[0]); !literal {
-		r.inert = false
-	}
+	r.inert = r.inert && isLiteral(call.Args[0])
 	switch {
 	case slices.Contains(inertPrograms[:], name):
 		r.readers = append(r.readers, name)
@@ -162,22 +207,35 @@ func (r *Reading) call(call *syntax.CallExpr) {
 		r.inert = false
 	}
 	r.inert = r.inert && r.getenv("BASH_FUNC_"+name+"%%") == ""
-	r.command(words, known)
+	r.noteArguments(name, call.Args[1:])
+	r.command(words, literal, quiet)
 }
 
-// command notes what a command runs. known is false if some of its words are a guess.
-func (r *Reading) command(words []string, known bool) {
+// command notes what a command runs. literal is false if some of its words are a guess,
+// and quiet is set if its output is thrown away.
+func (r *Reading) command(words []string, literal, quiet bool) {
 	name, args := words[0], words[1:]
 	r.programs = appendNew(r.programs, name)
+	if r.late {
+		r.inJobs = appendNew(r.inJobs, name)
+	}
 	r.removes = r.removes || name == "rm"
-	if atWork := tools()[name]; atWork != nil && (!known || atWork(args)) {
+	if atWork := tools()[name]; atWork != nil && (!literal || atWork(args)) {
 		r.tools = appendNew(r.tools, name)
 	}
 	switch {
 	case name == "type", name == "hash", name == "command" && len(args) > 0 && strings.EqualFold(args[0], "-v"):
-		r.asked = append(r.asked, args...)
-	case name == "command" && len(args) > 0:
-		r.command(args, known)
+		r.forgets = r.forgets || name == "hash" && len(args) > 0
+		if !quiet {
+			r.lookUps = append(r.lookUps, lookUp{name, args})
+		}
+	case (name == "command" || name == "builtin") && len(args) > 0:
+		r.command(args, literal, quiet)
+	case name == "eval":
+		r.forgets = r.forgets || !literal
+		r.read(strings.Join(args, " "))
+	case name == ".", name == "source", name == "set" && (slices.Contains(args, "+h") || slices.Contains(args, "hashall")):
+		r.forgets = true
 	case name == "cd", name == "pushd":
 		r.changeDir(args)
 	case slices.Contains(runners[:], filepath.Base(name)):
@@ -193,9 +251,9 @@ func (r *Reading) command(words []string, known bool) {
 
 // readNested reads what may be a command for another shell, which has no stand-ins.
 func (r *Reading) readNested(text string) {
-	tools := r.tools
+	tools, forgets := r.tools, r.forgets
 	r.read(text)
-	r.tools = tools
+	r.tools, r.forgets = tools, forgets
 }
 
 func appendNew(list []string, word string) []string {
@@ -230,7 +288,7 @@ func (r *Reading) places(path string) (places []string) {
 	return places
 }
 
-func (r *Reading) redirect(redirect *syntax.Redirect, late bool) {
+func (r *Reading) redirect(redirect *syntax.Redirect) {
 	const most = 1000
 	path, known := r.value(redirect.Word)
 	switch redirect.Op {
@@ -245,53 +303,15 @@ func (r *Reading) redirect(redirect *syntax.Redirect, late bool) {
 	if redirect.Word.Lit() == "/dev/null" {
 		return
 	}
-	if r.inert = false; known && len(r.targets) < most {
+	r.inert = false
+	paths := r.values(redirect.Word)
+	for _, path := range append(paths, r.movedTo(paths)...) {
 		for _, place := range r.places(path) {
-			r.targets = append(r.targets, redirection{place, late})
-		}
-	}
-}
-
-// value returns what a word is, if it takes no more than quotes, a tilde and variables
-// that are set already.
-func (r *Reading) value(word *syntax.Word) (string, bool) { return r.join(word.Parts, false) }
-
-func (r *Reading) join(parts []syntax.WordPart, quoted bool) (value string, known bool) {
-	for i, part := range parts {
-		piece, ok := "", false
-		switch part := part.(type) {
-		case *syntax.Lit:
-			piece, ok = unescape(part.Value, quoted), quoted || !strings.ContainsAny(part.Value, "*?")
-			if i == 0 && !quoted && (part.Value == "~" || strings.HasPrefix(part.Value, "~/")) {
-				piece = r.getenv("HOME") + piece[1:]
+			if len(r.targets) < most {
+				r.targets = append(r.targets, redirection{place, path, r.late})
 			}
-		case *syntax.SglQuoted:
-			piece, ok = part.Value, !part.Dollar || !strings.Contains(part.Value, `\`)
-		case *syntax.DblQuoted:
-			piece, ok = r.join(part.Parts, true)
-		case *syntax.ParamExp:
-			if isPlain(part) {
-				piece = r.getenv(part.Param.Value)
-			}
-			ok = piece != ""
 		}
-		if !ok {
-			return "", false
-		}
-		value += piece
 	}
-	return value, true
-}
-
-func unescape(text string, quoted bool) string {
-	var plain strings.Builder
-	for i := 0; i < len(text); i++ {
-		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
-			i++
-		}
-		plain.WriteByte(text[i])
-	}
-	return plain.String()
 }
 
 // WritesNothing reports whether the line is sure to lose no file.

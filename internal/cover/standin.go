@@ -25,14 +25,15 @@ import (
 const toolsName = "tools"
 
 // standIns returns a link to safesh for each tool that the line runs and that is
-// installed. One that the line also looks up is left alone, so that it finds the real one.
+// installed. One that the line also looks up is left alone, so that it finds the real
+// one, except in a live shell, which sees to that.
 func (r *Reading) standIns() (links []string) {
 	if len(r.tools) == 0 || !parent.Possible {
 		return nil
 	}
 	guardDir, _ := state.GuardDir()
 	for _, name := range r.tools {
-		if r.find(name) == "" || slices.Contains(r.asked, name) || r.getenv("BASH_FUNC_"+name+"%%") != "" {
+		if r.find(name) == "" || !r.live && r.LookUpsOf(name) != nil || r.getenv("BASH_FUNC_"+name+"%%") != "" {
 			continue
 		}
 		if link, err := LinkIn(guardDir, toolsName, name); err == nil {
@@ -40,6 +41,24 @@ func (r *Reading) standIns() (links []string) {
 		}
 	}
 	return links
+}
+
+// LookUpsOf returns the builtins with which the line prints where a tool is.
+func (r *Reading) LookUpsOf(tool string) (builtins []string) {
+	for _, l := range r.lookUps {
+		// An empty name is one that is not known, and hash alone lists them all.
+		if slices.Contains(l.names, tool) || slices.Contains(l.names, "") || l.builtin == "hash" {
+			builtins = appendNew(builtins, l.builtin)
+		}
+	}
+	return builtins
+}
+
+// NeedsFunction reports whether a tool's stand-in has to be a function, because bash's
+// table of commands is not in use or may be emptied. A job never gets one: its $! would
+// be a subshell's.
+func (r *Reading) NeedsFunction(tool string, hashing bool) bool {
+	return (r.forgets || !hashing) && !slices.Contains(r.inJobs, tool)
 }
 
 // LinkIn returns a link to safesh under some name, in a folder inside the guard's.

@@ -10,7 +10,17 @@ import (
 
 // tools maps each file tool to a test of its arguments: whether it may then lose a
 // file, and is not told to run a program that might need privileges.
-var tools = sync.OnceValue(func() map[string]func(args []string) bool {
+func tools() map[string]func(args []string) bool {
+	toolTable.once.Do(func() { toolTable.byName = newToolTable() })
+	return toolTable.byName
+}
+
+var toolTable struct {
+	once   sync.Once
+	byName map[string]func(args []string) bool
+}
+
+func newToolTable() map[string]func(args []string) bool {
 	table := map[string]func([]string) bool{
 		"sed": sedEdits, "find": findTakes, "git": gitDiscards, "xargs": xargsTakes,
 		"install": without("", "--strip-program"),
@@ -24,8 +34,14 @@ var tools = sync.OnceValue(func() map[string]func(args []string) bool {
 	for _, name := range plainTools {
 		table[name] = func([]string) bool { return true }
 	}
+	for _, name := range prefixes {
+		table[name] = prefixTakes
+	}
 	return table
-})
+}
+
+// prefixes run one command, which follows their own options.
+var prefixes = [...]string{"env", "nice", "ionice", "nohup", "timeout", "stdbuf"}
 
 // plainTools are watched whatever their arguments.
 var plainTools = [...]string{
@@ -95,12 +111,27 @@ func tarRunsNothing(args []string) bool {
 		"--new-volume-script", "--rsh-command", "--rmt-command")(args)
 }
 
-// takesAsTool judges a command that find or xargs would run.
+// takesAsTool judges a command that another tool would run.
 func takesAsTool(argv []string) bool {
-	if len(argv) == 0 || argv[0] == "find" || argv[0] == "xargs" || argv[0] == "git" {
+	if len(argv) == 0 {
 		return false
 	}
-	return slices.Contains(plainTools[:], argv[0]) || argv[0] == "sed" && sedEdits(argv[1:]) || argv[0] == "/bin/rm" || argv[0] == "/usr/bin/rm"
+	name := strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/")
+	if name == "rm" {
+		return name != argv[0] // or else the guard has it
+	}
+	atWork := tools()[name]
+	return atWork != nil && atWork(argv[1:])
+}
+
+func prefixTakes(args []string) bool {
+	for i, arg := range args {
+		isOwn := arg == "" || strings.ContainsAny(arg[:1], "-.0123456789") && !strings.Contains(arg, "/") || strings.Contains(arg, "=")
+		if !isOwn {
+			return takesAsTool(args[i:])
+		}
+	}
+	return false
 }
 
 func findTakes(args []string) (takes bool) {

@@ -3,6 +3,6 @@
 # safesh fills in the words between at signs.
 
 __safesh_admit() {
-	SAFESH_LATE_GATE=@LATE_VALUE@ @SAFESH@ "$SHELLOPTS:$BASHOPTS" "${GLOBIGNORE-}" "${CDPATH-}" \
-		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$@"
+	SAFESH_LATE_GATE=@LATE_VALUE@ @SAFESH@ "$SHELLOPTS:$BASHOPTS" \
+		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$#" "$@" @STEERING@
 }

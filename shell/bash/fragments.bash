@@ -16,6 +16,15 @@ stand_in_function() {
 	function @TOOL@ { @LINK@ "$@"; };
 }
 
+# The bodies of functions that a live shell has for one line.
+run_link() {
+	@LINK@ "$@"
+}
+
+look_up() {
+	\__safesh_look_up @BUILTIN@ "$@"
+}
+
 # Goes before any code that an old bash cannot read.
 old_bash() {
 	{ ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= "@LEAST@")); } 2>&- || { \printf @COMPLAINT@'\n' "$BASH_VERSION" >&2; \exit 126 2>&-; };

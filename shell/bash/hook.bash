@@ -122,6 +122,8 @@ __safesh_unwrap() {
 	[[ -n ${__safesh[restored]} ]] || __safesh_restore
 	# The input is the terminal if it is not bash that has run the element.
 	[[ -z ${__safesh[unwrapped]} && -S /dev/fd/0 ]] || return "$status"
+	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
+	[[ -z ${__safesh[watched]} ]] || __safesh_await_watch
 	if [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
 		[[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]] || __safesh[late]=1
 		__safesh_sort_elements
@@ -131,6 +133,15 @@ __safesh_unwrap() {
 	fi
 	builtin enable fc
 	return "$status"
+}
+
+# Has the watch end the line now, so that what the user's elements write is no part of it.
+__safesh_await_watch() {
+	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
+	__safesh_free_builtins
+	__safesh_leave_line
+	__safesh_send over
+	__safesh_obey
 }
 
 # __safesh_guard_trap LISTING keeps the DEBUG trap, as `trap -p` lists it, from

@@ -7,9 +7,10 @@
 # signs. State is kept in arrays, because `set -a` does not export them.
 # shellcheck disable=SC2016,SC2034,SC2139,SC2154,SC2316
 
-declare -A __safesh_aliases=() __safesh_tools=()
+declare -A __safesh_aliases=()
 declare -A __safesh=([input]=@INPUT_FD@ [turn]=0 [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
-	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [unwrapped]='' [aside]='')
+	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [unwrapped]='' [aside]=''
+	[watched]='')
 
 # A message is its kind and any number of fields, each ended by NUL, between
 # two marks.
@@ -40,28 +41,31 @@ __safesh_report() {
 		"${__safesh[stale]}" "${__safesh[shown]}" "${__safesh[rebound]}" "${histchars-!^#}" \
 		"$dir" "$SHELLOPTS:$BASHOPTS" \
 		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$#" "$@" "PWD=$dir" \
-		${HOME+"HOME=$HOME"} ${OLDPWD+"OLDPWD=$OLDPWD"} ${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} \
-		${CDPATH+"CDPATH=$CDPATH"} ${GLOBIGNORE+"GLOBIGNORE=$GLOBIGNORE"} \
-		${POSIXLY_CORRECT+"POSIXLY_CORRECT=$POSIXLY_CORRECT"} ${LANG+"LANG=$LANG"} ${TERM+"TERM=$TERM"} \
-		${LC_ALL+"LC_ALL=$LC_ALL"} ${LC_COLLATE+"LC_COLLATE=$LC_COLLATE"} ${LC_CTYPE+"LC_CTYPE=$LC_CTYPE"} \
+		${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} ${TERM+"TERM=$TERM"} @STEERING@ \
 		"BASH_FUNC_rm%%=$shadowed" "FUNCNEST=${__safesh[funcnest]}" $'\037safesh' >&0
 	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
+}
+
+__safesh_serve() {
+	__safesh[funcnest]=${FUNCNEST-}
+	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
+	[[ ! -t 0 ]] || __safesh_find_link
+	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
+	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
+	[[ -z ${__safesh[watched]} ]] || __safesh_leave_line
+	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
+	__safesh_report "$@"
+	[[ $- != *i* ]] || __safesh_tidy
+	__safesh_obey
+	[[ -z ${__safesh[aside]} ]] || builtin eval "${__safesh[aside]}"$'\n__safesh[aside]='
 }
 
 # A request is a NUL, its size, and then the turn and calls of the functions
 # below. The last two parts read as comments, should one ever reach bash's parser.
 # Whatever comes before the NUL is the rest of a command that bash gave up, and is
 # dropped. So is a request from an earlier turn, which a signal has cut short.
-__safesh_serve() {
+__safesh_obey() {
 	local __safesh_size __safesh_request
-	__safesh[funcnest]=${FUNCNEST-}
-	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
-	[[ ! -t 0 ]] || __safesh_find_link
-	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
-	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
-	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
-	__safesh_report "$@"
-	[[ $- != *i* ]] || __safesh_tidy
 	__safesh[go]=''
 	until [[ -n ${__safesh[go]} ]]; do
 		if builtin read -r -d '' __safesh_request &&
@@ -72,7 +76,6 @@ __safesh_serve() {
 			__safesh_orphaned
 		fi
 	done
-	[[ -z ${__safesh[aside]} ]] || builtin eval "${__safesh[aside]}"$'\n__safesh[aside]='
 }
 
 # Functions named as the builtins that all the rest relies on are put aside, until
@@ -106,6 +109,15 @@ __safesh_between() {
 	return "${__safesh[status]}"
 }
 
+# Says that the coming command is watched.
+__safesh_watched() { __safesh[watched]=1; }
+
+# What runs from here on, such as a hook or a widget, is no part of that command.
+__safesh_leave_line() {
+	__safesh[watched]=''
+	builtin export @ORIGIN_VAR@=@IDLE@
+}
+
 # __safesh_go ORIGIN ALIAS... ends the wait. The aliases have been expanded in the
 # coming command already, so they are put aside until it is over. (Turning
 # expand_aliases off would not outlast PROMPT_COMMAND.)
@@ -131,19 +143,11 @@ __safesh_restore_aliases() {
 	__safesh_aliases=()
 }
 
-# __safesh_stand_in LINK... has bash run each link in place of the tool of its name,
-# until the coming command is over.
-__safesh_stand_in() {
-	local link
-	for link; do
-		__safesh_tools[${link##*/}]=$link
-		BASH_CMDS[${link##*/}]=$link
-	done
-}
-
-__safesh_restore_tools() {
-	builtin hash -d -- "${!__safesh_tools[@]}" || ((1))
-	__safesh_tools=()
+# __safesh_functions NAME... answers with the text of those that are functions.
+__safesh_functions() {
+	__safesh_open reply
+	builtin declare -f -- "$@" >&0 || ((1))
+	__safesh_close
 }
 
 # __safesh_values NAME... answers with NAME=value for those that are set.

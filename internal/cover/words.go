@@ -1,0 +1,156 @@
+package cover
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// mostValues bounds what one word or variable is taken to stand for.
+const mostValues = 1000
+
+// values returns all that a word may be, if it takes no more than quotes, a tilde and
+// variables: those that are set already, and those that the line sets in plain sight.
+func (r *Reading) values(word *syntax.Word) []string { return r.join(word.Parts, false, false) }
+
+// value returns the last of them.
+func (r *Reading) value(word *syntax.Word) (value string, known bool) {
+	values := r.values(word)
+	if len(values) == 0 {
+		return "", false
+	}
+	return values[len(values)-1], true
+}
+
+// isLiteral reports whether a word is the same whatever the variables hold.
+func isLiteral(word *syntax.Word) bool {
+	_, literal := (&Reading{getenv: func(string) string { return "" }}).value(word)
+	return literal
+}
+
+// join takes wildcards for letters if the word is quoted, or is meant as a pattern.
+func (r *Reading) join(parts []syntax.WordPart, quoted, pattern bool) []string {
+	values := []string{""}
+	for i, part := range parts {
+		var pieces []string
+		switch part := part.(type) {
+		case *syntax.Lit:
+			piece := unescape(part.Value, quoted)
+			if i == 0 && !quoted && (part.Value == "~" || strings.HasPrefix(part.Value, "~/")) {
+				piece = r.getenv("HOME") + piece[1:]
+			}
+			if quoted || pattern || !strings.ContainsAny(part.Value, "*?") {
+				pieces = []string{piece}
+			}
+		case *syntax.SglQuoted:
+			if !part.Dollar || !strings.Contains(part.Value, `\`) {
+				pieces = []string{part.Value}
+			}
+		case *syntax.DblQuoted:
+			pieces = r.join(part.Parts, true, pattern)
+		case *syntax.ParamExp:
+			if isPlain(part) {
+				pieces = r.variable(part.Param.Value)
+			}
+		}
+		values = combine(values, pieces)
+	}
+	return values
+}
+
+func combine(starts, ends []string) (all []string) {
+	for _, start := range starts {
+		for _, end := range ends {
+			if len(all) == mostValues {
+				return all
+			}
+			all = append(all, start+end)
+		}
+	}
+	return all
+}
+
+func unescape(text string, quoted bool) string {
+	var plain strings.Builder
+	for i := 0; i < len(text); i++ {
+		if text[i] == '\\' && i+1 < len(text) && (!quoted || strings.IndexByte("$`\"\\", text[i+1]) >= 0) {
+			i++
+		}
+		plain.WriteByte(text[i])
+	}
+	return plain.String()
+}
+
+func (r *Reading) variable(name string) []string {
+	if value := r.getenv(name); value != "" {
+		return append([]string{value}, r.assigned[name]...)
+	}
+	return r.assigned[name]
+}
+
+func (r *Reading) assign(name string, values ...string) {
+	const longest = 4096 // of a path
+	r.forgets = r.forgets || name == "PATH"
+	if r.assigned == nil {
+		r.assigned = map[string][]string{}
+	}
+	for _, value := range values {
+		if len(r.assigned[name]) < mostValues && len(value) < longest {
+			r.assigned[name] = append(r.assigned[name], value)
+		}
+	}
+}
+
+func (r *Reading) assignment(a *syntax.Assign) {
+	switch {
+	case a.Name == nil:
+	case a.Value == nil || a.Append:
+		r.assign(a.Name.Value)
+	default:
+		r.assign(a.Name.Value, r.values(a.Value)...)
+	}
+}
+
+// loop notes the words of a for. Its patterns are matched only if a > comes to need them.
+func (r *Reading) loop(iter *syntax.WordIter) {
+	r.assign(iter.Name.Value)
+	for _, item := range iter.Items {
+		r.assign(iter.Name.Value, r.join(item.Parts, false, true)...)
+	}
+}
+
+// noteArguments remembers a command's words, in case it turns out to be a function.
+func (r *Reading) noteArguments(name string, args []*syntax.Word) {
+	const mostCalls, mostArguments = 20, 9
+	if r.arguments == nil {
+		r.arguments = map[string][][]*syntax.Word{}
+	}
+	if len(r.arguments[name]) < mostCalls {
+		r.arguments[name] = append(r.arguments[name], args[:min(len(args), mostArguments)])
+	}
+}
+
+// movedTo returns the files that the line has moved to any of some names so far. It is
+// their text that a > will find there.
+func (r *Reading) movedTo(names []string) (sources []string) {
+	for _, args := range r.arguments["mv"] {
+		if len(args) < 2 {
+			continue
+		}
+		if to, _ := r.value(args[len(args)-1]); slices.Contains(names, to) {
+			sources = append(sources, r.values(args[len(args)-2])...)
+		}
+	}
+	return sources
+}
+
+// passArguments sets $1 and the rest for a function that is about to be read.
+func (r *Reading) passArguments(function string) {
+	for _, args := range r.arguments[function] {
+		for i, arg := range args {
+			r.assign(strconv.Itoa(i+1), r.values(arg)...)
+		}
+	}
+}

@@ -1,0 +1,82 @@
+package shell
+
+import (
+	"path/filepath"
+	"strings"
+	"sync"
+
+	"safesh/approval"
+	"safesh/internal/cover"
+	"safesh/internal/places"
+	"safesh/internal/text"
+)
+
+// runCovered runs a command as one line of the store.
+func (s *session) runCovered(c clearance, in input, line approval.Line) (err error) {
+	read := sync.OnceValue(func() (reading *cover.Reading) {
+		reading, err = s.read(line)
+		return reading
+	})
+	if s.cover.Extent == cover.Tools || s.cover.Extent == cover.Redirections {
+		if read(); err != nil {
+			return err
+		}
+	}
+	for _, link := range s.cover.Begin(c.origin, read) {
+		c.prepare = append(c.prepare, s.standIn(link, read())...)
+	}
+	if s.cover.Watches() && s.interactive {
+		c.prepare = append(c.prepare, call("__safesh_watched"))
+	}
+	s.endLine = sync.OnceFunc(func() {
+		if s.cover.Watches() || !read().WritesNothing() {
+			s.notice = s.cover.End(c.origin, in.typed)
+		}
+	})
+	defer s.tell()
+	return s.send(s.wrap(c, in))
+}
+
+// tell ends the line, if bash has not yet said that it is over, and prints its notice.
+func (s *session) tell() {
+	s.endLine()
+	if s.notice != "" {
+		s.console.say(s.notice)
+	}
+	s.endLine, s.notice = nil, ""
+}
+
+// read reads a line, and the functions that it calls if its tools are to be found.
+func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
+	env := places.Environment(line.Env)
+	reading = cover.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) })
+	if s.cover.Extent == cover.Nothing {
+		return reading, nil
+	}
+	reading.Follow(func(names []string) string {
+		var reply, values []string
+		if err == nil {
+			reply, err = s.ask("__safesh_functions", names...)
+		}
+		code := strings.Join(reply, "")
+		if err == nil && code != "" {
+			values, err = s.variablesFor(code)
+			env = append(values, env...)
+		}
+		return code
+	})
+	return reading, err
+}
+
+// standIn returns the calls that have bash run a link in place of the tool of its name.
+func (s *session) standIn(link string, reading *cover.Reading) []string {
+	tool := filepath.Base(link)
+	calls := []string{call("__safesh_stand_in", link)}
+	if reading.NeedsFunction(tool, s.state.has("hashall")) {
+		calls = append(calls, call("__safesh_define", tool, fragment("run_link", "@LINK@", text.Quote(link))))
+	}
+	for _, builtin := range reading.LookUpsOf(tool) {
+		calls = append(calls, call("__safesh_define", builtin, fragment("look_up", "@BUILTIN@", builtin)))
+	}
+	return calls
+}
