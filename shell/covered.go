@@ -13,6 +13,7 @@ import (
 
 // runCovered runs a command as one line of the store.
 func (s *session) runCovered(c clearance, in input, line approval.Line) (err error) {
+	s.tell(s.endJobs())
 	read := sync.OnceValue(func() (reading *cover.Reading) {
 		reading, err = s.read(line)
 		return reading
@@ -33,17 +34,20 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 			s.notice = s.cover.End(c.origin, in.typed)
 		}
 	})
-	defer s.tell()
-	return s.send(s.wrap(c, in))
+	err = s.send(s.wrap(c, in))
+	s.endLine() // unless bash has asked for that already
+	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != cover.Nothing {
+		s.noteJobs(c.origin, s.notice != "")
+	}
+	s.tell(s.notice + s.endJobs())
+	s.endLine, s.notice = nil, ""
+	return err
 }
 
-// tell ends the line, if bash has not yet said that it is over, and prints its notice.
-func (s *session) tell() {
-	s.endLine()
-	if s.notice != "" {
-		s.console.say(s.notice)
+func (s *session) tell(notices string) {
+	if notices != "" {
+		s.console.say(notices)
 	}
-	s.endLine, s.notice = nil, ""
 }
 
 // read reads a line, and the functions that it calls if its tools are to be found.

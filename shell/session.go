@@ -74,6 +74,7 @@ type session struct {
 	// endLine is set while a line of the store is running, and leaves its notice.
 	endLine func()
 	notice  string
+	jobs    []job
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
@@ -129,6 +130,7 @@ func (s *session) step() error {
 	}
 	s.remember(in.typed)
 	if in.form == blank {
+		s.tell(s.endJobs())
 		return s.send(handover{raw: "\n"})
 	}
 

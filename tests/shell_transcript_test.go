@@ -63,7 +63,7 @@ var transcripts = []transcript{
 	keysFor("interrupt a loop of builtins", "", "~echo on''air; while :; do :; done\r", "?onair", "\x03", "echo $?\r"),
 	keysFor("interrupt while typing", "", ": last\r", "~echo no", "?echo no", "\x03", "echo $? $_\r"),
 	keysFor("interrupt a continuation", "", "if true; then\r", "~echo no", "?echo no", "\x03", "echo $?\r"),
-	keysFor("stop and resume", "", "~"+blocker+"\r", "?onair", "\x1a", "jobs\r", "bg\r", "jobs\r", "{ kill -9 %1; wait %1; } 2>/dev/null; echo $?\r"),
+	keysFor("stop and resume", "", "~"+blocker+"\r", "?onair", "\x1a", "jobs\r", "bg\r", "jobs\r", "{ kill -9 %1; wait $!; } 2>/dev/null; echo $?\r"),
 	keysFor("stopped jobs delay exit", "", "~"+blocker+"\r", "?onair", "\x1a", "exit\r"),
 	keysFor("background job", "", "{ sleep 100 & } 2>/dev/null\r", "jobs\r", "disown; kill $!\r"),
 	keysFor("job notice", "mkfifo gate", "{ cat gate & } 2>/dev/null\r", ": >gate; while kill -0 $! 2>/dev/null; do :; done; env true\r", "echo next\r"),

@@ -304,8 +304,14 @@ func (r *Reading) redirect(redirect *syntax.Redirect) {
 		return
 	}
 	r.inert = false
+	if len(r.targets) >= most {
+		return
+	}
 	paths := r.values(redirect.Word)
-	for _, path := range append(paths, r.movedTo(paths)...) {
+	if known {
+		paths = append(paths, r.formerNames(path)...)
+	}
+	for _, path := range paths {
 		for _, place := range r.places(path) {
 			if len(r.targets) < most {
 				r.targets = append(r.targets, redirection{place, path, r.late})

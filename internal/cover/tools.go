@@ -167,8 +167,12 @@ func gitDiscards(args []string) bool {
 		return false
 	}
 	switch command {
-	case "reset", "checkout", "restore", "clean", "switch", "rm", "mv", "apply", "checkout-index", "read-tree":
+	case "reset", "checkout", "restore", "clean", "switch", "rm", "mv", "apply", "checkout-index", "read-tree", "prune":
 		return true
+	case "gc":
+		return with("", "--prune")(rest)
+	case "reflog":
+		return slices.Contains(rest, "expire") || slices.Contains(rest, "delete")
 	case "stash":
 		return len(rest) == 0 || rest[0] != "list" && rest[0] != "show"
 	case "branch":

@@ -1,6 +1,7 @@
 package cover
 
 import (
+	"path/filepath"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +11,9 @@ import (
 
 // mostValues bounds what one word or variable is taken to stand for.
 const mostValues = 1000
+
+// mostCalls bounds the uses of one command that are remembered.
+const mostCalls = 20
 
 // values returns all that a word may be, if it takes no more than quotes, a tilde and
 // variables: those that are set already, and those that the line sets in plain sight.
@@ -123,33 +127,42 @@ func (r *Reading) loop(iter *syntax.WordIter) {
 
 // noteArguments remembers a command's words, in case it turns out to be a function.
 func (r *Reading) noteArguments(name string, args []*syntax.Word) {
-	const mostCalls, mostArguments = 20, 9
 	if r.arguments == nil {
 		r.arguments = map[string][][]*syntax.Word{}
 	}
 	if len(r.arguments[name]) < mostCalls {
-		r.arguments[name] = append(r.arguments[name], args[:min(len(args), mostArguments)])
+		r.arguments[name] = append(r.arguments[name], args)
 	}
 }
 
-// movedTo returns the files that the line has moved to any of some names so far. It is
-// their text that a > will find there.
-func (r *Reading) movedTo(names []string) (sources []string) {
-	for _, args := range r.arguments["mv"] {
+// formerNames returns the names that a file may have had before the line's mv commands
+// so far. It is under those that the text which a > will find there can be kept.
+func (r *Reading) formerNames(path string) []string {
+	names := []string{filepath.Clean(path)}
+	for _, args := range slices.Backward(r.arguments["mv"]) {
 		if len(args) < 2 {
 			continue
 		}
-		if to, _ := r.value(args[len(args)-1]); slices.Contains(names, to) {
-			sources = append(sources, r.values(args[len(args)-2])...)
+		to, _ := r.value(args[len(args)-1])
+		for _, arg := range args[:len(args)-1] {
+			from, _ := r.value(arg)
+			for _, name := range names[:min(len(names), mostCalls)] {
+				// What is moved takes the new name, or goes into a folder of that name.
+				for _, place := range [...]string{filepath.Clean(to), filepath.Join(to, filepath.Base(from))} {
+					if rest, ok := strings.CutPrefix(name+"/", place+"/"); ok && from != "" && to != "" {
+						names = appendNew(names, filepath.Join(from, rest))
+					}
+				}
+			}
 		}
 	}
-	return sources
+	return names[1:]
 }
 
 // passArguments sets $1 and the rest for a function that is about to be read.
 func (r *Reading) passArguments(function string) {
 	for _, args := range r.arguments[function] {
-		for i, arg := range args {
+		for i, arg := range args[:min(len(args), 9)] {
 			r.assign(strconv.Itoa(i+1), r.values(arg)...)
 		}
 	}

@@ -88,3 +88,14 @@ func milliseconds(timeout time.Duration) int {
 	}
 	return int((timeout + time.Millisecond - 1).Milliseconds())
 }
+
+// Children returns the processes that bash has started, and has not seen the end of.
+func (p *Bash) Children() (pids []int) {
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
+	for i := range all {
+		if int(all[i].Eproc.Ppid) == p.pid {
+			pids = append(pids, int(all[i].Proc.P_pid))
+		}
+	}
+	return pids
+}

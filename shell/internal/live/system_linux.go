@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/parent"
 )
 
 const (
@@ -48,6 +50,9 @@ func directoryOf(pid int) string {
 	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
 	return path
 }
+
+// Children returns the processes that bash has started, and has not seen the end of.
+func (p *Bash) Children() []int { return parent.Children(p.pid) }
 
 // poll waits for events, and reports whether there are any.
 func poll(wanted []unix.PollFd, timeout time.Duration) bool {
