@@ -33,6 +33,9 @@ type person interface {
 // prints what there is to say about the outcome.
 func admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, line approval.Line, to audience) approval.Decision {
 	decision := decide(line)
+	if decision.Verdict == approval.Review {
+		noteAgent(gate, line.Dir)
+	}
 	if decision.Verdict == approval.Review && decision.Ask {
 		if who := to.person(); who != nil {
 			if !ask(gate, decision.ID, who, to) {

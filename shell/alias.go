@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/bounded"
 )
 
 // A command is one complete command, as typed and as bash will see it.
@@ -161,7 +163,7 @@ func guessAliases(text string, aliases map[string]string, active []string) strin
 		}
 		word := text[:max(size, 1)]
 		text = text[len(word):]
-		if value, ok := aliases[word]; ok && !slices.Contains(active, word) && out.Len() < maxParsed {
+		if value, ok := aliases[word]; ok && !slices.Contains(active, word) && out.Len() < bounded.MaxBytes {
 			word = guessAliases(value, aliases, append(slices.Clip(active), word))
 		}
 		out.WriteString(word)

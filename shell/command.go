@@ -29,6 +29,11 @@ func runCommand(in *invocation, gate *approval.Gate) int {
 	}
 	reading := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, line.Args, os.Getenv) })
 	aside.Of(gate).Watched = func(string) bool { return cover.WouldWatch(reading(), line.Dir) }
+	aside.Of(gate).WatchesTool = func(_, tool string) bool {
+		// A start-up file or an agent's wrapper may put a function in the way.
+		plain := !in.restricted && !in.readsStartupFiles() && !reading().Enveloped
+		return plain && cover.WouldWatchTool(reading(), line.Dir, tool)
+	}
 	decision := admit(gate, gate.AdmitWrapped, line, standardStreams{})
 	if decision.Verdict != approval.Allow {
 		return decision.Verdict.Status()

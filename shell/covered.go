@@ -37,6 +37,9 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 	err = s.send(s.wrap(c, in))
 	s.endLine() // unless bash has asked for that already
 	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != cover.Nothing {
+		if cover.IsJob(line.Text) {
+			s.notice = "" // a file that is empty now may not be when the job has ended
+		}
 		s.noteJobs(c.origin, s.notice != "")
 	}
 	s.tell(s.notice + s.endJobs())
@@ -70,6 +73,20 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 		return code
 	})
 	return reading, err
+}
+
+// watchesTool reports whether a tool is sure to get its stand-in in the coming line.
+func (s *session) watchesTool(text, tool string) bool {
+	if s.cover.Extent != cover.Tools || !s.state.has("hashall") {
+		return false
+	}
+	line := s.state.line(text)
+	var err error
+	if line.Env, err = s.variablesFor("$" + cover.Var + " " + text); err != nil {
+		return false
+	}
+	reading, err := s.read(line)
+	return err == nil && cover.WouldWatchTool(reading, line.Dir, tool)
 }
 
 // standIn returns the calls that have bash run a link in place of the tool of its name.

@@ -3,9 +3,8 @@ package shell
 import (
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"safesh/approval"
+	"safesh/internal/bounded"
 )
 
 // ExpandAliases returns the line as bash will see it.
@@ -68,7 +67,7 @@ func asOneWord(line string) (word string, ok bool) {
 
 // expansionLength measures the expansion that text starts with, or returns 0.
 func expansionLength(text string) int {
-	word, err := syntax.NewParser().Document(&feed{unread: text})
+	word, err := bounded.Document(text)
 	if err != nil || word == nil || len(word.Parts) == 0 {
 		return 0
 	}

@@ -45,12 +45,13 @@ func (h editorHost) Version() (string, error) {
 
 // Complete runs bash's completion for a word. A specification has the terminal.
 func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
-	if q.Kind == editor.KindCommand && q.Word == "" && h.state.has("no_empty_cmd_completion") {
-		return editor.Matches{}, nil
-	}
 	args := []string{string(q.Kind), q.Word}
-	if q.Kind == editor.KindArgument {
-		args = append(args, q.Words[0], q.Words[max(q.Index-1, 0)], q.Line)
+	if q.Kind == editor.KindArgument || q.Kind == editor.KindFirst {
+		name, previous := "", ""
+		if len(q.Words) > 0 {
+			name, previous = q.Words[0], q.Words[max(q.Index-1, 0)]
+		}
+		args = append(args, name, previous, q.Line)
 		for _, number := range [...]int{q.Point, int(q.Type), int(q.Key), q.Index} {
 			args = append(args, strconv.Itoa(number))
 		}
@@ -66,6 +67,7 @@ func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
 	matches := editor.Matches{
 		Words: fields.rest, Files: has("filenames"), Folders: has("folders"), BashDefault: has("bashdefault"),
 		NoSpace: has("nospace"), NoQuote: has("noquote"), NoSort: has("nosort"), Programmed: has("programmed"),
+		ExpandFolder: h.state.has("direxpand"), MendFolder: h.state.has("dirspell"),
 	}
 	if matches.Files && q.Kind != editor.KindGlob {
 		matches.Words = h.withoutSuffixes(matches.Words, ignored)
@@ -88,12 +90,7 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 
 // Stat describes a completed name, and what it leads to if it is a link.
 func (h editorHost) Stat(name string) (own, target fs.FileMode) {
-	if first, _, _ := strings.Cut(name, "/"); isTildeOrVariable(first) {
-		if expanded, ok, _ := h.expandStart(first); ok {
-			name = expanded + name[len(first):]
-		}
-	}
-	if name != "" && !filepath.IsAbs(name) {
+	if name = h.withStartExpanded(name); name != "" && !filepath.IsAbs(name) {
 		name = h.state.dir + "/" + name
 	}
 	own, target = fs.ModeIrregular, fs.ModeIrregular
@@ -104,6 +101,34 @@ func (h editorHost) Stat(name string) (own, target fs.FileMode) {
 		target = info.Mode()
 	}
 	return own, target
+}
+
+func (h editorHost) withStartExpanded(name string) string {
+	if first, _, _ := strings.Cut(name, "/"); isTildeOrVariable(first) {
+		if expanded, ok, _ := h.expandStart(first); ok {
+			return expanded + name[len(first):]
+		}
+	}
+	return name
+}
+
+// ExpandFolder returns a folder's name as the option direxpand writes it.
+func (h editorHost) ExpandFolder(name string) string {
+	if !strings.HasPrefix(name, "$") {
+		return name
+	}
+	if expanded := h.withStartExpanded(name); expanded != name {
+		return h.WholePath(expanded)
+	}
+	return name
+}
+
+// WholePath returns the absolute name of a folder, with its slash.
+func (h editorHost) WholePath(name string) string {
+	if !filepath.IsAbs(name) {
+		name = h.state.dir + "/" + name
+	}
+	return strings.TrimSuffix(filepath.Clean(name), "/") + "/"
 }
 
 func isTildeOrVariable(word string) bool {

@@ -8,6 +8,7 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/presence"
 	"safesh/internal/report"
+	sessions "safesh/internal/session"
 	"safesh/internal/state"
 )
 
@@ -66,6 +67,16 @@ func (b *inbox) look(dir string) {
 		if time.Since(info.ModTime()).Abs() > moment {
 			b.stamps[store] = info.ModTime()
 		}
+	}
+}
+
+// noteAgent is called when a line has become a request, so that it dies with its agent.
+func noteAgent(gate *approval.Gate, dir string) {
+	if !sessions.UnderAgent() {
+		return
+	}
+	if store, err := state.RequestDir(dir); err == nil {
+		presence.NoteAgent(store, string(gate.Session))
 	}
 }
 

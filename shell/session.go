@@ -80,6 +80,7 @@ type session struct {
 func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
 	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
 	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
+	aside.Of(gate).WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.bash, state: &s.state}
 	return s
 }

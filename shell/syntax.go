@@ -2,14 +2,14 @@ package shell
 
 import (
 	"errors"
-	"io"
 	"os"
 	"os/exec"
-	"runtime"
 	"sort"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/internal/bounded"
 )
 
 // A form is what bash's grammar makes of the lines read so far.
@@ -22,44 +22,14 @@ const (
 	malformed
 )
 
-// Bounds that keep the parser, and a walk over its tree, on the stack.
-const (
-	maxParsed = 4 << 20
-	maxFrames = 4000
-	maxChain  = 20000
-)
-
 var errUnreadable = errors.New("the parser cannot follow this text")
-
-// A feed hands the parser its text, and stops it before it nests too deeply.
-type feed struct {
-	unread string
-	// more is called when unread is used up. It returns "" at the end.
-	more func() string
-}
-
-func (f *feed) Read(p []byte) (int, error) {
-	var frame [1]uintptr
-	if runtime.Callers(maxFrames, frame[:]) > 0 {
-		return 0, errUnreadable
-	}
-	if f.unread == "" && f.more != nil {
-		f.unread = f.more()
-	}
-	if f.unread == "" {
-		return 0, io.EOF
-	}
-	n := copy(p, f.unread)
-	f.unread = f.unread[n:]
-	return n, nil
-}
 
 func parse(text string) (*syntax.File, error) {
 	// To the parser a carriage return is blank, and to bash a letter.
-	if len(text) > maxParsed || strings.Count(text, "&&")+strings.Count(text, "|") > maxChain || strings.Contains(text, "\r") {
+	if len(text) > bounded.MaxBytes || strings.Contains(text, "\r") {
 		return nil, errUnreadable
 	}
-	return syntax.NewParser().Parse(&feed{unread: text + "\n"}, "")
+	return bounded.Parse(text + "\n")
 }
 
 // extend adds the lines that the parser wants to finish a command, for as long
@@ -69,9 +39,8 @@ func extend(text string, next func(sofar string) (line string, ok bool)) string 
 	var sofar strings.Builder
 	sofar.WriteString(text)
 	last := text
-	parser := syntax.NewParser()
-	_, _ = parser.Parse(&feed{unread: text + "\n", more: func() string {
-		if !parser.Incomplete() || strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
+	bounded.Continue(text+"\n", func() string {
+		if strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
 			return ""
 		}
 		line, ok := next(sofar.String())
@@ -81,7 +50,7 @@ func extend(text string, next func(sofar string) (line string, ok bool)) string 
 		last = line
 		sofar.WriteString("\n" + line)
 		return line + "\n"
-	}}, "")
+	})
 	return sofar.String()
 }
 

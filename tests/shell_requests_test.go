@@ -1,7 +1,10 @@
 package tests
 
 import (
+	"bufio"
+	"errors"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 )
@@ -34,6 +37,47 @@ func TestPromptTellsOnceOfAWaitingRequest(t *testing.T) {
 	if notices() != 3 || strings.Contains(y.raw(), "\x1b[2J") {
 		t.Errorf("want the agent's two other requests, escaped, and not the prompt's own:\n%q", y.raw())
 	}
+}
+
+func TestRequestsDieWithTheirAgent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", "dist/a")
+	w.configure(`approve = "person"`)
+	// Like an agent, awk sets the sign only for what it starts. It lasts until its input ends.
+	ask := func(conversation, line string) (id string, end func()) {
+		program := `BEGIN { system("CODEX_THREAD_ID=` + conversation + ` ` + safeshBin + ` -c '` + line + `' 2>&1; echo over"); getline }`
+		cmd := w.command(need(t, "awk"), program)
+		input, err := cmd.StdinPipe()
+		must(t, err)
+		output, err := cmd.StdoutPipe()
+		must(t, err)
+		must(t, cmd.Start())
+		var said string
+		for lines := bufio.NewScanner(output); lines.Scan() && lines.Text() != "over"; {
+			said += lines.Text() + "\n"
+		}
+		return regexp.MustCompile(`\b[0-9a-f]{8}\b`).FindString(said), func() { must(t, errors.Join(input.Close(), cmd.Wait())) }
+	}
+	living, endLiving := ask("one", "rm -rf build")
+	defer endLiving()
+	dead, endDead := ask("two", "rm -rf dist")
+	endDead()
+	shown := func() string {
+		y := w.prompt(safeshBin, "")
+		y.enter("true")
+		d := w.asPerson().converse("review")
+		defer d.status()
+		return y.lastScreen() + d.reply("q quits: ", "q\r")
+	}
+	got := shown()
+	if wantIn(t, got, "Next: safesh review "+living, " 1  "+living); strings.Contains(got, dead) {
+		t.Errorf("the agent of %s has ended:\n%s", dead, got)
+	}
+
+	// The conversation is taken up again by another process.
+	again, endAgain := ask("two", "rm -rf dist")
+	defer endAgain()
+	wantIn(t, shown(), "Next: safesh review "+again)
 }
 
 func TestReviewSaysWhoAskedAndLeavesOutTheDead(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/intercept"
+	"safesh/internal/bounded"
 	"safesh/internal/envelope"
 	"safesh/internal/session"
 	"safesh/internal/watch"
@@ -27,8 +27,10 @@ type Reading struct {
 	// programs are all that it names as one, and tools those of them that may be file
 	// tools at work. inJobs are those that it starts with &.
 	programs, tools, inJobs []string
-	lookUps                 []lookUp
-	targets                 []redirection
+	// functions are those that it defines, or is known to call.
+	functions []string
+	lookUps   []lookUp
+	targets   []redirection
 	// assigned has the values that it gives to each variable, and arguments those
 	// that it gives to each command.
 	assigned  map[string][]string
@@ -87,24 +89,25 @@ func ReadScript(code, command, dir string) *Reading {
 }
 
 func (r *Reading) read(text string) {
-	const surelyShallow, longest, deepest = 2 << 10, 256 << 10, 4
-	if r.depth++; r.depth > deepest || len(text) > longest || len(text) > surelyShallow && intercept.Exceeds(text) != 0 {
+	const longest, deepest = 256 << 10, 4
+	if r.depth == deepest || len(text) > longest {
 		r.inert = false
 		return
 	}
-	defer func() {
-		if r.depth--; recover() != nil {
-			r.inert = false
-		}
-	}()
 	// Bash runs what comes before a syntax error, too.
-	for stmt, err := range syntax.NewParser().StmtsSeq(strings.NewReader(text)) {
-		if err != nil {
-			r.inert = false
-		} else {
-			r.walk(stmt)
-		}
+	file, err := bounded.Parse(text)
+	r.inert = r.inert && err == nil
+	r.depth++
+	for _, stmt := range file.Stmts {
+		r.walk(stmt)
 	}
+	r.depth--
+}
+
+// IsJob reports whether a line only starts jobs.
+func IsJob(text string) bool {
+	file, err := bounded.Parse(text)
+	return err == nil && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !stmt.Background })
 }
 
 // Follow reads the shell's functions that the line calls, and those that they call.
@@ -143,7 +146,10 @@ func (r *Reading) walk(top syntax.Node) {
 			r.inert = false
 		case *syntax.FuncDecl:
 			r.inert = false
-			r.passArguments(node.Name.Value)
+			if node.Name != nil {
+				r.functions = appendNew(r.functions, node.Name.Value)
+				r.passArguments(node.Name.Value)
+			}
 		case *syntax.Assign:
 			r.inert = false
 			r.assignment(node)

@@ -43,6 +43,19 @@ func (r *Reading) standIns() (links []string) {
 	return links
 }
 
+// WouldWatchTool reports whether a tool is sure to run under a watch of its own,
+// wherever the line names it as a command.
+func WouldWatchTool(line *Reading, dir, tool string) bool {
+	switch {
+	case line.optsOut, line.forgets, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.functions, tool):
+		return false
+	case extentFor(places.Own().Settings(dir), line) != Tools:
+		return false
+	}
+	isTool := func(link string) bool { return filepath.Base(link) == tool }
+	return slices.ContainsFunc(line.standIns(), isTool) && watch.Try() == nil
+}
+
 // LookUpsOf returns the builtins with which the line prints where a tool is.
 func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 	for _, l := range r.lookUps {

@@ -1,6 +1,7 @@
-// Package presence tells whether the prompt that raised a request is still open.
-// The prompt holds a lock on a file beside its requests, which the kernel releases
-// however it ends. A session without such a file is never taken to have ended.
+// Package presence tells whether the prompt or the agent that raised a request is still
+// there. A prompt holds a lock on a file beside its requests, which the kernel releases
+// however it ends. An agent is known by its process. A session that has left neither
+// is never taken to have ended.
 package presence
 
 import (
@@ -31,11 +32,11 @@ func Hold(store, session string) (*os.File, error) {
 	return file, nil
 }
 
-// Ended reports whether a session was held, and no longer is.
+// Ended reports whether a session was held and no longer is, or its agent has exited.
 func Ended(store, session string) bool {
 	file, err := os.OpenFile(path(store, session), os.O_RDONLY|syscall.O_NOFOLLOW|syscall.O_NONBLOCK, 0)
 	if err != nil {
-		return false
+		return agentEnded(store, session)
 	}
 	defer file.Close()
 	return syscall.Flock(int(file.Fd()), syscall.LOCK_EX|syscall.LOCK_NB) == nil

@@ -31,7 +31,20 @@ __safesh_find_matches() {
 		__safesh_generate -G "$2"
 		__safesh_options+='filenames '
 		;;
+	first)
+		if [[ -z $5 ]] && __safesh_has_spec -E; then
+			__safesh_find_matches argument "$2" _EmptycmD_ "${@:4}"
+		elif __safesh_has_spec -I; then
+			__safesh_find_matches argument "$2" _InitialWorD_ "${@:4}"
+		else
+			__safesh_options=' bashdefault '
+		fi
+		if ((${#__safesh_matches[@]} == 0)) && [[ $__safesh_options == *' bashdefault '* ]]; then
+			__safesh_find_matches command "$2"
+		fi
+		;;
 	command)
+		[[ -n $2 ]] || ! builtin shopt -q no_empty_cmd_completion || return 0
 		__safesh_generate -c -- "$2"
 		((${#__safesh_matches[@]})) || __safesh_generate_files -d "$2"
 		[[ $2 != */* ]] || __safesh_options+='filenames '
@@ -53,6 +66,8 @@ __safesh_find_matches() {
 		;;
 	esac
 }
+
+__safesh_has_spec() { builtin shopt -q progcomp && builtin complete -p "$1"; }
 
 __safesh_follow_spec() {
 	local __safesh_spec __safesh_function='' __safesh_program='' __safesh_actions=() __safesh_status

@@ -39,6 +39,9 @@ type Host interface {
 	Complete(Query) (Matches, error)
 	// Stat describes a name and what it leads to, with fs.ModeIrregular for nothing.
 	Stat(name string) (own, target fs.FileMode)
+	// ExpandFolder returns a folder as the option direxpand writes it, and WholePath its absolute name.
+	ExpandFolder(name string) string
+	WholePath(name string) string
 	// Run runs a command of `bind -x`, and returns the line after it.
 	Run(command string, line Line, argument string) (Line, error)
 	ExpandAliases(line string) string

@@ -12,6 +12,8 @@ type Kind string
 const (
 	KindCommand  Kind = "command"
 	KindArgument Kind = "argument"
+	// KindFirst is a command's name, for which there may be a specification.
+	KindFirst    Kind = "first"
 	KindFile     Kind = "file"
 	KindGlob     Kind = "glob"
 	KindVariable Kind = "variable"
@@ -23,7 +25,7 @@ const (
 )
 
 // A Query asks for the completions of Word, which is unquoted and ends at the
-// cursor. The rest is for an argument: COMP_LINE, COMP_POINT, COMP_WORDS,
+// cursor. The rest is for a specification: COMP_LINE, COMP_POINT, COMP_WORDS,
 // COMP_CWORD, COMP_TYPE and COMP_KEY.
 type Query struct {
 	Kind       Kind
@@ -42,6 +44,8 @@ type Matches struct {
 	// Folders is set if only folders were asked for, and Programmed if a
 	// specification was followed.
 	Folders, Programmed bool
+	// ExpandFolder and MendFolder are the options direxpand and dirspell.
+	ExpandFolder, MendFolder bool
 }
 
 // A completion is the word at the cursor and what could replace it.
@@ -75,13 +79,13 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	case index > 0 && strings.Trim(words[index-1].text, "<>") == "", index > 1 && words[1].text == "=":
 		c.kind = KindFile
 	case index == 0:
-		c.kind = KindCommand
+		c.kind = KindFirst
 	default:
 		c.kind = KindArgument
 	}
 
 	q := Query{Kind: c.kind, Word: c.meant, Index: index}
-	if c.kind != KindArgument {
+	if c.kind != KindArgument && c.kind != KindFirst {
 		return c, q
 	}
 	rest := restOfCommand(c.typed.text, encode(e.buffer.runes()[e.buffer.pos():]))
@@ -130,6 +134,9 @@ func (e *Editor) findMatches(kind Kind, style Style, key rune, suffix string) co
 	} else {
 		c.Matches, e.err = e.host.Complete(q)
 	}
+	if c.ExpandFolder && c.Files && c.kind != KindGlob && e.err == nil {
+		e.expandFolder(&c, q)
+	}
 	if c.Programmed && e.err == nil {
 		e.refreshBindings()
 	}
@@ -141,6 +148,32 @@ func (e *Editor) findMatches(kind Kind, style Style, key rune, suffix string) co
 	}
 	c.Words = slices.Compact(c.Words)
 	return c
+}
+
+// expandFolder asks again, with the folder of the word as it is to stand in the line.
+func (e *Editor) expandFolder(c *completion, q Query) {
+	cut := strings.LastIndexByte(c.meant, '/') + 1
+	typed, name := c.meant[:cut], c.meant[cut:]
+	if typed == "" {
+		return
+	}
+	folder := e.host.ExpandFolder(typed)
+	if own, _ := e.host.Stat(folder); !exists(own) && c.MendFolder {
+		mended, ok, err := e.correctPath(folder)
+		if e.err = err; !ok {
+			return
+		}
+		folder = e.host.WholePath(mended)
+	}
+	if folder != typed {
+		q.Kind, q.Word = KindFile, folder+name
+		var found Matches
+		found, e.err = e.host.Complete(q)
+		c.Words = slices.DeleteFunc(found.Words, func(match string) bool {
+			_, target := e.host.Stat(match)
+			return (c.Folders || c.kind == KindFirst && target&0o111 == 0) && !target.IsDir()
+		})
+	}
 }
 
 // applyBashDefaults tries a host's name after an at sign, and a pattern.

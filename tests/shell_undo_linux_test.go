@@ -1,0 +1,179 @@
+package tests
+
+import (
+	"maps"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+const toolsRC = `safesh() { "$UNDER_TEST" "$@"; }
+alias m=mv cp='cp -p'
+move() { mv "$@"; }; outer() { move a b; }; save() { local file=$1; echo new >"$file"; }
+discard() { command -v git >/dev/null && git reset -q --hard; }
+`
+
+// forEachUser runs a test as an ordinary user, whose tools are watched one by one, and
+// with the whole shell watched. The project has the files a to c, sub/x, and an edit to t.
+func forEachUser(t *testing.T, test func(t *testing.T, w *world)) {
+	need(t, "git")
+	for name, watch := range map[string]string{"tools": "auto", "whole": "on"} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "t", "sub/x").with("SAFESH_WATCH="+watch, "UNDER_TEST="+safeshBin)
+			w.want(w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
+				echo edit >>t && for f in a b c; do echo $f >$f; done && mkfifo ../pipe`)), 0)
+			test(t, w.unprivileged())
+		})
+	}
+}
+
+func projectTexts(w *world) map[string]string {
+	texts := map[string]string{}
+	for _, name := range []string{"a", "b", "c", "t", "sub/x"} {
+		if data, err := os.ReadFile(w.path(name)); err == nil {
+			texts[name] = string(data)
+		}
+	}
+	return texts
+}
+
+var toolLosses = []string{
+	"mv a b", "cp a b", "git reset -q --hard", "sed -i s/a/z/ a", "find sub -type f -delete", "echo new >a",
+	"m a b", `\cp a b`, "command mv a b", "outer", "save c", "discard", "eval 'mv a b'", "tool=mv; $tool a b",
+	"echo new | tee a | cat", "echo a | xargs -I{} mv {} b", "x=$(cp a b)", "env X=1 mv a b", "timeout 60 cp a b",
+	"for f in a b; do cp c $f; done", `for f in sub/*; do : >"$f"; done`, "name=b; echo new >$name",
+	"mv a b; echo new >b", "mv sub moved; echo new >moved/x", "mv a sub; echo new >sub/a",
+	"type mv; mv a b", "hash -r; mv a b", "PATH=$PATH:/nowhere; mv a b", ". /dev/null; mv a b", "set +h; mv a b; set -h",
+}
+
+func TestPromptUndoesFileTools(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC)
+		for _, line := range toolLosses {
+			if y.enter(line); maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s took nothing:\n%s", line, y.screen())
+			}
+			if y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s was not taken back:\n%s", line, y.screen())
+			}
+		}
+	})
+}
+
+func TestPipedInputUndoesFileTools(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		before, cmd := projectTexts(w), w.command(safeshBin)
+		cmd.Stdin = strings.NewReader(toolsRC + "set -e\nouter\necho new >c\ndiscard\nsafesh undo\nsafesh undo\nsafesh undo\n")
+		if r := w.want(w.finish(cmd), 0, "restored"); !maps.Equal(projectTexts(w), before) {
+			t.Errorf("not all is back: %s", r)
+		}
+	})
+}
+
+func TestNoticeFollowsALoss(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC)
+		takeBack := func(printed string) {
+			t.Helper()
+			y.enter(regexp.MustCompile(`safesh undo \w+`).FindString(printed))
+			if !maps.Equal(projectTexts(w), before) {
+				t.Fatalf("not all is back:\n%s", y.screen())
+			}
+		}
+		takeBack(y.expect("find sub -type f -delete", "safesh: this line deleted sub/x. "))
+		takeBack(y.expect(": >a", "safesh: this line emptied a. "))
+
+		y.enter("{ cat ../pipe; find sub -type f -delete; } &")
+		takeBack(y.expect(": >../pipe; wait", "-delete; } &` deleted sub/x. "))
+
+		// What a job writes after its line is over is no conflict, and no emptying.
+		y.enter("cat ../pipe >b &")
+		y.enter("echo late >../pipe; wait")
+		takeBack("safesh undo " + strings.Fields(strings.Split(y.enter("safesh list b"), "\n")[1])[0])
+		if n := strings.Count(y.screen(), "To put back"); n != 3 {
+			t.Errorf("want three notices:\n%s", y.screen())
+		}
+
+		y.play("~{ echo on''air >&2; cat; } >c\r", "?onair", "\x1a", "~fg\r", "?}", "~late\r")
+		y.until("the job to write", func() bool { return projectTexts(w)["c"] == "late\n" })
+		y.play("\x03")
+		takeBack(y.screen()[strings.LastIndex(y.screen(), "To put back"):])
+	})
+}
+
+func TestHooksAreNoPartOfALine(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		const rc = `echo 0 >~/turn; PROMPT_COMMAND='echo $((++n)) >~/turn; cp ~/turn ~/copy'; bind -x '"\C-t": cp a ~/copy'`
+		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC+rc)
+		y.play("cp a b\r", "\x14true\r", "true\r")
+		if printed := y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) || strings.Contains(printed, w.home+"/copy") {
+			t.Errorf("want b back, and nothing else:\n%s", y.screen())
+		}
+	})
+}
+
+func TestWatchedToolsLookAsTyped(t *testing.T) {
+	t.Parallel()
+	steps := []string{
+		"hash\r", "cp a b\r", "echo $_\r", "type cp; command -v cp\r", "cp a b; cp a b; mv b c\r", "cp a b | cat\r", "false && sed -i s/a/b/ c\r", "hash\r",
+		"type cp; cp a b; command -v cp; hash\r", "cp nothing b\r", "echo $?\r", "set -x\r", "mv b c\r", "set +x\r", "cp <(echo hi) b; cat b\r",
+		"~cp -i a b\r", "?overwrite", "y\r", "timeout 0.05 cp ../pipe b; echo $?\r",
+		"~for i in 1 2; do { echo one; cat ../pipe; } | tee -a new; echo no; done\r", "?\none\n", "\x03", "echo $?\r",
+		"~{ echo two; cat ../pipe; } | tee -a new\r", "?\ntwo\n", "\x1a", "jobs\r", "{ kill -9 %1; wait %1; } 2>/dev/null; jobs >/dev/null\r",
+		"{ cp ../pipe b & } 2>/dev/null\r", "jobs\r", "{ kill $!; wait $!; } 2>/dev/null; echo $?\r",
+		"hash -p /bin/echo mv\r", "mv a b\r", "hash -r; set +h\r", "mv a b\r", "set -h; hash\r",
+		". /dev/null; cp b c; cp() { echo mine; }\r", "cp; declare -F mv type hash command\r", "history\r",
+	}
+	play := func(w *world, shell string) string {
+		y := w.prompt(shell, "")
+		y.play(steps...)
+		return y.lastScreen()
+	}
+	forEachUser(t, func(t *testing.T, w *world) {
+		w = w.withTestedBash()
+		want := play(w, testedBash)
+		w.want(w.finish(w.command("sh", "-c", "mv b a; mv c b; rm ~/.bash_history")), 0)
+		if got := play(w, safeshBin); got != want {
+			t.Errorf("bash and safesh differ:\n%s", sideBySide(want, got))
+		}
+	})
+}
+
+// A setuid copy of id stands for sudo. It exists only in a mount namespace of the test's.
+func TestSetuidWorksAtAnOrdinaryPrompt(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can make a setuid program")
+	}
+	setpriv := need(t, "setpriv")
+	w := newWorld(t, "a", "b", "c", "mount/").with("UNDER_TEST=" + safeshBin)
+	w.write(w.home+"/.bashrc", plainRC+toolsRC+"PATH=$PATH:$PWD/mount; both() { cp a b; sudo -u; }\n")
+	w.write("b", "old\n")
+	w.unprivileged()
+	cmd := w.command("sh", "-c", `mount -t tmpfs none mount && install -m 4755 "$(command -v id)" mount/sudo &&
+		exec "$0" --reuid 65534 --regid 65534 --clear-groups "$1"`, setpriv, safeshBin)
+	cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
+	if probe := w.finish(w.command(filepath.Join(filepath.Dir(setpriv), "unshare"), "-m", "true")); probe.status != 0 {
+		unavailable(t, "there are no mount namespaces here")
+	}
+	y := w.onTTY(cmd)
+	y.awaitPrompts(1)
+	for _, line := range []string{
+		"sudo -u", "both", "sudo -u | tee c", "sudo -u >c; cat c", "env sudo -u", "timeout 60 sudo -u", "echo -u | xargs sudo",
+		`find a -exec cp {} c \; -exec sudo -u \;`, "sed -i '1e sudo -u' c; head -1 c",
+	} {
+		if printed := y.enter(line); !strings.HasPrefix(printed, "0\n") {
+			t.Errorf("%s: want the user 0, got:\n%s", line, printed)
+		}
+	}
+	y.enter("safesh undo b")
+	y.expect("cat b", "old\n")
+}
