@@ -67,7 +67,8 @@ func TestRequestsDieWithTheirAgent(t *testing.T) {
 		y.enter("true")
 		d := w.asPerson().converse("review")
 		defer d.status()
-		return y.lastScreen() + d.reply("q quits: ", "q\r")
+		y.lastScreen()
+		return y.raw() + d.reply("q quits: ", "q\r")
 	}
 	got := shown()
 	if wantIn(t, got, "Next: safesh review "+living, " 1  "+living); strings.Contains(got, dead) {

@@ -25,7 +25,7 @@ func forEachUser(t *testing.T, test func(t *testing.T, w *world)) {
 			t.Parallel()
 			w := newWorld(t, "t", "sub/x").with("SAFESH_WATCH="+watch, "UNDER_TEST="+safeshBin)
 			w.want(w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
-				echo edit >>t && for f in a b c; do echo $f >$f; done && mkfifo ../pipe`)), 0)
+				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`)), 0)
 			test(t, w.unprivileged())
 		})
 	}
@@ -91,20 +91,20 @@ func TestNoticeFollowsALoss(t *testing.T) {
 		takeBack(y.expect(": >a", "safesh: this line emptied a. "))
 
 		y.enter("{ cat ../pipe; find sub -type f -delete; } &")
-		takeBack(y.expect(": >../pipe; wait", "-delete; } &` deleted sub/x. "))
+		takeBack(y.expect(": >../pipe; wait", "...` deleted sub/x. "))
 
 		// What a job writes after its line is over is no conflict, and no emptying.
 		y.enter("cat ../pipe >b &")
 		y.enter("echo late >../pipe; wait")
 		takeBack("safesh undo " + strings.Fields(strings.Split(y.enter("safesh list b"), "\n")[1])[0])
-		if n := strings.Count(y.screen(), "To put back"); n != 3 {
+		if n := strings.Count(y.raw(), "To put back"); n != 3 {
 			t.Errorf("want three notices:\n%s", y.screen())
 		}
 
-		y.play("~{ echo on''air >&2; cat; } >c\r", "?onair", "\x1a", "~fg\r", "?}", "~late\r")
+		y.play("~sh -c 'echo on$0 >&2; exec cat' air >c\r", "?onair", "\x1a", "~fg\r", "?fg\nsh", "~late\r")
 		y.until("the job to write", func() bool { return projectTexts(w)["c"] == "late\n" })
 		y.play("\x03")
-		takeBack(y.screen()[strings.LastIndex(y.screen(), "To put back"):])
+		takeBack(y.raw()[strings.LastIndex(y.raw(), "To put back"):])
 	})
 }
 
@@ -113,7 +113,7 @@ func TestHooksAreNoPartOfALine(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		const rc = `echo 0 >~/turn; PROMPT_COMMAND='echo $((++n)) >~/turn; cp ~/turn ~/copy'; bind -x '"\C-t": cp a ~/copy'`
 		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC+rc)
-		y.play("cp a b\r", "\x14true\r", "true\r")
+		y.play("cp a b\r", "\x14", "true\r")
 		if printed := y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) || strings.Contains(printed, w.home+"/copy") {
 			t.Errorf("want b back, and nothing else:\n%s", y.screen())
 		}
@@ -126,8 +126,9 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		"hash\r", "cp a b\r", "echo $_\r", "type cp; command -v cp\r", "cp a b; cp a b; mv b c\r", "cp a b | cat\r", "false && sed -i s/a/b/ c\r", "hash\r",
 		"type cp; cp a b; command -v cp; hash\r", "cp nothing b\r", "echo $?\r", "set -x\r", "mv b c\r", "set +x\r", "cp <(echo hi) b; cat b\r",
 		"~cp -i a b\r", "?overwrite", "y\r", "timeout 0.05 cp ../pipe b; echo $?\r",
-		"~for i in 1 2; do { echo one; cat ../pipe; } | tee -a new; echo no; done\r", "?\none\n", "\x03", "echo $?\r",
-		"~{ echo two; cat ../pipe; } | tee -a new\r", "?\ntwo\n", "\x1a", "jobs\r", "{ kill -9 %1; wait %1; } 2>/dev/null; jobs >/dev/null\r",
+		"~for i in 1 2; do sh -c 'echo one; exec cat ../pipe' | tee -a new; echo no; done\r", "?\none\n", "\x03", "echo $?\r",
+		"~sh -c 'echo two; exec cat ../pipe' | tee -a new\r", "?\ntwo\n", "\x1a", "jobs\r",
+		"{ echo three >../pipe & } 2>/dev/null; disown $!\r", "fg\r",
 		"{ cp ../pipe b & } 2>/dev/null\r", "jobs\r", "{ kill $!; wait $!; } 2>/dev/null; echo $?\r",
 		"hash -p /bin/echo mv\r", "mv a b\r", "hash -r; set +h\r", "mv a b\r", "set -h; hash\r",
 		". /dev/null; cp b c; cp() { echo mine; }\r", "cp; declare -F mv type hash command\r", "history\r",
