@@ -60,6 +60,8 @@ type Change struct {
 	inner bool
 	// moves are all the operations that moved it.
 	moves []*Op
+	// position is its place in the order of the operations.
+	position int
 }
 
 // Kept reports whether the store holds a slot for it.
@@ -88,8 +90,9 @@ func (l *Line) Changes() []*Change {
 	}
 	t := l.replay()
 	first := map[string]*Op{} // the operation that took what was at a path before the line
+	madeAny := slices.ContainsFunc(t.touched, func(n *node) bool { return n.fresh })
 	for _, n := range t.touched {
-		if op := cmp.Or(n.gone, n.lastMove()); op != nil && !n.fresh {
+		if op := cmp.Or(n.gone, n.lastMove()); madeAny && op != nil && !n.fresh {
 			first[n.originOf()] = op
 		}
 	}
@@ -107,7 +110,11 @@ func (l *Line) Changes() []*Change {
 			l.changes = append(l.changes, c)
 		}
 	}
-	slices.SortStableFunc(l.changes, compareChanges)
+	for i, c := range l.changes {
+		c.position = i
+	}
+	// This is a stable sort, and much quicker than the library's.
+	slices.SortFunc(l.changes, func(a, b *Change) int { return cmp.Or(compareChanges(a, b), a.position-b.position) })
 	l.built = true
 	return l.changes
 }

@@ -2,7 +2,7 @@ package keep
 
 import (
 	"bytes"
-	"crypto/sha1" //nolint:gosec // only its size
+	"crypto/sha1"
 	"crypto/sha256"
 	"encoding/binary"
 	"encoding/hex"

@@ -59,7 +59,7 @@ type planner struct {
 func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []*step {
 	p := planner{
 		store: s, line: line, force: force, named: fsx.PathSet{},
-		ahead: map[string]*step{}, leaving: fsx.PathSet{}, mounted: map[string]bool{},
+		ahead: make(map[string]*step, len(chosen)), leaving: fsx.PathSet{}, mounted: map[string]bool{},
 	}
 	defer p.cursor.Close()
 	for _, path := range sel.Paths {

@@ -21,7 +21,11 @@ func (l *Line) replay() *replay {
 	refused := map[*Op]bool{}
 	for round := 1; ; round++ {
 		known := len(refused)
-		t := &replay{byInode: map[uint64]*node{}, departed: map[place]*Op{}, refused: refused}
+		n := len(l.ops)
+		t := &replay{
+			touched: make([]*node, 0, n), departures: make([]departure, 0, n),
+			byInode: make(map[uint64]*node, n), departed: make(map[place]*Op, n), refused: refused,
+		}
 		for _, op := range l.ops {
 			if op.kind == opWrite && op.fate == 0 && l.ended == 0 && l.isStillThere(op, op.path) {
 				continue
