@@ -4,12 +4,22 @@ import (
 	"path/filepath"
 	"strings"
 	"sync"
+	"time"
 
 	"safesh/approval"
 	"safesh/internal/cover"
 	"safesh/internal/places"
+	"safesh/internal/state"
 	"safesh/internal/text"
 )
+
+// hooksOrigin returns the line of what the user's hooks and widgets run. It is past
+// its first hour from the start, so nobody is taken to wait for it, and undo passes it over.
+func hooksOrigin() state.Origin {
+	origin := places.Begin("", "(prompt hooks)", state.LiveDir())
+	origin.Began, origin.Owner = origin.Began.Add(-time.Hour), 0
+	return origin
+}
 
 // runCovered runs a command as one line of the store.
 func (s *session) runCovered(c clearance, in input, line approval.Line) (err error) {
@@ -27,7 +37,7 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 		c.prepare = append(c.prepare, s.standIn(link, read())...)
 	}
 	if s.cover.Watches() && s.interactive {
-		c.prepare = append(c.prepare, call("__safesh_watched"))
+		c.prepare = append(c.prepare, call("__safesh_watched", s.hooks.String()))
 	}
 	s.endLine = sync.OnceFunc(func() {
 		if s.cover.Watches() || !read().WritesNothing() {

@@ -57,7 +57,9 @@ func (l launch) start() (liveBash, error) {
 	}
 
 	env := newEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
-	start := l.startup(inputFD, env)
+	c := cover.ForShell(env.origin, string(l.session))
+	c.AtPrompt = l.ownTerminal
+	start := l.startup(inputFD, env, c.Extent == cover.Whole)
 	scriptFD, err := start.prepare(env)
 	if err != nil {
 		return liveBash{}, err
@@ -79,18 +81,16 @@ func (l launch) start() (liveBash, error) {
 	if l.ownTerminal {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
-	c := cover.ForShell(env.origin, string(l.session))
-	c.AtPrompt = l.ownTerminal
 	fork := func() (int, error) { return syscall.ForkExec(l.in.bash, argv, attributes) }
 	bash, err := live.Start(argv, link, func() (int, error) { return c.Start(fork, func(error) {}) }, c.Reap)
 	return liveBash{bash, c, inputFD}, err
 }
 
-func (l launch) startup(inputFD string, env *environment) startup {
+func (l launch) startup(inputFD string, env *environment, watched bool) startup {
 	fill := []string{
 		"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@GUARD@", text.Quote(env.guardDir),
 		"@UNRECORDED@", unrecorded, "@TRAP_GUARD@", trapGuard,
-		"@STEERING@", steeringWords(), "@IDLE@", text.Quote(env.origin.String()),
+		"@STEERING@", steeringWords(), "@WATCHED@", strconv.FormatBool(watched),
 	}
 	if !l.interactive {
 		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...) + script("tools")}

@@ -11,6 +11,7 @@ import (
 	"safesh/approval"
 	"safesh/internal/aside"
 	"safesh/internal/cover"
+	"safesh/internal/state"
 	"safesh/shell/internal/live"
 )
 
@@ -75,10 +76,11 @@ type session struct {
 	endLine func()
 	notice  string
 	jobs    []job
+	hooks   state.Origin
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
-	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
+	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c, hooks: hooksOrigin()}
 	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
 	aside.Of(gate).WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.bash, state: &s.state}

@@ -111,10 +111,12 @@ func TestNoticeFollowsALoss(t *testing.T) {
 func TestHooksAreNoPartOfALine(t *testing.T) {
 	t.Parallel()
 	forEachUser(t, func(t *testing.T, w *world) {
-		const rc = `echo 0 >~/turn; PROMPT_COMMAND='echo $((++n)) >~/turn; cp ~/turn ~/copy'; bind -x '"\C-t": cp a ~/copy'`
+		const rc = `echo 0 >~/turn; PROMPT_COMMAND='echo $((++n)) >~/turn; cp ~/turn ~/copy'; bind -x '"\C-t": cp a ~/copy'
+trap 'sh -c "echo \$\$ >~/began"' DEBUG`
 		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC+rc)
 		y.play("cp a b\r", "\x14", "true\r")
-		if printed := y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) || strings.Contains(printed, w.home+"/copy") {
+		if printed := y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) || strings.Contains(printed, "home/copy") ||
+			strings.Contains(printed, "began") {
 			t.Errorf("want b back, and nothing else:\n%s", y.screen())
 		}
 	})

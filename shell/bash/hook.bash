@@ -1,6 +1,6 @@
 # The hook that keeps itself last in PROMPT_COMMAND, and out of the sight of the
 # user's own hooks. safesh fills in the words between at signs.
-# shellcheck disable=SC2016,SC2034,SC2154
+# shellcheck disable=SC2016,SC2034,SC2050,SC2154
 
 # Bash keeps the terminal on descriptor 255, which no child inherits.
 __safesh[close]=" ${__safesh[input]}<&-"
@@ -149,8 +149,18 @@ __safesh_await_watch() {
 __safesh_guard_trap() {
 	[[ $1 == "trap -- '"[!\']* && $1 != "trap -- '"'@TRAP_GUARD@'* ]] || return 0
 	builtin eval "builtin set -- $1"
-	builtin trap -- '@TRAP_GUARD@'"$3"$'\n;; esac' DEBUG
+	builtin trap -- '@TRAP_GUARD@'"${__safesh[apart]}$3"$'\n'"${__safesh[together]};; esac" DEBUG
 }
+
+# In a watched shell, these go around the trap, so that what it starts is no part of
+# the line. A loop can set a variable and put it back without touching $? or $_.
+__safesh[apart]='' __safesh[together]='' __safesh[none]=''
+if [[ @WATCHED@ == true ]]; then
+	__safesh[apart]='for @ORIGIN_VAR@ in "${__safesh[hooks]:-${@ORIGIN_VAR@-}}" "${@ORIGIN_VAR@-}${__safesh[none]:$((__safesh[pass]=0))}"; '
+	__safesh[apart]+='do case $((__safesh[pass]++)) in 0) '
+	__safesh[together]=';; *) __safesh_return "$?" "$_";; esac; done '
+fi
+__safesh_return() { return "$1"; }
 
 # Hides the echo of the repair line by bash's own editor.
 __safesh_mute() {

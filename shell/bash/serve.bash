@@ -10,7 +10,7 @@
 declare -A __safesh_aliases=()
 declare -A __safesh=([input]=@INPUT_FD@ [turn]=0 [status]=0 [prompt]='' [pipe]='' [stale]='' [shown]=''
 	[rebound]='' [again]='' [restored]=1 [go]='' [typed]='' [muted]='' [repaired]='' [unwrapped]='' [aside]=''
-	[watched]='')
+	[watched]='' [hooks]='')
 
 # A message is its kind and any number of fields, each ended by NUL, between
 # two marks.
@@ -109,13 +109,14 @@ __safesh_between() {
 	return "${__safesh[status]}"
 }
 
-# Says that the coming command is watched.
-__safesh_watched() { __safesh[watched]=1; }
+# __safesh_watched ORIGIN says that the coming command is watched, and which line the
+# user's hooks belong to instead.
+__safesh_watched() { __safesh[watched]=1 __safesh[hooks]=$1; }
 
 # What runs from here on, such as a hook or a widget, is no part of that command.
 __safesh_leave_line() {
 	__safesh[watched]=''
-	builtin export @ORIGIN_VAR@=@IDLE@
+	builtin export @ORIGIN_VAR@="${__safesh[hooks]}"
 }
 
 # __safesh_go ORIGIN ALIAS... ends the wait. The aliases have been expanded in the
