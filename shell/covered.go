@@ -36,9 +36,6 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 	for _, link := range s.cover.Begin(c.origin, read) {
 		c.prepare = append(c.prepare, s.standIn(link, read())...)
 	}
-	if s.cover.Watches() && s.interactive {
-		c.prepare = append(c.prepare, call("__safesh_watched", s.hooks.String()))
-	}
 	s.endLine = sync.OnceFunc(func() {
 		if s.cover.Watches() || !read().WritesNothing() {
 			s.notice = s.cover.End(c.origin, in.typed)

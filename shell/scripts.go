@@ -4,6 +4,7 @@ import (
 	"embed"
 	"fmt"
 	"strings"
+	"sync"
 
 	"safesh/internal/steering"
 )
@@ -39,8 +40,10 @@ func functionBody(code, name string) string {
 
 // fragment returns a piece of a command line from fragments.bash.
 func fragment(name string, fill ...string) string {
-	return strings.NewReplacer(fill...).Replace(functionBody(script("fragments"), name))
+	return strings.NewReplacer(fill...).Replace(functionBody(fragments(), name))
 }
+
+var fragments = sync.OnceValue(func() string { return script("fragments") })
 
 // steeringWords returns words that expand to NAME=value, for each variable that
 // steers an operand and is set.

@@ -11,7 +11,6 @@ import (
 	"safesh/approval"
 	"safesh/internal/aside"
 	"safesh/internal/cover"
-	"safesh/internal/state"
 	"safesh/shell/internal/live"
 )
 
@@ -76,11 +75,10 @@ type session struct {
 	endLine func()
 	notice  string
 	jobs    []job
-	hooks   state.Origin
 }
 
 func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
-	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c, hooks: hooksOrigin()}
+	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
 	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
 	aside.Of(gate).WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.bash, state: &s.state}
@@ -102,6 +100,9 @@ func (s *session) run() error {
 			return errors.Join(errors.New("bash did not answer at its first prompt"), err)
 		}
 		s.enter, s.lend, s.conceal = reply[0], reply[1], reply[2]
+		if s.cover.Watches() {
+			s.bash.Link.Postpone(call("__safesh_watched", hooksOrigin().String()))
+		}
 	}
 	for {
 		if err := s.step(); err != nil && !errors.Is(err, errRestarted) {

@@ -67,7 +67,7 @@ after_rc() {
 # Follows each piped command, as PROMPT_COMMAND follows a typed one. Its last
 # word keeps $_, and its redirection undoes the lines that safesh has added.
 between() {
-	{ \__safesh_between "$@" "$_" && ((1)); } >/dev/null 2>&"$((LINENO = "@LINE@", 1))"
+	{ \__safesh_between "$@" "$_" && ((1)); } >>/dev/null 2>&"$((LINENO = "@LINE@", 1))"
 }
 
 # Runs when bash has come back for a command without calling the hook.

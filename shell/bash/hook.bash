@@ -21,8 +21,8 @@ __safesh[lend]+='"}"'
 __safesh[ours]=0
 
 # Only the top level can see the DEBUG trap, so it is printed from there, ahead of
-# the report.
-__safesh[quiet]='>/dev/null 2>&"$((__safesh[ours]=1))"'
+# the report. The watch lets an open for appending pass without a look.
+__safesh[quiet]='>>/dev/null 2>&"$((__safesh[ours]=1))"'
 __safesh[hook]='{ \__safesh_note && { \builtin trap -p DEBUG >&0; \__safesh_hook "$@"; }; } '
 __safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
 

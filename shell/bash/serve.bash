@@ -52,10 +52,10 @@ __safesh_serve() {
 	[[ ! -t 0 ]] || __safesh_find_link
 	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
 	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
-	[[ -z ${__safesh[watched]} ]] || __safesh_leave_line
 	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
 	__safesh_report "$@"
 	[[ $- != *i* ]] || __safesh_tidy
+	[[ -z ${__safesh[watched]} ]] || __safesh_leave_line
 	__safesh_obey
 	[[ -z ${__safesh[aside]} ]] || builtin eval "${__safesh[aside]}"$'\n__safesh[aside]='
 }
@@ -109,11 +109,11 @@ __safesh_between() {
 	return "${__safesh[status]}"
 }
 
-# __safesh_watched ORIGIN says that the coming command is watched, and which line the
-# user's hooks belong to instead.
-__safesh_watched() { __safesh[watched]=1 __safesh[hooks]=$1; }
+# __safesh_watched ORIGIN says that the shell is watched, and which line the user's
+# hooks belong to.
+__safesh_watched() { __safesh[hooks]=$1; }
 
-# What runs from here on, such as a hook or a widget, is no part of that command.
+# What runs from here on, such as a hook or a widget, is no part of the last command.
 __safesh_leave_line() {
 	__safesh[watched]=''
 	builtin export @ORIGIN_VAR@="${__safesh[hooks]}"
@@ -123,7 +123,10 @@ __safesh_leave_line() {
 # coming command already, so they are put aside until it is over. (Turning
 # expand_aliases off would not outlast PROMPT_COMMAND.)
 __safesh_go() {
-	[[ -z $1 ]] || builtin export @ORIGIN_VAR@="$1"
+	if [[ -n $1 ]]; then
+		builtin export @ORIGIN_VAR@="$1"
+		__safesh[watched]=${__safesh[hooks]:+1}
+	fi
 	(($# == 1)) || __safesh_hide_aliases "${@:2}"
 	__safesh[go]=1
 }
