@@ -24,7 +24,11 @@ func (in *invocation) run(env *environment, line *cover.Reading, harmless, delet
 		return failToStart(in.bash, err)
 	}
 	status, err := c.Run(line, func(standIns []string) (int, error) {
-		return launch(func(argv []string) (int, error) { return program(argv).Start() }, standIns)
+		return launch(func(argv []string) (int, error) {
+			child := program(argv)
+			child.Leads = line.LeadsGroup()
+			return child.Start()
+		}, standIns)
 	})
 	if err != nil {
 		return failToStart(in.bash, err)

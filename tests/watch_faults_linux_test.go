@@ -100,3 +100,32 @@ func TestGoBuildUnderTheWatch(t *testing.T) {
 	w.wantPresent("app.a")
 	w.want(w.safesh("undo"), 1)
 }
+
+// The server's own calls are watched too, and the call that it serves waits for them.
+func TestFuseServerBelowTheWatch(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := watchedWorld(t, "real/a", "real/b", "real/c", "view/hidden")
+	line := need(t, "bindfs") + ` -f real view & until [ -e view/a ]; do sleep 0.01; done
+		unlink view/a; echo new > view/b; mv view/c view/d
+		for i in {1..100}; do echo > view/t; unlink view/t; done
+		mkdir ../served; ` + untilGo + `; umount view; wait`
+	cmd := w.launch(safeshBin, line)
+	w.eventually("the calls", func() bool { return w.exists("../served") })
+	w.wantHeld("real/b", "new\n")
+	w.want(w.safesh("undo", "view/a"), 0)
+	w.wantHeld("real/a", "x\n")
+	w.create("go")
+	must(t, cmd.Wait())
+}
+
+func TestKeyHolderIsNoMiss(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t).with("CLAUDECODE=1").unprivileged()
+	// A copy is not setgid.
+	line := "cp " + need(t, "ssh-agent") + ` .; ./ssh-agent -D -a socket > /dev/null 2>&1 &
+		until SSH_AUTH_SOCK=socket ssh-add -D 2> /dev/null; do sleep 0.01; done; kill $!; wait`
+	if r := w.want(w.sh(line), 0); r.stderr != "" {
+		t.Error(r)
+	}
+}

@@ -20,7 +20,7 @@ func TestWatchedLineEndsAsBashDoes(t *testing.T) {
 	for _, last := range []string{
 		"exit 7", "exit 143", "kill -TERM $$", "kill -KILL $$", "kill -INT $$", "kill -HUP $$", "kill -PIPE $$", "kill -USR1 $$",
 		"ulimit -c 0; kill -SEGV $$", "ulimit -c 0; kill -ABRT $$", "kill -RTMIN+3 $$", "exec sh -c 'kill -ALRM $$'", "kill 0",
-		"trap 'exit 9' TERM; kill 0; sleep 9", "exec no-such-program",
+		"trap 'exit 9' TERM; kill 0; sleep 9", "trap 'exit 9' ABRT; kill -ABRT 0; sleep 9", "exec no-such-program",
 	} {
 		line := "echo x > f; " + last
 		if got, want := ending(w.launch(safeshBin, line)), ending(w.launch("/bin/bash", line)); got != want {
@@ -126,6 +126,17 @@ func TestDaemonOutlivesItsLine(t *testing.T) {
 			w.wantHeld("b", "x\n")
 		})
 	}
+}
+
+func TestJobsOutputIsNoLaterChange(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a")
+	w.want(w.sh("{ echo 1; "+untilGo+"; echo 2; } > a 2>&- & until grep -q 1 a; do :; done"), 0)
+	w.create("go")
+	w.awaitNobody()
+	w.wantHeld("a", "1\n2\n")
+	w.want(w.safesh("undo"), 0)
+	w.wantHeld("a", "x\n")
 }
 
 func childrenOf(pid int) (children []string) {

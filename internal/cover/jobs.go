@@ -3,7 +3,6 @@ package cover
 import (
 	"time"
 
-	"safesh/internal/keep"
 	"safesh/internal/report"
 	"safesh/internal/session"
 	"safesh/internal/state"
@@ -16,13 +15,7 @@ func (c *Cover) EndJobs(origin state.Origin) (notice string) {
 	if c.lines != nil {
 		c.lines.End(origin)
 	}
-	var outcome watch.Outcome
-	store := c.store(origin)
-	for at := origin.Began; at.Before(time.Now()); at = at.Add(time.Hour) {
-		if hour := store.Revisit(keep.KeyAt(store.Line, at)); hour.Recorded {
-			outcome.Ending = hour
-		}
-	}
+	outcome := watch.Outcome{Ending: c.store(origin).Revisit(time.Unix(0, 0))}
 	if !c.announces(session.UnderAgent()) {
 		return ""
 	}

@@ -42,6 +42,10 @@ type Reading struct {
 	// dirs has each directory that it may be in, as far as it has been read.
 	dirs                            []string
 	removes, optsOut, signalsAtOnce bool
+	// last has the words of its last command. leads is the answer of LeadsGroup, once known.
+	last       []string
+	namesGroup bool
+	leads      *bool
 	// Enveloped is set if an agent's wrapper runs first.
 	Enveloped bool
 	depth     int
@@ -71,6 +75,7 @@ func Read(text, dir string, args []string, getenv func(string) string) *Reading 
 	r.inert = !r.Enveloped
 	r.optsOut = strings.Contains(command, Var+"=off")
 	r.signalsAtOnce = strings.Contains(command, "kill") || strings.Contains(command, "trap")
+	r.namesGroup = namesOwnGroup(command)
 	r.read(command)
 	return r
 }
@@ -79,7 +84,7 @@ func Read(text, dir string, args []string, getenv func(string) string) *Reading 
 // itself, as the script may ask for their paths, and where it writes is not clear from
 // its text alone.
 func ReadScript(code, command, dir string) *Reading {
-	r := &Reading{Command: command, getenv: os.Getenv, dirs: []string{dir}, signalsAtOnce: true}
+	r := &Reading{Command: command, getenv: os.Getenv, dirs: []string{dir}, signalsAtOnce: true, namesGroup: namesOwnGroup(code)}
 	r.optsOut, r.removes = strings.Contains(code, Var+"=off"), strings.Contains(code, "rm ")
 	if session.UnderAgent() {
 		r.read(code)
@@ -213,6 +218,7 @@ func (r *Reading) call(call *syntax.CallExpr, quiet bool) {
 		r.inert = false
 	}
 	r.inert = r.inert && r.getenv("BASH_FUNC_"+name+"%%") == ""
+	r.last = words
 	r.noteArguments(name, call.Args[1:])
 	r.command(words, literal, quiet)
 }

@@ -28,7 +28,8 @@ func (c *Cover) Run(line *Reading, start func(standIns []string) (pid int, err e
 	var standIns []string
 	begin := func(error) { standIns = c.Begin(origin, func() *Reading { return line }) }
 	begin(nil)
-	ended, err := c.supervise(line.signalsAtOnce, func() (int, error) { return start(standIns) }, begin)
+	manner := parent.Manner{SignalsAtOnce: line.signalsAtOnce, Leads: line.LeadsGroup()}
+	ended, err := c.supervise(manner, func() (int, error) { return start(standIns) }, begin)
 	if err != nil {
 		return 0, err
 	}
@@ -37,8 +38,8 @@ func (c *Cover) Run(line *Reading, start func(standIns []string) (pid int, err e
 	return parent.EndAs(ended), nil
 }
 
-func (c *Cover) supervise(signalsAtOnce bool, fork func() (int, error), otherwise func(error)) (syscall.WaitStatus, error) {
-	p := parent.New(signalsAtOnce)
+func (c *Cover) supervise(manner parent.Manner, fork func() (int, error), otherwise func(error)) (syscall.WaitStatus, error) {
+	p := parent.New(manner)
 	pid, err := c.Start(fork, otherwise)
 	if err != nil {
 		return 0, err

@@ -108,7 +108,7 @@ func StandIn(argv []string) int {
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
 	c := &Cover{Extent: Whole, config: watch.Config{Role: watch.OneLine, Line: line, Command: commandIn}}
-	ended, err := c.supervise(false, tool.Start, func(error) { _ = tool.Exec() })
+	ended, err := c.supervise(parent.Manner{}, tool.Start, func(error) { _ = tool.Exec() })
 	if err != nil {
 		return failToRun(name, err)
 	}

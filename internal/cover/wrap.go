@@ -39,7 +39,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, session stri
 	case !c.join() && watch.TakesPrivileges() && hasSetuid() && watch.Try() == nil:
 		fmt.Fprint(os.Stderr, report.WrapTakesSudo(name))
 	}
-	ended, err := c.supervise(true, func() (int, error) { return program.Start() }, warn)
+	ended, err := c.supervise(parent.Manner{SignalsAtOnce: true}, func() (int, error) { return program.Start() }, warn)
 	if err != nil {
 		return 0, err
 	}

@@ -46,7 +46,7 @@ func TestPaths(t *testing.T) {
 		{Common("/a/b/c", "/a/bc"), "/a"}, {Common("/a", "/b"), "/"}, {Common("/a", "/a/b"), "/a"},
 		{strings.Join(Lineage("/a/b"), " "), "/ /a /a/b"}, {strings.Join(Lineage("a/b"), " "), ""},
 		{strings.Join(slices.SortedFunc(slices.Values([]string{"/a-", "/a/b", "/a.b", "/a"}), ComparePaths), " "), "/a /a/b /a- /a.b"},
-		{MountOf([]Mount{{"/", "ext4"}, {"/a", "nfs"}, {"/a", "tmpfs"}, {"/a/b", "xfs"}}, "/a/bc").Kind, "tmpfs"},
+		{MountOf([]Mount{{Point: "/", Kind: "ext4"}, {Point: "/a", Kind: "nfs"}, {Point: "/a", Kind: "tmpfs"}, {Point: "/a/b", Kind: "xfs"}}, "/a/bc").Kind, "tmpfs"},
 	} {
 		if c.got != c.want {
 			t.Errorf("got %q, want %q", c.got, c.want)

@@ -6,7 +6,11 @@ import (
 )
 
 // A Mount is a mounted file system.
-type Mount struct{ Point, Kind string }
+type Mount struct {
+	Point, Kind string
+	// On Linux: its number, its file system's, and the folder of that which shows at Point.
+	ID, Device, Root string
+}
 
 // MountOf returns the mount that a clean, absolute path lies on.
 func MountOf(mounts []Mount, path string) Mount {

@@ -76,16 +76,24 @@ func BootID() string { return strings.TrimSpace(ReadSmall(Cwd, "/proc/sys/kernel
 // Mounts lists the mounted file systems, without touching any.
 func Mounts() ([]Mount, error) {
 	table, err := os.ReadFile("/proc/self/mountinfo")
+	return parseMounts(string(table)), err
+}
+
+// MountsOf lists those of the process that has this folder in /proc.
+func MountsOf(process int) []Mount { return parseMounts(ReadSmall(process, "mountinfo")) }
+
+func parseMounts(table string) (mounts []Mount) {
 	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	var mounts []Mount
-	for row := range strings.Lines(string(table)) {
+	for row := range strings.Lines(table) {
 		head, tail, _ := strings.Cut(row, " - ")
 		kind, _, _ := strings.Cut(tail, " ")
 		if fields := strings.SplitN(head, " ", 6); len(fields) == 6 {
-			mounts = append(mounts, Mount{Point: unescape.Replace(fields[4]), Kind: kind})
+			mounts = append(mounts, Mount{
+				Point: unescape.Replace(fields[4]), Kind: kind, ID: fields[0], Device: fields[2], Root: unescape.Replace(fields[3]),
+			})
 		}
 	}
-	return mounts, err
+	return mounts
 }
 
 // IsConfidential reports whether the files of a folder are meant never to lie on

@@ -91,7 +91,12 @@ func (f *finishing) run() {
 		}
 	})
 	began := fsx.Uptime()
+	var stowed stowage
 	p.scan(func(op *Op) {
+		if op.kind.isOp() && op.fate == 0 && stowed.takesWork(op) {
+			op.flags &^= Routine
+			f.rows, f.voided = op.appendMark(f.rows, markWork), true
+		}
 		if op.kind.isOp() && op.fate == 0 && op.order > since && op.order <= began {
 			f.check(op)
 		}

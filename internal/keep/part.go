@@ -122,6 +122,7 @@ func (p *part) scan(visit func(*Op)) {
 		kind rowKind
 		at   int64
 		less Weight
+		work bool
 	}
 	fates := map[string]fate{}
 	settles := func(row []byte) bool { return rowKind(row[0]).isMark() && rowKind(row[0]) != markStaged }
@@ -134,9 +135,12 @@ func (p *part) scan(visit func(*Op)) {
 			return true
 		}
 		f := fates[mark.id]
-		if mark.kind == markLess {
+		switch mark.kind {
+		case markLess:
 			f.less.Files, f.less.Size, f.less.Disk = f.less.Files+mark.files, f.less.Size+mark.stat.Size, f.less.Disk+mark.stat.Disk
-		} else {
+		case markWork:
+			f.work = true
+		default:
 			f.kind, f.at = mark.kind, mark.order
 		}
 		fates[strings.Clone(mark.id)] = f
@@ -150,6 +154,9 @@ func (p *part) scan(visit func(*Op)) {
 		if ok && op.kind.isOp() {
 			f := fates[op.id]
 			op.settle(p, f.kind, f.at)
+			if f.work {
+				op.flags &^= Routine
+			}
 			op.files = max(op.files-f.less.Files, 0)
 			op.stat.Size, op.stat.Disk = max(op.stat.Size-f.less.Size, 0), max(op.stat.Disk-f.less.Disk, 0)
 		}

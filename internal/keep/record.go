@@ -100,11 +100,12 @@ const (
 	markStaged   rowKind = 's' // undo is at work on it; a moved file waits in Slot
 	markGoing    rowKind = 'g' // undo is about to put it back, and has done so if its slot is empty
 	markHeld     rowKind = 'h' // that undo could not
+	markWork     rowKind = 'w' // it took work, though from where files are routine
 	markLess     rowKind = 'x' // so many files and bytes have been taken out of its tree
 )
 
 func (k rowKind) isOp() bool   { return 'A' <= k && k <= 'Z' }
-func (k rowKind) isMark() bool { return strings.IndexByte("vbrsghx", byte(k)) >= 0 }
+func (k rowKind) isMark() bool { return strings.IndexByte("vbrsghwx", byte(k)) >= 0 }
 
 // Flags are facts about an operation.
 type Flags uint16
@@ -124,6 +125,7 @@ const (
 	afield          // which came to the state folder from another volume
 	mountTop        // the folder is a mount point
 	shared          // an undo put the file back and wrote to it, and it has other names
+	stows           // a move takes work to where files are routine
 )
 
 // Has reports whether any of the other flags is set.

@@ -16,8 +16,14 @@ func (r *Recorder) Move(e fsx.Entry, to string, flags Flags) *Op {
 		r.MakeWay(e.Path) // nobody would look for an area under the new name
 	}
 	op := r.newOp(opMove, e, flags)
-	if target := (fsx.Entry{Path: to, Stat: e.Stat}); flags.Has(ByGit|Fresh) || r.class.routine(e) && r.class.routine(target) {
+	switch {
+	case flags.Has(ByGit | Fresh):
 		op.flags |= Routine
+	case !r.class.routine(fsx.Entry{Path: to, Stat: e.Stat}):
+	case r.class.routine(e):
+		op.flags |= Routine
+	default:
+		op.flags |= stows
 	}
 	op.to, op.files = to, 0
 	r.note(op, e)

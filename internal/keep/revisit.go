@@ -1,22 +1,32 @@
 package keep
 
-import "safesh/internal/fsx"
+import (
+	"time"
+
+	"safesh/internal/fsx"
+)
 
 // Revisit is Finish for a line whose jobs have outlived it, and have now ended. They
-// went on writing to the files that they had open, so that is no later change. The
-// Ending is of the whole line.
-func (s *Store) Revisit(key Key) Ending {
-	ending := Ending{Key: key}
-	for _, p := range s.partsOf(s.areas(nearby), key) {
-		if p.damage == nil {
-			f := finishing{store: s, part: p, ending: &ending}
-			f.revisit()
+// went on writing to the files that they had open, so what was written since a time
+// is no later change. The Ending is of the latest hour in which the line took something.
+func (s *Store) Revisit(since time.Time) (latest Ending) {
+	areas := s.areas(nearby)
+	for at := s.Began; !at.IsZero() && at.Before(time.Now()); at = at.Add(span) {
+		hour := Ending{Key: KeyAt(s.Line, at)}
+		for _, p := range s.partsOf(areas, hour.Key) {
+			if p.damage == nil {
+				f := finishing{store: s, part: p, ending: &hour}
+				f.revisit(since.UnixNano())
+			}
+		}
+		if hour.Recorded {
+			latest = hour
 		}
 	}
-	return ending
+	return latest
 }
 
-func (f *finishing) revisit() {
+func (f *finishing) revisit(since int64) {
 	p := f.part
 	before := p.summarise()
 	p.scan(func(op *Op) {
@@ -25,7 +35,7 @@ func (f *finishing) revisit() {
 		}
 		// Whatever else has the name by now may be a later line's.
 		now, err := fsx.Lstat(op.path)
-		if err != nil && op.kind == opRemove || err == nil && op.kind == opWrite && op.isAbout(now) {
+		if err != nil && op.kind == opRemove || err == nil && op.kind == opWrite && op.isAbout(now) && now.Modified >= since {
 			f.check(op)
 		}
 	})

@@ -10,6 +10,16 @@ import "syscall"
 type Program struct {
 	Path      string
 	Argv, Env []string
+	// Leads is set if, as a child, it is to have a process group of its own.
+	Leads bool
+}
+
+// A Manner is what a Parent has to know of its child beforehand.
+type Manner struct {
+	// SignalsAtOnce is set if it is likely to send or expect a signal as it starts.
+	SignalsAtOnce bool
+	// Leads is as for the Program.
+	Leads bool
 }
 
 // Exec becomes the program. It returns only on failure.

@@ -22,9 +22,11 @@ const Brief = 10 * time.Millisecond
 
 // Start runs the program as a child that dies with the calling thread.
 func (p Program) Start() (pid int, err error) {
-	return syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{
-		Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL},
-	})
+	sys := &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL, Setpgid: p.Leads}
+	if p.Leads && inForeground(unix.Stdout) {
+		sys.Foreground, sys.Ctty = true, unix.Stdout
+	}
+	return syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: sys})
 }
 
 // A Parent stands in for one child.
@@ -32,20 +34,24 @@ type Parent struct {
 	// OnChild, if set, is called when some child has ended or stopped.
 	OnChild func()
 
+	manner Manner
 	caught chan os.Signal
 	mu     sync.Mutex
 	// over is set once the child's pid may belong to another process.
 	over     bool
 	sentinel sentinel
+	// group is set if the child leads one in our place.
+	group *group
 }
 
 // New prepares to be a parent. Most programs are over before any signal comes, so
 // the preparations for one run beside the program, unless it is likely to send or
 // expect a signal at once.
-func New(signalsAtOnce bool) *Parent {
-	p := &Parent{caught: make(chan os.Signal, 64)}
-	if signalsAtOnce {
+func New(manner Manner) *Parent {
+	p := &Parent{manner: manner, caught: make(chan os.Signal, 64)}
+	if manner.SignalsAtOnce || manner.Leads {
 		p.catch(common[:])
+		p.catch(faults[:])
 		p.sentinel.start()
 	}
 	return p
@@ -55,6 +61,9 @@ func New(signalsAtOnce bool) *Parent {
 var common = [...]syscall.Signal{
 	unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGTSTP,
 }
+
+// faults are those on which the Go runtime would print its stacks.
+var faults = [...]syscall.Signal{unix.SIGABRT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGSYS}
 
 // catch leaves alone what the caller had us ignore, so that a child ignores it too.
 func (p *Parent) catch(signals []syscall.Signal) {
@@ -77,6 +86,9 @@ func (p *Parent) catchAll() {
 // Wait stands in for the child until it has ended. Of the caller's descriptors it
 // holds on to standard error only.
 func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
+	if p.manner.Leads {
+		p.group = leadBy(pid)
+	}
 	go p.relay(pid)
 	letGo()
 	for {
@@ -93,6 +105,9 @@ func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
 			p.mu.Lock()
 			defer p.mu.Unlock()
 			p.over = true
+			if p.group != nil {
+				p.group.end()
+			}
 			if p.sentinel.pid != 0 {
 				p.sentinel.Dismiss()
 				signal.Reset(unix.SIGTTOU) // or a message from the background would spin
@@ -138,6 +153,9 @@ func inherited() (fds []int) {
 
 func (p *Parent) relay(pid int) {
 	p.catch(common[:])
+	if p.group != nil {
+		signal.Notify(p.caught, unix.SIGCONT)
+	}
 	for later := time.After(Brief); ; {
 		var sig os.Signal
 		select {
@@ -163,8 +181,13 @@ func (p *Parent) pass(pid int, sig syscall.Signal) {
 		if p.OnChild != nil {
 			p.OnChild()
 		}
-	case !p.sentinel.got(sig) || !inOurGroup(pid):
-		_ = unix.Kill(pid, sig)
+	default:
+		toGroup := p.sentinel.got(sig)
+		if p.group != nil && (toGroup || sig == unix.SIGCONT) {
+			p.group.signal(sig)
+		} else if !toGroup || !inOurGroup(pid) {
+			_ = unix.Kill(pid, sig)
+		}
 	}
 }
 

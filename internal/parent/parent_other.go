@@ -17,7 +17,7 @@ const Possible = false
 type Parent struct{ OnChild func() }
 
 // New returns one that can start nothing.
-func New(bool) *Parent { return &Parent{} }
+func New(Manner) *Parent { return &Parent{} }
 
 // Start fails.
 func (Program) Start() (int, error) { return 0, errors.ErrUnsupported }
@@ -40,3 +40,6 @@ func EndAs(status syscall.WaitStatus) int {
 	}
 	return statusSignal + int(status.Signal())
 }
+
+// MayHandOverGroup is false, as safesh is never a parent here.
+func MayHandOverGroup() bool { return false }

@@ -54,7 +54,7 @@ func (c *call) prepare() answer {
 		return failWith(unix.EPERM)
 	case err == nil, !c.takes, errors.Is(err, errMoot), fsx.IsMissing(err):
 	case errors.Is(err, errUnreadable):
-		c.line().missUnseen(c.isHeir)
+		c.line().missUnseen(c.isHeir || c.process.holdsKeys())
 	case errors.Is(err, unix.EACCES) && !c.process.hasMoreRights():
 	case errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.ELOOP), errors.Is(err, errStale):
 	default:

@@ -3,7 +3,7 @@ package watch
 import (
 	"errors"
 	"strconv"
-	"strings"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -22,6 +22,8 @@ const (
 	plainFolder folderKind = iota
 	// memoryFolder is plain, unless it is one that only the process can see.
 	memoryFolder
+	// servedFolder is plain, and on FUSE.
+	servedFolder
 	procFolder
 	// kernelFolder holds no data, and reading from it may have effects.
 	kernelFolder
@@ -36,6 +38,8 @@ func kindOf(dir int) folderKind {
 	switch uint32(disk.Type) {
 	case unix.PROC_SUPER_MAGIC:
 		return procFolder
+	case unix.FUSE_SUPER_MAGIC:
+		return servedFolder
 	case unix.TMPFS_MAGIC, unix.RAMFS_MAGIC:
 		return memoryFolder
 	case unix.SYSFS_MAGIC, unix.CGROUP_SUPER_MAGIC, unix.CGROUP2_SUPER_MAGIC, unix.DEVPTS_SUPER_MAGIC,
@@ -82,7 +86,11 @@ func (f *folder) entry(name string) (target, error) {
 }
 
 // folders remembers those that the latest calls worked in.
-type folders struct{ known map[identity]*folder }
+type folders struct {
+	known map[identity]*folder
+	// anyServed is set for good once one has been on FUSE. It may be read out of turn.
+	anyServed atomic.Bool
+}
 
 // adopt takes over a descriptor that was opened through a process's mounts.
 func (all *folders) adopt(dir int, p *process) (*folder, error) {
@@ -96,6 +104,9 @@ func (all *folders) adopt(dir int, p *process) (*folder, error) {
 		all.known = map[identity]*folder{}
 	}
 	all.known[f.id] = f
+	if f.kind == servedFolder {
+		all.anyServed.Store(true)
+	}
 	if f.kind == procFolder || f.kind == kernelFolder {
 		return f, nil
 	}
@@ -160,36 +171,19 @@ func (f *folder) bringOver(stat fsx.Stat, p *process) bool {
 	if try(f.path) {
 		return true
 	}
-	for _, theirs := range mountsOf(p.dir) {
-		if theirs.id != strconv.FormatUint(stat.Volume.Mount, 10) {
+	ourMounts, _ := fsx.Mounts()
+	for _, theirs := range fsx.MountsOf(p.dir) {
+		if theirs.ID != strconv.FormatUint(stat.Volume.Mount, 10) {
 			continue
 		}
-		inner := fsx.Rebase(f.path, theirs.point, theirs.root)
-		for _, ours := range mountsOf(fsx.Cwd) {
-			if ours.device == theirs.device && fsx.Within(inner, ours.root) && try(fsx.Rebase(inner, ours.root, ours.point)) {
+		inner := fsx.Rebase(f.path, theirs.Point, theirs.Root)
+		for _, ours := range ourMounts {
+			if ours.Device == theirs.Device && fsx.Within(inner, ours.Root) && try(fsx.Rebase(inner, ours.Root, ours.Point)) {
 				return true
 			}
 		}
 	}
 	return false
-}
-
-// A mount shows the folder root of a file system at point.
-type mount struct{ id, device, root, point string }
-
-// mountsOf lists those of the process with that folder in /proc, or with fsx.Cwd our own.
-func mountsOf(process int) (mounts []mount) {
-	name := "mountinfo"
-	if process == fsx.Cwd {
-		name = "/proc/self/mountinfo"
-	}
-	unescape := strings.NewReplacer(`\040`, " ", `\011`, "\t", `\012`, "\n", `\134`, `\`)
-	for row := range strings.Lines(fsx.ReadSmall(process, name)) {
-		if fields := strings.SplitN(row, " ", 6); len(fields) == 6 {
-			mounts = append(mounts, mount{fields[0], fields[2], unescape.Replace(fields[3]), unescape.Replace(fields[4])})
-		}
-	}
-	return mounts
 }
 
 // forget closes them all. It must not be called while a call is in hand.

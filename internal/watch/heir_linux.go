@@ -3,6 +3,7 @@ package watch
 import (
 	"encoding/json"
 	"os/signal"
+	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -18,6 +19,10 @@ const (
 	heirMemory
 	heirProgram
 )
+
+// lastWords is how shortly before its end a job is taken to be what wrote to a file of
+// its line. An earlier write may be anyone's, and stays a conflict.
+const lastWords = 2 * time.Second
 
 // A legacy is what an heir has to know.
 type legacy struct {
@@ -82,6 +87,9 @@ func Inherit() (status int) {
 			w.lineAt(w.home).unfinished = true // it may have been cut short
 		}
 		w.finishAll()
+		if left.Role == OneLine {
+			w.baseStore().Revisit(time.Now().Add(-lastWords))
+		}
 		w.guardian.Dismiss()
 	}
 	return 0

@@ -84,6 +84,13 @@ func (w *Watch) serve(p *place) {
 		return
 	}
 	w.wind()
+	// Even a look at a file may wait for this call, if it is by the server of that file's mount.
+	if w.folders.anyServed.Load() && form.act != actExec && servesMount(n) {
+		w.hasServer.Store(true)
+		w.crowded.Store(true)
+		w.desk.reply(p, proceed)
+		return
+	}
 	exempt := false
 	if !w.turn.take(func() bool { exempt = mayBeWaitedFor(n, form); return exempt }) {
 		if !exempt && form.act != actExec {
@@ -100,10 +107,15 @@ func (w *Watch) serve(p *place) {
 // mayBeWaitedFor reports whether the call in hand may need this one to go on first: it
 // is by a safesh, which may hold a lock of the store, or by the server of a mount.
 func mayBeWaitedFor(n *notification, f form) bool {
-	dir := "/proc/" + strconv.Itoa(int(n.tid))
-	if programAt(fsx.Cwd, dir+"/").isSafesh {
+	if programAt(fsx.Cwd, "/proc/"+strconv.Itoa(int(n.tid))+"/").isSafesh {
 		return f.act != actExec && !isQuestion(n, f) && !isGuardsUnlink(n, f)
 	}
+	return servesMount(n)
+}
+
+// servesMount reports whether a call is by a FUSE server. What that does is another process's call.
+func servesMount(n *notification) bool {
+	dir := "/proc/" + strconv.Itoa(int(n.tid))
 	names, _ := fsx.List(fsx.Cwd, dir+"/fd")
 	return slices.ContainsFunc(names, func(name string) bool {
 		target, _ := fsx.ReadLink(fsx.Cwd, dir+"/fd/"+name)
@@ -145,7 +157,7 @@ func (w *Watch) tick() {
 		time.Sleep(beat / 20)
 	}
 	defer w.turn.give()
-	w.crowded.Store(false)
+	w.crowded.Store(w.hasServer.Load())
 	w.ticking.Store(false)
 	w.keepGuardian()
 	if busy := w.lookAfter(); busy {

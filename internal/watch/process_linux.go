@@ -5,6 +5,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -183,6 +184,13 @@ func (p *process) getenv(name string) string {
 func (p *process) isExempt() bool {
 	program := p.runs()
 	return program.isSafesh || program.name == "shred" || program.name == "rm" && p.getenv(state.SeenToVar) != ""
+}
+
+// keyHolders hide their memory on purpose, and remove only their own sockets and locks.
+var keyHolders = [...]string{"ssh-agent", "gpg-agent", "dirmngr", "scdaemon", "keyboxd"}
+
+func (p *process) holdsKeys() bool {
+	return slices.Contains(keyHolders[:], strings.TrimSpace(fsx.ReadSmall(p.dir, "comm")))
 }
 
 // hasMoreRights reports whether a process may reach files that we may not, as root

@@ -31,6 +31,8 @@ type Watch struct {
 	// have stepped in, and skipped the calls that could wait no longer.
 	crowded        atomic.Bool
 	spare, skipped atomic.Int64
+	// hasServer is set once a FUSE server is among the watched. It is then crowded for good.
+	hasServer atomic.Bool
 	// ticking is set while a tick is to come.
 	ticking atomic.Bool
 

@@ -1,0 +1,64 @@
+package parent
+
+import (
+	"os/signal"
+	"strconv"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+)
+
+// A shell that leads its process group can end all that it started with `kill -- -$$`.
+// Below a safesh that leads the group, $$ names none. So such a child gets its own.
+
+// MayHandOverGroup reports whether safesh leads its process group, and a child can lead
+// one in its place. At a terminal it cannot from the background or in a pipeline.
+func MayHandOverGroup() bool {
+	if unix.Getpgrp() != unix.Getpid() {
+		return false
+	}
+	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return true
+	}
+	unix.Close(terminal)
+	return inForeground(unix.Stdout)
+}
+
+func inForeground(terminal int) bool {
+	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
+	return err == nil && int(int32(group)) == unix.Getpgrp()
+}
+
+// A group is one that the child leads in our place.
+type group struct {
+	id int
+	// terminal is open if the child was given ours, or else -1.
+	terminal int
+	// reaper kills it if safesh is killed, as a SIGKILL to our group would have.
+	reaper Companion
+}
+
+func leadBy(pid int) *group {
+	g := &group{id: pid}
+	g.terminal, _ = unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	g.reaper, _ = Accompany(Script("reaper"), nil, true, strconv.Itoa(pid))
+	return g
+}
+
+// signal passes on what our group was sent. Whoever continues us may have given us the terminal.
+func (g *group) signal(sig syscall.Signal) {
+	if sig == unix.SIGCONT && inForeground(g.terminal) {
+		_ = unix.IoctlSetPointerInt(g.terminal, unix.TIOCSPGRP, g.id)
+	}
+	_ = unix.Kill(-g.id, sig)
+}
+
+// end takes the terminal back, for the notice.
+func (g *group) end() {
+	g.reaper.Dismiss()
+	if foreground, err := unix.IoctlGetInt(g.terminal, unix.TIOCGPGRP); err == nil && int(int32(foreground)) == g.id {
+		signal.Ignore(unix.SIGTTOU)
+		_ = unix.IoctlSetPointerInt(g.terminal, unix.TIOCSPGRP, unix.Getpgrp())
+	}
+}

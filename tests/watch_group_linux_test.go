@@ -1,0 +1,58 @@
+package tests
+
+import (
+	"os"
+	"syscall"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestLineCanEndItsOwnGroup(t *testing.T) {
+	t.Parallel()
+	const script = `unlink a; sleep 99 & trap 'exit 9' TERM; kill -- -$$; echo survived`
+	for _, line := range []string{script, "./end", "bash end"} {
+		w := watchedWorld(t, "a")
+		w.write("end", "#!/bin/bash\n"+script)
+		must(t, os.Chmod(w.path("end"), 0o755))
+		cmd := w.command(safeshBin, "-c", line)
+		cmd.SysProcAttr.Setsid = true
+		w.want(w.finish(cmd), 9)
+		w.awaitNobody()
+		w.want(w.safesh("undo"), 0)
+		w.wantPresent("a")
+	}
+}
+
+func TestSignalReachesTheGroupThatALineLeads(t *testing.T) {
+	t.Parallel()
+	for _, sig := range []syscall.Signal{unix.SIGTERM, unix.SIGKILL} {
+		w := watchedWorld(t)
+		cmd := w.command(safeshBin, "-c", `sleep 99 & echo $! > pid; wait; kill -- -$$`)
+		cmd.SysProcAttr.Setsid = true
+		must(t, cmd.Start())
+		w.pidIn("pid")
+		w.inhabitant("sh -c read -r _\nkill")
+		must(t, unix.Kill(-cmd.Process.Pid, sig))
+		if how := ending(cmd); how != "signal: "+sig.String() {
+			t.Error(how)
+		}
+		w.awaitNobody()
+	}
+}
+
+func TestLineThatLeadsItsGroupHasTheTerminal(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	w.write("ask", `echo as''king; read -r answer; echo "got $answer" | tee f; trap 'exit 9' TERM; kill -- -$$`)
+	y := w.prompt("/bin/bash", "")
+	y.press(safeshBin + " ask\r")
+	y.awaitText("asking")
+	y.press("\x1a")
+	y.awaitText("Stopped")
+	y.press("clear; fg; echo status $?\r")
+	y.awaitText(safeshBin + " ask")
+	y.press("yes\r")
+	y.awaitText("got yes")
+	y.awaitText("status 9")
+}
