@@ -160,7 +160,10 @@ func OpenFile(dir int, name string, flags int) (*os.File, error) {
 		unix.Close(fd)
 		return nil, cmp.Or(err, errors.New("it is not a regular file"))
 	}
-	_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0) // or package os would poll it
+	// This clears O_NONBLOCK, or package os would poll it. Only its owner may read it without a trace.
+	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, noAccessTime); err != nil {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0)
+	}
 	return os.NewFile(uintptr(fd), name), nil
 }
 

@@ -6,7 +6,10 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const pathOnly = unix.O_RDONLY
+const (
+	pathOnly     = unix.O_RDONLY
+	noAccessTime = 0
+)
 
 // StatAt describes an entry of an open folder, or with no name, what is open.
 func StatAt(dir int, name string) (Stat, error) {

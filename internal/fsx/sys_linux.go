@@ -13,6 +13,8 @@ import (
 // pathOnly opens a folder that may be searched but not read.
 const pathOnly = unix.O_PATH
 
+const noAccessTime = unix.O_NOATIME
+
 // StatAt describes an entry of an open folder, or with no name, what is open.
 func StatAt(dir int, name string) (Stat, error) {
 	flags := unix.AT_SYMLINK_NOFOLLOW | unix.AT_NO_AUTOMOUNT

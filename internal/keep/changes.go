@@ -97,8 +97,14 @@ func (l *Line) Changes() []*Change {
 		}
 	}
 	ownFolders := fsx.PathSet{} // that the line made, and removed again
+	var newSidecars, older []*Change
 	for _, n := range t.touched {
 		for _, c := range l.changesOf(n) {
+			if !n.fresh {
+				older = append(older, c)
+			} else if databaseOf(c.Path) != "" {
+				newSidecars = append(newSidecars, c)
+			}
 			removed := n.fresh && n.gone == c.op
 			superseded := n.fresh && isLater(c, first) || removed && ownFolders[c.Path]
 			c.Later = c.kind != takeAway && !c.isForOtherNames() && (n.again || n.wasPlaced() || superseded)
@@ -110,6 +116,7 @@ func (l *Line) Changes() []*Change {
 			l.changes = append(l.changes, c)
 		}
 	}
+	postponeNewLogs(newSidecars, older)
 	for i, c := range l.changes {
 		c.position = i
 	}

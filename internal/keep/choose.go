@@ -57,8 +57,12 @@ func (l *Line) committed() bool {
 }
 
 // belongsToDrop includes the objects that git went on to prune. What was dropped needs
-// them, and to have them back rewinds nothing.
+// them, and to have them back rewinds nothing. It leaves out the index, which `git stash pop`
+// writes, and which a later commit has overtaken.
 func belongsToDrop(c *Change) bool {
+	if isGitIndex(c.Path) && c.Verb != Deleted {
+		return false
+	}
 	return c.op.flags.Has(Drop) || c.ByGit && c.Verb == Deleted && strings.Contains(c.Path, "/objects/")
 }
 
@@ -113,6 +117,7 @@ func (l *Line) atPaths(sel Selection) []*Change {
 			renamed.Path, chosen[i] = c.last, &renamed
 		}
 	}
+	chosen = l.withLogs(chosen)
 	slices.SortStableFunc(chosen, compareChanges)
 	return chosen
 }

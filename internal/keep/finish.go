@@ -69,7 +69,8 @@ type finishing struct {
 	part   *part
 	ending *Ending
 	rows   []byte
-	voided bool
+	// revised is set if the rows change the summary.
+	revised bool
 	// missing is a folder that is known to be gone, and with it all that was in it.
 	missing string
 	// leftFolder is set if the line left a folder in some name's place.
@@ -95,7 +96,7 @@ func (f *finishing) run() {
 	p.scan(func(op *Op) {
 		if op.kind.isOp() && op.fate == 0 && stowed.takesWork(op) {
 			op.flags &^= Routine
-			f.rows, f.voided = op.appendMark(f.rows, markWork), true
+			f.rows, f.revised = op.appendMark(f.rows, markWork), true
 		}
 		if op.kind.isOp() && op.fate == 0 && op.order > since && op.order <= began {
 			f.check(op)
@@ -109,7 +110,7 @@ func (f *finishing) run() {
 	end.stat.Modified = time.Now().UnixNano()
 	_ = p.append(end.appendTo(f.rows)) // without it, undo takes all that it meets for a conflict
 	after := before
-	if after.last, after.uptime = end.stat.Modified, began; f.voided {
+	if after.last, after.uptime = end.stat.Modified, began; f.revised {
 		after = p.summarise()
 	}
 	if after.ops == 0 {
@@ -153,7 +154,7 @@ func (f *finishing) check(op *Op) {
 		if op.slot != "" {
 			_ = unix.Unlink(op.slotPath())
 		}
-		f.rows, f.voided = op.appendMark(f.rows, markVoid), true
+		f.rows, f.revised = op.appendMark(f.rows, markVoid), true
 		return
 	}
 	e := f.ending
@@ -162,7 +163,10 @@ func (f *finishing) check(op *Op) {
 	switch {
 	case op.flags.Has(Forced):
 		e.Dropped = true
+	case op.kind == opMove && found:
+		f.checkBackup(op, now)
 	case op.flags.Has(Routine|Announced) || op.kind != opRemove && op.kind != opWrite:
+	case !found && isSpentLog(op):
 	case op.reason != "" && len(e.Missed) < maxNoted:
 		e.Missed = append(e.Missed, Miss{op.path, op.reason})
 	case op.reason != "":
@@ -173,6 +177,18 @@ func (f *finishing) check(op *Op) {
 		e.Gone = append(e.Gone, Gone{op.path, op.files, emptied, op.slotPath()})
 	default:
 		e.More += op.files
+	}
+}
+
+// checkBackup notes a file of work that was moved aside for another of its name, as
+// by `sed -i.bak`. To its owner, it has been replaced.
+func (f *finishing) checkBackup(move *Op, now fsx.Stat) {
+	if f.part.Kind == Undoing || move.flags.Has(Routine) || !move.stat.Mode.IsFile() || move.isAbout(now) {
+		return
+	}
+	if class := (classifier{line: &f.store.Line}); !class.routineFile(move.Entry()) {
+		f.rows = (&Op{kind: noteBackup, id: move.id, order: fsx.Uptime()}).appendTo(f.rows)
+		f.revised = true
 	}
 }
 

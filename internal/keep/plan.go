@@ -3,7 +3,6 @@ package keep
 import (
 	"errors"
 	"io/fs"
-	"slices"
 	"strings"
 	"time"
 
@@ -39,6 +38,9 @@ type step struct {
 	above string
 	// borrowed is set if source is another line's, and is only copied.
 	borrowed bool
+	// strays are SQLite's files that have to make way for it. lateStrays are those that
+	// come with an earlier step.
+	strays, lateStrays []string
 }
 
 // A planner finds out what each change would meet, and touches nothing.
@@ -54,12 +56,16 @@ type planner struct {
 	mounted map[string]bool
 	// aboveReturned holds the folders above the line's returned paths.
 	aboveReturned fsx.PathSet
+	// databases holds the paths in the listed folders that have sidecars, and each
+	// folder that cannot be listed.
+	listed, databases fsx.PathSet
 }
 
 func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []*step {
 	p := planner{
 		store: s, line: line, force: force, named: fsx.PathSet{},
 		ahead: make(map[string]*step, len(chosen)), leaving: fsx.PathSet{}, mounted: map[string]bool{},
+		listed: fsx.PathSet{}, databases: fsx.PathSet{},
 	}
 	defer p.cursor.Close()
 	for _, path := range sel.Paths {
@@ -75,6 +81,7 @@ func (s *Store) plan(line *Line, chosen []*Change, sel Selection, force bool) []
 			p.add(c)
 		}
 	}
+	p.checkDatabases()
 	for _, st := range p.steps {
 		if errors.Is(st.conflict, ErrChanged) && st.op.flags.Has(ByHook) && line.ended == 0 {
 			st.conflict = ErrUnseen
@@ -286,31 +293,4 @@ func (s *Store) undoMade(path string, stat fsx.Stat) bool {
 		}
 	}
 	return false
-}
-
-// withhold decides which steps wait because others cannot be taken, and sorts the
-// conflicts that count from those that do not. An old -wal beside a newer database
-// destroys it, so a line that replaced or moved anything comes back whole or not at
-// all, unless paths are named. So does git's own folder, always.
-func (l *Line) withhold(steps []*step, named bool) (taken, conflicts []*step, held bool) {
-	// A cache that has changed since does not stand in the way of work.
-	hasWork := slices.ContainsFunc(steps, func(st *step) bool { return !l.isRoutine(st.Change) })
-	counts := func(st *step) bool {
-		return !hasWork || named || !st.Routine || st.ByGit || st.op.flags.Has(Recursive) || st.kind == takeAway
-	}
-	entangled := false
-	for _, st := range steps {
-		if st.conflict != nil && counts(st) {
-			conflicts = append(conflicts, st)
-		}
-		entangled = entangled || counts(st) && (st.Verb != Deleted || st.ByGit)
-	}
-	held = len(conflicts) > 0 && entangled && !named
-	gitHeld := slices.ContainsFunc(conflicts, func(st *step) bool { return st.ByGit })
-	for _, st := range steps {
-		if st.conflict == nil && !held && (!st.ByGit || !gitHeld) {
-			taken = append(taken, st)
-		}
-	}
-	return taken, conflicts, held
 }

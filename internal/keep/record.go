@@ -88,6 +88,7 @@ const (
 	noteAlias  rowKind = 'a' // ID is a request that the line spent
 	noteUndone rowKind = 'u'
 	noteStaged rowKind = 'i' // ID is a digest of what git's index staged
+	noteBackup rowKind = 'k' // ID is a move that made way for another file of that name
 	// noteReturned is for a path that has been put back before the rest of its line.
 	noteReturned rowKind = 'n'
 )

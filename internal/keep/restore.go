@@ -58,6 +58,7 @@ func (r *restorer) run(steps []*step) {
 			}
 		}
 	}
+	each(steps, func(st *step) bool { return len(st.strays) > 0 }, func(st *step) error { return r.clearStrays(st, st.strays) })
 	carried := r.pickUp(steps)
 	each(steps, func(st *step) bool { return st.inPlace }, func(st *step) error { return r.rewrite(st, st.spot) })
 	leaving := slices.DeleteFunc(slices.Clone(steps), func(st *step) bool { return st.kind != moveBack && st.kind != takeAway })
@@ -262,6 +263,9 @@ func (r *restorer) attach(st *step) error {
 		return errors.New("its folder could not be put back")
 	}
 	if err := r.makeParents(st); err != nil {
+		return err
+	}
+	if err := r.clearStrays(st, st.lateStrays); err != nil {
 		return err
 	}
 	if st.kind == rewrite {

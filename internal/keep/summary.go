@@ -9,8 +9,8 @@ type summary struct {
 	ops, copied int64
 	ended       bool
 	// git is the bytes of what git changed in its own folder. After a drop they are work.
-	git, folders, files int64
-	dropped             bool
+	git, folders, files      int64
+	dropped, backedUp, moved bool
 }
 
 // summarise reads the record, and trusts it about which slots are filled.
@@ -27,6 +27,8 @@ func (p *part) read(visit func(*Op)) summary {
 			sum.ended = true
 		case op.kind == noteAlias:
 			sum.alias = op.id
+		case op.kind == noteBackup:
+			sum.backedUp = true
 		case op.kind == noteUndone:
 			sum.traits |= wasUndone
 		case op.kind == markStaged && op.slot != "" && fsx.Exists(op.slotPath()):
@@ -66,6 +68,7 @@ func (sum *summary) add(op *Op) {
 		sum.traits |= hasTree
 	}
 	sum.files += op.files
+	sum.moved = sum.moved || op.kind == opMove && !op.flags.Has(Routine)
 	sum.dropped = sum.dropped || op.flags.Has(Drop)
 	switch {
 	case op.flags.Has(ByGit):
@@ -90,7 +93,7 @@ func (sum *summary) conclude() {
 	} else {
 		sum.routine += sum.git
 	}
-	if sum.folders > 0 && sum.files == 0 {
+	if sum.folders > 0 && sum.files == 0 || sum.backedUp && sum.moved {
 		sum.traits |= Loss
 	}
 	sum.git = 0

@@ -34,8 +34,9 @@ type Restoration struct {
 	Done []Done
 	// Left is what is still kept, because of an obstacle.
 	Left []Obstacle
-	// Held is set if, because of that, nothing of a line was put back.
-	Held bool
+	// Held is set if, because of that, nothing of a line was put back, and GitHeld if
+	// nothing in git's own folder.
+	Held, GitHeld bool
 	// Missed is work that cannot come back. Skipped counts routine files that did not.
 	Missed  []Miss
 	Skipped int
@@ -65,7 +66,7 @@ func (r Restoration) Complete() bool { return len(r.Left)+len(r.Missed) == 0 }
 // Undo takes back lines, or paths of them. The error is ErrNotKept if there was
 // nothing to do and nothing to say.
 func (s *Store) Undo(selections []Selection, options Options) (Restoration, error) {
-	u := undoing{store: s, options: options}
+	u := undoing{store: s, options: options, told: fsx.PathSet{}}
 	for _, sel := range selections {
 		line, unlock, err := s.hold(s.areas(everywhere), sel.Key, unix.LOCK_EX)
 		if errors.Is(err, ErrNotKept) {
@@ -99,6 +100,7 @@ type undoing struct {
 	recorder *Recorder
 	done     int64
 	used     []area
+	told     fsx.PathSet // the paths in Done
 }
 
 func (u *undoing) takeBack(line *Line, sel Selection) {
@@ -119,19 +121,18 @@ func (u *undoing) takeBack(line *Line, sel Selection) {
 		return
 	}
 	planned := u.store.plan(line, chosen, sel, u.options.Force)
-	steps, conflicts, held := line.withhold(planned, len(sel.Paths) > 0)
-	if u.Held = held; !held {
-		u.Skipped += len(planned) - len(steps) - len(conflicts)
-	}
-	for _, st := range conflicts {
+	a := line.withhold(planned, len(sel.Paths) > 0, u.options.Git)
+	u.Held, u.Skipped = a.held, u.Skipped+a.skipped
+	u.GitHeld, u.GitLeft = u.GitHeld || a.gitHeld, u.GitLeft || a.gitLeft
+	for _, st := range a.conflicts {
 		u.Left = append(u.Left, st.obstacle(st.conflict))
 	}
 	if u.options.DryRun {
-		u.forecast(steps)
+		u.forecast(a.taken)
 		return
 	}
-	if !held {
-		u.carryOut(line, sel, steps, len(conflicts) == 0)
+	if !a.held {
+		u.carryOut(line, sel, a.taken, len(a.conflicts) == 0)
 	}
 }
 
@@ -144,39 +145,38 @@ func (st *step) obstacle(cause error) Obstacle {
 }
 
 func (u *undoing) forecast(steps []*step) {
-	told := fsx.PathSet{}
 	for _, st := range steps {
 		if !st.needless {
-			u.tell(st, told)
+			u.tell(st)
 		}
 		if st.occupied && !st.merges && !st.needless && st.kind != takeAway {
 			u.Displaced = append(u.Displaced, st.Path)
 		}
+		u.Displaced = append(u.Displaced, st.strays...)
 	}
 }
 
 // tell adds a step to the outcome, unless a folder around it stands for it.
-func (u *undoing) tell(st *step, told fsx.PathSet) {
-	if st.merges && st.kind == remake || st.isForOtherNames() || told.Covers(st.Path) {
+func (u *undoing) tell(st *step) {
+	if st.merges && st.kind == remake || st.isForOtherNames() || u.told.Covers(st.Path) {
 		return
 	}
 	done := Done{Verb: st.Verb, Path: st.Path}
 	if st.Verb == Moved {
 		done.From = st.To
 	}
-	told[st.Path], u.Done = true, append(u.Done, done)
+	u.told[st.Path], u.Done = true, append(u.Done, done)
 }
 
 func (u *undoing) carryOut(line *Line, sel Selection, steps []*step, unhindered bool) {
 	r := restorer{undoing: u, line: line}
 	r.run(steps)
-	told := fsx.PathSet{}
 	before := len(u.Done)
 	for _, st := range steps {
 		if err := r.failed[st]; err != nil {
 			u.Left = append(u.Left, st.obstacle(err))
 		} else if !st.needless {
-			u.tell(st, told)
+			u.tell(st)
 		}
 	}
 	whole := unhindered && len(r.failed) == 0 && len(sel.Paths) == 0 && len(line.Damage) == 0

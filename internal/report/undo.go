@@ -148,6 +148,9 @@ func Obstacles(r keep.Restoration, options keep.Options, again string) string {
 		out.WriteString("So nothing of that line was put back: old and new files might not fit together. " +
 			"Name paths to have only those.\n")
 	}
+	if r.GitHeld {
+		out.WriteString("So nothing in git's own folder was put back.\n")
+	}
 	if len(unseen) > 0 {
 		fmt.Fprintf(&out, "To have the kept text back, and keep what is there now: safesh undo %s %s\n",
 			r.ID, text.ShowAll(unseen[:min(len(unseen), 4*undoListed)]))
