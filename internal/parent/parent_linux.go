@@ -54,6 +54,9 @@ func New(manner Manner) *Parent {
 		p.catch(faults[:])
 		p.sentinel.start()
 	}
+	if manner.Leads {
+		signal.Notify(p.caught, unix.SIGCONT)
+	}
 	return p
 }
 
@@ -153,9 +156,6 @@ func inherited() (fds []int) {
 
 func (p *Parent) relay(pid int) {
 	p.catch(common[:])
-	if p.group != nil {
-		signal.Notify(p.caught, unix.SIGCONT)
-	}
 	for later := time.After(Brief); ; {
 		var sig os.Signal
 		select {
