@@ -105,6 +105,40 @@ func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
 	w.wantPresent("notes", ".git/HEAD")
 }
 
+// An area may have been made in a repository that undo has to swap out, or that a line takes along.
+func TestAreaLeavesARepositoryThatGoes(t *testing.T) {
+	need(t, "git")
+	const repository = "git init -q $r; cd $r; echo old >notes; echo old >.env; git add .; git commit -qm first"
+	for name, c := range map[string]struct{ repository, line string }{
+		"the top, cloned again": {".", "rm -r ./* .env .git; git clone -q ../origin ."},
+		"the top, begun again":  {".", "mv notes moved; rm -r .git; git init -q; echo new >.env; git add .env; git add moved"},
+		"cloned again":          {"co", "rm -r co && git clone -q ../origin co"},
+		"deleted from above":    {"a/co", "unlink a/co/notes; rm -r a"},
+		"renamed from above":    {"a/co", "unlink a/co/notes; mv a b"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ownMounts(t)
+			w := inVolume(t).unprivileged().with("SAFESH_WATCH=on")
+			w.want(w.plainly("r=../origin; "+repository), 0)
+			w.want(w.plainly("r="+c.repository+"; "+repository+"; git tag mine; echo mine >notes"), 0)
+			before := w.contents()
+			w.want(w.sh(c.line), 0)
+			after, id := w.contents(), w.newestID()
+			w.want(w.safesh("undo", "--dry-run", id), 0)
+			for range 2 {
+				w.want(w.safesh("undo", id), 0)
+				if w.want(w.plainly("git -C "+c.repository+" tag"), 0, "mine"); !maps.Equal(w.contents(), before) {
+					t.Fatalf("after undo\n got %v\nwant %v", w.contents(), before)
+				}
+				if w.want(w.safesh("redo"), 0); !maps.Equal(w.contents(), after) {
+					t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
+				}
+			}
+		})
+	}
+}
+
 func TestGitCleanPassesOverAnAreaInTheProject(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)

@@ -240,6 +240,10 @@ func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 	return "", 0, false
 }
 
+func (s *Store) isGitArea(path string) bool {
+	return strings.HasSuffix(path, "/.git/"+areaStem+s.digest)
+}
+
 // isIgnoreFile reports whether path is the file that keepIgnored puts back.
 func (s *Store) isIgnoreFile(path string) bool {
 	dir, found := strings.CutSuffix(path, "/"+ignoreName)

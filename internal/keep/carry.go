@@ -36,14 +36,16 @@ func (p *planner) leadsToReturned(folder string) bool {
 	return p.aboveReturned[folder]
 }
 
-// walkOthers visits what is in a tree, besides what has come back and the folders
-// that lead there. It reports whether all of that passes.
+// walkOthers visits what is in a tree, besides the store, what has come back and the
+// folders that lead there. It reports whether all of that passes.
 func (p *planner) walkOthers(path string, stat fsx.Stat, passes func(fsx.Entry) bool) bool {
-	returned := func(e fsx.Entry) bool { return e.Path != path && p.line.returned[e.Path] }
+	ours := func(e fsx.Entry) bool {
+		return e.Path != path && (p.line.returned[e.Path] || p.store.isGitArea(e.Path))
+	}
 	return fsx.Walk(fsx.Entry{Dir: fsx.Cwd, Name: path, Path: path, Stat: stat}, fsx.Visitor{
-		Enter: func(e fsx.Entry) bool { return !returned(e) },
+		Enter: func(e fsx.Entry) bool { return !ours(e) },
 		Visit: func(e fsx.Entry, _ error) bool {
-			return returned(e) || e.Stat.Mode.IsDir() && p.leadsToReturned(e.Path) || passes(e)
+			return ours(e) || e.Stat.Mode.IsDir() && p.leadsToReturned(e.Path) || passes(e)
 		},
 	})
 }

@@ -31,15 +31,19 @@ func (l *Line) choose(sel Selection, git bool) (chosen []*Change, gitLeft bool) 
 		candidates = l.atPaths(sel)
 	}
 	committed := l.committed()
+	swapped := fsx.PathSet{} // what git made in there goes with it
 	for _, c := range candidates {
 		named := slices.ContainsFunc(sel.Paths, func(path string) bool { return isInGitFolder(path) && fsx.Within(c.Path, path) })
 		dropped := l.dropped && len(sel.Paths) == 0 && (!committed || belongsToDrop(c))
 		switch {
 		case sel.OnlyGuard && !c.op.flags.Has(ByGuard):
 		case c.ByGit && !git && !named && !dropped:
-			gitLeft = gitLeft || c.kind < missed
+			gitLeft = gitLeft || c.kind < missed && (c.kind != takeAway || !swapped.Covers(c.Path))
 		default:
 			chosen = append(chosen, c)
+			if c.IsDir && c.kind <= remake {
+				swapped[c.Path] = true
+			}
 		}
 	}
 	return chosen, gitLeft

@@ -77,6 +77,8 @@ type finishing struct {
 	leftFolder bool
 	// movedTo holds the paths that the line moved something to.
 	movedTo fsx.PathSet
+	// backups holds the files that it moved aside for another of their name, by their new paths.
+	backups map[string]*Op
 }
 
 func (f *finishing) run() {
@@ -166,7 +168,7 @@ func (f *finishing) check(op *Op) {
 	case op.kind == opMove && found:
 		f.checkBackup(op, now)
 	case op.flags.Has(Routine|Announced) || op.kind != opRemove && op.kind != opWrite:
-	case !found && isSpentLog(op):
+	case !found && (isSpentLog(op) || f.isSpentBackup(op)):
 	case op.reason != "" && len(e.Missed) < maxNoted:
 		e.Missed = append(e.Missed, Miss{op.path, op.reason})
 	case op.reason != "":
@@ -190,6 +192,19 @@ func (f *finishing) checkBackup(move *Op, now fsx.Stat) {
 		f.rows = (&Op{kind: noteBackup, id: move.id, order: fsx.Uptime()}).appendTo(f.rows)
 		f.revised = true
 	}
+	if f.backups == nil {
+		f.backups = map[string]*Op{}
+	}
+	if now.Size > 0 {
+		f.backups[move.to] = move
+	}
+}
+
+// isSpentBackup reports whether a kept file went as the backup of one that has other
+// text now, as when vim writes.
+func (f *finishing) isSpentBackup(op *Op) bool {
+	move := f.backups[op.path]
+	return move != nil && op.reason == "" && move.isAbout(op.stat)
 }
 
 // isUnchanged reports whether a file that was about to go, or to be written to, is as it was.

@@ -94,19 +94,23 @@ func (r *Recorder) tempWriter(fsx.Entry) (*writer, error) {
 	return r.writerIn(r.store.tempArea(temps[len(temps)-1]))
 }
 
-// MakeWay moves an area out of a git folder that is about to go with root.
+// MakeWay moves the areas out of the git folders that are about to go with root.
 func (r *Recorder) MakeWay(root string) {
 	top := root
 	if strings.HasSuffix(root, "/.git") {
 		top = cmp.Or(strings.TrimSuffix(root, "/.git"), "/")
 	}
-	if a := r.store.gitArea(top); fsx.Exists(a.root) {
+	for _, a := range append(r.store.indexedAreas(indexName, nearby), r.store.gitArea(top)) {
+		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) {
+			continue
+		}
 		if w := r.writers[a.root]; w != nil {
 			w.flush(true)
 			w.closeFiles()
 			delete(r.writers, a.root)
 		}
 		r.store.evict(a, root)
+		r.Avoid(a.anchor())
 	}
 	r.Avoid(top)
 }

@@ -3,7 +3,6 @@ package keep
 import (
 	"errors"
 	"io/fs"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -12,7 +11,7 @@ import (
 
 // Move notes that an entry is about to be renamed.
 func (r *Recorder) Move(e fsx.Entry, to string, flags Flags) *Op {
-	if strings.HasSuffix(e.Path, "/.git") {
+	if e.Stat.Mode.IsDir() {
 		r.MakeWay(e.Path) // nobody would look for an area under the new name
 	}
 	op := r.newOp(opMove, e, flags)

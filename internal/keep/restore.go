@@ -45,6 +45,7 @@ func (r *restorer) run(steps []*step) {
 	r.marks, r.failed, r.copies = map[*part][]byte{}, map[*step]error{}, map[version]string{}
 	r.placed, r.moved, r.unplaced = fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
 	r.made = fsx.PathSet{}
+	r.noteDoomed(steps)
 	defer r.shelves.Close()
 	defer r.from.Close()
 	defer r.to.Close()
@@ -88,6 +89,17 @@ func (r *restorer) run(steps []*step) {
 			w.added.ops++ // the undo that holds the line sees to it
 		}
 		r.stager.Close()
+	}
+}
+
+func (r *restorer) noteDoomed(steps []*step) {
+	for _, st := range steps {
+		if st.occupied && !st.merges && !st.needless {
+			r.doomed[st.Path] = true
+		}
+		if st.kind == moveBack && !st.stored {
+			r.doomed[st.source] = true
+		}
 	}
 }
 
@@ -169,7 +181,7 @@ func (r *restorer) entryAt(cursor *fsx.Cursor, path string) (fsx.Entry, error) {
 // keepAside moves an entry into the undo's own line.
 func (r *restorer) keepAside(e fsx.Entry, st *step) error {
 	recorder := r.record(r.line)
-	recorder.Doomed = fsx.PathSet{e.Path: true}
+	r.doomed[e.Path] = true
 	if r.store.holdsArea(e) {
 		return errors.New("it holds safesh's own store")
 	}
@@ -222,13 +234,12 @@ func (r *restorer) detach(st *step) error {
 	}
 	if r.stager == nil {
 		r.stager = r.store.recorderFor(r.line.Header)
-		r.stager.complete = true
+		r.stager.complete, r.stager.Doomed = true, r.doomed
 	}
 	var w *writer
 	if st.stored {
 		w, err = r.stager.writerIn(st.file.in.area)
 	} else {
-		r.stager.Doomed = fsx.PathSet{st.source: true}
 		w, err = r.stager.nearWriter(e)
 	}
 	if err != nil {

@@ -66,9 +66,9 @@ func (r Restoration) Complete() bool { return len(r.Left)+len(r.Missed) == 0 }
 // Undo takes back lines, or paths of them. The error is ErrNotKept if there was
 // nothing to do and nothing to say.
 func (s *Store) Undo(selections []Selection, options Options) (Restoration, error) {
-	u := undoing{store: s, options: options, told: fsx.PathSet{}}
+	u := undoing{store: s, options: options, told: fsx.PathSet{}, doomed: fsx.PathSet{}}
 	for _, sel := range selections {
-		line, unlock, err := s.hold(s.areas(everywhere), sel.Key, unix.LOCK_EX)
+		line, unlock, err := u.hold(sel)
 		if errors.Is(err, ErrNotKept) {
 			continue
 		}
@@ -100,7 +100,37 @@ type undoing struct {
 	recorder *Recorder
 	done     int64
 	used     []area
+	doomed   fsx.PathSet // what it takes away or moves, where no area may be made
 	told     fsx.PathSet // the paths in Done
+}
+
+// hold locks a line. First it moves the areas out of the folders that the undo may swap
+// or move, since a part that is locked cannot follow.
+func (u *undoing) hold(sel Selection) (line *Line, unlock func(), err error) {
+	s := u.store
+	areas := s.areas(everywhere)
+	line, unlock, err = s.hold(areas, sel.Key, unix.LOCK_EX)
+	inGit := slices.DeleteFunc(areas, func(a area) bool { return a.site != InGitFolder })
+	if err != nil || len(inGit) == 0 || u.options.DryRun || u.options.To != "" {
+		return line, unlock, err
+	}
+	chosen, _ := line.choose(sel, u.options.Git)
+	var inTheWay []string
+	for _, c := range chosen {
+		for _, path := range []string{c.Path, c.source} {
+			if c.kind < missed && slices.ContainsFunc(inGit, func(a area) bool { return fsx.Within(a.root, path) }) {
+				inTheWay = append(inTheWay, path)
+			}
+		}
+	}
+	if len(inTheWay) == 0 {
+		return line, unlock, nil
+	}
+	unlock()
+	for _, path := range inTheWay {
+		u.record(line).MakeWay(path)
+	}
+	return s.hold(s.areas(everywhere), sel.Key, unix.LOCK_EX)
 }
 
 func (u *undoing) takeBack(line *Line, sel Selection) {
@@ -236,7 +266,7 @@ func (u *undoing) record(of *Line) *Recorder {
 			head.ID, head.Kind, head.Of = of.Of, Redoing, ""
 		}
 		u.recorder = u.store.recorderFor(head)
-		u.recorder.unlimited, u.recorder.Brief = true, true
+		u.recorder.unlimited, u.recorder.Brief, u.recorder.Doomed = true, true, u.doomed
 		u.recorder.class.line = new(u.store.Line)
 		u.recorder.class.line.Began = time.Time{} // nothing that it meets is its own scratch work
 	}

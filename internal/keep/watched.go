@@ -47,10 +47,7 @@ func (r *Recorder) Vacate(top string) bool {
 }
 
 // IsVacated reports whether path is an area in a git folder. Only an empty one can be removed.
-func (s *Store) IsVacated(path string) bool {
-	root, site, _ := s.AreaAround(path)
-	return root == path && site == InGitFolder
-}
+func (s *Store) IsVacated(path string) bool { return s.isGitArea(path) }
 
 // Unkeep erases what a line has kept at a path.
 func (s *Store) Unkeep(key Key, path string) {

@@ -114,7 +114,7 @@ func Restoration(r keep.Restoration, options keep.Options, redo bool, workDir st
 			out.WriteString("Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n")
 		}
 	}
-	if r.GitLeft {
+	if r.GitLeft && !r.Held {
 		fmt.Fprintf(&out, "What git changed in its own folder was left alone. To take that back too: safesh undo --git %s\n", r.ID)
 	}
 	if r.Skipped > 0 {
