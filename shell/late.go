@@ -12,6 +12,10 @@ import (
 	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/inherit"
+	"safesh/shell/internal/invoke"
+	"safesh/shell/internal/judge"
 )
 
 // lateGateVar tells a safesh that bash is calling it back about the line of
@@ -21,18 +25,19 @@ const lateGateVar = "SAFESH_LATE_GATE"
 // runInteractiveCommand is `safesh -i -c LINE`. What the line means depends on
 // the aliases of the rc file, so bash starts first, without the line, and gets
 // it only from the gate.
-func runInteractiveCommand(in *invocation, gate *approval.Gate) int {
-	fd, err := inheritedText(in.operands[0])
+func runInteractiveCommand(in *invoke.Invocation, gate *approval.Gate) int {
+	fd, err := inherit.Text(in.Operands[0])
 	if err != nil {
-		return fail(err, statusCannotRun)
+		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	dir := state.LiveDir()
-	reading := cover.Read(in.operands[0], dir, nil, os.Getenv)
-	env := newEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
+	reading := cover.Read(in.Operands[0], dir, nil, os.Getenv)
+	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
 	value := strconv.FormatBool(gate.Ask) + ":" + strconv.Itoa(fd)
-	code := script("admit", "@SAFESH@", text.Quote(self()), "@LATE_VALUE@", value, "@STEERING@", steeringWords())
-	env.exportFunction(code, "__safesh_admit")
-	return in.runLine(lateNeeds.check()+fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading, false)
+	code := bashcode.Script("admit",
+		"@SAFESH@", text.Quote(invoke.Self()), "@LATE_VALUE@", value, "@STEERING@", bashcode.SteeringWords())
+	env.ExportFunction(code, "__safesh_admit")
+	return runLine(in, bashcode.LateNeeds.Check()+bashcode.Fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading, false)
 }
 
 // runLateGate answers __safesh_admit: it prints what bash is to run.
@@ -40,34 +45,34 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	ask, number, _ := strings.Cut(value, ":")
 	gate.Ask = gate.Ask || ask == "true"
 	fd, err := strconv.Atoi(number)
-	fields := fieldReader{rest: args}
-	live := shellState{dir: state.LiveDir(), options: strings.Split(fields.one(), ":")}
-	live.aliases = fields.table()
-	live.args = fields.take(fields.number())
-	live.vars = append(os.Environ(), fields.rest...)
+	fields := bashcode.Fields{Rest: args}
+	rc := judge.Scope{Dir: state.LiveDir(), Options: strings.Split(fields.One(), ":")}
+	rc.Aliases = fields.Table()
+	rc.Args = fields.Take(fields.Number())
+	rc.Vars = append(os.Environ(), fields.Rest...)
 	var typed []byte
 	if err == nil {
 		typed, err = io.ReadAll(os.NewFile(uintptr(fd), "line"))
 	}
-	if err != nil || fields.short {
-		return fail(errors.New(lateGateVar+" is set, but not by safesh: unset it"), statusUsage)
+	if err != nil || fields.Short {
+		return invoke.Fail(errors.New(lateGateVar+" is set, but not by safesh: unset it"), invoke.StatusUsage)
 	}
 
-	cmd := live.expand(string(typed))
-	verdict := cmd.clear(gate, gate.AdmitWrapped, live.line(cmd.seen), standardStreams{})
-	if verdict.status != 0 {
-		return verdict.status
+	cmd := rc.Expand(string(typed))
+	verdict := cmd.Clear(gate, gate.AdmitWrapped, rc.Line(cmd.Seen), standardStreams{})
+	if verdict.Status != 0 {
+		return verdict.Status
 	}
-	if verdict.expanded {
-		verdict.run = fragment("no_aliases") + "\n" + verdict.run
+	if verdict.Expanded {
+		verdict.Run = bashcode.Fragment("no_aliases") + "\n" + verdict.Run
 	}
 	// The line began when bash did, and the safesh above will mark its end.
 	if begun, ok := state.CurrentOrigin(); ok {
-		begun.Dir, begun.Review = verdict.origin.Dir, verdict.origin.Review
-		verdict.origin = begun
+		begun.Dir, begun.Review = verdict.Origin.Dir, verdict.Origin.Review
+		verdict.Origin = begun
 	}
-	if _, err := os.Stdout.WriteString(state.OriginVar + "=" + text.Quote(verdict.origin.String()) + "; " + verdict.run); err != nil {
-		return fail(err, statusCannotRun)
+	if _, err := os.Stdout.WriteString(state.OriginVar + "=" + text.Quote(verdict.Origin.String()) + "; " + verdict.Run); err != nil {
+		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	return 0
 }

@@ -9,26 +9,27 @@ import (
 	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/shell/internal/invoke"
 )
 
 // runScript is `safesh FILE`. No gate reads the file: the rm guard sees its calls.
-func runScript(in *invocation, gate *approval.Gate) int {
+func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 	dir := state.LiveDir()
-	env := newEnvironment(in, gate.Session, places.Begin("", strings.Join(in.operands, " "), dir))
-	code, known := readScript(in.operands[0])
-	start := startup{carrier: "BASH_ENV", then: "BASH_ENV", profile: in.login && !in.noprofile}
-	argv := in.argv(in.operands...)
+	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", strings.Join(in.Operands, " "), dir))
+	code, known := readScript(in.Operands[0])
+	start := invoke.Startup{Carrier: "BASH_ENV", Then: "BASH_ENV", Profile: in.Login && !in.Noprofile}
+	argv := in.Argv(in.Operands...)
 	switch {
-	case in.interactive || in.posix || !in.takesFunctions(): // such a bash does not read BASH_ENV
-		env.exportFunction(env.guardFunctions(), "validate_rm")
-	case start.profile || os.Getenv("BASH_ENV") != "" || !known || strings.Contains(code, "validate_rm"):
-		if _, err := start.prepare(env); err != nil {
-			return fail(err, statusCannotRun)
+	case in.Interactive || in.Posix || !in.TakesFunctions(): // such a bash does not read BASH_ENV
+		env.ExportFunction(env.GuardFunctions(), "validate_rm")
+	case start.Profile || os.Getenv("BASH_ENV") != "" || !known || strings.Contains(code, "validate_rm"):
+		if _, err := start.Prepare(env); err != nil {
+			return invoke.Fail(err, invoke.StatusCannotRun)
 		}
-		argv = in.argvWith([]string{"--noprofile"}, nil, in.operands)
+		argv = in.ArgvWith([]string{"--noprofile"}, nil, in.Operands)
 	}
-	reading := cover.ReadScript(code, "safesh "+text.ShowAll(in.operands), dir)
-	return in.run(env, reading, in.options["noexec"], false, func(start starter, _ []string) (int, error) { return start(argv) })
+	reading := cover.ReadScript(code, "safesh "+text.ShowAll(in.Operands), dir)
+	return run(in, env, reading, in.Options["noexec"], false, func(start starter, _ []string) (int, error) { return start(argv) })
 }
 
 // readScript reads only a regular file, since a pipe could not be read again.

@@ -3,85 +3,51 @@
 //
 // The guarantee is that bash never reads a command that the gate has not seen.
 // For -c, safesh asks the gate and then replaces itself with bash, or stays as its
-// parent if files may be lost. At the prompt and on a pipe, one bash lives on and reads its commands from a socket
-// that only safesh writes to; the user's keys reach the running command, never
-// bash's parser.
+// parent if files may be lost. The prompt and piped input keep one bash running, and
+// are in internal/repl.
 package shell
 
 import (
 	"errors"
-	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
 	"golang.org/x/term"
 
 	"safesh/approval"
-	"safesh/internal/report"
 	"safesh/internal/state"
-)
-
-// Exit statuses of safesh's own, chosen as bash chooses its.
-const (
-	statusUsage     = 2
-	statusCannotRun = 126
-	statusNotFound  = 127
-	statusSignal    = 128 // plus the signal's number
+	"safesh/shell/internal/invoke"
+	"safesh/shell/internal/repl"
 )
 
 // Main runs the shell with bash's command line, and returns its exit status.
 // It does not return if it has become bash, or if a signal has ended bash.
 func Main(argv []string, gate *approval.Gate) int {
-	if lineFD, ok := takeVariable(lateGateVar); ok {
+	if lineFD, ok := invoke.TakeVariable(lateGateVar); ok {
 		return runLateGate(lineFD, argv[1:], gate)
 	}
-	in, err := parseInvocation(argv)
+	in, err := invoke.Parse(argv)
 	if err != nil {
-		return fail(err, statusUsage)
+		return invoke.Fail(err, invoke.StatusUsage)
 	}
-	if in.bash, err = state.Bash(); err != nil {
-		return fail(err, statusNotFound)
+	if in.Bash, err = state.Bash(); err != nil {
+		return invoke.Fail(err, invoke.StatusNotFound)
 	}
-	gate.Ask = gate.Ask || in.ask
+	gate.Ask = gate.Ask || in.Ask
 	switch {
-	case in.informs:
-		return in.replace(in.argv(in.operands...), os.Environ())
-	case in.command:
+	case in.Informs:
+		return in.Replace(in.Argv(in.Operands...), os.Environ())
+	case in.Command:
 		return runCommand(in, gate)
-	case in.hasScript() && os.Getenv(state.WrapVar) != "" && filepath.Base(argv[0]) == "bash":
+	case in.HasScript() && os.Getenv(state.WrapVar) != "" && filepath.Base(argv[0]) == "bash":
 		// Under wrap, every #!/usr/bin/env bash comes here. It is part of the line that runs it.
-		return in.replace(in.argv(in.operands...), os.Environ())
-	case in.hasScript():
+		return in.Replace(in.Argv(in.Operands...), os.Environ())
+	case in.HasScript():
 		return runScript(in, gate)
-	case in.restricted:
-		return fail(errors.New("a restricted shell takes its commands only from -c or a file"), statusUsage)
-	case term.IsTerminal(0) && (in.interactive || term.IsTerminal(2)):
-		return runPrompt(in, gate, argv)
+	case in.Restricted:
+		return invoke.Fail(errors.New("a restricted shell takes its commands only from -c or a file"), invoke.StatusUsage)
+	case term.IsTerminal(0) && (in.Interactive || term.IsTerminal(2)):
+		return repl.Prompt(in, gate, argv)
 	}
-	return runPiped(in, gate)
-}
-
-// takeVariable reads a variable that one safesh has set for another, and keeps
-// it from any children.
-func takeVariable(name string) (value string, ok bool) {
-	if value, ok = os.LookupEnv(name); ok {
-		os.Unsetenv(name)
-	}
-	return value, ok
-}
-
-// fail prints an error and returns status.
-func fail(err error, status int) int {
-	fmt.Fprint(os.Stderr, report.Error(err))
-	return status
-}
-
-// failToStart reports that bash could not be run.
-func failToStart(bash string, err error) int {
-	status := statusCannotRun
-	if errors.Is(err, fs.ErrNotExist) {
-		status = statusNotFound
-	}
-	return fail(fmt.Errorf("cannot run %s: %w", bash, err), status)
+	return repl.Piped(in, gate)
 }

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"safesh/internal/parent"
+	"safesh/shell/internal/inherit"
 )
 
 // FrontEndVar tells a safesh that it is the prompt under a supervisor. It holds
@@ -105,7 +106,7 @@ func startFrontEnd(program string, argv []string) (child *os.Process, master, li
 	defer far.Close()
 	var copies [3]int
 	for i, file := range [...]*os.File{master, slave, far} {
-		if copies[i], err = Inheritable(int(file.Fd())); err != nil {
+		if copies[i], err = inherit.Copy(int(file.Fd())); err != nil {
 			return nil, nil, nil, os.NewSyscallError("dup", err)
 		}
 		defer unix.Close(copies[i])

@@ -16,8 +16,6 @@ const (
 	inputCount   = 0x4004667f // FIONREAD
 )
 
-func anonymousFile() (*os.File, error) { return unlinkedFile() }
-
 // unsentBytes is above zero until the other end of a socket has read everything.
 func unsentBytes(fd int) int {
 	n, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_NWRITE)

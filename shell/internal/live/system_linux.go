@@ -18,15 +18,6 @@ const (
 	inputCount   = unix.TIOCINQ
 )
 
-// anonymousFile needs no writable folder, which a sandbox may not have.
-func anonymousFile() (*os.File, error) {
-	fd, err := unix.MemfdCreate("safesh", unix.MFD_CLOEXEC)
-	if err != nil {
-		return unlinkedFile()
-	}
-	return os.NewFile(uintptr(fd), "safesh"), nil
-}
-
 // unsentBytes is above zero until the other end of a socket has read everything.
 func unsentBytes(fd int) int {
 	n, _ := unix.IoctlGetInt(fd, unix.SIOCOUTQ)

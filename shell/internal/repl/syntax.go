@@ -1,15 +1,14 @@
-package shell
+package repl
 
 import (
-	"errors"
 	"os"
 	"os/exec"
 	"sort"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"safesh/internal/bounded"
+	"safesh/shell/internal/inherit"
+	"safesh/shell/internal/judge"
 )
 
 // A form is what bash's grammar makes of the lines read so far.
@@ -21,16 +20,6 @@ const (
 	incomplete
 	malformed
 )
-
-var errUnreadable = errors.New("the parser cannot follow this text")
-
-func parse(text string) (*syntax.File, error) {
-	// To the parser a carriage return is blank, and to bash a letter.
-	if len(text) > bounded.MaxBytes || strings.Contains(text, "\r") {
-		return nil, errUnreadable
-	}
-	return bounded.Parse(text + "\n")
-}
 
 // extend adds the lines that the parser wants to finish a command, for as long
 // as next has some. It is one pass, however many there are. Bash has the last
@@ -62,7 +51,7 @@ func endsInBackslash(text string) bool {
 // whether it leaves nothing open for the next line to continue.
 func looksClosed(line string) bool {
 	open := 0
-	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(wordEnds, c) }) {
+	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(judge.WordEnds, c) }) {
 		switch word {
 		case "if", "case", "for", "while", "until", "select", "[[":
 			open++
@@ -72,14 +61,16 @@ func looksClosed(line string) bool {
 	}
 	count := func(s string) int { return strings.Count(line, s) }
 	end := strings.TrimRight(line, " \t")
-	return open == 0 && count("(") == count(")") && count("{") == count("}") && count("'")%2+count(`"`)%2+count("`")%2+count("<<") == 0 &&
-		!endsInBackslash(line) && !strings.HasSuffix(end, "|") && !strings.HasSuffix(end, "&&")
+	balanced := open == 0 && count("(") == count(")") && count("{") == count("}")
+	inQuotes := count("'")%2 == 1 || count(`"`)%2 == 1 || count("`")%2 == 1
+	continued := count("<<") > 0 || endsInBackslash(line) || strings.HasSuffix(end, "|") || strings.HasSuffix(end, "&&")
+	return balanced && !inQuotes && !continued
 }
 
 // A grammar judges text as one bash, with its options, would.
 type grammar struct {
 	bash  string
-	state *shellState
+	state *judge.Scope
 }
 
 // judge also returns the line that has to come first, if a heredoc is open.
@@ -95,7 +86,7 @@ func (g grammar) judge(text string) (f form, delimiter string) {
 		return g.askBash(text[:len(text)-1] + "'")
 	}
 	if isPlain(text) {
-		if _, err := parse(text); err == nil {
+		if _, err := judge.Parse(text); err == nil {
 			return complete, ""
 		}
 	}
@@ -103,16 +94,16 @@ func (g grammar) judge(text string) (f form, delimiter string) {
 }
 
 // judgeCommand allows for aliases that open or close a construct.
-func (g grammar) judgeCommand(c command) (f form, delimiter string) {
-	if f, delimiter = g.judge(c.certain); f == malformed && c.guessed {
-		return g.judge(c.seen)
+func (g grammar) judgeCommand(c judge.Command) (f form, delimiter string) {
+	if f, delimiter = g.judge(c.Certain); f == malformed && c.Guessed {
+		return g.judge(c.Seen)
 	}
 	return f, delimiter
 }
 
 func (g grammar) isBlank(text string) bool {
 	text = strings.TrimLeft(strings.ReplaceAll(text+"\n", "\\\n\n", ""), " \t\n")
-	return text == "" || text[0] == '#' && g.state.has("interactive_comments") && strings.Count(text, "\n") <= 1
+	return text == "" || text[0] == '#' && g.state.Has("interactive_comments") && strings.Count(text, "\n") <= 1
 }
 
 // isPlain reports whether text is one line with nothing that the parser and
@@ -129,10 +120,10 @@ func isPlain(text string) bool {
 // checker returns another bash, which reads its input without running it.
 func (g grammar) checker() *exec.Cmd {
 	check := exec.Command(g.bash, "--norc", "-n")
-	if g.state.has("extglob") {
+	if g.state.Has("extglob") {
 		check.Args = append(check.Args, "-O", "extglob")
 	}
-	if g.state.has("posix") {
+	if g.state.Has("posix") {
 		check.Args = append(check.Args, "-o", "posix")
 	}
 	check.Env, check.Dir = []string{"LC_ALL=C"}, "/"
@@ -144,7 +135,7 @@ func (g grammar) complaints(text string) (string, error) {
 	check := g.checker()
 	check.Stdin = strings.NewReader(text + "\n")
 	// Bash reads a pipe one byte at a time, and a file in blocks.
-	if fd, err := inheritedText(text + "\n"); err == nil {
+	if fd, err := inherit.Text(text + "\n"); err == nil {
 		file := os.NewFile(uintptr(fd), "text")
 		defer file.Close()
 		check.Stdin = file

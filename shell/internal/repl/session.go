@@ -1,4 +1,7 @@
-package shell
+// Package repl is the live shell: the prompt and piped input. One bash lives on, and
+// reads its commands from a socket that only this package writes to, each after the
+// gate has passed it. The user's keys reach the running command, never bash's parser.
+package repl
 
 import (
 	"errors"
@@ -11,6 +14,9 @@ import (
 	"safesh/approval"
 	"safesh/internal/aside"
 	"safesh/internal/cover"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/invoke"
+	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
 )
 
@@ -26,7 +32,7 @@ var errRestarted = errors.New("bash has dropped the line")
 
 // A console is the user's side of a session: a terminal or a pipe.
 type console interface {
-	audience
+	judge.Audience
 	// readLine returns the next line, or several that were pasted together.
 	readLine(prompt string) (string, error)
 	// offer puts text up for editing as the next line, where that is possible.
@@ -77,11 +83,11 @@ type session struct {
 	jobs    []job
 }
 
-func newSession(in *invocation, gate *approval.Gate, bash liveBash, c console) *session {
+func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
 	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
 	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
 	aside.Of(gate).WatchesTool = s.watchesTool
-	s.grammar = grammar{bash: in.bash, state: &s.state}
+	s.grammar = grammar{bash: in.Bash, state: &s.state.Scope}
 	return s
 }
 
@@ -101,7 +107,7 @@ func (s *session) run() error {
 		}
 		s.enter, s.lend, s.conceal = reply[0], reply[1], reply[2]
 		if s.cover.Watches() {
-			s.bash.Link.Postpone(call("__safesh_watched", hooksOrigin().String()))
+			s.bash.Link.Postpone(bashcode.Call("__safesh_watched", hooksOrigin().String()))
 		}
 	}
 	for {
@@ -117,11 +123,11 @@ func (s *session) step() error {
 	switch {
 	case errors.Is(err, errInterrupted):
 		s.pending = nil
-		s.remember(in.typed)
-		return s.setStatus(statusSignal + 2)
+		s.remember(in.Typed)
+		return s.setStatus(invoke.StatusSignal + 2)
 	case errors.Is(err, errNotRun):
 		return s.send(handover{raw: "\n"})
-	case errors.Is(err, io.EOF) && in.typed == "":
+	case errors.Is(err, io.EOF) && in.Typed == "":
 		return s.send(handover{end: true})
 	case errors.Is(err, io.EOF):
 		in.form = incomplete
@@ -129,32 +135,32 @@ func (s *session) step() error {
 		return err
 	}
 	if in.form == blank && !s.interactive {
-		s.blankLines += strings.Count(in.typed, "\n") + 1
+		s.blankLines += strings.Count(in.Typed, "\n") + 1
 		return nil
 	}
-	s.remember(in.typed)
+	s.remember(in.Typed)
 	if in.form == blank {
 		s.tell(s.endJobs())
 		return s.send(handover{raw: "\n"})
 	}
 
-	line := s.state.line(in.seen)
-	if line.Env, err = s.variablesFor(in.seen); err != nil {
+	line := s.state.Line(in.Seen)
+	if line.Env, err = s.variablesFor(in.Seen); err != nil {
 		return err
 	}
-	verdict := in.clear(s.gate, s.gate.Admit, line, s.console)
-	if s.inbox != nil && verdict.status == approval.Review.Status() {
-		s.inbox.raised(s.state.dir)
+	verdict := in.Clear(s.gate, s.gate.Admit, line, s.console)
+	if s.inbox != nil && verdict.Status == approval.Review.Status() {
+		s.inbox.raised(s.state.Dir)
 	}
 	if in.unbounded {
 		// What follows may be the rest of the command, such as a here-document.
 		if s.pending = nil; !s.interactive {
-			failure := fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.status)))
+			failure := bashcode.Fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.Status)))
 			return s.send(handover{raw: s.group(failure, s.lend), end: true})
 		}
 	}
-	if verdict.status != 0 {
-		return s.setStatus(verdict.status)
+	if verdict.Status != 0 {
+		return s.setStatus(verdict.Status)
 	}
 	return s.runCovered(verdict, in, line)
 }
@@ -165,12 +171,12 @@ type handover struct {
 	raw string
 	end bool
 	// cleared is set for a command of the user's.
-	cleared *clearance
+	cleared *judge.Clearance
 }
 
 // wrap makes a command one group, which bash parses whole before it runs any.
-func (s *session) wrap(c clearance, in input) handover {
-	body := c.run
+func (s *session) wrap(c judge.Clearance, in input) handover {
+	body := c.Run
 	switch {
 	case in.form != complete && !s.interactive:
 		// Bash words the error, and exits if it would at this point of its input.
@@ -178,13 +184,13 @@ func (s *session) wrap(c clearance, in input) handover {
 			body += "\n"
 		}
 		return handover{raw: body, end: !in.survivable, cleared: &c}
-	case in.form != complete, s.state.variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
+	case in.form != complete, s.state.Variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
 		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
-		body = fragment("confined", "@TEXT@", asciiWord(body))
+		body = bashcode.Fragment("confined", "@TEXT@", bashcode.Word(body))
 	}
 	raw := s.group(body, s.enter)
 	if !s.interactive && len(s.state.pipeStatus) > 0 && strings.Contains(body, "PIPESTATUS") {
-		raw = fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
+		raw = bashcode.Fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
 	}
 	return handover{raw: raw, cleared: &c}
 }
@@ -206,7 +212,7 @@ func (s *session) group(body, input string) string {
 func exits(statuses ...string) string {
 	commands := make([]string, len(statuses))
 	for i, status := range statuses {
-		commands[i] = fragment("one_exit", "@STATUS@", status)
+		commands[i] = bashcode.Fragment("one_exit", "@STATUS@", status)
 	}
 	return strings.Join(commands, " | ")
 }
@@ -218,23 +224,23 @@ func (s *session) setStatus(status int) error {
 	if s.interactive {
 		name = "set_status"
 	}
-	return s.send(handover{raw: s.group(fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.lend)})
+	return s.send(handover{raw: s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.lend)})
 }
 
 // release lets bash leave the hook.
-func (s *session) release(c *clearance) {
+func (s *session) release(c *judge.Clearance) {
 	args, quiet := []string{""}, "1"
 	var calls []string
 	if c != nil {
-		args[0], quiet = c.origin.String(), ""
-		calls = c.prepare
+		args[0], quiet = c.Origin.String(), ""
+		calls = c.Prepare
 	}
-	if c != nil && c.expanded {
-		args = append(args, aliasesIn(c.run, s.state.aliases)...)
+	if c != nil && c.Expanded {
+		args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
 	}
-	calls = append(calls, call("__safesh_go", args...))
+	calls = append(calls, bashcode.Call("__safesh_go", args...))
 	if s.interactive {
-		calls = append(calls, call("__safesh_blank", quiet))
+		calls = append(calls, bashcode.Call("__safesh_blank", quiet))
 	}
 	s.bash.Link.Request(calls...)
 	s.waiting = false
@@ -260,19 +266,19 @@ func (s *session) send(h handover) error {
 		s.writeBetween()
 	case s.inbox != nil:
 		s.bash.Link.Flush()
-		s.inbox.look(s.state.dir)
+		s.inbox.look(s.state.Dir)
 	}
 	if err := s.awaitPrompt(); err != nil {
 		return err
 	}
-	if s.state.status == statusSignal+2 {
+	if s.state.status == invoke.StatusSignal+2 {
 		s.pending = nil
 	}
 	return nil
 }
 
 func (s *session) writeBetween() {
-	s.bash.Link.Write(fragment("between", "@LINE@", strconv.Itoa(s.lineNumber)) + "\n")
+	s.bash.Link.Write(bashcode.Fragment("between", "@LINE@", strconv.Itoa(s.lineNumber)) + "\n")
 }
 
 // endInput closes the link once bash has been sent everything.
@@ -299,10 +305,10 @@ func (s *session) variablesFor(command string) ([]string, error) {
 		}
 	}
 	if len(names) == 0 {
-		return s.state.vars, nil
+		return s.state.Vars, nil
 	}
 	values, err := s.ask("__safesh_values", names...)
-	return slices.Concat(values, s.state.vars), err
+	return slices.Concat(values, s.state.Vars), err
 }
 
 func isNameCharacter(c rune) bool {

@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"cmp"
@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/report"
 	"safesh/internal/text"
+	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/live"
 )
 
@@ -30,13 +31,13 @@ func (s *session) awaitPrompt() error {
 	}
 	if err == nil {
 		s.console.Reclaim()
-		s.console.Follow(s.state.dir)
+		s.console.Follow(s.state.Dir)
 	}
 	return err
 }
 
 func (s *session) writeRepair() {
-	s.bash.Link.Spell(unrecorded + fragment("repair") + "; }\n")
+	s.bash.Link.Spell(unrecorded + bashcode.Fragment("repair") + "; }\n")
 }
 
 // awaitState also looks after a bash that does not report: a command may have
@@ -87,7 +88,7 @@ func (s *session) rouse(silences int) error {
 	case s.interactive:
 		s.writeRepair()
 	case silences == 1:
-		s.bash.Link.Write(fragment("probe", "@MARK@", mark) + "\n")
+		s.bash.Link.Write(bashcode.Fragment("probe", "@MARK@", mark) + "\n")
 	default:
 		// It has read past the probe, so whatever it had to say has been sent.
 		s.bash.Link.Receive()
@@ -108,7 +109,7 @@ func (s *session) noticeExec() {
 	}
 	var guarded bool
 	if s.replaced, guarded = s.bash.Replacement(); s.replaced && !guarded && (s.interactive || s.bash.IsShell()) {
-		s.console.say(report.Replaced)
+		s.console.Say(report.Replaced)
 	}
 }
 
@@ -127,7 +128,7 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 			if s.endLine != nil {
 				s.endLine()
 			}
-			s.bash.Link.Request(call("__safesh_go", ""))
+			s.bash.Link.Request(bashcode.Call("__safesh_go", ""))
 		case "state":
 			state, ok := parseState(m.Fields)
 			if !ok {
@@ -136,7 +137,7 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 			s.rebound = s.rebound || state.rebound
 			s.state, s.waiting, s.asked = state, true, false
 			s.guardTrap(m.Preface)
-			s.bash.Link.Begin(state.turn, state.has("posix"))
+			s.bash.Link.Begin(state.turn, state.Has("posix"))
 			return &m, nil
 		}
 	}
@@ -146,13 +147,13 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 func (s *session) guardTrap(listing string) {
 	const start = "trap -- '"
 	if strings.HasPrefix(listing, start) && !strings.HasPrefix(listing, start+trapGuard) {
-		s.bash.Link.Postpone(call("__safesh_guard_trap", listing))
+		s.bash.Link.Postpone(bashcode.Call("__safesh_guard_trap", listing))
 	}
 }
 
 // ask calls a function in the hook and returns its reply.
 func (s *session) ask(function string, args ...string) ([]string, error) {
-	s.bash.Link.Request(call(function, args...))
+	s.bash.Link.Request(bashcode.Call(function, args...))
 	s.asked = true
 	for {
 		m, err := s.takeMessages()

@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"errors"
@@ -10,6 +10,7 @@ import (
 
 	"safesh/intercept"
 	"safesh/shell/internal/editor"
+	"safesh/shell/internal/judge"
 )
 
 var (
@@ -20,7 +21,7 @@ var (
 
 // An input is a command that has been read to its end.
 type input struct {
-	command
+	judge.Command
 	form form
 	// unbounded is set if the command is past a limit, and where it ends is unknown.
 	unbounded bool
@@ -36,13 +37,13 @@ const hugeLine = 128 << 10
 // there was of one.
 func (s *session) readCommand() (input, error) {
 	if s.state.again != "" {
-		s.console.say(s.state.again + "\n")
+		s.console.Say(s.state.again + "\n")
 		s.pending = append(strings.Split(s.state.again, "\n"), s.pending...)
 		s.state.again = ""
 	}
 	text, err := s.nextLine("")
 	if err == nil && len(text) > hugeLine && intercept.Exceeds(text) != 0 {
-		return input{command: command{typed: text, seen: text}, unbounded: !looksClosed(text)}, nil
+		return input{Command: judge.Command{Typed: text, Seen: text}, unbounded: !looksClosed(text)}, nil
 	}
 	for err == nil {
 		text = extend(text, func(sofar string) (line string, ok bool) {
@@ -55,9 +56,9 @@ func (s *session) readCommand() (input, error) {
 		if err != nil {
 			break
 		}
-		in := input{command: s.state.expand(text)}
+		in := input{Command: s.state.Expand(text)}
 		var delimiter string
-		in.form, delimiter = s.grammar.judgeCommand(in.command)
+		in.form, delimiter = s.grammar.judgeCommand(in.Command)
 		switch {
 		case in.form == malformed && !s.interactive:
 			return s.upToError(in), nil
@@ -68,33 +69,33 @@ func (s *session) readCommand() (input, error) {
 		}
 		text, err = s.continueText(text, delimiter)
 	}
-	return input{command: s.state.expand(text)}, err
+	return input{Command: s.state.Expand(text)}, err
 }
 
 // upToError cuts a piped command short at an error that bash survives. The lines
 // after it are new commands to bash, and so they must be to the gate.
 func (s *session) upToError(in input) input {
 	// An alias may hide where its lines end.
-	if in.seen != in.typed || !strings.Contains(in.typed, "=(") {
+	if in.Seen != in.Typed || !strings.Contains(in.Typed, "=(") {
 		return in
 	}
-	lines := strings.Split(in.typed, "\n")
+	lines := strings.Split(in.Typed, "\n")
 	n := s.grammar.survivable(lines)
 	if n == 0 {
 		return in
 	}
 	s.unread(lines[n:]...)
-	return input{command: s.state.expand(strings.Join(lines[:n], "\n")), form: malformed, survivable: true}
+	return input{Command: s.state.Expand(strings.Join(lines[:n], "\n")), form: malformed, survivable: true}
 }
 
 // withWait joins a piped kill and the kills and waits that have come with it. Bash
 // forgets a killed job between two lines, but is too quick for that to show unless
 // safesh stands between them. Neither command reads the input, so looking ahead is safe.
 func (s *session) withWait(in input) (input, error) {
-	if !strings.Contains(in.typed, "kill ") || !isJobControl(in.typed) {
+	if !strings.Contains(in.Typed, "kill ") || !isJobControl(in.Typed) {
 		return in, nil
 	}
-	text := in.typed
+	text := in.Typed
 	for len(s.pending) > 0 || s.console.HasInput() {
 		line, err := s.nextLine("")
 		if errors.Is(err, io.EOF) {
@@ -112,7 +113,7 @@ func (s *session) withWait(in input) (input, error) {
 			break
 		}
 	}
-	return input{command: s.state.expand(text), form: complete}, nil
+	return input{Command: s.state.Expand(text), form: complete}, nil
 }
 
 // isJobControl reports whether a line only kills, waits and echoes, with nothing
@@ -121,7 +122,7 @@ func isJobControl(line string) bool {
 	if strings.ContainsAny(line, "`()[{<\\#*\n") {
 		return false
 	}
-	file, err := parse(line)
+	file, err := judge.Parse(line)
 	if err != nil || len(file.Stmts) == 0 {
 		return false
 	}
@@ -192,7 +193,7 @@ func (s *session) promptFor(sofar string) (string, error) {
 		return strings.Join(reply, ""), err
 	}
 	if s.inbox != nil && !s.state.promptShown {
-		s.console.say(s.inbox.news(s.state.dir))
+		s.console.Say(s.inbox.news(s.state.Dir))
 	}
 	if s.state.promptShown {
 		// Its last line is written over, so that the editor knows where it is.

@@ -1,4 +1,4 @@
-package shell
+package judge
 
 import (
 	"slices"
@@ -9,53 +9,51 @@ import (
 	"safesh/internal/bounded"
 )
 
-// A command is one complete command, as typed and as bash will see it.
-type command struct {
-	typed string
-	// seen has the aliases expanded.
-	seen string
-	// guessed says that the parser could not follow, so that seen has every word
+// A Command is one complete command, as typed and as bash will see it.
+type Command struct {
+	Typed string
+	// Seen has the aliases expanded.
+	Seen string
+	// Guessed says that the parser could not follow, so that Seen has every word
 	// expanded that might be an alias. It is good for judging but not for running.
-	guessed bool
-	// certain has only the expansions that are not guesses.
-	certain string
+	Guessed bool
+	// Certain has only the expansions that are not guesses.
+	Certain string
 }
 
 // maxExpansions bounds the work on one command, which is parsed again after each.
 const maxExpansions = 500
 
-// expand works out what bash's alias expansion makes of typed.
-func (s *shellState) expand(typed string) command {
-	if !s.has("expand_aliases") || !mentionsAlias(typed, s.aliases) {
-		return command{typed: typed, seen: typed, certain: typed}
+// Expand works out what bash's alias expansion makes of typed.
+func (s *Scope) Expand(typed string) Command {
+	if !s.Has("expand_aliases") || !mentionsAlias(typed, s.Aliases) {
+		return Command{Typed: typed, Seen: typed, Certain: typed}
 	}
-	e := expansion{text: typed, aliases: s.aliases}
+	e := expansion{text: typed, aliases: s.Aliases}
 	for range maxExpansions {
 		start, name, err := e.nextAlias()
 		if err != nil {
 			break
 		}
 		if name == "" {
-			return command{typed: typed, seen: e.text, certain: e.text}
+			return Command{Typed: typed, Seen: e.text, Certain: e.text}
 		}
 		e.replace(start, name)
 	}
 	seen := e.text
-	if joined := strings.ReplaceAll(seen, "\\\n", ""); mentionsAlias(joined, s.aliases) {
-		seen = guessAliases(joined, s.aliases, nil)
+	if joined := strings.ReplaceAll(seen, "\\\n", ""); mentionsAlias(joined, s.Aliases) {
+		seen = guessAliases(joined, s.Aliases, nil)
 	}
-	return command{typed: typed, seen: seen, guessed: seen != e.text, certain: e.text}
+	return Command{Typed: typed, Seen: seen, Guessed: seen != e.text, Certain: e.text}
 }
-
-const wordEnds = " \t\n;&|()<>`\"'\\"
 
 func mentionsAlias(text string, aliases map[string]string) bool {
-	return len(aliasesIn(text, aliases)) > 0
+	return len(AliasesIn(text, aliases)) > 0
 }
 
-// aliasesIn lists the aliases that are words of text, in any position.
-func aliasesIn(text string, aliases map[string]string) (names []string) {
-	words := strings.FieldsFuncSeq(strings.ReplaceAll(text, "\\\n", ""), func(c rune) bool { return strings.ContainsRune(wordEnds, c) })
+// AliasesIn lists the aliases that are words of text, in any position.
+func AliasesIn(text string, aliases map[string]string) (names []string) {
+	words := strings.FieldsFuncSeq(strings.ReplaceAll(text, "\\\n", ""), func(c rune) bool { return strings.ContainsRune(WordEnds, c) })
 	for word := range words {
 		if _, ok := aliases[word]; ok && !slices.Contains(names, word) {
 			names = append(names, word)
@@ -80,7 +78,7 @@ type aliasSpan struct {
 
 // nextAlias finds the first word that bash would expand, if there is one.
 func (e *expansion) nextAlias() (start int, name string, err error) {
-	file, err := parse(e.text)
+	file, err := Parse(e.text)
 	if err != nil {
 		return 0, "", err
 	}
@@ -157,7 +155,7 @@ func (e *expansion) replace(start int, name string) {
 func guessAliases(text string, aliases map[string]string, active []string) string {
 	var out strings.Builder
 	for text != "" {
-		size := strings.IndexAny(text, wordEnds)
+		size := strings.IndexAny(text, WordEnds)
 		if size < 0 {
 			size = len(text)
 		}

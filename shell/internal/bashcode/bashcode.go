@@ -1,4 +1,6 @@
-package shell
+// Package bashcode holds all the code that safesh gives to bash, in files that
+// shellcheck reads. It fills in their blanks, and reads the fields that they send back.
+package bashcode
 
 import (
 	"embed"
@@ -9,13 +11,13 @@ import (
 	"safesh/internal/steering"
 )
 
-//go:embed bash/*.bash
+//go:embed *.bash
 var scripts embed.FS
 
-// script returns a file of bash/ without its comments. fill holds pairs: a word
+// Script returns one of the bash files without its comments. fill holds pairs: a word
 // between at signs, and what takes its place.
-func script(name string, fill ...string) string {
-	source, err := scripts.ReadFile("bash/" + name + ".bash")
+func Script(name string, fill ...string) string {
+	source, err := scripts.ReadFile(name + ".bash")
 	if err != nil {
 		panic(err)
 	}
@@ -28,8 +30,8 @@ func script(name string, fill ...string) string {
 	return strings.NewReplacer(fill...).Replace(code.String())
 }
 
-// functionBody returns what stands between the braces of one function.
-func functionBody(code, name string) string {
+// FunctionBody returns what stands between the braces of one function.
+func FunctionBody(code, name string) string {
 	_, rest, found := strings.Cut(code, "\n"+name+"() {\n")
 	if !found {
 		panic("no bash function " + name)
@@ -38,16 +40,16 @@ func functionBody(code, name string) string {
 	return strings.TrimSpace(body)
 }
 
-// fragment returns a piece of a command line from fragments.bash.
-func fragment(name string, fill ...string) string {
-	return strings.NewReplacer(fill...).Replace(functionBody(fragments(), name))
+// Fragment returns a piece of a command line from fragments.bash.
+func Fragment(name string, fill ...string) string {
+	return strings.NewReplacer(fill...).Replace(FunctionBody(fragments(), name))
 }
 
-var fragments = sync.OnceValue(func() string { return script("fragments") })
+var fragments = sync.OnceValue(func() string { return Script("fragments") })
 
-// steeringWords returns words that expand to NAME=value, for each variable that
+// SteeringWords returns words that expand to NAME=value, for each variable that
 // steers an operand and is set.
-func steeringWords() string {
+func SteeringWords() string {
 	var words []string
 	for _, name := range steering.Variables(steering.Anything) {
 		words = append(words, fmt.Sprintf(`${%[1]s+"%[1]s=$%[1]s"}`, name))
@@ -55,17 +57,18 @@ func steeringWords() string {
 	return strings.Join(words, " ")
 }
 
-// call writes a function call in ASCII, which bash counts alike in any locale.
-func call(function string, args ...string) string {
+// Call writes a function call in ASCII, which bash counts alike in any locale.
+func Call(function string, args ...string) string {
 	var out strings.Builder
 	out.WriteString(`\` + function)
 	for _, arg := range args {
-		out.WriteString(" " + asciiWord(arg))
+		out.WriteString(" " + Word(arg))
 	}
 	return out.String()
 }
 
-func asciiWord(s string) string {
+// Word quotes any bytes as one word of ASCII.
+func Word(s string) string {
 	word := make([]byte, 0, len(s)+3)
 	word = append(word, "$'"...)
 	for _, b := range []byte(s) {

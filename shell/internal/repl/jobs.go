@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"slices"
@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/state"
+	"safesh/shell/internal/invoke"
 )
 
 // A job is what a line has left running, or stopped.
@@ -21,7 +22,7 @@ type job struct {
 func mayLeaveJob(line string, status int) bool {
 	stops := []unix.Signal{unix.SIGTSTP, unix.SIGSTOP, unix.SIGTTIN, unix.SIGTTOU}
 	others := strings.NewReplacer("&&", "", ">&", "", "<&", "", "|&", "", "&>", "")
-	stopped := slices.Contains(stops, unix.Signal(status-statusSignal))
+	stopped := slices.Contains(stops, unix.Signal(status-invoke.StatusSignal))
 	return stopped || strings.Contains(line, "&") && strings.Contains(others.Replace(line), "&")
 }
 

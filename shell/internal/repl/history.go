@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"strconv"
@@ -7,19 +7,21 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/report"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/judge"
 )
 
-func (s *session) keepsHistory() bool { return s.interactive && s.state.has("history") }
+func (s *session) keepsHistory() bool { return s.interactive && s.state.Has("history") }
 
 // remember adds a command to bash's history, subject to HISTCONTROL and HISTIGNORE.
 func (s *session) remember(typed string) {
 	if !s.keepsHistory() || typed == "" {
 		return
 	}
-	if !s.state.has("lithist") {
+	if !s.state.Has("lithist") {
 		typed = oneLine(typed)
 	}
-	s.bash.Link.Postpone(call("__safesh_remember", typed))
+	s.bash.Link.Postpone(bashcode.Call("__safesh_remember", typed))
 }
 
 // oneLine joins the lines of a command as bash does for its history, so that it
@@ -54,7 +56,7 @@ func oneLine(typed string) string {
 
 // canonical prints a command in one fixed layout, or returns "" if it cannot.
 func canonical(text string) string {
-	file, err := parse(text)
+	file, err := judge.Parse(text)
 	var out strings.Builder
 	if err != nil || syntax.NewPrinter(syntax.SingleLine(true)).Print(&out, file) != nil {
 		return ""
@@ -72,7 +74,7 @@ func (s *session) mayReferToHistory(line string) bool {
 
 // expandHistory has bash expand `!!` and its kin in one line.
 func (s *session) expandHistory(line, sofar string) (string, error) {
-	if !s.state.has("histexpand") || !s.mayReferToHistory(line) {
+	if !s.state.Has("histexpand") || !s.mayReferToHistory(line) {
 		return line, nil
 	}
 	bang := s.state.histchars[:1]
@@ -87,19 +89,19 @@ func (s *session) expandHistory(line, sofar string) (string, error) {
 	expanded, ok := strings.CutSuffix(strings.Join(reply, ""), "\n")
 	switch {
 	case !ok:
-		s.console.say(report.HistoryMiss(event(line, bang)))
+		s.console.Say(report.HistoryMiss(event(line, bang)))
 		return "", errNotRun
 	case expanded == line:
 		return line, nil
 	case printsOnly(line, bang):
-		s.console.say(expanded + "\n")
+		s.console.Say(expanded + "\n")
 		s.remember(expanded)
 		return "", errNotRun
-	case s.state.has("histverify"):
+	case s.state.Has("histverify"):
 		s.console.offer(expanded)
 		return "", errNotRun
 	}
-	s.console.say(expanded + "\n")
+	s.console.Say(expanded + "\n")
 	return expanded, nil
 }
 

@@ -1,4 +1,6 @@
-package shell
+// Package invoke is how a bash gets started: its command line, its environment and
+// the script that reads its start-up files. It runs no line, and never asks the gate.
+package invoke
 
 import (
 	"errors"
@@ -7,26 +9,31 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strconv"
 	"strings"
+	"syscall"
+
+	"golang.org/x/sys/unix"
 
 	"safesh/internal/text"
 )
 
-// An invocation is bash's command line, understood.
-type invocation struct {
-	bash string // the real one
+// An Invocation is bash's command line, understood.
+type Invocation struct {
+	Bash string // the real one
 	name string // its argv[0]
 	// long and short are the options that bash gets as they were given.
 	long, short []string
-	operands    []string
+	stdin, norc bool // -s, --norc
+	rcfile      string
 
-	command, stdin, interactive, login bool // -c, -s, -i, -l
-	norc, noprofile, posix, restricted bool
-	rcfile                             string
-	ask                                bool
-	informs                            bool // bash prints something and runs nothing
-	// options holds what -o, -O and the letters turn on or off, by name.
-	options map[string]bool
+	Operands                     []string
+	Command, Interactive, Login  bool // -c, -i, -l
+	Noprofile, Posix, Restricted bool
+	Ask                          bool
+	Informs                      bool // bash prints something and runs nothing
+	// Options holds what -o, -O and the letters turn on or off, by name.
+	Options map[string]bool
 }
 
 // optionLetters are the letters that bash takes besides c, i, l, r, s, o and O.
@@ -51,10 +58,10 @@ func optionName(letter rune) string {
 	return ""
 }
 
-// parseInvocation reads options as bash does, except that long options may
+// Parse reads options as bash does, except that long options may
 // also follow short ones.
-func parseInvocation(argv []string) (*invocation, error) {
-	in := &invocation{options: map[string]bool{}}
+func Parse(argv []string) (*Invocation, error) {
+	in := &Invocation{Options: map[string]bool{}}
 	in.setName(argv[0])
 	args := argv[1:]
 	for len(args) > 0 && args[0] != "" && strings.ContainsRune("-+", rune(args[0][0])) {
@@ -72,25 +79,25 @@ func parseInvocation(argv []string) (*invocation, error) {
 		}
 		args = rest
 	}
-	in.operands = args
-	if in.command && len(args) == 0 && !in.informs {
+	in.Operands = args
+	if in.Command && len(args) == 0 && !in.Informs {
 		return nil, errors.New("-c needs the line to run; see safesh --help")
 	}
 	_, strict := os.LookupEnv("POSIXLY_CORRECT")
-	in.posix = in.posix || strict || in.options["posix"]
+	in.Posix = in.Posix || strict || in.Options["posix"]
 	return in, nil
 }
 
 // setName keeps a name that means something to bash, and otherwise says "bash",
 // which is what $0 and error messages then show.
-func (in *invocation) setName(arg0 string) {
+func (in *Invocation) setName(arg0 string) {
 	path, dashed := strings.CutPrefix(arg0, "-")
-	in.login = dashed
+	in.Login = dashed
 	switch base := filepath.Base(path); {
 	case base == "bash" || base == "rbash":
-		in.name, in.restricted = arg0, base == "rbash"
+		in.name, in.Restricted = arg0, base == "rbash"
 	case base == "sh":
-		in.name, in.posix = arg0, true
+		in.name, in.Posix = arg0, true
 	case dashed:
 		in.name = "-bash"
 	default:
@@ -98,38 +105,38 @@ func (in *invocation) setName(arg0 string) {
 	}
 }
 
-func (in *invocation) longOption(option string, args []string) (rest []string, known bool, err error) {
+func (in *Invocation) longOption(option string, args []string) (rest []string, known bool, err error) {
 	name, double := strings.CutPrefix(option, "--")
 	if !double {
 		// Bash takes "-login" too, but only ahead of the short options.
-		if option[0] != '-' || len(in.short) > 0 || in.command {
+		if option[0] != '-' || len(in.short) > 0 || in.Command {
 			return args, false, nil
 		}
 		name = option[1:]
 	}
 	switch name {
 	case "ask":
-		in.ask = true
+		in.Ask = true
 	case "login":
-		in.login = true
+		in.Login = true
 		in.long = append(in.long, "--login")
 	case "norc":
 		in.norc = true
 	case "noprofile":
-		in.noprofile = true
+		in.Noprofile = true
 	case "posix":
-		in.posix = true
+		in.Posix = true
 	case "rcfile", "init-file":
 		if len(args) == 0 {
 			return nil, true, fmt.Errorf("%s needs a file", option)
 		}
 		in.rcfile, args = args[0], args[1:]
 	case "help", "version", "dump-strings", "dump-po-strings":
-		in.informs = in.informs || !strings.HasPrefix(name, "dump")
-		in.options["noexec"] = true
+		in.Informs = in.Informs || !strings.HasPrefix(name, "dump")
+		in.Options["noexec"] = true
 		in.long = append(in.long, "--"+name)
 	case "debug", "debugger", "noediting", "pretty-print", "restricted", "verbose":
-		in.restricted = in.restricted || name == "restricted"
+		in.Restricted = in.Restricted || name == "restricted"
 		in.long = append(in.long, "--"+name)
 	default:
 		if double {
@@ -140,66 +147,67 @@ func (in *invocation) longOption(option string, args []string) (rest []string, k
 	return args, true, nil
 }
 
-func (in *invocation) shortOptions(group string, args []string) (rest []string, err error) {
+func (in *Invocation) shortOptions(group string, args []string) (rest []string, err error) {
 	sign, on := group[:1], group[0] == '-'
 	for _, letter := range group[1:] {
 		option := sign + string(letter)
 		switch {
 		case letter == 'c':
-			in.command = true
+			in.Command = true
 			continue
 		case letter == 's':
 			in.stdin = true
 		case letter == 'i':
-			in.interactive = on
+			in.Interactive = on
 		case letter == 'r':
-			in.restricted = on
+			in.Restricted = on
 		case letter == 'l':
-			in.login = true
+			in.Login = true
 		case letter == 'o' || letter == 'O':
 			if len(args) == 0 {
 				return nil, fmt.Errorf("%s needs the name of an option", option)
 			}
-			in.options[args[0]] = on
+			in.Options[args[0]] = on
 			in.short, args = append(in.short, option, args[0]), args[1:]
 			continue
 		case !strings.ContainsRune(optionLetters, letter):
 			return nil, fmt.Errorf("unknown option %s", text.Show(option))
 		case optionName(letter) != "":
-			in.options[optionName(letter)] = on
+			in.Options[optionName(letter)] = on
 		}
 		in.short = append(in.short, option)
 	}
 	return args, nil
 }
 
-func (in *invocation) hasScript() bool {
-	return len(in.operands) > 0 && !in.stdin
+// HasScript reports whether the first operand is a file to run.
+func (in *Invocation) HasScript() bool {
+	return len(in.Operands) > 0 && !in.stdin
 }
 
-// argv is the command line for a bash that reads its own start-up files.
-func (in *invocation) argv(operands ...string) []string {
+// Argv is the command line for a bash that reads its own start-up files.
+func (in *Invocation) Argv(operands ...string) []string {
 	var first, last []string
 	if in.norc {
 		first = append(first, "--norc")
 	}
-	if in.noprofile {
+	if in.Noprofile {
 		first = append(first, "--noprofile")
 	}
-	if in.posix {
+	if in.Posix {
 		first = append(first, "--posix")
 	}
 	if in.rcfile != "" {
 		first = append(first, "--rcfile", in.rcfile)
 	}
-	if in.command {
+	if in.Command {
 		last = []string{"-c"}
 	}
-	return in.argvWith(first, last, operands)
+	return in.ArgvWith(first, last, operands)
 }
 
-// argvWith puts more long and short options around the user's.
-func (in *invocation) argvWith(long, short, operands []string) []string {
+// ArgvWith puts more long and short options around the user's.
+func (in *Invocation) ArgvWith(long, short, operands []string) []string {
 	argv := slices.Concat([]string{in.name}, long, in.long, in.short, short)
 	if len(operands) > 0 && strings.IndexAny(operands[0], "-+") == 0 {
 		argv = append(argv, "--")
@@ -207,17 +215,41 @@ func (in *invocation) argvWith(long, short, operands []string) []string {
 	return append(argv, operands...)
 }
 
-// optionsOn lists the options that bash will start with, as far as they bear on
+// OptionsOn lists the options that bash will start with, as far as they bear on
 // what a line means.
-func (in *invocation) optionsOn() []string {
+func (in *Invocation) OptionsOn() []string {
 	on := map[string]bool{"braceexpand": true, "globasciiranges": true, "globskipdots": true, "interactive_comments": true}
-	maps.Copy(on, in.options)
-	if !in.options["privileged"] {
+	maps.Copy(on, in.Options)
+	if !in.Options["privileged"] {
 		for name := range strings.SplitSeq(os.Getenv("SHELLOPTS")+":"+os.Getenv("BASHOPTS"), ":") {
 			on[name] = name != ""
 		}
 	}
-	on["posix"] = on["posix"] || in.posix
+	on["posix"] = on["posix"] || in.Posix
 	maps.DeleteFunc(on, func(_ string, set bool) bool { return !set })
 	return slices.Sorted(maps.Keys(on))
+}
+
+// TakesFunctions reports whether bash will define the functions in its environment.
+func (in *Invocation) TakesFunctions() bool {
+	return !in.Options["privileged"] && os.Getuid() == os.Geteuid() && os.Getgid() == os.Getegid()
+}
+
+// ReadsStartupFiles reports whether bash may run a file, which may reset PATH,
+// before the line.
+func (in *Invocation) ReadsStartupFiles() bool {
+	if in.Login || in.Interactive || os.Getenv("BASH_ENV") != "" {
+		return true
+	}
+	// An outermost bash that seems to serve a remote user reads ~/.bashrc.
+	if level, _ := strconv.Atoi(os.Getenv("SHLVL")); level > 0 || in.norc {
+		return false
+	}
+	_, err := unix.Getpeername(0)
+	return err == nil || os.Getenv("SSH_CLIENT") != "" || os.Getenv("SSH2_CLIENT") != ""
+}
+
+// Replace turns this process into bash. It returns only on failure.
+func (in *Invocation) Replace(argv, env []string) int {
+	return FailToStart(in.Bash, syscall.Exec(in.Bash, argv, env))
 }

@@ -1,4 +1,4 @@
-package shell
+package invoke
 
 import (
 	"slices"
@@ -9,12 +9,12 @@ import (
 func TestOptionsReachTheGate(t *testing.T) {
 	t.Setenv("BASHOPTS", "nullglob")
 	t.Setenv("SHELLOPTS", "physical")
-	in, err := parseInvocation(strings.Fields("safesh -fcO dotglob +O globskipdots +B --posix -- line"))
+	in, err := Parse(strings.Fields("safesh -fcO dotglob +O globskipdots +B --posix -- line"))
 	if err != nil {
 		t.Fatal(err)
 	}
 	want := strings.Fields("dotglob globasciiranges interactive_comments noglob nullglob physical posix")
-	if got := in.optionsOn(); !slices.Equal(got, want) {
+	if got := in.OptionsOn(); !slices.Equal(got, want) {
 		t.Errorf("got %q, want %q", got, want)
 	}
 }
@@ -25,8 +25,8 @@ func TestTheLineIsFound(t *testing.T) {
 		"-c LINE", "+c LINE", "-c - LINE", "-c -- LINE -x", "-co errexit LINE", "-ooc errexit nounset LINE", "-sc LINE",
 		"-login -c LINE", "-rcfile f -c LINE", "-c + LINE", "--init-file -c -c LINE",
 	} {
-		in, err := parseInvocation(strings.Fields("safesh " + argv))
-		if err != nil || !in.command || in.operands[0] != "LINE" {
+		in, err := Parse(strings.Fields("safesh " + argv))
+		if err != nil || !in.Command || in.Operands[0] != "LINE" {
 			t.Errorf("%s: got %+v, %v", argv, in, err)
 		}
 	}

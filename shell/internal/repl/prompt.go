@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"context"
@@ -14,27 +14,30 @@ import (
 	"safesh/internal/parent"
 	"safesh/internal/report"
 	"safesh/internal/tty"
+	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"
+	"safesh/shell/internal/invoke"
+	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
 )
 
-// runPrompt is the interactive shell.
-func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
-	value, supervised := takeVariable(live.FrontEndVar)
+// Prompt is the interactive shell.
+func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
+	value, supervised := invoke.TakeVariable(live.FrontEndVar)
 	if !supervised {
-		status, err := live.Supervise(self(), argv)
+		status, err := live.Supervise(invoke.Self(), argv)
 		if err != nil {
-			return fail(err, statusCannotRun)
+			return invoke.Fail(err, invoke.StatusCannotRun)
 		}
 		return status
 	}
 	h, err := live.ParseHandoff(value)
 	if err != nil {
-		return fail(err, statusUsage)
+		return invoke.Fail(err, invoke.StatusUsage)
 	}
 	r, restore, err := live.NewRelay(h)
 	if err != nil {
-		return fail(err, statusCannotRun)
+		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	gate.Session = approval.NewSession()
 	bash, err := launch{
@@ -43,7 +46,7 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 	}.start()
 	if err != nil {
 		restore()
-		return failToStart(in.bash, err)
+		return invoke.FailToStart(in.Bash, err)
 	}
 
 	r.Attach(bash.Bash)
@@ -64,7 +67,7 @@ func runPrompt(in *invocation, gate *approval.Gate, argv []string) int {
 	case errors.As(err, &cause):
 		return parent.EndAs(syscall.WaitStatus(cause.Signal))
 	}
-	return fail(err, statusCannotRun)
+	return invoke.Fail(err, invoke.StatusCannotRun)
 }
 
 // A terminal is the console of the prompt, and the editor's view of it.
@@ -102,7 +105,7 @@ func (t *terminal) hangUp() {
 		if s.waiting && tries > 0 {
 			tries--
 			s.release(nil)
-			t.bash.Link.Write(s.group(fragment("hang_up"), s.lend))
+			t.bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.lend))
 		}
 		return false
 	})
@@ -126,12 +129,12 @@ func (t *terminal) Wait(timeout time.Duration) error {
 	return t.Relay.Wait(timeout)
 }
 
-func (t *terminal) say(message string) { t.Write(message) }
-func (t *terminal) person() person     { return t }
-func (t *terminal) offer(text string)  { t.editor.Offer(text) }
-func (t *terminal) HasInput() bool     { return len(t.Keys()) > 0 }
-func (t *terminal) CutShort() bool     { return false }
-func (t *terminal) colour() bool       { return tty.WantsColour(t.Type()) }
+func (t *terminal) Say(message string)   { t.Write(message) }
+func (t *terminal) Person() judge.Person { return t }
+func (t *terminal) offer(text string)    { t.editor.Offer(text) }
+func (t *terminal) HasInput() bool       { return len(t.Keys()) > 0 }
+func (t *terminal) CutShort() bool       { return false }
+func (t *terminal) Colour() bool         { return tty.WantsColour(t.Type()) }
 
 func (t *terminal) readLine(prompt string) (string, error) {
 	if t.session.rebound {
@@ -141,7 +144,7 @@ func (t *terminal) readLine(prompt string) (string, error) {
 	return t.editor.ReadLine(prompt)
 }
 
-func (t *terminal) watch(work func(context.Context, func(int64))) {
+func (t *terminal) Watch(work func(context.Context, func(int64))) {
 	ctx, cancel := context.WithCancel(context.Background())
 	defer cancel()
 	var done atomic.Bool
@@ -168,8 +171,8 @@ func (t *terminal) watch(work func(context.Context, func(int64))) {
 	}
 }
 
-// answer sets aside all that was typed before the question, for the prompt after.
-func (t *terminal) answer(question string) string {
+// Answer sets aside all that was typed before the question, for the prompt after.
+func (t *terminal) Answer(question string) string {
 	for seen := -1; seen != len(t.Keys()) && t.failure == nil; {
 		seen, t.failure = len(t.Keys()), t.Wait(0)
 	}
@@ -198,4 +201,4 @@ func (t *terminal) Await(timeout time.Duration) (resized bool, err error) {
 }
 
 // Type returns $TERM.
-func (t *terminal) Type() string { return t.session.state.variable("TERM") }
+func (t *terminal) Type() string { return t.session.state.Variable("TERM") }

@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"os"
@@ -13,12 +13,15 @@ import (
 	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/inherit"
+	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/live"
 )
 
 // A launch is a live bash that is about to start.
 type launch struct {
-	in          *invocation
+	in          *invoke.Invocation
 	session     approval.Session
 	interactive bool
 	// input is what commands read; stdout and stderr are what bash writes to.
@@ -41,7 +44,7 @@ func (l launch) start() (liveBash, error) {
 		return liveBash{}, err
 	}
 	defer unix.Close(theirs)
-	input, err := live.Inheritable(l.input)
+	input, err := inherit.Copy(l.input)
 	if err != nil {
 		return liveBash{}, os.NewSyscallError("dup", err)
 	}
@@ -56,11 +59,11 @@ func (l launch) start() (liveBash, error) {
 		files = append(files, uintptr(l.input))
 	}
 
-	env := newEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
-	c := cover.ForShell(env.origin, string(l.session))
+	env := invoke.NewEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
+	c := cover.ForShell(env.Origin, string(l.session))
 	c.AtPrompt = l.ownTerminal
 	start := l.startup(inputFD, env, c.Extent == cover.Whole)
-	scriptFD, err := start.prepare(env)
+	scriptFD, err := start.Prepare(env)
 	if err != nil {
 		return liveBash{}, err
 	}
@@ -69,53 +72,55 @@ func (l launch) start() (liveBash, error) {
 	var argv []string
 	switch {
 	case !l.interactive:
-		argv = l.in.argvWith(posixOption(l.in.posix, "--noprofile"), l.stdinOption(), l.in.operands)
-		link.Write(fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
-	case start.carrier != "":
-		argv = l.in.argvWith(posixOption(true, "--noprofile"), append(l.stdinOption(), "-i"), l.in.operands)
+		argv = l.in.ArgvWith(posixOption(l.in.Posix, "--noprofile"), l.stdinOption(), l.in.Operands)
+		link.Write(bashcode.Fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
+	case start.Carrier != "":
+		argv = l.in.ArgvWith(posixOption(true, "--noprofile"), append(l.stdinOption(), "-i"), l.in.Operands)
 	default:
-		argv = l.in.argvWith([]string{"--rcfile", descriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.operands)
+		argv = l.in.ArgvWith([]string{"--rcfile", invoke.DescriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.Operands)
 	}
 
 	attributes := &syscall.ProcAttr{Env: env.Environment, Files: files}
 	if l.ownTerminal {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
-	fork := func() (int, error) { return syscall.ForkExec(l.in.bash, argv, attributes) }
+	fork := func() (int, error) { return syscall.ForkExec(l.in.Bash, argv, attributes) }
 	bash, err := live.Start(argv, link, func() (int, error) { return c.Start(fork, func(error) {}) }, c.Reap)
 	return liveBash{bash, c, inputFD}, err
 }
 
-func (l launch) startup(inputFD string, env *environment, watched bool) startup {
+func (l launch) startup(inputFD string, env *invoke.Environment, watched bool) invoke.Startup {
 	fill := []string{
-		"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@GUARD@", text.Quote(env.guardDir),
+		"@INPUT_FD@", inputFD, "@ORIGIN_VAR@", state.OriginVar, "@GUARD@", text.Quote(env.GuardDir),
 		"@UNRECORDED@", unrecorded, "@TRAP_GUARD@", trapGuard,
-		"@STEERING@", steeringWords(), "@WATCHED@", strconv.FormatBool(watched),
+		"@STEERING@", bashcode.SteeringWords(), "@WATCHED@", strconv.FormatBool(watched),
 	}
 	if !l.interactive {
-		start := startup{profile: l.in.login && !l.in.noprofile, functions: script("serve", fill...) + script("tools")}
-		start.check = pipedNeeds.check()
-		start.input = "0>&" + inputFD + " " + inputFD + "<&-"
+		start := invoke.Startup{Profile: l.in.Login && !l.in.Noprofile}
+		start.Functions = bashcode.Script("serve", fill...) + bashcode.Script("tools")
+		start.Check = bashcode.PipedNeeds.Check()
+		start.Input = "0>&" + inputFD + " " + inputFD + "<&-"
 		// Bash would read this file with the link as its input.
-		if os.Getenv("BASH_ENV") != "" && !l.in.posix {
-			start.then = "BASH_ENV"
-			start.before = call("export", "BASH_ENV="+os.Getenv("BASH_ENV"))
+		if os.Getenv("BASH_ENV") != "" && !l.in.Posix {
+			start.Then = "BASH_ENV"
+			start.Before = bashcode.Call("export", "BASH_ENV="+os.Getenv("BASH_ENV"))
 			env.Unset("BASH_ENV")
 		}
 		return start
 	}
-	start := l.in.interactiveStartup()
-	start.check = promptNeeds.check()
+	start := l.in.InteractiveStartup()
+	start.Check = bashcode.PromptNeeds.Check()
 	for _, name := range [...]string{"serve", "tools", "hook", "prompt", "editing", "history", "complete"} {
-		start.functions += script(name, fill...)
+		start.Functions += bashcode.Script(name, fill...)
 	}
-	start.before, start.input, start.after = fragment("before_rc"), fragment("rc_input", fill...), fragment("after_rc")
+	start.Before, start.After = bashcode.Fragment("before_rc"), bashcode.Fragment("after_rc")
+	start.Input = bashcode.Fragment("rc_input", fill...)
 	return start
 }
 
 // stdinOption keeps bash from taking an operand for a script.
 func (l launch) stdinOption() []string {
-	if len(l.in.operands) > 0 {
+	if len(l.in.Operands) > 0 {
 		return []string{"-s"}
 	}
 	return nil

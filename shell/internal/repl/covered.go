@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"path/filepath"
@@ -11,6 +11,8 @@ import (
 	"safesh/internal/places"
 	"safesh/internal/state"
 	"safesh/internal/text"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/judge"
 )
 
 // hooksOrigin returns the line of what the user's hooks and widgets run. It is past
@@ -22,7 +24,7 @@ func hooksOrigin() state.Origin {
 }
 
 // runCovered runs a command as one line of the store.
-func (s *session) runCovered(c clearance, in input, line approval.Line) (err error) {
+func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (err error) {
 	s.tell(s.endJobs())
 	read := sync.OnceValue(func() (reading *cover.Reading) {
 		reading, err = s.read(line)
@@ -33,12 +35,12 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 			return err
 		}
 	}
-	for _, link := range s.cover.Begin(c.origin, read) {
-		c.prepare = append(c.prepare, s.standIn(link, read())...)
+	for _, link := range s.cover.Begin(c.Origin, read) {
+		c.Prepare = append(c.Prepare, s.standIn(link, read())...)
 	}
 	s.endLine = sync.OnceFunc(func() {
 		if s.cover.Watches() || !read().WritesNothing() {
-			s.notice = s.cover.End(c.origin, in.typed)
+			s.notice = s.cover.End(c.Origin, in.Typed)
 		}
 	})
 	err = s.send(s.wrap(c, in))
@@ -47,7 +49,7 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 		if cover.IsJob(line.Text) {
 			s.notice = "" // a file that is empty now may not be when the job has ended
 		}
-		s.noteJobs(c.origin, s.notice != "")
+		s.noteJobs(c.Origin, s.notice != "")
 	}
 	s.tell(s.notice + s.endJobs())
 	s.endLine, s.notice = nil, ""
@@ -56,7 +58,7 @@ func (s *session) runCovered(c clearance, in input, line approval.Line) (err err
 
 func (s *session) tell(notices string) {
 	if notices != "" {
-		s.console.say(notices)
+		s.console.Say(notices)
 	}
 }
 
@@ -84,10 +86,10 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 
 // watchesTool reports whether a tool is sure to get its stand-in in the coming line.
 func (s *session) watchesTool(text, tool string) bool {
-	if s.cover.Extent != cover.Tools || !s.state.has("hashall") {
+	if s.cover.Extent != cover.Tools || !s.state.Has("hashall") {
 		return false
 	}
-	line := s.state.line(text)
+	line := s.state.Line(text)
 	var err error
 	if line.Env, err = s.variablesFor("$" + cover.Var + " " + text); err != nil {
 		return false
@@ -99,12 +101,12 @@ func (s *session) watchesTool(text, tool string) bool {
 // standIn returns the calls that have bash run a link in place of the tool of its name.
 func (s *session) standIn(link string, reading *cover.Reading) []string {
 	tool := filepath.Base(link)
-	calls := []string{call("__safesh_stand_in", link)}
-	if reading.NeedsFunction(tool, s.state.has("hashall")) {
-		calls = append(calls, call("__safesh_define", tool, fragment("run_link", "@LINK@", text.Quote(link))))
+	calls := []string{bashcode.Call("__safesh_stand_in", link)}
+	if reading.NeedsFunction(tool, s.state.Has("hashall")) {
+		calls = append(calls, bashcode.Call("__safesh_define", tool, bashcode.Fragment("run_link", "@LINK@", text.Quote(link))))
 	}
 	for _, builtin := range reading.LookUpsOf(tool) {
-		calls = append(calls, call("__safesh_define", builtin, fragment("look_up", "@BUILTIN@", builtin)))
+		calls = append(calls, bashcode.Call("__safesh_define", builtin, bashcode.Fragment("look_up", "@BUILTIN@", builtin)))
 	}
 	return calls
 }

@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"os"
@@ -8,7 +8,6 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/presence"
 	"safesh/internal/report"
-	sessions "safesh/internal/session"
 	"safesh/internal/state"
 )
 
@@ -67,16 +66,6 @@ func (b *inbox) look(dir string) {
 		if time.Since(info.ModTime()).Abs() > moment {
 			b.stamps[store] = info.ModTime()
 		}
-	}
-}
-
-// noteAgent is called when a line has become a request, so that it dies with its agent.
-func noteAgent(gate *approval.Gate, dir string) {
-	if !sessions.UnderAgent() {
-		return
-	}
-	if store, err := state.RequestDir(dir); err == nil {
-		presence.NoteAgent(store, string(gate.Session))
 	}
 }
 

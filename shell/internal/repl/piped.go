@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"errors"
@@ -8,33 +8,36 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/invoke"
+	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
 )
 
-// runPiped reads commands from a standard input that is not a terminal.
-func runPiped(in *invocation, gate *approval.Gate) int {
-	if in.options["noexec"] && !in.interactive {
-		return in.replace(in.argv(in.operands...), os.Environ())
+// Piped reads commands from a standard input that is not a terminal.
+func Piped(in *invoke.Invocation, gate *approval.Gate) int {
+	if in.Options["noexec"] && !in.Interactive {
+		return in.Replace(in.Argv(in.Operands...), os.Environ())
 	}
-	if in.interactive {
+	if in.Interactive {
 		gate.Session = approval.NewSession()
 	}
-	bash, err := launch{in: in, session: gate.Session, interactive: in.interactive, input: 0, stdout: 1, stderr: 2}.start()
+	bash, err := launch{in: in, session: gate.Session, interactive: in.Interactive, input: 0, stdout: 1, stderr: 2}.start()
 	if err != nil {
-		return failToStart(in.bash, err)
+		return invoke.FailToStart(in.Bash, err)
 	}
-	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.interactive})
-	s.interactive = in.interactive
-	s.enter, s.conceal = fragment("piped_input", "@INPUT_FD@", bash.input), " "+bash.input+"<&-"
+	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.Interactive})
+	s.interactive = in.Interactive
+	s.enter, s.conceal = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input), " "+bash.input+"<&-"
 	s.lend = s.enter
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
 		bash.cover.Close()
-		return s.checkRest(in.argv()[0])
+		return s.checkRest(in.Argv()[0])
 	case !errors.Is(err, live.ErrEnded):
 		bash.Link.Close()
-		return fail(err, statusCannotRun)
+		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	bash.cover.Close()
 	return bash.EndAlike()
@@ -55,7 +58,7 @@ func (s *session) checkRest(name string) int {
 		err = check.Start()
 	}
 	if err != nil {
-		return failToStart(check.Path, err)
+		return invoke.FailToStart(check.Path, err)
 	}
 	go func() {
 		_, _ = io.Copy(input, io.MultiReader(strings.NewReader(read), os.Stdin))
@@ -71,18 +74,18 @@ type pipe struct {
 	prompts bool
 }
 
-func (pipe) say(message string) { fmt.Fprint(os.Stderr, message) }
-func (pipe) person() person     { return nil }
-func (pipe) offer(string)       {}
-func (pipe) Lend()              {}
-func (pipe) Reclaim()           {}
-func (pipe) Follow(string)      {}
+func (pipe) Say(message string)   { fmt.Fprint(os.Stderr, message) }
+func (pipe) Person() judge.Person { return nil }
+func (pipe) offer(string)         {}
+func (pipe) Lend()                {}
+func (pipe) Reclaim()             {}
+func (pipe) Follow(string)        {}
 
 func (p pipe) readLine(prompt string) (string, error) {
-	p.say(prompt)
+	p.Say(prompt)
 	line, err := p.ReadLine()
 	if p.prompts && err == nil {
-		p.say(line + "\n")
+		p.Say(line + "\n")
 	}
 	return line, err
 }

@@ -1,13 +1,15 @@
-package shell
+package repl
 
 import (
 	"slices"
 	"strings"
 	"testing"
+
+	"safesh/shell/internal/judge"
 )
 
 func TestJudge(t *testing.T) {
-	g := grammar{bash: "bash", state: &shellState{options: []string{"interactive_comments"}}}
+	g := grammar{bash: "bash", state: &judge.Scope{Options: []string{"interactive_comments"}}}
 	for want, texts := range map[form][]string{
 		blank:      {"", " \t", "# a 'b \\", "\\\n"},
 		complete:   {"a", `a \\`, `a # b \`, "a\r", "m[a.txt]=1", "cat <<E\n${{ x }}\nE", "cat <<<a", "echo 'unexpected EOF'"},
@@ -32,32 +34,6 @@ func TestExtendTakesOneCommand(t *testing.T) {
 		})
 		if got != command {
 			t.Errorf("got %q, want %q", got, command)
-		}
-	}
-}
-
-func TestExpandAliases(t *testing.T) {
-	s := shellState{options: []string{"expand_aliases"}, aliases: map[string]string{
-		"ls": "ls -F", "ll": "ls -l", "s": "sudo ", "ping": "pong 1", "pong": "ping 2", "two": "ll; ll", "export": "echo",
-	}}
-	for typed, want := range map[string]string{
-		"ll a | ls":                 "ls -F -l a | ls -F",
-		`echo ll; \ll; 'll'; ll=1`:  `echo ll; \ll; 'll'; ll=1`,
-		"x=1 >f ll":                 "x=1 >f ls -F -l",
-		"s s ll ll":                 "sudo  sudo  ls -F -l ll",
-		"ping":                      "ping 2 1",
-		"two":                       "ls -F -l; ls -F -l",
-		"export a":                  "echo a",
-		"if ll; then \"$(ll)\"; fi": "if ls -F -l; then \"$(ls -F -l)\"; fi",
-		"cat <<E\nll $(ls)\nE":      "cat <<E\nll $(ls -F)\nE",
-	} {
-		if got := s.expand(typed); got.seen != want || got.guessed {
-			t.Errorf("%q: got %+v, want %q", typed, got, want)
-		}
-	}
-	for _, typed := range []string{"! ! ll", "l\\\nl", "eval 'll'", strings.Repeat("$(", 100000) + "ll", strings.Repeat("a && ", 100000) + "ll"} {
-		if got := s.expand(typed); !strings.Contains(got.seen, "ls -F -l") {
-			t.Errorf("%.40q: the alias is hidden from the gate", typed)
 		}
 	}
 }

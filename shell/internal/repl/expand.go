@@ -1,14 +1,15 @@
-package shell
+package repl
 
 import (
 	"strings"
 
 	"safesh/approval"
 	"safesh/internal/bounded"
+	"safesh/shell/internal/judge"
 )
 
 // ExpandAliases returns the line as bash will see it.
-func (h editorHost) ExpandAliases(line string) string { return h.state.expand(line).certain }
+func (h editorHost) ExpandAliases(line string) string { return h.state.Expand(line).Certain }
 
 // ExpandWords does to a line what bash does to a word, short of matching file names.
 // That runs its command substitutions, so it is done only if the gate would let
@@ -18,7 +19,7 @@ func (h editorHost) ExpandWords(line string) (expanded string, ok bool, err erro
 	if !ok {
 		return "", false, nil
 	}
-	judged := h.state.line(h.state.expand(": " + word).seen)
+	judged := h.state.Line(h.state.Expand(": " + word).Seen)
 	if judged.Env, err = h.variablesFor(judged.Text); err != nil {
 		return "", false, err
 	}
@@ -61,7 +62,7 @@ func asOneWord(line string) (word string, ok bool) {
 		out.WriteString(line[:size])
 		line = line[size:]
 	}
-	_, err := parse(": " + out.String())
+	_, err := judge.Parse(": " + out.String())
 	return out.String(), quote == 0 && err == nil
 }
 

@@ -1,4 +1,4 @@
-package shell
+package repl
 
 import (
 	"io/fs"
@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"
 	"safesh/shell/internal/live"
 )
@@ -21,21 +22,23 @@ type editorHost struct {
 // Bindings returns what `bind` prints.
 func (h editorHost) Bindings() (editor.Listings, error) {
 	reply, err := h.ask("__safesh_bindings")
-	fields := fieldReader{rest: reply}
+	fields := bashcode.Fields{Rest: reply}
 	keymap := func() editor.KeymapListing {
-		return editor.KeymapListing{Functions: fields.one(), Macros: fields.one(), Commands: fields.one()}
+		return editor.KeymapListing{Functions: fields.One(), Macros: fields.One(), Commands: fields.One()}
 	}
 	return editor.Listings{
-		WordBreaks: fields.one(), Colours: fields.one(), Variables: fields.one(),
+		WordBreaks: fields.One(), Colours: fields.One(), Variables: fields.One(),
 		Emacs: keymap(), ViInsert: keymap(), ViCommand: keymap(),
 	}, err
 }
 
 // SetMode tells bash that a key has changed the editing mode.
-func (h editorHost) SetMode(mode string) { h.bash.Link.Postpone(call("__safesh_set_mode", mode)) }
+func (h editorHost) SetMode(mode string) {
+	h.bash.Link.Postpone(bashcode.Call("__safesh_set_mode", mode))
+}
 
 // ReadInputrc has bash read its inputrc again, before it next lists the bindings.
-func (h editorHost) ReadInputrc() { h.bash.Link.Postpone(call("__safesh_read_inputrc")) }
+func (h editorHost) ReadInputrc() { h.bash.Link.Postpone(bashcode.Call("__safesh_read_inputrc")) }
 
 // Version returns bash's line about itself.
 func (h editorHost) Version() (string, error) {
@@ -61,13 +64,13 @@ func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
 	var err error
 	h.relay.LendRaw(func() { reply, err = h.ask("__safesh_complete", args...) })
 
-	fields := fieldReader{rest: reply}
-	options, ignored := strings.Fields(fields.one()), strings.Split(fields.one(), ":")
+	fields := bashcode.Fields{Rest: reply}
+	options, ignored := strings.Fields(fields.One()), strings.Split(fields.One(), ":")
 	has := func(option string) bool { return slices.Contains(options, option) }
 	matches := editor.Matches{
-		Words: fields.rest, Files: has("filenames"), Folders: has("folders"), BashDefault: has("bashdefault"),
+		Words: fields.Rest, Files: has("filenames"), Folders: has("folders"), BashDefault: has("bashdefault"),
 		NoSpace: has("nospace"), NoQuote: has("noquote"), NoSort: has("nosort"), Programmed: has("programmed"),
-		ExpandFolder: h.state.has("direxpand"), MendFolder: h.state.has("dirspell"),
+		ExpandFolder: h.state.Has("direxpand"), MendFolder: h.state.Has("dirspell"),
 	}
 	if matches.Files && q.Kind != editor.KindGlob {
 		matches.Words = h.withoutSuffixes(matches.Words, ignored)
@@ -82,7 +85,7 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 			return suffix != "" && name != suffix && strings.HasSuffix(name, suffix)
 		})
 	})
-	if len(kept) == 0 && !h.state.has("force_fignore") {
+	if len(kept) == 0 && !h.state.Has("force_fignore") {
 		return names
 	}
 	return kept
@@ -91,7 +94,7 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 // Stat describes a completed name, and what it leads to if it is a link.
 func (h editorHost) Stat(name string) (own, target fs.FileMode) {
 	if name = h.withStartExpanded(name); name != "" && !filepath.IsAbs(name) {
-		name = h.state.dir + "/" + name
+		name = h.state.Dir + "/" + name
 	}
 	own, target = fs.ModeIrregular, fs.ModeIrregular
 	if info, err := os.Lstat(name); err == nil {
@@ -126,7 +129,7 @@ func (h editorHost) ExpandFolder(name string) string {
 // WholePath returns the absolute name of a folder, with its slash.
 func (h editorHost) WholePath(name string) string {
 	if !filepath.IsAbs(name) {
-		name = h.state.dir + "/" + name
+		name = h.state.Dir + "/" + name
 	}
 	return strings.TrimSuffix(filepath.Clean(name), "/") + "/"
 }
@@ -140,7 +143,7 @@ func isTildeOrVariable(word string) bool {
 
 func (h editorHost) expandStart(word string) (expanded string, ok bool, err error) {
 	if word == "~" {
-		return h.state.variable("HOME"), true, nil
+		return h.state.Variable("HOME"), true, nil
 	}
 	reply, err := h.ask("__safesh_expand", word)
 	if len(reply) == 0 {
@@ -156,13 +159,13 @@ func (h editorHost) Run(command string, line editor.Line, argument string) (edit
 	defer h.relay.Reclaim()
 	point, mark := strconv.Itoa(line.Point), strconv.Itoa(line.Mark)
 	reply, err := h.ask("__safesh_widget", command, line.Text, point, mark, argument)
-	fields := fieldReader{rest: reply}
+	fields := bashcode.Fields{Rest: reply}
 	// What is not a number leaves the cursor be, or at the end of a line that has changed.
-	if text := fields.one(); text != line.Text {
+	if text := fields.One(); text != line.Text {
 		line = editor.Line{Text: text, Point: len(text)}
 	}
 	for _, position := range [...]*int{&line.Point, &line.Mark} {
-		if n, err := strconv.Atoi(fields.one()); err == nil {
+		if n, err := strconv.Atoi(fields.One()); err == nil {
 			*position = n
 		}
 	}

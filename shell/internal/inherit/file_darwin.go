@@ -1,0 +1,5 @@
+package inherit
+
+import "os"
+
+func anonymousFile() (*os.File, error) { return unlinkedFile() }
