@@ -19,7 +19,7 @@ func namesOwnGroup(code string) bool {
 // does. Bash may become the line's last program, so a script there counts too.
 func (r *Reading) LeadsGroup() bool {
 	if r.leads == nil {
-		r.leads = new((r.namesGroup || r.endsInScript()) && parent.MayHandOverGroup())
+		r.leads = new(parent.MayHandOverGroup() && (r.namesGroup || r.endsInScript()))
 	}
 	return *r.leads
 }

@@ -99,7 +99,7 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	if text == os.DevNull && follow {
+	if follow && (text == os.DevNull || text == "/dev/tty") { // which every bash opens
 		return target{}, errMoot
 	}
 	t, err := (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
