@@ -64,6 +64,7 @@ func (t *turn) held() time.Duration {
 
 // listen answers calls, one at a time while that holds nobody up.
 func (w *Watch) listen() {
+	hasten()
 	for p := w.desk.receive(); p != nil; p = w.desk.receive() {
 		if w.crowded.Load() {
 			go w.serve(p)
