@@ -88,19 +88,6 @@ func TestCallThatFailsIsNotRecorded(t *testing.T) {
 }
 
 // A package that imports nothing is compiled quickly, even with an empty cache.
-func TestGoBuildUnderTheWatch(t *testing.T) {
-	t.Parallel()
-	w := watchedWorld(t).with("CLAUDECODE=1")
-	w.write("go.mod", "module app\n")
-	w.write("app.go", "package app\n\nconst Answer = 42\n")
-	build := need(t, "go") + " build -o app.a ."
-	if r := w.want(w.sh(build+" && echo 'var More int' >> app.go && "+build+" && "+need(t, "go")+" clean -cache"), 0); r.stderr != "" {
-		t.Error(r)
-	}
-	w.wantPresent("app.a")
-	w.want(w.safesh("undo"), 1)
-}
-
 // The server's own calls are watched too, and the call that it serves waits for them.
 func TestFuseServerBelowTheWatch(t *testing.T) {
 	t.Parallel()

@@ -56,7 +56,7 @@ func (l lab) goBuild() {
 // checkout goes to a branch in which 800 files differ.
 func (l lab) checkout() {
 	l = l.watched("checkout")
-	l.plantSources(800)
+	l.plantSources(800, 0)
 	l.bash(`for f in tree/*/*; do echo $f > $f; done; git init -qb one && git add -A && git commit -qm one && git switch -qc two &&
 		for f in tree/*/*; do seq 500 >> $f; done && git commit -qam two`)
 	ours, theirs := l.race(31, func() { l.bash("git checkout -q one") }, "git checkout -q two")

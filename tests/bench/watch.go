@@ -30,14 +30,13 @@ func (l lab) race(rounds int, prepare func(), line string) (ours, theirs time.Du
 		func() time.Duration { prepare(); return l.bash(line) })
 }
 
-// plantSources makes a tree of files that are work, 100 in a folder. They are empty:
-// freeing blocks would slow the bare deletion only, and so flatter safesh.
-func (l lab) plantSources(files int) {
+// plantSources makes a tree of files that are work, 100 in a folder.
+func (l lab) plantSources(files, size int) {
 	for i := range files {
 		if i%100 == 0 {
 			check(os.MkdirAll(fmt.Sprintf("%s/tree/%d", l.work, i/100), 0o755))
 		}
-		l.write(fmt.Sprintf("tree/%d/file-%d.c", i/100, i), "")
+		l.write(fmt.Sprintf("tree/%d/file-%d.c", i/100, i), strings.Repeat("x", size))
 	}
 	syscall.Sync()
 }
@@ -55,17 +54,25 @@ const (
 )
 
 func (l lab) deletions() {
-	const files = 20_000
 	l = l.watched("deletions")
-	plant := func() { l.plantSources(files) }
-	ours, theirs := l.race(7, plant, rmtree)
-	row("Python's rmtree of 20,000 files", ours, theirs, "at most 1.7x")
-	ours, theirs = l.race(7, plant, findDelete)
-	row("find -delete of 20,000 files", ours, theirs, "at most 1.7x")
-	ours, theirs = compare(7,
-		func() time.Duration { plant(); return l.timeUndo() },
-		func() time.Duration { syscall.Sync(); return l.bash(findDelete) })
-	row("undoing that / deleting them bare", ours, theirs, "at most 2x")
+	// Only the bare deletion frees blocks, so empty files are the worst case for safesh.
+	for _, kind := range []struct {
+		name string
+		size int
+	}{{"files of 1 KB", 1000}, {"empty files", 0}} {
+		plant := func() { l.plantSources(20_000, kind.size) }
+		ours, theirs := l.race(7, plant, rmtree)
+		row("Python's rmtree of 20,000 "+kind.name, ours, theirs, "at most 1.7x")
+		ours, theirs = l.race(7, plant, findDelete)
+		row("find -delete of 20,000 "+kind.name, ours, theirs, "at most 1.7x")
+		ours, theirs = compare(7,
+			func() time.Duration { plant(); return l.timeUndo() },
+			func() time.Duration { syscall.Sync(); return l.bash(findDelete) })
+		row("undoing that / deleting them bare", ours, theirs, "at most 2x")
+	}
+	ours, theirs := l.race(7, func() {}, `python3 -SIc 'import os
+for _ in range(20000): os.close(os.open("/dev/null", os.O_WRONLY))'`)
+	row("20,000 watched calls that take nothing", ours, theirs, "")
 }
 
 func (l lab) timeUndo() time.Duration {
@@ -80,7 +87,7 @@ func (l lab) growth() {
 	var undone [2][]time.Duration
 	measure := func(files int, undos *[]time.Duration) func() time.Duration {
 		return func() time.Duration {
-			l.plantSources(files)
+			l.plantSources(files, 0)
 			took := l.time(l.safesh, "-c", findDelete)
 			syscall.Sync()
 			*undos = append(*undos, l.time(l.safesh, "undo"))
@@ -97,7 +104,7 @@ func (l lab) growth() {
 // repository of their own. Here nothing has changed since the last one.
 func (l lab) checkpoint() {
 	l = l.watched("checkpoint")
-	l.plantSources(20_000)
+	l.plantSources(20_000, 0)
 	l.env = append(l.env, "GIT_DIR="+l.base+"/shadow", "GIT_WORK_TREE="+l.work)
 	const commit = "git add -A && git -c gc.auto=0 commit -q --allow-empty -m checkpoint"
 	l.bash("git init -q && sleep 1 && " + commit)
@@ -110,7 +117,7 @@ func (l lab) checkpoint() {
 // listener removes a million files in one line. The peak is of safesh, as find needs less.
 func (l lab) listener() {
 	l = l.watched("listener")
-	l.plantSources(1_000_000)
+	l.plantSources(1_000_000, 0)
 	cmd := l.command(l.safesh, "-c", findDelete)
 	check(cmd.Run())
 	memoryRow("peak memory over 1,000,000 deletions", cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)

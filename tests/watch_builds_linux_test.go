@@ -1,0 +1,53 @@
+package tests
+
+import (
+	"fmt"
+	"testing"
+)
+
+func TestGoBuildUnderTheWatch(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t).with("CLAUDECODE=1")
+	w.write("go.mod", "module app\n")
+	w.write("app.go", "package app\n\nconst Answer = 42\n")
+	build := need(t, "go") + " build -o app.a ."
+	if r := w.want(w.sh(build+" && echo 'var More int' >> app.go && "+build+" && "+need(t, "go")+" clean -cache"), 0); r.stderr != "" {
+		t.Error(r)
+	}
+	w.wantPresent("app.a")
+	w.want(w.safesh("undo"), 1)
+}
+
+// No job takes its files before all 64 have started.
+func TestMakeWith64JobsIsOneLine(t *testing.T) {
+	t.Parallel()
+	const jobs = 64
+	w := watchedWorld(t)
+	name := func(job int, ending string) string { return fmt.Sprintf("%d.%s", job, ending) }
+	endings, targets := []string{"written", "replaced", "deleted"}, ""
+	for job := range jobs {
+		for _, ending := range endings {
+			w.write(name(job, ending), name(job, ending))
+		}
+		targets += " " + name(job, "job")
+	}
+	w.write("Makefile", "all:"+targets+`
+%.job:
+	@: > $*.started; until set -- *.started; [ $$# = 64 ]; do sleep 0.1; done
+	@echo new > $*.written; echo new > $*.draft; mv $*.draft $*.replaced; unlink $*.deleted
+`)
+	if r := w.want(w.sh(need(t, "make")+" -j64"), 0); r.stdout+r.stderr != "" {
+		t.Error(r)
+	}
+	for job := range jobs {
+		w.wantHeld(name(job, "written"), "new\n")
+		w.wantHeld(name(job, "replaced"), "new\n")
+		w.wantGone(name(job, "deleted"))
+	}
+	w.want(w.safesh("undo"), 0)
+	for job := range jobs {
+		for _, ending := range endings {
+			w.wantHeld(name(job, ending), name(job, ending))
+		}
+	}
+}
