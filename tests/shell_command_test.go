@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -257,14 +258,24 @@ func TestOldBashIsRefusedPlainly(t *testing.T) {
 	// A file that this process has had open for writing may be busy in a child.
 	w.want(w.finish(w.command("install", "new", "bash")), 0)
 	w = w.with("SAFESH_BASH=" + w.path("bash"))
-	w.want(w.piped("touch ran\n"), 126, "piped input needs bash 4.4 or later, and this is 3.2.", "SAFESH_BASH")
-	w.want(w.safesh("-ic", "touch ran"), 126, "-i with -c needs bash 4.4 or later")
+	w.want(w.piped("touch ran\n"), 126, "piped input needs bash 4.1 or later, and this is 3.2.", "SAFESH_BASH")
+	w.want(w.safesh("-ic", "touch ran"), 126, "-i with -c needs bash 4.0 or later")
 	y := w.onTTY(w.command(safeshBin))
 	if status := y.end(); status != 126 || !strings.Contains(y.screen(), "the prompt needs bash 5.1 or later") {
 		t.Errorf("status %d:\n%s", status, y.screen())
 	}
 	w.wantGone("ran")
 	w.want(w.sh("echo fine"), 0, "fine")
+
+	// Such a bash has no BASH_CMDS, through which a file tool is watched.
+	w.write("a", "first")
+	w.write("b", "second")
+	w = w.unprivileged()
+	w.want(w.safesh("-uc", "cp a b; cat b"), 0, "first")
+	if runtime.GOOS == "linux" {
+		w.want(w.safesh("undo"), 0)
+		w.want(w.sh("cat b"), 0, "second")
+	}
 }
 
 func TestPipedInputFromFile(t *testing.T) {

@@ -122,6 +122,35 @@ trap 'sh -c "echo \$\$ >~/began"' DEBUG`
 	})
 }
 
+func TestPromptsAreNoPartOfALine(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		const rc = `echo 0 | tee ~/zero ~/one >/dev/null; unset PROMPT_COMMAND
+PS0='$(echo $RANDOM >~/zero)' PS1='$(echo $RANDOM >~/one)'$PS1`
+		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC+rc)
+		y.play("cp a b\r", "true\r")
+		printed := y.enter("safesh undo")
+		if !maps.Equal(projectTexts(w), before) || strings.Contains(printed, "zero") || strings.Contains(printed, "home/one") {
+			t.Errorf("want b back, and nothing else:\n%s", y.screen())
+		}
+	})
+}
+
+func TestPromptsThatRunCommandsMatchBash(t *testing.T) {
+	t.Parallel()
+	const prompts = `PS0='[$? $_ $((++n)) $(history 1)]\n' PS1='$? ${PIPESTATUS[*]} $_ $(echo \#) '$PS1`
+	forEachUser(t, func(t *testing.T, w *world) {
+		play := func(shell string) string {
+			y := w.withTestedBash().prompt(shell, "HISTFILE=")
+			y.play(prompts+"; : start\r", "false one\r", "\r", "(exit 3) | (exit 4)\r", "echo $? ${PIPESTATUS[*]} $_\r", "echo \"$PS0\" two\r")
+			return y.lastScreen()
+		}
+		if want, got := play(testedBash), play(safeshBin); got != want {
+			t.Errorf("bash and safesh differ:\n%s", sideBySide(want, got))
+		}
+	})
+}
+
 func TestWatchedToolsLookAsTyped(t *testing.T) {
 	t.Parallel()
 	steps := []string{

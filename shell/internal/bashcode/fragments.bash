@@ -1,15 +1,16 @@
 # Pieces of command lines that safesh hands to bash, one to a function. Only the
 # line inside is used. safesh fills in the words between at signs.
-# shellcheck disable=SC2093,SC2154,SC2182,SC2188,SC2194,SC2242
+# shellcheck disable=SC2093,SC2154,SC2182,SC2188,SC2194,SC2242,SC2317
 
 # Goes before a -c line, after start-up files that may have reset PATH.
 after_startup() {
 	{ \__safesh_guard_path; \unset -f __safesh_guard_path; } 2>&-;
 }
 
-# Go before a -c line, to have a file tool watched.
+# Go before a -c line, to have a file tool watched. hash changes $_, but bash 3
+# has no other way.
 stand_in() {
-	{ BASH_CMDS["@TOOL@"]=@LINK@; } 2>&-;
+	{ if ((BASH_VERSINFO > 3)); then BASH_CMDS["@TOOL@"]=@LINK@; else \hash -p @LINK@ @TOOL@; fi; } 2>&-;
 }
 
 stand_in_function() {

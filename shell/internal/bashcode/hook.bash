@@ -28,10 +28,15 @@ __safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
 
 # Has the prompt expanded with the terminal as its input, unless a widget has called
 # the hook. Bash parses the hook at every prompt, so the long redirection is in here.
+# A prompt that runs commands is kept out of a watched line, as the user's elements are.
 builtin eval '__safesh_note() {
-	case ${__safesh_code+nested}${__safesh[restored]} in
-	1) __safesh_first_prompt 0>&'"${__safesh[input]}${__safesh[close]}"' ;;
-	"") __safesh_first_prompt '"${__safesh[lend]}${__safesh[close]}"' ;;
+	case ${__safesh_code+nested}${__safesh[restored]}:${__safesh[watched]:+${PS1-}} in
+	1:*\$\(* | 1:*\`* | 1:*\$\{[[:space:]\|]*)
+		__safesh_unwrap "$_" && ((1))
+		__safesh_first_prompt 0>&"$((__safesh[statuses],'"${__safesh[input]}"'))"'"${__safesh[close]}"'
+		;;
+	1:*) __safesh_first_prompt 0>&'"${__safesh[input]}${__safesh[close]}"' ;;
+	:*) __safesh_first_prompt '"${__safesh[lend]}${__safesh[close]}"' ;;
 	*) return 1 ;;
 	esac
 }

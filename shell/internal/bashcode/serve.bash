@@ -41,7 +41,7 @@ __safesh_report() {
 		"${__safesh[stale]}" "${__safesh[shown]}" "${__safesh[rebound]}" "${histchars-!^#}" \
 		"$dir" "$SHELLOPTS:$BASHOPTS" \
 		"${#BASH_ALIASES[@]}" "${!BASH_ALIASES[@]}" "${BASH_ALIASES[@]}" "$#" "$@" "PWD=$dir" \
-		${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} ${TERM+"TERM=$TERM"} @STEERING@ \
+		${PATH+"PATH=$PATH"} ${TMPDIR+"TMPDIR=$TMPDIR"} ${TERM+"TERM=$TERM"} ${PS0+"PS0=$PS0"} @STEERING@ \
 		"BASH_FUNC_rm%%=$shadowed" "FUNCNEST=${__safesh[funcnest]}" $'\037safesh' >&0
 	__safesh[again]='' __safesh[shown]='' __safesh[rebound]=''
 }

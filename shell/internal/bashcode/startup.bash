@@ -42,11 +42,12 @@ fi
 	ENV | BASH_ENV)
 		__safesh_file=@THEN@
 		__safesh_file=${!__safesh_file-}
-		__safesh_file=${__safesh_file@P}
+		# A script may be run by a bash that is too old for this expansion.
+		[[ $__safesh_file != *[\$\`]* ]] || __safesh_file=${__safesh_file@P}
 		;;
 	*) __safesh_file= ;;
 	esac
-	__safesh_file=${__safesh_file/#\~\//~/}
+	[[ $__safesh_file != \~/* ]] || __safesh_file=~/${__safesh_file:2}
 	# Without a slash, `.` would search PATH.
 	if [[ -e $__safesh_file && $__safesh_file == */* ]]; then
 		. "$__safesh_file"

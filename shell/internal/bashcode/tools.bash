@@ -16,7 +16,7 @@ __safesh_stand_in() {
 		__safesh_count_hits "$name"
 		[[ -z ${__safesh_hashed[$name]} ]] || builtin hash -- "$name" || ((1))
 		if [[ ${BASH_CMDS[$name]-} == "${__safesh_hashed[$name]}" ]]; then
-			BASH_CMDS[$name]=${__safesh_tools[$name]}
+			BASH_CMDS["$name"]=${__safesh_tools[$name]}
 		else
 			# The link would run another program than the one that bash remembers.
 			__safesh_rehash "$name"

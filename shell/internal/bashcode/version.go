@@ -15,9 +15,9 @@ type Requirement struct {
 
 // What each front end needs. Those that are not here work with any bash.
 var (
-	PromptNeeds = Requirement{"the prompt", 5, 1}
-	PipedNeeds  = Requirement{"piped input", 4, 4}
-	LateNeeds   = Requirement{"-i with -c", 4, 4}
+	PromptNeeds = Requirement{"the prompt", 5, 1}  // for PROMPT_COMMAND as an array
+	PipedNeeds  = Requirement{"piped input", 4, 1} // for read -N
+	LateNeeds   = Requirement{"-i with -c", 4, 0}  // for BASH_ALIASES
 )
 
 // Check returns the start of a line that ends an older bash, and says why. Any bash can read it.

@@ -2,6 +2,7 @@ package repl
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -26,6 +27,9 @@ func hooksOrigin() state.Origin {
 // runCovered runs a command as one line of the store.
 func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (err error) {
 	s.tell(s.endJobs())
+	if err := s.announce(); err != nil {
+		return err
+	}
 	read := sync.OnceValue(func() (reading *cover.Reading) {
 		reading, err = s.read(line)
 		return reading
@@ -54,6 +58,24 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	s.tell(s.notice + s.endJobs())
 	s.endLine, s.notice = nil, ""
 	return err
+}
+
+// announce prints PS0 in bash's stead, if the watch would take its commands for the line's.
+func (s *session) announce() error {
+	if !s.cover.AtPrompt || !s.cover.Watches() || !runsCommands(s.state.Variable("PS0")) {
+		return nil
+	}
+	s.console.Lend()
+	reply, err := s.ask("__safesh_announce")
+	s.console.Reclaim()
+	s.tell(strings.Join(reply, ""))
+	return err
+}
+
+// runsCommands reports whether a prompt has a command substitution, in any of its forms.
+func runsCommands(prompt string) bool {
+	openers := []string{"$(", "`", "${ ", "${\t", "${\n", "${|"}
+	return slices.ContainsFunc(openers, func(opener string) bool { return strings.Contains(prompt, opener) })
 }
 
 func (s *session) tell(notices string) {
