@@ -72,18 +72,11 @@ func (w *Watch) gitRunOf(p *process) *gitRun {
 		return p.git
 	}
 	command, args := GitCommand(p.arguments())
-	has := func(words ...string) bool {
-		return slices.ContainsFunc(args, func(arg string) bool { return slices.Contains(words, arg) })
-	}
-	forced := has("-f", "--force")
-	// What git clean removes is no folder of its own, even if it is another repository.
-	p.git = &gitRun{isGit: command != "clean", tidies: slices.Contains([]string{"gc", "pack-refs", "reflog", "maintenance"}, command)}
-	switch {
-	case command == "stash" && has("drop", "clear"), command == "branch" && (has("-D") || forced && has("-d", "--delete")),
-		command == "worktree" && has("remove") && forced:
-		p.git.drop = keep.Drop | keep.Forced
-	case command == "stash" && has("pop"), command == "branch" && has("-d", "--delete"), command == "worktree" && has("remove"):
-		p.git.drop = keep.Drop
+	p.git = &gitRun{
+		// What git clean removes is no folder of its own, even if it is another repository.
+		isGit:  command != "clean",
+		drop:   dropOf(command, args),
+		tidies: slices.Contains([]string{"gc", "pack-refs", "reflog", "maintenance"}, command),
 	}
 	return p.git
 }
