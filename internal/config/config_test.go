@@ -192,6 +192,39 @@ func TestWhatABrokenFileStillShows(t *testing.T) {
 	}
 }
 
+func TestALostQuoteLosesNothingElse(t *testing.T) {
+	const good = `protect = ["~/a b", '/c', "/d"] # both "homes"
+packs = ["git", "system"]
+[[rule]]
+id = "all"
+command = "deploy drop"
+flags = [["-A", "--all"], ["-y"]]
+`
+	want := load(t, good, "")
+	for at := range len(good) {
+		if good[at] != '"' && good[at] != '\'' {
+			continue
+		}
+		content := good[:at] + good[at+1:]
+		if got := load(t, content, ""); !slices.Equal(got.Protect, want.Protect) || !reflect.DeepEqual(got.Rules, want.Rules) {
+			t.Errorf("%s\nprotects %q, and its last rule is %+v", content, got.Protect, got.Rules[len(got.Rules)-1])
+		}
+	}
+}
+
+func TestAMisspeltValueStillTightens(t *testing.T) {
+	got := load(t, "guard = 'recusive'\napprove = 'persn'", "")
+	if got.Fault == nil || got.Guard != GuardRecursive || got.Approve != ApprovePerson {
+		t.Errorf("read as %+v", got)
+	}
+	if got = load(t, "guard = 'finl'\napprove = 'retyr'", ""); got.Guard != GuardRecursiveForce || got.Approve != ApproveRetry {
+		t.Errorf("read as %+v", got)
+	}
+	if got = load(t, "dynamic = 'runtime'", "dynamic = 'denny'"); got.Dynamic != DynamicDeny {
+		t.Errorf("a project's file read as %+v", got)
+	}
+}
+
 func TestADanglingLinkIsAFault(t *testing.T) {
 	for _, link := range []string{"config/safesh/config.toml", "config/safesh", "app/" + projectFile} {
 		dir := t.TempDir()

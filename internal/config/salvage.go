@@ -27,7 +27,7 @@ func (e entry) words() []string { return slices.Concat(e.groups...) }
 func (f *file) salvage(content string) {
 	ignored := f.settings.Ignored
 	var rules []*intercept.Rule
-	for _, e := range readLoosely(content) {
+	for _, e := range readLoosely(requote(content)) {
 		switch key := nearestKey(e.key); {
 		case e.key == "":
 			rules = append(rules, &intercept.Rule{Action: intercept.ActionDeny})
@@ -51,6 +51,7 @@ func (f *file) salvage(content string) {
 
 func (f *file) salvageSetting(key string, words []string) {
 	tightening := file{path: f.path, project: true, settings: f.settings}
+	tighten := func(word string) { _ = tightening.setKey(key, textValue(word), 0) } // what is wrong changes nothing
 	for _, word := range words {
 		switch key {
 		case "protect":
@@ -61,8 +62,14 @@ func (f *file) salvageSetting(key string, words []string) {
 			f.settings.Rules = slices.Concat(f.settings.Rules, intercept.Pack(nearest(word, "git", "system")))
 		case "strict":
 			f.settings.Strict = f.settings.Strict || nearest(word, "true", "false") == "true"
+		case "guard":
+			tighten(string(nearest(word, GuardFinal, GuardRecursiveForce, GuardRecursive)))
+		case "approve":
+			tighten(string(nearest(word, ApproveRetry, ApproveAsk, ApprovePerson)))
+		case "dynamic":
+			tighten(string(nearest(word, DynamicRuntime, DynamicDeny)))
 		default:
-			_ = tightening.setKey(key, textValue(word), 0) // what is wrong changes nothing
+			tighten(word)
 		}
 	}
 }
@@ -92,6 +99,22 @@ func salvageRuleKey(rule *intercept.Rule, key string, e entry) {
 
 func textValue(text string) value {
 	return value{&unstable.Node{Kind: unstable.String, Data: []byte(text)}}
+}
+
+// requote mends the lines that have lost a quote, which would turn the rest of a list inside out.
+func requote(content string) string {
+	paired := regexp.MustCompile(`^(?:[^"'#]|"(?:[^"\\]|\\.)*"|'[^']*')*(?:#.*\n?)?$`)
+	quotedItem := regexp.MustCompile(`[^\[\],=#\n]*["'][^\[\],=#\n]*`)
+	var out strings.Builder
+	for line := range strings.Lines(content) {
+		if !paired.MatchString(line) {
+			line = quotedItem.ReplaceAllStringFunc(line, func(item string) string {
+				return strconv.Quote(strings.Trim(item, " \t\"'"))
+			})
+		}
+		out.WriteString(line)
+	}
+	return out.String()
 }
 
 // readLoosely reads text that is nearly TOML. Quotes, commas, brackets and an
@@ -131,14 +154,14 @@ func nearestKey(key string) string {
 }
 
 // nearest returns the word that a text is, or is a slip of the keys away from, or "".
-func nearest(text string, words ...string) (best string) {
+func nearest[T ~string](text string, words ...T) (best T) {
 	const slips = 2
 	least := slips + 1
 	for _, word := range words {
 		if len(text) > len(word)+slips {
 			continue
 		}
-		if d := distance(strings.ToLower(text), word); d < least && d < len(word) {
+		if d := distance(strings.ToLower(text), string(word)); d < least && d < len(word) {
 			best, least = word, d
 		}
 	}
