@@ -126,13 +126,14 @@ func (p *plan) judge(m mode) {
 // conclude decides whether the line needs a review, and rewrites it.
 func (p *plan) conclude() {
 	var all []snapshot.Root
-	late := &aside.Of(&p.Decision).Late
+	notes := aside.Of(&p.Decision)
 	for _, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
 		all = append(all, d.roots...)
 		p.Unforced = p.Unforced || !call.Rm.Force
+		notes.Prose = notes.Prose || aside.Of(&call).Prose
 		if aside.Of(&call).Preceded && d.fluid {
-			*late = max(*late, p.late(call))
+			notes.Late = max(notes.Late, p.late(call))
 		}
 	}
 	p.roots = snapshot.Outermost(all)

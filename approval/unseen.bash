@@ -23,8 +23,11 @@ for word; do
 		if [ ! -d "$name/" ] || [ -x "$name/" ]; then continue; fi
 	fi
 	shown=$(printf %s "$word" | LC_ALL=C command -p tr -c '[:print:]' '?')
+	next='Run the rm again, on a line of its own, for a new review.'
+	odd='Each rm takes this operand in its own way. Name the file or folder itself, with no slash or dot after it.'
+	case $name in */. | */..) next=$odd ;; esac
+	case $word in */) if [ -e "$name" ] && [ ! -d "$name" ]; then next=$odd; fi ;; esac
 	printf '%s\n' >&2 "safesh: this rm $outcome. The earlier part of the line has run." \
-		"  $shown: no review has shown it, and it could not be kept for undo" \
-		'Run the rm again, on a line of its own, for a new review.'
+		"  $shown: no review has shown it, and it could not be kept for undo" "$next"
 	exit 1
 done

@@ -7,8 +7,11 @@ import (
 	"strings"
 )
 
-// maxBraceWords bounds the expansion of one word.
-const maxBraceWords = 1024
+// These bound the expansion of one word: the words that it gives, and the braces and commas in it.
+const (
+	maxBraceWords = 1024
+	maxBraceMarks = 16 * maxBraceWords
+)
 
 // expandBraces returns the words that a word's braces stand for. If there are
 // too many, the last of them is unknown.
@@ -16,12 +19,16 @@ func (a *analyzer) expandBraces(word []piece) (words [][]piece, braced bool) {
 	if !slices.ContainsFunc(word, func(p piece) bool { return p.isSyntax() && strings.Contains(p.text, "{") }) {
 		return [][]piece{word}, false
 	}
+	tooMany := []piece{{text: unknown, origin: guessed}}
+	if braceMarks(word) > maxBraceMarks {
+		return [][]piece{tooMany}, true
+	}
 	pending := [][]piece{cutAtBraces(word)}
 	for len(pending) > 0 {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
 		if len(words) >= maxBraceWords || !a.afford(8*len(next)) {
-			return append(words, []piece{{text: unknown, origin: guessed}}), true
+			return append(words, tooMany), true
 		}
 		open, end, choices := firstBraces(next)
 		if choices == nil {
@@ -31,7 +38,7 @@ func (a *analyzer) expandBraces(word []piece) (words [][]piece, braced bool) {
 		braced = true
 		for _, choice := range slices.Backward(choices) {
 			if !a.afford(8 * len(next)) {
-				return append(words, []piece{{text: unknown, origin: guessed}}), true
+				return append(words, tooMany), true
 			}
 			pending = append(pending, slices.Concat(next[:open], choice, next[end+1:]))
 		}
@@ -40,6 +47,15 @@ func (a *analyzer) expandBraces(word []piece) (words [][]piece, braced bool) {
 }
 
 func (p piece) isSyntax() bool { return !p.quoted && p.origin == written }
+
+func braceMarks(word []piece) (n int) {
+	for _, p := range word {
+		if p.isSyntax() {
+			n += strings.Count(p.text, "{") + strings.Count(p.text, ",") + strings.Count(p.text, "}")
+		}
+	}
+	return n
+}
 
 // cutAtBraces makes each brace and comma a piece of its own.
 func cutAtBraces(word []piece) (cut []piece) {

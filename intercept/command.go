@@ -10,7 +10,10 @@ import (
 	"safesh/internal/bounded"
 )
 
-func isRm(name string) bool { return name == "rm" || name == "grm" }
+// isRm also knows the names that an rm has where it is installed beside another.
+func isRm(name string) bool {
+	return name == "rm" || name == "grm" || name == "gnurm" || name == "uu-rm"
+}
 
 // A command is a simple command, or what is left of it behind its wrappers.
 type command struct {

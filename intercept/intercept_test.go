@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -111,6 +112,20 @@ func TestLimits(t *testing.T) {
 	}
 }
 
+func TestAWordOfBracesIsNotTakenApart(t *testing.T) {
+	line := "rm -rf " + strings.Repeat("{a,b}", bounded.MaxBytes/6)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	calls := Analyze(line, Shell{}, nil).Calls
+	runtime.ReadMemStats(&after)
+	if used := after.TotalAlloc - before.TotalAlloc; used > 300<<20 {
+		t.Errorf("it took %d MB", used>>20)
+	}
+	if len(calls) != 1 || calls[0].Operands[0].Obstacle.Cause == 0 {
+		t.Errorf("found %d calls, or took the operand for known", len(calls))
+	}
+}
+
 func TestRules(t *testing.T) {
 	rules := slices.Concat(Pack("git"), Pack("system"), []Rule{
 		{ID: "destroy", Command: "terraform destroy", Flags: [][]string{{"-auto-approve"}}},
@@ -119,20 +134,24 @@ func TestRules(t *testing.T) {
 	for want, lines := range map[string][]string{
 		"git-reset-hard":       {"git reset --hard", "git -C app -c a=b reset HEAD~ --hard", "sudo /usr/bin/git --no-pager reset --hard", "sh -c 'git reset --hard'"},
 		"git-clean":            {"git clean -xdf", "git clean --force", "for d in a; do git -C $d clean -f; done"},
-		"git-push-force":       {"git push -f", "git push origin main --force", "git push origin +main", "git push -uf origin x"},
-		"git-stash-clear":      {"git stash clear"},
+		"git-push-force":       {"git push -f", "git push origin main --force", "git push origin +main", "git push -uf origin x", "git push --mirror"},
+		"git-stash-clear":      {"git stash clear", "git --attr-source HEAD stash clear"},
+		"git-rm-force":         {"git rm -rf a", "git rm a --force"},
+		"git-reflog-expire":    {"git reflog expire --expire=now --all", "git reflog delete 'stash@{0}'"},
 		"git-stash-drop":       {"git stash drop", "git stash drop -q 'stash@{1}'"},
 		"git-branch-delete":    {"git branch -D a", "git branch -df a", "git branch --delete --forc a", "git branch a -rD"},
 		"git-worktree-remove":  {"git worktree remove --force a", "git -C b worktree remove a -ff"},
 		"git-submodule-deinit": {"git submodule deinit -f --all"},
-		"git-checkout-discard": {"git checkout -- a.go", "git checkout .", "git checkout -f main", "git restore a.go", "git restore -SW a.go"},
-		"system-chmod-root":    {"chmod -R 777 /", "sudo chmod 777 /* --rec"},
-		"system-chown-root":    {"chown -hR me /"},
-		"system-mkfs":          {"mkfs.ext4 /dev/sda1", "mkfs -t xfs /dev/vdb", `mkfs.vfat "$DISK"`},
-		"system-dd-disk":       {"dd if=a.iso of=/dev/sdb bs=4M", "dd of=/dev/nvme0n1"},
-		"destroy":              {"terraform -chdir=x destroy -auto-approve"},
-		"prod":                 {"dropdb -e 'prod'", "m[a.b]=1; dropdb prod"},
+		"git-checkout-discard": {"git checkout -- a.go", "git checkout .", "git checkout -f main", "git restore a.go", "git restore -SW a.go",
+			"git checkout-index -af", "git read-tree --reset -u HEAD"},
+		"system-chmod-root": {"chmod -R 777 /", "sudo chmod 777 /* --rec"},
+		"system-chown-root": {"chown -hR me /"},
+		"system-mkfs":       {"mkfs.ext4 /dev/sda1", "mkfs -t xfs /dev/vdb", `mkfs.vfat "$DISK"`},
+		"system-dd-disk":    {"dd if=a.iso of=/dev/sdb bs=4M", "dd of=/dev/nvme0n1"},
+		"destroy":           {"terraform -chdir=x destroy -auto-approve"},
+		"prod":              {"dropdb -e 'prod'", "m[a.b]=1; dropdb prod"},
 		"": {
+			"git rm -rf --cached a", "git rm a", "git reflog", "git reflog expire -n --all", "git read-tree --reset HEAD",
 			"git reset --soft HEAD~", "git reset; ls --hard", "git log reset --hard", "git clean -nf", "git push --force-with-lease", "git push --follow-tags",
 			"git stash push -m clear", "git checkout -b fix", "git checkout main", "git restore --staged a.go", "echo git reset --hard",
 			"git commit -m 'git push -f'", "chmod -R 755 build", "chmod 755 /", "mkfs.ext4 --help", "dd if=/dev/sda of=disk.img", "dd of=/dev/null",

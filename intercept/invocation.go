@@ -39,8 +39,6 @@ func shellOptions(args []arg, options Options) (_ Options, letters string, rest 
 			return options, letters, args
 		case option == "--login":
 			letters += "l"
-		case option == "--command": // fish
-			letters += "c"
 		case listed("--rcfile --init-file --emulate", option):
 			args = args[min(1, len(args)-1):]
 		}

@@ -30,6 +30,8 @@ func gitRules() []Rule {
 		discards   = "This discards uncommitted changes, which git cannot give back."
 		overwrites = "This overwrites commits on the remote. --force-with-lease is safer."
 		unmerged   = "This deletes a branch even if no other has its commits."
+		mirrors    = "This overwrites the remote's branches, and deletes those that are not here."
+		forgets    = "This erases git's own way back to dropped commits and stashes."
 	)
 	force := [][]string{{"-f", "--force"}}
 	forced := func(spellings ...string) [][]string { return [][]string{spellings, force[0]} }
@@ -38,14 +40,20 @@ func gitRules() []Rule {
 		{ID: "git-clean", Command: "git clean", Flags: force, unless: "-n --dry-run", Message: "This deletes untracked files, which git cannot give back."},
 		{ID: "git-push-force", Command: "git push", Flags: force, unless: "-n --dry-run", Message: overwrites},
 		{ID: "git-push-force", Command: "git push", Operands: []string{"+..."}, unless: "-n --dry-run", Message: overwrites},
+		{ID: "git-push-force", Command: "git push", Flags: [][]string{{"--mirror"}}, unless: "-n --dry-run", Message: mirrors},
 		{ID: "git-stash-clear", Command: "git stash clear", Message: "This drops every stash."},
 		{ID: "git-stash-drop", Command: "git stash drop", Message: "This drops a stash."},
 		{ID: "git-branch-delete", Command: "git branch", Flags: [][]string{{"-D"}}, Message: unmerged},
 		{ID: "git-branch-delete", Command: "git branch", Flags: forced("-d", "--delete"), Message: unmerged},
+		{ID: "git-rm-force", Command: "git rm", Flags: force, unless: "-n --dry-run --cached", Message: discards},
+		{ID: "git-reflog-expire", Command: "git reflog expire", unless: "-n --dry-run", Message: forgets},
+		{ID: "git-reflog-expire", Command: "git reflog delete", unless: "-n --dry-run", Message: forgets},
 		{ID: "git-worktree-remove", Command: "git worktree remove", Flags: force, Message: discards},
 		{ID: "git-submodule-deinit", Command: "git submodule deinit", Flags: force, Message: discards},
 		{ID: "git-checkout-discard", Command: "git checkout", Flags: [][]string{{"--", "-f", "--force"}}, Message: discards},
 		{ID: "git-checkout-discard", Command: "git checkout", Operands: []string{".", "./...", ":/", "*"}, Message: discards},
+		{ID: "git-checkout-discard", Command: "git checkout-index", Flags: force, Message: discards},
+		{ID: "git-checkout-discard", Command: "git read-tree", Flags: [][]string{{"-u"}, {"--reset"}}, Message: discards},
 		{ID: "git-checkout-discard", Command: "git switch", Flags: [][]string{{"-f", "--force", "--discard-changes"}}, Message: discards},
 		{ID: "git-checkout-discard", Command: "git restore", unless: "-S --staged -h --help", Message: discards},
 		{ID: "git-checkout-discard", Command: "git restore", Flags: [][]string{{"-W", "--worktree"}}, Message: discards},

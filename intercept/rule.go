@@ -37,7 +37,7 @@ type Rule struct {
 // subcommand that take a value. For other programs any option may.
 func leadingValues(program string) (options string, known bool) {
 	if program == "git" {
-		return gitValues + " --super-prefix", true
+		return gitValues, true
 	}
 	return "", false
 }

@@ -8,7 +8,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var shells = [...]string{"bash", "safesh", "rbash", "sh", "dash", "ash", "ksh", "mksh", "zsh", "yash", "fish", "csh", "tcsh"}
+var shells = [...]string{"bash", "safesh", "rbash", "sh", "dash", "ash", "ksh", "mksh", "zsh", "yash", "csh", "tcsh"}
 
 func isShell(name string) bool { return slices.Contains(shells[:], name) }
 
@@ -80,7 +80,7 @@ func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
 	case !text.plain() && text.word != nil:
 		s = s.unfolding(func() []edit { return p.spelledProgram(text) })
 		a.assembled([]arg{text}, s.under(Computed, "the program of "+shell+" -c"), f)
-	case shell == "fish" || strings.HasSuffix(shell, "csh"):
+	case strings.HasSuffix(shell, "csh"):
 		a.nested(text.text, s.under(Embedded, "the program of "+shell+" -c"), f)
 	default:
 		if shell == "zsh" {

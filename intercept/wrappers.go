@@ -74,7 +74,7 @@ const (
 
 	perfValues = "-e -o -p -t -r -x -C -F -I --event --output --pid --repeat --cpu --freq --call-graph"
 
-	gitValues = "-C -c --git-dir --work-tree --namespace --config-env"
+	gitValues = "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix"
 	gitFlags  = "-p -P --paginate --no-pager --bare --no-optional-locks --literal-pathspecs"
 )
 
@@ -141,7 +141,13 @@ var wrappers = []wrapper{
 			"--gid --nice --working-directory --setenv",
 		flags: "-r -d -t -P -q -G --user --scope --no-block --wait --same-dir --pty --pipe --quiet --collect",
 	},
+	{names: "ip", subcommand: "netns exec", skip: 1, traits: bypasses},
 	{names: "busybox toybox coreutils", traits: bypasses | passive},
+	{
+		names: "fish", program: "-c -C --command --init-command", idle: "-n --no-execute", traits: viaShell | reads,
+		values: "-c -C -d -f -o -p --command --init-command --debug --debug-output --features --profile --profile-startup",
+		flags:  "-i -l -N -P --interactive --login --no-config --private",
+	},
 
 	// Limits, priorities and observers.
 	{names: "nice", values: "-n --adjustment", traits: passive},
@@ -171,6 +177,8 @@ var wrappers = []wrapper{
 	{names: "setarch", flags: "-R -L -v --addr-no-randomize", skip: 1},
 	{names: "linux32 linux64", flags: "-R -L -v --addr-no-randomize"},
 	{names: "systemd-inhibit", values: "--what --who --why --mode", idle: "--list"},
+	{names: "faketime", values: "-p --date-prog", flags: "-f -m --exclude-monotonic", skip: 1},
+	{names: "ssh-agent", values: "-a -E -O -P -t", flags: "-c -d -D -s", idle: "-k"},
 	{names: "dbus-run-session", values: "--config-file --dbus-daemon"},
 	{
 		names: "xvfb-run", values: "-e -f -n -p -s -w --error-file --auth-file --server-num --server-args",
@@ -235,10 +243,18 @@ var wrappers = []wrapper{
 			"--loglevel --gemfile",
 		flags: "-r -w -s --recursive --parallel --workspace-root --silent --stream --report-summary",
 	},
+	{
+		names: "pnpm", subcommand: "dlx", values: "--package --reporter", flags: "-s --silent",
+		joining: "-c --shell-mode", traits: bypasses,
+	},
+	{names: "corepack", traits: bypasses},
 	{names: "cross-env", traits: assigns},
 	{names: "dotenv", values: "-e -f -v --file", traits: bypasses},
 	{names: "pyenv rbenv asdf", subcommand: "exec", traits: bypasses},
 	{names: "mise", subcommand: "exec", opener: "--", traits: bypasses},
+	{names: "mise", subcommand: "x", opener: "--", traits: bypasses},
+	{names: "op doppler infisical dotenvx", subcommand: "run", opener: "--"},
+	{names: "aws-vault opam stack cabal", subcommand: "exec", opener: "--"},
 	{names: "rustup", subcommand: "run", flags: "--install", skip: 1, traits: bypasses},
 	{names: "nix", opener: "-c --command", traits: bypasses},
 	{names: "nix-shell", values: "--run --command", program: "--run --command", traits: bypasses | viaShell},
@@ -273,6 +289,7 @@ var wrappers = []wrapper{
 		names: "git", subcommand: "submodule foreach", values: gitValues, flags: gitFlags + " -q --quiet --recursive",
 		traits: joins | repeats | moves,
 	},
+	{names: "git", subcommand: "bisect run", values: gitValues, flags: gitFlags, traits: repeats | moves},
 	{
 		names: "git", subcommand: "rebase", values: gitValues + " -x --exec", flags: gitFlags, program: "-x --exec",
 		traits: viaShell | repeats | moves,

@@ -131,6 +131,9 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 	read := option{name: name}
 	switch {
 	case takesValue && attached:
+		if w.has(valued) && given.text[1] != '-' && given.text[end] == '=' { // docker takes -v=VALUE
+			end++
+		}
 		read.value = given.slice(end, len(given.text))
 	case takesValue && len(rest) > 0:
 		read.value, rest = rest[0], rest[1:]

@@ -127,17 +127,18 @@ func TestSummaryPassesOverWhatAToolRegenerates(t *testing.T) {
 	w := newWorld(t, "web/package.json", "java/build.gradle.kts", "py/tox.ini", "web/node_modules/patched.js")
 	w.write(".gitignore", ".next/\ndata/\n.tox/\n")
 	w.inRepository("echo more >>web/node_modules/patched.js")
-	w.create("web/.next/cache/a", "web/.nuxt/a", "web/node_modules/a/b", "java/.gradle/a", "py/.tox/a",
+	w.create("web/.next/cache/a", "web/.nuxt/a", "web/node_modules/a/b", "java/.gradle/a", "py/.tox/a", "py/lib/__pycache__/a.pyc",
 		"web/data/db", "java/.next/a", "../plain/package.json", "../plain/.next/a", "../venv/pyvenv.cfg", "../venv/.git/")
 	const none = "0 untracked, 0 modified, 0 ignored"
 	w.wantRisks(map[string]string{
 		"web/.next web/.nuxt java/.gradle py/.tox": none,
-		"web/.next/*":      none,
-		"../plain/.next":   none,
-		"../plain":         "1 untracked",
-		"web/node_modules": "0 untracked, 1 modified, 0 ignored",
-		"web":              "0 untracked, 1 modified, 1 ignored",
-		"java":             "0 untracked, 0 modified, 1 ignored",
+		"py/lib/__pycache__":                       none,
+		"web/.next/*":                              none,
+		"../plain/.next":                           none,
+		"../plain":                                 "1 untracked",
+		"web/node_modules":                         "0 untracked, 1 modified, 0 ignored",
+		"web":                                      "0 untracked, 1 modified, 1 ignored",
+		"java":                                     "0 untracked, 0 modified, 1 ignored",
 	})
 	w.configure("max_entries = 1")
 	w.want(w.safesh("validate", w.stop("rm -fr web/.next")), 0, "no files, besides those that a tool regenerates")

@@ -47,6 +47,17 @@ func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
 	}
 }
 
+// To run such a call again would only fail again.
+func TestAnOddOperandPastTheGuardIsToldWhatWorks(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a", "file").withSudo()
+	for _, operand := range []string{"build/.", "file/"} {
+		w.want(w.reviewed("sudo rm -rf "+operand), 77, "with no slash or dot after it")
+	}
+	w.want(w.reviewed("sudo rm -rf build file"), 0)
+	w.wantGone("build", "file")
+}
+
 func TestAWrapperThatMakesTheNameItselfFailsTheCall(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a").withProgram("uv", `shift; mkdir -p .venv; PATH=/usr/bin:/bin exec "$@"`)

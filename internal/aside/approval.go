@@ -33,6 +33,8 @@ type Decision struct {
 	Late Late
 	// MustKeep is set for a call that needs no review as long as all of it is kept.
 	MustKeep bool
+	// Prose is set if a call under review stands in what is probably meant as text.
+	Prose bool
 }
 
 // Late is what becomes of a name that exists only by the time that rm runs.

@@ -66,6 +66,9 @@ func Inside(path string, known map[string]bool) bool {
 
 func isOutput(dir int, path string) bool {
 	parent, name := filepath.Split(path)
+	if name == "__pycache__" { // Python makes one beside any module
+		return true
+	}
 	for _, o := range outputs {
 		if !strings.Contains(o.names, name) || !slices.Contains(strings.Fields(o.names), name) {
 			continue

@@ -111,6 +111,9 @@ func review(d approval.Decision) string {
 	} else if len(d.Ignored) > 0 {
 		fmt.Fprintf(&out, "  %s\n", text.Clip(phrase(d.Ignored[0].Error()), 200))
 	}
+	if aside.Of(&d).Prose {
+		out.WriteString(proseHint + "\n")
+	}
 	switch {
 	case d.ID == "":
 	case d.Fault != nil:

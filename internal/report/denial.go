@@ -14,6 +14,9 @@ import (
 
 const noOtherTool = "Do not reach for another deletion tool (find -delete, a script, a language's API) to get around this."
 
+const proseHint = "If this is meant as text, put it in single quotes, or in a quoted here-document (<<'END'), or put a " +
+	"backslash before each backquote or $( : otherwise bash runs what stands in them."
+
 func denial(d approval.Decision) string {
 	return fmt.Sprintf("%s Denied: %s\n%s", opening(d), d.Reason, denialBody(*d.Denial))
 }
@@ -58,8 +61,7 @@ func isPrintable(advice string) bool {
 func hint(d approval.Denial) string {
 	switch hints := aside.Of(&d); {
 	case hints.Prose:
-		return "If this is meant as text, put it in single quotes, or in a quoted here-document (<<'END'), or put a " +
-			"backslash before each backquote or $( : otherwise bash runs what stands in them."
+		return proseHint
 	case hints.Verbatim != "":
 		return "There is a file with the very name " + name(hints.Verbatim) + ". To remove that, put it in single quotes."
 	case hints.Unquoted:
