@@ -16,8 +16,7 @@ func runRedo(c command, args []string) int {
 	if _, status, ok := c.parse(flags, args, 0, 0); !ok {
 		return status
 	}
-	store := openStore()
-	store.Brief = true
+	store := openStoreForUndo()
 	if line := store.LatestUndo(); line != nil {
 		if r, err := takeBack(store, []keep.Selection{{Key: line.Key}}, options); err == nil {
 			return tell(store, r, options, c.name)

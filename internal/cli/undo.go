@@ -5,6 +5,7 @@ import (
 	"math"
 	"os"
 	"path/filepath"
+	"runtime/debug"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -27,8 +28,7 @@ func runUndo(c command, args []string) int {
 	if slices.Contains(operands, "") {
 		return c.misuse("an argument is empty")
 	}
-	store := openStore()
-	store.Brief = true
+	store := openStoreForUndo()
 	if options.To != "" {
 		to, err := filepath.Abs(options.To)
 		if options.To = fsx.Physical(to); err != nil || store.Guards(options.To) {
@@ -63,6 +63,13 @@ func runUndo(c command, args []string) int {
 		store.Unreachable = nil // what was asked for has been found
 	}
 	return tell(store, r, options, "undo "+text.ShowAll(operands))
+}
+
+func openStoreForUndo() *keep.Store {
+	debug.SetGCPercent(400) // nearly all that is read of a line stays in use
+	store := openStore()
+	store.Brief = true
+	return store
 }
 
 // undoLatest is undo without an operand.
