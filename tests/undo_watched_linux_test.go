@@ -91,6 +91,19 @@ func TestHardLinksThatWereCopiedComeBackAsOneFile(t *testing.T) {
 	w.want(w.plainly("[ a -ef b ]"), 0)
 }
 
+func TestCopyThatCameBackIsNoLaterChange(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, "d/old").with("SAFESH_WATCH=on")
+	w.want(w.sh("rm -r d; mkdir -p d/sub; echo new >d/f; echo new >d/sub/f"), 0)
+	swapped := w.newestID()
+	w.want(w.sh("rm -r d/f d/sub"), 0)
+	w.want(w.safesh("undo"), 0)
+	w.want(w.safesh("undo", "--dry-run", swapped), 0, "would restore")
+	w.want(w.plainly("touch -d @1000000000 d/later"), 0)
+	w.want(w.safesh("undo", swapped), 1, "changed since")
+}
+
 func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
@@ -113,6 +126,7 @@ func TestAreaLeavesARepositoryThatGoes(t *testing.T) {
 		"the top, cloned again": {".", "rm -r ./* .env .git; git clone -q ../origin ."},
 		"the top, begun again":  {".", "mv notes moved; rm -r .git; git init -q; echo new >.env; git add .env; git add moved"},
 		"cloned again":          {"co", "rm -r co && git clone -q ../origin co"},
+		"moved out of":          {"co", "mv co/notes notes; unlink co/.env"},
 		"deleted from above":    {"a/co", "unlink a/co/notes; rm -r a"},
 		"renamed from above":    {"a/co", "unlink a/co/notes; mv a b"},
 	} {

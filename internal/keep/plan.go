@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"strings"
+	"sync"
 	"time"
 
 	"safesh/internal/fsx"
@@ -275,22 +276,13 @@ func (p *planner) mayDisplace(st *step, path string, stat fsx.Stat) bool {
 		return left.stat.Size == stat.Size && left.stat.Modified == stat.Modified && samePermissions || l.stagesTheSame(path)
 	}
 	soon := time.Now().Add(time.Second).UnixNano()
+	placed := sync.OnceValue(func() map[string]*Line { return p.store.placedByUndos(path) })
 	return p.walkOthers(path, stat, func(e fsx.Entry) bool {
 		born, modified := e.Stat.Born > l.ended, e.Stat.Modified > l.ended && e.Stat.Modified < soon
+		born = born && !cameWith(e, placed()) // a copy that came back is no newer than its original
 		if e.Stat.Mode.IsDir() {
 			return !born || !modified
 		}
 		return !born && !modified || strings.HasSuffix(e.Path, "/.git/index") // a look with `git status` is no change
 	})
-}
-
-// undoMade reports whether an undo made a folder, or found it empty and filled it.
-func (s *Store) undoMade(path string, stat fsx.Stat) bool {
-	cover := quoted(path)
-	for line := range s.search(func(row rawListing) bool { return row.traits().Has(isUndo|isRedo) && row.overlaps(cover) }) {
-		if made := line.made[path]; made != nil && made.stat.Inode == stat.Inode && made.stat.Born == stat.Born {
-			return true
-		}
-	}
-	return false
 }

@@ -75,6 +75,12 @@ func (r *Recorder) usualWriter(e fsx.Entry) (*writer, error) {
 	return r.writerIn(r.store.homeArea())
 }
 
+// nearReaches reports whether a record on an entry's volume is trusted with another path too.
+func (r *Recorder) nearReaches(e fsx.Entry, path string) bool {
+	near := r.folderOf(e).near
+	return near == nil || near.anchor() == "" || fsx.Within(path, near.anchor())
+}
+
 // anyWriter returns a writer for a row that has no slot, and belongs to no volume.
 func (r *Recorder) anyWriter(e fsx.Entry) (w *writer, err error) {
 	s := r.store

@@ -43,8 +43,9 @@ func (r *Recorder) Place(e fsx.Entry, flags Flags) *Op {
 // note records an operation that has no slot.
 func (r *Recorder) note(op *Op, e fsx.Entry) *Op {
 	find := r.usualWriter
-	if r.head.Kind == Undoing {
-		find = r.anyWriter // so that no area stays in the project for its sake
+	// No area is to stay in the project for an undo's sake.
+	if r.head.Kind == Undoing || op.kind == opMove && !r.nearReaches(e, op.to) {
+		find = r.anyWriter
 	}
 	r.commitRow(op, e, find)
 	return op
