@@ -53,7 +53,7 @@ func (c *classifier) routine(e fsx.Entry) bool {
 func (c *classifier) routineFile(e fsx.Entry) bool {
 	ext := filepath.Ext(e.Path)
 	return slices.Contains(routineExtensions[:], ext) || ext == ".lock" && strings.Contains(e.Path, "/.git/") ||
-		isLogIndex(e) || c.isCache(e.Path) || c.justBorn(e)
+		isIdleSidecar(e) || c.isCache(e.Path) || c.justBorn(e)
 }
 
 // justBorn reports whether a file's times say that it is seconds old, and of this line.

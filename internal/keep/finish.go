@@ -1,7 +1,6 @@
 package keep
 
 import (
-	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -30,6 +29,15 @@ type Ending struct {
 	MissedMore int64
 	// Tight is set if the line kept something on a disk that is now nearly full.
 	Tight *TightDisk
+
+	noted fsx.PathSet // the paths in Gone
+}
+
+func (e *Ending) addGone(gone Gone) {
+	if e.noted == nil {
+		e.noted = fsx.PathSet{}
+	}
+	e.Gone, e.noted[gone.Path] = append(e.Gone, gone), true
 }
 
 // A Gone is a file or a tree that was work.
@@ -85,22 +93,25 @@ func (f *finishing) run() {
 	p := f.part
 	var since int64
 	f.movedTo = fsx.PathSet{}
-	before := p.read(func(op *Op) {
-		switch op.kind {
-		case noteEnd:
+	p.scanKinds(func(kind rowKind) bool { return kind == noteEnd || kind == opMove }, func(op *Op) {
+		if op.kind == noteEnd {
 			since = op.order
-		case opMove:
+		} else {
 			f.movedTo[op.to] = true
 		}
 	})
 	began := fsx.Uptime()
 	var stowed stowage
-	p.scan(func(op *Op) {
-		if op.kind.isOp() && op.fate == 0 && stowed.takesWork(op) {
+	before := p.read(func(op *Op) {
+		if !op.kind.isOp() || op.fate != 0 {
+			return
+		}
+		if stowed.takesWork(op) {
+			op = new(*op) // the tally has it as routine
 			op.flags &^= Routine
 			f.rows, f.revised = op.appendMark(f.rows, markWork), true
 		}
-		if op.kind.isOp() && op.fate == 0 && op.order > since && op.order <= began {
+		if op.order > since && op.order <= began {
 			f.check(op)
 		}
 		if len(f.rows) > 64<<10 {
@@ -174,9 +185,9 @@ func (f *finishing) check(op *Op) {
 	case op.reason != "":
 		e.MissedMore++
 	case op.files == 0 || !deleted && !emptied:
-	case slices.ContainsFunc(e.Gone, func(g Gone) bool { return g.Path == op.path }): // each file tool has a version
+	case e.noted[op.path]: // each file tool has a version
 	case len(e.Gone) < maxNoted:
-		e.Gone = append(e.Gone, Gone{op.path, op.files, emptied, op.slotPath()})
+		e.addGone(Gone{op.path, op.files, emptied, op.slotPath()})
 	default:
 		e.More += op.files
 	}

@@ -111,9 +111,14 @@ const outOfReach = "its record is in a folder that others may write, and names a
 // scan calls visit for each row but the marks that settle an operation's fate,
 // which the operation then has. It holds no more than those in memory. A row that
 // was cut short is passed over: its operation never began.
-func (p *part) scan(visit func(*Op)) {
+func (p *part) scan(visit func(*Op)) { p.scanKinds(func(rowKind) bool { return true }, visit) }
+
+// scanKinds is scan for some kinds of row. It parses no others.
+func (p *part) scanKinds(wanted func(rowKind) bool, visit func(*Op)) {
 	for _, op := range p.rows {
-		visit(op)
+		if wanted(op.kind) {
+			visit(op)
+		}
 	}
 	if p.area.legacy || p.damage != nil {
 		return
@@ -147,7 +152,7 @@ func (p *part) scan(visit func(*Op)) {
 		return true
 	})
 	err := p.eachRow(func(row []byte) bool {
-		if settles(row) || rowKind(row[0]) == noteHeader {
+		if kind := rowKind(row[0]); settles(row) || kind == noteHeader || !wanted(kind) {
 			return true
 		}
 		op, ok := parseOp(row)

@@ -48,8 +48,10 @@ func databaseOf(path string) string {
 	return ""
 }
 
-func isLogIndex(e fsx.Entry) bool {
-	return strings.HasSuffix(e.Path, indexSuffix) && e.Stat.Mode.IsFile() && e.Stat.Size%indexUnit == 0
+// isIdleSidecar reports whether a file is an index or an empty log. Neither holds any data.
+func isIdleSidecar(e fsx.Entry) bool {
+	isIndex := strings.HasSuffix(e.Path, indexSuffix) && e.Stat.Size%indexUnit == 0
+	return e.Stat.Mode.IsFile() && (isIndex || e.Stat.Size == 0 && databaseOf(e.Path) != "")
 }
 
 func holdsLog(path string) bool {
