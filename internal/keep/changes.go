@@ -107,7 +107,7 @@ func (l *Line) Changes() []*Change {
 			}
 			removed := n.fresh && n.gone == c.op
 			superseded := n.fresh && isLater(c, first) || removed && ownFolders[c.Path]
-			c.Later = c.kind != takeAway && !c.isForOtherNames() && (n.again || n.wasPlaced() || superseded)
+			c.Later = c.kind != takeAway && !c.isForOtherNames() && (n.again || n.wasPlaced() || superseded || l.isGitScratch(c))
 			if removed && !c.Later && c.IsDir {
 				ownFolders[c.Path] = true
 			} else if removed && !c.Later {
@@ -124,6 +124,14 @@ func (l *Line) Changes() []*Change {
 	slices.SortFunc(l.changes, func(a, b *Change) int { return cmp.Or(compareChanges(a, b), a.position-b.position) })
 	l.built = true
 	return l.changes
+}
+
+// isGitScratch reports whether git made a file and removed it again during the line. With
+// it back, git would take a rebase or a merge that has ended for one that is under way.
+func (l *Line) isGitScratch(c *Change) bool {
+	was := c.op.stat
+	return c.ByGit && c.op.kind == opRemove && c.Verb == Deleted && !belongsToDrop(c) &&
+		l.Began != 0 && min(was.Born, was.Modified) > l.Began
 }
 
 func compareChanges(a, b *Change) int {

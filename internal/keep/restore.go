@@ -73,6 +73,7 @@ func (r *restorer) run(steps []*step) {
 	for _, st := range steps {
 		if r.failed[st] == nil {
 			r.trimStashLog(st)
+			r.clearGitState(st)
 		}
 	}
 	for _, st := range slices.Backward(steps) {

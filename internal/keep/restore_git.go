@@ -45,3 +45,24 @@ func (r *restorer) trimStashLog(st *step) {
 		r.recorder.Void(op)
 	}
 }
+
+// gitStates are the names by which git knows that a merge or the like is under way.
+var gitStates = [...]string{
+	"MERGE_HEAD", "MERGE_MODE", "MERGE_MSG", "SQUASH_MSG", "CHERRY_PICK_HEAD", "REVERT_HEAD", "REBASE_HEAD",
+	"rebase-merge", "rebase-apply", "sequencer",
+}
+
+// clearGitState follows a step that has put git's index back, and keeps aside what the line
+// left under way. With the old index, the next commit would end a merge and take nothing of it.
+func (r *restorer) clearGitState(st *step) {
+	if !st.ByGit || !isGitIndex(st.Path) || r.line.Began == 0 {
+		return
+	}
+	for _, name := range gitStates {
+		e, err := r.entryAt(&r.to, fsx.Join(fsx.Parent(st.Path), name))
+		byLine := r.line.Began < e.Stat.Born && e.Stat.Born <= r.line.ended
+		if err == nil && byLine && !r.hasPlaced(e.Path) && r.keepAside(e, st) == nil {
+			r.Displaced = append(r.Displaced, e.Path)
+		}
+	}
+}
