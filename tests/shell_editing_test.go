@@ -35,6 +35,7 @@ var editingTranscripts = []transcript{
 		"echo ab\x14\x1bhx\r", "echo cd\x1bhxa\x14\x01\x06\x06\x06\x06 \r", "bind -v | grep editing\r"),
 	keysFor("vi repeats", "set -o vi", "echo a b c d e\x1b0wdw.\r", "echo a b c\x1b0wcwx\x1bw.w.\r", "echo abcdefg\x1b0w2x.1.\r", "echo a\x1bA b\x1b..\r", "echo abc\x1b0wrxl.\r"),
 	keysFor("vi replaces and jumps", "set -o vi", "echo abcd\x1b0wRxy\x1bl2rz\r", "echo {a,{b,c}}d\x1b0%ax\x1b0w%%ay\r", "echo a b c\x1bbma0`ax7|iz\r", "echo x{a,b}y\x1bF{d%\r"),
+	keysFor("vi undoes", "set -o vi", "echo a\x1bu\r", "echo a b\x1bxuu\r", "echo c\x1bAd\x1buu\r", "echo e f\x1b0dtfU\r"),
 	keysFor("vi history", "set -o vi", "echo a b\r", "echo c\r", "\x1b1G\r", "echo\x1b_\r", "\x1b/c\r\r"),
 	keysFor("vi completes", "set -o vi", "echo sr\x1b\\m\x1b\\\r", "echo src/\x1b*\r"),
 	keysFor("mode in the prompt", `set -o vi; bind 'set show-mode-in-prompt on'; PS1='top\n$ '`, "echo a\r", "echo b\x1b\r", "~echo c\x1b", "?(cmd)$ echo c", "a\r",

@@ -340,6 +340,15 @@ func TestInTmux(t *testing.T) {
 	tmux("new-session", "-d", "-x", "100", "-y", "60")
 	defer tmux("kill-server")
 	pane("$\n")
+	// Drawing the top row again leaves no copy of it in the history.
+	tmux("send-keys", "C-r")
+	pane("search")
+	tmux("send-keys", "C-g")
+	pane("$\n")
+	if size := tmux("display", "-p", "#{history_size}"); size != "0\n" {
+		t.Errorf("lines in tmux's history: %s", size)
+	}
+
 	tmux("send-keys", "cho 日本 $", "Home", "e", "End", "0", "C-Left", "Left", "Left", "語", "Enter")
 	pane("$ echo 日本語 $0\n日本語 -bash\n$\n")
 

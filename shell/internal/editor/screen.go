@@ -89,7 +89,8 @@ func (s *screen) erase() {
 		s.out.WriteString("\n")
 	} else {
 		s.moveTo(place{0, s.cursor.column})
-		s.out.WriteString("\r\x1b[J")
+		// Erasing from its top left corner would have tmux copy the screen to its history.
+		s.out.WriteString("\r \x1b[J\r")
 	}
 	s.shown, s.cursor = nil, place{}
 	s.flush()

@@ -36,6 +36,10 @@ func (e *Editor) enterCommandMode() {
 		// A line starts as if by i.
 		*change = viChange{keys: "i", argument: noArgument, inserted: line[:pos]}
 	}
+	if !e.leftInsertMode {
+		// As in bash, what was typed before the first Escape cannot be undone.
+		e.undo = nil
+	}
 	e.buffer.moveTo(step(line, pos, -1))
 	e.commandMode, e.leftInsertMode, e.overwrite = true, true, false
 }
