@@ -1,6 +1,6 @@
 # The hook that keeps itself last in PROMPT_COMMAND, and out of the sight of the
 # user's own hooks. safesh fills in the words between at signs.
-# shellcheck disable=SC2016,SC2034,SC2050,SC2154
+# shellcheck disable=SC2016,SC2034,SC2050,SC2154,SC2316
 
 # Bash keeps the terminal on descriptor 255, which no child inherits.
 __safesh[close]=" ${__safesh[input]}<&-"
@@ -13,11 +13,10 @@ fi
 # command can put them back, since it would change $?, $_ and PIPESTATUS, so the
 # redirection that hands over the user's input does it. That is `lend` for a
 # command of ours, and `enter` for the user's, which a DEBUG trap is to see.
-__safesh[lend]='0>&"${__safesh[input]%"-${__safesh[restored]:-'
-__safesh[lend]+='${PS0:=${__safesh[PS0]}}${PS1:=${__safesh[PS1]}}${PS2:=${__safesh[PS2]}}'
-__safesh[lend]+='${histchars:=${__safesh[histchars]}}${__safesh[restored]:=1}}'
-__safesh[enter]=${__safesh[lend]}'$((__safesh[ours]=0))"}"'
-__safesh[lend]+='"}"'
+__safesh[lend]='0>&"${__safesh[input]%"-${PS0:=${__safesh[PS0]}}${PS1:=${__safesh[PS1]}}${PS2:=${__safesh[PS2]}}'
+__safesh[lend]+='${histchars:=${__safesh[histchars]}}$((__safesh[restored]=1'
+__safesh[enter]=${__safesh[lend]}',__safesh[ours]=0))"}"'
+__safesh[lend]+='))"}"'
 __safesh[ours]=0
 
 # Only the top level can see the DEBUG trap, so it is printed from there, ahead of
@@ -26,21 +25,29 @@ __safesh[quiet]='>>/dev/null 2>&"$((__safesh[ours]=1))"'
 __safesh[hook]='{ \__safesh_note && { \builtin trap -p DEBUG >&0; \__safesh_hook "$@"; }; } '
 __safesh[hook]+=${__safesh[quiet]}' || \__safesh_mute'
 
-# Has the prompt expanded with the terminal as its input, unless a widget has called
-# the hook. Bash parses the hook at every prompt, so the long redirection is in here.
-# A prompt that runs commands is kept out of a watched line, as the user's elements are.
-builtin eval '__safesh_note() {
-	case ${__safesh_code+nested}${__safesh[restored]}:${__safesh[watched]:+${PS1-}} in
+# Has the prompt expanded, unless a widget has called the hook. One that only shows
+# variables needs nothing more than that.
+__safesh_note() {
+	case ${__safesh_code+nested}${__safesh[restored]}:${PS1-} in
+	nested*) return 1 ;;
+	:* | *\\[#!]* | *\$\(* | *\`* | *\$\{[[:space:]\|]* | *@P*) __safesh_note_with_terminal ;;
+	*) __safesh[status]=$? __safesh[last]=$_ __safesh[prompt]=${PS1+${PS1@P}} ;;
+	esac
+}
+
+# Bash parses the hook at every prompt, so the long redirection is in here. A prompt
+# that runs commands is kept out of a watched line, as the user's elements are.
+builtin eval '__safesh_note_with_terminal() {
+	case ${__safesh[restored]}:${__safesh[watched]:+${PS1-}} in
 	1:*\$\(* | 1:*\`* | 1:*\$\{[[:space:]\|]*)
 		__safesh_unwrap "$_" && ((1))
 		__safesh_first_prompt 0>&"$((__safesh[statuses],'"${__safesh[input]}"'))"'"${__safesh[close]}"'
 		;;
 	1:*) __safesh_first_prompt 0>&'"${__safesh[input]}${__safesh[close]}"' ;;
-	:*) __safesh_first_prompt '"${__safesh[lend]}${__safesh[close]}"' ;;
-	*) return 1 ;;
+	*) __safesh_first_prompt '"${__safesh[lend]}${__safesh[close]}"' ;;
 	esac
 }
-__safesh_restore() { ((1)) '"${__safesh[lend]}"'; }'
+__safesh_restore() { [[ -n ${__safesh[restored]} ]] || ((1)) '"${__safesh[lend]}"'; }'
 
 # The hook is there during the start-up files, in case Ctrl-C cuts them short. A copy
 # that they make of it must do nothing later.
@@ -55,23 +62,28 @@ __safesh[after]+=${__safesh[close]}
 __safesh[wrapped]='' __safesh[plain]='' __safesh[late]=''
 __safesh_wrapped=() __safesh_plain=()
 
-# It fails if the repair line is to follow.
+# It fails if the repair line is to follow. Bash copies a function's body at each call,
+# so what is seldom needed is kept out of those that run for every prompt.
 __safesh_hook() {
-	__safesh_free_builtins
-	# Nothing may run after the hook. And bash's own editor would act on control keys in
-	# a line that the gate has passed; it can only be turned off from the top level.
+	! { \typeset -F builtin || \typeset -F local; } || __safesh_free_builtins
+	__safesh[stale]=''
+	[[ ${__safesh[unwrapped]}${__safesh[repaired]}${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" && ! -o emacs && ! -o vi ]] ||
+		__safesh_check_stale
+	__safesh_serve "$@"
+	[[ -z ${__safesh[stale]} ]]
+}
+
+# Nothing may run after the hook. And bash's own editor would act on control keys in
+# a line that the gate has passed; it can only be turned off from the top level.
+__safesh_check_stale() {
 	if [[ -n ${__safesh[unwrapped]} ]]; then
 		__safesh[stale]=${__safesh[late]} __safesh[late]=''
-	elif [[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]]; then
-		__safesh[stale]=''
-	else
+	elif [[ ${PROMPT_COMMAND[*]: -1} != "${__safesh[hook]}" ]]; then
 		__safesh[stale]=1
 	fi
 	[[ ! -o emacs && ! -o vi ]] || __safesh[stale]=1
 	# What the repair line has not cured comes from PROMPT_COMMAND, and does not last.
 	[[ -z ${__safesh[repaired]} ]] || __safesh[stale]='' __safesh[repaired]=''
-	__safesh_serve "$@"
-	[[ -z ${__safesh[stale]} ]]
 }
 
 # What can wait until the prompt is on its way.

@@ -3,7 +3,7 @@
 
 # Outside the real prompt \! counts the last command instead of the next, and what \#
 # counts differs between releases, and includes commands of ours.
-__safesh[number]=1 __safesh[last]='' __safesh[announced]=''
+__safesh[number]=1 __safesh[last]=''
 
 # Each arm is one command, so that the prompt sees the user's $? and PIPESTATUS.
 __safesh_first_prompt() {
@@ -25,19 +25,16 @@ __safesh_second_prompt() {
 
 # Answers with PS0, so that the commands in it are over before a watched line begins.
 __safesh_announce() {
-	__safesh[prompt]='' __safesh[announced]=1
+	__safesh[prompt]=''
 	__safesh_attend '__safesh_return "${__safesh[status]}" "${__safesh[last]}" && ((1)); __safesh[prompt]=${PS0+${PS0@P}}'
 	__safesh_send reply "${__safesh[prompt]}"
 }
 
-# __safesh_blank QUIET hides the prompts from bash, which would print them again.
-# PS0 is bash's to print, unless it has been shown or the coming command is not the user's.
+# __safesh_blank COUNT [SHOWN] hides the prompts from bash, which would print them again.
+# COUNT is 1 if the coming command is the user's. PS0 is bash's to print, unless SHOWN.
 __safesh_blank() {
-	__safesh[PS0]=${PS0-} __safesh[PS1]=${PS1-} __safesh[PS2]=${PS2-} __safesh[histchars]=${histchars-!^#}
-	__safesh[restored]=''
-	[[ -z $1${__safesh[announced]} ]] || builtin printf -v PS0 ''
-	[[ -n $1 ]] || ((++__safesh[number]))
-	__safesh[announced]=''
+	__safesh[PS0]=${PS0-} __safesh[PS1]=${PS1-} __safesh[PS2]=${PS2-} __safesh[histchars]=${histchars-!^#} __safesh[restored]=''
+	((__safesh[number] += $1, $# == 1)) || builtin printf -v PS0 ''
 	builtin printf -v PS1 ''
 	builtin printf -v PS2 ''
 	builtin printf -v histchars '' || builtin set +H

@@ -60,9 +60,14 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	return err
 }
 
-// announce prints PS0 in bash's stead, if the watch would take its commands for the line's.
+// announces reports whether PS0 has commands that the watch would take for the line's.
+func (s *session) announces() bool {
+	return s.cover.AtPrompt && s.cover.Watches() && runsCommands(s.state.Variable("PS0"))
+}
+
+// announce prints such a PS0 in bash's stead, before the line begins.
 func (s *session) announce() error {
-	if !s.cover.AtPrompt || !s.cover.Watches() || !runsCommands(s.state.Variable("PS0")) {
+	if !s.announces() {
 		return nil
 	}
 	s.console.Lend()

@@ -46,14 +46,7 @@ func (s *session) readCommand() (input, error) {
 		return input{Command: judge.Command{Typed: text, Seen: text}, unbounded: !looksClosed(text)}, nil
 	}
 	for err == nil {
-		text = extend(text, func(sofar string) (line string, ok bool) {
-			if len(s.pending) == 0 && !s.console.HasInput() {
-				return "", false
-			}
-			line, err = s.nextLine(sofar)
-			return line, err == nil
-		})
-		if err != nil {
+		if text, err = s.withArrived(text); err != nil {
 			break
 		}
 		in := input{Command: s.state.Expand(text)}
@@ -70,6 +63,24 @@ func (s *session) readCommand() (input, error) {
 		text, err = s.continueText(text, delimiter)
 	}
 	return input{Command: s.state.Expand(text)}, err
+}
+
+// hasMore reports whether the next line has begun to arrive.
+func (s *session) hasMore() bool { return len(s.pending) > 0 || s.console.HasInput() }
+
+// withArrived continues a command with the lines that have come already.
+func (s *session) withArrived(text string) (longer string, err error) {
+	if !s.hasMore() {
+		return text, nil
+	}
+	longer = extend(text, func(sofar string) (line string, ok bool) {
+		if !s.hasMore() {
+			return "", false
+		}
+		line, err = s.nextLine(sofar)
+		return line, err == nil
+	})
+	return longer, err
 }
 
 // upToError cuts a piped command short at an error that bash survives. The lines
@@ -96,7 +107,7 @@ func (s *session) withWait(in input) (input, error) {
 		return in, nil
 	}
 	text := in.Typed
-	for len(s.pending) > 0 || s.console.HasInput() {
+	for s.hasMore() {
 		line, err := s.nextLine("")
 		if errors.Is(err, io.EOF) {
 			break

@@ -229,18 +229,21 @@ func (s *session) setStatus(status int) error {
 
 // release lets bash leave the hook.
 func (s *session) release(c *judge.Clearance) {
-	args, quiet := []string{""}, "1"
+	args, blank := []string{""}, []string{"0", "shown"}
 	var calls []string
 	if c != nil {
-		args[0], quiet = c.Origin.String(), ""
+		args[0], blank[0] = c.Origin.String(), "1"
 		calls = c.Prepare
+	}
+	if c != nil && !s.announces() {
+		blank = blank[:1]
 	}
 	if c != nil && c.Expanded {
 		args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
 	}
 	calls = append(calls, bashcode.Call("__safesh_go", args...))
 	if s.interactive {
-		calls = append(calls, bashcode.Call("__safesh_blank", quiet))
+		calls = append(calls, bashcode.Call("__safesh_blank", blank...))
 	}
 	s.bash.Link.Request(calls...)
 	s.waiting = false
