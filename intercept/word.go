@@ -58,6 +58,7 @@ func readParts(pieces []piece, parts []syntax.WordPart, quoted bool, expand func
 	for _, part := range parts {
 		switch part := part.(type) {
 		case *syntax.Lit:
+			pieces = slices.Grow(pieces, 2*strings.Count(part.Value, `\`)+1)
 			unescape(part.Value, quoted, func(run string, escaped bool) {
 				if run != "" {
 					pieces = append(pieces, piece{text: unmask(run), quoted: quoted || escaped})

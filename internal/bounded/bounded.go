@@ -29,6 +29,8 @@ const (
 	maxFrames         = 40 * MaxDepth
 	maxStatementBytes = 96 << 20
 	maxTreeBytes      = 200 << 20
+	// The stack and the memory are looked at once in so many bytes of text.
+	depthInterval, memoryInterval = 1 << 10, 32 << 10
 )
 
 // The errors for a text that is past a limit.
@@ -55,6 +57,11 @@ func Parse(src string) (file *syntax.File, err error) {
 			continue
 		}
 		if err = failure; err != nil {
+			// No tally sees an unfinished statement. The margin is for Continue, which
+			// also counts what its caller allocates: where that gives up, so must this.
+			if syntax.IsIncomplete(err) && input.read > memoryInterval && input.outgrown(2) {
+				err = ErrTooMany
+			}
 			continue
 		}
 		if start := int(stmt.Pos().Offset()); start > end && strings.Contains(src[end:min(start, len(src))], "\n") {
@@ -83,15 +90,17 @@ func Document(text string) (word *syntax.Word, err error) {
 
 // Continue reads text, and then asks more for the next line for as long as a command
 // is unfinished. It is one pass, however many lines there are. more returns "" to stop.
-func Continue(text string, more func() string) {
+// It reports whether it gave up at a limit, which Parse then finds in the text too.
+func Continue(text string, more func() string) (gaveUp bool) {
 	defer survive(new(error))
 	parser := syntax.NewParser()
-	_, _ = parser.Parse(&reader{rest: text, more: func() string {
+	_, err := parser.Parse(&reader{rest: text, spareFrames: maxFrames, more: func() string {
 		if !parser.Incomplete() {
 			return ""
 		}
 		return more()
 	}}, "")
+	return errors.Is(err, ErrTooMany) || errors.Is(err, ErrTooDeep)
 }
 
 func survive(err *error) {
@@ -104,18 +113,16 @@ func survive(err *error) {
 type reader struct {
 	rest string
 	// more, if it is set, is called when rest is used up.
-	more      func() string
-	read      int
-	operators int    // in the current statement
-	allocated uint64 // when it had more than MaxChain of them
-	before    uint64 // what was allocated when the text turned out to be long
+	more func() string
+	// spareFrames may be on the stack beyond maxFrames.
+	spareFrames int
+	read        int
+	operators   int    // in the current statement
+	allocated   uint64 // when it had more than MaxChain of them
+	before      uint64 // what was allocated when the text turned out to be long
 }
 
 func (r *reader) Read(buffer []byte) (int, error) {
-	var frame [1]uintptr
-	if r.read > 0 && runtime.Callers(maxFrames, frame[:]) > 0 {
-		return 0, ErrTooDeep
-	}
 	if r.rest == "" && r.more != nil {
 		r.rest = r.more()
 	}
@@ -123,22 +130,27 @@ func (r *reader) Read(buffer []byte) (int, error) {
 	for _, operator := range []string{"&", "|", ";"} {
 		r.operators += strings.Count(r.rest[:n], operator)
 	}
-	const interval = 32 << 10
-	if r.read/interval != (r.read+n)/interval && r.outgrown() {
+	passes := func(interval int) bool { return r.read/interval != (r.read+n)/interval }
+	var frame [1]uintptr
+	switch {
+	case passes(depthInterval) && runtime.Callers(maxFrames+r.spareFrames, frame[:]) > 0:
+		return 0, ErrTooDeep
+	case passes(memoryInterval) && r.outgrown(1):
 		return 0, ErrTooMany
 	}
 	r.rest, r.read = r.rest[n:], r.read+n
 	return n, err
 }
 
-// outgrown reports whether the tree so far takes more memory than one within the limits does.
-func (r *reader) outgrown() bool {
+// outgrown reports whether the tree so far takes more memory than one within the limits
+// does, or would if it were some times as large.
+func (r *reader) outgrown(times uint64) bool {
 	var memory runtime.MemStats
 	runtime.ReadMemStats(&memory)
 	r.before = cmp.Or(r.before, memory.TotalAlloc)
 	if r.operators > MaxChain {
 		r.allocated = cmp.Or(r.allocated, memory.TotalAlloc)
 	}
-	return memory.TotalAlloc-r.before > maxTreeBytes ||
-		r.allocated > 0 && memory.TotalAlloc-r.allocated > maxStatementBytes
+	return times*(memory.TotalAlloc-r.before) > maxTreeBytes ||
+		r.allocated > 0 && times*(memory.TotalAlloc-r.allocated) > maxStatementBytes
 }
