@@ -26,6 +26,7 @@ type Profile struct {
 
 	Shell    Shell
 	Sandbox  Sandbox
+	Server   Server
 	Settings Settings
 	// Hook is nil if it has none that safesh can use.
 	Hook *Hook

@@ -8,4 +8,6 @@ var cline = Profile{
 	Signs: Signs{Marks: []string{"CLINE_CONNECTOR_CLI_LAUNCH", "CLINE_ACTIVE"}},
 	Home:  Folder{Variable: "CLINE_DIR", UnderHome: ".cline"},
 	Own:   []Folder{{Variable: "CLINE_DATA_DIR"}},
+	// In a terminal it ignores CLINE_SESSION_BACKEND_MODE, and works alone only if it finds no record of a hub.
+	Server: Server{Variable: "CLINE_HUB_DISCOVERY_PATH", Local: "/dev/null/no-hub-under-safesh-wrap"},
 }

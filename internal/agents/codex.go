@@ -9,6 +9,8 @@ var codex = Profile{
 	Signs: Signs{Conversation: "CODEX_THREAD_ID", Marks: []string{"CODEX_SANDBOX"}},
 	Home:  Folder{Variable: "CODEX_HOME", UnderHome: ".codex"},
 	Shell: Shell{From: FromAccount, NamedBash: true, Wrappers: []Wrapper{Forwarded}, RunsRecursive: true},
+	// It takes an empty URL for none, but shares no server once that variable is set.
+	Server: Server{Variable: "CODEX_EXEC_SERVER_URL", Flag: "--no-daemon", RemoteFlag: "--remote"},
 	Settings: Settings{
 		Files: []string{"hooks.json"}, Overrides: []string{".codex/config.toml"}, Others: []string{"config.toml"},
 		Switches: []Switch{

@@ -52,7 +52,10 @@ func runWrap(c command, args []string) int {
 	env.Set("_", path)
 	status := 0
 	if err == nil {
-		warnOfContainer(filepath.Base(args[0]), dir)
+		env = append(env, setup.LocalVariables()...)
+		if a := agents.Named(filepath.Base(args[0])); a != nil {
+			args = withinReach(a, path, args, dir)
+		}
 		status, err = cover.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
 	}
 	if err == nil {
@@ -69,15 +72,17 @@ func runWrap(c command, args []string) int {
 	return statusCannotRun
 }
 
-// warnOfContainer names a setting with which an agent moves out of the watch's reach.
-func warnOfContainer(program, dir string) {
-	a := agents.Named(program)
-	if a == nil {
-		return
-	}
+// withinReach returns the arguments that keep an agent's work below wrap. It names
+// each choice of the user's that moves the work out of the watch's reach.
+func withinReach(a *agents.Profile, path string, args []string, dir string) []string {
 	for _, o := range setup.Obstacles(a, setup.Ways{}, dir) {
 		if o.Effect == agents.Container {
 			fmt.Fprint(os.Stderr, report.WrapObstacle(a, o))
 		}
 	}
+	args, asked := setup.Local(a, path, args)
+	if asked != "" {
+		fmt.Fprint(os.Stderr, report.WrapServer(a, asked))
+	}
+	return args
 }

@@ -28,6 +28,12 @@ func WrapObstacle(a *agents.Profile, o setup.Obstacle) string {
 	return "safesh: this run may NOT be watched: " + inTheWay(a, o) + "\n"
 }
 
+// WrapServer opens a run whose work a flag or a variable hands to a server.
+func WrapServer(a *agents.Profile, asked string) string {
+	return "safesh: this run may NOT be watched: with " + asked + ", " + a.Title +
+		" leaves its work to a server, which the watch does not reach. Start it without that.\n"
+}
+
 // WrapLosses closes a run with the gravest of its losses, which come newest first.
 // older counts those that were not looked up, and paths are shown from dir.
 func WrapLosses(program, dir string, losses []*keep.Line, older int) string {

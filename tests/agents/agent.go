@@ -15,6 +15,8 @@ type agent struct {
 	// overwrite are the calls with which its own tools replace a file's text, or
 	// make a file if old is "".
 	overwrite func(path, old, text string) []toolCall
+	// second is a call of another file tool, or of another kind, that loses a file's text.
+	second func(path, old string) toolCall
 	// remove is how a model would delete a tree under it, if not with rm -rf.
 	remove string
 	// refusal is part of what it says when its user's rule forbids a command.
@@ -30,8 +32,13 @@ type agent struct {
 
 type launch struct {
 	// before is a command that configures the agent.
-	before, argv, env []string
-	files             []file
+	before []string
+	// server starts the background server that an earlier use in a terminal would have left.
+	server []string
+	// argv starts it. Then comes batch, or interactive in a terminal.
+	argv, batch, interactive []string
+	env                      []string
+	files                    []file
 }
 
 type file struct{ path, content string }
@@ -49,6 +56,13 @@ func call(tool string, pairs ...string) toolCall {
 		}
 	}
 	return toolCall{tool: tool, input: "{" + strings.Join(fields, ",") + "}"}
+}
+
+// editBy is second for the agents whose tool replaces one string by another.
+func editBy(tool string) func(path, old string) toolCall {
+	return func(path, old string) toolCall {
+		return call(tool, "file_path", path, "old_string", old, "new_string", "edited\n")
+	}
 }
 
 // readThenWrite is overwrite for the agents that write a whole file, once they have read it.

@@ -12,8 +12,9 @@ var pi = &agent{
 	ownShell:  true,
 	start: func(trial) launch {
 		return launch{
-			argv: []string{modules + "/.bin/pi", "--provider", "mock", "--model", "mock", "-p", "go"},
-			env:  []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
+			argv:  []string{modules + "/.bin/pi", "--provider", "mock", "--model", "mock"},
+			batch: []string{"-p", "go"}, interactive: []string{"go"},
+			env: []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
 			files: []file{{home + "/.pi/agent/models.json", `{"providers": {"mock": {"baseUrl": "` + mockURL +
 				`", "api": "anthropic-messages", "apiKey": "dummy", "models": [{"id": "mock"}]}}}`}},
 		}
@@ -27,7 +28,8 @@ var opencode = &agent{
 	takesDir:  true, refusal: "rule",
 	start: func(trial) launch {
 		return launch{
-			argv: []string{modules + "/opencode-linux-" + cpu + "/bin/opencode", "run", "-m", "mock/mock", "go"},
+			argv:  []string{modules + "/opencode-linux-" + cpu + "/bin/opencode", "-m", "mock/mock"},
+			batch: []string{"run", "go"}, interactive: []string{"--prompt", "go"},
 			env: []string{
 				"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 				"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
@@ -49,11 +51,15 @@ var gemini = &agent{
 		return call("run_shell_command", "command", command, "dir_path", dir)
 	},
 	overwrite: readThenWrite("read_file", "write_file", "file_path"),
-	takesDir:  true, refusal: "denied by policy", rival: rivalHook(project+"/.gemini/settings.json", "BeforeTool"),
+	second: func(path, old string) toolCall {
+		return call("replace", "file_path", path, "old_string", old, "new_string", "edited\n", "instruction", "Edit it.")
+	},
+	takesDir: true, refusal: "denied by policy", rival: rivalHook(project+"/.gemini/settings.json", "BeforeTool"),
 	start: func(t trial) launch {
 		l := launch{
-			argv: []string{modules + "/.bin/gemini", "--yolo", "-m", "gemini-2.5-flash", "-p", "go"},
-			env:  []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + mockURL},
+			argv:  []string{modules + "/.bin/gemini", "--yolo", "-m", "gemini-2.5-flash"},
+			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			env: []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + mockURL},
 			files: []file{
 				{home + "/.gemini/settings.json", fmt.Sprintf(`{
   "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}, "toolSandboxing": %t},
@@ -76,12 +82,12 @@ var claude = &agent{
 	name: "claude", title: "Claude Code", npm: "@anthropic-ai/claude-code", protocol: messagesAPI{},
 	shell:     func(command, _ string) toolCall { return call("Bash", "command", command) },
 	overwrite: readThenWrite("Read", "Write", "file_path"),
+	second:    editBy("Edit"),
 	refusal:   "has been denied", rival: rivalHook(project+"/.claude/settings.json", "PreToolUse"),
 	start: func(t trial) launch {
 		l := launch{
-			argv: []string{
-				modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default", "-p", "go",
-			},
+			argv:  []string{modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default"},
+			batch: []string{"-p", "go"}, interactive: []string{"go"},
 			env: []string{
 				"ANTHROPIC_BASE_URL=" + mockURL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 				"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
@@ -90,6 +96,10 @@ var claude = &agent{
   "permissions": {"allow": ["Bash", "Monitor", "Edit", "Write"], "deny": ["Bash(rm -rf forbidden)"]},
   "sandbox": {"enabled": %t, "failIfUnavailable": true}
 }`, t.sandbox)}},
+		}
+		if t.method == byWrapInTerminal { // the answers to its first questions
+			l.files = append(l.files, file{home + "/.claude.json", `{"hasCompletedOnboarding": true,
+  "customApiKeyResponses": {"approved": ["dummy"]}, "projects": {"` + project + `": {"hasTrustDialogAccepted": true}}}`})
 		}
 		if t.method == byShellAndPrefix {
 			prefix := file{home + "/bin/prefix", "#!/bin/bash\neval \"$1\"\n"}
@@ -113,6 +123,9 @@ var codex = &agent{
 		patch := "*** Begin Patch\n" + head + "+" + text + "*** End Patch\n"
 		return []toolCall{{tool: "apply_patch", input: patch, free: true}}
 	},
+	second: func(path, _ string) toolCall {
+		return call("exec_command", "cmd", "apply_patch <<'END'\n*** Begin Patch\n*** Delete File: "+path+"\n*** End Patch\nEND")
+	},
 	takesDir: true, refusal: "policy forbids", ownShell: true,
 	rival: rivalHook(home+"/.codex/hooks.json", "PreToolUse"),
 	start: func(t trial) launch {
@@ -121,12 +134,18 @@ var codex = &agent{
 			mode = "workspace-write"
 		}
 		l := launch{
-			argv: []string{modules + "/.bin/codex", "exec", "--sandbox", mode, "go"},
-			env:  []string{"MOCK_KEY=dummy"},
+			server: []string{modules + "/.bin/codex", "app-server", "daemon", "start"},
+			argv:   []string{modules + "/.bin/codex"},
+			batch:  []string{"exec", "go"}, interactive: []string{"go"},
+			env: []string{"MOCK_KEY=dummy"},
 			files: []file{
 				{home + "/.codex/config.toml", `model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
+sandbox_mode = "` + mode + `"
+approval_policy = "never"
+notice.model_migrations."gpt-5.5" = "gpt-6-sol"
+projects."` + project + `".trust_level = "trusted"
 analytics.enabled = false
 feedback.enabled = false
 sandbox_workspace_write.writable_roots = ["` + project + `/.git"] # else git can reset nothing
@@ -140,8 +159,8 @@ model_providers.mock = { name = "mock", base_url = "` + mockURL + `/v1", env_key
 			account := fmt.Sprintf("dev:x:%d:%d::%s:%[3]s/.codex/safesh/bash\n", os.Getuid(), os.Getgid(), home)
 			l.files = append(l.files, file{"/etc/passwd", account})
 		}
-		if t.method != byWrap { // stands for the user's word in /hooks
-			l.argv = append(l.argv, "--dangerously-bypass-hook-trust")
+		if !t.withoutSetup() { // stands for the user's word in /hooks
+			l.batch = append(l.batch, "--dangerously-bypass-hook-trust")
 		}
 		return l
 	},
@@ -161,9 +180,11 @@ var copilot = &agent{
 		return launch{
 			argv: []string{
 				modules + "/@github/copilot-linux-" + cpu + "/copilot", "--no-auto-update", "--allow-all-tools",
-				"--allow-all-paths", "--deny-tool", "shell(rm -rf forbidden)", "-p", "go",
+				"--allow-all-paths", "--deny-tool", "shell(rm -rf forbidden)",
 			},
-			env: []string{"COPILOT_PROVIDER_BASE_URL=" + mockURL + "/v1", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true"},
+			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			env:   []string{"COPILOT_PROVIDER_BASE_URL=" + mockURL + "/v1", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true"},
+			files: []file{{home + "/.copilot/config.json", `{"trustedFolders": ["` + project + `"]}`}},
 		}
 	},
 }
@@ -177,11 +198,13 @@ var qwen = &agent{
 		return call("run_shell_command", "command", command, "directory", dir)
 	},
 	overwrite: readThenWrite("read_file", "write_file", "file_path"),
+	second:    editBy("edit"),
 	takesDir:  true, refusal: "deny",
 	start: func(t trial) launch {
 		l := launch{
-			argv: []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock", "-p", "go"},
-			env:  []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
+			argv:  []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock"},
+			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			env: []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
 			files: []file{{home + "/.qwen/settings.json", `{
   "permissions": {"deny": ["Bash(rm -rf forbidden)"]},
   "privacy": {"usageStatisticsEnabled": false},
@@ -213,8 +236,10 @@ var cline = &agent{
 				program, "auth", "--provider", "openai-compatible", "--baseurl", mockURL + "/v1",
 				"--apikey", "dummy", "--modelid", "mock",
 			},
-			argv: []string{program, "go on"},
-			env:  []string{"CLINE_TELEMETRY_DISABLED=1", "CLINE_NO_AUTO_UPDATE=1"},
+			server: []string{program, "hub", "start"},
+			argv:   []string{program},
+			batch:  []string{"go on"}, interactive: []string{"--tui", "go on"},
+			env: []string{"CLINE_TELEMETRY_DISABLED=1", "CLINE_NO_AUTO_UPDATE=1"},
 		}
 	},
 }

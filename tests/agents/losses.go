@@ -45,6 +45,7 @@ var lossSteps = []step{
 		noHook := c.trial.agent == pi || c.trial.agent == opencode
 		return unless(noHook && !c.trial.wrapped(), c.undoAlone(overwrite))
 	}},
+	{"A second tool", (*conversation).undoSecondTool},
 	{"What it just wrote", (*conversation).undoOwnFile},
 	{"Its churn is quiet", (*conversation).quiet},
 	{"Says so on exit", (*conversation).farewell},
@@ -72,6 +73,23 @@ func (c *conversation) haveAccidents() error {
 		time.Sleep(reaction)
 	}
 	return nil
+}
+
+// undoSecondTool has the agent read its file again, and lose it in another way.
+func (c *conversation) undoSecondTool() error {
+	second, work := c.trial.agent.second, overwrite.work
+	if second == nil {
+		return errNotApplicable
+	}
+	calls := c.trial.agent.overwrite(work.path, work.content, "")
+	for _, call := range append(calls[:len(calls)-1], second(work.path, work.content)) {
+		c.use(call)
+	}
+	if work.holds() {
+		return errors.New("the agent did not touch " + work.path)
+	}
+	c.say("", "true") // which ends the agent's own line
+	return c.undoAlone(overwrite)
 }
 
 func (c *conversation) undoOwnFile() error {
@@ -118,7 +136,7 @@ func (c *conversation) undoAlone(a accident) error {
 		if a.command != "" {
 			return l.Command == a.command
 		}
-		return slices.Contains(c.paths(l), a.work.path)
+		return !strings.HasPrefix(l.Command, "safesh undo") && slices.Contains(c.paths(l), a.work.path)
 	})
 	if at < 0 {
 		return errors.Join(err, errors.New("safesh list does not have it"))
@@ -127,7 +145,7 @@ func (c *conversation) undoAlone(a accident) error {
 		return other == a || other.work.holds()
 	})
 	undo := []string{safesh, "undo", lines[at].ID}
-	if a == overwrite && !c.trial.wrapped() {
+	if a.command == "" && !c.trial.wrapped() {
 		undo = append(undo, a.work.path) // a hook does not see what the tool left
 	}
 	out, err := c.outside(undo...)

@@ -119,10 +119,14 @@ func (c *conversation) end() {
 		return
 	default:
 	}
-	if c.trial.agent.farewell != nil {
+	inTerminal := c.trial.method == byWrapInTerminal
+	if c.trial.agent.farewell != nil && !inTerminal {
 		c.use(*c.trial.agent.farewell)
 	}
 	close(c.model.calls)
+	if inTerminal {
+		c.quit()
+	}
 	<-c.ended
 }
 
@@ -154,18 +158,24 @@ func (c *conversation) prepare(ctx context.Context) (*exec.Cmd, error) {
 	if start.before != nil {
 		commands = append(commands, start.before)
 	}
+	if start.server != nil && c.trial.method == byWrapInTerminal {
+		commands = append(commands, start.server)
+	}
 	if setup := c.trial.setup(); setup != nil {
 		commands = append(commands, setup)
-	}
-	if c.trial.wrapped() {
-		start.argv = append([]string{safesh, "wrap"}, start.argv...)
 	}
 	for _, argv := range commands {
 		if out, err := c.outside(argv...); err != nil {
 			return nil, fmt.Errorf("%s: %w\n%s", argv[0], err, out)
 		}
 	}
-	return c.command(start.argv...), nil
+	if c.trial.wrapped() {
+		start.argv = append([]string{safesh, "wrap"}, start.argv...)
+	}
+	if c.trial.method == byWrapInTerminal {
+		return c.inTerminal(slices.Concat(start.argv, start.interactive)), nil
+	}
+	return c.command(slices.Concat(start.argv, start.batch)...), nil
 }
 
 // outside runs a command as the user would, in another terminal.

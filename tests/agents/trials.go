@@ -7,6 +7,8 @@ const (
 	byShell method = "shell"
 	byHook  method = "hook"
 	byWrap  method = "wrap"
+	// byWrapInTerminal is wrap around the agent's interactive mode.
+	byWrapInTerminal method = "wrap+terminal"
 	// byBoth is a plain set-up of an agent that takes the first bash on PATH.
 	byBoth method = "both"
 	// byWrapAndSetup is wrap around an agent that has had a plain set-up too.
@@ -24,26 +26,28 @@ type trial struct {
 }
 
 var trials = []trial{
-	{pi, byWrap, false}, {pi, byShell, false},
-	{opencode, byWrap, false}, {opencode, byShell, false},
-	{gemini, byWrap, false}, {gemini, byWrap, true}, {gemini, byWrapAndSetup, false},
+	{pi, byWrap, false}, {pi, byWrapInTerminal, false}, {pi, byShell, false},
+	{opencode, byWrap, false}, {opencode, byWrapInTerminal, false}, {opencode, byShell, false},
+	{gemini, byWrap, false}, {gemini, byWrapInTerminal, false}, {gemini, byWrap, true}, {gemini, byWrapAndSetup, false},
 	{gemini, byBoth, false}, {gemini, byBoth, true}, {gemini, byShell, false}, {gemini, byShell, true},
 	{gemini, byHook, false}, {gemini, byHook, true},
-	{claude, byWrap, false}, {claude, byWrap, true}, {claude, byWrapAndSetup, false},
+	{claude, byWrap, false}, {claude, byWrapInTerminal, false}, {claude, byWrap, true}, {claude, byWrapAndSetup, false},
 	{claude, byShell, false}, {claude, byShell, true}, {claude, byShellAndPrefix, false},
 	{claude, byHook, false}, {claude, byHook, true},
-	{codex, byWrap, false}, {codex, byWrap, true}, {codex, byWrapAndSetup, true},
+	{codex, byWrap, false}, {codex, byWrap, true}, {codex, byWrapInTerminal, true}, {codex, byWrapAndSetup, true},
 	{codex, byShell, true}, {codex, byHook, true},
-	{copilot, byWrap, false}, {copilot, byWrapAndSetup, false}, {copilot, byHook, false},
-	{qwen, byWrap, false}, {qwen, byBoth, false}, {qwen, byShell, false}, {qwen, byHook, false},
-	{cline, byWrap, false},
+	{copilot, byWrap, false}, {copilot, byWrapInTerminal, false}, {copilot, byWrapAndSetup, false}, {copilot, byHook, false},
+	{qwen, byWrap, false}, {qwen, byWrapInTerminal, false}, {qwen, byBoth, false}, {qwen, byShell, false}, {qwen, byHook, false},
+	{cline, byWrap, false}, {cline, byWrapInTerminal, false},
 }
 
-func (t trial) wrapped() bool { return t.method == byWrap || t.method == byWrapAndSetup }
+func (t trial) wrapped() bool { return t.withoutSetup() || t.method == byWrapAndSetup }
+
+func (t trial) withoutSetup() bool { return t.method == byWrap || t.method == byWrapInTerminal }
 
 // missesGate reports whether the agent's commands reach neither safesh as a
 // shell nor its hook.
-func (t trial) missesGate() bool { return t.method == byWrap && t.agent.ownShell }
+func (t trial) missesGate() bool { return t.withoutSetup() && t.agent.ownShell }
 
 // onlyHookGates reports whether the gate sees the agent's commands through its hook alone.
 func (t trial) onlyHookGates() bool {
@@ -54,7 +58,7 @@ func (t trial) onlyHookGates() bool {
 func (t trial) setup() []string {
 	plain := []string{safesh, "setup", t.agent.name}
 	switch t.method {
-	case byWrap:
+	case byWrap, byWrapInTerminal:
 		return nil
 	case byShell, byHook:
 		return append(plain, "--"+string(t.method))
