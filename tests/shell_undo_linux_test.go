@@ -25,6 +25,7 @@ func forEachUser(t *testing.T, test func(t *testing.T, w *world)) {
 			t.Parallel()
 			w := newWorld(t, "t", "sub/x").with("SAFESH_WATCH="+watch, "UNDER_TEST="+safeshBin)
 			w.want(w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
+				git config alias.back 'checkout -q' && git config alias.hard 'reset --hard' && git config alias.wipe 'hard -q' &&
 				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`)), 0)
 			test(t, w.unprivileged())
 		})
@@ -48,6 +49,11 @@ var toolLosses = []string{
 	"for f in a b; do cp c $f; done", `for f in sub/*; do : >"$f"; done`, "name=b; echo new >$name",
 	"mv a b; echo new >b", "mv sub moved; echo new >moved/x", "mv a sub; echo new >sub/a",
 	"type mv; mv a b", "hash -r; mv a b", "PATH=$PATH:/nowhere; mv a b", ". /dev/null; mv a b", "set +h; mv a b; set -h",
+	"git -c color.ui=never reset -q --hard", "git back t", "git -C sub wipe",
+	"env -u X mv a b", "timeout -s KILL 60 mv a b", "stdbuf -o L mv a b", "echo a | xargs --max-args 1 unlink",
+	`find sub -type f -exec grep -q x {} \; -delete`,
+	"echo new >s*/x", `f=a.c; echo new >"${f%.*}"`, `echo new >"${unset:-b}"`, `for f in s*/?; do echo new >"sub/${f##*/}"; done`,
+	"for f in {a,sub/{x,y}}; do echo new >$f; done",
 }
 
 func TestPromptUndoesFileTools(t *testing.T) {

@@ -7,6 +7,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -48,6 +49,8 @@ func (r *Reading) standIns() (links []string) {
 func WouldWatchTool(line *Reading, dir, tool string) bool {
 	switch {
 	case line.optsOut, line.forgets, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.functions, tool):
+		return false
+	case tool == "git" && mayNameProgram(strings.Fields(line.Command)):
 		return false
 	case extentFor(places.Own().Settings(dir), line) != Tools:
 		return false
@@ -103,7 +106,7 @@ func StandIn(argv []string) int {
 	env.Set("_", path)
 	tool := parent.Program{Path: path, Argv: append([]string{name}, argv[1:]...), Env: env}
 	origin, inside := state.CurrentOrigin()
-	if !inside || !tools()[name](argv[1:]) || config.Watch(os.Getenv(Var)) == config.WatchOff {
+	if !inside || config.Watch(os.Getenv(Var)) == config.WatchOff || !mayLose(path, name, argv[1:]) {
 		return failToRun(name, tool.Exec())
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
@@ -116,6 +119,14 @@ func StandIn(argv []string) int {
 		c.leave(tool.Argv)
 	}
 	return parent.EndAs(ended)
+}
+
+// mayLose is the table's test, now that the tool at path can be asked.
+func mayLose(path, name string, args []string) bool {
+	if name == "git" {
+		return gitDiscardsByAlias(path, args)
+	}
+	return tools()[name](args)
 }
 
 // leave leaves the end of the line to its front end, if that is still waiting for it.

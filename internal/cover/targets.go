@@ -9,18 +9,33 @@ import (
 	"safesh/internal/state"
 )
 
+func isPattern(name string) bool { return strings.ContainsAny(name, "*?[") }
+
+// glob matches the pattern that a path ends in. It returns that path's start, and the
+// names that may follow it.
+func glob(path, pattern string) (start string, names []string) {
+	start = strings.TrimSuffix(path, pattern)
+	literally := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
+	paths, _ := filepath.Glob(literally.Replace(start) + pattern)
+	for _, found := range paths[:min(len(paths), mostValues)] {
+		if name, err := filepath.Rel(start, found); err == nil {
+			found = name
+		}
+		names = append(names, found)
+	}
+	return start, names
+}
+
 // matched adds to some targets the files that their patterns match.
 func matched(targets []redirection) (all []redirection) {
-	literally := strings.NewReplacer(`\`, `\\`, "*", `\*`, "?", `\?`, "[", `\[`)
 	for _, target := range targets {
 		all = append(all, target)
-		if !strings.ContainsAny(target.name, "*?[") || len(all) > mostValues || fsx.Exists(target.path) {
+		if !isPattern(target.name) || len(all) > mostValues || fsx.Exists(target.path) {
 			continue
 		}
-		dir := strings.TrimSuffix(target.path, target.name)
-		paths, _ := filepath.Glob(literally.Replace(dir) + target.name)
-		for _, path := range paths[:min(len(paths), mostValues)] {
-			all = append(all, redirection{path: path, late: target.late})
+		start, names := glob(target.path, target.name)
+		for _, name := range names {
+			all = append(all, redirection{path: start + name, late: target.late})
 		}
 	}
 	return all

@@ -4,8 +4,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-
-	"safesh/internal/watch"
 )
 
 // tools maps each file tool to a test of its arguments: whether it may then lose a
@@ -22,7 +20,7 @@ var toolTable struct {
 
 func newToolTable() map[string]func(args []string) bool {
 	table := map[string]func([]string) bool{
-		"sed": sedEdits, "find": findTakes, "git": gitDiscards, "xargs": xargsTakes,
+		"sed": sedEdits, "find": findTakes, "git": gitMayDiscard, "xargs": xargsTakes,
 		"install": without("", "--strip-program"),
 		"rsync":   without("e", "--rsh", "--rsync-path"),
 		"tar":     tarRunsNothing,
@@ -30,18 +28,18 @@ func newToolTable() map[string]func(args []string) bool {
 		"curl":    with("oO", "--output", "--remote-name"),
 		"wget":    with("ON", "--output-document", "--timestamping"),
 		"gofmt":   with("w"),
+		"env":     prefix("-u", "--unset", "-C", "--chdir"),
+		"timeout": prefix("-s", "--signal"),
+		"ionice":  prefix("-c", "--class"),
+		"stdbuf":  prefix("-i", "-o", "-e"),
+		"nice":    prefix(),
+		"nohup":   prefix(),
 	}
 	for _, name := range plainTools {
 		table[name] = func([]string) bool { return true }
 	}
-	for _, name := range prefixes {
-		table[name] = prefixTakes
-	}
 	return table
 }
-
-// prefixes run one command, which follows their own options.
-var prefixes = [...]string{"env", "nice", "ionice", "nohup", "timeout", "stdbuf"}
 
 // plainTools are watched whatever their arguments.
 var plainTools = [...]string{
@@ -120,18 +118,25 @@ func takesAsTool(argv []string) bool {
 	if name == "rm" {
 		return name != argv[0] // or else the guard has it
 	}
+	if name == "git" {
+		return gitDiscards(argv[1:])
+	}
 	atWork := tools()[name]
 	return atWork != nil && atWork(argv[1:])
 }
 
-func prefixTakes(args []string) bool {
-	for i, arg := range args {
-		isOwn := arg == "" || strings.ContainsAny(arg[:1], "-.0123456789") && !strings.Contains(arg, "/") || strings.Contains(arg, "=")
-		if !isOwn {
-			return takesAsTool(args[i:])
+// prefix tests a program that runs one command, which follows its own options. withName
+// are those of them whose value is a word of its own, and need not be a number.
+func prefix(withName ...string) func(args []string) bool {
+	return func(args []string) bool {
+		for i, arg := range args {
+			isOwn := arg == "" || strings.ContainsAny(arg[:1], "-.0123456789") && !strings.Contains(arg, "/") || strings.Contains(arg, "=")
+			if !isOwn && (i == 0 || !slices.Contains(withName, args[i-1])) {
+				return takesAsTool(args[i:])
+			}
 		}
+		return false
 	}
-	return false
 }
 
 func findTakes(args []string) (takes bool) {
@@ -140,49 +145,33 @@ func findTakes(args []string) (takes bool) {
 		case "-delete", "-fprint", "-fprint0", "-fprintf", "-fls":
 			takes = true
 		case "-exec", "-execdir", "-ok", "-okdir":
-			if !takesAsTool(args[i+1:]) {
+			command := args[i+1:]
+			if takesAsTool(command) {
+				takes = true
+			} else if len(command) == 0 || !needsNoPrivileges(command[0]) {
 				return false
 			}
-			takes = true
 		}
 	}
 	return takes
 }
 
+// needsNoPrivileges knows the programs with which find is often told to test or to report.
+func needsNoPrivileges(name string) bool {
+	return slices.Contains(inertPrograms[:], name) || slices.Contains([]string{"echo", "printf", "test", "[", "rm"}, name)
+}
+
 func xargsTakes(args []string) bool {
-	withValue := []string{"-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s"}
+	withValue := []string{
+		"-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s",
+		"--arg-file", "--delimiter", "--max-args", "--max-procs", "--max-chars",
+	}
 	for i := 0; i < len(args); i++ {
 		if slices.Contains(withValue, args[i]) {
 			i++
 		} else if !strings.HasPrefix(args[i], "-") {
 			return takesAsTool(args[i:])
 		}
-	}
-	return false
-}
-
-func gitDiscards(args []string) bool {
-	command, rest := watch.GitCommand(append([]string{"git"}, args...))
-	if slices.Contains(args[:len(args)-len(rest)], "-c") { // a setting can name a program
-		return false
-	}
-	switch command {
-	case "reset", "checkout", "restore", "clean", "switch", "rm", "mv", "apply", "checkout-index", "read-tree", "prune":
-		return true
-	case "gc":
-		return with("", "--prune")(rest)
-	case "reflog":
-		return slices.Contains(rest, "expire") || slices.Contains(rest, "delete")
-	case "stash":
-		return len(rest) == 0 || rest[0] != "list" && rest[0] != "show"
-	case "branch":
-		return with("dDMf", "--delete", "--force")(rest)
-	case "worktree":
-		return slices.Contains(rest, "remove") || slices.Contains(rest, "prune")
-	case "submodule":
-		return slices.Contains(rest, "deinit")
-	case "merge", "rebase", "cherry-pick", "revert", "am":
-		return slices.Contains(rest, "--abort")
 	}
 	return false
 }

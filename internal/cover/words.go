@@ -17,11 +17,12 @@ const mostCalls = 20
 
 // values returns all that a word may be, if it takes no more than quotes, a tilde and
 // variables: those that are set already, and those that the line sets in plain sight.
-func (r *Reading) values(word *syntax.Word) []string { return r.join(word.Parts, false, false) }
+// A pattern is left as it is, to be matched if a > comes to need it.
+func (r *Reading) values(word *syntax.Word) []string { return r.join(word.Parts, false, true) }
 
-// value returns the last of them.
+// value returns the last of them, unless it takes a pattern or an operator.
 func (r *Reading) value(word *syntax.Word) (value string, known bool) {
-	values := r.values(word)
+	values := r.join(word.Parts, false, false)
 	if len(values) == 0 {
 		return "", false
 	}
@@ -57,7 +58,11 @@ func (r *Reading) join(parts []syntax.WordPart, quoted, pattern bool) []string {
 		case *syntax.ParamExp:
 			if isPlain(part) {
 				pieces = r.variable(part.Param.Value)
+			} else if pattern {
+				pieces = r.operate(part)
 			}
+		case *syntax.BraceExp:
+			pieces = r.choices(part)
 		}
 		values = combine(values, pieces)
 	}
@@ -117,11 +122,11 @@ func (r *Reading) assignment(a *syntax.Assign) {
 	}
 }
 
-// loop notes the words of a for. Its patterns are matched only if a > comes to need them.
+// loop notes the words of a for.
 func (r *Reading) loop(iter *syntax.WordIter) {
 	r.assign(iter.Name.Value)
 	for _, item := range iter.Items {
-		r.assign(iter.Name.Value, r.join(item.Parts, false, true)...)
+		r.assign(iter.Name.Value, r.values(withBraces(item))...)
 	}
 }
 
