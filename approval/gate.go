@@ -74,10 +74,11 @@ func (g *Gate) facesPerson() bool {
 // Admit decides whether a line runs now. It raises a request for a line that
 // needs review, and spends the approval of one that has had it.
 func (g *Gate) Admit(line Line) Decision {
-	return g.admit(g.plan(line))
+	return g.enact(g.plan(line))
 }
 
-func (g *Gate) admit(p *plan) Decision {
+// enact does what a plan calls for: a request, a spent approval or grants, and the log.
+func (g *Gate) enact(p *plan) Decision {
 	var err error
 	switch {
 	case p.Verdict == Review:

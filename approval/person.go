@@ -58,7 +58,7 @@ func (g *Gate) isDead(r *request, store string) bool {
 // session's request, and arms nothing.
 func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
 	s, r := g.open(id, state.WorkDir())
-	if r != nil && !s.settle(r) {
+	if r != nil && !s.markIfOver(r) {
 		aside.Of(&s).Own = g.notes().Shell && r.Session == g.Session
 		if r.Hook {
 			aside.Of(&s).HookOf = string(r.Session)

@@ -42,7 +42,7 @@ func (g *Gate) Screen(args, env []string) Decision {
 		line.Dir = state.LiveDir()
 		p = g.draftCall(line, slices.Concat(rm.Flags, []string{"--"}, rm.Operands), mode{recursive: g.Recursive})
 	}
-	return g.admit(p)
+	return g.enact(p)
 }
 
 // screening returns what the rm guard has said of the call, or else what the

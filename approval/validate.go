@@ -79,14 +79,14 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if r.Session != g.Session {
 		return Summary{State: StateForeign, ID: id}
 	}
-	if s.settle(r) {
+	if s.markIfOver(r) {
 		return s
 	}
 	approved, overtaken := r.ByPerson, false
 	g.survey(ctx, &s, r, !approved, progress)
 	settings := s.plan.settings
 	err := s.store.update(id, func(r *request) (changed bool) {
-		if overtaken = r.ByPerson && !approved; overtaken || s.settle(r) {
+		if overtaken = r.ByPerson && !approved; overtaken || s.markIfOver(r) {
 			return false
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
@@ -131,8 +131,8 @@ func (g *Gate) open(id ID, dir string) (Summary, *request) {
 	return Summary{ID: id, Command: string(r.Command), Dir: string(r.Dir), Midway: r.Midway, store: store}, r
 }
 
-// settle gives the summary its state if the request is over.
-func (s *Summary) settle(r *request) bool {
+// markIfOver gives the summary its state if the request is over.
+func (s *Summary) markIfOver(r *request) bool {
 	switch {
 	case r.Status == statusSpent:
 		s.State = StateConsumed

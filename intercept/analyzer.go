@@ -111,7 +111,7 @@ func analyze(top *program, shell Shell, rules []Rule) *analyzer {
 	a.acted = shell.Getenv("BASH_ENV") != ""
 	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
 	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
-	a.settleScratch()
+	a.confirmScratch()
 	a.confirmRoutes(slices.DeleteFunc(a.repeated, func(r repeatedCall) bool { return !r.postponed }))
 	return a
 }

@@ -207,7 +207,7 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 		a.assembled(c.args[:1], s.unfolding(func() []edit { return p.lateScratch(handler.word, f) }), f.lost())
 	})
 	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return g.text == "DEBUG" || g.text == "ERR" || g.text == "RETURN" }) {
-		f = a.have(had, f)
+		f = a.perhaps(had, f)
 	}
 	return either(f)
 }

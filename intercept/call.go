@@ -221,8 +221,8 @@ func changedState(g arg, s scope, f flow) string {
 	return ""
 }
 
-// settleScratch passes the scratch operands whose variable was set only once.
-func (a *analyzer) settleScratch() {
+// confirmScratch passes the scratch operands whose variable was set only once.
+func (a *analyzer) confirmScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
 		if v == nil || v.setBy == nil || use.vars.overridden[use.name] || use.repeats && use.vars.unseen != use.unseen {

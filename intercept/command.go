@@ -120,7 +120,8 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 			if next < 0 || !a.descend(&s) {
 				return either(f)
 			}
-			return either(a.have(a.apart(func() { a.run(node, args[next:], inShell, s, f) }), f))
+			had := a.apart(func() { a.run(node, args[next:], inShell, s, f) })
+			return either(a.perhaps(had, f))
 		}
 	case c.head.glob():
 		if matched, _ := path.Match(strings.ReplaceAll(c.name, "[!", "[^"), "rm"); matched && strings.ContainsAny(c.name, "rm") {
@@ -158,7 +159,8 @@ func (a *analyzer) inShell(c command, s scope, f flow) (outcome, bool) {
 	direct := c.head.word == c.node.Args[0] // not behind command or builtin
 	if value, ok := a.aliases[c.name]; ok && direct {
 		delete(a.aliases, c.name)
-		f = a.have(a.apart(func() { a.nested(value+" "+respell(c.args), s.under(Deferred, "an alias"), f) }), f)
+		had := a.apart(func() { a.nested(value+" "+respell(c.args), s.under(Deferred, "an alias"), f) })
+		f = a.perhaps(had, f)
 		a.aliases[c.name] = value
 	}
 	if fn := a.functions[c.name]; fn != nil && direct && !isRm(c.name) {

@@ -141,13 +141,13 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 	s.stdin = &input{from: cmd.X, piped: true, scope: s, flow: f}
 	last := a.apart(func() { a.stmt(cmd.Y, s, f) })
 	if f.options&(lastpipe|unsure) != 0 {
-		return either(a.have(last, f))
+		return either(a.perhaps(last, f))
 	}
 	return either(f)
 }
 
-// have applies the effects of code that may or may not have run.
-func (a *analyzer) have(e effects, f flow) flow {
+// perhaps applies the effects of code that may or may not have run.
+func (a *analyzer) perhaps(e effects, f flow) flow {
 	a.effects.moves += e.moves
 	a.effects.switches += e.switches
 	return f.after(e)
@@ -158,7 +158,7 @@ func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
 	before := len(a.repeated)
 	had := a.apart(func() { a.list(body, s.later("a loop"), f) })
 	a.confirmRoutes(a.repeated[before:]) // for the next turn
-	return either(a.have(had, f))
+	return either(a.perhaps(had, f))
 }
 
 func isSimple(stmt *syntax.Stmt) bool { _, ok := stmt.Cmd.(*syntax.CallExpr); return ok }
@@ -203,5 +203,5 @@ func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 		a.apart(func() { a.stmt(fn.body, s, f) })
 		fn.running = false
 	}
-	return either(a.have(fn.effects, f))
+	return either(a.perhaps(fn.effects, f))
 }

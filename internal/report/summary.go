@@ -106,6 +106,7 @@ func (p *page) write() string {
 		p.add("  ", text.Clip(text.Escape(p.Command), 3*p.width))
 		if p.Midway {
 			p.out[len(p.out)-1] = "  the whole line that led to this rm; its earlier part will run again"
+			p.add("If that must not happen, send the rm as a line of its own, for a new review.")
 		}
 	}
 	return strings.Join(p.out, "\n") + "\n"
