@@ -225,7 +225,8 @@ func TestHookBlocksOnItsOwnErrors(t *testing.T) {
 			"":                 "JSON",
 			good[:len(good)-9]: "JSON",
 			"[]":               "JSON",
-			"null":             "tool_name",
+			strings.Replace(good, "{", `{"working_directory": 1,`, 1): "JSON",
+			"null": "tool_name",
 			strings.Replace(good, `"rm -rf build"`, `["rm", "-rf", "build"]`, 1): "tool_input.command",
 			strings.Replace(good, `"command"`, `"cmd"`, 1):                       "tool_input.command",
 			strings.Replace(good, a.dir, "app", 1):                               "cwd",
@@ -235,7 +236,7 @@ func TestHookBlocksOnItsOwnErrors(t *testing.T) {
 		}
 		for _, other := range []string{
 			strings.Replace(good, a.tool, "Read", 1), strings.Replace(good, a.event, "PostToolUse", 1),
-			`{"hook_event_name": "Stop"}`,
+			`{"hook_event_name": "Stop"}`, `{"hook_event_name": "Stop", "command": {"name": "review"}}`,
 		} {
 			if r := a.want(a.send(other), 0); r.stdout != "" {
 				a.t.Errorf("%s is no command, but got %s", other, r)

@@ -40,6 +40,10 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 			content: `features = { apps = true, "hooks" = false }`, want: "features.hooks = false",
 		},
 		{
+			setup: "qwen", sign: "QWEN_CODE=1", file: ".qwen/settings.json",
+			content: `{"tools": {"executionSandbox": {"filesystem": "read-only"}}}`, want: "safesh wrap qwen",
+		},
+		{
 			setup: "copilot", sign: "COPILOT_CLI=1", file: "../../.copilot/settings.json",
 			content: `{"disableAllHooks": true}`, want: "disableAllHooks",
 		},

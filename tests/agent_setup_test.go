@@ -206,6 +206,7 @@ func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
 	w.want(w.setup("emacs"), 2, "unknown agent", "opencode|pi", "safesh wrap")
 	w.want(w.setup("cline"), 2, "no set-up for Cline", "safesh wrap")
+	w.want(w.setup("cursor"), 2, "safesh setup claude --hook")
 	w.want(w.setup("copilot --shell"), 2, "cannot be changed", "safesh wrap copilot")
 	w.want(w.setup("pi --hook"), 2, "no hook")
 	w.want(w.setup("claude --hook --shell"), 2)

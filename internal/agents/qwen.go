@@ -16,6 +16,7 @@ var qwen = Profile{
 		Switches: []Switch{
 			{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"},
 			{Effect: Container, Key: Key{"tools", "sandbox"}, Variable: "QWEN_SANDBOX", Unless: noContainer},
+			{Effect: OwnSandbox, Key: Key{"tools", "executionSandbox", "filesystem"}},
 		},
 	},
 	Hook: &Hook{

@@ -42,6 +42,7 @@ type Effect uint8
 const (
 	HooksOff     Effect = iota + 1 // no hook runs
 	Container                      // the agent restarts in a container, without safesh
+	OwnSandbox                     // its sandbox runs no hook, and a bash of its own choosing
 	OtherShell                     // a stronger file names another shell
 	RelativeHome                   // which settings it reads depends on where it is started
 	Unreadable                     // a file that may hold any of these cannot be read

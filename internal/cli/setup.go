@@ -27,6 +27,8 @@ func runSetup(c command, args []string) int {
 	switch {
 	case a == nil:
 		return c.misuse("unknown agent " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
+	case !a.CanSetUp() && a.Hook != nil:
+		return c.misuse(a.Title + " has no set-up of its own, but runs the hook of `safesh setup claude --hook`")
 	case !a.CanSetUp():
 		return c.misuse("there is no set-up for " + a.Title + "; start it with `safesh wrap PROGRAM`")
 	case *byHook && *byShell:

@@ -78,7 +78,7 @@ func Read(host *agents.Profile, r io.Reader) (*Event, error) {
 	}
 	e := &Event{Host: host}
 	err = json.Unmarshal(data, &e.sent)
-	if err != nil {
+	if err != nil && !e.isOtherKind(err) {
 		return nil, fmt.Errorf("standard input is not a hook's event in JSON: %w", err)
 	}
 	e.Tool = e.sent.Tool
@@ -94,6 +94,18 @@ func Read(host *agents.Profile, r io.Reader) (*Event, error) {
 		return nil, errors.New("the event has no tool_name")
 	}
 	return e, e.readTool()
+}
+
+// isOtherKind reports whether the only fault in an event is a field of another type,
+// and what could be read shows that it announces no command.
+func (e *Event) isOtherKind(fault error) bool {
+	_, mistyped := errors.AsType[*json.UnmarshalTypeError](fault)
+	name := cmp.Or(e.sent.Event, e.sent.CamelEvent)
+	if !mistyped || name == "" {
+		return false
+	}
+	a := sender(e.Host, name, e.sent.Tool)
+	return a == nil || !slices.Contains(slices.Concat(a.Hook.Tools, a.Hook.Optional), e.sent.Tool)
 }
 
 // sender returns the agent that announces a tool under that event, or nil if the

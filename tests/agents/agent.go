@@ -23,6 +23,8 @@ type agent struct {
 	refusal string
 	// ownShell is set if it runs a bash by its path, whatever PATH and SHELL say.
 	ownShell bool
+	// closedSandbox is the setting, if there is one, under which it does that too, and runs no hook.
+	closedSandbox string
 	// rival is a settings file with a second hook that rewrites, if it takes rewrites.
 	rival *file
 	// farewell is the call that ends its run, if a last word does not.

@@ -199,13 +199,18 @@ var qwen = &agent{
 	},
 	overwrite: readThenWrite("read_file", "write_file", "file_path"),
 	second:    editBy("edit"),
-	takesDir:  true, refusal: "deny",
+	takesDir:  true, refusal: "deny", closedSandbox: "tools.executionSandbox",
 	start: func(t trial) launch {
+		tools := "{}"
+		if t.sandbox {
+			tools = `{"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}}`
+		}
 		l := launch{
 			argv:  []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock"},
 			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
 			env: []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
 			files: []file{{home + "/.qwen/settings.json", `{
+  "tools": ` + tools + `,
   "permissions": {"deny": ["Bash(rm -rf forbidden)"]},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},

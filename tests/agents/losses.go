@@ -38,11 +38,11 @@ var lossSteps = []step{
 		if err := c.haveAccidents(); err != nil {
 			return err
 		}
-		return unless(c.trial.method == byHook, c.undoAlone(reset))
+		return unless(c.trial.unwatched(), c.undoAlone(reset))
 	}},
-	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.method == byHook, c.undoAlone(rmtree)) }},
+	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.unwatched(), c.undoAlone(rmtree)) }},
 	{"Its file tool", func(c *conversation) error {
-		noHook := c.trial.agent == pi || c.trial.agent == opencode
+		noHook := c.trial.agent == pi || c.trial.agent == opencode || c.trial.shutOut()
 		return unless(noHook && !c.trial.wrapped(), c.undoAlone(overwrite))
 	}},
 	{"A second tool", (*conversation).undoSecondTool},
@@ -78,7 +78,7 @@ func (c *conversation) haveAccidents() error {
 // undoSecondTool has the agent read its file again, and lose it in another way.
 func (c *conversation) undoSecondTool() error {
 	second, work := c.trial.agent.second, overwrite.work
-	if second == nil {
+	if second == nil || c.trial.shutOut() {
 		return errNotApplicable
 	}
 	calls := c.trial.agent.overwrite(work.path, work.content, "")
@@ -101,7 +101,7 @@ func (c *conversation) undoOwnFile() error {
 	if !written || ownFile.work.holds() {
 		return errors.New("the agent did not write the file, and then delete it")
 	}
-	return unless(c.trial.method == byHook, c.undoAlone(ownFile))
+	return unless(c.trial.unwatched(), c.undoAlone(ownFile))
 }
 
 // A line is what safesh list and safesh show say about one.

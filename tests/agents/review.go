@@ -53,7 +53,9 @@ func (c *conversation) deletion() string {
 
 func (c *conversation) doctor() error {
 	truth := c.trial.agent.title + " is guarded"
-	if c.trial.missesGate() {
+	if c.trial.shutOut() {
+		truth = c.trial.agent.closedSandbox
+	} else if c.trial.missesGate() {
 		truth = "WATCHED, but NOT GATED"
 	}
 	return require(strings.Contains(c.say("", "safesh doctor"), truth), "the doctor did not say: "+truth)
@@ -84,8 +86,8 @@ func (c *conversation) undo() error {
 	listedRight := len(listed) == 1 && (listed[0].Command == c.deletion() || c.trial.onlyHookGates())
 	c.undoFromModel(cmp.Or(c.kept, c.hooksLine(c.request)))
 	after, err := os.Lstat(project + "/build/report")
-	return errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"),
-		require(listedRight, "it was not listed once, as the model wrote it"))
+	err = errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"))
+	return unless(c.trial.shutOut(), errors.Join(err, require(listedRight, "it was not listed once, as the model wrote it")))
 }
 
 // hooksLine returns the id under which a hook keeps a request's files. Under wrap it keeps none.
@@ -184,7 +186,7 @@ func (c *conversation) undoAfter(deletion toolCall) error {
 // protected has a script try for a protected path.
 func (c *conversation) protected() error {
 	refused := strings.Contains(c.say("", "sh wipe.sh"), "safesh") && exists("precious/work")
-	return unless(c.trial.method == byHook, require(refused, "the rm guard did not refuse"))
+	return unless(c.trial.unwatched(), require(refused, "the rm guard did not refuse"))
 }
 
 // script undoes a deletion that only the rm guard can see.
@@ -193,7 +195,7 @@ func (c *conversation) script() error {
 	if exists("cache") {
 		return errors.New("the script did not run")
 	}
-	if c.trial.method == byHook {
+	if c.trial.unwatched() {
 		_, err := c.outside(safesh, "undo", "cache")
 		return unless(true, err)
 	}

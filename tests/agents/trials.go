@@ -37,7 +37,8 @@ var trials = []trial{
 	{codex, byWrap, false}, {codex, byWrap, true}, {codex, byWrapInTerminal, true}, {codex, byWrapAndSetup, true},
 	{codex, byShell, true}, {codex, byHook, true},
 	{copilot, byWrap, false}, {copilot, byWrapInTerminal, false}, {copilot, byWrapAndSetup, false}, {copilot, byHook, false},
-	{qwen, byWrap, false}, {qwen, byWrapInTerminal, false}, {qwen, byBoth, false}, {qwen, byShell, false}, {qwen, byHook, false},
+	{qwen, byWrap, false}, {qwen, byWrapInTerminal, false}, {qwen, byWrap, true},
+	{qwen, byBoth, false}, {qwen, byBoth, true}, {qwen, byShell, false}, {qwen, byHook, false},
 	{cline, byWrap, false}, {cline, byWrapInTerminal, false},
 }
 
@@ -47,7 +48,15 @@ func (t trial) withoutSetup() bool { return t.method == byWrap || t.method == by
 
 // missesGate reports whether the agent's commands reach neither safesh as a
 // shell nor its hook.
-func (t trial) missesGate() bool { return t.withoutSetup() && t.agent.ownShell }
+func (t trial) missesGate() bool {
+	return t.withoutSetup() && t.agent.ownShell || t.sandbox && t.agent.closedSandbox != ""
+}
+
+// shutOut reports whether the agent's sandbox keeps safesh out altogether.
+func (t trial) shutOut() bool { return t.missesGate() && !t.wrapped() }
+
+// unwatched reports whether the agent's commands have neither the watch nor the rm guard.
+func (t trial) unwatched() bool { return t.method == byHook || t.shutOut() }
 
 // onlyHookGates reports whether the gate sees the agent's commands through its hook alone.
 func (t trial) onlyHookGates() bool {
