@@ -217,9 +217,9 @@ func holdsLittle(path string) bool {
 	}
 	defer unix.Close(dir)
 	var buffer [2048]byte
-	_, _ = unix.ReadDirent(dir, buffer[:])
-	n, _ := unix.ReadDirent(dir, buffer[:])
-	return n == 0
+	_, _ = fsx.ReadSome(dir, buffer[:])
+	more, err := fsx.ReadSome(dir, buffer[:])
+	return len(more) == 0 && err == nil
 }
 
 // AreaAround returns the area that path is, or lies in, going by names alone.

@@ -78,9 +78,8 @@ func (c *classifier) routineFolder(dir string) bool {
 }
 
 func (c *classifier) fillsItself(dir string) bool {
-	name := filepath.Base(dir)
-	return name == "__pycache__" || c.isCache(dir) || regen.Folder(fsx.Cwd, dir) ||
-		slices.Contains(outputFolders[:], name) && gitIgnores(dir)
+	return c.isCache(dir) || regen.Folder(fsx.Cwd, dir) ||
+		slices.Contains(outputFolders[:], filepath.Base(dir)) && gitIgnores(dir)
 }
 
 // isCache reports whether a path is temporary, or one of the places that programs

@@ -31,6 +31,9 @@ type Listing struct {
 func List(l Listing) string {
 	switch {
 	case len(l.Rows) > 0:
+	case l.Asked != "" && !strings.ContainsAny(l.Asked, "/*?[") && strings.Trim(l.Asked, ".") != "":
+		return "Nothing is kept at or under the name " + name(l.Asked) + ". For part of a name: safesh list " +
+			name("*"+l.Asked+"*") + "\n"
 	case l.Asked != "":
 		return "Nothing is kept at or under the name " + name(l.Asked) + ".\n"
 	case l.All:
