@@ -21,7 +21,7 @@ func EndAs(status syscall.WaitStatus) int {
 		return status.ExitStatus()
 	}
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // the core that matters is the child's
-	raise(status.Signal())
+	raise(status.Signal(), func() bool { return false })
 	return statusSignal + int(status.Signal()) // process 1 is immune
 }
 
@@ -38,11 +38,21 @@ func stopWith(pid int, sig syscall.Signal) {
 			waker.Dismiss()
 		}()
 	}
-	raise(sig)
+	// The child's signal may stop us too, at any point, and the job then be continued.
+	raise(sig, func() bool { return wasContinued(pid) })
+}
+
+func wasContinued(pid int) bool {
+	_, state, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, "/proc/"+strconv.Itoa(pid)+"/status"), "\nState:\t")
+	return state != "" && state[0] != 'T' && state[0] != 't'
 }
 
 // raise takes a signal's default action, which package signal cannot bring back for all.
-func raise(sig syscall.Signal) {
+// needless is asked again once the signal is pending, from when a SIGCONT would clear it.
+func raise(sig syscall.Signal, needless func() bool) {
+	if needless() {
+		return
+	}
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	var byDefault, before action
@@ -51,10 +61,15 @@ func raise(sig syscall.Signal) {
 	}
 	var only, mask unix.Sigset_t
 	*(*signalSet)(unsafe.Pointer(&only)) = setOf(sig)
-	if unix.PthreadSigmask(unix.SIG_UNBLOCK, &only, &mask) == nil {
+	if unix.PthreadSigmask(unix.SIG_BLOCK, &only, &mask) == nil {
 		defer func() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &mask, nil) }()
 	}
 	_ = unix.Tgkill(os.Getpid(), unix.Gettid(), sig)
+	if needless() {
+		ignored := action{1} // SIG_IGN, which drops what is pending
+		ignored.set(sig, nil)
+	}
+	_ = unix.PthreadSigmask(unix.SIG_UNBLOCK, &only, nil)
 }
 
 // An action is the kernel's struct sigaction. All zeros is the default one.

@@ -53,6 +53,7 @@ func New(manner Manner) *Parent {
 		p.catch(common[:])
 		p.catch(faults[:])
 		p.sentinel.start()
+		p.catch([]syscall.Signal{unix.SIGTSTP})
 	}
 	if manner.Leads {
 		signal.Notify(p.caught, unix.SIGCONT)
@@ -60,9 +61,10 @@ func New(manner Manner) *Parent {
 	return p
 }
 
-// common are the signals that are caught first.
+// common are the signals that are caught first. SIGTSTP waits for the sentinel: without
+// one, a Ctrl-Z would be passed on as well, perhaps only after the job is continued.
 var common = [...]syscall.Signal{
-	unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM, unix.SIGTSTP,
+	unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
 }
 
 // faults are those on which the Go runtime would print its stacks.
@@ -161,6 +163,9 @@ func (p *Parent) relay(pid int) {
 		select {
 		case sig = <-p.caught:
 		case <-later:
+			p.mu.Lock()
+			p.pass(pid, unix.SIGCHLD) // starts the sentinel
+			p.mu.Unlock()
 			p.catchAll()
 			sig = unix.SIGCHLD // one may have gone unnoticed
 		}
