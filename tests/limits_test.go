@@ -31,6 +31,7 @@ func TestPipedLinePastALimit(t *testing.T) {
 	w.want(pipe(chain+"cat <<E\ntouch ran\nE\n"), 77, "10,000")
 	w.want(pipe("if false; then "+chain+"\ntouch ran\nfi\n"), 77, "10,000")
 	w.want(pipe("cat >ran <<E\n"+strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000)+"E\necho status $?\n"), 0, "4 MiB", "status 77")
+	w.want(pipe("touch ran &&\n"+strings.Repeat("{\n", 100_000)+"touch ran\n"), 77, "500 levels")
 	w.wantGone("ran")
 }
 

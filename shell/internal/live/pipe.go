@@ -16,6 +16,7 @@ type Pipe struct {
 	seekable bool
 	// unended is set once the input has ended in the middle of a line.
 	unended bool
+	buffer  [4096]byte
 }
 
 // NewPipe returns the input of a bash.
@@ -75,9 +76,9 @@ func (p *Pipe) ReadLine() (string, error) {
 	return string(line[:len(line)-1]), nil
 }
 
-// read takes what is there, up to the end of a line.
+// read takes what is there, up to the end of a line. It is valid until the next read.
 func (p *Pipe) read() (data []byte, open bool) {
-	data = make([]byte, 4096)
+	data = p.buffer[:]
 	size, limit := 1, min(max(unreadBytes(0), 1), len(data))
 	if p.seekable {
 		size, limit = len(data), 1

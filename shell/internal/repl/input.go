@@ -46,8 +46,12 @@ func (s *session) readCommand() (input, error) {
 		return input{Command: judge.Command{Typed: text, Seen: text}, unbounded: !looksClosed(text)}, nil
 	}
 	for err == nil {
-		if text, err = s.withArrived(text); err != nil {
+		var gaveUp bool
+		if text, gaveUp, err = s.withArrived(text); err != nil {
 			break
+		}
+		if gaveUp && intercept.Exceeds(text) != 0 {
+			return input{Command: judge.Command{Typed: text, Seen: text}, unbounded: true}, nil
 		}
 		in := input{Command: s.state.Expand(text)}
 		var delimiter string
@@ -69,18 +73,18 @@ func (s *session) readCommand() (input, error) {
 func (s *session) hasMore() bool { return len(s.pending) > 0 || s.console.HasInput() }
 
 // withArrived continues a command with the lines that have come already.
-func (s *session) withArrived(text string) (longer string, err error) {
+func (s *session) withArrived(text string) (longer string, gaveUp bool, err error) {
 	if !s.hasMore() {
-		return text, nil
+		return text, false, nil
 	}
-	longer = extend(text, func(sofar string) (line string, ok bool) {
+	longer, gaveUp = extend(text, func(sofar string) (line string, ok bool) {
 		if !s.hasMore() {
 			return "", false
 		}
 		line, err = s.nextLine(sofar)
 		return line, err == nil
 	})
-	return longer, err
+	return longer, gaveUp, err
 }
 
 // upToError cuts a piped command short at an error that bash survives. The lines

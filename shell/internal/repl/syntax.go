@@ -24,11 +24,11 @@ const (
 // extend adds the lines that the parser wants to finish a command, for as long
 // as next has some. It is one pass, however many there are. Bash has the last
 // word on the result, so the parser stops at any line that it might misread.
-func extend(text string, next func(sofar string) (line string, ok bool)) string {
+func extend(text string, next func(sofar string) (line string, ok bool)) (longer string, gaveUp bool) {
 	var sofar strings.Builder
 	sofar.WriteString(text)
 	last := text
-	bounded.Continue(text+"\n", func() string {
+	gaveUp = bounded.Continue(text+"\n", func() string {
 		if strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
 			return ""
 		}
@@ -40,7 +40,7 @@ func extend(text string, next func(sofar string) (line string, ok bool)) string 
 		sofar.WriteString("\n" + line)
 		return line + "\n"
 	})
-	return sofar.String()
+	return sofar.String(), gaveUp
 }
 
 func endsInBackslash(text string) bool {

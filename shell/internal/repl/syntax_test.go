@@ -28,7 +28,7 @@ func TestExtendTakesOneCommand(t *testing.T) {
 	for _, command := range []string{"a", "a &", "a |\nb", "if a\nthen b\nfi", "cat <<E\nx\nE", "a 'b\nc'", `a # b \`} {
 		lines := append(strings.Split(command, "\n"), "next")
 		first := lines[0]
-		got := extend(first, func(string) (string, bool) {
+		got, _ := extend(first, func(string) (string, bool) {
 			lines = lines[1:]
 			return lines[0], true
 		})
