@@ -44,7 +44,7 @@ type classifier struct {
 
 func (c *classifier) routine(e fsx.Entry) bool {
 	if e.Stat.Mode.IsDir() {
-		return c.routineFolder(e.Path)
+		return c.routineFolder(e.Path) || c.isChurn(e.Path)
 	}
 	return c.routineFolder(fsx.Parent(e.Path)) || c.routineFile(e)
 }
@@ -53,7 +53,7 @@ func (c *classifier) routine(e fsx.Entry) bool {
 func (c *classifier) routineFile(e fsx.Entry) bool {
 	ext := filepath.Ext(e.Path)
 	return slices.Contains(routineExtensions[:], ext) || ext == ".lock" && strings.Contains(e.Path, "/.git/") ||
-		isIdleSidecar(e) || c.isCache(e.Path) || c.justBorn(e)
+		isIdleSidecar(e) || c.isCache(e.Path) || c.isChurn(e.Path) || c.justBorn(e)
 }
 
 // justBorn reports whether a file's times say that it is seconds old, and of this line.
@@ -89,18 +89,29 @@ func (c *classifier) isCache(path string) bool {
 	if c.line.TempAround(path) != "" && !c.line.WorksInTemp() && !fsx.Within(home, path) {
 		return true
 	}
-	if fsx.Within(path, c.line.Project) && !fsx.Within(home, c.line.Project) {
+	if c.isProjects(path) {
 		return false
 	}
 	inHome, _ := strings.CutPrefix(path, home+"/")
-	if slices.Contains(homeCaches[:], inHome) || slices.Contains(runtimeFolders[:], path) ||
-		path == os.Getenv("XDG_CACHE_HOME") || path == c.line.StateDir {
-		return true
+	return slices.Contains(homeCaches[:], inHome) || slices.Contains(runtimeFolders[:], path) ||
+		path == os.Getenv("XDG_CACHE_HOME") || path == c.line.StateDir
+}
+
+// isChurn reports whether a path is an agent's own. Unlike a cache, such a folder
+// does not speak for what is in it: memories lie among the logs.
+func (c *classifier) isChurn(path string) bool {
+	if c.isProjects(path) || fsx.Within(c.line.Project, path) {
+		return false
 	}
 	if c.churn == nil {
-		c.churn = new(agents.FindChurn(home, os.Getenv))
+		c.churn = new(agents.FindChurn(c.line.RealHome(), os.Getenv))
 	}
 	return c.churn.Holds(path)
+}
+
+// isProjects reports whether a path lies in the project, unless home does too.
+func (c *classifier) isProjects(path string) bool {
+	return fsx.Within(path, c.line.Project) && !fsx.Within(c.line.RealHome(), c.line.Project)
 }
 
 func gitIgnores(dir string) bool {

@@ -28,7 +28,7 @@ func (s *Store) Churn() func(path string) bool {
 				return true
 			}
 		}
-		return false
+		return class.isChurn(path)
 	}
 }
 
