@@ -40,12 +40,12 @@ var editingTranscripts = []transcript{
 	keysFor("vi completes", "set -o vi", "echo sr\x1b\\m\x1b\\\r", "echo src/\x1b*\r"),
 	keysFor("mode in the prompt", `set -o vi; bind 'set show-mode-in-prompt on'; PS1='top\n$ '`, "echo a\r", "echo b\x1b\r", "~echo c\x1b", "?(cmd)$ echo c", "a\r",
 		`bind 'set vi-ins-mode-string \1\e[1m\2+\1\e[0m\2'`+"\r", "set -o emacs\r"),
-	keysFor("widget sees the line", `w() { echo "$READLINE_LINE,$READLINE_POINT,$READLINE_MARK"; ((READLINE_POINT -= 2)); }; bind -x '"\C-t": w'`, "~echo \x1b héllo\x14", "?,10,5", "~x\r", "?hélxlo\n$"),
+	keysFor("widget sees the line", `w() { echo "$READLINE_LINE,$READLINE_POINT,$READLINE_MARK"; ((READLINE_POINT -= 2)); }; bind -x '"\C-t": w'`, "~echo \x1b héllo\x14", "?,10,5\n$ echo héllo", "~x\r", "?hélxlo\n$"),
 	keysFor("widget changes the bindings", `bind '"\C-t": "\C-xa\C-xb"' '"\C-xb": accept-line'; bind -x '"\C-xa": w'
 w() { READLINE_LINE="echo $((++n))" READLINE_POINT=6; if ((n == 1)); then builtin bind '"\C-xb": ""' 2>&-; else bind '"\C-xb": accept-line'; fi; }`,
 		"~\x14", "?$ echo 1", "~0\r", "?\n10\n$", "~\x14", "?\n2\n$"),
 	keysFor("widget lists the history", `bind -x '"\C-t": builtin fc -lnr -5 | cat'`, "echo a\r", "echo b\r", "~\x14", "?echo b\n         echo a\n$"),
-	keysFor("widget fails", `bind -x '"\C-t": : $((1/0))'`, "~echo a\x14", "?division", "~\r", "?\na\n$"),
+	keysFor("widget fails", `bind -x '"\C-t": : $((1/0))'`, "~echo a\x14", "?\"0\")\n$ echo a", "~\r", "?\na\n$"),
 }
 
 const links = noSpecs + "ln -s src lnk; "
