@@ -5,6 +5,7 @@ import (
 	"testing"
 )
 
+// A package that imports nothing is compiled quickly, even with an empty cache.
 func TestGoBuildUnderTheWatch(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t).with("CLAUDECODE=1")

@@ -87,12 +87,11 @@ func TestCallThatFailsIsNotRecorded(t *testing.T) {
 	}
 }
 
-// A package that imports nothing is compiled quickly, even with an empty cache.
 // The server's own calls are watched too, and the call that it serves waits for them.
 func TestFuseServerBelowTheWatch(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
-	w := watchedWorld(t, "real/a", "real/b", "real/c", "view/hidden")
+	w := watchedWorld(t, "real/a", "real/b", "real/c", "view/")
 	line := need(t, "bindfs") + ` -f real view & until [ -e view/a ]; do sleep 0.01; done
 		unlink view/a; echo new > view/b; mv view/c view/d
 		for i in {1..100}; do echo > view/t; unlink view/t; done
