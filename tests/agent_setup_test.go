@@ -50,11 +50,11 @@ func (w *world) setting(path, pointer string) (value string) {
 	root, err := hujson.Parse([]byte(strings.TrimPrefix(w.settingsText(path), "\ufeff") + "\n"))
 	must(w.t, err)
 	root.Standardize()
-	found := root.Find(pointer)
-	if found == nil {
+	if found := root.Find(pointer); found != nil {
+		must(w.t, json.Unmarshal(found.Pack(), &value))
+	} else {
 		w.t.Fatalf("no %s in %s", pointer, root)
 	}
-	must(w.t, json.Unmarshal(found.Pack(), &value))
 	return value
 }
 

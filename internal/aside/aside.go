@@ -29,3 +29,6 @@ func Read[T any](r Ref[T]) (notes T) {
 	}
 	return notes
 }
+
+// Only Of reaches these, which the check for unused code cannot see.
+var _, _ = (*Box[int]).open, (*Ref[int]).open
