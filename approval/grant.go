@@ -25,6 +25,9 @@ const GrantFlag = "--safesh-grant="
 // are in the grants only, because the kernel limits the size of arguments.
 const inlineRoots = 32 << 10
 
+// weighedAgain is the most files of a reviewed root that the guard looks at itself.
+const weighedAgain = 10_000
+
 // A Grant is what one call of an approved line may remove.
 type Grant struct {
 	Version int     `json:"version"`
@@ -180,7 +183,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 	}
 	*aside.Of(&grant) = aside.Grant{
 		Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call),
-		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config),
+		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]aside.Weight{},
 	}
 	if d.relative && len(d.roots) > 0 {
 		grant.CallDir = text.Raw(snapshot.Physical(call.Dir))
@@ -189,6 +192,9 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		shown, err := a.partFor(root)
 		if err != nil {
 			return Grant{}, err
+		}
+		if notes := aside.Of(&grant); !notes.Written && shown.Weight.Files > weighedAgain {
+			notes.Weights[len(grant.Roots)] = shown.Weight
 		}
 		grant.Roots = append(grant.Roots,
 			GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/steering"
 	"safesh/internal/text"
@@ -67,19 +68,20 @@ type part struct {
 	Fingerprint uint64            `json:"fingerprint,string"`
 	Entries     int64             `json:"entries"`
 	Bytes       int64             `json:"bytes"`
+	Weight      aside.Weight      `json:"weight,omitzero"`
 }
 
 func partsOf(tree snapshot.Tree) []part {
 	parts := make([]part, len(tree.Parts))
 	for i, p := range tree.Parts {
-		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes}
+		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes, *aside.Of(&p)}
 	}
 	return parts
 }
 
 // same compares all that an approval is bound to, which leaves out sizes.
 func (p part) same(q part) bool {
-	p.Bytes = q.Bytes
+	p.Bytes, p.Weight = q.Bytes, q.Weight
 	return p == q
 }
 

@@ -173,7 +173,8 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	tree, err := snapshot.WalkAll(ctx, p.roots, options)
 	if err == nil && len(p.roots) > 0 {
 		git, _ := state.Program("git")
-		s.Tree, s.Risk, s.NoUndo = tree, snapshot.AskGit(ctx, git, tree), p.forecast(tree.Bytes)
+		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, git, tree)
+		s.NoUndo = p.forecast(max(tree.Bytes, 1)) // 0 would say that there has been no review
 	}
 	switch s.Err = err; {
 	case ctx.Err() != nil:

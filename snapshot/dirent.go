@@ -51,13 +51,17 @@ type facts struct {
 	kind     Kind
 	size     int64
 	modified time.Time
+	// blocks are of 512 bytes. linked is set if it has other names.
+	blocks int64
+	linked bool
 }
 
 func lstatAt(fd int, name string) (facts, error) {
 	var stat unix.Stat_t
 	for {
 		if err := unix.Fstatat(fd, name, &stat, unix.AT_SYMLINK_NOFOLLOW); !errors.Is(err, unix.EINTR) {
-			return facts{kindOf(uint32(stat.Mode)), stat.Size, time.Unix(stat.Mtim.Unix())}, err //nolint:unconvert // Mode is narrower on macOS
+			kind := kindOf(uint32(stat.Mode)) //nolint:unconvert // Mode is narrower on macOS
+			return facts{kind, stat.Size, time.Unix(stat.Mtim.Unix()), stat.Blocks, kind == File && stat.Nlink > 1}, err
 		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"safesh/internal/aside"
 )
 
 // listLimit is the size of the largest tree whose entries are listed.
@@ -71,7 +73,10 @@ type Part struct {
 	Fingerprint uint64
 
 	regenerable int64 // the entries in generated folders that are not folders
+	partNotes
 }
+
+type partNotes = aside.Box[aside.Weight]
 
 // files counts what would have to be given back.
 func (p Part) files() int64 { return p.Entries - p.Dirs - p.regenerable }
@@ -225,6 +230,9 @@ func (w *walker) tree(workers []*worker) Tree {
 		part := Part{
 			Root: root, Entries: totals.entries.Load(), Dirs: totals.dirs.Load(), Bytes: totals.bytes.Load(),
 			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
+		}
+		if w.options.Sizes && !totals.linked.Load() {
+			*aside.Of(&part) = aside.Weight{Files: part.Entries - part.Dirs, Disk: totals.blocks.Load() * 512, Routine: !totals.work.Load()}
 		}
 		tree.Parts = append(tree.Parts, part)
 		tree.Bytes += part.Bytes

@@ -89,8 +89,10 @@ type walker struct {
 
 type rootTotals struct {
 	entries, dirs, bytes atomic.Int64
-	regenerable          atomic.Int64
-	fingerprint          atomic.Uint64
+	regenerable, blocks  atomic.Int64
+	// linked is set by a file with several names, and work by one that no tool may have made.
+	linked, work atomic.Bool
+	fingerprint  atomic.Uint64
 }
 
 // A worker has its own findings, so that no entry needs a lock.
@@ -219,11 +221,12 @@ func (w *worker) visit(here *place, fd int, entries []fsx.Dirent) {
 		return
 	}
 	var fingerprint uint64
-	var bytes, dirs int64
+	var bytes, blocks, dirs int64
+	var linked, work bool
 	sample := w.sample.wants(sampled{here.depth, here.path, ""})
 	for _, entry := range entries {
 		stat, known := facts{kind: Kind(entry.Type)}, entry.Type != 0
-		if w.options.Sizes && Kind(entry.Type) == File { // so it came from a listing
+		if w.options.Sizes && known { // so it came from a listing
 			stat, known = measure(fd, entry.Name)
 		}
 		if !known {
@@ -242,6 +245,9 @@ func (w *worker) visit(here *place, fd int, entries []fsx.Dirent) {
 		}
 		if w.options.Sizes {
 			bytes += w.note(here, fd, entry, &stat, sample)
+			blocks += stat.blocks
+			linked = linked || stat.linked
+			work = work || stat.kind != Dir && !regen.File(entry.Name)
 		}
 		if Kind(entry.Type) == Dir && w.ctx.Err() == nil {
 			dirs++
@@ -255,6 +261,9 @@ func (w *worker) visit(here *place, fd int, entries []fsx.Dirent) {
 		totals.regenerable.Add(int64(len(entries)) - dirs)
 	}
 	totals.bytes.Add(bytes)
+	totals.blocks.Add(blocks)
+	totals.linked.CompareAndSwap(false, linked)
+	totals.work.CompareAndSwap(false, work)
 	totals.fingerprint.Add(fingerprint)
 	if here.share != nil {
 		here.share.bytes.Add(bytes)

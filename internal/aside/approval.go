@@ -79,4 +79,17 @@ type Grant struct {
 	// Home and Config say what is protected, whatever the line does to the environment.
 	Home   text.Raw `json:"home,omitempty"`
 	Config text.Raw `json:"config,omitempty"`
+	// Weights has the large roots that nothing in the line can have changed since the
+	// review, by their place among the roots.
+	Weights map[int]Weight `json:"weights,omitempty"`
+}
+
+// Weight goes with a snapshot.Part. It is zero if the walk read no sizes, or met a file
+// with several names.
+type Weight struct {
+	// Files counts all that is no folder, and Disk is the bytes of all blocks.
+	Files int64 `json:"files"`
+	Disk  int64 `json:"disk"`
+	// Routine is set if the name of each file says that a tool makes it again.
+	Routine bool `json:"routine,omitempty"`
 }

@@ -12,6 +12,7 @@ import (
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
+	"safesh/internal/text"
 	"safesh/snapshot"
 )
 
@@ -55,7 +56,7 @@ func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 		if g.Call.Interactive {
 			present = slices.DeleteFunc(present, func(root approval.GrantedRoot) bool { return !g.Confirm(string(root.Path)) })
 		}
-		outcome, err = g.keepAll(present, string(grant.Request))
+		outcome, err = g.keepAll(present, string(grant.Request), weightsOf(grant))
 	default:
 		outcome.Status, err = g.removeAll(present, string(grant.Request))
 	}
@@ -112,7 +113,18 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 	return present, missing, nil
 }
 
-func (g Guard) keepAll(roots []approval.GrantedRoot, request string) (Outcome, error) {
+// weightsOf returns the roots that need no second walk.
+func weightsOf(grant approval.Grant) map[text.Raw]keep.Weight {
+	weights := map[text.Raw]keep.Weight{}
+	for i, root := range grant.Roots {
+		if weight, ok := aside.Of(&grant).Weights[i]; ok {
+			weights[root.Path] = keep.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
+		}
+	}
+	return weights
+}
+
+func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map[text.Raw]keep.Weight) (Outcome, error) {
 	k := g.startKeeping()
 	k.recorder.Promised, k.recorder.Doomed = true, fsx.PathSet{}
 	k.recorder.Alias(request)
@@ -141,7 +153,12 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string) (Outcome, e
 			continue // another process was quicker
 		}
 		s := survey{listing: g.Call.Verbose}
-		s.walk(top, k.recorder.NewScale(top.Path))
+		if weight, known := weights[root.Path]; known && !s.listing {
+			s.weight = weight
+			s.weight.Routine = weight.Routine || k.recorder.HoldsNoWork(top)
+		} else {
+			s.walk(top, k.recorder.NewScale(top.Path))
+		}
 		switch op, err := k.recorder.Take(top, s.weight, k.flags); {
 		case err == nil:
 			taken = append(taken, op)

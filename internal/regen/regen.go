@@ -1,4 +1,4 @@
-// Package regen recognises the folders that a tool fills, and can fill again.
+// Package regen recognises the folders and files that a tool makes, and can make again.
 // That git ignores a folder is no sign of it: data is ignored too.
 package regen
 
