@@ -17,8 +17,8 @@ type terminal struct {
 	buffer []byte
 }
 
-func (l lab) open(shell string) (t terminal, stop func()) {
-	check(os.WriteFile(l.base+"/home/.bashrc", []byte("PS1='"+prompt+"'\n"), 0o644))
+func (l lab) open(shell, rc string) (t terminal, stop func()) {
+	check(os.WriteFile(l.base+"/home/.bashrc", []byte("PS1='"+prompt+"'\n"+rc), 0o644))
 	cmd := l.command(shell)
 	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
 	check(err)
@@ -48,17 +48,19 @@ func (t terminal) time(line string) time.Duration {
 	return time.Since(start)
 }
 
-func (l lab) typed(rounds int, line string) (ours, theirs time.Duration) {
-	guarded, stop := l.open(l.safesh)
+func (l lab) typed(rounds int, rc, line string) (ours, theirs time.Duration) {
+	guarded, stop := l.open(l.safesh, rc)
 	defer stop()
-	plain, stop := l.open(lookPath("bash"))
+	plain, stop := l.open(lookPath("bash"), rc)
 	defer stop()
 	return compare(rounds, func() time.Duration { return guarded.time(line) }, func() time.Duration { return plain.time(line) })
 }
 
 func (l lab) prompt() {
-	ours, theirs := l.typed(1001, "true")
+	ours, theirs := l.typed(1001, "", "true")
 	row("a harmless command at the prompt / bash", ours, theirs, fmt.Sprintf("at most 1 ms more: %+.2f ms", (ours-theirs).Seconds()*1e3))
+	ours, theirs = l.typed(1001, "PROMPT_COMMAND=:", "true")
+	row("the same with a PROMPT_COMMAND", ours, theirs, fmt.Sprintf("%+.2f ms", (ours-theirs).Seconds()*1e3))
 }
 
 func (l lab) output() {
@@ -71,6 +73,6 @@ func (l lab) output() {
 		check(err)
 	}
 	check(file.Close())
-	ours, theirs := l.typed(7, "cat output")
+	ours, theirs := l.typed(7, "", "cat output")
 	row("50 MB of output through the pty / bash", ours, theirs, "at most 1.5x")
 }
