@@ -3,7 +3,9 @@ package approval
 import (
 	"time"
 
+	"safesh/internal/aside"
 	"safesh/internal/config"
+	"safesh/snapshot"
 )
 
 // A Keeper holds deleted roots for undo. The gate asks it what to promise.
@@ -15,4 +17,26 @@ type Keeper interface {
 	Forecast(settings config.Settings, roots []string, bytes int64) error
 	// MadeSince reports whether all of a root is the work of a line that began then.
 	MadeSince(began time.Time, root string) bool
+}
+
+// A classifier is a Keeper that holds some roots for a shorter time.
+type classifier interface {
+	Routine(settings config.Settings, roots []string) []string
+}
+
+// routineRoots returns those that hold only what a tool makes again.
+func (p *plan) routineRoots(tree snapshot.Tree) (routine []string) {
+	keeper, ok := p.keeper.(classifier)
+	if !ok {
+		return nil
+	}
+	var others []string
+	for _, part := range tree.Parts {
+		if weight := aside.Of(&part); weight.Routine && weight.Files > 0 {
+			routine = append(routine, part.Root.Path)
+		} else if part.Entries > part.Dirs {
+			others = append(others, part.Root.Path)
+		}
+	}
+	return append(routine, keeper.Routine(p.settings, others)...)
 }

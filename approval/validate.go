@@ -175,6 +175,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 		git, _ := state.Program("git")
 		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, git, tree)
 		s.NoUndo = p.forecast(max(tree.Bytes, 1)) // 0 would say that there has been no review
+		aside.Of(s).Routine = p.routineRoots(tree)
 	}
 	switch s.Err = err; {
 	case ctx.Err() != nil:

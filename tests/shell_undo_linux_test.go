@@ -53,7 +53,7 @@ var toolLosses = []string{
 	"env -u X mv a b", "timeout -s KILL 60 mv a b", "stdbuf -o L mv a b", "echo a | xargs --max-args 1 unlink",
 	`find sub -type f -exec grep -q x {} \; -delete`,
 	"echo new >s*/x", `f=a.c; echo new >"${f%.*}"`, `echo new >"${unset:-b}"`, `for f in s*/?; do echo new >"sub/${f##*/}"; done`,
-	"for f in {a,sub/{x,y}}; do echo new >$f; done",
+	"for f in {a,sub/{x,y}}; do echo new >$f; done", "sed -i s/a/z/ a e",
 }
 
 func TestPromptUndoesFileTools(t *testing.T) {

@@ -65,6 +65,8 @@ type Summary struct {
 	Own bool
 	// HookOf is the session, if a hook raised the request.
 	HookOf string
+	// Routine has the roots that would be kept for a day at most.
+	Routine []string
 }
 
 // Grant goes with an approval.Grant, and is stored with it.

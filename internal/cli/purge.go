@@ -64,6 +64,10 @@ func runPurge(c command, args []string) int {
 		if latest == nil {
 			return c.noLatest(store)
 		}
+		if later := store.RmAfter(latest); later != nil && !latest.KeepsRecursive() {
+			fmt.Fprint(os.Stderr, report.WhichToPurge(latest, later))
+			return 1
+		}
 		lines = slices.Values([]*keep.Line{latest})
 	}
 	show, done := progress()

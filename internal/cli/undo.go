@@ -97,6 +97,8 @@ func (c command) undoLatest(store *keep.Store, options keep.Options) int {
 		}
 		if choice.Passed != nil {
 			fmt.Fprint(os.Stderr, report.PassedOver(choice.Passed))
+		} else if later := store.RmAfter(choice.Line); later != nil && !later.Traits.Has(keep.Loss) {
+			fmt.Fprint(os.Stderr, report.LaterRm(later))
 		}
 		return status
 	}

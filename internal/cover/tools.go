@@ -78,7 +78,13 @@ func without(letters string, long ...string) func(args []string) bool {
 }
 
 func sedEdits(args []string) bool {
-	return with("i", "--in-place")(args) && !slices.ContainsFunc(args, mayExecute)
+	for i, arg := range args {
+		// What follows another operand is a file, whatever its name.
+		if (i == 0 || strings.HasPrefix(args[i-1], "-")) && mayExecute(arg) {
+			return false
+		}
+	}
+	return with("i", "--in-place")(args)
 }
 
 // mayExecute looks for sed's e, as a command or as a flag of s.

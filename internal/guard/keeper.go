@@ -55,5 +55,16 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 	return trial.Forecast(entries)
 }
 
+// Routine returns the roots that hold no work.
+func (k Keeper) Routine(settings config.Settings, roots []string) (routine []string) {
+	trial := k.store(settings).Record(keep.Typed)
+	for _, root := range roots {
+		if e, err := fsx.EntryAt(root); err == nil && trial.HoldsNoWork(e) {
+			routine = append(routine, root)
+		}
+	}
+	return routine
+}
+
 // MadeSince implements approval.Keeper.
 func (Keeper) MadeSince(began time.Time, root string) bool { return madeSince(began, root) }

@@ -34,12 +34,28 @@ func (s *Store) Latest(inScript, git bool) Choice {
 	if line == nil {
 		return Choice{}
 	}
-	if inScript && !line.keepsRecursive() {
-		if rm := s.latest(hasRecursive, func(l *Line) bool { return s.isDue(l, false) && l.keepsRecursive() }); rm != nil {
+	if inScript && !line.KeepsRecursive() {
+		if rm := s.latest(hasRecursive, func(l *Line) bool { return s.isDue(l, false) && l.KeepsRecursive() }); rm != nil {
 			return Choice{Line: rm, OnlyGuard: s.IsOwn(rm), Passed: line}
 		}
 	}
 	return Choice{Line: line, OnlyGuard: s.IsOwn(line)}
+}
+
+// RmAfter returns this session's latest line after another in which rm took something
+// that is still kept, or nil. Whoever gives no ID may mean that one.
+func (s *Store) RmAfter(earlier *Line) *Line {
+	looked := 0
+	for line := range s.InSession() {
+		if looked++; looked > fewLines || !line.Time.After(earlier.Time) {
+			break
+		}
+		byRm := slices.ContainsFunc(line.Changes(), func(c *Change) bool { return c.Kept() && c.op.flags.Has(ByGuard) })
+		if byRm && !line.Traits.Has(isUndo|isUnattended) && !line.Undone() {
+			return line
+		}
+	}
+	return nil
 }
 
 func (s *Store) isDue(line *Line, git bool) bool {
@@ -94,7 +110,8 @@ func (p *part) writtenSince(time int64) bool {
 // clockLag bounds how far the clock that stamps files runs behind, in nanoseconds.
 const clockLag = 20e6
 
-func (l *Line) keepsRecursive() bool {
+// KeepsRecursive reports whether the store may hold what a recursive rm of the line took.
+func (l *Line) KeepsRecursive() bool {
 	return len(l.Damage) > 0 || slices.ContainsFunc(l.Changes(), func(c *Change) bool {
 		return c.Kept() && c.op.flags.Has(Recursive)
 	})

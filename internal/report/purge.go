@@ -19,6 +19,15 @@ func Purge(p keep.Purge, left keep.Usage, forAgent bool) string {
 	return out
 }
 
+// WhichToPurge refuses a bare purge that would erase work, when a later rm may be meant.
+func WhichToPurge(loss, later *keep.Line) string {
+	out := "safesh: the latest rm is not this session's latest loss, so nothing was erased. Say which:\n"
+	for _, line := range []*keep.Line{later, loss} {
+		out += "  safesh purge " + line.ID + "   # " + briefCommand(line) + "\n"
+	}
+	return out
+}
+
 // NotTheAgents refuses an agent's purge of another session's line.
 func NotTheAgents(id string) string {
 	return "safesh: " + id + " is another session's, and an agent can erase only its own. Nothing was erased.\n"

@@ -213,8 +213,12 @@ func (p *page) undo() {
 		return
 	}
 	span := duration(p.Keep)
-	if p.Tree.Generated > 0 && p.Keep > keep.RoutineSpan {
-		span += " (what a tool regenerates: " + duration(keep.RoutineSpan) + ")"
+	switch routine := aside.Of(&p.Summary).Routine; {
+	case p.Keep <= keep.RoutineSpan:
+	case len(routine) > 0 && len(routine) == len(p.Tree.Parts):
+		span = duration(keep.RoutineSpan) + ", as a tool's output"
+	case len(routine) > 0, p.Tree.Generated > 0:
+		span += " (a tool's output, such as an ignored build folder: " + duration(keep.RoutineSpan) + ")"
 	}
 	p.add(p.paint(green, "Undo: possible"), " with `safesh undo`, for up to ", span, ".")
 	if len(p.Reviewed) > 0 {

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"strings"
 	"time"
 
@@ -209,9 +210,20 @@ const MissedLatest = "That was this session's latest loss, so nothing older was 
 
 // PassedOver names a loss that is later than the recursive rm which a script's undo took.
 func PassedOver(line *keep.Line) string {
-	return fmt.Sprintf("safesh: a later line lost files too (%s). To take it back: safesh undo %s\n",
-		text.Clip(text.Escape(line.Command), 80), line.ID)
+	next := "To take it back: safesh undo "
+	if !slices.ContainsFunc(line.Changes(), func(c *keep.Change) bool { return c.Missed == "" }) {
+		next = "They were not kept. To see why: safesh show "
+	}
+	return "safesh: a later line lost files too (" + briefCommand(line) + "). " + next + line.ID + "\n"
 }
+
+// LaterRm names a line that a bare undo passed over, because its files were routine.
+func LaterRm(line *keep.Line) string {
+	return "safesh: a later line removed only what a tool makes again (" + briefCommand(line) +
+		"). To take it back: safesh undo " + line.ID + "\n"
+}
+
+func briefCommand(line *keep.Line) string { return text.Clip(text.Escape(line.Command), 80) }
 
 // NoLatest answers a bare undo or purge that found nothing. others are the newest lines.
 func NoLatest(command string, others []*keep.Line, usage keep.Usage) string {
