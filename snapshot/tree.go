@@ -78,6 +78,9 @@ type Part struct {
 
 type partNotes = aside.Box[aside.Weight]
 
+// Only aside.Of reaches the field, which the check for unused code cannot see.
+var _ = Part{}.partNotes
+
 // files counts what would have to be given back.
 func (p Part) files() int64 { return p.Entries - p.Dirs - p.regenerable }
 
