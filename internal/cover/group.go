@@ -35,7 +35,8 @@ func (r *Reading) endsInScript() bool {
 	} else if !strings.Contains(name, "/") {
 		return false
 	}
-	path := r.places(name)[len(r.places(name))-1]
+	places := r.places(name)
+	path := places[len(places)-1]
 	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() || info.Size() > longest {
 		return false
 	}

@@ -50,13 +50,14 @@ func (s *Store) RmAfter(earlier *Line) *Line {
 		if looked++; looked > fewLines || !line.Time.After(earlier.Time) {
 			break
 		}
-		byRm := slices.ContainsFunc(line.Changes(), func(c *Change) bool { return c.Kept() && c.op.flags.Has(ByGuard) })
-		if byRm && !line.Traits.Has(isUndo|isUnattended) && !line.Undone() {
+		if !line.Traits.Has(isUndo|isUnattended) && !line.Undone() && slices.ContainsFunc(line.Changes(), (*Change).keptByRm) {
 			return line
 		}
 	}
 	return nil
 }
+
+func (c *Change) keptByRm() bool { return c.Kept() && c.op.flags.Has(ByGuard) }
 
 func (s *Store) isDue(line *Line, git bool) bool {
 	has := func(is func(*Change) bool) bool { return slices.ContainsFunc(line.Changes(), is) }
@@ -69,7 +70,7 @@ func (s *Store) isDue(line *Line, git bool) bool {
 		return false
 	case s.IsOwn(line):
 		return has(func(c *Change) bool {
-			return c.Kept() && c.op.flags.Has(ByGuard) && (!c.Routine || c.op.flags.Has(Recursive))
+			return c.keptByRm() && (!c.Routine || c.op.flags.Has(Recursive))
 		})
 	}
 	// A prompt is the owner of each of its lines, and only one of them is running.

@@ -17,7 +17,7 @@ func MayHandOverGroup() bool {
 	if unix.Getpgrp() != unix.Getpid() {
 		return false
 	}
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	terminal, err := openTerminal()
 	if err != nil {
 		return true
 	}
@@ -25,9 +25,15 @@ func MayHandOverGroup() bool {
 	return inForeground(unix.Stdout)
 }
 
-func inForeground(terminal int) bool {
-	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
-	return err == nil && int(int32(group)) == unix.Getpgrp()
+func openTerminal() (int, error) {
+	return unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+}
+
+func inForeground(terminal int) bool { return hasTerminal(unix.Getpgrp(), terminal) }
+
+func hasTerminal(group, terminal int) bool {
+	foreground, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
+	return err == nil && int(int32(foreground)) == group
 }
 
 // A group is one that the child leads in our place.
@@ -41,7 +47,7 @@ type group struct {
 
 func leadBy(pid int) *group {
 	g := &group{id: pid}
-	g.terminal, _ = unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
+	g.terminal, _ = openTerminal()
 	g.reaper, _ = Accompany(Script("reaper"), nil, true, strconv.Itoa(pid))
 	return g
 }
@@ -57,7 +63,7 @@ func (g *group) signal(sig syscall.Signal) {
 // end takes the terminal back, for the notice.
 func (g *group) end() {
 	g.reaper.Dismiss()
-	if foreground, err := unix.IoctlGetInt(g.terminal, unix.TIOCGPGRP); err == nil && int(int32(foreground)) == g.id {
+	if hasTerminal(g.id, g.terminal) {
 		signal.Ignore(unix.SIGTTOU)
 		_ = unix.IoctlSetPointerInt(g.terminal, unix.TIOCSPGRP, unix.Getpgrp())
 	}

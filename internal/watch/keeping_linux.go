@@ -125,18 +125,11 @@ func (c *call) rmFlags() keep.Flags {
 	program := c.process.runs()
 	if program.name == "rm" && program.flags == 0 {
 		program.flags = keep.ByGuard
-		if slices.ContainsFunc(c.process.arguments(), isRecursiveOption) {
+		if hasOption(c.process.arguments(), "rR", "--recursive") {
 			program.flags |= keep.Recursive
 		}
 	}
 	return program.flags
-}
-
-func isRecursiveOption(word string) bool {
-	if long, ok := strings.CutPrefix(word, "--"); ok {
-		return long != "" && strings.HasPrefix("recursive", long)
-	}
-	return strings.HasPrefix(word, "-") && strings.ContainsAny(word, "rR")
 }
 
 func (c *call) rename(how uint64) error {
