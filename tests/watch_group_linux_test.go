@@ -2,6 +2,7 @@ package tests
 
 import (
 	"os"
+	"strconv"
 	"syscall"
 	"testing"
 
@@ -55,4 +56,15 @@ func TestLineThatLeadsItsGroupHasTheTerminal(t *testing.T) {
 	y.press("yes\r")
 	y.awaitText("got yes")
 	y.awaitText("status 9")
+}
+
+// A caller ends a line's jobs through the group that it made, so they have to stay in it.
+func TestNameWithTheShellsPIDLeavesTheGroupAlone(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	cmd := w.command(safeshBin, "-c", `: > log-$$ > "out-$$" > tmp-"$$"; cut -d' ' -f5 /proc/$$/stat; :`)
+	cmd.SysProcAttr.Setsid = true
+	if r := w.want(w.finish(cmd), 0); r.stdout != strconv.Itoa(cmd.Process.Pid)+"\n" {
+		t.Errorf("safesh led group %d, and its line was in %s", cmd.Process.Pid, r.stdout)
+	}
 }

@@ -11,8 +11,15 @@ import (
 // ownGroupSigns are the usual ways in which a shell names the process group that it leads.
 var ownGroupSigns = [...]string{"-$$", `-"$$"`, "-${$}", "-$BASHPID", "-g $$"}
 
+// namesOwnGroup looks for a sign at the start of a word, since log-$$ is only a name.
 func namesOwnGroup(code string) bool {
-	return slices.ContainsFunc(ownGroupSigns[:], func(sign string) bool { return strings.Contains(code, sign) })
+	return slices.ContainsFunc(ownGroupSigns[:], func(sign string) bool {
+		pieces := strings.Split(code, sign)
+		return slices.ContainsFunc(pieces[:len(pieces)-1], func(before string) bool {
+			before = strings.TrimRight(before, `"'\`)
+			return strings.TrimRight(before, " \t=") != before
+		})
+	})
 }
 
 // LeadsGroup reports whether the line's bash has to lead a process group, as safesh
