@@ -3,7 +3,6 @@ package shell
 import (
 	"errors"
 	"os"
-	"path/filepath"
 	"strconv"
 	"strings"
 	"sync"
@@ -13,7 +12,6 @@ import (
 	"safesh/internal/aside"
 	"safesh/internal/cover"
 	"safesh/internal/state"
-	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/invoke"
@@ -59,7 +57,7 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 		prelude = bashcode.Fragment("after_startup") + " "
 	}
 	harmless := reading.WritesNothing() && !in.ReadsStartupFiles()
-	return run(in, env, reading, harmless, deletes, func(start starter, standIns []string) (pid int, err error) {
+	return run(in, env, reading, harmless, deletes, func(start starter, standIns []cover.StandIn) (pid int, err error) {
 		prelude := prelude + standIn(in, standIns, reading)
 		with := func(code string) (int, error) {
 			return start(in.Argv(append([]string{prelude + code}, in.Operands[1:]...)...))
@@ -76,19 +74,26 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 	})
 }
 
-// standIn returns code that has bash run each link in place of the tool of its name.
+// standIn returns code that has bash run each stand-in in place of its tool.
 // An agent's wrapper sets PATH, which makes bash forget that, so it gets functions.
-func standIn(in *invoke.Invocation, links []string, reading *cover.Reading) (code string) {
+func standIn(in *invoke.Invocation, standIns []cover.StandIn, reading *cover.Reading) (code string) {
 	if in.Restricted {
 		return ""
 	}
-	for _, link := range links {
-		tool := filepath.Base(link)
-		fill := []string{"@TOOL@", tool, "@LINK@", text.Quote(link)}
+	for _, s := range standIns {
+		command := s.Command()
+		if s.ByPath() && reading.IsOneCommand() && !in.ReadsStartupFiles() {
+			command = `\exec ` + command // so that a signal for the line reaches the tool
+		}
+		fill := []string{"@TOOL@", s.Tool, "@LINK@", command}
+		if s.ByPath() {
+			code += bashcode.Fragment("stand_in_by_path", fill...) + " "
+			continue
+		}
 		if !reading.Enveloped {
 			code += bashcode.Fragment("stand_in", fill...) + " "
 		}
-		if reading.Enveloped || reading.NeedsFunction(tool, true) {
+		if reading.Enveloped || reading.NeedsFunction(s.Tool, true) {
 			code += bashcode.Fragment("stand_in_function", fill...) + " "
 		}
 	}

@@ -10,7 +10,7 @@ import (
 type starter func(argv []string) (pid int, err error)
 
 // A launcher starts a line's bash. standIns are the programs that stand in for its file tools.
-type launcher func(start starter, standIns []string) (pid int, err error)
+type launcher func(start starter, standIns []cover.StandIn) (pid int, err error)
 
 // run sees one line through, from -c or a file. Where there is nothing to keep or to
 // tell, safesh becomes that bash.
@@ -26,7 +26,7 @@ func run(in *invoke.Invocation, env *invoke.Environment, line *cover.Reading, ha
 		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}
-	status, err := c.Run(line, func(standIns []string) (int, error) {
+	status, err := c.Run(line, func(standIns []cover.StandIn) (int, error) {
 		return launch(func(argv []string) (int, error) {
 			child := program(argv)
 			child.Leads = line.LeadsGroup()

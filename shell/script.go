@@ -29,7 +29,7 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 		argv = in.ArgvWith([]string{"--noprofile"}, nil, in.Operands)
 	}
 	reading := cover.ReadScript(code, "safesh "+text.ShowAll(in.Operands), dir)
-	return run(in, env, reading, in.Options["noexec"], false, func(start starter, _ []string) (int, error) { return start(argv) })
+	return run(in, env, reading, in.Options["noexec"], false, func(start starter, _ []cover.StandIn) (int, error) { return start(argv) })
 }
 
 // readScript reads only a regular file, since a pipe could not be read again.

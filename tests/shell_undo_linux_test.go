@@ -11,7 +11,7 @@ import (
 )
 
 const toolsRC = `safesh() { "$UNDER_TEST" "$@"; }
-alias m=mv cp='cp -p'
+alias m=mv cp='cp -p' remove=/bin/rm
 move() { mv "$@"; }; outer() { move a b; }; save() { local file=$1; echo new >"$file"; }
 discard() { command -v git >/dev/null && git reset -q --hard; }
 `
@@ -54,6 +54,10 @@ var toolLosses = []string{
 	`find sub -type f -exec grep -q x {} \; -delete`,
 	"echo new >s*/x", `f=a.c; echo new >"${f%.*}"`, `echo new >"${unset:-b}"`, `for f in s*/?; do echo new >"sub/${f##*/}"; done`,
 	"for f in {a,sub/{x,y}}; do echo new >$f; done", "sed -i s/a/z/ a e",
+	"/bin/rm a", "/bin/rm -r sub", "/bin/mv a b", "/usr/bin/find sub -type f -delete", "remove a", "tool=/bin/cp; $tool a b",
+	"type /bin/rm; /bin/rm a | cat", "echo a | /usr/bin/xargs /bin/rm",
+	`find sub -type f -exec sh -c 'mv "$1" b' - {} \;`, `echo a | xargs -I{} bash -ec 'test -f {} && echo new >{}'`,
+	`find a -exec sh -c 'for f; do mkdir -p "$(dirname "$f")"; sed -i s/a/z/ "$f"; done' sh {} +`,
 }
 
 func TestPromptUndoesFileTools(t *testing.T) {
@@ -167,6 +171,8 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		"~sh -c 'echo two; exec cat ../pipe' | tee -a new\r", "?\ntwo\n", "\x1a", "jobs\r",
 		"{ echo three >../pipe & } 2>/dev/null; disown $!\r", "fg\r",
 		"{ cp ../pipe b & } 2>/dev/null\r", "jobs\r", "{ kill $!; wait $!; } 2>/dev/null; echo $?\r",
+		"/bin/cp b new; echo $_; type /bin/cp\r", "/bin/rm nothing\r", "echo $? $_; declare -F /bin/cp /bin/rm\r",
+		"set -a\r", "/bin/cp b new; bash -c :\r", "set +a -o posix\r", "/bin/rm -f nothing; echo $?\r", "set +o posix\r",
 		"hash -p /bin/echo mv\r", "mv a b\r", "hash -r; set +h\r", "mv a b\r", "set -h; hash\r",
 		". /dev/null; cp b c; cp() { echo mine; }\r", "cp; declare -F mv type hash command\r", "history\r",
 	}
@@ -182,6 +188,62 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		if got := play(w, safeshBin); got != want {
 			t.Errorf("bash and safesh differ:\n%s", sideBySide(want, got))
 		}
+	})
+}
+
+func TestCommandOptionUndoesFileTools(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		before := projectTexts(w)
+		for _, line := range []string{
+			"/bin/rm a", "cd sub && /bin/mv x ../b", "for f in new a; do /bin/rm -f $f; done",
+			`find a -exec sh -c 'cp "$0" b' {} \;`,
+		} {
+			if w.want(w.sh(line), 0); maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s took nothing", line)
+			}
+			if r := w.safesh("undo"); !maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s was not taken back: %s", line, r)
+			}
+		}
+		for _, options := range []string{"-c", "-ac", "-o posix -c"} {
+			args := append(strings.Fields(options), "/bin/cp a new; bash -c :; /bin/rm new nothing; echo $? $_")
+			want, got := w.finish(w.command("bash", args...)), w.safesh(args...)
+			if got.stdout != want.stdout || got.stderr != want.stderr {
+				t.Errorf("%s: bash gives %s, and safesh %s", options, want, got)
+			}
+		}
+	})
+}
+
+func TestASignalEndsALoneTool(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		for _, tool := range []string{"cp", "/bin/cp"} {
+			for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
+				cmd := w.launch(safeshBin, tool+" ../pipe b")
+				pipe, err := os.OpenFile(w.path("../pipe"), os.O_WRONLY, 0) // which waits for cp
+				must(t, err)
+				must(t, cmd.Process.Signal(sig))
+				if got := ending(cmd); got != "signal: "+sig.String() {
+					t.Errorf("%s ended with %s", tool, got)
+				}
+				w.awaitNobody()
+				must(t, pipe.Close())
+			}
+		}
+	})
+}
+
+// A stand-in is safesh, which cannot start under a small ulimit -v.
+func TestToolsWorkInLittleAddressSpace(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		w.want(w.sh("ulimit -v 512000; cp a new && /bin/rm b"), 0)
+		y := w.prompt(safeshBin, "")
+		y.expect("(ulimit -Sv 512000; mv new b); echo status $?", "status 0")
+		y.enter("ulimit -v 512000")
+		y.expect("cp a new && /bin/rm c; echo status $?", "status 0")
 	})
 }
 
@@ -207,6 +269,8 @@ func TestSetuidWorksAtAnOrdinaryPrompt(t *testing.T) {
 	for _, line := range []string{
 		"sudo -u", "both", "sudo -u | tee c", "sudo -u >c; cat c", "env sudo -u", "timeout 60 sudo -u", "echo -u | xargs sudo",
 		`find a -exec cp {} c \; -exec sudo -u \;`, "sed -i '1e sudo -u' c; head -1 c",
+		"/usr/bin/env sudo -u", `find a -exec sh -c 'cp a c; sudo -u' \;`, `find a -exec sh -c 'cp a c; $0 -u' sudo \;`,
+		`find a -exec sh -c 'cp a c; echo $(sudo -u)' \;`, `find a -exec sh -c 'cp a c; env $0 -u' sudo \;`,
 	} {
 		if printed := y.enter(line); !strings.HasPrefix(printed, "0\n") {
 			t.Errorf("%s: want the user 0, got:\n%s", line, printed)

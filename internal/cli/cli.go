@@ -84,18 +84,24 @@ func Main(argv []string) int {
 		argv = slices.Insert(slices.Clone(argv), 1, "validate")
 	}
 	if cover.IsTool(role) {
-		return cover.StandIn(argv)
+		return cover.RunTool(role, argv[1:])
+	}
+	if role == cover.ByPathName && len(argv) > 1 {
+		return cover.RunTool(argv[1], argv[2:])
 	}
 	if len(argv) < 2 || isReleasedScript(argv[1]) {
 		return runShell(argv)
 	}
-	name := argv[1]
-	if len(argv) == 2 && (name == "help" || name == "-h") {
+	name, args := argv[1], argv[2:]
+	switch {
+	case len(args) == 0 && (name == "help" || name == "-h"):
 		name = "--help"
+	case len(args) == 1 && name == "help":
+		name, args = args[0], []string{"--help"}
 	}
 	for _, c := range commands() {
 		if c.name == name {
-			return c.run(c, argv[2:])
+			return c.run(c, args)
 		}
 	}
 	return runShell(argv)
@@ -140,7 +146,7 @@ func (c command) parse(set *flag.FlagSet, args []string, least, most int) (opera
 			return nil, 0, false
 		}
 		if err != nil {
-			return nil, c.misuse(err.Error()), false
+			return nil, c.misuse(withTwoDashes(err)), false
 		}
 		rest := set.Args()
 		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
@@ -156,6 +162,11 @@ func (c command) parse(set *flag.FlagSet, args []string, least, most int) (opera
 		return nil, c.misuse("unexpected argument " + text.Show(operands[most])), false
 	}
 	return operands, 0, true
+}
+
+// withTwoDashes spells the flag in one of package flag's errors as the manual does.
+func withTwoDashes(err error) string {
+	return strings.NewReplacer(": -", ": --", " for -", " for --", " flag -", " flag --").Replace(err.Error())
 }
 
 // misuse reports a wrong command line and returns its exit status.

@@ -145,9 +145,8 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 // Watches reports whether the Cover has a watch for all that it runs.
 func (c *Cover) Watches() bool { return c.lines != nil }
 
-// Begin prepares for a line. It returns the programs that are to stand in for its
-// file tools, each under the name of its tool.
-func (c *Cover) Begin(origin state.Origin, read func() *Reading) (standIns []string) {
+// Begin prepares for a line. It returns what is to stand in for its file tools.
+func (c *Cover) Begin(origin state.Origin, read func() *Reading) []StandIn {
 	if c.lines != nil {
 		c.lines.Begin(origin)
 		return nil

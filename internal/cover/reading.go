@@ -37,6 +37,8 @@ type Reading struct {
 	arguments map[string][][]*syntax.Word
 	// forgets is set if it may make bash forget where its commands are.
 	forgets bool
+	// cramped is set if its commands may have too little address space for a stand-in.
+	cramped bool
 	// live is set if it runs in a shell that can be asked about its functions.
 	live bool
 	// dirs has each directory that it may be in, as far as it has been read.
@@ -113,6 +115,23 @@ func (r *Reading) read(text string) {
 func IsJob(text string) bool {
 	file, err := bounded.Parse(text)
 	return err == nil && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !stmt.Background })
+}
+
+// IsOneCommand reports whether the line is a single simple command, which bash would become.
+func (r *Reading) IsOneCommand() bool {
+	file, err := bounded.Parse(r.Command)
+	if err != nil || r.Enveloped || len(file.Stmts) != 1 || file.Stmts[0].Negated || file.Stmts[0].Background {
+		return false
+	}
+	calls := 0
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if _, isCall := node.(*syntax.CallExpr); isCall {
+			calls++
+		}
+		return true
+	})
+	_, isSimple := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	return isSimple && calls == 1
 }
 
 // Follow reads the shell's functions that the line calls, and those that they call.
@@ -232,7 +251,7 @@ func (r *Reading) command(words []string, literal, quiet bool) {
 		r.inJobs = appendNew(r.inJobs, name)
 	}
 	r.removes = r.removes || name == "rm"
-	if atWork := tools()[name]; atWork != nil && (!literal || atWork(args)) {
+	if atWork := testFor(name); atWork != nil && (!literal || atWork(args)) {
 		r.tools = appendNew(r.tools, name)
 	}
 	switch {
@@ -248,6 +267,8 @@ func (r *Reading) command(words []string, literal, quiet bool) {
 		r.read(strings.Join(args, " "))
 	case name == ".", name == "source", name == "set" && (slices.Contains(args, "+h") || slices.Contains(args, "hashall")):
 		r.forgets = true
+	case name == "ulimit":
+		r.cramped = r.cramped || cramps(args)
 	case name == "cd", name == "pushd":
 		r.changeDir(args)
 	case slices.Contains(runners[:], filepath.Base(name)):

@@ -23,9 +23,9 @@ func (c *Cover) NeedsParent(line *Reading, reviewed bool) bool {
 
 // Run has start fork the line's bash, and stands in for that until it has ended. It
 // returns the status to exit with, unless a signal has ended the line and so safesh.
-func (c *Cover) Run(line *Reading, start func(standIns []string) (pid int, err error)) (status int, err error) {
+func (c *Cover) Run(line *Reading, start func(standIns []StandIn) (pid int, err error)) (status int, err error) {
 	origin := c.config.Line.Origin
-	var standIns []string
+	var standIns []StandIn
 	begin := func(error) { standIns = c.Begin(origin, func() *Reading { return line }) }
 	begin(nil)
 	manner := parent.Manner{SignalsAtOnce: line.signalsAtOnce, Leads: line.LeadsGroup()}

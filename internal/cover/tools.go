@@ -1,6 +1,7 @@
 package cover
 
 import (
+	"path"
 	"slices"
 	"strings"
 	"sync"
@@ -36,7 +37,7 @@ func newToolTable() map[string]func(args []string) bool {
 		"nohup":   prefix(),
 	}
 	for _, name := range plainTools {
-		table[name] = func([]string) bool { return true }
+		table[name] = always
 	}
 	return table
 }
@@ -120,16 +121,36 @@ func takesAsTool(argv []string) bool {
 	if len(argv) == 0 {
 		return false
 	}
-	name := strings.TrimPrefix(strings.TrimPrefix(argv[0], "/usr/bin/"), "/bin/")
-	if name == "rm" {
-		return name != argv[0] // or else the guard has it
-	}
-	if name == "git" {
+	switch systemName(argv[0]) {
+	case "git":
 		return gitDiscards(argv[1:])
+	case "sh", "bash", "dash":
+		return shellTakes(argv[1:])
 	}
-	atWork := tools()[name]
+	atWork := testFor(argv[0])
 	return atWork != nil && atWork(argv[1:])
 }
+
+// systemName returns the name of a command, less a folder of the system's programs.
+func systemName(command string) string {
+	switch dir, name := path.Split(command); dir {
+	case "/bin/", "/usr/bin/", "/usr/local/bin/":
+		return name
+	}
+	return command
+}
+
+// testFor returns the test of the tool that a command names, or nil. rm is a tool only
+// under a path, since the guard has it otherwise.
+func testFor(command string) func(args []string) bool {
+	name := systemName(command)
+	if name == "rm" && name != command {
+		return always
+	}
+	return tools()[name]
+}
+
+func always([]string) bool { return true }
 
 // prefix tests a program that runs one command, which follows its own options. withName
 // are those of them whose value is a word of its own, and need not be a number.
@@ -160,11 +181,6 @@ func findTakes(args []string) (takes bool) {
 		}
 	}
 	return takes
-}
-
-// needsNoPrivileges knows the programs with which find is often told to test or to report.
-func needsNoPrivileges(name string) bool {
-	return slices.Contains(inertPrograms[:], name) || slices.Contains([]string{"echo", "printf", "test", "[", "rm"}, name)
 }
 
 func xargsTakes(args []string) bool {

@@ -29,10 +29,14 @@ func (r *Reading) value(word *syntax.Word) (value string, known bool) {
 	return values[len(values)-1], true
 }
 
-// isLiteral reports whether a word is the same whatever the variables hold.
+// literal returns the value of a word that is the same whatever the variables hold.
+func literal(word *syntax.Word) (value string, ok bool) {
+	return (&Reading{getenv: func(string) string { return "" }}).value(word)
+}
+
 func isLiteral(word *syntax.Word) bool {
-	_, literal := (&Reading{getenv: func(string) string { return "" }}).value(word)
-	return literal
+	_, ok := literal(word)
+	return ok
 }
 
 // join takes wildcards for letters if the word is quoted, or is meant as a pattern.

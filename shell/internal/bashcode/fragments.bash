@@ -17,6 +17,11 @@ stand_in_function() {
 	function @TOOL@ { @LINK@ "$@"; };
 }
 
+# A function's name may be a path, except in POSIX mode. No bash could import one.
+stand_in_by_path() {
+	[[ -o posix || -o allexport ]] || function @TOOL@ { @LINK@ "$@"; };
+}
+
 # The bodies of functions that a live shell has for one line.
 run_link() {
 	@LINK@ "$@"

@@ -139,7 +139,7 @@ __safesh_unwrap() {
 	[[ -n ${__safesh[restored]} ]] || __safesh_restore
 	# The input is the terminal if it is not bash that has run the element.
 	[[ -z ${__safesh[unwrapped]} && -S /dev/fd/0 ]] || return "$status"
-	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
+	((${#__safesh_tools[@]} + ${#__safesh_defined[@]} == 0)) || __safesh_restore_tools
 	[[ -z ${__safesh[watched]} ]] || __safesh_await_watch
 	if [[ ${PROMPT_COMMAND[*]-} != "${__safesh[wrapped]}" ]]; then
 		[[ ${PROMPT_COMMAND[*]: -1} == "${__safesh[hook]}" ]] || __safesh[late]=1

@@ -51,7 +51,7 @@ __safesh_serve() {
 	[[ -z ${FUNCNEST-} ]] || local FUNCNEST=0
 	[[ ! -t 0 ]] || __safesh_find_link
 	((${#__safesh_aliases[@]} == 0)) || __safesh_restore_aliases
-	((${#__safesh_tools[@]} == 0)) || __safesh_restore_tools
+	((${#__safesh_tools[@]} + ${#__safesh_defined[@]} == 0)) || __safesh_restore_tools
 	[[ ${PATH-} == @GUARD@:* ]] || __safesh_guard_path
 	__safesh_report "$@"
 	[[ $- != *i* ]] || __safesh_tidy

@@ -52,6 +52,9 @@ func Start(argv []string, link *Link, fork func() (pid int, err error), reap fun
 	return &Bash{pid: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
 }
 
+// PID is bash's process.
+func (p *Bash) PID() int { return p.pid }
+
 // Ended reports whether bash has exited.
 func (p *Bash) Ended() bool { return p.ended }
 

@@ -1,7 +1,6 @@
 package repl
 
 import (
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -11,7 +10,6 @@ import (
 	"safesh/internal/cover"
 	"safesh/internal/places"
 	"safesh/internal/state"
-	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/judge"
 )
@@ -39,8 +37,8 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 			return err
 		}
 	}
-	for _, link := range s.cover.Begin(c.Origin, read) {
-		c.Prepare = append(c.Prepare, s.standIn(link, read())...)
+	for _, standIn := range s.cover.Begin(c.Origin, read) {
+		c.Prepare = append(c.Prepare, s.standIn(standIn, read())...)
 	}
 	s.endLine = sync.OnceFunc(func() {
 		if s.cover.Watches() || !read().WritesNothing() {
@@ -96,6 +94,9 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 	if s.cover.Extent == cover.Nothing {
 		return reading, nil
 	}
+	if s.cover.Extent == cover.Tools {
+		reading.RunsIn(s.bash.PID())
+	}
 	reading.Follow(func(names []string) string {
 		var reply, values []string
 		if err == nil {
@@ -125,14 +126,19 @@ func (s *session) watchesTool(text, tool string) bool {
 	return err == nil && cover.WouldWatchTool(reading, line.Dir, tool)
 }
 
-// standIn returns the calls that have bash run a link in place of the tool of its name.
-func (s *session) standIn(link string, reading *cover.Reading) []string {
-	tool := filepath.Base(link)
-	calls := []string{bashcode.Call("__safesh_stand_in", link)}
-	if reading.NeedsFunction(tool, s.state.Has("hashall")) {
-		calls = append(calls, bashcode.Call("__safesh_define", tool, bashcode.Fragment("run_link", "@LINK@", text.Quote(link))))
+// standIn returns the calls that have bash run a stand-in in place of its tool.
+func (s *session) standIn(in cover.StandIn, reading *cover.Reading) (calls []string) {
+	body := bashcode.Fragment("run_link", "@LINK@", in.Command())
+	switch {
+	case !in.ByPath():
+		calls = append(calls, bashcode.Call("__safesh_stand_in", in.Link))
+		if reading.NeedsFunction(in.Tool, s.state.Has("hashall")) {
+			calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
+		}
+	case !s.state.Has("posix") && !s.state.Has("allexport"): // as in the fragment stand_in_by_path
+		calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
 	}
-	for _, builtin := range reading.LookUpsOf(tool) {
+	for _, builtin := range reading.LookUpsOf(in.Tool) {
 		calls = append(calls, bashcode.Call("__safesh_define", builtin, bashcode.Fragment("look_up", "@BUILTIN@", builtin)))
 	}
 	return calls
