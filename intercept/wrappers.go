@@ -72,7 +72,7 @@ const (
 	suValues = "-c -g -G -s -w --command --session-command --group --supp-group --shell --whitelist-environment"
 	suFlags  = "- -l -m -p -f -P --login --preserve-environment --fast --pty"
 
-	perfValues = "-e -o -p -t -r -x -C -F -I --event --output --pid --repeat --cpu --freq --call-graph"
+	perfValues = "-e -o -p -t -r -x -C -F --event --output --pid --repeat --cpu --freq --call-graph"
 
 	gitValues = "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix"
 	gitFlags  = "-p -P --paginate --no-pager --bare --no-optional-locks --literal-pathspecs"
@@ -141,6 +141,7 @@ var wrappers = []wrapper{
 			"--gid --nice --working-directory --setenv",
 		flags: "-r -d -t -P -q -G --user --scope --no-block --wait --same-dir --pty --pipe --quiet --collect",
 	},
+	{names: "firejail", flags: "--quiet --noprofile", traits: bypasses | reads},
 	{names: "ip", subcommand: "netns exec", skip: 1, traits: bypasses},
 	{names: "busybox toybox coreutils", traits: bypasses | passive},
 	{
@@ -196,8 +197,8 @@ var wrappers = []wrapper{
 		names: "ltrace", traits: bypasses, flags: "-b -c -C -f -i -L -r -S -t -T",
 		values: "-a -A -D -e -F -l -n -o -p -s -u -x --align --debug --config --library --indent --output",
 	},
-	{names: "perf", subcommand: "stat", values: perfValues, flags: "-a -d -v", traits: bypasses},
-	{names: "perf", subcommand: "record", values: perfValues, flags: "-a -g -q -v", traits: bypasses},
+	{names: "perf", subcommand: "stat", values: perfValues + " -I", flags: "-a -d -v", traits: bypasses},
+	{names: "perf", subcommand: "record", values: perfValues, flags: "-a -g -q -v", optional: "-I", traits: bypasses},
 	{
 		names: "flock", values: "-w -E -c --wait --timeout --conflict-exit-code --command", program: "-c --command",
 		flags: "-s -x -e -u -n -o -F --shared --exclusive --unlock --nonblock --close --no-fork --verbose", skip: 1,
@@ -246,6 +247,11 @@ var wrappers = []wrapper{
 	{
 		names: "pnpm", subcommand: "dlx", values: "--package --reporter", flags: "-s --silent",
 		joining: "-c --shell-mode", traits: bypasses,
+	},
+	{names: "bun", subcommand: "exec", traits: bypasses | joins},
+	{
+		names: "bun", subcommand: "run", values: "-F --filter --cwd --env-file", flags: "-b --bun --silent --workspaces",
+		moving: "-F --filter --cwd --workspaces", traits: bypasses,
 	},
 	{names: "corepack", traits: bypasses},
 	{names: "cross-env", traits: assigns},
