@@ -81,19 +81,17 @@ func standIn(in *invoke.Invocation, standIns []cover.StandIn, reading *cover.Rea
 		return ""
 	}
 	for _, s := range standIns {
-		command := s.Command()
-		if s.ByPath() && reading.IsOneCommand() && !in.ReadsStartupFiles() {
-			command = `\exec ` + command // so that a signal for the line reaches the tool
-		}
-		fill := []string{"@TOOL@", s.Tool, "@LINK@", command}
+		fill := []string{"@TOOL@", s.Tool, "@LINK@", s.Command()}
 		if s.ByPath() {
-			code += bashcode.Fragment("stand_in_by_path", fill...) + " "
+			if !in.ReadsStartupFiles() { // which may leave bash something to do at its end
+				code += bashcode.Fragment("stand_in_by_path", fill...) + " "
+			}
 			continue
 		}
 		if !reading.Enveloped {
 			code += bashcode.Fragment("stand_in", fill...) + " "
 		}
-		if reading.Enveloped || reading.NeedsFunction(s.Tool, true) {
+		if reading.Enveloped || reading.NeedsFunction(s.Tool, true, false) {
 			code += bashcode.Fragment("stand_in_function", fill...) + " "
 		}
 	}

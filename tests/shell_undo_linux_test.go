@@ -54,8 +54,9 @@ var toolLosses = []string{
 	`find sub -type f -exec grep -q x {} \; -delete`,
 	"echo new >s*/x", `f=a.c; echo new >"${f%.*}"`, `echo new >"${unset:-b}"`, `for f in s*/?; do echo new >"sub/${f##*/}"; done`,
 	"for f in {a,sub/{x,y}}; do echo new >$f; done", "sed -i s/a/z/ a e",
-	"/bin/rm a", "/bin/rm -r sub", "/bin/mv a b", "/usr/bin/find sub -type f -delete", "remove a", "tool=/bin/cp; $tool a b",
-	"type /bin/rm; /bin/rm a | cat", "echo a | /usr/bin/xargs /bin/rm",
+	"/bin/rm a", "/bin/rm -r sub", "/bin/mv a b", "/usr/bin/find sub -type f -delete", "remove a", "echo a | xargs /bin/rm",
+	`find a -exec sh -c 'sed s/a/z/ "$1" >"$1.t" && mv "$1.t" "$1"' _ {} \;`, `echo a | xargs sh -e -c -- 'set -u; exec cp $0 b'`,
+	`find a -exec bash -euo pipefail -c 'awk 1 b >|"$0"' {} \;`, "ulimit -Sv unlimited; cp a b", "trap : USR1; cp a b",
 	`find sub -type f -exec sh -c 'mv "$1" b' - {} \;`, `echo a | xargs -I{} bash -ec 'test -f {} && echo new >{}'`,
 	`find a -exec sh -c 'for f; do mkdir -p "$(dirname "$f")"; sed -i s/a/z/ "$f"; done' sh {} +`,
 }
@@ -171,8 +172,9 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		"~sh -c 'echo two; exec cat ../pipe' | tee -a new\r", "?\ntwo\n", "\x1a", "jobs\r",
 		"{ echo three >../pipe & } 2>/dev/null; disown $!\r", "fg\r",
 		"{ cp ../pipe b & } 2>/dev/null\r", "jobs\r", "{ kill $!; wait $!; } 2>/dev/null; echo $?\r",
-		"/bin/cp b new; echo $_; type /bin/cp\r", "/bin/rm nothing\r", "echo $? $_; declare -F /bin/cp /bin/rm\r",
-		"set -a\r", "/bin/cp b new; bash -c :\r", "set +a -o posix\r", "/bin/rm -f nothing; echo $?\r", "set +o posix\r",
+		"/bin/cp b new\r", "echo $_; type /bin/cp\r", "/bin/rm nothing\r", "echo $? $_; declare -F /bin/cp /bin/rm\r",
+		"set -a\r", "/bin/rm -f $(bash -c :)\r", "set +a -o posix\r", "/bin/rm -f nothing\r", "set +o posix\r",
+		"set -E; trap 'echo failed' ERR\r", "/bin/rm nothing\r", "set +E; trap - ERR\r",
 		"hash -p /bin/echo mv\r", "mv a b\r", "hash -r; set +h\r", "mv a b\r", "set -h; hash\r",
 		". /dev/null; cp b c; cp() { echo mine; }\r", "cp; declare -F mv type hash command\r", "history\r",
 	}
@@ -196,8 +198,7 @@ func TestCommandOptionUndoesFileTools(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		before := projectTexts(w)
 		for _, line := range []string{
-			"/bin/rm a", "cd sub && /bin/mv x ../b", "for f in new a; do /bin/rm -f $f; done",
-			`find a -exec sh -c 'cp "$0" b' {} \;`,
+			"/bin/rm a", `/bin/mv "$(echo a)" b`, `find a -exec sh -c 'cp "$0" b' {} \;`,
 		} {
 			if w.want(w.sh(line), 0); maps.Equal(projectTexts(w), before) {
 				t.Fatalf("%s took nothing", line)
@@ -207,9 +208,9 @@ func TestCommandOptionUndoesFileTools(t *testing.T) {
 			}
 		}
 		for _, options := range []string{"-c", "-ac", "-o posix -c"} {
-			args := append(strings.Fields(options), "/bin/cp a new; bash -c :; /bin/rm new nothing; echo $? $_")
+			args := append(strings.Fields(options), `/bin/rm nothing "$(bash -c :)"`)
 			want, got := w.finish(w.command("bash", args...)), w.safesh(args...)
-			if got.stdout != want.stdout || got.stderr != want.stderr {
+			if got.status != want.status || got.stderr != want.stderr {
 				t.Errorf("%s: bash gives %s, and safesh %s", options, want, got)
 			}
 		}
@@ -235,15 +236,37 @@ func TestASignalEndsALoneTool(t *testing.T) {
 	})
 }
 
-// A stand-in is safesh, which cannot start under a small ulimit -v.
-func TestToolsWorkInLittleAddressSpace(t *testing.T) {
+func TestKeysEndALoopOfTools(t *testing.T) {
 	t.Parallel()
 	forEachUser(t, func(t *testing.T, w *world) {
-		w.want(w.sh("ulimit -v 512000; cp a new && /bin/rm b"), 0)
+		for _, tool := range []string{"cp", "/bin/cp", ". /dev/null; cp"} {
+			for _, key := range []string{"\x03", "\x1a"} {
+				y := w.prompt(safeshBin, "")
+				y.play("~for i in 1 2; do : >round$i; "+tool+" -i a b; done\r", "?overwrite", key)
+				w.wantGone("round2")
+			}
+		}
+	})
+}
+
+// A stand-in is safesh, which cannot start under some limits, and resets ignored signals.
+func TestToolsWorkWhereAStandInWouldNot(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		const tee = "seq 200000 | tee new | head -1; wc -l new"
+		for _, first := range []string{"ulimit -v 512000", "ulimit -Sv512000", "ulimit -d 30000", "ulimit -n 8"} {
+			w.want(w.sh(first+"; cp a new"), 0)
+		}
+		w.want(w.sh("trap '' PIPE; "+tee), 0, "200000 new")
+
 		y := w.prompt(safeshBin, "")
-		y.expect("(ulimit -Sv 512000; mv new b); echo status $?", "status 0")
-		y.enter("ulimit -v 512000")
-		y.expect("cp a new && /bin/rm c; echo status $?", "status 0")
+		y.expect("(ulimit -Sv 512000; mv new other); echo status $?", "status 0")
+		y.enter("trap '' PIPE")
+		y.expect(tee, "200000 new")
+		y.enter("trap - PIPE; ulimit -v 512000")
+		y.expect("cp a new; echo status $?", "status 0")
+		y.enter("/bin/rm c")
+		w.wantGone("c")
 	})
 }
 
@@ -270,7 +293,7 @@ func TestSetuidWorksAtAnOrdinaryPrompt(t *testing.T) {
 		"sudo -u", "both", "sudo -u | tee c", "sudo -u >c; cat c", "env sudo -u", "timeout 60 sudo -u", "echo -u | xargs sudo",
 		`find a -exec cp {} c \; -exec sudo -u \;`, "sed -i '1e sudo -u' c; head -1 c",
 		"/usr/bin/env sudo -u", `find a -exec sh -c 'cp a c; sudo -u' \;`, `find a -exec sh -c 'cp a c; $0 -u' sudo \;`,
-		`find a -exec sh -c 'cp a c; echo $(sudo -u)' \;`, `find a -exec sh -c 'cp a c; env $0 -u' sudo \;`,
+		`find a -exec sh -c 'cp a c; echo $(sudo -u)' \;`, `find a -exec sh -c 'cp a c; env $0 -u' sudo \;`, `find a -exec sh -c "cp a c; sed '1e sudo -u' a" \;`,
 	} {
 		if printed := y.enter(line); !strings.HasPrefix(printed, "0\n") {
 			t.Errorf("%s: want the user 0, got:\n%s", line, printed)

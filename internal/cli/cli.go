@@ -94,10 +94,10 @@ func Main(argv []string) int {
 	}
 	name, args := argv[1], argv[2:]
 	switch {
-	case len(args) == 0 && (name == "help" || name == "-h"):
+	case name == "help" && len(args) > 0:
+		return runHelpOn(args)
+	case name == "help", name == "-h" && len(args) == 0:
 		name = "--help"
-	case len(args) == 1 && name == "help":
-		name, args = args[0], []string{"--help"}
 	}
 	for _, c := range commands() {
 		if c.name == name {
@@ -142,7 +142,7 @@ func (c command) parse(set *flag.FlagSet, args []string, least, most int) (opera
 	for len(args) > 0 {
 		err := set.Parse(args)
 		if errors.Is(err, flag.ErrHelp) {
-			fmt.Printf("usage: safesh %s %s\n%s\n", c.name, c.usage, c.summary)
+			c.describe()
 			return nil, 0, false
 		}
 		if err != nil {
@@ -164,13 +164,17 @@ func (c command) parse(set *flag.FlagSet, args []string, least, most int) (opera
 	return operands, 0, true
 }
 
-// withTwoDashes spells the flag in one of package flag's errors as the manual does.
+// withTwoDashes spells a long flag in one of package flag's errors as the manual does.
 func withTwoDashes(err error) string {
-	return strings.NewReplacer(": -", ": --", " for -", " for --", " flag -", " flag --").Replace(err.Error())
+	message := err.Error()
+	if at := strings.LastIndex(message, " -"); at >= 0 && len(message)-at > len(" -x") {
+		return message[:at] + " -" + message[at+1:]
+	}
+	return message
 }
 
 // misuse reports a wrong command line and returns its exit status.
 func (c command) misuse(cause string) int {
-	fmt.Fprintf(os.Stderr, "safesh %s: %s\nusage: safesh %s %s\n", c.name, text.Escape(cause), c.name, c.usage)
+	fmt.Fprintf(os.Stderr, "safesh %s: %s\nusage: %s\n", c.name, text.Escape(cause), c.synopsis())
 	return statusUsage
 }

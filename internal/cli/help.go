@@ -3,7 +3,10 @@ package cli
 import (
 	"fmt"
 	"runtime/debug"
+	"slices"
 	"strings"
+
+	"safesh/internal/text"
 )
 
 // version is set when a release is built.
@@ -29,11 +32,28 @@ Settings: $SAFESH_CONFIG, or ~/.config/safesh/config.toml. Manual: man safesh, o
 func runHelp(command, []string) int {
 	fmt.Print(helpHead)
 	for _, c := range commands() {
-		fmt.Printf("  %s\n      %s\n", strings.TrimSpace("safesh "+c.name+" "+c.usage), c.summary)
+		fmt.Printf("  %s\n      %s\n", c.synopsis(), c.summary)
 	}
 	fmt.Print(helpTail)
 	return 0
 }
+
+// runHelpOn is `safesh help COMMAND`.
+func runHelpOn(names []string) int {
+	all := commands()
+	for _, name := range names {
+		at := slices.IndexFunc(all, func(c command) bool { return c.name == strings.TrimSuffix(name, "_rm") })
+		if at < 0 {
+			return command{name: "help", usage: "[COMMAND]"}.misuse("there is no command " + text.Show(name))
+		}
+		all[at].describe()
+	}
+	return 0
+}
+
+func (c command) synopsis() string { return strings.TrimSpace("safesh " + c.name + " " + c.usage) }
+
+func (c command) describe() { fmt.Printf("usage: %s\n%s\n", c.synopsis(), c.summary) }
 
 func runVersion(command, []string) int {
 	shown := version

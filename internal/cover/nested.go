@@ -13,10 +13,7 @@ import (
 // `find -exec sh -c 'mv ...'`: whether its code may lose a file, and names only
 // programs that need no privileges.
 func shellTakes(args []string) bool {
-	if len(args) < 2 || !strings.HasPrefix(args[0], "-") || strings.Trim(args[0], "-eux") != "c" {
-		return false
-	}
-	file, err := bounded.Parse(args[1])
+	file, err := bounded.Parse(shellCode(args))
 	if err != nil {
 		return false
 	}
@@ -24,18 +21,41 @@ func shellTakes(args []string) bool {
 	syntax.Walk(file, func(node syntax.Node) bool {
 		switch node := node.(type) {
 		case *syntax.Redirect:
-			takes = takes || node.Op == syntax.RdrOut && node.Word.Lit() != "/dev/null"
+			truncates := node.Op == syntax.RdrOut || node.Op == syntax.RdrClob || node.Op == syntax.RdrAll
+			takes = takes || truncates && node.Word.Lit() != "/dev/null"
 		case *syntax.CallExpr:
 			words := literalWords(node)
+			if len(words) > 1 && words[0] == "exec" {
+				words = words[1:]
+			}
 			if takesAsTool(words) {
 				takes = true
-			} else if len(words) > 0 && !needsNoPrivileges(words[0]) {
+			} else if len(words) > 0 && !needsNoPrivileges(words) {
 				known = false
 			}
 		}
 		return known
 	})
 	return takes && known
+}
+
+// shellCode returns the operand of -c, or "" if there is none or the shell would read
+// start-up files.
+func shellCode(args []string) string {
+	hasCode := false
+	for i := 0; i < len(args); i++ {
+		letters, isOption := strings.CutPrefix(args[i], "-")
+		switch {
+		case !isOption && hasCode:
+			return args[i]
+		case !isOption || strings.Trim(letters, "-ceEfuxo") != "":
+			return ""
+		case strings.HasSuffix(letters, "o"):
+			i++
+		}
+		hasCode = hasCode || strings.Contains(letters, "c")
+	}
+	return ""
 }
 
 // literalWords has "" for each word that depends on a variable.
@@ -49,7 +69,15 @@ func literalWords(call *syntax.CallExpr) []string {
 
 // needsNoPrivileges knows the programs with which find is often told to test, to
 // prepare or to report.
-func needsNoPrivileges(name string) bool {
-	others := [...]string{"rm", "mkdir", "touch", "chmod", "shift", "read"}
-	return slices.Contains(slices.Concat(inertPrograms[:], inertBuiltins[:], testingBuiltins[:], others[:]), name)
+func needsNoPrivileges(argv []string) bool {
+	name, args := systemName(argv[0]), argv[1:]
+	switch name {
+	case "sed":
+		return !slices.ContainsFunc(args, mayExecute)
+	case "awk":
+		return !slices.ContainsFunc(args, func(arg string) bool { return strings.Contains(arg, "system") || strings.Contains(arg, "|") })
+	case "rm", "mkdir", "touch", "chmod", "sort", "uniq", "tac", "iconv", "jq", "date", "mktemp", "set", "shopt", "shift", "read":
+		return true
+	}
+	return slices.Contains(slices.Concat(inertPrograms[:], inertBuiltins[:], testingBuiltins[:]), name)
 }

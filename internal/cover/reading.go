@@ -37,8 +37,8 @@ type Reading struct {
 	arguments map[string][][]*syntax.Word
 	// forgets is set if it may make bash forget where its commands are.
 	forgets bool
-	// cramped is set if its commands may have too little address space for a stand-in.
-	cramped bool
+	// unfit is set if a stand-in might not work as its tool does, and loops if it has a loop.
+	unfit, loops bool
 	// live is set if it runs in a shell that can be asked about its functions.
 	live bool
 	// dirs has each directory that it may be in, as far as it has been read.
@@ -117,21 +117,18 @@ func IsJob(text string) bool {
 	return err == nil && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !stmt.Background })
 }
 
-// IsOneCommand reports whether the line is a single simple command, which bash would become.
-func (r *Reading) IsOneCommand() bool {
+// isOnly reports whether the line is one simple command that runs a tool, and no more.
+func (r *Reading) isOnly(tool string) bool {
 	file, err := bounded.Parse(r.Command)
 	if err != nil || r.Enveloped || len(file.Stmts) != 1 || file.Stmts[0].Negated || file.Stmts[0].Background {
 		return false
 	}
-	calls := 0
-	syntax.Walk(file, func(node syntax.Node) bool {
-		if _, isCall := node.(*syntax.CallExpr); isCall {
-			calls++
-		}
-		return true
-	})
-	_, isSimple := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	return isSimple && calls == 1
+	call, isSimple := file.Stmts[0].Cmd.(*syntax.CallExpr)
+	if !isSimple || len(call.Args) == 0 {
+		return false
+	}
+	name, _ := r.value(call.Args[0])
+	return name == tool && len(r.arguments[tool]) == 1 && len(r.functions) == 0
 }
 
 // Follow reads the shell's functions that the line calls, and those that they call.
@@ -168,6 +165,8 @@ func (r *Reading) walk(top syntax.Node) {
 		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop, *syntax.DeclClause,
 			*syntax.TestClause:
 			r.inert = false
+		case *syntax.ForClause, *syntax.WhileClause:
+			r.loops = true
 		case *syntax.FuncDecl:
 			r.inert = false
 			if node.Name != nil {
@@ -268,7 +267,9 @@ func (r *Reading) command(words []string, literal, quiet bool) {
 	case name == ".", name == "source", name == "set" && (slices.Contains(args, "+h") || slices.Contains(args, "hashall")):
 		r.forgets = true
 	case name == "ulimit":
-		r.cramped = r.cramped || cramps(args)
+		r.unfit = r.unfit || limitsTooFar(args)
+	case name == "trap":
+		r.unfit = r.unfit || ignoresSignals(args, literal)
 	case name == "cd", name == "pushd":
 		r.changeDir(args)
 	case slices.Contains(runners[:], filepath.Base(name)):

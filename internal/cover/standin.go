@@ -30,7 +30,8 @@ type StandIn struct {
 }
 
 // ByPath reports whether only a function can put the stand-in in place: bash's table
-// of commands is for names.
+// of commands is for names. A function shows in loops, traps and jobs, so such a stand-in
+// is only for a tool that is the whole line.
 func (s StandIn) ByPath() bool { return strings.Contains(s.Tool, "/") }
 
 // Command returns the shell words that run the stand-in.
@@ -45,7 +46,7 @@ func (s StandIn) Command() string {
 // the line also looks up is left alone, so that it finds the real one, except in a live
 // shell, which sees to that.
 func (r *Reading) standIns() (all []StandIn) {
-	if len(r.tools) == 0 || r.cramped || !parent.Possible {
+	if len(r.tools) == 0 || r.unfit || !parent.Possible {
 		return nil
 	}
 	guardDir, _ := state.GuardDir()
@@ -56,7 +57,7 @@ func (r *Reading) standIns() (all []StandIn) {
 		}
 		s, name := StandIn{Tool: tool}, tool
 		if s.ByPath() {
-			if slices.Contains(r.inJobs, tool) || state.IsSafesh(path) { // see NeedsFunction
+			if !r.isOnly(tool) || state.IsSafesh(path) {
 				continue
 			}
 			name = ByPathName
@@ -97,9 +98,10 @@ func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 
 // NeedsFunction reports whether a tool's stand-in has to be a function, because bash's
 // table of commands is not in use or may be emptied. A job never gets one: its $! would
-// be a subshell's.
-func (r *Reading) NeedsFunction(tool string, hashing bool) bool {
-	return (r.forgets || !hashing) && !slices.Contains(r.inJobs, tool)
+// be a subshell's. Nor does a line with a loop at a prompt: Ctrl-C and Ctrl-Z end a loop
+// only if they meet a command of the loop's own.
+func (r *Reading) NeedsFunction(tool string, hashing, atPrompt bool) bool {
+	return (r.forgets || !hashing) && !slices.Contains(r.inJobs, tool) && (!atPrompt || !r.loops)
 }
 
 // LinkIn returns a link to safesh under some name, in a folder inside the guard's.

@@ -175,7 +175,7 @@ func findTakes(args []string) (takes bool) {
 			command := args[i+1:]
 			if takesAsTool(command) {
 				takes = true
-			} else if len(command) == 0 || !needsNoPrivileges(command[0]) {
+			} else if len(command) == 0 || !needsNoPrivileges(command) {
 				return false
 			}
 		}

@@ -18,8 +18,9 @@ stand_in_function() {
 }
 
 # A function's name may be a path, except in POSIX mode. No bash could import one.
+# The tool is the whole line, so bash would become it.
 stand_in_by_path() {
-	[[ -o posix || -o allexport ]] || function @TOOL@ { @LINK@ "$@"; };
+	[[ -o posix || -o allexport ]] || function @TOOL@ { \exec @LINK@ "$@"; };
 }
 
 # The bodies of functions that a live shell has for one line.

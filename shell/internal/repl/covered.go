@@ -94,9 +94,6 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 	if s.cover.Extent == cover.Nothing {
 		return reading, nil
 	}
-	if s.cover.Extent == cover.Tools {
-		reading.RunsIn(s.bash.PID())
-	}
 	reading.Follow(func(names []string) string {
 		var reply, values []string
 		if err == nil {
@@ -109,6 +106,7 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 		}
 		return code
 	})
+	reading.RunsIn(s.bash.PID())
 	return reading, err
 }
 
@@ -126,16 +124,20 @@ func (s *session) watchesTool(text, tool string) bool {
 	return err == nil && cover.WouldWatchTool(reading, line.Dir, tool)
 }
 
+// againstPathFunctions are the options under which a function that is named by a path is
+// refused, is exported, or fires traps.
+var againstPathFunctions = [...]string{"posix", "allexport", "errtrace", "functrace"}
+
 // standIn returns the calls that have bash run a stand-in in place of its tool.
 func (s *session) standIn(in cover.StandIn, reading *cover.Reading) (calls []string) {
 	body := bashcode.Fragment("run_link", "@LINK@", in.Command())
 	switch {
 	case !in.ByPath():
 		calls = append(calls, bashcode.Call("__safesh_stand_in", in.Link))
-		if reading.NeedsFunction(in.Tool, s.state.Has("hashall")) {
+		if reading.NeedsFunction(in.Tool, s.state.Has("hashall"), s.interactive) {
 			calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
 		}
-	case !s.state.Has("posix") && !s.state.Has("allexport"): // as in the fragment stand_in_by_path
+	case !slices.ContainsFunc(againstPathFunctions[:], s.state.Has):
 		calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
 	}
 	for _, builtin := range reading.LookUpsOf(in.Tool) {
