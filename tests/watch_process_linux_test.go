@@ -30,6 +30,17 @@ func TestWatchedLineEndsAsBashDoes(t *testing.T) {
 	w.awaitNobody()
 }
 
+// The line answers each signal sooner than safesh can look into it.
+func TestQuickSignalsToTheGroupAreNotPassedOnToo(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	const line = `: >f; trap '((++n))' USR1; for i in {1..200}; do kill -USR1 0; done; sleep 0.2; echo $n >got`
+	if how := ending(w.launch(safeshBin, line)); how != "exit status 0" {
+		t.Error(how)
+	}
+	w.wantHeld("got", "200\n")
+}
+
 func TestSignalReachesAWatchedLineOnce(t *testing.T) {
 	t.Parallel()
 	for name, sign := range map[string]int{"to safesh": 1, "to its group": -1} {

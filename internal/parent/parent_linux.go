@@ -35,8 +35,8 @@ type Parent struct {
 	OnChild func()
 
 	manner Manner
-	caught chan os.Signal
-	mu     sync.Mutex
+	inbox
+	mu sync.Mutex
 	// over is set once the child's pid may belong to another process.
 	over     bool
 	sentinel sentinel
@@ -48,7 +48,7 @@ type Parent struct {
 // the preparations for one run beside the program, unless it is likely to send or
 // expect a signal at once.
 func New(manner Manner) *Parent {
-	p := &Parent{manner: manner, caught: make(chan os.Signal, 64)}
+	p := &Parent{manner: manner, inbox: inbox{caught: make(chan os.Signal, 64)}}
 	if manner.SignalsAtOnce || manner.Leads {
 		p.catch(common[:])
 		p.catch(faults[:])
@@ -162,6 +162,7 @@ func (p *Parent) relay(pid int) {
 		var sig os.Signal
 		select {
 		case sig = <-p.caught:
+			p.taken++
 		case <-later:
 			p.mu.Lock()
 			p.pass(pid, unix.SIGCHLD) // starts the sentinel
@@ -187,7 +188,7 @@ func (p *Parent) pass(pid int, sig syscall.Signal) {
 			p.OnChild()
 		}
 	default:
-		toGroup := p.sentinel.got(sig)
+		toGroup := p.sentinel.got(sig, &p.inbox)
 		if p.group != nil && (toGroup || sig == unix.SIGCONT) {
 			p.group.signal(sig)
 		} else if !toGroup || !inOurGroup(pid) {
