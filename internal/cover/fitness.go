@@ -30,14 +30,13 @@ func (r *Reading) RunsIn(pid int) {
 	if len(r.tools) == 0 {
 		return
 	}
-	folder := "/proc/" + strconv.Itoa(pid)
-	limits := fsx.ReadSmall(fsx.Cwd, folder+"/limits")
+	limits := fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, "limits"))
 	for _, need := range needs {
 		soft, err := strconv.ParseUint(wordAfter(limits, need.title), 10, 64)
 		r.unfit = r.unfit || err == nil && soft < need.least*need.unit
 	}
 	// Of the ignored signals, only this one changes what a tool writes.
-	ignored, _ := strconv.ParseUint(wordAfter(fsx.ReadSmall(fsx.Cwd, folder+"/status"), "SigIgn:"), 16, 64)
+	ignored, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "SigIgn"), 16, 64)
 	r.unfit = r.unfit || ignored&(1<<(unix.SIGPIPE-1)) != 0
 }
 

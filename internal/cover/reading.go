@@ -27,6 +27,8 @@ type Reading struct {
 	// programs are all that it names as one, and tools those of them that may be file
 	// tools at work. inJobs are those that it starts with &.
 	programs, tools, inJobs []string
+	// sole is the program of a line that is one simple command.
+	sole string
 	// functions are those that it defines, or is known to call.
 	functions []string
 	lookUps   []lookUp
@@ -109,6 +111,9 @@ func (r *Reading) read(text string) {
 		r.walk(stmt)
 	}
 	r.depth--
+	if err == nil && text == r.Command {
+		r.sole = r.soleCommand(file)
+	}
 }
 
 // IsJob reports whether a line only starts jobs.
@@ -117,18 +122,20 @@ func IsJob(text string) bool {
 	return err == nil && !slices.ContainsFunc(file.Stmts, func(stmt *syntax.Stmt) bool { return !stmt.Background })
 }
 
+// soleCommand returns what a file runs, if it is one simple command.
+func (r *Reading) soleCommand(file *syntax.File) (name string) {
+	if len(file.Stmts) != 1 || file.Stmts[0].Negated || file.Stmts[0].Background {
+		return ""
+	}
+	if call, isSimple := file.Stmts[0].Cmd.(*syntax.CallExpr); isSimple && len(call.Args) > 0 {
+		name, _ = r.value(call.Args[0])
+	}
+	return name
+}
+
 // isOnly reports whether the line is one simple command that runs a tool, and no more.
 func (r *Reading) isOnly(tool string) bool {
-	file, err := bounded.Parse(r.Command)
-	if err != nil || r.Enveloped || len(file.Stmts) != 1 || file.Stmts[0].Negated || file.Stmts[0].Background {
-		return false
-	}
-	call, isSimple := file.Stmts[0].Cmd.(*syntax.CallExpr)
-	if !isSimple || len(call.Args) == 0 {
-		return false
-	}
-	name, _ := r.value(call.Args[0])
-	return name == tool && len(r.arguments[tool]) == 1 && len(r.functions) == 0
+	return r.sole == tool && !r.Enveloped && len(r.arguments[tool]) == 1 && len(r.functions) == 0
 }
 
 // Follow reads the shell's functions that the line calls, and those that they call.

@@ -43,7 +43,7 @@ func stopWith(pid int, sig syscall.Signal) {
 }
 
 func wasContinued(pid int) bool {
-	_, state, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, "/proc/"+strconv.Itoa(pid)+"/status"), "\nState:\t")
+	state := fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "State")
 	return state != "" && state[0] != 'T' && state[0] != 't'
 }
 

@@ -4,7 +4,6 @@ import (
 	"os"
 	"os/signal"
 	"strconv"
-	"strings"
 	"syscall"
 
 	"safesh/internal/fsx"
@@ -30,9 +29,7 @@ func setOf(sig syscall.Signal) signalSet { return 1 << (sig - 1) }
 func (s *sentinel) start() { s.Companion, _ = Accompany(Script("sentinel"), nil, false) }
 
 func (s *sentinel) pending() signalSet {
-	_, rest, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, "/proc/"+strconv.Itoa(s.pid)+"/status"), "\nShdPnd:\t")
-	digits, _, _ := strings.Cut(rest, "\n")
-	set, _ := strconv.ParseUint(digits, 16, 64)
+	set, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(s.pid, "status"), "ShdPnd"), 16, 64)
 	return signalSet(set)
 }
 

@@ -200,9 +200,7 @@ func (p *process) hasMoreRights() bool {
 }
 
 func statusField(p *process, name string) string {
-	_, rest, _ := strings.Cut(fsx.ReadSmall(p.dir, "status"), "\n"+name+":\t")
-	value, _, _ := strings.Cut(rest, "\n")
-	return value
+	return fsx.StatusField(p.dir, "status", name)
 }
 
 // uid returns the effective one.
