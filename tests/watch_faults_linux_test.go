@@ -41,9 +41,15 @@ func TestMountCanGoInMidLine(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := watchedWorld(t)
-	w.mountAt("disk", "tmpfs", "tmpfs", 0, "")
-	w.create("disk/a", "disk/b")
-	w.want(w.sh("unlink disk/a; echo new > disk/b; umount disk"), 0)
+	// The unmounting has to meet the start of a companion, which a busy machine draws out.
+	for range 2 {
+		w.launch("bash", "while :; do :; done")
+	}
+	for range 60 {
+		w.mountAt("disk", "tmpfs", "tmpfs", 0, "")
+		w.create("disk/a", "disk/b")
+		w.want(w.sh("unlink disk/a; echo new > disk/b; umount disk"), 0)
+	}
 }
 
 func TestShredLeavesNoCopy(t *testing.T) {

@@ -6,7 +6,9 @@ import (
 	"runtime"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,12 +45,38 @@ func Accompany(script string, files []int, apart bool, args ...string) (Companio
 		return Companion{}, os.NewSyscallError("pipe", err)
 	}
 	defer unix.Close(ends[0])
+	started.Lock()
+	defer started.Unlock()
 	pid, err := startDeaf(sh, append([]string{"sh", "-c", script, "safesh"}, args...), append([]int{ends[0]}, files...), apart)
 	if err != nil {
 		unix.Close(ends[1])
 		return Companion{}, err
 	}
+	started.pids = append(slices.DeleteFunc(started.pids, isAtRest), pid)
 	return Companion{pid, ends[1]}, nil
+}
+
+// started has the companions that may not have come to rest yet.
+var started struct {
+	sync.Mutex
+	pids []int
+}
+
+// AwaitCompanions waits until none has a copy of what safesh had open when it was forked.
+// Those copies keep a disk busy, and are let go only a moment after the exec.
+func AwaitCompanions() {
+	started.Lock()
+	defer started.Unlock()
+	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
+		if started.pids = slices.DeleteFunc(started.pids, isAtRest); len(started.pids) == 0 {
+			return
+		}
+	}
+}
+
+func isAtRest(pid int) bool {
+	state := fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "State")
+	return state == "" || state[0] != 'R' && state[0] != 'D'
 }
 
 func startDeaf(path string, argv []string, files []int, apart bool) (int, error) {

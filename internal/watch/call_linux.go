@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/parent"
 )
 
 // errHarm is for a call that would damage the store.
@@ -32,6 +33,7 @@ func (c *call) prepare() answer {
 	switch {
 	case c.form.act == actMount:
 		c.letGo()
+		parent.AwaitCompanions()
 		return proceed
 	case c.form.act == actExec:
 		c.beforeExec()
