@@ -30,12 +30,7 @@ func (w *world) converse(args ...string) *dialogue {
 	w.t.Cleanup(func() { d.pty.Close() })
 	go func() {
 		defer close(d.output)
-		for buffer := make([]byte, 4096); ; {
-			n, err := d.pty.Read(buffer)
-			if d.output <- string(buffer[:n]); err != nil {
-				return
-			}
-		}
+		readTerminal(d.pty, func(printed []byte) { d.output <- string(printed) })
 	}()
 	return d
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -38,7 +39,21 @@ type tty struct {
 
 	mu     sync.Mutex
 	output []byte
-	closed bool
+	closed atomic.Bool
+}
+
+// readTerminal hands on all that is printed on a pseudo-terminal. Linux looks for
+// output first and for the other side's close second, so a read can fail with EIO
+// while the last bytes are on their way. Only the second failure is the end.
+func readTerminal(master *os.File, take func(printed []byte)) {
+	buffer := make([]byte, 64<<10)
+	for failures := 0; failures < 2; {
+		n, err := master.Read(buffer)
+		take(buffer[:n])
+		if err != nil {
+			failures++
+		}
+	}
 }
 
 // onTTY starts a program as the leader of a terminal's session.
@@ -52,16 +67,12 @@ func (w *world) onTTY(cmd *exec.Cmd) *tty {
 	must(w.t, errors.Join(err, master.Close(), syscall.SetNonblock(fd, true)))
 	y := &tty{t: w.t, cmd: cmd, master: os.NewFile(uintptr(fd), "pty"), columns: 80}
 	go func() {
-		buffer := make([]byte, 64<<10)
-		for {
-			n, err := y.master.Read(buffer)
+		readTerminal(y.master, func(printed []byte) {
 			y.mu.Lock()
-			y.output, y.closed = append(y.output, buffer[:n]...), err != nil
-			y.mu.Unlock()
-			if err != nil {
-				return
-			}
-		}
+			defer y.mu.Unlock()
+			y.output = append(y.output, printed...)
+		})
+		y.closed.Store(true)
 	}()
 	w.t.Cleanup(func() {
 		y.master.Close()
@@ -207,11 +218,7 @@ func (y *tty) resize(rows, columns uint16) {
 // end waits for the program to exit, and returns its status as a shell would.
 func (y *tty) end() int {
 	y.t.Helper()
-	y.until("the end", func() bool {
-		y.mu.Lock()
-		defer y.mu.Unlock()
-		return y.closed
-	})
+	y.until("the end", y.closed.Load)
 	_ = y.cmd.Wait()
 	if status := y.cmd.ProcessState.Sys().(syscall.WaitStatus); status.Signaled() {
 		return 128 + int(status.Signal())
