@@ -20,8 +20,10 @@ func FuzzTOML(f *testing.F) {
 func FuzzVariable(f *testing.F) {
 	f.Add("export A='first' # why\r\n#A=2")
 	f.Fuzz(func(t *testing.T, content string) {
-		if value := lookUpVariable(content+"\nA=last\nAB=other\n", "A"); value != "last" {
-			t.Errorf("got %q", value)
+		for _, end := range []string{"\n", "\r\n", "\r"} {
+			if value := lookUpVariable(content+end+"A=last"+end+"AB=other"+end, "A"); value != "last" {
+				t.Errorf("with lines that end in %q, got %q", end, value)
+			}
 		}
 	})
 }

@@ -30,7 +30,7 @@ func variable(a *agents.Profile, name, dir string) (o Obstacle, isSet bool) {
 
 // lookUpVariable returns the last value that the lines of a .env file give a variable.
 func lookUpVariable(content, name string) (value string) {
-	for line := range strings.Lines(strings.TrimPrefix(content, byteOrderMark)) {
+	for line := range strings.Lines(strings.NewReplacer(byteOrderMark, "", "\r", "\n").Replace(content)) {
 		line, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "#")
 		if left, right, _ := strings.Cut(line, "="); strings.TrimSpace(left) == name {
 			value = strings.Trim(strings.TrimSpace(right), `"'`)
