@@ -8,8 +8,11 @@ import (
 	"sync"
 	"syscall"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"safesh/approval"
 	"safesh/internal/aside"
+	"safesh/internal/bounded"
 	"safesh/internal/cover"
 	"safesh/internal/state"
 	"safesh/shell/internal/bashcode"
@@ -50,7 +53,6 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 	if strings.Contains(strings.Join(in.Operands, " "), "validate_rm") {
 		env.ExportFunction(env.GuardFunctions(), "validate_rm")
 	}
-	// The prelude shares the line's first line, to keep line numbers as they are.
 	prelude := ""
 	if env.GuardDir != "" && in.TakesFunctions() && in.ReadsStartupFiles() {
 		env.ExportFunction(env.GuardFunctions(), "__safesh_guard_path")
@@ -60,7 +62,7 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 	return run(in, env, reading, harmless, deletes, func(start starter, standIns []cover.StandIn) (pid int, err error) {
 		prelude := prelude + standIn(in, standIns, reading)
 		with := func(code string) (int, error) {
-			return start(in.Argv(append([]string{prelude + code}, in.Operands[1:]...)...))
+			return start(in.Argv(append([]string{withPrelude(prelude, code)}, in.Operands[1:]...)...))
 		}
 		if pid, err = with(line); !errors.Is(err, syscall.E2BIG) {
 			return pid, err
@@ -72,6 +74,24 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 		}
 		return with(bashcode.Fragment("long_line", "@FD@", strconv.Itoa(fd)))
 	})
+}
+
+// withPrelude puts commands before code, on its first line, to keep line numbers as they are.
+// Bash becomes the last program of `a && b`, so that signals reach it, but not that of
+// `prelude; a && b`. So the prelude of such a list becomes a part of it.
+func withPrelude(prelude, code string) string {
+	if prelude == "" {
+		return code
+	}
+	file, err := bounded.Parse(code)
+	if err != nil || len(file.Stmts) != 1 || file.Stmts[0].Background {
+		return prelude + code
+	}
+	list, _ := file.Stmts[0].Cmd.(*syntax.BinaryCmd)
+	if list == nil || list.Op != syntax.AndStmt && list.Op != syntax.OrStmt {
+		return prelude + code
+	}
+	return "{ " + prelude + bashcode.Fragment("succeed") + " } && " + code
 }
 
 // standIn returns code that has bash run each stand-in in place of its tool.
@@ -91,7 +111,7 @@ func standIn(in *invoke.Invocation, standIns []cover.StandIn, reading *cover.Rea
 		if !reading.Enveloped {
 			code += bashcode.Fragment("stand_in", fill...) + " "
 		}
-		if reading.Enveloped || reading.NeedsFunction(s.Tool, true, false) {
+		if reading.Enveloped || reading.NeedsFunction(s.Tool, true, in.Interactive) {
 			code += bashcode.Fragment("stand_in_function", fill...) + " "
 		}
 	}

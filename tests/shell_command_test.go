@@ -81,6 +81,24 @@ func TestCommandBecomesBash(t *testing.T) {
 	}
 }
 
+// Where bash becomes a line's last program, a signal to it reaches that program.
+func TestBashBecomesTheLastProgramAsItWould(t *testing.T) {
+	t.Parallel()
+	const last = `sh -c '[ $$ = $0 ] && echo became || echo forked; echo $SHLVL' $$`
+	ordinary := func(w *world) *world { return withStartupFiles(w).unprivileged() }
+	for _, line := range []string{
+		"@", "true && @", "false || @", "true; @", "true; true && @", "true && @;", "true &&\n@\n", "# a\ntrue && @", "true\ntrue && @",
+		"! true || @", "true | true && @", "true && @ & wait", "true & @", "false && @", "false && true || @", "{ true && @; }",
+		"cat <<E && @\ntext\nE", "set -e; false && true; @", "echo $? ${PIPESTATUS[*]-0} $LINENO && @", "true && nope", "true && @ &",
+	} {
+		line = strings.ReplaceAll(line, "@", last)
+		sameAsBash(t, ordinary, "", "-lc", line)
+		sameAsBash(t, ordinary, "", "-elc", line)
+		sameAsBash(t, ordinary, "", "-c", strings.Replace(line, "true", "cp build/a.o copy", 1))
+	}
+	sameAsBash(t, ordinary, "", "-xc", "true && cp build/a.o copy")
+}
+
 func TestShellUnderOtherNames(t *testing.T) {
 	t.Parallel()
 	w := withStartupFiles(newWorld(t, "build/a.o", "bin/"))

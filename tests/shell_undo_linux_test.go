@@ -220,7 +220,7 @@ func TestCommandOptionUndoesFileTools(t *testing.T) {
 func TestASignalEndsALoneTool(t *testing.T) {
 	t.Parallel()
 	forEachUser(t, func(t *testing.T, w *world) {
-		for _, tool := range []string{"cp", "/bin/cp"} {
+		for _, tool := range []string{"cp", "/bin/cp", "cd . && cp"} {
 			for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
 				cmd := w.launch(safeshBin, tool+" ../pipe b")
 				pipe, err := os.OpenFile(w.path("../pipe"), os.O_WRONLY, 0) // which waits for cp
@@ -243,6 +243,11 @@ func TestKeysEndALoopOfTools(t *testing.T) {
 			for _, key := range []string{"\x03", "\x1a"} {
 				y := w.prompt(safeshBin, "")
 				y.play("~for i in 1 2; do : >round$i; "+tool+" -i a b; done\r", "?overwrite", key)
+				w.wantGone("round2")
+
+				y = w.onTTY(w.shell(safeshBin, "-ic", "for i in 1 2; do : >round$i; "+tool+" -i a b; done"))
+				y.play("?overwrite", "~"+key)
+				y.end()
 				w.wantGone("round2")
 			}
 		}

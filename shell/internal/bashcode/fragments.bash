@@ -23,6 +23,11 @@ stand_in_by_path() {
 	[[ -o posix || -o allexport ]] || function @TOOL@ { \exec @LINK@ "$@"; };
 }
 
+# Ends the pieces above where && joins them to the line, which has to run in any case.
+succeed() {
+	{ ((1)); } 2>&-;
+}
+
 # The bodies of functions that a live shell has for one line.
 run_link() {
 	@LINK@ "$@"
