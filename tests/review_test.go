@@ -146,12 +146,15 @@ func TestReviewRefusesTheAgent(t *testing.T) {
 }
 
 func TestCtrlCCancelsValidation(t *testing.T) {
+	need(t, "ps")
 	t.Parallel()
 	w := newWorld(t, "build/a.o", ".git/")
-	// A git that never answers holds the validation open.
-	must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\necho asked >/dev/tty; exec sleep 60\n"), 0o755))
+	// A git that never answers holds the validation open. A + is for the group that gets Ctrl-C.
+	must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\necho $(ps -o stat= -p $$) asked >/dev/tty; exec sleep 60\n"), 0o755))
 	d := w.with("PATH="+w.base+":/usr/bin:/bin").converse("validate", w.stop("rm -rf build"))
-	d.reply("asked", "\x03")
+	if strings.Contains(d.reply("asked", "\x03"), "+") {
+		t.Error("git can die of Ctrl-C before safesh has seen it")
+	}
 	if d.until("(cancelled)"); d.status() != 1 {
 		t.Error("a cancelled validation succeeded")
 	}
