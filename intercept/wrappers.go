@@ -1,5 +1,7 @@
 package intercept
 
+import "safesh/internal/gitargs"
+
 // A wrapper is a program that runs the command in its arguments. The option
 // lists are separated by spaces.
 type wrapper struct {
@@ -74,7 +76,7 @@ const (
 
 	perfValues = "-e -o -p -t -r -x -C -F --event --output --pid --repeat --cpu --freq --call-graph"
 
-	gitValues = "-C -c --git-dir --work-tree --namespace --config-env --attr-source --super-prefix"
+	gitValues = gitargs.ValueOptions
 	gitFlags  = "-p -P --paginate --no-pager --bare --no-optional-locks --literal-pathspecs"
 )
 

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/watch"
+	"safesh/internal/gitargs"
 )
 
 // commonGit are commands of git's own, which no alias can replace. They are here to spare
@@ -19,8 +19,8 @@ var commonGit = [...]string{
 
 // gitMayDiscard is also true of a command that may be an alias.
 func gitMayDiscard(args []string) bool {
-	command, rest := watch.GitCommand(append([]string{"git"}, args...))
-	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(args[:len(args)-len(rest)])
+	options, command, _ := gitargs.Split(args)
+	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(options)
 }
 
 // gitDiscardsByAlias asks the git at path what a command stands for. An alias for
@@ -31,8 +31,7 @@ func gitDiscardsByAlias(path string, args []string) bool {
 		if gitDiscards(args) || !gitMayDiscard(args) {
 			break
 		}
-		command, rest := watch.GitCommand(append([]string{"git"}, args...))
-		options := args[:len(args)-len(rest)-1]
+		options, command, rest := gitargs.Split(args)
 		alias, err := exec.Command(path, slices.Concat(options, []string{"config", "--get", "alias." + command})...).Output()
 		if err != nil {
 			break
@@ -54,8 +53,8 @@ func mayNameProgram(options []string) bool {
 }
 
 func gitDiscards(args []string) bool {
-	command, rest := watch.GitCommand(append([]string{"git"}, args...))
-	if mayNameProgram(args[:len(args)-len(rest)]) {
+	options, command, rest := gitargs.Split(args)
+	if mayNameProgram(options) {
 		return false
 	}
 	switch command {

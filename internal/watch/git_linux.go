@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
+	"safesh/internal/gitargs"
 	"safesh/internal/keep"
 )
 
@@ -71,7 +72,8 @@ func (w *Watch) gitRunOf(p *process) *gitRun {
 		p.git = &gitRun{isGit: p.getenv("GIT_EXEC_PATH") != "" && p.getenv("GIT_INDEX_FILE")+p.getenv("GIT_REFLOG_ACTION") != ""}
 		return p.git
 	}
-	command, args := GitCommand(p.arguments())
+	argv := p.arguments() // none, if it has gone
+	_, command, args := gitargs.Split(argv[min(1, len(argv)):])
 	p.git = &gitRun{
 		// What git clean removes is no folder of its own, even if it is another repository.
 		isGit:  command != "clean",

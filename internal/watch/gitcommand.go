@@ -7,19 +7,6 @@ import (
 	"safesh/internal/keep"
 )
 
-// GitCommand returns the subcommand in git's argv, and the words after it.
-func GitCommand(argv []string) (command string, args []string) {
-	withValue := []string{"-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env", "--attr-source"}
-	for i := 1; i < len(argv); i++ {
-		if slices.Contains(withValue, argv[i]) {
-			i++
-		} else if !strings.HasPrefix(argv[i], "-") {
-			return argv[i], argv[i+1:]
-		}
-	}
-	return "", nil
-}
-
 // dropOf has Drop if git is told to drop a stash, a branch or a worktree, and also
 // Forced if it will do so though work is lost.
 func dropOf(command string, args []string) keep.Flags {

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"testing"
 
+	"safesh/internal/gitargs"
 	"safesh/internal/keep"
 )
 
@@ -17,7 +18,8 @@ func TestWhatGitIsToldToDrop(t *testing.T) {
 		0:         {"branch -f x", "branch -vv", "branch --format=x", "stash", "worktree add -f x", "commit -m drop"},
 	} {
 		for _, line := range lines {
-			if got := dropOf(GitCommand(strings.Fields("git " + line))); got != want {
+			_, command, args := gitargs.Split(strings.Fields(line))
+			if got := dropOf(command, args); got != want {
 				t.Errorf("git %s: got %v, want %v", line, got, want)
 			}
 		}
