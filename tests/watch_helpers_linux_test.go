@@ -13,6 +13,8 @@ import (
 	"syscall"
 	"testing"
 	"time"
+
+	"safesh/internal/session"
 )
 
 // watchedWorld is a world in which every line is watched whole, whoever runs the tests.
@@ -128,12 +130,14 @@ func (w *world) inhabitants() map[int]string {
 	return found
 }
 
-// inhabitant waits for a process whose command line starts so, and returns its ID.
+// inhabitant waits for a process whose command line starts so, and returns its ID. A child
+// that it is just starting has the same command line for a moment, and does not count.
 func (w *world) inhabitant(start string) (found int) {
 	w.t.Helper()
 	w.eventually(start, func() bool {
-		for pid, argv := range w.inhabitants() {
-			if strings.HasPrefix(argv, start) {
+		all := w.inhabitants()
+		for pid, argv := range all {
+			if p, alive := session.Find(pid); alive && strings.HasPrefix(argv, start) && all[p.Parent] != argv {
 				found = pid
 			}
 		}
