@@ -6,10 +6,12 @@ import (
 	"io/fs"
 	"os"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/config"
+	"safesh/internal/fsx"
 	"safesh/internal/keep"
 	"safesh/internal/parent"
 	"safesh/internal/places"
@@ -39,12 +41,13 @@ func RunTool(name string, args []string) int {
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
 	c := &Cover{Extent: Whole, config: watch.Config{Role: watch.OneLine, Line: line, Command: commandIn}}
+	began := time.Unix(0, fsx.StampClock())
 	ended, err := c.supervise(parent.Manner{}, tool.Start, func(error) { _ = tool.Exec() })
 	if err != nil {
 		return failToRun(name, err)
 	}
 	if c.own != nil {
-		c.leave(tool.Argv)
+		c.leave(tool.Argv, began)
 	}
 	return parent.EndAs(ended)
 }
@@ -59,7 +62,7 @@ func mayLose(path, name string, args []string) bool {
 }
 
 // leave leaves the end of the line to its front end, if that is still waiting for it.
-func (c *Cover) leave(argv []string) {
+func (c *Cover) leave(argv []string, began time.Time) {
 	origin := c.config.Line.Origin
 	var outcome watch.Outcome
 	if isAwaited(origin) {
@@ -67,6 +70,9 @@ func (c *Cover) leave(argv []string) {
 		fmt.Fprint(os.Stderr, report.Notice(keep.Ending{Missed: outcome.Missed}, origin.Dir))
 	} else {
 		outcome = c.own.End(origin)
+	}
+	if !hasFrontEnd(origin) {
+		c.store(origin).Revisit(began)
 	}
 	if outcome.Unprivileged != "" {
 		fmt.Fprint(os.Stderr, report.Unprivileged(outcome.Unprivileged, text.ShowAll(argv), true))
@@ -76,7 +82,7 @@ func (c *Cover) leave(argv []string) {
 
 // isAwaited is false for a job: its front end has gone, or it does not have the terminal.
 func isAwaited(origin state.Origin) bool {
-	if origin.Owner <= 0 || errors.Is(unix.Kill(origin.Owner, 0), unix.ESRCH) {
+	if !hasFrontEnd(origin) {
 		return false
 	}
 	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
@@ -86,6 +92,10 @@ func isAwaited(origin state.Origin) bool {
 	defer unix.Close(terminal)
 	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
 	return err != nil || group == unix.Getpgrp()
+}
+
+func hasFrontEnd(origin state.Origin) bool {
+	return origin.Owner > 0 && !errors.Is(unix.Kill(origin.Owner, 0), unix.ESRCH)
 }
 
 // failToRun returns the status that bash would have.

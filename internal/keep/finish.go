@@ -55,9 +55,14 @@ type TightDisk struct {
 }
 
 // Finish marks the end of a line. It drops the copies of files that did not change
-// after all, and notes what the line left, so that undo can tell that from later
-// changes. A line that goes on in the background may be finished again.
-func (s *Store) Finish(key Key) Ending {
+// after all and no longer can, and notes what the line left, so that undo can tell that
+// from later changes. A line that goes on in the background may be finished again.
+func (s *Store) Finish(key Key) Ending { return s.finish(key, false) }
+
+// FinishEarly is Finish while a call that was recorded may not have been made yet.
+func (s *Store) FinishEarly(key Key) Ending { return s.finish(key, true) }
+
+func (s *Store) finish(key Key, early bool) Ending {
 	ending, areas := Ending{Key: key}, s.areas(nearby)
 	parts := s.partsOf(areas, key)
 	if byHook := (Key{ID: key.ID}); byHook != key {
@@ -65,7 +70,8 @@ func (s *Store) Finish(key Key) Ending {
 	}
 	for _, p := range parts {
 		if p.damage == nil {
-			f := finishing{store: s, part: p, ending: &ending}
+			f := s.finishing(p, &ending)
+			f.busy = f.busy || early
 			f.run()
 		}
 	}
@@ -77,6 +83,11 @@ type finishing struct {
 	part   *part
 	ending *Ending
 	rows   []byte
+	// began is the uptime at its start. Later operations are left for a later one.
+	began int64
+	// busy is set if a job may have been between recording an operation and making it.
+	// A file that is still in place then proves nothing.
+	busy bool
 	// revised is set if the rows change the summary.
 	revised bool
 	// missing is a folder that is known to be gone, and with it all that was in it.
@@ -87,6 +98,13 @@ type finishing struct {
 	movedTo fsx.PathSet
 	// backups holds the files that it moved aside for another of their name, by their new paths.
 	backups map[string]*Op
+	// survivors is nil until it is needed.
+	survivors *survivors
+}
+
+func (s *Store) finishing(p *part, ending *Ending) *finishing {
+	began := fsx.Uptime()
+	return &finishing{store: s, part: p, ending: ending, began: began, busy: p.Kind != Undoing && p.hasWriter()}
 }
 
 func (f *finishing) run() {
@@ -100,7 +118,6 @@ func (f *finishing) run() {
 			f.movedTo[op.to] = true
 		}
 	})
-	began := fsx.Uptime()
 	var stowed stowage
 	before := p.read(func(op *Op) {
 		if !op.kind.isOp() || op.fate != 0 {
@@ -111,7 +128,7 @@ func (f *finishing) run() {
 			op.flags &^= Routine
 			f.rows, f.revised = op.appendMark(f.rows, markWork), true
 		}
-		if op.order > since && op.order <= began {
+		if op.order > since && op.order <= f.began {
 			f.check(op)
 		}
 		if len(f.rows) > 64<<10 {
@@ -119,11 +136,11 @@ func (f *finishing) run() {
 			f.rows = f.rows[:0]
 		}
 	})
-	end := &Op{kind: noteEnd, order: began}
+	end := &Op{kind: noteEnd, order: f.began}
 	end.stat.Modified = time.Now().UnixNano()
 	_ = p.append(end.appendTo(f.rows)) // without it, undo takes all that it meets for a conflict
 	after := before
-	if after.last, after.uptime = end.stat.Modified, began; f.revised {
+	if after.last, after.uptime = end.stat.Modified, f.began; f.revised {
 		after = p.summarise()
 	}
 	if after.ops == 0 {
@@ -151,7 +168,11 @@ func (f *finishing) look(path string) (stat fsx.Stat, found bool) {
 		f.missing = dir
 	}
 	if err == nil {
-		f.rows = (&Op{kind: noteLeft, order: fsx.Uptime(), path: path, stat: stat}).appendTo(f.rows)
+		left := &Op{kind: noteLeft, order: f.began, path: path, stat: stat}
+		if f.busy {
+			left.flags = Awaited
+		}
+		f.rows = left.appendTo(f.rows)
 		f.leftFolder = f.leftFolder || stat.Mode.IsDir() && f.part.Kind != Undoing
 	}
 	return stat, err == nil
@@ -161,13 +182,12 @@ func (f *finishing) check(op *Op) {
 	now, found := f.look(op.path)
 	f.look(op.to)
 	if found && isUnchanged(op, now) && (op.kind == opWrite || !f.movedTo.Covers(op.path)) {
-		if op.flags.Has(Awaited) {
-			return
+		if f.survivors == nil && f.asksSurvivors(op) {
+			f.survivors = new(survivorsOf(f.store.Origin))
+			f.check(op) // one may have written, and ended, since that look
+		} else if !f.isAwaited(op) {
+			f.void(op)
 		}
-		if op.slot != "" {
-			_ = unix.Unlink(op.slotPath())
-		}
-		f.rows, f.revised = op.appendMark(f.rows, markVoid), true
 		return
 	}
 	e := f.ending
@@ -191,6 +211,22 @@ func (f *finishing) check(op *Op) {
 	default:
 		e.More += op.files
 	}
+}
+
+func (f *finishing) void(op *Op) {
+	if op.slot != "" {
+		_ = unix.Unlink(op.slotPath())
+	}
+	f.rows, f.revised = op.appendMark(f.rows, markVoid), true
+}
+
+// isAwaited reports whether the line may still change a file that it has not changed so far.
+func (f *finishing) isAwaited(op *Op) bool {
+	return f.busy || op.flags.Has(Awaited) || f.asksSurvivors(op) && f.survivors.mayWrite(op.path)
+}
+
+func (f *finishing) asksSurvivors(op *Op) bool {
+	return op.kind == opWrite && !op.flags.Has(Routine|Awaited) && f.part.Kind != Undoing && !f.store.Began.IsZero()
 }
 
 // checkBackup notes a file of work that was moved aside for another of its name, as

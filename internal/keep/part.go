@@ -283,3 +283,27 @@ func (p *part) inUse() bool {
 	}
 	return errors.Is(err, unix.EWOULDBLOCK)
 }
+
+// holdOffWriters keeps recorders from opening the part until release is called. It
+// reports false if one has it open already. Unlike lock, it never waits, and so it
+// can also be about the watch's recorder, which may stay open for long.
+func (p *part) holdOffWriters() (release func(), ok bool) {
+	record, err := fsx.Open(fsx.Cwd, p.path+"/"+recordName, unix.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return func() {}, true
+	}
+	err = fsx.Flock(record, unix.LOCK_EX|unix.LOCK_NB)
+	return func() { unlockAndClose(record) }, !errors.Is(err, unix.EWOULDBLOCK)
+}
+
+func (p *part) hasWriter() bool {
+	release, ok := p.holdOffWriters()
+	release()
+	return !ok
+}
+
+// unlockAndClose also frees a lock that a child, forked a moment ago, has a copy of.
+func unlockAndClose(fd int) {
+	_ = fsx.Flock(fd, unix.LOCK_UN)
+	unix.Close(fd)
+}

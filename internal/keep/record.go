@@ -127,6 +127,10 @@ const (
 	mountTop        // the folder is a mount point
 	shared          // an undo put the file back and wrote to it, and it has other names
 	stows           // a move takes work to where files are routine
+
+	// Awaited is for a copy of a file that a job of the line has yet to write to, and for
+	// a note on what the line left that was made while a job was recording.
+	Awaited Flags = 1 << 15
 )
 
 // Has reports whether any of the other flags is set.

@@ -202,6 +202,10 @@ func (r *Recorder) Close() {
 	}
 	clear(r.writers)
 	for _, p := range exposed {
-		r.store.bringHome(p.area, p.Key)
+		release, idle := p.holdOffWriters()
+		if idle { // else the copy would lack what another process of the line adds
+			r.store.bringHome(p.area, p.Key)
+		}
+		release()
 	}
 }

@@ -75,11 +75,14 @@ func (l *Line) stayed(d departure) bool {
 	switch left := l.left[path]; {
 	case folder.path == "":
 		return false
-	case l.ended != 0 && path == d.op.path:
+	case l.ended != 0 && path == d.op.path && (left == nil || left.isAfter(d.op)):
 		return left != nil && d.op.isAbout(left.stat) && d.node.location().path != path
 	}
 	return !d.op.flags.Has(Fresh) && l.isStillThere(d.op, path) && d.node.location().path != path
 }
+
+// isAfter reports whether a note on what the line left was made when an operation's call was over.
+func (op *Op) isAfter(earlier *Op) bool { return op.order >= earlier.order && !op.flags.Has(Awaited) }
 
 // isStillThere reports whether an operation's file is at a path now, as it was.
 func (l *Line) isStillThere(op *Op, path string) bool {

@@ -95,8 +95,10 @@ func (s *Store) dropIfEmpty(p *part) {
 	if err != nil {
 		return
 	}
+	release, idle := p.holdOffWriters()
 	sum := p.summarise()
-	dropped := s.dropSpent(p, sum, sum)
+	dropped := idle && s.dropSpent(p, sum, sum)
+	release()
 	if unlock(); dropped {
 		s.erase([]area{p.area}, nil)
 	}

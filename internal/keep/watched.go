@@ -8,9 +8,6 @@ import (
 	"safesh/internal/fsx"
 )
 
-// Awaited is the flag for a copy of a file that a job of the line has yet to write to.
-const Awaited Flags = 1 << 15
-
 // RecordAs is Record for one hour of the store's line.
 func (s *Store) RecordAs(key Key, kind Kind) *Recorder {
 	return s.recorderFor(Header{Key: key, Kind: kind, Time: time.Unix(0, key.Began), Command: s.Command, owner: s.Owner})

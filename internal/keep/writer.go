@@ -129,14 +129,26 @@ func keysIn(a area) (keys []Key) {
 	return keys
 }
 
+// checkInPlace fails if the part was released while we waited.
+func (w *writer) checkInPlace() error {
+	now, err := fsx.Lstat(w.path)
+	if open, _ := fsx.StatAt(w.dir, ""); err == nil && !open.Same(now) {
+		return unix.ENOENT
+	}
+	return err
+}
+
+// openRecord holds a shared lock on the record, which is what holdOffWriters looks for.
 func (w *writer) openRecord() (err error) {
-	if now, err := fsx.Lstat(w.path); err != nil {
+	if err := w.checkInPlace(); err != nil {
 		return err
-	} else if open, _ := fsx.StatAt(w.dir, ""); !open.Same(now) {
-		return unix.ENOENT // it was released while we waited
 	}
 	if w.record, err = openOwnFile(w.dir, recordName, unix.O_WRONLY|unix.O_APPEND); err != nil {
 		return &fs.PathError{Op: "open", Path: w.path, Err: err}
+	}
+	_ = fsx.Flock(w.record, unix.LOCK_SH) // a disk without locks still keeps files
+	if err := w.checkInPlace(); err != nil {
+		return err
 	}
 	if stat, _ := fsx.StatAt(w.record, ""); stat.Size > 0 {
 		return nil
@@ -274,10 +286,11 @@ func (w *writer) closeShelf() {
 
 func (w *writer) closeFiles() {
 	w.closeShelf()
-	for _, fd := range []int{w.record, w.dir} {
-		if fd >= 0 {
-			unix.Close(fd)
-		}
+	if w.record >= 0 {
+		unlockAndClose(w.record)
+	}
+	if w.dir >= 0 {
+		unix.Close(w.dir)
 	}
 }
 

@@ -51,9 +51,7 @@ func (c *call) overwrite(t target) error {
 	l.record(flags|c.gitFlags(t), func(r *keep.Recorder, flags keep.Flags) *keep.Op { return r.Copy(t.Entry, flags) })
 	l.copies.put(fileKey(t.Stat), struct{}{})
 	l.taken.put(pathKey(t.Path), struct{}{})
-	if c.takes {
-		c.await(&pending{line: l, source: t, truncates: true})
-	}
+	c.await(&pending{line: l, source: t, writes: true})
 	return nil
 }
 

@@ -37,6 +37,8 @@ type line struct {
 	doomed []string
 	// unfinished is set while the store has operations whose outcome it has not noted.
 	unfinished, hasMoved, missedUnseen bool
+	// unsettled is set if one of its calls was still under way when the watch gave up waiting.
+	unsettled bool
 	// last is the time of its latest call, and lastWork of the latest that kept work.
 	last, lastWork, tidied time.Time
 	unrecorded             []keep.Miss
@@ -154,7 +156,11 @@ func (w *Watch) finish(l *line) Outcome {
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
 	if l.unfinished {
-		outcome.Ending = l.inStore().Finish(l.key)
+		finish := l.inStore().Finish
+		if l.unsettled || w.awaits(l) {
+			finish = l.inStore().FinishEarly
+		}
+		outcome.Ending = finish(l.key)
 		outcome.Missed = append(outcome.Missed, l.unrecorded...)
 	}
 	if outcome.Loss {

@@ -20,11 +20,11 @@ type pending struct {
 	since  time.Time
 	// line is nil if nothing was recorded.
 	line *line
-	// source is what the call takes from its name, or with truncates, empties.
-	source                 target
-	truncates, movesFolder bool
-	removed                *keep.Op
-	moves                  []*keep.Op
+	// source is what the call takes from its name, or with writes, empties or opens to write.
+	source              target
+	writes, movesFolder bool
+	removed             *keep.Op
+	moves               []*keep.Op
 }
 
 // await has a call's result looked at before the next call. An earlier rename of the
@@ -32,7 +32,7 @@ type pending struct {
 func (c *call) await(p *pending) {
 	p.tid, p.number, p.since = int(c.n.tid), c.n.number, time.Now()
 	for _, earlier := range c.pending {
-		if earlier.source.Path == p.source.Path && !p.truncates && !earlier.happened() {
+		if earlier.source.Path == p.source.Path && !p.writes && !earlier.happened() {
 			earlier.void(earlier.moves...)
 			earlier.moves = nil
 		}
@@ -52,6 +52,11 @@ func (w *Watch) settleAll() {
 	for deadline := time.Now().Add(beat); len(w.pending) > 0 && time.Now().Before(deadline); {
 		if w.settle(0); len(w.pending) > 0 {
 			time.Sleep(200 * time.Microsecond)
+		}
+	}
+	for _, p := range w.pending {
+		if p.line != nil {
+			p.line.unsettled = true
 		}
 	}
 	w.pending = nil
@@ -88,7 +93,7 @@ func (p *pending) happened() bool {
 	if err != nil || now.Inode != was.Inode || now.Born != was.Born {
 		return true
 	}
-	return p.truncates && (now.Size != was.Size || now.Modified != was.Modified)
+	return p.writes && (now.Size != was.Size || now.Modified != was.Modified)
 }
 
 // threadHasLeft reports whether the thread is known to be past the call.
@@ -96,11 +101,15 @@ func (p *pending) threadHasLeft() bool {
 	if errors.Is(unix.Kill(p.tid, 0), unix.ESRCH) {
 		return true
 	}
+	overdue := time.Since(p.since) > 2*time.Second
+	if overdue && p.writes { // it may be waiting to open something else, such as a pipe
+		return true
+	}
 	now, _, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, "/proc/"+strconv.Itoa(p.tid)+"/syscall"), " ")
 	if number, err := strconv.Atoi(now); err == nil {
 		return int32(number) != p.number
 	}
-	return time.Since(p.since) > 2*time.Second // it is running, and no call runs for so long
+	return overdue // it is running, and no call runs for so long
 }
 
 func (p *pending) void(ops ...*keep.Op) {

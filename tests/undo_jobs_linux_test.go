@@ -1,0 +1,115 @@
+package tests
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// These lines are over, for the shell, before one of their programs has written.
+
+// awaitOpen waits until a process of the world has a file open.
+func (w *world) awaitOpen(name string) {
+	w.t.Helper()
+	isFile := func(link string) bool {
+		target, _ := os.Readlink(link)
+		return target == w.path(name)
+	}
+	w.eventually(name+" to be opened", func() bool {
+		for pid := range w.inhabitants() {
+			if links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)); slices.ContainsFunc(links, isFile) {
+				return true
+			}
+		}
+		return false
+	})
+}
+
+// feed writes a text to the world's pipe, once that has a reader.
+func (w *world) feed(text string) {
+	w.t.Helper()
+	must(w.t, os.WriteFile(w.path("../pipe"), []byte(text), 0))
+}
+
+func TestWhatAStoppedLineWritesLaterIsUndone(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC)
+		for i, c := range []struct{ line, question, answer string }{
+			{"sort -o b", "", "new\n\x04"},
+			{"dd of=b conv=notrunc", "", "new\n\x04"},
+			{"cp -i a b", "overwrite", "y\n"},
+			{"git checkout -p t", "Discard", "y\n"},
+			{"(read -rp te''xt: text; echo $text >b)", "text:", "new\n"},
+		} {
+			if y.press(c.line + "\r"); c.question == "" {
+				w.awaitOpen("b")
+			}
+			y.play("?"+c.question, "\x1a", "~echo re''sumed $((++n)); fg\r", fmt.Sprint("?resumed ", i+1), c.answer)
+			if maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s took nothing:\n%s", c.line, y.screen())
+			}
+			if y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) {
+				t.Fatalf("%s was not taken back:\n%s", c.line, y.screen())
+			}
+		}
+	})
+}
+
+func TestWhatAJobWritesLaterIsUndone(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		for _, tool := range []string{"sort -o b", "dd of=b conv=notrunc status=none"} {
+			for _, text := range []string{"new\n", "b\n"} {
+				line := "cat ../pipe 2>&- | " + tool + " >/dev/null 2>&1 & read -r _"
+				keys, typed, err := os.Pipe()
+				must(t, err)
+				cmd := w.command(safeshBin, "-c", line)
+				cmd.Stdin = keys
+				must(t, cmd.Start())
+				w.awaitOpen("b")
+				must(t, errors.Join(keys.Close(), typed.Close()))
+				ending(cmd)
+				w.feed(text)
+				w.awaitNobody()
+				w.wantHeld("b", text)
+				if text == "new\n" {
+					w.want(w.safesh("undo"), 0)
+					w.wantHeld("b", "b\n")
+				} else if listed := w.safesh("list", "--all").stdout; strings.Contains(listed, "pipe") {
+					t.Errorf("%s changed nothing, but is listed:\n%s", tool, listed)
+				}
+				w.want(w.safesh("purge", "--all"), 0)
+			}
+		}
+	})
+}
+
+// Each round ends the line at another point of its job's work.
+func TestLineEndsWhileItsJobIsAtWork(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		jobs := []string{"rm many/*", "find many -type f -delete", "truncate -s0 many/*"}
+		if slices.Contains(w.env, "SAFESH_WATCH=on") {
+			jobs = append(jobs, `for f in many/*; do echo 1<>$f; done`)
+		}
+		w.want(w.inBash("mkdir many; for f in {100..199}; do echo $f >many/$f; done"), 0)
+		before := w.projectStates()
+		for _, job := range jobs {
+			for round := range 4 {
+				file := fmt.Sprint("many/1", round, "0")
+				w.sh(job + " & while read -r n <" + file + " && [ $n ]; do :; done")
+				w.awaitNobody()
+				w.want(w.safesh("undo", "--force"), 0)
+				if fault := w.projectStates().differences("after undo of "+job, before); fault != "" {
+					t.Fatal(fault)
+				}
+			}
+		}
+	})
+}
