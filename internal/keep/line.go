@@ -98,12 +98,7 @@ func (s *Store) hold(areas []area, key Key, how int) (line *Line, unlock func(),
 			return nil, nil, err
 		}
 		unlocks = append(unlocks, one)
-		if p.damage != nil && !p.area.legacy { // its maker may have been about to write the header
-			p, _ = s.partOf(p.area, key)
-		}
-		if p != nil {
-			parts = append(parts, p)
-		}
+		parts = append(parts, p)
 	}
 	if len(parts) == 0 {
 		unlock()
@@ -125,11 +120,17 @@ func (s *Store) assemble(parts []*part) *Line {
 	var staged []*Op
 	undone := true
 	for _, p := range parts {
+		p.knownSize = p.recordSize()
+		slots, err := p.slots()
+		if p.damage != nil && !p.area.legacy { // its maker may have been about to write the header
+			if again, ok := s.partOf(p.area, p.Key); ok {
+				again.knownSize = p.knownSize
+				*p = *again
+			}
+		}
 		if p.damage == nil && (l.Dir == "" || p.area.legacy) {
 			l.Header = p.Header
 		}
-		p.knownSize = p.recordSize()
-		slots, err := p.slots()
 		sum := p.read(func(op *Op) {
 			filled := slots[op.slot]
 			delete(slots, op.slot)
