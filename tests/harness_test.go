@@ -13,6 +13,7 @@ import (
 	"os/signal"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -203,6 +204,14 @@ func (w *world) command(program string, args ...string) *exec.Cmd {
 	cmd.SysProcAttr = &syscall.SysProcAttr{Credential: w.user}
 	cmd.WaitDelay = 5 * time.Second
 	return cmd
+}
+
+// sandbox prepares a bwrap that ends with the test, if the test's goroutine starts it. It
+// dies with the thread that does, so no other test may take that thread and end it.
+func (w *world) sandbox(args ...string) *exec.Cmd {
+	runtime.LockOSThread()
+	w.t.Cleanup(runtime.UnlockOSThread)
+	return w.command(need(w.t, "bwrap"), append([]string{"--die-with-parent"}, args...)...)
 }
 
 type result struct {

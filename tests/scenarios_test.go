@@ -118,14 +118,13 @@ func (got fileStates) differences(heading string, want fileStates) string {
 // play share the sandbox, so that what a line leaves running is there for undo.
 func playInSandbox(t *testing.T, p play) (outcome playOutcome) {
 	t.Helper()
-	bwrap := need(t, "bwrap")
 	must(t, installPlayer())
 	path := []string{"/usr/bin", "/bin", filepath.Dir(need(t, "gofmt")), filepath.Dir(need(t, "node"))}
 	w := newWorld(t)
 	w.create(w.base + "/sandbox/dev/app/")
-	cmd := w.unprivileged().command(bwrap,
+	cmd := w.unprivileged().sandbox(
 		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL",
-		"--die-with-parent", "--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
+		"--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		"--bind", w.base+"/sandbox", "/home", "--bind", w.base+"/tmp", "/tmp",
 		"--ro-bind", filepath.Dir(safeshBin), filepath.Dir(playerPath), "--chdir", "/", playerPath)
 	cmd.Env = []string{

@@ -19,7 +19,7 @@ type sshServer struct {
 }
 
 func startSSHServer(t *testing.T) sshServer {
-	sshd, bwrap := need(t, "sshd"), need(t, "bwrap")
+	sshd := need(t, "sshd")
 	w := newWorld(t, "build/a.o")
 	keys := w.base + "/ssh"
 	w.create(keys + "/")
@@ -67,7 +67,7 @@ LogLevel ERROR
 	w.unprivileged()
 	must(t, os.Chown(keys+"/host", os.Getuid(), os.Getgid()))
 
-	server := w.command(bwrap, "--die-with-parent", "--ro-bind", "/", "/", "--dev", "/dev",
+	server := w.sandbox("--ro-bind", "/", "/", "--dev", "/dev",
 		"--bind", w.base, w.base, "--ro-bind", keys+"/passwd", "/etc/passwd", "--ro-bind", keys+"/group", "/etc/group",
 		"--tmpfs", "/run", "--dir", "/run/sshd",
 		sshd, "-D", "-f", keys+"/sshd_config", "-E", w.base+"/sshd.log")

@@ -168,7 +168,7 @@ func TestWatchLeavesNoZombie(t *testing.T) {
 	const first = `import os, subprocess, sys
 for line in sys.argv[2:]: subprocess.run([sys.argv[1], "-c", line], check=True)
 print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
-	w.want(w.finish(w.command(need(t, "bwrap"), "--unshare-user", "--unshare-pid", "--as-pid-1", "--die-with-parent",
+	w.want(w.finish(w.sandbox("--unshare-user", "--unshare-pid", "--as-pid-1",
 		"--ro-bind", "/", "/", "--bind", w.base, w.base, "--proc", "/proc", "--dev", "/dev",
 		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")), 0, "['1']")
 }
