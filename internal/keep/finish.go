@@ -182,10 +182,14 @@ func (f *finishing) check(op *Op) {
 	now, found := f.look(op.path)
 	f.look(op.to)
 	if found && isUnchanged(op, now) && (op.kind == opWrite || !f.movedTo.Covers(op.path)) {
-		if f.survivors == nil && f.asksSurvivors(op) {
+		switch {
+		case f.busy || op.flags.Has(Awaited):
+		case !f.asksSurvivors(op):
+			f.void(op)
+		case f.survivors == nil:
 			f.survivors = new(survivorsOf(f.store.Origin))
 			f.check(op) // one may have written, and ended, since that look
-		} else if !f.isAwaited(op) {
+		case !f.survivors.mayWrite(op.path):
 			f.void(op)
 		}
 		return
@@ -220,13 +224,9 @@ func (f *finishing) void(op *Op) {
 	f.rows, f.revised = op.appendMark(f.rows, markVoid), true
 }
 
-// isAwaited reports whether the line may still change a file that it has not changed so far.
-func (f *finishing) isAwaited(op *Op) bool {
-	return f.busy || op.flags.Has(Awaited) || f.asksSurvivors(op) && f.survivors.mayWrite(op.path)
-}
-
+// asksSurvivors reports whether a copy has to stay while a process of the line may write to its file.
 func (f *finishing) asksSurvivors(op *Op) bool {
-	return op.kind == opWrite && !op.flags.Has(Routine|Awaited) && f.part.Kind != Undoing && !f.store.Began.IsZero()
+	return op.kind == opWrite && !op.flags.Has(Routine) && f.part.Kind != Undoing && !f.store.Began.IsZero()
 }
 
 // checkBackup notes a file of work that was moved aside for another of its name, as

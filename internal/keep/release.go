@@ -96,8 +96,11 @@ func (s *Store) dropIfEmpty(p *part) {
 		return
 	}
 	release, idle := p.holdOffWriters()
-	sum := p.summarise()
-	dropped := idle && s.dropSpent(p, sum, sum)
+	dropped := false
+	if idle {
+		sum := p.summarise()
+		dropped = s.dropSpent(p, sum, sum)
+	}
 	release()
 	if unlock(); dropped {
 		s.erase([]area{p.area}, nil)

@@ -51,7 +51,7 @@ func (s *survivors) add(pid, owner int) {
 		// The link's mode is how the file was opened.
 		link := fsx.ProcFile(pid, "fd/"+fd)
 		if stat, err := fsx.Lstat(link); err == nil && stat.Mode&unix.S_IWUSR != 0 {
-			path, _ := os.Readlink(link)
+			path, _ := fsx.ReadLink(fsx.Cwd, link)
 			s.writing[path] = true
 		}
 	}

@@ -105,7 +105,7 @@ func (p *pending) threadHasLeft() bool {
 	if overdue && p.writes { // it may be waiting to open something else, such as a pipe
 		return true
 	}
-	now, _, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, "/proc/"+strconv.Itoa(p.tid)+"/syscall"), " ")
+	now, _, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(p.tid, "syscall")), " ")
 	if number, err := strconv.Atoi(now); err == nil {
 		return int32(number) != p.number
 	}

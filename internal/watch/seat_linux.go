@@ -153,7 +153,7 @@ func (w *Watch) dirOf(s *seat) string {
 	if pid == 0 {
 		pid = int(w.leader.Load())
 	}
-	if dir, err := fsx.ReadLink(fsx.Cwd, "/proc/"+strconv.Itoa(pid)+"/cwd"); err == nil && fsx.Exists(dir) {
+	if dir, err := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(pid, "cwd")); err == nil && fsx.Exists(dir) {
 		return dir
 	}
 	return w.config.Line.Dir
