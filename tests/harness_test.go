@@ -7,11 +7,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"os/exec"
 	"os/signal"
 	"path/filepath"
+	"reflect"
 	"regexp"
 	"runtime"
 	"strings"
@@ -19,15 +21,16 @@ import (
 	"testing"
 	"time"
 
-	// The binary is built by a child process, so without this import go test
-	// would reuse a cached result after the source has changed.
-	_ "safesh/internal/cli"
+	"safesh/internal/cli"
 )
 
 // safeshBin is the binary under test.
 var safeshBin string
 
 func TestMain(m *testing.M) {
+	// A child process builds the binary. Unless its code is linked in here too, go test
+	// reuses a cached result after that code has changed.
+	fmt.Fprint(io.Discard, reflect.ValueOf(cli.Main))
 	// Under nohup or & some signals are ignored, and the shells under test would
 	// inherit that. A signal that is caught here has its default action there.
 	for _, sig := range []os.Signal{syscall.SIGHUP, syscall.SIGINT, syscall.SIGTSTP, syscall.SIGTTIN, syscall.SIGTTOU} {
