@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/text"
 )
 
@@ -50,16 +49,16 @@ func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
 // spell works out how operand i should be written, as far as its text shows.
 func (e *examination) spell(i int) {
 	word := e.Operands[i]
-	notes, file := aside.Of(&word), e.verbatim(word)
+	file := e.verbatim(word)
 	e.mended[i] = word.Spelled
 	switch {
 	case word.Scratch:
 		e.mended[i] = word.Source
-	case notes.Unquoted && !e.settings.Strict:
+	case word.Unquoted && !e.settings.Strict:
 		e.mended[i] = `"` + word.Source + `"`
 	case file != "":
-		e.guessed, e.mendable = true, e.mendable && notes.Quoted != ""
-		e.mended[i] = strings.Replace(notes.Quoted, notes.Verbatim, file, 1)
+		e.guessed, e.mendable = true, e.mendable && word.Quoted != ""
+		e.mended[i] = strings.Replace(word.Quoted, word.Verbatim, file, 1)
 		if i > 0 && e.Operands[i-1].Source == word.Source {
 			e.mended[i] = "" // braces give one word many times
 		}
@@ -76,7 +75,7 @@ func (e *examination) spell(i int) {
 // text. A quoting mistake leaves folders named $OUT or {a,b}, and the attempt
 // to remove one must not be mended into removing what the text stands for.
 func (e *examination) verbatim(word intercept.Word) string {
-	written := aside.Of(&word).Verbatim
+	written := word.Verbatim
 	if written == "" {
 		return ""
 	}
@@ -98,25 +97,24 @@ func (e *examination) verbatim(word intercept.Word) string {
 
 // advise records how a refused call should be written.
 func (e *examination) advise() {
-	notes := aside.Of(&e.Call)
-	if !e.refused || !notes.Unfolds && (!e.mendable || e.Fed) {
+	if !e.refused || !e.Unfolds && (!e.mendable || e.Fed) {
 		return
 	}
 	if e.mending.operands == nil {
 		e.mending.operands = map[int][]string{}
 	}
 	e.mending.operands[e.call] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
-	e.mending.guessed = e.mending.guessed || e.guessed || notes.Prose
+	e.mending.guessed = e.mending.guessed || e.guessed || e.Call.Prose
 }
 
-// hints returns what a refusal can say besides its cause.
-func (e *examination) hints() aside.Denial {
-	hints := aside.Denial{Prose: aside.Of(&e.Call).Prose, Literal: !e.Fed}
+// addHints gives a denial what it can say besides its cause.
+func (e *examination) addHints(d *Denial) {
+	d.Prose = e.Call.Prose
+	d.Literal = !e.Fed
 	for _, word := range e.Operands {
-		hints.Unquoted = hints.Unquoted || aside.Of(&word).Unquoted && !e.settings.Strict
-		hints.Verbatim = cmp.Or(hints.Verbatim, e.verbatim(word))
+		d.Unquoted = d.Unquoted || (word.Unquoted && !e.settings.Strict)
+		d.Verbatim = cmp.Or(d.Verbatim, e.verbatim(word))
 		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory || e.isScratch(word)
-		hints.Literal = hints.Literal && written && !strings.Contains(word.Text, "{}")
+		d.Literal = d.Literal && written && !strings.Contains(word.Text, "{}")
 	}
-	return hints
 }

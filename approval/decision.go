@@ -104,15 +104,29 @@ type Decision struct {
 	Unforced bool
 	// Midway is set when the rm guard decides, so that part of the line has run.
 	Midway bool
+	// Late says what becomes of a name that was left out, if the line makes it.
+	Late Late
+	// MustKeep is set for a call that needs no review as long as all of it is kept.
+	MustKeep bool
+	// Prose is set if a call under review stands in what is probably meant as text.
+	Prose bool
 	// Fault and Ignored are what is wrong with the settings. For a harmless line
 	// a gate reports a fault only once.
 	Fault   error
 	Ignored []*config.Fault
-	decisionNotes
 }
 
-// A Denial is the first thing that is wrong with a line. Besides Call, Operand
-// and Advice, one field is set.
+// Late is what becomes of a name that exists only by the time that rm runs.
+type Late uint8
+
+// The zero Late is for a line that has no such name.
+const (
+	LateKept    Late = iota + 1 // it is deleted, and kept
+	LateRefused                 // the call deletes nothing, and fails
+)
+
+// A Denial is the first thing that is wrong with a line. Of the fields from
+// Violation to Err, one is set.
 type Denial struct {
 	// Call and Operand are as written. Either may be empty.
 	Call, Operand string
@@ -133,7 +147,14 @@ type Denial struct {
 
 	// Remote is set if the call is for another machine.
 	Remote bool
-	denialNotes
+	// ForPerson is set if a person at a terminal will read it, not an agent.
+	ForPerson bool
+	// Prose is as in intercept.Call, and Unquoted as in intercept.Word.
+	Prose, Unquoted bool
+	// Verbatim is a file whose name is the operand's very text.
+	Verbatim string
+	// Literal is set if the call's operands are all written out.
+	Literal bool
 }
 
 func (d *Denial) reason() Reason {

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/snapshot"
 )
@@ -34,21 +33,17 @@ type deletion struct {
 // exact reports whether rm on a deletion's roots does all that the call would.
 func (d deletion) exact(call intercept.Call) bool {
 	complains := !call.Rm.Force && len(d.absent) > 0
-	return !d.odd && !complains && !aside.Of(&call).Preceded && !aside.Of(&call.Rm).Unknown
+	return !d.odd && !complains && !call.Preceded && !call.Rm.Unknown
 }
 
 // toRoots returns the call as the review shows it.
 func (d deletion) toRoots() intercept.Replacement {
-	r := intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots)}
-	aside.Of(&r).Written = d.scratch
-	return r
+	return intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots), Written: d.scratch}
 }
 
 // asWritten returns the call with its own operands, for the guard to sort out.
 func (d deletion) asWritten() intercept.Replacement {
-	r := intercept.Replacement{Call: d.call}
-	aside.Of(&r).Written = slices.Concat(d.scratch, d.named)
-	return r
+	return intercept.Replacement{Call: d.call, Written: slices.Concat(d.scratch, d.named)}
 }
 
 // unguarded returns a call that does not go through the guard. It removes only
@@ -58,7 +53,6 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 	if d.exact(call) || !d.fluid && !d.odd {
 		return r
 	}
-	notes := aside.Of(&r)
 	dots := "skip"
 	if d.dotted {
 		dots = "refuse"
@@ -67,12 +61,12 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 	check := func(outcome string) []string {
 		return []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots, outcome}
 	}
-	notes.Check, notes.Checked = check("was stopped and deleted nothing"), d.named
-	if about := aside.Of(&call); about.BehindWorker && !about.Mounted {
-		notes.Recheck = check("left something that its own command made")
+	r.Check, r.Checked = check("was stopped and deleted nothing"), d.named
+	if call.BehindWorker && !call.Mounted {
+		r.Recheck = check("left something that its own command made")
 	}
 	if !call.Rm.Force {
-		notes.Written = slices.Concat(d.scratch, d.absent) // for rm's complaint
+		r.Written = slices.Concat(d.scratch, d.absent) // for rm's complaint
 	}
 	return r
 }
@@ -89,9 +83,9 @@ func compact(script string) string {
 }
 
 // late says what becomes of a name that a call's operands come to have.
-func (p *plan) late(call intercept.Call) aside.Late {
+func (p *plan) late(call intercept.Call) Late {
 	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || p.Fault != nil || call.Bypass != "" {
-		return aside.LateRefused
+		return LateRefused
 	}
-	return aside.LateKept
+	return LateKept
 }

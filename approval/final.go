@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/places"
 	"safesh/snapshot"
@@ -54,10 +53,10 @@ func (p *plan) chooseSteerable(calls []int) {
 	var astray, sourced []int
 	for _, i := range calls {
 		switch call := &p.analysis.Calls[i]; {
-		case !aside.Of(call).Steerable:
+		case !call.Steerable:
 		case !call.OnPath:
 			astray = append(astray, i)
-		case aside.Of(call).Sourced:
+		case call.Sourced:
 			sourced = append(sourced, i)
 		}
 	}
@@ -77,8 +76,7 @@ func (p *plan) chooseSteerable(calls []int) {
 // steer returns what makes calls name the rm in a folder.
 func steer(calls []int, dir string) (replacements []intercept.Replacement) {
 	for _, call := range calls {
-		r := intercept.Replacement{Call: call, Name: []string{filepath.Join(dir, "rm")}}
-		aside.Of(&r).NameOnly = true
+		r := intercept.Replacement{Call: call, Name: []string{filepath.Join(dir, "rm")}, NameOnly: true}
 		replacements = append(replacements, r)
 	}
 	return replacements
@@ -92,14 +90,13 @@ func (p *plan) leaveToWatch() {
 }
 
 func (p *plan) watchesGit() bool {
-	matched := aside.Of(&p.analysis)
 	switch {
-	case p.settings.Keep <= 0, matched.MatchedOutside:
+	case p.settings.Keep <= 0, p.analysis.MatchedOutside:
 		return false
-	case p.front.Watched != nil && p.front.Watched(p.line.Text):
+	case p.gate.Watched != nil && p.gate.Watched(p.line.Text):
 		return true
 	}
-	return !matched.MatchedIndirectly && p.front.WatchesTool != nil && p.front.WatchesTool(p.line.Text, "git")
+	return !p.analysis.MatchedIndirectly && p.gate.WatchesTool != nil && p.gate.WatchesTool(p.line.Text, "git")
 }
 
 // couldKeepProject reports whether there is room for the most that git could discard.
@@ -110,7 +107,7 @@ func (p *plan) couldKeepProject() bool {
 	if space, err := fsx.SpaceAt(cmp.Or(top, p.line.Dir)); err == nil && space.Free > plenty && !p.settings.Capped {
 		return true
 	}
-	if top == "" || p.keeper == nil {
+	if top == "" || p.gate.Keeper == nil {
 		return false
 	}
 	names, _ := fsx.List(fsx.Cwd, top)
@@ -120,7 +117,7 @@ func (p *plan) couldKeepProject() bool {
 			roots = append(roots, fsx.Join(top, name))
 		}
 	}
-	err := p.keeper.Forecast(p.settings, roots, 0)
+	err := p.gate.Keeper.Forecast(p.settings, roots, 0)
 	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 

@@ -4,7 +4,6 @@ import (
 	"os"
 	"testing"
 
-	"safesh/internal/aside"
 	"safesh/internal/config"
 )
 
@@ -41,8 +40,7 @@ func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
 		if err := os.WriteFile(home+"/config.toml", []byte(c.settings), 0o600); err != nil {
 			t.Fatal(err)
 		}
-		gate := &Gate{Session: "test", Keeper: roomy{}}
-		*aside.Of(gate) = aside.Gate{Shell: true, Watched: c.watched}
+		gate := &Gate{Session: "test", Keeper: roomy{}, Shell: true, Watched: c.watched}
 		if d := gate.Check(Line{Text: c.line, Dir: home}); d.Verdict != c.want || d.Fault != nil {
 			t.Errorf("%s, with %q: %s, want %s (%v)", c.line, c.settings, d.Verdict, c.want, d.Fault)
 		}
@@ -54,8 +52,7 @@ func TestAPacksReviewStepsAsideForAStandIn(t *testing.T) {
 	if err := os.WriteFile(os.Getenv("SAFESH_CONFIG"), []byte("guard = 'final'\npacks = ['git']\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	gate := &Gate{Session: "test", Keeper: roomy{}}
-	*aside.Of(gate) = aside.Gate{Shell: true, WatchesTool: func(_, tool string) bool { return tool == "git" }}
+	gate := &Gate{Session: "test", Keeper: roomy{}, Shell: true, WatchesTool: func(_, tool string) bool { return tool == "git" }}
 	dir := t.TempDir()
 	if err := os.Mkdir(dir+"/.git", 0o755); err != nil {
 		t.Fatal(err)

@@ -14,10 +14,10 @@ import (
 	"os"
 	"slices"
 
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/places"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/internal/tty"
@@ -29,17 +29,24 @@ const ConfineVar = "SAFESH_CONFINE"
 
 // A Gate decides for one session.
 type Gate struct {
-	Session Session
+	Session session.ID
 	// Keeper may be nil. Then no undo is promised.
 	Keeper Keeper
 	// Ask and Recursive tighten the settings to approve = "ask" and
 	// guard = "recursive".
 	Ask, Recursive bool
+	// Shell is set if safesh itself runs the lines, with the rm guard on PATH.
+	// Under a hook it does not.
+	Shell bool
+	// Watched reports whether the watch will see all that a line does. nil means no.
+	Watched func(line string) bool
+	// WatchesTool reports whether a file tool, where the line itself names it as a
+	// command, will run under a watch of its own. nil means no.
+	WatchesTool func(line, tool string) bool
 
 	reported string // the settings fault that a harmless line last showed
 	// user is set in the rm guard, whose environment a script may have changed.
 	user *places.User
-	gateNotes
 }
 
 func (g *Gate) places() places.User {
@@ -57,17 +64,17 @@ func (g *Gate) Check(line Line) Decision {
 // addressed returns the decision of a plan, marked for whoever will read it.
 func (g *Gate) addressed(p *plan) Decision {
 	if p.Denial != nil {
-		aside.Of(p.Denial).ForPerson = g.facesPerson()
+		p.Denial.ForPerson = g.facesPerson()
 	}
 	return p.Decision
 }
 
 // facesPerson reports whether the gate's messages go to a person.
 func (g *Gate) facesPerson() bool {
-	if g.Ask || !g.notes().Shell || !tty.Is(os.Stderr) {
+	if g.Ask || !g.Shell || !tty.Is(os.Stderr) {
 		return g.Ask
 	}
-	_, agent := InsideAgent()
+	_, agent := session.InsideAgent()
 	return !agent
 }
 
@@ -202,7 +209,7 @@ func (g *Gate) asks(settings config.Settings) bool {
 	if g.Ask || settings.Approve != config.ApproveAsk {
 		return g.Ask
 	}
-	_, agent := InsideAgent()
+	_, agent := session.InsideAgent()
 	return !agent
 }
 
@@ -242,10 +249,10 @@ func (p *plan) forecast(bytes int64) error {
 			return bypassError{through}
 		}
 	}
-	if p.keeper == nil {
+	if p.gate.Keeper == nil {
 		return errNoKeeper
 	}
-	return p.keeper.Forecast(p.settings, p.Roots, bytes)
+	return p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 }
 
 // recheck reads the names and types beneath roots.

@@ -10,7 +10,7 @@ import (
 	"syscall"
 	"time"
 
-	"safesh/internal/aside"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -30,9 +30,9 @@ const weighedAgain = 10_000
 
 // A Grant is what one call of an approved line may remove.
 type Grant struct {
-	Version int     `json:"version"`
-	Request ID      `json:"request"`
-	Session Session `json:"session"`
+	Version int        `json:"version"`
+	Request ID         `json:"request"`
+	Session session.ID `json:"session"`
 	// Dir is where the line began, and DataDir where its state is.
 	Dir     text.Raw `json:"dir"`
 	DataDir text.Raw `json:"data_dir"`
@@ -44,13 +44,24 @@ type Grant struct {
 	Keep    time.Duration `json:"keep"`
 	KeepMax int64         `json:"keep_max"`
 	Roots   []GrantedRoot `json:"roots"`
-	grantNotes
+	Terms   GrantTerms    `json:"operands,omitzero"`
 }
 
-// A storedGrant is a Grant in its file.
-type storedGrant struct {
-	Grant
-	Operands aside.Grant `json:"operands,omitzero"`
+// GrantTerms say how the rm guard is to treat the operands of an approved call.
+type GrantTerms struct {
+	// Written is set if the call has its operands as they were written. They may
+	// name more than the roots, and less.
+	Written bool `json:"written,omitempty"`
+	// Scratch is the number of operands, at the front, that are from mktemp.
+	Scratch int `json:"scratch,omitempty"`
+	// Late is what becomes of what they name besides.
+	Late Late `json:"late,omitempty"`
+	// Home and Config say what is protected, whatever the line does to the environment.
+	Home   text.Raw `json:"home,omitempty"`
+	Config text.Raw `json:"config,omitempty"`
+	// Weights has the large roots that nothing in the line can have changed since the
+	// review, by their place among the roots.
+	Weights map[int]snapshot.Weight `json:"weights,omitempty"`
 }
 
 // A GrantedRoot is a root as it was reviewed.
@@ -82,7 +93,7 @@ func LoadGrant(ref string) (Grant, error) {
 	if filepath.Ext(ref) != ".grant" {
 		return Grant{}, fmt.Errorf("%s is not an approval", ref)
 	}
-	grant, err := readRecord[storedGrant](ref)
+	grant, err := readRecord[Grant](ref)
 	if err == nil {
 		// A sandbox may let the guard read the store but not write to it.
 		if err = os.Remove(ref); !errors.Is(err, fs.ErrNotExist) {
@@ -97,13 +108,12 @@ func LoadGrant(ref string) (Grant, error) {
 	}
 	// A function or a sourced file may have changed directory unseen by the gate.
 	if dir, err := syscall.Getwd(); err == nil && grant.CallDir != "" && dir != string(grant.CallDir) {
-		if _, err := os.Stat(string(grant.CallDir)); err == nil || grant.Operands.Written {
+		if _, err := os.Stat(string(grant.CallDir)); err == nil || grant.Terms.Written {
 			return Grant{}, fmt.Errorf("rm was reviewed for %s but runs in %s; run it again with absolute paths",
 				grant.CallDir, dir)
 		}
 	}
-	*aside.Of(&grant.Grant) = grant.Operands
-	return grant.Grant, nil
+	return *grant, nil
 }
 
 // approved is what was shown and promised for a line. parts is nil if it needed no review.
@@ -144,7 +154,7 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 	replacements := steer(p.steered, guardDir)
 	for n, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
-		onlyWay := len(d.roots) > 0 && tooLong && !aside.Of(&call).Mounted
+		onlyWay := len(d.roots) > 0 && tooLong && !call.Mounted
 		if !onlyWay && (!p.needsGuard(d) || guardErr != nil || store == "") {
 			replacements = append(replacements, d.unguarded(call))
 			continue
@@ -152,7 +162,7 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 		grant, err := g.grantFor(p, d, a)
 		ref := store.path(fmt.Sprintf("%s-%d.grant", a.id, n))
 		if err == nil {
-			err = writeRecord(ref, &storedGrant{grant, *aside.Of(&grant)})
+			err = writeRecord(ref, &grant)
 		}
 		if err != nil {
 			return err
@@ -181,9 +191,9 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(p.user.StateDir),
 		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
-	*aside.Of(&grant) = aside.Grant{
+	grant.Terms = GrantTerms{
 		Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call),
-		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]aside.Weight{},
+		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]snapshot.Weight{},
 	}
 	if d.relative && len(d.roots) > 0 {
 		grant.CallDir = text.Raw(snapshot.Physical(call.Dir))
@@ -193,8 +203,8 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		if err != nil {
 			return Grant{}, err
 		}
-		if notes := aside.Of(&grant); !notes.Written && shown.Weight.Files > weighedAgain {
-			notes.Weights[len(grant.Roots)] = shown.Weight
+		if !grant.Terms.Written && shown.Weight.Files > weighedAgain {
+			grant.Terms.Weights[len(grant.Roots)] = shown.Weight
 		}
 		grant.Roots = append(grant.Roots,
 			GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})

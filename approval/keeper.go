@@ -3,7 +3,6 @@ package approval
 import (
 	"time"
 
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/snapshot"
 )
@@ -26,13 +25,13 @@ type classifier interface {
 
 // routineRoots returns those that hold only what a tool makes again.
 func (p *plan) routineRoots(tree snapshot.Tree) (routine []string) {
-	keeper, ok := p.keeper.(classifier)
+	keeper, ok := p.gate.Keeper.(classifier)
 	if !ok {
 		return nil
 	}
 	var others []string
 	for _, part := range tree.Parts {
-		if weight := aside.Of(&part); weight.Routine && weight.Files > 0 {
+		if part.Weight.Routine && part.Weight.Files > 0 {
 			routine = append(routine, part.Root.Path)
 		} else if part.Entries > part.Dirs {
 			others = append(others, part.Root.Path)

@@ -9,7 +9,6 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/state"
 	"safesh/snapshot"
@@ -136,7 +135,7 @@ func (e *examination) refuse(denial Denial) {
 	before := e.Denial
 	e.deny(denial)
 	if e.Denial != before {
-		*aside.Of(e.Denial) = e.hints()
+		e.addHints(e.Denial)
 	}
 }
 

@@ -9,10 +9,10 @@ import (
 	"slices"
 	"time"
 
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
 	"safesh/internal/presence"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 )
@@ -23,7 +23,7 @@ const personWait = time.Hour
 // A Waiting request is one that a person may approve or reject.
 type Waiting struct {
 	ID           ID
-	Session      Session
+	Session      session.ID
 	Command, Dir string
 	Created      time.Time
 	// Validated is set if its retry is armed already; OverCap if it is too large for that.
@@ -59,15 +59,15 @@ func (g *Gate) isDead(r *request, store string) bool {
 func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
 	s, r := g.open(id, state.WorkDir())
 	if r != nil && !s.markIfOver(r) {
-		aside.Of(&s).Own = g.notes().Shell && r.Session == g.Session
+		s.Own = g.Shell && r.Session == g.Session
 		if r.Hook {
-			aside.Of(&s).HookOf = string(r.Session)
+			s.HookOf = r.Session
 		}
 		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
 			s.State, s.Inspected = StateNeedsPerson, true
 		}
 		if s.Denial != nil {
-			aside.Of(s.Denial).ForPerson = true
+			s.Denial.ForPerson = true
 		}
 	}
 	return s

@@ -7,7 +7,6 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/places"
 	"safesh/internal/state"
@@ -32,8 +31,7 @@ type plan struct {
 	// roots are the outermost roots of all the deletions, in order.
 	roots []snapshot.Root
 
-	keeper        Keeper
-	front         aside.Gate
+	gate          *Gate
 	protection    *snapshot.Protection
 	resolver      snapshot.Resolver
 	expandedMoves int
@@ -49,7 +47,7 @@ type mode struct {
 }
 
 // mode returns the loosest mode that the settings may choose.
-func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.notes().Shell} }
+func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.Shell} }
 
 func (line Line) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
@@ -78,7 +76,7 @@ func (g *Gate) plan(line Line) *plan {
 
 func (g *Gate) newPlan(line Line) *plan {
 	user := g.places()
-	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), keeper: g.Keeper, front: g.notes()}
+	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), gate: g}
 	p.Verdict, p.Command, p.Run, p.Fault = Allow, line.Text, line.Text, p.settings.Fault
 	return p
 }
@@ -92,8 +90,7 @@ func (g *Gate) draft(line Line, m mode) *plan {
 // judge works out the verdict.
 func (p *plan) judge(m mode) {
 	line := p.line
-	shell := intercept.Shell{Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir}
-	aside.Of(&shell).Argv = p.argv
+	shell := intercept.Shell{Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir, Argv: p.argv}
 	p.analysis = intercept.Analyze(line.Text, shell, p.settings.Rules)
 	if p.analysis.Exceeded != 0 {
 		p.deny(Denial{Limit: p.analysis.Exceeded})
@@ -126,14 +123,13 @@ func (p *plan) judge(m mode) {
 // conclude decides whether the line needs a review, and rewrites it.
 func (p *plan) conclude() {
 	var all []snapshot.Root
-	notes := aside.Of(&p.Decision)
 	for _, d := range p.deletions {
 		call := p.analysis.Calls[d.call]
 		all = append(all, d.roots...)
 		p.Unforced = p.Unforced || !call.Rm.Force
-		notes.Prose = notes.Prose || aside.Of(&call).Prose
-		if aside.Of(&call).Preceded && d.fluid {
-			notes.Late = max(notes.Late, p.late(call))
+		p.Prose = p.Prose || call.Prose
+		if call.Preceded && d.fluid {
+			p.Late = max(p.Late, p.late(call))
 		}
 	}
 	p.roots = snapshot.Outermost(all)
@@ -194,8 +190,8 @@ func (p *plan) protected() *snapshot.Protection {
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
 		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(p.user.StateDir, "bin"))...)
-		if p.keeper != nil {
-			p.protection.Add(snapshot.RoleKept, p.keeper.Areas()...)
+		if p.gate.Keeper != nil {
+			p.protection.Add(snapshot.RoleKept, p.gate.Keeper.Areas()...)
 		}
 		if dir := os.Getenv(ConfineVar); dir != "" {
 			p.protection.Confine(dir)

@@ -8,8 +8,8 @@ import (
 	"strings"
 	"time"
 
-	"safesh/internal/aside"
 	"safesh/internal/config"
+	"safesh/internal/session"
 	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -29,12 +29,12 @@ const (
 
 // A request is a stopped line, as it is stored.
 type request struct {
-	Version int       `json:"version"`
-	ID      ID        `json:"id"`
-	Status  status    `json:"status"`
-	Session Session   `json:"session"`
-	Created time.Time `json:"created"`
-	Expires time.Time `json:"expires"`
+	Version int        `json:"version"`
+	ID      ID         `json:"id"`
+	Status  status     `json:"status"`
+	Session session.ID `json:"session"`
+	Created time.Time  `json:"created"`
+	Expires time.Time  `json:"expires"`
 
 	// The line, with what it takes to find its roots again.
 	Command   text.Raw   `json:"command"`
@@ -68,13 +68,13 @@ type part struct {
 	Fingerprint uint64            `json:"fingerprint,string"`
 	Entries     int64             `json:"entries"`
 	Bytes       int64             `json:"bytes"`
-	Weight      aside.Weight      `json:"weight,omitzero"`
+	Weight      snapshot.Weight   `json:"weight,omitzero"`
 }
 
 func partsOf(tree snapshot.Tree) []part {
 	parts := make([]part, len(tree.Parts))
 	for i, p := range tree.Parts {
-		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes, *aside.Of(&p)}
+		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes, p.Weight}
 	}
 	return parts
 }
@@ -95,7 +95,7 @@ func (g *Gate) newRequest(p *plan) *request {
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
 		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.recursive, Final: p.final, Midway: p.Midway,
-		Hook: !g.notes().Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
+		Hook: !g.Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
 	for _, name := range append(steering.Variables(steering.Anything), "BASH_FUNC_rm%%") {

@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/places"
 	"safesh/internal/state"
@@ -16,13 +15,20 @@ import (
 	"safesh/snapshot"
 )
 
+// A Screening is what the rm guard knows of a call, besides its arguments.
+type Screening struct {
+	Origin state.Origin
+	User   places.User
+	// Unkeepable is set once the guard has found that it cannot keep what it must.
+	Unkeepable bool
+}
+
 // Screen decides on a recursive call that reaches the rm guard without a grant,
 // from a script or from a line whose targets were not known beforehand. It
 // denies one that names a protected path, and reviews one that the line gate
 // left to it. env is the caller's environment.
-func (g *Gate) Screen(args, env []string) Decision {
-	at := g.screening()
-	g.user = &places.User{Home: at.User.Home, StateDir: at.User.DataDir, Config: at.User.Config, Temp: os.TempDir()}
+func (g *Gate) Screen(args, env []string, at Screening) Decision {
+	g.user = &places.User{Home: at.User.Home, StateDir: at.User.StateDir, Config: at.User.Config, Temp: os.TempDir()}
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	rm := intercept.ParseRm(args, posix)
 	// The working directory that is protected is the line's, not the script's.
@@ -37,26 +43,12 @@ func (g *Gate) Screen(args, env []string) Decision {
 	switch {
 	case p.Verdict != Allow, !at.Origin.Review:
 	case p.settings.Guard == config.GuardFinal && p.settings.Fault == nil && !at.Unkeepable:
-		aside.Of(&p.Decision).MustKeep = rm.Force || g.Recursive
+		p.Decision.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
 		line.Dir = state.LiveDir()
 		p = g.draftCall(line, slices.Concat(rm.Flags, []string{"--"}, rm.Operands), mode{recursive: g.Recursive})
 	}
 	return g.enact(p)
-}
-
-// screening returns what the rm guard has said of the call, or else what the
-// environment does.
-func (g *Gate) screening() aside.Screening {
-	if given := g.notes().Screening; given != nil {
-		return *given
-	}
-	origin, inside := state.CurrentOrigin()
-	if !inside {
-		origin.Dir = state.WorkDir()
-	}
-	user := places.Inherited()
-	return aside.Screening{Origin: origin, User: state.Owner{Home: user.Home, Config: user.Config, DataDir: user.StateDir}}
 }
 
 // screen returns the roots that operands name here, and denies the call if one is protected.

@@ -74,7 +74,7 @@ func (s store) locked(change func() error) error {
 }
 
 // readRecord decodes a stored record of the current version.
-func readRecord[T request | storedGrant | listing](path string) (*T, error) {
+func readRecord[T request | Grant | listing](path string) (*T, error) {
 	data, err := os.ReadFile(path)
 	if err != nil {
 		return nil, err
@@ -93,7 +93,7 @@ func readRecord[T request | storedGrant | listing](path string) (*T, error) {
 	return record, nil
 }
 
-func writeRecord[T request | storedGrant | listing](path string, record *T) error {
+func writeRecord[T request | Grant | listing](path string, record *T) error {
 	data, err := json.Marshal(record)
 	if err == nil {
 		err = state.WriteFile(path, data)

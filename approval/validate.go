@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/config"
 	"safesh/internal/journal"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -54,6 +54,14 @@ type Summary struct {
 	Expires time.Time
 	// Inspected is set if the summary is for a person who has yet to answer.
 	Inspected bool
+	// Late is as in Decision.
+	Late Late
+	// Own is set if the person who is asked has just typed the line.
+	Own bool
+	// HookOf is the session, if a hook raised the request.
+	HookOf session.ID
+	// Routine has the roots that would be kept for a day at most.
+	Routine []string
 
 	// These go with states that show no tree.
 	Denial     *Denial
@@ -63,7 +71,6 @@ type Summary struct {
 
 	plan  *plan
 	store store
-	summaryNotes
 }
 
 // Approvable reports whether the summary shows all that would be deleted.
@@ -150,7 +157,7 @@ func (s *Summary) markIfOver(r *request) bool {
 func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, progress func(int64)) {
 	p := g.replan(r)
 	s.plan, s.Roots, s.Missing, s.Unmatched, s.Reviewed = p, p.Roots, p.Missing, p.Unmatched, p.Reviewed
-	aside.Of(s).Late = aside.Of(&p.Decision).Late
+	s.Late = p.Decision.Late
 	s.Keep, s.MaxEntries = p.settings.Keep, p.settings.MaxEntries
 	switch {
 	case p.Fault != nil:
@@ -175,7 +182,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 		git, _ := state.Program("git")
 		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, git, tree)
 		s.NoUndo = p.forecast(max(tree.Bytes, 1)) // 0 would say that there has been no review
-		aside.Of(s).Routine = p.routineRoots(tree)
+		s.Routine = p.routineRoots(tree)
 	}
 	switch s.Err = err; {
 	case ctx.Err() != nil:

@@ -5,7 +5,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 )
 
@@ -18,7 +17,8 @@ type analyzer struct {
 	matches    []Match
 	exceeded   Limit
 	loginShell bool
-	notes      aside.Analysis
+	// These are as in Analysis.
+	matchedOutside, matchedIndirectly bool
 
 	functions map[string]*function
 	aliases   map[string]string

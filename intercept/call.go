@@ -6,7 +6,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/aside"
 	"safesh/internal/steering"
 )
 
@@ -33,8 +32,6 @@ func (a *analyzer) call(c command, s scope, f flow) {
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
 		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
 		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), unfold: s.unfold,
-	}
-	*aside.Of(&call) = aside.Call{
 		Preceded: a.acted, BehindWorker: s.worker == s.stmt, Unfolds: s.unfold != nil, Prose: s.unfold != nil && s.unfold.prose,
 	}
 	call.Rm = a.readRm(c.args, s)
@@ -178,8 +175,7 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 		return word
 	}
 	if g.word != nil && (g.dynamic() || g.braced) && len(word.Source) <= longestName {
-		notes := aside.Of(&word)
-		notes.Verbatim, notes.Quoted = a.verbatim(g.word, s)
+		word.Verbatim, word.Quoted = a.verbatim(g.word, s)
 	}
 	if g.knowable() && (word.Glob || g.tilde()) {
 		word.Pattern, word.Bare = g.pattern(), word.Glob && g.bareWildcard()
@@ -229,6 +225,6 @@ func (a *analyzer) confirmScratch() {
 			continue
 		}
 		word := &a.calls[use.call].Operands[use.operand]
-		word.Scratch, aside.Of(word).Unquoted = use.quoted, !use.quoted
+		word.Scratch, word.Unquoted = use.quoted, !use.quoted
 	}
 }

@@ -130,8 +130,8 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	}
 	if a.hasRule(c.name) {
 		a.matchRules(c.name, c.args, s.program.text(node))
-		a.notes.MatchedOutside = a.notes.MatchedOutside || s.remote || s.bypass != ""
-		a.notes.MatchedIndirectly = a.notes.MatchedIndirectly || !a.isDirect(c, s)
+		a.matchedOutside = a.matchedOutside || s.remote || s.bypass != ""
+		a.matchedIndirectly = a.matchedIndirectly || !a.isDirect(c, s)
 	}
 	if inShell && !strings.Contains(c.head.text, "/") {
 		if result, ok := a.inShell(c, s, f); ok {

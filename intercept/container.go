@@ -4,8 +4,6 @@ import (
 	"path"
 	"slices"
 	"strings"
-
-	"safesh/internal/aside"
 )
 
 // A container is one that the line starts with local folders mounted in it.
@@ -82,8 +80,8 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 	call := Call{
 		Text: inside.Text, Rm: inside.Rm, Dir: c.flow.dir, Obstacle: c.scope.obstacle.or(s.obstacle),
 		Fed: s.fed, Bypass: c.engine, site: site{c.scope.program, c.scope.stmt},
+		Mounted: true, Preceded: c.preceded,
 	}
-	*aside.Of(&call) = aside.Call{Mounted: true, Preceded: c.preceded}
 	for i, at := range inside.Rm.operandAt {
 		if name, quoted := scratchName(args[at].word, f); name != "" && quoted {
 			continue

@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
@@ -15,6 +14,8 @@ import (
 // An Envelope is the text that a coding agent puts around the model's command.
 // It often differs from call to call, so it is told by its structure alone.
 type Envelope struct {
+	// Wrapper is the shape that the text has.
+	Wrapper agents.Wrapper
 	// Command is what the model wrote.
 	Command string
 	// Shell is the program that gets Command with -c, as it is written. It is ""
@@ -29,7 +30,6 @@ type Envelope struct {
 	start, end int    // of Command, with its quotes
 	quoted     bool
 	statement  int // where the statement that runs a quoted Command starts
-	envelopeShape
 }
 
 // A SetupStep reads the file Source, or else turns Option on or off.
@@ -58,7 +58,8 @@ func Peel(src string) (Envelope, bool) {
 			}
 		}
 		if e, ok := shape.match(file, src); ok {
-			e.src, *aside.Of(&e) = src, wrapper
+			e.src = src
+			e.Wrapper = wrapper
 			return e, e.readSetup(file)
 		}
 	}

@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/steering"
 )
 
@@ -50,7 +49,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 	if len(words) == 0 {
 		return true
 	}
-	takesArgument := *aside.Of(e) == agents.Argument
+	takesArgument := e.Wrapper == agents.Argument
 	switch name, args := words[0], words[1:]; name {
 	case "cd", "pushd", "popd":
 		return false

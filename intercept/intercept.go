@@ -12,7 +12,6 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 )
 
@@ -29,7 +28,9 @@ type Shell struct {
 	// Chdir says where a cd would lead, if it would succeed now. It is asked
 	// only about lines that call rm.
 	Chdir func(Move) (dir string, ok bool)
-	shellNotes
+	// Argv, if it is set, holds the arguments of an rm that has been started. The
+	// line's text is then not read.
+	Argv []string
 }
 
 // A Move is one cd or pushd.
@@ -48,12 +49,17 @@ type Analysis struct {
 	Matches []Match
 	// LoginShell is set if the line starts a login shell on this machine.
 	LoginShell bool
+	// MatchedOutside is set if a rule may have matched a command that runs on another
+	// machine, or through a program such as sudo.
+	MatchedOutside bool
+	// MatchedIndirectly is set if the line's own shell may not be the one that finds
+	// such a command on its PATH.
+	MatchedIndirectly bool
 	// Exceeded is set if the line is past a limit. Nothing else is, then.
 	Exceeded Limit
 
 	top   *program
 	shell Shell
-	analysisNotes
 }
 
 // A Match is a rule, and the command that it matched.
@@ -88,6 +94,25 @@ type Call struct {
 	// Prefix is the command up to its first argument, for advice. It is "" if
 	// the call means nothing when taken out of the line.
 	Prefix string
+	// Preceded is set if a part of the line that may change files runs first.
+	Preceded bool
+	// BehindWorker is set if such a part is a wrapper in the call's own command, as
+	// uv run is. No check can stand between the two.
+	BehindWorker bool
+	// Steerable is OnPath, except that the line may have added to PATH or run code
+	// unseen. Such a call reaches the guard if it names it by its path.
+	Steerable bool
+	// Sourced is set if a file of variables is read first. Few of those change which rm
+	// PATH leads to, so OnPath holds, but the guard's path is surer.
+	Sourced bool
+	// Mounted is set for a container's call that reaches local files through a
+	// bind mount. Its operands are the local paths, which are not in the line.
+	Mounted bool
+	// Prose is set if the call stands in what is probably meant as text.
+	Prose bool
+	// Unfolds is set if the construct around the call can be written more
+	// plainly, whatever the operands are.
+	Unfolds bool
 
 	site
 	name   span
@@ -95,7 +120,6 @@ type Call struct {
 	unfold *unfolding
 	// loop is one that does nothing but this call, and that one call can replace.
 	loop *syntax.ForClause
-	callNotes
 }
 
 // A site is the simple command that a call is part of.
@@ -120,7 +144,12 @@ type Word struct {
 	// Spelled is shell text for the same names without variables or braces, or
 	// "" if that cannot be worked out.
 	Spelled string
-	wordNotes
+	// Verbatim is the start of the word up to the end of the name that has its
+	// first expansion or braces, as if they were plain text. Quoted is the whole
+	// word with that start in quotes, or "" if more expansions follow.
+	Verbatim, Quoted string
+	// Unquoted is set if only quotes are missing to make the word Scratch.
+	Unquoted bool
 }
 
 // An Obstacle is why the targets of a call cannot be shown beforehand.
@@ -164,8 +193,8 @@ func (o Obstacle) or(other Obstacle) Obstacle {
 
 // Analyze finds the rm calls of a line, and the rules that its commands match.
 func Analyze(line string, shell Shell, rules []Rule) Analysis {
-	if argv := aside.Of(&shell).Argv; argv != nil {
-		return analyzeArgv(argv, line, shell, rules)
+	if shell.Argv != nil {
+		return analyzeArgv(shell.Argv, line, shell, rules)
 	}
 	if len(line) > bounded.MaxBytes {
 		return Analysis{Exceeded: TooLong}
@@ -184,7 +213,9 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if a.exceeded != 0 {
 		return Analysis{Exceeded: a.exceeded}
 	}
-	an := Analysis{Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell, top: top, shell: blind}
-	*aside.Of(&an) = a.notes
-	return an
+	return Analysis{
+		Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell,
+		MatchedOutside: a.matchedOutside, MatchedIndirectly: a.matchedIndirectly,
+		top: top, shell: blind,
+	}
 }

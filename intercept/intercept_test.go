@@ -12,7 +12,6 @@ import (
 	"strings"
 	"testing"
 
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 )
 
@@ -235,7 +234,7 @@ func FuzzAnalyze(f *testing.F) {
 		for i := range an.Calls[:min(len(an.Calls), 4)] {
 			an.Respell(map[int][]string{i: {"a"}})
 			renamed := Replacement{Call: i, Name: []string{"/guard/rm"}}
-			aside.Of(&renamed).NameOnly = true
+			renamed.NameOnly = true
 			if got, err := an.Rewrite([]Replacement{renamed}); err == nil && !strings.Contains(got, "/guard/rm") {
 				t.Fatalf("%q became %q", line, got)
 			}
@@ -246,7 +245,7 @@ func FuzzAnalyze(f *testing.F) {
 			return // the gate denies such a line
 		}
 		for _, call := range Analyze(rewritten, shell, nil).Calls {
-			plain := call.Obstacle.Cause == 0 && !call.Remote && !aside.Of(&call).Mounted && call.Rm.Recursive && len(call.Operands) > 0 &&
+			plain := call.Obstacle.Cause == 0 && !call.Remote && !call.Mounted && call.Rm.Recursive && len(call.Operands) > 0 &&
 				!slices.ContainsFunc(call.Operands, func(w Word) bool { return w.Obstacle.Cause != 0 })
 			if plain && (len(call.Operands) != 1 || call.Operands[0].Text != root) {
 				t.Fatalf("%q became %q, which names %+v", line, rewritten, call.Operands)

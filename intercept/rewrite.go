@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
@@ -19,7 +18,17 @@ type Replacement struct {
 	Name []string
 	// The call becomes its own flags, --, and Roots.
 	Roots []string
-	replacementNotes
+	// NameOnly leaves all the arguments as they are, whatever hides their values.
+	NameOnly bool
+	// Written are the operands that stay as they are, in front of the roots.
+	Written []int
+	// Check is a command that must succeed for the call to run, or else the call
+	// fails with status 77. It is also given the Checked operands, as bash
+	// expands them by then.
+	Check   []string
+	Checked []int
+	// Recheck is like Check, but runs after a call that has succeeded.
+	Recheck []string
 }
 
 // errRewrite is returned when a rewritten line does not read back as intended.
@@ -52,15 +61,15 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 
 // gave reports whether a call was rewritten as intended.
 func (r Replacement) gave(before, after Call) bool {
-	if aside.Of(&before).Mounted {
+	if before.Mounted {
 		return before.Text == after.Text
 	}
-	if aside.Of(&r).NameOnly {
+	if r.NameOnly {
 		same := func(a, b Word) bool { return a.Source == b.Source }
 		return after.Bypass == r.Name[0] && slices.Equal(before.Rm.Flags, after.Rm.Flags) &&
 			slices.EqualFunc(before.Operands, after.Operands, same)
 	}
-	written := aside.Of(&r).Written
+	written := r.Written
 	operands := after.Operands
 	if len(operands) != len(written)+len(r.Roots) {
 		return false
@@ -76,8 +85,8 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	edits := map[*program][]edit{}
 	checks, rechecks := map[site][]string{}, map[site][]string{}
 	for _, r := range replacements {
-		call, notes := an.Calls[r.Call], aside.Of(&r)
-		if notes.NameOnly {
+		call := an.Calls[r.Call]
+		if r.NameOnly {
 			p, renamed, ok := call.steered(r.Name[0])
 			if !ok {
 				return "", false
@@ -85,20 +94,19 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 			edits[p] = append(edits[p], renamed)
 			continue
 		}
-		mounted := aside.Of(&call).Mounted
-		if call.Obstacle.Cause != 0 || len(call.args) == 0 && !mounted {
+		if call.Obstacle.Cause != 0 || len(call.args) == 0 && !call.Mounted {
 			return "", false
 		}
-		if notes.Check != nil {
-			checks[call.site] = append(checks[call.site], call.check(notes.Check, notes.Checked))
+		if r.Check != nil {
+			checks[call.site] = append(checks[call.site], call.check(r.Check, r.Checked))
 		}
-		if notes.Recheck != nil {
-			rechecks[call.site] = append(rechecks[call.site], call.check(notes.Recheck, notes.Checked))
+		if r.Recheck != nil {
+			rechecks[call.site] = append(rechecks[call.site], call.check(r.Recheck, r.Checked))
 		}
-		if mounted {
+		if call.Mounted {
 			continue
 		}
-		args := slices.Concat(call.flags(), []string{"--"}, call.written(notes.Written), call.quoted(r.Roots))
+		args := slices.Concat(call.flags(), []string{"--"}, call.written(r.Written), call.quoted(r.Roots))
 		edits[call.program] = append(edits[call.program], call.replaceArgs(args)...)
 		if r.Name != nil {
 			edits[call.program] = append(edits[call.program], call.rename(r.Name))
@@ -148,7 +156,7 @@ func (c Call) flags() []string {
 // written returns shell text for some of the call's operands.
 func (c Call) written(operands []int) (list []string) {
 	for _, i := range operands {
-		if aside.Of(&c).Mounted {
+		if c.Mounted {
 			list = append(list, c.Operands[i].Spelled)
 		} else {
 			list = append(list, c.Operands[i].Source)

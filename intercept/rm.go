@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"runtime"
 	"strings"
-
-	"safesh/internal/aside"
 )
 
 // Rm is an argument list as rm reads it.
@@ -17,13 +15,14 @@ type Rm struct {
 	// Inert is set by --help or --version: rm deletes nothing. An option that GNU
 	// rm rejects does not set it, because another rm may take that option.
 	Inert bool
+	// Unknown is set if an option is not one of GNU rm's. Another rm may take it.
+	Unknown bool
 	// Flags are as given, without a closing --.
 	Flags    []string
 	Operands []string
 
 	operandAt []int // the index of each operand
 	dashesAt  int   // the index from which nothing is an option
-	rmNotes
 }
 
 // These stand for long options that have no short one.
@@ -83,7 +82,7 @@ func (rm *Rm) apply(short byte) {
 	case optionInert:
 		rm.Inert = true
 	default:
-		aside.Of(rm).Unknown = true
+		rm.Unknown = true
 	}
 }
 

@@ -6,8 +6,6 @@ import (
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
-
-	"safesh/internal/aside"
 )
 
 // A repeatedCall is one in a loop, function or trap, with the variables of its shell.
@@ -28,7 +26,7 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
 		call.Bypass = "a function named rm"
 	case c.head.text == "rm":
-		call.OnPath, aside.Of(call).Steerable = !s.offPath && !s.afterStartup, !s.offPath
+		call.OnPath, call.Steerable = !s.offPath && !s.afterStartup, !s.offPath
 		s.vars.confirmRoute(call)
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.bare()
@@ -45,11 +43,10 @@ func (a *analyzer) confirmRoutes(calls []repeatedCall) {
 
 // confirmRoute takes back what a call claims of PATH, unless it still holds.
 func (v *variables) confirmRoute(call *Call) {
-	notes := aside.Of(call)
 	for ; v != nil; v = v.parent {
 		call.OnPath = call.OnPath && v.unseen == 0 && v.pathChanges == v.pathAppends
-		notes.Sourced = notes.Sourced || v.sourced
-		notes.Steerable = notes.Steerable && v.pathChanges == v.pathExtensions
+		call.Sourced = call.Sourced || v.sourced
+		call.Steerable = call.Steerable && v.pathChanges == v.pathExtensions
 	}
 }
 

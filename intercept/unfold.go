@@ -230,7 +230,7 @@ func (p *program) lateScratch(word *syntax.Word, f flow) []edit {
 }
 
 // verbatim reads a word as if its expansions and braces were part of a name.
-// See aside.Word.
+// See Word.Verbatim.
 func (a *analyzer) verbatim(word *syntax.Word, s scope) (start, quoted string) {
 	var g arg
 	g.pieces = readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, _ bool) []piece {

@@ -11,7 +11,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/bounded"
 	"safesh/internal/cover"
 	"safesh/internal/state"
@@ -31,8 +30,8 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		line.Args = in.Operands[2:]
 	}
 	reading := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, line.Args, os.Getenv) })
-	aside.Of(gate).Watched = func(string) bool { return cover.WouldWatch(reading(), line.Dir) }
-	aside.Of(gate).WatchesTool = func(_, tool string) bool {
+	gate.Watched = func(string) bool { return cover.WouldWatch(reading(), line.Dir) }
+	gate.WatchesTool = func(_, tool string) bool {
 		// A start-up file or an agent's wrapper may put a function in the way.
 		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading().Enveloped
 		return plain && cover.WouldWatchTool(reading(), line.Dir, tool)

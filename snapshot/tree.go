@@ -7,8 +7,6 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
-
-	"safesh/internal/aside"
 )
 
 // listLimit is the size of the largest tree whose entries are listed.
@@ -71,15 +69,20 @@ type Part struct {
 	Entries, Dirs, Bytes int64
 	// Fingerprint covers the path and type of every entry.
 	Fingerprint uint64
+	Weight      Weight
 
 	regenerable int64 // the entries in generated folders that are not folders
-	partNotes
 }
 
-type partNotes = aside.Box[aside.Weight]
-
-// Only aside.Of reaches the field, which the check for unused code cannot see.
-var _ = Part{}.partNotes
+// A Weight is what keeping a Part would take. It is zero if the walk read no sizes,
+// or met a file with several names.
+type Weight struct {
+	// Files counts all that is no folder, and Disk is the bytes of all blocks.
+	Files int64 `json:"files"`
+	Disk  int64 `json:"disk"`
+	// Routine is set if the name of each file says that a tool makes it again.
+	Routine bool `json:"routine,omitempty"`
+}
 
 // files counts what would have to be given back.
 func (p Part) files() int64 { return p.Entries - p.Dirs - p.regenerable }
@@ -235,7 +238,7 @@ func (w *walker) tree(workers []*worker) Tree {
 			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
 		}
 		if w.options.Sizes && !totals.linked.Load() {
-			*aside.Of(&part) = aside.Weight{Files: part.Entries - part.Dirs, Disk: totals.blocks.Load() * 512, Routine: !totals.work.Load()}
+			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.blocks.Load() * 512, Routine: !totals.work.Load()}
 		}
 		tree.Parts = append(tree.Parts, part)
 		tree.Bytes += part.Bytes

@@ -89,7 +89,7 @@ func Main(argv []string) int {
 	if role == cover.ByPathName && len(argv) > 1 {
 		return cover.RunTool(argv[1], argv[2:])
 	}
-	if len(argv) < 2 || isReleasedScript(argv[1]) {
+	if len(argv) < 2 {
 		return runShell(argv)
 	}
 	name, args := argv[1], argv[2:]
@@ -105,27 +105,6 @@ func Main(argv []string) int {
 		}
 	}
 	return runShell(argv)
-}
-
-// isReleasedScript reports whether a word names a script here that the first
-// release would have run, and that a program may be counting on.
-func isReleasedScript(word string) bool {
-	if !slices.Contains([]string{"list", "show", "redo", "wrap", "help"}, word) || !inScript() {
-		return false
-	}
-	info, err := os.Stat(word)
-	if err != nil || !info.Mode().IsRegular() {
-		return false
-	}
-	if info.Mode()&0o111 != 0 {
-		return true
-	}
-	var start [2]byte
-	if file, err := os.Open(word); err == nil {
-		defer file.Close()
-		_, _ = file.Read(start[:])
-	}
-	return string(start[:]) == "#!"
 }
 
 // flags returns an empty flag set for parse.

@@ -3,10 +3,9 @@ package cli
 import (
 	"fmt"
 
-	"safesh/agent"
 	"safesh/internal/cover"
+	"safesh/internal/doctor"
 	"safesh/internal/fsx"
-	"safesh/internal/guard"
 	"safesh/internal/keep"
 	"safesh/internal/report"
 	"safesh/internal/state"
@@ -16,7 +15,7 @@ func runDoctor(c command, args []string) int {
 	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
 		return status
 	}
-	diagnosis := agent.DiagnoseShell(newGate(), guard.Keeper{}, state.WorkDir())
+	diagnosis := doctor.Shell(newGate(), state.WorkDir())
 	wrapped := cover.UnderWrap()
 	fmt.Print(report.Diagnosis(diagnosis, wrapped))
 	store := openStore()

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/guard"
 	"safesh/internal/session"
 	"safesh/internal/state"
@@ -18,13 +17,13 @@ func newGate() *approval.Gate {
 }
 
 func gateFor(id session.ID) *approval.Gate {
-	return &approval.Gate{Session: approval.Session(id), Keeper: guard.Keeper{}, Recursive: id.WritesRecursive()}
+	return &approval.Gate{Session: id, Keeper: guard.Keeper{}, Recursive: id.WritesRecursive()}
 }
 
 // newShellGate returns the gate for lines that safesh runs itself.
 func newShellGate() *approval.Gate {
 	gate := newGate()
-	aside.Of(gate).Shell = true
+	gate.Shell = true
 	return gate
 }
 

@@ -8,17 +8,14 @@ import (
 	"slices"
 	"time"
 
-	"safesh/agent"
 	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/cover"
-	"safesh/internal/guard"
+	"safesh/internal/doctor"
 	"safesh/internal/hook"
 	"safesh/internal/keep"
 	"safesh/internal/report"
-	"safesh/internal/session"
 	"safesh/internal/text"
 )
 
@@ -77,7 +74,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 		return event.Pass(), nil
 	}
 	hook.PlaceRequests(event.Agent)
-	gate, line := gateFor(session.ID(event.Session())), event.Line()
+	gate, line := gateFor(event.Session()), event.Line()
 	// Another of safesh's hooks may have rewritten it already.
 	line.Text = intercept.StripEchoes(line.Text)
 	for _, call := range intercept.OwnCalls(line.Text) {
@@ -85,7 +82,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 		case "validate":
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
 		case "doctor":
-			d := agent.Named(event.Host.Name).DiagnoseHook(gate, guard.Keeper{}, &agent.Event{Line: line})
+			d := doctor.Hook(gate, line)
 			return event.Block(report.HookAnswer(report.Diagnosis(d, cover.UnderWrap()), call.Alone))
 		}
 	}
@@ -100,7 +97,7 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 	d := gate.Admit(line)
 	switch {
 	case d.Verdict != approval.Allow:
-		late := takeBackLate(&aside.Of(&d).Late)
+		late := takeBackLate(&d.Late)
 		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
@@ -125,7 +122,7 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 
 // takeBackLate returns and clears what the gate would say of names that a line
 // makes before its rm runs. That takes the rm guard, and so the rewrite.
-func takeBackLate(late *aside.Late) aside.Late {
+func takeBackLate(late *approval.Late) approval.Late {
 	said := *late
 	*late = 0
 	return said
@@ -175,9 +172,9 @@ func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 	if summary.Undoable() {
 		summary.NoUndo = keep.CanExpect(summary.Roots)
 	}
-	late := takeBackLate(&aside.Of(summary).Late)
+	late := takeBackLate(&summary.Late)
 	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {
-		late = aside.LateKept
+		late = approval.LateKept
 	}
 	return report.HookLate(late, a)
 }
@@ -185,7 +182,7 @@ func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 // personsSummary is a summary as safesh review shows it, for a hook's request too.
 func personsSummary(summary approval.Summary) string {
 	caveat := ""
-	if a := session.ID(aside.Of(&summary).HookOf).Agent(); a != nil && a.Hook != nil {
+	if a := summary.HookOf.Agent(); a != nil && a.Hook != nil {
 		caveat = limitToHook(&summary, a)
 	}
 	return report.Summary(summary, useColour()) + caveat

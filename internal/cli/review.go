@@ -10,6 +10,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/report"
+	"safesh/internal/session"
 	"safesh/internal/tty"
 )
 
@@ -18,7 +19,7 @@ func runReview(c command, args []string) int {
 	if !ok {
 		return status
 	}
-	if evidence, inside := approval.InsideAgent(); inside {
+	if evidence, inside := session.InsideAgent(); inside {
 		fmt.Fprint(os.Stderr, report.ReviewRefused("this is a coding agent's shell: "+evidence))
 		return approval.Deny.Status()
 	}
@@ -59,8 +60,8 @@ const ownRequest = "the request comes from this very session"
 type reviewer struct{ gate *approval.Gate }
 
 // owns reports whether a request was raised by the guarded shell that we run in.
-func (r reviewer) owns(session approval.Session) bool {
-	return session == r.gate.Session && os.Getenv(approval.SessionVar) != ""
+func (r reviewer) owns(id session.ID) bool {
+	return id == r.gate.Session && os.Getenv(session.Var) != ""
 }
 
 // open shows one request and takes the answer. It returns the exit status.

@@ -10,7 +10,6 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/state"
 )
 
@@ -32,7 +31,7 @@ func Peel(text string, args []string, getenv func(string) string) (Envelope, boo
 	const evalArgument = `eval "$1"`
 	if len(args) > 0 && strings.Count(text, evalArgument) == 1 && !strings.Contains(text, agents.ArgumentMark) {
 		inner, ok := intercept.Peel(strings.Replace(text, evalArgument, "eval "+agents.ArgumentMark, 1))
-		if ok && *aside.Of(&inner) == agents.Argument && args[0] != agents.ArgumentMark {
+		if ok && inner.Wrapper == agents.Argument && args[0] != agents.ArgumentMark {
 			return Envelope{Envelope: inner, Command: args[0]}, true
 		}
 	}
@@ -42,12 +41,12 @@ func Peel(text string, args []string, getenv func(string) string) (Envelope, boo
 	}
 	e := Envelope{Envelope: inner, Command: inner.Command}
 	e.prefixed = e.Shell != "" && slices.Contains(agents.Prefixes(getenv), e.Shell)
-	return e, e.prefixed || *aside.Of(&inner) != agents.Prefixed
+	return e, e.prefixed || inner.Wrapper != agents.Prefixed
 }
 
 // ToSafesh reports whether the command is handed to another safesh.
 func (e Envelope) ToSafesh() bool {
-	return *aside.Of(&e.Envelope) == agents.Forwarded && filepath.IsAbs(e.Shell) && state.IsSafesh(e.Shell)
+	return e.Wrapper == agents.Forwarded && filepath.IsAbs(e.Shell) && state.IsSafesh(e.Shell)
 }
 
 // ToBash reports whether the command is handed to a new bash in the same place.

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
@@ -41,7 +40,7 @@ func (s *Stop) Unwrap() error { return s.Cause }
 // if the call was not carried out.
 func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 	g.Line.Settings.Keep, g.Line.Settings.KeepMax = grant.Keep, grant.KeepMax
-	if aside.Of(&grant).Written {
+	if grant.Terms.Written {
 		return g.redeemWritten(grant)
 	}
 	g.Call.Operands = pathsOf(grant.Roots)
@@ -117,7 +116,7 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 func weightsOf(grant approval.Grant) map[text.Raw]keep.Weight {
 	weights := map[text.Raw]keep.Weight{}
 	for i, root := range grant.Roots {
-		if weight, ok := aside.Of(&grant).Weights[i]; ok {
+		if weight, ok := grant.Terms.Weights[i]; ok {
 			weights[root.Path] = keep.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
 		}
 	}

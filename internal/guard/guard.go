@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
 	"safesh/internal/places"
@@ -146,7 +145,7 @@ func (g Guard) hasOption(start string, short byte) bool {
 }
 
 // hasUnknownOption reports whether there is one that only another rm than GNU's could take.
-func (g Guard) hasUnknownOption() bool { return aside.Of(&g.Call).Unknown }
+func (g Guard) hasUnknownOption() bool { return g.Call.Unknown }
 
 // mayRecurse takes an unknown option for the worst that it could be.
 func (g Guard) mayRecurse() bool { return g.Call.Recursive || g.hasUnknownOption() }

@@ -12,7 +12,6 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/keep"
 	"safesh/internal/places"
 	"safesh/internal/report"
@@ -87,7 +86,7 @@ func unapproved(g Guard) int {
 		if status, over := obey(g, decision); over {
 			return status
 		}
-		g.terms.binding = aside.Of(&decision).MustKeep
+		g.terms.binding = decision.MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
 	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !around.store.Writable())
@@ -122,9 +121,9 @@ func obey(g Guard, decision approval.Decision) (status int, over bool) {
 // redeem carries out an approved call. The line may have emptied the
 // environment, so the grant says where the state is.
 func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
-	user, notes := places.Inherited(), aside.Of(&grant)
+	user := places.Inherited()
 	user.StateDir = string(grant.DataDir)
-	user.Home, user.Config = cmp.Or(string(notes.Home), user.Home), cmp.Or(string(notes.Config), user.Config)
+	user.Home, user.Config = cmp.Or(string(grant.Terms.Home), user.Home), cmp.Or(string(grant.Terms.Config), user.Config)
 	// Under a hook, a line that is running is the one that started the agent.
 	// Under wrap it is the command itself.
 	wrapped := g.Watch != nil && os.Getenv(state.WrapVar) != ""
@@ -147,7 +146,7 @@ func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
 	outcome, err := g.Redeem(grant)
 	reviewed := slices.ContainsFunc(grant.Roots, func(root approval.GrantedRoot) bool { return root.Entries > 0 })
 	if reviewed && grant.Undo && len(outcome.Roots) > 0 {
-		forAgent := session.ID(grant.Session).Agent() != nil
+		forAgent := grant.Session.Agent() != nil
 		fmt.Fprint(os.Stderr, report.Kept(outcome.ID, outcome.Disk, outcome.Keep, forAgent))
 	}
 	return exitStatus(outcome, err)

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
 	"safesh/internal/session"
@@ -19,19 +18,14 @@ type refusal struct{ approval.Decision }
 
 func (r refusal) Error() string { return "the call was denied: " + string(r.Reason) }
 
-// screen puts the call to the gate. unkeepable is as in aside.Screening.
+// screen puts the call to the gate. unkeepable is as in approval.Screening.
 func (g Guard) screen(unkeepable bool) approval.Decision {
 	user := g.Line.User
+	id := session.ID(g.Line.Session)
 	gate := &approval.Gate{
-		Session: approval.Session(g.Line.Session), Keeper: Keeper{&user},
-		Recursive: session.ID(g.Line.Session).WritesRecursive(),
+		Session: id, Keeper: Keeper{&user}, Recursive: id.WritesRecursive(), Shell: true,
 	}
-	aside.Of(gate).Shell = true
-	aside.Of(gate).Screening = &aside.Screening{
-		Origin: g.Line.Origin, Unkeepable: unkeepable,
-		User: state.Owner{Home: user.Home, Config: user.Config, DataDir: user.StateDir},
-	}
-	return gate.Screen(g.args(), os.Environ())
+	return gate.Screen(g.args(), os.Environ(), approval.Screening{Origin: g.Line.Origin, User: user, Unkeepable: unkeepable})
 }
 
 // args returns the call's arguments, with -- only where it is needed.

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/snapshot"
@@ -17,8 +16,7 @@ var errUnseen = errors.New("no review has shown it")
 // redeemWritten carries out an approved call that has its own operands. The earlier
 // part of the line may have made more for them to name than the grant's roots.
 func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) {
-	notes := aside.Of(&grant)
-	scratch := g.Call.Operands[:min(notes.Scratch, len(g.Call.Operands))]
+	scratch := g.Call.Operands[:min(grant.Terms.Scratch, len(g.Call.Operands))]
 	g.terms = termsOf(grant, scratch)
 	g.Call.Operands, _ = g.lookAround().withoutStore(withoutOwnTemp(g.Call.Operands))
 	g.Line.Review = false // it has had its review
@@ -78,7 +76,7 @@ func (g Guard) checkOperands(grant approval.Grant) error {
 	if _, _, err := g.recheck(grant); err != nil {
 		return err
 	}
-	if aside.Of(&grant).Late == aside.LateKept {
+	if grant.Terms.Late == approval.LateKept {
 		return nil
 	}
 	var resolver snapshot.Resolver

@@ -17,6 +17,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/agents"
+	"safesh/internal/session"
 	"safesh/internal/state"
 )
 
@@ -185,8 +186,8 @@ func within(dir, path string) string {
 func (e *Event) conversation() string { return cmp.Or(e.sent.CursorID, e.sent.Session, e.sent.CamelID) }
 
 // Session returns the conversation that the event is part of.
-func (e *Event) Session() approval.Session {
-	return approval.HookSession(e.Dir, e.Agent.Name, e.conversation())
+func (e *Event) Session() session.ID {
+	return session.OfHook(e.Dir, e.Agent.Name, e.conversation())
 }
 
 // Line returns the command for the gate.

@@ -9,7 +9,6 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
@@ -47,7 +46,7 @@ func (e *Event) KeepTrees(id string, roots []string) (kept bool, err error) {
 // then deletes. A hook comes too early to keep those.
 func ActsBeforeDeleting(command string) bool {
 	return slices.ContainsFunc(intercept.Analyze(command, intercept.Shell{}, nil).Calls, func(call intercept.Call) bool {
-		return call.Rm.Recursive && aside.Of(&call).Preceded
+		return call.Rm.Recursive && call.Preceded
 	})
 }
 

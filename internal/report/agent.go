@@ -5,10 +5,9 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/agent"
 	"safesh/approval"
 	"safesh/internal/agents"
-	"safesh/internal/aside"
+	"safesh/internal/doctor"
 	"safesh/internal/setup"
 )
 
@@ -16,7 +15,7 @@ import (
 const StoreOutside = "Store: outside this sandbox, where safesh wrap keeps it. From here it can only be read.\n"
 
 // Diagnosis is the output of safesh doctor. wrapped is set under safesh wrap.
-func Diagnosis(d agent.Diagnosis, wrapped bool) string {
+func Diagnosis(d doctor.Diagnosis, wrapped bool) string {
 	switch {
 	case d.Method == "" && wrapped:
 		return "safesh: WATCHED, but NOT GATED. Under safesh wrap, what this command deletes or overwrites is kept.\n" +
@@ -31,7 +30,7 @@ func Diagnosis(d agent.Diagnosis, wrapped bool) string {
 		fmt.Fprintf(&out, "  %-4s %-9s %s\n", mark, what, phrase(strings.ReplaceAll(detail, "\n", "; ")))
 	}
 	who := "this shell"
-	if asking := agents.Named(d.Session.Agent()); asking != nil {
+	if asking := d.Session.Agent(); asking != nil {
 		who = asking.Title
 	}
 	if d.Guarded() {
@@ -58,9 +57,9 @@ func Diagnosis(d agent.Diagnosis, wrapped bool) string {
 		row("ok", "trial", "rm -rf of a trial folder gets the verdict "+string(d.Probe))
 	}
 	switch {
-	case d.Method == agent.ByHook && wrapped:
+	case d.Method == doctor.ByHook && wrapped:
 		row("ok", "watch", "under safesh wrap, so scripts and other programs are covered")
-	case d.Method == agent.ByHook:
+	case d.Method == doctor.ByHook:
 		row("note", "rm guard", "a hook does not see into scripts or other programs; `safesh wrap PROGRAM` does")
 	case len(d.Unguarded) > 0:
 		row("note", "rm guard", "PATH does not lead to safesh for "+strings.Join(d.Unguarded, " and ")+
@@ -79,26 +78,25 @@ func Diagnosis(d agent.Diagnosis, wrapped bool) string {
 	return out.String()
 }
 
-func unguardedFix(d agent.Diagnosis) (fix string) {
+func unguardedFix(d doctor.Diagnosis) (fix string) {
 	if d.Bypass != "" {
 		fix = "  " + name(d.Bypass) + " was started from safesh, but runs its commands without it.\n"
 	}
-	statuses := *aside.Of(&d)
-	for _, status := range statuses {
+	for _, status := range d.SetUps {
 		for _, o := range status.Obstacles {
 			fix += "  " + inTheWay(status.Agent, o) + "\n"
 		}
 	}
-	if d.Session.Agent() == "" || len(statuses) == 0 {
+	if d.Session.Agent() == nil || len(d.SetUps) == 0 {
 		return fix + "For a terminal, start safesh. For an agent, run in a terminal: safesh setup " +
 			agents.Names((*agents.Profile).CanSetUp) + "\nAny agent can be started with: safesh wrap PROGRAM\n"
 	}
-	return fix + agentFix(statuses[0])
+	return fix + agentFix(d.SetUps[0])
 }
 
 // ungatedFix is unguardedFix for an agent that is already under wrap.
-func ungatedFix(d agent.Diagnosis) string {
-	if d.Agent == nil {
+func ungatedFix(d doctor.Diagnosis) string {
+	if asking := d.Session.Agent(); asking == nil || !asking.CanSetUp() {
 		return "To have that too, the agent has to run its commands with $SHELL, or with the bash on PATH.\n"
 	}
 	d.Bypass = ""
@@ -129,8 +127,8 @@ func agentFix(s setup.Status) string {
 }
 
 // agentNotes lists what a guarded agent still lacks.
-func agentNotes(d agent.Diagnosis, wrapped bool) (notes []string) {
-	for _, s := range *aside.Of(&d) {
+func agentNotes(d doctor.Diagnosis, wrapped bool) (notes []string) {
+	for _, s := range d.SetUps {
 		for _, o := range s.Obstacles {
 			notes = append(notes, inTheWay(s.Agent, o))
 		}

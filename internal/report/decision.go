@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/text"
 )
 
@@ -41,11 +40,11 @@ func leftOut(missing, unmatched []string) string {
 }
 
 // lateNote says what becomes of the names that a review cannot show.
-func lateNote(late aside.Late) string {
+func lateNote(late approval.Late) string {
 	switch late {
-	case aside.LateKept:
+	case approval.LateKept:
 		return "What else the operands name by the time rm runs is deleted too, and kept for undo."
-	case aside.LateRefused:
+	case approval.LateRefused:
 		return "If the operands name anything else by the time rm runs, it deletes nothing and fails."
 	}
 	return ""
@@ -100,7 +99,7 @@ func review(d approval.Decision) string {
 	if left := leftOut(d.Missing, d.Unmatched); left != "" {
 		fmt.Fprintf(&out, "  not there, left out  %s\n", left)
 	}
-	if note := lateNote(aside.Of(&d).Late); note != "" {
+	if note := lateNote(d.Late); note != "" {
 		fmt.Fprintf(&out, "  %s\n", note)
 	}
 	for _, match := range d.Reviewed[:min(len(d.Reviewed), 2)] {
@@ -111,7 +110,7 @@ func review(d approval.Decision) string {
 	} else if len(d.Ignored) > 0 {
 		fmt.Fprintf(&out, "  %s\n", text.Clip(phrase(d.Ignored[0].Error()), 200))
 	}
-	if aside.Of(&d).Prose {
+	if d.Prose {
 		out.WriteString(proseHint + "\n")
 	}
 	switch {

@@ -7,7 +7,6 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
-	"safesh/internal/aside"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -31,7 +30,6 @@ func denialBody(d approval.Denial) string {
 	}
 	cause, next := explain(d)
 	fmt.Fprintf(&out, "  cause    %s\n", cause)
-	hints := aside.Of(&d)
 	switch lead := hint(d); {
 	case isPrintable(d.Advice) && lead != "":
 		next = lead + "\nRun this instead:\n  " + d.Advice
@@ -41,10 +39,10 @@ func denialBody(d approval.Denial) string {
 		next = lead
 	}
 	fmt.Fprintf(&out, "%s\n", next)
-	if hints.Verbatim != "" && !hints.Prose {
+	if d.Verbatim != "" && !d.Prose {
 		out.WriteString("If you did mean what the text stands for, write that path out.\n")
 	}
-	if d.Limit == 0 && d.Rule == nil && !hints.ForPerson {
+	if d.Limit == 0 && d.Rule == nil && !d.ForPerson {
 		out.WriteString(noOtherTool + "\n")
 	}
 	return out.String()
@@ -59,12 +57,12 @@ func isPrintable(advice string) bool {
 
 // hint names the slip behind a denial, if the line shows one.
 func hint(d approval.Denial) string {
-	switch hints := aside.Of(&d); {
-	case hints.Prose:
+	switch {
+	case d.Prose:
 		return proseHint
-	case hints.Verbatim != "":
-		return "There is a file with the very name " + name(hints.Verbatim) + ". To remove that, put it in single quotes."
-	case hints.Unquoted:
+	case d.Verbatim != "":
+		return "There is a file with the very name " + name(d.Verbatim) + ". To remove that, put it in single quotes."
+	case d.Unquoted:
 		return `Double quotes around the variable are enough: rm -rf "$name" passes for what mktemp made in the same line.`
 	}
 	return ""
@@ -75,7 +73,7 @@ func explain(d approval.Denial) (cause, next string) {
 	switch {
 	case d.Violation.Role != 0:
 		return violation(d.Violation, d.Remote)
-	case d.Rule != nil && aside.Of(&d).ForPerson:
+	case d.Rule != nil && d.ForPerson:
 		return ruleNote(*d.Rule, ""), "If this is really needed, change the rule in the settings."
 	case d.Rule != nil:
 		return ruleNote(*d.Rule, ""), "Do not get around the rule with another command or tool. If this is really needed, ask a person."
@@ -99,7 +97,7 @@ func explain(d approval.Denial) (cause, next string) {
 		return "a local variable or substitution is part of a path that is deleted on another machine; if it is empty, the path is another one",
 			"Write the path out, or use ${NAME:?} so that an empty value is an error."
 	}
-	return obstacle(d.Obstacle, aside.Of(&d).Literal)
+	return obstacle(d.Obstacle, d.Literal)
 }
 
 func ruleNote(rule intercept.Rule, command string) string {

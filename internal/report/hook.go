@@ -1,8 +1,8 @@
 package report
 
 import (
+	"safesh/approval"
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/text"
 )
 
@@ -44,11 +44,11 @@ func HookNotKept(a *agents.Profile) string {
 }
 
 // HookLate is the note on names that a review cannot show, under a hook.
-func HookLate(late aside.Late, a *agents.Profile) string {
+func HookLate(late approval.Late, a *agents.Profile) string {
 	switch {
 	case late == 0:
 		return ""
-	case late == aside.LateKept || a.Hook.Answer == agents.NestedNoRewrite:
+	case late == approval.LateKept || a.Hook.Answer == agents.NestedNoRewrite:
 		return "What the line itself first puts at or below these names is deleted too, " + unlessRewritten(a)
 	}
 	return lateNote(late) + " That holds only if " + a.Title + " takes safesh's rewrite of the command.\n"

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/session"
 	"safesh/internal/text"
 )
 
@@ -47,11 +48,12 @@ func WaitsForYou(w approval.Waiting) string {
 }
 
 // asker names a session, with enough of its ID to tell two of a kind apart.
-func asker(session approval.Session) string {
+func asker(session session.ID) string {
 	id := string(session)
-	kind := session.Agent()
-	switch {
-	case kind != "":
+	var kind string
+	switch agent := session.Agent(); {
+	case agent != nil:
+		kind = agent.Name
 	case strings.HasPrefix(id, "shell-"):
 		kind = "a safesh prompt"
 	case strings.HasPrefix(id, "caller:"):

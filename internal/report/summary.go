@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/keep"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -22,7 +21,7 @@ func Summary(s approval.Summary, colour bool) string {
 	if !s.Approvable() {
 		return notValidated(s)
 	}
-	if aside.Of(&s).Own {
+	if s.Own {
 		return (&page{Summary: s, colour: colour, most: 5, width: 100}).write()
 	}
 	// Long names leave room for fewer examples.
@@ -80,7 +79,7 @@ func (p *page) write() string {
 		p.add(p.paint(bold, fmt.Sprintf("safesh: request %s would delete %s, %s. Nothing is deleted yet.",
 			p.ID, count(tree.Counts.Total, "entry", "entries"), size(tree.Bytes))))
 	}
-	short := aside.Of(&p.Summary).Own
+	short := p.Summary.Own
 	if p.Inspected && !short {
 		p.add("  command  ", text.Clip(text.Escape(p.Command), 3*p.width))
 		p.add("  in       ", text.Clip(text.Show(p.Dir), p.width))
@@ -165,7 +164,7 @@ func (p *page) targets() {
 	if left := leftOut(p.Missing, p.Unmatched); left != "" {
 		p.add("  not there, left out: ", text.Clip(left, 2*p.width))
 	}
-	if note := lateNote(aside.Of(&p.Summary).Late); note != "" {
+	if note := lateNote(p.Summary.Late); note != "" {
 		p.add("  ", note)
 	}
 	if p.Tree.Generated > 0 {
@@ -213,7 +212,7 @@ func (p *page) undo() {
 		return
 	}
 	span := duration(p.Keep)
-	switch routine := aside.Of(&p.Summary).Routine; {
+	switch routine := p.Summary.Routine; {
 	case p.Keep <= keep.RoutineSpan:
 	case len(routine) > 0 && len(routine) == len(p.Tree.Parts):
 		span = duration(keep.RoutineSpan) + ", as a tool's output"

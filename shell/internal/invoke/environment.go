@@ -6,6 +6,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/places"
+	"safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
@@ -16,13 +17,13 @@ type Environment struct {
 	places.Environment
 	// GuardDir holds the rm guard, or is "" if there is no place for it.
 	GuardDir string
-	Session  approval.Session
+	Session  session.ID
 	// Origin is the line that bash runs from the start. It has no command if there is none.
 	Origin state.Origin
 }
 
 // NewEnvironment returns this process's own, with the guard and the line added.
-func NewEnvironment(in *Invocation, session approval.Session, origin state.Origin) *Environment {
+func NewEnvironment(in *Invocation, session session.ID, origin state.Origin) *Environment {
 	env := &Environment{Session: session, Origin: origin}
 	env.Environment, env.GuardDir = places.Carry(origin, string(session))
 	// The calling shell put our path here, and bash takes it for its first $_.

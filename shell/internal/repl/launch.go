@@ -11,6 +11,7 @@ import (
 	"safesh/approval"
 	"safesh/internal/cover"
 	"safesh/internal/places"
+	sessions "safesh/internal/session"
 	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
@@ -22,7 +23,7 @@ import (
 // A launch is a live bash that is about to start.
 type launch struct {
 	in          *invoke.Invocation
-	session     approval.Session
+	session     sessions.ID
 	interactive bool
 	// input is what commands read; stdout and stderr are what bash writes to.
 	input, stdout, stderr int

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safesh/approval"
+	sessions "safesh/internal/session"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
@@ -20,7 +21,7 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 		return in.Replace(in.Argv(in.Operands...), os.Environ())
 	}
 	if in.Interactive {
-		gate.Session = approval.NewSession()
+		gate.Session = sessions.New()
 	}
 	bash, err := launch{in: in, session: gate.Session, interactive: in.Interactive, input: 0, stdout: 1, stderr: 2}.start()
 	if err != nil {

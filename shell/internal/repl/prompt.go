@@ -13,6 +13,7 @@ import (
 	"safesh/approval"
 	"safesh/internal/parent"
 	"safesh/internal/report"
+	sessions "safesh/internal/session"
 	"safesh/internal/tty"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"
@@ -39,7 +40,7 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	if err != nil {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
-	gate.Session = approval.NewSession()
+	gate.Session = sessions.New()
 	bash, err := launch{
 		in: in, session: gate.Session, interactive: true, ownTerminal: true,
 		input: h.Slave, stdout: h.StandsIn(1), stderr: h.StandsIn(2),

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/internal/aside"
 	"safesh/internal/cover"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
@@ -85,8 +84,8 @@ type session struct {
 
 func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
 	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
-	aside.Of(gate).Watched = func(string) bool { return s.cover.Watches() }
-	aside.Of(gate).WatchesTool = s.watchesTool
+	gate.Watched = func(string) bool { return s.cover.Watches() }
+	gate.WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.Bash, state: &s.state.Scope}
 	return s
 }

@@ -1,4 +1,6 @@
-package agent
+// Package doctor finds out whether the command that asks came through safesh, and
+// whether a deletion by it would be stopped and kept.
+package doctor
 
 import (
 	"os"
@@ -6,8 +8,8 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/agents"
-	"safesh/internal/aside"
 	"safesh/internal/config"
+	"safesh/internal/session"
 	"safesh/internal/setup"
 	"safesh/internal/state"
 	"safesh/internal/text"
@@ -16,17 +18,26 @@ import (
 // probePattern names an empty folder that lasts for one verdict.
 const probePattern = ".safesh-trial-*"
 
+// A Method is a way to put safesh between an agent and its commands.
+type Method string
+
+// The methods.
+const (
+	// ByShell makes safesh the agent's shell, with the rm guard under it.
+	ByShell Method = "shell"
+	// ByHook has the agent show each command to safesh before it runs it.
+	ByHook Method = "hook"
+)
+
 // A Diagnosis says whether the command that asked for it was guarded.
 type Diagnosis struct {
-	// Agent is the agent that ran the command, or nil.
-	Agent   *Agent
-	Session approval.Session
+	Session session.ID
 	// Method is how the command came through safesh, or "" if it did not.
 	Method Method
 	// Bypass names a program that safesh started, and that runs commands itself.
 	Bypass string
-	// SetUp is set if the agent's settings already name this safesh.
-	SetUp bool
+	// SetUps says how the agent that asked is set up, or else each one that is.
+	SetUps []setup.Status
 
 	// Probe is the gate's verdict on the deletion of a folder made for the purpose.
 	Probe    approval.Verdict
@@ -40,14 +51,7 @@ type Diagnosis struct {
 	Unguarded []string
 	// UndoErr says why a deletion here would not be kept.
 	UndoErr error
-	setUps
 }
-
-// setUps says how the agent that asked is set up, or else each one that is.
-type setUps = aside.Box[[]setup.Status]
-
-// Only aside.Of reaches the field, which the check for unused code cannot see.
-var _ = Diagnosis{}.setUps
 
 // Guarded reports whether a deletion would be stopped, and could be approved.
 func (d Diagnosis) Guarded() bool {
@@ -55,20 +59,18 @@ func (d Diagnosis) Guarded() bool {
 	return stops && d.RequestsErr == nil && d.SettingsErr == nil
 }
 
-// DiagnoseShell examines the shell that started this process.
-func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diagnosis {
-	d := Diagnosis{Agent: Named(gate.Session.Agent()), Session: gate.Session}
-	d.inspect(dir)
+// Shell examines the shell that started this process.
+func Shell(gate *approval.Gate, dir string) Diagnosis {
+	d := Diagnosis{Session: gate.Session, SetUps: setUps(gate.Session, dir)}
 	// An agent that was merely started from safesh passes the variables on too.
 	// But then its conversation is not in the session yet, and it has them itself.
 	if _, inherited := state.CurrentOrigin(); inherited {
 		var bypassed bool
-		if d.Bypass, bypassed = approval.Bypass(); !bypassed && string(gate.Session) == os.Getenv(approval.SessionVar) {
+		if d.Bypass, bypassed = session.Bypass(); !bypassed && string(gate.Session) == os.Getenv(session.Var) {
 			d.Method = ByShell
 		}
 	}
 	if d.Method == "" {
-		d.SetUp = d.Agent != nil && (*aside.Of(&d))[0].SetUp()
 		return d
 	}
 	for _, name := range []string{"rm", "validate_rm"} {
@@ -76,20 +78,19 @@ func DiagnoseShell(gate *approval.Gate, keeper approval.Keeper, dir string) Diag
 			d.Unguarded = append(d.Unguarded, name)
 		}
 	}
-	d.examine(gate, keeper, approval.Line{Dir: dir, Env: os.Environ()})
+	d.examine(gate, approval.Line{Dir: dir, Env: os.Environ()})
 	return d
 }
 
-// DiagnoseHook answers for a command that has reached the agent's hook, which
+// Hook answers for a command that has reached the agent's hook, which
 // is itself the proof that the hook is on.
-func (a *Agent) DiagnoseHook(gate *approval.Gate, keeper approval.Keeper, event *Event) Diagnosis {
-	d := Diagnosis{Agent: a, Session: gate.Session, Method: ByHook}
-	d.inspect(event.Line.Dir)
-	d.examine(gate, keeper, event.Line)
+func Hook(gate *approval.Gate, line approval.Line) Diagnosis {
+	d := Diagnosis{Session: gate.Session, Method: ByHook, SetUps: setUps(gate.Session, line.Dir)}
+	d.examine(gate, line)
 	return d
 }
 
-func (d *Diagnosis) examine(gate *approval.Gate, keeper approval.Keeper, line approval.Line) {
+func (d *Diagnosis) examine(gate *approval.Gate, line approval.Line) {
 	settings := config.Load(line.Dir)
 	d.SettingsErr = settings.Fault
 	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)
@@ -103,20 +104,20 @@ func (d *Diagnosis) examine(gate *approval.Gate, keeper approval.Keeper, line ap
 	defer os.Remove(probe)
 	line.Text = "rm -rf " + text.Quote(probe)
 	decision := gate.Check(line)
-	d.Probe, d.UndoErr = decision.Verdict, keeper.Forecast(settings, decision.Roots, 0)
+	d.Probe = decision.Verdict
+	d.UndoErr = gate.Keeper.Forecast(settings, decision.Roots, 0)
 }
 
-func (d *Diagnosis) inspect(dir string) {
-	statuses := aside.Of(d)
-	if asking := agents.Named(d.Session.Agent()); asking != nil {
-		*statuses = []setup.Status{setup.Inspect(asking, dir)}
-		return
+func setUps(id session.ID, dir string) (statuses []setup.Status) {
+	if asking := id.Agent(); asking != nil {
+		return []setup.Status{setup.Inspect(asking, dir)}
 	}
 	for _, a := range agents.All() {
 		if status := setup.Inspect(a, dir); status.SetUp() {
-			*statuses = append(*statuses, status)
+			statuses = append(statuses, status)
 		}
 	}
+	return statuses
 }
 
 // guardComesFirst reports whether a script that runs name gets safesh.
