@@ -4,7 +4,6 @@ import (
 	"os"
 	"path/filepath"
 
-	"safesh/approval"
 	"safesh/internal/places"
 	"safesh/internal/session"
 	"safesh/internal/state"
