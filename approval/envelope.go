@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/envelope"
-	"safesh/internal/state"
+	"safesh/internal/agent/envelope"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 )
 

@@ -6,7 +6,7 @@ import (
 	"strings"
 
 	"safesh/intercept"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"

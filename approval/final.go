@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"safesh/intercept"
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 	"safesh/snapshot"
 )
 

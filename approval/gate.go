@@ -15,10 +15,10 @@ import (
 	"slices"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/journal"
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/internal/tty"
 	"safesh/snapshot"

@@ -10,8 +10,8 @@ import (
 	"syscall"
 	"time"
 
-	"safesh/internal/session"
-	"safesh/internal/state"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )

@@ -10,7 +10,7 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/config"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/snapshot"
 )
 

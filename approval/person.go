@@ -10,10 +10,10 @@ import (
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/env/presence"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/journal"
-	"safesh/internal/presence"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/internal/text"
 )
 

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"safesh/internal/config"
-	"safesh/internal/session"
+	"safesh/internal/env/session"
 	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"

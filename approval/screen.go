@@ -9,8 +9,8 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/config"
-	"safesh/internal/places"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )

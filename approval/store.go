@@ -10,8 +10,8 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )

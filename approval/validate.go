@@ -9,9 +9,9 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/config"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/journal"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )

@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
 	"safesh/internal/bounded"
 	"safesh/internal/text"
 )

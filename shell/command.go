@@ -12,8 +12,8 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/bounded"
-	"safesh/internal/cover"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/invoke"
@@ -29,12 +29,12 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 	if len(in.Operands) > 2 {
 		line.Args = in.Operands[2:]
 	}
-	reading := sync.OnceValue(func() *cover.Reading { return cover.Read(line.Text, line.Dir, line.Args, os.Getenv) })
-	gate.Watched = func(string) bool { return cover.WouldWatch(reading(), line.Dir) }
+	reading := sync.OnceValue(func() *run.Reading { return run.Read(line.Text, line.Dir, line.Args, os.Getenv) })
+	gate.Watched = func(string) bool { return run.WouldWatch(reading(), line.Dir) }
 	gate.WatchesTool = func(_, tool string) bool {
 		// A start-up file or an agent's wrapper may put a function in the way.
 		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading().Enveloped
-		return plain && cover.WouldWatchTool(reading(), line.Dir, tool)
+		return plain && run.WouldWatchTool(reading(), line.Dir, tool)
 	}
 	decision := judge.Admit(gate, gate.AdmitWrapped, line, standardStreams{})
 	if decision.Verdict != approval.Allow {
@@ -48,7 +48,7 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 }
 
 // runLine has a bash run line. deletes is set if the gate has found a deletion in it.
-func runLine(in *invoke.Invocation, line string, env *invoke.Environment, reading *cover.Reading, deletes bool) int {
+func runLine(in *invoke.Invocation, line string, env *invoke.Environment, reading *run.Reading, deletes bool) int {
 	if strings.Contains(strings.Join(in.Operands, " "), "validate_rm") {
 		env.ExportFunction(env.GuardFunctions(), "validate_rm")
 	}
@@ -58,7 +58,7 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 		prelude = bashcode.Fragment("after_startup") + " "
 	}
 	harmless := reading.WritesNothing() && !in.ReadsStartupFiles()
-	return run(in, env, reading, harmless, deletes, func(start starter, standIns []cover.StandIn) (pid int, err error) {
+	return runBash(in, env, reading, harmless, deletes, func(start starter, standIns []run.StandIn) (pid int, err error) {
 		prelude := prelude + standIn(in, standIns, reading)
 		with := func(code string) (int, error) {
 			return start(in.Argv(append([]string{withPrelude(prelude, code)}, in.Operands[1:]...)...))
@@ -95,7 +95,7 @@ func withPrelude(prelude, code string) string {
 
 // standIn returns code that has bash run each stand-in in place of its tool.
 // An agent's wrapper sets PATH, which makes bash forget that, so it gets functions.
-func standIn(in *invoke.Invocation, standIns []cover.StandIn, reading *cover.Reading) (code string) {
+func standIn(in *invoke.Invocation, standIns []run.StandIn, reading *run.Reading) (code string) {
 	if in.Restricted {
 		return ""
 	}

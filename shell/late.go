@@ -8,9 +8,9 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/cover"
-	"safesh/internal/places"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
 	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/inherit"
@@ -31,7 +31,7 @@ func runInteractiveCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	dir := state.LiveDir()
-	reading := cover.Read(in.Operands[0], dir, nil, os.Getenv)
+	reading := run.Read(in.Operands[0], dir, nil, os.Getenv)
 	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
 	value := strconv.FormatBool(gate.Ask) + ":" + strconv.Itoa(fd)
 	code := bashcode.Script("admit",

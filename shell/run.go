@@ -1,8 +1,8 @@
 package shell
 
 import (
-	"safesh/internal/cover"
 	"safesh/internal/parent"
+	"safesh/internal/run"
 	"safesh/shell/internal/invoke"
 )
 
@@ -10,23 +10,23 @@ import (
 type starter func(argv []string) (pid int, err error)
 
 // A launcher starts a line's bash. standIns are the programs that stand in for its file tools.
-type launcher func(start starter, standIns []cover.StandIn) (pid int, err error)
+type launcher func(start starter, standIns []run.StandIn) (pid int, err error)
 
-// run sees one line through, from -c or a file. Where there is nothing to keep or to
+// runBash sees one line through, from -c or a file. Where there is nothing to keep or to
 // tell, safesh becomes that bash.
-func run(in *invoke.Invocation, env *invoke.Environment, line *cover.Reading, harmless, deletes bool, launch launcher) int {
+func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, harmless, deletes bool, launch launcher) int {
 	program := func(argv []string) parent.Program {
 		return parent.Program{Path: in.Bash, Argv: argv, Env: env.Environment}
 	}
-	var c *cover.Cover
+	var c *run.Cover
 	if !harmless {
-		c = cover.ForLine(env.Origin, string(env.Session), line)
+		c = run.ForLine(env.Origin, string(env.Session), line)
 	}
 	if harmless || !c.NeedsParent(line, deletes) {
 		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}
-	status, err := c.Run(line, func(standIns []cover.StandIn) (int, error) {
+	status, err := c.Run(line, func(standIns []run.StandIn) (int, error) {
 		return launch(func(argv []string) (int, error) {
 			child := program(argv)
 			child.Leads = line.LeadsGroup()

@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/cover"
-	"safesh/internal/places"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
 	"safesh/internal/text"
 	"safesh/shell/internal/invoke"
 )
@@ -28,8 +28,8 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 		}
 		argv = in.ArgvWith([]string{"--noprofile"}, nil, in.Operands)
 	}
-	reading := cover.ReadScript(code, "safesh "+text.ShowAll(in.Operands), dir)
-	return run(in, env, reading, in.Options["noexec"], false, func(start starter, _ []cover.StandIn) (int, error) { return start(argv) })
+	reading := run.ReadScript(code, "safesh "+text.ShowAll(in.Operands), dir)
+	return runBash(in, env, reading, in.Options["noexec"], false, func(start starter, _ []run.StandIn) (int, error) { return start(argv) })
 }
 
 // readScript reads only a regular file, since a pipe could not be read again.

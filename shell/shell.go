@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"safesh/approval"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/repl"
 )

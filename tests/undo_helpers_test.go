@@ -14,8 +14,8 @@ import (
 	"syscall"
 	"time"
 
+	"safesh/internal/env/state"
 	"safesh/internal/journal"
-	"safesh/internal/state"
 )
 
 // guardLink returns a link to the binary that is named rm.

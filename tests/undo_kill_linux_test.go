@@ -11,7 +11,7 @@ import (
 	"testing"
 	"time"
 
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 )
 
 // changingCalls are the system calls with which safesh changes files or takes locks.

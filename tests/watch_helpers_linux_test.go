@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"safesh/internal/session"
+	"safesh/internal/env/session"
 )
 
 // watchedWorld is a world in which every line is watched whole, whoever runs the tests.

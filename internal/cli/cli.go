@@ -12,10 +12,10 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/agents"
-	"safesh/internal/cover"
+	"safesh/internal/agent/agents"
 	"safesh/internal/guard"
 	"safesh/internal/keep"
+	"safesh/internal/run"
 	"safesh/internal/text"
 	"safesh/internal/watch"
 )
@@ -83,11 +83,11 @@ func Main(argv []string) int {
 	case "validate_rm":
 		argv = slices.Insert(slices.Clone(argv), 1, "validate")
 	}
-	if cover.IsTool(role) {
-		return cover.RunTool(role, argv[1:])
+	if run.IsTool(role) {
+		return run.RunTool(role, argv[1:])
 	}
-	if role == cover.ByPathName && len(argv) > 1 {
-		return cover.RunTool(argv[1], argv[2:])
+	if role == run.ByPathName && len(argv) > 1 {
+		return run.RunTool(argv[1], argv[2:])
 	}
 	if len(argv) < 2 {
 		return runShell(argv)

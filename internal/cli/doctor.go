@@ -3,12 +3,12 @@ package cli
 import (
 	"fmt"
 
-	"safesh/internal/cover"
-	"safesh/internal/doctor"
+	"safesh/internal/agent/doctor"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
 	"safesh/internal/report"
-	"safesh/internal/state"
+	"safesh/internal/run"
 )
 
 func runDoctor(c command, args []string) int {
@@ -16,7 +16,7 @@ func runDoctor(c command, args []string) int {
 		return status
 	}
 	diagnosis := doctor.Shell(newGate(), state.WorkDir())
-	wrapped := cover.UnderWrap()
+	wrapped := run.UnderWrap()
 	fmt.Print(report.Diagnosis(diagnosis, wrapped))
 	store := openStore()
 	if wrapped && !store.Writable() {
@@ -26,7 +26,7 @@ func runDoctor(c command, args []string) int {
 		fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
 		trial.Close()
 	}
-	fmt.Print(report.Watch(cover.Status(store.Dir)))
+	fmt.Print(report.Watch(run.Status(store.Dir)))
 	if !diagnosis.Guarded() {
 		return 1
 	}

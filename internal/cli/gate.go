@@ -5,9 +5,9 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/guard"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 

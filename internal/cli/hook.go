@@ -10,12 +10,12 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
-	"safesh/internal/agents"
-	"safesh/internal/cover"
-	"safesh/internal/doctor"
-	"safesh/internal/hook"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/doctor"
+	"safesh/internal/agent/hook"
 	"safesh/internal/keep"
 	"safesh/internal/report"
+	"safesh/internal/run"
 	"safesh/internal/text"
 )
 
@@ -83,7 +83,7 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
 		case "doctor":
 			d := doctor.Hook(gate, line)
-			return event.Block(report.HookAnswer(report.Diagnosis(d, cover.UnderWrap()), call.Alone))
+			return event.Block(report.HookAnswer(report.Diagnosis(d, run.UnderWrap()), call.Alone))
 		}
 	}
 	admit := func() ([]byte, error) { return admitForHook(gate, line, event) }
@@ -106,7 +106,7 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 	}
 	note := report.Decision(d)
 	// The watch of a wrap keeps the files with or without the rewrite.
-	if id, roots := hook.Promised(d.Grants); len(roots) > 0 && !cover.UnderWrap() {
+	if id, roots := hook.Promised(d.Grants); len(roots) > 0 && !run.UnderWrap() {
 		kept, err := event.KeepTrees(id, roots)
 		switch {
 		case err != nil:
@@ -142,7 +142,7 @@ func runFileHook(host *agents.Profile) int {
 // passTool lets by whatever the event announces, once a file tool's files are kept.
 func passTool(event *hook.Event) int {
 	var err error
-	if !cover.UnderWrap() { // whose watch keeps them, and also sees what the tool leaves
+	if !run.UnderWrap() { // whose watch keeps them, and also sees what the tool leaves
 		err = event.KeepTargets()
 	}
 	if err = errors.Join(err, sendAnswer(event.Pass())); err != nil {

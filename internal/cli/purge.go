@@ -8,11 +8,11 @@ import (
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 	"safesh/internal/report"
-	"safesh/internal/session"
-	"safesh/internal/state"
 )
 
 func runPurge(c command, args []string) int {

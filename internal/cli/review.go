@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/env/session"
 	"safesh/internal/report"
-	"safesh/internal/session"
 	"safesh/internal/tty"
 )
 

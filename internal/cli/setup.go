@@ -5,11 +5,11 @@ import (
 	"os"
 	"strings"
 
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/setup"
 	"safesh/internal/config"
+	"safesh/internal/env/state"
 	"safesh/internal/report"
-	"safesh/internal/setup"
-	"safesh/internal/state"
 	"safesh/internal/text"
 )
 

@@ -7,12 +7,12 @@ import (
 	"os"
 	"path/filepath"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 	"safesh/internal/report"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 

@@ -6,8 +6,8 @@ import (
 	"os"
 
 	"safesh/approval"
+	"safesh/internal/env/state"
 	"safesh/internal/report"
-	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 

@@ -8,14 +8,14 @@ import (
 	"os/exec"
 	"path/filepath"
 
-	"safesh/internal/agents"
-	"safesh/internal/cover"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/setup"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/parent"
-	"safesh/internal/places"
 	"safesh/internal/report"
-	"safesh/internal/session"
-	"safesh/internal/setup"
-	"safesh/internal/state"
+	"safesh/internal/run"
 	"safesh/internal/text"
 )
 
@@ -39,7 +39,7 @@ func runWrap(c command, args []string) int {
 	if errors.Is(err, exec.ErrDot) { // PATH has said so
 		err = nil
 	}
-	if bash, linkErr := cover.LinkIn(guardDir, "wrap", "bash"); linkErr == nil {
+	if bash, linkErr := run.LinkIn(guardDir, "wrap", "bash"); linkErr == nil {
 		env.PutFirst(filepath.Dir(bash))
 		env.PutFirst(guardDir)
 		env.Set("SHELL", bash)
@@ -56,7 +56,7 @@ func runWrap(c command, args []string) int {
 		if a := agents.Named(filepath.Base(args[0])); a != nil {
 			args = withinReach(a, path, args, dir)
 		}
-		status, err = cover.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
+		status, err = run.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
 	}
 	if err == nil {
 		return status

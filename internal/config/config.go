@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/state"
 )
 
 // Guard says which rm calls are reviewed.

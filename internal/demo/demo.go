@@ -12,7 +12,7 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 )
 
 //go:embed bashrc.bash

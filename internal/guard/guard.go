@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/env/places"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )

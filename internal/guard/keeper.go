@@ -7,10 +7,10 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 // Keeper tells the gate what can be undone. The zero value is for this process's

@@ -12,12 +12,12 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 	"safesh/internal/report"
-	"safesh/internal/session"
 	_ "safesh/internal/stack" // for a quicker start
-	"safesh/internal/state"
 	"safesh/internal/tty"
 )
 

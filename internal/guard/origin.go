@@ -4,9 +4,9 @@ import (
 	"os"
 
 	"safesh/internal/config"
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 )
 
 // originOf returns the origin of the running line, as the watch has it or else the

@@ -12,8 +12,8 @@ import (
 	"sync"
 	"syscall"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/state"
 )
 
 // maxBatch bounds the bytes of the operands of one rm, well below ARG_MAX.

@@ -11,10 +11,10 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
-	"safesh/internal/state"
 	"safesh/snapshot"
 )
 

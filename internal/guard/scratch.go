@@ -4,9 +4,9 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 )
 
 const (

@@ -6,10 +6,10 @@ import (
 	"slices"
 
 	"safesh/approval"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/session"
-	"safesh/internal/state"
 	"safesh/snapshot"
 )
 

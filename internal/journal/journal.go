@@ -17,7 +17,7 @@ import (
 	"syscall"
 	"time"
 
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 )
 

@@ -9,7 +9,7 @@ import (
 	"sync"
 	"testing"
 
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 )
 

@@ -8,11 +8,11 @@ import (
 	"strings"
 	"time"
 
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 	"safesh/internal/regen"
-	"safesh/internal/state"
 )
 
 // Young is how long a file that a line made counts as its scratch work.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"safesh/internal/places"
+	"safesh/internal/env/places"
 )
 
 // pages says how many leads a search collects at a time. The last has all the rest.

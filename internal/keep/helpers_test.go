@@ -10,9 +10,9 @@ import (
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 // victimVar makes the test binary undo or redo a line, for a test that kills it.

@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 )
 
 // Git is asked about so many files and bytes at most. A larger loss is announced unasked.

@@ -3,8 +3,8 @@ package keep
 import (
 	"slices"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 )
 
 // IsOwn reports whether a line is the one that this process is part of.

@@ -15,9 +15,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
-	"safesh/internal/state"
 	"safesh/internal/text"
 )
 

@@ -7,8 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 )
 
 // maxCovers bounds the paths in a listing. More are replaced by their folders.

@@ -11,8 +11,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/session"
 	"safesh/internal/fsx"
-	"safesh/internal/session"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"io/fs"
 	"slices"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 var errNoArea = errors.New("its file system has no writable place for kept files")

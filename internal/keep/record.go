@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
 )
 
 const (

@@ -5,9 +5,9 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
 	"safesh/internal/fsx"
-	"safesh/internal/places"
-	"safesh/internal/session"
 )
 
 // maxRemembered bounds each of a recorder's tables.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 const (

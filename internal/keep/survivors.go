@@ -7,9 +7,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/session"
-	"safesh/internal/state"
 )
 
 // survivors are the processes that were started since a line began, and are still there.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/places"
 	"safesh/internal/text"
 )
 

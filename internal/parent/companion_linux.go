@@ -12,8 +12,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/state"
 )
 
 //go:embed *.sh

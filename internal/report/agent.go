@@ -6,9 +6,9 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/agents"
-	"safesh/internal/doctor"
-	"safesh/internal/setup"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/doctor"
+	"safesh/internal/agent/setup"
 )
 
 // StoreOutside is doctor's line about the store, in a sandbox under wrap.

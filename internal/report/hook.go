@@ -2,7 +2,7 @@ package report
 
 import (
 	"safesh/approval"
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
 	"safesh/internal/text"
 )
 

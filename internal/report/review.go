@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/session"
+	"safesh/internal/env/session"
 	"safesh/internal/text"
 )
 

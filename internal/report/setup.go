@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/agents"
-	"safesh/internal/setup"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/setup"
 	"safesh/internal/text"
 )
 

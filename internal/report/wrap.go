@@ -6,9 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/setup"
 	"safesh/internal/keep"
-	"safesh/internal/setup"
 	"safesh/internal/text"
 )
 

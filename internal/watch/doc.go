@@ -15,8 +15,8 @@
 package watch
 
 import (
+	"safesh/internal/env/places"
 	"safesh/internal/keep"
-	"safesh/internal/places"
 )
 
 // HeirFlag is the one argument with which a guardian starts safesh.

@@ -8,9 +8,9 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/parent"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 // The descriptors that a guardian holds.

@@ -3,10 +3,10 @@ package watch
 import (
 	"time"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
-	"safesh/internal/state"
 )
 
 const (

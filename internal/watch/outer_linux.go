@@ -9,8 +9,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/state"
 )
 
 // A safesh asks the watch above it by an unlinkat that the kernel would refuse: it

@@ -12,11 +12,11 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
 )
 
 // maxProcesses bounds the threads that are held open.

@@ -6,12 +6,12 @@ import (
 	"strconv"
 	"time"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
 	"safesh/internal/parent"
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
 )
 
 // betweenLines names what happens in a shell while no line is running.

@@ -12,10 +12,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
 	"safesh/internal/parent"
-	"safesh/internal/state"
 )
 
 // A Watch is a listener, and all that it knows of the processes below it.

@@ -2,7 +2,7 @@
 
 package watch
 
-import "safesh/internal/state"
+import "safesh/internal/env/state"
 
 var errNotLinux = &UnavailableError{"it needs Linux"}
 

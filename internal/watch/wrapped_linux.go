@@ -7,12 +7,12 @@ import (
 	"strconv"
 	"strings"
 
-	"safesh/internal/agents"
+	"safesh/internal/agent/agents"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/keep"
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
 )
 
 // lossesTold is how many of a run's losses are remembered. They fit in one reply.

@@ -7,11 +7,11 @@ import (
 	"syscall"
 	"time"
 
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/keep"
-	"safesh/internal/places"
-	"safesh/internal/state"
 	"safesh/internal/text"
 )
 

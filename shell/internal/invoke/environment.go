@@ -4,9 +4,9 @@ import (
 	"os"
 	"path/filepath"
 
-	"safesh/internal/places"
-	"safesh/internal/session"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
 )

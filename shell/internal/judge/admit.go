@@ -7,11 +7,11 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/places"
-	"safesh/internal/presence"
+	"safesh/internal/env/places"
+	"safesh/internal/env/presence"
+	sessions "safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/report"
-	sessions "safesh/internal/session"
-	"safesh/internal/state"
 )
 
 // An Audience is whoever reads the gate's messages.

@@ -15,8 +15,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/parent"
-	"safesh/internal/state"
 )
 
 // ErrEnded says that bash has exited.

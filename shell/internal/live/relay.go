@@ -15,7 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"safesh/internal/config"
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 )
 
 // A HangUp is the error that ends a session from outside.

@@ -7,9 +7,9 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/internal/cover"
-	"safesh/internal/places"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/judge"
 )
@@ -28,11 +28,11 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	if err := s.announce(); err != nil {
 		return err
 	}
-	read := sync.OnceValue(func() (reading *cover.Reading) {
+	read := sync.OnceValue(func() (reading *run.Reading) {
 		reading, err = s.read(line)
 		return reading
 	})
-	if s.cover.Extent == cover.Tools || s.cover.Extent == cover.Redirections {
+	if s.cover.Extent == run.Tools || s.cover.Extent == run.Redirections {
 		if read(); err != nil {
 			return err
 		}
@@ -47,8 +47,8 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	})
 	err = s.send(s.wrap(c, in))
 	s.endLine() // unless bash has asked for that already
-	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != cover.Nothing {
-		if cover.IsJob(line.Text) {
+	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != run.Nothing {
+		if run.IsJob(line.Text) {
 			s.notice = "" // a file that is empty now may not be when the job has ended
 		}
 		s.noteJobs(c.Origin, s.notice != "")
@@ -88,10 +88,10 @@ func (s *session) tell(notices string) {
 }
 
 // read reads a line, and the functions that it calls if its tools are to be found.
-func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
+func (s *session) read(line approval.Line) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
-	reading = cover.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) })
-	if s.cover.Extent == cover.Nothing {
+	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) })
+	if s.cover.Extent == run.Nothing {
 		return reading, nil
 	}
 	reading.Follow(func(names []string) string {
@@ -112,16 +112,16 @@ func (s *session) read(line approval.Line) (reading *cover.Reading, err error) {
 
 // watchesTool reports whether a tool is sure to get its stand-in in the coming line.
 func (s *session) watchesTool(text, tool string) bool {
-	if s.cover.Extent != cover.Tools || !s.state.Has("hashall") {
+	if s.cover.Extent != run.Tools || !s.state.Has("hashall") {
 		return false
 	}
 	line := s.state.Line(text)
 	var err error
-	if line.Env, err = s.variablesFor("$" + cover.Var + " " + text); err != nil {
+	if line.Env, err = s.variablesFor("$" + run.Var + " " + text); err != nil {
 		return false
 	}
 	reading, err := s.read(line)
-	return err == nil && cover.WouldWatchTool(reading, line.Dir, tool)
+	return err == nil && run.WouldWatchTool(reading, line.Dir, tool)
 }
 
 // againstPathFunctions are the options under which a function that is named by a path is
@@ -129,7 +129,7 @@ func (s *session) watchesTool(text, tool string) bool {
 var againstPathFunctions = [...]string{"posix", "allexport", "errtrace", "functrace"}
 
 // standIn returns the calls that have bash run a stand-in in place of its tool.
-func (s *session) standIn(in cover.StandIn, reading *cover.Reading) (calls []string) {
+func (s *session) standIn(in run.StandIn, reading *run.Reading) (calls []string) {
 	body := bashcode.Fragment("run_link", "@LINK@", in.Command())
 	switch {
 	case !in.ByPath():

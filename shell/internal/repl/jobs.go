@@ -6,7 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/state"
+	"safesh/internal/env/state"
 	"safesh/shell/internal/invoke"
 )
 

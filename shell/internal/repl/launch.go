@@ -8,11 +8,10 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/approval"
-	"safesh/internal/cover"
-	"safesh/internal/places"
-	sessions "safesh/internal/session"
-	"safesh/internal/state"
+	"safesh/internal/env/places"
+	sessions "safesh/internal/env/session"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
 	"safesh/internal/text"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/inherit"
@@ -34,7 +33,7 @@ type launch struct {
 // A liveBash is one that has started.
 type liveBash struct {
 	*live.Bash
-	cover *cover.Cover
+	cover *run.Cover
 	// input is the number that it knows the input by.
 	input string
 }
@@ -61,9 +60,9 @@ func (l launch) start() (liveBash, error) {
 	}
 
 	env := invoke.NewEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
-	c := cover.ForShell(env.Origin, string(l.session))
+	c := run.ForShell(env.Origin, string(l.session))
 	c.AtPrompt = l.ownTerminal
-	start := l.startup(inputFD, env, c.Extent == cover.Whole)
+	start := l.startup(inputFD, env, c.Extent == run.Whole)
 	scriptFD, err := start.Prepare(env)
 	if err != nil {
 		return liveBash{}, err

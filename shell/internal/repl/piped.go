@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"safesh/approval"
-	sessions "safesh/internal/session"
+	sessions "safesh/internal/env/session"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"

@@ -11,9 +11,9 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/approval"
+	sessions "safesh/internal/env/session"
 	"safesh/internal/parent"
 	"safesh/internal/report"
-	sessions "safesh/internal/session"
 	"safesh/internal/tty"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"

@@ -6,9 +6,9 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/config"
-	"safesh/internal/presence"
+	"safesh/internal/env/presence"
+	"safesh/internal/env/state"
 	"safesh/internal/report"
-	"safesh/internal/state"
 )
 
 // An inbox tells the person at the prompt of other sessions' requests, once each.

@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/internal/cover"
+	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
@@ -55,7 +55,7 @@ type console interface {
 type session struct {
 	bash        *live.Bash
 	gate        *approval.Gate
-	cover       *cover.Cover
+	cover       *run.Cover
 	console     console
 	grammar     grammar
 	interactive bool

@@ -1,0 +1,127 @@
+// Package doctor finds out whether the command that asks came through safesh, and
+// whether a deletion by it would be stopped and kept.
+package doctor
+
+import (
+	"os"
+	"os/exec"
+
+	"safesh/approval"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/setup"
+	"safesh/internal/config"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
+	"safesh/internal/text"
+)
+
+// probePattern names an empty folder that lasts for one verdict.
+const probePattern = ".safesh-trial-*"
+
+// A Method is a way to put safesh between an agent and its commands.
+type Method string
+
+// The methods.
+const (
+	// ByShell makes safesh the agent's shell, with the rm guard under it.
+	ByShell Method = "shell"
+	// ByHook has the agent show each command to safesh before it runs it.
+	ByHook Method = "hook"
+)
+
+// A Diagnosis says whether the command that asked for it was guarded.
+type Diagnosis struct {
+	Session session.ID
+	// Method is how the command came through safesh, or "" if it did not.
+	Method Method
+	// Bypass names a program that safesh started, and that runs commands itself.
+	Bypass string
+	// SetUps says how the agent that asked is set up, or else each one that is.
+	SetUps []setup.Status
+
+	// Probe is the gate's verdict on the deletion of a folder made for the purpose.
+	Probe    approval.Verdict
+	ProbeErr error
+	// Requests is where requests are stored.
+	Requests    string
+	RequestsErr error
+	// SettingsErr is the fault in a settings file.
+	SettingsErr error
+	// Unguarded lists the names that do not lead to safesh on PATH.
+	Unguarded []string
+	// UndoErr says why a deletion here would not be kept.
+	UndoErr error
+}
+
+// Guarded reports whether a deletion would be stopped, and could be approved.
+func (d Diagnosis) Guarded() bool {
+	stops := d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow
+	return stops && d.RequestsErr == nil && d.SettingsErr == nil
+}
+
+// Shell examines the shell that started this process.
+func Shell(gate *approval.Gate, dir string) Diagnosis {
+	d := Diagnosis{Session: gate.Session, SetUps: setUps(gate.Session, dir)}
+	// An agent that was merely started from safesh passes the variables on too.
+	// But then its conversation is not in the session yet, and it has them itself.
+	if _, inherited := state.CurrentOrigin(); inherited {
+		var bypassed bool
+		if d.Bypass, bypassed = session.Bypass(); !bypassed && string(gate.Session) == os.Getenv(session.Var) {
+			d.Method = ByShell
+		}
+	}
+	if d.Method == "" {
+		return d
+	}
+	for _, name := range []string{"rm", "validate_rm"} {
+		if !guardComesFirst(name) {
+			d.Unguarded = append(d.Unguarded, name)
+		}
+	}
+	d.examine(gate, approval.Line{Dir: dir, Env: os.Environ()})
+	return d
+}
+
+// Hook answers for a command that has reached the agent's hook, which
+// is itself the proof that the hook is on.
+func Hook(gate *approval.Gate, line approval.Line) Diagnosis {
+	d := Diagnosis{Session: gate.Session, Method: ByHook, SetUps: setUps(gate.Session, line.Dir)}
+	d.examine(gate, line)
+	return d
+}
+
+func (d *Diagnosis) examine(gate *approval.Gate, line approval.Line) {
+	settings := config.Load(line.Dir)
+	d.SettingsErr = settings.Fault
+	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)
+	probe, err := os.MkdirTemp(line.Dir, probePattern)
+	if err != nil {
+		probe, err = os.MkdirTemp("", probePattern)
+	}
+	if d.ProbeErr = err; err != nil {
+		return
+	}
+	defer os.Remove(probe)
+	line.Text = "rm -rf " + text.Quote(probe)
+	decision := gate.Check(line)
+	d.Probe = decision.Verdict
+	d.UndoErr = gate.Keeper.Forecast(settings, decision.Roots, 0)
+}
+
+func setUps(id session.ID, dir string) (statuses []setup.Status) {
+	if asking := id.Agent(); asking != nil {
+		return []setup.Status{setup.Inspect(asking, dir)}
+	}
+	for _, a := range agents.All() {
+		if status := setup.Inspect(a, dir); status.SetUp() {
+			statuses = append(statuses, status)
+		}
+	}
+	return statuses
+}
+
+// guardComesFirst reports whether a script that runs name gets safesh.
+func guardComesFirst(name string) bool {
+	path, err := exec.LookPath(name)
+	return err == nil && state.IsSafesh(path)
+}

@@ -1,0 +1,104 @@
+package hook
+
+import (
+	"fmt"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/approval"
+	"safesh/intercept"
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/keep"
+	"safesh/internal/text"
+)
+
+// store returns the store for a line that the event stands for.
+func (e *Event) store(id, command string) *keep.Store {
+	origin := state.Origin{ID: id, Dir: e.Dir, Command: journal.Presentable(command)}
+	return keep.Open(places.Resolve(places.Own(), origin, string(e.Session())))
+}
+
+// Promised returns the trees of an approved command for which undo was promised,
+// and the ID that undo will take.
+func Promised(grants []approval.Grant) (id string, roots []string) {
+	for _, grant := range grants {
+		for _, root := range grant.Roots {
+			if grant.Undo {
+				id, roots = string(grant.Request), append(roots, string(root.Path))
+			}
+		}
+	}
+	return id, outermost(roots)
+}
+
+// KeepTrees keeps what an approved command will delete, before it runs: an agent
+// may drop the rewrite that sends it through the rm guard.
+func (e *Event) KeepTrees(id string, roots []string) (kept bool, err error) {
+	return e.store(id, e.Command).ExpectRemoval(roots)
+}
+
+// ActsBeforeDeleting reports whether a command may put files into a tree that it
+// then deletes. A hook comes too early to keep those.
+func ActsBeforeDeleting(command string) bool {
+	return slices.ContainsFunc(intercept.Analyze(command, intercept.Shell{}, nil).Calls, func(call intercept.Call) bool {
+		return call.Rm.Recursive && call.Preceded
+	})
+}
+
+// outermost leaves out each root that lies in another, or repeats it.
+func outermost(roots []string) (outer []string) {
+	slices.SortFunc(roots, fsx.ComparePaths)
+	for _, root := range roots {
+		if len(outer) == 0 || !fsx.Within(root, outer[len(outer)-1]) {
+			outer = append(outer, root)
+		}
+	}
+	return outer
+}
+
+// KeepTargets keeps what one of the agent's file tools is about to replace or
+// delete, as a line that is named after the tool and its files.
+func (e *Event) KeepTargets() error {
+	targets, err := e.Targets()
+	var written, deleted, names, versions []string
+	for _, target := range targets {
+		if !fsx.Exists(target.Path) {
+			continue
+		}
+		versions = append(versions, versionOf(target.Path))
+		if target.Deleted {
+			deleted = append(deleted, target.Path)
+		} else {
+			written = append(written, target.Path)
+		}
+		name, err := filepath.Rel(e.Dir, target.Path)
+		if err != nil || !filepath.IsLocal(name) {
+			name = target.Path
+		}
+		names = append(names, name)
+	}
+	if len(names) > 0 {
+		e.store(e.lineID(versions), e.Tool+" "+text.ShowAll(slices.Compact(names))).ExpectEdit(written, deleted)
+	}
+	return err
+}
+
+// lineID is the same for each of safesh's hooks that is shown one use of a tool,
+// so that its files are kept once.
+func (e *Event) lineID(versions []string) string {
+	if e.sent.Use == "" {
+		return places.NewID()
+	}
+	return places.Digest(append(versions, e.conversation(), e.sent.Use)...)
+}
+
+func versionOf(path string) string {
+	var stat unix.Stat_t
+	_ = unix.Stat(path, &stat) // a link that leads nowhere has one version
+	return fmt.Sprint(path, stat.Ino, stat.Size, stat.Ctim)
+}

@@ -1,0 +1,235 @@
+// Package setup puts safesh into a coding agent's settings and takes it out
+// again, and finds the settings that would silently keep it out of the agent's
+// way. It changes no byte of a file but its own, and gives the agent no permission.
+package setup
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+
+	"safesh/internal/agent/agents"
+	"safesh/internal/env/state"
+)
+
+// Ways says how safesh stands between an agent and the files.
+type Ways struct {
+	// Shell makes safesh the agent's shell, with the rm guard and the watch under it.
+	Shell bool
+	// Hook has the agent show each command to safesh, and FileHook each use of
+	// its own file tools.
+	Hook, FileHook bool
+}
+
+// Preferred returns the ways of a plain set-up: the shell, wherever the agent's
+// user need not change their account for it, and the hook, wherever no setting
+// makes sure of the shell.
+func Preferred(a *agents.Profile) Ways {
+	from := a.Shell.From
+	return Ways{Shell: from == agents.FromSetting || from == agents.FromPath, Hook: from != agents.FromSetting}
+}
+
+// A Change is one setting before and after, as JSON. "" means that it is absent.
+type Change struct {
+	Key      string
+	Old, New string
+}
+
+// A Plan is what set-up would do. Making one changes nothing.
+type Plan struct {
+	Agent *agents.Profile
+	Ways  Ways
+	// Remove is set if the plan takes safesh out again.
+	Remove bool
+
+	// File is the settings file, and Changes what happens in it.
+	File    string
+	Changes []Change
+	// Backup is where the file is kept as it was, if the plan writes one.
+	Backup string
+	// Wanted are the settings to add by hand if the plan cannot be carried out.
+	Wanted []Change
+
+	// Link is the link named bash that leads to Program, if the agent needs one.
+	// LinkChanges is set if it has to be made, or removed.
+	Link, Program string
+	LinkChanges   bool
+	// LinkIsLogin is set if the link stays because removing it would lock an
+	// account out.
+	LinkIsLogin bool
+
+	home          string // the agent's folder
+	before, after []byte // nil for a file that does not exist
+}
+
+// Empty reports whether there is nothing to do.
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && !p.LinkChanges }
+
+// Add works out how to guard an agent in ways that it has. The hook for its file
+// tools always comes with them. With an error, the plan still says what to do by
+// hand, as far as that is known.
+func Add(a *agents.Profile, ways Ways) (*Plan, error) {
+	p, err := newPlan(a)
+	ways.FileHook = a.Hook != nil && len(a.Hook.FileTools) > 0
+	p.Ways = ways
+	switch {
+	case err != nil:
+		return p, err
+	case ways.Hook && !a.CanHook():
+		return p, errors.New("there is no hook for " + a.Title)
+	case ways.Shell && a.Shell.From == agents.Fixed:
+		return p, errors.New("the shell of " + a.Title + " cannot be changed")
+	}
+	p.Program, err = installedProgram()
+	if err != nil {
+		return p, err
+	}
+	if !ways.Shell {
+		p.Link = ""
+	} else if p.Link != "" {
+		target, _ := os.Readlink(p.Link)
+		p.LinkChanges = target != p.Program
+	}
+	if p.setsShell() {
+		p.Wanted = append(p.Wanted, p.shellSetting())
+	}
+	for _, h := range p.hooks() {
+		p.Wanted = append(p.Wanted, h.entry(p.Program))
+	}
+	return p, p.edit(p.putIn)
+}
+
+// Remove works out how to undo set-up, in whichever ways it was done.
+func Remove(a *agents.Profile) (*Plan, error) {
+	p, err := newPlan(a)
+	p.Remove = true
+	if err != nil {
+		return p, err
+	}
+	_, err = os.Readlink(p.Link)
+	p.LinkIsLogin = err == nil && isLoginShell(p.Link)
+	p.LinkChanges = err == nil && !p.LinkIsLogin
+	// A file that wins over the one that set-up changed may have appeared since.
+	for _, name := range a.Settings.Files {
+		p.File = filepath.Join(p.home, name)
+		err := p.edit(p.takeOut)
+		if err != nil || len(p.Changes) > 0 {
+			return p, err
+		}
+	}
+	return p, nil
+}
+
+func newPlan(a *agents.Profile) (*Plan, error) {
+	p := &Plan{Agent: a, home: homeOf(a)}
+	if p.home == "" {
+		return p, errors.New("the home folder is unknown: set HOME")
+	}
+	// Root with a user's HOME would leave files there that the agent cannot read.
+	if nearest, info := state.Nearest(p.home); os.Geteuid() == 0 && info != nil && !state.Owned(info) {
+		return p, errors.New(nearest + " belongs to another user: run this as that user, without sudo")
+	}
+	p.File, p.Link = settingsFile(a), linkOf(a)
+	return p, nil
+}
+
+// edit reads the settings file and applies change to it, in memory.
+func (p *Plan) edit(change func(*document) error) error {
+	var err error
+	p.before, err = readSettings(p.File)
+	if err != nil {
+		return err
+	}
+	start := p.before
+	if start == nil {
+		start = []byte(p.Agent.Settings.Blank)
+	}
+	doc, err := parseDocument(start)
+	if err != nil {
+		return err
+	}
+	if !p.Remove && !p.Agent.Settings.Comments && !doc.root.IsStandard() {
+		return fmt.Errorf("it has a comment or a trailing comma, which %s does not read", p.Agent.Title)
+	}
+	err = change(doc)
+	p.after = doc.bytes()
+	return err
+}
+
+func (p *Plan) putIn(doc *document) error {
+	// The file is kept only while safesh is not in it, so that the backup always
+	// holds the user's own shell.
+	if p.before != nil && waysIn(p.Agent, doc) == (Ways{}) {
+		p.Backup = p.File + backupSuffix
+	}
+	if p.setsShell() {
+		if err := p.addShell(doc); err != nil {
+			return err
+		}
+	}
+	for _, h := range p.hooks() {
+		if err := p.addHook(doc, h); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (p *Plan) takeOut(doc *document) error {
+	saved, _ := readSettings(p.File + backupSuffix)
+	original, err := parseDocument(saved)
+	if err != nil {
+		original, _ = parseDocument(nil)
+	}
+	for _, h := range hooksOf(p.Agent) {
+		if err := p.removeHook(doc, original, h); err != nil {
+			return err
+		}
+	}
+	return p.removeShell(doc, original)
+}
+
+// Apply carries the plan out. The settings never name a link that is not there.
+func (p *Plan) Apply() error {
+	if p.LinkChanges && !p.Remove {
+		if err := placeLink(p.Link, p.Program); err != nil {
+			return err
+		}
+	}
+	if len(p.Changes) > 0 {
+		if err := p.write(); err != nil {
+			return err
+		}
+	}
+	if p.LinkChanges && p.Remove {
+		if err := os.Remove(p.Link); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+		_ = os.Remove(filepath.Dir(p.Link)) // stays if anything else is in it
+	}
+	return nil
+}
+
+func (p *Plan) write() error {
+	if now, err := readSettings(p.File); err != nil || !bytes.Equal(now, p.before) {
+		return errors.Join(errors.New("it changed while safesh was reading it: try again"), err)
+	}
+	if p.Remove && string(p.after) == p.Agent.Settings.Blank {
+		return os.Remove(p.File)
+	}
+	if p.Backup != "" {
+		if err := state.WriteFile(p.Backup, p.before); err != nil {
+			return fmt.Errorf("the backup cannot be written: %w", err)
+		}
+	}
+	if err := writeSettings(p.File, p.after); err != nil {
+		return err
+	}
+	if saved, _ := readSettings(p.File + backupSuffix); p.Remove && bytes.Equal(saved, p.after) {
+		_ = os.Remove(p.File + backupSuffix) // the file itself is as it was
+	}
+	return nil
+}

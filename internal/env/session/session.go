@@ -1,0 +1,144 @@
+// Package session says whose command this is: which terminal or conversation it
+// belongs to, whether a coding agent sent it, and which processes started it.
+// The agents' signs are in the table of package agents.
+package session
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+
+	"safesh/internal/agent/agents"
+	"safesh/internal/env/state"
+)
+
+// Var names the session, and carries it to a line's children.
+const Var = "SAFESH_SESSION"
+
+// An ID names one conversation or one terminal.
+//
+// It is a list of parts joined by "+": what was inherited, then one part for
+// each agent's conversation. A part is added only once, so a process that
+// inherits a session arrives at the same one, whichever ids it still sees.
+type ID string
+
+// callerKind is the part that stands for a caller that gives no id.
+const callerKind = "caller"
+
+// New returns a session that no other process has.
+func New() ID {
+	return ID(fmt.Sprintf("shell-%016x", rand.Uint64()))
+}
+
+// Current returns the session of this process, which works in dir.
+func Current(dir string) ID {
+	return OfHook(dir, "", "")
+}
+
+// OfHook is Current for a hook, to which the named agent has sent the id of its
+// conversation.
+func OfHook(dir, agent, conversation string) ID {
+	own := witness{getenv: os.Getenv, caller: func() string { return caller(dir) }, agent: agent, conversation: conversation}
+	return own.session(ID(os.Getenv(Var)))
+}
+
+// Within is Current for another process: one that has inherited a session and an
+// environment from that parent.
+func Within(inherited ID, getenv func(string) string, parent int) ID {
+	identify := func() string { return lasting(parent) }
+	return witness{getenv: getenv, caller: identify}.session(inherited)
+}
+
+// A witness is what a process can tell about who started it.
+type witness struct {
+	getenv func(string) string
+	caller func() string
+	// agent has named its conversation in a hook's event.
+	agent, conversation string
+}
+
+func (w witness) session(inherited ID) ID {
+	session := inherited
+	// A guess at the caller gives way to an agent's word. Codex would bring it
+	// back, for some commands only, with its snapshot of the environment.
+	if strings.HasPrefix(string(session), callerKind+":") {
+		session = ""
+	}
+	for _, a := range agents.All() {
+		id := w.getenv(a.Signs.Conversation)
+		if a.Name == w.agent && w.conversation != "" {
+			id = w.conversation
+		}
+		if id != "" {
+			session = session.with(a.Name, id)
+		} else if a.Signs.Mark(w.getenv) != "" && !session.Under(a.Name) {
+			session = session.with(a.Name, w.caller())
+		}
+	}
+	session = cmp.Or(session, inherited)
+	if session == "" {
+		return session.with(callerKind, w.caller())
+	}
+	return session
+}
+
+// Under reports whether the session is a conversation of the named agent.
+func (s ID) Under(agent string) bool {
+	return strings.Contains("+"+string(s), "+"+agent+":")
+}
+
+// WritesRecursive reports whether the session is of an agent whose models write
+// rm -r where others write rm -rf.
+func (s ID) WritesRecursive() bool {
+	return slices.ContainsFunc(agents.All(), func(a *agents.Profile) bool {
+		return a.Shell.RunsRecursive && s.Under(a.Name)
+	})
+}
+
+// Agent returns the agent whose conversation was added last, or nil.
+func (s ID) Agent() *agents.Profile {
+	last := string(s[strings.LastIndexByte(string(s), '+')+1:])
+	name, _, isPart := strings.Cut(last, ":")
+	if !isPart {
+		return nil
+	}
+	return agents.Named(name)
+}
+
+// with adds a part. Ids are digested, since they may hold any byte.
+func (s ID) with(kind, id string) ID {
+	sum := sha256.Sum256([]byte(id))
+	part := kind + ":" + hex.EncodeToString(sum[:6])
+	switch {
+	case s == "":
+		return ID(part)
+	case strings.Contains("+"+string(s)+"+", "+"+part+"+"):
+		return s
+	}
+	return s + "+" + ID(part)
+}
+
+// caller identifies the program that sends one command after another. In a
+// sandbox that hides it, the user and the workspace stand for it.
+func caller(dir string) string {
+	if id := lasting(os.Getppid()); id != "" {
+		return id
+	}
+	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+}
+
+// lasting identifies the nearest process, from pid upwards, that outlasts a command.
+func lasting(pid int) string {
+	for p := range Lineage(pid) {
+		if !p.transient() {
+			return strconv.Itoa(p.PID) + " " + p.Started
+		}
+	}
+	return ""
+}

@@ -1,0 +1,81 @@
+package run
+
+import (
+	"strconv"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// A stand-in is a Go program. It needs more of some resources than a file tool does, and
+// its runtime forgets which signals were ignored. Where either would show, the line is
+// unfit for stand-ins, and its tools are left alone.
+
+// needs has limits under which a stand-in is sure to work. least is in ulimit's unit,
+// and /proc shows a multiple of that.
+var needs = [...]struct {
+	option      byte
+	title       string
+	least, unit uint64
+}{
+	{'v', "Max address space", 2 << 20, 1 << 10},
+	{'d', "Max data size", 256 << 10, 1 << 10},
+	{'n', "Max open files", 64, 1},
+}
+
+// RunsIn tells the reading which live shell is to run the line.
+func (r *Reading) RunsIn(pid int) {
+	if len(r.tools) == 0 {
+		return
+	}
+	limits := fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, "limits"))
+	for _, need := range needs {
+		soft, err := strconv.ParseUint(wordAfter(limits, need.title), 10, 64)
+		r.unfit = r.unfit || err == nil && soft < need.least*need.unit
+	}
+	// Of the ignored signals, only this one changes what a tool writes.
+	ignored, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "SigIgn"), 16, 64)
+	r.unfit = r.unfit || ignored&(1<<(unix.SIGPIPE-1)) != 0
+}
+
+func wordAfter(text, title string) string {
+	_, rest, _ := strings.Cut(text, title)
+	for word := range strings.FieldsSeq(rest) {
+		return word
+	}
+	return ""
+}
+
+// limitsTooFar reports whether ulimit may set less than a stand-in needs. An empty
+// argument is one that is not known.
+func limitsTooFar(args []string) bool {
+	for i, arg := range args {
+		for _, need := range needs {
+			at := strings.IndexByte(arg, need.option)
+			if at < 0 || arg[0] != '-' {
+				continue
+			}
+			value := strings.TrimLeft(arg[at+1:], "SH")
+			if value == "" {
+				if i+1 == len(args) {
+					continue
+				}
+				value = args[i+1]
+			}
+			if limit, err := strconv.ParseUint(value, 10, 64); value == "" || err == nil && limit < need.least {
+				return true
+			}
+		}
+	}
+	return false
+}
+
+// ignoresSignals is the like for trap.
+func ignoresSignals(args []string, literal bool) bool {
+	if len(args) > 0 && args[0] == "--" {
+		args = args[1:]
+	}
+	return literal && len(args) > 1 && args[0] == ""
+}

@@ -1,0 +1,79 @@
+package run
+
+import (
+	"os/exec"
+	"slices"
+	"strings"
+
+	"safesh/internal/gitargs"
+)
+
+// commonGit are commands of git's own, which no alias can replace. They are here to spare
+// the question.
+var commonGit = [...]string{
+	"", "add", "am", "bisect", "blame", "branch", "cat-file", "cherry-pick", "clone", "commit", "config", "describe", "diff",
+	"fetch", "for-each-ref", "gc", "grep", "help", "init", "log", "ls-files", "ls-remote", "ls-tree", "merge", "merge-base", "pull",
+	"push", "rebase", "reflog", "remote", "rev-list", "rev-parse", "revert", "shortlog", "show", "show-ref", "stash", "status",
+	"submodule", "symbolic-ref", "tag", "version", "worktree",
+}
+
+// gitMayDiscard is also true of a command that may be an alias.
+func gitMayDiscard(args []string) bool {
+	options, command, _ := gitargs.Split(args)
+	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(options)
+}
+
+// gitDiscardsByAlias asks the git at path what a command stands for. An alias for
+// shell code, which starts with !, is no command that discards.
+func gitDiscardsByAlias(path string, args []string) bool {
+	const deepest = 4
+	for range deepest {
+		if gitDiscards(args) || !gitMayDiscard(args) {
+			break
+		}
+		options, command, rest := gitargs.Split(args)
+		alias, err := exec.Command(path, slices.Concat(options, []string{"config", "--get", "alias." + command})...).Output()
+		if err != nil {
+			break
+		}
+		args = slices.Concat(options, strings.Fields(string(alias)), rest)
+	}
+	return gitDiscards(args)
+}
+
+// mayNameProgram looks among git's own options for a setting that can.
+func mayNameProgram(options []string) bool {
+	for i := 1; i < len(options); i++ {
+		section, _, _ := strings.Cut(options[i], ".")
+		if options[i-1] == "-c" && section != "color" && section != "advice" && section != "user" {
+			return true
+		}
+	}
+	return false
+}
+
+func gitDiscards(args []string) bool {
+	options, command, rest := gitargs.Split(args)
+	if mayNameProgram(options) {
+		return false
+	}
+	switch command {
+	case "reset", "checkout", "restore", "clean", "switch", "rm", "mv", "apply", "checkout-index", "read-tree", "prune":
+		return true
+	case "gc":
+		return with("", "--prune")(rest)
+	case "reflog":
+		return slices.Contains(rest, "expire") || slices.Contains(rest, "delete")
+	case "stash":
+		return len(rest) == 0 || rest[0] != "list" && rest[0] != "show"
+	case "branch":
+		return with("dDMf", "--delete", "--force")(rest)
+	case "worktree":
+		return slices.Contains(rest, "remove") || slices.Contains(rest, "prune")
+	case "submodule":
+		return slices.Contains(rest, "deinit")
+	case "merge", "rebase", "cherry-pick", "revert", "am":
+		return slices.Contains(rest, "--abort")
+	}
+	return false
+}

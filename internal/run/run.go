@@ -1,0 +1,49 @@
+package run
+
+import (
+	"fmt"
+	"os"
+	"syscall"
+
+	"safesh/internal/env/session"
+	"safesh/internal/parent"
+)
+
+// NeedsParent reports whether safesh has to stay for the end of a line. reviewed is
+// set if the gate has found a deletion in it.
+func (c *Cover) NeedsParent(line *Reading, reviewed bool) bool {
+	switch {
+	case !parent.Possible, c.config.Line.Settings.Keep == 0:
+		return false
+	case c.Extent == Whole, reviewed, line.removes, c.announces(session.UnderAgent()):
+		return true
+	}
+	return c.Extent != Nothing && len(line.tools)+len(line.targets) > 0
+}
+
+// Run has start fork the line's bash, and stands in for that until it has ended. It
+// returns the status to exit with, unless a signal has ended the line and so safesh.
+func (c *Cover) Run(line *Reading, start func(standIns []StandIn) (pid int, err error)) (status int, err error) {
+	origin := c.config.Line.Origin
+	var standIns []StandIn
+	begin := func(error) { standIns = c.Begin(origin, func() *Reading { return line }) }
+	begin(nil)
+	manner := parent.Manner{SignalsAtOnce: line.signalsAtOnce, Leads: line.LeadsGroup()}
+	ended, err := c.supervise(manner, func() (int, error) { return start(standIns) }, begin)
+	if err != nil {
+		return 0, err
+	}
+	fmt.Fprint(os.Stderr, c.End(origin, line.Command))
+	c.Close()
+	return parent.EndAs(ended), nil
+}
+
+func (c *Cover) supervise(manner parent.Manner, fork func() (int, error), otherwise func(error)) (syscall.WaitStatus, error) {
+	p := parent.New(manner)
+	pid, err := c.Start(fork, otherwise)
+	if err != nil {
+		return 0, err
+	}
+	p.OnChild = c.Reap
+	return p.Wait(pid), nil
+}
