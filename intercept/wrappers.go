@@ -1,6 +1,6 @@
 package intercept
 
-import "safesh/internal/gitargs"
+import "safesh/internal/git"
 
 // A wrapper is a program that runs the command in its arguments. The option
 // lists are separated by spaces.
@@ -76,7 +76,7 @@ const (
 
 	perfValues = "-e -o -p -t -r -x -C -F --event --output --pid --repeat --cpu --freq --call-graph"
 
-	gitValues = gitargs.ValueOptions
+	gitValues = git.ValueOptions
 	gitFlags  = "-p -P --paginate --no-pager --bare --no-optional-locks --literal-pathspecs"
 )
 

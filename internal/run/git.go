@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/gitargs"
+	"safesh/internal/git"
 )
 
 // commonGit are commands of git's own, which no alias can replace. They are here to spare
@@ -19,7 +19,7 @@ var commonGit = [...]string{
 
 // gitMayDiscard is also true of a command that may be an alias.
 func gitMayDiscard(args []string) bool {
-	options, command, _ := gitargs.Split(args)
+	options, command, _ := git.Split(args)
 	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(options)
 }
 
@@ -31,7 +31,7 @@ func gitDiscardsByAlias(path string, args []string) bool {
 		if gitDiscards(args) || !gitMayDiscard(args) {
 			break
 		}
-		options, command, rest := gitargs.Split(args)
+		options, command, rest := git.Split(args)
 		alias, err := exec.Command(path, slices.Concat(options, []string{"config", "--get", "alias." + command})...).Output()
 		if err != nil {
 			break
@@ -53,7 +53,7 @@ func mayNameProgram(options []string) bool {
 }
 
 func gitDiscards(args []string) bool {
-	options, command, rest := gitargs.Split(args)
+	options, command, rest := git.Split(args)
 	if mayNameProgram(options) {
 		return false
 	}

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
-	"safesh/internal/gitargs"
+	"safesh/internal/git"
 	"safesh/internal/keep"
 )
 
@@ -73,7 +73,7 @@ func (w *Watch) gitRunOf(p *process) *gitRun {
 		return p.git
 	}
 	argv := p.arguments() // none, if it has gone
-	_, command, args := gitargs.Split(argv[min(1, len(argv)):])
+	_, command, args := git.Split(argv[min(1, len(argv)):])
 	p.git = &gitRun{
 		// What git clean removes is no folder of its own, even if it is another repository.
 		isGit:  command != "clean",

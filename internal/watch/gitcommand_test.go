@@ -4,7 +4,7 @@ import (
 	"strings"
 	"testing"
 
-	"safesh/internal/gitargs"
+	"safesh/internal/git"
 	"safesh/internal/keep"
 )
 
@@ -18,7 +18,7 @@ func TestWhatGitIsToldToDrop(t *testing.T) {
 		0:         {"branch -f x", "branch -vv", "branch --format=x", "stash", "worktree add -f x", "commit -m drop"},
 	} {
 		for _, line := range lines {
-			_, command, args := gitargs.Split(strings.Fields(line))
+			_, command, args := git.Split(strings.Fields(line))
 			if got := dropOf(command, args); got != want {
 				t.Errorf("git %s: got %v, want %v", line, got, want)
 			}

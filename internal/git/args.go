@@ -1,5 +1,4 @@
-// Package gitargs reads the part of git's command line that comes before its subcommand.
-package gitargs
+package git
 
 import (
 	"slices"
