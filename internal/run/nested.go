@@ -79,5 +79,5 @@ func needsNoPrivileges(argv []string) bool {
 	case "rm", "mkdir", "touch", "chmod", "sort", "uniq", "tac", "iconv", "jq", "date", "mktemp", "set", "shopt", "shift", "read":
 		return true
 	}
-	return slices.Contains(slices.Concat(inertPrograms[:], inertBuiltins[:], testingBuiltins[:]), name)
+	return alwaysReads(name) || slices.Contains(testingBuiltins[:], name)
 }

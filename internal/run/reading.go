@@ -10,7 +10,7 @@ import (
 
 	"safesh/internal/agent/envelope"
 	"safesh/internal/bounded"
-	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/watch"
 )
 
@@ -24,6 +24,13 @@ type Reading struct {
 	// are the system's own.
 	inert   bool
 	readers []string
+	// others are the commands that are not known to only read, and followed the live
+	// shell's functions whose text has been read.
+	others, followed []string
+	following        bool
+	// names are the paths that it names, and entered the directories that it leads to.
+	names   []redirection
+	entered []string
 	// programs are all that it names as one, and tools those of them that may be file
 	// tools at work. inJobs are those that it starts with &.
 	programs, tools, inJobs []string
@@ -77,7 +84,6 @@ func Read(text, dir string, args []string, getenv func(string) string) *Reading 
 	command := envelope.Command(text, args, getenv)
 	r := &Reading{Command: command, getenv: getenv, dirs: []string{dir}, Enveloped: command != text}
 	r.inert = !r.Enveloped
-	r.optsOut = strings.Contains(command, Var+"=off")
 	r.signalsAtOnce = strings.Contains(command, "kill") || strings.Contains(command, "trap")
 	r.namesGroup = namesOwnGroup(command)
 	r.read(command)
@@ -89,11 +95,9 @@ func Read(text, dir string, args []string, getenv func(string) string) *Reading 
 // its text alone.
 func ReadScript(code, command, dir string) *Reading {
 	r := &Reading{Command: command, getenv: os.Getenv, dirs: []string{dir}, signalsAtOnce: true, namesGroup: namesOwnGroup(code)}
-	r.optsOut, r.removes = strings.Contains(code, Var+"=off"), strings.Contains(code, "rm ")
-	if session.UnderAgent() {
-		r.read(code)
-		r.tools, r.targets = nil, nil
-	}
+	r.removes = strings.Contains(code, "rm ")
+	r.read(code)
+	r.tools, r.targets = nil, nil
 	return r
 }
 
@@ -142,13 +146,15 @@ func (r *Reading) isOnly(tool string) bool {
 // define returns the text of those among some names that are functions.
 func (r *Reading) Follow(define func(names []string) string) {
 	const deepest = 8
-	r.live = true
-	for depth, done := 0, 0; depth < deepest && done < len(r.programs) && !r.inert; depth++ {
+	r.live, r.following = true, true
+	done := 0
+	for depth := 0; depth < deepest && done < len(r.programs); depth++ {
 		names := r.programs[done:]
 		done = len(r.programs)
 		r.late = len(r.inJobs) > 0
 		r.read(define(names))
 	}
+	r.inert = r.inert && done == len(r.programs) && done < mostListed
 }
 
 func (r *Reading) walk(top syntax.Node) {
@@ -175,14 +181,19 @@ func (r *Reading) walk(top syntax.Node) {
 		case *syntax.ForClause, *syntax.WhileClause:
 			r.loops = true
 		case *syntax.FuncDecl:
-			r.inert = false
+			defined := r.following && r.depth == 1 && top.(*syntax.Stmt).Cmd == node
+			r.inert = r.inert && defined
 			if node.Name != nil {
+				if defined {
+					r.followed = append(r.followed, node.Name.Value)
+				}
 				r.functions = appendNew(r.functions, node.Name.Value)
 				r.passArguments(node.Name.Value)
 			}
 		case *syntax.Assign:
-			r.inert = false
+			r.inert = r.inert && node.Name != nil && node.Index == nil && node.Array == nil && onlyFormats(node.Name.Value)
 			r.assignment(node)
+			r.nameAssigned(node)
 		case *syntax.WordIter:
 			r.inert = r.inert && node.Name.Value != "PATH"
 			r.loop(node)
@@ -200,15 +211,7 @@ func isPlain(p *syntax.ParamExp) bool {
 	return p.Param != nil && p.Index == nil && p.Slice == nil && p.Repl == nil && p.Exp == nil && !p.Excl && !p.Length
 }
 
-// Commands that write to no file, whatever their arguments.
 var (
-	inertBuiltins = [...]string{":", "true", "false", "echo", "pwd", "cd", "exit", "type", "break", "continue"}
-	// These do so unless they are given -v, which evaluates a subscript.
-	testingBuiltins = [...]string{"test", "[", "printf"}
-	inertPrograms   = [...]string{
-		"ls", "cat", "head", "tail", "wc", "grep", "cut", "tr", "stat", "du", "df", "id", "whoami", "uname", "basename",
-		"dirname", "realpath", "readlink", "sleep", "seq", "nl", "cmp", "printenv", "nproc", "sha256sum", "md5sum",
-	}
 	// runners take a command among their arguments.
 	runners = [...]string{
 		"exec", "env", "time", "timeout", "nice", "ionice", "nohup", "setsid", "stdbuf",
@@ -234,14 +237,26 @@ func (r *Reading) call(call *syntax.CallExpr, quiet bool) {
 	}
 	name := words[0]
 	r.inert = r.inert && isLiteral(call.Args[0])
+	direct := true
+	if (name == "command" || name == "builtin") && len(words) > 1 && !strings.HasPrefix(words[1], "-") {
+		r.inert = r.inert && isLiteral(call.Args[1])
+		name, direct = words[1], false
+	}
+	args := words[1:]
+	if !direct {
+		args = words[2:]
+	}
 	switch {
-	case slices.Contains(inertPrograms[:], name):
-		r.readers = append(r.readers, name)
-	case slices.Contains(testingBuiltins[:], name):
-		r.inert = r.inert && known && !slices.ContainsFunc(words, func(w string) bool { return strings.HasPrefix(w, "-v") })
-	case !slices.Contains(inertBuiltins[:], name):
+	case alwaysReads(name), (literal || known && isBuiltin(name)) && !mayExpand(call) && readsWith(name, args):
+		if !isBuiltin(name) {
+			r.readers = append(r.readers, name)
+		}
+	case direct:
+		r.others = append(r.others, name)
+	default:
 		r.inert = false
 	}
+	r.nameArguments(call.Args)
 	r.inert = r.inert && r.getenv("BASH_FUNC_"+name+"%%") == ""
 	r.last = words
 	r.noteArguments(name, call.Args[1:])
@@ -297,9 +312,10 @@ func (r *Reading) readNested(text string) {
 	r.tools, r.forgets = tools, forgets
 }
 
+const mostListed = 200
+
 func appendNew(list []string, word string) []string {
-	const most = 200
-	if word == "" || len(list) >= most || slices.Contains(list, word) {
+	if word == "" || len(list) >= mostListed || slices.Contains(list, word) {
 		return list
 	}
 	return append(list, word)
@@ -311,8 +327,12 @@ func (r *Reading) changeDir(args []string) {
 	if len(args) > 0 {
 		to = args[len(args)-1]
 	}
+	if to == "" || to == "-" {
+		return
+	}
 	for _, dir := range r.places(to) {
 		if len(r.dirs) < most {
+			r.entered = appendNew(r.entered, filepath.Clean(dir))
 			r.dirs = appendNew(r.dirs, filepath.Clean(dir))
 		}
 	}
@@ -338,6 +358,10 @@ func (r *Reading) redirect(redirect *syntax.Redirect) {
 			return
 		}
 	case syntax.RdrOut, syntax.RdrClob, syntax.RdrAll, syntax.RdrInOut:
+	case syntax.AppOut, syntax.AppAll:
+		r.inert = r.inert && redirect.Word.Lit() == "/dev/null"
+		r.name(r.values(withBraces(redirect.Word))...)
+		return
 	default:
 		return
 	}
@@ -361,9 +385,15 @@ func (r *Reading) redirect(redirect *syntax.Redirect) {
 	}
 }
 
-// WritesNothing reports whether the line is sure to lose no file.
+// WritesNothing reports whether the line is sure to create, change and remove no file,
+// other than by those commands of safesh that take their own checkpoints. For a live
+// shell it holds only after Follow.
 func (r *Reading) WritesNothing() bool {
-	return r.inert && !slices.ContainsFunc(r.readers, func(name string) bool {
+	mayWrite := func(name string) bool { return !slices.Contains(r.followed, name) }
+	return r.inert && !slices.ContainsFunc(r.others, mayWrite) && !slices.ContainsFunc(r.readers, func(name string) bool {
+		if name == "safesh" {
+			return !state.IsSafesh(r.find(name))
+		}
 		dir := filepath.Dir(r.find(name))
 		return dir != "/usr/bin" && dir != "/bin"
 	})

@@ -32,7 +32,7 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 		reading, err = s.read(line)
 		return reading
 	})
-	if s.cover.Extent == run.Tools || s.cover.Extent == run.Redirections {
+	if !s.cover.Watches() {
 		if read(); err != nil {
 			return err
 		}
@@ -87,13 +87,10 @@ func (s *session) tell(notices string) {
 	}
 }
 
-// read reads a line, and the functions that it calls if its tools are to be found.
+// read reads a line, and the functions that it calls.
 func (s *session) read(line approval.Line) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
 	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) })
-	if s.cover.Extent == run.Nothing {
-		return reading, nil
-	}
 	reading.Follow(func(names []string) string {
 		var reply, values []string
 		if err == nil {
