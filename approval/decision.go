@@ -110,8 +110,7 @@ type Decision struct {
 	MustKeep bool
 	// Prose is set if a call under review stands in what is probably meant as text.
 	Prose bool
-	// Fault and Ignored are what is wrong with the settings. For a harmless line
-	// a gate reports a fault only once.
+	// Fault and Ignored are what is wrong with the settings.
 	Fault   error
 	Ignored []*config.Fault
 }

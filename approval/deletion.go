@@ -84,7 +84,7 @@ func compact(script string) string {
 
 // late says what becomes of a name that a call's operands come to have.
 func (p *plan) late(call intercept.Call) Late {
-	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || p.Fault != nil || call.Bypass != "" {
+	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || call.Bypass != "" {
 		return LateRefused
 	}
 	return LateKept

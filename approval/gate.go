@@ -44,7 +44,6 @@ type Gate struct {
 	// command, will run under a watch of its own. nil means no.
 	WatchesTool func(line, tool string) bool
 
-	reported string // the settings fault that a harmless line last showed
 	// user is set in the rm guard, whose environment a script may have changed.
 	user *places.User
 }
@@ -94,12 +93,6 @@ func (g *Gate) enact(p *plan) Decision {
 		err = g.skipReview(p)
 	case p.Verdict == Allow && len(p.steered) > 0:
 		err = g.grantLine(p, "", approved{})
-	case p.Verdict == Allow && p.Fault != nil:
-		if p.Fault.Error() == g.reported {
-			p.Fault = nil
-		} else {
-			g.reported = p.Fault.Error()
-		}
 	}
 	if err == nil && p.Verdict == Allow && p.Runtime {
 		// Such a call has no other check than the guard's.

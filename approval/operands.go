@@ -56,6 +56,7 @@ func (p *plan) examineRemote(call intercept.Call) {
 			p.deny(Denial{Call: call.Text, Operand: word.Source, Violation: violation, Remote: true})
 		}
 	}
+	p.refuseIfBroken(call.Text)
 }
 
 // An examination is the work on one local call.
@@ -109,6 +110,9 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 			e.named = append(e.named, i)
 			e.resolve(i, names[i])
 		}
+	}
+	if recursive {
+		p.refuseIfBroken(e.Text) // only now, since the roots may lie in other projects
 	}
 	hidden := e.hidden()
 	cause := hidden.Obstacle.Cause

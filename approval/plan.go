@@ -91,7 +91,7 @@ func (g *Gate) draft(line Line, m mode) *plan {
 func (p *plan) judge(m mode) {
 	line := p.line
 	shell := intercept.Shell{Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir, Argv: p.argv}
-	p.analysis = intercept.Analyze(line.Text, shell, p.settings.Rules)
+	p.analysis = intercept.Analyze(line.Text, shell, rulesOf(p.settings))
 	if p.analysis.Exceeded != 0 {
 		p.deny(Denial{Limit: p.analysis.Exceeded})
 		return
@@ -137,7 +137,7 @@ func (p *plan) conclude() {
 	switch {
 	case len(p.Reviewed) > 0:
 		p.Verdict = Review
-	case p.final && p.Fault == nil && p.undoable():
+	case p.final && p.undoable():
 		p.leaveToGuard()
 	case len(p.roots) == 0 && p.settings.Strict, len(p.roots) > 0 && !p.skipsReview():
 		p.Verdict = Review
@@ -160,13 +160,13 @@ func (p *plan) conclude() {
 
 // skipsReview reports whether every root matches skip_review, and can be kept.
 func (p *plan) skipsReview() bool {
-	if len(p.settings.SkipReview) == 0 || p.Fault != nil || p.settings.Keep > 0 &&
+	if len(p.settings.SkipReview) == 0 || p.settings.Keep > 0 &&
 		slices.ContainsFunc(p.deletions, func(d deletion) bool { return p.analysis.Calls[d.call].Bypass != "" }) {
 		return false
 	}
 	dir := snapshot.Physical(p.line.Dir)
 	return !slices.ContainsFunc(p.Roots, func(root string) bool {
-		return !slices.ContainsFunc(p.settings.SkipReview, func(pattern string) bool { return skips(pattern, dir, root) })
+		return !config.Covers(p.settings.SkipReview, dir, root)
 	})
 }
 

@@ -47,7 +47,7 @@ type request struct {
 	Midway    bool       `json:"midway"`
 	// Hook is set if safesh will not run the line itself.
 	Hook bool `json:"hook,omitempty"`
-	// Argv goes with Midway, except in a request of the first release.
+	// Argv goes with Midway.
 	Argv []text.Raw `json:"argv,omitempty"`
 	// Targets is a digest of the roots' paths.
 	Targets string `json:"targets"`

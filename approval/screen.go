@@ -34,15 +34,16 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	// The working directory that is protected is the line's, not the script's.
 	line := Line{Text: "rm " + text.ShowAll(args), Dir: at.Origin.Dir, Env: env}
 	p := g.newPlan(line)
-	p.Midway, p.Fault = true, nil
+	p.Midway = true
 	roots := p.screen(rm.Operands)
+	p.refuseIfBroken(line.Text)
 	// What the line made for itself is new on each retry, so no approval could fit it.
 	older := func(root snapshot.Root) bool {
 		return g.Keeper == nil || !g.Keeper.MadeSince(at.Origin.Began, root.Path)
 	}
 	switch {
 	case p.Verdict != Allow, !at.Origin.Review:
-	case p.settings.Guard == config.GuardFinal && p.settings.Fault == nil && !at.Unkeepable:
+	case p.settings.Guard == config.GuardFinal && !at.Unkeepable:
 		p.Decision.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
 		line.Dir = state.LiveDir()

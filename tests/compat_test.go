@@ -52,7 +52,7 @@ func (f *fixture) expire() {
 	f.t.Helper()
 	f.create("newer/f")
 	must(f.t, os.Chtimes(f.path("newer/f"), time.Time{}, time.Now().Add(-time.Hour)))
-	f.want(f.sh("rm -r newer"), 0)
+	f.want(f.sh("rm newer/f"), 0)
 }
 
 func TestCompatUndoByID(t *testing.T) {
@@ -69,7 +69,9 @@ func TestCompatUndoByID(t *testing.T) {
 func TestCompatUndoTakesTheSessionsLatest(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, "store", time.Hour)
-	f.expire()
+	f.create("newer/f")
+	must(t, os.Chtimes(f.path("newer/f"), time.Time{}, time.Now().Add(-time.Hour)))
+	f.want(f.sh("rm -r newer"), 0)
 	f.want(f.safesh("undo"), 0)
 	f.wantPresent("newer/f")
 	for _, d := range slices.Backward(releasedDeletions) {

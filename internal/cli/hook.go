@@ -101,6 +101,8 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
+	case d.Fault != nil:
+		return event.Note(report.Decision(d))
 	case d.Run == line.Text:
 		return event.Pass(), nil
 	}

@@ -1,6 +1,5 @@
 // Package config reads the user's settings and a project's. Reading never
-// fails: a broken file gives what it still shows of a tightening, and the fault
-// is part of the result.
+// fails: nothing of a broken file applies, and the fault is part of the result.
 package config
 
 import (
@@ -12,7 +11,6 @@ import (
 	"syscall"
 	"time"
 
-	"safesh/intercept"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 )
@@ -79,13 +77,17 @@ type Settings struct {
 	Keep       time.Duration
 	KeepMax    int64 // bytes
 	// Capped is set if KeepMax is the user's own word, and so a hard cap.
-	Capped  bool
-	Watch   Watch
-	CopyMax int64 // bytes of one file
-	Notice  Notice
-	Rules   []intercept.Rule // built in, from packs, and the user's own
-	// Fault is what is wrong with a settings file. While there is one, no
-	// deletion is approved, and Keep and KeepMax are not the user's word.
+	Capped         bool
+	Watch          Watch
+	CopyMax        int64 // bytes of one file
+	Notice         Notice
+	Checkpoint     bool
+	CheckpointSkip []string // path patterns that are never copied; see Covers
+	Packs          []string // some of PackNames
+	Rules          []Rule
+	// Fault is what is wrong with a settings file. While there is one, every recursive
+	// rm is refused, Packs has them all, Checkpoint is off, and Keep and KeepMax are
+	// not the user's word.
 	Fault error
 	// Ignored are the entries of a project's file that would have loosened.
 	Ignored []*Fault
@@ -115,8 +117,8 @@ const projectFile = ".safesh.toml"
 func defaults() Settings {
 	return Settings{
 		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
-		Keep: 7 * 24 * time.Hour, KeepMax: 10 << 30, Watch: WatchAuto, CopyMax: 64 << 20, Notice: NoticeAuto,
-		Rules: intercept.BuiltinRules(),
+		Keep: 7 * 24 * time.Hour, KeepMax: 10 << 30, Watch: WatchAuto, CopyMax: 1 << 30, Notice: NoticeAuto,
+		Checkpoint: true,
 	}
 }
 
@@ -169,33 +171,37 @@ func planted(file fs.FileInfo, dir string) bool {
 	return !state.Owned(file) && (err != nil || info.Mode()&fs.ModeSticky != 0)
 }
 
-// read applies one file: whole, or else only where it tightens.
+// read applies one file, whole or not at all.
 func (s *Settings) read(path string, project bool) {
 	content, err := readText(path)
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
-		err = danglingLink(path)
-		if err == nil {
+		if err = danglingLink(path); err == nil {
 			return
 		}
 	}
-	var fault *Fault
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
 		err = pathErr.Err
 	}
-	whole := *s
 	if err != nil {
-		fault = &Fault{Path: path, Cause: err.Error()}
-	} else {
-		fault = (&file{path: path, project: project, settings: &whole}).apply(content)
-	}
-	if fault == nil {
-		*s = whole
+		s.fail(&Fault{Path: path, Cause: err.Error()})
 		return
 	}
-	(&file{path: path, project: project, settings: s}).salvage(string(content))
+	f := file{path: path, project: project, settings: *s}
+	if fault := f.apply(content); fault != nil {
+		s.fail(fault)
+		return
+	}
+	*s = f.settings
+}
+
+// fail marks the settings as broken. The file may have asked for any pack, and may have
+// named secrets in checkpoint_skip.
+func (s *Settings) fail(fault *Fault) {
 	if s.Fault == nil {
 		s.Fault = fault
 	}
+	s.Packs = PackNames()
+	s.Checkpoint = false
 }
 
 // danglingLink returns an error if a missing path is missing because of a link.

@@ -2,19 +2,18 @@ package config
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"io"
+	"maps"
 	"os"
 	"slices"
 	"strings"
 	"syscall"
 	"unicode/utf16"
 
-	"github.com/pelletier/go-toml/v2/unstable"
-
-	"safesh/intercept"
+	"github.com/pelletier/go-toml/v2"
 )
 
 const maxFileSize = 1 << 20
@@ -50,105 +49,60 @@ func readText(path string) ([]byte, error) {
 	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))), nil
 }
 
-// A file is a settings file as it is being applied. It is read through the
-// library's parser rather than its decoder, so that every fault has a line.
+// A file is a settings file as it is being applied.
 type file struct {
 	path     string
 	project  bool
-	settings *Settings
-	parser   unstable.Parser
-	seen     []string // keys of the current table
+	settings Settings
+	lines    []string
+}
 
-	rule     *intercept.Rule // being read
-	ruleLine int
+// An entry is a key of a table, with its value.
+type entry struct {
+	key   string
+	value value
+	line  int
 }
 
 func (f *file) apply(content []byte) *Fault {
-	f.parser.Reset(content)
-	for f.parser.NextExpression() {
-		if fault := f.expression(f.parser.Expression()); fault != nil {
-			return fault
-		}
-	}
-	if err := f.parser.Error(); err != nil {
-		fault := &Fault{Path: f.path, Line: bytes.Count(bytes.TrimRight(content, "\n"), []byte("\n")) + 1, Cause: "not valid TOML: " + err.Error()}
-		var syntax *unstable.ParserError
-		if errors.As(err, &syntax) && len(syntax.Highlight) > 0 {
-			fault.Line = f.parser.Shape(f.parser.Range(syntax.Highlight)).Start.Line
+	var table map[string]any
+	if err := toml.Unmarshal(content, &table); err != nil {
+		fault := &Fault{Path: f.path, Cause: "not valid TOML: " + strings.TrimPrefix(err.Error(), "toml: ")}
+		if syntax, ok := errors.AsType[*toml.DecodeError](err); ok {
+			fault.Line, _ = syntax.Position()
 		}
 		return fault
 	}
-	return f.endRule()
-}
-
-// key returns an expression's dotted key, and its line.
-func (f *file) key(node *unstable.Node) (key string, line int) {
-	var parts []string
-	for names := node.Key(); names.Next(); {
-		parts = append(parts, string(names.Node().Data))
-		line = f.parser.Shape(names.Node().Raw).Start.Line
-	}
-	return strings.Join(parts, "."), line
-}
-
-func (f *file) expression(node *unstable.Node) *Fault {
-	key, line := f.key(node)
-	var err error
-	switch {
-	case node.Kind == unstable.ArrayTable && key == "rule":
-		return f.startRule(line)
-	case node.Kind != unstable.KeyValue:
-		err = fmt.Errorf("unknown table %q: the only one is [[rule]]", key)
-	case slices.Contains(f.seen, key):
-		err = fmt.Errorf("%s is set twice", key)
-	case f.rule != nil:
-		err = setRuleKey(f.rule, key, value{node.Value()})
-	case key == "rule" && node.Value().Kind == unstable.Array:
-		return f.inlineRules(node.Value(), line)
-	default:
-		err = f.setKey(key, value{node.Value()}, line)
-	}
-	if f.seen = append(f.seen, key); err != nil {
-		return &Fault{f.path, line, err.Error()}
-	}
-	return nil
-}
-
-func (f *file) inlineRules(array *unstable.Node, line int) *Fault {
-	seen := f.seen
-	for tables := array.Children(); tables.Next(); {
-		if tables.Node().Kind != unstable.InlineTable {
-			return &Fault{f.path, line, "write each rule as a [[rule]] table"}
-		}
-		if fault := f.startRule(line); fault != nil {
-			return fault
-		}
-		for entries := tables.Node().Children(); entries.Next(); {
-			if fault := f.expression(entries.Node()); fault != nil {
+	f.lines = strings.Split(string(content), "\n")
+	for _, e := range f.entries(table, 0) {
+		if e.key == "rule" {
+			if fault := f.addRules(e); fault != nil {
 				return fault
 			}
+		} else if err := f.set(e); err != nil {
+			return &Fault{f.path, e.line, err.Error()}
 		}
 	}
-	f.seen = seen
-	return f.endRule()
-}
-
-func (f *file) startRule(line int) *Fault {
-	fault := f.endRule()
-	f.rule, f.ruleLine, f.seen = &intercept.Rule{Action: intercept.ActionDeny}, line, nil
-	return fault
-}
-
-func (f *file) endRule() *Fault {
-	rule := f.rule
-	switch f.rule = nil; {
-	case rule == nil:
-	case rule.ID == "":
-		return &Fault{f.path, f.ruleLine, "this rule has no id"}
-	case rule.Command == "":
-		return &Fault{f.path, f.ruleLine, fmt.Sprintf("rule %q has no command", rule.ID)}
-	default:
-		f.settings.Rules = append(slices.Clip(f.settings.Rules), *rule)
-	}
 	return nil
+}
+
+// entries returns the entries of the table that starts after a line, in the file's order.
+func (f *file) entries(table map[string]any, after int) (entries []entry) {
+	for _, key := range slices.Sorted(maps.Keys(table)) {
+		entries = append(entries, entry{key, value{table[key]}, f.lineOf(key, after)})
+	}
+	slices.SortStableFunc(entries, func(a, b entry) int { return cmp.Compare(a.line, b.line) })
+	return entries
+}
+
+// lineOf returns the first line past after that starts with key, or 0. The library
+// keeps no positions of what it has decoded, and only messages depend on this.
+func (f *file) lineOf(key string, after int) int {
+	for i := after; i < len(f.lines); i++ {
+		line := strings.TrimLeft(f.lines[i], " \t[\"'")
+		if end := strings.IndexAny(line, " \t]\"'=."); end >= 0 && line[:end] == key {
+			return i + 1
+		}
+	}
+	return 0
 }

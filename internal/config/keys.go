@@ -3,22 +3,19 @@ package config
 import (
 	"errors"
 	"fmt"
+	"path"
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"safesh/intercept"
 )
 
-const (
-	settingKeys = "ttl, max_entries, guard, approve, dynamic, strict, protect, skip_review, " +
-		"keep, keep_max, watch, copy_max, notice, packs"
-	ruleKeys = "id, command, flags, operands, action, message"
-)
+const settingKeys = "ttl, max_entries, guard, approve, dynamic, strict, protect, skip_review, " +
+	"keep, keep_max, watch, copy_max, checkpoint, checkpoint_skip, notice, packs"
 
-// setKey applies one setting. A project's value counts only if it is no looser.
-func (f *file) setKey(key string, v value, line int) (err error) {
-	old, next := *f.settings, *f.settings
+// set applies one setting. A project's value counts only if it is no looser.
+func (f *file) set(e entry) (err error) {
+	key, v := e.key, e.value
+	old, next := f.settings, f.settings
 	looser := false
 	switch key {
 	case "ttl":
@@ -58,12 +55,16 @@ func (f *file) setKey(key string, v value, line int) (err error) {
 	case "copy_max":
 		next.CopyMax, err = v.size()
 		looser = next.CopyMax != old.CopyMax
+	case "checkpoint": // a project can neither escape them, nor have copied what the user would not
+		next.Checkpoint, err = v.boolean()
+		looser = next.Checkpoint != old.Checkpoint
+	case "checkpoint_skip":
+		next.CheckpointSkip, err = f.skipPatterns(v)
+		looser = !slices.Equal(next.CheckpointSkip, old.CheckpointSkip)
 	case "notice":
 		next.Notice, looser, err = choose(v, old.Notice, NoticeNever, NoticeAuto, NoticeAlways)
 	case "packs":
-		var rules []intercept.Rule
-		rules, err = packs(v)
-		next.Rules = slices.Concat(old.Rules, rules)
+		next.Packs, err = withPacks(old.Packs, v)
 	default:
 		return fmt.Errorf("unknown key %q: the keys are %s", key, settingKeys)
 	}
@@ -71,9 +72,9 @@ func (f *file) setKey(key string, v value, line int) (err error) {
 	case err != nil:
 		return fmt.Errorf("%s %w", key, err)
 	case f.project && looser:
-		f.settings.Ignored = append(slices.Clip(old.Ignored), &Fault{f.path, line, key + " is ignored: a project's file can only tighten"})
+		f.settings.Ignored = append(slices.Clip(old.Ignored), &Fault{f.path, e.line, key + " is ignored: a project's file can only tighten"})
 	default:
-		*f.settings = next
+		f.settings = next
 	}
 	return nil
 }
@@ -120,7 +121,7 @@ func (f *file) protectedPath(path string) (string, error) {
 func (f *file) patterns(v value) ([]string, error) {
 	list, err := v.texts()
 	for i, pattern := range list {
-		if _, err := filepath.Match(pattern, ""); err != nil || pattern == "" {
+		if _, err := path.Match(pattern, ""); err != nil || pattern == "" {
 			return nil, fmt.Errorf("has %q, which is not a path pattern", pattern)
 		}
 		list[i] = f.expandHome(pattern)
@@ -128,44 +129,28 @@ func (f *file) patterns(v value) ([]string, error) {
 	return list, err
 }
 
-func packs(v value) (rules []intercept.Rule, err error) {
-	names, err := v.texts()
-	for _, name := range names {
-		pack := intercept.Pack(strings.ToLower(name))
-		if pack == nil {
-			return nil, fmt.Errorf(`has %q, but the packs are "git" and "system"`, name)
+func (f *file) skipPatterns(v value) ([]string, error) {
+	list, err := f.patterns(v)
+	for _, pattern := range list {
+		if strings.HasPrefix(pattern, "!") {
+			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: write '\!' for a name that starts with !`, pattern)
 		}
-		rules = append(rules, pack...)
 	}
-	return rules, err
+	return list, err
 }
 
-func setRuleKey(rule *intercept.Rule, key string, v value) (err error) {
-	switch key {
-	case "id":
-		rule.ID, err = v.text()
-	case "command":
-		rule.Command, err = v.text()
-		rule.Command = strings.Join(strings.Fields(rule.Command), " ")
-		if strings.Contains(" "+rule.Command, " -") {
-			err = errors.New("cannot hold flags: list them under flags")
+// withPacks returns old with the packs that v names.
+func withPacks(old []string, v value) ([]string, error) {
+	names, err := v.texts()
+	packs := slices.Clip(old)
+	for _, name := range names {
+		pack := strings.ToLower(name)
+		if !slices.Contains(PackNames(), pack) {
+			return nil, fmt.Errorf("has %q, but the packs are %q", name, PackNames())
 		}
-	case "flags":
-		rule.Flags, err = v.flagSets()
-	case "operands":
-		rule.Operands, err = v.texts()
-	case "action":
-		rule.Action, _, err = choose(v, rule.Action, intercept.ActionDeny, intercept.ActionReview)
-	case "message":
-		rule.Message, err = v.text()
-	default:
-		if slices.Contains(strings.Split(settingKeys, ", "), key) {
-			return fmt.Errorf("%s is inside a [[rule]]: move it above the first one", key)
+		if !slices.Contains(packs, pack) {
+			packs = append(packs, pack)
 		}
-		return fmt.Errorf("unknown key %q: a rule has %s", key, ruleKeys)
 	}
-	if err != nil {
-		return fmt.Errorf("%s %w", key, err)
-	}
-	return nil
+	return packs, err
 }

@@ -8,39 +8,41 @@ import (
 	"strconv"
 	"strings"
 	"time"
-
-	"github.com/pelletier/go-toml/v2/unstable"
 )
 
-// A value is the right side of a key. Its errors read on from the key's name.
-type value struct{ *unstable.Node }
+// A value is the right side of a key, as the library decodes it. Its errors read on
+// from the key's name.
+type value struct{ raw any }
 
 func (v value) wrong(wanted string) error {
-	switch v.Kind {
-	case unstable.String:
-		return fmt.Errorf("must be %s, not %q", wanted, v.Data)
-	case unstable.Array, unstable.InlineTable:
+	switch v.raw.(type) {
+	case string:
+		return fmt.Errorf("must be %s, not %q", wanted, v.raw)
+	case []any, map[string]any:
 		return fmt.Errorf("must be %s", wanted)
 	}
-	return fmt.Errorf("must be %s, not %s", wanted, v.Data)
+	return fmt.Errorf("must be %s, not %v", wanted, v.raw)
 }
 
 func (v value) text() (string, error) {
-	if v.Kind != unstable.String {
+	text, ok := v.raw.(string)
+	if !ok {
 		return "", v.wrong("text in quotes")
 	}
-	return string(v.Data), nil
+	return text, nil
 }
 
 func (v value) boolean() (bool, error) {
-	if v.Kind != unstable.Bool {
+	on, ok := v.raw.(bool)
+	if !ok {
 		return false, v.wrong("true or false")
 	}
-	return string(v.Data) == "true", nil
+	return on, nil
 }
 
+// count takes a number in quotes too.
 func (v value) count() (int64, error) {
-	n, err := strconv.ParseInt(string(v.Data), 0, 64)
+	n, err := strconv.ParseInt(fmt.Sprint(v.raw), 0, 64)
 	if err != nil || n < 1 {
 		return 0, v.wrong("a whole number above 0")
 	}
@@ -73,7 +75,7 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 func (v value) size() (int64, error) {
-	text := strings.ToUpper(strings.ReplaceAll(string(v.Data), " ", ""))
+	text := strings.ToUpper(strings.ReplaceAll(fmt.Sprint(v.raw), " ", ""))
 	digits := strings.TrimRight(text, "KMGTIB")
 	n, err := strconv.ParseFloat(digits, 64)
 	unit := text[len(digits):]
@@ -94,26 +96,29 @@ func (v value) size() (int64, error) {
 
 func (v value) texts() ([]string, error) {
 	const wanted = `a list of texts such as ["a", "b"]`
-	if v.Kind != unstable.Array {
+	items, ok := v.raw.([]any)
+	if !ok {
 		return nil, v.wrong(wanted)
 	}
 	var list []string
-	for items := v.Children(); items.Next(); {
-		if items.Node().Kind != unstable.String {
+	for _, item := range items {
+		text, ok := item.(string)
+		if !ok {
 			return nil, v.wrong(wanted)
 		}
-		list = append(list, string(items.Node().Data))
+		list = append(list, text)
 	}
 	return list, nil
 }
 
 func (v value) flagSets() (sets [][]string, err error) {
 	wrong := v.wrong(`a list of lists of flags such as [["-f", "--force"]]`)
-	if v.Kind != unstable.Array {
+	items, ok := v.raw.([]any)
+	if !ok {
 		return nil, wrong
 	}
-	for items := v.Children(); items.Next(); {
-		set, err := value{items.Node()}.texts()
+	for _, item := range items {
+		set, err := value{item}.texts()
 		if err != nil || len(set) == 0 || slices.ContainsFunc(set, func(word string) bool { return !isFlag(word) }) {
 			return nil, wrong
 		}

@@ -41,7 +41,7 @@ func Diagnosis(d doctor.Diagnosis, wrapped bool) string {
 	row("ok", "line gate", "this command came through safesh as a "+string(d.Method))
 	row("ok", "session", string(d.Session))
 	if d.SettingsErr != nil {
-		row("FIX", "settings", d.SettingsErr.Error()+"; no deletion is approved until it is mended")
+		row("FIX", "settings", d.SettingsErr.Error()+"; every recursive rm is refused until it is mended")
 	}
 	if d.RequestsErr != nil {
 		row("FIX", "requests", d.RequestsErr.Error()+"\nset SAFESH_STATE_DIR to a folder that the agent may write")

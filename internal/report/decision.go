@@ -26,7 +26,7 @@ func Decision(d approval.Decision) string {
 }
 
 func fault(err error) string {
-	return "the settings are broken, so no deletion is approved until they are mended: " + phrase(err.Error())
+	return "the settings are broken, so every recursive rm is refused until they are mended: " + phrase(err.Error())
 }
 
 // phrase shows running text from outside, shortened if it is long. No such text

@@ -7,6 +7,7 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
+	"safesh/internal/config"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -17,7 +18,11 @@ const proseHint = "If this is meant as text, put it in single quotes, or in a qu
 	"backslash before each backquote or $( : otherwise bash runs what stands in them."
 
 func denial(d approval.Decision) string {
-	return fmt.Sprintf("%s Denied: %s\n%s", opening(d), d.Reason, denialBody(*d.Denial))
+	message := fmt.Sprintf("%s Denied: %s\n%s", opening(d), d.Reason, denialBody(*d.Denial))
+	if d.Fault != nil && !errors.Is(d.Denial.Err, d.Fault) {
+		message += "safesh: " + fault(d.Fault) + "\n"
+	}
+	return message
 }
 
 func denialBody(d approval.Denial) string {
@@ -70,6 +75,7 @@ func hint(d approval.Denial) string {
 
 func explain(d approval.Denial) (cause, next string) {
 	var store approval.StoreError
+	var broken *config.Fault
 	switch {
 	case d.Violation.Role != 0:
 		return violation(d.Violation, d.Remote)
@@ -91,6 +97,8 @@ func explain(d approval.Denial) (cause, next string) {
 		return "requests cannot be stored, so nothing can be approved: " + phrase(store.Error()),
 			"Make that folder writable, or set SAFESH_STATE_DIR to one that is. If its disk is full, " +
 				"a plain rm of a file needs no request, and makes room."
+	case errors.As(d.Err, &broken):
+		return fault(broken), "Mend that file and run the command again, or ask a person."
 	case d.Err != nil:
 		return phrase(d.Err.Error()), "What cannot be read cannot be shown. Mend the cause and run the command again, or ask a person."
 	case d.Remote:

@@ -42,6 +42,17 @@ func (e *Event) Pass() []byte {
 	return nil
 }
 
+// Note is Pass with a message.
+func (e *Event) Note(message string) ([]byte, error) {
+	switch e.Agent.Hook.Answer {
+	case agents.Decision:
+		return json.Marshal(reply{SystemMessage: message})
+	case agents.Flat:
+		return json.Marshal(reply{AgentMessage: message})
+	}
+	return json.Marshal(reply{Specific: &specificReply{Event: e.Agent.Hook.Event, Context: message}})
+}
+
 // Block returns the answer that stops the command and shows reason to the model.
 func (e *Event) Block(reason string) ([]byte, error) {
 	switch e.Agent.Hook.Answer {

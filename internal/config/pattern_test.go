@@ -1,4 +1,4 @@
-package approval
+package config
 
 import "testing"
 
@@ -24,7 +24,7 @@ func TestSkipReviewPatterns(t *testing.T) {
 		{"/tmp/a", "/tmp/ab", false},
 		{"/tmp/**/out", "/tmp/out", true},
 	} {
-		if got := skips(c.pattern, dir, c.root); got != c.want {
+		if got := covers(c.pattern, dir, c.root); got != c.want {
 			t.Errorf("%s on %s: %v", c.pattern, c.root, got)
 		}
 	}

@@ -1,20 +1,25 @@
-package approval
+package config
 
 import (
 	"path/filepath"
+	"slices"
 	"strings"
 
-	"safesh/snapshot"
+	"safesh/internal/fsx"
 )
 
-// skips reports whether a skip_review pattern covers root. An absolute pattern
-// is matched from /, and another from dir; one without a slash at any depth
-// below dir. What lies inside a match is covered too.
-func skips(pattern, dir, root string) bool {
+// Covers reports whether one of the patterns of skip_review or checkpoint_skip covers
+// path. An absolute pattern is matched from /, and another from dir; one without a slash
+// at any depth below dir. What lies inside a match is covered too.
+func Covers(patterns []string, dir, path string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return covers(pattern, dir, path) })
+}
+
+func covers(pattern, dir, root string) bool {
 	anywhere := !strings.Contains(strings.TrimRight(pattern, "/"), "/")
 	pattern = filepath.Clean(pattern)
 	names := strings.Split(pattern, "/")
-	outside := !snapshot.Within(root, dir)
+	outside := !fsx.Within(root, dir)
 	switch {
 	case filepath.IsAbs(pattern), names[0] == "**" && outside && matchesName(names[len(names)-1], filepath.Base(root)):
 	case outside:
