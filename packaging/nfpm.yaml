@@ -26,6 +26,8 @@ contents:
     dst: /usr/share/doc/safesh/copyright
   - src: README.md
     dst: /usr/share/doc/safesh/README.md
+  - src: CHANGELOG.md
+    dst: /usr/share/doc/safesh/CHANGELOG.md
   - src: docs
     dst: /usr/share/doc/safesh/docs
     type: tree

@@ -19,7 +19,7 @@ type Origin struct {
 	// Review is set when the gate left a call of this line for the rm guard
 	// to review (dynamic = "runtime").
 	Review bool
-	// ID is what undo takes. It is "" for a line of the first release.
+	// ID is what undo takes.
 	ID string
 	// Owner is the process that will mark the line's end, or 0.
 	Owner int
@@ -39,29 +39,21 @@ func (o Origin) String() string {
 // CurrentOrigin reads the Origin of the line that started this process.
 func CurrentOrigin() (Origin, bool) { return ParseOrigin(os.Getenv(OriginVar)) }
 
-// ParseOrigin is the inverse of String. It also reads version 1, which a shell
-// that was started before an upgrade still hands out.
+// ParseOrigin is the inverse of String.
 func ParseOrigin(value string) (Origin, bool) {
-	var o Origin
-	var fields []string
-	switch version, _, _ := strings.Cut(value, ":"); version {
-	case "1":
-		if fields = strings.SplitN(value, ":", 4); len(fields) != 4 {
-			return o, false
-		}
-	case "2":
-		if fields = strings.SplitN(value, ":", 7); len(fields) != 7 {
-			return o, false
-		}
-		command, _ := base64.RawURLEncoding.DecodeString(fields[4])
-		o.ID, o.Command = fields[2], string(command)
-		o.Owner, _ = strconv.Atoi(fields[3])
-	default:
-		return o, false
+	fields := strings.SplitN(value, ":", 7)
+	if len(fields) != 7 || fields[0] != "2" {
+		return Origin{}, false
 	}
 	nanos, err := strconv.ParseInt(fields[1], 10, 64)
-	o.Began, o.Review, o.Dir = time.Unix(0, nanos), fields[len(fields)-2] == "true", fields[len(fields)-1]
-	return o, err == nil
+	if err != nil {
+		return Origin{}, false
+	}
+	owner, _ := strconv.Atoi(fields[3])
+	command, _ := base64.RawURLEncoding.DecodeString(fields[4])
+	return Origin{
+		Began: time.Unix(0, nanos), ID: fields[2], Owner: owner, Command: string(command), Review: fields[5] == "true", Dir: fields[6],
+	}, true
 }
 
 // SeenToVar is set for a real rm whose files the guard has kept, or has decided
