@@ -10,7 +10,6 @@ import (
 	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/session"
-	"safesh/internal/env/state"
 	"safesh/internal/journal"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -179,8 +178,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	}
 	tree, err := snapshot.WalkAll(ctx, p.roots, options)
 	if err == nil && len(p.roots) > 0 {
-		git, _ := state.Program("git")
-		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, git, tree)
+		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, tree)
 		s.NoUndo = p.forecast(max(tree.Bytes, 1)) // 0 would say that there has been no review
 		s.Routine = p.routineRoots(tree)
 	}

@@ -5,14 +5,13 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/regen"
 )
 
@@ -55,10 +54,10 @@ type Risk struct {
 
 // AskGit finds what in a tree, walked with sizes, exists nowhere else. If the
 // walk exempted the folders that a tool regenerates, it passes over them too.
-func AskGit(ctx context.Context, git string, tree Tree) Risk {
+func AskGit(ctx context.Context, tree Tree) Risk {
 	ctx, cancel := context.WithTimeout(ctx, gitLimit)
 	defer cancel()
-	q := &inquiry{ctx: ctx, git: git, exempt: tree.exempt, generated: map[string]bool{}}
+	q := &inquiry{ctx: ctx, exempt: tree.exempt, generated: map[string]bool{}}
 	inner := slices.DeleteFunc(slices.Clone(tree.gitDirs), func(dir gitDir) bool {
 		_, err := os.Lstat(string(dir) + "/objects")
 		return err != nil && filepath.Base(string(dir)) != ".git"
@@ -111,7 +110,6 @@ func enclosingRepository(dir string, known map[string]string) string {
 type inquiry struct {
 	Risk
 	ctx       context.Context
-	git       string
 	exempt    bool
 	generated map[string]bool // for regen.Inside
 }
@@ -130,45 +128,25 @@ type doomed struct {
 
 func (d doomed) holds(path string) bool { return d.parts == nil || d.roots.Covers(path) }
 
-// ask runs git so that it starts no daemon, takes no lock and is not led to
-// another repository by the environment.
+// ask returns git's answer about the repository at dir itself, never one above it.
 func (q *inquiry) ask(dir string, args ...string) string {
-	if q.git == "" {
-		q.Unknown = errors.New("git is not installed")
+	command := git.Command{Dir: dir, Args: args, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}}
+	out, err := command.OutputContext(q.ctx)
+	if errors.Is(err, git.ErrTimeout) {
+		err = fmt.Errorf("git did not answer within %v", gitLimit)
+	}
+	if err != nil {
+		q.fail(err)
 		return ""
 	}
-	args = append([]string{"-c", "core.fsmonitor=false", "--no-optional-locks", "--literal-pathspecs"}, args...)
-	cmd := exec.CommandContext(q.ctx, q.git, args...)
-	cmd.Dir = dir
-	cmd.Env = slices.DeleteFunc(os.Environ(), func(v string) bool {
-		return strings.HasPrefix(v, "GIT_") && !strings.HasPrefix(v, "GIT_CONFIG")
-	})
-	cmd.Env = append(cmd.Env, "GIT_CEILING_DIRECTORIES="+filepath.Dir(dir), "GIT_NO_LAZY_FETCH=1", "GIT_OPTIONAL_LOCKS=0")
-	// Ctrl-C has to reach git through ctx. If git died of it first, the validation would go on.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
-	cmd.WaitDelay = 100 * time.Millisecond
-	out, err := cmd.Output()
-	var exit *exec.ExitError
-	switch {
-	case err == nil:
-		return string(out)
-	case q.ctx.Err() != nil:
-		err = fmt.Errorf("git did not answer within %v", gitLimit)
-	case errors.As(err, &exit) && len(exit.Stderr) > 0:
-		first, _, _ := strings.Cut(string(exit.Stderr), "\n")
-		err = errors.New("git said: " + first)
-	}
-	q.fail(err)
-	return ""
+	return string(out)
 }
 
 // status sorts the files of parts, or of the whole work tree, by what git knows.
 func (q *inquiry) status(top string, parts []Part) {
-	args := append(q.withoutFilters(top), "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-		"--ignored=matching", "--ignore-submodules=all", "--")
-	if q.Unknown != nil {
-		return
+	args := []string{
+		"--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
+		"--ignored=matching", "--ignore-submodules=all", "--",
 	}
 	d := doomed{parts, map[string]bool{}}
 	for _, part := range parts {

@@ -1,29 +1,11 @@
 package snapshot
 
 import (
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 )
-
-// withoutFilters returns the options that keep git from running a repository's
-// filter programs. A file that needs one then counts as modified, at worst.
-func (q *inquiry) withoutFilters(top string) (options []string) {
-	for key := range strings.SplitSeq(q.ask(top, "config", "--list", "--name-only", "-z"), "\x00") {
-		switch {
-		case !strings.HasPrefix(key, "filter."):
-		case strings.Contains(key, "="):
-			q.fail(errors.New("a filter of the repository cannot be turned off"))
-		case strings.HasSuffix(key, ".required"):
-			options = append(options, "-c", key+"=false")
-		default:
-			options = append(options, "-c", key+"=")
-		}
-	}
-	return options
-}
 
 // unwatched finds the files that git status does not look at: those that are
 // marked skip-worktree or assume-unchanged, and those under a gitlink that has

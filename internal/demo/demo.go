@@ -4,15 +4,15 @@ package demo
 import (
 	_ "embed"
 	"errors"
-	"io/fs"
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"safesh/approval"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
+	"safesh/internal/git"
 )
 
 //go:embed bashrc.bash
@@ -77,11 +77,9 @@ func (d Demo) write(files ...file) (err error) {
 
 // commit makes the project a repository, if there is a git. The demo works without.
 func (d Demo) commit() {
-	git, ok := state.Program("git")
+	env := []string{"GIT_CONFIG_NOSYSTEM=1", "GIT_CONFIG_GLOBAL=/dev/null", "HOME=" + d.base + "/home", "XDG_CONFIG_HOME="}
 	for _, args := range []string{"init -q", "add .", "-c user.name=demo -c user.email=demo@example.invalid commit -qm Start"} {
-		cmd := exec.Command(git, strings.Fields(args)...)
-		cmd.Dir, cmd.Env = d.Project(), append(d.Env(), "GIT_CONFIG_NOSYSTEM=1")
-		if !ok || cmd.Run() != nil {
+		if _, err := (git.Command{Dir: d.Project(), Args: strings.Fields(args), Env: env}).Output(); err != nil {
 			return
 		}
 	}
@@ -92,11 +90,5 @@ func (d Demo) Remove() error {
 	if d.base == "" {
 		return nil
 	}
-	_ = filepath.WalkDir(d.base, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && entry.IsDir() {
-			_ = os.Chmod(path, 0o700)
-		}
-		return nil
-	})
-	return os.RemoveAll(d.base)
+	return fsx.EraseAt(fsx.Cwd, d.base, d.base)
 }

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"os/exec"
 	"slices"
 	"strings"
 
@@ -23,16 +22,16 @@ func gitMayDiscard(args []string) bool {
 	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(options)
 }
 
-// gitDiscardsByAlias asks the git at path what a command stands for. An alias for
+// gitDiscardsByAlias asks git what a command stands for. An alias for
 // shell code, which starts with !, is no command that discards.
-func gitDiscardsByAlias(path string, args []string) bool {
+func gitDiscardsByAlias(args []string) bool {
 	const deepest = 4
 	for range deepest {
 		if gitDiscards(args) || !gitMayDiscard(args) {
 			break
 		}
 		options, command, rest := git.Split(args)
-		alias, err := exec.Command(path, slices.Concat(options, []string{"config", "--get", "alias." + command})...).Output()
+		alias, err := git.Command{Args: slices.Concat(options, []string{"config", "--get", "alias." + command}), Inherit: true}.Output()
 		if err != nil {
 			break
 		}

@@ -36,7 +36,7 @@ func RunTool(name string, args []string) int {
 	env.Set("_", path)
 	tool := parent.Program{Path: path, Argv: append([]string{name}, args...), Env: env}
 	origin, inside := state.CurrentOrigin()
-	if !inside || config.Watch(os.Getenv(Var)) == config.WatchOff || !mayLose(path, name, args) {
+	if !inside || config.Watch(os.Getenv(Var)) == config.WatchOff || !mayLose(name, args) {
 		return failToRun(name, tool.Exec())
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
@@ -52,10 +52,10 @@ func RunTool(name string, args []string) int {
 	return parent.EndAs(ended)
 }
 
-// mayLose is the table's test, now that the tool at path can be asked.
-func mayLose(path, name string, args []string) bool {
+// mayLose is the table's test, now that git can be asked.
+func mayLose(name string, args []string) bool {
 	if systemName(name) == "git" {
-		return gitDiscardsByAlias(path, args)
+		return gitDiscardsByAlias(args)
 	}
 	atWork := testFor(name)
 	return atWork != nil && atWork(args)
