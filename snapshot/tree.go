@@ -7,6 +7,10 @@ import (
 	"strings"
 	"sync/atomic"
 	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
 )
 
 // listLimit is the size of the largest tree whose entries are listed.
@@ -86,6 +90,21 @@ type Weight struct {
 
 // files counts what would have to be given back.
 func (p Part) files() int64 { return p.Entries - p.Dirs - p.regenerable }
+
+// Kind is the type of an entry.
+type Kind uint8
+
+// The kinds that are told apart by name. The others are devices, pipes and sockets.
+const (
+	File    Kind = unix.DT_REG
+	Dir     Kind = unix.DT_DIR
+	Symlink Kind = unix.DT_LNK
+)
+
+// kindOf and mode rely on the type bits of a mode being those of a directory entry.
+func kindOf(mode fsx.Mode) Kind { return Kind(mode.Type() >> 12) }
+
+func (k Kind) mode() fsx.Mode { return fsx.Mode(k) << 12 }
 
 // An Entry is one name in a tree.
 type Entry struct {
@@ -238,7 +257,7 @@ func (w *walker) tree(workers []*worker) Tree {
 			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
 		}
 		if w.options.Sizes && !totals.linked.Load() {
-			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.blocks.Load() * 512, Routine: !totals.work.Load()}
+			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.disk.Load(), Routine: !totals.work.Load()}
 		}
 		tree.Parts = append(tree.Parts, part)
 		tree.Bytes += part.Bytes

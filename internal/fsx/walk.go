@@ -1,6 +1,10 @@
 package fsx
 
-import "golang.org/x/sys/unix"
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+)
 
 // maxOpen bounds the folders that a walk holds open, so that a tree may be
 // deeper than the limit on open files.
@@ -26,6 +30,10 @@ func EntryAt(path string) (Entry, error) {
 type Visitor struct {
 	// Enter comes before a folder's entries, which are passed over if it says no.
 	Enter func(folder Entry) bool
+	// Listed gets the entries of an open folder in batches, before any is stat'ed, and
+	// returns those that the walk is to go on with. The others cost neither a system
+	// call nor memory. Returning false ends the listing of that folder.
+	Listed func(dir int, entries []Dirent) (rest []Dirent, going bool)
 	// Order may sort the names of an open folder.
 	Order func(dir int, names []string)
 	// Visit comes for every entry, and for a folder after its entries. err says
@@ -66,7 +74,7 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 		return true, err
 	}
 	defer func() { unix.Close(dir) }()
-	names, err := ReadNames(dir)
+	names, err := w.list(dir)
 	if w.Order != nil {
 		w.Order(dir, names)
 	}
@@ -99,4 +107,23 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 		}
 	}
 	return true, err
+}
+
+// list returns the names in an open folder that Listed has left.
+func (w *walk) list(dir int) (names []string, err error) {
+	if w.Listed == nil {
+		return ReadNames(dir)
+	}
+	var buffer [16 << 10]byte
+	for going := true; going; {
+		entries, err := ReadSome(dir, buffer[:])
+		if len(entries) == 0 {
+			return names, err
+		}
+		entries, going = w.Listed(dir, entries)
+		for _, entry := range entries {
+			names = append(names, strings.Clone(entry.Name)) // or it would hold on to its batch
+		}
+	}
+	return names, nil
 }

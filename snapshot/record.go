@@ -1,0 +1,126 @@
+package snapshot
+
+import (
+	"io/fs"
+	"path/filepath"
+	"strings"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/regen"
+)
+
+// sums are what some entries of one folder add to the totals of their root.
+type sums struct {
+	entries, dirs, bytes, disk int64
+	fingerprint                uint64
+	linked, work               bool
+}
+
+// recordEntry records one entry of the folder here.
+func (w *worker) recordEntry(here *place, e fsx.Entry) {
+	if w.admit(here, 1) {
+		var s sums
+		w.record(here, &e, &s)
+		w.addSums(here, s)
+	}
+}
+
+// recordFiles records entries of the open folder dir. Without sizes their listing says enough.
+func (w *worker) recordFiles(here *place, dir int, files []fsx.Dirent) {
+	if !w.admit(here, int64(len(files))) {
+		return
+	}
+	var s sums
+	for _, file := range files {
+		e := fsx.Entry{Dir: dir, Name: file.Name, Stat: fsx.Stat{Mode: Kind(file.Type).mode()}}
+		if w.options.Sizes {
+			var err error
+			if e.Stat, err = fsx.StatAt(dir, file.Name); err != nil {
+				w.fail(&fs.PathError{Op: "lstat", Path: here.join(file.Name), Err: err})
+				return
+			}
+		}
+		w.record(here, &e, &s)
+	}
+	w.addSums(here, s)
+}
+
+// record adds an entry, whose Path it does not need, to the findings and to s.
+func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
+	kind := kindOf(e.Stat.Mode)
+	w.counts.add(kind)
+	s.entries++
+	s.fingerprint += hashEntry(here.hash, e.Name, kind)
+	if kind == Dir {
+		s.dirs++
+	}
+	if w.options.List && w.seen.Load() <= listLimit {
+		w.entries = append(w.entries, Entry{here.join(e.Name), kind})
+	}
+	if !w.options.Sizes {
+		return
+	}
+	s.disk += e.Stat.Disk
+	if kind != Dir && !s.work {
+		s.work = !regen.File(e.Name)
+	}
+	if w.sample.wants(sampled{here.depth, here.path, e.Name}) {
+		w.sample.add(sampled{here.depth, here.path, strings.Clone(e.Name)})
+	}
+	if strings.HasSuffix(e.Name, ".git") && (kind == Dir || filepath.Base(e.Name) == ".git") {
+		w.gitDirs.add(gitDir(here.join(e.Name)))
+	}
+	switch kind {
+	case File:
+		s.bytes += e.Stat.Size
+		s.linked = s.linked || e.Stat.Links > 1
+		if modified := time.Unix(0, e.Stat.Modified); !here.generated && w.newest.wants(Recent{Modified: modified}) {
+			w.newest.add(Recent{here.join(e.Name), modified})
+		}
+	case Symlink:
+		w.recordLink(here, e)
+	}
+}
+
+func (w *worker) recordLink(here *place, e *fsx.Entry) {
+	target, err := fsx.ReadLink(e.Dir, e.Name)
+	link := Link{here.join(e.Name), target}
+	if err != nil {
+		w.fail(&fs.PathError{Op: "readlink", Path: link.Path, Err: err})
+	} else if !Within(link.destination(), w.roots[here.root].Path) {
+		w.outsideCount++
+		w.outside.add(link)
+	}
+}
+
+func (w *walker) addSums(here *place, s sums) {
+	totals := &w.totals[here.root]
+	totals.entries.Add(s.entries)
+	totals.dirs.Add(s.dirs)
+	if here.generated {
+		totals.regenerable.Add(s.entries - s.dirs)
+	}
+	totals.bytes.Add(s.bytes)
+	totals.disk.Add(s.disk)
+	totals.linked.CompareAndSwap(false, s.linked)
+	totals.work.CompareAndSwap(false, s.work)
+	totals.fingerprint.Add(s.fingerprint)
+	if here.share != nil {
+		here.share.bytes.Add(s.bytes)
+	}
+}
+
+// hashEntry hashes an entry's whole path and its type: FNV-1a from the hash of
+// its folder, then a finalizer so that sums of similar names do not collide. A
+// fingerprint is the sum of these, so it needs neither order nor a list.
+func hashEntry(folder uint64, name string, kind Kind) uint64 {
+	const prime = 0x100000001b3
+	hash := (folder ^ 0xcbf29ce484222325 ^ uint64(kind)) * prime
+	for i := range len(name) {
+		hash = (hash ^ uint64(name[i])) * prime
+	}
+	hash = (hash ^ hash>>30) * 0xbf58476d1ce4e5b9
+	hash = (hash ^ hash>>27) * 0x94d049bb133111eb
+	return hash ^ hash>>31
+}
