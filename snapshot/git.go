@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
+	"unicode"
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
@@ -20,13 +20,12 @@ const (
 	gitLimit = 3 * time.Second
 	// gitDirLimit is the number of repositories that are asked about.
 	gitDirLimit = 40
+	// gitPathLimit allows for submodules, each with a .git and a git directory elsewhere.
+	gitPathLimit = 2 * gitDirLimit
 	// pathspecLimit is the number of roots that are named to git. With more,
 	// it is asked about the whole repository.
 	pathspecLimit = 200
 )
-
-// A gitDir is a .git inside a tree, or a folder named like a bare repository.
-type gitDir string
 
 // A Group is a number of paths, and the first few of them.
 type Group struct {
@@ -46,7 +45,7 @@ type Risk struct {
 	Untracked, Modified, Ignored Group
 	// Unversioned are files outside any repository.
 	Unversioned Group
-	// Repositories, or worktrees, go whole and hold work that is on no remote.
+	// Repositories, or worktrees, go whole and hold work that no remote will have.
 	Repositories Group
 	// Unknown is why git gave no full answer. The groups are then lower bounds.
 	Unknown error
@@ -57,14 +56,13 @@ type Risk struct {
 func AskGit(ctx context.Context, tree Tree) Risk {
 	ctx, cancel := context.WithTimeout(ctx, gitLimit)
 	defer cancel()
-	q := &inquiry{ctx: ctx, exempt: tree.exempt, generated: map[string]bool{}}
-	inner := slices.DeleteFunc(slices.Clone(tree.gitDirs), func(dir gitDir) bool {
-		_, err := os.Lstat(string(dir) + "/objects")
-		return err != nil && filepath.Base(string(dir)) != ".git"
-	})
-	if len(tree.gitDirs) > gitDirLimit {
+	q := &inquiry{ctx: ctx, all: newDeletion(tree.Parts), exempt: tree.exempt, generated: map[string]bool{}}
+	repositories := repositoriesAt(tree.gitPaths, q.all)
+	if len(repositories) > gitDirLimit || len(tree.gitPaths) > gitPathLimit {
 		q.Unknown = fmt.Errorf("there are more than %d repositories", gitDirLimit)
 	}
+	// A git directory of any other name may be a folder with the user's files in it too.
+	own := slices.DeleteFunc(slices.Clone(tree.gitPaths), func(path string) bool { return !strings.HasSuffix(path, ".git") })
 	var tops []string
 	enclosed := map[string][]Part{}
 	known := map[string]string{}
@@ -72,10 +70,10 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 		path := part.Root.Path
 		top := enclosingRepository(filepath.Dir(path), known)
 		switch {
-		case slices.Contains(inner, gitDir(path)), slices.Contains(inner, gitDir(path+"/.git")):
+		case slices.Contains(own, path), slices.Contains(own, path+"/.git"):
 		case top == "":
-			q.Unversioned.add(path, part.files()-q.filesOfRepositories(inner, path))
-		case Within(path, top+"/.git"):
+			q.Unversioned.add(path, part.files()-q.filesOfRepositories(own, path))
+		case q.all.liesIn(part, identityAt(top+"/.git")):
 			q.Ignored.add(path, part.files())
 		default:
 			if enclosed[top] == nil {
@@ -87,8 +85,8 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 	for _, top := range tops {
 		q.status(top, enclosed[top])
 	}
-	for _, dir := range inner {
-		q.repository(string(dir), tree.Parts)
+	for _, r := range repositories {
+		q.repository(r)
 	}
 	return q.Risk
 }
@@ -110,6 +108,7 @@ func enclosingRepository(dir string, known map[string]string) string {
 type inquiry struct {
 	Risk
 	ctx       context.Context
+	all       *deletion
 	exempt    bool
 	generated map[string]bool // for regen.Inside
 }
@@ -119,14 +118,6 @@ func (q *inquiry) fail(err error) {
 		q.Unknown = err
 	}
 }
-
-// doomed is what goes of one work tree. Without parts, all of it does.
-type doomed struct {
-	parts []Part
-	roots fsx.PathSet
-}
-
-func (d doomed) holds(path string) bool { return d.parts == nil || d.roots.Covers(path) }
 
 // ask returns git's answer about the repository at dir itself, never one above it.
 func (q *inquiry) ask(dir string, args ...string) string {
@@ -142,19 +133,29 @@ func (q *inquiry) ask(dir string, args ...string) string {
 	return string(out)
 }
 
-// status sorts the files of parts, or of the whole work tree, by what git knows.
-func (q *inquiry) status(top string, parts []Part) {
-	args := []string{
-		"--literal-pathspecs", "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all",
-		"--ignored=matching", "--ignore-submodules=all", "--",
+// pathspecs narrows git's answer to parts, however their names are spelled. git folds
+// the case of ASCII alone, so any other name leaves the answer whole.
+func pathspecs(top string, parts []Part) (specs []string) {
+	if len(parts) > pathspecLimit {
+		return nil
 	}
-	d := doomed{parts, map[string]bool{}}
 	for _, part := range parts {
-		d.roots[part.Root.Path] = true
-		if len(parts) <= pathspecLimit {
-			args = append(args, part.Root.Path)
+		name, _ := filepath.Rel(top, part.Root.Path) // both are absolute
+		if strings.ContainsFunc(name, func(r rune) bool { return r > unicode.MaxASCII }) {
+			return nil
 		}
+		specs = append(specs, ":(literal,icase)"+name)
 	}
+	return specs
+}
+
+// status sorts the files that go from a work tree by what git knows. parts are those
+// inside it; there are none if it goes whole.
+func (q *inquiry) status(top string, parts []Part) {
+	args := append([]string{
+		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--",
+	}, pathspecs(top, parts)...)
+	inside := q.all.byFolder(parts)
 	for row := range strings.SplitSeq(q.ask(top, args...), "\x00") {
 		if len(row) < 4 {
 			continue
@@ -162,8 +163,8 @@ func (q *inquiry) status(top string, parts []Part) {
 		code, path, isDir := row[:2], filepath.Join(top, row[3:]), strings.HasSuffix(row, "/")
 		switch {
 		case code == "!!" && isDir:
-			q.addFolder(&q.Ignored, path, d)
-		case !d.holds(path), isDir: // a folder is a repository of its own
+			q.addFolder(&q.Ignored, path, inside)
+		case !q.all.holds(path), isDir: // a folder is a repository of its own
 		case (code == "!!" || code == "??") && q.exempt && regen.Inside(path, q.generated):
 		case code == "!!":
 			q.Ignored.add(path, 1)
@@ -173,50 +174,25 @@ func (q *inquiry) status(top string, parts []Part) {
 			q.Modified.add(path, 1)
 		}
 	}
-	q.unwatched(top, d)
+	q.unwatched(top, inside)
 }
 
 // addFolder adds the files of a folder to a group, as far as they go.
-func (q *inquiry) addFolder(group *Group, path string, d doomed) {
-	if d.holds(path) && !d.roots[path] {
+func (q *inquiry) addFolder(group *Group, path string, inside map[Identity][]*Part) {
+	if q.all.holds(filepath.Dir(path)) {
 		group.add(path+"/", q.filesIn(path))
 		return
 	}
-	for _, part := range d.parts {
-		if Within(part.Root.Path, path) {
-			group.add(part.Root.Path, part.files())
-		}
-	}
-}
-
-// repository asks about a repository whose .git is inside the tree.
-func (q *inquiry) repository(gitPath string, parts []Part) {
-	top, name := gitPath, gitPath
-	changes := q.Untracked.Count + q.Modified.Count
-	if filepath.Base(gitPath) == ".git" {
-		top = filepath.Dir(gitPath)
-		if slices.ContainsFunc(parts, func(part Part) bool { return Within(top, part.Root.Path) }) {
-			name = top
-			q.status(top, nil)
-		}
-	}
-	// A linked worktree takes only its own HEAD with it; branches and stashes
-	// stay in the main repository.
-	refs := "--all"
-	if info, err := os.Lstat(gitPath); err == nil && !info.IsDir() {
-		refs = "HEAD"
-	}
-	unpushed := q.ask(top, "rev-list", "--max-count=1", refs, "--not", "--remotes", "--") != ""
-	if unpushed || q.Untracked.Count+q.Modified.Count > changes {
-		q.Repositories.add(name, 1)
+	for _, part := range inside[identityAt(path)] {
+		group.add(part.Root.Path, part.files())
 	}
 }
 
 // filesOfRepositories counts the files of the repositories beneath path.
-func (q *inquiry) filesOfRepositories(dirs []gitDir, path string) (files int64) {
+func (q *inquiry) filesOfRepositories(dirs []string, path string) (files int64) {
 	var tops []Root
 	for _, dir := range dirs {
-		if top := strings.TrimSuffix(string(dir), "/.git"); Within(top, path) {
+		if top := strings.TrimSuffix(dir, "/.git"); Within(top, path) {
 			tops = append(tops, Root{Path: top})
 		}
 	}

@@ -10,7 +10,7 @@ import (
 // unwatched finds the files that git status does not look at: those that are
 // marked skip-worktree or assume-unchanged, and those under a gitlink that has
 // no repository of its own.
-func (q *inquiry) unwatched(top string, d doomed) {
+func (q *inquiry) unwatched(top string, inside map[Identity][]*Part) {
 	var paths, blobs []string
 	for row := range strings.SplitSeq(q.ask(top, "ls-files", "--stage", "-v", "-z"), "\x00") {
 		if strings.HasPrefix(row, "H 100") { // nearly every row
@@ -24,8 +24,8 @@ func (q *inquiry) unwatched(top string, d doomed) {
 		tag, mode, blob, path := fields[0], fields[1], fields[2], filepath.Join(top, name)
 		switch {
 		case mode == "160000":
-			q.gitlink(path, d)
-		case tag != "H" && tag != "M" && d.holds(path):
+			q.gitlink(path, inside)
+		case tag != "H" && tag != "M" && q.all.holds(path):
 			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
 				paths, blobs = append(paths, path), append(blobs, blob)
 			} else if err == nil && (mode != "120000" || !q.linkIs(top, path, blob)) {
@@ -50,11 +50,11 @@ func (q *inquiry) linkIs(top, path, blob string) bool {
 }
 
 // gitlink counts what lies where the index has only a commit's name.
-func (q *inquiry) gitlink(path string, d doomed) {
+func (q *inquiry) gitlink(path string, inside map[Identity][]*Part) {
 	if _, err := os.Lstat(path + "/.git"); err == nil {
 		return // it is asked for itself
 	}
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {
-		q.addFolder(&q.Untracked, path, d)
+		q.addFolder(&q.Untracked, path, inside)
 	}
 }

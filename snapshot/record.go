@@ -68,8 +68,11 @@ func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
 	if w.sample.wants(sampled{here.depth, here.path, e.Name}) {
 		w.sample.add(sampled{here.depth, here.path, strings.Clone(e.Name)})
 	}
-	if strings.HasSuffix(e.Name, ".git") && (kind == Dir || filepath.Base(e.Name) == ".git") {
-		w.gitDirs.add(gitDir(here.join(e.Name)))
+	switch {
+	case strings.HasSuffix(e.Name, ".git") && filepath.Base(e.Name) == ".git": // a root's name is its path
+		w.gitPaths.add(here.join(e.Name))
+	case e.Name == "HEAD" && filepath.Base(here.path) != ".git" && isGitDir(e.Dir):
+		w.gitPaths.add(here.path)
 	}
 	switch kind {
 	case File:

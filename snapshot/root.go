@@ -1,6 +1,6 @@
 // Package snapshot turns operands into facts: the roots that they name, whether
-// those are protected, and what lies beneath them. It changes no file, opens no
-// regular file and follows no link below a root.
+// those are protected, and what lies beneath them. It changes no file, reads none
+// but git's own, and follows no link below a root.
 package snapshot
 
 import (

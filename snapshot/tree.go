@@ -40,8 +40,9 @@ type Tree struct {
 	Outside      []Link
 	OutsideCount int64
 
-	gitDirs []gitDir
-	exempt  bool // see WalkOptions.ExemptGenerated
+	// gitPaths has each entry named .git, and each git directory of another name.
+	gitPaths []string
+	exempt   bool // see WalkOptions.ExemptGenerated
 }
 
 // Counts are numbers of entries, the roots among them.
@@ -197,16 +198,16 @@ type findings struct {
 	newest       ranking[Recent]
 	outside      ranking[Link]
 	outsideCount int64
-	gitDirs      ranking[gitDir]
+	gitPaths     ranking[string]
 }
 
 func newFindings() findings {
 	return findings{
-		sample:  ranking[sampled]{limit: 100, compare: sampled.compare},
-		largest: ranking[Folder]{limit: 5, compare: Folder.compare},
-		newest:  ranking[Recent]{limit: 3, compare: Recent.compare},
-		outside: ranking[Link]{limit: 3, compare: Link.compare},
-		gitDirs: ranking[gitDir]{limit: gitDirLimit + 1, compare: cmp.Compare[gitDir]},
+		sample:   ranking[sampled]{limit: 100, compare: sampled.compare},
+		largest:  ranking[Folder]{limit: 5, compare: Folder.compare},
+		newest:   ranking[Recent]{limit: 3, compare: Recent.compare},
+		outside:  ranking[Link]{limit: 3, compare: Link.compare},
+		gitPaths: ranking[string]{limit: gitPathLimit + 1, compare: cmp.Compare[string]},
 	}
 }
 
@@ -234,7 +235,7 @@ func (f *findings) merge(g *findings) {
 	f.newest.add(g.newest.values...)
 	f.outside.add(g.outside.values...)
 	f.outsideCount += g.outsideCount
-	f.gitDirs.add(g.gitDirs.values...)
+	f.gitPaths.add(g.gitPaths.values...)
 }
 
 func (w *walker) tree(workers []*worker) Tree {
@@ -244,7 +245,7 @@ func (w *walker) tree(workers []*worker) Tree {
 	}
 	tree := Tree{
 		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest.values,
-		Outside: all.outside.values, OutsideCount: all.outsideCount, gitDirs: all.gitDirs.values,
+		Outside: all.outside.values, OutsideCount: all.outsideCount, gitPaths: all.gitPaths.values,
 		exempt: w.options.ExemptGenerated,
 	}
 	if tree.Counts.Total <= listLimit {
