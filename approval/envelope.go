@@ -7,7 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/intercept"
 	"safesh/internal/agent/envelope"
 	"safesh/internal/env/state"
 	"safesh/internal/text"
@@ -28,7 +27,7 @@ func (g *Gate) AdmitWrapped(line Line) Decision {
 }
 
 func (g *Gate) admitInside(line Line, depth int) Decision {
-	line.Text = intercept.StripEchoes(line.Text)
+	line.Text = envelope.StripEchoes(line.Text)
 	outer, ok := envelope.Peel(line.Text, line.Args, line.getenv)
 	if !ok || depth == 0 {
 		return g.Admit(line)
@@ -76,7 +75,7 @@ func restorePath() string {
 }
 
 // optionsAfter returns the options that are on once an envelope's set-up has run.
-func optionsAfter(setup []intercept.SetupStep, options []string) []string {
+func optionsAfter(setup []envelope.SetupStep, options []string) []string {
 	options = slices.Clone(options)
 	turn := func(option string, on bool) {
 		if strings.Contains(option, "glob") {

@@ -3,6 +3,8 @@ package intercept
 import (
 	"strings"
 	"unicode/utf8"
+
+	"mvdan.cc/sh/v3/syntax"
 )
 
 // The parser takes a carriage return for a blank, and rejects invalid UTF-8; to
@@ -49,3 +51,12 @@ func unmask(s string) string {
 	}
 	return string(out)
 }
+
+// Mask prepares text for a package that parses it by itself.
+func Mask(text string) string { return mask(text) }
+
+// Unmask is the inverse of Mask.
+func Unmask(text string) string { return unmask(text) }
+
+// Literal returns the value of a word of masked text, if it has no expansion in it.
+func Literal(word *syntax.Word) (value string, ok bool) { return literal(word) }

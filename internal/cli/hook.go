@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/intercept"
 	"safesh/internal/agent/agents"
 	"safesh/internal/agent/doctor"
+	"safesh/internal/agent/envelope"
 	"safesh/internal/agent/hook"
 	"safesh/internal/keep"
 	"safesh/internal/report"
@@ -76,8 +76,8 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 	hook.PlaceRequests(event.Agent)
 	gate, line := gateFor(event.Session()), event.Line()
 	// Another of safesh's hooks may have rewritten it already.
-	line.Text = intercept.StripEchoes(line.Text)
-	for _, call := range intercept.OwnCalls(line.Text) {
+	line.Text = envelope.StripEchoes(line.Text)
+	for _, call := range envelope.OwnCalls(line.Text) {
 		switch call.Args[0] {
 		case "validate":
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))

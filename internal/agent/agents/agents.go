@@ -1,5 +1,5 @@
 // Package agents is what safesh knows about coding agents, as plain data: the
-// signs that show one, the wrapper that it puts around a command, its settings
+// signs that show one, the shell that it runs a command with, its settings
 // and hooks, and the folders that it keeps for itself. It costs nothing at start-up.
 //
 // To add an agent, describe it in a file of its own and list it in the table.

@@ -17,7 +17,7 @@ var claude = Profile{
 	},
 	Shell: Shell{
 		From: FromSetting, Key: Key{"env", "CLAUDE_CODE_SHELL"}, NamedBash: true,
-		Wrappers: []Wrapper{Evaluated, Forwarded, Prefixed}, PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
+		PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
 	},
 	Sandbox: Sandbox{TempFolder: "claude", TempVariable: "CLAUDE_CODE_TMPDIR"},
 	Settings: Settings{

@@ -8,7 +8,7 @@ var codex = Profile{
 	Title: "Codex",
 	Signs: Signs{Conversation: "CODEX_THREAD_ID", Marks: []string{"CODEX_SANDBOX"}},
 	Home:  Folder{Variable: "CODEX_HOME", UnderHome: ".codex"},
-	Shell: Shell{From: FromAccount, NamedBash: true, Wrappers: []Wrapper{Forwarded}, RunsRecursive: true},
+	Shell: Shell{From: FromAccount, NamedBash: true, RunsRecursive: true},
 	// It takes an empty URL for none, but shares no server once that variable is set.
 	Server: Server{Variable: "CODEX_EXEC_SERVER_URL", Flag: "--no-daemon", RemoteFlag: "--remote"},
 	Settings: Settings{

@@ -9,7 +9,6 @@ var cursor = Profile{
 	Programs: []string{"cursor-agent"},
 	Signs:    Signs{Marks: []string{"CURSOR_AGENT"}},
 	Home:     Folder{UnderHome: ".cursor"},
-	Shell:    Shell{Wrappers: []Wrapper{Argument}},
 	Hook: &Hook{
 		Event: "preToolUse", Tools: []string{"Shell"}, DirFields: []string{"working_directory", "cwd"},
 		Sparse: true, Answer: Flat, Patience: 30 * time.Second,

@@ -9,7 +9,7 @@ var gemini = Profile{
 	Title:   "Gemini CLI",
 	Signs:   Signs{Marks: []string{"GEMINI_CLI"}},
 	Home:    Folder{Variable: "GEMINI_CLI_HOME", UnderVariable: ".gemini", UnderHome: ".gemini"},
-	Shell:   Shell{From: FromPath, NamedBash: true, Wrappers: []Wrapper{Trapped}},
+	Shell:   Shell{From: FromPath, NamedBash: true},
 	Sandbox: Sandbox{ForgetsTemp: true},
 	Settings: Settings{
 		Files: []string{"settings.json"}, Comments: true,

@@ -1,9 +1,6 @@
 package agents
 
-import (
-	"iter"
-	"strings"
-)
+import "strings"
 
 // Shell says how an agent runs a command.
 type Shell struct {
@@ -12,8 +9,6 @@ type Shell struct {
 	Key Key
 	// NamedBash is set if it takes only a shell that is named bash.
 	NamedBash bool
-	// Wrappers are the shapes of the text that it puts around a command.
-	Wrappers []Wrapper
 	// PrefixVariable names a program of the user's that is given each wrapped command.
 	PrefixVariable string
 	// RunsRecursive is set if it stops rm -rf by itself but runs rm -r unasked,
@@ -32,34 +27,6 @@ const (
 	FromAccount               // the account's login shell
 )
 
-// A Wrapper is a shape of text around a command. Package intercept tells each by
-// its structure, whichever agent sends it.
-type Wrapper uint8
-
-// The wrappers.
-const (
-	Trapped   Wrapper = iota // shopt ...; ( trap ... EXIT; COMMAND ); exit ...
-	Evaluated                // SETUP && eval 'COMMAND' && pwd -P >| FILE
-	Forwarded                // SETUP; exec SHELL -c 'COMMAND', or a sandbox's launcher for exec
-	Prefixed                 // SETUP; PROGRAM ... 'EVALUATED'
-	Argument                 // SETUP; eval "$1"; ..., with COMMAND as the shell's argument
-)
-
-// Wrappers yields each shape that some agent uses, once.
-func Wrappers() iter.Seq[Wrapper] {
-	return func(yield func(Wrapper) bool) {
-		seen := 0
-		for _, a := range table {
-			for _, w := range a.Shell.Wrappers {
-				if seen&(1<<w) == 0 && !yield(w) {
-					return
-				}
-				seen |= 1 << w
-			}
-		}
-	}
-}
-
 // Prefixes lists the programs through which the user has agents run each command.
 func Prefixes(getenv func(string) string) (programs []string) {
 	for _, a := range table {
@@ -77,6 +44,3 @@ func Prefixes(getenv func(string) string) (programs []string) {
 	}
 	return programs
 }
-
-// ArgumentMark stands for "$1" while a wrapper of the shape Argument is matched.
-const ArgumentMark = "safesh-argument-1"

@@ -3,8 +3,6 @@ package envelope
 import (
 	"strings"
 	"testing"
-
-	"safesh/intercept"
 )
 
 func noVariable(string) string { return "" }
@@ -15,7 +13,7 @@ func TestCommandTakesBackAHooksRewrite(t *testing.T) {
 		"RM", "make && RM; echo \"it's gone\" # done", "(cd sub && RM) >log\nRM", "if true; then RM; fi <<E\ntext\nE",
 	} {
 		typed := strings.ReplaceAll(written, "RM", "rm -rf 'a\nb'")
-		rewritten, ok := intercept.Echo(typed, strings.ReplaceAll(written, "RM", guarded))
+		rewritten, ok := Echo(typed, strings.ReplaceAll(written, "RM", guarded))
 		if got := Command(rewritten, nil, noVariable); !ok || got != typed {
 			t.Errorf("%q is shown as %q, want %q", rewritten, got, typed)
 		}

@@ -5,21 +5,16 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/intercept"
 	"safesh/internal/bounded"
 )
 
-const (
-	// echoPrefix begins each line that intercept.Echo puts in front of a hook's rewrite.
-	echoPrefix = "true safesh || "
-	// grantFlag is in each call that the gate has rewritten.
-	grantFlag = "--safesh-grant="
-)
+// grantFlag is in each call that the gate has rewritten.
+const grantFlag = "--safesh-grant="
 
 // asWritten takes back a hook's rewrite, by putting each echoed call in its place again.
 // If they do not pair up, it only takes off the echoes.
 func asWritten(text string) string {
-	rewritten := intercept.StripEchoes(text)
+	rewritten := StripEchoes(text)
 	if len(rewritten) >= len(text) {
 		return text
 	}

@@ -6,8 +6,8 @@ import (
 	"maps"
 	"unicode/utf8"
 
-	"safesh/intercept"
 	"safesh/internal/agent/agents"
+	"safesh/internal/agent/envelope"
 )
 
 // A reply has the fields of every agent's answer. Each form fills in its own.
@@ -95,7 +95,7 @@ func (e *Event) inputWith(run string) (arguments, error) {
 	if !utf8.ValidString(run) {
 		return nil, errors.New("the rewritten line is not UTF-8, so JSON cannot carry it to the agent")
 	}
-	command, ok := intercept.Echo(e.Command, run)
+	command, ok := envelope.Echo(e.Command, run)
 	if !ok {
 		return nil, errors.New("the line cannot be handed back to the agent: run the deletion as a command of its own")
 	}

@@ -1,4 +1,4 @@
-package intercept
+package envelope
 
 import (
 	"strings"
@@ -33,7 +33,7 @@ func TestPeel(t *testing.T) {
 		{src: "shopt -u x; cd y\n(trap : EXIT\nls\n)"},
 		{src: "shopt -u x\n(trap : EXIT\nls\n)\n(ls)"},
 	} {
-		e, ok := Peel(c.src)
+		e, ok := match(c.src)
 		if ok != (c.command != "") || ok && (e.Command != c.command || e.Shell != c.shell || e.Wrap("", e.Command) != c.src) {
 			t.Errorf("%q: got %q for %q, %v", c.src, e.Command, e.Shell, ok)
 		}
@@ -47,7 +47,7 @@ func FuzzPeel(f *testing.F) {
 		f.Add(seed)
 	}
 	f.Fuzz(func(t *testing.T, command string) {
-		if e, ok := Peel(command); ok && e.Wrap("", e.Command) != command {
+		if e, ok := match(command); ok && e.Wrap("", e.Command) != command {
 			t.Fatalf("wrapping %q again changed it", command)
 		}
 		OwnCalls(command)
@@ -61,7 +61,7 @@ func FuzzPeel(f *testing.F) {
 			return // no argument can hold it
 		}
 		for _, src := range []string{"eval " + text.Quote(command) + " && pwd -P >| f", ". s; exec bash -c " + text.Quote(command)} {
-			if e, ok := Peel(src); !ok || e.Command != command {
+			if e, ok := match(src); !ok || e.Command != command {
 				t.Fatalf("%q gave %q, %v", src, e.Command, ok)
 			}
 		}

@@ -1,4 +1,4 @@
-package intercept
+package envelope
 
 import (
 	"slices"
@@ -6,7 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/agent/agents"
+	"safesh/intercept"
 	"safesh/internal/steering"
 )
 
@@ -35,7 +35,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 		if int(arg.Pos().Offset()) >= e.start {
 			break
 		}
-		word, ok := literal(arg)
+		word, ok := intercept.Literal(arg)
 		if lit, isLit := arg.Parts[0].(*syntax.Lit); !ok && isLit {
 			word = lit.Value // enough to see NAME= in NAME=$value
 		}
@@ -49,7 +49,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 	if len(words) == 0 {
 		return true
 	}
-	takesArgument := e.Wrapper == agents.Argument
+	takesArgument := e.shape.takesArgument
 	switch name, args := words[0], words[1:]; name {
 	case "cd", "pushd", "popd":
 		return false

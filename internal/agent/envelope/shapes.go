@@ -1,4 +1,4 @@
-package intercept
+package envelope
 
 import (
 	"path"
@@ -7,22 +7,32 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
-	"safesh/internal/agent/agents"
+	"safesh/intercept"
 	"safesh/internal/bounded"
 )
 
-// envelopeShapes tells each of the agents' wrappers. A text without a shape's
-// hint is not parsed.
-var envelopeShapes = [...]struct {
+// A shape is one kind of wrapper, whichever agent sends it.
+type shape struct {
+	// hint is a quick test, without which a text is not parsed.
 	hint  func(src string) bool
 	match func(file *syntax.File, src string) (Envelope, bool)
-}{
-	agents.Trapped:   {hintTrapped, matchTrapped},
-	agents.Evaluated: {hintEvaluated, matchEvaluated},
-	agents.Forwarded: {hintForwarded, matchForwarded},
-	agents.Prefixed:  {hintEvaluated, matchPrefixed},
-	agents.Argument:  {hintArgument, matchArgument},
+	// needsPrefix is set if it counts only when its program is the user's prefix.
+	needsPrefix bool
+	// takesArgument is set if the command is the shell's first argument.
+	takesArgument bool
 }
+
+// shapes are tried in order.
+var shapes = [...]shape{
+	{hint: hintEvaluated, match: matchEvaluated},                    // Claude Code
+	{hint: hintForwarded, match: matchForwarded},                    // Codex, and Claude Code's sandbox
+	{hint: hintEvaluated, match: matchPrefixed, needsPrefix: true},  // Claude Code with a shell prefix
+	{hint: hintArgument, match: matchArgument, takesArgument: true}, // Cursor
+	{hint: hintTrapped, match: matchTrapped},                        // Gemini CLI
+}
+
+// argumentMark stands for "$1" while a shape that takes an argument is matched.
+const argumentMark = "safesh-argument-1"
 
 func hintTrapped(src string) bool {
 	return strings.HasPrefix(src, "shopt ") && strings.Contains(src, " EXIT")
@@ -56,7 +66,7 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 	command := strings.TrimLeft(src[start:end], " \t\n")
 	start = end - len(command)
 	command = strings.TrimSuffix(command, "\n")
-	return Envelope{Command: unmask(command), start: start, end: start + len(command)}, true
+	return Envelope{Command: intercept.Unmask(command), start: start, end: start + len(command)}, true
 }
 
 func hintEvaluated(src string) bool {
@@ -102,7 +112,7 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 	for shell >= 0 && slices.Contains([]string{"-c", "-l", "-lc"}, words[shell].value) {
 		shell--
 	}
-	takesLine := func(w envelopeWord) bool { return w.value != "-l" }
+	takesLine := func(w literalWord) bool { return w.value != "-l" }
 	if shell < 0 || !slices.ContainsFunc(words[shell+1:len(words)-1], takesLine) {
 		return Envelope{}, false
 	}
@@ -111,13 +121,13 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell, e.Launched = words[shell].value, !execs || len(file.Stmts) == 1
+	e.Shell, e.launched = words[shell].value, !execs || len(file.Stmts) == 1
 	return e, ok && e.Shell != ""
 }
 
 // isLauncher reports whether words start a sandbox on this machine and keep the
 // directory and the environment.
-func isLauncher(words []envelopeWord) bool {
+func isLauncher(words []literalWord) bool {
 	leadsIn := func(word string) bool { return word == "exec" || word == "env" || strings.Contains(word, "=") }
 	for len(words) > 1 && leadsIn(words[0].value) {
 		words = words[1:]
@@ -138,8 +148,8 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell, e.Launched = words[0].value, true
-	inner, err := bounded.Parse(mask(e.Command))
+	e.Shell, e.launched = words[0].value, true
+	inner, err := bounded.Parse(intercept.Mask(e.Command))
 	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {
 		return Envelope{}, false
 	}
@@ -147,7 +157,7 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 	return e, ok
 }
 
-func hintArgument(src string) bool { return strings.Contains(src, agents.ArgumentMark) }
+func hintArgument(src string) bool { return strings.Contains(src, argumentMark) }
 
 // matchArgument matches Cursor's shape, once the mark stands in the place of "$1":
 //
@@ -178,9 +188,9 @@ func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
 	return Envelope{}, false
 }
 
-func evalsMark(words []envelopeWord) bool {
+func evalsMark(words []literalWord) bool {
 	if len(words) > 0 && words[0].value == "builtin" {
 		words = words[1:]
 	}
-	return len(words) == 2 && words[0].value == "eval" && words[1].value == agents.ArgumentMark
+	return len(words) == 2 && words[0].value == "eval" && words[1].value == argumentMark
 }

@@ -1,4 +1,4 @@
-package intercept
+package envelope
 
 import (
 	"path"
@@ -6,6 +6,7 @@ import (
 
 	"mvdan.cc/sh/v3/syntax"
 
+	"safesh/intercept"
 	"safesh/internal/bounded"
 	"safesh/internal/text"
 )
@@ -21,7 +22,7 @@ const echoPrefix = "true safesh || "
 // Each command that the rewrite changed is therefore repeated in front, on a
 // line where it cannot run.
 func Echo(src, rewritten string) (string, bool) {
-	src, rewritten = mask(src), mask(rewritten)
+	src, rewritten = intercept.Mask(src), intercept.Mask(rewritten)
 	before, err := bounded.Parse(src)
 	if err != nil {
 		return "", false
@@ -37,7 +38,7 @@ func Echo(src, rewritten string) (string, bool) {
 		unchanged[callText(call, rewritten)] = true
 		// Codex matches no rule against a line in which a command's name is quoted.
 		start := int(call.Args[0].Pos().Offset())
-		if name, _ := literal(call.Args[0]); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
+		if name, _ := intercept.Literal(call.Args[0]); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
 			if text.Show(name) != name || strings.Contains(name, "=") {
 				name = "command " + text.Quote(name)
 			}
@@ -54,7 +55,7 @@ func Echo(src, rewritten string) (string, bool) {
 			echoes.WriteString(echoPrefix + shown + "\n")
 		}
 	}
-	return unmask(echoes.String() + body.String() + rewritten[done:]), true
+	return intercept.Unmask(echoes.String() + body.String() + rewritten[done:]), true
 }
 
 // StripEchoes takes off the lines that Echo put in front of src.
@@ -62,11 +63,11 @@ func StripEchoes(src string) string {
 	if !strings.HasPrefix(src, echoPrefix) {
 		return src
 	}
-	echo, rest := cutEcho(mask(src))
+	echo, rest := cutEcho(intercept.Mask(src))
 	for echo != "" {
 		echo, rest = cutEcho(rest)
 	}
-	return unmask(rest)
+	return intercept.Unmask(rest)
 }
 
 // cutEcho splits off a first line that is an echo and nothing more. Quotes may
@@ -92,41 +93,6 @@ func cutEcho(src string) (echo, rest string) {
 		break
 	}
 	return "", src
-}
-
-// An OwnCall is a call of safesh in a line.
-type OwnCall struct {
-	// Args start with the subcommand, which is "validate" for validate_rm.
-	Args []string
-	// Alone is set if the line has no other command.
-	Alone bool
-}
-
-// OwnCalls finds the calls of safesh and validate_rm whose words are literal.
-func OwnCalls(src string) (own []OwnCall) {
-	if !strings.Contains(src, "validate_rm") && !strings.Contains(src, "safesh") {
-		return nil
-	}
-	src = mask(src)
-	file, err := bounded.Parse(src)
-	if err != nil {
-		return nil
-	}
-	calls := outermostCalls(file)
-	for _, call := range calls {
-		var args []string
-		for _, word := range callWords(&syntax.Stmt{Cmd: call}) {
-			args = append(args, word.value)
-		}
-		switch {
-		case len(args) > 0 && path.Base(args[0]) == "validate_rm":
-			args[0] = "validate"
-			own = append(own, OwnCall{args, len(calls) == 1})
-		case len(args) > 1 && path.Base(args[0]) == "safesh":
-			own = append(own, OwnCall{args[1:], len(calls) == 1})
-		}
-	}
-	return own
 }
 
 // outermostCalls lists the simple commands that are not inside another's words.
