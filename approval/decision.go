@@ -92,6 +92,9 @@ type Decision struct {
 	// Grants holds, for an approved line, what each call may remove.
 	Grants []Grant
 
+	// Trace is what the gate saw of the line, so that nobody need parse it again. It may be nil.
+	Trace *intercept.Trace
+
 	// Denial is set with Deny.
 	Denial *Denial
 	// Reviewed are the review rules that matched.

@@ -93,10 +93,10 @@ func (p *plan) watchesGit() bool {
 	switch {
 	case p.settings.Keep <= 0, p.analysis.MatchedOutside:
 		return false
-	case p.gate.Watched != nil && p.gate.Watched(p.line.Text):
+	case p.gate.Watched != nil && p.gate.Watched(p.Trace):
 		return true
 	}
-	return !p.analysis.MatchedIndirectly && p.gate.WatchesTool != nil && p.gate.WatchesTool(p.line.Text, "git")
+	return !p.analysis.MatchedIndirectly && p.gate.WatchesTool != nil && p.gate.WatchesTool(p.Trace, "git")
 }
 
 // couldKeepProject reports whether there is room for the most that git could discard.

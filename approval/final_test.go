@@ -4,6 +4,7 @@ import (
 	"os"
 	"testing"
 
+	"safesh/intercept"
 	"safesh/internal/config"
 )
 
@@ -19,10 +20,10 @@ func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
 	if err := os.Mkdir(home+"/.git", 0o755); err != nil {
 		t.Fatal(err)
 	}
-	yes, no := func(string) bool { return true }, func(string) bool { return false }
+	yes, no := func(*intercept.Trace) bool { return true }, func(*intercept.Trace) bool { return false }
 	for _, c := range []struct {
 		settings, line string
-		watched        func(string) bool
+		watched        func(*intercept.Trace) bool
 		want           Verdict
 	}{
 		{final, "git reset --hard; git clean -fdx; git checkout .", yes, Allow},
@@ -52,7 +53,7 @@ func TestAPacksReviewStepsAsideForAStandIn(t *testing.T) {
 	if err := os.WriteFile(os.Getenv("SAFESH_CONFIG"), []byte("guard = 'final'\npacks = ['git']\n"), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	gate := &Gate{Session: "test", Keeper: roomy{}, Shell: true, WatchesTool: func(_, tool string) bool { return tool == "git" }}
+	gate := &Gate{Session: "test", Keeper: roomy{}, Shell: true, WatchesTool: func(_ *intercept.Trace, tool string) bool { return tool == "git" }}
 	dir := t.TempDir()
 	if err := os.Mkdir(dir+"/.git", 0o755); err != nil {
 		t.Fatal(err)

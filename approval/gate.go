@@ -14,6 +14,7 @@ import (
 	"os"
 	"slices"
 
+	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -39,10 +40,10 @@ type Gate struct {
 	// Under a hook it does not.
 	Shell bool
 	// Watched reports whether the watch will see all that a line does. nil means no.
-	Watched func(line string) bool
+	Watched func(line *intercept.Trace) bool
 	// WatchesTool reports whether a file tool, where the line itself names it as a
 	// command, will run under a watch of its own. nil means no.
-	WatchesTool func(line, tool string) bool
+	WatchesTool func(line *intercept.Trace, tool string) bool
 
 	// user is set in the rm guard, whose environment a script may have changed.
 	user *places.User

@@ -92,6 +92,7 @@ func (p *plan) judge(m mode) {
 	line := p.line
 	shell := intercept.Shell{Dir: line.Dir, Getenv: line.getenv, Args: line.Args, Options: line.Options, Chdir: p.chdir, Argv: p.argv}
 	p.analysis = intercept.Analyze(line.Text, shell, rulesOf(p.settings))
+	p.Trace = p.analysis.Trace
 	if p.analysis.Exceeded != 0 {
 		p.deny(Denial{Limit: p.analysis.Exceeded})
 		return

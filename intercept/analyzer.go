@@ -12,6 +12,7 @@ import (
 type analyzer struct {
 	shell Shell
 	rules []Rule
+	trace *Trace
 
 	calls      []Call
 	matches    []Match
@@ -61,8 +62,10 @@ type scope struct {
 	// worker is the statement of the latest wrapper that may change files.
 	worker             *syntax.Stmt
 	otherHome, posixly bool
-	inFunction         bool
-	depth, guesses     int
+	inFunction, inJob  bool
+	// function names the one whose definition is being read.
+	function       string
+	depth, guesses int
 }
 
 // A function is one that the line defines.
@@ -103,14 +106,19 @@ func (s scope) anyTime(detail string) scope {
 	return s
 }
 
-func analyze(top *program, shell Shell, rules []Rule) *analyzer {
+// analyze follows a program, and adds to trace unless that is nil.
+func analyze(top *program, shell Shell, rules []Rule, trace *Trace) *analyzer {
+	if trace == nil {
+		trace = &Trace{vars: &variables{}} // which has no room
+	}
 	a := &analyzer{
-		shell: shell, rules: rules, work: 4 * bounded.MaxBytes, guesswork: 2 * bounded.MaxBytes,
+		shell: shell, rules: rules, trace: trace, work: 4 * bounded.MaxBytes, guesswork: 2 * bounded.MaxBytes,
 		functions: map[string]*function{}, aliases: map[string]string{}, doubted: map[*program]int{},
 	}
 	a.acted = shell.Getenv("BASH_ENV") != ""
-	s := scope{vars: &variables{}, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
-	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...)})
+	s := scope{vars: trace.vars, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
+	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...), place: lineStart})
+	trace.Partial = trace.Partial || a.exceeded != 0
 	a.confirmScratch()
 	a.confirmRoutes(slices.DeleteFunc(a.repeated, func(r repeatedCall) bool { return !r.postponed }))
 	return a

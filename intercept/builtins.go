@@ -48,8 +48,10 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	}
 	a.sawChdir = true
 	a.effects.moves++
+	a.effects.place = a.traceChdir(c, s, f)
 	move := Move{From: f.dir, Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
 	unclear := outcome{f.lost(), f}
+	unclear.ok.place = a.effects.place
 	args := c.args
 	for len(args) > 0 && len(args[0].text) > 1 && (args[0].text[0] == '-' || args[0].text[0] == '+') {
 		option := args[0].text
@@ -102,6 +104,7 @@ func (e *export) has(names ...string) bool {
 
 func (a *analyzer) popd(c command, _ scope, f flow) outcome {
 	a.effects.moves++
+	f.place = f.place.or(lineStart)
 	if f.stack == nil || len(c.args) > 0 {
 		return either(f.lost())
 	}

@@ -22,6 +22,8 @@ type command struct {
 	// head is the argument that names it.
 	head arg
 	args []arg
+	// traced is its index in the trace, or -1.
+	traced int
 }
 
 // simple follows a simple command.
@@ -43,14 +45,17 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 		case assign.Value == nil:
 			s = s.exporting(assign.Name.Value, "")
 		default:
-			s = s.exporting(assign.Name.Value, join(a.read(assign.Value, s, f)))
+			value := a.read(assign.Value, s, f)
+			a.traceAssignment(assign.Name.Value, value, s, f)
+			s = s.exporting(assign.Name.Value, join(value))
 		}
 	}
 	if len(call.Args) == 0 {
 		return either(f)
 	}
-	// Most commands are of no interest, and their arguments need not be read.
+	// Most commands are of no interest to the gate.
 	if name := call.Args[0].Lit(); name != "" && !strings.ContainsAny(name, `\{*?[/`) && !a.knows(name) {
+		a.tracePlain(call, s, f)
 		return either(f)
 	}
 	// Refuse `eval eval eval ...` before its words are read once for each.
@@ -100,6 +105,7 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 		return either(f)
 	}
 	c := command{node: node, name: path.Base(args[0].bare()), head: args[0], args: args[1:]}
+	c.traced = a.traceCommand(node, args, inShell, s, f)
 	if c.head.braced || c.head.dynamic() {
 		s = s.unfolding(spelledName(args, s.program, s.repeats))
 		// A name that is only guessed may be a wrapper, or another rm.

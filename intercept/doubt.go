@@ -11,6 +11,7 @@ import (
 // scan is the rule for text that the parser cannot account for: it passes,
 // unless its tokens show rm with its flags, or a rule's command, in one segment.
 func (a *analyzer) scan(text string, obstacle Obstacle) {
+	a.trace.Partial = a.trace.Partial || obstacle.Cause == Unparsed
 	if !a.spend(len(text)) {
 		return
 	}

@@ -9,9 +9,11 @@ import (
 func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 	if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
 		s.vars.set(strings.Trim(redirect.N.Value, "{}"), redirect)
+		a.trace.Evaluates = true
 	}
 	if redirect.Hdoc == nil {
 		a.expansions(redirect.Word, s, f)
+		a.traceRedirect(redirect, s, f)
 		return
 	}
 	if body, agreed := s.program.hereDocument(redirect); !agreed {
@@ -37,6 +39,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 	settings := []setting{{}}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		here := settings[len(settings)-1]
+		a.trace.Evaluates = a.trace.Evaluates || evaluates(node)
 		switch node := node.(type) {
 		case nil:
 			settings = settings[:len(settings)-1]

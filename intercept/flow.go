@@ -44,6 +44,7 @@ type flow struct {
 	stack    *pushed
 	options  Options
 	bound    *binding
+	place    *place // all that dir may be, for the trace
 	// dead is set if the line cannot get here. A call there is reviewed all the
 	// same, but the flow has no say when it meets another.
 	dead bool
@@ -75,6 +76,7 @@ func (f flow) meet(g flow) flow {
 		f.options |= unsure
 	}
 	f.bound = f.bound.shared(g.bound)
+	f.place = f.place.or(g.place)
 	return f
 }
 
@@ -97,12 +99,16 @@ func (f flow) unreached() flow {
 
 // effects counts the commands so far that moved the current shell, or changed
 // its options. Comparing two counts tells what a loop or a function may do.
-type effects struct{ moves, switches int }
+type effects struct {
+	moves, switches int
+	place           *place // where the latest cd led
+}
 
 // after returns the flow after code with these effects ran any number of times.
 func (f flow) after(e effects) flow {
 	if e.moves > 0 {
 		f = f.lost()
+		f.place = f.place.or(e.place)
 	}
 	if e.switches > 0 {
 		f.options |= unsure
@@ -111,5 +117,8 @@ func (f flow) after(e effects) flow {
 }
 
 func (e effects) since(start effects) effects {
-	return effects{e.moves - start.moves, e.switches - start.switches}
+	if e.place == start.place {
+		e.place = nil
+	}
+	return effects{e.moves - start.moves, e.switches - start.switches, e.place}
 }

@@ -1,5 +1,5 @@
-// Package intercept reads a line of bash and finds every rm that it would run.
-// It touches no file and runs nothing.
+// Package intercept reads a line of bash and finds every rm that it would run. The
+// same pass leaves a Trace of all that the line may do. It touches no file and runs nothing.
 //
 // Each piece of text that looks like a deletion is accounted for in one of
 // three ways: as a call that can be rewritten in place, as a call with an
@@ -55,8 +55,10 @@ type Analysis struct {
 	// MatchedIndirectly is set if the line's own shell may not be the one that finds
 	// such a command on its PATH.
 	MatchedIndirectly bool
-	// Exceeded is set if the line is past a limit. Nothing else is, then.
+	// Exceeded is set if the line is past a limit. Nothing else is then, but Trace.
 	Exceeded Limit
+	// Trace is nil for a Shell with Argv.
+	Trace *Trace
 
 	top   *program
 	shell Shell
@@ -196,26 +198,29 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if shell.Argv != nil {
 		return analyzeArgv(shell.Argv, line, shell, rules)
 	}
-	if len(line) > bounded.MaxBytes {
-		return Analysis{Exceeded: TooLong}
-	}
 	if shell.Getenv == nil {
 		shell.Getenv = func(string) string { return "" }
+	}
+	trace := newTrace(line, shell)
+	if len(line) > bounded.MaxBytes {
+		trace.Partial = true
+		return Analysis{Exceeded: TooLong, Trace: trace}
 	}
 	top := newProgram(strings.ReplaceAll(line, unknown, "")) // bash skips NUL bytes
 	// Following a cd takes a look at the file system, which only an rm is worth.
 	blind := shell
 	blind.Chdir = nil
-	a := analyze(top, blind, rules)
+	trace.Shape = top.shape()
+	a := analyze(top, blind, rules, trace)
 	if a.sawChdir && len(a.calls) > 0 && shell.Chdir != nil {
-		a = analyze(top, shell, rules)
+		a = analyze(top, shell, rules, nil)
 	}
 	if a.exceeded != 0 {
-		return Analysis{Exceeded: a.exceeded}
+		return Analysis{Exceeded: a.exceeded, Trace: trace}
 	}
 	return Analysis{
 		Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell,
 		MatchedOutside: a.matchedOutside, MatchedIndirectly: a.matchedIndirectly,
-		top: top, shell: blind,
+		Trace: trace, top: top, shell: blind,
 	}
 }

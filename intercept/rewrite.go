@@ -44,7 +44,7 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 		trial[i].Roots = r.Roots[:min(len(r.Roots), 16)]
 	}
 	line, ok := an.replace(trial)
-	again := analyze(newProgram(line), an.shell, nil)
+	again := analyze(newProgram(line), an.shell, nil, nil)
 	if !ok || again.exceeded != 0 || len(again.calls) != len(an.Calls) {
 		return "", errRewrite
 	}

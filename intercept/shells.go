@@ -39,7 +39,8 @@ func (s scope) child(f flow) (scope, flow) {
 		s.vars.set(e.name, nil, e.value)
 	}
 	s.args, s.exported, s.loop = nil, nil, nil
-	return s, flow{dir: f.dir, old: f.old, likely: f.likely, dead: f.dead}
+	s.function = ""
+	return s, flow{dir: f.dir, old: f.old, likely: f.likely, place: f.place, dead: f.dead}
 }
 
 // childShell follows bash -c, and a shell that reads its input.
@@ -61,6 +62,7 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 		case strings.Contains(letters, "n") && !strings.Contains(letters, "i"): // a syntax check
 		case strings.Contains(letters, "c") && len(rest) > 0:
 			inner.args = texts(rest[min(2, len(rest)):])
+			a.traceOperands(c, rest[min(2, len(rest)):], f)
 			a.shellProgram(c.name, rest[0], inner, start)
 		case len(rest) == 0 || strings.Contains(letters, "s"):
 			inner.args = texts(rest)

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -27,6 +28,7 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 		return either(f)
 	}
 	s.stmt = stmt
+	s.inJob = s.inJob || stmt.Background
 	for _, redirect := range stmt.Redirs {
 		a.redirect(redirect, s, f)
 		a.acted = a.acted || mayFail(redirect)
@@ -116,6 +118,7 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 			s.vars.set(s.program.text(cmd.Name), cmd)
 			a.expansions(cmd.Name, s, f)
 		}
+		s.inJob = true
 		a.subshell([]*syntax.Stmt{cmd.Stmt}, s, f)
 	case *syntax.DeclClause:
 		a.expansions(cmd, s, f)
@@ -150,11 +153,13 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 func (a *analyzer) perhaps(e effects, f flow) flow {
 	a.effects.moves += e.moves
 	a.effects.switches += e.switches
+	a.effects.place = cmp.Or(e.place, a.effects.place)
 	return f.after(e)
 }
 
 func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
 	s.detached = s.detached || s.loop == nil || len(body) != 1 || !isSimple(body[0])
+	a.trace.Loops = true
 	before := len(a.repeated)
 	had := a.apart(func() { a.list(body, s.later("a loop"), f) })
 	a.confirmRoutes(a.repeated[before:]) // for the next turn
@@ -171,6 +176,7 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	}
 	items := a.fields(over.Items, s, f)
 	s.vars.set(over.Name.Value, over)
+	s.vars.give(over.Name.Value, items, f)
 	if i := slices.IndexFunc(items, func(item arg) bool { return suspicious([]string{item.text}) }); i >= 0 {
 		s.vars.set(over.Name.Value, over, items[i].text)
 	}
@@ -187,6 +193,11 @@ func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	fn := &function{body: cmd.Body, program: s.program}
 	s = s.anyTime("a function")
 	s.args, s.stdin, s.detached, s.inFunction = nil, nil, true, true
+	if cmd.Name != nil {
+		s.function = cmd.Name.Value
+		f.place = &place{function: s.function}
+		a.trace.Functions = append(a.trace.Functions, s.function)
+	}
 	fn.effects = a.apart(func() { a.stmt(cmd.Body, s, f.lost()) })
 	if cmd.Name != nil {
 		a.functions[cmd.Name.Value] = fn

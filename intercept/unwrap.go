@@ -48,6 +48,7 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 			break
 		}
 		inner, there := w.enter(c.name, u, s, f)
+		there.place = a.traceWrapper(w, c, u, s, f)
 		if w.has(mounts) && !s.remote {
 			inner.container, there.likely = a.newContainer(c.name, u, s, f)
 		}

@@ -9,9 +9,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// Variables are followed for three purposes: to notice an rm or its flags in
-// one, to write the literal line for advice, and to prove that one holds a
-// scratch path. A value never decides what is deleted.
+// Variables are followed for four purposes: to notice an rm or its flags in one, to
+// write the literal line for advice, to prove that one holds a scratch path, and to
+// trace the paths that a line names. A value never decides what is deleted.
 
 // variables are those of one shell.
 type variables struct {
@@ -32,6 +32,7 @@ type variables struct {
 type variable struct {
 	fields []string    // the value, or the elements of an array
 	setBy  syntax.Node // nil if it is set in more than one place
+	given  []Value     // all that it has been assigned, for the trace
 }
 
 // A binding is an assignment that has run for sure at some point of the line.
@@ -77,7 +78,7 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 	}
 	old := v.values[name]
 	if old == nil {
-		v.values[name] = &variable{fields, node}
+		v.values[name] = &variable{fields: fields, setBy: node}
 		return
 	}
 	if old.setBy != node {
@@ -88,9 +89,26 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 	}
 }
 
+// give notes words that a variable, which has been set, may hold.
+func (v *variables) give(name string, words []arg, f flow) {
+	if known := v.values[name]; len(known.given) < maxTexts {
+		known.given = append(known.given, f.values(words[:min(len(words), maxTexts)])...)
+	}
+}
+
+// find returns nil for a variable that the line has not set.
+func (v *variables) find(name string) *variable {
+	for ; v != nil; v = v.parent {
+		if found := v.values[name]; found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
 // changed reports whether the line may have assigned to any of the names.
 func (v *variables) changed(names ...string) bool {
-	return v != nil && (slices.ContainsFunc(names, func(name string) bool { return v.values[name] != nil }) || v.parent.changed(names...))
+	return slices.ContainsFunc(names, func(name string) bool { return v.find(name) != nil })
 }
 
 // suspicious reports whether fields mention rm, or start with its flags.
@@ -118,13 +136,17 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		bound.count = f.bound.count + 1
 	}
 	fields := []string{""}
+	var words []arg
 	switch {
 	case assign.Array != nil:
-		fields = nil
 		for _, element := range assign.Array.Elems {
 			if element.Value != nil {
-				fields = append(fields, texts(a.fields([]*syntax.Word{element.Value}, s, f))...)
+				words = append(words, a.fields([]*syntax.Word{element.Value}, s, f)...)
 			}
+		}
+		fields = nil
+		if len(words) > 0 {
+			fields = texts(words)
 		}
 	case assign.Value != nil:
 		value := arg{pieces: a.read(assign.Value, s, f)}
@@ -135,6 +157,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			}
 		}
 		fields[0] = value.text
+		words = []arg{value}
 		whole := !assign.Append && assign.Index == nil
 		bound.certain, bound.scratch = whole && value.knowable(), whole && !setByBash(name) && a.isMktemp(assign.Value, s)
 	}
@@ -143,6 +166,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			fields = slices.Concat(old.fields, fields)
 		} else if len(old.fields) == 1 && a.afford(len(old.fields[0])) {
 			fields[0] = old.fields[0] + fields[0]
+			words = []arg{{pieces: []piece{{text: fields[0], quoted: true}}}}
 		}
 	}
 	if name == "PATH" && extendsPath(assign) {
@@ -152,6 +176,10 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		}
 	}
 	s.vars.set(name, assign, fields...)
+	s.vars.give(name, words, f)
+	for _, word := range words {
+		a.traceAssignment(name, word.pieces, s, f)
+	}
 	f.bound = bound
 	return f
 }
@@ -256,6 +284,7 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 			}
 			model.text = field
 			pieces = append(pieces, model)
+			model.may = nil // the first field stands for all that it may be
 		}
 		return pieces
 	})
@@ -294,6 +323,7 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		}
 		fields := a.lookup(part.Param.Value, model, s, f)
 		model.required = isRequired(part)
+		model.may = a.possibilities(part, fields, s, f)
 		if !isPlainParam(part) || part.Index != nil || part.Exp != nil && !model.required {
 			model.origin, model.unset = guessed, ""
 		}
@@ -330,13 +360,11 @@ func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
 		model.origin = certain
 		return []string{s.loop.item}
 	}
-	for vars := s.vars; vars != nil; vars = vars.parent {
-		if v := vars.values[name]; v != nil {
-			if bound := f.bound.find(name); bound != nil && bound.certain && v.setBy != nil && !s.repeats {
-				model.origin = certain
-			}
-			return v.fields
+	if v := s.vars.find(name); v != nil {
+		if bound := f.bound.find(name); bound != nil && bound.certain && v.setBy != nil && !s.repeats {
+			model.origin = certain
 		}
+		return v.fields
 	}
 	value := a.shell.Getenv(name)
 	switch {

@@ -32,6 +32,8 @@ type piece struct {
 	// unset names a variable that has no value; required is set for ${x:?}.
 	unset    string
 	required bool
+	// may is set for an expansion that can be more than text.
+	may *possible
 }
 
 // An arg is one argument of a command, as far as it can be told beforehand.

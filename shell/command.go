@@ -5,13 +5,10 @@ import (
 	"os"
 	"strconv"
 	"strings"
-	"sync"
 	"syscall"
 
-	"mvdan.cc/sh/v3/syntax"
-
 	"safesh/approval"
-	"safesh/internal/bounded"
+	"safesh/intercept"
 	"safesh/internal/env/state"
 	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
@@ -29,22 +26,26 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 	if len(in.Operands) > 2 {
 		line.Args = in.Operands[2:]
 	}
-	reading := sync.OnceValue(func() *run.Reading { return run.Read(line.Text, line.Dir, line.Args, os.Getenv) })
-	gate.Watched = func(string) bool { return run.WouldWatch(reading(), line.Dir) }
-	gate.WatchesTool = func(_, tool string) bool {
+	read := func(trace *intercept.Trace) *run.Reading {
+		return run.Read(line.Text, line.Dir, line.Args, os.Getenv, trace)
+	}
+	gate.Watched = func(trace *intercept.Trace) bool { return run.WouldWatch(read(trace), line.Dir) }
+	gate.WatchesTool = func(trace *intercept.Trace, tool string) bool {
+		reading := read(trace)
 		// A start-up file or an agent's wrapper may put a function in the way.
-		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading().Enveloped
-		return plain && run.WouldWatchTool(reading(), line.Dir, tool)
+		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading.Enveloped
+		return plain && run.WouldWatchTool(reading, line.Dir, tool)
 	}
 	decision := judge.Admit(gate, gate.AdmitWrapped, line, standardStreams{})
 	if decision.Verdict != approval.Allow {
 		return decision.Verdict.Status()
 	}
-	env := invoke.NewEnvironment(in, gate.Session, judge.Origin(reading().Command, line.Dir, decision))
+	reading := read(decision.Trace)
+	env := invoke.NewEnvironment(in, gate.Session, judge.Origin(reading.Command, line.Dir, decision))
 	if decision.LoginShell {
 		env.GuardLogins(env.GuardDir)
 	}
-	return runLine(in, decision.Run, env, reading(), len(decision.Grants) > 0)
+	return runLine(in, decision.Run, env, reading, len(decision.Grants) > 0)
 }
 
 // runLine has a bash run line. deletes is set if the gate has found a deletion in it.
@@ -61,7 +62,7 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 	return runBash(in, env, reading, harmless, deletes, func(start starter, standIns []run.StandIn) (pid int, err error) {
 		prelude := prelude + standIn(in, standIns, reading)
 		with := func(code string) (int, error) {
-			return start(in.Argv(append([]string{withPrelude(prelude, code)}, in.Operands[1:]...)...))
+			return start(in.Argv(append([]string{withPrelude(prelude, code, reading.Trace)}, in.Operands[1:]...)...))
 		}
 		if pid, err = with(line); !errors.Is(err, syscall.E2BIG) {
 			return pid, err
@@ -78,16 +79,14 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 // withPrelude puts commands before code, on its first line, to keep line numbers as they are.
 // Bash becomes the last program of `a && b`, so that signals reach it, but not that of
 // `prelude; a && b`. So the prelude of such a list becomes a part of it.
-func withPrelude(prelude, code string) string {
+func withPrelude(prelude, code string, trace *intercept.Trace) string {
 	if prelude == "" {
 		return code
 	}
-	file, err := bounded.Parse(code)
-	if err != nil || len(file.Stmts) != 1 || file.Stmts[0].Background {
-		return prelude + code
+	if trace.Text != code { // it has been rewritten, or is in an agent's wrapper
+		trace = intercept.TraceOf(code, intercept.Shell{})
 	}
-	list, _ := file.Stmts[0].Cmd.(*syntax.BinaryCmd)
-	if list == nil || list.Op != syntax.AndStmt && list.Op != syntax.OrStmt {
+	if trace.Shape != intercept.AndOr {
 		return prelude + code
 	}
 	return "{ " + prelude + bashcode.Fragment("succeed") + " } && " + code

@@ -31,7 +31,7 @@ func runInteractiveCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	dir := state.LiveDir()
-	reading := run.Read(in.Operands[0], dir, nil, os.Getenv)
+	reading := run.Read(in.Operands[0], dir, nil, os.Getenv, nil)
 	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", reading.Command, dir))
 	value := strconv.FormatBool(gate.Ask) + ":" + strconv.Itoa(fd)
 	code := bashcode.Script("admit",

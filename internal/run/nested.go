@@ -4,39 +4,30 @@ import (
 	"slices"
 	"strings"
 
-	"mvdan.cc/sh/v3/syntax"
-
-	"safesh/internal/bounded"
+	"safesh/intercept"
+	"safesh/intercept/reading"
 )
 
 // shellTakes judges the arguments of a shell that a tool would run, as in
 // `find -exec sh -c 'mv ...'`: whether its code may lose a file, and names only
 // programs that need no privileges.
 func shellTakes(args []string) bool {
-	file, err := bounded.Parse(shellCode(args))
-	if err != nil {
-		return false
-	}
-	takes, known := false, true
-	syntax.Walk(file, func(node syntax.Node) bool {
-		switch node := node.(type) {
-		case *syntax.Redirect:
-			truncates := node.Op == syntax.RdrOut || node.Op == syntax.RdrClob || node.Op == syntax.RdrAll
-			takes = takes || truncates && node.Word.Lit() != "/dev/null"
-		case *syntax.CallExpr:
-			words := literalWords(node)
-			if len(words) > 1 && words[0] == "exec" {
-				words = words[1:]
-			}
-			if takesAsTool(words) {
-				takes = true
-			} else if len(words) > 0 && !needsNoPrivileges(words) {
-				known = false
-			}
+	trace := intercept.TraceOf(shellCode(args), intercept.Shell{})
+	takes := slices.ContainsFunc(trace.Redirections, func(r intercept.Redirection) bool { return !r.Appends })
+	for _, c := range trace.Commands {
+		words := c.Words
+		if len(words) > 1 && words[0] == "exec" {
+			words = words[1:]
 		}
-		return known
-	})
-	return takes && known
+		switch {
+		case !c.Own:
+		case takesAsTool(words):
+			takes = true
+		case !needsNoPrivileges(words):
+			return false
+		}
+	}
+	return takes && !trace.Partial
 }
 
 // shellCode returns the operand of -c, or "" if there is none or the shell would read
@@ -58,15 +49,6 @@ func shellCode(args []string) string {
 	return ""
 }
 
-// literalWords has "" for each word that depends on a variable.
-func literalWords(call *syntax.CallExpr) []string {
-	words := make([]string, len(call.Args))
-	for i, arg := range call.Args {
-		words[i], _ = literal(arg)
-	}
-	return words
-}
-
 // needsNoPrivileges knows the programs with which find is often told to test, to
 // prepare or to report.
 func needsNoPrivileges(argv []string) bool {
@@ -79,5 +61,5 @@ func needsNoPrivileges(argv []string) bool {
 	case "rm", "mkdir", "touch", "chmod", "sort", "uniq", "tac", "iconv", "jq", "date", "mktemp", "set", "shopt", "shift", "read":
 		return true
 	}
-	return alwaysReads(name) || slices.Contains(testingBuiltins[:], name)
+	return reading.OnlyReads(name)
 }

@@ -18,7 +18,7 @@ func (c *Cover) NeedsParent(line *Reading, reviewed bool) bool {
 	case c.Extent == Whole, reviewed, line.removes, c.announces(session.UnderAgent()):
 		return true
 	}
-	return c.Extent != Nothing && len(line.tools)+len(line.targets) > 0
+	return c.Extent != Nothing && len(line.tools)+len(line.Targets()) > 0
 }
 
 // Run has start fork the line's bash, and stands in for that until it has ended. It

@@ -51,7 +51,7 @@ func (r *Reading) standIns() (all []StandIn) {
 	}
 	guardDir, _ := state.GuardDir()
 	for _, tool := range r.tools {
-		path := r.find(tool)
+		path := r.Find(tool)
 		if !isExecutable(path) || !r.live && r.LookUpsOf(tool) != nil || r.getenv("BASH_FUNC_"+tool+"%%") != "" {
 			continue
 		}
@@ -74,7 +74,7 @@ func (r *Reading) standIns() (all []StandIn) {
 // wherever the line names it as a command.
 func WouldWatchTool(line *Reading, dir, tool string) bool {
 	switch {
-	case line.optsOut, line.forgets, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.functions, tool):
+	case line.optsOut, line.forgets, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.Trace.Functions, tool):
 		return false
 	case tool == "git" && mayNameProgram(strings.Fields(line.Command)):
 		return false
@@ -101,7 +101,7 @@ func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 // be a subshell's. Nor does a line with a loop at a prompt: Ctrl-C and Ctrl-Z end a loop
 // only if they meet a command of the loop's own.
 func (r *Reading) NeedsFunction(tool string, hashing, atPrompt bool) bool {
-	return (r.forgets || !hashing) && !slices.Contains(r.inJobs, tool) && (!atPrompt || !r.loops)
+	return (r.forgets || !hashing) && !r.InJob(tool) && (!atPrompt || !r.Trace.Loops)
 }
 
 // LinkIn returns a link to safesh under some name, in a folder inside the guard's.

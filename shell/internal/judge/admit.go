@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/intercept"
 	"safesh/internal/env/places"
 	"safesh/internal/env/presence"
 	sessions "safesh/internal/env/session"
@@ -83,6 +84,8 @@ type Clearance struct {
 	// Expanded says that Run has its aliases expanded already.
 	Expanded bool
 	Origin   state.Origin
+	// Trace is the gate's.
+	Trace *intercept.Trace
 	// Prepare holds calls that bash is to make first.
 	Prepare []string
 }
@@ -95,12 +98,12 @@ func (c Command) Clear(gate *approval.Gate, decide func(approval.Line) approval.
 	case decision.Verdict != approval.Allow:
 		return Clearance{Status: decision.Verdict.Status()}
 	case decision.Run == c.Seen:
-		return Clearance{Run: c.Typed, Origin: Origin(c.Typed, line.Dir, decision)}
+		return Clearance{Run: c.Typed, Origin: Origin(c.Typed, line.Dir, decision), Trace: decision.Trace}
 	case c.Guessed:
 		to.Say(report.AliasesUnclear)
 		return Clearance{Status: approval.Deny.Status()}
 	}
-	return Clearance{Run: decision.Run, Expanded: true, Origin: Origin(c.Typed, line.Dir, decision)}
+	return Clearance{Run: decision.Run, Expanded: true, Origin: Origin(c.Typed, line.Dir, decision), Trace: decision.Trace}
 }
 
 // Origin describes a line that the gate has allowed, and that begins now. A reviewed

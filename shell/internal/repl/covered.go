@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"safesh/approval"
+	"safesh/intercept"
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/run"
@@ -29,7 +30,7 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 		return err
 	}
 	read := sync.OnceValue(func() (reading *run.Reading) {
-		reading, err = s.read(line)
+		reading, err = s.read(line, c.Trace)
 		return reading
 	})
 	if !s.cover.Watches() {
@@ -48,7 +49,7 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	err = s.send(s.wrap(c, in))
 	s.endLine() // unless bash has asked for that already
 	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != run.Nothing {
-		if run.IsJob(line.Text) {
+		if c.Trace.Shape == intercept.Jobs {
 			s.notice = "" // a file that is empty now may not be when the job has ended
 		}
 		s.noteJobs(c.Origin, s.notice != "")
@@ -88,9 +89,9 @@ func (s *session) tell(notices string) {
 }
 
 // read reads a line, and the functions that it calls.
-func (s *session) read(line approval.Line) (reading *run.Reading, err error) {
+func (s *session) read(line approval.Line, trace *intercept.Trace) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
-	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) })
+	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) }, trace)
 	reading.Follow(func(names []string) string {
 		var reply, values []string
 		if err == nil {
@@ -108,16 +109,16 @@ func (s *session) read(line approval.Line) (reading *run.Reading, err error) {
 }
 
 // watchesTool reports whether a tool is sure to get its stand-in in the coming line.
-func (s *session) watchesTool(text, tool string) bool {
+func (s *session) watchesTool(trace *intercept.Trace, tool string) bool {
 	if s.cover.Extent != run.Tools || !s.state.Has("hashall") {
 		return false
 	}
-	line := s.state.Line(text)
+	line := s.state.Line(trace.Text)
 	var err error
-	if line.Env, err = s.variablesFor("$" + run.Var + " " + text); err != nil {
+	if line.Env, err = s.variablesFor("$" + run.Var + " " + trace.Text); err != nil {
 		return false
 	}
-	reading, err := s.read(line)
+	reading, err := s.read(line, trace)
 	return err == nil && run.WouldWatchTool(reading, line.Dir, tool)
 }
 

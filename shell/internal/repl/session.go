@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"safesh/approval"
+	"safesh/intercept"
 	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
@@ -84,7 +85,7 @@ type session struct {
 
 func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
 	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
-	gate.Watched = func(string) bool { return s.cover.Watches() }
+	gate.Watched = func(*intercept.Trace) bool { return s.cover.Watches() }
 	gate.WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.Bash, state: &s.state.Scope}
 	return s

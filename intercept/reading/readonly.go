@@ -1,14 +1,61 @@
-package run
+package reading
 
 import (
+	"path/filepath"
 	"slices"
 	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/env/state"
 )
+
+// WritesNothing reports whether the line is sure to create, change and remove no file,
+// other than by those commands of safesh that take their own checkpoints. For a live
+// shell it holds only after Follow.
+func (l *Line) WritesNothing() bool {
+	t := l.Trace
+	switch {
+	case t.Partial, t.Evaluates, l.unfollowed, len(t.Redirections) > 0:
+		return false
+	case len(t.Functions) > len(l.followed): // the line defines one, or fails to
+		return false
+	case slices.ContainsFunc(t.Assignments, func(a intercept.Assignment) bool { return !onlyFormats(a.Name) }):
+		return false
+	}
+	var programs []string
+	for _, c := range t.Commands {
+		switch name := c.Name(); {
+		case c.Direct && slices.Contains(l.followed, name): // its body is among the commands
+		case !alwaysReads(name) && !(c.Known && readsWith(name, c.Args())):
+			return false
+		case l.getenv("BASH_FUNC_"+name+"%%") != "":
+			return false
+		case !isBuiltin(name) && !slices.Contains(programs, name):
+			programs = append(programs, name)
+		}
+	}
+	return !slices.ContainsFunc(programs, l.isOverridden)
+}
+
+// isOverridden reports whether PATH leads to something other than the usual program.
+func (l *Line) isOverridden(name string) bool {
+	path := l.Find(name)
+	if name == "safesh" {
+		return !state.IsSafesh(path)
+	}
+	return filepath.Dir(path) != "/usr/bin" && filepath.Dir(path) != "/bin"
+}
+
+// OnlyReads reports whether a command is one that is used to read, and runs no other.
+func OnlyReads(name string) bool {
+	return (alwaysReads(name) && name != "command" && name != "builtin") || slices.Contains(testingBuiltins[:], name)
+}
 
 // Commands that write to no file, whatever their arguments.
 var (
 	readingBuiltins = [...]string{
 		":", "true", "false", "echo", "pwd", "cd", "pushd", "popd", "dirs", "exit", "return", "type", "help", "break", "continue",
+		"command", "builtin", // what these run is a command of its own
 	}
 	readingPrograms = [...]string{
 		"ls", "cat", "head", "tail", "wc", "grep", "egrep", "fgrep", "cut", "tr", "stat", "du", "df", "id", "whoami", "uname",
@@ -30,7 +77,7 @@ func alwaysReads(name string) bool {
 // isBuiltin tells the shell's own among the commands that may only read.
 func isBuiltin(name string) bool {
 	return slices.Contains(readingBuiltins[:], name) || slices.Contains(testingBuiltins[:], name) ||
-		name == "command" || name == "history" || name == "jobs" || name == "alias"
+		name == "history" || name == "jobs" || name == "alias"
 }
 
 // readsWith reports whether a command writes to no file when it has exactly these arguments.
@@ -38,8 +85,6 @@ func readsWith(name string, args []string) bool {
 	switch name {
 	case "test", "[", "printf":
 		return !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-v") })
-	case "command":
-		return len(args) > 0 && strings.EqualFold(args[0], "-v")
 	case "env", "history", "jobs", "alias", "hostname":
 		return len(args) == 0
 	case "safesh":

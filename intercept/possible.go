@@ -1,0 +1,79 @@
+package intercept
+
+import (
+	"slices"
+	"strconv"
+
+	"mvdan.cc/sh/v3/syntax"
+)
+
+// The gate goes by one guess for each expansion, and one directory. A trace needs all
+// that they may be, which can depend on the disk. So the analysis notes where they
+// come from, and an Expander works them out for whoever asks.
+
+// possible lists the sources of an expansion's value.
+type possible struct {
+	texts []string
+	// given are the words that the line has assigned to the variable, or looped over.
+	given []Value
+	// function is set for one of its arguments. position is 0 for all of them.
+	function string
+	position int
+	// dir is set for $PWD.
+	dir *place
+	// op is that of ${name%operand} and the like.
+	op      syntax.ParExpOperator
+	operand Value
+}
+
+// possibilities returns the sources of an expansion that the gate takes to be guess.
+// It returns nil if there is no more to it than that.
+func (a *analyzer) possibilities(part *syntax.ParamExp, guess []string, s scope, f flow) *possible {
+	if a.trace.room <= 0 {
+		return nil
+	}
+	if !isPlainParam(part) {
+		return &possible{}
+	}
+	name := part.Param.Value
+	position, _ := strconv.Atoi(name)
+	var may possible
+	switch v := s.vars.find(name); {
+	case s.function != "" && (position > 0 || name == "@" || name == "*"):
+		may = possible{function: s.function, position: position}
+	case v != nil && len(v.given) > 0:
+		may.given = slices.Clip(v.given)
+		if inherited := a.shell.Getenv(name); inherited != "" && f.bound.find(name) == nil {
+			may.texts = []string{inherited}
+		}
+	case name == "PWD":
+		may.dir = f.place
+	case part.Exp == nil:
+		return nil
+	default:
+		may.texts = guess
+	}
+	if part.Exp != nil && part.Exp.Word != nil {
+		may.op = part.Exp.Op
+		a.forTrace(func() { may.operand = f.value(a.read(part.Exp.Word, s, f)) })
+	}
+	return &may
+}
+
+// A place is where a shell may be. Of its fields, one is set.
+type place struct {
+	move   *Value
+	either []*place
+	// function stands for wherever that is called.
+	function string
+}
+
+// lineStart is the line's own directory.
+var lineStart = &place{}
+
+func (p *place) or(other *place) *place {
+	if p == other || other == nil {
+		return p
+	}
+	return &place{either: []*place{p, other}}
+}

@@ -1,0 +1,70 @@
+package reading
+
+import (
+	"os"
+	"path"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+)
+
+// mostEntries bounds what is listed for all the wildcards of a line. To open a
+// directory counts as entriesPerOpen.
+const mostEntries, entriesPerOpen = 100_000, 20
+
+func (l *Line) expander() *intercept.Expander {
+	g := globber{left: mostEntries}
+	return l.Trace.Expander(g.glob)
+}
+
+// A globber matches wildcards until it has listed too much.
+type globber struct{ left int }
+
+// glob is an intercept.Glob.
+func (g *globber) glob(dir, pattern string, dots bool) []string {
+	found := []string{""}
+	for part := range strings.SplitAfterSeq(pattern, "/") {
+		if part == "" {
+			break
+		}
+		name, isDir := strings.CutSuffix(part, "/")
+		var longer []string
+		for _, start := range found {
+			for _, match := range g.match(from(dir, start), name, dots) {
+				if isDir {
+					match += "/"
+				}
+				longer = append(longer, start+match)
+			}
+		}
+		found = longer
+	}
+	return slices.DeleteFunc(found, func(name string) bool {
+		_, err := os.Lstat(from(dir, name))
+		return err != nil
+	})
+}
+
+// match returns the names in a directory that one part of a pattern stands for.
+func (g *globber) match(dir, pattern string, dots bool) []string {
+	if g.left--; g.left <= 0 {
+		return nil
+	}
+	if !strings.ContainsAny(pattern, `*?[\`) {
+		return []string{pattern}
+	}
+	file, err := os.Open(dir + "/.") // which fails for a pipe, and does not wait for it
+	if err != nil {
+		return nil
+	}
+	defer file.Close()
+	names, _ := file.Readdirnames(g.left)
+	g.left -= entriesPerOpen + len(names)
+	slices.Sort(names)
+	pattern = strings.ReplaceAll(pattern, "[!", "[^")
+	return slices.DeleteFunc(names, func(name string) bool {
+		matches, _ := path.Match(pattern, name)
+		return !matches || (name[0] == '.' && pattern[0] != '.' && !dots)
+	})
+}

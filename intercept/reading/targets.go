@@ -1,0 +1,58 @@
+package reading
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+)
+
+// Targets returns those of Names that a redirection would truncate.
+func (l *Line) Targets() []string { return l.targets(false) }
+
+// JobTargets returns those of Targets that a job opens, which the line does not wait for.
+func (l *Line) JobTargets() []string { return l.targets(true) }
+
+func (l *Line) targets(ofJobs bool) []string {
+	list := l.newList()
+	for i, redirection := range l.Trace.Redirections {
+		inJob := redirection.InJob || (l.callsFromJob && i >= l.ownRedirections)
+		if !redirection.Appends && (inJob || !ofJobs) {
+			l.addTarget(list, redirection)
+		}
+	}
+	return list.paths
+}
+
+// addTarget adds a redirection's file, and the names that it may have had before the
+// line's mv commands so far. It is under those that its text can be kept.
+func (l *Line) addTarget(list *pathList, redirection intercept.Redirection) {
+	const farthest, most = 100, 20
+	paths := list.pathsOf(redirection.Target)
+	for _, c := range slices.Backward(l.Trace.Commands[max(redirection.After-farthest, 0):redirection.After]) {
+		if last := len(c.Operands) - 1; c.Name() == "mv" && c.Known && last > 0 {
+			for _, source := range c.Operands[:last] {
+				if len(paths) < most {
+					paths = append(paths, formerNames(paths, list.pathsOf(source), list.pathsOf(c.Operands[last]))...)
+				}
+			}
+		}
+	}
+	list.add(paths...)
+}
+
+// formerNames returns where paths were before a source was moved to a destination.
+func formerNames(paths, sources, destinations []string) (names []string) {
+	for i := range min(len(sources), len(destinations)) {
+		// What is moved takes the new name, or goes into a folder of that name.
+		for _, moved := range [...]string{destinations[i], filepath.Join(destinations[i], filepath.Base(sources[i]))} {
+			for _, path := range paths {
+				if rest, ok := strings.CutPrefix(path+"/", moved+"/"); ok {
+					names = append(names, filepath.Join(sources[i], rest))
+				}
+			}
+		}
+	}
+	return names
+}
