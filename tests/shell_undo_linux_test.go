@@ -283,7 +283,7 @@ func TestSetuidWorksAtAnOrdinaryPrompt(t *testing.T) {
 	}
 	setpriv := need(t, "setpriv")
 	w := newWorld(t, "a", "b", "c", "mount/").with("UNDER_TEST=" + safeshBin)
-	w.write(w.home+"/.bashrc", plainRC+toolsRC+"PATH=$PATH:$PWD/mount; both() { cp a b; sudo -u; }\n")
+	w.write(w.home+"/.bashrc", plainRC+toolsRC+"PATH=$PWD/mount:$PATH; both() { cp a b; sudo -u; }\n")
 	w.write("b", "old\n")
 	w.unprivileged()
 	cmd := w.command("sh", "-c", `mount -t tmpfs none mount && install -m 4755 "$(command -v id)" mount/sudo &&
