@@ -254,3 +254,24 @@ func TestFollowReadsALiveShellsFunctions(t *testing.T) {
 		}
 	}
 }
+
+// FuzzNames only reads its lines.
+func FuzzNames(f *testing.F) {
+	for _, seed := range []string{
+		`f() { cd "$1" && mv "$@" ${2%.*}; }; f a {b,c}* > ~/x`, `env -C a X=~ sudo sh -c 'a=(* $1); tee "${a[@]}" >> $PWD' - b &`,
+		`for f in */[!a]; do git -C "${f:-x}" --o=$f; popd; done`, `npm exec -w a x -- y; eval 'trap ": >&b" 0'`,
+	} {
+		f.Add(seed)
+	}
+	p := playground{dir: f.TempDir()}
+	f.Fuzz(func(t *testing.T, line string) {
+		l := p.read(line)
+		l.Follow(func([]string) string { return line })
+		for _, path := range slices.Concat(l.Names(), l.Targets(), l.Dirs()) {
+			if !filepath.IsAbs(path) || path != filepath.Clean(path) {
+				t.Errorf("%q names %q", line, path)
+			}
+		}
+		l.WritesNothing()
+	})
+}
