@@ -16,6 +16,7 @@ import (
 	"reflect"
 	"regexp"
 	"runtime"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -82,6 +83,21 @@ func need(t testing.TB, program string) string {
 	}
 	unavailable(t, program+" is not installed")
 	return ""
+}
+
+// extraPrograms are those that scripts under test may use, and that a machine with
+// only Go, bash and git lacks, or has outside /usr/bin.
+var extraPrograms = regexp.MustCompile(`\b(busybox|gcc|gofmt|make|node|npm|perl|python3|rsync|sqlite3)\b`)
+
+// needNamed is need for each extra program that a script names. It returns their folders.
+func needNamed(t testing.TB, script string) (dirs []string) {
+	t.Helper()
+	for _, program := range extraPrograms.FindAllString(script, -1) {
+		if dir := filepath.Dir(need(t, program)); !slices.Contains(dirs, dir) {
+			dirs = append(dirs, dir)
+		}
+	}
+	return dirs
 }
 
 // unavailable skips a test that this machine cannot run, and fails it in CI.

@@ -119,7 +119,7 @@ func (got fileStates) differences(heading string, want fileStates) string {
 func playInSandbox(t *testing.T, p play) (outcome playOutcome) {
 	t.Helper()
 	must(t, installPlayer())
-	path := []string{"/usr/bin", "/bin", filepath.Dir(need(t, "gofmt")), filepath.Dir(need(t, "node"))}
+	path := append([]string{"/usr/bin", "/bin"}, needNamed(t, p.Scenario.Setup+"\n"+p.Scenario.Line)...)
 	w := newWorld(t)
 	w.create(w.base + "/sandbox/dev/app/")
 	cmd := w.unprivileged().sandbox(

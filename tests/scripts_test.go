@@ -2,10 +2,12 @@ package tests
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
@@ -13,7 +15,8 @@ import (
 
 // TestScripts runs the transcripts in scripts/. Each starts in an empty project
 // beside an empty home. `status N COMMAND...` runs a command that must exit
-// with N, and sets $ID if it names a request.
+// with N, and sets $ID if it names a request. The condition [missing:PROGRAM]
+// is for skipping, and fails in CI if it holds.
 func TestScripts(t *testing.T) {
 	testscript.Run(t, testscript.Params{
 		Dir: "scripts",
@@ -27,6 +30,17 @@ func TestScripts(t *testing.T) {
 			env.Setenv("GORACE", "atexit_sleep_ms=0")
 			env.Setenv("LANG", "C.UTF-8")
 			return os.Mkdir(outside+"/home", 0o755)
+		},
+		Condition: func(condition string) (bool, error) {
+			program, ok := strings.CutPrefix(condition, "missing:")
+			if !ok {
+				return false, fmt.Errorf("unknown condition %q", condition)
+			}
+			_, err := exec.LookPath(program)
+			if os.Getenv("CI") != "" {
+				return false, err
+			}
+			return err != nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"status": func(ts *testscript.TestScript, _ bool, args []string) {
