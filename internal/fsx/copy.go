@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 
 	"golang.org/x/sys/unix"
 )
@@ -111,7 +110,7 @@ func copyEntry(from Entry, dir int, name string) (err error) {
 			err = unix.Symlinkat(target, dir, name)
 		}
 	case unix.S_IFIFO, unix.S_IFSOCK:
-		err = makeNode(dir, name, from.Stat.Mode)
+		err = MakeNode(dir, name, from.Stat.Mode)
 	default:
 		err = errors.New("a device cannot be copied")
 	}
@@ -132,7 +131,7 @@ func copyFile(from Entry, dir int, name string, fill func(target, source *os.Fil
 		return err
 	}
 	err = fill(target, source)
-	copyAttributes(int(source.Fd()), int(target.Fd()))
+	SetAttributes(int(target.Fd()), Attributes(int(source.Fd())))
 	return cmp.Or(err, target.Close())
 }
 
@@ -194,21 +193,6 @@ func Fill(target, source *os.File) error {
 		}
 		if err != nil {
 			return err
-		}
-	}
-}
-
-// copyAttributes copies what it may: the target's file system may take none.
-func copyAttributes(from, to int) {
-	size, _ := unix.Flistxattr(from, nil)
-	if size <= 0 {
-		return
-	}
-	names, value := make([]byte, size), make([]byte, 64<<10)
-	size, _ = unix.Flistxattr(from, names)
-	for name := range strings.SplitSeq(string(names[:max(size, 0)]), "\x00") {
-		if n, err := unix.Fgetxattr(from, name, value); err == nil {
-			_ = unix.Fsetxattr(to, name, value[:n], 0)
 		}
 	}
 }

@@ -28,3 +28,9 @@ func (m Mount) MayStall() bool {
 	served := []string{"nfs", "nfs4", "cifs", "smb3", "smbfs", "9p", "ceph", "afs", "lustre", "webdav", "autofs"}
 	return strings.Contains(m.Kind, "fuse") || slices.Contains(served, m.Kind)
 }
+
+// MountOfPath is MountOf for a caller that has one question.
+func MountOfPath(path string) Mount {
+	mounts, _ := Mounts() // without a table, every path is on the zero Mount
+	return MountOf(mounts, path)
+}

@@ -24,8 +24,9 @@ type Stat struct {
 	Owner, Group int
 	// Size is the length, and Disk the bytes of its blocks.
 	Size, Disk int64
-	// The times are in Unix nanoseconds. Born is 0 if the file system does not say.
-	Modified, Born int64
+	// The times are in Unix nanoseconds. Changed is ctime, which no program can set.
+	// Born is 0 if the file system does not say.
+	Modified, Changed, Born int64
 	// Pinned is set for an immutable or append-only entry.
 	Pinned, Encrypted bool
 }

@@ -23,7 +23,7 @@ func StatAt(dir int, name string) (Stat, error) {
 	return Stat{
 		Volume: Volume{Device: uint64(s.Dev)}, Inode: s.Ino, Links: uint64(s.Nlink), Mode: Mode(s.Mode),
 		Owner: int(s.Uid), Group: int(s.Gid), Size: s.Size, Disk: s.Blocks * 512,
-		Modified: s.Mtim.Nano(), Born: s.Btim.Nano(),
+		Modified: s.Mtim.Nano(), Changed: s.Ctim.Nano(), Born: s.Btim.Nano(),
 		Pinned: s.Flags&(unix.UF_IMMUTABLE|unix.UF_APPEND|unix.SF_IMMUTABLE|unix.SF_APPEND) != 0,
 	}, err
 }
@@ -34,7 +34,8 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 
 func clone(_, _ int) error { return unix.ENOTSUP }
 
-func makeNode(int, string, Mode) error { return unix.ENOTSUP }
+// MakeNode makes a pipe or a socket.
+func MakeNode(int, string, Mode) error { return unix.ENOTSUP }
 
 // StampClock returns the time that a file made now would get, or less.
 func StampClock() int64 { return time.Now().UnixNano() }
@@ -77,3 +78,9 @@ func KnowsBirths(string) bool { return true }
 
 // IsInLowerLayer is for overlays, which macOS has none of.
 func IsInLowerLayer(Entry) bool { return false }
+
+// IsOpenForWriting cannot be told on macOS.
+func IsOpenForWriting(string) bool { return false }
+
+// IsOpen cannot be told on macOS.
+func IsOpen(string) bool { return false }

@@ -32,6 +32,7 @@ func StatAt(dir int, name string) (Stat, error) {
 		Volume: Volume{unix.Mkdev(x.Dev_major, x.Dev_minor), x.Mnt_id},
 		Inode:  x.Ino, Links: uint64(x.Nlink), Mode: Mode(x.Mode), Owner: int(x.Uid), Group: int(x.Gid),
 		Size: int64(x.Size), Disk: int64(x.Blocks) * 512, Modified: x.Mtime.Sec*1e9 + int64(x.Mtime.Nsec),
+		Changed:   x.Ctime.Sec*1e9 + int64(x.Ctime.Nsec),
 		Pinned:    x.Attributes&(unix.STATX_ATTR_IMMUTABLE|unix.STATX_ATTR_APPEND) != 0,
 		Encrypted: x.Attributes&unix.STATX_ATTR_ENCRYPTED != 0,
 	}
@@ -47,7 +48,7 @@ func plainStatAt(dir int, name string, flags int) (Stat, error) {
 	return Stat{
 		Volume: Volume{Device: s.Dev}, Inode: s.Ino, Mode: Mode(s.Mode), Owner: int(s.Uid), Group: int(s.Gid),
 		Links: uint64(s.Nlink), //nolint:unconvert // narrower on arm64
-		Size:  s.Size, Disk: s.Blocks * 512, Modified: s.Mtim.Nano(),
+		Size:  s.Size, Disk: s.Blocks * 512, Modified: s.Mtim.Nano(), Changed: s.Ctim.Nano(),
 	}, err
 }
 
@@ -58,7 +59,8 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 // clone makes two files share their blocks, where the file system can.
 func clone(from, to int) error { return unix.IoctlFileClone(to, from) }
 
-func makeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
+// MakeNode makes a pipe or a socket.
+func MakeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
 
 // StampClock returns the time that a file made now would get, or less.
 func StampClock() int64 { return clock(unix.CLOCK_REALTIME_COARSE) }
@@ -150,4 +152,22 @@ func IsInLowerLayer(e Entry) bool {
 	}
 	upper, _ := Lstat(top) // the top of an overlay is that of its upper layer
 	return e.Stat.Born < upper.Born
+}
+
+// IsOpenForWriting reports whether some process can write to a file, through a
+// descriptor or a mapping. It is false if that cannot be told, as for another user's file.
+func IsOpenForWriting(path string) bool { return refusesLease(path, unix.F_RDLCK) }
+
+// IsOpen is IsOpenForWriting for readers too.
+func IsOpen(path string) bool { return refusesLease(path, unix.F_WRLCK) }
+
+// refusesLease must not be asked about a file on which this process holds a record lock.
+func refusesLease(path string, kind int) bool {
+	fd, err := Open(Cwd, path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
+	if err != nil {
+		return false
+	}
+	defer unix.Close(fd)
+	_, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, kind)
+	return errors.Is(err, unix.EAGAIN) && !MountOfPath(path).MayStall()
 }

@@ -1,0 +1,108 @@
+package store
+
+import "safesh/internal/fsx"
+
+func (r *Recorder) isUndo() bool { return r.Kind == Undo || r.Kind == Redo }
+
+func (r *Recorder) turnedOff() error {
+	if settings := r.store.Settings; settings.Keep <= 0 && settings.Fault == nil && !r.isUndo() {
+		return ErrTurnedOff
+	}
+	return nil
+}
+
+// admit asks the policy whether an area may take so much more. takesRoom is set for a copy.
+func (r *Recorder) admit(a area, bytes int64, routine, takesRoom bool) error {
+	if r.Promised || r.isUndo() {
+		return nil
+	}
+	if err := admit(r.arrival(a, bytes, routine, takesRoom), r.store.Settings); err != nil {
+		return err
+	}
+	if !routine {
+		r.kept += bytes
+	}
+	return nil
+}
+
+func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival {
+	more := arrival{bytes: bytes, routine: routine, promised: r.Promised, stepWork: r.kept}
+	space, err := fsx.SpaceAt(a.root)
+	if more.free = space.Free; err != nil || space.Size == 0 { // ramfs has no size
+		more.free = plenty + bytes + 1
+	}
+	if takesRoom {
+		more.free -= bytes
+	}
+	if more.free <= plenty || r.store.Settings.Capped {
+		u := r.store.readUsage()
+		more.held = u.Disks[deviceOf(a)] + u.added + r.store.added
+		more.allWork = u.Work + r.kept
+	}
+	return more
+}
+
+func deviceOf(a area) uint64 {
+	stat, _ := fsx.Lstat(a.root)
+	return stat.Volume.Device
+}
+
+// Forecast says why roots could not be kept now, or returns nil. It touches none of them.
+// Without Promised it judges as for a deletion that has had no review.
+func (r *Recorder) Forecast(roots []fsx.Entry) error {
+	s := r.store
+	defer s.Release()
+	if err := r.turnedOff(); err != nil {
+		return err
+	}
+	tried := map[string]Prospect{}
+	for _, root := range roots {
+		dir := fsx.Parent(root.Path)
+		prospect, ok := tried[dir]
+		if !ok {
+			var err error
+			if prospect, err = s.Try(dir, r.Doomed); fsx.IsFull(err) && s.couldMakeRoom(dir, r.Promised) {
+				continue
+			} else if fsx.IsFull(err) {
+				return ErrNearlyFull
+			} else if err != nil {
+				return err
+			}
+			tried[dir] = prospect
+		}
+		if r.Promised && !s.Settings.Capped { // its size makes no difference
+			continue
+		}
+		weight := s.Weigh(root)
+		more := r.arrival(area{root: prospect.Area}, weight.Disk, weight.Routine, prospect.Copied)
+		if more.free -= r.kept; !weight.Routine {
+			r.kept += weight.Disk
+		}
+		if err := admit(more, s.Settings); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A TightDisk is one that is nearly full, with something of the store's on it.
+type TightDisk struct {
+	Mount      string
+	Free, Held int64
+}
+
+// Tight returns the project's disk, if it is such a one.
+func (s *Store) Tight() *TightDisk {
+	const worthSaying = 1 << 20
+	space, err := fsx.SpaceAt(s.Project)
+	if err != nil || shortfall(space) == 0 {
+		return nil
+	}
+	stat, _ := fsx.Lstat(s.Project)
+	inventory := s.takeInventory()
+	held := total(inventory.holdings(), func(h *holding) int64 { return h.disks[stat.Volume.Device] })
+	if held < worthSaying {
+		return nil
+	}
+	return &TightDisk{Mount: s.mountOf(s.Project).Point, Free: space.Free, Held: held}
+}

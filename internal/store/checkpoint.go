@@ -1,0 +1,321 @@
+package store
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/hex"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// A checkpoint's file is a series of frames, each with the folders that one scan found
+// changed. It is written anew when it has doubled. It is only ever a shortcut to the next
+// one: if it is damaged, it starts again empty.
+const (
+	lockSuffix = ".lock"
+	// scratchSuffix is for the checkpoint of the paths that a running step names.
+	scratchSuffix = ".named"
+)
+
+// An Entry is a name in a folder of a checkpoint.
+type Entry struct {
+	Name string
+	Version
+	// Changed is its ctime, or 0 if it was so young that a later change might not show in that.
+	Changed int64
+	// Left says why a file was not copied or a folder not listed, in package checkpoint's
+	// terms. Tries counts the checkpoints that ran out of time while they copied it.
+	Left, Tries uint8
+}
+
+// Matches reports whether an entry is sure to be as it was.
+func (e *Entry) Matches(stat fsx.Stat) bool {
+	if e.Changed != stat.Changed || e.Changed == 0 {
+		return false
+	}
+	sameFile := e.Inode == stat.Inode && e.Mode == stat.Mode
+	return sameFile && e.Modified == stat.Modified && (e.Size == stat.Size || !stat.Mode.IsFile())
+}
+
+// A Listing is the entries of one folder in the order of their names, encoded.
+type Listing string
+
+// NewListing encodes entries that are in order.
+func NewListing(entries []Entry) Listing {
+	var e encoder
+	for i := range entries {
+		e.text(entries[i].Name)
+		e.version(entries[i].Version)
+		e.number(entries[i].Changed - entries[i].Modified)
+		e.number(int64(entries[i].Tries)<<4 | int64(entries[i].Left))
+	}
+	return Listing(e.data)
+}
+
+// AppendTo decodes the entries.
+func (l Listing) AppendTo(entries []Entry) []Entry {
+	for d := (decoder{data: string(l)}); d.more(); {
+		e := Entry{Name: d.text(), Version: d.version()}
+		e.Changed = e.Modified + d.number()
+		both := d.number()
+		e.Left = uint8(both & 0xf)
+		e.Tries = uint8(both >> 4)
+		entries = append(entries, e)
+	}
+	return entries
+}
+
+// Totals are what a checkpoint knows of itself.
+type Totals struct {
+	// Entries counts them all. Copied and Bytes are for the files whose content is kept.
+	Entries, Copied, Bytes int64
+	// Newest is the name of the latest record at the time of the last scan that found a change.
+	Newest string
+	// Slow counts the scans in a row that found nothing and took too long, and SlowAt is the latest's time.
+	Slow, SlowAt int64
+}
+
+// A Checkpoint is the state of some trees when they were last scanned.
+type Checkpoint struct {
+	Totals
+	// folders has a listing for each folder's path. Under "" are the roots, named by their paths.
+	folders map[string]Listing
+	decoded map[string][]Entry
+	// unsaved has the folders that have been set or dropped.
+	unsaved []string
+	saved   Totals
+
+	path string
+	lock *os.File
+	// size is the file's, or -1 if it has to be written anew.
+	size int
+}
+
+func checkpointName(project string) string {
+	sum := sha256.Sum256([]byte(project))
+	return hex.EncodeToString(sum[:8])
+}
+
+func readCheckpoint(path string) *Checkpoint {
+	c := &Checkpoint{path: path, folders: map[string]Listing{}, decoded: map[string][]Entry{}}
+	data, err := readFile(path)
+	sound := true
+	intact := eachFrame(data, func(offset int, payload []byte) {
+		// A frame after a damaged one would describe folders as they never were together.
+		if sound = sound && offset == c.size; sound {
+			sound = c.apply(payload)
+			c.size = offset + frameHeaderSize + len(payload)
+		}
+	})
+	if !sound {
+		clear(c.folders)
+		c.Totals = Totals{}
+	}
+	if err != nil || !sound || !intact {
+		c.size = -1
+	}
+	c.saved = c.Totals
+	return c
+}
+
+func (c *Checkpoint) apply(payload []byte) bool {
+	d := decoder{data: string(payload)}
+	if d.number() != Format {
+		return false
+	}
+	c.Totals = Totals{
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Slow: d.number(), SlowAt: d.number(),
+	}
+	for d.more() {
+		if dir, isListed := d.text(), d.number() != 0; isListed {
+			c.folders[dir] = Listing(d.text())
+		} else {
+			delete(c.folders, dir)
+		}
+	}
+	return !d.failed
+}
+
+// LockCheckpoint returns a project's, which is empty if there is none. No other process
+// changes it until Close. It waits so long for another that has it.
+func (s *Store) LockCheckpoint(project string, limit time.Duration) (*Checkpoint, error) {
+	a, err := s.primary(nil)
+	if err != nil {
+		return nil, err
+	}
+	return lockCheckpoint(a.path(checkpointsDir, checkpointName(project)), limit)
+}
+
+func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
+	lock, err := lockFile(path+lockSuffix, unix.LOCK_EX, limit)
+	if err != nil {
+		return nil, err
+	}
+	// The date of its lock says when it was last in use.
+	now := time.Now()
+	_ = os.Chtimes(path+lockSuffix, now, now)
+	c := readCheckpoint(path)
+	c.lock = lock
+	return c, nil
+}
+
+// HasCheckpoint reports whether a project has one.
+func (s *Store) HasCheckpoint(project string) bool {
+	return slices.ContainsFunc(s.areas(), func(a area) bool {
+		return fsx.Exists(a.path(checkpointsDir, checkpointName(project)))
+	})
+}
+
+// Scratch returns the checkpoint of the paths that a step names. It goes when the step ends.
+func (j *Journal) Scratch() *Checkpoint { return readCheckpoint(j.path(scratchSuffix)) }
+
+// Listing returns that of a folder, if it was listed. It may be called by several goroutines.
+func (c *Checkpoint) Listing(dir string) (Listing, bool) {
+	listing, listed := c.folders[dir]
+	return listing, listed
+}
+
+// Set gives a folder a new listing.
+func (c *Checkpoint) Set(dir string, listing Listing) {
+	c.folders[dir] = listing
+	delete(c.decoded, dir)
+	c.unsaved = append(c.unsaved, dir)
+}
+
+// Drop forgets the listing of a folder.
+func (c *Checkpoint) Drop(dir string) {
+	delete(c.folders, dir)
+	delete(c.decoded, dir)
+	c.unsaved = append(c.unsaved, dir)
+}
+
+// Entries returns those of a folder, which the caller must not change.
+func (c *Checkpoint) Entries(dir string) []Entry {
+	entries, ok := c.decoded[dir]
+	if !ok {
+		entries = c.folders[dir].AppendTo(nil)
+		c.decoded[dir] = entries
+	}
+	return entries
+}
+
+func (c *Checkpoint) entry(dir, name string) (Entry, bool) {
+	entries := c.Entries(dir)
+	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return cmp.Compare(e.Name, name) })
+	if !found {
+		return Entry{}, false
+	}
+	return entries[i], true
+}
+
+// Lookup returns what was at a path, which may be nothing. known is false if the
+// checkpoint cannot tell. A folder that is not listed is Whole.
+func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
+	for above := range fsx.Upwards(path) {
+		e, known = c.entry("", above)
+		if _, listed := c.folders[fsx.Parent(above)]; !known && listed && above != "/" {
+			e, _ = c.entry(fsx.Parent(above), filepath.Base(above))
+			known = true
+		}
+		switch {
+		case !known:
+		case above == path:
+			_, listed := c.folders[path]
+			e.Whole = e.Mode.IsDir() && !listed
+			return e, true
+		default: // there is nothing in what is no folder, and who knows what in one that is not listed
+			return Entry{}, !e.Mode.IsDir()
+		}
+	}
+	return Entry{}, false
+}
+
+func (c *Checkpoint) encode(dirs []string) []byte {
+	var e encoder
+	for _, n := range [...]int64{Format, c.Totals.Entries, c.Copied, c.Bytes} {
+		e.number(n)
+	}
+	e.text(c.Newest)
+	e.number(c.Slow)
+	e.number(c.SlowAt)
+	for _, dir := range dirs {
+		e.text(dir)
+		listing, isListed := c.folders[dir]
+		if e.number(bitIf(isListed, 1)); isListed {
+			e.text(string(listing))
+		}
+	}
+	return appendFrame(nil, e.data)
+}
+
+// Save writes what has changed, all of it or none.
+func (c *Checkpoint) Save() error {
+	if len(c.unsaved) == 0 && c.Totals == c.saved {
+		return nil
+	}
+	const slack = 64 << 10
+	live := 0
+	for dir, listing := range c.folders {
+		live += len(dir) + len(listing)
+	}
+	frame := c.encode(c.unsaved)
+	c.unsaved = nil
+	c.saved = c.Totals
+	if c.size < 0 || c.size+len(frame) > live+live/2+slack {
+		frame = c.encode(slices.Collect(maps.Keys(c.folders)))
+		c.size = len(frame)
+		return replaceFile(c.path, frame, false)
+	}
+	file, err := createFile(c.path, unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(frame, int64(c.size))
+	c.size += len(frame)
+	return cmp.Or(err, file.Close())
+}
+
+// Close lets other processes have the checkpoint.
+func (c *Checkpoint) Close() {
+	if c.lock != nil {
+		c.lock.Close()
+		c.lock = nil
+	}
+}
+
+// eachVersion visits every entry, with its path.
+func (c *Checkpoint) eachVersion(visit func(path string, v Version)) {
+	var entries []Entry
+	for dir, listing := range c.folders {
+		entries = listing.AppendTo(entries[:0])
+		for i := range entries {
+			visit(EntryPath(dir, entries[i].Name), entries[i].Version)
+		}
+	}
+}
+
+// EntryPath returns the path of an entry in a listing.
+func EntryPath(dir, name string) string {
+	if dir == "" {
+		return name
+	}
+	return fsx.Join(dir, name)
+}
+
+// checkpointPaths lists the files of an area's checkpoints.
+func checkpointPaths(a area) (paths []string) {
+	for _, name := range list(a.path(checkpointsDir)) {
+		if !strings.Contains(name, ".") {
+			paths = append(paths, a.path(checkpointsDir, name))
+		}
+	}
+	return paths
+}

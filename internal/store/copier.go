@@ -1,0 +1,141 @@
+package store
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// ErrLate says that a copy was given up at its deadline.
+var ErrLate = errors.New("there was no time to copy it")
+
+// checkpointOwner is in the name of the items that checkpoints have linked.
+const checkpointOwner = "checkpoint"
+
+// A Copier keeps the content of files from one volume, for a checkpoint. Its methods may
+// be called at once. It serves until the store's Release.
+type Copier struct {
+	packs *packs
+	// items is the folder for links, or "" if there is none that would outlast the project.
+	items string
+	// Room is how many bytes a checkpoint may take there.
+	Room int64
+}
+
+// Copier returns one for the files in dir. With the ID of a step, their content is
+// scratch: it goes when the step ends, unless Adopt has been given it.
+func (s *Store) Copier(dir string, volume fsx.Volume, scratchOf string) (*Copier, error) {
+	p := s.place(dir, volume, nil)
+	a, err := s.contentArea(p)
+	if err != nil {
+		return nil, err
+	}
+	folder := a.path(packsDir)
+	if scratchOf != "" {
+		folder = a.path(scratchDir, scratchOf)
+		if err := makeFolder(folder); err != nil {
+			return nil, err
+		}
+	}
+	c := &Copier{}
+	if c.packs, err = s.packsAt(folder); err != nil {
+		return nil, err
+	}
+	c.packs.refresh()
+	if slices.Contains(p.near, spot{area: a}) && scratchOf == "" {
+		c.items = a.path(itemsDir)
+	}
+	c.Room = s.Settings.KeepMax
+	if space, err := fsx.SpaceAt(a.root); err == nil && space.Size > 0 { // ramfs has no size
+		c.Room = min(c.Room, space.Free/10)
+	}
+	return c, nil
+}
+
+// Copy keeps a regular file. The Stat is from before it was read.
+func (c *Copier) Copy(e fsx.Entry, deadline time.Time) (Version, fsx.Stat, error) {
+	v, stat, err := readVersion(e, func(hash Hash, data []byte) error {
+		if e.Stat.Size > maxSingleBlob && time.Now().After(deadline) {
+			return ErrLate
+		}
+		return c.packs.put(hash, data)
+	})
+	v.Packed = err == nil
+	return v, stat, err
+}
+
+// CanLink reports whether Link has anywhere to link to.
+func (c *Copier) CanLink() bool { return c.items != "" }
+
+// Link keeps a file that is never written to.
+func (c *Copier) Link(e fsx.Entry) (Version, error) {
+	v := VersionOf(e)
+	v.Item = newItemName(checkpointOwner)
+	return v, unix.Linkat(e.Dir, e.Name, fsx.Cwd, c.items+"/"+v.Item, 0)
+}
+
+// Flush has to succeed before any copy is counted on.
+func (c *Copier) Flush() error { return c.packs.flush() }
+
+// Adopt keeps a version whose content is a step's scratch.
+func (s *Store) Adopt(id string, v Version) error {
+	if !v.Packed || v.Size == 0 {
+		return nil
+	}
+	for _, a := range s.areas() {
+		scratch, err := s.packsAt(a.path(scratchDir, id))
+		if err != nil || !scratch.has(v.Hash) {
+			continue
+		}
+		if err := s.hold(a); err != nil {
+			return err
+		}
+		target, err := s.packsAt(a.path(packsDir))
+		if err != nil {
+			return err
+		}
+		return copyContent(scratch, target, v)
+	}
+	return ErrLost
+}
+
+func copyContent(from, to *packs, v Version) error {
+	hashes := []Hash{v.Hash}
+	if v.Size > maxSingleBlob {
+		listing, _ := from.get(v.Hash)
+		for ; len(listing) >= len(Hash{}); listing = listing[len(Hash{}):] {
+			hashes = append(hashes, Hash(listing))
+		}
+	}
+	for _, hash := range hashes {
+		payload, ok := from.payload(hash)
+		if !ok {
+			return ErrLost
+		}
+		if to.has(hash) {
+			continue
+		}
+		if err := to.putPayload(payload); err != nil {
+			return errors.Join(err, to.flush())
+		}
+	}
+	return to.flush()
+}
+
+func (s *Store) dropScratch(id string) {
+	for _, a := range s.areas() {
+		dir := a.path(scratchDir, id)
+		if p := s.packs[dir]; p != nil {
+			p.close()
+			delete(s.packs, dir)
+		}
+		if fsx.Exists(dir) && s.hold(a) == nil {
+			_ = fsx.EraseAt(fsx.Cwd, dir, dir) // or compaction erases it
+		}
+		_ = unix.Unlink(a.path(openDir, id+scratchSuffix))
+	}
+}

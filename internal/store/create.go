@@ -1,0 +1,71 @@
+package store
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// TempName is the name under which undo makes a file before it moves that into place. It is
+// always the same, so that an undo which is run again after a kill takes it away.
+const TempName = ".safesh-undo.tmp"
+
+// Create makes a copy of a version under a name that is free, and leaves the store as it
+// is. A folder is made empty. If it fails, part of the copy may be left.
+func (s *Store) Create(dir int, name string, v Version) error {
+	if item, err := s.Item(v); err == nil {
+		return fsx.Copy(item, dir, name)
+	}
+	var err error
+	switch {
+	case !v.IsKept() || v.Whole:
+		return ErrLost
+	case v.Mode.IsDir():
+		err = unix.Mkdirat(dir, name, 0o700)
+	case v.Mode.IsLink():
+		err = unix.Symlinkat(v.Target, dir, name)
+	case v.Mode.IsFile():
+		err = s.createFile(dir, name, v)
+	case v.Mode.Type() == unix.S_IFIFO, v.Mode.Type() == unix.S_IFSOCK:
+		err = fsx.MakeNode(dir, name, v.Mode)
+	default:
+		err = errors.New("a device cannot be made again")
+	}
+	if err != nil {
+		return err
+	}
+	return fsx.SetMetadata(dir, name, v.Stat())
+}
+
+func (s *Store) createFile(dir int, name string, v Version) error {
+	file, err := fsx.OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	if err != nil {
+		return err
+	}
+	err = s.WriteContent(file, v)
+	fsx.SetAttributes(int(file.Fd()), v.Attributes)
+	return cmp.Or(err, file.Close())
+}
+
+// PutBytes keeps content that is not in any file, and returns like with that content.
+func (s *Store) PutBytes(path string, like Version, content []byte) (Version, error) {
+	stat, _ := fsx.Lstat(fsx.Parent(path))
+	a, err := s.contentArea(s.place(fsx.Parent(path), stat.Volume, nil))
+	if err != nil {
+		return like, err
+	}
+	p, err := s.packsAt(a.path(packsDir))
+	if err != nil {
+		return like, err
+	}
+	like.Item = ""
+	like.Packed = true
+	like.Size = int64(len(content))
+	like.Disk = like.Size
+	like.Hash, err = split(bytes.NewReader(content), like.Size, p.put)
+	return like, cmp.Or(err, p.flush())
+}

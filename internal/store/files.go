@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+const (
+	// draftSuffix ends the name of a file that is not whole yet.
+	draftSuffix = ".new"
+	// lockLimit is how long a lock is waited for. Its holder may have been stopped.
+	lockLimit = 10 * time.Second
+)
+
+// makeFolder makes a private folder, unless it exists, whatever the umask.
+func makeFolder(path string) error {
+	err := unix.Mkdir(path, 0o700)
+	if errors.Is(err, unix.EEXIST) {
+		return nil
+	}
+	if err != nil {
+		return &fs.PathError{Op: "mkdir", Path: path, Err: err}
+	}
+	if !fsx.CanChange(fsx.Cwd, path) {
+		return fsx.Chmod(fsx.Cwd, path, 0o700)
+	}
+	return nil
+}
+
+// createFile opens a private file, and makes it if need be, whatever the umask.
+func createFile(path string, flags int) (*os.File, error) {
+	file, err := fsx.OpenFile(fsx.Cwd, path, flags|unix.O_CREAT)
+	if err != nil {
+		return nil, &fs.PathError{Op: "create", Path: path, Err: err}
+	}
+	_ = file.Chmod(0o600) // some file systems have no modes
+	return file, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+	}
+	defer file.Close()
+	return readAll(file)
+}
+
+// readAll reads an open file from its start.
+func readAll(file *os.File) ([]byte, error) {
+	stat, err := fsx.StatAt(int(file.Fd()), "")
+	if err != nil {
+		return nil, fmt.Errorf("read %s: %w", file.Name(), err)
+	}
+	data := make([]byte, stat.Size)
+	n, err := file.ReadAt(data, 0)
+	if errors.Is(err, io.EOF) {
+		err = nil
+	}
+	return data[:n], err
+}
+
+// replaceFile gives a path new content in one step. With sync, that is on the disk when it returns.
+func replaceFile(path string, data []byte, sync bool) error {
+	draft := path + draftSuffix
+	file, err := createFile(draft, unix.O_WRONLY|unix.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	_, err = file.Write(data)
+	if err == nil && sync {
+		err = file.Sync()
+	}
+	if err = cmp.Or(err, file.Close()); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		_ = unix.Unlink(draft)
+		return err
+	}
+	if sync {
+		return syncFolder(fsx.Parent(path))
+	}
+	return nil
+}
+
+func syncFolder(path string) error {
+	dir, err := fsx.OpenDir(fsx.Cwd, path)
+	if err != nil {
+		return &fs.PathError{Op: "sync", Path: path, Err: err}
+	}
+	defer unix.Close(dir)
+	if err := unix.Fsync(dir); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOTSUP) {
+		return &fs.PathError{Op: "sync", Path: path, Err: err}
+	}
+	return nil
+}
+
+// lockFile opens a file, making it if need be, and locks it. Whoever removes such a file
+// holds it exclusively, so one that has lost its name meanwhile is opened again.
+func lockFile(path string, how int, limit time.Duration) (*os.File, error) {
+	for {
+		file, err := createFile(path, unix.O_RDWR|unix.O_APPEND)
+		if err != nil {
+			return nil, err
+		}
+		if err := fsx.LockWithin(int(file.Fd()), how, limit); err != nil {
+			file.Close()
+			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
+		}
+		if hasName(file) {
+			return file, nil
+		}
+		file.Close()
+	}
+}
+
+func hasName(file *os.File) bool {
+	stat, err := fsx.StatAt(int(file.Fd()), "")
+	return err == nil && stat.Links > 0
+}
+
+// list returns the names in a folder, or none if it cannot be read.
+func list(dir string) []string {
+	names, _ := fsx.List(fsx.Cwd, dir)
+	return names
+}
+
+func pathError(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}

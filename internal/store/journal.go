@@ -1,0 +1,368 @@
+package store
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/text"
+)
+
+// A step that is running has two files. Its head has a Start, and each process that takes
+// part in the step holds that shared, so whoever can take it exclusively knows that they
+// have all gone. Its journal has the events, each written before what it tells of.
+const (
+	headSuffix    = ".head"
+	journalSuffix = ".journal"
+)
+
+// A Start says what is known of a step while it runs.
+type Start struct {
+	Header
+	// Projects are those whose checkpoints were taken when it began.
+	Projects []text.Raw `json:"projects,omitempty"`
+	// Names are the paths that its line names. HasScratch is set if some have a checkpoint of their own.
+	Names      []text.Raw `json:"names,omitempty"`
+	HasScratch bool       `json:"scratch,omitempty"`
+	// Exact is set if each path that it changes is in an event.
+	Exact bool `json:"exact,omitempty"`
+	// Process is set where safesh has become the line's bash, which holds no lock: it is
+	// that process's ID and start.
+	Process string `json:"process,omitempty"`
+}
+
+// An EventKind says what a step was about to do.
+type EventKind uint8
+
+// The kinds. They are stored, so their values are fixed.
+const (
+	// Kept has the version at a path that is about to be changed, or says why that was missed.
+	Kept EventKind = iota + 1
+	// Made is for a path that is about to be made.
+	Made
+	// Moved has the version that is about to move from Path to To.
+	Moved
+	// Placed is Made for a tree that comes out of the store, and so counts as a whole.
+	Placed
+	// Found is a change that a checkpoint has found.
+	Found
+	// Expected is Kept for a change that may come much later, or never.
+	Expected
+	// Shredded is for a path of which nothing is to be kept.
+	Shredded
+	// Aliased has another ID of the step as its To.
+	Aliased
+)
+
+// An Event is an entry of a journal.
+type Event struct {
+	Kind EventKind
+	Change
+	To string
+}
+
+func appendEvent(data []byte, event Event) []byte {
+	var e encoder
+	e.number(Format)
+	e.number(int64(event.Kind))
+	e.change(event.Change)
+	e.text(event.To)
+	return appendFrame(data, e.data)
+}
+
+// A Journal is a running step, as one process sees it.
+type Journal struct {
+	Start
+	store *Store
+	// area is zero until the step's files have been found or made.
+	area       area
+	head, file *os.File
+	// Folds counts the times that the journal was found to have been folded by another process.
+	Folds int
+}
+
+// Journal returns that of a step. Unless the step is running already, start describes it.
+// Nothing is written before Begin or the first event.
+func (s *Store) Journal(start Start) *Journal { return &Journal{Start: start, store: s} }
+
+// Journals returns those of all the steps that have not been folded.
+func (s *Store) Journals() (journals []*Journal) {
+	for _, a := range s.areas() {
+		for _, name := range list(a.path(openDir)) {
+			if id, isHead := strings.CutSuffix(name, headSuffix); isHead {
+				j := &Journal{Start: Start{Header: Header{ID: id, Kind: Line}}, store: s, area: a}
+				j.readHead()
+				journals = append(journals, j)
+			}
+		}
+	}
+	return journals
+}
+
+func (j *Journal) path(suffix string) string { return j.area.path(openDir, j.ID+suffix) }
+
+// readHead takes the latest Start. Whoever can write beside a project may have written
+// one there, so it has no say over which folders a process outside the sandbox reads.
+func (j *Journal) readHead() {
+	data, _ := readFile(j.path(headSuffix))
+	eachFrame(data, func(_ int, payload []byte) {
+		var start Start
+		if json.Unmarshal(payload, &start) == nil && start.Format == Format && start.ID == j.ID {
+			j.Start = start
+		}
+	})
+	if j.area.site != InStateFolder && j.store.Writable() {
+		j.Projects = nil
+		j.HasScratch = false
+	}
+}
+
+// IsWritable reports whether this process could fold the step.
+func (j *Journal) IsWritable() bool { return fsx.CanChange(fsx.Cwd, j.area.path(openDir)) }
+
+// locate finds the step's files, which move with their area.
+func (j *Journal) locate() bool {
+	if j.area.root != "" && fsx.Exists(j.path(headSuffix)) {
+		return true
+	}
+	j.store.known = nil
+	for _, j.area = range j.store.areas() {
+		if fsx.Exists(j.path(headSuffix)) && j.IsWritable() {
+			return true
+		}
+	}
+	j.area = area{}
+	return false
+}
+
+// Exists reports whether the step has been begun, by whichever process, and not yet folded.
+func (j *Journal) Exists() bool { return j.locate() }
+
+// join makes this process one of the step's.
+func (j *Journal) join(doomed fsx.PathSet) (err error) {
+	if j.head != nil && hasName(j.head) {
+		return nil
+	}
+	j.closeFiles()
+	if !j.locate() {
+		if j.area, err = j.store.primary(doomed); err != nil {
+			return err
+		}
+	}
+	if j.head, err = lockFile(j.path(headSuffix), unix.LOCK_SH, lockLimit); err != nil {
+		return err
+	}
+	if stat, _ := fsx.StatAt(int(j.head.Fd()), ""); stat.Size == 0 {
+		return j.writeHead()
+	}
+	return nil
+}
+
+func (j *Journal) writeHead() error {
+	payload, _ := json.Marshal(j.Start) // it has only strings, numbers and times
+	if _, err := j.head.Write(appendFrame(nil, payload)); err != nil {
+		return fmt.Errorf("begin the step: %w", err)
+	}
+	return nil
+}
+
+// Begin says that this process will end the step, as its Start describes it now.
+func (j *Journal) Begin() error {
+	fresh := j.head == nil && !j.locate()
+	if err := j.join(nil); err != nil || fresh {
+		return err
+	}
+	return j.writeHead()
+}
+
+// Claim reports whether all of the step's processes have gone. None can join until Close.
+func (j *Journal) Claim() bool {
+	if !j.IsWritable() {
+		return false
+	}
+	head, err := fsx.OpenFile(fsx.Cwd, j.path(headSuffix), unix.O_RDWR|unix.O_APPEND)
+	if err != nil {
+		return false
+	}
+	if fsx.LockWithin(int(head.Fd()), unix.LOCK_EX, 0) != nil || !hasName(head) {
+		head.Close()
+		return false
+	}
+	j.head = head
+	j.readHead()
+	return true
+}
+
+// Add writes down events.
+func (j *Journal) Add(events ...Event) error { return j.addBefore(nil, nil, events...) }
+
+// addBefore writes down events and then acts, with no folding in between.
+func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Event) error {
+	if err := j.lock(unix.LOCK_SH, doomed); err != nil {
+		return err
+	}
+	defer func() { _ = fsx.Flock(int(j.file.Fd()), unix.LOCK_UN) }()
+	var data []byte
+	for _, event := range events {
+		data = appendEvent(data, event)
+	}
+	if _, err := j.file.Write(data); err != nil {
+		return err
+	}
+	if act == nil {
+		return nil
+	}
+	return act()
+}
+
+func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
+	if j.file != nil {
+		if err := fsx.LockWithin(int(j.file.Fd()), how, lockLimit); err != nil {
+			return err
+		}
+		if hasName(j.file) {
+			return nil
+		}
+		j.file.Close()
+		j.file = nil
+		j.Folds++
+	}
+	if err := j.join(doomed); err != nil {
+		return err
+	}
+	j.locate()
+	j.file, err = lockFile(j.path(journalSuffix), how, lockLimit)
+	return err
+}
+
+// WasFolded reports whether another process has folded the events that this one has added.
+func (j *Journal) WasFolded() bool { return j.file != nil && !hasName(j.file) }
+
+// Sync puts the events on the disk.
+func (j *Journal) Sync() error {
+	if j.file == nil {
+		return nil
+	}
+	return j.file.Sync()
+}
+
+// Events returns what has been written down so far, oldest first.
+func (j *Journal) Events() (events []Event) {
+	data, _ := readFile(j.path(journalSuffix))
+	anchor := j.area.anchor()
+	eachFrame(data, func(_ int, payload []byte) {
+		d := decoder{data: string(payload)}
+		if d.number() != Format {
+			return
+		}
+		event := Event{Kind: EventKind(d.number()), Change: d.change(), To: d.text()}
+		movesAway := event.Kind == Moved && !isSound(Change{Path: event.To}, anchor)
+		if !d.failed && !movesAway && (event.Kind == Aliased || isSound(event.Change, anchor)) {
+			events = append(events, event)
+		}
+	})
+	return events
+}
+
+// Freeze keeps other processes from adding events until Fold or Close.
+func (j *Journal) Freeze() error {
+	if err := j.lock(unix.LOCK_EX, nil); err != nil {
+		return err
+	}
+	return j.store.hold(j.area)
+}
+
+// IsAlone reports whether no other process takes part in the step. It is for one that is about to leave.
+func (j *Journal) IsAlone() bool {
+	return j.head != nil && fsx.LockWithin(int(j.head.Fd()), unix.LOCK_EX, 0) == nil
+}
+
+// Fold replaces the events of a frozen journal by a record of some changes, if there are
+// any. The events in undecided stay for a later folding.
+func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record, err error) {
+	events := j.Events()
+	if len(changes) > 0 || h.Finished {
+		if r, err = j.store.saveIn(j.area, nil, h, changes); err != nil {
+			return r, err
+		}
+	}
+	var data []byte
+	for _, event := range undecided {
+		data = appendEvent(data, event)
+	}
+	switch {
+	case len(undecided) == 0:
+		err = unix.Unlink(j.path(journalSuffix))
+	case len(undecided) < len(events):
+		err = replaceFile(j.path(journalSuffix), data, false)
+	}
+	if err == nil {
+		j.discardUnused(events, changes, undecided)
+	}
+	j.file.Close()
+	j.file = nil
+	return r, err
+}
+
+// discardUnused lets go of the links to files that were not removed after all.
+func (j *Journal) discardUnused(events []Event, changes []Change, undecided []Event) {
+	used := map[string]bool{}
+	for _, c := range changes {
+		used[itemTop(c.Before.Item)] = true
+	}
+	for _, event := range undecided {
+		used[itemTop(event.Before.Item)] = true
+	}
+	for _, event := range events {
+		item := event.Before.Item
+		if item == "" || used[item] || itemOwner(item) != j.ID || event.Before.Whole {
+			continue
+		}
+		if a, found := j.store.itemArea(item); found {
+			_ = unix.Unlink(a.path(itemsDir, item))
+		}
+	}
+}
+
+// End says that the step owns no more of what checkpoints find. If this process is alone
+// in it and no event is left, its files go.
+func (j *Journal) End(alone bool) {
+	if j.head == nil {
+		return
+	}
+	if j.HasScratch {
+		j.store.dropScratch(j.ID)
+	}
+	if alone && !fsx.Exists(j.path(journalSuffix)) {
+		_ = unix.Unlink(j.path(headSuffix))
+	} else if len(j.Projects) > 0 || j.HasScratch || j.Process != "" {
+		j.Projects = nil
+		j.HasScratch = false
+		j.Process = ""
+		_ = j.writeHead() // or the next command ends it again
+	}
+	j.Close()
+}
+
+// Rest closes what would keep a disk other than the state folder's from being unmounted.
+func (j *Journal) Rest() {
+	if j.area.site != InStateFolder && len(j.Projects) == 0 {
+		j.closeFiles()
+	}
+}
+
+// Close leaves the step to its other processes, or to the next command.
+func (j *Journal) Close() { j.closeFiles() }
+
+func (j *Journal) closeFiles() {
+	for _, file := range slices.DeleteFunc([]*os.File{j.file, j.head}, func(f *os.File) bool { return f == nil }) {
+		file.Close()
+	}
+	j.file = nil
+	j.head = nil
+}

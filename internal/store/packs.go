@@ -1,0 +1,299 @@
+package store
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+
+	"github.com/klauspost/compress/s2"
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+const (
+	packSuffix = ".pack"
+	// packSize is the size from which a pack takes no more. Compaction rewrites whole packs.
+	packSize = 8 << 20
+	// bufferSize is how much waits in memory to be written.
+	bufferSize = 1 << 20
+	// maxBlobSize bounds what a damaged or forged frame can make a reader allocate.
+	maxBlobSize = 64 << 20
+	// maxOpenPacks bounds the descriptors that are held for reading.
+	maxOpenPacks = 32
+)
+
+// ErrLost says that content is not in the store, or is damaged there.
+var ErrLost = errors.New("its copy in the store is missing or damaged")
+
+// packs is a folder of numbered packs, and their index. A pack is a series of frames,
+// each with one blob: its hash, and its bytes compressed. Its methods may be called at once.
+type packs struct {
+	dir string
+
+	mu    sync.Mutex
+	lock  int // the folder, open
+	index packIndex
+	// buffer has the frames that are not written yet, and buffered their places in it.
+	buffer   []byte
+	buffered map[Hash]location
+	readers  map[uint32]*os.File
+	// current is the pack that was last written to, and unsynced are all that were.
+	current  uint32
+	unsynced []uint32
+	// added counts the bytes that this process has put.
+	added int64
+}
+
+func openPacks(dir string) (*packs, error) {
+	lock, err := fsx.OpenDir(fsx.Cwd, dir)
+	if err != nil {
+		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+	}
+	p := &packs{
+		dir: dir, lock: lock, index: packIndex{path: dir + "/" + indexFileName},
+		buffered: map[Hash]location{}, readers: map[uint32]*os.File{},
+	}
+	if err := p.index.refresh(); err != nil {
+		unix.Close(lock)
+		return nil, err
+	}
+	return p, nil
+}
+
+func (p *packs) path(number uint32) string {
+	return fmt.Sprintf("%s/%06d%s", p.dir, number, packSuffix)
+}
+
+// numbers lists the packs in order.
+func (p *packs) numbers() (numbers []uint32) {
+	for _, name := range list(p.dir) {
+		digits, isPack := strings.CutSuffix(name, packSuffix)
+		if n, err := strconv.ParseUint(digits, 10, 32); isPack && err == nil {
+			numbers = append(numbers, uint32(n))
+		}
+	}
+	slices.Sort(numbers)
+	return numbers
+}
+
+// put adds a blob, unless a sound copy of it is there. It is not safe until flush has returned.
+func (p *packs) put(hash Hash, data []byte) error {
+	if p.has(hash) {
+		return nil
+	}
+	payload := make([]byte, len(hash)+s2.MaxEncodedLen(len(data)))
+	copy(payload, hash[:])
+	compressed := s2.Encode(payload[len(hash):], data)
+	return p.putPayload(payload[:len(hash)+len(compressed)])
+}
+
+func (p *packs) putPayload(payload []byte) error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	hash, start := Hash(payload), len(p.buffer)
+	if _, again := p.buffered[hash]; again {
+		return nil
+	}
+	// What cannot be written stays in the buffer, so that flush fails too.
+	if start >= bufferSize {
+		if err := p.write(); err != nil {
+			return err
+		}
+		start = 0
+	}
+	p.buffer = appendFrame(p.buffer, payload)
+	p.buffered[hash] = location{offset: uint32(start), size: uint32(len(p.buffer) - start)}
+	p.added += int64(len(p.buffer) - start)
+	return nil
+}
+
+// flush writes what has been put. If that fails, the blobs that were waiting are dropped,
+// and nothing that was put since the last flush may be counted on.
+func (p *packs) flush() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	err := p.write()
+	p.buffer = p.buffer[:0]
+	clear(p.buffered)
+	return err
+}
+
+func (p *packs) write() error {
+	if len(p.buffer) == 0 {
+		return nil
+	}
+	return p.locked(func() error {
+		file, start, err := p.openLast()
+		if err != nil {
+			return err
+		}
+		defer file.Close()
+		var entries []byte
+		for hash, at := range p.buffered {
+			entries = appendEntry(entries, hash, location{p.current, uint32(start) + at.offset, at.size})
+		}
+		if _, err = file.WriteAt(p.buffer, start); err == nil {
+			err = p.index.add(entries)
+		}
+		if err != nil {
+			_ = file.Truncate(start) // to give the room back
+			return err
+		}
+		if !slices.Contains(p.unsynced, p.current) {
+			p.unsynced = append(p.unsynced, p.current)
+		}
+		p.buffer = p.buffer[:0]
+		clear(p.buffered)
+		return nil
+	})
+}
+
+// locked runs work while no other process appends, with the index up to date.
+func (p *packs) locked(work func() error) error {
+	if err := fsx.LockWithin(p.lock, unix.LOCK_EX, lockLimit); err != nil {
+		return &fs.PathError{Op: "lock", Path: p.dir, Err: err}
+	}
+	defer func() { _ = fsx.Flock(p.lock, unix.LOCK_UN) }()
+	if err := p.index.refresh(); err != nil {
+		return err
+	}
+	return work()
+}
+
+// openLast opens the pack to append to, and returns its size. Only the last one grows.
+func (p *packs) openLast() (*os.File, int64, error) {
+	if p.current == 0 || !fsx.Exists(p.path(p.current)) || fsx.Exists(p.path(p.current+1)) {
+		p.current = slices.Max(append(p.numbers(), 1))
+	}
+	for ; ; p.current++ {
+		file, err := createFile(p.path(p.current), unix.O_WRONLY)
+		if err != nil {
+			return nil, 0, err
+		}
+		stat, err := fsx.StatAt(int(file.Fd()), "")
+		if err == nil && stat.Size < packSize {
+			return file, stat.Size, nil
+		}
+		if file.Close(); err != nil {
+			return nil, 0, err
+		}
+	}
+}
+
+// sync puts on the disk all that this process has written.
+func (p *packs) sync() error {
+	if err := p.flush(); err != nil || len(p.unsynced) == 0 {
+		return err
+	}
+	for _, number := range p.unsynced {
+		file, err := fsx.OpenFile(fsx.Cwd, p.path(number), unix.O_RDONLY)
+		if err == nil {
+			err = errors.Join(file.Sync(), file.Close())
+		}
+		if err != nil {
+			return &fs.PathError{Op: "sync", Path: p.path(number), Err: err}
+		}
+	}
+	p.unsynced = nil
+	return syncFolder(p.dir)
+}
+
+func (p *packs) has(hash Hash) bool {
+	_, ok := p.payload(hash)
+	return ok
+}
+
+// payload returns a blob as it is stored, if its checksum holds.
+func (p *packs) payload(hash Hash) ([]byte, bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if at, ok := p.buffered[hash]; ok {
+		return slices.Clone(p.buffer[at.offset:][frameHeaderSize:at.size]), true
+	}
+	at, ok := p.index.find(hash)
+	if !ok || at.size > maxBlobSize {
+		return nil, false
+	}
+	file := p.reader(at.pack)
+	if file == nil {
+		return nil, false
+	}
+	frame := make([]byte, at.size)
+	n, _ := file.ReadAt(frame, int64(at.offset))
+	payload, ok := readFrame(frame[:n])
+	return payload, ok && len(payload) > len(hash) && Hash(payload) == hash
+}
+
+func (p *packs) reader(number uint32) *os.File {
+	if p.readers[number] == nil {
+		if len(p.readers) >= maxOpenPacks {
+			p.closeReaders()
+		}
+		if file, err := fsx.OpenFile(fsx.Cwd, p.path(number), unix.O_RDONLY); err == nil {
+			p.readers[number] = file
+		}
+	}
+	return p.readers[number]
+}
+
+// get returns a blob's bytes, which are sure to have that hash.
+func (p *packs) get(hash Hash) ([]byte, bool) {
+	payload, ok := p.payload(hash)
+	if !ok {
+		return nil, false
+	}
+	compressed := payload[len(hash):]
+	if size, err := s2.DecodedLen(compressed); err != nil || size > maxBlobSize {
+		return nil, false
+	}
+	data, err := s2.Decode(nil, compressed)
+	return data, err == nil && sha256.Sum256(data) == hash
+}
+
+// refresh learns of what other processes have put.
+func (p *packs) refresh() {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_ = p.index.refresh() // what it knew still holds
+}
+
+// reindex makes the index again from the packs.
+func (p *packs) reindex() error {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.locked(func() error {
+		all := map[Hash]location{}
+		for _, number := range p.numbers() {
+			data, err := readFile(p.path(number))
+			if err != nil {
+				return err
+			}
+			eachFrame(data, func(offset int, payload []byte) {
+				if len(payload) > len(Hash{}) {
+					all[Hash(payload)] = location{number, uint32(offset), uint32(frameHeaderSize + len(payload))}
+				}
+			})
+		}
+		return p.index.replace(all)
+	})
+}
+
+func (p *packs) closeReaders() {
+	for _, file := range p.readers {
+		file.Close()
+	}
+	clear(p.readers)
+}
+
+func (p *packs) close() {
+	p.closeReaders()
+	p.index.close()
+	unix.Close(p.lock)
+}

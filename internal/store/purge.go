@@ -1,0 +1,171 @@
+package store
+
+import (
+	"errors"
+	"iter"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/journal"
+	"safesh/internal/text"
+)
+
+// A Scope narrows a purge.
+type Scope struct {
+	// Path leaves only what is at or below it, also inside kept trees.
+	Path    string
+	Routine bool
+	// Checkpoints makes it reach into those too.
+	Checkpoints bool
+}
+
+// A Purge is what was erased.
+type Purge struct {
+	// Steps counts those of which something was, and Disk is its bytes as they were.
+	Steps    int
+	Disk     int64
+	Failures []error
+}
+
+// Purge erases for good what some records keep. No dead byte stays in any pack. step is
+// called as the erasing goes on, and may be nil.
+func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) (p Purge) {
+	fail := func(err error) {
+		if err != nil {
+			p.Failures = append(p.Failures, err)
+		}
+	}
+	unlock, err := s.lockTidying(lockLimit)
+	if err != nil {
+		return Purge{Failures: []error{err}}
+	}
+	purged := map[string]bool{}
+	for _, r := range slices.Collect(records) {
+		entry, err := s.purgeRecord(r, scope)
+		if fail(err); len(entry.Roots) > 0 || r.Damage != nil {
+			purged[r.ID] = true
+			p.Disk += entry.Bytes
+			s.Log(entry)
+		}
+	}
+	if scope.Checkpoints {
+		fail(s.purgeCheckpoints(scope.Path))
+	}
+	fail(s.compact(0, lockLimit))
+	s.writeUsage(usage{})
+	unlock()
+	fail(s.emptyTrash(step))
+	p.Steps = len(purged)
+	return p
+}
+
+func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
+	changes, err := r.ReadChanges()
+	if scope.Path == "" && !scope.Routine {
+		return logEntry(journal.Purged, r, changes, func(Change) bool { return true }), s.rewrite(r, nil)
+	}
+	if err != nil {
+		return journal.Entry{}, nil // what cannot be read cannot be told apart
+	}
+	inScope := func(c Change) bool { return !scope.Routine || c.Flags.Has(Routine) }
+	goes := func(c Change) bool { return inScope(c) && (scope.Path == "" || fsx.Within(c.Path, scope.Path)) }
+	entry := logEntry(journal.Purged, r, changes, goes)
+	var failures []error
+	inTrees := false
+	for i, c := range changes {
+		if !inScope(c) || goes(c) || !c.Before.Whole || !fsx.Within(scope.Path, c.Path) {
+			continue
+		}
+		inside, found := s.EntryInTree(c.Before, scope.Path[len(c.Path):])
+		if !found {
+			continue
+		}
+		weight := s.Weigh(inside)
+		failures = append(failures, fsx.Erase(inside, nil))
+		changes[i].Before.Files -= weight.Files
+		changes[i].Before.Size -= weight.Size
+		changes[i].Before.Disk -= weight.Disk
+		entry.Roots = append(entry.Roots, text.Raw(scope.Path))
+		entry.Bytes += weight.Disk
+		inTrees = true
+	}
+	if left := Without(changes, goes); inTrees || len(left) < len(changes) {
+		failures = append(failures, s.rewrite(r, left))
+	}
+	return entry, errors.Join(failures...)
+}
+
+// purgeCheckpoints makes them forget what is at or below a path, or with "", all. A file
+// that is still there is copied again by the next.
+func (s *Store) purgeCheckpoints(path string) error {
+	var failures []error
+	for _, a := range s.areas() {
+		for _, file := range checkpointPaths(a) {
+			switch {
+			case !fsx.CanChange(fsx.Cwd, fsx.Parent(file)):
+			case path == "" && !s.isNeeded(file):
+				failures = append(failures, dropCheckpoint(file, lockLimit))
+			case path != "":
+				failures = append(failures, forgetInCheckpoint(file, path))
+			}
+		}
+	}
+	return errors.Join(failures...)
+}
+
+// isNeeded reports whether a step other than this process's own began with a checkpoint.
+func (s *Store) isNeeded(file string) bool {
+	return slices.ContainsFunc(s.Journals(), func(j *Journal) bool {
+		return j.ID != s.ID && slices.ContainsFunc(j.Projects, func(project text.Raw) bool {
+			return file == j.area.path(checkpointsDir, checkpointName(string(project)))
+		})
+	})
+}
+
+func forgetInCheckpoint(file, path string) error {
+	c, err := lockCheckpoint(file, lockLimit)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	for dir, listing := range c.folders {
+		if dir != "" && !fsx.Within(dir, path) && dir != fsx.Parent(path) {
+			continue
+		}
+		entries := listing.AppendTo(nil)
+		for i, e := range entries {
+			if e.Mode.IsFile() && fsx.Within(EntryPath(dir, e.Name), path) {
+				entries[i].Version = e.WithContentOf(Version{Size: e.Size, Disk: e.Disk})
+			}
+		}
+		if purged := NewListing(entries); purged != listing {
+			c.Set(dir, purged)
+			c.size = -1
+		}
+	}
+	return c.Save()
+}
+
+// Scrub erases all content that nothing names any more, as after a shred.
+func (s *Store) Scrub() error {
+	return errors.Join(s.Purge(slices.Values([]*Record(nil)), Scope{}, nil).Failures...)
+}
+
+// A Usage is how much the records keep.
+type Usage struct {
+	Steps int
+	Disk  int64
+}
+
+// Usage reads every record's header.
+func (s *Store) Usage() (u Usage) {
+	seen := map[string]bool{}
+	for r := range s.Records() {
+		if r.Files > 0 || r.Bytes > 0 || r.Damage != nil {
+			seen[r.ID] = true
+			u.Disk += r.Bytes
+		}
+	}
+	u.Steps = len(seen)
+	return u
+}

@@ -1,0 +1,237 @@
+package store
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/text"
+)
+
+// Format is the version of all that this package writes.
+const Format = 3
+
+// A Kind says what a step was.
+type Kind string
+
+// The kinds.
+const (
+	// Line is a command line.
+	Line Kind = "line"
+	// Edit is one use of an agent's file tool.
+	Edit Kind = "edit"
+	// Unattended is what nobody asked for: a prompt's hooks, or an agent's own files.
+	Unattended Kind = "unattended"
+	// Outside is what changed while no step ran.
+	Outside Kind = "outside"
+	Undo    Kind = "undo"
+	Redo    Kind = "redo"
+)
+
+// A Header describes a step.
+type Header struct {
+	Format int    `json:"format"`
+	ID     string `json:"id"`
+	// Aliases are the IDs of the requests that it has carried out.
+	Aliases []string `json:"aliases,omitempty"`
+	Kind    Kind     `json:"kind"`
+	Session string   `json:"session,omitempty"`
+	// Run and Turn are the IDs of those that it is part of, and Agent is whose they are.
+	Run     string   `json:"run,omitempty"`
+	Turn    string   `json:"turn,omitempty"`
+	Agent   string   `json:"agent,omitempty"`
+	Command text.Raw `json:"command"`
+	Dir     text.Raw `json:"dir"`
+	Project text.Raw `json:"project"`
+	// ProjectID follows a project that is renamed.
+	ProjectID string    `json:"project_id,omitempty"`
+	Began     time.Time `json:"began"`
+	Ended     time.Time `json:"ended,omitzero"`
+	// Boot and Uptime give its age whatever the clock is set to, until the machine is restarted.
+	Boot   string `json:"boot,omitempty"`
+	Uptime int64  `json:"uptime,omitempty"`
+	// Keep is the setting at the time.
+	Keep time.Duration `json:"keep"`
+
+	// Of has the records that an undo or a redo was to take back. Partial is set if it was
+	// asked for only some paths, and Finished if it did all that it could.
+	Of       []string `json:"of,omitempty"`
+	Partial  bool     `json:"partial,omitempty"`
+	Finished bool     `json:"finished,omitempty"`
+
+	// Meant is set if an undo that is given no ID would take the step, and Loss if it took work.
+	Meant bool `json:"meant,omitempty"`
+	Loss  bool `json:"loss,omitempty"`
+	// The rest follows from the changes. Top holds all their paths. Files and Bytes are what is kept.
+	Top     text.Raw `json:"top,omitempty"`
+	Changes int      `json:"changes,omitempty"`
+	Files   int64    `json:"files,omitempty"`
+	Bytes   int64    `json:"bytes,omitempty"`
+}
+
+// NewHeader describes the store's own line.
+func (s *Store) NewHeader(kind Kind) Header {
+	return Header{
+		Format: Format, ID: s.ID, Kind: kind, Session: s.Session, Command: text.Raw(s.Command),
+		Dir: text.Raw(s.Dir), Project: text.Raw(s.Project), ProjectID: s.ProjectID(),
+		Began: cmp.Or(s.Began, time.Now()), Keep: s.Settings.Keep,
+	}
+}
+
+// Age counts from the step's end.
+func (h *Header) Age() time.Duration {
+	if h.Boot != "" && h.Boot == bootID() {
+		return time.Duration(fsx.Uptime() - h.Uptime)
+	}
+	return time.Since(h.Ended)
+}
+
+func (h *Header) summarise(changes []Change) {
+	var top string
+	h.Changes = len(changes)
+	h.Files = 0
+	h.Bytes = 0
+	for _, c := range changes {
+		if c.Path != "" {
+			top = fsx.Common(cmp.Or(top, c.Path), c.Path)
+		}
+		files, bytes := c.Before.Weight()
+		h.Files += files
+		h.Bytes += bytes
+	}
+	h.Top = text.Raw(top)
+}
+
+// Weight returns how many files are kept of a version, and their bytes on disk as they were.
+func (v Version) Weight() (files, bytes int64) {
+	switch {
+	case !v.Exists() || v.IsFolder() || !v.IsKept():
+		return 0, 0
+	case v.Whole:
+		return v.Files, v.Disk
+	}
+	return 1, v.Disk
+}
+
+// ErrDamaged says that a record cannot be read in full.
+var ErrDamaged = errors.New("its record is damaged")
+
+// A Record is a step, or a part of one that went on: a header and a list of changes,
+// oldest first. The parts of a step share its ID.
+type Record struct {
+	Header
+	// Name is unique, and a later record's sorts after it.
+	Name string
+	// Damage is set if the header cannot be read.
+	Damage error
+
+	// copies are the areas that have the record, the most trusted first.
+	copies []area
+	// from is where the project was, if it has been renamed since.
+	from string
+	// unsaved are the changes of a record that is only in memory.
+	unsaved []Change
+}
+
+// changesInFrame bounds what one damaged frame takes with it.
+const changesInFrame = 256
+
+func encodeRecord(h Header, changes []Change) []byte {
+	header, _ := json.Marshal(h) // it has only strings, numbers and times
+	data := appendFrame(nil, header)
+	var e encoder
+	for i, c := range changes {
+		if e.change(c); (i+1)%changesInFrame == 0 || i == len(changes)-1 {
+			data = appendFrame(data, e.data)
+			e.data = e.data[:0]
+		}
+	}
+	return data
+}
+
+// Path is the record's file, or "" if it has none.
+func (r *Record) Path() string {
+	if len(r.copies) == 0 {
+		return ""
+	}
+	return recordPath(r.copies[0], r.Name)
+}
+
+// readHeader reads no more of the file than that.
+func (r *Record) readHeader() error {
+	file, err := fsx.OpenFile(fsx.Cwd, r.Path(), unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	data := make([]byte, 1024)
+	n, _ := file.ReadAt(data, 0)
+	if size := frameSize(data[:n]); size > n && size < maxBlobSize {
+		data = make([]byte, size)
+		n, _ = file.ReadAt(data, 0)
+	}
+	payload, ok := readFrame(data[:n])
+	var h Header
+	if !ok || json.Unmarshal(payload, &h) != nil || h.ID != r.ID {
+		return ErrDamaged
+	}
+	if h.Format != Format {
+		return fmt.Errorf("its record has format %d, which this safesh cannot read", h.Format)
+	}
+	r.Header = h
+	return nil
+}
+
+// follow gives a record the paths of a project that has been renamed.
+func (r *Record) follow(project string) {
+	r.from = string(r.Project)
+	r.Project = text.Raw(project)
+	r.Dir = text.Raw(r.rebase(string(r.Dir)))
+	if top := string(r.Top); fsx.Within(top, r.from) {
+		r.Top = text.Raw(r.rebase(top))
+	} else if top != "" {
+		r.Top = text.Raw(fsx.Common(top, project))
+	}
+}
+
+func (r *Record) rebase(path string) string {
+	if r.from == "" || !fsx.Within(path, r.from) {
+		return path
+	}
+	return fsx.Rebase(path, r.from, string(r.Project))
+}
+
+// ReadChanges returns the changes, oldest first. With an error, they are those that are sound.
+func (r *Record) ReadChanges() (changes []Change, err error) {
+	if len(r.copies) == 0 {
+		return r.unsaved, nil
+	}
+	if r.Damage != nil {
+		return nil, &fs.PathError{Op: "read", Path: r.Path(), Err: r.Damage}
+	}
+	data, err := readFile(r.Path())
+	if err != nil {
+		return nil, err
+	}
+	anchor := r.copies[0].anchor()
+	changes = make([]Change, 0, min(r.Changes, len(data)))
+	eachFrame(data, func(offset int, payload []byte) {
+		for d := (decoder{data: string(payload)}); offset > 0 && d.more(); {
+			c := d.change()
+			c.Path = r.rebase(c.Path)
+			if !d.failed && isSound(c, anchor) {
+				changes = append(changes, c)
+			}
+		}
+	})
+	if len(changes) != r.Changes {
+		return changes, &fs.PathError{Op: "read", Path: r.Path(), Err: ErrDamaged}
+	}
+	return changes, nil
+}

@@ -1,0 +1,303 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+const (
+	// cheapCopy is the size up to which a file that is about to go is copied. A larger one
+	// is moved or linked, which programs can notice.
+	cheapCopy = 16 << 20
+	// maxCopiedTree is the size up to which a tree is copied to the state folder, rather
+	// than moved to where the project's tools would see it.
+	maxCopiedTree = 256 << 20
+	// maxRemembered bounds each table of folders.
+	maxRemembered = 4096
+)
+
+// Why something is not kept in the way that was asked.
+var (
+	// ErrImmovable says that a tree has to be kept file by file.
+	ErrImmovable = errors.New("it cannot be moved into the store in one step")
+	// ErrNotAll says that nothing of a tree was removed, as not all could be kept.
+	ErrNotAll = errors.New("not all of it could be kept")
+	// ErrAboveCopyMax is for a file that is too large to be copied in case it changes.
+	ErrAboveCopyMax = errors.New("it is larger than copy_max")
+)
+
+// A Fate is what is about to happen to a file.
+type Fate uint8
+
+// The fates.
+const (
+	// Removed is also for a file that is replaced by another.
+	Removed Fate = iota + 1
+	Emptied
+	// Opened is for a file that may be written to.
+	Opened
+)
+
+// A Recorder keeps what a step is about to change, and writes that in its journal.
+type Recorder struct {
+	*Journal
+	// Promised is set after a review, whose reader knows that the space stays taken.
+	Promised bool
+	// Doomed has the folders that are about to go.
+	Doomed fsx.PathSet
+	// Unrecorded has the first losses that could not even be written down.
+	Unrecorded []Change
+
+	folders map[string]placement
+	// kept is how many bytes of work it has taken in.
+	kept int64
+	// checkpoint is the project's, once that has been read. Until then, copies counts the copies made.
+	checkpoint *Checkpoint
+	copies     int
+	// lastKept is the Before of the latest event.
+	lastKept Version
+}
+
+// Record returns a recorder for a step, as Journal does.
+func (s *Store) Record(start Start) *Recorder {
+	return &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
+}
+
+func (r *Recorder) placeOf(e fsx.Entry) placement {
+	dir := fsx.Parent(e.Path)
+	p, known := r.folders[dir]
+	if !known {
+		if len(r.folders) > maxRemembered {
+			clear(r.folders)
+		}
+		stat, err := fsx.StatAt(e.Dir, "")
+		if e.Dir == fsx.Cwd || err != nil {
+			stat, _ = fsx.Lstat(dir)
+		}
+		p = r.store.place(dir, stat.Volume, r.Doomed)
+		r.folders[dir] = p
+	}
+	return p
+}
+
+// MakeWay is the store's.
+func (r *Recorder) MakeWay(root string) (moved bool) {
+	clear(r.folders)
+	return r.store.MakeWay(root)
+}
+
+// Note writes down an event that keeps nothing. If even that fails, a loss is remembered in Unrecorded.
+func (r *Recorder) Note(event Event) error {
+	r.lastKept = event.Before
+	err := r.addBefore(nil, r.Doomed, event)
+	const most = 100
+	if err != nil && event.Missed != "" && len(r.Unrecorded) < most {
+		r.Unrecorded = append(r.Unrecorded, event.Change)
+	}
+	return err
+}
+
+// Miss writes down that an entry is about to go for good. Its Path is "" if that is not known.
+func (r *Recorder) Miss(e fsx.Entry, weight Weight, flags Flags, cause error) {
+	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = failure.Err
+	}
+	if weight.Routine {
+		flags |= Routine
+	}
+	_ = r.Note(Event{Kind: Kept, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags, Missed: cause.Error()}})
+}
+
+// Keep keeps one entry where it is: a folder only as such. If that fails, nothing is written down.
+func (r *Recorder) Keep(e fsx.Entry, fate Fate, flags Flags) error {
+	return r.keep(Kept, e, fate, flags)
+}
+
+// KeepOrMiss is Keep that writes down a failure too.
+func (r *Recorder) KeepOrMiss(e fsx.Entry, fate Fate, flags Flags) error {
+	err := r.Keep(e, fate, flags)
+	if err != nil && !fsx.IsMissing(err) {
+		r.Miss(e, Weight{Routine: r.store.IsRoutine(e)}, flags, err)
+	}
+	return err
+}
+
+// Expect is Keep for a change that this process will not see. What is to be removed is
+// linked, as there may be a whole tree of it.
+func (r *Recorder) Expect(e fsx.Entry, fate Fate, flags Flags) error {
+	return r.keep(Expected, e, fate, flags)
+}
+
+func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) error {
+	if r.store.isIgnoreFile(e.Path) {
+		return nil
+	}
+	if r.store.IsRoutine(e) {
+		flags |= Routine
+	}
+	event := Event{Kind: kind, Change: Change{Path: e.Path, Before: VersionOf(e), Flags: flags}}
+	if err := r.turnedOff(); err != nil {
+		return err
+	}
+	if !e.Stat.Mode.IsFile() {
+		return r.Note(event)
+	}
+	if held, ok := r.inCheckpoint(e); ok {
+		event.Before = held
+		return r.Note(event)
+	}
+	// A link is no safe copy of a file that keeps another name.
+	linksFirst := kind == Expected || e.Stat.Size > cheapCopy && (e.Stat.Links == 1 || r.isAboveCopyMax(e))
+	if fate == Removed && linksFirst && r.link(event, e) == nil {
+		return nil
+	}
+	err := r.copy(event, e, fate)
+	if err != nil && fate == Removed && !linksFirst && r.link(event, e) == nil {
+		return nil
+	}
+	return err
+}
+
+// inCheckpoint returns the version of a file that the project's checkpoint holds already.
+// That is read only once it is likely to save time.
+func (r *Recorder) inCheckpoint(e fsx.Entry) (Version, bool) {
+	const fewCopies, smallFile = 16, 256 << 10
+	if !fsx.Within(e.Path, r.store.Project) || r.join(r.Doomed) != nil || r.store.hold(r.area) != nil {
+		return Version{}, false
+	}
+	if r.copies++; r.checkpoint == nil && (r.copies > fewCopies || e.Stat.Size > smallFile) {
+		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
+	}
+	if r.checkpoint == nil {
+		return Version{}, false
+	}
+	held, _ := r.checkpoint.Lookup(e.Path)
+	return held.Version, held.Packed && held.Matches(e.Stat) && r.store.isIndexed(held.Hash)
+}
+
+// isIndexed is false for content that has been purged since a checkpoint was read.
+func (s *Store) isIndexed(hash Hash) bool {
+	for p := range s.eachPacks() {
+		if _, found := p.index.find(hash); found {
+			return true
+		}
+	}
+	return false
+}
+
+// isAboveCopyMax counts neither holes nor the rest of the last block.
+func (r *Recorder) isAboveCopyMax(e fsx.Entry) bool {
+	return min(e.Stat.Size, e.Stat.Disk) > r.store.Settings.CopyMax
+}
+
+func (r *Recorder) link(event Event, e fsx.Entry) error {
+	p := r.placeOf(e)
+	if p.isExposed() && p.mayCopy && e.Stat.Size <= maxCopiedTree && e.Stat.Size > cheapCopy {
+		return ErrImmovable
+	}
+	if r.isAboveCopyMax(e) && !r.Promised && fsx.IsInLowerLayer(e) {
+		return ErrAboveCopyMax // the overlay would copy it
+	}
+	_, err := r.makeItem(event, p, false, func(path string) error { return unix.Linkat(e.Dir, e.Name, fsx.Cwd, path, 0) })
+	return err
+}
+
+// makeItem writes down an event, and has its Before made as an item on the same volume.
+func (r *Recorder) makeItem(event Event, p placement, takesRoom bool, create func(path string) error) (path string, err error) {
+	a, err := r.store.useFirst(p.near)
+	if err != nil {
+		return "", err
+	}
+	if err := r.admit(a, event.Before.Disk, event.Flags.Has(Routine), takesRoom); err != nil {
+		return "", err
+	}
+	event.Before.Item = newItemName(r.ID)
+	r.lastKept = event.Before
+	path = a.path(itemsDir, event.Before.Item)
+	if err = r.addBefore(func() error { return create(path) }, r.Doomed, event); err == nil {
+		r.store.added += event.Before.Disk
+	}
+	return path, err
+}
+
+func (r *Recorder) copy(event Event, e fsx.Entry, fate Fate) error {
+	p := r.placeOf(e)
+	isSparse := e.Stat.Size > cheapCopy && e.Stat.Disk < e.Stat.Size/2
+	if !isSparse && !r.isAboveCopyMax(e) {
+		return r.pack(event, e, p)
+	}
+	// An item is whole or missing, so the copy gets its name last.
+	copyBy := func(copyFile func(fsx.Entry, int, string) error) func(string) error {
+		return func(path string) error {
+			if err := copyFile(e, fsx.Cwd, path+draftSuffix); err != nil {
+				_ = unix.Unlink(path + draftSuffix)
+				return err
+			}
+			return unix.Rename(path+draftSuffix, path)
+		}
+	}
+	if _, err := r.makeItem(event, p, false, copyBy(fsx.Clone)); err == nil {
+		return nil
+	}
+	switch {
+	case r.isAboveCopyMax(e) && fate == Opened && !r.Promised:
+		return ErrAboveCopyMax
+	case isSparse:
+		_, err := r.makeItem(event, p, true, copyBy(fsx.Copy))
+		return err
+	}
+	return r.pack(event, e, p)
+}
+
+// pack puts a file's content in the state folder, or if that is full, beside the file.
+func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
+	a, err := r.store.contentArea(p)
+	if err == nil {
+		err = r.packIn(a, event, e)
+	}
+	isFull := fsx.IsFull(err) || errors.Is(err, ErrNearlyFull)
+	if isFull && !p.isExposed() && p.near[0].area != a {
+		if near, nearErr := r.store.useFirst(p.near); nearErr == nil {
+			return r.packIn(near, event, e)
+		}
+	}
+	return err
+}
+
+func (r *Recorder) packIn(a area, event Event, e fsx.Entry) error {
+	if err := r.admit(a, min(e.Stat.Size, e.Stat.Disk), event.Flags.Has(Routine), true); err != nil {
+		return err
+	}
+	packs, err := r.store.packsAt(a.path(packsDir))
+	if err != nil {
+		return err
+	}
+	event.Before, _, err = readVersion(e, packs.put)
+	if flushErr := packs.flush(); err == nil {
+		err = flushErr
+	}
+	if err != nil {
+		return err
+	}
+	event.Before.Packed = true
+	return r.Note(event)
+}
+
+// HasKept reports whether the step has kept something at a path.
+func (r *Recorder) HasKept(path string) bool {
+	return r.locate() && slices.ContainsFunc(r.Events(), func(event Event) bool {
+		return event.Kind == Kept && event.Path == path && event.Missed == ""
+	})
+}
+
+// Rest lets go of all that would hold up compaction, or keep a disk from being unmounted.
+func (r *Recorder) Rest() {
+	r.Journal.Rest()
+	r.store.Release()
+	clear(r.folders)
+}

@@ -1,0 +1,268 @@
+package store
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+)
+
+// A record's name is a time in nanoseconds, of a fixed width, and its step's ID. The first
+// digits name its folder, which so holds the records of under three hours.
+const (
+	timeDigits   = 19
+	folderDigits = 6
+)
+
+var bootID = sync.OnceValue(fsx.BootID)
+
+// RecordName returns the name of a record that was made at some time.
+func RecordName(at time.Time, id string) string {
+	return fmt.Sprintf("%0*d-%s", timeDigits, max(at.UnixNano(), 0), id)
+}
+
+func parseRecordName(name string) (nanos int64, id string, ok bool) {
+	digits, id, _ := strings.Cut(name, "-")
+	nanos, err := strconv.ParseInt(digits, 10, 64)
+	return nanos, id, err == nil && len(digits) == timeDigits && places.IsID(id)
+}
+
+// IDOf returns the ID in a record's name.
+func IDOf(name string) string {
+	_, id, _ := parseRecordName(name)
+	return id
+}
+
+func recordPath(a area, name string) string { return a.path(stepsDir, name[:folderDigits], name) }
+
+// isSound reports whether a change from an area may be acted on.
+func isSound(c Change, anchor string) bool {
+	for _, item := range []string{c.Before.Item, c.After.Item} {
+		if item != "" && !filepath.IsLocal(item) {
+			return false
+		}
+	}
+	if c.Path == "" {
+		return c.Missed != ""
+	}
+	return filepath.IsAbs(c.Path) && filepath.Clean(c.Path) == c.Path && fsx.Within(c.Path, anchor)
+}
+
+// names yields the name of each record and the areas that have it, newest first.
+func (s *Store) names() iter.Seq2[string, []area] {
+	return func(yield func(string, []area) bool) {
+		folders := map[string][]area{}
+		for _, a := range s.areas() {
+			for _, folder := range list(a.path(stepsDir)) {
+				folders[folder] = append(folders[folder], a)
+			}
+		}
+		for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
+			copies := map[string][]area{}
+			for _, a := range folders[folder] {
+				for _, name := range list(a.path(stepsDir, folder)) {
+					if _, _, ok := parseRecordName(name); ok && name[:folderDigits] == folder {
+						copies[name] = append(copies[name], a)
+					}
+				}
+			}
+			for _, name := range slices.Backward(slices.Sorted(maps.Keys(copies))) {
+				if !yield(name, copies[name]) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// Records yields every record, newest first.
+func (s *Store) Records() iter.Seq[*Record] { return s.RecordsWhere("", nil) }
+
+// RecordsWhere yields the records after one name whose IDs pass a test, which may be nil.
+// It reads no other.
+func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq[*Record] {
+	return func(yield func(*Record) bool) {
+		for _, r := range slices.Backward(s.unsaved) {
+			if (wanted == nil || wanted(r.ID)) && !yield(r) {
+				return
+			}
+		}
+		projectID := s.ProjectID()
+		for name, copies := range s.names() {
+			if name <= after {
+				return
+			}
+			nanos, id, _ := parseRecordName(name)
+			if wanted != nil && !wanted(id) {
+				continue
+			}
+			at := time.Unix(0, nanos)
+			r := &Record{Header: Header{ID: id, Kind: Line, Began: at, Ended: at}, Name: name, copies: copies}
+			if r.Damage = r.readHeader(); fsx.IsMissing(r.Damage) {
+				continue // it has just been released
+			}
+			if projectID != "" && r.ProjectID == projectID && string(r.Project) != s.Project {
+				r.follow(s.Project)
+			}
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+// NewestName returns that of the latest record, or "".
+func (s *Store) NewestName() (newest string) {
+	for _, a := range s.areas() {
+		for _, folder := range slices.Backward(slices.Sorted(slices.Values(list(a.path(stepsDir))))) {
+			names := slices.DeleteFunc(list(a.path(stepsDir, folder)), func(name string) bool {
+				return strings.HasSuffix(name, draftSuffix)
+			})
+			if len(names) > 0 {
+				newest = max(newest, slices.Max(names))
+				break
+			}
+		}
+	}
+	return newest
+}
+
+// Save records a step that has just ended. If that fails, this Store alone has the record.
+func (s *Store) Save(h Header, changes []Change) (*Record, error) {
+	a, err := s.primary(nil)
+	return s.saveIn(a, err, h, changes)
+}
+
+func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Record, error) {
+	at := time.Now()
+	if h.Ended.IsZero() {
+		h.Ended = at
+	}
+	h.Boot = bootID()
+	h.Uptime = fsx.Uptime() - int64(at.Sub(h.Ended))
+	// Records stay in order if the clock is set back.
+	if newest, _, ok := parseRecordName(s.NewestName()); ok && newest >= at.UnixNano() {
+		at = time.Unix(0, newest+1)
+	}
+	r := &Record{Header: h, Name: RecordName(at, h.ID)}
+	err := unusable
+	if err == nil {
+		r.copies = s.areasFor(a, changes)
+		err = s.write(r, changes, h.Kind == Undo || h.Kind == Redo)
+	}
+	if err != nil {
+		r.summarise(changes)
+		r.copies = nil
+		r.unsaved = changes
+		s.unsaved = append(s.unsaved, r)
+	}
+	return r, err
+}
+
+// SaveAs records a step of an earlier time under a given name, for good: what it has been
+// made from can then be erased. It goes in the area that is trusted for anchor.
+func (s *Store) SaveAs(name string, h Header, changes []Change, root string) error {
+	a, ok := s.areaAt(root)
+	if !ok {
+		a = s.homeArea()
+	}
+	if err := s.use(a); err != nil {
+		return err
+	}
+	if err := s.Sync(); err != nil {
+		return err
+	}
+	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(a, changes)}, changes, true)
+}
+
+// areasFor adds to an area each other that holds an item of some changes. That disk may
+// outlive the state folder, as a container's project does.
+func (s *Store) areasFor(first area, changes []Change) []area {
+	areas := []area{first}
+	for _, c := range changes {
+		if len(areas) == len(s.areas()) {
+			break
+		}
+		if a, found := s.itemArea(c.Before.Item); found && !slices.Contains(areas, a) {
+			areas = append(areas, a)
+		}
+	}
+	return areas
+}
+
+func (s *Store) write(r *Record, changes []Change, sync bool) error {
+	r.Format = Format
+	r.summarise(changes)
+	data := encodeRecord(r.Header, changes)
+	for i, a := range r.copies {
+		path := recordPath(a, r.Name)
+		err := makeFolder(fsx.Parent(path))
+		if err == nil {
+			err = replaceFile(path, data, sync)
+		}
+		if err != nil && i == 0 {
+			return fmt.Errorf("record the step: %w", err)
+		}
+	}
+	s.added += int64(len(data))
+	return nil
+}
+
+// rewrite leaves a record with only some of its changes, or removes it if there are none.
+// What it no longer names stays until the next compaction.
+func (s *Store) rewrite(r *Record, changes []Change) error {
+	if len(changes) > 0 {
+		r.from = ""
+		r.Loss = r.Loss && slices.ContainsFunc(changes, func(c Change) bool { return !c.Flags.Has(Routine) })
+		return s.write(r, changes, true)
+	}
+	var failures []error
+	for _, a := range r.copies {
+		path := recordPath(a, r.Name)
+		if err := unix.Unlink(path); err != nil && !fsx.IsMissing(err) {
+			failures = append(failures, fmt.Errorf("remove %s: %w", path, err))
+		}
+		_ = unix.Rmdir(fsx.Parent(path))
+	}
+	return errors.Join(failures...)
+}
+
+// Without returns the changes that a test does not drop, with their batches as they were.
+func Without(changes []Change, drop func(Change) bool) (left []Change) {
+	startsBatch := false
+	for _, c := range changes {
+		startsBatch = startsBatch || !c.Flags.Has(WithPrevious)
+		if drop(c) {
+			continue
+		}
+		if startsBatch {
+			c.Flags &^= WithPrevious
+		}
+		left = append(left, c)
+		startsBatch = false
+	}
+	return left
+}
+
+// RecordCounts returns how many records each ID has. It reads none of them.
+func (s *Store) RecordCounts() map[string]int {
+	counts := map[string]int{}
+	for _, r := range s.unsaved {
+		counts[r.ID]++
+	}
+	for name := range s.names() {
+		counts[IDOf(name)]++
+	}
+	return counts
+}

@@ -1,0 +1,189 @@
+package store
+
+import (
+	"errors"
+	"io/fs"
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
+)
+
+// A Store is all of one user's areas, as one line sees them. It is not safe for use by
+// several goroutines.
+type Store struct {
+	places.Line
+	// Unreachable lists the areas that a search could not look into.
+	Unreachable []Unreachable
+
+	// realState and realTemp are safesh's own folders, without links.
+	realState, realTemp string
+	// digest is in the name of each area outside the state folder. Users, and state
+	// folders such as the demo's, never share one.
+	digest string
+	reach  reach
+	// known has the areas that exist, once they have been looked for.
+	known   []area
+	mounts  []fsx.Mount
+	answers map[string]bool // whether a mount that may stall has answered
+	// avoided has the areas that are about to be deleted, or could not be made.
+	avoided map[string]error
+	class   classifier
+
+	// held has the shared lock of each area in use, and packs each folder of packs that is open.
+	held      map[area]int
+	packs     map[string]*packs
+	reindexed bool
+	// added counts the bytes of items that this process has put in the store.
+	added int64
+	// unsaved are the records for which there was no room.
+	unsaved []*Record
+}
+
+// Open returns the store. It creates nothing.
+func Open(line places.Line) *Store {
+	s := &Store{
+		Line: line, digest: places.Digest(strconv.Itoa(os.Geteuid()), line.StateDir),
+		realTemp: fsx.Physical(state.TempDir()),
+		avoided:  map[string]error{}, held: map[area]int{}, packs: map[string]*packs{},
+	}
+	if line.StateDir != "" {
+		s.realState = fsx.Physical(line.StateDir)
+	}
+	s.class.line = &s.Line
+	return s
+}
+
+// Writable reports whether the state folder can be written to, as it cannot in an
+// agent's sandbox.
+func (s *Store) Writable() bool {
+	if s.realState == "" {
+		return false
+	}
+	existing, _ := state.Nearest(s.homeArea().root)
+	return fsx.CanChange(fsx.Cwd, existing)
+}
+
+func lockArea(a area, how int, limit time.Duration) (int, error) {
+	dir, err := fsx.OpenDir(fsx.Cwd, a.history())
+	if err == nil {
+		if err = fsx.LockWithin(dir, how, limit); err != nil {
+			unix.Close(dir)
+		}
+	}
+	if err != nil {
+		return -1, &fs.PathError{Op: "lock", Path: a.root, Err: err}
+	}
+	return dir, nil
+}
+
+// hold keeps an area that exists from being compacted or removed, until Release.
+func (s *Store) hold(a area) error {
+	if _, ok := s.held[a]; ok {
+		return nil
+	}
+	lock, err := lockArea(a, unix.LOCK_SH, lockLimit)
+	if err != nil {
+		return err
+	}
+	if !fsx.Exists(a.path(trashDir)) {
+		unix.Close(lock)
+		return &fs.PathError{Op: "lock", Path: a.root, Err: unix.ENOENT}
+	}
+	s.held[a] = lock
+	return nil
+}
+
+// use makes an area if need be, and holds it.
+func (s *Store) use(a area) (err error) {
+	if _, ok := s.held[a]; ok {
+		return nil
+	}
+	const tries = 5 // another process may be removing it
+	for range tries {
+		if err = s.makeArea(a); err == nil {
+			err = s.hold(a)
+		}
+		if !errors.Is(err, fs.ErrNotExist) {
+			break
+		}
+	}
+	return err
+}
+
+// packsAt opens a folder of packs, in an area that is held.
+func (s *Store) packsAt(dir string) (*packs, error) {
+	if p := s.packs[dir]; p != nil {
+		return p, nil
+	}
+	p, err := openPacks(dir)
+	if err == nil {
+		s.packs[dir] = p
+	}
+	return p, err
+}
+
+// eachPacks yields the packs of each area.
+func (s *Store) eachPacks() iter.Seq[*packs] {
+	return func(yield func(*packs) bool) {
+		for _, a := range s.areas() {
+			if s.hold(a) != nil {
+				continue
+			}
+			if p, err := s.packsAt(a.path(packsDir)); err == nil && !yield(p) {
+				return
+			}
+		}
+	}
+}
+
+// Sync puts on the disk the content that this process has kept.
+func (s *Store) Sync() error {
+	for _, p := range s.packs {
+		if err := p.sync(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Release lets go of every lock and descriptor, so that the store can be compacted and
+// its disks unmounted. Content that no record, journal or checkpoint names may then go.
+// The Store can be used again.
+func (s *Store) Release() {
+	for dir, p := range s.packs {
+		if filepath.Base(dir) == packsDir { // or it is scratch
+			s.added += p.added
+		}
+		p.close()
+	}
+	clear(s.packs)
+	s.countAdded()
+	var used []area
+	for a, lock := range s.held {
+		unix.Close(lock)
+		used = append(used, a)
+	}
+	clear(s.held)
+	for _, a := range slices.Backward(used) {
+		s.removeIfEmpty(a)
+	}
+	s.known = nil
+}
+
+// ProjectID stands for the project's folder under whatever name, or is "".
+func (s *Store) ProjectID() string {
+	stat, err := fsx.Lstat(s.Project)
+	if err != nil || stat.Born == 0 { // an inode's number alone is used again too soon
+		return ""
+	}
+	return places.Digest(strconv.FormatUint(stat.Inode, 10), strconv.FormatInt(stat.Born, 10))
+}

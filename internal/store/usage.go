@@ -1,0 +1,88 @@
+package store
+
+import (
+	"encoding/json"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// usageName is a file that spares each line a look through the store. Its first frame says
+// what the last tidying left, and each other how many bytes a process has added since.
+const usageName = "usage"
+
+type usage struct {
+	Format int `json:"format"`
+	// Disks has the bytes on each device, and Work those that only work can push out.
+	Disks map[uint64]int64 `json:"disks"`
+	Work  int64            `json:"work"`
+	// Room is how many bytes may be added before the next tidying, and Due is its time.
+	Room int64     `json:"room"`
+	Due  time.Time `json:"due"`
+	// Keep and KeepMax are the settings that it went by, and Records is how many it read.
+	Keep    time.Duration `json:"keep"`
+	KeepMax int64         `json:"keep_max"`
+	Records int           `json:"records"`
+
+	added, additions int64
+}
+
+// usagePath is in the first area that this process can write to, or "".
+func (s *Store) usagePath() string {
+	for _, a := range s.areas() {
+		if fsx.CanChange(fsx.Cwd, a.history()) {
+			return a.path(usageName)
+		}
+	}
+	return ""
+}
+
+func (s *Store) readUsage() (u usage) {
+	data, _ := readFile(s.usagePath())
+	eachFrame(data, func(offset int, payload []byte) {
+		if offset == 0 && payload[0] == '{' {
+			_ = json.Unmarshal(payload, &u) // then a tidying is due
+			return
+		}
+		u.added += (&decoder{data: string(payload)}).number()
+		u.additions++
+	})
+	return u
+}
+
+func (s *Store) writeUsage(u usage) {
+	u.Format = Format
+	payload, _ := json.Marshal(u) // it has only numbers and a time
+	if path := s.usagePath(); path != "" {
+		_ = replaceFile(path, appendFrame(nil, payload), false) // then the next line tidies again
+	}
+}
+
+// countAdded notes what this process has put in the store.
+func (s *Store) countAdded() {
+	if s.added == 0 {
+		return
+	}
+	var e encoder
+	e.number(s.added)
+	s.added = 0
+	if file, err := fsx.OpenFile(fsx.Cwd, s.usagePath(), unix.O_WRONLY|unix.O_APPEND); err == nil {
+		_, _ = file.Write(appendFrame(nil, e.data)) // the hourly tidying counts it in any case
+		file.Close()
+	}
+}
+
+// isDue reports whether a tidying may have anything to do.
+func (s *Store) isDue(u usage) bool {
+	const mostAdditions = 2000
+	left := time.Until(u.Due)
+	switch {
+	case u.Format != Format, left <= 0, left > longestInterval:
+		return true
+	case u.added > u.Room, u.additions > mostAdditions:
+		return true
+	}
+	return u.Keep != s.Settings.Keep || u.KeepMax != s.Settings.KeepMax
+}
