@@ -1,0 +1,131 @@
+// Package checkpoint brings the recorded state of a project up to date, and says what has
+// changed. It only reads the project, needs no privilege, and works on every system.
+//
+// A scan compares each entry's status with the last one's, copies the files that differ
+// for as long as its budget and its time allow, and knows the rest by their status alone.
+package checkpoint
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A Budget bounds a checkpoint.
+type Budget struct {
+	// Files and Bytes are for what is copied. Entries is for what is known at all.
+	Files, Bytes, Entries int64
+}
+
+// The budgets.
+var (
+	repositoryBudget = Budget{Files: 200_000, Bytes: 2 << 30, Entries: 300_000}
+	folderBudget     = Budget{Files: 10_000, Bytes: 256 << 20, Entries: 50_000}
+	namedBudget      = Budget{Files: 2_000, Bytes: 32 << 20, Entries: 10_000}
+)
+
+// Options say how a scan goes about it.
+type Options struct {
+	// Deadline is when it stops. The next scan carries on.
+	Deadline time.Time
+	// AfterStep is set if a step has run since the last scan. A folder that has meanwhile
+	// come to look like a tool's is then still listed, in case the step took work from it.
+	AfterStep bool
+	// Progress is called now and then with the number of files copied, and may be nil.
+	Progress func(copied int64)
+}
+
+// A Result is what a scan has found.
+type Result struct {
+	// Changes are in the order of their paths, and form one batch.
+	Changes []store.Change
+	// Incomplete is set if time ran out before every folder was looked at.
+	Incomplete bool
+	// Copied counts the files that were read.
+	Copied int
+	// Latest is the newest ctime among the changed files, or 0.
+	Latest int64
+}
+
+// Project brings a project's checkpoint up to date. The caller saves it.
+func Project(s *store.Store, c *store.Checkpoint, project string, options Options) Result {
+	budget := folderBudget
+	if fsx.Exists(fsx.Join(project, ".git")) {
+		budget = repositoryBudget
+	}
+	return (&scan{Options: options, store: s, checkpoint: c, budget: budget, project: project}).run([]string{project})
+}
+
+// Named does so for some paths that a step names, none of which lies in another. Their
+// content is scratch of that step. Without roots it goes by those that the checkpoint has.
+func Named(s *store.Store, c *store.Checkpoint, step string, roots []string, options Options) Result {
+	if roots == nil {
+		for _, root := range c.Entries("") {
+			roots = append(roots, root.Name)
+		}
+	}
+	return (&scan{Options: options, store: s, checkpoint: c, budget: namedBudget, scratchOf: step}).run(roots)
+}
+
+// systemFolders hold no project themselves, and nor does any folder in one of the second kind.
+var (
+	systemFolders = [...]string{
+		"/", "/bin", "/boot", "/etc", "/home", "/lib", "/lib64", "/media", "/mnt", "/opt", "/root", "/run", "/sbin", "/srv",
+		"/usr", "/usr/bin", "/usr/lib", "/usr/local", "/usr/sbin", "/usr/share", "/var", "/var/lib", "/var/log",
+		"/Applications", "/Library", "/Users", "/Volumes", "/private", "/private/etc", "/private/var",
+	}
+	kernelFolders = [...]string{"/proc", "/sys", "/dev", "/System"}
+)
+
+// IsBroad reports whether a folder is too general to be anybody's project: home or one
+// above it, or a system or temporary folder.
+func IsBroad(line places.Line, dir string) bool {
+	if fsx.Within(line.RealHome(), dir) || slices.Contains(systemFolders[:], dir) || slices.Contains(line.Temps(), dir) {
+		return true
+	}
+	inKernel := slices.ContainsFunc(kernelFolders[:], func(top string) bool { return fsx.Within(dir, top) })
+	return inKernel && !strings.HasPrefix(dir, "/dev/shm/")
+}
+
+// isGitObject reports whether a path is that of a loose object or a pack, which git never writes to.
+func isGitObject(path string) bool {
+	_, rest, found := strings.Cut(path, "/.git/")
+	if !found || strings.HasPrefix(filepath.Base(path), "tmp_") {
+		return false
+	}
+	_, rest, found = strings.Cut("/"+rest, "/objects/")
+	return found && !strings.HasPrefix(rest, "info/") && !strings.HasSuffix(rest, "multi-pack-index")
+}
+
+// Why an entry was left as it is. They are stored, so their values are fixed.
+const (
+	notLeft uint8 = iota
+	leftRoutine
+	leftMount
+	leftOverBudget
+	leftTooLarge
+	leftSkipped
+	leftUnreadable
+	leftLate
+	leftFailed
+	leftPlaceholder
+)
+
+// reasons complete "it could not be kept: ".
+var reasons = [...]string{
+	notLeft:         "the project is over the budget of a checkpoint, or could not be read",
+	leftRoutine:     "a tool makes it again",
+	leftMount:       "it is on another mount",
+	leftOverBudget:  "the project is over the budget of a checkpoint",
+	leftTooLarge:    store.ErrAboveCopyMax.Error(),
+	leftSkipped:     "it matches checkpoint_skip",
+	leftUnreadable:  "it could not be read",
+	leftLate:        store.ErrLate.Error(),
+	leftFailed:      "the store could not take it, as when its disk is full",
+	leftPlaceholder: "its content was not on this machine",
+}

@@ -1,0 +1,109 @@
+package checkpoint
+
+import (
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A comparison gives the checkpoint the listings that a scan has read, and collects the differences.
+type comparison struct {
+	*scan
+	Result
+	// listed has the folders that the scan has read and found to differ.
+	listed fsx.PathSet
+}
+
+func (s *scan) compare() Result {
+	c := comparison{scan: s, listed: fsx.PathSet{}}
+	for _, f := range s.changed {
+		c.listed[f.path] = true
+	}
+	for _, f := range s.changed {
+		c.folder(f)
+	}
+	slices.SortFunc(c.Changes, func(a, b store.Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	return c.Result
+}
+
+func (c *comparison) folder(f *folder) {
+	if f.path != "" { // a root that is missing keeps its place
+		f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool { return !e.Exists() })
+	}
+	for i, e := range f.entries {
+		if e.Mode.IsDir() && c.unread[store.EntryPath(f.path, e.Name)] {
+			f.entries[i].Changed = 0 // so that the next scan lists it
+		}
+	}
+	for _, old := range f.old {
+		now, _ := find(f.entries, old.Name)
+		c.entry(store.EntryPath(f.path, old.Name), old, now)
+	}
+	for _, now := range f.entries {
+		if _, found := find(f.old, now.Name); !found && f.known {
+			c.entry(store.EntryPath(f.path, now.Name), store.Entry{}, now)
+		}
+	}
+	listing := store.NewListing(f.entries)
+	if old, wasListed := c.checkpoint.Listing(f.path); !wasListed || old != listing {
+		count(&c.checkpoint.Totals, f.old, -1)
+		count(&c.checkpoint.Totals, f.entries, 1)
+		c.checkpoint.Set(f.path, listing)
+	}
+}
+
+func (c *comparison) entry(path string, old, now store.Entry) {
+	if old == now {
+		return
+	}
+	_, wasListed := c.checkpoint.Listing(path)
+	old.Whole = old.Mode.IsDir() && !wasListed
+	now.Whole = now.Mode.IsDir() && !wasListed && !c.listed[path]
+	if wasListed && (!now.Mode.IsDir() || now.Left != notLeft) {
+		c.forget(path, !now.Mode.IsDir())
+	}
+	if old.Left == leftMount || now.Left == leftMount {
+		if old.Mode.IsDir() || old.Left != now.Left {
+			return // what a mount hides or shows has not changed
+		}
+	}
+	// Of a tool's folder, only its being there counts.
+	if old.Mode.IsDir() && now.Mode.IsDir() && (!old.Whole || old.Left == leftRoutine || old.SameInode(now.Version)) {
+		old.Whole = false
+		now.Whole = false
+	}
+	sameOwner := old.Owner == now.Owner && old.Group == now.Group
+	sameObject := old.Item != "" && old.Item == now.Item && old.Mode == now.Mode
+	if sameOwner && (sameObject || old.Same(now.Version)) {
+		return
+	}
+	change := store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious}
+	if old.Exists() && !old.IsKept() {
+		change.Missed = reasons[min(int(old.Left), len(reasons)-1)]
+	}
+	if old.Left == leftSkipped {
+		change.Flags |= store.Announced
+	}
+	if old.Left == leftRoutine || (!old.Exists() && now.Left == leftRoutine) {
+		change.Flags |= store.Routine
+	}
+	c.Changes = append(c.Changes, change)
+	c.Latest = max(c.Latest, now.Changed)
+}
+
+// forget drops the listings of a folder and all below it. gone is set if their entries have gone too.
+func (c *comparison) forget(dir string, gone bool) {
+	listing, _ := c.checkpoint.Listing(dir)
+	entries := listing.AppendTo(nil)
+	for _, old := range entries {
+		path := fsx.Join(dir, old.Name)
+		if _, listed := c.checkpoint.Listing(path); listed && !gone {
+			c.forget(path, false)
+		} else if gone {
+			c.entry(path, old, store.Entry{})
+		}
+	}
+	count(&c.checkpoint.Totals, entries, -1)
+	c.checkpoint.Drop(dir)
+}
