@@ -1,0 +1,343 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// ownersRights are those that undo needs in a folder while it works there.
+const ownersRights = 0o700
+
+// An Outcome is what became of a plan.
+type Outcome struct {
+	Done []Action
+	// Failed are the paths that are as they were, or empty with what was there kept.
+	Failed []Obstacle
+	// Parents are the folders that had gone, and were made again to hold something.
+	Parents []string
+	// Unrecorded is set if something came back that could not be written down, and so cannot be redone.
+	Unrecorded bool
+}
+
+// An applier carries out a plan. It is a step like any other: it writes down each change
+// beforehand, and displaces nothing that it has not kept.
+type applier struct {
+	Outcome
+	store    *store.Store
+	recorder *store.Recorder
+	progress func(done int64)
+	cursor   fsx.Cursor
+	// opened has the modes of the folders that had to be made writable.
+	opened map[string]uint32
+	// linked has a path at which each file with several names has come back.
+	linked map[uint64]Action
+}
+
+// A task is an action on its way.
+type task struct {
+	Action
+	// leavesFor is the task that wants what is at this one's path.
+	leavesFor *task
+	// arrived is set once Want has been moved into place, and err once the task has failed.
+	arrived bool
+	err     error
+}
+
+// Apply carries out a plan, as far as it can. progress may be nil.
+func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
+	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
+	for _, round := range plan.Rounds {
+		a.round(round)
+	}
+	return a.Outcome
+}
+
+func (a *applier) round(actions []Action) {
+	a.opened = map[string]uint32{}
+	defer a.cursor.Close()
+	tasks := make([]*task, len(actions))
+	byPath := map[string]*task{}
+	a.recorder.Doomed = fsx.PathSet{}
+	for i, action := range actions {
+		tasks[i] = &task{Action: action}
+		byPath[action.Path] = tasks[i]
+		if action.Now.Mode.IsDir() && !action.Want.IsFolder() {
+			a.recorder.Doomed[action.Path] = true
+		}
+	}
+	for _, t := range tasks {
+		if source := byPath[t.From]; source != nil {
+			source.leavesFor = t
+		}
+	}
+	each := func(tasks []*task, work func(*task) error) {
+		for _, t := range tasks {
+			if t.err == nil {
+				t.err = work(t)
+			}
+		}
+	}
+	upwards := slices.Clone(tasks)
+	slices.Reverse(upwards)
+	each(tasks, a.openFolder)
+	each(tasks, func(t *task) error { return a.moveBack(t, byPath) })
+	each(tasks, a.keep)
+	if err := errors.Join(a.store.Sync(), a.recorder.Sync()); err != nil {
+		each(tasks, func(t *task) error { return whereOccupied(t, err) })
+	}
+	each(upwards, a.clear)
+	each(tasks, a.write)
+	each(upwards, a.closeFolder)
+	a.closeOthers()
+	for _, t := range tasks {
+		if t.err != nil {
+			a.Failed = append(a.Failed, Obstacle{t.Path, t.err})
+		} else {
+			a.Done = append(a.Done, t.Action)
+		}
+	}
+}
+
+func whereOccupied(t *task, err error) error {
+	if t.Now.Exists() && !t.arrived {
+		return err
+	}
+	return nil
+}
+
+// entry returns what is at a path now. It serves until the next call.
+func (a *applier) entry(path string) (fsx.Entry, error) {
+	dir, name, err := a.cursor.At(path)
+	if err != nil {
+		return fsx.Entry{}, err
+	}
+	stat, err := fsx.StatAt(dir, name)
+	return fsx.Entry{Dir: dir, Name: name, Path: path, Stat: stat}, err
+}
+
+// note writes down an event that loses nothing, so that a full disk does not stop it.
+func (a *applier) note(kind store.EventKind, t *task, before store.Version, to string) {
+	change := store.Change{Path: t.Path, Before: before, Flags: t.Flags & store.Routine}
+	if a.recorder.Note(store.Event{Kind: kind, Change: change, To: to}) != nil {
+		a.Unrecorded = true
+	}
+}
+
+// openFolder gives a folder whose mode is to change the rights to work in it.
+func (a *applier) openFolder(t *task) error {
+	if !t.Want.IsFolder() || !t.Now.IsFolder() {
+		return nil
+	}
+	e, err := a.entry(t.Path)
+	if err != nil || !e.Stat.Mode.IsDir() {
+		return nil
+	}
+	a.note(store.Kept, t, store.VersionOf(e), "")
+	return fsx.Chmod(e.Dir, e.Name, t.Want.Mode.Perm()|ownersRights)
+}
+
+// enter opens the folder of a path for changes, and makes it if it has gone.
+func (a *applier) enter(path string) (dir int, name string, err error) {
+	parent := fsx.Parent(path)
+	if dir, name, err = a.cursor.At(path); errors.Is(err, unix.ENOENT) {
+		if err = a.makeParent(parent); err == nil {
+			dir, name, err = a.cursor.At(path)
+		}
+	}
+	if err != nil || fsx.CanChange(dir, ".") {
+		return dir, name, err
+	}
+	if stat, err := fsx.StatAt(dir, ""); err == nil && stat.Owner == os.Geteuid() {
+		if _, again := a.opened[parent]; !again && fsx.Chmod(fsx.Cwd, parent, stat.Mode.Perm()|ownersRights) == nil {
+			a.opened[parent] = stat.Mode.Perm()
+		}
+	}
+	return dir, name, nil
+}
+
+// makeParent makes a folder that has gone since.
+func (a *applier) makeParent(path string) error {
+	dir, name, err := a.enter(path)
+	if err != nil {
+		return err
+	}
+	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
+	a.Parents = append(a.Parents, path)
+	return unix.Mkdirat(dir, name, 0o777)
+}
+
+// moveBack renames what was moved, if its old place is free. Otherwise it goes through the store.
+func (a *applier) moveBack(t *task, byPath map[string]*task) error {
+	if t.Want.IsFolder() && !t.Now.Exists() {
+		_ = a.makeFolder(t) // it may have to wait for what is in its way
+	}
+	source := byPath[t.From]
+	if source == nil || t.Now.Exists() {
+		return nil
+	}
+	if parent := byPath[fsx.Parent(t.Path)]; parent != nil && !parent.Now.IsFolder() && !parent.arrived {
+		return nil
+	}
+	var from fsx.Cursor
+	defer from.Close()
+	fromDir, fromName, err := from.At(t.From)
+	stat, statErr := from.Stat(t.From)
+	if err != nil || statErr != nil {
+		return nil
+	}
+	_, _, _ = a.enter(t.From)
+	dir, name, err := a.enter(t.Path)
+	if err != nil {
+		return nil
+	}
+	if stat.Mode.IsDir() {
+		a.recorder.MakeWay(t.From)
+	}
+	a.note(store.Moved, source, store.VersionOf(fsx.Entry{Dir: fromDir, Name: fromName, Stat: stat}), t.Path)
+	if fsx.RenameNew(fromDir, fromName, dir, name) != nil {
+		return nil
+	}
+	t.arrived = true
+	source.leavesFor = nil
+	a.cursor.Close()
+	return nil
+}
+
+func (a *applier) makeFolder(t *task) error {
+	if t.arrived {
+		return nil
+	}
+	dir, name, err := a.cursor.At(t.Path)
+	if err != nil || !fsx.CanChange(dir, ".") {
+		return cmp.Or(err, fs.ErrPermission)
+	}
+	if stat, err := fsx.StatAt(dir, name); err == nil && stat.Mode.IsDir() {
+		return nil
+	}
+	a.note(store.Made, t, store.Version{}, "")
+	if err := unix.Mkdirat(dir, name, ownersRights); err != nil {
+		return err
+	}
+	t.arrived = true
+	return fsx.Chmod(dir, name, t.Want.Mode.Perm()|ownersRights)
+}
+
+// isOnlyMode reports whether the file that is there has the content that is wanted.
+func (t *task) isOnlyMode() bool {
+	return t.From == "" && t.leavesFor == nil && t.Now.Mode.IsFile() && t.Now.SameContent(t.Want)
+}
+
+// goesWhole reports whether what is at a task's path has to be moved into the store.
+func (t *task) goesWhole() bool {
+	return t.Now.Whole || (t.leavesFor != nil && !t.leavesFor.Want.IsKept())
+}
+
+// keep copies a file that is about to be displaced.
+func (a *applier) keep(t *task) error {
+	e, err := a.entry(t.Path)
+	if t.arrived || err != nil || e.Stat.Mode.IsDir() || t.goesWhole() {
+		return nil
+	}
+	if t.isOnlyMode() {
+		a.note(store.Kept, t, store.VersionOf(e), "")
+		return nil
+	}
+	fate := store.Removed
+	if a.writesInPlace(t, e) {
+		fate = store.Emptied
+	}
+	return a.recorder.Keep(e, fate, t.Flags&store.Routine)
+}
+
+// writesInPlace reports whether a file has to stay the one that it is: it has other
+// names, or its name cannot be given to another.
+func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
+	if !e.Stat.Mode.IsFile() || !t.Want.Mode.IsFile() || t.leavesFor != nil {
+		return false
+	}
+	parent, _ := fsx.StatAt(e.Dir, "")
+	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
+	return isFixed || (e.Stat.Links > 1 && e.Stat.Inode == t.Want.Inode)
+}
+
+// clear takes away what is at a path, unless the new version can take its place in one step.
+func (a *applier) clear(t *task) error {
+	e, err := a.entry(t.Path)
+	if t.arrived || err != nil {
+		return nil
+	}
+	isDir := e.Stat.Mode.IsDir()
+	if !t.goesWhole() && t.Want.Exists() && isDir == t.Want.Mode.IsDir() && !t.Want.Whole {
+		return nil
+	}
+	if isDir && !t.Now.Mode.IsDir() {
+		return ErrChanged
+	}
+	if _, _, err := a.enter(t.Path); err != nil {
+		return err
+	}
+	defer a.count()
+	if !isDir && !t.goesWhole() {
+		return fsx.Remove(e)
+	}
+	if isDir && !t.Now.Whole {
+		if err := a.recorder.Keep(e, store.Removed, t.Flags&store.Routine); err != nil || fsx.Remove(e) == nil {
+			return err
+		}
+		if !a.store.HoldsNoWork(e) { // something in it has stayed
+			return ErrChanged
+		}
+	}
+	return a.takeWhole(t, e)
+}
+
+func (a *applier) takeWhole(t *task, e fsx.Entry) error {
+	weight := a.store.Weigh(e)
+	weight.Routine = t.Flags.Has(store.Routine)
+	taken, err := a.recorder.Take(e, weight, 0)
+	if errors.Is(err, store.ErrImmovable) && t.leavesFor == nil {
+		err = a.recorder.TakeOneByOne(e, 0)
+	}
+	a.cursor.Close()
+	if err == nil && t.leavesFor != nil {
+		t.leavesFor.Want = t.leavesFor.Want.WithContentOf(taken.Version)
+	}
+	return err
+}
+
+func (a *applier) count() {
+	if a.progress != nil {
+		a.progress(1)
+	}
+}
+
+// closeFolder gives a folder its own mode, once the work in it is done.
+func (a *applier) closeFolder(t *task) error {
+	if !t.Want.IsFolder() {
+		return nil
+	}
+	dir, name, err := a.cursor.At(t.Path)
+	if err != nil {
+		return err
+	}
+	delete(a.opened, t.Path)
+	like := t.Want.Stat()
+	if !t.arrived { // it has not been made anew
+		like.Modified = 0
+	}
+	return fsx.SetMetadata(dir, name, like)
+}
+
+func (a *applier) closeOthers() {
+	for path, perm := range a.opened {
+		_ = fsx.Chmod(fsx.Cwd, path, perm) // it may have gone
+	}
+}

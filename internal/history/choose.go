@@ -1,0 +1,102 @@
+package history
+
+import (
+	"slices"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A Choice is the step that an undo with no argument takes.
+type Choice struct {
+	// Records are those of the step that are not undone yet, newest first. There are none if
+	// the session has no step in this project.
+	Records []*store.Record
+	// Passed has the session's later steps here that were passed over, and Since the steps
+	// of anyone that have changed work here since. The newest come first.
+	Passed, Since []*store.Record
+}
+
+// InProject reports whether a record belongs to the store's project: it began there, or
+// changed something there. Of two folders that are not both repositories, one may lie in the other.
+func (h *History) InProject(r *store.Record) bool {
+	here, there := h.Store.Project, string(r.Project)
+	if here == there || r.Damage != nil {
+		return true
+	}
+	if fsx.Within(here, there) || fsx.Within(there, here) {
+		isRepository := func(dir string) bool { return places.Repository(dir) == dir }
+		if !isRepository(here) || !isRepository(there) {
+			return true
+		}
+	}
+	return fsx.Within(string(r.Top), here) && places.Repository(fsx.Parent(string(r.Top))) == places.Repository(here)
+}
+
+func isAskedFor(r *store.Record) bool { return r.Kind == store.Line || r.Kind == store.Edit }
+
+// Latest chooses this session's latest step in this project that is worth taking back.
+func (h *History) Latest() (choice Choice) {
+	const mostTold = 20
+	for r := range h.Records() {
+		if !h.InProject(r) || IsUndo(&r.Header) || h.IsUndone(r) {
+			continue
+		}
+		isOwn := r.Session == h.Store.Session && isAskedFor(r)
+		switch {
+		case (isOwn && r.Meant) || r.Damage != nil:
+			choice.Records = slices.DeleteFunc(h.step(r.ID).Records, h.IsUndone)
+			choice.Passed = slices.DeleteFunc(choice.Passed, func(other *store.Record) bool { return other.ID == r.ID })
+			return choice
+		case isOwn && len(choice.Passed) < mostTold:
+			choice.Passed = append(choice.Passed, r)
+		case r.Meant && len(choice.Since) < mostTold:
+			choice.Since = append(choice.Since, r)
+		}
+	}
+	return Choice{}
+}
+
+// LatestUndo returns this session's latest undo that has not been taken back, or nil.
+func (h *History) LatestUndo() *store.Record {
+	for r := range h.Records() {
+		if r.Kind == store.Undo && r.Session == h.Store.Session && r.Changes > 0 && !h.IsUndone(r) {
+			return r
+		}
+	}
+	return nil
+}
+
+// NewestAt returns the latest step that changed a path or something below it, and whether
+// there is an older one. A step that only made a file gives way to one that took a version
+// of it, and an undo to any other.
+func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool) {
+	var best []*store.Record
+	bestRank := 0
+	for step := range h.Steps(func(r *store.Record) bool { return MayTouch(r, path) }) {
+		batches, _ := h.Read(step.Records, []string{path})
+		changes := slices.Concat(batches...)
+		if len(changes) == 0 {
+			continue
+		}
+		const meant = 4
+		rank := meant
+		switch {
+		case step.Undone:
+			rank = 1
+		case IsUndo(step.Header()):
+			rank = 2
+		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
+			rank = 3
+		}
+		if bestRank == meant && rank == meant {
+			return best, true
+		}
+		if rank > bestRank {
+			best = step.Records
+			bestRank = rank
+		}
+	}
+	return best, false
+}

@@ -1,0 +1,230 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A Change is one of a record's, or several that follow each other at a path, joined.
+type Change struct {
+	store.Change
+	// Record has the newest of them.
+	Record *store.Record
+}
+
+// ended is the time after which a difference is not the step's doing.
+func (c *Change) ended() time.Time { return c.Record.Ended }
+
+// A Round is a set of changes that can be taken back together: they are at different paths,
+// and none lies in a tree that another stands for.
+type Round []Change
+
+// Batches splits a record's changes, and returns the newest batch first.
+func Batches(r *store.Record, changes []store.Change) (batches [][]Change) {
+	for _, c := range changes {
+		if !c.Flags.Has(store.WithPrevious) || len(batches) == 0 {
+			batches = append(batches, nil)
+		}
+		batches[len(batches)-1] = append(batches[len(batches)-1], Change{c, r})
+	}
+	slices.Reverse(batches)
+	return batches
+}
+
+// Compose joins batches, which come newest first, into as few rounds as it can. Changes
+// that cancel each other are left out.
+func Compose(batches [][]Change) (rounds []Round) {
+	var open openRound
+	for _, batch := range batches {
+		if slices.ContainsFunc(batch, open.excludes) {
+			rounds = open.close(rounds)
+		}
+		for _, c := range batch {
+			open.add(c)
+		}
+	}
+	return open.close(rounds)
+}
+
+// An openRound is one that still takes older changes.
+type openRound struct {
+	changes Round
+	byPath  map[string]int
+	// trees has the paths of whole trees, and parents each folder that has a change below it.
+	trees, parents fsx.PathSet
+}
+
+func isTree(c Change) bool { return c.Before.Whole || c.After.Whole }
+
+// excludes reports whether an older change has to wait for the next round.
+func (o *openRound) excludes(older Change) bool {
+	if older.Path == "" {
+		return false
+	}
+	if i, taken := o.byPath[older.Path]; taken && !follows(o.changes[i], older) {
+		return true
+	}
+	inTree := len(o.trees) > 0 && o.trees.Covers(fsx.Parent(older.Path))
+	return inTree || (isTree(older) && o.parents[older.Path])
+}
+
+// follows reports whether a change began where an older one ended, and they can be one.
+func follows(newer, older Change) bool {
+	switch {
+	case older.Missed != "":
+		return false // what can come back of the newer one should
+	case newer.Before.Whole != older.After.Whole:
+		return false
+	case newer.Before.Whole && newer.Record != older.Record:
+		return false // anything may have happened in the tree between them
+	case newer.Before.IsFolder() && older.After.IsFolder():
+		return newer.Before.Mode == older.After.Mode
+	}
+	return newer.Before.Same(older.After)
+}
+
+func (o *openRound) add(c Change) {
+	if o.byPath == nil {
+		*o = openRound{byPath: map[string]int{}, trees: fsx.PathSet{}, parents: fsx.PathSet{}}
+	}
+	if c.Path == "" {
+		o.changes = append(o.changes, c)
+		return
+	}
+	if isTree(c) {
+		o.trees[c.Path] = true
+	}
+	if i, taken := o.byPath[c.Path]; taken {
+		joined := &o.changes[i]
+		const either = store.Named | store.Recursive | store.Announced | store.Doubtful
+		joined.Flags = c.Flags | joined.Flags&either
+		joined.Before = c.Before
+		joined.Missed = c.Missed
+		return
+	}
+	o.byPath[c.Path] = len(o.changes)
+	o.changes = append(o.changes, c)
+	for above := range fsx.Upwards(fsx.Parent(c.Path)) {
+		if o.parents[above] {
+			break
+		}
+		o.parents[above] = true
+	}
+}
+
+func (o *openRound) close(rounds []Round) []Round {
+	round := slices.DeleteFunc(o.changes, func(c Change) bool { return c.Missed == "" && !isChange(c.Change) })
+	slices.SortStableFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	*o = openRound{}
+	if len(round) == 0 {
+		return rounds
+	}
+	return append(rounds, round)
+}
+
+// Moves pairs each change whose Before went to another path with the change there, by index.
+func (r Round) Moves() map[int]int {
+	arrivals := map[uint64][]int{}
+	for i, c := range r {
+		if c.After.Exists() && !c.After.IsFolder() && !c.After.SameInode(c.Before) {
+			arrivals[c.After.Inode] = append(arrivals[c.After.Inode], i)
+		}
+	}
+	moves := map[int]int{}
+	for i, c := range r {
+		if c.Before.IsFolder() || c.After.SameInode(c.Before) {
+			continue
+		}
+		others := arrivals[c.Before.Inode]
+		if n := slices.IndexFunc(others, func(to int) bool { return r[to].After.IsUntouched(c.Before) }); n >= 0 {
+			moves[i] = others[n]
+			arrivals[c.Before.Inode] = slices.Delete(others, n, n+1)
+		}
+	}
+	return moves
+}
+
+// Narrow leaves of some batches what is at or below some paths. It opens the kept trees
+// that they lie in, and keeps both ends of a move.
+func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
+	wanted := fsx.PathSet{}
+	for _, path := range paths {
+		wanted[path] = true
+	}
+	for _, batch := range batches {
+		chosen := make([]bool, len(batch))
+		var left []Change
+		for i, c := range batch {
+			chosen[i] = c.Path != "" && wanted.Covers(c.Path)
+			if c.Before.Whole && !chosen[i] {
+				inside, isMoved := insideTree(s, c, paths)
+				left = append(left, inside...)
+				chosen[i] = isMoved
+			}
+		}
+		for from, to := range Round(batch).Moves() {
+			if chosen[from] || chosen[to] {
+				chosen[from] = true
+				chosen[to] = true
+				wanted[batch[from].Path] = true
+			}
+		}
+		for i, c := range batch {
+			if chosen[i] {
+				left = append(left, c)
+			}
+		}
+		if len(left) > 0 {
+			narrowed = append(narrowed, left)
+		}
+	}
+	return narrowed
+}
+
+// insideTree returns a change for each of some paths that a kept tree has. If the tree was
+// moved or missed, it reports whether any lies in it.
+func insideTree(s *store.Store, tree Change, paths []string) (inside []Change, wholeTree bool) {
+	for _, path := range paths {
+		if !fsx.Within(path, tree.Path) {
+			continue
+		}
+		if tree.Before.Item == "" {
+			return nil, true
+		}
+		if e, found := s.EntryInTree(tree.Before, path[len(tree.Path):]); found {
+			inside = append(inside, entryOf(tree, path, e))
+		}
+	}
+	return inside, false
+}
+
+// entryOf returns the change to one entry of a kept tree. If another tree took that one's
+// place, its After is whatever that had there.
+func entryOf(tree Change, path string, e fsx.Entry) Change {
+	c := tree
+	c.Path = path
+	c.Before = store.InTree(tree.Before, path[len(tree.Path):], e)
+	if c.After = (store.Version{}); tree.After.Whole {
+		c.After = store.Version{Mode: tree.After.Mode, Whole: true}
+	}
+	return c
+}
+
+// Entries opens a change to a kept tree, by one level.
+func Entries(s *store.Store, tree Change) (entries []Change) {
+	top, err := s.Item(tree.Before)
+	if err != nil {
+		return nil
+	}
+	names, _ := fsx.List(top.Dir, top.Name)
+	slices.Sort(names)
+	for _, name := range names {
+		if e, err := fsx.EntryAt(top.Path + "/" + name); err == nil {
+			entries = append(entries, entryOf(tree, tree.Path+"/"+name, e))
+		}
+	}
+	return entries
+}

@@ -1,0 +1,121 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// Export puts copies of what a request's steps took into a folder, and replaces nothing.
+// A path that was named has its own name there. Others keep their path from the project, or
+// else from the folder that they share. In the outcome, From is the path that each had.
+func (h *History) Export(request Request, to string, dryRun bool) (outcome Outcome, plan *Plan) {
+	plan = &Plan{Request: request}
+	var batches [][]Change
+	batches, plan.Damage = h.Read(request.Records, request.Paths)
+	changes := exported(Net(batches, len(request.Paths) > 0), request)
+	named := fsx.PathSet{}
+	for _, path := range request.Paths {
+		named[path] = true
+	}
+	shared := sharedFolder(string(request.Records[0].Project), changes)
+	// ours has the trees that have been copied. An older version of a file in one takes its place.
+	ours, told := fsx.PathSet{}, fsx.PathSet{}
+	var folders []Action
+	for _, c := range changes {
+		top := shared
+		if path, ok := named.Covering(c.Path); ok {
+			top = fsx.Parent(path)
+		}
+		action := Action{Path: fsx.Rebase(c.Path, top, to), Want: c.Before, From: c.Path}
+		if c.Missed != "" {
+			plan.Missed = append(plan.Missed, Obstacle{c.Path, errors.New(c.Missed)})
+		} else if err := h.copyOut(action, ours.Covers(action.Path), dryRun); err != nil {
+			outcome.Failed = append(outcome.Failed, Obstacle{action.Path, err})
+		} else if !told.Covers(action.Path) {
+			told[action.Path] = true
+			outcome.Done = append(outcome.Done, action)
+		}
+		if c.Before.IsFolder() {
+			folders = append(folders, action)
+		} else {
+			ours[action.Path] = !slices.ContainsFunc(outcome.Failed, func(o Obstacle) bool { return o.Path == action.Path })
+		}
+	}
+	for _, folder := range slices.Backward(folders) {
+		if !dryRun && told.Covers(folder.Path) {
+			_ = fsx.SetMetadata(fsx.Cwd, folder.Path, folder.Want.Stat()) // its files are there in any case
+		}
+	}
+	return outcome, plan
+}
+
+// exported returns the changes that took something, in the order of taking them back.
+func exported(rounds []Round, request Request) (changes []Change) {
+	for _, round := range rounds {
+		moves := round.Moves()
+		replaced := replacedGitFolders(round)
+		for i, c := range round {
+			_, isMove := moves[i]
+			folder, _, inGit := gitFolderOf(c.Path)
+			isBookkeeping := inGit && !replaced[folder] && !request.Git && len(request.Paths) == 0
+			wasOnlyMoved := isMove && (!c.After.Exists() || !c.Before.IsKept())
+			if c.Before.Exists() && !wasOnlyMoved && !isBookkeeping && verbOf(c.Change) != ModeSet {
+				changes = append(changes, c)
+			}
+		}
+	}
+	return changes
+}
+
+func sharedFolder(project string, changes []Change) string {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return !fsx.Within(fsx.Parent(c.Path), project) }) {
+		return project
+	}
+	shared := fsx.Parent(changes[0].Path)
+	for _, c := range changes {
+		shared = fsx.Common(shared, fsx.Parent(c.Path))
+	}
+	return shared
+}
+
+func (h *History) copyOut(a Action, replace, dryRun bool) error {
+	stat, err := fsx.Lstat(a.Path)
+	switch {
+	case err == nil && a.Want.IsFolder() && stat.Mode.IsDir():
+		return nil
+	case err == nil && !replace:
+		return fs.ErrExist
+	case dryRun:
+		return nil
+	case a.Want.IsFolder():
+		return os.MkdirAll(a.Path, ownersRights)
+	}
+	if _, err := h.Store.IntactItem(a.Want); err != nil && a.Want.Mode.IsFile() && !h.Store.HasContent(a.Want) {
+		if !errors.Is(err, store.ErrAltered) {
+			return err
+		}
+	}
+	if err := os.MkdirAll(fsx.Parent(a.Path), 0o777); err != nil {
+		return err
+	}
+	dir, err := fsx.OpenPhysical(fsx.Parent(a.Path))
+	if err != nil {
+		return err
+	}
+	defer unix.Close(dir)
+	name := a.Path[len(fsx.Join(fsx.Parent(a.Path), "")):]
+	if replace {
+		_ = fsx.EraseAt(dir, name, a.Path)
+	}
+	if err = h.Store.Create(dir, name, a.Want); err != nil && !errors.Is(err, fs.ErrExist) {
+		_ = fsx.EraseAt(dir, name, a.Path)
+	}
+	return err
+}

@@ -1,0 +1,84 @@
+package history
+
+import (
+	"safesh/internal/store"
+)
+
+// A Verb names what a change did, from the side of what was there.
+type Verb string
+
+// The verbs. Programs read them in JSON.
+const (
+	Deleted  Verb = "deleted"
+	Replaced Verb = "replaced"
+	Moved    Verb = "moved"
+	Created  Verb = "created"
+	ModeSet  Verb = "mode"
+)
+
+// An Operation is a change as people speak of it: a move is one.
+type Operation struct {
+	Change
+	Verb Verb
+	// To is where a move went.
+	To string
+}
+
+// Operations names the changes of some rounds, oldest round first.
+func Operations(rounds []Round) (operations []Operation) {
+	for i := len(rounds) - 1; i >= 0; i-- {
+		round := rounds[i]
+		moves := round.Moves()
+		arrived := map[int]bool{}
+		for _, to := range moves {
+			arrived[to] = true
+		}
+		for n, c := range round {
+			to, isMove := moves[n]
+			switch {
+			case isMove && !c.After.Exists():
+				operations = append(operations, Operation{c, Moved, round[to].Path})
+			case isMove && !arrived[n]: // as sed -i.bak does
+				operations = append(operations, Operation{c, Replaced, ""})
+			case isMove:
+				operations = append(operations, Operation{c, Moved, round[to].Path})
+			case !arrived[n] || c.Before.Exists():
+				operations = append(operations, Operation{c, verbOf(c.Change), ""})
+			}
+		}
+	}
+	return operations
+}
+
+func verbOf(c store.Change) Verb {
+	switch {
+	case !c.After.Exists():
+		return Deleted
+	case !c.Before.Exists():
+		return Created
+	case c.Before.SameContent(c.After):
+		return ModeSet
+	}
+	return Replaced
+}
+
+// Takes reports whether an operation took content away.
+func (o Operation) Takes() bool { return o.Verb == Deleted || o.Verb == Replaced }
+
+// Judge says in a step's header whether it took work, and whether an undo that is given no
+// ID would mean it.
+func Judge(s *store.Store, h *store.Header, changes []store.Change) []Operation {
+	operations := Operations(Compose(Batches(&store.Record{Header: *h}, changes)))
+	git := judgeGit(s, operations)
+	h.Loss = git.lost
+	h.Meant = git.lost
+	for _, o := range operations {
+		if git.explains(o) {
+			continue
+		}
+		isWork := !o.Flags.Has(store.Routine)
+		h.Meant = h.Meant || isWork || o.Flags.Has(store.Named|store.Recursive)
+		h.Loss = h.Loss || (isWork && o.Takes())
+	}
+	return operations
+}

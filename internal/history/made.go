@@ -1,0 +1,123 @@
+package history
+
+import (
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// largestMade is the size above which what a step made stays, unless it is named.
+const largestMade = 100 << 20
+
+// madeToStay returns the files and trees of a round that were made and are not to go: one
+// that is large, or that someone has worked in since.
+func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
+	stays := fsx.PathSet{}
+	p.planned = fsx.PathSet{}
+	for _, c := range round {
+		p.planned[c.Path] = true
+	}
+	for i := 0; i < len(round); {
+		top, end := round[i], i
+		if top.Path == "" || top.Before.Exists() || leaving[i] {
+			i++
+			continue
+		}
+		var size int64
+		var cause error
+		for ; end < len(round) && fsx.Within(round[end].Path, top.Path); end++ {
+			if c := round[end]; !leaving[end] && cause == nil {
+				bytes, err := p.checkMade(c)
+				size += bytes
+				if !c.Flags.Has(store.Routine) || end == i {
+					cause = err
+				}
+			}
+		}
+		if cause == nil && size > largestMade && !IsUndo(&top.Record.Header) {
+			cause = ErrLarge
+		}
+		if cause != nil && !p.Force && !p.named[top.Path] {
+			stays[top.Path] = true
+			p.leave(top, cause)
+		}
+		i = end
+	}
+	return stays
+}
+
+func (p *planner) leave(c Change, cause error) {
+	if c.Flags.Has(store.Routine) && !p.named.Covers(c.Path) {
+		p.Skipped++
+	} else {
+		p.Stays = append(p.Stays, Obstacle{c.Path, cause})
+	}
+}
+
+// checkMade returns the size of something that was made, and whether it has changed since.
+func (p *planner) checkMade(c Change) (size int64, changed error) {
+	now := p.current(c)
+	switch {
+	case !now.Exists():
+		return 0, nil
+	case c.After.Whole && now.Mode.IsDir():
+		if e, found := p.view.real(c.Path); found {
+			fsx.Walk(e, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+				size += min(e.Stat.Size, e.Stat.Disk)
+				return size <= largestMade
+			}})
+		}
+		return size, p.changedInside(c)
+	case c.After.IsFolder() && now.Mode.IsDir():
+		return 0, p.holdsMore(c)
+	case !now.Same(c.After):
+		return 0, ErrChanged
+	}
+	return min(now.Size, now.Disk), nil
+}
+
+// isNewer reports whether a file was written to after a change's step. A date alone may be
+// in the future, and undo renews the ctime of what it brings back.
+func isNewer(stat fsx.Stat, c Change) bool {
+	ended := c.ended().UnixNano()
+	return stat.Modified > ended && stat.Changed > ended
+}
+
+// changedInside looks for work that has been done since in what a step left whole.
+func (p *planner) changedInside(c Change) (cause error) {
+	top, found := p.view.real(c.Path)
+	if !found {
+		return nil
+	}
+	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		path := c.Path + e.Path[len(top.Path):]
+		if e.Stat.Mode.IsDir() || !isNewer(e.Stat, c) || p.view.isSet(path) {
+			return true
+		}
+		if c.Flags.Has(store.Routine) || !p.isBookkeeping(path, store.VersionOf(e)) {
+			cause = ErrChanged
+		}
+		return cause == nil
+	}})
+	return cause
+}
+
+// isBookkeeping reports whether a file is one that tools write as they are used.
+func (p *planner) isBookkeeping(path string, v store.Version) bool {
+	_, rest, inGit := gitFolderOf(path)
+	return (inGit && rest == "index") || p.store.IsRoutinePath(path, v)
+}
+
+// holdsMore says whether a folder that is to go has anything in it that the round does not
+// deal with, and that no tool makes again.
+func (p *planner) holdsMore(c Change) error {
+	for _, name := range p.view.names(c.Path) {
+		path := fsx.Join(c.Path, name)
+		if p.planned[path] || name == store.TempName {
+			continue
+		}
+		if v := p.view.at(path); v.Exists() && !p.isBookkeeping(path, v) {
+			return ErrChanged
+		}
+	}
+	return nil
+}

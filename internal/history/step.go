@@ -1,0 +1,175 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"iter"
+	"slices"
+	"strings"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// shortestID is how much of an ID has to be given.
+const shortestID = 4
+
+// ErrNotKept says that no step has an ID.
+var ErrNotKept = errors.New("nothing is kept under that ID")
+
+// An AmbiguousError says that the start of an ID fits several.
+type AmbiguousError struct{ IDs []string }
+
+func (e *AmbiguousError) Error() string {
+	return fmt.Sprintf("several IDs begin so (%s)", strings.Join(e.IDs, ", "))
+}
+
+// A Step is the records that share an ID, newest first. There are several if it left a
+// job running, or asked for an undo while it ran.
+type Step struct {
+	Records []*store.Record
+	// Undone is set if all of them have been taken back.
+	Undone bool
+}
+
+// Header returns that of the first record, which says how the step began.
+func (s Step) Header() *store.Header { return &s.Records[len(s.Records)-1].Header }
+
+// A History reads the steps of a store. It does not see those that are saved after it was first used.
+type History struct {
+	Store *store.Store
+	// takenBack has the records that an undo or a redo has taken back, as far as those from
+	// reached on say.
+	takenBack map[string]bool
+	reached   string
+}
+
+// New returns the history of a store.
+func New(s *store.Store) *History { return &History{Store: s, takenBack: map[string]bool{}} }
+
+// IsUndo reports whether a step was an undo or a redo.
+func IsUndo(h *store.Header) bool { return h.Kind == store.Undo || h.Kind == store.Redo }
+
+// Records yields every record, newest first.
+func (h *History) Records() iter.Seq[*store.Record] {
+	return func(yield func(*store.Record) bool) {
+		for r := range h.Store.Records() {
+			if h.reached == "" || r.Name < h.reached {
+				h.note(r)
+			}
+			if !yield(r) {
+				return
+			}
+		}
+	}
+}
+
+func (h *History) note(r *store.Record) {
+	h.reached = r.Name
+	if r.Finished && !r.Partial && !h.takenBack[r.Name] {
+		for _, name := range r.Of {
+			h.takenBack[name] = true
+		}
+	}
+}
+
+// IsUndone reports whether a record has been taken back, and that has not been taken back in its turn.
+func (h *History) IsUndone(r *store.Record) bool {
+	if h.reached == "" || h.reached > r.Name {
+		for later := range h.Records() {
+			if later.Name <= r.Name {
+				break
+			}
+		}
+	}
+	return h.takenBack[r.Name]
+}
+
+// Steps yields each step that has a record which passes a test, by the order of those records.
+func (h *History) Steps(wanted func(*store.Record) bool) iter.Seq[Step] {
+	return func(yield func(Step) bool) {
+		byID := h.Store.RecordCounts()
+		seen := map[string]bool{}
+		for r := range h.Records() {
+			if seen[r.ID] || !wanted(r) {
+				continue
+			}
+			step := Step{Records: []*store.Record{r}, Undone: h.IsUndone(r)}
+			if byID[r.ID] > 1 {
+				seen[r.ID] = true
+				step = h.step(r.ID)
+			}
+			if !yield(step) {
+				return
+			}
+		}
+	}
+}
+
+func (h *History) step(id string) Step {
+	step := Step{Records: slices.Collect(h.Store.RecordsWhere("", func(other string) bool { return other == id }))}
+	step.Undone = !slices.ContainsFunc(step.Records, func(r *store.Record) bool { return !h.IsUndone(r) })
+	return step
+}
+
+// LooksLikeID reports whether a word could be an ID, or the start of one.
+func LooksLikeID(word string) bool {
+	return len(word) >= shortestID && len(word) <= 8 && strings.Trim(word, "0123456789abcdef") == ""
+}
+
+// ByID returns the step whose ID, or that of one of its requests, begins with a word.
+func (h *History) ByID(word string) (Step, error) {
+	if !LooksLikeID(word) {
+		return Step{}, ErrNotKept
+	}
+	fits := func(id string) bool { return strings.HasPrefix(id, word) }
+	var ids []string
+	for r := range h.Store.RecordsWhere("", fits) {
+		ids = append(ids, r.ID)
+	}
+	if len(ids) == 0 {
+		for r := range h.Records() {
+			if slices.ContainsFunc(r.Aliases, fits) {
+				ids = append(ids, r.ID)
+			}
+		}
+	}
+	slices.Sort(ids)
+	switch ids = slices.Compact(ids); len(ids) {
+	case 0:
+		return Step{}, ErrNotKept
+	case 1:
+		return h.step(ids[0]), nil
+	}
+	return Step{}, &AmbiguousError{ids}
+}
+
+// MayTouch reports whether a record can have a change at, above or below a path.
+func MayTouch(r *store.Record, path string) bool {
+	top := string(r.Top)
+	return fsx.Within(top, path) || fsx.Within(path, top)
+}
+
+// Read returns the batches of some records, which come newest first, at or below some paths
+// if any are given. With an error, they are those that are sound.
+func (h *History) Read(records []*store.Record, paths []string) (batches [][]Change, damage error) {
+	for _, r := range records {
+		changes, err := r.ReadChanges()
+		damage = errors.Join(damage, err)
+		batches = append(batches, Batches(r, changes)...)
+	}
+	if len(paths) > 0 {
+		batches = Narrow(h.Store, batches, paths)
+	}
+	return batches, damage
+}
+
+// Net returns what some batches amount to. Where they only made something and took it away
+// again, and paths were named, it is the taking away.
+func Net(batches [][]Change, named bool) []Round {
+	rounds := Compose(batches)
+	if len(rounds) == 0 && named && len(batches) > 0 {
+		return Compose(batches[:1])
+	}
+	return rounds
+}

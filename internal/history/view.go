@@ -1,0 +1,223 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A view is the disk as it would be with some paths set to other versions.
+type view struct {
+	store *store.Store
+	// checkpoints are asked before the disk is, and have to be up to date.
+	checkpoints []*store.Checkpoint
+	root        node
+	cursor      fsx.Cursor
+}
+
+// A node is a path that has been set, or that has such a path below it.
+type node struct {
+	children map[string]*node
+	isSet    bool
+	version  store.Version
+	// content says where the entries below it are, if not where those of its parent are.
+	content *source
+}
+
+// A source is a path on the disk or in a kept tree. The zero source has nothing in it.
+type source struct {
+	disk string
+	// tree is kept, and below is a path in it.
+	tree  store.Version
+	below string
+}
+
+func (s source) join(rest string) source {
+	if s.disk != "" {
+		s.disk = strings.TrimSuffix(s.disk, "/") + rest
+	}
+	s.below += rest
+	return s
+}
+
+func (v *view) close() { v.cursor.Close() }
+
+// find returns a path's node if it has one, and where the path is unless that is set.
+func (v *view) find(path string) (n *node, at source) {
+	n, at = &v.root, source{disk: "/"}
+	for rest := strings.TrimSuffix(path, "/"); rest != ""; {
+		if n.content != nil {
+			at = *n.content
+		}
+		name, _, _ := strings.Cut(rest[1:], "/")
+		if n = n.children[name]; n == nil {
+			return nil, at.join(rest)
+		}
+		at = at.join("/" + name)
+		rest = rest[1+len(name):]
+	}
+	return n, at
+}
+
+func (v *view) makeNode(path string) *node {
+	n := &v.root
+	for name := range strings.FieldsFuncSeq(path, func(r rune) bool { return r == '/' }) {
+		if n.children == nil {
+			n.children = map[string]*node{}
+		}
+		if n.children[name] == nil {
+			n.children[name] = &node{}
+		}
+		n = n.children[name]
+	}
+	return n
+}
+
+// isSet reports whether a path itself has been set, or lies in a folder that has been set to nothing.
+func (v *view) isSet(path string) bool {
+	n, at := v.find(path)
+	return (n != nil && n.isSet) || (at.disk == "" && at.tree.Item == "")
+}
+
+// isAltered reports whether a path has been set, or lies in something that has.
+func (v *view) isAltered(path string) bool {
+	n, at := v.find(path)
+	return (n != nil && n.isSet) || at.disk != path
+}
+
+// at returns the version at a path. A file that is only on the disk has no Hash yet.
+func (v *view) at(path string) store.Version {
+	n, at := v.find(path)
+	if n != nil && n.isSet {
+		return n.version
+	}
+	if e, known := v.inCheckpoint(at.disk); known {
+		return e.Version
+	}
+	e, found := v.entry(at)
+	switch {
+	case !found:
+		return store.Version{}
+	case at.disk == "":
+		return store.InTree(at.tree, at.below, e)
+	}
+	return store.VersionOf(e)
+}
+
+func (v *view) inCheckpoint(path string) (store.Entry, bool) {
+	if path == "" {
+		return store.Entry{}, false
+	}
+	for _, c := range v.checkpoints {
+		if e, known := c.Lookup(path); known {
+			return e, true
+		}
+	}
+	return store.Entry{}, false
+}
+
+// entry serves until the next call.
+func (v *view) entry(at source) (fsx.Entry, bool) {
+	if at.disk == "" {
+		if at.tree.Item == "" {
+			return fsx.Entry{}, false
+		}
+		return v.store.EntryInTree(at.tree, at.below)
+	}
+	dir, name, err := v.cursor.At(at.disk)
+	if err != nil {
+		return fsx.Entry{}, false
+	}
+	stat, err := fsx.StatAt(dir, name)
+	return fsx.Entry{Dir: dir, Name: name, Path: at.disk, Stat: stat}, err == nil
+}
+
+// real returns the entry that has a path's content, on the disk or in the store. It serves
+// until the next call.
+func (v *view) real(path string) (fsx.Entry, bool) {
+	n, at := v.find(path)
+	if n != nil && n.content != nil {
+		at = *n.content
+	}
+	return v.entry(at)
+}
+
+// hashedAt is at, with the Hash of a file that can be read.
+func (v *view) hashedAt(path string) store.Version {
+	version := v.at(path)
+	if !version.Mode.IsFile() || version.IsHashed() {
+		return version
+	}
+	if e, found := v.real(path); found {
+		if read := store.Hashed(e); read.Size == version.Size {
+			version.Hash = read.Hash
+		}
+	}
+	return version
+}
+
+// names lists what is in a folder. Some of the names may have nothing at them.
+func (v *view) names(dir string) []string {
+	var names []string
+	if e, found := v.real(dir); found && e.Stat.Mode.IsDir() {
+		names, _ = fsx.List(e.Dir, e.Name)
+	}
+	if n, _ := v.find(dir); n != nil {
+		names = slices.AppendSeq(names, maps.Keys(n.children))
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// set puts a version at a path. A folder that takes a folder's place keeps its entries,
+// and so does a file whose mode alone is set.
+func (v *view) set(path string, version store.Version) {
+	now := v.at(path)
+	n := v.makeNode(path)
+	staysInPlace := version.IsFolder() && now.Mode.IsDir()
+	if !staysInPlace && (version.Item != "" || !now.IsUntouched(version)) {
+		n.children = nil
+		n.content = &source{tree: version}
+	}
+	n.isSet = true
+	n.version = version
+}
+
+// detach empties a path, and returns what was there, for attach.
+func (v *view) detach(path string) node {
+	version := v.at(path)
+	_, at := v.find(path)
+	n := v.makeNode(path)
+	taken := node{children: n.children, isSet: true, version: version, content: n.content}
+	if taken.content == nil {
+		taken.content = &at
+	}
+	*n = node{isSet: true, content: &source{}}
+	return taken
+}
+
+func (v *view) attach(path string, taken node, version store.Version) {
+	taken.version = version
+	*v.makeNode(path) = taken
+}
+
+// alteredTops lists the paths that have been set, less those that lie in one which brings its own entries.
+func (v *view) alteredTops() (paths []string) {
+	var walk func(path string, n *node)
+	walk = func(path string, n *node) {
+		if n.isSet {
+			paths = append(paths, path)
+		}
+		if n.content != nil {
+			return
+		}
+		for _, name := range slices.Sorted(maps.Keys(n.children)) {
+			walk(fsx.Join(path, name), n.children[name])
+		}
+	}
+	walk("/", &v.root)
+	return paths
+}

@@ -1,0 +1,148 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// write puts a task's Want in its place, which is free or has a file that is kept.
+func (a *applier) write(t *task) error {
+	if !t.Want.Exists() {
+		return nil
+	}
+	defer a.count()
+	dir, name, err := a.enter(t.Path)
+	switch {
+	case err != nil:
+		return err
+	case t.Want.IsFolder():
+		return a.makeFolder(t)
+	case t.arrived && t.Want.Whole:
+		return nil
+	case t.arrived, t.isOnlyMode():
+		return a.setMode(t, dir, name)
+	}
+	now, err := fsx.StatAt(dir, name)
+	occupied := err == nil
+	if occupied && (!t.Now.Exists() || now.Mode.IsDir()) {
+		return fs.ErrExist // it has been made since the plan, and is not kept
+	}
+	if occupied && a.writesInPlace(t, fsx.Entry{Dir: dir, Name: name, Stat: now}) {
+		return a.overwrite(t, dir, name)
+	}
+	if t.Want.Whole {
+		a.note(store.Placed, t, store.Version{}, "")
+	} else if !occupied {
+		a.note(store.Made, t, store.Version{}, "")
+	}
+	return a.place(t, dir, name, occupied)
+}
+
+func (a *applier) setMode(t *task, dir int, name string) error {
+	e, err := a.entry(t.Path)
+	if err != nil {
+		return err
+	}
+	if e.Stat.Mode == t.Want.Mode && e.Stat.Owner == t.Want.Owner && e.Stat.Group == t.Want.Group {
+		return nil
+	}
+	if t.arrived {
+		a.note(store.Kept, t, store.VersionOf(e), "")
+	}
+	return fsx.SetMetadata(dir, name, t.Want.Stat())
+}
+
+// place moves an item to a name, or else a copy that it makes beside that.
+func (a *applier) place(t *task, dir int, name string, replace bool) error {
+	rename := fsx.RenameNew
+	if replace {
+		rename = unix.Renameat
+	}
+	if item, err := a.store.Item(t.Want); err == nil {
+		err = moveItem(item, func() error { return rename(item.Dir, item.Name, dir, name) })
+		if err == nil && !t.Want.Whole {
+			_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both
+			return fsx.SetMetadata(dir, name, store.Version{Mode: t.Want.Mode, Owner: t.Want.Owner, Group: t.Want.Group}.Stat())
+		}
+		if err == nil {
+			return fsx.Chmod(dir, name, t.Want.Mode.Perm())
+		}
+		if !errors.Is(err, unix.EXDEV) {
+			return err
+		}
+	}
+	temp := fsx.Join(fsx.Parent(t.Path), store.TempName)
+	_ = fsx.EraseAt(dir, store.TempName, temp)
+	err := a.create(t, dir)
+	if err == nil {
+		err = rename(dir, store.TempName, dir, name)
+	}
+	if err != nil {
+		_ = fsx.EraseAt(dir, store.TempName, temp)
+	} else if t.Want.Linked {
+		a.linked[t.Want.Inode] = t.Action
+	}
+	return err
+}
+
+// moveItem gives itself the rights that moving an entry out of a kept tree takes.
+func moveItem(item fsx.Entry, rename func() error) error {
+	err := rename()
+	if !errors.Is(err, unix.EACCES) {
+		return err
+	}
+	parent, _ := fsx.EntryAt(fsx.Parent(item.Path))
+	if item.Stat.Mode.IsDir() {
+		_ = fsx.Chmod(fsx.Cwd, item.Path, item.Stat.Mode.Perm()|ownersRights)
+	}
+	_ = fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()|ownersRights)
+	return cmp.Or(rename(), fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()))
+}
+
+// create makes a task's Want under the temporary name. Names of one file are linked again.
+func (a *applier) create(t *task, dir int) error {
+	if first, ok := a.linked[t.Want.Inode]; ok && t.Want.Linked && first.Want.IsUntouched(t.Want) {
+		if unix.Linkat(fsx.Cwd, first.Path, dir, store.TempName, 0) == nil {
+			return nil
+		}
+	}
+	return a.store.Create(dir, store.TempName, t.Want)
+}
+
+// overwrite gives a file other content, and leaves it the file that it is.
+func (a *applier) overwrite(t *task, dir int, name string) error {
+	if unix.Faccessat(dir, name, unix.W_OK, unix.AT_EACCESS) != nil {
+		_ = fsx.Chmod(dir, name, t.Now.Mode.Perm()|0o200)
+	}
+	file, err := fsx.OpenFile(dir, name, unix.O_WRONLY|unix.O_TRUNC)
+	if err != nil {
+		return err
+	}
+	if err := cmp.Or(a.fill(file, t.Want), file.Close()); err != nil {
+		return err
+	}
+	if err := fsx.SetMetadata(dir, name, t.Want.Stat()); err != nil && t.Want.Mode != t.Now.Mode {
+		return err // only its owner may set its date
+	}
+	return nil
+}
+
+func (a *applier) fill(file *os.File, want store.Version) error {
+	item, err := a.store.Item(want)
+	if err != nil {
+		return a.store.WriteContent(file, want)
+	}
+	source, err := fsx.OpenFile(item.Dir, item.Name, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return fsx.Fill(file, source)
+}
