@@ -65,6 +65,17 @@ func (l *Line) Names() []string {
 	return list.paths
 }
 
+// Shredded returns those of Names that the line gives to shred.
+func (l *Line) Shredded() []string {
+	list := l.newList()
+	for _, c := range l.Trace.Commands {
+		if filepath.Base(c.Name()) == "shred" && c.Known {
+			l.addOperands(list, c)
+		}
+	}
+	return list.paths
+}
+
 // takesNoPaths reports whether a command writes to none of its arguments.
 func takesNoPaths(c intercept.Command) bool {
 	switch name := filepath.Base(c.Name()); name {

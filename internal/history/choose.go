@@ -13,9 +13,8 @@ type Choice struct {
 	// Records are those of the step that are not undone yet, newest first. There are none if
 	// the session has no step in this project.
 	Records []*store.Record
-	// Passed has the session's later steps here that were passed over, and Since the steps
-	// of anyone that have changed work here since. The newest come first.
-	Passed, Since []*store.Record
+	// Passed has the session's later steps here that were passed over, newest first.
+	Passed []*store.Record
 }
 
 // InProject reports whether a record belongs to the store's project: it began there, or
@@ -38,24 +37,38 @@ func isAskedFor(r *store.Record) bool { return r.Kind == store.Line || r.Kind ==
 
 // Latest chooses this session's latest step in this project that is worth taking back.
 func (h *History) Latest() (choice Choice) {
-	const mostTold = 20
+	var latest *store.Record
+	var passed []*store.Record
 	for r := range h.Records() {
-		if !h.InProject(r) || IsUndo(&r.Header) || h.IsUndone(r) {
-			continue
+		// A job's record may be newer than those of the lines that began after it.
+		if latest != nil && (!r.Ended.After(latest.Began) || r.Began.After(latest.Ended)) {
+			break
 		}
-		isOwn := r.Session == h.Store.Session && isAskedFor(r)
+		isOwn := (r.Session == h.Store.Session && isAskedFor(r)) || r.Damage != nil
 		switch {
-		case (isOwn && r.Meant) || r.Damage != nil:
-			choice.Records = slices.DeleteFunc(h.step(r.ID).Records, h.IsUndone)
-			choice.Passed = slices.DeleteFunc(choice.Passed, func(other *store.Record) bool { return other.ID == r.ID })
-			return choice
-		case isOwn && len(choice.Passed) < mostTold:
-			choice.Passed = append(choice.Passed, r)
-		case r.Meant && len(choice.Since) < mostTold:
-			choice.Since = append(choice.Since, r)
+		case !isOwn, !h.InProject(r), h.IsUndone(r):
+		case !r.Meant && r.Damage == nil:
+			passed = append(passed, r)
+		case latest == nil || r.Began.After(latest.Began):
+			latest = r
 		}
 	}
-	return Choice{}
+	if latest == nil {
+		return choice
+	}
+	choice.Records = slices.DeleteFunc(h.step(latest.ID).Records, h.IsUndone)
+	choice.Passed = slices.DeleteFunc(passed, func(r *store.Record) bool { return r.ID == latest.ID || r.Name < latest.Name })
+	return choice
+}
+
+// Since returns the steps of anyone that have changed work in this project since a record, newest first.
+func (h *History) Since(first *store.Record) (later []*store.Record) {
+	for r := range h.Store.RecordsWhere(first.Name, func(id string) bool { return id != first.ID }) {
+		if r.Meant && !IsUndo(&r.Header) && h.InProject(r) && !h.IsUndone(r) {
+			later = append(later, r)
+		}
+	}
+	return later
 }
 
 // LatestUndo returns this session's latest undo that has not been taken back, or nil.

@@ -4,6 +4,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -130,8 +132,15 @@ func (f *folding) classify(c *store.Change) {
 	if !c.Before.Exists() && version.Whole && f.store.IsRoutinePath(c.Path, version) {
 		c.Flags |= store.Routine
 	}
-	if f.Named.Covers(c.Path) {
-		c.Flags = c.Flags&^store.Doubtful | store.Named
+	named, isInNamed := f.Named.Covering(c.Path)
+	if !isInNamed {
+		return
+	}
+	c.Flags &^= store.Doubtful
+	// To name a folder is not to name what a tool leaves in it.
+	folder := store.Version{Mode: unix.S_IFDIR}
+	if !c.Flags.Has(store.Routine) || named == c.Path || f.store.IsRoutinePath(named, folder) {
+		c.Flags |= store.Named
 	}
 }
 

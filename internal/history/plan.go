@@ -5,12 +5,16 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"time"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
+
+// longStep is how long a step has to run before others are likely to have worked meanwhile.
+const longStep = 10 * time.Second
 
 // Why a path is left as it is. fs.ErrExist is for one that was deleted and exists again.
 var (
@@ -29,6 +33,8 @@ type Request struct {
 	Force bool
 	// Git lets git's state be rewound where that might surprise, and NoGit leaves it alone.
 	Git, NoGit bool
+	// Wary leaves the doubtful changes of a step that ran for long.
+	Wary bool
 }
 
 // An Action gives one path another version.
@@ -57,6 +63,8 @@ type Plan struct {
 	// Conflicts are the paths that have changed since, or cannot be written. Missed are
 	// those that were not kept, or are no longer.
 	Conflicts, Missed []Obstacle
+	// Doubted has the changes that were left because the request is Wary.
+	Doubted []string
 	// Stays has what the steps made, and is left.
 	Stays []Obstacle
 	// Altered has the files in kept trees that come back, though they were written to meanwhile.
@@ -74,7 +82,7 @@ func (p *Plan) Actions() []Action { return slices.Concat(p.Rounds...) }
 
 // IsComplete reports whether all that was asked for would be back.
 func (p *Plan) IsComplete() bool {
-	return len(p.Conflicts)+len(p.Missed)+len(p.Altered) == 0 && p.Damage == nil
+	return len(p.Conflicts)+len(p.Missed)+len(p.Altered)+len(p.Doubted) == 0 && p.Damage == nil
 }
 
 // A planner works out a plan against a view of the disk, which it changes as the plan would.
@@ -209,6 +217,15 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	}
 	if p.isAsBefore(c, now) && !leaving {
 		p.Already++
+		return nil
+	}
+	if p.named.Covers(c.Path) {
+		c.Flags &^= store.Doubtful
+	}
+	if p.Wary && c.Flags.Has(store.Doubtful) && c.Record.Ended.Sub(c.Record.Began) > longStep {
+		if !c.Flags.Has(store.Routine) {
+			p.Doubted = append(p.Doubted, c.Path)
+		}
 		return nil
 	}
 	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags}

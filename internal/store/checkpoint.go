@@ -79,8 +79,9 @@ type Totals struct {
 	Entries, Copied, Bytes int64
 	// Newest is the name of the latest record at the time of the last scan that found a change.
 	Newest string
-	// Slow counts the scans in a row that found nothing and took too long, and SlowAt is the latest's time.
-	Slow, SlowAt int64
+	// Slow counts the scans in a row that found nothing and took long. SlowFor is the time
+	// that the quickest of them took, and SlowAt is when the latest was.
+	Slow, SlowFor, SlowAt int64
 }
 
 // A Checkpoint is the state of some trees when they were last scanned.
@@ -104,8 +105,14 @@ func checkpointName(project string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// NewCheckpoint returns an empty one that has no file, and so cannot be saved.
+func NewCheckpoint() *Checkpoint {
+	return &Checkpoint{folders: map[string]Listing{}, decoded: map[string][]Entry{}}
+}
+
 func readCheckpoint(path string) *Checkpoint {
-	c := &Checkpoint{path: path, folders: map[string]Listing{}, decoded: map[string][]Entry{}}
+	c := NewCheckpoint()
+	c.path = path
 	data, err := readFile(path)
 	sound := true
 	intact := eachFrame(data, func(offset int, payload []byte) {
@@ -132,7 +139,8 @@ func (c *Checkpoint) apply(payload []byte) bool {
 		return false
 	}
 	c.Totals = Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Slow: d.number(), SlowAt: d.number(),
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(),
+		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
 	for d.more() {
 		if dir, isListed := d.text(), d.number() != 0; isListed {
@@ -167,15 +175,13 @@ func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
 	return c, nil
 }
 
-// HasCheckpoint reports whether a project has one.
-func (s *Store) HasCheckpoint(project string) bool {
-	return slices.ContainsFunc(s.areas(), func(a area) bool {
-		return fsx.Exists(a.path(checkpointsDir, checkpointName(project)))
-	})
-}
-
 // Scratch returns the checkpoint of the paths that a step names. It goes when the step ends.
-func (j *Journal) Scratch() *Checkpoint { return readCheckpoint(j.path(scratchSuffix)) }
+func (j *Journal) Scratch() *Checkpoint {
+	if !j.locate() {
+		return NewCheckpoint()
+	}
+	return readCheckpoint(j.path(scratchSuffix))
+}
 
 // Listing returns that of a folder, if it was listed. It may be called by several goroutines.
 func (c *Checkpoint) Listing(dir string) (Listing, bool) {
@@ -245,6 +251,7 @@ func (c *Checkpoint) encode(dirs []string) []byte {
 	}
 	e.text(c.Newest)
 	e.number(c.Slow)
+	e.number(c.SlowFor)
 	e.number(c.SlowAt)
 	for _, dir := range dirs {
 		e.text(dir)
@@ -260,6 +267,9 @@ func (c *Checkpoint) encode(dirs []string) []byte {
 func (c *Checkpoint) Save() error {
 	if len(c.unsaved) == 0 && c.Totals == c.saved {
 		return nil
+	}
+	if c.path == "" {
+		return errNoArea
 	}
 	const slack = 64 << 10
 	live := 0

@@ -82,8 +82,6 @@ type Journal struct {
 	// area is zero until the step's files have been found or made.
 	area       area
 	head, file *os.File
-	// Folds counts the times that the journal was found to have been folded by another process.
-	Folds int
 }
 
 // Journal returns that of a step. Unless the step is running already, start describes it.
@@ -141,7 +139,14 @@ func (j *Journal) locate() bool {
 }
 
 // Exists reports whether the step has been begun, by whichever process, and not yet folded.
-func (j *Journal) Exists() bool { return j.locate() }
+// Its Start is then the one that it was begun with.
+func (j *Journal) Exists() bool {
+	if !j.locate() {
+		return false
+	}
+	j.readHead()
+	return true
+}
 
 // join makes this process one of the step's.
 func (j *Journal) join(doomed fsx.PathSet) (err error) {
@@ -230,7 +235,6 @@ func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
 		}
 		j.file.Close()
 		j.file = nil
-		j.Folds++
 	}
 	if err := j.join(doomed); err != nil {
 		return err
@@ -241,7 +245,15 @@ func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
 }
 
 // WasFolded reports whether another process has folded the events that this one has added.
-func (j *Journal) WasFolded() bool { return j.file != nil && !hasName(j.file) }
+// It says so once.
+func (j *Journal) WasFolded() bool {
+	if j.file == nil || hasName(j.file) {
+		return false
+	}
+	j.file.Close()
+	j.file = nil
+	return true
+}
 
 // Sync puts the events on the disk.
 func (j *Journal) Sync() error {
@@ -253,6 +265,9 @@ func (j *Journal) Sync() error {
 
 // Events returns what has been written down so far, oldest first.
 func (j *Journal) Events() (events []Event) {
+	if j.area.root == "" {
+		return nil
+	}
 	data, _ := readFile(j.path(journalSuffix))
 	anchor := j.area.anchor()
 	eachFrame(data, func(_ int, payload []byte) {
@@ -285,6 +300,9 @@ func (j *Journal) IsAlone() bool {
 // Fold replaces the events of a frozen journal by a record of some changes, if there are
 // any. The events in undecided stay for a later folding.
 func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record, err error) {
+	if j.file == nil { // there was no room for it
+		return j.store.saveUnlessEmpty(h, changes)
+	}
 	events := j.Events()
 	if len(changes) > 0 || h.Finished {
 		if r, err = j.store.saveIn(j.area, nil, h, changes); err != nil {
@@ -298,7 +316,7 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 	switch {
 	case len(undecided) == 0:
 		err = unix.Unlink(j.path(journalSuffix))
-	case len(undecided) < len(events):
+	default: // even if it is the same, so that its writers notice
 		err = replaceFile(j.path(journalSuffix), data, false)
 	}
 	if err == nil {
@@ -308,6 +326,16 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 	j.file = nil
 	return r, err
 }
+
+func (s *Store) saveUnlessEmpty(h Header, changes []Change) (*Record, error) {
+	if len(changes) == 0 {
+		return nil, nil
+	}
+	return s.Save(h, changes)
+}
+
+// HasEvents reports whether anything has been written down.
+func (j *Journal) HasEvents() bool { return j.locate() && fsx.Exists(j.path(journalSuffix)) }
 
 // discardUnused lets go of the links to files that were not removed after all.
 func (j *Journal) discardUnused(events []Event, changes []Change, undecided []Event) {

@@ -91,6 +91,15 @@ func (r *Recorder) MakeWay(root string) (moved bool) {
 	return r.store.MakeWay(root)
 }
 
+// Vacate is MakeWay for a git folder that another program is deleting. That program may
+// have listed the area already, so an empty folder takes its place.
+func (r *Recorder) Vacate(top string) (moved bool) {
+	if moved = r.MakeWay(fsx.Join(top, ".git")); moved {
+		_ = unix.Mkdir(r.store.gitArea(top).root, 0o700)
+	}
+	return moved
+}
+
 // Note writes down an event that keeps nothing. If even that fails, a loss is remembered in Unrecorded.
 func (r *Recorder) Note(event Event) error {
 	r.lastKept = event.Before
@@ -177,7 +186,11 @@ func (r *Recorder) inCheckpoint(e fsx.Entry) (Version, bool) {
 		return Version{}, false
 	}
 	held, _ := r.checkpoint.Lookup(e.Path)
-	return held.Version, held.Packed && held.Matches(e.Stat) && r.store.isIndexed(held.Hash)
+	if !held.Matches(e.Stat) {
+		return Version{}, false
+	}
+	_, isLinked := r.store.itemArea(held.Item)
+	return held.Version, isLinked || (held.Packed && r.store.isIndexed(held.Hash))
 }
 
 // isIndexed is false for content that has been purged since a checkpoint was read.
@@ -301,3 +314,12 @@ func (r *Recorder) Rest() {
 	r.store.Release()
 	clear(r.folders)
 }
+
+// Resume returns a recorder for a journal that another view of the store has found.
+func (s *Store) Resume(j *Journal) *Recorder {
+	j.store = s
+	return &Recorder{Journal: j, folders: map[string]placement{}}
+}
+
+// Store returns the one that the recorder keeps in.
+func (r *Recorder) Store() *Store { return r.store }

@@ -187,3 +187,34 @@ func (s *Store) ProjectID() string {
 	}
 	return places.Digest(strconv.FormatUint(stat.Inode, 10), strconv.FormatInt(stat.Born, 10))
 }
+
+// LockUndo lets one undo run at a time, until unlock is called.
+func (s *Store) LockUndo() (unlock func(), err error) {
+	a, err := s.primary(nil)
+	if err != nil { // then there is nothing to undo, or no room to record it
+		return func() {}, nil
+	}
+	dir, err := fsx.OpenDir(fsx.Cwd, a.path(openDir))
+	if err != nil {
+		return nil, pathError("lock", a.root, err)
+	}
+	if err := fsx.Flock(dir, unix.LOCK_EX); err != nil {
+		unix.Close(dir)
+		return nil, pathError("lock", a.root, err)
+	}
+	return func() { unix.Close(dir) }, nil
+}
+
+// For returns the store as another line of the same user sees it.
+func (s *Store) For(line places.Line) *Store {
+	other := Open(line)
+	other.reach = s.reach
+	other.answers = s.answers
+	return other
+}
+
+// TakeUnsaved takes over the records that another view of the store could not save.
+func (s *Store) TakeUnsaved(other *Store) {
+	s.unsaved = append(s.unsaved, other.unsaved...)
+	s.known = nil
+}

@@ -1,0 +1,156 @@
+package history
+
+import (
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
+
+// A Claimant is a running step, as one to which a checkpoint's changes may belong.
+type Claimant struct {
+	*store.Journal
+	// Found has the changes that it has been given.
+	Found []store.Change
+
+	named fsx.PathSet
+	// touched has the paths of its events, trees those that stand for all below them, and
+	// inodes the files that have other names too.
+	touched, trees fsx.PathSet
+	inodes         map[uint64]bool
+	isExact        bool
+}
+
+// NewClaimant reads what a step has written down.
+func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
+	c := &Claimant{
+		Journal: j, named: NamedBy(j.Start), isExact: j.Exact,
+		touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{},
+	}
+	for _, event := range events {
+		switch {
+		case event.Kind == store.Found, event.Kind == store.Aliased:
+		case event.Path == "": // something was done that could not be seen
+			c.isExact = false
+		case event.Kind == store.Moved:
+			c.trees[event.Path] = true
+			c.trees[event.To] = true
+		case event.Kind == store.Made, event.Kind == store.Placed, event.Before.Whole:
+			c.trees[event.Path] = true
+		default:
+			c.touched[event.Path] = true
+			c.inodes[event.Before.Inode] = event.Before.Linked
+		}
+	}
+	return c
+}
+
+// IsExact reports whether each path that the step has changed is in an event.
+func (c *Claimant) IsExact() bool { return c.isExact }
+
+// NamedBy returns the paths that a step's line pointed at.
+func NamedBy(start store.Start) fsx.PathSet {
+	named := fsx.PathSet{}
+	for _, name := range start.Names {
+		named[string(name)] = true
+	}
+	return named
+}
+
+func (c *Claimant) hasTouched(change store.Change) bool {
+	return c.touched[change.Path] || c.trees.Covers(change.Path) || (change.Before.Mode.IsFile() && c.inodes[change.Before.Inode])
+}
+
+// Share gives each change of a project's checkpoint to the step that it belongs to, and
+// returns those that are nobody's. Claimants come in the order of their claim to a change
+// that none of them was seen to make. since is the checkpoint's Newest.
+func Share(s *store.Store, project string, changes []store.Change, since string, claimants []*Claimant) (outside []store.Change) {
+	recorded := recordedSince(s, project, since)
+	guessers := slices.DeleteFunc(slices.Clone(claimants), func(c *Claimant) bool {
+		return c.isExact || (project != "" && !slices.Contains(c.Projects, text.Raw(project)))
+	})
+	for _, change := range changes {
+		if recorded.explain(&change) {
+			continue
+		}
+		owner := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasTouched(change) })
+		if owner >= 0 {
+			claimants[owner].Found = append(claimants[owner].Found, change)
+			continue
+		}
+		if len(guessers) == 0 {
+			outside = append(outside, change)
+			continue
+		}
+		change.Flags |= store.Doubtful
+		owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.named.Covers(change.Path) }), 0)
+		guessers[owner].Found = append(guessers[owner].Found, change)
+	}
+	return outside
+}
+
+// FoundEvents returns the changes that a claimant has been given, as one batch.
+func (c *Claimant) FoundEvents() (events []store.Event) {
+	for _, change := range appendBatch(nil, c.Found) {
+		events = append(events, store.Event{Kind: store.Found, Change: change})
+	}
+	return events
+}
+
+// recorded has the latest change at each path, among those of steps that ended with no
+// look at some checkpoint.
+type recorded map[string]Change
+
+func recordedSince(s *store.Store, project, since string) recorded {
+	all := recorded{}
+	if since == "" && project == "" {
+		return all
+	}
+	for r := range s.RecordsWhere(since, nil) {
+		if project != "" && !MayTouch(r, project) {
+			continue
+		}
+		changes, _ := r.ReadChanges()
+		for _, c := range slices.Backward(changes) {
+			if _, isLater := all[c.Path]; !isLater {
+				all[c.Path] = Change{c, r}
+			}
+		}
+	}
+	return all
+}
+
+// explain reports whether a change is on record already. If only its beginning is, it leaves the rest.
+func (all recorded) explain(change *store.Change) bool {
+	if len(all) == 0 {
+		return false
+	}
+	if c, ok := all[change.Path]; ok {
+		if c.After.Same(change.After) || (c.After.Whole && change.After.Mode.IsDir()) {
+			return true
+		}
+		if c.After.IsKept() && !c.After.Whole {
+			change.Before = c.After
+			change.Missed = ""
+		}
+		return false
+	}
+	for dir := range fsx.Upwards(fsx.Parent(change.Path)) {
+		if c, ok := all[dir]; ok && isTree(c) {
+			return !change.After.Exists() || (c.After.Whole && change.After.Modified <= c.ended().UnixNano())
+		}
+	}
+	return false
+}
+
+// OutsideStep classifies changes that are nobody's.
+func OutsideStep(s *store.Store, changes []store.Change) []store.Change {
+	f := folding{store: s}
+	for i := range changes {
+		f.classify(&changes[i])
+	}
+	f.Folded.Changes = appendBatch(nil, changes)
+	f.findContent()
+	return f.Folded.Changes
+}
