@@ -45,11 +45,11 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 	if decision.LoginShell {
 		env.GuardLogins(env.GuardDir)
 	}
-	return runLine(in, decision.Run, env, reading, len(decision.Grants) > 0)
+	return runLine(in, decision.Run, env, reading)
 }
 
-// runLine has a bash run line. deletes is set if the gate has found a deletion in it.
-func runLine(in *invoke.Invocation, line string, env *invoke.Environment, reading *run.Reading, deletes bool) int {
+// runLine has a bash run line.
+func runLine(in *invoke.Invocation, line string, env *invoke.Environment, reading *run.Reading) int {
 	if strings.Contains(strings.Join(in.Operands, " "), "validate_rm") {
 		env.ExportFunction(env.GuardFunctions(), "validate_rm")
 	}
@@ -59,7 +59,7 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 		prelude = bashcode.Fragment("after_startup") + " "
 	}
 	harmless := reading.WritesNothing() && !in.ReadsStartupFiles()
-	return runBash(in, env, reading, harmless, deletes, func(start starter, standIns []run.StandIn) (pid int, err error) {
+	return runBash(in, env, reading, harmless, func(start starter, standIns []run.StandIn) (pid int, err error) {
 		prelude := prelude + standIn(in, standIns, reading)
 		with := func(code string) (int, error) {
 			return start(in.Argv(append([]string{withPrelude(prelude, code, reading.Trace)}, in.Operands[1:]...)...))

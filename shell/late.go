@@ -37,7 +37,7 @@ func runInteractiveCommand(in *invoke.Invocation, gate *approval.Gate) int {
 	code := bashcode.Script("admit",
 		"@SAFESH@", text.Quote(invoke.Self()), "@LATE_VALUE@", value, "@STEERING@", bashcode.SteeringWords())
 	env.ExportFunction(code, "__safesh_admit")
-	return runLine(in, bashcode.LateNeeds.Check()+bashcode.Fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading, false)
+	return runLine(in, bashcode.LateNeeds.Check()+bashcode.Fragment("late_line", "@FD@", strconv.Itoa(fd)), env, reading)
 }
 
 // runLateGate answers __safesh_admit: it prints what bash is to run.

@@ -14,7 +14,7 @@ type launcher func(start starter, standIns []run.StandIn) (pid int, err error)
 
 // runBash sees one line through, from -c or a file. Where there is nothing to keep or to
 // tell, safesh becomes that bash.
-func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, harmless, deletes bool, launch launcher) int {
+func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, harmless bool, launch launcher) int {
 	program := func(argv []string) parent.Program {
 		return parent.Program{Path: in.Bash, Argv: argv, Env: env.Environment}
 	}
@@ -22,7 +22,7 @@ func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, 
 	if !harmless {
 		c = run.ForLine(env.Origin, string(env.Session), line)
 	}
-	if harmless || !c.NeedsParent(line, deletes) {
+	if harmless || !c.NeedsParent(line) {
 		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}

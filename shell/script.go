@@ -29,7 +29,7 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 		argv = in.ArgvWith([]string{"--noprofile"}, nil, in.Operands)
 	}
 	reading := run.ReadScript(code, "safesh "+text.ShowAll(in.Operands), dir, in.Operands[1:])
-	return runBash(in, env, reading, in.Options["noexec"], false, func(start starter, _ []run.StandIn) (int, error) { return start(argv) })
+	return runBash(in, env, reading, in.Options["noexec"], func(start starter, _ []run.StandIn) (int, error) { return start(argv) })
 }
 
 // readScript reads only a regular file, since a pipe could not be read again.

@@ -13,9 +13,8 @@ import (
 	"strings"
 
 	"safesh/internal/agent/agents"
-	"safesh/internal/guard"
-	"safesh/internal/keep"
 	"safesh/internal/run"
+	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
 )
@@ -37,16 +36,16 @@ func commands() []command {
 		{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck},
 		{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate},
 		{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview},
-		{"list", "[--all] [--json] [PATH]", "List this project's kept losses, or the lines that touched a path or a name.", runList},
-		{"show", "[--diff] [--json] ID [PATH]", "Show what a line deleted, replaced and moved, and what was not kept.", runShow},
+		{"list", "[--all] [--json] [PATH]", "List the steps that changed work in this project, or those that touched a path or a name.", runList},
+		{"show", "[--diff] [--json] [ID [PATH]]", "Show what a step changed, and what was not kept.", runShow},
 		{
-			"undo", "[--to DIR] [--force] [--git] [--dry-run] [ID] [PATH...]",
-			"Take back a line, or only some paths. By default it is this session's latest loss.", runUndo,
+			"undo", "[--to DIR] [--force] [--yes] [--git | --no-git] [--dry-run] [ID] [PATH...]",
+			"Take back a step, or only some paths. By default it is this session's latest in this project.", runUndo,
 		},
-		{"redo", "[--force] [--dry-run]", "Take back this session's latest undo.", runRedo},
+		{"redo", "[--force] [--yes] [--dry-run]", "Take back this session's latest undo.", runRedo},
 		{
 			"purge", "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
-			"Erase kept files for good and free their space. By default it is this session's latest loss.", runPurge,
+			"Erase kept files for good and free their space. By default it is the step that undo would take.", runPurge,
 		},
 		{"wrap", "PROGRAM [ARG...]", "Run a program, usually an agent, so that all that it deletes or overwrites can be undone.", runWrap},
 		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
@@ -69,14 +68,14 @@ func commands() []command {
 func Main(argv []string) int {
 	role := strings.TrimPrefix(filepath.Base(argv[0]), "-")
 	if len(argv) == 2 && argv[1] == watch.HeirFlag {
-		return watch.Inherit()
+		return run.Inherit()
 	}
 	switch role {
 	case "rm":
-		return guard.Main(argv, watch.Outer{})
-	case keep.SweepName:
+		return runRm(argv)
+	case store.SweepName:
 		return runSweep(argv)
-	case keep.ProbeName:
+	case store.ProbeName:
 		return runProbe(argv)
 	case "bash":
 		return runShell(argv)

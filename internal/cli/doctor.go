@@ -6,7 +6,6 @@ import (
 	"safesh/internal/agent/doctor"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
 	"safesh/internal/report"
 	"safesh/internal/run"
 )
@@ -22,9 +21,8 @@ func runDoctor(c command, args []string) int {
 	if wrapped && !store.Writable() {
 		fmt.Print(report.StoreOutside)
 	} else {
-		trial := store.Record(keep.Typed)
-		fmt.Print(report.Storage(trial.Try(fsx.Physical(store.Dir))))
-		trial.Close()
+		fmt.Print(report.Storage(store.Try(fsx.Physical(store.Dir), nil)))
+		store.Release()
 	}
 	fmt.Print(report.Watch(run.Status(store.Dir)))
 	if !diagnosis.Guarded() {

@@ -13,7 +13,6 @@ import (
 	"safesh/internal/agent/doctor"
 	"safesh/internal/agent/envelope"
 	"safesh/internal/agent/hook"
-	"safesh/internal/keep"
 	"safesh/internal/report"
 	"safesh/internal/run"
 	"safesh/internal/text"
@@ -172,7 +171,7 @@ func validateForHook(gate *approval.Gate, args []string, event *hook.Event) stri
 // the rewrite, and returns a note on the rest.
 func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 	if summary.Undoable() {
-		summary.NoUndo = keep.CanExpect(summary.Roots)
+		summary.NoUndo = run.CanExpect(summary.Roots)
 	}
 	late := takeBackLate(&summary.Late)
 	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {

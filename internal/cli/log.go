@@ -8,10 +8,14 @@ import (
 
 	"safesh/internal/journal"
 	"safesh/internal/report"
+	"safesh/internal/store"
 )
 
 // shortLog is more entries than the short log has room for.
 const shortLog = 40
+
+// newestInLog is how many kept steps follow the log.
+const newestInLog = 5
 
 func runLog(c command, args []string) int {
 	flags := c.flags()
@@ -32,12 +36,16 @@ func runLog(c command, args []string) int {
 			ids[entry.Deletion] = true
 		}
 	}
-	store := openStore()
-	book.Held = slices.Collect(store.Holding(ids))
-	if book.Unreachable = store.Unreachable; *asJSON {
+	h := openHistory()
+	defer h.Store.Release()
+	if len(ids) > 0 {
+		book.Held = slices.Collect(h.Where(func(r *store.Record) bool { return ids[r.ID] }))
+	}
+	if book.Unreachable = h.Store.Unreachable; *asJSON {
 		fmt.Print(report.LogJSON(book))
 	} else {
-		book.Newest, book.Usage = newest(store), store.Usage()
+		book.Newest = first(h.Where(func(r *store.Record) bool { return r.Files > 0 && !h.IsUndone(r) }), newestInLog)
+		book.Usage = h.Store.Usage()
 		fmt.Print(report.Log(book, *all))
 	}
 	if book.Unreadable > 0 {

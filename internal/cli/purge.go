@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"iter"
 	"os"
 	"slices"
 	"time"
@@ -11,12 +10,14 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/keep"
+	"safesh/internal/history"
 	"safesh/internal/report"
+	"safesh/internal/run"
+	"safesh/internal/store"
 )
 
 func runPurge(c command, args []string) int {
-	var scope keep.Scope
+	var scope store.Scope
 	age := time.Duration(-1)
 	flags := c.flags()
 	all := flags.Bool("all", false, "")
@@ -26,75 +27,90 @@ func runPurge(c command, args []string) int {
 		return err
 	})
 	operands, status, ok := c.parse(flags, args, 0, 2)
-	if !ok {
+	switch {
+	case !ok:
 		return status
-	}
-	if slices.Contains(operands, "") {
+	case slices.Contains(operands, ""):
 		return c.misuse("an argument is empty")
-	}
-	if *all && len(operands) > 0 {
+	case *all && len(operands) > 0:
 		return c.misuse("give an ID or a path, or --all, not both")
 	}
-	store, forAgent := openStore(), session.UnderAgent()
-	lines := store.All()
-	switch {
-	case len(operands) > 0:
-		t, ok := c.readTarget(store, operands)
-		if !ok {
-			return 1
-		}
-		if len(t.paths) > 1 {
-			return c.misuse("give one path at a time")
-		}
-		if lines = slices.Values(t.lines); len(t.paths) == 1 {
-			scope.Path = t.paths[0]
-		}
-		if len(t.lines) == 0 {
-			lines = store.AtPath(scope.Path)
-		}
-		if len(first(lines, 1)) == 0 {
-			return notKept(store, operands[0])
-		}
-		if forAgent && len(t.lines) > 0 && t.lines[0].Session != store.Session {
-			fmt.Fprint(os.Stderr, report.NotTheAgents(t.lines[0].ID))
-			return 1
-		}
-	case !*all && !scope.Routine && age < 0:
-		latest := store.Latest(inScript(), false).Line
-		if latest == nil {
-			return c.noLatest(store)
-		}
-		if later := store.RmAfter(latest); later != nil && !latest.KeepsRecursive() {
-			fmt.Fprint(os.Stderr, report.WhichToPurge(latest, later))
-			return 1
-		}
-		lines = slices.Values([]*keep.Line{latest})
-	}
-	show, done := progress()
-	var purge keep.Purge
-	if *all && !forAgent && !scope.Routine && age < 0 {
-		purge = store.PurgeAll(show)
-	} else {
-		purge = store.Purge(purgeable(lines, age, forAgent, store.Session), scope, show)
-	}
-	if done(); len(purge.Failures) > 0 {
-		fmt.Fprint(os.Stderr, report.PurgeFailures(purge))
+	h := openHistory()
+	defer h.Store.Release()
+	t, ok := c.readTarget(h, operands)
+	if !ok {
 		return 1
 	}
-	fmt.Print(report.Purge(purge, store.Usage(), forAgent))
-	fmt.Fprint(os.Stderr, report.Unreachable(store.Unreachable))
-	return 0
-}
-
-// purgeable leaves out lines that are too young, and for an agent, those of other sessions.
-func purgeable(lines iter.Seq[*keep.Line], age time.Duration, forAgent bool, own string) iter.Seq[*keep.Line] {
-	return func(yield func(*keep.Line) bool) {
-		for line := range lines {
-			if (age < 0 || time.Since(line.Time) > age) && (!forAgent || line.Session == own) && !yield(line) {
-				return
-			}
+	if len(t.paths) > 1 {
+		return c.misuse("give one path at a time")
+	}
+	isNarrowed := scope.Routine || age >= 0
+	records := t.Records
+	switch {
+	case len(t.paths) == 1:
+		if scope.Path = t.paths[0]; len(records) == 0 {
+			records = recordsAt(h, scope.Path)
+			scope.Checkpoints = !isNarrowed
+		}
+	case len(records) > 0:
+	case *all || isNarrowed:
+		records = slices.Collect(h.Records())
+		scope.Checkpoints = !isNarrowed
+	default:
+		if records = h.Latest().Records; len(records) == 0 {
+			return c.noLatest(h)
 		}
 	}
+	if len(t.paths) == 1 && len(t.Records) > 0 && len(h.Describe(t.Step, scope.Path).Groups) == 0 {
+		return notKept(h, t.words[0])
+	}
+	records = slices.DeleteFunc(records, func(r *store.Record) bool { return age >= 0 && time.Since(r.Began) <= age })
+	status = purge(h.Store, records, scope, !*all && !isNarrowed)
+	if len(t.paths) == 1 && len(t.Records) == 0 && len(records) == 0 && age < 0 {
+		return notKept(h, t.words[0])
+	}
+	return status
+}
+
+// recordsAt returns every record that may hold something at or below a path.
+func recordsAt(h *history.History, path string) (records []*store.Record) {
+	for r := range h.Records() {
+		if !history.MayTouch(r, path) {
+			continue
+		}
+		if batches, _ := h.Read([]*store.Record{r}, []string{path}); len(batches) > 0 {
+			records = append(records, r)
+		}
+	}
+	return records
+}
+
+// purge erases and tells of it. An agent that has named work is refused that part.
+func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (status int) {
+	forAgent := session.UnderAgent()
+	if forAgent {
+		scope.Routine = true
+		scope.Checkpoints = false
+	}
+	isRefused := forAgent && isNamed && slices.ContainsFunc(records, func(r *store.Record) bool { return r.Loss })
+	progress, done := countProgress()
+	purged := s.Purge(slices.Values(records), scope, func() bool {
+		progress(1)
+		return true
+	})
+	if done(); len(purged.Failures) > 0 {
+		fmt.Fprint(os.Stderr, report.PurgeFailures(purged))
+		return 1
+	}
+	if len(records) > 0 || !isNamed {
+		fmt.Print(report.Purge(purged, s.Usage(), forAgent))
+		fmt.Fprint(os.Stderr, report.Unreachable(s.Unreachable))
+	}
+	if isRefused {
+		fmt.Fprint(os.Stderr, report.NotForAgents)
+		return 1
+	}
+	return 0
 }
 
 // runSweep is the background process that tidies the store.
@@ -104,18 +120,13 @@ func runSweep(argv []string) int {
 	}
 	user := places.Own()
 	user.StateDir = argv[1]
-	store := keep.Open(places.Resolve(user, state.Origin{Dir: argv[2]}, ""))
-	if len(argv) > 3 {
-		store.CatchUp(keep.ParseKey(argv[3]))
-	} else {
-		store.Sweep()
-	}
+	run.Sweep(store.Open(places.Resolve(user, state.Origin{Dir: argv[2]}, "")))
 	return 0
 }
 
 // runProbe is the process that finds out whether a mount answers.
 func runProbe(argv []string) int {
-	if len(argv) != 2 || keep.Probe(argv[1]) != nil {
+	if len(argv) != 2 || store.Probe(argv[1]) != nil {
 		return 1
 	}
 	return 0

@@ -4,24 +4,28 @@ import (
 	"fmt"
 	"os"
 
-	"safesh/internal/keep"
 	"safesh/internal/report"
+	"safesh/internal/store"
 )
 
 func runRedo(c command, args []string) int {
-	var options keep.Options
+	var u undoing
+	u.Redo = true
+	u.request.Git = true // it only goes back to where git was
 	flags := c.flags()
-	flags.BoolVar(&options.Force, "force", false, "")
-	flags.BoolVar(&options.DryRun, "dry-run", false, "")
+	flags.BoolVar(&u.request.Force, "force", false, "")
+	flags.BoolVar(&u.yes, "yes", false, "")
+	flags.BoolVar(&u.Preview, "dry-run", false, "")
 	if _, status, ok := c.parse(flags, args, 0, 0); !ok {
 		return status
 	}
-	store := openStoreForUndo()
-	if line := store.LatestUndo(); line != nil {
-		if r, err := takeBack(store, []keep.Selection{{Key: line.Key}}, options); err == nil {
-			return tell(store, r, options, c.name)
+	return u.locked(func() int {
+		latest := u.history.LatestUndo()
+		if latest == nil {
+			fmt.Fprint(os.Stderr, report.NoUndo)
+			return 1
 		}
-	}
-	fmt.Fprint(os.Stderr, report.NoUndo)
-	return 1
+		u.request.Records = []*store.Record{latest}
+		return u.takeBack()
+	})
 }

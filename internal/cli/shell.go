@@ -3,7 +3,7 @@ package cli
 import (
 	"os"
 
-	"safesh/internal/keep"
+	"safesh/internal/run"
 	"safesh/internal/tty"
 	"safesh/shell"
 )
@@ -12,7 +12,7 @@ func runShell(argv []string) int {
 	status := shell.Main(argv, newShellGate())
 	// With no daemon, leaving the prompt is a chance to release what has expired.
 	if tty.Is(os.Stdin) {
-		openStore().Tidy(keep.Key{})
+		run.Tidy(openStore())
 	}
 	return status
 }

@@ -1,122 +1,219 @@
 package cli
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"math"
 	"os"
 	"path/filepath"
 	"runtime/debug"
 	"slices"
+	"strings"
 
+	"safesh/internal/env/session"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/history"
 	"safesh/internal/report"
-	"safesh/internal/text"
+	"safesh/internal/run"
+	"safesh/internal/store"
+	"safesh/internal/tty"
 )
 
+// An undoing is one run of undo or redo.
+type undoing struct {
+	report.Undo
+	history *history.History
+	request history.Request
+	yes     bool
+}
+
 func runUndo(c command, args []string) int {
-	var options keep.Options
+	var u undoing
 	flags := c.flags()
-	flags.StringVar(&options.To, "to", "", "")
-	flags.BoolVar(&options.Force, "force", false, "")
-	flags.BoolVar(&options.Git, "git", false, "")
-	flags.BoolVar(&options.DryRun, "dry-run", false, "")
-	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
-	if !ok {
-		return status
-	}
-	if slices.Contains(operands, "") {
-		return c.misuse("an argument is empty")
-	}
-	store := openStoreForUndo()
-	if options.To != "" {
-		to, err := filepath.Abs(options.To)
-		if options.To = fsx.Physical(to); err != nil || store.Guards(options.To) {
-			return c.misuse("--to needs a folder outside the store")
+	flags.Func("to", "", func(dir string) (err error) {
+		if dir == "" {
+			return errors.New("it needs a folder")
 		}
-	} else if slices.Contains(args, "--to") || slices.Contains(args, "--to=") {
-		return c.misuse("--to needs a folder")
+		u.To, err = filepath.Abs(dir)
+		u.To = fsx.Physical(u.To)
+		return err
+	})
+	flags.BoolVar(&u.request.Force, "force", false, "")
+	flags.BoolVar(&u.request.Git, "git", false, "")
+	flags.BoolVar(&u.request.NoGit, "no-git", false, "")
+	flags.BoolVar(&u.yes, "yes", false, "")
+	flags.BoolVar(&u.Preview, "dry-run", false, "")
+	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
+	switch {
+	case !ok:
+		return status
+	case slices.Contains(operands, ""):
+		return c.misuse("an argument is empty")
+	case u.request.Git && u.request.NoGit:
+		return c.misuse("--git and --no-git exclude each other")
+	case u.To != "" && openStore().Guards(u.To):
+		return c.misuse("--to needs a folder outside the store")
 	}
-	if len(operands) == 0 {
-		return c.undoLatest(store, options)
+	return u.locked(func() int {
+		if len(operands) == 0 {
+			return u.latest(c)
+		}
+		return u.named(c, operands)
+	})
+}
+
+// locked calls work with the history up to date, while no other undo runs.
+func (u *undoing) locked(work func() int) int {
+	debug.SetGCPercent(400) // nearly all that is read of a step stays in use
+	s := openStore()
+	defer s.Release()
+	unlock, err := s.LockUndo()
+	if err != nil {
+		fmt.Fprint(os.Stderr, report.Error(err))
+		return 1
 	}
-	t, ok := c.readTarget(store, operands)
+	defer unlock()
+	u.history = catchUp(s)
+	u.Dir = workDir(u.history)
+	return work()
+}
+
+func (u *undoing) latest(c command) int {
+	choice := u.history.Latest()
+	if len(choice.Records) == 0 {
+		return c.noLatest(u.history)
+	}
+	u.request.Records = choice.Records
+	u.Passed = choice.Passed
+	u.Operands = []string{choice.Records[0].ID}
+	status := u.takeBack()
+	if len(u.Done) == 0 && len(u.Missed) > 0 {
+		fmt.Fprint(os.Stderr, report.MissedLatest)
+	}
+	return status
+}
+
+func (u *undoing) named(c command, operands []string) int {
+	h := u.history
+	t, ok := c.readTarget(h, operands)
 	if !ok {
 		return 1
 	}
-	selections := keep.Whole(t.lines, t.paths...)
-	var unknown []string
-	if len(t.lines) == 0 {
-		selections, unknown = store.NewestAt(t.paths)
+	u.Operands = operands
+	u.request.Paths = t.paths
+	if len(t.Records) == 0 {
+		return u.newestAt(t)
 	}
 	for i, path := range t.paths {
-		touches := func(line *keep.Line) bool { return len(line.Touching(path)) > 0 }
-		if slices.Contains(unknown, path) || len(t.lines) > 0 && !slices.ContainsFunc(t.lines, touches) {
-			return notKept(store, t.words[i])
+		if len(h.Describe(t.Step, path).Groups) == 0 {
+			return notKept(h, t.words[i])
 		}
 	}
-	r, err := takeBack(store, selections, options)
-	if err != nil {
-		return notKept(store, operands[len(operands)-1])
+	if u.request.Records = t.Records; !t.Undone {
+		u.request.Records = slices.DeleteFunc(t.Records, h.IsUndone)
+	} else if u.To == "" && len(h.Plan(u.request).Rounds) == 0 && !u.request.Force {
+		fmt.Fprint(os.Stderr, report.AlreadyUndone(t.Records[0]))
+		return 1
 	}
-	if len(t.paths) > 0 {
-		store.Unreachable = nil // what was asked for has been found
+	return u.takeBack()
+}
+
+// newestAt takes back the latest step at each path.
+func (u *undoing) newestAt(t target) int {
+	u.request.PathsOf = map[string][]string{}
+	for i, path := range t.paths {
+		records, hasOlder := u.history.NewestAt(path)
+		if len(records) == 0 {
+			return notKept(u.history, t.words[i])
+		}
+		id := records[0].ID
+		if u.request.PathsOf[id] == nil {
+			u.request.Records = append(u.request.Records, records...)
+		}
+		u.request.PathsOf[id] = append(u.request.PathsOf[id], path)
+		if stat, _ := fsx.Lstat(path); hasOlder && stat.Mode.IsDir() {
+			u.Older = path
+		}
 	}
-	return tell(store, r, options, "undo "+text.ShowAll(operands))
+	slices.SortFunc(u.request.Records, func(a, b *store.Record) int { return cmp.Compare(b.Name, a.Name) })
+	return u.takeBack()
 }
 
-func openStoreForUndo() *keep.Store {
-	debug.SetGCPercent(400) // nearly all that is read of a line stays in use
-	store := openStore()
-	store.Brief = true
-	return store
-}
-
-// undoLatest is undo without an operand.
-func (c command) undoLatest(store *keep.Store, options keep.Options) int {
-	// A line may turn out to have lost nothing. It is then dropped, and the one before is due.
-	for tried := (keep.Key{}); ; {
-		choice := store.Latest(inScript(), options.Git)
-		if choice.Line == nil || choice.Line.Key == tried {
-			return c.noLatest(store)
-		}
-		tried = choice.Line.Key
-		selections := []keep.Selection{{Key: tried, OnlyGuard: choice.OnlyGuard}}
-		if pieces, err := store.ByID(tried.ID); err == nil && !choice.OnlyGuard && len(pieces) > 1 {
-			selections = keep.Whole(slices.DeleteFunc(pieces, func(piece *keep.Line) bool {
-				return piece.Key != tried && piece.Undone()
-			}))
-		}
-		r, err := takeBack(store, selections, options)
-		if err != nil {
-			continue
-		}
-		status := tell(store, r, options, "undo "+r.ID)
-		if len(r.Done)+len(r.Left) == 0 && len(r.Missed) > 0 {
-			fmt.Fprint(os.Stderr, report.MissedLatest)
-		}
-		if choice.Passed != nil {
-			fmt.Fprint(os.Stderr, report.PassedOver(choice.Passed))
-		} else if later := store.RmAfter(choice.Line); later != nil && !later.Traits.Has(keep.Loss) {
-			fmt.Fprint(os.Stderr, report.LaterRm(later))
-		}
-		return status
+// takeBack plans the request, carries that out and tells of it. It returns the exit status.
+func (u *undoing) takeBack() int {
+	if u.To != "" {
+		u.Outcome, u.Plan = u.history.Export(u.request, u.To, u.Preview)
+		return u.tell(len(u.Done) > 0)
 	}
+	isPerson := tty.Is(os.Stdin, os.Stdout) && !session.UnderAgent()
+	u.request.Wary = !u.yes && !isPerson
+	u.Plan = u.history.Plan(u.request)
+	if len(u.Paths) == 0 {
+		u.Later = u.history.Since(u.Records)
+	}
+	if u.Preview {
+		u.Done = u.Actions()
+		return u.tell(true)
+	}
+	if isPerson && !u.yes && u.mightSurprise() {
+		if !u.confirm() {
+			fmt.Fprint(os.Stderr, report.UndoDeclined)
+			return 1
+		}
+		u.Plan = u.history.Plan(u.request) // the answer may have taken a while
+	}
+	kind := store.Undo
+	if u.Redo {
+		kind = store.Redo
+	}
+	progress, done := countProgress()
+	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, progress)
+	done()
+	return u.tell(true)
 }
 
-func takeBack(store *keep.Store, selections []keep.Selection, options keep.Options) (keep.Restoration, error) {
-	var done func()
-	options.Progress, done = progress()
-	defer done()
-	return store.Undo(selections, options)
+func (u *undoing) mightSurprise() bool {
+	if len(u.Rounds) == 0 {
+		return false
+	}
+	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
+	return hasLaterLines || u.IsDoubtful() || (history.CountSteps(u.Records) > 1 && u.PathsOf == nil)
 }
 
-// tell reports an undo or a redo, and returns the exit status. again is the command.
-func tell(store *keep.Store, r keep.Restoration, options keep.Options, again string) int {
-	fmt.Print(report.Restoration(r, options, again == "redo", fsx.Physical(store.Dir)))
-	fmt.Fprint(os.Stderr, report.Obstacles(r, options, again), report.Unreachable(store.Unreachable))
-	if !r.Complete() || len(r.Done) == 0 {
+func (u *undoing) confirm() bool {
+	preview := u.Undo
+	preview.Preview = true
+	preview.Done = u.Actions()
+	if fmt.Print(preview.Changes()); u.IsDoubtful() {
+		fmt.Print(report.Doubt)
+	}
+	u.history.Store.Release()
+	answer, _ := tty.Ask(os.Stdout, report.UndoQuestion)
+	u.Passed = nil
+	u.Later = nil
+	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
+}
+
+func (u *undoing) tell(found bool) int {
+	fmt.Print(u.Changes())
+	fmt.Fprint(os.Stderr, u.Obstacles())
+	if len(u.Paths) == 0 { // or what was asked for has been found
+		fmt.Fprint(os.Stderr, report.Unreachable(u.history.Store.Unreachable))
+	}
+	if !found || !u.IsComplete() || len(u.Failed) > 0 {
 		return 1
 	}
 	return 0
+}
+
+// countProgress shows at a terminal how many entries some work has done.
+func countProgress() (add func(entries int64), done func()) {
+	show, done := run.Progress(report.Working)
+	var total int64
+	return func(entries int64) {
+		if total += entries; show != nil {
+			show(total)
+		}
+	}, done
 }

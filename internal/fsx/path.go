@@ -105,3 +105,14 @@ func (set PathSet) Covers(path string) bool {
 	_, found := set.Covering(path)
 	return found
 }
+
+// Outermost sorts paths, and leaves out each that lies in another or repeats it.
+func Outermost(paths []string) (outer []string) {
+	slices.SortFunc(paths, ComparePaths)
+	for _, path := range paths {
+		if len(outer) == 0 || !Within(path, outer[len(outer)-1]) {
+			outer = append(outer, path)
+		}
+	}
+	return outer
+}

@@ -10,7 +10,7 @@ import (
 	"safesh/approval"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -104,7 +104,7 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 		present, doomed[path] = append(present, granted), true
 	}
 	mounts, _ := snapshot.MountPoints()
-	for _, place := range append(mounts, keep.Open(g.Line).Areas()...) {
+	for _, place := range append(mounts, areasOf(store.Open(g.Line))...) {
 		if root, found := doomed.Covering(place); found {
 			return nil, nil, &fs.PathError{Op: "check", Path: root, Err: errHolds}
 		}
@@ -113,27 +113,27 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 }
 
 // weightsOf returns the roots that need no second walk.
-func weightsOf(grant approval.Grant) map[text.Raw]keep.Weight {
-	weights := map[text.Raw]keep.Weight{}
+func weightsOf(grant approval.Grant) map[text.Raw]store.Weight {
+	weights := map[text.Raw]store.Weight{}
 	for i, root := range grant.Roots {
 		if weight, ok := grant.Terms.Weights[i]; ok {
-			weights[root.Path] = keep.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
+			weights[root.Path] = store.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
 		}
 	}
 	return weights
 }
 
-func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map[text.Raw]keep.Weight) (Outcome, error) {
+func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map[text.Raw]store.Weight) (Outcome, error) {
 	k := g.startKeeping()
-	k.recorder.Promised, k.recorder.Doomed = true, fsx.PathSet{}
-	k.recorder.Alias(request)
+	k.recorder.Promised = true
+	k.recorder.Doomed = fsx.PathSet{}
 	for _, root := range roots {
 		if k.recorder.Doomed[string(root.Path)] = true; root.Entries > 0 {
-			k.flags |= keep.Announced
+			k.flags |= store.Announced
 		}
 	}
-	k.store.Withdraw(request, k.recorder.Doomed)
-	var taken []*keep.Op
+	k.alias(request)
+	var taken []store.Taken
 	var immovable []fsx.Entry
 	listings := make([][]entry, len(roots))
 	fail := func(err error) (Outcome, error) {
@@ -143,7 +143,7 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 				stop.Stranded = g.Line.ID
 			}
 		}
-		k.recorder.Close()
+		k.leave()
 		return Outcome{}, stop
 	}
 	for i, root := range roots {
@@ -154,14 +154,14 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 		s := survey{listing: g.Call.Verbose}
 		if weight, known := weights[root.Path]; known && !s.listing {
 			s.weight = weight
-			s.weight.Routine = weight.Routine || k.recorder.HoldsNoWork(top)
+			s.weight.Routine = weight.Routine || k.store.HoldsNoWork(top)
 		} else {
-			s.walk(top, k.recorder.NewScale(top.Path))
+			s.walk(top, k.store.NewScale(top.Path))
 		}
 		switch op, err := k.recorder.Take(top, s.weight, k.flags); {
 		case err == nil:
 			taken = append(taken, op)
-		case errors.Is(err, keep.ErrImmovable):
+		case errors.Is(err, store.ErrImmovable):
 			immovable = append(immovable, top)
 		case fsx.Exists(top.Path):
 			return fail(err)
@@ -175,7 +175,7 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 	for i, top := range immovable {
 		if err := k.recorder.TakeOneByOne(top, k.flags); err != nil {
 			outcome, failure := fail(err)
-			if stop, ok := errors.AsType[*Stop](failure); ok && (i > 0 || !errors.Is(err, keep.ErrNotAll)) {
+			if stop, ok := errors.AsType[*Stop](failure); ok && (i > 0 || !errors.Is(err, store.ErrNotAll)) {
 				stop.Stranded = g.Line.ID
 			}
 			return outcome, failure
@@ -199,12 +199,11 @@ func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status i
 		paths[i], bytes = string(root.Path), bytes+root.Bytes
 		k.recorder.MakeWay(paths[i])
 		if top, err := fsx.EntryAt(paths[i]); err == nil && g.Line.Settings.Keep > 0 {
-			k.recorder.Miss(top, keep.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|keep.Announced, errWaived)
+			k.recorder.Miss(top, store.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|store.Announced, errWaived)
 		}
 	}
-	g.Unkept(nil)
+	g.warnUnkept(nil)
 	g.log(journal.Entry{Event: journal.Removed, Request: request, Reason: errWaived.Error(), Bytes: bytes}, paths)
-	k.recorder.Close()
-	k.store.Tidy(k.recorder.Key())
+	defer k.leave()
 	return g.runRm(paths)
 }

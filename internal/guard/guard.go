@@ -1,6 +1,6 @@
 // Package guard is the stand-in for rm. It refuses protected paths, and keeps what
-// rm would remove: a whole tree with one rename where it can, and otherwise by a
-// link to each file before the real rm runs. Output and status are the real rm's,
+// rm would remove: a whole tree with one rename where it can, and otherwise file
+// by file before the real rm runs. Output and status are the real rm's,
 // which also reports every failure itself.
 package guard
 
@@ -13,7 +13,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/env/places"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -24,25 +24,21 @@ type Guard struct {
 	// Name is what the real rm calls itself in its messages.
 	Name string
 	Call intercept.Rm
-	// Watch is nil unless it sees what the real rm does.
-	Watch Watch
-	// Unkept is called before something that is not the line's own is deleted
-	// for good, with the cause. The cause is nil if the review has given it.
-	Unkept func(cause error)
-	// Confirm stands in for the questions of rm -i, for a root that was promised
-	// undo and so goes whole or not at all.
-	Confirm func(root string) bool
+	Host
 
 	terms terms
 	// leftToWatch is set if the watch is to keep all of it.
 	leftToWatch bool
+	// quiet is set if nobody is to be warned of what is not kept.
+	quiet bool
 	// known is what an earlier step has looked up, if nothing has happened since.
 	known *surroundings
 }
 
 // surroundings are what a call has to look up before it can judge an operand.
 type surroundings struct {
-	store    *keep.Store
+	step     Step
+	store    *store.Store
 	dir      string // the working directory, with links resolved
 	resolver snapshot.Resolver
 }
@@ -54,7 +50,8 @@ func (g Guard) lookAround() *surroundings {
 	if g.Line.Command == "" {
 		g.Line.Command = journal.Presentable(g.text())
 	}
-	return &surroundings{store: keep.Open(g.Line), dir: workDir()}
+	step := g.Join(g.Line)
+	return &surroundings{step: step, store: step.Recorder().Store(), dir: workDir()}
 }
 
 // An Outcome is what a call did.
@@ -68,47 +65,63 @@ type Outcome struct {
 	Size, Disk int64
 	// Keep is how long they stay.
 	Keep time.Duration
+	// Reviewed is set if a review had promised to keep them, and ForAgent if an agent asked for that.
+	Reviewed, ForAgent bool
 }
 
 // A keeping is the store, and what one call has put in it.
 type keeping struct {
 	surroundings
-	recorder *keep.Recorder
-	flags    keep.Flags
+	recorder *store.Recorder
+	flags    store.Flags
 	outcome  Outcome
 	work     bool
 }
 
 func (g Guard) startKeeping() *keeping {
-	k := &keeping{surroundings: *g.lookAround(), flags: keep.ByGuard, outcome: Outcome{ID: g.Line.ID}}
-	k.recorder = k.store.Record(keep.Typed)
-	k.recorder.Brief = true
+	k := &keeping{surroundings: *g.lookAround(), outcome: Outcome{ID: g.Line.ID}}
+	k.recorder = k.step.Recorder()
+	if g.Line.Began.IsZero() { // no line says what it names
+		k.flags |= store.Named
+	}
 	if g.Call.Recursive {
-		k.flags |= keep.Recursive
+		k.flags |= store.Recursive
 	}
 	return k
 }
 
-func (k *keeping) count(root string, weight keep.Weight) {
+func (k *keeping) count(root string, weight store.Weight) {
 	o := &k.outcome
-	o.Roots, o.Size, o.Disk = append(o.Roots, root), o.Size+weight.Size, o.Disk+weight.Disk
+	o.Roots = append(o.Roots, root)
+	o.Size += weight.Size
+	o.Disk += weight.Disk
 	k.work = k.work || !weight.Routine
 }
 
-// conclude ends a keeping, logs it, and releases what has expired.
+// alias lets the ID of a request stand for the step.
+func (k *keeping) alias(request string) {
+	if request != "" && request != k.recorder.ID {
+		_ = k.recorder.Note(store.Event{Kind: store.Aliased, To: request}) // the step's own ID serves too
+	}
+}
+
+// leave ends the call's part in its step.
+func (k *keeping) leave() {
+	if k.step.End(false).Recorded {
+		k.step.Tidy(true)
+	}
+}
+
+// conclude ends a keeping, and logs it.
 func (g Guard) conclude(k *keeping, request string) Outcome {
-	used := k.recorder.Used()
-	k.recorder.Close()
 	if k.outcome.Keep = g.Line.Settings.Keep; !k.work {
-		k.outcome.Keep = min(k.outcome.Keep, keep.RoutineSpan)
+		k.outcome.Keep = min(k.outcome.Keep, store.RoutineSpan)
 	}
 	if len(k.outcome.Roots) > 0 && g.Call.Recursive {
 		entry := journal.Entry{Event: journal.Kept, Request: request, Deletion: g.Line.ID, Bytes: k.outcome.Size}
 		g.log(entry, k.outcome.Roots)
 	}
-	if used {
-		k.store.Tidy(k.recorder.Key())
-	}
+	k.leave()
 	return k.outcome
 }
 

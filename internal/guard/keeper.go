@@ -2,6 +2,7 @@ package guard
 
 import (
 	"io/fs"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -10,30 +11,39 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/oldformat"
+	"safesh/internal/store"
 )
 
 // Keeper tells the gate what can be undone. The zero value is for this process's
 // own places.
 type Keeper struct{ User *places.User }
 
-func (k Keeper) store(settings config.Settings) *keep.Store {
+func (k Keeper) store(settings config.Settings) *store.Store {
 	user := k.User
 	if user == nil {
 		user = new(places.Own())
 	}
 	origin := state.Origin{Dir: state.WorkDir(), ID: places.NewID()}
-	return keep.Open(places.ResolveWith(*user, origin, "", settings))
+	return store.Open(places.ResolveWith(*user, origin, "", settings))
 }
 
 // Areas implements approval.Keeper.
-func (k Keeper) Areas() []string { return k.store(config.Settings{}).Areas() }
+func (k Keeper) Areas() []string { return areasOf(k.store(config.Settings{})) }
+
+// areasOf lists the folders of kept files that no deletion may touch.
+func areasOf(s *store.Store) []string {
+	areas := append(s.Areas(), oldformat.Areas(s)...)
+	slices.Sort(areas)
+	return slices.Compact(areas)
+}
 
 // Forecast implements approval.Keeper. It touches none of the roots, and leaves no
 // area behind. bytes is 0 for roots that nobody has reviewed.
 func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) error {
-	trial := k.store(settings).Record(keep.Typed)
-	trial.Promised, trial.Doomed = bytes > 0, fsx.PathSet{}
+	trial := k.store(settings).Record(store.Start{})
+	trial.Promised = bytes > 0
+	trial.Doomed = fsx.PathSet{}
 	var entries []fsx.Entry
 	parents := map[string]parent{}
 	for _, root := range roots {
@@ -57,9 +67,9 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 
 // Routine returns the roots that hold no work.
 func (k Keeper) Routine(settings config.Settings, roots []string) (routine []string) {
-	trial := k.store(settings).Record(keep.Typed)
+	s := k.store(settings)
 	for _, root := range roots {
-		if e, err := fsx.EntryAt(root); err == nil && trial.HoldsNoWork(e) {
+		if e, err := fsx.EntryAt(root); err == nil && s.HoldsNoWork(e) {
 			routine = append(routine, root)
 		}
 	}

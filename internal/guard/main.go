@@ -1,10 +1,8 @@
 package guard
 
 import (
-	"bufio"
 	"cmp"
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
 	"slices"
@@ -15,14 +13,37 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/keep"
-	"safesh/internal/report"
+	"safesh/internal/history"
 	_ "safesh/internal/stack" // for a quicker start
+	"safesh/internal/store"
 	"safesh/internal/tty"
 )
 
-// statusNoRm is the shell's status for a command that cannot be run.
-const statusNoRm = 127
+// A Host is what the guard needs of the program around it.
+type Host struct {
+	// Watch is nil in a Guard unless it sees what the real rm does.
+	Watch Watch
+	// Join returns the step of a line.
+	Join func(places.Line) Step
+	// Unkept is called before something that is not the line's own is deleted
+	// for good, with the cause. The cause is nil if the review has given it.
+	Unkept func(cause error)
+	// Confirm stands in for the questions of rm -i, for a root that was promised
+	// undo and so goes whole or not at all.
+	Confirm func(root string) bool
+}
+
+// A Step is what a call is written down in.
+type Step interface {
+	Recorder() *store.Recorder
+	End(busy bool) history.Notice
+	Tidy(waits bool)
+}
+
+// An InStoreError refuses a plain rm of one of the store's own files.
+type InStoreError struct{ Path string }
+
+func (e *InStoreError) Error() string { return e.Path + " is part of the store" }
 
 // A Watch is the one that this process may be under.
 type Watch interface {
@@ -35,39 +56,40 @@ type Watch interface {
 	Unlink(path string) error
 }
 
-// Main stands in for rm, and returns its exit status.
-func Main(argv []string, watch Watch) int {
+// Main stands in for rm. The error is a *Stop or an *InStoreError if the call was not
+// carried out, and otherwise says why the real rm could not be run.
+func Main(argv []string, host Host) (Outcome, error) {
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
-	fromWatch, watched := watch.Line()
+	fromWatch, watched := host.Watch.Line()
 	if !watched {
-		watch = nil
+		host.Watch = nil
 	}
 	origin := originOf(fromWatch)
 	if len(argv) > 1 && strings.HasPrefix(argv[1], approval.GrantFlag) {
 		grant, err := approval.LoadGrant(strings.TrimPrefix(argv[1], approval.GrantFlag))
 		if err != nil {
-			return stopped(&Stop{Cause: err})
+			return Outcome{}, &Stop{Cause: err}
 		}
-		return redeem(Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Watch: watch}, origin, grant)
+		return Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Host: host}.approved(origin, grant)
 	}
-	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Watch: watch}
+	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Host: host}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
-		return asRealRm(argv)
+		return Outcome{}, BecomeRm(argv)
 	}
 	if watched && fromWatch.ID != "" {
 		if g.Call.Operands = g.unlinkPlainFiles(); len(g.Call.Operands) == 0 {
-			return 0
+			return Outcome{}, nil
 		}
 	}
 	var inside bool
 	if g.Line, inside = lineOf(origin); !inside {
-		return asRealRm(argv)
+		return Outcome{}, BecomeRm(argv)
 	}
-	return unapproved(g)
+	return g.unapproved()
 }
 
 // unapproved carries out a call that comes without a grant.
-func unapproved(g Guard) int {
+func (g Guard) unapproved() (Outcome, error) {
 	if g.Line.Review {
 		g.Call.Operands = withoutOwnTemp(g.Call.Operands)
 	}
@@ -75,102 +97,71 @@ func unapproved(g Guard) int {
 	var harmed string
 	g.Call.Operands, harmed = around.withoutStore(g.Call.Operands)
 	if harmed != "" && !g.mayRecurse() {
-		fmt.Fprint(os.Stderr, report.InStore(harmed))
-		return approval.Deny.Status()
+		return Outcome{}, &InStoreError{harmed}
 	}
 	if !g.mayRecurse() && !g.Call.Interactive {
 		g.known = around
 	}
 	if g.mayRecurse() && len(g.Call.Operands) > 0 {
 		decision := g.screen(false)
-		if status, over := obey(g, decision); over {
-			return status
+		if isFinal(decision) {
+			return g.obey(decision)
 		}
 		g.terms.binding = decision.MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
 	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !around.store.Writable())
-	g.Unkept = func(cause error) {
-		// What a script captures is rm's output and nothing else. The log has this too.
-		if tty.Is(os.Stderr) && !errors.Is(cause, keep.ErrTurnedOff) {
-			fmt.Fprint(os.Stderr, report.Unkept(cause))
-		}
-	}
+	// What a script captures is rm's output and nothing else. The log has the warnings too.
+	g.quiet = !tty.Is(os.Stderr)
 	outcome, err := g.Remove()
 	if stop, ok := errors.AsType[*Stop](err); ok && stop.Stranded == "" {
-		if status, over := obey(g, g.screen(true)); over {
-			return status
+		if decision := g.screen(true); isFinal(decision) {
+			return g.obey(decision)
 		}
 		g.terms.binding = false // it needs no review
-		outcome, err = g.Remove()
+		return g.Remove()
 	}
-	return exitStatus(outcome, err)
+	return outcome, err
 }
 
-// obey ends a call that the gate has refused, or has given a grant.
-func obey(g Guard, decision approval.Decision) (status int, over bool) {
-	switch {
-	case decision.Verdict != approval.Allow:
-		return stopped(&Stop{Cause: refusal{decision}}), true
-	case len(decision.Grants) > 0:
-		return redeem(g, g.Line.Origin, decision.Grants[0]), true
-	}
-	return 0, false
+// isFinal reports whether the gate has refused a call, or has given it a grant.
+func isFinal(decision approval.Decision) bool {
+	return decision.Verdict != approval.Allow || len(decision.Grants) > 0
 }
 
-// redeem carries out an approved call. The line may have emptied the
+func (g Guard) obey(decision approval.Decision) (Outcome, error) {
+	if decision.Verdict != approval.Allow {
+		return Outcome{}, &Stop{Cause: Refusal{decision}}
+	}
+	return g.approved(g.Line.Origin, decision.Grants[0])
+}
+
+// approved carries out a call that has a grant. The line may have emptied the
 // environment, so the grant says where the state is.
-func redeem(g Guard, origin state.Origin, grant approval.Grant) int {
+func (g Guard) approved(origin state.Origin, grant approval.Grant) (Outcome, error) {
 	user := places.Inherited()
 	user.StateDir = string(grant.DataDir)
-	user.Home, user.Config = cmp.Or(string(grant.Terms.Home), user.Home), cmp.Or(string(grant.Terms.Config), user.Config)
+	user.Home = cmp.Or(string(grant.Terms.Home), user.Home)
+	user.Config = cmp.Or(string(grant.Terms.Config), user.Config)
 	// Under a hook, a line that is running is the one that started the agent.
 	// Under wrap it is the command itself.
 	wrapped := g.Watch != nil && os.Getenv(state.WrapVar) != ""
-	if origin.Dir == "" || !wrapped && origin.ID != string(grant.Request) && os.Getenv(session.Var) != string(grant.Session) {
+	isOwnLine := wrapped || origin.ID == string(grant.Request) || os.Getenv(session.Var) == string(grant.Session)
+	if origin.Dir == "" || !isOwnLine {
 		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
 	}
 	g.Line = places.Resolve(user, origin, string(grant.Session))
-	g.leftToWatch = g.Watch != nil && !keep.Open(g.Line).Writable()
-	g.Unkept = func(cause error) {
-		if grant.Keep > 0 {
-			fmt.Fprint(os.Stderr, report.Unkept(cause))
-		}
-	}
-	answers := bufio.NewReader(os.Stdin)
-	g.Confirm = func(root string) bool {
-		fmt.Fprint(os.Stderr, report.ConfirmRoot(root))
-		answer, _ := answers.ReadString('\n')
-		return strings.HasPrefix(strings.ToLower(answer), "y")
-	}
+	g.leftToWatch = g.Watch != nil && !store.Open(g.Line).Writable()
+	g.quiet = grant.Keep <= 0
 	outcome, err := g.Redeem(grant)
-	reviewed := slices.ContainsFunc(grant.Roots, func(root approval.GrantedRoot) bool { return root.Entries > 0 })
-	if reviewed && grant.Undo && len(outcome.Roots) > 0 {
-		forAgent := grant.Session.Agent() != nil
-		fmt.Fprint(os.Stderr, report.Kept(outcome.ID, outcome.Disk, outcome.Keep, forAgent))
-	}
-	return exitStatus(outcome, err)
+	shown := slices.ContainsFunc(grant.Roots, func(root approval.GrantedRoot) bool { return root.Entries > 0 })
+	outcome.Reviewed = shown && grant.Undo && len(outcome.Roots) > 0
+	outcome.ForAgent = grant.Session.Agent() != nil
+	return outcome, err
 }
 
-// stopped says why a call was not carried out, and returns its status.
-func stopped(stop *Stop) int {
-	if refused, ok := errors.AsType[refusal](stop.Cause); ok {
-		fmt.Fprint(os.Stderr, report.Decision(refused.Decision))
-		return refused.Verdict.Status()
+func (g Guard) warnUnkept(cause error) {
+	if !g.quiet && !errors.Is(cause, store.ErrTurnedOff) {
+		g.Unkept(cause)
 	}
-	fmt.Fprint(os.Stderr, report.Stopped(stop.Cause, stop.Keeping, stop.Stranded))
-	return approval.Deny.Status()
 }
-
-func exitStatus(outcome Outcome, err error) int {
-	if stop, ok := errors.AsType[*Stop](err); ok {
-		return stopped(stop)
-	}
-	if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return statusNoRm
-	}
-	return outcome.Status
-}
-
-func asRealRm(argv []string) int { return exitStatus(Outcome{}, BecomeRm(argv)) }

@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,7 +15,7 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/snapshot"
 )
 
@@ -31,7 +32,7 @@ type removal struct {
 	warned bool
 	// taken is what has been moved away, and gone is set once the real rm may have
 	// removed something.
-	taken []*keep.Op
+	taken []store.Taken
 	gone  bool
 	// unkeepable is why a root that has to be kept could not be.
 	unkeepable error
@@ -45,15 +46,17 @@ type pending struct {
 	deletes bool
 	// forWatch is set if the watch is to decide what to keep of them.
 	forWatch bool
-	// linked holds the roots among them that are kept file by file.
-	linked []linkedRoot
-	paths  fsx.PathSet
+	// noted is set if the journal has any of them, so that the step must not end before they go.
+	noted bool
+	// inPlace holds the roots among them that are kept file by file.
+	inPlace []keptInPlace
+	paths   fsx.PathSet
 }
 
-type linkedRoot struct {
-	path   string
-	weight keep.Weight
-	ops    []*keep.Op
+type keptInPlace struct {
+	path    string
+	weight  store.Weight
+	entries []fsx.Entry
 }
 
 // Remove deletes as rm would, with rm's output and status, and keeps what goes.
@@ -90,7 +93,7 @@ func (g Guard) Remove() (Outcome, error) {
 			break
 		}
 	}
-	if len(r.linked) > 0 && err == nil {
+	if r.noted && err == nil {
 		err = r.flush()
 	}
 	outcome := g.conclude(r.keeping, g.terms.request)
@@ -133,19 +136,21 @@ func (r *removal) environment() []string {
 	return seenTo()
 }
 
-// flush runs the real rm on what waits for it, and takes back the links to what it left.
+// flush runs the real rm on what waits for it.
 func (r *removal) flush() error {
 	if len(r.operands) == 0 {
 		return nil
 	}
 	status, err := runRm(r.Name, r.Call.Flags, r.operands, r.environment())
-	for _, root := range r.linked {
-		if r.recorder.Confirm(root.ops) {
+	for _, root := range r.inPlace {
+		if slices.ContainsFunc(root.entries, func(e fsx.Entry) bool { return !fsx.Exists(e.Path) }) {
 			r.count(root.path, root.weight)
 		}
 	}
 	r.gone = r.gone || r.deletes
-	r.pending, r.status, r.resolver = pending{}, max(r.status, status), snapshot.Resolver{}
+	r.pending = pending{}
+	r.status = max(r.status, status)
+	r.resolver = snapshot.Resolver{}
 	return err
 }
 
@@ -181,7 +186,7 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 		return fsx.Entry{}, s, err
 	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
-	s.walk(top, r.recorder.NewScale(top.Path))
+	s.walk(top, r.store.NewScale(top.Path))
 	leftToRm := behindLink || r.Call.Interactive || r.hasUnknownOption() || root.IsDir && r.hasOption("--preserve-root=", 0)
 	s.whole = s.whole && !leftToRm
 	return top, s, nil
@@ -215,7 +220,7 @@ func (r *removal) remove(operand string) error {
 	case errors.Is(err, unix.ENOENT) && r.Call.Force && !r.hasOption("--i", 0):
 		return nil // only -f itself is silent about a missing name
 	case errors.Is(err, errNoPath):
-		r.giveUp(fsx.Entry{Name: operand}, keep.Weight{}, err)
+		r.giveUp(fsx.Entry{Name: operand}, store.Weight{}, err)
 	case waived:
 		r.waive(top, s.weight)
 	case forWatch:
@@ -229,7 +234,7 @@ func (r *removal) remove(operand string) error {
 		return nil
 	case !s.whole:
 		r.takePieces(s)
-		r.link(top, s.weight)
+		r.keepInPlace(top, s.weight)
 	}
 	r.operands, r.deletes = append(r.operands, operand), r.deletes || top.Path != ""
 	return nil
@@ -248,7 +253,7 @@ func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
 // temporary folder, or has only just made it in the place of one that it has kept.
 func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 	return isTempWork(r.Line, top.Path, s.weight.Born) ||
-		isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasTaken(top.Path)
+		isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasKept(top.Path)
 }
 
 // take moves a root away, and reports whether it did. If not, it has seen to it otherwise.
@@ -265,8 +270,8 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 		return true
 	case !fsx.Exists(top.Path): // another process was quicker
 		return r.Call.Force
-	case errors.Is(err, keep.ErrImmovable), errors.Is(err, unix.EACCES) && !r.terms.promised[operand]:
-		r.link(top, s.weight)
+	case errors.Is(err, store.ErrImmovable), errors.Is(err, unix.EACCES) && !r.terms.promised[operand]:
+		r.keepInPlace(top, s.weight)
 	default:
 		r.giveUp(top, s.weight, err)
 	}
@@ -274,7 +279,7 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 }
 
 // takePieces moves away what it can of a root that has to stay, unless rm is to
-// speak of each file. The rest is left for link.
+// speak of each file. The rest is left for keepInPlace.
 func (r *removal) takePieces(s survey) {
 	if r.Call.Interactive || r.Call.Verbose || r.hasUnknownOption() {
 		return
@@ -284,44 +289,45 @@ func (r *removal) takePieces(s survey) {
 		if err != nil {
 			continue
 		}
-		if op, err := r.recorder.Take(piece, r.recorder.Weigh(piece), r.flags); err == nil {
+		if op, err := r.recorder.Take(piece, r.store.Weigh(piece), r.flags); err == nil {
 			r.taken = append(r.taken, op)
 		}
 	}
 }
 
-// link keeps a root file by file, for the real rm to remove.
-func (r *removal) link(top fsx.Entry, weight keep.Weight) {
+// keepInPlace keeps a root file by file, for the real rm to remove.
+func (r *removal) keepInPlace(top fsx.Entry, weight store.Weight) {
 	if r.Line.Settings.Keep <= 0 {
-		r.insist(top.Path, keep.ErrTurnedOff)
+		r.insist(top.Path, store.ErrTurnedOff)
 		return
 	}
-	ops := r.recorder.LinkTree(top, r.flags)
-	if i := slices.IndexFunc(ops, func(op *keep.Op) bool { return op.Missed() != "" }); i >= 0 {
-		if path, cause := ops[i].Entry().Path, errors.New(ops[i].Missed()); !r.insist(path, cause) {
-			r.warn(path, weight, cause)
-		}
+	entries, err := r.recorder.KeepTree(top, r.flags)
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && !r.insist(failure.Path, failure.Err) {
+		r.warn(failure.Path, weight, failure.Err)
 	}
 	if r.paths == nil {
 		r.paths = fsx.PathSet{}
 	}
-	r.linked, r.paths[top.Path] = append(r.linked, linkedRoot{top.Path, weight, ops}), true
+	r.paths[top.Path] = true
+	r.inPlace = append(r.inPlace, keptInPlace{top.Path, weight, entries})
+	r.noted = true
 }
 
 // giveUp records that a root is about to go for good, if the terms allow that.
-func (r *removal) giveUp(top fsx.Entry, weight keep.Weight, cause error) {
+func (r *removal) giveUp(top fsx.Entry, weight store.Weight, cause error) {
 	if path := cmp.Or(top.Path, top.Name); !r.insist(path, cause) {
 		r.recorder.Miss(top, weight, r.flags, cause)
+		r.noted = true
 		r.warn(path, weight, cause)
 	}
 }
 
-func (r *removal) warn(path string, weight keep.Weight, cause error) {
+func (r *removal) warn(path string, weight store.Weight, cause error) {
 	if !r.warned {
-		r.Unkept(cause)
+		r.warnUnkept(cause)
 		r.warned = true
 	}
-	if r.Call.Recursive || !errors.Is(cause, keep.ErrTurnedOff) {
+	if r.Call.Recursive || !errors.Is(cause, store.ErrTurnedOff) {
 		r.log(journal.Entry{Event: journal.Removed, Reason: cause.Error(), Bytes: weight.Size}, []string{path})
 	}
 }

@@ -6,7 +6,7 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 const (
@@ -43,7 +43,7 @@ func isFromImage(path string) bool {
 // isYoung reports whether a tree may be something that the line made seconds ago.
 // A creation time is no proof of that, so it alone never decides.
 func isYoung(line places.Line, born int64) bool {
-	return !line.Began.IsZero() && born >= latest(line.Began.Add(-clockLag), keep.Young)
+	return !line.Began.IsZero() && born >= latest(line.Began.Add(-clockLag), store.Young)
 }
 
 func latest(since time.Time, span time.Duration) int64 {

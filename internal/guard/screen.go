@@ -9,14 +9,14 @@ import (
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/snapshot"
 )
 
-// A refusal is the gate's no, as an error.
-type refusal struct{ approval.Decision }
+// A Refusal is the gate's no, as an error.
+type Refusal struct{ approval.Decision }
 
-func (r refusal) Error() string { return "the call was denied: " + string(r.Reason) }
+func (r Refusal) Error() string { return "the call was denied: " + string(r.Reason) }
 
 // screen puts the call to the gate. unkeepable is as in approval.Screening.
 func (g Guard) screen(unkeepable bool) approval.Decision {
@@ -43,7 +43,7 @@ func (s *surroundings) withoutStore(operands []string) (rest []string, harmed st
 	for _, operand := range operands {
 		root, _ := s.resolver.Resolve(s.dir, operand)
 		area, site, found := s.store.AreaAround(root.Path)
-		if found && (site == keep.InGitFolder || site != keep.InStateFolder && root.Path != area) {
+		if found && (site == store.InGitFolder || site != store.InStateFolder && root.Path != area) {
 			continue
 		}
 		if rest = append(rest, operand); found && fsx.Exists(root.Path) {

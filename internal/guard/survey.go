@@ -8,7 +8,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // A survey works out what rm would do to a root, and changes nothing.
@@ -27,7 +27,7 @@ type survey struct {
 	whole bool
 	// pieces are the largest folders inside it of which that is true.
 	pieces  []string
-	weight  keep.Weight
+	weight  store.Weight
 	entries []entry
 }
 
@@ -58,7 +58,7 @@ type level struct {
 	pieces int
 }
 
-func (s *survey) walk(top fsx.Entry, scale *keep.Scale) {
+func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 	levels := []level{{parent: parentOf(top.Path)}}
 	visitor := fsx.Visitor{
 		Enter: func(e fsx.Entry) bool {

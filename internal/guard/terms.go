@@ -8,7 +8,7 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/snapshot"
 )
 
@@ -34,10 +34,7 @@ func (t terms) binds(path string) bool {
 // acceptTerms readies the store for the call, or says why it could not keep what it
 // must. That is found out first, because what the real rm has removed cannot be put back.
 func (r *removal) acceptTerms() error {
-	if r.terms.request != "" {
-		r.recorder.Alias(r.terms.request)
-		r.store.Withdraw(r.terms.request, r.terms.promised)
-	}
+	r.alias(r.terms.request)
 	if !r.terms.binding || r.leftToWatch || len(r.Call.Operands) == 1 {
 		return nil
 	}
@@ -51,14 +48,14 @@ func (r *removal) acceptTerms() error {
 		if err != nil || root.Path == "" {
 			continue
 		}
-		if r.Line.TempAround(top.Path) == "" || !isTempWork(r.Line, top.Path, r.recorder.Weigh(top).Born) {
+		if r.Line.TempAround(top.Path) == "" || !isTempWork(r.Line, top.Path, r.store.Weigh(top).Born) {
 			unseen = append(unseen, top)
 		}
 	}
 	if len(unseen) == 0 {
 		return nil
 	}
-	trial := r.store.Record(keep.Typed)
+	trial := r.store.Record(store.Start{})
 	trial.Doomed = r.recorder.Doomed
 	if err := trial.Forecast(unseen); err != nil {
 		r.insist(unseen[0].Path, err)
@@ -69,8 +66,8 @@ func (r *removal) acceptTerms() error {
 // applyTerms sets how the next root is recorded.
 func (r *removal) applyTerms(path string) {
 	r.recorder.Promised = r.terms.promised.Covers(path)
-	if r.flags &^= keep.Announced; r.terms.shown.Covers(path) {
-		r.flags |= keep.Announced
+	if r.flags &^= store.Announced; r.terms.shown.Covers(path) {
+		r.flags |= store.Announced
 	}
 }
 
@@ -90,13 +87,14 @@ func (r *removal) insist(path string, cause error) bool {
 }
 
 // waive records that a root goes for good, as its review said.
-func (r *removal) waive(top fsx.Entry, weight keep.Weight) {
+func (r *removal) waive(top fsx.Entry, weight store.Weight) {
 	r.recorder.MakeWay(top.Path)
 	if r.Line.Settings.Keep > 0 {
-		r.recorder.Miss(top, weight, r.flags|keep.Announced, errWaived)
+		r.recorder.Miss(top, weight, r.flags|store.Announced, errWaived)
+		r.noted = true
 	}
 	if !r.warned {
-		r.Unkept(nil)
+		r.warnUnkept(nil)
 		r.warned = true
 	}
 	entry := journal.Entry{Event: journal.Removed, Request: r.terms.request, Reason: errWaived.Error(), Bytes: weight.Size}
@@ -106,11 +104,6 @@ func (r *removal) waive(top fsx.Entry, weight keep.Weight) {
 // retreat takes back what the call has done, as far as it can.
 func (r *removal) retreat(cause error) *Stop {
 	stop := &Stop{Cause: cause, Keeping: !errors.Is(cause, errUnseen)}
-	for _, root := range slices.Backward(r.linked) {
-		for _, op := range slices.Backward(root.ops) {
-			r.recorder.Void(op)
-		}
-	}
 	stranded := r.gone
 	for _, op := range slices.Backward(r.taken) {
 		stranded = r.recorder.PutBack(op) != nil || stranded
@@ -118,6 +111,6 @@ func (r *removal) retreat(cause error) *Stop {
 	if stranded {
 		stop.Stranded = r.Line.ID
 	}
-	r.recorder.Close()
+	r.leave()
 	return stop
 }

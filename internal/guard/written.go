@@ -21,7 +21,7 @@ func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) 
 	g.Call.Operands, _ = g.lookAround().withoutStore(withoutOwnTemp(g.Call.Operands))
 	g.Line.Review = false // it has had its review
 	if decision := g.screen(false); decision.Verdict != approval.Allow {
-		return Outcome{}, &Stop{Cause: refusal{decision}}
+		return Outcome{}, &Stop{Cause: Refusal{decision}}
 	}
 	g.Call.Operands = g.terms.asReviewed(g.Call.Operands)
 	if err = g.checkOperands(grant); err != nil {

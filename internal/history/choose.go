@@ -61,9 +61,14 @@ func (h *History) Latest() (choice Choice) {
 	return choice
 }
 
-// Since returns the steps of anyone that have changed work in this project since a record, newest first.
-func (h *History) Since(first *store.Record) (later []*store.Record) {
-	for r := range h.Store.RecordsWhere(first.Name, func(id string) bool { return id != first.ID }) {
+// Since returns the other steps, of anyone, that have changed work in this project since
+// the first of some records. Both come newest first.
+func (h *History) Since(records []*store.Record) (later []*store.Record) {
+	own := map[string]bool{}
+	for _, r := range records {
+		own[r.ID] = true
+	}
+	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
 		if r.Meant && !IsUndo(&r.Header) && h.InProject(r) && !h.IsUndone(r) {
 			later = append(later, r)
 		}

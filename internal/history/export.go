@@ -18,7 +18,7 @@ import (
 func (h *History) Export(request Request, to string, dryRun bool) (outcome Outcome, plan *Plan) {
 	plan = &Plan{Request: request}
 	var batches [][]Change
-	batches, plan.Damage = h.Read(request.Records, request.Paths)
+	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
 	named := fsx.PathSet{}
 	for _, path := range request.Paths {

@@ -230,10 +230,10 @@ func isChange(c store.Change) bool {
 
 func (f *folding) mayStillChange(event store.Event) bool {
 	switch {
-	case event.Missed != "":
-		return false
 	case event.Kind == store.Expected:
 		return time.Since(f.Began) < expectedFor
+	case event.Missed != "":
+		return false
 	case f.Busy:
 		return true
 	}

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -86,14 +88,36 @@ func joinMovedFolders(groups []Group) (joined []Group) {
 	return joined
 }
 
-// IsGitsOwn reports whether a path lies in a git folder.
-func IsGitsOwn(path string) bool {
-	_, _, inside := gitFolderOf(path)
-	return inside
+// GitFolderOf returns the git folder that a path lies in.
+func GitFolderOf(path string) (folder string, inside bool) {
+	folder, _, inside = gitFolderOf(path)
+	return folder, inside
 }
 
 // Operations returns what some records did, at or below some paths if any are given.
 func (h *History) Operations(records []*store.Record, paths ...string) ([]Operation, error) {
 	batches, damage := h.Read(records, paths)
 	return Operations(Net(batches, len(paths) > 0)), damage
+}
+
+// GroupsOf gathers the actions of an undo for a reader, as the changes that they make.
+func GroupsOf(actions []Action) []Group {
+	sources := fsx.PathSet{}
+	for _, a := range actions {
+		sources[a.From] = true
+	}
+	var operations []Operation
+	for _, a := range actions {
+		c := store.Change{Path: a.Path, Before: a.Now, After: a.Want, Flags: a.Flags}
+		switch {
+		case a.From != "" && !a.Now.Exists():
+			c.Path = a.From
+			c.Before = a.Want
+			operations = append(operations, Operation{Change{Change: c}, Moved, a.Path})
+		case !sources[a.Path] || a.Want.Exists():
+			operations = append(operations, Operation{Change{Change: c}, verbOf(c), ""})
+		}
+	}
+	slices.SortStableFunc(operations, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })
+	return Groups(operations)
 }

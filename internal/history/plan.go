@@ -24,11 +24,16 @@ var (
 	ErrMovedOn = errors.New("it is no longer where it was moved to")
 )
 
+// CanForce reports whether Force overcomes a cause.
+func CanForce(cause error) bool { return errors.Is(cause, fs.ErrExist) || errors.Is(cause, ErrChanged) }
+
 // A Request says what to take back.
 type Request struct {
 	// Records come newest first. With Paths, only what is at or below those is taken back.
 	Records []*store.Record
 	Paths   []string
+	// PathsOf narrows that further for each step, by its ID. It may be nil.
+	PathsOf map[string][]string
 	// Force swaps out what has changed since.
 	Force bool
 	// Git lets git's state be rewound where that might surprise, and NoGit leaves it alone.
@@ -85,6 +90,11 @@ func (p *Plan) IsComplete() bool {
 	return len(p.Conflicts)+len(p.Missed)+len(p.Altered)+len(p.Doubted) == 0 && p.Damage == nil
 }
 
+// IsDoubtful reports whether it would take back work that someone else may have done.
+func (p *Plan) IsDoubtful() bool {
+	return slices.ContainsFunc(p.Actions(), func(a Action) bool { return a.Flags&(store.Doubtful|store.Routine) == store.Doubtful })
+}
+
 // A planner works out a plan against a view of the disk, which it changes as the plan would.
 type planner struct {
 	*Plan
@@ -108,7 +118,7 @@ func (h *History) Plan(request Request) *Plan {
 		p.named[path] = true
 	}
 	var batches [][]Change
-	batches, p.Damage = h.Read(request.Records, request.Paths)
+	batches, p.Damage = h.readRequest(request)
 	for _, round := range Net(batches, len(request.Paths) > 0) {
 		p.planRound(p.planGit(round))
 	}

@@ -112,6 +112,15 @@ func (h *History) step(id string) Step {
 	return step
 }
 
+// CountSteps returns how many steps some records are of.
+func CountSteps(records []*store.Record) int {
+	ids := map[string]bool{}
+	for _, r := range records {
+		ids[r.ID] = true
+	}
+	return len(ids)
+}
+
 // LooksLikeID reports whether a word could be an ID, or the start of one.
 func LooksLikeID(word string) bool {
 	return len(word) >= shortestID && len(word) <= 8 && strings.Trim(word, "0123456789abcdef") == ""
@@ -160,6 +169,18 @@ func (h *History) Read(records []*store.Record, paths []string) (batches [][]Cha
 	}
 	if len(paths) > 0 {
 		batches = Narrow(h.Store, batches, paths)
+	}
+	return batches, damage
+}
+
+func (h *History) readRequest(request Request) (batches [][]Change, damage error) {
+	if request.PathsOf == nil {
+		return h.Read(request.Records, request.Paths)
+	}
+	for _, r := range request.Records {
+		more, err := h.Read([]*store.Record{r}, request.PathsOf[r.ID])
+		batches = append(batches, more...)
+		damage = errors.Join(damage, err)
 	}
 	return batches, damage
 }

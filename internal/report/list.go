@@ -8,16 +8,16 @@ import (
 	"strings"
 	"time"
 
-	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
-// A Listing is the lines that `safesh list` shows.
+// A Listing is the steps that `safesh list` shows.
 type Listing struct {
-	// Rows has for each line the changes that were asked about.
-	Rows []keep.Found
-	// More is set if there are older lines than these.
+	// Rows has for each step the changes that were asked about.
+	Rows []history.Found
+	// More is set if there are older steps than these.
 	More bool
 	// Asked is the path or name that was given, or "".
 	Asked string
@@ -27,7 +27,7 @@ type Listing struct {
 	Width int
 }
 
-// List is a table of lines, the newest first.
+// List is a table of steps, the newest first.
 func List(l Listing) string {
 	switch {
 	case len(l.Rows) > 0:
@@ -39,25 +39,20 @@ func List(l Listing) string {
 	case l.All:
 		return "Nothing is kept.\n"
 	default:
-		return "No loss is kept for this project. For other projects, and routine files: safesh list --all\n"
+		return "No step has changed work in this project. For other projects, and routine files: safesh list --all\n"
 	}
-	table := [][5]string{{"ID", "WHEN", "SIZE", "LOST", "COMMAND"}}
+	table := [][5]string{{"ID", "WHEN", "SIZE", "CHANGED", "COMMAND"}}
 	var widths [5]int
 	for _, row := range l.Rows {
-		var disk int64
-		for _, c := range row.Changes {
-			if c.Kept() {
-				disk += c.Disk
-			}
-		}
-		table = append(table, [5]string{row.ID, ago(row.Time), size(disk), lost(row.Line, row.Changes, l.Dir), text.Escape(commandOf(row.Line))})
+		h := row.Header()
+		table = append(table, [5]string{h.ID, ago(h.Began), size(keptIn(row)), changed(row, l.Dir), text.Escape(commandOf(h))})
 	}
 	for _, row := range table {
 		for i, cell := range row {
 			widths[i] = max(widths[i], text.Width(cell))
 		}
 	}
-	// What is lost has the better half of the room that the two last columns share.
+	// What has changed has the better half of the room that the two last columns share.
 	room := l.Width - 1 - (widths[0] + widths[1] + widths[2] + 4*2)
 	widths[3] = max(min(widths[3], max(room*3/5, room-widths[4])), 1)
 	widths[4] = room - widths[3]
@@ -74,24 +69,42 @@ func List(l Listing) string {
 	return out.String() + listAdvice(l)
 }
 
+func keptIn(row history.Found) (disk int64) {
+	for _, g := range row.Groups {
+		disk += g.Disk
+	}
+	return disk
+}
+
 func listAdvice(l Listing) string {
 	for _, row := range l.Rows {
-		kept := slices.DeleteFunc(slices.Clone(row.Changes), func(c *keep.Change) bool { return c.Missed != "" })
-		if l.Asked != "" && len(kept) == 1 && row.Kind != keep.Undoing {
-			return "To have it back: safesh undo " + row.ID + " " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
+		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() })
+		if len(kept) == 0 || row.Undone || history.IsUndo(row.Header()) {
+			continue
 		}
-		if len(kept) > 0 {
-			break
+		if l.Asked != "" && len(kept) == 1 {
+			return "To have it back: safesh undo " + row.Header().ID + " " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
 		}
+		break
 	}
 	return "Next: safesh show ID, or safesh undo ID\n"
 }
 
-func commandOf(line *keep.Line) string {
-	if line.Kind == keep.Undoing {
-		return "safesh undo " + line.Of
+// stepRows is a short list of steps.
+func stepRows(rows []history.Found, dir string) string {
+	var out strings.Builder
+	for _, row := range rows {
+		h := row.Header()
+		fmt.Fprintf(&out, "  %s  %-8s  %s  %s\n", h.ID, ago(h.Began), changed(row, dir), text.Fit(text.Escape(commandOf(h)), 60))
 	}
-	return line.Command
+	return out.String()
+}
+
+func commandOf(h *store.Header) string {
+	if h.Command == "" {
+		return "(no command)"
+	}
+	return string(h.Command)
 }
 
 // ago is a short form of age.
@@ -116,52 +129,56 @@ func shortPath(path, dir string) string {
 	return path
 }
 
-func pathOf(c *keep.Change, dir string) string {
-	if c.IsDir {
-		return name(shortPath(c.Path, dir) + "/")
+func pathOf(g history.Group, dir string) string {
+	switch {
+	case g.Path == "":
+		return "some files"
+	case g.IsDir():
+		return name(shortPath(g.Path, dir) + "/")
 	}
-	return name(shortPath(c.Path, dir))
+	return name(shortPath(g.Path, dir))
 }
 
-// lost names the first of the changes that matter most, and counts the others.
-func lost(line *keep.Line, changes []*keep.Change, dir string) string {
-	rank := func(c *keep.Change) (rank int) {
-		for _, lesser := range []bool{c.Routine, c.Verb == keep.Restored, c.Verb == keep.Moved, c.Missed != ""} {
-			if rank *= 2; lesser {
-				rank++
-			}
+// gravity says how much a change matters to a reader. Work that is gone comes first.
+func gravity(g history.Group) (rank int) {
+	for _, graver := range []bool{!isMinor(g), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
+		if rank *= 2; graver {
+			rank++
 		}
-		return rank
 	}
-	notKept := slices.ContainsFunc(line.Changes(), func(c *keep.Change) bool { return c.Missed != "" && !c.Routine })
-	if len(changes) == 0 {
-		changes = line.Changes()
-	}
-	if len(changes) == 0 {
+	return rank
+}
+
+// changed names the first of the changes that matter most, and counts the others.
+func changed(row history.Found, dir string) string {
+	if len(row.Groups) == 0 && row.Damage != nil {
 		return "(damaged record)"
 	}
-	first := slices.MinFunc(changes, func(a, b *keep.Change) int { return cmp.Compare(rank(a), rank(b)) })
-	others, files := int64(0), int64(0)
-	for _, c := range changes {
-		if fsx.Within(c.Path, first.Path) {
-			files += c.Files
-		} else if c.Routine == first.Routine && (c.Files > 0 || !c.IsDir) {
-			others++
+	if len(row.Groups) == 0 {
+		return "(nothing)"
+	}
+	first := slices.MaxFunc(row.Groups, func(a, b history.Group) int { return cmp.Compare(gravity(a), gravity(b)) })
+	out := pathOf(first, dir)
+	if first.IsDir() && first.Files > 0 {
+		out += " (" + count(first.Files, "file", "files") + ")"
+	}
+	alike, notKept := int64(0), false
+	for _, g := range row.Groups {
+		if isMinor(g) == isMinor(first) {
+			alike++
+			notKept = notKept || g.NotKept
 		}
 	}
-	out := pathOf(first, dir)
-	if first.Path == "" {
-		out = "some files"
-	}
-	if first.IsDir && files > 0 {
-		out += " (" + count(files, "file", "files") + ")"
-	}
-	if others > 0 {
-		out += " and " + number(others) + " more"
+	if _, isGits := history.GitFolderOf(first.Path); isGits {
+		out = "git's state"
+	} else if alike > 1 {
+		out += " and " + number(alike-1) + " more"
 	}
 	switch {
-	case len(line.Damage) > 0:
+	case row.Damage != nil:
 		out += " (damaged record)"
+	case row.Undone:
+		out += " (undone)"
 	case first.Missed != "":
 		out += " (not kept)"
 	case notKept:
@@ -170,7 +187,7 @@ func lost(line *keep.Line, changes []*keep.Change, dir string) string {
 	return out
 }
 
-type lineJSON struct {
+type stepJSON struct {
 	ID      string    `json:"id"`
 	Time    time.Time `json:"time"`
 	Session string    `json:"session"`
@@ -179,20 +196,30 @@ type lineJSON struct {
 	Files   int64     `json:"files"`
 	Bytes   int64     `json:"bytes"`
 	Loss    bool      `json:"loss"`
+	Undone  bool      `json:"undone"`
+	Run     string    `json:"run"`
+	Turn    string    `json:"turn"`
+	Agent   string    `json:"agent"`
 }
 
-func toJSON(line *keep.Line) lineJSON {
-	files, disk := line.Totals()
-	return lineJSON{
-		line.ID, line.Time.UTC(), line.Session, text.Raw(line.Dir), text.Raw(commandOf(line)), files, disk,
-		line.Traits.Has(keep.Loss),
+func toJSON(step history.Step) stepJSON {
+	h := step.Header()
+	out := stepJSON{
+		ID: h.ID, Time: h.Began.UTC(), Session: h.Session, Dir: h.Dir, Command: h.Command,
+		Undone: step.Undone, Run: h.Run, Turn: h.Turn, Agent: h.Agent,
 	}
+	for _, r := range step.Records {
+		out.Files += r.Files
+		out.Bytes += r.Bytes
+		out.Loss = out.Loss || r.Loss
+	}
+	return out
 }
 
 // ListJSON is one line of `safesh list --json`.
-func ListJSON(line *keep.Line) string { return jsonLine(toJSON(line)) }
+func ListJSON(step history.Step) string { return jsonLine(toJSON(step)) }
 
-func jsonLine[T lineJSON | shownJSON](value T) string {
+func jsonLine[T stepJSON | shownJSON](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

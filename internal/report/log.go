@@ -7,8 +7,9 @@ import (
 	"time"
 
 	"safesh/internal/fsx"
+	"safesh/internal/history"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
@@ -21,30 +22,32 @@ type loggedEntry struct {
 	// Undo is set if `safesh undo` would put some of its roots back now.
 	Undo bool `json:"undo"`
 	// away is the disk that its files were on, if that cannot be reached now.
-	away *keep.Unreachable
+	away *store.Unreachable
 }
 
 // A Logbook is the log, and what the store says of it.
 type Logbook struct {
 	journal.Reading
-	// Held has the lines that entries name, and Newest the latest of all.
-	Held, Newest []*keep.Line
-	Usage        keep.Usage
-	Unreachable  []keep.Unreachable
+	// Held has the steps that entries name, and Newest the latest that hold files.
+	Held, Newest []history.Found
+	Usage        store.Usage
+	Unreachable  []store.Unreachable
 }
 
 func (b Logbook) entries() []loggedEntry {
-	held := map[[2]string]bool{}
-	for _, line := range b.Held {
-		for _, c := range line.Shown() {
-			held[[2]string{line.ID, c.Path}] = true
+	held := map[string]fsx.PathSet{}
+	for _, step := range b.Held {
+		paths := fsx.PathSet{}
+		for _, g := range step.Groups {
+			paths[g.Path] = !step.Undone && g.Before.Exists() && g.Missed == ""
 		}
+		held[step.Header().ID] = paths
 	}
 	logged := make([]loggedEntry, len(b.Entries))
 	for i, entry := range b.Entries {
 		logged[i].Entry = entry
 		for _, root := range entry.Roots {
-			logged[i].Undo = logged[i].Undo || entry.Event == journal.Kept && held[[2]string{entry.Deletion, string(root)}]
+			logged[i].Undo = logged[i].Undo || (entry.Event == journal.Kept && held[entry.Deletion].Covers(string(root)))
 			for _, u := range b.Unreachable {
 				if fsx.Within(string(root), u.Mount) {
 					logged[i].away = &u
@@ -84,7 +87,7 @@ func Log(b Logbook, all bool) string {
 		out = "The log is empty.\n"
 	}
 	if len(b.Newest) > 0 {
-		out += "\n" + keptNow(b.Newest, b.Usage)
+		out += "\n" + "Kept now: " + keptTotal(b.Usage) + "\n" + stepRows(b.Newest, "")
 	}
 	return out
 }

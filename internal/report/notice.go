@@ -2,58 +2,79 @@ package report
 
 import (
 	"fmt"
+	"time"
 
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 // Notice is the one line after a loss, or "". dir is where the line began.
-func Notice(e keep.Ending, dir string) string {
+func Notice(n history.Notice, dir string) string { return notice(n, "this line", dir) }
+
+// JobNotice is Notice for an earlier line, whose jobs have ended.
+func JobNotice(n history.Notice, command, dir string) string {
+	return notice(n, "the job `"+text.Fit(text.Escape(command), 40)+"`", dir)
+}
+
+func notice(n history.Notice, who, dir string) string {
 	var what string
-	if len(e.Gone) > 0 {
-		first, others := e.Gone[0], e.More
-		for _, gone := range e.Gone[1:] {
-			others += gone.Files
+	if n.Gone != nil {
+		what = n.Gone.How + " " + name(shortPath(string(n.Gone.Path), dir))
+		if n.Gone.Files > 1 {
+			what += " (" + count(n.Gone.Files, "file", "files") + ")"
 		}
-		what = "deleted " + name(shortPath(first.Path, dir))
-		if first.Emptied {
-			what = "emptied " + name(shortPath(first.Path, dir))
+		if n.More > 0 {
+			what += " and " + count(n.More, "more file", "more files")
 		}
-		if first.Files > 1 {
-			what += " (" + count(first.Files, "file", "files") + ")"
-		}
-		if others > 0 {
-			what += " and " + count(others, "more file", "more files")
-		}
-	} else if e.Dropped {
+	} else if n.Dropped {
 		what = "dropped a stash, branch or worktree"
 	}
 	var missed string
-	if len(e.Missed) > 0 {
-		first := keep.Miss{Path: shortPath(e.Missed[0].Path, dir), Reason: e.Missed[0].Reason}
-		missed = "could not keep " + miss(first)
-		if others := int64(len(e.Missed)-1) + e.MissedMore; others > 0 {
-			missed += " (nor " + number(others) + " more)"
+	if n.Missed != nil {
+		missed = "could not keep " + miss(shortPath(string(n.Missed.Path), dir), n.Missed.Reason)
+		if n.MissedMore > 0 {
+			missed += " (nor " + number(n.MissedMore) + " more)"
 		}
 	}
 	switch {
 	case what != "" && missed != "":
-		return fmt.Sprintf("safesh: this line %s, and safesh %s. To put back the rest: safesh undo %s\n", what, missed, e.Key.ID)
+		return fmt.Sprintf("safesh: %s %s, and safesh %s. To put back the rest: safesh undo %s\n", who, what, missed, n.ID)
 	case what != "":
-		return fmt.Sprintf("safesh: this line %s. To put back: safesh undo %s\n", what, e.Key.ID)
-	case missed != "" && e.Recorded:
-		return fmt.Sprintf("safesh: %s. For anything else that this line changed: safesh undo %s\n", missed, e.Key.ID)
+		return fmt.Sprintf("safesh: %s %s. To put back: safesh undo %s\n", who, what, n.ID)
+	case missed != "" && n.Recorded:
+		return fmt.Sprintf("safesh: %s. For anything else that %s changed: safesh undo %s\n", missed, who, n.ID)
 	case missed != "":
 		return "safesh: " + missed + ".\n"
 	}
 	return ""
 }
 
+func miss(path, reason string) string {
+	what := "some files"
+	if path != "" {
+		what = name(path)
+	}
+	return what + ": " + text.Clip(text.Escape(reason), 300)
+}
+
 // TightDisk follows a line that ended on a nearly full disk.
-func TightDisk(d keep.TightDisk, forAgent bool) string {
+func TightDisk(d store.TightDisk, forAgent bool) string {
 	how := "To free it: safesh purge --routine, or safesh purge --all"
 	if forAgent {
 		how = "To free what tools can make again: safesh purge --routine. The rest is for the user to free."
 	}
 	return fmt.Sprintf("safesh: the disk at %s is nearly full (%s free), and safesh holds %s there for undo. %s\n",
 		name(d.Mount), size(d.Free), size(d.Held), how)
+}
+
+// TooSlow says that a project gets no more checkpoints for a while.
+func TooSlow(project string) string {
+	return "safesh: " + name(project) + " is too slow to check around each line. For the next hour, " +
+		"undo covers only what a line names there, what rm removes and what the watch sees.\n"
+}
+
+// Checkpointing is the progress of a checkpoint that a person waits for.
+func Checkpointing(files int64, _ time.Duration) string {
+	return "safesh: taking a checkpoint, " + count(files, "file", "files") + " so far..."
 }

@@ -4,37 +4,26 @@ import (
 	"fmt"
 	"strings"
 
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // Purge says what was freed, and what is still kept.
-func Purge(p keep.Purge, left keep.Usage, forAgent bool) string {
-	out := "purged " + count(int64(p.Lines), "deletion", "deletions") + ", " + size(p.Disk) + "\n"
+func Purge(p store.Purge, left store.Usage, forAgent bool) string {
+	out := "purged " + count(int64(p.Steps), "step", "steps") + ", " + size(p.Disk) + "\n"
 	switch {
-	case left.Lines > 0 && forAgent:
-		out += "Still kept: " + keptTotal(left) + ". An agent can erase only what its own session lost.\n"
-	case left.Lines > 0:
+	case left.Steps > 0 && forAgent:
+		out += "Still kept: " + keptTotal(left) + ". An agent can erase only what a tool makes again.\n"
+	case left.Steps > 0:
 		out += "Still kept: " + keptTotal(left) + ". To free that too: safesh purge --all\n"
 	}
 	return out
 }
 
-// WhichToPurge refuses a bare purge that would erase work, when a later rm may be meant.
-func WhichToPurge(loss, later *keep.Line) string {
-	out := "safesh: the latest rm is not this session's latest loss, so nothing was erased. Say which:\n"
-	for _, line := range []*keep.Line{later, loss} {
-		out += "  safesh purge " + line.ID + "   # " + briefCommand(line) + "\n"
-	}
-	return out
-}
-
-// NotTheAgents refuses an agent's purge of another session's line.
-func NotTheAgents(id string) string {
-	return "safesh: " + id + " is another session's, and an agent can erase only its own. Nothing was erased.\n"
-}
+// NotForAgents follows an agent's purge that named work.
+const NotForAgents = "safesh: the work in that is still kept. Only a person can erase it, with the same command.\n"
 
 // PurgeFailures says what a purge could not erase.
-func PurgeFailures(p keep.Purge) string {
+func PurgeFailures(p store.Purge) string {
 	var out strings.Builder
 	for _, err := range p.Failures[:min(len(p.Failures), undoListed)] {
 		fmt.Fprintf(&out, "safesh: cannot erase %s\n", undoCause(err))

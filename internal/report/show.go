@@ -1,61 +1,49 @@
 package report
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
-	"slices"
 	"strings"
 	"time"
-	"unicode/utf8"
 
-	"github.com/rogpeppe/go-internal/diff"
-	"golang.org/x/sys/unix"
-
-	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
-const (
-	// routineShown is how many routine files are listed, unless a path asks for them.
-	routineShown = 10
-	// maxDiffed is the size of the largest file that is compared.
-	maxDiffed = 4 << 20
-)
+// routineShown is how many routine files are listed, unless a path asks for them.
+const routineShown = 10
 
-// A Shown is what `safesh show` says of a line, which may come in pieces.
+// A Shown is what `safesh show` says of a step.
 type Shown struct {
-	Lines []*keep.Line
-	// Changes are all of the line's, or those at a path.
-	Changes []*keep.Change
-	AtPath  bool
-	Dir     string
+	history.Step
+	// Groups are all of the step's, or with AtPath those at a path.
+	Groups []history.Group
+	AtPath bool
+	Damage error
+	Dir    string
 }
 
-// Show lists a line's operations, work first, and what could not be kept.
+// Show lists a step's operations, work first, and what could not be kept.
 func Show(s Shown) string {
 	var out strings.Builder
-	first := s.Lines[len(s.Lines)-1]
-	head := s.head()
-	fmt.Fprintf(&out, "%s  %s", head.ID, first.Time.Format(time.DateTime))
-	if first.Dir != "" { // or its record is damaged
-		fmt.Fprintf(&out, "  in %s\n  %s", name(first.Dir), text.Escape(commandOf(first)))
+	head := toJSON(s.Step)
+	fmt.Fprintf(&out, "%s  %s", head.ID, head.Time.Local().Format(time.DateTime))
+	if head.Dir != "" { // or its record is damaged
+		fmt.Fprintf(&out, "  in %s\n  %s", name(string(head.Dir)), text.Escape(string(head.Command)))
 	}
 	out.WriteByte('\n')
-	var routine, missed []*keep.Change
-	for _, c := range s.Changes {
+	var routine, missed []history.Group
+	for _, g := range s.Groups {
 		switch {
-		case c.Missed != "":
-			missed = append(missed, c)
-		case c.Routine:
-			routine = append(routine, c)
+		case g.Missed != "":
+			missed = append(missed, g)
+		case isMinor(g):
+			routine = append(routine, g)
 		default:
-			out.WriteString(operation(c, s.Dir))
+			out.WriteString(operation(g, s.Dir))
 		}
 	}
-	for i, c := range routine {
+	for i, g := range routine {
 		if i == 0 {
 			out.WriteString("Routine:\n")
 		}
@@ -63,64 +51,67 @@ func Show(s Shown) string {
 			fmt.Fprintf(&out, "  and %s more: safesh show %s PATH\n", number(int64(len(routine)-i)), head.ID)
 			break
 		}
-		out.WriteString(operation(c, s.Dir))
+		out.WriteString(operation(g, s.Dir))
 	}
-	for i, c := range missed {
+	for i, g := range missed {
 		if i == 0 {
 			out.WriteString("Not kept:\n")
 		}
-		out.WriteString("  " + miss(keep.Miss{Path: shortPath(c.Path, s.Dir), Reason: c.Missed}) + "\n")
+		out.WriteString("  " + miss(shortPath(g.Path, s.Dir), g.Missed) + "\n")
 	}
-	for _, line := range s.Lines {
-		for _, o := range line.Damage {
-			out.WriteString(undoObstacle(o))
-		}
-	}
-	if head.Files > 0 || head.Bytes > 0 {
+	switch {
+	case s.Damage != nil:
+		fmt.Fprintf(&out, "Not all can be shown: %s\n", undoCause(s.Damage))
+	case s.Undone:
+		out.WriteString("This has been taken back.\n")
+	case head.Files > 0:
 		fmt.Fprintf(&out, "Kept: %s, %s on disk. To put back: safesh undo %s [PATH]\n",
 			count(head.Files, "file", "files"), size(head.Bytes), head.ID)
+	case len(missed) < len(s.Groups):
+		fmt.Fprintf(&out, "To take it back: safesh undo %s [PATH]\n", head.ID)
 	}
 	return out.String()
 }
 
-func operation(c *keep.Change, dir string) string {
-	out := fmt.Sprintf("  %-8s  %s", c.Verb, pathOf(c, dir))
+// isMinor reports whether a change is routine, or git's bookkeeping.
+func isMinor(g history.Group) bool {
+	_, isGits := history.GitFolderOf(g.Path)
+	return isGits || g.Flags.Has(store.Routine)
+}
+
+func operation(g history.Group, dir string) string {
+	out := fmt.Sprintf("  %-8s  %s", g.Verb, pathOf(g, dir))
 	switch {
-	case c.Verb == keep.Moved:
-		out += " -> " + name(shortPath(c.To, dir))
-	case c.Kept() && c.IsDir:
-		out += "  (" + count(c.Files, "file", "files") + ", " + size(c.Disk) + " on disk)"
-	case c.Kept():
-		out += "  (" + size(c.Size) + ")"
+	case g.Verb == history.Moved:
+		out += " -> " + name(shortPath(g.To, dir))
+	case g.Verb == history.ModeSet:
+		out += fmt.Sprintf("  (%04o -> %04o)", g.Before.Mode.Perm(), g.After.Mode.Perm())
+	case g.IsDir() && g.Takes():
+		out += "  (" + count(g.Files, "file", "files") + ", " + size(g.Disk) + " on disk)"
+	case g.IsDir() && g.Files > 0:
+		out += "  (" + count(g.Files, "file", "files") + ")"
+	case g.Takes():
+		out += "  (" + size(g.Before.Size) + ")"
 	}
-	if c.Later {
-		out += "  (a later version)"
+	if g.NotKept {
+		out += "  (not all kept)"
 	}
 	return out + "\n"
 }
 
-func (s Shown) head() lineJSON {
-	head := toJSON(s.Lines[len(s.Lines)-1])
-	for _, line := range s.Lines[:len(s.Lines)-1] {
-		piece := toJSON(line)
-		head.Files, head.Bytes, head.Loss = head.Files+piece.Files, head.Bytes+piece.Bytes, head.Loss || piece.Loss
-	}
-	return head
-}
-
 type shownJSON struct {
-	lineJSON
+	stepJSON
 	Operations []operationJSON `json:"operations"`
 	Missed     []missedJSON    `json:"missed"`
 }
 
 type operationJSON struct {
-	Op      keep.Verb `json:"op"`
-	Path    text.Raw  `json:"path"`
-	To      text.Raw  `json:"to"`
-	Bytes   int64     `json:"bytes"`
-	Size    int64     `json:"size"`
-	Routine bool      `json:"routine"`
+	Op      history.Verb `json:"op"`
+	Path    text.Raw     `json:"path"`
+	To      text.Raw     `json:"to"`
+	Bytes   int64        `json:"bytes"`
+	Size    int64        `json:"size"`
+	Routine bool         `json:"routine"`
 }
 
 type missedJSON struct {
@@ -128,69 +119,23 @@ type missedJSON struct {
 	Reason string   `json:"reason"`
 }
 
-// ShowJSON is Show as one object.
-func ShowJSON(s Shown) string {
-	shown := shownJSON{s.head(), []operationJSON{}, []missedJSON{}}
-	for _, c := range s.Changes {
-		op := operationJSON{Op: c.Verb, Path: text.Raw(c.Path), To: text.Raw(c.To), Routine: c.Routine}
-		if c.Kept() {
-			op.Bytes, op.Size = c.Disk, c.Size
+// ShowJSON is a step and its operations as one object.
+func ShowJSON(step history.Step, operations []history.Operation, damage error) string {
+	shown := shownJSON{toJSON(step), []operationJSON{}, []missedJSON{}}
+	for _, o := range operations {
+		if o.Missed != "" {
+			shown.Missed = append(shown.Missed, missedJSON{text.Raw(o.Path), o.Missed})
+			continue
 		}
-		if c.Missed != "" {
-			shown.Missed = append(shown.Missed, missedJSON{op.Path, c.Missed})
-		} else if c.Verb != keep.Restored {
-			shown.Operations = append(shown.Operations, op)
+		op := operationJSON{Op: o.Verb, Path: text.Raw(o.Path), To: text.Raw(o.To), Routine: isMinor(history.Group{Operation: o})}
+		if o.Takes() {
+			op.Bytes = o.Before.Disk
+			op.Size = o.Before.Size
 		}
+		shown.Operations = append(shown.Operations, op)
 	}
-	for _, line := range s.Lines {
-		for _, o := range line.Damage {
-			shown.Missed = append(shown.Missed, missedJSON{text.Raw(o.KeptAt), o.Cause.Error()})
-		}
+	if damage != nil {
+		shown.Missed = append(shown.Missed, missedJSON{Reason: damage.Error()})
 	}
 	return jsonLine(shown)
-}
-
-// Diff compares a kept file with what is at its path now.
-func Diff(c *keep.Change, dir string) string {
-	kept, err := c.Open()
-	if err != nil || !kept.Stat.Mode.IsFile() {
-		return ""
-	}
-	label := text.Escape(shortPath(c.Path, dir))
-	old, err := readText(kept)
-	var now []byte
-	if there, statErr := fsx.EntryAt(c.Path); statErr == nil && err == nil && there.Stat.Mode.IsFile() {
-		now, err = readText(there)
-	}
-	if err != nil {
-		return label + ": not compared: " + text.Escape(err.Error()) + "\n"
-	}
-	var out strings.Builder
-	lines := slices.Collect(bytes.Lines(diff.Diff(label+" (kept)", old, label+" (now)", now)))
-	for _, line := range lines[min(len(lines), 1):] {
-		for i, cell := range strings.Split(strings.TrimSuffix(string(line), "\n"), "\t") {
-			if i > 0 {
-				out.WriteByte('\t')
-			}
-			out.WriteString(text.Escape(cell))
-		}
-		out.WriteByte('\n')
-	}
-	return out.String()
-}
-
-func readText(e fsx.Entry) ([]byte, error) {
-	if e.Stat.Size > maxDiffed {
-		return nil, fmt.Errorf("it is larger than %s", size(maxDiffed))
-	}
-	file, err := fsx.OpenFile(e.Dir, e.Name, unix.O_RDONLY)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	content, err := io.ReadAll(io.LimitReader(file, maxDiffed))
-	if bytes.IndexByte(content, 0) >= 0 || !utf8.Valid(content) && bytes.IndexByte(content, '\n') < 0 {
-		return nil, errors.New("it is not text")
-	}
-	return content, err
 }

@@ -5,20 +5,20 @@ import (
 	"strings"
 	"time"
 
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // Storage is the doctor's word on where a folder's files would be kept.
-func Storage(p keep.Prospect, err error) string {
+func Storage(p store.Prospect, err error) string {
 	switch {
 	case err != nil:
 		return "Store: nothing from this folder can be kept: " + undoCause(err) + "\n"
 	case p.Copied && p.Overflow != "":
 		return "Store: this project is the top of its mount and has no git folder, so files are copied to " + name(p.Area) +
-			".\n  Beyond 256 MiB a line they stay in " + name(p.Overflow) + ", where the project's tools can see them.\n"
+			".\n  A tree of over 256 MiB stays in " + name(p.Overflow) + ", where the project's tools can see it.\n"
 	case p.Copied:
-		return "Store: this disk has no place for kept files, so they are copied to " + name(p.Area) + ", up to 256 MiB a line.\n"
-	case p.Site == keep.InGitFolder:
+		return "Store: this disk has no place for kept files, so they are copied to " + name(p.Area) + ".\n"
+	case p.Site == store.InGitFolder:
 		return "Store: kept files go to the project's git folder, " + name(p.Area) +
 			".\n  Tools that skip .git do not see them. They move out before .git is deleted.\n"
 	case p.Exposed:
@@ -29,7 +29,7 @@ func Storage(p keep.Prospect, err error) string {
 }
 
 // Unreachable names the disks whose kept files cannot be seen now.
-func Unreachable(mounts []keep.Unreachable) string {
+func Unreachable(mounts []store.Unreachable) string {
 	var out strings.Builder
 	for _, u := range mounts[:min(len(mounts), undoListed)] {
 		fmt.Fprintf(&out, "safesh: files are also kept on %s, which %s.\n", name(u.Mount), whyUnreachable(u))
@@ -38,31 +38,29 @@ func Unreachable(mounts []keep.Unreachable) string {
 }
 
 // OutOfReach answers a path on such a disk.
-func OutOfReach(word string, u keep.Unreachable) string {
+func OutOfReach(word string, u store.Unreachable) string {
 	return fmt.Sprintf("safesh: %s would be kept on %s, which %s. Try again when it is back.\n",
 		name(word), name(u.Mount), whyUnreachable(u))
 }
 
-func whyUnreachable(u keep.Unreachable) string {
+func whyUnreachable(u store.Unreachable) string {
 	if u.Stalled {
 		return "does not answer"
 	}
 	return "is not mounted"
 }
 
-// keptNow lists the newest lines.
-func keptNow(lines []*keep.Line, usage keep.Usage) string {
-	var out strings.Builder
-	fmt.Fprintf(&out, "Kept now: %s\n", keptTotal(usage))
-	for _, line := range lines[:min(len(lines), undoListed)] {
-		_, disk := line.Totals()
-		fmt.Fprintf(&out, "  %s  %s  %9s  %s\n", name(line.ID), line.Time.Format(time.DateTime), size(disk), lost(line, line.Shown(), ""))
-	}
-	return out.String()
+func keptTotal(usage store.Usage) string {
+	return count(int64(usage.Steps), "step", "steps") + ", " + size(usage.Disk)
 }
 
-func keptTotal(usage keep.Usage) string {
-	return count(usage.Lines, "deletion", "deletions") + ", " + size(usage.Disk)
+// NotImported names what an older release has kept, and could not be taken over.
+func NotImported(failures []error) string {
+	var out strings.Builder
+	for _, err := range failures[:min(len(failures), undoListed)] {
+		fmt.Fprintf(&out, "safesh: not imported from an earlier release: %s\n", undoCause(err))
+	}
+	return out.String()
 }
 
 // Working is the progress of an undo or a purge.

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"safesh/approval"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -213,11 +213,11 @@ func (p *page) undo() {
 	}
 	span := duration(p.Keep)
 	switch routine := p.Summary.Routine; {
-	case p.Keep <= keep.RoutineSpan:
+	case p.Keep <= store.RoutineSpan:
 	case len(routine) > 0 && len(routine) == len(p.Tree.Parts):
-		span = duration(keep.RoutineSpan) + ", as a tool's output"
+		span = duration(store.RoutineSpan) + ", as a tool's output"
 	case len(routine) > 0, p.Tree.Generated > 0:
-		span += " (a tool's output, such as an ignored build folder: " + duration(keep.RoutineSpan) + ")"
+		span += " (a tool's output, such as an ignored build folder: " + duration(store.RoutineSpan) + ")"
 	}
 	p.add(p.paint(green, "Undo: possible"), " with `safesh undo`, for up to ", span, ".")
 	if len(p.Reviewed) > 0 {

@@ -6,42 +6,265 @@ import (
 	"io/fs"
 	"slices"
 	"strings"
-	"time"
 
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
-// undoListed is how many paths or lines a message about undo names.
-const undoListed = 5
+const (
+	// undoListed is how many paths or steps a message names for each cause.
+	undoListed = 5
+	// undoRows is how many changes an undo lists, and previewRows how many before it acts.
+	undoRows, previewRows = 12, 40
+)
 
-// Kept is the one line after a reviewed deletion. An agent is not told how to make it final.
-func Kept(id string, disk int64, keep time.Duration, forAgent bool) string {
-	out := fmt.Sprintf("safesh: deleted. To undo within %s: safesh undo %s. The space (%s) is not free until then",
-		duration(keep), id, size(disk))
-	if forAgent {
-		return out + ".\n"
+// An Undo is what there is to say of one, or of a redo.
+type Undo struct {
+	*history.Plan
+	history.Outcome
+	// Preview is set if nothing has been done yet. Done then has what would be.
+	Preview bool
+	Redo    bool
+	// To is the folder that copies go to, or "".
+	To string
+	// Passed has the later steps that a bare undo passed over, and Later those that stay.
+	Passed, Later []*store.Record
+	// Older is a folder in which earlier steps changed something too.
+	Older string
+	// Operands are those of the command as it has to be repeated, and Dir is the caller's.
+	Operands []string
+	Dir      string
+}
+
+// Changes says what an undo did, or would do.
+func (u Undo) Changes() string {
+	if u.To != "" {
+		return u.copies()
 	}
-	return out + ", or until: safesh purge " + id + "\n"
-}
-
-// Unkept comes before a deletion that cannot be undone. The cause may be nil.
-func Unkept(cause error) string {
-	if cause == nil {
-		return "safesh: this deletion will not be kept, and cannot be undone.\n"
+	var out strings.Builder
+	switch {
+	case len(u.Done) > 0:
+		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Took back", "Would take back"), u.subject(), u.rows())
+	case u.IsComplete() && len(u.Failed)+len(u.Stays) == 0:
+		fmt.Fprintf(&out, "Nothing is left to take back of %s.\n", u.subject())
 	}
-	return "safesh: this deletion will not be kept, and cannot be undone: " + undoCause(cause) + "\n"
+	for _, dir := range u.Parents[:min(len(u.Parents), undoListed)] {
+		fmt.Fprintf(&out, "The folder %s no longer existed, and was made again. If it was renamed, move the files there.\n", u.path(dir))
+	}
+	for _, o := range u.Stays[:min(len(u.Stays), undoListed)] {
+		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s %s\n",
+			u.path(o.Path), undoCause(o.Cause), u.Records[0].ID, u.path(o.Path))
+	}
+	if more := len(u.Stays) - undoListed; more > 0 {
+		fmt.Fprintf(&out, "Left in place: %s more.\n", number(int64(more)))
+	}
+	if u.Skipped > 0 {
+		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(u.Skipped), "file", "files"))
+	}
+	return out.String() + u.context() + u.advice()
 }
 
-// InStore refuses a plain rm of one of the store's own files.
-func InStore(path string) string {
-	return "safesh: this rm was stopped and deleted nothing: " + name(path) + " is part of what safesh keeps for undo.\n"
+func (u Undo) say(done, would string) string {
+	if u.Preview {
+		return would
+	}
+	return done
 }
 
-// ConfirmRoot is the question for an approved rm -i.
-func ConfirmRoot(root string) string {
-	return "safesh: remove " + name(root) + " and everything in it? "
+func (u Undo) path(path string) string { return name(shortPath(path, u.Dir)) }
+
+// subject names the steps, and when the first of them ran.
+func (u Undo) subject() string {
+	first := u.Records[len(u.Records)-1]
+	what := quoted(first)
+	if steps := history.CountSteps(u.Records); steps > 1 {
+		what = number(int64(steps)) + " steps, back to " + what
+	}
+	if len(u.Paths) > 0 {
+		what = "part of " + what
+	}
+	return what + ", from " + age(first.Began)
+}
+
+func quoted(r *store.Record) string {
+	if r.Kind == store.Outside {
+		return "what changed outside safesh"
+	}
+	return "`" + text.Fit(text.Escape(commandOf(&r.Header)), 60) + "`"
+}
+
+// rows lists work first. Git's own files are one row.
+func (u Undo) rows() string {
+	merged := fsx.PathSet{}
+	for _, action := range u.Done {
+		merged[action.Path] = action.Merged
+	}
+	var work, routine []string
+	gitFolders := fsx.PathSet{}
+	for _, g := range history.GroupsOf(u.Done) {
+		folder, isGits := history.GitFolderOf(g.Path)
+		switch {
+		case isGits && len(u.Paths) == 0:
+			if !gitFolders[folder] {
+				work = append(work, "reverted  git's state, in "+u.path(folder))
+			}
+			gitFolders[folder] = true
+		case merged[g.Path]:
+			work = append(work, "merged    "+u.path(g.Path))
+		case g.Flags.Has(store.Routine):
+			routine = append(routine, undoneRow(g, u.Dir))
+		default:
+			work = append(work, undoneRow(g, u.Dir))
+		}
+	}
+	most := undoRows
+	if u.Preview {
+		most = previewRows
+	}
+	rows := append(work, routine...)
+	if more := len(rows) - most; more > 1 {
+		rows = append(rows[:most], "and "+number(int64(more))+" more")
+	}
+	return "  " + strings.Join(rows, "\n  ") + "\n"
+}
+
+func undoneRow(g history.Group, dir string) string {
+	what := pathOf(g, dir)
+	if g.IsDir() && g.Files > 0 {
+		what += " (" + count(g.Files, "file", "files") + ")"
+	}
+	switch g.Verb {
+	case history.Created:
+		return "restored  " + what
+	case history.Deleted:
+		return "removed   " + what
+	case history.Moved:
+		return "moved     " + pathOf(g, dir) + " -> " + name(shortPath(g.To, dir))
+	case history.ModeSet:
+		return "reverted  " + pathOf(g, dir) + " (its mode)"
+	}
+	return "reverted  " + what
+}
+
+// context names the steps around those that are taken back.
+func (u Undo) context() (out string) {
+	if len(u.Passed) > 0 {
+		out += "Passed over, as no work was lost: " + steps(u.Passed) + "\n"
+	}
+	if len(u.Later) > 0 && len(u.Done) > 0 {
+		out += "Changed since, and left as it is: " + steps(u.Later) + "\n"
+	}
+	return out
+}
+
+func steps(records []*store.Record) string {
+	out := quoted(records[0]) + " (" + records[0].ID + ")"
+	if more := history.CountSteps(records) - 1; more > 0 {
+		out += " and " + count(int64(more), "more step", "more steps")
+	}
+	return out
+}
+
+func (u Undo) advice() (out string) {
+	if u.Preview || len(u.Done) == 0 {
+		return ""
+	}
+	if slices.ContainsFunc(u.Done, func(a history.Action) bool { return a.Now.Whole && fsx.Within(u.Dir, a.Path) }) {
+		out += "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
+	}
+	if u.Older != "" {
+		out += "Earlier steps changed " + u.path(u.Older) + " too. To go further back, repeat this, or see: safesh list " + u.path(u.Older) + "\n"
+	}
+	switch {
+	case u.Unrecorded:
+		return out + "There was no room to record this, so it cannot be redone.\n"
+	case u.Redo:
+		return out + "To reverse this: safesh undo\n"
+	}
+	return out + "To reverse this: safesh redo\n"
+}
+
+func (u Undo) copies() string {
+	var out strings.Builder
+	for _, action := range u.Done[:min(len(u.Done), undoRows)] {
+		fmt.Fprintf(&out, "%s %s to %s\n", u.say("copied", "would copy"), u.path(action.From), u.path(action.Path))
+	}
+	if more := len(u.Done) - undoRows; more > 0 {
+		fmt.Fprintf(&out, "and %s more\n", number(int64(more)))
+	}
+	if len(u.Done)+len(u.Failed)+len(u.Missed) == 0 {
+		fmt.Fprintf(&out, "There is nothing to copy: no file was lost in %s.\n", u.subject())
+	}
+	return out.String()
+}
+
+// UndoQuestion follows the preview of an undo that might surprise.
+const UndoQuestion = "Take this back? [y/N] "
+
+// UndoDeclined follows any answer but yes.
+const UndoDeclined = "safesh: nothing was changed.\n"
+
+// Doubt goes before UndoQuestion if another program may have made some of the changes.
+const Doubt = "safesh did not see which program made these changes, only that they came while the line ran.\n"
+
+// Obstacles says what an undo has left, and what to do about it.
+func (u Undo) Obstacles() string {
+	var out strings.Builder
+	left := slices.Concat(u.Conflicts, u.Failed)
+	for _, o := range left[:min(len(left), undoListed)] {
+		if errors.Is(o.Cause, fs.ErrExist) {
+			fmt.Fprintf(&out, "safesh: not restored: %s exists again, and was left as it is.\n", u.path(o.Path))
+		} else {
+			fmt.Fprintf(&out, "safesh: not restored: %s: %s\n", u.path(o.Path), undoCause(o.Cause))
+		}
+	}
+	if more := len(left) - undoListed; more > 0 {
+		fmt.Fprintf(&out, "safesh: %s more not restored.\n", number(int64(more)))
+	}
+	if u.Damage != nil {
+		fmt.Fprintf(&out, "safesh: not all can be put back: %s\n", undoCause(u.Damage))
+	}
+	if u.Held {
+		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together. Name paths to have only those.\n",
+			quoted(u.Records[0]))
+	}
+	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
+		out.WriteString(u.wayOut())
+	}
+	if len(u.Doubted) > 0 {
+		fmt.Fprintf(&out, "safesh: not restored: %s changed while that ran, perhaps by someone else. To take that back too: %s\n",
+			firstRoot(u.Doubted, 0), u.again("--yes"))
+	}
+	for _, path := range u.Altered[:min(len(u.Altered), undoListed)] {
+		fmt.Fprintf(&out, "safesh: %s was written to while it was kept, by another name or a program that had it open.\n", u.path(path))
+	}
+	for _, o := range u.Missed[:min(len(u.Missed), undoListed)] {
+		fmt.Fprintf(&out, "safesh: cannot bring back %s\n", miss(shortPath(o.Path, u.Dir), o.Cause.Error()))
+	}
+	if more := len(u.Missed) - undoListed; more > 0 {
+		fmt.Fprintf(&out, "safesh: nor %s more: safesh show %s\n", number(int64(more)), u.Records[0].ID)
+	}
+	return out.String()
+}
+
+func (u Undo) wayOut() string {
+	switch {
+	case u.To != "":
+		return "Give --to a folder in which these names are free.\n"
+	case u.Redo:
+		return "To go ahead, and keep what is there now: " + u.again("--force") + "\n"
+	}
+	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to DIR") + "\n"
+}
+
+// again is the command with one more flag.
+func (u Undo) again(flag string) string {
+	if u.Redo {
+		return "safesh redo " + flag
+	}
+	return "safesh undo " + flag + " " + text.ShowAll(u.Operands)
 }
 
 // undoCause shows an error, with its path as a word.
@@ -52,195 +275,30 @@ func undoCause(err error) string {
 	return text.Clip(text.Escape(err.Error()), 300)
 }
 
-// Stopped says that the rm guard did not carry out an approved call. keeping is set
-// if a promised undo was the trouble, and stranded is the ID of what went all the same.
-func Stopped(cause error, keeping bool, stranded string) string {
-	out := "safesh: this rm was stopped and deleted nothing."
-	if stranded != "" {
-		out = "safesh: this rm was stopped halfway. To put back what it had moved: safesh undo " + stranded + "."
-	}
-	out += " The earlier part of the line has run.\n  "
-	if keeping {
-		out += "Undo was promised, but keeping failed at "
-	}
-	return out + undoCause(cause) + "\nRun the rm again, on a line of its own, for a new review.\n"
-}
+// MissedLatest follows a bare undo whose step could not be kept.
+const MissedLatest = "That was this session's latest step, so nothing older was restored. For those: safesh list\n"
 
-// Restoration says what an undo did, or would do. workDir is the caller's.
-func Restoration(r keep.Restoration, options keep.Options, redo bool, workDir string) string {
-	var out strings.Builder
-	say := func(done, would string) string {
-		if options.DryRun {
-			return "would " + would
-		}
-		return done
-	}
-	listed := undoListed
-	if options.DryRun {
-		listed = 40
-	}
-	for _, d := range r.Done[:min(len(r.Done), listed)] {
-		switch {
-		case options.To != "":
-			fmt.Fprintf(&out, "%s %s to %s\n", say("copied", "copy"), name(d.From), name(d.Path))
-		case d.Verb == keep.Restored:
-			fmt.Fprintf(&out, "%s %s again\n", say("removed", "remove"), name(d.Path))
-		case d.From != "":
-			fmt.Fprintf(&out, "%s %s from %s\n", say("restored", "restore"), name(d.Path), name(d.From))
-		default:
-			fmt.Fprintf(&out, "%s %s\n", say("restored", "restore"), name(d.Path))
-		}
-	}
-	if more := len(r.Done) - listed; more > 0 {
-		verb := say("restored", "restore")
-		if redo || options.To != "" {
-			verb = "and"
-		}
-		fmt.Fprintf(&out, "%s %s more\n", verb, number(int64(more)))
-	}
-	for _, dir := range r.Made[:min(len(r.Made), undoListed)] {
-		fmt.Fprintf(&out, "The folder %s no longer existed, and %s made again. If it was renamed, move the files there.\n",
-			name(dir), say("was", "be"))
-	}
-	switch {
-	case redo && len(r.Done) > 0 && !options.DryRun:
-		out.WriteString("All that this took away is kept: safesh undo\n")
-	case len(r.Displaced) > 0 && options.DryRun:
-		fmt.Fprintf(&out, "What is there now (%s) would be kept, for safesh redo.\n", firstRoot(r.Displaced, 0))
-	case len(r.Displaced) > 0:
-		fmt.Fprintf(&out, "What was there (%s) is kept. To have it back: safesh redo\n", firstRoot(r.Displaced, 0))
-	}
-	for _, path := range r.Displaced {
-		if fsx.Within(workDir, path) && !options.DryRun {
-			out.WriteString("Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n")
-		}
-	}
-	if r.GitLeft && !r.Held {
-		fmt.Fprintf(&out, "What git changed in its own folder was left alone. To take that back too: safesh undo --git %s\n", r.ID)
-	}
-	if r.Skipped > 0 {
-		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(r.Skipped), "file", "files"))
-	}
-	if r.NoRedo {
-		out.WriteString("There was no room to record this, so it cannot be redone.\n")
-	}
-	return out.String()
-}
-
-// Obstacles says what an undo has left, and what to do about it. again is the
-// command as it was given, without its flags.
-func Obstacles(r keep.Restoration, options keep.Options, again string) string {
-	var out strings.Builder
-	conflict := false
-	var unseen []string
-	for i, o := range r.Left {
-		if errors.Is(o.Cause, keep.ErrUnseen) {
-			unseen = append(unseen, o.Path)
-		}
-		conflict = conflict || errors.Is(o.Cause, fs.ErrExist) || errors.Is(o.Cause, keep.ErrChanged)
-		if i < undoListed {
-			out.WriteString(undoObstacle(o))
-		}
-	}
-	if more := len(r.Left) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "safesh: %s more not restored.\n", number(int64(more)))
-	}
-	if r.Held && len(unseen) < len(r.Left) {
-		out.WriteString("So nothing of that line was put back: old and new files might not fit together. " +
-			"Name paths to have only those.\n")
-	}
-	if r.GitHeld {
-		out.WriteString("So nothing in git's own folder was put back.\n")
-	}
-	if len(unseen) > 0 {
-		fmt.Fprintf(&out, "To have the kept text back, and keep what is there now: safesh undo %s %s\n",
-			r.ID, text.ShowAll(unseen[:min(len(unseen), 4*undoListed)]))
-	}
-	switch {
-	case conflict && options.To != "":
-		out.WriteString("Give --to a folder in which these names are free.\n")
-	case conflict && again == "redo":
-		out.WriteString("To go ahead, and keep what is there now: safesh redo --force\n")
-	case conflict:
-		verb, rest, _ := strings.Cut(again, " ")
-		fmt.Fprintf(&out, "To swap them, and keep what is there now: safesh %s --force %s\n", verb, rest)
-		fmt.Fprintf(&out, "To get copies elsewhere: safesh %s --to DIR %s\n", verb, rest)
-	}
-	for _, path := range r.Altered[:min(len(r.Altered), undoListed)] {
-		fmt.Fprintf(&out, "safesh: %s was written to while it was kept, by another name or a program that had it open.\n", name(path))
-	}
-	for _, m := range r.Missed[:min(len(r.Missed), undoListed)] {
-		fmt.Fprintf(&out, "safesh: cannot bring back %s\n", miss(m))
-	}
-	if more := len(r.Missed) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "safesh: nor %s more: safesh show %s\n", number(int64(more)), r.ID)
-	}
-	return out.String()
-}
-
-func undoObstacle(o keep.Obstacle) string {
-	var out string
-	switch {
-	case o.Path == "" && o.KeptAt == "":
-		return "safesh: " + undoCause(o.Cause) + "\n"
-	case o.Path == "":
-		return fmt.Sprintf("safesh: not all can be put back from %s: %s. The files are still in that folder: "+
-			"copy them out with cp -a.\n", name(o.KeptAt), undoCause(o.Cause))
-	case errors.Is(o.Cause, fs.ErrExist):
-		out = "safesh: not restored: " + name(o.Path) + " exists again, and was left as it is.\n"
-	default:
-		out = "safesh: not restored: " + name(o.Path) + ": " + undoCause(o.Cause) + "\n"
-	}
-	if o.KeptAt != "" {
-		out += "  kept at " + name(o.KeptAt) + "\n"
-	}
-	return out
-}
-
-func miss(m keep.Miss) string {
-	what := "some files"
-	if m.Path != "" {
-		what = name(m.Path)
-	}
-	return what + ": " + text.Clip(text.Escape(m.Reason), 300)
-}
-
-// MissedLatest follows a bare undo whose line could not be kept.
-const MissedLatest = "That was this session's latest loss, so nothing older was restored. For those: safesh list\n"
-
-// PassedOver names a loss that is later than the recursive rm which a script's undo took.
-func PassedOver(line *keep.Line) string {
-	next := "To take it back: safesh undo "
-	if !slices.ContainsFunc(line.Changes(), func(c *keep.Change) bool { return c.Missed == "" }) {
-		next = "They were not kept. To see why: safesh show "
-	}
-	return "safesh: a later line lost files too (" + briefCommand(line) + "). " + next + line.ID + "\n"
-}
-
-// LaterRm names a line that a bare undo passed over, because its files were routine.
-func LaterRm(line *keep.Line) string {
-	return "safesh: a later line removed only what a tool makes again (" + briefCommand(line) +
-		"). To take it back: safesh undo " + line.ID + "\n"
-}
-
-func briefCommand(line *keep.Line) string { return text.Clip(text.Escape(line.Command), 80) }
-
-// NoLatest answers a bare undo or purge that found nothing. others are the newest lines.
-func NoLatest(command string, others []*keep.Line, usage keep.Usage) string {
-	out := "safesh: this session has no deletion to " + command + ".\n"
+// NoLatest answers a command that was given no ID, in a session with no step. others are the project's newest.
+func NoLatest(command string, others []history.Found, dir string) string {
+	out := "safesh: this session has nothing to " + command + " in this project.\n"
 	if len(others) == 0 {
 		return out
 	}
-	return out + keptNow(others, usage) + "Name one: safesh " + command + " ID\n"
+	return out + "The latest steps here:\n" + stepRows(others, dir) + "Name one: safesh " + command + " ID\n"
 }
 
 // NoUndo answers a redo that found nothing.
 const NoUndo = "safesh: this session has no undo to take back.\n"
 
-// NotKept answers a word that names neither a line nor a kept path.
+// AlreadyUndone answers an undo of a step that has been taken back.
+func AlreadyUndone(r *store.Record) string {
+	return "safesh: " + quoted(r) + " has been taken back already.\n"
+}
+
+// NotKept answers a word that names neither a step nor a path that one has changed.
 func NotKept(word string) string {
-	out := "safesh: nothing is kept under " + name(word) + ". It may have been restored, purged or expired: see safesh log.\n"
-	if !keep.LooksLikeID(word) {
+	out := "safesh: nothing is kept under " + name(word) + ". It may have been purged, or have expired: see safesh log.\n"
+	if !history.LooksLikeID(word) {
 		out += "To look for it in any folder: safesh list " + name(word[strings.LastIndexByte(strings.TrimRight(word, "/"), '/')+1:]) + "\n"
 	}
 	return out

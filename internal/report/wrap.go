@@ -8,7 +8,8 @@ import (
 
 	"safesh/internal/agent/agents"
 	"safesh/internal/agent/setup"
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
@@ -36,7 +37,7 @@ func WrapServer(a *agents.Profile, asked string) string {
 
 // WrapLosses closes a run with the gravest of its losses, which come newest first.
 // older counts those that were not looked up, and paths are shown from dir.
-func WrapLosses(program, dir string, losses []*keep.Line, older int) string {
+func WrapLosses(program, dir string, losses []history.Found, older int) string {
 	const mostRows, columnWidth = 5, 33
 	all := len(losses) + older
 	if all == 0 {
@@ -48,28 +49,28 @@ func WrapLosses(program, dir string, losses []*keep.Line, older int) string {
 		out.WriteString(". Among them")
 	}
 	out.WriteString(":\n")
-	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b *keep.Line) int {
-		return cmp.Compare(gravity(b, program), gravity(a, program))
+	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b history.Found) int {
+		return cmp.Compare(lossGravity(b), lossGravity(a))
 	})
-	for _, line := range rows[:min(len(rows), mostRows)] {
-		what := text.FitEnds(lost(line, line.Shown(), dir), columnWidth)
+	for _, row := range rows[:min(len(rows), mostRows)] {
+		what := text.FitEnds(changed(row, dir), columnWidth)
 		gap := strings.Repeat(" ", max(columnWidth-text.Width(what), 0))
-		fmt.Fprintf(&out, "  %s  %s%s  %s\n", line.ID, what, gap, text.Fit(text.Escape(line.Command), columnWidth))
+		fmt.Fprintf(&out, "  %s  %s%s  %s\n", row.Header().ID, what, gap, text.Fit(text.Escape(commandOf(row.Header())), columnWidth))
 	}
 	return out.String() + "To see them: safesh list, safesh show ID. To take one back: safesh undo ID\n"
 }
 
-// gravity keeps an agent's many edits from crowding out its one accident.
-func gravity(line *keep.Line, program string) int {
-	has := func(test func(*keep.Change) bool) bool {
-		return slices.ContainsFunc(line.Changes(), func(c *keep.Change) bool { return !c.Routine && test(c) })
+// lossGravity keeps an agent's many edits from crowding out its one accident.
+func lossGravity(row history.Found) int {
+	has := func(test func(history.Group) bool) bool {
+		return slices.ContainsFunc(row.Groups, func(g history.Group) bool { return !isMinor(g) && test(g) })
 	}
 	switch {
-	case has(func(c *keep.Change) bool { return c.Missed != "" }):
+	case has(func(g history.Group) bool { return g.NotKept }):
 		return 3
-	case has(func(c *keep.Change) bool { return c.Verb == keep.Deleted }):
+	case has(func(g history.Group) bool { return g.Verb == history.Deleted }):
 		return 2
-	case line.Command != program && !agents.IsProgram(line.Command):
+	case row.Header().Kind == store.Line:
 		return 1
 	}
 	return 0

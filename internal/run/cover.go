@@ -1,24 +1,27 @@
-// Package cover decides how much of a line runs under the watch, and sees it through:
-// it starts the watch or joins one, and says afterwards what the line has lost.
+// Package run owns the life of a step. It takes the checkpoints before a line, starts the
+// watch or joins one, folds what the three sources know into a record when the line ends,
+// says what was lost, and has the store tidied. It does the same for a step whose
+// processes were killed, and for an undo.
 //
 // The watch stops setuid programs such as sudo for whoever is not root. So such a
 // user's line is watched whole only if a coding agent sent it, and it names no such
-// program. Otherwise each file tool in it is watched by itself, and the files that
-// it names after > are copied beforehand.
+// program. Otherwise each file tool in it is watched by itself, for the sake of what
+// lies outside the project.
 package run
 
 import (
 	"errors"
 	"fmt"
 	"os"
-	"time"
+	"slices"
 
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/keep"
 	"safesh/internal/report"
+	"safesh/internal/store"
+	"safesh/internal/text"
 	"safesh/internal/watch"
 )
 
@@ -30,11 +33,9 @@ type Extent uint8
 
 // The extents.
 const (
-	// Nothing is watched, and only the guard keeps files.
+	// Nothing is watched.
 	Nothing Extent = iota
-	// Redirections is what remains where the filter is refused.
-	Redirections
-	// Tools adds the file tools, one command at a time.
+	// Tools is the file tools, one command at a time.
 	Tools
 	// Whole is every process.
 	Whole
@@ -42,7 +43,7 @@ const (
 
 // lines is a watch, ours or an outer one.
 type lines interface {
-	Begin(state.Origin)
+	Begin(state.Origin, watch.Scope)
 	End(state.Origin) watch.Outcome
 }
 
@@ -55,6 +56,8 @@ type Cover struct {
 
 	own   *watch.Watch
 	lines lines
+	// step is the line that is running, if there is no watch to see to it.
+	step *Step
 }
 
 // setting returns the watch setting in force.
@@ -110,12 +113,19 @@ func ForShell(origin state.Origin, session string) *Cover {
 }
 
 func newCover(role watch.Role, origin state.Origin, session string, line *Reading) *Cover {
-	c := &Cover{config: watch.Config{Role: role, Line: places.Resolve(places.Own(), origin, session), Command: commandIn}}
+	c := &Cover{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
 	if c.Extent = extentFor(c.config.Line.Settings, line); c.Extent != Nothing && c.join() {
 		c.Extent = Whole
 	}
 	return c
 }
+
+func watchConfig(role watch.Role, line places.Line) watch.Config {
+	return watch.Config{Role: role, Line: line, Command: commandIn, Begin: beginWatched}
+}
+
+// Inherit is the process that takes over a watch whose listener has gone.
+func Inherit() (status int) { return watch.Inherit(beginWatched) }
 
 func (c *Cover) join() bool {
 	if outer := (watch.Outer{}); outer.Join(c.config) {
@@ -130,14 +140,21 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 	if c.Extent != Whole || c.lines != nil {
 		return fork()
 	}
-	c.own, pid, err = watch.Start(c.config, fork)
+	config := c.config
+	if c.step != nil {
+		config.Step = c.step
+	}
+	c.own, pid, err = watch.Start(config, fork)
 	if _, refused := errors.AsType[*watch.UnavailableError](err); refused {
-		c.Extent = Redirections
-		otherwise(err)
+		c.Extent = Nothing
+		if otherwise(err); c.step != nil {
+			c.step.coverNames(c.config.Scope)
+		}
 		return fork()
 	}
 	if err == nil {
 		c.lines = c.own
+		c.step = nil
 	}
 	return pid, err
 }
@@ -146,67 +163,76 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 func (c *Cover) Watches() bool { return c.lines != nil }
 
 // Begin prepares for a line. It returns what is to stand in for its file tools.
-func (c *Cover) Begin(origin state.Origin, read func() *Reading) []StandIn {
+func (c *Cover) Begin(origin state.Origin, line *Reading) []StandIn {
+	scope := line.Scope()
+	scope.AtPrompt = c.AtPrompt
+	scope.IsPart = !c.AtPrompt && c.isInScript(origin)
 	if c.lines != nil {
-		c.lines.Begin(origin)
+		c.lines.Begin(origin, scope)
 		return nil
 	}
-	if c.Extent == Redirections || c.Extent == Tools {
-		c.copyTargets(origin, read())
+	if c.config.Scope = scope; scope.MayWrite && c.config.Line.Settings.Keep > 0 {
+		c.step = Join(c.lineOf(origin), store.Line)
+		if c.step.begin(scope); c.Extent != Whole { // or the watch has yet to start
+			c.step.coverNames(scope)
+		}
 	}
 	if c.Extent == Tools {
-		return read().standIns()
+		return line.standIns()
 	}
 	return nil
 }
 
-func (c *Cover) store(origin state.Origin) *keep.Store {
-	if line := c.config.Line; origin.ID != line.ID {
-		return keep.Open(places.ResolveWith(line.User, origin, line.Session, line.Settings))
+// isInScript reports whether a line is a script's own, whose changes the checkpoints of the
+// line that runs the script will find. An agent's command is always a step with its own.
+func (c *Cover) isInScript(origin state.Origin) bool {
+	outer, inside := state.CurrentOrigin()
+	if !inside || outer.ID == origin.ID || session.UnderAgent() {
+		return false
 	}
-	return keep.Open(c.config.Line)
+	line := c.lineOf(origin)
+	j := store.Open(line).Journal(store.Start{Header: store.Header{ID: outer.ID}})
+	return j.Exists() && slices.Contains(j.Projects, text.Raw(line.Project))
+}
+
+func (c *Cover) lineOf(origin state.Origin) places.Line {
+	if line := c.config.Line; origin.ID != line.ID {
+		return places.ResolveWith(line.User, origin, line.Session, line.Settings)
+	}
+	return c.config.Line
 }
 
 // End marks the end of a line, and returns what there is to say about it. typed is
 // the line as it would have to be repeated.
 func (c *Cover) End(origin state.Origin, typed string) (notice string) {
 	var outcome watch.Outcome
-	if c.lines != nil {
+	switch {
+	case c.lines != nil:
 		outcome = c.lines.End(origin)
-	} else {
-		outcome.Ending = c.conclude(origin)
+	case c.step != nil:
+		outcome.Notice = c.step.End(false)
+		c.step = nil
+	default:
+		return ""
 	}
 	forAgent := session.UnderAgent()
 	if c.announces(forAgent) {
-		if c.own != nil || c.lines == nil {
-			outcome.LeaveOutWhatGitHas()
-		}
-		notice = report.Notice(outcome.Ending, origin.Dir)
+		notice = report.Notice(outcome.Notice, origin.Dir)
 	}
 	if outcome.Recorded && (c.own != nil || c.lines == nil) {
-		c.store(origin).Tidy(outcome.Key)
+		Tidy(store.Open(c.lineOf(origin)))
 	}
 	if outcome.Tight != nil {
 		notice += report.TightDisk(*outcome.Tight, forAgent)
+	}
+	if outcome.TooSlow != "" {
+		notice += report.TooSlow(string(outcome.TooSlow))
 	}
 	if outcome.Unprivileged != "" {
 		canOptOut := c.own != nil && c.config.Role == watch.OneLine
 		notice += report.Unprivileged(outcome.Unprivileged, typed, canOptOut)
 	}
 	return notice
-}
-
-// conclude finishes each hour of a line that had no watch to do so.
-func (c *Cover) conclude(origin state.Origin) (ending keep.Ending) {
-	store := c.store(origin)
-	for at, now := origin.Began, time.Now(); ; at = at.Add(time.Hour) {
-		if hour := store.Finish(keep.KeyAt(store.Line, at)); hour.Recorded {
-			ending = hour
-		}
-		if !at.Add(time.Hour).Before(now) {
-			return ending
-		}
-	}
 }
 
 func (c *Cover) announces(forAgent bool) bool {

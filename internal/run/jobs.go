@@ -1,12 +1,10 @@
 package run
 
 import (
-	"time"
-
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/report"
-	"safesh/internal/watch"
+	"safesh/internal/store"
 )
 
 // EndJobs is End for a line whose last job has now ended, while the shell is between
@@ -14,11 +12,13 @@ import (
 func (c *Cover) EndJobs(origin state.Origin) (notice string) {
 	if c.lines != nil {
 		c.lines.End(origin)
+	} else {
+		Join(c.lineOf(origin), store.Line).End(false)
 	}
-	outcome := watch.Outcome{Ending: c.store(origin).Revisit(time.Unix(0, 0))}
 	if !c.announces(session.UnderAgent()) {
 		return ""
 	}
-	outcome.LeaveOutWhatGitHas()
-	return report.JobNotice(outcome.Ending, origin.Command, origin.Dir)
+	s := store.Open(c.lineOf(origin))
+	defer s.Release()
+	return report.JobNotice(recordedNotice(s, origin.ID), origin.Command, origin.Dir)
 }

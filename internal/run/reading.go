@@ -30,9 +30,9 @@ type Reading struct {
 	// unfit is set if a stand-in might not work as its tool does.
 	unfit bool
 	// live is set if it runs in a shell that can be asked about its functions.
-	live                            bool
-	script                          bool
-	removes, optsOut, signalsAtOnce bool
+	live                   bool
+	script                 bool
+	optsOut, signalsAtOnce bool
 	// leads is the answer of LeadsGroup, once known.
 	leads *bool
 }
@@ -64,7 +64,6 @@ func ReadScript(code, command, dir string, args []string) *Reading {
 	r := &Reading{Line: reading.New(trace, os.Getenv), Command: command, getenv: os.Getenv, signalsAtOnce: true, script: true}
 	r.noteCommands()
 	r.tools = nil
-	r.removes = r.removes || strings.Contains(code, "rm ")
 	return r
 }
 
@@ -100,7 +99,6 @@ func (r *Reading) noteCommands() {
 	r.forgets = len(r.Assigned("PATH")) > 0
 	r.lookUps = nil
 	for _, c := range r.Trace.Commands {
-		r.removes = r.removes || c.Name() == "rm"
 		if c.Own {
 			r.noteOwn(c)
 		}

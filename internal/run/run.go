@@ -5,32 +5,33 @@ import (
 	"os"
 	"syscall"
 
-	"safesh/internal/env/session"
 	"safesh/internal/parent"
 )
 
-// NeedsParent reports whether safesh has to stay for the end of a line. reviewed is
-// set if the gate has found a deletion in it.
-func (c *Cover) NeedsParent(line *Reading, reviewed bool) bool {
-	switch {
-	case !parent.Possible, c.config.Line.Settings.Keep == 0:
+// NeedsParent reports whether safesh stays for the end of a line. If it cannot, the step
+// begins here, and the next command ends it.
+func (c *Cover) NeedsParent(line *Reading) bool {
+	if c.config.Line.Settings.Keep == 0 {
 		return false
-	case c.Extent == Whole, reviewed, line.removes, c.announces(session.UnderAgent()):
-		return true
 	}
-	return c.Extent != Nothing && len(line.tools)+len(line.Targets()) > 0
+	if !parent.Possible {
+		c.Extent = Nothing
+		if c.Begin(c.config.Line.Origin, line); c.step != nil {
+			c.step.outlast()
+		}
+	}
+	return parent.Possible
 }
 
 // Run has start fork the line's bash, and stands in for that until it has ended. It
 // returns the status to exit with, unless a signal has ended the line and so safesh.
 func (c *Cover) Run(line *Reading, start func(standIns []StandIn) (pid int, err error)) (status int, err error) {
 	origin := c.config.Line.Origin
-	var standIns []StandIn
-	begin := func(error) { standIns = c.Begin(origin, func() *Reading { return line }) }
-	begin(nil)
+	standIns := c.Begin(origin, line)
 	manner := parent.Manner{SignalsAtOnce: line.signalsAtOnce, Leads: line.LeadsGroup()}
-	ended, err := c.supervise(manner, func() (int, error) { return start(standIns) }, begin)
+	ended, err := c.supervise(manner, func() (int, error) { return start(standIns) }, func(error) {})
 	if err != nil {
+		c.End(origin, line.Command)
 		return 0, err
 	}
 	fmt.Fprint(os.Stderr, c.End(origin, line.Command))

@@ -6,16 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"strings"
-	"time"
-
-	"golang.org/x/sys/unix"
 
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/fsx"
-	"safesh/internal/keep"
 	"safesh/internal/parent"
 	"safesh/internal/report"
 	"safesh/internal/text"
@@ -40,14 +35,14 @@ func RunTool(name string, args []string) int {
 		return failToRun(name, tool.Exec())
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
-	c := &Cover{Extent: Whole, config: watch.Config{Role: watch.OneLine, Line: line, Command: commandIn}}
-	began := time.Unix(0, fsx.StampClock())
+	c := &Cover{Extent: Whole, config: watchConfig(watch.OneLine, line)}
+	c.config.Scope.IsPart = true
 	ended, err := c.supervise(parent.Manner{}, tool.Start, func(error) { _ = tool.Exec() })
 	if err != nil {
 		return failToRun(name, err)
 	}
 	if c.own != nil {
-		c.leave(tool.Argv, began)
+		c.leave(tool.Argv)
 	}
 	return parent.EndAs(ended)
 }
@@ -61,41 +56,17 @@ func mayLose(name string, args []string) bool {
 	return atWork != nil && atWork(args)
 }
 
-// leave leaves the end of the line to its front end, if that is still waiting for it.
-func (c *Cover) leave(argv []string, began time.Time) {
+// leave ends a tool's part in its line. The line's front end folds the step, unless it has gone.
+func (c *Cover) leave(argv []string) {
 	origin := c.config.Line.Origin
-	var outcome watch.Outcome
-	if isAwaited(origin) {
-		outcome = c.own.Leave(origin)
-		fmt.Fprint(os.Stderr, report.Notice(keep.Ending{Missed: outcome.Missed}, origin.Dir))
-	} else {
-		outcome = c.own.End(origin)
-	}
-	if !hasFrontEnd(origin) {
-		c.store(origin).Revisit(began)
+	outcome := c.own.End(origin)
+	if !outcome.Recorded { // then it has only what could not even be written down
+		fmt.Fprint(os.Stderr, report.Notice(outcome.Notice, origin.Dir))
 	}
 	if outcome.Unprivileged != "" {
 		fmt.Fprint(os.Stderr, report.Unprivileged(outcome.Unprivileged, text.ShowAll(argv), true))
 	}
 	c.own.Close()
-}
-
-// isAwaited is false for a job: its front end has gone, or it does not have the terminal.
-func isAwaited(origin state.Origin) bool {
-	if !hasFrontEnd(origin) {
-		return false
-	}
-	terminal, err := unix.Open("/dev/tty", unix.O_RDONLY|unix.O_CLOEXEC|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return true
-	}
-	defer unix.Close(terminal)
-	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
-	return err != nil || group == unix.Getpgrp()
-}
-
-func hasFrontEnd(origin state.Origin) bool {
-	return origin.Owner > 0 && !errors.Is(unix.Kill(origin.Owner, 0), unix.ESRCH)
 }
 
 // failToRun returns the status that bash would have.

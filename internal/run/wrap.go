@@ -7,13 +7,13 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/agent/envelope"
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/history"
 	"safesh/internal/parent"
 	"safesh/internal/report"
+	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
 )
@@ -22,7 +22,8 @@ import (
 // It returns the status to exit with, unless a signal has ended the program and so safesh.
 func Wrap(program parent.Program, name string, origin state.Origin, session string) (status int, err error) {
 	line := places.Resolve(places.Own(), origin, session)
-	c := &Cover{Extent: Whole, config: watch.Config{Role: watch.Wrapped, Line: line, Name: name, Command: commandIn}}
+	c := &Cover{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
+	c.config.Name = name
 	unwatched := program
 	warn := func(reason error) {
 		fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason))
@@ -59,9 +60,18 @@ func summary(name string, line places.Line, outcome watch.Outcome) string {
 	for _, id := range outcome.Losses {
 		ids[id] = true
 	}
-	losses := slices.DeleteFunc(slices.Collect(keep.Open(line).Holding(ids)), func(l *keep.Line) bool {
-		return !l.Traits.Has(keep.Loss)
-	})
+	s := store.Open(line)
+	defer Tidy(s)
+	h := history.New(s)
+	var losses []history.Found
+	for step := range h.Steps(func(r *store.Record) bool { return ids[r.ID] && r.Loss }) {
+		if !step.Undone {
+			losses = append(losses, h.Describe(step))
+		}
+		if delete(ids, step.Header().ID); len(ids) == 0 {
+			break
+		}
+	}
 	return report.WrapLosses(name, fsx.Physical(line.Dir), losses, outcome.LossCount-len(outcome.Losses))
 }
 
@@ -85,9 +95,9 @@ func hasSetuid() bool {
 
 // commandIn returns the line that a shell is given with -c, without an agent's wrapper,
 // or the script that it is given.
-func commandIn(argv []string, getenv func(string) string) (command string, isLine bool) {
+func commandIn(argv []string, dir string, getenv func(string) string) (command string, scope watch.Scope, isLine bool) {
 	if !slices.Contains([]string{"bash", "sh", "dash", "ash", "zsh", "ksh", "mksh", "fish"}, filepath.Base(argv[0])) {
-		return "", false
+		return "", scope, false
 	}
 	for i := 1; i < len(argv); i++ {
 		switch arg := argv[i]; {
@@ -98,10 +108,11 @@ func commandIn(argv []string, getenv func(string) string) (command string, isLin
 			isLine = isLine || strings.Contains(arg, "c")
 			i += strings.Count(arg, "o") + strings.Count(arg, "O") // each takes an option's name
 		case isLine:
-			return envelope.Command(arg, argv[min(i+2, len(argv)):], getenv), true
+			line := Read(arg, dir, argv[min(i+2, len(argv)):], getenv, nil)
+			return line.Command, line.Scope(), true
 		default:
-			return text.ShowAll(append([]string{filepath.Base(argv[0])}, argv[i:]...)), true
+			return text.ShowAll(append([]string{filepath.Base(argv[0])}, argv[i:]...)), scope, true
 		}
 	}
-	return "", false
+	return "", scope, false
 }

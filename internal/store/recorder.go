@@ -113,13 +113,22 @@ func (r *Recorder) Note(event Event) error {
 
 // Miss writes down that an entry is about to go for good. Its Path is "" if that is not known.
 func (r *Recorder) Miss(e fsx.Entry, weight Weight, flags Flags, cause error) {
+	r.miss(Kept, e, weight, flags, cause)
+}
+
+// ExpectMiss is Miss for a change that this process will not see.
+func (r *Recorder) ExpectMiss(e fsx.Entry, flags Flags, cause error) {
+	r.miss(Expected, e, Weight{}, flags, cause)
+}
+
+func (r *Recorder) miss(kind EventKind, e fsx.Entry, weight Weight, flags Flags, cause error) {
 	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
 		cause = failure.Err
 	}
 	if weight.Routine {
 		flags |= Routine
 	}
-	_ = r.Note(Event{Kind: Kept, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags, Missed: cause.Error()}})
+	_ = r.Note(Event{Kind: kind, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags, Missed: cause.Error()}})
 }
 
 // Keep keeps one entry where it is: a folder only as such. If that fails, nothing is written down.

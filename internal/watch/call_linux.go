@@ -9,10 +9,15 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/parent"
+	"safesh/internal/regen"
 )
 
 // errHarm is for a call that would damage the store.
 var errHarm = errors.New("it would harm the store")
+
+// errNothingThere is for an unlink of a name that has no file. The watch gives the kernel's
+// answer itself: by the time that the call went on, another could have moved a file there.
+var errNothingThere = errors.New("there is nothing to remove")
 
 // A call is one that has been stopped, while the listener prepares for it.
 type call struct {
@@ -27,7 +32,8 @@ type call struct {
 }
 
 func (c *call) prepare() answer {
-	if len(c.folders.known) > maxFolders {
+	if len(c.folders.known) > maxFolders || c.foldersMoved {
+		c.foldersMoved = false
 		c.folders.forget()
 	}
 	switch {
@@ -54,6 +60,8 @@ func (c *call) prepare() answer {
 	switch {
 	case errors.Is(err, errHarm):
 		return failWith(unix.EPERM)
+	case errors.Is(err, errNothingThere):
+		return failWith(unix.ENOENT)
 	case err == nil, !c.takes, errors.Is(err, errMoot), fsx.IsMissing(err):
 	case errors.Is(err, errUnreadable):
 		c.line().missUnseen(c.isHeir || c.process.holdsKeys())
@@ -91,6 +99,12 @@ func (c *call) attempt() (err error) {
 		return c.link(flags)
 	case actMake:
 		return c.make()
+	case actSetMode:
+		return c.setMode(c.find(c.form.dir, c.form.path, flags&unix.AT_SYMLINK_NOFOLLOW == 0, "root"))
+	case actSetModeOfLink:
+		return c.setMode(c.find(c.form.dir, c.form.path, false, "root"))
+	case actSetModeOpen:
+		return c.setMode(c.findOpen())
 	}
 	return nil
 }
@@ -105,6 +119,16 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 		return target{}, errMoot
 	}
 	t, err := (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
+	if err == nil && c.awaitOthersAt(t.Path) {
+		t, err = (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
+	}
+	c.subject = t.Path
+	return t, err
+}
+
+// findOpen finds the file or folder of the call's descriptor.
+func (c *call) findOpen() (target, error) {
+	t, err := (&lookup{call: c, root: "root"}).openFile(c.process.dir, startLink(c.n.dir(c.form.dir)))
 	c.subject = t.Path
 	return t, err
 }
@@ -114,7 +138,9 @@ func (c *call) line() *line {
 	if s.churn != nil && c.subject != "" && c.isChurn(c.subject) {
 		s = s.churn
 	}
-	return c.lineAt(s)
+	l := c.lineAt(s)
+	l.forgetIfFolded()
+	return l
 }
 
 func (c *call) openHow(address uint64) error {
@@ -141,34 +167,46 @@ func (c *call) open(flags uint64, root string) error {
 	case err != nil:
 		return err
 	case !t.exists() && flags&unix.O_CREAT != 0:
-		c.expect(t)
+		c.expect(t, false)
+	case flags&(unix.O_APPEND|unix.O_TRUNC) == unix.O_APPEND && c.isLog(t):
 	case t.Stat.Mode.IsFile() && !onlyNew && flags&(unix.O_TRUNC|unix.O_WRONLY|unix.O_RDWR) != 0:
 		return c.overwrite(t)
 	}
 	return nil
 }
 
+// isLog reports whether a target is one that programs append to for themselves. That loses
+// nothing, and nobody would take it back.
+func (c *call) isLog(t target) bool {
+	s := c.baseStore()
+	return !fsx.Within(t.Path, s.Project) && (s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)) && !c.line().names(t.Path)
+}
+
 func (c *call) truncateOpen() error {
-	t, err := (&lookup{call: c, root: "root"}).openFile(c.process.dir, startLink(c.n.dir(c.form.dir)))
+	t, err := c.findOpen()
 	if c.takes = !errors.Is(err, errUnreadable); err != nil { // it may be no more than shared memory
 		return err
 	}
-	c.subject = t.Path
+	if !t.Stat.Mode.IsFile() {
+		return nil
+	}
 	return c.overwrite(t)
 }
 
 func (c *call) make() error {
 	t, err := c.find(c.form.dir, c.form.path, false, "root")
 	if err == nil && !t.exists() {
-		c.expect(t)
+		c.expect(t, true)
 	}
 	return err
 }
 
-// expect notes that the line is about to make a file.
-func (c *call) expect(t target) {
+// expect notes that the line is about to make something, which may be a folder.
+func (c *call) expect(t target, mayBeFolder bool) {
 	if !c.process.runs().isSafesh {
-		c.line().made.expect(t)
+		l := c.line()
+		l.made.expect(t)
+		l.noteMade(t, mayBeFolder)
 	}
 }
 
@@ -177,7 +215,7 @@ func (w *Watch) letGo() {
 	w.settleAll()
 	w.folders.forget()
 	for _, l := range w.lines {
-		w.rest(l)
+		l.rest()
 	}
 	_ = unix.Chdir("/")
 }

@@ -16,6 +16,9 @@ const (
 	actRename
 	actMake // a folder, a symbolic link or a node
 	actLink
+	actSetMode // or the owner
+	actSetModeOfLink
+	actSetModeOpen
 	actExec
 	actMount
 )
@@ -48,6 +51,12 @@ var (
 	formSymlinkat = form{act: actMake, dir: 2, path: 3}
 	formLink      = form{act: actLink, path: 1, to: 2}
 	formLinkat    = form{act: actLink, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
+	formChmod     = form{act: actSetMode, path: 1}
+	formLchown    = form{act: actSetModeOfLink, path: 1}
+	formFchmod    = form{act: actSetModeOpen, dir: 1}
+	formFchmodat  = form{act: actSetMode, dir: 1, path: 2}
+	formFchmodat2 = form{act: actSetMode, dir: 1, path: 2, flags: 4}
+	formFchownat  = form{act: actSetMode, dir: 1, path: 2, flags: 5}
 	formExecve    = form{act: actExec, path: 1}
 	formExecveat  = form{act: actExec, dir: 1, path: 2}
 	formMount     = form{act: actMount}
@@ -81,4 +90,5 @@ var traps32 = [...]trap{
 	{5, formOpen}, {8, formCreat}, {9, formLink}, {10, formUnlink}, {11, formExecve}, {14, formMake},
 	{21, formMount}, {38, formRename}, {39, formMake}, {40, formRmdir}, {52, formMount}, {83, formSymlink},
 	{92, formTruncate}, {93, formFtruncate}, {193, formTruncate}, {194, formFtruncate}, {unix.SYS_OPENAT2, formOpenat2},
+	{15, formChmod}, {94, formFchmod}, {198, formLchown}, {207, formFchmod}, {212, formChmod}, {unix.SYS_FCHMODAT2, formFchmodat2},
 }

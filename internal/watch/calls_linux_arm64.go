@@ -16,11 +16,14 @@ var architectures = sync.OnceValue(func() []architecture {
 			{unix.SYS_TRUNCATE, formTruncate}, {unix.SYS_FTRUNCATE, formFtruncate},
 			{unix.SYS_MKDIRAT, formMakeat}, {unix.SYS_MKNODAT, formMakeat},
 			{unix.SYS_SYMLINKAT, formSymlinkat}, {unix.SYS_LINKAT, formLinkat},
+			{unix.SYS_FCHMOD, formFchmod}, {unix.SYS_FCHMODAT, formFchmodat}, {unix.SYS_FCHMODAT2, formFchmodat2},
+			{unix.SYS_FCHOWN, formFchmod}, {unix.SYS_FCHOWNAT, formFchownat},
 			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount},
 		}},
 		{unix.AUDIT_ARCH_ARM, slices.Concat(traps32[:], []trap{
 			{322, formOpenat}, {323, formMakeat}, {324, formMakeat}, {328, formUnlinkat}, {329, formRenameat},
 			{330, formLinkat}, {331, formSymlinkat}, {382, formRenameat2}, {387, formExecveat},
+			{325, formFchownat}, {333, formFchmodat},
 		})},
 	}
 })

@@ -1,11 +1,11 @@
-// Package watch keeps each file before a program removes it, replaces it or writes
-// over it, whatever that program is.
+// Package watch writes down each path before a program makes it, removes it, writes to
+// it or changes its mode, and keeps what was there, whatever that program is.
 //
 // A seccomp filter stops the system calls that can do so, and tells a listener in
-// safesh. The listener finds the file as the caller would, has package keep link or
-// copy it, and lets the call continue. It never performs a call, and never changes
-// a result, except to refuse harm to the store. It does not learn what became of a
-// call either, so it looks at the file again before the next one.
+// safesh. The listener finds the file as the caller would, has the store keep it,
+// and lets the call continue. It never performs a call, and never changes a result,
+// except to refuse harm to the store. It does not learn what became of a call either:
+// that shows when the step is folded.
 //
 // A filtered process fails without a listener. So a guardian holds the listener's
 // descriptor, and starts an heir when safesh has gone and a watched process has not.
@@ -16,7 +16,9 @@ package watch
 
 import (
 	"safesh/internal/env/places"
-	"safesh/internal/keep"
+	"safesh/internal/history"
+	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 // HeirFlag is the one argument with which a guardian starts safesh.
@@ -46,12 +48,42 @@ type Config struct {
 	Name string
 	// Command returns the line that a Wrapped program has given to a shell, if it has.
 	// Any watch may come to have such a program below it.
-	Command func(argv []string, getenv func(string) string) (command string, isLine bool)
+	Command func(argv []string, dir string, getenv func(string) string) (command string, scope Scope, isLine bool)
+	Begin   Beginner
+	// Scope is that of a OneLine, and Step is its step if that has begun already.
+	Scope Scope
+	Step  Step
+}
+
+// A Scope is what a line's text shows of where it will write. It is sent between processes as JSON.
+type Scope struct {
+	// MayWrite has the step begin at once. Otherwise it begins with the first call that changes anything.
+	MayWrite bool
+	AtPrompt bool
+	// IsPart is set for what takes no checkpoints of its own: a script's line, one tool of a line, or a job.
+	IsPart bool
+	// Names are all the paths that it names, and Dirs those that it changes to.
+	Names, Dirs []text.Raw
+	// Targets are the names that it empties by a redirection, and JobTargets those that a job does.
+	Targets, JobTargets []text.Raw
+	Shredded            []text.Raw
+}
+
+// A Beginner begins the step of a line, or joins it.
+type Beginner func(line places.Line, kind store.Kind, scope Scope) Step
+
+// A Step is what the watch writes a line's calls down in.
+type Step interface {
+	Recorder() *store.Recorder
+	// End is told whether a call that was let through may still be under way.
+	End(busy bool) history.Notice
+	// Tidy is told whether the caller can spare a moment.
+	Tidy(waits bool)
 }
 
 // An Outcome is what there is to say after a line.
 type Outcome struct {
-	keep.Ending
+	history.Notice
 	// Unprivileged is a program that ran without the privileges that it is meant to have.
 	Unprivileged string
 	// Losses has the IDs of the latest lines of a Wrapped program that were losses, and LossCount counts all.

@@ -64,29 +64,22 @@ func sectionFor(traps []trap) []unix.SockFilter {
 	return append(section, allow, notify)
 }
 
+// changingFlags are those of an open that may make a file, or write to one.
+const changingFlags = unix.O_CREAT | unix.O_TRUNC | unix.O_WRONLY | unix.O_RDWR
+
 // openTest is mayChange, in the kernel.
 func openTest(flags arg) []unix.SockFilter {
 	return []unix.SockFilter{
 		load(atArgs + 8*uint32(flags-1)),
-		ifAny(unix.O_PATH|unix.O_DIRECTORY, 3, 0),
-		ifAny(unix.O_TRUNC|unix.O_EXCL, 3, 0),
-		ifAny(unix.O_APPEND, 1, 0),
-		ifAny(unix.O_WRONLY|unix.O_RDWR, 1, 0),
+		ifAny(unix.O_PATH|unix.O_DIRECTORY, 1, 0),
+		ifAny(changingFlags, 1, 0),
 		allow,
 		notify,
 	}
 }
 
-// mayChange reports whether an open with these flags may overwrite a file, or is
-// sure to make a new one.
 func mayChange(flags uint64) bool {
-	switch {
-	case flags&(unix.O_PATH|unix.O_DIRECTORY) != 0:
-		return false
-	case flags&(unix.O_TRUNC|unix.O_EXCL) != 0:
-		return true
-	}
-	return flags&unix.O_APPEND == 0 && flags&(unix.O_WRONLY|unix.O_RDWR) != 0
+	return flags&(unix.O_PATH|unix.O_DIRECTORY) == 0 && flags&changingFlags != 0
 }
 
 // install filters the calling thread and all that it starts, for good, and returns

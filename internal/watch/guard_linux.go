@@ -7,7 +7,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // guardMark, as the fourth and fifth arguments of an unlinkat, which the kernel ignores,
@@ -37,7 +37,7 @@ func isGuardsUnlink(n *notification, f form) bool {
 }
 
 // removeForGuard lets the call proceed only if nothing is lost by it. The guard can
-// keep more than the watch, as it renames where the watch links.
+// keep more than the watch, as it can move a file that cannot be read.
 func (c *call) removeForGuard() (err error) {
 	if c.process, err = c.attach(c.n); err != nil {
 		return err
@@ -51,15 +51,13 @@ func (c *call) removeForGuard() (err error) {
 		return errDeclined
 	}
 	l := c.line()
-	flags, wanted := l.wants(t)
-	if wanted {
-		op := l.record(flags|keep.ByGuard, func(r *keep.Recorder, flags keep.Flags) *keep.Op { return r.Link(t.Entry, flags) })
-		if op.Missed() != "" {
-			l.open().Void(op)
+	if flags, wanted := l.wants(t); wanted {
+		if l.open().Keep(t.Entry, store.Removed, flags) != nil {
 			return errDeclined
 		}
-		c.await(&pending{line: l, source: t, removed: op})
+		l.noteKept(t)
 	}
+	c.await(&pending{line: l, source: t})
 	l.made.forget(t)
 	return nil
 }

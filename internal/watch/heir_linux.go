@@ -3,7 +3,6 @@ package watch
 import (
 	"encoding/json"
 	"os/signal"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -19,10 +18,6 @@ const (
 	heirMemory
 	heirProgram
 )
-
-// lastWords is how shortly before its end a job is taken to be what wrote to a file of
-// its line. An earlier write may be anyone's, and stays a conflict.
-const lastWords = 2 * time.Second
 
 // A legacy is what an heir has to know.
 type legacy struct {
@@ -55,7 +50,7 @@ func (w *Watch) keepGuardian() {
 }
 
 // Inherit is the heir. It listens until no watched process is left.
-func Inherit() (status int) {
+func Inherit(begin Beginner) (status int) {
 	d, err := openDesk(heirMemory)
 	var left legacy
 	if err != nil || d.page.version != pageVersion || json.Unmarshal(d.page.legacy[:d.page.legacySize], &left) != nil {
@@ -75,7 +70,7 @@ func Inherit() (status int) {
 	if left.Role == Wrapped {
 		left.Role = Shell // the program has ended
 	}
-	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session))}, d)
+	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session)), Begin: begin}, d)
 	w.isHeir, w.home.isJob = true, true
 	if !d.isDeserted(0) {
 		w.takeOver()
@@ -84,12 +79,9 @@ func Inherit() (status int) {
 	}
 	if w.turn.take(nil) {
 		if left.Role == OneLine {
-			w.lineAt(w.home).unfinished = true // it may have been cut short
+			w.lineAt(w.home).open() // it may have been cut short
 		}
 		w.finishAll()
-		if left.Role == OneLine {
-			w.baseStore().Revisit(time.Now().Add(-lastWords))
-		}
 		w.guardian.Dismiss()
 	}
 	return 0

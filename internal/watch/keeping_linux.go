@@ -7,7 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // harms reports whether taking a target would damage the store.
@@ -26,38 +26,62 @@ func (c *call) overwrite(t target) error {
 	}
 	name := c.process.runs().name
 	if name == "shred" {
-		c.forgetVersions(c.line(), t)
+		_ = c.line().open().Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: t.Path}})
 	}
-	if c.process.isExempt() || name == "touch" && !c.takes {
+	if c.process.isExempt() || (name == "touch" && !c.takes) {
 		return nil
 	}
 	l := c.line()
 	flags, wanted := l.wants(t)
-	if _, done := l.copies.get(fileKey(t.Stat)); done || !wanted && !l.made.isLink(t) {
+	if _, done := l.copies.get(fileKey(t.Stat)); done || (!wanted && !l.made.isLink(t)) {
 		return nil
 	}
 	if first, ok := l.made.linkedFrom(t); ok {
-		t.Entry, flags = first, 0
-	} else if l.made.isLink(t) {
-		flags = keep.Fresh
+		t.Entry = first
+		flags = 0
 	}
-	if t.Stat.Size == 0 {
-		flags |= keep.Routine // there is nothing in it to lose
+	fate := store.Opened
+	if c.takes {
+		fate = store.Emptied
+		c.await(&pending{line: l, source: t, writes: true})
 	}
-	if t.in.kind == foreignFolder {
-		l.miss(t.Path, errForeignMount)
-		return nil
-	}
-	l.record(flags|c.gitFlags(t), func(r *keep.Recorder, flags keep.Flags) *keep.Op { return r.Copy(t.Entry, flags) })
 	l.copies.put(fileKey(t.Stat), struct{}{})
-	l.taken.put(pathKey(t.Path), struct{}{})
-	c.await(&pending{line: l, source: t, writes: true})
+	l.keep(t, fate, flags)
+	return nil
+}
+
+// keep has the store keep a target, or write down that it could not.
+func (l *line) keep(t target, fate store.Fate, flags store.Flags) {
+	if t.in.kind == foreignFolder {
+		l.open().Miss(fsx.Entry{Path: t.Path}, store.Weight{}, flags, errForeignMount)
+	} else {
+		_ = l.open().KeepOrMiss(t.Entry, fate, flags)
+	}
+	l.noteKept(t)
+}
+
+// setMode writes down the mode and owner of what is about to get others.
+func (c *call) setMode(t target, err error) error {
+	if err != nil || !t.exists() || t.in.kind == foreignFolder || c.process.isExempt() || c.baseStore().Owns(t.Path) {
+		return err
+	}
+	l := c.line()
+	_, isCopied := l.copies.get(fileKey(t.Stat))
+	_, isNoted := l.noted.get(fileKey(t.Stat))
+	if !isCopied && !isNoted && l.made.ageOf(t) == notMade {
+		l.noted.put(fileKey(t.Stat), struct{}{})
+		_ = l.open().Note(store.Event{Kind: store.Kept, Change: store.Change{Path: t.Path, Before: store.VersionOf(t.Entry)}})
+		l.noteWork(t)
+	}
 	return nil
 }
 
 func (c *call) remove(folder bool) error {
 	c.takes = true
 	t, err := c.find(c.form.dir, c.form.path, false, "root")
+	if err == nil && !t.exists() && !folder && t.in.kind != servedFolder && fsx.CanChange(t.in.theirs, ".") {
+		return errNothingThere
+	}
 	if err != nil || !t.exists() || t.Stat.Mode.IsDir() != folder {
 		return err
 	}
@@ -67,14 +91,13 @@ func (c *call) remove(folder bool) error {
 		}
 	}
 	switch {
-	case folder && c.baseStore().IsVacated(t.Path):
+	case folder && c.baseStore().IsGitArea(t.Path):
 	case c.harms(t):
 		return errHarm
 	case !c.process.isExempt():
 		l := c.line()
-		if op := c.keepEntry(l, t); op != nil {
-			c.await(&pending{line: l, source: t, removed: op})
-		}
+		c.keepEntry(l, t)
+		c.await(&pending{line: l, source: t})
 	}
 	return nil
 }
@@ -83,18 +106,16 @@ func (c *call) remove(folder bool) error {
 // whether it had to move.
 func (c *call) makeWay(t target) bool {
 	top, _, found := strings.Cut(t.Path, "/.git/")
-	if !found || strings.HasSuffix(t.Name, ".lock") || c.process.isExempt() || c.gitFlags(t) != 0 {
+	if !found || strings.HasSuffix(t.Name, ".lock") || c.process.isExempt() {
 		return false
 	}
 	l := c.line()
-	if l.made.ageOf(t) != notMade || slices.Contains(l.doomed, top) {
+	if l.made.ageOf(t) != notMade || slices.Contains(l.doomed, top) || c.process.isGit() {
 		return false
 	}
 	l.doomed = append(l.doomed[max(len(l.doomed)-8, 0):], top)
 	for _, other := range c.lines {
-		if other != l && c.baseStore().HasAreaInGit(top) {
-			c.rest(other)
-		}
+		other.rest()
 	}
 	moved := l.open().Vacate(top)
 	if moved {
@@ -103,31 +124,33 @@ func (c *call) makeWay(t target) bool {
 	return moved
 }
 
-// keepEntry keeps what is about to be removed or replaced, and returns nil if there is no need.
-func (c *call) keepEntry(l *line, t target) *keep.Op {
+// keepEntry keeps what is about to be removed or replaced, if there is need.
+func (c *call) keepEntry(l *line, t target) {
 	flags, wanted := l.wants(t)
-	if l.made.forget(t); !wanted || t.Stat.Mode.Type() == unix.S_IFSOCK {
-		return nil
+	l.made.forget(t)
+	l.newFolders.drop(pathKey(t.Path))
+	if wanted && t.Stat.Mode.Type() != unix.S_IFSOCK {
+		l.keep(t, store.Removed, flags|c.rmFlags()|c.placeholderFlags(t))
 	}
-	flags |= c.gitFlags(t) | c.rmFlags() | c.placeholderFlags(t)
-	return l.record(flags, func(r *keep.Recorder, flags keep.Flags) *keep.Op {
-		if t.in.kind == foreignFolder {
-			return r.Miss(t.Entry, keep.Weight{Files: 1, Size: t.Stat.Size}, flags, errForeignMount)
-		}
-		return r.Link(t.Entry, flags)
-	})
 }
 
 // rmFlags makes a real rm count as it would have through the guard.
-func (c *call) rmFlags() keep.Flags {
+func (c *call) rmFlags() store.Flags {
 	program := c.process.runs()
-	if program.name == "rm" && program.flags == 0 {
-		program.flags = keep.ByGuard
-		if hasOption(c.process.arguments(), "rR", "--recursive") {
-			program.flags |= keep.Recursive
+	if program.name == "rm" && !program.hasFlags {
+		program.hasFlags = true
+		if slices.ContainsFunc(c.process.arguments(), asksForRecursion) {
+			program.flags = store.Recursive
 		}
 	}
 	return program.flags
+}
+
+func asksForRecursion(arg string) bool {
+	if strings.HasPrefix(arg, "--") {
+		return len(arg) > 2 && strings.HasPrefix("--recursive", arg)
+	}
+	return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "rR")
 }
 
 func (c *call) rename(how uint64) error {
@@ -137,7 +160,6 @@ func (c *call) rename(how uint64) error {
 		return err
 	}
 	to, err := c.find(c.form.toDir, c.form.to, false, "root")
-	swaps := how&unix.RENAME_EXCHANGE != 0
 	switch {
 	case err != nil:
 		return err
@@ -146,35 +168,54 @@ func (c *call) rename(how uint64) error {
 	case c.harms(from), to.exists() && c.harms(to):
 		return errHarm
 	}
-	p := &pending{source: from, movesFolder: from.Stat.Mode.IsDir() || to.Stat.Mode.IsDir()}
+	p := &pending{source: from, to: to.Path, movesFolder: from.Stat.Mode.IsDir() || to.Stat.Mode.IsDir()}
+	defer c.await(p)
 	if c.process.isExempt() {
 		for _, l := range c.lines {
 			l.made.cancel(to) // undo may be putting an old file there
 		}
-		if p.movesFolder {
-			c.await(p)
-		}
 		return nil
 	}
-	p.line = c.line()
-	switch {
-	case swaps:
+	l := c.line()
+	p.line = l
+	if how&unix.RENAME_EXCHANGE != 0 {
 		aside := to
 		aside.Path += ".exchanged"
-		p.moves = slices.Concat(c.move(p.line, to, aside.Path, true), c.move(p.line, from, to.Path, true))
-		aside.Stat = to.Stat
-		p.moves = append(p.moves, c.move(p.line, aside, from.Path, true)...)
-	case to.exists():
-		p.removed = c.keepEntry(p.line, to)
-		fallthrough
-	default:
-		p.moves = append(c.move(p.line, from, to.Path, false), c.placeRef(p.line, from, to)...)
+		l.noteMove(to, aside.Path)
+		l.noteMove(from, to.Path)
+		l.noteMove(aside, from.Path)
+	} else {
+		c.move(l, from, to)
 	}
-	p.line.made.rename(from, to)
-	if p.movesFolder || p.removed != nil || len(p.moves) > 0 {
-		c.await(p)
+	if l.made.rename(from, to); p.movesFolder {
+		l.forgetPaths()
 	}
 	return nil
+}
+
+// move writes down a rename. That of something which the line made, and which cannot hold
+// anything older, only makes the new name.
+func (c *call) move(l *line, from, to target) {
+	isDir := from.Stat.Mode.IsDir()
+	isNew := l.made.ageOf(from) != notMade || l.made.isLink(from)
+	if to.exists() {
+		c.keepEntry(l, to)
+	}
+	if !isNew || (isDir && l.hasMoved) {
+		l.noteMove(from, to.Path)
+	} else if !to.exists() || isDir {
+		l.noteMade(to, isDir)
+	}
+}
+
+func (l *line) noteMove(from target, to string) {
+	if from.in.kind == foreignFolder || from.Stat.Mode.Type() == unix.S_IFSOCK {
+		return
+	}
+	l.hasMoved = true
+	moved := store.Change{Path: from.Path, Before: store.VersionOf(from.Entry)}
+	_ = l.open().Note(store.Event{Kind: store.Moved, Change: moved, To: to}) // it loses nothing
+	l.noteWork(from)
 }
 
 // willNotRename foresees the failures that are routine, so that nothing is recorded for them.
@@ -190,37 +231,6 @@ func willNotRename(from, to target, how uint64) bool {
 	return how&unix.RENAME_EXCHANGE == 0 && from.Stat.Mode.IsDir() != to.Stat.Mode.IsDir()
 }
 
-// move records a rename, unless it is of something that the line made and that
-// cannot hold anything older.
-func (c *call) move(l *line, from target, to string, always bool) []*keep.Op {
-	flags := c.gitFlags(from)
-	if l.made.ageOf(from) != notMade || l.made.isLink(from) {
-		if flags |= keep.Fresh; !always && (!from.Stat.Mode.IsDir() || !l.hasMoved) {
-			return nil
-		}
-	}
-	if from.in.kind == foreignFolder || from.Stat.Mode.Type() == unix.S_IFSOCK {
-		return nil
-	}
-	l.hasMoved = true
-	return []*keep.Op{l.record(flags, func(r *keep.Recorder, flags keep.Flags) *keep.Op { return r.Move(from.Entry, to, flags) })}
-}
-
-// placeRef records a ref that git is about to add. It would hide the packed one of
-// its name, so it has to go when the rest of git's changes are taken back.
-func (c *call) placeRef(l *line, from, to target) []*keep.Op {
-	if to.exists() || from.Name != to.Name+".lock" || !strings.Contains(to.Path, "/refs/") {
-		return nil
-	}
-	flags := c.gitFlags(to) &^ (keep.Drop | keep.Forced)
-	if _, again := l.taken.get(pathKey(to.Path)); flags == 0 || again || strings.Contains(to.Path, "/refs/remotes/") {
-		return nil
-	}
-	l.made.forget(from) // so that its removal is recorded too
-	entry := fsx.Entry{Dir: to.Dir, Name: to.Name, Path: to.Path, Stat: from.Stat}
-	return []*keep.Op{l.record(flags, func(r *keep.Recorder, flags keep.Flags) *keep.Op { return r.Place(entry, flags) })}
-}
-
 // link notes a new name. Removing that loses nothing, but writing through it does.
 func (c *call) link(how uint64) error {
 	if c.process.runs().isSafesh {
@@ -231,6 +241,7 @@ func (c *call) link(how uint64) error {
 		return err
 	}
 	l := c.line()
+	l.noteMade(to, false)
 	from, err := c.find(c.form.dir, c.form.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
 	switch {
 	case err != nil: // a file without a name, as a rule

@@ -1,128 +1,150 @@
 package watch
 
 import (
+	"slices"
 	"time"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 const (
 	// pause ends a line that has no other end.
 	pause = time.Second
-	// lull is how long a line that is still running keeps its part of the store open.
-	lull = time.Second
+	// longest is how long a line runs before what it has done is folded.
+	longest = time.Hour
 	// tidyEvery is how often a line that runs on has the store's limits applied.
 	tidyEvery = 10 * time.Second
 )
 
-// A line is what the watch knows of one, for an hour at most.
+// A line is what the watch knows of one since it was last folded.
 type line struct {
 	origin state.Origin
-	kind   keep.Kind
-	key    keep.Key
+	scope  Scope
 	// seat is set while the line runs there, and nil for the jobs of one that has ended.
-	seat    *seat
-	resolve func() places.Line
-	store   *keep.Store
-	// recorder is nil while the line is at rest.
-	recorder *keep.Recorder
+	seat *seat
+	// step is nil until the line is about to change something.
+	step  Step
+	begin func() Step
+	// inUse is set while its step may hold locks of the store.
+	inUse bool
 
 	made made
-	// copies has the files whose content is kept, and taken the paths of which any version is.
-	copies, taken table[struct{}]
+	// copies has the files whose content is kept, kept the paths of which any version is, and
+	// noted the files whose mode is, and the paths that have been made.
+	copies, kept, noted table[struct{}]
+	// newFolders has the paths of the folders that it has made. What it makes in them needs no event.
+	newFolders table[struct{}]
 	// doomed has the latest repositories whose git folders are being deleted.
-	doomed []string
-	// unfinished is set while the store has operations whose outcome it has not noted.
-	unfinished, hasMoved, missedUnseen bool
+	doomed                 []string
+	hasMoved, missedUnseen bool
 	// unsettled is set if one of its calls was still under way when the watch gave up waiting.
 	unsettled bool
-	// last is the time of its latest call, and lastWork of the latest that kept work.
-	last, lastWork, tidied time.Time
-	unrecorded             []keep.Miss
-	unprivileged           string
+	// last is the time of its latest call, and lastWork of the latest that changed work.
+	since, last, lastWork, tidied time.Time
+	unprivileged                  string
 }
 
-func (w *Watch) newLine(origin state.Origin, session string, unattended bool) *line {
+func (w *Watch) newLine(origin state.Origin, session string, kind store.Kind, scope Scope) *line {
 	now := time.Now()
-	l := &line{origin: origin, lastWork: now, tidied: now}
-	l.key = keep.KeyAt(places.Line{Origin: origin}, now)
-	if unattended || l.key.Began != origin.Began.UnixNano() { // nobody is waiting for its later hours
-		l.kind = keep.Unattended
-	}
-	l.resolve = func() places.Line {
-		if origin.ID == w.config.Line.ID {
-			return w.config.Line
+	l := &line{origin: origin, scope: scope, since: now, lastWork: now, tidied: now}
+	l.begin = func() Step {
+		context := w.config.Line
+		if origin.ID != context.ID {
+			context = places.Resolve(context.User, origin, session)
 		}
-		return places.Resolve(w.config.Line.User, origin, session)
+		return w.config.Begin(context, kind, scope)
 	}
 	w.lines[origin.ID] = l
 	return l
 }
 
-func (w *Watch) baseStore() *keep.Store {
+func (w *Watch) baseStore() *store.Store {
 	if w.store == nil {
-		w.store = keep.Open(w.config.Line)
+		w.store = store.Open(w.config.Line)
 	}
 	return w.store
 }
 
-func (l *line) inStore() *keep.Store {
-	if l.store == nil {
-		l.store = keep.Open(l.resolve())
+// open returns the recorder of the line's step, which it begins if need be.
+func (l *line) open() *store.Recorder {
+	if l.step == nil {
+		l.step = l.begin()
 	}
-	return l.store
+	l.inUse = true
+	return l.step.Recorder()
 }
 
-func (l *line) open() *keep.Recorder {
-	if l.recorder == nil {
-		l.recorder = l.inStore().RecordAs(l.key, l.kind)
-		for _, top := range l.doomed {
-			l.recorder.Avoid(top)
-		}
+// forgetIfFolded makes the line keep each file anew, once a command in it has had its events folded.
+func (l *line) forgetIfFolded() {
+	if l.step != nil && l.step.Recorder().WasFolded() {
+		l.made = made{}
+		l.copies = table[struct{}]{}
+		l.forgetPaths()
 	}
-	l.unfinished = true
-	return l.recorder
 }
 
-// record has one operation written down.
-func (l *line) record(flags keep.Flags, write func(*keep.Recorder, keep.Flags) *keep.Op) *keep.Op {
-	op := write(l.open(), flags)
-	if !op.IsRoutine() {
+// forgetPaths is for when a folder moves, and other things come to have those paths.
+func (l *line) forgetPaths() {
+	l.kept = table[struct{}]{}
+	l.noted = table[struct{}]{}
+	l.newFolders = table[struct{}]{}
+}
+
+func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, text.Raw(path)) }
+
+// noteWork keeps a line that ends at a pause from ending yet.
+func (l *line) noteWork(t target) {
+	if !l.open().Store().IsRoutinePath(t.Path, store.Version{Mode: t.Stat.Mode, Size: t.Stat.Size}) {
 		l.lastWork = l.last
 	}
-	return op
 }
 
-// wants reports whether a target's present version is to be kept.
-func (l *line) wants(t target) (flags keep.Flags, wanted bool) {
+func (l *line) noteKept(t target) {
+	l.kept.put(pathKey(t.Path), struct{}{})
+	l.noteWork(t)
+}
+
+// noteMade writes down that something is about to be at a path where nothing is.
+func (l *line) noteMade(t target, mayBeFolder bool) {
+	if t.in.kind == foreignFolder || (l.seat != nil && l.seat.unattended) {
+		return
+	}
+	_, inNewFolder := l.newFolders.get(pathKey(t.in.path))
+	_, again := l.noted.get(pathKey(t.Path))
+	if mayBeFolder {
+		l.newFolders.put(pathKey(t.Path), struct{}{})
+	}
+	if inNewFolder || (again && !mayBeFolder) {
+		return
+	}
+	l.noted.put(pathKey(t.Path), struct{}{})
+	_ = l.open().Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
+	l.noteWork(t)
+}
+
+// wants reports whether a target's present version is to be kept. What the line has made
+// itself is kept once, and only if it has lasted a while.
+func (l *line) wants(t target) (flags store.Flags, wanted bool) {
 	if l.made.isLink(t) {
-		return keep.Fresh, t.Stat.Links < 2
+		return store.Later, t.Stat.Links < 2
 	}
 	age := l.made.ageOf(t)
 	if age == notMade {
 		return 0, true
 	}
-	if age < keep.Young || t.Stat.Mode.IsDir() || l.inStore().TempAround(t.Path) != "" {
-		return keep.Fresh, false
+	if age < store.Young || t.Stat.Mode.IsDir() || l.open().Store().TempAround(t.Path) != "" {
+		return store.Later, false
 	}
-	_, later := l.taken.get(pathKey(t.Path))
-	return keep.Fresh, !later
-}
-
-// forgetVersions lets go of what a line has kept of a file that it now shreds.
-func (w *Watch) forgetVersions(l *line, t target) {
-	if _, ok := l.taken.get(pathKey(t.Path)); ok {
-		w.rest(l)
-		l.inStore().Unkeep(l.key, t.Path)
-		l.taken.drop(pathKey(t.Path))
-	}
+	_, again := l.kept.get(pathKey(t.Path))
+	return store.Later, !again
 }
 
 func (l *line) miss(path string, cause error) {
-	l.open().Miss(fsx.Entry{Dir: fsx.Cwd, Name: path, Path: path}, keep.Weight{}, 0, cause)
+	l.open().Miss(fsx.Entry{Path: path}, store.Weight{}, 0, cause)
 }
 
 // missUnseen records once that a process has done something that could not be seen.
@@ -130,23 +152,23 @@ func (l *line) miss(path string, cause error) {
 func (l *line) missUnseen(routine bool) {
 	if !l.missedUnseen {
 		l.missedUnseen = true
-		l.open().Miss(fsx.Entry{}, keep.Weight{Routine: routine}, 0, errUnreadable)
+		l.open().Miss(fsx.Entry{}, store.Weight{Routine: routine}, 0, errUnreadable)
 	}
 }
 
-// rest closes a line's part of the store until its next operation.
-func (w *Watch) rest(l *line) {
-	if l.recorder != nil {
-		l.unrecorded = append(l.unrecorded, l.recorder.Unrecorded...)
-		l.unrecorded = l.unrecorded[:min(len(l.unrecorded), 100)]
-		l.recorder.Close()
-		l.recorder = nil
+// rest lets go of the store until the line's next call.
+func (l *line) rest() {
+	if l.inUse {
+		l.step.Recorder().Rest()
+		l.inUse = false
 	}
 }
 
-// finish has the store note what a line has left, and forgets the line.
+// isQuietJob reports whether a line has ended, and its jobs are doing nothing now.
+func (l *line) isQuietJob() bool { return l.seat == nil && time.Since(l.last) > beat }
+
+// finish ends a line's step, and forgets the line.
 func (w *Watch) finish(l *line) Outcome {
-	w.rest(l)
 	delete(w.lines, l.origin.ID)
 	if w.latest == l {
 		w.latest = nil
@@ -155,13 +177,8 @@ func (w *Watch) finish(l *line) Outcome {
 		l.seat.group = nil
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
-	if l.unfinished {
-		finish := l.inStore().Finish
-		if l.unsettled || w.awaits(l) {
-			finish = l.inStore().FinishEarly
-		}
-		outcome.Ending = finish(l.key)
-		outcome.Missed = append(outcome.Missed, l.unrecorded...)
+	if l.step != nil {
+		outcome.Notice = l.step.End(l.unsettled || w.awaits(l))
 	}
 	if outcome.Loss {
 		w.countLoss(l)
@@ -171,8 +188,8 @@ func (w *Watch) finish(l *line) Outcome {
 
 // finishLater is finish for a line that nobody waits for, so that nobody tidies after it.
 func (w *Watch) finishLater(l *line) {
-	if w.finish(l).Recorded && l.store.Due() {
-		l.store.InBackground(l.key)
+	if w.finish(l).Recorded {
+		l.step.Tidy(false)
 	}
 }
 
@@ -185,31 +202,17 @@ func (w *Watch) finishAll() {
 
 // lookAfterLine ends a line that is over, and reports whether it needs another look.
 func (w *Watch) lookAfterLine(l *line) (busy bool) {
-	quiet := time.Since(l.last)
-	switch {
-	case w.awaits(l):
-	case l.seat == nil && quiet > keep.Young, w.isOver(l):
+	// What a line's jobs have made stays known for as long as that counts.
+	jobsAreIdle := l.seat == nil && time.Since(l.last) > store.Young
+	if !w.awaits(l) && (jobsAreIdle || w.isOver(l)) {
 		w.finishLater(l)
 		return false
-	case l.seat == nil && l.unfinished && quiet > beat:
-		// What its jobs have made stays known for as long as that counts.
-		w.rest(l)
-		if l.inStore().Finish(l.key).Loss {
-			w.countLoss(l)
-		}
-		l.unfinished, l.copies = false, table[struct{}]{}
-	case quiet > lull:
-		w.rest(l)
 	}
-	if l.recorder != nil {
-		l.recorder.Flush()
+	if l.rest(); l.step != nil && time.Since(l.tidied) > tidyEvery {
+		l.tidied = time.Now()
+		l.step.Tidy(false)
 	}
-	if l.store != nil && time.Since(l.tidied) > tidyEvery {
-		if l.tidied = time.Now(); l.store.Due() {
-			l.store.InBackground(l.key)
-		}
-	}
-	return l.recorder != nil || l.seat == nil || l.seat.group == l || l.seat.endsAtExit
+	return l.seat == nil || l.seat.group == l || l.seat.endsAtExit
 }
 
 // isOver reports whether a line has ended without anyone saying so.

@@ -18,7 +18,7 @@ import (
 // in NUL. The other arguments are its length, a buffer for the reply, and the size of that.
 const (
 	questionDir   = -0x5afe
-	questionFlags = 0x5afe0001 // the low bits are the version
+	questionFlags = 0x5afe0003 // the low bits are the version
 	maxQuestion   = 64 << 10
 )
 
@@ -70,9 +70,17 @@ func (Outer) Join(config Config) bool {
 }
 
 // Begin is as for a Watch, after Join.
-func (Outer) Begin(origin state.Origin) { ask(1, askBegin, origin.String()) }
+func (Outer) Begin(origin state.Origin, scope Scope) {
+	scope.Targets = nil // the watch sees those
+	scope.JobTargets = nil
+	encoded, _ := json.Marshal(scope) // it has nothing that could fail
+	if len(encoded) > maxQuestion/2 {
+		encoded, _ = json.Marshal(Scope{MayWrite: scope.MayWrite, AtPrompt: scope.AtPrompt, IsPart: scope.IsPart})
+	}
+	ask(1, askBegin, origin.String(), string(encoded))
+}
 
-// End is as for a Watch, after Begin. What git has is already left out.
+// End is as for a Watch, after Begin.
 func (Outer) End(origin state.Origin) (outcome Outcome) {
 	if reply, _ := ask(maxQuestion, askEnd, origin.String()); len(reply) > 0 {
 		_ = json.Unmarshal(reply, &outcome) // a reply that was cut short says nothing
@@ -136,10 +144,13 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 	case !ok || s == nil || !s.isAlive():
 		return nil, false
 	case fields[0] == askBegin:
-		c.begin(s, origin)
+		var scope Scope
+		_ = json.Unmarshal([]byte(fields[2]), &scope) // without it, the step begins at its first call
+		scope.AtPrompt = false                        // this process's terminal is not that prompt's
+		c.begin(s, origin, scope)
 		return nil, true
 	case fields[0] == askEnd:
-		return tell(c.end(s, origin)), true
+		return c.endFor(s, origin), true
 	}
 	return nil, false
 }
@@ -154,26 +165,20 @@ func (c *call) join(pid int, session, name string) {
 
 // describeLine is for the guard, which is about to record in that line.
 func (c *call) describeLine() []byte {
-	l := c.line()
-	l.unfinished = true
 	if !c.sharesStore(c.process) {
 		return nil
 	}
+	l := c.line()
+	l.open()
 	return []byte(l.origin.String())
 }
 
-// tell encodes as much of an outcome as a notice shows.
-func tell(outcome Outcome) []byte {
-	if !outcome.Recorded && len(outcome.Missed) == 0 && outcome.Unprivileged == "" && outcome.LossCount == 0 {
-		return nil
-	}
-	outcome.LeaveOutWhatGitHas()
-	for len(outcome.Gone) > 1 {
-		last := len(outcome.Gone) - 1
-		outcome.Gone, outcome.More = outcome.Gone[:last], outcome.More+outcome.Gone[last].Files
-	}
-	if len(outcome.Missed) > 1 {
-		outcome.Missed, outcome.MissedMore = outcome.Missed[:1], outcome.MissedMore+int64(len(outcome.Missed)-1)
+// endFor ends the line of a safesh that has joined, which may be unable to tidy after it.
+func (c *call) endFor(s *seat, origin state.Origin) []byte {
+	l := c.lines[origin.ID]
+	outcome := c.end(s, origin)
+	if outcome.Recorded && l != nil {
+		l.step.Tidy(false)
 	}
 	reply, _ := json.Marshal(outcome) // it has nothing that could fail
 	return reply

@@ -10,50 +10,60 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
 )
 
-// A pending is a call that was let through, and whose result is not known yet.
+// A pending is a call that was let through, and may not have happened yet.
 type pending struct {
 	tid    int
 	number int32
 	since  time.Time
-	// line is nil if nothing was recorded.
+	// line is nil if nothing was written down.
 	line *line
-	// source is what the call takes from its name, or with writes, empties or opens to write.
+	// source is what the call takes from its name, or with writes, empties. to is where it moves that.
 	source              target
+	to                  string
 	writes, movesFolder bool
-	removed             *keep.Op
-	moves               []*keep.Op
 }
 
-// await has a call's result looked at before the next call. An earlier rename of the
-// same file that has had no effect yet would be mistaken for having had this one's.
 func (c *call) await(p *pending) {
-	p.tid, p.number, p.since = int(c.n.tid), c.n.number, time.Now()
-	for _, earlier := range c.pending {
-		if earlier.source.Path == p.source.Path && !p.writes && !earlier.happened() {
-			earlier.void(earlier.moves...)
-			earlier.moves = nil
-		}
-	}
+	p.tid = int(c.n.tid)
+	p.number = c.n.number
+	p.since = time.Now()
 	c.pending = append(c.pending, p)
 }
 
-// settle takes back the records of calls that have failed. The thread back, if it
-// is not 0, has just made its next call.
+// settle forgets the calls that are over. The thread back, if it is not 0, has just made its next call.
 func (w *Watch) settle(back int) {
-	w.pending = slices.DeleteFunc(w.pending, func(p *pending) bool { return w.decide(p, p.tid == back) })
+	w.pending = slices.DeleteFunc(w.pending, func(p *pending) bool {
+		over := p.tid == back || p.happened() || p.threadHasLeft()
+		if over && p.movesFolder {
+			w.foldersMoved = true
+		}
+		return over
+	})
 }
 
-// settleAll gives the calls that are under way a moment to end. The record of one
-// that takes longer stands.
-func (w *Watch) settleAll() {
-	for deadline := time.Now().Add(beat); len(w.pending) > 0 && time.Now().Before(deadline); {
-		if w.settle(0); len(w.pending) > 0 {
-			time.Sleep(200 * time.Microsecond)
+// awaitWhile gives the calls that are under way a moment to end, and reports whether it waited.
+func (w *Watch) awaitWhile(matters func(*pending) bool) (waited bool) {
+	for deadline := time.Now().Add(beat); slices.ContainsFunc(w.pending, matters) && time.Now().Before(deadline); {
+		if waited {
+			time.Sleep(50 * time.Microsecond)
 		}
+		w.settle(0)
+		waited = true
 	}
+	return waited
+}
+
+// awaitOthersAt puts a call after those that were let through at its path. Otherwise it
+// could take a file that came there after the watch had looked.
+func (w *Watch) awaitOthersAt(path string) (waited bool) {
+	return w.awaitWhile(func(p *pending) bool { return p.source.Path == path || p.to == path })
+}
+
+// settleAll gives up on a call that takes longer than a moment.
+func (w *Watch) settleAll() {
+	w.awaitWhile(func(*pending) bool { return true })
 	for _, p := range w.pending {
 		if p.line != nil {
 			p.line.unsettled = true
@@ -62,28 +72,6 @@ func (w *Watch) settleAll() {
 	w.pending = nil
 }
 
-// decide reports whether a call's result is known, and acts on it.
-func (w *Watch) decide(p *pending, over bool) bool {
-	happened := p.happened()
-	if !happened && !over && p.threadHasLeft() {
-		over, happened = true, p.happened() // it may have succeeded between the two looks
-	}
-	switch {
-	case happened:
-		if p.removed != nil {
-			p.line.taken.put(pathKey(p.removed.Entry().Path), struct{}{})
-		}
-		if p.movesFolder {
-			w.folders.forget()
-		}
-		return true
-	case over:
-		p.void(append(p.moves, p.removed)...)
-	}
-	return over
-}
-
-// happened is true in doubt: a record too many loses nothing.
 func (p *pending) happened() bool {
 	dir, name, was := p.source.Dir, p.source.Name, p.source.Stat
 	if p.source.in.closed {
@@ -110,14 +98,6 @@ func (p *pending) threadHasLeft() bool {
 		return int32(number) != p.number
 	}
 	return overdue // it is running, and no call runs for so long
-}
-
-func (p *pending) void(ops ...*keep.Op) {
-	for _, op := range ops {
-		if op != nil {
-			p.line.open().Void(op)
-		}
-	}
 }
 
 func (w *Watch) awaits(l *line) bool {

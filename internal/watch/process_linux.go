@@ -16,7 +16,8 @@ import (
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/git"
+	"safesh/internal/store"
 )
 
 // maxProcesses bounds the threads that are held open.
@@ -37,15 +38,15 @@ type process struct {
 	program *program
 	env     []string
 	seat    *seat
-	git     *gitRun
 }
 
 // A program is what a process runs.
 type program struct {
 	name     string
 	isSafesh bool
-	// flags go on whatever it removes.
-	flags keep.Flags
+	// flags go on whatever it removes, once hasFlags is set.
+	flags    store.Flags
+	hasFlags bool
 }
 
 // attach returns the thread that made a call.
@@ -184,6 +185,17 @@ func (p *process) getenv(name string) string {
 func (p *process) isExempt() bool {
 	program := p.runs()
 	return program.isSafesh || program.name == "shred" || program.name == "rm" && p.getenv(state.SeenToVar) != ""
+}
+
+// isGit is also true of what git has started, such as a hook. What git clean removes is
+// no folder of its own, even if it is another repository.
+func (p *process) isGit() bool {
+	if name := p.runs().name; name != "git" && !strings.HasPrefix(name, "git-") {
+		return p.getenv("GIT_EXEC_PATH") != ""
+	}
+	argv := p.arguments() // none, if it has gone
+	_, command, _ := git.Split(argv[min(1, len(argv)):])
+	return command != "clean"
 }
 
 // keyHolders hide their memory on purpose, and remove only their own sockets and locks.

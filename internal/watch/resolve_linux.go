@@ -178,13 +178,13 @@ func (k *lookup) isRoot(dir int) bool {
 	return identify(root) == identify(here)
 }
 
-// openFile finds the regular file behind a link of /proc, by the name that it has now.
+// openFile finds the regular file or the folder behind a link of /proc, by the name that it has now.
 func (k *lookup) openFile(dir int, link string) (target, error) {
 	stat, err := statThrough(dir, link)
 	if errors.Is(err, unix.EACCES) {
 		return target{}, errUnreadable
 	}
-	if err != nil || !stat.Mode.IsFile() || stat.Links == 0 {
+	if err != nil || stat.Links == 0 || (!stat.Mode.IsFile() && !stat.Mode.IsDir()) {
 		return target{}, errMoot
 	}
 	path, err := fsx.ReadLink(dir, link)

@@ -10,8 +10,8 @@ import (
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
 	"safesh/internal/parent"
+	"safesh/internal/store"
 )
 
 // betweenLines names what happens in a shell while no line is running.
@@ -24,6 +24,7 @@ type seat struct {
 	// origin is the line that runs there. Without one, calls fall into lines by their
 	// pauses, of which group is the latest.
 	origin state.Origin
+	scope  Scope
 	group  *line
 	// A Wrapped program has a name for those, and a seat apart for its churn.
 	name  string
@@ -118,7 +119,7 @@ func (w *Watch) lineAt(s *seat) *line {
 	if s.origin.ID != "" {
 		l = w.lines[s.origin.ID]
 	}
-	if l != nil && l.key != keep.KeyAt(places.Line{Origin: l.origin}, now) && !w.awaits(l) {
+	if l != nil && now.Sub(l.since) > longest && !w.awaits(l) {
 		w.finishLater(l)
 		l = nil
 	}
@@ -127,13 +128,27 @@ func (w *Watch) lineAt(s *seat) *line {
 	}
 	switch {
 	case l != nil:
-	case s.origin.ID != "":
-		if l = w.newLine(s.origin, s.session, s.unattended); !s.isJob {
+	case s.origin.ID != "" && (s.isJob || s.unattended):
+		// Nobody is waiting for the later hours of a job.
+		kind := store.Line
+		if s.unattended || now.Sub(s.origin.Began) >= longest {
+			kind = store.Unattended
+		}
+		if l = w.newLine(s.origin, s.session, kind, Scope{IsPart: true, Names: s.scope.Names}); !s.isJob {
 			l.seat = s
 		}
+	case s.origin.ID != "":
+		l = w.newLine(s.origin, s.session, store.Line, s.scope)
+		l.seat = s
 	default:
-		l = w.newLine(places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s)), s.session, s.role != Wrapped)
-		l.seat, s.group = s, l
+		kind := store.Unattended
+		if s.role == Wrapped {
+			kind = store.Edit
+		}
+		origin := places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s))
+		l = w.newLine(origin, s.session, kind, Scope{IsPart: kind == store.Unattended})
+		l.seat = s
+		s.group = l
 	}
 	w.latest, l.last = l, now
 	return l
@@ -142,7 +157,7 @@ func (w *Watch) lineAt(s *seat) *line {
 // finishOthers notes what the lines that are over have left, before another changes it.
 func (w *Watch) finishOthers(next *line) {
 	for _, l := range w.lines {
-		if l != next && !w.awaits(l) && w.isOver(l) {
+		if l != next && !w.awaits(l) && (w.isOver(l) || l.isQuietJob()) {
 			w.finishLater(l)
 		}
 	}
@@ -160,16 +175,21 @@ func (w *Watch) dirOf(s *seat) string {
 }
 
 // begin also ends what the seats had been doing without a line.
-func (w *Watch) begin(s *seat, origin state.Origin) {
+func (w *Watch) begin(s *seat, origin state.Origin, scope Scope) {
 	w.settle(0)
 	for _, l := range w.lines {
-		if !w.awaits(l) && (l.seat != nil && l.seat.group == l || w.isOver(l)) {
+		isGroup := l.seat != nil && l.seat.group == l
+		if !w.awaits(l) && (isGroup || w.isOver(l) || l.isQuietJob()) {
 			w.finishLater(l)
 		}
 	}
 	s.origin = origin
+	s.scope = scope
 	for _, p := range w.processes {
 		p.seat = nil
+	}
+	if scope.MayWrite {
+		w.lineAt(s).open()
 	}
 }
 
@@ -187,6 +207,7 @@ func (w *Watch) end(s *seat, origin state.Origin) (outcome Outcome) {
 		s.isJob = true
 	case Shell:
 		s.origin = state.Origin{}
+		s.scope = Scope{}
 	case Wrapped:
 		outcome = w.endRun(s.run)
 	}
@@ -199,7 +220,7 @@ func (w *Watch) seatJobs(origin state.Origin) {
 	leader := int(w.leader.Load())
 	for _, pid := range append(parent.Children(leader), w.reap()...) {
 		if s := w.seats[pid]; s == nil || !s.isAlive() {
-			w.seatAt(pid, &seat{origin: origin, session: w.home.session, isJob: true})
+			w.seatAt(pid, &seat{origin: origin, scope: w.home.scope, session: w.home.session, isJob: true})
 		}
 	}
 }

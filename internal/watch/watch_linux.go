@@ -14,8 +14,8 @@ import (
 
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
 	"safesh/internal/parent"
+	"safesh/internal/store"
 )
 
 // A Watch is a listener, and all that it knows of the processes below it.
@@ -39,12 +39,14 @@ type Watch struct {
 	// turn guards all that follows.
 	turn      turn
 	guardian  parent.Companion
-	store     *keep.Store
+	store     *store.Store
 	processes map[int]*process
 	folders   folders
-	pending   []*pending
-	lines     map[string]*line
-	latest    *line
+	// foldersMoved is set if the paths of those may have changed.
+	foldersMoved bool
+	pending      []*pending
+	lines        map[string]*line
+	latest       *line
 	// isChurn is set once there is a wrapped program.
 	isChurn func(path string) bool
 	// home is the seat of whatever has no other, and seats are those of some
@@ -63,6 +65,9 @@ func newWatch(config Config, d *desk) *Watch {
 	switch config.Role {
 	case OneLine:
 		w.home.origin = config.Line.Origin
+		if w.home.scope = config.Scope; config.Step != nil {
+			w.lineAt(w.home).step = config.Step
+		}
 	case Wrapped:
 		w.wrap(w.home, config.Name)
 	}
@@ -113,10 +118,10 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 }
 
 // Begin says that the Shell is about to run a line.
-func (w *Watch) Begin(origin state.Origin) {
+func (w *Watch) Begin(origin state.Origin, scope Scope) {
 	if w.turn.take(nil) {
 		defer w.turn.give()
-		w.begin(w.home, origin)
+		w.begin(w.home, origin, scope)
 	}
 }
 
@@ -130,22 +135,6 @@ func (w *Watch) End(origin state.Origin) Outcome {
 		w.seatJobs(origin)
 	}
 	return w.end(w.home, origin)
-}
-
-// Leave is End for a process that was only a part of its line. The outcome has no
-// more than what the store could not be told.
-func (w *Watch) Leave(origin state.Origin) (outcome Outcome) {
-	if !w.turn.take(nil) {
-		return outcome
-	}
-	defer w.turn.give()
-	w.settleAll()
-	if l := w.lines[origin.ID]; l != nil {
-		w.rest(l)
-		delete(w.lines, origin.ID)
-		outcome.Key, outcome.Missed, outcome.Unprivileged = l.key, l.unrecorded, l.unprivileged
-	}
-	return outcome
 }
 
 // Reap collects the orphans that have ended. The caller must have no child of its own

@@ -22,16 +22,13 @@ func TakesPrivileges() bool { return false }
 func IsPrivileged(string) bool { return false }
 
 // Inherit has nothing to inherit.
-func Inherit() int { return 1 }
+func Inherit(Beginner) int { return 1 }
 
 // Begin does nothing.
-func (*Watch) Begin(state.Origin) {}
+func (*Watch) Begin(state.Origin, Scope) {}
 
 // End has nothing to say.
 func (*Watch) End(state.Origin) Outcome { return Outcome{} }
-
-// Leave has nothing to say.
-func (*Watch) Leave(state.Origin) Outcome { return Outcome{} }
 
 // Reap does nothing.
 func (*Watch) Reap() {}
@@ -55,7 +52,7 @@ func (Outer) Unlink(string) error { return errNotLinux }
 func (Outer) Join(Config) bool { return false }
 
 // Begin does nothing.
-func (Outer) Begin(state.Origin) {}
+func (Outer) Begin(state.Origin, Scope) {}
 
 // End has nothing to say.
 func (Outer) End(state.Origin) Outcome { return Outcome{} }

@@ -12,7 +12,7 @@ import (
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/keep"
+	"safesh/internal/store"
 )
 
 // lossesTold is how many of a run's losses are remembered. They fit in one reply.
@@ -41,7 +41,7 @@ func (w *Watch) wrap(s *seat, name string) {
 	if s.run == nil {
 		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
-	dir, isCache := w.dirOf(s), w.baseStore().Churn()
+	dir, isCache := w.dirOf(s), w.baseStore().IsChurn
 	w.isChurn = func(path string) bool { return isCache(path) || s.run.isMountPoint(dir, path) }
 	churn := places.Begin("", name+" (its own files)", dir)
 	s.churn = &seat{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
@@ -106,11 +106,13 @@ func (c *call) seatCommand(path string, p session.Process, above *seat) {
 	}
 	argv[0] = path
 	getenv := session.Lookup(c.process.texts(c.n.argument[2]))
-	if command, isLine := c.config.Command(argv, getenv); isLine {
+	dir := c.dirOf(&seat{pid: p.PID})
+	if command, scope, isLine := c.config.Command(argv, dir, getenv); isLine {
 		who := session.Within(session.ID(above.session), getenv, p.Parent)
 		s := &seat{endsAtExit: true, session: string(who), run: above.run}
 		c.seatAt(p.PID, s)
-		c.begin(s, places.Begin("", command, c.dirOf(s)))
+		scope.MayWrite = false // the shell may be a safesh, which begins a line of its own
+		c.begin(s, places.Begin("", command, dir), scope)
 	}
 }
 
@@ -150,12 +152,12 @@ func (r *run) isNewAndEmpty(stat fsx.Stat) bool {
 
 // placeholderFlags makes routine of an empty file or folder that a wrapped program's own
 // process removes, if it was made during the run.
-func (c *call) placeholderFlags(t target) keep.Flags {
+func (c *call) placeholderFlags(t target) store.Flags {
 	if c.isChurn == nil {
 		return 0
 	}
 	if s := c.seatOf(c.process); s.role == Wrapped && s.run.isNewAndEmpty(t.Stat) {
-		return keep.Routine
+		return store.Routine
 	}
 	return 0
 }

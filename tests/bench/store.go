@@ -11,7 +11,8 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/run"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
@@ -38,15 +39,12 @@ func (l lab) fill(name string, lines int) {
 		e, err := fsx.EntryAt(path)
 		check(err)
 		origin := places.Begin("", "rm -r "+path, l.work)
-		store := keep.Open(places.ResolveWith(user, origin, storeSession, settings))
-		recorder := store.Record(keep.Typed)
-		_, err = recorder.Take(e, keep.Weight{Files: 1, Size: e.Stat.Size, Disk: e.Stat.Disk}, keep.ByGuard|keep.Recursive)
+		step := run.Join(places.ResolveWith(user, origin, storeSession, settings), store.Line)
+		_, err = step.Recorder().Take(e, store.Weight{Files: 1, Size: e.Stat.Size, Disk: e.Stat.Disk}, store.Named|store.Recursive)
 		check(err)
-		recorder.Close()
-		store.Finish(recorder.Key())
-		store.Log(journal.Entry{Event: journal.Kept, Deletion: origin.ID, Roots: []text.Raw{text.Raw(path)}})
+		step.End(false)
+		step.Recorder().Store().Log(journal.Entry{Event: journal.Kept, Deletion: origin.ID, Roots: []text.Raw{text.Raw(path)}})
 	}
-	keep.Open(places.ResolveWith(user, state.Origin{Dir: l.work}, "", settings)).CatchUp(keep.Key{})
 	syscall.Sync()
 }
 

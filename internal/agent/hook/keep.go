@@ -13,14 +13,14 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/keep"
+	"safesh/internal/run"
 	"safesh/internal/text"
 )
 
-// store returns the store for a line that the event stands for.
-func (e *Event) store(id, command string) *keep.Store {
+// step returns the context of a step that the event stands for.
+func (e *Event) step(id, command string) places.Line {
 	origin := state.Origin{ID: id, Dir: e.Dir, Command: journal.Presentable(command)}
-	return keep.Open(places.Resolve(places.Own(), origin, string(e.Session())))
+	return places.Resolve(places.Own(), origin, string(e.Session()))
 }
 
 // Promised returns the trees of an approved command for which undo was promised,
@@ -33,13 +33,13 @@ func Promised(grants []approval.Grant) (id string, roots []string) {
 			}
 		}
 	}
-	return id, outermost(roots)
+	return id, roots
 }
 
 // KeepTrees keeps what an approved command will delete, before it runs: an agent
 // may drop the rewrite that sends it through the rm guard.
 func (e *Event) KeepTrees(id string, roots []string) (kept bool, err error) {
-	return e.store(id, e.Command).ExpectRemoval(roots)
+	return run.ExpectRemoval(e.step(id, e.Command), roots)
 }
 
 // ActsBeforeDeleting reports whether a command may put files into a tree that it
@@ -50,32 +50,17 @@ func ActsBeforeDeleting(command string) bool {
 	})
 }
 
-// outermost leaves out each root that lies in another, or repeats it.
-func outermost(roots []string) (outer []string) {
-	slices.SortFunc(roots, fsx.ComparePaths)
-	for _, root := range roots {
-		if len(outer) == 0 || !fsx.Within(root, outer[len(outer)-1]) {
-			outer = append(outer, root)
-		}
-	}
-	return outer
-}
-
 // KeepTargets keeps what one of the agent's file tools is about to replace or
-// delete, as a line that is named after the tool and its files.
+// delete, as a step that is named after the tool and its files.
 func (e *Event) KeepTargets() error {
 	targets, err := e.Targets()
-	var written, deleted, names, versions []string
+	var paths, names, versions []string
 	for _, target := range targets {
 		if !fsx.Exists(target.Path) {
 			continue
 		}
+		paths = append(paths, target.Path)
 		versions = append(versions, versionOf(target.Path))
-		if target.Deleted {
-			deleted = append(deleted, target.Path)
-		} else {
-			written = append(written, target.Path)
-		}
 		name, err := filepath.Rel(e.Dir, target.Path)
 		if err != nil || !filepath.IsLocal(name) {
 			name = target.Path
@@ -83,14 +68,14 @@ func (e *Event) KeepTargets() error {
 		names = append(names, name)
 	}
 	if len(names) > 0 {
-		e.store(e.lineID(versions), e.Tool+" "+text.ShowAll(slices.Compact(names))).ExpectEdit(written, deleted)
+		run.ExpectEdit(e.step(e.stepID(versions), e.Tool+" "+text.ShowAll(slices.Compact(names))), paths)
 	}
 	return err
 }
 
-// lineID is the same for each of safesh's hooks that is shown one use of a tool,
+// stepID is the same for each of safesh's hooks that is shown one use of a tool,
 // so that its files are kept once.
-func (e *Event) lineID(versions []string) string {
+func (e *Event) stepID(versions []string) string {
 	if e.sent.Use == "" {
 		return places.NewID()
 	}

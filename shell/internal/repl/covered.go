@@ -29,26 +29,17 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	if err := s.announce(); err != nil {
 		return err
 	}
-	read := sync.OnceValue(func() (reading *run.Reading) {
-		reading, err = s.read(line, c.Trace)
-		return reading
-	})
-	if !s.cover.Watches() {
-		if read(); err != nil {
-			return err
-		}
+	reading, err := s.read(line, c.Trace)
+	if err != nil {
+		return err
 	}
-	for _, standIn := range s.cover.Begin(c.Origin, read) {
-		c.Prepare = append(c.Prepare, s.standIn(standIn, read())...)
+	for _, standIn := range s.cover.Begin(c.Origin, reading) {
+		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
 	}
-	s.endLine = sync.OnceFunc(func() {
-		if s.cover.Watches() || !read().WritesNothing() {
-			s.notice = s.cover.End(c.Origin, in.Typed)
-		}
-	})
+	s.endLine = sync.OnceFunc(func() { s.notice = s.cover.End(c.Origin, in.Typed) })
 	err = s.send(s.wrap(c, in))
 	s.endLine() // unless bash has asked for that already
-	if err == nil && mayLeaveJob(line.Text, s.state.status) && s.cover.Extent != run.Nothing {
+	if err == nil && mayLeaveJob(line.Text, s.state.status) {
 		if c.Trace.Shape == intercept.Jobs {
 			s.notice = "" // a file that is empty now may not be when the job has ended
 		}

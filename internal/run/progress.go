@@ -1,4 +1,4 @@
-package cli
+package run
 
 import (
 	"fmt"
@@ -11,9 +11,9 @@ import (
 	"safesh/internal/tty"
 )
 
-// progress says at a terminal how far the work is, once it has taken a while. It goes
-// by the clock, since one entry may be a large copy. done clears it away.
-func progress() (count func(entries int64), done func()) {
+// Progress says at a terminal how far some work is, once it has taken a while. It goes by
+// the clock, since one entry may be a large copy. count may be nil, and done clears it away.
+func Progress(describe func(entries int64, took time.Duration) string) (count func(entries int64), done func()) {
 	if !tty.Is(os.Stderr) {
 		return nil, func() {}
 	}
@@ -26,7 +26,7 @@ func progress() (count func(entries int64), done func()) {
 		for {
 			select {
 			case <-ticks.C:
-				shown := report.Working(entries.Load(), time.Since(began))
+				shown := describe(entries.Load(), time.Since(began))
 				width = max(width, len(shown))
 				fmt.Fprintf(os.Stderr, "\r%-*s", width, shown)
 			case <-stop:
@@ -41,4 +41,12 @@ func progress() (count func(entries int64), done func()) {
 		close(stop)
 		shower.Wait()
 	}
+}
+
+// progress is for a checkpoint that a person waits for at the prompt. Elsewhere stderr is the line's.
+func (st *Step) progress() (count func(entries int64), done func()) {
+	if !st.atPrompt {
+		return nil, func() {}
+	}
+	return Progress(report.Checkpointing)
 }

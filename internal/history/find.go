@@ -1,0 +1,138 @@
+package history
+
+import (
+	"iter"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A Found is a step, with those of its operations that a search was for.
+type Found struct {
+	Step
+	Groups []Group
+	// Damage says that not all of its records could be read.
+	Damage error
+}
+
+// Describe returns what a step did, at or below some paths if any are given.
+func (h *History) Describe(step Step, paths ...string) Found {
+	operations, damage := h.Operations(step.Records, paths...)
+	return Found{step, Groups(operations), damage}
+}
+
+// Where yields the steps that have a record which passes a test, newest first.
+func (h *History) Where(wanted func(*store.Record) bool) iter.Seq[Found] {
+	return func(yield func(Found) bool) {
+		for step := range h.Steps(wanted) {
+			if !yield(h.Describe(step)) {
+				return
+			}
+		}
+	}
+}
+
+// At yields the steps that changed a path or something below it, under an earlier name too.
+func (h *History) At(path string) iter.Seq[Found] {
+	return func(yield func(Found) bool) {
+		paths := []string{path}
+		mayTouch := func(r *store.Record) bool {
+			return slices.ContainsFunc(paths, func(path string) bool { return MayTouch(r, path) })
+		}
+		for step := range h.Steps(mayTouch) {
+			found := h.Describe(step, paths...)
+			if len(found.Groups) > 0 && !yield(found) {
+				return
+			}
+			for _, g := range found.Groups {
+				if g.Verb == Moved && fsx.Within(path, g.To) {
+					path = fsx.Rebase(path, g.To, g.Path)
+					paths = append(paths, path)
+				}
+			}
+		}
+	}
+}
+
+// Touches reports whether any step changed a path or something below it.
+func (h *History) Touches(path string) bool {
+	for range h.At(path) {
+		return true
+	}
+	return false
+}
+
+// Named yields the steps that took a file whose name fits a pattern, in any folder or kept tree.
+func (h *History) Named(pattern string) iter.Seq[Found] {
+	fits := func(path string) bool {
+		name := filepath.Base(path)
+		matches, _ := filepath.Match(pattern, name)
+		return matches || name == pattern
+	}
+	return func(yield func(Found) bool) {
+		for step := range h.Steps(func(r *store.Record) bool { return r.Changes > 0 }) {
+			var paths []string
+			operations, _ := h.Operations(step.Records)
+			for _, o := range operations {
+				if o.Before.Exists() && fits(o.Path) {
+					paths = append(paths, o.Path)
+				} else if o.Before.Whole {
+					paths = append(paths, h.inTree(o.Change, fits)...)
+				}
+			}
+			if len(paths) > 0 && !yield(h.Describe(step, paths...)) {
+				return
+			}
+		}
+	}
+}
+
+func (h *History) inTree(tree Change, fits func(path string) bool) (paths []string) {
+	if top, err := h.Store.Item(tree.Before); err == nil {
+		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+			if path := tree.Path + e.Path[len(top.Path):]; fits(path) {
+				paths = append(paths, path)
+			}
+			return true
+		}})
+	}
+	return fsx.Outermost(paths)
+}
+
+// Leaves opens each kept tree among some operations, down to its files.
+func (h *History) Leaves(operations []Operation) (leaves []Operation) {
+	for _, o := range operations {
+		var inside []Operation
+		if o.Before.Whole && o.Verb != Moved {
+			for _, c := range Entries(h.Store, o.Change) {
+				inside = append(inside, Operation{Change: c, Verb: o.Verb})
+			}
+		}
+		if len(inside) == 0 {
+			leaves = append(leaves, o)
+		}
+		leaves = append(leaves, h.Leaves(inside)...)
+	}
+	return leaves
+}
+
+// Content returns that of a version at a path: from the store, or from the disk if it is still there.
+func (h *History) Content(path string, v store.Version) ([]byte, error) {
+	switch {
+	case v.Mode.IsLink():
+		return []byte(v.Target), nil
+	case !v.Mode.IsFile() || v.Size == 0:
+		return nil, nil
+	}
+	if content, err := h.Store.ReadContent(v); err == nil {
+		return content, nil
+	}
+	e, err := fsx.EntryAt(path)
+	if err != nil || !store.Hashed(e).SameContent(v) {
+		return nil, store.ErrLost
+	}
+	return os.ReadFile(path)
+}

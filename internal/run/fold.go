@@ -1,0 +1,155 @@
+package run
+
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"safesh/internal/checkpoint"
+	"safesh/internal/fsx"
+	"safesh/internal/history"
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
+
+// A folding says what becomes of a step once its events have been folded.
+type folding uint8
+
+const (
+	ending folding = iota
+	// goingOn is for a step that still runs. What it does later is another record.
+	goingOn
+)
+
+// fold takes the checkpoints after a step, and makes a record of all that is known of it.
+// The record is written before the checkpoints are, so a kill between them loses nothing.
+func (st *Step) fold(how folding) (notice history.Notice) {
+	s, j := st.store, st.recorder.Journal
+	options := checkpoint.Options{Deadline: time.Now().Add(scanLimit), AfterStep: true}
+	checkpoints := st.lockCheckpoints()
+	for _, c := range checkpoints {
+		defer c.Close()
+	}
+	if j.HasEvents() || len(checkpoints) > 0 {
+		_ = j.Freeze() // without room for a journal, it has no events
+	}
+	alone := how == ending && j.IsAlone()
+	sources := history.Sources{
+		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{},
+		Busy: !alone || st.busy,
+	}
+	self := history.NewClaimant(j, sources.Events)
+	sources.Exact = self.IsExact()
+	shared := true
+	for _, project := range append(text.Strings(j.Projects), "") {
+		c := checkpoints[project]
+		if c == nil {
+			continue
+		}
+		result := st.scanAfter(project, c, options)
+		for _, change := range result.Changes {
+			sources.Foreign[change.Path] = true
+		}
+		shared = st.share(project, c, result, self) == nil && shared
+		sources.Checkpoints = append(sources.Checkpoints, c)
+	}
+	st.adopt(self.Found, checkpoints[""])
+	sources.Events = append(sources.Events, self.FoundEvents()...)
+
+	folded := history.Fold(s, sources)
+	_ = saveOutside(s, s.Project, folded.Outside, time.Now()) // the step's own record has what it found there
+	h := j.Header
+	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
+	operations := history.Judge(s, &h, folded.Changes)
+	record, err := j.Fold(h, folded.Changes, folded.Undecided)
+	if err != nil {
+		return unrecorded(operations, err) // the next command tries again
+	}
+	for project, c := range checkpoints {
+		if record != nil {
+			c.Newest = max(c.Newest, record.Name)
+		}
+		if shared && st.unsaved[project] == nil && (project != "" || how == goingOn) {
+			_ = c.Save() // or the next scan finds the same, and that it is on record
+		}
+		c.Close()
+	}
+	if how == ending {
+		j.End(alone)
+	}
+	if st.isOwner && !history.IsUndo(&h) {
+		notice = history.NoticeOf(s, operations)
+	}
+	notice.Recorded = record != nil
+	notice.Loss = h.Loss
+	if folded.Shredded {
+		_ = s.Scrub() // or the next compaction erases it
+	}
+	return notice
+}
+
+// lockCheckpoints returns those that the step began with, by project. That of its named paths is under "".
+func (st *Step) lockCheckpoints() map[string]*store.Checkpoint {
+	const patience = 2 * scanLimit
+	j := st.recorder.Journal
+	checkpoints := map[string]*store.Checkpoint{}
+	for _, project := range text.Strings(j.Projects) {
+		if c := st.unsaved[project]; c != nil {
+			checkpoints[project] = c
+		} else if c, err := st.store.LockCheckpoint(project, patience); err == nil {
+			checkpoints[project] = c
+		}
+	}
+	if c := st.unsaved[""]; c != nil {
+		checkpoints[""] = c
+	} else if j.HasScratch {
+		checkpoints[""] = j.Scratch()
+	}
+	return checkpoints
+}
+
+func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoint.Options) checkpoint.Result {
+	show, done := st.progress()
+	defer done()
+	if options.Progress = show; project != "" {
+		return checkpoint.Project(st.store, c, project, options)
+	}
+	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
+	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {
+		return slices.ContainsFunc(st.recorder.Projects, func(p text.Raw) bool { return fsx.Within(change.Path, string(p)) })
+	})
+	// Records since the step began may tell of these paths too.
+	c.Newest = store.RecordName(st.recorder.Began, st.recorder.ID)
+	return result
+}
+
+// adopt keeps for good the content of the named paths that have changed.
+func (st *Step) adopt(changes []store.Change, scratch *store.Checkpoint) {
+	if scratch == nil {
+		return
+	}
+	for i := range changes {
+		c := &changes[i]
+		if slices.ContainsFunc(st.recorder.Projects, func(p text.Raw) bool { return fsx.Within(c.Path, string(p)) }) {
+			continue
+		}
+		if err := st.store.Adopt(st.recorder.ID, c.Before); err != nil {
+			c.Before.Packed = false
+			c.Missed = err.Error()
+		}
+	}
+}
+
+// unrecorded is the notice for a step whose record could not be written.
+func unrecorded(operations []history.Operation, cause error) (notice history.Notice) {
+	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
+		cause = failure.Err
+	}
+	for _, o := range operations {
+		if o.Takes() && !o.Flags.Has(store.Routine) && !o.Before.IsFolder() {
+			notice.AddMiss(o.Path, "there is no room for a record of this line: "+cause.Error())
+		}
+	}
+	return notice
+}

@@ -1,0 +1,104 @@
+package run
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/checkpoint"
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// mostProjects bounds those that one line takes checkpoints of.
+const mostProjects = 4
+
+// Scope says what a line's text shows of where it will write.
+func (r *Reading) Scope() watch.Scope {
+	if r.WritesNothing() {
+		return watch.Scope{}
+	}
+	return watch.Scope{
+		MayWrite: true, Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
+		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()),
+	}
+}
+
+// physicalNames gives each name as the disk has it: the link itself, if it is one, and what that leads to.
+func physicalNames(names []string) (paths []string) {
+	parents := map[string]string{}
+	for _, name := range names {
+		dir := filepath.Dir(name)
+		if _, known := parents[dir]; !known {
+			parents[dir] = fsx.Physical(dir)
+		}
+		path := filepath.Join(parents[dir], filepath.Base(name))
+		paths = append(paths, path)
+		if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsLink() {
+			paths = append(paths, fsx.Physical(path))
+		}
+	}
+	slices.SortFunc(paths, fsx.ComparePaths)
+	return slices.Compact(paths)
+}
+
+// pointedAt leaves out the names that say nothing of which files are meant, such as the project's own.
+func pointedAt(s *store.Store, names []string) []string {
+	return slices.DeleteFunc(slices.Clone(names), func(path string) bool {
+		return fsx.Within(s.Project, path) || checkpoint.IsBroad(s.Line, path)
+	})
+}
+
+// projectsOf returns the line's own project and those of some folders, none inside
+// another. They are in order, so that all processes lock them in the same one.
+func projectsOf(s *store.Store, dirs []string) (projects []string) {
+	candidates := []string{s.Project}
+	for _, dir := range dirs {
+		dir = fsx.Physical(dir)
+		if stat, err := fsx.Lstat(dir); err == nil && stat.Mode.IsDir() && len(candidates) < mostProjects {
+			candidates = append(candidates, cmp.Or(places.Repository(dir), dir))
+		}
+	}
+	for i, candidate := range candidates {
+		// Where home is a repository, a folder in it is still a project of its own.
+		if dir := fsx.Physical(s.Dir); i == 0 && checkpoint.IsBroad(s.Line, candidate) {
+			candidates[i] = dir
+		}
+	}
+	return fsx.Outermost(slices.DeleteFunc(candidates, func(dir string) bool {
+		return checkpoint.IsBroad(s.Line, dir) || s.Owns(dir)
+	}))
+}
+
+// namedRoots returns what a line names outside some projects, and could change.
+func namedRoots(s *store.Store, names, projects []string) (roots []string) {
+	for _, path := range names {
+		if slices.ContainsFunc(projects, func(project string) bool { return fsx.Within(path, project) }) {
+			continue
+		}
+		// The line may make the folders above it too.
+		for path != "/" && !fsx.Exists(fsx.Parent(path)) {
+			path = fsx.Parent(path)
+		}
+		if isWorthScanning(s, path) {
+			roots = append(roots, path)
+		}
+	}
+	return fsx.Outermost(roots)
+}
+
+func isWorthScanning(s *store.Store, path string) bool {
+	if s.Owns(path) || (checkpoint.IsBroad(s.Line, path) && path != s.RealHome()) {
+		return false
+	}
+	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() && fsx.Within(path, "/usr") {
+		return false
+	}
+	isWritable := func(path string) bool { return unix.Faccessat(fsx.Cwd, path, unix.W_OK, unix.AT_EACCESS) == nil }
+	return isWritable(path) || isWritable(fsx.Parent(path))
+}

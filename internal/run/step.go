@@ -1,0 +1,233 @@
+package run
+
+import (
+	"cmp"
+	"os"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"safesh/internal/checkpoint"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
+	"safesh/internal/history"
+	"safesh/internal/store"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// scanLimit is how long a step waits for its checkpoints, when it begins and when it ends.
+const scanLimit = 3 * time.Second
+
+// A Step is one that this process takes part in.
+type Step struct {
+	store    *store.Store
+	recorder *store.Recorder
+	// isOwner is set if this process has begun it, and so ends it.
+	isOwner bool
+	// unsaved has the checkpoints for which the disk had no room, by project. That of the
+	// named paths is under "".
+	unsaved map[string]*store.Checkpoint
+	// atPrompt is set if a person waits for it, and isHidden if its files are out of the project's way.
+	atPrompt, isHidden bool
+	// These serve while it begins: the paths that its line names, and the checkpoints so far.
+	names    []string
+	before   []*store.Checkpoint
+	deadline time.Time
+	// busy is set if one of its calls may still be under way.
+	busy bool
+	// tooSlow is a project that has just been found too slow to scan.
+	tooSlow text.Raw
+}
+
+// Join returns a step that another process may have begun. If none has, it has no checkpoints.
+func Join(line places.Line, kind store.Kind) *Step {
+	s := store.Open(line)
+	start := store.Start{Header: s.NewHeader(kind), Exact: true}
+	return &Step{store: s, recorder: s.Record(start), unsaved: map[string]*store.Checkpoint{}}
+}
+
+// Recorder is for the source that sees what the step is about to change.
+func (st *Step) Recorder() *store.Recorder { return st.recorder }
+
+// beginWatched is how the watch comes by a step.
+func beginWatched(line places.Line, kind store.Kind, scope watch.Scope) watch.Step {
+	st := Join(line, kind)
+	if !scope.IsPart || !st.recorder.Exists() {
+		st.begin(scope)
+	}
+	return st
+}
+
+// begin takes the checkpoints of a step's projects. It is then Exact, as for a line that is watched whole.
+func (st *Step) begin(scope watch.Scope) {
+	s, j := st.store, st.recorder.Journal
+	defer st.recorder.Rest()
+	st.isOwner = true
+	st.atPrompt = scope.AtPrompt
+	st.deadline = time.Now().Add(scanLimit)
+	recoverSteps(s)
+	st.names = physicalNames(text.Strings(scope.Names))
+	j.Names = text.Raws(pointedAt(s, st.names))
+	// In a sandbox with no better place than the project itself, an area is made only for a loss.
+	if st.isHidden = s.IsOutOfSight() || s.Writable(); !st.isHidden {
+		return
+	}
+	if s.Settings.Checkpoint && !scope.IsPart && s.IsOutOfSight() {
+		for _, project := range projectsOf(s, text.Strings(scope.Dirs)) {
+			if c := st.checkpointBefore(project, st.deadline); c != nil {
+				defer c.Close() // so that no change falls between the checkpoint and the step's beginning
+				j.Projects = append(j.Projects, text.Raw(project))
+				st.before = append(st.before, c)
+			}
+		}
+	}
+	_ = j.Begin() // on a full disk the step goes on in memory
+	for _, path := range physicalNames(text.Strings(scope.Shredded)) {
+		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path}})
+	}
+}
+
+// coverNames follows begin, for a line that no watch sees whole. It keeps what that names
+// outside its projects.
+func (st *Step) coverNames(scope watch.Scope) {
+	s, j := st.store, st.recorder.Journal
+	defer st.recorder.Rest()
+	var roots []string
+	if s.Settings.Checkpoint && !scope.IsPart && st.isHidden {
+		roots = namedRoots(s, st.names, text.Strings(j.Projects))
+	}
+	j.Exact = false
+	if j.HasScratch = len(roots) > 0; st.isHidden {
+		_ = j.Begin()
+	}
+	if j.HasScratch {
+		c := j.Scratch()
+		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline})
+		if st.before = append(st.before, c); c.Save() != nil {
+			st.unsaved[""] = c
+		}
+	}
+	st.keepTargets(scope)
+	st.before = nil
+}
+
+// keepTargets keeps the files that a line names after >, where no checkpoint has and no watch will.
+func (st *Step) keepTargets(scope watch.Scope) {
+	for _, target := range scope.Targets {
+		e, err := fsx.EntryAt(fsx.Physical(string(target)))
+		if err != nil || !e.Stat.Mode.IsFile() || e.Stat.Size == 0 || st.store.Owns(e.Path) {
+			continue
+		}
+		if slices.Contains(scope.JobTargets, target) { // which may open it after the line's end
+			_ = st.recorder.Expect(e, store.Emptied, store.Named)
+			continue
+		}
+		isHeld := slices.ContainsFunc(st.before, func(c *store.Checkpoint) bool {
+			held, _ := c.Lookup(e.Path)
+			return held.Packed
+		})
+		if !isHeld {
+			_ = st.recorder.KeepOrMiss(e, store.Emptied, store.Named)
+		}
+	}
+}
+
+// outlast lets the step go on after this process has become the line's bash.
+func (st *Step) outlast() {
+	if p, found := session.Find(os.Getpid()); found {
+		st.recorder.Process = strconv.Itoa(p.PID) + " " + p.Started
+		_ = st.recorder.Begin()
+	}
+}
+
+// End folds the step if this process began it, or is the last of it. busy is set if one of
+// its calls may still be under way.
+func (st *Step) End(busy bool) (notice history.Notice) {
+	s, j := st.store, st.recorder.Journal
+	st.busy = busy
+	defer s.Release()
+	defer j.Close()
+	switch {
+	case !st.isOwner:
+		if j.Close(); j.Exists() && isDeserted(j) {
+			notice = st.fold(ending)
+		}
+	case j.Exact && !j.HasEvents() && !j.Finished:
+		j.End(j.IsAlone())
+	default:
+		notice = st.fold(ending)
+	}
+	if st.isOwner && !st.isHidden { // the guard may have found no step to join
+		notice = recordedNotice(s, j.ID)
+	}
+	notice.ID = j.ID
+	notice.TooSlow = st.tooSlow
+	for _, lost := range st.recorder.Unrecorded {
+		if !lost.Flags.Has(store.Routine) {
+			notice.AddMiss(lost.Path, lost.Missed)
+		}
+	}
+	if notice.Recorded {
+		notice.Tight = s.Tight()
+	}
+	return notice
+}
+
+// recordedNotice tells of all the records that a step has by now.
+func recordedNotice(s *store.Store, id string) (notice history.Notice) {
+	records := slices.Collect(s.RecordsWhere("", func(other string) bool { return other == id }))
+	operations, _ := history.New(s).Operations(records)
+	notice = history.NoticeOf(s, operations)
+	notice.ID = id
+	notice.Recorded = len(records) > 0
+	return notice
+}
+
+// Tidy applies the store's limits. waits is set if the caller can spare a moment for that.
+func (st *Step) Tidy(waits bool) { tidy(st.store, waits) }
+
+// isDeserted takes over a step whose processes have all gone.
+func isDeserted(j *store.Journal) bool {
+	if pid, started, ok := cutProcess(j.Process); ok {
+		if p, found := session.Find(pid); found && p.Started == started {
+			return false
+		}
+	}
+	return j.Claim()
+}
+
+func cutProcess(process string) (pid int, started string, ok bool) {
+	digits, started, _ := strings.Cut(process, " ")
+	pid, err := strconv.Atoi(digits)
+	return pid, started, err == nil
+}
+
+// resume returns a step that another process began, as this one's settings see it.
+func resume(s *store.Store, j *store.Journal) *Step {
+	origin := state.Origin{Began: j.Began, Dir: cmp.Or(string(j.Dir), s.Dir), ID: j.ID, Command: string(j.Command)}
+	line := places.ResolveWith(s.User, origin, j.Session, s.Settings)
+	line.Project = cmp.Or(string(j.Project), line.Project)
+	own := s.For(line)
+	return &Step{store: own, recorder: own.Resume(j), unsaved: map[string]*store.Checkpoint{}}
+}
+
+// recoverSteps folds the steps that were killed, or that nobody was there to end.
+func recoverSteps(s *store.Store) {
+	for _, j := range s.Journals() {
+		if j.ID != s.ID && isDeserted(j) {
+			resume(s, j).foldFor(s, ending)
+		}
+	}
+}
+
+// foldFor folds on behalf of another view of the store, which is told of what could not be saved.
+func (st *Step) foldFor(s *store.Store, how folding) {
+	st.fold(how)
+	st.recorder.Close()
+	s.TakeUnsaved(st.store)
+	st.store.Release()
+}

@@ -1,0 +1,111 @@
+package run
+
+import (
+	"time"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/history"
+	"safesh/internal/journal"
+	"safesh/internal/oldformat"
+	"safesh/internal/store"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// CatchUp brings the history up to date, for a command that is about to read it. The line
+// that runs the command is folded as far as it has come, and so are the jobs of others.
+// It returns what could not be imported of an older format.
+func CatchUp(s *store.Store) (failures []error) {
+	own := s.ID
+	if origin, watched := (watch.Outer{}).Line(); watched && origin.ID != "" {
+		own = origin.ID
+	}
+	s.LookEverywhere()
+	if oldformat.Present(s) {
+		failures = oldformat.Import(s)
+	}
+	for _, j := range s.Journals() {
+		switch {
+		case isDeserted(j):
+			resume(s, j).foldFor(s, ending)
+		case !j.IsWritable(), history.IsUndo(&j.Header):
+		case j.ID == own, j.HasEvents() && len(j.Projects) == 0:
+			resume(s, j).foldFor(s, goingOn)
+		}
+	}
+	if s.Settings.Checkpoint && s.Settings.Keep > 0 && s.IsOutOfSight() {
+		st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}
+		for _, project := range projectsOf(s, nil) {
+			if c := st.checkpointBefore(project, time.Now().Add(scanLimit)); c != nil {
+				c.Close()
+			}
+		}
+	}
+	return failures
+}
+
+// TakeBack carries out a plan, as a step of its own. progress may be nil.
+func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, progress func(done int64)) history.Outcome {
+	command := "safesh " + string(kind)
+	if kind == store.Undo {
+		command += " " + plan.Records[0].ID
+	}
+	st := Join(places.ResolveWith(s.User, places.Begin("", command, s.Dir), s.Session, s.Settings), kind)
+	if s.Unreachable == nil {
+		st.store.LookEverywhere()
+	}
+	j := st.recorder.Journal
+	j.Partial = len(plan.Paths) > 0
+	for _, r := range plan.Records {
+		j.Of = append(j.Of, r.Name)
+	}
+	s.Release()
+	st.begin(watch.Scope{})
+	outcome := history.Apply(st.store, st.recorder, plan, progress)
+	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0
+	if !st.End(false).Recorded && len(outcome.Done) > 0 {
+		outcome.Unrecorded = true
+	}
+	logUndo(s, plan, outcome, kind)
+	return outcome
+}
+
+func logUndo(s *store.Store, plan *history.Plan, outcome history.Outcome, kind store.Kind) {
+	entry := journal.Entry{Event: journal.Restored, Deletion: plan.Records[0].ID}
+	if of := plan.Records[0].Of; kind == store.Redo && len(of) > 0 {
+		entry.Event = journal.Redone
+		entry.Deletion = store.IDOf(of[0])
+	}
+	var paths []string
+	for _, action := range outcome.Done {
+		if action.Want.Exists() || kind == store.Redo {
+			paths = append(paths, action.Path)
+		}
+	}
+	if entry.Roots = text.Raws(fsx.Outermost(paths)); len(paths) > 0 {
+		s.Log(entry)
+	}
+}
+
+// Tidy applies the store's limits, for a process that has done with it.
+func Tidy(s *store.Store) { tidy(s, true) }
+
+func tidy(s *store.Store, waits bool) {
+	s.Release()
+	switch {
+	case !s.IsDue():
+	case waits && !oldformat.Present(s):
+		s.Tidy()
+	default:
+		s.SweepInBackground()
+	}
+}
+
+// Sweep is what that background process does. What older releases kept expires too.
+func Sweep(s *store.Store) {
+	if oldformat.Present(s) {
+		oldformat.Import(s) // the next command that reads the history names any failure
+	}
+	s.Sweep()
+}
