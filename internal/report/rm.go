@@ -46,4 +46,3 @@ func Stopped(cause error, keeping bool, stranded string) string {
 	}
 	return out + undoCause(cause) + "\nRun the rm again, on a line of its own, for a new review.\n"
 }
-
