@@ -160,8 +160,8 @@ func OpenFile(dir int, name string, flags int) (*os.File, error) {
 		return nil, cmp.Or(err, errors.New("it is not a regular file"))
 	}
 	// This clears O_NONBLOCK, or package os would poll it. Only its owner may read it without a trace.
-	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, noAccessTime); err != nil {
-		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, 0)
+	if _, err := unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags|noAccessTime); err != nil {
+		_, _ = unix.FcntlInt(uintptr(fd), unix.F_SETFL, flags)
 	}
 	return os.NewFile(uintptr(fd), name), nil
 }

@@ -61,9 +61,9 @@ func (s *Store) homeVolume() (volume fsx.Volume, writable bool) {
 	if s.realState == "" {
 		return volume, false
 	}
-	existing, _ := state.Nearest(s.homeArea().root)
+	existing, writable := state.CanClaim(s.homeArea().root)
 	stat, _ := fsx.Lstat(existing)
-	return stat.Volume, fsx.CanChange(fsx.Cwd, existing)
+	return stat.Volume, writable
 }
 
 // A placement is where the entries of one folder can be kept.

@@ -65,11 +65,8 @@ func Open(line places.Line) *Store {
 // Writable reports whether the state folder can be written to, as it cannot in an
 // agent's sandbox.
 func (s *Store) Writable() bool {
-	if s.realState == "" {
-		return false
-	}
-	existing, _ := state.Nearest(s.homeArea().root)
-	return fsx.CanChange(fsx.Cwd, existing)
+	_, writable := s.homeVolume()
+	return writable
 }
 
 func lockArea(a area, how int, limit time.Duration) (int, error) {

@@ -1,7 +1,9 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
+	"path/filepath"
 	"strconv"
 	"strings"
 
@@ -42,7 +44,7 @@ func startLink(dir int) string {
 func (k *lookup) find(start, path string, follow bool) (target, error) {
 	dirPart, name := splitLast(path)
 	if name == "" {
-		return target{}, errMoot
+		return k.findFolder(-1, start, path)
 	}
 	var t target
 	var err error
@@ -59,14 +61,33 @@ func (k *lookup) find(start, path string, follow bool) (target, error) {
 			break
 		}
 		path, _ = fsx.ReadLink(t.in.theirs, name)
-		if dirPart, name = splitLast(path); name == "" || !k.mayFollow() {
+		if !k.mayFollow() {
 			return target{}, errMoot
+		}
+		if dirPart, name = splitLast(path); name == "" {
+			return k.findFolder(t.in.theirs, "", path)
 		}
 		if dirPart != "" {
 			t.in, err = k.folderAt(t.in.theirs, "", dirPart)
 		}
 	}
 	return t, err
+}
+
+// findFolder is find for a path that ends in a dot or two. Only its mode can be changed.
+func (k *lookup) findFolder(from int, start, path string) (target, error) {
+	if path == "" || (k.form.act != actSetMode && k.form.act != actSetModeOfLink) {
+		return target{}, errMoot
+	}
+	folder, err := k.folderAt(from, start, path)
+	if err != nil || folder.path == "/" {
+		return target{}, cmp.Or(err, errMoot)
+	}
+	above, err := k.folderAt(folder.theirs, "", "..")
+	if err != nil {
+		return target{}, err
+	}
+	return above.entry(filepath.Base(folder.path))
 }
 
 // splitLast gives no name for a path that ends in none that could be removed or made.

@@ -28,10 +28,20 @@ func Claim(dir string) error {
 	if dir == TempDir() {
 		return MakePrivate(dir)
 	}
-	if parent, info := Nearest(dir); info != nil && !Owned(info) && info.Mode().Perm()&0o002 == 0 {
+	if parent, info := Nearest(dir); isAnothers(info) {
 		return fmt.Errorf("%s belongs to another user", parent)
 	}
 	return os.MkdirAll(dir, 0o700)
+}
+
+// CanClaim reports whether a folder could be claimed and written to. existing is as for Nearest.
+func CanClaim(dir string) (existing string, ok bool) {
+	existing, info := Nearest(dir)
+	return existing, !isAnothers(info) && fsx.CanChange(fsx.Cwd, existing)
+}
+
+func isAnothers(info fs.FileInfo) bool {
+	return info != nil && !Owned(info) && info.Mode().Perm()&0o002 == 0
 }
 
 // Nearest returns path if it exists, and otherwise its closest ancestor that does.
