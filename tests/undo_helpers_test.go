@@ -109,12 +109,13 @@ func (w *world) wantInventory(want inventory, names ...string) {
 	}
 }
 
-// wantNoArea fails if any kept file is left in the world, or any area among the
+// wantNoArea fails if any kept tree is left in the world, or any area among the
 // user's files. The record of an undo may stay, for redo.
 func (w *world) wantNoArea() {
 	w.t.Helper()
 	for path := range w.inventory(w.base) {
-		if strings.HasSuffix(path, ".kept") || strings.HasPrefix(filepath.Base(path), ".safesh-store-") {
+		_, item, isItem := strings.Cut(path, "/history/items/")
+		if (isItem && !strings.HasPrefix(item, "checkpoint-")) || strings.HasPrefix(filepath.Base(path), ".safesh-store-") {
 			w.t.Fatalf("a holding area is left: %v", w.inventory(path).paths())
 		}
 	}

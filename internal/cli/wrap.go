@@ -32,7 +32,8 @@ func runWrap(c command, args []string) int {
 		return c.misuse("name the program to run")
 	}
 	dir := state.LiveDir()
-	origin, who := places.Begin("", "", dir), string(session.Current(dir))
+	origin := places.Begin("", "", dir)
+	who := string(session.Current(dir).Wrapped(places.NewID(), filepath.Base(args[0])))
 	env, guardDir := places.Carry(origin, who)
 	env.GuardLogins(guardDir)
 	path, err := exec.LookPath(args[0])

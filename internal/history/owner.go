@@ -144,9 +144,9 @@ func (all recorded) explain(change *store.Change) bool {
 	return false
 }
 
-// OutsideStep classifies changes that are nobody's.
-func OutsideStep(s *store.Store, changes []store.Change) []store.Change {
-	f := folding{store: s}
+// Classify makes a record's changes of those that a checkpoint alone has found. named is as in Sources.
+func Classify(s *store.Store, changes []store.Change, named fsx.PathSet) []store.Change {
+	f := folding{store: s, Sources: Sources{Named: named}}
 	for i := range changes {
 		f.classify(&changes[i])
 	}

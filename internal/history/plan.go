@@ -232,7 +232,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if p.named.Covers(c.Path) {
 		c.Flags &^= store.Doubtful
 	}
-	if p.Wary && c.Flags.Has(store.Doubtful) && c.Record.Ended.Sub(c.Record.Began) > longStep {
+	if p.Wary && c.Flags.Has(store.Doubtful) && leftTimeForOthers(c.Record) {
 		if !c.Flags.Has(store.Routine) {
 			p.Doubted = append(p.Doubted, c.Path)
 		}
@@ -265,6 +265,10 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.Conflicts = append(p.Conflicts, Obstacle{c.Path, cause})
 	}
 	return nil
+}
+
+func leftTimeForOthers(r *store.Record) bool {
+	return r.Kind == store.Between || r.Ended.Sub(r.Began) > longStep
 }
 
 // isAskedFor reports whether a routine file matters all the same.

@@ -20,8 +20,13 @@ func WrapTakesSudo(program string) string {
 
 // WrapUnwatched opens a run that has no watch.
 func WrapUnwatched(program string, reason error) string {
-	return fmt.Sprintf("safesh: %s runs WITHOUT the watch, because %s. Its own file tools cannot be undone.\n",
+	return fmt.Sprintf("safesh: %s runs without the watch, because %s. Outside this project, only what its commands name can be undone.\n",
 		name(program), text.Escape(reason.Error()))
+}
+
+// WrapKeepsNothing opens a run while undo is turned off.
+func WrapKeepsNothing(program string) string {
+	return "safesh: nothing that " + name(program) + " does can be undone, because keep is \"0s\".\n"
 }
 
 // WrapObstacle opens a run that a setting may take out of the watch's reach.
@@ -35,20 +40,16 @@ func WrapServer(a *agents.Profile, asked string) string {
 		" leaves its work to a server, which the watch does not reach. Start it without that.\n"
 }
 
-// WrapLosses closes a run with the gravest of its losses, which come newest first.
-// older counts those that were not looked up, and paths are shown from dir.
-func WrapLosses(program, dir string, losses []history.Found, older int) string {
+// WrapSummary closes a run with what it has changed in all, and the gravest of its losses,
+// which come newest first. Paths are shown from dir.
+func WrapSummary(run store.Header, net history.Found, losses []history.Found, dir string) string {
 	const mostRows, columnWidth = 5, 33
-	all := len(losses) + older
-	if all == 0 {
+	changes := tally(net.Groups)
+	if changes == "" {
 		return ""
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "safesh: while %s ran, %s deleted or replaced files", name(program), count(int64(all), "line", "lines"))
-	if all > mostRows {
-		out.WriteString(". Among them")
-	}
-	out.WriteString(":\n")
+	fmt.Fprintf(&out, "safesh: in %s, %s %s.\n", count(int64(history.CountSteps(net.Records)), "step", "steps"), name(run.Agent), changes)
 	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b history.Found) int {
 		return cmp.Compare(lossGravity(b), lossGravity(a))
 	})
@@ -57,7 +58,41 @@ func WrapLosses(program, dir string, losses []history.Found, older int) string {
 		gap := strings.Repeat(" ", max(columnWidth-text.Width(what), 0))
 		fmt.Fprintf(&out, "  %s  %s%s  %s\n", row.Header().ID, what, gap, text.Fit(text.Escape(commandOf(row.Header())), columnWidth))
 	}
-	return out.String() + "To see them: safesh list, safesh show ID. To take one back: safesh undo ID\n"
+	if more := len(rows) - mostRows; more > 0 {
+		fmt.Fprintf(&out, "  and %s more: safesh list %s\n", number(int64(more)), run.Run)
+	}
+	return out.String() + "To see it all: safesh diff " + run.Run + "\nTo take it all back: safesh undo " + run.Run + "\n"
+}
+
+// tally counts the files of work by what was done to them. It is "" if there are none.
+func tally(groups []history.Group) string {
+	files := map[history.Verb]int64{}
+	changedGit := false
+	for _, g := range groups {
+		_, isGits := history.GitFolderOf(g.Path)
+		if changedGit = changedGit || isGits; !isMinor(g) {
+			files[g.Verb] += g.Files
+		}
+	}
+	var parts []string
+	for _, row := range []struct {
+		verb  string
+		files int64
+	}{
+		{"deleted", files[history.Deleted]}, {"changed", files[history.Replaced] + files[history.ModeSet]},
+		{"moved", files[history.Moved]}, {"created", files[history.Created]},
+	} {
+		if row.files > 0 {
+			parts = append(parts, row.verb+" "+count(row.files, "file", "files"))
+		}
+	}
+	if changedGit {
+		parts = append(parts, "changed git's state")
+	}
+	if last := len(parts) - 1; last > 0 {
+		return strings.Join(parts[:last], ", ") + " and " + parts[last]
+	}
+	return strings.Join(parts, "")
 }
 
 // lossGravity keeps an agent's many edits from crowding out its one accident.

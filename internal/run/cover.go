@@ -19,6 +19,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/history"
 	"safesh/internal/report"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -176,6 +177,7 @@ func (c *Cover) Begin(origin state.Origin, line *Reading) []StandIn {
 		if c.step.begin(scope); c.Extent != Whole { // or the watch has yet to start
 			c.step.coverNames(scope)
 		}
+		c.step.openRun(session.Caller, false)
 	}
 	if c.Extent == Tools {
 		return line.standIns()
@@ -215,18 +217,9 @@ func (c *Cover) End(origin state.Origin, typed string) (notice string) {
 	default:
 		return ""
 	}
-	forAgent := session.UnderAgent()
-	if c.announces(forAgent) {
-		notice = report.Notice(outcome.Notice, origin.Dir)
-	}
+	notice = tell(outcome.Notice, c.lineOf(origin), c.AtPrompt)
 	if outcome.Recorded && (c.own != nil || c.lines == nil) {
 		Tidy(store.Open(c.lineOf(origin)))
-	}
-	if outcome.Tight != nil {
-		notice += report.TightDisk(*outcome.Tight, forAgent)
-	}
-	if outcome.TooSlow != "" {
-		notice += report.TooSlow(string(outcome.TooSlow))
 	}
 	if outcome.Unprivileged != "" {
 		canOptOut := c.own != nil && c.config.Role == watch.OneLine
@@ -235,9 +228,23 @@ func (c *Cover) End(origin state.Origin, typed string) (notice string) {
 	return notice
 }
 
-func (c *Cover) announces(forAgent bool) bool {
-	notice := c.config.Line.Settings.Notice
-	return notice == config.NoticeAlways || notice == config.NoticeAuto && (c.AtPrompt || forAgent)
+// tell words what there is to say after a line.
+func tell(notice history.Notice, line places.Line, atPrompt bool) (message string) {
+	if announces(line.Settings, atPrompt) {
+		message = report.Notice(notice, line.Dir)
+	}
+	if notice.Tight != nil {
+		message += report.TightDisk(*notice.Tight, session.UnderAgent())
+	}
+	if notice.TooSlow != "" {
+		message += report.TooSlow(string(notice.TooSlow))
+	}
+	return message
+}
+
+func announces(settings config.Settings, atPrompt bool) bool {
+	isListening := atPrompt || session.UnderAgent()
+	return settings.Notice == config.NoticeAlways || (settings.Notice == config.NoticeAuto && isListening)
 }
 
 // Reap collects the orphans that the watch has adopted.

@@ -54,6 +54,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 		shared = st.share(project, c, result, self) == nil && shared
 		sources.Checkpoints = append(sources.Checkpoints, c)
 	}
+	st.hasOtherRecords = st.isOwner && len(recordsOf(s, j.Header)) > 0
 	st.adopt(self.Found, checkpoints[""])
 	sources.Events = append(sources.Events, self.FoundEvents()...)
 

@@ -1,7 +1,6 @@
 package run
 
 import (
-	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/report"
 	"safesh/internal/store"
@@ -15,10 +14,10 @@ func (c *Cover) EndJobs(origin state.Origin) (notice string) {
 	} else {
 		Join(c.lineOf(origin), store.Line).End(false)
 	}
-	if !c.announces(session.UnderAgent()) {
+	if !announces(c.config.Line.Settings, c.AtPrompt) {
 		return ""
 	}
 	s := store.Open(c.lineOf(origin))
 	defer s.Release()
-	return report.JobNotice(recordedNotice(s, origin.ID), origin.Command, origin.Dir)
+	return report.JobNotice(recordedNotice(s, s.NewHeader(store.Line)), origin.Command, origin.Dir)
 }

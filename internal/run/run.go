@@ -5,6 +5,7 @@ import (
 	"os"
 	"syscall"
 
+	"safesh/internal/env/session"
 	"safesh/internal/parent"
 )
 
@@ -17,7 +18,7 @@ func (c *Cover) NeedsParent(line *Reading) bool {
 	if !parent.Possible {
 		c.Extent = Nothing
 		if c.Begin(c.config.Line.Origin, line); c.step != nil {
-			c.step.outlast()
+			c.step.leaveTo(session.Identify(os.Getpid()))
 		}
 	}
 	return parent.Possible

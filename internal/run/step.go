@@ -2,10 +2,7 @@ package run
 
 import (
 	"cmp"
-	"os"
 	"slices"
-	"strconv"
-	"strings"
 	"time"
 
 	"safesh/internal/checkpoint"
@@ -39,6 +36,8 @@ type Step struct {
 	deadline time.Time
 	// busy is set if one of its calls may still be under way.
 	busy bool
+	// hasOtherRecords is set if another process has recorded a part of it.
+	hasOtherRecords bool
 	// tooSlow is a project that has just been found too slow to scan.
 	tooSlow text.Raw
 }
@@ -47,6 +46,7 @@ type Step struct {
 func Join(line places.Line, kind store.Kind) *Step {
 	s := store.Open(line)
 	start := store.Start{Header: s.NewHeader(kind), Exact: true}
+	start.Run, start.Agent = session.ID(line.Session).Run()
 	return &Step{store: s, recorder: s.Record(start), unsaved: map[string]*store.Checkpoint{}}
 }
 
@@ -70,6 +70,9 @@ func (st *Step) begin(scope watch.Scope) {
 	st.atPrompt = scope.AtPrompt
 	st.deadline = time.Now().Add(scanLimit)
 	recoverSteps(s)
+	if run, isOpen := st.runJournal(); isOpen {
+		j.Turn = run.Turn
+	}
 	st.names = physicalNames(text.Strings(scope.Names))
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
@@ -136,14 +139,6 @@ func (st *Step) keepTargets(scope watch.Scope) {
 	}
 }
 
-// outlast lets the step go on after this process has become the line's bash.
-func (st *Step) outlast() {
-	if p, found := session.Find(os.Getpid()); found {
-		st.recorder.Process = strconv.Itoa(p.PID) + " " + p.Started
-		_ = st.recorder.Begin()
-	}
-}
-
 // End folds the step if this process began it, or is the last of it. busy is set if one of
 // its calls may still be under way.
 func (st *Step) End(busy bool) (notice history.Notice) {
@@ -161,8 +156,8 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	default:
 		notice = st.fold(ending)
 	}
-	if st.isOwner && !st.isHidden { // the guard may have found no step to join
-		notice = recordedNotice(s, j.ID)
+	if st.isOwner && !history.IsUndo(&j.Header) && (st.hasOtherRecords || !st.isHidden) {
+		notice = recordedNotice(s, j.Header)
 	}
 	notice.ID = j.ID
 	notice.TooSlow = st.tooSlow
@@ -177,13 +172,20 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	return notice
 }
 
-// recordedNotice tells of all the records that a step has by now.
-func recordedNotice(s *store.Store, id string) (notice history.Notice) {
-	records := slices.Collect(s.RecordsWhere("", func(other string) bool { return other == id }))
-	operations, _ := history.New(s).Operations(records)
+// recordsOf returns those that a step has by now.
+func recordsOf(s *store.Store, h store.Header) []*store.Record {
+	return slices.Collect(s.RecordsWhere(store.RecordName(h.Began, h.ID), func(id string) bool { return id == h.ID }))
+}
+
+// recordedNotice tells of all those that have not been taken back.
+func recordedNotice(s *store.Store, step store.Header) (notice history.Notice) {
+	h := history.New(s)
+	records := recordsOf(s, step)
+	operations, _ := h.Operations(slices.DeleteFunc(slices.Clone(records), h.IsUndone))
 	notice = history.NoticeOf(s, operations)
-	notice.ID = id
+	notice.ID = step.ID
 	notice.Recorded = len(records) > 0
+	notice.Loss = slices.ContainsFunc(records, func(r *store.Record) bool { return r.Loss })
 	return notice
 }
 
@@ -191,20 +193,7 @@ func recordedNotice(s *store.Store, id string) (notice history.Notice) {
 func (st *Step) Tidy(waits bool) { tidy(st.store, waits) }
 
 // isDeserted takes over a step whose processes have all gone.
-func isDeserted(j *store.Journal) bool {
-	if pid, started, ok := cutProcess(j.Process); ok {
-		if p, found := session.Find(pid); found && p.Started == started {
-			return false
-		}
-	}
-	return j.Claim()
-}
-
-func cutProcess(process string) (pid int, started string, ok bool) {
-	digits, started, _ := strings.Cut(process, " ")
-	pid, err := strconv.Atoi(digits)
-	return pid, started, err == nil
-}
+func isDeserted(j *store.Journal) bool { return !session.IsRunning(j.Process) && j.Claim() }
 
 // resume returns a step that another process began, as this one's settings see it.
 func resume(s *store.Store, j *store.Journal) *Step {
@@ -219,9 +208,17 @@ func resume(s *store.Store, j *store.Journal) *Step {
 func recoverSteps(s *store.Store) {
 	for _, j := range s.Journals() {
 		if j.ID != s.ID && isDeserted(j) {
-			resume(s, j).foldFor(s, ending)
+			endDeserted(s, j)
 		}
 	}
+}
+
+func endDeserted(s *store.Store, j *store.Journal) {
+	if j.Kind == store.Run { // nobody knows when it ended, so it gets no more changes
+		j.End(true)
+		return
+	}
+	resume(s, j).foldFor(s, ending)
 }
 
 // foldFor folds on behalf of another view of the store, which is told of what could not be saved.

@@ -1,8 +1,6 @@
 package run
 
 import (
-	"time"
-
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/history"
@@ -28,20 +26,13 @@ func CatchUp(s *store.Store) (failures []error) {
 	for _, j := range s.Journals() {
 		switch {
 		case isDeserted(j):
-			resume(s, j).foldFor(s, ending)
+			endDeserted(s, j)
 		case !j.IsWritable(), history.IsUndo(&j.Header):
 		case j.ID == own, j.HasEvents() && len(j.Projects) == 0:
 			resume(s, j).foldFor(s, goingOn)
 		}
 	}
-	if s.Settings.Checkpoint && s.Settings.Keep > 0 && s.IsOutOfSight() {
-		st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}
-		for _, project := range projectsOf(s, nil) {
-			if c := st.checkpointBefore(project, time.Now().Add(scanLimit)); c != nil {
-				c.Close()
-			}
-		}
-	}
+	checkpointNow(s)
 	return failures
 }
 

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"safesh/internal/env/places"
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/history"
@@ -18,61 +19,68 @@ import (
 	"safesh/internal/watch"
 )
 
-// Wrap runs a program wholly under the watch, and says afterwards what it has lost.
-// It returns the status to exit with, unless a signal has ended the program and so safesh.
-func Wrap(program parent.Program, name string, origin state.Origin, session string) (status int, err error) {
-	line := places.Resolve(places.Own(), origin, session)
+// Wrap runs a program as a run, wholly under the watch if it can, and says afterwards what
+// that has changed. It returns the status to exit with, unless a signal has ended the program
+// and so safesh.
+func Wrap(program parent.Program, name string, origin state.Origin, who string) (status int, err error) {
+	line := places.Resolve(places.Own(), origin, who)
+	if line.Settings.Keep == 0 {
+		fmt.Fprint(os.Stderr, report.WrapKeepsNothing(name))
+		return 0, program.Exec()
+	}
 	c := &Cover{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
 	c.config.Name = name
-	unwatched := program
-	warn := func(reason error) {
-		fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason))
-		program = unwatched
+	unavailable := error(nil)
+	if !c.join() {
+		unavailable = watch.Try()
 	}
-	program.Env = append(slices.Clip(program.Env), state.WrapVar+"=1")
+	self := Join(line, store.Run)
+	self.recorder.Projects = checkpointNow(self.store)
+	self.openRun(func() string { return session.Identify(os.Getpid()) }, unavailable == nil)
 	switch {
-	case line.Settings.Keep == 0:
-		warn(errKeepsNothing)
-		return 0, program.Exec()
-	case !parent.Possible:
-		warn(watch.Try())
-		return 0, program.Exec()
-	case !c.join() && watch.TakesPrivileges() && hasSetuid() && watch.Try() == nil:
+	case unavailable != nil:
+		c.Extent = Nothing
+		fmt.Fprint(os.Stderr, report.WrapUnwatched(name, unavailable))
+	case c.lines == nil && watch.TakesPrivileges() && hasSetuid():
 		fmt.Fprint(os.Stderr, report.WrapTakesSudo(name))
 	}
-	ended, err := c.supervise(parent.Manner{SignalsAtOnce: true}, func() (int, error) { return program.Start() }, warn)
-	if err != nil {
+	if !parent.Possible {
+		return 0, program.Exec()
+	}
+	start := func() (int, error) {
+		if c.Extent == Whole {
+			program.Env = append(slices.Clip(program.Env), state.WrapVar+"=1")
+		}
+		return program.Start()
+	}
+	warn := func(reason error) { fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason)) }
+	ended, err := c.supervise(parent.Manner{SignalsAtOnce: true}, start, warn)
+	if err == nil && c.lines != nil {
+		c.lines.End(origin)
+	}
+	recoverSteps(self.store)
+	if self.closeRun(); err != nil {
 		return 0, err
 	}
-	if c.lines != nil {
-		fmt.Fprint(os.Stderr, summary(name, line, c.lines.End(origin)))
-	}
+	fmt.Fprint(os.Stderr, summary(self))
 	c.Close()
 	return parent.EndAs(ended), nil
 }
 
-// summary tells of a run's losses, apart from those that have been undone since.
-func summary(name string, line places.Line, outcome watch.Outcome) string {
-	if outcome.LossCount == 0 {
-		return ""
-	}
-	ids := map[string]bool{}
-	for _, id := range outcome.Losses {
-		ids[id] = true
-	}
-	s := store.Open(line)
+// summary tells what a run has changed, apart from what has been undone since.
+func summary(run *Step) string {
+	s, header := run.store, run.recorder.Header
 	defer Tidy(s)
 	h := history.New(s)
+	records := slices.DeleteFunc(h.OfRun(header.Run, header.Began), h.IsUndone)
 	var losses []history.Found
-	for step := range h.Steps(func(r *store.Record) bool { return ids[r.ID] && r.Loss }) {
-		if !step.Undone {
+	for _, step := range history.StepsOf(records) {
+		if slices.ContainsFunc(step.Records, func(r *store.Record) bool { return r.Loss }) {
 			losses = append(losses, h.Describe(step))
 		}
-		if delete(ids, step.Header().ID); len(ids) == 0 {
-			break
-		}
 	}
-	return report.WrapLosses(name, fsx.Physical(line.Dir), losses, outcome.LossCount-len(outcome.Losses))
+	net := h.Describe(history.Step{Records: records})
+	return report.WrapSummary(header, net, losses, fsx.Physical(s.Dir))
 }
 
 // UnderWrap reports whether this process is below a Wrap that has the watch. The

@@ -30,8 +30,14 @@ const (
 	Unattended Kind = "unattended"
 	// Outside is what changed while no step ran.
 	Outside Kind = "outside"
+	// Between is what changed between the steps of a run, perhaps by its agent.
+	Between Kind = "between"
 	Undo    Kind = "undo"
 	Redo    Kind = "redo"
+	// Turn is the record of a prompt to an agent. It has no changes.
+	Turn Kind = "turn"
+	// Run is the journal of a run that is going on. It never becomes a record.
+	Run Kind = "run"
 )
 
 // A Header describes a step.

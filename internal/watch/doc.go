@@ -86,9 +86,6 @@ type Outcome struct {
 	history.Notice
 	// Unprivileged is a program that ran without the privileges that it is meant to have.
 	Unprivileged string
-	// Losses has the IDs of the latest lines of a Wrapped program that were losses, and LossCount counts all.
-	Losses    []string
-	LossCount int
 }
 
 // An UnavailableError says why there can be no watch here.

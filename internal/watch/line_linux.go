@@ -180,9 +180,6 @@ func (w *Watch) finish(l *line) Outcome {
 	if l.step != nil {
 		outcome.Notice = l.step.End(l.unsettled || w.awaits(l))
 	}
-	if outcome.Loss {
-		w.countLoss(l)
-	}
 	return outcome
 }
 

@@ -209,7 +209,7 @@ func (w *Watch) end(s *seat, origin state.Origin) (outcome Outcome) {
 		s.origin = state.Origin{}
 		s.scope = Scope{}
 	case Wrapped:
-		outcome = w.endRun(s.run)
+		w.endRun(s.run)
 	}
 	w.forgetProcesses()
 	return outcome

@@ -3,7 +3,6 @@ package watch
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -15,23 +14,10 @@ import (
 	"safesh/internal/store"
 )
 
-// lossesTold is how many of a run's losses are remembered. They fit in one reply.
-const lossesTold = 1000
-
 // A run is that of one wrapped program.
 type run struct {
 	// began is in nanoseconds since the epoch, by the clock that stamps files.
-	began  int64
-	losses []string
-	count  int
-}
-
-// countLoss adds a line to its run, if it has one. The jobs that a line has left have no seat.
-func (w *Watch) countLoss(l *line) {
-	if r := cmp.Or(l.seat, w.home).run; r != nil && !slices.Contains(r.losses, l.origin.ID) {
-		r.losses = append(r.losses[max(len(r.losses)+1-lossesTold, 0):], l.origin.ID)
-		r.count++
-	}
+	began int64
 }
 
 // wrap makes a seat that of a wrapped program. Its logs and caches go into a line
@@ -163,12 +149,10 @@ func (c *call) placeholderFlags(t target) store.Flags {
 }
 
 // endRun finishes all the lines of a wrapped program.
-func (w *Watch) endRun(r *run) (outcome Outcome) {
+func (w *Watch) endRun(r *run) {
 	for _, l := range w.lines {
 		if cmp.Or(l.seat, w.home).run == r {
 			w.finishLater(l)
 		}
 	}
-	outcome.Losses, outcome.LossCount = r.losses, r.count
-	return outcome
 }

@@ -67,7 +67,7 @@ func (w witness) session(inherited ID) ID {
 	session := inherited
 	// A guess at the caller gives way to an agent's word. Codex would bring it
 	// back, for some commands only, with its snapshot of the environment.
-	if strings.HasPrefix(string(session), callerKind+":") {
+	if strings.HasPrefix(string(session), callerKind+":") && !session.Under(wrapKind) {
 		session = ""
 	}
 	for _, a := range agents.All() {
@@ -103,12 +103,12 @@ func (s ID) WritesRecursive() bool {
 
 // Agent returns the agent whose conversation was added last, or nil.
 func (s ID) Agent() *agents.Profile {
-	last := string(s[strings.LastIndexByte(string(s), '+')+1:])
-	name, _, isPart := strings.Cut(last, ":")
-	if !isPart {
-		return nil
+	for _, part := range slices.Backward(strings.Split(string(s), "+")) {
+		if name, _, isPart := strings.Cut(part, ":"); isPart && name != wrapKind {
+			return agents.Named(name)
+		}
 	}
-	return agents.Named(name)
+	return nil
 }
 
 // with adds a part. Ids are digested, since they may hold any byte.
@@ -127,10 +127,28 @@ func (s ID) with(kind, id string) ID {
 // caller identifies the program that sends one command after another. In a
 // sandbox that hides it, the user and the workspace stand for it.
 func caller(dir string) string {
-	if id := lasting(os.Getppid()); id != "" {
+	if id := Caller(); id != "" {
 		return id
 	}
 	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+}
+
+// Caller identifies the nearest process above this one that outlasts a command, or is "".
+func Caller() string { return lasting(os.Getppid()) }
+
+// Identify returns what tells a process from all others, or "" if it has gone.
+func Identify(pid int) string {
+	if p, found := Find(pid); found {
+		return strconv.Itoa(p.PID) + " " + p.Started
+	}
+	return ""
+}
+
+// IsRunning reports whether a process that Identify or Caller has named still runs.
+func IsRunning(process string) bool {
+	digits, _, _ := strings.Cut(process, " ")
+	pid, err := strconv.Atoi(digits)
+	return err == nil && Identify(pid) == process
 }
 
 // lasting identifies the nearest process, from pid upwards, that outlasts a command.

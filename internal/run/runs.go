@@ -1,0 +1,79 @@
+package run
+
+import (
+	"slices"
+	"time"
+
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
+
+// A run that is going on has a journal, with no events. It says which turn the run is in,
+// and is Exact if all that the agent changes is in a step. Otherwise the run owns what changes
+// in its projects between its steps.
+
+// runJournal returns that of the step's run.
+func (st *Step) runJournal() (run *store.Journal, isOpen bool) {
+	h := st.recorder.Header
+	h.ID = h.Run
+	h.Kind = store.Run
+	h.Command = ""
+	run = st.store.Journal(store.Start{Header: h})
+	return run, h.ID != "" && run.Exists()
+}
+
+// openRun sees that the step's run has a journal, for as long as a process runs. isExact is
+// set if a watch or hooks see all that the agent does.
+func (st *Step) openRun(process func() string, isExact bool) {
+	run, isOpen := st.runJournal()
+	if run.ID == "" || !(st.store.Writable() || st.store.IsOutOfSight()) {
+		return
+	}
+	defer st.store.Release()
+	defer run.Close()
+	changes := !isOpen || (isExact && !run.Exact) || st.recorder.Kind == store.Turn
+	if !isOpen {
+		run.Process = process()
+	}
+	if run.Exact = run.Exact || isExact; st.recorder.Kind == store.Turn {
+		run.Turn = st.recorder.Turn
+	}
+	for _, project := range st.recorder.Projects {
+		if !run.Exact && !slices.Contains(run.Projects, project) && len(run.Projects) < mostProjects {
+			run.Projects = append(run.Projects, project)
+			changes = true
+		}
+	}
+	if changes && run.Process != "" {
+		_ = run.Begin() // or what changes between its steps is outside
+	}
+}
+
+// closeRun gives a run what has changed since its last step, and ends it.
+func (st *Step) closeRun() {
+	defer st.store.Release()
+	if run, isOpen := st.runJournal(); isOpen {
+		if !run.Exact {
+			checkpointNow(st.store, text.Strings(run.Projects)...)
+		}
+		if run.Claim() {
+			run.End(true)
+		}
+	}
+}
+
+// checkpointNow brings up to date the checkpoints of the store's project and those of some
+// folders, and returns the projects.
+func checkpointNow(s *store.Store, dirs ...string) (projects []text.Raw) {
+	if !s.Settings.Checkpoint || s.Settings.Keep <= 0 || !s.IsOutOfSight() {
+		return nil
+	}
+	st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}
+	for _, project := range projectsOf(s, dirs) {
+		if c := st.checkpointBefore(project, time.Now().Add(scanLimit)); c != nil {
+			c.Close()
+			projects = append(projects, text.Raw(project))
+		}
+	}
+	return projects
+}

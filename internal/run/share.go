@@ -1,0 +1,95 @@
+package run
+
+import (
+	"errors"
+	"slices"
+	"time"
+
+	"safesh/internal/checkpoint"
+	"safesh/internal/env/places"
+	"safesh/internal/history"
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
+
+// outsideCommand is what the steps of nobody's changes are called.
+const outsideCommand = "(outside safesh)"
+
+// share hands out what a scan has found: to the step that is ending, if there is one, to the
+// other running steps, and the rest to a step of its own. project is "" for the named paths.
+func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Result, ending *history.Claimant) error {
+	s := st.store
+	if len(result.Changes) == 0 {
+		if c.Newest == "" {
+			c.Newest = store.RecordName(time.Now(), places.NewID())
+		}
+		return nil
+	}
+	var claimants []*history.Claimant
+	for _, j := range s.Journals() {
+		if j.ID != st.recorder.ID || ending == nil {
+			claimants = append(claimants, history.NewClaimant(j, j.Events()))
+		}
+	}
+	slices.SortFunc(claimants, func(a, b *history.Claimant) int { return b.Began.Compare(a.Began) })
+	if ending != nil {
+		claimants = slices.Insert(claimants, 0, ending)
+	}
+	outside := history.Share(s, project, result.Changes, c.Newest, claimants)
+	changedAt := time.Unix(0, result.Latest)
+	if result.Latest <= 0 || changedAt.After(time.Now()) {
+		changedAt = time.Now()
+	}
+	var failures []error
+	for _, other := range claimants {
+		// One that has no checkpoint here has it all in its events.
+		if other != ending && len(other.Found) > 0 && slices.Contains(other.Projects, text.Raw(project)) {
+			failures = append(failures, giveTo(s, other, changedAt))
+		}
+	}
+	if project != "" {
+		failures = append(failures, saveOutside(s, project, outside, changedAt))
+	}
+	c.Newest = max(c.Newest, s.NewestName())
+	return errors.Join(failures...)
+}
+
+// giveTo records a running step's changes at once, so that the history has them in order
+// with those of others. If the step has events, they have to be folded together.
+func giveTo(s *store.Store, other *history.Claimant, changedAt time.Time) error {
+	defer other.Close()
+	if other.HasEvents() {
+		return other.Add(other.FoundEvents()...)
+	}
+	h := other.Header
+	if h.Kind == store.Run {
+		h.ID = places.NewID()
+		h.Kind = store.Between
+		h.Command = text.Raw(h.Agent + " (between commands)")
+		h.Began = changedAt
+	}
+	return saveFound(s, h, history.Classify(s, other.Found, history.NamedBy(other.Start)))
+}
+
+// saveOutside records changes that are nobody's.
+func saveOutside(s *store.Store, project string, changes []store.Change, changedAt time.Time) error {
+	if len(changes) == 0 {
+		return nil
+	}
+	h := s.NewHeader(store.Outside)
+	h.ID = places.NewID()
+	h.Session = ""
+	h.Command = outsideCommand
+	h.Began = changedAt
+	if h.Dir = text.Raw(project); project != s.Project {
+		h.Project = text.Raw(project)
+		h.ProjectID = ""
+	}
+	return saveFound(s, h, history.Classify(s, changes, nil))
+}
+
+func saveFound(s *store.Store, h store.Header, changes []store.Change) error {
+	history.Judge(s, &h, changes)
+	_, err := s.Save(h, changes)
+	return err
+}
