@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"safesh/internal/agent/agents"
+	"safesh/internal/fsx"
 	"safesh/internal/run"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -36,11 +37,15 @@ func commands() []command {
 		{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck},
 		{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate},
 		{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview},
-		{"list", "[--all] [--json] [PATH]", "List the steps that changed work in this project, or those that touched a path or a name.", runList},
+		{
+			"list", "[--since WHEN] [--all] [--json] [RUN] [PATH]",
+			"List the steps that changed work in this project, under their runs and prompts.", runList,
+		},
+		{"diff", "[--stat] [--since WHEN] [ID] [PATH...]", "Show what a step, a turn or a run did, as a patch.", runDiff},
 		{"show", "[--diff] [--json] [ID [PATH]]", "Show what a step changed, and what was not kept.", runShow},
 		{
-			"undo", "[--to DIR] [--force] [--yes] [--git | --no-git] [--dry-run] [ID] [PATH...]",
-			"Take back a step, or only some paths. By default it is this session's latest in this project.", runUndo,
+			"undo", "[--since WHEN] [--to DIR] [--force] [--yes] [--git | --no-git] [--dry-run] [-i] [ID] [PATH...]",
+			"Take back a step, a turn or a run, or only some paths. By default it is this session's latest step here.", runUndo,
 		},
 		{"redo", "[--force] [--yes] [--dry-run]", "Take back this session's latest undo.", runRedo},
 		{
@@ -103,7 +108,24 @@ func Main(argv []string) int {
 			return c.run(c, args)
 		}
 	}
+	if meant := meantBy(name); meant != "" && !fsx.Exists(name) {
+		fmt.Fprintf(os.Stderr, "safesh: there is no command %s, and no script of that name here. Did you mean: safesh %s\n", name, meant)
+		return statusUsage
+	}
 	return runShell(argv)
+}
+
+// meantBy returns the command that people are after when they guess a name, or "".
+func meantBy(guess string) string {
+	switch guess {
+	case "restore", "rewind", "revert", "rollback", "recover", "undelete":
+		return "undo"
+	case "ls", "history", "runs", "steps":
+		return "list"
+	case "status":
+		return "doctor"
+	}
+	return ""
 }
 
 // flags returns an empty flag set for parse.

@@ -14,6 +14,7 @@ import (
 	"safesh/internal/history"
 	"safesh/internal/report"
 	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 const (
@@ -24,21 +25,33 @@ const (
 )
 
 func runList(c command, args []string) int {
+	var from since
 	flags := c.flags()
+	from.declare(flags)
 	all, asJSON, complete := flags.Bool("all", false, ""), flags.Bool("json", false, ""), flags.Bool("complete", false, "")
-	operands, status, ok := c.parse(flags, args, 0, 1)
+	operands, status, ok := c.parse(flags, args, 0, 2)
 	if !ok {
 		return status
 	}
-	asked := strings.Join(operands, "")
 	if *complete {
-		printCompletions(history.New(openStore()), asked)
+		printCompletions(history.New(openStore()), strings.Join(operands, ""))
 		return 0
 	}
 	h := openHistory()
 	defer h.Store.Release()
-	listing := report.Listing{Asked: asked, All: *all, Dir: workDir(h), Width: pipeWidth}
-	rows := rowsFor(h, listing)
+	t, ok := c.readTarget(h, operands)
+	if len(t.words) > 1 && history.LooksLikeID(t.words[0]) {
+		return notKept(h, t.words[0])
+	} else if len(t.words) > 1 {
+		return c.misuse("unexpected argument " + text.Show(t.words[1]))
+	}
+	moment, isMoment := from.moment(h)
+	if !ok || !isMoment {
+		return 1
+	}
+	asked := strings.Join(t.words, "")
+	listing := report.Listing{Asked: asked, All: *all, Within: t.ID, Since: from.word, Dir: workDir(h), Width: pipeWidth}
+	rows := within(rowsFor(h, listing), t.ID, moment)
 	if *all || asked != "" { // the project's own disk is within reach
 		defer func() { fmt.Fprint(os.Stderr, report.Unreachable(h.Store.Unreachable)) }()
 	}
@@ -50,7 +63,7 @@ func runList(c command, args []string) int {
 		}
 		return 0
 	}
-	if *all {
+	if *all || t.ID != "" || from.word != "" {
 		listing.Rows = slices.Collect(rows)
 	} else if listing.Rows = first(rows, listedSteps+1); len(listing.Rows) > listedSteps {
 		listing.Rows = listing.Rows[:listedSteps]
@@ -59,8 +72,33 @@ func runList(c command, args []string) int {
 	if width, _, err := term.GetSize(1); err == nil && width > 0 {
 		listing.Width = width
 	}
+	listing.Prompts = promptsOf(h, listing.Rows)
 	fmt.Print(report.List(listing))
 	return 0
+}
+
+// within leaves the steps of a run or a turn, if an ID is given, from a moment on.
+func within(rows iter.Seq[history.Found], id string, moment history.Moment) iter.Seq[history.Found] {
+	return func(yield func(history.Found) bool) {
+		for row := range rows {
+			h := row.Header()
+			isPart := id == "" || slices.Contains([]string{h.Run, h.Turn, h.ID}, id)
+			if isPart && moment.Precedes(row.Records[0]) && !yield(row) {
+				return
+			}
+		}
+	}
+}
+
+// promptsOf returns the record that each turn among some steps began with, by its ID.
+func promptsOf(h *history.History, rows []history.Found) map[string]*store.Record {
+	prompts := map[string]*store.Record{}
+	for _, row := range rows {
+		if turn := row.Header().Turn; turn != "" && prompts[turn] == nil {
+			prompts[turn] = h.Prompt(turn)
+		}
+	}
+	return prompts
 }
 
 // isListed reports whether a record changed work in this project. An undo shows in the step that it took back.
@@ -72,10 +110,14 @@ func isListed(h *history.History, r *store.Record) bool {
 // for in every folder.
 func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 	// An undo that displaced nothing holds nothing to look for.
-	isWorthListing := func(h *store.Header) bool { return !history.IsUndo(h) || h.Files > 0 }
+	isWorthListing := func(h *store.Header) bool { return h.Kind != store.Turn && (!history.IsUndo(h) || h.Files > 0) }
 	switch {
 	case l.Asked == "" && l.All:
 		return h.Where(func(r *store.Record) bool { return isWorthListing(&r.Header) })
+	case l.Asked == "" && l.Within != "": // wherever they ran
+		return h.Where(func(r *store.Record) bool {
+			return r.Meant && !history.IsUndo(&r.Header) && slices.Contains([]string{r.Run, r.Turn, r.ID}, l.Within)
+		})
 	case l.Asked == "":
 		return h.Where(func(r *store.Record) bool { return isListed(h, r) })
 	}
@@ -103,7 +145,7 @@ func printCompletions(h *history.History, word string) {
 		if step.Undone || history.IsUndo(step.Header()) {
 			continue
 		}
-		words = append(words, step.Header().ID)
+		words = append(words, step.Header().ID, step.Header().Run, step.Header().Turn)
 		for _, name := range namesIn(h, step.Step, dir) {
 			words = append(words, spelled+name)
 		}
@@ -113,7 +155,7 @@ func printCompletions(h *history.History, word string) {
 	}
 	slices.Sort(words)
 	for _, candidate := range slices.Compact(words) {
-		if strings.HasPrefix(candidate, word) && !strings.Contains(candidate, "\n") {
+		if candidate != "" && strings.HasPrefix(candidate, word) && !strings.Contains(candidate, "\n") {
 			fmt.Println(candidate)
 		}
 	}

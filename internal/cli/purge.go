@@ -48,11 +48,11 @@ func runPurge(c command, args []string) int {
 	records := t.Records
 	switch {
 	case len(t.paths) == 1:
-		if scope.Path = t.paths[0]; len(records) == 0 {
+		if scope.Path = t.paths[0]; t.ID == "" {
 			records = recordsAt(h, scope.Path)
 			scope.Checkpoints = !isNarrowed
 		}
-	case len(records) > 0:
+	case t.ID != "":
 	case *all || isNarrowed:
 		records = slices.Collect(h.Records())
 		scope.Checkpoints = !isNarrowed
@@ -61,7 +61,7 @@ func runPurge(c command, args []string) int {
 			return c.noLatest(h)
 		}
 	}
-	if len(t.paths) == 1 && len(t.Records) > 0 && len(h.Describe(t.Step, scope.Path).Groups) == 0 {
+	if len(t.paths) == 1 && len(t.Records) > 0 && !t.touches(h, scope.Path) {
 		return notKept(h, t.words[0])
 	}
 	records = slices.DeleteFunc(records, func(r *store.Record) bool { return age >= 0 && time.Since(r.Began) <= age })

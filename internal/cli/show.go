@@ -2,17 +2,13 @@ package cli
 
 import (
 	"bufio"
-	"errors"
 	"fmt"
 	"os"
 	"slices"
 
 	"safesh/internal/history"
 	"safesh/internal/report"
-	"safesh/internal/store"
 )
-
-var errTooLargeToCompare = errors.New("it is larger than 4 MiB")
 
 func runShow(c command, args []string) int {
 	flags := c.flags()
@@ -55,9 +51,9 @@ func runShow(c command, args []string) int {
 		}
 	}
 	if fmt.Fprint(out, report.Show(shown)); *withDiff {
-		eachFilePair(h, operations, shown.AtPath, func(pair report.FilePair) {
-			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, shown.Dir)))
-		})
+		for pair := range filePairs(h, operations, shown.AtPath) {
+			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, shown.Dir), useColour()))
+		}
 	}
 	return 0
 }
@@ -70,41 +66,13 @@ func (c command) stepToShow(h *history.History, operands []string) (step history
 		}
 		return step, 0
 	}
-	step, err := h.ByID(operands[0])
-	if errors.Is(err, history.ErrNotKept) {
-		return step, notKept(h, operands[0])
-	}
-	if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", operands[0], err)))
+	selection, ok := byID(h, operands[0])
+	if !ok {
 		return step, 1
 	}
-	return step, 0
-}
-
-// eachFilePair visits the files and links that some operations changed, with their content.
-func eachFilePair(h *history.History, operations []history.Operation, withRoutine bool, visit func(report.FilePair)) {
-	operations = slices.DeleteFunc(slices.Clone(operations), func(o history.Operation) bool {
-		_, isGits := history.GitFolderOf(o.Path)
-		return !withRoutine && (isGits || o.Flags.Has(store.Routine))
-	})
-	for _, o := range h.Leaves(operations) {
-		for _, v := range []*store.Version{&o.Before, &o.After} {
-			if !v.Mode.IsFile() && !v.Mode.IsLink() {
-				*v = store.Version{}
-			}
-		}
-		pair := report.FilePair{Operation: o}
-		switch {
-		case !o.Before.Exists() && !o.After.Exists():
-			continue
-		case o.Verb == history.Moved, o.Verb == history.ModeSet:
-		case max(o.Before.Size, o.After.Size) > report.MaxDiffed:
-			pair.Unread = errTooLargeToCompare
-		default:
-			if pair.Old, pair.Unread = h.Content(o.Path, o.Before); pair.Unread == nil {
-				pair.New, pair.Unread = h.Content(o.Path, o.After)
-			}
-		}
-		visit(pair)
+	if !selection.IsStep() {
+		fmt.Fprint(os.Stderr, report.NotAStep(selection))
+		return step, 1
 	}
+	return history.Step{Records: selection.Records, Undone: len(h.Standing(selection.Records)) == 0}, 0
 }

@@ -66,8 +66,8 @@ func first(steps iter.Seq[history.Found], most int) (found []history.Found) {
 
 // A target is what the operands of a command name.
 type target struct {
-	// Step has no records if there was no ID.
-	history.Step
+	// Selection has no ID if there was none.
+	history.Selection
 	paths []string
 	words []string // as the paths were given
 }
@@ -79,7 +79,7 @@ func (c command) readTarget(h *history.History, operands []string) (t target, ok
 		return t, true
 	}
 	word := operands[0]
-	step, err := h.ByID(word)
+	selection, err := h.ByID(word)
 	_, ambiguous := errors.AsType[*history.AmbiguousError](err)
 	isPath := (err != nil && !ambiguous) || h.Touches(recordedPath(h, word))
 	switch {
@@ -87,10 +87,10 @@ func (c command) readTarget(h *history.History, operands []string) (t target, ok
 		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", word, err)))
 		return t, false
 	case err == nil && isPath && len(operands) == 1:
-		fmt.Fprint(os.Stderr, report.IDOrPath(c.name, word, step.Header().ID))
+		fmt.Fprint(os.Stderr, report.IDOrPath(c.name, word, selection.ID))
 		return t, false
 	case err == nil:
-		t.Step = step
+		t.Selection = selection
 		operands = operands[1:]
 	}
 	t.words = operands
@@ -98,6 +98,23 @@ func (c command) readTarget(h *history.History, operands []string) (t target, ok
 		t.paths = append(t.paths, recordedPath(h, word))
 	}
 	return t, true
+}
+
+// byID returns what an ID stands for. If ok is false it has said what is wrong.
+func byID(h *history.History, word string) (selection history.Selection, ok bool) {
+	selection, err := h.ByID(word)
+	if errors.Is(err, history.ErrNotKept) {
+		notKept(h, word)
+	} else if err != nil {
+		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", word, err)))
+	}
+	return selection, err == nil
+}
+
+// touches reports whether a target's records changed something at or below a path.
+func (t target) touches(h *history.History, path string) bool {
+	operations, _ := h.Operations(t.Records, path)
+	return len(operations) > 0
 }
 
 // notKept says that a word names nothing, and returns the exit status.

@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"math"
@@ -30,7 +29,9 @@ type undoing struct {
 
 func runUndo(c command, args []string) int {
 	var u undoing
+	var from since
 	flags := c.flags()
+	from.declare(flags)
 	flags.Func("to", "", func(dir string) (err error) {
 		if dir == "" {
 			return errors.New("it needs a folder")
@@ -56,10 +57,11 @@ func runUndo(c command, args []string) int {
 		return c.misuse("--to needs a folder outside the store")
 	}
 	return u.locked(func() int {
-		if len(operands) == 0 {
-			return u.latest(c)
+		chosen, ok := c.choose(u.history, from, operands)
+		if !ok {
+			return 1
 		}
-		return u.named(c, operands)
+		return u.undo(chosen)
 	})
 }
 
@@ -79,65 +81,25 @@ func (u *undoing) locked(work func() int) int {
 	return work()
 }
 
-func (u *undoing) latest(c command) int {
-	choice := u.history.Latest()
-	if len(choice.Records) == 0 {
-		return c.noLatest(u.history)
+// undo takes back what is left of a choice.
+func (u *undoing) undo(chosen choice) int {
+	h := u.history
+	u.Subject = chosen.Subject
+	u.request.Paths = chosen.Paths
+	u.request.PathsOf = chosen.PathsOf
+	if u.request.Records = h.Standing(chosen.Records); len(u.request.Records) == 0 || chosen.PathsOf != nil {
+		u.request.Records = chosen.Records
+		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
+		if isDone && (history.CountSteps(chosen.Records) > 1 || len(h.Plan(u.request).Rounds) == 0) {
+			fmt.Fprint(os.Stderr, report.AlreadyUndone(chosen.Subject, chosen.Records))
+			return 1
+		}
 	}
-	u.request.Records = choice.Records
-	u.Passed = choice.Passed
-	u.Operands = []string{choice.Records[0].ID}
 	status := u.takeBack()
-	if len(u.Done) == 0 && len(u.Missed) > 0 {
+	if u.IsLatest && len(u.Done) == 0 && len(u.Missed) > 0 {
 		fmt.Fprint(os.Stderr, report.MissedLatest)
 	}
 	return status
-}
-
-func (u *undoing) named(c command, operands []string) int {
-	h := u.history
-	t, ok := c.readTarget(h, operands)
-	if !ok {
-		return 1
-	}
-	u.Operands = operands
-	u.request.Paths = t.paths
-	if len(t.Records) == 0 {
-		return u.newestAt(t)
-	}
-	for i, path := range t.paths {
-		if len(h.Describe(t.Step, path).Groups) == 0 {
-			return notKept(h, t.words[i])
-		}
-	}
-	if u.request.Records = t.Records; !t.Undone {
-		u.request.Records = slices.DeleteFunc(t.Records, h.IsUndone)
-	} else if u.To == "" && len(h.Plan(u.request).Rounds) == 0 && !u.request.Force {
-		fmt.Fprint(os.Stderr, report.AlreadyUndone(t.Records[0]))
-		return 1
-	}
-	return u.takeBack()
-}
-
-// newestAt takes back the latest step at each path.
-func (u *undoing) newestAt(t target) int {
-	u.request.PathsOf = map[string][]string{}
-	for i, path := range t.paths {
-		records, hasOlder := u.history.NewestAt(path)
-		if len(records) == 0 {
-			return notKept(u.history, t.words[i])
-		}
-		id := records[0].ID
-		if u.request.PathsOf[id] == nil {
-			u.request.Records = append(u.request.Records, records...)
-		}
-		u.request.PathsOf[id] = append(u.request.PathsOf[id], path)
-		if stat, _ := fsx.Lstat(path); hasOlder && stat.Mode.IsDir() {
-			u.Older = path
-		}
-	}
-	slices.SortFunc(u.request.Records, func(a, b *store.Record) int { return cmp.Compare(b.Name, a.Name) })
-	return u.takeBack()
 }
 
 // takeBack plans the request, carries that out and tells of it. It returns the exit status.
@@ -168,7 +130,7 @@ func (u *undoing) takeBack() int {
 		kind = store.Redo
 	}
 	progress, done := countProgress()
-	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, progress)
+	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, slices.Concat(u.Words, u.Operands), progress)
 	done()
 	return u.tell(true)
 }

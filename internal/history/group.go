@@ -96,12 +96,12 @@ func GitFolderOf(path string) (folder string, inside bool) {
 
 // Operations returns what some records did, at or below some paths if any are given.
 func (h *History) Operations(records []*store.Record, paths ...string) ([]Operation, error) {
-	batches, damage := h.Read(records, paths)
-	return Operations(Net(batches, len(paths) > 0)), damage
+	return h.Changes(Request{Records: records, Paths: paths})
 }
 
 // GroupsOf gathers the actions of an undo for a reader, as the changes that they make.
 func GroupsOf(actions []Action) []Group {
+	actions = joinActions(actions)
 	sources := fsx.PathSet{}
 	for _, a := range actions {
 		sources[a.From] = true
@@ -120,4 +120,19 @@ func GroupsOf(actions []Action) []Group {
 	}
 	slices.SortStableFunc(operations, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })
 	return Groups(operations)
+}
+
+// joinActions makes one of the actions that follow each other at a path, unless one is a move.
+func joinActions(actions []Action) (joined []Action) {
+	latest := map[string]int{}
+	for _, a := range actions {
+		if i, again := latest[a.Path]; again && a.From == "" && joined[i].From == "" {
+			joined[i].Want = a.Want
+			joined[i].Merged = joined[i].Merged || a.Merged
+			continue
+		}
+		latest[a.Path] = len(joined)
+		joined = append(joined, a)
+	}
+	return slices.DeleteFunc(joined, func(a Action) bool { return !a.Now.Exists() && !a.Want.Exists() })
 }

@@ -1,50 +1,154 @@
 package history
 
 import (
+	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"safesh/internal/store"
 )
 
-// isOfAgent reports whether a record is taken back with its run or its turn. An agent's own
-// logs and caches are not.
-func isOfAgent(r *store.Record) bool { return r.Changes > 0 && r.Kind != store.Unattended }
+// shortestID is how much of an ID has to be given, and fullID its length.
+const shortestID, fullID = 4, 8
+
+// A Selection is what an ID stands for: a step, a turn or a run.
+type Selection struct {
+	ID string
+	// Kind is store.Run, store.Turn, or that of the step.
+	Kind store.Kind
+	// Records come newest first. There are none for a turn or a run that has changed nothing.
+	Records []*store.Record
+	// First is the oldest record that it has, if only that of a prompt.
+	First *store.Record
+}
+
+// IsStep reports whether it is a single step.
+func (s Selection) IsStep() bool { return s.Kind != store.Run && s.Kind != store.Turn }
+
+// LooksLikeID reports whether a word could be an ID, or the start of one.
+func LooksLikeID(word string) bool {
+	return len(word) >= shortestID && len(word) <= fullID && strings.Trim(word, "0123456789abcdef") == ""
+}
+
+// ByID returns what has an ID that begins with a word. A step also has the IDs of its requests.
+func (h *History) ByID(word string) (Selection, error) {
+	if !LooksLikeID(word) {
+		return Selection{}, ErrNotKept
+	}
+	fits := func(id string) bool { return strings.HasPrefix(id, word) }
+	oldest := map[string]*store.Record{}
+	for r := range h.Store.RecordsWhere("", fits) {
+		oldest[r.ID] = r
+	}
+	if len(oldest) == 0 || len(word) < fullID {
+		for r := range h.Records() {
+			if slices.ContainsFunc(r.Aliases, fits) {
+				oldest[r.ID] = r
+			}
+			if fits(r.Run) {
+				oldest[r.Run] = r
+			}
+		}
+	}
+	if len(oldest) > 1 {
+		return Selection{}, &AmbiguousError{slices.Sorted(maps.Keys(oldest))}
+	}
+	for id, first := range oldest {
+		return h.selection(id, first), nil
+	}
+	return Selection{}, ErrNotKept
+}
+
+func (h *History) selection(id string, first *store.Record) Selection {
+	s := Selection{ID: id, Kind: first.Kind, First: first}
+	if first.Run == id {
+		s.Kind = store.Run
+	}
+	if s.IsStep() {
+		s.Records = h.step(id).Records
+		s.First = s.Records[len(s.Records)-1]
+	} else {
+		s.Records = h.OfRun(id, first.Began)
+	}
+	return s
+}
+
+// isDeed reports whether a record is taken back with its run, or with a stretch of time.
+// What programs write for themselves, such as an agent's logs, is not.
+func isDeed(r *store.Record) bool {
+	return r.Kind != store.Unattended && (r.Changes > 0 || r.Damage != nil)
+}
 
 // OfRun returns the records of a run or a turn, newest first. It looks no further back than a time.
 func (h *History) OfRun(id string, since time.Time) (records []*store.Record) {
-	for r := range h.Store.RecordsWhere(store.RecordName(since, id), nil) {
-		if (r.Run == id || r.Turn == id) && isOfAgent(r) {
+	for r := range h.Store.RecordsWhere(store.RecordName(since, ""), nil) {
+		if (r.Run == id || r.Turn == id) && isDeed(r) {
 			records = append(records, r)
 		}
 	}
-	return withoutWholeUndos(records)
+	return records
 }
 
-// From returns all the records in this project, of anyone, that began at a time or later.
-// With after, they are those that were made after that one, too.
-func (h *History) From(since time.Time, after string) (records []*store.Record) {
+// A Moment is where a stretch of history begins: at a time, or with a record.
+type Moment struct {
+	Time   time.Time
+	Record *store.Record
+}
+
+// Precedes reports whether a record belongs to the stretch.
+func (m Moment) Precedes(r *store.Record) bool {
+	if m.Record != nil {
+		return r.Name >= m.Record.Name
+	}
+	return !r.Began.Before(m.Time)
+}
+
+// From returns the records in this project, of anyone, from a moment on. They come newest first.
+func (h *History) From(m Moment) (records []*store.Record) {
 	for r := range h.Records() {
-		if r.Name < after || (after == "" && r.Ended.Before(since)) {
+		if m.Precedes(r) && isDeed(r) && h.InProject(r) {
+			records = append(records, r)
+		}
+		if !m.Precedes(r) && (m.Record != nil || r.Ended.Before(m.Time)) {
 			break
 		}
-		if isOfAgent(r) && h.InProject(r) && (after != "" || !r.Began.Before(since)) {
-			records = append(records, r)
-		}
 	}
-	return withoutWholeUndos(records)
+	return records
 }
 
-// withoutWholeUndos leaves out each undo that took back the whole of some of the records:
-// those then count as undone.
-func withoutWholeUndos(records []*store.Record) []*store.Record {
-	names := map[string]bool{}
+// Standing returns what is left to take back of some records, which come newest first. An
+// undo cancels out with the records that it took back, if they are all among them.
+func (h *History) Standing(records []*store.Record) (left []*store.Record) {
+	among := map[string]bool{}
 	for _, r := range records {
-		names[r.Name] = true
+		among[r.Name] = true
 	}
-	return slices.DeleteFunc(records, func(r *store.Record) bool {
-		return r.Finished && !r.Partial && !slices.ContainsFunc(r.Of, func(name string) bool { return !names[name] })
-	})
+	// comesBack has what was taken back by an undo that is itself to be taken back.
+	comesBack := map[string]bool{}
+	for _, r := range records {
+		if h.IsUndone(r) && !comesBack[r.Name] {
+			continue
+		}
+		if r.Finished && !r.Partial {
+			if !slices.ContainsFunc(r.Of, func(name string) bool { return !among[name] }) {
+				continue
+			}
+			for _, name := range r.Of {
+				comesBack[name] = true
+			}
+		}
+		left = append(left, r)
+	}
+	return left
+}
+
+// Prompt returns the record that a turn began with, or nil.
+func (h *History) Prompt(turn string) *store.Record {
+	for r := range h.Store.RecordsWhere("", func(id string) bool { return id == turn }) {
+		return r
+	}
+	return nil
 }
 
 // StepsOf gathers records into their steps. Both come newest first.

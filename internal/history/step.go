@@ -11,9 +11,6 @@ import (
 	"safesh/internal/store"
 )
 
-// shortestID is how much of an ID has to be given.
-const shortestID = 4
-
 // ErrNotKept says that no step has an ID.
 var ErrNotKept = errors.New("nothing is kept under that ID")
 
@@ -121,38 +118,6 @@ func CountSteps(records []*store.Record) int {
 	return len(ids)
 }
 
-// LooksLikeID reports whether a word could be an ID, or the start of one.
-func LooksLikeID(word string) bool {
-	return len(word) >= shortestID && len(word) <= 8 && strings.Trim(word, "0123456789abcdef") == ""
-}
-
-// ByID returns the step whose ID, or that of one of its requests, begins with a word.
-func (h *History) ByID(word string) (Step, error) {
-	if !LooksLikeID(word) {
-		return Step{}, ErrNotKept
-	}
-	fits := func(id string) bool { return strings.HasPrefix(id, word) }
-	var ids []string
-	for r := range h.Store.RecordsWhere("", fits) {
-		ids = append(ids, r.ID)
-	}
-	if len(ids) == 0 {
-		for r := range h.Records() {
-			if slices.ContainsFunc(r.Aliases, fits) {
-				ids = append(ids, r.ID)
-			}
-		}
-	}
-	slices.Sort(ids)
-	switch ids = slices.Compact(ids); len(ids) {
-	case 0:
-		return Step{}, ErrNotKept
-	case 1:
-		return h.step(ids[0]), nil
-	}
-	return Step{}, &AmbiguousError{ids}
-}
-
 // MayTouch reports whether a record can have a change at, above or below a path.
 func MayTouch(r *store.Record, path string) bool {
 	top := string(r.Top)
@@ -171,6 +136,12 @@ func (h *History) Read(records []*store.Record, paths []string) (batches [][]Cha
 		batches = Narrow(h.Store, batches, paths)
 	}
 	return batches, damage
+}
+
+// Changes returns what the records of a request did at its paths.
+func (h *History) Changes(request Request) ([]Operation, error) {
+	batches, damage := h.readRequest(request)
+	return Operations(Net(batches, len(request.Paths) > 0)), damage
 }
 
 func (h *History) readRequest(request Request) (batches [][]Change, damage error) {

@@ -22,6 +22,10 @@ type Listing struct {
 	// Asked is the path or name that was given, or "".
 	Asked string
 	All   bool
+	// Within is the ID that was given, and Since the value of that flag.
+	Within, Since string
+	// Prompts has the record that each turn began with, by its ID.
+	Prompts map[string]*store.Record
 	// Dir is what paths are shown from, and Width the terminal's.
 	Dir   string
 	Width int
@@ -31,6 +35,8 @@ type Listing struct {
 func List(l Listing) string {
 	switch {
 	case len(l.Rows) > 0:
+	case l.Within != "" || l.Since != "":
+		return "No step has changed work there in that time. For routine files too, add --all.\n"
 	case l.Asked != "" && !strings.ContainsAny(l.Asked, "/*?[") && strings.Trim(l.Asked, ".") != "":
 		return "Nothing is kept at or under the name " + name(l.Asked) + ". For part of a name: safesh list " +
 			name("*"+l.Asked+"*") + "\n"
@@ -41,32 +47,84 @@ func List(l Listing) string {
 	default:
 		return "No step has changed work in this project. For other projects, and routine files: safesh list --all\n"
 	}
-	table := [][5]string{{"ID", "WHEN", "SIZE", "CHANGED", "COMMAND"}}
-	var widths [5]int
-	for _, row := range l.Rows {
-		h := row.Header()
-		table = append(table, [5]string{h.ID, ago(h.Began), size(keptIn(row)), changed(row, l.Dir), text.Escape(commandOf(h))})
+	table := []tableRow{{id: "ID", when: "WHEN", size: "SIZE", changed: "CHANGED", command: "COMMAND"}}
+	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
+		table = append(table, l.runRows(run)...)
 	}
-	for _, row := range table {
-		for i, cell := range row {
-			widths[i] = max(widths[i], text.Width(cell))
-		}
-	}
-	// What has changed has the better half of the room that the two last columns share.
-	room := l.Width - 1 - (widths[0] + widths[1] + widths[2] + 4*2)
-	widths[3] = max(min(widths[3], max(room*3/5, room-widths[4])), 1)
-	widths[4] = room - widths[3]
 	var out strings.Builder
-	for _, row := range table {
-		what := text.FitEnds(row[3], widths[3])
-		line := fmt.Sprintf("%-*s  %-*s  %*s  %s%s  %s", widths[0], row[0], widths[1], row[1], widths[2], row[2],
-			what, strings.Repeat(" ", max(widths[3]-text.Width(what), 0)), text.Fit(row[4], widths[4]))
-		out.WriteString(strings.TrimRight(text.Fit(line, l.Width-1), " ") + "\n")
-	}
+	out.WriteString(layOut(table, l.Width))
 	if l.More {
 		out.WriteString("There are older ones: safesh list --all\n")
 	}
 	return out.String() + listAdvice(l)
+}
+
+// A tableRow is a step, or has a heading in place of the last three cells.
+type tableRow struct{ id, when, size, changed, command, heading string }
+
+// gather puts each step with the first that has the same key, unless that is "".
+func gather(rows []history.Found, key func(*store.Header) string) (groups [][]history.Found) {
+	index := map[string]int{}
+	for _, row := range rows {
+		k := key(row.Header())
+		if _, seen := index[k]; !seen || k == "" {
+			index[k] = len(groups)
+			groups = append(groups, nil)
+		}
+		groups[index[k]] = append(groups[index[k]], row)
+	}
+	return groups
+}
+
+// runRows puts steps under their run and their prompts, if they have any.
+func (l Listing) runRows(steps []history.Found) (rows []tableRow) {
+	runIndent := ""
+	if h := steps[0].Header(); h.Run != "" {
+		rows = append(rows, tableRow{id: h.Run, heading: "run of " + name(h.Agent)})
+		runIndent = "  "
+	}
+	for _, turn := range gather(steps, func(h *store.Header) string { return h.Turn }) {
+		indent := runIndent
+		if prompt := l.Prompts[turn[0].Header().Turn]; prompt != nil {
+			heading := "> " + text.Escape(string(prompt.Command))
+			rows = append(rows, tableRow{id: indent + prompt.ID, when: clock(prompt.Began), heading: heading})
+			indent += "  "
+		}
+		for _, step := range turn {
+			h := step.Header()
+			rows = append(rows, tableRow{
+				id: indent + h.ID, when: clock(h.Began), size: size(keptIn(step)),
+				changed: changed(step, l.Dir), command: text.Escape(commandOf(h)),
+			})
+		}
+	}
+	return rows
+}
+
+func layOut(table []tableRow, columns int) string {
+	const gaps = 4 * len("  ")
+	var id, when, size, changed, command int
+	for _, row := range table {
+		id = max(id, len(row.id))
+		when = max(when, len(row.when))
+		size = max(size, len(row.size))
+		changed = max(changed, text.Width(row.changed))
+		command = max(command, text.Width(row.command))
+	}
+	// What has changed has the better half of the room that the two last columns share.
+	room := columns - 1 - (id + when + size + gaps)
+	changed = max(min(changed, max(room*3/5, room-command)), 1)
+	var out strings.Builder
+	for _, row := range table {
+		rest := row.heading
+		if what := text.FitEnds(row.changed, changed); rest == "" {
+			padding := strings.Repeat(" ", max(changed-text.Width(what), 0))
+			rest = fmt.Sprintf("%*s  %s%s  %s", size, row.size, what, padding, text.Fit(row.command, room-changed))
+		}
+		line := fmt.Sprintf("%-*s  %-*s  %s", id, row.id, when, row.when, rest)
+		out.WriteString(strings.TrimRight(text.Fit(line, columns-1), " ") + "\n")
+	}
+	return out.String()
 }
 
 func keptIn(row history.Found) (disk int64) {
@@ -87,7 +145,7 @@ func listAdvice(l Listing) string {
 		}
 		break
 	}
-	return "Next: safesh show ID, or safesh undo ID\n"
+	return "Next: safesh diff ID, or safesh undo ID\n"
 }
 
 // stepRows is a short list of steps.
@@ -95,7 +153,7 @@ func stepRows(rows []history.Found, dir string) string {
 	var out strings.Builder
 	for _, row := range rows {
 		h := row.Header()
-		fmt.Fprintf(&out, "  %s  %-8s  %s  %s\n", h.ID, ago(h.Began), changed(row, dir), text.Fit(text.Escape(commandOf(h)), 60))
+		fmt.Fprintf(&out, "  %s  %s  %s  %s\n", h.ID, clock(h.Began), changed(row, dir), text.Fit(text.Escape(commandOf(h)), 60))
 	}
 	return out.String()
 }
@@ -107,18 +165,12 @@ func commandOf(h *store.Header) string {
 	return string(h.Command)
 }
 
-// ago is a short form of age.
-func ago(t time.Time) string {
-	switch since := time.Since(t); {
-	case since < time.Minute:
-		return "just now"
-	case since < time.Hour:
-		return fmt.Sprintf("%dm ago", since/time.Minute)
-	case since < 48*time.Hour:
-		return fmt.Sprintf("%dh ago", since/time.Hour)
-	default:
-		return fmt.Sprintf("%dd ago", since/(24*time.Hour))
+// clock writes a time as --since takes it.
+func clock(t time.Time) string {
+	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+		return t.Format("15:04")
 	}
+	return t.Format("2006-01-02 15:04")
 }
 
 // shortPath leaves out dir, if the path is in it.

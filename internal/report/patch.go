@@ -3,6 +3,7 @@ package report
 import (
 	"bytes"
 	"fmt"
+	"iter"
 	"strings"
 
 	"github.com/rogpeppe/go-internal/diff"
@@ -50,11 +51,20 @@ func Patch(p FilePair, top string) string {
 		return "# " + gitName(from) + ": " + string(p.Verb) + ", and not compared: " + text.Escape(p.Unread.Error()) + "\n"
 	case bytes.Equal(p.Old, p.New):
 		return out
-	case bytes.IndexByte(p.Old, 0) >= 0 || bytes.IndexByte(p.New, 0) >= 0:
+	case p.isBinary():
 		return out + "Binary files " + oldName + " and " + newName + " differ\n"
 	}
+	return out + "--- " + endName(oldName) + "\n+++ " + endName(newName) + "\n@@" + p.hunks()
+}
+
+func (p FilePair) isBinary() bool {
+	return bytes.IndexByte(p.Old, 0) >= 0 || bytes.IndexByte(p.New, 0) >= 0
+}
+
+// hunks returns them without the mark that begins the first.
+func (p FilePair) hunks() string {
 	_, hunks, _ := bytes.Cut(diff.Diff("", p.Old, "", p.New), []byte("\n@@"))
-	return out + "--- " + endName(oldName) + "\n+++ " + endName(newName) + "\n@@" + string(hunks)
+	return string(hunks)
 }
 
 func gitMode(v store.Version) string {
@@ -94,15 +104,113 @@ func endName(name string) string {
 	return name
 }
 
-// PatchForReading escapes what a terminal would act on in a patch.
-func PatchForReading(patch string) string {
+// PatchForReading escapes what a terminal would act on in a patch, and may colour it as git does.
+func PatchForReading(patch string, colour bool) string {
+	const cyan, plainRed = "36", "31"
 	var out strings.Builder
+	inHunks := false
 	for line := range strings.Lines(patch) {
 		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
 		for i, cell := range cells {
 			cells[i] = text.Escape(cell)
 		}
-		out.WriteString(strings.Join(cells, "\t") + "\n")
+		code := ""
+		switch {
+		case strings.HasPrefix(line, "@@"):
+			inHunks = true
+			code = cyan
+		case line[0] == '#':
+			code = yellow
+		case !inHunks:
+			code = bold
+		case line[0] == '+':
+			code = green
+		case line[0] == '-':
+			code = plainRed
+		}
+		out.WriteString(paint(strings.Join(cells, "\t"), code, colour) + "\n")
 	}
 	return out.String()
+}
+
+func paint(words, code string, colour bool) string {
+	if !colour || code == "" || words == "" {
+		return words
+	}
+	return "\x1b[" + code + "m" + words + "\x1b[0m"
+}
+
+// Preamble has comments on what a patch cannot show. withRoutine is set if the patch has routine files.
+func Preamble(operations []history.Operation, withRoutine bool, top string) string {
+	var out strings.Builder
+	var routine int64
+	for _, g := range history.Groups(operations) {
+		_, isGits := history.GitFolderOf(g.Path)
+		isTree := g.After.Whole || (g.Before.Whole && g.Verb == history.Moved)
+		switch {
+		case isGits:
+		case g.Flags.Has(store.Routine) && !withRoutine:
+			routine++
+		case g.Path == "":
+			out.WriteString("# not kept: " + miss("", g.Missed) + "\n")
+		case g.IsDir() && (isTree || g.Files == 0 || g.Missed != ""):
+			out.WriteString("# " + strings.TrimLeft(operation(g, top), " "))
+		}
+	}
+	if routine > 0 {
+		out.WriteString("# not shown: " + count(routine, "change", "changes") + " to what tools make again\n")
+	}
+	return out.String()
+}
+
+// DiffStat lists how many lines each pair adds and removes.
+func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
+	const barWidth, plainRed = 40, "31"
+	type row struct {
+		name, note     string
+		added, removed int64
+	}
+	var rows []row
+	var all row
+	var most int64
+	width := 0
+	for p := range pairs {
+		r := row{name: name(shortPath(p.Path, top))}
+		switch {
+		case p.Verb == history.Moved:
+			r.name += " => " + name(shortPath(p.To, top))
+		case p.Verb == history.ModeSet:
+			r.note = fmt.Sprintf("mode %04o -> %04o", p.Before.Mode.Perm(), p.After.Mode.Perm())
+		case p.Unread != nil, p.isBinary():
+			r.note = fmt.Sprintf("%s -> %s", size(p.Before.Size), size(p.After.Size))
+		default:
+			hunks := p.hunks()
+			r.added = int64(strings.Count(hunks, "\n+"))
+			r.removed = int64(strings.Count(hunks, "\n-"))
+		}
+		rows = append(rows, r)
+		all.added += r.added
+		all.removed += r.removed
+		most = max(most, r.added+r.removed)
+		width = max(width, text.Width(r.name))
+	}
+	if len(rows) == 0 {
+		return ""
+	}
+	bar := func(sign string, lines int64) string {
+		if most > barWidth {
+			lines = (lines*barWidth + most - 1) / most
+		}
+		return strings.Repeat(sign, int(lines))
+	}
+	var out strings.Builder
+	for _, r := range rows {
+		if r.note == "" {
+			bars := paint(bar("+", r.added), green, colour) + paint(bar("-", r.removed), plainRed, colour)
+			r.note = strings.TrimRight(fmt.Sprintf("%*d %s", len(fmt.Sprint(most)), r.added+r.removed, bars), " ")
+		}
+		fmt.Fprintf(&out, " %s%s | %s\n", r.name, strings.Repeat(" ", width-text.Width(r.name)), r.note)
+	}
+	return fmt.Sprintf("%s %s changed, %s(+), %s(-)\n", out.String(), count(int64(len(rows)), "file", "files"),
+		count(all.added, "insertion", "insertions"), count(all.removed, "deletion", "deletions"))
 }

@@ -73,6 +73,11 @@ func Show(s Shown) string {
 	return out.String()
 }
 
+// NotAStep answers the ID of a turn or a run.
+func NotAStep(s history.Selection) string {
+	return fmt.Sprintf("safesh: %s is a %s. For its steps: safesh list %[1]s. For all that it changed: safesh diff %[1]s\n", s.ID, s.Kind)
+}
+
 // isMinor reports whether a change is routine, or git's bookkeeping.
 func isMinor(g history.Group) bool {
 	_, isGits := history.GitFolderOf(g.Path)

@@ -54,12 +54,7 @@ const (
 	yellow = "33"
 )
 
-func (p *page) paint(code, s string) string {
-	if !p.colour {
-		return s
-	}
-	return "\x1b[" + code + "m" + s + "\x1b[0m"
-}
+func (p *page) paint(code, s string) string { return paint(s, code, p.colour) }
 
 func (p *page) add(parts ...string) { p.out = append(p.out, strings.Join(parts, "")) }
 

@@ -29,13 +29,44 @@ type Undo struct {
 	Redo    bool
 	// To is the folder that copies go to, or "".
 	To string
-	// Passed has the later steps that a bare undo passed over, and Later those that stay.
-	Passed, Later []*store.Record
+	Subject
+	// Later has the steps since that stay.
+	Later []*store.Record
+	// Dir is the caller's.
+	Dir string
+}
+
+// A Subject says how the steps of an undo or a diff were chosen.
+type Subject struct {
+	// Selection is what an ID named, if one was given.
+	Selection history.Selection
+	// Words name the steps, and Operands the paths, as a command has to repeat them.
+	Words, Operands []string
+	// IsLatest is set if nothing was named. Passed then has the later steps that were passed over.
+	IsLatest bool
+	Passed   []*store.Record
 	// Older is a folder in which earlier steps changed something too.
 	Older string
-	// Operands are those of the command as it has to be repeated, and Dir is the caller's.
-	Operands []string
-	Dir      string
+}
+
+// describe names some records, which come newest first.
+func (s Subject) describe(records []*store.Record) string {
+	first := records[len(records)-1]
+	steps := count(int64(history.CountSteps(records)), "step", "steps")
+	switch {
+	case s.Selection.Kind == store.Run:
+		return "the run of " + name(first.Agent) + " (" + steps + ")"
+	case s.Selection.Kind == store.Turn:
+		return "the turn " + quoted(s.Selection.First) + " (" + steps + ")"
+	case history.CountSteps(records) > 1:
+		return steps + ", back to " + quoted(first)
+	}
+	return quoted(first)
+}
+
+// ChangedNothing answers the ID of a turn or a run that has no step.
+func ChangedNothing(s history.Selection) string {
+	return "safesh: the " + string(s.Kind) + " " + s.ID + " has changed nothing.\n"
 }
 
 // Changes says what an undo did, or would do.
@@ -54,8 +85,8 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "The folder %s no longer existed, and was made again. If it was renamed, move the files there.\n", u.path(dir))
 	}
 	for _, o := range u.Stays[:min(len(u.Stays), undoListed)] {
-		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s %s\n",
-			u.path(o.Path), undoCause(o.Cause), u.Records[0].ID, u.path(o.Path))
+		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s\n",
+			u.path(o.Path), undoCause(o.Cause), strings.TrimSpace(text.ShowAll(u.Words)+" "+u.path(o.Path)))
 	}
 	if more := len(u.Stays) - undoListed; more > 0 {
 		fmt.Fprintf(&out, "Left in place: %s more.\n", number(int64(more)))
@@ -78,10 +109,7 @@ func (u Undo) path(path string) string { return name(shortPath(path, u.Dir)) }
 // subject names the steps, and when the first of them ran.
 func (u Undo) subject() string {
 	first := u.Records[len(u.Records)-1]
-	what := quoted(first)
-	if steps := history.CountSteps(u.Records); steps > 1 {
-		what = number(int64(steps)) + " steps, back to " + what
-	}
+	what := u.describe(u.Records)
 	if len(u.Paths) > 0 {
 		what = "part of " + what
 	}
@@ -181,7 +209,7 @@ func (u Undo) advice() (out string) {
 	case u.Unrecorded:
 		return out + "There was no room to record this, so it cannot be redone.\n"
 	case u.Redo:
-		return out + "To reverse this: safesh undo\n"
+		return out + "To reverse this: " + text.Escape(string(u.Records[0].Command)) + "\n"
 	}
 	return out + "To reverse this: safesh redo\n"
 }
@@ -228,7 +256,7 @@ func (u Undo) Obstacles() string {
 	}
 	if u.Held {
 		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together. Name paths to have only those.\n",
-			quoted(u.Records[0]))
+			u.describe(u.Records))
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
 		out.WriteString(u.wayOut())
@@ -264,7 +292,7 @@ func (u Undo) again(flag string) string {
 	if u.Redo {
 		return "safesh redo " + flag
 	}
-	return "safesh undo " + flag + " " + text.ShowAll(u.Operands)
+	return "safesh undo " + flag + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
 }
 
 // undoCause shows an error, with its path as a word.
@@ -291,8 +319,8 @@ func NoLatest(command string, others []history.Found, dir string) string {
 const NoUndo = "safesh: this session has no undo to take back.\n"
 
 // AlreadyUndone answers an undo of a step that has been taken back.
-func AlreadyUndone(r *store.Record) string {
-	return "safesh: " + quoted(r) + " has been taken back already.\n"
+func AlreadyUndone(s Subject, records []*store.Record) string {
+	return "safesh: this has been taken back already: " + s.describe(records) + ".\n"
 }
 
 // NotKept answers a word that names neither a step nor a path that one has changed.

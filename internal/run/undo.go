@@ -36,12 +36,9 @@ func CatchUp(s *store.Store) (failures []error) {
 	return failures
 }
 
-// TakeBack carries out a plan, as a step of its own. progress may be nil.
-func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, progress func(done int64)) history.Outcome {
-	command := "safesh " + string(kind)
-	if kind == store.Undo {
-		command += " " + plan.Records[0].ID
-	}
+// TakeBack carries out a plan, as a step of its own that is named by its arguments. progress may be nil.
+func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string, progress func(done int64)) history.Outcome {
+	command := text.ShowAll(append([]string{"safesh", string(kind)}, args...))
 	st := Join(places.ResolveWith(s.User, places.Begin("", command, s.Dir), s.Session, s.Settings), kind)
 	if s.Unreachable == nil {
 		st.store.LookEverywhere()

@@ -72,7 +72,7 @@ func summary(run *Step) string {
 	s, header := run.store, run.recorder.Header
 	defer Tidy(s)
 	h := history.New(s)
-	records := slices.DeleteFunc(h.OfRun(header.Run, header.Began), h.IsUndone)
+	records := h.Standing(h.OfRun(header.Run, header.Began))
 	var losses []history.Found
 	for _, step := range history.StepsOf(records) {
 		if slices.ContainsFunc(step.Records, func(r *store.Record) bool { return r.Loss }) {

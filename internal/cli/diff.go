@@ -1,0 +1,189 @@
+package cli
+
+import (
+	"bufio"
+	"cmp"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"math"
+	"os"
+	"os/exec"
+	"os/signal"
+	"slices"
+	"strings"
+
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/history"
+	"safesh/internal/report"
+	"safesh/internal/store"
+	"safesh/internal/tty"
+)
+
+var (
+	errTooLargeToCompare = errors.New("it is larger than 4 MiB")
+	errIgnored           = errors.New("git ignores it, so it may hold secrets")
+)
+
+func runDiff(c command, args []string) int {
+	var from since
+	flags := c.flags()
+	from.declare(flags)
+	asStat := flags.Bool("stat", false, "")
+	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
+	if !ok {
+		return status
+	}
+	if slices.Contains(operands, "") {
+		return c.misuse("an argument is empty")
+	}
+	h := openHistory()
+	defer h.Store.Release()
+	chosen, ok := c.choose(h, from, operands)
+	if !ok {
+		return 1
+	}
+	out, closePager := pager()
+	damage := writeDiff(out, h, chosen.Request, *asStat)
+	h.Store.Release() // a reader may take a while
+	if closePager(); damage != nil {
+		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("not all can be shown: %w", damage)))
+		return 1
+	}
+	return 0
+}
+
+// writeDiff writes a patch with paths from the top of the project. For a terminal it is made safe to show.
+func writeDiff(out io.Writer, h *history.History, request history.Request, asStat bool) (damage error) {
+	operations, damage := h.Changes(request)
+	top := h.Store.Project
+	if first := request.Records[len(request.Records)-1]; !h.InProject(first) {
+		top = string(first.Project)
+	}
+	show := func(patch string) string { return patch }
+	if tty.Is(os.Stdout) {
+		show = func(patch string) string { return report.PatchForReading(patch, useColour()) }
+	}
+	fmt.Fprint(out, show(report.Preamble(operations, len(request.Paths) > 0, top)))
+	pairs := filePairs(h, operations, len(request.Paths) > 0)
+	if asStat {
+		fmt.Fprint(out, report.DiffStat(pairs, top, useColour()))
+		return damage
+	}
+	for pair := range pairs {
+		if _, err := io.WriteString(out, show(report.Patch(pair, top))); err != nil {
+			break // the reader has seen enough
+		}
+	}
+	return damage
+}
+
+// pager returns standard output, through the user's pager at a terminal. done waits for the reader.
+func pager() (out io.Writer, done func()) {
+	command := cmp.Or(os.Getenv("PAGER"), "less")
+	program, _, _ := strings.Cut(command, " ")
+	if _, err := exec.LookPath(program); err == nil && tty.Is(os.Stdout) && !session.UnderAgent() {
+		cmd := exec.Command("/bin/sh", "-c", command)
+		cmd.Stdout = os.Stdout
+		cmd.Stderr = os.Stderr
+		cmd.Env = append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"))
+		// It is all written first, so that the store is not held while a person reads.
+		var whole strings.Builder
+		return &whole, func() {
+			cmd.Stdin = strings.NewReader(whole.String())
+			signal.Ignore(os.Interrupt) // that is for the pager
+			_ = cmd.Run()
+		}
+	}
+	buffer := bufio.NewWriter(os.Stdout)
+	return buffer, func() { _ = buffer.Flush() }
+}
+
+// filePairs yields the files and links that some operations changed, with their content.
+func filePairs(h *history.History, operations []history.Operation, withRoutine bool) iter.Seq[report.FilePair] {
+	operations = h.Leaves(slices.DeleteFunc(slices.Clone(operations), func(o history.Operation) bool {
+		_, isGits := history.GitFolderOf(o.Path)
+		return !withRoutine && (isGits || o.Flags.Has(store.Routine))
+	}))
+	var withheld fsx.PathSet
+	if session.UnderAgent() {
+		withheld = ignoredAmong(operations)
+	}
+	return func(yield func(report.FilePair) bool) {
+		for _, o := range operations {
+			for _, pair := range pairsOf(o) {
+				if withheld[o.Path] {
+					pair.Unread = errIgnored
+				}
+				if !yield(withContent(h, pair)) {
+					return
+				}
+			}
+		}
+	}
+}
+
+// pairsOf leaves out what git has no word for. Like git, it takes a file that becomes a link for two changes.
+func pairsOf(o history.Operation) []report.FilePair {
+	for _, v := range []*store.Version{&o.Before, &o.After} {
+		if !v.Mode.IsFile() && !v.Mode.IsLink() {
+			*v = store.Version{}
+		}
+	}
+	switch {
+	case !o.Before.Exists() && !o.After.Exists():
+		return nil
+	case o.Verb == history.Moved, !o.Before.Exists(), !o.After.Exists(), o.Before.Mode.Type() == o.After.Mode.Type():
+		return []report.FilePair{{Operation: o}}
+	}
+	gone, made := o, o
+	gone.After = store.Version{}
+	made.Before = store.Version{}
+	return []report.FilePair{{Operation: gone}, {Operation: made}}
+}
+
+func withContent(h *history.History, pair report.FilePair) report.FilePair {
+	switch {
+	case pair.Verb == history.Moved, pair.Verb == history.ModeSet:
+		pair.Unread = nil
+	case pair.Unread != nil:
+	case max(pair.Before.Size, pair.After.Size) > report.MaxDiffed:
+		pair.Unread = errTooLargeToCompare
+	default:
+		if pair.Old, pair.Unread = h.Content(pair.Path, pair.Before); pair.Unread == nil {
+			pair.New, pair.Unread = h.Content(pair.Path, pair.After)
+		}
+	}
+	return pair
+}
+
+// ignoredAmong asks git. Where it gives no answer, every file of that repository counts.
+func ignoredAmong(operations []history.Operation) fsx.PathSet {
+	byRepository := map[string][]string{}
+	repositories := map[string]string{}
+	for _, o := range operations {
+		dir := fsx.Parent(o.Path)
+		if _, known := repositories[dir]; !known {
+			repositories[dir] = places.Repository(dir)
+		}
+		byRepository[repositories[dir]] = append(byRepository[repositories[dir]], o.Path)
+	}
+	delete(byRepository, "")
+	ignored := fsx.PathSet{}
+	for top, paths := range byRepository {
+		args := []string{"check-ignore", "-z", "--stdin"}
+		listing, err := git.Command{Dir: top, Args: args, Stdin: strings.NewReader(strings.Join(paths, "\x00"))}.Output()
+		const noneIgnored = 1
+		if exit, ok := errors.AsType[*git.ExitError](err); err == nil || (ok && exit.Status == noneIgnored) {
+			paths = strings.Split(string(listing), "\x00")
+		}
+		for _, path := range paths {
+			ignored[path] = true
+		}
+	}
+	return ignored
+}
