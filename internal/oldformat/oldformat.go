@@ -1,13 +1,124 @@
-// Package oldformat imports the stores of formats 1 and 2.
+// Package oldformat imports the stores of formats 1 and 2, which docs/formats.md describes.
+//
+// Each line is imported in three stages: its record is saved and synced, its slots are
+// renamed to the items that the record names, and its folders are erased. The names of the
+// record and the items follow from the old line alone, so an import that was cut short is
+// finished by the next.
 package oldformat
 
-import "safesh/internal/store"
+import (
+	"errors"
+	"io/fs"
+	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// lockLimit is how long another import is waited for.
+const lockLimit = time.Minute
+
+var errReadOnly = errors.New("it is read-only here. Run `safesh list` outside the sandbox")
 
 // Present reports whether anything of an older format is left to import.
-func Present(*store.Store) bool { return false }
+func Present(s *store.Store) bool { return len(findAreas(s)) > 0 }
 
-// Import moves what older releases have kept into the store.
-func Import(*store.Store) []error { return nil }
+// Areas lists the folders of format 1. Format 2 lies in the store's own areas.
+func Areas(s *store.Store) (dirs []string) {
+	for _, a := range areasOfFormat1(s) {
+		dirs = append(dirs, a.dir)
+	}
+	return dirs
+}
 
-// Areas lists the folders in which older releases have kept files.
-func Areas(*store.Store) []string { return nil }
+// Import moves what older releases have kept into the store, and releases the store. A line
+// that an older release is still at work on is left for a later call.
+func Import(s *store.Store) (failures []error) {
+	defer s.Release()
+	areas := findAreas(s)
+	for _, a := range areas {
+		unlock, err := lock(a.dir, lockLimit)
+		if err != nil {
+			return []error{&fs.PathError{Op: "import", Path: a.dir, Err: err}}
+		}
+		defer unlock()
+		if !a.isWritable() && fsx.Exists(a.dir) { // or another import has finished it
+			failures = append(failures, &fs.PathError{Op: "import", Path: a.dir, Err: errReadOnly})
+		}
+		a.eraseReleased() // which may make room
+	}
+	im := importer{store: s, saved: s.RecordCounts()}
+	for _, parts := range findLines(areas) {
+		if err := im.importLine(parts); err != nil {
+			failures = append(failures, &fs.PathError{Op: "import", Path: parts[0].path, Err: err})
+		}
+	}
+	if im.hasSaved {
+		s.MakeDue()
+	}
+	for _, a := range areas {
+		a.removeIfEmpty(s)
+	}
+	return failures
+}
+
+// Purge erases what Import had to leave of the line with an ID, or with "", of every line. It
+// spares what an older release has locked, and returns how many lines it erased.
+func Purge(s *store.Store, id string) (erased int, failure error) {
+	areas := findAreas(s)
+	for _, parts := range findLines(areas) {
+		if id != "" && id != parts[0].id {
+			continue
+		}
+		unlock, isIdle := lockParts(parts)
+		if isIdle {
+			erased++
+			failure = errors.Join(failure, erase(parts))
+		}
+		unlock()
+	}
+	for _, a := range areas {
+		a.removeIfEmpty(s)
+	}
+	return erased, failure
+}
+
+// lock takes a file or a folder exclusively. Its only error is fsx.ErrLocked: what is gone,
+// or on a disk without locks, has no holder.
+func lock(path string, limit time.Duration) (unlock func(), err error) {
+	fd, err := fsx.Open(fsx.Cwd, path, unix.O_RDONLY|unix.O_NONBLOCK, 0)
+	if err != nil {
+		return func() {}, nil
+	}
+	if err := fsx.LockWithin(fd, unix.LOCK_EX, limit); errors.Is(err, fsx.ErrLocked) {
+		unix.Close(fd)
+		return nil, err
+	}
+	return func() { unix.Close(fd) }, nil
+}
+
+// lockParts takes the locks that the older releases hold while they fill a part or undo it.
+func lockParts(parts []*part) (unlock func(), isIdle bool) {
+	var unlocks []func()
+	unlock = func() {
+		for _, one := range slices.Backward(unlocks) {
+			one()
+		}
+	}
+	for _, p := range parts {
+		for _, path := range []string{p.path, p.recordPath()} {
+			one, err := lock(path, 0)
+			if err != nil {
+				return unlock, false
+			}
+			unlocks = append(unlocks, one)
+		}
+		if !fsx.Exists(p.path) { // its last holder has released it
+			return unlock, false
+		}
+	}
+	return unlock, true
+}

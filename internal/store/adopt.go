@@ -1,0 +1,62 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// An Intake takes into one area what an older format has kept on its volume. The area is
+// held until Release, so no compaction frees what has come in before its record has.
+type Intake struct {
+	store *Store
+	area  area
+}
+
+// IntakeAt makes the area at root, or the state folder's if root is the name of no other.
+func (s *Store) IntakeAt(root string) (Intake, error) {
+	a, ok := s.areaAt(root)
+	if !ok {
+		a = s.homeArea()
+	}
+	return Intake{s, a}, s.use(a)
+}
+
+// Pack keeps the content of a regular file.
+func (in Intake) Pack(e fsx.Entry) (Version, error) {
+	packs, err := in.store.packsAt(in.area.path(packsDir))
+	if err != nil {
+		return Version{}, err
+	}
+	v, _, err := readVersion(e, packs.put)
+	v.Packed = true
+	return v, cmp.Or(err, packs.flush())
+}
+
+// Move renames the files and trees at some paths to items, and puts that on the disk.
+func (in Intake) Move(itemsByPath map[string]string) error {
+	for path, item := range itemsByPath {
+		if err := moveItem(path, in.area.path(itemsDir, item)); err != nil {
+			return pathError("move", path, err)
+		}
+	}
+	return syncFolder(in.area.path(itemsDir))
+}
+
+// moveItem can move a read-only folder too. Its record has its mode.
+func moveItem(from, to string) error {
+	err := unix.Rename(from, to)
+	if errors.Is(err, unix.EACCES) && fsx.Chmod(fsx.Cwd, from, 0o700) == nil {
+		return unix.Rename(from, to)
+	}
+	return err
+}
+
+// MakeDue has the next tidying count the store anew.
+func (s *Store) MakeDue() { s.writeUsage(usage{}) }
+
+// MayTouch reports whether a path can be used without the risk of hanging.
+func (s *Store) MayTouch(path string) bool { return s.mayTouch(path) }
