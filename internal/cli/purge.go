@@ -37,6 +37,12 @@ func runPurge(c command, args []string) int {
 	}
 	h := openHistory()
 	defer h.Store.Release()
+	isNarrowed := scope.Routine || age >= 0
+	if !isNarrowed && !session.UnderAgent() {
+		if status, done := purgeUnimported(h, operands, *all); done {
+			return status
+		}
+	}
 	t, ok := c.readTarget(h, operands)
 	if !ok {
 		return 1
@@ -44,7 +50,6 @@ func runPurge(c command, args []string) int {
 	if len(t.paths) > 1 {
 		return c.misuse("give one path at a time")
 	}
-	isNarrowed := scope.Routine || age >= 0
 	records := t.Records
 	switch {
 	case len(t.paths) == 1:
