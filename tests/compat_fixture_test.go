@@ -2,6 +2,7 @@ package tests
 
 import (
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"hash/fnv"
 	"io/fs"
@@ -16,9 +17,11 @@ import (
 	"time"
 
 	"github.com/rogpeppe/go-internal/txtar"
+
+	"safesh/internal/fsx"
 )
 
-// A fixture is a world as the first release left it. testdata/release-1/README.md has the format.
+// A fixture is a world as a release left it. The READMEs in testdata have the format.
 type fixture struct {
 	*world
 	disk    string
@@ -30,13 +33,16 @@ type fixture struct {
 type fixtureEntry struct {
 	kind     string // d, f or l
 	mode     fs.FileMode
-	modified int64 // of a file, in Unix seconds
+	modified int64 // of a file, in Unix nanoseconds
 	content  string
 }
 
 var (
-	recordedDate   = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
-	recordedBundle = regexp.MustCompile(`/\d{19}-`)
+	recordedDate = regexp.MustCompile(`\d{4}-\d\d-\d\dT[\d:.]+Z`)
+	// recordedAgent is what an agent added to a session's name.
+	recordedAgent = regexp.MustCompile(`\+claude:[0-9a-f]+`)
+	// recordedNanos finds the times in the names of format 1, and in the rows of format 2.
+	recordedNanos = regexp.MustCompile(`[/\t]\d{19}\b`)
 )
 
 // openFixture lays a fixture down in a new world, as if it had been recorded age ago.
@@ -53,7 +59,7 @@ func readFixture(t *testing.T, name string, age time.Duration) *fixture {
 	w.state = w.home + "/.local/state/safesh"
 	f := &fixture{w, w.base + "/disk", map[string]fixtureEntry{}, map[string]string{}, map[string]fixtureEntry{}}
 
-	archive, err := txtar.ParseFile("testdata/release-1/" + name + ".txtar")
+	archive, err := txtar.ParseFile("testdata/" + name + ".txtar")
 	must(t, err)
 	recorded, err := strconv.ParseInt(strings.TrimSpace(string(archive.Comment)), 10, 64)
 	must(t, err)
@@ -62,16 +68,17 @@ func readFixture(t *testing.T, name string, age time.Duration) *fixture {
 	places := f.relocation()
 	for _, file := range archive.Files {
 		fields := strings.SplitN(places.Replace(shiftTimes(t, file.Name, shift)), " ", 4)
-		entry := fixtureEntry{kind: fields[0], content: places.Replace(shiftTimes(t, string(file.Data), shift))}
-		_, err := fmt.Sscanf(fields[1]+" "+fields[2], "%o %d", &entry.mode, &entry.modified)
+		content := recordedAgent.ReplaceAllString(string(file.Data), "")
+		entry := fixtureEntry{kind: fields[0], content: places.Replace(shiftTimes(t, content, shift))}
+		_, err := fmt.Sscanf(fields[1], "%o", &entry.mode)
+		must(t, err)
+		modified, err := time.ParseDuration(fields[2] + "s")
 		must(t, err)
 		switch entry.kind {
 		case "f":
-			entry.modified += int64(shift.Seconds())
+			entry.modified = int64(modified + shift)
 		case "l":
 			entry = fixtureEntry{kind: "l", content: strings.TrimSuffix(entry.content, "\n")}
-		default:
-			entry.modified = 0
 		}
 		if path, ok := strings.CutPrefix(fields[3], "notes/before/"); ok {
 			f.before[w.base+"/"+path] = entry
@@ -90,16 +97,17 @@ func shiftTimes(t *testing.T, text string, shift time.Duration) string {
 		must(t, err)
 		return when.Add(shift).Format(time.RFC3339Nano)
 	})
-	return recordedBundle.ReplaceAllStringFunc(text, func(name string) string {
-		nanos, err := strconv.ParseInt(strings.Trim(name, "/-"), 10, 64)
+	return recordedNanos.ReplaceAllStringFunc(text, func(field string) string {
+		nanos, err := strconv.ParseInt(field[1:], 10, 64)
 		must(t, err)
-		return fmt.Sprintf("/%d-", nanos+shift.Nanoseconds())
+		return fmt.Sprint(field[:1], nanos+shift.Nanoseconds())
 	})
 }
 
 // relocation turns what depends on the recording's user and folder into this world's.
 func (f *fixture) relocation() *strings.Replacer {
 	pairs := []string{"/srv/bin/safesh", safeshBin, "/srv/", f.base + "/", "<E9>", "\xe9"}
+	pairs = append(pairs, "\t1000\t1000\t", fmt.Sprintf("\t%d\t%d\t", os.Geteuid(), os.Getegid()))
 	here := releasedNames(strconv.Itoa(os.Geteuid()), f.base)
 	for i, recorded := range releasedNames("1000", "/srv") {
 		pairs = append(pairs, recorded, here[i])
@@ -123,15 +131,17 @@ func releasedNames(uid, base string) []string {
 		return fmt.Sprintf("%x", sum.Sum(nil)[:16])
 	}
 	app := base + "/home/work/app"
-	area := ".safesh-kept-" + short(uid, base+"/home/.local/state/safesh")
+	owner := short(uid, base+"/home/.local/state/safesh")
+	area, store := ".safesh-kept-"+owner, ".safesh-store-"+owner
 	return []string{
-		"safesh-" + uid, area, "areas/" + short(base+"/disk/"+area),
+		"safesh-" + uid, area, "areas/" + short(base+"/disk/"+area), store, "stores/" + short(base+"/disk/"+store),
 		long("test", app, "rm -rf pending", "false"), long(app + "/pending"),
 	}
 }
 
 func (f *fixture) layDown() {
 	f.t.Helper()
+	defer f.renumber()
 	for _, path := range slices.Sorted(maps.Keys(f.entries)) {
 		entry := f.entries[path]
 		must(f.t, os.MkdirAll(filepath.Dir(path), 0o755))
@@ -143,9 +153,34 @@ func (f *fixture) layDown() {
 			must(f.t, os.MkdirAll(path, 0o700))
 		case "f":
 			must(f.t, os.WriteFile(path, []byte(entry.content), 0o600))
-			must(f.t, os.Chtimes(path, time.Time{}, time.Unix(entry.modified, 0)))
+			must(f.t, os.Chtimes(path, time.Time{}, time.Unix(0, entry.modified)))
 		}
 		must(f.t, os.Chmod(path, entry.mode))
+	}
+}
+
+// renumber links the names that were of one file, and gives the records of format 2 the
+// inode and birth that each file has now.
+func (f *fixture) renumber() {
+	f.t.Helper()
+	var pairs []string
+	firstNames := map[string]string{}
+	for row := range strings.Lines(f.notes["inodes"]) {
+		identity, name, _ := strings.Cut(strings.TrimSpace(row), "\t ")
+		path := f.base + "/" + name
+		stat, err := fsx.Lstat(path)
+		if first := firstNames[identity]; first != "" && stat.Mode.IsFile() && f.entries[first] == f.entries[path] {
+			must(f.t, errors.Join(os.Remove(path), os.Link(first, path)))
+		} else if err == nil {
+			firstNames[identity] = path
+			pairs = append(pairs, "\t"+identity+"\t", fmt.Sprintf("\t%d\t%d\t", stat.Inode, stat.Born))
+		}
+	}
+	identities := strings.NewReplacer(pairs...)
+	for path, entry := range f.entries {
+		if filepath.Base(path) == "record" {
+			f.write(path, identities.Replace(entry.content))
+		}
 	}
 }
 
@@ -172,7 +207,7 @@ func (f *fixture) present(root string) map[string]fixtureEntry {
 			tree[path] = fixtureEntry{kind: "d", mode: info.Mode().Perm()}
 		case info.Mode().IsRegular():
 			data, _ := os.ReadFile(path)
-			tree[path] = fixtureEntry{"f", info.Mode().Perm(), info.ModTime().Unix(), string(data)}
+			tree[path] = fixtureEntry{"f", info.Mode().Perm(), info.ModTime().UnixNano(), string(data)}
 		default:
 			target, _ := os.Readlink(path)
 			tree[path] = fixtureEntry{kind: "l", content: target}
@@ -196,9 +231,7 @@ func (f *fixture) original(root string) map[string]fixtureEntry {
 func (f *fixture) wantBack(roots ...string) {
 	f.t.Helper()
 	for _, root := range roots {
-		if got, want := f.present(root), f.original(root); !maps.Equal(got, want) {
-			f.t.Fatalf("%q is not as it was\n got %#v\nwant %#v", root, got, want)
-		}
+		f.wantFiles(f.original(root), root)
 	}
 }
 
@@ -225,6 +258,17 @@ func (f *fixture) wantErased(roots ...string) {
 	for deadline := time.Now().Add(20 * time.Second); f.holds(roots...); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("%q is still on disk: %q", roots, f.inventory(f.base).paths())
+		}
+	}
+}
+
+// wantFiles fails unless a tree is as present once described it.
+func (f *fixture) wantFiles(want map[string]fixtureEntry, root string) {
+	f.t.Helper()
+	got := f.present(root)
+	for _, path := range slices.Concat(slices.Collect(maps.Keys(got)), slices.Collect(maps.Keys(want))) {
+		if got[path] != want[path] {
+			f.t.Fatalf("%s is %+v, want %+v", path, got[path], want[path])
 		}
 	}
 }

@@ -57,7 +57,7 @@ func (f *fixture) expire() {
 
 func TestCompatUndoByID(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", time.Hour)
+	f := openFixture(t, "release-1/store", time.Hour)
 	f.wantEachUndone()
 	f.want(f.safesh("undo", f.note("other")), 0)
 	f.wantBack("other", "stays", f.disk+"/project")
@@ -68,7 +68,7 @@ func TestCompatUndoByID(t *testing.T) {
 
 func TestCompatUndoTakesTheSessionsLatest(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", time.Hour)
+	f := openFixture(t, "release-1/store", time.Hour)
 	f.create("newer/f")
 	must(t, os.Chtimes(f.path("newer/f"), time.Time{}, time.Now().Add(-time.Hour)))
 	f.want(f.sh("rm -r newer"), 0)
@@ -85,7 +85,7 @@ func TestCompatUndoTakesTheSessionsLatest(t *testing.T) {
 
 func TestCompatUndoSparesANameInUse(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", time.Hour)
+	f := openFixture(t, "release-1/store", time.Hour)
 	f.write("file.txt", "newer\n")
 	f.want(f.safesh("undo", f.note("reviewed")), 1)
 	f.wantBack("tree", "link")
@@ -99,7 +99,7 @@ func TestCompatPurge(t *testing.T) {
 	t.Parallel()
 	for _, d := range releasedDeletions {
 		t.Run(d.name, func(t *testing.T) {
-			f := openFixture(t, "store", time.Hour)
+			f := openFixture(t, "release-1/store", time.Hour)
 			f.want(f.safesh("purge", f.note(d.name)), 0)
 			f.wantErased(d.roots...)
 			f.want(f.safesh("undo", f.note(d.name)), 1)
@@ -108,7 +108,7 @@ func TestCompatPurge(t *testing.T) {
 		})
 	}
 	t.Run("all", func(t *testing.T) {
-		f := openFixture(t, "store", time.Hour)
+		f := openFixture(t, "release-1/store", time.Hour)
 		f.want(f.safesh("purge", "--all"), 0)
 		f.wantErased("other", "damaged", "gone")
 		f.wantEachErased()
@@ -132,7 +132,7 @@ func TestCompatExpiry(t *testing.T) {
 	} {
 		t.Run(c.about, func(t *testing.T) {
 			t.Parallel()
-			f := openFixture(t, "store", c.age)
+			f := openFixture(t, "release-1/store", c.age)
 			f.configure(c.settings)
 			f.expire()
 			c.check(f)
@@ -142,7 +142,7 @@ func TestCompatExpiry(t *testing.T) {
 
 func TestCompatKilledPurgeIsFinished(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", time.Hour)
+	f := openFixture(t, "release-1/store", time.Hour)
 	if !f.holds("gone") {
 		t.Fatal("the fixture has nothing left to erase")
 	}
@@ -154,7 +154,7 @@ func TestCompatKilledPurgeIsFinished(t *testing.T) {
 
 func TestCompatDamagedRecordKeepsItsFiles(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", 30*24*time.Hour)
+	f := openFixture(t, "release-1/store", 30*24*time.Hour)
 	f.expire()
 	f.wantErased("other")
 	f.want(f.safesh("undo", f.note("damaged")), 1, f.state+"/kept/")
@@ -180,8 +180,9 @@ func wantReleasedFields(t *testing.T, got, released string, except ...string) {
 
 func TestCompatLog(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "store", time.Hour)
+	f := openFixture(t, "release-1/store", time.Hour)
 	f.wantPresent(f.state+"/log.jsonl", f.state+"/log.1.jsonl")
+	f.want(f.safesh("purge", f.note("damaged")), 0) // or each command names it
 	released := strings.Split(f.note("log.jsonl"), "\n")
 	wantEntries := func(added int, except ...string) {
 		t.Helper()
@@ -206,7 +207,7 @@ func TestCompatLog(t *testing.T) {
 
 func TestCompatSettingsGiveTheSameVerdicts(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "settings", 0)
+	f := openFixture(t, "release-1/settings", 0)
 	statuses := map[string]int{"allow": 0, "review": 75, "deny": 77}
 	for row := range strings.Lines(f.note("verdicts")) {
 		fields := strings.Split(row, "\t")
@@ -225,7 +226,7 @@ func TestCompatSettingsGiveTheSameVerdicts(t *testing.T) {
 
 func TestCompatSettingsGiveTheSameLimits(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "settings", 0)
+	f := openFixture(t, "release-1/settings", 0)
 	plain := f.in("../plain")
 	f.create("../plain/many/a", "../plain/many/b", "../plain/many/c")
 	f.write("../plain/large/f", strings.Repeat("x", 2<<20))
@@ -255,11 +256,11 @@ func TestCompatSettingsGiveTheSameLimits(t *testing.T) {
 
 func TestCompatPendingRequest(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "request", 0)
+	f := openFixture(t, "release-1/request", 0)
 	if id := f.stop("rm -rf pending"); id != f.note("pending") {
 		t.Errorf("the line has request %s, and had %s", id, f.note("pending"))
 	}
-	f = openFixture(t, "request", 0)
+	f = openFixture(t, "release-1/request", 0)
 	before := f.inventory("pending")
 	f.want(f.safesh("validate", f.note("pending")), 0)
 	f.want(f.sh("rm -rf pending"), 0)
@@ -271,7 +272,7 @@ func TestCompatPendingRequest(t *testing.T) {
 // A line that the release approved may reach its rm after an upgrade.
 func TestCompatGrant(t *testing.T) {
 	t.Parallel()
-	f := openFixture(t, "request", 0)
+	f := openFixture(t, "release-1/request", 0)
 	grants, _ := filepath.Glob(f.base + "/tmp/*/requests/*.grant")
 	if len(grants) != 1 {
 		t.Fatalf("the fixture has the grants %q", grants)
@@ -296,7 +297,7 @@ func TestCompatSetups(t *testing.T) {
 		"pi-shell", "opencode-shell", "gemini-shell", "claude-shell", "codex-shell", "gemini-hook", "claude-hook", "codex-hook",
 	} {
 		t.Run(name, func(t *testing.T) {
-			f := openFixture(t, "setup-"+name, time.Hour)
+			f := openFixture(t, "release-1/setup-"+name, time.Hour)
 			agent, method, _ := strings.Cut(name, "-")
 			// Repeating it adds the hook for the file tools, and nothing else.
 			for line := range strings.Lines(f.want(f.safesh("setup", agent, "--"+method), 0).stdout) {
