@@ -248,6 +248,14 @@ func TestImportOfALatePart(t *testing.T) {
 	f.wantUndone(releasedDeletion{"both", []string{"both", f.disk + "/project/both"}})
 }
 
+// A moved file that a killed undo left in the store has no other copy.
+func TestImportOfAWaitingFileWithoutItsMove(t *testing.T) {
+	t.Parallel()
+	f := openRelease2(t)
+	f.editRecord(f.oldPart("staged")+"/record", `(?m)^M\t.*$`, "")
+	f.wantUndone(releasedDeletion{"staged", []string{"staged"}})
+}
+
 func TestImportLeavesALineInUse(t *testing.T) {
 	t.Parallel()
 	locked := func(how int, pattern string) func(*fixture, string) func() {

@@ -141,6 +141,8 @@ func (r *row) isWellFormed() bool {
 		return isEntryPath(r.path) && (r.slot != "" || r.version.Whole)
 	case placed:
 		return isEntryPath(r.path)
+	case stagedMark:
+		return r.slot == "" || isEntryPath(r.path)
 	case aliasNote:
 		return places.IsID(r.id)
 	}

@@ -56,6 +56,10 @@ func (im *importer) importLine(parts []*part) error {
 }
 
 func (im *importer) importParts(parts []*part) error {
+	mayHang := func(r *row) bool { return r.isOperation() && r.path != "" && !im.store.MayTouch(r.path) }
+	if slices.ContainsFunc(parts, func(p *part) bool { return slices.ContainsFunc(p.rows, mayHang) }) {
+		return nil
+	}
 	l := newLine(parts)
 	isRunning := l.endOrder == 0 && parts[0].isOpen
 	if isRunning || (l.isAwaited && time.Since(l.Began).Abs() < span) {

@@ -67,9 +67,18 @@ func newLine(parts []*part) *line {
 // left in a slot is waiting: to the history, the line went on to remove it.
 func applyMarks(rows []*row, byID map[string]*row) (fates map[*row]byte, waiting []*row) {
 	fates = map[*row]byte{}
-	staged := map[*row]*row{}
+	isStaged := map[*row]bool{}
 	for _, mark := range rows {
 		op := byID[mark.id]
+		if mark.kind == stagedMark && mark.isFilled() {
+			removal := &row{part: mark.part, kind: removed, version: versionAt(mark.slotPath()), slot: mark.slot, path: mark.path}
+			if op != nil { // or its part is on a disk that is away
+				removal.order = op.order
+				removal.path = op.to
+			}
+			isStaged[op] = true
+			waiting = append(waiting, removal)
+		}
 		if op == nil {
 			continue
 		}
@@ -82,15 +91,10 @@ func applyMarks(rows []*row, byID map[string]*row) (fates map[*row]byte, waiting
 			op.version.Files = max(op.version.Files-mark.version.Files, 0)
 			op.version.Size = max(op.version.Size-mark.version.Size, 0)
 			op.version.Disk = max(op.version.Disk-mark.version.Disk, 0)
-		case stagedMark:
-			if e, err := fsx.EntryAt(mark.slotPath()); mark.isFilled() && op.kind == moved && err == nil {
-				staged[op] = &row{part: mark.part, kind: removed, order: op.order, version: versionOf(e), slot: mark.slot, path: op.to}
-				waiting = append(waiting, staged[op])
-			}
 		}
 	}
 	for op, fate := range fates {
-		if staged[op] != nil {
+		if isStaged[op] {
 			delete(fates, op)
 		} else if fate == goingMark && !op.isFilled() {
 			fates[op] = backMark
