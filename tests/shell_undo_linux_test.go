@@ -81,7 +81,7 @@ func TestPipedInputUndoesFileTools(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		before, cmd := projectTexts(w), w.command(safeshBin)
 		cmd.Stdin = strings.NewReader(toolsRC + "set -e\nouter\necho new >c\ndiscard\nsafesh undo\nsafesh undo\nsafesh undo\n")
-		if r := w.want(w.finish(cmd), 0, "restored"); !maps.Equal(projectTexts(w), before) {
+		if r := w.want(w.finish(cmd), 0, "Took back `outer`"); !maps.Equal(projectTexts(w), before) {
 			t.Errorf("not all is back: %s", r)
 		}
 	})
@@ -104,10 +104,13 @@ func TestNoticeFollowsALoss(t *testing.T) {
 		y.enter("{ cat ../pipe; find sub -type f -delete; } &")
 		takeBack(y.expect(": >../pipe; wait", "...` deleted sub/x. "))
 
-		// What a job writes after its line is over is no conflict, and no emptying.
+		// What a job writes after its line is over is a step of its own, and no emptying.
 		y.enter("cat ../pipe >b &")
 		y.enter("echo late >../pipe; wait")
-		takeBack("safesh undo " + strings.Fields(strings.Split(y.enter("safesh list b"), "\n")[1])[0])
+		listed := y.enter("safesh list --json b | grep -F 'pipe >b' | cut -c8-15")
+		if y.enter("safesh undo --yes --since " + strings.TrimSpace(listed)); !maps.Equal(projectTexts(w), before) {
+			t.Fatalf("not all is back:\n%s", y.screen())
+		}
 		if n := strings.Count(y.raw(), "To put back"); n != 3 {
 			t.Errorf("want three notices:\n%s", y.screen())
 		}
@@ -179,6 +182,7 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		". /dev/null; cp b c; cp() { echo mine; }\r", "cp; declare -F mv type hash command\r", "history\r",
 	}
 	play := func(w *world, shell string) string {
+		w.configure(`notice = "never"`)
 		y := w.prompt(shell, "")
 		y.play(steps...)
 		return y.lastScreen()

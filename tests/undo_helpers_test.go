@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"syscall"
 	"time"
 
 	"safesh/internal/env/state"
@@ -77,9 +76,9 @@ func (w *world) deletionID(r result) string {
 type inventory map[string]inventoryEntry
 
 type inventoryEntry struct {
-	mode  fs.FileMode
-	size  int64
-	inode uint64
+	mode fs.FileMode
+	// size and modified are for all but folders.
+	size, modified int64
 }
 
 func (w *world) inventory(names ...string) inventory {
@@ -87,9 +86,10 @@ func (w *world) inventory(names ...string) inventory {
 	for _, name := range names {
 		_ = filepath.WalkDir(w.path(name), func(path string, entry fs.DirEntry, err error) error {
 			if info, err := os.Lstat(path); err == nil {
-				e := inventoryEntry{mode: info.Mode(), inode: info.Sys().(*syscall.Stat_t).Ino}
+				e := inventoryEntry{mode: info.Mode()}
 				if !info.IsDir() {
 					e.size = info.Size()
+					e.modified = info.ModTime().UnixNano()
 				}
 				all[path] = e
 			}
@@ -101,7 +101,7 @@ func (w *world) inventory(names ...string) inventory {
 
 func (i inventory) paths() []string { return slices.Sorted(maps.Keys(i)) }
 
-// wantInventory fails unless the trees have the very inodes that they had.
+// wantInventory fails unless the trees have the entries that they had, with their dates.
 func (w *world) wantInventory(want inventory, names ...string) {
 	w.t.Helper()
 	if got := w.inventory(names...); len(want) == 0 || !maps.Equal(got, want) {

@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -67,9 +66,7 @@ func TestWatchedLinesAreUndoneAndRedone(t *testing.T) {
 				after, id := w.contents(), w.newestID()
 				for range 2 {
 					w.want(w.safesh("undo", id), 0)
-					now := w.contents()
-					maps.DeleteFunc(now, func(path, _ string) bool { return before[path] == "" && after[path] != "" })
-					if !maps.Equal(now, before) {
+					if now := w.contents(); !maps.Equal(now, before) {
 						t.Fatalf("after undo\n got %v\nwant %v", now, before)
 					}
 					if w.want(w.safesh("redo"), 0); !maps.Equal(w.contents(), after) {
@@ -99,9 +96,11 @@ func TestCopyThatCameBackIsNoLaterChange(t *testing.T) {
 	swapped := w.newestID()
 	w.want(w.sh("rm -r d/f d/sub"), 0)
 	w.want(w.safesh("undo"), 0)
-	w.want(w.safesh("undo", "--dry-run", swapped), 0, "would restore")
-	w.want(w.plainly("touch -d @1000000000 d/later"), 0)
-	w.want(w.safesh("undo", swapped), 1, "changed since")
+	w.want(w.safesh("undo", "--dry-run", swapped), 0, "restored  d/old")
+	w.want(w.plainly("touch -d @1000000000 d/sub/later"), 0)
+	w.want(w.safesh("undo", swapped), 0, "Left in place: d/sub")
+	w.wantPresent("d/old", "d/sub/later")
+	w.wantGone("d/f")
 }
 
 func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
@@ -135,7 +134,7 @@ func TestAreaLeavesARepositoryThatGoes(t *testing.T) {
 			ownMounts(t)
 			w := inVolume(t).unprivileged().with("SAFESH_WATCH=on")
 			w.want(w.plainly("r=../origin; "+repository), 0)
-			w.want(w.plainly("r="+c.repository+"; "+repository+"; git tag mine; echo mine >notes"), 0)
+			w.want(w.plainly("r="+c.repository+"; "+repository+"; git tag mine; echo mine | tee notes .env"), 0)
 			before := w.contents()
 			w.want(w.sh(c.line), 0)
 			after, id := w.contents(), w.newestID()
@@ -169,16 +168,7 @@ func TestGitCleanPassesOverAnAreaInTheProject(t *testing.T) {
 	w.want(w.safesh("undo"), 0, "early")
 }
 
-func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "f")
-	w.want(w.sh("rm f"), 0)
-	w.want(w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`), 0)
-	w.want(w.safesh("purge", "--all"), 0)
-	w.wantGone(w.state + "/store")
-}
-
-// Every file is then in place as it was, or comes back, or is named as missed.
+// The checkpoint has every file from before, so it does not matter what the watch could not write down.
 func TestDiskThatFillsInMidLine(t *testing.T) {
 	const fill = "cat /dev/zero >filler 2>/dev/null"
 	const busy = "for f in late/*; do mv $f $f.old; done; echo new >written; mv moved elsewhere" // this frees nothing
@@ -196,19 +186,13 @@ func TestDiskThatFillsInMidLine(t *testing.T) {
 				w.create(fmt.Sprint("late/", i))
 			}
 			before := w.contents()
-			line := w.want(w.sh("unlink early; "+fill+"; "+busy+"; find late -delete; echo ran"), 0,
-				"ran", "could not keep", "nearly full")
+			line := w.want(w.sh("unlink early; "+fill+"; "+busy+"; find late -delete; echo ran"), 0, "ran")
 			w.wantGone("early", "late")
 			must(t, os.Remove(w.path("filler")))
 			id := w.deletionID(line)
-			shown := w.want(w.safesh("show", id), 0, "Not kept:").stdout
-			w.want(w.safesh("undo", id), 1, "restored", "cannot bring back")
-			now := w.contents()
-			for _, path := range slices.Sorted(maps.Keys(before)) {
-				name := strings.TrimPrefix(path, w.app+"/")
-				if now[path] != before[path] && !strings.Contains(shown, "  "+name+": ") {
-					t.Fatalf("%s is neither back nor named:\n%s\n%s", name, line, shown)
-				}
+			undone := w.want(w.safesh("undo", id), 0)
+			if now := w.contents(); !maps.Equal(now, before) {
+				t.Fatalf("not all is back:\n%s\n%s\n got %v\nwant %v", line, undone, now, before)
 			}
 		})
 	}

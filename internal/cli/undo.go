@@ -112,7 +112,7 @@ func (u *undoing) takeBack() int {
 	u.request.Wary = !u.yes && !isPerson
 	u.Plan = u.history.Plan(u.request)
 	if len(u.Paths) == 0 {
-		u.Later = u.history.Since(u.Records)
+		u.Later = slices.DeleteFunc(u.history.Since(u.Records), func(r *store.Record) bool { return r.Kind == store.Unattended })
 	}
 	if u.Preview {
 		u.Done = u.Actions()

@@ -37,7 +37,7 @@ type applier struct {
 	cursor   fsx.Cursor
 	// opened has the modes of the folders that had to be made writable.
 	opened map[string]uint32
-	// linked has a path at which each file with several names has come back.
+	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
 }
 

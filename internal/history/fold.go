@@ -32,6 +32,8 @@ type Sources struct {
 	Foreign fsx.PathSet
 	// Named has the paths that the line pointed at, with all below them.
 	Named fsx.PathSet
+	// IsLate is set if other steps may have run since its events were written down.
+	IsLate bool
 	// Busy is set if a process of the step may be about to do what it has written down.
 	Busy bool
 }
@@ -87,8 +89,14 @@ func Fold(s *store.Store, sources Sources) Folded {
 			f.shredded[event.Path] = true
 		}
 	}
+	var others recorded
+	if f.IsLate && len(f.Events) > 0 {
+		others = recordedSince(s, "", store.RecordName(f.Began, ""))
+	}
 	for _, event := range slices.Backward(f.Events) {
-		f.rewind(event)
+		if !others.forestall(event, f.ID) {
+			f.rewind(event)
+		}
 	}
 	slices.Reverse(f.Undecided)
 	f.Folded.Changes = f.reconcile()
@@ -237,8 +245,7 @@ func (f *folding) mayStillChange(event store.Event) bool {
 	case f.Busy:
 		return true
 	}
-	// What a job writes in a project later is found by a checkpoint.
-	return event.Before.Mode.IsFile() && !f.isCovered(event.Path) && fsx.IsOpenForWriting(event.Path)
+	return event.Before.Mode.IsFile() && fsx.IsOpenForWriting(event.Path)
 }
 
 func (f *folding) rewindMade(event store.Event) {

@@ -74,7 +74,9 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		if recorded.explain(&change) {
 			continue
 		}
-		owner := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasTouched(change) })
+		owner := slices.IndexFunc(claimants, func(c *Claimant) bool {
+			return c.hasTouched(change) || (c.named[change.Path] && slices.Contains(guessers, c))
+		})
 		if owner >= 0 {
 			claimants[owner].Found = append(claimants[owner].Found, change)
 			continue
@@ -119,6 +121,13 @@ func recordedSince(s *store.Store, project, since string) recorded {
 		}
 	}
 	return all
+}
+
+// forestall reports whether another step has changed the version that an event was waiting to see changed.
+func (all recorded) forestall(event store.Event, id string) bool {
+	c, ok := all[event.Path]
+	isWaiting := event.Kind == store.Kept || event.Kind == store.Expected
+	return ok && isWaiting && c.Record.ID != id && c.Before.IsUntouched(event.Before)
 }
 
 // explain reports whether a change is on record already. If only its beginning is, it leaves the rest.

@@ -86,7 +86,7 @@ func (a *applier) place(t *task, dir int, name string, replace bool) error {
 	}
 	if err != nil {
 		_ = fsx.EraseAt(dir, store.TempName, temp)
-	} else if t.Want.Linked {
+	} else if t.Want.Mode.IsFile() {
 		a.linked[t.Want.Inode] = t.Action
 	}
 	return err
@@ -108,7 +108,9 @@ func moveItem(item fsx.Entry, rename func() error) error {
 
 // create makes a task's Want under the temporary name. Names of one file are linked again.
 func (a *applier) create(t *task, dir int) error {
-	if first, ok := a.linked[t.Want.Inode]; ok && t.Want.Linked && first.Want.IsUntouched(t.Want) {
+	first := a.linked[t.Want.Inode]
+	// The name that went last was the only one by then.
+	if (first.Want.Linked || t.Want.Linked) && first.Want.IsUntouched(t.Want) {
 		if unix.Linkat(fsx.Cwd, first.Path, dir, store.TempName, 0) == nil {
 			return nil
 		}

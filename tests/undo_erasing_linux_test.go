@@ -1,0 +1,48 @@
+package tests
+
+import (
+	"bufio"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+)
+
+func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "f")
+	w.want(w.sh("rm f"), 0)
+	w.want(w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`), 0)
+	w.want(w.safesh("purge", "--all"), 0)
+	w.wantGone(w.state + "/store")
+}
+
+// TestLargeExpiredDeletionIsErasedInTheBackground traces rm, but no program that rm starts.
+func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
+	t.Parallel()
+	strace := need(t, "strace")
+	w := newWorld(t, "big/", "small/f")
+	w.allocate("big/ballast", 80<<20)
+	w.want(w.guardedRm("-r", "big"), 0)
+	w.configure(`keep_max = "1MiB"`)
+	// Whoever comes to erase the file is held up until strace ends. rm must return all the same.
+	traced := w.newLine().command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
+		"-e", "inject=unlinkat:delay_enter=20s", "sh", "-c", w.guardLink()+" -r small; echo $?")
+	output, err := traced.StdoutPipe()
+	must(t, err)
+	must(t, traced.Start())
+	status, _ := bufio.NewReader(output).ReadString('\n')
+	isBallast := func(path string) bool { return strings.HasSuffix(path, "/ballast") }
+	if status != "0\n" || !slices.ContainsFunc(w.inventory(w.state).paths(), isBallast) {
+		t.Errorf("rm returned %q, and not before the erasing", status)
+	}
+	_ = traced.Process.Kill()
+	_ = traced.Wait()
+	for deadline := time.Now().Add(20 * time.Second); slices.ContainsFunc(w.inventory(w.state).paths(), isBallast); {
+		if time.Sleep(10 * time.Millisecond); time.Now().After(deadline) {
+			t.Fatal("nothing erased it")
+		}
+	}
+	w.want(w.safesh("undo"), 0, "small")
+}
