@@ -171,7 +171,7 @@ func (g *Gate) review(p *plan) error {
 			}
 		}
 	}
-	p.Ask = p.settings.Approve != config.ApprovePerson && p.Fault == nil && !p.Midway && g.asks(p.settings)
+	p.Ask = p.settings.Approve != config.ApprovePerson && p.Fault == nil && (g.Ask || !p.Midway) && g.asks(p.settings)
 	return store.locked(func() error {
 		old, ok := store.find(fresh.key())
 		live := ok && old.Status != statusSpent && !old.expired()

@@ -10,6 +10,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -29,6 +30,10 @@ type Screening struct {
 // left to it. env is the caller's environment.
 func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	g.user = &places.User{Home: at.User.Home, StateDir: at.User.StateDir, Config: at.User.Config, Temp: os.TempDir()}
+	if IsTyped(at.Origin) {
+		_, isAgent := session.InsideAgent()
+		g.Ask = !isAgent
+	}
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	rm := intercept.ParseRm(args, posix)
 	// The working directory that is protected is the line's, not the script's.

@@ -20,8 +20,12 @@ contents:
     file_info: { mode: 0755 }
   - src: safesh.1.gz
     dst: /usr/share/man/man1/safesh.1.gz
-  - src: completion.bash
+  - src: completions/safesh.bash
     dst: /usr/share/bash-completion/completions/safesh
+  - src: completions/_safesh
+    dst: /usr/share/zsh/vendor-completions/_safesh
+  - src: completions/safesh.fish
+    dst: /usr/share/fish/vendor_completions.d/safesh.fish
   - src: LICENSE
     dst: /usr/share/doc/safesh/copyright
   - src: README.md

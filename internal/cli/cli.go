@@ -12,7 +12,6 @@ import (
 	"slices"
 	"strings"
 
-	"safesh/internal/agent/agents"
 	"safesh/internal/fsx"
 	"safesh/internal/run"
 	"safesh/internal/store"
@@ -22,52 +21,6 @@ import (
 
 // statusUsage is the exit status for a wrong command line.
 const statusUsage = 2
-
-// A command is one subcommand.
-type command struct {
-	name    string
-	usage   string // what follows the name
-	summary string
-	run     func(c command, args []string) int
-}
-
-// commands lists the subcommands, in the order of the help.
-func commands() []command {
-	return []command{
-		{"check", "[--json] [--] LINE", "Give the verdict on a line without running it. With - for LINE, read it from standard input.", runCheck},
-		{"validate", "[--json] ID", "Show what a stopped line would delete, and allow one retry. Also named validate_rm.", runValidate},
-		{"review", "[ID]", "As a person in another terminal, approve or reject pending requests.", runReview},
-		{
-			"list", "[--since WHEN] [--all] [--json] [RUN] [PATH]",
-			"List the steps that changed work in this project, under their runs and prompts.", runList,
-		},
-		{"diff", "[--stat] [--since WHEN] [ID] [PATH...]", "Show what a step, a turn or a run did, as a patch.", runDiff},
-		{"show", "[--diff] [--json] [ID [PATH]]", "Show what a step changed, and what was not kept.", runShow},
-		{
-			"undo", "[--since WHEN] [--to DIR] [--force] [--yes] [--git | --no-git] [--dry-run] [-i] [ID] [PATH...]",
-			"Take back a step, a turn or a run, or only some paths. By default it is this session's latest step here.", runUndo,
-		},
-		{"redo", "[--force] [--yes] [--dry-run]", "Take back this session's latest undo.", runRedo},
-		{
-			"purge", "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
-			"Erase kept files for good and free their space. By default it is the step that undo would take.", runPurge,
-		},
-		{"wrap", "PROGRAM [ARG...]", "Run a program, usually an agent, so that all that it deletes or overwrites can be undone.", runWrap},
-		{"log", "[--all] [--json]", "Show what was asked, decided and removed, and what can be undone.", runLog},
-		{"demo", "", "Try safesh on a throw-away home and project, with a short tour.", runDemo},
-		{
-			"setup", "[--dry-run] [--remove] [--hook | --shell] " + agents.Names((*agents.Profile).CanSetUp),
-			"Change a coding agent's settings so that safesh guards it.", runSetup,
-		},
-		{
-			"hook", "[--files] " + agents.Names((*agents.Profile).CanHook),
-			"Answer a coding agent's hook, which `safesh setup` installs.", runHook,
-		},
-		{"doctor", "", "Prove that the shell that runs this command is guarded, or say what to fix.", runDoctor},
-		{"--help", "", "Show this help.", runHelp},
-		{"--version", "", "Show the version.", runVersion},
-	}
-}
 
 // Main picks the role from argv[0] and the arguments, and returns the exit status.
 func Main(argv []string) int {

@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
+	"os"
 	"runtime/debug"
 	"slices"
 	"strings"
+	"text/tabwriter"
 
 	"safesh/internal/text"
 )
@@ -12,7 +15,7 @@ import (
 // version is set when a release is built.
 var version string
 
-const helpHead = `safesh is bash, except that a recursive, forced rm is shown first, and what a line deletes can be undone.
+const helpHead = `safesh is bash, except that any command can be taken back, and a recursive, forced rm is shown first.
 
   safesh [--ask]
       Start a guarded shell, or read commands from a pipe. With --ask, answer y/N.
@@ -23,6 +26,7 @@ const helpHead = `safesh is bash, except that a recursive, forced rm is shown fi
 `
 
 const helpTail = `
+To have it in the shell that you use: safesh setup zsh, fish or bash. For flags and examples: safesh COMMAND --help.
 To find a lost file: safesh list NAME. To erase a kept secret: safesh purge PATH.
 The first 4 characters of an ID serve for it.
 Exit status: bash's own for a line that ran, 75 for review, 77 for a denial, 2 for bad usage.
@@ -53,13 +57,50 @@ func runHelpOn(names []string) int {
 
 func (c command) synopsis() string { return strings.TrimSpace("safesh " + c.name + " " + c.usage) }
 
-func (c command) describe() { fmt.Printf("usage: %s\n%s\n", c.synopsis(), c.summary) }
+// describe is `safesh COMMAND --help`.
+func (c command) describe() {
+	fmt.Printf("usage: %s\n%s\n", c.synopsis(), c.summary)
+	if len(c.options) > 0 {
+		fmt.Println()
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	for _, o := range c.options {
+		fmt.Fprintf(table, "  %s\t%s\n", o.spelling, o.help)
+	}
+	if len(c.examples) > 0 {
+		fmt.Fprint(table, "\nFor example:\n")
+	}
+	for _, e := range c.examples {
+		fmt.Fprintf(table, "  safesh %s\t# %s\n", strings.TrimSpace(c.name+" "+e.args), e.does)
+	}
+	table.Flush()
+}
 
 func runVersion(command, []string) int {
-	shown := version
-	if info, ok := debug.ReadBuildInfo(); ok && shown == "" {
-		shown = info.Main.Version
-	}
-	fmt.Println("safesh", shown)
+	info, _ := debug.ReadBuildInfo()
+	fmt.Println("safesh", versionOf(info))
 	return 0
+}
+
+// versionOf gives a release's version, or else the commit that the program was built from.
+func versionOf(info *debug.BuildInfo) string {
+	if version != "" || info == nil {
+		return cmp.Or(version, "unknown")
+	}
+	setting := func(key string) string {
+		if at := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == key }); at >= 0 {
+			return info.Settings[at].Value
+		}
+		return ""
+	}
+	commit := setting("vcs.revision")
+	if commit == "" {
+		return info.Main.Version
+	}
+	day, _, _ := strings.Cut(setting("vcs.time"), "T")
+	shown := fmt.Sprintf("%.12s (commit of %s", commit, day)
+	if setting("vcs.modified") == "true" {
+		shown += ", with local changes"
+	}
+	return shown + ")"
 }

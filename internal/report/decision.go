@@ -81,6 +81,9 @@ func opening(d approval.Decision) string {
 	return "safesh: " + nothingRun
 }
 
+// Declined follows any answer but yes.
+func Declined(d approval.Decision) string { return opening(d) + "\n" }
+
 func review(d approval.Decision) string {
 	var out strings.Builder
 	if d.ID == "" {
@@ -120,7 +123,8 @@ func review(d approval.Decision) string {
 	case d.NeedsPerson:
 		fmt.Fprintf(&out, "A person must approve this with `safesh review` in another terminal. To see where it stands: validate_rm %s\n", d.ID)
 	default:
-		fmt.Fprintf(&out, "Read the summary, then repeat the exact command once: validate_rm %s\n", d.ID)
+		out.WriteString("Going ahead takes two commands: the one below, and after it yours again, exactly as it was.\n")
+		fmt.Fprintf(&out, "Read the summary first: validate_rm %s\n", d.ID)
 	}
 	return out.String()
 }

@@ -11,8 +11,6 @@ import (
 const (
 	// Question follows a summary at the terminal.
 	Question = "Go ahead? [y/N] "
-	// Declined follows any answer but yes.
-	Declined = "safesh: nothing was run and no files were deleted.\n"
 	// AliasesUnclear refuses a deletion that safesh cannot expand as bash would.
 	AliasesUnclear = "safesh: nothing was run and no files were deleted.\n" +
 		"  This line deletes, and it is not certain how bash would expand its aliases.\n" +

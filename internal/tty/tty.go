@@ -11,6 +11,7 @@ import (
 	"strings"
 	"syscall"
 
+	"golang.org/x/sys/unix"
 	"golang.org/x/term"
 )
 
@@ -24,6 +25,19 @@ func Is(files ...*os.File) bool {
 	return true
 }
 
+// Foreground opens this process's terminal, or returns nil if it has none or is in the background there.
+func Foreground() *os.File {
+	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
+	if err != nil {
+		return nil
+	}
+	if group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP); err != nil || int(int32(group)) != unix.Getpgrp() {
+		terminal.Close()
+		return nil
+	}
+	return terminal
+}
+
 // WantsColour reports whether to use colour on a terminal of this type.
 func WantsColour(terminalType string) bool {
 	return os.Getenv("NO_COLOR") == "" && terminalType != "dumb"
@@ -31,11 +45,16 @@ func WantsColour(terminalType string) bool {
 
 // Ask puts a question and reads one line. Keys typed earlier never answer it.
 func Ask(out io.Writer, question string) (answer string, ok bool) {
-	if discardInput(0) != nil {
+	return AskAt(os.Stdin, out, question)
+}
+
+// AskAt is Ask for a terminal that need not be the standard input.
+func AskAt(terminal *os.File, out io.Writer, question string) (answer string, ok bool) {
+	if discardInput(int(terminal.Fd())) != nil {
 		return "", false
 	}
 	fmt.Fprint(out, question)
-	line, err := bufio.NewReader(os.Stdin).ReadString('\n')
+	line, err := bufio.NewReader(terminal).ReadString('\n')
 	if err != nil {
 		fmt.Fprintln(out)
 		return "", false

@@ -41,7 +41,7 @@ func Admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, li
 	}
 	if decision.Verdict == approval.Review && decision.Ask {
 		if who := to.Person(); who != nil {
-			if !ask(gate, decision.ID, who, to) {
+			if !Ask(gate, decision, who, to) {
 				return decision
 			}
 			decision = decide(line)
@@ -53,8 +53,9 @@ func Admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, li
 	return decision
 }
 
-// ask shows a request's summary, and reports whether the person approved it.
-func ask(gate *approval.Gate, id approval.ID, who Person, to Audience) bool {
+// Ask shows the summary of a decision's request, and reports whether the person approved it.
+func Ask(gate *approval.Gate, decision approval.Decision, who Person, to Audience) bool {
+	id := decision.ID
 	var summary approval.Summary
 	who.Watch(func(ctx context.Context, progress func(int64)) { summary = gate.Inspect(ctx, id, progress) })
 	to.Say(report.Summary(summary, who.Colour()))
@@ -72,7 +73,7 @@ func ask(gate *approval.Gate, id approval.ID, who Person, to Audience) bool {
 	if err := gate.Reject(id, ""); err != nil {
 		to.Say(report.Error(err))
 	}
-	to.Say(report.Declined)
+	to.Say(report.Declined(decision))
 	return false
 }
 

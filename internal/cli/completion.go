@@ -1,0 +1,211 @@
+package cli
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/history"
+	"safesh/internal/text"
+	"safesh/shell/hooks"
+)
+
+// An offer is what may stand at the cursor. The three shells only show it.
+type offer struct {
+	kind offerKind
+	// words has each candidate, with its description if it has one.
+	words map[string]string
+}
+
+type offerKind string
+
+const (
+	plainWords offerKind = "words"
+	// keptWords are IDs, and paths that may no longer exist. A folder's ends in a slash.
+	keptWords offerKind = "kept"
+	// The shell finds these itself.
+	anyFiles    offerKind = "files"
+	anyPrograms offerKind = "programs"
+)
+
+// A completer offers an operand, given those before it and what has been typed of it.
+type completer func(earlier []string, word string) offer
+
+func runCompletion(c command, args []string) int {
+	if len(args) > 1 && args[0] == "--words" {
+		printOffer(args[1:len(args)-1], args[len(args)-1])
+		return 0
+	}
+	operands, status, ok := c.parse(c.flags(), args, 1, 1)
+	if !ok {
+		return status
+	}
+	shell := hooks.Named(operands[0])
+	if shell == nil {
+		return c.misuse("there is no completion for " + text.Show(operands[0]))
+	}
+	fmt.Print(shell.Completion())
+	return 0
+}
+
+func printOffer(before []string, word string) {
+	o := complete(before, word)
+	fmt.Println(o.kind)
+	for _, candidate := range slices.Sorted(maps.Keys(o.words)) {
+		if candidate != "" && strings.HasPrefix(candidate, word) && !strings.ContainsAny(candidate, "\t\n") {
+			fmt.Println(strings.TrimSuffix(candidate+"\t"+o.words[candidate], "\t"))
+		}
+	}
+}
+
+// complete offers what may follow some words of safesh's own command line.
+func complete(before []string, word string) offer {
+	all := commands()
+	if len(before) == 0 && strings.Contains(word, "/") {
+		return offer{kind: anyFiles}
+	}
+	if len(before) == 0 || before[0] == "help" {
+		words := map[string]string{"--ask": "Ask y/N at the prompt", "-c": "Run one line", "-l": "Be a login shell"}
+		for _, c := range all {
+			words[c.name] = firstSentence(c.summary)
+		}
+		return offer{plainWords, words}
+	}
+	at := slices.IndexFunc(all, func(c command) bool { return c.name == before[0] })
+	if at < 0 {
+		return offer{kind: anyFiles}
+	}
+	return all[at].complete(before[1:], word)
+}
+
+func (c command) complete(before []string, word string) offer {
+	var operands []string
+	for i := 0; i < len(before); i++ {
+		if value := c.valueOf(before[i]); value != "" {
+			if i++; i == len(before) {
+				return offerValue(value)
+			}
+		} else if !strings.HasPrefix(before[i], "-") {
+			operands = append(operands, before[i])
+		}
+	}
+	if c.operands != nil && !strings.HasPrefix(word, "-") {
+		return c.operands(operands, word)
+	}
+	words := map[string]string{}
+	for _, o := range c.options {
+		name, _, _ := strings.Cut(o.spelling, " ")
+		words[name] = firstSentence(o.help)
+	}
+	return offer{plainWords, words}
+}
+
+// valueOf returns the name of the value that a flag takes, or "".
+func (c command) valueOf(flag string) string {
+	for _, o := range c.options {
+		if name, value, _ := strings.Cut(o.spelling, " "); name == flag {
+			return value
+		}
+	}
+	return ""
+}
+
+func offerValue(name string) offer {
+	switch name {
+	case "AGE":
+		return oneOf("1h|1d|7d")(nil, "")
+	case "WHEN":
+		o := offer{plainWords, stepsHere(history.New(openStore()))}
+		maps.Copy(o.words, oneOf("10m|1h|24h")(nil, "").words)
+		return o
+	}
+	return offer{kind: anyFiles}
+}
+
+func firstSentence(help string) string {
+	sentence, _, _ := strings.Cut(help+" ", ". ")
+	return sentence
+}
+
+// oneOf offers a single operand from a list such as a|b|c.
+func oneOf(list string) completer {
+	return func(earlier []string, _ string) offer {
+		o := offer{plainWords, map[string]string{}}
+		for word := range strings.SplitSeq(list, "|") {
+			if len(earlier) == 0 {
+				o.words[word] = ""
+			}
+		}
+		return o
+	}
+}
+
+func programs(earlier []string, _ string) offer {
+	if len(earlier) > 0 {
+		return offer{kind: anyFiles}
+	}
+	return offer{kind: anyPrograms}
+}
+
+func requests([]string, string) offer {
+	o := offer{plainWords, map[string]string{}}
+	for _, w := range newGate().Pending() {
+		o.words[string(w.ID)] = describeCommand(w.Command)
+	}
+	return o
+}
+
+func describeCommand(command string) string { return text.Fit(text.Escape(command), 60) }
+
+// offeredSteps bounds how far back a completion reads.
+const offeredSteps = 200
+
+// stepsAndPaths offers what steps have changed in the folder that is being typed, and an ID as the first operand.
+func stepsAndPaths(earlier []string, word string) offer {
+	h := history.New(openStore())
+	o := offer{keptWords, map[string]string{}}
+	spelled := word[:strings.LastIndexByte(word, '/')+1]
+	if len(earlier) == 0 && spelled == "" {
+		o.words = stepsHere(h)
+	}
+	folder := spelled + "."
+	if strings.HasPrefix(folder, "~/") {
+		folder = state.Home() + folder[1:]
+	}
+	dir := recordedPath(h, folder)
+	id := ""
+	if len(earlier) > 0 && places.IsID(earlier[0]) {
+		id = earlier[0]
+	}
+	for _, step := range first(h.At(dir), offeredSteps) {
+		header := step.Header()
+		isAsked := id == "" || slices.Contains([]string{header.ID, header.Run, header.Turn}, id) || slices.Contains(header.Aliases, id)
+		if isAsked && !step.Undone && !history.IsUndo(header) {
+			for _, name := range namesIn(h, step.Step, dir) {
+				o.words[spelled+name] = ""
+			}
+		}
+	}
+	return o
+}
+
+// stepsHere describes the IDs of the latest steps in this project, and of their runs and turns.
+func stepsHere(h *history.History) map[string]string {
+	const most = 20
+	ids := map[string]string{}
+	read := 0
+	for r := range h.Records() {
+		if read++; read > offeredSteps || len(ids) >= most {
+			break
+		}
+		if r.Meant && h.InProject(r) && !history.IsUndo(&r.Header) && !h.IsUndone(r) {
+			ids[r.Run] = "a run of " + describeCommand(r.Agent)
+			ids[r.Turn] = "a prompt to " + describeCommand(r.Agent)
+			ids[r.ID] = describeCommand(string(r.Command))
+		}
+	}
+	return ids
+}

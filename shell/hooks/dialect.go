@@ -1,0 +1,168 @@
+package hooks
+
+import (
+	"slices"
+	"strings"
+)
+
+// A dialect says how another shell's syntax differs from bash's, as far as that hides which
+// commands a line runs and which paths it names.
+type dialect struct {
+	// ignored are the keywords that only steer, and listing those whose words may be paths.
+	ignored, listing []string
+	// operators has pairs: one of the shell's, and bash's for it. The first that fits is taken.
+	operators []string
+	// qualifiers is set if a group that is part of a word only modifies it, as in *(.) and ${(f)x}.
+	qualifiers bool
+	// escapes is set if \' and \\ are escapes between single quotes.
+	escapes bool
+}
+
+// unknownCommand takes the place of a listing keyword, so that the words after it count as named.
+const unknownCommand = "keyword "
+
+// flatten returns the commands of a line as a list that bash can parse, without its loops
+// and branches. The result is only read, and never run.
+func (d dialect) flatten(line string) string {
+	f := flattening{dialect: d, rest: line, atCommand: true}
+	for f.rest != "" {
+		f.next()
+	}
+	return string(f.out)
+}
+
+type flattening struct {
+	dialect
+	rest string
+	out  []byte
+	// atCommand is set where a command's name may come, and inWord after a part of a word.
+	atCommand, inWord bool
+	// substitutions says, for each open parenthesis, whether it began one.
+	substitutions []bool
+}
+
+func (f *flattening) next() {
+	if f.atCommand && f.keyword() {
+		return
+	}
+	token := f.token()
+	switch token {
+	case " ", "\t", "\\\n":
+		f.put(" ", f.atCommand, false)
+	case ";", "\n", "&", "|", "&&", "||", "|&":
+		f.separate(token == "&")
+	case "$(":
+		f.substitutions = append(f.substitutions, true)
+		f.put(token, true, false)
+	case "(":
+		f.openGroup()
+	case ")":
+		f.closeGroup()
+	case "#":
+		if f.inWord {
+			f.put(token, false, true)
+		} else {
+			f.rest = f.rest[strings.IndexByte(f.rest+"\n", '\n'):]
+		}
+	default:
+		f.put(token, false, true)
+	}
+}
+
+func (f *flattening) put(text string, atCommand, inWord bool) {
+	f.out = append(f.out, text...)
+	f.atCommand = atCommand
+	f.inWord = inWord
+}
+
+// separate ends a command, if there is one.
+func (f *flattening) separate(isJob bool) {
+	switch {
+	case f.atCommand:
+	case isJob:
+		f.put("&\n", true, false)
+	default:
+		f.put("\n", true, false)
+	}
+}
+
+// keyword takes one from the start of a command, if there is one.
+func (f *flattening) keyword() (found bool) {
+	word := f.rest[:strings.IndexAny(f.rest+" ", " \t\n;&|)<>")]
+	switch {
+	case slices.Contains(f.ignored, word):
+	case slices.Contains(f.listing, word):
+		f.put(unknownCommand, false, false)
+	default:
+		return false
+	}
+	f.rest = f.rest[len(word):]
+	return true
+}
+
+func (f *flattening) openGroup() {
+	if f.qualifiers && f.inWord {
+		_, f.rest, _ = strings.Cut(f.rest, ")")
+		return
+	}
+	f.substitutions = append(f.substitutions, false) // a subshell, or a list as in `for f (a b)`
+}
+
+func (f *flattening) closeGroup() {
+	last := len(f.substitutions) - 1
+	if last >= 0 && f.substitutions[last] {
+		f.put(")", false, true)
+	} else {
+		f.separate(false)
+	}
+	f.substitutions = f.substitutions[:max(last, 0)]
+}
+
+// bashOperators have to be told from the single characters in them.
+var bashOperators = []string{"&&", "||", "|&", "&>", ">&", "<&", ">|", "$("}
+
+// token takes an operator, a quotation, an escaped character or one byte, and returns it as bash writes it.
+func (f *flattening) token() string {
+	take := func(n int) string {
+		token := f.rest[:min(n, len(f.rest))]
+		f.rest = f.rest[len(token):]
+		return token
+	}
+	for pair := range slices.Chunk(f.operators, 2) {
+		if strings.HasPrefix(f.rest, pair[0]) {
+			take(len(pair[0]))
+			return pair[1]
+		}
+	}
+	for _, operator := range bashOperators {
+		if strings.HasPrefix(f.rest, operator) {
+			return take(len(operator))
+		}
+	}
+	switch f.rest[0] {
+	case '\\':
+		return take(2)
+	case '"':
+		return take(quotedLength(f.rest, true))
+	case '\'':
+		quoted := take(quotedLength(f.rest, f.escapes))
+		if f.escapes {
+			return strings.NewReplacer(`\\`, `\`, `\'`, `'\''`).Replace(quoted)
+		}
+		return quoted
+	}
+	return take(1)
+}
+
+// quotedLength measures the quotation that text starts with.
+func quotedLength(text string, escapes bool) int {
+	for i := 1; i < len(text); i++ {
+		if text[i] == text[0] {
+			return i + 1
+		}
+		if escapes && text[i] == '\\' {
+			i++
+		}
+	}
+	return len(text)
+}

@@ -1,0 +1,115 @@
+package hooks
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/env/state"
+	"safesh/internal/run"
+	"safesh/internal/store"
+)
+
+// Typed is what a shell says of a line that it is about to run.
+type Typed struct {
+	Text string
+	// IsGuess is set if Text is only the latest line of the shell's history.
+	IsGuess bool
+	// Aliases is, for bash, their definitions, and for zsh, the line with them expanded.
+	Aliases string
+	// own has NAME=value for the variables among its words. A function is there as bash exports one.
+	own places.Environment
+}
+
+// ReadTyped reads fields that are each ended by NUL: the text, whether that is a guess, the
+// aliases, and then NAME=value for a variable or NAME for a function.
+func ReadTyped(from io.Reader) (Typed, error) {
+	const fixed = 3
+	data, err := io.ReadAll(from)
+	if err != nil {
+		return Typed{}, fmt.Errorf("read the typed line: %w", err)
+	}
+	fields := strings.Split(strings.TrimSuffix(string(data), "\x00"), "\x00")
+	if len(fields) < fixed {
+		return Typed{}, errors.New("the hook in this shell is that of another release: start a new shell")
+	}
+	t := Typed{Text: fields[0], IsGuess: fields[1] != "", Aliases: fields[2]}
+	for _, field := range fields[fixed:] {
+		if !strings.Contains(field, "=") {
+			field = "BASH_FUNC_" + field + "%%=()"
+		}
+		t.own = append(t.own, field)
+	}
+	return t, nil
+}
+
+func (t Typed) getenv(name string) string {
+	if value := t.own.Get(name); value != "" {
+		return value
+	}
+	return os.Getenv(name)
+}
+
+// title is what the step is listed under.
+func (t Typed) title() string {
+	if t.IsGuess {
+		return strings.TrimSpace(t.Text + "  # or a line that is not in the shell's history")
+	}
+	return t.Text
+}
+
+// NoStep is the answer of Begin for a line that writes nothing.
+const NoStep = "0 "
+
+// Begin begins the step of a line in the shell with that process ID. It returns the values for
+// the shell to export: whether the line names rm, as 0 or 1, and after a space its origin.
+func (s *Shell) Begin(pid int, t Typed) (answer string) {
+	dir := state.LiveDir()
+	code := s.asBash(t)
+	trace := intercept.TraceOf(code, intercept.Shell{Dir: dir, Getenv: t.getenv, Options: []string{"globstar"}})
+	trace.Partial = trace.Partial || t.IsGuess
+	scope := run.Read(code, dir, nil, t.getenv, trace).Scope()
+	if !scope.MayWrite {
+		return NoStep
+	}
+	origin := places.Begin("", t.title(), dir)
+	origin.Owner = pid
+	// Bash prompts only after the last of several pasted lines, so they are one step.
+	if pasted, isOpen := state.CurrentOrigin(); isOpen && pasted.Owner == pid {
+		origin.ID = pasted.ID
+		origin.Began = pasted.Began
+	}
+	_, _ = state.GuardDir() // an upgrade may have left its links dangling; the checkpoints work without it
+	hookFor(origin).Begin(store.Line, scope)
+	if t.IsGuess || namesRm(code) {
+		return "1 " + origin.String()
+	}
+	return "0 " + origin.String()
+}
+
+// End ends the step that Begin has begun, and returns its notice.
+func End() (notice string) {
+	origin, isOpen := state.CurrentOrigin()
+	if !isOpen {
+		return ""
+	}
+	return hookFor(origin).End()
+}
+
+func hookFor(origin state.Origin) run.Hook {
+	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
+	return run.Hook{Line: line, Caller: session.Identify(origin.Owner), AtPrompt: true}
+}
+
+// namesRm goes by the words alone, so that it also holds for a line that cannot be parsed.
+func namesRm(code string) bool {
+	words := strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(" \t\n;&|(){}`'\"\\=", c) })
+	return slices.ContainsFunc(words, func(word string) bool { return filepath.Base(word) == "rm" })
+}

@@ -1,0 +1,166 @@
+package hooks
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
+)
+
+// The comment at the end of the line says what came with it, and so has to go with it.
+const (
+	mark        = "# from safesh setup"
+	withNewline = ", with the newline before it"
+	withFile    = ", with this file"
+)
+
+// An Edit is a change to a shell's start-up file.
+type Edit struct {
+	Path string
+	// Line is what is added or removed. It is "" if the file is as it should be already.
+	Line string
+	// ByHand is set if the file loads the hook with a line that set-up did not write.
+	ByHand bool
+
+	before, after string
+	removesFile   bool
+}
+
+// Add plans to have the start-up file load the hook.
+func (s *Shell) Add() (Edit, error) {
+	e, exists, err := s.readStartup()
+	if err != nil || e.ByHand {
+		return e, err
+	}
+	program, isOnPath := installed()
+	if program = s.quote(program); isOnPath {
+		program = "safesh"
+	}
+	line := strings.ReplaceAll(s.loader, "@SAFESH@", program) + " " + mark
+	start, end, isSetUp := ownLine(e.before)
+	switch {
+	case isSetUp: // the program may have moved
+		_, note, _ := strings.Cut(e.before[start:end], mark)
+		e.after = e.before[:start] + line + note + e.before[end:]
+	case !exists:
+		e.after = line + withFile + "\n"
+	case e.before != "" && !strings.HasSuffix(e.before, "\n"):
+		e.after = e.before + "\n" + line + withNewline + "\n"
+	default:
+		e.after = e.before + line + "\n"
+	}
+	if e.after != e.before {
+		e.Line = line
+	}
+	return e, nil
+}
+
+// Remove plans to take out what Add has put in.
+func (s *Shell) Remove() (Edit, error) {
+	e, _, err := s.readStartup()
+	start, end, isSetUp := ownLine(e.before)
+	if err != nil || !isSetUp {
+		return e, err
+	}
+	e.Line = strings.TrimSpace(e.before[start:end])
+	e.after = e.before[:start] + e.before[end:]
+	if strings.HasSuffix(e.Line, withNewline) && end == len(e.before) {
+		e.after = strings.TrimSuffix(e.after, "\n")
+	}
+	e.removesFile = strings.HasSuffix(e.Line, withFile) && e.after == ""
+	return e, nil
+}
+
+// IsSetUp reports whether the start-up file loads the hook.
+func (s *Shell) IsSetUp() bool {
+	e, _, _ := s.readStartup()
+	_, _, isSetUp := ownLine(e.before)
+	return isSetUp || e.ByHand
+}
+
+// ProfileInTheWay returns a login shell's file if that does not lead to the start-up file, or else "".
+func (s *Shell) ProfileInTheWay() string {
+	for _, name := range s.profiles {
+		path := filepath.Join(state.Home(), name)
+		if content, err := os.ReadFile(path); err == nil {
+			if strings.Contains(string(content), filepath.Base(s.startupFile())) {
+				return ""
+			}
+			return path
+		}
+	}
+	if len(s.profiles) > 0 {
+		return filepath.Join(state.Home(), s.profiles[0])
+	}
+	return ""
+}
+
+func (s *Shell) readStartup() (e Edit, exists bool, err error) {
+	e.Path = s.startupFile()
+	data, err := os.ReadFile(e.Path)
+	if errors.Is(err, fs.ErrNotExist) && !fsx.Exists(e.Path) {
+		return e, false, nil
+	}
+	if err != nil {
+		return e, false, fmt.Errorf("read the start-up file: %w", err)
+	}
+	e.before = string(data)
+	for line := range strings.Lines(e.before) {
+		code, _, _ := strings.Cut(line, "#")
+		if strings.Contains(code, "safesh init "+s.Name) && !strings.Contains(line, mark) {
+			e.ByHand = true
+		}
+	}
+	return e, true, nil
+}
+
+// ownLine finds the line that set-up has written, with its newline.
+func ownLine(content string) (start, end int, found bool) {
+	for line := range strings.Lines(content) {
+		if strings.Contains(line, " "+mark) {
+			return start, start + len(line), true
+		}
+		start += len(line)
+	}
+	return 0, 0, false
+}
+
+// Apply writes in place, so that the file keeps its links, owner and mode. It writes only
+// from the first byte that differs, which as a rule is the end.
+func (e Edit) Apply() error {
+	switch {
+	case e.Line == "":
+		return nil
+	case e.removesFile:
+		return os.Remove(e.Path)
+	}
+	if err := os.MkdirAll(filepath.Dir(e.Path), 0o700); err != nil {
+		return fmt.Errorf("make a folder for the start-up file: %w", err)
+	}
+	file, err := os.OpenFile(e.Path, os.O_WRONLY|os.O_CREATE, 0o644)
+	if err != nil {
+		return fmt.Errorf("change the start-up file: %w", err)
+	}
+	same := 0
+	for same < min(len(e.before), len(e.after)) && e.before[same] == e.after[same] {
+		same++
+	}
+	rewrite := func(content string) error {
+		if _, err := file.WriteAt([]byte(content[same:]), int64(same)); err != nil {
+			return err
+		}
+		return file.Truncate(int64(len(content)))
+	}
+	if err = rewrite(e.after); err != nil {
+		_ = rewrite(e.before) // half a line would break the shell's start
+	}
+	if err = errors.Join(err, file.Close()); err != nil {
+		return fmt.Errorf("change the start-up file: %w", err)
+	}
+	return nil
+}

@@ -1,0 +1,45 @@
+package hooks
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+
+	"safesh/internal/env/state"
+	"safesh/internal/text"
+	"safesh/shell/internal/judge"
+)
+
+var zsh = Shell{
+	Name: "zsh", quote: text.Quote, asBash: zshAsBash, startupFile: zshrc,
+	loader: `if command -v @SAFESH@ >/dev/null; then eval "$(@SAFESH@ init zsh)"; fi`,
+}
+
+var zshSyntax = dialect{
+	ignored: []string{
+		"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "end", "{", "}", "!", "time", "noglob", "nocorrect",
+	},
+	listing:    []string{"for", "foreach", "select", "repeat", "case", "function", "coproc"},
+	operators:  []string{">>!", ">>", ">>|", ">>", ">!", ">", "&!", "&", "&|", "&", "<(", "$(", ">(", "$(", "=(", "$(", ";;", ";"},
+	qualifiers: true,
+}
+
+// zshAsBash leaves alone what bash can parse, as most lines are. Its *(...) is another thing.
+func zshAsBash(t Typed) string {
+	code := cmp.Or(t.Aliases, t.Text)
+	if _, err := judge.Parse(code); err == nil && !strings.Contains(code, "*(") {
+		return code
+	}
+	return zshSyntax.flatten(code)
+}
+
+// zshrc asks zsh for ZDOTDIR, since ~/.zshenv may set it without exporting it.
+func zshrc() string {
+	dir := cmp.Or(os.Getenv("ZDOTDIR"), state.Home())
+	if printed, err := exec.Command("zsh", "-c", `print -rn -- $'\0'${ZDOTDIR-}`).Output(); err == nil {
+		dir = cmp.Or(string(printed[strings.LastIndexByte(string(printed), 0)+1:]), dir)
+	}
+	return filepath.Join(dir, ".zshrc")
+}
