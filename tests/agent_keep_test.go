@@ -95,7 +95,7 @@ func TestHookPromisesNoUndoForWhatItCannotKeep(t *testing.T) {
 	a.wantPresent("build/secret")
 }
 
-// useFileTool shows the hook a tool, which must get no answer.
+// useFileTool shows a tool to the hook that earlier releases set up, which must get no answer.
 func (w *world) useFileTool(agent, tool, input string) {
 	w.t.Helper()
 	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input)
@@ -151,14 +151,16 @@ func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
 	w.wantPresent("fresh")
 }
 
-func TestBareUndoPassesOverAnEdit(t *testing.T) {
+func TestBareUndoTakesAnEditAndThenTheLineBefore(t *testing.T) {
 	w := newWorld(t, "notes", "build/a").with(claudeMarks...)
 	w.want(w.sh("rm -r build"), 0)
 	w.useFileTool("claude", "Write", `{"file_path": "notes"}`)
 	w.write("notes", "new")
+	w.want(w.sh("safesh undo"), 0, "Write notes")
+	w.wantSettingsText(w.path("notes"), "x\n")
+	w.wantGone("build")
 	w.want(w.sh("safesh undo"), 0)
 	w.wantPresent("build/a")
-	w.wantSettingsText(w.path("notes"), "new")
 }
 
 func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {

@@ -94,7 +94,8 @@ func TestSetupPrefersTheWatchAndSaysWhatIsLacking(t *testing.T) {
 	w := newWorld(t, "build/a")
 	w.want(w.setup("gemini"), 0, "a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
 	w.want(w.setup("codex"), 0, "as a hook", "no watch", "safesh wrap codex")
-	w.want(w.setup("pi"), 0, "as a shell", "file tools", "safesh wrap pi")
+	w.want(w.setup("pi"), 0, "as a shell", "+ plugin")
+	w.want(w.setup("cline"), 0, "as a plugin", "stops no rm -rf", "safesh wrap cline")
 
 	// Once the agent has safesh for its bash, the hook leaves the verdict to it.
 	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
@@ -116,7 +117,7 @@ func TestCopilotGetsAFileOfItsOwn(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.copilot/hooks/safesh.json"
 	w.want(w.setup("copilot"), 0, file, "safesh wrap copilot")
-	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot || exit 2" {
+	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot --step || exit 2" {
 		t.Errorf("the hook is %q", got)
 	}
 	w.want(w.setup("copilot"), 0, "already")

@@ -205,8 +205,8 @@ func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
 func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
 	w.want(w.setup("emacs"), 2, "unknown agent", "opencode|pi", "safesh wrap")
-	w.want(w.setup("cline"), 2, "no set-up for Cline", "safesh wrap")
-	w.want(w.setup("cursor"), 2, "safesh setup claude --hook")
+	w.want(w.setup("cline --hook"), 2, "no hook")
+	w.want(w.setup("vscode"), 2, "safesh setup claude --hook")
 	w.want(w.setup("copilot --shell"), 2, "cannot be changed", "safesh wrap copilot")
 	w.want(w.setup("pi --hook"), 2, "no hook")
 	w.want(w.setup("claude --hook --shell"), 2)
@@ -271,7 +271,7 @@ func TestFirstReleasesSetUpIsRemovedOrCompleted(t *testing.T) {
 			w.write(file+".before-safesh", before)
 			w.write(file, `{"a": 1, `+strings.Replace(c.setting, "HOME", w.home, 1)+"}")
 			if repeated {
-				w.want(w.setup(c.args), 0, "--files")
+				w.want(w.setup(c.args), 0, "--checkpoint")
 				if now := w.settingsText(file); strings.Count(now, "|| exit 2") != strings.Count(c.setting, "|| exit 2") {
 					t.Errorf("%s left %s", c.args, now)
 				}
@@ -279,5 +279,84 @@ func TestFirstReleasesSetUpIsRemovedOrCompleted(t *testing.T) {
 			w.want(w.setup(c.args+" --remove"), 0, "no longer guards")
 			w.wantSettingsText(file, before)
 		}
+	}
+}
+
+func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
+	group := func(matcher string, commands ...string) string {
+		return `{"matcher": "` + matcher + `", "hooks": [{"command": "` + strings.Join(commands, `"}, {"command": "`) + `"}]}`
+	}
+	gate, files := safeshBin+" hook claude || exit 2", safeshBin+" hook claude --files || true"
+	for checkpointAt, groups := range map[string][]string{
+		"1": {group("Bash", gate), group("Write|Edit", files), group("Edit", "lint")},
+		"3": {group("Bash", gate), group("Write|Edit", files, "format"), group("Edit", "lint")},
+	} {
+		w := newWorld(t)
+		file := w.home + "/.claude/settings.json"
+		w.write(file, `{"hooks": {"PreToolUse": [`+strings.Join(groups, ", ")+`]}}`)
+		w.want(w.with(claudeMarks...).sh("safesh doctor"), 0, "repeat safesh setup claude")
+		w.want(w.setup("claude"), 0)
+		for at, want := range map[string]string{
+			"0": safeshBin + " hook claude --step || exit 2", "2": "lint", checkpointAt: safeshBin + " hook claude --checkpoint || true",
+		} {
+			if got := w.setting(file, "/hooks/PreToolUse/"+at+"/hooks/0/command"); got != want {
+				t.Errorf("hook %s is %q, want %q", at, got, want)
+			}
+		}
+		now := w.settingsText(file)
+		if strings.Contains(now, "--files") || strings.Contains(now, "Write|Edit") != strings.Contains(now, "format") {
+			t.Errorf("the old hook or its matcher is left in %s", now)
+		}
+		w.want(w.setup("claude"), 0, "already")
+		w.want(w.setup("claude --remove"), 0)
+		if now := w.settingsText(file); strings.Contains(now, "safesh") || !strings.Contains(now, "lint") {
+			t.Errorf("removal left %s", now)
+		}
+	}
+}
+
+func TestCursorGetsFlatHooks(t *testing.T) {
+	w := newWorld(t)
+	file := w.home + "/.cursor/hooks.json"
+	w.want(w.setup("cursor"), 0, file, "safesh wrap cursor-agent")
+	if !strings.Contains(w.settingsText(file), `"version": 1`) || w.setting(file, "/hooks/preToolUse/0/matcher") != "Shell" ||
+		w.setting(file, "/hooks/stop/0/command") != safeshBin+" hook cursor --checkpoint || true" {
+		t.Errorf("it wrote %s", w.settingsText(file))
+	}
+	w.want(w.setup("cursor --remove"), 0)
+	w.wantGone(file)
+
+	for _, theirs := range []string{`{"version": 1, "hooks": {"stop": [{"command": "./notify"}]}}`, "{\n  \"version\": 1\n}\n"} {
+		w.write(file, theirs)
+		w.want(w.setup("cursor"), 0)
+		w.want(w.setup("cursor --remove"), 0)
+		w.wantSettingsText(file, theirs)
+	}
+}
+
+func TestSetupWritesMendsAndRemovesAPlugin(t *testing.T) {
+	for agent, place := range map[string]string{
+		"pi": ".pi/agent/extensions", "opencode": ".config/opencode/plugins", "cline": ".cline/plugins",
+	} {
+		w := newWorld(t)
+		plugin := w.home + "/" + place + "/safesh.js"
+		w.want(w.setup(agent+" --dry-run"), 0, "+ plugin "+plugin)
+		w.wantGone(plugin)
+		w.want(w.setup(agent), 0, "+ plugin "+plugin)
+		code := w.settingsText(plugin)
+		if !strings.Contains(code, `"`+safeshBin+`", ["hook", "`+agent+`"`) || !strings.Contains(code, "\nexport ") {
+			t.Errorf("the plugin is\n%s", code)
+		}
+		w.want(w.setup(agent), 0, "already")
+		w.write(plugin, strings.Replace(code, safeshBin, "/moved/safesh", 1))
+		w.want(w.setup(agent), 0, "+ plugin")
+		w.wantSettingsText(plugin, code)
+		w.want(w.setup(agent+" --remove"), 0, "- plugin")
+		w.wantGone(w.home + "/" + place)
+
+		w.write(plugin, "// mine\n")
+		w.want(w.setup(agent), 1, plugin+" is not safesh's plugin")
+		w.want(w.setup(agent+" --remove"), 0, "Nothing was changed")
+		w.wantSettingsText(plugin, "// mine\n")
 	}
 }

@@ -25,17 +25,26 @@ const statusBlock = 2
 func runHook(c command, args []string) int {
 	set := c.flags()
 	files := set.Bool("files", false, "")
+	checkpoint := set.Bool("checkpoint", false, "")
+	beginsStep := set.Bool("step", false, "")
 	operands, status, ok := c.parse(set, args, 1, 1)
 	if !ok {
 		return status
 	}
 	host := agents.Named(operands[0])
-	if host == nil || !host.CanHook() {
+	switch {
+	case host != nil && *checkpoint:
+		return runCheckpointHook(host)
+	case host == nil || !host.CanHook():
 		return c.misuse("there is no hook for " + text.Show(operands[0]))
-	}
-	if *files {
+	case *files:
 		return runFileHook(host)
 	}
+	return runCommandHook(host, *beginsStep)
+}
+
+// runCommandHook is the gate. beginsStep is set if a hook follows the command, to end its step.
+func runCommandHook(host *agents.Profile, beginsStep bool) int {
 	fail := func(err error) int {
 		fmt.Fprint(os.Stderr, report.HookFailed(err))
 		return statusBlock
@@ -45,12 +54,12 @@ func runHook(c command, args []string) int {
 	if err != nil {
 		return fail(err)
 	}
-	if !event.IsCommand {
+	if !event.IsCommand || event.Moment != hook.BeforeTool {
 		timer.Stop()
-		return passTool(event)
+		return passTool(event, !beginsStep)
 	}
 	timer.Reset(hook.Limit(event.Agent))
-	answer, err := answerEvent(event)
+	answer, err := answerEvent(event, beginsStep)
 	if err == nil {
 		err = sendAnswer(answer)
 	}
@@ -68,7 +77,7 @@ func sendAnswer(answer []byte) error {
 	return err
 }
 
-func answerEvent(event *hook.Event) ([]byte, error) {
+func answerEvent(event *hook.Event, beginsStep bool) ([]byte, error) {
 	if event.ShellDecides() {
 		return event.Pass(), nil
 	}
@@ -85,14 +94,14 @@ func answerEvent(event *hook.Event) ([]byte, error) {
 			return event.Block(report.HookAnswer(report.Diagnosis(d, run.UnderWrap()), call.Alone))
 		}
 	}
-	admit := func() ([]byte, error) { return admitForHook(gate, line, event) }
+	admit := func() ([]byte, error) { return admitForHook(gate, line, event, beginsStep) }
 	if event.Shared() && len(gate.Check(line).Roots) > 0 {
 		return event.Once(admit)
 	}
 	return admit()
 }
 
-func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([]byte, error) {
+func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event, beginsStep bool) ([]byte, error) {
 	d := gate.Admit(line)
 	switch {
 	case d.Verdict != approval.Allow:
@@ -100,6 +109,12 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event) ([
 		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals())
+	}
+	if beginsStep {
+		// The verdict is in, so nothing that happens here may block the command.
+		attempt(hook.Limit(event.Agent)/2, func() { event.BeginCommand(d) })
+	}
+	switch {
 	case d.Fault != nil:
 		return event.Note(report.Decision(d))
 	case d.Run == line.Text:
@@ -127,29 +142,6 @@ func takeBackLate(late *approval.Late) approval.Late {
 	said := *late
 	*late = 0
 	return said
-}
-
-// runFileHook never blocks and never grants: whatever happens, its status is 0.
-func runFileHook(host *agents.Profile) int {
-	time.AfterFunc(hook.Limit(host), func() { os.Exit(0) })
-	event, err := hook.Read(host, os.Stdin)
-	if err != nil {
-		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
-		return 0
-	}
-	return passTool(event)
-}
-
-// passTool lets by whatever the event announces, once a file tool's files are kept.
-func passTool(event *hook.Event) int {
-	var err error
-	if !run.UnderWrap() { // whose watch keeps them, and also sees what the tool leaves
-		err = event.KeepTargets()
-	}
-	if err = errors.Join(err, sendAnswer(event.Pass())); err != nil {
-		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
-	}
-	return 0
 }
 
 func validateForHook(gate *approval.Gate, args []string, event *hook.Event) string {
@@ -183,7 +175,7 @@ func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 // personsSummary is a summary as safesh review shows it, for a hook's request too.
 func personsSummary(summary approval.Summary) string {
 	caveat := ""
-	if a := summary.HookOf.Agent(); a != nil && a.Hook != nil {
+	if a := summary.HookOf.Agent(); a != nil {
 		caveat = limitToHook(&summary, a)
 	}
 	return report.Summary(summary, useColour()) + caveat

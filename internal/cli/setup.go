@@ -27,16 +27,14 @@ func runSetup(c command, args []string) int {
 	switch {
 	case a == nil:
 		return c.misuse("unknown agent " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
-	case !a.CanSetUp() && a.Hook != nil:
-		return c.misuse(a.Title + " has no set-up of its own, but runs the hook of `safesh setup claude --hook`")
 	case !a.CanSetUp():
-		return c.misuse("there is no set-up for " + a.Title + "; start it with `safesh wrap PROGRAM`")
+		return c.misuse(a.Title + " has no set-up of its own, but runs the hooks of `safesh setup claude --hook`")
 	case *byHook && *byShell:
 		return c.misuse("--hook and --shell exclude each other")
 	case *byHook && !a.CanHook():
-		return c.misuse("there is no hook for " + a.Title)
+		return c.misuse("there is no hook for the commands of " + a.Title)
 	case *byShell && a.Shell.From == agents.Fixed:
-		return c.misuse("the shell of " + a.Title + " cannot be changed; start it with `safesh wrap " + a.Name + "`")
+		return c.misuse("the shell of " + a.Title + " cannot be changed; start it with `safesh wrap " + a.Command() + "`")
 	}
 
 	var plan *setup.Plan

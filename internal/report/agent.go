@@ -60,7 +60,7 @@ func Diagnosis(d doctor.Diagnosis, wrapped bool) string {
 	case d.Method == doctor.ByHook && wrapped:
 		row("ok", "watch", "under safesh wrap, so scripts and other programs are covered")
 	case d.Method == doctor.ByHook:
-		row("note", "rm guard", "a hook does not see into scripts or other programs; `safesh wrap PROGRAM` does")
+		row("note", "rm guard", "outside the project a hook does not see into scripts or other programs; `safesh wrap PROGRAM` does")
 	case len(d.Unguarded) > 0:
 		row("note", "rm guard", "PATH does not lead to safesh for "+strings.Join(d.Unguarded, " and ")+
 			": look for a PATH= in the shell's start-up files")
@@ -96,7 +96,7 @@ func unguardedFix(d doctor.Diagnosis) (fix string) {
 
 // ungatedFix is unguardedFix for an agent that is already under wrap.
 func ungatedFix(d doctor.Diagnosis) string {
-	if asking := d.Session.Agent(); asking == nil || !asking.CanSetUp() {
+	if asking := d.Session.Agent(); asking == nil || !asking.CanGate() {
 		return "To have that too, the agent has to run its commands with $SHELL, or with the bash on PATH.\n"
 	}
 	d.Bypass = ""
@@ -108,7 +108,7 @@ func agentFix(s setup.Status) string {
 	const notInForce = "Set-up is done, but not in force. Ask the user to "
 	a := s.Agent
 	switch {
-	case !a.CanSetUp():
+	case !a.CanGate():
 		return "Ask the user to start " + a.Title + " with: safesh wrap PROGRAM\n"
 	case !s.SetUp():
 		return "Ask the user to run this in a terminal, and then to restart " + a.Title +
@@ -132,9 +132,8 @@ func agentNotes(d doctor.Diagnosis, wrapped bool) (notes []string) {
 		for _, o := range s.Obstacles {
 			notes = append(notes, inTheWay(s.Agent, o))
 		}
-		if !wrapped && s.SetUp() && s.Agent.CanHook() && !s.Ways.FileHook {
-			notes = append(notes, "what the file tools of "+s.Agent.Title+
-				" replace is not kept: repeat safesh setup "+s.Agent.Name)
+		if !wrapped && s.SetUp() && !s.Ways.Checkpoints {
+			notes = append(notes, "no checkpoints are taken around the tools of "+s.Agent.Title+": repeat safesh setup "+s.Agent.Name)
 		}
 	}
 	return notes

@@ -28,7 +28,7 @@ func HookNeedsLiterals() string {
 		"Repeat the rm with its paths written out. Do not use another deletion tool.\n"
 }
 
-// FileHookFailed is the message of a hook for file tools, which blocks nothing.
+// FileHookFailed is the message of a hook that keeps files, and blocks nothing.
 func FileHookFailed(err error) string {
 	return "safesh: nothing was kept for this tool: " + phrase(err.Error()) + "\n"
 }

@@ -1,6 +1,7 @@
 package report
 
 import (
+	"errors"
 	"fmt"
 	"path/filepath"
 	"runtime"
@@ -48,6 +49,11 @@ func Setup(p *setup.Plan, dryRun bool) string {
 	} else if p.LinkChanges {
 		out.WriteString("  + link " + text.Show(p.Link) + " -> " + text.Show(p.Program) + "\n")
 	}
+	if p.PluginChanges && p.Remove {
+		out.WriteString("  - plugin " + text.Show(p.Plugin) + "\n")
+	} else if p.PluginChanges {
+		out.WriteString("  + plugin " + text.Show(p.Plugin) + "\n")
+	}
 	if p.Backup != "" {
 		out.WriteString("  backup " + text.Show(p.Backup) + "\n")
 	}
@@ -60,8 +66,10 @@ func ways(w setup.Ways) string {
 		return "a shell and a hook"
 	case w.Shell:
 		return "a shell"
+	case w.Hook:
+		return "a hook"
 	}
-	return "a hook"
+	return "a plugin"
 }
 
 // SetupNext says what is in the way, what only the user can do, and what the
@@ -74,6 +82,9 @@ func SetupNext(p *setup.Plan, obstacles []setup.Obstacle, settings string) (out 
 		out += inTheWay(p.Agent, o) + "\n"
 	}
 	out += setupSteps(p) + setupLacks(p)
+	if !p.Agent.CanGate() {
+		return out + "Restart " + p.Agent.Title + ". To see what it has changed: safesh list\n"
+	}
 	out += `For an agent that works unattended, put guard = "final" in ` + text.Show(settings) +
 		": only a deletion that could not be undone is then stopped."
 	if p.Ways.Hook {
@@ -94,7 +105,6 @@ func setupSteps(p *setup.Plan) (steps string) {
 			text.Show(filepath.Dir(p.Link)) + `:"$PATH" ` + a.Name + "\n"
 	}
 	switch {
-	case a.Hook == nil:
 	case a.Hook.Trust == agents.TrustHook:
 		steps += a.Title + " skips a hook until you trust it: start it, type /hooks and trust each of safesh's.\n"
 	case a.Hook.Trust == agents.TrustFolder:
@@ -107,17 +117,17 @@ func setupSteps(p *setup.Plan) (steps string) {
 }
 
 func setupLacks(p *setup.Plan) string {
-	const noWatch = "has no watch: what git, scripts and other programs destroy cannot be undone."
-	wrap := "start it with: safesh wrap " + p.Agent.Name + "\n"
+	const noWatch = "has no watch: outside the project, only what a command or a tool names can be undone."
+	wrap := "start it with: safesh wrap " + p.Agent.Command() + "\n"
 	switch {
+	case !p.Agent.CanGate():
+		return "The plugin keeps what " + p.Agent.Title + " changes in a project, but stops no rm -rf. For that, " + wrap
 	case runtime.GOOS != "linux":
 		return "This system " + noWatch + "\n"
 	case p.Ways.Shell && p.Ways.Hook:
 		return "Started otherwise it is guarded by the hook alone, which " + noWatch + "\n"
 	case p.Ways.Hook:
-		return "A hook " + noWatch + " For that, " + wrap
-	case !p.Ways.FileHook:
-		return "What its own file tools replace is not kept. For that, " + wrap
+		return "A hook " + noWatch + " For the rest, " + wrap
 	}
 	return ""
 }
@@ -155,7 +165,8 @@ func inTheWay(a *agents.Profile, o setup.Obstacle) string {
 
 // SetupFailed gives the cause, and the steps to take by hand.
 func SetupFailed(p *setup.Plan, err error) string {
-	if p.File == "" || !p.Remove && len(p.Wanted) == 0 {
+	_, isPlugins := errors.AsType[*setup.PluginError](err)
+	if isPlugins || p.File == "" || (!p.Remove && len(p.Wanted) == 0) {
 		return Error(err)
 	}
 	out := "safesh: " + text.Show(p.File) + " was left untouched: " + text.Escape(err.Error()) + "\n"

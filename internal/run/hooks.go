@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"safesh/internal/env/places"
 	"safesh/internal/store"
 	"safesh/internal/watch"
@@ -21,6 +23,11 @@ type Hook struct {
 // Begin takes the checkpoints before a step.
 func (h Hook) Begin(kind store.Kind, scope watch.Scope) {
 	h.End() // the hook after the last step may never have been called
+	h.BeginTool(kind, scope)
+}
+
+// BeginTool is Begin for an agent, which may use several tools at once. So its other steps stay open.
+func (h Hook) BeginTool(kind store.Kind, scope watch.Scope) {
 	if !scope.MayWrite || h.Line.Settings.Keep <= 0 {
 		return
 	}
@@ -34,25 +41,50 @@ func (h Hook) Begin(kind store.Kind, scope watch.Scope) {
 
 func (h Hook) caller() string { return h.Caller }
 
-// End folds the step that Begin has left open, if there is one, and returns what there is
-// to say about it.
+// End folds the steps that are open, and returns what there is to say about them.
 func (h Hook) End() (notice string) {
 	s := store.Open(h.Line)
-	for _, j := range s.Journals() {
-		isOwn := j.Kind != store.Run && j.Session == h.Line.Session && j.Process == h.Caller
-		if !isOwn || !j.IsWritable() || (h.Caller == "" && !j.Claim()) {
-			continue
-		}
-		st := resume(s, j)
-		st.isOwner = true
-		st.isHidden = true
-		st.atPrompt = h.AtPrompt
-		ended := st.End(false)
-		if notice += tell(ended, st.store.Line, h.AtPrompt); ended.Recorded {
-			Tidy(st.store)
-		}
+	for _, j := range h.openSteps(s) {
+		notice += h.end(s, j)
 	}
 	return notice
+}
+
+// EndTool is End for one step with the Line's Command. Not every agent numbers the uses of
+// its tools. It takes the oldest, so that a tool that is still at work keeps a step.
+func (h Hook) EndTool() (notice string) {
+	s := store.Open(h.Line)
+	for _, j := range h.openSteps(s) {
+		if string(j.Command) == h.Line.Command {
+			return h.end(s, j)
+		}
+	}
+	return ""
+}
+
+// openSteps returns those of the caller's session, oldest first.
+func (h Hook) openSteps(s *store.Store) []*store.Journal {
+	journals := slices.DeleteFunc(s.Journals(), func(j *store.Journal) bool {
+		isOwn := j.Kind != store.Run && j.Session == h.Line.Session && j.Process == h.Caller
+		return !isOwn || !j.IsWritable()
+	})
+	slices.SortFunc(journals, func(a, b *store.Journal) int { return a.Began.Compare(b.Began) })
+	return journals
+}
+
+func (h Hook) end(s *store.Store, j *store.Journal) (notice string) {
+	if h.Caller == "" && !j.Claim() {
+		return ""
+	}
+	st := resume(s, j)
+	st.isOwner = true
+	st.isHidden = true
+	st.atPrompt = h.AtPrompt
+	ended := st.End(false)
+	if ended.Recorded {
+		defer Tidy(st.store)
+	}
+	return tell(ended, st.store.Line, h.AtPrompt)
 }
 
 // BeginTurn marks a prompt to an agent. The Line's Command is what the turn is listed under.

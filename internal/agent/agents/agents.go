@@ -28,8 +28,7 @@ type Profile struct {
 	Sandbox  Sandbox
 	Server   Server
 	Settings Settings
-	// Hook is nil if it has none that safesh can use.
-	Hook *Hook
+	Hook     Hook
 }
 
 // Signs are the variables that an agent puts in the environment of its commands.
@@ -49,11 +48,22 @@ func (s Signs) Mark(getenv func(string) string) string {
 	return ""
 }
 
-// CanSetUp reports whether the agent has settings that set-up can change.
-func (a *Profile) CanSetUp() bool { return len(a.Settings.Files) > 0 }
+// Command returns the name by which its user starts it in a terminal.
+func (a *Profile) Command() string {
+	if len(a.Programs) > 0 {
+		return a.Programs[0]
+	}
+	return a.Name
+}
 
-// CanHook reports whether set-up can give the agent a hook.
-func (a *Profile) CanHook() bool { return a.CanSetUp() && a.Hook != nil }
+// CanSetUp reports whether the agent has settings that set-up can change, or takes a plugin.
+func (a *Profile) CanSetUp() bool { return len(a.Settings.Files) > 0 || a.Hook.Plugin != "" }
+
+// CanHook reports whether set-up can give the agent a hook that stops a command.
+func (a *Profile) CanHook() bool { return a.CanSetUp() && a.Hook.Plugin == "" }
+
+// CanGate reports whether any set-up can have the agent's commands stopped.
+func (a *Profile) CanGate() bool { return a.CanHook() || a.Shell.From != Fixed }
 
 // All returns every agent. The order is part of a session's name.
 func All() []*Profile { return table[:] }

@@ -31,11 +31,15 @@ var claude = Profile{
 			{Effect: HooksOff, Key: Key{"allowManagedHooksOnly"}, When: "true"},
 		},
 	},
-	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"Bash"}, Optional: []string{"Monitor"}, Patience: time.Minute,
+	Hook: Hook{
+		Events: claudeEvents, Tools: []string{"Bash"}, Optional: []string{"Monitor"}, Patience: time.Minute,
 		FileTools: []FileTool{
 			{Name: "Write", Path: "file_path"}, {Name: "Edit", Path: "file_path"},
 			{Name: "NotebookEdit", Path: "notebook_path"},
+		},
+		Skipped: []string{
+			"Read", "Glob", "Grep", "LSP", "WebFetch", "WebSearch", "ToolSearch", "Skill", "Agent", "Task", "TaskOutput",
+			"TaskCreate", "TaskUpdate", "TaskGet", "TaskList", "TodoWrite", "AskUserQuestion", "EnterPlanMode", "ExitPlanMode",
 		},
 	},
 }

@@ -1,7 +1,10 @@
 package agents
 
-// Cline runs /bin/bash, and a hook's refusal ends its whole run, so it has no
-// set-up. The first mark is its command line's, the second its editor extension's.
+import "time"
+
+// Cline runs /bin/bash. It gets a plugin, because each of its hooks is one file with a fixed
+// name, which its user may have taken. The first mark is its command line's, the second its
+// editor extension's.
 var cline = Profile{
 	Name:  "cline",
 	Title: "Cline",
@@ -10,4 +13,11 @@ var cline = Profile{
 	Own:   []Folder{{Variable: "CLINE_DATA_DIR"}},
 	// In a terminal it ignores CLINE_SESSION_BACKEND_MODE, and works alone only if it finds no record of a hub.
 	Server: Server{Variable: "CLINE_HUB_DISCOVERY_PATH", Local: "/dev/null/no-hub-under-safesh-wrap"},
+	Hook: Hook{
+		Events: commonEvents, Plugin: "plugins/safesh.js", Tools: []string{"run_commands"}, Patience: time.Minute,
+		FileTools: []FileTool{{Name: "editor", Path: "path"}, {Name: "apply_patch", Patch: "input"}},
+		Skipped: []string{
+			"read_files", "search_codebase", "fetch_web_content", "skills", "ask_question", "spawn_agent", "submit_and_exit",
+		},
+	},
 }

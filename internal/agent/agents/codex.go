@@ -18,8 +18,9 @@ var codex = Profile{
 			{Effect: HooksOff, Key: Key{"features", "codex_hooks"}, When: "false"},
 		},
 	},
-	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"Bash"}, Answer: NestedAllow, Patience: time.Minute, Trust: TrustHook,
+	Hook: Hook{
+		Events: commonEvents, Tools: []string{"Bash"}, Answer: NestedAllow, Patience: time.Minute, Trust: TrustHook,
 		FileTools: []FileTool{{Name: "apply_patch", Patch: "command"}},
+		Skipped:   []string{"update_plan", "view_image", "request_user_input", "spawn_agent", "wait_agent"},
 	},
 }

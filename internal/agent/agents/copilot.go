@@ -16,8 +16,9 @@ var copilot = Profile{
 		Others:    []string{"settings.json", "config.json"},
 		Switches:  []Switch{{Effect: HooksOff, Key: Key{"disableAllHooks"}, When: "true"}},
 	},
-	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"Bash"}, Patience: 30 * time.Second,
+	Hook: Hook{
+		Events: claudeEvents, Tools: []string{"Bash"}, Patience: 30 * time.Second,
 		FileTools: []FileTool{{Name: "Write", Path: "path"}, {Name: "Edit", Path: "path", Patch: "input"}},
+		Skipped:   []string{"Read", "Glob", "Grep", "WebFetch", "WebSearch", "Agent", "Task", "TodoWrite", "AskUserQuestion", "report_intent"},
 	},
 }

@@ -21,9 +21,14 @@ var gemini = Profile{
 			{Effect: Container, Key: Key{"tools", "sandbox", "enabled"}, When: "true"},
 		},
 	},
-	Hook: &Hook{
-		Event: "BeforeTool", Tools: []string{"run_shell_command"}, DirFields: []string{"dir_path"},
+	Hook: Hook{
+		Events: Events{Prompt: "BeforeAgent", Before: "BeforeTool", After: "AfterTool", Stop: "AfterAgent"},
+		Tools:  []string{"run_shell_command"}, DirFields: []string{"dir_path"},
 		Answer: Decision, Patience: time.Minute, Trust: TrustFolder,
 		FileTools: []FileTool{{Name: "write_file", Path: "file_path"}, {Name: "replace", Path: "file_path"}},
+		Skipped: []string{
+			"read_file", "read_many_files", "list_directory", "glob", "grep_search", "web_fetch", "google_web_search",
+			"write_todos", "ask_user", "activate_skill", "invoke_agent", "enter_plan_mode", "exit_plan_mode",
+		},
 	},
 }

@@ -1,10 +1,18 @@
 package agents
 
-import "time"
+import (
+	"slices"
+	"time"
+)
 
-// A Hook is how an agent shows the use of a tool before it happens.
+// A Hook is how an agent shows its prompts and the uses of its tools.
 type Hook struct {
-	Event string
+	Events Events
+	// Plugin is set if it runs no program by itself. It is the file in its Home with which
+	// set-up has it send Claude Code's events. A plugin stops no command.
+	Plugin string
+	// Guest is set if it runs the hooks in other agents' settings too.
+	Guest bool
 	// Tools run the command in their argument "command".
 	Tools []string
 	// Optional tools run one if they have that argument. They need no place in a
@@ -16,10 +24,26 @@ type Hook struct {
 	Sparse bool
 	// FileTools are its own tools that replace or delete files.
 	FileTools []FileTool
-	Answer    Answer
+	// Skipped tools need no step: they write no file, or only by way of other tools. Any
+	// tool that is not listed may write.
+	Skipped []string
+	Answer  Answer
 	// Patience is how long it waits for an answer. Then it runs the command.
 	Patience time.Duration
 	Trust    Trust
+}
+
+// Events has an agent's names for the moments at which it calls a hook.
+type Events struct {
+	// Prompt begins a turn, and Stop ends it.
+	Prompt, Stop string
+	// Before comes before a tool. After follows it, or else Failure if it has that and the tool has failed.
+	Before, After, Failure string
+}
+
+// All lists those that it has, in the order in which they come.
+func (e Events) All() []string {
+	return slices.DeleteFunc([]string{e.Prompt, e.Before, e.After, e.Failure, e.Stop}, func(name string) bool { return name == "" })
 }
 
 // A FileTool names its file in the argument Path, or has a patch in Codex's
@@ -53,4 +77,10 @@ const (
 	TrustFolder
 )
 
-const preToolUse = "PreToolUse"
+var (
+	// commonEvents are those of Claude Code that all its followers have.
+	commonEvents = Events{Prompt: "UserPromptSubmit", Before: "PreToolUse", After: "PostToolUse", Stop: "Stop"}
+	claudeEvents = Events{
+		Prompt: "UserPromptSubmit", Before: "PreToolUse", After: "PostToolUse", Failure: "PostToolUseFailure", Stop: "Stop",
+	}
+)

@@ -1,5 +1,7 @@
 package agents
 
+import "time"
+
 // opencode follows $SHELL too, but the setting holds however it is started.
 var opencode = Profile{
 	Name:  "opencode",
@@ -15,5 +17,15 @@ var opencode = Profile{
 	Settings: Settings{
 		Files: []string{"opencode.jsonc", "opencode.json"}, Comments: true,
 		Overrides: []string{".opencode/opencode.jsonc", ".opencode/opencode.json", "opencode.jsonc", "opencode.json"},
+	},
+	Hook: Hook{
+		Events: commonEvents, Plugin: "plugins/safesh.js", Patience: time.Minute,
+		FileTools: []FileTool{
+			{Name: "write", Path: "filePath"}, {Name: "edit", Path: "filePath"}, {Name: "apply_patch", Patch: "patchText"},
+		},
+		Skipped: []string{
+			"bash", // safesh is its shell
+			"read", "glob", "grep", "list", "lsp", "webfetch", "websearch", "todowrite", "skill", "task", "question",
+		},
 	},
 }

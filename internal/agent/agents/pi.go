@@ -1,5 +1,7 @@
 package agents
 
+import "time"
+
 // pi hands the model's command to its shell as it is.
 var pi = Profile{
 	Name:     "pi",
@@ -8,4 +10,9 @@ var pi = Profile{
 	Home:     Folder{Variable: "PI_CODING_AGENT_DIR", UnderHome: ".pi/agent", ExpandsTilde: true},
 	Shell:    Shell{From: FromSetting, Key: Key{"shellPath"}},
 	Settings: Settings{Files: []string{"settings.json"}, Overrides: []string{".pi/settings.json"}},
+	Hook: Hook{
+		Events: commonEvents, Plugin: "extensions/safesh.js", Patience: time.Minute,
+		FileTools: []FileTool{{Name: "write", Path: "path"}, {Name: "edit", Path: "path"}},
+		Skipped:   []string{"bash", "read", "grep", "find", "ls"}, // safesh is its shell
+	},
 }

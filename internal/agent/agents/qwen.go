@@ -19,12 +19,16 @@ var qwen = Profile{
 			{Effect: OwnSandbox, Key: Key{"tools", "executionSandbox", "filesystem"}},
 		},
 	},
-	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"run_shell_command", "monitor"}, DirFields: []string{"directory"},
+	Hook: Hook{
+		Events: claudeEvents, Tools: []string{"run_shell_command", "monitor"}, DirFields: []string{"directory"},
 		Answer: NestedNoRewrite, Patience: time.Minute,
 		FileTools: []FileTool{
 			{Name: "write_file", Path: "file_path"}, {Name: "edit", Path: "file_path"},
 			{Name: "notebook_edit", Path: "notebook_path"},
+		},
+		Skipped: []string{
+			"read_file", "list_directory", "glob", "grep_search", "web_fetch", "web_search", "todo_write", "skill", "agent",
+			"ask_user_question", "exit_plan_mode",
 		},
 	},
 }

@@ -9,7 +9,7 @@ type Settings struct {
 	Files []string
 	// Comments is set if it reads JSON with comments.
 	Comments bool
-	// Blank is set if the file is safesh's alone, and is what it holds when empty.
+	// Blank is what a new file starts with, if that is more than {}.
 	Blank string
 	// Overrides are the files that win over the user's, the strongest first. A
 	// relative one is a project's. Others are more files in Home, in JSON or TOML.

@@ -7,8 +7,8 @@ import "time"
 var vscode = Profile{
 	Name:  "vscode",
 	Title: "VS Code",
-	Hook: &Hook{
-		Event: preToolUse, Tools: []string{"run_in_terminal", "runTerminalCommand"},
+	Hook: Hook{
+		Events: commonEvents, Guest: true, Tools: []string{"run_in_terminal", "runTerminalCommand"},
 		Sparse: true, Patience: 30 * time.Second,
 	},
 }

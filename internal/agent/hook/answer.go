@@ -22,6 +22,7 @@ type reply struct {
 	UserMessage  string    `json:"user_message,omitempty"`
 	AgentMessage string    `json:"agent_message,omitempty"`
 	UpdatedInput arguments `json:"updated_input,omitempty"`
+	Context      string    `json:"additional_context,omitempty"`
 }
 
 type specificReply struct {
@@ -33,13 +34,26 @@ type specificReply struct {
 	ToolInput        arguments `json:"tool_input,omitempty"`
 }
 
-// Pass returns the answer that leaves the tool to the agent's own rules. It is
-// nil if that is silence.
+// Pass returns the answer that leaves all to the agent's own rules. It is nil if that is silence.
 func (e *Event) Pass() []byte {
-	if e.Agent.Hook.Answer == agents.Flat {
-		return []byte("{}")
+	switch {
+	case e.Agent.Hook.Answer != agents.Flat:
+		return nil
+	case e.Moment == AtPrompt:
+		return []byte(`{"continue":true}`)
 	}
-	return nil
+	return []byte("{}")
+}
+
+// Tell is Pass with a notice for the model, after a tool.
+func (e *Event) Tell(notice string) ([]byte, error) {
+	switch {
+	case notice == "":
+		return e.Pass(), nil
+	case e.Agent.Hook.Answer == agents.Flat:
+		return json.Marshal(reply{Context: notice})
+	}
+	return json.Marshal(reply{Specific: &specificReply{Event: e.name, Context: notice}})
 }
 
 // Note is Pass with a message.
@@ -50,7 +64,7 @@ func (e *Event) Note(message string) ([]byte, error) {
 	case agents.Flat:
 		return json.Marshal(reply{AgentMessage: message})
 	}
-	return json.Marshal(reply{Specific: &specificReply{Event: e.Agent.Hook.Event, Context: message}})
+	return json.Marshal(reply{Specific: &specificReply{Event: e.name, Context: message}})
 }
 
 // Block returns the answer that stops the command and shows reason to the model.
@@ -61,14 +75,14 @@ func (e *Event) Block(reason string) ([]byte, error) {
 	case agents.Flat:
 		return json.Marshal(reply{Permission: "deny", UserMessage: reason, AgentMessage: reason})
 	}
-	specific := specificReply{Event: e.Agent.Hook.Event, Permission: "deny", PermissionReason: reason}
+	specific := specificReply{Event: e.name, Permission: "deny", PermissionReason: reason}
 	return json.Marshal(reply{Specific: &specific})
 }
 
 // Rewrite returns the answer that has the agent run the gate's text in place of
 // the model's, subject to the permission rules for both. The agent may drop it.
 func (e *Event) Rewrite(run, note string) ([]byte, error) {
-	specific := specificReply{Event: e.Agent.Hook.Event, Context: note}
+	specific := specificReply{Event: e.name, Context: note}
 	if e.Agent.Hook.Answer == agents.NestedNoRewrite {
 		return json.Marshal(reply{Specific: &specific})
 	}

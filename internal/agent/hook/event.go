@@ -28,16 +28,43 @@ const maxEventSize = 32 << 20
 type Event struct {
 	// Agent sent it. Some agents run the hooks in another's settings, the Host's.
 	Agent, Host *agents.Profile
+	Moment      Moment
 	Tool        string
-	// IsCommand is set if the tool is about to run Command.
+	// IsCommand is set if the tool runs Command.
 	IsCommand bool
 	Command   string
 	// Dir is where the tool works.
 	Dir string
 
+	name     string
 	sent     message
 	fileTool *agents.FileTool // nil for any other tool
 	input    arguments
+}
+
+// A Moment says when an event was sent.
+type Moment uint8
+
+// The moments. An event of any other kind has the zero Moment.
+const (
+	AtPrompt Moment = iota + 1
+	BeforeTool
+	AfterTool
+	AtStop
+)
+
+func momentOf(events agents.Events, name string) Moment {
+	switch name {
+	case events.Prompt:
+		return AtPrompt
+	case events.Before:
+		return BeforeTool
+	case events.After, events.Failure:
+		return AfterTool
+	case events.Stop:
+		return AtStop
+	}
+	return 0
 }
 
 // A message has the fields of every agent's event.
@@ -47,6 +74,7 @@ type message struct {
 	Dir        string          `json:"cwd"`
 	Tool       string          `json:"tool_name"`
 	Input      json.RawMessage `json:"tool_input"`
+	Prompt     json.RawMessage `json:"prompt"`
 	Use        string          `json:"tool_use_id"`
 	Remote     bool            `json:"tool_target_is_remote"` // Codex
 	CamelEvent string          `json:"hookEventName"`         // VS Code
@@ -83,13 +111,13 @@ func Read(host *agents.Profile, r io.Reader) (*Event, error) {
 		return nil, fmt.Errorf("standard input is not a hook's event in JSON: %w", err)
 	}
 	e.Tool = e.sent.Tool
-	name := cmp.Or(e.sent.Event, e.sent.CamelEvent, host.Hook.Event)
-	e.Agent = sender(host, name, e.Tool)
+	e.name = cmp.Or(e.sent.Event, e.sent.CamelEvent, host.Hook.Events.Before)
+	e.Agent = sender(host, e.name, e.Tool)
+	e.Moment = momentOf(e.Agent.Hook.Events, e.name)
 	switch {
-	case e.Agent == nil && e.sent.BareLine != "" && strings.HasPrefix(name, "before"):
-		return nil, fmt.Errorf("the event %s has a command, but this hook is for preToolUse", name)
-	case e.Agent == nil:
-		e.Agent = host
+	case e.Moment == 0 && e.sent.BareLine != "" && strings.HasPrefix(e.name, "before"):
+		return nil, fmt.Errorf("the event %s has a command, but this hook is for preToolUse", e.name)
+	case e.Moment != BeforeTool && e.Moment != AfterTool:
 		return e, nil
 	case e.Tool == "":
 		return nil, errors.New("the event has no tool_name")
@@ -105,15 +133,16 @@ func (e *Event) isOtherKind(fault error) bool {
 	if !mistyped || name == "" {
 		return false
 	}
-	a := sender(e.Host, name, e.sent.Tool)
-	return a == nil || !slices.Contains(slices.Concat(a.Hook.Tools, a.Hook.Optional), e.sent.Tool)
+	h := sender(e.Host, name, e.sent.Tool).Hook
+	return name != h.Events.Before || !slices.Contains(slices.Concat(h.Tools, h.Optional), e.sent.Tool)
 }
 
-// sender returns the agent that announces a tool under that event, or nil if the
-// event is of another kind.
-func sender(host *agents.Profile, event, tool string) (likely *agents.Profile) {
+// sender returns the agent that has such an event and such a tool, or at least the event.
+// It is the host unless a guest fits better.
+func sender(host *agents.Profile, event, tool string) *agents.Profile {
+	var likely *agents.Profile
 	for _, a := range append([]*agents.Profile{host}, agents.All()...) {
-		if a.Hook == nil || a.Hook.Event != event {
+		if (a != host && !a.Hook.Guest) || momentOf(a.Hook.Events, event) == 0 {
 			continue
 		}
 		if slices.Contains(a.Hook.Tools, tool) || fileToolOf(a.Hook, tool) != nil {
@@ -121,10 +150,10 @@ func sender(host *agents.Profile, event, tool string) (likely *agents.Profile) {
 		}
 		likely = cmp.Or(likely, a)
 	}
-	return likely
+	return cmp.Or(likely, host)
 }
 
-func fileToolOf(h *agents.Hook, name string) *agents.FileTool {
+func fileToolOf(h agents.Hook, name string) *agents.FileTool {
 	for i, tool := range h.FileTools {
 		if tool.Name == name {
 			return &h.FileTools[i]
@@ -137,7 +166,7 @@ func (e *Event) readTool() error {
 	_ = json.Unmarshal(e.sent.Input, &e.input) // a patch may stand in their place
 	h := e.Agent.Hook
 	e.fileTool = fileToolOf(h, e.Tool)
-	e.IsCommand = slices.Contains(h.Tools, e.Tool) || slices.Contains(h.Optional, e.Tool) && e.input["command"] != nil
+	e.IsCommand = slices.Contains(h.Tools, e.Tool) || (slices.Contains(h.Optional, e.Tool) && e.input["command"] != nil)
 	if !e.IsCommand {
 		return nil
 	}

@@ -3,22 +3,17 @@ package hook
 import (
 	"encoding/json"
 	"errors"
+	"path/filepath"
+	"slices"
 	"strings"
 
 	"safesh/internal/env/state"
+	"safesh/internal/text"
 )
 
-// A Target is a file that one of the agent's own tools is about to change.
-type Target struct {
-	Path string
-	// Deleted is set if the name is removed. Otherwise the file that it leads to
-	// is written, if there is one.
-	Deleted bool
-}
-
-// Targets returns what the event's tool is about to change, with absolute paths,
-// and sets Dir. It is empty for a tool that is no file tool.
-func (e *Event) Targets() ([]Target, error) {
+// Targets returns the absolute paths that the event's tool changes, and sets Dir. It is empty
+// for a tool that is no file tool.
+func (e *Event) Targets() ([]string, error) {
 	if e.fileTool == nil || e.sent.Remote {
 		return nil, nil
 	}
@@ -31,14 +26,39 @@ func (e *Event) Targets() ([]Target, error) {
 		_ = json.Unmarshal(e.sent.Input, &patch) // if it is no text either, it names no file
 	}
 	targets := patchTargets(patch)
+	if rest, fromHome := strings.CutPrefix(path, "~/"); fromHome {
+		targets = append(targets, within(state.Home(), rest)) // some agents expand it
+	}
 	if path != "" {
-		if rest, fromHome := strings.CutPrefix(path, "~/"); fromHome {
-			targets = append(targets, Target{Path: within(state.Home(), rest)}) // some agents expand it
-		}
-		targets = append(targets, Target{Path: path})
+		targets = append(targets, path)
 	}
 	for i := range targets {
-		targets[i].Path = within(e.Dir, targets[i].Path)
+		targets[i] = within(e.Dir, targets[i])
 	}
-	return targets, nil
+	return slices.Compact(targets), nil
+}
+
+// pathArguments returns the arguments that are absolute paths, which is all that can be told
+// about a tool that safesh does not know.
+func (e *Event) pathArguments() (paths []string) {
+	for name := range e.input {
+		if value, _ := e.input.text(name); filepath.IsAbs(value) && !strings.ContainsAny(value, "\n\x00") {
+			paths = append(paths, filepath.Clean(value))
+		}
+	}
+	slices.Sort(paths)
+	return paths
+}
+
+// editName is what the use of a tool on some paths is listed under.
+func (e *Event) editName(paths []string) string {
+	words := []string{e.Tool}
+	for _, path := range paths {
+		name, err := filepath.Rel(e.Dir, path)
+		if err != nil || !filepath.IsLocal(name) {
+			name = path
+		}
+		words = append(words, name)
+	}
+	return text.ShowAll(words)
 }

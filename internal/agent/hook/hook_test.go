@@ -13,7 +13,7 @@ import (
 
 func TestLimitIsShortOfEveryAgentsPatience(t *testing.T) {
 	for _, a := range agents.All() {
-		if a.Hook != nil && (Limit(a) >= a.Hook.Patience || Limit(a) < 10*time.Second) {
+		if Limit(a) >= a.Hook.Patience || Limit(a) < 10*time.Second {
 			t.Errorf("%s waits for %v, and the limit is %v", a.Name, a.Hook.Patience, Limit(a))
 		}
 	}
@@ -29,7 +29,7 @@ const samplePatch = "*** Begin Patch\r\n*** Add File: new one.txt\r\n+*** Delete
 	"*** Update File: d\n*** Move to: d\n*** End Patch"
 
 func TestPatchTargets(t *testing.T) {
-	want := []Target{{"new one.txt", false}, {"/gone", true}, {"a:b", true}, {"c", false}, {"d", false}, {"d", false}}
+	want := []string{"new one.txt", "/gone", "a:b", "c", "d", "d"}
 	if got := patchTargets(samplePatch); !slices.Equal(got, want) {
 		t.Errorf("got %v", got)
 	}
@@ -43,7 +43,7 @@ func FuzzPatch(f *testing.F) {
 	f.Fuzz(func(t *testing.T, patch string) {
 		before := patchTargets(patch)
 		after := patchTargets(patch + "\n*** Delete File: last\n")
-		if !slices.Equal(after, append(before, Target{"last", true})) {
+		if !slices.Equal(after, append(before, "last")) {
 			t.Errorf("%v became %v", before, after)
 		}
 		if added := patchTargets("+" + strings.ReplaceAll(patch, "\n", "\n+")); added != nil {
@@ -68,7 +68,7 @@ func FuzzEvent(f *testing.F) {
 	f.Fuzz(func(t *testing.T, data string) {
 		t.Setenv("HOME", "/home/dev")
 		for _, host := range agents.All() {
-			if !host.CanHook() {
+			if !host.CanSetUp() {
 				continue
 			}
 			if e, err := Read(host, strings.NewReader(data)); err == nil {
@@ -81,8 +81,8 @@ func FuzzEvent(f *testing.F) {
 func checkEvent(t *testing.T, e *Event) {
 	targets, _ := e.Targets()
 	for _, target := range targets {
-		if !filepath.IsAbs(target.Path) {
-			t.Errorf("the target %q is relative", target.Path)
+		if !filepath.IsAbs(target) {
+			t.Errorf("the target %q is relative", target)
 		}
 	}
 	if !e.IsCommand {

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"fmt"
-	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -10,18 +9,9 @@ import (
 	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/env/places"
-	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/journal"
 	"safesh/internal/run"
-	"safesh/internal/text"
 )
-
-// step returns the context of a step that the event stands for.
-func (e *Event) step(id, command string) places.Line {
-	origin := state.Origin{ID: id, Dir: e.Dir, Command: journal.Presentable(command)}
-	return places.Resolve(places.Own(), origin, string(e.Session()))
-}
 
 // Promised returns the trees of an approved command for which undo was promised,
 // and the ID that undo will take.
@@ -50,36 +40,28 @@ func ActsBeforeDeleting(command string) bool {
 	})
 }
 
-// KeepTargets keeps what one of the agent's file tools is about to replace or
-// delete, as a step that is named after the tool and its files.
+// KeepTargets keeps what one of the agent's file tools is about to replace or delete. It is
+// for a set-up by an earlier release, which has no hook after a tool.
 func (e *Event) KeepTargets() error {
 	targets, err := e.Targets()
-	var paths, names, versions []string
-	for _, target := range targets {
-		if !fsx.Exists(target.Path) {
-			continue
-		}
-		paths = append(paths, target.Path)
-		versions = append(versions, versionOf(target.Path))
-		name, err := filepath.Rel(e.Dir, target.Path)
-		if err != nil || !filepath.IsLocal(name) {
-			name = target.Path
-		}
-		names = append(names, name)
-	}
-	if len(names) > 0 {
-		run.ExpectEdit(e.step(e.stepID(versions), e.Tool+" "+text.ShowAll(slices.Compact(names))), paths)
+	targets = slices.DeleteFunc(targets, func(path string) bool { return !fsx.Exists(path) })
+	if len(targets) > 0 {
+		run.ExpectEdit(e.step(e.stepID(targets), e.editName(targets)), targets)
 	}
 	return err
 }
 
 // stepID is the same for each of safesh's hooks that is shown one use of a tool,
 // so that its files are kept once.
-func (e *Event) stepID(versions []string) string {
+func (e *Event) stepID(paths []string) string {
 	if e.sent.Use == "" {
 		return places.NewID()
 	}
-	return places.Digest(append(versions, e.conversation(), e.sent.Use)...)
+	parts := []string{e.conversation(), e.sent.Use}
+	for _, path := range paths {
+		parts = append(parts, versionOf(path))
+	}
+	return places.Digest(parts...)
 }
 
 func versionOf(path string) string {

@@ -21,7 +21,7 @@ const memoVersion = 1
 
 // Shared reports whether more than one of safesh's hooks may get this event:
 // the agent runs those that it finds in other agents' settings.
-func (e *Event) Shared() bool { return e.Agent != e.Host && e.sent.Use != "" }
+func (e *Event) Shared() bool { return e.Agent.Hook.Guest && e.sent.Use != "" }
 
 // Once returns the answer of decide, unless another of safesh's hooks has just
 // answered for the same use of the tool. The first would otherwise spend an

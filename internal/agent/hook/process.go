@@ -1,6 +1,7 @@
 package hook
 
 import (
+	"cmp"
 	"os"
 	"os/exec"
 	"time"
@@ -15,7 +16,7 @@ import (
 func Limit(a *agents.Profile) time.Duration {
 	patience := a.Hook.Patience
 	for _, other := range agents.All() {
-		if other.Hook != nil && other.Signs.Mark(os.Getenv) != "" {
+		if other.Signs.Mark(os.Getenv) != "" {
 			patience = min(patience, other.Hook.Patience)
 		}
 	}
@@ -42,4 +43,13 @@ func (e *Event) ShellDecides() bool {
 	}
 	_, bypassed := session.Bypass()
 	return !bypassed
+}
+
+// shellTakesStep reports whether the command will reach safesh as the agent's shell, as far as
+// a hook can tell. If it does so unforeseen, that step gets the changes and the hook's stays empty.
+func (e *Event) shellTakesStep() bool {
+	if key := e.Agent.Shell.Key; len(key) == 2 && key[0] == "env" { // so its hooks have that variable too
+		return state.IsSafesh(cmp.Or(os.Getenv(key[1]), os.Getenv("SHELL")))
+	}
+	return e.ShellDecides()
 }

@@ -3,7 +3,6 @@ package setup
 import (
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -14,44 +13,46 @@ import (
 
 // A hook is one of safesh's entries in an agent's list of hooks.
 type hook struct {
-	key   key
+	key key
+	// tools is empty for a hook that is shown all.
 	tools []string
 	// arguments follow the program, and onFailure ends the command.
 	arguments, onFailure string
+	// formerly are the arguments of the hook that did its job in earlier releases.
+	formerly string
+	// isFlat is set if the list has the handlers themselves, and no groups of them.
+	isFlat bool
 }
 
 // commandHook blocks on any failure. Agents would otherwise run the model's
 // command when safesh is missing or was killed.
 func commandHook(a *agents.Profile) hook {
-	return hook{key{"hooks", a.Hook.Event}, a.Hook.Tools, " hook " + a.Name, " || exit 2"}
+	return hook{
+		key: key{"hooks", a.Hook.Events.Before}, tools: a.Hook.Tools, isFlat: a.Hook.Answer == agents.Flat,
+		arguments: " hook " + a.Name + " --step", onFailure: " || exit 2", formerly: " hook " + a.Name,
+	}
 }
 
-// fileHook never blocks, even if safesh is missing.
-func fileHook(a *agents.Profile) hook {
-	h := hook{key: key{"hooks", a.Hook.Event}, arguments: " hook " + a.Name + " --files", onFailure: " || true"}
-	for _, tool := range a.Hook.FileTools {
-		h.tools = append(h.tools, tool.Name)
-	}
-	return h
-}
-
-// hooksOf returns every hook that set-up may have given an agent.
-func hooksOf(a *agents.Profile) []hook {
-	if a.Hook == nil {
-		return nil
-	}
-	return []hook{commandHook(a), fileHook(a)}
-}
-
-// hooks returns those that the plan adds.
-func (p *Plan) hooks() (list []hook) {
-	if p.Ways.Hook {
-		list = append(list, commandHook(p.Agent))
-	}
-	if p.Ways.FileHook {
-		list = append(list, fileHook(p.Agent))
+// checkpointHooks never block, even if safesh is missing.
+func checkpointHooks(a *agents.Profile) (list []hook) {
+	for _, event := range a.Hook.Events.All() {
+		list = append(list, hook{
+			key: key{"hooks", event}, isFlat: a.Hook.Answer == agents.Flat,
+			arguments: " hook " + a.Name + " --checkpoint", onFailure: " || true", formerly: " hook " + a.Name + " --files",
+		})
 	}
 	return list
+}
+
+// hooksOf returns the hooks in an agent's settings, with or without the one for commands.
+func hooksOf(a *agents.Profile, forCommands bool) []hook {
+	switch {
+	case !a.CanHook():
+		return nil
+	case forCommands:
+		return append([]hook{commandHook(a)}, checkpointHooks(a)...)
+	}
+	return checkpointHooks(a)
 }
 
 func (h hook) command(program string) string {
@@ -61,39 +62,67 @@ func (h hook) command(program string) string {
 	return program + h.arguments + h.onFailure
 }
 
-// entry returns the group of the list that runs the hook.
+// entry returns the element of the list that runs the hook.
 func (h hook) entry(program string) Change {
-	group := fmt.Sprintf(`{"matcher": %s, "hooks": [{"type": "command", "command": %s}]}`,
-		jsonString(strings.Join(h.tools, "|")), jsonString(h.command(program)))
-	return Change{Key: h.key.String() + "[]", New: group}
+	matcher, command := "", jsonString(h.command(program))
+	if len(h.tools) > 0 {
+		matcher = `"matcher": ` + jsonString(strings.Join(h.tools, "|")) + ", "
+	}
+	form := `{%s"hooks": [{"type": "command", "command": %s}]}`
+	if h.isFlat {
+		form = `{%s"command": %s}`
+	}
+	return Change{Key: h.key.String() + "[]", New: fmt.Sprintf(form, matcher, command)}
 }
 
-// find returns a handler that runs the hook with any safesh, and its group.
-func (h hook) find(doc *document) (group, handler *hujson.Value) {
-	isOurs := func(e entry) bool {
-		command := strings.TrimSuffix(stringValue(member(e.value, "command")), h.onFailure)
-		program, found := strings.CutSuffix(command, h.arguments)
-		return found && namesSafesh(strings.Trim(program, `'"`))
-	}
-	for _, g := range entries(doc.find(h.key)) {
-		handlers := entries(member(g.value, "hooks"))
-		if i := slices.IndexFunc(handlers, isOurs); i >= 0 {
-			return g.value, handlers[i].value
+// A found hook is a handler in the settings, and the element of the list that holds it.
+type found struct {
+	group, handler *hujson.Value
+	// isFormer is set if an earlier release wrote it.
+	isFormer bool
+}
+
+// isShared reports whether the group has other handlers.
+func (f found) isShared() bool { return len(entries(member(f.group, "hooks"))) > 1 }
+
+// find looks for a handler that runs the hook with any safesh.
+func (h hook) find(doc *document) (f found, ok bool) {
+	for _, group := range entries(doc.find(h.key)) {
+		handlers := entries(member(group.value, "hooks"))
+		if h.isFlat {
+			handlers = []entry{group}
+		}
+		for _, handler := range handlers {
+			command := strings.TrimSuffix(stringValue(member(handler.value, "command")), h.onFailure)
+			for _, arguments := range []string{h.arguments, h.formerly} {
+				if program, fits := strings.CutSuffix(command, arguments); fits && namesSafesh(strings.Trim(program, `'"`)) {
+					return found{group.value, handler.value, arguments == h.formerly}, true
+				}
+			}
 		}
 	}
-	return nil, nil
+	return f, false
 }
 
-func (h hook) isIn(doc *document) bool {
-	_, handler := h.find(doc)
-	return handler != nil
+func (h hook) commandKey() string {
+	if h.isFlat {
+		return h.key.String() + "[].command"
+	}
+	return h.key.String() + "[].hooks[].command"
 }
 
-func (h hook) commandKey() string { return h.key.String() + "[].hooks[].command" }
-
+// addHook changes an entry where it is, and adds one last, because Codex remembers which
+// hooks are trusted by their position.
 func (p *Plan) addHook(doc *document, h hook) error {
-	if _, handler := h.find(doc); handler != nil {
-		command, wanted := member(handler, "command"), h.command(p.Program)
+	f, isIn := h.find(doc)
+	if isIn && f.isFormer && len(h.tools) == 0 { // it was shown only some tools
+		if err := p.widen(doc, h, f); err != nil {
+			return err
+		}
+		f, isIn = h.find(doc)
+	}
+	if isIn {
+		command, wanted := member(f.handler, "command"), h.command(p.Program)
 		if stringValue(command) == wanted {
 			return nil
 		}
@@ -102,7 +131,6 @@ func (p *Plan) addHook(doc *document, h hook) error {
 	}
 	change := h.entry(p.Program)
 	p.Changes = append(p.Changes, change)
-	// Last, because Codex remembers which hooks are trusted by their position.
 	groups, err := doc.container(h.key, "[]")
 	if err != nil {
 		return err
@@ -110,16 +138,30 @@ func (p *Plan) addHook(doc *document, h hook) error {
 	return doc.insert(groups, "", change.New)
 }
 
+// widen frees a handler from its group's matcher.
+func (p *Plan) widen(doc *document, h hook, f found) error {
+	matcher := member(f.group, "matcher")
+	switch {
+	case matcher == nil:
+		return nil
+	case f.isShared():
+		return p.removeHandler(doc, h, f)
+	}
+	p.Changes = append(p.Changes, Change{Key: h.key.String() + "[].matcher", Old: doc.text(matcher)})
+	return doc.remove(f.group, matcher)
+}
+
+func (p *Plan) removeHandler(doc *document, h hook, f found) error {
+	p.Changes = append(p.Changes, Change{Key: h.commandKey(), Old: doc.text(member(f.handler, "command"))})
+	if f.isShared() {
+		return doc.remove(member(f.group, "hooks"), f.handler)
+	}
+	return doc.remove(doc.find(h.key), f.group)
+}
+
 func (p *Plan) removeHook(doc, original *document, h hook) error {
-	for h.isIn(doc) {
-		group, handler := h.find(doc)
-		p.Changes = append(p.Changes, Change{Key: h.commandKey(), Old: doc.text(member(handler, "command"))})
-		from, what := doc.find(h.key), group
-		if handlers := member(group, "hooks"); len(entries(handlers)) > 1 {
-			from, what = handlers, handler
-		}
-		err := errors.Join(doc.remove(from, what), doc.prune(h.key, original))
-		if err != nil {
+	for f, isIn := h.find(doc); isIn; f, isIn = h.find(doc) {
+		if err := errors.Join(p.removeHandler(doc, h, f), doc.prune(h.key, original)); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,7 @@ import (
 // homeOf returns the folder of an agent's settings, or "" without a home.
 func homeOf(a *agents.Profile) string { return a.Home.Path(state.Home(), os.Getenv) }
 
-// settingsFile returns the file that set-up changes.
+// settingsFile returns the file that set-up changes, or "" if there is none.
 func settingsFile(a *agents.Profile) (path string) {
 	for _, name := range a.Settings.Files {
 		path = filepath.Join(homeOf(a), name)

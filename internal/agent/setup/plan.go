@@ -13,15 +13,18 @@ import (
 
 	"safesh/internal/agent/agents"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 )
 
 // Ways says how safesh stands between an agent and the files.
 type Ways struct {
 	// Shell makes safesh the agent's shell, with the rm guard and the watch under it.
 	Shell bool
-	// Hook has the agent show each command to safesh, and FileHook each use of
-	// its own file tools.
-	Hook, FileHook bool
+	// Hook has the agent show each command to safesh.
+	Hook bool
+	// Checkpoints has it show each prompt, and each tool before and after its use. FileHook is
+	// what earlier releases had instead: it shows only the file tools, before their use.
+	Checkpoints, FileHook bool
 }
 
 // Preferred returns the ways of a plain set-up: the shell, wherever the agent's
@@ -29,7 +32,7 @@ type Ways struct {
 // makes sure of the shell.
 func Preferred(a *agents.Profile) Ways {
 	from := a.Shell.From
-	return Ways{Shell: from == agents.FromSetting || from == agents.FromPath, Hook: from != agents.FromSetting}
+	return Ways{Shell: from == agents.FromSetting || from == agents.FromPath, Hook: from != agents.FromSetting && a.CanHook()}
 }
 
 // A Change is one setting before and after, as JSON. "" means that it is absent.
@@ -61,19 +64,24 @@ type Plan struct {
 	// account out.
 	LinkIsLogin bool
 
+	// Plugin is the file of the plugin, if the agent takes one. PluginChanges is set if that
+	// has to be written, or removed.
+	Plugin        string
+	PluginChanges bool
+
 	home          string // the agent's folder
 	before, after []byte // nil for a file that does not exist
 }
 
 // Empty reports whether there is nothing to do.
-func (p *Plan) Empty() bool { return len(p.Changes) == 0 && !p.LinkChanges }
+func (p *Plan) Empty() bool { return len(p.Changes) == 0 && !p.LinkChanges && !p.PluginChanges }
 
-// Add works out how to guard an agent in ways that it has. The hook for its file
-// tools always comes with them. With an error, the plan still says what to do by
+// Add works out how to guard an agent in ways that it has. Checkpoints
+// always come with them. With an error, the plan still says what to do by
 // hand, as far as that is known.
 func Add(a *agents.Profile, ways Ways) (*Plan, error) {
 	p, err := newPlan(a)
-	ways.FileHook = a.Hook != nil && len(a.Hook.FileTools) > 0
+	ways.Checkpoints = true
 	p.Ways = ways
 	switch {
 	case err != nil:
@@ -96,8 +104,11 @@ func Add(a *agents.Profile, ways Ways) (*Plan, error) {
 	if p.setsShell() {
 		p.Wanted = append(p.Wanted, p.shellSetting())
 	}
-	for _, h := range p.hooks() {
+	for _, h := range hooksOf(a, ways.Hook) {
 		p.Wanted = append(p.Wanted, h.entry(p.Program))
+	}
+	if err := p.planPlugin(); err != nil || p.File == "" {
+		return p, err
 	}
 	return p, p.edit(p.putIn)
 }
@@ -112,6 +123,7 @@ func Remove(a *agents.Profile) (*Plan, error) {
 	_, err = os.Readlink(p.Link)
 	p.LinkIsLogin = err == nil && isLoginShell(p.Link)
 	p.LinkChanges = err == nil && !p.LinkIsLogin
+	p.PluginChanges = isPlugin(p.Plugin)
 	// A file that wins over the one that set-up changed may have appeared since.
 	for _, name := range a.Settings.Files {
 		p.File = filepath.Join(p.home, name)
@@ -132,7 +144,9 @@ func newPlan(a *agents.Profile) (*Plan, error) {
 	if nearest, info := state.Nearest(p.home); os.Geteuid() == 0 && info != nil && !state.Owned(info) {
 		return p, errors.New(nearest + " belongs to another user: run this as that user, without sudo")
 	}
-	p.File, p.Link = settingsFile(a), linkOf(a)
+	p.File = settingsFile(a)
+	p.Link = linkOf(a)
+	p.Plugin = pluginOf(a)
 	return p, nil
 }
 
@@ -144,7 +158,7 @@ func (p *Plan) edit(change func(*document) error) error {
 		return err
 	}
 	start := p.before
-	if start == nil {
+	if len(bytes.TrimSpace(start)) == 0 {
 		start = []byte(p.Agent.Settings.Blank)
 	}
 	doc, err := parseDocument(start)
@@ -162,7 +176,8 @@ func (p *Plan) edit(change func(*document) error) error {
 func (p *Plan) putIn(doc *document) error {
 	// The file is kept only while safesh is not in it, so that the backup always
 	// holds the user's own shell.
-	if p.before != nil && waysIn(p.Agent, doc) == (Ways{}) {
+	present := waysIn(p.Agent, doc)
+	if p.before != nil && present == (Ways{}) {
 		p.Backup = p.File + backupSuffix
 	}
 	if p.setsShell() {
@@ -170,7 +185,7 @@ func (p *Plan) putIn(doc *document) error {
 			return err
 		}
 	}
-	for _, h := range p.hooks() {
+	for _, h := range hooksOf(p.Agent, p.Ways.Hook || present.Hook) {
 		if err := p.addHook(doc, h); err != nil {
 			return err
 		}
@@ -184,7 +199,7 @@ func (p *Plan) takeOut(doc *document) error {
 	if err != nil {
 		original, _ = parseDocument(nil)
 	}
-	for _, h := range hooksOf(p.Agent) {
+	for _, h := range hooksOf(p.Agent, true) {
 		if err := p.removeHook(doc, original, h); err != nil {
 			return err
 		}
@@ -204,6 +219,11 @@ func (p *Plan) Apply() error {
 			return err
 		}
 	}
+	if p.PluginChanges {
+		if err := p.applyPlugin(); err != nil {
+			return err
+		}
+	}
 	if p.LinkChanges && p.Remove {
 		if err := os.Remove(p.Link); err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
@@ -217,7 +237,7 @@ func (p *Plan) write() error {
 	if now, err := readSettings(p.File); err != nil || !bytes.Equal(now, p.before) {
 		return errors.Join(errors.New("it changed while safesh was reading it: try again"), err)
 	}
-	if p.Remove && string(p.after) == p.Agent.Settings.Blank {
+	if p.Remove && string(p.after) == p.Agent.Settings.Blank && !fsx.Exists(p.File+backupSuffix) {
 		return os.Remove(p.File)
 	}
 	if p.Backup != "" {

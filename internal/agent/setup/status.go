@@ -41,6 +41,7 @@ func Inspect(a *agents.Profile, dir string) Status {
 	if doc := readDocument(settingsFile(a)); doc != nil {
 		s.Ways = waysIn(a, doc)
 	}
+	s.Ways.Checkpoints = s.Ways.Checkpoints || isPlugin(pluginOf(a))
 	if link := linkOf(a); link != "" {
 		// An agent takes another shell in place of a link that leads nowhere.
 		_, err := os.Stat(link)
@@ -54,8 +55,16 @@ func Inspect(a *agents.Profile, dir string) Status {
 
 func waysIn(a *agents.Profile, doc *document) Ways {
 	ways := Ways{Shell: hasOurShell(a, doc)}
-	if a.Hook != nil {
-		ways.Hook, ways.FileHook = commandHook(a).isIn(doc), fileHook(a).isIn(doc)
+	if !a.CanHook() {
+		return ways
+	}
+	_, ways.Hook = commandHook(a).find(doc)
+	for _, h := range checkpointHooks(a) {
+		if f, isIn := h.find(doc); isIn && f.isFormer {
+			ways.FileHook = true
+		} else if isIn {
+			ways.Checkpoints = true
+		}
 	}
 	return ways
 }

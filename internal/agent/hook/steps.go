@@ -1,0 +1,109 @@
+package hook
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"safesh/approval"
+	"safesh/internal/agent/agents"
+	"safesh/internal/agent/envelope"
+	"safesh/internal/env/places"
+	"safesh/internal/env/session"
+	"safesh/internal/run"
+	"safesh/internal/store"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+// Record begins or ends the turn or the step that the event stands for, and returns what the
+// model should be told. Under a wrap that has the watch it only marks turns.
+func (e *Event) Record() (notice string, err error) {
+	isSkipped := slices.Contains(e.Agent.Hook.Skipped, e.Tool) || e.sent.Remote
+	if e.Moment == 0 || isSkipped || (e.Moment != AtPrompt && run.UnderWrap()) {
+		return "", nil
+	}
+	if err := e.locate(); err != nil {
+		return "", err
+	}
+	// A notice is for agents alone, and not all of them leave a sign for their hooks.
+	if err := os.Setenv(session.Var, string(e.stepSession())); err != nil {
+		return "", fmt.Errorf("name the session: %w", err)
+	}
+	switch {
+	case e.Moment == AtPrompt:
+		e.hook("", e.promptLine()).BeginTurn()
+	case e.Moment == AtStop:
+		e.hook("", "").End()
+	case !e.IsCommand:
+		return e.recordTool()
+	case e.Moment == AfterTool:
+		return e.hook("", e.asWritten()).EndTool(), nil
+	case !e.Host.CanGate(): // or else the gate's hook or the shell begins it
+		e.BeginCommand(approval.Decision{})
+	}
+	return "", nil
+}
+
+// recordTool is for any tool but a command.
+func (e *Event) recordTool() (notice string, err error) {
+	paths, err := e.Targets() // without them the project is still covered
+	kind, scope := store.Edit, watch.Scope{MayWrite: true, Targets: text.Raws(paths)}
+	if e.fileTool == nil {
+		kind = store.Line
+		paths = e.pathArguments()
+	}
+	scope.Names = text.Raws(paths)
+	h := e.hook("", e.editName(paths))
+	if e.Moment == AfterTool {
+		return h.EndTool(), err
+	}
+	h.BeginTool(kind, scope)
+	return "", err
+}
+
+// BeginCommand begins the step of a command that the gate has let by, unless a shell or a
+// watch will. An approved one has its request's ID, under which the rm guard records too.
+func (e *Event) BeginCommand(d approval.Decision) {
+	if run.UnderWrap() || e.shellTakesStep() {
+		return
+	}
+	id := ""
+	if len(d.Grants) > 0 {
+		id = string(d.Grants[0].Request)
+	}
+	line := run.Read(e.asWritten(), e.Dir, nil, session.Lookup(e.Line().Env), d.Trace)
+	e.hook(id, e.asWritten()).BeginTool(store.Line, line.Scope())
+}
+
+// asWritten is the model's command, without a hook's rewrite.
+func (e *Event) asWritten() string { return envelope.Command(e.Command, nil, os.Getenv) }
+
+// promptLine is the first line of the prompt that says anything.
+func (e *Event) promptLine() string {
+	var prompt string
+	_ = json.Unmarshal(e.sent.Prompt, &prompt) // a turn may have no text
+	first, _, _ := strings.Cut(strings.TrimSpace(prompt), "\n")
+	return strings.TrimSpace(first)
+}
+
+// hook returns the hook for a step, whose ID is new if id is "".
+func (e *Event) hook(id, command string) run.Hook {
+	return run.Hook{Line: e.step(id, command), Caller: session.Caller()}
+}
+
+// step returns the context of a step that the event stands for.
+func (e *Event) step(id, command string) places.Line {
+	return places.Resolve(places.Own(), places.Begin(id, command, e.Dir), string(e.stepSession()))
+}
+
+// stepSession is the session that the agent's commands have too, so that all is one run. As its
+// shell, safesh knows an agent that names no conversation to its commands only by its process.
+func (e *Event) stepSession() session.ID {
+	if e.Agent.Signs.Conversation == "" && e.Agent.Shell.From == agents.FromPath && e.ShellDecides() {
+		return session.OfHook(e.Dir, e.Agent.Name, session.Caller())
+	}
+	return e.Session()
+}

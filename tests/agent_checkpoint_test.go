@@ -1,0 +1,277 @@
+package tests
+
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// A dialect is how an agent calls the hooks in its settings.
+type dialect struct {
+	setup, settings                 string
+	atPrompt, before, after, atStop string
+	shellTool, editor               string
+	// edit is the editor's input, with %s for the path.
+	edit string
+}
+
+var dialects = []dialect{
+	{"claude --hook", ".claude/settings.json", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Bash", "Write", `{"file_path": "%s"}`},
+	{
+		"codex", ".codex/hooks.json", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Bash", "apply_patch",
+		`{"command": "*** Update File: %s"}`,
+	},
+	{"copilot", ".copilot/hooks/safesh.json", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "Bash", "Edit", `{"path": "%s"}`},
+	{"cursor", ".cursor/hooks.json", "beforeSubmitPrompt", "preToolUse", "postToolUse", "stop", "Shell", "Write", `{"file_path": "%s"}`},
+	{"gemini", ".gemini/settings.json", "BeforeAgent", "BeforeTool", "AfterTool", "AfterAgent", "run_shell_command", "replace", `{"file_path": "%s"}`},
+	{"qwen", ".qwen/settings.json", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "run_shell_command", "edit", `{"file_path": "%s"}`},
+}
+
+// A setUpAgent plays an agent that runs the hooks which set-up has written.
+type setUpAgent struct {
+	*world
+	dialect
+	conversation string
+}
+
+func (w *world) setUpAgent(d dialect) setUpAgent {
+	w.t.Helper()
+	w.want(w.setup(d.setup), 0)
+	return setUpAgent{w, d, "one"}
+}
+
+// fire runs the hooks for an event, and returns their answers. fields start with a comma.
+func (a setUpAgent) fire(event, tool, fields string) (answers string) {
+	a.t.Helper()
+	type handler struct{ Command string }
+	var settings struct {
+		Hooks map[string][]struct {
+			handler
+			Matcher string
+			Hooks   []handler
+		}
+	}
+	must(a.t, json.Unmarshal([]byte(a.settingsText(a.home+"/"+a.settings)), &settings))
+	for _, group := range settings.Hooks[event] {
+		if !regexp.MustCompile(group.Matcher).MatchString(tool) {
+			continue
+		}
+		cmd := a.in(a.base).command("/bin/sh", "-c", append(group.Hooks, group.handler)[0].Command)
+		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": %q, "session_id": %q, "cwd": %q, "tool_name": %q%s}`,
+			event, a.conversation, a.dir, tool, fields))
+		r := a.want(a.finish(cmd), 0)
+		if answers += r.stdout; r.stderr != "" {
+			a.t.Fatalf("%s of %s: %s", event, tool, r)
+		}
+	}
+	return answers
+}
+
+func (a setUpAgent) ask(prompt string) string {
+	return a.fire(a.atPrompt, "", fmt.Sprintf(`, "prompt": %q`, prompt))
+}
+
+func (a setUpAgent) begin(tool, input string) string {
+	return a.fire(a.before, tool, `, "tool_input": `+input)
+}
+
+func (a setUpAgent) end(tool, input string) string {
+	return a.fire(a.after, tool, `, "tool_input": `+input)
+}
+
+func commandInput(command string) string { return fmt.Sprintf(`{"command": %q}`, command) }
+
+// run returns what the model is told afterwards.
+func (a setUpAgent) run(command string) string {
+	a.t.Helper()
+	a.begin(a.shellTool, commandInput(command))
+	a.want(a.finish(a.command("/bin/bash", "-c", command)), 0)
+	return a.end(a.shellTool, commandInput(command))
+}
+
+func (a setUpAgent) overwrite(path, content string) {
+	a.t.Helper()
+	a.begin(a.editor, fmt.Sprintf(a.edit, path))
+	a.write(path, content)
+	a.end(a.editor, fmt.Sprintf(a.edit, path))
+}
+
+// An agentsStep is a row of safesh list --json.
+type agentsStep struct{ ID, Command, Run, Turn, Agent string }
+
+// wantSteps returns the project's steps, oldest first, if they have those commands.
+func (w *world) wantSteps(commands ...string) (steps []agentsStep) {
+	w.t.Helper()
+	var got []string
+	for _, row := range slices.Backward(slices.Collect(strings.Lines(w.want(w.safesh("list", "--json"), 0).stdout))) {
+		var step agentsStep
+		must(w.t, json.Unmarshal([]byte(row), &step))
+		steps = append(steps, step)
+		got = append(got, step.Command)
+	}
+	if !slices.Equal(got, commands) {
+		w.t.Fatalf("the steps are %q, want %q", got, commands)
+	}
+	return steps
+}
+
+const outsideStep = "(outside safesh)"
+
+func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
+	t.Parallel()
+	for _, d := range dialects {
+		t.Run(d.setup, func(t *testing.T) {
+			t.Parallel()
+			a := newWorld(t, "notes", "data/a", "mine").setUpAgent(d)
+			if answer := a.ask("\n  Tidy up, with TOKEN=hunter2 \nand no more"); answer != "" && answer != "{\"continue\":true}\n" {
+				t.Errorf("the prompt got the answer %q", answer)
+			}
+			notice := a.run("find data -delete; echo > made")
+			a.overwrite("notes", "1\n")
+			a.overwrite("notes", "2\n")
+			a.run("ls")
+			a.fire(a.atStop, "", "")
+			a.write("mine", "by the user")
+			a.ask("Go on")
+			a.run("chmod 700 notes")
+
+			edit := a.editor + " notes"
+			steps := a.wantSteps("find data -delete; echo > made", edit, edit, outsideStep, "chmod 700 notes")
+			first, last := steps[0], steps[4]
+			if first.Agent != strings.Fields(d.setup)[0] || first.Run != last.Run || first.Turn != steps[2].Turn || first.Turn == last.Turn {
+				t.Errorf("want one run with two turns, got %+v", steps)
+			}
+			a.want(result{stdout: notice}, 0, "deleted data", "safesh undo "+first.ID)
+			if r := a.want(a.safesh("list"), 0, "Tidy up, with TOKEN="); strings.Contains(r.stdout, "hunter2") || strings.Contains(r.stdout, "no more") {
+				t.Errorf("too much of the prompt is listed: %s", r)
+			}
+			a.want(a.safesh("diff", steps[2].ID), 0, "-1\n+2\n")
+
+			a.want(a.safesh("undo", "--yes", first.Run), 0)
+			a.wantSettingsText(a.path("notes"), "x\n")
+			a.wantSettingsText(a.path("mine"), "by the user")
+			a.wantPresent("data/a")
+			a.wantGone("made")
+		})
+	}
+}
+
+func TestHooksKeepWhatToolsAtWorkTogetherChangeOutsideTheProject(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t, "../../edited", "../../served/a").setUpAgent(dialects[0])
+	edit := fmt.Sprintf(a.edit, a.home+"/edited")
+	served := fmt.Sprintf(`{"folder": %q, "depth": 1}`, a.home+"/served")
+	a.begin(a.editor, edit)
+	a.begin("mcp__files__wipe", served)
+	a.run("echo > made")
+	a.write(a.home+"/edited", "new")
+	a.end(a.editor, edit)
+	must(t, os.Remove(a.home+"/served/a"))
+	a.write("log", "by the server")
+	a.want(result{stdout: a.end("mcp__files__wipe", served)}, 0, "served/a", "safesh undo")
+
+	var step agentsStep
+	must(t, json.NewDecoder(strings.NewReader(a.safesh("list", "--json").stdout)).Decode(&step))
+	a.want(a.safesh("undo", "--yes", step.Run), 0)
+	a.wantSettingsText(a.home+"/edited", "x\n")
+	a.wantPresent(a.home + "/served/a")
+	a.wantGone("made", "log")
+}
+
+func TestTheEndOfATurnEndsAStepThatNoHookFollowed(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t, "a", "mine").setUpAgent(dialects[1])
+	a.begin(a.shellTool, commandInput("make clean"))
+	must(t, os.Remove(a.path("a")))
+	a.fire(a.atStop, "", "")
+	a.write("mine", "by the user")
+	a.want(a.safesh("undo", a.wantSteps("make clean", outsideStep)[0].ID), 0)
+	a.wantPresent("a")
+	a.wantSettingsText(a.path("mine"), "by the user")
+}
+
+func TestTwoAgentsInOneProjectStayApart(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b", "c")
+	claude, codex := w.setUpAgent(dialects[0]), w.setUpAgent(dialects[1])
+	codex.conversation = "two"
+	claude.begin(claude.editor, fmt.Sprintf(claude.edit, "a"))
+	codex.begin(codex.shellTool, commandInput("make"))
+	w.write("a", "by Claude")
+	w.write("b", "by Codex")
+	claude.end(claude.editor, fmt.Sprintf(claude.edit, "a"))
+	claude.fire(claude.atStop, "", "")
+	w.write("c", "by Codex")
+	codex.end(codex.shellTool, commandInput("make"))
+
+	w.want(w.safesh("undo", "--yes", w.wantSteps("Write a", "make")[1].Run), 0)
+	w.wantSettingsText(w.path("a"), "by Claude")
+	w.wantSettingsText(w.path("b"), "x\n")
+	w.wantSettingsText(w.path("c"), "x\n")
+}
+
+func TestAnApprovedCommandIsOneStepWithItsRequestsID(t *testing.T) {
+	t.Parallel()
+	for _, dropped := range []bool{false, true} {
+		a := newWorld(t, "build/a", "notes").setUpAgent(dialects[0])
+		const line = "rm -rf build && echo new > notes"
+		id := a.requestID(a.begin(a.shellTool, commandInput(line)))
+		a.begin(a.shellTool, commandInput("validate_rm "+id))
+		var answer struct {
+			HookSpecificOutput struct{ UpdatedInput hookInput }
+		}
+		must(t, json.Unmarshal([]byte(a.begin(a.shellTool, commandInput(line))), &answer))
+		ran := answer.HookSpecificOutput.UpdatedInput.Command
+		if dropped {
+			ran = line
+		}
+		a.want(a.finish(a.command("/bin/bash", "-c", ran)), 0)
+		a.end(a.shellTool, commandInput(ran))
+		a.write("later", "by the user")
+		if step := a.wantSteps(line, outsideStep)[0]; step.ID != id {
+			t.Errorf("the request is %s, and the step %s", id, step.ID)
+		}
+		a.want(a.safesh("undo", id), 0)
+		a.wantPresent("build/a", "later")
+		a.wantSettingsText(a.path("notes"), "x\n")
+	}
+}
+
+func TestACommandIsOneStepWhenTheShellIsSafeshToo(t *testing.T) {
+	t.Parallel()
+	for _, foreseen := range []string{"CLAUDE_CODE_SHELL=" + safeshBin, "CLAUDE_CODE_SHELL="} {
+		a := newWorld(t, "a", "../../b").with(claudeMarks...).with(foreseen).setUpAgent(dialects[0])
+		const line = "unlink a; unlink ~/b"
+		a.begin(a.shellTool, commandInput(line))
+		a.want(a.sh(line), 0, "safesh undo")
+		if notice := a.end(a.shellTool, commandInput(line)); notice != "" {
+			t.Errorf("the loss is told again: %s", notice)
+		}
+		a.want(a.safesh("undo", a.wantSteps(line)[0].ID), 0)
+		a.wantPresent("a", "../../b")
+	}
+}
+
+func TestCheckpointHookNeverBlocksAndNeverGrants(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a")
+	event := func(name, rest string) string {
+		return fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q%s}`, name, w.dir, rest)
+	}
+	for _, w := range []*world{w, w.with("SAFESH_STATE_DIR=/dev/null/state")} {
+		for _, sent := range []string{
+			"", "[", "null", `{"hook_event_name": "UserPromptSubmit"}`, event("UserPromptSubmit", `, "prompt": [1]`), event("Other", ""),
+			event("PreToolUse", `, "tool_name": "Bash", "tool_input": {"command": "rm -rf build"}`),
+			event("PreToolUse", `, "tool_name": "Write", "tool_input": {"file_path": 1}`),
+			event("PostToolUse", `, "tool_name": "mcp__x", "tool_input": 7`), event("Stop", ""),
+		} {
+			if r := w.want(w.toHook("claude", sent, "--checkpoint"), 0); r.stdout != "" || strings.Contains(r.stderr, "internal error") {
+				t.Errorf("%q got %s", sent, r)
+			}
+		}
+	}
+}
