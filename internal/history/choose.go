@@ -85,36 +85,3 @@ func (h *History) LatestUndo() *store.Record {
 	}
 	return nil
 }
-
-// NewestAt returns the latest step that changed a path or something below it, and whether
-// there is an older one. A step that only made a file gives way to one that took a version
-// of it, and an undo to any other.
-func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool) {
-	var best []*store.Record
-	bestRank := 0
-	for step := range h.Steps(func(r *store.Record) bool { return MayTouch(r, path) }) {
-		batches, _ := h.Read(step.Records, []string{path})
-		changes := slices.Concat(batches...)
-		if len(changes) == 0 {
-			continue
-		}
-		const meant = 4
-		rank := meant
-		switch {
-		case step.Undone:
-			rank = 1
-		case IsUndo(step.Header()):
-			rank = 2
-		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
-			rank = 3
-		}
-		if bestRank == meant && rank == meant {
-			return best, true
-		}
-		if rank > bestRank {
-			best = step.Records
-			bestRank = rank
-		}
-	}
-	return best, false
-}

@@ -111,7 +111,7 @@ func (u Undo) subject() string {
 	first := u.Records[len(u.Records)-1]
 	what := u.describe(u.Records)
 	if len(u.Paths) > 0 {
-		what = "part of " + what
+		what += " in " + firstRoot(u.Operands, 0)
 	}
 	return what + ", from " + age(first.Began)
 }

@@ -1,0 +1,66 @@
+package history
+
+import (
+	"maps"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// How likely an undo of a path is to mean a step, the least likely first.
+const (
+	isTakenBack = iota + 1
+	isAnUndo
+	onlyMadeIt
+	tookAVersion
+)
+
+// NewestAt returns the latest step that changed a path or something below it and has not been
+// taken back there, and whether there is an older one. A step that only made a file gives way
+// to one that took a version of it, and an undo to any other.
+func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool) {
+	bestRank := 0
+	// back has the paths at which each record has been taken back, by its name.
+	back := map[string]fsx.PathSet{}
+	for step := range h.Steps(func(r *store.Record) bool { return MayTouch(r, path) }) {
+		batches, _ := h.Read(step.Records, []string{path})
+		changes := slices.Concat(batches...)
+		if len(changes) == 0 {
+			continue
+		}
+		stands := slices.ContainsFunc(changes, func(c Change) bool { return !back[c.Record.Name].Covers(c.Path) })
+		rank := tookAVersion
+		switch {
+		case step.Undone, !stands:
+			rank = isTakenBack
+		case IsUndo(step.Header()):
+			rank = isAnUndo
+			noteTakenBack(back, changes)
+		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
+			rank = onlyMadeIt
+		}
+		if bestRank == tookAVersion && rank == tookAVersion {
+			return records, true
+		}
+		// With nothing left to take back, the oldest is the one that the path is as before.
+		if rank > bestRank || (rank == isTakenBack && bestRank <= isAnUndo) {
+			records = step.Records
+			bestRank = max(bestRank, rank)
+		}
+	}
+	return records, false
+}
+
+func noteTakenBack(back map[string]fsx.PathSet, undo []Change) {
+	paths := fsx.PathSet{}
+	for _, c := range undo {
+		paths[c.Path] = true
+	}
+	for _, name := range undo[0].Record.Of {
+		if back[name] == nil {
+			back[name] = fsx.PathSet{}
+		}
+		maps.Copy(back[name], paths)
+	}
+}
