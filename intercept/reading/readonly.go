@@ -66,7 +66,7 @@ var (
 	// testingBuiltins do so unless they are given -v, which evaluates a subscript.
 	testingBuiltins = [...]string{"test", "[", "printf"}
 	// historyCommands are those of safesh that take their own checkpoints.
-	historyCommands = [...]string{"list", "undo", "redo", "show", "diff", "log", "purge"}
+	historyCommands = [...]string{"list", "undo", "redo", "show", "diff", "log", "purge", "hook"}
 )
 
 // alwaysReads reports whether a command writes to no file, whatever its arguments.

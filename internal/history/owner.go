@@ -86,7 +86,10 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			continue
 		}
 		change.Flags |= store.Doubtful
-		owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.named.Covers(change.Path) }), 0)
+		owner = slices.IndexFunc(guessers, func(c *Claimant) bool { return c.named.Covers(change.Path) })
+		if owner < 0 { // a file tool seldom changes what it does not name
+			owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.Kind != store.Edit }), 0)
+		}
 		guessers[owner].Found = append(guessers[owner].Found, change)
 	}
 	return outside
