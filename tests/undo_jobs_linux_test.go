@@ -54,7 +54,7 @@ func TestWhatAStoppedLineWritesLaterIsUndone(t *testing.T) {
 			if maps.Equal(projectTexts(w), before) {
 				t.Fatalf("%s took nothing:\n%s", c.line, y.screen())
 			}
-			if y.enter("safesh undo"); !maps.Equal(projectTexts(w), before) {
+			if y.enter("safesh undo --yes"); !maps.Equal(projectTexts(w), before) {
 				t.Fatalf("%s was not taken back:\n%s", c.line, y.screen())
 			}
 		}
