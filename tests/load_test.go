@@ -84,7 +84,7 @@ func runLoadShell(w *world, name string, cycles int) error {
 		go func() { rival <- w.sh(line) }()
 		first, second := sh.run(line), <-rival
 		ran, _ := os.ReadFile(w.path(name + "/ran"))
-		if (first.status == 0) == (second.status == 0) || len(ran) != cycle+1 || w.exists(name+"/build") {
+		if (first.status == 0) == (second.status == 0) || len(ran) != 1 || w.exists(name+"/build") {
 			return fmt.Errorf("cycle %d: the line has run %d times\n%s\n%s", cycle, len(ran), first, second)
 		}
 		if r := sh.run("safesh undo"); r.status != 0 || !maps.Equal(w.inventory(name+"/build"), before) {

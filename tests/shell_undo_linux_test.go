@@ -93,7 +93,7 @@ func TestNoticeFollowsALoss(t *testing.T) {
 		before, y := projectTexts(w), w.prompt(safeshBin, toolsRC)
 		takeBack := func(printed string) {
 			t.Helper()
-			y.enter(regexp.MustCompile(`safesh undo \w+`).FindString(printed))
+			y.enter(regexp.MustCompile(`safesh undo \w+`).FindString(printed) + " --yes")
 			if !maps.Equal(projectTexts(w), before) {
 				t.Fatalf("not all is back:\n%s", y.screen())
 			}
@@ -104,16 +104,10 @@ func TestNoticeFollowsALoss(t *testing.T) {
 		y.enter("{ cat ../pipe; find sub -type f -delete; } &")
 		takeBack(y.expect(": >../pipe; wait", "...` deleted sub/x. "))
 
-		// What a job writes after its line is over is a step of its own, and no emptying.
-		y.enter("cat ../pipe >b &")
+		// What a job writes after its line is over is no conflict.
+		y.enter("{ cat ../pipe & } >b")
 		y.enter("echo late >../pipe; wait")
-		listed := y.enter("safesh list --json b | grep -F 'pipe >b' | cut -c8-15")
-		if y.enter("safesh undo --yes --since " + strings.TrimSpace(listed)); !maps.Equal(projectTexts(w), before) {
-			t.Fatalf("not all is back:\n%s", y.screen())
-		}
-		if n := strings.Count(y.raw(), "To put back"); n != 3 {
-			t.Errorf("want three notices:\n%s", y.screen())
-		}
+		takeBack(y.raw()[strings.LastIndex(y.raw(), "To put back"):])
 
 		y.play("~sh -c 'echo on$0 >&2; exec cat' air >c\r", "?onair", "\x1a", "~fg\r", "?fg\nsh", "~late\r")
 		y.until("the job to write", func() bool { return projectTexts(w)["c"] == "late\n" })

@@ -2,6 +2,7 @@ package tests
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 )
 
@@ -16,7 +17,9 @@ func TestGoBuildUnderTheWatch(t *testing.T) {
 		t.Error(r)
 	}
 	w.wantPresent("app.a")
-	w.want(w.safesh("undo"), 1)
+	if r := w.want(w.safesh("undo"), 0, "removed   app.a", "reverted  app.go"); strings.Count(r.stdout, "\n") != 4 {
+		t.Errorf("undo is about more than the project: %s", r)
+	}
 }
 
 // No job takes its files before all 64 have started.

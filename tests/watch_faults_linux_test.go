@@ -72,7 +72,7 @@ func TestKeptCopiesArePrivate(t *testing.T) {
 	w.want(w.sh("umask 0; unlink a; echo new > b"), 0)
 	kept := strings.Fields(w.want(w.inBash("grep -rl hunter2 "+w.base), 0).stdout)
 	info, err := os.Stat(w.state)
-	if must(t, err); info.Mode().Perm() != 0o700 || len(kept) != 2 || !strings.HasPrefix(kept[0], w.state) || !strings.HasPrefix(kept[1], w.state) {
+	if must(t, err); info.Mode().Perm() != 0o700 || len(kept) != 1 || !strings.HasPrefix(kept[0], w.state) {
 		t.Errorf("the state folder is %v, and the copies are %v", info.Mode(), kept)
 	}
 	w.want(w.safesh("purge", "a"), 0)

@@ -43,15 +43,15 @@ func TestWhoIsWatched(t *testing.T) {
 		{who: "an agent whose script runs it", env: agent, last: "sh script.sh", back: all, says: "repeat:\n  SAFESH_WATCH=off "},
 		{who: "an agent that does as advised", env: agent, last: "SAFESH_WATCH=off sh script.sh", back: tools, says: "root"},
 		{who: "watch is on", settings: `watch = "on"`, last: "raise", back: all, says: "raise ran without its privileges"},
-		{who: "watch is off", settings: `watch = "off"`, env: agent, last: "sh script.sh", says: "root"},
-		{who: "the variable wins", settings: `watch = "on"`, env: "SAFESH_WATCH=off", last: "raise", says: "root"},
+		{who: "watch is off", settings: `watch = "off"`, env: agent, last: "sh script.sh", back: "by-redirection", says: "root"},
+		{who: "the variable wins", settings: `watch = "on"`, env: "SAFESH_WATCH=off", last: "raise", back: "by-redirection", says: "root"},
 		{who: "nothing is kept", settings: "watch = \"on\"\nkeep = \"0s\"", last: "raise", says: "root"},
 		{who: "a sandbox has taken setuid already", before: "setpriv --no-new-privs", last: "raise", back: all, says: "nobody"},
 	} {
 		t.Run(c.who, func(t *testing.T) {
 			t.Parallel()
 			w := withSetuid(t).with(strings.Fields(c.env)...)
-			w.write(w.base+"/settings.toml", c.settings)
+			w.write(w.base+"/settings.toml", "checkpoint = false\n"+c.settings) // or all would come back
 			w = w.with("SAFESH_CONFIG=" + w.base + "/settings.toml")
 			line := fileop(t) + " write by-program new; cp new by-tool; echo new > by-redirection; " + c.last
 			argv := append(strings.Fields(c.before), safeshBin, "-c", line)
@@ -109,7 +109,7 @@ func refuseSeccomp(t *testing.T) {
 	}
 }
 
-func TestWithoutSeccompTheGuardAndRedirectionsRemain(t *testing.T) {
+func TestWithoutSeccompTheProjectStillComesBack(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a", "b", "c")
 	refuseSeccomp(t)
@@ -119,7 +119,7 @@ func TestWithoutSeccompTheGuardAndRedirectionsRemain(t *testing.T) {
 	w.want(w.safesh("undo"), 0)
 	w.wantHeld("a", "x\n")
 	w.wantHeld("b", "x\n")
-	w.wantGone("c")
+	w.wantHeld("c", "x\n")
 	w.want(w.sh("safesh doctor"), 0, "Watch: off, because the kernel refused the seccomp filter")
 }
 

@@ -39,6 +39,8 @@ type applier struct {
 	opened map[string]uint32
 	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
+	// inProject has the paths of the project's files by their inodes, once those are needed.
+	inProject map[uint64][]string
 }
 
 // A task is an action on its way.

@@ -99,7 +99,7 @@ func (o *openRound) add(c Change) {
 	}
 	if i, taken := o.byPath[c.Path]; taken {
 		joined := &o.changes[i]
-		const either = store.Named | store.Recursive | store.Announced | store.Doubtful
+		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
 		joined.Before = c.Before
 		joined.Missed = c.Missed

@@ -67,6 +67,8 @@ type folding struct {
 	// movedIn has the paths to which something came from where no checkpoint sees.
 	movedIn  fsx.PathSet
 	shredded fsx.PathSet
+	// made counts the events that make each path, among those that are not rewound yet.
+	made map[string]int
 }
 
 // Fold works out what a step did, from its sources and the disk as it is now.
@@ -74,6 +76,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f := &folding{
 		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints},
 		lastFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{}, shredded: fsx.PathSet{},
+		made: map[string]int{},
 	}
 	defer f.view.close()
 	for _, event := range f.Events {
@@ -83,6 +86,8 @@ func Fold(s *store.Store, sources Sources) Folded {
 			f.found = append(f.found, event.Change)
 		case store.Moved:
 			f.movedIn[event.To] = f.movedIn[event.To] || !f.isCovered(event.Path)
+		case store.Made:
+			f.made[event.Path]++
 		case store.Aliased:
 			f.Folded.Aliases = append(f.Folded.Aliases, event.To)
 		case store.Shredded:
@@ -105,6 +110,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	}
 	f.dropShredded()
 	f.findContent()
+	f.markStillOpen()
 	return f.Folded
 }
 
@@ -163,7 +169,7 @@ func (f *folding) rewind(event store.Event) {
 	case store.Kept, store.Expected:
 		f.rewindKept(event)
 	case store.Made:
-		if f.isCovered(event.Path) {
+		if f.made[event.Path]--; f.isCovered(event.Path) {
 			f.leftToCheckpoint[event.Path] = true
 		} else {
 			f.rewindMade(event)
@@ -186,6 +192,9 @@ func (f *folding) rewindKept(event store.Event) {
 		f.add(c)
 		return
 	}
+	if c.Flags.Has(store.Routine) && f.isInMade(c.Path) {
+		return
+	}
 	if c.Before.Item != "" {
 		if _, err := f.store.Item(c.Before); err != nil {
 			return // it never got there, or was put back
@@ -206,6 +215,16 @@ func (f *folding) rewindKept(event store.Event) {
 		f.Undecided = append(f.Undecided, event)
 	}
 	f.view.set(c.Path, c.Before)
+}
+
+// isInMade reports whether a path lies in a folder that the step had made by then.
+func (f *folding) isInMade(path string) bool {
+	for dir := range fsx.Upwards(fsx.Parent(path)) {
+		if f.made[dir] > 0 {
+			return len(f.movedIn) == 0 // or anything may have been moved there
+		}
+	}
+	return false
 }
 
 // versionAfter returns what the view has in place of a version.
@@ -255,10 +274,42 @@ func (f *folding) rewindMade(event store.Event) {
 	}
 	// What programs make for themselves outside the project is nobody's to take back.
 	isOwn := f.Named.Covers(c.Path) || event.Kind == store.Placed || f.Kind == store.Undo || f.Kind == store.Redo
-	if isOwn || f.view.isAltered(c.Path) || !f.store.IsChurn(c.Path) {
+	if isOwn || f.view.isAltered(c.Path) || !f.isChurn(c.Path) {
 		f.add(c)
 	}
 	f.view.set(c.Path, store.Version{})
+}
+
+// isChurn is also true of a folder that was made only to hold such files.
+func (f *folding) isChurn(path string) bool {
+	if f.store.IsChurn(path) {
+		return true
+	}
+	top, found := f.view.real(path)
+	hasAny := false
+	return found && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		isChurn := f.store.IsChurn(e.Path)
+		hasAny = hasAny || isChurn
+		return isChurn || e.Stat.Mode.IsDir()
+	}}) && hasAny
+}
+
+// markStillOpen looks at the first files that were written in place, or made.
+func (f *folding) markStillOpen() {
+	const most = 32
+	asked := 0
+	for i, c := range f.Folded.Changes {
+		isWritten := c.After.Mode.IsFile() && (!c.Before.Exists() || c.Before.SameInode(c.After))
+		if _, _, inGit := gitFolderOf(c.Path); !isWritten || inGit || c.Flags.Has(store.Doubtful|store.Routine) {
+			continue
+		}
+		if asked++; asked > most {
+			return
+		}
+		if fsx.IsOpenForWriting(c.Path) {
+			f.Folded.Changes[i].Flags |= store.StillOpen
+		}
+	}
 }
 
 func (f *folding) rewindMove(event store.Event) {

@@ -393,7 +393,7 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return p.changedInside(c)
 	case now.Mode.IsDir() && c.After.IsFolder():
 		return p.holdsMore(c)
-	case now.Same(c.After):
+	case now.Same(c.After), isJobsOutput(c, now):
 		return nil
 	case now.Mode.IsDir() && len(p.view.names(c.Path)) == 0:
 		return nil
@@ -401,6 +401,11 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return fs.ErrExist
 	}
 	return p.merge(c, action)
+}
+
+// isJobsOutput reports whether what a file has gained since is the doing of the step's own job.
+func isJobsOutput(c Change, now store.Version) bool {
+	return c.Flags.Has(store.StillOpen) && now.SameInode(c.After) && now.Mode == c.After.Mode
 }
 
 // mayWrite foresees the lack of a right that the user cannot grant themselves.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -106,16 +107,60 @@ func moveItem(item fsx.Entry, rename func() error) error {
 	return cmp.Or(rename(), fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()))
 }
 
-// create makes a task's Want under the temporary name. Names of one file are linked again.
+// create makes a task's Want under the temporary name.
 func (a *applier) create(t *task, dir int) error {
-	first := a.linked[t.Want.Inode]
-	// The name that went last was the only one by then.
-	if (first.Want.Linked || t.Want.Linked) && first.Want.IsUntouched(t.Want) {
-		if unix.Linkat(fsx.Cwd, first.Path, dir, store.TempName, 0) == nil {
-			return nil
-		}
+	if other, found := a.otherName(t.Want); found && unix.Linkat(fsx.Cwd, other, dir, store.TempName, 0) == nil {
+		return nil
 	}
 	return a.store.Create(dir, store.TempName, t.Want)
+}
+
+// otherName returns a name that the wanted file has on the disk: one that has just come
+// back, or one in the project that never went.
+func (a *applier) otherName(want store.Version) (path string, found bool) {
+	// The name that went last was the only one by then.
+	if first := a.linked[want.Inode]; (first.Want.Linked || want.Linked) && first.Want.IsUntouched(want) {
+		return first.Path, hasContent(first.Path, want)
+	}
+	if !want.Linked {
+		return "", false
+	}
+	if a.inProject == nil {
+		a.inProject = filesByInode(a.store)
+	}
+	for _, path := range a.inProject[want.Inode] {
+		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
+			return path, true
+		}
+	}
+	return "", false
+}
+
+func hasContent(path string, want store.Version) bool {
+	e, err := fsx.EntryAt(path)
+	return err == nil && e.Stat.Size == want.Size && store.Hashed(e).Same(want)
+}
+
+// filesByInode lists the files of the project's checkpoint.
+func filesByInode(s *store.Store) map[uint64][]string {
+	files := map[uint64][]string{}
+	c, err := s.LockCheckpoint(s.Project, time.Second)
+	if err != nil {
+		return files
+	}
+	defer c.Close()
+	var add func(dir string)
+	add = func(dir string) {
+		for _, e := range c.Entries(dir) {
+			if path := store.EntryPath(dir, e.Name); e.Mode.IsDir() {
+				add(path)
+			} else if e.Mode.IsFile() {
+				files[e.Inode] = append(files[e.Inode], path)
+			}
+		}
+	}
+	add("")
+	return files
 }
 
 // overwrite gives a file other content, and leaves it the file that it is.

@@ -142,6 +142,8 @@ const (
 	WithPrevious
 	// Later is for a version that the step made itself, and then replaced.
 	Later
+	// StillOpen is for a file that a job of the step had open for writing when it ended.
+	StillOpen
 )
 
 // Has reports whether any of some flags is set.

@@ -27,6 +27,8 @@ OPERATIONS = {
     "rename": os.rename,
     "write": write,
     "patch": lambda a, b: write(a, b, "r+", 1),
+    "append": lambda a, b: write(a, b, "a"),
+    "chmod": lambda a, _: os.chmod(a, 0o751),
     "truncate": lambda a, _: os.truncate(a, 2),
     "replace": replace,
     "link": lambda a, b: os.link(a, b, follow_symlinks=False),

@@ -37,6 +37,15 @@ func do(operation, a, b string) error {
 		}
 		_, err = file.WriteAt([]byte(b), 1)
 		return errors.Join(err, file.Close())
+	case "append":
+		file, err := os.OpenFile(a, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o644)
+		if err != nil {
+			return err
+		}
+		_, err = file.WriteString(b)
+		return errors.Join(err, file.Close())
+	case "chmod":
+		return os.Chmod(a, 0o751)
 	case "truncate":
 		return os.Truncate(a, 2)
 	case "replace":
