@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"safesh/internal/env/places"
@@ -36,6 +37,8 @@ type Options struct {
 	// AfterStep is set if a step has run since the last scan. A folder that has meanwhile
 	// come to look like a tool's is then still listed, in case the step took work from it.
 	AfterStep bool
+	// KeepsAll is set if nothing may be released from the store to make room, as for an undo.
+	KeepsAll bool
 	// Progress is called now and then with the number of files copied, and may be nil.
 	Progress func(copied int64)
 }
@@ -54,11 +57,19 @@ type Result struct {
 
 // Project brings a project's checkpoint up to date. The caller saves it.
 func Project(s *store.Store, c *store.Checkpoint, project string, options Options) Result {
-	budget := folderBudget
-	if fsx.Exists(fsx.Join(project, ".git")) {
-		budget = repositoryBudget
+	return projectScan(s, c, project, options).run([]string{project})
+}
+
+func projectScan(s *store.Store, c *store.Checkpoint, project string, options Options) *scan {
+	sc := &scan{Options: options, store: s, checkpoint: c, budget: folderBudget, project: project}
+	if sc.isRepository = fsx.Exists(fsx.Join(project, ".git")); sc.isRepository {
+		sc.budget = repositoryBudget
 	}
-	return (&scan{Options: options, store: s, checkpoint: c, budget: budget, project: project}).run([]string{project})
+	sc.room = sync.OnceValue(func() store.Room {
+		stat, _ := fsx.Lstat(project)
+		return s.CheckpointRoom(project, stat.Volume)
+	})
+	return sc
 }
 
 // Named does so for some paths that a step names, none of which lies in another. Their
@@ -114,11 +125,12 @@ const (
 	leftLate
 	leftFailed
 	leftPlaceholder
+	leftNoRoom
 )
 
 // reasons complete "it could not be kept: ".
 var reasons = [...]string{
-	notLeft:         "the project is over the budget of a checkpoint, or could not be read",
+	notLeft:         "no checkpoint had its content",
 	leftRoutine:     "a tool makes it again",
 	leftMount:       "it is on another mount",
 	leftOverBudget:  "the project is over the budget of a checkpoint",
@@ -127,5 +139,6 @@ var reasons = [...]string{
 	leftUnreadable:  "it could not be read",
 	leftLate:        store.ErrLate.Error(),
 	leftFailed:      "the store could not take it, as when its disk is full",
+	leftNoRoom:      store.ErrNoRoom.Error(),
 	leftPlaceholder: "its content was not on this machine",
 }

@@ -32,8 +32,9 @@ func (c *comparison) folder(f *folder) {
 		f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool { return !e.Exists() })
 	}
 	for i, e := range f.entries {
-		if e.Mode.IsDir() && c.unread[store.EntryPath(f.path, e.Name)] {
-			f.entries[i].Changed = 0 // so that the next scan lists it
+		isUnconfirmed := e.Packed && e.Left != notLeft // it has the content of its last version
+		if isUnconfirmed || (e.Mode.IsDir() && c.unread[store.EntryPath(f.path, e.Name)]) {
+			f.entries[i].Changed = 0 // so that the next scan reads it
 		}
 	}
 	for _, old := range f.old {

@@ -19,6 +19,9 @@ import (
 const (
 	// maxTries is how many checkpoints run out of time on a file before it is given up.
 	maxTries = 3
+	// writeBack is how long a write through a mapping may leave a file's times as an earlier
+	// one set them: until the kernel has written the page.
+	writeBack = 40 * time.Second
 	// smallObject is the size up to which a git object is copied rather than linked.
 	smallObject = 16 << 10
 	// Git is asked what it has only if there is more to copy than this.
@@ -34,6 +37,8 @@ type candidate struct {
 	// fresh is set if it has changed since the last checkpoint, and rank says what comes first.
 	fresh bool
 	rank  int
+	// adds is the least that it is likely to add to the store: a file's versions share their chunks.
+	adds int64
 	// linked is set once it is a git object that is to be linked.
 	linked bool
 }
@@ -42,34 +47,40 @@ func (c *candidate) entry() *store.Entry { return &c.folder.entries[c.index] }
 
 // consider decides whether a file that is about to be added to a folder is to be copied.
 func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.Entry, unchanged bool) {
-	// It may be only its mode that has changed, so what is kept stands until it is read again.
-	isOldObject := old.Item != "" && old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
-	if !unchanged && old.IsKept() && (isOldObject || old.IsUntouched(entry.Version)) {
-		entry.Version = entry.WithContentOf(old.Version)
-		if isOldObject {
-			return
-		}
-	}
-	if !unchanged && old.IsUntouched(entry.Version) {
-		entry.Tries = old.Tries
-	}
-	if unchanged && !r.mayFitNow(old) {
+	if unchanged && !r.hasNewRules && !r.mayFitNow(old) {
 		return
 	}
 	settings := r.store.Settings
-	switch {
-	case config.Covers(settings.CheckpointSkip, r.store.Project, e.Path):
+	r.differs = true
+	if config.Covers(settings.CheckpointSkip, r.store.Project, e.Path) {
+		entry.Version = store.VersionOf(e)
 		entry.Left = leftSkipped
+		return
+	}
+	// It may be only its mode that has changed, so what is kept stands until it is read again.
+	isOldObject := old.Item != "" && old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
+	if old.IsKept() && (isOldObject || old.IsUntouched(entry.Version)) {
+		entry.Version = entry.WithContentOf(old.Version)
+		if isOldObject || (unchanged && old.Left == notLeft) {
+			return
+		}
+	}
+	if old.IsUntouched(entry.Version) {
+		entry.Tries = old.Tries
+	}
+	entry.Left = leftLate
+	switch {
 	case e.Stat.Size > settings.CopyMax && !isGitObject(e.Path):
+		entry.Version = store.VersionOf(e)
 		entry.Left = leftTooLarge
-	case entry.Tries >= maxTries:
-		entry.Left = leftLate
-	default:
+	case entry.Tries < maxTries:
 		e.Dir = fsx.Cwd
 		e.Name = e.Path
-		f.wanted = append(f.wanted, candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known})
-		entry.Left = leftLate
-		r.differs = true
+		c := candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known, adds: e.Stat.Size}
+		if old.Packed {
+			c.adds = max(e.Stat.Size-old.Size, 0)
+		}
+		f.wanted = append(f.wanted, c)
 	}
 }
 
@@ -78,32 +89,53 @@ func (s *scan) mayFitNow(e store.Entry) bool {
 	switch e.Left {
 	case leftOverBudget:
 		return s.checkpoint.Copied < s.budget.Files && s.checkpoint.Bytes+e.Size <= s.budget.Bytes
-	case leftTooLarge:
-		return e.Size <= s.store.Settings.CopyMax
-	case leftSkipped:
-		return len(s.store.Settings.CheckpointSkip) == 0
+	case leftNoRoom:
+		return s.project != "" && s.fits(s.room(), s.checkpoint.Bytes, &candidate{adds: e.Size}, e.Size)
 	case leftLate:
 		return e.Tries < maxTries
 	}
 	return e.Left == leftFailed
 }
 
+// fits reports whether there is room for a file, in a checkpoint of so many bytes. A part of
+// keep_max is left for the files that change from now on.
+func (s *scan) fits(room store.Room, used int64, c *candidate, size int64) bool {
+	if !c.fresh {
+		room.More -= s.store.Settings.KeepMax / 5
+	}
+	return c.adds <= max(room.More, 0) && used+size <= room.Total
+}
+
+// A target is where the files of one root are copied to.
+type target struct {
+	// copier is nil if there is no such place.
+	copier *store.Copier
+	room   store.Room
+}
+
 // copyFiles copies what the budget and the time allow, and returns how many files that was.
 func (s *scan) copyFiles() int {
 	var wanted []candidate
+	var bytes int64
 	for _, f := range s.changed {
 		wanted = append(wanted, f.wanted...)
+	}
+	for _, c := range wanted {
+		bytes += c.file.Stat.Size
 	}
 	if len(wanted) == 0 {
 		return 0
 	}
-	copiers := s.copiersFor(wanted)
-	s.rank(wanted)
-	wanted = s.withinBudget(wanted, copiers)
+	if s.project != "" && !s.KeepsAll {
+		s.store.MakeRoomFor(min(bytes, s.budget.Bytes, s.store.Settings.KeepMax))
+	}
+	targets := s.targetsFor(wanted)
+	s.rank(wanted, bytes)
+	wanted = s.withinBudget(wanted, targets)
 	var copied atomic.Int64
 	inParallel(len(wanted), func() func(int) {
 		return func(i int) {
-			if time.Now().Before(s.Deadline) && s.copyFile(&wanted[i], copiers[wanted[i].root]) {
+			if time.Now().Before(s.Deadline) && s.copyFile(&wanted[i], targets[wanted[i].root].copier) {
 				if n := copied.Add(1); s.Progress != nil {
 					s.Progress(n)
 				}
@@ -111,44 +143,39 @@ func (s *scan) copyFiles() int {
 		}
 	})
 	failed := false
-	for _, copier := range copiers {
-		if copier != nil && copier.Flush() != nil {
+	for _, t := range targets {
+		if t.copier != nil && t.copier.Flush() != nil {
 			failed = true
 		}
 	}
 	for _, c := range wanted {
-		switch entry := c.entry(); {
-		case failed && entry.Left == notLeft && entry.Packed:
+		if entry := c.entry(); failed && entry.Left == notLeft && entry.Packed {
 			entry.Packed = false
 			entry.Left = leftFailed
-		case entry.Left != notLeft && entry.Packed: // its old content was not confirmed
-			entry.Changed = 0
 		}
 	}
 	return int(copied.Load())
 }
 
-// copiersFor has nil for a root whose content has nowhere to go.
-func (s *scan) copiersFor(wanted []candidate) map[string]*store.Copier {
-	copiers := map[string]*store.Copier{}
+func (s *scan) targetsFor(wanted []candidate) map[string]*target {
+	targets := map[string]*target{}
 	for _, c := range wanted {
-		if _, tried := copiers[c.root]; !tried {
+		if targets[c.root] == nil {
 			dir := cmp.Or(s.project, fsx.Parent(c.file.Path))
 			stat, _ := fsx.Lstat(dir)
-			copiers[c.root], _ = s.store.Copier(dir, stat.Volume, s.scratchOf)
+			t := &target{room: s.store.CheckpointRoom(dir, stat.Volume)}
+			t.copier, _ = s.store.Copier(dir, stat.Volume, t.room.More, s.scratchOf)
+			targets[c.root] = t
 		}
 	}
-	return copiers
+	return targets
 }
 
 // rank puts first what git does not have, and last what looks like a build's output.
-func (s *scan) rank(wanted []candidate) {
+func (s *scan) rank(wanted []candidate, bytes int64) {
 	const notInGit, inGit, output = 0, 1, 2
-	var bytes int64
-	for _, c := range wanted {
-		bytes += c.file.Stat.Size
-	}
-	if s.budget == repositoryBudget && (len(wanted) > quickFiles || bytes > quickBytes) {
+	isMuch := int64(len(wanted)) > min(quickFiles, s.budget.Files) || bytes > min(quickBytes, s.budget.Bytes, s.store.Settings.KeepMax/2)
+	if s.isRepository && isMuch && len(wanted) > 1 {
 		committed := s.committedFiles()
 		for i := range wanted {
 			path := wanted[i].file.Path[len(s.project)+1:]
@@ -182,19 +209,19 @@ func (s *scan) committedFiles() map[string]bool {
 
 // withinBudget leaves out what does not fit. A file that has just changed is the likeliest
 // to matter, so it may go a quarter over.
-func (s *scan) withinBudget(wanted []candidate, copiers map[string]*store.Copier) (chosen []candidate) {
+func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (chosen []candidate) {
 	used := s.checkpoint.Totals
 	for _, f := range s.changed {
 		count(&used, f.old, -1)
 		count(&used, f.entries, 1)
 	}
 	for _, c := range wanted {
-		entry, copier := c.entry(), copiers[c.root]
-		if copier == nil {
+		entry, t := c.entry(), targets[c.root]
+		if t.copier == nil {
 			entry.Left = leftFailed
 			continue
 		}
-		c.linked = entry.Size > smallObject && copier.CanLink() && isGitObject(c.file.Path)
+		c.linked = entry.Size > smallObject && t.copier.CanLink() && isGitObject(c.file.Path)
 		limit := s.budget
 		if c.fresh {
 			limit.Files += limit.Files / 4
@@ -205,8 +232,8 @@ func (s *scan) withinBudget(wanted []candidate, copiers map[string]*store.Copier
 		case used.Copied >= limit.Files, used.Bytes+entry.Size > limit.Bytes:
 			entry.Left = leftOverBudget
 			continue
-		case used.Bytes+entry.Size > copier.Room:
-			entry.Left = leftFailed
+		case !s.fits(t.room, used.Bytes, &c, entry.Size):
+			entry.Left = leftNoRoom
 			continue
 		case isPlaceholder(c.file):
 			entry.Left = leftPlaceholder
@@ -214,6 +241,7 @@ func (s *scan) withinBudget(wanted []candidate, copiers map[string]*store.Copier
 		default:
 			used.Copied++
 			used.Bytes += entry.Size
+			t.room.More -= c.adds
 		}
 		chosen = append(chosen, c)
 	}
@@ -242,12 +270,17 @@ func (s *scan) copyFile(c *candidate, copier *store.Copier) bool {
 	switch {
 	case err == nil:
 		*entry = store.Entry{Name: entry.Name, Version: v, Changed: s.stamp(stat)}
+		if s.began-stat.Changed < int64(writeBack) && fsx.IsOpenForWriting(c.file.Path) {
+			entry.Changed = 0
+		}
 	case fsx.IsMissing(err):
 		*entry = store.Entry{Name: entry.Name}
 	case errors.Is(err, store.ErrLate):
 		if time.Since(started) > time.Second {
 			entry.Tries++
 		}
+	case errors.Is(err, store.ErrNoRoom):
+		entry.Left = leftNoRoom
 	case errors.Is(err, fs.ErrPermission):
 		entry.Left = leftUnreadable
 	default:

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"runtime"
 	"slices"
+	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -26,9 +28,14 @@ type scan struct {
 	budget     Budget
 	// project is "" for the paths that a step names, and scratchOf is then that step.
 	project, scratchOf string
+	isRepository       bool
 
 	// began is by the clock that stamps files.
-	began      int64
+	began int64
+	// hasNewRules is set if the settings that leave files out are not those of the last scan.
+	hasNewRules bool
+	// room is what a project's checkpoint could take when the scan began.
+	room       func() store.Room
 	entries    atomic.Int64
 	incomplete atomic.Bool
 
@@ -64,6 +71,8 @@ type folder struct {
 func (s *scan) run(roots []string) Result {
 	s.unread = fsx.PathSet{}
 	s.began = fsx.StampClock()
+	rules := strings.Join(append([]string{strconv.FormatInt(s.store.Settings.CopyMax, 10)}, s.store.Settings.CheckpointSkip...), "\x00")
+	s.hasNewRules = rules != s.checkpoint.Rules
 	s.entries.Store(s.checkpoint.Totals.Entries)
 	// Shallow folders come first, so that they are the ones within the budget.
 	for level := s.readRoots(roots); len(level) > 0; {
@@ -84,7 +93,9 @@ func (s *scan) run(roots []string) Result {
 	copied := s.copyFiles()
 	result := s.compare()
 	result.Copied = copied
-	result.Incomplete = s.incomplete.Load()
+	if result.Incomplete = s.incomplete.Load(); !result.Incomplete {
+		s.checkpoint.Rules = rules
+	}
 	return result
 }
 
@@ -178,7 +189,7 @@ func (r *reader) read(v visit) (below []visit, ok bool) {
 			old = rest[0]
 		}
 		stat, err := fsx.StatAt(dir, name)
-		if err == nil && !stat.Mode.IsDir() && old.Matches(stat) && old.Left == notLeft {
+		if err == nil && !stat.Mode.IsDir() && old.Matches(stat) && old.Left == notLeft && !r.hasNewRules {
 			f.entries = append(f.entries, old)
 			continue
 		}

@@ -6,6 +6,7 @@ import (
 
 	"safesh/internal/checkpoint"
 	"safesh/internal/fsx"
+	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -34,7 +35,8 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 	}
 	began := time.Now()
 	show, done := st.progress()
-	result := checkpoint.Project(st.store, c, project, checkpoint.Options{Deadline: deadline, Progress: show})
+	onlyLooks := st.recorder.Kind == "" || history.IsUndo(&st.recorder.Header)
+	result := checkpoint.Project(st.store, c, project, checkpoint.Options{Deadline: deadline, KeepsAll: onlyLooks, Progress: show})
 	done()
 	noteSpeed(c, result, time.Since(began))
 	if c.Slow == slowChecks && st.isTooSlow(c) {

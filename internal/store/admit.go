@@ -19,14 +19,16 @@ func (r *Recorder) admit(a area, bytes int64, routine, takesRoom bool) error {
 	if err := admit(r.arrival(a, bytes, routine, takesRoom), r.store.Settings); err != nil {
 		return err
 	}
-	if !routine {
+	if routine {
+		r.keptRoutine += bytes
+	} else {
 		r.kept += bytes
 	}
 	return nil
 }
 
 func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival {
-	more := arrival{bytes: bytes, routine: routine, promised: r.Promised, stepWork: r.kept}
+	more := arrival{bytes: bytes, routine: routine, promised: r.Promised, stepWork: r.kept, stepRoutine: r.keptRoutine}
 	space, err := fsx.SpaceAt(a.root)
 	if more.free = space.Free; err != nil || space.Size == 0 { // ramfs has no size
 		more.free = plenty + bytes + 1
@@ -36,7 +38,7 @@ func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival
 	}
 	if more.free <= plenty || r.store.Settings.Capped {
 		u := r.store.readUsage()
-		more.held = u.Disks[deviceOf(a)] + u.added + r.store.added
+		more.held = u.Disks[deviceOf(a)] + u.added
 		more.allWork = u.Work + r.kept
 	}
 	return more

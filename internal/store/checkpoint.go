@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"crypto/sha256"
 	"encoding/hex"
+	"errors"
+	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -17,7 +19,7 @@ import (
 )
 
 // A checkpoint's file is a series of frames, each with the folders that one scan found
-// changed. It is written anew when it has doubled. It is only ever a shortcut to the next
+// changed. It is written anew when it has grown by half. It is only ever a shortcut to the next
 // one: if it is damaged, it starts again empty.
 const (
 	lockSuffix = ".lock"
@@ -79,6 +81,8 @@ type Totals struct {
 	Entries, Copied, Bytes int64
 	// Newest is the name of the latest record at the time of the last scan that found a change.
 	Newest string
+	// Rules stands for the settings by which files were left out.
+	Rules string
 	// Slow counts the scans in a row that found nothing and took long. SlowFor is the time
 	// that the quickest of them took, and SlowAt is when the latest was.
 	Slow, SlowFor, SlowAt int64
@@ -139,7 +143,7 @@ func (c *Checkpoint) apply(payload []byte) bool {
 		return false
 	}
 	c.Totals = Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(),
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(),
 		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
 	for d.more() {
@@ -159,7 +163,12 @@ func (s *Store) LockCheckpoint(project string, limit time.Duration) (*Checkpoint
 	if err != nil {
 		return nil, err
 	}
-	return lockCheckpoint(a.path(checkpointsDir, checkpointName(project)), limit)
+	c, err := lockCheckpoint(a.path(checkpointsDir, checkpointName(project)), limit)
+	if err == nil { // the date of its lock says when it was last in use
+		now := time.Now()
+		_ = os.Chtimes(c.path+lockSuffix, now, now)
+	}
+	return c, err
 }
 
 func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
@@ -167,9 +176,6 @@ func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
 	if err != nil {
 		return nil, err
 	}
-	// The date of its lock says when it was last in use.
-	now := time.Now()
-	_ = os.Chtimes(path+lockSuffix, now, now)
 	c := readCheckpoint(path)
 	c.lock = lock
 	return c, nil
@@ -250,6 +256,7 @@ func (c *Checkpoint) encode(dirs []string) []byte {
 		e.number(n)
 	}
 	e.text(c.Newest)
+	e.text(c.Rules)
 	e.number(c.Slow)
 	e.number(c.SlowFor)
 	e.number(c.SlowAt)
@@ -277,20 +284,22 @@ func (c *Checkpoint) Save() error {
 		live += len(dir) + len(listing)
 	}
 	frame := c.encode(c.unsaved)
-	c.unsaved = nil
-	c.saved = c.Totals
+	var err error
 	if c.size < 0 || c.size+len(frame) > live+live/2+slack {
 		frame = c.encode(slices.Collect(maps.Keys(c.folders)))
-		c.size = len(frame)
-		return replaceFile(c.path, frame, false)
+		c.size = 0
+		err = replaceFile(c.path, frame, false)
+	} else {
+		err = writeAt(c.path, frame, c.size)
 	}
-	file, err := createFile(c.path, unix.O_WRONLY)
 	if err != nil {
-		return err
+		c.size = -1
+		return fmt.Errorf("save the checkpoint: %w", err)
 	}
-	_, err = file.WriteAt(frame, int64(c.size))
 	c.size += len(frame)
-	return cmp.Or(err, file.Close())
+	c.unsaved = nil
+	c.saved = c.Totals
+	return nil
 }
 
 // Close lets other processes have the checkpoint.
@@ -301,13 +310,12 @@ func (c *Checkpoint) Close() {
 	}
 }
 
-// eachVersion visits every entry, with its path.
-func (c *Checkpoint) eachVersion(visit func(path string, v Version)) {
+func (c *Checkpoint) eachVersion(visit func(Version)) {
 	var entries []Entry
-	for dir, listing := range c.folders {
+	for _, listing := range c.folders {
 		entries = listing.AppendTo(entries[:0])
 		for i := range entries {
-			visit(EntryPath(dir, entries[i].Name), entries[i].Version)
+			visit(entries[i].Version)
 		}
 	}
 }
@@ -328,4 +336,66 @@ func checkpointPaths(a area) (paths []string) {
 		}
 	}
 	return paths
+}
+
+// errNeeded says that a checkpoint is all that a running step knows of its beginning.
+var errNeeded = errors.New("a running step needs it")
+
+// neededCheckpoints has the names of those that running steps began with. That of a run is
+// false: a run may last for days, and its steps take their own.
+func (s *Store) neededCheckpoints() map[string]bool {
+	needed := map[string]bool{}
+	for _, j := range s.Journals() {
+		for _, project := range j.Projects {
+			name := checkpointName(string(project))
+			needed[name] = needed[name] || j.Kind != Run
+		}
+	}
+	return needed
+}
+
+// dropCheckpoint removes one that no step needs. A step begins while it holds the lock.
+func (s *Store) dropCheckpoint(path string, limit time.Duration) error {
+	lock, err := lockFile(path+lockSuffix, unix.LOCK_EX, limit)
+	if err != nil {
+		return err
+	}
+	defer lock.Close()
+	if s.neededCheckpoints()[filepath.Base(path)] {
+		return errNeeded
+	}
+	_ = unix.Unlink(path + draftSuffix)
+	if err := unix.Unlink(path); err != nil && !fsx.IsMissing(err) {
+		return pathError("remove", path, err)
+	}
+	return pathError("remove", path+lockSuffix, unix.Unlink(path+lockSuffix))
+}
+
+// forgetContent leaves a checkpoint with only the status of some files, and has the next scan
+// copy them again.
+func forgetContent(file string, limit time.Duration, chosen func(path string, v Version) bool) error {
+	c, err := lockCheckpoint(file, limit)
+	if err != nil {
+		return err
+	}
+	defer c.Close()
+	var entries []Entry
+	for dir, listing := range c.folders {
+		entries = listing.AppendTo(entries[:0])
+		for i, e := range entries {
+			if !e.Mode.IsFile() || !chosen(EntryPath(dir, e.Name), e.Version) {
+				continue
+			}
+			if e.Packed {
+				c.Copied--
+				c.Bytes -= e.Size
+			}
+			entries[i] = Entry{Name: e.Name, Version: e.WithContentOf(Version{Size: e.Size, Disk: e.Disk})}
+		}
+		if forgotten := NewListing(entries); forgotten != listing {
+			c.Set(dir, forgotten)
+			c.size = -1
+		}
+	}
+	return c.Save()
 }

@@ -13,15 +13,17 @@ import (
 	"safesh/internal/fsx"
 )
 
-// Compaction erases what no record, journal or checkpoint names. It first copies the live
-// blobs out of the packs that are to go, while others use the store. Then it takes each
-// area for itself, copies what has come alive meanwhile, and only when the copies are on
-// the disk removes the old packs.
+// Compaction erases what no record, journal or checkpoint names. It takes each area for
+// itself, copies the live blobs out of a pack, and removes that only when the copies are on
+// the disk. If there is much to copy, it does so beforehand, while others use the store.
+
+// quickCopy is how much is copied while others wait.
+const quickCopy = 64 << 20
 
 // hasWaste reports whether compaction would free more than some bytes, or any item.
 func (s *Store) hasWaste(live *liveSet, tolerated int64) bool {
 	for p := range s.eachPacks() {
-		if len(p.wasteful(live.blobs, tolerated)) > 0 {
+		if numbers, _ := p.wasteful(live.blobs, tolerated); len(numbers) > 0 {
 			return true
 		}
 	}
@@ -30,8 +32,9 @@ func (s *Store) hasWaste(live *liveSet, tolerated int64) bool {
 	})
 }
 
-// wasteful returns the packs to rewrite so that no more than some dead bytes stay.
-func (p *packs) wasteful(live map[Hash]bool, tolerated int64) (chosen []uint32) {
+// wasteful returns the packs to rewrite so that no more than some dead bytes stay, and how
+// many live bytes they have. Those with the fewest come first: on a full disk they make the room.
+func (p *packs) wasteful(live map[Hash]bool, tolerated int64) (chosen []uint32, toCopy int64) {
 	liveBytes := map[uint32]int64{}
 	for hash, at := range p.index.all() {
 		if live[hash] {
@@ -42,43 +45,52 @@ func (p *packs) wasteful(live map[Hash]bool, tolerated int64) (chosen []uint32) 
 	var allDead int64
 	for _, number := range p.numbers() {
 		stat, _ := fsx.Lstat(p.path(number))
-		if dead[number] = stat.Size - liveBytes[number]; dead[number] <= 0 {
-			delete(dead, number)
+		if stat.Size > liveBytes[number] || stat.Size == 0 {
+			dead[number] = stat.Size - liveBytes[number]
+			allDead += dead[number]
 		}
-		allDead += dead[number]
 	}
 	for _, number := range slices.SortedFunc(maps.Keys(dead), func(a, b uint32) int { return cmp.Compare(dead[b], dead[a]) }) {
-		if allDead > tolerated || dead[number] > liveBytes[number] {
+		if allDead > tolerated || dead[number] >= liveBytes[number] {
 			chosen = append(chosen, number)
 			allDead -= dead[number]
+			toCopy += liveBytes[number]
 		}
 	}
-	return chosen
+	slices.SortStableFunc(chosen, func(a, b uint32) int { return cmp.Compare(liveBytes[a], liveBytes[b]) })
+	return chosen, toCopy
 }
 
-// evacuate copies the live blobs of some packs to later ones.
-func (p *packs) evacuate(numbers []uint32, live map[Hash]bool) error {
-	var hashes []Hash
-	all := p.index.all()
-	for hash, at := range all {
-		if live[hash] && slices.Contains(numbers, at.pack) {
-			hashes = append(hashes, hash)
-		}
-	}
-	if len(hashes) == 0 {
-		return nil
-	}
-	slices.SortFunc(hashes, func(a, b Hash) int {
-		return cmp.Or(cmp.Compare(all[a].pack, all[b].pack), cmp.Compare(all[a].offset, all[b].offset))
-	})
-	if err := p.locked(func() error { return p.seal(slices.Max(numbers)) }); err != nil {
+// evacuate sees that each live blob of a pack has a copy on the disk, outside the doomed packs.
+// It goes by the pack itself, so a wrong index costs no blob.
+func (p *packs) evacuate(number uint32, doomed []uint32, live map[Hash]bool) error {
+	data, err := readFile(p.path(number))
+	if err != nil {
 		return err
 	}
-	for _, hash := range hashes {
-		if payload, ok := p.payload(hash); ok {
-			if err := p.putPayload(payload); err != nil {
-				return errors.Join(err, p.flush())
-			}
+	var stranded [][]byte
+	eachFrame(data, func(_ int, payload []byte) {
+		if len(payload) <= len(Hash{}) || !live[Hash(payload)] {
+			return
+		}
+		at, _ := p.index.find(Hash(payload))
+		if slices.Contains(doomed, at.pack) || !p.has(Hash(payload)) {
+			stranded = append(stranded, payload)
+		} else if !slices.Contains(p.unsynced, at.pack) { // its writer may have been killed
+			p.unsynced = append(p.unsynced, at.pack)
+		}
+	})
+	if len(stranded) > 0 {
+		if err := p.locked(func() error { return p.seal(slices.Max(doomed)) }); err != nil {
+			return err
+		}
+	}
+	count := p.count
+	p.count = nil // the store does not grow by it
+	defer func() { p.count = count }()
+	for _, payload := range stranded {
+		if err := p.putPayload(payload); err != nil {
+			return errors.Join(err, p.flush())
 		}
 	}
 	return p.sync()
@@ -86,6 +98,7 @@ func (p *packs) evacuate(numbers []uint32, live map[Hash]bool) error {
 
 // seal makes sure that a pack grows no more.
 func (p *packs) seal(number uint32) error {
+	p.current = 0
 	if slices.Max(append(p.numbers(), number)) > number {
 		return nil
 	}
@@ -96,34 +109,36 @@ func (p *packs) seal(number uint32) error {
 	return file.Close()
 }
 
-// drop removes the packs among some that have no live blob.
-func (p *packs) drop(numbers []uint32, live map[Hash]bool) error {
-	return p.locked(func() error {
+// rewrite removes some packs, and keeps their live blobs. Nobody else is using the area.
+func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
+	var failures []error
+	for _, number := range doomed {
+		err := p.evacuate(number, doomed, live)
+		if p.closeReaders(); err == nil {
+			err = pathError("remove", p.path(number), unix.Unlink(p.path(number)))
+		}
+		failures = append(failures, err)
+	}
+	numbers := p.numbers()
+	return errors.Join(append(failures, p.locked(func() error {
 		all := p.index.all()
-		for hash, at := range all {
-			if live[hash] && slices.Contains(numbers, at.pack) && p.has(hash) {
-				numbers = slices.DeleteFunc(numbers, func(number uint32) bool { return number == at.pack })
-			}
-		}
-		for _, number := range numbers {
-			if err := unix.Unlink(p.path(number)); err != nil {
-				return pathError("remove", p.path(number), err)
-			}
-		}
-		p.closeReaders()
-		maps.DeleteFunc(all, func(_ Hash, at location) bool { return slices.Contains(numbers, at.pack) })
+		maps.DeleteFunc(all, func(_ Hash, at location) bool {
+			_, exists := slices.BinarySearch(numbers, at.pack)
+			return !exists
+		})
 		return p.index.replace(all)
-	})
+	}))...)
 }
 
-// compact leaves no more than some dead bytes in each area. It waits so long for the
-// processes that use the store. The caller holds the lock of tidying.
-func (s *Store) compact(tolerated int64, limit time.Duration) error {
-	s.Release()
-	live := s.takeInventory().live(s)
+// compact leaves no more than some dead bytes in each area. live is what was alive a moment
+// ago. It waits so long for the processes that use the store. The caller holds the lock of tidying.
+func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) error {
 	for p := range s.eachPacks() {
-		_ = p.evacuate(p.wasteful(live.blobs, tolerated), live.blobs) // it is tried again below
-		p.added = 0
+		if doomed, toCopy := p.wasteful(live.blobs, tolerated); toCopy > quickCopy {
+			for _, number := range doomed {
+				_ = p.evacuate(number, doomed, live.blobs) // it is tried again below
+			}
+		}
 	}
 	s.Release()
 	defer s.Release()
@@ -140,21 +155,23 @@ func (s *Store) compact(tolerated int64, limit time.Duration) error {
 		locked = append(locked, a)
 	}
 	inv := s.takeInventory()
-	live = inv.live(s)
+	if inv.live.lacksListing && s.reindex() { // or the chunks of that file would pass for dead
+		inv.weigh(s)
+	}
 	var failures []error
 	for _, a := range locked {
 		// Only from outside a sandbox can one be sure to have seen every record.
 		if s.Writable() || fsx.Within(s.Project, a.anchor()) {
-			failures = append(failures, s.dropDead(a, inv, live, tolerated))
+			failures = append(failures, s.dropDead(a, inv, tolerated))
 		}
 	}
 	return errors.Join(failures...)
 }
 
-func (s *Store) dropDead(a area, inv *inventory, live *liveSet, tolerated int64) error {
+func (s *Store) dropDead(a area, inv *inventory, tolerated int64) error {
 	var failures []error
 	for _, item := range list(a.path(itemsDir)) {
-		if !live.items[item] && !inv.damaged[itemOwner(item)] {
+		if !inv.live.items[item] && !inv.damaged[itemOwner(item)] {
 			failures = append(failures, s.discardItem(a, item))
 		}
 	}
@@ -163,28 +180,10 @@ func (s *Store) dropDead(a area, inv *inventory, live *liveSet, tolerated int64)
 	if err != nil {
 		return errors.Join(append(failures, err)...)
 	}
-	// An index that has lost an entry must not cost the blob.
-	if s.lacksBlobs(live) {
-		failures = append(failures, p.reindex())
-		live = inv.live(s)
+	if doomed, _ := p.wasteful(inv.live.blobs, tolerated); len(doomed) > 0 {
+		failures = append(failures, p.rewrite(doomed, inv.live.blobs))
 	}
-	if numbers := p.wasteful(live.blobs, tolerated); len(numbers) > 0 {
-		// On a full disk, the packs with nothing alive make room for the copies.
-		failures = append(failures, p.drop(slices.Clone(numbers), live.blobs))
-		numbers = slices.DeleteFunc(numbers, func(number uint32) bool { return !fsx.Exists(p.path(number)) })
-		failures = append(failures, p.evacuate(numbers, live.blobs), p.drop(numbers, live.blobs))
-	}
-	p.added = 0
 	return errors.Join(failures...)
-}
-
-func (s *Store) lacksBlobs(live *liveSet) bool {
-	for hash := range live.blobs {
-		if !s.isIndexed(hash) {
-			return true
-		}
-	}
-	return false
 }
 
 // dropLeftovers removes what killed processes have left half made. Nobody else is using the area.
@@ -201,7 +200,7 @@ func (s *Store) dropLeftovers(a area) {
 	for _, name := range list(a.path(checkpointsDir)) {
 		project, isLock := strings.CutSuffix(name, lockSuffix)
 		if isLock && !fsx.Exists(a.path(checkpointsDir, project)) {
-			_ = dropCheckpoint(a.path(checkpointsDir, project), 0)
+			_ = s.dropCheckpoint(a.path(checkpointsDir, project), 0)
 		}
 	}
 	for _, folder := range list(a.path(stepsDir)) {

@@ -104,12 +104,29 @@ func Hashed(e fsx.Entry) Version {
 	return VersionOf(e)
 }
 
-// blob looks in every area that is within reach.
+// packsWith returns the packs that have a sound copy of a blob, in any area within reach, or nil.
+func (s *Store) packsWith(hash Hash) *packs {
+	for p := range s.eachPacks() {
+		if p.has(hash) {
+			return p
+		}
+	}
+	for p := range s.eachPacks() { // another process may just have put it
+		if p.refresh(); p.has(hash) {
+			return p
+		}
+	}
+	return nil
+}
+
 func (s *Store) blob(hash Hash) ([]byte, bool) {
 	for p := range s.eachPacks() {
 		if data, ok := p.get(hash); ok {
 			return data, true
 		}
+	}
+	if p := s.packsWith(hash); p != nil {
+		return p.get(hash)
 	}
 	return nil, false
 }
@@ -160,26 +177,24 @@ func (s *Store) HasContent(v Version) bool {
 	if v.Size == 0 || s.hasBlobs(v) {
 		return true
 	}
-	if s.reindexed || !v.Packed {
+	return v.Packed && s.reindex() && s.hasBlobs(v)
+}
+
+// reindex makes each index again from the packs, and reports whether this is the first time.
+func (s *Store) reindex() bool {
+	if s.reindexed {
 		return false
 	}
 	s.reindexed = true
 	for p := range s.eachPacks() {
 		_ = p.reindex() // the old index then stays
 	}
-	return s.hasBlobs(v)
+	return true
 }
 
 func (s *Store) hasBlobs(v Version) bool {
 	hashes, ok := s.blobsOf(v)
-	return ok && v.IsHashed() && !slices.ContainsFunc(hashes, func(hash Hash) bool {
-		for p := range s.eachPacks() {
-			if p.has(hash) {
-				return false
-			}
-		}
-		return true
-	})
+	return ok && v.IsHashed() && !slices.ContainsFunc(hashes, func(hash Hash) bool { return s.packsWith(hash) == nil })
 }
 
 // WriteContent gives an empty file the content of a packed version. A version that took

@@ -2,16 +2,21 @@ package store
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 )
 
-// ErrLate says that a copy was given up at its deadline.
-var ErrLate = errors.New("there was no time to copy it")
+// Why a copy for a checkpoint was given up.
+var (
+	ErrLate   = errors.New("there was no time to copy it")
+	ErrNoRoom = errors.New("a checkpoint has no room for it, within keep_max and a tenth of the free disk")
+)
 
 // checkpointOwner is in the name of the items that checkpoints have linked.
 const checkpointOwner = "checkpoint"
@@ -22,13 +27,32 @@ type Copier struct {
 	packs *packs
 	// items is the folder for links, or "" if there is none that would outlast the project.
 	items string
-	// Room is how many bytes a checkpoint may take there.
-	Room int64
+	// most is what the packs' count of added bytes may come to.
+	most int64
 }
 
-// Copier returns one for the files in dir. With the ID of a step, their content is
-// scratch: it goes when the step ends, unless Adopt has been given it.
-func (s *Store) Copier(dir string, volume fsx.Volume, scratchOf string) (*Copier, error) {
+// A Room is what a checkpoint may take.
+type Room struct {
+	// More is how many bytes it may add to the store, and Total how large all its files may be.
+	More, Total int64
+}
+
+// CheckpointRoom returns that for the files in dir. It creates nothing.
+func (s *Store) CheckpointRoom(dir string, volume fsx.Volume) Room {
+	u := s.readUsage()
+	room := Room{More: s.Settings.KeepMax - u.Fixed - u.added, Total: math.MaxInt64}
+	if s.place(dir, volume, nil).mayCopy {
+		dir, _ = state.Nearest(s.homeArea().root)
+	}
+	if space, err := fsx.SpaceAt(dir); err == nil && space.Size > 0 { // ramfs has no size
+		room.Total = space.Free / checkpointShare
+	}
+	return room
+}
+
+// Copier returns one for the files in dir, that adds no more than some bytes. With the ID of
+// a step, their content is scratch: it goes when the step ends, unless Adopt has been given it.
+func (s *Store) Copier(dir string, volume fsx.Volume, more int64, scratchOf string) (*Copier, error) {
 	p := s.place(dir, volume, nil)
 	a, err := s.contentArea(p)
 	if err != nil {
@@ -49,10 +73,8 @@ func (s *Store) Copier(dir string, volume fsx.Volume, scratchOf string) (*Copier
 	if slices.Contains(p.near, spot{area: a}) && scratchOf == "" {
 		c.items = a.path(itemsDir)
 	}
-	c.Room = s.Settings.KeepMax
-	if space, err := fsx.SpaceAt(a.root); err == nil && space.Size > 0 { // ramfs has no size
-		c.Room = min(c.Room, space.Free/10)
-	}
+	c.most = c.packs.added.Load() + more
+	s.hasCopier = true
 	return c, nil
 }
 
@@ -61,6 +83,9 @@ func (c *Copier) Copy(e fsx.Entry, deadline time.Time) (Version, fsx.Stat, error
 	v, stat, err := readVersion(e, func(hash Hash, data []byte) error {
 		if e.Stat.Size > maxSingleBlob && time.Now().After(deadline) {
 			return ErrLate
+		}
+		if c.packs.added.Load()+int64(len(data)) > c.most && !c.packs.has(hash) {
+			return ErrNoRoom
 		}
 		return c.packs.put(hash, data)
 	})

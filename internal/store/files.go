@@ -93,6 +93,15 @@ func replaceFile(path string, data []byte, sync bool) error {
 	return nil
 }
 
+func writeAt(path string, data []byte, offset int) error {
+	file, err := createFile(path, unix.O_WRONLY)
+	if err != nil {
+		return err
+	}
+	_, err = file.WriteAt(data, int64(offset))
+	return cmp.Or(err, file.Close())
+}
+
 func syncFolder(path string) error {
 	dir, err := fsx.OpenDir(fsx.Cwd, path)
 	if err != nil {

@@ -1,16 +1,11 @@
 package store
 
 import (
+	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"safesh/internal/fsx"
-)
-
-const (
-	// oftenRewritten is in how many steps a file is replaced before its versions count for less than other work.
-	oftenRewritten = 4
 )
 
 // An inventory is all that keeps content in the store.
@@ -19,6 +14,8 @@ type inventory struct {
 	records int
 	// damaged has the IDs of the records that cannot be read. Their items stay.
 	damaged map[string]bool
+	// live is what the holders need.
+	live *liveSet
 }
 
 // A holder is a holding, with what it stands for: a checkpoint, a running step, or the
@@ -28,18 +25,23 @@ type holder struct {
 	record     *Record
 	checkpoint string
 	versions   []kept
+	// own is what its own file takes, on the disk of an area.
+	own  int64
+	area area
+	// lacksContent is set if the index does not have all of its blobs.
+	lacksContent bool
 }
 
 // kept is as much of a version as says what it takes in the store.
 type kept struct {
-	hash       Hash
-	size, disk int64
-	item       string
+	hash              Hash
+	size, disk, files int64
+	item              string
 }
 
 func (h *holder) add(v Version) {
 	if v.Item != "" {
-		h.versions = append(h.versions, kept{disk: v.Disk, item: itemTop(v.Item)})
+		h.versions = append(h.versions, kept{disk: v.Disk, files: v.Files, item: itemTop(v.Item)})
 	}
 	if v.Packed && v.Size > 0 {
 		h.versions = append(h.versions, kept{hash: v.Hash, size: v.Size})
@@ -59,49 +61,68 @@ func (s *Store) takeInventory() *inventory {
 	s.known = nil
 	inv := &inventory{damaged: map[string]bool{}}
 	inv.addCheckpoints(s)
-	for _, j := range s.Journals() {
-		h := &holder{holding: holding{class: inUse}}
-		for _, event := range j.Events() {
-			h.add(event.Before)
-		}
-		inv.holders = append(inv.holders, h)
-	}
+	inv.addJournals(s)
 	inv.addRecords(s)
 	slices.SortStableFunc(inv.holders, func(a, b *holder) int { return inOrderOfRelease(&a.holding, &b.holding) })
-	seen := s.newLiveSet()
-	for _, h := range slices.Backward(inv.holders) {
-		h.disks = map[uint64]int64{}
-		for _, v := range h.versions {
-			seen.add(v, h.disks)
-		}
-	}
+	inv.weigh(s)
 	return inv
 }
 
-func (inv *inventory) addCheckpoints(s *Store) {
-	needed := map[string]bool{checkpointName(s.Project): true}
-	for _, j := range s.Journals() {
-		for _, project := range j.Projects {
-			needed[checkpointName(string(project))] = true
+// weigh counts what several holders share for the one that would go last.
+func (inv *inventory) weigh(s *Store) {
+	inv.live = s.newLiveSet()
+	for _, h := range slices.Backward(inv.holders) {
+		h.disks = map[uint64]int64{}
+		if h.own > 0 {
+			h.disks[inv.live.deviceOf(h.area)] = h.own
+		}
+		for _, v := range h.versions {
+			if !inv.live.add(v, h.disks) {
+				h.lacksContent = true
+			}
 		}
 	}
+}
+
+func (inv *inventory) addCheckpoints(s *Store) {
+	needed := s.neededCheckpoints()
 	for _, a := range s.areas() {
 		for _, path := range checkpointPaths(a) {
-			stat, _ := fsx.Lstat(path + lockSuffix)
-			h := &holder{holding: holding{age: time.Since(time.Unix(0, stat.Modified))}, checkpoint: path}
-			if needed[path[strings.LastIndexByte(path, '/')+1:]] {
+			lock, _ := fsx.Lstat(path + lockSuffix)
+			file, _ := fsx.Lstat(path)
+			h := &holder{checkpoint: path, own: file.Disk, area: a}
+			h.age = time.Since(time.Unix(0, max(lock.Modified, file.Modified)))
+			switch isNeeded, isOfRun := needed[filepath.Base(path)]; {
+			case isNeeded:
 				h.class = inUse
+			case isOfRun, filepath.Base(path) == checkpointName(s.Project):
+				h.class = ownCheckpoint
 			}
-			readCheckpoint(path).eachVersion(func(_ string, v Version) { h.add(v) })
+			readCheckpoint(path).eachVersion(h.add)
 			inv.holders = append(inv.holders, h)
 		}
 	}
 }
 
+// addJournals counts as work what a running step has deleted by now. The rest may come to nothing.
+func (inv *inventory) addJournals(s *Store) {
+	for _, j := range s.Journals() {
+		deleted := &holder{holding: holding{class: work, latest: true, running: true}}
+		rest := &holder{holding: holding{class: inUse}}
+		for _, event := range j.Events() {
+			if event.Kind == Kept && !event.Flags.Has(Routine) && s.mayTouch(event.Path) && !fsx.Exists(event.Path) {
+				deleted.add(event.Before)
+			} else {
+				rest.add(event.Before)
+			}
+		}
+		inv.holders = append(inv.holders, deleted, rest)
+	}
+}
+
 func (inv *inventory) addRecords(s *Store) {
-	rewritten := map[*holder][]string{}
-	rewrites := map[string]int{}
-	oldest := map[string]*holder{}
+	all := rewrites{}
+	var steps []*holder
 	hasLatest := false
 	for r := range s.Records() {
 		inv.records++
@@ -123,28 +144,34 @@ func (inv *inventory) addRecords(s *Store) {
 			onlyRoutine = false
 			rest.add(c.Before)
 			if isRewrite(c) {
-				rewritten[rest] = append(rewritten[rest], c.Path)
-				rewrites[c.Path]++
-				oldest[c.Path] = rest
-			} else if c.Before.Exists() && r.Loss {
+				all.add(c, rest)
+			} else if takesContent(c) && r.Loss {
 				rest.class = max(rest.class, work)
 			}
 		}
 		if r.Loss && !hasLatest {
 			rest.latest = true
+			rest.class = max(rest.class, latestRewrite)
 			hasLatest = true
 		}
 		if onlyRoutine || len(routine.versions) > 0 {
 			inv.holders = append(inv.holders, routine)
 		}
-		if !onlyRoutine {
+		if onlyRoutine {
+			steps = append(steps, routine)
+		} else {
 			inv.holders = append(inv.holders, rest)
+			steps = append(steps, rest)
 		}
 	}
-	for h, paths := range rewritten {
-		isRare := func(path string) bool { return rewrites[path] < oftenRewritten || oldest[path] == h }
-		if h.record.Loss && slices.ContainsFunc(paths, isRare) {
-			h.class = max(h.class, work)
+	all.classify(s.Settings.KeepMax)
+	for _, h := range steps {
+		// Thousands of small records add up. One that gives others their meaning must not go for its own size.
+		isPlain := h.record.Kind != Undo && h.record.Kind != Redo && h.record.Kind != Turn
+		if isPlain && h.class < work && h.record.Path() != "" {
+			file, _ := fsx.Lstat(h.record.Path())
+			h.own = file.Disk
+			h.area = h.record.copies[0]
 		}
 	}
 }
@@ -154,68 +181,45 @@ func isRewrite(c Change) bool {
 	return c.Before.Mode.IsFile() && c.After.Mode.IsFile() && c.After.Size > 0
 }
 
-// A liveSet has the blobs and items that some versions need.
-type liveSet struct {
-	store *Store
-	blobs map[Hash]bool
-	items map[string]bool
-	// devices has that of each folder of packs.
-	devices map[*packs]uint64
+// takesContent is false for what a record alone can make again.
+func takesContent(c Change) bool {
+	return c.Before.Exists() && !(c.Before.IsFolder() && c.After.IsFolder())
 }
 
-func (s *Store) newLiveSet() *liveSet {
-	live := &liveSet{store: s, blobs: map[Hash]bool{}, items: map[string]bool{}, devices: map[*packs]uint64{}}
-	for p := range s.eachPacks() {
-		p.refresh()
-		stat, _ := fsx.Lstat(p.dir)
-		live.devices[p] = stat.Volume.Device
-	}
-	return live
+// rewrites has for each path the steps that have rewritten it, newest first.
+type rewrites map[string]*rewritten
+
+type rewritten struct {
+	steps []*holder
+	bytes int64
 }
 
-// add counts, by device, the bytes of a version that no earlier one has needed.
-func (live *liveSet) add(v kept, disks map[uint64]int64) {
-	if v.item != "" {
-		if a, found := live.store.itemArea(v.item); found && !live.items[v.item] && takesRoom(a, v.item) {
-			disks[deviceOf(a)] += v.disk
-		}
-		live.items[v.item] = true
-		return
+func (all rewrites) add(c Change, step *holder) {
+	file := all[c.Path]
+	if file == nil {
+		file = &rewritten{}
+		all[c.Path] = file
 	}
-	if live.blobs[v.hash] && v.size <= maxSingleBlob {
-		return
+	if len(file.steps) == 0 || file.steps[len(file.steps)-1] != step {
+		file.steps = append(file.steps, step)
+		file.bytes += c.Before.Size
 	}
-	hashes, _ := live.store.blobsOf(Version{Hash: v.hash, Size: v.size})
-	for _, hash := range append(hashes, v.hash) {
-		if live.blobs[hash] {
-			continue
-		}
-		live.blobs[hash] = true
-		for p, device := range live.devices {
-			if at, found := p.index.find(hash); found {
-				disks[device] += int64(at.size)
+}
+
+// classify makes work of each step that rewrote a file which is not rewritten often. Twice
+// is often for a file so large that the budget may never hold more versions.
+func (all rewrites) classify(budget int64) {
+	const often = 4
+	for _, file := range all {
+		isOften := len(file.steps) >= often || (len(file.steps) > 1 && file.bytes > budget/4)
+		for i, h := range file.steps {
+			switch {
+			case !h.record.Loss:
+			case !isOften:
+				h.class = max(h.class, work)
+			case i == len(file.steps)-1:
+				h.class = max(h.class, firstRewrite)
 			}
 		}
 	}
-}
-
-// takesRoom is false for a checkpoint's link to a file that is still in its repository.
-func takesRoom(a area, item string) bool {
-	if itemOwner(item) != checkpointOwner {
-		return true
-	}
-	stat, _ := fsx.Lstat(a.path(itemsDir, item))
-	return stat.Links == 1
-}
-
-// live returns what the holders that stay need.
-func (inv *inventory) live(s *Store) *liveSet {
-	live := s.newLiveSet()
-	uncounted := map[uint64]int64{}
-	for _, h := range inv.holders {
-		for _, v := range h.versions {
-			live.add(v, uncounted)
-		}
-	}
-	return live
 }

@@ -10,6 +10,7 @@ import (
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 
 	"github.com/klauspost/compress/s2"
 	"golang.org/x/sys/unix"
@@ -47,8 +48,9 @@ type packs struct {
 	// current is the pack that was last written to, and unsynced are all that were.
 	current  uint32
 	unsynced []uint32
-	// added counts the bytes that this process has put.
-	added int64
+	// added is how many bytes this process has put. count is told of each write, and may be nil.
+	added atomic.Int64
+	count func(bytes int64)
 }
 
 func openPacks(dir string) (*packs, error) {
@@ -110,7 +112,7 @@ func (p *packs) putPayload(payload []byte) error {
 	}
 	p.buffer = appendFrame(p.buffer, payload)
 	p.buffered[hash] = location{offset: uint32(start), size: uint32(len(p.buffer) - start)}
-	p.added += int64(len(p.buffer) - start)
+	p.added.Add(int64(len(p.buffer) - start))
 	return nil
 }
 
@@ -145,6 +147,9 @@ func (p *packs) write() error {
 		if err != nil {
 			_ = file.Truncate(start) // to give the room back
 			return err
+		}
+		if p.count != nil {
+			p.count(int64(len(p.buffer) + len(entries)))
 		}
 		if !slices.Contains(p.unsynced, p.current) {
 			p.unsynced = append(p.unsynced, p.current)

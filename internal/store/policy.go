@@ -20,6 +20,8 @@ const (
 	plenty = 5 << 30
 	// A disk is nearly full with less than a twentieth of it free, and less than this.
 	ample = 1 << 30
+	// Checkpoints take at most this fraction of a disk's free space.
+	checkpointShare = 10
 )
 
 // Why something is not kept, or no longer.
@@ -39,8 +41,8 @@ type arrival struct {
 	routine bool
 	// promised is set after a review, whose reader knows that the space stays taken.
 	promised bool
-	// stepWork is the work that its step has kept already, and allWork that of all steps.
-	stepWork, allWork int64
+	// stepWork and stepRoutine are what its step has kept already, and allWork is the work of all steps.
+	stepWork, stepRoutine, allWork int64
 	// free is what would stay free on the disk, and held what is kept there already.
 	free, held int64
 }
@@ -52,7 +54,7 @@ func admit(a arrival, settings config.Settings) error {
 		switch {
 		case a.bytes > settings.KeepMax, !a.routine && a.stepWork+a.bytes > settings.KeepMax:
 			return ErrTooLarge
-		case a.routine && a.allWork+a.bytes > settings.KeepMax:
+		case a.routine && a.allWork+a.stepRoutine+a.bytes > settings.KeepMax:
 			return errPushesWork
 		}
 	}
@@ -75,8 +77,14 @@ const (
 	// idleCheckpoint is that of a project which is not in use.
 	idleCheckpoint class = iota
 	routineFiles
-	// rewrite is a step that took only versions of files that are rewritten often.
+	// rewrite is a step that took nothing but versions of files that are rewritten often, and
+	// firstRewrite one that took the oldest version that is kept of such a file.
 	rewrite
+	firstRewrite
+	// ownCheckpoint is that of the project in use, between its steps.
+	ownCheckpoint
+	// latestRewrite is what an undo would take back now. It stays, but pushes no work out.
+	latestRewrite
 	work
 	// inUse never goes: it is a running step, or a checkpoint that one may need.
 	inUse
@@ -87,8 +95,8 @@ type holding struct {
 	class class
 	// age counts from its step's end, and promised is keep at that time.
 	age, promised time.Duration
-	// latest is set for the newest step that took work.
-	latest bool
+	// latest is set for the newest step that took work, and running too if that has not ended.
+	latest, running bool
 	// disks has the bytes that its release would free on each device, once all that goes
 	// before it has gone.
 	disks map[uint64]int64
@@ -116,36 +124,39 @@ type lack struct {
 	forWork bool
 }
 
-// A verdict is what the policy has to say, besides what it has released.
-type verdict struct {
-	// counted is what stays and counts against the budget, and work the part of it that is work.
-	counted, work int64
-	// next is how long it will have nothing to add, unless more is kept.
-	next time.Duration
+// A demand is what the store has to make room for, besides keep_max.
+type demand struct {
+	// incoming is how many bytes are about to be copied. No work makes way for them.
+	incoming int64
+	lacks    []lack
+	// free has the free bytes of each disk that has a size.
+	free map[uint64]int64
 }
 
-// decide says what to let go of, among holdings that are in the order of release.
-func decide(holdings []*holding, lacks []lack, settings config.Settings) verdict {
-	v := verdict{next: RoutineSpan}
-	var counted []*holding
-	for _, h := range holdings {
-		if settings.Fault == nil { // or the limits are the defaults, which may be lower than the user's
-			v.next = min(v.next, byAge(h, settings.Keep))
+// decide says what to let go of, among holdings that are in the order of release. It returns
+// how long it will have nothing to add, unless more is kept.
+func decide(holdings []*holding, d demand, settings config.Settings) (next time.Duration) {
+	next = RoutineSpan
+	if settings.Fault == nil { // or the limits are the defaults, which may be lower than the user's
+		for _, h := range holdings {
+			next = min(next, byAge(h, settings.Keep))
 		}
-		isHugeLoss := !settings.Capped && h.bytes() > settings.KeepMax && h.age <= RoutineSpan
-		if h.released == nil && !isHugeLoss {
-			counted = append(counted, h)
-		}
+		byBudget(inBudget(holdings, settings), d.incoming, settings.KeepMax)
 	}
-	if settings.Fault == nil {
-		byBudget(counted, settings.KeepMax)
+	for device, free := range d.free {
+		byShare(holdings, device, free/checkpointShare)
 	}
-	for _, l := range lacks {
+	for _, l := range d.lacks {
 		byDisk(holdings, l)
 	}
-	v.counted = total(counted, (*holding).bytes)
-	v.work = total(ofClass(counted, work, work), (*holding).bytes)
-	return v
+	return next
+}
+
+// inBudget leaves out a fresh loss that is larger than the default keep_max.
+func inBudget(holdings []*holding, settings config.Settings) []*holding {
+	return slices.DeleteFunc(slices.Clone(holdings), func(h *holding) bool {
+		return !settings.Capped && h.bytes() > settings.KeepMax && h.age <= RoutineSpan
+	})
 }
 
 // byAge releases a holding that is too old, or returns the time that it has left.
@@ -155,7 +166,7 @@ func byAge(h *holding, keep time.Duration) (left time.Duration) {
 		span = RoutineSpan
 		reason = errOldRoutine
 	}
-	if h.class == inUse {
+	if h.class == inUse || h.running {
 		return RoutineSpan
 	}
 	if h.age > span {
@@ -165,22 +176,51 @@ func byAge(h *holding, keep time.Duration) (left time.Duration) {
 	return span - h.age
 }
 
-// byBudget frees a little more than it must, so that not every line has to tidy. Only work
-// pushes work out.
-func byBudget(counted []*holding, budget int64) {
+// byBudget keeps a tenth of the budget free of what is not work, so that not every line has
+// to tidy. Only work pushes work out.
+func byBudget(counted []*holding, incoming, budget int64) {
 	size := (*holding).bytes
-	if total(counted, size) <= budget {
-		return
+	target := budget - budget/10
+	for _, h := range ofClass(counted, work, work) {
+		// It was smaller when it was admitted: a writer has it open, or keep_max was larger.
+		if !h.running && size(h) > budget+budget/10 {
+			h.released = ErrTooLarge
+		}
 	}
 	allWork := ofClass(counted, work, work)
 	if excess := total(allWork, size) - budget; excess > 0 {
 		release(needed(enough(allWork, excess, size), excess, size), errOverBudget)
 	}
-	excess := total(counted, size) - (budget - budget/10)
-	for _, h := range ofClass(counted, idleCheckpoint, rewrite) {
-		if excess > 0 && !h.latest && size(h) > 0 {
+	excess := total(counted, size) + incoming - target
+	for c := idleCheckpoint; c <= firstRewrite; c++ {
+		// The larger ones go first, or a database would flush out each small edit with it.
+		holdings := ofClass(counted, c, c)
+		average := total(holdings, size) / int64(max(len(holdings), 1))
+		for _, least := range [...]int64{max(average/2, 1), 1} {
+			for _, h := range holdings {
+				if excess > 0 && h.released == nil && size(h) >= least {
+					excess -= size(h)
+					h.released = errOverBudget
+				}
+			}
+		}
+	}
+	for _, h := range ofClass(counted, ownCheckpoint, ownCheckpoint) {
+		if total(counted, size) > budget && size(h) > 0 {
+			h.released = errOverBudget // the next is taken with the room that is left
+		}
+	}
+}
+
+// byShare releases the checkpoints that are not in use, while all take more than so much of a disk.
+func byShare(holdings []*holding, device uint64, share int64) {
+	size := func(h *holding) int64 { return h.disks[device] }
+	idle := ofClass(holdings, idleCheckpoint, idleCheckpoint)
+	excess := total(idle, size) + total(ofClass(holdings, ownCheckpoint, ownCheckpoint), size) - share
+	for _, h := range idle {
+		if excess > 0 && size(h) > 0 {
 			excess -= size(h)
-			h.released = errOverBudget
+			h.released = ErrNearlyFull
 		}
 	}
 }

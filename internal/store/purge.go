@@ -15,7 +15,7 @@ type Scope struct {
 	// Path leaves only what is at or below it, also inside kept trees.
 	Path    string
 	Routine bool
-	// Checkpoints makes it reach into those too.
+	// Checkpoints makes it reach into those too, and into running steps.
 	Checkpoints bool
 }
 
@@ -50,8 +50,9 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 	}
 	if scope.Checkpoints {
 		fail(s.purgeCheckpoints(scope.Path))
+		fail(s.purgeJournals(scope.Path))
 	}
-	fail(s.compact(0, lockLimit))
+	fail(s.compact(s.takeInventory().live, 0, lockLimit))
 	s.writeUsage(usage{})
 	unlock()
 	fail(s.emptyTrash(step))
@@ -99,51 +100,47 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 // that is still there is copied again by the next.
 func (s *Store) purgeCheckpoints(path string) error {
 	var failures []error
+	inScope := func(file string, _ Version) bool { return path == "" || fsx.Within(file, path) }
 	for _, a := range s.areas() {
+		if !fsx.CanChange(fsx.Cwd, a.path(checkpointsDir)) {
+			continue
+		}
 		for _, file := range checkpointPaths(a) {
-			switch {
-			case !fsx.CanChange(fsx.Cwd, fsx.Parent(file)):
-			case path == "" && !s.isNeeded(file):
-				failures = append(failures, dropCheckpoint(file, lockLimit))
-			case path != "":
-				failures = append(failures, forgetInCheckpoint(file, path))
+			if path != "" || s.dropCheckpoint(file, lockLimit) != nil {
+				failures = append(failures, forgetContent(file, lockLimit, inScope))
 			}
 		}
 	}
 	return errors.Join(failures...)
 }
 
-// isNeeded reports whether a step other than this process's own began with a checkpoint.
-func (s *Store) isNeeded(file string) bool {
-	return slices.ContainsFunc(s.Journals(), func(j *Journal) bool {
-		return j.ID != s.ID && slices.ContainsFunc(j.Projects, func(project text.Raw) bool {
-			return file == j.area.path(checkpointsDir, checkpointName(string(project)))
-		})
-	})
-}
-
-func forgetInCheckpoint(file, path string) error {
-	c, err := lockCheckpoint(file, lockLimit)
-	if err != nil {
-		return err
+// purgeJournals does so for the steps that are running, which then count it as missed.
+func (s *Store) purgeJournals(path string) error {
+	goes := func(event Event) bool {
+		holdsContent := event.Before.Packed || event.Before.Item != ""
+		return holdsContent && (path == "" || fsx.Within(event.Path, path))
 	}
-	defer c.Close()
-	for dir, listing := range c.folders {
-		if dir != "" && !fsx.Within(dir, path) && dir != fsx.Parent(path) {
+	var failures []error
+	for _, j := range s.Journals() {
+		if !j.IsWritable() || !slices.ContainsFunc(j.Events(), goes) {
 			continue
 		}
-		entries := listing.AppendTo(nil)
-		for i, e := range entries {
-			if e.Mode.IsFile() && fsx.Within(EntryPath(dir, e.Name), path) {
-				entries[i].Version = e.WithContentOf(Version{Size: e.Size, Disk: e.Disk})
+		err := j.Freeze()
+		if err == nil {
+			events := j.Events()
+			for i, event := range events {
+				if goes(event) {
+					events[i].Before.Packed = false
+					events[i].Before.Item = ""
+					events[i].Missed = "it was purged"
+				}
 			}
+			_, err = j.Fold(Header{}, nil, events)
 		}
-		if purged := NewListing(entries); purged != listing {
-			c.Set(dir, purged)
-			c.size = -1
-		}
+		j.Close()
+		failures = append(failures, err)
 	}
-	return c.Save()
+	return errors.Join(failures...)
 }
 
 // Scrub erases all content that nothing names any more, as after a shred.

@@ -54,8 +54,8 @@ type Recorder struct {
 	Unrecorded []Change
 
 	folders map[string]placement
-	// kept is how many bytes of work it has taken in.
-	kept int64
+	// kept is how many bytes of work it has taken in, and keptRoutine how many of the rest.
+	kept, keptRoutine int64
 	// checkpoint is the project's, once that has been read. Until then, copies counts the copies made.
 	checkpoint *Checkpoint
 	copies     int
@@ -169,9 +169,8 @@ func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) err
 		event.Before = held
 		return r.Note(event)
 	}
-	// A link is no safe copy of a file that keeps another name.
-	linksFirst := kind == Expected || e.Stat.Size > cheapCopy && (e.Stat.Links == 1 || r.isAboveCopyMax(e))
-	if fate == Removed && linksFirst && r.link(event, e) == nil {
+	linksFirst := fate == Removed && (kind == Expected || !r.isBetterCopied(e))
+	if linksFirst && r.link(event, e) == nil {
 		return nil
 	}
 	err := r.copy(event, e, fate)
@@ -179,6 +178,15 @@ func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) err
 		return nil
 	}
 	return err
+}
+
+// isBetterCopied reports whether a file that is about to go is copied rather than moved or
+// linked. It would go on changing in the store by another name, or through a writer's descriptor.
+func (r *Recorder) isBetterCopied(e fsx.Entry) bool {
+	if e.Stat.Size <= cheapCopy {
+		return true
+	}
+	return !r.isAboveCopyMax(e) && (e.Stat.Links > 1 || fsx.IsOpenForWriting(e.Path))
 }
 
 // inCheckpoint returns the version of a file that the project's checkpoint holds already.
@@ -199,17 +207,7 @@ func (r *Recorder) inCheckpoint(e fsx.Entry) (Version, bool) {
 		return Version{}, false
 	}
 	_, isLinked := r.store.itemArea(held.Item)
-	return held.Version, isLinked || (held.Packed && r.store.isIndexed(held.Hash))
-}
-
-// isIndexed is false for content that has been purged since a checkpoint was read.
-func (s *Store) isIndexed(hash Hash) bool {
-	for p := range s.eachPacks() {
-		if _, found := p.index.find(hash); found {
-			return true
-		}
-	}
-	return false
+	return held.Version, isLinked || (held.Packed && r.store.hasBlobs(held.Version))
 }
 
 // isAboveCopyMax counts neither holes nor the rest of the last block.
@@ -242,7 +240,7 @@ func (r *Recorder) makeItem(event Event, p placement, takesRoom bool, create fun
 	r.lastKept = event.Before
 	path = a.path(itemsDir, event.Before.Item)
 	if err = r.addBefore(func() error { return create(path) }, r.Doomed, event); err == nil {
-		r.store.added += event.Before.Disk
+		r.store.count(event.Before.Disk)
 	}
 	return path, err
 }
@@ -278,6 +276,9 @@ func (r *Recorder) copy(event Event, e fsx.Entry, fate Fate) error {
 
 // pack puts a file's content in the state folder, or if that is full, beside the file.
 func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
+	if !r.isUndo() { // it might release what it is about to restore
+		r.store.MakeRoomFor(min(e.Stat.Size, e.Stat.Disk))
+	}
 	a, err := r.store.contentArea(p)
 	if err == nil {
 		err = r.packIn(a, event, e)

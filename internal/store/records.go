@@ -215,7 +215,7 @@ func (s *Store) write(r *Record, changes []Change, sync bool) error {
 			return fmt.Errorf("record the step: %w", err)
 		}
 	}
-	s.added += int64(len(data))
+	s.count(inBlocks(int64(len(data))))
 	return nil
 }
 

@@ -42,8 +42,10 @@ type Store struct {
 	held      map[area]int
 	packs     map[string]*packs
 	reindexed bool
-	// added counts the bytes of items that this process has put in the store.
-	added int64
+	// uncounted is how many bytes this process has put in the store, that the usage file lacks.
+	uncounted int64
+	// hasCopier is set while a checkpoint may have content that nothing names yet.
+	hasCopier bool
 	// unsaved are the records for which there was no room.
 	unsaved []*Record
 }
@@ -122,10 +124,14 @@ func (s *Store) packsAt(dir string) (*packs, error) {
 		return p, nil
 	}
 	p, err := openPacks(dir)
-	if err == nil {
-		s.packs[dir] = p
+	if err != nil {
+		return nil, err
 	}
-	return p, err
+	if filepath.Base(dir) == packsDir { // or it is scratch
+		p.count = s.count
+	}
+	s.packs[dir] = p
+	return p, nil
 }
 
 // eachPacks yields the packs of each area.
@@ -156,14 +162,12 @@ func (s *Store) Sync() error {
 // its disks unmounted. Content that no record, journal or checkpoint names may then go.
 // The Store can be used again.
 func (s *Store) Release() {
-	for dir, p := range s.packs {
-		if filepath.Base(dir) == packsDir { // or it is scratch
-			s.added += p.added
-		}
+	for _, p := range s.packs {
 		p.close()
 	}
 	clear(s.packs)
-	s.countAdded()
+	s.hasCopier = false
+	s.writeCount()
 	var used []area
 	for a, lock := range s.held {
 		unix.Close(lock)

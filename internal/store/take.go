@@ -44,12 +44,11 @@ func (r *Recorder) take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) 
 		r.MakeWay(e.Path)
 	}
 	p := r.placeOf(e)
-	prefersCopy := p.mayCopy && (len(p.near) == 0 || p.isExposed() && weight.Disk <= maxCopiedTree)
-	isSmall := e.Stat.Size <= cheapCopy || e.Stat.Links > 1 && !r.isAboveCopyMax(e)
+	prefersCopy := p.mayCopy && (len(p.near) == 0 || (p.isExposed() && weight.Disk <= maxCopiedTree))
 	if e.Stat.Mode.IsDir() && prefersCopy {
 		return Taken{}, ErrImmovable
 	}
-	if !e.Stat.Mode.IsDir() && (isSmall || prefersCopy) {
+	if !e.Stat.Mode.IsDir() && (prefersCopy || r.isBetterCopied(e)) {
 		if taken, err := r.copyAndRemove(e, flags); err == nil || len(p.near) == 0 {
 			return taken, err
 		}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -40,7 +41,29 @@ func (s *Store) Tidy() {
 	if s.hasTrash() {
 		limit = patientErase
 	}
-	s.tidy(nil, 0)
+	s.tidy(demand{}, 0)
+	s.emptyTrashWithin(limit)
+}
+
+// MakeRoomFor tidies before a copy of at most so many bytes, if keep_max would not hold
+// otherwise. It releases the store, so it does nothing while a Copier serves.
+func (s *Store) MakeRoomFor(bytes int64) {
+	budget := s.Settings.KeepMax
+	if s.hasCopier || s.Settings.Fault != nil || bytes > budget {
+		return
+	}
+	u := s.readUsage()
+	mayGo := u.Held - u.Fixed + u.added
+	if u.Held+u.added+bytes > budget && mayGo > 2*s.toleratedWaste() {
+		s.tidy(demand{incoming: bytes}, time.Second)
+		s.emptyTrashWithin(patientErase)
+	}
+}
+
+// toleratedWaste is how many dead bytes are not worth a compaction.
+func (s *Store) toleratedWaste() int64 { return s.Settings.KeepMax / 100 }
+
+func (s *Store) emptyTrashWithin(limit time.Duration) {
 	deadline := time.Now().Add(limit)
 	if errors.Is(s.emptyTrash(func() bool { return time.Now().Before(deadline) }), fsx.ErrStopped) {
 		s.SweepInBackground()
@@ -53,7 +76,7 @@ func (s *Store) IsDue() bool { return len(s.areas()) > 0 && s.isDue(s.readUsage(
 // Sweep is Tidy, however long it takes.
 func (s *Store) Sweep() {
 	if s.IsDue() {
-		s.tidy(nil, lockLimit)
+		s.tidy(demand{}, lockLimit)
 	}
 	_ = s.emptyTrash(nil) // the next sweep tries again
 }
@@ -76,91 +99,111 @@ func (s *Store) lockTidying(limit time.Duration) (unlock func(), err error) {
 }
 
 // tidy applies the policy. It waits so long for other processes.
-func (s *Store) tidy(lacks []lack, limit time.Duration) {
+func (s *Store) tidy(d demand, limit time.Duration) {
+	s.Release() // another tidying may be waiting for this process
 	unlock, err := s.lockTidying(limit)
 	if err != nil {
 		return
 	}
 	defer unlock()
 	defer s.Release()
+	addedBefore := s.readUsage().added
 	inv := s.takeInventory()
-	lacks = append(lacks, s.nearlyFullDisks(lacks)...)
-	v := decide(inv.holdings(), lacks, s.Settings)
-	u := usage{
-		Disks: map[uint64]int64{}, Work: v.work, Due: time.Now().Add(min(v.next, longestInterval)),
-		Keep: s.Settings.Keep, KeepMax: s.Settings.KeepMax, Records: inv.records,
-		Room: max(s.Settings.KeepMax-v.counted, s.Settings.KeepMax/20),
+	s.measureDisks(&d)
+	next := decide(inv.holdings(), d, s.Settings)
+	held := len(inv.holders)
+	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.letGo(h) })
+	if len(inv.holders) < held {
+		inv.weigh(s)
 	}
-	releasedAny := false
-	for _, h := range inv.holders {
-		if h.released != nil {
-			s.letGo(h)
-			releasedAny = true
-			continue
+	s.mendCheckpoints(inv)
+	u := s.usageOf(inv, d)
+	u.Due = time.Now().Add(min(next, longestInterval))
+	tolerated := min(s.toleratedWaste(), u.Room)
+	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
+		if err := s.compact(inv.live, tolerated, max(limit, quickErase)); err != nil {
+			u.Due = time.Now()
 		}
+	}
+	u.Held += tolerated
+	meanwhile := s.readUsage().added - addedBefore
+	s.writeUsage(u)
+	s.uncounted = max(meanwhile, 0)
+}
+
+func (s *Store) usageOf(inv *inventory, d demand) usage {
+	for _, h := range inv.holders {
+		h.released = nil // it could not be
+	}
+	size := (*holding).bytes
+	counted := inBudget(inv.holdings(), s.Settings)
+	u := usage{
+		Disks: map[uint64]int64{}, Held: total(counted, size),
+		Fixed: total(ofClass(counted, ownCheckpoint, inUse), size), Work: total(ofClass(counted, work, work), size),
+		Keep: s.Settings.Keep, KeepMax: s.Settings.KeepMax, Records: inv.records,
+	}
+	for _, h := range inv.holders {
 		for device, bytes := range h.disks {
 			u.Disks[device] += bytes
 		}
 	}
-	for _, a := range s.areas() { // a disk may fill up sooner than the budget
-		if space, err := fsx.SpaceAt(a.root); err == nil && space.Size > 0 {
-			u.Room = min(u.Room, space.Free/4)
-		}
+	// As a rule the next tidying comes after a line, well before one has to wait for it.
+	u.Room = max((u.KeepMax-u.Held)/2, s.toleratedWaste())
+	for _, free := range d.free { // a disk may fill up sooner than the budget
+		u.Room = min(u.Room, free/4)
 	}
-	tolerated := min(s.Settings.KeepMax/20, u.Room)
-	if releasedAny || s.hasWaste(inv.live(s), tolerated) {
-		if err := s.compact(tolerated, max(limit, quickErase)); err != nil {
-			u.Due = time.Now()
-		}
-	}
-	s.added = 0
-	s.writeUsage(u)
+	return u
 }
 
-func (s *Store) nearlyFullDisks(known []lack) (lacks []lack) {
-	seen := map[uint64]bool{}
-	for _, l := range known {
-		seen[l.device] = true
-	}
+// measureDisks adds to a demand what the disks of the areas have free, and lack.
+func (s *Store) measureDisks(d *demand) {
+	d.free = map[uint64]int64{}
 	for _, a := range s.areas() {
-		if space, err := fsx.SpaceAt(a.root); err == nil && shortfall(space) > 0 && !seen[deviceOf(a)] {
-			seen[deviceOf(a)] = true
-			lacks = append(lacks, lack{device: deviceOf(a), bytes: shortfall(space)})
+		space, err := fsx.SpaceAt(a.root)
+		if err != nil || space.Size == 0 { // ramfs has no size
+			continue
+		}
+		device := deviceOf(a)
+		d.free[device] = space.Free
+		if shortfall(space) > 0 && !slices.ContainsFunc(d.lacks, func(l lack) bool { return l.device == device }) {
+			d.lacks = append(d.lacks, lack{device: device, bytes: shortfall(space)})
 		}
 	}
-	return lacks
 }
 
-// letGo carries out the policy's verdict on a holder. If that fails, the holder stays.
-func (s *Store) letGo(h *holder) {
+// mendCheckpoints has the next scan copy again what the store has lost of a checkpoint.
+func (s *Store) mendCheckpoints(inv *inventory) {
+	for _, h := range inv.holders {
+		if h.checkpoint != "" && h.lacksContent {
+			isLost := func(_ string, v Version) bool { return v.Packed && !s.hasBlobs(v) }
+			_ = forgetContent(h.checkpoint, 0, isLost) // the next tidying tries again
+		}
+	}
+}
+
+// letGo carries out the policy's verdict on a holder, and reports whether it could.
+func (s *Store) letGo(h *holder) bool {
 	if h.checkpoint != "" {
-		_ = dropCheckpoint(h.checkpoint, 0)
-		return
+		return s.dropCheckpoint(h.checkpoint, 0) == nil
 	}
 	changes, err := h.record.ReadChanges()
 	if err != nil {
-		return
+		return fsx.IsMissing(err)
 	}
 	goes := func(c Change) bool { return h.class != routineFiles || c.Flags.Has(Routine) }
 	entry := logEntry(journal.Expired, h.record, changes, goes)
 	entry.Reason = h.released.Error()
 	worthLogging := h.class != routineFiles && h.record.Loss
 	for _, c := range changes {
-		worthLogging = worthLogging || goes(c) && c.Flags.Has(Recursive)
+		worthLogging = worthLogging || (goes(c) && c.Flags.Has(Recursive))
 	}
-	if s.rewrite(h.record, Without(changes, goes)) == nil && worthLogging && len(entry.Roots) > 0 {
+	if s.rewrite(h.record, Without(changes, goes)) != nil {
+		return false
+	}
+	if worthLogging && len(entry.Roots) > 0 {
 		s.Log(entry)
 	}
-}
-
-func dropCheckpoint(path string, limit time.Duration) error {
-	lock, err := lockFile(path+lockSuffix, unix.LOCK_EX, limit)
-	if err != nil {
-		return err
-	}
-	defer lock.Close()
-	_ = unix.Unlink(path + draftSuffix)
-	return errors.Join(unix.Unlink(path), unix.Unlink(path+lockSuffix))
+	return true
 }
 
 // logEntry names the kept versions among some of a record's changes.
@@ -189,7 +232,7 @@ func lackAt(path string, forWork bool) lack {
 // makeRoom frees a little on the disk of path, if the policy can, and reports whether it did.
 func (s *Store) makeRoom(path string, forWork bool) bool {
 	before, _ := fsx.SpaceAt(fsx.Parent(path))
-	s.tidy([]lack{lackAt(path, forWork)}, time.Second)
+	s.tidy(demand{lacks: []lack{lackAt(path, forWork)}}, time.Second)
 	_ = s.emptyTrash(nil)
 	after, _ := fsx.SpaceAt(fsx.Parent(path))
 	return after.Free > before.Free

@@ -15,8 +15,11 @@ const usageName = "usage"
 
 type usage struct {
 	Format int `json:"format"`
-	// Disks has the bytes on each device, and Work those that only work can push out.
+	// Disks has the bytes on each device. Held is all that counts against keep_max, Fixed the
+	// part of that which makes no way for a copy, and Work the part that only work pushes out.
 	Disks map[uint64]int64 `json:"disks"`
+	Held  int64            `json:"held"`
+	Fixed int64            `json:"fixed"`
 	Work  int64            `json:"work"`
 	// Room is how many bytes may be added before the next tidying, and Due is its time.
 	Room int64     `json:"room"`
@@ -49,6 +52,7 @@ func (s *Store) readUsage() (u usage) {
 		u.added += (&decoder{data: string(payload)}).number()
 		u.additions++
 	})
+	u.added += s.uncounted
 	return u
 }
 
@@ -60,18 +64,31 @@ func (s *Store) writeUsage(u usage) {
 	}
 }
 
-// countAdded notes what this process has put in the store.
-func (s *Store) countAdded() {
-	if s.added == 0 {
+// count notes bytes that this process has put in the store. Other processes learn of them
+// while it goes on, and if it is killed.
+func (s *Store) count(bytes int64) {
+	if s.uncounted += bytes; s.uncounted >= bufferSize {
+		s.writeCount()
+	}
+}
+
+func (s *Store) writeCount() {
+	if s.uncounted == 0 {
 		return
 	}
 	var e encoder
-	e.number(s.added)
-	s.added = 0
-	if file, err := fsx.OpenFile(fsx.Cwd, s.usagePath(), unix.O_WRONLY|unix.O_APPEND); err == nil {
+	e.number(s.uncounted)
+	s.uncounted = 0
+	if file, err := createFile(s.usagePath(), unix.O_WRONLY|unix.O_APPEND); err == nil {
 		_, _ = file.Write(appendFrame(nil, e.data)) // the hourly tidying counts it in any case
 		file.Close()
 	}
+}
+
+// inBlocks returns what a small file takes on most disks.
+func inBlocks(size int64) int64 {
+	const block = 4096
+	return (size + block - 1) / block * block
 }
 
 // isDue reports whether a tidying may have anything to do.
