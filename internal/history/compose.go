@@ -101,6 +101,10 @@ func (o *openRound) add(c Change) {
 		joined := &o.changes[i]
 		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
+		if !c.Before.IsKept() && !c.Before.Whole && c.Before.IsUntouched(joined.Before) { // only its mode had changed
+			c.Before = c.Before.WithContentOf(joined.Before)
+			c.Missed = joined.Missed
+		}
 		joined.Before = c.Before
 		joined.Missed = c.Missed
 		return

@@ -86,6 +86,8 @@ func Fold(s *store.Store, sources Sources) Folded {
 			f.found = append(f.found, event.Change)
 		case store.Moved:
 			f.movedIn[event.To] = f.movedIn[event.To] || !f.isCovered(event.Path)
+		case store.Placed:
+			f.movedIn[event.Path] = true
 		case store.Made:
 			f.made[event.Path]++
 		case store.Aliased:
