@@ -64,7 +64,7 @@ func (o *openRound) excludes(older Change) bool {
 	if older.Path == "" {
 		return false
 	}
-	if i, taken := o.byPath[older.Path]; taken && !follows(o.changes[i], older) {
+	if i, taken := o.byPath[older.Path]; taken && !follows(o.changes[i], older) && !overtook(older, o.changes[i]) {
 		return true
 	}
 	inTree := len(o.trees) > 0 && o.trees.Covers(fsx.Parent(older.Path))
@@ -86,6 +86,13 @@ func follows(newer, older Change) bool {
 	return newer.Before.Same(older.After)
 }
 
+// overtook reports whether a change came after one that was recorded later, as it can if
+// their steps ran at the same time.
+func overtook(older, newer Change) bool {
+	ranTogether := older.Record != newer.Record && newer.Record.Began.Before(older.ended())
+	return ranTogether && !follows(newer, older) && follows(older, newer)
+}
+
 func (o *openRound) add(c Change) {
 	if o.byPath == nil {
 		*o = openRound{byPath: map[string]int{}, trees: fsx.PathSet{}, parents: fsx.PathSet{}}
@@ -99,6 +106,9 @@ func (o *openRound) add(c Change) {
 	}
 	if i, taken := o.byPath[c.Path]; taken {
 		joined := &o.changes[i]
+		if overtook(c, *joined) {
+			c.Change, joined.Change = joined.Change, c.Change
+		}
 		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
 		if !c.Before.IsKept() && !c.Before.Whole && c.Before.IsUntouched(joined.Before) { // only its mode had changed

@@ -59,9 +59,9 @@ type folding struct {
 	view  view
 	// batches are the changes so far, newest first.
 	batches [][]store.Change
-	// found has the checkpoints' changes, and lastFound the last at each path.
+	// found has the checkpoints' changes, and firstFound the first at each path.
 	found     []store.Change
-	lastFound map[string]int
+	firstFound map[string]int
 	// leftToCheckpoint has the paths whose events say nothing that the checkpoints do not.
 	leftToCheckpoint fsx.PathSet
 	// movedIn has the paths to which something came from where no checkpoint sees.
@@ -75,14 +75,16 @@ type folding struct {
 func Fold(s *store.Store, sources Sources) Folded {
 	f := &folding{
 		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints},
-		lastFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{}, shredded: fsx.PathSet{},
+		firstFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{}, shredded: fsx.PathSet{},
 		made: map[string]int{},
 	}
 	defer f.view.close()
 	for _, event := range f.Events {
 		switch event.Kind {
 		case store.Found:
-			f.lastFound[event.Path] = len(f.found)
+			if _, again := f.firstFound[event.Path]; !again {
+				f.firstFound[event.Path] = len(f.found)
+			}
 			f.found = append(f.found, event.Change)
 		case store.Moved:
 			f.movedIn[event.To] = f.movedIn[event.To] || !f.isCovered(event.Path)
@@ -202,7 +204,7 @@ func (f *folding) rewindKept(event store.Event) {
 			return // it never got there, or was put back
 		}
 	}
-	if i, found := f.lastFound[c.Path]; found && c.Missed != "" && f.found[i].Missed == "" {
+	if i, found := f.firstFound[c.Path]; found && c.Missed != "" && f.found[i].Missed == "" {
 		f.leftToCheckpoint[c.Path] = true
 		return
 	}

@@ -74,8 +74,10 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		if recorded.explain(&change) {
 			continue
 		}
+		isNamed := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.named[change.Path] })
 		owner := slices.IndexFunc(claimants, func(c *Claimant) bool {
-			return c.hasTouched(change) || (c.named[change.Path] && slices.Contains(guessers, c))
+			isOnlyWaiting := len(c.Projects) == 0 && c.touched[change.Path] // as a job does that has the file open
+			return c.hasTouched(change) && !(isOnlyWaiting && isNamed)
 		})
 		if owner >= 0 {
 			claimants[owner].Found = append(claimants[owner].Found, change)
@@ -129,7 +131,7 @@ func recordedSince(s *store.Store, project, since string) recorded {
 // forestall reports whether another step has changed the version that an event was waiting to see changed.
 func (all recorded) forestall(event store.Event, id string) bool {
 	c, ok := all[event.Path]
-	isWaiting := event.Kind == store.Kept || event.Kind == store.Expected
+	isWaiting := (event.Kind == store.Kept || event.Kind == store.Expected) && !event.Before.Whole
 	return ok && isWaiting && c.Record.ID != id && c.Before.IsUntouched(event.Before)
 }
 

@@ -23,7 +23,7 @@ func (f *folding) reconcile() (changes []store.Change) {
 	r := reconciling{folding: f, goneFrom: map[string][]string{}, settled: fsx.PathSet{}, whole: fsx.PathSet{}}
 	tops := f.view.alteredTops()
 	if len(tops) > 0 {
-		for path := range f.lastFound {
+		for path := range f.firstFound {
 			dir := fsx.Parent(path)
 			r.goneFrom[dir] = append(r.goneFrom[dir], path[len(fsx.Join(dir, "")):])
 		}
@@ -36,8 +36,7 @@ func (f *folding) reconcile() (changes []store.Change) {
 		if i > 0 && !c.Flags.Has(store.WithPrevious) {
 			batches = append(batches, nil)
 		}
-		isCompared := r.settled[c.Path] || r.whole.Covers(c.Path) || f.view.isAltered(c.Path)
-		if f.lastFound[c.Path] != i || !isCompared {
+		if !r.settled[c.Path] && !r.whole.Covers(c.Path) && !f.view.isAltered(c.Path) {
 			f.classify(&c)
 			batches[len(batches)-1] = append(batches[len(batches)-1], c)
 		}
@@ -53,7 +52,7 @@ func (f *folding) reconcile() (changes []store.Change) {
 
 // before returns what the checkpoint had at a path, as a change with no After.
 func (r *reconciling) before(path string) (c store.Change, known bool) {
-	if i, found := r.lastFound[path]; found {
+	if i, found := r.firstFound[path]; found {
 		return r.found[i], true
 	}
 	e, known := r.view.inCheckpoint(path)
@@ -62,7 +61,7 @@ func (r *reconciling) before(path string) (c store.Change, known bool) {
 	}
 	// Nothing is known of what was in a folder that counted as a whole.
 	for above := range fsx.Upwards(fsx.Parent(path)) {
-		if i, found := r.lastFound[above]; found && r.found[i].Before.Whole {
+		if i, found := r.firstFound[above]; found && r.found[i].Before.Whole {
 			return c, false
 		}
 	}
