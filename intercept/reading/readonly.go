@@ -40,7 +40,7 @@ func (l *Line) WritesNothing() bool {
 // isOverridden reports whether PATH leads to something other than the usual program.
 func (l *Line) isOverridden(name string) bool {
 	path := l.Find(name)
-	if name == "safesh" {
+	if filepath.Base(name) == "safesh" {
 		return !state.IsSafesh(path)
 	}
 	return filepath.Dir(path) != "/usr/bin" && filepath.Dir(path) != "/bin"
@@ -82,13 +82,14 @@ func isBuiltin(name string) bool {
 
 // readsWith reports whether a command writes to no file when it has exactly these arguments.
 func readsWith(name string, args []string) bool {
+	if filepath.Base(name) == "safesh" { // an agent's hook has its path
+		return len(args) > 0 && slices.Contains(historyCommands[:], args[0])
+	}
 	switch name {
 	case "test", "[", "printf":
 		return !slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, "-v") })
 	case "env", "history", "jobs", "alias", "hostname":
 		return len(args) == 0
-	case "safesh":
-		return len(args) > 0 && slices.Contains(historyCommands[:], args[0])
 	case "find":
 		return !slices.ContainsFunc(args, isFindAction)
 	case "sort":

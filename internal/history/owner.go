@@ -90,7 +90,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		change.Flags |= store.Doubtful
 		owner = slices.IndexFunc(guessers, func(c *Claimant) bool { return c.named.Covers(change.Path) })
 		if owner < 0 { // a file tool seldom changes what it does not name
-			owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.Kind != store.Edit }), 0)
+			owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.Kind == store.Line }), 0)
 		}
 		guessers[owner].Found = append(guessers[owner].Found, change)
 	}

@@ -31,6 +31,7 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 			claimants = append(claimants, history.NewClaimant(j, j.Events()))
 		}
 	}
+	claimants = withoutStrayRuns(claimants)
 	slices.SortFunc(claimants, func(a, b *history.Claimant) int { return b.Began.Compare(a.Began) })
 	if ending != nil {
 		claimants = slices.Insert(claimants, 0, ending)
@@ -52,6 +53,18 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 	}
 	c.Newest = max(c.Newest, s.NewestName())
 	return errors.Join(failures...)
+}
+
+// withoutStrayRuns leaves out the other runs of an agent whose hooks see all that it does.
+// Claude Code prepares its shell before it names a conversation, which so becomes a run too.
+func withoutStrayRuns(claimants []*history.Claimant) []*history.Claimant {
+	isHooked := map[string]bool{}
+	for _, c := range claimants {
+		if c.Kind == store.Run && c.Exact {
+			isHooked[c.Process] = true
+		}
+	}
+	return slices.DeleteFunc(claimants, func(c *history.Claimant) bool { return c.Kind == store.Run && isHooked[c.Process] })
 }
 
 // giveTo records a running step's changes at once, so that the history has them in order
