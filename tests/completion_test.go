@@ -11,7 +11,7 @@ import (
 // complete returns what the package's completion offers for the last word.
 func (w *world) complete(words ...string) string {
 	w.t.Helper()
-	script, err := filepath.Abs("../packaging/completion.bash")
+	script, err := filepath.Abs("../shell/hooks/complete.bash")
 	must(w.t, err)
 	const program = `. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _safesh; IFS='|'; echo -n "${COMPREPLY[*]}"`
 	return w.want(w.finish(w.command("bash", append([]string{"-c", program, script, safeshBin}, words...)...)), 0).stdout

@@ -6,7 +6,6 @@ import (
 	"slices"
 
 	"safesh/internal/report"
-	"safesh/internal/run"
 	"safesh/internal/text"
 	"safesh/shell/hooks"
 )
@@ -34,8 +33,6 @@ func runInit(c command, args []string) int {
 			return 1
 		}
 		fmt.Print(shell.Begin(*begins, typed))
-	case run.UnderWrap(): // whose watch has each command already
-		fmt.Print(shell.Completion())
 	default:
 		code, err := shell.Init()
 		if err != nil {

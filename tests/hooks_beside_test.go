@@ -1,0 +1,159 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+// addOns has each shell's lines for starship, direnv and fzf.
+var addOns = map[string]string{
+	"zsh":  `eval "$(starship init zsh)"; eval "$(direnv hook zsh)"; eval "$(fzf --zsh)"`,
+	"fish": `starship init fish | source; direnv hook fish | source; fzf --fish | source`,
+	"bash": `eval "$(starship init bash)"; eval "$(direnv hook bash)"; eval "$(fzf --bash)"`,
+}
+
+func TestHookBesideStarshipDirenvAndFzf(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		needNewer(t, "fzf", "--"+sh.name)
+		for _, order := range []string{"before them", "after them"} {
+			t.Run(order, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, "a", "src/old/f").withSafeshOnPath("starship", "direnv", "fzf").with("TERM=xterm", "STARSHIP_LOG=error")
+				w.write("src/.envrc", "export FROM=envrc; PATH=/usr/bin:$PATH\n")
+				if order == "after them" {
+					w.setUp(sh, addOns[sh.name])
+				} else {
+					w.setUp(sh, "")
+					w.want(w.finish(w.command("sh", "-c", `echo "$0" >>"$1"`, addOns[sh.name], w.home+"/"+sh.startup)), 0)
+				}
+				w.write(w.home+"/.config/starship.toml", "format = '$status '\n[status]\ndisabled = false\nformat = 'failed $status'\n")
+				ty := w.start(sh)
+				wantIn(t, ty.run("truncate -s 0 a; sh -c 'exit 3'").stdout, "failed 3", "safesh undo")
+				ty.run("cd src; direnv allow")
+				w.want(ty.run("echo from $FROM"), 0, "from envrc")
+				w.want(ty.answer("rm -rf old", "y"), 0)
+				w.want(ty.run("safesh undo; cd ..; safesh undo --yes a"), 0)
+				w.wantPresent("src/old/f")
+				w.wantText("a", "x\n")
+			})
+		}
+	})
+}
+
+func TestHookBesideAZshFramework(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "old/f")
+	ty := w.hooked(zshShell, `autoload -Uz add-zsh-hook
+title() { print "title: $1" }; add-zsh-hook preexec title
+preexec() { print plain preexec }
+alias -g G='| grep' rm='rm -v' printf=false
+setopt nounset ksharrays shwordsplit extendedglob noclobber warncreateglobal histignorespace autocd`)
+	r := w.want(ty.run(" echo one G -v o >|a; true"), 0, "title:  echo one", "plain preexec", "safesh undo")
+	if strings.Contains(r.stdout, "__safesh") {
+		t.Errorf("got %s", r)
+	}
+	w.want(ty.answer("rm -rf old", "y"), 0, "removed")
+	w.want(ty.run("safesh undo && safesh undo"), 0)
+	w.wantText("a", "x\n")
+	w.wantPresent("old/f")
+}
+
+func TestHookBesideBashsOtherHooks(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ rc, says string }{
+		"bash-preexec":    {standIn(t, "preexec"), "preexec "},
+		"VS Code's marks": {standIn(t, "marks"), "633;E;echo -n"},
+		"strict options":  {"set -u -o noclobber; shopt -s extglob failglob; IFS=:; alias printf=false; PS0='own PS0'", ""},
+		// This is how a bash before 4.4 is hooked.
+		"a DEBUG trap, and no PS0": {`shopt -u promptvars; trap 'echo "own trap: $BASH_COMMAND"' DEBUG`, "own trap: echo -n"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a", "old/f")
+			ty := w.hooked(bashShell, c.rc)
+			w.want(ty.run("echo -n >|a"), 0, c.says, "safesh undo")
+			w.want(ty.answer("rm -rf old", "y"), 0)
+			w.want(ty.run("safesh undo && safesh undo"), 0, "echo -n >|a")
+			w.wantText("a", "x\n")
+			w.wantPresent("old/f")
+		})
+	}
+}
+
+func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "old/f")
+	ty := w.hooked(bashShell, "HISTCONTROL=ignoreboth")
+	w.want(ty.run(" echo secret >a"), 0)
+	if r := w.want(ty.run("safesh undo --yes"), 0, "not in the shell's history"); strings.Contains(r.stdout, "secret") {
+		t.Errorf("got %s", r)
+	}
+	w.wantText("a", "x\n")
+	w.want(ty.answer(" rm -rf old", "n"), 75)
+}
+
+func TestPastedLinesAreOneStep(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "a", "old/f").withSafeshOnPath().with("TERM=xterm")
+		w.create(w.home + "/notes")
+		w.setUp(sh, "")
+		ty := w.start(sh)
+		ty.until("the editor", func() bool { return strings.Contains(ty.raw(), promptMark) })
+		w.want(ty.answer("\x1b[200~echo one >a\necho two >~/notes\nrm -rf old\x1b[201~", "y"), 0)
+		w.want(ty.run("safesh undo"), 0)
+		w.wantText("a", "x\n")
+		w.wantText(w.home+"/notes", "x\n")
+		w.wantPresent("old/f")
+	})
+}
+
+func TestHookDoesNothingAtSafeshsOwnPrompt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a").withTestedBash().withSafeshOnPath().with("TERM=xterm")
+	y := w.prompt(safeshBin, `eval "$(safesh init bash)"`)
+	if printed := y.enter("rm a"); strings.Count(printed, "safesh undo") != 1 {
+		t.Errorf("want one notice, got %q", printed)
+	}
+	y.expect(`echo "[$PS0$SAFESH_SHELL]"`, "[]")
+}
+
+// The other shell's line is a step, and the line that started that shell gets none of its changes.
+func TestHookInsideAnotherLine(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		for name, outer := range map[string][]string{"safesh -c": {"-c", `"$0" "$@"; exit`}, "wrap": {"wrap"}} {
+			for _, watch := range []string{"on", "off"} {
+				t.Run(name+", watch "+watch, func(t *testing.T) {
+					t.Parallel()
+					w := newWorld(t, "a", "b").withSafeshOnPath().with("SAFESH_WATCH=" + watch)
+					w.setUp(sh, "")
+					args := append(append(outer[:len(outer):len(outer)], need(t, sh.program)), sh.args...)
+					ty := &typist{tty: w.onTTY(w.command(safeshBin, args...))}
+					ty.await()
+					ty.run("truncate -s 0 a")
+					ty.run("truncate -s 1 b")
+					if r := ty.run("safesh list --json"); strings.Count(r.stdout, `"command":"truncate`) != 2 {
+						t.Errorf("want two steps, got %s", r)
+					}
+					w.want(ty.run("safesh undo --yes"), 0, "truncate -s 1 b")
+					w.wantText("a", "")
+					w.wantText("b", "x\n")
+				})
+			}
+		}
+	})
+}
+
+func TestAgentBelowAHookedShellHasAStepForEachCommand(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		for _, start := range []string{"safesh wrap sh agent", "env SHELL=safesh CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=one sh agent"} {
+			w := newWorld(t, "a", "b")
+			w.write("agent", `"$SHELL" -c 'echo one >a'; "$SHELL" -c 'rm b'`)
+			ty := w.hooked(sh, "")
+			w.want(ty.run(start), 0)
+			w.want(ty.run(`safesh list --json | grep -c '"run":"[0-9a-f]' | sed 's/$/ steps/'`), 0, "2 steps")
+			w.want(ty.run("safesh undo --yes b"), 0, "rm b")
+			w.wantText("a", "one\n")
+			w.wantPresent("b")
+		}
+	})
+}
