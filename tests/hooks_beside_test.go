@@ -46,7 +46,7 @@ func TestHookBesideAZshFramework(t *testing.T) {
 	ty := w.hooked(zshShell, `autoload -Uz add-zsh-hook
 title() { print "title: $1" }; add-zsh-hook preexec title
 preexec() { print plain preexec }
-alias -g G='| grep' rm='rm -v' printf=false
+alias -g G='| grep'; alias rm='rm -v' printf=false
 setopt nounset ksharrays shwordsplit extendedglob noclobber warncreateglobal histignorespace autocd`)
 	r := w.want(ty.run(" echo one G -v o >|a; true"), 0, "title:  echo one", "plain preexec", "safesh undo")
 	if strings.Contains(r.stdout, "__safesh") {
@@ -70,6 +70,9 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a", "old/f")
+			if name == "bash-preexec" {
+				w.skipOldBash("the stand-in takes PROMPT_COMMAND for an array")
+			}
 			ty := w.hooked(bashShell, c.rc)
 			w.want(ty.run("echo -n >|a"), 0, c.says, "safesh undo")
 			w.want(ty.answer("rm -rf old", "y"), 0)
@@ -95,6 +98,9 @@ func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
 func TestPastedLinesAreOneStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a", "old/f").withSafeshOnPath().with("TERM=xterm")
+		if sh.name == "bash" {
+			w.skipOldBash("it has no bracketed paste")
+		}
 		w.create(w.home + "/notes")
 		w.setUp(sh, "")
 		ty := w.start(sh)
@@ -110,6 +116,7 @@ func TestPastedLinesAreOneStep(t *testing.T) {
 func TestHookDoesNothingAtSafeshsOwnPrompt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a").withTestedBash().withSafeshOnPath().with("TERM=xterm")
+	w.skipOldBash("the prompt needs 5.1")
 	y := w.prompt(safeshBin, `eval "$(safesh init bash)"`)
 	if printed := y.enter("rm a"); strings.Count(printed, "safesh undo") != 1 {
 		t.Errorf("want one notice, got %q", printed)

@@ -136,3 +136,11 @@ func (w *world) wantText(name, want string) {
 		w.t.Fatalf("%s has %q (%v), want %q", name, got, err, want)
 	}
 }
+
+// skipOldBash is for what Apple's bash cannot do, when SAFESH_TEST_BASH names that.
+func (w *world) skipOldBash(why string) {
+	w.t.Helper()
+	if w.finish(w.command(testedBash, "-c", "((BASH_VERSINFO < 5))")).status == 0 {
+		w.t.Skip(why)
+	}
+}

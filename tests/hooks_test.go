@@ -193,6 +193,9 @@ func TestHookedShellsHaveSessionsOfTheirOwn(t *testing.T) {
 func TestPromptHooksAreNoPartOfAStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a")
+		if sh.name == "bash" {
+			w.skipOldBash("without PS0, only the hooks that come before safesh's are told from a line")
+		}
 		const churn = "echo x >~/cache; rm ~/cache"
 		ty := w.hooked(sh, "")
 		ty.run(map[string]string{

@@ -48,57 +48,43 @@ _safesh_end() {
 	fi
 	_safesh_previous=$(HISTTIMEFORMAT='' builtin history 1)
 	_safesh_answers=()
-	"$_safesh_arm"
-	return "$_safesh_status"
-}
-
-# From 4.4 on, bash expands PS0 before any part of a line has run. Only an expansion can set a
-# variable there. All of this one is the key of an element that is not set, so it prints nothing.
-_safesh_arm_prompt() {
-	local answer='_safesh_answers[\#]' expansion
-	expansion='${_safesh_none[.${'$answer':=$(_safesh_begin)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=${'$answer'%% *}))]-}'
-	[[ ${PS0-} == *"$expansion"* ]] || PS0=${PS0-}$expansion
-}
-
-# An older bash has only the DEBUG trap, which a line in parentheses does not fire. Without
-# SAFESH_LINE the rm guard makes a step of its own for such a line.
-_safesh_arm_trap() {
-	builtin unset SAFESH_LINE
-	_safesh_armed=1
-}
-
-# Its argument keeps $_, and its status keeps $?, for a trap that follows.
-_safesh_trap() {
-	local _safesh_status=$? _safesh_answer
-	if [[ -n ${_safesh_armed-} && -z ${COMP_LINE-} && ${PROMPT_COMMAND[*]-} != *"$BASH_COMMAND"* ]]; then
-		_safesh_armed=''
-		_safesh_answer=$(_safesh_begin)
-		builtin export SAFESH_TYPED_RM="${_safesh_answer%% *}" SAFESH_LINE="${_safesh_answer#* }"
+	if [[ -z $_safesh_ps0 ]]; then
+		# A line in parentheses fires no trap. Without a value here, the rm guard makes a step of its own for it.
+		builtin unset SAFESH_LINE
+		builtin export SAFESH_LINE
+	elif [[ ${PS0-} != *"$_safesh_ps0"* ]]; then
+		PS0=${PS0-}$_safesh_ps0
 	fi
 	return "$_safesh_status"
 }
 
-# _safesh_plan_trap OWN EARLIER words a new DEBUG trap. EARLIER is what `trap -p` has printed. Many such
-# traps take the first command after their part of PROMPT_COMMAND for the user's, so none sees ours.
-_safesh_plan_trap() {
-	local words
-	builtin eval "words=($2)"
-	[[ -n $1$2 && $2 != *_safesh_end* ]] || return 0
-	_safesh_new_trap='case $BASH_COMMAND in _safesh_end) ;; *) '$1$'\n'${words[2]:-': "$_"'}$'\n;; esac'
+# _safesh_plan EARLIER works out how _safesh_begin is to be called. EARLIER is what `trap -p DEBUG`
+# has printed. The call is an expansion, which leaves $?, $_ and PIPESTATUS alone, and sets the variables.
+_safesh_plan() {
+	local earlier own='' answer='_safesh_answers[KEY]' call
+	call='${'$answer':=$(_safesh_begin)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=${'$answer'%% *}))'
+	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && builtin shopt -q promptvars; then
+		# PS0 comes before any part of a line, also of each pasted one. As the key of an element that is not set, the call prints nothing.
+		builtin declare -gA _safesh_none
+		_safesh_ps0='${_safesh_none[.'${call//KEY/\\#}']-}'
+	else
+		_safesh_ps0=''
+		own='case ${PROMPT_COMMAND[*]-}${COMP_LINE+$BASH_COMMAND} in *"$BASH_COMMAND"*) ;; *) case '${call//KEY/0}' in esac ;; esac'
+	fi
+	_safesh_trap=''
+	[[ $1 != *_safesh_* ]] || return 0
+	# Many a trap takes the first command after its part of PROMPT_COMMAND for the user's, so it must not see ours.
+	builtin eval "earlier=($1)"
+	[[ -z $1 ]] || _safesh_trap='case $BASH_COMMAND in _safesh_end) ;; *) '${earlier[2]}$'\n;; esac\n'
+	_safesh_trap=$_safesh_trap$own
 }
 
 # At safesh's own prompt each line is a step already.
 if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
-	_safesh_new_trap=''
-	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && builtin shopt -q promptvars; then
-		builtin declare -gA _safesh_none
-		_safesh_arm=_safesh_arm_prompt
-		_safesh_plan_trap '' "$(builtin trap -p DEBUG)"
-	else
-		_safesh_arm=_safesh_arm_trap
-		_safesh_plan_trap '_safesh_trap "$_" && : "$_"' "$(builtin trap -p DEBUG)"
-	fi
+	_safesh_plan "$(builtin trap -p DEBUG)"
 	[[ ${PROMPT_COMMAND[*]-} == *_safesh_end* ]] || PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}_safesh_end
-	[[ -z $_safesh_new_trap ]] || builtin trap -- "$_safesh_new_trap" DEBUG
+	# The rest of the start-up file is no typed line.
+	_safesh_answers=('0 ')
+	[[ -z $_safesh_trap ]] || builtin trap -- "$_safesh_trap" DEBUG
 fi
 

@@ -3,37 +3,37 @@
 # Says what is about to run: $1 as it was typed, and $3 with its aliases expanded.
 __safesh_describe() {
 	local __safesh_word
-	\builtin printf '%s\0' "${1:-$3}" '' "$3"
+	builtin printf '%s\0' "${1:-$3}" '' "$3"
 	for __safesh_word in ${(u)=${3[1,4000]//[^[:alnum:]_]/ }}; do
-		(( ! ${+functions[$__safesh_word]} )) || \builtin printf '%s\0' "$__safesh_word"
+		(( ! ${+functions[$__safesh_word]} )) || builtin printf '%s\0' "$__safesh_word"
 		if [[ ${parameters[$__safesh_word]-} == scalar* ]]; then
-			\builtin printf '%s\0' "$__safesh_word=${(P)__safesh_word}"
+			builtin printf '%s\0' "$__safesh_word=${(P)__safesh_word}"
 		fi
 	done
 }
 
 __safesh_begin() {
-	\builtin emulate -L zsh
+	builtin emulate -L zsh
 	[[ -x @SAFESH@ ]] || return 0
 	# After exec, or a second reading of this, the session goes on.
-	[[ ${SAFESH_SHELL-} == $$ ]] || \builtin export SAFESH_SHELL=$$ SAFESH_LINE= @EXPORTS@
+	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ SAFESH_LINE= @EXPORTS@
 	local __safesh_guard=@GUARD@ __safesh_answer
 	[[ $path[1] == "$__safesh_guard" ]] || path=("$__safesh_guard" "${(@)path:#$__safesh_guard}")
 	__safesh_answer=$(__safesh_describe "$@" | @SAFESH@ init zsh --begin $$)
-	\builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
+	builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
 }
 
 __safesh_end() {
-	\builtin emulate -L zsh
+	builtin emulate -L zsh
 	[[ -n ${SAFESH_LINE-} && ${SAFESH_SHELL-} == $$ && $ZSH_SUBSHELL == 0 ]] || return 0
 	[[ ! -x @SAFESH@ ]] || @SAFESH@ init zsh --end
-	\builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=
+	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=
 }
 
 # The step begins after the other hooks and ends before them, so what they write is no part of it.
 () {
-	\builtin emulate -L zsh
-	\builtin typeset -ga preexec_functions precmd_functions zshexit_functions
+	builtin emulate -L zsh
+	builtin typeset -ga preexec_functions precmd_functions zshexit_functions
 	preexec_functions=(${preexec_functions:#__safesh_begin} __safesh_begin)
 	precmd_functions=(__safesh_end ${precmd_functions:#__safesh_end})
 	zshexit_functions=(__safesh_end ${zshexit_functions:#__safesh_end})
