@@ -68,6 +68,7 @@ func writeDiff(out io.Writer, h *history.History, request history.Request, asSta
 	if tty.Is(os.Stdout) {
 		show = func(patch string) string { return report.PatchForReading(patch, useColour()) }
 	}
+	fmt.Fprint(out, show(report.GitPreamble(h.GitChanges(operations), top)))
 	fmt.Fprint(out, show(report.Preamble(operations, len(request.Paths) > 0, top)))
 	pairs := filePairs(h, operations, len(request.Paths) > 0)
 	if asStat {

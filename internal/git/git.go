@@ -1,4 +1,4 @@
-// Package git runs git for safesh's own purposes, and reads git's command line.
+// Package git runs git for safesh's own purposes, and reads git's command line and files.
 //
 // safesh asks about repositories that the user has only unpacked or is about to delete,
 // so a [Command] runs no program that a repository's settings name, and has a time limit.
@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"os/exec"
 	"strings"
 	"syscall"
@@ -65,6 +66,9 @@ type Command struct {
 	Inherit bool
 	// Timeout is DefaultTimeout if it is zero.
 	Timeout time.Duration
+
+	// files become the descriptors from 3 on.
+	files []*os.File
 }
 
 // Output runs git and returns what it printed, also after an error.
@@ -91,6 +95,7 @@ func (c Command) run(ctx context.Context, program string, args []string, stdin i
 	cmd.Dir = c.Dir
 	cmd.Env = c.environment(cmd.Environ())
 	cmd.Stdin = stdin
+	cmd.ExtraFiles = c.files
 	cmd.Stdout = &stdout
 	cmd.Stderr = &stderr
 	// Ctrl-C has to reach git through ctx. If git died of it first, the caller would carry on.

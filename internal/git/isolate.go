@@ -44,7 +44,8 @@ var commandOptions = map[string][]string{
 // driverless commands run no filter, merge driver or hook unless they are told to,
 // which spares the process that lists those.
 var driverless = []string{
-	"cat-file", "check-ignore", "config", "for-each-ref", "ls-tree", "merge-base", "rev-list", "rev-parse", "show-ref", "version",
+	"cat-file", "check-ignore", "config", "diff-tree", "for-each-ref", "ls-tree", "merge-base", "merge-file",
+	"rev-list", "rev-parse", "show-ref", "version",
 }
 
 // safeArgs returns Args with everything that keeps git from running another program.

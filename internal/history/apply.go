@@ -35,6 +35,8 @@ type applier struct {
 	recorder *store.Recorder
 	progress func(done int64)
 	cursor   fsx.Cursor
+	// oldest is the first record that is taken back.
+	oldest *store.Record
 	// opened has the modes of the folders that had to be made writable.
 	opened map[string]uint32
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -56,9 +58,11 @@ type task struct {
 // Apply carries out a plan, as far as it can. progress may be nil.
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
+	a.oldest = plan.Records[len(plan.Records)-1]
 	for _, round := range plan.Rounds {
 		a.round(round)
 	}
+	refreshIndexes(a.Done)
 	return a.Outcome
 }
 
@@ -173,7 +177,7 @@ func (a *applier) makeParent(path string) error {
 	}
 	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
 	a.Parents = append(a.Parents, path)
-	return unix.Mkdirat(dir, name, 0o777)
+	return unix.Mkdirat(dir, name, formerMode(a.store, a.oldest, path))
 }
 
 // moveBack renames what was moved, if its old place is free. Otherwise it goes through the store.

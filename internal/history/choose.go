@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"safesh/internal/env/places"
+	"safesh/internal/env/session"
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -30,10 +31,17 @@ func (h *History) InProject(r *store.Record) bool {
 			return true
 		}
 	}
+	if _, _, inGit := gitFolderOf(string(r.Top) + "/"); inGit { // another worktree has its state there
+		return false
+	}
 	return fsx.Within(string(r.Top), here) && places.Repository(fsx.Parent(string(r.Top))) == places.Repository(here)
 }
 
 func isAskedFor(r *store.Record) bool { return r.Kind == store.Line || r.Kind == store.Edit }
+
+func (h *History) isOfSession(r *store.Record) bool {
+	return session.ID(h.Store.Session).Includes(session.ID(r.Session))
+}
 
 // Latest chooses this session's latest step in this project that is worth taking back.
 func (h *History) Latest() (choice Choice) {
@@ -44,7 +52,7 @@ func (h *History) Latest() (choice Choice) {
 		if latest != nil && (!r.Ended.After(latest.Began) || r.Began.After(latest.Ended)) {
 			break
 		}
-		isOwn := (r.Session == h.Store.Session && isAskedFor(r)) || r.Damage != nil
+		isOwn := (h.isOfSession(r) && isAskedFor(r)) || r.Damage != nil
 		switch {
 		case !isOwn, !h.InProject(r), h.IsUndone(r):
 		case !r.Meant && r.Damage == nil:
@@ -69,7 +77,8 @@ func (h *History) Since(records []*store.Record) (later []*store.Record) {
 		own[r.ID] = true
 	}
 	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
-		if r.Meant && !IsUndo(&r.Header) && h.InProject(r) && !h.IsUndone(r) {
+		isWork := r.Meant && r.Kind != store.Unattended && !IsUndo(&r.Header)
+		if isWork && h.InProject(r) && !h.IsUndone(r) {
 			later = append(later, r)
 		}
 	}
@@ -79,7 +88,7 @@ func (h *History) Since(records []*store.Record) (later []*store.Record) {
 // LatestUndo returns this session's latest undo that has not been taken back, or nil.
 func (h *History) LatestUndo() *store.Record {
 	for r := range h.Records() {
-		if r.Kind == store.Undo && r.Session == h.Store.Session && r.Changes > 0 && !h.IsUndone(r) {
+		if r.Kind == store.Undo && h.isOfSession(r) && r.Changes > 0 && !h.IsUndone(r) {
 			return r
 		}
 	}

@@ -164,6 +164,7 @@ func (r Round) Moves() map[int]int {
 // Narrow leaves of some batches what is at or below some paths. It opens the kept trees
 // that they lie in, and keeps both ends of a move.
 func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
+	paths = withLogs(s, batches, paths)
 	wanted := fsx.PathSet{}
 	for _, path := range paths {
 		wanted[path] = true

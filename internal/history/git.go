@@ -1,68 +1,192 @@
 package history
 
 import (
+	"path/filepath"
+	"slices"
 	"strings"
 
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
-// gitFolderOf returns the git folder that a path lies in, and the rest of the path.
+// What is in a git folder is judged and taken back by its meaning, as git rewrites those files
+// whenever it likes. A folder that a step made, moved or removed is a tree like any other.
+
+// A gitRole says what a file in a git folder is for, and so how it comes back.
+type gitRole uint8
+
+const (
+	// roleScratch is for what git writes and hardly reads. It comes back if it can.
+	roleScratch gitRole = iota
+	// roleOrdinary is for what people write, such as hooks.
+	roleOrdinary
+	// roleLeft is for what describes a remote, or the objects that are there.
+	roleLeft
+	// roleObject comes back, and never goes.
+	roleObject
+	roleRef
+	rolePackedRefs
+	roleLog
+	roleIndex
+	// roleState is for what has to be as the step left it, byte for byte, such as a rebase under way.
+	roleState
+	roleSettings
+)
+
+const (
+	stashRef = "refs/stash"
+	// jjName is how a repository's names refer to jj's folder, which has to agree with git's.
+	jjName = "../.jj"
+)
+
+// gitRoles gives the first role that has a name, or a folder above it. A * ends a prefix.
+var gitRoles = [...]struct {
+	role  gitRole
+	names []string
+}{
+	{roleOrdinary, []string{"hooks", "modules", "description", "info/exclude", "info/attributes", "objects/info/alternates"}},
+	{roleLeft, []string{
+		"refs/remotes", "logs/refs/remotes", "refs/prefetch", "FETCH_HEAD", "shallow", "info/refs", "gc.*",
+		"objects/info", "objects/pack/multi-pack-index*", "objects/pack/tmp_*", "objects/tmp_*",
+	}},
+	{roleObject, []string{"objects", "lfs/objects", "sharedindex.*"}},
+	{roleState, []string{
+		"logs/" + stashRef, "MERGE_HEAD", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_*",
+		"rebase-merge", "rebase-apply", "sequencer", "gitdir", "commondir", "locked", "reftable", jjName,
+	}},
+	{roleRef, []string{"HEAD", "refs"}},
+	{rolePackedRefs, []string{"packed-refs"}},
+	{roleLog, []string{"logs"}},
+	{roleIndex, []string{"index"}},
+	{roleSettings, []string{"config", "config.worktree", "info/sparse-checkout"}},
+}
+
+// roleOf takes a path from a git folder.
+func roleOf(name string) gitRole {
+	worktree, name := splitWorktree(name)
+	if worktree != "" && name == "" {
+		return roleState
+	}
+	if strings.HasSuffix(name, ".lock") {
+		return roleScratch
+	}
+	fits := func(pattern string) bool {
+		prefix, isPrefix := strings.CutSuffix(pattern, "*")
+		return fsx.Within(name, pattern) || (isPrefix && strings.HasPrefix(name, prefix))
+	}
+	for _, row := range gitRoles {
+		if slices.ContainsFunc(row.names, fits) {
+			return row.role
+		}
+	}
+	return roleScratch
+}
+
+// splitWorktree splits a name such as worktrees/fix/HEAD after its second slash. The main worktree is "".
+func splitWorktree(name string) (worktree, rest string) {
+	inside, isLinked := strings.CutPrefix(name, "worktrees/")
+	if !isLinked {
+		return "", name
+	}
+	id, rest, _ := strings.Cut(inside, "/")
+	return "worktrees/" + id + "/", rest
+}
+
+// gitFolderOf returns the outermost git folder that a path lies in, and the rest of the path.
+// What is in .jj counts as in the .git beside it.
 func gitFolderOf(path string) (folder, rest string, inside bool) {
-	top, rest, inside := strings.Cut(path, "/.git/")
-	return top + "/.git", rest, inside
+	for end := 1; ; end++ {
+		length := strings.IndexByte(path[min(end, len(path)):], '/')
+		if length < 0 {
+			return "", "", false
+		}
+		name := path[end : end+length]
+		end += length
+		if name == ".jj" {
+			return fsx.Join(fsx.Parent(path[:end]), ".git"), jjName + path[end:], true
+		}
+		mayBeBare := strings.HasSuffix(name, ".git") || name == ".bare"
+		if name == ".git" || (mayBeBare && isGitFolder(path[:end])) {
+			return path[:end], path[end+1:], true
+		}
+	}
 }
 
-// A gitVerdict says what a step did to git's own folders.
-type gitVerdict struct {
-	// lost is set if git can no longer reach something that it could.
-	lost bool
-	// replaced has the git folders that the step made or removed. Their files count as any others.
-	replaced map[string]bool
-}
+func isGitFolder(dir string) bool { return fsx.Exists(dir+"/HEAD") && fsx.Exists(dir+"/objects") }
 
-func replacedGitFolders(changes []Change) map[string]bool {
-	replaced := map[string]bool{}
+// replacedGitFolders returns the folders that some changes made or removed, git's among them.
+func replacedGitFolders(changes []Change) fsx.PathSet {
+	replaced := fsx.PathSet{}
 	for _, c := range changes {
-		if strings.HasSuffix(c.Path, "/.git") && c.Before.Mode.Type() != c.After.Mode.Type() {
+		if c.Before.Mode.IsDir() != c.After.Mode.IsDir() {
 			replaced[c.Path] = true
 		}
 	}
 	return replaced
 }
 
-func judgeGit(_ *store.Store, operations []Operation) gitVerdict {
-	var changes []Change
-	for _, o := range operations {
-		changes = append(changes, o.Change)
-	}
-	v := gitVerdict{replaced: replacedGitFolders(changes)}
-	for _, o := range operations {
-		_, rest, _ := gitFolderOf(o.Path)
-		isRef := strings.HasPrefix(rest, "refs/") || strings.HasPrefix(rest, "logs/refs/")
-		v.lost = v.lost || (v.explains(o) && isRef && o.Verb == Deleted && o.Before.Mode.IsFile())
-	}
-	return v
+// A gitLayout knows which paths of some changes are git's own, and of which repository.
+type gitLayout struct {
+	replaced fsx.PathSet
+	// trees has those that stand for all below them, and keptTrees those that did before.
+	trees, keptTrees fsx.PathSet
+	// isModule remembers which folders are a submodule's git folder.
+	isModule map[string]bool
 }
 
-// explains reports whether an operation is git's own bookkeeping.
-func (v gitVerdict) explains(o Operation) bool {
-	folder, _, inside := gitFolderOf(o.Path)
-	return inside && !v.replaced[folder]
-}
-
-// planGit takes the changes to git's own folders out of a round, if they are not to be taken back.
-func (p *planner) planGit(round Round) (rest Round) {
-	replaced := replacedGitFolders(round)
-	for _, c := range round {
-		folder, inFolder, inside := gitFolderOf(c.Path)
-		switch {
-		case !inside || replaced[folder]:
-		case p.NoGit, strings.HasPrefix(inFolder, "objects/") && !c.Before.Exists():
-			continue
-		case inFolder == "index":
-			c.After = p.view.hashedAt(c.Path)
+func layoutOf(changes []Change) gitLayout {
+	l := gitLayout{replacedGitFolders(changes), fsx.PathSet{}, fsx.PathSet{}, map[string]bool{}}
+	for _, c := range changes {
+		if isTree(c) {
+			l.trees[c.Path] = true
+			l.keptTrees[c.Path] = l.keptTrees[c.Path] || c.Before.Whole
 		}
-		rest = append(rest, c)
 	}
-	return rest
+	return l
+}
+
+// locate returns the git folder that a path lies in, if that folder stays. A submodule has its own.
+func (l gitLayout) locate(path string) (folder, name string, found bool) {
+	folder, name, found = gitFolderOf(path)
+	if fsx.Within(name, jjName) {
+		jj := filepath.Join(folder, jjName)
+		return folder, name, !l.replaced[jj] && !l.trees.Covers(jj)
+	}
+	if !found || l.replaced[folder] || l.trees.Covers(folder) {
+		return "", "", false
+	}
+	for {
+		module, found := l.moduleOf(folder, name)
+		if !found {
+			return folder, name, true
+		}
+		folder = module
+		name = path[len(module)+1:]
+	}
+}
+
+// moduleOf finds a submodule's git folder, whose name may have slashes.
+func (l gitLayout) moduleOf(folder, name string) (module string, found bool) {
+	if _, rest := splitWorktree(name); !strings.HasPrefix(rest, "modules/") {
+		return "", false
+	}
+	for _, dir := range fsx.Lineage(fsx.Parent(folder + "/" + name)) {
+		if len(dir) <= len(folder) {
+			continue
+		}
+		if _, known := l.isModule[dir]; !known {
+			l.isModule[dir] = isGitFolder(dir) && !l.replaced[dir] && !l.trees.Covers(dir)
+		}
+		if l.isModule[dir] {
+			return dir, true
+		}
+	}
+	return "", false
+}
+
+// isGitsOwn reports whether a change in a git folder goes by its meaning.
+func (l gitLayout) isGitsOwn(c Change, name string) bool {
+	role := roleOf(name)
+	isUsersFile := role == roleScratch && c.Flags.Has(store.Named) && !c.Flags.Has(store.Routine) && !c.After.Exists()
+	return role != roleOrdinary && !isUsersFile && !l.keptTrees.Covers(c.Path)
 }

@@ -1,10 +1,11 @@
 package history
 
 import (
-	"crypto/sha1"
-	"encoding/hex"
-	"fmt"
+	"bytes"
+	"maps"
+	"slices"
 	"strings"
+	"time"
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
@@ -12,62 +13,247 @@ import (
 	"safesh/internal/store"
 )
 
-// maxCompared bounds the bytes that are read to tell whether git has them. A larger loss is announced unasked.
-const maxCompared = 64 << 20
+const (
+	// maxCompared bounds the bytes that are read to tell whether git has them. A larger loss is announced unasked.
+	maxCompared = 64 << 20
+	// mostCommits bounds those of a step in which a lost file is looked for.
+	mostCommits = 4
+)
 
-// A gitContent knows which files git can give back, byte for byte.
-type gitContent struct {
-	store *store.Store
-	// blobs has those of each repository's index and latest commit.
-	blobs map[string]map[string]bool
-	read  int64
+// worktreeFiles tells which blobs the files of a worktree are.
+type worktreeFiles struct {
+	store       *store.Store
+	top, folder string
+	// worktree is as splitWorktree gives it, and step is nil if git's state did not change.
+	worktree string
+	step     *gitStep
+	format   git.ObjectFormat
+	// indexes has the one that is there, and then any from before the step.
+	indexes []datedIndex
+	read    int64
 }
 
-func newGitContent(s *store.Store) *gitContent {
-	return &gitContent{store: s, blobs: map[string]map[string]bool{}}
+type datedIndex struct {
+	git.Index
+	modified int64
 }
 
-// all reports whether git has every file that an operation took.
-func (g *gitContent) all(o Operation) bool {
-	repository := places.Repository(fsx.Parent(o.Path))
-	if repository == "" || o.Before.IsFolder() {
-		return false
+func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles {
+	own, common := git.Folders(top)
+	w := &worktreeFiles{store: s, top: top, folder: own, step: step, format: git.FormatOf(common)}
+	if own != common {
+		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
-	if !o.Before.Whole {
-		return g.has(repository, o.Before)
+	// An index that cannot be read here counts as empty.
+	stat, _ := fsx.Lstat(own + "/index")
+	now, _ := git.ParseIndex([]byte(fsx.ReadSmall(fsx.Cwd, own+"/index")), w.format)
+	if w.indexes = []datedIndex{{now, stat.Modified}}; step != nil {
+		if c, changed := step.changes[own+"/index"]; changed {
+			before, _ := step.before.index(w.worktree + "index")
+			w.indexes = append(w.indexes, datedIndex{before, c.Before.Modified})
+		}
 	}
-	top, err := g.store.Item(o.Before)
-	return err == nil && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-		return !e.Stat.Mode.IsFile() || e.Stat.Size == 0 || g.has(repository, store.InTree(o.Before, e.Path[len(top.Path):], e))
-	}})
+	return w
 }
 
-func (g *gitContent) has(repository string, v store.Version) bool {
-	if g.read += v.Size; g.read > maxCompared {
-		return false
-	}
-	content, err := g.store.ReadContent(v)
-	if err != nil {
-		return false
-	}
-	sum := sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
-	return g.blobsOf(repository)[hex.EncodeToString(sum[:])]
-}
+func (w *worktreeFiles) relative(path string) string { return strings.TrimPrefix(path, w.top+"/") }
 
-func (g *gitContent) blobsOf(repository string) map[string]bool {
-	if blobs, known := g.blobs[repository]; known {
-		return blobs
+// blobsOf returns the names that git may have for a version's content. An index knows it
+// without a reading, and despite any filter.
+func (w *worktreeFiles) blobsOf(path string, v store.Version) []string {
+	if v.Mode.IsLink() {
+		return []string{w.format.BlobName([]byte(v.Target))}
 	}
-	blobs := map[string]bool{}
-	for _, args := range [][]string{{"ls-files", "-z", "--stage"}, {"ls-tree", "-z", "-r", "HEAD"}} {
-		listing, _ := git.Command{Dir: repository, Args: args}.Output()
-		for row := range strings.SplitSeq(string(listing), "\x00") {
-			fields, _, _ := strings.Cut(row, "\t")
-			for field := range strings.FieldsSeq(fields) {
-				blobs[field] = true
+	for _, index := range w.indexes {
+		for _, e := range index.At(w.relative(path)) {
+			if e.Describes(time.Unix(0, v.Modified), v.Size) && v.Modified < index.modified {
+				return []string{e.Object()}
 			}
 		}
 	}
-	g.blobs[repository] = blobs
+	if w.read += v.Size; w.read > maxCompared || !v.Mode.IsFile() {
+		return nil
+	}
+	content, err := New(w.store).Content(path, v)
+	if err != nil {
+		return nil
+	}
+	blobs := []string{w.format.BlobName(content)}
+	if bytes.Contains(content, []byte("\r\n")) {
+		blobs = append(blobs, w.format.BlobName(bytes.ReplaceAll(content, []byte("\r\n"), []byte("\n"))))
+	}
 	return blobs
+}
+
+// commits names those that git still leads to, and that may have what the step took.
+func (w *worktreeFiles) commits() []string {
+	commits := []string{"HEAD"}
+	if w.step == nil {
+		return commits
+	}
+	for _, e := range w.step.logged(w.worktree + "HEAD") {
+		if !slices.Contains(commits, e.Old) && len(commits) < mostCommits {
+			commits = append(commits, e.Old)
+		}
+	}
+	if len(w.step.logged(stashRef)) > 0 { // its parents have what was staged, and the untracked files
+		commits = append(commits, stashRef, stashRef+"^2", stashRef+"^3")
+	}
+	return commits
+}
+
+// lacking returns those of some paths whose content, given by its blobs, is neither staged nor committed.
+func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
+	has := map[string]bool{}
+	isHad := func(_ string, blobs []string) bool {
+		return slices.ContainsFunc(blobs, func(blob string) bool { return has[blob] })
+	}
+	for path := range blobs {
+		for _, e := range w.indexes[0].At(w.relative(path)) {
+			has[e.Object()] = true
+		}
+	}
+	if maps.DeleteFunc(blobs, isHad); len(blobs) == 0 {
+		return nil
+	}
+	for _, e := range w.indexes[0].Entries {
+		has[e.Object()] = true
+	}
+	maps.DeleteFunc(blobs, isHad)
+	var names []string
+	commits := w.commits()
+	for path, candidates := range blobs {
+		for _, commit := range commits {
+			if len(candidates) > 0 && !strings.Contains(path, "\n") {
+				names = append(names, commit+":"+w.relative(path))
+			}
+		}
+	}
+	objects, _ := git.Resolve(w.folder, names) // without an answer, git has none of them
+	for _, object := range objects {
+		has[object] = true
+	}
+	maps.DeleteFunc(blobs, isHad)
+	return slices.Sorted(maps.Keys(blobs))
+}
+
+// A gitContent knows which files git can give back.
+type gitContent struct {
+	store *store.Store
+	steps []gitStep
+	// tops has the worktree around each folder, or "".
+	tops      map[string]string
+	worktrees map[string]*worktreeFiles
+}
+
+func newGitContent(s *store.Store, steps []gitStep) *gitContent {
+	return &gitContent{s, steps, map[string]string{}, map[string]*worktreeFiles{}}
+}
+
+// around returns the worktree that a path lies in, or nil.
+func (g *gitContent) around(path string) *worktreeFiles {
+	dir := fsx.Parent(path)
+	if _, known := g.tops[dir]; !known {
+		g.tops[dir] = places.Repository(dir)
+	}
+	top := g.tops[dir]
+	if _, known := g.worktrees[top]; !known {
+		g.worktrees[top] = nil
+		if _, common := git.Folders(top); common != "" {
+			var step *gitStep
+			if i := slices.IndexFunc(g.steps, func(s gitStep) bool { return s.after.folder == common }); i >= 0 {
+				step = &g.steps[i]
+			}
+			g.worktrees[top] = newWorktreeFiles(g.store, top, step)
+		}
+	}
+	return g.worktrees[top]
+}
+
+// without leaves out the operations that took only what git has.
+func (g *gitContent) without(operations []Operation) []Operation {
+	asked := map[*worktreeFiles]map[string][]string{}
+	// lost has each path at or below which git lacks something.
+	lost := fsx.PathSet{}
+	for _, o := range operations {
+		w := g.around(o.Path)
+		if w != nil && asked[w] == nil {
+			asked[w] = map[string][]string{}
+		}
+		lost[o.Path] = w == nil || o.Before.IsFolder() || !g.eachFile(o, func(path string, v store.Version) bool {
+			asked[w][path] = w.blobsOf(path, v)
+			return len(asked[w][path]) > 0
+		})
+	}
+	for w, blobs := range asked {
+		for _, path := range w.lacking(blobs) {
+			for dir := range fsx.Upwards(path) {
+				lost[dir] = true
+			}
+		}
+	}
+	return slices.DeleteFunc(operations, func(o Operation) bool { return !lost[o.Path] })
+}
+
+// eachFile visits the work that an operation took, and reports whether it came to the end.
+func (g *gitContent) eachFile(o Operation, visit func(path string, v store.Version) bool) bool {
+	if !o.Before.Whole {
+		return visit(o.Path, o.Before)
+	}
+	top, err := g.store.Item(o.Before)
+	return err == nil && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		below := e.Path[len(top.Path):]
+		return !e.Stat.Mode.IsFile() || e.Stat.Size == 0 || visit(o.Path+below, store.InTree(o.Before, below, e))
+	}})
+}
+
+// wasCheckedOut reports whether git wrote over a file with a version that it had already.
+func (g *gitContent) wasCheckedOut(o Operation) bool {
+	if len(g.steps) == 0 {
+		return false
+	}
+	w := g.around(o.Path)
+	if w == nil || len(w.indexes) == 1 {
+		return false
+	}
+	return slices.ContainsFunc(w.indexes[0].At(w.relative(o.Path)), func(e git.IndexEntry) bool {
+		blob := e.Object()
+		_, isNew := w.step.changes[w.step.after.path("objects/"+blob[:2]+"/"+blob[2:])]
+		return !isNew && slices.Contains(w.blobsOf(o.Path, o.After), blob)
+	})
+}
+
+// lostStaged lists the files that had a version in the index alone, which has gone without
+// another being added.
+func (g *gitContent) lostStaged(except fsx.PathSet) (paths []string) {
+	for _, step := range g.steps {
+		if step.makesObjects() {
+			continue
+		}
+		for _, c := range step.changed(roleIndex) {
+			worktree, _ := splitWorktree(step.after.name(c.Path))
+			if w := g.around(step.after.top(worktree) + "/.git"); w != nil && len(w.indexes) > 1 {
+				paths = append(paths, w.lostStaged(except)...)
+			}
+		}
+	}
+	return paths
+}
+
+func (w *worktreeFiles) lostStaged(except fsx.PathSet) []string {
+	blobs := map[string][]string{}
+	now, before := w.indexes[0], w.indexes[1]
+	for _, name := range before.Diff(now.Index) {
+		path, entries := fsx.Join(w.top, name), before.At(name)
+		if len(entries) != 1 || !entries[0].NeedsObject() || except[path] { // a conflict's versions are from commits
+			continue
+		}
+		blob := entries[0].Object()
+		file, err := fsx.EntryAt(path)
+		isInFile := err == nil && slices.Contains(w.blobsOf(path, store.VersionOf(file)), blob)
+		if !isInFile && blob != w.format.BlobName(nil) {
+			blobs[path] = []string{blob}
+		}
+	}
+	return w.lacking(blobs)
 }

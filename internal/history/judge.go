@@ -1,6 +1,12 @@
 package history
 
 import (
+	"os"
+	"path/filepath"
+	"sync"
+
+	"safesh/internal/agent/agents"
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
@@ -70,15 +76,34 @@ func (o Operation) Takes() bool { return o.Verb == Deleted || o.Verb == Replaced
 func Judge(s *store.Store, h *store.Header, changes []store.Change) []Operation {
 	operations := Operations(Compose(Batches(&store.Record{Header: *h}, changes)))
 	git := judgeGit(s, operations)
+	databases := judgeDatabases(s, operations)
 	h.Loss = git.lost
-	h.Meant = git.lost
+	h.Meant = git.lost || len(notableFolders(s, operations)) > 0
 	for _, o := range operations {
-		if git.explains(o) {
+		if git.explained[o.Path] || databases.unchanged[o.Path] {
 			continue
 		}
-		isWork := !o.Flags.Has(store.Routine)
-		h.Meant = h.Meant || isWork || o.Flags.Has(store.Named|store.Recursive)
+		isWork := !o.Flags.Has(store.Routine) || databases.logged[o.Path]
+		isElsewhere := !o.Takes() && !fsx.Within(o.Path, string(h.Project)) // such as an agent's new cache file
+		h.Meant = h.Meant || isWork || (o.Flags.Has(store.Named|store.Recursive) && !isElsewhere)
 		h.Loss = h.Loss || (isWork && o.Takes())
 	}
 	return operations
+}
+
+// notableFolders returns the folders that some operations removed whole, and that count as routine
+// though nothing may be able to make them again: a build's output, or an agent's own.
+func notableFolders(s *store.Store, operations []Operation) fsx.PathSet {
+	notable := fsx.PathSet{}
+	churn := sync.OnceValue(func() agents.Churn { return agents.FindChurn(s.RealHome(), os.Getenv) })
+	for _, o := range operations {
+		if o.Verb != Deleted || !o.Before.Mode.IsDir() || !o.Flags.Has(store.Routine) {
+			continue
+		}
+		isOutput := store.IsOutputName(filepath.Base(o.Path)) && !s.IsRoutinePath(fsx.Parent(o.Path), o.Before)
+		if isOutput || (!fsx.Within(o.Path, s.Project) && churn().Holds(o.Path)) {
+			notable[o.Path] = true
+		}
+	}
+	return notable
 }

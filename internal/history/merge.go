@@ -1,4 +1,74 @@
 package history
 
-// merge lets an action keep what has changed since, or says why it cannot.
-func (p *planner) merge(_ Change, _ *Action) error { return ErrChanged }
+import (
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/store"
+)
+
+// largestMerged bounds the size of a text that is merged.
+const largestMerged = 16 << 20
+
+// merge lets an action keep what has changed since, or says why it cannot. With Force
+// nothing is merged, as the old version is wanted exactly.
+func (p *planner) merge(c Change, action *Action) error {
+	now := action.Now
+	areFiles := now.Mode.IsFile() && c.Before.Mode.IsFile()
+	if !areFiles || now.Mode != c.After.Mode || action.From != "" || p.Force || c.Flags.Has(store.Routine) {
+		return ErrChanged
+	}
+	merged, ok := now, true
+	if !c.Before.SameContent(c.After) {
+		merged, ok = p.mergeText(c.Path, c.After, now, action.Want)
+	}
+	if !ok {
+		return ErrChanged
+	}
+	merged.Mode = c.Before.Mode
+	merged.Owner = c.Before.Owner
+	merged.Group = c.Before.Group
+	action.Want = merged
+	action.Merged = true
+	return nil
+}
+
+// mergeText returns now with the changes that lead from base to wanted, if they are on other
+// lines than its own. The content is put in the store, which drops it unless a record comes to need it.
+func (p *planner) mergeText(path string, base, now, wanted store.Version) (merged store.Version, ok bool) {
+	var texts [3][]byte
+	for i, v := range []store.Version{base, now, wanted} {
+		if v.Size > largestMerged {
+			return merged, false
+		}
+		var err error
+		if texts[i], err = p.content(path, v); err != nil {
+			return merged, false
+		}
+	}
+	text, err := git.MergeText(texts[0], texts[1], texts[2])
+	if err != nil {
+		return merged, false
+	}
+	now.Modified = time.Now().UnixNano()
+	now.Attributes = wanted.Attributes
+	merged, err = p.putBytes(path, now, text)
+	return merged, err == nil
+}
+
+// content returns that of a version, which the view may have brought to its path from elsewhere.
+func (p *planner) content(path string, v store.Version) ([]byte, error) {
+	if e, found := p.view.real(path); found {
+		path = e.Path
+	}
+	return p.history.Content(path, v)
+}
+
+// putBytes keeps content for a path whose folder may have yet to come back.
+func (p *planner) putBytes(path string, like store.Version, content []byte) (store.Version, error) {
+	for !fsx.Exists(fsx.Parent(path)) {
+		path = fsx.Parent(path)
+	}
+	return p.store.PutBytes(path, like, content)
+}

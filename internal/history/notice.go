@@ -1,8 +1,7 @@
 package history
 
 import (
-	"slices"
-
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -15,8 +14,8 @@ type Notice struct {
 	// Gone is the first loss that git cannot give back, and More counts the files of the others.
 	Gone *Gone
 	More int64
-	// Dropped is set if git can no longer reach a stash, a branch or a commit.
-	Dropped bool
+	// Dropped names a stash, a branch or the like, whose commits git can no longer reach.
+	Dropped text.Raw
 	// Missed is the first thing that could not be kept, and MissedMore counts the others.
 	Missed     *Miss
 	MissedMore int64
@@ -29,7 +28,7 @@ type Notice struct {
 type Gone struct {
 	Path  text.Raw
 	Files int64
-	// How is "deleted", "emptied" or "overwrote".
+	// How is a verb that the path can follow, such as "deleted".
 	How string
 }
 
@@ -51,43 +50,62 @@ func (n *Notice) AddMiss(path, reason string) {
 // NoticeOf says what is worth telling of a step's operations. An ordinary edit is not.
 func NoticeOf(s *store.Store, operations []Operation) (n Notice) {
 	git := judgeGit(s, operations)
-	n.Dropped = git.lost
-	var taken []Operation
+	content := newGitContent(s, git.steps)
+	spent := judgeDatabases(s, operations).spent
+	notable := notableFolders(s, operations)
+	movedOnto, told := fsx.PathSet{}, fsx.PathSet{}
 	for _, o := range operations {
+		movedOnto[o.To] = true
+	}
+	var taken []Operation
+	ways := map[string]string{}
+	for _, o := range operations {
+		isRoutine := o.Flags.Has(store.Routine) && !notable.Covers(o.Path)
 		switch {
-		case o.Flags.Has(store.Routine | store.Announced), git.explains(o):
+		case isRoutine, o.Flags.Has(store.Announced), git.explained[o.Path], spent[o.Path]:
 		case o.Missed != "":
 			n.AddMiss(o.Path, o.Missed)
-		case howGone(o) != "":
-			taken = append(taken, o)
+		default:
+			if how := howGone(o, movedOnto, content); how != "" {
+				taken = append(taken, o)
+				ways[o.Path] = how
+			}
 		}
 	}
-	for _, g := range Groups(withoutWhatGitHas(s, taken)) {
-		if g.Files == 0 {
-			continue
-		}
-		if n.Gone == nil {
-			n.Gone = &Gone{text.Raw(g.Path), g.Files, howGone(g.Operation)}
-		} else {
-			n.More += g.Files
+	for _, g := range Groups(content.without(taken)) {
+		n.addGone(g.Path, g.Files, ways[g.Path])
+		told[g.Path] = true
+	}
+	for _, path := range content.lostStaged(git.explained) {
+		if !told.Covers(path) {
+			n.addGone(path, 1, "discarded what was staged for")
 		}
 	}
+	n.Dropped = text.Raw(git.dropped(operations))
 	return n
 }
 
-func howGone(o Operation) string {
-	switch {
-	case o.Before.Mode.IsFile() && o.Before.Size == 0, o.Before.Mode.IsLink():
-		return ""
-	case o.Verb == Deleted, o.Verb == Replaced && o.Before.Mode.Type() != o.After.Mode.Type(), o.Verb == Replaced && o.Before.Whole:
-		return "deleted"
-	case o.Verb == Replaced && o.After.Size == 0:
-		return "emptied"
+func (n *Notice) addGone(path string, files int64, how string) {
+	if n.Gone == nil && files > 0 {
+		n.Gone = &Gone{text.Raw(path), files, how}
+	} else {
+		n.More += files
 	}
-	return ""
 }
 
-func withoutWhatGitHas(s *store.Store, operations []Operation) []Operation {
-	has := newGitContent(s)
-	return slices.DeleteFunc(operations, has.all)
+// howGone returns the verb for an operation that took content away, or "" for an edit.
+func howGone(o Operation, movedOnto fsx.PathSet, content *gitContent) string {
+	switch {
+	case !o.Takes(), o.Before.Mode.IsFile() && o.Before.Size == 0, o.Before.Mode.IsLink():
+		return ""
+	case o.Verb == Deleted, o.Before.Mode.Type() != o.After.Mode.Type(), o.Before.Whole:
+		return "deleted"
+	case o.After.Size == 0:
+		return "emptied"
+	case movedOnto[o.Path]:
+		return "overwrote"
+	case content.wasCheckedOut(o):
+		return "discarded the changes to"
+	}
+	return ""
 }

@@ -72,6 +72,8 @@ type Plan struct {
 	Doubted []string
 	// Stays has what the steps made, and is left.
 	Stays []Obstacle
+	// OthersRefs has the refs that changed meanwhile, and are left to the worktrees that are on them.
+	OthersRefs []string
 	// Altered has the files in kept trees that come back, though they were written to meanwhile.
 	Altered []string
 	// Skipped counts the routine files that are left alone, and Already what is as it was before.
@@ -119,13 +121,15 @@ func (h *History) Plan(request Request) *Plan {
 	}
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
-	for _, round := range Net(batches, len(request.Paths) > 0) {
-		p.planRound(p.planGit(round))
+	batches, repositories := p.splitGit(batches)
+	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
+		p.planRound(round)
 	}
 	if (len(p.Conflicts) > 0 || p.Damage != nil) && p.rewrites && len(p.Paths) == 0 && !p.Force {
 		p.Rounds = nil
 		p.Held = true
 	}
+	p.planGit(repositories)
 	return p.Plan
 }
 

@@ -121,7 +121,7 @@ func CountSteps(records []*store.Record) int {
 // MayTouch reports whether a record can have a change at, above or below a path.
 func MayTouch(r *store.Record, path string) bool {
 	top := string(r.Top)
-	return fsx.Within(top, path) || fsx.Within(path, top)
+	return fsx.Within(top, path) || fsx.Within(path, top) || databaseOf(top) == path
 }
 
 // Read returns the batches of some records, which come newest first, at or below some paths

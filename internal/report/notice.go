@@ -27,8 +27,8 @@ func notice(n history.Notice, who, dir string) string {
 		if n.More > 0 {
 			what += " and " + count(n.More, "more file", "more files")
 		}
-	} else if n.Dropped {
-		what = "dropped a stash, branch or worktree"
+	} else if n.Dropped != "" {
+		what = "dropped " + text.Escape(string(n.Dropped))
 	}
 	var missed string
 	if n.Missed != nil {

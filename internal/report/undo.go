@@ -91,6 +91,9 @@ func (u Undo) Changes() string {
 	if more := len(u.Stays) - undoListed; more > 0 {
 		fmt.Fprintf(&out, "Left in place: %s more.\n", number(int64(more)))
 	}
+	for _, ref := range u.OthersRefs[:min(len(u.OthersRefs), undoListed)] {
+		fmt.Fprintf(&out, "Left alone: %s, as another worktree is on it.\n", text.Escape(history.RefName(ref)))
+	}
 	if u.Skipped > 0 {
 		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(u.Skipped), "file", "files"))
 	}

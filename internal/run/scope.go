@@ -10,6 +10,7 @@ import (
 	"safesh/internal/checkpoint"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
@@ -68,6 +69,12 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 		// Where home is a repository, a folder in it is still a project of its own.
 		if dir := fsx.Physical(s.Dir); i == 0 && checkpoint.IsBroad(s.Line, candidate) {
 			candidates[i] = dir
+		}
+	}
+	for _, candidate := range candidates {
+		// A linked worktree and a submodule have git's state elsewhere.
+		if _, common := git.Folders(candidate); common != "" {
+			candidates = append(candidates, common)
 		}
 	}
 	return fsx.Outermost(slices.DeleteFunc(candidates, func(dir string) bool {

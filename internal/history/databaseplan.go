@@ -1,0 +1,169 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+	"maps"
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// ErrInUse is for a database that a process has open. No Force overcomes it, as that process
+// would go on to write pages of one version into the other.
+var ErrInUse = errors.New("a program has this database open. Stop that, and repeat this")
+
+var errDatabaseUnknown = errors.New("only its log was kept, and it has been written to since")
+
+// joinDatabases replaces all changes to the parts of each database with one batch, which leads
+// from the database as it was to its parts as they are now. If that may not be, there is none.
+func (p *planner) joinDatabases(batches [][]Change) [][]Change {
+	all := slices.Concat(batches...)
+	databases := databasesIn(p.store, all)
+	if len(databases) == 0 {
+		return batches
+	}
+	trees := layoutOf(all).trees
+	maps.DeleteFunc(databases, func(path string, _ bool) bool { return trees.Covers(path) }) // a tree has its logs with it
+	spans := map[string][]span{}
+	oldestBatch := map[string]int{}
+	for i := range batches {
+		batches[i] = slices.DeleteFunc(batches[i], func(c Change) bool {
+			path := databaseOf(c.Path)
+			if databases[path] && c.Path != path+sharedSuffix {
+				spans[path] = addOlder(spans[path], c)
+				oldestBatch[path] = i
+			}
+			return databases[path]
+		})
+	}
+	for _, path := range slices.Sorted(maps.Keys(spans)) {
+		batches[oldestBatch[path]] = append(batches[oldestBatch[path]], p.rewindDatabase(path, spans[path], all)...)
+	}
+	return batches
+}
+
+// rewindDatabase takes one back over some spans, which come newest first. all has every change of the request.
+func (p *planner) rewindDatabase(path string, spans []span, all []Change) (changes []Change) {
+	var now database
+	for part, suffix := range partSuffixes {
+		now[part] = p.view.hashedAt(path + suffix)
+	}
+	whole := p.wholeChange(path, spans)
+	replayer := newReplayer(p.history, path)
+	wanted, cause := p.wantedDatabase(replayer, now, spans)
+	if cause == nil && replayer.same(wanted, now) {
+		p.Already++
+		return nil
+	}
+	if cause == nil && isInUse(path) {
+		cause = ErrInUse
+	}
+	if cause != nil {
+		p.leaveDatabase(whole, cause)
+		return nil
+	}
+	for part, suffix := range partSuffixes {
+		c := whole
+		c.Change = store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}
+		if c.Before.Same(c.After) {
+			continue
+		}
+		c.Missed = spans[len(spans)-1].changes[c.Path].Missed
+		wasMoved := slices.ContainsFunc(all, func(other Change) bool { return other.After.IsUntouched(c.Before) })
+		if !wasMoved && !p.findWanted(c, &Action{Path: c.Path, Now: c.After, Want: c.Before}) {
+			return nil
+		}
+		changes = append(changes, c)
+	}
+	shared := whole
+	shared.Change = store.Change{Path: path + sharedSuffix, After: p.view.hashedAt(path + sharedSuffix), Flags: whole.Flags | store.Routine}
+	return append(changes, shared)
+}
+
+// wholeChange stands for all that some spans did to a database, so that its parts share their flags.
+func (p *planner) wholeChange(path string, spans []span) Change {
+	whole := Change{Record: spans[0].record}
+	whole.Path = path
+	whole.Before.Mode = unix.S_IFREG
+	for _, s := range spans {
+		for _, c := range s.changes {
+			if whole.Flags |= c.Flags &^ store.Routine; c.Path == path {
+				whole.Before = c.Before
+			}
+		}
+	}
+	if p.store.IsRoutinePath(path, whole.Before) {
+		whole.Flags |= store.Routine
+	}
+	if p.named.Covers(path) {
+		whole.Flags &^= store.Doubtful
+	}
+	return whole
+}
+
+func (p *planner) wantedDatabase(r replayer, now database, spans []span) (wanted database, cause error) {
+	t := &timeline{store: p.store, folder: fsx.Parent(r.path), oldest: spans[len(spans)-1].record}
+	wanted = now
+	for _, s := range spans {
+		before, known := t.database(s, atStart, r.path)
+		after, _ := t.database(s, atEnd, r.path)
+		isForced := p.Force || (!before[mainFile].Exists() && p.named[r.path])
+		switch {
+		case !known:
+			return wanted, errDatabaseUnknown
+		case isForced, wanted == database{}, isBetween(wanted, before, after), r.same(wanted, after):
+			wanted = before
+		case r.same(wanted, before), r.same(before, after):
+		case !after[mainFile].Exists() && wanted[mainFile].Exists():
+			return wanted, fs.ErrExist
+		default:
+			return wanted, ErrChanged
+		}
+	}
+	return wanted, nil
+}
+
+// isBetween reports whether each part is as in one of two databases, as after an undo that was cut short.
+func isBetween(d, a, b database) bool {
+	for part := range d {
+		if !samePart(part, d[part], a[part]) && !samePart(part, d[part], b[part]) {
+			return false
+		}
+	}
+	return true
+}
+
+func (p *planner) leaveDatabase(whole Change, cause error) {
+	switch {
+	case whole.Flags.Has(store.Routine) && !p.isAskedFor(whole):
+		p.Skipped++
+	case errors.Is(cause, errDatabaseUnknown):
+		p.Missed = append(p.Missed, Obstacle{whole.Path, cause})
+	case !whole.Before.Exists() && !errors.Is(cause, ErrInUse):
+		p.Stays = append(p.Stays, Obstacle{whole.Path, cause})
+	default:
+		p.Conflicts = append(p.Conflicts, Obstacle{whole.Path, cause})
+	}
+}
+
+// isInUse reports whether a process has a part of a database open. Where that cannot be told, a
+// lock shows it: SQLite holds one for as long as it has a write-ahead log open.
+func isInUse(path string) bool {
+	return slices.ContainsFunc(append(partSuffixes[:], sharedSuffix), func(suffix string) bool {
+		return fsx.IsOpen(path+suffix) || isLocked(path+suffix)
+	})
+}
+
+func isLocked(path string) bool {
+	file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY|unix.O_NONBLOCK)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	lock := unix.Flock_t{Type: unix.F_WRLCK}
+	return unix.FcntlFlock(file.Fd(), unix.F_GETLK, &lock) == nil && lock.Type != unix.F_UNLCK
+}

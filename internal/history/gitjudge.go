@@ -1,0 +1,210 @@
+package history
+
+import (
+	"slices"
+	"strings"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/store"
+)
+
+// A gitVerdict says what a step did to git. It is reached at the end of every line, so it
+// goes by git's files, and asks git itself only about a switch that changed other files.
+type gitVerdict struct {
+	// lost is set if git did more than add to what it has, or switch.
+	lost bool
+	// explained has the paths of git's bookkeeping, and of the files that a clean switch exchanged.
+	explained fsx.PathSet
+	// steps has one for each repository.
+	steps []gitStep
+}
+
+// gitStepsOf reads some operations, which come oldest first, as one step in each repository.
+// It also returns the paths that are git's own, and the changes to all others.
+func gitStepsOf(s *store.Store, operations []Operation) (steps []gitStep, own fsx.PathSet, others []Change) {
+	own = fsx.PathSet{}
+	if !slices.ContainsFunc(operations, func(o Operation) bool { _, inside := GitFolderOf(o.Path); return inside }) {
+		return nil, own, nil
+	}
+	var changes []Change
+	newest := operations[0].Record
+	for _, o := range slices.Backward(operations) {
+		if o.Verb == Moved {
+			changes = append(changes, Change{Change: store.Change{Path: o.To, After: o.Before, Flags: o.Flags}})
+		}
+		if changes = append(changes, o.Change); o.Record.Name > newest.Name {
+			newest = o.Record
+		}
+	}
+	layout, repos := layoutOf(changes), newRepositories(New(s))
+	for _, c := range changes {
+		c.Record = newest
+		if folder, name, found := layout.locate(c.Path); found && layout.isGitsOwn(c, name) {
+			own[c.Path] = true
+			repos.add(c, folder, name)
+		} else {
+			others = append(others, c)
+			repos.addOrdinary(c)
+		}
+	}
+	repos.each(func(_ *repository, some []gitStep) { steps = append(steps, some...) })
+	return steps, own, others
+}
+
+func judgeGit(s *store.Store, operations []Operation) (v gitVerdict) {
+	var others []Change
+	v.steps, v.explained, others = gitStepsOf(s, operations)
+	for _, step := range v.steps {
+		v.lost = v.lost || step.losesAnything() || step.after.err != nil
+		for _, worktree := range step.after.worktrees {
+			if len(others) > 0 && !step.isForeign(worktree+"HEAD") {
+				step.explainSwitch(worktree, others, v.explained)
+			}
+		}
+	}
+	return v
+}
+
+// isUsersRef is false for the refs in which tools keep their own notes.
+func isUsersRef(ref string) bool {
+	namespaces := []string{"HEAD", "worktrees", "refs/heads", "refs/tags", stashRef, "refs/notes", "refs/replace", "refs/original"}
+	return slices.ContainsFunc(namespaces, func(namespace string) bool { return fsx.Within(ref, namespace) })
+}
+
+func (s gitStep) losesAnything() bool {
+	refs, _ := s.refs()
+	isHarmful := func(e git.LogEntry) bool { return !e.OnlyAdds() && !e.IsSwitch() }
+	for _, c := range refs {
+		if c.before != "" && isUsersRef(c.name) {
+			if entries := s.logged(c.name); len(entries) == 0 || slices.ContainsFunc(entries, isHarmful) {
+				return true
+			}
+		}
+	}
+	if log, changed := s.changes[s.after.path(logOf("HEAD"))]; changed && log.Before.Size > 0 && log.After.Size == 0 {
+		return true
+	}
+	if len(s.droppedStashes()) > 0 || s.changesSettings() {
+		return true
+	}
+	if s.makesObjects() { // it adds, or packs
+		return false
+	}
+	prunes := slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() })
+	return prunes || (len(refs) == 0 && slices.ContainsFunc(s.changed(roleIndex), s.unstages))
+}
+
+func (s gitStep) makesObjects() bool {
+	return slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.After.Mode.IsFile() || c.After.Whole })
+}
+
+func (s gitStep) droppedStashes() []git.LogEntry {
+	log := logOf(stashRef)
+	if _, changed := s.changes[s.after.path(log)]; !changed {
+		return nil
+	}
+	return git.Missing(s.before.log(log), s.after.log(log))
+}
+
+// changesSettings leaves out the sections of branches, which a push or a switch fills in.
+func (s gitStep) changesSettings() bool {
+	settings := func(data []byte) (lines []string) {
+		ofBranch := false
+		for line := range strings.Lines(string(data)) {
+			if strings.HasPrefix(line, "[") {
+				ofBranch = strings.HasPrefix(line, "[branch ")
+			}
+			if !ofBranch {
+				lines = append(lines, line)
+			}
+		}
+		return lines
+	}
+	return slices.ContainsFunc(s.changed(roleSettings), func(c Change) bool {
+		name := s.after.name(c.Path)
+		return !slices.Equal(settings(s.before.file(name)), settings(s.after.file(name)))
+	})
+}
+
+// unstages reports whether a change to an index made it differ from the files, as git add never does.
+func (s gitStep) unstages(c Change) bool {
+	name := s.after.name(c.Path)
+	before, err := s.before.index(name)
+	if err != nil {
+		return false
+	}
+	after, err := s.after.index(name)
+	if err != nil {
+		return true
+	}
+	worktree, _ := splitWorktree(name)
+	top := s.after.top(worktree)
+	return slices.ContainsFunc(before.Diff(after), func(path string) bool {
+		stat, err := fsx.Lstat(fsx.Join(top, path))
+		if entries := after.At(path); len(entries) > 0 {
+			return entries[0].NeedsObject() && !entries[0].Describes(time.Unix(0, stat.Modified), stat.Size)
+		}
+		return err == nil
+	})
+}
+
+// explainSwitch finds the changes that only exchanged one commit's file for another's.
+func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.PathSet) {
+	switches := slices.DeleteFunc(s.logged(worktree+"HEAD"), func(e git.LogEntry) bool { return !e.IsSwitch() })
+	if len(switches) == 0 || switches[0].Old == switches[len(switches)-1].New {
+		return
+	}
+	diff, _ := git.DiffCommits(s.after.folder, switches[0].Old, switches[len(switches)-1].New) // or they count as any others
+	files := newWorktreeFiles(s.after.history.Store, s.after.top(worktree), &s)
+	folders := fsx.PathSet{}
+	for path := range diff {
+		for dir := range fsx.Upwards(fsx.Join(files.top, path)) {
+			folders[dir] = true
+		}
+	}
+	holds := func(path string, v store.Version, blob string) bool {
+		if !v.Exists() || v.IsFolder() {
+			return strings.Trim(blob, "0") == ""
+		}
+		return slices.Contains(files.blobsOf(path, v), blob)
+	}
+	other := fsx.PathSet{}
+	for _, c := range changes {
+		blobs, differs := diff[strings.TrimPrefix(c.Path, files.top+"/")]
+		isFolder := c.Before.IsFolder() != c.After.IsFolder() && (!c.Before.Exists() || !c.After.Exists())
+		if (isFolder && folders[c.Path]) || (differs && holds(c.Path, c.Before, blobs.Old) && holds(c.Path, c.After, blobs.New)) {
+			explained[c.Path] = !other[c.Path]
+		} else if differs {
+			other[c.Path] = true
+			explained[c.Path] = false
+		}
+	}
+}
+
+// dropped names the first stash or ref whose commits git can no longer reach, by a ref or by its log.
+func (v gitVerdict) dropped(operations []Operation) string {
+	// A stash that is popped lives on in the files.
+	wasApplied := slices.ContainsFunc(operations, func(o Operation) bool { return !v.explained[o.Path] })
+	for _, step := range v.steps {
+		if len(step.droppedStashes()) > 0 && !wasApplied {
+			return "a stash"
+		}
+		refs, _ := step.refs()
+		for _, c := range refs {
+			if c.before == "" || git.Target(c.before) != "" || c.name == stashRef || !isUsersRef(c.name) {
+				continue
+			}
+			isLogged := slices.ContainsFunc(step.after.log(logOf(c.name)), func(e git.LogEntry) bool { return e.Old == c.before || e.New == c.before })
+			switch {
+			case isLogged, git.AllReachable(step.after.folder, []string{c.before}):
+			case c.after == "":
+				return RefName(c.name)
+			default:
+				return "commits of " + RefName(c.name)
+			}
+		}
+	}
+	return ""
+}

@@ -1,0 +1,334 @@
+package history
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
+
+// ErrPushed says that git's state is rewound only if the request has Git.
+var ErrPushed = errors.New("that would rewind a pushed commit")
+
+// A changedError is ErrChanged in other words.
+type changedError string
+
+func (e changedError) Error() string { return string(e) }
+func (changedError) Unwrap() error   { return ErrChanged }
+
+// A rewinding takes a repository back over some steps, newest first. It works out the values
+// that refs and indexes are to have, and only then which files say so.
+type rewinding struct {
+	*planner
+	repo  *repository
+	steps []gitStep
+	now   gitState
+	// refs and indexes have what is to be, where a step has changed it.
+	refs    map[string]string
+	indexes map[string]*wantedIndex
+	// byBytes has the indexes that cannot be read here. They come back as state does.
+	byBytes map[string]bool
+	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
+	doubtful, doubted bool
+	// refusal is the first reason to leave the repository as it is.
+	refusal error
+}
+
+type wantedIndex struct {
+	git.Index
+	// oldest is the step that changed it first.
+	oldest gitStep
+}
+
+// planGit adds git's state to a plan that has the files. Each repository comes back whole or not at all.
+func (p *planner) planGit(repos *repositories) {
+	if p.Held {
+		return
+	}
+	wary, skipped := p.Wary, p.Skipped
+	repos.each(func(repo *repository, steps []gitStep) {
+		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}}
+		w.now = gitState{repo, func(name string) (store.Version, error) { return p.view.at(repo.path(name)), nil }}
+		w.rewind()
+		rounds := len(p.Rounds)
+		p.Wary = false // doubt is weighed for the repository as a whole
+		if w.refusal == nil && !w.doubted {
+			w.planFiles()
+		}
+		p.Wary = wary
+		switch cause := cmp.Or(repo.err, w.refusal); {
+		case w.doubted:
+			p.Doubted = append(p.Doubted, repo.folder)
+		case cause != nil:
+			p.Rounds = p.Rounds[:rounds]
+			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, gitLeft(cause)})
+		}
+	})
+	p.Skipped = skipped // git's scratch files are not worth a word
+}
+
+func gitLeft(cause error) error {
+	if errors.Is(cause, ErrPushed) {
+		return fmt.Errorf("git's state was left as it is, as %w. To do that too, add --git", cause)
+	}
+	return fmt.Errorf("git's state was left as it is, as %w", cause)
+}
+
+func (w *rewinding) refuse(cause error) { w.refusal = cmp.Or(w.refusal, cause) }
+
+// movedOn is a refusal that Force overcomes.
+func (w *rewinding) movedOn(what, how string) {
+	if !w.Force {
+		w.refuse(changedError(what + " has " + how + " since"))
+	}
+}
+
+// ref returns the value that a ref has so far.
+func (w *rewinding) ref(name string) string {
+	if value, isSet := w.refs[name]; isSet {
+		return value
+	}
+	return w.now.ref(name)
+}
+
+func (w *rewinding) rewind() {
+	w.findUnreadableIndexes()
+	for _, step := range w.steps {
+		staged := w.rewindIndexes(step)
+		refs := w.rewindRefs(step)
+		if staged || refs || len(step.changed(roleState))+len(step.changed(roleSettings)) > 0 {
+			w.weighDoubt(step)
+		}
+	}
+	w.checkCheckouts()
+	maps.DeleteFunc(w.refs, func(name, value string) bool { return value == w.now.ref(name) })
+	w.checkNames()
+	w.checkJJ()
+	if !w.Git && w.refusal == nil {
+		w.checkPushed()
+	}
+}
+
+func (w *rewinding) weighDoubt(step gitStep) {
+	for _, c := range step.changes {
+		if c.Flags.Has(store.Doubtful) && !w.named.Covers(c.Path) && roleOf(w.repo.name(c.Path)) != roleLeft {
+			w.doubtful = true
+			w.doubted = w.doubted || (w.Wary && leftTimeForOthers(step.record))
+		}
+	}
+}
+
+func (w *rewinding) findUnreadableIndexes() {
+	w.byBytes = map[string]bool{}
+	for _, step := range w.steps {
+		for _, c := range step.changed(roleIndex) {
+			name := w.repo.name(c.Path)
+			states := []gitState{step.before, step.after}
+			if _, isChecked := w.byBytes[name]; !isChecked {
+				states = append(states, w.now)
+			}
+			w.byBytes[name] = w.byBytes[name] || slices.ContainsFunc(states, func(state gitState) bool {
+				_, err := state.index(name)
+				return errors.Is(err, git.ErrIndexFormat)
+			})
+		}
+	}
+}
+
+// rewindIndexes reports whether the step changed what is staged.
+func (w *rewinding) rewindIndexes(step gitStep) (changed bool) {
+	for _, c := range step.changed(roleIndex) {
+		name := w.repo.name(c.Path)
+		if w.byBytes[name] {
+			changed = true
+			continue
+		}
+		read := func(state gitState) git.Index {
+			index, err := state.index(name)
+			w.repo.fail(name, err)
+			return index
+		}
+		before, after := read(step.before), read(step.after)
+		paths := before.Diff(after)
+		if len(paths) == 0 {
+			continue
+		}
+		if w.indexes[name] == nil {
+			w.indexes[name] = &wantedIndex{Index: read(w.now)}
+		}
+		wanted := w.indexes[name]
+		wanted.oldest = step
+		paths = slices.DeleteFunc(paths, func(path string) bool { return git.SameStaged(wanted.At(path), before.At(path)) })
+		rewound := wanted.With(before, paths)
+		for _, path := range paths {
+			if !git.SameStaged(wanted.At(path), after.At(path)) {
+				w.movedOn("what is staged for "+text.Show(path), "changed")
+			}
+			if rewound.Clashes(path) {
+				w.refuse(fmt.Errorf("what is staged now is in the way of %s", text.Show(path)))
+			}
+		}
+		wanted.Index = rewound
+		if head := strings.TrimSuffix(name, "index") + "HEAD"; len(paths) > 0 && !w.isOnBranchOf(step, head) {
+			w.movedOn("another branch", "been checked out")
+		}
+		changed = true
+	}
+	return changed
+}
+
+// isOnBranchOf reports whether a worktree is on the branch that it was on before or after a step.
+func (w *rewinding) isOnBranchOf(step gitStep, head string) bool {
+	branch := git.Target(w.ref(head))
+	return branch == git.Target(step.after.ref(head)) || branch == git.Target(step.before.ref(head))
+}
+
+// rewindRefs reports whether the step changed any. One that is as it was before is no
+// obstacle, so an undo that was cut short can be run again.
+func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
+	changes, foreign := step.refs()
+	for _, name := range foreign {
+		if git.Target(step.after.ref(name)) == "" && !slices.Contains(w.OthersRefs, name) {
+			w.OthersRefs = append(w.OthersRefs, name)
+		}
+	}
+	isChanged := map[string]bool{}
+	for _, c := range changes {
+		isChanged[c.name] = true
+	}
+	for _, c := range changes {
+		if w.ref(c.name) == c.before {
+			continue
+		}
+		if w.ref(c.name) != c.after {
+			w.movedOn(RefName(c.name), "moved on")
+		}
+		// The files and the index fit the branches that HEAD went between as those were then.
+		for _, branch := range []string{git.Target(c.before), git.Target(c.after)} {
+			if branch != "" && !isChanged[branch] && w.ref(branch) != step.after.ref(branch) {
+				w.movedOn(RefName(branch), "moved on")
+			}
+		}
+		for _, worktree := range w.repo.worktrees {
+			if head := worktree + "HEAD"; git.Target(w.ref(head)) == c.name && !w.isOnBranchOf(step, head) {
+				w.movedOn(RefName(c.name), "been checked out")
+			}
+		}
+	}
+	for _, c := range changes {
+		w.refs[c.name] = c.before
+	}
+	return len(changes) > 0
+}
+
+// checkCheckouts refuses to put a worktree on another's branch, or to cut one off that stays.
+func (w *rewinding) checkCheckouts() {
+	for head, value := range w.refs {
+		worktree, rest := splitWorktree(head)
+		if rest != "HEAD" || value == w.now.ref(head) {
+			continue
+		}
+		if value == "" && w.view.at(w.repo.top(worktree)+"/.git").Exists() {
+			w.movedOn(RefName(head), "been worked in")
+		}
+		for _, other := range w.repo.worktrees {
+			if other != worktree && git.Target(value) != "" && w.ref(other+"HEAD") == value {
+				w.movedOn(RefName(git.Target(value)), "been checked out elsewhere")
+			}
+		}
+	}
+}
+
+// checkNames refuses to bring back a ref such as a/b beside one named a.
+func (w *rewinding) checkNames() {
+	var existing []string
+	for name, value := range w.refs {
+		if value == "" || w.now.ref(name) != "" || !strings.HasPrefix(name, "refs/") {
+			continue
+		}
+		if existing == nil {
+			existing = slices.AppendSeq(w.filesIn("refs"), maps.Keys(w.now.packedRefs()))
+		}
+		for _, other := range existing {
+			if (fsx.Within(other, name) || fsx.Within(name, other)) && other != name && w.ref(other) != "" {
+				w.refuse(fmt.Errorf("%s is in the way of %s", RefName(other), RefName(name)))
+			}
+		}
+	}
+}
+
+// filesIn lists the names of the files that are below a folder of the repository.
+func (w *rewinding) filesIn(dir string) (names []string) {
+	if top, err := fsx.EntryAt(w.repo.path(dir)); err == nil {
+		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+			if e.Stat.Mode.IsFile() {
+				names = append(names, w.repo.name(e.Path))
+			}
+			return true
+		}})
+	}
+	return names
+}
+
+// checkJJ refuses if jj has recorded an operation since, as that builds on those of the steps.
+func (w *rewinding) checkJJ() {
+	touched := map[string]bool{}
+	for _, step := range w.steps {
+		for _, c := range step.changed(roleState) {
+			if name := w.repo.name(c.Path); fsx.Within(name, jjName) {
+				touched[name] = true
+			}
+		}
+	}
+	isLater := func(head string) bool { return !touched[head] }
+	if len(touched) > 0 && slices.ContainsFunc(w.filesIn(jjName+"/repo/op_heads/heads"), isLater) {
+		w.refuse(errors.New("jj has recorded another operation since (see jj op log)"))
+	}
+}
+
+// checkPushed refuses to take commits off a branch if they were pushed from here, by the steps or
+// later. What only came from a remote, as by a pull, may go.
+func (w *rewinding) checkPushed() {
+	var pushed []string
+	for _, name := range w.filesIn("logs/refs/remotes") {
+		for _, e := range git.Missing(w.now.log(name), w.steps[len(w.steps)-1].before.log(name)) {
+			if e.IsPush() {
+				pushed = append(pushed, e.New)
+			}
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(w.refs)) {
+		tip := w.now.ref(name)
+		if len(pushed) == 0 || tip == "" || !strings.HasPrefix(name, "refs/heads/") {
+			continue
+		}
+		staying := []string{w.refs[name]}
+		if w.refs[name] == "" {
+			staying = w.branchTips()
+		}
+		going, err := git.Commits(w.repo.folder, []string{tip}, staying)
+		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushed))
+		if err = cmp.Or(err, otherErr); err != nil {
+			w.refuse(fmt.Errorf("it may be that %w (%w)", ErrPushed, err))
+		} else if len(unpushed) < len(going) {
+			w.refuse(fmt.Errorf("%w of %s", ErrPushed, RefName(name)))
+		}
+	}
+}
+
+// branchTips returns the values that the branches are to have.
+func (w *rewinding) branchTips() (tips []string) {
+	for _, name := range slices.AppendSeq(w.filesIn("refs/heads"), maps.Keys(w.now.packedRefs())) {
+		if tip := resolve(w.ref, name); tip != "" && strings.HasPrefix(name, "refs/heads/") {
+			tips = append(tips, tip)
+		}
+	}
+	return tips
+}

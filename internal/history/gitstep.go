@@ -1,0 +1,367 @@
+package history
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/store"
+)
+
+var errUnseenChange = errors.New("it was changed unseen")
+
+// A repository is a git folder, with what some records did in it. Its names are paths from that folder.
+type repository struct {
+	history *History
+	folder  string
+	format  git.ObjectFormat
+	// spans come newest first.
+	spans    []span
+	timeline *timeline
+	// worktrees has each as splitWorktree gives it.
+	worktrees []string
+	packed    map[store.Version]git.PackedRefs
+	// err is the first failure to read something. Whatever was concluded since is void.
+	err error
+}
+
+// repositories gathers changes, which come newest first, by their git folders.
+type repositories struct {
+	history  *History
+	byFolder map[string]*repository
+	// workDirs has the folders in which each record changed other files, and fetchers the git
+	// folders in which it changed a remote-tracking ref.
+	workDirs, fetchers map[*store.Record]fsx.PathSet
+}
+
+func newRepositories(h *History) *repositories {
+	return &repositories{h, map[string]*repository{}, map[*store.Record]fsx.PathSet{}, map[*store.Record]fsx.PathSet{}}
+}
+
+func addTo(sets map[*store.Record]fsx.PathSet, r *store.Record, path string) {
+	if sets[r] == nil {
+		sets[r] = fsx.PathSet{}
+	}
+	sets[r][path] = true
+}
+
+func (all *repositories) addOrdinary(c Change) {
+	if c.Path != "" && !c.Flags.Has(store.Routine) {
+		addTo(all.workDirs, c.Record, fsx.Parent(c.Path))
+	}
+}
+
+func (all *repositories) add(c Change, folder, name string) {
+	r := all.byFolder[folder]
+	if r == nil {
+		r = &repository{history: all.history, folder: folder, format: git.FormatOf(folder), packed: map[store.Version]git.PackedRefs{}}
+		all.byFolder[folder] = r
+	}
+	if strings.HasPrefix(name, "refs/remotes/") {
+		addTo(all.fetchers, c.Record, folder)
+	}
+	changes := []Change{c}
+	if role := roleOf(name); c.After.Whole && role != roleObject && role != roleLeft {
+		changes = openMadeTree(c)
+	}
+	for _, c := range changes {
+		r.spans = addOlder(r.spans, c)
+	}
+}
+
+// openMadeTree returns a change for each entry of a tree that a step made. What has been
+// written since can no longer be read as the step left it.
+func openMadeTree(tree Change) (changes []Change) {
+	top, err := fsx.EntryAt(tree.Path)
+	if err != nil {
+		return nil
+	}
+	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		c := tree
+		if c.Path = e.Path; c.Path != tree.Path {
+			c.Before = store.Version{}
+		}
+		if c.After = store.VersionOf(e); !tree.ended().IsZero() && isNewer(e.Stat, tree) {
+			c.After.Modified = 0
+		}
+		changes = append(changes, c)
+		return true
+	}})
+	return changes
+}
+
+// each calls visit with every repository and its steps, which come newest first.
+func (all *repositories) each(visit func(*repository, []gitStep)) {
+	for _, folder := range slices.Sorted(maps.Keys(all.byFolder)) {
+		r := all.byFolder[folder]
+		if len(r.spans) == 0 {
+			continue
+		}
+		r.timeline = &timeline{store: all.history.Store, folder: folder, oldest: r.spans[len(r.spans)-1].record}
+		r.findWorktrees()
+		var steps []gitStep
+		for _, s := range r.spans {
+			fetchers := all.fetchers[s.record]
+			if wasPushedTo := r.isBare() && len(fetchers) > 0 && !fetchers[folder]; !wasPushedTo {
+				steps = append(steps, r.step(s, all.workDirs[s.record]))
+			}
+		}
+		if len(steps) > 0 {
+			visit(r, steps)
+		}
+	}
+}
+
+func (r *repository) path(name string) string { return filepath.Join(r.folder, name) }
+
+func (r *repository) name(path string) string {
+	if name, inside := strings.CutPrefix(path, r.folder+"/"); inside {
+		return name
+	}
+	_, name, _ := gitFolderOf(path)
+	return name
+}
+
+func (r *repository) isBare() bool { return !strings.Contains(r.folder+"/", "/.git/") }
+
+func (r *repository) findWorktrees() {
+	if !r.isBare() {
+		r.worktrees = []string{""}
+	}
+	ids, _ := fsx.List(fsx.Cwd, r.path("worktrees"))
+	for _, id := range ids {
+		r.worktrees = append(r.worktrees, "worktrees/"+id+"/")
+	}
+}
+
+// top returns the folder that has a worktree's files.
+func (r *repository) top(worktree string) string {
+	target := strings.TrimSpace(fsx.ReadSmall(fsx.Cwd, r.path(worktree+"gitdir")))
+	if target == "" { // a submodule has it in its settings
+		_, setting, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, r.path("config")), "\tworktree = ")
+		if target, _, _ = strings.Cut(setting, "\n"); target == "" {
+			return fsx.Parent(r.folder)
+		}
+		target += "/.git"
+	}
+	if !filepath.IsAbs(target) {
+		target = r.path(worktree + target)
+	}
+	return fsx.Physical(fsx.Parent(target))
+}
+
+func (r *repository) fail(name string, err error) {
+	if r.err == nil && err != nil {
+		r.err = fmt.Errorf("its %s cannot be read as it was: %w", name, err)
+	}
+}
+
+// A gitState is a repository at one moment.
+type gitState struct {
+	*repository
+	at func(name string) (store.Version, error)
+}
+
+// read returns nothing where there is no file.
+func (s gitState) read(name string) ([]byte, error) {
+	v, err := s.at(name)
+	if err != nil || !v.Mode.IsFile() {
+		return nil, err
+	}
+	return s.history.Content(s.path(name), v)
+}
+
+func (s gitState) file(name string) []byte {
+	data, err := s.read(name)
+	s.fail(name, err)
+	return data
+}
+
+func (s gitState) packedRefs() git.PackedRefs {
+	v, err := s.at("packed-refs")
+	if s.fail("packed-refs", err); s.packed[v] == nil {
+		s.packed[v] = git.ParsePackedRefs(s.file("packed-refs"))
+	}
+	return s.packed[v]
+}
+
+// ref returns a ref's value, which is "" if there is none.
+func (s gitState) ref(name string) string {
+	if value := strings.TrimSpace(string(s.file(name))); value != "" || !strings.HasPrefix(name, "refs/") {
+		return value
+	}
+	return s.packedRefs()[name]
+}
+
+// log returns as much of a reflog as is known.
+func (s gitState) log(name string) []git.LogEntry {
+	data, _ := s.read(name)
+	return git.ParseLog(data)
+}
+
+func (s gitState) index(name string) (git.Index, error) {
+	data, err := s.read(name)
+	if err != nil {
+		return git.Index{}, err
+	}
+	return git.ParseIndex(data, s.format)
+}
+
+// logOf returns the name of a ref's log.
+func logOf(ref string) string {
+	worktree, name := splitWorktree(ref)
+	return worktree + "logs/" + name
+}
+
+// resolve returns the object that a ref leads to, or "".
+func resolve(value func(ref string) string, ref string) string {
+	if target := git.Target(value(ref)); target != "" {
+		return value(target)
+	}
+	return value(ref)
+}
+
+// A gitStep is what one record did to a repository.
+type gitStep struct {
+	span
+	before, after gitState
+	// foreign has the worktrees in which it did not work, and their branches. What changed
+	// there while it ran may be someone else's doing.
+	foreign map[string]bool
+}
+
+func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
+	// A checkpoint sees every change, so a file with none on record is as it was, whatever its date.
+	_, common := git.Folders(string(s.record.Project))
+	isCovered := r.history.Store.Settings.Checkpoint && (common == r.folder || fsx.Within(r.folder, string(s.record.Project)))
+	state := func(side side) gitState {
+		return gitState{r, func(name string) (store.Version, error) {
+			v, sure := r.timeline.version(s, side, r.path(name))
+			if !sure && !isCovered && v.Mode.IsFile() {
+				return v, errUnseenChange
+			}
+			return v, nil
+		}}
+	}
+	step := gitStep{span: s, before: state(atStart), after: state(atEnd)}
+	if len(r.worktrees) > 1 && !IsUndo(&s.record.Header) {
+		step.findForeign(append(slices.Collect(maps.Keys(workDirs)), string(s.record.Dir)))
+	}
+	return step
+}
+
+func (s *gitStep) findForeign(workDirs []string) {
+	r := s.after.repository
+	tops := fsx.PathSet{}
+	for _, dir := range workDirs {
+		tops[places.Repository(fsx.Physical(dir))] = true
+	}
+	isOwn := func(worktree string) bool { return tops[r.top(worktree)] }
+	if !slices.ContainsFunc(r.worktrees, isOwn) {
+		return
+	}
+	s.foreign = map[string]bool{}
+	for _, worktree := range r.worktrees {
+		if head := worktree + "HEAD"; !isOwn(worktree) && s.before.ref(head) != "" && s.after.ref(head) != "" {
+			s.foreign[worktree+"HEAD"] = true
+			s.foreign[git.Target(s.after.ref(head))] = true
+		}
+	}
+}
+
+// isForeign reports whether a name is that of another worktree's file or branch.
+func (s gitStep) isForeign(name string) bool {
+	worktree, rest := splitWorktree(name)
+	if ref := strings.TrimPrefix(rest, "logs/"); worktree == "" && strings.HasPrefix(ref, "refs/") {
+		return s.foreign[ref]
+	}
+	role := roleOf(name)
+	isShared := worktree == "" && (role == roleObject || role == roleSettings || fsx.Within(name, "reftable"))
+	return !isShared && s.foreign[worktree+"HEAD"]
+}
+
+// changed returns its own changes that have a role, in the order of their paths.
+func (s gitStep) changed(role gitRole) (changes []Change) {
+	for _, c := range s.changes {
+		if name := s.after.name(c.Path); roleOf(name) == role && !s.isForeign(name) {
+			changes = append(changes, c)
+		}
+	}
+	slices.SortFunc(changes, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	return changes
+}
+
+// A refChange has a ref's values, whether it is loose or packed.
+type refChange struct{ name, before, after string }
+
+// refs returns the refs that it changed, in order, and the names of those of other worktrees.
+func (s gitStep) refs() (changes []refChange, foreign []string) {
+	var names []string
+	for path, c := range s.changes {
+		switch name := s.after.name(path); {
+		case roleOf(name) == rolePackedRefs:
+			names = append(names, differingKeys(s.before.packedRefs(), s.after.packedRefs())...)
+		case c.Before.Mode.IsFile(), c.After.Mode.IsFile():
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	for _, name := range slices.Compact(names) {
+		if roleOf(name) != roleRef {
+			continue
+		}
+		switch c := (refChange{name, s.before.ref(name), s.after.ref(name)}); {
+		case c.before == c.after:
+		case s.isForeign(name):
+			foreign = append(foreign, name)
+		default:
+			changes = append(changes, c)
+		}
+	}
+	return changes, foreign
+}
+
+func differingKeys(a, b git.PackedRefs) (names []string) {
+	for name, value := range a {
+		if b[name] != value {
+			names = append(names, name)
+		}
+	}
+	for name := range b {
+		if a[name] == "" {
+			names = append(names, name)
+		}
+	}
+	return names
+}
+
+// logged returns the entries that it added to a ref's log.
+func (s gitStep) logged(ref string) []git.LogEntry {
+	if _, changed := s.changes[s.after.path(logOf(ref))]; !changed {
+		return nil
+	}
+	return git.Missing(s.after.log(logOf(ref)), s.before.log(logOf(ref)))
+}
+
+// RefName returns how people speak of a ref.
+func RefName(ref string) string {
+	if branch, ok := strings.CutPrefix(ref, "refs/heads/"); ok {
+		return "branch " + branch
+	}
+	if tag, ok := strings.CutPrefix(ref, "refs/tags/"); ok {
+		return "tag " + tag
+	}
+	if worktree, rest := splitWorktree(ref); worktree != "" && rest == "HEAD" {
+		return "worktree " + filepath.Base(worktree)
+	}
+	if ref == stashRef {
+		return "the stash"
+	}
+	return ref
+}

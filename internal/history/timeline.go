@@ -1,0 +1,93 @@
+package history
+
+import (
+	"slices"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A span is what one record did to some files that only have a meaning together.
+type span struct {
+	record *store.Record
+	// changes has the first Before and the last After at each path.
+	changes map[string]Change
+}
+
+// addOlder adds a change to some spans. Both come newest first.
+func addOlder(spans []span, c Change) []span {
+	if len(spans) == 0 || spans[len(spans)-1].record != c.Record {
+		spans = append(spans, span{c.Record, map[string]Change{}})
+	}
+	changes := spans[len(spans)-1].changes
+	if newer, again := changes[c.Path]; again {
+		c.After = newer.After
+	}
+	changes[c.Path] = c
+	return spans
+}
+
+// A side is the beginning or the end of a span.
+type side bool
+
+const atStart, atEnd side = false, true
+
+// A timeline says what was in a folder at the time of a record, by what later records found there.
+type timeline struct {
+	store  *store.Store
+	folder string
+	// oldest is the first record that is asked about. One that is not saved yet has no later ones.
+	oldest *store.Record
+	// later has the changes since, oldest first, once they have been read.
+	later map[string][]Change
+}
+
+// version returns what was at a path on one side of a span. It is not sure of a file that is
+// younger than the span, as that may have been written to unseen.
+func (t *timeline) version(s span, side side, path string) (v store.Version, sure bool) {
+	if c, changed := s.changes[path]; changed && side == atStart {
+		return c.Before, true
+	} else if changed {
+		return c.After, true
+	}
+	changes := t.changes()[path]
+	if next := slices.IndexFunc(changes, func(c Change) bool { return c.Record.Name > s.record.Name }); next >= 0 {
+		v = changes[next].Before
+	} else if e, err := fsx.EntryAt(path); err == nil {
+		v = store.VersionOf(e)
+	}
+	modified := time.Unix(0, v.Modified)
+	return v, s.record.Name == "" || !modified.After(s.record.Ended) || modified.After(time.Now())
+}
+
+// changes returns those that records after the oldest have made in the folder.
+func (t *timeline) changes() map[string][]Change {
+	if t.later != nil || t.oldest.Name == "" {
+		return t.later
+	}
+	t.later = map[string][]Change{}
+	for _, r := range slices.Backward(slices.Collect(t.store.RecordsWhere(t.oldest.Name, nil))) {
+		if !MayTouch(r, t.folder) {
+			continue
+		}
+		changes, _ := r.ReadChanges() // what is not known leaves a version unsure
+		for _, c := range changes {
+			if fsx.Within(c.Path, t.folder) {
+				t.later[c.Path] = append(t.later[c.Path], Change{c, r})
+			}
+		}
+	}
+	return t.later
+}
+
+// formerMode returns the permissions that a folder last had, if it has gone since a record.
+// Otherwise they are those of any new folder.
+func formerMode(s *store.Store, since *store.Record, folder string) uint32 {
+	for _, c := range slices.Backward((&timeline{store: s, folder: folder, oldest: since}).changes()[folder]) {
+		if c.Before.Mode.IsDir() {
+			return c.Before.Mode.Perm() | ownersRights
+		}
+	}
+	return 0o777
+}

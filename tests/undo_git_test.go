@@ -1,0 +1,181 @@
+package tests
+
+import (
+	"runtime"
+	"strings"
+	"testing"
+)
+
+// gitHistory gives main two commits, with a branch and a tag on the side.
+const gitHistory = `
+git init -qb main; seq 9 >a; echo b >b; git add .; git commit -qm one
+git switch -qc topic; mkdir lib; echo t >lib/t; git add .; git commit -qm topic; git tag -am first v1
+git switch -q main; echo 10 >>a; git commit -qam two
+`
+
+// gitSnapshot prints all that an undo has to bring back, of each worktree in home.
+const gitSnapshot = `
+cd; find . -name .git -prune -o -type f -exec cksum {} + | sort -k3
+find . -name .git -prune | sort | while read -r git; do (
+	cd "${git%/.git}"; pwd
+	git --no-optional-locks status | grep -v 'Your branch\|(use'; git ls-files -s; git stash list --format='%H %gs'
+	git for-each-ref | grep -v refs/remotes; git worktree list; git config --local -l | sort
+	git fsck --no-dangling --no-progress 2>&1
+) done
+`
+
+func newGitWorld(t *testing.T, setup string) *world {
+	t.Helper()
+	w := newWorld(t).with(
+		"GIT_AUTHOR_NAME=dev", "GIT_COMMITTER_NAME=dev", "EMAIL=dev@example.org", "GIT_EDITOR=:", "GIT_CONFIG_NOSYSTEM=1",
+		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
+	)
+	w.outside(gitHistory + setup)
+	return w
+}
+
+// outside runs a script that safesh does not see, and returns its output.
+func (w *world) outside(script string) string {
+	w.t.Helper()
+	return w.want(w.finish(w.command("sh", "-ec", script)), 0).stdout
+}
+
+func (w *world) wantGitSnapshot(when, want string) {
+	w.t.Helper()
+	if got := w.outside(gitSnapshot); got != want {
+		w.t.Fatalf("%s:\n%s\nwant:\n%s", when, got, want)
+	}
+}
+
+// watchedAndNot runs a test with each source of changes.
+func watchedAndNot(t *testing.T, name string, test func(t *testing.T, setting string)) {
+	for _, mode := range []string{"off", "on"} {
+		if mode == "off" || runtime.GOOS == "linux" {
+			t.Run(name+"/watch "+mode, func(t *testing.T) {
+				t.Parallel()
+				test(t, "SAFESH_WATCH="+mode)
+			})
+		}
+	}
+}
+
+const (
+	twoStashes  = "echo s1 >>b; git stash -qm older; echo s2 >>b; git stash -qm newer\n"
+	conflicting = "git switch -q topic; echo other >>a; git commit -qam other; git switch -q main\n"
+	withRemote  = "git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -qu origin main topic\n"
+	submodule   = "git clone -q . ../lib; git submodule -q add ../lib deps/lib; git commit -qm sub\n"
+)
+
+func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
+	for _, c := range []struct {
+		name, setup, dir, line string
+		// since runs between the line and its undo.
+		since string
+	}{
+		{name: "reset over edits", setup: "echo staged >b; git add b; echo edited >b", line: "git reset -q --hard HEAD~"},
+		{name: "reset, then gc", setup: "git pack-refs --all", line: "git reset -q --hard HEAD~", since: "git status; git gc -q"},
+		{name: "reset, then fetch", setup: withRemote, line: "git reset -q --hard HEAD~", since: "git update-ref -d refs/remotes/origin/topic; git fetch -q"},
+		{name: "reset to the remote", setup: withRemote + "git reset -q --hard HEAD~", line: "git reset -q --hard origin/main"},
+		{name: "pull", setup: withRemote + "git reset -q --hard HEAD~", line: "git pull -q --ff-only"},
+		{name: "unstage", setup: "echo staged >b; git add b; echo edited >b; git update-index --index-version 4", line: "git reset -q", since: "git status"},
+		{name: "split index", setup: "git update-index --split-index", line: "git reset -q --hard HEAD~"},
+		{name: "amend", line: "git commit -q --amend -m other"},
+		{name: "merge", line: "git merge -q topic", since: "git pack-refs --all"},
+		{name: "merge with a conflict", setup: conflicting, line: "! git merge -q topic", since: "git status"},
+		{name: "merge aborted", setup: conflicting + "git merge -q topic || echo solved >a", line: "git merge --abort"},
+		{name: "rebase", line: "git rebase -q topic"},
+		{name: "rebase that stops", setup: conflicting, line: "! git rebase -q topic"},
+		{name: "rebase aborted", setup: conflicting + "git rebase -q topic || echo solved >a", line: "git rebase --abort"},
+		{name: "first stash", setup: "echo edit >>a; echo new >c", line: "git stash -qu"},
+		{name: "stash pop", setup: twoStashes, line: "git stash pop -q", since: "git gc -q"},
+		{name: "stash drop of an older one", setup: twoStashes, line: "git stash drop -q 'stash@{1}'"},
+		{name: "stash clear, then prune", setup: twoStashes, line: "git stash clear", since: "git gc -q --prune=now"},
+		{name: "packed tag and branch", setup: withRemote + "git gc -q", line: "git tag -d v1; git branch -qD topic", since: "git gc -q"},
+		{name: "branch renamed into a folder", line: "git branch -m topic topic/old"},
+		{name: "pruned", line: "git tag -d v1; git branch -qD topic; git reflog expire --expire=now --all; git gc -q --prune=now"},
+		{name: "history rewritten", line: "old=$(git rev-parse @); git commit -q --amend -m new; git replace $old @; git reflog expire --expire=now --all; git gc -q --prune=now"},
+		{name: "index deleted", setup: "echo staged >b; git add b", line: "rm .git/index"},
+		{name: "in a linked worktree", setup: "git worktree add -q ../wt topic; echo edit >>../wt/b", dir: "../wt", line: "git reset -q --hard HEAD~"},
+		{name: "worktree added", line: "git worktree add -q ../wt -b fix", since: "git -C ../wt status"},
+		{name: "worktree removed", setup: "git worktree add -q ../wt topic; echo edit >../wt/b; git -C ../wt add b", line: "git worktree remove --force ../wt"},
+		{name: "submodule", setup: submodule, line: "git -C deps/lib reset -q --hard HEAD~", since: "git -C deps/lib gc -q"},
+		{name: "in a submodule", setup: submodule, dir: "deps/lib", line: "git reset -q --hard HEAD~"},
+		{name: "nested repository", setup: "git clone -q . inner", line: "git -C inner reset -q --hard HEAD~", since: "git -C inner gc -q"},
+		{name: "repository made", line: "git clone -q . inner", since: "touch inner/a; git -C inner status"},
+	} {
+		watchedAndNot(t, c.name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, c.setup).with(setting).in(c.dir)
+			before := w.outside(gitSnapshot)
+			w.want(w.sh(c.line), 0)
+			after := w.outside(gitSnapshot)
+			if after == before {
+				t.Fatal("the line changed nothing")
+			}
+			w.outside(c.since)
+			w.want(w.safesh("undo"), 0)
+			w.wantGitSnapshot("after the undo", before)
+			w.want(w.safesh("redo"), 0)
+			w.wantGitSnapshot("after the redo", after)
+		})
+	}
+}
+
+func TestGitComesBackOverSeveralSteps(t *testing.T) {
+	for name, lines := range map[string][]string{
+		"in a repository": {
+			"echo x >c; git add c", "git commit -qm c", "git switch -qc feature/x", "git gc -q", "git merge -q topic", "git branch -qD topic",
+			"echo y >>a; git stash -q", "git rebase -q v1", "git tag v2; git pack-refs --all", "git stash pop -q",
+		},
+		"from its making": {"git init -q inner; echo x >inner/x", "cd inner; git add x; git commit -qm x", "cd inner; echo y >x; git commit -qam y"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "").with(setting)
+			before := w.outside(gitSnapshot)
+			var first string
+			for _, line := range lines {
+				w.want(w.sh(line), 0)
+				if first == "" {
+					_, rest, _ := strings.Cut(w.want(w.safesh("list", "--json"), 0).stdout, `"id":"`)
+					first, _, _ = strings.Cut(rest, `"`)
+				}
+				w.outside("git update-index --force-write-index")
+			}
+			after := w.outside(gitSnapshot)
+			w.want(w.safesh("undo", "--since", first), 0)
+			w.wantGitSnapshot("after the undo", before)
+			w.want(w.safesh("redo"), 0)
+			w.wantGitSnapshot("after the redo", after)
+		})
+	}
+}
+
+func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
+	for name, c := range map[string]struct{ setup, line string }{
+		"add":                     {"echo x >>a; rm b", "git add -A"},
+		"add of what git has":     {"seq 9 >a", "git add a"},
+		"commit":                  {"echo x >>a; git pack-refs --all", "git commit -qam three"},
+		"switch":                  {"", "git switch -q topic"},
+		"switch with edits":       {"echo x >>b", "git switch -q topic"},
+		"switch with line ends":   {"git config core.autocrlf true; git switch -q topic", "git switch -q main"},
+		"commit, then switch":     {"echo x >>a", "git commit -qam three; git checkout -q --detach topic"},
+		"new branch and tag":      {"", "git switch -qc fix; git tag v2"},
+		"fetch":                   {withRemote + "git -C ../remote.git branch -f topic main", "git fetch -q --prune"},
+		"push":                    {withRemote + "git commit -q --allow-empty -m three; git branch fix", "git push -qu origin main fix"},
+		"gc":                      {twoStashes, "git gc -q; ls .git"},
+		"status":                  {"touch a", "git status -s; git update-index --force-write-index"},
+		"commit in a nested repo": {"git clone -q . inner; echo x >>inner/a", "git -C inner commit -qam three"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "echo .env >.git/info/exclude; echo secret >.env\n"+c.setup).with(setting)
+			w.configure(`notice = "always"`)
+			w.want(w.sh("rm .env"), 0)
+			if r := w.want(w.sh(c.line), 0); strings.Contains(r.stderr, "safesh") {
+				t.Errorf("it was announced: %s", r.stderr)
+			}
+			w.outside("echo secret >.env")
+			want := w.outside(gitSnapshot + "rm ~/work/app/.env")
+			w.want(w.safesh("undo"), 0, "Took back `rm .env`")
+			w.wantGitSnapshot("after the undo", want)
+		})
+	}
+}
