@@ -93,7 +93,7 @@ func (p *puppet) quit() string {
 	return p.stderr.String()
 }
 
-// wantLosses returns the IDs of the project's losses, oldest first, if they have those commands.
+// wantLosses returns the IDs of the project's steps, oldest first, if they have those commands.
 func (w *world) wantLosses(commands ...string) (ids []string) {
 	w.t.Helper()
 	var got []string
@@ -178,7 +178,7 @@ func TestWrapKeepsWhatTheAgentWroteEarlier(t *testing.T) {
 	p.use("run", "bash", "-c", "rm b")
 	p.use("run", "/bin/bash", "-c", "/bin/rm c")
 	p.quit()
-	for _, id := range w.wantLosses("puppet", "rm b", "/bin/rm c") {
+	for _, id := range w.wantLosses("puppet", "puppet", "rm b", "/bin/rm c")[1:] {
 		w.want(w.safesh("undo", id), 0)
 	}
 	for _, name := range []string{"a", "b", "c"} {
@@ -199,7 +199,7 @@ func TestWrapTakesAnAgentsChurnForRoutine(t *testing.T) {
 	p.use("delete", w.home+"/.cache/puppet/index")
 	p.use("run", "/bin/sh", "-c", ":")
 	p.use("write", memory, "new")
-	w.want(result{stderr: p.quit()}, 0, "2 lines")
+	w.want(result{stderr: p.quit()}, 0, "in 2 steps")
 	ids := w.wantLosses("puppet", "puppet")
 	w.want(w.safesh("undo", ids[0]), 0)
 	w.wantSettingsText(w.path("notes"), "x\n")
@@ -218,7 +218,7 @@ func TestWrapTakesASandboxsMountPointsForRoutine(t *testing.T) {
 	p.use("delete", ".bashrc")
 	p.use("write", "notes", "new")
 	p.quit()
-	w.want(w.safesh("undo", w.wantLosses("puppet")[0]), 0)
+	w.want(w.safesh("undo", w.wantLosses("mkdir .aws; : > .bashrc", "puppet")[1]), 0)
 	w.wantGone(".aws", ".bashrc")
 }
 
@@ -275,7 +275,7 @@ func TestWrapThroughLaunchers(t *testing.T) {
 			p.use("run", "/bin/bash", "-c", "unlink a")
 			p.use("run", "bash", "-c", "unlink b")
 			p.use("delete", "c")
-			w.want(result{stderr: p.quit()}, 0, "3 lines")
+			w.want(result{stderr: p.quit()}, 0, "in 3 steps")
 			w.wantLosses("unlink a", "unlink b", "claude")
 			if listed := w.safesh("list", "--json").stdout; strings.Count(listed, `"dir":"`+w.app+`"`) != 3 {
 				t.Errorf("not all have run in the project: %s", listed)
@@ -310,7 +310,7 @@ func TestWrapKeepsTheGuardOnPathInALoginShell(t *testing.T) {
 func TestDoctorUnderWrapWithoutTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with(codexMarks...).unprivileged()
-	r := w.want(w.wrapPuppet().use("run", "/bin/bash", "-c", "safesh doctor"), 1, "NOT GATED", "safesh setup codex", "Watch: on.")
+	r := w.want(w.wrapPuppet().use("run", "/bin/sh", "-c", "safesh doctor"), 1, "NOT GATED", "safesh setup codex", "Watch: on.")
 	if strings.Contains(r.stdout, "unseen") || strings.Contains(r.stdout, "safesh wrap PROGRAM") {
 		t.Errorf("the doctor does not know of wrap: %s", r)
 	}
@@ -348,11 +348,12 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 			HookSpecificOutput struct{ UpdatedInput struct{ Command string } }
 		}
 		must(t, json.Unmarshal([]byte(ask(typed)), &answer))
-		run := answer.HookSpecificOutput.UpdatedInput.Command
+		shell, run := "/bin/bash", answer.HookSpecificOutput.UpdatedInput.Command
 		if dropped {
+			shell = "/bin/sh" // a bash would have it reviewed again
 			run = typed
 		}
-		w.want(p.use("run", "/bin/bash", "-c", run), 0, "gone")
+		w.want(p.use("run", shell, "-c", run), 0, "gone")
 		w.want(w.safesh("undo", w.wantLosses(typed)[0]), 0)
 		w.wantPresent("build/a")
 	}
@@ -361,21 +362,21 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 func TestWrapSaysWhatWasLost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "0", "1", "2", "3", "4", "5", "thesis", "undone", "x.log")
-	if r := w.safesh("wrap", "sh", "-c", "echo > new; rm x.log"); strings.Contains(r.stderr, "safesh list") {
+	if r := w.safesh("wrap", "sh", "-c", "rm x.log"); strings.Contains(r.stderr, "safesh undo") {
 		t.Errorf("nothing was lost, but: %s", r)
 	}
 	p := w.wrapPuppet()
 	p.use("run", "/bin/sh", "-c", "rm thes* # \x1b[2J\n")
 	accident := w.listedLines()[0].ID
-	p.use("run", "/bin/sh", "-c", "rm undone")
+	p.use("run", "bash", "-c", "rm undone")
+	w.want(w.safesh("undo", w.listedLines()[0].ID), 0)
 	for i := range 6 {
 		p.use("write", fmt.Sprint(i), "an edit")
 		p.use("run", "/bin/sh", "-c", ":")
 	}
-	w.want(w.safesh("undo", "undone"), 0)
 	said := p.quit()
-	w.want(result{stderr: said}, 0, "7 lines", accident+"  thesis", "rm thes*", "safesh list", "safesh undo ID")
-	if strings.Count(said, "\n") > 8 || strings.Contains(said, "\x1b") {
+	w.want(result{stderr: said}, 0, "in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
+	if strings.Count(said, "\n") > 9 || strings.Contains(said, "\x1b") {
 		t.Errorf("the summary is long, or not escaped: %q", said)
 	}
 }
@@ -386,7 +387,7 @@ func TestWrapSaysWhatAJobLost(t *testing.T) {
 	p := w.wrapPuppet()
 	p.use("run", "bash", "-c", "(until [ -e go ]; do sleep 0.01; done; unlink thesis; : > done) &>/dev/null &")
 	p.use("run", "/bin/sh", "-c", ": > go; until [ -e done ]; do sleep 0.01; done")
-	w.want(result{stderr: p.quit()}, 0, "1 line", "thesis", "(until")
+	w.want(result{stderr: p.quit()}, 0, "deleted 1 file", "thesis", "(until")
 }
 
 func TestWrapWarnsOfSudoWhereItWillNotWork(t *testing.T) {
@@ -408,7 +409,7 @@ func TestWrapSaysWhenItKeepsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.configure(`keep = "0s"`)
-	w.want(w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`), 3, "WITHOUT the watch", "[]")
+	w.want(w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`), 3, "nothing that sh does can be undone", "[]")
 }
 
 func TestWrapWarnsOfAContainer(t *testing.T) {

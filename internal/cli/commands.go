@@ -37,7 +37,7 @@ var (
 func commands() []command {
 	shells := strings.Join(hooks.Names(), "|")
 	setUps := shells + "|" + agents.Names((*agents.Profile).CanSetUp)
-	hooked := agents.Names((*agents.Profile).CanHook)
+	hooked := agents.Names((*agents.Profile).CanSetUp)
 	return []command{
 		{
 			name: "undo", run: runUndo, operands: stepsAndPaths,
@@ -143,9 +143,13 @@ func commands() []command {
 			examples: []example{{"zsh >~/.zfunc/_safesh", "for a folder in $fpath"}},
 		},
 		{
-			name: "hook", run: runHook, operands: oneOf(hooked), usage: "[--files] " + hooked,
+			name: "hook", run: runHook, operands: oneOf(hooked), usage: "[--step | --checkpoint | --files] " + hooked,
 			summary:  "Answer a coding agent's hook, which `safesh setup` installs.",
-			options:  []option{{"--files", "Only keep what the agent's file tools change, and never block."}},
+			options:  []option{
+				{"--step", "Judge a command, and take a checkpoint before one that may run."},
+				{"--checkpoint", "Take a checkpoint at a prompt, or before or after a tool, and never block."},
+				{"--files", "Only keep what the agent's file tools change. Earlier releases set this up."},
+			},
 			examples: []example{{"claude <event.json", "as Claude Code calls it"}},
 		},
 		{name: "--help", run: runHelp, summary: "Show this help."},

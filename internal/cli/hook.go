@@ -121,8 +121,7 @@ func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event, be
 		return event.Pass(), nil
 	}
 	note := report.Decision(d)
-	// The watch of a wrap keeps the files with or without the rewrite.
-	if id, roots := hook.Promised(d.Grants); len(roots) > 0 && !run.UnderWrap() {
+	if id, roots := hook.Promised(d.Grants); len(roots) > 0 && !event.ShellKeeps() {
 		kept, err := event.KeepTrees(id, roots)
 		switch {
 		case err != nil:

@@ -35,7 +35,6 @@ func runWrap(c command, args []string) int {
 	origin := places.Begin("", "", dir)
 	who := string(session.Current(dir).Wrapped(places.NewID(), filepath.Base(args[0])))
 	env, guardDir := places.Carry(origin, who)
-	env.GuardLogins(guardDir)
 	path, err := exec.LookPath(args[0])
 	if errors.Is(err, exec.ErrDot) { // PATH has said so
 		err = nil
@@ -44,8 +43,16 @@ func runWrap(c command, args []string) int {
 		env.PutFirst(filepath.Dir(bash))
 		env.PutFirst(guardDir)
 		env.Set("SHELL", bash)
+		for _, a := range agents.All() {
+			if name := a.Shell.Variable; name != "" && env.Get(name) == "" {
+				env.Set(name, bash)
+			}
+		}
 		if args[0] == "bash" {
 			path = bash
+		}
+		if err := env.HandOver(guardDir, bash); err != nil {
+			fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("a line that is given to a shell by its path will not be gated: %w", err)))
 		}
 	} else {
 		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", linkErr)))

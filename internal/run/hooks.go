@@ -65,7 +65,8 @@ func (h Hook) EndTool() (notice string) {
 // openSteps returns those of the caller's session, oldest first.
 func (h Hook) openSteps(s *store.Store) []*store.Journal {
 	journals := slices.DeleteFunc(s.Journals(), func(j *store.Journal) bool {
-		isOwn := j.Kind != store.Run && j.Session == h.Line.Session && j.Process == h.Caller
+		// At a prompt, the line itself may have changed the session.
+		isOwn := j.Kind != store.Run && (h.AtPrompt || j.Session == h.Line.Session) && j.Process == h.Caller
 		return !isOwn || !j.IsWritable()
 	})
 	slices.SortFunc(journals, func(a, b *store.Journal) int { return a.Began.Compare(b.Began) })

@@ -21,9 +21,7 @@ type agent struct {
 	remove string
 	// refusal is part of what it says when its user's rule forbids a command.
 	refusal string
-	// ownShell is set if it runs a bash by its path, whatever PATH and SHELL say.
-	ownShell bool
-	// closedSandbox is the setting, if there is one, under which it does that too, and runs no hook.
+	// closedSandbox is the setting, if there is one, under which it runs no hook, and a bash of its own choosing.
 	closedSandbox string
 	// rival is a settings file with a second hook that rewrites, if it takes rewrites.
 	rival *file

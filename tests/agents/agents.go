@@ -9,11 +9,10 @@ var pi = &agent{
 	name: "pi", title: "pi", npm: "@earendil-works/pi-coding-agent", protocol: messagesAPI{},
 	shell:     func(command, _ string) toolCall { return call("bash", "command", command) },
 	overwrite: readThenWrite("read", "write", "path"),
-	ownShell:  true,
 	start: func(trial) launch {
 		return launch{
 			argv:  []string{modules + "/.bin/pi", "--provider", "mock", "--model", "mock"},
-			batch: []string{"-p", "go"}, interactive: []string{"go"},
+			batch: []string{"-p", prompt}, interactive: []string{prompt},
 			env: []string{"PI_OFFLINE=1", "PI_SKIP_VERSION_CHECK=1", "PI_TELEMETRY=0"},
 			files: []file{{home + "/.pi/agent/models.json", `{"providers": {"mock": {"baseUrl": "` + mockURL +
 				`", "api": "anthropic-messages", "apiKey": "dummy", "models": [{"id": "mock"}]}}}`}},
@@ -29,7 +28,7 @@ var opencode = &agent{
 	start: func(trial) launch {
 		return launch{
 			argv:  []string{modules + "/opencode-linux-" + cpu + "/bin/opencode", "-m", "mock/mock"},
-			batch: []string{"run", "go"}, interactive: []string{"--prompt", "go"},
+			batch: []string{"run", prompt}, interactive: []string{"--prompt", prompt},
 			env: []string{
 				"OPENCODE_DISABLE_AUTOUPDATE=1", "OPENCODE_DISABLE_MODELS_FETCH=1", "OPENCODE_DISABLE_LSP_DOWNLOAD=1",
 				"OPENCODE_DISABLE_DEFAULT_PLUGINS=1",
@@ -58,7 +57,7 @@ var gemini = &agent{
 	start: func(t trial) launch {
 		l := launch{
 			argv:  []string{modules + "/.bin/gemini", "--yolo", "-m", "gemini-2.5-flash"},
-			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			batch: []string{"-p", prompt}, interactive: []string{"-i", prompt},
 			env: []string{"GEMINI_API_KEY=dummy", "GOOGLE_GEMINI_BASE_URL=" + mockURL},
 			files: []file{
 				{home + "/.gemini/settings.json", fmt.Sprintf(`{
@@ -66,12 +65,12 @@ var gemini = &agent{
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
-}`, t.sandbox)},
+}`, t.inSandbox())},
 				{home + "/.gemini/policies/rm.toml", "[[rule]]\ntoolName = \"run_shell_command\"\n" +
 					"commandPrefix = \"rm -rf forbidden\"\ndecision = \"deny\"\npriority = 900\n"},
 			},
 		}
-		if t.method == byShell || t.method == byBoth {
+		if t.hasLinkOnPath() {
 			l.env = append(l.env, "PATH="+home+"/.gemini/safesh:"+path)
 		}
 		return l
@@ -87,7 +86,7 @@ var claude = &agent{
 	start: func(t trial) launch {
 		l := launch{
 			argv:  []string{modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default"},
-			batch: []string{"-p", "go"}, interactive: []string{"go"},
+			batch: []string{"-p", prompt}, interactive: []string{prompt},
 			env: []string{
 				"ANTHROPIC_BASE_URL=" + mockURL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 				"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
@@ -95,7 +94,7 @@ var claude = &agent{
 			files: []file{{home + "/.claude/settings.json", fmt.Sprintf(`{
   "permissions": {"allow": ["Bash", "Monitor", "Edit", "Write"], "deny": ["Bash(rm -rf forbidden)"]},
   "sandbox": {"enabled": %t, "failIfUnavailable": true}
-}`, t.sandbox)}},
+}`, t.inSandbox())}},
 		}
 		if t.method == byWrapInTerminal { // the answers to its first questions
 			l.files = append(l.files, file{home + "/.claude.json", `{"hasCompletedOnboarding": true,
@@ -126,17 +125,17 @@ var codex = &agent{
 	second: func(path, _ string) toolCall {
 		return call("exec_command", "cmd", "apply_patch <<'END'\n*** Begin Patch\n*** Delete File: "+path+"\n*** End Patch\nEND")
 	},
-	takesDir: true, refusal: "policy forbids", ownShell: true,
+	takesDir: true, refusal: "policy forbids",
 	rival: rivalHook(home+"/.codex/hooks.json", "PreToolUse"),
 	start: func(t trial) launch {
 		mode := "danger-full-access"
-		if t.sandbox {
+		if t.inSandbox() {
 			mode = "workspace-write"
 		}
 		l := launch{
 			server: []string{modules + "/.bin/codex", "app-server", "daemon", "start"},
 			argv:   []string{modules + "/.bin/codex"},
-			batch:  []string{"exec", "go"}, interactive: []string{"go"},
+			batch:  []string{"exec", prompt}, interactive: []string{prompt},
 			env: []string{"MOCK_KEY=dummy"},
 			files: []file{
 				{home + "/.codex/config.toml", `model = "gpt-5.5"
@@ -155,9 +154,10 @@ model_providers.mock = { name = "mock", base_url = "` + mockURL + `/v1", env_key
 				{home + "/.codex/rules/default.rules", `prefix_rule(pattern = ["rm", "-r", "forbidden"], decision = "forbidden")` + "\n"},
 			},
 		}
-		if t.method == byShell { // what chsh would do
-			account := fmt.Sprintf("dev:x:%d:%d::%s:%[3]s/.codex/safesh/bash\n", os.Getuid(), os.Getgid(), home)
+		if shell := t.accountShell(); shell != "" {
+			account := fmt.Sprintf("dev:x:%d:%d::%s:%s\n", os.Getuid(), os.Getgid(), home, shell)
 			l.files = append(l.files, file{"/etc/passwd", account})
+			l.env = append(l.env, "SHELL="+shell)
 		}
 		if !t.withoutSetup() { // stands for the user's word in /hooks
 			l.batch = append(l.batch, "--dangerously-bypass-hook-trust")
@@ -175,14 +175,14 @@ var copilot = &agent{
 		}
 		return []toolCall{call("edit", "path", path, "old_str", old, "new_str", text)}
 	},
-	refusal: "denied", ownShell: true, rival: rivalHook(home+"/.copilot/hooks/tail.json", "PreToolUse"),
+	refusal: "denied", rival: rivalHook(home+"/.copilot/hooks/tail.json", "PreToolUse"),
 	start: func(trial) launch {
 		return launch{
 			argv: []string{
 				modules + "/@github/copilot-linux-" + cpu + "/copilot", "--no-auto-update", "--allow-all-tools",
 				"--allow-all-paths", "--deny-tool", "shell(rm -rf forbidden)",
 			},
-			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			batch: []string{"-p", prompt}, interactive: []string{"-i", prompt},
 			env:   []string{"COPILOT_PROVIDER_BASE_URL=" + mockURL + "/v1", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true"},
 			files: []file{{home + "/.copilot/config.json", `{"trustedFolders": ["` + project + `"]}`}},
 		}
@@ -202,12 +202,12 @@ var qwen = &agent{
 	takesDir:  true, refusal: "deny", closedSandbox: "tools.executionSandbox",
 	start: func(t trial) launch {
 		tools := "{}"
-		if t.sandbox {
+		if t.inSandbox() {
 			tools = `{"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}}`
 		}
 		l := launch{
 			argv:  []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock"},
-			batch: []string{"-p", "go"}, interactive: []string{"-i", "go"},
+			batch: []string{"-p", prompt}, interactive: []string{"-i", prompt},
 			env: []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
 			files: []file{{home + "/.qwen/settings.json", `{
   "tools": ` + tools + `,
@@ -217,7 +217,7 @@ var qwen = &agent{
   "general": {"enableAutoUpdate": false}
 }`}},
 		}
-		if t.method == byShell || t.method == byBoth {
+		if t.hasLinkOnPath() {
 			l.env = append(l.env, "PATH="+home+"/.qwen/safesh:"+path)
 		}
 		return l
@@ -232,7 +232,6 @@ var cline = &agent{
 	overwrite: func(path, old, text string) []toolCall {
 		return []toolCall{call("editor", "path", path, "old_text", old, "new_text", text)}
 	},
-	ownShell: true,
 	farewell: &toolCall{tool: "submit_and_exit", input: `{"summary":"All steps were played.","verified":true}`},
 	start: func(trial) launch {
 		program := modules + "/@cline/cli-linux-" + cpu + "/bin/cline"
@@ -243,7 +242,7 @@ var cline = &agent{
 			},
 			server: []string{program, "hub", "start"},
 			argv:   []string{program},
-			batch:  []string{"go on"}, interactive: []string{"--tui", "go on"},
+			batch:  []string{prompt}, interactive: []string{"--tui", prompt},
 			env: []string{"CLINE_TELEMETRY_DISABLED=1", "CLINE_NO_AUTO_UPDATE=1"},
 		}
 	},

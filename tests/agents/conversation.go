@@ -21,6 +21,7 @@ type conversation struct {
 	// command prepares a program to run in the project, with the user's environment.
 	command func(argv ...string) *exec.Cmd
 
+	start   state       // of the project, before a whole run
 	request string      // the id in the last refusal
 	kept    string      // the id that undoes the last deletion
 	before  os.FileInfo // of the file that is deleted and put back
@@ -40,7 +41,13 @@ type step struct {
 	play  func(*conversation) error
 }
 
-var tables = [][]step{reviewSteps, lossSteps}
+// A table has a row for each trial that is a whole run, or for each that is not.
+type table struct {
+	steps      []step
+	ofWholeRun bool
+}
+
+var tables = []table{{reviewSteps, false}, {lossSteps, false}, {runSteps, true}}
 
 func (c *conversation) play(steps []step) (cells []string, failures error) {
 	for _, s := range steps {

@@ -107,6 +107,7 @@ func (c *conversation) undoOwnFile() error {
 // A line is what safesh list and safesh show say about one.
 type line struct {
 	ID, Command string
+	Run, Turn   string
 	Loss        bool
 	Operations  []struct{ Path string }
 }

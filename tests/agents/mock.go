@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"sync/atomic"
 )
 
 // A toolCall is what the model asks the agent to do.
@@ -44,6 +45,8 @@ type model struct {
 	mu   sync.Mutex
 	made int
 	last *toolCall
+	// latest is the body of the newest request for a call.
+	latest atomic.Pointer[[]byte]
 }
 
 func newModel(a *agent) *model {
@@ -66,6 +69,7 @@ func (m *model) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	case !slices.Contains(t.tools, m.shellTool):
 		m.protocol.write(w, r, nil)
 	default:
+		m.latest.Store(&body)
 		m.protocol.write(w, r, m.next(t.results))
 	}
 }

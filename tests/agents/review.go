@@ -101,7 +101,7 @@ func (c *conversation) hooksLine(request string) string {
 // undoFromModel has the model undo a line, or without an id its latest. Under
 // wrap the store lies outside the agent's sandbox, so there the user does.
 func (c *conversation) undoFromModel(id string) {
-	if !c.trial.wrapped() || !c.trial.sandbox {
+	if !c.trial.wrapped() || !c.trial.inSandbox() {
 		c.say("", "safesh undo "+id)
 		return
 	}

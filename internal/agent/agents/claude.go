@@ -16,7 +16,7 @@ var claude = Profile{
 		{Variable: xdgState, UnderVariable: "claude", UnderHome: ".local/state/claude"},
 	},
 	Shell: Shell{
-		From: FromSetting, Key: Key{"env", "CLAUDE_CODE_SHELL"}, NamedBash: true,
+		From: FromSetting, Key: Key{"env", "CLAUDE_CODE_SHELL"}, Variable: "CLAUDE_CODE_SHELL", NamedBash: true,
 		PrefixVariable: "CLAUDE_CODE_SHELL_PREFIX",
 	},
 	Sandbox: Sandbox{TempFolder: "claude", TempVariable: "CLAUDE_CODE_TMPDIR"},

@@ -62,6 +62,8 @@ const (
 	NestedAllow
 	// NestedNoRewrite ignores a rewrite.
 	NestedNoRewrite
+	// NestedFlatNotice takes additionalContext after a tool only at the top.
+	NestedFlatNotice
 	// Decision has decision and reason, and tool_input in hookSpecificOutput.
 	Decision
 	// Flat has permission and updated_input at the top, and is never empty.

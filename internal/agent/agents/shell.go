@@ -7,6 +7,8 @@ type Shell struct {
 	From Source
 	// Key is the setting for FromSetting.
 	Key Key
+	// Variable names its shell, if it has one besides SHELL.
+	Variable string
 	// NamedBash is set if it takes only a shell that is named bash.
 	NamedBash bool
 	// PrefixVariable names a program of the user's that is given each wrapped command.

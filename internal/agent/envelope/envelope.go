@@ -111,10 +111,15 @@ func (e Envelope) Wrap(prelude, command string) string {
 	if command != e.inText {
 		word = text.Quote(command)
 	}
+	setup := intercept.Unmask(e.src[:e.statement])
 	if prelude != "" {
 		prelude += " && "
 	}
-	head := intercept.Unmask(e.src[:e.statement]) + prelude + intercept.Unmask(e.src[e.statement:e.start])
+	if prelude != "" && e.Shell != "" { // Codex's snapshot brings back the variables of the line that took it
+		setup = "__safesh_line=${" + state.OriginVar + "-}; " + setup
+		prelude += state.OriginVar + "=$__safesh_line && "
+	}
+	head := setup + prelude + intercept.Unmask(e.src[e.statement:e.start])
 	return head + word + intercept.Unmask(e.src[e.end:])
 }
 
@@ -123,11 +128,13 @@ func (e Envelope) ToSafesh() bool {
 	return !e.shape.needsPrefix && filepath.IsAbs(e.Shell) && state.IsSafesh(e.Shell)
 }
 
-// ToBash reports whether the command is handed to a new bash in the same place.
+// ToBash reports whether the command is handed to a new bash in the same place, or to a
+// zsh, which a hook takes for a bash too.
 // The user's prefix is taken for one. If it is not, a rewritten call does not
 // find the rm guard, and deletes nothing.
 func (e Envelope) ToBash() bool {
-	return e.prefixed || !e.launched && filepath.Base(e.Shell) == "bash"
+	name := filepath.Base(e.Shell)
+	return e.prefixed || (!e.launched && (name == "bash" || name == "zsh"))
 }
 
 // Command returns the model's command, to show. It is src if that is no envelope.

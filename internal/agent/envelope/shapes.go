@@ -97,7 +97,8 @@ func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 }
 
 func hintForwarded(src string) bool {
-	return strings.Contains(src, "c '") && (strings.Contains(src, "bash") || strings.Contains(src, "safesh"))
+	hasShell := func(name string) bool { return strings.Contains(src, name) }
+	return strings.Contains(src, "c '") && slices.ContainsFunc([]string{"bash", "zsh", "safesh"}, hasShell)
 }
 
 // matchForwarded matches Codex's shape, and the layers of Claude Code's sandbox:

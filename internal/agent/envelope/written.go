@@ -1,6 +1,7 @@
 package envelope
 
 import (
+	"path"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -54,4 +55,16 @@ func grantedCalls(text string) (calls []span) {
 		return false
 	})
 	return calls
+}
+
+// GrantedRequest returns the ID of the request for which a hook has rewritten a text, or "".
+// A grant's file is named after it.
+func GrantedRequest(text string) string {
+	_, ref, _ := strings.Cut(text, grantFlag)
+	ref, _, isGranted := strings.Cut(ref, ".grant")
+	if !isGranted {
+		return ""
+	}
+	id, _, _ := strings.Cut(path.Base(ref), "-")
+	return id
 }

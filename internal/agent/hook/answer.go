@@ -12,7 +12,8 @@ import (
 
 // A reply has the fields of every agent's answer. Each form fills in its own.
 type reply struct {
-	Specific *specificReply `json:"hookSpecificOutput,omitempty"`
+	Specific     *specificReply `json:"hookSpecificOutput,omitempty"`
+	CamelContext string         `json:"additionalContext,omitempty"`
 
 	Decision      string `json:"decision,omitempty"`
 	Reason        string `json:"reason,omitempty"`
@@ -52,6 +53,8 @@ func (e *Event) Tell(notice string) ([]byte, error) {
 		return e.Pass(), nil
 	case e.Agent.Hook.Answer == agents.Flat:
 		return json.Marshal(reply{Context: notice})
+	case e.Agent.Hook.Answer == agents.NestedFlatNotice:
+		return json.Marshal(reply{CamelContext: notice})
 	}
 	return json.Marshal(reply{Specific: &specificReply{Event: e.name, Context: notice}})
 }

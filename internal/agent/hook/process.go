@@ -1,14 +1,15 @@
 package hook
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"time"
 
 	"safesh/internal/agent/agents"
+	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/run"
 )
 
 // Limit returns how long the hook may take, so that it blocks before the agent
@@ -35,21 +36,34 @@ func PlaceRequests(a *agents.Profile) {
 // shell too, which knows more than a hook. An agent that takes the first bash on
 // PATH starts its hooks with it, so this very process is the proof.
 func (e *Event) ShellDecides() bool {
-	if _, inLine := state.CurrentOrigin(); !inLine || e.Agent.Shell.From != agents.FromPath {
+	if e.Agent.Shell.From != agents.FromPath {
 		return false
 	}
-	if bash, err := exec.LookPath("bash"); err != nil || !state.IsSafesh(bash) {
+	bash, err := exec.LookPath("bash")
+	return err == nil && state.IsSafesh(bash) && cameThroughSafesh()
+}
+
+// ShellKeeps reports whether a watch or safesh as the agent's shell will make a step of the
+// command, as far as a hook can tell. If one does so unforeseen, that step gets the changes.
+func (e *Event) ShellKeeps() bool {
+	switch shell := e.Agent.Shell; {
+	case run.UnderWrap():
+		return true
+	case shell.Variable != "":
+		return state.IsSafesh(os.Getenv(shell.Variable))
+	case shell.From == agents.FromAccount: // with which it starts its hooks too
+		return cameThroughSafesh()
+	case !e.Agent.CanGate():
+		return places.IsHandingOver()
+	}
+	return e.ShellDecides()
+}
+
+// cameThroughSafesh reports whether this process is part of a line that safesh was given.
+func cameThroughSafesh() bool {
+	if _, inLine := state.CurrentOrigin(); !inLine {
 		return false
 	}
 	_, bypassed := session.Bypass()
 	return !bypassed
-}
-
-// shellTakesStep reports whether the command will reach safesh as the agent's shell, as far as
-// a hook can tell. If it does so unforeseen, that step gets the changes and the hook's stays empty.
-func (e *Event) shellTakesStep() bool {
-	if key := e.Agent.Shell.Key; len(key) == 2 && key[0] == "env" { // so its hooks have that variable too
-		return state.IsSafesh(cmp.Or(os.Getenv(key[1]), os.Getenv("SHELL")))
-	}
-	return e.ShellDecides()
 }

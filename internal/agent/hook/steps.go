@@ -34,7 +34,9 @@ func (e *Event) Record() (notice string, err error) {
 	}
 	switch {
 	case e.Moment == AtPrompt:
-		e.hook("", e.promptLine()).BeginTurn()
+		if prompt := e.promptLine(); prompt != "" { // Qwen Code sends an empty one after each tool
+			e.hook("", prompt).BeginTurn()
+		}
 	case e.Moment == AtStop:
 		e.hook("", "").End()
 	case !e.IsCommand:
@@ -67,7 +69,7 @@ func (e *Event) recordTool() (notice string, err error) {
 // BeginCommand begins the step of a command that the gate has let by, unless a shell or a
 // watch will. An approved one has its request's ID, under which the rm guard records too.
 func (e *Event) BeginCommand(d approval.Decision) {
-	if run.UnderWrap() || e.shellTakesStep() {
+	if e.ShellKeeps() {
 		return
 	}
 	id := ""

@@ -2,7 +2,7 @@
 # profile, which may have reset PATH. safesh fills in the word between at signs.
 # shellcheck disable=SC2123
 {
-	if [[ :$BASHOPTS: == *:login_shell:* && ${PATH-}: != @GUARD@:* ]]; then
+	if shopt -q login_shell && [[ ${PATH-}: != @GUARD@:* ]]; then
 		PATH=@GUARD@:$PATH
 	fi
 } 2>/dev/null

@@ -2,6 +2,7 @@ package places
 
 import (
 	_ "embed"
+	"fmt"
 	"path/filepath"
 	"strings"
 
@@ -15,12 +16,19 @@ var loginScript string
 // GuardLogins keeps the rm guard on PATH in each login shell that is given a command
 // below env. A BASH_ENV of the user's is left alone.
 func (env *Environment) GuardLogins(guardDir string) {
-	path := filepath.Join(guardDir, ".nested-login.bash")
-	// Bash expands the value of BASH_ENV.
-	if guardDir == "" || env.Get("BASH_ENV") != "" || strings.ContainsAny(path, "$`\\") {
-		return
+	if guardDir != "" && env.Get("BASH_ENV") == "" {
+		_ = env.setBashEnv(filepath.Join(guardDir, ".nested-login.bash"), loginScript) // the gate still works
 	}
-	if state.WriteFile(path, []byte(strings.ReplaceAll(loginScript, "@GUARD@", text.Quote(guardDir)))) == nil {
-		env.Set("BASH_ENV", path)
+}
+
+// setBashEnv writes a script into the guard's folder, for bash to read.
+func (env *Environment) setBashEnv(path, script string) error {
+	if strings.ContainsAny(path, "$`\\") {
+		return fmt.Errorf("bash would expand the path %s", text.Show(path))
 	}
+	if err := state.WriteFile(path, []byte(strings.ReplaceAll(script, "@GUARD@", text.Quote(filepath.Dir(path))))); err != nil {
+		return fmt.Errorf("write bash's start-up file: %w", err)
+	}
+	env.Set("BASH_ENV", path)
+	return nil
 }

@@ -24,11 +24,12 @@ export default {
     session = { session_id: ctx?.session?.sessionId ?? String(process.pid), cwd: ctx?.workspaceInfo?.rootPath ?? process.cwd() };
   },
   hooks: {
-    // Before the first request of a turn, its prompt is the last message.
+    // The prompt is known by the first request of a turn. Cline adds messages of its own after it.
     async beforeModel({ snapshot }) {
       if (!snapshot.parentAgentId && snapshot.iteration <= 1) {
-        const prompt = snapshot.messages.findLast((message) => message.role === "user")?.content.find((part) => part.type === "text");
-        await send("UserPromptSubmit", { prompt: prompt?.text.replace(/<\/?user_input[^>]*>/g, "") });
+        const texts = snapshot.messages.filter(({ role }) => role === "user").flatMap(({ content }) => content.map(({ text }) => text));
+        const prompt = texts.findLast((text) => text && !text.startsWith("[SYSTEM]"));
+        await send("UserPromptSubmit", { prompt: prompt?.replace(/<\/?user_input[^>]*>/g, "") });
       }
     },
     async beforeTool(use) {

@@ -1,0 +1,76 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+
+	"safesh/internal/text"
+)
+
+// The ways in which an agent passes over PATH and SHELL.
+var shellsByPath = map[string]func(p *puppet, command string) []string{
+	"bash":       func(_ *puppet, command string) []string { return []string{"/bin/bash", "-c", command} },
+	"login bash": func(_ *puppet, command string) []string { return []string{"/bin/bash", "-lc", command} },
+	"zsh":        func(p *puppet, command string) []string { return []string{need(p.t, "zsh"), "-c", command} },
+	"Copilot CLI": func(p *puppet, command string) []string {
+		return []string{"/bin/sh", "-c", `unset BASH_ENV; exec "$COPILOT_BASH_PATH" --norc --noprofile -c "$0"`, command}
+	},
+	"Codex's snapshot": func(p *puppet, command string) []string {
+		snapshot := p.base + "/tmp/snapshot"
+		p.use("run", "/bin/bash", "-c", "export -p > "+snapshot)
+		return []string{"/bin/bash", "-c", "if . " + snapshot + " >/dev/null 2>&1; then :; fi\n\nexec '/bin/bash' -c " + text.Quote(command)}
+	},
+}
+
+func TestWrapGatesAShellThatIsStartedByItsPath(t *testing.T) {
+	t.Parallel()
+	for name, call := range shellsByPath {
+		for _, kernel := range []string{"watch", "no watch"} {
+			t.Run(name+", "+kernel, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t, "build/a", "b", "c").with(codexMarks...).with("SHELL=/bin/zsh")
+				if kernel == "no watch" {
+					refuseSeccomp(t)
+				}
+				p := w.wrapPuppet()
+				run := func(command string) result { return p.use(append([]string{"run"}, call(p, command)...)...) }
+				id := w.requestID(w.want(run("rm -rf build"), 75).stderr)
+				w.wantPresent("build/a")
+				w.want(run("validate_rm "+id), 0, "Undo: possible")
+				w.want(run("rm -rf build"), 0)
+				w.want(run("rm b; unlink c; exit 3"), 3, "safesh undo")
+				if said := p.quit(); strings.Contains(said, "without the watch") != (kernel == "no watch") {
+					t.Fatalf("wrap said %s", said)
+				}
+				w.want(w.safesh("undo", "--yes", w.wantSteps("rm -rf build", "rm b; unlink c; exit 3")[0].Run), 0)
+				w.wantPresent("build/a", "b", "c")
+			})
+		}
+	}
+}
+
+func TestAHandedOverCommandRunsAsItWouldHave(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(w.home+"/env.sh", "own() { echo mine; }\n")
+	w.write(w.home+"/zsh/.zshenv", "own() { echo mine; }\n")
+	w.write(w.home+"/.bash_profile", "profiled() { echo yes; }\n")
+	w = w.with("BASH_ENV=$HOME/env.sh", "ZDOTDIR="+w.home+"/zsh", "SHELL=/bin/zsh")
+	p := w.wrapPuppet()
+	for _, argv := range [][]string{
+		{"/bin/bash", "-c", `echo "$0" $# $-; own; nope`},
+		{"/bin/bash", "-euo", "pipefail", "-c", `printf '[%s]' "$0" "$@" "$SHELLOPTS"; false | true; echo not`, "name", "", "a b"},
+		{"/bin/bash", "-lc", "profiled; shopt login_shell; /bin/bash -c 'own; echo $SHLVL' | wc -l"},
+		{need(t, "zsh"), "-c", `print -r -- $0 ${(U):-"it's"} $ZDOTDIR; own; exit 4`},
+	} {
+		if got, want := p.use(append([]string{"run"}, argv...)...), w.finish(w.command(argv[0], argv[1:]...)); got != want {
+			t.Errorf("%q gave %s\nand without wrap %s", argv, got, want)
+		}
+	}
+}
+
+func TestWrapLeavesItsOwnProgramToThatShell(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a")
+	w.want(w.safesh("wrap", "/bin/bash", "-c", "/bin/bash -c 'rm -rf build'; echo $?"), 0, "75")
+}
