@@ -17,7 +17,7 @@ var shellsByPath = map[string]func(p *puppet, command string) []string{
 	},
 	"Codex's snapshot": func(p *puppet, command string) []string {
 		snapshot := p.base + "/tmp/snapshot"
-		p.use("run", "/bin/bash", "-c", "export -p > "+snapshot)
+		p.write(snapshot, p.use("run", "/bin/bash", "-c", "export -p").stdout)
 		return []string{"/bin/bash", "-c", "if . " + snapshot + " >/dev/null 2>&1; then :; fi\n\nexec '/bin/bash' -c " + text.Quote(command)}
 	},
 }
