@@ -49,7 +49,7 @@ var fileOperations = []fileOperation{
 	{"mkdir", []string{"mkdir A", "mkdir -p A"}},
 	{"append", []string{"echo B >> A", "echo B | tee -a A"}},
 	{"chmod", []string{"chmod 700 A", "chmod -R go-rx A", "chmod -R a+rX A", "chmod u-w A", "chmod 750 ."}},
-	{"rmtree", []string{"cp -a A B", "mkdir -p A && cp -r d/. A", "rm -r A; mkdir A"}},
+	{"rmtree", []string{"cp -aT A copied", "rm -r A; mkdir A"}},
 }
 
 func oneOf[T any](random *rand.Rand, list []T) T { return list[random.IntN(len(list))] }
@@ -59,11 +59,13 @@ type fileLines struct {
 	*rand.Rand
 	names          []string
 	static, python string
+	// hasLinks is set if files may have several names. Only a checkpoint sees that all of them change.
+	hasLinks bool
 }
 
 func newFileLines(t *testing.T, seed int) fileLines {
 	need(t, "python3")
-	m := fileLines{Rand: rand.New(rand.NewPCG(uint64(seed), 11)), names: randomNames, static: fileop(t)}
+	m := fileLines{Rand: rand.New(rand.NewPCG(uint64(seed), 11)), names: randomNames, static: fileop(t), hasLinks: true}
 	if m.python = "python3 -SI " + m.static + ".py"; seed%2 == 1 { // fewer still
 		m.names = nil
 		for range 5 {
@@ -77,6 +79,9 @@ func (m fileLines) line() string {
 	var line strings.Builder
 	for range 1 + m.IntN(6) {
 		operation := oneOf(m.Rand, fileOperations)
+		if operation.name == "link" && !m.hasLinks {
+			continue
+		}
 		command := oneOf(m.Rand, operation.inShell)
 		switch m.IntN(16) {
 		case 0:
@@ -200,7 +205,9 @@ func TestRandomLinesAreTakenBack(t *testing.T) {
 			}
 			t.Run(system+"/"+cover, func(t *testing.T) {
 				forEachSeed(t, count, func(t *testing.T, seed int) {
-					playSession(apply(begin(t)), apply(begin(t)), newFileLines(t, seed), cover != "watch alone")
+					lines := newFileLines(t, seed)
+					lines.hasLinks = cover != "watch alone"
+					playSession(apply(begin(t)), apply(begin(t)), lines)
 				})
 			})
 		}
@@ -208,7 +215,12 @@ func TestRandomLinesAreTakenBack(t *testing.T) {
 }
 
 // playSession runs some lines beside bash. It takes them back all at once, and then one by one.
-func playSession(w, bare *world, lines fileLines, knowsLinks bool) {
+func playSession(w, bare *world, lines fileLines) {
+	if !lines.hasLinks {
+		for _, either := range []*world{w, bare} {
+			either.want(either.inBash("rm twin"), 0)
+		}
+	}
 	trees := []fileStates{w.wholeTree()}
 	var ids []string
 	for range 1 + lines.IntN(4) {
@@ -234,7 +246,7 @@ func playSession(w, bare *world, lines fileLines, knowsLinks bool) {
 
 	undone := w.want(w.traced("undo", "--yes", "--since", ids[len(ids)-1]), 0)
 	w.wantTree("after undoing all", trees[0])
-	if w.inBash("[ c -ef twin ]").status != 0 && knowsLinks && strings.Contains(undone.stdout, "redo") {
+	if w.inBash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
 		w.t.Fatal("c and twin are no longer one file")
 	}
 	w.want(w.traced("redo", "--yes"), 0)

@@ -41,6 +41,10 @@ type applier struct {
 	opened map[string]uint32
 	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
+	// wanted has the inodes of what is not kept, and has to come from another path. taken has
+	// those that have been moved into the store for that.
+	wanted map[uint64]bool
+	taken  map[uint64]store.Version
 	// inProject has the paths of the project's files by their inodes, once those are needed.
 	inProject map[uint64][]string
 }
@@ -59,6 +63,13 @@ type task struct {
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
 	a.oldest = plan.Records[len(plan.Records)-1]
+	a.wanted = map[uint64]bool{}
+	a.taken = map[uint64]store.Version{}
+	for _, action := range plan.Actions() {
+		if action.Want.Exists() && !action.Want.IsKept() && !action.Now.SameInode(action.Want) {
+			a.wanted[action.Want.Inode] = true
+		}
+	}
 	for _, round := range plan.Rounds {
 		a.round(round)
 	}
@@ -242,14 +253,15 @@ func (t *task) isOnlyMode() bool {
 }
 
 // goesWhole reports whether what is at a task's path has to be moved into the store.
-func (t *task) goesWhole() bool {
-	return t.Now.Whole || (t.leavesFor != nil && !t.leavesFor.Want.IsKept())
+func (a *applier) goesWhole(t *task) bool {
+	isWanted := a.wanted[t.Now.Inode] || (t.leavesFor != nil && !t.leavesFor.Want.IsKept())
+	return t.Now.Whole || (t.Now.Mode.IsFile() && isWanted && !t.isOnlyMode())
 }
 
 // keep copies a file that is about to be displaced.
 func (a *applier) keep(t *task) error {
 	e, err := a.entry(t.Path)
-	if t.arrived || err != nil || e.Stat.Mode.IsDir() || t.goesWhole() {
+	if t.arrived || err != nil || e.Stat.Mode.IsDir() || a.goesWhole(t) {
 		return nil
 	}
 	if t.isOnlyMode() {
@@ -281,7 +293,7 @@ func (a *applier) clear(t *task) error {
 		return nil
 	}
 	isDir := e.Stat.Mode.IsDir()
-	if !t.goesWhole() && t.Want.Exists() && isDir == t.Want.Mode.IsDir() && !t.Want.Whole {
+	if !a.goesWhole(t) && t.Want.Exists() && isDir == t.Want.Mode.IsDir() && !t.Want.Whole {
 		return nil
 	}
 	if isDir && !t.Now.Mode.IsDir() {
@@ -291,7 +303,7 @@ func (a *applier) clear(t *task) error {
 		return err
 	}
 	defer a.count()
-	if !isDir && !t.goesWhole() {
+	if !isDir && !a.goesWhole(t) {
 		return fsx.Remove(e)
 	}
 	if isDir && !t.Now.Whole {
@@ -309,12 +321,15 @@ func (a *applier) takeWhole(t *task, e fsx.Entry) error {
 	weight := a.store.Weigh(e)
 	weight.Routine = t.Flags.Has(store.Routine)
 	taken, err := a.recorder.Take(e, weight, 0)
-	if errors.Is(err, store.ErrImmovable) && t.leavesFor == nil {
+	if errors.Is(err, store.ErrImmovable) && t.leavesFor == nil && !a.wanted[t.Now.Inode] {
 		err = a.recorder.TakeOneByOne(e, 0)
 	}
 	a.cursor.Close()
-	if err == nil && t.leavesFor != nil {
-		t.leavesFor.Want = t.leavesFor.Want.WithContentOf(taken.Version)
+	if err == nil {
+		a.taken[t.Now.Inode] = taken.Version
+	}
+	if err == nil && t.leavesFor != nil { // an undo since may have made it anew
+		a.taken[t.leavesFor.Want.Inode] = taken.Version
 	}
 	return err
 }

@@ -38,7 +38,9 @@ func Batches(r *store.Record, changes []store.Change) (batches [][]Change) {
 // that cancel each other are left out.
 func Compose(batches [][]Change) (rounds []Round) {
 	var open openRound
+	kept := keptFiles{}
 	for _, batch := range batches {
+		batch = kept.complete(batch)
 		if slices.ContainsFunc(batch, open.excludes) {
 			rounds = open.close(rounds)
 		}
@@ -47,6 +49,29 @@ func Compose(batches [][]Change) (rounds []Round) {
 		}
 	}
 	return open.close(rounds)
+}
+
+// keptFiles has the versions that later changes have kept, by inode.
+type keptFiles map[uint64][]store.Version
+
+// complete gives the files of an older batch their content. The watch keeps none of one that
+// is only moved or given another mode, and a later change may have taken it away.
+func (kept keptFiles) complete(batch []Change) []Change {
+	batch = slices.Clone(batch)
+	for i, c := range batch {
+		later := kept[c.Before.Inode]
+		switch {
+		case !c.Before.Mode.IsFile():
+		case c.Before.IsKept():
+			kept[c.Before.Inode] = append(later, c.Before)
+		default:
+			if n := slices.IndexFunc(later, c.Before.IsUntouched); n >= 0 {
+				batch[i].Before = c.Before.WithContentOf(later[n])
+				batch[i].Missed = ""
+			}
+		}
+	}
+	return batch
 }
 
 // An openRound is one that still takes older changes.
@@ -111,10 +136,6 @@ func (o *openRound) add(c Change) {
 		}
 		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
-		if !c.Before.IsKept() && !c.Before.Whole && c.Before.IsUntouched(joined.Before) { // only its mode had changed
-			c.Before = c.Before.WithContentOf(joined.Before)
-			c.Missed = joined.Missed
-		}
 		joined.Before = c.Before
 		joined.Missed = c.Missed
 		return

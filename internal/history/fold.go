@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"slices"
 	"time"
 
@@ -199,18 +200,27 @@ func (f *folding) rewindKept(event store.Event) {
 	if c.Flags.Has(store.Routine) && f.isInMade(c.Path) {
 		return
 	}
-	if c.Before.Item != "" {
-		if _, err := f.store.Item(c.Before); err != nil {
+	if _, err := f.store.Item(c.Before); c.Before.Item != "" && err != nil {
+		if f.view.at(c.Path).SameInode(c.Before) {
 			return // it never got there, or was put back
 		}
+		c.Before.Item = "" // an undo has moved it on
 	}
 	if i, found := f.firstFound[c.Path]; found && c.Missed != "" && f.found[i].Missed == "" {
 		f.leftToCheckpoint[c.Path] = true
 		return
 	}
 	c.After = f.versionAfter(c.Path, c.Before)
-	if !c.Before.IsKept() && c.After.IsUntouched(c.Before) { // only its mode was to change
+	if _, err := f.store.IntactItem(c.Before); errors.Is(err, store.ErrAltered) {
+		c.Before = f.copyOf(c.Before)
+	}
+	isForMode := c.Before.Mode.IsFile() && !c.Before.IsKept() && event.Missed == "" && event.Before.Item == ""
+	switch {
+	case isForMode && !c.After.SameInode(c.Before):
+		return // someone else has taken it since
+	case isForMode, !c.Before.IsKept() && c.After.IsUntouched(c.Before):
 		c.Before = c.Before.WithContentOf(c.After)
+		c.Before.Modified = c.After.Modified
 		c.Missed = ""
 	}
 	if isChange(c) {
@@ -219,6 +229,16 @@ func (f *folding) rewindKept(event store.Event) {
 		f.Undecided = append(f.Undecided, event)
 	}
 	f.view.set(c.Path, c.Before)
+}
+
+// copyOf returns a version with its content from the packs, if the step or a checkpoint put it there.
+func (f *folding) copyOf(v store.Version) store.Version {
+	for _, event := range f.Events {
+		if event.Before.Packed && event.Before.IsUntouched(v) {
+			return v.WithContentOf(event.Before)
+		}
+	}
+	return v
 }
 
 // isInMade reports whether a path lies in a folder that the step had made by then.
@@ -254,6 +274,11 @@ func (f *folding) versionAfter(path string, before store.Version) store.Version 
 // isChange is false if only dates differ.
 func isChange(c store.Change) bool {
 	if c.Before.Whole && c.Before.Item != "" && !c.After.SameInode(c.Before) {
+		return true
+	}
+	// Two files may well have one size and date.
+	isUnread := c.Before.Mode.IsFile() && c.Before.Size > 0 && (!c.Before.IsHashed() || !c.After.IsHashed())
+	if isUnread && c.Before.Inode != c.After.Inode {
 		return true
 	}
 	return !c.Before.Same(c.After) || c.Before.Owner != c.After.Owner || c.Before.Group != c.After.Group

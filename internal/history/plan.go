@@ -108,6 +108,8 @@ type planner struct {
 	planned fsx.PathSet
 	// displaced has what later undos took away, by inode, once that has been read.
 	displaced map[uint64][]store.Version
+	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
+	setAside map[uint64]node
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
 }
@@ -115,6 +117,7 @@ type planner struct {
 // Plan works out how to take something back. It changes no file.
 func (h *History) Plan(request Request) *Plan {
 	p := &planner{Plan: &Plan{Request: request}, history: h, store: h.Store, view: view{store: h.Store}, named: fsx.PathSet{}}
+	p.setAside = map[uint64]node{}
 	defer p.view.close()
 	for _, path := range request.Paths {
 		p.named[path] = true
@@ -195,15 +198,24 @@ func (p *planner) commit(actions []Action) {
 	for _, a := range actions {
 		if a.From != "" {
 			moved[a.Path] = p.view.detach(a.From)
+		} else if !a.Want.IsKept() && p.isSetAside(a.Want) {
+			moved[a.Path] = p.setAside[a.Want.Inode]
 		}
 	}
 	for _, a := range actions {
-		if a.From != "" {
-			p.view.attach(a.Path, moved[a.Path], a.Want)
+		if (a.Now.Whole || a.Now.Mode.IsFile()) && !a.Now.SameContent(a.Want) && p.view.at(a.Path).Exists() {
+			p.setAside[a.Now.Inode] = p.view.detach(a.Path)
+		}
+		if taken, isMoved := moved[a.Path]; isMoved {
+			p.view.attach(a.Path, taken, a.Want)
 		} else {
 			p.view.set(a.Path, a.Want)
 		}
 	}
+}
+
+func (p *planner) isSetAside(want store.Version) bool {
+	return want.Exists() && p.setAside[want.Inode].version.IsUntouched(want)
 }
 
 // current returns what is at a change's path, read as closely as comparing needs.
@@ -284,6 +296,9 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 	if c.Before.Whole {
 		return now.SameInode(c.Before)
 	}
+	if now.SameInode(c.After) && !now.SameInode(c.Before) && now.Mode.IsFile() && !c.Before.IsHashed() {
+		return false // another file with that size and date
+	}
 	now.Whole = false
 	ownerDiffers := now.Owner != c.Before.Owner || now.Group != c.Before.Group
 	wasGivenAway := c.After.Exists() && (c.After.Owner != c.Before.Owner || c.After.Group != c.Before.Group)
@@ -307,6 +322,11 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 	}
 	if again, found := p.findDisplaced(*want); found {
 		*want = want.WithContentOf(again)
+		return true
+	}
+	if p.isSetAside(*want) {
+		want.Item = ""
+		want.Packed = false
 		return true
 	}
 	if c.Missed != "" {

@@ -30,6 +30,9 @@ func (a *applier) write(t *task) error {
 	case t.arrived, t.isOnlyMode():
 		return a.setMode(t, dir, name)
 	}
+	if taken, ok := a.taken[t.Want.Inode]; ok && !t.Want.IsKept() {
+		t.Want = t.Want.WithContentOf(taken)
+	}
 	now, err := fsx.StatAt(dir, name)
 	occupied := err == nil
 	if occupied && (!t.Now.Exists() || now.Mode.IsDir()) {
