@@ -101,6 +101,8 @@ func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
 		{name: "submodule", setup: submodule, line: "git -C deps/lib reset -q --hard HEAD~", since: "git -C deps/lib gc -q"},
 		{name: "in a submodule", setup: submodule, dir: "deps/lib", line: "git reset -q --hard HEAD~"},
 		{name: "nested repository", setup: "git clone -q . inner", line: "git -C inner reset -q --hard HEAD~", since: "git -C inner gc -q"},
+		{name: "another project", setup: "git clone -q . ../lib", line: "cd ../lib && git reset -q --hard HEAD~"},
+		{name: "a named repository", setup: "git clone -q . ../lib; echo c >../lib/c", line: "git -C ../lib add c; git -C ../lib commit -q --amend -m c; git -C ../lib branch new/one"},
 		{name: "repository made", line: "git clone -q . inner", since: "touch inner/a; git -C inner status"},
 	} {
 		watchedAndNot(t, c.name, func(t *testing.T, setting string) {
@@ -177,5 +179,17 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 			w.want(w.safesh("undo"), 0, "Took back `rm .env`")
 			w.wantGitSnapshot("after the undo", want)
 		})
+	}
+}
+
+func TestJudgingAnAddOrACommitStartsNoGit(t *testing.T) {
+	w := newGitWorld(t, "echo x >>a")
+	w.write("../bin/git", "#!/bin/sh\necho \"$*\" >>~/calls\nexec "+need(t, "git")+` "$@"`)
+	w.outside("chmod +x ../bin/git")
+	w = w.with("PATH=" + w.path("../bin") + ":/usr/bin:/bin")
+	w.want(w.sh("git add a"), 0)
+	w.want(w.sh("git commit -qm three"), 0)
+	if calls := w.outside("cat ~/calls"); calls != "add a\ncommit -qm three\n" {
+		t.Errorf("git was called with:\n%s", calls)
 	}
 }

@@ -76,7 +76,6 @@ func isDatabaseNow(path string) bool {
 // databasesIn returns the paths of the databases that some changes are to.
 func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 	found := fsx.PathSet{}
-	hasPages := func(v store.Version) bool { return v.Mode.IsFile() && v.Size > 0 && v.Size%smallestPage == 0 }
 	wasLog := func(v store.Version) bool {
 		if !v.Mode.IsFile() || v.Size > largestReplayed {
 			return false
@@ -87,7 +86,7 @@ func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 	for _, c := range changes {
 		path := databaseOf(c.Path)
 		isBeside := path != c.Path
-		if found[path] || (!isBeside && !hasPages(c.Before) && !hasPages(c.After)) {
+		if found[path] || (!isBeside && !hasPages(c.Before.Mode, c.Before.Size) && !hasPages(c.After.Mode, c.After.Size)) {
 			continue
 		}
 		if isDatabaseNow(path) || (isBeside && (wasLog(c.Before) || wasLog(c.After))) {
@@ -97,7 +96,7 @@ func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 	return found
 }
 
-// withLogs adds to some paths the other parts of each database among them.
+// withLogs adds to some paths the other parts of each database among them, be it one that has gone.
 func withLogs(s *store.Store, batches [][]Change, paths []string) []string {
 	named := fsx.PathSet{}
 	for _, path := range paths {
@@ -117,6 +116,49 @@ func withLogs(s *store.Store, batches [][]Change, paths []string) []string {
 	all := slices.Concat(paths, partsOf(databasesIn(s, changes)))
 	slices.Sort(all)
 	return slices.Compact(all)
+}
+
+// WithLogs adds to some paths those of the logs of each database that is at one.
+func WithLogs(paths []string) []string {
+	databases := fsx.PathSet{}
+	for _, path := range paths {
+		if stat, err := fsx.Lstat(path); err == nil && hasPages(stat.Mode, stat.Size) && isDatabaseNow(path) {
+			databases[path] = true
+		}
+	}
+	return slices.Concat(paths, partsOf(databases))
+}
+
+// WithDatabases adds to the changes that a passing checkpoint has found each database of which only
+// a log changed. That change is none, but it keeps the version that the log belongs to.
+func WithDatabases(c *store.Checkpoint, changes []store.Change) []store.Change {
+	has := fsx.PathSet{}
+	for _, change := range changes {
+		has[change.Path] = true
+	}
+	for _, change := range changes {
+		path := databaseOf(change.Path)
+		if has[path] || change.Path == path+sharedSuffix {
+			continue
+		}
+		if e, _ := c.Lookup(path); e.Mode.IsFile() && e.IsKept() && isDatabaseNow(path) {
+			has[path] = true
+			changes = append(changes, store.Change{Path: path, Before: e.Version, After: e.Version, Flags: change.Flags})
+		}
+	}
+	return changes
+}
+
+// hasChangedLog is for a database that the watch has kept, and that is needed for the same reason.
+// A folding comes to its log first, as SQLite opens that later.
+func (f *folding) hasChangedLog(path string) bool {
+	log := path + partSuffixes[walFile]
+	hasLog := func(batch []store.Change) bool { return batch[0].Path == log }
+	return f.view.isSet(log) && !f.isCovered(path) && slices.ContainsFunc(f.batches, hasLog)
+}
+
+func hasPages(mode fsx.Mode, size int64) bool {
+	return mode.IsFile() && size > 0 && size%smallestPage == 0
 }
 
 func partsOf(databases fsx.PathSet) (paths []string) {
@@ -167,54 +209,6 @@ func (r replayer) hash(d database) store.Hash {
 		}
 	}
 	return r.hashes[d]
-}
-
-// A databaseVerdict has paths of the parts of databases, by what a step did to them.
-type databaseVerdict struct {
-	// logged has the logs that were written to, which is work even if they were empty. spent has
-	// those that were played into their databases, and unchanged all parts where that was all.
-	logged, spent, unchanged fsx.PathSet
-}
-
-func judgeDatabases(s *store.Store, operations []Operation) databaseVerdict {
-	v := databaseVerdict{fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}}
-	var logs []Change
-	for _, o := range operations {
-		if databaseOf(o.Path) != o.Path {
-			logs = append(logs, o.Change)
-		}
-	}
-	for path := range databasesIn(s, logs) {
-		var spans []span
-		for _, o := range slices.Backward(operations) {
-			if o.Record = logs[0].Record; databaseOf(o.Path) == path {
-				spans = addOlder(spans, o.Change)
-			}
-		}
-		v.judge(s, path, spans[0])
-	}
-	return v
-}
-
-func (v databaseVerdict) judge(s *store.Store, path string, step span) {
-	t := &timeline{store: s, folder: fsx.Parent(path), oldest: step.record}
-	before, _ := t.database(step, atStart, path)
-	after, _ := t.database(step, atEnd, path)
-	isWork := !s.IsRoutinePath(path, after[mainFile])
-	_, isWritten := step.changes[path]
-	mayBeUnchanged := true
-	for part := walFile; part < partCount; part++ {
-		log := path + partSuffixes[part]
-		v.logged[log] = isWork && after[part].Size > 0
-		v.spent[log] = isWritten && after[mainFile].Exists()
-		mayBeUnchanged = mayBeUnchanged && after[part].Size == 0
-	}
-	if mayBeUnchanged && after[mainFile].Exists() && newReplayer(New(s), path).same(before, after) {
-		for changed := range step.changes {
-			v.unchanged[changed] = true
-			v.spent[changed] = true
-		}
-	}
 }
 
 // database returns one on a side of a span. A log that has been written to unseen counts

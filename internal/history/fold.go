@@ -223,7 +223,7 @@ func (f *folding) rewindKept(event store.Event) {
 		c.Before.Modified = c.After.Modified
 		c.Missed = ""
 	}
-	if isChange(c) {
+	if isChange(c) || f.hasChangedLog(c.Path) {
 		f.add(c)
 	} else if !f.view.isAltered(c.Path) && f.mayStillChange(event) {
 		f.Undecided = append(f.Undecided, event)
@@ -293,7 +293,8 @@ func (f *folding) mayStillChange(event store.Event) bool {
 	case f.Busy:
 		return true
 	}
-	return event.Before.Mode.IsFile() && fsx.IsOpenForWriting(event.Path)
+	// What a server goes on to write to its database is not the doing of a client that has ended.
+	return event.Before.Mode.IsFile() && fsx.IsOpenForWriting(event.Path) && !isDatabaseNow(databaseOf(event.Path))
 }
 
 func (f *folding) rewindMade(event store.Event) {

@@ -92,6 +92,9 @@ func (s gitStep) losesAnything() bool {
 	if s.makesObjects() { // it adds, or packs
 		return false
 	}
+	if slices.ContainsFunc(s.changed(roleState), func(c Change) bool { return fsx.Within(c.Path, s.after.path("reftable")) }) {
+		return true // its refs cannot be read here
+	}
 	prunes := slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() })
 	return prunes || (len(refs) == 0 && slices.ContainsFunc(s.changed(roleIndex), s.unstages))
 }

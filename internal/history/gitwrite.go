@@ -304,8 +304,9 @@ func (w *rewinding) wasMade(path string) bool {
 // refreshIndexes has git look at the files again whose index an undo has written. Until then,
 // commands such as git merge --abort would take each file that came back for modified.
 func refreshIndexes(done []Action) {
+	layout := layoutOf(nil)
 	for _, action := range done {
-		folder, name, inside := gitFolderOf(action.Path)
+		folder, name, inside := layout.locate(action.Path)
 		if worktree, rest := splitWorktree(name); inside && rest == "index" && action.Now.Exists() && action.Want.Exists() {
 			top := (&repository{folder: folder}).top(worktree)
 			if places.Repository(top) == top {

@@ -26,7 +26,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 	for step := range h.Steps(func(r *store.Record) bool { return MayTouch(r, path) }) {
 		batches, _ := h.Read(step.Records, []string{path})
 		changes := slices.Concat(batches...)
-		if len(changes) == 0 {
+		if len(changes) == 0 || onlyPlaysLogIn(h.Store, step, path) {
 			continue
 		}
 		stands := slices.ContainsFunc(changes, func(c Change) bool { return !back[c.Record.Name].Covers(c.Path) })

@@ -120,6 +120,7 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {
 		return slices.ContainsFunc(st.recorder.Projects, func(p text.Raw) bool { return fsx.Within(change.Path, string(p)) })
 	})
+	result.Changes = history.WithDatabases(c, result.Changes)
 	// Records since the step began may tell of these paths too.
 	c.Newest = store.RecordName(st.recorder.Began, st.recorder.ID)
 	return result

@@ -11,6 +11,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
@@ -84,7 +85,7 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 
 // namedRoots returns what a line names outside some projects, and could change.
 func namedRoots(s *store.Store, names, projects []string) (roots []string) {
-	for _, path := range names {
+	for _, path := range history.WithLogs(names) {
 		if slices.ContainsFunc(projects, func(project string) bool { return fsx.Within(path, project) }) {
 			continue
 		}

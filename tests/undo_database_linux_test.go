@@ -1,0 +1,19 @@
+package tests
+
+import "testing"
+
+// To open a file for writing is enough for an overlay to copy it up, under another inode.
+func TestBareUndoPassesOverAQueryOnAnOverlay(t *testing.T) {
+	t.Parallel()
+	need(t, "sqlite3")
+	ownMounts(t)
+	w := newWorld(t)
+	layers := w.base + "/layers"
+	w.mountAt(layers, "tmpfs", "tmpfs", 0, "")
+	w.create(layers+"/lower/notes", layers+"/upper/", layers+"/work/")
+	w.in(layers + "/lower").outside("sqlite3 app.db 'create table u(n)'")
+	w.mountAt("merged", "overlay", "overlay", 0, "lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
+	w.want(w.in("merged").sh("unlink notes"), 0)
+	w.want(w.in("merged").sh("sqlite3 app.db 'select n from u'"), 0)
+	w.want(w.in("merged").safesh("undo"), 0, "restored  notes")
+}

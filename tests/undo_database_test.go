@@ -1,0 +1,139 @@
+package tests
+
+import (
+	"bufio"
+	"fmt"
+	"io"
+	"strings"
+	"testing"
+)
+
+// A databaseServer keeps a database open, outside safesh.
+type databaseServer struct {
+	w    *world
+	in   io.WriteCloser
+	out  *bufio.Reader
+	wait func() error
+}
+
+func (w *world) serveDatabase(path string) *databaseServer {
+	w.t.Helper()
+	cmd := w.command(need(w.t, "sqlite3"), path)
+	in, err := cmd.StdinPipe()
+	must(w.t, err)
+	out, err := cmd.StdoutPipe()
+	must(w.t, err)
+	must(w.t, cmd.Start())
+	s := &databaseServer{w, in, bufio.NewReader(out), cmd.Wait}
+	w.t.Cleanup(s.stop)
+	s.run("create table u(n); insert into u values(1), (2)")
+	return s
+}
+
+func (s *databaseServer) run(statements string) {
+	s.w.t.Helper()
+	fmt.Fprintf(s.in, "%s; select 'done';\n", statements)
+	for line := ""; line != "done\n"; {
+		var err error
+		line, err = s.out.ReadString('\n')
+		must(s.w.t, err)
+	}
+}
+
+func (s *databaseServer) stop() {
+	_ = s.in.Close() // it may have been stopped already
+	_ = s.wait()
+}
+
+func (w *world) wantRows(path, want string) {
+	w.t.Helper()
+	got := w.outside("sqlite3 " + path + " 'pragma integrity_check; select n from u'")
+	if strings.Join(strings.Fields(got), " ") != strings.TrimSpace("ok "+want) {
+		w.t.Fatalf("the database has %q, want the rows %q", got, want)
+	}
+}
+
+func newDatabaseWorld(t *testing.T, setting string) *world {
+	t.Helper()
+	need(t, "sqlite3")
+	w := newWorld(t, "notes").with(setting)
+	w.outside("sqlite3 d.db 'pragma journal_mode=wal'")
+	return w
+}
+
+func TestDatabaseComesBackOnceItsServerHasStopped(t *testing.T) {
+	for name, c := range map[string]struct {
+		// before is what the server does last before the line, and args are undo's.
+		before string
+		args   []string
+	}{
+		"rows in the log":    {"select 1", []string{"undo"}},
+		"an empty log":       {"pragma wal_checkpoint(truncate)", []string{"undo"}},
+		"the database named": {"select 1", []string{"undo", "d.db"}},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newDatabaseWorld(t, setting)
+			server := w.serveDatabase("d.db")
+			server.run(c.before)
+			w.want(w.sh("sqlite3 d.db 'delete from u'"), 0)
+			w.want(w.safesh("undo", "--force"), 1, "d.db: a program has this database open")
+			server.stop()
+			w.want(w.safesh(c.args...), 0)
+			w.wantRows("d.db", "1 2")
+			w.want(w.safesh("redo"), 0)
+			w.wantRows("d.db", "")
+		})
+	}
+}
+
+func TestDatabaseThatItsServerWroteToIsAConflict(t *testing.T) {
+	watchedAndNot(t, "after the line", func(t *testing.T, setting string) {
+		w := newDatabaseWorld(t, setting)
+		server := w.serveDatabase("d.db")
+		server.run("pragma wal_checkpoint(truncate)")
+		w.want(w.sh("sqlite3 d.db 'delete from u'"), 0)
+		server.run("pragma wal_checkpoint(restart); insert into u values(3)")
+		server.stop()
+		w.want(w.safesh("undo"), 1, "d.db: it has changed since")
+		w.wantRows("d.db", "3")
+		w.want(w.safesh("undo", "--force"), 0)
+		w.wantRows("d.db", "1 2")
+		w.want(w.safesh("redo"), 0)
+		w.wantRows("d.db", "3")
+	})
+}
+
+func TestBareUndoPassesOverAQuery(t *testing.T) {
+	watchedAndNot(t, "that plays the log in", func(t *testing.T, setting string) {
+		w := newDatabaseWorld(t, setting)
+		w.outside("sqlite3 d.db '.dbconfig no_ckpt_on_close on' 'create table u(n); insert into u values(1)'")
+		w.wantPresent("d.db-wal")
+		w.want(w.sh("unlink notes"), 0)
+		w.want(w.sh("sqlite3 d.db 'select n from u'"), 0, "1")
+		w.wantGone("d.db-wal")
+		w.want(w.safesh("undo"), 0, "restored  notes")
+		w.wantRows("d.db", "1")
+	})
+	watchedAndNot(t, "beside a server", func(t *testing.T, setting string) {
+		w := newDatabaseWorld(t, setting)
+		server := w.serveDatabase("d.db")
+		w.want(w.sh("unlink notes"), 0)
+		w.want(w.sh("sqlite3 d.db 'select n from u'"), 0, "1")
+		server.run("insert into u values(3)")
+		server.stop()
+		w.want(w.safesh("undo"), 0, "restored  notes")
+		w.wantRows("d.db", "1 2 3")
+	})
+}
+
+func TestDatabaseOutsideTheProjectIsNeverMixed(t *testing.T) {
+	watchedAndNot(t, "with a server", func(t *testing.T, setting string) {
+		w := newDatabaseWorld(t, setting)
+		w.outside("mv d.db ../d.db")
+		server := w.serveDatabase("../d.db")
+		w.want(w.sh("sqlite3 ../d.db 'delete from u'"), 0)
+		server.stop()
+		w.want(w.safesh("undo", "--force"), 0)
+		w.wantRows("../d.db", "1 2")
+	})
+}
