@@ -78,6 +78,8 @@ type Plan struct {
 	Altered []string
 	// Skipped counts the routine files that are left alone, and Already what is as it was before.
 	Skipped, Already int
+	// IsPartial is set if the records have changes at other paths than those asked for.
+	IsPartial bool
 	// Held is set if a conflict holds everything back, as old and new files might not fit together.
 	Held bool
 	// Damage says that not all of the records could be read.
@@ -124,6 +126,7 @@ func (h *History) Plan(request Request) *Plan {
 	}
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
+	p.IsPartial = h.isPartial(request)
 	batches, repositories := p.splitGit(batches)
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRound(round)

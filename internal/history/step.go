@@ -144,6 +144,16 @@ func (h *History) Changes(request Request) ([]Operation, error) {
 	return Operations(Net(batches, len(request.Paths) > 0)), damage
 }
 
+func (h *History) isPartial(request Request) bool {
+	return len(request.Paths) > 0 && slices.ContainsFunc(request.Records, func(r *store.Record) bool {
+		paths := request.Paths
+		if request.PathsOf != nil {
+			paths = request.PathsOf[r.ID]
+		}
+		return !slices.ContainsFunc(paths, func(path string) bool { return fsx.Within(string(r.Top), path) })
+	})
+}
+
 func (h *History) readRequest(request Request) (batches [][]Change, damage error) {
 	if request.PathsOf == nil {
 		return h.Read(request.Records, request.Paths)

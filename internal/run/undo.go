@@ -28,7 +28,7 @@ func CatchUp(s *store.Store) (failures []error) {
 		case isDeserted(j):
 			endDeserted(s, j)
 		case !j.IsWritable(), history.IsUndo(&j.Header):
-		case j.ID == own, j.HasEvents() && len(j.Projects) == 0:
+		case j.ID == own, j.HasEvents() && (j.Exact || len(j.Projects) == 0):
 			resume(s, j).foldFor(s, goingOn)
 		}
 	}
@@ -44,7 +44,7 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 		st.store.LookEverywhere()
 	}
 	j := st.recorder.Journal
-	j.Partial = len(plan.Paths) > 0
+	j.Partial = plan.IsPartial
 	for _, r := range plan.Records {
 		j.Of = append(j.Of, r.Name)
 	}

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/agent/agents"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
@@ -77,6 +78,11 @@ func summary(run *Step) string {
 	for _, step := range history.StepsOf(records) {
 		if slices.ContainsFunc(step.Records, func(r *store.Record) bool { return r.Loss }) {
 			losses = append(losses, h.Describe(step))
+		}
+	}
+	for _, r := range records { // a launcher may have started the agent
+		if agents.Named(r.Agent) != nil {
+			header.Agent = r.Agent
 		}
 	}
 	net := h.Describe(history.Step{Records: records})
