@@ -163,7 +163,8 @@ func (u *undoing) tell(found bool) int {
 	if len(u.Paths) == 0 { // or what was asked for has been found
 		fmt.Fprint(os.Stderr, report.Unreachable(u.history.Store.Unreachable))
 	}
-	if !found || !u.IsComplete() || len(u.Failed) > 0 {
+	isAllLeft := len(u.Done) == 0 && len(u.Stays) > 0
+	if !found || isAllLeft || !u.IsComplete() || len(u.Failed) > 0 {
 		return 1
 	}
 	return 0

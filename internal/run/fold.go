@@ -67,6 +67,9 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	if err != nil {
 		return unrecorded(operations, err) // the next command tries again
 	}
+	st.recorder.Unrecorded = slices.DeleteFunc(st.recorder.Unrecorded, func(lost store.Change) bool {
+		return slices.ContainsFunc(folded.Changes, func(c store.Change) bool { return c.Path == lost.Path })
+	})
 	for project, c := range checkpoints {
 		if record != nil {
 			c.Newest = max(c.Newest, record.Name)

@@ -170,7 +170,8 @@ func (c *call) rename(how uint64) error {
 	}
 	p := &pending{source: from, to: to.Path, movesFolder: from.Stat.Mode.IsDir() || to.Stat.Mode.IsDir()}
 	defer c.await(p)
-	if c.process.isExempt() {
+	// Whatever moves something into the store is a safesh, under whatever name.
+	if c.process.isExempt() || c.baseStore().Guards(to.Path) {
 		for _, l := range c.lines {
 			l.made.cancel(to) // undo may be putting an old file there
 		}

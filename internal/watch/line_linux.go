@@ -122,8 +122,10 @@ func (l *line) noteMade(t target, mayBeFolder bool) {
 		return
 	}
 	l.noted.put(pathKey(t.Path), struct{}{})
-	_ = l.open().Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
-	l.noteWork(t)
+	if r := l.open(); !r.Store().Owns(t.Path) {
+		_ = r.Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
+		l.noteWork(t)
+	}
 }
 
 // wants reports whether a target's present version is to be kept. What the line has made
