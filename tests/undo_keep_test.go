@@ -26,7 +26,7 @@ func TestUndoOfAReviewedDeletion(t *testing.T) {
 	if kept := w.logged(journal.Kept); len(kept) != 2 || !kept[0].Undo || kept[0].Session != "test" || kept[0].User == "" {
 		t.Errorf("logged %+v", kept)
 	}
-	w.want(w.with("SAFESH_SESSION=other").safesh("undo"), 1, "this session has no deletion", id)
+	w.want(w.with("SAFESH_SESSION=other").safesh("undo"), 1, "this session has nothing to undo", id)
 	if r := w.want(w.sh("safesh undo"), 0, "restored "+w.path("build")); strings.Contains(r.stdout, "\x1b") {
 		t.Errorf("a name is not escaped: %q", r.stdout)
 	}

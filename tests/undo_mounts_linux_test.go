@@ -66,7 +66,7 @@ func TestSecondFileSystem(t *testing.T) {
 	before := w.inventory(roots[:2]...) // the top of a mount has no place out of sight, so the last is copied
 	w.deletionID(w.deleteReviewed("rm -rf " + strings.Join(roots, " ")))
 	w.wantGone(roots...)
-	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*/lines/*/*-build.kept/f"); len(areas) != 1 {
+	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*/history/items/*/f"); len(areas) != 1 {
 		t.Fatalf("on the second disk: %v", w.inventory(disk).paths())
 	}
 	w.want(w.in(w.home).safesh("undo"), 0)
@@ -193,11 +193,11 @@ func TestMountsAreNeitherKeptNorPurged(t *testing.T) {
 	w.want(w.deleteReviewed("mount --bind precious build/mnt; rm -rf build"), 77, "mount point")
 	w.want(w.guardedRm("-rf", "build"), 77)
 	w.want(w.guardedRm("-rf", "old"), 0)
-	inside, _ := filepath.Glob(w.state + "/store/lines/*/*-old.kept/mnt")
+	inside, _ := filepath.Glob(w.state + "/store/history/items/*/mnt")
 	must(t, unix.Mount(w.path("precious"), inside[0], "", unix.MS_BIND, ""))
 	w.want(w.safesh("purge", "--all"), 1, "busy")
 	w.wantPresent("precious/f", "build/mnt/f")
-	inside, _ = filepath.Glob(w.state + "/store/lines/gone/*/*-old.kept/mnt")
+	inside, _ = filepath.Glob(w.state + "/store/history/trash/*/mnt")
 	must(t, unix.Unmount(inside[0], 0))
 	w.want(w.safesh("purge", "--all"), 0)
 	w.wantNoArea()

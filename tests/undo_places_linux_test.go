@@ -212,12 +212,14 @@ func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
 func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
-	w := inVolume(t, ".git/", "notes")
-	w.want(w.guardedRm("notes"), 0)
-	records, _ := filepath.Glob(w.path(".git/safesh-store-*/lines/*/record"))
-	record, err := os.ReadFile(records[0])
-	must(t, err)
-	w.write(records[0], strings.ReplaceAll(string(record), w.path("notes"), w.home+"/notes"))
-	w.want(w.safesh("undo", "--force"), 1, "names a path outside that folder")
+	w := inVolume(t, ".git/", "docs/f", "../../notes")
+	w.want(w.guardedRm("-r", "docs", w.home+"/notes"), 0)
+	// Whoever can write to the workspace could have forged the copy of the record that is there.
+	if copies, _ := filepath.Glob(w.path(".git/safesh-store-*/history/steps/*/*")); len(copies) != 1 {
+		t.Fatalf("the workspace has %v", copies)
+	}
+	must(t, os.RemoveAll(w.state+"/store/history/steps"))
+	must(t, os.Mkdir(w.state+"/store/history/steps", 0o700))
+	w.want(w.safesh("undo", "--force"), 1, "damaged")
 	w.wantGone(w.home + "/notes")
 }

@@ -18,6 +18,8 @@ const (
 	homeAreaName = "store"         // in the state folder
 	areaStem     = "safesh-store-" // elsewhere; beside a user's files, with a dot before it
 	ignoreName   = ".gitignore"
+	// Format 1 had these instead, which stay until they are imported.
+	oldHomeAreaName, oldAreaStem = "kept", ".safesh-kept-"
 	// historyName is the folder of an area that has all of format 3.
 	historyName = "history"
 )
@@ -185,9 +187,9 @@ func (a area) keepIgnored() {
 	}
 }
 
-// removeIfEmpty removes an area outside the state folder that holds nothing, and that nobody uses.
+// removeIfEmpty removes an area that holds nothing, and that nobody uses.
 func (s *Store) removeIfEmpty(a area) {
-	if a.site == InStateFolder || !a.isEmpty() {
+	if !a.isEmpty() {
 		return
 	}
 	lock, err := lockArea(a, unix.LOCK_EX, 0)
@@ -213,7 +215,9 @@ func (s *Store) removeIfEmpty(a area) {
 
 func (a area) isEmpty() bool {
 	return !slices.ContainsFunc(areaDirs[:], func(dir string) bool {
-		return slices.ContainsFunc(list(a.path(dir)), func(name string) bool { return name != indexFileName })
+		return slices.ContainsFunc(list(a.path(dir)), func(name string) bool {
+			return name != indexFileName && (dir != stepsDir || len(list(a.path(dir, name))) > 0)
+		})
 	})
 }
 
@@ -234,7 +238,9 @@ func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 }
 
 // IsAreaName reports whether a folder's name is that of an area, of whichever user.
-func IsAreaName(name string) bool { return strings.HasPrefix(strings.TrimPrefix(name, "."), areaStem) }
+func IsAreaName(name string) bool {
+	return strings.HasPrefix(strings.TrimPrefix(name, "."), areaStem) || strings.HasPrefix(name, oldAreaStem)
+}
 
 // IsGitArea reports whether path is the place of an area in a git folder.
 func (s *Store) IsGitArea(path string) bool {
@@ -251,7 +257,10 @@ func (s *Store) Guards(path string) bool {
 	if _, _, inArea := s.AreaAround(path); inArea {
 		return !s.isIgnoreFile(path)
 	}
-	return s.realState != "" && fsx.Within(path, s.realState+"/"+registryName)
+	if strings.Contains(path, "/"+oldAreaStem) {
+		return true
+	}
+	return s.realState != "" && (fsx.Within(path, s.realState+"/"+registryName) || fsx.Within(path, s.realState+"/"+oldHomeAreaName))
 }
 
 // Owns reports whether a path is safesh's own, and so no part of any history.

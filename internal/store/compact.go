@@ -147,7 +147,7 @@ func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) err
 		if !fsx.CanChange(fsx.Cwd, a.history()) {
 			continue
 		}
-		lock, err := lockArea(a, unix.LOCK_EX, limit)
+		lock, err := lockToCompact(a, limit)
 		if err != nil {
 			return err
 		}

@@ -7,6 +7,7 @@ import (
 	"io"
 	"io/fs"
 	"os"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -138,10 +139,11 @@ func hasName(file *os.File) bool {
 	return err == nil && stat.Links > 0
 }
 
-// list returns the names in a folder, or none if it cannot be read.
+// list returns the names in a folder, or none if it cannot be read. One that begins with
+// a dot, such as .DS_Store, is not the store's.
 func list(dir string) []string {
 	names, _ := fsx.List(fsx.Cwd, dir)
-	return names
+	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' })
 }
 
 func pathError(op, path string, err error) error {

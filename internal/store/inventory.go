@@ -128,6 +128,9 @@ func (inv *inventory) addRecords(s *Store) {
 		inv.records++
 		changes, err := r.ReadChanges()
 		rest := &holder{holding: holding{class: rewrite, age: r.Age(), promised: r.Keep}, record: r}
+		if r.ID == s.ID { // however short keep is, a line does not release itself
+			rest.age = 0
+		}
 		routine := &holder{holding: rest.holding, record: r}
 		routine.class = routineFiles
 		if err != nil && !fsx.IsMissing(err) {

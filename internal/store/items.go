@@ -45,8 +45,11 @@ func (s *Store) Item(v Version) (fsx.Entry, error) {
 	if !found || s.hold(a) != nil {
 		return fsx.Entry{}, ErrLost
 	}
-	var cursor fsx.Cursor
-	defer cursor.Close()
+	cursor := &s.items
+	if v.Item != itemTop(v.Item) { // a folder in a tree may be moved at any time
+		cursor = &fsx.Cursor{}
+		defer cursor.Close()
+	}
 	path := a.path(itemsDir, v.Item)
 	stat, err := cursor.Stat(path)
 	if err != nil || stat.Mode.Type() != v.Mode.Type() {

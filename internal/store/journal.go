@@ -207,8 +207,10 @@ func (j *Journal) Claim() bool {
 func (j *Journal) Add(events ...Event) error { return j.addBefore(nil, nil, events...) }
 
 // addBefore writes down events and then acts, with no folding in between.
+// A step whose events are not all there owns what its checkpoints find.
 func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Event) error {
 	if err := j.lock(unix.LOCK_SH, doomed); err != nil {
+		j.Exact = false
 		return err
 	}
 	defer func() { _ = fsx.Flock(int(j.file.Fd()), unix.LOCK_UN) }()
@@ -217,6 +219,7 @@ func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Even
 		data = appendEvent(data, event)
 	}
 	if _, err := j.file.Write(data); err != nil {
+		j.Exact = false
 		return err
 	}
 	if act == nil {

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
@@ -224,9 +222,11 @@ func (s *Store) moveArea(from, to area) error {
 		}
 	}
 	_ = fsx.EraseAt(fsx.Cwd, from.history(), from.history())
-	_ = unix.Unlink(from.root + "/" + ignoreName)
+	if err := mergeFolder(from.root, to.root); err != nil { // an older format may be left
+		return err
+	}
 	s.unregister(from)
-	return unix.Rmdir(from.root)
+	return fsx.EraseAt(fsx.Cwd, from.root, from.root)
 }
 
 func (s *Store) copyPacks(from, to area) error {

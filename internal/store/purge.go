@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"time"
 
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
@@ -35,7 +36,8 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 			p.Failures = append(p.Failures, err)
 		}
 	}
-	unlock, err := s.lockTidying(lockLimit)
+	s.Release() // a tidying may be waiting for this process
+	unlock, err := s.lockTidying(time.Minute)
 	if err != nil {
 		return Purge{Failures: []error{err}}
 	}
@@ -56,6 +58,9 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 	s.writeUsage(usage{})
 	unlock()
 	fail(s.emptyTrash(step))
+	if s.realState != "" {
+		s.removeIfEmpty(s.homeArea())
+	}
 	p.Steps = len(purged)
 	return p
 }

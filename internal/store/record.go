@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -56,9 +57,11 @@ type Header struct {
 	Dir     text.Raw `json:"dir"`
 	Project text.Raw `json:"project"`
 	// ProjectID follows a project that is renamed.
-	ProjectID string    `json:"project_id,omitempty"`
-	Began     time.Time `json:"began"`
-	Ended     time.Time `json:"ended,omitzero"`
+	ProjectID string `json:"project_id,omitempty"`
+	// Anchors are those of its areas outside the state folder, to follow a disk that is mounted elsewhere.
+	Anchors []Anchor  `json:"anchors,omitempty"`
+	Began   time.Time `json:"began"`
+	Ended   time.Time `json:"ended,omitzero"`
 	// Boot and Uptime give its age whatever the clock is set to, until the machine is restarted.
 	Boot   string `json:"boot,omitempty"`
 	Uptime int64  `json:"uptime,omitempty"`
@@ -81,6 +84,12 @@ type Header struct {
 	Bytes   int64    `json:"bytes,omitempty"`
 }
 
+// An Anchor is the folder whose files an area is for, and where that was.
+type Anchor struct {
+	Path  text.Raw `json:"path"`
+	Inode uint64   `json:"inode"`
+}
+
 // NewHeader describes the store's own line.
 func (s *Store) NewHeader(kind Kind) Header {
 	return Header{
@@ -99,6 +108,12 @@ func (h *Header) Age() time.Duration {
 }
 
 func (h *Header) summarise(changes []Change) {
+	type identity struct {
+		inode uint64
+		born  int64
+		hash  Hash
+	}
+	counted := map[identity]bool{}
 	var top string
 	h.Changes = len(changes)
 	h.Files = 0
@@ -107,9 +122,14 @@ func (h *Header) summarise(changes []Change) {
 		if c.Path != "" {
 			top = fsx.Common(cmp.Or(top, c.Path), c.Path)
 		}
-		files, bytes := c.Before.Weight()
-		h.Files += files
-		h.Bytes += bytes
+		// A file that was moved and then removed is in two changes.
+		if files, bytes := c.Before.Weight(); files > 0 || bytes > 0 {
+			if id := (identity{c.Before.Inode, c.Before.Born, c.Before.Hash}); !counted[id] {
+				counted[id] = id.inode != 0 && !c.Before.Linked
+				h.Files += files
+				h.Bytes += bytes
+			}
+		}
 	}
 	h.Top = text.Raw(top)
 }
@@ -139,8 +159,8 @@ type Record struct {
 
 	// copies are the areas that have the record, the most trusted first.
 	copies []area
-	// from is where the project was, if it has been renamed since.
-	from string
+	// from is a folder that has come to be at to, since the record was written.
+	from, to string
 	// unsaved are the changes of a record that is only in memory.
 	unsaved []Change
 }
@@ -194,23 +214,44 @@ func (r *Record) readHeader() error {
 	return nil
 }
 
-// follow gives a record the paths of a project that has been renamed.
-func (r *Record) follow(project string) {
-	r.from = string(r.Project)
-	r.Project = text.Raw(project)
+// follow gives a record the paths that its project or its disk has now.
+func (r *Record) follow(project, projectID string) {
+	for _, a := range r.copies {
+		for _, was := range r.Anchors {
+			if a.site == InStateFolder || a.anchor() == string(was.Path) {
+				continue
+			}
+			if now, _ := fsx.Lstat(a.anchor()); now.Inode == was.Inode && !r.hasAnchor(string(was.Path)) {
+				r.from = string(was.Path)
+				r.to = a.anchor()
+			}
+		}
+	}
+	if projectID != "" && r.ProjectID == projectID && r.rebase(string(r.Project)) != project {
+		r.from = string(r.Project)
+		r.to = project
+	}
+	if r.from == "" {
+		return
+	}
+	r.Project = text.Raw(r.rebase(string(r.Project)))
 	r.Dir = text.Raw(r.rebase(string(r.Dir)))
 	if top := string(r.Top); fsx.Within(top, r.from) {
 		r.Top = text.Raw(r.rebase(top))
 	} else if top != "" {
-		r.Top = text.Raw(fsx.Common(top, project))
+		r.Top = text.Raw(fsx.Common(top, r.to))
 	}
+}
+
+func (r *Record) hasAnchor(dir string) bool {
+	return slices.ContainsFunc(r.copies, func(a area) bool { return a.anchor() == dir })
 }
 
 func (r *Record) rebase(path string) string {
 	if r.from == "" || !fsx.Within(path, r.from) {
 		return path
 	}
-	return fsx.Rebase(path, r.from, string(r.Project))
+	return fsx.Rebase(path, r.from, r.to)
 }
 
 // ReadChanges returns the changes, oldest first. With an error, they are those that are sound.

@@ -16,6 +16,7 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
+	"safesh/internal/text"
 )
 
 // A record's name is a time in nanoseconds, of a fixed width, and its step's ID. The first
@@ -112,10 +113,7 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 			if r.Damage = r.readHeader(); fsx.IsMissing(r.Damage) {
 				continue // it has just been released
 			}
-			if projectID != "" && r.ProjectID == projectID && string(r.Project) != s.Project {
-				r.follow(s.Project)
-			}
-			if !yield(r) {
+			if r.follow(s.Project, projectID); !yield(r) {
 				return
 			}
 		}
@@ -186,24 +184,38 @@ func (s *Store) SaveAs(name string, h Header, changes []Change, root string) err
 	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(a, changes)}, changes, true)
 }
 
-// areasFor adds to an area each other that holds an item of some changes. That disk may
+// areasFor adds to an area each other that holds what some changes keep. That disk may
 // outlive the state folder, as a container's project does.
 func (s *Store) areasFor(first area, changes []Change) []area {
 	areas := []area{first}
-	for _, c := range changes {
-		if len(areas) == len(s.areas()) {
-			break
-		}
-		if a, found := s.itemArea(c.Before.Item); found && !slices.Contains(areas, a) {
+	for _, a := range s.areas() {
+		if a != first && slices.ContainsFunc(changes, func(c Change) bool { return s.holds(a, c.Before) }) {
 			areas = append(areas, a)
 		}
 	}
 	return areas
 }
 
+func (s *Store) holds(a area, v Version) bool {
+	if v.Item != "" {
+		return fsx.Exists(a.path(itemsDir, itemTop(v.Item)))
+	}
+	if !v.Packed || v.Size == 0 || s.hold(a) != nil {
+		return false
+	}
+	p, err := s.packsAt(a.path(packsDir))
+	return err == nil && p.has(v.Hash)
+}
+
 func (s *Store) write(r *Record, changes []Change, sync bool) error {
 	r.Format = Format
 	r.summarise(changes)
+	r.Anchors = nil
+	for _, a := range r.copies {
+		if stat, err := fsx.Lstat(a.anchor()); err == nil && a.site != InStateFolder {
+			r.Anchors = append(r.Anchors, Anchor{text.Raw(a.anchor()), stat.Inode})
+		}
+	}
 	data := encodeRecord(r.Header, changes)
 	for i, a := range r.copies {
 		path := recordPath(a, r.Name)

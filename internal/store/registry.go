@@ -52,7 +52,7 @@ func (s *Store) areas() []area {
 	if s.known == nil {
 		s.known = []area{}
 		for _, a := range s.roots() {
-			if fsx.Exists(a.history()) {
+			if fsx.Exists(a.path(trashDir)) {
 				s.known = append(s.known, a)
 				a.keepIgnored()
 			}

@@ -42,6 +42,8 @@ type Store struct {
 	held      map[area]int
 	packs     map[string]*packs
 	reindexed bool
+	// items is open at the folder of the last item that was looked up.
+	items fsx.Cursor
 	// uncounted is how many bytes this process has put in the store, that the usage file lacks.
 	uncounted int64
 	// hasCopier is set while a checkpoint may have content that nothing names yet.
@@ -84,16 +86,38 @@ func lockArea(a area, how int, limit time.Duration) (int, error) {
 	return dir, nil
 }
 
+// lockToCompact takes an area for this process alone. Flock gives it no preference, so it
+// first closes a turnstile, at which those wait who would come to hold the area.
+func lockToCompact(a area, limit time.Duration) (int, error) {
+	if turnstile, err := fsx.OpenDir(fsx.Cwd, a.path(trashDir)); err == nil {
+		defer unix.Close(turnstile)
+		_ = fsx.LockWithin(turnstile, unix.LOCK_EX, limit) // it may get the area all the same
+	}
+	return lockArea(a, unix.LOCK_EX, limit)
+}
+
+// passTurnstile waits only a moment: the compaction may in its turn be waiting for this
+// process, or for its parent.
+func passTurnstile(a area) {
+	const patience = 500 * time.Millisecond
+	if turnstile, err := fsx.OpenDir(fsx.Cwd, a.path(trashDir)); err == nil {
+		_ = fsx.LockWithin(turnstile, unix.LOCK_SH, patience)
+		unix.Close(turnstile)
+	}
+}
+
 // hold keeps an area that exists from being compacted or removed, until Release.
 func (s *Store) hold(a area) error {
 	if _, ok := s.held[a]; ok {
 		return nil
 	}
+	passTurnstile(a)
 	lock, err := lockArea(a, unix.LOCK_SH, lockLimit)
 	if err != nil {
 		return err
 	}
-	if !fsx.Exists(a.path(trashDir)) {
+	// It may have been removed meanwhile, and even made again.
+	if _, err := fsx.StatAt(lock, trashDir); err != nil {
 		unix.Close(lock)
 		return &fs.PathError{Op: "lock", Path: a.root, Err: unix.ENOENT}
 	}
@@ -166,6 +190,7 @@ func (s *Store) Release() {
 		p.close()
 	}
 	clear(s.packs)
+	s.items.Close()
 	s.hasCopier = false
 	s.writeCount()
 	var used []area
@@ -175,7 +200,9 @@ func (s *Store) Release() {
 	}
 	clear(s.held)
 	for _, a := range slices.Backward(used) {
-		s.removeIfEmpty(a)
+		if a.site != InStateFolder {
+			s.removeIfEmpty(a)
+		}
 	}
 	s.known = nil
 }

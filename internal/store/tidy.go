@@ -15,10 +15,11 @@ import (
 const (
 	// The store is looked over this often in any case.
 	longestInterval = time.Hour
-	// A command tidies by itself a store of so many records, and erases for so long. The
-	// rest is for a process of its own.
-	quickRecords = 500
-	quickErase   = 50 * time.Millisecond
+	// A command tidies by itself a store of so many records, erases so many files and bytes,
+	// and waits so long for other processes. The rest is for a process of its own.
+	quickRecords           = 500
+	quickFiles, quickBytes = 1000, 64 << 20
+	quickWait              = 50 * time.Millisecond
 	// A sandbox kills that process with the command. What it left gets this long.
 	patientErase = time.Second
 	// recordRoom is ample for a new area and a record.
@@ -37,12 +38,12 @@ func (s *Store) Tidy() {
 		s.SweepInBackground()
 		return
 	}
-	limit := quickErase
-	if s.hasTrash() {
-		limit = patientErase
+	hadTrash := s.hasTrash()
+	if s.tidy(demand{}, 0); hadTrash || s.hasLittleTrash() {
+		s.emptyTrashPatiently()
+	} else {
+		s.SweepInBackground()
 	}
-	s.tidy(demand{}, 0)
-	s.emptyTrashWithin(limit)
 }
 
 // MakeRoomFor tidies before a copy of at most so many bytes, if keep_max would not hold
@@ -56,15 +57,15 @@ func (s *Store) MakeRoomFor(bytes int64) {
 	mayGo := u.Held - u.Fixed + u.added
 	if u.Held+u.added+bytes > budget && mayGo > 2*s.toleratedWaste() {
 		s.tidy(demand{incoming: bytes}, time.Second)
-		s.emptyTrashWithin(patientErase)
+		s.emptyTrashPatiently()
 	}
 }
 
 // toleratedWaste is how many dead bytes are not worth a compaction.
 func (s *Store) toleratedWaste() int64 { return s.Settings.KeepMax / 100 }
 
-func (s *Store) emptyTrashWithin(limit time.Duration) {
-	deadline := time.Now().Add(limit)
+func (s *Store) emptyTrashPatiently() {
+	deadline := time.Now().Add(patientErase)
 	if errors.Is(s.emptyTrash(func() bool { return time.Now().Before(deadline) }), fsx.ErrStopped) {
 		s.SweepInBackground()
 	}
@@ -93,7 +94,7 @@ func (s *Store) lockTidying(limit time.Duration) (unlock func(), err error) {
 	}
 	if err := fsx.LockWithin(dir, unix.LOCK_EX, limit); err != nil {
 		unix.Close(dir)
-		return nil, err
+		return nil, pathError("lock", fsx.Parent(fsx.Parent(path)), err)
 	}
 	return func() { unix.Close(dir) }, nil
 }
@@ -121,7 +122,7 @@ func (s *Store) tidy(d demand, limit time.Duration) {
 	u.Due = time.Now().Add(min(next, longestInterval))
 	tolerated := min(s.toleratedWaste(), u.Room)
 	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
-		if err := s.compact(inv.live, tolerated, max(limit, quickErase)); err != nil {
+		if err := s.compact(inv.live, tolerated, max(limit, quickWait)); err != nil {
 			u.Due = time.Now()
 		}
 	}
@@ -254,6 +255,18 @@ func (s *Store) hasTrash() bool {
 	return false
 }
 
+func (s *Store) hasLittleTrash() bool {
+	var files, bytes int64
+	return !slices.ContainsFunc(s.areas(), func(a area) bool {
+		trash, _ := fsx.EntryAt(a.path(trashDir))
+		return !fsx.Walk(trash, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+			files++
+			bytes += e.Stat.Disk
+			return files <= quickFiles && bytes <= quickBytes
+		}})
+	})
+}
+
 // emptyTrash erases what has been released, for as long as goOn says, which may be nil.
 func (s *Store) emptyTrash(goOn func() bool) (failure error) {
 	for _, a := range s.areas() {
@@ -262,7 +275,9 @@ func (s *Store) emptyTrash(goOn func() bool) (failure error) {
 				failure = errors.Join(failure, fsx.Erase(top, goOn))
 			}
 		}
-		s.removeIfEmpty(a)
+		if a.site != InStateFolder {
+			s.removeIfEmpty(a)
+		}
 	}
 	return failure
 }
