@@ -36,7 +36,7 @@ func TestLoadOfWatchedShells(t *testing.T) {
 		for line := range lines {
 			name := fmt.Sprintf("f%d-%d", shell, line)
 			w.write(name, name)
-			w.write(name+".o", strings.Repeat("o", routineSize))
+			w.write(name+".o", noise(shell*lines+line, routineSize))
 		}
 	}
 	var working, racing sync.WaitGroup

@@ -27,12 +27,12 @@ func TestUndoOfAReviewedDeletion(t *testing.T) {
 		t.Errorf("logged %+v", kept)
 	}
 	w.want(w.with("SAFESH_SESSION=other").safesh("undo"), 1, "this session has nothing to undo", id)
-	if r := w.want(w.sh("safesh undo"), 0, "restored "+w.path("build")); strings.Contains(r.stdout, "\x1b") {
+	if r := w.want(w.sh("safesh undo"), 0, "restored  build/"); strings.Contains(r.stdout, "\x1b") {
 		t.Errorf("a name is not escaped: %q", r.stdout)
 	}
 	w.wantInventory(before, ".")
 	w.wantNoArea()
-	w.want(w.safesh("undo", id), 1, "nothing is kept under "+id)
+	w.want(w.safesh("undo", id), 1, "already")
 	if w.logged(journal.Kept)[0].Undo {
 		t.Error("the log still offers the undo")
 	}
@@ -43,10 +43,12 @@ func TestUndoNeverOverwrites(t *testing.T) {
 	w := newWorld(t, "a/f", "b/f", "c", "d/f", "e")
 	before := w.inventory(".")
 	w.want(w.guardedRm("-r", "a", "b", "c", "d", "e"), 0)
-	w.create("a/new", "c")
+	w.create("a/new")
+	w.write("a/f", "newer")
+	w.write("c", "newer")
 	must(t, os.Symlink("nowhere", w.path("e")))
 	newer := w.inventory("a", "c", "e")
-	w.want(w.safesh("undo"), 1, w.path("a")+" exists again", w.path("c")+" exists again", w.path("e")+" exists again", "restored "+w.path("d"))
+	w.want(w.safesh("undo"), 1, "a/f exists again", "c exists again", "e exists again", "restored  d/")
 	w.wantInventory(newer, "a", "c", "e")
 	w.wantPresent("b/f", "d/f")
 	w.want(w.finish(w.command("/bin/rm", "-r", "a", "c", "e")), 0)
@@ -73,13 +75,14 @@ func TestGuardRefusesAWholeCallThatNamesAProtectedPath(t *testing.T) {
 	w := newWorld(t, "build/f", "vault/f", "old/f", "sub/")
 	w.configure(fmt.Sprintf("protect = [%q]\n", w.path("vault")))
 	w.want(w.guardedRm("-r", "old"), 0)
-	before := w.inventory(w.home, w.state+"/store")
+	kept := w.state + "/store/history/items"
+	before := w.inventory(w.home, kept)
 	for _, script := range []string{
 		`rm -rf build "$HOME"`, `rm -r build "$HOME/$UNSET"`, "cd sub && rm -rf ../build ../../app", "rm -rf build ../../work",
 		"rm -rf build vault/f", `yes | rm -ri build "$HOME"`, `rm -rf build "$SAFESH_STATE_DIR"`, `rm -rf "$SAFESH_STATE_DIR"/store/*`,
 	} {
 		w.want(w.runScript(script), 77)
-		w.wantInventory(before, w.home, w.state+"/store")
+		w.wantInventory(before, w.home, kept)
 	}
 	if denied := w.logged(journal.Denied); len(denied) != 8 {
 		t.Errorf("logged %+v", denied)
@@ -139,16 +142,17 @@ func TestOlderFilesInANewFolderAreKept(t *testing.T) {
 
 func TestReadOnlyFoldersInAKeptTree(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "cache/mod/sub/f", "cache/mod/g").unprivileged()
+	w := newWorld(t, "cache/mod/sub/f", "cache/mod/g", "cache/h").unprivileged()
 	w.want(w.sh("chmod -R a-w cache/mod"), 0)
 	before := w.inventory("cache")
 	w.deletionID(w.deleteReviewed("rm -rf cache"))
 	w.want(w.safesh("undo"), 0)
 	w.wantInventory(before, "cache")
 	w.want(w.deleteReviewed("chmod 0 cache/mod/sub; rm -rf cache"), 0)
-	w.want(w.safesh("purge"), 0, "purged 1 deletion")
+	w.want(w.safesh("purge"), 0, "purged 1 step")
 	w.wantNoArea()
-	w.want(w.safesh("undo"), 1)
+	w.want(w.safesh("undo", "cache/h"), 1)
+	w.wantGone("cache")
 }
 
 func TestBrokenPromiseDeletesNothing(t *testing.T) {
@@ -237,7 +241,7 @@ func TestManyRoots(t *testing.T) {
 			t.Fatalf("%d entries are left", len(left))
 		}
 		if settings == "" {
-			w.want(w.safesh("undo"), 0, "1,495 more")
+			w.want(w.safesh("undo"), 0, "1,488 more")
 			w.wantInventory(before, dir)
 		}
 	}
@@ -253,16 +257,19 @@ func TestKeptFilesExpire(t *testing.T) {
 	}
 	w.write("huge/f", strings.Repeat("x", 300<<10))
 	w.want(w.deleteReviewed("rm -rf huge"), 0, "will not be kept")
-	w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
+	w.want(w.safesh("undo"), 1, "cannot bring back huge", "keep_max")
+	w.wantGone("huge/f", "c")
+	w.want(w.sh("safesh undo c && safesh undo b && ! safesh undo a"), 0)
 	w.wantPresent("b/f", "c/f")
-	w.wantGone("a", "huge")
+	w.wantGone("a")
 	w.want(w.safesh("log"), 0, "expired", "keep_max", "cannot be undone")
 
 	w.configure(`keep = "1ms"`)
 	w.want(w.guardedRm("-r", "b"), 0)
 	time.Sleep(20 * time.Millisecond)
 	w.want(w.guardedRm("-r", "c"), 0)
-	w.want(w.sh("safesh undo && ! safesh undo"), 0)
+	w.want(w.safesh("undo"), 0)
+	w.want(w.safesh("undo", "b"), 1)
 	w.wantPresent("c/f")
 	w.wantGone("b")
 }
@@ -275,9 +282,9 @@ func TestPurgeCommand(t *testing.T) {
 	w.want(w.with("SAFESH_SESSION=other").guardedRm("-r", "c"), 0)
 	w.want(w.safesh("purge", id, "--all"), 2, "not both")
 	w.want(w.safesh("purge", "../nowhere"), 1, "nothing is kept under")
-	w.want(w.safesh("purge", id), 0, "purged 1 deletion", "Still kept: 2 deletions")
+	w.want(w.safesh("purge", id), 0, "purged 1 step", "Still kept: 2 steps")
 	w.want(w.safesh("undo", id), 1)
-	w.want(w.safesh("purge", "--all"), 0, "purged 2 deletions")
+	w.want(w.safesh("purge", "--all"), 0, "purged 2 steps")
 	w.wantNoArea()
 }
 

@@ -38,7 +38,9 @@ func (w *world) fillDisk(dir string, free int64) {
 	filler, err := os.CreateTemp(w.path(dir), "filler")
 	must(w.t, err)
 	defer filler.Close()
-	must(w.t, unix.Fallocate(int(filler.Fd()), 0, 0, int64(disk.Bavail)*disk.Bsize-free))
+	if bytes := int64(disk.Bavail)*disk.Bsize - free; bytes != 0 {
+		must(w.t, unix.Fallocate(int(filler.Fd()), 0, 0, bytes))
+	}
 }
 
 // allocate makes a file that takes so many bytes on disk.
@@ -54,10 +56,10 @@ func (w *world) allocate(name string, bytes int64) {
 func TestSecondFileSystem(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
-	w := newWorld(t, "here/f", "source/")
+	w := newWorld(t, "here/f", "../source/")
 	disk, bound := w.base+"/disk", w.base+"/bound"
 	w.mountAt(disk, "tmpfs", "tmpfs", 0, "size=8m")
-	w.mountAt(bound, w.path("source"), "", unix.MS_BIND, "")
+	w.mountAt(bound, w.path("../source"), "", unix.MS_BIND, "")
 	w.create(disk+"/me/project/build/f", bound+"/build/f")
 	w = w.unprivileged()
 	must(t, os.Chown(disk, 0, 0)) // the top of a volume is rarely writable
@@ -99,23 +101,17 @@ func TestNearlyFullDisk(t *testing.T) {
 	}
 
 	// A reviewed deletion is kept, and takes no more room than it did.
-	w := begin()
-	w.fillDisk("disk", 40<<10)
-	w.deletionID(w.deleteReviewed("rm -rf disk/new"))
-	w.want(w.sh("safesh undo && safesh undo && safesh undo"), 0)
-	w.wantPresent("disk/new/f", "disk/older/f", "disk/oldest/f")
-
-	// With no room even for its record, only the oldest makes way.
-	w = begin()
-	w.fillDisk("disk", 0)
-	w.deletionID(w.deleteReviewed("rm -rf disk/new"))
-	w.want(w.sh("safesh undo && safesh undo && ! safesh undo"), 0)
-	w.wantPresent("disk/new/f", "disk/older/f")
-	w.wantGone("disk/oldest")
+	for _, free := range []int64{40 << 10, 0} {
+		w := begin()
+		w.fillDisk("disk", free)
+		w.deletionID(w.deleteReviewed("rm -rf disk/new"))
+		w.want(w.sh("safesh undo && safesh undo && safesh undo"), 0)
+		w.wantPresent("disk/new/f", "disk/older/f", "disk/oldest/f")
+	}
 
 	// An unreviewed one frees its space, and pushes nothing out.
 	for _, free := range []int64{40 << 10, 0} {
-		w = begin()
+		w := begin()
 		w.fillDisk("disk", free)
 		if r := w.guardedRm("-r", "disk/new"); r != (result{}) {
 			t.Errorf("a script saw the guard: %s", r)
@@ -155,7 +151,7 @@ func TestUndoAndPurgeOnAFullDisk(t *testing.T) {
 	w.want(w.safesh("undo"), 0)
 	w.wantPresent("b/f")
 	w.fillDisk(".", 0)
-	w.want(w.safesh("purge"), 0)
+	w.want(w.safesh("purge", "--all"), 0)
 	w.wantGone("a", w.home+"/state/store")
 }
 

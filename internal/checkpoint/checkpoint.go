@@ -37,7 +37,7 @@ type Options struct {
 	// AfterStep is set if a step has run since the last scan. A folder that has meanwhile
 	// come to look like a tool's is then still listed, in case the step took work from it.
 	AfterStep bool
-	// KeepsAll is set if nothing may be released from the store to make room, as for an undo.
+	// KeepsAll is set if nothing may be released from the store to make room.
 	KeepsAll bool
 	// Progress is called now and then with the number of files copied, and may be nil.
 	Progress func(copied int64)
@@ -51,6 +51,8 @@ type Result struct {
 	Incomplete bool
 	// Copied counts the files that were read.
 	Copied int
+	// Checked is how long it took to find what has changed.
+	Checked time.Duration
 	// Latest is the newest ctime among the changed files, or 0.
 	Latest int64
 }

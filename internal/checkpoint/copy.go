@@ -116,21 +116,17 @@ type target struct {
 // copyFiles copies what the budget and the time allow, and returns how many files that was.
 func (s *scan) copyFiles() int {
 	var wanted []candidate
-	var bytes int64
 	for _, f := range s.changed {
 		wanted = append(wanted, f.wanted...)
-	}
-	for _, c := range wanted {
-		bytes += c.file.Stat.Size
 	}
 	if len(wanted) == 0 {
 		return 0
 	}
 	if s.project != "" && !s.KeepsAll {
-		s.store.MakeRoomFor(min(bytes, s.budget.Bytes, s.store.Settings.KeepMax))
+		s.makeRoomFor(wanted)
 	}
 	targets := s.targetsFor(wanted)
-	s.rank(wanted, bytes)
+	s.rank(wanted)
 	wanted = s.withinBudget(wanted, targets)
 	var copied atomic.Int64
 	inParallel(len(wanted), func() func(int) {
@@ -157,6 +153,17 @@ func (s *scan) copyFiles() int {
 	return int(copied.Load())
 }
 
+// makeRoomFor has nothing released for a file that would not be copied in any case.
+func (s *scan) makeRoomFor(wanted []candidate) {
+	var bytes int64
+	for i, c := range wanted {
+		if s.fits(s.room(), 0, &wanted[i], c.file.Stat.Size) {
+			bytes += c.file.Stat.Size
+		}
+	}
+	s.store.MakeRoomFor(min(bytes, s.budget.Bytes, s.room().More))
+}
+
 func (s *scan) targetsFor(wanted []candidate) map[string]*target {
 	targets := map[string]*target{}
 	for _, c := range wanted {
@@ -172,8 +179,12 @@ func (s *scan) targetsFor(wanted []candidate) map[string]*target {
 }
 
 // rank puts first what git does not have, and last what looks like a build's output.
-func (s *scan) rank(wanted []candidate, bytes int64) {
+func (s *scan) rank(wanted []candidate) {
 	const notInGit, inGit, output = 0, 1, 2
+	var bytes int64
+	for _, c := range wanted {
+		bytes += c.file.Stat.Size
+	}
 	isMuch := int64(len(wanted)) > min(quickFiles, s.budget.Files) || bytes > min(quickBytes, s.budget.Bytes, s.store.Settings.KeepMax/2)
 	if s.isRepository && isMuch && len(wanted) > 1 {
 		committed := s.committedFiles()

@@ -69,6 +69,7 @@ type folder struct {
 }
 
 func (s *scan) run(roots []string) Result {
+	started := time.Now()
 	s.unread = fsx.PathSet{}
 	s.began = fsx.StampClock()
 	rules := strings.Join(append([]string{strconv.FormatInt(s.store.Settings.CopyMax, 10)}, s.store.Settings.CheckpointSkip...), "\x00")
@@ -90,9 +91,11 @@ func (s *scan) run(roots []string) Result {
 		})
 		level = next
 	}
+	checked := time.Since(started)
 	copied := s.copyFiles()
 	result := s.compare()
 	result.Copied = copied
+	result.Checked = checked
 	if result.Incomplete = s.incomplete.Load(); !result.Incomplete {
 		s.checkpoint.Rules = rules
 	}

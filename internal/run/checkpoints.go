@@ -6,13 +6,12 @@ import (
 
 	"safesh/internal/checkpoint"
 	"safesh/internal/fsx"
-	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
 const (
-	// A project is too slow to scan if so many checks in a row have found nothing, and each
+	// A project is too slow to scan if so many checks in a row, apart from their copying, each
 	// took longer than a person at a prompt, or anyone, should wait. It is tried again after slowFor.
 	slowChecks               = 3
 	slowAtPrompt, slowAnyway = 200 * time.Millisecond, time.Second
@@ -33,12 +32,11 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 		c.Close()
 		return nil
 	}
-	began := time.Now()
 	show, done := st.progress()
-	onlyLooks := st.recorder.Kind == "" || history.IsUndo(&st.recorder.Header)
+	onlyLooks := st.recorder.Kind == ""
 	result := checkpoint.Project(st.store, c, project, checkpoint.Options{Deadline: deadline, KeepsAll: onlyLooks, Progress: show})
 	done()
-	noteSpeed(c, result, time.Since(began))
+	noteSpeed(c, result.Checked)
 	if c.Slow == slowChecks && st.isTooSlow(c) {
 		st.tooSlow = text.Raw(project)
 	}
@@ -61,15 +59,14 @@ func (st *Step) isTooSlow(c *store.Checkpoint) bool {
 	return c.Slow >= slowChecks && time.Duration(c.SlowFor) > limit && time.Since(time.Unix(0, c.SlowAt)).Abs() < slowFor
 }
 
-func noteSpeed(c *store.Checkpoint, result checkpoint.Result, took time.Duration) {
-	switch {
-	case took <= slowAtPrompt:
+func noteSpeed(c *store.Checkpoint, took time.Duration) {
+	if took <= slowAtPrompt {
 		c.Slow = 0
 		c.SlowFor = 0
-	case result.Copied == 0:
-		if c.Slow++; c.Slow == 1 || int64(took) < c.SlowFor {
-			c.SlowFor = int64(took)
-		}
-		c.SlowAt = time.Now().UnixNano()
+		return
 	}
+	if c.Slow++; c.Slow == 1 || int64(took) < c.SlowFor {
+		c.SlowFor = int64(took)
+	}
+	c.SlowAt = time.Now().UnixNano()
 }

@@ -128,6 +128,7 @@ func (s *Store) makeArea(a area) error {
 	}
 	if !fsx.Exists(a.path(trashDir)) {
 		if err := s.furnish(a); err != nil {
+			s.removeIfEmpty(a)
 			return err
 		}
 	}
@@ -153,6 +154,7 @@ func (s *Store) makeRoot(a area) (err error) {
 func (s *Store) furnish(a area) error {
 	s.known = nil
 	if err := makeFolder(a.history()); err != nil {
+		_ = unix.Rmdir(a.root)
 		return err
 	}
 	if err := hideFromGit(a); err != nil {
@@ -189,7 +191,7 @@ func (a area) keepIgnored() {
 
 // removeIfEmpty removes an area that holds nothing, and that nobody uses.
 func (s *Store) removeIfEmpty(a area) {
-	if !a.isEmpty() {
+	if !s.isEmpty(a) {
 		return
 	}
 	lock, err := lockArea(a, unix.LOCK_EX, 0)
@@ -197,7 +199,7 @@ func (s *Store) removeIfEmpty(a area) {
 		return
 	}
 	defer unix.Close(lock)
-	if !a.isEmpty() || unix.Rmdir(a.path(trashDir)) != nil {
+	if !s.isEmpty(a) || fsx.EraseAt(fsx.Cwd, a.path(trashDir), a.path(trashDir)) != nil {
 		return
 	}
 	s.known = nil
@@ -213,12 +215,21 @@ func (s *Store) removeIfEmpty(a area) {
 	}
 }
 
-func (a area) isEmpty() bool {
-	return !slices.ContainsFunc(areaDirs[:], func(dir string) bool {
-		return slices.ContainsFunc(list(a.path(dir)), func(name string) bool {
-			return name != indexFileName && (dir != stepsDir || len(list(a.path(dir, name))) > 0)
-		})
-	})
+// isEmpty is true too for an area with nothing but copies of the state folder's records.
+func (s *Store) isEmpty(a area) bool {
+	for _, dir := range areaDirs {
+		if dir != stepsDir && slices.ContainsFunc(list(a.path(dir)), func(name string) bool { return name != indexFileName }) {
+			return false
+		}
+	}
+	for _, folder := range list(a.path(stepsDir)) {
+		for _, name := range list(a.path(stepsDir, folder)) {
+			if a.site == InStateFolder || !fsx.Exists(s.homeArea().path(stepsDir, folder, name)) {
+				return false
+			}
+		}
+	}
+	return true
 }
 
 // AreaAround returns the area that path is, or lies in, going by names alone.

@@ -83,7 +83,7 @@ type Totals struct {
 	Newest string
 	// Rules stands for the settings by which files were left out.
 	Rules string
-	// Slow counts the scans in a row that found nothing and took long. SlowFor is the time
+	// Slow counts the scans in a row that took long. SlowFor is the time
 	// that the quickest of them took, and SlowAt is when the latest was.
 	Slow, SlowFor, SlowAt int64
 }

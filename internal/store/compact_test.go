@@ -168,3 +168,16 @@ func TestPurgeOfAPathReachesEveryHolder(t *testing.T) {
 		t.Errorf("the running step has %+v", events)
 	}
 }
+
+func TestAScrubThatFailedIsMadeUpFor(t *testing.T) {
+	w := newWorld(t)
+	w.lose("large", noise(1, 100_000))
+	w.litter(noise(2, 100))
+	if w.open().Sweep(); !w.holds(noise(2, 100)) {
+		t.Fatal("so little is not worth a compaction")
+	}
+	w.open().writeUsage(usage{Scrub: true})
+	if w.open().Sweep(); w.holds(noise(2, 100)) || w.open().IsDue() {
+		t.Error("it is still there, or still due")
+	}
+}

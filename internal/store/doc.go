@@ -7,7 +7,8 @@
 // A record names content by its hash and an item by its name, never by where they lie, so
 // an area can be moved.
 //
-// Three locks order the processes that share an area. Whoever uses its content holds the
+// One undo or tidying runs at a time, and holds the first area's directory of running steps.
+// Three more locks order the processes that share an area. Whoever uses its content holds the
 // area's directory shared, and compaction takes it exclusively. Whoever appends to a pack
 // holds the directory of packs. And whoever adds to a running step holds its journal
 // shared, while folding takes it exclusively.

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 )
@@ -77,6 +79,19 @@ func InTree(tree Version, below string, e fsx.Entry) Version {
 	v.Whole = e.Stat.Mode.IsDir()
 	v.Item = tree.Item + below
 	return v
+}
+
+// copyItem gives the copy its name last, so that an item is whole or missing.
+func copyItem(e fsx.Entry, path string, copyBy func(fsx.Entry, int, string) error) error {
+	draft := path + draftSuffix
+	err := copyBy(e, fsx.Cwd, draft)
+	if err == nil {
+		err = unix.Rename(draft, path)
+	}
+	if err != nil {
+		_ = fsx.EraseAt(fsx.Cwd, draft, draft)
+	}
+	return err
 }
 
 // discardItem moves an item to the trash, from which Sweep erases it.

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
@@ -175,92 +174,4 @@ func (s *Store) Try(dir string, doomed fsx.PathSet) (Prospect, error) {
 		return Prospect{}, &fs.PathError{Op: "keep files from", Path: dir, Err: err}
 	}
 	return Prospect{Area: near.root, Site: near.site, Exposed: isExposed}, nil
-}
-
-// MakeWay moves the areas out of the git folders that are about to go with root, and sees
-// that none is made there again. It reports whether one had to move.
-func (s *Store) MakeWay(root string) (moved bool) {
-	top := root
-	if above, isGit := strings.CutSuffix(root, "/.git"); isGit {
-		top = cmp.Or(above, "/")
-	}
-	if fsx.Exists(fsx.Join(top, ".git")) {
-		s.avoided[s.gitArea(top).root] = errNoArea
-	}
-	for _, a := range append(s.registeredAreas(), s.gitArea(top)) {
-		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) {
-			continue
-		}
-		s.avoided[a.root] = errNoArea
-		to := s.areaIn(a.anchor())
-		if fsx.Within(to.root, root) {
-			to = s.areaIn(fsx.Parent(root))
-		}
-		s.Release()
-		moved = s.moveArea(a, to) == nil || moved
-	}
-	return moved
-}
-
-// moveArea gives all that one area holds to another of its volume.
-func (s *Store) moveArea(from, to area) error {
-	defer s.Release()
-	if fsx.RenameNew(fsx.Cwd, from.root, fsx.Cwd, to.root) == nil {
-		s.unregister(from)
-		return errors.Join(hideFromGit(to), s.register(to))
-	}
-	if err := s.use(to); err != nil {
-		return err
-	}
-	if err := s.copyPacks(from, to); err != nil {
-		return err
-	}
-	_ = fsx.EraseAt(fsx.Cwd, from.path(packsDir), from.path(packsDir))
-	for _, dir := range []string{itemsDir, stepsDir, openDir, checkpointsDir, scratchDir, trashDir} {
-		if err := mergeFolder(from.path(dir), to.path(dir)); err != nil {
-			return err
-		}
-	}
-	_ = fsx.EraseAt(fsx.Cwd, from.history(), from.history())
-	if err := mergeFolder(from.root, to.root); err != nil { // an older format may be left
-		return err
-	}
-	s.unregister(from)
-	return fsx.EraseAt(fsx.Cwd, from.root, from.root)
-}
-
-func (s *Store) copyPacks(from, to area) error {
-	source, err := openPacks(from.path(packsDir))
-	if fsx.IsMissing(err) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	defer source.close()
-	target, err := s.packsAt(to.path(packsDir))
-	if err != nil {
-		return err
-	}
-	for hash := range source.index.all() {
-		if payload, ok := source.payload(hash); ok && !target.has(hash) {
-			if err := target.putPayload(payload); err != nil {
-				return err
-			}
-		}
-	}
-	return target.sync()
-}
-
-// mergeFolder moves the entries of a folder to another. A file that is there already is the same.
-func mergeFolder(from, to string) error {
-	for _, name := range list(from) {
-		err := fsx.RenameNew(fsx.Cwd, from+"/"+name, fsx.Cwd, to+"/"+name)
-		if fsx.IsOccupied(err) {
-			err = mergeFolder(from+"/"+name, to+"/"+name)
-		}
-		if err != nil {
-			return err
-		}
-	}
-	return nil
 }

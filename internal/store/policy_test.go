@@ -76,7 +76,8 @@ func TestWhatThePolicyReleases(t *testing.T) {
 		{"broken settings release nothing", []named{{"old", work, 5000, 8 * day}, {"build", routineFiles, 5000, 2 * day}}, demand{}, broken, ""},
 		{"but for a full disk", oneOfEach, demand{lacks: []lack{{1, 200, false}}}, broken, "idle build"},
 		{"nothing goes unless it is enough", oneOfEach, demand{lacks: []lack{{1, 400, false}}}, capped, ""},
-		{"nor from another disk", oneOfEach, demand{lacks: []lack{{2, 1, true}}}, capped, ""},
+		{"the record of a promised deletion may push work out", oneOfEach[:2], demand{lacks: []lack{{1, 200, true}}}, capped, "own thesis"},
+		{"nothing goes for another disk", oneOfEach, demand{lacks: []lack{{2, 1, true}}}, capped, ""},
 		{"checkpoints take a tenth of what is free", oneOfEach, demand{free: map[uint64]int64{1: 2000}}, capped, "idle"},
 	} {
 		if got := released(c.holdings, c.demand, c.settings); got != c.want {

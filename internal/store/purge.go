@@ -36,7 +36,6 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 			p.Failures = append(p.Failures, err)
 		}
 	}
-	s.Release() // a tidying may be waiting for this process
 	unlock, err := s.lockTidying(time.Minute)
 	if err != nil {
 		return Purge{Failures: []error{err}}
@@ -54,8 +53,7 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 		fail(s.purgeCheckpoints(scope.Path))
 		fail(s.purgeJournals(scope.Path))
 	}
-	fail(s.compact(s.takeInventory().live, 0, lockLimit))
-	s.writeUsage(usage{})
+	fail(s.scrub())
 	unlock()
 	fail(s.emptyTrash(step))
 	if s.realState != "" {
@@ -148,9 +146,22 @@ func (s *Store) purgeJournals(path string) error {
 	return errors.Join(failures...)
 }
 
-// Scrub erases all content that nothing names any more, as after a shred.
+// Scrub erases all content that nothing names any more, as after a shred. If it cannot
+// now, the next tidying does.
 func (s *Store) Scrub() error {
-	return errors.Join(s.Purge(slices.Values([]*Record(nil)), Scope{}, nil).Failures...)
+	unlock, err := s.lockTidying(lockLimit)
+	if err != nil {
+		s.writeUsage(usage{Scrub: true})
+		return err
+	}
+	defer unlock()
+	return errors.Join(s.scrub(), s.emptyTrash(nil))
+}
+
+func (s *Store) scrub() error {
+	err := s.compact(s.takeInventory().live, 0, lockLimit)
+	s.writeUsage(usage{Scrub: err != nil})
+	return err
 }
 
 // A Usage is how much the records keep.

@@ -65,7 +65,9 @@ type Recorder struct {
 
 // Record returns a recorder for a step, as Journal does.
 func (s *Store) Record(start Start) *Recorder {
-	return &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
+	r := &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
+	s.isUndoing = r.isUndo()
+	return r
 }
 
 func (r *Recorder) placeOf(e fsx.Entry) placement {
@@ -251,24 +253,14 @@ func (r *Recorder) copy(event Event, e fsx.Entry, fate Fate) error {
 	if !isSparse && !r.isAboveCopyMax(e) {
 		return r.pack(event, e, p)
 	}
-	// An item is whole or missing, so the copy gets its name last.
-	copyBy := func(copyFile func(fsx.Entry, int, string) error) func(string) error {
-		return func(path string) error {
-			if err := copyFile(e, fsx.Cwd, path+draftSuffix); err != nil {
-				_ = unix.Unlink(path + draftSuffix)
-				return err
-			}
-			return unix.Rename(path+draftSuffix, path)
-		}
-	}
-	if _, err := r.makeItem(event, p, false, copyBy(fsx.Clone)); err == nil {
+	if _, err := r.makeItem(event, p, false, func(path string) error { return copyItem(e, path, fsx.Clone) }); err == nil {
 		return nil
 	}
 	switch {
 	case r.isAboveCopyMax(e) && fate == Opened && !r.Promised:
 		return ErrAboveCopyMax
 	case isSparse:
-		_, err := r.makeItem(event, p, true, copyBy(fsx.Copy))
+		_, err := r.makeItem(event, p, true, func(path string) error { return copyItem(e, path, fsx.Copy) })
 		return err
 	}
 	return r.pack(event, e, p)
@@ -276,9 +268,7 @@ func (r *Recorder) copy(event Event, e fsx.Entry, fate Fate) error {
 
 // pack puts a file's content in the state folder, or if that is full, beside the file.
 func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
-	if !r.isUndo() { // it might release what it is about to restore
-		r.store.MakeRoomFor(min(e.Stat.Size, e.Stat.Disk))
-	}
+	r.store.MakeRoomFor(min(e.Stat.Size, e.Stat.Disk))
 	a, err := r.store.contentArea(p)
 	if err == nil {
 		err = r.packIn(a, event, e)

@@ -8,7 +8,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -48,6 +47,8 @@ type Store struct {
 	uncounted int64
 	// hasCopier is set while a checkpoint may have content that nothing names yet.
 	hasCopier bool
+	// isUndoing is set if its line is an undo, which holds the lock of tidying.
+	isUndoing bool
 	// unsaved are the records for which there was no room.
 	unsaved []*Record
 }
@@ -71,39 +72,6 @@ func Open(line places.Line) *Store {
 func (s *Store) Writable() bool {
 	_, writable := s.homeVolume()
 	return writable
-}
-
-func lockArea(a area, how int, limit time.Duration) (int, error) {
-	dir, err := fsx.OpenDir(fsx.Cwd, a.history())
-	if err == nil {
-		if err = fsx.LockWithin(dir, how, limit); err != nil {
-			unix.Close(dir)
-		}
-	}
-	if err != nil {
-		return -1, &fs.PathError{Op: "lock", Path: a.root, Err: err}
-	}
-	return dir, nil
-}
-
-// lockToCompact takes an area for this process alone. Flock gives it no preference, so it
-// first closes a turnstile, at which those wait who would come to hold the area.
-func lockToCompact(a area, limit time.Duration) (int, error) {
-	if turnstile, err := fsx.OpenDir(fsx.Cwd, a.path(trashDir)); err == nil {
-		defer unix.Close(turnstile)
-		_ = fsx.LockWithin(turnstile, unix.LOCK_EX, limit) // it may get the area all the same
-	}
-	return lockArea(a, unix.LOCK_EX, limit)
-}
-
-// passTurnstile waits only a moment: the compaction may in its turn be waiting for this
-// process, or for its parent.
-func passTurnstile(a area) {
-	const patience = 500 * time.Millisecond
-	if turnstile, err := fsx.OpenDir(fsx.Cwd, a.path(trashDir)); err == nil {
-		_ = fsx.LockWithin(turnstile, unix.LOCK_SH, patience)
-		unix.Close(turnstile)
-	}
 }
 
 // hold keeps an area that exists from being compacted or removed, until Release.
@@ -214,23 +182,6 @@ func (s *Store) ProjectID() string {
 		return ""
 	}
 	return places.Digest(strconv.FormatUint(stat.Inode, 10), strconv.FormatInt(stat.Born, 10))
-}
-
-// LockUndo lets one undo run at a time, until unlock is called.
-func (s *Store) LockUndo() (unlock func(), err error) {
-	a, err := s.primary(nil)
-	if err != nil { // then there is nothing to undo, or no room to record it
-		return func() {}, nil
-	}
-	dir, err := fsx.OpenDir(fsx.Cwd, a.path(openDir))
-	if err != nil {
-		return nil, pathError("lock", a.root, err)
-	}
-	if err := fsx.Flock(dir, unix.LOCK_EX); err != nil {
-		unix.Close(dir)
-		return nil, pathError("lock", a.root, err)
-	}
-	return func() { unix.Close(dir) }, nil
 }
 
 // For returns the store as another line of the same user sees it.

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/text"
@@ -50,7 +48,7 @@ func (s *Store) Tidy() {
 // otherwise. It releases the store, so it does nothing while a Copier serves.
 func (s *Store) MakeRoomFor(bytes int64) {
 	budget := s.Settings.KeepMax
-	if s.hasCopier || s.Settings.Fault != nil || bytes > budget {
+	if s.hasCopier || s.isUndoing || s.Settings.Fault != nil || bytes > budget {
 		return
 	}
 	u := s.readUsage()
@@ -82,33 +80,15 @@ func (s *Store) Sweep() {
 	_ = s.emptyTrash(nil) // the next sweep tries again
 }
 
-// lockTidying lets one process at a time release and compact.
-func (s *Store) lockTidying(limit time.Duration) (unlock func(), err error) {
-	path := s.usagePath()
-	if path == "" {
-		return func() {}, nil
-	}
-	dir, err := fsx.OpenDir(fsx.Cwd, fsx.Parent(path)+"/"+stepsDir)
-	if err != nil {
-		return nil, err
-	}
-	if err := fsx.LockWithin(dir, unix.LOCK_EX, limit); err != nil {
-		unix.Close(dir)
-		return nil, pathError("lock", fsx.Parent(fsx.Parent(path)), err)
-	}
-	return func() { unix.Close(dir) }, nil
-}
-
 // tidy applies the policy. It waits so long for other processes.
 func (s *Store) tidy(d demand, limit time.Duration) {
-	s.Release() // another tidying may be waiting for this process
 	unlock, err := s.lockTidying(limit)
 	if err != nil {
 		return
 	}
 	defer unlock()
 	defer s.Release()
-	addedBefore := s.readUsage().added
+	before := s.readUsage()
 	inv := s.takeInventory()
 	s.measureDisks(&d)
 	next := decide(inv.holdings(), d, s.Settings)
@@ -121,15 +101,20 @@ func (s *Store) tidy(d demand, limit time.Duration) {
 	u := s.usageOf(inv, d)
 	u.Due = time.Now().Add(min(next, longestInterval))
 	tolerated := min(s.toleratedWaste(), u.Room)
+	if before.Scrub {
+		tolerated = 0
+	}
 	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
 		if err := s.compact(inv.live, tolerated, max(limit, quickWait)); err != nil {
 			u.Due = time.Now()
+			u.Scrub = before.Scrub
 		}
 	}
 	u.Held += tolerated
-	meanwhile := s.readUsage().added - addedBefore
+	after := s.readUsage() // other processes have gone on meanwhile
+	u.Scrub = u.Scrub || (after.Scrub && !before.Scrub)
 	s.writeUsage(u)
-	s.uncounted = max(meanwhile, 0)
+	s.uncounted = max(after.added-before.added, 0)
 }
 
 func (s *Store) usageOf(inv *inventory, d demand) usage {
@@ -194,7 +179,7 @@ func (s *Store) letGo(h *holder) bool {
 	goes := func(c Change) bool { return h.class != routineFiles || c.Flags.Has(Routine) }
 	entry := logEntry(journal.Expired, h.record, changes, goes)
 	entry.Reason = h.released.Error()
-	worthLogging := h.class != routineFiles && h.record.Loss
+	worthLogging := h.record.Loss
 	for _, c := range changes {
 		worthLogging = worthLogging || (goes(c) && c.Flags.Has(Recursive))
 	}

@@ -83,7 +83,7 @@ func TestATurnLastsAsLongAsKeep(t *testing.T) {
 	}
 	s.Release()
 	w.lose("thesis", noise(1, 99<<10))
-	s.Tidy()
+	w.open().Tidy()
 	if turns := slices.DeleteFunc(w.records(), func(r *Record) bool { return r.Kind != Turn }); len(turns) != 1 {
 		t.Errorf("%d turns are left", len(turns))
 	}

@@ -24,6 +24,8 @@ type usage struct {
 	// Room is how many bytes may be added before the next tidying, and Due is its time.
 	Room int64     `json:"room"`
 	Due  time.Time `json:"due"`
+	// Scrub is set if the next tidying is to leave no dead byte.
+	Scrub bool `json:"scrub,omitempty"`
 	// Keep and KeepMax are the settings that it went by, and Records is how many it read.
 	Keep    time.Duration `json:"keep"`
 	KeepMax int64         `json:"keep_max"`
@@ -32,12 +34,20 @@ type usage struct {
 	added, additions int64
 }
 
-// usagePath is in the first area that this process can write to, or "".
-func (s *Store) usagePath() string {
+// firstWritable returns the first area that this process can write to.
+func (s *Store) firstWritable() (area, bool) {
 	for _, a := range s.areas() {
 		if fsx.CanChange(fsx.Cwd, a.history()) {
-			return a.path(usageName)
+			return a, true
 		}
+	}
+	return area{}, false
+}
+
+// usagePath is in that area, or "".
+func (s *Store) usagePath() string {
+	if a, found := s.firstWritable(); found {
+		return a.path(usageName)
 	}
 	return ""
 }
@@ -96,7 +106,7 @@ func (s *Store) isDue(u usage) bool {
 	const mostAdditions = 2000
 	left := time.Until(u.Due)
 	switch {
-	case u.Format != Format, left <= 0, left > longestInterval:
+	case u.Format != Format, u.Scrub, left <= 0, left > longestInterval:
 		return true
 	case u.added > u.Room, u.additions > mostAdditions:
 		return true

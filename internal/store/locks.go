@@ -1,0 +1,64 @@
+package store
+
+import (
+	"math"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// lockFolder opens a folder of an area, and locks it until it is closed.
+func lockFolder(a area, path string, how int, limit time.Duration) (int, error) {
+	dir, err := fsx.OpenDir(fsx.Cwd, path)
+	if err != nil {
+		return -1, pathError("lock", a.root, err)
+	}
+	if err := fsx.LockWithin(dir, how, limit); err != nil {
+		unix.Close(dir)
+		return -1, pathError("lock", a.root, err)
+	}
+	return dir, nil
+}
+
+func lockArea(a area, how int, limit time.Duration) (int, error) {
+	return lockFolder(a, a.history(), how, limit)
+}
+
+// lockToCompact takes an area for this process alone. Flock gives it no preference, so it
+// first closes a turnstile, at which those wait who would come to hold the area.
+func lockToCompact(a area, limit time.Duration) (int, error) {
+	if turnstile, err := lockFolder(a, a.path(trashDir), unix.LOCK_EX, limit); err == nil {
+		defer unix.Close(turnstile)
+	}
+	return lockArea(a, unix.LOCK_EX, limit)
+}
+
+// passTurnstile waits only a moment: the compaction may in its turn be waiting for this
+// process, or for its parent.
+func passTurnstile(a area) {
+	const patience = 500 * time.Millisecond
+	if turnstile, err := lockFolder(a, a.path(trashDir), unix.LOCK_SH, patience); err == nil {
+		unix.Close(turnstile)
+	}
+}
+
+// LockUndo lets one undo run at a time, and nothing be released, until unlock is called.
+func (s *Store) LockUndo() (unlock func(), err error) { return s.lockTidying(math.MaxInt64) }
+
+// lockTidying is that same lock, for a process that releases or compacts.
+func (s *Store) lockTidying(limit time.Duration) (unlock func(), err error) {
+	a, found := s.firstWritable()
+	if !found {
+		return func() {}, nil
+	}
+	s.Release() // its holder may be waiting for this process
+	dir, err := lockFolder(a, a.path(openDir), unix.LOCK_EX, limit)
+	if fsx.IsMissing(err) { // the area was empty
+		return func() {}, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return func() { unix.Close(dir) }, nil
+}

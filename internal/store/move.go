@@ -1,0 +1,143 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// MakeWay moves the areas out of the git folders that are about to go with root, and sees
+// that none is made there again. It reports whether one had to move.
+func (s *Store) MakeWay(root string) (moved bool) {
+	top := root
+	if above, isGit := strings.CutSuffix(root, "/.git"); isGit {
+		top = cmp.Or(above, "/")
+	}
+	if fsx.Exists(fsx.Join(top, ".git")) {
+		s.avoided[s.gitArea(top).root] = errNoArea
+	}
+	for _, a := range append(s.registeredAreas(), s.gitArea(top)) {
+		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) {
+			continue
+		}
+		s.avoided[a.root] = errNoArea
+		to := s.areaIn(a.anchor())
+		if fsx.Within(to.root, root) {
+			to = s.areaIn(fsx.Parent(root))
+		}
+		if stat, _ := fsx.Lstat(a.root); s.place(a.anchor(), stat.Volume, nil).mayCopy {
+			_ = s.bringHome(a) // what is left moves instead
+		}
+		s.Release()
+		if s.removeIfEmpty(a); !fsx.Exists(a.root) || s.moveArea(a, to) == nil {
+			moved = true
+		}
+	}
+	return moved
+}
+
+// bringHome copies what an area holds to the state folder, so that it need not come to lie
+// among the project's files. Each thing is erased only once its copy is whole.
+func (s *Store) bringHome(a area) error {
+	home := s.homeArea()
+	if err := s.use(home); err != nil {
+		return err
+	}
+	for r := range s.Records() {
+		if len(r.copies) > 0 && r.copies[0] == a {
+			changes, err := r.ReadChanges() // which are only those that the area may speak for
+			if r.copies = slices.Insert(r.copies, 0, home); err == nil {
+				err = s.write(r, changes, true)
+			}
+			if err != nil {
+				return err
+			}
+		}
+	}
+	left := int64(maxCopiedTree)
+	for _, item := range list(a.path(itemsDir)) {
+		e, err := fsx.EntryAt(a.path(itemsDir, item))
+		if left -= s.Weigh(e).Disk; err != nil || left < 0 {
+			return cmp.Or(err, ErrImmovable)
+		}
+		if err := copyItem(e, home.path(itemsDir, item), fsx.Copy); err != nil {
+			return err
+		}
+		_ = fsx.Erase(e, nil) // the state folder's copy comes first
+	}
+	if err := s.copyPacks(a, home); err != nil {
+		return err
+	}
+	for _, name := range list(a.path(packsDir)) {
+		_ = unix.Unlink(a.path(packsDir, name))
+	}
+	return nil
+}
+
+// moveArea gives all that one area holds to another of its volume.
+func (s *Store) moveArea(from, to area) error {
+	defer s.Release()
+	if fsx.RenameNew(fsx.Cwd, from.root, fsx.Cwd, to.root) == nil {
+		s.unregister(from)
+		return errors.Join(hideFromGit(to), s.register(to))
+	}
+	if err := s.use(to); err != nil {
+		return err
+	}
+	if err := s.copyPacks(from, to); err != nil {
+		return err
+	}
+	_ = fsx.EraseAt(fsx.Cwd, from.path(packsDir), from.path(packsDir))
+	for _, dir := range []string{itemsDir, stepsDir, openDir, checkpointsDir, scratchDir, trashDir} {
+		if err := mergeFolder(from.path(dir), to.path(dir)); err != nil {
+			return err
+		}
+	}
+	_ = fsx.EraseAt(fsx.Cwd, from.history(), from.history())
+	if err := mergeFolder(from.root, to.root); err != nil { // an older format may be left
+		return err
+	}
+	s.unregister(from)
+	return fsx.EraseAt(fsx.Cwd, from.root, from.root)
+}
+
+func (s *Store) copyPacks(from, to area) error {
+	source, err := openPacks(from.path(packsDir))
+	if fsx.IsMissing(err) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	defer source.close()
+	target, err := s.packsAt(to.path(packsDir))
+	if err != nil {
+		return err
+	}
+	for hash := range source.index.all() {
+		if payload, ok := source.payload(hash); ok && !target.has(hash) {
+			if err := target.putPayload(payload); err != nil {
+				return err
+			}
+		}
+	}
+	return target.sync()
+}
+
+// mergeFolder moves the entries of a folder to another. A file that is there already is the same.
+func mergeFolder(from, to string) error {
+	for _, name := range list(from) {
+		err := fsx.RenameNew(fsx.Cwd, from+"/"+name, fsx.Cwd, to+"/"+name)
+		if fsx.IsOccupied(err) {
+			err = mergeFolder(from+"/"+name, to+"/"+name)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
