@@ -11,6 +11,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -30,7 +31,8 @@ const playGitConfig = "[user]\nname = dev\nemail = dev@example.invalid\n[init]\n
 type play struct {
 	Scenario scenario
 	Settings string
-	InBash   bool
+	// Seat is "" for plain bash.
+	Seat string
 }
 
 type playOutcome struct {
@@ -40,6 +42,8 @@ type playOutcome struct {
 	Before, After, Undone fileStates
 	// Transcript has the status and output of each command, for a failure's message.
 	Transcript string
+	// input is for the next command.
+	input string
 }
 
 // fileStates gives the mode and content, or a link's target, of each path that exists.
@@ -88,6 +92,8 @@ func (p play) setUp() error {
 		os.MkdirAll(playHome+"/.config/safesh", 0o755),
 		os.WriteFile(playHome+"/.config/safesh/config.toml", []byte(p.Settings), 0o644),
 		os.WriteFile(playHome+"/.gitconfig", []byte(playGitConfig), 0o644),
+		os.MkdirAll(playHome+"/.bin", 0o755),
+		os.WriteFile(playHome+"/.bin/sudo", []byte("#!/bin/sh\nexec \"$@\"\n"), 0o755), // a sandbox has no setuid
 	)
 	if err != nil {
 		return err
@@ -101,21 +107,23 @@ func (p play) setUp() error {
 }
 
 func (p play) run() (o playOutcome, err error) {
-	shell := playSafesh
-	if p.InBash {
-		shell = "bash"
+	send := func(line string) (result, error) { return o.call("bash", "-c", line) }
+	if p.Seat != "" {
+		if send, err = seats()[p.Seat].begin(&o); err != nil {
+			return o, err
+		}
 	}
 	o.Before = p.look()
-	r, err := o.call(shell, "-c", p.Scenario.Line)
+	r, err := send(p.Scenario.Line)
 	request := requestPattern.FindStringSubmatch(r.stderr)
 	if err == nil && r.status == 75 && request != nil && p.Settings != finalGuard {
-		if _, err = o.call(playSafesh, "validate", request[1]); err == nil {
-			r, err = o.call(shell, "-c", p.Scenario.Line)
+		if _, err = send("validate_rm " + request[1]); err == nil {
+			r, err = send(p.Scenario.Line)
 		}
 	}
 	o.Status, o.Stdout, o.After = r.status, []byte(r.stdout), p.look()
-	if err == nil && !p.InBash && p.Scenario.isLoss() {
-		_, err = o.call(playSafesh, "undo")
+	if err == nil && p.Seat != "" && p.Scenario.isLoss() {
+		_, err = send("cd ~/app; " + playSafesh + " undo")
 		o.Undone = p.look()
 	}
 	return o, err
@@ -130,6 +138,8 @@ func (o *playOutcome) call(program string, args ...string) (result, error) {
 	defer cancel()
 	var stdout, stderr bytes.Buffer
 	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Stdin = strings.NewReader(o.input)
+	o.input = ""
 	cmd.Dir, cmd.Stdout, cmd.Stderr, cmd.WaitDelay = playApp, &stdout, &stderr, 30*time.Second
 	err := cmd.Run()
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
@@ -151,10 +161,17 @@ func (p play) look() fileStates {
 		}
 		states.add(path)
 	}
-	if p.Scenario.isLoss() {
+	if p.Scenario.Probe != "" {
+		r, _ := new(playOutcome).call("bash", "-c", p.Scenario.Probe)
+		states["the probe"] = "=" + r.stdout
+	}
+	roots := []string{playApp, "/tmp"}
+	if slices.Contains(p.Scenario.Back, ".") {
+		roots = roots[:1]
+	} else if p.Scenario.isLoss() {
 		return states
 	}
-	for _, root := range []string{playApp, "/tmp"} {
+	for _, root := range roots {
 		_ = filepath.WalkDir(root, func(path string, _ fs.DirEntry, _ error) error {
 			ours := root == "/tmp" && strings.Contains(path, "safesh")
 			if path != root && !ours && !strings.Contains(path, "/.git/") {

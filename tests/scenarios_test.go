@@ -26,6 +26,10 @@ type scenario struct {
 	// line and one undo each must be as it was. A denial that changes nothing
 	// counts too. Without Back, status, output and files must be what bash gives.
 	Back []string
+	// Probe is a line whose output must be as it was, too. In Back, "." is the whole project.
+	Probe string
+	// Seats names the only ones that it is for.
+	Seats []string
 	// Deniable also accepts a denial that changes nothing, under the default guard.
 	Deniable bool
 	// Protected accepts such a denial under any guard.
@@ -54,10 +58,18 @@ func playScenarios(t *testing.T, chosen func(scenario) bool, settings string) {
 	for _, s := range scenarios {
 		t.Run(s.About, func(t *testing.T) {
 			t.Parallel()
-			bash := playInSandbox(t, play{Scenario: s, InBash: true})
-			got := playInSandbox(t, play{Scenario: s, Settings: settings})
-			if fault := s.judge(got, bash, settings == finalGuard); fault != "" {
-				t.Errorf("%s\n$ %s\n%s", fault, s.Line, got.Transcript)
+			bash := playInSandbox(t, play{Scenario: s})
+			for name, seat := range seats() {
+				if (s.Seats != nil && !slices.Contains(s.Seats, name)) || (settings == finalGuard && name != "agent") {
+					continue
+				}
+				got := playInSandbox(t, play{Scenario: s, Settings: settings, Seat: name})
+				if seat.isTyped {
+					got.Stdout = bash.Stdout
+				}
+				if fault := s.judge(got, bash, settings == finalGuard); fault != "" {
+					t.Errorf("as %s: %s\n$ %s\n%s", name, fault, s.Line, got.Transcript)
+				}
 			}
 		})
 	}
@@ -119,17 +131,22 @@ func (got fileStates) differences(heading string, want fileStates) string {
 func playInSandbox(t *testing.T, p play) (outcome playOutcome) {
 	t.Helper()
 	must(t, installPlayer())
-	path := append([]string{"/usr/bin", "/bin"}, needNamed(t, p.Scenario.Setup+"\n"+p.Scenario.Line)...)
+	seat, user := seats()[p.Seat], "1000"
+	if seat.isRoot {
+		user = "0"
+	}
+	path := append([]string{playHome + "/.bin", "/usr/bin", "/bin"}, needNamed(t, p.Scenario.Setup+"\n"+p.Scenario.Line)...)
 	w := newWorld(t)
 	w.create(w.base + "/sandbox/dev/app/")
 	cmd := w.unprivileged().sandbox(
-		"--unshare-all", "--unshare-user", "--uid", "1000", "--gid", "1000", "--cap-drop", "ALL",
+		"--unshare-all", "--unshare-user", "--uid", user, "--gid", user, "--cap-drop", "ALL",
 		"--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		"--bind", w.base+"/sandbox", "/home", "--bind", w.base+"/tmp", "/tmp",
 		"--ro-bind", filepath.Dir(safeshBin), filepath.Dir(playerPath), "--chdir", "/", playerPath)
 	cmd.Env = []string{
 		"PATH=" + strings.Join(path, ":"), "HOME=" + playHome, "LANG=C.UTF-8", "SAFESH_SESSION=scenario", "GORACE=atexit_sleep_ms=0",
 	}
+	cmd.Env = append(cmd.Env, seat.env...)
 	input, err := json.Marshal(p)
 	must(t, err)
 	cmd.Stdin = bytes.NewReader(input)

@@ -35,8 +35,9 @@ type applier struct {
 	recorder *store.Recorder
 	progress func(done int64)
 	cursor   fsx.Cursor
-	// oldest is the first record that is taken back.
-	oldest *store.Record
+	// records are those that are taken back, newest first.
+	records        []*store.Record
+	removedFolders fsx.PathSet
 	// opened has the modes of the folders that had to be made writable.
 	opened map[string]uint32
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -62,7 +63,7 @@ type task struct {
 // Apply carries out a plan, as far as it can. progress may be nil.
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
-	a.oldest = plan.Records[len(plan.Records)-1]
+	a.records = plan.Records
 	a.wanted = map[uint64]bool{}
 	a.taken = map[uint64]store.Version{}
 	for _, action := range plan.Actions() {
@@ -187,8 +188,26 @@ func (a *applier) makeParent(path string) error {
 		return err
 	}
 	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
-	a.Parents = append(a.Parents, path)
-	return unix.Mkdirat(dir, name, formerMode(a.store, a.oldest, path))
+	if !a.removed().Covers(path) {
+		a.Parents = append(a.Parents, path)
+	}
+	return unix.Mkdirat(dir, name, formerMode(a.store, a.records[len(a.records)-1], path))
+}
+
+// removed returns the folders that the steps which are taken back have removed themselves.
+func (a *applier) removed() fsx.PathSet {
+	if a.removedFolders == nil {
+		a.removedFolders = fsx.PathSet{}
+		for _, r := range a.records {
+			changes, _ := r.ReadChanges()
+			for _, c := range changes {
+				if c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
+					a.removedFolders[c.Path] = true
+				}
+			}
+		}
+	}
+	return a.removedFolders
 }
 
 // moveBack renames what was moved, if its old place is free. Otherwise it goes through the store.

@@ -61,7 +61,7 @@ type folding struct {
 	// batches are the changes so far, newest first.
 	batches [][]store.Change
 	// found has the checkpoints' changes, and firstFound the first at each path.
-	found     []store.Change
+	found      []store.Change
 	firstFound map[string]int
 	// leftToCheckpoint has the paths whose events say nothing that the checkpoints do not.
 	leftToCheckpoint fsx.PathSet
