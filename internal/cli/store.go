@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -95,7 +96,12 @@ func (c command) readTarget(h *history.History, operands []string) (t target, ok
 	}
 	t.words = operands
 	for _, word := range operands {
-		t.paths = append(t.paths, recordedPath(h, word))
+		path := recordedPath(h, word)
+		if i := slices.IndexFunc(h.Store.Unreachable, func(u store.Unreachable) bool { return fsx.Within(path, u.Mount) }); i >= 0 {
+			fmt.Fprint(os.Stderr, report.OutOfReach(word, h.Store.Unreachable[i]))
+			return t, false
+		}
+		t.paths = append(t.paths, path)
 	}
 	return t, true
 }
@@ -119,13 +125,6 @@ func (t target) touches(h *history.History, path string) bool {
 
 // notKept says that a word names nothing, and returns the exit status.
 func notKept(h *history.History, word string) int {
-	path := recordedPath(h, word)
-	for _, u := range h.Store.Unreachable {
-		if fsx.Within(path, u.Mount) && !history.LooksLikeID(word) {
-			fmt.Fprint(os.Stderr, report.OutOfReach(word, u))
-			return 1
-		}
-	}
 	fmt.Fprint(os.Stderr, report.NotKept(word), report.Unreachable(h.Store.Unreachable))
 	return 1
 }

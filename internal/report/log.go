@@ -51,6 +51,7 @@ func (b Logbook) entries() []loggedEntry {
 			for _, u := range b.Unreachable {
 				if fsx.Within(string(root), u.Mount) {
 					logged[i].away = &u
+					logged[i].Undo = false
 				}
 			}
 		}
