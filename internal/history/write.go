@@ -35,6 +35,9 @@ func (a *applier) write(t *task) error {
 	}
 	now, err := fsx.StatAt(dir, name)
 	occupied := err == nil
+	if occupied && !t.Now.Exists() && hasContent(t.Path, t.Want) {
+		return nil // it has come back by another path, as under a bind mount
+	}
 	if occupied && (!t.Now.Exists() || now.Mode.IsDir()) {
 		return fs.ErrExist // it has been made since the plan, and is not kept
 	}
