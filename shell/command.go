@@ -19,9 +19,6 @@ import (
 
 // runCommand is `safesh -c LINE`.
 func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
-	if in.Interactive && in.TakesFunctions() {
-		return runInteractiveCommand(in, gate)
-	}
 	line := approval.Line{Text: in.Operands[0], Dir: state.LiveDir(), Env: os.Environ(), Options: in.OptionsOn()}
 	if len(in.Operands) > 2 {
 		line.Args = in.Operands[2:]

@@ -22,7 +22,7 @@ func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, 
 	if !harmless {
 		c = run.ForLine(env.Origin, string(env.Session), line)
 	}
-	if harmless || !c.NeedsParent(line) {
+	if harmless || !c.NeedsParent() {
 		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}

@@ -32,6 +32,18 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 	return runBash(in, env, reading, in.Options["noexec"], func(start starter, _ []run.StandIn) (int, error) { return start(argv) })
 }
 
+// runUnread leaves the standard input to a bash that is too old to be given it line by line.
+// All of it is then one step, under the rm guard, as a script is.
+func runUnread(in *invoke.Invocation, gate *approval.Gate) int {
+	const command = "bash (from its input)"
+	dir := state.LiveDir()
+	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", command, dir))
+	env.GuardLogins(env.GuardDir)
+	argv := in.Argv(in.Operands...)
+	reading := run.ReadScript("", command, dir, in.Operands)
+	return runBash(in, env, reading, in.Options["noexec"], func(start starter, _ []run.StandIn) (int, error) { return start(argv) })
+}
+
 // readScript reads only a regular file, since a pipe could not be read again.
 func readScript(path string) (code string, known bool) {
 	const largest = 1 << 20

@@ -16,6 +16,7 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/env/state"
+	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/repl"
 )
@@ -34,20 +35,28 @@ func Main(argv []string, gate *approval.Gate) int {
 		return invoke.Fail(err, invoke.StatusNotFound)
 	}
 	gate.Ask = gate.Ask || in.Ask
+	// Whoever runs safesh by the name of bash has not asked for it, and so is never refused.
+	standsIn := filepath.Base(argv[0]) == "bash"
+	serves := func(needs bashcode.Requirement) bool { return !standsIn || needs.IsMetBy(in.Bash) }
+	atTerminal := func() bool { return term.IsTerminal(0) && (in.Interactive || term.IsTerminal(2)) }
 	switch {
 	case in.Informs:
 		return in.Replace(in.Argv(in.Operands...), os.Environ())
+	case in.Command && in.Interactive && in.TakesFunctions() && serves(bashcode.LateNeeds):
+		return runInteractiveCommand(in, gate)
 	case in.Command:
 		return runCommand(in, gate)
-	case in.HasScript() && os.Getenv(state.WrapVar) != "" && filepath.Base(argv[0]) == "bash":
+	case in.HasScript() && os.Getenv(state.WrapVar) != "" && standsIn:
 		// Under wrap, every #!/usr/bin/env bash comes here. It is part of the line that runs it.
 		return in.Replace(in.Argv(in.Operands...), os.Environ())
 	case in.HasScript():
 		return runScript(in, gate)
 	case in.Restricted:
 		return invoke.Fail(errors.New("a restricted shell takes its commands only from -c or a file"), invoke.StatusUsage)
-	case term.IsTerminal(0) && (in.Interactive || term.IsTerminal(2)):
+	case atTerminal() && serves(bashcode.PromptNeeds):
 		return repl.Prompt(in, gate, argv)
+	case !atTerminal() && serves(bashcode.PipedNeeds):
+		return repl.Piped(in, gate)
 	}
-	return repl.Piped(in, gate)
+	return runUnread(in, gate)
 }

@@ -2,9 +2,24 @@
 // otherwise have become that program. To the caller the two are one process: a
 // signal reaches the program once, safesh stops when it stops, ends as it ends, and
 // takes it along when killed.
+//
+// Only Linux allows all of that. The build tag portable has it use the code for other
+// systems, so that this can be tested there.
 package parent
 
-import "syscall"
+import (
+	"os/signal"
+	"syscall"
+	"time"
+
+	"golang.org/x/sys/unix"
+)
+
+// Possible is true on every system.
+const Possible = true
+
+// Brief is how long a program runs before it is worth a companion.
+const Brief = 10 * time.Millisecond
 
 // A Program is what would have been given to exec.
 type Program struct {
@@ -24,3 +39,28 @@ type Manner struct {
 
 // Exec becomes the program. It returns only on failure.
 func (p Program) Exec() error { return syscall.Exec(p.Path, p.Argv, p.Env) }
+
+func (p Program) start(sys *syscall.SysProcAttr) (pid int, err error) {
+	if sys.Setpgid = p.Leads; p.Leads && inForeground(unix.Stdout) {
+		sys.Foreground = true
+		sys.Ctty = unix.Stdout
+	}
+	return syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: sys})
+}
+
+// common are the signals that are caught first.
+var common = [...]syscall.Signal{
+	unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
+}
+
+// faults are those on which the Go runtime would print its stacks.
+var faults = [...]syscall.Signal{unix.SIGABRT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGSYS}
+
+// catch leaves alone what the caller had us ignore, so that a child ignores it too.
+func (p *Parent) catch(signals []syscall.Signal) {
+	for _, sig := range signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(p.caught, sig)
+		}
+	}
+}

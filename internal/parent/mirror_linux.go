@@ -1,10 +1,11 @@
+//go:build !portable
+
 package parent
 
 import (
 	"os"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 	"unsafe"
 
@@ -80,20 +81,4 @@ func (a *action) set(sig syscall.Signal, before *action) bool {
 	_, _, errno := unix.RawSyscall6(unix.SYS_RT_SIGACTION,
 		uintptr(sig), uintptr(unsafe.Pointer(a)), uintptr(unsafe.Pointer(before)), maskSize, 0, 0)
 	return errno == 0
-}
-
-// Children lists those of a process's first thread, which is also the one that
-// adopts orphans.
-func Children(pid int) (children []int) {
-	for field := range strings.FieldsSeq(fsx.ReadSmall(fsx.Cwd, ChildrenFile(pid))) {
-		child, _ := strconv.Atoi(field)
-		children = append(children, child)
-	}
-	return children
-}
-
-// ChildrenFile is where Children looks. A kernel may be built without it.
-func ChildrenFile(pid int) string {
-	number := strconv.Itoa(pid)
-	return "/proc/" + number + "/task/" + number + "/children"
 }

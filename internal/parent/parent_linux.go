@@ -1,32 +1,21 @@
+//go:build !portable
+
 package parent
 
 import (
 	"errors"
 	"os"
 	"os/signal"
-	"strconv"
 	"sync"
 	"syscall"
 	"time"
 
 	"golang.org/x/sys/unix"
-
-	"safesh/internal/fsx"
 )
-
-// Possible says whether this system can take a child along with its parent.
-const Possible = true
-
-// Brief is how long a program runs before it is worth a companion.
-const Brief = 10 * time.Millisecond
 
 // Start runs the program as a child that dies with the calling thread.
 func (p Program) Start() (pid int, err error) {
-	sys := &syscall.SysProcAttr{Pdeathsig: unix.SIGKILL, Setpgid: p.Leads}
-	if p.Leads && inForeground(unix.Stdout) {
-		sys.Foreground, sys.Ctty = true, unix.Stdout
-	}
-	return syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: sys})
+	return p.start(&syscall.SysProcAttr{Pdeathsig: unix.SIGKILL})
 }
 
 // A Parent stands in for one child.
@@ -53,30 +42,13 @@ func New(manner Manner) *Parent {
 		p.catch(common[:])
 		p.catch(faults[:])
 		p.sentinel.start()
+		// Without a sentinel, a Ctrl-Z would be passed on as well, perhaps only after the job is continued.
 		p.catch([]syscall.Signal{unix.SIGTSTP})
 	}
 	if manner.Leads {
 		signal.Notify(p.caught, unix.SIGCONT)
 	}
 	return p
-}
-
-// common are the signals that are caught first. SIGTSTP waits for the sentinel: without
-// one, a Ctrl-Z would be passed on as well, perhaps only after the job is continued.
-var common = [...]syscall.Signal{
-	unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM,
-}
-
-// faults are those on which the Go runtime would print its stacks.
-var faults = [...]syscall.Signal{unix.SIGABRT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGSYS}
-
-// catch leaves alone what the caller had us ignore, so that a child ignores it too.
-func (p *Parent) catch(signals []syscall.Signal) {
-	for _, sig := range signals {
-		if !signal.Ignored(sig) {
-			signal.Notify(p.caught, sig)
-		}
-	}
 }
 
 func (p *Parent) catchAll() {
@@ -120,40 +92,6 @@ func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
 			return status
 		}
 	}
-}
-
-// letGo closes what only the child should hold, so that a pipe ends when the child
-// closes it, and a disk can be unmounted when the child has left it.
-func letGo() {
-	// A terminal multiplexer takes the directory for its next pane from us.
-	if _, err := unix.IoctlGetTermios(0, unix.TCGETS); err != nil {
-		_ = unix.Chdir("/")
-	}
-	CloseInherited(3)
-	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
-		_, _, _ = unix.Dup3(null, 0, 0), unix.Dup3(null, 1, 0), unix.Close(null)
-	}
-}
-
-// CloseInherited closes the caller's descriptors from a number on.
-func CloseInherited(from int) {
-	for _, fd := range inherited() {
-		if fd >= from {
-			unix.Close(fd)
-		}
-	}
-}
-
-// inherited lists the descriptors that a child would get.
-func inherited() (fds []int) {
-	names, _ := fsx.List(fsx.Cwd, "/proc/self/fd")
-	for _, name := range names {
-		fd, _ := strconv.Atoi(name)
-		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
-			fds = append(fds, fd)
-		}
-	}
-	return fds
 }
 
 func (p *Parent) relay(pid int) {

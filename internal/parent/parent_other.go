@@ -1,4 +1,4 @@
-//go:build !linux
+//go:build !linux || portable
 
 package parent
 
@@ -6,40 +6,105 @@ import (
 	"errors"
 	"os"
 	"os/signal"
+	"strconv"
+	"sync"
 	"syscall"
-	"time"
+
+	"golang.org/x/sys/unix"
 )
 
-// Possible says whether this system can take a child along with its parent.
-const Possible = false
+// Start runs the program as a child.
+func (p Program) Start() (pid int, err error) { return p.start(&syscall.SysProcAttr{}) }
 
-// A Parent is not to be had here.
-type Parent struct{ OnChild func() }
+// A Parent stands in for one child. It cannot tell a signal to its process group from one to
+// itself, so the child may get such a signal twice, unless a key has sent it. It leaves the
+// signals that stop a job alone, and so stops with its group.
+type Parent struct {
+	// OnChild is for the watch, and is never called.
+	OnChild func()
 
-// New returns one that can start nothing.
-func New(Manner) *Parent { return &Parent{} }
+	manner Manner
+	caught chan os.Signal
+	mu     sync.Mutex
+	// over is set once the child's pid may belong to another process.
+	over bool
+	// group is set if the child leads one in our place.
+	group *group
+}
 
-// Start fails.
-func (Program) Start() (int, error) { return 0, errors.ErrUnsupported }
+// New prepares to be a parent.
+func New(manner Manner) *Parent {
+	p := &Parent{manner: manner, caught: make(chan os.Signal, 64)}
+	p.catch(common[:])
+	p.catch(faults[:])
+	if manner.Leads {
+		signal.Notify(p.caught, unix.SIGCONT)
+	}
+	return p
+}
 
-// Wait has nothing to wait for.
-func (*Parent) Wait(int) syscall.WaitStatus { return 0 }
+// Wait stands in for the child until it has ended. Of the caller's descriptors it
+// holds on to standard error only.
+func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
+	if p.manner.Leads {
+		p.group = leadBy(pid)
+		defer p.group.end()
+	} else if reaper, err := Accompany(Script("reaper"), nil, true, strconv.Itoa(pid)); err == nil {
+		defer reaper.Dismiss()
+	}
+	go p.relay(pid)
+	letGo()
+	for {
+		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
+		switch {
+		case errors.Is(err, unix.EINTR):
+		case err != nil || !status.Stopped():
+			p.mu.Lock()
+			defer p.mu.Unlock()
+			p.over = true
+			return status
+		case p.group != nil: // which has stopped without us
+			_ = unix.Kill(os.Getpid(), unix.SIGSTOP)
+		}
+	}
+}
 
-// EndAs makes safesh end the way its child did, for the signals with which package
-// signal allows that. It returns the status to exit with otherwise.
+func (p *Parent) relay(pid int) {
+	for caught := range p.caught {
+		sig := caught.(syscall.Signal)
+		p.mu.Lock()
+		switch {
+		case p.over:
+		case p.group != nil:
+			p.group.signal(sig)
+		case !isFromKey(sig):
+			_ = unix.Kill(pid, sig)
+		}
+		p.mu.Unlock()
+	}
+}
+
+// isFromKey guesses whether the terminal has sent a signal, and so has sent it to the child too.
+func isFromKey(sig syscall.Signal) bool {
+	if sig != unix.SIGINT && sig != unix.SIGQUIT {
+		return false
+	}
+	terminal, err := openTerminal()
+	if err != nil {
+		return false
+	}
+	defer unix.Close(terminal)
+	return inForeground(terminal)
+}
+
+// EndAs makes safesh end the way its child did, so that a caller can tell a signal
+// from an exit status. It returns the status to exit with otherwise.
 func EndAs(status syscall.WaitStatus) int {
 	const statusSignal = 128
 	if !status.Signaled() {
 		return status.ExitStatus()
 	}
-	switch sig := status.Signal(); sig {
-	case syscall.SIGHUP, syscall.SIGINT, syscall.SIGTERM, syscall.SIGKILL:
-		signal.Reset(sig)
-		_ = syscall.Kill(os.Getpid(), sig)
-		time.Sleep(100 * time.Millisecond) // another thread may be the one that takes it
-	}
+	// Package signal cannot bring back the default action of every signal, but exec does.
+	_ = syscall.Exec("/bin/sh", []string{"sh", "-c", Script("raiser"), "safesh", strconv.Itoa(int(status.Signal()))}, nil)
 	return statusSignal + int(status.Signal())
 }
-
-// MayHandOverGroup is false, as safesh is never a parent here.
-func MayHandOverGroup() bool { return false }

@@ -1,4 +1,4 @@
 #!/bin/sh
-# Kills the process group $1 if safesh goes without a word.
+# Kills the process or group $1 if safesh goes without a word.
 read -r _
-kill -KILL "-$1"
+kill -KILL "$1"

@@ -5,24 +5,11 @@ import (
 	"os"
 	"syscall"
 
-	"safesh/internal/env/session"
 	"safesh/internal/parent"
 )
 
-// NeedsParent reports whether safesh stays for the end of a line. If it cannot, the step
-// begins here, and the next command ends it.
-func (c *Cover) NeedsParent(line *Reading) bool {
-	if c.config.Line.Settings.Keep == 0 {
-		return false
-	}
-	if !parent.Possible {
-		c.Extent = Nothing
-		if c.Begin(c.config.Line.Origin, line); c.step != nil {
-			c.step.leaveTo(session.Identify(os.Getpid()))
-		}
-	}
-	return parent.Possible
-}
+// NeedsParent reports whether there is a reason for safesh to stay for the end of a line.
+func (c *Cover) NeedsParent() bool { return c.config.Line.Settings.Keep != 0 }
 
 // Run has start fork the line's bash, and stands in for that until it has ended. It
 // returns the status to exit with, unless a signal has ended the line and so safesh.

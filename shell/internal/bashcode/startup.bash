@@ -42,8 +42,13 @@ fi
 	ENV | BASH_ENV)
 		__safesh_file=@THEN@
 		__safesh_file=${!__safesh_file-}
-		# A script may be run by a bash that is too old for this expansion.
-		[[ $__safesh_file != *[\$\`]* ]] || __safesh_file=${__safesh_file@P}
+		if [[ $__safesh_file != *[\$\`]* ]]; then
+			:
+		elif ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)); then
+			__safesh_file=${__safesh_file@P}
+		else
+			eval "__safesh_file=\"$__safesh_file\""
+		fi
 		;;
 	*) __safesh_file= ;;
 	esac

@@ -1,6 +1,7 @@
 package bashcode
 
 import (
+	"os/exec"
 	"strconv"
 
 	"safesh/internal/report"
@@ -19,6 +20,17 @@ var (
 	PipedNeeds  = Requirement{"piped input", 4, 1} // for read -N
 	LateNeeds   = Requirement{"-i with -c", 4, 0}  // for BASH_ALIASES
 )
+
+// IsMetBy asks a bash for its version. One that does not answer is left to fail by itself.
+func (r Requirement) IsMetBy(bash string) bool {
+	check := exec.Command(bash, "-c", r.Check())
+	check.Env = []string{}
+	_ = check.Run()
+	return check.ProcessState == nil || check.ProcessState.ExitCode() != statusTooOld
+}
+
+// statusTooOld is what the code of Check exits with.
+const statusTooOld = 126
 
 // Check returns the start of a line that ends an older bash, and says why. Any bash can read it.
 func (r Requirement) Check() string {

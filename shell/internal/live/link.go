@@ -19,6 +19,7 @@ import (
 // then still in the socket when the hook runs, and the hook throws it away.
 type Link struct {
 	fd        int
+	backlog   backlog
 	closed    bool
 	outbox    []string // packets that did not fit yet
 	inbox     []byte
@@ -34,6 +35,9 @@ type Link struct {
 
 // packetSize is below the size of any buffer that bash reads into.
 const packetSize = 512
+
+// largestPacket is above the size of any buffer that bash writes from.
+const largestPacket = 256 << 10
 
 // A Message is one report or reply from bash.
 type Message struct {
@@ -53,7 +57,11 @@ func NewLink(packets bool) (l *Link, theirs int, err error) {
 	if err != nil {
 		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
 	}
-	return &Link{fd: ends[0], buffer: make([]byte, 256<<10)}, ends[1], unix.SetNonblock(ends[0], true)
+	l = &Link{fd: ends[0], buffer: make([]byte, largestPacket)}
+	if l.backlog, err = newBacklog(ends[0], ends[1]); err != nil {
+		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
+	}
+	return l, ends[1], unix.SetNonblock(ends[0], true)
 }
 
 // Write queues text for bash's parser.
@@ -117,7 +125,7 @@ func (l *Link) Flush() {
 
 // Consumed reports whether bash has read all that was queued.
 func (l *Link) Consumed() bool {
-	all := l.closed || len(l.outbox) == 0 && unsentBytes(l.fd) == 0
+	all := l.closed || (len(l.outbox) == 0 && l.backlog.isEmpty())
 	l.taken = l.taken || all
 	return all
 }
@@ -182,6 +190,7 @@ func (l *Link) CloseOnceSent() {
 func (l *Link) Close() {
 	if l.fd >= 0 {
 		unix.Close(l.fd)
+		l.backlog.close()
 	}
 	l.fd, l.closed, l.outbox = -1, true, nil
 }

@@ -10,17 +10,10 @@ import (
 )
 
 const (
-	packetSocket = unix.SOCK_DGRAM
-	getModes     = unix.TIOCGETA
-	setModes     = unix.TIOCSETA
-	inputCount   = 0x4004667f // FIONREAD
+	getModes   = unix.TIOCGETA
+	setModes   = unix.TIOCSETA
+	inputCount = 0x4004667f // FIONREAD
 )
-
-// unsentBytes is above zero until the other end of a socket has read everything.
-func unsentBytes(fd int) int {
-	n, _ := unix.GetsockoptInt(fd, unix.SOL_SOCKET, unix.SO_NWRITE)
-	return n
-}
 
 // commandLineOf returns a process's arguments, each ended by NUL, or "".
 func commandLineOf(pid int) string {

@@ -12,17 +12,10 @@ import (
 )
 
 const (
-	packetSocket = unix.SOCK_SEQPACKET
-	getModes     = unix.TCGETS
-	setModes     = unix.TCSETS
-	inputCount   = unix.TIOCINQ
+	getModes   = unix.TCGETS
+	setModes   = unix.TCSETS
+	inputCount = unix.TIOCINQ
 )
-
-// unsentBytes is above zero until the other end of a socket has read everything.
-func unsentBytes(fd int) int {
-	n, _ := unix.IoctlGetInt(fd, unix.SIOCOUTQ)
-	return n
-}
 
 // commandLineOf returns a process's arguments, each ended by NUL, or "".
 func commandLineOf(pid int) string {

@@ -3,7 +3,6 @@ package parent
 import (
 	"embed"
 	"os"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -30,7 +29,7 @@ func Script(name string) string {
 }
 
 // A Companion is a small shell that sleeps beside safesh. Its standard input ends
-// when safesh does. It has every signal blocked, and none of the caller's descriptors.
+// when safesh does. It has every signal blocked where the system allows that, and none of the caller's descriptors.
 type Companion struct{ pid, lifeline int }
 
 // Accompany starts a companion. It gets files as descriptors 3 and up. One that is
@@ -41,7 +40,7 @@ func Accompany(script string, files []int, apart bool, args ...string) (Companio
 		sh, _ = state.Bash()
 	}
 	var ends [2]int
-	if err := unix.Pipe2(ends[:], unix.O_CLOEXEC); err != nil {
+	if err := pipe(ends[:]); err != nil {
 		return Companion{}, os.NewSyscallError("pipe", err)
 	}
 	defer unix.Close(ends[0])
@@ -96,18 +95,7 @@ func startDeaf(path string, argv []string, files []int, apart bool) (int, error)
 		}
 	}
 
-	// A child gets the mask of the thread that starts it.
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	var all, before unix.Sigset_t
-	for i := range all.Val {
-		all.Val[i] = ^all.Val[i]
-	}
-	if err := unix.PthreadSigmask(unix.SIG_SETMASK, &all, &before); err != nil {
-		return 0, os.NewSyscallError("sigprocmask", err)
-	}
-	defer func() { _ = unix.PthreadSigmask(unix.SIG_SETMASK, &before, nil) }()
-	return syscall.ForkExec(path, argv, attributes)
+	return forkDeaf(path, argv, attributes)
 }
 
 // withoutShellSettings leaves out what would steer an sh that is bash.

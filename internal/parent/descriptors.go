@@ -1,0 +1,45 @@
+package parent
+
+import (
+	"os"
+	"strconv"
+
+	"golang.org/x/sys/unix"
+	"golang.org/x/term"
+
+	"safesh/internal/fsx"
+)
+
+// letGo closes what only the child should hold, so that a pipe ends when the child
+// closes it, and a disk can be unmounted when the child has left it.
+func letGo() {
+	// A terminal multiplexer takes the directory for its next pane from us.
+	if !term.IsTerminal(0) {
+		_ = unix.Chdir("/")
+	}
+	CloseInherited(3)
+	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
+		_, _, _ = unix.Dup2(null, 0), unix.Dup2(null, 1), unix.Close(null)
+	}
+}
+
+// CloseInherited closes the caller's descriptors from a number on.
+func CloseInherited(from int) {
+	for _, fd := range inherited() {
+		if fd >= from {
+			unix.Close(fd)
+		}
+	}
+}
+
+// inherited lists the descriptors that a child would get.
+func inherited() (fds []int) {
+	names, _ := fsx.List(fsx.Cwd, ownDescriptors)
+	for _, name := range names {
+		fd, _ := strconv.Atoi(name)
+		if flags, err := unix.FcntlInt(uintptr(fd), unix.F_GETFD, 0); err == nil && flags&unix.FD_CLOEXEC == 0 {
+			fds = append(fds, fd)
+		}
+	}
+	return fds
+}

@@ -1,0 +1,34 @@
+//go:build !linux || portable
+
+package live
+
+import (
+	"os"
+
+	"golang.org/x/sys/unix"
+)
+
+const packetSocket = unix.SOCK_DGRAM
+
+// A backlog tells whether the other end of a socket has yet to read something. On macOS
+// what is sent lies at once at that end, so only a copy of it can be asked.
+type backlog struct{ theirs int }
+
+// newBacklog also makes room for bash's reports. By default macOS refuses a datagram of
+// over 2 KB, and any once 4 KB are waiting.
+func newBacklog(ours, theirs int) (backlog, error) {
+	if err := unix.SetsockoptInt(theirs, unix.SOL_SOCKET, unix.SO_SNDBUF, largestPacket); err != nil {
+		return backlog{}, os.NewSyscallError("setsockopt", err)
+	}
+	for _, end := range []int{ours, theirs} {
+		if err := unix.SetsockoptInt(end, unix.SOL_SOCKET, unix.SO_RCVBUF, 4*largestPacket); err != nil {
+			return backlog{}, os.NewSyscallError("setsockopt", err)
+		}
+	}
+	copied, err := unix.FcntlInt(uintptr(theirs), unix.F_DUPFD_CLOEXEC, 0)
+	return backlog{copied}, os.NewSyscallError("dup", err)
+}
+
+func (b backlog) isEmpty() bool { return unreadBytes(b.theirs) == 0 }
+
+func (b backlog) close() { unix.Close(b.theirs) }

@@ -1,0 +1,202 @@
+package tests
+
+// No Mac runs these. They have Linux do as macOS would: no watch, the code of the tag
+// portable, an old bash, and a disk that folds case.
+
+import (
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var buildPortable = sync.OnceValues(func() (string, error) {
+	path := filepath.Join(filepath.Dir(safeshBin), "portable", "safesh")
+	if out, err := exec.Command("go", "build", "-tags", "portable", "-o", path, "..").CombinedOutput(); err != nil {
+		return "", fmt.Errorf("%w: %s", err, out)
+	}
+	return path, nil
+})
+
+// portableWorld has no watch, and returns the program that has the code for other systems.
+func portableWorld(t *testing.T, files ...string) (w *world, safesh string) {
+	t.Parallel()
+	safesh, err := buildPortable()
+	must(t, err)
+	return newWorld(t, files...).withTestedBash().with("SAFESH_WATCH=off", "PATH="+filepath.Dir(safesh)+":/usr/bin:/bin"), safesh
+}
+
+func TestPortableLineIsKeptAndAnnounced(t *testing.T) {
+	w, safesh := portableWorld(t, "a")
+	w = w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
+	w.create(w.home + "/notes")
+	w.want(w.finish(w.command(safesh, "-c", ": >~/notes; unlink a; exit 3")), 3, "To put back: safesh undo")
+	w.want(w.finish(w.command(safesh, "undo")), 0)
+	w.wantText(w.home+"/notes", "x\n")
+	w.wantPresent("a")
+	w.want(w.finish(w.command(safesh, "wrap", "sh", "-c", `"$SHELL" -c 'unlink a'; exit 4`)), 4, "safesh undo")
+}
+
+func TestPortableLineEndsAsBashDoes(t *testing.T) {
+	w, safesh := portableWorld(t)
+	for _, end := range []string{"exit 7", "kill $$", "kill -PIPE $$", "kill -KILL $$", "ulimit -c 0; kill -SEGV $$", "kill -- -$$; sleep 60"} {
+		var got [2]string
+		for i, program := range []string{testedBash, safesh} {
+			cmd := w.command(program, "-c", "touch made; "+end)
+			cmd.SysProcAttr.Setpgid = true
+			w.finish(cmd)
+			got[i] = cmd.ProcessState.String()
+		}
+		if got[0] != got[1] {
+			t.Errorf("%s: bash ends with %s, and safesh with %s", end, got[0], got[1])
+		}
+	}
+}
+
+func TestPortableParentPassesSignalsOn(t *testing.T) {
+	w, safesh := portableWorld(t)
+	const line = `trap 'echo "got $((++n))"' INT TERM; touch made; echo started; until [ "$word" = end ]; do read -r -t 1 word; done; echo "$n in all"`
+	y := w.onTTY(w.command(safesh, "-c", line))
+	y.awaitText("started")
+	y.press("\x03")
+	y.awaitText("got 1")
+	must(t, y.cmd.Process.Signal(syscall.SIGTERM))
+	y.awaitText("got 2")
+	y.press("end\r")
+	y.awaitText("2 in all")
+}
+
+func TestPortableParentTakesItsBashAlong(t *testing.T) {
+	w, safesh := portableWorld(t)
+	cmd := w.command(safesh, "-c", "touch made; until [ $(pgrep -c -P $PPID) = 2 ]; do :; done; kill -KILL $PPID; exec sleep 1000")
+	need(t, "pgrep")
+	output, err := cmd.StdoutPipe()
+	must(t, err)
+	must(t, cmd.Start())
+	ended := make(chan struct{})
+	go func() {
+		_, _ = output.Read(make([]byte, 1)) // which returns when the last writer has gone
+		close(ended)
+	}()
+	select {
+	case <-ended:
+	case <-time.After(ttyPatience):
+		t.Error("bash has outlived safesh")
+	}
+	_ = cmd.Wait()
+}
+
+func TestPortableLineStopsWithItsJob(t *testing.T) {
+	w, _ := portableWorld(t)
+	w.write(w.home+"/.bashrc", bashShell.rc)
+	ty := w.start(bashShell)
+	ty.press("safesh -c 'echo sta''rted; read -r x; echo $x >out'\r")
+	ty.awaitText("started")
+	w.want(ty.run("\x1a"), 128+int(syscall.SIGTSTP), "Stopped")
+	ty.press("fg\r")
+	ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read -r x") })
+	w.want(ty.run("resumed"), 0)
+	w.wantText("out", "resumed\n")
+}
+
+func TestPortablePromptAndPipe(t *testing.T) {
+	w, safesh := portableWorld(t, "a")
+	w.skipOldBash("they need a newer bash")
+	y := w.prompt(safesh, "alias long='"+strings.Repeat("x", 20_000)+"'")
+	y.expect("sleep 0.3; unlink a", "safesh undo")
+	y.expect("safesh undo", "restored")
+	piped := w.command(safesh)
+	piped.Stdin = strings.NewReader("sleep 0.3\necho one\nrm -rf .\n")
+	w.want(w.finish(piped), 77, "one\n")
+}
+
+// withOldBash has the tested bash if that is old, and otherwise one that says it is 3.2.
+func (w *world) withOldBash() *world {
+	w.t.Helper()
+	program, err := os.ReadFile(need(w.t, testedBash))
+	must(w.t, err)
+	version := w.finish(w.command(testedBash, "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
+	w.write(w.base+"/new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
+	// A file that this process has had open for writing may be busy in a child.
+	w.want(w.finish(w.command("install", w.base+"/new", w.base+"/bash")), 0)
+	return w.with("SAFESH_BASH=" + w.base + "/bash")
+}
+
+func TestOldBashDoesAllThatAnAgentAsksOfIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a").withOldBash().with("SAFESH_WATCH=off")
+	w.write("script", "unlink a")
+	w.write("env", "unlink a")
+	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin")
+	for _, line := range []string{
+		"echo 'unlink a' | bash", "echo 'unlink $1' | bash -s a", "bash -ic 'unlink a'", "bash -lc 'rm a'", "bash script",
+		": >empty; BASH_ENV='$PWD/env' bash empty",
+	} {
+		w.want(w.safesh("wrap", "sh", "-c", line), 0)
+		w.wantGone("a")
+		w.want(w.safesh("undo", "--yes", "a"), 0)
+	}
+	w.want(w.safesh("wrap", "sh", "-c", `echo 'rm -rf "$PWD"' | bash`), 77)
+	w.want(w.safesh("wrap", "sh", "-c", `bash -c "bash -lc 'command -v rm'"`), 0, w.state+"/bin/rm")
+	w.want(w.sh(w.base+"/bash -lc 'command -v rm'"), 0, w.state+"/bin/rm")
+}
+
+// foldingWorld has its project, and the state folder, on a disk that ignores the case of names.
+func foldingWorld(t *testing.T) *world {
+	t.Parallel()
+	ownMounts(t)
+	const python = "/usr/bin/python3"
+	if exec.Command(python, "-c", "import fusepy").Run() != nil {
+		unavailable(t, "python3-fusepy is not installed")
+	}
+	w := newWorld(t)
+	disk := w.base + "/disk"
+	w.create(disk+"/", w.base+"/under/app/")
+	script, err := filepath.Abs("addons/folding_disk.py")
+	must(t, err)
+	w.want(w.finish(w.command(python, script, w.base+"/under", disk)), 0)
+	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
+	w.app = disk + "/app"
+	return w.in(w.app).with("SAFESH_STATE_DIR="+disk+"/state", "SAFESH_WATCH=off")
+}
+
+func TestUndoOnADiskThatFoldsCase(t *testing.T) {
+	const rename = `python3 -c 'import os, sys; os.rename(*sys.argv[1:])' `
+	need(t, "python3")
+	for _, line := range []string{
+		"echo new >README.MD", "rm readme.md", "rm -r DOCS", "rm docs/GUIDE.txt", "echo new >cafe\u0301", "rm Readme.md; echo new >README.md",
+		rename + "Readme.md README.md", rename + "Docs docs", rename + "Docs docs; echo new >docs/guide.TXT", "rm -r docs; mkdir DOCS; echo new >DOCS/guide.txt",
+		"cd ../APP && rm -r docs", "echo new >../OUTSIDE/note", "rm ../outside/NOTE",
+	} {
+		t.Run(line, func(t *testing.T) {
+			w := foldingWorld(t)
+			w.create("Readme.md", "Docs/Guide.txt", "caf\u00e9", "../Outside/Note")
+			look := func() string {
+				return w.want(w.finish(w.command("sh", "-c", "grep -r '' . ../Outside | sort; ls -R . ../Outside")), 0).stdout
+			}
+			before := look()
+			w.want(w.sh(line), 0)
+			after := look()
+			for _, step := range []struct{ command, want string }{{"undo", before}, {"redo", after}} {
+				if r := w.safesh(step.command, "--yes"); r.status != 0 || look() != step.want {
+					t.Fatalf("%s gives %s\nand leaves:\n%swant:\n%s", step.command, r, look(), step.want)
+				}
+			}
+		})
+	}
+}
+
+func TestReviewOnADiskThatFoldsCase(t *testing.T) {
+	w := foldingWorld(t)
+	w.create("Docs/draft", "caf\u00e9/draft")
+	w.want(w.finish(w.command("git", "init", "-q")), 0)
+	w.want(w.sh("rm -rf ../APP"), 77, "working directory")
+	for _, line := range []string{"rm -rf DOCS", "rm -rf CAFE\u0301"} {
+		w.want(w.safesh("validate", w.stop(line)), 0, "1 untracked file")
+	}
+}
