@@ -9,6 +9,8 @@ import (
 
 	"safesh/approval"
 	"safesh/intercept"
+	"safesh/internal/agent/envelope"
+	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
@@ -38,7 +40,11 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		return decision.Verdict.Status()
 	}
 	reading := read(decision.Trace)
-	env := invoke.NewEnvironment(in, gate.Session, judge.Origin(reading.Command, line.Dir, decision))
+	origin := judge.Origin(reading.Command, line.Dir, decision)
+	if id := envelope.GrantedRequest(line.Text); places.IsID(id) { // under which the rm guard will record
+		origin.ID = id
+	}
+	env := invoke.NewEnvironment(in, gate.Session, origin)
 	if decision.LoginShell {
 		env.GuardLogins(env.GuardDir)
 	}
