@@ -121,3 +121,9 @@ func TestKeyHolderIsNoMiss(t *testing.T) {
 		t.Error(r)
 	}
 }
+
+func TestLineThatWipesTheStoreUnwatchedIsAnnounced(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a").with("SAFESH_WATCH=off", "CLAUDECODE=1")
+	w.want(w.sh(`find a "$SAFESH_STATE_DIR/store" -delete`), 0, "could not keep some files: the line has removed safesh's own store")
+}

@@ -48,7 +48,18 @@ func runDiff(c command, args []string) int {
 		return 1
 	}
 	out, closePager := pager()
-	damage := writeDiff(out, h, chosen.Request, *asStat)
+	show := func(patch string) string { return patch }
+	if tty.Is(os.Stdout) {
+		show = func(patch string) string { return report.PatchForReading(patch, useColour()) }
+	}
+	var damage error
+	if *asStat {
+		pairs, top, err := writePreamble(out, h, chosen.Request, show)
+		fmt.Fprint(out, report.DiffStat(pairs, top, useColour()))
+		damage = err
+	} else {
+		damage = writeDiff(out, h, chosen.Request, show)
+	}
 	h.Store.Release() // a reader may take a while
 	if closePager(); damage != nil {
 		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("not all can be shown: %w", damage)))
@@ -57,30 +68,28 @@ func runDiff(c command, args []string) int {
 	return 0
 }
 
-// writeDiff writes a patch with paths from the top of the project. For a terminal it is made safe to show.
-func writeDiff(out io.Writer, h *history.History, request history.Request, asStat bool) (damage error) {
-	operations, damage := h.Changes(request)
-	top := h.Store.Project
-	if first := request.Records[len(request.Records)-1]; !h.InProject(first) {
-		top = string(first.Project)
-	}
-	show := func(patch string) string { return patch }
-	if tty.Is(os.Stdout) {
-		show = func(patch string) string { return report.PatchForReading(patch, useColour()) }
-	}
-	fmt.Fprint(out, show(report.GitPreamble(h.GitChanges(operations), top)))
-	fmt.Fprint(out, show(report.Preamble(operations, len(request.Paths) > 0, top)))
-	pairs := filePairs(h, operations, len(request.Paths) > 0)
-	if asStat {
-		fmt.Fprint(out, report.DiffStat(pairs, top, useColour()))
-		return damage
-	}
+// writeDiff writes a patch, each part as show returns it.
+func writeDiff(out io.Writer, h *history.History, request history.Request, show func(patch string) string) (damage error) {
+	pairs, top, damage := writePreamble(out, h, request, show)
 	for pair := range pairs {
 		if _, err := io.WriteString(out, show(report.Patch(pair, top))); err != nil {
 			break // the reader has seen enough
 		}
 	}
 	return damage
+}
+
+// writePreamble writes what a patch cannot show, and returns the rest. top is the folder that paths are from.
+func writePreamble(out io.Writer, h *history.History, request history.Request, show func(patch string) string) (
+	pairs iter.Seq[report.FilePair], top string, damage error,
+) {
+	operations, damage := h.Changes(request)
+	top = h.Store.Project
+	if first := request.Records[len(request.Records)-1]; !h.InProject(first) {
+		top = string(first.Project)
+	}
+	fmt.Fprint(out, show(report.GitPreamble(h.GitChanges(operations), top)+report.Preamble(operations, len(request.Paths) > 0, top)))
+	return filePairs(h, operations, len(request.Paths) > 0), top, damage
 }
 
 // pager returns standard output, through the user's pager at a terminal. done waits for the reader.
@@ -104,12 +113,16 @@ func pager() (out io.Writer, done func()) {
 	return buffer, func() { _ = buffer.Flush() }
 }
 
-// filePairs yields the files and links that some operations changed, with their content.
-func filePairs(h *history.History, operations []history.Operation, withRoutine bool) iter.Seq[report.FilePair] {
-	operations = h.Leaves(slices.DeleteFunc(slices.Clone(operations), func(o history.Operation) bool {
+func shownOperations(operations []history.Operation, withRoutine bool) []history.Operation {
+	return slices.DeleteFunc(slices.Clone(operations), func(o history.Operation) bool {
 		_, isGits := history.GitFolderOf(o.Path)
 		return !withRoutine && (isGits || o.Flags.Has(store.Routine))
-	}))
+	})
+}
+
+// filePairs yields the files and links that some operations changed, with their content.
+func filePairs(h *history.History, operations []history.Operation, withRoutine bool) iter.Seq[report.FilePair] {
+	operations = h.Leaves(shownOperations(operations, withRoutine))
 	var withheld fsx.PathSet
 	if session.UnderAgent() {
 		withheld = ignoredAmong(operations)

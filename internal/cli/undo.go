@@ -45,6 +45,7 @@ func runUndo(c command, args []string) int {
 	flags.BoolVar(&u.request.NoGit, "no-git", false, "")
 	flags.BoolVar(&u.yes, "yes", false, "")
 	flags.BoolVar(&u.Preview, "dry-run", false, "")
+	isInteractive := flags.Bool("i", false, "")
 	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
 	switch {
 	case !ok:
@@ -55,6 +56,12 @@ func runUndo(c command, args []string) int {
 		return c.misuse("--git and --no-git exclude each other")
 	case u.To != "" && openStore().Guards(u.To):
 		return c.misuse("--to needs a folder outside the store")
+	case *isInteractive && (from.word != "" || len(operands) > 0):
+		return c.misuse("-i takes no ID, path or --since")
+	case *isInteractive:
+		if from, operands, status = c.pick(); status != 0 {
+			return status
+		}
 	}
 	return u.locked(func() int {
 		chosen, ok := c.choose(u.history, from, operands)

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -21,10 +22,12 @@ import (
 
 // The names of the parts of formats 1 and 2. The submatches are a time, the ID and in
 // format 1, the digest of the session.
-var partNames = map[int]*regexp.Regexp{
-	1: regexp.MustCompile(`^(\d{1,19})-([0-9a-f]{8})-([0-9a-f]+)(?:-\d+)?$`),
-	2: regexp.MustCompile(`^([0-9a-f]{16})-([0-9a-f]{8})()$`),
-}
+var partNames = sync.OnceValue(func() map[int]*regexp.Regexp {
+	return map[int]*regexp.Regexp{
+		1: regexp.MustCompile(`^(\d{1,19})-([0-9a-f]{8})-([0-9a-f]+)(?:-\d+)?$`),
+		2: regexp.MustCompile(`^([0-9a-f]{16})-([0-9a-f]{8})()$`),
+	}
+})
 
 // An area is a folder of parts.
 type area struct {
@@ -101,7 +104,7 @@ func list(dir string) []string {
 
 func (a area) parts() (parts []*part) {
 	for _, name := range list(a.dir) {
-		if words := partNames[a.format].FindStringSubmatch(name); words != nil && isOwnFolder(a.dir+"/"+name) {
+		if words := partNames()[a.format].FindStringSubmatch(name); words != nil && isOwnFolder(a.dir+"/"+name) {
 			parts = append(parts, &part{area: a, path: a.dir + "/" + name, stamp: words[1], id: words[2], session: words[3]})
 		}
 	}
@@ -159,7 +162,7 @@ func (a area) eraseReleased() {
 		_ = fsx.EraseAt(fsx.Cwd, a.dir+"/gone/"+name, name) // the next import tries again
 	}
 	for _, name := range list(a.dir) {
-		if part, isGone := strings.CutSuffix(name, ".gone"); isGone && partNames[1].MatchString(part) {
+		if part, isGone := strings.CutSuffix(name, ".gone"); isGone && partNames()[1].MatchString(part) {
 			_ = fsx.EraseAt(fsx.Cwd, a.dir+"/"+name, name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"regexp"
 	"strconv"
+	"sync"
 	"time"
 
 	"safesh/internal/env/places"
@@ -17,7 +18,7 @@ import (
 	"safesh/internal/text"
 )
 
-var slotName1 = regexp.MustCompile(`^\d+-[^/]`)
+var slotName1 = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+-[^/]`) })
 
 func (p *part) readFormat1() error {
 	names, err := fsx.List(fsx.Cwd, p.path)
@@ -25,7 +26,7 @@ func (p *part) readFormat1() error {
 		return fmt.Errorf("list its files: %w", err)
 	}
 	for _, name := range names {
-		if slotName1.MatchString(name) {
+		if slotName1().MatchString(name) {
 			p.slots[name] = true
 		}
 	}

@@ -60,7 +60,32 @@ func List(l Listing) string {
 }
 
 // A tableRow is a step, or has a heading in place of the last three cells.
-type tableRow struct{ id, when, size, changed, command, heading string }
+type tableRow struct {
+	id, when, size, changed, command, heading string
+	groups                                    []history.Group
+}
+
+// An OutlineRow is a step, a turn or a run in few columns. Words has its paths too.
+type OutlineRow struct{ ID, Label, Words string }
+
+// Outline returns the rows of the listing.
+func (l Listing) Outline() (rows []OutlineRow) {
+	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
+		for _, row := range l.runRows(run) {
+			id := strings.TrimSpace(row.id)
+			label := strings.TrimSuffix(row.id, id) + strings.TrimSpace(row.when+"  "+row.heading+row.command)
+			if row.changed != "" {
+				label += "  [" + row.changed + "]"
+			}
+			words := []string{id, label}
+			for _, g := range row.groups {
+				words = append(words, shortPath(g.Path, l.Dir), shortPath(g.To, l.Dir))
+			}
+			rows = append(rows, OutlineRow{id, label, strings.Join(words, "\n")})
+		}
+	}
+	return rows
+}
 
 // gather puts each step with the first that has the same key, unless that is "".
 func gather(rows []history.Found, key func(*store.Header) string) (groups [][]history.Found) {
@@ -94,7 +119,7 @@ func (l Listing) runRows(steps []history.Found) (rows []tableRow) {
 			h := step.Header()
 			rows = append(rows, tableRow{
 				id: indent + h.ID, when: clock(h.Began), size: size(keptIn(step)),
-				changed: changed(step, l.Dir), command: text.Escape(commandOf(h)),
+				changed: changed(step, l.Dir), command: text.Escape(commandOf(h)), groups: step.Groups,
 			})
 		}
 	}

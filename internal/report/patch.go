@@ -115,6 +115,7 @@ func PatchForReading(patch string, colour bool) string {
 			cells[i] = text.Escape(cell)
 		}
 		code := ""
+		inHunks = inHunks && !strings.HasPrefix(line, "diff ")
 		switch {
 		case strings.HasPrefix(line, "@@"):
 			inHunks = true

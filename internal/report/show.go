@@ -84,6 +84,11 @@ func isMinor(g history.Group) bool {
 	return isGits || g.Flags.Has(store.Routine)
 }
 
+// Operation words one, with its path from dir.
+func Operation(o history.Operation, dir string) string {
+	return strings.TrimSpace(operation(history.Groups([]history.Operation{o})[0], dir))
+}
+
 func operation(g history.Group, dir string) string {
 	out := fmt.Sprintf("  %-8s  %s", g.Verb, pathOf(g, dir))
 	switch {

@@ -59,7 +59,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	sources.Events = append(sources.Events, self.FoundEvents()...)
 
 	folded := history.Fold(s, sources)
-	_ = saveOutside(s, s.Project, folded.Outside, time.Now()) // the step's own record has what it found there
+	_ = saveOutside(s, s.Project, folded.Outside) // the step's own record has what it found there
 	h := j.Header
 	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
 	operations := history.Judge(s, &h, folded.Changes)

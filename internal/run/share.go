@@ -37,19 +37,15 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 		claimants = slices.Insert(claimants, 0, ending)
 	}
 	outside := history.Share(s, project, result.Changes, c.Newest, claimants)
-	changedAt := time.Unix(0, result.Latest)
-	if result.Latest <= 0 || changedAt.After(time.Now()) {
-		changedAt = time.Now()
-	}
 	var failures []error
 	for _, other := range claimants {
 		// One that has no checkpoint here has it all in its events.
 		if other != ending && len(other.Found) > 0 && slices.Contains(other.Projects, text.Raw(project)) {
-			failures = append(failures, giveTo(s, other, changedAt))
+			failures = append(failures, giveTo(s, other))
 		}
 	}
 	if project != "" {
-		failures = append(failures, saveOutside(s, project, outside, changedAt))
+		failures = append(failures, saveOutside(s, project, outside))
 	}
 	c.Newest = max(c.Newest, s.NewestName())
 	return errors.Join(failures...)
@@ -69,36 +65,45 @@ func withoutStrayRuns(claimants []*history.Claimant) []*history.Claimant {
 
 // giveTo records a running step's changes at once, so that the history has them in order
 // with those of others. If the step has events, they have to be folded together.
-func giveTo(s *store.Store, other *history.Claimant, changedAt time.Time) error {
+func giveTo(s *store.Store, other *history.Claimant) error {
 	defer other.Close()
 	if other.HasEvents() {
 		return other.Add(other.FoundEvents()...)
 	}
-	h := other.Header
-	if h.Kind == store.Run {
-		h.ID = places.NewID()
-		h.Kind = store.Between
-		h.Command = text.Raw(h.Agent + " (between commands)")
-		h.Began = changedAt
+	h, changes := other.Header, history.Classify(s, other.Found, history.NamedBy(other.Start))
+	if h.Kind != store.Run {
+		return saveFound(s, h, changes)
 	}
-	return saveFound(s, h, history.Classify(s, other.Found, history.NamedBy(other.Start)))
+	h.Kind = store.Between
+	h.Command = text.Raw(h.Agent + " (between commands)")
+	return saveByTime(s, h, changes)
 }
 
 // saveOutside records changes that are nobody's.
-func saveOutside(s *store.Store, project string, changes []store.Change, changedAt time.Time) error {
+func saveOutside(s *store.Store, project string, changes []store.Change) error {
 	if len(changes) == 0 {
 		return nil
 	}
 	h := s.NewHeader(store.Outside)
-	h.ID = places.NewID()
 	h.Session = ""
 	h.Command = outsideCommand
-	h.Began = changedAt
 	if h.Dir = text.Raw(project); project != s.Project {
 		h.Project = text.Raw(project)
 		h.ProjectID = ""
 	}
-	return saveFound(s, h, history.Classify(s, changes, nil))
+	return saveByTime(s, h, history.Classify(s, changes, nil))
+}
+
+// saveByTime makes a step of each burst of changes, dated by when that was.
+func saveByTime(s *store.Store, h store.Header, changes []store.Change) error {
+	for _, burst := range history.Bursts(changes) {
+		h.ID = places.NewID()
+		h.Began = burst.Ended
+		if err := saveFound(s, h, burst.Changes); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 func saveFound(s *store.Store, h store.Header, changes []store.Change) error {

@@ -34,6 +34,8 @@ type Step struct {
 	names    []string
 	before   []*store.Checkpoint
 	deadline time.Time
+	// hasJournal is set once this process has begun one on the disk.
+	hasJournal bool
 	// busy is set if one of its calls may still be under way.
 	busy bool
 	// hasOtherRecords is set if another process has recorded a part of it.
@@ -88,7 +90,7 @@ func (st *Step) begin(scope watch.Scope) {
 			}
 		}
 	}
-	_ = j.Begin() // on a full disk the step goes on in memory
+	st.hasJournal = j.Begin() == nil // on a full disk the step goes on in memory
 	for _, path := range physicalNames(text.Strings(scope.Shredded)) {
 		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path}})
 	}
@@ -147,6 +149,9 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	defer s.Release()
 	defer j.Close()
 	switch {
+	case st.hasJournal && !s.Journal(j.Start).Exists():
+		notice.AddMiss("", "the line has removed safesh's own store, with all that was kept there")
+		return notice
 	case !st.isOwner:
 		if j.Close(); j.Exists() && isDeserted(j) {
 			notice = st.fold(ending)

@@ -1,0 +1,85 @@
+package history
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// burstPause is how long nothing changes between two bursts.
+const burstPause = time.Minute
+
+// A Burst is changes that nobody saw being made, and that came at about one time.
+type Burst struct {
+	Changes []store.Change
+	Ended   time.Time
+}
+
+// Bursts divides what one scan has found by when it happened, oldest first.
+func Bursts(changes []store.Change) []Burst {
+	times := make([]int64, len(changes))
+	arrivals := map[uint64]int64{}
+	var cursor fsx.Cursor
+	defer cursor.Close()
+	for i, c := range changes {
+		times[i] = min(changedAt(&cursor, c), time.Now().UnixNano())
+		arrivals[c.After.Inode] = times[i]
+	}
+	// A move is one, and so is all that git does to its own folder.
+	var gitsLatest int64
+	for i, c := range changes {
+		if at, isMoved := arrivals[c.Before.Inode]; isMoved && !c.After.Exists() {
+			times[i] = at
+		}
+		if _, _, inGit := gitFolderOf(c.Path); inGit {
+			gitsLatest = max(gitsLatest, times[i])
+		}
+	}
+	for i, c := range changes {
+		if _, _, inGit := gitFolderOf(c.Path); inGit {
+			times[i] = gitsLatest
+		}
+	}
+	return divide(changes, times)
+}
+
+// divide leaves the changes of each burst in their order.
+func divide(changes []store.Change, times []int64) (bursts []Burst) {
+	sorted := slices.Sorted(slices.Values(times))
+	for i, at := range sorted {
+		if i == len(sorted)-1 || sorted[i+1]-at > int64(burstPause) {
+			bursts = append(bursts, Burst{Ended: time.Unix(0, at)})
+		}
+	}
+	for i, c := range changes {
+		n, _ := slices.BinarySearchFunc(bursts, times[i], func(b Burst, at int64) int { return cmp.Compare(b.Ended.UnixNano(), at) })
+		bursts[n].Changes = appendToBatch(bursts[n].Changes, c)
+	}
+	return bursts
+}
+
+func appendToBatch(batch []store.Change, c store.Change) []store.Change {
+	if c.Flags |= store.WithPrevious; len(batch) == 0 {
+		c.Flags &^= store.WithPrevious
+	}
+	return append(batch, c)
+}
+
+// changedAt goes by ctime, which for what has gone is that of the nearest folder. That of a
+// new folder tells of its latest entry, so there it is the folder's birth.
+func changedAt(cursor *fsx.Cursor, c store.Change) int64 {
+	for path := range fsx.Upwards(c.Path) {
+		stat, err := cursor.Stat(path)
+		switch {
+		case err != nil:
+		case path == c.Path && stat.Mode.IsDir() && !c.Before.Mode.IsDir() && stat.Born > 0 && stat.Changed == stat.Modified:
+			return stat.Born
+		default:
+			return stat.Changed
+		}
+	}
+	return time.Now().UnixNano()
+}
