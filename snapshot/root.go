@@ -28,7 +28,8 @@ func identityOf(info fs.FileInfo) Identity {
 
 // A Root is the file that an operand names.
 type Root struct {
-	// Path is absolute. Links in its parents are resolved; its last name is not.
+	// Path is absolute. Links in its parents are resolved; its last name is not. It is
+	// spelled as the disk has it.
 	Path     string
 	Identity Identity
 	IsDir    bool
@@ -53,6 +54,7 @@ func Resolve(dir, operand string) (Root, error) {
 // A Resolver resolves many operands, and looks at each parent once.
 type Resolver struct {
 	parents map[string]string
+	speller fsx.Speller
 }
 
 // Resolve is the function of that name.
@@ -91,7 +93,7 @@ func (r *Resolver) Resolve(dir, operand string) (Root, error) {
 	if parent, err = r.physical(parent); err != nil {
 		return Root{}, err
 	}
-	root.Path = filepath.Join(parent, name)
+	root.Path = r.speller.Spell(filepath.Join(parent, name))
 	return root, refusal
 }
 
@@ -112,7 +114,7 @@ func (r *Resolver) physical(dir string) (string, error) {
 // Physical resolves the links in a path, if it can.
 func Physical(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
-		return resolved
+		return new(fsx.Speller).Spell(resolved)
 	}
 	return path
 }

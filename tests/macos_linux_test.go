@@ -97,7 +97,8 @@ func TestPortableLineStopsWithItsJob(t *testing.T) {
 	ty := w.start(bashShell)
 	ty.press("safesh -c 'echo sta''rted; read -r x; echo $x >out'\r")
 	ty.awaitText("started")
-	w.want(ty.run("\x1a"), 128+int(syscall.SIGTSTP), "Stopped")
+	ty.press("\x1a")
+	w.want(ty.await(), 128+int(syscall.SIGTSTP), "Stopped")
 	ty.press("fg\r")
 	ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read -r x") })
 	w.want(ty.run("resumed"), 0)
@@ -168,6 +169,7 @@ func foldingWorld(t *testing.T) *world {
 func TestUndoOnADiskThatFoldsCase(t *testing.T) {
 	const rename = `python3 -c 'import os, sys; os.rename(*sys.argv[1:])' `
 	need(t, "python3")
+	t.Parallel()
 	for _, line := range []string{
 		"echo new >README.MD", "rm readme.md", "rm -r DOCS", "rm docs/GUIDE.txt", "echo new >cafe\u0301", "rm Readme.md; echo new >README.md",
 		rename + "Readme.md README.md", rename + "Docs docs", rename + "Docs docs; echo new >docs/guide.TXT", "rm -r docs; mkdir DOCS; echo new >DOCS/guide.txt",

@@ -14,6 +14,7 @@ import (
 	"safesh/internal/run"
 	"safesh/internal/store"
 	"safesh/internal/watch"
+	"safesh/shell/hooks"
 )
 
 // statusNoRm is the shell's status for a command that cannot be run.
@@ -22,7 +23,7 @@ const statusNoRm = 127
 // runRm is safesh under the name rm.
 func runRm(argv []string) int {
 	answers := bufio.NewReader(os.Stdin)
-	outcome, err := guard.Main(argv, guard.Host{
+	host := guard.Host{
 		Watch:  watch.Outer{},
 		Join:   func(line places.Line) guard.Step { return run.Join(line, store.Line) },
 		Unkept: func(cause error) { fmt.Fprint(os.Stderr, report.Unkept(cause)) },
@@ -31,7 +32,15 @@ func runRm(argv []string) int {
 			answer, _ := answers.ReadString('\n')
 			return strings.HasPrefix(strings.ToLower(answer), "y")
 		},
-	})
+	}
+	outcome, err := guard.Main(argv, host)
+	if refused, ok := errors.AsType[guard.Refusal](err); ok && refused.Ask {
+		if approved, asked := hooks.Review(newShellGate(), refused.Decision); approved {
+			outcome, err = guard.Main(argv, host)
+		} else if asked {
+			return refused.Verdict.Status()
+		}
+	}
 	if outcome.Reviewed {
 		fmt.Fprint(os.Stderr, report.Kept(outcome.ID, outcome.Disk, outcome.Keep, outcome.ForAgent))
 	}

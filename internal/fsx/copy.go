@@ -140,9 +140,7 @@ func Clone(from Entry, dir int, name string) error {
 	if !from.Stat.Mode.IsFile() {
 		return unix.EINVAL
 	}
-	err := copyFile(from, dir, name, func(target, source *os.File) error { return clone(int(source.Fd()), int(target.Fd())) })
-	if err != nil {
-		_ = unix.Unlinkat(dir, name, 0)
+	if err := cloneFile(from, dir, name); err != nil {
 		return err
 	}
 	return SetMetadata(dir, name, from.Stat)

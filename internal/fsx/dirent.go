@@ -15,8 +15,8 @@ type Dirent struct {
 	Type uint8
 }
 
-// ReadSome reads the next entries of an open folder, as many as fit in buffer. It
-// returns none only at the end.
+// ReadSome reads the next entries of an open folder, as a rule as many as fit in buffer.
+// It returns none only at the end.
 func ReadSome(dir int, buffer []byte) ([]Dirent, error) {
 	const (
 		lengthAt = unsafe.Offsetof(unix.Dirent{}.Reclen)
@@ -24,19 +24,20 @@ func ReadSome(dir int, buffer []byte) ([]Dirent, error) {
 		nameAt   = int(unsafe.Offsetof(unix.Dirent{}.Name))
 	)
 	for {
-		var n int
+		var records []byte
 		err := Retry(func() (err error) {
-			n, err = unix.ReadDirent(dir, buffer)
+			records, err = readDirents(dir, buffer)
 			return err
 		})
-		if err != nil || n <= 0 {
+		n := len(records)
+		if err != nil || n == 0 {
 			return nil, err
 		}
 		// The names share one string, which saves an allocation for each.
-		all := string(buffer[:n])
+		all := string(records)
 		entries := make([]Dirent, 0, n/(nameAt+5))
 		for at := 0; at < n; {
-			record := buffer[at:][:binary.NativeEndian.Uint16(buffer[at:][lengthAt:])]
+			record := records[at:][:binary.NativeEndian.Uint16(records[at:][lengthAt:])]
 			name := all[at+nameAt:][:bytes.IndexByte(record[nameAt:], 0)]
 			if name != "." && name != ".." {
 				entries = append(entries, Dirent{name, record[typeAt]})

@@ -74,11 +74,11 @@ func ComparePaths(a, b string) int {
 	return len(a) - len(b)
 }
 
-// Physical resolves the links in as much of an absolute path as exists.
+// Physical resolves the links in as much of an absolute path as exists, and spells that as the disk does.
 func Physical(path string) string {
 	for existing := range Upwards(filepath.Clean(path)) {
 		if resolved, err := filepath.EvalSymlinks(existing); err == nil {
-			return Rebase(filepath.Clean(path), existing, resolved)
+			return Rebase(filepath.Clean(path), existing, new(Speller).Spell(resolved))
 		}
 	}
 	return path

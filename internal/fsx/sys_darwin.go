@@ -2,6 +2,7 @@ package fsx
 
 import (
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 )
@@ -32,7 +33,30 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 	return unix.RenameatxNp(dir, name, toDir, toName, unix.RENAME_EXCL)
 }
 
+// clone fails, since APFS clones only to a name that is not there yet.
 func clone(_, _ int) error { return unix.ENOTSUP }
+
+// cloneFile goes by a descriptor, so that it never clones a folder that has taken the file's name.
+func cloneFile(from Entry, dir int, name string) error {
+	source, err := OpenFile(from.Dir, from.Name, unix.O_RDONLY)
+	if err != nil {
+		return err
+	}
+	defer source.Close()
+	return unix.Fclonefileat(int(source.Fd()), dir, name, unix.CLONE_NOOWNERCOPY)
+}
+
+// readDirents returns all the remaining records of an open folder. Each call of ReadDirent
+// reads the folder from its start here, so the buffer grows until one has left room to spare.
+func readDirents(dir int, buffer []byte) ([]byte, error) {
+	const largestRecord = int(unsafe.Sizeof(unix.Dirent{}))
+	for used := 0; ; buffer = append(buffer, make([]byte, 3*len(buffer))...) {
+		n, err := unix.ReadDirent(dir, buffer[used:])
+		if used += max(n, 0); err != nil || len(buffer)-used >= largestRecord {
+			return buffer[:used], err
+		}
+	}
+}
 
 // MakeNode makes a pipe or a socket.
 func MakeNode(int, string, Mode) error { return unix.ENOTSUP }

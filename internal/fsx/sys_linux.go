@@ -59,6 +59,22 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 // clone makes two files share their blocks, where the file system can.
 func clone(from, to int) error { return unix.IoctlFileClone(to, from) }
 
+func cloneFile(from Entry, dir int, name string) error {
+	return copyFile(from, dir, name, func(target, source *os.File) error {
+		err := clone(int(source.Fd()), int(target.Fd()))
+		if err != nil {
+			_ = unix.Unlinkat(dir, name, 0)
+		}
+		return err
+	})
+}
+
+// readDirents returns the next records of an open folder, in buffer.
+func readDirents(dir int, buffer []byte) ([]byte, error) {
+	n, err := unix.ReadDirent(dir, buffer)
+	return buffer[:max(n, 0)], err
+}
+
 // MakeNode makes a pipe or a socket.
 func MakeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
 

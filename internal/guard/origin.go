@@ -3,6 +3,7 @@ package guard
 import (
 	"os"
 
+	"safesh/approval"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -16,6 +17,7 @@ func originOf(fromWatch state.Origin) state.Origin {
 	if !ok {
 		return fromWatch
 	}
+	own.Review = own.Review || approval.IsTyped(own)
 	if fromWatch.ID == "" {
 		return own
 	}
@@ -28,6 +30,10 @@ func originOf(fromWatch state.Origin) state.Origin {
 // shows that it runs under safesh, and for whom.
 func lineOf(origin state.Origin) (line places.Line, inside bool) {
 	user, inside := places.Inherited(), origin != state.Origin{}
+	// A hooked shell empties the variable between lines, when its own hooks and widgets run.
+	if value, isSet := os.LookupEnv(state.OriginVar); isSet && value == "" && !inside {
+		return line, false
+	}
 	if cleared := os.Getenv(config.LinePathVar) == ""; cleared || !inside {
 		owner, onPath := state.GuardOnPath()
 		if cleared && owner != (state.Owner{}) && os.Getenv(state.OriginVar) == "" {

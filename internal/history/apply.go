@@ -35,6 +35,7 @@ type applier struct {
 	recorder *store.Recorder
 	progress func(done int64)
 	cursor   fsx.Cursor
+	speller  fsx.Speller
 	// records are those that are taken back, newest first.
 	records        []*store.Record
 	removedFolders fsx.PathSet
@@ -80,6 +81,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 
 func (a *applier) round(actions []Action) {
 	a.opened = map[string]uint32{}
+	a.speller = fsx.Speller{}
 	defer a.cursor.Close()
 	tasks := make([]*task, len(actions))
 	byPath := map[string]*task{}
@@ -138,6 +140,9 @@ func (a *applier) entry(path string) (fsx.Entry, error) {
 		return fsx.Entry{}, err
 	}
 	stat, err := fsx.StatAt(dir, name)
+	if err == nil && a.speller.IsMisspelled(path) {
+		return fsx.Entry{}, unix.ENOENT
+	}
 	return fsx.Entry{Dir: dir, Name: name, Path: path, Stat: stat}, err
 }
 

@@ -16,6 +16,7 @@ type view struct {
 	checkpoints []*store.Checkpoint
 	root        node
 	cursor      fsx.Cursor
+	speller     fsx.Speller
 }
 
 // A node is a path that has been set, or that has such a path below it.
@@ -132,7 +133,7 @@ func (v *view) entry(at source) (fsx.Entry, bool) {
 		return fsx.Entry{}, false
 	}
 	stat, err := fsx.StatAt(dir, name)
-	return fsx.Entry{Dir: dir, Name: name, Path: at.disk, Stat: stat}, err == nil
+	return fsx.Entry{Dir: dir, Name: name, Path: at.disk, Stat: stat}, err == nil && !v.speller.IsMisspelled(at.disk)
 }
 
 // real returns the entry that has a path's content, on the disk or in the store. It serves

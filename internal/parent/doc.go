@@ -15,9 +15,6 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Possible is true on every system.
-const Possible = true
-
 // Brief is how long a program runs before it is worth a companion.
 const Brief = 10 * time.Millisecond
 

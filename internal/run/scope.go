@@ -34,12 +34,13 @@ func (r *Reading) Scope() watch.Scope {
 // physicalNames gives each name as the disk has it: the link itself, if it is one, and what that leads to.
 func physicalNames(names []string) (paths []string) {
 	parents := map[string]string{}
+	var speller fsx.Speller
 	for _, name := range names {
 		dir := filepath.Dir(name)
 		if _, known := parents[dir]; !known {
 			parents[dir] = fsx.Physical(dir)
 		}
-		path := filepath.Join(parents[dir], filepath.Base(name))
+		path := speller.Spell(filepath.Join(parents[dir], filepath.Base(name)))
 		paths = append(paths, path)
 		if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsLink() {
 			paths = append(paths, fsx.Physical(path))

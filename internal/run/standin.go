@@ -11,7 +11,6 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
-	"safesh/internal/parent"
 	"safesh/internal/text"
 	"safesh/internal/watch"
 )
@@ -46,7 +45,7 @@ func (s StandIn) Command() string {
 // the line also looks up is left alone, so that it finds the real one, except in a live
 // shell, which sees to that.
 func (r *Reading) standIns() (all []StandIn) {
-	if len(r.tools) == 0 || r.unfit || !parent.Possible {
+	if len(r.tools) == 0 || r.unfit {
 		return nil
 	}
 	guardDir, _ := state.GuardDir()

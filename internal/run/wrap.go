@@ -45,9 +45,6 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 	case c.lines == nil && watch.TakesPrivileges() && hasSetuid():
 		fmt.Fprint(os.Stderr, report.WrapTakesSudo(name))
 	}
-	if !parent.Possible {
-		return 0, program.Exec()
-	}
 	start := func() (int, error) {
 		if c.Extent == Whole {
 			program.Env = append(slices.Clip(program.Env), state.WrapVar+"=1")
