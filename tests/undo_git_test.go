@@ -94,6 +94,7 @@ func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
 		{name: "branch renamed into a folder", line: "git branch -m topic topic/old"},
 		{name: "pruned", line: "git tag -d v1; git branch -qD topic; git reflog expire --expire=now --all; git gc -q --prune=now"},
 		{name: "history rewritten", line: "old=$(git rev-parse @); git commit -q --amend -m new; git replace $old @; git reflog expire --expire=now --all; git gc -q --prune=now"},
+		{name: "detached", setup: "git checkout -q v1; git commit -q --allow-empty -m loose", line: "git switch -q main; git branch -qD topic"},
 		{name: "index deleted", setup: "echo staged >b; git add b", line: "rm .git/index"},
 		{name: "in a linked worktree", setup: "git worktree add -q ../wt topic; echo edit >>../wt/b", dir: "../wt", line: "git reset -q --hard HEAD~"},
 		{name: "worktree added", line: "git worktree add -q ../wt -b fix", since: "git -C ../wt status"},

@@ -188,5 +188,8 @@ func (l gitLayout) moduleOf(folder, name string) (module string, found bool) {
 func (l gitLayout) isGitsOwn(c Change, name string) bool {
 	role := roleOf(name)
 	isUsersFile := role == roleScratch && c.Flags.Has(store.Named) && !c.Flags.Has(store.Routine) && !c.After.Exists()
+	if name == "worktrees" && c.Before.Exists() { // it has to be back before any tree in it
+		return false
+	}
 	return role != roleOrdinary && !isUsersFile && !l.keptTrees.Covers(c.Path)
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"bytes"
 	"maps"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -45,8 +46,12 @@ func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles 
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
 	// An index that cannot be read here counts as empty.
+	var now git.Index
 	stat, _ := fsx.Lstat(own + "/index")
-	now, _ := git.ParseIndex([]byte(fsx.ReadSmall(fsx.Cwd, own+"/index")), w.format)
+	if stat.Mode.IsFile() {
+		data, _ := os.ReadFile(own + "/index")
+		now, _ = git.ParseIndex(data, w.format)
+	}
 	if w.indexes = []datedIndex{{now, stat.Modified}}; step != nil {
 		if c, changed := step.changes[own+"/index"]; changed {
 			before, _ := step.before.index(w.worktree + "index")

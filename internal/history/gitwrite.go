@@ -216,8 +216,13 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 			}
 		}
 		entries := slices.Concat(returning, now)
+		if e, found := w.formerSwitch(ref); found && len(entries) > 0 {
+			entries = append(entries, entries[len(entries)-1].Next(e.New, e.Message, time.Now()))
+			objects = append(objects, e.New)
+		}
 		object := resolve(w.ref, ref)
-		if last := len(entries) - 1; last >= 0 && object != "" && object != resolve(w.now.ref, ref) && object != entries[last].New {
+		changes := len(entries) > len(now) || object != resolve(w.now.ref, ref)
+		if last := len(entries) - 1; changes && last >= 0 && object != "" && object != entries[last].New {
 			entries = append(entries, entries[last].Next(object, logMessage, time.Now()))
 		}
 		if len(entries) > len(now) {
@@ -225,6 +230,22 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 		}
 	}
 	return objects
+}
+
+// formerSwitch returns the latest switch of a HEAD before the steps, if they made another. It has
+// to be the latest again, as git status and git switch - go by it.
+func (w *rewinding) formerSwitch(head string) (e git.LogEntry, found bool) {
+	for _, step := range slices.Backward(w.steps) {
+		if !step.isForeign(head) && slices.ContainsFunc(step.logged(head), git.LogEntry.IsSwitch) {
+			for _, e := range slices.Backward(step.before.log(logOf(head))) {
+				if e.IsSwitch() {
+					return e, true
+				}
+			}
+			break
+		}
+	}
+	return e, false
 }
 
 // addIndexes returns the blobs that are to be staged again.
