@@ -1,10 +1,209 @@
 package tests
 
-import "math/rand/v2"
+import (
+	"flag"
+	"fmt"
+	"io/fs"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+)
+
+var fullSize = flag.Bool("full-size", false, "run the tests of space at the sizes that users have, and log what is kept")
+
+// scaled returns the first figure, or with -full-size the second.
+func scaled(quick, full int) int {
+	if *fullSize {
+		return full
+	}
+	return quick
+}
 
 // noise returns bytes that do not compress, the same for each seed.
 func noise(seed, size int) string {
 	data := make([]byte, size)
 	_, _ = rand.NewChaCha8([32]byte{byte(seed), byte(seed >> 8)}).Read(data)
 	return string(data)
+}
+
+// withAndWithoutWatch runs a test in two new worlds.
+func withAndWithoutWatch(t *testing.T, test func(t *testing.T, w *world)) {
+	t.Parallel()
+	for _, watch := range []string{"on", "off"} {
+		t.Run("watch "+watch, func(t *testing.T) {
+			t.Parallel()
+			test(t, newWorld(t).with("SAFESH_WATCH="+watch))
+		})
+	}
+}
+
+func (w *world) wantContent(name, want string) {
+	w.t.Helper()
+	if got, err := os.ReadFile(w.path(name)); string(got) != want {
+		w.t.Fatalf("%s has %d bytes that begin %.40q, want %d: %v", name, len(got), got, len(want), err)
+	}
+}
+
+// stored returns the bytes on disk of the files in the store.
+func (w *world) stored() (bytes int) {
+	_ = filepath.WalkDir(w.state+"/store", func(path string, _ fs.DirEntry, _ error) error {
+		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
+			bytes += int(info.Sys().(*syscall.Stat_t).Blocks) * 512
+		}
+		return nil
+	})
+	return bytes
+}
+
+// holdsCap sets keep_max, and measures the store all through some work. A compaction may
+// have some live content twice for a moment, so the store may be a fifth over.
+func (w *world) holdsCap(limit int, work func()) {
+	w.t.Helper()
+	w.configure(fmt.Sprintf(`keep_max = "%dKiB"`, limit>>10))
+	stop, result := make(chan struct{}), make(chan int, 1)
+	go func() {
+		for peak := 0; ; {
+			select {
+			case <-stop:
+				result <- max(peak, w.stored())
+				return
+			case <-time.After(time.Duration(scaled(10, 100)) * time.Millisecond):
+				peak = max(peak, w.stored())
+			}
+		}
+	}()
+	func() {
+		defer close(stop)
+		work()
+	}()
+	peak := <-result
+	w.t.Logf("keep_max %.1f MiB, at most %.1f MiB kept, and %.1f MiB at the end", float64(limit)/(1<<20), float64(peak)/(1<<20), float64(w.stored())/(1<<20))
+	if peak > limit+limit/5 {
+		w.t.Error("the cap did not hold")
+	}
+}
+
+// database makes an SQLite database of about so many bytes, which do not compress.
+func (w *world) database(name string, bytes int) {
+	w.t.Helper()
+	fill := fmt.Sprintf("create table t(b); with recursive n(i) as (select 1 union all select i+1 from n where i < %d)"+
+		" insert into t select randomblob(1000) from n", bytes/1024)
+	w.want(w.finish(w.command(need(w.t, "sqlite3"), name, fill)), 0)
+}
+
+func (w *world) insertLine() string {
+	return need(w.t, "sqlite3") + " app.db 'pragma synchronous=off; insert into t values(randomblob(1000))'"
+}
+
+func TestInsertsIntoADatabaseKeepLittle(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		size := scaled(16e6, 40e6)
+		w.database("app.db", size)
+		before, err := os.ReadFile(w.path("app.db"))
+		must(t, err)
+		for range 10 {
+			w.want(w.sh(w.insertLine()), 0)
+		}
+		if t.Logf("%.1f MB kept of %.1f MB", float64(w.stored())/1e6, float64(len(before))/1e6); w.stored() > size*3/2 {
+			t.Error("that is too much")
+		}
+		for range 10 {
+			w.want(w.safesh("undo"), 0)
+		}
+		w.wantContent("app.db", string(before))
+	})
+}
+
+func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		limit, lines := scaled(8<<20, 200<<20), scaled(60, 3000)
+		results := noise(1, 100_000)
+		w.write("results.csv", results)
+		w.write(".gitignore", "build\n")
+		w.database("app.db", limit/4)
+		w.want(w.finish(w.command("git", "init", "-q")), 0)
+		random := func(bytes int) string { return fmt.Sprintf("head -c %d /dev/urandom", bytes) }
+		day := []string{
+			random(limit/200) + " >app.log",
+			w.insertLine(),
+			"mkdir -p build; " + random(limit/40) + " >build/app; " + random(limit/100) + " >main.o",
+			"echo edited >>main.c",
+			w.insertLine(),
+			"rm -r build; " + random(limit/40) + " >app.new; mv app.new app",
+		}
+		w.holdsCap(limit, func() {
+			w.want(w.sh("rm results.csv"), 0)
+			for i := range lines {
+				if r := w.sh(day[i%len(day)]); r != (result{}) {
+					t.Fatalf("line %d: %s", i, r)
+				}
+			}
+		})
+		if len(w.logged("expired")) == 0 {
+			t.Error("nothing had to be released")
+		}
+		w.want(w.safesh("undo", "app.db"), 0)
+		w.want(w.safesh("undo", "results.csv"), 0)
+		w.wantContent("results.csv", results)
+	})
+}
+
+func TestCheckpointsOfOtherProjectsMakeWay(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		const limit = 4 << 20
+		w.write("thesis", noise(0, limit/4))
+		w.holdsCap(limit, func() {
+			w.want(w.sh("unlink thesis"), 0)
+			for i := 1; i < 8; i++ {
+				project := w.in(fmt.Sprint("../project", i))
+				w.write(project.dir+"/data", noise(i, limit/3))
+				w.want(project.sh("touch ."), 0)
+			}
+		})
+		w.want(w.in("../project7").sh("unlink data && safesh undo"), 0)
+		w.want(w.safesh("undo"), 0)
+		w.wantContent("thesis", noise(0, limit/4))
+	})
+}
+
+func TestALargeFileThatIsEmptiedIsKept(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		video := noise(1, scaled(3e6, 500e6))
+		if !*fullSize {
+			w.configure(`copy_max = "1MiB"`)
+		}
+		w.write("video.mp4", video)
+		w.want(w.sh("echo hi > video.mp4"), 0)
+		w.want(w.safesh("undo"), 0)
+		w.wantContent("video.mp4", video)
+	})
+}
+
+func TestGitDoesNotStageTheStoreInHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ".env", "tree/f").with("SAFESH_STATE_DIR=")
+	home := w.in(w.home)
+	w.want(w.finish(home.command("git", "init", "-q")), 0)
+	w.want(w.sh("rm .env; rm -r tree"), 0)
+	w.want(home.sh("git add -A"), 0)
+	w.wantPresent(w.home + "/.local/state/safesh/store/history")
+	if staged := w.finish(home.command("git", "ls-files")).stdout; strings.Contains(staged, "safesh/store") {
+		t.Errorf("staged:\n%s", staged)
+	}
+}
+
+func TestAnAgentPurgesOnlyRoutineFiles(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		w.create("t", "main.o")
+		agent := w.with("SAFESH_SESSION=", "CLAUDECODE=1")
+		w.want(agent.sh("rm main.o; rm t; safesh purge --all"), 0, "purged 1 step", "only what a tool makes again")
+		w.want(agent.safesh("purge", "t"), 1, "Only a person can")
+		w.want(w.safesh("undo", "main.o"), 1)
+		w.want(w.safesh("undo", "t"), 0)
+		w.wantContent("t", "x\n")
+	})
 }

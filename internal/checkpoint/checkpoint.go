@@ -49,6 +49,8 @@ type Result struct {
 	Changes []store.Change
 	// Incomplete is set if time ran out before every folder was looked at.
 	Incomplete bool
+	// IsFirst is set if there was no earlier state to compare with.
+	IsFirst bool
 	// Copied counts the files that were read.
 	Copied int
 	// Checked is how long it took to find what has changed.

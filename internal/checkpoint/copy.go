@@ -97,13 +97,17 @@ func (s *scan) mayFitNow(e store.Entry) bool {
 	return e.Left == leftFailed
 }
 
-// fits reports whether there is room for a file, in a checkpoint of so many bytes. A part of
-// keep_max is left for the files that change from now on.
+// fits reports whether there is room for a file, in a checkpoint of so many bytes.
 func (s *scan) fits(room store.Room, used int64, c *candidate, size int64) bool {
-	if !c.fresh {
-		room.More -= s.store.Settings.KeepMax / 5
+	return c.adds <= max(room.More-s.spared(c), 0) && used+size <= room.Total
+}
+
+// spared is the part of keep_max that a file has to leave for those that change from now on.
+func (s *scan) spared(c *candidate) int64 {
+	if c.fresh {
+		return 0
 	}
-	return c.adds <= max(room.More, 0) && used+size <= room.Total
+	return s.store.Settings.KeepMax / 5
 }
 
 // A target is where the files of one root are copied to.
@@ -155,13 +159,16 @@ func (s *scan) copyFiles() int {
 
 // makeRoomFor has nothing released for a file that would not be copied in any case.
 func (s *scan) makeRoomFor(wanted []candidate) {
-	var bytes int64
+	room := s.room()
+	room.More = room.AtBest
+	var bytes, spared int64
 	for i, c := range wanted {
-		if s.fits(s.room(), 0, &wanted[i], c.file.Stat.Size) {
+		if s.fits(room, 0, &wanted[i], c.file.Stat.Size) {
 			bytes += c.file.Stat.Size
+			spared = max(spared, s.spared(&wanted[i]))
 		}
 	}
-	s.store.MakeRoomFor(min(bytes, s.budget.Bytes, s.room().More))
+	s.store.MakeRoomFor(min(min(bytes, s.budget.Bytes)+spared, room.AtBest))
 }
 
 func (s *scan) targetsFor(wanted []candidate) map[string]*target {

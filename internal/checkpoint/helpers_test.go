@@ -17,6 +17,13 @@ import (
 	"safesh/internal/store"
 )
 
+// TestMain keeps the background process of a tidying from running the tests again.
+func TestMain(m *testing.M) {
+	if os.Args[0] != store.SweepName {
+		os.Exit(m.Run())
+	}
+}
+
 // A world is a temporary home with a project and a state folder.
 type world struct {
 	t             *testing.T

@@ -70,6 +70,7 @@ type folder struct {
 
 func (s *scan) run(roots []string) Result {
 	started := time.Now()
+	isFirst := len(s.checkpoint.Entries("")) == 0
 	s.unread = fsx.PathSet{}
 	s.began = fsx.StampClock()
 	rules := strings.Join(append([]string{strconv.FormatInt(s.store.Settings.CopyMax, 10)}, s.store.Settings.CheckpointSkip...), "\x00")
@@ -94,6 +95,7 @@ func (s *scan) run(roots []string) Result {
 	checked := time.Since(started)
 	copied := s.copyFiles()
 	result := s.compare()
+	result.IsFirst = isFirst
 	result.Copied = copied
 	result.Checked = checked
 	if result.Incomplete = s.incomplete.Load(); !result.Incomplete {

@@ -70,8 +70,8 @@ func runPurge(c command, args []string) int {
 		return notKept(h, t.words[0])
 	}
 	records = slices.DeleteFunc(records, func(r *store.Record) bool { return age >= 0 && time.Since(r.Began) <= age })
-	status = purge(h.Store, records, scope, !*all && !isNarrowed)
-	if len(t.paths) == 1 && len(t.Records) == 0 && len(records) == 0 && age < 0 {
+	status, found := purge(h.Store, records, scope, !*all && !isNarrowed)
+	if len(t.paths) == 1 && !found && age < 0 {
 		return notKept(h, t.words[0])
 	}
 	return status
@@ -91,7 +91,7 @@ func recordsAt(h *history.History, path string) (records []*store.Record) {
 }
 
 // purge erases and tells of it. An agent that has named work is refused that part.
-func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (status int) {
+func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (status int, found bool) {
 	forAgent := session.UnderAgent()
 	if forAgent {
 		scope.Routine = true
@@ -105,17 +105,19 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 	})
 	if done(); len(purged.Failures) > 0 {
 		fmt.Fprint(os.Stderr, report.PurgeFailures(purged))
-		return 1
+		return 1, true
 	}
-	if len(records) > 0 || !isNamed {
-		fmt.Print(report.Purge(purged, s.Usage(), forAgent))
+	if found = len(records) > 0 || purged.Copies > 0; found || !isNamed {
+		if fmt.Print(report.Purge(purged, s.Usage(), forAgent)); purged.Copies > 0 && scope.Path != "" {
+			fmt.Print(report.PurgedCopies(purged.Copies))
+		}
 		fmt.Fprint(os.Stderr, report.Unreachable(s.Unreachable))
 	}
 	if isRefused {
 		fmt.Fprint(os.Stderr, report.NotForAgents)
-		return 1
+		return 1, found
 	}
-	return 0
+	return 0, found
 }
 
 // runSweep is the background process that tidies the store.

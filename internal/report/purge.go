@@ -19,6 +19,12 @@ func Purge(p store.Purge, left store.Usage, forAgent bool) string {
 	return out
 }
 
+// PurgedCopies follows the purge of a path that a checkpoint had.
+func PurgedCopies(files int) string {
+	return "Also erased: a checkpoint's copy of " + count(int64(files), "file", "files") +
+		". The next line copies what is still there, unless checkpoint_skip lists it.\n"
+}
+
 // NotForAgents follows an agent's purge that named work.
 const NotForAgents = "safesh: the work in that is still kept. Only a person can erase it, with the same command.\n"
 

@@ -278,5 +278,5 @@ func (s *Store) Guards(path string) bool {
 func (s *Store) Owns(path string) bool {
 	_, _, inArea := s.AreaAround(path)
 	inState := s.realState != "" && fsx.Within(path, s.realState) && !fsx.Within(s.Project, s.realState)
-	return inArea || inState || fsx.Within(path, s.realTemp)
+	return inArea || inState || fsx.Within(path, s.realTemp) || state.InWorkspaceDir(path)
 }

@@ -16,7 +16,7 @@ import (
 func TestContentOfEverySizeComesBack(t *testing.T) {
 	w := newWorld(t)
 	s := w.open()
-	for _, size := range []int{0, 1, minChunk, maxSingleBlob, maxSingleBlob + 1, packSize + bufferSize} {
+	for _, size := range []int{0, 1, minChunk, maxSingleBlob, maxSingleBlob + 1, maxPackSize + bufferSize} {
 		content := noise(size, size)
 		w.wantKept(w.put(s, content), content)
 	}

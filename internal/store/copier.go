@@ -35,12 +35,14 @@ type Copier struct {
 type Room struct {
 	// More is how many bytes it may add to the store, and Total how large all its files may be.
 	More, Total int64
+	// AtBest is what More may come to, by MakeRoomFor.
+	AtBest int64
 }
 
 // CheckpointRoom returns that for the files in dir. It creates nothing.
 func (s *Store) CheckpointRoom(dir string, volume fsx.Volume) Room {
 	u := s.readUsage()
-	room := Room{More: s.Settings.KeepMax - u.Fixed - u.added, Total: math.MaxInt64}
+	room := Room{More: s.Settings.KeepMax - u.Fixed - u.added, Total: math.MaxInt64, AtBest: s.Settings.KeepMax - u.Fixed}
 	if s.place(dir, volume, nil).mayCopy {
 		dir, _ = state.Nearest(s.homeArea().root)
 	}

@@ -16,6 +16,13 @@ import (
 	"safesh/internal/fsx"
 )
 
+// TestMain keeps the background process of a tidying from running the tests again.
+func TestMain(m *testing.M) {
+	if os.Args[0] != SweepName {
+		os.Exit(m.Run())
+	}
+}
+
 // A world is a temporary home with a project and a state folder.
 type world struct {
 	t             *testing.T

@@ -20,8 +20,8 @@ import (
 
 const (
 	packSuffix = ".pack"
-	// packSize is the size from which a pack takes no more. Compaction rewrites whole packs.
-	packSize = 8 << 20
+	// These bound the size from which a pack takes no more.
+	minPackSize, maxPackSize = 64 << 10, 8 << 20
 	// bufferSize is how much waits in memory to be written.
 	bufferSize = 1 << 20
 	// maxBlobSize bounds what a damaged or forged frame can make a reader allocate.
@@ -37,6 +37,8 @@ var ErrLost = errors.New("its copy in the store is missing or damaged")
 // each with one blob: its hash, and its bytes compressed. Its methods may be called at once.
 type packs struct {
 	dir string
+	// size is that from which a pack takes no more. Compaction has the live part of one twice.
+	size int64
 
 	mu    sync.Mutex
 	lock  int // the folder, open
@@ -59,7 +61,7 @@ func openPacks(dir string) (*packs, error) {
 		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
 	}
 	p := &packs{
-		dir: dir, lock: lock, index: packIndex{path: dir + "/" + indexFileName},
+		dir: dir, size: maxPackSize, lock: lock, index: packIndex{path: dir + "/" + indexFileName},
 		buffered: map[Hash]location{}, readers: map[uint32]*os.File{},
 	}
 	if err := p.index.refresh(); err != nil {
@@ -104,7 +106,7 @@ func (p *packs) putPayload(payload []byte) error {
 		return nil
 	}
 	// What cannot be written stays in the buffer, so that flush fails too.
-	if start >= bufferSize {
+	if int64(start) >= min(bufferSize, p.size) {
 		if err := p.write(); err != nil {
 			return err
 		}
@@ -183,7 +185,7 @@ func (p *packs) openLast() (*os.File, int64, error) {
 			return nil, 0, err
 		}
 		stat, err := fsx.StatAt(int(file.Fd()), "")
-		if err == nil && stat.Size < packSize {
+		if err == nil && stat.Size < p.size {
 			return file, stat.Size, nil
 		}
 		if file.Close(); err != nil {

@@ -23,8 +23,10 @@ type Scope struct {
 // A Purge is what was erased.
 type Purge struct {
 	// Steps counts those of which something was, and Disk is its bytes as they were.
-	Steps    int
-	Disk     int64
+	Steps int
+	Disk  int64
+	// Copies counts the files that checkpoints had.
+	Copies   int
 	Failures []error
 }
 
@@ -50,7 +52,7 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 		}
 	}
 	if scope.Checkpoints {
-		fail(s.purgeCheckpoints(scope.Path))
+		fail(s.purgeCheckpoints(scope.Path, &p.Copies))
 		fail(s.purgeJournals(scope.Path))
 	}
 	fail(s.scrub())
@@ -101,9 +103,15 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 
 // purgeCheckpoints makes them forget what is at or below a path, or with "", all. A file
 // that is still there is copied again by the next.
-func (s *Store) purgeCheckpoints(path string) error {
+func (s *Store) purgeCheckpoints(path string, copies *int) error {
 	var failures []error
-	inScope := func(file string, _ Version) bool { return path == "" || fsx.Within(file, path) }
+	inScope := func(file string, v Version) bool {
+		goes := v.IsKept() && (path == "" || fsx.Within(file, path))
+		if goes {
+			*copies++
+		}
+		return goes
+	}
 	for _, a := range s.areas() {
 		if !fsx.CanChange(fsx.Cwd, a.path(checkpointsDir)) {
 			continue

@@ -66,7 +66,7 @@ type Recorder struct {
 // Record returns a recorder for a step, as Journal does.
 func (s *Store) Record(start Start) *Recorder {
 	r := &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
-	s.isUndoing = r.isUndo()
+	s.cannotTidy = r.isUndo()
 	return r
 }
 

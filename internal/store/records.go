@@ -159,6 +159,9 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 		r.copies = s.areasFor(a, changes)
 		err = s.write(r, changes, h.Kind == Undo || h.Kind == Redo)
 	}
+	if fsx.IsFull(err) && h.Loss && s.saveBesideProject(r, changes) {
+		return r, nil
+	}
 	if err != nil {
 		r.summarise(changes)
 		r.copies = nil
@@ -166,6 +169,13 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 		s.unsaved = append(s.unsaved, r)
 	}
 	return r, err
+}
+
+// saveBesideProject is for a full state folder. Without a record, an undo would take an older step.
+func (s *Store) saveBesideProject(r *Record, changes []Change) bool {
+	a, err := s.useFirst(s.projectPlacement(nil).near)
+	r.copies = []area{a}
+	return err == nil && s.write(r, changes, true) == nil
 }
 
 // SaveAs records a step of an earlier time under a given name, for good: what it has been

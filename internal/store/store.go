@@ -47,8 +47,8 @@ type Store struct {
 	uncounted int64
 	// hasCopier is set while a checkpoint may have content that nothing names yet.
 	hasCopier bool
-	// isUndoing is set if its line is an undo, which holds the lock of tidying.
-	isUndoing bool
+	// cannotTidy is set if its line is an undo, which holds the lock of tidying, or has waited in vain.
+	cannotTidy bool
 	// unsaved are the records for which there was no room.
 	unsaved []*Record
 }
@@ -119,6 +119,7 @@ func (s *Store) packsAt(dir string) (*packs, error) {
 	if err != nil {
 		return nil, err
 	}
+	p.size = min(max(s.Settings.KeepMax/32, minPackSize), maxPackSize)
 	if filepath.Base(dir) == packsDir { // or it is scratch
 		p.count = s.count
 	}

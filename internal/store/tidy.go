@@ -37,10 +37,11 @@ func (s *Store) Tidy() {
 		return
 	}
 	hadTrash := s.hasTrash()
-	if s.tidy(demand{}, 0); hadTrash || s.hasLittleTrash() {
-		s.emptyTrashPatiently()
-	} else {
+	err := s.tidy(demand{}, 0)
+	if errors.Is(err, fsx.ErrLocked) || (!hadTrash && !s.hasLittleTrash()) {
 		s.SweepInBackground()
+	} else {
+		s.emptyTrashPatiently()
 	}
 }
 
@@ -48,13 +49,13 @@ func (s *Store) Tidy() {
 // otherwise. It releases the store, so it does nothing while a Copier serves.
 func (s *Store) MakeRoomFor(bytes int64) {
 	budget := s.Settings.KeepMax
-	if s.hasCopier || s.isUndoing || s.Settings.Fault != nil || bytes > budget {
+	if s.hasCopier || s.cannotTidy || s.Settings.Fault != nil || bytes > budget {
 		return
 	}
 	u := s.readUsage()
 	mayGo := u.Held - u.Fixed + u.added
 	if u.Held+u.added+bytes > budget && mayGo > 2*s.toleratedWaste() {
-		s.tidy(demand{incoming: bytes}, time.Second)
+		s.cannotTidy = s.tidy(demand{incoming: bytes}, time.Second) != nil
 		s.emptyTrashPatiently()
 	}
 }
@@ -75,16 +76,16 @@ func (s *Store) IsDue() bool { return len(s.areas()) > 0 && s.isDue(s.readUsage(
 // Sweep is Tidy, however long it takes.
 func (s *Store) Sweep() {
 	if s.IsDue() {
-		s.tidy(demand{}, lockLimit)
+		_ = s.tidy(demand{}, lockLimit) // it stays due
 	}
 	_ = s.emptyTrash(nil) // the next sweep tries again
 }
 
 // tidy applies the policy. It waits so long for other processes.
-func (s *Store) tidy(d demand, limit time.Duration) {
+func (s *Store) tidy(d demand, limit time.Duration) error {
 	unlock, err := s.lockTidying(limit)
 	if err != nil {
-		return
+		return err
 	}
 	defer unlock()
 	defer s.Release()
@@ -105,16 +106,18 @@ func (s *Store) tidy(d demand, limit time.Duration) {
 		tolerated = 0
 	}
 	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
-		if err := s.compact(inv.live, tolerated, max(limit, quickWait)); err != nil {
-			u.Due = time.Now()
-			u.Scrub = before.Scrub
-		}
+		err = s.compact(inv.live, tolerated, max(limit, quickWait))
 	}
-	u.Held += tolerated
+	if u.Held += tolerated; err != nil { // what it has released is still there
+		u.Held = max(u.Held, before.Held+before.added)
+		u.Due = time.Now()
+		u.Scrub = before.Scrub
+	}
 	after := s.readUsage() // other processes have gone on meanwhile
 	u.Scrub = u.Scrub || (after.Scrub && !before.Scrub)
 	s.writeUsage(u)
 	s.uncounted = max(after.added-before.added, 0)
+	return err
 }
 
 func (s *Store) usageOf(inv *inventory, d demand) usage {
@@ -126,7 +129,7 @@ func (s *Store) usageOf(inv *inventory, d demand) usage {
 	u := usage{
 		Disks: map[uint64]int64{}, Held: total(counted, size),
 		Fixed: total(ofClass(counted, ownCheckpoint, inUse), size), Work: total(ofClass(counted, work, work), size),
-		Keep: s.Settings.Keep, KeepMax: s.Settings.KeepMax, Records: inv.records,
+		Keep: s.Settings.Keep, KeepMax: s.Settings.KeepMax, Records: inv.records, Project: text.Raw(s.Project),
 	}
 	for _, h := range inv.holders {
 		for device, bytes := range h.disks {
@@ -218,7 +221,7 @@ func lackAt(path string, forWork bool) lack {
 // makeRoom frees a little on the disk of path, if the policy can, and reports whether it did.
 func (s *Store) makeRoom(path string, forWork bool) bool {
 	before, _ := fsx.SpaceAt(fsx.Parent(path))
-	s.tidy(demand{lacks: []lack{lackAt(path, forWork)}}, time.Second)
+	_ = s.tidy(demand{lacks: []lack{lackAt(path, forWork)}}, time.Second) // the disk says whether it helped
 	_ = s.emptyTrash(nil)
 	after, _ := fsx.SpaceAt(fsx.Parent(path))
 	return after.Free > before.Free

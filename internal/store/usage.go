@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/text"
 )
 
 // usageName is a file that spares each line a look through the store. Its first frame says
@@ -21,6 +22,8 @@ type usage struct {
 	Held  int64            `json:"held"`
 	Fixed int64            `json:"fixed"`
 	Work  int64            `json:"work"`
+	// Project is the one whose checkpoint is in Fixed.
+	Project text.Raw `json:"project"`
 	// Room is how many bytes may be added before the next tidying, and Due is its time.
 	Room int64     `json:"room"`
 	Due  time.Time `json:"due"`
@@ -62,7 +65,9 @@ func (s *Store) readUsage() (u usage) {
 		u.added += (&decoder{data: string(payload)}).number()
 		u.additions++
 	})
-	u.added += s.uncounted
+	if u.added += s.uncounted; string(u.Project) != s.Project {
+		u.Fixed = u.Work
+	}
 	return u
 }
 
@@ -77,7 +82,7 @@ func (s *Store) writeUsage(u usage) {
 // count notes bytes that this process has put in the store. Other processes learn of them
 // while it goes on, and if it is killed.
 func (s *Store) count(bytes int64) {
-	if s.uncounted += bytes; s.uncounted >= bufferSize {
+	if s.uncounted += bytes; s.uncounted >= min(bufferSize, s.toleratedWaste()) {
 		s.writeCount()
 	}
 }

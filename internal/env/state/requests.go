@@ -100,6 +100,11 @@ func workspaceDir(workDir string) (string, error) {
 	return dir, nil
 }
 
+// InWorkspaceDir reports whether a path is or lies in a folder that workspaceDir makes.
+func InWorkspaceDir(path string) bool {
+	return strings.HasSuffix(path, "/"+workspaceName) || strings.Contains(path, "/"+workspaceName+"/")
+}
+
 // Workspace returns the top of the project that dir is in, so that all of its
 // folders agree on one place. That is the highest folder that can be reached
 // without leaving the writable part of the file system, which in a sandbox is

@@ -1,0 +1,183 @@
+package tests
+
+import (
+	"bytes"
+	"fmt"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"testing"
+)
+
+func (w *world) isWatched() bool {
+	return slices.Contains(w.env, "SAFESH_WATCH=on") && runtime.GOOS == "linux"
+}
+
+// hasTrace reports whether the start of some noise is in any file of some folders.
+func (w *world) hasTrace(secret string, dirs ...string) bool {
+	return slices.ContainsFunc(w.inventory(dirs...).paths(), func(path string) bool {
+		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
+			return false
+		}
+		content, _ := os.ReadFile(path)
+		return bytes.Contains(content, []byte(secret[:32]))
+	})
+}
+
+func (w *world) wantNoTrace(secret string, dirs ...string) {
+	w.t.Helper()
+	if w.hasTrace(secret, dirs...) {
+		w.t.Fatalf("the secret is still in %v", dirs)
+	}
+}
+
+// flipBit damages the middle of the only file of the store that matches a pattern.
+func (w *world) flipBit(pattern string) {
+	w.t.Helper()
+	paths, _ := filepath.Glob(w.state + "/store/history/" + pattern)
+	if len(paths) != 1 {
+		w.t.Fatalf("%s matches %v", pattern, paths)
+	}
+	content, err := os.ReadFile(paths[0])
+	must(w.t, err)
+	content[len(content)/2] ^= 1
+	must(w.t, os.WriteFile(paths[0], content, 0o600))
+}
+
+// hidden returns a line that runs a script which no reading of the line can see into.
+func (w *world) hidden(script string) string {
+	w.write(w.base+"/hidden.sh", script)
+	return "sh " + w.base + "/hidden.sh"
+}
+
+func TestAProjectOverItsBudget(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		w.configure(`notice = "always"`)
+		w.create("small", "large")
+		must(t, os.Truncate(w.path("large"), 400<<20)) // over the budget of a folder that is no repository
+		line := w.want(w.sh(w.hidden("unlink small; unlink large")), 0)
+		if undo := w.safesh("undo"); w.isWatched() {
+			w.want(undo, 0)
+			w.wantPresent("large")
+		} else {
+			w.want(line, 0, "large", "over the budget")
+			w.want(undo, 1, "cannot bring back large", "over the budget")
+			w.wantGone("large")
+		}
+		w.wantContent("small", "x\n")
+	})
+}
+
+func TestWhatCannotBeReadIsNeverTakenForNew(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		w.configure(`notice = "always"`)
+		w.create("closed/f", "unsearchable/f", "unreadable", "notes")
+		w = w.unprivileged()
+		w.want(w.plainly("chmod 0 closed unreadable; chmod 600 unsearchable"), 0)
+		w.want(w.sh("chmod 755 closed unsearchable; echo new >notes"), 0)
+		w.want(w.safesh("undo"), 0)
+		w.wantContent("notes", "x\n")
+		w.want(w.plainly("chmod 755 closed unsearchable"), 0)
+		w.wantContent("closed/f", "x\n")
+		w.wantContent("unsearchable/f", "x\n")
+
+		line := w.want(w.sh(w.hidden("unlink unreadable")), 0)
+		if undo := w.safesh("undo"); w.isWatched() {
+			w.want(undo, 0)
+		} else {
+			w.want(line, 0, "unreadable", "could not be read")
+			w.want(undo, 1, "cannot bring back unreadable")
+			w.wantGone("unreadable")
+		}
+	})
+}
+
+func TestADamagedPackRestoresNothingWrong(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		w.write("data", noise(1, 100_000))
+		w.write("notes", "notes")
+		w.want(w.sh("echo new >data; unlink notes"), 0)
+		w.flipBit("packs/*.pack")
+		w.want(w.sh("echo a >other"), 0)
+		w.want(w.safesh("undo", "data"), 1, "data", "damaged")
+		w.wantContent("data", "new\n")
+		w.want(w.safesh("undo", "notes"), 0)
+		w.wantContent("notes", "notes")
+	})
+}
+
+func TestAFlippedBitInARecordSkipsNoMove(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		var line []string
+		for i := range 600 { // so that most of the record is sound
+			w.write(fmt.Sprint("from/", i), fmt.Sprint(i))
+			line = append(line, fmt.Sprint("from/", i))
+		}
+		w.want(w.sh("mkdir to; mv "+strings.Join(line, " ")+" to"), 0)
+		after := w.inventory(".")
+		w.flipBit("steps/*/*")
+		w.want(w.safesh("undo"), 1, "damaged")
+		w.wantInventory(after, ".")
+	})
+}
+
+func TestACheckpointThatIsLostInMidLineIsTold(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes").with("SAFESH_WATCH=off")
+	w.configure(`notice = "always"`)
+	line := w.hidden(`unlink notes; for f in "$SAFESH_STATE_DIR"/store/history/checkpoints/*; do echo junk >$f; done`)
+	w.want(w.sh(line), 0, "checkpoint")
+	w.want(w.safesh("undo"), 1)
+}
+
+func TestCheckpointsCanBeTurnedOff(t *testing.T) {
+	for _, settings := range []string{"checkpoint = false", "checkpoint = broken", `checkpoint_skip = ["*.key"]`} {
+		t.Run(settings, func(t *testing.T) {
+			withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+				w.configure(settings)
+				secret := noise(1, 1000)
+				w.write("keys/my.key", secret)
+				w.write("../named.key", secret)
+				w.create("notes")
+				w.want(w.sh("cat keys/my.key ../named.key >/dev/null; echo new >notes"), 0)
+				w.want(w.safesh("undo"), 0)
+				w.wantContent("notes", "x\n")
+				w.wantNoTrace(secret, w.state)
+				w.want(w.sh("rm keys/my.key"), 0) // the guard keeps it all the same
+				w.want(w.safesh("undo"), 0)
+				w.wantContent("keys/my.key", secret)
+			})
+		})
+	}
+}
+
+func TestPurgeReachesIntoCheckpoints(t *testing.T) {
+	for name, erase := range map[string]func(w *world){
+		"after rm":      func(w *world) { w.want(w.sh("rm .env"), 0); w.want(w.safesh("purge", ".env"), 0) },
+		"in one line":   func(w *world) { w.want(w.sh("echo none >.env; safesh purge .env"), 0) },
+		"from outside":  func(w *world) { w.plainly("rm .env"); w.want(w.safesh("purge", ".env"), 0) },
+		"from far away": func(w *world) { w.plainly("rm .env"); w.want(w.in(w.home).safesh("purge", w.path(".env")), 0) },
+		"still there":   func(w *world) { w.want(w.safesh("purge", ".env"), 0) },
+		"all":           func(w *world) { w.want(w.safesh("purge", "--all"), 0) },
+		"shred":         func(w *world) { w.want(w.sh(need(w.t, "shred")+" .env"), 0) },
+		"shred -u":      func(w *world) { w.want(w.sh(need(w.t, "shred")+" -u .env"), 0) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+				secret := noise(1, 1000)
+				w.write(".env", secret)
+				w.write("notes", noise(2, 100_000))
+				if w.want(w.sh("echo a >first"), 0); !w.hasTrace(secret, w.state) {
+					t.Fatal("no checkpoint has it")
+				}
+				erase(w)
+				w.wantNoTrace(secret, w.state, w.base+"/tmp")
+				w.want(w.sh(w.hidden("unlink notes")), 0)
+				w.want(w.safesh("undo"), 0)
+				w.wantContent("notes", noise(2, 100_000))
+			})
+		})
+	}
+}

@@ -1,0 +1,167 @@
+package tests
+
+import (
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestTheCapHoldsUnderWrap(t *testing.T) {
+	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+		size, rewrites := scaled(1e6, 10e6), scaled(15, 40)
+		w.write("thesis", noise(1, 1000))
+		w.write("agent.sh", fmt.Sprintf(`bash -c 'rm thesis'; for i in $(seq %d); do bash -c 'head -c %d /dev/urandom >data'; done`, rewrites, size))
+		w.holdsCap(scaled(5<<20, 50<<20), func() { w.want(w.safesh("wrap", "sh", "agent.sh"), 0) })
+		w.want(w.safesh("undo", "data"), 0)
+		w.want(w.safesh("undo", "thesis"), 0)
+		w.wantContent("thesis", noise(1, 1000))
+	})
+}
+
+func TestKeepHoldsUnderWrap(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "old", "new")
+	w.configure(`keep = "1ms"`)
+	w.write("agent.sh", `bash -c 'rm old'; sleep 0.05; bash -c 'rm new'
+		for i in $(seq 600); do safesh log | grep -q expired && exit; sleep 0.05; done; exit 1`)
+	w.want(w.safesh("wrap", "sh", "agent.sh"), 0)
+	w.want(w.safesh("undo", "old"), 1)
+}
+
+// The job goes on after its line, while other lines come and go.
+func TestTheCapHoldsForAJob(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		size, writes := scaled(3e6, 60e6), scaled(40, 300)
+		w.write("thesis", noise(1, 1000))
+		w.write("data", noise(2, size))
+		w.write("job.sh", fmt.Sprintf(`for i in $(seq %d); do
+			head -c 8 /dev/urandom | dd of=data bs=8 seek=$((i * 7919 %% %d)) conv=notrunc 2>/dev/null
+			head -c %d /dev/urandom >job.log; sleep %s; done; : >../done`, writes, size/8, size/10, []string{"0.02", "0.5"}[scaled(0, 1)]))
+		w.holdsCap(scaled(8<<20, 100<<20), func() {
+			w.want(w.sh("rm thesis"), 0)
+			w.want(w.sh("sh job.sh >/dev/null 2>&1 &"), 0)
+			for !w.exists("../done") {
+				w.want(w.sh("sleep 0.05; echo more >>notes"), 0)
+			}
+		})
+		w.want(w.safesh("undo", "thesis"), 0)
+		w.wantContent("thesis", noise(1, 1000))
+	})
+}
+
+func TestARemovedFileThatAWriterHasOpenDoesNotGrowInTheStore(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		w.configure("checkpoint = false")
+		begun := strings.Repeat("begun\n", 3<<20) // more than is copied in any case
+		w.write("server.log", begun)
+		log, err := os.OpenFile(w.path("server.log"), os.O_WRONLY|os.O_APPEND, 0)
+		must(t, err)
+		defer log.Close()
+		w.want(w.sh("rm server.log"), 0)
+		before := w.stored()
+		_, err = log.WriteString(noise(1, 1<<20))
+		must(t, err)
+		if w.stored() != before {
+			t.Errorf("the store grew from %d to %d", before, w.stored())
+		}
+		w.want(w.safesh("undo"), 0)
+		w.wantContent("server.log", begun)
+	})
+}
+
+func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
+	t.Parallel()
+	strace := need(t, "strace")
+	w := newWorld(t)
+	video := noise(1, 6<<20)
+	w.write("video", video)
+	killed := w.newLine().command(strace, "-f", "-o", os.DevNull, "-e", "trace=pwrite64", "-e", "inject=pwrite64:signal=KILL:when=5", w.guardLink(), "video")
+	if r := w.finish(killed); r.status >= 0 || w.stored() < 1<<20 {
+		t.Fatalf("it was not killed in mid copy: %s", r)
+	}
+	w.wantContent("video", video)
+	w.want(w.in(w.home).sh("echo a >f; echo b >f"), 0)
+	if w.stored() > 100<<10 {
+		t.Errorf("%d bytes are left", w.stored())
+	}
+}
+
+// mountImage puts a new file system of some kind and size on a folder.
+func (w *world) mountImage(dir, kind string, size int64) {
+	w.t.Helper()
+	image := w.base + "/" + filepath.Base(dir) + ".image"
+	w.create(dir+"/", image)
+	must(w.t, os.Truncate(image, size))
+	w.want(w.finish(w.command(need(w.t, "mkfs."+kind), "-q", image)), 0)
+	if r := w.finish(w.command(need(w.t, "mount"), "-o", "loop", image, w.path(dir))); r.status != 0 {
+		w.t.Skip("this kernel cannot mount it: ", r.stderr)
+	}
+	w.t.Cleanup(func() { _ = unix.Unmount(w.path(dir), unix.MNT_DETACH) })
+}
+
+func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		ownMounts(t)
+		w.mountImage(w.home+"/work", "ext4", 4<<20)
+		w.write("main.py", "print('work')\n")
+		w.want(w.plainly("! cat /dev/zero >../filler"), 0)
+		w.want(w.sh("seq 200000 | tee main.py >/dev/null"), 1, "No space left")
+		must(t, os.Remove(w.path("../filler")))
+		w.want(w.safesh("undo"), 0)
+		w.wantContent("main.py", "print('work')\n")
+	})
+}
+
+func TestAFullStateDiskFailsNoLine(t *testing.T) {
+	for _, isUsed := range []bool{false, true} {
+		t.Run(fmt.Sprint("used ", isUsed), func(t *testing.T) {
+			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+				ownMounts(t)
+				w.configure(`notice = "always"`)
+				w.mountAt(w.state, "tmpfs", "tmpfs", 0, "size=2m,mode=700")
+				w.write("notes", "first")
+				if isUsed {
+					w.want(w.sh("echo second >notes"), 0)
+				}
+				w.fillDisk(w.state, 0)
+				w.write("notes", "third")
+				line := w.want(w.sh("sed -i s/third/fourth/ notes; unlink notes; echo ran"), 0, "ran", "notes")
+				if undo := w.safesh("undo"); strings.Contains(line.stderr, "could not keep notes") {
+					w.want(undo, 1, "cannot bring back notes")
+					w.wantGone("notes")
+				} else {
+					w.want(undo, 0)
+					w.wantContent("notes", "third")
+				}
+			})
+		})
+	}
+}
+
+func TestNoContentLeavesATmpfs(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		ownMounts(t)
+		w.mountAt(w.base+"/ram", "tmpfs", "tmpfs", 0, "size=32m")
+		w.mountAt("mounted", "tmpfs", "tmpfs", 0, "size=32m")
+		for i, c := range []struct{ dir, name string }{
+			{w.base + "/ram/project", "key"}, {".", w.base + "/ram/named/key"}, {".", "mounted/key"}, {"mounted", "key"},
+		} {
+			in, secret := w.in(c.dir), noise(i, 1000)
+			path := filepath.Join(in.dir, c.name)
+			if filepath.IsAbs(c.name) {
+				path = c.name
+			}
+			for _, line := range []string{"echo other >", "rm "} {
+				w.write(path, secret)
+				w.want(in.sh(line+c.name), 0)
+				w.wantNoTrace(secret, w.state, w.base+"/tmp")
+				w.want(in.safesh("undo"), 0)
+				w.wantContent(path, secret)
+			}
+		}
+	})
+}
