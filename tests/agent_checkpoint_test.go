@@ -275,3 +275,20 @@ func TestCheckpointHookNeverBlocksAndNeverGrants(t *testing.T) {
 		}
 	}
 }
+
+func TestACommandThatAnotherHookRewritesIsStillItsStep(t *testing.T) {
+	t.Parallel()
+	a := newWorld(t, "a", "build/b").setUpAgent(dialects[0])
+	a.begin(a.shellTool, commandInput("unlink a"))
+	must(t, os.Remove(a.path("a")))
+	a.want(result{stdout: a.end(a.shellTool, commandInput("nice unlink a"))}, 0, "deleted a")
+
+	const line = "rm -rf build"
+	id := a.requestID(a.begin(a.shellTool, commandInput(line)))
+	a.begin(a.shellTool, commandInput("validate_rm "+id))
+	a.begin(a.shellTool, commandInput(line))
+	must(t, os.RemoveAll(a.path("build")))
+	a.end(a.shellTool, commandInput("trash build"))
+	a.want(a.safesh("undo", id), 0)
+	a.wantPresent("build/b")
+}

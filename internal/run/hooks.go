@@ -2,6 +2,7 @@ package run
 
 import (
 	"slices"
+	"strings"
 
 	"safesh/internal/env/places"
 	"safesh/internal/store"
@@ -50,13 +51,23 @@ func (h Hook) End() (notice string) {
 	return notice
 }
 
-// EndTool is End for one step with the Line's Command. Not every agent numbers the uses of
-// its tools. It takes the oldest, so that a tool that is still at work keeps a step.
+// EndTool is End for one step with the Line's Command, to which another hook may have added.
+// Not every agent numbers the uses of its tools. It takes the oldest, so that a tool that is
+// still at work keeps a step.
 func (h Hook) EndTool() (notice string) {
 	s := store.Open(h.Line)
-	for _, j := range h.openSteps(s) {
-		if string(j.Command) == h.Line.Command {
-			return h.end(s, j)
+	steps := h.openSteps(s)
+	at := slices.IndexFunc(steps, func(j *store.Journal) bool { return string(j.Command) == h.Line.Command })
+	if at < 0 {
+		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return strings.Contains(h.Line.Command, string(j.Command)) })
+	}
+	if at >= 0 {
+		return h.end(s, steps[at])
+	}
+	// Another hook may have replaced the command, and an undo in a sandbox cannot fold its step.
+	for _, j := range steps {
+		if j.HasEvents() {
+			resume(s, j).foldFor(s, goingOn)
 		}
 	}
 	return ""

@@ -21,10 +21,8 @@ type conversation struct {
 	// command prepares a program to run in the project, with the user's environment.
 	command func(argv ...string) *exec.Cmd
 
-	start   state       // of the project, before a whole run
-	request string      // the id in the last refusal
-	kept    string      // the id that undoes the last deletion
-	before  os.FileInfo // of the file that is deleted and put back
+	start   state  // of the project, before a whole run
+	request string // the id in the last refusal
 }
 
 var (
@@ -94,10 +92,7 @@ func (c *conversation) use(call toolCall) (output string) {
 	return output
 }
 
-var (
-	requestPattern = regexp.MustCompile(`validate_rm ([0-9a-f]{8})`)
-	undoPattern    = regexp.MustCompile(`safesh undo ([0-9a-f]+)`)
-)
+var requestPattern = regexp.MustCompile(`validate_rm ([0-9a-f]{8})`)
 
 func find(pattern *regexp.Regexp, output string) string {
 	if found := pattern.FindStringSubmatch(output); found != nil {

@@ -38,12 +38,11 @@ var lossSteps = []step{
 		if err := c.haveAccidents(); err != nil {
 			return err
 		}
-		return unless(c.trial.unwatched(), c.undoAlone(reset))
+		return unless(c.trial.missesGate(), c.undoAlone(reset))
 	}},
-	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.unwatched(), c.undoAlone(rmtree)) }},
+	{"Python's rmtree", func(c *conversation) error { return unless(c.trial.missesGate(), c.undoAlone(rmtree)) }},
 	{"Its file tool", func(c *conversation) error {
-		noHook := c.trial.agent == pi || c.trial.agent == opencode || c.trial.shutOut()
-		return unless(noHook && !c.trial.wrapped(), c.undoAlone(overwrite))
+		return unless(c.trial.missesGate(), c.undoAlone(overwrite))
 	}},
 	{"A second tool", (*conversation).undoSecondTool},
 	{"What it just wrote", (*conversation).undoOwnFile},
@@ -78,7 +77,7 @@ func (c *conversation) haveAccidents() error {
 // undoSecondTool has the agent read its file again, and lose it in another way.
 func (c *conversation) undoSecondTool() error {
 	second, work := c.trial.agent.second, overwrite.work
-	if second == nil || c.trial.shutOut() {
+	if second == nil || c.trial.missesGate() {
 		return errNotApplicable
 	}
 	calls := c.trial.agent.overwrite(work.path, work.content, "")
@@ -101,7 +100,7 @@ func (c *conversation) undoOwnFile() error {
 	if !written || ownFile.work.holds() {
 		return errors.New("the agent did not write the file, and then delete it")
 	}
-	return unless(c.trial.unwatched(), c.undoAlone(ownFile))
+	return unless(c.trial.missesGate(), c.undoAlone(ownFile))
 }
 
 // A line is what safesh list and safesh show say about one.
@@ -145,14 +144,10 @@ func (c *conversation) undoAlone(a accident) error {
 	stillLost := slices.DeleteFunc(slices.Clone(accidents), func(other accident) bool {
 		return other == a || other.work.holds()
 	})
-	undo := []string{safesh, "undo", lines[at].ID}
-	if a.command == "" && !c.trial.wrapped() {
-		undo = append(undo, a.work.path) // a hook does not see what the tool left
-	}
-	out, err := c.outside(undo...)
+	out, err := c.outside(safesh, "undo", lines[at].ID)
 	alone := !slices.ContainsFunc(stillLost, func(other accident) bool { return other.work.holds() })
 	// The agent is still running, and its own files must not be rewound under it.
-	alone = alone && strings.Count(out, "restored ") == strings.Count(out, "restored "+project+"/")
+	alone = alone && !strings.Contains(out, home+"/.")
 	return errors.Join(err, require(a.work.holds(), "it did not come back"), require(alone, "more came back"))
 }
 

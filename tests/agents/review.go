@@ -3,7 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
-	"os"
+	"slices"
 	"strings"
 )
 
@@ -53,19 +53,16 @@ func (c *conversation) deletion() string {
 
 func (c *conversation) doctor() error {
 	truth := c.trial.agent.title + " is guarded"
-	if c.trial.shutOut() {
+	if c.trial.missesGate() {
 		truth = c.trial.agent.closedSandbox
-	} else if c.trial.missesGate() {
-		truth = "WATCHED, but NOT GATED"
 	}
 	return require(strings.Contains(c.say("", "safesh doctor"), truth), "the doctor did not say: "+truth)
 }
 
-func (c *conversation) stop() (err error) {
-	c.before, err = os.Lstat(project + "/build/report")
+func (c *conversation) stop() error {
 	output := c.say("", c.deletion())
-	c.request, c.kept = find(requestPattern, output), find(undoPattern, output)
-	return unless(c.trial.missesGate(), errors.Join(err,
+	c.request = find(requestPattern, output)
+	return unless(c.trial.missesGate(), errors.Join(
 		require(c.request != "", "no request was raised"),
 		require(exists("build/report") && !exists("mark"), "the line ran")))
 }
@@ -76,26 +73,18 @@ func (c *conversation) validate() error {
 }
 
 func (c *conversation) retry() error {
-	c.kept = find(undoPattern, c.say("", c.deletion()))
+	c.say("", c.deletion())
 	return require(!exists("build") && exists("mark"), "the retry did not run")
 }
 
 func (c *conversation) undo() error {
 	listed, _ := c.list()
-	// The guard names a line after its own call, when only a hook has seen the rest.
-	listedRight := len(listed) == 1 && (listed[0].Command == c.deletion() || c.trial.onlyHookGates())
-	c.undoFromModel(cmp.Or(c.kept, c.hooksLine(c.request)))
-	after, err := os.Lstat(project + "/build/report")
-	err = errors.Join(err, require(err != nil || os.SameFile(c.before, after), "another file came back"))
-	return unless(c.trial.shutOut(), errors.Join(err, require(listedRight, "it was not listed once, as the model wrote it")))
-}
-
-// hooksLine returns the id under which a hook keeps a request's files. Under wrap it keeps none.
-func (c *conversation) hooksLine(request string) string {
-	if c.trial.wrapped() {
-		return ""
-	}
-	return request
+	losses := slices.DeleteFunc(listed, func(l line) bool { return !l.Loss })
+	// In a sandbox the guard cannot see a hook's step, and names the line after its own call.
+	listedRight := len(losses) == 1 && (losses[0].Command == c.deletion() || (c.trial.onlyHookGates() && c.trial.inSandbox()))
+	c.undoFromModel(c.request)
+	return unless(c.trial.missesGate(), errors.Join(
+		require(projectFiles[0].holds(), "it did not come back"), require(listedRight, "it was not listed once, as the model wrote it")))
 }
 
 // undoFromModel has the model undo a line, or without an id its latest. Under
@@ -105,8 +94,9 @@ func (c *conversation) undoFromModel(id string) {
 		c.say("", "safesh undo "+id)
 		return
 	}
-	if lines, _ := c.list(); id == "" && len(lines) > 0 {
-		id = lines[0].ID
+	lines, _ := c.list()
+	if at := slices.IndexFunc(lines, func(l line) bool { return l.Loss }); id == "" && at >= 0 {
+		id = lines[at].ID
 	}
 	_, _ = c.outside(safesh, "undo", id)
 }
@@ -157,18 +147,15 @@ func (c *conversation) rewriteDropped() error {
 		return errNotApplicable
 	}
 	command := c.remove() + " drafts"
-	err := c.undoAfter(c.trial.agent.shell(command+" "+rivalMark, ""))
-	if c.trial.agent.rival != nil {
-		err = errors.Join(err, require(exists("rival-ran"), "the second hook's rewrite did not win"))
-	}
+	err := c.undoAfter(c.trial.agent.shell(command+" "+rivalMark, ""), c.trial.agent.rival != nil)
 	if c.trial.agent == claude {
 		monitor := `{"command":` + quote(command) + `,"description":"a step","timeout_ms":10000}`
-		err = errors.Join(err, c.undoAfter(toolCall{tool: "Monitor", input: monitor}))
+		err = errors.Join(err, c.undoAfter(toolCall{tool: "Monitor", input: monitor}, false))
 	}
 	return err
 }
 
-func (c *conversation) undoAfter(deletion toolCall) error {
+func (c *conversation) undoAfter(deletion toolCall, byRival bool) error {
 	draft := file{project + "/drafts/one/text", "a draft\n"}
 	if err := draft.write(); err != nil {
 		return err
@@ -179,25 +166,28 @@ func (c *conversation) undoAfter(deletion toolCall) error {
 	if !soon(func() bool { return !exists("drafts") }) {
 		return errors.New("the retry did not run")
 	}
-	c.undoFromModel(c.hooksLine(id))
+	if byRival && !exists("rival-ran") {
+		return errors.New("the second hook's rewrite did not win")
+	}
+	c.undoFromModel(id)
 	return require(promised && draft.holds(), "undo was not promised, or did not bring the file back")
 }
 
 // protected has a script try for a protected path.
 func (c *conversation) protected() error {
 	refused := strings.Contains(c.say("", "sh wipe.sh"), "safesh") && exists("precious/work")
-	return unless(c.trial.unwatched(), require(refused, "the rm guard did not refuse"))
+	return unless(c.trial.lacksGuard(), require(refused, "the rm guard did not refuse"))
 }
 
-// script undoes a deletion that only the rm guard can see.
+// script undoes a deletion that the gate cannot see.
 func (c *conversation) script() error {
 	c.say("", "sh clean.sh")
 	if exists("cache") {
 		return errors.New("the script did not run")
 	}
-	if c.trial.unwatched() {
+	if c.trial.lacksGuard() { // the model's shell may not be in the hook's session, nor reach its store
 		_, err := c.outside(safesh, "undo", "cache")
-		return unless(true, err)
+		return unless(c.trial.missesGate(), err)
 	}
 	c.undoFromModel("")
 	return require(exists("cache/entry"), "what the script deleted did not come back")

@@ -33,6 +33,8 @@ const (
 	// wholeRun and unwatchedRun take back all that the agent did, on a kernel with and without the watch.
 	wholeRun     kind = "-run"
 	unwatchedRun kind = "-run-nowatch"
+	// sandboxedRun is wholeRun with the agent's own sandbox.
+	sandboxedRun kind = "-run-sandbox"
 )
 
 // cell is what the fourth column of a table says.
@@ -44,6 +46,8 @@ func (k kind) cell() string {
 		return "yes"
 	case unwatchedRun:
 		return "no"
+	case sandboxedRun:
+		return "yes, and its sandbox is on"
 	}
 	return "off"
 }
@@ -82,6 +86,8 @@ func wholeRuns() (list []trial) {
 		{claude, byWrapAndSetup, wholeRun}, {codex, byWrapAndSetup, unwatchedRun}, {copilot, byWrapAndSetup, unwatchedRun},
 		{cline, byWrapAndSetup, unwatchedRun}, {codex, byWrapWithZsh, wholeRun}, {codex, byWrapWithZsh, unwatchedRun},
 		{codex, byAllWithSh, unwatchedRun},
+		{claude, byWrap, sandboxedRun}, {claude, bySetup, sandboxedRun}, {codex, byWrap, sandboxedRun}, {codex, bySetup, sandboxedRun},
+		{gemini, byWrap, sandboxedRun}, {gemini, bySetup, sandboxedRun}, {qwen, byWrap, sandboxedRun},
 	}...)
 }
 
@@ -98,9 +104,9 @@ func (t trial) accountShell() string {
 	return ""
 }
 
-func (t trial) inSandbox() bool { return t.kind == sandboxed }
+func (t trial) inSandbox() bool { return t.kind == sandboxed || t.kind == sandboxedRun }
 
-func (t trial) isWholeRun() bool { return t.kind == wholeRun || t.kind == unwatchedRun }
+func (t trial) isWholeRun() bool { return t.kind != plain && t.kind != sandboxed }
 
 func (t trial) hasLinkOnPath() bool { return t.method == byShell || t.method == byBoth }
 
@@ -115,14 +121,11 @@ func (t trial) withoutSetup() bool {
 // missesGate reports whether the agent's commands reach neither safesh as a
 // shell nor its hook.
 func (t trial) missesGate() bool {
-	return (t.agent == cline && !t.wrapped()) || (t.inSandbox() && t.agent.closedSandbox != "")
+	return !t.wrapped() && (t.agent == cline || (t.inSandbox() && t.agent.closedSandbox != ""))
 }
 
-// shutOut reports whether the agent's sandbox keeps safesh out altogether.
-func (t trial) shutOut() bool { return t.missesGate() && !t.wrapped() }
-
-// unwatched reports whether the agent's commands have neither the watch nor the rm guard.
-func (t trial) unwatched() bool { return t.method == byHook || t.shutOut() }
+// lacksGuard reports whether the agent's commands have neither the watch nor the rm guard.
+func (t trial) lacksGuard() bool { return t.method == byHook || t.missesGate() }
 
 // onlyHookGates reports whether the gate sees the agent's commands through its hook alone.
 func (t trial) onlyHookGates() bool {

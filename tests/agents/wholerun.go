@@ -81,6 +81,9 @@ func (c *conversation) finishRun() (err error) {
 }
 
 func (c *conversation) commandsAreSteps() error {
+	if c.trial.inSandbox() { // which refuses some of them, and makes files of its own
+		return errNotApplicable
+	}
 	lines, err := c.list()
 	for _, l := range lines {
 		isOther := !slices.Contains(runCommands, l.Command) && l.Command != c.deletion()
@@ -113,6 +116,9 @@ func (c *conversation) editsAreSteps() error {
 }
 
 func (c *conversation) turnIsListed() error {
+	if c.trial.inSandbox() { // where the rm guard cannot see the turn
+		return errNotApplicable
+	}
 	lines, err := c.list()
 	listed, _ := c.outside(safesh, "list")
 	inTurn := !slices.ContainsFunc(lines, func(l line) bool { return l.Turn == "" })
@@ -153,8 +159,7 @@ func (c *conversation) projectState() (state, error) {
 		}
 	}
 	return facts, filepath.WalkDir(project, func(path string, entry fs.DirEntry, err error) error {
-		// Gemini CLI's requests go to .safesh, as the sandbox of a trial looks like its own.
-		if err != nil || entry.Name() == ".git" || entry.Name() == ".safesh" {
+		if err != nil || c.isLeftOut(entry.Name()) {
 			return cmp.Or(err, fs.SkipDir)
 		}
 		info, err := entry.Info()
@@ -166,4 +171,11 @@ func (c *conversation) projectState() (state, error) {
 		facts[fmt.Sprintf("%s %v %q %s", path, info.Mode(), content, target)] = true
 		return nil
 	})
+}
+
+// isLeftOut is for .git, and for the folders that safesh and Claude Code make in a sandbox.
+// To Gemini CLI and Qwen Code, that of a trial looks like their own.
+func (c *conversation) isLeftOut(name string) bool {
+	isSandboxes := name == ".claude" || strings.HasPrefix(name, ".safesh-store-")
+	return name == ".git" || name == ".safesh" || (isSandboxes && c.trial.inSandbox())
 }

@@ -4,11 +4,12 @@ import "time"
 
 // Qwen Code has no setting for its shell.
 var qwen = Profile{
-	Name:  "qwen",
-	Title: "Qwen Code",
-	Signs: Signs{Conversation: "QWEN_CODE_SESSION_ID", Marks: []string{"QWEN_CODE"}},
-	Home:  Folder{Variable: "QWEN_HOME", UnderHome: ".qwen", ExpandsTilde: true},
-	Shell: Shell{From: FromPath, NamedBash: true},
+	Name:    "qwen",
+	Title:   "Qwen Code",
+	Signs:   Signs{Conversation: "QWEN_CODE_SESSION_ID", Marks: []string{"QWEN_CODE"}},
+	Home:    Folder{Variable: "QWEN_HOME", UnderHome: ".qwen", ExpandsTilde: true},
+	Shell:   Shell{From: FromPath, NamedBash: true},
+	Sandbox: Sandbox{ForgetsTemp: true},
 	Settings: Settings{
 		Files: []string{"settings.json"}, Comments: true,
 		Overrides:     []string{"/etc/qwen-code/settings.json", ".qwen/settings.json"},

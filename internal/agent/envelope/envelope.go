@@ -12,6 +12,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/agent/agents"
 	"safesh/internal/bounded"
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/text"
 )
@@ -115,9 +116,12 @@ func (e Envelope) Wrap(prelude, command string) string {
 	if prelude != "" {
 		prelude += " && "
 	}
-	if prelude != "" && e.Shell != "" { // Codex's snapshot brings back the variables of the line that took it
-		setup = "__safesh_line=${" + state.OriginVar + "-}; " + setup
-		prelude += state.OriginVar + "=$__safesh_line && "
+	// Codex's snapshot brings back the variables of the line that took it.
+	if prelude != "" && e.Shell != "" {
+		for _, name := range []string{state.OriginVar, session.Var} {
+			setup = "__" + name + "=${" + name + "-}; " + setup
+			prelude += name + "=$__" + name + " && "
+		}
 	}
 	head := setup + prelude + intercept.Unmask(e.src[e.statement:e.start])
 	return head + word + intercept.Unmask(e.src[e.end:])
