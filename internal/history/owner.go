@@ -31,7 +31,7 @@ func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 	for _, event := range events {
 		switch {
 		case event.Kind == store.Found, event.Kind == store.Aliased:
-		case event.Path == "": // something was done that could not be seen
+		case event.Missed != "" && !event.Before.Exists(): // something was done that could not be seen
 			c.isExact = false
 		case event.Kind == store.Moved:
 			c.trees[event.Path] = true

@@ -44,6 +44,8 @@ func (c *call) prepare() answer {
 	case c.form.act == actExec:
 		c.beforeExec()
 		return proceed
+	case c.form.act == actSetUpRing:
+		return c.beforeRing()
 	case isQuestion(c.n, c.form):
 		return c.answerQuestion()
 	case isGuardsUnlink(c.n, c.form):
@@ -208,6 +210,23 @@ func (c *call) expect(t target, mayBeFolder bool) {
 		l.made.expect(t)
 		l.noteMade(t, mayBeFolder)
 	}
+}
+
+// beforeRing is for io_uring, through which a program changes files unseen. Node does without
+// it as on an older kernel. With any other, the line owns what its checkpoint finds.
+func (c *call) beforeRing() answer {
+	var err error
+	if c.process, err = c.attach(c.n); err != nil {
+		return proceed
+	}
+	if c.process.runs().name == "node" {
+		return failWith(unix.ENOSYS)
+	}
+	if r := c.line().open(); r.Exact {
+		r.Exact = false
+		_ = r.Begin() // this process knows in any case
+	}
+	return proceed
 }
 
 // letGo closes all that would keep a mount busy.

@@ -21,6 +21,7 @@ const (
 	actSetModeOpen
 	actExec
 	actMount
+	actSetUpRing
 )
 
 // An arg is the position of an argument, counted from 1. The zero arg is none.
@@ -60,6 +61,7 @@ var (
 	formExecve    = form{act: actExec, path: 1}
 	formExecveat  = form{act: actExec, dir: 1, path: 2}
 	formMount     = form{act: actMount}
+	formRing      = form{act: actSetUpRing}
 )
 
 // A trap is a system call that the filter stops.
@@ -91,4 +93,5 @@ var traps32 = [...]trap{
 	{21, formMount}, {38, formRename}, {39, formMake}, {40, formRmdir}, {52, formMount}, {83, formSymlink},
 	{92, formTruncate}, {93, formFtruncate}, {193, formTruncate}, {194, formFtruncate}, {unix.SYS_OPENAT2, formOpenat2},
 	{15, formChmod}, {94, formFchmod}, {198, formLchown}, {207, formFchmod}, {212, formChmod}, {unix.SYS_FCHMODAT2, formFchmodat2},
+	{unix.SYS_IO_URING_SETUP, formRing},
 }

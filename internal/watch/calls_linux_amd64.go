@@ -21,7 +21,7 @@ var architectures = sync.OnceValue(func() []architecture {
 			{unix.SYS_CHMOD, formChmod}, {unix.SYS_CHOWN, formChmod}, {unix.SYS_LCHOWN, formLchown},
 			{unix.SYS_FCHMOD, formFchmod}, {unix.SYS_FCHMODAT, formFchmodat}, {unix.SYS_FCHMODAT2, formFchmodat2},
 			{unix.SYS_FCHOWN, formFchmod}, {unix.SYS_FCHOWNAT, formFchownat},
-			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount},
+			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount}, {unix.SYS_IO_URING_SETUP, formRing},
 		}},
 		{unix.AUDIT_ARCH_I386, slices.Concat(traps32[:], []trap{
 			{295, formOpenat}, {296, formMakeat}, {297, formMakeat}, {301, formUnlinkat}, {302, formRenameat},

@@ -18,7 +18,7 @@ var architectures = sync.OnceValue(func() []architecture {
 			{unix.SYS_SYMLINKAT, formSymlinkat}, {unix.SYS_LINKAT, formLinkat},
 			{unix.SYS_FCHMOD, formFchmod}, {unix.SYS_FCHMODAT, formFchmodat}, {unix.SYS_FCHMODAT2, formFchmodat2},
 			{unix.SYS_FCHOWN, formFchmod}, {unix.SYS_FCHOWNAT, formFchownat},
-			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount},
+			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount}, {unix.SYS_IO_URING_SETUP, formRing},
 		}},
 		{unix.AUDIT_ARCH_ARM, slices.Concat(traps32[:], []trap{
 			{322, formOpenat}, {323, formMakeat}, {324, formMakeat}, {328, formUnlinkat}, {329, formRenameat},

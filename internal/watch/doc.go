@@ -4,7 +4,7 @@
 // A seccomp filter stops the system calls that can do so, and tells a listener in
 // safesh. The listener finds the file as the caller would, has the store keep it,
 // and lets the call continue. It never performs a call, and never changes a result,
-// except to refuse harm to the store. It does not learn what became of a call either:
+// except to refuse harm to the store, and io_uring to Node. It does not learn what became of a call either:
 // that shows when the step is folded.
 //
 // A filtered process fails without a listener. So a guardian holds the listener's

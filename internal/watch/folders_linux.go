@@ -2,6 +2,7 @@ package watch
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"sync/atomic"
 
@@ -82,12 +83,24 @@ func (f *folder) entry(name string) (target, error) {
 	} else if errors.Is(err, unix.ENOENT) {
 		err = nil
 	}
-	return t, err
+	if f.ours == f.theirs || !stat.Mode.IsFile() {
+		return t, err
+	}
+	// The process may have another file mounted there.
+	if theirs, err := fsx.StatAt(f.theirs, name); err == nil && !theirs.Same(stat) {
+		foreign := *f
+		foreign.kind = foreignFolder
+		t.Stat = theirs
+		t.in = &foreign
+	}
+	return t, nil
 }
 
 // folders remembers those that the latest calls worked in.
 type folders struct {
 	known map[identity]*folder
+	// project is the one whose paths are preferred, where a folder has several.
+	project string
 	// anyServed is set for good once one has been on FUSE. It may be read out of turn.
 	anyServed atomic.Bool
 }
@@ -117,7 +130,7 @@ func (all *folders) adopt(dir int, p *process) (*folder, error) {
 	if here, err := fsx.Lstat(f.path); errors.Is(err, unix.ENAMETOOLONG) || identify(here) == f.id {
 		return f, nil
 	}
-	if !f.bringOver(stat, p) {
+	if !f.bringOver(stat, p, all.project) {
 		if f.kind == memoryFolder { // a sandbox's own /tmp
 			f.kind = kernelFolder
 		} else {
@@ -155,7 +168,7 @@ func (all *folders) pathOf(dir int, stat fsx.Stat) (string, error) {
 
 // bringOver finds a folder of another mount namespace in ours: at the same path, or
 // where we have that part of its file system mounted.
-func (f *folder) bringOver(stat fsx.Stat, p *process) bool {
+func (f *folder) bringOver(stat fsx.Stat, p *process, project string) bool {
 	try := func(path string) bool {
 		dir, err := fsx.OpenPhysical(path)
 		if err != nil {
@@ -172,6 +185,7 @@ func (f *folder) bringOver(stat fsx.Stat, p *process) bool {
 		return true
 	}
 	ourMounts, _ := fsx.Mounts()
+	ourMounts = slices.Insert(ourMounts, 0, fsx.MountOf(ourMounts, project))
 	for _, theirs := range fsx.MountsOf(p.dir) {
 		if theirs.ID != strconv.FormatUint(stat.Volume.Mount, 10) {
 			continue

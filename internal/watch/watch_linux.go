@@ -61,6 +61,7 @@ func newWatch(config Config, d *desk) *Watch {
 		processes: map[int]*process{}, lines: map[string]*line{}, seats: map[int]*seat{},
 	}
 	w.turn.give()
+	w.folders.project = config.Line.Project
 	w.home = &seat{role: config.Role, session: config.Line.Session}
 	switch config.Role {
 	case OneLine:

@@ -1,0 +1,99 @@
+package tests
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+// Each of these once lost a file, or brought back the wrong one with status 0.
+
+func TestLastLineComesBackExactly(t *testing.T) {
+	t.Parallel()
+	const mapped = `python3 -c 'import mmap; f = open("a", "a+b"); mmap.mmap(f.fileno(), 0)[:1] = b"X"'`
+	const racing = `mkdir -p new; for f in old/*; do mv $f new/; done & until [ -z "$(ls old; ls new)" ]; do unlink "$(ls -d new/* | head -1)"; done 2>&-`
+	for name, lines := range map[string][]string{
+		"a version that no tool made":     {"sed -i s/x/y/ a", "echo more >>a", `python3 -c 'import os; os.remove("a")'`},
+		"a file written by its last name": {"ln a twin", "rm a; echo new >twin"},
+		"a mapping of an appended file":   {mapped},
+		"renames that race with unlinks":  {"mkdir old; for n in {1..60}; do echo $n >old/$n; done", racing},
+	} {
+		for cover, apply := range covers {
+			t.Run(name+"/"+cover, func(t *testing.T) {
+				t.Parallel()
+				needNamed(t, strings.Join(lines, "\n"))
+				w := apply(newWorld(t, "a"))
+				var before fileStates
+				for _, line := range lines {
+					before = w.wholeTree()
+					w.sh(line)
+				}
+				w.want(w.traced("undo"), 0)
+				w.wantTree("after undo", before)
+			})
+		}
+	}
+}
+
+func TestFileFromALowerLayerIsNoScratch(t *testing.T) {
+	t.Parallel()
+	w := fileSystems["overlayfs"](t).with("SAFESH_WATCH=on")
+	before := w.wholeTree()
+	w.want(w.sh("mv a d; rm -r d"), 0)
+	w.want(w.traced("undo"), 0)
+	w.wantTree("after undo", before)
+}
+
+func TestWriteThroughAMountIsTakenBack(t *testing.T) {
+	t.Parallel()
+	for name, line := range map[string]string{
+		"a file":      `--bind a "$HOME/spot" sh -c 'echo new >"$HOME/spot"'`,
+		"the project": `--bind . "$HOME/elsewhere" sh -c 'echo new >"$HOME/elsewhere/a"'`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			ownMounts(t)
+			w := watchedWorld(t)
+			w.create(w.home+"/spot", w.home+"/elsewhere/")
+			w.mountAt(w.base+"/disk", "tmpfs", "tmpfs", 0, "")
+			w.create(w.base + "/disk/app/a")
+			w.mountAt(".", w.base+"/disk/app", "", unix.MS_BIND, "")
+			w.want(w.sh(fmt.Sprint(need(t, "bwrap"), " --ro-bind / / ", line)), 0)
+			w.wantHeld("a", "new\n")
+			w.traced("undo")
+			w.wantHeld("a", "x\n")
+		})
+	}
+}
+
+// The program asks for a ring. Another process then stands in for what it would do unseen.
+func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a")
+	const setUp = `python3 -c 'import ctypes; ctypes.CDLL(None).syscall(425, 1, bytes(120))'`
+	need(t, "python3")
+	line := w.launch(safeshBin, setUp+"; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
+	w.eventually("the ring", func() bool { return w.exists("../ready") })
+	w.want(w.inBash("rm a"), 0)
+	ending(line)
+	w.want(w.safesh("undo"), 0, "restored  a")
+}
+
+func TestNodeDoesWithoutARing(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	const ask = `import ctypes; c = ctypes.CDLL(None, use_errno=True); print(c.syscall(425, 1, bytes(120)), ctypes.get_errno())`
+	w.want(w.inBash(`cp "$(readlink -f `+need(t, "python3")+`)" ../node`), 0)
+	w.want(w.sh("../node -c '"+ask+"'"), 0, "-1 38")
+}
+
+func TestOneRunIsOneSession(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "edited", "thesis")
+	const agent = `echo new >edited; CLAUDECODE=1 bash -c 'rm thesis'`
+	w.want(w.safesh("wrap", "sh", "-c", agent), 0)
+	w.want(w.safesh("undo"), 0, "restored  thesis")
+	w.wantHeld("edited", "new\n")
+}
