@@ -42,17 +42,24 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	self := history.NewClaimant(j, sources.Events)
 	sources.Exact = self.IsExact()
 	shared := true
+	isBlind := false
 	for _, project := range append(text.Strings(j.Projects), "") {
 		c := checkpoints[project]
 		if c == nil {
+			isBlind = isBlind || project != ""
 			continue
 		}
 		result := st.scanAfter(project, c, options)
+		isBlind = isBlind || (project != "" && (result.IsFirst || result.Incomplete))
 		for _, change := range result.Changes {
 			sources.Foreign[change.Path] = true
 		}
 		shared = st.share(project, c, result, self) == nil && shared
 		sources.Checkpoints = append(sources.Checkpoints, c)
+	}
+	if isBlind && !sources.Exact {
+		missed := store.Change{Missed: "the project's checkpoint was lost or too slow, so what changed is not known"}
+		sources.Events = append(sources.Events, store.Event{Kind: store.Kept, Change: missed})
 	}
 	st.hasOtherRecords = st.isOwner && len(recordsOf(s, j.Header)) > 0
 	st.adopt(self.Found, checkpoints[""])
