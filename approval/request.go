@@ -35,6 +35,8 @@ type request struct {
 	Session session.ID `json:"session"`
 	Created time.Time  `json:"created"`
 	Expires time.Time  `json:"expires"`
+	// Raised is when its line was last stopped.
+	Raised time.Time `json:"raised,omitzero"`
 
 	// The line, with what it takes to find its roots again.
 	Command   text.Raw   `json:"command"`
@@ -92,7 +94,7 @@ func (id ID) valid() bool { return len(id) == 8 && strings.Trim(string(id), "012
 
 func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
-		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(),
+		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(), Raised: time.Now(),
 		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.recursive, Final: p.final, Midway: p.Midway,
 		Hook: !g.Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),

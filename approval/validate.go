@@ -10,6 +10,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/session"
+	"safesh/internal/env/state"
 	"safesh/internal/journal"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -76,8 +77,12 @@ type Summary struct {
 func (s Summary) Approvable() bool { return s.State == StateValidated || s.State == StateNeedsPerson }
 
 // Validate walks the roots of one of this session's requests and, unless that
-// takes a person, arms one retry. dir is where to look for the request from.
+// takes a person, arms one retry. dir is where to look for the request from. With no
+// id it takes the session's latest.
 func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(entries int64)) Summary {
+	if id == "" {
+		id = g.latest(dir)
+	}
 	s, r := g.open(id, dir)
 	if r == nil {
 		return s
@@ -124,6 +129,20 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		g.log(journal.Validated, s.plan, "")
 	}
 	return s
+}
+
+// latest returns the request that this session has raised or raised again last, or "".
+func (g *Gate) latest(dir string) (id ID) {
+	var newest time.Time
+	for _, place := range state.RequestDirs(dir) {
+		for _, r := range store(place).all() {
+			if r.Session == g.Session && r.Raised.After(newest) {
+				id = r.ID
+				newest = r.Raised
+			}
+		}
+	}
+	return id
 }
 
 func (g *Gate) open(id ID, dir string) (Summary, *request) {

@@ -6,10 +6,10 @@ section: shells
 maintainer: The safesh authors
 license: MIT
 description: |-
-  bash wrapper that can undo what a line deletes or overwrites
+  take back any command, in bash, zsh, fish or a coding agent
   safesh stops rm -rf before any of the line runs, shows what would go, and
-  runs it only after a validation and one exact retry. What a line deletes
-  or overwrites is kept, and safesh undo brings it back.
+  runs it only after a validation and one exact retry. What a line changes
+  is kept, and safesh undo takes it back.
 depends:
   - bash
 suggests:

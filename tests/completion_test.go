@@ -54,10 +54,45 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 		if entry == "" || !strings.Contains(string(reference), "`safesh "+command) || w.complete(command) != command {
 			t.Errorf("the manual page, the reference or the completion lacks %s", command)
 		}
-		for _, flag := range regexp.MustCompile(`--[a-z-]+`).FindAllString(usage[2], -1) {
-			if !strings.Contains(entry, flag) || w.complete(command, flag) != flag {
-				t.Errorf("the manual page or the completion lacks %s %s", command, flag)
+		help := w.want(w.safesh(command, "--help"), 0, "For example:\n  safesh "+command).stdout
+		for _, flag := range regexp.MustCompile(`--[a-z-]+|-[a-z]\b`).FindAllString(usage[2], -1) {
+			if !strings.Contains(entry, flag) || !strings.Contains(help, "\n  "+flag+" ") || w.complete(command, flag) != flag {
+				t.Errorf("the manual page, the help or the completion lacks %s %s", command, flag)
 			}
 		}
 	}
+}
+
+// Each shell is made to print the words that it has completed, in place of running safesh with them.
+func TestCompletionInEachShell(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "papers/my thesis.tex", "copies/").withSafeshOnPath().with("TERM=xterm")
+		id := w.deletionID(w.deleteReviewed("rm -rf papers"))
+		w.setUp(sh, map[string]string{"zsh": "bindkey -e; autoload -Uz compinit; compinit -u"}[sh.name])
+		ty := w.start(sh)
+		for typed, want := range map[string]string{
+			"red\t":                      "<redo>",
+			"undo --dr\t":                "<undo><--dry-run>",
+			"setup fis\t":                "<setup><fish>",
+			"show " + id[:4] + "\t":      "<show><" + id + ">",
+			"undo pa\tm\t":               "<undo><papers/my thesis.tex>",
+			"undo ~/work/app/papers/m\t": "<undo><" + w.path("papers/my thesis.tex") + ">",
+			"undo --to cop\t":            "<undo><--to><copies",
+			"wrap whoam\t":               "<wrap><whoami>",
+		} {
+			ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[ty.read:], "$ ") })
+			ty.press("safesh " + typed + "\x01printf '<%s>' \r")
+			w.want(ty.await(), 0, "<safesh>"+want)
+		}
+	})
+}
+
+func TestZshLoadsTheCompletionFromAFile(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withSafeshOnPath().with("TERM=xterm")
+	w.write(w.home+"/functions/_safesh", w.want(w.safesh("completion", "zsh"), 0).stdout)
+	w.write(w.home+"/.zshrc", zshShell.rc+"fpath=(~/functions $fpath); autoload -Uz compinit; compinit -u\n")
+	ty := w.start(zshShell)
+	ty.awaitText("$")
+	w.want(ty.run("safesh --vers\t"), 0, "\nsafesh ")
 }

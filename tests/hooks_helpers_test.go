@@ -29,7 +29,7 @@ var (
 		name: "fish", program: "fish", startup: ".config/fish/config.fish", assign: "set %s %s",
 		rc: "set fish_greeting; set fish_autosuggestion_enabled 0; function fish_prompt; echo '$ '; end\n" +
 			"function ready --on-event fish_postexec; echo \"<$status>ready\"; end\n" +
-			"function greet --on-event fish_prompt; functions -e greet; echo '<0>ready'; end\n",
+			"function greet --on-event fish_prompt; functions -e greet; echo \"<0>ready\"; end\n",
 	}
 	bashShell = userShell{
 		name: "bash", program: testedBash, startup: ".bashrc", assign: "%s=%s",

@@ -144,8 +144,8 @@ func commands() []command {
 		},
 		{
 			name: "hook", run: runHook, operands: oneOf(hooked), usage: "[--step | --checkpoint | --files] " + hooked,
-			summary:  "Answer a coding agent's hook, which `safesh setup` installs.",
-			options:  []option{
+			summary: "Answer a coding agent's hook, which `safesh setup` installs.",
+			options: []option{
 				{"--step", "Judge a command, and take a checkpoint before one that may run."},
 				{"--checkpoint", "Take a checkpoint at a prompt, or before or after a tool, and never block."},
 				{"--files", "Only keep what the agent's file tools change. Earlier releases set this up."},

@@ -2,12 +2,15 @@ package cli
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 
 	"safesh/internal/agent/doctor"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/report"
 	"safesh/internal/run"
+	"safesh/shell/hooks"
 )
 
 func runDoctor(c command, args []string) int {
@@ -15,6 +18,14 @@ func runDoctor(c command, args []string) int {
 		return status
 	}
 	diagnosis := doctor.Shell(newGate(), state.WorkDir())
+	watch := run.Status(state.WorkDir())
+	watch.AtHookedShell = diagnosis.Method == doctor.ByPrompt
+	diagnosis.Cover.Watched = watch.Running
+	diagnosis.Cover.ToolsWatched = diagnosis.Method == doctor.ByShell && watch.Off == nil && watch.Refused == nil
+	if shell := hooks.Named(filepath.Base(os.Getenv("SHELL"))); shell != nil && diagnosis.Method == "" {
+		diagnosis.OwnShell = shell.Name
+		diagnosis.IsOwnShellSetUp = shell.IsSetUp()
+	}
 	wrapped := run.UnderWrap()
 	fmt.Print(report.Diagnosis(diagnosis, wrapped))
 	store := openStore()
@@ -24,7 +35,7 @@ func runDoctor(c command, args []string) int {
 		fmt.Print(report.Storage(store.Try(fsx.Physical(store.Dir), nil)))
 		store.Release()
 	}
-	fmt.Print(report.Watch(run.Status(store.Dir)))
+	fmt.Print(report.Watch(watch))
 	if !diagnosis.Guarded() {
 		return 1
 	}

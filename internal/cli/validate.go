@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"strings"
 
 	"safesh/approval"
 	"safesh/internal/env/state"
@@ -14,13 +15,13 @@ import (
 func runValidate(c command, args []string) int {
 	flags := c.flags()
 	asJSON := flags.Bool("json", false, "")
-	operands, status, ok := c.parse(flags, args, 1, 1)
+	operands, status, ok := c.parse(flags, args, 0, 1)
 	if !ok {
 		return status
 	}
 	var summary approval.Summary
 	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) {
-		summary = newGate().Validate(ctx, approval.ID(operands[0]), state.WorkDir(), progress)
+		summary = newGate().Validate(ctx, approval.ID(strings.Join(operands, "")), state.WorkDir(), progress)
 	})
 	switch {
 	case *asJSON:

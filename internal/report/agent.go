@@ -16,6 +16,11 @@ const StoreOutside = "Store: outside this sandbox, where safesh wrap keeps it. F
 
 // Diagnosis is the output of safesh doctor. wrapped is set under safesh wrap.
 func Diagnosis(d doctor.Diagnosis, wrapped bool) string {
+	d.Cover.Watched = d.Cover.Watched || wrapped
+	return standing(d) + findings(d, wrapped)
+}
+
+func findings(d doctor.Diagnosis, wrapped bool) string {
 	switch {
 	case d.Method == "" && wrapped:
 		return "safesh: WATCHED, but NOT GATED. Under safesh wrap, what this command deletes or overwrites is kept.\n" +
@@ -38,7 +43,11 @@ func Diagnosis(d doctor.Diagnosis, wrapped bool) string {
 	} else {
 		out.WriteString("safesh: NOT READY. Commands come through safesh, but what is marked FIX needs mending.\n")
 	}
-	row("ok", "line gate", "this command came through safesh as a "+string(d.Method))
+	if d.Method == doctor.ByPrompt {
+		row("ok", "hook", "each typed line is a step, and the rm guard asks about a typed rm -rf as it runs")
+	} else {
+		row("ok", "line gate", "this command came through safesh as a "+string(d.Method))
+	}
 	row("ok", "session", string(d.Session))
 	if d.SettingsErr != nil {
 		row("FIX", "settings", d.SettingsErr.Error()+"; every recursive rm is refused until it is mended")
@@ -88,10 +97,20 @@ func unguardedFix(d doctor.Diagnosis) (fix string) {
 		}
 	}
 	if d.Session.Agent() == nil || len(d.SetUps) == 0 {
-		return fix + "For a terminal, start safesh. For an agent, run in a terminal: safesh setup " +
+		return fix + terminalFix(d) + "For an agent, run in a terminal: safesh setup " +
 			agents.Names((*agents.Profile).CanSetUp) + "\nAny agent can be started with: safesh wrap PROGRAM\n"
 	}
 	return fix + agentFix(d.SetUps[0])
+}
+
+func terminalFix(d doctor.Diagnosis) string {
+	switch {
+	case d.OwnShell == "":
+		return "For a terminal, start safesh, or run: safesh setup zsh|fish|bash\n"
+	case d.IsOwnShellSetUp:
+		return "Your " + d.OwnShell + " is set up. Start a new one, and see that safesh's line comes last in its start-up file.\n"
+	}
+	return "For a terminal, start safesh, or run: safesh setup " + d.OwnShell + "\n"
 }
 
 // ungatedFix is unguardedFix for an agent that is already under wrap.

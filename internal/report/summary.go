@@ -252,6 +252,9 @@ func age(t time.Time) string {
 
 func notValidated(s approval.Summary) string {
 	const again = "Run the rm command again to get a new request."
+	if s.ID == "" {
+		return "safesh: this session has no request to validate (" + string(s.State) + "). No files were deleted.\n" + again + "\n"
+	}
 	var cause, next string
 	switch s.State {
 	case approval.StateUnknown:

@@ -15,19 +15,23 @@ type WatchStatus struct {
 	// Off is why the user has none, and Refused why the system allows none.
 	Off, Refused    error
 	Whole, ForAgent bool
+	// AtHookedShell is set where the line runs in a shell that safesh has not started.
+	AtHookedShell bool
 }
 
 // Watch is doctor's line about the watch.
 func Watch(s WatchStatus) string {
-	const tools = "file tools such as mv, cp, sed -i and git reset are watched one by one, and the target of a > is kept"
+	const tools = "file tools such as mv, cp, sed -i and git reset are watched one by one"
 	var state string
 	switch {
 	case s.Running:
-		state = "on. Whatever any program here deletes or overwrites is kept."
+		state = "on. Whatever any program here changes is seen."
+	case s.AtHookedShell && s.Off == nil && s.Refused == nil:
+		state = "off, because safesh has only a hook in this shell. To have it for one program: safesh wrap PROGRAM"
 	case s.Off != nil:
-		state = fmt.Sprintf("off, because %s. Only what rm deletes can be kept.", s.Off)
+		state = fmt.Sprintf("off, because %s.", s.Off)
 	case s.Refused != nil:
-		state = fmt.Sprintf("off, because %s. Only what rm deletes, and the target of a >, is kept.", text.Escape(s.Refused.Error()))
+		state = fmt.Sprintf("off, because %s.", text.Escape(s.Refused.Error()))
 	case s.Whole:
 		state = "on for every line that safesh runs, but this command is not below one."
 	case s.ForAgent:

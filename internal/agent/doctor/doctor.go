@@ -27,6 +27,8 @@ const (
 	ByShell Method = "shell"
 	// ByHook has the agent show each command to safesh before it runs it.
 	ByHook Method = "hook"
+	// ByPrompt is the hook of `safesh init`, in the user's own shell.
+	ByPrompt Method = "typed line"
 )
 
 // A Diagnosis says whether the command that asked for it was guarded.
@@ -36,6 +38,10 @@ type Diagnosis struct {
 	Method Method
 	// Bypass names a program that safesh started, and that runs commands itself.
 	Bypass string
+	Cover  Cover
+	// OwnShell is the user's, if it can have a hook, and IsOwnShellSetUp says whether it would load that.
+	OwnShell        string
+	IsOwnShellSetUp bool
 	// SetUps says how the agent that asked is set up, or else each one that is.
 	SetUps []setup.Status
 
@@ -61,13 +67,16 @@ func (d Diagnosis) Guarded() bool {
 
 // Shell examines the shell that started this process.
 func Shell(gate *approval.Gate, dir string) Diagnosis {
-	d := Diagnosis{Session: gate.Session, SetUps: setUps(gate.Session, dir)}
+	d := Diagnosis{Session: gate.Session, SetUps: setUps(gate.Session, dir), Cover: coverOf(dir)}
 	// An agent that was merely started from safesh passes the variables on too.
 	// But then its conversation is not in the session yet, and it has them itself.
-	if _, inherited := state.CurrentOrigin(); inherited {
+	if origin, inherited := state.CurrentOrigin(); inherited {
 		var bypassed bool
 		if d.Bypass, bypassed = session.Bypass(); !bypassed && string(gate.Session) == os.Getenv(session.Var) {
 			d.Method = ByShell
+			if approval.IsHooked(origin) {
+				d.Method = ByPrompt
+			}
 		}
 	}
 	if d.Method == "" {
@@ -85,7 +94,7 @@ func Shell(gate *approval.Gate, dir string) Diagnosis {
 // Hook answers for a command that has reached the agent's hook, which
 // is itself the proof that the hook is on.
 func Hook(gate *approval.Gate, line approval.Line) Diagnosis {
-	d := Diagnosis{Session: gate.Session, Method: ByHook, SetUps: setUps(gate.Session, line.Dir)}
+	d := Diagnosis{Session: gate.Session, Method: ByHook, SetUps: setUps(gate.Session, line.Dir), Cover: coverOf(line.Dir)}
 	d.examine(gate, line)
 	return d
 }

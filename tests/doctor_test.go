@@ -1,0 +1,53 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestDoctorOpensWithWhatCanBeUndone(t *testing.T) {
+	t.Parallel()
+	const named = "changes to the paths that a line names, and what rm removes."
+	for name, c := range map[string]struct{ settings, dir, inside, outside string }{
+		"a project":       {"", ".", "any command.", named},
+		"home":            {"", "../..", "only as much as outside it, because home", named},
+		"a file left out": {`checkpoint_skip = ["a"]`, ".", "no copy of 1 file, such as a.", named},
+		"no checkpoints":  {"checkpoint = false", ".", "checkpoints are off", "what a > writes over, and what rm removes."},
+		"nothing kept":    {`keep = "0s"`, ".", `nothing, because keep is "0s".`, "nothing."},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a").with("SAFESH_WATCH=off")
+			w.configure(c.settings)
+			lines := strings.Split(w.want(w.in(c.dir).sh("safesh doctor"), 0).stdout, "\n")
+			wantIn(t, lines[0], "In this project", c.inside)
+			wantIn(t, lines[1], "Outside it", c.outside)
+		})
+	}
+}
+
+func TestDoctorKnowsAHookedShell(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "a").with("SHELL=/bin/" + sh.name)
+		w.want(w.safesh("doctor"), 1, "takes back nothing", "or run: safesh setup "+sh.name)
+		ty := w.hooked(sh, "")
+		w.want(w.safesh("doctor"), 1, "Start a new one")
+		w.want(ty.run("safesh doctor"), 0, "takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
+		w.write("agent", "safesh doctor\nexit")
+		w.want(ty.run("sh agent"), 1, "all that sh has done, as one step")
+	})
+}
+
+func TestValidateTakesTheLatestRequest(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/a.o", "old/notes")
+	w.want(w.safesh("validate"), 1, "no request to validate")
+	first := w.stop("rm -rf build")
+	second := w.stop("rm -rf old")
+	w.with("SAFESH_SESSION=other").stop("rm -rf build")
+	w.want(w.sh("validate_rm"), 0, second)
+	w.stop("rm -rf build")
+	w.want(w.sh("validate_rm"), 0, first)
+	w.want(w.sh("rm -rf build"), 0)
+	w.want(w.sh("validate_rm"), 1, first)
+}
