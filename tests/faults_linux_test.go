@@ -2,6 +2,8 @@ package tests
 
 import (
 	"fmt"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -57,7 +59,6 @@ func TestWriteThroughAMountIsTakenBack(t *testing.T) {
 			ownMounts(t)
 			w := watchedWorld(t)
 			w.create(w.home+"/spot", w.home+"/elsewhere/")
-			w.mountAt(w.base+"/disk", "tmpfs", "tmpfs", 0, "")
 			w.create(w.base + "/disk/app/a")
 			w.mountAt(".", w.base+"/disk/app", "", unix.MS_BIND, "")
 			w.want(w.sh(fmt.Sprint(need(t, "bwrap"), " --ro-bind / / ", line)), 0)
@@ -72,9 +73,7 @@ func TestWriteThroughAMountIsTakenBack(t *testing.T) {
 func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a")
-	const setUp = `python3 -c 'import ctypes; ctypes.CDLL(None).syscall(425, 1, bytes(120))'`
-	need(t, "python3")
-	line := w.launch(safeshBin, setUp+"; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
+	line := w.launch(safeshBin, fileop(t)+" ring - -; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
 	w.eventually("the ring", func() bool { return w.exists("../ready") })
 	w.want(w.inBash("rm a"), 0)
 	ending(line)
@@ -84,9 +83,18 @@ func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
 func TestNodeDoesWithoutARing(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t)
-	const ask = `import ctypes; c = ctypes.CDLL(None, use_errno=True); print(c.syscall(425, 1, bytes(120)), ctypes.get_errno())`
-	w.want(w.inBash(`cp "$(readlink -f `+need(t, "python3")+`)" ../node`), 0)
-	w.want(w.sh("../node -c '"+ask+"'"), 0, "-1 38")
+	w.want(w.inBash("cp "+fileop(t)+" ../node"), 0)
+	w.want(w.sh("../node ring - -"), 1, fmt.Sprint("errno ", int(unix.ENOSYS)))
+}
+
+func TestListDoesNotReadAHugeStep(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "other")
+	w.createMany("many", 2100)
+	w.want(w.sh("find many other -delete"), 0)
+	records, _ := filepath.Glob(w.state + "/store/history/steps/*/*")
+	must(t, os.Truncate(records[0], 2000))
+	w.want(w.safesh("list"), 0, "many/ (2,100 files) and 1 more  find")
 }
 
 func TestOneRunIsOneSession(t *testing.T) {

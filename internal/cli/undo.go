@@ -6,7 +6,6 @@ import (
 	"math"
 	"os"
 	"path/filepath"
-	"runtime/debug"
 	"slices"
 	"strings"
 
@@ -74,7 +73,6 @@ func runUndo(c command, args []string) int {
 
 // locked calls work with the history up to date, while no other undo runs.
 func (u *undoing) locked(work func() int) int {
-	debug.SetGCPercent(400) // nearly all that is read of a step stays in use
 	s := openStore()
 	defer s.Release()
 	unlock, err := s.LockUndo()

@@ -14,6 +14,8 @@ import (
 type Found struct {
 	Step
 	Groups []Group
+	// More counts the groups that are left out, if they are very many.
+	More int64
 	// Damage says that not all of its records could be read.
 	Damage error
 }
@@ -21,14 +23,14 @@ type Found struct {
 // Describe returns what a step did, at or below some paths if any are given.
 func (h *History) Describe(step Step, paths ...string) Found {
 	operations, damage := h.Operations(step.Records, paths...)
-	return Found{step, Groups(operations), damage}
+	return Found{Step: step, Groups: Groups(operations), Damage: damage}
 }
 
 // Where yields the steps that have a record which passes a test, newest first.
 func (h *History) Where(wanted func(*store.Record) bool) iter.Seq[Found] {
 	return func(yield func(Found) bool) {
 		for step := range h.Steps(wanted) {
-			if !yield(h.Describe(step)) {
+			if !yield(h.outline(step)) {
 				return
 			}
 		}

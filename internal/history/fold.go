@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -151,6 +152,9 @@ func (f *folding) classify(c *store.Change) {
 	if !c.Before.Exists() && version.Whole && f.store.IsRoutinePath(c.Path, version) {
 		c.Flags |= store.Routine
 	}
+	if f.Kind == store.Edit && !f.Named.Covers(c.Path) && f.isMountPoint(*c) {
+		c.Flags |= store.Routine
+	}
 	named, isInNamed := f.Named.Covering(c.Path)
 	if !isInNamed {
 		return
@@ -161,6 +165,13 @@ func (f *folding) classify(c *store.Change) {
 	if !c.Flags.Has(store.Routine) || named == c.Path || f.store.IsRoutinePath(named, folder) {
 		c.Flags |= store.Named
 	}
+}
+
+// isMountPoint reports whether a change looks like what an agent's sandbox makes to mount
+// over: a folder or an empty file, under a hidden name at the top of the project.
+func (f *folding) isMountPoint(c store.Change) bool {
+	isEmpty := c.After.IsFolder() || (c.After.Mode.IsFile() && c.After.Size == 0)
+	return !c.Before.Exists() && isEmpty && strings.HasPrefix(c.Path, f.store.Project+"/.")
 }
 
 // isCovered reports whether the checkpoints tell all that happened at a path.
@@ -316,7 +327,7 @@ func (f *folding) isChurn(path string) bool {
 		return true
 	}
 	top, found := f.view.real(path)
-	hasAny := false
+	hasAny := f.Kind == store.Edit && !fsx.Within(path, f.store.Project) // an agent makes empty ones for later
 	return found && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
 		isChurn := f.store.IsChurn(e.Path)
 		hasAny = hasAny || isChurn

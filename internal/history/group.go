@@ -24,6 +24,12 @@ func (g Group) IsDir() bool {
 	return g.After.Mode.IsDir()
 }
 
+// IsMinor reports whether it is routine, or git's bookkeeping.
+func (g Group) IsMinor() bool {
+	_, _, isGits := gitFolderOf(g.Path)
+	return isGits || g.Flags.Has(store.Routine)
+}
+
 // Groups gathers operations for a reader.
 func Groups(operations []Operation) (groups []Group) {
 	for _, o := range operations {

@@ -3,6 +3,7 @@ package history
 import (
 	"os"
 	"path/filepath"
+	"slices"
 	"sync"
 
 	"safesh/internal/agent/agents"
@@ -88,6 +89,10 @@ func Judge(s *store.Store, h *store.Header, changes []store.Change) []Operation 
 		h.Meant = h.Meant || isWork || (o.Flags.Has(store.Named|store.Recursive) && !isElsewhere)
 		h.Loss = h.Loss || (isWork && o.Takes())
 	}
+	if h.Kind == store.Unattended && !slices.ContainsFunc(operations, Operation.Takes) {
+		h.Meant = false
+	}
+	h.Headline = headlineOf(string(h.Project), operations)
 	return operations
 }
 

@@ -18,7 +18,7 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 	}
 	for i := 0; i < len(round); {
 		top, end := round[i], i
-		if top.Path == "" || top.Before.Exists() || leaving[i] {
+		if top.Missed != "" || top.Before.Exists() || leaving[i] {
 			i++
 			continue
 		}

@@ -154,14 +154,15 @@ func (p *planner) planRound(round Round) {
 	stays := p.madeToStay(round, leaving)
 	decided := make([][]Action, len(round))
 	for i, c := range round {
-		if c.Path != "" && (!stays.Covers(c.Path) || leaving[i] || c.Before.Exists()) {
+		isUnknown := c.Path == "" || (c.Missed != "" && !c.Before.Exists())
+		if !isUnknown && (!stays.Covers(c.Path) || leaving[i] || c.Before.Exists()) {
 			source := ""
 			if to, isMove := movedTo[i]; isMove {
 				source = round[to].Path
 			}
 			decided[i] = p.decide(c, source, leaving[i])
-		} else if c.Path == "" && !c.Flags.Has(store.Routine) {
-			p.Missed = append(p.Missed, Obstacle{Cause: errors.New(c.Missed)})
+		} else if isUnknown && !c.Flags.Has(store.Routine) {
+			p.Missed = append(p.Missed, Obstacle{c.Path, errors.New(c.Missed)})
 		}
 	}
 	// What cannot go back stays where it went, and what cannot leave is no source.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"iter"
@@ -29,8 +30,10 @@ type Step struct {
 	Undone bool
 }
 
-// Header returns that of the first record, which says how the step began.
-func (s Step) Header() *store.Header { return &s.Records[len(s.Records)-1].Header }
+// Header returns that of the record which says how the step began.
+func (s Step) Header() *store.Header {
+	return &slices.MinFunc(s.Records, func(a, b *store.Record) int { return cmp.Or(a.Began.Compare(b.Began), cmp.Compare(a.Name, b.Name)) }).Header
+}
 
 // A History reads the steps of a store. It does not see those that are saved after it was first used.
 type History struct {

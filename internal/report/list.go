@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 	"time"
@@ -45,7 +46,7 @@ func List(l Listing) string {
 	case l.All:
 		return "Nothing is kept.\n"
 	default:
-		return "No step has changed work in this project. For other projects, and routine files: safesh list --all\n"
+		return "No step has changed work in this project. For other projects, and routine files: safesh list --all\n" + ownHistory()
 	}
 	table := []tableRow{{id: "ID", when: "WHEN", size: "SIZE", changed: "CHANGED", command: "COMMAND"}}
 	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
@@ -57,6 +58,14 @@ func List(l Listing) string {
 		out.WriteString("There are older ones: safesh list --all\n")
 	}
 	return out.String() + listAdvice(l)
+}
+
+// ownHistory is for a user who may be looking for what ran under sudo.
+func ownHistory() string {
+	if os.Geteuid() == 0 {
+		return ""
+	}
+	return "What ran as root is in root's own history.\n"
 }
 
 // A tableRow is a step, or has a heading in place of the last three cells.
@@ -218,7 +227,7 @@ func pathOf(g history.Group, dir string) string {
 
 // gravity says how much a change matters to a reader. Work that is gone comes first.
 func gravity(g history.Group) (rank int) {
-	for _, graver := range []bool{!isMinor(g), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
+	for _, graver := range []bool{!g.IsMinor(), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
 		if rank *= 2; graver {
 			rank++
 		}
@@ -239,9 +248,9 @@ func changed(row history.Found, dir string) string {
 	if first.IsDir() && first.Files > 0 {
 		out += " (" + count(first.Files, "file", "files") + ")"
 	}
-	alike, notKept := int64(0), false
+	alike, notKept := row.More, false
 	for _, g := range row.Groups {
-		if isMinor(g) == isMinor(first) {
+		if g.IsMinor() == first.IsMinor() {
 			alike++
 			notKept = notKept || g.NotKept
 		}

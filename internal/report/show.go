@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"safesh/internal/history"
-	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
@@ -37,7 +36,7 @@ func Show(s Shown) string {
 		switch {
 		case g.Missed != "":
 			missed = append(missed, g)
-		case isMinor(g):
+		case g.IsMinor():
 			routine = append(routine, g)
 		default:
 			out.WriteString(operation(g, s.Dir))
@@ -76,12 +75,6 @@ func Show(s Shown) string {
 // NotAStep answers the ID of a turn or a run.
 func NotAStep(s history.Selection) string {
 	return fmt.Sprintf("safesh: %s is a %s. For its steps: safesh list %[1]s. For all that it changed: safesh diff %[1]s\n", s.ID, s.Kind)
-}
-
-// isMinor reports whether a change is routine, or git's bookkeeping.
-func isMinor(g history.Group) bool {
-	_, isGits := history.GitFolderOf(g.Path)
-	return isGits || g.Flags.Has(store.Routine)
 }
 
 // Operation words one, with its path from dir.
@@ -137,7 +130,7 @@ func ShowJSON(step history.Step, operations []history.Operation, damage error) s
 			shown.Missed = append(shown.Missed, missedJSON{text.Raw(o.Path), o.Missed})
 			continue
 		}
-		op := operationJSON{Op: o.Verb, Path: text.Raw(o.Path), To: text.Raw(o.To), Routine: isMinor(history.Group{Operation: o})}
+		op := operationJSON{Op: o.Verb, Path: text.Raw(o.Path), To: text.Raw(o.To), Routine: (history.Group{Operation: o}).IsMinor()}
 		if o.Takes() {
 			op.Bytes = o.Before.Disk
 			op.Size = o.Before.Size

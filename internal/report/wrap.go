@@ -70,7 +70,7 @@ func tally(groups []history.Group) string {
 	changedGit := false
 	for _, g := range groups {
 		_, isGits := history.GitFolderOf(g.Path)
-		if changedGit = changedGit || isGits; !isMinor(g) {
+		if changedGit = changedGit || isGits; !g.IsMinor() {
 			files[g.Verb] += g.Files
 		}
 	}
@@ -98,7 +98,7 @@ func tally(groups []history.Group) string {
 // lossGravity keeps an agent's many edits from crowding out its one accident.
 func lossGravity(row history.Found) int {
 	has := func(test func(history.Group) bool) bool {
-		return slices.ContainsFunc(row.Groups, func(g history.Group) bool { return !isMinor(g) && test(g) })
+		return slices.ContainsFunc(row.Groups, func(g history.Group) bool { return !g.IsMinor() && test(g) })
 	}
 	switch {
 	case has(func(g history.Group) bool { return g.NotKept }):

@@ -246,6 +246,7 @@ func (s *Store) write(r *Record, changes []Change, sync bool) error {
 func (s *Store) rewrite(r *Record, changes []Change) error {
 	if len(changes) > 0 {
 		r.from = ""
+		r.Headline = nil
 		r.Loss = r.Loss && slices.ContainsFunc(changes, func(c Change) bool { return !c.Flags.Has(Routine) })
 		return s.write(r, changes, true)
 	}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"os"
 	"syscall"
+	"unsafe"
 )
 
 func main() {
@@ -46,6 +47,13 @@ func do(operation, a, b string) error {
 		return errors.Join(err, file.Close())
 	case "chmod":
 		return os.Chmod(a, 0o751)
+	case "ring":
+		const setUpRing = 425
+		var parameters [120]byte
+		if _, _, errno := syscall.Syscall(setUpRing, 1, uintptr(unsafe.Pointer(&parameters)), 0); errno != 0 {
+			return errno
+		}
+		return nil
 	case "truncate":
 		return os.Truncate(a, 2)
 	case "replace":
