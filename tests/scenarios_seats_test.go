@@ -21,7 +21,9 @@ type seat struct {
 	isRoot bool
 	// isTyped is set if a line's output cannot be told from the terminal's.
 	isTyped bool
-	begin   func(*playOutcome) (sender, error)
+	// onlyLosses is set if it is not for ordinary scenarios.
+	onlyLosses bool
+	begin      func(*playOutcome) (sender, error)
 }
 
 // A sender has a line run.
@@ -31,14 +33,14 @@ var agentsVariables = []string{"CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one"}
 
 func seats() map[string]seat {
 	unwatched := append([]string{"SAFESH_WATCH=off"}, agentsVariables...)
-	return map[string]seat{
+	return withHookedShells(map[string]seat{
 		"root":    {begin: asCommand, isRoot: true},
 		"user":    {begin: asCommand},
 		"prompt":  {begin: atPrompt, isTyped: true},
 		"agent":   {begin: asCommand, env: agentsVariables},
 		"nowatch": {begin: asCommand, env: unwatched},
 		"hook":    {begin: betweenHooks, env: unwatched},
-	}
+	})
 }
 
 func asCommand(o *playOutcome) (sender, error) {
@@ -50,7 +52,11 @@ func atPrompt(o *playOutcome) (sender, error) {
 	if err := os.WriteFile(playHome+"/.bash_profile", []byte("PS1='<$?>ready '\n"), 0o644); err != nil {
 		return nil, err
 	}
-	cmd := exec.Command(playSafesh, "-l")
+	return typedAt(o, exec.Command(playSafesh, "-l"))
+}
+
+// typedAt starts a shell that shows <STATUS>ready once after each line.
+func typedAt(o *playOutcome, cmd *exec.Cmd) (sender, error) {
 	cmd.Dir = playApp
 	cmd.Env = append(os.Environ(), "TERM=xterm")
 	terminal, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 50, Cols: 400})

@@ -63,6 +63,9 @@ func playScenarios(t *testing.T, chosen func(scenario) bool, settings string) {
 				if (s.Seats != nil && !slices.Contains(s.Seats, name)) || (settings == finalGuard && name != "agent") {
 					continue
 				}
+				if seat.onlyLosses && !s.isLoss() {
+					continue
+				}
 				got := playInSandbox(t, play{Scenario: s, Settings: settings, Seat: name})
 				if seat.isTyped {
 					got.Stdout = bash.Stdout
