@@ -131,17 +131,19 @@ func TestHookInsideAnotherLine(t *testing.T) {
 			for _, watch := range []string{"on", "off"} {
 				t.Run(name+", watch "+watch, func(t *testing.T) {
 					t.Parallel()
-					w := newWorld(t, "a", "b").withSafeshOnPath().with("SAFESH_WATCH=" + watch)
+					w := newWorld(t, "a", "b", "old/f").withSafeshOnPath().with("SAFESH_WATCH=" + watch)
 					w.setUp(sh, "")
 					args := append(append(outer[:len(outer):len(outer)], need(t, sh.program)), sh.args...)
 					ty := &typist{tty: w.onTTY(w.command(safeshBin, args...))}
 					ty.await()
-					ty.run("truncate -s 0 a")
-					ty.run("truncate -s 1 b")
-					if r := ty.run("safesh list --json"); strings.Count(r.stdout, `"command":"truncate`) != 2 {
-						t.Errorf("want two steps, got %s", r)
+					if r := ty.run("truncate -s 0 a"); strings.Count(r.stdout, "safesh undo") != 1 {
+						t.Errorf("want one notice, got %s", r)
 					}
-					w.want(ty.run("safesh undo --yes"), 0, "truncate -s 1 b")
+					ty.run("echo truncate >b") // which the shell does itself
+					w.want(ty.answer("rm -rf old", "y"), 0)
+					w.want(ty.run("safesh undo --yes"), 0, "`rm -rf old`")
+					w.want(ty.run("safesh undo --yes"), 0, "`echo truncate >b`")
+					w.wantPresent("old/f")
 					w.wantText("a", "")
 					w.wantText("b", "x\n")
 				})

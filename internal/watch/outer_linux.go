@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 )
@@ -18,7 +19,7 @@ import (
 // in NUL. The other arguments are its length, a buffer for the reply, and the size of that.
 const (
 	questionDir   = -0x5afe
-	questionFlags = 0x5afe0003 // the low bits are the version
+	questionFlags = 0x5afe0004 // the low bits are the version
 	maxQuestion   = 64 << 10
 )
 
@@ -32,7 +33,10 @@ const (
 )
 
 // Outer is the watch that this process may be under.
-type Outer struct{}
+type Outer struct {
+	// For is a process above this one that Join, Begin and End speak for, or 0.
+	For int
+}
 
 func ask(replySize int, fields ...string) (reply []byte, ok bool) {
 	question, reply := []byte(strings.Join(fields, "\x00")+"\x00"), make([]byte, replySize)
@@ -64,25 +68,25 @@ func (Outer) SawMade(path string) bool {
 }
 
 // Join reports whether the watch will keep this process's lines as its own.
-func (Outer) Join(config Config) bool {
-	_, ok := ask(1, askJoin, config.Line.StateDir, config.Line.Session, config.Name)
+func (o Outer) Join(config Config) bool {
+	_, ok := ask(1, askJoin, strconv.Itoa(o.For), config.Line.StateDir, config.Line.Session, config.Name)
 	return ok
 }
 
 // Begin is as for a Watch, after Join.
-func (Outer) Begin(origin state.Origin, scope Scope) {
+func (o Outer) Begin(origin state.Origin, scope Scope) {
 	scope.Targets = nil // the watch sees those
 	scope.JobTargets = nil
 	encoded, _ := json.Marshal(scope) // it has nothing that could fail
 	if len(encoded) > maxQuestion/2 {
 		encoded, _ = json.Marshal(Scope{MayWrite: scope.MayWrite, AtPrompt: scope.AtPrompt, IsPart: scope.IsPart})
 	}
-	ask(1, askBegin, origin.String(), string(encoded))
+	ask(1, askBegin, strconv.Itoa(o.For), origin.String(), string(encoded))
 }
 
 // End is as for a Watch, after Begin.
-func (Outer) End(origin state.Origin) (outcome Outcome) {
-	if reply, _ := ask(maxQuestion, askEnd, origin.String()); len(reply) > 0 {
+func (o Outer) End(origin state.Origin) (outcome Outcome) {
+	if reply, _ := ask(maxQuestion, askEnd, strconv.Itoa(o.For), origin.String()); len(reply) > 0 {
 		_ = json.Unmarshal(reply, &outcome) // a reply that was cut short says nothing
 	}
 	return outcome
@@ -103,7 +107,7 @@ func (c *call) answerQuestion() answer {
 	if _, err := c.process.read(question, c.n.argument[1]); err != nil {
 		return proceed
 	}
-	reply, ok := c.replyTo(append(strings.Split(string(question), "\x00"), "", "", ""))
+	reply, ok := c.replyTo(append(strings.Split(string(question), "\x00"), "", "", "", ""))
 	if !ok {
 		return proceed
 	}
@@ -131,21 +135,24 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 		t, err := (&lookup{call: c, root: "root"}).find("cwd", fields[1], false)
 		return nil, err == nil && t.exists() && c.line().made.ageOf(t) != notMade
 	}
-	pid := threadGroup(c.process)
+	pid, ok := c.speaker(fields[1])
+	if !ok {
+		return nil, false
+	}
 	if fields[0] == askJoin {
-		if ok = fields[1] == c.config.Line.StateDir; ok {
-			c.join(pid, fields[2], fields[3])
+		if ok = fields[2] == c.config.Line.StateDir; ok {
+			c.join(pid, fields[3], fields[4])
 		}
 		return nil, ok
 	}
 	s := c.seats[pid]
-	origin, ok := state.ParseOrigin(fields[1])
+	origin, ok := state.ParseOrigin(fields[2])
 	switch {
 	case !ok || s == nil || !s.isAlive():
 		return nil, false
 	case fields[0] == askBegin:
 		var scope Scope
-		_ = json.Unmarshal([]byte(fields[2]), &scope) // without it, the step begins at its first call
+		_ = json.Unmarshal([]byte(fields[3]), &scope) // without it, the step begins at its first call
 		scope.AtPrompt = false                        // this process's terminal is not that prompt's
 		c.begin(s, origin, scope)
 		return nil, true
@@ -153,6 +160,19 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 		return c.endFor(s, origin), true
 	}
 	return nil, false
+}
+
+// speaker returns the process that a question is asked for: the caller, or one above it.
+func (c *call) speaker(named string) (pid int, ok bool) {
+	if pid = threadGroup(c.process); named == "0" {
+		return pid, true
+	}
+	for p := range session.Lineage(pid) {
+		if strconv.Itoa(p.PID) == named {
+			return p.PID, true
+		}
+	}
+	return 0, false
 }
 
 // join gives a seat to a safesh that runs lines, or with a name, that wraps a program.

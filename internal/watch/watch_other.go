@@ -37,7 +37,7 @@ func (*Watch) Reap() {}
 func (*Watch) Close() {}
 
 // Outer is never there.
-type Outer struct{}
+type Outer struct{ For int }
 
 // Line says so.
 func (Outer) Line() (state.Origin, bool) { return state.Origin{}, false }

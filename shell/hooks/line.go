@@ -14,7 +14,6 @@ import (
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/run"
-	"safesh/internal/store"
 )
 
 // Typed is what a shell says of a line that it is about to run.
@@ -87,7 +86,7 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 		origin.Began = pasted.Began
 	}
 	_, _ = state.GuardDir() // an upgrade may have left its links dangling; the checkpoints work without it
-	hookFor(origin).Begin(store.Line, scope)
+	hookFor(origin).BeginTyped(scope)
 	if t.IsGuess || namesRm(code) {
 		return "1 " + origin.String()
 	}
@@ -100,7 +99,7 @@ func End() (notice string) {
 	if !isOpen {
 		return ""
 	}
-	return hookFor(origin).End()
+	return hookFor(origin).EndTyped()
 }
 
 func hookFor(origin state.Origin) run.Hook {
