@@ -37,7 +37,8 @@ func repositoriesAt(gitPaths []string, d *deletion) (found []repository) {
 		}
 		// Two work trees stay apart even if they share a git directory, as a copy of one does.
 		at := slices.IndexFunc(found, func(other repository) bool {
-			return !(other.workTreeGoes && r.workTreeGoes) && identityAt(other.gitDir) == identityAt(r.gitDir)
+			bothGo := other.workTreeGoes && r.workTreeGoes
+			return !bothGo && identityAt(other.gitDir) == identityAt(r.gitDir)
 		})
 		if at < 0 {
 			found = append(found, r)

@@ -26,7 +26,7 @@ func (l *Line) WritesNothing() bool {
 	for _, c := range t.Commands {
 		switch name := c.Name(); {
 		case c.Direct && slices.Contains(l.followed, name): // its body is among the commands
-		case !alwaysReads(name) && !(c.Known && readsWith(name, c.Args())):
+		case !alwaysReads(name) && (!c.Known || !readsWith(name, c.Args())):
 			return false
 		case l.getenv("BASH_FUNC_"+name+"%%") != "":
 			return false

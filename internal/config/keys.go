@@ -133,7 +133,7 @@ func (f *file) skipPatterns(v value) ([]string, error) {
 	list, err := f.patterns(v)
 	for _, pattern := range list {
 		if strings.HasPrefix(pattern, "!") {
-			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: write '\!' for a name that starts with !`, pattern)
+			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: a name that starts with ! needs '\!' there`, pattern)
 		}
 	}
 	return list, err

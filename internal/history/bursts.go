@@ -56,16 +56,12 @@ func divide(changes []store.Change, times []int64) (bursts []Burst) {
 	}
 	for i, c := range changes {
 		n, _ := slices.BinarySearchFunc(bursts, times[i], func(b Burst, at int64) int { return cmp.Compare(b.Ended.UnixNano(), at) })
-		bursts[n].Changes = appendToBatch(bursts[n].Changes, c)
+		bursts[n].Changes = append(bursts[n].Changes, c)
+	}
+	for i := range bursts {
+		bursts[i].Changes = appendBatch(nil, bursts[i].Changes)
 	}
 	return bursts
-}
-
-func appendToBatch(batch []store.Change, c store.Change) []store.Change {
-	if c.Flags |= store.WithPrevious; len(batch) == 0 {
-		c.Flags &^= store.WithPrevious
-	}
-	return append(batch, c)
 }
 
 // changedAt goes by ctime, which for what has gone is that of the nearest folder. That of a

@@ -83,9 +83,9 @@ func batch(text string) (changes []store.Change) {
 	for part := range strings.SplitSeq(text, ", ") {
 		words := strings.Fields(part)
 		c := store.Change{Path: "/" + strings.TrimSuffix(words[0], ":"), Before: version(words[1]), After: version(words[2])}
-		changes = appendToBatch(changes, c)
+		changes = append(changes, c)
 	}
-	return changes
+	return appendBatch(nil, changes)
 }
 
 // stepsOf makes a step of each batch, one after the other, and returns them newest first.

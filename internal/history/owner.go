@@ -77,7 +77,8 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		isNamed := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.named[change.Path] })
 		owner := slices.IndexFunc(claimants, func(c *Claimant) bool {
 			isOnlyWaiting := len(c.Projects) == 0 && c.touched[change.Path] // as a job does that has the file open
-			return c.hasTouched(change) && !(isOnlyWaiting && isNamed)
+			givesWay := isOnlyWaiting && isNamed
+			return c.hasTouched(change) && !givesWay
 		})
 		if owner >= 0 {
 			claimants[owner].Found = append(claimants[owner].Found, change)
@@ -164,7 +165,7 @@ func Classify(s *store.Store, changes []store.Change, named fsx.PathSet) []store
 	for i := range changes {
 		f.classify(&changes[i])
 	}
-	f.Folded.Changes = appendBatch(nil, changes)
+	f.Changes = appendBatch(nil, changes)
 	f.findContent()
-	return f.Folded.Changes
+	return f.Changes
 }

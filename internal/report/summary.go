@@ -74,7 +74,7 @@ func (p *page) write() string {
 		p.add(p.paint(bold, fmt.Sprintf("safesh: request %s would delete %s, %s. Nothing is deleted yet.",
 			p.ID, count(tree.Counts.Total, "entry", "entries"), size(tree.Bytes))))
 	}
-	short := p.Summary.Own
+	short := p.Own
 	if p.Inspected && !short {
 		p.add("  command  ", text.Clip(text.Escape(p.Command), 3*p.width))
 		p.add("  in       ", text.Clip(text.Show(p.Dir), p.width))
@@ -159,7 +159,7 @@ func (p *page) targets() {
 	if left := leftOut(p.Missing, p.Unmatched); left != "" {
 		p.add("  not there, left out: ", text.Clip(left, 2*p.width))
 	}
-	if note := lateNote(p.Summary.Late); note != "" {
+	if note := lateNote(p.Late); note != "" {
 		p.add("  ", note)
 	}
 	if p.Tree.Generated > 0 {
@@ -207,7 +207,7 @@ func (p *page) undo() {
 		return
 	}
 	span := duration(p.Keep)
-	switch routine := p.Summary.Routine; {
+	switch routine := p.Routine; {
 	case p.Keep <= store.RoutineSpan:
 	case len(routine) > 0 && len(routine) == len(p.Tree.Parts):
 		span = duration(store.RoutineSpan) + ", as a tool's output"

@@ -104,7 +104,7 @@ func (h Hook) BeginTurn() {
 	h.End()
 	st := Join(h.Line, store.Turn)
 	defer st.store.Release()
-	if st.recorder.Run == "" || h.Line.Settings.Keep <= 0 || !(st.store.Writable() || st.store.IsOutOfSight()) {
+	if st.recorder.Run == "" || h.Line.Settings.Keep <= 0 || !canHide(st.store) {
 		return
 	}
 	recoverSteps(st.store)

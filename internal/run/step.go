@@ -78,7 +78,7 @@ func (st *Step) begin(scope watch.Scope) {
 	st.names = physicalNames(text.Strings(scope.Names))
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
-	if st.isHidden = s.IsOutOfSight() || s.Writable(); !st.isHidden {
+	if st.isHidden = canHide(s); !st.isHidden {
 		return
 	}
 	if s.Settings.Checkpoint && !scope.IsPart && s.IsOutOfSight() {
@@ -95,6 +95,9 @@ func (st *Step) begin(scope watch.Scope) {
 		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path}})
 	}
 }
+
+// canHide reports whether a step's own files have a place where the project's tools do not see them.
+func canHide(s *store.Store) bool { return s.Writable() || s.IsOutOfSight() }
 
 // coverNames follows begin, for a line that no watch sees whole. It keeps what that names
 // outside its projects.

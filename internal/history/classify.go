@@ -1,0 +1,65 @@
+package history
+
+import (
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// classify goes by the version that is lost, or else by the one that is made.
+func (f *folding) classify(c *store.Change) {
+	if c.Path == "" {
+		return
+	}
+	version := c.Before
+	if !version.Exists() {
+		version = c.After
+	}
+	if !c.Flags.Has(store.Routine) && !version.Whole && f.store.IsRoutinePath(c.Path, version) {
+		c.Flags |= store.Routine
+	}
+	if !c.Before.Exists() && version.Whole && f.store.IsRoutinePath(c.Path, version) {
+		c.Flags |= store.Routine
+	}
+	if f.Kind == store.Edit && !f.Named.Covers(c.Path) && f.isMountPoint(*c) {
+		c.Flags |= store.Routine
+	}
+	named, isInNamed := f.Named.Covering(c.Path)
+	if !isInNamed {
+		return
+	}
+	c.Flags &^= store.Doubtful
+	// To name a folder is not to name what a tool leaves in it.
+	folder := store.Version{Mode: unix.S_IFDIR}
+	if !c.Flags.Has(store.Routine) || named == c.Path || f.store.IsRoutinePath(named, folder) {
+		c.Flags |= store.Named
+	}
+}
+
+// isMountPoint reports whether a change looks like what an agent's sandbox makes to mount
+// over: a folder or an empty file, under a hidden name at the top of the project.
+func (f *folding) isMountPoint(c store.Change) bool {
+	isEmpty := c.After.IsFolder() || (c.After.Mode.IsFile() && c.After.Size == 0)
+	return !c.Before.Exists() && isEmpty && strings.HasPrefix(c.Path, f.store.Project+"/.")
+}
+
+// markStillOpen looks at the first files that were written in place, or made.
+func (f *folding) markStillOpen() {
+	const most = 32
+	asked := 0
+	for i, c := range f.Changes {
+		isWritten := c.After.Mode.IsFile() && (!c.Before.Exists() || c.Before.SameInode(c.After))
+		if _, _, inGit := gitFolderOf(c.Path); !isWritten || inGit || c.Flags.Has(store.Doubtful|store.Routine) {
+			continue
+		}
+		if asked++; asked > most {
+			return
+		}
+		if fsx.IsOpenForWriting(c.Path) {
+			f.Changes[i].Flags |= store.StillOpen
+		}
+	}
+}

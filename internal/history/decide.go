@@ -1,0 +1,264 @@
+package history
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// current returns what is at a change's path, read as closely as comparing needs.
+func (p *planner) current(c Change) store.Version {
+	now := p.view.at(c.Path)
+	mayEqual := func(v store.Version) bool { return v.IsHashed() && v.Size == now.Size }
+	if now.Mode.IsFile() && (mayEqual(c.After) || mayEqual(c.Before)) {
+		return p.view.hashedAt(c.Path)
+	}
+	if now.Mode.IsDir() {
+		now.Whole = c.After.Whole && !c.Before.IsFolder()
+	}
+	return now
+}
+
+// decide returns the actions that take one change back. source is where its Before is now, if
+// it was moved, and leaving is set if its After is to be moved back elsewhere.
+func (p *planner) decide(c Change, source string, leaving bool) []Action {
+	now := p.current(c)
+	if leaving && now.Mode.IsDir() {
+		now.Whole = true
+	}
+	if c.Before.Exists() && c.After.Exists() && !c.Flags.Has(store.Routine) && !c.Before.IsFolder() {
+		p.rewrites = true
+	}
+	if p.isAsBefore(c, now) && !leaving {
+		p.Already++
+		return nil
+	}
+	if p.named.Covers(c.Path) {
+		c.Flags &^= store.Doubtful
+	}
+	if p.Wary && c.Flags.Has(store.Doubtful) && leftTimeForOthers(c.Record) {
+		if !c.Flags.Has(store.Routine) {
+			p.Doubted = append(p.Doubted, c.Path)
+		}
+		return nil
+	}
+	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags}
+	if source == "" && !p.findWanted(c, &action) {
+		return nil
+	}
+	if action.Want.Whole && action.Want.Item != "" && now.Mode.IsDir() && !c.After.Exists() && !p.Force {
+		return p.fillFolder(c, action)
+	}
+	cause := p.conflict(c, &action, leaving)
+	isForced := p.Force || (!c.Before.Exists() && p.named[c.Path])
+	if cause != nil && isForced && !errors.Is(cause, fs.ErrPermission) {
+		action.Now.Whole = now.Mode.IsDir() && !action.Want.IsFolder()
+		cause = nil
+	}
+	if cause == nil && action.Want.Whole && action.From == "" && !c.Flags.Has(store.Routine) {
+		p.noteAltered(c, action.Want)
+	}
+	switch {
+	case cause == nil:
+		return []Action{action}
+	case c.Flags.Has(store.Routine) && !p.isAskedFor(c):
+		p.Skipped++
+	case !c.Before.Exists():
+		p.Stays = append(p.Stays, Obstacle{c.Path, cause})
+	default:
+		p.Conflicts = append(p.Conflicts, Obstacle{c.Path, cause})
+	}
+	return nil
+}
+
+func leftTimeForOthers(r *store.Record) bool {
+	return r.Kind == store.Between || r.Ended.Sub(r.Began) > longStep
+}
+
+// isAskedFor reports whether a routine file matters all the same.
+func (p *planner) isAskedFor(c Change) bool {
+	return p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
+}
+
+func (p *planner) isAsBefore(c Change, now store.Version) bool {
+	if c.Before.Whole {
+		return now.SameInode(c.Before)
+	}
+	if now.SameInode(c.After) && !now.SameInode(c.Before) && now.Mode.IsFile() && !c.Before.IsHashed() {
+		return false // another file with that size and date
+	}
+	now.Whole = false
+	ownerDiffers := now.Owner != c.Before.Owner || now.Group != c.Before.Group
+	wasGivenAway := c.After.Exists() && (c.After.Owner != c.Before.Owner || c.After.Group != c.Before.Group)
+	return now.Same(c.Before) && (!ownerDiffers || !wasGivenAway)
+}
+
+// findWanted makes sure that an action's Want can be had, or says why not.
+func (p *planner) findWanted(c Change, action *Action) bool {
+	want := &action.Want
+	onlyMode := action.Now.Mode.IsFile() && action.Now.SameContent(*want)
+	if !want.Exists() || onlyMode || (want.IsKept() && !want.Mode.IsFile() && !want.Whole) {
+		return true
+	}
+	_, cause := p.store.IntactItem(*want)
+	if cause == nil || (errors.Is(cause, store.ErrAltered) && p.Force) {
+		return true
+	}
+	if want.Mode.IsFile() && (want.Packed || want.Size == 0) && p.store.HasContent(*want) {
+		want.Item = ""
+		return true
+	}
+	if again, found := p.findDisplaced(*want); found {
+		*want = want.WithContentOf(again)
+		return true
+	}
+	if p.isSetAside(*want) {
+		want.Item = ""
+		want.Packed = false
+		return true
+	}
+	if c.Missed != "" {
+		cause = errors.New(c.Missed)
+	} else if !want.IsKept() {
+		cause = ErrMovedOn
+	}
+	if c.Flags.Has(store.Routine) && !p.isAskedFor(c) {
+		p.Skipped++
+	} else {
+		p.Missed = append(p.Missed, Obstacle{c.Path, cause})
+	}
+	return false
+}
+
+// findDisplaced looks for a version among what undos have taken away since. An item that has
+// come back is there once its undo has been taken back.
+func (p *planner) findDisplaced(want store.Version) (store.Version, bool) {
+	if p.displaced == nil {
+		p.displaced = map[uint64][]store.Version{}
+		for r := range p.store.RecordsWhere(p.Records[len(p.Records)-1].Name, nil) {
+			if !IsUndo(&r.Header) {
+				continue
+			}
+			changes, _ := r.ReadChanges()
+			for _, c := range changes {
+				p.displaced[c.Before.Inode] = append(p.displaced[c.Before.Inode], c.Before)
+			}
+		}
+	}
+	for _, v := range p.displaced[want.Inode] {
+		if _, err := p.store.IntactItem(v); v.IsUntouched(want) && (err == nil || (v.Packed && p.store.HasContent(v))) {
+			return v, true
+		}
+	}
+	return want, false
+}
+
+// fillFolder brings back the entries of a tree whose folder exists again, one by one.
+func (p *planner) fillFolder(tree Change, whole Action) []Action {
+	if len(p.view.names(tree.Path)) == 0 {
+		whole.Now.Whole = false
+		return []Action{whole}
+	}
+	if tree.Flags.Has(store.Routine) && !p.named.Covers(tree.Path) { // it comes back whole or not at all
+		if p.isAskedFor(tree) {
+			p.Conflicts = append(p.Conflicts, Obstacle{tree.Path, fs.ErrExist})
+		} else {
+			p.Skipped++
+		}
+		return nil
+	}
+	var actions []Action
+	tree.Before = whole.Want
+	for _, c := range Entries(p.store, tree) {
+		if c.Before.Mode.IsFile() {
+			if e, err := p.store.Item(c.Before); err == nil && p.view.at(c.Path).Size == c.Before.Size {
+				c.Before.Hash = store.Hashed(e).Hash
+			}
+		}
+		actions = append(actions, p.decide(c, "", false)...)
+	}
+	return actions
+}
+
+// conflict says why an action may not displace what is there, or returns nil.
+func (p *planner) conflict(c Change, action *Action, leaving bool) error {
+	now := action.Now
+	if err := p.mayWrite(*action); err != nil {
+		return err
+	}
+	switch {
+	case !now.Exists(), leaving:
+		return nil
+	case c.Before.IsFolder() && now.Mode.IsDir() && !c.After.Whole:
+		// An undo that was cut short leaves the folders that it works in open to their owner.
+		const owners = 0o700
+		isKnownMode := now.Mode|owners == c.After.Mode|owners || now.Mode|owners == c.Before.Mode|owners
+		if !c.After.IsFolder() || isKnownMode {
+			return nil
+		}
+		return ErrChanged
+	case c.After.Whole:
+		// The entry of a tree that took another's place has no inode on record.
+		if action.Now.Whole = now.Mode.IsDir(); !action.Now.Whole && c.After.Inode != 0 {
+			return ErrChanged
+		}
+		return p.changedInside(c)
+	case now.Mode.IsDir() && c.After.IsFolder():
+		return p.holdsMore(c)
+	case now.Same(c.After), isJobsOutput(c, now):
+		return nil
+	case now.Mode.IsDir() && len(p.view.names(c.Path)) == 0:
+		return nil
+	case !c.After.Exists():
+		return fs.ErrExist
+	}
+	return p.merge(c, action)
+}
+
+// isJobsOutput reports whether what a file has gained since is the doing of the step's own job.
+func isJobsOutput(c Change, now store.Version) bool {
+	return c.Flags.Has(store.StillOpen) && now.SameInode(c.After) && now.Mode == c.After.Mode
+}
+
+// mayWrite foresees the lack of a right that the user cannot grant themselves.
+func (p *planner) mayWrite(a Action) error {
+	if a.Now.Exists() && a.Now.SameContent(a.Want) {
+		if a.Now.Owner != os.Geteuid() && os.Geteuid() != 0 {
+			return fs.ErrPermission
+		}
+		return nil
+	}
+	for dir := range fsx.Upwards(fsx.Parent(a.Path)) {
+		stat, err := fsx.Lstat(dir)
+		if err != nil || p.view.isAltered(dir) {
+			continue
+		}
+		if !stat.Mode.IsDir() || stat.Owner == os.Geteuid() || fsx.CanChange(fsx.Cwd, dir) {
+			return nil
+		}
+		break
+	}
+	if a.Now.Mode.IsFile() && a.Want.Mode.IsFile() && unix.Faccessat(fsx.Cwd, a.Path, unix.W_OK, unix.AT_EACCESS) == nil {
+		return nil
+	}
+	return fs.ErrPermission
+}
+
+// noteAltered finds the files of a kept tree that a program has written to in the store.
+func (p *planner) noteAltered(c Change, tree store.Version) {
+	top, err := p.store.Item(tree)
+	if err != nil {
+		return
+	}
+	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		if e.Stat.Mode.IsFile() && isNewer(e.Stat, c) {
+			p.Altered = append(p.Altered, c.Path+e.Path[len(top.Path):])
+		}
+		return true
+	}})
+}

@@ -1,0 +1,182 @@
+package history
+
+import (
+	"errors"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// Each event says what was about to happen. Rewinding it finds out from the view whether that
+// did, and then makes the view as it was before.
+
+// isCovered reports whether the checkpoints tell all that happened at a path.
+func (f *folding) isCovered(path string) bool {
+	_, known := f.view.inCheckpoint(path)
+	return known && !f.movedIn.Covers(path)
+}
+
+func (f *folding) rewind(event store.Event) {
+	switch event.Kind {
+	case store.Kept, store.Expected:
+		f.rewindKept(event)
+	case store.Made:
+		if f.made[event.Path]--; f.isCovered(event.Path) {
+			f.leftToCheckpoint[event.Path] = true
+		} else {
+			f.rewindMade(event)
+		}
+	case store.Placed:
+		f.rewindMade(event)
+	case store.Moved:
+		if f.isCovered(event.Path) && f.isCovered(event.To) {
+			f.leftToCheckpoint[event.Path] = true
+			f.leftToCheckpoint[event.To] = true
+		} else {
+			f.rewindMove(event)
+		}
+	}
+}
+
+func (f *folding) rewindKept(event store.Event) {
+	c := event.Change
+	if c.Path == "" || !c.Before.Exists() { // nobody knows what it was
+		f.add(c)
+		return
+	}
+	if c.Flags.Has(store.Routine) && f.isInMade(c.Path) {
+		return
+	}
+	if _, err := f.store.Item(c.Before); c.Before.Item != "" && err != nil {
+		if f.view.at(c.Path).SameInode(c.Before) {
+			return // it never got there, or was put back
+		}
+		c.Before.Item = "" // an undo has moved it on
+	}
+	if i, found := f.firstFound[c.Path]; found && c.Missed != "" && f.found[i].Missed == "" {
+		f.leftToCheckpoint[c.Path] = true
+		return
+	}
+	c.After = f.versionAfter(c.Path, c.Before)
+	if _, err := f.store.IntactItem(c.Before); errors.Is(err, store.ErrAltered) {
+		c.Before = f.copyOf(c.Before)
+	}
+	isForMode := c.Before.Mode.IsFile() && !c.Before.IsKept() && event.Missed == "" && event.Before.Item == ""
+	switch {
+	case isForMode && !c.After.SameInode(c.Before):
+		return // someone else has taken it since
+	case isForMode, !c.Before.IsKept() && c.After.IsUntouched(c.Before):
+		c.Before = c.Before.WithContentOf(c.After)
+		c.Before.Modified = c.After.Modified
+		c.Missed = ""
+	}
+	if isChange(c) || f.hasChangedLog(c.Path) {
+		f.add(c)
+	} else if !f.view.isAltered(c.Path) && f.mayStillChange(event) {
+		f.Undecided = append(f.Undecided, event)
+	}
+	f.view.set(c.Path, c.Before)
+}
+
+// copyOf returns a version with its content from the packs, if the step or a checkpoint put it there.
+func (f *folding) copyOf(v store.Version) store.Version {
+	for _, event := range f.Events {
+		if event.Before.Packed && event.Before.IsUntouched(v) {
+			return v.WithContentOf(event.Before)
+		}
+	}
+	return v
+}
+
+// isInMade reports whether a path lies in a folder that the step had made by then.
+func (f *folding) isInMade(path string) bool {
+	for dir := range fsx.Upwards(fsx.Parent(path)) {
+		if f.made[dir] > 0 {
+			return len(f.movedIn) == 0 // or anything may have been moved there
+		}
+	}
+	return false
+}
+
+// versionAfter returns what the view has in place of a version.
+func (f *folding) versionAfter(path string, before store.Version) store.Version {
+	after := f.view.at(path)
+	if after.Mode.IsDir() {
+		after.Whole = !before.IsFolder()
+	}
+	if !after.Mode.IsFile() || after.IsHashed() || after.Size > f.store.Settings.CopyMax {
+		return after
+	}
+	e, found := f.view.real(path)
+	if found && after.IsUntouched(before) && e.Stat.Changed < f.Began.Add(-clockLag).UnixNano() {
+		after.Hash = before.Hash
+		return after
+	}
+	if before.IsHashed() || (after.Size <= smallFile && !f.store.IsRoutinePath(path, after)) {
+		return f.view.hashedAt(path)
+	}
+	return after
+}
+
+func (f *folding) mayStillChange(event store.Event) bool {
+	switch {
+	case event.Kind == store.Expected:
+		return time.Since(f.Began) < expectedFor
+	case event.Missed != "":
+		return false
+	case f.Busy:
+		return true
+	}
+	// What a server goes on to write to its database is not the doing of a client that has ended.
+	return event.Before.Mode.IsFile() && fsx.IsOpenForWriting(event.Path) && !isDatabaseNow(databaseOf(event.Path))
+}
+
+func (f *folding) rewindMade(event store.Event) {
+	c := event.Change
+	if c.After = f.versionAfter(c.Path, store.Version{}); !c.After.Exists() {
+		return
+	}
+	// What programs make for themselves outside the project is nobody's to take back.
+	isOwn := f.Named.Covers(c.Path) || event.Kind == store.Placed || f.Kind == store.Undo || f.Kind == store.Redo
+	if isOwn || f.view.isAltered(c.Path) || !f.isChurn(c.Path) {
+		f.add(c)
+	}
+	f.view.set(c.Path, store.Version{})
+}
+
+// isChurn is also true of a folder that was made only to hold such files.
+func (f *folding) isChurn(path string) bool {
+	if f.store.IsChurn(path) {
+		return true
+	}
+	top, found := f.view.real(path)
+	hasAny := f.Kind == store.Edit && !fsx.Within(path, f.store.Project) // an agent makes empty ones for later
+	return found && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		isChurn := f.store.IsChurn(e.Path)
+		hasAny = hasAny || isChurn
+		return isChurn || e.Stat.Mode.IsDir()
+	}}) && hasAny
+}
+
+func (f *folding) rewindMove(event store.Event) {
+	from, moved := event.Change, f.view.at(event.To)
+	moved.Whole = moved.Mode.IsDir()
+	from.Before.Whole = from.Before.Mode.IsDir()
+	from.After = f.versionAfter(from.Path, from.Before)
+	sameDate := moved.Mode == from.Before.Mode && moved.Modified == from.Before.Modified
+	if from.After.SameInode(from.Before) {
+		return // the call failed
+	}
+	if !moved.SameInode(from.Before) && !sameDate {
+		if !from.After.Exists() {
+			from.Missed = "it was moved, and what became of it was not seen"
+			f.add(from)
+		}
+		return
+	}
+	// What happened to it unseen since the move comes along when it is moved back.
+	from.Before = moved
+	f.add(from, store.Change{Path: event.To, After: moved, Flags: event.Flags})
+	f.view.attach(from.Path, f.view.detach(event.To), moved)
+}
