@@ -293,3 +293,66 @@ func TestSetupOfBashNamesAProfileThatSkipsIt(t *testing.T) {
 		t.Errorf("got %s", r)
 	}
 }
+
+// hookedThrough has the hook call a script in safesh's place.
+func (w *world) hookedThrough(sh userShell, script string) *typist {
+	w.t.Helper()
+	w = w.withSafeshOnPath()
+	w.write(w.base+"/through.sh", "#!/bin/sh\n"+script+"\nexec safesh \"$@\"\n")
+	w.want(w.finish(w.command("install", w.base+"/through.sh", w.base+"/through")), 0)
+	w.write(w.home+"/hook", strings.ReplaceAll(w.want(w.safesh("init", sh.name), 0).stdout, safeshBin, w.base+"/through"))
+	w.write(w.home+"/"+sh.startup, sh.rc+"source ~/hook\n")
+	return w.start(sh)
+}
+
+func TestGuardStaysWhenTheHookFails(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "old/f")
+		ty := w.hookedThrough(sh, "exit 2")
+		w.want(ty.run("rm -rf old"), 0)
+		w.want(ty.run("safesh undo"), 0)
+		w.wantPresent("old/f")
+	})
+}
+
+func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		for _, call := range []string{"--begin", "--end"} {
+			w := newWorld(t, "a", "b")
+			ty := w.hookedThrough(sh, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
+			w.create(w.home + "/slow")
+			ty.press("rm a\r")
+			ty.awaitText("waiting")
+			before := len(ty.raw())
+			ty.press("\x03")
+			ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
+			ty.read = len(ty.raw())
+			w.want(ty.run("rm b"), 0)
+			w.want(ty.run("safesh undo"), 0, "`rm b`")
+			if !w.exists("a") { // or the shell has given the line up
+				w.want(ty.run("safesh undo"), 0, "`rm a`")
+			}
+			w.wantPresent("a", "b")
+		}
+	})
+}
+
+func TestHookLeavesTheTerminalsModesToTheShell(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t).withSafeshOnPath()
+		modesAfterAStop := func() string {
+			ty := w.start(sh)
+			ty.run(`sh -c 'stty -icrnl; kill -STOP $$'`)
+			ty.run("stty -g >modes")
+			modes, err := os.ReadFile(w.path("modes"))
+			must(t, err)
+			return string(modes)
+		}
+		w.write(w.home+"/"+sh.startup, sh.rc)
+		want := modesAfterAStop()
+		w.setUp(sh, "")
+		if got := modesAfterAStop(); got != want {
+			t.Errorf("got %s, and without the hook %s", got, want)
+		}
+	})
+}

@@ -29,7 +29,6 @@ func runInit(c command, args []string) int {
 		typed, err := hooks.ReadTyped(os.Stdin)
 		if err != nil {
 			fmt.Fprint(os.Stderr, report.Error(err))
-			fmt.Print(hooks.NoStep)
 			return 1
 		}
 		fmt.Print(shell.Begin(*begins, typed))

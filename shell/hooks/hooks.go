@@ -3,6 +3,10 @@
 // The shell calls safesh before each typed line, and again after one that may have written.
 // So the line is a step, with its checkpoints and its notice. No gate stands before it: the
 // rm guard on PATH refuses what is protected, and reviews a typed rm -rf as it runs.
+//
+// The shell exports SAFESH_LINE: the origin of a line that may write, and otherwise nothing,
+// which has the guard stand aside. If the call before a line fails, it is a word that is no
+// origin, so that the guard makes a step of its own.
 package hooks
 
 import (

@@ -30,17 +30,12 @@ _safesh_describe() {
 _safesh_begin() {
 	builtin set +eETx
 	builtin trap - DEBUG ERR RETURN
-	[[ -x @SAFESH@ ]] && _safesh_describe | @SAFESH@ init bash --begin $$ || builtin printf '0 '
+	[[ -x @SAFESH@ ]] && _safesh_describe | @SAFESH@ init bash --begin $$ || builtin printf '0 unknown'
 }
 
 # Follows each line, and gets ready for the next.
 _safesh_end() {
-	local _safesh_status=$? _safesh_guard=@GUARD@ _safesh_rest=":${PATH-}:"
-	if [[ ${SAFESH_SHELL-} != "$$" ]]; then
-		builtin export SAFESH_SHELL=$$ @EXPORTS@
-	elif [[ -n ${SAFESH_LINE-} && -x @SAFESH@ ]]; then
-		@SAFESH@ init bash --end || ((1))
-	fi
+	local _safesh_status=$? _safesh_guard=@GUARD@ _safesh_rest=":${PATH-}:" _safesh_line=${SAFESH_LINE-}
 	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=''
 	if [[ $_safesh_rest != ":$_safesh_guard:"* ]]; then
 		_safesh_rest=${_safesh_rest//":$_safesh_guard:"/:}
@@ -54,6 +49,12 @@ _safesh_end() {
 		builtin export SAFESH_LINE
 	elif [[ ${PS0-} != *"$_safesh_ps0"* ]]; then
 		PS0=${PS0-}$_safesh_ps0
+	fi
+	# This comes last, since Ctrl-C may cut it short.
+	if [[ ${SAFESH_SHELL-} != "$$" ]]; then
+		builtin export SAFESH_SHELL=$$ @EXPORTS@
+	elif [[ -n $_safesh_line && -x @SAFESH@ ]]; then
+		SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
 	fi
 	return "$_safesh_status"
 }

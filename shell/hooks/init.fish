@@ -20,7 +20,7 @@ function __safesh_begin --on-event fish_preexec
 	test -x @SAFESH@; or return 0
 	# After exec, or a second reading of this, the session goes on.
 	if test "$SAFESH_SHELL" != $fish_pid
-		for pair in SAFESH_SHELL=$fish_pid SAFESH_LINE= @EXPORTS@
+		for pair in SAFESH_SHELL=$fish_pid @EXPORTS@
 			set --global --export (string split --max 1 = $pair)
 		end
 	end
@@ -30,7 +30,9 @@ function __safesh_begin --on-event fish_preexec
 		end
 		set --global --export --prepend PATH @GUARD@
 	end
+	set --global --export SAFESH_LINE unknown
 	__safesh_describe $argv[1] | @SAFESH@ init fish --begin $fish_pid | read --local --null --delimiter ' ' names_rm origin
+	or return 0
 	set --global --export SAFESH_TYPED_RM "$names_rm"
 	set --global --export SAFESH_LINE "$origin"
 end
@@ -38,8 +40,9 @@ end
 # A line that has replaced the shell with another fish has no fish_postexec.
 function __safesh_end --on-event fish_postexec --on-event fish_prompt
 	test -n "$SAFESH_LINE"; and test "$SAFESH_SHELL" = $fish_pid; or return 0
-	test -x @SAFESH@; and @SAFESH@ init fish --end
+	set --local line $SAFESH_LINE
 	set --global --export SAFESH_TYPED_RM 0
 	set --global --export SAFESH_LINE ''
+	test -x @SAFESH@; and SAFESH_LINE=$line @SAFESH@ init fish --end
 end
 

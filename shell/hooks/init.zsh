@@ -16,18 +16,21 @@ __safesh_begin() {
 	builtin emulate -L zsh
 	[[ -x @SAFESH@ ]] || return 0
 	# After exec, or a second reading of this, the session goes on.
-	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ SAFESH_LINE= @EXPORTS@
+	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ @EXPORTS@
 	local __safesh_guard=@GUARD@ __safesh_answer
 	[[ $path[1] == "$__safesh_guard" ]] || path=("$__safesh_guard" "${(@)path:#$__safesh_guard}")
-	__safesh_answer=$(__safesh_describe "$@" | @SAFESH@ init zsh --begin $$)
+	builtin export SAFESH_LINE=unknown
+	__safesh_answer=$(__safesh_describe "$@" | @SAFESH@ init zsh --begin $$) || return 0
 	builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
 }
 
 __safesh_end() {
 	builtin emulate -L zsh
 	[[ -n ${SAFESH_LINE-} && ${SAFESH_SHELL-} == $$ && $ZSH_SUBSHELL == 0 ]] || return 0
-	[[ ! -x @SAFESH@ ]] || @SAFESH@ init zsh --end
+	local __safesh_line=$SAFESH_LINE
 	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=
+	# After a job of its own, zsh would keep the terminal's modes as a stopped program has left them.
+	[[ ! -x @SAFESH@ ]] || : "$(SAFESH_LINE=$__safesh_line @SAFESH@ init zsh --end)"
 }
 
 # The step begins after the other hooks and ends before them, so what they write is no part of it.

@@ -64,11 +64,9 @@ func (t Typed) title() string {
 	return t.Text
 }
 
-// NoStep is the answer of Begin for a line that writes nothing.
-const NoStep = "0 "
-
 // Begin begins the step of a line in the shell with that process ID. It returns the values for
-// the shell to export: whether the line names rm, as 0 or 1, and after a space its origin.
+// the shell to export: whether the line names rm, as 0 or 1, and after a space its origin. A
+// line that writes nothing has no step, and no origin.
 func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	dir := state.LiveDir()
 	code := s.asBash(t)
@@ -76,7 +74,7 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	trace.Partial = trace.Partial || t.IsGuess
 	scope := run.Read(code, dir, nil, t.getenv, trace).Scope()
 	if !scope.MayWrite {
-		return NoStep
+		return "0 "
 	}
 	origin := places.Begin("", t.title(), dir)
 	origin.Owner = pid
