@@ -116,6 +116,28 @@ func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
 	})
 }
 
+func TestACheckpointClonesWhatIsTooLargeToCopy(t *testing.T) {
+	for _, kind := range []string{"btrfs", "xfs"} {
+		t.Run(kind, func(t *testing.T) {
+			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+				ownMounts(t)
+				w.mountImage(w.home, kind, 320<<20)
+				w = w.with("SAFESH_STATE_DIR=" + w.home + "/state")
+				w.configure(`copy_max = "1MiB"`)
+				video := noise(1, 2<<20)
+				w.write("video", video)
+				for _, script := range []string{"echo edit 1<>video", "chmod 600 video", "unlink video"} {
+					w.want(w.sh(w.hidden(script)), 0)
+				}
+				for _, want := range []string{"edit\n" + video[5:], "edit\n" + video[5:], video} {
+					w.want(w.safesh("undo"), 0)
+					w.wantContent("video", want)
+				}
+			})
+		})
+	}
+}
+
 func TestAFullStateDiskFailsNoLine(t *testing.T) {
 	for _, isUsed := range []bool{false, true} {
 		t.Run(fmt.Sprint("used ", isUsed), func(t *testing.T) {

@@ -37,6 +37,9 @@ type Options struct {
 	// AfterStep is set if a step has run since the last scan. A folder that has meanwhile
 	// come to look like a tool's is then still listed, in case the step took work from it.
 	AfterStep bool
+	// Only, unless it is nil, says which folders matter now. Any other that has not changed
+	// itself is left to the next scan, with all below it.
+	Only func(dir string) bool
 	// KeepsAll is set if nothing may be released from the store to make room.
 	KeepsAll bool
 	// Progress is called now and then with the number of files copied, and may be nil.
@@ -55,8 +58,6 @@ type Result struct {
 	Copied int
 	// Checked is how long it took to find what has changed.
 	Checked time.Duration
-	// Latest is the newest ctime among the changed files, or 0.
-	Latest int64
 }
 
 // Project brings a project's checkpoint up to date. The caller saves it.

@@ -32,7 +32,7 @@ func (c *comparison) folder(f *folder) {
 		f.entries = slices.DeleteFunc(f.entries, func(e store.Entry) bool { return !e.Exists() })
 	}
 	for i, e := range f.entries {
-		isUnconfirmed := e.Packed && e.Left != notLeft // it has the content of its last version
+		isUnconfirmed := (e.Packed || e.Item != "") && e.Left != notLeft // it has the content of its last version
 		if isUnconfirmed || (e.Mode.IsDir() && c.unread[store.EntryPath(f.path, e.Name)]) {
 			f.entries[i].Changed = 0 // so that the next scan reads it
 		}
@@ -90,7 +90,6 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 		change.Flags |= store.Routine
 	}
 	c.Changes = append(c.Changes, change)
-	c.Latest = max(c.Latest, now.Changed)
 }
 
 // forget drops the listings of a folder and all below it. gone is set if their entries have gone too.

@@ -24,6 +24,8 @@ const (
 	writeBack = 40 * time.Second
 	// smallObject is the size up to which a git object is copied rather than linked.
 	smallObject = 16 << 10
+	// leastClone is the size from which a file is worth a clone.
+	leastClone = 1 << 20
 	// Git is asked what it has only if there is more to copy than this.
 	quickFiles, quickBytes = 2000, 32 << 20
 )
@@ -58,7 +60,7 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 		return
 	}
 	// It may be only its mode that has changed, so what is kept stands until it is read again.
-	isOldObject := old.Item != "" && old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
+	isOldObject := old.Item != "" && isGitObject(e.Path) && old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
 	if old.IsKept() && (isOldObject || old.IsUntouched(entry.Version)) {
 		entry.Version = entry.WithContentOf(old.Version)
 		if isOldObject || (unchanged && old.Left == notLeft) {
@@ -68,12 +70,7 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 	if old.IsUntouched(entry.Version) {
 		entry.Tries = old.Tries
 	}
-	entry.Left = leftLate
-	switch {
-	case e.Stat.Size > settings.CopyMax && !isGitObject(e.Path):
-		entry.Version = store.VersionOf(e)
-		entry.Left = leftTooLarge
-	case entry.Tries < maxTries:
+	if entry.Left = leftLate; entry.Tries < maxTries {
 		e.Dir = fsx.Cwd
 		e.Name = e.Path
 		c := candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known, adds: e.Stat.Size}
@@ -163,7 +160,7 @@ func (s *scan) makeRoomFor(wanted []candidate) {
 	room.More = room.AtBest
 	var bytes, spared int64
 	for i, c := range wanted {
-		if s.fits(room, 0, &wanted[i], c.file.Stat.Size) {
+		if !s.isTooLarge(c) && s.fits(room, 0, &wanted[i], c.file.Stat.Size) {
 			bytes += c.file.Stat.Size
 			spared = max(spared, s.spared(&wanted[i]))
 		}
@@ -246,15 +243,19 @@ func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (cho
 			limit.Bytes += limit.Bytes / 4
 		}
 		switch {
-		case c.linked, entry.Packed:
+		case c.linked:
+		case isPlaceholder(c.file):
+			entry.Left = leftPlaceholder
+			continue
+		case s.isTooLarge(c):
+			s.cloneOrLeave(c, t, leftTooLarge)
+			continue
+		case entry.Packed:
 		case used.Copied >= limit.Files, used.Bytes+entry.Size > limit.Bytes:
-			entry.Left = leftOverBudget
+			s.cloneOrLeave(c, t, leftOverBudget)
 			continue
 		case !s.fits(t.room, used.Bytes, &c, entry.Size):
 			entry.Left = leftNoRoom
-			continue
-		case isPlaceholder(c.file):
-			entry.Left = leftPlaceholder
 			continue
 		default:
 			used.Copied++
@@ -264,6 +265,26 @@ func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (cho
 		chosen = append(chosen, c)
 	}
 	return chosen
+}
+
+func (s *scan) isTooLarge(c candidate) bool {
+	return c.file.Stat.Size > s.store.Settings.CopyMax && !isGitObject(c.file.Path)
+}
+
+// cloneOrLeave is for a file that is not to be copied. A clone takes no time, and no room
+// until the file changes.
+func (s *scan) cloneOrLeave(c candidate, t *target, left uint8) {
+	entry, disk := c.entry(), c.file.Stat.Disk
+	entry.Version = store.VersionOf(c.file)
+	entry.Left = left
+	if disk < leastClone || disk > t.room.More-s.spared(&c) || time.Now().After(s.Deadline) {
+		return
+	}
+	if v, err := t.copier.Clone(c.file); err == nil {
+		entry.Version = v
+		entry.Left = notLeft
+		t.room.More -= disk
+	}
 }
 
 // isPlaceholder reports whether reading a file might download it.

@@ -26,16 +26,16 @@ func TestMain(m *testing.M) {
 
 // A world is a temporary home with a project and a state folder.
 type world struct {
-	t             *testing.T
+	t             testing.TB
 	base, project string
 	settings      config.Settings
 	budget        Budget
 	options       Options
 }
 
-func newWorld(t *testing.T) *world { return worldAt(t, fsx.Physical(t.TempDir())) }
+func newWorld(t testing.TB) *world { return worldAt(t, fsx.Physical(t.TempDir())) }
 
-func worldAt(t *testing.T, base string) *world {
+func worldAt(t testing.TB, base string) *world {
 	t.Setenv("HOME", base+"/home")
 	t.Setenv(state.DirVar, base+"/state")
 	w := &world{t: t, base: base, project: base + "/home/app", budget: folderBudget}
@@ -44,7 +44,7 @@ func worldAt(t *testing.T, base string) *world {
 	return w
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)

@@ -158,6 +158,7 @@ func find(entries []store.Entry, name string) (store.Entry, bool) {
 type reader struct {
 	*scan
 	old, entries []store.Entry
+	names        []string
 	differs      bool
 }
 
@@ -233,11 +234,11 @@ func (s *scan) leaveOut(wasListed bool) {
 // namesIn returns a folder's names in order, unless they are over the budget.
 func (r *reader) namesIn(dir int, f *folder, wasListed bool) (names []string, ok bool) {
 	if f.sameNames && wasListed {
-		names = make([]string, len(f.old))
+		r.names = r.names[:0]
 		for i := range f.old {
-			names[i] = f.old[i].Name
+			r.names = append(r.names, f.old[i].Name)
 		}
-		return names, true
+		return r.names, true
 	}
 	names, err := fsx.ReadNames(dir)
 	if err != nil {
@@ -287,7 +288,8 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 			entry.Left = notLeft
 			entry.Changed = 0
 		}
-		if entry.Left == notLeft {
+		canWait := unchanged && wasListed && r.Only != nil && !r.hasNewRules && !r.Only(e.Path)
+		if entry.Left == notLeft && !canWait {
 			known := wasListed || (f.known && !old.Mode.IsDir())
 			below = append(below, visit{e.Path, f.root, f.volume, unchanged, known, e.Stat.Size})
 		}

@@ -107,6 +107,22 @@ func (w *world) disturbAndCompare(seed uint64, rounds int) {
 
 func TestTheChangesLeadFromEachStateToTheNext(t *testing.T) { newWorld(t).disturbAndCompare(1, 300) }
 
+func TestWhatAPartialScanPassesOverIsFoundByTheNext(t *testing.T) {
+	w := newWorld(t)
+	for _, name := range []string{"asked/deep/f", "other/deep/f", "other/g"} {
+		w.write(name, "x")
+	}
+	settle()
+	w.scan()
+	for _, name := range []string{"asked/deep/f", "other/deep/f", "other/deep/new", "made/deep/f"} {
+		w.write(name, "y")
+	}
+	w.options.Only = func(dir string) bool { return dir == w.project || fsx.Within(dir, w.path("asked")) }
+	w.wantChanges("~asked/deep/f +made +made/deep +made/deep/f")
+	w.options.Only = nil
+	w.wantChanges("~other/deep/f +other/deep/new")
+}
+
 func TestAYoungTimeIsNotTrusted(t *testing.T) {
 	const second = int64(time.Second)
 	s := scan{began: 100*second + 500}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"path/filepath"
 	"time"
 
 	"safesh/internal/checkpoint"
@@ -49,6 +50,30 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 		return nil
 	}
 	return c
+}
+
+// foldersTouched says in which folders an exact step can have changed something, or returns
+// nil if all have to be looked at: a file changes by any of its names, and a checkpoint must
+// not pass over what a record from meanwhile explains.
+func (st *Step) foldersTouched(c *store.Checkpoint, events []store.Event) func(dir string) bool {
+	if st.store.NewestName() > max(c.Newest, store.RecordName(st.recorder.Began, "")) {
+		return nil
+	}
+	paths, above := fsx.PathSet{}, fsx.PathSet{}
+	for _, event := range events {
+		if event.Before.Linked {
+			return nil
+		}
+		for _, path := range [...]string{event.Path, event.To} {
+			if filepath.IsAbs(path) {
+				paths[path] = true
+				for dir := path; !above[dir]; dir = fsx.Parent(dir) {
+					above[dir] = true
+				}
+			}
+		}
+	}
+	return func(dir string) bool { return above[dir] || paths.Covers(dir) }
 }
 
 func (st *Step) isTooSlow(c *store.Checkpoint) bool {

@@ -12,6 +12,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -138,7 +139,8 @@ func readCheckpoint(path string) *Checkpoint {
 }
 
 func (c *Checkpoint) apply(payload []byte) bool {
-	d := decoder{data: string(payload)}
+	// Nothing writes to the payload again, and a copy costs a tenth of a scan.
+	d := decoder{data: unsafe.String(unsafe.SliceData(payload), len(payload))}
 	if d.number() != Format {
 		return false
 	}

@@ -105,6 +105,24 @@ func (c *Copier) Link(e fsx.Entry) (Version, error) {
 	return v, unix.Linkat(e.Dir, e.Name, fsx.Cwd, c.items+"/"+v.Item, 0)
 }
 
+// Clone keeps a file by sharing its blocks, where the disk can. It counts in full against
+// keep_max, so it is for a file that is not copied. It must not be called during a Copy.
+func (c *Copier) Clone(e fsx.Entry) (Version, error) {
+	v := VersionOf(e)
+	v.Item = newItemName(checkpointOwner)
+	if !c.CanLink() {
+		return v, errNoArea
+	}
+	if err := copyItem(e, c.items+"/"+v.Item, fsx.Clone); err != nil {
+		return v, err
+	}
+	c.packs.count(v.Disk)
+	if now, _ := fsx.StatAt(e.Dir, e.Name); now.Changed != e.Stat.Changed {
+		return v, ErrUnsteady
+	}
+	return v, nil
+}
+
 // Flush has to succeed before any copy is counted on.
 func (c *Copier) Flush() error { return c.packs.flush() }
 

@@ -133,7 +133,7 @@ func (inv *inventory) addRecords(s *Store) {
 		}
 		routine := &holder{holding: rest.holding, record: r}
 		routine.class = routineFiles
-		if err != nil && !fsx.IsMissing(err) {
+		if err != nil {
 			inv.damaged[r.ID] = true
 			rest.class = inUse
 			routine.class = inUse

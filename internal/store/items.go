@@ -60,8 +60,8 @@ func (s *Store) Item(v Version) (fsx.Entry, error) {
 	return fsx.Entry{Dir: fsx.Cwd, Name: path, Path: path, Stat: stat}, nil
 }
 
-// IntactItem is Item for a file that has to be as it was kept. A checkpoint links only
-// git's objects, whose dates git renews.
+// IntactItem is Item for a file that has to be as it was kept. A checkpoint's item is a
+// clone, or one of git's objects, whose dates git renews.
 func (s *Store) IntactItem(v Version) (fsx.Entry, error) {
 	e, err := s.Item(v)
 	if err != nil || !v.Mode.IsFile() {

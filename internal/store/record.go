@@ -204,9 +204,8 @@ func (r *Record) readHeader() error {
 		data = make([]byte, size)
 		n, _ = file.ReadAt(data, 0)
 	}
-	payload, ok := readFrame(data[:n])
-	var h Header
-	if !ok || json.Unmarshal(payload, &h) != nil || h.ID != r.ID {
+	h, ok := decodeHeader(data[:n])
+	if !ok || h.ID != r.ID {
 		return ErrDamaged
 	}
 	if h.Format != Format {
@@ -214,6 +213,12 @@ func (r *Record) readHeader() error {
 	}
 	r.Header = h
 	return nil
+}
+
+func decodeHeader(data []byte) (h Header, ok bool) {
+	payload, ok := readFrame(data)
+	ok = ok && json.Unmarshal(payload, &h) == nil
+	return h, ok
 }
 
 // follow gives a record the paths that its project or its disk has now.
@@ -265,7 +270,9 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 		return nil, &fs.PathError{Op: "read", Path: r.Path(), Err: r.Damage}
 	}
 	data, err := readFile(r.Path())
-	if err != nil {
+	if fsx.IsMissing(err) { // it has just been released
+		return nil, nil
+	} else if err != nil {
 		return nil, err
 	}
 	anchor := r.copies[0].anchor()
@@ -279,7 +286,11 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 			}
 		}
 	})
-	if len(changes) != r.Changes {
+	if len(changes) == r.Changes {
+		return changes, nil
+	}
+	// Some of it may have been released since its header was read.
+	if h, ok := decodeHeader(data); !ok || len(changes) != h.Changes {
 		return changes, &fs.PathError{Op: "read", Path: r.Path(), Err: ErrDamaged}
 	}
 	return changes, nil

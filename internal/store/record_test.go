@@ -61,6 +61,19 @@ func TestNoDamageToARecordGoesUnnoticed(t *testing.T) {
 	}
 }
 
+func TestARecordThatIsReleasedWhileItIsReadIsNotDamaged(t *testing.T) {
+	w := newWorld(t)
+	s, changes := w.open(), w.someChanges(2)
+	saved := w.save(s, 0, changes...)
+	read := w.records()[0]
+	for n := 1; n >= 0; n-- {
+		must(t, s.rewrite(saved, changes[:n]))
+		if got, err := read.ReadChanges(); err != nil || len(got) != n {
+			t.Errorf("read %d changes of %d: %v", len(got), n, err)
+		}
+	}
+}
+
 func TestRecordsFollowARenamedProject(t *testing.T) {
 	w := newWorld(t)
 	if w.open().ProjectID() == "" {

@@ -177,7 +177,7 @@ func (s *Store) letGo(h *holder) bool {
 	}
 	changes, err := h.record.ReadChanges()
 	if err != nil {
-		return fsx.IsMissing(err)
+		return false
 	}
 	goes := func(c Change) bool { return h.class != routineFiles || c.Flags.Has(Routine) }
 	entry := logEntry(journal.Expired, h.record, changes, goes)

@@ -25,7 +25,7 @@ var benchmarks = []struct {
 	run  func(lab)
 }{
 	{"start", lab.start}, {"guard", lab.guard}, {"script", lab.script}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
-	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"checkpoint", lab.checkpoint},
+	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"line", lab.line}, {"first", lab.first},
 	{"cc", lab.cc}, {"configure", lab.configure}, {"go", lab.goBuild}, {"checkout", lab.checkout}, {"npm", lab.npm},
 	{"listener", lab.listener}, {"storm", lab.storm},
 }

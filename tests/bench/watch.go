@@ -100,20 +100,6 @@ func (l lab) growth() {
 	row("undo of 200,000 files / 20,000", median(undone[0]), median(undone[1]), "about 10x")
 }
 
-// checkpoint is what agents do for undo: before each line, commit the project to a
-// repository of their own. Here nothing has changed since the last one.
-func (l lab) checkpoint() {
-	l = l.watched("checkpoint")
-	l.plantSources(20_000, 0)
-	l.env = append(l.env, "GIT_DIR="+l.base+"/shadow", "GIT_WORK_TREE="+l.work)
-	const commit = "git add -A && git -c gc.auto=0 commit -q --allow-empty -m checkpoint"
-	l.bash("git init -q && sleep 1 && " + commit)
-	ours, theirs := compare(21,
-		func() time.Duration { return l.bash(commit + " && /bin/true") },
-		func() time.Duration { return l.bash("/bin/true") })
-	row("instead, a git checkpoint of 20,000 files", ours, theirs, "")
-}
-
 // listener removes a million files in one line. The peak is of safesh, as find needs less.
 func (l lab) listener() {
 	l = l.watched("listener")
