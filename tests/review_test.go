@@ -165,7 +165,7 @@ func TestDemoTour(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "mine/file").unprivileged()
 	d := w.converse("demo")
-	d.until("3. A change")
+	d.until("A change")
 	run := func(line, want string) string {
 		t.Helper()
 		d.reply("demo:~/project$ ", line+"\r")

@@ -49,6 +49,9 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 			isBlind = isBlind || project != ""
 			continue
 		}
+		if sources.Exact {
+			options.Only = st.foldersTouched(c, sources.Events)
+		}
 		result := st.scanAfter(project, c, options)
 		isBlind = isBlind || (project != "" && (result.IsFirst || result.Incomplete))
 		for _, change := range result.Changes {
