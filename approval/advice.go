@@ -104,12 +104,12 @@ func (e *examination) advise() {
 		e.mending.operands = map[int][]string{}
 	}
 	e.mending.operands[e.call] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
-	e.mending.guessed = e.mending.guessed || e.guessed || e.Call.Prose
+	e.mending.guessed = e.mending.guessed || e.guessed || e.Prose
 }
 
 // addHints gives a denial what it can say besides its cause.
 func (e *examination) addHints(d *Denial) {
-	d.Prose = e.Call.Prose
+	d.Prose = e.Prose
 	d.Literal = !e.Fed
 	for _, word := range e.Operands {
 		d.Unquoted = d.Unquoted || (word.Unquoted && !e.settings.Strict)

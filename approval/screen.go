@@ -49,7 +49,7 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	switch {
 	case p.Verdict != Allow, !at.Origin.Review:
 	case p.settings.Guard == config.GuardFinal && !at.Unkeepable:
-		p.Decision.MustKeep = rm.Force || g.Recursive
+		p.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
 		line.Dir = state.LiveDir()
 		p = g.draftCall(line, slices.Concat(rm.Flags, []string{"--"}, rm.Operands), mode{recursive: g.Recursive})

@@ -175,7 +175,7 @@ func (s *Summary) markIfOver(r *request) bool {
 func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, progress func(int64)) {
 	p := g.replan(r)
 	s.plan, s.Roots, s.Missing, s.Unmatched, s.Reviewed = p, p.Roots, p.Missing, p.Unmatched, p.Reviewed
-	s.Late = p.Decision.Late
+	s.Late = p.Late
 	s.Keep, s.MaxEntries = p.settings.Keep, p.settings.MaxEntries
 	switch {
 	case p.Fault != nil:

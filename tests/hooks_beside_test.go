@@ -166,3 +166,39 @@ func TestAgentBelowAHookedShellHasAStepForEachCommand(t *testing.T) {
 		}
 	})
 }
+
+// The agent's bash inherits the variables and the rm guard of the line that has started the agent.
+func TestSetUpAgentBelowAHookedShellHasAStepForEachCommand(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "a", "b", "old/f")
+		w.write("agent", `export CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=one
+fire() {
+	printf '{"hook_event_name": "%s", "session_id": "one", "cwd": "%s", "tool_name": "Bash", "tool_input": {"command": "%s"}}' \
+		"$1" "$PWD" "$line" | safesh hook claude "$2" >/dev/null
+}
+for line in 'echo one >a' 'rm b' 'rm -r old' 'safesh undo'; do
+	fire PreToolUse --step; bash -c "$line"; fire PostToolUse --checkpoint
+done`)
+		need(t, "python3")
+		ty := w.hooked(sh, "")
+		w.want(ty.run("python3 -c 'import os; os.system(\"bash agent\")'"), 0, "`rm -r old`")
+		w.wantPresent("old/f")
+		w.want(ty.run(`safesh list --json | grep -c '"agent":"claude"' | sed 's/$/ steps/'`), 0, "3 steps")
+		w.want(ty.run("safesh undo --yes b"), 0, "`rm b`")
+		w.wantText("a", "one\n")
+	})
+}
+
+func TestPromptSaysThatPanesAreNotGuarded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).withTestedBash().with("SHELL=/bin/bash")
+	const rc = "tmux() { :; }"
+	y := w.prompt(safeshBin, rc)
+	y.expect("tmux", "safesh setup bash")
+	if again := y.enter("tmux"); strings.Contains(again, "safesh") {
+		t.Errorf("it says so again: %s", again)
+	}
+	if printed := w.prompt(safeshBin, rc+"\n: safesh init bash").enter("tmux"); strings.Contains(printed, "safesh") {
+		t.Errorf("it says so after set-up: %s", printed)
+	}
+}

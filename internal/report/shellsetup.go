@@ -60,3 +60,8 @@ func (s ShellSetup) Failed(cause error) string {
 	}
 	return Error(cause) + "Add this line at its end yourself:\n  " + s.Line + "\n"
 }
+
+// UnguardedPanes comes before a line that starts a terminal multiplexer.
+func UnguardedPanes(multiplexer, shell string) string {
+	return "safesh: the panes of " + multiplexer + " run " + shell + " without safesh. To have it there too: safesh setup " + shell + "\n"
+}

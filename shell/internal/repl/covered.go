@@ -33,6 +33,7 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 	if err != nil {
 		return err
 	}
+	s.warnOfPanes(reading)
 	for _, standIn := range s.cover.Begin(c.Origin, reading) {
 		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
 	}

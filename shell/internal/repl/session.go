@@ -81,6 +81,8 @@ type session struct {
 	endLine func()
 	notice  string
 	jobs    []job
+	// warnedOfPanes is set once a line has named a terminal multiplexer.
+	warnedOfPanes bool
 }
 
 func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
