@@ -1,3 +1,3 @@
 # The demo's ~/.bashrc.
-PS1='demo:\w\$ '
+PS1='demo:\w$ '
 tour() { cat ~/TOUR; }

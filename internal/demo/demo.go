@@ -15,8 +15,14 @@ import (
 	"safesh/internal/git"
 )
 
-//go:embed bashrc.bash
-var bashrc string
+var (
+	//go:embed bashrc.bash
+	bashrc string
+	//go:embed agent.bash
+	agent string
+	//go:embed tidy.py
+	tidy string
+)
 
 // Tour is what the demo opens with.
 //
@@ -57,6 +63,7 @@ func Create() (Demo, error) {
 		file{"../.bashrc", bashrc}, file{"../TOUR", Tour}, file{"../.hushlogin", ""}, file{"../photos/holiday.jpg", strings.Repeat("j", 9000)},
 		file{".gitignore", "*.o\n/dist/\n/build/bin/\n"}, file{"README.md", "# A project\n"},
 		file{"src/main.c", "int main(void) { return 0; }\n"}, file{"build/config.mk", "CFLAGS = -O1\n"},
+		file{"tidy.py", tidy}, file{"../agent", agent},
 	))
 	d.commit()
 	return d, errors.Join(err, d.write(
@@ -64,7 +71,8 @@ func Create() (Demo, error) {
 		file{"build/bin/app", strings.Repeat("x", 160_000)}, file{"dist/app.js", strings.Repeat(";", 12_000)},
 		file{"build/config.mk", "CFLAGS = -O2 -flto\n"}, file{"build/notes.md", "An afternoon of work that is in no commit.\n"},
 		file{"src/feature.c", "/* not committed yet */\n"},
-	), os.Symlink("../../photos", d.Project()+"/build/assets"))
+		file{"data/march.csv", "day,visits\n1,120\n"}, file{"data/april.csv", "day,visits\n1,185\n"},
+	), os.Chmod(base+"/home/agent", 0o755), os.Symlink("../../photos", d.Project()+"/build/assets"))
 }
 
 func (d Demo) write(files ...file) (err error) {
