@@ -46,7 +46,7 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 	}
 	manual, err := os.ReadFile("../packaging/safesh.1")
 	must(t, err)
-	reference, err := os.ReadFile("../docs/commands.md")
+	reference, err := os.ReadFile("../docs/reference.md")
 	must(t, err)
 	for _, usage := range usages {
 		command := usage[1]
