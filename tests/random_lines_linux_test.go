@@ -244,10 +244,14 @@ func playSession(w, bare *world, lines fileLines) {
 		w.t.Fatalf("%d lines made %d steps:\n%s", len(trees)-1, len(ids), w.safesh("list", "--all"))
 	}
 
+	patch := w.want(w.safesh("diff", "--since", ids[len(ids)-1]), 0).stdout
 	undone := w.want(w.traced("undo", "--yes", "--since", ids[len(ids)-1]), 0)
 	w.wantTree("after undoing all", trees[0])
 	if w.inBash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
 		w.t.Fatal("c and twin are no longer one file")
+	}
+	if lines.hasLinks && !strings.Contains("\n"+patch, "\n#") { // it has nothing that a patch cannot tell
+		w.wantPatchToGive(patch, last)
 	}
 	w.want(w.traced("redo", "--yes"), 0)
 	w.wantTree("after redoing all", last)
@@ -259,6 +263,28 @@ func playSession(w, bare *world, lines fileLines) {
 	for i := range ids {
 		w.want(w.traced("redo", "--yes"), 0)
 		w.wantTree("after a redo", trees[i+1])
+	}
+}
+
+// wantPatchToGive has git apply a patch to a copy of the project. It compares what git knows of.
+func (w *world) wantPatchToGive(patch string, want fileStates) {
+	w.t.Helper()
+	other := w.in(w.home + "/copy")
+	other.app = other.dir
+	w.write(w.base+"/patch", patch)
+	w.t.Log(patch)
+	w.want(w.inBash(`cp -R . ~/copy && chmod -R u+w ~/copy && cd ~/copy && git apply --allow-empty `+w.base+"/patch"), 0)
+	contents := func(tree fileStates) fileStates {
+		files := fileStates{}
+		for path, state := range tree {
+			if _, content, _ := strings.Cut(state, " "); state[0] != 'd' {
+				files[path] = state[:1] + content
+			}
+		}
+		return files
+	}
+	if fault := contents(other.wholeTree()).differences("after git apply", contents(want)); fault != "" {
+		w.t.Fatal(fault)
 	}
 }
 

@@ -134,11 +134,13 @@ func (c *choice) from(h *history.History, from since) bool {
 		}
 	}
 	c.Selection = history.Selection{}
-	c.Words = slices.Concat([]string{"--since", from.word}, c.Words)
 	if len(c.Records) == 0 {
 		fmt.Fprintf(os.Stderr, "safesh: no step in this project has changed anything since %s.\n", text.Show(from.word))
+		return false
 	}
-	return len(c.Records) > 0
+	// A duration would mean another stretch by the time that it is repeated.
+	c.Words = slices.Concat([]string{"--since", c.Records[len(c.Records)-1].ID}, c.Words)
+	return true
 }
 
 // newestAt chooses the latest step at each path.

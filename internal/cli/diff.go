@@ -27,6 +27,7 @@ import (
 var (
 	errTooLargeToCompare = errors.New("it is larger than 4 MiB")
 	errIgnored           = errors.New("git ignores it, so it may hold secrets")
+	errOutside           = errors.New("it is outside the project, so it may hold secrets")
 )
 
 func runDiff(c command, args []string) int {
@@ -89,7 +90,7 @@ func writePreamble(out io.Writer, h *history.History, request history.Request, s
 		top = string(first.Project)
 	}
 	fmt.Fprint(out, show(report.GitPreamble(h.GitChanges(operations), top)+report.Preamble(operations, len(request.Paths) > 0, top)))
-	return filePairs(h, operations, len(request.Paths) > 0), top, damage
+	return filePairs(h, request, top), top, damage
 }
 
 // pager returns standard output, through the user's pager at a terminal. done waits for the reader.
@@ -113,25 +114,23 @@ func pager() (out io.Writer, done func()) {
 	return buffer, func() { _ = buffer.Flush() }
 }
 
-func shownOperations(operations []history.Operation, withRoutine bool) []history.Operation {
-	return slices.DeleteFunc(slices.Clone(operations), func(o history.Operation) bool {
-		_, isGits := history.GitFolderOf(o.Path)
-		return !withRoutine && (isGits || o.Flags.Has(store.Routine))
-	})
-}
-
-// filePairs yields the files and links that some operations changed, with their content.
-func filePairs(h *history.History, operations []history.Operation, withRoutine bool) iter.Seq[report.FilePair] {
-	operations = h.Leaves(shownOperations(operations, withRoutine))
-	var withheld fsx.PathSet
+// filePairs yields the files and links that some records changed, with their content.
+func filePairs(h *history.History, request history.Request, top string) iter.Seq[report.FilePair] {
+	edits := h.Edits(request)
+	var ignored fsx.PathSet
 	if session.UnderAgent() {
-		withheld = ignoredAmong(operations)
+		ignored = ignoredAmong(edits)
 	}
+	// A binary file's data is for git apply. Nobody reads it.
+	withData := !tty.Is(os.Stdout) && !session.UnderAgent()
 	return func(yield func(report.FilePair) bool) {
-		for _, o := range operations {
+		for _, o := range edits {
 			for _, pair := range pairsOf(o) {
-				if withheld[o.Path] {
+				pair.WithData = withData
+				if ignored[o.Path] {
 					pair.Unread = errIgnored
+				} else if session.UnderAgent() && !fsx.Within(o.Path, top) {
+					pair.Unread = errOutside
 				}
 				if !yield(withContent(h, pair)) {
 					return
@@ -189,11 +188,8 @@ func ignoredAmong(operations []history.Operation) fsx.PathSet {
 	delete(byRepository, "")
 	ignored := fsx.PathSet{}
 	for top, paths := range byRepository {
-		args := []string{"check-ignore", "-z", "--stdin"}
-		listing, err := git.Command{Dir: top, Args: args, Stdin: strings.NewReader(strings.Join(paths, "\x00"))}.Output()
-		const noneIgnored = 1
-		if exit, ok := errors.AsType[*git.ExitError](err); err == nil || (ok && exit.Status == noneIgnored) {
-			paths = strings.Split(string(listing), "\x00")
+		if some, err := git.Ignored(top, paths); err == nil {
+			paths = some
 		}
 		for _, path := range paths {
 			ignored[path] = true

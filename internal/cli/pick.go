@@ -89,8 +89,7 @@ func browsedDiff(h *history.History, id, path string) string {
 func browsedFiles(h *history.History, id string) (files []browse.File) {
 	defer h.Store.Release()
 	selection, _ := h.ByID(id)
-	operations, _ := h.Operations(selection.Records)
-	for _, o := range h.Leaves(shownOperations(operations, false)) {
+	for _, o := range h.Edits(history.Request{Records: selection.Records}) {
 		isFolder := o.Before.IsFolder() || o.After.IsFolder()
 		if o.Path != "" && (!isFolder || o.Verb == history.ModeSet) {
 			files = append(files, browse.File{Path: o.Path, Label: report.Operation(o, workDir(h))})

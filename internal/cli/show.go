@@ -51,8 +51,9 @@ func runShow(c command, args []string) int {
 		}
 	}
 	if fmt.Fprint(out, report.Show(shown)); *withDiff {
-		for pair := range filePairs(h, operations, shown.AtPath) {
-			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, shown.Dir), useColour()))
+		for pair := range filePairs(h, history.Request{Records: step.Records, Paths: paths}, h.Store.Project) {
+			pair.WithData = false
+			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, h.Store.Project), useColour()))
 		}
 	}
 	return 0

@@ -115,9 +115,18 @@ func (u *undoing) takeBack() int {
 	}
 	isPerson := tty.Is(os.Stdin, os.Stdout) && !session.UnderAgent()
 	u.request.Wary = !u.yes && !isPerson
-	u.Plan = u.history.Plan(u.request)
-	if len(u.Paths) == 0 {
-		u.Later = slices.DeleteFunc(u.history.Since(u.Records), func(r *store.Record) bool { return r.Kind == store.Unattended })
+	later, quiet := u.history.Since(u.request.Records), u.history.QuietSince(u.request.Records)
+	mayHaveBuilt := len(later)+len(u.Passed) > 0 || quiet != nil
+	u.request.RenewsDates = mayHaveBuilt && buildsByDates(u.history.Store.Project)
+	if u.Plan = u.history.Plan(u.request); len(u.Paths) == 0 {
+		u.Later = later
+	}
+	if u.IsLatest {
+		u.Quiet = quiet
+	}
+	if slices.ContainsFunc(u.Actions(), isInGitFolder) {
+		operations, _ := u.history.Changes(u.request)
+		u.GitChanges = u.history.GitChanges(operations)
 	}
 	if u.Preview {
 		u.Done = u.Actions()
@@ -140,12 +149,23 @@ func (u *undoing) takeBack() int {
 	return u.tell(true)
 }
 
+func isInGitFolder(a history.Action) bool {
+	_, inside := history.GitFolderOf(a.Path)
+	return inside
+}
+
+// buildsByDates reports whether a project's build would take a file with an old date for unchanged.
+func buildsByDates(project string) bool {
+	names := []string{"Makefile", "makefile", "GNUmakefile", "Cargo.toml", "CMakeLists.txt", "build.ninja", "meson.build"}
+	return slices.ContainsFunc(names, func(name string) bool { return fsx.Exists(fsx.Join(project, name)) })
+}
+
 func (u *undoing) mightSurprise() bool {
 	if len(u.Rounds) == 0 {
 		return false
 	}
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
-	return hasLaterLines || u.IsDoubtful() || (history.CountSteps(u.Records) > 1 && u.PathsOf == nil)
+	return hasLaterLines || u.Quiet != nil || u.IsDoubtful() || (history.CountSteps(u.Records) > 1 && u.PathsOf == nil)
 }
 
 func (u *undoing) confirm() bool {
@@ -159,6 +179,7 @@ func (u *undoing) confirm() bool {
 	answer, _ := tty.Ask(os.Stdout, report.UndoQuestion)
 	u.Passed = nil
 	u.Later = nil
+	u.Quiet = nil
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
 }
 

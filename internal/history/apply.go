@@ -39,6 +39,7 @@ type applier struct {
 	// records are those that are taken back, newest first.
 	records        []*store.Record
 	removedFolders fsx.PathSet
+	renewsDates    bool
 	// opened has the modes of the folders that had to be made writable.
 	opened map[string]uint32
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -65,6 +66,7 @@ type task struct {
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
 	a.records = plan.Records
+	a.renewsDates = plan.RenewsDates
 	a.wanted = map[uint64]bool{}
 	a.taken = map[uint64]store.Version{}
 	for _, action := range plan.Actions() {

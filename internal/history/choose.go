@@ -54,7 +54,7 @@ func (h *History) Latest() (choice Choice) {
 		}
 		isOwn := (h.isOfSession(r) && isAskedFor(r)) || r.Damage != nil
 		switch {
-		case !isOwn, !h.InProject(r), h.IsUndone(r):
+		case !isOwn, !h.InProject(r), h.IsUndone(r), h.isOnlyOwnOutput(r):
 		case !r.Meant && r.Damage == nil:
 			passed = append(passed, r)
 		case latest == nil || r.Began.After(latest.Began):
@@ -78,11 +78,21 @@ func (h *History) Since(records []*store.Record) (later []*store.Record) {
 	}
 	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
 		isWork := r.Meant && r.Kind != store.Unattended && !IsUndo(&r.Header)
-		if isWork && h.InProject(r) && !h.IsUndone(r) {
+		if isWork && h.InProject(r) && !h.IsUndone(r) && !h.isOnlyOwnOutput(r) {
 			later = append(later, r)
 		}
 	}
 	return later
+}
+
+// QuietSince returns a line of this session that ran in this project after some records, and
+// may have changed what nobody saw. It is nil if there is none.
+func (h *History) QuietSince(records []*store.Record) *store.Record {
+	r := h.Store.Quiet()
+	if r == nil || !h.isOfSession(r) || !h.InProject(r) || r.Began.Before(records[0].Ended) {
+		return nil
+	}
+	return r
 }
 
 // LatestUndo returns this session's latest undo that has not been taken back, or nil.

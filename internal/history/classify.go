@@ -1,11 +1,14 @@
 package history
 
 import (
+	"maps"
+	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -61,5 +64,30 @@ func (f *folding) markStillOpen() {
 		if fsx.IsOpenForWriting(c.Path) {
 			f.Changes[i].Flags |= store.StillOpen
 		}
+	}
+}
+
+// markLogsAsWork is for the older logs that a step deleted from a repository which does not
+// ignore them. Nothing but their names says that a program wrote them.
+func (f *folding) markLogsAsWork() {
+	logs := map[string]*store.Change{}
+	for i, c := range f.Changes {
+		isDeletedLog := strings.HasSuffix(c.Path, ".log") && c.Before.Size > 0 && !c.After.Exists() && c.Flags.Has(store.Routine)
+		if !isDeletedLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
+			continue
+		}
+		if !f.store.IsRoutinePath(fsx.Parent(c.Path), store.Version{Mode: unix.S_IFDIR}) {
+			logs[c.Path] = &f.Changes[i]
+		}
+	}
+	if len(logs) == 0 || !fsx.Exists(fsx.Join(f.store.Project, ".git")) {
+		return
+	}
+	ignored, _ := git.Ignored(f.store.Project, slices.Collect(maps.Keys(logs)))
+	for _, path := range ignored {
+		delete(logs, path)
+	}
+	for _, c := range logs {
+		c.Flags &^= store.Routine
 	}
 }

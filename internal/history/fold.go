@@ -113,6 +113,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.dropShredded()
 	f.findContent()
 	f.markStillOpen()
+	f.markLogsAsWork()
 	return f.Folded
 }
 

@@ -1,7 +1,12 @@
 package history
 
 import (
+	"errors"
+	"io/fs"
+	"slices"
+
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 )
 
@@ -36,7 +41,7 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 		if cause == nil && size > largestMade && !IsUndo(&top.Record.Header) {
 			cause = ErrLarge
 		}
-		if cause != nil && !p.Force && !p.named[top.Path] {
+		if errors.Is(cause, fs.ErrPermission) || (cause != nil && !p.Force && !p.named[top.Path]) {
 			stays[top.Path] = true
 			p.leave(top, cause)
 		}
@@ -59,6 +64,8 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 	switch {
 	case !now.Exists():
 		return 0, nil
+	case p.mayWrite(Action{Path: c.Path, Now: now}) != nil:
+		return 0, fs.ErrPermission
 	case c.After.Whole && now.Mode.IsDir():
 		if e, found := p.view.real(c.Path); found {
 			fsx.Walk(e, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
@@ -120,4 +127,23 @@ func (p *planner) holdsMore(c Change) error {
 		}
 	}
 	return nil
+}
+
+// findStale looks at the top of the project.
+func (p *planner) findStale() {
+	project := string(p.Records[0].Project)
+	names, _ := fsx.List(fsx.Cwd, project)
+	for _, name := range names {
+		path := fsx.Join(project, name)
+		stat, _ := fsx.Lstat(path)
+		wasChangedBy := func(r *store.Record) bool {
+			return isAskedFor(r) && r.Began.UnixNano() <= stat.Modified && stat.Modified <= r.Ended.UnixNano()
+		}
+		if planned, _ := p.view.find(path); planned != nil || !stat.Mode.IsDir() {
+			continue
+		}
+		if slices.ContainsFunc(p.Records, wasChangedBy) && regen.Folder(fsx.Cwd, path) {
+			p.Stale = append(p.Stale, path)
+		}
+	}
 }

@@ -37,6 +37,8 @@ type Request struct {
 	Git, NoGit bool
 	// Wary leaves the doubtful changes of a step that ran for long.
 	Wary bool
+	// RenewsDates gives a file whose content is reverted the present date.
+	RenewsDates bool
 }
 
 // An Action gives one path another version.
@@ -71,6 +73,8 @@ type Plan struct {
 	Stays []Obstacle
 	// OthersRefs has the refs that changed meanwhile, and are left to the worktrees that are on them.
 	OthersRefs []string
+	// Stale has the folders of tools that changed while the steps ran, in ways that nobody saw.
+	Stale []string
 	// Altered has the files in kept trees that come back, though they were written to meanwhile.
 	Altered []string
 	// Skipped counts the routine files that are left alone, and Already what is as it was before.
@@ -124,16 +128,29 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
+	p.unfollowProject(batches)
+	p.followRenames(batches)
 	batches, repositories := p.splitGit(batches)
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
-		p.planRound(round)
+		p.planRenamesAndRound(round)
 	}
 	if (len(p.Conflicts) > 0 || p.Damage != nil) && p.rewrites && len(p.Paths) == 0 && !p.Force {
 		p.Rounds = nil
 		p.Held = true
 	}
 	p.planGit(repositories)
+	if len(p.Paths) == 0 && len(p.Rounds) > 0 {
+		p.findStale()
+	}
 	return p.Plan
+}
+
+func (p *planner) planRenamesAndRound(round Round) {
+	inside, rest := p.joinRenamedFolders(round)
+	if len(inside) > 0 {
+		p.planRenamesAndRound(inside)
+	}
+	p.planRound(rest)
 }
 
 func (p *planner) planRound(round Round) {

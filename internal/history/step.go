@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -133,12 +135,34 @@ func (h *History) Read(records []*store.Record, paths []string) (batches [][]Cha
 	for _, r := range records {
 		changes, err := r.ReadChanges()
 		damage = errors.Join(damage, err)
+		if r.ID == h.Store.ID {
+			changes = store.Without(changes, isOwnOutput)
+		}
 		batches = append(batches, Batches(r, changes)...)
 	}
 	if len(paths) > 0 {
 		batches = Narrow(h.Store, batches, paths)
 	}
 	return batches, damage
+}
+
+// isOwnOutput reports whether a change of the line that is running is to a file that it is
+// still writing, as when the output of this very command goes there.
+func isOwnOutput(c store.Change) bool {
+	isOpenAs := func(fd int) bool {
+		stat, err := fsx.StatAt(fd, "")
+		return err == nil && stat.Mode.IsFile() && stat.Inode == c.After.Inode
+	}
+	return c.Flags.Has(store.StillOpen) || isOpenAs(unix.Stdout) || isOpenAs(unix.Stderr)
+}
+
+// isOnlyOwnOutput reports whether a record has no other change.
+func (h *History) isOnlyOwnOutput(r *store.Record) bool {
+	if r.ID != h.Store.ID {
+		return false
+	}
+	batches, damage := h.Read([]*store.Record{r}, nil)
+	return len(batches) == 0 && damage == nil
 }
 
 // Changes returns what the records of a request did at its paths.

@@ -8,6 +8,7 @@ import (
 
 	"github.com/rogpeppe/go-internal/diff"
 
+	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -22,11 +23,25 @@ type FilePair struct {
 	Old, New []byte
 	// Unread says why the content is not there.
 	Unread error
+	// WithData is set if the patch of a binary file is to have its content.
+	WithData bool
 }
 
-// Patch writes a pair as git does. Paths are from top.
+// Patch writes a pair as git does. Paths are from top, and what lies elsewhere is a comment.
 func Patch(p FilePair, top string) string {
-	from, to := strings.TrimPrefix(shortPath(p.Path, top), "/"), strings.TrimPrefix(shortPath(p.To, top), "/")
+	if !fsx.Within(p.Path, top) || (p.Verb == history.Moved && !fsx.Within(p.To, top)) {
+		p.WithData = false
+		var out strings.Builder
+		for line := range strings.Lines(patchFrom(p, "/")) {
+			out.WriteString("# " + strings.TrimPrefix(line, "# "))
+		}
+		return out.String()
+	}
+	return patchFrom(p, top)
+}
+
+func patchFrom(p FilePair, top string) string {
+	from, to := strings.TrimPrefix(p.Path, fsx.Join(top, "")), strings.TrimPrefix(p.To, fsx.Join(top, ""))
 	if p.Verb != history.Moved {
 		to = from
 	}
@@ -49,8 +64,12 @@ func Patch(p FilePair, top string) string {
 	switch {
 	case p.Unread != nil:
 		return "# " + gitName(from) + ": " + string(p.Verb) + ", and not compared: " + text.Escape(p.Unread.Error()) + "\n"
+	case bytes.Equal(p.Old, p.New) && p.Before.Mode == p.After.Mode:
+		return ""
 	case bytes.Equal(p.Old, p.New):
 		return out
+	case p.isBinary() && p.WithData:
+		return "# Binary files " + oldName + " and " + newName + " differ\n" + out + binaryPatch(p)
 	case p.isBinary():
 		return out + "Binary files " + oldName + " and " + newName + " differ\n"
 	}

@@ -32,6 +32,10 @@ type Undo struct {
 	Subject
 	// Later has the steps since that stay.
 	Later []*store.Record
+	// Quiet is a later line that was not seen to change anything, or nil.
+	Quiet *store.Record
+	// GitChanges are what the steps did to git's state.
+	GitChanges []history.GitChange
 	// Dir is the caller's.
 	Dir string
 }
@@ -85,6 +89,10 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "The folder %s no longer existed, and was made again. If it was renamed, move the files there.\n", u.path(dir))
 	}
 	for _, o := range u.Stays[:min(len(u.Stays), undoListed)] {
+		if errors.Is(o.Cause, fs.ErrPermission) {
+			fmt.Fprintf(&out, "Left in place: %s, as only its owner or root can remove it.\n", u.path(o.Path))
+			continue
+		}
 		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s\n",
 			u.path(o.Path), undoCause(o.Cause), strings.TrimSpace(text.ShowAll(u.Words)+" "+u.path(o.Path)))
 	}
@@ -93,6 +101,9 @@ func (u Undo) Changes() string {
 	}
 	for _, ref := range u.OthersRefs[:min(len(u.OthersRefs), undoListed)] {
 		fmt.Fprintf(&out, "Left alone: %s, as another worktree is on it.\n", text.Escape(history.RefName(ref)))
+	}
+	for _, dir := range u.Stale {
+		fmt.Fprintf(&out, "Left alone: %s/, which changed too. Have its tool make it again.\n", u.path(dir))
 	}
 	if u.Skipped > 0 {
 		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(u.Skipped), "file", "files"))
@@ -139,7 +150,7 @@ func (u Undo) rows() string {
 		switch {
 		case isGits && len(u.Paths) == 0:
 			if !gitFolders[folder] {
-				work = append(work, "reverted  git's state, in "+u.path(folder))
+				work = append(work, "reverted  git's state, in "+u.path(folder)+u.gitDetail(folder))
 			}
 			gitFolders[folder] = true
 		case merged[g.Path]:
@@ -159,6 +170,24 @@ func (u Undo) rows() string {
 		rows = append(rows[:most], "and "+number(int64(more))+" more")
 	}
 	return "  " + strings.Join(rows, "\n  ") + "\n"
+}
+
+// gitDetail names what the steps had changed in a git folder.
+func (u Undo) gitDetail(folder string) string {
+	const most = 3
+	var names []string
+	for _, c := range u.GitChanges {
+		if c.Folder == folder {
+			names = append(names, text.Escape(c.What))
+		}
+	}
+	if more := len(names) - most; more > 1 {
+		names = append(names[:most], number(int64(more))+" more")
+	}
+	if len(names) == 0 {
+		return ""
+	}
+	return " (" + strings.Join(names, ", ") + ")"
 }
 
 func undoneRow(g history.Group, dir string) string {
@@ -182,10 +211,17 @@ func undoneRow(g history.Group, dir string) string {
 // context names the steps around those that are taken back.
 func (u Undo) context() (out string) {
 	if len(u.Passed) > 0 {
-		out += "Passed over, as no work was lost: " + steps(u.Passed) + "\n"
+		out += "Passed over, as routine: " + steps(u.Passed) + "\n"
 	}
 	if len(u.Later) > 0 && len(u.Done) > 0 {
-		out += "Changed since, and left as it is: " + steps(u.Later) + "\n"
+		heading := "Changed since, and left as it is: "
+		if u.Force {
+			heading = "Changed since: "
+		}
+		out += heading + steps(u.Later) + "\n"
+	}
+	if u.Quiet != nil {
+		out += "Passed over, as safesh saw it change nothing that it covers: " + quoted(u.Quiet) + "\n"
 	}
 	return out
 }
@@ -258,8 +294,13 @@ func (u Undo) Obstacles() string {
 		fmt.Fprintf(&out, "safesh: not all can be put back: %s\n", undoCause(u.Damage))
 	}
 	if u.Held {
-		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together. Name paths to have only those.\n",
-			u.describe(u.Records))
+		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together.\n", u.describe(u.Records))
+	}
+	if u.Held && !u.Redo {
+		out.WriteString("To have only some paths back: safesh undo " + strings.TrimLeft(text.ShowAll(u.Words)+" PATH...\n", " "))
+	}
+	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
+		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown, and repeat this.\n", u.path(left[i].Path))
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
 		out.WriteString(u.wayOut())

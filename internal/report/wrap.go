@@ -42,9 +42,9 @@ func WrapServer(a *agents.Profile, asked string) string {
 
 // WrapSummary closes a run with what it has changed in all, and the gravest of its losses,
 // which come newest first. Paths are shown from dir.
-func WrapSummary(run store.Header, net history.Found, losses []history.Found, dir string) string {
+func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []history.Found, dir string) string {
 	const mostRows, columnWidth = 5, 33
-	changes := tally(net.Groups)
+	changes := tally(net.Groups, changedGit)
 	if changes == "" {
 		return ""
 	}
@@ -65,12 +65,10 @@ func WrapSummary(run store.Header, net history.Found, losses []history.Found, di
 }
 
 // tally counts the files of work by what was done to them. It is "" if there are none.
-func tally(groups []history.Group) string {
+func tally(groups []history.Group, changedGit bool) string {
 	files := map[history.Verb]int64{}
-	changedGit := false
 	for _, g := range groups {
-		_, isGits := history.GitFolderOf(g.Path)
-		if changedGit = changedGit || isGits; !g.IsMinor() {
+		if !g.IsMinor() {
 			files[g.Verb] += g.Files
 		}
 	}

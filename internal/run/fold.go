@@ -73,6 +73,10 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	h := j.Header
 	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
 	operations := history.Judge(s, &h, folded.Changes)
+	if s.ProjectID() != h.ProjectID { // then its paths must not be taken for those under the new name
+		h.Project = text.Raw(history.ProjectAfter(string(h.Project), operations))
+		h.ProjectID = ""
+	}
 	record, err := j.Fold(h, folded.Changes, folded.Undecided)
 	if err != nil {
 		return unrecorded(operations, err) // the next command tries again
@@ -91,6 +95,9 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	}
 	if how == ending {
 		j.End(alone)
+	}
+	if record == nil && st.isOwner && !sources.Exact && !st.hasOtherRecords && h.Kind == store.Line {
+		s.NoteQuiet(h)
 	}
 	if st.isOwner && !history.IsUndo(&h) {
 		notice = history.NoticeOf(s, operations)

@@ -82,8 +82,9 @@ func summary(run *Step) string {
 			header.Agent = r.Agent
 		}
 	}
-	net := h.Describe(history.Step{Records: records})
-	return report.WrapSummary(header, net, losses, fsx.Physical(s.Dir))
+	operations, _ := h.Operations(records)
+	net := history.Found{Step: history.Step{Records: records}, Groups: history.Groups(operations)}
+	return report.WrapSummary(header, net, len(h.GitChanges(operations)) > 0, losses, fsx.Physical(s.Dir))
 }
 
 // UnderWrap reports whether this process is below a Wrap that has the watch. The

@@ -1,0 +1,166 @@
+package history
+
+import (
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// A rename is a file or a folder that went from one path to another.
+type rename struct{ from, to string }
+
+// renamesIn returns those of one record, oldest first.
+func (h *History) renamesIn(r *store.Record) (renames []rename) {
+	for _, g := range h.Describe(Step{Records: []*store.Record{r}}).Groups {
+		if g.Verb == Moved {
+			renames = append(renames, rename{g.Path, g.To})
+		}
+	}
+	return renames
+}
+
+// followRenames gives changes the paths that their files have now, where steps that are not
+// being taken back have renamed them since. Batches come newest first.
+func (p *planner) followRenames(batches [][]Change) {
+	isAstray := func(c Change) bool {
+		return c.Path != "" && !fsx.Exists(c.Path) && (c.After.Exists() || !fsx.Exists(fsx.Parent(c.Path)))
+	}
+	oldest := p.Records[len(p.Records)-1]
+	isAsked := map[string]bool{}
+	for _, r := range p.Records {
+		isAsked[r.Name] = true
+	}
+	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
+	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
+	if len(others) == 0 || !slices.ContainsFunc(batches, func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }) {
+		return
+	}
+	for _, other := range slices.Backward(others) {
+		renamed := map[string]string{}
+		for _, r := range p.history.renamesIn(other) {
+			if fsx.Within(r.to, string(other.Project)) {
+				renamed[r.from] = r.to
+			}
+		}
+		rebase(batches, other.Name, renamed)
+	}
+}
+
+// rebase renames the paths of the changes that were recorded before a name.
+func rebase(batches [][]Change, before string, renamed map[string]string) {
+	for _, batch := range batches {
+		for i, c := range batch {
+			if len(renamed) == 0 || c.Record.Name >= before || c.Path == "" {
+				continue
+			}
+			for above := range fsx.Upwards(c.Path) {
+				if to, ok := renamed[above]; ok {
+					batch[i].Path = fsx.Rebase(c.Path, above, to)
+					break
+				}
+			}
+		}
+	}
+}
+
+// unfollowProject is for a step that renamed the project itself. The records before it are read
+// with the new name, and are taken back once the project has its old one again.
+func (p *planner) unfollowProject(batches [][]Change) {
+	for _, r := range p.Records[:len(p.Records)-1] {
+		if r.ProjectID != "" {
+			continue
+		}
+		for _, renamed := range p.history.renamesIn(r) {
+			if renamed.to == string(r.Project) {
+				rebase(batches, r.Name, map[string]string{renamed.to: renamed.from})
+			}
+		}
+	}
+}
+
+// ProjectAfter returns where a step has left its project. It may have renamed that.
+func ProjectAfter(project string, operations []Operation) string {
+	for _, g := range Groups(operations) {
+		if g.Verb == Moved && fsx.Within(project, g.Path) {
+			return fsx.Rebase(project, g.Path, g.To)
+		}
+	}
+	return project
+}
+
+// joinRenamedFolders makes one move of each folder that a checkpoint has found gone from one
+// path and new at another. It stays the same folder for the programs that work in it, and
+// brings along what has been done in it since. What the round itself changed in it is returned as inside.
+func (p *planner) joinRenamedFolders(round Round) (inside, rest Round) {
+	renamed := p.renamedFolders(round)
+	if len(renamed) == 0 {
+		return nil, round
+	}
+	tops := fsx.PathSet{}
+	for from, to := range renamed {
+		tops[from] = true
+		tops[to] = true
+	}
+	byPath := map[string]Change{}
+	for _, c := range round {
+		top, isInTop := tops.Covering(c.Path)
+		switch {
+		case !isInTop:
+			rest = append(rest, c)
+		case top == c.Path:
+			c.Before.Whole = c.Before.Exists()
+			c.After.Whole = c.After.Exists()
+			c.Missed = ""
+			rest = append(rest, c)
+		case renamed[top] != "":
+			c.Path = fsx.Rebase(c.Path, top, renamed[top])
+			c.After = byPath[c.Path].After
+			byPath[c.Path] = c
+		default:
+			if old, wasThere := byPath[c.Path]; wasThere {
+				old.After = c.After
+				c = old
+			}
+			byPath[c.Path] = c
+		}
+	}
+	for _, c := range byPath {
+		if !isChange(c.Change) {
+			continue
+		}
+		if !c.Before.IsKept() { // it may have to come from where it was moved to
+			return nil, round
+		}
+		inside = append(inside, c)
+	}
+	slices.SortFunc(inside, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	return inside, rest
+}
+
+// renamedFolders returns the new path of each outermost one that is still there, by its old path.
+func (p *planner) renamedFolders(round Round) map[string]string {
+	arrivals := map[uint64]Change{}
+	for _, c := range round {
+		if c.After.IsFolder() && !c.Before.Exists() {
+			arrivals[c.After.Inode] = c
+		}
+	}
+	renamed, tops := map[string]string{}, fsx.PathSet{}
+	for _, c := range round {
+		arrival := arrivals[c.Before.Inode]
+		if c.After.Exists() || !c.Before.SameInode(arrival.After) || c.Before.Mode != arrival.After.Mode {
+			continue
+		}
+		isApart := !tops.Covers(c.Path) && !tops.Covers(arrival.Path)
+		for top := range tops {
+			isApart = isApart && !fsx.Within(top, arrival.Path)
+		}
+		if isApart && p.view.at(arrival.Path).SameInode(arrival.After) && !p.view.at(c.Path).Exists() {
+			renamed[c.Path] = arrival.Path
+			tops[c.Path] = true
+			tops[arrival.Path] = true
+		}
+	}
+	return renamed
+}

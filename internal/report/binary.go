@@ -1,0 +1,60 @@
+package report
+
+import (
+	"bytes"
+	"crypto/sha1"
+	"encoding/ascii85"
+	"encoding/binary"
+	"fmt"
+	"hash/adler32"
+	"math"
+	"slices"
+	"strings"
+
+	"safesh/internal/store"
+)
+
+// gitDigits are those of git's base 85, which is otherwise Ascii85.
+const gitDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
+
+// binaryPatch has the whole of both versions, as `git diff --binary` may.
+func binaryPatch(p FilePair) string {
+	return fmt.Sprintf("index %x..%x\nGIT binary patch\n%s%s", blobID(p.Before, p.Old), blobID(p.After, p.New), literal(p.New), literal(p.Old))
+}
+
+func blobID(v store.Version, content []byte) (id [sha1.Size]byte) {
+	if v.Exists() {
+		id = sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
+	}
+	return id
+}
+
+func literal(content []byte) string {
+	const lengths = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
+	var out strings.Builder
+	fmt.Fprintf(&out, "literal %d\n", len(content))
+	for line := range slices.Chunk(asZlib(content), len(lengths)) {
+		out.WriteByte(lengths[len(line)-1])
+		padded := append(slices.Clone(line), make([]byte, (4-len(line)%4)%4)...)
+		digits := make([]byte, ascii85.MaxEncodedLen(len(padded)))
+		digits = bytes.ReplaceAll(digits[:ascii85.Encode(digits, padded)], []byte("z"), []byte("!!!!!"))
+		for _, digit := range digits {
+			out.WriteByte(gitDigits[digit-'!'])
+		}
+		out.WriteByte('\n')
+	}
+	return out.String() + "\n"
+}
+
+// asZlib frames content without compressing it. Package zlib would build its tables at the
+// start of every line.
+func asZlib(content []byte) []byte {
+	const header, lastBlock = "\x78\x01", "\x01\x00\x00\xff\xff"
+	stream := []byte(header)
+	for block := range slices.Chunk(content, math.MaxUint16) {
+		stream = binary.LittleEndian.AppendUint16(append(stream, 0), uint16(len(block)))
+		stream = binary.LittleEndian.AppendUint16(stream, ^uint16(len(block)))
+		stream = append(stream, block...)
+	}
+	return binary.BigEndian.AppendUint32(append(stream, lastBlock...), adler32.Checksum(content))
+}
