@@ -85,6 +85,9 @@ func Main(argv []string, host Host) (Outcome, error) {
 	if g.Line, inside = lineOf(origin); !inside {
 		return Outcome{}, BecomeRm(argv)
 	}
+	if !watched {
+		g.Line = inAgentsStep(g.Line)
+	}
 	return g.unapproved()
 }
 

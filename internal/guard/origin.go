@@ -8,6 +8,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/store"
 )
 
 // originOf returns the origin of the running line, as the watch has it or else the
@@ -47,6 +48,24 @@ func lineOf(origin state.Origin) (line places.Line, inside bool) {
 		origin = state.Origin{ID: places.NewID(), Dir: state.WorkDir()}
 	}
 	return places.Resolve(user, origin, sessionOf(origin.Dir)), true
+}
+
+// inAgentsStep is for a call below an agent that a line has started, and whose commands safesh
+// does not run. It belongs to the latest step that the agent's hook has begun, if one is open.
+func inAgentsStep(line places.Line) places.Line {
+	if inherited := os.Getenv(session.Var); inherited == "" || inherited == line.Session {
+		return line
+	}
+	origin := line.Origin
+	for _, j := range store.Open(line).Journals() {
+		if j.Kind == store.Line && j.Session == line.Session && j.Process != "" && j.Began.After(origin.Began) {
+			origin = state.Origin{Began: j.Began, Dir: string(j.Dir), ID: j.ID, Command: string(j.Command)}
+		}
+	}
+	if origin == line.Origin {
+		return line
+	}
+	return places.Resolve(line.User, origin, line.Session)
 }
 
 // sessionOf returns this process's session, or that of the nearest one that still names it.
