@@ -5,6 +5,48 @@
 // For -c, safesh asks the gate and then replaces itself with bash, or stays as its
 // parent if files may be lost. The prompt and piped input keep one bash running, and
 // are in internal/repl.
+//
+// # Differences from bash
+//
+// docs/shells.md has those that most users meet. The others, in every front end:
+//
+//   - A -c line that starts bash -l gets a BASH_ENV, unless it has one, which puts the guard
+//     back after the profile.
+//   - Of the signals that the caller ignores, SIGHUP, SIGINT and the job-control signals stay
+//     ignored. The Go runtime resets the others, unblocks those that end a process, and opens
+//     /dev/null on a closed standard stream.
+//   - When start-up files are read, a -c line has a prelude that puts the guard back on PATH. It
+//     shows in $_, $BASH_EXECUTION_STRING, syntax errors and a DEBUG trap.
+//   - The line of -ic runs through eval, so bash does not become its last program: it ignores
+//     SIGTERM, ends with status 1 at Ctrl-C, and ends at Ctrl-Z. An ERR trap fires for the eval too.
+//   - A function stands in for a watched file tool, which shows in set -x, $BASH_COMMAND and the
+//     text of a stopped job.
+//
+// At the prompt and on a pipe:
+//
+//   - Bash has validate_rm, and functions and variables named __safesh*. Removing those ends the
+//     shell, and so does a read-only or inherited function named builtin. set -v shows them.
+//   - exec <FILE, and exec 10>FILE in a sourced file, last only until the end of the command.
+//   - The gate does not see an alias that is defined and used by the same command.
+//   - On a pipe, a DEBUG trap also fires on safesh's commands, and a function named return makes
+//     $? 0. If one command sets FUNCNEST out of sight and exceeds it, bash reads the rest of the
+//     input without the gate.
+//
+// At the prompt:
+//
+//   - SIGTERM ends the shell as a hang-up does, and suspend does nothing.
+//   - PROMPT_COMMAND is an array, so it is not exported. Its last element is safesh's, and is put
+//     back if it is removed.
+//   - trap -p shows a DEBUG trap inside a case, which keeps it from firing on safesh's commands.
+//   - HISTIGNORE has one more pattern, histchars is set, and cmdhist stays on. fc and bind are
+//     functions, and what fc picks runs after the rest of its line.
+//   - tmux and ps -t take safesh for the running command. It does not borrow that command's name,
+//     or pkill would end the shell with it.
+//   - $LINENO counts one more for each command. set -o shows emacs and vi as off.
+//   - A job that ends while the user types is announced before the next command's output.
+//   - Ctrl-C while typing runs no INT trap, and TMOUT logs out without its message.
+//   - Each command of a paste gets its own history entry and its own run of PROMPT_COMMAND.
+//   - Traps between commands, and a system-wide rc file, do not have the terminal as their input.
 package shell
 
 import (

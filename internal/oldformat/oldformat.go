@@ -1,9 +1,17 @@
-// Package oldformat imports the stores of formats 1 and 2, which docs/formats.md describes.
+// Package oldformat imports the stores of formats 1 and 2.
+//
+// Format 1 lies in kept/ in the state directory, and in .safesh-kept-DIGEST elsewhere. It has a
+// folder TIME-ID-SESSION-BYTES for each rm call and area, with record.jsonl and the roots, as
+// 1-NAME. Its session, directory and command come from the log. Format 2 lies in lines/ in each
+// area. It has a folder BEGAN-ID for each line, with record and the kept files, as OP-NAME.kept.
 //
 // Each line is imported in three stages: its record is saved and synced, its slots are
 // renamed to the items that the record names, and its folders are erased. The names of the
 // record and the items follow from the old line alone, so an import that was cut short is
 // finished by the next.
+//
+// A line waits for a later import while an earlier release is writing it, its disk is away or
+// full, or a sandbox makes its area read-only. One with a damaged record stays until it is purged.
 package oldformat
 
 import (

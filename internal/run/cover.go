@@ -7,6 +7,13 @@
 // user's line is watched whole only if a coding agent sent it, and it names no such
 // program. Otherwise each file tool in it is watched by itself, for the sake of what
 // lies outside the project.
+//
+// A file tool is not watched in a script, a sourced file or a nested bash -c, when it is named
+// by its path in a longer line, or where safesh could not stand in for it unnoticed: in a line
+// that ignores a signal, or under a ulimit in which Go's runtime might not start.
+//
+// safesh never runs sudo outside the watch on a line's behalf: that would be a way out of an
+// agent's sandbox.
 package run
 
 import (

@@ -3,7 +3,7 @@
 // It knows nothing of shells, nor of what the records mean.
 //
 // A store is a set of areas: one in the state directory, and one for each other mount
-// from which something could not be copied. docs/formats.md describes what is in an area.
+// from which something could not be copied. docs/design.md describes what is in an area.
 // A record names content by its hash and an item by its name, never by where they lie, so
 // an area can be moved.
 //

@@ -1,6 +1,11 @@
 // Package editor is the line editor of the prompt. It takes its key bindings,
 // history and completions from bash, and never takes a key beyond the end of the
 // line, so that what follows is still there for the command.
+//
+// It uses the line buffer of chzyer/readline but not its terminal loop, which reads ahead of
+// the line and knows neither bracketed paste nor bash's bindings. It lacks the functions that
+// no key has by default, vi's @, horizontal-scroll-mode, mark-modified-lines,
+// blink-matching-paren, and the highlight of the region.
 package editor
 
 import (

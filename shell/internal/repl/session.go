@@ -1,6 +1,11 @@
 // Package repl is the live shell: the prompt and piped input. One bash lives on, and
 // reads its commands from a socket that only this package writes to, each after the
 // gate has passed it. The user's keys reach the running command, never bash's parser.
+//
+// Typing accepted lines into the pty would let type-ahead through. Each is sent as a brace
+// group whose input is the terminal, since eval would change $_ and PIPESTATUS. Between
+// commands a hook in PROMPT_COMMAND reports the shell's state, and serves history, completion
+// and key bindings.
 package repl
 
 import (
