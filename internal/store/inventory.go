@@ -186,7 +186,7 @@ func isRewrite(c Change) bool {
 
 // takesContent is false for what a record alone can make again.
 func takesContent(c Change) bool {
-	return c.Before.Exists() && !(c.Before.IsFolder() && c.After.IsFolder())
+	return c.Before.Exists() && (!c.Before.IsFolder() || !c.After.IsFolder())
 }
 
 // rewrites has for each path the steps that have rewritten it, newest first.

@@ -31,20 +31,11 @@ type Unreachable struct {
 	Stalled bool
 }
 
-// A reach says how far a search for areas goes.
-type reach uint8
-
-const (
-	// nearby touches no mount that may stall, unless the line works on it.
-	nearby reach = iota
-	// everywhere gives each other mount a moment to answer.
-	everywhere
-)
-
 // LookEverywhere makes the store search the mounts that may stall too, and note those
 // that are out of reach. No line waits for that; a command about the history does.
 func (s *Store) LookEverywhere() {
-	s.reach, s.known = everywhere, nil
+	s.looksEverywhere = true
+	s.known = nil
 }
 
 // areas returns those that exist, the state folder's first.
@@ -110,7 +101,7 @@ func (s *Store) registeredAreas() (areas []area) {
 }
 
 func (s *Store) isUnmounted(point string) bool {
-	return s.reach == everywhere && point != "" && s.mountOf(point).Point != point && len(s.mounts) > 0
+	return s.looksEverywhere && point != "" && s.mountOf(point).Point != point && len(s.mounts) > 0
 }
 
 func (s *Store) mountOf(path string) fsx.Mount {
@@ -132,7 +123,7 @@ func (s *Store) mayTouch(path string) bool {
 	if !mount.MayStall() || mount == s.mountOf(s.Project) {
 		return true
 	}
-	if s.reach < everywhere {
+	if !s.looksEverywhere {
 		return false
 	}
 	answered, asked := s.answers[mount.Point]

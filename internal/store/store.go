@@ -28,7 +28,8 @@ type Store struct {
 	// digest is in the name of each area outside the state folder. Users, and state
 	// folders such as the demo's, never share one.
 	digest string
-	reach  reach
+	// Unless looksEverywhere is set, it touches no mount that may stall but the line's own.
+	looksEverywhere bool
 	// known has the areas that exist, once they have been looked for.
 	known   []area
 	mounts  []fsx.Mount
@@ -188,7 +189,7 @@ func (s *Store) ProjectID() string {
 // For returns the store as another line of the same user sees it.
 func (s *Store) For(line places.Line) *Store {
 	other := Open(line)
-	other.reach = s.reach
+	other.looksEverywhere = s.looksEverywhere
 	other.answers = s.answers
 	return other
 }
