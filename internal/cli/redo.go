@@ -26,6 +26,13 @@ func runRedo(c command, args []string) int {
 			return 1
 		}
 		u.request.Records = []*store.Record{latest}
+		isOf := map[string]bool{}
+		for _, name := range latest.Of {
+			isOf[store.IDOf(name)] = true
+		}
+		for r := range u.history.Store.RecordsWhere("", func(id string) bool { return isOf[id] }) {
+			u.Redone = append(u.Redone, r)
+		}
 		return u.takeBack()
 	})
 }

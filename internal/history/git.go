@@ -10,7 +10,7 @@ import (
 )
 
 // What is in a git folder is judged and taken back by its meaning, as git rewrites those files
-// whenever it likes. A folder that a step made, moved or removed is a tree like any other.
+// whenever it likes. A folder that a step made, moved, removed or damaged is a tree like any other.
 
 // A gitRole says what a file in a git folder is for, and so how it comes back.
 type gitRole uint8
@@ -114,12 +114,26 @@ func gitFolderOf(path string) (folder, rest string, inside bool) {
 
 func isGitFolder(dir string) bool { return fsx.Exists(dir+"/HEAD") && fsx.Exists(dir+"/objects") }
 
-// replacedGitFolders returns the folders that some changes made or removed, git's among them.
+// isDamage reports whether a change rewrote a file that git never rewrites, as a sed over the
+// whole project does.
+func isDamage(name string, c Change) bool {
+	isFixed := roleOf(name) == roleObject || (strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample"))
+	if !isFixed || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
+		return false
+	}
+	return c.Before.Size != c.After.Size || (c.Before.IsHashed() && c.After.IsHashed() && c.Before.Hash != c.After.Hash)
+}
+
+// replacedGitFolders returns the folders that some changes made or removed, git's among them,
+// and the git folders that they damaged.
 func replacedGitFolders(changes []Change) fsx.PathSet {
 	replaced := fsx.PathSet{}
 	for _, c := range changes {
 		if c.Before.Mode.IsDir() != c.After.Mode.IsDir() {
 			replaced[c.Path] = true
+		}
+		if folder, name, inside := gitFolderOf(c.Path); inside && isDamage(name, c) {
+			replaced[folder] = true
 		}
 	}
 	return replaced

@@ -235,7 +235,7 @@ func (w *rewinding) checkCheckouts() {
 		if rest != "HEAD" || value == w.now.ref(head) {
 			continue
 		}
-		if value == "" && w.view.at(w.repo.top(worktree)+"/.git").Exists() {
+		if value == "" && worktree != "" && w.view.at(w.repo.top(worktree)+"/.git").Exists() {
 			w.movedOn(RefName(head), "been worked in")
 		}
 		for _, other := range w.repo.worktrees {

@@ -108,10 +108,11 @@ func (w *rewinding) stashed() (commits []string) {
 func (w *rewinding) planObjects(needed []string) {
 	removed := map[string]Change{}
 	add := func(c Change) {
-		// An object's name says what is in it.
+		// An object's name says what is in it, unless another program than git has written it.
 		now := w.view.at(c.Path)
-		if isThere := now.Exists() && (!c.After.Exists() || now.Size == c.Before.Size); c.Before.Exists() && !isThere {
+		if c.Before.Exists() && (!now.Exists() || c.After.Exists()) {
 			c.Flags = 0
+			c.After = now
 			removed[c.Path] = c
 		}
 	}

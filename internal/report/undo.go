@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"os"
 	"slices"
 	"strings"
 
@@ -27,6 +28,8 @@ type Undo struct {
 	// Preview is set if nothing has been done yet. Done then has what would be.
 	Preview bool
 	Redo    bool
+	// Redone has the records that a redo brings back, as far as they are kept.
+	Redone []*store.Record
 	// To is the folder that copies go to, or "".
 	To string
 	Subject
@@ -80,6 +83,8 @@ func (u Undo) Changes() string {
 	}
 	var out strings.Builder
 	switch {
+	case len(u.Done) > 0 && len(u.Redone) > 0:
+		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Redid", "Would redo"), u.describe(u.Redone), u.rows())
 	case len(u.Done) > 0:
 		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Took back", "Would take back"), u.subject(), u.rows())
 	case u.IsComplete() && len(u.Failed)+len(u.Stays) == 0:
@@ -102,6 +107,9 @@ func (u Undo) Changes() string {
 	for _, ref := range u.OthersRefs[:min(len(u.OthersRefs), undoListed)] {
 		fmt.Fprintf(&out, "Left alone: %s, as another worktree is on it.\n", text.Escape(history.RefName(ref)))
 	}
+	if i := slices.IndexFunc(u.Done, changesOwner); i >= 0 && !u.Preview {
+		fmt.Fprintf(&out, "%s belonged to another user, and is now yours.\n", u.path(u.Done[i].Path))
+	}
 	for _, dir := range u.Stale {
 		fmt.Fprintf(&out, "Left alone: %s/, which changed too. Have its tool make it again.\n", u.path(dir))
 	}
@@ -109,6 +117,15 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(u.Skipped), "file", "files"))
 	}
 	return out.String() + u.context() + u.advice()
+}
+
+// changesOwner reports whether an action makes a file anew that only root could give its owner.
+func changesOwner(a history.Action) bool {
+	if !a.Want.Exists() || a.Want.Owner == os.Geteuid() || os.Geteuid() == 0 {
+		return false
+	}
+	stat, err := fsx.Lstat(a.Path)
+	return err == nil && stat.Owner != a.Want.Owner
 }
 
 func (u Undo) say(done, would string) string {
@@ -325,6 +342,8 @@ func (u Undo) wayOut() string {
 	switch {
 	case u.To != "":
 		return "Give --to a folder in which these names are free.\n"
+	case slices.ContainsFunc(u.Conflicts, func(o history.Obstacle) bool { return strings.HasSuffix(o.Path, ".git") }):
+		return "To go ahead, though that takes later commits off their branch too: " + u.again("--force") + "\n"
 	case u.Redo:
 		return "To go ahead, and keep what is there now: " + u.again("--force") + "\n"
 	}

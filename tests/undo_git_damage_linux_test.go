@@ -1,0 +1,32 @@
+package tests
+
+import "testing"
+
+func TestGitsOwnFilesComeBackFromAnotherProgram(t *testing.T) {
+	t.Parallel()
+	need(t, "git")
+	const repository = `git init -q; head -c 40000 /dev/urandom >big; echo text >file; git add .; git commit -qm one;
+		git gc -q; echo more >>file; git commit -qam two; echo edit >>file`
+	const state = "git fsck --no-dangling 2>&1; git log --format=%s; git status -s"
+	for _, line := range []string{
+		"find . -type f -exec sed -i s/e/E/g {} +",
+		`find . -type f -exec sed -i 's/$/\r/' {} +`,
+		"chmod -R u+w .git; for f in .git/objects/??/*; do : >$f; done",
+		"find . -type f -delete",
+	} {
+		for _, watch := range []string{"on", "off"} {
+			t.Run(line+"/"+watch, func(t *testing.T) {
+				t.Parallel()
+				w := newWorld(t).with("SAFESH_WATCH=" + watch)
+				w.want(w.plainly(repository), 0)
+				before := w.want(w.inBash(state), 0)
+				w.want(w.sh(line), 0)
+				w.want(w.traced("undo"), 0)
+				if after := w.inBash(state); after != before {
+					t.Fatalf("after undo: %s\nbefore: %s", after, before)
+				}
+				w.want(w.traced("redo"), 0, "Redid `")
+			})
+		}
+	}
+}
