@@ -63,7 +63,10 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 	for name, c := range map[string]struct{ rc, says string }{
 		"bash-preexec":    {standIn(t, "preexec"), "preexec "},
 		"VS Code's marks": {standIn(t, "marks"), "633;E;echo -n"},
-		"strict options":  {"set -u -o noclobber; shopt -s extglob failglob; IFS=:; alias printf=false; PS0='own PS0'", ""},
+		"bash-preexec's own list": {
+			`bash_preexec_imported=defined; each() { for f in "${precmd_functions[@]}"; do $f; done; }; PROMPT_COMMAND='ready; each'`, "",
+		},
+		"strict options": {"set -u -o noclobber; shopt -s extglob failglob; IFS=:; alias printf=false; PS0='own PS0'", ""},
 		// This is how a bash before 4.4 is hooked.
 		"a DEBUG trap, and no PS0": {`shopt -u promptvars; trap 'echo "own trap: $BASH_COMMAND"' DEBUG`, "own trap: echo -n"},
 	} {

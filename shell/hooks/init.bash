@@ -83,7 +83,14 @@ _safesh_plan() {
 # At safesh's own prompt each line is a step already.
 if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
 	_safesh_plan "$(builtin trap -p DEBUG)"
-	[[ ${PROMPT_COMMAND[*]-} == *_safesh_end* ]] || PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}_safesh_end
+	if [[ "${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}" == *_safesh_end* ]]; then
+		:
+	elif [[ -n ${bash_preexec_imported-}${__bp_imported-} ]]; then
+		# bash-preexec has to come last in PROMPT_COMMAND, or it misses the first line.
+		precmd_functions+=(_safesh_end)
+	else
+		PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}_safesh_end
+	fi
 	# The rest of the start-up file is no typed line.
 	_safesh_answers=('0 ')
 	[[ -z $_safesh_trap ]] || builtin trap -- "$_safesh_trap" DEBUG
