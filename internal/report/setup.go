@@ -151,7 +151,7 @@ func inTheWay(a *agents.Profile, o setup.Obstacle) string {
 			"Turn that off, or install safesh as the image's bash."
 	case o.Effect == agents.OwnSandbox:
 		return setting + " has " + a.Title + " run no hook, and not the bash on PATH. " +
-			"Turn that sandbox off, or to have undo without the gate, start it with: safesh wrap " + a.Name
+			"Turn that sandbox off, or start it with: safesh wrap " + a.Name
 	case o.Effect == agents.RelativeHome:
 		return setting + " is no absolute path, so " + a.Title +
 			" reads other settings in each folder. Make it one, and repeat the set-up."
