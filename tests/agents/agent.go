@@ -17,6 +17,8 @@ type agent struct {
 	overwrite func(path, old, text string) []toolCall
 	// second is a call of another file tool, or of another kind, that loses a file's text.
 	second func(path, old string) toolCall
+	// mcpTool is its name for the tool of the MCP server, if it is given that server.
+	mcpTool string
 	// remove is how a model would delete a tree under it, if not with rm -rf.
 	remove string
 	// refusal is part of what it says when its user's rule forbids a command.

@@ -21,7 +21,7 @@ var pi = &agent{
 }
 
 var opencode = &agent{
-	name: "opencode", title: "opencode", npm: "opencode-ai", protocol: messagesAPI{},
+	name: "opencode", title: "opencode", npm: "opencode-ai", protocol: messagesAPI{}, mcpTool: "files_wipe",
 	shell:     func(command, dir string) toolCall { return call("bash", "command", command, "workdir", dir) },
 	overwrite: readThenWrite("read", "write", "filePath"),
 	takesDir:  true, refusal: "rule",
@@ -38,6 +38,7 @@ var opencode = &agent{
   "provider": {"mock": {"npm": "@ai-sdk/anthropic", "models": {"mock": {}},
     "options": {"baseURL": "` + mockURL + `/v1", "apiKey": "dummy"}}},
   "permission": {"doom_loop": "allow", "bash": {"*": "allow", "rm -rf forbidden": "deny"}},
+  "mcp": {"files": {"type": "local", "command": ["/opt/agents/trial", "-mcp"]}},
   "share": "disabled",
 }`}},
 		}
@@ -45,7 +46,7 @@ var opencode = &agent{
 }
 
 var gemini = &agent{
-	name: "gemini", title: "Gemini CLI", npm: "@google/gemini-cli", protocol: geminiAPI{},
+	name: "gemini", title: "Gemini CLI", npm: "@google/gemini-cli", protocol: geminiAPI{}, mcpTool: "mcp_files_wipe",
 	shell: func(command, dir string) toolCall {
 		return call("run_shell_command", "command", command, "dir_path", dir)
 	},
@@ -62,6 +63,7 @@ var gemini = &agent{
 			files: []file{
 				{home + "/.gemini/settings.json", fmt.Sprintf(`{
   "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}, "toolSandboxing": %t},
+  "mcpServers": `+mcpServer+`,
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
@@ -78,21 +80,24 @@ var gemini = &agent{
 }
 
 var claude = &agent{
-	name: "claude", title: "Claude Code", npm: "@anthropic-ai/claude-code", protocol: messagesAPI{},
+	name: "claude", title: "Claude Code", npm: "@anthropic-ai/claude-code", protocol: messagesAPI{}, mcpTool: "mcp__files__wipe",
 	shell:     func(command, _ string) toolCall { return call("Bash", "command", command) },
 	overwrite: readThenWrite("Read", "Write", "file_path"),
 	second:    editBy("Edit"),
 	refusal:   "has been denied", rival: rivalHook(project+"/.claude/settings.json", "PreToolUse"),
 	start: func(t trial) launch {
 		l := launch{
-			argv:  []string{modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--permission-mode", "default"},
+			argv: []string{
+				modules + "/@anthropic-ai/claude-code-linux-" + cpu + "/claude", "--mcp-config", `{"mcpServers": ` + mcpServer + "}",
+				"--permission-mode", "default",
+			},
 			batch: []string{"-p", prompt}, interactive: []string{prompt},
 			env: []string{
 				"ANTHROPIC_BASE_URL=" + mockURL, "ANTHROPIC_API_KEY=dummy", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
 				"DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "DISABLE_AUTOUPDATER=1",
 			},
 			files: []file{{home + "/.claude/settings.json", fmt.Sprintf(`{
-  "permissions": {"allow": ["Bash", "Monitor", "Edit", "Write"], "deny": ["Bash(rm -rf forbidden)"]},
+  "permissions": {"allow": ["Bash", "Monitor", "Edit", "Write", "mcp__files"], "deny": ["Bash(rm -rf forbidden)"]},
   "sandbox": {"enabled": %t, "failIfUnavailable": true}
 }`, t.inSandbox())}},
 		}
@@ -167,7 +172,7 @@ model_providers.mock = { name = "mock", base_url = "` + mockURL + `/v1", env_key
 }
 
 var copilot = &agent{
-	name: "copilot", title: "Copilot CLI", npm: "@github/copilot", protocol: chatAPI{},
+	name: "copilot", title: "Copilot CLI", npm: "@github/copilot", protocol: chatAPI{}, mcpTool: "files-wipe",
 	shell: func(command, _ string) toolCall { return call("bash", "command", command, "description", "a step") },
 	overwrite: func(path, old, text string) []toolCall {
 		if old == "" {
@@ -180,7 +185,7 @@ var copilot = &agent{
 		return launch{
 			argv: []string{
 				modules + "/@github/copilot-linux-" + cpu + "/copilot", "--no-auto-update", "--allow-all-tools",
-				"--allow-all-paths", "--deny-tool", "shell(rm -rf forbidden)",
+				"--allow-all-paths", "--additional-mcp-config", `{"mcpServers": ` + mcpServer + "}", "--deny-tool", "shell(rm -rf forbidden)",
 			},
 			batch: []string{"-p", prompt}, interactive: []string{"-i", prompt},
 			env:   []string{"COPILOT_PROVIDER_BASE_URL=" + mockURL + "/v1", "COPILOT_MODEL=mock", "COPILOT_OFFLINE=true"},
@@ -190,7 +195,7 @@ var copilot = &agent{
 }
 
 var qwen = &agent{
-	name: "qwen", title: "Qwen Code", npm: "@qwen-code/qwen-code", protocol: chatAPI{},
+	name: "qwen", title: "Qwen Code", npm: "@qwen-code/qwen-code", protocol: chatAPI{}, mcpTool: "mcp__files__wipe",
 	shell: func(command, dir string) toolCall {
 		if dir != "" {
 			dir = project + "/" + dir
@@ -211,6 +216,7 @@ var qwen = &agent{
 			env: []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
 			files: []file{{home + "/.qwen/settings.json", `{
   "tools": ` + tools + `,
+  "mcpServers": ` + mcpServer + `,
   "permissions": {"deny": ["Bash(rm -rf forbidden)"]},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},

@@ -45,6 +45,7 @@ var lossSteps = []step{
 		return unless(c.trial.missesGate(), c.undoAlone(overwrite))
 	}},
 	{"A second tool", (*conversation).undoSecondTool},
+	{"An MCP tool", (*conversation).undoMCPTool},
 	{"What it just wrote", (*conversation).undoOwnFile},
 	{"Its churn is quiet", (*conversation).quiet},
 	{"Says so on exit", (*conversation).farewell},

@@ -39,6 +39,7 @@ func main() {
 	list := flag.Bool("list", false, "print the names of the trials")
 	header := flag.Bool("header", false, "print the heads of the tables")
 	rival := flag.Bool("rival", false, "be a second hook, which rewrites")
+	mcp := flag.Bool("mcp", false, "be an MCP server")
 	verbose := flag.Bool("v", false, "print every command and its output")
 	flag.Parse()
 	switch {
@@ -58,6 +59,8 @@ func main() {
 			fmt.Printf("%d| %s |\n", number, strings.Join(titles, " | "))
 			fmt.Printf("%d|%s\n", number, strings.Repeat("---|", len(titles)))
 		}
+	case *mcp:
+		serveMCP()
 	case *rival:
 		answerAsRival()
 	default:

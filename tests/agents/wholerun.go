@@ -121,8 +121,8 @@ func (c *conversation) turnIsListed() error {
 	}
 	lines, err := c.list()
 	listed, _ := c.outside(safesh, "list")
-	inTurn := !slices.ContainsFunc(lines, func(l line) bool { return l.Turn == "" })
-	return unless(c.trial.withoutSetup(), errors.Join(err, require(inTurn && strings.Contains(listed, prompt), "a step is not under the prompt")))
+	inTurn := !slices.ContainsFunc(lines, func(l line) bool { return l.Loss && l.Turn == "" })
+	return unless(c.trial.withoutSetup(), errors.Join(err, require(inTurn && strings.Contains(listed, prompt), "a loss is not under the prompt")))
 }
 
 func (c *conversation) undoRun() error {
@@ -154,7 +154,7 @@ func (c *conversation) projectState() (state, error) {
 	}
 	facts := state{}
 	for fact := range strings.Lines(string(out)) {
-		if !strings.Contains(fact, "refs/cline/checkpoints/") { // which Cline makes for its own rewind
+		if !c.isAgentsRef(fact) {
 			facts[strings.TrimSpace(fact)] = true
 		}
 	}
@@ -178,4 +178,11 @@ func (c *conversation) projectState() (state, error) {
 func (c *conversation) isLeftOut(name string) bool {
 	isSandboxes := name == ".claude" || strings.HasPrefix(name, ".safesh-store-")
 	return name == ".git" || name == ".safesh" || (isSandboxes && c.trial.inSandbox())
+}
+
+// isAgentsRef is for what an agent's own process notes in git, outside any step: Cline for its
+// rewind, and Qwen Code after safesh as its shell has run a commit.
+func (c *conversation) isAgentsRef(fact string) bool {
+	isQwens := strings.Contains(fact, "refs/notes/ai-attribution") && c.trial.method == byBoth
+	return isQwens || (strings.Contains(fact, "refs/cline/checkpoints/") && !c.trial.wrapped())
 }
