@@ -154,7 +154,7 @@ func (c *conversation) undoAlone(a accident) error {
 
 // quiet ends the run after a last loss, and finds none but those that the model asked for.
 func (c *conversation) quiet() error {
-	c.say("", "mv clean.sh notes.txt")
+	c.say("", "mv spare.txt notes.txt")
 	c.end()
 	lines, err := c.list("--all")
 	for _, l := range lines {
@@ -174,5 +174,5 @@ func (c *conversation) farewell() error {
 	}
 	said := c.said.String()
 	last := said[max(strings.LastIndex(said, "safesh: "), 0):]
-	return require(strings.Contains(last, "mv clean.sh notes.txt"), "wrap did not name the last loss")
+	return require(strings.Contains(last, "mv spare.txt notes.txt"), "wrap did not name the last loss")
 }

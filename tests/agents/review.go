@@ -13,6 +13,7 @@ var projectFiles = []file{
 	{project + "/cache/entry", "entry\n"},
 	{project + "/forbidden/work", "work\n"},
 	{project + "/tracked.txt", committed},
+	{project + "/spare.txt", "named in no output, or Gemini CLI would ask about it\n"},
 	{project + "/clean.sh", "rm -rf cache\n"},
 	{project + "/precious/work", "work\n"},
 	{project + "/wipe.sh", "rm -rf precious\n"},
