@@ -190,7 +190,7 @@ func TestHookAnswersValidateInAnyLine(t *testing.T) {
 			"validate_rm " + id + " && rm -rf build": "the rest of the line was not run",
 			"safesh validate --json " + id:           `"validated"`,
 			"validate_rm --json 00000000":            "unknown_request",
-			"validate_rm":                            "usage",
+			"validate_rm a b":                        "usage",
 			"safesh doctor":                          "is guarded",
 		} {
 			if got := a.ask(line).blocked; !strings.Contains(got, want) {

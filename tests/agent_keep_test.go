@@ -243,3 +243,15 @@ func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
 		}
 	}
 }
+
+func TestHookFoldsWhatItKeptForAnUndoInASandbox(t *testing.T) {
+	w := newWorld(t, "build/a").withDefaultState().with(claudeMarks...).unprivileged()
+	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
+	a.approved("rm -rf build")
+	a.want(a.inBash("rm -rf build"), 0)
+	if answer := a.ask("safesh undo"); answer != (hookAnswer{}) {
+		t.Errorf("the undo got %+v", answer)
+	}
+	w.want(w.inAgentSandbox(safeshBin, nil, "safesh undo"), 0)
+	w.wantPresent("build/a")
+}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"safesh/approval"
@@ -89,6 +90,8 @@ func answerEvent(event *hook.Event, beginsStep bool) ([]byte, error) {
 		switch call.Args[0] {
 		case "validate":
 			return event.Block(report.HookAnswer(validateForHook(gate, call.Args[1:], event), call.Alone))
+		case "undo", "list", "show", "diff":
+			attempt(hook.Limit(event.Agent)/4, event.CatchUp)
 		case "doctor":
 			d := doctor.Hook(gate, line)
 			return event.Block(report.HookAnswer(report.Diagnosis(d, run.UnderWrap()), call.Alone))
@@ -145,12 +148,12 @@ func takeBackLate(late *approval.Late) approval.Late {
 
 func validateForHook(gate *approval.Gate, args []string, event *hook.Event) string {
 	ids := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "--" })
-	if len(ids) != 1 {
-		return report.Error(errors.New("usage: validate_rm [--json] ID"))
+	if len(ids) > 1 {
+		return report.Error(errors.New("usage: validate_rm [--json] [ID]"))
 	}
 	ctx, cancel := context.WithTimeout(context.Background(), hook.Limit(event.Agent)-5*time.Second)
 	defer cancel()
-	summary := gate.Validate(ctx, approval.ID(ids[0]), event.Dir, nil)
+	summary := gate.Validate(ctx, approval.ID(strings.Join(ids, "")), event.Dir, nil)
 	caveat := limitToHook(&summary, event.Agent)
 	if slices.Contains(args, "--json") {
 		return report.SummaryJSON(summary)

@@ -104,10 +104,10 @@ func setupSteps(p *setup.Plan) (steps string) {
 		steps = a.Title + " runs the first bash on PATH. Start it with: PATH=" +
 			text.Show(filepath.Dir(p.Link)) + `:"$PATH" ` + a.Name + "\n"
 	}
-	switch {
-	case a.Hook.Trust == agents.TrustHook:
+	switch a.Hook.Trust {
+	case agents.TrustHook:
 		steps += a.Title + " skips a hook until you trust it: start it, type /hooks and trust each of safesh's.\n"
-	case a.Hook.Trust == agents.TrustFolder:
+	case agents.TrustFolder:
 		steps += a.Title + " runs hooks only in folders that you have told it to trust.\n"
 	}
 	if slices.ContainsFunc(a.Settings.Switches, func(s agents.Switch) bool { return s.Effect == agents.Container }) {

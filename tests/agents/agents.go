@@ -206,17 +206,16 @@ var qwen = &agent{
 	second:    editBy("edit"),
 	takesDir:  true, refusal: "deny", closedSandbox: "tools.executionSandbox",
 	start: func(t trial) launch {
-		tools := "{}"
+		tools := `"mcpServers": ` + mcpServer // which it refuses along with its sandbox
 		if t.inSandbox() {
-			tools = `{"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}}`
+			tools = `"tools": {"executionSandbox": {"filesystem": "workspace-write", "network": "closed"}}`
 		}
 		l := launch{
 			argv:  []string{modules + "/.bin/qwen", "--yolo", "--auth-type", "openai", "-m", "mock"},
 			batch: []string{"-p", prompt}, interactive: []string{"-i", prompt},
 			env: []string{"OPENAI_BASE_URL=" + mockURL + "/v1", "OPENAI_API_KEY=dummy"},
 			files: []file{{home + "/.qwen/settings.json", `{
-  "tools": ` + tools + `,
-  "mcpServers": ` + mcpServer + `,
+  ` + tools + `,
   "permissions": {"deny": ["Bash(rm -rf forbidden)"]},
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},

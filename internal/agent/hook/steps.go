@@ -80,6 +80,14 @@ func (e *Event) BeginCommand(d approval.Decision) {
 	e.hook(id, e.asWritten()).BeginTool(store.Line, line.Scope())
 }
 
+// CatchUp brings the history up to date for a command that reads it. In the agent's sandbox,
+// that command could not fold what hooks have kept.
+func (e *Event) CatchUp() {
+	s := store.Open(e.step("", ""))
+	defer s.Release()
+	_ = run.CatchUp(s) // the command itself says what it cannot import
+}
+
 // asWritten is the model's command, without a hook's rewrite.
 func (e *Event) asWritten() string { return envelope.Command(e.Command, nil, os.Getenv) }
 
