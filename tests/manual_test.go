@@ -48,15 +48,15 @@ func withoutDetails(output string) string {
 	return runsOfSpaces.ReplaceAllString(output, " ")
 }
 
-// A reader types a page's examples into the demo.
-type reader struct {
+// A manualReader types a page's examples into the demo.
+type manualReader struct {
 	*dialogue
 	// ids has the real ID for each that the page has shown.
 	ids map[string]string
 }
 
 // try types a command, and compares its output. In want, a line of three dots stands for any lines.
-func (r reader) try(command, want string) {
+func (r manualReader) try(command, want string) {
 	r.t.Helper()
 	command = shownID.ReplaceAllStringFunc(command, func(id string) string { return r.ids[id] })
 	r.reply("", command+"\r")
@@ -90,7 +90,7 @@ func TestManualExamples(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t).withSafeshOnPath("git").with("TERM=xterm", "PAGER=cat")
 			needNamed(t, transcript)
-			r := reader{w.unprivileged().converse("demo"), map[string]string{}}
+			r := manualReader{w.unprivileged().converse("demo"), map[string]string{}}
 			r.until(demoPrompt)
 			for _, example := range exampleCommand.Split(transcript, -1)[1:] {
 				command, output, _ := strings.Cut(example, "\n")
