@@ -13,6 +13,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
+	"safesh/internal/monitor"
 	"safesh/internal/run"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -33,6 +34,8 @@ func Main(argv []string) int {
 		return runRm(argv)
 	case store.SweepName:
 		return runSweep(argv)
+	case monitor.Name:
+		return runMonitor(argv)
 	case store.ProbeName:
 		return runProbe(argv)
 	case "bash":

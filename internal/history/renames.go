@@ -33,7 +33,7 @@ func (p *planner) followRenames(batches [][]Change) {
 	}
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
 	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
-	if len(others) == 0 || !slices.ContainsFunc(batches, func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }) {
+	if others = p.history.Standing(others); len(others) == 0 || !slices.ContainsFunc(batches, func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }) {
 		return
 	}
 	for _, other := range slices.Backward(others) {

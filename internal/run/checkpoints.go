@@ -35,7 +35,7 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 	}
 	show, done := st.progress()
 	onlyLooks := st.recorder.Kind == ""
-	result := checkpoint.Project(st.store, c, project, checkpoint.Options{Deadline: deadline, KeepsAll: onlyLooks, Progress: show})
+	result := st.scanProject(project, c, checkpoint.Options{Deadline: deadline, KeepsAll: onlyLooks, Progress: show})
 	done()
 	noteSpeed(c, result.Checked)
 	if c.Slow == slowChecks && st.isTooSlow(c) {

@@ -134,7 +134,7 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 	show, done := st.progress()
 	defer done()
 	if options.Progress = show; project != "" {
-		return checkpoint.Project(st.store, c, project, options)
+		return st.scanProject(project, c, options)
 	}
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
 	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {

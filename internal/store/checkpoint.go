@@ -84,6 +84,8 @@ type Totals struct {
 	Newest string
 	// Rules stands for the settings by which files were left out.
 	Rules string
+	// Monitor is the token of a monitor, up to which every change is in the checkpoint, or "".
+	Monitor string
 	// Slow counts the scans in a row that took long. SlowFor is the time
 	// that the quickest of them took, and SlowAt is when the latest was.
 	Slow, SlowFor, SlowAt int64
@@ -145,7 +147,7 @@ func (c *Checkpoint) apply(payload []byte) bool {
 		return false
 	}
 	c.Totals = Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(),
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
 		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
 	for d.more() {
@@ -259,6 +261,7 @@ func (c *Checkpoint) encode(dirs []string) []byte {
 	}
 	e.text(c.Newest)
 	e.text(c.Rules)
+	e.text(c.Monitor)
 	e.number(c.Slow)
 	e.number(c.SlowFor)
 	e.number(c.SlowAt)
@@ -396,6 +399,7 @@ func forgetContent(file string, limit time.Duration, chosen func(path string, v 
 		}
 		if forgotten := NewListing(entries); forgotten != listing {
 			c.Set(dir, forgotten)
+			c.Monitor = ""
 			c.size = -1
 		}
 	}

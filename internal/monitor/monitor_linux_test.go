@@ -1,0 +1,116 @@
+package monitor
+
+import (
+	"os"
+	"os/exec"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"safesh/internal/fsx"
+)
+
+func shell(t *testing.T, dir, line string) {
+	t.Helper()
+	cmd := exec.Command("sh", "-ec", line)
+	cmd.Dir = dir
+	if out, err := cmd.CombinedOutput(); err != nil {
+		t.Fatalf("%s: %v: %s", line, err, out)
+	}
+}
+
+func newProject(t *testing.T) string {
+	project := fsx.Physical(t.TempDir()) + "/app"
+	shell(t, fsx.Parent(project), "mkdir -p app/a/deep app/b app/c app/node_modules/x; cd app; touch package.json a/deep/f b/f c/f; ln c/f ../outside")
+	return project
+}
+
+// entered lists the folders that a scan would go into.
+func entered(project string, a Answer) string {
+	matters := a.Matters(func(dir string) bool { return !strings.Contains(dir, "node_modules") })
+	if matters == nil {
+		return "all"
+	}
+	dirs := strings.Fields("a a/deep b c moved moved/deep new new/inner node_modules")
+	return strings.Join(slices.DeleteFunc(dirs, func(dir string) bool { return !matters(project + "/" + dir) }), " ")
+}
+
+func TestChangesAreToldOnce(t *testing.T) {
+	project := newProject(t)
+	tree := newTree(project, 100)
+	defer tree.close()
+	token := tree.since("").Token
+	for _, c := range [][2]string{
+		{"cat b/f; touch node_modules/x/f", ""},
+		{"echo x >>a/deep/f", "a a/deep"},
+		{"chmod 600 b/f", "b"},
+		{"mkdir -p new/inner; touch new/inner/f", "new new/inner"},
+		{"echo x >new/inner/f", "new new/inner"},
+		{"mv a moved", "moved moved/deep"},
+		{"rm moved/deep/f", "moved moved/deep"},
+		{"sleep 0.02; echo x >../outside", "c"},
+		{"ln b/f new/twin", "all"},
+		{"sleep 0.02; echo x >new/twin", "b new"},
+		{"true", ""},
+	} {
+		shell(t, project, c[0])
+		answer := tree.since(token)
+		if got := entered(project, answer); got != c[1] {
+			t.Errorf("after %s: %q, want %q", c[0], got, c[1])
+		}
+		token = answer.Token
+	}
+}
+
+func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
+	project := newProject(t)
+	short := newTree(project, 2)
+	if short.since(short.since("").Token).IsKnown {
+		t.Error("it answers though it is out of watches")
+	}
+	tree := newTree(project, 100)
+	defer tree.close()
+	if tree.since(newTree(project, 0).generation + " 1").IsKnown {
+		t.Error("it takes another's token")
+	}
+	token := tree.since("").Token
+	queued := fsx.ReadSmall(fsx.Cwd, "/proc/sys/fs/inotify/max_queued_events")
+	shell(t, project, "n="+strings.TrimSpace(queued)+"; while [ $((n -= 2)) -ge -4 ]; do : >b/f; : >c/g; done; : >a/deep/f")
+	if tree.since(token).IsKnown {
+		t.Error("it answers though events were lost")
+	}
+	if parseAnswer("token\x00"+markChanged+"/a\x00").Token != "" {
+		t.Error("half an answer counts")
+	}
+}
+
+func TestServe(t *testing.T) {
+	project := newProject(t)
+	stem := fsx.Parent(project) + "/" + strings.Repeat("long", 40)
+	if err := os.Mkdir(stem, 0o700); err != nil {
+		t.Fatal(err)
+	}
+	stem += "/name"
+	ended := make(chan error)
+	go func() { ended <- Serve(stem, project) }()
+	var first Answer
+	for deadline := time.Now().Add(time.Minute); first.Token == "" && time.Now().Before(deadline); {
+		first = Ask(stem, project, "")
+	}
+	if IsWanted(stem, project) || Serve(stem, project) == nil || Ask(stem, project+"/a", first.Token).Token != "" {
+		t.Error("there is room for a second monitor, or it answers for another folder")
+	}
+	shell(t, project, ": >b/new")
+	var next Answer
+	for deadline := time.Now().Add(time.Minute); next.Token == "" && time.Now().Before(deadline); {
+		next = Ask(stem, project, first.Token)
+	}
+	if got := entered(project, next); got != "b" {
+		t.Errorf("got %q", got)
+	}
+	shell(t, fsx.Parent(project), "rm -r app")
+	if err := <-ended; err != nil || fsx.Exists(stem+socketSuffix) {
+		t.Errorf("it has not ended cleanly with its project: %v", err)
+	}
+}

@@ -1,0 +1,227 @@
+package monitor
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"maps"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/env/places"
+	"safesh/internal/fsx"
+	"safesh/internal/regen"
+)
+
+const (
+	eventMask = unix.IN_MODIFY | unix.IN_CLOSE_WRITE | unix.IN_ATTRIB | unix.IN_CREATE | unix.IN_DELETE | unix.IN_MOVE |
+		unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
+	// mostChanged bounds the folders that are remembered. With more, a scan of all is as quick.
+	mostChanged = 50_000
+	// generationSpan is how often all is scanned in any case. That finds a write through a link
+	// that was made outside the project, and tries again what could not be copied.
+	generationSpan = 10 * time.Minute
+)
+
+// databaseEndings are those of files that programs write to through a mapping, which makes no event.
+var databaseEndings = [...]string{".db", ".sqlite", ".sqlite3", ".mdb", ".duckdb"}
+
+// A tree follows the folders of a project.
+type tree struct {
+	project, identity string
+	limit             int
+	// inotify is -1 if the project cannot be followed.
+	inotify int
+	folders map[int]string // by watch
+	// unwatched has the tops of what is not followed.
+	unwatched fsx.PathSet
+	// silent has the ctime of each file that may change without an event.
+	silent map[string]int64
+	// A token is the generation and a count of questions. changed has the count at which each folder last changed.
+	generation string
+	began      time.Time
+	count      int
+	changed    map[string]int
+	// isStale is set if events were lost, or what is known of links no longer holds.
+	isStale bool
+}
+
+// watchLimit leaves most of the user's watches to editors and the like.
+func watchLimit() int {
+	all, _ := strconv.Atoi(strings.TrimSpace(fsx.ReadSmall(fsx.Cwd, "/proc/sys/fs/inotify/max_user_watches")))
+	return all / 4
+}
+
+func newTree(project string, limit int) *tree {
+	t := &tree{project: project, identity: identity(project), limit: limit, inotify: -1}
+	t.restart()
+	return t
+}
+
+func (t *tree) isThere() bool { return identity(t.project) == t.identity }
+
+func (t *tree) close() {
+	if t.inotify >= 0 {
+		unix.Close(t.inotify)
+		t.inotify = -1
+	}
+}
+
+// restart makes all tokens void.
+func (t *tree) restart() {
+	t.close()
+	*t = tree{
+		project: t.project, identity: t.identity, limit: t.limit,
+		folders: map[int]string{}, unwatched: fsx.PathSet{}, silent: map[string]int64{}, changed: map[string]int{},
+	}
+	t.renew()
+	t.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	t.follow(t.project)
+	clear(t.changed)
+	t.isStale = false
+}
+
+func (t *tree) renew() {
+	t.generation = places.NewID() + places.NewID()
+	t.began = time.Now()
+	clear(t.changed)
+}
+
+// follow watches a folder and those below it. Each is watched before it is read, so nothing
+// falls between, and counts as changed, since it may have done so before.
+func (t *tree) follow(dir string) {
+	if t.inotify < 0 {
+		return
+	}
+	t.changed[dir] = t.count
+	t.unwatched[dir] = true
+	if dir != t.project && regen.Folder(fsx.Cwd, dir) {
+		return
+	}
+	watch, err := unix.InotifyAddWatch(t.inotify, dir, eventMask)
+	if errors.Is(err, unix.ENOSPC) || len(t.folders) >= t.limit {
+		t.close()
+	}
+	names, listErr := fsx.List(fsx.Cwd, dir)
+	here, statErr := fsx.Lstat(dir)
+	if errors.Join(err, listErr, statErr) != nil {
+		return
+	}
+	t.folders[watch] = dir
+	delete(t.unwatched, dir)
+	for _, name := range names {
+		path := fsx.Join(dir, name)
+		switch stat, err := fsx.Lstat(path); {
+		case fsx.IsMissing(err):
+		case err != nil:
+			t.unwatched[dir] = true
+		case stat.Mode.IsDir() && stat.Volume == here.Volume:
+			t.follow(path)
+		case stat.Mode.IsDir():
+			t.unwatched[path] = true
+		default:
+			t.noteFile(path, stat)
+		}
+	}
+}
+
+// noteFile remembers a file that may change without an event in its folder. If it has another
+// name, that may be one in the project which had no other until now.
+func (t *tree) noteFile(path string, stat fsx.Stat) {
+	isLinked := stat.Links > 1 && !strings.Contains(path, "/.git/")
+	if _, known := t.silent[path]; isLinked && !known {
+		t.isStale = true
+	}
+	if isLinked || slices.Contains(databaseEndings[:], filepath.Ext(path)) {
+		t.silent[path] = stat.Changed
+	}
+}
+
+// drain takes in the events that wait, and reports whether there were any.
+func (t *tree) drain() (hadAny bool) {
+	var buffer [64 << 10]byte
+	for t.inotify >= 0 {
+		n, err := unix.Read(t.inotify, buffer[:])
+		if errors.Is(err, unix.EINTR) {
+			continue
+		}
+		if n <= 0 {
+			break
+		}
+		for events := buffer[:n]; len(events) > 0; hadAny = true {
+			order := binary.NativeEndian
+			end := unix.SizeofInotifyEvent + int(order.Uint32(events[12:]))
+			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
+			t.note(int(int32(order.Uint32(events))), order.Uint32(events[4:]), string(name))
+			events = events[end:]
+		}
+	}
+	return hadAny
+}
+
+func (t *tree) note(watch int, mask uint32, name string) {
+	dir, isFollowed := t.folders[watch]
+	switch {
+	case mask&unix.IN_Q_OVERFLOW != 0, len(t.changed) > mostChanged:
+		t.isStale = true
+		return
+	case t.isStale, !isFollowed:
+		return
+	case mask&unix.IN_IGNORED != 0:
+		delete(t.folders, watch)
+	}
+	t.changed[dir] = t.count
+	path := fsx.Join(dir, name)
+	if mask&(unix.IN_DELETE|unix.IN_MOVED_FROM) != 0 {
+		delete(t.unwatched, path)
+	}
+	if mask&(unix.IN_CREATE|unix.IN_MOVED_TO) == 0 {
+		return
+	}
+	delete(t.silent, path)
+	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() {
+		t.follow(path)
+	} else if err == nil {
+		t.noteFile(path, stat)
+	}
+}
+
+// since answers for all that has happened up to now.
+func (t *tree) since(token string) Answer {
+	if t.drain(); t.isStale {
+		t.restart()
+	} else if time.Since(t.began) > generationSpan {
+		t.renew()
+	}
+	if t.inotify < 0 {
+		return Answer{Token: t.generation}
+	}
+	for path, was := range t.silent {
+		stat, err := fsx.Lstat(path)
+		if t.silent[path] = stat.Changed; stat.Changed != was {
+			t.changed[fsx.Parent(path)] = t.count
+		}
+		if err != nil {
+			delete(t.silent, path)
+		}
+	}
+	t.count++
+	a := Answer{Token: t.generation + " " + strconv.Itoa(t.count)}
+	digits, isOurs := strings.CutPrefix(token, t.generation+" ")
+	from, err := strconv.Atoi(digits)
+	if a.IsKnown = isOurs && err == nil; !a.IsKnown {
+		return a
+	}
+	for dir, count := range t.changed {
+		if count >= from {
+			a.Changed = append(a.Changed, dir)
+		}
+	}
+	a.Unwatched = slices.Collect(maps.Keys(t.unwatched))
+	return a
+}

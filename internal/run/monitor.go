@@ -1,0 +1,61 @@
+package run
+
+import (
+	"os"
+	"time"
+
+	"safesh/internal/checkpoint"
+	"safesh/internal/fsx"
+	"safesh/internal/monitor"
+	"safesh/internal/store"
+	"safesh/internal/text"
+	"safesh/internal/watch"
+)
+
+const (
+	// A project gets a monitor if a scan of at least so many entries took so long.
+	monitorEntries = 3000
+	monitorAfter   = 5 * time.Millisecond
+	// monitorVar is "always" or "never" in tests and benchmarks.
+	monitorVar = "SAFESH_TEST_MONITOR"
+)
+
+// scanProject is checkpoint.Project, with the help of the project's monitor if it has one.
+func (st *Step) scanProject(project string, c *store.Checkpoint, options checkpoint.Options) checkpoint.Result {
+	if options.Only != nil {
+		return checkpoint.Project(st.store, c, project, options)
+	}
+	stem := st.store.MonitorStem(project)
+	answer := monitor.Ask(stem, project, c.Monitor)
+	hasChanged := !answer.IsKnown || len(answer.Changed) > 0
+	// What a line names is looked at in any case: it may have another name outside the project.
+	for _, path := range text.Strings(st.recorder.Names) {
+		answer.Changed = append(answer.Changed, fsx.Parent(path))
+		answer.Unwatched = append(answer.Unwatched, path)
+	}
+	options.Only = answer.Matters(func(dir string) bool {
+		_, isListed := c.Listing(dir)
+		return isListed
+	})
+	result := checkpoint.Project(st.store, c, project, options)
+	switch {
+	case result.Incomplete, time.Now().After(options.Deadline):
+		c.Monitor = ""
+	case hasChanged:
+		c.Monitor = answer.Token
+	}
+	if answer.Token == "" && st.wantsMonitor(c, result) && monitor.IsWanted(stem, project) {
+		store.StartApart(monitor.Name, stem, project)
+	}
+	return result
+}
+
+// wantsMonitor is false below a watch, which would have to stay for as long as the monitor.
+func (st *Step) wantsMonitor(c *store.Checkpoint, result checkpoint.Result) bool {
+	isSlow := c.Totals.Entries >= monitorEntries && result.Checked > monitorAfter
+	if wanted := os.Getenv(monitorVar); wanted == "never" || (!isSlow && wanted != "always") {
+		return false
+	}
+	_, isWatched := watch.Outer{}.Line()
+	return st.store.Writable() && !isWatched
+}
