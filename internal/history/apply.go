@@ -245,7 +245,12 @@ func (a *applier) moveBack(t *task, byPath map[string]*task) error {
 		a.recorder.MakeWay(t.From)
 	}
 	a.note(store.Moved, source, store.VersionOf(fsx.Entry{Dir: fromDir, Name: fromName, Stat: stat}), t.Path)
-	if fsx.RenameNew(fromDir, fromName, dir, name) != nil {
+	rename := fsx.RenameNew
+	if a.speller.Spell(t.Path) == t.From { // only the case of its name changes, so the new one seems taken
+		rename = unix.Renameat
+		a.speller = fsx.Speller{}
+	}
+	if rename(fromDir, fromName, dir, name) != nil {
 		return nil
 	}
 	t.arrived = true
