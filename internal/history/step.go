@@ -90,21 +90,29 @@ func (h *History) IsUndone(r *store.Record) bool {
 // Steps yields each step that has a record which passes a test, by the order of those records.
 func (h *History) Steps(wanted func(*store.Record) bool) iter.Seq[Step] {
 	return func(yield func(Step) bool) {
-		byID := h.Store.RecordCounts()
-		seen := map[string]bool{}
+		// A step is whole once the records have gone back to when it began. Until then it waits.
+		var waiting []*store.Record
+		byID, isListed := map[string][]*store.Record{}, map[string]bool{}
+		flush := func(reached string) bool {
+			for ; len(waiting) > 0 && reached < store.RecordName(waiting[0].Began, ""); waiting = waiting[1:] {
+				step := Step{Records: byID[waiting[0].ID]}
+				step.Undone = !slices.ContainsFunc(step.Records, func(r *store.Record) bool { return !h.IsUndone(r) })
+				if !yield(step) {
+					return false
+				}
+			}
+			return true
+		}
 		for r := range h.Records() {
-			if seen[r.ID] || !wanted(r) {
-				continue
+			if byID[r.ID] = append(byID[r.ID], r); !isListed[r.ID] && wanted(r) {
+				isListed[r.ID] = true
+				waiting = append(waiting, r)
 			}
-			step := Step{Records: []*store.Record{r}, Undone: h.IsUndone(r)}
-			if byID[r.ID] > 1 {
-				seen[r.ID] = true
-				step = h.step(r.ID)
-			}
-			if !yield(step) {
+			if !flush(r.Name) {
 				return
 			}
 		}
+		flush("")
 	}
 }
 
