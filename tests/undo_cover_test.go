@@ -15,6 +15,13 @@ func (w *world) isWatched() bool {
 	return slices.Contains(w.env, "SAFESH_WATCH=on") && runtime.GOOS == "linux"
 }
 
+// plainly runs a line in bash, without safesh.
+func (w *world) plainly(line string) result {
+	w.t.Helper()
+	git := "git() { command git -c user.name=dev -c user.email=dev@example.org \"$@\"; }; "
+	return w.finish(w.command("bash", "-ec", git+line))
+}
+
 // hasTrace reports whether the start of some noise is in any file of some folders.
 func (w *world) hasTrace(secret string, dirs ...string) bool {
 	return slices.ContainsFunc(w.inventory(dirs...).paths(), func(path string) bool {

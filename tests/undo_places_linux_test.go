@@ -20,13 +20,6 @@ func inVolume(t *testing.T, files ...string) *world {
 	return w
 }
 
-// plainly runs a line in bash, without safesh.
-func (w *world) plainly(line string) result {
-	w.t.Helper()
-	git := "git() { command git -c user.name=dev -c user.email=dev@example.org \"$@\"; }; "
-	return w.finish(w.command("bash", "-ec", git+line))
-}
-
 func TestAreaInTheGitFolder(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)

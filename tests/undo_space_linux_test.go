@@ -32,6 +32,15 @@ func TestKeepHoldsUnderWrap(t *testing.T) {
 	w.want(w.safesh("undo", "old"), 1)
 }
 
+func TestAWrappedProgramPurgesNoWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "t")
+	w.write("agent.sh", "rm t; "+safeshBin+" purge --all")
+	w.want(w.safesh("wrap", "sh", "agent.sh"), 0, "only what a tool makes again", "deleted 1 file")
+	w.want(w.safesh("undo", "t"), 0)
+	w.wantContent("t", "x\n")
+}
+
 // The job goes on after its line, while other lines come and go.
 func TestTheCapHoldsForAJob(t *testing.T) {
 	withAndWithoutWatch(t, func(t *testing.T, w *world) {

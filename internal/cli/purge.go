@@ -38,7 +38,7 @@ func runPurge(c command, args []string) int {
 	h := openHistory()
 	defer h.Store.Release()
 	isNarrowed := scope.Routine || age >= 0
-	if !isNarrowed && !session.UnderAgent() {
+	if !isNarrowed && !isAgent(h.Store) {
 		if status, done := purgeUnimported(h, operands, *all); done {
 			return status
 		}
@@ -90,9 +90,15 @@ func recordsAt(h *history.History, path string) (records []*store.Record) {
 	return records
 }
 
+// isAgent is true too for whatever runs under wrap.
+func isAgent(s *store.Store) bool {
+	run, _ := session.ID(s.Session).Run()
+	return run != "" || session.UnderAgent()
+}
+
 // purge erases and tells of it. An agent that has named work is refused that part.
 func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (status int, found bool) {
-	forAgent := session.UnderAgent()
+	forAgent := isAgent(s)
 	if forAgent {
 		scope.Routine = true
 		scope.Checkpoints = false

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/text"
@@ -54,6 +56,9 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 	if scope.Checkpoints {
 		fail(s.purgeCheckpoints(scope.Path, &p.Copies))
 		fail(s.purgeJournals(scope.Path))
+	}
+	if scope.Checkpoints && scope.Path == "" && s.realState != "" {
+		_ = unix.Unlink(s.homeArea().path(quietName)) // as a rule there is none
 	}
 	fail(s.scrub())
 	unlock()

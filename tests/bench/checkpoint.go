@@ -11,6 +11,9 @@ import (
 	"time"
 )
 
+// scanOnly keeps the monitor from starting, so that each checkpoint is a scan.
+const scanOnly = "SAFESH_TEST_MONITOR=never"
+
 // A cost is the time that a command took by the clock, and that it and its children took of the CPUs.
 type cost struct{ wall, cpu time.Duration }
 
@@ -70,7 +73,7 @@ func (l lab) plantRepository(files int) {
 func (l lab) line() {
 	check(os.WriteFile(l.base+"/off.toml", []byte("checkpoint = false\n"), 0o644))
 	for _, files := range []int{1_000, 10_000, 80_000} {
-		l := l.watched(fmt.Sprint("line", files))
+		l := l.watched(fmt.Sprint("line", files)).with(scanOnly)
 		l.plantRepository(files)
 		edit := func(in lab) func() cost {
 			return func() cost { return in.cost(l.safesh, "-c", "date +%N > src/0/0/0/file-0.c") }
@@ -92,7 +95,7 @@ func (l lab) line() {
 // first measures a project's first checkpoint against what agents do for undo: they add
 // the project to a git repository of their own.
 func (l lab) first() {
-	l = l.watched("first").with("SAFESH_WATCH=off")
+	l = l.watched("first").with("SAFESH_WATCH=off", scanOnly)
 	l.plantRepository(10_000)
 	state, shadow := l.base+"/state-first", l.base+"/shadow"
 	inShadow := l.with("GIT_DIR="+shadow, "GIT_WORK_TREE="+l.work)
