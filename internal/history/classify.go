@@ -21,10 +21,9 @@ func (f *folding) classify(c *store.Change) {
 	if !version.Exists() {
 		version = c.After
 	}
-	if !c.Flags.Has(store.Routine) && !version.Whole && f.store.IsRoutinePath(c.Path, version) {
-		c.Flags |= store.Routine
-	}
-	if !c.Before.Exists() && version.Whole && f.store.IsRoutinePath(c.Path, version) {
+	// A tree that went was judged by what was in it. One that was made or moved goes by its path.
+	isJudged := c.Before.Whole && (c.Before.Item != "" || c.Missed != "")
+	if !c.Flags.Has(store.Routine) && !isJudged && f.store.IsRoutinePath(c.Path, version) {
 		c.Flags |= store.Routine
 	}
 	if f.Kind == store.Edit && !f.Named.Covers(c.Path) && f.isMountPoint(*c) {
