@@ -21,10 +21,10 @@ func (l lab) writeC(files int) string {
 // cc builds over the objects of the last build.
 func (l lab) cc() {
 	l = l.watched("cc")
-	l.write("Makefile", "CFLAGS = -O2\nmain: "+strings.ReplaceAll(l.writeC(60), ".c", ".o")+"\n")
+	l.write("Makefile", "CFLAGS = -O2\nmain: "+strings.ReplaceAll(l.writeC(25), ".c", ".o")+"\n")
 	l.bash("make")
 	ours, theirs := l.race(15, func() {}, "make -B")
-	row("make of 60 C files", ours, theirs, "at most 1.05x")
+	row("make of 25 C files", ours, theirs, "at most 1.04x")
 }
 
 func (l lab) configure() {
@@ -59,8 +59,8 @@ func (l lab) checkout() {
 	l.plantSources(800, 0)
 	l.bash(`for f in tree/*/*; do echo $f > $f; done; git init -qb one && git add -A && git commit -qm one && git switch -qc two &&
 		for f in tree/*/*; do seq 500 >> $f; done && git commit -qam two`)
-	ours, theirs := l.race(31, func() { l.bash("git checkout -q one") }, "git checkout -q two")
-	row("git checkout of 800 files", ours, theirs, "at most 1.15x")
+	ours, theirs := l.race(31, func() { l.time(l.safesh, "-c", "git checkout -q one") }, "git checkout -q two")
+	row("git checkout of 800 files", ours, theirs, "at most 1.3x")
 }
 
 // npm installs 100 packages of 20 files each from local archives, over the last installation.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -11,8 +12,11 @@ import (
 	"time"
 )
 
-// scanOnly keeps the monitor from starting, so that each checkpoint is a scan.
-const scanOnly = "SAFESH_TEST_MONITOR=never"
+const (
+	// scanOnly keeps the monitor from starting, so that each checkpoint is a scan.
+	scanOnly  = "SAFESH_TEST_MONITOR=never"
+	unwatched = "SAFESH_WATCH=off"
+)
 
 // A cost is the time that a command took by the clock, and that it and its children took of the CPUs.
 type cost struct{ wall, cpu time.Duration }
@@ -69,33 +73,86 @@ func (l lab) plantRepository(files int) {
 	syscall.Sync()
 }
 
+const editLine = "date +%N > src/0/0/0/file-0.c"
+
+// settle runs lines until the project is all copied, which each does for three seconds at most.
+func (l lab) settle() {
+	for range 20 {
+		l.cost(l.safesh, "-c", editLine)
+	}
+}
+
 // line measures a line that writes to one file, with its checkpoints before and after.
+// The other tools make one checkpoint of the same edit.
 func (l lab) line() {
 	check(os.WriteFile(l.base+"/off.toml", []byte("checkpoint = false\n"), 0o644))
 	for _, files := range []int{1_000, 10_000, 80_000} {
-		l := l.watched(fmt.Sprint("line", files)).with(scanOnly)
+		l := l.watched(fmt.Sprint("line", files))
 		l.plantRepository(files)
-		edit := func(in lab) func() cost {
-			return func() cost { return in.cost(l.safesh, "-c", "date +%N > src/0/0/0/file-0.c") }
+		shadow := l.with("GIT_DIR="+l.work+"-shadow", "GIT_WORK_TREE="+l.work)
+		shadow.bash("git init -q && git -c core.bigFileThreshold=0 add -A")
+		l.settle()
+		edit := func(env ...string) func() cost {
+			return func() cost { return l.with(env...).cost(l.safesh, "-c", editLine) }
 		}
-		unwatched := l.with("SAFESH_WATCH=off")
-		unchecked := unwatched.withState(fmt.Sprint("off", files)).with("SAFESH_CONFIG=" + l.base + "/off.toml")
-		for range 20 { // each copies for three seconds at most
-			edit(l)()
-		}
+		scanning := l.withState(fmt.Sprint("scan", files)).with(scanOnly)
+		scanning.settle()
 		c := interleave(min(101, 2_000_000/files)|1,
-			func() cost { return l.cost(lookPath("git"), "--no-optional-locks", "status") }, edit(l), edit(unwatched), edit(unchecked))
-		costRows(fmt.Sprintf("a watched edit in %d files / git status", files), c[1], c[0], "at most 1x")
-		costRows("the same, unwatched", c[2], c[0], "at most 1x")
-		costRows("the same, with no checkpoint either", c[3], c[0], "")
+			func() cost { return l.cost(lookPath("git"), "--no-optional-locks", "status") },
+			edit(), edit(unwatched), edit(scanning.env...), edit(append(scanning.env, unwatched)...),
+			edit(unwatched, "SAFESH_CONFIG="+l.base+"/off.toml", "SAFESH_STATE_DIR="+l.base+"/off"),
+			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") })
+		target := map[int]string{10_000: "at most 0.2x", 80_000: "at most 0.05x"}[files]
+		row(fmt.Sprintf("a watched edit in %d files / git status", files), c[1].wall, c[0].wall, target)
+		row("  unwatched", c[2].wall, c[0].wall, target)
+		costRows("  watched, with no monitor", c[3], c[0], "at most 0.9x")
+		row("  unwatched, with no monitor", c[4].wall, c[0].wall, "at most 0.9x")
+		row("  unwatched, with no checkpoint", c[5].wall, c[0].wall, "")
+		row("  a shadow git repository", c[6].wall, c[0].wall, "")
+		if files == 80_000 {
+			l.typedEdits()
+		}
+		l.jj()
 		check(os.RemoveAll(l.work))
 	}
+}
+
+// jj measures a snapshot by Jujutsu, if that is on the PATH.
+func (l lab) jj() {
+	jj, err := exec.LookPath("jj")
+	if err != nil {
+		return
+	}
+	l.time(jj, "git", "init")
+	l.time(jj, "status")
+	ours, theirs := compare(11,
+		func() time.Duration { return l.bash(editLine + "; " + jj + " status") },
+		func() time.Duration { return l.time(lookPath("git"), "--no-optional-locks", "status") })
+	row("  jj status", ours, theirs, "")
+}
+
+// large measures a scan of a project that has not changed, at two sizes.
+func (l lab) large() {
+	var peak int64
+	scan := func(files int) func() time.Duration {
+		l := l.watched(fmt.Sprint("large", files)).with(unwatched, scanOnly)
+		l.plantRepository(files)
+		l.settle()
+		return func() time.Duration {
+			took, used := l.timeAndPeak(l.safesh, "-c", editLine)
+			peak = max(peak, used)
+			return took
+		}
+	}
+	large, small := compare(11, scan(180_000), scan(18_000))
+	row("a line in 180,000 files / 18,000", large, small, "about 10x")
+	memoryRow("  peak memory", peak, "under 100 MB")
 }
 
 // first measures a project's first checkpoint against what agents do for undo: they add
 // the project to a git repository of their own.
 func (l lab) first() {
-	l = l.watched("first").with("SAFESH_WATCH=off", scanOnly)
+	l = l.watched("first").with(unwatched, scanOnly)
 	l.plantRepository(10_000)
 	state, shadow := l.base+"/state-first", l.base+"/shadow"
 	inShadow := l.with("GIT_DIR="+shadow, "GIT_WORK_TREE="+l.work)
@@ -106,7 +163,7 @@ func (l lab) first() {
 	c := interleave(5,
 		func() cost { clean(state); return l.cost(l.safesh, "-c", "touch src") },
 		func() cost { clean(shadow); return inShadow.cost(lookPath("bash"), "-c", "git init -q && git add -A") })
-	costRows("the first line in 10000 files / git add -A", c[0], c[1], "at most 1x")
+	costRows("the first line in 10000 files / git add -A", c[0], c[1], "at most 0.2x")
 	// The links to git's packs take no room.
 	ours, theirs := l.diskUsed(state+"/store/history/packs", state+"/store/history/checkpoints"), l.diskUsed(shadow)
 	fmt.Printf("%-46s %9.1f MB %9.1f MB %8.2fx\n", "  on disk", ours/1e6, theirs/1e6, ours/theirs)

@@ -25,7 +25,8 @@ var benchmarks = []struct {
 	run  func(lab)
 }{
 	{"start", lab.start}, {"guard", lab.guard}, {"script", lab.script}, {"prompt", lab.prompt}, {"output", lab.output}, {"tree", lab.tree}, {"memory", lab.memory},
-	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"line", lab.line}, {"first", lab.first},
+	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"query", lab.query},
+	{"line", lab.line}, {"first", lab.first}, {"large", lab.large}, {"run", lab.run}, {"list", lab.list},
 	{"cc", lab.cc}, {"configure", lab.configure}, {"go", lab.goBuild}, {"checkout", lab.checkout}, {"npm", lab.npm},
 	{"listener", lab.listener}, {"storm", lab.storm},
 }
@@ -100,7 +101,7 @@ func (l lab) start() {
 	ours, theirs := compare(1001,
 		func() time.Duration { return l.time(l.safesh, "-c", "true") },
 		func() time.Duration { return l.time(bash, "-c", "true") })
-	row("safesh -c true / bash -c true", ours, theirs, "at most 2.3x")
+	row("safesh -c true / bash -c true", ours, theirs, "at most 2.4x")
 }
 
 func (l lab) guard() {

@@ -18,7 +18,9 @@ type terminal struct {
 }
 
 func (l lab) open(shell, rc string) (t terminal, stop func()) {
-	check(os.WriteFile(l.base+"/home/.bashrc", []byte("PS1='"+prompt+"'\n"+rc), 0o644))
+	for _, name := range []string{".bashrc", ".zshrc"} {
+		check(os.WriteFile(l.base+"/home/"+name, []byte("PS1='"+prompt+"'\n"+rc), 0o644))
+	}
 	cmd := l.command(shell)
 	file, err := pty.StartWithSize(cmd, &pty.Winsize{Rows: 24, Cols: 80})
 	check(err)
@@ -61,6 +63,21 @@ func (l lab) prompt() {
 	row("a harmless command at the prompt / bash", ours, theirs, fmt.Sprintf("at most 1 ms more: %+.2f ms", (ours-theirs).Seconds()*1e3))
 	ours, theirs = l.typed(1001, "PROMPT_COMMAND=:", "true")
 	row("the same with a PROMPT_COMMAND", ours, theirs, fmt.Sprintf("%+.2f ms", (ours-theirs).Seconds()*1e3))
+}
+
+// typedEdits measures an edit at safesh's prompt, and in zsh with the hook.
+func (l lab) typedEdits() {
+	more := func(work string, ours, theirs time.Duration) {
+		row(work, ours, theirs, fmt.Sprintf("under 10 ms more: %+.2f ms", (ours-theirs).Seconds()*1e3))
+	}
+	ours, theirs := l.typed(101, "", editLine)
+	more("  typed at the prompt / in bash", ours, theirs)
+	hooked, stop := l.with("PATH="+l.base+":/usr/bin:/bin").open(lookPath("zsh"), `eval "$(safesh init zsh)"`)
+	defer stop()
+	plain, stop := l.open(lookPath("zsh"), "")
+	defer stop()
+	ours, theirs = compare(101, func() time.Duration { return hooked.time(editLine) }, func() time.Duration { return plain.time(editLine) })
+	more("  typed in zsh, with the hook / without", ours, theirs)
 }
 
 func (l lab) output() {

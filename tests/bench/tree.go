@@ -64,22 +64,27 @@ func (l lab) memory() {
 		defer func() { check(os.RemoveAll(l.work + "/tree")) }()
 		validate := l.request()
 		took, _ := compare(5, func() time.Duration {
-			cmd, start := l.command(validate...), time.Now()
-			check(cmd.Run())
-			peak = max(peak, cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
-			return time.Since(start)
+			took, used := l.timeAndPeak(validate...)
+			peak = max(peak, used)
+			return took
 		}, func() time.Duration { return 0 })
 		return took
 	}
 	small, large := measure(200_000), measure(2_000_000)
 	row("validating 2,000,000 entries / 200,000", large, small, "about 10x")
-	memoryRow("peak memory at 2,000,000 entries", peak)
+	memoryRow("peak memory at 2,000,000 entries", peak, "under 50 MB")
+}
+
+func (l lab) timeAndPeak(argv ...string) (time.Duration, int64) {
+	cmd, start := l.command(argv...), time.Now()
+	check(cmd.Run())
+	return time.Since(start), cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss
 }
 
 // memoryRow takes the peak as getrusage gives it.
-func memoryRow(work string, peak int64) {
+func memoryRow(work string, peak int64, target string) {
 	if runtime.GOOS == "linux" {
 		peak *= 1024
 	}
-	fmt.Printf("%-46s %9.1f MB %12s %9s  %s\n", work, float64(peak)/1e6, "", "", "under 50 MB")
+	fmt.Printf("%-46s %9.1f MB %12s %9s  %s\n", work, float64(peak)/1e6, "", "", target)
 }

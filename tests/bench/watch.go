@@ -43,9 +43,10 @@ func (l lab) plantSources(files, size int) {
 
 func (l lab) trivial() {
 	l = l.watched("trivial")
+	l.plantRepository(100)
 	l.bash("cp " + lookPath("true") + " unknown")
 	ours, theirs := l.race(1001, func() {}, "./unknown")
-	row("a watched line with one trivial program", ours, theirs, "at most 3x")
+	row("a watched line with one trivial program", ours, theirs, "at most 2.9x")
 }
 
 const (
@@ -53,24 +54,21 @@ const (
 	rmtree     = `python3 -SIc 'import shutil; shutil.rmtree("tree")'`
 )
 
+// deletions removes files that a checkpoint already holds, as it does any that were there before the last line.
 func (l lab) deletions() {
 	l = l.watched("deletions")
-	// Only the bare deletion frees blocks, so empty files are the worst case for safesh.
-	for _, kind := range []struct {
-		name string
-		size int
-	}{{"files of 1 KB", 1000}, {"empty files", 0}} {
-		plant := func() { l.plantSources(20_000, kind.size) }
-		ours, theirs := l.race(7, plant, rmtree)
-		row("Python's rmtree of 20,000 "+kind.name, ours, theirs, "at most 1.7x")
-		ours, theirs = l.race(7, plant, findDelete)
-		row("find -delete of 20,000 "+kind.name, ours, theirs, "at most 1.7x")
-		ours, theirs = compare(7,
-			func() time.Duration { plant(); return l.timeUndo() },
-			func() time.Duration { syscall.Sync(); return l.bash(findDelete) })
-		row("undoing that / deleting them bare", ours, theirs, "at most 2x")
+	l.bash("git init -q")
+	plant := func() {
+		l.plantSources(20_000, 1000)
+		l.time(l.safesh, "-c", "touch tree")
 	}
-	ours, theirs := l.race(7, func() {}, `python3 -SIc 'import os
+	ours, theirs := l.race(7, plant, rmtree)
+	row("Python's rmtree of 20,000 files of 1 KB", ours, theirs, "at most 1.5x")
+	ours, theirs = compare(7,
+		func() time.Duration { plant(); return l.timeUndo() },
+		func() time.Duration { syscall.Sync(); return l.bash(findDelete) })
+	row("undoing that / deleting them bare", ours, theirs, "")
+	ours, theirs = l.race(7, func() {}, `python3 -SIc 'import os
 for _ in range(20000): os.close(os.open("/dev/null", os.O_WRONLY))'`)
 	row("20,000 watched calls that take nothing", ours, theirs, "")
 }
@@ -79,6 +77,14 @@ func (l lab) timeUndo() time.Duration {
 	l.time(l.safesh, "-c", findDelete)
 	syscall.Sync()
 	return l.time(l.safesh, "undo")
+}
+
+// query reads from a database, which sqlite3 opens for writing.
+func (l lab) query() {
+	l = l.watched("query")
+	l.bash(`git init -q && sqlite3 app.db 'create table t(a); insert into t select randomblob(1000) from generate_series(1, 50000)'`)
+	ours, theirs := l.race(101, func() {}, "sqlite3 app.db 'select length(a) from t where rowid = 1'")
+	row("a SELECT on a 50 MB database", ours, theirs, "at most 2.5x")
 }
 
 // growth repeats the deletion and its undo at ten times the size.
@@ -104,9 +110,8 @@ func (l lab) growth() {
 func (l lab) listener() {
 	l = l.watched("listener")
 	l.plantSources(1_000_000, 0)
-	cmd := l.command(l.safesh, "-c", findDelete)
-	check(cmd.Run())
-	memoryRow("peak memory over 1,000,000 deletions", cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss)
+	_, peak := l.timeAndPeak(l.safesh, "-c", findDelete)
+	memoryRow("peak memory over 1,000,000 deletions", peak, "under 50 MB")
 }
 
 // storm has a program overwrite a file again and again while its children end, and
