@@ -167,7 +167,7 @@ func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) err
 	if !e.Stat.Mode.IsFile() {
 		return r.Note(event)
 	}
-	if held, ok := r.inCheckpoint(e); ok {
+	if held, ok := r.inCheckpoint(e, fate); ok {
 		event.Before = held
 		return r.Note(event)
 	}
@@ -193,7 +193,7 @@ func (r *Recorder) isBetterCopied(e fsx.Entry) bool {
 
 // inCheckpoint returns the version of a file that the project's checkpoint holds already.
 // That is read only once it is likely to save time.
-func (r *Recorder) inCheckpoint(e fsx.Entry) (Version, bool) {
+func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 	const fewCopies, smallFile = 16, 256 << 10
 	if !fsx.Within(e.Path, r.store.Project) || r.join(r.Doomed) != nil || r.store.hold(r.area) != nil {
 		return Version{}, false
@@ -209,7 +209,9 @@ func (r *Recorder) inCheckpoint(e fsx.Entry) (Version, bool) {
 		return Version{}, false
 	}
 	_, isLinked := r.store.itemArea(held.Item)
-	return held.Version, isLinked || (held.Packed && r.store.hasBlobs(held.Version))
+	// To check the copy of a large file whenever that is opened would make each query read a whole database.
+	isTrusted := fate == Opened && e.Stat.Size > smallFile
+	return held.Version, isLinked || (held.Packed && (isTrusted || r.store.hasBlobs(held.Version)))
 }
 
 // isAboveCopyMax counts neither holes nor the rest of the last block.
