@@ -314,7 +314,8 @@ func TestSimultaneousDeletionsOfTheSameTrees(t *testing.T) {
 		t.Fatalf("left %v", left.paths())
 	}
 	together(func() { w.safesh("undo") })
-	for w.safesh("undo").status == 0 {
+	for r := (result{}); r.status == 0; t.Log(r) {
+		r = w.safesh("undo")
 	}
 	w.wantInventory(before, ".")
 	w.wantNoArea()

@@ -148,7 +148,7 @@ func (inv *inventory) addRecords(s *Store) {
 			rest.add(c.Before)
 			if isRewrite(c) {
 				all.add(c, rest)
-			} else if takesContent(c) && r.Loss {
+			} else if takesContent(c) && (r.Loss || r.Meant) { // a move loses nothing, but is not to be forgotten
 				rest.class = max(rest.class, work)
 			}
 		}
@@ -168,7 +168,15 @@ func (inv *inventory) addRecords(s *Store) {
 		}
 	}
 	all.classify(s.Settings.KeepMax)
+	// A step that has lost one of its records would be taken back in part.
+	isWork := map[string]bool{}
 	for _, h := range steps {
+		isWork[h.record.ID] = isWork[h.record.ID] || h.class == work
+	}
+	for _, h := range steps {
+		if isWork[h.record.ID] && h.class != routineFiles {
+			h.class = max(h.class, work)
+		}
 		// Thousands of small records add up. One that gives others their meaning must not go for its own size.
 		isPlain := h.record.Kind != Undo && h.record.Kind != Redo && h.record.Kind != Turn
 		if isPlain && h.class < work && h.record.Path() != "" {

@@ -71,6 +71,23 @@ func TestExpiryTakesRoutineFilesOutOfAStep(t *testing.T) {
 	}
 }
 
+func TestNoPartOfAStepThatTookWorkMakesWayForRewrites(t *testing.T) {
+	w := newWorld(t)
+	w.capAt(100 << 10)
+	s := w.open()
+	h := s.NewHeader(Line)
+	_, err := s.Save(h, w.someChanges(1))
+	must(t, err)
+	h.Loss = true
+	_, err = s.Save(h, []Change{{Path: w.project + "/f0", Before: w.put(s, noise(0, 95<<10))}})
+	must(t, err)
+	s.Release()
+	w.open().Sweep()
+	if left := len(w.records()); left != 2 {
+		t.Errorf("%d of its records are left", left)
+	}
+}
+
 func TestATurnLastsAsLongAsKeep(t *testing.T) {
 	w := newWorld(t)
 	w.capAt(100 << 10)
