@@ -2,6 +2,7 @@ package watch
 
 import (
 	"encoding/json"
+	"os"
 	"runtime"
 	"strconv"
 	"strings"
@@ -168,6 +169,9 @@ func (c *call) speaker(named string) (pid int, ok bool) {
 		return pid, true
 	}
 	for p := range session.Lineage(pid) {
+		if p.PID == os.Getpid() { // what is above the watch is not under it
+			break
+		}
 		if strconv.Itoa(p.PID) == named {
 			return p.PID, true
 		}
