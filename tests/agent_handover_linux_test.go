@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -73,4 +74,45 @@ func TestWrapLeavesItsOwnProgramToThatShell(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a")
 	w.want(w.safesh("wrap", "/bin/bash", "-c", "/bin/bash -c 'rm -rf build'; echo $?"), 0, "75")
+}
+
+func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b", "notes").with("SAFESH_WATCH=on")
+	p := w.startPuppet("agent", func(path string) []string { return []string{"-c", path + "; :"} })
+	fire := func(flag, event, rest string) {
+		sent := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, %s}`, event, w.dir, rest)
+		w.want(p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook claude `+flag, sent), 0)
+	}
+	const line = "rm a; unlink b"
+	command := `"tool_name": "Bash", "tool_input": ` + commandInput(line)
+	edit := `"tool_name": "Write", "tool_input": {"file_path": "notes"}`
+	fire("--checkpoint", "UserPromptSubmit", `"prompt": "Tidy up"`)
+	fire("--step", "PreToolUse", command)
+	p.use("run", "/bin/bash", "-c", line)
+	fire("--checkpoint", "PostToolUse", command)
+	fire("--checkpoint", "PreToolUse", edit)
+	p.use("write", "notes", "new")
+	fire("--checkpoint", "PostToolUse", edit)
+	p.quit()
+
+	steps := w.wantSteps(line, "claude")
+	if steps[0].Agent != "claude" || steps[0].Turn == "" || steps[1].Turn != steps[0].Turn {
+		t.Errorf("want both in one turn, got %+v", steps)
+	}
+	w.want(w.safesh("undo", "--yes", steps[0].Run), 0)
+	w.wantPresent("a", "b")
+	w.wantSettingsText(w.path("notes"), "x\n")
+}
+
+func TestAWatchAroundTheHookAloneDoesNotCoverItsAgent(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes").with("SAFESH_WATCH=on")
+	for _, event := range []string{"PreToolUse", "PostToolUse"} {
+		sent := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, "tool_name": "Write", "tool_input": {"file_path": "notes"}}`,
+			event, w.dir)
+		w.want(w.sh("env printf %s "+text.Quote(sent)+" | env safesh hook claude --checkpoint"), 0)
+		w.write("notes", "new")
+	}
+	w.wantSteps("Write notes")
 }

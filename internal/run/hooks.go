@@ -2,6 +2,7 @@ package run
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 
 	"safesh/internal/env/places"
@@ -97,6 +98,16 @@ func (h Hook) end(s *store.Store, j *store.Journal) (notice string) {
 		defer Tidy(st.store)
 	}
 	return tell(ended, st.store.Line, h.AtPrompt)
+}
+
+// LeaveToWatch has a watch that is above an agent treat it as wrap's would, and reports
+// whether there is one. It would otherwise give all to the line that started the agent.
+func (h Hook) LeaveToWatch(agent string) bool {
+	digits, _, _ := strings.Cut(h.Caller, " ")
+	pid, err := strconv.Atoi(digits)
+	config := watchConfig(watch.Wrapped, h.Line)
+	config.Name = agent
+	return err == nil && watch.Outer{For: pid}.Join(config)
 }
 
 // BeginTurn marks a prompt to an agent. The Line's Command is what the turn is listed under.

@@ -9,7 +9,6 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/run"
 )
 
 // Limit returns how long the hook may take, so that it blocks before the agent
@@ -47,7 +46,7 @@ func (e *Event) ShellDecides() bool {
 // command, as far as a hook can tell. If one does so unforeseen, that step gets the changes.
 func (e *Event) ShellKeeps() bool {
 	switch shell := e.Agent.Shell; {
-	case run.UnderWrap():
+	case e.isWatched():
 		return true
 	case shell.Variable != "":
 		return state.IsSafesh(os.Getenv(shell.Variable))

@@ -19,10 +19,10 @@ import (
 )
 
 // Record begins or ends the turn or the step that the event stands for, and returns what the
-// model should be told. Under a wrap that has the watch it only marks turns.
+// model should be told. Where the whole agent is watched it only marks turns.
 func (e *Event) Record() (notice string, err error) {
 	isSkipped := slices.Contains(e.Agent.Hook.Skipped, e.Tool) || e.sent.Remote
-	if e.Moment == 0 || isSkipped || (e.Moment != AtPrompt && run.UnderWrap()) {
+	if e.Moment == 0 || isSkipped {
 		return "", nil
 	}
 	if err := e.locate(); err != nil {
@@ -32,11 +32,12 @@ func (e *Event) Record() (notice string, err error) {
 	if err := os.Setenv(session.Var, string(e.stepSession())); err != nil {
 		return "", fmt.Errorf("name the session: %w", err)
 	}
-	switch {
+	switch isWatched := e.isWatched(); {
 	case e.Moment == AtPrompt:
 		if prompt := e.promptLine(); prompt != "" { // Qwen Code sends an empty one after each tool
 			e.hook("", prompt).BeginTurn()
 		}
+	case isWatched:
 	case e.Moment == AtStop:
 		e.hook("", "").End()
 	case !e.IsCommand:
@@ -47,6 +48,12 @@ func (e *Event) Record() (notice string, err error) {
 		e.BeginCommand(approval.Decision{})
 	}
 	return "", nil
+}
+
+// isWatched reports whether a watch makes steps of all that the agent does, and sees to that
+// if the agent was started in a watched line.
+func (e *Event) isWatched() bool {
+	return run.UnderWrap() || e.hook("", "").LeaveToWatch(e.Agent.Name)
 }
 
 // recordTool is for any tool but a command.
