@@ -184,5 +184,5 @@ func (c *conversation) isLeftOut(name string) bool {
 // rewind, and Qwen Code after safesh as its shell has run a commit.
 func (c *conversation) isAgentsRef(fact string) bool {
 	isQwens := strings.Contains(fact, "refs/notes/ai-attribution") && c.trial.method == byBoth
-	return isQwens || (strings.Contains(fact, "refs/cline/checkpoints/") && !c.trial.wrapped())
+	return isQwens || (strings.Contains(fact, "refs/cline/checkpoints/") && !c.trial.withoutSetup())
 }
