@@ -64,6 +64,7 @@ var gemini = &agent{
 				{home + "/.gemini/settings.json", fmt.Sprintf(`{
   "security": {"auth": {"selectedType": "gemini-api-key"}, "folderTrust": {"enabled": false}, "toolSandboxing": %t},
   "mcpServers": `+mcpServer+`,
+  "model": {"disableLoopDetection": true}, // which asks the model, after 30 calls, what the mock cannot answer
   "privacy": {"usageStatisticsEnabled": false},
   "telemetry": {"enabled": false},
   "general": {"enableAutoUpdate": false, "enableAutoUpdateNotification": false}
