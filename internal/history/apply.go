@@ -40,8 +40,8 @@ type applier struct {
 	records        []*store.Record
 	removedFolders fsx.PathSet
 	renewsDates    bool
-	// opened has the modes of the folders that had to be made writable.
-	opened map[string]uint32
+	// opened has the folders that had to be made writable, as they were.
+	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
 	// wanted has the inodes of what is not kept, and has to come from another path. taken has
@@ -82,7 +82,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 }
 
 func (a *applier) round(actions []Action) {
-	a.opened = map[string]uint32{}
+	a.opened = map[string]fsx.Stat{}
 	a.speller = fsx.Speller{}
 	defer a.cursor.Close()
 	tasks := make([]*task, len(actions))
@@ -180,12 +180,18 @@ func (a *applier) enter(path string) (dir int, name string, err error) {
 	if err != nil || fsx.CanChange(dir, ".") {
 		return dir, name, err
 	}
-	if stat, err := fsx.StatAt(dir, ""); err == nil && stat.Owner == os.Geteuid() {
-		if _, again := a.opened[parent]; !again && fsx.Chmod(fsx.Cwd, parent, stat.Mode.Perm()|ownersRights) == nil {
-			a.opened[parent] = stat.Mode.Perm()
-		}
+	if stat, err := fsx.StatAt(dir, ""); err == nil {
+		a.open(parent, stat)
 	}
 	return dir, name, nil
+}
+
+// open makes a folder of the user's writable until the end of the round.
+func (a *applier) open(path string, stat fsx.Stat) {
+	_, again := a.opened[path]
+	if !again && stat.Owner == os.Geteuid() && fsx.Chmod(fsx.Cwd, path, stat.Mode.Perm()|ownersRights) == nil {
+		a.opened[path] = stat
+	}
 }
 
 // makeParent makes a folder that has gone since.
@@ -349,6 +355,9 @@ func (a *applier) clear(t *task) error {
 }
 
 func (a *applier) takeWhole(t *task, e fsx.Entry) error {
+	if e.Stat.Mode.IsDir() && !fsx.CanChange(e.Dir, e.Name) { // to move a folder is to change its entry ".."
+		a.open(t.Path, e.Stat)
+	}
 	weight := a.store.Weigh(e)
 	weight.Routine = t.Flags.Has(store.Routine)
 	taken, err := a.recorder.Take(e, weight, 0)
@@ -389,7 +398,9 @@ func (a *applier) closeFolder(t *task) error {
 }
 
 func (a *applier) closeOthers() {
-	for path, perm := range a.opened {
-		_ = fsx.Chmod(fsx.Cwd, path, perm) // it may have gone
+	for path, was := range a.opened {
+		if now, err := fsx.Lstat(path); err == nil && now.Mode.IsDir() && now.Same(was) {
+			_ = fsx.Chmod(fsx.Cwd, path, was.Mode.Perm())
+		}
 	}
 }

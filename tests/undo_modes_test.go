@@ -1,0 +1,29 @@
+package tests
+
+import (
+	"os"
+	"strings"
+	"testing"
+)
+
+func TestAFileComesBackWithItsModeInPlaceOfAReadOnlyFolder(t *testing.T) {
+	t.Parallel()
+	steps := []string{"rm secret", "mkdir secret", "echo a >secret/x", "chmod 555 secret"}
+	for name, lines := range map[string][]string{"one line": {strings.Join(steps, "; ")}, "four lines": steps} {
+		for _, watch := range []string{"on", "off"} {
+			t.Run(name+", watch "+watch, func(t *testing.T) {
+				w := newWorld(t, "secret")
+				must(t, os.Chmod(w.path("secret"), 0o600))
+				w = w.with("SAFESH_WATCH=" + watch).unprivileged()
+				for _, line := range lines {
+					w.want(w.sh(line), 0)
+				}
+				w.want(w.safesh("undo", "--since", "1h", "--yes"), 0)
+				w.want(w.finish(w.command("ls", "-l", "secret")), 0, "-rw-------")
+				w.want(w.safesh("redo"), 0)
+				w.want(w.finish(w.command("ls", "-ld", "secret")), 0, "dr-xr-xr-x")
+				w.want(w.safesh("undo", "--since", "1h", "--yes"), 0)
+			})
+		}
+	}
+}
