@@ -8,9 +8,9 @@ _safesh_describe() {
 	local _safesh_text _safesh_word _safesh_guess='' IFS=$' \t\n'
 	_safesh_text=$(HISTTIMEFORMAT='' builtin history 1)
 	if [[ ! -o history ]]; then
-		_safesh_text='' _safesh_guess=1
+		_safesh_text='' _safesh_guess=guess
 	elif [[ $_safesh_text == "${_safesh_previous-}" ]]; then
-		[[ ${HISTCONTROL-} != *ignore[sb]* && -z ${HISTIGNORE-} && -n $_safesh_text ]] || _safesh_guess=1
+		[[ ${HISTCONTROL-} != *ignore[sb]* && -z ${HISTIGNORE-} && -n $_safesh_text ]] || _safesh_guess=guess
 	fi
 	# An entry is a number, a star or a space, a space and the line.
 	_safesh_text=${_safesh_text#*[0-9][ *] }

@@ -2,7 +2,9 @@
 
 # Says what is about to run. The functions that come with fish, such as ls and cd, do what their names say.
 function __safesh_describe
-	printf '%s\0' $argv[1] '' ''
+	set --local kind ''
+	string match --quiet -- ' *' $argv[1]; or test -n "$fish_private_mode"; and set kind private
+	printf '%s\0' $argv[1] $kind ''
 	for __safesh_word in (string sub --length 4000 -- $argv[1] | string match --all --regex '[A-Za-z_][A-Za-z0-9_]*')
 		if functions --query $__safesh_word
 			set --local file (functions --details $__safesh_word)

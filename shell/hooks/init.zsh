@@ -2,8 +2,9 @@
 
 # Says what is about to run: $1 as it was typed, and $3 with its aliases expanded.
 __safesh_describe() {
-	local __safesh_word
-	builtin printf '%s\0' "${1:-$3}" '' "$3"
+	local __safesh_word __safesh_kind
+	[[ $1 != ' '* || ! -o histignorespace ]] || __safesh_kind=private
+	builtin printf '%s\0' "${1:-$3}" "$__safesh_kind" "$3"
 	for __safesh_word in ${(u)=${3[1,4000]//[^[:alnum:]_]/ }}; do
 		(( ! ${+functions[$__safesh_word]} )) || builtin printf '%s\0' "$__safesh_word"
 		if [[ ${parameters[$__safesh_word]-} == scalar* ]]; then

@@ -21,14 +21,16 @@ type Typed struct {
 	Text string
 	// IsGuess is set if Text is only the latest line of the shell's history.
 	IsGuess bool
+	// IsPrivate is set if the user has kept the line out of the shell's history.
+	IsPrivate bool
 	// Aliases is, for bash, their definitions, and for zsh, the line with them expanded.
 	Aliases string
 	// own has NAME=value for the variables among its words. A function is there as bash exports one.
 	own places.Environment
 }
 
-// ReadTyped reads fields that are each ended by NUL: the text, whether that is a guess, the
-// aliases, and then NAME=value for a variable or NAME for a function.
+// ReadTyped reads fields that are each ended by NUL: the text, "guess" or "private" if it is
+// that, the aliases, and then NAME=value for a variable or NAME for a function.
 func ReadTyped(from io.Reader) (Typed, error) {
 	const fixed = 3
 	data, err := io.ReadAll(from)
@@ -39,7 +41,7 @@ func ReadTyped(from io.Reader) (Typed, error) {
 	if len(fields) < fixed {
 		return Typed{}, errors.New("the hook in this shell is that of another release: start a new shell")
 	}
-	t := Typed{Text: fields[0], IsGuess: fields[1] != "", Aliases: fields[2]}
+	t := Typed{Text: fields[0], IsGuess: fields[1] == "guess", IsPrivate: fields[1] == "private", Aliases: fields[2]}
 	for _, field := range fields[fixed:] {
 		if !strings.Contains(field, "=") {
 			field = "BASH_FUNC_" + field + "%%=()"
@@ -58,6 +60,9 @@ func (t Typed) getenv(name string) string {
 
 // title is what the step is listed under.
 func (t Typed) title() string {
+	if t.IsPrivate {
+		return "# a line that is not in the shell's history"
+	}
 	if t.IsGuess {
 		return strings.TrimSpace(t.Text + "  # or a line that is not in the shell's history")
 	}
