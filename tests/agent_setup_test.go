@@ -204,7 +204,7 @@ func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
 
 func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.want(w.setup("emacs"), 2, "unknown agent", "opencode|pi", "safesh wrap")
+	w.want(w.setup("emacs"), 2, "unknown agent or shell", "opencode|pi", "safesh wrap")
 	w.want(w.setup("cline --hook"), 2, "no hook")
 	w.want(w.setup("vscode"), 2, "safesh setup claude --hook")
 	w.want(w.setup("copilot --shell"), 2, "cannot be changed", "safesh wrap copilot")

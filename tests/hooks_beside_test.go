@@ -205,3 +205,33 @@ func TestPromptSaysThatPanesAreNotGuarded(t *testing.T) {
 		t.Errorf("it says so after set-up: %s", printed)
 	}
 }
+
+func TestHookKeepsNoTextOfALineThatTheHistoryLeavesOut(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "a")
+		ty := w.hooked(sh, map[string]string{"zsh": "setopt histignorespace", "bash": "HISTCONTROL=ignorespace"}[sh.name])
+		w.want(ty.run(" echo secret >a"), 0)
+		if r := w.want(ty.run("safesh undo --yes; safesh log"), 0, "not in the shell's history"); strings.Contains(r.stdout, "secret") {
+			t.Errorf("got %s", r)
+		}
+		w.wantText("a", "x\n")
+	})
+}
+
+func TestALineThatWaitsForWrapGetsNoneOfTheOwnersEdits(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a")
+	ty := w.hooked(zshShell, "")
+	w.write(w.base+"/agent.sh", "rm a; touch ~/began; until [ -e ~/saved ]; do sleep 0.02; done\n")
+	owner := w.command("sh", "-c", "until [ -e ~/began ]; do sleep 0.02; done; echo mine >mine; touch ~/saved")
+	if err := owner.Start(); err != nil {
+		t.Fatal(err)
+	}
+	w.want(ty.run("safesh wrap sh "+w.base+"/agent.sh"), 0, "sh deleted 1 file")
+	if err := owner.Wait(); err != nil {
+		t.Fatal(err)
+	}
+	if r := w.want(ty.run("safesh list"), 0); strings.Contains(r.stdout, "safesh wrap") {
+		t.Errorf("got %s", r)
+	}
+}

@@ -108,7 +108,7 @@ func (c command) choose(h *history.History, from since, operands []string) (chos
 	}
 	for i, path := range t.paths {
 		if !t.touches(h, path) {
-			notKept(h, t.words[i])
+			notChanged(h, t.words[i])
 			return chosen, false
 		}
 	}

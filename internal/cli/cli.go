@@ -80,6 +80,12 @@ func meantBy(guess string) string {
 		return "list"
 	case "status":
 		return "doctor"
+	case "version":
+		return "--version"
+	case "install":
+		return "setup"
+	case "uninstall":
+		return "setup --remove"
 	}
 	return ""
 }

@@ -26,7 +26,7 @@ func runSetup(c command, args []string) int {
 	a := agents.Named(strings.ToLower(operands[0]))
 	switch {
 	case a == nil:
-		return c.misuse("unknown agent " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
+		return c.misuse("unknown agent or shell " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
 	case !a.CanSetUp():
 		return c.misuse(a.Title + " has no set-up of its own, but runs the hooks of `safesh setup claude --hook`")
 	case *byHook && *byShell:

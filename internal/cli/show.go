@@ -34,7 +34,7 @@ func runShow(c command, args []string) int {
 	}
 	operations, damage := h.Operations(step.Records, paths...)
 	if len(paths) > 0 && len(operations) == 0 {
-		return notKept(h, operands[1])
+		return notChanged(h, operands[1])
 	}
 	out := bufio.NewWriter(os.Stdout)
 	defer out.Flush()

@@ -129,6 +129,18 @@ func notKept(h *history.History, word string) int {
 	return 1
 }
 
+// notChanged is notKept for a word that follows an ID.
+func notChanged(h *history.History, word string) int {
+	if _, err := h.ByID(word); err == nil {
+		fmt.Fprint(os.Stderr, report.SecondID(word))
+	} else if h.Touches(recordedPath(h, word)) {
+		fmt.Fprint(os.Stderr, report.ChangedByOthers(word))
+	} else {
+		notKept(h, word)
+	}
+	return 1
+}
+
 // noLatest says that the session has no step here, and returns the exit status.
 func (c command) noLatest(h *history.History) int {
 	const most = 5

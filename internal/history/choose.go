@@ -27,14 +27,28 @@ func (h *History) InProject(r *store.Record) bool {
 	}
 	if fsx.Within(here, there) || fsx.Within(there, here) {
 		isRepository := func(dir string) bool { return places.Repository(dir) == dir }
-		if !isRepository(here) || !isRepository(there) {
+		if !isRepository(here) || (fsx.Within(there, here) && !isRepository(there)) {
 			return true
+		}
+		if !isRepository(there) { // which may hold many others
+			return changesAt(r, here)
 		}
 	}
 	if _, _, inGit := gitFolderOf(string(r.Top) + "/"); inGit { // another worktree has its state there
 		return false
 	}
 	return fsx.Within(string(r.Top), here) && places.Repository(fsx.Parent(string(r.Top))) == places.Repository(here)
+}
+
+// changesAt reports whether a record has a change at, above or below a path.
+func changesAt(r *store.Record, path string) bool {
+	if !MayTouch(r, path) {
+		return false
+	}
+	changes, _ := r.ReadChanges()
+	return slices.ContainsFunc(changes, func(c store.Change) bool {
+		return c.Path != "" && (fsx.Within(c.Path, path) || fsx.Within(path, c.Path))
+	})
 }
 
 func isAskedFor(r *store.Record) bool { return r.Kind == store.Line || r.Kind == store.Edit }

@@ -90,3 +90,23 @@ func (f *folding) markLogsAsWork() {
 		c.Flags &^= store.Routine
 	}
 }
+
+// markOthersFilesAsWork is for the files that were kept as routine because they were younger
+// than the step. If the step is known not to have made one, someone else has just saved it.
+func (f *folding) markOthersFilesAsWork() {
+	if !f.Exact {
+		return
+	}
+	made := fsx.PathSet{}
+	for i, c := range f.Changes {
+		isYoung := c.Before.Mode.IsFile() && c.Before.Size > 0 && c.Before.Born > f.Began.Add(-clockLag).UnixNano()
+		if isYoung && c.Flags&(store.Routine|store.Later) == store.Routine && !made.Covers(c.Path) {
+			if f.isCovered(c.Path) && !f.store.IsRoutinePath(c.Path, c.Before) {
+				f.Changes[i].Flags &^= store.Routine
+			}
+		}
+		if c.After.Exists() && !c.After.SameInode(c.Before) {
+			made[c.Path] = true
+		}
+	}
+}

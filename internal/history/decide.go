@@ -221,8 +221,9 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 }
 
 // isJobsOutput reports whether what a file has gained since is the doing of the step's own job.
+// Once the job has closed it, anyone may have written there.
 func isJobsOutput(c Change, now store.Version) bool {
-	return c.Flags.Has(store.StillOpen) && now.SameInode(c.After) && now.Mode == c.After.Mode
+	return c.Flags.Has(store.StillOpen) && now.SameInode(c.After) && now.Mode == c.After.Mode && fsx.IsOpenForWriting(c.Path)
 }
 
 // mayWrite foresees the lack of a right that the user cannot grant themselves.

@@ -114,6 +114,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.findContent()
 	f.markStillOpen()
 	f.markLogsAsWork()
+	f.markOthersFilesAsWork()
 	return f.Folded
 }
 

@@ -76,7 +76,7 @@ func rows(out *strings.Builder, label string, list []string, most int) {
 
 func opening(d approval.Decision) string {
 	if d.Midway {
-		return "safesh: this rm deleted no files. The earlier part of the line has run."
+		return "safesh: this rm deleted no files. Any earlier part of the line has run."
 	}
 	return "safesh: " + nothingRun
 }

@@ -395,6 +395,16 @@ func NotKept(word string) string {
 	return out
 }
 
+// SecondID answers an ID where a path should be.
+func SecondID(word string) string {
+	return "safesh: " + name(word) + " is a second ID. Give one at a time, or --since ID for a step and all after it.\n"
+}
+
+// ChangedByOthers answers a path that has changed, but not under the ID before it.
+func ChangedByOthers(word string) string {
+	return "safesh: nothing under that ID changed " + name(word) + ". To see what did: safesh list " + name(word) + "\n"
+}
+
 // IDOrPath refuses a word that is both.
 func IDOrPath(command, word, id string) string {
 	return fmt.Sprintf("safesh: %s is both a kept path and the start of an ID. Say which: safesh %s ./%s, or safesh %s %s .\n",

@@ -67,8 +67,13 @@ func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []
 // tally counts the files of work by what was done to them. It is "" if there are none.
 func tally(groups []history.Group, changedGit bool) string {
 	files := map[history.Verb]int64{}
+	var folders int64 // the watch does not count what is in one that is only moved
 	for _, g := range groups {
-		if !g.IsMinor() {
+		switch {
+		case g.IsMinor():
+		case g.Verb == history.Moved && g.Files == 0:
+			folders++
+		default:
 			files[g.Verb] += g.Files
 		}
 	}
@@ -83,6 +88,9 @@ func tally(groups []history.Group, changedGit bool) string {
 		if row.files > 0 {
 			parts = append(parts, row.verb+" "+count(row.files, "file", "files"))
 		}
+	}
+	if folders > 0 {
+		parts = append(parts, "moved "+count(folders, "folder", "folders"))
 	}
 	if changedGit {
 		parts = append(parts, "changed git's state")

@@ -96,6 +96,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	if how == ending {
 		j.End(alone)
 	}
+	st.noteOpenFiles(folded.Changes)
 	if record == nil && st.isOwner && !sources.Exact && !st.hasOtherRecords && h.Kind == store.Line {
 		s.NoteQuiet(h)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -34,6 +35,7 @@ func (st *Step) openRun(process func() string, isExact bool) {
 	changes := !isOpen || (isExact && !run.Exact) || st.recorder.Kind == store.Turn
 	if !isOpen {
 		run.Process = process()
+		run.Caller = st.recorder.Caller
 	}
 	if run.Exact = run.Exact || isExact; st.recorder.Kind == store.Turn {
 		run.Turn = st.recorder.Turn
@@ -49,13 +51,34 @@ func (st *Step) openRun(process func() string, isExact bool) {
 	}
 }
 
+// noteOpenFiles brings up to date the files that the step's run has open, given the step's changes.
+func (st *Step) noteOpenFiles(changes []store.Change) {
+	run, isOpen := st.runJournal()
+	if !isOpen {
+		return
+	}
+	defer run.Close()
+	open := slices.DeleteFunc(slices.Clone(run.Open), func(path text.Raw) bool { return !fsx.IsOpenForWriting(string(path)) })
+	for _, c := range changes {
+		if c.Flags.Has(store.StillOpen) && !slices.Contains(open, text.Raw(c.Path)) {
+			open = append(open, text.Raw(c.Path))
+		}
+	}
+	if slices.Equal(open, run.Open) {
+		return
+	}
+	if len(open) < len(run.Open) { // what it wrote before it closed them is the run's too
+		checkpointNow(st.store)
+	}
+	run.Open = open
+	_ = run.Begin() // or what it writes there is outside
+}
+
 // closeRun gives a run what has changed since its last step, and ends it.
 func (st *Step) closeRun() {
 	defer st.store.Release()
 	if run, isOpen := st.runJournal(); isOpen {
-		if !run.Exact {
-			checkpointNow(st.store, text.Strings(run.Projects)...)
-		}
+		checkpointNow(st.store, text.Strings(run.Projects)...)
 		if run.Claim() {
 			run.End(true)
 		}

@@ -39,8 +39,9 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 	outside := history.Share(s, project, result.Changes, c.Newest, claimants)
 	var failures []error
 	for _, other := range claimants {
-		// One that has no checkpoint here has it all in its events.
-		if other != ending && len(other.Found) > 0 && slices.Contains(other.Projects, text.Raw(project)) {
+		// A step that has no checkpoint here has it all in its events.
+		needsThem := other.Kind == store.Run || slices.Contains(other.Projects, text.Raw(project))
+		if other != ending && len(other.Found) > 0 && needsThem {
 			failures = append(failures, giveTo(s, other))
 		}
 	}
@@ -60,7 +61,9 @@ func withoutStrayRuns(claimants []*history.Claimant) []*history.Claimant {
 			isHooked[c.Process] = true
 		}
 	}
-	return slices.DeleteFunc(claimants, func(c *history.Claimant) bool { return c.Kind == store.Run && isHooked[c.Process] })
+	return slices.DeleteFunc(claimants, func(c *history.Claimant) bool {
+		return c.Kind == store.Run && !c.Exact && isHooked[c.Process]
+	})
 }
 
 // giveTo records a running step's changes at once, so that the history has them in order

@@ -37,6 +37,9 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 	}
 	self := Join(line, store.Run)
 	self.recorder.Projects = checkpointNow(self.store)
+	if caller, isInLine := state.CurrentOrigin(); isInLine {
+		self.recorder.Caller = caller.ID
+	}
 	self.openRun(func() string { return session.Identify(os.Getpid()) }, unavailable == nil)
 	switch {
 	case unavailable != nil:

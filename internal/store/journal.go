@@ -34,6 +34,10 @@ type Start struct {
 	// Process is set where safesh has become the line's bash, which holds no lock: it is
 	// that process's ID and start.
 	Process string `json:"process,omitempty"`
+	// Open has the files that a run was last seen to have open for writing, and Caller the ID
+	// of the line that waits for it.
+	Open   []text.Raw `json:"open,omitempty"`
+	Caller string     `json:"caller,omitempty"`
 }
 
 // An EventKind says what a step was about to do.
