@@ -61,6 +61,8 @@ const (
 	Shredded
 	// Aliased has another ID of the step as its To.
 	Aliased
+	// withdrawn says that the item of an earlier event could not be made. Events returns neither.
+	withdrawn
 )
 
 // An Event is an entry of a journal.
@@ -229,7 +231,11 @@ func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Even
 	if act == nil {
 		return nil
 	}
-	return act()
+	err := act()
+	if err != nil { // another process may have been quicker, and then the path is gone all the same
+		_, _ = j.file.Write(appendEvent(nil, Event{Kind: withdrawn, To: events[0].Before.Item}))
+	}
+	return err
 }
 
 func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
@@ -277,18 +283,23 @@ func (j *Journal) Events() (events []Event) {
 	}
 	data, _ := readFile(j.path(journalSuffix))
 	anchor := j.area.anchor()
+	void := map[string]bool{}
 	eachFrame(data, func(_ int, payload []byte) {
 		d := decoder{data: string(payload)}
 		if d.number() != Format {
 			return
 		}
 		event := Event{Kind: EventKind(d.number()), Change: d.change(), To: d.text()}
+		if event.Kind == withdrawn {
+			void[event.To] = event.To != ""
+			return
+		}
 		movesAway := event.Kind == Moved && !isSound(Change{Path: event.To}, anchor)
 		if !d.failed && !movesAway && (event.Kind == Aliased || isSound(event.Change, anchor)) {
 			events = append(events, event)
 		}
 	})
-	return events
+	return slices.DeleteFunc(events, func(event Event) bool { return void[event.Before.Item] })
 }
 
 // Freeze keeps other processes from adding events until Fold or Close.

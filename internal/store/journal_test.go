@@ -96,6 +96,17 @@ func TestATornEventCostsNoOther(t *testing.T) {
 	}
 }
 
+func TestATreeThatAnotherHasTakenFirstIsInNoEvent(t *testing.T) {
+	w := newWorld(t)
+	w.write("tree/f", nil)
+	e, _ := fsx.EntryAt(w.project + "/tree")
+	must(t, os.RemoveAll(e.Path))
+	r := w.recorder()
+	if _, err := r.Take(e, Weight{}, 0); !fsx.IsMissing(err) || len(r.Events()) > 0 {
+		t.Errorf("%v, and %+v", err, r.Events())
+	}
+}
+
 func TestUndecidedEventsOutlastAFolding(t *testing.T) {
 	w := newWorld(t)
 	r := w.recorder()
