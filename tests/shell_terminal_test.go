@@ -369,7 +369,7 @@ func TestInTmux(t *testing.T) {
 	}
 
 	tmux("send-keys", "rm -rf build", "Enter")
-	id := w.requestID(pane("once: validate_rm"))
+	id := w.requestID(pane("first: validate_rm"))
 	tmux("send-keys", "validate_rm "+id, "Enter", "Up", "Up", "Enter", "echo fini''shed", "Enter")
 	pane("finished\n")
 	w.wantGone("build")

@@ -210,7 +210,7 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return p.changedInside(c)
 	case now.Mode.IsDir() && c.After.IsFolder():
 		return p.holdsMore(c)
-	case now.Same(c.After), isJobsOutput(c, now):
+	case now.Same(c.After), p.isJobsOutput(c, now):
 		return nil
 	case now.Mode.IsDir() && len(p.view.names(c.Path)) == 0:
 		return nil
@@ -220,10 +220,34 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 	return p.merge(c, action)
 }
 
-// isJobsOutput reports whether what a file has gained since is the doing of the step's own job.
-// Once the job has closed it, anyone may have written there.
-func isJobsOutput(c Change, now store.Version) bool {
-	return c.Flags.Has(store.StillOpen) && now.SameInode(c.After) && now.Mode == c.After.Mode && fsx.IsOpenForWriting(c.Path)
+// isJobsOutput reports whether what a file has gained since is the doing of the step's own job:
+// no other step was seen to write to it, and nothing was written after it was found closed.
+func (p *planner) isJobsOutput(c Change, now store.Version) bool {
+	if !c.Flags.Has(store.StillOpen) || !now.SameInode(c.After) || now.Mode != c.After.Mode {
+		return false
+	}
+	isOpen := fsx.IsOpenForWriting(c.Path)
+	if c.Record.Run != "" && !isOpen { // a run has on record all that it wrote
+		return false
+	}
+	isLatest := true
+	for r := range p.store.RecordsWhere(c.Record.Name, func(id string) bool { return id != c.Record.ID }) {
+		if !MayTouch(r, c.Path) {
+			continue
+		}
+		changes, _ := r.ReadChanges()
+		for _, later := range changes {
+			if later.Path != c.Path {
+				continue
+			}
+			isAnothers := r.Kind != store.Outside && r.Kind != store.Between && !later.Flags.Has(store.Doubtful)
+			if isAnothers || (!isOpen && !isLatest && !later.Flags.Has(store.StillOpen)) {
+				return false
+			}
+			isLatest = false
+		}
+	}
+	return true
 }
 
 // mayWrite foresees the lack of a right that the user cannot grant themselves.

@@ -76,7 +76,7 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 		return size, p.changedInside(c)
 	case c.After.IsFolder() && now.Mode.IsDir():
 		return 0, p.holdsMore(c)
-	case !now.Same(c.After) && !isJobsOutput(c, now):
+	case !now.Same(c.After) && !p.isJobsOutput(c, now):
 		return 0, ErrChanged
 	}
 	return min(now.Size, now.Disk), nil

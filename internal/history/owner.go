@@ -71,7 +71,7 @@ func (c *Claimant) hasTouched(change store.Change) bool {
 func Share(s *store.Store, project string, changes []store.Change, since string, claimants []*Claimant) (outside []store.Change) {
 	recorded := recordedSince(s, project, since)
 	guessers := slices.DeleteFunc(slices.Clone(claimants), func(c *Claimant) bool {
-		waitsForRun := slices.ContainsFunc(claimants, func(run *Claimant) bool { return run.Caller == c.ID })
+		waitsForRun := slices.ContainsFunc(claimants, func(run *Claimant) bool { return run.Kind == store.Run && run.Caller == c.ID })
 		return c.isExact || waitsForRun || (project != "" && !slices.Contains(c.Projects, text.Raw(project)))
 	})
 	for _, change := range changes {
@@ -174,5 +174,6 @@ func Classify(s *store.Store, changes []store.Change, named fsx.PathSet) []store
 	}
 	f.Changes = appendBatch(nil, changes)
 	f.findContent()
+	f.markStillOpen()
 	return f.Changes
 }
