@@ -299,10 +299,15 @@ func TestCompatSetups(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := openFixture(t, "release-1/setup-"+name, time.Hour)
 			agent, method, _ := strings.Cut(name, "-")
-			// Repeating it adds the hook for the file tools, and nothing else.
-			for line := range strings.Lines(f.want(f.safesh("setup", agent, "--"+method), 0).stdout) {
-				if strings.HasPrefix(line, "  - ") || strings.HasPrefix(line, "  + ") && !strings.Contains(line, "--files") {
-					t.Errorf("the released set-up was changed: %s", line)
+			// Repeating it adds the checkpoints, and takes nothing away but the old form of the gate's hook.
+			upgrade := f.want(f.safesh("setup", agent, "--"+method), 0).stdout
+			if !strings.Contains(upgrade, " --checkpoint") && !strings.Contains(upgrade, "+ plugin ") {
+				t.Errorf("the released set-up got no checkpoints:\n%s", upgrade)
+			}
+			for line := range strings.Lines(upgrade) {
+				isGate := strings.Contains(line, "hook "+agent+" || exit 2") && strings.Contains(upgrade, "hook "+agent+" --step || exit 2")
+				if strings.HasPrefix(line, "  - ") && !isGate {
+					t.Errorf("the released set-up lost this: %s", line)
 				}
 			}
 

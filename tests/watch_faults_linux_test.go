@@ -18,7 +18,7 @@ func TestFullDiskFailsNoCall(t *testing.T) {
 	w.allocate("notes", 100<<10)
 	w.want(w.sh("touch first"), 0)
 	w.fillDisk(".", 0)
-	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "could not keep", "nearly full")
+	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "could not keep old.tar", "no room")
 	w.wantHeld("notes", "short\n")
 }
 

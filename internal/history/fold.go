@@ -34,6 +34,8 @@ type Sources struct {
 	IsLate bool
 	// Busy is set if a process of the step may be about to do what it has written down.
 	Busy bool
+	// GoesOn is set if the step itself still runs.
+	GoesOn bool
 }
 
 // Folded is what a step did.

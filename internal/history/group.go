@@ -32,9 +32,15 @@ func (g Group) IsMinor() bool {
 
 // Groups gathers operations for a reader.
 func Groups(operations []Operation) (groups []Group) {
+	newFolders := fsx.PathSet{}
+	for _, o := range operations {
+		if o.Verb == Created && o.After.IsFolder() {
+			newFolders[o.Path] = true
+		}
+	}
 	for _, o := range operations {
 		last := len(groups) - 1
-		if last < 0 || !groups[last].takesIn(o) {
+		if last < 0 || !groups[last].takesIn(o, newFolders) {
 			groups = append(groups, Group{Operation: o})
 			last++
 		}
@@ -43,13 +49,13 @@ func Groups(operations []Operation) (groups []Group) {
 	return joinMovedFolders(groups)
 }
 
-func (g *Group) takesIn(o Operation) bool {
+func (g *Group) takesIn(o Operation, newFolders fsx.PathSet) bool {
 	if !g.IsDir() || o.Path == "" || !fsx.Within(o.Path, g.Path) {
 		return false
 	}
 	if o.Verb == Moved && g.Verb == Deleted { // the folder's files went to another of their own
 		to := o.To[:max(len(o.To)-len(o.Path[len(g.Path):]), 0)]
-		if to+o.Path[len(g.Path):] == o.To && (g.To == to || g.Files == 0) {
+		if to+o.Path[len(g.Path):] == o.To && newFolders[to] && (g.To == to || g.Files == 0) {
 			g.To = to
 			return true
 		}

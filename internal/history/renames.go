@@ -32,8 +32,14 @@ func (p *planner) followRenames(batches [][]Change) {
 		isAsked[r.Name] = true
 	}
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
-	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
-	if others = p.history.Standing(others); len(others) == 0 || !slices.ContainsFunc(batches, func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }) {
+	others = slices.DeleteFunc(others, func(r *store.Record) bool {
+		isEarlierTry := slices.ContainsFunc(r.Of, func(name string) bool { return isAsked[name] })
+		wasCutShort := IsUndo(&r.Header) && !r.Finished
+		return isAsked[r.Name] || isEarlierTry || wasCutShort || r.Project != oldest.Project
+	})
+	others = p.history.Standing(others)
+	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
+	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {
 		return
 	}
 	for _, other := range slices.Backward(others) {

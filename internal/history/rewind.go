@@ -17,7 +17,21 @@ func (f *folding) isCovered(path string) bool {
 	return known && !f.movedIn.Covers(path)
 }
 
+// isUnderWay reports whether a running step may be just about to make or move what an event names.
+func (f *folding) isUnderWay(event store.Event) bool {
+	switch {
+	case !f.GoesOn || f.view.isAltered(event.Path):
+		return false
+	case event.Kind == store.Made:
+		return !f.view.at(event.Path).Exists()
+	}
+	return event.Kind == store.Moved && f.view.at(event.Path).SameInode(event.Before)
+}
+
 func (f *folding) rewind(event store.Event) {
+	if f.isUnderWay(event) {
+		f.Undecided = append(f.Undecided, event)
+	}
 	switch event.Kind {
 	case store.Kept, store.Expected:
 		f.rewindKept(event)

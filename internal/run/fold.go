@@ -37,7 +37,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	alone := how == ending && j.IsAlone()
 	sources := history.Sources{
 		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{},
-		Busy: !alone || st.busy, IsLate: !st.isOwner,
+		Busy: !alone || st.busy, GoesOn: how == goingOn, IsLate: !st.isOwner,
 	}
 	self := history.NewClaimant(j, sources.Events)
 	sources.Exact = self.IsExact()

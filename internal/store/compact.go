@@ -152,6 +152,7 @@ func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) err
 			return err
 		}
 		s.held[a] = lock
+		heldInProcess.Add(1)
 		locked = append(locked, a)
 	}
 	inv := s.takeInventory()

@@ -2,6 +2,7 @@ package store
 
 import (
 	"math"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -35,10 +36,16 @@ func lockToCompact(a area, limit time.Duration) (int, error) {
 	return lockArea(a, unix.LOCK_EX, limit)
 }
 
-// passTurnstile waits only a moment: the compaction may in its turn be waiting for this
-// process, or for its parent.
+// heldInProcess counts the areas that all of this process's stores hold.
+var heldInProcess atomic.Int32
+
+// passTurnstile waits only a moment, as the compaction may in its turn be waiting for this
+// process's parent. If it is waiting for this process, that does not wait at all.
 func passTurnstile(a area) {
 	const patience = 500 * time.Millisecond
+	if heldInProcess.Load() > 0 {
+		return
+	}
 	if turnstile, err := lockFolder(a, a.path(trashDir), unix.LOCK_SH, patience); err == nil {
 		unix.Close(turnstile)
 	}

@@ -91,6 +91,7 @@ func (s *Store) hold(a area) error {
 		return &fs.PathError{Op: "lock", Path: a.root, Err: unix.ENOENT}
 	}
 	s.held[a] = lock
+	heldInProcess.Add(1)
 	return nil
 }
 
@@ -166,6 +167,7 @@ func (s *Store) Release() {
 	var used []area
 	for a, lock := range s.held {
 		unix.Close(lock)
+		heldInProcess.Add(-1)
 		used = append(used, a)
 	}
 	clear(s.held)
