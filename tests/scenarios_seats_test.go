@@ -75,6 +75,9 @@ func typedAt(o *playOutcome, cmd *exec.Cmd) (sender, error) {
 	}
 	_, _, err = await(`>ready `)
 	return func(line string) (r result, err error) {
+		if strings.Contains(line, "\n") { // pasted, so that there is one prompt after all of it
+			line = "\x1b[200~" + line + "\x1b[201~"
+		}
 		for keys := line; ; keys = "y" {
 			_, _ = io.WriteString(terminal, keys+"\r")
 			seen, match, err := await(`(?s)\n.*(?:<(\d+)>ready |\[y/N\] )`)

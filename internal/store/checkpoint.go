@@ -161,13 +161,22 @@ func (c *Checkpoint) apply(payload []byte) bool {
 }
 
 // LockCheckpoint returns a project's, which is empty if there is none. No other process
-// changes it until Close. It waits so long for another that has it.
+// changes it until Close. It waits so long for another that has it, and releases the store meanwhile.
 func (s *Store) LockCheckpoint(project string, limit time.Duration) (*Checkpoint, error) {
 	a, err := s.primary(nil)
 	if err != nil {
 		return nil, err
 	}
-	c, err := lockCheckpoint(a.path(checkpointsDir, checkpointName(project)), limit)
+	path := a.path(checkpointsDir, checkpointName(project))
+	c, err := lockCheckpoint(path, 0)
+	if errors.Is(err, fsx.ErrLocked) { // its holder may be waiting for a compaction, and that for this process
+		s.Release()
+		if c, err = lockCheckpoint(path, limit); err == nil {
+			if err = s.use(a); err != nil {
+				c.Close()
+			}
+		}
+	}
 	if err == nil { // the date of its lock says when it was last in use
 		now := time.Now()
 		_ = os.Chtimes(c.path+lockSuffix, now, now)

@@ -197,6 +197,15 @@ func (s *Store) hasBlobs(v Version) bool {
 	return ok && v.IsHashed() && !slices.ContainsFunc(hashes, func(hash Hash) bool { return s.packsWith(hash) == nil })
 }
 
+// hasIndexed is hasBlobs, but takes the word of the indexes.
+func (s *Store) hasIndexed(v Version) bool {
+	hashes, ok := s.blobsOf(v)
+	for p := range s.eachPacks() {
+		hashes = slices.DeleteFunc(hashes, p.isIndexed)
+	}
+	return ok && len(hashes) == 0
+}
+
 // WriteContent gives an empty file the content of a packed version. A version that took
 // less room than its length gets holes again.
 func (s *Store) WriteContent(file *os.File, v Version) error {

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"math"
 	"sync/atomic"
 	"time"
@@ -52,16 +53,44 @@ func passTurnstile(a area) {
 }
 
 // LockUndo lets one undo run at a time, and nothing be released, until unlock is called.
-func (s *Store) LockUndo() (unlock func(), err error) { return s.lockTidying(math.MaxInt64) }
+func (s *Store) LockUndo() (unlock func(), err error) {
+	endUndo, err := s.lockOwnFolder(stepsDir, math.MaxInt64)
+	if err != nil {
+		return nil, err
+	}
+	endTidying, err := s.lockTidying(math.MaxInt64)
+	if err != nil {
+		endUndo()
+		return nil, err
+	}
+	return func() { endTidying(); endUndo() }, nil
+}
 
-// lockTidying is that same lock, for a process that releases or compacts.
+// isUndoing reports whether an undo runs. It is no use to wait for that: it may want the waiter's checkpoint.
+func (s *Store) isUndoing() bool {
+	a, found := s.firstWritable()
+	if !found {
+		return false
+	}
+	dir, err := lockFolder(a, a.path(stepsDir), unix.LOCK_SH, 0)
+	if err == nil {
+		unix.Close(dir)
+	}
+	return errors.Is(err, fsx.ErrLocked)
+}
+
+// lockTidying is for a process that releases or compacts.
 func (s *Store) lockTidying(limit time.Duration) (unlock func(), err error) {
+	return s.lockOwnFolder(openDir, limit)
+}
+
+func (s *Store) lockOwnFolder(name string, limit time.Duration) (unlock func(), err error) {
 	a, found := s.firstWritable()
 	if !found {
 		return func() {}, nil
 	}
 	s.Release() // its holder may be waiting for this process
-	dir, err := lockFolder(a, a.path(openDir), unix.LOCK_EX, limit)
+	dir, err := lockFolder(a, a.path(name), unix.LOCK_EX, limit)
 	if fsx.IsMissing(err) { // the area was empty
 		return func() {}, nil
 	} else if err != nil {

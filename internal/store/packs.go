@@ -217,6 +217,13 @@ func (p *packs) has(hash Hash) bool {
 	return ok
 }
 
+func (p *packs) isIndexed(hash Hash) bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	_, ok := p.index.find(hash)
+	return ok
+}
+
 // payload returns a blob as it is stored, if its checksum holds.
 func (p *packs) payload(hash Hash) ([]byte, bool) {
 	p.mu.Lock()

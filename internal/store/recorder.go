@@ -209,9 +209,11 @@ func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 		return Version{}, false
 	}
 	_, isLinked := r.store.itemArea(held.Item)
-	// To check the copy of a large file whenever that is opened would make each query read a whole database.
-	isTrusted := fate == Opened && e.Stat.Size > smallFile
-	return held.Version, isLinked || (held.Packed && (isTrusted || r.store.hasBlobs(held.Version)))
+	hasContent := r.store.hasBlobs
+	if fate == Opened && e.Stat.Size > smallFile { // or each query would read the copy of a whole database
+		hasContent = r.store.hasIndexed
+	}
+	return held.Version, isLinked || (held.Packed && hasContent(held.Version))
 }
 
 // isAboveCopyMax counts neither holes nor the rest of the last block.

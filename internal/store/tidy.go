@@ -54,7 +54,7 @@ func (s *Store) MakeRoomFor(bytes int64) {
 	}
 	u := s.readUsage()
 	mayGo := u.Held - u.Fixed + u.added
-	if u.Held+u.added+bytes > budget && mayGo > 2*s.toleratedWaste() {
+	if u.Held+u.added+bytes > budget && mayGo > 2*s.toleratedWaste() && !s.isUndoing() {
 		s.cannotTidy = s.tidy(demand{incoming: bytes}, time.Second) != nil
 		s.emptyTrashPatiently()
 	}
