@@ -39,7 +39,9 @@ type line struct {
 	// newFolders has the paths of the folders that it has made. What it makes in them needs no event.
 	newFolders table[struct{}]
 	// doomed has the latest repositories whose git folders are being deleted.
-	doomed                 []string
+	doomed []string
+	// edited has the latest paths of work that it has changed.
+	edited                 []string
 	hasMoved, missedUnseen bool
 	// unsettled is set if one of its calls was still under way when the watch gave up waiting.
 	unsettled bool
@@ -99,7 +101,9 @@ func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, t
 // noteWork keeps a line that ends at a pause from ending yet.
 func (l *line) noteWork(t target) {
 	if !l.open().Store().IsRoutinePath(t.Path, store.Version{Mode: t.Stat.Mode, Size: t.Stat.Size}) {
+		const remembered = 64
 		l.lastWork = l.last
+		l.edited = append(l.edited[max(len(l.edited)-remembered, 0):], t.Path)
 	}
 }
 

@@ -3,6 +3,7 @@ package watch
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -118,6 +119,28 @@ func (w *Watch) seatInRun(p session.Process) *seat {
 		}
 	}
 	return nil
+}
+
+// partEdits ends an agent's step of edits when it comes to one of those files again, in place or
+// by a temporary name beside it. So each version is kept, however soon the next follows.
+func (c *call) partEdits(t target) {
+	if c.isChurn == nil || strings.Contains(t.Path, "/.git/") {
+		return
+	}
+	s := c.seatOf(c.process)
+	if s.role != Wrapped || s.group == nil || !agents.IsProgram(s.name) || c.awaits(s.group) {
+		return
+	}
+	isEditedAgain := func(path string) bool {
+		if fsx.Parent(path) != t.in.path || !strings.Contains(t.Name, filepath.Base(path)) {
+			return false
+		}
+		stat, err := fsx.Lstat(path)
+		return err == nil && stat.Mode.IsFile() && stat.Size > 0 && !fsx.IsOpenForWriting(path)
+	}
+	if slices.ContainsFunc(s.group.edited, isEditedAgain) {
+		c.finishLater(s.group)
+	}
 }
 
 // isMountPoint reports whether path looks like what a sandbox has made to mount over:

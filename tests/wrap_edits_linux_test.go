@@ -1,0 +1,22 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestEachQuickEditOfAWrappedAgentIsAVersion(t *testing.T) {
+	t.Parallel()
+	for name, edit := range map[string]string{"in place": "echo $n >a", "by a temporary name": "echo $n >a.tmp.$n; mv a.tmp.$n a"} {
+		t.Run(name, func(t *testing.T) {
+			w := watchedWorld(t, "a").withProgram("opencode", "for n in 1 2 3; do "+edit+"; done")
+			w.want(w.safesh("wrap", "opencode"), 0, "in 3 steps")
+			for _, version := range []string{"2\n", "1\n", "x\n"} {
+				if r := w.want(w.safesh("undo", "a"), 0); strings.Contains(r.stdout, "a.tmp") {
+					t.Errorf("got %s", r)
+				}
+				w.wantText("a", version)
+			}
+		})
+	}
+}
