@@ -32,12 +32,11 @@ func (p *planner) followRenames(batches [][]Change) {
 		isAsked[r.Name] = true
 	}
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
-	others = slices.DeleteFunc(others, func(r *store.Record) bool {
+	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
+	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
 		isEarlierTry := slices.ContainsFunc(r.Of, func(name string) bool { return isAsked[name] })
-		wasCutShort := IsUndo(&r.Header) && !r.Finished
-		return isAsked[r.Name] || isEarlierTry || wasCutShort || r.Project != oldest.Project
+		return isEarlierTry || (IsUndo(&r.Header) && !r.Finished)
 	})
-	others = p.history.Standing(others)
 	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
 	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {
 		return
