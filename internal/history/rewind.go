@@ -143,7 +143,16 @@ func (f *folding) mayStillChange(event store.Event) bool {
 		return true
 	}
 	// What a server goes on to write to its database is not the doing of a client that has ended.
-	return event.Before.Mode.IsFile() && fsx.IsOpenForWriting(event.Path) && !isDatabaseNow(databaseOf(event.Path))
+	return event.Before.Mode.IsFile() && f.isBeingWritten(event.Path) && !isDatabaseNow(databaseOf(event.Path))
+}
+
+// isBeingWritten is also true of a file that was written to and closed since the checkpoint looked.
+func (f *folding) isBeingWritten(path string) bool {
+	if fsx.IsOpenForWriting(path) {
+		return true
+	}
+	e, err := fsx.EntryAt(path)
+	return err == nil && !store.VersionOf(e).IsUntouched(f.view.at(path))
 }
 
 func (f *folding) rewindMade(event store.Event) {
