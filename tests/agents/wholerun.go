@@ -109,10 +109,10 @@ func isEdited(path string) bool {
 	return !inProject || strings.HasPrefix(name, ".git/") || slices.Contains([]string{"notes.txt", "new", "new/draft.txt", "draft.txt"}, name)
 }
 
-// editsAreSteps needs hooks. Without them, quick edits are one step.
+// editsAreSteps needs hooks or the watch. Without either, quick edits are one step.
 func (c *conversation) editsAreSteps() error {
 	lines, err := c.list(project + "/notes.txt")
-	return unless(c.trial.withoutSetup(), errors.Join(err, require(len(lines) == 2, "two edits are not two steps")))
+	return unless(c.trial.withoutSetup() && c.trial.kind == unwatchedRun, errors.Join(err, require(len(lines) == 2, "two edits are not two steps")))
 }
 
 func (c *conversation) turnIsListed() error {
