@@ -20,10 +20,10 @@ import (
 )
 
 // A record's name is a time in nanoseconds, of a fixed width, and its step's ID. The first
-// digits name its folder, which so holds the records of under three hours.
+// digits name its folder, which so holds the records of 17 minutes. Each step lists the latest.
 const (
 	timeDigits   = 19
-	folderDigits = 6
+	folderDigits = 7
 )
 
 var bootID = sync.OnceValue(fsx.BootID)

@@ -9,9 +9,8 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
-	"safesh/internal/fsx"
+	"safesh/internal/history"
 	"safesh/internal/journal"
-	"safesh/internal/run"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -27,23 +26,25 @@ func (l lab) withState(name string) lab {
 	return l
 }
 
-// fill keeps so many lines. All are losses of the project and the session that are
+// fill keeps so many lines, of six days. All are losses of the project and the session that are
 // then measured, so that no search can pass over them by either.
 func (l lab) fill(name string, lines int) {
 	user := places.User{Home: l.base + "/home", StateDir: l.base + "/" + name, Config: l.base + "/config.toml"}
 	check(os.Setenv(state.DirVar, user.StateDir)) // or the store would look in the temporary folder too
-	settings := user.Settings(l.work)
+	s := store.Open(places.ResolveWith(user, places.Begin("", "", l.work), storeSession, user.Settings(l.work)))
+	defer s.Release()
+	const span = 6 * 24 * time.Hour
 	for i := range lines {
 		path := fmt.Sprintf("%s/old-%d.txt", l.work, i)
-		check(os.WriteFile(path, []byte("work\n"), 0o644))
-		e, err := fsx.EntryAt(path)
-		check(err)
-		origin := places.Begin("", "rm -r "+path, l.work)
-		step := run.Join(places.ResolveWith(user, origin, storeSession, settings), store.Line)
-		_, err = step.Recorder().Take(e, store.Weight{Files: 1, Size: e.Stat.Size, Disk: e.Stat.Disk}, store.Named|store.Recursive)
-		check(err)
-		step.End(false)
-		step.Recorder().Store().Log(journal.Entry{Event: journal.Kept, Deletion: origin.ID, Roots: []text.Raw{text.Raw(path)}})
+		h := s.NewHeader(store.Line)
+		h.ID = places.NewID()
+		h.Command = text.Raw("rm " + path)
+		h.Began = time.Now().Add(-span + span/time.Duration(lines)*time.Duration(i) - time.Hour)
+		h.Ended = h.Began
+		changes := []store.Change{{Path: path, Before: store.Version{Mode: syscall.S_IFREG | 0o644, Inode: uint64(i + 1)}}}
+		history.Judge(s, &h, changes)
+		check(s.SaveAs(store.RecordName(h.Ended, h.ID), h, changes, ""))
+		s.Log(journal.Entry{Event: journal.Kept, Deletion: h.ID, Roots: []text.Raw{text.Raw(path)}})
 	}
 	syscall.Sync()
 }
