@@ -7,7 +7,9 @@ import (
 
 func TestEachQuickEditOfAWrappedAgentIsAVersion(t *testing.T) {
 	t.Parallel()
-	for name, edit := range map[string]string{"in place": "echo $n >a", "by a temporary name": "echo $n >a.tmp.$n; mv a.tmp.$n a"} {
+	for name, edit := range map[string]string{
+		"emptied first": "echo $n >a", "in place": "echo $n 1<>a", "by a temporary name": "echo $n >a.tmp.$n; mv a.tmp.$n a",
+	} {
 		t.Run(name, func(t *testing.T) {
 			w := watchedWorld(t, "a").withProgram("opencode", "for n in 1 2 3; do "+edit+"; done")
 			w.want(w.safesh("wrap", "opencode"), 0, "in 3 steps")

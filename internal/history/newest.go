@@ -16,6 +16,9 @@ const (
 	tookAVersion
 )
 
+// olderSearch is how many records are searched for an older step, which is only worth a hint.
+const olderSearch = 500
+
 // NewestAt returns the latest step that changed a path or something below it and has not been
 // taken back there, and whether there is an older one. A step that only made a file gives way
 // to one that took a version of it, and an undo to any other.
@@ -23,7 +26,14 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 	bestRank := 0
 	// back has the paths at which each record has been taken back, by its name.
 	back := map[string]fsx.PathSet{}
-	for step := range h.Steps(func(r *store.Record) bool { return MayTouch(r, path) }) {
+	searched := 0
+	goesOn := func() bool {
+		if bestRank == tookAVersion {
+			searched++
+		}
+		return searched < olderSearch
+	}
+	for step := range h.stepsWhile(goesOn, func(r *store.Record) bool { return MayTouch(r, path) }) {
 		batches, _ := h.Read(step.Records, []string{path})
 		changes := slices.Concat(batches...)
 		if len(changes) == 0 || onlyPlaysLogIn(h.Store, step, path) {

@@ -89,6 +89,11 @@ func (h *History) IsUndone(r *store.Record) bool {
 
 // Steps yields each step that has a record which passes a test, by the order of those records.
 func (h *History) Steps(wanted func(*store.Record) bool) iter.Seq[Step] {
+	return h.stepsWhile(func() bool { return true }, wanted)
+}
+
+// stepsWhile is Steps, but ends early unless goesOn is true after each record.
+func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool) iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		// A step is whole once the records have gone back to when it began. Until then it waits.
 		var waiting []*store.Record
@@ -108,7 +113,7 @@ func (h *History) Steps(wanted func(*store.Record) bool) iter.Seq[Step] {
 				isListed[r.ID] = true
 				waiting = append(waiting, r)
 			}
-			if !flush(r.Name) {
+			if !flush(r.Name) || !goesOn() {
 				return
 			}
 		}

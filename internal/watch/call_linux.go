@@ -165,7 +165,7 @@ func (c *call) open(flags uint64, root string) error {
 	onlyNew := flags&exclusive == exclusive
 	c.takes = flags&unix.O_TRUNC != 0 && !onlyNew
 	t, err := c.find(c.form.dir, c.form.path, !onlyNew && flags&unix.O_NOFOLLOW == 0, root)
-	if err == nil && (c.takes || !t.exists()) {
+	if err == nil && flags&unix.O_APPEND == 0 {
 		c.partEdits(t)
 	}
 	switch {
