@@ -14,7 +14,7 @@ type Claimant struct {
 	// Found has the changes that it has been given.
 	Found []store.Change
 
-	named, open fsx.PathSet
+	named fsx.PathSet
 	// touched has the paths of its events, trees those that stand for all below them, and
 	// inodes the files that have other names too.
 	touched, trees fsx.PathSet
@@ -25,7 +25,7 @@ type Claimant struct {
 // NewClaimant reads what a step has written down.
 func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 	c := &Claimant{
-		Journal: j, named: NamedBy(j.Start), open: fsx.PathSet{}, isExact: j.Exact,
+		Journal: j, named: NamedBy(j.Start), isExact: j.Exact,
 		touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{},
 	}
 	for _, event := range events {
@@ -42,9 +42,6 @@ func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 			c.touched[event.Path] = true
 			c.inodes[event.Before.Inode] = event.Before.Linked
 		}
-	}
-	for _, path := range j.Open {
-		c.open[string(path)] = true
 	}
 	return c
 }
@@ -85,7 +82,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			return c.hasTouched(change) && !givesWay
 		})
 		if owner < 0 && !isNamed && change.After.SameInode(change.Before) { // no watch sees a write to an open file
-			owner = slices.IndexFunc(claimants, func(c *Claimant) bool { return c.open[change.Path] })
+			owner = slices.IndexFunc(claimants, func(c *Claimant) bool { return slices.Contains(c.Open, text.Raw(change.Path)) })
 		}
 		if owner >= 0 {
 			claimants[owner].Found = append(claimants[owner].Found, change)

@@ -151,8 +151,7 @@ func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) err
 		if err != nil {
 			return err
 		}
-		s.held[a] = lock
-		heldInProcess.Add(1)
+		s.noteHeld(a, lock)
 		locked = append(locked, a)
 	}
 	inv := s.takeInventory()

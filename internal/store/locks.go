@@ -40,6 +40,12 @@ func lockToCompact(a area, limit time.Duration) (int, error) {
 // heldInProcess counts the areas that all of this process's stores hold.
 var heldInProcess atomic.Int32
 
+// noteHeld keeps the lock of an area until Release.
+func (s *Store) noteHeld(a area, lock int) {
+	s.held[a] = lock
+	heldInProcess.Add(1)
+}
+
 // passTurnstile waits only a moment, as the compaction may in its turn be waiting for this
 // process's parent. If it is waiting for this process, that does not wait at all.
 func passTurnstile(a area) {

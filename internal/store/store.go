@@ -90,8 +90,7 @@ func (s *Store) hold(a area) error {
 		unix.Close(lock)
 		return &fs.PathError{Op: "lock", Path: a.root, Err: unix.ENOENT}
 	}
-	s.held[a] = lock
-	heldInProcess.Add(1)
+	s.noteHeld(a, lock)
 	return nil
 }
 
