@@ -43,13 +43,6 @@ func (e *ExitError) Error() string {
 	return fmt.Sprintf("git ended with status %d", e.Status)
 }
 
-// Exited reports whether err is a git that ended with the given status.
-// Several commands, such as check-ignore and symbolic-ref -q, say "no" with 1.
-func Exited(err error, status int) bool {
-	exit, ok := errors.AsType[*ExitError](err)
-	return ok && exit.Status == status
-}
-
 // A Command is one run of git. It reaches no remote, and does not refresh the index
 // on the side. Files are read without their filters, so one that needs a filter
 // may look modified.

@@ -111,10 +111,10 @@ func TestInputAndStatus(t *testing.T) {
 	if out, err := ignored("a.c\na.o\n"); string(out) != "a.o\n" || err != nil {
 		t.Errorf("got %q, %v", out, err)
 	}
-	if _, err := ignored("a.c\n"); !Exited(err, 1) {
+	if _, err := ignored("a.c\n"); !exited(err, 1) {
 		t.Errorf("got %v, want status 1", err)
 	}
-	if _, err := ignored("../outside\n"); !Exited(err, 128) || !strings.HasPrefix(err.Error(), "git said: ") {
+	if _, err := ignored("../outside\n"); !exited(err, 128) || !strings.HasPrefix(err.Error(), "git said: ") {
 		t.Errorf("got %v, want git's own words", err)
 	}
 }
@@ -139,4 +139,11 @@ func TestPassesOverStandIn(t *testing.T) {
 	if _, err := (Command{Args: []string{"version"}}).Output(); err != nil {
 		t.Error(err)
 	}
+}
+
+// exited reports whether err is a git that ended with the given status.
+// Several commands, such as check-ignore and symbolic-ref -q, say "no" with 1.
+func exited(err error, status int) bool {
+	exit, ok := errors.AsType[*ExitError](err)
+	return ok && exit.Status == status
 }
