@@ -169,6 +169,9 @@ func (r *removal) resolve(operand string) (snapshot.Root, error) {
 	if errors.Is(err, snapshot.ErrDotName) || root.Identity.Ino == actual.Inode {
 		return root, err
 	}
+	if now, err := fsx.Lstat(operand); err != nil || !now.Same(actual) { // another process was at it meanwhile
+		return r.resolve(operand)
+	}
 	return snapshot.Root{}, errNoPath
 }
 

@@ -211,7 +211,9 @@ func (c *call) expect(t target, mayBeFolder bool) {
 	if !c.process.runs().isSafesh {
 		l := c.line()
 		l.made.expect(t)
-		l.noteMade(t, mayBeFolder)
+		if l.noteMade(t, mayBeFolder) {
+			c.await(&pending{line: l, source: t})
+		}
 	}
 }
 

@@ -242,7 +242,9 @@ func (c *call) link(how uint64) error {
 		return err
 	}
 	l := c.line()
-	l.noteMade(to, false)
+	if l.noteMade(to, false) {
+		defer c.await(&pending{line: l, source: to})
+	}
 	from, err := c.find(c.form.dir, c.form.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
 	switch {
 	case err != nil: // a file without a name, as a rule

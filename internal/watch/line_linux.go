@@ -112,10 +112,11 @@ func (l *line) noteKept(t target) {
 	l.noteWork(t)
 }
 
-// noteMade writes down that something is about to be at a path where nothing is.
-func (l *line) noteMade(t target, mayBeFolder bool) {
+// noteMade writes down that something is about to be at a path where nothing is, and reports
+// whether there was need.
+func (l *line) noteMade(t target, mayBeFolder bool) (wasNoted bool) {
 	if t.in.kind == foreignFolder || (l.seat != nil && l.seat.unattended) {
-		return
+		return false
 	}
 	_, inNewFolder := l.newFolders.get(pathKey(t.in.path))
 	_, again := l.noted.get(pathKey(t.Path))
@@ -123,13 +124,14 @@ func (l *line) noteMade(t target, mayBeFolder bool) {
 		l.newFolders.put(pathKey(t.Path), struct{}{})
 	}
 	if inNewFolder || (again && !mayBeFolder) {
-		return
+		return false
 	}
 	l.noted.put(pathKey(t.Path), struct{}{})
 	if r := l.open(); !r.Store().Owns(t.Path) {
 		_ = r.Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
 		l.noteWork(t)
 	}
+	return true
 }
 
 // wants reports whether a target's present version is to be kept. What the line has made

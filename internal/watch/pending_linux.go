@@ -19,7 +19,7 @@ type pending struct {
 	since  time.Time
 	// line is nil if nothing was written down.
 	line *line
-	// source is what the call takes from its name, or with writes, empties. to is where it moves that.
+	// source is what the call makes, takes from its name, or with writes, empties. to is where it moves that.
 	source              target
 	to                  string
 	writes, movesFolder bool
@@ -78,6 +78,9 @@ func (p *pending) happened() bool {
 		dir, name = fsx.Cwd, p.source.Path
 	}
 	now, err := fsx.StatAt(dir, name)
+	if !p.source.exists() {
+		return err == nil
+	}
 	if err != nil || now.Inode != was.Inode || now.Born != was.Born {
 		return true
 	}
