@@ -43,8 +43,8 @@ func (c *call) overwrite(t target) error {
 	fate := store.Opened
 	if c.takes {
 		fate = store.Emptied
-		c.await(&pending{line: l, source: t, writes: true})
 	}
+	c.await(&pending{line: l, source: t, writes: true, mayNotShow: !c.takes})
 	l.copies.put(fileKey(t.Stat), struct{}{})
 	l.keep(t, fate, flags)
 	return nil

@@ -23,6 +23,8 @@ type pending struct {
 	source              target
 	to                  string
 	writes, movesFolder bool
+	// mayNotShow is set for an open that changes nothing by itself, so that it is no use to wait for it.
+	mayNotShow bool
 }
 
 func (c *call) await(p *pending) {
@@ -45,7 +47,8 @@ func (w *Watch) settle(back int) {
 
 // awaitWhile gives the calls that are under way a moment to end, and reports whether it waited.
 func (w *Watch) awaitWhile(matters func(*pending) bool) (waited bool) {
-	for deadline := time.Now().Add(beat); slices.ContainsFunc(w.pending, matters) && time.Now().Before(deadline); {
+	isAwaited := func(p *pending) bool { return !p.mayNotShow && matters(p) }
+	for deadline := time.Now().Add(beat); slices.ContainsFunc(w.pending, isAwaited) && time.Now().Before(deadline); {
 		if waited {
 			time.Sleep(50 * time.Microsecond)
 		}
@@ -63,6 +66,7 @@ func (w *Watch) awaitOthersAt(path string) (waited bool) {
 
 // settleAll gives up on a call that takes longer than a moment.
 func (w *Watch) settleAll() {
+	w.settle(0)
 	w.awaitWhile(func(*pending) bool { return true })
 	for _, p := range w.pending {
 		if p.line != nil {
