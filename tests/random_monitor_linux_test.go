@@ -68,7 +68,8 @@ func TestMonitorIsNoPartOfALine(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a").with("SAFESH_TEST_MONITOR=always")
 	t.Cleanup(func() { w.signalMonitors(syscall.SIGKILL) })
-	w.want(w.sh("echo new >a"), 0) // which waits for all that hold its output
+	// The line gets the caller's descriptors, and cat waits for all that hold them.
+	w.want(w.inBash(safeshBin+` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`), 0, "passed on")
 	w.awaitNobody()
 	w.eventually("the monitor", func() bool { return len(w.monitors()) == 1 })
 	own, _ := os.ReadFile("/proc/self/status")

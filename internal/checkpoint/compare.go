@@ -58,7 +58,7 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	if old == now {
 		return
 	}
-	_, wasListed := c.checkpoint.Listing(path)
+	wasListed := c.checkpoint.IsListed(path)
 	old.Whole = old.Mode.IsDir() && !wasListed
 	now.Whole = now.Mode.IsDir() && !wasListed && !c.listed[path]
 	if wasListed && (!now.Mode.IsDir() || now.Left != notLeft) {
@@ -98,7 +98,7 @@ func (c *comparison) forget(dir string, gone bool) {
 	entries := listing.AppendTo(nil)
 	for _, old := range entries {
 		path := fsx.Join(dir, old.Name)
-		if _, listed := c.checkpoint.Listing(path); listed && !gone {
+		if c.checkpoint.IsListed(path) && !gone {
 			c.forget(path, false)
 		} else if gone {
 			c.entry(path, old, store.Entry{})

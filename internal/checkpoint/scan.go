@@ -95,6 +95,12 @@ func (s *scan) run(roots []string) Result {
 	checked := time.Since(started)
 	copied := s.copyFiles()
 	result := s.compare()
+	if s.checkpoint.IsDamaged() { // what it lacks has passed for new
+		s.checkpoint.Reset()
+		s.changed = nil
+		s.Only = nil
+		return s.run(roots)
+	}
 	result.IsFirst = isFirst
 	result.Copied = copied
 	result.Checked = checked
@@ -278,7 +284,7 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 	isApart := e.Stat.Volume.Mount != f.volume.Mount
 	switch {
 	case e.Stat.Mode.IsDir():
-		_, wasListed := r.checkpoint.Listing(e.Path)
+		wasListed := r.checkpoint.IsListed(e.Path)
 		if isApart || (f.volume.Mount == 0 && e.Stat.Volume != f.volume) {
 			entry.Left = leftMount
 		} else if !unchanged && e.Path != r.project && regen.Folder(e.Dir, e.Name) {

@@ -194,15 +194,25 @@ func TestWhatThereWasNoTimeForIsNeverNew(t *testing.T) {
 }
 
 func TestAfterADamagedCheckpointNothingIsNew(t *testing.T) {
-	w := newWorld(t)
-	w.write("dir/f", "x")
-	w.scan()
-	files, _ := filepath.Glob(w.base + "/state/store/history/checkpoints/" + strings.Repeat("?", 16))
-	must(t, os.WriteFile(files[0], []byte("junk"), 0o600))
-	w.write("g", "x")
-	w.wantChanges("")
-	w.remove("g")
-	w.wantChanges("-g")
+	for name, damage := range map[string]func(string) string{
+		"all of it":   func(string) string { return "junk" },
+		"one listing": func(file string) string { return strings.Replace(file, "old-file", "bad-file", 1) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t)
+			w.write("dir/old-file", "x")
+			w.scan()
+			files, _ := filepath.Glob(w.base + "/state/store/history/checkpoints/" + strings.Repeat("?", 16))
+			content, err := os.ReadFile(files[0])
+			must(t, err)
+			must(t, os.WriteFile(files[0], []byte(damage(string(content))), 0o600))
+			w.write("g", "x")
+			w.wantChanges("")
+			w.remove("g")
+			w.remove("dir/old-file")
+			w.wantChanges("-dir/old-file -g")
+		})
+	}
 }
 
 func TestOfAToolsFolderOnlyItsBeingThereCounts(t *testing.T) {

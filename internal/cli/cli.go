@@ -49,7 +49,7 @@ func Main(argv []string) int {
 	if role == run.ByPathName && len(argv) > 1 {
 		return run.RunTool(argv[1], argv[2:])
 	}
-	if len(argv) < 2 {
+	if len(argv) < 2 || argv[1] == "-c" {
 		return runShell(argv)
 	}
 	name, args := argv[1], argv[2:]

@@ -7,7 +7,6 @@ import (
 
 	"safesh/internal/agent/doctor"
 	"safesh/internal/env/state"
-	"safesh/internal/fsx"
 	"safesh/internal/report"
 	"safesh/internal/run"
 	"safesh/shell/hooks"
@@ -32,7 +31,7 @@ func runDoctor(c command, args []string) int {
 	if wrapped && !store.Writable() {
 		fmt.Print(report.StoreOutside)
 	} else {
-		fmt.Print(report.Storage(store.Try(fsx.Physical(store.Dir), nil)))
+		fmt.Print(report.Storage(store.Try(store.RealDir(), nil)))
 		store.Release()
 	}
 	fmt.Print(report.Watch(watch))

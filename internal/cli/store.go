@@ -33,7 +33,7 @@ func catchUp(s *store.Store) *history.History {
 	return history.New(s)
 }
 
-func workDir(h *history.History) string { return fsx.Physical(h.Store.Dir) }
+func workDir(h *history.History) string { return h.Store.RealDir() }
 
 // recordedPath returns the path that records have for a word. They have no link in
 // them, except as the last name.

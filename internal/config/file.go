@@ -1,9 +1,7 @@
 package config
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"io"
 	"maps"
@@ -11,7 +9,9 @@ import (
 	"slices"
 	"strings"
 	"syscall"
-	"unicode/utf16"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 
 	"github.com/pelletier/go-toml/v2"
 )
@@ -36,17 +36,8 @@ func readText(path string) ([]byte, error) {
 	if len(content) > maxFileSize {
 		return nil, errors.New("it is larger than 1 MiB")
 	}
-	for _, order := range []binary.ByteOrder{binary.LittleEndian, binary.BigEndian} {
-		if len(content) >= 2 && order.Uint16(content) == 0xfeff {
-			units := make([]uint16, len(content)/2)
-			for i := range units {
-				units[i] = order.Uint16(content[2*i:])
-			}
-			content = []byte(string(utf16.Decode(units)))
-		}
-	}
-	content = bytes.TrimPrefix(content, []byte("\ufeff"))
-	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))), nil
+	content, _, err = transform.Bytes(unicode.BOMOverride(transform.Nop), content)
+	return []byte(strings.NewReplacer("\r\n", "\n", "\r", "\n").Replace(string(content))), err
 }
 
 // A file is a settings file as it is being applied.

@@ -75,7 +75,7 @@ func areasOfFormat1(s *store.Store) (areas []area) {
 		add(fsx.Physical(s.StateDir)+"/kept", "")
 	}
 	digest := places.Digest(strconv.Itoa(os.Geteuid()), s.StateDir)
-	anchors := slices.AppendSeq(slices.Clone(s.Temps()), fsx.Upwards(fsx.Physical(s.Dir)))
+	anchors := slices.AppendSeq(slices.Clone(s.Temps()), fsx.Upwards(s.RealDir()))
 	for _, dir := range state.Folders(s.StateDir) {
 		for _, link := range list(dir + "/areas") {
 			if target, _ := os.Readlink(dir + "/areas/" + link); filepath.IsAbs(target) && s.MayTouch(target) {

@@ -21,6 +21,7 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"sync"
 
 	"safesh/internal/config"
 	"safesh/internal/env/places"
@@ -66,6 +67,8 @@ type Cover struct {
 	lines lines
 	// step is the line that is running, if there is no watch to see to it.
 	step *Step
+	// beginning is under way while the watch and bash start, which is as far as they get without it.
+	beginning sync.WaitGroup
 }
 
 // setting returns the watch setting in force.
@@ -149,13 +152,18 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 		return fork()
 	}
 	config := c.config
-	if c.step != nil {
-		config.Step = c.step
+	if step := c.step; step != nil {
+		config.Step = func() watch.Step {
+			c.beginning.Wait()
+			return step
+		}
 	}
 	c.own, pid, err = watch.Start(config, fork)
 	if _, refused := errors.AsType[*watch.UnavailableError](err); refused {
 		c.Extent = Nothing
-		if otherwise(err); c.step != nil {
+		otherwise(err)
+		c.beginning.Wait()
+		if c.step != nil {
 			c.step.coverNames(c.config.Scope)
 		}
 		return fork()
@@ -163,6 +171,8 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 	if err == nil {
 		c.lines = c.own
 		c.step = nil
+	} else {
+		c.beginning.Wait()
 	}
 	return pid, err
 }
@@ -179,17 +189,29 @@ func (c *Cover) Begin(origin state.Origin, line *Reading) []StandIn {
 		c.lines.Begin(origin, scope)
 		return nil
 	}
-	if c.config.Scope = scope; scope.MayWrite && c.config.Line.Settings.Keep > 0 {
-		c.step = Join(c.lineOf(origin), store.Line)
-		if c.step.begin(scope); c.Extent != Whole { // or the watch has yet to start
-			c.step.coverNames(scope)
-		}
-		c.step.openRun(session.Caller, false)
+	c.config.Scope = scope
+	if scope.MayWrite && c.config.Line.Settings.Keep > 0 {
+		c.beginStep(origin, scope)
 	}
 	if c.Extent == Tools {
 		return line.standIns()
 	}
 	return nil
+}
+
+func (c *Cover) beginStep(origin state.Origin, scope watch.Scope) {
+	step := Join(c.lineOf(origin), store.Line)
+	c.step = step
+	begin := func() {
+		step.begin(scope)
+		step.openRun(session.Caller, false)
+	}
+	if c.Extent == Whole { // the watch has yet to start
+		c.beginning.Go(begin)
+		return
+	}
+	begin()
+	step.coverNames(scope)
 }
 
 // isInScript reports whether a line is a script's own, whose changes the checkpoints of the

@@ -33,10 +33,7 @@ func (st *Step) scanProject(project string, c *store.Checkpoint, options checkpo
 		answer.Changed = append(answer.Changed, fsx.Parent(path))
 		answer.Unwatched = append(answer.Unwatched, path)
 	}
-	options.Only = answer.Matters(func(dir string) bool {
-		_, isListed := c.Listing(dir)
-		return isListed
-	})
+	options.Only = answer.Matters(c.IsListed)
 	result := checkpoint.Project(st.store, c, project, options)
 	switch {
 	case result.Incomplete, time.Now().After(options.Deadline):

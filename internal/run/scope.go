@@ -69,7 +69,7 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	}
 	for i, candidate := range candidates {
 		// Where home is a repository, a folder in it is still a project of its own.
-		if dir := fsx.Physical(s.Dir); i == 0 && checkpoint.IsBroad(s.Line, candidate) {
+		if dir := s.RealDir(); i == 0 && checkpoint.IsBroad(s.Line, candidate) {
 			candidates[i] = dir
 		}
 	}

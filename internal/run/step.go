@@ -30,9 +30,9 @@ type Step struct {
 	unsaved map[string]*store.Checkpoint
 	// atPrompt is set if a person waits for it, and isHidden if its files are out of the project's way.
 	atPrompt, isHidden bool
-	// These serve while it begins: the paths that its line names, and the checkpoints so far.
+	// These serve while it begins: the paths that its line names, and those of its targets that no checkpoint holds so far.
 	names    []string
-	before   []*store.Checkpoint
+	unheld   []text.Raw
 	deadline time.Time
 	// hasJournal is set once this process has begun one on the disk.
 	hasJournal bool
@@ -76,6 +76,7 @@ func (st *Step) begin(scope watch.Scope) {
 		j.Turn = run.Turn
 	}
 	st.names = physicalNames(text.Strings(scope.Names))
+	st.unheld = slices.Clone(scope.Targets)
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
 	if st.isHidden = canHide(s); !st.isHidden {
@@ -86,7 +87,7 @@ func (st *Step) begin(scope watch.Scope) {
 			if c := st.checkpointBefore(project, st.deadline); c != nil {
 				defer c.Close() // so that no change falls between the checkpoint and the step's beginning
 				j.Projects = append(j.Projects, text.Raw(project))
-				st.before = append(st.before, c)
+				st.noteHeld(c)
 			}
 		}
 	}
@@ -114,13 +115,21 @@ func (st *Step) coverNames(scope watch.Scope) {
 	}
 	if j.HasScratch {
 		c := j.Scratch()
+		defer c.Close()
 		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline})
-		if st.before = append(st.before, c); c.Save() != nil {
+		st.noteHeld(c)
+		if c.Save() != nil {
 			st.unsaved[""] = c
 		}
 	}
 	st.keepTargets(scope)
-	st.before = nil
+}
+
+func (st *Step) noteHeld(c *store.Checkpoint) {
+	st.unheld = slices.DeleteFunc(st.unheld, func(target text.Raw) bool {
+		e, _ := c.Lookup(fsx.Physical(string(target)))
+		return e.Packed
+	})
 }
 
 // keepTargets keeps the files that a line names after >, where no checkpoint has and no watch will.
@@ -132,13 +141,7 @@ func (st *Step) keepTargets(scope watch.Scope) {
 		}
 		if slices.Contains(scope.JobTargets, target) { // which may open it after the line's end
 			_ = st.recorder.Expect(e, store.Emptied, store.Named)
-			continue
-		}
-		isHeld := slices.ContainsFunc(st.before, func(c *store.Checkpoint) bool {
-			held, _ := c.Lookup(e.Path)
-			return held.Packed
-		})
-		if !isHeld {
+		} else if slices.Contains(st.unheld, target) {
 			_ = st.recorder.KeepOrMiss(e, store.Emptied, store.Named)
 		}
 	}
@@ -150,9 +153,9 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	s, j := st.store, st.recorder.Journal
 	st.busy = busy
 	defer s.Release()
-	defer j.Close()
+	defer st.recorder.Close()
 	switch {
-	case st.hasJournal && !s.Journal(j.Start).Exists():
+	case st.hasJournal && !j.IsThere():
 		notice.AddMiss("", "the line has removed safesh's own store, with all that was kept there")
 		return notice
 	case !st.isOwner:

@@ -11,7 +11,6 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
-	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/parent"
 	"safesh/internal/report"
@@ -87,7 +86,7 @@ func summary(run *Step) string {
 	}
 	operations, _ := h.Operations(records)
 	net := history.Found{Step: history.Step{Records: records}, Groups: history.Groups(operations)}
-	return report.WrapSummary(header, net, len(h.GitChanges(operations)) > 0, losses, fsx.Physical(s.Dir))
+	return report.WrapSummary(header, net, len(h.GitChanges(operations)) > 0, losses, s.RealDir())
 }
 
 // UnderWrap reports whether this process is below a Wrap that has the watch. The

@@ -39,12 +39,13 @@ func detached(argv ...string) *exec.Cmd {
 	if err != nil || listErr != nil {
 		return nil
 	}
+	const standard = 3
+	closed := 0
 	for _, name := range inherited {
-		if fd, _ := strconv.Atoi(name); fd > 2 {
-			syscall.CloseOnExec(fd)
-		}
+		fd, _ := strconv.Atoi(name)
+		closed = max(closed, fd+1-standard)
 	}
-	return &exec.Cmd{Path: self, Args: argv, Dir: "/", SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
+	return &exec.Cmd{Path: self, Args: argv, Dir: "/", ExtraFiles: make([]*os.File, closed), SysProcAttr: &syscall.SysProcAttr{Setsid: true}}
 }
 
 // answers reports whether a mount answers in time. Another process asks, because

@@ -5,23 +5,18 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
-	"fmt"
-	"maps"
+	"iter"
 	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 	"time"
-	"unsafe"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 )
 
-// A checkpoint's file is a series of frames, each with the folders that one scan found
-// changed. It is written anew when it has grown by half. It is only ever a shortcut to the next
-// one: if it is damaged, it starts again empty.
 const (
 	lockSuffix = ".lock"
 	// scratchSuffix is for the checkpoint of the paths that a running step names.
@@ -91,20 +86,27 @@ type Totals struct {
 	Slow, SlowFor, SlowAt int64
 }
 
-// A Checkpoint is the state of some trees when they were last scanned.
+// A Checkpoint is the state of some trees when they were last scanned. It has a listing for each
+// folder's path. Under "" are the roots, named by their paths.
 type Checkpoint struct {
 	Totals
-	// folders has a listing for each folder's path. Under "" are the roots, named by their paths.
-	folders map[string]Listing
-	decoded map[string][]Entry
-	// unsaved has the folders that have been set or dropped.
+	snapshot *snapshot
+	// updated has the folders that have been set or dropped since the snapshot, and unsaved
+	// those of them that the file lacks.
+	updated map[string]folderUpdate
 	unsaved []string
 	saved   Totals
+	decoded map[string][]Entry
 
 	path string
 	lock *os.File
-	// size is the file's, or -1 if it has to be written anew.
+	// size is the file's, or 0 if it has to be written anew.
 	size int
+}
+
+type folderUpdate struct {
+	listing  Listing
+	isListed bool
 }
 
 func checkpointName(project string) string {
@@ -114,50 +116,19 @@ func checkpointName(project string) string {
 
 // NewCheckpoint returns an empty one that has no file, and so cannot be saved.
 func NewCheckpoint() *Checkpoint {
-	return &Checkpoint{folders: map[string]Listing{}, decoded: map[string][]Entry{}}
+	return &Checkpoint{snapshot: &snapshot{}, updated: map[string]folderUpdate{}, decoded: map[string][]Entry{}}
 }
 
-func readCheckpoint(path string) *Checkpoint {
-	c := NewCheckpoint()
-	c.path = path
-	data, err := readFile(path)
-	sound := true
-	intact := eachFrame(data, func(offset int, payload []byte) {
-		// A frame after a damaged one would describe folders as they never were together.
-		if sound = sound && offset == c.size; sound {
-			sound = c.apply(payload)
-			c.size = offset + frameHeaderSize + len(payload)
-		}
-	})
-	if !sound {
-		clear(c.folders)
-		c.Totals = Totals{}
-	}
-	if err != nil || !sound || !intact {
-		c.size = -1
-	}
-	c.saved = c.Totals
-	return c
-}
+// IsDamaged reports whether a listing has been found missing from the file.
+func (c *Checkpoint) IsDamaged() bool { return c.snapshot.damaged.Load() }
 
-func (c *Checkpoint) apply(payload []byte) bool {
-	// Nothing writes to the payload again, and a copy costs a tenth of a scan.
-	d := decoder{data: unsafe.String(unsafe.SliceData(payload), len(payload))}
-	if d.number() != Format {
-		return false
-	}
-	c.Totals = Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
-		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
-	}
-	for d.more() {
-		if dir, isListed := d.text(), d.number() != 0; isListed {
-			c.folders[dir] = Listing(d.text())
-		} else {
-			delete(c.folders, dir)
-		}
-	}
-	return !d.failed
+// Reset empties the checkpoint.
+func (c *Checkpoint) Reset() {
+	c.snapshot.close()
+	empty := NewCheckpoint()
+	empty.path = c.path
+	empty.lock = c.lock
+	*c = *empty
 }
 
 // LockCheckpoint returns a project's, which is empty if there is none. No other process
@@ -204,20 +175,48 @@ func (j *Journal) Scratch() *Checkpoint {
 
 // Listing returns that of a folder, if it was listed. It may be called by several goroutines.
 func (c *Checkpoint) Listing(dir string) (Listing, bool) {
-	listing, listed := c.folders[dir]
-	return listing, listed
+	if u, isUpdated := c.updated[dir]; isUpdated {
+		return u.listing, u.isListed
+	}
+	return c.snapshot.listing(dir)
+}
+
+// IsListed is Listing for a caller that needs no entries.
+func (c *Checkpoint) IsListed(dir string) bool {
+	if u, isUpdated := c.updated[dir]; isUpdated {
+		return u.isListed
+	}
+	_, found := c.snapshot.rowsFrom(folderKey(dir))
+	return found
+}
+
+// listings yields each folder that was listed. The caller may Set it.
+func (c *Checkpoint) listings() iter.Seq2[string, Listing] {
+	return func(yield func(string, Listing) bool) {
+		for dir, u := range c.updated {
+			if u.isListed && !yield(dir, u.listing) {
+				return
+			}
+		}
+		for row := range slices.Chunk(c.snapshot.index, indexRowSize) {
+			dir, listing, ok := c.snapshot.folderAt(row)
+			if _, isUpdated := c.updated[dir]; ok && !isUpdated && !yield(dir, listing) {
+				return
+			}
+		}
+	}
 }
 
 // Set gives a folder a new listing.
 func (c *Checkpoint) Set(dir string, listing Listing) {
-	c.folders[dir] = listing
+	c.updated[dir] = folderUpdate{listing, true}
 	delete(c.decoded, dir)
 	c.unsaved = append(c.unsaved, dir)
 }
 
 // Drop forgets the listing of a folder.
 func (c *Checkpoint) Drop(dir string) {
-	delete(c.folders, dir)
+	c.updated[dir] = folderUpdate{}
 	delete(c.decoded, dir)
 	c.unsaved = append(c.unsaved, dir)
 }
@@ -226,7 +225,8 @@ func (c *Checkpoint) Drop(dir string) {
 func (c *Checkpoint) Entries(dir string) []Entry {
 	entries, ok := c.decoded[dir]
 	if !ok {
-		entries = c.folders[dir].AppendTo(nil)
+		listing, _ := c.Listing(dir)
+		entries = listing.AppendTo(nil)
 		c.decoded[dir] = entries
 	}
 	return entries
@@ -246,15 +246,16 @@ func (c *Checkpoint) entry(dir, name string) (Entry, bool) {
 func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 	for above := range fsx.Upwards(path) {
 		e, known = c.entry("", above)
-		if _, listed := c.folders[fsx.Parent(above)]; !known && listed && above != "/" {
+		if !known && above != "/" && c.IsListed(fsx.Parent(above)) {
 			e, _ = c.entry(fsx.Parent(above), filepath.Base(above))
 			known = true
 		}
 		switch {
+		case c.IsDamaged():
+			return Entry{}, false
 		case !known:
 		case above == path:
-			_, listed := c.folders[path]
-			e.Whole = e.Mode.IsDir() && !listed
+			e.Whole = e.Mode.IsDir() && !c.IsListed(path)
 			return e, true
 		default: // there is nothing in what is no folder, and who knows what in one that is not listed
 			return Entry{}, !e.Mode.IsDir()
@@ -263,74 +264,12 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 	return Entry{}, false
 }
 
-func (c *Checkpoint) encode(dirs []string) []byte {
-	var e encoder
-	for _, n := range [...]int64{Format, c.Totals.Entries, c.Copied, c.Bytes} {
-		e.number(n)
-	}
-	e.text(c.Newest)
-	e.text(c.Rules)
-	e.text(c.Monitor)
-	e.number(c.Slow)
-	e.number(c.SlowFor)
-	e.number(c.SlowAt)
-	for _, dir := range dirs {
-		e.text(dir)
-		listing, isListed := c.folders[dir]
-		if e.number(bitIf(isListed, 1)); isListed {
-			e.text(string(listing))
-		}
-	}
-	return appendFrame(nil, e.data)
-}
-
-// Save writes what has changed, all of it or none.
-func (c *Checkpoint) Save() error {
-	if len(c.unsaved) == 0 && c.Totals == c.saved {
-		return nil
-	}
-	if c.path == "" {
-		return errNoArea
-	}
-	const slack = 64 << 10
-	live := 0
-	for dir, listing := range c.folders {
-		live += len(dir) + len(listing)
-	}
-	frame := c.encode(c.unsaved)
-	var err error
-	if c.size < 0 || c.size+len(frame) > live+live/2+slack {
-		frame = c.encode(slices.Collect(maps.Keys(c.folders)))
-		c.size = 0
-		err = replaceFile(c.path, frame, false)
-	} else {
-		err = writeAt(c.path, frame, c.size)
-	}
-	if err != nil {
-		c.size = -1
-		return fmt.Errorf("save the checkpoint: %w", err)
-	}
-	c.size += len(frame)
-	c.unsaved = nil
-	c.saved = c.Totals
-	return nil
-}
-
-// Close lets other processes have the checkpoint.
+// Close lets other processes have the checkpoint. It cannot be read afterwards.
 func (c *Checkpoint) Close() {
+	c.snapshot.close()
 	if c.lock != nil {
 		c.lock.Close()
 		c.lock = nil
-	}
-}
-
-func (c *Checkpoint) eachVersion(visit func(Version)) {
-	var entries []Entry
-	for _, listing := range c.folders {
-		entries = listing.AppendTo(entries[:0])
-		for i := range entries {
-			visit(entries[i].Version)
-		}
 	}
 }
 
@@ -394,7 +333,7 @@ func forgetContent(file string, limit time.Duration, chosen func(path string, v 
 	}
 	defer c.Close()
 	var entries []Entry
-	for dir, listing := range c.folders {
+	for dir, listing := range c.listings() {
 		entries = listing.AppendTo(entries[:0])
 		for i, e := range entries {
 			if !e.Mode.IsFile() || !chosen(EntryPath(dir, e.Name), e.Version) {
@@ -409,7 +348,7 @@ func forgetContent(file string, limit time.Duration, chosen func(path string, v 
 		if forgotten := NewListing(entries); forgotten != listing {
 			c.Set(dir, forgotten)
 			c.Monitor = ""
-			c.size = -1
+			c.size = 0
 		}
 	}
 	return c.Save()

@@ -3,6 +3,7 @@ package store
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"os"
 	"testing"
 
@@ -76,17 +77,22 @@ func TestADamagedCheckpointIsAnEarlierOneOrNone(t *testing.T) {
 	for bit := range 8 * lengthOf(t, path) {
 		flipBit(t, path, bit)
 		c := readCheckpoint(path)
-		for i := range saves {
-			if _, listed := c.Listing(fmt.Sprint("/", i)); listed != (int64(i) < c.Totals.Entries) || c.Totals.Entries == saves {
-				t.Fatalf("bit %d: %+v", bit, c.folders)
-			}
+		listed := int64(len(maps.Collect(c.listings())))
+		if !c.IsDamaged() && (listed != c.Totals.Entries || listed == saves) {
+			t.Fatalf("bit %d: %d folders, and %+v", bit, listed, c.Totals)
 		}
+		if _, known := c.Lookup("/0/f"); c.IsDamaged() && known {
+			t.Fatalf("bit %d: a damaged listing passes for an empty one", bit)
+		}
+		c.Close()
 		flipBit(t, path, bit)
 	}
 	must(t, os.Truncate(path, int64(lengthOf(t, path)-1)))
 	w.editCheckpoint(s, func(c *Checkpoint) { c.Drop("/0") })
-	if c := readCheckpoint(path); len(c.folders) != 1 || c.size < 0 {
-		t.Errorf("after a torn save and another: %+v", c.folders)
+	c := readCheckpoint(path)
+	defer c.Close()
+	if listings := maps.Collect(c.listings()); len(listings) != 1 || c.size == 0 {
+		t.Errorf("after a torn save and another: %+v", listings)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/binary"
 	"hash/crc32"
+	"unsafe"
 
 	"safesh/internal/fsx"
 )
@@ -120,6 +121,11 @@ type decoder struct {
 	data string
 	// failed is set once the data has ended too soon. Every later value is zero.
 	failed bool
+}
+
+// decoderOf takes over a payload, which nothing may write to again.
+func decoderOf(payload []byte) decoder {
+	return decoder{data: unsafe.String(unsafe.SliceData(payload), len(payload))}
 }
 
 func (d *decoder) more() bool { return len(d.data) > 0 }

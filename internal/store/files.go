@@ -53,17 +53,17 @@ func readFile(path string) ([]byte, error) {
 		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
 	}
 	defer file.Close()
-	return readAll(file)
+	return readFrom(file, 0)
 }
 
-// readAll reads an open file from its start.
-func readAll(file *os.File) ([]byte, error) {
+// readFrom reads an open file from an offset to its end.
+func readFrom(file *os.File, offset int) ([]byte, error) {
 	stat, err := fsx.StatAt(int(file.Fd()), "")
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", file.Name(), err)
 	}
-	data := make([]byte, stat.Size)
-	n, err := file.ReadAt(data, 0)
+	data := make([]byte, max(stat.Size-int64(offset), 0))
+	n, err := file.ReadAt(data, int64(offset))
 	if errors.Is(err, io.EOF) {
 		err = nil
 	}

@@ -48,6 +48,18 @@ func (h *holder) add(v Version) {
 	}
 }
 
+func (h *holder) addCheckpoint(path string) {
+	c := readCheckpoint(path)
+	defer c.Close()
+	var entries []Entry
+	for _, listing := range c.listings() {
+		entries = listing.AppendTo(entries[:0])
+		for i := range entries {
+			h.add(entries[i].Version)
+		}
+	}
+}
+
 func (inv *inventory) holdings() (holdings []*holding) {
 	for _, h := range inv.holders {
 		holdings = append(holdings, &h.holding)
@@ -98,7 +110,7 @@ func (inv *inventory) addCheckpoints(s *Store) {
 			case isOfRun, filepath.Base(path) == checkpointName(s.Project):
 				h.class = ownCheckpoint
 			}
-			readCheckpoint(path).eachVersion(h.add)
+			h.addCheckpoint(path)
 			inv.holders = append(inv.holders, h)
 		}
 	}

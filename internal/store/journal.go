@@ -154,6 +154,9 @@ func (j *Journal) Exists() bool {
 	return true
 }
 
+// IsThere is Exists for a caller that knows the Start.
+func (j *Journal) IsThere() bool { return j.locate() }
+
 // join makes this process one of the step's.
 func (j *Journal) join(doomed fsx.PathSet) (err error) {
 	if j.head != nil && hasName(j.head) {
@@ -285,7 +288,7 @@ func (j *Journal) Events() (events []Event) {
 	anchor := j.area.anchor()
 	void := map[string]bool{}
 	eachFrame(data, func(_ int, payload []byte) {
-		d := decoder{data: string(payload)}
+		d := decoderOf(payload)
 		if d.number() != Format {
 			return
 		}

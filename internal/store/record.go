@@ -278,7 +278,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 	anchor := r.copies[0].anchor()
 	changes = make([]Change, 0, min(r.Changes, len(data)))
 	eachFrame(data, func(offset int, payload []byte) {
-		for d := (decoder{data: string(payload)}); offset > 0 && d.more(); {
+		for d := decoderOf(payload); offset > 0 && d.more(); {
 			c := d.change()
 			c.Path = r.rebase(c.Path)
 			if !d.failed && isSound(c, anchor) {

@@ -315,8 +315,22 @@ func (r *Recorder) HasKept(path string) bool {
 // Rest lets go of all that would hold up compaction, or keep a disk from being unmounted.
 func (r *Recorder) Rest() {
 	r.Journal.Rest()
+	r.closeCheckpoint()
 	r.store.Release()
 	clear(r.folders)
+}
+
+// Close leaves the step to its other processes, or to the next command.
+func (r *Recorder) Close() {
+	r.Journal.Close()
+	r.closeCheckpoint()
+}
+
+func (r *Recorder) closeCheckpoint() {
+	if r.checkpoint != nil {
+		r.checkpoint.Close()
+		r.checkpoint = nil
+	}
 }
 
 // Resume returns a recorder for a journal that another view of the store has found.

@@ -73,7 +73,7 @@ func (s *Store) roots() (areas []area) {
 // a sandbox may leave nowhere to put a link.
 func (s *Store) unregisteredAreas() []area {
 	var areas []area
-	for dir := range fsx.Upwards(fsx.Physical(s.Dir)) {
+	for dir := range fsx.Upwards(s.RealDir()) {
 		areas = append(areas, s.areaIn(dir), s.gitArea(dir))
 	}
 	for _, temp := range s.Temps() {

@@ -1,11 +1,31 @@
 package text
 
-import "github.com/chzyer/readline"
+import (
+	"unicode"
+
+	"golang.org/x/text/width"
+)
 
 const ellipsis = "..."
 
-// Width returns how many columns printable text takes on a terminal.
-func Width(s string) int { return readline.Runes{}.WidthAll([]rune(s)) }
+// RuneWidth returns how many columns a printable character takes on a terminal.
+func RuneWidth(r rune) int {
+	switch kind := width.LookupRune(r).Kind(); {
+	case unicode.In(r, unicode.Mn, unicode.Me, unicode.Cf, unicode.Cc):
+		return 0
+	case kind == width.EastAsianWide, kind == width.EastAsianFullwidth:
+		return 2
+	}
+	return 1
+}
+
+// Width is RuneWidth for a text.
+func Width(s string) (columns int) {
+	for _, r := range s {
+		columns += RuneWidth(r)
+	}
+	return columns
+}
 
 // Fit shortens printable text to so many columns by leaving out its end.
 func Fit(s string, columns int) string {
@@ -26,15 +46,15 @@ func FitEnds(s string, columns int) string {
 	runes := []rune(s)
 	head := start(runes, columns/4) + ellipsis
 	tail := len(runes)
-	for room := columns - Width(head); (readline.Runes{}).Width(runes[tail-1]) <= room; tail-- {
-		room -= readline.Runes{}.Width(runes[tail-1])
+	for room := columns - Width(head); RuneWidth(runes[tail-1]) <= room; tail-- {
+		room -= RuneWidth(runes[tail-1])
 	}
 	return head + string(runes[tail:])
 }
 
 func start(runes []rune, columns int) string {
 	for i, r := range runes {
-		if columns -= (readline.Runes{}).Width(r); columns < 0 {
+		if columns -= RuneWidth(r); columns < 0 {
 			return string(runes[:i])
 		}
 	}

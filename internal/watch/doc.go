@@ -50,9 +50,10 @@ type Config struct {
 	// Any watch may come to have such a program below it.
 	Command func(argv []string, dir string, getenv func(string) string) (command string, scope Scope, isLine bool)
 	Begin   Beginner
-	// Scope is that of a OneLine, and Step is its step if that has begun already.
+	// Scope is that of a OneLine. If its step is being begun already, Step waits for that, and so
+	// does each call of the line.
 	Scope Scope
-	Step  Step
+	Step  func() Step
 }
 
 // A Scope is what a line's text shows of where it will write. It is sent between processes as JSON.

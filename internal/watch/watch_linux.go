@@ -66,9 +66,7 @@ func newWatch(config Config, d *desk) *Watch {
 	switch config.Role {
 	case OneLine:
 		w.home.origin = config.Line.Origin
-		if w.home.scope = config.Scope; config.Step != nil {
-			w.lineAt(w.home).step = config.Step
-		}
+		w.home.scope = config.Scope
 	case Wrapped:
 		w.wrap(w.home, config.Name)
 	}
@@ -88,6 +86,13 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	}
 	w = newWatch(config, d)
 	w.ticking.Store(true)
+	if config.Step != nil {
+		<-w.turn.free // with no time limit, as the step has its own
+		go func() {
+			defer w.turn.give()
+			w.lineAt(w.home).step = config.Step()
+		}()
+	}
 
 	// Go cannot stop a thread that is forking, and this one waits for the listener to
 	// let its child exec. So no collection may begin, and the listener needs a processor.

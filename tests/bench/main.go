@@ -42,8 +42,7 @@ func main() {
 	}
 	check(os.MkdirAll(l.work, 0o755))
 	build := exec.Command("go", "build", "-o", l.safesh, ".")
-	// Static, as the README installs it, unless CGO_ENABLED says otherwise.
-	build.Env, build.Stderr = append([]string{"CGO_ENABLED=0"}, os.Environ()...), os.Stderr
+	build.Stderr = os.Stderr
 	check(build.Run())
 	fmt.Printf("%-46s %12s %12s %9s  %s\n", "work (medians)", "safesh", "plain", "result", "target")
 	for _, benchmark := range benchmarks {

@@ -78,6 +78,7 @@ type Line struct {
 	// directory. It has no link in it, nor have the rest.
 	Project string
 	home    string
+	dir     string
 	temps   []string
 }
 
@@ -103,10 +104,10 @@ func ResolveWith(user User, origin state.Origin, session string, settings config
 	if !IsID(l.ID) {
 		l.ID = Digest(session, strconv.FormatInt(origin.Began.UnixNano(), 10), origin.Dir)
 	}
-	dir := fsx.Physical(origin.Dir)
-	l.Project = cmp.Or(Repository(dir), dir)
+	l.dir = fsx.Physical(origin.Dir)
+	l.Project = cmp.Or(Repository(l.dir), l.dir)
 	l.temps = []string{fsx.Physical("/tmp"), fsx.Physical("/var/tmp")}
-	if temp := fsx.Physical(user.Temp); filepath.IsAbs(temp) && temp != "/" && temp != l.Project {
+	if temp := fsx.Physical(user.Temp); filepath.IsAbs(temp) && temp != "/" && temp != l.Project && !slices.Contains(l.temps, temp) {
 		l.temps = append(l.temps, temp)
 	}
 	return l
@@ -134,6 +135,9 @@ func Repository(dir string) string {
 
 // RealHome is Home without links.
 func (l Line) RealHome() string { return l.home }
+
+// RealDir is Dir without links.
+func (l Line) RealDir() string { return l.dir }
 
 // Temps lists the temporary folders.
 func (l Line) Temps() []string { return l.temps }

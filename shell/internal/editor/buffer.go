@@ -1,68 +1,73 @@
 package editor
 
 import (
-	"io"
 	"slices"
-	"strings"
 	"unicode"
 	"unicode/utf8"
-
-	"github.com/chzyer/readline"
 )
 
-// A buffer is the line and its cursor. This file is the one adapter to
-// chzyer/readline. Its terminal loop is not used: that reads ahead of the line,
-// repaints the prompt at every key, and cannot take bindings from bash.
-type buffer struct{ held *readline.RuneBuffer }
-
-func newBuffer() buffer {
-	silent := &readline.Config{FuncIsTerminal: func() bool { return false }}
-	return buffer{readline.NewRuneBuffer(io.Discard, "", silent, 0)}
+// A buffer is the line and its cursor.
+type buffer struct {
+	line   []rune
+	cursor int
 }
 
-func (b buffer) runes() []rune { return b.held.Runes() }
-func (b buffer) text() string  { return encode(b.runes()) }
-func (b buffer) pos() int      { return b.held.Pos() }
-func (b buffer) size() int     { return b.held.Len() }
+func (b *buffer) runes() []rune { return slices.Clone(b.line) }
+func (b *buffer) text() string  { return encode(b.line) }
+func (b *buffer) pos() int      { return b.cursor }
+func (b *buffer) size() int     { return len(b.line) }
 
-func (b buffer) set(line []rune, pos int) {
-	b.held.SetWithIdx(max(min(pos, len(line)), 0), slices.Clone(line))
+func (b *buffer) set(line []rune, pos int) {
+	b.line = slices.Clone(line)
+	b.moveTo(pos)
 }
 
-func (b buffer) setText(text string) {
-	line := decode(text)
-	b.set(line, len(line))
+func (b *buffer) setText(text string) {
+	b.line = decode(text)
+	b.cursor = len(b.line)
 }
 
-func (b buffer) moveTo(pos int)      { b.set(b.runes(), pos) }
-func (b buffer) insert(runes []rune) { b.held.WriteRunes(slices.Clone(runes)) }
-func (b buffer) transpose()          { b.held.Transpose() }
+func (b *buffer) moveTo(pos int) { b.cursor = max(min(pos, len(b.line)), 0) }
+
+func (b *buffer) insert(runes []rune) {
+	b.line = slices.Insert(b.line, b.cursor, runes...)
+	b.cursor += len(runes)
+}
+
+// transpose drags the character before the cursor over the next, or swaps the last two.
+func (b *buffer) transpose() {
+	if at := min(b.cursor, len(b.line)-1); at > 0 {
+		slices.Reverse(b.line[at-1 : at+1])
+		b.cursor = at + 1
+	}
+}
 
 // find moves to the next or previous c, or just short of it.
-func (b buffer) find(c rune, short, backward bool) bool { return b.held.MoveTo(c, short, backward) }
+func (b *buffer) find(c rune, short, backward bool) bool {
+	direction := 1
+	if backward {
+		direction = -1
+	}
+	for at := b.cursor + direction; at >= 0 && at < len(b.line); at += direction {
+		if b.line[at] != c {
+			continue
+		}
+		b.cursor = at
+		if short {
+			b.cursor -= direction
+		}
+		return true
+	}
+	return false
+}
 
 // cut removes what lies between two positions, in either order, and returns it.
-func (b buffer) cut(from, to int) []rune {
+func (b *buffer) cut(from, to int) []rune {
 	line := b.runes()
 	from, to = max(min(from, to), 0), min(max(from, to), len(line))
 	removed := slices.Clone(line[from:to])
 	b.set(slices.Delete(line, from, to), from)
 	return removed
-}
-
-// columns returns how wide a printable character is.
-func columns(c rune) int {
-	switch {
-	case c < 0x300:
-		return 1
-	case 0xff61 <= c && c <= 0xffdc: // half-width kana and hangul
-		return 1
-	case 0x1f300 <= c && c <= 0x1f64f, 0x1f680 <= c && c <= 0x1f6ff, 0x1f7e0 <= c && c <= 0x1f7f0, 0x1f90c <= c && c <= 0x1faff,
-		0x3000 <= c && c <= 0x3029, 0x30fb <= c && c <= 0x30fc, 0xff01 <= c && c <= 0xff60, 0xffe0 <= c && c <= 0xffe6,
-		strings.ContainsRune("⌚⌛⏩⏰⏳☔☕⚡⚪⚫⚽⛔✅✊✋✨❌❎❓❔❕❗➕➖➗⬛⬜⭐⭕", c):
-		return 2
-	}
-	return readline.Runes{}.Width(c)
 }
 
 // A byte that is not UTF-8 is held as a surrogate, which no valid text has.

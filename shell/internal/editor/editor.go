@@ -159,7 +159,7 @@ func (e *Editor) Offer(text string) { e.offered = text }
 // ReadLine shows the prompt and returns what is entered, which after a paste may
 // be several lines. Ctrl-D gives io.EOF.
 func (e *Editor) ReadLine(prompt string) (string, error) {
-	e.lineState = lineState{buffer: newBuffer(), argument: noArgument}
+	e.lineState = lineState{argument: noArgument}
 	if e.bindings == nil || e.rebound {
 		e.refreshBindings()
 	}
@@ -202,7 +202,7 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 func (e *Editor) ReadAnswer(question string) (string, error) {
 	// What is left of a macro was not typed in reply.
 	e.keys.abandon()
-	e.lineState = lineState{buffer: newBuffer(), screen: newScreen(e.terminal, question, "")}
+	e.lineState = lineState{screen: newScreen(e.terminal, question, "")}
 	e.screen.open("")
 	answer, _ := e.readShort()
 	e.screen.close(e.buffer.runes(), "\n")

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 	"unicode"
+
+	"safesh/internal/text"
 )
 
 // A screen shows a prompt and a line. It writes only what has changed, so a
@@ -160,7 +162,7 @@ func (s *screen) update(line []rune, pos int) {
 	}
 	if same < len(line) || same < len(s.shown) {
 		// A combining mark is drawn with the character before it.
-		for same > 0 && (same < len(line) && columns(line[same]) == 0 || same < len(s.shown) && columns(s.shown[same]) == 0) {
+		for same > 0 && (same < len(line) && text.RuneWidth(line[same]) == 0 || same < len(s.shown) && text.RuneWidth(s.shown[same]) == 0) {
 			same--
 		}
 		oldEnd := s.advance(s.origin(), s.shown, nil)
@@ -182,7 +184,7 @@ func (s *screen) update(line []rune, pos int) {
 
 // advance returns where text that starts at a place ends, and draws it if out is
 // not nil.
-func (s *screen) advance(at place, text []rune, out *strings.Builder) place {
+func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
 	put := func(c rune, size int) {
 		if out != nil && at.column+size > s.width {
 			out.WriteByte(' ')
@@ -197,7 +199,7 @@ func (s *screen) advance(at place, text []rune, out *strings.Builder) place {
 			at = place{at.row + 1, 0}
 		}
 	}
-	for _, c := range text {
+	for _, c := range line {
 		switch {
 		case c == '\n' && !s.dumb:
 			if out != nil && at.column == 0 {
@@ -215,7 +217,7 @@ func (s *screen) advance(at place, text []rune, out *strings.Builder) place {
 				put(shown, 1)
 			}
 		default:
-			put(c, columns(c))
+			put(c, text.RuneWidth(c))
 		}
 	}
 	return at
@@ -271,9 +273,9 @@ func visible(text []rune) string {
 // control sequences are told by their shape.
 func promptWidth(prompt string) (width int) {
 	saved := 0
-	for text := []rune(prompt); len(text) > 0; {
-		size := sequenceLength(text)
-		switch sequence := string(text[:size]); {
+	for rest := []rune(prompt); len(rest) > 0; {
+		size := sequenceLength(rest)
+		switch sequence := string(rest[:size]); {
 		case sequence == "\r":
 			width = 0
 		case sequence == "\x1b7", sequence == "\x1b[s":
@@ -282,10 +284,10 @@ func promptWidth(prompt string) (width int) {
 			width = saved
 		case sequence == "\t":
 			width += 8 - width%8
-		case !isHidden(text[0]):
-			width += columns(text[0])
+		case !isHidden(rest[0]):
+			width += text.RuneWidth(rest[0])
 		}
-		text = text[size:]
+		rest = rest[size:]
 	}
 	return width
 }
