@@ -89,6 +89,9 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	if old.Left == leftRoutine || (!old.Exists() && now.Left == leftRoutine) {
 		change.Flags |= store.Routine
 	}
+	if len(c.Changes) == cap(c.Changes) { // append would copy a long list five times over
+		c.Changes = slices.Grow(c.Changes, len(c.Changes))
+	}
 	c.Changes = append(c.Changes, change)
 }
 

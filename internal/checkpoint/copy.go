@@ -73,7 +73,7 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 	if entry.Left = leftLate; entry.Tries < maxTries {
 		e.Dir = fsx.Cwd
 		e.Name = e.Path
-		c := candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known, adds: e.Stat.Size}
+		c := &candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known, adds: e.Stat.Size}
 		if old.Packed {
 			c.adds = max(e.Stat.Size-old.Size, 0)
 		}
@@ -116,7 +116,7 @@ type target struct {
 
 // copyFiles copies what the budget and the time allow, and returns how many files that was.
 func (s *scan) copyFiles() int {
-	var wanted []candidate
+	var wanted []*candidate
 	for _, f := range s.changed {
 		wanted = append(wanted, f.wanted...)
 	}
@@ -132,7 +132,7 @@ func (s *scan) copyFiles() int {
 	var copied atomic.Int64
 	inParallel(len(wanted), func() func(int) {
 		return func(i int) {
-			if time.Now().Before(s.Deadline) && s.copyFile(&wanted[i], targets[wanted[i].root].copier) {
+			if time.Now().Before(s.Deadline) && s.copyFile(wanted[i], targets[wanted[i].root].copier) {
 				if n := copied.Add(1); s.Progress != nil {
 					s.Progress(n)
 				}
@@ -155,20 +155,20 @@ func (s *scan) copyFiles() int {
 }
 
 // makeRoomFor has nothing released for a file that would not be copied in any case.
-func (s *scan) makeRoomFor(wanted []candidate) {
+func (s *scan) makeRoomFor(wanted []*candidate) {
 	room := s.room()
 	room.More = room.AtBest
 	var bytes, spared int64
 	for i, c := range wanted {
-		if !s.isTooLarge(c) && s.fits(room, 0, &wanted[i], c.file.Stat.Size) {
+		if !s.isTooLarge(c) && s.fits(room, 0, wanted[i], c.file.Stat.Size) {
 			bytes += c.file.Stat.Size
-			spared = max(spared, s.spared(&wanted[i]))
+			spared = max(spared, s.spared(wanted[i]))
 		}
 	}
 	s.store.MakeRoomFor(min(min(bytes, s.budget.Bytes)+spared, room.AtBest))
 }
 
-func (s *scan) targetsFor(wanted []candidate) map[string]*target {
+func (s *scan) targetsFor(wanted []*candidate) map[string]*target {
 	targets := map[string]*target{}
 	for _, c := range wanted {
 		if targets[c.root] == nil {
@@ -183,7 +183,7 @@ func (s *scan) targetsFor(wanted []candidate) map[string]*target {
 }
 
 // rank puts first what git does not have, and last what looks like a build's output.
-func (s *scan) rank(wanted []candidate) {
+func (s *scan) rank(wanted []*candidate) {
 	const notInGit, inGit, output = 0, 1, 2
 	var bytes int64
 	for _, c := range wanted {
@@ -204,7 +204,7 @@ func (s *scan) rank(wanted []candidate) {
 			}
 		}
 	}
-	slices.SortFunc(wanted, func(a, b candidate) int {
+	slices.SortFunc(wanted, func(a, b *candidate) int {
 		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.file.Stat.Size, b.file.Stat.Size))
 	})
 }
@@ -224,7 +224,7 @@ func (s *scan) committedFiles() map[string]bool {
 
 // withinBudget leaves out what does not fit. A file that has just changed is the likeliest
 // to matter, so it may go a quarter over.
-func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (chosen []candidate) {
+func (s *scan) withinBudget(wanted []*candidate, targets map[string]*target) (chosen []*candidate) {
 	used := s.checkpoint.Totals
 	for _, f := range s.changed {
 		count(&used, f.old, -1)
@@ -254,7 +254,7 @@ func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (cho
 		case used.Copied >= limit.Files, used.Bytes+entry.Size > limit.Bytes:
 			s.cloneOrLeave(c, t, leftOverBudget)
 			continue
-		case !s.fits(t.room, used.Bytes, &c, entry.Size):
+		case !s.fits(t.room, used.Bytes, c, entry.Size):
 			entry.Left = leftNoRoom
 			continue
 		default:
@@ -267,17 +267,17 @@ func (s *scan) withinBudget(wanted []candidate, targets map[string]*target) (cho
 	return chosen
 }
 
-func (s *scan) isTooLarge(c candidate) bool {
+func (s *scan) isTooLarge(c *candidate) bool {
 	return c.file.Stat.Size > s.store.Settings.CopyMax && !isGitObject(c.file.Path)
 }
 
 // cloneOrLeave is for a file that is not to be copied. A clone takes no time, and no room
 // until the file changes.
-func (s *scan) cloneOrLeave(c candidate, t *target, left uint8) {
+func (s *scan) cloneOrLeave(c *candidate, t *target, left uint8) {
 	entry, disk := c.entry(), c.file.Stat.Disk
 	entry.Version = store.VersionOf(c.file)
 	entry.Left = left
-	if disk < leastClone || disk > t.room.More-s.spared(&c) || time.Now().After(s.Deadline) {
+	if disk < leastClone || disk > t.room.More-s.spared(c) || time.Now().After(s.Deadline) {
 		return
 	}
 	if v, err := t.copier.Clone(c.file); err == nil {

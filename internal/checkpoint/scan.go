@@ -65,7 +65,7 @@ type folder struct {
 	visit
 	old, entries []store.Entry
 	// wanted has the entries that are to be copied.
-	wanted []candidate
+	wanted []*candidate
 }
 
 func (s *scan) run(roots []string) Result {

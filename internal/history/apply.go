@@ -119,6 +119,7 @@ func (a *applier) round(actions []Action) {
 	each(tasks, a.write)
 	each(upwards, a.closeFolder)
 	a.closeOthers()
+	a.Done = slices.Grow(a.Done, len(tasks))
 	for _, t := range tasks {
 		if t.err != nil {
 			a.Failed = append(a.Failed, Obstacle{t.Path, t.err})

@@ -24,20 +24,26 @@ type Round []Change
 
 // Batches splits a record's changes, and returns the newest batch first.
 func Batches(r *store.Record, changes []store.Change) (batches [][]Change) {
-	for _, c := range changes {
-		if !c.Flags.Has(store.WithPrevious) || len(batches) == 0 {
-			batches = append(batches, nil)
+	all := make([]Change, len(changes))
+	end := len(all)
+	for i := range slices.Backward(all) {
+		all[i] = Change{changes[i], r}
+		if i == 0 || !all[i].Flags.Has(store.WithPrevious) {
+			batches = append(batches, slices.Clip(all[i:end]))
+			end = i
 		}
-		batches[len(batches)-1] = append(batches[len(batches)-1], Change{c, r})
 	}
-	slices.Reverse(batches)
 	return batches
 }
 
 // Compose joins batches, which come newest first, into as few rounds as it can. Changes
 // that cancel each other are left out.
 func Compose(batches [][]Change) (rounds []Round) {
-	var open openRound
+	count := 0
+	for _, batch := range batches {
+		count += len(batch)
+	}
+	open := openRound{changes: make(Round, 0, count)}
 	kept := keptFiles{}
 	for _, batch := range batches {
 		batch = kept.complete(batch)
@@ -57,7 +63,7 @@ type keptFiles map[uint64][]store.Version
 // complete gives the files of an older batch their content. The watch keeps none of one that
 // is only moved or given another mode, and a later change may have taken it away.
 func (kept keptFiles) complete(batch []Change) []Change {
-	batch = slices.Clone(batch)
+	isCopy := false
 	for i, c := range batch {
 		later := kept[c.Before.Inode]
 		switch {
@@ -66,6 +72,10 @@ func (kept keptFiles) complete(batch []Change) []Change {
 			kept[c.Before.Inode] = append(later, c.Before)
 		default:
 			if n := slices.IndexFunc(later, c.Before.IsUntouched); n >= 0 {
+				if !isCopy {
+					batch = slices.Clone(batch)
+					isCopy = true
+				}
 				batch[i].Before = c.Before.WithContentOf(later[n])
 				batch[i].Missed = ""
 			}
@@ -120,7 +130,7 @@ func overtook(older, newer Change) bool {
 
 func (o *openRound) add(c Change) {
 	if o.byPath == nil {
-		*o = openRound{byPath: map[string]int{}, trees: fsx.PathSet{}, parents: fsx.PathSet{}}
+		*o = openRound{changes: o.changes, byPath: map[string]int{}, trees: fsx.PathSet{}, parents: fsx.PathSet{}}
 	}
 	if c.Path == "" {
 		o.changes = append(o.changes, c)
@@ -153,11 +163,11 @@ func (o *openRound) add(c Change) {
 func (o *openRound) close(rounds []Round) []Round {
 	round := slices.DeleteFunc(o.changes, func(c Change) bool { return c.Missed == "" && !isChange(c.Change) })
 	slices.SortStableFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
-	*o = openRound{}
+	*o = openRound{changes: round[len(round):]}
 	if len(round) == 0 {
 		return rounds
 	}
-	return append(rounds, round)
+	return append(rounds, slices.Clip(round))
 }
 
 // Moves pairs each change whose Before went to another path with the change there, by index.

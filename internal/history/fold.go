@@ -22,8 +22,9 @@ const (
 // Sources are all that is known of a step that has ended.
 type Sources struct {
 	store.Start
-	// Events are the journal's, followed by a Found for each change of the last checkpoints that is the step's.
+	// Events are the journal's, and Found the changes of the last checkpoints that are the step's.
 	Events []store.Event
+	Found  []store.Change
 	// Checkpoints are those that were taken before it and now.
 	Checkpoints []*store.Checkpoint
 	// Foreign has the paths whose changes those have given to others.
@@ -82,9 +83,6 @@ func Fold(s *store.Store, sources Sources) Folded {
 	for _, event := range f.Events {
 		switch event.Kind {
 		case store.Found:
-			if _, again := f.firstFound[event.Path]; !again {
-				f.firstFound[event.Path] = len(f.found)
-			}
 			f.found = append(f.found, event.Change)
 		case store.Moved:
 			f.movedIn[event.To] = f.movedIn[event.To] || !f.isCovered(event.Path)
@@ -98,6 +96,10 @@ func Fold(s *store.Store, sources Sources) Folded {
 			f.shredded[event.Path] = true
 		}
 	}
+	f.found = appendBatch(f.found, f.Found)
+	for i := range slices.Backward(f.found) {
+		f.firstFound[f.found[i].Path] = i
+	}
 	var others recorded
 	if f.IsLate && len(f.Events) > 0 {
 		others = recordedSince(s, "", store.RecordName(f.Began, ""))
@@ -108,7 +110,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 		}
 	}
 	slices.Reverse(f.Undecided)
-	f.Changes = f.reconcile()
+	f.Changes = slices.Grow(f.reconcile(), len(f.batches))
 	for _, batch := range slices.Backward(f.batches) {
 		f.Changes = appendBatch(f.Changes, batch)
 	}
@@ -121,6 +123,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 }
 
 func appendBatch(changes, batch []store.Change) []store.Change {
+	changes = slices.Grow(changes, len(batch))
 	for i, c := range batch {
 		c.Flags |= store.WithPrevious
 		if i == 0 {

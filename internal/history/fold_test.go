@@ -69,7 +69,7 @@ func TestFoldAndTakeBack(t *testing.T) {
 		act(r)
 		changes := Fold(s, Sources{Start: r.Start, Events: r.Events()}).Changes
 		var got []string
-		for _, o := range Judge(s, &r.Header, changes) {
+		for _, o := range Judge(s, &r.Header, changes).Operations {
 			got = append(got, fmt.Sprint(o.Verb, " ", strings.TrimPrefix(o.Path, r.path(""))))
 		}
 		if strings.Join(got, ", ") != want {

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"maps"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -125,21 +126,35 @@ func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
 		has[e.Object()] = true
 	}
 	maps.DeleteFunc(blobs, isHad)
-	var names []string
-	commits := w.commits()
-	for path, candidates := range blobs {
-		for _, commit := range commits {
-			if len(candidates) > 0 && !strings.Contains(path, "\n") {
-				names = append(names, commit+":"+w.relative(path))
-			}
-		}
-	}
-	objects, _ := git.Resolve(w.folder, names) // without an answer, git has none of them
-	for _, object := range objects {
+	for _, object := range w.committedAt(blobs) {
 		has[object] = true
 	}
 	maps.DeleteFunc(blobs, isHad)
 	return slices.Sorted(maps.Keys(blobs))
+}
+
+// committedAt returns the objects that the commits have at some paths. Without an answer, git has none.
+func (w *worktreeFiles) committedAt(blobs map[string][]string) []string {
+	namesIn := map[string][]string{}
+	for _, commit := range w.commits() {
+		for path, candidates := range blobs {
+			if len(candidates) > 0 && !strings.Contains(path, "\n") {
+				folder, _ := filepath.Split(w.relative(path))
+				namesIn[commit+":"+folder] = append(namesIn[commit+":"+folder], commit+":"+w.relative(path))
+			}
+		}
+	}
+	const manyFiles = 200 // then it pays to ask for their folders first
+	if folders := slices.Collect(maps.Keys(namesIn)); len(blobs) > manyFiles {
+		trees, _ := git.Resolve(w.folder, folders)
+		for i, tree := range trees {
+			if tree == "" {
+				delete(namesIn, folders[i])
+			}
+		}
+	}
+	objects, _ := git.Resolve(w.folder, slices.Concat(slices.Collect(maps.Values(namesIn))...))
+	return objects
 }
 
 // A gitContent knows which files git can give back.

@@ -28,7 +28,8 @@ func gitStepsOf(s *store.Store, operations []Operation) (steps []gitStep, own fs
 	if !slices.ContainsFunc(operations, func(o Operation) bool { _, inside := GitFolderOf(o.Path); return inside }) {
 		return nil, own, nil
 	}
-	var changes []Change
+	changes := make([]Change, 0, len(operations))
+	others = make([]Change, 0, len(operations))
 	newest := operations[0].Record
 	for _, o := range slices.Backward(operations) {
 		if o.Verb == Moved {

@@ -118,7 +118,7 @@ func GroupsOf(actions []Action) []Group {
 	for _, a := range actions {
 		sources[a.From] = true
 	}
-	var operations []Operation
+	operations := make([]Operation, 0, len(actions))
 	for _, a := range actions {
 		c := store.Change{Path: a.Path, Before: a.Now, After: a.Want, Flags: a.Flags}
 		switch {
@@ -137,6 +137,7 @@ func GroupsOf(actions []Action) []Group {
 // joinActions makes one of the actions that follow each other at a path, unless one is a move.
 func joinActions(actions []Action) (joined []Action) {
 	latest := map[string]int{}
+	joined = make([]Action, 0, len(actions))
 	for _, a := range actions {
 		if i, again := latest[a.Path]; again && a.From == "" && joined[i].From == "" {
 			joined[i].Want = a.Want

@@ -35,6 +35,7 @@ type Operation struct {
 func Operations(rounds []Round) (operations []Operation) {
 	for i := len(rounds) - 1; i >= 0; i-- {
 		round := rounds[i]
+		operations = slices.Grow(operations, len(round))
 		moves := round.Moves()
 		arrived := map[int]bool{}
 		for _, to := range moves {
@@ -72,19 +73,32 @@ func verbOf(c store.Change) Verb {
 // Takes reports whether an operation took content away.
 func (o Operation) Takes() bool { return o.Verb == Deleted || o.Verb == Replaced }
 
+// A Judgement is what some operations amount to.
+type Judgement struct {
+	Operations []Operation
+	store      *store.Store
+	git        gitVerdict
+	databases  databaseVerdict
+	notable    fsx.PathSet
+}
+
+// JudgementOf may have to ask git.
+func JudgementOf(s *store.Store, operations []Operation) Judgement {
+	return Judgement{operations, s, judgeGit(s, operations), judgeDatabases(s, operations), notableFolders(s, operations)}
+}
+
 // Judge says in a step's header whether it took work, and whether an undo that is given no
 // ID would mean it.
-func Judge(s *store.Store, h *store.Header, changes []store.Change) []Operation {
+func Judge(s *store.Store, h *store.Header, changes []store.Change) Judgement {
 	operations := Operations(Compose(Batches(&store.Record{Header: *h}, changes)))
-	git := judgeGit(s, operations)
-	databases := judgeDatabases(s, operations)
-	h.Loss = git.lost
-	h.Meant = git.lost || len(notableFolders(s, operations)) > 0
+	j := JudgementOf(s, operations)
+	h.Loss = j.git.lost
+	h.Meant = j.git.lost || len(j.notable) > 0
 	for _, o := range operations {
-		if git.explained[o.Path] || databases.unchanged[o.Path] {
+		if j.git.explained[o.Path] || j.databases.unchanged[o.Path] {
 			continue
 		}
-		isWork := !o.Flags.Has(store.Routine) || databases.logged[o.Path]
+		isWork := !o.Flags.Has(store.Routine) || j.databases.logged[o.Path]
 		isElsewhere := !o.Takes() && !fsx.Within(o.Path, string(h.Project)) // such as an agent's new cache file
 		h.Meant = h.Meant || isWork || (o.Flags.Has(store.Named|store.Recursive) && !isElsewhere)
 		h.Loss = h.Loss || (isWork && o.Takes())
@@ -93,7 +107,7 @@ func Judge(s *store.Store, h *store.Header, changes []store.Change) []Operation 
 		h.Meant = false
 	}
 	h.Headline = headlineOf(string(h.Project), operations)
-	return operations
+	return j
 }
 
 // notableFolders returns the folders that some operations removed whole, and that count as routine

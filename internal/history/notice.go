@@ -47,22 +47,20 @@ func (n *Notice) AddMiss(path, reason string) {
 	}
 }
 
-// NoticeOf says what is worth telling of a step's operations. An ordinary edit is not.
-func NoticeOf(s *store.Store, operations []Operation) (n Notice) {
-	git := judgeGit(s, operations)
-	content := newGitContent(s, git.steps)
-	spent := judgeDatabases(s, operations).spent
-	notable := notableFolders(s, operations)
+// Notice says what is worth telling. An ordinary edit is not.
+func (j Judgement) Notice() (n Notice) {
+	operations := j.Operations
+	content := newGitContent(j.store, j.git.steps)
 	movedOnto, told := fsx.PathSet{}, fsx.PathSet{}
 	for _, o := range operations {
 		movedOnto[o.To] = true
 	}
-	var taken []Operation
+	taken := make([]Operation, 0, len(operations))
 	ways := map[string]string{}
 	for _, o := range operations {
-		isRoutine := o.Flags.Has(store.Routine) && !notable.Covers(o.Path)
+		isRoutine := o.Flags.Has(store.Routine) && !j.notable.Covers(o.Path)
 		switch {
-		case isRoutine, o.Flags.Has(store.Announced), git.explained[o.Path], spent[o.Path]:
+		case isRoutine, o.Flags.Has(store.Announced), j.git.explained[o.Path], j.databases.spent[o.Path]:
 		case o.Missed != "":
 			n.AddMiss(o.Path, o.Missed)
 		default:
@@ -76,12 +74,12 @@ func NoticeOf(s *store.Store, operations []Operation) (n Notice) {
 		n.addGone(g.Path, g.Files, ways[g.Path])
 		told[g.Path] = true
 	}
-	for _, path := range content.lostStaged(git.explained) {
+	for _, path := range content.lostStaged(j.git.explained) {
 		if !told.Covers(path) {
 			n.addGone(path, 1, "discarded what was staged for")
 		}
 	}
-	n.Dropped = text.Raw(git.dropped(operations))
+	n.Dropped = text.Raw(j.git.dropped(operations))
 	return n
 }
 

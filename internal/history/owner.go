@@ -71,6 +71,9 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		waitsForRun := slices.ContainsFunc(claimants, func(run *Claimant) bool { return run.Kind == store.Run && run.Caller == c.ID })
 		return c.isExact || waitsForRun || (project != "" && !slices.Contains(c.Projects, text.Raw(project)))
 	})
+	if len(claimants) > 0 { // as a rule it gets them all
+		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
+	}
 	for _, change := range changes {
 		if recorded.explain(&change) {
 			continue

@@ -88,7 +88,12 @@ type Plan struct {
 }
 
 // Actions returns those of all rounds.
-func (p *Plan) Actions() []Action { return slices.Concat(p.Rounds...) }
+func (p *Plan) Actions() []Action {
+	if len(p.Rounds) == 1 {
+		return slices.Clip(p.Rounds[0])
+	}
+	return slices.Concat(p.Rounds...)
+}
 
 // IsComplete reports whether all that was asked for would be back.
 func (p *Plan) IsComplete() bool {

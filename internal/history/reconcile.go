@@ -31,21 +31,23 @@ func (f *folding) reconcile() (changes []store.Change) {
 	for _, path := range tops {
 		r.compare(path)
 	}
-	batches := [][]store.Change{nil}
+	var batch []store.Change
+	endBatch := func() {
+		slices.SortFunc(batch, func(a, b store.Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+		changes = appendBatch(changes, batch)
+		batch = batch[:0]
+	}
 	for i, c := range f.found {
-		if i > 0 && !c.Flags.Has(store.WithPrevious) {
-			batches = append(batches, nil)
+		if !c.Flags.Has(store.WithPrevious) {
+			endBatch()
 		}
 		if !r.settled[c.Path] && !r.whole.Covers(c.Path) && !f.view.isAltered(c.Path) {
 			f.classify(&c)
-			batches[len(batches)-1] = append(batches[len(batches)-1], c)
+			batch = append(slices.Grow(batch, len(f.found)-i), c)
 		}
 	}
-	batches[len(batches)-1] = append(batches[len(batches)-1], r.own...)
-	for _, batch := range batches {
-		slices.SortFunc(batch, func(a, b store.Change) int { return fsx.ComparePaths(a.Path, b.Path) })
-		changes = appendBatch(changes, batch)
-	}
+	batch = append(batch, r.own...)
+	endBatch()
 	f.Outside = appendBatch(nil, f.Outside)
 	return changes
 }

@@ -17,6 +17,8 @@ type view struct {
 	root        node
 	cursor      fsx.Cursor
 	speller     fsx.Speller
+	// unreachable is the last folder that could not be opened.
+	unreachable string
 }
 
 // A node is a path that has been set, or that has such a path below it.
@@ -48,19 +50,22 @@ func (v *view) close() { v.cursor.Close() }
 
 // find returns a path's node if it has one, and where the path is unless that is set.
 func (v *view) find(path string) (n *node, at source) {
+	path = strings.TrimSuffix(path, "/")
 	n, at = &v.root, source{disk: "/"}
-	for rest := strings.TrimSuffix(path, "/"); rest != ""; {
+	below := path
+	for rest := path; rest != "" && n != nil; {
 		if n.content != nil {
 			at = *n.content
+			below = rest
 		}
 		name, _, _ := strings.Cut(rest[1:], "/")
-		if n = n.children[name]; n == nil {
-			return nil, at.join(rest)
-		}
-		at = at.join("/" + name)
+		n = n.children[name]
 		rest = rest[1+len(name):]
 	}
-	return n, at
+	if below == "" {
+		return n, at
+	}
+	return n, at.join(below)
 }
 
 func (v *view) makeNode(path string) *node {
@@ -128,8 +133,12 @@ func (v *view) entry(at source) (fsx.Entry, bool) {
 		}
 		return v.store.EntryInTree(at.tree, at.below)
 	}
+	if fsx.Parent(at.disk) == v.unreachable {
+		return fsx.Entry{}, false
+	}
 	dir, name, err := v.cursor.At(at.disk)
 	if err != nil {
+		v.unreachable = fsx.Parent(at.disk)
 		return fsx.Entry{}, false
 	}
 	stat, err := fsx.StatAt(dir, name)

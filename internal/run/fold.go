@@ -66,20 +66,20 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	}
 	st.hasOtherRecords = st.isOwner && len(recordsOf(s, j.Header)) > 0
 	st.adopt(self.Found, checkpoints[""])
-	sources.Events = append(sources.Events, self.FoundEvents()...)
+	sources.Found = self.Found
 
 	folded := history.Fold(s, sources)
 	_ = saveOutside(s, s.Project, folded.Outside) // the step's own record has what it found there
 	h := j.Header
 	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
-	operations := history.Judge(s, &h, folded.Changes)
+	judgement := history.Judge(s, &h, folded.Changes)
 	if s.ProjectID() != h.ProjectID { // then its paths must not be taken for those under the new name
-		h.Project = text.Raw(history.ProjectAfter(string(h.Project), operations))
+		h.Project = text.Raw(history.ProjectAfter(string(h.Project), judgement.Operations))
 		h.ProjectID = ""
 	}
 	record, err := j.Fold(h, folded.Changes, folded.Undecided)
 	if err != nil {
-		return unrecorded(operations, err) // the next command tries again
+		return unrecorded(judgement.Operations, err) // the next command tries again
 	}
 	st.recorder.Unrecorded = slices.DeleteFunc(st.recorder.Unrecorded, func(lost store.Change) bool {
 		return slices.ContainsFunc(folded.Changes, func(c store.Change) bool { return c.Path == lost.Path })
@@ -101,7 +101,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 		s.NoteQuiet(h)
 	}
 	if st.isOwner && !history.IsUndo(&h) {
-		notice = history.NoticeOf(s, operations)
+		notice = judgement.Notice()
 	}
 	notice.Recorded = record != nil
 	notice.Loss = h.Loss

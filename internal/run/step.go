@@ -193,7 +193,7 @@ func recordedNotice(s *store.Store, step store.Header) (notice history.Notice) {
 	h := history.New(s)
 	records := recordsOf(s, step)
 	operations, _ := h.Operations(slices.DeleteFunc(slices.Clone(records), h.IsUndone))
-	notice = history.NoticeOf(s, operations)
+	notice = history.JudgementOf(s, operations).Notice()
 	notice.ID = step.ID
 	notice.Recorded = len(records) > 0
 	notice.Loss = slices.ContainsFunc(records, func(r *store.Record) bool { return r.Loss })

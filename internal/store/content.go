@@ -210,15 +210,16 @@ func (s *Store) hasIndexed(v Version) bool {
 // less room than its length gets holes again.
 func (s *Store) WriteContent(file *os.File, v Version) error {
 	var offset int64
+	isHole := false
 	err := s.eachBlob(v, func(data []byte) (err error) {
-		isHole := v.Disk < v.Size && bytes.Count(data, []byte{0}) == len(data)
+		isHole = v.Disk < v.Size && bytes.Count(data, []byte{0}) == len(data)
 		if !isHole {
 			_, err = file.WriteAt(data, offset)
 		}
 		offset += int64(len(data))
 		return err
 	})
-	if err != nil {
+	if err != nil || !isHole {
 		return err
 	}
 	return file.Truncate(v.Size)

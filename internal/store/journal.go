@@ -73,7 +73,8 @@ type Event struct {
 }
 
 func appendEvent(data []byte, event Event) []byte {
-	var e encoder
+	const usualSize = 512
+	e := encoder{make([]byte, 0, usualSize)}
 	e.number(Format)
 	e.number(int64(event.Kind))
 	e.change(event.Change)
@@ -88,6 +89,8 @@ type Journal struct {
 	// area is zero until the step's files have been found or made.
 	area       area
 	head, file *os.File
+	// linked has the files that were items of the step's own, among the events last read.
+	linked []string
 }
 
 // Journal returns that of a step. Unless the step is running already, start describes it.
@@ -287,6 +290,8 @@ func (j *Journal) Events() (events []Event) {
 	data, _ := readFile(j.path(journalSuffix))
 	anchor := j.area.anchor()
 	void := map[string]bool{}
+	events = make([]Event, 0, countFrames(data))
+	j.linked = nil
 	eachFrame(data, func(_ int, payload []byte) {
 		d := decoderOf(payload)
 		if d.number() != Format {
@@ -300,6 +305,9 @@ func (j *Journal) Events() (events []Event) {
 		movesAway := event.Kind == Moved && !isSound(Change{Path: event.To}, anchor)
 		if !d.failed && !movesAway && (event.Kind == Aliased || isSound(event.Change, anchor)) {
 			events = append(events, event)
+		}
+		if item := event.Before.Item; itemOwner(item) == j.ID && !event.Before.Whole && isSound(event.Change, anchor) {
+			j.linked = append(j.linked, item)
 		}
 	})
 	return slices.DeleteFunc(events, func(event Event) bool { return void[event.Before.Item] })
@@ -324,7 +332,6 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 	if j.file == nil { // there was no room for it
 		return j.store.saveUnlessEmpty(h, changes)
 	}
-	events := j.Events()
 	if len(changes) > 0 || h.Finished {
 		if r, err = j.store.saveIn(j.area, nil, h, changes); err != nil {
 			return r, err
@@ -341,7 +348,7 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 		err = replaceFile(j.path(journalSuffix), data, false)
 	}
 	if err == nil {
-		j.discardUnused(events, changes, undecided)
+		j.discardUnused(changes, undecided)
 	}
 	j.file.Close()
 	j.file = nil
@@ -359,7 +366,7 @@ func (s *Store) saveUnlessEmpty(h Header, changes []Change) (*Record, error) {
 func (j *Journal) HasEvents() bool { return j.locate() && fsx.Exists(j.path(journalSuffix)) }
 
 // discardUnused lets go of the links to files that were not removed after all.
-func (j *Journal) discardUnused(events []Event, changes []Change, undecided []Event) {
+func (j *Journal) discardUnused(changes []Change, undecided []Event) {
 	used := map[string]bool{}
 	for _, c := range changes {
 		used[itemTop(c.Before.Item)] = true
@@ -367,12 +374,8 @@ func (j *Journal) discardUnused(events []Event, changes []Change, undecided []Ev
 	for _, event := range undecided {
 		used[itemTop(event.Before.Item)] = true
 	}
-	for _, event := range events {
-		item := event.Before.Item
-		if item == "" || used[item] || itemOwner(item) != j.ID || event.Before.Whole {
-			continue
-		}
-		if a, found := j.store.itemArea(item); found {
+	for _, item := range j.linked {
+		if a, found := j.store.itemArea(item); found && !used[item] {
 			_ = unix.Unlink(a.path(itemsDir, item))
 		}
 	}

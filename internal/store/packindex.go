@@ -82,7 +82,6 @@ func (x *packIndex) open() (err error) {
 			return fmt.Errorf("open %s: %w", x.path, err)
 		}
 	}
-	x.unsorted, x.end = map[Hash]location{}, 0
 	var first [entrySize]byte
 	if _, err := x.file.ReadAt(first[:], 0); err != nil || !bytes.HasPrefix(first[:], []byte(indexMark)) {
 		return nil // nothing in it is sorted
@@ -99,6 +98,9 @@ func (x *packIndex) open() (err error) {
 }
 
 func (x *packIndex) note(entries []byte) {
+	if x.unsorted == nil {
+		x.unsorted = make(map[Hash]location, len(entries)/entrySize)
+	}
 	for entry := range slices.Chunk(entries, entrySize) {
 		hash, at := readEntry(entry)
 		x.unsorted[hash] = at

@@ -14,18 +14,16 @@ type Version struct {
 	Mode fsx.Mode
 	// Whole is set for a folder that stands for all that is in it: a tree. The entries
 	// of any other folder have versions of their own.
-	Whole        bool
-	Owner, Group int
+	Whole bool
+	// Linked is set for a file with several names, and Packed if the content of Hash was put in a pack.
+	Linked, Packed bool
+	Owner, Group   int
 	// Modified and Born are in Unix nanoseconds.
 	Modified, Born int64
 	Inode          uint64
-	// Linked is set for a file with several names.
-	Linked bool
 	// Size is the length and Disk the bytes on disk, for a tree of all its Files.
 	Size, Disk, Files int64
 	Hash              Hash
-	// Packed is set if the content of Hash was put in a pack.
-	Packed bool
 	// Item names the file or tree itself, if it was moved or linked into the store.
 	// It may go on with a path inside a tree.
 	Item string
