@@ -176,8 +176,7 @@ func (r *reader) read(v visit) (below []visit, ok bool) {
 		r.leaveOut(wasListed)
 		return nil, false
 	}
-	const leastEntryBytes = 256 // of a folder's own size, generously
-	if !wasListed && r.scan.entries.Load()+v.size/leastEntryBytes > r.budget.Entries {
+	if !wasListed && !r.mayList(v) {
 		return nil, false
 	}
 	dir, err := fsx.OpenDir(fsx.Cwd, v.path)
@@ -228,6 +227,17 @@ func (r *reader) read(v visit) (below []visit, ok bool) {
 	r.changed = append(r.changed, f)
 	r.mu.Unlock()
 	return below, true
+}
+
+// mayList reports whether a folder that has no listing is likely to fit the budget. The last
+// tenth is for new folders, or each scan would list all the others only to find that they do not fit.
+func (s *scan) mayList(v visit) bool {
+	const leastEntryBytes = 256 // of a folder's own size, generously
+	entries := s.entries.Load()
+	if !v.known && entries > s.budget.Entries-s.budget.Entries/10 {
+		return false
+	}
+	return entries+v.size/leastEntryBytes <= s.budget.Entries
 }
 
 // leaveOut notes that a folder was passed over. That matters if the checkpoint claims to know it.

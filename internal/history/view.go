@@ -19,6 +19,8 @@ type view struct {
 	speller     fsx.Speller
 	// unreachable is the last folder that could not be opened.
 	unreachable string
+	// item is the last one that was looked up, and itemPath where it lies.
+	item, itemPath string
 }
 
 // A node is a path that has been set, or that has such a path below it.
@@ -127,22 +129,33 @@ func (v *view) inCheckpoint(path string) (store.Entry, bool) {
 
 // entry serves until the next call.
 func (v *view) entry(at source) (fsx.Entry, bool) {
-	if at.disk == "" {
-		if at.tree.Item == "" {
-			return fsx.Entry{}, false
-		}
-		return v.store.EntryInTree(at.tree, at.below)
+	path := at.disk
+	if path == "" {
+		path = v.pathInStore(at)
 	}
-	if fsx.Parent(at.disk) == v.unreachable {
+	if path == "" || fsx.Parent(path) == v.unreachable {
 		return fsx.Entry{}, false
 	}
-	dir, name, err := v.cursor.At(at.disk)
+	dir, name, err := v.cursor.At(path)
 	if err != nil {
-		v.unreachable = fsx.Parent(at.disk)
+		v.unreachable = fsx.Parent(path)
 		return fsx.Entry{}, false
 	}
 	stat, err := fsx.StatAt(dir, name)
-	return fsx.Entry{Dir: dir, Name: name, Path: at.disk, Stat: stat}, err == nil && !v.speller.IsMisspelled(at.disk)
+	return fsx.Entry{Dir: dir, Name: name, Path: path, Stat: stat}, err == nil && !v.speller.IsMisspelled(path)
+}
+
+// pathInStore returns "" if the source's tree is not there.
+func (v *view) pathInStore(at source) string {
+	if at.tree.Item != v.item {
+		top, _ := v.store.Item(at.tree)
+		v.item = at.tree.Item
+		v.itemPath = top.Path
+	}
+	if v.itemPath == "" {
+		return ""
+	}
+	return v.itemPath + at.below
 }
 
 // real returns the entry that has a path's content, on the disk or in the store. It serves
