@@ -26,7 +26,7 @@ const (
 	smallObject = 16 << 10
 	// leastClone is the size from which a file is worth a clone.
 	leastClone = 1 << 20
-	// Git is asked what it has only if there is more to copy than this.
+	// Git's index is read only if there is more to copy than this.
 	quickFiles, quickBytes = 2000, 32 << 20
 )
 
@@ -191,11 +191,12 @@ func (s *scan) rank(wanted []*candidate) {
 	}
 	isMuch := int64(len(wanted)) > min(quickFiles, s.budget.Files) || bytes > min(quickBytes, s.budget.Bytes, s.store.Settings.KeepMax/2)
 	if s.isRepository && isMuch && len(wanted) > 1 {
-		committed := s.committedFiles()
+		own, common := git.Folders(s.project)
+		index, _ := git.ReadIndex(own, git.FormatOf(common))
 		for i := range wanted {
 			path := wanted[i].file.Path[len(s.project)+1:]
 			switch {
-			case committed[path], isGitObject(wanted[i].file.Path):
+			case isStaged(index, path, wanted[i].file.Stat), isGitObject(wanted[i].file.Path):
 				wanted[i].rank = inGit
 			case slices.ContainsFunc(strings.Split(path, "/"), store.IsOutputName):
 				wanted[i].rank = output
@@ -209,17 +210,11 @@ func (s *scan) rank(wanted []*candidate) {
 	})
 }
 
-// committedFiles returns those that git has as they are, as far as it says so quickly.
-func (s *scan) committedFiles() map[string]bool {
-	args := []string{"ls-files", "-z", "-t", "--cached", "--modified"}
-	listing, _ := git.Command{Dir: s.project, Args: args, Timeout: time.Second}.Output()
-	committed := map[string]bool{}
-	for row := range strings.SplitSeq(string(listing), "\x00") {
-		if tag, path, ok := strings.Cut(row, " "); ok {
-			committed[path] = tag == "H" // a modified file comes again, as C
-		}
-	}
-	return committed
+// isStaged reports whether git is likely to have a file as it is.
+func isStaged(index git.Index, path string, stat fsx.Stat) bool {
+	return slices.ContainsFunc(index.At(path), func(e git.IndexEntry) bool {
+		return e.Describes(time.Unix(0, stat.Modified), stat.Size)
+	})
 }
 
 // withinBudget leaves out what does not fit. A file that has just changed is the likeliest

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
 
 	"safesh/internal/journal"
 	"safesh/internal/report"
@@ -39,7 +38,7 @@ func runLog(c command, args []string) int {
 	h := openHistory()
 	defer h.Store.Release()
 	if len(ids) > 0 {
-		book.Held = slices.Collect(h.Where(func(r *store.Record) bool { return ids[r.ID] }))
+		book.Held = h.WithIDs(ids)
 	}
 	if book.Unreachable = h.Store.Unreachable; *asJSON {
 		fmt.Print(report.LogJSON(book))

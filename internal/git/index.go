@@ -6,9 +6,12 @@ import (
 	"encoding/binary"
 	"encoding/hex"
 	"errors"
+	"os"
 	"slices"
 	"strings"
 	"time"
+
+	"safesh/internal/fsx"
 )
 
 // The format is that of gitformat-index(5), in versions 2 to 4.
@@ -64,6 +67,16 @@ func (e IndexEntry) Describes(modified time.Time, size int64) bool {
 	number := func(at int) uint32 { return binary.BigEndian.Uint32(e.stat[at:]) }
 	sameDate := number(modifiedAt) == uint32(modified.Unix()) && number(modifiedAt+4) == uint32(modified.Nanosecond())
 	return sameDate && number(sizeAt) == uint32(size)
+}
+
+// ReadIndex returns the index in a git folder, and its date. One that cannot be read here counts as empty.
+func ReadIndex(folder string, format ObjectFormat) (index Index, modified int64) {
+	stat, _ := fsx.Lstat(folder + "/index")
+	if stat.Mode.IsFile() {
+		data, _ := os.ReadFile(folder + "/index")
+		index, _ = ParseIndex(data, format)
+	}
+	return index, stat.Modified
 }
 
 // ParseIndex reads an index file. No data is an empty index.

@@ -37,6 +37,14 @@ func (h *History) Where(wanted func(*store.Record) bool) iter.Seq[Found] {
 	}
 }
 
+// WithIDs returns the steps that have some IDs, newest first.
+func (h *History) WithIDs(ids map[string]bool) (found []Found) {
+	for _, step := range StepsOf(slices.Collect(h.Store.RecordsWhere("", func(id string) bool { return ids[id] }))) {
+		found = append(found, h.outline(h.stepOf(step.Records)))
+	}
+	return found
+}
+
 // At yields the steps that changed a path or something below it, under an earlier name too.
 func (h *History) At(path string) iter.Seq[Found] {
 	return func(yield func(Found) bool) {

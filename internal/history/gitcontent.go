@@ -3,7 +3,6 @@ package history
 import (
 	"bytes"
 	"maps"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -46,14 +45,9 @@ func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles 
 	if own != common {
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
-	// An index that cannot be read here counts as empty.
-	var now git.Index
-	stat, _ := fsx.Lstat(own + "/index")
-	if stat.Mode.IsFile() {
-		data, _ := os.ReadFile(own + "/index")
-		now, _ = git.ParseIndex(data, w.format)
-	}
-	if w.indexes = []datedIndex{{now, stat.Modified}}; step != nil {
+	now, modified := git.ReadIndex(own, w.format)
+	w.indexes = []datedIndex{{now, modified}}
+	if step != nil {
 		if c, changed := step.changes[own+"/index"]; changed {
 			before, _ := step.before.index(w.worktree + "index")
 			w.indexes = append(w.indexes, datedIndex{before, c.Before.Modified})

@@ -100,9 +100,7 @@ func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool
 		byID, isListed := map[string][]*store.Record{}, map[string]bool{}
 		flush := func(reached string) bool {
 			for ; len(waiting) > 0 && reached < store.RecordName(waiting[0].Began, ""); waiting = waiting[1:] {
-				step := Step{Records: byID[waiting[0].ID]}
-				step.Undone = !slices.ContainsFunc(step.Records, func(r *store.Record) bool { return !h.IsUndone(r) })
-				if !yield(step) {
+				if !yield(h.stepOf(byID[waiting[0].ID])) {
 					return false
 				}
 			}
@@ -122,9 +120,12 @@ func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool
 }
 
 func (h *History) step(id string) Step {
-	step := Step{Records: slices.Collect(h.Store.RecordsWhere("", func(other string) bool { return other == id }))}
-	step.Undone = !slices.ContainsFunc(step.Records, func(r *store.Record) bool { return !h.IsUndone(r) })
-	return step
+	return h.stepOf(slices.Collect(h.Store.RecordsWhere("", func(other string) bool { return other == id })))
+}
+
+func (h *History) stepOf(records []*store.Record) Step {
+	stands := slices.ContainsFunc(records, func(r *store.Record) bool { return !h.IsUndone(r) })
+	return Step{Records: records, Undone: !stands}
 }
 
 // CountSteps returns how many steps some records are of.

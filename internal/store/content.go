@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 
 	"github.com/restic/chunker"
 	"golang.org/x/sys/unix"
@@ -34,10 +35,22 @@ type sink func(hash Hash, data []byte) error
 
 func discard(Hash, []byte) error { return nil }
 
+// buffers spares a checkpoint the allocation of twice all that it copies.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
+// borrow returns one of the buffers, with a length.
+func borrow(length int) *[]byte {
+	buffer := buffers.Get().(*[]byte)
+	*buffer = slices.Grow((*buffer)[:0], length)[:length]
+	return buffer
+}
+
 // split gives size bytes to a sink, and returns their Hash.
 func split(source io.Reader, size int64, put sink) (Hash, error) {
 	if size <= maxSingleBlob {
-		data := make([]byte, size)
+		buffer := borrow(int(size))
+		defer buffers.Put(buffer)
+		data := *buffer
 		if _, err := io.ReadFull(source, data); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 			return Hash{}, ErrUnsteady
 		} else if err != nil {

@@ -22,7 +22,7 @@ const (
 	indexMark     = "safesh pack index 3\n"
 	entrySize     = len(Hash{}) + 3*4
 	// maxUnsorted bounds what each process has to read.
-	maxUnsorted = 2048
+	maxUnsorted = 1024
 )
 
 // A location is where a blob's frame lies.
@@ -142,10 +142,12 @@ func (x *packIndex) add(entries []byte) error {
 		return err
 	}
 	x.note(entries)
-	if len(x.unsorted) > max(maxUnsorted, len(x.sorted())/entrySize/16) {
-		_ = x.replace(x.all()) // it only gets slower
-	}
 	return nil
+}
+
+// isUntidy reports whether it is worth sorting.
+func (x *packIndex) isUntidy() bool {
+	return len(x.unsorted) > max(maxUnsorted, len(x.sorted())/entrySize/32)
 }
 
 // replace makes the index hold just some entries. The caller holds the lock of the packs.

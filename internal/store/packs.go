@@ -92,7 +92,9 @@ func (p *packs) put(hash Hash, data []byte) error {
 	if p.has(hash) {
 		return nil
 	}
-	payload := make([]byte, len(hash)+s2.MaxEncodedLen(len(data)))
+	buffer := borrow(len(hash) + s2.MaxEncodedLen(len(data)))
+	defer buffers.Put(buffer)
+	payload := *buffer
 	copy(payload, hash[:])
 	compressed := s2.Encode(payload[len(hash):], data)
 	return p.putPayload(payload[:len(hash)+len(compressed)])
@@ -126,6 +128,9 @@ func (p *packs) flush() error {
 	err := p.write()
 	p.buffer = p.buffer[:0]
 	clear(p.buffered)
+	if err == nil && p.index.isUntidy() {
+		_ = p.locked(func() error { return p.index.replace(p.index.all()) }) // or it only gets slower
+	}
 	return err
 }
 

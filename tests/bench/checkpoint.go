@@ -101,7 +101,8 @@ func (l lab) line() {
 			func() cost { return l.cost(lookPath("git"), "--no-optional-locks", "status") },
 			edit(), edit(unwatched), edit(scanning.env...), edit(append(scanning.env, unwatched)...),
 			edit(unwatched, "SAFESH_CONFIG="+l.base+"/off.toml", "SAFESH_STATE_DIR="+l.base+"/off"),
-			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") })
+			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") },
+			func() cost { return l.cost(l.parent, "wait", lookPath("bash"), "-c", editLine) })
 		target := map[int]string{10_000: "at most 0.2x", 80_000: "at most 0.05x"}[files]
 		row(fmt.Sprintf("a watched edit in %d files / git status", files), c[1].wall, c[0].wall, target)
 		row("  unwatched", c[2].wall, c[0].wall, target)
@@ -109,6 +110,7 @@ func (l lab) line() {
 		row("  unwatched, with no monitor", c[4].wall, c[0].wall, "at most 0.9x")
 		row("  unwatched, with no checkpoint", c[5].wall, c[0].wall, "")
 		row("  a shadow git repository", c[6].wall, c[0].wall, "")
+		row("  a Go program that only waits for bash", c[7].wall, c[0].wall, "")
 		if files == 80_000 {
 			l.typedEdits()
 		}
@@ -152,7 +154,7 @@ func (l lab) large() {
 // first measures a project's first checkpoint against what agents do for undo: they add
 // the project to a git repository of their own.
 func (l lab) first() {
-	l = l.watched("first").with(unwatched, scanOnly)
+	l = l.watched("first").with(scanOnly)
 	l.plantRepository(10_000)
 	state, shadow := l.base+"/state-first", l.base+"/shadow"
 	inShadow := l.with("GIT_DIR="+shadow, "GIT_WORK_TREE="+l.work)

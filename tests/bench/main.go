@@ -17,7 +17,9 @@ import (
 // A lab is a temporary home, and the binary under test.
 type lab struct {
 	base, work, safesh string
-	env                []string
+	// parent is a Go program that does nothing but start bash.
+	parent string
+	env    []string
 }
 
 var benchmarks = []struct {
@@ -35,21 +37,26 @@ func main() {
 	base, err := os.MkdirTemp("", "safesh-bench-")
 	check(err)
 	defer os.RemoveAll(base)
-	l := lab{base: base, work: base + "/home/work", safesh: base + "/safesh"}
+	l := lab{base: base, work: base + "/home/work", safesh: base + "/safesh", parent: base + "/parent"}
 	l.env = []string{
 		"PATH=/usr/bin:/bin", "LANG=C.UTF-8", "TERM=xterm", "HOME=" + base + "/home", "PWD=" + l.work, "SAFESH_STATE_DIR=" + base + "/state",
 		"SAFESH_CONFIG=" + base + "/config.toml",
 	}
 	check(os.MkdirAll(l.work, 0o755))
-	build := exec.Command("go", "build", "-o", l.safesh, ".")
-	build.Stderr = os.Stderr
-	check(build.Run())
+	build(l.safesh, ".")
+	build(l.parent, "./tests/bench/testdata/parent")
 	fmt.Printf("%-46s %12s %12s %9s  %s\n", "work (medians)", "safesh", "plain", "result", "target")
 	for _, benchmark := range benchmarks {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
 			benchmark.run(l)
 		}
 	}
+}
+
+func build(output string, args ...string) {
+	cmd := exec.Command("go", append([]string{"build", "-o", output}, args...)...)
+	cmd.Stderr = os.Stderr
+	check(cmd.Run())
 }
 
 func check(err error) {
@@ -97,10 +104,21 @@ func lookPath(name string) string {
 
 func (l lab) start() {
 	bash := lookPath("bash")
-	ours, theirs := compare(1001,
-		func() time.Duration { return l.time(l.safesh, "-c", "true") },
-		func() time.Duration { return l.time(bash, "-c", "true") })
-	row("safesh -c true / bash -c true", ours, theirs, "at most 2.4x")
+	// The other copy has a state folder of its own, or it would have to look for one that has its links.
+	plain := l.withState("state-plain")
+	plain.safesh = l.base + "/plain/safesh"
+	check(os.WriteFile(l.base+"/empty.go", []byte("package stack\n"), 0o644))
+	overlay := fmt.Sprintf(`{"Replace": {"internal/stack/stack.go": %q}}`, l.base+"/empty.go")
+	check(os.WriteFile(l.base+"/overlay.json", []byte(overlay), 0o644))
+	build(plain.safesh, "-overlay", l.base+"/overlay.json", ".")
+	c := interleave(1001,
+		func() cost { return l.cost(bash, "-c", "true") },
+		func() cost { return l.cost(l.safesh, "-c", "true") },
+		func() cost { return plain.cost(plain.safesh, "-c", "true") },
+		func() cost { return l.cost(l.parent, "exec", bash, "-c", "true") })
+	row("safesh -c true / bash -c true", c[1].wall, c[0].wall, "at most 2.4x")
+	row("  without internal/stack", c[2].wall, c[0].wall, "")
+	row("  a Go program that only starts bash", c[3].wall, c[0].wall, "")
 }
 
 func (l lab) guard() {

@@ -45,8 +45,13 @@ func (l lab) trivial() {
 	l = l.watched("trivial")
 	l.plantRepository(100)
 	l.bash("cp " + lookPath("true") + " unknown")
-	ours, theirs := l.race(1001, func() {}, "./unknown")
-	row("a watched line with one trivial program", ours, theirs, "at most 2.9x")
+	bash := lookPath("bash")
+	c := interleave(1001,
+		func() cost { return l.cost(bash, "-c", "./unknown") },
+		func() cost { return l.cost(l.safesh, "-c", "./unknown") },
+		func() cost { return l.cost(l.parent, "wait", bash, "-c", "./unknown") })
+	row("a watched line with one trivial program", c[1].wall, c[0].wall, "at most 2.9x")
+	row("  a Go program that only waits for bash", c[2].wall, c[0].wall, "")
 }
 
 const (
