@@ -87,13 +87,8 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	w = newWatch(config, d)
 	w.ticking.Store(true)
 	if config.Step != nil {
-		<-w.turn.free // with no time limit, as the step has its own
-		go func() {
-			defer w.turn.give()
-			w.lineAt(w.home).step = config.Step()
-		}()
+		w.holdCallsFor(config.Step)
 	}
-
 	// Go cannot stop a thread that is forking, and this one waits for the listener to
 	// let its child exec. So no collection may begin, and the listener needs a processor.
 	// Adding one also waits for the very end of a collection that is under way.
@@ -121,6 +116,15 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	w.leader.Store(int64(pid))
 	time.AfterFunc(parent.Brief, w.tick)
 	return w, pid, nil
+}
+
+// holdCallsFor lets no call go on until the line's step has begun. That has a time limit of its own.
+func (w *Watch) holdCallsFor(step func() Step) {
+	<-w.turn.free
+	go func() {
+		defer w.turn.give()
+		w.lineAt(w.home).step = step()
+	}()
 }
 
 // Begin says that the Shell is about to run a line.
