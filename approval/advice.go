@@ -57,7 +57,8 @@ func (e *examination) spell(i int) {
 	case word.Unquoted && !e.settings.Strict:
 		e.mended[i] = `"` + word.Source + `"`
 	case file != "":
-		e.guessed, e.mendable = true, e.mendable && word.Quoted != ""
+		e.guessed = true
+		e.mendable = e.mendable && word.Quoted != ""
 		e.mended[i] = strings.Replace(word.Quoted, word.Verbatim, file, 1)
 		if i > 0 && e.Operands[i-1].Source == word.Source {
 			e.mended[i] = "" // braces give one word many times
@@ -97,7 +98,7 @@ func (e *examination) verbatim(word intercept.Word) string {
 
 // advise records how a refused call should be written.
 func (e *examination) advise() {
-	if !e.refused || !e.Unfolds && (!e.mendable || e.Fed) {
+	if !e.refused || (!e.Unfolds && (!e.mendable || e.Fed)) {
 		return
 	}
 	if e.mending.operands == nil {

@@ -50,7 +50,7 @@ func (d deletion) asWritten() intercept.Replacement {
 // its roots, so it must fail if the operands name anything else by then.
 func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 	r := d.toRoots()
-	if d.exact(call) || !d.fluid && !d.odd {
+	if d.exact(call) || (!d.fluid && !d.odd) {
 		return r
 	}
 	dots := "skip"
@@ -61,7 +61,8 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 	check := func(outcome string) []string {
 		return []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots, outcome}
 	}
-	r.Check, r.Checked = check("was stopped and deleted nothing"), d.named
+	r.Check = check("was stopped and deleted nothing")
+	r.Checked = d.named
 	if call.BehindWorker && !call.Mounted {
 		r.Recheck = check("left something that its own command made")
 	}
@@ -75,7 +76,8 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 func compact(script string) string {
 	var out strings.Builder
 	for line := range strings.Lines(script) {
-		if line = strings.TrimLeft(line, "\t"); !strings.HasPrefix(line, "#") {
+		line = strings.TrimLeft(line, "\t")
+		if !strings.HasPrefix(line, "#") {
 			out.WriteString(line)
 		}
 	}

@@ -82,7 +82,8 @@ func (d *Difference) name(before []snapshot.Entry, roots []snapshot.Root) {
 		slices.Sort(list)
 		return list
 	}
-	d.Added, d.Removed = paths(without(tree.Entries, before)), paths(without(before, tree.Entries))
+	d.Added = paths(without(tree.Entries, before))
+	d.Removed = paths(without(before, tree.Entries))
 }
 
 func without[T comparable](list, others []T) []T {

@@ -45,7 +45,8 @@ func (g *Gate) admitInside(line Line, depth int) Decision {
 	case outer.ToSafesh():
 		return Decision{Verdict: Allow, Run: line.Text}
 	case outer.ToBash():
-		inner.Options, inner.Args = nil, nil
+		inner.Options = nil
+		inner.Args = nil
 	default:
 		return g.Admit(line)
 	}

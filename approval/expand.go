@@ -27,7 +27,7 @@ type wordAt struct {
 // resolvable reports whether it is certain what a word names, even if it is
 // written in a way that is refused.
 func resolvable(word intercept.Word) bool {
-	return word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Braces && word.Spelled != ""
+	return word.Obstacle.Cause == 0 || (word.Obstacle.Cause == intercept.Braces && word.Spelled != "")
 }
 
 // expandOperands has bash expand the calls' wildcards and tildes, once for each site.
@@ -39,7 +39,8 @@ func (p *plan) expandOperands(calls []int) (map[wordAt][]string, error) {
 		for _, word := range call.Operands {
 			at := wordAt{site{call.Dir, call.Options}, word.Pattern}
 			if _, listed := expanded[at]; !listed && word.Pattern != "" && resolvable(word) {
-				expanded[at], patterns[at.site] = nil, append(patterns[at.site], word.Pattern)
+				expanded[at] = nil
+				patterns[at.site] = append(patterns[at.site], word.Pattern)
 			}
 		}
 	}
@@ -89,7 +90,8 @@ func (p *plan) chdir(move intercept.Move) (string, bool) {
 		target = p.line.getenv("HOME") + target[1:]
 	} else if move.Target.Pattern != "" {
 		// Each takes a bash, so a line gets only so many.
-		if p.expandedMoves++; p.expandedMoves > 32 || move.From == "" && move.Target.Obstacle.Cause != 0 {
+		p.expandedMoves++
+		if p.expandedMoves > 32 || (move.From == "" && move.Target.Obstacle.Cause != 0) {
 			return "", false
 		}
 		results, err := p.expand(site{move.From, move.Options}, []string{move.Target.Pattern})

@@ -105,7 +105,9 @@ func (g *Gate) enact(p *plan) Decision {
 		p.deny(Denial{Err: err})
 	}
 	if p.Verdict != Allow {
-		p.Run, p.Grants, p.Runtime = "", nil, false
+		p.Run = ""
+		p.Grants = nil
+		p.Runtime = false
 	}
 	switch {
 	case p.Verdict == Deny:
@@ -184,13 +186,16 @@ func (g *Gate) review(p *plan) error {
 			p.ID = old.ID // validated a moment ago, by another process
 			return nil
 		case live && old.Status != statusRejected:
-			fresh.ID, fresh.Created, fresh.OverCap = old.ID, old.Created, old.OverCap
+			fresh.ID = old.ID
+			fresh.Created = old.Created
+			fresh.OverCap = old.OverCap
 		case ok && old.Status == statusValidated:
 			p.Differs = &Difference{Binding: BindingTime}
 		case !ok || old.Status == statusSpent:
 			p.Differs = store.nearMiss(fresh)
 		}
-		p.ID, p.NeedsPerson = fresh.ID, fresh.OverCap || p.settings.Approve == config.ApprovePerson
+		p.ID = fresh.ID
+		p.NeedsPerson = fresh.OverCap || p.settings.Approve == config.ApprovePerson
 		fresh.wait(p.settings, p.NeedsPerson)
 		store.sweep()
 		return store.add(fresh)
@@ -217,12 +222,15 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 		if err := g.letRun(p, store, current.approved()); err != nil {
 			return err
 		}
-		current.Status, current.Parts = statusSpent, nil
+		current.Status = statusSpent
+		current.Parts = nil
 		if err := store.save(current); err != nil {
 			return err
 		}
 		store.dropListing(current.ID)
-		p.Verdict, p.ID, spent = Allow, current.ID, true
+		p.Verdict = Allow
+		p.ID = current.ID
+		spent = true
 		return nil
 	})
 	return spent, err

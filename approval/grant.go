@@ -96,7 +96,8 @@ func LoadGrant(ref string) (Grant, error) {
 	grant, err := readRecord[Grant](ref)
 	if err == nil {
 		// A sandbox may let the guard read the store but not write to it.
-		if err = os.Remove(ref); !errors.Is(err, fs.ErrNotExist) {
+		err = os.Remove(ref)
+		if !errors.Is(err, fs.ErrNotExist) {
 			err = nil
 		}
 	}

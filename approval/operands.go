@@ -82,7 +82,8 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	names := make([][]string, len(e.Operands))
 	for i, word := range e.Operands {
 		if resolvable(word) {
-			if names[i] = []string{word.Text}; word.Pattern != "" {
+			names[i] = []string{word.Text}
+			if word.Pattern != "" {
 				names[i] = expanded[wordAt{site{e.Dir, e.Options}, word.Pattern}]
 			}
 		}
@@ -101,7 +102,8 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	for i, word := range e.Operands {
 		e.spell(i)
 		if word.MayBeFlag && flagFile != "" && e.guarded {
-			e.mended[i], e.guessed = "./"+word.Spelled, true
+			e.mended[i] = "./" + word.Spelled
+			e.guessed = true
 			e.refuse(Denial{Operand: word.Source, FlagFile: flagFile})
 		}
 		if e.isScratch(word) {
@@ -125,7 +127,8 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 		e.refuse(hidden)
 	case e.guarded:
 		p.deletions = append(p.deletions, e.deletion)
-		p.Missing, p.Unmatched = append(p.Missing, e.missing...), append(p.Unmatched, e.unmatched...)
+		p.Missing = append(p.Missing, e.missing...)
+		p.Unmatched = append(p.Unmatched, e.unmatched...)
 	}
 	e.advise()
 }
@@ -135,7 +138,8 @@ func (e *examination) refuse(denial Denial) {
 		e.obscure = true
 		return
 	}
-	denial.Call, e.refused = e.Text, true
+	denial.Call = e.Text
+	e.refused = true
 	before := e.Denial
 	e.deny(denial)
 	if e.Denial != before {
@@ -161,7 +165,7 @@ func (e *examination) flagFiles(names [][]string) (first string, recursive bool)
 	files := flags[len(e.Rm.Flags):]
 	after, before := intercept.ParseRm(flags, false), intercept.ParseRm(slices.Concat(files, e.Rm.Flags), false)
 	e.guarded = e.guarded || e.guards(after) || e.guards(before)
-	return files[0], e.Rm.Recursive || e.guarded || after.Recursive && !after.Inert
+	return files[0], e.Rm.Recursive || e.guarded || (after.Recursive && !after.Inert)
 }
 
 // hidden returns what keeps the call's targets from being shown: a dynamic
@@ -170,7 +174,7 @@ func (e *examination) hidden() Denial {
 	found := Denial{Obstacle: e.Obstacle}
 	for _, word := range e.Operands {
 		cause, worst := word.Obstacle.Cause, found.Obstacle.Cause
-		if cause != 0 && !e.isScratch(word) && (worst == 0 || cause.Dynamic() && !worst.Dynamic()) {
+		if cause != 0 && !e.isScratch(word) && (worst == 0 || (cause.Dynamic() && !worst.Dynamic())) {
 			found = Denial{Operand: word.Source, Obstacle: word.Obstacle}
 		}
 	}
@@ -209,7 +213,7 @@ func (e *examination) resolve(i int, names []string) {
 			e.harms(i, file)
 		}
 		e.odd = e.odd || errors.Is(err, snapshot.ErrDotName)
-		e.dotted = e.dotted || !word.Glob && errors.Is(err, snapshot.ErrDotName)
+		e.dotted = e.dotted || (!word.Glob && errors.Is(err, snapshot.ErrDotName))
 		e.fluid = e.fluid || root.Path != e.plainPath(name)
 		matched = matched || !errors.Is(err, fs.ErrNotExist)
 		switch {
@@ -223,7 +227,8 @@ func (e *examination) resolve(i int, names []string) {
 			matched = false // rm refuses it
 		case errors.Is(err, snapshot.ErrLinkSlash):
 			e.mended[i] = strings.TrimRight(e.mended[i], "/")
-			e.mendable, e.guessed = e.mendable && !word.Glob, true
+			e.mendable = e.mendable && !word.Glob
+			e.guessed = true
 			e.refuse(Denial{Operand: word.Source, LinkTarget: root.Path})
 		default:
 			e.refuse(Denial{Operand: word.Source, Err: err})
@@ -233,9 +238,11 @@ func (e *examination) resolve(i int, names []string) {
 	switch {
 	case matched:
 	case word.Glob:
-		e.unmatched, e.absent = append(e.unmatched, word.Text), append(e.absent, i)
+		e.unmatched = append(e.unmatched, word.Text)
+		e.absent = append(e.absent, i)
 	default:
-		e.missing, e.absent = append(e.missing, word.Text), append(e.absent, i)
+		e.missing = append(e.missing, word.Text)
+		e.absent = append(e.absent, i)
 	}
 }
 
@@ -261,7 +268,8 @@ func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found 
 func (e *examination) harms(i int, root snapshot.Root) bool {
 	violation, ok := e.violates(root)
 	if !ok && root.IsDir && snapshot.Within(e.moved, root.Path) {
-		violation, ok = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.moved}, true
+		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.moved}
+		ok = true
 		if e.moved == root.Path {
 			violation.Relation = snapshot.Is
 		}
@@ -273,7 +281,8 @@ func (e *examination) harms(i int, root snapshot.Root) bool {
 	// classic attempt to remove it.
 	word := e.Operands[i]
 	if _, err := os.Lstat(e.Dir + "/~"); err == nil && strings.HasPrefix(word.Pattern, "~") {
-		e.mended[i], e.guessed = "./"+word.Spelled, true
+		e.mended[i] = "./" + word.Spelled
+		e.guessed = true
 	} else {
 		e.mendable = false
 	}

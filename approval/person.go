@@ -35,7 +35,7 @@ type Waiting struct {
 func (g *Gate) Pending() (list []Waiting) {
 	for _, dir := range state.RequestDirs(state.WorkDir()) {
 		for _, r := range store(dir).all() {
-			open := !r.expired() && (r.Status == statusPending || r.Status == statusValidated && !r.ByPerson)
+			open := !r.expired() && (r.Status == statusPending || (r.Status == statusValidated && !r.ByPerson))
 			if open && (r.Session == g.Session || !g.isDead(r, dir)) {
 				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
 			}
@@ -63,8 +63,10 @@ func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64))
 		if r.Hook {
 			s.HookOf = r.Session
 		}
-		if g.survey(ctx, &s, r, false, progress); s.State == StateValidated {
-			s.State, s.Inspected = StateNeedsPerson, true
+		g.survey(ctx, &s, r, false, progress)
+		if s.State == StateValidated {
+			s.State = StateNeedsPerson
+			s.Inspected = true
 		}
 		if s.Denial != nil {
 			s.Denial.ForPerson = true

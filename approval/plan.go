@@ -77,7 +77,10 @@ func (g *Gate) plan(line Line) *plan {
 func (g *Gate) newPlan(line Line) *plan {
 	user := g.places()
 	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), gate: g}
-	p.Verdict, p.Command, p.Run, p.Fault = Allow, line.Text, line.Text, p.settings.Fault
+	p.Verdict = Allow
+	p.Command = line.Text
+	p.Run = line.Text
+	p.Fault = p.settings.Fault
 	return p
 }
 
@@ -134,7 +137,8 @@ func (p *plan) conclude() {
 		}
 	}
 	p.roots = snapshot.Outermost(all)
-	p.Roots, p.Ignored = snapshot.Paths(p.roots), p.settings.Ignored
+	p.Roots = snapshot.Paths(p.roots)
+	p.Ignored = p.settings.Ignored
 	switch {
 	case len(p.Reviewed) > 0:
 		p.Verdict = Review
@@ -156,13 +160,14 @@ func (p *plan) conclude() {
 		p.deny(Denial{Call: first.Text, Obstacle: intercept.Obstacle{Cause: intercept.Unparsed}})
 		return
 	}
-	p.Command, p.Run = command, command
+	p.Command = command
+	p.Run = command
 }
 
 // skipsReview reports whether every root matches skip_review, and can be kept.
 func (p *plan) skipsReview() bool {
-	if len(p.settings.SkipReview) == 0 || p.settings.Keep > 0 &&
-		slices.ContainsFunc(p.deletions, func(d deletion) bool { return p.analysis.Calls[d.call].Bypass != "" }) {
+	if len(p.settings.SkipReview) == 0 || (p.settings.Keep > 0 &&
+		slices.ContainsFunc(p.deletions, func(d deletion) bool { return p.analysis.Calls[d.call].Bypass != "" })) {
 		return false
 	}
 	dir := snapshot.Physical(p.line.Dir)
@@ -175,9 +180,13 @@ func (p *plan) skipsReview() bool {
 func (p *plan) deny(denial Denial) {
 	order := []Reason{ReasonProtected, ReasonRule, ReasonDynamic, ReasonUnsupported, ReasonFilesystem}
 	if p.Denial == nil || slices.Index(order, denial.reason()) < slices.Index(order, p.Reason) {
-		p.Verdict, p.Reason, p.Denial = Deny, denial.reason(), &denial
+		p.Verdict = Deny
+		p.Reason = denial.reason()
+		p.Denial = &denial
 	}
-	p.Roots, p.Command, p.Run = nil, "", ""
+	p.Roots = nil
+	p.Command = ""
+	p.Run = ""
 }
 
 // protected returns what this line must not delete. It is built on first use,

@@ -83,7 +83,8 @@ func partsOf(tree snapshot.Tree) []part {
 
 // same compares all that an approval is bound to, which leaves out sizes.
 func (p part) same(q part) bool {
-	p.Bytes, p.Weight = q.Bytes, q.Weight
+	p.Bytes = q.Bytes
+	p.Weight = q.Weight
 	return p == q
 }
 
@@ -141,7 +142,10 @@ func (r *request) armed() bool { return r.Status == statusValidated && !r.expire
 
 // wait makes the request pending, for longer if it has to wait for a person.
 func (r *request) wait(settings config.Settings, forPerson bool) {
-	r.Status, r.Parts, r.ByPerson, r.Expires = statusPending, nil, false, time.Now().Add(settings.TTL)
+	r.Status = statusPending
+	r.Parts = nil
+	r.ByPerson = false
+	r.Expires = time.Now().Add(settings.TTL)
 	if forPerson {
 		r.Expires = time.Now().Add(max(settings.TTL, personWait))
 	}

@@ -22,7 +22,8 @@ func rulesOf(settings config.Settings) []intercept.Rule {
 // refuseIfBroken denies a recursive call while the settings are broken, because they
 // may protect what it names.
 func (p *plan) refuseIfBroken(call string) {
-	if p.Fault = p.settings.Fault; p.Fault != nil {
+	p.Fault = p.settings.Fault
+	if p.Fault != nil {
 		p.deny(Denial{Call: call, Err: p.Fault})
 	}
 }

@@ -68,7 +68,7 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 				root, err = p.resolver.Resolve("/", filepath.Join(dir, operand))
 			}
 		}
-		if root.Path == "" || errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(operands) > 1 {
+		if root.Path == "" || (errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(operands) > 1) {
 			continue // rm will say what is wrong with it; an old shell's .* matches . and ..
 		}
 		if violation, ok := p.violates(root); ok {
@@ -88,7 +88,8 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 // only names it.
 func (g *Gate) draftCall(line Line, argv []string, m mode) *plan {
 	p := g.newPlan(line)
-	p.Midway, p.argv = true, argv
+	p.Midway = true
+	p.argv = argv
 	p.judge(m)
 	return p
 }

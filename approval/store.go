@@ -81,7 +81,8 @@ func readRecord[T request | Grant | listing](path string) (*T, error) {
 	}
 	var head struct{ Version int }
 	record := new(T)
-	if err = json.Unmarshal(data, &head); err == nil && head.Version != recordVersion {
+	err = json.Unmarshal(data, &head)
+	if err == nil && head.Version != recordVersion {
 		return nil, fmt.Errorf("%s has format version %d, which this safesh does not read", path, head.Version)
 	}
 	if err == nil {
@@ -176,12 +177,14 @@ type listing struct {
 
 // saveListing is best effort: without it, a difference is told by its counts.
 func (s store) saveListing(id ID, entries []snapshot.Entry) {
-	if s.dropListing(id); len(entries) == 0 {
+	s.dropListing(id)
+	if len(entries) == 0 {
 		return
 	}
 	l := listing{Version: recordVersion}
 	for _, entry := range entries {
-		l.Paths, l.Kinds = append(l.Paths, text.Raw(entry.Path)), append(l.Kinds, entry.Kind)
+		l.Paths = append(l.Paths, text.Raw(entry.Path))
+		l.Kinds = append(l.Kinds, entry.Kind)
 	}
 	_ = writeRecord(s.path(string(id)+".list"), &l)
 }

@@ -97,7 +97,8 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	g.survey(ctx, &s, r, !approved, progress)
 	settings := s.plan.settings
 	err := s.store.update(id, func(r *request) (changed bool) {
-		if overtaken = r.ByPerson && !approved; overtaken || s.markIfOver(r) {
+		overtaken = r.ByPerson && !approved
+		if overtaken || s.markIfOver(r) {
 			return false
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
@@ -106,14 +107,16 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		case s.State == StateCancelled:
 			return false
 		case s.State == StateValidated && stands:
-			s.Expires, r.Undo = r.Expires, s.NoUndo == nil
+			s.Expires = r.Expires
+			r.Undo = s.NoUndo == nil
 			return true
 		case s.State == StateValidated && s.Tree.Counts.Total-s.Tree.Generated > settings.MaxEntries:
 			s.State = StateTooMany
 		case s.State == StateValidated && settings.Approve == config.ApprovePerson:
 			s.State = StateNeedsPerson
 		}
-		if r.OverCap = s.State == StateTooMany; s.State == StateValidated {
+		r.OverCap = s.State == StateTooMany
+		if s.State == StateValidated {
 			s.arm(r, false)
 		} else {
 			r.wait(settings, r.OverCap || s.State == StateNeedsPerson)
@@ -121,7 +124,8 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		return true
 	})
 	if err != nil {
-		s.State, s.Err = StateFilesystem, err
+		s.State = StateFilesystem
+		s.Err = err
 	} else if overtaken { // a person approved during the walk
 		return g.Validate(ctx, id, dir, progress)
 	}
@@ -174,18 +178,26 @@ func (s *Summary) markIfOver(r *request) bool {
 // survey finds the request's roots as they are now, and walks them.
 func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, progress func(int64)) {
 	p := g.replan(r)
-	s.plan, s.Roots, s.Missing, s.Unmatched, s.Reviewed = p, p.Roots, p.Missing, p.Unmatched, p.Reviewed
+	s.plan = p
+	s.Roots = p.Roots
+	s.Missing = p.Missing
+	s.Unmatched = p.Unmatched
+	s.Reviewed = p.Reviewed
 	s.Late = p.Late
-	s.Keep, s.MaxEntries = p.settings.Keep, p.settings.MaxEntries
+	s.Keep = p.settings.Keep
+	s.MaxEntries = p.settings.MaxEntries
 	switch {
 	case p.Fault != nil:
-		s.State, s.Err = StateFilesystem, p.Fault
+		s.State = StateFilesystem
+		s.Err = p.Fault
 		return
 	case p.Reason == ReasonProtected || p.Reason == ReasonRule:
-		s.State, s.Denial = StateProtected, p.Denial
+		s.State = StateProtected
+		s.Denial = p.Denial
 		return
 	case p.Verdict == Deny:
-		s.State, s.Denial = StateFilesystem, p.Denial
+		s.State = StateFilesystem
+		s.Denial = p.Denial
 		return
 	case len(p.roots)+len(p.Reviewed) == 0:
 		s.State = StateNoTargets
@@ -226,8 +238,12 @@ func (g *Gate) replan(r *request) *plan {
 // arm records the summary as what the retry must find. The caller holds the lock.
 func (s *Summary) arm(r *request, byPerson bool) {
 	s.Expires = time.Now().Add(s.plan.settings.TTL)
-	r.Status, r.Expires, r.ByPerson, r.Targets = statusValidated, s.Expires, byPerson, digest(s.Roots...)
-	r.Parts, r.Undo = partsOf(s.Tree), s.Undoable()
+	r.Status = statusValidated
+	r.Expires = s.Expires
+	r.ByPerson = byPerson
+	r.Targets = digest(s.Roots...)
+	r.Parts = partsOf(s.Tree)
+	r.Undo = s.Undoable()
 	s.store.saveListing(r.ID, s.Tree.Entries)
 	for _, key := range r.likenesses() {
 		_ = s.store.index(key, r.ID) // it only serves to explain a near miss

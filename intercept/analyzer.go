@@ -126,7 +126,8 @@ func analyze(top *program, shell Shell, rules []Rule, trace *Trace) *analyzer {
 
 // spend charges for text that is read a second time.
 func (a *analyzer) spend(bytes int) bool {
-	if a.work -= bytes; a.work < 0 && a.exceeded == 0 {
+	a.work -= bytes
+	if a.work < 0 && a.exceeded == 0 {
 		a.exceeded = TooDeep
 	}
 	return a.exceeded == 0
@@ -170,7 +171,8 @@ func (a *analyzer) nestedFrom(from source, text string, s scope, f flow) outcome
 }
 
 func (a *analyzer) descend(s *scope) bool {
-	if s.depth++; s.depth > bounded.MaxDepth {
+	s.depth++
+	if s.depth > bounded.MaxDepth {
 		a.exceeded = TooDeep
 	}
 	return a.exceeded == 0

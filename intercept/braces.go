@@ -99,13 +99,16 @@ func firstBraces(word []piece) (open, end int, choices [][]piece) {
 			if len(g.commas) > 0 {
 				from := g.open
 				for _, to := range append(g.commas, i) {
-					found, from = append(found, word[from+1:to]), to
+					found = append(found, word[from+1:to])
+					from = to
 				}
 			} else if i == g.open+2 && word[i-1].isSyntax() {
 				found = sequence(word[i-1].text)
 			}
 			if found != nil {
-				open, end, choices = g.open, i, found
+				open = g.open
+				end = i
+				choices = found
 			}
 		}
 	}
@@ -131,13 +134,16 @@ func sequence(inside string) (choices [][]piece) {
 	padded := func(end string) bool { end = strings.TrimPrefix(end, "-"); return len(end) > 1 && end[0] == '0' }
 	switch {
 	case err != nil && err2 != nil && len(ends[0]) == 1 && len(ends[1]) == 1 && isNameByte(ends[0][0]) && isNameByte(ends[1][0]):
-		format, first, last = "%c", int(ends[0][0]), int(ends[1][0])
+		format = "%c"
+		first = int(ends[0][0])
+		last = int(ends[1][0])
 	case err != nil || err2 != nil:
 		return nil
 	case padded(ends[0]) || padded(ends[1]):
 		format = "%0" + strconv.Itoa(min(max(len(ends[0]), len(ends[1])), 32)) + "d"
 	}
-	if step = max(step, -step, 1); first > last {
+	step = max(step, -step, 1)
+	if first > last {
 		step = -step
 	}
 	for n := first; n >= min(first, last) && n <= max(first, last) && len(choices) <= maxBraceWords; n += step {

@@ -55,13 +55,15 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	args := c.args
 	for len(args) > 0 && len(args[0].text) > 1 && (args[0].text[0] == '-' || args[0].text[0] == '+') {
 		option := args[0].text
-		if args = args[1:]; option == "--" {
+		args = args[1:]
+		if option == "--" {
 			break
 		}
-		if c.name == "pushd" || option != "-P" && option != "-L" {
+		if c.name == "pushd" || (option != "-P" && option != "-L") {
 			return unclear
 		}
-		if move.Options &^= physical; option == "-P" {
+		move.Options &^= physical
+		if option == "-P" {
 			move.Options |= physical
 		}
 	}
@@ -76,7 +78,8 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	case len(args) == 1:
 		target = args[0]
 	}
-	if move.Target = a.operand(target, s, f); move.Target.Text == "" || !target.knowable() || target.braced || target.extglob ||
+	move.Target = a.operand(target, s, f)
+	if move.Target.Text == "" || !target.knowable() || target.braced || target.extglob ||
 		move.Target.Obstacle.Cause == ShellState {
 		return unclear
 	}
@@ -88,12 +91,15 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 		return unclear
 	}
 	moved := f
-	moved.dir, moved.old, moved.likely = dir, f.dir, ""
+	moved.dir = dir
+	moved.old = f.dir
+	moved.likely = ""
 	if c.name == "pushd" {
 		moved.stack = &pushed{f.dir, f.stack}
 	}
-	if target.dynamic() || f.dir == "" && !isAbsolute(target) {
-		moved.dir, moved.likely = "", dir
+	if target.dynamic() || (f.dir == "" && !isAbsolute(target)) {
+		moved.dir = ""
+		moved.likely = dir
 	}
 	return outcome{moved, f.unreached()}
 }
@@ -109,7 +115,10 @@ func (a *analyzer) popd(c command, _ scope, f flow) outcome {
 		return either(f.lost())
 	}
 	moved := f
-	moved.dir, moved.old, moved.likely, moved.stack = f.stack.dir, f.dir, "", f.stack.below
+	moved.dir = f.stack.dir
+	moved.old = f.dir
+	moved.likely = ""
+	moved.stack = f.stack.below
 	return outcome{moved, f.unreached()}
 }
 
@@ -118,7 +127,8 @@ func (a *analyzer) setOptions(c command, s scope, f flow) outcome {
 	before := f.options
 	if c.name == "set" {
 		var rest []arg
-		if f.options, _, rest = shellOptions(c.args, f.options); len(rest) > 0 {
+		f.options, _, rest = shellOptions(c.args, f.options)
+		if len(rest) > 0 {
 			s.vars.set("@", c.node, texts(rest)...)
 		}
 	} else {
@@ -289,7 +299,8 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 			args := a.fields([]*syntax.Word{assign.Value}, s, f)
 			for _, arg := range args {
 				if strings.HasPrefix(arg.text, "-") && strings.Trim(arg.text, "-xrg") != "" {
-					if altered = true; strings.Contains(arg.text, "n") {
+					altered = true
+					if strings.Contains(arg.text, "n") {
 						s.vars.unseen++
 						f.bound = nil
 					}
@@ -301,7 +312,7 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 				f = bound
 			}
 			a.promptCommand(assign, s, f)
-		case altered || cmd.Variant.Value != "export" && cmd.Variant.Value != "readonly" && s.vars.changed(assign.Name.Value):
+		case altered || (cmd.Variant.Value != "export" && cmd.Variant.Value != "readonly" && s.vars.changed(assign.Name.Value)):
 			s.vars.set(assign.Name.Value, assign)
 		}
 	}

@@ -79,7 +79,7 @@ func (a *analyzer) readRm(args []arg, s scope) Rm {
 		if g.dynamic() {
 			// A guess may make a call look worse, but never better.
 			flag := ParseRm(words[i:i+1], false)
-			if flag.Inert || !flag.Recursive && !flag.Force || g.text[0] != '-' {
+			if flag.Inert || (!flag.Recursive && !flag.Force) || g.text[0] != '-' {
 				words[i] = "operand"
 			} else if flag.Interactive {
 				words[i] = "-r"
@@ -119,7 +119,8 @@ func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
 		}
 		words = append(words, s.program.text(word))
 	}
-	call.Prefix, call.loop = strings.Join(words, " "), s.loop.clause
+	call.Prefix = strings.Join(words, " ")
+	call.loop = s.loop.clause
 	// One call with all the items does what the loop did.
 	for i, at := range call.Rm.operandAt {
 		var spelled []string
@@ -136,7 +137,8 @@ func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
 				}
 			}
 		}
-		if call.Operands[i].Spelled = ""; !slices.Contains(spelled, "") {
+		call.Operands[i].Spelled = ""
+		if !slices.Contains(spelled, "") {
 			call.Operands[i].Spelled = strings.Join(spelled, " ")
 		}
 	}
@@ -168,7 +170,8 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 	}
 	word.Obstacle = argObstacle(g, word.Source)
 	if s.remote {
-		word.Text, word.Obstacle = remotePath(f.likely, g), Obstacle{}
+		word.Text = remotePath(f.likely, g)
+		word.Obstacle = Obstacle{}
 		if strings.Contains(word.Text, unknown) {
 			word.Obstacle = Obstacle{Expansion, strings.ReplaceAll(word.Text, unknown, "$...")}
 		}
@@ -178,10 +181,12 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 		word.Verbatim, word.Quoted = a.verbatim(g.word, s)
 	}
 	if g.knowable() && (word.Glob || g.tilde()) {
-		word.Pattern, word.Bare = g.pattern(), word.Glob && g.bareWildcard()
+		word.Pattern = g.pattern()
+		word.Bare = word.Glob && g.bareWildcard()
 	}
 	if changed := changedState(g, s, f); changed != "" && !g.dynamic() {
-		word.Obstacle, word.Spelled = Obstacle{ShellState, changed}, ""
+		word.Obstacle = Obstacle{ShellState, changed}
+		word.Spelled = ""
 	} else if f.dir == "" && !isAbsolute(g) && g.text != "" && !g.dynamic() {
 		word.Obstacle = Obstacle{Cause: Directory}
 	}
@@ -190,7 +195,7 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 
 func isAbsolute(g arg) bool {
 	first, _, _ := strings.Cut(g.active(), "/")
-	return strings.HasPrefix(g.text, "/") || first == "~" && g.pieces[0].text != "" && g.tilde()
+	return strings.HasPrefix(g.text, "/") || (first == "~" && g.pieces[0].text != "" && g.tilde())
 }
 
 // changedState names what the line may have done to the meaning of a word.
@@ -198,7 +203,7 @@ func changedState(g arg, s scope, f flow) string {
 	if g.tilde() {
 		first, _, _ := strings.Cut(g.text, "/")
 		switch {
-		case s.vars.changed("HOME") || s.otherHome && s.vars.parent != nil:
+		case s.vars.changed("HOME") || (s.otherHome && s.vars.parent != nil):
 			return "HOME"
 		case first == "~+" && !s.vars.changed("PWD"):
 		case len(first) > 1 && first[0] == '~' && strings.Trim(first[1:], "+-0123456789") == "":
@@ -221,10 +226,11 @@ func changedState(g arg, s scope, f flow) string {
 func (a *analyzer) confirmScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
-		if v == nil || v.setBy == nil || use.vars.overridden[use.name] || use.repeats && use.vars.unseen != use.unseen {
+		if v == nil || v.setBy == nil || use.vars.overridden[use.name] || (use.repeats && use.vars.unseen != use.unseen) {
 			continue
 		}
 		word := &a.calls[use.call].Operands[use.operand]
-		word.Scratch, word.Unquoted = use.quoted, !use.quoted
+		word.Scratch = use.quoted
+		word.Unquoted = !use.quoted
 	}
 }

@@ -29,7 +29,8 @@ type command struct {
 // simple follows a simple command.
 func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	// The parser counts the commands of one program. Some are followed twice.
-	if a.commands++; a.commands > 2*bounded.MaxCommands {
+	a.commands++
+	if a.commands > 2*bounded.MaxCommands {
 		a.exceeded = TooMany
 	}
 	for _, word := range call.Args {
@@ -109,7 +110,7 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	if c.head.braced || c.head.dynamic() {
 		s = s.unfolding(spelledName(args, s.program, s.repeats))
 		// A name that is only guessed may be a wrapper, or another rm.
-		s.offPath = s.offPath || !c.head.knowable() && !c.head.isUnset()
+		s.offPath = s.offPath || (!c.head.knowable() && !c.head.isUnset())
 	}
 	switch {
 	case c.head.braced:
@@ -200,7 +201,8 @@ func (a *analyzer) find(c command, s scope, f flow) {
 			end++
 		}
 		inner, there := s.later("find "+action), f
-		if inner.detached = true; strings.HasSuffix(action, "dir") {
+		inner.detached = true
+		if strings.HasSuffix(action, "dir") {
 			there = f.lost()
 		}
 		if a.descend(&inner) {

@@ -98,7 +98,7 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 			}
 		}
 	}
-	if len(call.Operands) > 0 || s.fed && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local }) {
+	if len(call.Operands) > 0 || (s.fed && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })) {
 		a.calls = append(a.calls, call)
 	}
 }

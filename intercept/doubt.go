@@ -48,13 +48,15 @@ func blankQuotedSeparators(text string) string {
 	for i := 0; i < len(out); i++ {
 		switch c := out[i]; {
 		case c == '\\' && quote != '\'' && i+1 < len(out):
-			if i++; strings.IndexByte(";&|", out[i]) >= 0 {
+			i++
+			if strings.IndexByte(";&|", out[i]) >= 0 {
 				out[i] = '_'
 			}
 		case c == quote, c == '\n' && apostrophe:
 			quote = 0
 		case quote == 0 && (c == '"' || c == '\''):
-			quote, apostrophe = c, i > 0 && isNameByte(out[i-1])
+			quote = c
+			apostrophe = i > 0 && isNameByte(out[i-1])
 		case quote != 0 && strings.IndexByte(";&|\n", c) >= 0:
 			out[i] = '_'
 		}
@@ -68,7 +70,7 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 	var tried []string
 	for i, token := range tokens {
 		name := path.Base(token[strings.LastIndexByte(token, '=')+1:])
-		if !isRm(name) && !a.hasRule(name) || slices.Contains(tried, name) {
+		if (!isRm(name) && !a.hasRule(name)) || slices.Contains(tried, name) {
 			continue
 		}
 		tried = append(tried, name)
@@ -78,7 +80,8 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 			args[j] = arg{text: text, pieces: []piece{{text: text}}}
 			if isRm(name) && couldBeRmFlag(text) {
 				flag := ParseRm([]string{text}, false)
-				rm.Recursive, rm.Force = rm.Recursive || flag.Recursive, rm.Force || flag.Force
+				rm.Recursive = rm.Recursive || flag.Recursive
+				rm.Force = rm.Force || flag.Force
 			}
 		}
 		a.matchRules(name, args, strings.TrimSpace(segment))
@@ -98,7 +101,7 @@ func couldBeRmFlag(token string) bool {
 			foreign++
 		}
 	}
-	return strings.HasPrefix(token, "--") || token[0] == '-' && foreign <= 1
+	return strings.HasPrefix(token, "--") || (token[0] == '-' && foreign <= 1)
 }
 
 // doubt scans a program from offset to its end, because from there on bash
@@ -113,7 +116,7 @@ func (a *analyzer) doubt(p *program, offset int) {
 // hidesCommand reports whether text that the parser took for plain has a
 // substitution in it.
 func hidesCommand(text string) bool {
-	return strings.Contains(text, "(") && (strings.Contains(text, "$(") || strings.Contains(text, "<(") || strings.Contains(text, ">(")) ||
+	return (strings.Contains(text, "(") && (strings.Contains(text, "$(") || strings.Contains(text, "<(") || strings.Contains(text, ">("))) ||
 		strings.Contains(text, "`")
 }
 

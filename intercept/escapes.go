@@ -46,7 +46,9 @@ func decodeEscapes(text string, stopAtNul bool) string {
 				if err != nil {
 					break
 				}
-				value, ok, i = next, true, end-1
+				value = next
+				ok = true
+				i = end - 1
 			}
 			return value, ok
 		}
@@ -54,17 +56,21 @@ func decodeEscapes(text string, stopAtNul bool) string {
 		ok := false
 		switch at := strings.IndexByte(letters, letter); {
 		case at >= 0:
-			value, ok = uint64(controls[at]), true
+			value = uint64(controls[at])
+			ok = true
 		case letter == 'c' && i+1 < len(text):
 			i++
-			if value, ok = uint64(text[i]&0x1f), true; text[i] == '?' {
+			value = uint64(text[i] & 0x1f)
+			ok = true
+			if text[i] == '?' {
 				value = 0x7f
 			} else if strings.HasPrefix(text[i:], `\\`) {
 				i++
 			}
 		case letter == 'x' && strings.HasPrefix(text[i+1:], "{"):
 			i++
-			if value, _ = digits(i+1, 8, 16); strings.HasPrefix(text[i+1:], "}") {
+			value, _ = digits(i+1, 8, 16)
+			if strings.HasPrefix(text[i+1:], "}") {
 				i++
 			}
 			ok = true

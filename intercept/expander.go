@@ -75,7 +75,8 @@ func (e *Expander) DirsOf(c Command) []string { return e.dirsOf(c.place) }
 // add appends as many texts as the bounds allow.
 func (e *Expander) add(list []string, texts ...string) []string {
 	for _, text := range texts {
-		if e.steps -= 1 + len(text)/64; e.steps < 0 || len(list) == maxTexts {
+		e.steps -= 1 + len(text)/64
+		if e.steps < 0 || len(list) == maxTexts {
 			break
 		}
 		if len(text) <= longestPath {
@@ -202,7 +203,8 @@ func trimmed(text, pattern string, op syntax.ParExpOperator) string {
 		}
 		taken, left := text[len(text)-size:], text[:len(text)-size]
 		if ofStart {
-			taken, left = text[:size], text[size:]
+			taken = text[:size]
+			left = text[size:]
 		}
 		if matches, _ := path.Match(flat(pattern), flat(taken)); matches {
 			return left

@@ -89,7 +89,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 }
 
 func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted, s scope, f flow) {
-	if p := s.program; subst.Backquotes || isLoneRm(subst) && hasWords(quotes) {
+	if p := s.program; subst.Backquotes || (isLoneRm(subst) && hasWords(quotes)) {
 		s = s.inProse(func() []edit { return p.singleQuoted(quotes) })
 	}
 	if !subst.Backquotes {

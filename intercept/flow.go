@@ -88,7 +88,10 @@ func same[T comparable](a, b T) (common T) {
 }
 
 func (f flow) lost() flow {
-	f.dir, f.old, f.likely, f.stack = "", "", "", nil
+	f.dir = ""
+	f.old = ""
+	f.likely = ""
+	f.stack = nil
 	return f
 }
 

@@ -35,7 +35,7 @@ func shellOptions(args []arg, options Options) (_ Options, letters string, rest 
 		switch {
 		case option == "-" || option == "--":
 			return options, letters, args[1:]
-		case len(option) < 2 || option[0] != '-' && option[0] != '+':
+		case len(option) < 2 || (option[0] != '-' && option[0] != '+'):
 			return options, letters, args
 		case option == "--login":
 			letters += "l"
@@ -58,7 +58,8 @@ func shellOptions(args []arg, options Options) (_ Options, letters string, rest 
 				if !on && (args[0].text == "noexec" || args[0].dynamic()) {
 					letters = strings.ReplaceAll(letters, "n", "")
 				}
-				options, args = options.turn(args[0], on), args[1:]
+				options = options.turn(args[0], on)
+				args = args[1:]
 			case on || letter == 'c':
 				letters += string(letter)
 			default:

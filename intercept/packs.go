@@ -15,7 +15,8 @@ func Pack(name string) []Rule {
 	action := ActionDeny
 	switch name {
 	case "git":
-		rules, action = gitRules(), ActionReview
+		rules = gitRules()
+		action = ActionReview
 	case "system":
 		rules = systemRules()
 	}

@@ -32,7 +32,8 @@ func newProgram(text string) *program {
 	file, err := bounded.Parse(p.src)
 	// Bash does not continue a comment after a backslash, but the parser does.
 	for range 8 {
-		if p.exceeded = limitOf(err); p.exceeded != 0 {
+		p.exceeded = limitOf(err)
+		if p.exceeded != 0 {
 			return p
 		}
 		if !p.maskCommentEnds(file) {
@@ -71,7 +72,8 @@ func (p *program) maskCommentEnds(file *syntax.File) (changed bool) {
 	for i, end := 0, p.spanOf(file.Stmts[len(file.Stmts)-1]).end; i < end; i++ {
 		if p.src[i] == '#' && !inWord[i] && (i == 0 || strings.IndexByte(" \t\n;&|()", p.src[i-1]) >= 0) {
 			comment, _, _ := strings.Cut(p.src[i:], "\n")
-			if i += len(comment); i < len(p.src) && strings.HasSuffix(comment, `\`) {
+			i += len(comment)
+			if i < len(p.src) && strings.HasSuffix(comment, `\`) {
 				edits = append(edits, edit{span{i - 1, i}, maskByte('\\')})
 			}
 		}
@@ -95,11 +97,12 @@ func (p *program) accept(file *syntax.File, err error) {
 	for i := len(file.Stmts) - 1; i >= max(len(file.Stmts)-3, 0); i-- {
 		end := min(int(file.Stmts[i].End().Offset()), len(p.src))
 		rest, _, ok := strings.Cut(p.src[end:], "\n")
-		if trimmed := strings.TrimLeft(rest, " \t"); !ok || trimmed != "" && trimmed[0] != '#' {
+		if trimmed := strings.TrimLeft(rest, " \t"); !ok || (trimmed != "" && trimmed[0] != '#') {
 			continue
 		}
 		if whole, err := bounded.Parse(p.src[:end]); err == nil {
-			p.stmts, p.unparsed = whole.Stmts, p.src[end:]
+			p.stmts = whole.Stmts
+			p.unparsed = p.src[end:]
 			return
 		}
 	}
@@ -118,7 +121,7 @@ func splitsOperator(src string) bool {
 		}
 		if before != "" {
 			last, next := before[len(before)-1], after[0]
-			if last == '$' && (isNameByte(next) || strings.IndexByte(`({['"@*`, next) >= 0) || listed("<( >( << <- &> ((", string([]byte{last, next})) {
+			if (last == '$' && (isNameByte(next) || strings.IndexByte(`({['"@*`, next) >= 0)) || listed("<( >( << <- &> ((", string([]byte{last, next})) {
 				return true
 			}
 		}

@@ -94,7 +94,7 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 			edits[p] = append(edits[p], renamed)
 			continue
 		}
-		if call.Obstacle.Cause != 0 || len(call.args) == 0 && !call.Mounted {
+		if call.Obstacle.Cause != 0 || (len(call.args) == 0 && !call.Mounted) {
 			return "", false
 		}
 		if r.Check != nil {
@@ -117,7 +117,8 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 		whole := at.program.extent(at.stmt)
 		before, after := "if "+strings.Join(commands, " && ")+"; then ", "; else (exit 77); fi"
 		if again := rechecks[at]; again != nil {
-			before, after = before+"if ", "; then "+strings.Join(again, " && ")+" || (exit 77); else (exit $?); fi"+after
+			before = before + "if "
+			after = "; then " + strings.Join(again, " && ") + " || (exit 77); else (exit $?); fi" + after
 		}
 		edits[at.program] = append(edits[at.program],
 			edit{span{whole.start, whole.start}, mask(before)}, edit{span{whole.end, whole.end}, mask(after)})
@@ -178,7 +179,8 @@ func (an Analysis) Respell(operands map[int][]string) string {
 		}
 		p, respelled := call.program, call.respell(words)
 		if call.unfold != nil {
-			p, respelled = call.unfold.program, call.unfold.edits()
+			p = call.unfold.program
+			respelled = call.unfold.edits()
 		}
 		if respelled == nil {
 			return ""

@@ -73,9 +73,11 @@ func (rm *Rm) apply(short byte) {
 	case 'r', 'R':
 		rm.Recursive = true
 	case 'f':
-		rm.Force, rm.Interactive = true, false
+		rm.Force = true
+		rm.Interactive = false
 	case 'i', 'I':
-		rm.Force, rm.Interactive = false, true
+		rm.Force = false
+		rm.Interactive = true
 	case 'v':
 		rm.Verbose = true
 	case 'd':
@@ -98,7 +100,8 @@ func rmLongOption(option string) byte {
 			if name != "" {
 				return optionUnknown
 			}
-			name, short = long.name, long.short
+			name = long.name
+			short = long.short
 		}
 	}
 	abbreviates := func(word string) bool { return value != "" && strings.HasPrefix(word, value) }

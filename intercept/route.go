@@ -26,7 +26,8 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case c.head.text == "rm" && shadowed && c.head.word == c.node.Args[0]:
 		call.Bypass = "a function named rm"
 	case c.head.text == "rm":
-		call.OnPath, call.Steerable = !s.offPath && !s.afterStartup, !s.offPath
+		call.OnPath = !s.offPath && !s.afterStartup
+		call.Steerable = !s.offPath
 		s.vars.confirmRoute(call)
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.bare()
@@ -56,7 +57,7 @@ func extendsPath(assign *syntax.Assign) bool {
 	if assign.Value != nil {
 		syntax.Walk(assign.Value, func(node syntax.Node) bool {
 			param, ok := node.(*syntax.ParamExp)
-			extends = extends || ok && isPlainParam(param) && param.Param.Value == "PATH"
+			extends = extends || (ok && isPlainParam(param) && param.Param.Value == "PATH")
 			return !extends
 		})
 	}

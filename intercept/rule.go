@@ -50,7 +50,7 @@ func (r *Rule) names(name string) bool {
 	if prefix, ok := strings.CutSuffix(program, "*"); ok && r.patterns {
 		return strings.HasPrefix(name, prefix)
 	}
-	return path.Base(program) == name || program == "rm" && isRm(name)
+	return path.Base(program) == name || (program == "rm" && isRm(name))
 }
 
 func (a *analyzer) hasRule(name string) bool {
@@ -86,7 +86,8 @@ func (r *Rule) matches(name string, args []arg) bool {
 		case len(subcommand) > 0 && listed(values, text):
 			i++
 		case !ended && len(text) > 1 && text[0] == '-':
-			flags, ended = append(flags, text), text == "--"
+			flags = append(flags, text)
+			ended = text == "--"
 		case len(subcommand) == 0:
 			operands = append(operands, args[i])
 		case text == subcommand[0]:

@@ -38,7 +38,9 @@ func (s scope) child(f flow) (scope, flow) {
 	for e := s.exported; e != nil; e = e.previous {
 		s.vars.set(e.name, nil, e.value)
 	}
-	s.args, s.exported, s.loop = nil, nil, nil
+	s.args = nil
+	s.exported = nil
+	s.loop = nil
 	s.function = ""
 	return s, flow{dir: f.dir, old: f.old, likely: f.likely, place: f.place, dead: f.dead}
 }
@@ -49,12 +51,13 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 	options, letters, rest := invocationOptions(c.args)
 	start.options = options
 	inherits := a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != ""
-	if s.vars.changed("BASHOPTS", "SHELLOPTS") || inherits && f.options != 0 {
+	if s.vars.changed("BASHOPTS", "SHELLOPTS") || (inherits && f.options != 0) {
 		start.options |= unsure
 	}
-	a.loginShell = a.loginShell || strings.Contains(letters, "l") && !s.remote
+	a.loginShell = a.loginShell || (strings.Contains(letters, "l") && !s.remote)
 	if strings.ContainsAny(letters, "li") { // it runs start-up files
-		inner.afterStartup, a.acted = true, true
+		inner.afterStartup = true
+		a.acted = true
 	}
 	a.acted = a.acted || s.exported.has("BASH_ENV")
 	a.apart(func() {
@@ -141,15 +144,18 @@ func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, 
 		switch {
 		case redirect.Hdoc != nil:
 			body, _ := s.program.hereDocument(redirect)
-			text, exact = unmask(s.program.src[body.start:body.end]), true
+			text = unmask(s.program.src[body.start:body.end])
+			exact = true
 			if !strings.ContainsAny(s.program.text(redirect.Word), `'"\`) {
 				quoted := &syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: redirect.Hdoc.Parts}}}
 				text = join(a.read(quoted, s, f))
 			}
 		case redirect.Op == syntax.WordHdoc:
-			text, exact = join(a.read(redirect.Word, s, f)), true
+			text = join(a.read(redirect.Word, s, f))
+			exact = true
 		case redirect.Op == syntax.RdrIn:
-			text, exact = s.program.text(redirect.Word), false
+			text = s.program.text(redirect.Word)
+			exact = false
 		}
 	}
 	return text, exact
@@ -162,14 +168,17 @@ func (a *analyzer) output(stmt *syntax.Stmt, s scope, f flow) (text string, exac
 		if len(args) > 0 && path.Base(args[0]) == "echo" && !slices.ContainsFunc(call.Args, hasSubstitution) {
 			escapes := s.program.posix
 			for len(args) > 1 && strings.HasPrefix(args[1], "-") {
-				escapes, args = escapes || strings.Contains(args[1], "e"), args[1:]
+				escapes = escapes || strings.Contains(args[1], "e")
+				args = args[1:]
 			}
-			if text = strings.Join(args[1:], " "); escapes && strings.Contains(text, `\`) {
+			text = strings.Join(args[1:], " ")
+			if escapes && strings.Contains(text, `\`) {
 				text += "\n" + decodeEscapes(text, false)
 			}
 			return text, true
 		}
-		if text, exact = a.redirected(stmt, s, f); exact && len(args) == 1 && path.Base(args[0]) == "cat" {
+		text, exact = a.redirected(stmt, s, f)
+		if exact && len(args) == 1 && path.Base(args[0]) == "cat" {
 			return text, true
 		}
 		text = strings.Join(args, " ") + "\n" + text

@@ -40,7 +40,8 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 		a.apart(func() { a.compound(stmt, s, f) })
 		return either(f)
 	}
-	if result = a.compound(stmt, s, f); stmt.Negated {
+	result = a.compound(stmt, s, f)
+	if stmt.Negated {
 		result.ok, result.failed = result.failed, result.ok
 	}
 	if slices.ContainsFunc(stmt.Redirs, mayFail) {
@@ -83,7 +84,8 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 			if len(clause.Cond) > 0 {
 				test = a.list(clause.Cond, s, f)
 			}
-			end, f = end.meet(a.list(clause.Then, s, test.ok).any()), test.failed
+			end = end.meet(a.list(clause.Then, s, test.ok).any())
+			f = test.failed
 		}
 		return either(end.meet(f))
 	case *syntax.CaseClause:
@@ -94,7 +96,8 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 				a.expansions(pattern, s, f)
 			}
 			after := a.list(item.Stmts, s, f).any()
-			if end = end.meet(after); item.Op != syntax.Break {
+			end = end.meet(after)
+			if item.Op != syntax.Break {
 				f = f.meet(after)
 			}
 		}
@@ -192,7 +195,10 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	fn := &function{body: cmd.Body, program: s.program}
 	s = s.anyTime("a function")
-	s.args, s.stdin, s.detached, s.inFunction = nil, nil, true, true
+	s.args = nil
+	s.stdin = nil
+	s.detached = true
+	s.inFunction = true
 	if cmd.Name != nil {
 		s.function = cmd.Name.Value
 		f.place = &place{function: s.function}
@@ -208,9 +214,13 @@ func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 // deletion, as in run() { "$@"; }.
 func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	body := fn.program.spanOf(fn.body)
-	if s.args = texts(args); !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
+	s.args = texts(args)
+	if !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
 		s = s.anyTime("a function")
-		s.program, s.detached, s.inFunction, fn.running = fn.program, true, true, true
+		s.program = fn.program
+		s.detached = true
+		s.inFunction = true
+		fn.running = true
 		a.apart(func() { a.stmt(fn.body, s, f) })
 		fn.running = false
 	}

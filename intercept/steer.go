@@ -38,7 +38,8 @@ func (c Call) steered(path string) (*program, edit, bool) {
 		if i < 0 || len(inner) != len(outer) || level == deepestSource {
 			return nil, edit{}, false
 		}
-		p, at = from.program, outer[i]
+		p = from.program
+		at = outer[i]
 	}
 	return p, edit{at, mask(path)}, text.Show(path) == path
 }

@@ -22,7 +22,8 @@ func (a *analyzer) traces(words int, s scope) bool {
 	if s.remote {
 		return false
 	}
-	if a.trace.room -= words; a.trace.room < 0 {
+	a.trace.room -= words
+	if a.trace.room < 0 {
 		a.trace.Partial = true
 	}
 	return a.trace.room >= 0

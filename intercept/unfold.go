@@ -86,7 +86,7 @@ func (p *program) singleQuoted(quotes *syntax.DblQuoted) []edit {
 func (p *program) quotedDelimiter(redirect *syntax.Redirect) []edit {
 	for _, part := range redirect.Hdoc.Parts {
 		lit, isLit := part.(*syntax.Lit)
-		if isLit && strings.Contains(lit.Value, `\`) || !isLit && !p.isProse(part) {
+		if (isLit && strings.Contains(lit.Value, `\`)) || (!isLit && !p.isProse(part)) {
 			return nil
 		}
 	}

@@ -53,7 +53,8 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 			inner.container, there.likely = a.newContainer(c.name, u, s, f)
 		}
 		if !w.has(passive) {
-			a.acted, inner.worker = true, s.stmt
+			a.acted = true
+			inner.worker = s.stmt
 		}
 		if w.has(builtin) {
 			return a.run(c.node, u.command, inShell, inner, there)
@@ -73,7 +74,7 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 	if u.given(w.clearing) || w.has(bypasses) {
 		s.offPath, s.otherHome, s.posixly = true, !listed("busybox toybox coreutils", name), s.exported.has("POSIXLY_CORRECT")
 	}
-	if s.bypass == "" && (w.has(bypasses) || name == "exec" && u.given("-a -l")) {
+	if s.bypass == "" && (w.has(bypasses) || (name == "exec" && u.given("-a -l"))) {
 		s.bypass = name
 	}
 	if w.has(repeats) {
@@ -89,10 +90,13 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 	}
 	if u.swapped != 0 {
 		s = s.under(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
-		s.detached, s.offPath = true, true
+		s.detached = true
+		s.offPath = true
 	}
 	if w.has(remote) {
-		s.remote, s.obstacle, s.container = true, Obstacle{}, nil
+		s.remote = true
+		s.obstacle = Obstacle{}
+		s.container = nil
 		if name == "ssh" {
 			f.likely = "~"
 		}

@@ -115,7 +115,7 @@ func (v *variables) changed(names ...string) bool {
 func suspicious(fields []string) bool {
 	return slices.ContainsFunc(fields, func(field string) bool {
 		field = field[:min(len(field), 4096)]
-		return mentionsRm(field) || strings.HasPrefix(field, "-") && strings.ContainsAny(field, "rRf")
+		return mentionsRm(field) || (strings.HasPrefix(field, "-") && strings.ContainsAny(field, "rRf"))
 	})
 }
 
@@ -152,14 +152,16 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		value := arg{pieces: a.read(assign.Value, s, f)}
 		value.text = join(value.pieces)
 		if rest, ok := strings.CutPrefix(value.text, "~"); ok && value.tilde() {
-			if value.text = unknown + rest; (rest == "" || rest[0] == '/') && !s.vars.changed("HOME") {
+			value.text = unknown + rest
+			if (rest == "" || rest[0] == '/') && !s.vars.changed("HOME") {
 				value.text = a.shell.Getenv("HOME") + rest
 			}
 		}
 		fields[0] = value.text
 		words = []arg{value}
 		whole := !assign.Append && assign.Index == nil
-		bound.certain, bound.scratch = whole && value.knowable(), whole && !setByBash(name) && a.isMktemp(assign.Value, s)
+		bound.certain = whole && value.knowable()
+		bound.scratch = whole && !setByBash(name) && a.isMktemp(assign.Value, s)
 	}
 	if old := s.vars.values[name]; old != nil && assign.Append && len(old.fields) < 256 {
 		if assign.Array != nil {
@@ -225,8 +227,8 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 	}
 	for i, word := range onlyCall(subst).Args {
 		text, _ := literal(word)
-		dryRun := strings.HasPrefix(text, "--dr") || strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(text, "u")
-		if dryRun || i == 0 && text != "mktemp" && text != "/bin/mktemp" && text != "/usr/bin/mktemp" {
+		dryRun := strings.HasPrefix(text, "--dr") || (strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(text, "u"))
+		if dryRun || (i == 0 && text != "mktemp" && text != "/bin/mktemp" && text != "/usr/bin/mktemp") {
 			return false
 		}
 	}
@@ -238,7 +240,7 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 func scratchName(word *syntax.Word, f flow) (name string, quoted bool) {
 	part, quoted := onlyPart(word)
 	param, ok := part.(*syntax.ParamExp)
-	if !ok || !isPlainParam(param) || param.Index != nil || param.Exp != nil && !isRequired(param) {
+	if !ok || !isPlainParam(param) || param.Index != nil || (param.Exp != nil && !isRequired(param)) {
 		return "", false
 	}
 	if bound := f.bound.find(param.Param.Value); bound == nil || !bound.scratch {
@@ -258,7 +260,8 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 	return readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, quoted bool) []piece {
 		model := piece{origin: guessed, quoted: quoted}
 		var fields []string
-		if s.guesses++; s.guesses <= 4 {
+		s.guesses++
+		if s.guesses <= 4 {
 			fields = a.guess(part, &model, s, f)
 		}
 		s.guesses--
@@ -275,8 +278,9 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 		if !quoted {
 			fields = strings.FieldsFunc(strings.Join(fields, " "), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
 		}
-		if len(fields) == 0 || len(fields) == 1 && fields[0] == "" {
-			model.origin, fields = guessed, []string{unknown}
+		if len(fields) == 0 || (len(fields) == 1 && fields[0] == "") {
+			model.origin = guessed
+			fields = []string{unknown}
 		}
 		for i, field := range fields {
 			if i > 0 {
@@ -294,7 +298,8 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []string {
 	switch part := part.(type) {
 	case *syntax.ExtGlob:
-		model.origin, model.quoted = written, true
+		model.origin = written
+		model.quoted = true
 		return []string{s.program.text(part)}
 	case *syntax.CmdSubst:
 		if call := onlyCall(part); call != nil {
@@ -324,8 +329,9 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		fields := a.lookup(part.Param.Value, model, s, f)
 		model.required = isRequired(part)
 		model.may = a.possibilities(part, fields, s, f)
-		if !isPlainParam(part) || part.Index != nil || part.Exp != nil && !model.required {
-			model.origin, model.unset = guessed, ""
+		if !isPlainParam(part) || part.Index != nil || (part.Exp != nil && !model.required) {
+			model.origin = guessed
+			model.unset = ""
 		}
 		if part.Exp != nil && part.Exp.Word != nil && !suspicious(fields) {
 			switch part.Exp.Op {

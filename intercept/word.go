@@ -145,14 +145,16 @@ func (g arg) plain() bool {
 // slice returns a part of the argument, by offsets into its text.
 func (g arg) slice(from, to int) arg {
 	part := g
-	part.text, part.pieces = g.text[from:to], []piece{}
+	part.text = g.text[from:to]
+	part.pieces = []piece{}
 	for _, p := range g.pieces {
 		size := len(p.text)
 		if start, end := max(from, 0), min(to, size); start < end {
 			p.text = p.text[start:end]
 			part.pieces = append(part.pieces, p)
 		}
-		from, to = from-size, to-size
+		from = from - size
+		to = to - size
 	}
 	return part
 }
@@ -193,7 +195,7 @@ func (g arg) tilde() bool {
 		return false
 	}
 	active := g.active()
-	return active[0] == '~' || strings.Contains(active, "=~") || strings.Contains(active, "=") && strings.Contains(active, ":~")
+	return active[0] == '~' || strings.Contains(active, "=~") || (strings.Contains(active, "=") && strings.Contains(active, ":~"))
 }
 
 // bareWildcard reports whether the last name is *, .*, .[!.]* or the like.
@@ -215,7 +217,7 @@ func (g arg) pattern() string {
 		}
 		for rest := p.text; rest != ""; {
 			n := strings.IndexFunc(rest, func(r rune) bool {
-				return r >= 0x80 || !isNameByte(byte(r)) && !strings.ContainsRune("*?[]!^-:=./+,@%~", r) || r == '~' && p.origin != written
+				return r >= 0x80 || (!isNameByte(byte(r)) && !strings.ContainsRune("*?[]!^-:=./+,@%~", r)) || (r == '~' && p.origin != written)
 			})
 			if n < 0 {
 				n = len(rest)
@@ -255,5 +257,5 @@ func quote(s string, posix bool) string {
 }
 
 func isNameByte(c byte) bool {
-	return c == '_' || c >= '0' && c <= '9' || c|0x20 >= 'a' && c|0x20 <= 'z'
+	return c == '_' || (c >= '0' && c <= '9') || (c|0x20 >= 'a' && c|0x20 <= 'z')
 }

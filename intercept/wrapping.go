@@ -44,7 +44,7 @@ const doubtedOptions = 4
 // unknown options leads to no command of interest and another does, it takes that.
 func (a *analyzer) readWrapper(w *wrapper, args []arg) (u wrapping, ok bool) {
 	u, ok = w.read(args, 0)
-	if len(u.unknown) == 0 || ok && a.explains(w, u) {
+	if len(u.unknown) == 0 || (ok && a.explains(w, u)) {
 		return u, ok
 	}
 	for swapped := 1; swapped < 1<<doubtedOptions; swapped++ {
@@ -110,11 +110,13 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 	attached, abbreviated := false, false
 	if strings.HasPrefix(name, "--") {
 		name, _, attached = strings.Cut(name, "=")
-		end, abbreviated = len(name)+1, !w.knows(name)
+		end = len(name) + 1
+		abbreviated = !w.knows(name)
 		name = w.longOption(name)
 	}
 	for i := 1; i < len(given.text) && given.text[1] != '-'; i++ {
-		name, end = "-"+given.text[i:i+1], i+1
+		name = "-" + given.text[i:i+1]
+		end = i + 1
 		attached = end < len(given.text)
 		if !attached || i > longestCluster || w.takesValue(name) || listed(w.optional, name) {
 			break
@@ -136,7 +138,8 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 		}
 		read.value = given.slice(end, len(given.text))
 	case takesValue && len(rest) > 0:
-		read.value, rest = rest[0], rest[1:]
+		read.value = rest[0]
+		rest = rest[1:]
 	}
 	u.options = append(u.options, read)
 	return rest
@@ -167,5 +170,5 @@ func (w *wrapper) longOption(given string) string {
 }
 
 func (w *wrapper) takesValue(option string) bool {
-	return listed(w.values, option) || w.has(valued) && !listed(w.flags, option)
+	return listed(w.values, option) || (w.has(valued) && !listed(w.flags, option))
 }

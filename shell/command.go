@@ -67,7 +67,8 @@ func runLine(in *invoke.Invocation, line string, env *invoke.Environment, readin
 		with := func(code string) (int, error) {
 			return start(in.Argv(append([]string{withPrelude(prelude, code, reading.Trace)}, in.Operands[1:]...)...))
 		}
-		if pid, err = with(line); !errors.Is(err, syscall.E2BIG) {
+		pid, err = with(line)
+		if !errors.Is(err, syscall.E2BIG) {
 			return pid, err
 		}
 		// The newline keeps a broken last character from swallowing the NUL.

@@ -68,7 +68,8 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	}
 	// The line began when bash did, and the safesh above will mark its end.
 	if begun, ok := state.CurrentOrigin(); ok {
-		begun.Dir, begun.Review = verdict.Origin.Dir, verdict.Origin.Review
+		begun.Dir = verdict.Origin.Dir
+		begun.Review = verdict.Origin.Review
 		verdict.Origin = begun
 	}
 	if _, err := os.Stdout.WriteString(state.OriginVar + "=" + text.Quote(verdict.Origin.String()) + "; " + verdict.Run); err != nil {

@@ -56,7 +56,8 @@ func (s Shell) Expand(words []string) ([][]string, error) {
 		if err != nil || n < 0 || n+1 >= len(fields) {
 			return nil, errors.New("expanding wildcards: " + s.Bash + " did not answer as bash does")
 		}
-		expanded[i], fields = fields[1:n+1], fields[n+1:]
+		expanded[i] = fields[1 : n+1]
+		fields = fields[n+1:]
 	}
 	return expanded, nil
 }

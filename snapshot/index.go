@@ -27,7 +27,8 @@ func (q *inquiry) unwatched(top string, inside map[Identity][]*Part) {
 			q.gitlink(path, inside)
 		case tag != "H" && tag != "M" && q.all.holds(path):
 			if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-				paths, blobs = append(paths, path), append(blobs, blob)
+				paths = append(paths, path)
+				blobs = append(blobs, blob)
 			} else if err == nil && (mode != "120000" || !q.linkIs(top, path, blob)) {
 				q.Modified.add(path, 1)
 			}

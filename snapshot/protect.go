@@ -112,7 +112,7 @@ func (p *Protection) Add(role Role, paths ...string) {
 // record keeps the first reason for a file, except that being protected says
 // more than holding something that is.
 func (p *Protection) record(id Identity, v Violation) {
-	if old, known := p.whole[id]; id != (Identity{}) && (!known || old.Relation == Holds && v.Relation == Is) {
+	if old, known := p.whole[id]; id != (Identity{}) && (!known || (old.Relation == Holds && v.Relation == Is)) {
 		p.whole[id] = v
 	}
 }
@@ -189,7 +189,8 @@ func (p *Protection) CheckExpanded(roots []Root) (Violation, bool) {
 func CheckText(operand string) (Violation, bool) {
 	v := Violation{Path: filepath.Clean(operand)}
 	if dir, name := filepath.Split(v.Path); dir != "" && (name == "*" || name == ".*") {
-		v.Path, v.Relation = filepath.Clean(dir), Empties
+		v.Path = filepath.Clean(dir)
+		v.Relation = Empties
 	}
 	switch {
 	case v.Path == "/":

@@ -88,7 +88,8 @@ func (r *Resolver) Resolve(dir, operand string) (Root, error) {
 		}
 	}
 	if refusal != nil {
-		parent, name = bare, ""
+		parent = bare
+		name = ""
 	}
 	if parent, err = r.physical(parent); err != nil {
 		return Root{}, err

@@ -48,7 +48,8 @@ func (g *globber) glob(dir, pattern string, dots bool) []string {
 
 // match returns the names in a directory that one part of a pattern stands for.
 func (g *globber) match(dir, pattern string, dots bool) []string {
-	if g.left--; g.left <= 0 {
+	g.left--
+	if g.left <= 0 {
 		return nil
 	}
 	if !strings.ContainsAny(pattern, `*?[\`) {

@@ -56,7 +56,8 @@ func Parse(src string) (file *syntax.File, err error) {
 		if err != nil {
 			continue
 		}
-		if err = failure; err != nil {
+		err = failure
+		if err != nil {
 			// No tally sees an unfinished statement. The margin is for Continue, which
 			// also counts what its caller allocates: where that gives up, so must this.
 			if syntax.IsIncomplete(err) && input.read > memoryInterval && input.outgrown(2) {
@@ -68,15 +69,18 @@ func Parse(src string) (file *syntax.File, err error) {
 			chain = 0
 		}
 		length, limit := total.measure(stmt, src)
-		if chain += length; limit == nil && chain > MaxChain {
+		chain += length
+		if limit == nil && chain > MaxChain {
 			limit = ErrTooMany
 		}
 		if limit != nil {
-			err, input.rest = limit, ""
+			err = limit
+			input.rest = ""
 			continue
 		}
 		end = int(stmt.End().Offset())
-		input.operators, input.allocated = 0, 0
+		input.operators = 0
+		input.allocated = 0
 		file.Stmts = append(file.Stmts, stmt)
 	}
 	return file, err
@@ -138,7 +142,8 @@ func (r *reader) Read(buffer []byte) (int, error) {
 	case passes(memoryInterval) && r.outgrown(1):
 		return 0, ErrTooMany
 	}
-	r.rest, r.read = r.rest[n:], r.read+n
+	r.rest = r.rest[n:]
+	r.read = r.read + n
 	return n, err
 }
 
@@ -152,5 +157,5 @@ func (r *reader) outgrown(times uint64) bool {
 		r.allocated = cmp.Or(r.allocated, memory.TotalAlloc)
 	}
 	return times*(memory.TotalAlloc-r.before) > maxTreeBytes ||
-		r.allocated > 0 && times*(memory.TotalAlloc-r.allocated) > maxStatementBytes
+		(r.allocated > 0 && times*(memory.TotalAlloc-r.allocated) > maxStatementBytes)
 }

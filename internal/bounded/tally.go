@@ -31,15 +31,20 @@ func (t *tally) measure(stmt *syntax.Stmt, src string) (length int, limit error)
 		case *syntax.BinaryCmd:
 			here.chain++
 		case *syntax.Subshell:
-			here.depth, list = here.depth+1, node.Stmts
+			here.depth = here.depth + 1
+			list = node.Stmts
 		case *syntax.Block:
-			here.depth, list = here.depth+1, node.Stmts
+			here.depth = here.depth + 1
+			list = node.Stmts
 		case *syntax.CmdSubst:
-			here.depth, list = here.depth+1, node.Stmts
+			here.depth = here.depth + 1
+			list = node.Stmts
 		case *syntax.WhileClause:
-			here.depth, list = here.depth+1, node.Do
+			here.depth = here.depth + 1
+			list = node.Do
 		case *syntax.ForClause:
-			here.depth, list = here.depth+1, node.Do
+			here.depth = here.depth + 1
+			list = node.Do
 		case *syntax.CaseItem:
 			list = node.Stmts
 		case *syntax.IfClause:

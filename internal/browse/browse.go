@@ -92,7 +92,8 @@ func (b *browser) pressInRows(k key) {
 		b.choice = Choice{ID: b.Rows[b.row].ID, Since: k == "s"}
 		b.isDone = true
 	case keyRight, "f":
-		if b.files = b.Files(b.Rows[b.row].ID); len(b.files) == 0 {
+		b.files = b.Files(b.Rows[b.row].ID)
+		if len(b.files) == 0 {
 			b.files = nil
 			b.message = "It has changed no file."
 		}

@@ -19,8 +19,10 @@ func (b *browser) draw(width, height int, paint func(lines []string) []string) (
 	listWidth, listHeight := width, height/3+1
 	diffWidth, diffHeight := width, height-listHeight-1
 	if width >= besideFrom {
-		listWidth, listHeight = width*2/5, height
-		diffWidth, diffHeight = width-listWidth-len(" | "), height
+		listWidth = width * 2 / 5
+		listHeight = height
+		diffWidth = width - listWidth - len(" | ")
+		diffHeight = height
 	}
 	b.page = max(diffHeight, 1)
 	list, diff := b.drawList(listWidth, listHeight), b.drawDiff(diffWidth, diffHeight, paint)
@@ -50,7 +52,8 @@ func (b *browser) footer() string {
 func (b *browser) drawList(width, height int) (lines []string) {
 	selected, count := b.row, len(b.Rows)
 	if b.files != nil {
-		selected, count = b.file, len(b.files)
+		selected = b.file
+		count = len(b.files)
 	}
 	first := selected - selected%height
 	for i := first; i < first+height; i++ {

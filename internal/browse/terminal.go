@@ -46,7 +46,8 @@ func Run(source Source, paint func(lines []string) []string) (Choice, error) {
 	for shown := ""; !b.isDone && ended.Err() == nil; {
 		width, height, err := term.GetSize(unix.Stdout)
 		if err != nil || width < 20 || height < 4 {
-			width, height = max(width, 20), max(height, 4)
+			width = max(width, 20)
+			height = max(height, 4)
 		}
 		if screen := "\x1b[H" + strings.Join(b.draw(width, height, paint), "\x1b[K\r\n") + "\x1b[J"; screen != shown {
 			fmt.Print(screen)

@@ -70,7 +70,8 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 	if old.IsUntouched(entry.Version) {
 		entry.Tries = old.Tries
 	}
-	if entry.Left = leftLate; entry.Tries < maxTries {
+	entry.Left = leftLate
+	if entry.Tries < maxTries {
 		e.Dir = fsx.Cwd
 		e.Name = e.Path
 		c := &candidate{folder: f, index: len(f.entries), file: e, root: f.root, fresh: !unchanged && f.known, adds: e.Stat.Size}
@@ -326,7 +327,8 @@ func (s *scan) copyFile(c *candidate, copier *store.Copier) bool {
 // count adds entries to a checkpoint's totals, or with -1 takes them away.
 func count(totals *store.Totals, entries []store.Entry, sign int64) {
 	for i := range entries {
-		if totals.Entries += sign; entries[i].Packed {
+		totals.Entries += sign
+		if entries[i].Packed {
 			totals.Copied += sign
 			totals.Bytes += sign * entries[i].Size
 		}

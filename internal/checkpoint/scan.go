@@ -85,7 +85,8 @@ func (s *scan) run(roots []string) Result {
 				below, ok := r.read(level[i])
 				s.mu.Lock()
 				defer s.mu.Unlock()
-				if next = append(next, below...); !ok {
+				next = append(next, below...)
+				if !ok {
 					s.unread[level[i].path] = true
 				}
 			}

@@ -28,7 +28,8 @@ type since struct {
 
 func (s *since) declare(flags *flag.FlagSet) {
 	flags.Func("since", "", func(word string) (err error) {
-		if s.word = word; !history.LooksLikeID(word) { // as 123d does
+		s.word = word
+		if !history.LooksLikeID(word) { // as 123d does
 			s.time, err = parseTime(word, time.Now())
 		}
 		return err

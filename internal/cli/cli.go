@@ -111,11 +111,12 @@ func (c command) parse(set *flag.FlagSet, args []string, least, most int) (opera
 			return nil, c.misuse(withTwoDashes(err)), false
 		}
 		rest := set.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || used > 0 && args[used-1] == "--" {
+		if used := len(args) - len(rest); len(rest) == 0 || (used > 0 && args[used-1] == "--") {
 			operands = append(operands, rest...)
 			break
 		}
-		operands, args = append(operands, rest[0]), rest[1:]
+		operands = append(operands, rest[0])
+		args = rest[1:]
 	}
 	switch {
 	case len(operands) < least:

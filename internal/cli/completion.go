@@ -85,7 +85,8 @@ func (c command) complete(before []string, word string) offer {
 	var operands []string
 	for i := 0; i < len(before); i++ {
 		if value := c.valueOf(before[i]); value != "" {
-			if i++; i == len(before) {
+			i++
+			if i == len(before) {
 				return offerValue(value)
 			}
 		} else if !strings.HasPrefix(before[i], "-") {
@@ -198,7 +199,8 @@ func stepsHere(h *history.History) map[string]string {
 	ids := map[string]string{}
 	read := 0
 	for r := range h.Records() {
-		if read++; read > offeredSteps || len(ids) >= most {
+		read++
+		if read > offeredSteps || len(ids) >= most {
 			break
 		}
 		if r.Meant && h.InProject(r) && !history.IsUndo(&r.Header) && !h.IsUndone(r) {

@@ -38,8 +38,12 @@ func runShellIn(sandbox demo.Demo, signals <-chan os.Signal) (int, error) {
 		return 0, err
 	}
 	shell := exec.Command(self)
-	shell.Args[0], shell.Dir, shell.Env = "safesh", sandbox.Project(), sandbox.Env()
-	shell.Stdin, shell.Stdout, shell.Stderr = os.Stdin, os.Stdout, os.Stderr
+	shell.Args[0] = "safesh"
+	shell.Dir = sandbox.Project()
+	shell.Env = sandbox.Env()
+	shell.Stdin = os.Stdin
+	shell.Stdout = os.Stdout
+	shell.Stderr = os.Stderr
 	if err := shell.Start(); err != nil {
 		return 0, err
 	}

@@ -62,7 +62,8 @@ func runDiff(c command, args []string) int {
 		damage = writeDiff(out, h, chosen.Request, show)
 	}
 	h.Store.Release() // a reader may take a while
-	if closePager(); damage != nil {
+	closePager()
+	if damage != nil {
 		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("not all can be shown: %w", damage)))
 		return 1
 	}

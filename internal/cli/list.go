@@ -124,7 +124,8 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 	return func(yield func(history.Found) bool) {
 		found := false
 		for row := range h.At(recordedPath(h, l.Asked)) {
-			if found = true; isWorthListing(row.Header()) && !yield(row) {
+			found = true
+			if isWorthListing(row.Header()) && !yield(row) {
 				return
 			}
 		}
@@ -175,7 +176,8 @@ func namesIn(h *history.History, step history.Step, dir string) (names []string)
 	}
 	operations, _ := h.Operations(step.Records, dir)
 	for _, o := range operations {
-		if add(o.Change); o.Path == dir {
+		add(o.Change)
+		if o.Path == dir {
 			for _, c := range history.Entries(h.Store, o.Change) {
 				add(c)
 			}

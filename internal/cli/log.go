@@ -40,7 +40,8 @@ func runLog(c command, args []string) int {
 	if len(ids) > 0 {
 		book.Held = h.WithIDs(ids)
 	}
-	if book.Unreachable = h.Store.Unreachable; *asJSON {
+	book.Unreachable = h.Store.Unreachable
+	if *asJSON {
 		fmt.Print(report.LogJSON(book))
 	} else {
 		book.Newest = first(h.Where(func(r *store.Record) bool { return r.Files > 0 && !h.IsUndone(r) }), newestInLog)

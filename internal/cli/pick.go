@@ -31,7 +31,8 @@ func (c command) pick() (from since, operands []string, status int) {
 	listing := report.Listing{Dir: workDir(h)}
 	listing.Rows = first(h.Where(func(r *store.Record) bool { return isListed(h, r) }), browsedSteps)
 	listing.Prompts = promptsOf(h, listing.Rows)
-	if h.Store.Release(); len(listing.Rows) == 0 {
+	h.Store.Release()
+	if len(listing.Rows) == 0 {
 		fmt.Fprint(os.Stderr, report.List(listing))
 		return from, nil, 1
 	}

@@ -53,7 +53,8 @@ func runPurge(c command, args []string) int {
 	records := t.Records
 	switch {
 	case len(t.paths) == 1:
-		if scope.Path = t.paths[0]; t.ID == "" {
+		scope.Path = t.paths[0]
+		if t.ID == "" {
 			records = recordsAt(h, scope.Path)
 			scope.Checkpoints = !isNarrowed
 		}
@@ -62,7 +63,8 @@ func runPurge(c command, args []string) int {
 		records = slices.Collect(h.Records())
 		scope.Checkpoints = !isNarrowed
 	default:
-		if records = h.Latest().Records; len(records) == 0 {
+		records = h.Latest().Records
+		if len(records) == 0 {
 			return c.noLatest(h)
 		}
 	}
@@ -109,12 +111,15 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 		progress(1)
 		return true
 	})
-	if done(); len(purged.Failures) > 0 {
+	done()
+	if len(purged.Failures) > 0 {
 		fmt.Fprint(os.Stderr, report.PurgeFailures(purged))
 		return 1, true
 	}
-	if found = len(records) > 0 || purged.Copies > 0; found || !isNamed {
-		if fmt.Print(report.Purge(purged, s.Usage(), forAgent)); purged.Copies > 0 && scope.Path != "" {
+	found = len(records) > 0 || purged.Copies > 0
+	if found || !isNamed {
+		fmt.Print(report.Purge(purged, s.Usage(), forAgent))
+		if purged.Copies > 0 && scope.Path != "" {
 			fmt.Print(report.PurgedCopies(purged.Copies))
 		}
 		fmt.Fprint(os.Stderr, report.Unreachable(s.Unreachable))

@@ -33,7 +33,8 @@ func runReview(c command, args []string) int {
 	}
 	for {
 		list := r.gate.Pending()
-		if fmt.Print(report.Waiting(list)); len(list) == 0 {
+		fmt.Print(report.Waiting(list))
+		if len(list) == 0 {
 			return 0
 		}
 		// An agent that types into a guarded terminal must not be left at a prompt.
@@ -91,7 +92,8 @@ func (r reviewer) open(id approval.ID) int {
 	approved := false
 	switch answer, _ := tty.Ask(os.Stdout, question); strings.ToLower(answer) {
 	case "y", "yes":
-		approved, err = true, r.gate.Approve(summary)
+		approved = true
+		err = r.gate.Approve(summary)
 	case "n", "no":
 		reason, _ := tty.Ask(os.Stdout, report.ReviewReason)
 		err = r.gate.Reject(id, reason)

@@ -50,7 +50,8 @@ func runShow(c command, args []string) int {
 			shown.Groups = append(shown.Groups, history.Groups([]history.Operation{o})...)
 		}
 	}
-	if fmt.Fprint(out, report.Show(shown)); *withDiff {
+	fmt.Fprint(out, report.Show(shown))
+	if *withDiff {
 		for pair := range filePairs(h, history.Request{Records: step.Records, Paths: paths}, h.Store.Project) {
 			pair.WithData = false
 			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, h.Store.Project), useColour()))
@@ -62,7 +63,8 @@ func runShow(c command, args []string) int {
 // stepToShow returns the step that the first operand names, or else the one that undo would take.
 func (c command) stepToShow(h *history.History, operands []string) (step history.Step, status int) {
 	if len(operands) == 0 {
-		if step.Records = h.Latest().Records; len(step.Records) == 0 {
+		step.Records = h.Latest().Records
+		if len(step.Records) == 0 {
 			return step, c.noLatest(h)
 		}
 		return step, 0

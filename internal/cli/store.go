@@ -58,7 +58,8 @@ func recordedPath(h *history.History, word string) string {
 // first returns so many steps at most.
 func first(steps iter.Seq[history.Found], most int) (found []history.Found) {
 	for step := range steps {
-		if found = append(found, step); len(found) == most {
+		found = append(found, step)
+		if len(found) == most {
 			break
 		}
 	}

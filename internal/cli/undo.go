@@ -58,7 +58,8 @@ func runUndo(c command, args []string) int {
 	case *isInteractive && (from.word != "" || len(operands) > 0):
 		return c.misuse("-i takes no ID, path or --since")
 	case *isInteractive:
-		if from, operands, status = c.pick(); status != 0 {
+		from, operands, status = c.pick()
+		if status != 0 {
 			return status
 		}
 	}
@@ -92,7 +93,8 @@ func (u *undoing) undo(chosen choice) int {
 	u.Subject = chosen.Subject
 	u.request.Paths = chosen.Paths
 	u.request.PathsOf = chosen.PathsOf
-	if u.request.Records = h.Standing(chosen.Records); len(u.request.Records) == 0 || chosen.PathsOf != nil {
+	u.request.Records = h.Standing(chosen.Records)
+	if len(u.request.Records) == 0 || chosen.PathsOf != nil {
 		u.request.Records = chosen.Records
 		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
 		if isDone && (history.CountSteps(chosen.Records) > 1 || len(h.Plan(u.request).Rounds) == 0) {
@@ -118,7 +120,8 @@ func (u *undoing) takeBack() int {
 	later, quiet := u.history.Since(u.request.Records), u.history.QuietSince(u.request.Records)
 	mayHaveBuilt := len(later)+len(u.Passed) > 0 || quiet != nil
 	u.request.RenewsDates = mayHaveBuilt && buildsByDates(u.history.Store.Project)
-	if u.Plan = u.history.Plan(u.request); len(u.Paths) == 0 {
+	u.Plan = u.history.Plan(u.request)
+	if len(u.Paths) == 0 {
 		u.Later = later
 	}
 	if u.IsLatest {
@@ -172,7 +175,8 @@ func (u *undoing) confirm() bool {
 	preview := u.Undo
 	preview.Preview = true
 	preview.Done = u.Actions()
-	if fmt.Print(preview.Changes()); u.IsDoubtful() {
+	fmt.Print(preview.Changes())
+	if u.IsDoubtful() {
 		fmt.Print(report.Doubt)
 	}
 	u.history.Store.Release()
@@ -201,7 +205,8 @@ func countProgress() (add func(entries int64), done func()) {
 	show, done := run.Progress(report.Working)
 	var total int64
 	return func(entries int64) {
-		if total += entries; show != nil {
+		total += entries
+		if show != nil {
 			show(total)
 		}
 	}, done

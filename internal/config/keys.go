@@ -19,7 +19,8 @@ func (f *file) set(e entry) (err error) {
 	looser := false
 	switch key {
 	case "ttl":
-		if next.TTL, err = v.duration(); err == nil && next.TTL == 0 {
+		next.TTL, err = v.duration()
+		if err == nil && next.TTL == 0 {
 			err = errors.New("must be longer than 0s")
 		}
 		looser = next.TTL > old.TTL

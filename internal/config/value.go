@@ -65,7 +65,8 @@ func ParseDuration(text string) (time.Duration, error) {
 	text = strings.ReplaceAll(text, " ", "")
 	scale := time.Duration(1)
 	if days, ok := strings.CutSuffix(text, "d"); ok && strings.Trim(days, "0123456789.") == "" {
-		text, scale = days+"h", 24
+		text = days + "h"
+		scale = 24
 	}
 	d, err := time.ParseDuration(text)
 	if err != nil || d < 0 || d > math.MaxInt64/100 {
@@ -83,9 +84,11 @@ func (v value) size() (int64, error) {
 	for power, prefix := range []string{"K", "M", "G", "T"} {
 		switch unit {
 		case prefix, prefix + "IB":
-			n, known = n*math.Pow(1024, float64(power+1)), true
+			n = n * math.Pow(1024, float64(power+1))
+			known = true
 		case prefix + "B":
-			n, known = n*math.Pow(1000, float64(power+1)), true
+			n = n * math.Pow(1000, float64(power+1))
+			known = true
 		}
 	}
 	if err != nil || !known || !(n >= 0 && n < 1<<62) {

@@ -100,7 +100,8 @@ func (o *OpenFolders) For(path string) *Cursor {
 	if o.cursors == nil {
 		var limit unix.Rlimit
 		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit)
-		o.cursors, o.most = map[string]*Cursor{}, int(min(limit.Cur/4, 4096))
+		o.cursors = map[string]*Cursor{}
+		o.most = int(min(limit.Cur/4, 4096))
 	}
 	if len(o.cursors) >= o.most {
 		o.Close()

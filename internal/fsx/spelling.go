@@ -49,7 +49,8 @@ func (s *Speller) IsMisspelled(path string) bool { return s.Spell(path) != path 
 func (s *Speller) listedName(dir, name string, stat Stat) string {
 	listing, _ := List(Cwd, dir+"/.")
 	slices.Sort(listing)
-	if s.listings[dir] = listing; slices.Contains(listing, name) {
+	s.listings[dir] = listing
+	if slices.Contains(listing, name) {
 		return name
 	}
 	for _, listed := range listing {

@@ -52,7 +52,8 @@ func readDirents(dir int, buffer []byte) ([]byte, error) {
 	const largestRecord = int(unsafe.Sizeof(unix.Dirent{}))
 	for used := 0; ; buffer = append(buffer, make([]byte, 3*len(buffer))...) {
 		n, err := unix.ReadDirent(dir, buffer[used:])
-		if used += max(n, 0); err != nil || len(buffer)-used >= largestRecord {
+		used += max(n, 0)
+		if err != nil || len(buffer)-used >= largestRecord {
 			return buffer[:used], err
 		}
 	}

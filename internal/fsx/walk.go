@@ -61,7 +61,8 @@ func (w *walk) entry(e *Entry, depth int) bool {
 		err = unix.EBUSY
 	case e.Stat.Mode.IsDir() && (w.Enter == nil || w.Enter(*e)):
 		var going bool
-		if going, err = w.folder(e, depth); !going {
+		going, err = w.folder(e, depth)
+		if !going {
 			return false
 		}
 	}
@@ -96,7 +97,8 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 		default:
 			going = w.entry(&child, depth+1)
 		}
-		if dir = child.Dir; !going {
+		dir = child.Dir
+		if !going {
 			return false, nil
 		}
 	}

@@ -137,14 +137,16 @@ func (r *indexReader) entry() (e IndexEntry) {
 	e.mode = binary.BigEndian.Uint32(e.stat[modeAt:])
 	e.object = r.take(r.hashSize)
 	flags := r.uint16()
-	if e.flags = flags &^ (nameLengthBits | extendedBit); flags&extendedBit != 0 {
+	e.flags = flags &^ (nameLengthBits | extendedBit)
+	if flags&extendedBit != 0 {
 		e.extended = r.uint16()
 	}
 	if r.version == 4 {
 		e.Path = r.sharedPrefix()
 	}
 	e.Path += r.take(strings.IndexByte(r.rest, 0))
-	if r.lastPath = e.Path; r.version == 4 {
+	r.lastPath = e.Path
+	if r.version == 4 {
 		r.take(1)
 	} else {
 		r.take(paddingAfter(left - len(r.rest)))

@@ -65,7 +65,8 @@ func ParseLog(data []byte) (entries []LogEntry) {
 // EncodeLog returns a reflog.
 func EncodeLog(entries []LogEntry) (data []byte) {
 	for _, e := range entries {
-		if data = fmt.Appendf(data, "%s %s %s", e.Old, e.New, e.Signature); e.Message != "" {
+		data = fmt.Appendf(data, "%s %s %s", e.Old, e.New, e.Signature)
+		if e.Message != "" {
 			data = append(append(data, '\t'), e.Message...)
 		}
 		data = append(data, '\n')
@@ -104,7 +105,8 @@ func Missing(log, from []LogEntry) (missing []LogEntry) {
 	for _, e := range log {
 		key := e
 		key.Old = ""
-		if has[key]--; has[key] < 0 {
+		has[key]--
+		if has[key] < 0 {
 			missing = append(missing, e)
 		}
 	}

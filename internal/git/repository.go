@@ -19,7 +19,8 @@ func Folders(top string) (own, common string) {
 	if target, isLinked := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, own), "gitdir: "); isLinked {
 		own = resolve(top, target)
 	}
-	if own = fsx.Physical(own); top == "" || !fsx.Exists(own+"/HEAD") {
+	own = fsx.Physical(own)
+	if top == "" || !fsx.Exists(own+"/HEAD") {
 		return "", ""
 	}
 	return own, resolve(own, fsx.ReadSmall(fsx.Cwd, own+"/commondir"))

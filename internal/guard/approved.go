@@ -94,14 +94,16 @@ func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, mi
 		}
 		if err == nil && !grant.Undo {
 			var changed bool
-			if changed, err = granted.Changed(context.Background()); changed {
+			changed, err = granted.Changed(context.Background())
+			if changed {
 				err = errChanged
 			}
 		}
 		if err != nil {
 			return nil, nil, &fs.PathError{Op: "check", Path: path, Err: err}
 		}
-		present, doomed[path] = append(present, granted), true
+		present = append(present, granted)
+		doomed[path] = true
 	}
 	mounts, _ := snapshot.MountPoints()
 	for _, place := range append(mounts, areasOf(store.Open(g.Line))...) {
@@ -128,7 +130,8 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 	k.recorder.Promised = true
 	k.recorder.Doomed = fsx.PathSet{}
 	for _, root := range roots {
-		if k.recorder.Doomed[string(root.Path)] = true; root.Entries > 0 {
+		k.recorder.Doomed[string(root.Path)] = true
+		if root.Entries > 0 {
 			k.flags |= store.Announced
 		}
 	}
@@ -196,7 +199,8 @@ func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status i
 	paths := make([]string, len(roots))
 	var bytes int64
 	for i, root := range roots {
-		paths[i], bytes = string(root.Path), bytes+root.Bytes
+		paths[i] = string(root.Path)
+		bytes = bytes + root.Bytes
 		k.recorder.MakeWay(paths[i])
 		if top, err := fsx.EntryAt(paths[i]); err == nil && g.Line.Settings.Keep > 0 {
 			k.recorder.Miss(top, store.Weight{Files: root.Entries, Size: root.Bytes}, k.flags|store.Announced, errWaived)

@@ -114,7 +114,8 @@ func (k *keeping) leave() {
 
 // conclude ends a keeping, and logs it.
 func (g Guard) conclude(k *keeping, request string) Outcome {
-	if k.outcome.Keep = g.Line.Settings.Keep; !k.work {
+	k.outcome.Keep = g.Line.Settings.Keep
+	if !k.work {
 		k.outcome.Keep = min(k.outcome.Keep, store.RoutineSpan)
 	}
 	if len(k.outcome.Roots) > 0 && g.Call.Recursive {
@@ -138,8 +139,10 @@ func (g Guard) text() string {
 
 // log is best effort: a log that cannot be written stops no deletion.
 func (g Guard) log(entry journal.Entry, roots []string) {
-	entry.Session, entry.Command = g.Line.Session, text.Raw(g.text())
-	entry.Dir, entry.Roots = text.Raw(cmp.Or(g.Line.Dir, g.Line.Project)), text.Raws(roots)
+	entry.Session = g.Line.Session
+	entry.Command = text.Raw(g.text())
+	entry.Dir = text.Raw(cmp.Or(g.Line.Dir, g.Line.Project))
+	entry.Roots = text.Raws(roots)
 	_ = journal.AppendIn(g.Line.StateDir, entry)
 }
 
@@ -153,7 +156,7 @@ func (g Guard) runRm(operands []string) (int, error) {
 func (g Guard) hasOption(start string, short byte) bool {
 	return slices.ContainsFunc(g.Call.Flags, func(flag string) bool {
 		isShort := !strings.HasPrefix(flag, "--")
-		return strings.HasPrefix(flag, start) || isShort && short != 0 && strings.IndexByte(flag, short) > 0
+		return strings.HasPrefix(flag, start) || (isShort && short != 0 && strings.IndexByte(flag, short) > 0)
 	})
 }
 

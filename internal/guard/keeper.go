@@ -57,10 +57,11 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 			parents[fsx.Parent(root)] = above
 		}
 		// A folder is moved only by one who may change its `..`.
-		if !above.lets(e.Stat) || e.Stat.Mode.IsDir() && unix.Faccessat(fsx.Cwd, root, unix.W_OK, unix.AT_EACCESS) != nil {
+		if !above.lets(e.Stat) || (e.Stat.Mode.IsDir() && unix.Faccessat(fsx.Cwd, root, unix.W_OK, unix.AT_EACCESS) != nil) {
 			return &fs.PathError{Op: "keep", Path: root, Err: unix.EACCES}
 		}
-		entries, trial.Doomed[root] = append(entries, e), true
+		entries = append(entries, e)
+		trial.Doomed[root] = true
 	}
 	return trial.Forecast(entries)
 }

@@ -77,7 +77,8 @@ func Main(argv []string, host Host) (Outcome, error) {
 		return Outcome{}, BecomeRm(argv)
 	}
 	if watched && fromWatch.ID != "" {
-		if g.Call.Operands = g.unlinkPlainFiles(); len(g.Call.Operands) == 0 {
+		g.Call.Operands = g.unlinkPlainFiles()
+		if len(g.Call.Operands) == 0 {
 			return Outcome{}, nil
 		}
 	}

@@ -38,7 +38,9 @@ func lineOf(origin state.Origin) (line places.Line, inside bool) {
 	if cleared := os.Getenv(config.LinePathVar) == ""; cleared || !inside {
 		owner, onPath := state.GuardOnPath()
 		if cleared && owner != (state.Owner{}) && os.Getenv(state.OriginVar) == "" {
-			user.Home, user.Config, user.StateDir = owner.Home, owner.Config, owner.DataDir
+			user.Home = owner.Home
+			user.Config = owner.Config
+			user.StateDir = owner.DataDir
 		}
 		if !inside && !onPath {
 			return line, false

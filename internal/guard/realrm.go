@@ -65,7 +65,8 @@ func tryFlags(name string, flags []string) (status int, err error) {
 	if err := rm.Run(); rm.ProcessState == nil {
 		return 0, err
 	}
-	if status = statusOf(rm.ProcessState); status != 0 {
+	status = statusOf(rm.ProcessState)
+	if status != 0 {
 		_, _ = complaint.WriteTo(os.Stderr)
 	}
 	return status, nil
@@ -83,10 +84,12 @@ func runRm(name string, flags, operands, env []string) (status int, err error) {
 		rm := exec.Cmd{Path: path, Args: slices.Concat([]string{name}, flags, []string{"--"}, operands[:n]),
 			Env: env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: endWithParent()}
 		operands = operands[n:]
-		if err = rm.Run(); rm.ProcessState == nil {
+		err = rm.Run()
+		if rm.ProcessState == nil {
 			break
 		}
-		err, status = nil, max(status, statusOf(rm.ProcessState))
+		err = nil
+		status = max(status, statusOf(rm.ProcessState))
 	}
 	return status, err
 }

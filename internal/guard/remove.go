@@ -163,7 +163,8 @@ func (r *removal) resolve(operand string) (snapshot.Root, error) {
 	// `..` still works from a folder that has been removed, but not by its path.
 	dir, rest := r.dir, operand
 	for strings.HasPrefix(rest, "../") && strings.Trim(rest[3:], "/") != "" {
-		dir, rest = filepath.Dir(dir), strings.TrimLeft(rest[3:], "/")
+		dir = filepath.Dir(dir)
+		rest = strings.TrimLeft(rest[3:], "/")
 	}
 	root, err := r.resolver.Resolve(dir, rest)
 	if errors.Is(err, snapshot.ErrDotName) || root.Identity.Ino == actual.Inode {
@@ -182,7 +183,7 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 		root, err = r.resolve(strings.TrimRight(operand, "/"))
 	}
 	behindLink := errors.Is(err, snapshot.ErrLinkSlash)
-	if err != nil && !behindLink || root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path)) {
+	if (err != nil && !behindLink) || (root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path))) {
 		return top, s, err
 	}
 	if top, err = fsx.EntryAt(root.Path); err != nil {
@@ -190,7 +191,7 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.store.NewScale(top.Path))
-	leftToRm := behindLink || r.Call.Interactive || r.hasUnknownOption() || root.IsDir && r.hasOption("--preserve-root=", 0)
+	leftToRm := behindLink || r.Call.Interactive || r.hasUnknownOption() || (root.IsDir && r.hasOption("--preserve-root=", 0))
 	s.whole = s.whole && !leftToRm
 	return top, s, nil
 }
@@ -230,7 +231,7 @@ func (r *removal) remove(operand string) error {
 		r.forWatch = true
 	case unkept || r.paths.Covers(top.Path):
 	case r.terms.promised[operand] && !r.hasUnknownOption() && !fsx.Within(r.dir, top.Path):
-		if r.Call.Interactive && !r.Confirm(operand) || r.take(operand, top, s) {
+		if (r.Call.Interactive && !r.Confirm(operand)) || r.take(operand, top, s) {
 			return nil
 		}
 	case s.whole && r.take(operand, top, s):
@@ -239,7 +240,8 @@ func (r *removal) remove(operand string) error {
 		r.takePieces(s)
 		r.keepInPlace(top, s.weight)
 	}
-	r.operands, r.deletes = append(r.operands, operand), r.deletes || top.Path != ""
+	r.operands = append(r.operands, operand)
+	r.deletes = r.deletes || top.Path != ""
 	return nil
 }
 
@@ -249,14 +251,14 @@ func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
 		return r.leftToWatch
 	}
 	born := s.weight.Born
-	return isTempWork(r.Line, top.Path, born) || isYoung(r.Line, born) && r.Watch.SawMade(top.Path)
+	return isTempWork(r.Line, top.Path, born) || (isYoung(r.Line, born) && r.Watch.SawMade(top.Path))
 }
 
 // isScratch reports whether a root is not to be kept: the line made it in a
 // temporary folder, or has only just made it in the place of one that it has kept.
 func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 	return isTempWork(r.Line, top.Path, s.weight.Born) ||
-		isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasKept(top.Path)
+		(isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasKept(top.Path))
 }
 
 // take moves a root away, and reports whether it did. If not, it has seen to it otherwise.

@@ -22,7 +22,7 @@ const (
 // born is the earliest creation time in it.
 func isTempWork(line places.Line, path string, born int64) bool {
 	temp := line.TempAround(path)
-	if temp == "" || line.Began.IsZero() || !fsx.KnowsBirths(temp) && isFromImage(path) {
+	if temp == "" || line.Began.IsZero() || (!fsx.KnowsBirths(temp) && isFromImage(path)) {
 		return false
 	}
 	name, _, _ := strings.Cut(path[len(temp)+1:], "/")
@@ -37,7 +37,7 @@ func isTempWork(line places.Line, path string, born int64) bool {
 // from the lower layer, which keeps its date.
 func isFromImage(path string) bool {
 	stat, err := fsx.Lstat(path)
-	return err != nil || stat.Mode&0o077 != 0 && stat.Modified < stat.Born
+	return err != nil || (stat.Mode&0o077 != 0 && stat.Modified < stat.Born)
 }
 
 // isYoung reports whether a tree may be something that the line made seconds ago.

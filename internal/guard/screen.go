@@ -43,10 +43,11 @@ func (s *surroundings) withoutStore(operands []string) (rest []string, harmed st
 	for _, operand := range operands {
 		root, _ := s.resolver.Resolve(s.dir, operand)
 		area, site, found := s.store.AreaAround(root.Path)
-		if found && (site == store.InGitFolder || site != store.InStateFolder && root.Path != area) {
+		if found && (site == store.InGitFolder || (site != store.InStateFolder && root.Path != area)) {
 			continue
 		}
-		if rest = append(rest, operand); found && fsx.Exists(root.Path) {
+		rest = append(rest, operand)
+		if found && fsx.Exists(root.Path) {
 			harmed = root.Path
 		}
 	}

@@ -68,7 +68,8 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 		Visit: func(e fsx.Entry, err error) bool {
 			own := level{pieces: len(s.pieces)}
 			if last := levels[len(levels)-1]; len(levels) > 1 && last.stat == e.Stat {
-				own, levels = last, levels[:len(levels)-1]
+				own = last
+				levels = levels[:len(levels)-1]
 			}
 			above := &levels[len(levels)-1]
 			if err != nil || own.stays || !above.lets(e.Stat) || !s.passes(e, top) {
@@ -76,7 +77,8 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 			} else if e.Stat.Mode.IsDir() && e.Path != top.Path {
 				s.pieces = append(s.pieces[:own.pieces], e.Path)
 			}
-			if scale.Add(e); s.listing {
+			scale.Add(e)
+			if s.listing {
 				s.entries = append(s.entries, entry{e.Path[len(top.Path):], e.Stat.Mode.IsDir()})
 			}
 			return true
@@ -95,7 +97,7 @@ func (s *survey) passes(e, top fsx.Entry) bool {
 		return false
 	}
 	otherDevice := s.oneDevice && e.Stat.Volume.Device != top.Stat.Volume.Device
-	return !e.Stat.Mode.IsDir() || !e.Stat.Same(s.workDir) && !otherDevice
+	return !e.Stat.Mode.IsDir() || (!e.Stat.Same(s.workDir) && !otherDevice)
 }
 
 // orderAsRm sorts the names of a large folder by inode, in batches, as GNU rm

@@ -66,7 +66,8 @@ func (r *removal) acceptTerms() error {
 // applyTerms sets how the next root is recorded.
 func (r *removal) applyTerms(path string) {
 	r.recorder.Promised = r.terms.promised.Covers(path)
-	if r.flags &^= store.Announced; r.terms.shown.Covers(path) {
+	r.flags &^= store.Announced
+	if r.terms.shown.Covers(path) {
 		r.flags |= store.Announced
 	}
 }

@@ -52,11 +52,12 @@ func quoteAsRm(name string, isUTF8 bool) string {
 		r, size := utf8.DecodeRuneInString(name[i:])
 		char := name[i : i+size]
 		switch {
-		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || r == utf8.RuneError && size == 1 || size > 1 && !isUTF8:
+		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || (r == utf8.RuneError && size == 1) || (size > 1 && !isUTF8):
 			if !escaping {
 				out.WriteString(`'$'`)
 			}
-			escaping, fitsDoubleQuotes = true, false
+			escaping = true
+			fitsDoubleQuotes = false
 			for _, b := range []byte(char) {
 				if b >= '\a' && b <= '\r' {
 					out.WriteString(`\` + string("abtnvfr"[b-'\a']))
@@ -72,7 +73,7 @@ func quoteAsRm(name string, isUTF8 bool) string {
 				out.WriteString(`''`)
 			}
 			escaping = false
-			if strings.ContainsRune("!\"$&()*;<=>?[\\^`{|}", r) || i > 0 && (r == '#' || r == '~') {
+			if strings.ContainsRune("!\"$&()*;<=>?[\\^`{|}", r) || (i > 0 && (r == '#' || r == '~')) {
 				fitsDoubleQuotes = false
 			}
 			out.WriteString(char)

@@ -39,7 +39,8 @@ func termsOf(grant approval.Grant, scratch []string) terms {
 	t := terms{request: string(grant.Request), binding: true, shown: fsx.PathSet{}, scratch: fsx.PathSet{}}
 	granted := fsx.PathSet{}
 	for _, root := range grant.Roots {
-		granted[string(root.Path)], t.shown[string(root.Path)] = true, root.Entries > 0
+		granted[string(root.Path)] = true
+		t.shown[string(root.Path)] = root.Entries > 0
 	}
 	if grant.Undo {
 		t.promised = granted
@@ -61,7 +62,8 @@ func (t terms) asReviewed(operands []string) (named []string) {
 	for _, operand := range operands {
 		root, err := resolver.Resolve(dir, operand)
 		if gone := filepath.Join(dir, operand); errors.Is(err, fs.ErrNotExist) && !filepath.IsAbs(operand) && !fsx.Exists(gone) {
-			root.Path, err = gone, nil
+			root.Path = gone
+			err = nil
 		}
 		if err == nil && (t.promised[root.Path] || t.waived[root.Path]) {
 			operand = root.Path

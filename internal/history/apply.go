@@ -173,7 +173,8 @@ func (a *applier) openFolder(t *task) error {
 // enter opens the folder of a path for changes, and makes it if it has gone.
 func (a *applier) enter(path string) (dir int, name string, err error) {
 	parent := fsx.Parent(path)
-	if dir, name, err = a.cursor.At(path); errors.Is(err, unix.ENOENT) {
+	dir, name, err = a.cursor.At(path)
+	if errors.Is(err, unix.ENOENT) {
 		if err = a.makeParent(parent); err == nil {
 			dir, name, err = a.cursor.At(path)
 		}

@@ -57,7 +57,8 @@ func (f *folding) markStillOpen() {
 		if _, _, inGit := gitFolderOf(c.Path); !isWritten || inGit || c.Flags.Has(store.Doubtful|store.Routine) {
 			continue
 		}
-		if asked++; asked > most {
+		asked++
+		if asked > most {
 			return
 		}
 		if fsx.IsOpenForWriting(c.Path) {

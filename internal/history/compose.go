@@ -253,7 +253,8 @@ func entryOf(tree Change, path string, e fsx.Entry) Change {
 	c := tree
 	c.Path = path
 	c.Before = store.InTree(tree.Before, path[len(tree.Path):], e)
-	if c.After = (store.Version{}); tree.After.Whole {
+	c.After = (store.Version{})
+	if tree.After.Whole {
 		c.After = store.Version{Mode: tree.After.Mode, Whole: true}
 	}
 	return c

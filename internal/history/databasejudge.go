@@ -25,7 +25,8 @@ func judgeDatabases(s *store.Store, operations []Operation) databaseVerdict {
 	for path := range databasesIn(s, logs) {
 		var spans []span
 		for _, o := range slices.Backward(operations) {
-			if o.Record = logs[0].Record; databaseOf(o.Path) == path {
+			o.Record = logs[0].Record
+			if databaseOf(o.Path) == path {
 				spans = addOlder(spans, o.Change)
 			}
 		}

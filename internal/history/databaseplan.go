@@ -91,7 +91,8 @@ func (p *planner) wholeChange(path string, spans []span) Change {
 	whole.Before.Mode = unix.S_IFREG
 	for _, s := range spans {
 		for _, c := range s.changes {
-			if whole.Flags |= c.Flags &^ store.Routine; c.Path == path {
+			whole.Flags |= c.Flags &^ store.Routine
+			if c.Path == path {
 				whole.Before = c.Before
 			}
 		}

@@ -204,7 +204,8 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return ErrChanged
 	case c.After.Whole:
 		// The entry of a tree that took another's place has no inode on record.
-		if action.Now.Whole = now.Mode.IsDir(); !action.Now.Whole && c.After.Inode != 0 {
+		action.Now.Whole = now.Mode.IsDir()
+		if !action.Now.Whole && c.After.Inode != 0 {
 			return ErrChanged
 		}
 		return p.changedInside(c)

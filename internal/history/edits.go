@@ -16,7 +16,8 @@ func (h *History) Edits(request Request) (edits []Operation) {
 		moves, isArrival := round.Moves(), map[int]bool{}
 		for from, to := range moves {
 			isPlain := !round[from].After.Exists() && !round[to].Before.Exists() && round[from].Before.Mode == round[to].After.Mode
-			if isArrival[to] = isPlain; !isPlain {
+			isArrival[to] = isPlain
+			if !isPlain {
 				delete(moves, from)
 			}
 		}

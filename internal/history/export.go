@@ -114,7 +114,8 @@ func (h *History) copyOut(a Action, replace, dryRun bool) error {
 	if replace {
 		_ = fsx.EraseAt(dir, name, a.Path)
 	}
-	if err = h.Store.Create(dir, name, a.Want); err != nil && !errors.Is(err, fs.ErrExist) {
+	err = h.Store.Create(dir, name, a.Want)
+	if err != nil && !errors.Is(err, fs.ErrExist) {
 		_ = fsx.EraseAt(dir, name, a.Path)
 	}
 	return err

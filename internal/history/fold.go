@@ -178,14 +178,16 @@ func (f *folding) findContent() {
 	offer := func(v store.Version) {
 		for _, c := range lost[v.Inode] {
 			if v.IsUntouched(c.Before) && !c.Before.IsKept() {
-				if c.Missed = ""; v.IsKept() && !v.IsFolder() {
+				c.Missed = ""
+				if v.IsKept() && !v.IsFolder() {
 					c.Before = c.Before.WithContentOf(v)
 				}
 			}
 		}
 	}
 	for _, c := range changes {
-		if offer(c.After); c.Before.IsKept() {
+		offer(c.After)
+		if c.Before.IsKept() {
 			offer(c.Before)
 		}
 	}

@@ -71,7 +71,8 @@ func (w *worktreeFiles) blobsOf(path string, v store.Version) []string {
 			}
 		}
 	}
-	if w.read += v.Size; w.read > maxCompared || !v.Mode.IsFile() {
+	w.read += v.Size
+	if w.read > maxCompared || !v.Mode.IsFile() {
 		return nil
 	}
 	content, err := New(w.store).Content(path, v)
@@ -113,7 +114,8 @@ func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
 			has[e.Object()] = true
 		}
 	}
-	if maps.DeleteFunc(blobs, isHad); len(blobs) == 0 {
+	maps.DeleteFunc(blobs, isHad)
+	if len(blobs) == 0 {
 		return nil
 	}
 	for _, e := range w.indexes[0].Entries {

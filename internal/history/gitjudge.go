@@ -35,7 +35,8 @@ func gitStepsOf(s *store.Store, operations []Operation) (steps []gitStep, own fs
 		if o.Verb == Moved {
 			changes = append(changes, Change{Change: store.Change{Path: o.To, After: o.Before, Flags: o.Flags}})
 		}
-		if changes = append(changes, o.Change); o.Record.Name > newest.Name {
+		changes = append(changes, o.Change)
+		if o.Record.Name > newest.Name {
 			newest = o.Record
 		}
 	}

@@ -84,10 +84,12 @@ func openMadeTree(tree Change) (changes []Change) {
 	}
 	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
 		c := tree
-		if c.Path = e.Path; c.Path != tree.Path {
+		c.Path = e.Path
+		if c.Path != tree.Path {
 			c.Before = store.Version{}
 		}
-		if c.After = store.VersionOf(e); !tree.ended().IsZero() && isNewer(e.Stat, tree) {
+		c.After = store.VersionOf(e)
+		if !tree.ended().IsZero() && isNewer(e.Stat, tree) {
 			c.After.Modified = 0
 		}
 		changes = append(changes, c)
@@ -145,7 +147,8 @@ func (r *repository) top(worktree string) string {
 	target := strings.TrimSpace(fsx.ReadSmall(fsx.Cwd, r.path(worktree+"gitdir")))
 	if target == "" { // a submodule has it in its settings
 		_, setting, _ := strings.Cut(fsx.ReadSmall(fsx.Cwd, r.path("config")), "\tworktree = ")
-		if target, _, _ = strings.Cut(setting, "\n"); target == "" {
+		target, _, _ = strings.Cut(setting, "\n")
+		if target == "" {
 			return fsx.Parent(r.folder)
 		}
 		target += "/.git"
@@ -185,7 +188,8 @@ func (s gitState) file(name string) []byte {
 
 func (s gitState) packedRefs() git.PackedRefs {
 	v, err := s.at("packed-refs")
-	if s.fail("packed-refs", err); s.packed[v] == nil {
+	s.fail("packed-refs", err)
+	if s.packed[v] == nil {
 		s.packed[v] = git.ParsePackedRefs(s.file("packed-refs"))
 	}
 	return s.packed[v]

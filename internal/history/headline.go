@@ -40,10 +40,12 @@ func (h *History) outline(step Step) Found {
 	r := step.Records[i]
 	g := Group{Files: r.Headline.Files, Disk: r.Bytes, NotKept: r.Headline.NotKept}
 	g.Verb = Verb(r.Headline.Verb)
-	if g.Path = string(r.Headline.Path); g.Path != "" && !filepath.IsAbs(g.Path) {
+	g.Path = string(r.Headline.Path)
+	if g.Path != "" && !filepath.IsAbs(g.Path) {
 		g.Path = filepath.Join(string(r.Project), g.Path)
 	}
-	if g.Before.Mode = unix.S_IFREG; r.Headline.IsDir {
+	g.Before.Mode = unix.S_IFREG
+	if r.Headline.IsDir {
 		g.Before.Mode = unix.S_IFDIR
 	}
 	return Found{Step: step, Groups: []Group{g}, More: r.Headline.More}

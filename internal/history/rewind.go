@@ -36,7 +36,8 @@ func (f *folding) rewind(event store.Event) {
 	case store.Kept, store.Expected:
 		f.rewindKept(event)
 	case store.Made:
-		if f.made[event.Path]--; f.isCovered(event.Path) {
+		f.made[event.Path]--
+		if f.isCovered(event.Path) {
 			f.leftToCheckpoint[event.Path] = true
 		} else {
 			f.rewindMade(event)
@@ -157,7 +158,8 @@ func (f *folding) isBeingWritten(path string) bool {
 
 func (f *folding) rewindMade(event store.Event) {
 	c := event.Change
-	if c.After = f.versionAfter(c.Path, store.Version{}); !c.After.Exists() {
+	c.After = f.versionAfter(c.Path, store.Version{})
+	if !c.After.Exists() {
 		return
 	}
 	// What programs make for themselves outside the project is nobody's to take back.

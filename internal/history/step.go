@@ -107,7 +107,8 @@ func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool
 			return true
 		}
 		for r := range h.Records() {
-			if byID[r.ID] = append(byID[r.ID], r); !isListed[r.ID] && wanted(r) {
+			byID[r.ID] = append(byID[r.ID], r)
+			if !isListed[r.ID] && wanted(r) {
 				isListed[r.ID] = true
 				waiting = append(waiting, r)
 			}

@@ -53,7 +53,8 @@ func (v *view) close() { v.cursor.Close() }
 // find returns a path's node if it has one, and where the path is unless that is set.
 func (v *view) find(path string) (n *node, at source) {
 	path = strings.TrimSuffix(path, "/")
-	n, at = &v.root, source{disk: "/"}
+	n = &v.root
+	at = source{disk: "/"}
 	below := path
 	for rest := path; rest != "" && n != nil; {
 		if n.content != nil {

@@ -46,7 +46,8 @@ func committedPages(wal []byte) (pages map[int][]byte, pageSize, count int) {
 	}
 	pageSize = int(binary.BigEndian.Uint32(wal[8:]))
 	isPageSize := pageSize >= smallestPage && pageSize <= largestPage && pageSize%smallestPage == 0
-	if sum.add(wal[:24]); !isPageSize || !sum.is(wal[24:]) {
+	sum.add(wal[:24])
+	if !isPageSize || !sum.is(wal[24:]) {
 		return nil, 0, 0
 	}
 	pages = map[int][]byte{}
@@ -55,7 +56,8 @@ func committedPages(wal []byte) (pages map[int][]byte, pageSize, count int) {
 	for rest := wal[walHeaderSize:]; len(rest) >= frameHeaderSize+pageSize; rest = rest[frameHeaderSize+pageSize:] {
 		page := rest[frameHeaderSize:][:pageSize]
 		sum.add(rest[:8])
-		if sum.add(page); string(rest[8:16]) != salt || !sum.is(rest[16:]) {
+		sum.add(page)
+		if string(rest[8:16]) != salt || !sum.is(rest[16:]) {
 			break // the rest is left from earlier use, or was cut short
 		}
 		pending[int(binary.BigEndian.Uint32(rest))] = page

@@ -193,7 +193,8 @@ func (t *tree) note(watch int, mask uint32, name string) {
 
 // since answers for all that has happened up to now.
 func (t *tree) since(token string) Answer {
-	if t.drain(); t.isStale {
+	t.drain()
+	if t.isStale {
 		t.restart()
 	} else if time.Since(t.began) > generationSpan {
 		t.renew()
@@ -203,7 +204,8 @@ func (t *tree) since(token string) Answer {
 	}
 	for path, was := range t.silent {
 		stat, err := fsx.Lstat(path)
-		if t.silent[path] = stat.Changed; stat.Changed != was {
+		t.silent[path] = stat.Changed
+		if stat.Changed != was {
 			t.changed[fsx.Parent(path)] = t.count
 		}
 		if err != nil {
@@ -214,7 +216,8 @@ func (t *tree) since(token string) Answer {
 	a := Answer{Token: t.generation + " " + strconv.Itoa(t.count)}
 	digits, isOurs := strings.CutPrefix(token, t.generation+" ")
 	from, err := strconv.Atoi(digits)
-	if a.IsKnown = isOurs && err == nil; !a.IsKnown {
+	a.IsKnown = isOurs && err == nil
+	if !a.IsKnown {
 		return a
 	}
 	for dir, count := range t.changed {

@@ -155,7 +155,8 @@ func (l *line) withoutRefused(operations []*row) (happened []*row) {
 			continue
 		}
 		next[op.to] = store.Version{}
-		if next[op.path] = op.version; op.kind == placed {
+		next[op.path] = op.version
+		if op.kind == placed {
 			next[op.path] = store.Version{}
 		}
 		happened = append(happened, op)

@@ -67,7 +67,8 @@ func AwaitCompanions() {
 	started.Lock()
 	defer started.Unlock()
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
-		if started.pids = slices.DeleteFunc(started.pids, isAtRest); len(started.pids) == 0 {
+		started.pids = slices.DeleteFunc(started.pids, isAtRest)
+		if len(started.pids) == 0 {
 			return
 		}
 	}
@@ -75,7 +76,7 @@ func AwaitCompanions() {
 
 func isAtRest(pid int) bool {
 	state := fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "State")
-	return state == "" || state[0] != 'R' && state[0] != 'D'
+	return state == "" || (state[0] != 'R' && state[0] != 'D')
 }
 
 func startDeaf(path string, argv []string, files []int, apart bool) (int, error) {

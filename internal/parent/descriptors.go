@@ -19,7 +19,9 @@ func letGo() {
 	}
 	CloseInherited(3)
 	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
-		_, _, _ = unix.Dup2(null, 0), unix.Dup2(null, 1), unix.Close(null)
+		_ = unix.Dup2(null, 0)
+		_ = unix.Dup2(null, 1)
+		_ = unix.Close(null)
 	}
 }
 

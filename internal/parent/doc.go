@@ -38,7 +38,8 @@ type Manner struct {
 func (p Program) Exec() error { return syscall.Exec(p.Path, p.Argv, p.Env) }
 
 func (p Program) start(sys *syscall.SysProcAttr) (pid int, err error) {
-	if sys.Setpgid = p.Leads; p.Leads && inForeground(unix.Stdout) {
+	sys.Setpgid = p.Leads
+	if p.Leads && inForeground(unix.Stdout) {
 		sys.Foreground = true
 		sys.Ctty = unix.Stdout
 	}

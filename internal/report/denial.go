@@ -148,13 +148,17 @@ func violation(v snapshot.Violation, remote bool) (cause, next string) {
 	case snapshot.RoleHome:
 		role = "the home directory"
 	case snapshot.RoleWorkDir:
-		role, next = "the working directory", "Name only what should go, or cd out of it first, in a command of its own."
+		role = "the working directory"
+		next = "Name only what should go, or cd out of it first, in a command of its own."
 	case snapshot.RoleMount:
-		role, next = "a mount point", "Unmount it first, or name only what should go beside or inside it."
+		role = "a mount point"
+		next = "Unmount it first, or name only what should go beside or inside it."
 	case snapshot.RoleKept:
-		role, next = "safesh's folder for requests or for the files kept for undo", "Name only what should go."
+		role = "safesh's folder for requests or for the files kept for undo"
+		next = "Name only what should go."
 	case snapshot.RoleSetting:
-		role, next = "a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."
+		role = "a path under `protect` in the settings"
+		next = "It is never deleted recursively. If it must go, ask a person."
 	case snapshot.RoleOutside:
 		return "this is outside the demo's folder, " + name(v.Path), "Leave the demo to delete anything else."
 	}

@@ -14,7 +14,8 @@ func GitPreamble(changes []history.GitChange, top string) string {
 	const most = 20
 	var out strings.Builder
 	for _, c := range changes[:min(len(changes), most)] {
-		if out.WriteString("# git"); c.Folder != fsx.Join(top, ".git") {
+		out.WriteString("# git")
+		if c.Folder != fsx.Join(top, ".git") {
 			out.WriteString(", in " + name(shortPath(c.Folder, top)))
 		}
 		out.WriteString(": " + text.Escape(c.What+" "+gitChange(c)) + "\n")

@@ -201,7 +201,8 @@ func commandOf(h *store.Header) string {
 
 // clock writes a time as --since takes it.
 func clock(t time.Time) string {
-	if t = t.Local(); t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
+	t = t.Local()
+	if t.Format(time.DateOnly) == time.Now().Format(time.DateOnly) {
 		return t.Format("15:04")
 	}
 	return t.Format("2006-01-02 15:04")
@@ -228,7 +229,8 @@ func pathOf(g history.Group, dir string) string {
 // gravity says how much a change matters to a reader. Work that is gone comes first.
 func gravity(g history.Group) (rank int) {
 	for _, graver := range []bool{!g.IsMinor(), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
-		if rank *= 2; graver {
+		rank *= 2
+		if graver {
 			rank++
 		}
 	}

@@ -96,7 +96,7 @@ func Log(b Logbook, all bool) string {
 func logLines(e loggedEntry) string {
 	var subject string
 	switch {
-	case e.Deletion != "" || e.Event == journal.Removed || e.Command == "" && len(e.Roots) > 0:
+	case e.Deletion != "" || e.Event == journal.Removed || (e.Command == "" && len(e.Roots) > 0):
 		subject = firstRoot(text.Strings(e.Roots), e.Omitted)
 	default:
 		subject = text.Clip(text.Escape(string(e.Command)), 120)

@@ -26,7 +26,8 @@ func Summary(s approval.Summary, colour bool) string {
 	}
 	// Long names leave room for fewer examples.
 	for _, p := range []page{{most: 12, width: 200}, {most: 5, width: 100}, {most: 2, width: 60}} {
-		p.Summary, p.colour = s, colour
+		p.Summary = s
+		p.colour = colour
 		if message := p.write(); len(message) < maxMessage || p.most == 2 {
 			return message
 		}
@@ -258,31 +259,40 @@ func notValidated(s approval.Summary) string {
 	var cause, next string
 	switch s.State {
 	case approval.StateUnknown:
-		cause, next = "there is no such request", "Check the ID. "+again
+		cause = "there is no such request"
+		next = "Check the ID. " + again
 	case approval.StateExpired:
-		cause, next = "the request has expired", again
+		cause = "the request has expired"
+		next = again
 	case approval.StateConsumed:
-		cause, next = "its one retry has been used", "If there is more to delete, run the rm command again to get a new request."
+		cause = "its one retry has been used"
+		next = "If there is more to delete, run the rm command again to get a new request."
 	case approval.StateForeign:
-		cause, next = "the request belongs to another session", "Run the rm command in this session to get a request of its own."
+		cause = "the request belongs to another session"
+		next = "Run the rm command in this session to get a request of its own."
 	case approval.StateRejected:
-		cause, next = rejection(*s.Rejection), "Leave the files alone, or ask them what to do instead. "+noOtherTool
+		cause = rejection(*s.Rejection)
+		next = "Leave the files alone, or ask them what to do instead. " + noOtherTool
 	case approval.StateNoTargets:
-		cause, next = "none of the targets exists", "Check the paths and the working directory. If there is nothing to delete, run the line without its rm."
+		cause = "none of the targets exists"
+		next = "Check the paths and the working directory. If there is nothing to delete, run the line without its rm."
 	case approval.StateCancelled:
-		cause, next = "the walk was cancelled", "To start it again: validate_rm "+string(s.ID)
+		cause = "the walk was cancelled"
+		next = "To start it again: validate_rm " + string(s.ID)
 	case approval.StateTooMany:
 		cause = "the targets hold more than " + count(s.MaxEntries, "entry", "entries") + " (max_entries)"
 		next = "Ask a person to approve it with `safesh review` in another terminal, then repeat the exact command.\n" +
 			"Do not split the deletion into batches. " + noOtherTool
 		if errors.Is(s.Err, snapshot.ErrWalkLimit) {
-			cause, next = "the targets hold "+s.Err.Error(), "Ask a person to delete it outside safesh. Do not split the deletion into batches."
+			cause = "the targets hold " + s.Err.Error()
+			next = "Ask a person to delete it outside safesh. Do not split the deletion into batches."
 		}
 	default:
 		if s.Denial != nil {
 			return fmt.Sprintf("safesh: request %s is not validated (%s). No files were deleted.\n%s", name(string(s.ID)), s.State, denialBody(*s.Denial))
 		}
-		cause, next = phrase(s.Err.Error()), "Mend the cause, then: validate_rm "+string(s.ID)
+		cause = phrase(s.Err.Error())
+		next = "Mend the cause, then: validate_rm " + string(s.ID)
 		if errors.As(s.Err, new(approval.StoreError)) {
 			next = "Requests cannot be read or stored there. Mend the cause, or set SAFESH_STATE_DIR to a folder that works. " + again
 		}

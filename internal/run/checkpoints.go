@@ -90,7 +90,8 @@ func noteSpeed(c *store.Checkpoint, took time.Duration) {
 		c.SlowFor = 0
 		return
 	}
-	if c.Slow++; c.Slow == 1 || int64(took) < c.SlowFor {
+	c.Slow++
+	if c.Slow == 1 || int64(took) < c.SlowFor {
 		c.SlowFor = int64(took)
 	}
 	c.SlowAt = time.Now().UnixNano()

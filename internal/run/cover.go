@@ -125,7 +125,8 @@ func ForShell(origin state.Origin, session string) *Cover {
 
 func newCover(role watch.Role, origin state.Origin, session string, line *Reading) *Cover {
 	c := &Cover{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
-	if c.Extent = extentFor(c.config.Line.Settings, line); c.Extent != Nothing && c.join() {
+	c.Extent = extentFor(c.config.Line.Settings, line)
+	if c.Extent != Nothing && c.join() {
 		c.Extent = Whole
 	}
 	return c

@@ -33,7 +33,7 @@ func (r *Reading) RunsIn(pid int) {
 	limits := fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, "limits"))
 	for _, need := range needs {
 		soft, err := strconv.ParseUint(wordAfter(limits, need.title), 10, 64)
-		r.unfit = r.unfit || err == nil && soft < need.least*need.unit
+		r.unfit = r.unfit || (err == nil && soft < need.least*need.unit)
 	}
 	// Of the ignored signals, only this one changes what a tool writes.
 	ignored, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "SigIgn"), 16, 64)
@@ -64,7 +64,7 @@ func limitsTooFar(args []string) bool {
 				}
 				value = args[i+1]
 			}
-			if limit, err := strconv.ParseUint(value, 10, 64); value == "" || err == nil && limit < need.least {
+			if limit, err := strconv.ParseUint(value, 10, 64); value == "" || (err == nil && limit < need.least) {
 				return true
 			}
 		}

@@ -134,7 +134,8 @@ func (st *Step) lockCheckpoints() map[string]*store.Checkpoint {
 func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoint.Options) checkpoint.Result {
 	show, done := st.progress()
 	defer done()
-	if options.Progress = show; project != "" {
+	options.Progress = show
+	if project != "" {
 		return st.scanProject(project, c, options)
 	}
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)

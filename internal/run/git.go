@@ -19,7 +19,7 @@ var commonGit = [...]string{
 // gitMayDiscard is also true of a command that may be an alias.
 func gitMayDiscard(args []string) bool {
 	options, command, _ := git.Split(args)
-	return gitDiscards(args) || !slices.Contains(commonGit[:], command) && !mayNameProgram(options)
+	return gitDiscards(args) || (!slices.Contains(commonGit[:], command) && !mayNameProgram(options))
 }
 
 // gitDiscardsByAlias asks git what a command stands for. An alias for
@@ -64,7 +64,7 @@ func gitDiscards(args []string) bool {
 	case "reflog":
 		return slices.Contains(rest, "expire") || slices.Contains(rest, "delete")
 	case "stash":
-		return len(rest) == 0 || rest[0] != "list" && rest[0] != "show"
+		return len(rest) == 0 || (rest[0] != "list" && rest[0] != "show")
 	case "branch":
 		return with("dDMf", "--delete", "--force")(rest)
 	case "worktree":

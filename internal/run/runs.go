@@ -37,7 +37,8 @@ func (st *Step) openRun(process func() string, isExact bool) {
 		run.Process = process()
 		run.Caller = st.recorder.Caller
 	}
-	if run.Exact = run.Exact || isExact; st.recorder.Kind == store.Turn {
+	run.Exact = run.Exact || isExact
+	if st.recorder.Kind == store.Turn {
 		run.Turn = st.recorder.Turn
 	}
 	for _, project := range st.recorder.Projects {

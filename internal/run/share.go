@@ -90,7 +90,8 @@ func saveOutside(s *store.Store, project string, changes []store.Change) error {
 	h := s.NewHeader(store.Outside)
 	h.Session = ""
 	h.Command = outsideCommand
-	if h.Dir = text.Raw(project); project != s.Project {
+	h.Dir = text.Raw(project)
+	if project != s.Project {
 		h.Project = text.Raw(project)
 		h.ProjectID = ""
 	}

@@ -51,7 +51,7 @@ func (r *Reading) standIns() (all []StandIn) {
 	guardDir, _ := state.GuardDir()
 	for _, tool := range r.tools {
 		path := r.Find(tool)
-		if !isExecutable(path) || !r.live && r.LookUpsOf(tool) != nil || r.getenv("BASH_FUNC_"+tool+"%%") != "" {
+		if !isExecutable(path) || (!r.live && r.LookUpsOf(tool) != nil) || r.getenv("BASH_FUNC_"+tool+"%%") != "" {
 			continue
 		}
 		s, name := StandIn{Tool: tool}, tool
@@ -108,7 +108,8 @@ func LinkIn(guardDir, folder, name string) (link string, err error) {
 	if guardDir == "" {
 		return "", errors.New("there is no folder for safesh's links")
 	}
-	if link = filepath.Join(guardDir, folder, name); isExecutable(link) {
+	link = filepath.Join(guardDir, folder, name)
+	if isExecutable(link) {
 		return link, nil
 	}
 	if err = state.MakePrivate(filepath.Dir(link)); err == nil {

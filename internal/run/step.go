@@ -110,7 +110,8 @@ func (st *Step) coverNames(scope watch.Scope) {
 		roots = namedRoots(s, st.names, text.Strings(j.Projects))
 	}
 	j.Exact = false
-	if j.HasScratch = len(roots) > 0; st.isHidden {
+	j.HasScratch = len(roots) > 0
+	if st.isHidden {
 		_ = j.Begin()
 	}
 	if j.HasScratch {
@@ -159,7 +160,8 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 		notice.AddMiss("", "the line has removed safesh's own store, with all that was kept there")
 		return notice
 	case !st.isOwner:
-		if j.Close(); j.Exists() && isDeserted(j) {
+		j.Close()
+		if j.Exists() && isDeserted(j) {
 			notice = st.fold(ending)
 		}
 	case j.Exact && !j.HasEvents() && !j.Finished:

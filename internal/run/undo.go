@@ -71,7 +71,8 @@ func logUndo(s *store.Store, plan *history.Plan, outcome history.Outcome, kind s
 			paths = append(paths, action.Path)
 		}
 	}
-	if entry.Roots = text.Raws(fsx.Outermost(paths)); len(paths) > 0 {
+	entry.Roots = text.Raws(fsx.Outermost(paths))
+	if len(paths) > 0 {
 		s.Log(entry)
 	}
 }

@@ -59,7 +59,8 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		c.lines.End(origin)
 	}
 	recoverSteps(self.store)
-	if self.closeRun(); err != nil {
+	self.closeRun()
+	if err != nil {
 		return 0, err
 	}
 	fmt.Fprint(os.Stderr, summary(self))

@@ -30,7 +30,8 @@ func (r *Recorder) admit(a area, bytes int64, routine, takesRoom bool) error {
 func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival {
 	more := arrival{bytes: bytes, routine: routine, promised: r.Promised, stepWork: r.kept, stepRoutine: r.keptRoutine}
 	space, err := fsx.SpaceAt(a.root)
-	if more.free = space.Free; err != nil || space.Size == 0 { // ramfs has no size
+	more.free = space.Free
+	if err != nil || space.Size == 0 { // ramfs has no size
 		more.free = plenty + bytes + 1
 	}
 	if takesRoom {
@@ -63,7 +64,8 @@ func (r *Recorder) Forecast(roots []fsx.Entry) error {
 		prospect, ok := tried[dir]
 		if !ok {
 			var err error
-			if prospect, err = s.Try(dir, r.Doomed); fsx.IsFull(err) && s.couldMakeRoom(dir, r.Promised) {
+			prospect, err = s.Try(dir, r.Doomed)
+			if fsx.IsFull(err) && s.couldMakeRoom(dir, r.Promised) {
 				continue
 			} else if fsx.IsFull(err) {
 				return ErrNearlyFull
@@ -77,7 +79,8 @@ func (r *Recorder) Forecast(roots []fsx.Entry) error {
 		}
 		weight := s.Weigh(root)
 		more := r.arrival(area{root: prospect.Area}, weight.Disk, weight.Routine, prospect.Copied)
-		if more.free -= r.kept; !weight.Routine {
+		more.free -= r.kept
+		if !weight.Routine {
 			r.kept += weight.Disk
 		}
 		if err := admit(more, s.Settings); err != nil {

@@ -96,7 +96,8 @@ func bitIf(set bool, bit int64) int64 {
 }
 
 func (e *encoder) version(v Version) {
-	if e.number(int64(v.Mode)); !v.Exists() {
+	e.number(int64(v.Mode))
+	if !v.Exists() {
 		return
 	}
 	hasAnyText := v.Item != "" || v.Target != "" || v.Attributes != ""
@@ -141,7 +142,8 @@ func (d *decoder) more() bool { return len(d.data) > 0 }
 
 func (d *decoder) take(n int64) string {
 	if n < 0 || n > int64(len(d.data)) {
-		d.data, d.failed = "", true
+		d.data = ""
+		d.failed = true
 		return ""
 	}
 	taken := d.data[:n]
@@ -161,7 +163,8 @@ func (d *decoder) number() int64 {
 func (d *decoder) text() string { return d.take(d.number()) }
 
 func (d *decoder) version() (v Version) {
-	if v.Mode = fsx.Mode(d.number()); !v.Exists() {
+	v.Mode = fsx.Mode(d.number())
+	if !v.Exists() {
 		return v
 	}
 	has := d.number()

@@ -114,7 +114,8 @@ func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
 	var failures []error
 	for _, number := range doomed {
 		err := p.evacuate(number, doomed, live)
-		if p.closeReaders(); err == nil {
+		p.closeReaders()
+		if err == nil {
 			err = pathError("remove", p.path(number), unix.Unlink(p.path(number)))
 		}
 		failures = append(failures, err)

@@ -74,7 +74,8 @@ func split(source io.Reader, size int64, put sink) (Hash, error) {
 		if err := put(hash, chunk.Data); err != nil {
 			return Hash{}, err
 		}
-		hashes, size = append(hashes, hash[:]...), size-int64(len(chunk.Data))
+		hashes = append(hashes, hash[:]...)
+		size = size - int64(len(chunk.Data))
 	}
 	hash := sha256.Sum256(hashes)
 	return hash, put(hash, hashes)
@@ -125,7 +126,8 @@ func (s *Store) packsWith(hash Hash) *packs {
 		}
 	}
 	for p := range s.eachPacks() { // another process may just have put it
-		if p.refresh(); p.has(hash) {
+		p.refresh()
+		if p.has(hash) {
 			return p
 		}
 	}
@@ -171,7 +173,8 @@ func (s *Store) eachBlob(v Version, visit func(data []byte) error) error {
 	left := v.Size
 	for _, hash := range hashes {
 		data, ok := s.blob(hash)
-		if left -= int64(len(data)); !ok || left < 0 {
+		left -= int64(len(data))
+		if !ok || left < 0 {
 			return ErrLost
 		}
 		if err := visit(data); err != nil {

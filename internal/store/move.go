@@ -34,7 +34,8 @@ func (s *Store) MakeWay(root string) (moved bool) {
 			_ = s.bringHome(a) // what is left moves instead
 		}
 		s.Release()
-		if s.removeIfEmpty(a); !fsx.Exists(a.root) || s.moveArea(a, to) == nil {
+		s.removeIfEmpty(a)
+		if !fsx.Exists(a.root) || s.moveArea(a, to) == nil {
 			moved = true
 		}
 	}
@@ -51,7 +52,8 @@ func (s *Store) bringHome(a area) error {
 	for r := range s.Records() {
 		if len(r.copies) > 0 && r.copies[0] == a {
 			changes, err := r.ReadChanges() // which are only those that the area may speak for
-			if r.copies = slices.Insert(r.copies, 0, home); err == nil {
+			r.copies = slices.Insert(r.copies, 0, home)
+			if err == nil {
 				err = s.write(r, changes, true)
 			}
 			if err != nil {
@@ -62,7 +64,8 @@ func (s *Store) bringHome(a area) error {
 	left := int64(maxCopiedTree)
 	for _, item := range list(a.path(itemsDir)) {
 		e, err := fsx.EntryAt(a.path(itemsDir, item))
-		if left -= s.Weigh(e).Disk; err != nil || left < 0 {
+		left -= s.Weigh(e).Disk
+		if err != nil || left < 0 {
 			return cmp.Or(err, ErrImmovable)
 		}
 		if err := copyItem(e, home.path(itemsDir, item), fsx.Copy); err != nil {

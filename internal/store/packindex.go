@@ -92,7 +92,8 @@ func (x *packIndex) open() (err error) {
 		return nil
 	}
 	if mapped, err := unix.Mmap(int(x.file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE); err == nil {
-		x.mapped, x.end = mapped, size
+		x.mapped = mapped
+		x.end = size
 	}
 	return nil
 }
@@ -111,7 +112,8 @@ func (x *packIndex) note(entries []byte) {
 func (x *packIndex) sorted() []byte { return x.mapped[min(entrySize, len(x.mapped)):] }
 
 func (x *packIndex) find(hash Hash) (at location, found bool) {
-	if at, found = x.unsorted[hash]; found {
+	at, found = x.unsorted[hash]
+	if found {
 		return at, true
 	}
 	sorted := x.sorted()

@@ -193,7 +193,8 @@ func (p *packs) openLast() (*os.File, int64, error) {
 		if err == nil && stat.Size < p.size {
 			return file, stat.Size, nil
 		}
-		if file.Close(); err != nil {
+		file.Close()
+		if err != nil {
 			return nil, 0, err
 		}
 	}

@@ -99,7 +99,8 @@ func (s *Store) useFirst(spots []spot) (area, error) {
 		if fsx.IsFull(err) || errors.Is(err, fsx.ErrLocked) {
 			return area{}, err
 		}
-		if s.avoided[candidate.root] = err; i == 0 {
+		s.avoided[candidate.root] = err
+		if i == 0 {
 			failure = err
 		}
 	}

@@ -47,7 +47,8 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 	purged := map[string]bool{}
 	for _, r := range slices.Collect(records) {
 		entry, err := s.purgeRecord(r, scope)
-		if fail(err); len(entry.Roots) > 0 || r.Damage != nil {
+		fail(err)
+		if len(entry.Roots) > 0 || r.Damage != nil {
 			purged[r.ID] = true
 			p.Disk += entry.Bytes
 			s.Log(entry)

@@ -175,7 +175,8 @@ func encodeRecord(h Header, changes []Change) []byte {
 	data := appendFrame(nil, header)
 	var e encoder
 	for i, c := range changes {
-		if e.change(c); (i+1)%changesInFrame == 0 || i == len(changes)-1 {
+		e.change(c)
+		if (i+1)%changesInFrame == 0 || i == len(changes)-1 {
 			data = appendFrame(data, e.data)
 			e.data = e.data[:0]
 		}

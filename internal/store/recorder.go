@@ -198,7 +198,8 @@ func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 	if !fsx.Within(e.Path, r.store.Project) || r.join(r.Doomed) != nil || r.store.hold(r.area) != nil {
 		return Version{}, false
 	}
-	if r.copies++; r.checkpoint == nil && (r.copies > fewCopies || e.Stat.Size > smallFile) {
+	r.copies++
+	if r.checkpoint == nil && (r.copies > fewCopies || e.Stat.Size > smallFile) {
 		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
 	}
 	if r.checkpoint == nil {

@@ -110,10 +110,12 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 			}
 			at := time.Unix(0, nanos)
 			r := &Record{Header: Header{ID: id, Kind: Line, Began: at, Ended: at}, Name: name, copies: copies}
-			if r.Damage = r.readHeader(); fsx.IsMissing(r.Damage) {
+			r.Damage = r.readHeader()
+			if fsx.IsMissing(r.Damage) {
 				continue // it has just been released
 			}
-			if r.follow(s.Project, projectID); !yield(r) {
+			r.follow(s.Project, projectID)
+			if !yield(r) {
 				return
 			}
 		}

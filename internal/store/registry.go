@@ -87,7 +87,7 @@ func (s *Store) registeredAreas() (areas []area) {
 		for _, link := range list(dir + "/" + registryName) {
 			target, _ := os.Readlink(dir + "/" + registryName + "/" + link)
 			a, ok := s.areaAt(filepath.Clean(target))
-			if !ok || strings.HasSuffix(link, slowSuffix) && !s.mayTouch(a.root) {
+			if !ok || (strings.HasSuffix(link, slowSuffix) && !s.mayTouch(a.root)) {
 				continue
 			}
 			if point, _, marked := strings.Cut(target, mountMark); marked && s.isUnmounted(point) && !fsx.Exists(a.root) {

@@ -108,7 +108,8 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
 		err = s.compact(inv.live, tolerated, max(limit, quickWait))
 	}
-	if u.Held += tolerated; err != nil { // what it has released is still there
+	u.Held += tolerated
+	if err != nil { // what it has released is still there
 		u.Held = max(u.Held, before.Held+before.added)
 		u.Due = time.Now()
 		u.Scrub = before.Scrub

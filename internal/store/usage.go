@@ -65,7 +65,8 @@ func (s *Store) readUsage() (u usage) {
 		u.added += (&decoder{data: string(payload)}).number()
 		u.additions++
 	})
-	if u.added += s.uncounted; string(u.Project) != s.Project {
+	u.added += s.uncounted
+	if string(u.Project) != s.Project {
 		u.Fixed = u.Work
 	}
 	return u
@@ -82,7 +83,8 @@ func (s *Store) writeUsage(u usage) {
 // count notes bytes that this process has put in the store. Other processes learn of them
 // while it goes on, and if it is killed.
 func (s *Store) count(bytes int64) {
-	if s.uncounted += bytes; s.uncounted >= min(bufferSize, s.toleratedWaste()) {
+	s.uncounted += bytes
+	if s.uncounted >= min(bufferSize, s.toleratedWaste()) {
 		s.writeCount()
 	}
 }

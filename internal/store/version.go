@@ -40,7 +40,9 @@ func VersionOf(e fsx.Entry) Version {
 	}
 	switch {
 	case stat.Mode.IsFile():
-		v.Size, v.Disk, v.Linked = stat.Size, stat.Disk, stat.Links > 1
+		v.Size = stat.Size
+		v.Disk = stat.Disk
+		v.Linked = stat.Links > 1
 	case stat.Mode.IsLink():
 		v.Target, _ = fsx.ReadLink(e.Dir, e.Name) // one that has just gone has none, and is not restorable
 	}
@@ -110,8 +112,13 @@ func (v Version) IsUntouched(other Version) bool { return v.SameInode(other) && 
 
 // WithContentOf returns v with whatever is known and kept of other's content.
 func (v Version) WithContentOf(other Version) Version {
-	v.Hash, v.Packed, v.Attributes = other.Hash, other.Packed, other.Attributes
-	v.Item, v.Files, v.Size, v.Disk = other.Item, other.Files, other.Size, other.Disk
+	v.Hash = other.Hash
+	v.Packed = other.Packed
+	v.Attributes = other.Attributes
+	v.Item = other.Item
+	v.Files = other.Files
+	v.Size = other.Size
+	v.Disk = other.Disk
 	return v
 }
 

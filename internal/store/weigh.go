@@ -39,7 +39,8 @@ func (s *Store) NewScale(top string) *Scale { return &Scale{class: &s.class, top
 // Add takes each entry of the tree, the top too, in any order.
 func (s *Scale) Add(e fsx.Entry) {
 	w := &s.weight
-	if s.entries++; s.entries == 1 || e.Stat.Born < w.Born {
+	s.entries++
+	if s.entries == 1 || e.Stat.Born < w.Born {
 		w.Born = e.Stat.Born
 	}
 	if e.Stat.Mode.IsDir() {

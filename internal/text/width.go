@@ -54,7 +54,8 @@ func FitEnds(s string, columns int) string {
 
 func start(runes []rune, columns int) string {
 	for i, r := range runes {
-		if columns -= RuneWidth(r); columns < 0 {
+		columns -= RuneWidth(r)
+		if columns < 0 {
 			return string(runes[:i])
 		}
 	}

@@ -189,7 +189,8 @@ func (c *call) isLog(t target) bool {
 
 func (c *call) truncateOpen() error {
 	t, err := c.findOpen()
-	if c.takes = !errors.Is(err, errUnreadable); err != nil { // it may be no more than shared memory
+	c.takes = !errors.Is(err, errUnreadable)
+	if err != nil { // it may be no more than shared memory
 		return err
 	}
 	if !t.Stat.Mode.IsFile() {

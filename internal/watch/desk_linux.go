@@ -105,7 +105,8 @@ func (d *desk) takePlace() (p *place) {
 		d.freed.Wait()
 	}
 	if last := len(d.free) - 1; last >= 0 {
-		p, d.free = d.free[last], d.free[:last]
+		p = d.free[last]
+		d.free = d.free[:last]
 		return p
 	}
 	d.unused++

@@ -66,6 +66,6 @@ func wouldGainPrivileges(path string, user func() int) bool {
 	if uid == 0 {
 		return false
 	}
-	return noCapabilities == nil || stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid ||
-		stat.Mode&setgid == setgid && int(stat.Gid) != unix.Getegid()
+	return noCapabilities == nil || (stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid) ||
+		(stat.Mode&setgid == setgid && int(stat.Gid) != unix.Getegid())
 }

@@ -101,7 +101,8 @@ func install() (listener int, stripped bool, err error) {
 			wakeOnSameCPU(listener)
 			return listener, stripped, nil
 		case errors.Is(err, unix.EINVAL) && flags&unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV != 0:
-			if flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV; !kernelIsAtLeast(5, 8) {
+			flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
+			if !kernelIsAtLeast(5, 8) {
 				return 0, false, &UnavailableError{"it needs Linux 5.8 or later"}
 			}
 		case errors.Is(err, unix.EACCES) && !stripped && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
@@ -134,7 +135,7 @@ func kernelIsAtLeast(major, minor int) bool {
 	if unix.Uname(&system) == nil {
 		_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &is[0], &is[1])
 	}
-	return is[0] > major || is[0] == major && is[1] >= minor
+	return is[0] > major || (is[0] == major && is[1] >= minor)
 }
 
 // Try says why Start would fail, or returns nil.

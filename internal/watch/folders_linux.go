@@ -123,7 +123,8 @@ func (all *folders) adopt(dir int, p *process) (*folder, error) {
 	if f.kind == procFolder || f.kind == kernelFolder {
 		return f, nil
 	}
-	if f.path, err = all.pathOf(dir, stat); err != nil || stat.Links == 0 {
+	f.path, err = all.pathOf(dir, stat)
+	if err != nil || stat.Links == 0 {
 		f.kind = kernelFolder // it has been removed, and so is empty
 		return f, nil
 	}
@@ -178,7 +179,8 @@ func (f *folder) bringOver(stat fsx.Stat, p *process, project string) bool {
 			unix.Close(dir)
 			return false
 		}
-		f.ours, f.path = dir, path
+		f.ours = dir
+		f.path = path
 		return true
 	}
 	if try(f.path) {
@@ -203,7 +205,8 @@ func (f *folder) bringOver(stat fsx.Stat, p *process, project string) bool {
 // forget closes them all. It must not be called while a call is in hand.
 func (all *folders) forget() {
 	for _, f := range all.known {
-		if f.closed = true; f.ours != f.theirs {
+		f.closed = true
+		if f.ours != f.theirs {
 			unix.Close(f.ours)
 		}
 		unix.Close(f.theirs)

@@ -29,7 +29,7 @@ type legacy struct {
 // keepGuardian makes sure that there is one. Without it, the watched processes would
 // fail once this one has gone.
 func (w *Watch) keepGuardian() {
-	if w.guardian.PID() != 0 || w.leader.Load() == 0 && !w.isHeir {
+	if w.guardian.PID() != 0 || (w.leader.Load() == 0 && !w.isHeir) {
 		return
 	}
 	line, page := w.config.Line, w.desk.page
@@ -38,7 +38,8 @@ func (w *Watch) keepGuardian() {
 			w.config.Role, []byte(line.String()), []byte(line.Session),
 			[]byte(line.Home), []byte(line.StateDir), []byte(line.Config), []byte(line.Temp),
 		})
-		page.legacySize, page.version = uint32(copy(page.legacy[:], text)), pageVersion
+		page.legacySize = uint32(copy(page.legacy[:], text))
+		page.version = pageVersion
 	}
 	program, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -71,7 +72,8 @@ func Inherit(begin Beginner) (status int) {
 		left.Role = Shell // the program has ended
 	}
 	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session)), Begin: begin}, d)
-	w.isHeir, w.home.isJob = true, true
+	w.isHeir = true
+	w.home.isJob = true
 	if !d.isDeserted(0) {
 		w.takeOver()
 		for !d.isDeserted(-1) {

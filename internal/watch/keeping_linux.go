@@ -86,7 +86,8 @@ func (c *call) remove(folder bool) error {
 		return err
 	}
 	if c.makeWay(t) {
-		if t, err = c.find(c.form.dir, c.form.path, false, "root"); err != nil || !t.exists() {
+		t, err = c.find(c.form.dir, c.form.path, false, "root")
+		if err != nil || !t.exists() {
 			return err
 		}
 	}
@@ -188,7 +189,8 @@ func (c *call) rename(how uint64) error {
 	} else {
 		c.move(l, from, to)
 	}
-	if l.made.rename(from, to); p.movesFolder {
+	l.made.rename(from, to)
+	if p.movesFolder {
 		l.forgetPaths()
 	}
 	return nil

@@ -213,7 +213,8 @@ func (w *Watch) lookAfterLine(l *line) (busy bool) {
 		w.finishLater(l)
 		return false
 	}
-	if l.rest(); l.step != nil && time.Since(l.tidied) > tidyEvery {
+	l.rest()
+	if l.step != nil && time.Since(l.tidied) > tidyEvery {
 		l.tidied = time.Now()
 		l.step.Tidy(false)
 	}

@@ -87,7 +87,7 @@ func (m *made) ageOf(t target) time.Duration {
 	if at, ok := m.expected.get(nameKey(t)); ok {
 		m.expected.drop(nameKey(t))
 		born, modified := time.Duration(t.Stat.Born)-at, time.Duration(t.Stat.Modified)-at
-		if bornEarliest <= born && born <= bornLatest || t.Stat.Born == 0 && bornEarliest <= modified {
+		if (bornEarliest <= born && born <= bornLatest) || (t.Stat.Born == 0 && bornEarliest <= modified) {
 			m.files.put(fileKey(t.Stat), at)
 		}
 	}
@@ -132,7 +132,8 @@ func (m *made) linkedFrom(t target) (fsx.Entry, bool) {
 func (m *made) rename(from, to target) {
 	l, _ := m.links.get(nameKey(from))
 	isLink := m.isLink(from)
-	if m.cancel(to); isLink {
+	m.cancel(to)
+	if isLink {
 		m.links.put(nameKey(to), l)
 	}
 }

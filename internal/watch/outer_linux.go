@@ -45,7 +45,8 @@ func ask(replySize int, fields ...string) (reply []byte, ok bool) {
 	for {
 		n, _, errno := unix.Syscall6(unix.SYS_UNLINKAT, uintptr(dir), uintptr(unsafe.Pointer(&question[0])), questionFlags,
 			uintptr(len(question)), uintptr(unsafe.Pointer(&reply[0])), uintptr(len(reply)))
-		if runtime.KeepAlive(question); errno == 0 {
+		runtime.KeepAlive(question)
+		if errno == 0 {
 			return reply[:min(int(n), len(reply))], true
 		} else if errno != unix.EINTR {
 			return nil, false
@@ -101,7 +102,8 @@ func isQuestion(n *notification, f form) bool {
 func (c *call) answerQuestion() answer {
 	c.forgetProcess(int(c.n.tid))
 	var err error
-	if c.process, err = c.attach(c.n); err != nil || c.n.argument[3] > maxQuestion {
+	c.process, err = c.attach(c.n)
+	if err != nil || c.n.argument[3] > maxQuestion {
 		return proceed
 	}
 	question := make([]byte, c.n.argument[3])
@@ -141,7 +143,8 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 		return nil, false
 	}
 	if fields[0] == askJoin {
-		if ok = fields[2] == c.config.Line.StateDir; ok {
+		ok = fields[2] == c.config.Line.StateDir
+		if ok {
 			c.join(pid, fields[3], fields[4])
 		}
 		return nil, ok
@@ -165,7 +168,8 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 
 // speaker returns the process that a question is asked for: the caller, or one above it.
 func (c *call) speaker(named string) (pid int, ok bool) {
-	if pid = threadGroup(c.process); named == "0" {
+	pid = threadGroup(c.process)
+	if named == "0" {
 		return pid, true
 	}
 	for p := range session.Lineage(pid) {
@@ -182,7 +186,8 @@ func (c *call) speaker(named string) (pid int, ok bool) {
 // join gives a seat to a safesh that runs lines, or with a name, that wraps a program.
 func (c *call) join(pid int, session, name string) {
 	s := &seat{role: Shell, session: session, run: c.seatOf(c.process).run}
-	if c.seatAt(pid, s); name != "" {
+	c.seatAt(pid, s)
+	if name != "" {
 		c.wrap(s, name)
 	}
 }

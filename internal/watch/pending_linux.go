@@ -79,7 +79,8 @@ func (w *Watch) settleAll() {
 func (p *pending) happened() bool {
 	dir, name, was := p.source.Dir, p.source.Name, p.source.Stat
 	if p.source.in.closed {
-		dir, name = fsx.Cwd, p.source.Path
+		dir = fsx.Cwd
+		name = p.source.Path
 	}
 	now, err := fsx.StatAt(dir, name)
 	if !p.source.exists() {

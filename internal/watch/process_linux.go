@@ -157,7 +157,7 @@ func programAt(dir int, prefix string) *program {
 	}
 	ours, _ := self()
 	theirs, err := statThrough(dir, prefix+"exe")
-	return &program{name: name, isSafesh: name == "safesh" || err == nil && theirs.Same(ours)}
+	return &program{name: name, isSafesh: name == "safesh" || (err == nil && theirs.Same(ours))}
 }
 
 // statThrough identifies what a link of /proc leads to.
@@ -184,7 +184,7 @@ func (p *process) getenv(name string) string {
 // meant to leave nothing, and the guard has seen to the files of its real rm.
 func (p *process) isExempt() bool {
 	program := p.runs()
-	return program.isSafesh || program.name == "shred" || program.name == "rm" && p.getenv(state.SeenToVar) != ""
+	return program.isSafesh || program.name == "shred" || (program.name == "rm" && p.getenv(state.SeenToVar) != "")
 }
 
 // isGit is also true of what git has started, such as a hook. What git clean removes is

@@ -57,14 +57,16 @@ func (k *lookup) find(start, path string, follow bool) (target, error) {
 		if t.in.kind == procFolder && follow {
 			return k.openFile(t.in.theirs, name)
 		}
-		if t, err = t.in.entry(name); err != nil || !follow || !t.Stat.Mode.IsLink() {
+		t, err = t.in.entry(name)
+		if err != nil || !follow || !t.Stat.Mode.IsLink() {
 			break
 		}
 		path, _ = fsx.ReadLink(t.in.theirs, name)
 		if !k.mayFollow() {
 			return target{}, errMoot
 		}
-		if dirPart, name = splitLast(path); name == "" {
+		dirPart, name = splitLast(path)
+		if name == "" {
 			return k.findFolder(t.in.theirs, "", path)
 		}
 		if dirPart != "" {
@@ -94,7 +96,9 @@ func (k *lookup) findFolder(from int, start, path string) (target, error) {
 func splitLast(path string) (dirPart, name string) {
 	path = strings.TrimRight(path, "/")
 	cut := strings.LastIndexByte(path, '/') + 1
-	if dirPart, name = path[:cut], path[cut:]; name == "." || name == ".." {
+	dirPart = path[:cut]
+	name = path[cut:]
+	if name == "." || name == ".." {
 		return "", ""
 	}
 	return dirPart, name
@@ -129,7 +133,8 @@ func (k *lookup) openBehind(link string) (int, error) {
 // folderAt returns the folder at a path, which is relative to from or else to start.
 func (k *lookup) folderAt(from int, start, path string) (*folder, error) {
 	if path[0] == '/' {
-		from, start = -1, k.root
+		from = -1
+		start = k.root
 	}
 	if from < 0 {
 		var err error

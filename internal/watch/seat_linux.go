@@ -56,7 +56,8 @@ func (w *Watch) seatAt(pid int, s *seat) {
 		}
 	}
 	p, _ := session.Find(pid)
-	s.pid, s.started = pid, p.Started
+	s.pid = pid
+	s.started = p.Started
 	w.seats[pid] = s
 	for _, p := range w.processes {
 		p.seat = nil
@@ -69,7 +70,8 @@ func (w *Watch) seatOf(p *process) *seat {
 	if p.seat != nil {
 		return p.seat
 	}
-	if p.seat = w.home; len(w.seats) == 0 && w.config.Role == OneLine && !w.isHeir {
+	p.seat = w.home
+	if len(w.seats) == 0 && w.config.Role == OneLine && !w.isHeir {
 		return p.seat
 	}
 	for q := range session.Lineage(threadGroup(p)) {
@@ -134,7 +136,8 @@ func (w *Watch) lineAt(s *seat) *line {
 		if s.unattended || now.Sub(s.origin.Began) >= longest {
 			kind = store.Unattended
 		}
-		if l = w.newLine(s.origin, s.session, kind, Scope{IsPart: true, Names: s.scope.Names}); !s.isJob {
+		l = w.newLine(s.origin, s.session, kind, Scope{IsPart: true, Names: s.scope.Names})
+		if !s.isJob {
 			l.seat = s
 		}
 	case s.origin.ID != "":
@@ -150,7 +153,8 @@ func (w *Watch) lineAt(s *seat) *line {
 		l.seat = s
 		s.group = l
 	}
-	w.latest, l.last = l, now
+	w.latest = l
+	l.last = now
 	return l
 }
 

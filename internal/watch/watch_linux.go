@@ -110,7 +110,8 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 			select {} // the child may have been told to die with this thread
 		}
 	}()
-	if <-forked; err != nil {
+	<-forked
+	if err != nil {
 		return nil, 0, err
 	}
 	w.leader.Store(int64(pid))
@@ -166,7 +167,7 @@ func (w *Watch) reap() (others []int) {
 		w.keepGuardian()
 	}
 	return slices.DeleteFunc(parent.Children(os.Getpid()), func(child int) bool {
-		if session, _ := unix.Getsid(child); child == leader || child == w.guardian.PID() || apart && session == ours {
+		if session, _ := unix.Getsid(child); child == leader || child == w.guardian.PID() || (apart && session == ours) {
 			return true
 		}
 		ended, _ := syscall.Wait4(child, nil, syscall.WNOHANG, nil)

@@ -24,7 +24,8 @@ type run struct {
 // wrap makes a seat that of a wrapped program. Its logs and caches go into a line
 // apart, so that taking back one of its edits does not take those back under it.
 func (w *Watch) wrap(s *seat, name string) {
-	s.role, s.name = Wrapped, name
+	s.role = Wrapped
+	s.name = name
 	if s.run == nil {
 		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
@@ -147,7 +148,7 @@ func (c *call) partEdits(t target) {
 // it is new, has never held anything, and lies at the top of dir or in a hidden folder there.
 func (r *run) isMountPoint(dir, path string) bool {
 	rest, inside := strings.CutPrefix(path, dir+"/")
-	if !inside || strings.Contains(rest, "/") && rest[0] != '.' {
+	if !inside || (strings.Contains(rest, "/") && rest[0] != '.') {
 		return false
 	}
 	e, err := fsx.EntryAt(path)
@@ -156,7 +157,7 @@ func (r *run) isMountPoint(dir, path string) bool {
 
 // isNewAndEmpty takes a folder for empty, as it must be to be removed.
 func (r *run) isNewAndEmpty(stat fsx.Stat) bool {
-	return stat.Born >= r.began && (stat.Mode.IsDir() || stat.Mode.IsFile() && stat.Size == 0)
+	return stat.Born >= r.began && (stat.Mode.IsDir() || (stat.Mode.IsFile() && stat.Size == 0))
 }
 
 // placeholderFlags makes routine of an empty file or folder that a wrapped program's own

@@ -38,7 +38,8 @@ func (s *Shell) Add() (Edit, error) {
 		return e, err
 	}
 	program, isOnPath := installed()
-	if program = s.quote(program); isOnPath {
+	program = s.quote(program)
+	if isOnPath {
 		program = "safesh"
 	}
 	line := strings.ReplaceAll(s.loader, "@SAFESH@", program) + " " + mark

@@ -21,7 +21,8 @@ func (f Folder) Path(home string, getenv func(string) string) string {
 	case dir == "" && f.UnderHome == "":
 		return ""
 	case dir == "":
-		dir, under = home, f.UnderHome
+		dir = home
+		under = f.UnderHome
 	case f.isFromHome(dir):
 		dir, under = home, filepath.Join(dir[1:], under)
 	}

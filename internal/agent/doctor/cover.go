@@ -81,7 +81,8 @@ func (c *Cover) readCheckpoint(s *store.Store) {
 			case e.Mode.IsDir():
 				walk(path)
 			case e.Mode.IsFile() && !e.IsKept():
-				if c.Left++; c.Left == 1 {
+				c.Left++
+				if c.Left == 1 {
 					c.LeftExample = path
 				}
 			}

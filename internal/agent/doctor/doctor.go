@@ -72,7 +72,8 @@ func Shell(gate *approval.Gate, dir string) Diagnosis {
 	// But then its conversation is not in the session yet, and it has them itself.
 	if origin, inherited := state.CurrentOrigin(); inherited {
 		var bypassed bool
-		if d.Bypass, bypassed = session.Bypass(); !bypassed && string(gate.Session) == os.Getenv(session.Var) {
+		d.Bypass, bypassed = session.Bypass()
+		if !bypassed && string(gate.Session) == os.Getenv(session.Var) {
 			d.Method = ByShell
 			if approval.IsHooked(origin) {
 				d.Method = ByPrompt
@@ -107,7 +108,8 @@ func (d *Diagnosis) examine(gate *approval.Gate, line approval.Line) {
 	if err != nil {
 		probe, err = os.MkdirTemp("", probePattern)
 	}
-	if d.ProbeErr = err; err != nil {
+	d.ProbeErr = err
+	if err != nil {
 		return
 	}
 	defer os.Remove(probe)

@@ -22,7 +22,8 @@ const echoPrefix = "true safesh || "
 // Each command that the rewrite changed is therefore repeated in front, on a
 // line where it cannot run.
 func Echo(src, rewritten string) (string, bool) {
-	src, rewritten = intercept.Mask(src), intercept.Mask(rewritten)
+	src = intercept.Mask(src)
+	rewritten = intercept.Mask(rewritten)
 	before, err := bounded.Parse(src)
 	if err != nil {
 		return "", false

@@ -149,7 +149,8 @@ func Command(src string, args []string, getenv func(string) string) string {
 		if !ok {
 			break
 		}
-		src, args = e.Command, nil
+		src = e.Command
+		args = nil
 	}
 	return src
 }

@@ -42,7 +42,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 		if e.isRefresh("", arg) {
 			continue
 		}
-		if len(words) > 0 || word != "builtin" && word != "command" {
+		if len(words) > 0 || (word != "builtin" && word != "command") {
 			words = append(words, word)
 		}
 	}
@@ -59,7 +59,7 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 		return !slices.ContainsFunc(args, func(arg string) bool {
 			isOption := strings.IndexAny(arg, "-+") == 0 && arg != "--"
 			return arg == "noglob" || arg == "physical" || arg == "posix" ||
-				isOption && strings.ContainsAny(arg, "fP") || !isOption && takesArgument
+				(isOption && strings.ContainsAny(arg, "fP")) || (!isOption && takesArgument)
 		})
 	case "export", "declare", "typeset", "unset", "env", "exec":
 		return !slices.ContainsFunc(args, func(arg string) bool {

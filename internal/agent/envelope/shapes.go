@@ -47,7 +47,7 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 		if sub, ok := stmt.Cmd.(*syntax.Subshell); ok && body == nil && isPlain(stmt) {
 			body = sub
 		} else if call, ok := stmt.Cmd.(*syntax.CallExpr); !ok ||
-			len(call.Args) > 0 && call.Args[0].Lit() != "shopt" && call.Args[0].Lit() != "exit" {
+			(len(call.Args) > 0 && call.Args[0].Lit() != "shopt" && call.Args[0].Lit() != "exit") {
 			return Envelope{}, false
 		}
 	}
@@ -118,11 +118,12 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	execs := shell == 1 && words[0].value == "exec"
-	if !execs && (shell == 0 && len(file.Stmts) > 1 || shell > 0 && !isLauncher(words[:shell])) {
+	if !execs && ((shell == 0 && len(file.Stmts) > 1) || (shell > 0 && !isLauncher(words[:shell]))) {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell, e.launched = words[shell].value, !execs || len(file.Stmts) == 1
+	e.Shell = words[shell].value
+	e.launched = !execs || len(file.Stmts) == 1
 	return e, ok && e.Shell != ""
 }
 
@@ -135,7 +136,7 @@ func isLauncher(words []literalWord) bool {
 	}
 	name := words[0].value
 	return path.Base(name) == "sandbox-exec" ||
-		len(words) == 1 && (path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp")
+		(len(words) == 1 && (path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp"))
 }
 
 // matchPrefixed matches a program that is given a whole envelope to run. Whether
@@ -149,7 +150,8 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell, e.launched = words[0].value, true
+	e.Shell = words[0].value
+	e.launched = true
 	inner, err := bounded.Parse(intercept.Mask(e.Command))
 	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {
 		return Envelope{}, false

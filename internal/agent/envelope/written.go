@@ -50,7 +50,8 @@ func grantedCalls(text string) (calls []span) {
 		}
 		s := span{int(call.Pos().Offset()), int(call.End().Offset())}
 		if done <= s.start && s.start < s.end && s.end <= len(text) && strings.Contains(text[s.start:s.end], grantFlag) {
-			calls, done = append(calls, s), s.end
+			calls = append(calls, s)
+			done = s.end
 		}
 		return false
 	})

@@ -99,7 +99,8 @@ func (e *Event) Rewrite(run, note string) ([]byte, error) {
 	}
 	switch e.Agent.Hook.Answer {
 	case agents.Decision:
-		specific.Context, specific.ToolInput = "", input
+		specific.Context = ""
+		specific.ToolInput = input
 		return json.Marshal(reply{SystemMessage: note, Specific: &specific})
 	case agents.Flat:
 		return json.Marshal(reply{UpdatedInput: input, AgentMessage: note})

@@ -19,7 +19,8 @@ func Promised(grants []approval.Grant) (id string, roots []string) {
 	for _, grant := range grants {
 		for _, root := range grant.Roots {
 			if grant.Undo {
-				id, roots = string(grant.Request), append(roots, string(root.Path))
+				id = string(grant.Request)
+				roots = append(roots, string(root.Path))
 			}
 		}
 	}

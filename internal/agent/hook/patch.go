@@ -19,7 +19,8 @@ func patchTargets(patch string) (paths []string) {
 		verb, path, _ := strings.Cut(header, ":")
 		switch verb {
 		case "Add File", "Update File", "Delete File", "Move to":
-			if path = strings.TrimSpace(path); isHeader && path != "" {
+			path = strings.TrimSpace(path)
+			if isHeader && path != "" {
 				paths = append(paths, path)
 			}
 		}

@@ -58,7 +58,8 @@ func (d *document) load(src string) error {
 	if err != nil {
 		return errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
 	}
-	d.src, d.root = src, root
+	d.src = src
+	d.root = root
 	return nil
 }
 
@@ -170,9 +171,12 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 	margin, before, after := outer+unit, "", ""
 	if len(list) > 0 {
 		last := list[len(list)-1]
-		from, margin, before = last.value.EndOffset, d.margin(last.start), ","
+		from = last.value.EndOffset
+		margin = d.margin(last.start)
+		before = ","
 		if last.value.AfterExtra != nil { // the file ends its lists with a comma
-			before, after = "", ","
+			before = ""
+			after = ","
 		}
 	}
 	comments := strings.TrimRight(d.src[from:to], blanks)
@@ -186,7 +190,8 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 		if err := json.Indent(&laidOut, []byte(value), margin, unit); err != nil {
 			return err
 		}
-		lead, value = newline+margin, strings.ReplaceAll(laidOut.String(), "\n", newline)
+		lead = newline + margin
+		value = strings.ReplaceAll(laidOut.String(), "\n", newline)
 	}
 	return d.load(d.src[:from] + before + comments + lead + label + value + after + closing + d.src[to:])
 }
@@ -228,7 +233,8 @@ func (d *document) remove(container, value *hujson.Value) error {
 	closesNext := strings.IndexAny(strings.TrimLeft(tail, blanks), "]}") == 0
 	switch {
 	case len(bare) == container.StartOffset+1 && len(list) == 1 && closesNext:
-		head, tail = bare, strings.TrimLeft(tail, blanks)
+		head = bare
+		tail = strings.TrimLeft(tail, blanks)
 	case !strings.Contains(head[len(bare):], "\n") || strings.HasPrefix(strings.TrimPrefix(tail, "\r"), "\n"):
 		// Otherwise the newline stays, since it may be the end of a comment.
 		head = bare
@@ -246,7 +252,7 @@ func (d *document) unset(k key, original *document) error {
 }
 
 func (d *document) prune(k key, original *document) error {
-	if text := d.text(d.find(k)); len(k) == 0 || text != "{}" && text != "[]" || original.find(k) != nil {
+	if text := d.text(d.find(k)); len(k) == 0 || (text != "{}" && text != "[]") || original.find(k) != nil {
 		return nil
 	}
 	return d.unset(k, original)

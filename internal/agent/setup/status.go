@@ -78,7 +78,8 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 	shellHolds := ways.Shell && a.Shell.From == agents.FromSetting
 	if shellHolds {
 		if o, isSet := firstSetting(overrides, a.Shell.Key); isSet && !namesSafesh(o.Value) {
-			o.Effect, shellHolds = agents.OtherShell, false
+			o.Effect = agents.OtherShell
+			shellHolds = false
 			if !ways.Hook {
 				found = append(found, o)
 			}
@@ -96,7 +97,8 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 	for _, s := range a.Settings.Switches {
 		o, isSet := firstSetting(files, s.Key)
 		if stronger, given := variable(a, s.Variable, dir); given {
-			o, isSet = stronger, true
+			o = stronger
+			isSet = true
 		}
 		if isSet && takesEffect(s, o.Value) {
 			o.Effect = s.Effect

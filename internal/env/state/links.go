@@ -32,7 +32,7 @@ func GuardDir() (string, error) {
 		func() (string, error) { return workspaceDir(WorkDir()) },
 	} {
 		base, err := place()
-		if base == "" && err == nil || strings.Contains(base, ":") {
+		if (base == "" && err == nil) || strings.Contains(base, ":") {
 			continue // PATH cannot hold it
 		}
 		dir := linkDir(base, self)

@@ -29,7 +29,8 @@ func (e *Editor) dispatch(b binding) {
 	if commanding {
 		e.noteChange(b)
 	}
-	e.previous, e.argument = b.function, noArgument
+	e.previous = b.function
+	e.argument = noArgument
 	if e.commandMode && e.buffer.pos() == e.buffer.size() {
 		e.buffer.moveTo(e.buffer.size() - 1)
 	}
@@ -163,7 +164,7 @@ func (e *Editor) useArgument(b binding) bool {
 			e.mark = max(e.argument.value(), 0)
 		}
 	case "overwrite-mode":
-		e.overwrite = !e.argument.given && !e.overwrite || e.argument.given && e.argument.value() > 0
+		e.overwrite = (!e.argument.given && !e.overwrite) || (e.argument.given && e.argument.value() > 0)
 	case "insert-comment":
 		e.comment()
 	case "upcase-word", "downcase-word", "capitalize-word":
@@ -201,7 +202,8 @@ func (e *Editor) control(b binding) bool {
 		e.screen.redraw()
 	case "emacs-editing-mode", "vi-editing-mode":
 		mode := strings.TrimSuffix(b.function, "-editing-mode")
-		e.bindings.variables["editing-mode"], e.commandMode = mode, false
+		e.bindings.variables["editing-mode"] = mode
+		e.commandMode = false
 		e.host.SetMode(mode)
 	case "re-read-init-file":
 		e.host.ReadInputrc()
@@ -307,7 +309,7 @@ func (e *Editor) changeCase(function string) {
 	}
 	for i := start; i < end; i++ {
 		first := i == start || !isWord(line[i-1])
-		if function == "upcase-word" || function == "capitalize-word" && first {
+		if function == "upcase-word" || (function == "capitalize-word" && first) {
 			line[i] = unicode.ToUpper(line[i])
 		} else {
 			line[i] = unicode.ToLower(line[i])

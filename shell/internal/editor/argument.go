@@ -36,16 +36,19 @@ func (a *argument) extend(b binding) bool {
 	starts := b.function == "digit-argument" || b.function == "vi-arg-digit"
 	switch {
 	case b.function == "universal-argument":
-		a.size, a.digits = min(a.size*4, maxCount), false
+		a.size = min(a.size*4, maxCount)
+		a.digits = false
 	case !starts && !a.given:
 		return false
 	case '0' <= b.key && b.key <= '9':
 		if !a.digits {
 			a.size = 0
 		}
-		a.size, a.digits = min(a.size*10+int(b.key-'0'), maxCount), true
+		a.size = min(a.size*10+int(b.key-'0'), maxCount)
+		a.digits = true
 	case b.key == '-' && !a.digits:
-		a.size, a.negative = 1, true
+		a.size = 1
+		a.negative = true
 	default:
 		return false
 	}

@@ -82,7 +82,8 @@ func decode(text string) []rune {
 		if c == utf8.RuneError && size == 1 {
 			c = rawBase + rune(text[0])
 		}
-		line, text = append(line, c), text[size:]
+		line = append(line, c)
+		text = text[size:]
 	}
 	return line
 }

@@ -73,7 +73,7 @@ func (e *Editor) complete(b binding) bool {
 		return true
 	}
 	style, suffix := e.styleFor(b.function, how.style), ""
-	if b.function == "glob-complete-word" || how.kind == KindGlob && e.argument.given {
+	if b.function == "glob-complete-word" || (how.kind == KindGlob && e.argument.given) {
 		suffix = "*"
 	}
 	e.draw()
@@ -121,10 +121,10 @@ func (e *Editor) offer(c completion, style Style, function string) {
 		common := e.commonStart(c)
 		// Only a function that is meant for patterns may shorten one.
 		shortens := style == styleInsert && (c.kind != KindGlob || function == "glob-complete-word")
-		if common != c.meant && (shortens || c.kind != KindGlob && len(common) >= len(c.meant)) {
+		if common != c.meant && (shortens || (c.kind != KindGlob && len(common) >= len(c.meant))) {
 			e.replaceWord(c.typed.text, c.spell(common))
 		}
-		if style == styleListAmbiguous || style == styleListUnmodified && common == c.meant {
+		if style == styleListAmbiguous || (style == styleListUnmodified && common == c.meant) {
 			e.list(c)
 		} else if !e.vi() {
 			e.bell()
@@ -210,7 +210,7 @@ func (e *Editor) ending(c completion, match string) string {
 	}
 	if target.IsDir() {
 		marked := own.IsDir() || match == c.meant || c.Folders || e.bindings.on("mark-symlinked-directories")
-		slashed := strings.HasSuffix(match, "/") || len(after) > 0 && after[0] == '/'
+		slashed := strings.HasSuffix(match, "/") || (len(after) > 0 && after[0] == '/')
 		if marked && !slashed && e.bindings.on("mark-directories") {
 			return "/"
 		}
@@ -281,7 +281,7 @@ func commonPrefix(words []string, ignoreCase bool) string {
 	for _, w := range words[1:] {
 		other, n := decode(w), 0
 		for n < len(prefix) && n < len(other) &&
-			(prefix[n] == other[n] || ignoreCase && strings.EqualFold(string(prefix[n]), string(other[n]))) {
+			(prefix[n] == other[n] || (ignoreCase && strings.EqualFold(string(prefix[n]), string(other[n])))) {
 			n++
 		}
 		prefix = prefix[:n]

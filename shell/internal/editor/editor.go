@@ -131,7 +131,8 @@ func (e *Editor) Rebind() { e.rebound = true }
 
 func (e *Editor) refreshBindings() {
 	listings, err := e.host.Bindings()
-	e.err, e.rebound = err, err != nil
+	e.err = err
+	e.rebound = err != nil
 	if err == nil {
 		e.bindings = parseBindings(listings)
 		e.commandMode = e.commandMode && e.vi()
@@ -172,7 +173,8 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 	if e.resume > 0 {
 		e.recall(e.resume)
 	}
-	e.offered, e.resume = "", 0
+	e.offered = ""
+	e.resume = 0
 
 	e.screen.open(e.pasteMode(pasteOn))
 	for !e.done && e.err == nil {
@@ -259,12 +261,14 @@ func (e *Editor) awaitKeys(n int, timeout time.Duration) bool {
 	deadline := time.Now().Add(timeout)
 	for e.err == nil && len(e.keys.pending()) < n {
 		if timeout >= 0 {
-			if timeout = time.Until(deadline); timeout <= 0 {
+			timeout = time.Until(deadline)
+			if timeout <= 0 {
 				return false
 			}
 		}
 		var resized bool
-		if resized, e.err = e.terminal.Await(timeout); resized && e.err == nil {
+		resized, e.err = e.terminal.Await(timeout)
+		if resized && e.err == nil {
 			e.screen.resize()
 			e.draw()
 		}
@@ -294,7 +298,7 @@ func (e *Editor) insertPlain() bool {
 	keys, keymap, n := e.keys.pending(), e.keymap(), 0
 	for n < len(keys) && !e.argument.given {
 		c, size := utf8.DecodeRune(keys[n:])
-		if !utf8.FullRune(keys[n:]) || c < utf8.RuneSelf && !keymap.plain[c] || e.commandMode {
+		if !utf8.FullRune(keys[n:]) || (c < utf8.RuneSelf && !keymap.plain[c]) || e.commandMode {
 			break
 		}
 		n += size

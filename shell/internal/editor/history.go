@@ -21,7 +21,10 @@ type history struct {
 const wholeHistory = 1 << 30
 
 // forget drops the entries, which a command may have changed.
-func (h *history) forget() { h.entries, h.whole = nil, false }
+func (h *history) forget() {
+	h.entries = nil
+	h.whole = false
+}
 
 // entry fetches the newest few first, because a history can be very long.
 func (e *Editor) entry(back int) (text string, ok bool) {
@@ -51,8 +54,10 @@ func (e *Editor) recall(back int) bool {
 	e.history.edits[e.history.at] = e.buffer.text()
 	text, ok := e.entry(back)
 	if ok {
-		e.history.at, e.mark = back, 0
-		if e.buffer.setText(text); e.commandMode {
+		e.history.at = back
+		e.mark = 0
+		e.buffer.setText(text)
+		if e.commandMode {
 			e.buffer.moveTo(0)
 		}
 	}
@@ -72,7 +77,8 @@ func (e *Editor) browse(b binding) bool {
 	case "end-of-history":
 		return e.recall(0)
 	case "operate-and-get-next":
-		e.resume, e.done = e.history.at, true
+		e.resume = e.history.at
+		e.done = true
 	case "history-search-backward":
 		return e.recallByStart(1, strings.HasPrefix)
 	case "history-search-forward":
@@ -139,7 +145,8 @@ func (e *Editor) yankArgument(function string) bool {
 	text := words[index]
 	if function == "vi-yank-arg" {
 		e.buffer.moveTo(e.buffer.pos() + 1)
-		text, e.commandMode = " "+text, false
+		text = " " + text
+		e.commandMode = false
 	}
 	e.put(decode(text))
 	return true
@@ -187,7 +194,7 @@ func (e *Editor) askSearch(sign string) bool {
 func (e *Editor) searchAgain(direction int) bool {
 	text, anchored := strings.CutPrefix(e.memory.search, "^")
 	found := text != "" && e.recallWhere(direction, func(entry string) bool {
-		return strings.HasPrefix(entry, text) || !anchored && strings.Contains(entry, text)
+		return strings.HasPrefix(entry, text) || (!anchored && strings.Contains(entry, text))
 	})
 	if found {
 		e.buffer.moveTo(0)
@@ -208,14 +215,15 @@ func (e *Editor) search(direction int) {
 			break
 		}
 		b, length := e.peekBinding()
-		if length == 0 || b.function == "self-insert" || b.function == "magic-space" || e.commandMode && length == 1 && b.key >= ' ' && b.key < rubout {
+		if length == 0 || b.function == "self-insert" || b.function == "magic-space" || (e.commandMode && length == 1 && b.key >= ' ' && b.key < rubout) {
 			query = append(query, e.readRune())
 			found = e.seek(query, direction, 0)
 			continue
 		}
 		switch {
 		case b.function == "reverse-search-history", b.function == "forward-search-history":
-			if direction = 1; b.function == "forward-search-history" {
+			direction = 1
+			if b.function == "forward-search-history" {
 				direction = -1
 			}
 			if len(query) == 0 {

@@ -50,16 +50,21 @@ func (k *keyboard) play(keys string) {
 }
 
 // abandon drops what is left of any macro.
-func (k *keyboard) abandon() { k.macro, k.recording = nil, false }
+func (k *keyboard) abandon() {
+	k.macro = nil
+	k.recording = false
+}
 
 // record runs a function that records or plays the keyboard macro.
 func (e *Editor) record(b binding) bool {
 	k := &e.keys
 	switch {
 	case b.function == "start-kbd-macro" && !k.recording:
-		k.recorded, k.recording = nil, true
+		k.recorded = nil
+		k.recording = true
 	case b.function == "end-kbd-macro" && k.recording:
-		k.recorded, k.recording = k.recorded[:max(len(k.recorded)-len(k.taken), 0)], false
+		k.recorded = k.recorded[:max(len(k.recorded)-len(k.taken), 0)]
+		k.recording = false
 	case b.function == "call-last-kbd-macro" && !k.recording:
 		k.play(string(k.recorded))
 	default:

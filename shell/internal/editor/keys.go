@@ -49,7 +49,9 @@ func parseBindings(l Listings) *bindings {
 			b.variables[words[1]] = words[2]
 		}
 	}
-	b.emacs, b.viInsert, b.viCommand = parseKeymap(l.Emacs, true), parseKeymap(l.ViInsert, true), parseKeymap(l.ViCommand, false)
+	b.emacs = parseKeymap(l.Emacs, true)
+	b.viInsert = parseKeymap(l.ViInsert, true)
+	b.viCommand = parseKeymap(l.ViCommand, false)
 	// Before bash 5.3 the function on these keys has no name, and so is not listed.
 	for _, key := range [...]string{"*", "=", `\`} {
 		if _, bound := b.viCommand.bound[key]; !bound {
@@ -137,24 +139,31 @@ func unescape(s string) string {
 		key, size := s[0], 1
 		switch octal, err := strconv.ParseUint(s[1:min(4, len(s))], 8, 8); {
 		case strings.HasPrefix(s, `\C-`):
-			control, s = true, s[3:]
+			control = true
+			s = s[3:]
 			continue
 		case strings.HasPrefix(s, `\M-`):
-			keys, s = append(keys, escape), s[3:]
+			keys = append(keys, escape)
+			s = s[3:]
 			continue
 		case strings.HasPrefix(s, `\e`):
-			key, size = escape, 2
+			key = escape
+			size = 2
 		case key == '\\' && err == nil && len(s) >= 4:
-			key, size = byte(octal), 4
+			key = byte(octal)
+			size = 4
 		case key == '\\' && len(s) >= 2:
-			key, size = s[1], 2
+			key = s[1]
+			size = 2
 		}
 		if control && key == '?' {
 			key = rubout
 		} else if control {
 			key &= 0x1f
 		}
-		keys, s, control = append(keys, key), s[size:], false
+		keys = append(keys, key)
+		s = s[size:]
+		control = false
 	}
 	return string(keys)
 }
@@ -206,7 +215,8 @@ func (e *Editor) peekBinding() (found binding, length int) {
 			b, bound = m.bound[keys[:n-1]+strings.ToLower(keys[n-1:])]
 		}
 		if bound {
-			found, length = b, n
+			found = b
+			length = n
 			found.key = rune(keys[n-1])
 		}
 		timeout := time.Duration(-1)
@@ -216,7 +226,7 @@ func (e *Editor) peekBinding() (found binding, length int) {
 		switch {
 		case keys[n-1] == ctrlC:
 			return found, max(length, n-1)
-		case m.prefixes[keys] || !bound && isOpenControlSequence(keys):
+		case m.prefixes[keys] || (!bound && isOpenControlSequence(keys)):
 			if !e.awaitKeys(n+1, timeout) {
 				return found, max(length, 1)
 			}

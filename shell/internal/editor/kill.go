@@ -77,7 +77,7 @@ func (e *Editor) keep(text []rune, before bool) {
 	switch {
 	case len(text) == 0:
 		return
-	case last < 0 || !strings.Contains(e.previous, "kill") && !strings.HasPrefix(e.previous, "unix-"):
+	case last < 0 || (!strings.Contains(e.previous, "kill") && !strings.HasPrefix(e.previous, "unix-")):
 		ring.entries = append(ring.entries[max(len(ring.entries)-size+1, 0):], slices.Clone(text))
 	case before:
 		ring.entries[last] = slices.Concat(text, ring.entries[last])
@@ -99,7 +99,7 @@ func (e *Editor) yank() bool {
 // macros rely on that to turn the ring and leave the line as it is.
 func (e *Editor) yankEarlier() bool {
 	n := len(e.kills.entries)
-	if n == 0 || e.previous != "yank" && e.previous != "yank-pop" {
+	if n == 0 || (e.previous != "yank" && e.previous != "yank-pop") {
 		return false
 	}
 	e.takeBack()

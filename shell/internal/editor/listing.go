@@ -25,8 +25,10 @@ func (e *Editor) list(c completion) {
 		}
 		page := rows[:min(room, len(rows))]
 		e.terminal.Write(strings.Join(page, "\n") + "\n")
-		if rows = rows[len(page):]; len(rows) > 0 {
-			if room = e.askForMore(); room == 0 {
+		rows = rows[len(page):]
+		if len(rows) > 0 {
+			room = e.askForMore()
+			if room == 0 {
 				return
 			}
 		}
@@ -124,7 +126,8 @@ func (e *Editor) arrange(cells []cell) []string {
 	for i, c := range cells {
 		row, column := i%len(rows), i/len(rows)
 		if e.bindings.on("print-completions-horizontally") {
-			row, column = i/across, i%across
+			row = i / across
+			column = i % across
 		}
 		rows[row] += strings.Repeat(" ", max(column*step-promptWidth(rows[row]), 0)) + c.text
 	}

@@ -70,11 +70,16 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	name := strings.TrimPrefix(c.typed.text[dollar+1:], "{")
 	open := kind == kindAny
 	switch {
-	case (open && dollar >= 0 || kind == KindVariable) && c.typed.quote != '\'' && isName(name):
+	case ((open && dollar >= 0) || kind == KindVariable) && c.typed.quote != '\'' && isName(name):
 		c.sign = strings.TrimSuffix(c.typed.text[max(dollar, 0):], name)
-		c.kind, c.typed, c.meant = KindVariable, word{text: name}, name
+		c.kind = KindVariable
+		c.typed = word{text: name}
+		c.meant = name
 	case (open || kind == KindUser) && strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
-		c.kind, c.sign, c.typed, c.meant = KindUser, "~", word{text: c.typed.text[1:]}, c.meant[1:]
+		c.kind = KindUser
+		c.sign = "~"
+		c.typed = word{text: c.typed.text[1:]}
+		c.meant = c.meant[1:]
 	case !open:
 	case index > 0 && strings.Trim(words[index-1].text, "<>") == "", index > 1 && words[1].text == "=":
 		c.kind = KindFile
@@ -98,7 +103,8 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	later := splitWords(c.typed.text+rest, breaks)
 	current := c.meant
 	if later[0].start == 0 {
-		current, later = current+strings.TrimPrefix(later[0].text, c.typed.text), later[1:]
+		current = current + strings.TrimPrefix(later[0].text, c.typed.text)
+		later = later[1:]
 	}
 	// Straight after a break character, bash gives that as the word to complete.
 	if current == "" && strings.TrimRight(line, blanks) == line {
@@ -128,7 +134,9 @@ func restOfCommand(typed, after string) string {
 // findMatches asks for the completions of the word at the cursor.
 func (e *Editor) findMatches(kind Kind, style Style, key rune, suffix string) completion {
 	c, q := e.wordAtCursor(kind)
-	q.Type, q.Key, q.Word = style, key, q.Word+suffix
+	q.Type = style
+	q.Key = key
+	q.Word = q.Word + suffix
 	if kind == kindHistory {
 		c.Words = e.historyWords(c.meant)
 	} else {
@@ -160,18 +168,20 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 	folder := e.host.ExpandFolder(typed)
 	if own, _ := e.host.Stat(folder); !exists(own) && c.MendFolder {
 		mended, ok, err := e.correctPath(folder)
-		if e.err = err; !ok {
+		e.err = err
+		if !ok {
 			return
 		}
 		folder = e.host.WholePath(mended)
 	}
 	if folder != typed {
-		q.Kind, q.Word = KindFile, folder+name
+		q.Kind = KindFile
+		q.Word = folder + name
 		var found Matches
 		found, e.err = e.host.Complete(q)
 		c.Words = slices.DeleteFunc(found.Words, func(match string) bool {
 			_, target := e.host.Stat(match)
-			return (c.Folders || c.kind == KindFirst && target&0o111 == 0) && !target.IsDir()
+			return (c.Folders || (c.kind == KindFirst && target&0o111 == 0)) && !target.IsDir()
 		})
 	}
 }
@@ -189,7 +199,8 @@ func (e *Editor) applyBashDefaults(c *completion) {
 	var found Matches
 	found, e.err = e.host.Complete(Query{Kind: kind, Word: c.meant})
 	if len(found.Words) > 0 {
-		c.Matches, c.kind = found, kind
+		c.Matches = found
+		c.kind = kind
 	}
 }
 

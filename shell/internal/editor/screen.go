@@ -36,7 +36,8 @@ func withoutMarks(prompt string) string {
 }
 
 func newScreen(terminal Terminal, prompt, mode string) *screen {
-	prompt, mode = withoutMarks(prompt), withoutMarks(mode)
+	prompt = withoutMarks(prompt)
+	mode = withoutMarks(mode)
 	last := strings.LastIndexByte(prompt, '\n') + 1
 	s := &screen{terminal: terminal, upper: prompt[:last], prompt: mode + prompt[last:], mode: mode}
 	s.lead, s.mute = s.prompt, !terminal.Echoes()
@@ -46,7 +47,8 @@ func newScreen(terminal Terminal, prompt, mode string) *screen {
 }
 
 func (s *screen) measure() {
-	if s.width = s.terminal.Width(); s.dumb {
+	s.width = s.terminal.Width()
+	if s.dumb {
 		s.width = 1 << 30
 	}
 }
@@ -73,7 +75,7 @@ func (s *screen) writeLead() {
 func (s *screen) close(line []rune, after string) {
 	s.update(line, len(line))
 	// Without echo, bash ends the line only because pasteOff goes back to its start.
-	if s.mute && after == "\n" || s.cursor.column == 0 && s.cursor.row > 0 && len(line) > 0 && line[len(line)-1] != '\n' {
+	if (s.mute && after == "\n") || (s.cursor.column == 0 && s.cursor.row > 0 && len(line) > 0 && line[len(line)-1] != '\n') {
 		after = strings.TrimPrefix(after, "\n")
 	}
 	s.out.WriteString(after)
@@ -94,7 +96,8 @@ func (s *screen) erase() {
 		// Erasing from its top left corner would have tmux copy the screen to its history.
 		s.out.WriteString("\r \x1b[J\r")
 	}
-	s.shown, s.cursor = nil, place{}
+	s.shown = nil
+	s.cursor = place{}
 	s.flush()
 }
 
@@ -132,8 +135,10 @@ func (s *screen) setPrompt(lead string) {
 
 // setMode changes the sign of the editing mode.
 func (s *screen) setMode(mode string) {
-	if mode = withoutMarks(mode); mode != s.mode {
-		s.prompt, s.mode = mode+s.prompt[len(s.mode):], mode
+	mode = withoutMarks(mode)
+	if mode != s.mode {
+		s.prompt = mode + s.prompt[len(s.mode):]
+		s.mode = mode
 		s.setPrompt("")
 	}
 }
@@ -162,7 +167,7 @@ func (s *screen) update(line []rune, pos int) {
 	}
 	if same < len(line) || same < len(s.shown) {
 		// A combining mark is drawn with the character before it.
-		for same > 0 && (same < len(line) && text.RuneWidth(line[same]) == 0 || same < len(s.shown) && text.RuneWidth(s.shown[same]) == 0) {
+		for same > 0 && ((same < len(line) && text.RuneWidth(line[same]) == 0) || (same < len(s.shown) && text.RuneWidth(s.shown[same]) == 0)) {
 			same--
 		}
 		oldEnd := s.advance(s.origin(), s.shown, nil)
@@ -195,7 +200,8 @@ func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
 		if out != nil {
 			out.WriteRune(c)
 		}
-		if at.column += size; at.column == s.width {
+		at.column += size
+		if at.column == s.width {
 			at = place{at.row + 1, 0}
 		}
 	}
@@ -205,7 +211,8 @@ func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
 			if out != nil && at.column == 0 {
 				out.WriteString(" \r")
 			}
-			if at = (place{at.row + 1, 0}); out != nil {
+			at = (place{at.row + 1, 0})
+			if out != nil {
 				out.WriteString("\x1b[K\n")
 			}
 		case c == '\t':
@@ -248,7 +255,7 @@ func (s *screen) moveTo(to place) {
 }
 
 func isHidden(c rune) bool {
-	return c < ' ' || c >= rubout && (isRaw(c) || unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c))
+	return c < ' ' || (c >= rubout && (isRaw(c) || unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)))
 }
 
 // visible spells out the characters that a terminal would act on.
@@ -305,7 +312,7 @@ func sequenceLength(text []rune) int {
 				return i + 1
 			}
 		case strings.ContainsRune("]Pk_^", kind):
-			if c == '\a' || c == '\\' && text[i-1] == escape {
+			if c == '\a' || (c == '\\' && text[i-1] == escape) {
 				return i + 1
 			}
 		case kind < '0':

@@ -38,7 +38,8 @@ func (e *Editor) viMove(b binding) bool {
 	}
 	// across skips blanks and then a word, and stays on that word's far end.
 	across := func(direction int) int {
-		if pos = skip(pos+direction, direction, 0); pos < 0 || pos >= len(line) {
+		pos = skip(pos+direction, direction, 0)
+		if pos < 0 || pos >= len(line) {
 			return pos
 		}
 		return skip(pos, direction, class(line[pos], big)) - direction
@@ -57,7 +58,8 @@ func (e *Editor) viMove(b binding) bool {
 	case "vi-char-search":
 		return e.viFind(b)
 	case "vi-match":
-		if pos = matchingBracket(line, pos); pos < 0 {
+		pos = matchingBracket(line, pos)
+		if pos < 0 {
 			return false
 		}
 	case "vi-goto-mark":
@@ -114,7 +116,7 @@ func (e *Editor) operate(b binding) bool {
 	from, to := e.buffer.pos(), e.buffer.size()
 	if unicode.IsLower(b.key) {
 		motion, digits := e.readBinding(), 0
-		for ; '1' <= motion.key && motion.key <= '9' || digits > 0 && motion.key == '0'; motion = e.readBinding() {
+		for ; ('1' <= motion.key && motion.key <= '9') || (digits > 0 && motion.key == '0'); motion = e.readBinding() {
 			digits = min(digits*10+int(motion.key-'0'), maxCount)
 		}
 		if motion.takesKey() {
@@ -128,7 +130,8 @@ func (e *Editor) operate(b binding) bool {
 	}
 	line := e.buffer.runes()
 	e.buffer.moveTo(from)
-	if e.kill(to); b.function == "vi-yank-to" {
+	e.kill(to)
+	if b.function == "vi-yank-to" {
 		e.buffer.set(line, min(from, to))
 	}
 	e.commandMode = b.function != "vi-change-to"
@@ -172,7 +175,8 @@ func (e *Editor) viEdit(b binding) bool {
 	case "vi-movement-mode":
 		e.enterCommandMode()
 	case "vi-replace":
-		e.commandMode, e.overwrite = false, true
+		e.commandMode = false
+		e.overwrite = true
 	case "vi-set-mark":
 		if b.operand < 'a' || b.operand > 'z' {
 			return false

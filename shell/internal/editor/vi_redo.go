@@ -31,7 +31,8 @@ func (e *Editor) enterCommandMode() {
 	line, pos, change := e.buffer.runes(), e.buffer.pos(), &e.memory.change
 	switch {
 	case change.open:
-		change.inserted, change.open = line[min(change.from, pos):pos], false
+		change.inserted = line[min(change.from, pos):pos]
+		change.open = false
 	case !e.leftInsertMode && pos > 0:
 		// A line starts as if by i.
 		*change = viChange{keys: "i", argument: noArgument, inserted: line[:pos]}
@@ -41,7 +42,9 @@ func (e *Editor) enterCommandMode() {
 		e.undo = nil
 	}
 	e.buffer.moveTo(step(line, pos, -1))
-	e.commandMode, e.leftInsertMode, e.overwrite = true, true, false
+	e.commandMode = true
+	e.leftInsertMode = true
+	e.overwrite = false
 }
 
 func (e *Editor) redo() bool {

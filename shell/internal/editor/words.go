@@ -93,7 +93,7 @@ func unquote(text string) string {
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote = c
 		case c == '\\' && i+1 == len(text):
-		case c == '\\' && (quote == 0 || quote == '"' && strings.IndexByte("$`\"\\", text[i+1]) >= 0):
+		case c == '\\' && (quote == 0 || (quote == '"' && strings.IndexByte("$`\"\\", text[i+1]) >= 0)):
 			i++
 			out = append(out, text[i])
 		default:
@@ -139,7 +139,8 @@ func historyTokens(entry string) (tokens []string) {
 			depth += strings.Count(w.text, "(") - strings.Count(w.text, ")")
 			tokens[len(tokens)-1] = entry[start : w.start+len(w.text)]
 		case strings.Trim(w.text, blanks) != "":
-			tokens, start = append(tokens, w.text), w.start
+			tokens = append(tokens, w.text)
+			start = w.start
 		}
 	}
 	return tokens
@@ -152,7 +153,8 @@ func shellWords(line []rune) (spans [][2]int) {
 	for _, w := range splitWords(text, operators) {
 		if strings.Trim(w.text, operators+blanks) != "" {
 			start := count + len(decode(text[offset:w.start]))
-			offset, count = w.start+len(w.text), start+len(decode(w.text))
+			offset = w.start + len(w.text)
+			count = start + len(decode(w.text))
 			spans = append(spans, [2]int{start, count})
 		}
 	}

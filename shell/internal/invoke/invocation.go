@@ -95,9 +95,11 @@ func (in *Invocation) setName(arg0 string) {
 	in.Login = dashed
 	switch base := filepath.Base(path); {
 	case base == "bash" || base == "rbash":
-		in.name, in.Restricted = arg0, base == "rbash"
+		in.name = arg0
+		in.Restricted = base == "rbash"
 	case base == "sh":
-		in.name, in.Posix = arg0, true
+		in.name = arg0
+		in.Posix = true
 	case dashed:
 		in.name = "-bash"
 	default:
@@ -130,7 +132,8 @@ func (in *Invocation) longOption(option string, args []string) (rest []string, k
 		if len(args) == 0 {
 			return nil, true, fmt.Errorf("%s needs a file", option)
 		}
-		in.rcfile, args = args[0], args[1:]
+		in.rcfile = args[0]
+		args = args[1:]
 	case "help", "version", "dump-strings", "dump-po-strings":
 		in.Informs = in.Informs || !strings.HasPrefix(name, "dump")
 		in.Options["noexec"] = true
@@ -168,7 +171,8 @@ func (in *Invocation) shortOptions(group string, args []string) (rest []string, 
 				return nil, fmt.Errorf("%s needs the name of an option", option)
 			}
 			in.Options[args[0]] = on
-			in.short, args = append(in.short, option, args[0]), args[1:]
+			in.short = append(in.short, option, args[0])
+			args = args[1:]
 			continue
 		case !strings.ContainsRune(optionLetters, letter):
 			return nil, fmt.Errorf("unknown option %s", text.Show(option))

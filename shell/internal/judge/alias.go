@@ -84,14 +84,15 @@ func (e *expansion) nextAlias() (start int, name string, err error) {
 	}
 	consider := func(word string, pos syntax.Pos) {
 		at := int(pos.Offset())
-		if _, ok := e.aliases[word]; !ok || name != "" && at >= start {
+		if _, ok := e.aliases[word]; !ok || (name != "" && at >= start) {
 			return
 		}
 		// Offsets are not exact in backquotes, or in a word that is split over lines.
 		if at > len(e.text) || !strings.HasPrefix(e.text[at:], word) {
 			err = errUnreadable
 		} else if !slices.ContainsFunc(e.spans, func(s aliasSpan) bool { return s.name == word && s.start <= at && at < s.end }) {
-			start, name = at, word
+			start = at
+			name = word
 		}
 	}
 	syntax.Walk(file, func(node syntax.Node) bool {
@@ -118,7 +119,7 @@ func (e *expansion) nextAlias() (start int, name string, err error) {
 // evaluatesAlias reports whether a call hands bash text to parse later, in which
 // there may be an alias.
 func (e *expansion) evaluatesAlias(call *syntax.CallExpr) bool {
-	if len(call.Args) < 2 || call.Args[0].Lit() != "eval" && call.Args[0].Lit() != "trap" {
+	if len(call.Args) < 2 || (call.Args[0].Lit() != "eval" && call.Args[0].Lit() != "trap") {
 		return false
 	}
 	end := min(int(call.End().Offset()), len(e.text))

@@ -138,7 +138,8 @@ func (l *Link) Receive() {
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
 			return
 		case n <= 0:
-			l.closed, l.outbox = true, nil
+			l.closed = true
+			l.outbox = nil
 		default:
 			l.inbox = append(l.inbox, l.buffer[:n]...)
 		}
@@ -173,7 +174,10 @@ func (l *Link) Next() (m Message, ok bool) {
 func (l *Link) Holds(text string) bool { return bytes.Contains(l.inbox, []byte(text)) }
 
 // Begin makes requests answer the report of a turn. posix is bash's option.
-func (l *Link) Begin(turn string, posix bool) { l.turn, l.posix = turn, posix }
+func (l *Link) Begin(turn string, posix bool) {
+	l.turn = turn
+	l.posix = posix
+}
 
 // Closed reports whether either end has been closed.
 func (l *Link) Closed() bool { return l.closed }
@@ -192,5 +196,7 @@ func (l *Link) Close() {
 		unix.Close(l.fd)
 		l.backlog.close()
 	}
-	l.fd, l.closed, l.outbox = -1, true, nil
+	l.fd = -1
+	l.closed = true
+	l.outbox = nil
 }

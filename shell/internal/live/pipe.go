@@ -67,10 +67,12 @@ func (p *Pipe) ReadLine() (string, error) {
 			continue
 		}
 		more, open := p.read()
-		if line = append(line, more...); !open && len(line) == 0 {
+		line = append(line, more...)
+		if !open && len(line) == 0 {
 			return "", io.EOF
 		} else if !open {
-			line, p.unended = append(line, '\n'), true
+			line = append(line, '\n')
+			p.unended = true
 		}
 	}
 	return string(line[:len(line)-1]), nil
@@ -81,7 +83,8 @@ func (p *Pipe) read() (data []byte, open bool) {
 	data = p.buffer[:]
 	size, limit := 1, min(max(unreadBytes(0), 1), len(data))
 	if p.seekable {
-		size, limit = len(data), 1
+		size = len(data)
+		limit = 1
 	}
 	for have := 0; ; {
 		n, err := unix.Read(0, data[have:have+size])
@@ -94,7 +97,8 @@ func (p *Pipe) read() (data []byte, open bool) {
 			}
 			return data[:have+end+1], true
 		}
-		if have += n; have >= limit {
+		have += n
+		if have >= limit {
 			return data[:have], true
 		}
 	}

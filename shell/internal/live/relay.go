@@ -159,13 +159,15 @@ func (r *Relay) Drain() { r.copyOutput(256 << 10) }
 func (r *Relay) readKeys() {
 	n, err := unix.Read(0, r.buffer)
 	if n <= 0 {
-		r.gone = r.gone || !errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR)
+		r.gone = r.gone || (!errors.Is(err, unix.EAGAIN) && !errors.Is(err, unix.EINTR))
 		return
 	}
 	typed := r.buffer[:n]
 	// Ctrl-C overtakes keys that wait, and empties the queue, as in any terminal.
 	if at := r.signalKey(typed); at >= 0 && r.lent && r.backlog {
-		r.keys, r.backlog, typed = nil, false, typed[at:]
+		r.keys = nil
+		r.backlog = false
+		typed = typed[at:]
 	}
 	r.keys = append(r.keys, typed...)
 }
@@ -187,11 +189,13 @@ func indexOfKey(keys []byte, wanted ...byte) int {
 func (r *Relay) forward() bool {
 	// Ctrl-C while bash is reading a command would have it parse the rest on its own.
 	started := r.bash.Link.taken || r.bash.Link.Consumed()
-	if r.backlog = r.backlog && unreadBytes(r.Slave) > 0; r.backlog || !started {
+	r.backlog = r.backlog && unreadBytes(r.Slave) > 0
+	if r.backlog || !started {
 		return false
 	}
 	if n, _ := unix.Write(r.master, r.keys); n > 0 {
-		r.keys, r.passed = r.keys[n:], true
+		r.keys = r.keys[n:]
+		r.passed = true
 	}
 	return len(r.keys) == 0
 }
@@ -235,13 +239,15 @@ func (r *Relay) Lend() {
 		if n <= 0 {
 			return
 		}
-		r.keys, r.passed = r.keys[n:], true
+		r.keys = r.keys[n:]
+		r.passed = true
 		r.backlog = special < 0 && len(r.keys) > 0
 		// The kernel takes them in a moment later, under the modes of that moment.
 		for deadline := time.Now().Add(time.Second); unreadBytes(r.Slave) < n && time.Now().Before(deadline); {
 			var ready readiness
 			ready.wantRead(r.Slave)
-			if ready.await(time.Millisecond); before.Iflag&unix.IGNCR != 0 {
+			ready.await(time.Millisecond)
+			if before.Iflag&unix.IGNCR != 0 {
 				break
 			}
 		}
@@ -296,7 +302,8 @@ func (r *Relay) Follow(dir string) {
 // Reclaim takes back the keys that the command has not read. Left there, they
 // would go to the next command.
 func (r *Relay) Reclaim() {
-	r.lent, r.backlog = false, false
+	r.lent = false
+	r.backlog = false
 	if r.passed {
 		r.passed = false
 		r.quietly(func(before unix.Termios) {

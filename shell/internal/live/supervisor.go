@@ -125,7 +125,8 @@ func awaitHangUp(master int) {
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
 		var ready readiness
 		ready.wantRead(master)
-		if ready.await(max(time.Until(deadline), 0)); ready.readable(master) {
+		ready.await(max(time.Until(deadline), 0))
+		if ready.readable(master) {
 			if n, err := unix.Read(master, buffer); n <= 0 && !errors.Is(err, unix.EAGAIN) {
 				return
 			}

@@ -61,4 +61,7 @@ func (r *Relay) SetKeysAside() (restore func()) {
 }
 
 // DropKeys throws away what has been typed, and gives the command no more.
-func (r *Relay) DropKeys() { r.keys, r.lent = nil, false }
+func (r *Relay) DropKeys() {
+	r.keys = nil
+	r.lent = false
+}

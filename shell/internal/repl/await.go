@@ -108,7 +108,8 @@ func (s *session) noticeExec() {
 		return
 	}
 	var guarded bool
-	if s.replaced, guarded = s.bash.Replacement(); s.replaced && !guarded && (s.interactive || s.bash.IsShell()) {
+	s.replaced, guarded = s.bash.Replacement()
+	if s.replaced && !guarded && (s.interactive || s.bash.IsShell()) {
 		s.console.Say(report.Replaced)
 	}
 }
@@ -135,7 +136,9 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 				return nil, errors.New("bash sent a report that cannot be read: " + text.Clip(text.ShowAll(m.Fields), 200))
 			}
 			s.rebound = s.rebound || state.rebound
-			s.state, s.waiting, s.asked = state, true, false
+			s.state = state
+			s.waiting = true
+			s.asked = false
 			s.guardTrap(m.Preface)
 			s.bash.Link.Begin(state.turn, state.Has("posix"))
 			return &m, nil

@@ -19,7 +19,8 @@ import (
 // its first hour from the start, so nobody is taken to wait for it, and undo passes it over.
 func hooksOrigin() state.Origin {
 	origin := places.Begin("", "(prompt hooks)", state.LiveDir())
-	origin.Began, origin.Owner = origin.Began.Add(-time.Hour), 0
+	origin.Began = origin.Began.Add(-time.Hour)
+	origin.Owner = 0
 	return origin
 }
 
@@ -47,7 +48,8 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 		s.noteJobs(c.Origin, s.notice != "")
 	}
 	s.tell(s.notice + s.endJobs())
-	s.endLine, s.notice = nil, ""
+	s.endLine = nil
+	s.notice = ""
 	return err
 }
 

@@ -46,7 +46,8 @@ func asOneWord(line string) (word string, ok bool) {
 		case c == '\\':
 			size = 2
 		case c == '`' || strings.HasPrefix(line, "$(") || strings.HasPrefix(line, "${") || strings.HasPrefix(line, "$["):
-			if size = expansionLength(line); size == 0 {
+			size = expansionLength(line)
+			if size == 0 {
 				return "", false
 			}
 		case quote != 0:

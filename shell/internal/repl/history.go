@@ -48,7 +48,7 @@ func oneLine(typed string) string {
 			joined.WriteString(line + "; ")
 		}
 	}
-	if before := canonical(typed); before != canonical(joined.String()) || before == "" && strings.ContainsAny(typed, "'\"`#") {
+	if before := canonical(typed); before != canonical(joined.String()) || (before == "" && strings.ContainsAny(typed, "'\"`#")) {
 		return typed
 	}
 	return joined.String()
@@ -69,7 +69,7 @@ func (s *session) mayReferToHistory(line string) bool {
 		return false
 	}
 	bang, quick := s.state.histchars[:1], s.state.histchars[1:min(2, len(s.state.histchars))]
-	return strings.Contains(line, bang) || quick != "" && strings.HasPrefix(line, quick)
+	return strings.Contains(line, bang) || (quick != "" && strings.HasPrefix(line, quick))
 }
 
 // expandHistory has bash expand `!!` and its kin in one line.

@@ -52,7 +52,8 @@ func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
 	if q.Kind == editor.KindArgument || q.Kind == editor.KindFirst {
 		name, previous := "", ""
 		if len(q.Words) > 0 {
-			name, previous = q.Words[0], q.Words[max(q.Index-1, 0)]
+			name = q.Words[0]
+			previous = q.Words[max(q.Index-1, 0)]
 		}
 		args = append(args, name, previous, q.Line)
 		for _, number := range [...]int{q.Point, int(q.Type), int(q.Key), q.Index} {
@@ -93,10 +94,12 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 
 // Stat describes a completed name, and what it leads to if it is a link.
 func (h editorHost) Stat(name string) (own, target fs.FileMode) {
-	if name = h.withStartExpanded(name); name != "" && !filepath.IsAbs(name) {
+	name = h.withStartExpanded(name)
+	if name != "" && !filepath.IsAbs(name) {
 		name = h.state.Dir + "/" + name
 	}
-	own, target = fs.ModeIrregular, fs.ModeIrregular
+	own = fs.ModeIrregular
+	target = fs.ModeIrregular
 	if info, err := os.Lstat(name); err == nil {
 		own = info.Mode()
 	}

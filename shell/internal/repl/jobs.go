@@ -23,7 +23,7 @@ func mayLeaveJob(line string, status int) bool {
 	stops := []unix.Signal{unix.SIGTSTP, unix.SIGSTOP, unix.SIGTTIN, unix.SIGTTOU}
 	others := strings.NewReplacer("&&", "", ">&", "", "<&", "", "|&", "", "&>", "")
 	stopped := slices.Contains(stops, unix.Signal(status-invoke.StatusSignal))
-	return stopped || strings.Contains(line, "&") && strings.Contains(others.Replace(line), "&")
+	return stopped || (strings.Contains(line, "&") && strings.Contains(others.Replace(line), "&"))
 }
 
 // noteJobs is called when a line is over. Those of bash's children that are new are its jobs.

@@ -113,7 +113,8 @@ func (l launch) startup(inputFD string, env *invoke.Environment, watched bool) i
 	for _, name := range [...]string{"serve", "tools", "hook", "prompt", "editing", "history", "complete"} {
 		start.Functions += bashcode.Script(name, fill...)
 	}
-	start.Before, start.After = bashcode.Fragment("before_rc"), bashcode.Fragment("after_rc")
+	start.Before = bashcode.Fragment("before_rc")
+	start.After = bashcode.Fragment("after_rc")
 	start.Input = bashcode.Fragment("rc_input", fill...)
 	return start
 }

@@ -29,7 +29,8 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 	}
 	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.Interactive})
 	s.interactive = in.Interactive
-	s.enter, s.conceal = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input), " "+bash.input+"<&-"
+	s.enter = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input)
+	s.conceal = " " + bash.input + "<&-"
 	s.lend = s.enter
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
@@ -48,7 +49,9 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 // syntax errors. The one that does so here was started that way, and runs nothing.
 func (s *session) checkRest(name string) int {
 	check := s.grammar.checker()
-	check.Args[0], check.Env, check.Stderr = name, os.Environ(), os.Stderr
+	check.Args[0] = name
+	check.Env = os.Environ()
+	check.Stderr = os.Stderr
 	read := strings.Repeat("\n", s.lineNumber)
 	for _, line := range s.pending {
 		read += line + "\n"

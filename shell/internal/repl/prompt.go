@@ -163,7 +163,8 @@ func (t *terminal) Watch(work func(context.Context, func(int64))) {
 		} else if t.TakeInterrupt() {
 			cancel()
 		} else if n := entries.Load(); n != counted {
-			shown, counted = report.Progress(n), n
+			shown = report.Progress(n)
+			counted = n
 			t.Write("\r" + shown)
 		}
 	}
@@ -175,7 +176,8 @@ func (t *terminal) Watch(work func(context.Context, func(int64))) {
 // Answer sets aside all that was typed before the question, for the prompt after.
 func (t *terminal) Answer(question string) string {
 	for seen := -1; seen != len(t.Keys()) && t.failure == nil; {
-		seen, t.failure = len(t.Keys()), t.Wait(0)
+		seen = len(t.Keys())
+		t.failure = t.Wait(0)
 	}
 	restore := t.SetKeysAside()
 	line, err := t.editor.ReadAnswer(question)
@@ -193,7 +195,8 @@ func (t *terminal) Await(timeout time.Duration) (resized bool, err error) {
 	}
 	if err == nil {
 		var m *live.Message
-		if m, err = t.session.takeMessages(); m != nil && m.Kind == "state" {
+		m, err = t.session.takeMessages()
+		if m != nil && m.Kind == "state" {
 			t.Drain()
 			err = errRestarted
 		}

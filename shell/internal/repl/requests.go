@@ -55,7 +55,8 @@ func (b *inbox) news(dir string) (lines string) {
 
 // look is also called while bash runs a command, so that a quick one does not wait for it.
 func (b *inbox) look(dir string) {
-	b.dir, b.looked = dir, time.Now()
+	b.dir = dir
+	b.looked = time.Now()
 	for _, store := range state.RequestDirs(dir) {
 		info, err := os.Stat(store)
 		if err != nil || info.ModTime().Equal(b.stamps[store]) {

@@ -112,7 +112,9 @@ func (s *session) run() error {
 		if err != nil || len(reply) != 3 {
 			return errors.Join(errors.New("bash did not answer at its first prompt"), err)
 		}
-		s.enter, s.lend, s.conceal = reply[0], reply[1], reply[2]
+		s.enter = reply[0]
+		s.lend = reply[1]
+		s.conceal = reply[2]
 		if s.cover.Watches() {
 			s.bash.Link.Postpone(bashcode.Call("__safesh_watched", hooksOrigin().String()))
 		}
@@ -161,7 +163,8 @@ func (s *session) step() error {
 	}
 	if in.unbounded {
 		// What follows may be the rest of the command, such as a here-document.
-		if s.pending = nil; !s.interactive {
+		s.pending = nil
+		if !s.interactive {
 			failure := bashcode.Fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.Status)))
 			return s.send(handover{raw: s.group(failure, s.lend), end: true})
 		}
@@ -211,7 +214,8 @@ func (s *session) group(body, input string) string {
 	}
 	opener := unrecorded
 	if !s.interactive {
-		opener, input = "{ ", strings.Replace(input, "@LINE@", strconv.Itoa(s.lineNumber), 1)
+		opener = "{ "
+		input = strings.Replace(input, "@LINE@", strconv.Itoa(s.lineNumber), 1)
 	}
 	return opener + body + "\n} " + input + conceal + "\n"
 }
@@ -239,7 +243,8 @@ func (s *session) release(c *judge.Clearance) {
 	args, blank := []string{""}, []string{"0", "shown"}
 	var calls []string
 	if c != nil {
-		args[0], blank[0] = c.Origin.String(), "1"
+		args[0] = c.Origin.String()
+		blank[0] = "1"
 		calls = c.Prepare
 	}
 	if c != nil && !s.announces() {
@@ -322,5 +327,5 @@ func (s *session) variablesFor(command string) ([]string, error) {
 }
 
 func isNameCharacter(c rune) bool {
-	return c == '_' || '0' <= c && c <= '9' || 'a' <= c && c <= 'z' || 'A' <= c && c <= 'Z'
+	return c == '_' || ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
 }

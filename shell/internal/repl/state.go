@@ -29,11 +29,16 @@ type shellState struct {
 // parseState reads the fields that __safesh_report sends.
 func parseState(fields []string) (s shellState, ok bool) {
 	r := bashcode.Fields{Rest: fields}
-	s.turn, s.status = r.One(), r.Number()
+	s.turn = r.One()
+	s.status = r.Number()
 	s.pipeStatus = strings.FieldsFunc(r.One(), func(c rune) bool { return c < '0' || c > '9' })
-	s.prompt, s.again = r.One(), r.One()
-	s.stale, s.promptShown, s.rebound = r.One() != "", r.One() != "", r.One() != ""
-	s.histchars, s.Dir = r.One(), r.One()
+	s.prompt = r.One()
+	s.again = r.One()
+	s.stale = r.One() != ""
+	s.promptShown = r.One() != ""
+	s.rebound = r.One() != ""
+	s.histchars = r.One()
+	s.Dir = r.One()
 	s.Options = strings.Split(r.One(), ":")
 	s.Aliases = r.Table()
 	s.Args = r.Take(r.Number())

@@ -29,7 +29,7 @@ func extend(text string, next func(sofar string) (line string, ok bool)) (longer
 	sofar.WriteString(text)
 	last := text
 	gaveUp = bounded.Continue(text+"\n", func() string {
-		if strings.Contains(last, "\r") || endsInBackslash(last) && strings.Contains(last, "#") {
+		if strings.Contains(last, "\r") || (endsInBackslash(last) && strings.Contains(last, "#")) {
 			return ""
 		}
 		line, ok := next(sofar.String())
@@ -95,7 +95,8 @@ func (g grammar) judge(text string) (f form, delimiter string) {
 
 // judgeCommand allows for aliases that open or close a construct.
 func (g grammar) judgeCommand(c judge.Command) (f form, delimiter string) {
-	if f, delimiter = g.judge(c.Certain); f == malformed && c.Guessed {
+	f, delimiter = g.judge(c.Certain)
+	if f == malformed && c.Guessed {
 		return g.judge(c.Seen)
 	}
 	return f, delimiter
@@ -103,7 +104,7 @@ func (g grammar) judgeCommand(c judge.Command) (f form, delimiter string) {
 
 func (g grammar) isBlank(text string) bool {
 	text = strings.TrimLeft(strings.ReplaceAll(text+"\n", "\\\n\n", ""), " \t\n")
-	return text == "" || text[0] == '#' && g.state.Has("interactive_comments") && strings.Count(text, "\n") <= 1
+	return text == "" || (text[0] == '#' && g.state.Has("interactive_comments") && strings.Count(text, "\n") <= 1)
 }
 
 // isPlain reports whether text is one line with nothing that the parser and
@@ -126,7 +127,8 @@ func (g grammar) checker() *exec.Cmd {
 	if g.state.Has("posix") {
 		check.Args = append(check.Args, "-o", "posix")
 	}
-	check.Env, check.Dir = []string{"LC_ALL=C"}, "/"
+	check.Env = []string{"LC_ALL=C"}
+	check.Dir = "/"
 	return check
 }
 
