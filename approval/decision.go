@@ -6,9 +6,9 @@ import (
 	"safesh/snapshot"
 )
 
-// A Line is a command as a front end received it, with the state of the shell
+// An Input is a command as a front end received it, with the state of the shell
 // that would run it.
-type Line struct {
+type Input struct {
 	// Text is what bash would run, after history and alias expansion.
 	Text string
 	// Dir is the shell's working directory, as in $PWD.

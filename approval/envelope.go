@@ -22,11 +22,11 @@ const maxSnapshotSize = 4 << 20
 // envelope. The request is bound to the model's own command, and Run is the
 // envelope with that command's Run inside. If the envelope hands the command to
 // another safesh, that one decides, so that an approval is spent once.
-func (g *Gate) AdmitWrapped(line Line) Decision {
+func (g *Gate) AdmitWrapped(line Input) Decision {
 	return g.admitInside(line, envelope.MaxDepth)
 }
 
-func (g *Gate) admitInside(line Line, depth int) Decision {
+func (g *Gate) admitInside(line Input, depth int) Decision {
 	line.Text = envelope.StripEchoes(line.Text)
 	outer, ok := envelope.Peel(line.Text, line.Args, line.getenv)
 	if !ok || depth == 0 {
@@ -59,7 +59,7 @@ func (g *Gate) admitInside(line Line, depth int) Decision {
 }
 
 // ignores reports whether a line holds nothing that the gate would act on.
-func (g *Gate) ignores(line Line) bool {
+func (g *Gate) ignores(line Input) bool {
 	d := g.Check(line)
 	return d.Verdict == Allow && !d.Runtime && len(d.Roots) == 0 && d.Run == line.Text
 }

@@ -42,7 +42,7 @@ func TestAPacksReviewStepsAsideForTheWatch(t *testing.T) {
 			t.Fatal(err)
 		}
 		gate := &Gate{Session: "test", Keeper: roomy{}, Shell: true, Watched: c.watched}
-		if d := gate.Check(Line{Text: c.line, Dir: home}); d.Verdict != c.want || d.Fault != nil {
+		if d := gate.Check(Input{Text: c.line, Dir: home}); d.Verdict != c.want || d.Fault != nil {
 			t.Errorf("%s, with %q: %s, want %s (%v)", c.line, c.settings, d.Verdict, c.want, d.Fault)
 		}
 	}
@@ -70,7 +70,7 @@ func TestAPacksReviewStepsAsideForAStandIn(t *testing.T) {
 		"SAFESH_WATCH=off git reset --hard":    Review,
 		"echo . | xargs git restore":           Review,
 	} {
-		if d := gate.Check(Line{Text: line, Dir: dir}); d.Verdict != want {
+		if d := gate.Check(Input{Text: line, Dir: dir}); d.Verdict != want {
 			t.Errorf("%s: %s, want %s", line, d.Verdict, want)
 		}
 	}

@@ -57,7 +57,7 @@ func (g *Gate) places() places.User {
 }
 
 // Check returns the verdict on a line. It stores nothing and runs nothing of the line.
-func (g *Gate) Check(line Line) Decision {
+func (g *Gate) Check(line Input) Decision {
 	return g.addressed(g.plan(line))
 }
 
@@ -80,7 +80,7 @@ func (g *Gate) facesPerson() bool {
 
 // Admit decides whether a line runs now. It raises a request for a line that
 // needs review, and spends the approval of one that has had it.
-func (g *Gate) Admit(line Line) Decision {
+func (g *Gate) Admit(line Input) Decision {
 	return g.enact(g.plan(line))
 }
 

@@ -16,7 +16,7 @@ import (
 // A plan is a Decision with what it rests on.
 type plan struct {
 	Decision
-	line Line
+	line Input
 	// argv is set in the rm guard, and stands for the line's text.
 	argv     []string
 	user     places.User
@@ -49,7 +49,7 @@ type mode struct {
 // mode returns the loosest mode that the settings may choose.
 func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.Shell} }
 
-func (line Line) getenv(name string) string {
+func (line Input) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
 		if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
 			return entry[len(name)+1:]
@@ -58,7 +58,7 @@ func (line Line) getenv(name string) string {
 	return ""
 }
 
-func (g *Gate) plan(line Line) *plan {
+func (g *Gate) plan(line Input) *plan {
 	p := g.draft(line, g.mode())
 	if p.Verdict != Deny {
 		return p
@@ -74,7 +74,7 @@ func (g *Gate) plan(line Line) *plan {
 	return p
 }
 
-func (g *Gate) newPlan(line Line) *plan {
+func (g *Gate) newPlan(line Input) *plan {
 	user := g.places()
 	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), gate: g}
 	p.Verdict = Allow
@@ -84,7 +84,7 @@ func (g *Gate) newPlan(line Line) *plan {
 	return p
 }
 
-func (g *Gate) draft(line Line, m mode) *plan {
+func (g *Gate) draft(line Input, m mode) *plan {
 	p := g.newPlan(line)
 	p.judge(m)
 	return p

@@ -109,8 +109,8 @@ func (g *Gate) newRequest(p *plan) *request {
 	return r
 }
 
-func (r *request) line() Line {
-	return Line{Text: string(r.Command), Dir: string(r.Dir), Env: text.Strings(r.Env), Options: r.Options}
+func (r *request) line() Input {
+	return Input{Text: string(r.Command), Dir: string(r.Dir), Env: text.Strings(r.Env), Options: r.Options}
 }
 
 // key is the same for a line and its exact retry.

@@ -37,7 +37,7 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	rm := intercept.ParseRm(args, posix)
 	// The working directory that is protected is the line's, not the script's.
-	line := Line{Text: "rm " + text.ShowAll(args), Dir: at.Origin.Dir, Env: env}
+	line := Input{Text: "rm " + text.ShowAll(args), Dir: at.Origin.Dir, Env: env}
 	p := g.newPlan(line)
 	p.Midway = true
 	roots := p.screen(rm.Operands)
@@ -86,7 +86,7 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 
 // draftCall is draft for a call that has reached the rm guard. The line's text
 // only names it.
-func (g *Gate) draftCall(line Line, argv []string, m mode) *plan {
+func (g *Gate) draftCall(line Input, argv []string, m mode) *plan {
 	p := g.newPlan(line)
 	p.Midway = true
 	p.argv = argv

@@ -21,7 +21,7 @@ import (
 
 // runCommand is `safesh -c LINE`.
 func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
-	line := approval.Line{Text: in.Operands[0], Dir: state.LiveDir(), Env: os.Environ(), Options: in.OptionsOn()}
+	line := approval.Input{Text: in.Operands[0], Dir: state.LiveDir(), Env: os.Environ(), Options: in.OptionsOn()}
 	if len(in.Operands) > 2 {
 		line.Args = in.Operands[2:]
 	}

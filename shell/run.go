@@ -18,7 +18,7 @@ func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, 
 	program := func(argv []string) parent.Program {
 		return parent.Program{Path: in.Bash, Argv: argv, Env: env.Environment}
 	}
-	var c *run.Cover
+	var c *run.Runner
 	if !harmless {
 		c = run.ForLine(env.Origin, string(env.Session), line)
 	}

@@ -41,7 +41,7 @@ func TestMountCanGoInMidLine(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := watchedWorld(t)
-	// The unmounting has to meet the start of a companion, which a busy machine draws out.
+	// The unmounting has to meet the start of a helper, which a busy machine draws out.
 	for range 2 {
 		w.launch("bash", "while :; do :; done")
 	}

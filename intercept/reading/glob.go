@@ -13,7 +13,7 @@ import (
 // directory counts as entriesPerOpen.
 const mostEntries, entriesPerOpen = 100_000, 20
 
-func (l *Line) expander() *intercept.Expander {
+func (l *Effects) expander() *intercept.Expander {
 	g := globber{left: mostEntries}
 	return l.Trace.Expander(g.glob)
 }

@@ -11,7 +11,7 @@ var ownGroupSigns = [...]string{"-$$", `-"$$"`, "-${$}", "-$BASHPID", "-g $$"}
 
 // NamesOwnGroup reports whether the line takes its shell to lead a process group. Bash
 // may become the line's last program, so a script there counts too.
-func (l *Line) NamesOwnGroup() bool {
+func (l *Effects) NamesOwnGroup() bool {
 	return hasGroupSign(l.Trace.Text) || hasGroupSign(l.lastScript())
 }
 
@@ -27,7 +27,7 @@ func hasGroupSign(code string) bool {
 }
 
 // lastScript returns the text of the file that the line's last command runs, or "".
-func (l *Line) lastScript() string {
+func (l *Effects) lastScript() string {
 	const longest = 256 << 10
 	if len(l.Trace.Commands) == 0 {
 		return ""

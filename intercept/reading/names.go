@@ -18,7 +18,9 @@ type pathList struct {
 	seen  map[string]bool
 }
 
-func (l *Line) newList() *pathList { return &pathList{Expander: l.expander(), seen: map[string]bool{}} }
+func (l *Effects) newList() *pathList {
+	return &pathList{Expander: l.expander(), seen: map[string]bool{}}
+}
 
 func (list *pathList) add(paths ...string) {
 	for _, path := range paths {
@@ -47,7 +49,7 @@ func (list *pathList) pathsOf(word intercept.Value) (paths []string) {
 
 // Names returns the absolute, clean paths that the line names and may write to, whether
 // or not they exist. Wildcards are matched now, and no link is followed.
-func (l *Line) Names() []string {
+func (l *Effects) Names() []string {
 	list := l.newList()
 	for _, redirection := range l.Trace.Redirections {
 		l.addTarget(list, redirection)
@@ -66,7 +68,7 @@ func (l *Line) Names() []string {
 }
 
 // Shredded returns those of Names that the line gives to shred.
-func (l *Line) Shredded() []string {
+func (l *Effects) Shredded() []string {
 	list := l.newList()
 	for _, c := range l.Trace.Commands {
 		if filepath.Base(c.Name()) == "shred" && c.Known {
@@ -86,7 +88,7 @@ func takesNoPaths(c intercept.Command) bool {
 	}
 }
 
-func (l *Line) addOperands(list *pathList, c intercept.Command) {
+func (l *Effects) addOperands(list *pathList, c intercept.Command) {
 	for _, word := range c.Operands {
 		for _, text := range list.Texts(word) {
 			if len(list.paths) == mostPaths {
@@ -108,7 +110,7 @@ func (l *Line) addOperands(list *pathList, c intercept.Command) {
 }
 
 // Dirs returns the directories that cd, pushd, git -C or make -C may lead to.
-func (l *Line) Dirs() []string {
+func (l *Effects) Dirs() []string {
 	list := l.newList()
 	for _, move := range l.Trace.Moves {
 		list.add(list.pathsOf(move)...)

@@ -15,8 +15,8 @@ import (
 // mostPrograms bounds the different commands that are looked for.
 const mostPrograms = 200
 
-// A Line is a trace, and the variables of the shell that is to run it.
-type Line struct {
+// Effects says what a line may do, by its trace and the variables of the shell that is to run it.
+type Effects struct {
 	Trace  *intercept.Trace
 	getenv func(string) string
 	// followed are the live shell's functions whose bodies are in the trace.
@@ -30,13 +30,13 @@ type Line struct {
 }
 
 // New returns the line that a trace is of.
-func New(trace *intercept.Trace, getenv func(string) string) *Line {
-	return &Line{Trace: trace, getenv: getenv, ownCommands: len(trace.Commands), ownRedirections: len(trace.Redirections)}
+func New(trace *intercept.Trace, getenv func(string) string) *Effects {
+	return &Effects{Trace: trace, getenv: getenv, ownCommands: len(trace.Commands), ownRedirections: len(trace.Redirections)}
 }
 
 // Follow adds a live shell's functions that the line calls, and those that they call.
 // define returns the text of those among some names that are functions.
-func (l *Line) Follow(define func(names []string) string) {
+func (l *Effects) Follow(define func(names []string) string) {
 	const deepest = 8
 	var asked []string
 	for range deepest {
@@ -56,9 +56,9 @@ func (l *Line) Follow(define func(names []string) string) {
 }
 
 // Programs returns the name of each command, once.
-func (l *Line) Programs() []string { return l.namesOf(func(intercept.Command) bool { return true }) }
+func (l *Effects) Programs() []string { return l.namesOf(func(intercept.Command) bool { return true }) }
 
-func (l *Line) namesOf(wanted func(intercept.Command) bool) (names []string) {
+func (l *Effects) namesOf(wanted func(intercept.Command) bool) (names []string) {
 	for _, c := range l.Trace.Commands {
 		if len(names) == mostPrograms {
 			break
@@ -71,7 +71,7 @@ func (l *Line) namesOf(wanted func(intercept.Command) bool) (names []string) {
 }
 
 // InJob reports whether a job may run a program.
-func (l *Line) InJob(program string) bool {
+func (l *Effects) InJob(program string) bool {
 	for i, c := range l.Trace.Commands {
 		if c.Name() == program && (c.InJob || (l.callsFromJob && i >= l.ownCommands)) {
 			return true
@@ -81,7 +81,7 @@ func (l *Line) InJob(program string) bool {
 }
 
 // Assigned returns the values that the line gives to a variable.
-func (l *Line) Assigned(variable string) (values []string) {
+func (l *Effects) Assigned(variable string) (values []string) {
 	for _, assignment := range l.Trace.Assignments {
 		if assignment.Name == variable {
 			values = append(values, assignment.Value.Text())
@@ -91,7 +91,7 @@ func (l *Line) Assigned(variable string) (values []string) {
 }
 
 // Find returns the file that bash would run for a name, or "".
-func (l *Line) Find(name string) string {
+func (l *Effects) Find(name string) string {
 	if strings.Contains(name, "/") {
 		return from(l.Trace.Dir, name)
 	}

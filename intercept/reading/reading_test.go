@@ -34,7 +34,7 @@ func newPlayground(t *testing.T) playground {
 	return playground{root, root + "/work", env}
 }
 
-func (p playground) read(line string) *Line {
+func (p playground) read(line string) *Effects {
 	getenv := func(name string) string { return p.env[name] }
 	return New(intercept.TraceOf(line, intercept.Shell{Dir: p.dir, Getenv: getenv}), getenv)
 }

@@ -12,7 +12,7 @@ import (
 // WritesNothing reports whether the line is sure to create, change and remove no file,
 // other than by those commands of safesh that take their own checkpoints. For a live
 // shell it holds only after Follow.
-func (l *Line) WritesNothing() bool {
+func (l *Effects) WritesNothing() bool {
 	t := l.Trace
 	switch {
 	case t.Partial, t.Evaluates, l.unfollowed, len(t.Redirections) > 0:
@@ -38,7 +38,7 @@ func (l *Line) WritesNothing() bool {
 }
 
 // isOverridden reports whether PATH leads to something other than the usual program.
-func (l *Line) isOverridden(name string) bool {
+func (l *Effects) isOverridden(name string) bool {
 	path := l.Find(name)
 	if filepath.Base(name) == "safesh" {
 		return !state.IsSafesh(path)

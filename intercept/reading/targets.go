@@ -9,12 +9,12 @@ import (
 )
 
 // Targets returns those of Names that a redirection would truncate.
-func (l *Line) Targets() []string { return l.targets(false) }
+func (l *Effects) Targets() []string { return l.targets(false) }
 
 // JobTargets returns those of Targets that a job opens, which the line does not wait for.
-func (l *Line) JobTargets() []string { return l.targets(true) }
+func (l *Effects) JobTargets() []string { return l.targets(true) }
 
-func (l *Line) targets(ofJobs bool) []string {
+func (l *Effects) targets(ofJobs bool) []string {
 	list := l.newList()
 	for i, redirection := range l.Trace.Redirections {
 		inJob := redirection.InJob || (l.callsFromJob && i >= l.ownRedirections)
@@ -27,7 +27,7 @@ func (l *Line) targets(ofJobs bool) []string {
 
 // addTarget adds a redirection's file, and the names that it may have had before the
 // line's mv commands so far. It is under those that its text can be kept.
-func (l *Line) addTarget(list *pathList, redirection intercept.Redirection) {
+func (l *Effects) addTarget(list *pathList, redirection intercept.Redirection) {
 	const farthest, most = 100, 20
 	paths := list.pathsOf(redirection.Target)
 	for _, c := range slices.Backward(l.Trace.Commands[max(redirection.After-farthest, 0):redirection.After]) {

@@ -28,9 +28,9 @@ func newShellGate() *approval.Gate {
 }
 
 // lineHere returns text as a line for a new bash in this directory.
-func lineHere(text string) approval.Line {
+func lineHere(text string) approval.Input {
 	options := strings.Split(os.Getenv("BASHOPTS")+":"+os.Getenv("SHELLOPTS"), ":")
-	return approval.Line{Text: text, Dir: state.LiveDir(), Env: os.Environ(), Options: options}
+	return approval.Input{Text: text, Dir: state.LiveDir(), Env: os.Environ(), Options: options}
 }
 
 func useColour() bool { return tty.Is(os.Stdout) && tty.WantsColour(os.Getenv("TERM")) }

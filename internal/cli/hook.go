@@ -104,7 +104,7 @@ func answerEvent(event *hook.Event, beginsStep bool) ([]byte, error) {
 	return admit()
 }
 
-func admitForHook(gate *approval.Gate, line approval.Line, event *hook.Event, beginsStep bool) ([]byte, error) {
+func admitForHook(gate *approval.Gate, line approval.Input, event *hook.Event, beginsStep bool) ([]byte, error) {
 	d := gate.Admit(line)
 	switch {
 	case d.Verdict != approval.Allow:

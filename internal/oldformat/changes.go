@@ -61,7 +61,7 @@ func (n *node) tell(v store.Version) {
 }
 
 // changes turns the operations into changes, oldest first. It packs what is to be packed.
-func (l *line) changes(s *store.Store) []store.Change {
+func (l *oldStep) changes(s *store.Store) []store.Change {
 	var root node
 	var pending []*store.Change
 	gitLost := slices.ContainsFunc(l.operations, func(op *row) bool { return op.has(gitDrop) })
@@ -129,7 +129,7 @@ func move(root *node, op *row, departure *store.Change) []*store.Change {
 
 // tellEnd goes by the line's note on a path. There is none if a folder above it was moved
 // afterwards, and then what is there now counts only if its times show it to be the line's.
-func (l *line) tellEnd(path string, n *node) {
+func (l *oldStep) tellEnd(path string, n *node) {
 	note := l.left[path]
 	hasNote := note != nil && note.order >= n.last.order
 	if !hasNote && (n.last.order > l.endOrder || path == n.last.path) {
@@ -147,12 +147,12 @@ func (l *line) tellEnd(path string, n *node) {
 	}
 }
 
-func (l *line) hasLeft(now store.Version, op *row) bool {
+func (l *oldStep) hasLeft(now store.Version, op *row) bool {
 	isOwn := now.SameInode(op.version) || now.Modified >= l.Began.UnixNano()
 	return isOwn && now.Modified <= l.Ended.UnixNano()
 }
 
-func (l *line) versionBefore(s *store.Store, op *row) store.Version {
+func (l *oldStep) versionBefore(s *store.Store, op *row) store.Version {
 	v := op.version
 	switch {
 	case op.kind == placed:

@@ -105,7 +105,7 @@ func (im *importer) savedAs(name string) (h store.Header, changes []store.Change
 }
 
 // save records the line itself last, as that tells the next import that all is recorded.
-func (im *importer) save(l *line, first *part, name, root string) (changes []store.Change, err error) {
+func (im *importer) save(l *oldStep, first *part, name, root string) (changes []store.Change, err error) {
 	s := im.store
 	if first.format == 1 {
 		if im.log == nil {
@@ -133,7 +133,7 @@ func (im *importer) save(l *line, first *part, name, root string) (changes []sto
 
 // saveUndone records what an undo took back, as its reverse. Format 2 forgot that, and made
 // it again in a redo. Its content is on the disk, and a redo will keep it.
-func (im *importer) saveUndone(undo *line, id string, changes []store.Change, root string) error {
+func (im *importer) saveUndone(undo *oldStep, id string, changes []store.Change, root string) error {
 	var reverse []store.Change
 	for _, batch := range history.Batches(nil, changes) {
 		for _, c := range batch {

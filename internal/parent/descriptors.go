@@ -10,9 +10,9 @@ import (
 	"safesh/internal/fsx"
 )
 
-// letGo closes what only the child should hold, so that a pipe ends when the child
+// releaseDescriptors closes what only the child should hold, so that a pipe ends when the child
 // closes it, and a disk can be unmounted when the child has left it.
-func letGo() {
+func releaseDescriptors() {
 	// A terminal multiplexer takes the directory for its next pane from us.
 	if !term.IsTerminal(0) {
 		_ = unix.Chdir("/")

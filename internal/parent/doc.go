@@ -15,7 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Brief is how long a program runs before it is worth a companion.
+// Brief is how long a program runs before it is worth a helper.
 const Brief = 10 * time.Millisecond
 
 // A Program is what would have been given to exec.
@@ -26,8 +26,8 @@ type Program struct {
 	Leads bool
 }
 
-// A Manner is what a Parent has to know of its child beforehand.
-type Manner struct {
+// Options are what a Parent has to know of its child beforehand.
+type Options struct {
 	// SignalsAtOnce is set if it is likely to send or expect a signal as it starts.
 	SignalsAtOnce bool
 	// Leads is as for the Program.

@@ -42,13 +42,13 @@ type group struct {
 	// terminal is open if the child was given ours, or else -1.
 	terminal int
 	// reaper kills it if safesh is killed, as a SIGKILL to our group would have.
-	reaper Companion
+	reaper Helper
 }
 
 func leadBy(pid int) *group {
 	g := &group{id: pid}
 	g.terminal, _ = openTerminal()
-	g.reaper, _ = Accompany(Script("reaper"), nil, true, strconv.Itoa(-pid))
+	g.reaper, _ = StartHelper(Script("reaper"), nil, true, strconv.Itoa(-pid))
 	return g
 }
 

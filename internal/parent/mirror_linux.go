@@ -32,7 +32,7 @@ func stopWith(pid int, sig syscall.Signal) {
 	if sig == unix.SIGSTOP && len(Children(pid)) > 0 {
 		return
 	}
-	waker, err := Accompany(Script("waker"), nil, true, strconv.Itoa(pid), strconv.Itoa(os.Getpid()))
+	waker, err := StartHelper(Script("waker"), nil, true, strconv.Itoa(pid), strconv.Itoa(os.Getpid()))
 	if err == nil {
 		defer func() {
 			_ = unix.Kill(-waker.pid, unix.SIGKILL) // with its sleep

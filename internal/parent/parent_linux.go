@@ -23,7 +23,7 @@ type Parent struct {
 	// OnChild, if set, is called when some child has ended or stopped.
 	OnChild func()
 
-	manner Manner
+	options Options
 	inbox
 	mu sync.Mutex
 	// over is set once the child's pid may belong to another process.
@@ -36,16 +36,16 @@ type Parent struct {
 // New prepares to be a parent. Most programs are over before any signal comes, so
 // the preparations for one run beside the program, unless it is likely to send or
 // expect a signal at once.
-func New(manner Manner) *Parent {
-	p := &Parent{manner: manner, inbox: inbox{caught: make(chan os.Signal, 64)}}
-	if manner.SignalsAtOnce || manner.Leads {
+func New(options Options) *Parent {
+	p := &Parent{options: options, inbox: inbox{caught: make(chan os.Signal, 64)}}
+	if options.SignalsAtOnce || options.Leads {
 		p.catch(common[:])
 		p.catch(faults[:])
 		p.sentinel.start()
 		// Without a sentinel, a Ctrl-Z would be passed on as well, perhaps only after the job is continued.
 		p.catch([]syscall.Signal{unix.SIGTSTP})
 	}
-	if manner.Leads {
+	if options.Leads {
 		signal.Notify(p.caught, unix.SIGCONT)
 	}
 	return p
@@ -63,11 +63,11 @@ func (p *Parent) catchAll() {
 // Wait stands in for the child until it has ended. Of the caller's descriptors it
 // holds on to standard error only.
 func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
-	if p.manner.Leads {
+	if p.options.Leads {
 		p.group = leadBy(pid)
 	}
 	go p.relay(pid)
-	letGo()
+	releaseDescriptors()
 	for {
 		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
 		switch {

@@ -23,9 +23,9 @@ type Parent struct {
 	// OnChild is for the watch, and is never called.
 	OnChild func()
 
-	manner Manner
-	caught chan os.Signal
-	mu     sync.Mutex
+	options Options
+	caught  chan os.Signal
+	mu      sync.Mutex
 	// over is set once the child's pid may belong to another process.
 	over bool
 	// group is set if the child leads one in our place.
@@ -33,11 +33,11 @@ type Parent struct {
 }
 
 // New prepares to be a parent.
-func New(manner Manner) *Parent {
-	p := &Parent{manner: manner, caught: make(chan os.Signal, 64)}
+func New(options Options) *Parent {
+	p := &Parent{options: options, caught: make(chan os.Signal, 64)}
 	p.catch(common[:])
 	p.catch(faults[:])
-	if manner.Leads {
+	if options.Leads {
 		signal.Notify(p.caught, unix.SIGCONT)
 	}
 	return p
@@ -46,14 +46,14 @@ func New(manner Manner) *Parent {
 // Wait stands in for the child until it has ended. Of the caller's descriptors it
 // holds on to standard error only.
 func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
-	if p.manner.Leads {
+	if p.options.Leads {
 		p.group = leadBy(pid)
 		defer p.group.end()
-	} else if reaper, err := Accompany(Script("reaper"), nil, true, strconv.Itoa(pid)); err == nil {
+	} else if reaper, err := StartHelper(Script("reaper"), nil, true, strconv.Itoa(pid)); err == nil {
 		defer reaper.Dismiss()
 	}
 	go p.relay(pid)
-	letGo()
+	releaseDescriptors()
 	for {
 		_, err := syscall.Wait4(pid, &status, syscall.WUNTRACED, nil)
 		switch {

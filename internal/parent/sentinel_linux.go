@@ -12,10 +12,10 @@ import (
 )
 
 // A sentinel tells a signal to our process group from one to us alone, which the
-// kernel does not. It is a companion in that group, and what is sent to it stays
+// kernel does not. It is a helper in that group, and what is sent to it stays
 // pending, where it can be seen.
 type sentinel struct {
-	Companion
+	Helper
 	// seen has signals that an earlier sentinel got, and that we have yet to take.
 	seen signalSet
 	// Several of one signal leave one mark. So up to a count of signals taken, all that
@@ -28,7 +28,7 @@ type signalSet uint64
 
 func setOf(sig syscall.Signal) signalSet { return 1 << (sig - 1) }
 
-func (s *sentinel) start() { s.Companion, _ = Accompany(Script("sentinel"), nil, false) }
+func (s *sentinel) start() { s.Helper, _ = StartHelper(Script("sentinel"), nil, false) }
 
 func (s *sentinel) pending() signalSet {
 	set, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(s.pid, "status"), "ShdPnd"), 16, 64)

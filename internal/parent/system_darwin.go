@@ -19,7 +19,7 @@ func pipe(ends []int) error {
 	return nil
 }
 
-// forkDeaf cannot block signals here. So the only companion is one with a session of its own.
-func forkDeaf(path string, argv []string, attributes *syscall.ProcAttr) (int, error) {
+// forkWithSignalsBlocked cannot block signals here. So the only helper is one with a session of its own.
+func forkWithSignalsBlocked(path string, argv []string, attributes *syscall.ProcAttr) (int, error) {
 	return syscall.ForkExec(path, argv, attributes)
 }

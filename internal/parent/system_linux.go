@@ -16,8 +16,8 @@ const ownDescriptors = "/proc/self/fd"
 
 func pipe(ends []int) error { return unix.Pipe2(ends, unix.O_CLOEXEC) }
 
-// forkDeaf starts a program with every signal blocked.
-func forkDeaf(path string, argv []string, attributes *syscall.ProcAttr) (int, error) {
+// forkWithSignalsBlocked starts a program with every signal blocked.
+func forkWithSignalsBlocked(path string, argv []string, attributes *syscall.ProcAttr) (int, error) {
 	// A child gets the mask of the thread that starts it.
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()

@@ -8,7 +8,7 @@ import (
 
 // EndJobs is End for a line whose last job has now ended, while the shell is between
 // lines. It returns the notice for the whole line.
-func (c *Cover) EndJobs(origin state.Origin) (notice string) {
+func (c *Runner) EndJobs(origin state.Origin) (notice string) {
 	if c.lines != nil {
 		c.lines.End(origin)
 	} else {

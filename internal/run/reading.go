@@ -16,7 +16,7 @@ import (
 // A Reading is a line as the gate has read it, and what that means for the watch and
 // for stand-ins.
 type Reading struct {
-	*reading.Line
+	*reading.Effects
 	// Command is the line without an agent's wrapper.
 	Command string
 	// Enveloped is set if an agent's wrapper runs first.
@@ -50,7 +50,7 @@ func Read(text, dir string, args []string, getenv func(string) string, trace *in
 	if trace == nil || trace.Text != command {
 		trace = intercept.TraceOf(command, intercept.Shell{Dir: dir, Getenv: getenv, Args: args})
 	}
-	r := &Reading{Line: reading.New(trace, getenv), Command: command, Enveloped: command != text, getenv: getenv}
+	r := &Reading{Effects: reading.New(trace, getenv), Command: command, Enveloped: command != text, getenv: getenv}
 	r.signalsAtOnce = strings.Contains(command, "kill") || strings.Contains(command, "trap")
 	r.noteCommands()
 	return r
@@ -61,29 +61,29 @@ func Read(text, dir string, args []string, getenv func(string) string, trace *in
 func ReadScript(code, command, dir string, args []string) *Reading {
 	trace := intercept.TraceOf(code, intercept.Shell{Dir: dir, Getenv: os.Getenv, Args: args})
 	trace.Partial = true // code is "" for a file that could not be read ahead
-	r := &Reading{Line: reading.New(trace, os.Getenv), Command: command, getenv: os.Getenv, signalsAtOnce: true, script: true}
+	r := &Reading{Effects: reading.New(trace, os.Getenv), Command: command, getenv: os.Getenv, signalsAtOnce: true, script: true}
 	r.noteCommands()
 	r.tools = nil
 	return r
 }
 
-// Follow reads the shell's functions that the line calls, as reading.Line does.
+// Follow reads the shell's functions that the line calls, as reading.Effects does.
 func (r *Reading) Follow(define func(names []string) string) {
 	r.live = true
-	r.Line.Follow(define)
+	r.Effects.Follow(define)
 	r.noteCommands()
 }
 
-// WritesNothing is as for reading.Line, but an agent's wrapper may write too.
-func (r *Reading) WritesNothing() bool { return !r.Enveloped && r.Line.WritesNothing() }
+// WritesNothing is as for reading.Effects, but an agent's wrapper may write too.
+func (r *Reading) WritesNothing() bool { return !r.Enveloped && r.Effects.WritesNothing() }
 
-// Targets is as for reading.Line. A script has none, since it may never come to most
+// Targets is as for reading.Effects. A script has none, since it may never come to most
 // of its redirections.
 func (r *Reading) Targets() []string {
 	if r.script {
 		return nil
 	}
-	return r.Line.Targets()
+	return r.Effects.Targets()
 }
 
 // LeadsGroup reports whether the line's bash has to lead a process group, as safesh does.

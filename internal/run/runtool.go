@@ -35,9 +35,9 @@ func RunTool(name string, args []string) int {
 		return failToRun(name, tool.Exec())
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
-	c := &Cover{Extent: Whole, config: watchConfig(watch.OneLine, line)}
+	c := &Runner{Extent: Whole, config: watchConfig(watch.OneLine, line)}
 	c.config.Scope.IsPart = true
-	ended, err := c.supervise(parent.Manner{}, tool.Start, func(error) { _ = tool.Exec() })
+	ended, err := c.supervise(parent.Options{}, tool.Start, func(error) { _ = tool.Exec() })
 	if err != nil {
 		return failToRun(name, err)
 	}
@@ -57,7 +57,7 @@ func mayLose(name string, args []string) bool {
 }
 
 // leave ends a tool's part in its line. The line's front end folds the step, unless it has gone.
-func (c *Cover) leave(argv []string) {
+func (c *Runner) leave(argv []string) {
 	origin := c.config.Line.Origin
 	outcome := c.own.End(origin)
 	if !outcome.Recorded { // then it has only what could not even be written down

@@ -28,7 +28,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		fmt.Fprint(os.Stderr, report.WrapKeepsNothing(name))
 		return 0, program.Exec()
 	}
-	c := &Cover{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
+	c := &Runner{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
 	c.config.Name = name
 	unavailable := error(nil)
 	if !c.join() {
@@ -54,7 +54,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		return program.Start()
 	}
 	warn := func(reason error) { fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason)) }
-	ended, err := c.supervise(parent.Manner{SignalsAtOnce: true}, start, warn)
+	ended, err := c.supervise(parent.Options{SignalsAtOnce: true}, start, warn)
 	if err == nil && c.lines != nil {
 		c.lines.End(origin)
 	}

@@ -39,7 +39,7 @@ func (c *call) prepare() answer {
 	switch {
 	case c.form.act == actMount:
 		c.letGo()
-		parent.AwaitCompanions()
+		parent.AwaitHelpers()
 		return proceed
 	case c.form.act == actExec:
 		c.beforeExec()

@@ -47,7 +47,7 @@ func (w *Watch) keepGuardian() {
 	}
 	defer unix.Close(program)
 	// If this fails, the next call tries again.
-	w.guardian, _ = parent.Accompany(parent.Script("guardian"), []int{w.desk.listener, w.desk.memory, program}, true, HeirFlag)
+	w.guardian, _ = parent.StartHelper(parent.Script("guardian"), []int{w.desk.listener, w.desk.memory, program}, true, HeirFlag)
 }
 
 // Inherit is the heir. It listens until no watched process is left.

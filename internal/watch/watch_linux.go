@@ -38,7 +38,7 @@ type Watch struct {
 
 	// turn guards all that follows.
 	turn      turn
-	guardian  parent.Companion
+	guardian  parent.Helper
 	store     *store.Store
 	processes map[int]*process
 	folders   folders

@@ -11,7 +11,7 @@ import (
 	"safesh/intercept/reading"
 )
 
-func read(s *Shell, line string) *reading.Line {
+func read(s *Shell, line string) *reading.Effects {
 	getenv := func(name string) string { return map[string]string{"HOME": "/h", "PATH": "/usr/bin:/bin"}[name] }
 	return reading.New(intercept.TraceOf(s.asBash(Typed{Text: line}), intercept.Shell{Dir: "/p", Getenv: getenv}), getenv)
 }

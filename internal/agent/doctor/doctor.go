@@ -88,19 +88,19 @@ func Shell(gate *approval.Gate, dir string) Diagnosis {
 			d.Unguarded = append(d.Unguarded, name)
 		}
 	}
-	d.examine(gate, approval.Line{Dir: dir, Env: os.Environ()})
+	d.examine(gate, approval.Input{Dir: dir, Env: os.Environ()})
 	return d
 }
 
 // Hook answers for a command that has reached the agent's hook, which
 // is itself the proof that the hook is on.
-func Hook(gate *approval.Gate, line approval.Line) Diagnosis {
+func Hook(gate *approval.Gate, line approval.Input) Diagnosis {
 	d := Diagnosis{Session: gate.Session, Method: ByHook, SetUps: setUps(gate.Session, line.Dir), Cover: coverOf(line.Dir)}
 	d.examine(gate, line)
 	return d
 }
 
-func (d *Diagnosis) examine(gate *approval.Gate, line approval.Line) {
+func (d *Diagnosis) examine(gate *approval.Gate, line approval.Input) {
 	settings := config.Load(line.Dir)
 	d.SettingsErr = settings.Fault
 	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)

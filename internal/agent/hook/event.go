@@ -220,10 +220,10 @@ func (e *Event) Session() session.ID {
 }
 
 // Line returns the command for the gate.
-func (e *Event) Line() approval.Line {
+func (e *Event) Line() approval.Input {
 	// Where the agent's shell has been before is not known here.
 	env := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		return strings.HasPrefix(entry, "OLDPWD=") || strings.HasPrefix(entry, "PWD=")
 	})
-	return approval.Line{Text: e.Command, Dir: e.Dir, Env: append(env, "PWD="+e.Dir)}
+	return approval.Input{Text: e.Command, Dir: e.Dir, Env: append(env, "PWD="+e.Dir)}
 }

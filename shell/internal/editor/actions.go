@@ -234,7 +234,7 @@ func (e *Editor) control(b binding) bool {
 // that follow go by the bindings that it leaves.
 func (e *Editor) runCommand(command string) {
 	e.screen.erase()
-	line, err := e.host.Run(command, Line{e.buffer.text(), e.buffer.pos(), e.mark}, e.argument.String())
+	line, err := e.host.Run(command, Variables{e.buffer.text(), e.buffer.pos(), e.mark}, e.argument.String())
 	e.err = err
 	if err != nil {
 		return

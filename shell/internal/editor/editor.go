@@ -48,7 +48,7 @@ type Host interface {
 	ExpandFolder(name string) string
 	WholePath(name string) string
 	// Run runs a command of `bind -x`, and returns the line after it.
-	Run(command string, line Line, argument string) (Line, error)
+	Run(command string, line Variables, argument string) (Variables, error)
 	ExpandAliases(line string) string
 	// These two are not ok if the line cannot be expanded, or may not be. They
 	// may then return a message.
@@ -62,8 +62,8 @@ type Host interface {
 	Edit(line string) (string, error)
 }
 
-// A Line is READLINE_LINE, READLINE_POINT and READLINE_MARK.
-type Line struct {
+// Variables are READLINE_LINE, READLINE_POINT and READLINE_MARK.
+type Variables struct {
 	Text        string
 	Point, Mark int
 }

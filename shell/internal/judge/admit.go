@@ -34,7 +34,7 @@ type Person interface {
 
 // Admit puts a line to the gate, and to the person if the gate says so. It
 // prints what there is to say about the outcome.
-func Admit(gate *approval.Gate, decide func(approval.Line) approval.Decision, line approval.Line, to Audience) approval.Decision {
+func Admit(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, to Audience) approval.Decision {
 	decision := decide(line)
 	if decision.Verdict == approval.Review {
 		noteAgent(gate, line.Dir)
@@ -93,7 +93,7 @@ type Clearance struct {
 
 // Clear decides what bash gets. A harmless command goes as it was typed, and bash
 // expands its aliases itself. Any other goes as the gate rewrote it.
-func (c Command) Clear(gate *approval.Gate, decide func(approval.Line) approval.Decision, line approval.Line, to Audience) Clearance {
+func (c Command) Clear(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, to Audience) Clearance {
 	decision := Admit(gate, decide, line, to)
 	switch {
 	case decision.Verdict != approval.Allow:

@@ -30,6 +30,6 @@ func (s *Scope) Variable(name string) (value string) {
 }
 
 // Line is what the gate needs to know about a command in this scope.
-func (s *Scope) Line(text string) approval.Line {
-	return approval.Line{Text: text, Dir: s.Dir, Env: s.Vars, Options: s.Options, Args: s.Args}
+func (s *Scope) Line(text string) approval.Input {
+	return approval.Input{Text: text, Dir: s.Dir, Env: s.Vars, Options: s.Options, Args: s.Args}
 }

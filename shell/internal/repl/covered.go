@@ -25,7 +25,7 @@ func hooksOrigin() state.Origin {
 }
 
 // runCovered runs a command as one line of the store.
-func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (err error) {
+func (s *session) runCovered(c judge.Clearance, in input, line approval.Input) (err error) {
 	s.tell(s.endJobs())
 	if err := s.announce(); err != nil {
 		return err
@@ -35,10 +35,10 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 		return err
 	}
 	s.warnOfPanes(reading)
-	for _, standIn := range s.cover.Begin(c.Origin, reading) {
+	for _, standIn := range s.runner.Begin(c.Origin, reading) {
 		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
 	}
-	s.endLine = sync.OnceFunc(func() { s.notice = s.cover.End(c.Origin, in.Typed) })
+	s.endLine = sync.OnceFunc(func() { s.notice = s.runner.End(c.Origin, in.Typed) })
 	err = s.send(s.wrap(c, in))
 	s.endLine() // unless bash has asked for that already
 	if err == nil && mayLeaveJob(line.Text, s.state.status) {
@@ -55,7 +55,7 @@ func (s *session) runCovered(c judge.Clearance, in input, line approval.Line) (e
 
 // announces reports whether PS0 has commands that the watch would take for the line's.
 func (s *session) announces() bool {
-	return s.cover.AtPrompt && s.cover.Watches() && runsCommands(s.state.Variable("PS0"))
+	return s.runner.AtPrompt && s.runner.Watches() && runsCommands(s.state.Variable("PS0"))
 }
 
 // announce prints such a PS0 in bash's stead, before the line begins.
@@ -83,7 +83,7 @@ func (s *session) tell(notices string) {
 }
 
 // read reads a line, and the functions that it calls.
-func (s *session) read(line approval.Line, trace *intercept.Trace) (reading *run.Reading, err error) {
+func (s *session) read(line approval.Input, trace *intercept.Trace) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
 	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) }, trace)
 	reading.Follow(func(names []string) string {
@@ -104,7 +104,7 @@ func (s *session) read(line approval.Line, trace *intercept.Trace) (reading *run
 
 // watchesTool reports whether a tool is sure to get its stand-in in the coming line.
 func (s *session) watchesTool(trace *intercept.Trace, tool string) bool {
-	if s.cover.Extent != run.Tools || !s.state.Has("hashall") {
+	if s.runner.Extent != run.Tools || !s.state.Has("hashall") {
 		return false
 	}
 	line := s.state.Line(trace.Text)

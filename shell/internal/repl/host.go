@@ -157,7 +157,7 @@ func (h editorHost) expandStart(word string) (expanded string, ok bool, err erro
 
 // Run runs a command that `bind -x` has tied to a key. It has the terminal, and
 // may change the line, which still goes to the gate when it is entered.
-func (h editorHost) Run(command string, line editor.Line, argument string) (editor.Line, error) {
+func (h editorHost) Run(command string, line editor.Variables, argument string) (editor.Variables, error) {
 	h.relay.Lend()
 	defer h.relay.Reclaim()
 	point, mark := strconv.Itoa(line.Point), strconv.Itoa(line.Mark)
@@ -165,7 +165,7 @@ func (h editorHost) Run(command string, line editor.Line, argument string) (edit
 	fields := bashcode.Fields{Rest: reply}
 	// What is not a number leaves the cursor be, or at the end of a line that has changed.
 	if text := fields.One(); text != line.Text {
-		line = editor.Line{Text: text, Point: len(text)}
+		line = editor.Variables{Text: text, Point: len(text)}
 	}
 	for _, position := range [...]*int{&line.Point, &line.Mark} {
 		if n, err := strconv.Atoi(fields.One()); err == nil {
@@ -177,6 +177,6 @@ func (h editorHost) Run(command string, line editor.Line, argument string) (edit
 
 // Edit lets the user change the line in their text editor.
 func (h editorHost) Edit(text string) (string, error) {
-	line, err := h.Run("__safesh_edit_line", editor.Line{Text: text}, "")
+	line, err := h.Run("__safesh_edit_line", editor.Variables{Text: text}, "")
 	return line.Text, err
 }

@@ -45,7 +45,7 @@ func (s *session) endJobs() (notices string) {
 	for _, j := range s.jobs {
 		if slices.ContainsFunc(j.pids, func(pid int) bool { return slices.Contains(children, pid) }) {
 			running = append(running, j)
-		} else if notice := s.cover.EndJobs(j.origin); !j.announced {
+		} else if notice := s.runner.EndJobs(j.origin); !j.announced {
 			notices += notice
 		}
 	}

@@ -33,7 +33,7 @@ type launch struct {
 // A liveBash is one that has started.
 type liveBash struct {
 	*live.Bash
-	cover *run.Cover
+	runner *run.Runner
 	// input is the number that it knows the input by.
 	input string
 }

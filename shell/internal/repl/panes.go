@@ -18,7 +18,7 @@ var multiplexers = []string{"tmux", "screen", "zellij", "byobu"}
 func (s *session) warnOfPanes(line *run.Reading) {
 	programs := line.Programs()
 	at := slices.IndexFunc(programs, func(name string) bool { return slices.Contains(multiplexers, name) })
-	if at < 0 || !s.cover.AtPrompt || s.warnedOfPanes {
+	if at < 0 || !s.runner.AtPrompt || s.warnedOfPanes {
 		return
 	}
 	s.warnedOfPanes = true

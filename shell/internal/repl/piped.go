@@ -35,13 +35,13 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
-		bash.cover.Close()
+		bash.runner.Close()
 		return s.checkRest(in.Argv()[0])
 	case !errors.Is(err, live.ErrEnded):
 		bash.Link.Close()
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
-	bash.cover.Close()
+	bash.runner.Close()
 	return bash.EndAlike()
 }
 

@@ -60,7 +60,7 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 		t.hangUp()
 	}
 	restore()
-	bash.cover.Close()
+	bash.runner.Close()
 	var cause live.HangUp
 	switch {
 	case errors.Is(err, live.ErrEnded):

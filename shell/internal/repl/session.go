@@ -61,7 +61,7 @@ type console interface {
 type session struct {
 	bash        *live.Bash
 	gate        *approval.Gate
-	cover       *run.Cover
+	runner      *run.Runner
 	console     console
 	grammar     grammar
 	interactive bool
@@ -91,8 +91,8 @@ type session struct {
 }
 
 func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
-	s := &session{bash: bash.Bash, gate: gate, cover: bash.cover, console: c}
-	gate.Watched = func(*intercept.Trace) bool { return s.cover.Watches() }
+	s := &session{bash: bash.Bash, gate: gate, runner: bash.runner, console: c}
+	gate.Watched = func(*intercept.Trace) bool { return s.runner.Watches() }
 	gate.WatchesTool = s.watchesTool
 	s.grammar = grammar{bash: in.Bash, state: &s.state.Scope}
 	return s
@@ -115,7 +115,7 @@ func (s *session) run() error {
 		s.enter = reply[0]
 		s.lend = reply[1]
 		s.conceal = reply[2]
-		if s.cover.Watches() {
+		if s.runner.Watches() {
 			s.bash.Link.Postpone(bashcode.Call("__safesh_watched", hooksOrigin().String()))
 		}
 	}

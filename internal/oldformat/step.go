@@ -10,8 +10,8 @@ import (
 	"safesh/internal/store"
 )
 
-// A line is the rows of all its parts, with the marks applied.
-type line struct {
+// An oldStep is the rows of all its parts, with the marks applied.
+type oldStep struct {
 	store.Header
 	// operations are those that happened and have not been undone, in their order.
 	operations []*row
@@ -25,8 +25,8 @@ type line struct {
 }
 
 // newLine takes parts that have been read, the one that ended last at the end.
-func newLine(parts []*part) *line {
-	l := &line{Header: parts[0].header, left: map[string]*row{}, folders: map[string]*row{}}
+func newLine(parts []*part) *oldStep {
+	l := &oldStep{Header: parts[0].header, left: map[string]*row{}, folders: map[string]*row{}}
 	l.Ended = time.Unix(0, parts[len(parts)-1].last)
 	var rows []*row
 	for _, p := range parts {
@@ -132,7 +132,7 @@ func withoutUndone(operations []*row, fates map[*row]byte) (left []*row) {
 
 // withoutRefused leaves out each operation whose file was next seen in place and untouched.
 // A row is written before its call, which may fail.
-func (l *line) withoutRefused(operations []*row) (happened []*row) {
+func (l *oldStep) withoutRefused(operations []*row) (happened []*row) {
 	next := map[string]store.Version{}
 	for _, op := range slices.Backward(operations) {
 		seen, isSeen := next[op.path]
@@ -166,7 +166,7 @@ func (l *line) withoutRefused(operations []*row) (happened []*row) {
 }
 
 // noteAfter returns the note on what was at an operation's path afterwards, or nil.
-func (l *line) noteAfter(op *row) *row {
+func (l *oldStep) noteAfter(op *row) *row {
 	if note := l.left[op.path]; note != nil && note.order >= op.order {
 		return note
 	}
@@ -175,7 +175,7 @@ func (l *line) noteAfter(op *row) *row {
 
 // dropRedundant leaves out what a hook kept of a tree that the guard then took, and what git
 // made and removed again. With that back, git would take a rebase that is over for one under way.
-func (l *line) dropRedundant() {
+func (l *oldStep) dropRedundant() {
 	taken := fsx.PathSet{}
 	for _, op := range l.operations {
 		if op.has(byGuard) && op.missed == "" {

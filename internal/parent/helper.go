@@ -18,7 +18,7 @@ import (
 //go:embed *.sh
 var scripts embed.FS
 
-// Script returns the code of one of the companions, without its comments.
+// Script returns the code of one of the helpers, without its comments.
 func Script(name string) string {
 	source, err := scripts.ReadFile(name + ".sh")
 	if err != nil {
@@ -28,42 +28,42 @@ func Script(name string) string {
 	return strings.Join(slices.DeleteFunc(lines, func(line string) bool { return line[0] == '#' }), "\n")
 }
 
-// A Companion is a small shell that sleeps beside safesh. Its standard input ends
+// A Helper is a small shell that sleeps beside safesh. Its standard input ends
 // when safesh does. It has every signal blocked where the system allows that, and none of the caller's descriptors.
-type Companion struct{ pid, lifeline int }
+type Helper struct{ pid, lifeline int }
 
-// Accompany starts a companion. It gets files as descriptors 3 and up. One that is
+// StartHelper starts a helper. It gets files as descriptors 3 and up. One that is
 // apart has a session of its own, and so outlives a kill of our process group.
-func Accompany(script string, files []int, apart bool, args ...string) (Companion, error) {
+func StartHelper(script string, files []int, apart bool, args ...string) (Helper, error) {
 	sh := "/bin/sh"
 	if !fsx.Exists(sh) || state.IsSafesh(sh) {
 		sh, _ = state.Bash()
 	}
 	var ends [2]int
 	if err := pipe(ends[:]); err != nil {
-		return Companion{}, os.NewSyscallError("pipe", err)
+		return Helper{}, os.NewSyscallError("pipe", err)
 	}
 	defer unix.Close(ends[0])
 	started.Lock()
 	defer started.Unlock()
-	pid, err := startDeaf(sh, append([]string{"sh", "-c", script, "safesh"}, args...), append([]int{ends[0]}, files...), apart)
+	pid, err := startWithSignalsBlocked(sh, append([]string{"sh", "-c", script, "safesh"}, args...), append([]int{ends[0]}, files...), apart)
 	if err != nil {
 		unix.Close(ends[1])
-		return Companion{}, err
+		return Helper{}, err
 	}
 	started.pids = append(slices.DeleteFunc(started.pids, isAtRest), pid)
-	return Companion{pid, ends[1]}, nil
+	return Helper{pid, ends[1]}, nil
 }
 
-// started has the companions that may not have come to rest yet.
+// started has the helpers that may not have come to rest yet.
 var started struct {
 	sync.Mutex
 	pids []int
 }
 
-// AwaitCompanions waits until none has a copy of what safesh had open when it was forked.
+// AwaitHelpers waits until none has a copy of what safesh had open when it was forked.
 // Those copies keep a disk busy, and are let go only a moment after the exec.
-func AwaitCompanions() {
+func AwaitHelpers() {
 	started.Lock()
 	defer started.Unlock()
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); time.Sleep(200 * time.Microsecond) {
@@ -79,7 +79,7 @@ func isAtRest(pid int) bool {
 	return state == "" || (state[0] != 'R' && state[0] != 'D')
 }
 
-func startDeaf(path string, argv []string, files []int, apart bool) (int, error) {
+func startWithSignalsBlocked(path string, argv []string, files []int, apart bool) (int, error) {
 	null, err := unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0)
 	if err != nil {
 		return 0, os.NewSyscallError("open "+os.DevNull, err)
@@ -96,7 +96,7 @@ func startDeaf(path string, argv []string, files []int, apart bool) (int, error)
 		}
 	}
 
-	return forkDeaf(path, argv, attributes)
+	return forkWithSignalsBlocked(path, argv, attributes)
 }
 
 // withoutShellSettings leaves out what would steer an sh that is bash.
@@ -106,23 +106,23 @@ func withoutShellSettings() []string {
 	})
 }
 
-// PID is 0 for a companion that is not running.
-func (c *Companion) PID() int { return c.pid }
+// PID is 0 for a helper that is not running.
+func (c *Helper) PID() int { return c.pid }
 
-// Alive reports whether the companion is running, and cleans up after one that was killed.
-func (c *Companion) Alive() bool {
+// Alive reports whether the helper is running, and cleans up after one that was killed.
+func (c *Helper) Alive() bool {
 	if c.pid == 0 {
 		return false
 	}
 	if pid, _ := syscall.Wait4(c.pid, nil, syscall.WNOHANG, nil); pid != 0 {
 		unix.Close(c.lifeline)
-		*c = Companion{}
+		*c = Helper{}
 	}
 	return c.pid != 0
 }
 
-// Dismiss ends the companion, and leaves no zombie.
-func (c *Companion) Dismiss() {
+// Dismiss ends the helper, and leaves no zombie.
+func (c *Helper) Dismiss() {
 	if !c.Alive() {
 		return
 	}
@@ -132,5 +132,5 @@ func (c *Companion) Dismiss() {
 		return err
 	})
 	unix.Close(c.lifeline)
-	*c = Companion{}
+	*c = Helper{}
 }

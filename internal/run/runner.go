@@ -56,8 +56,8 @@ type lines interface {
 	End(state.Origin) watch.Outcome
 }
 
-// A Cover goes with one process, and all the lines that it runs.
-type Cover struct {
+// A Runner goes with one process, and all the lines that it runs.
+type Runner struct {
 	Extent Extent
 	config watch.Config
 	// AtPrompt is set if a person types the lines.
@@ -113,18 +113,18 @@ func WouldWatch(line *Reading, dir string) bool {
 	return extentFor(places.Own().Settings(dir), line) == Whole && watch.Try() == nil
 }
 
-// ForLine returns the cover for a process that runs one line.
-func ForLine(origin state.Origin, session string, line *Reading) *Cover {
-	return newCover(watch.OneLine, origin, session, line)
+// ForLine returns the runner for a process that runs one line.
+func ForLine(origin state.Origin, session string, line *Reading) *Runner {
+	return newRunner(watch.OneLine, origin, session, line)
 }
 
-// ForShell returns the cover for a bash that is given one line after another.
-func ForShell(origin state.Origin, session string) *Cover {
-	return newCover(watch.Shell, origin, session, nil)
+// ForShell returns the runner for a bash that is given one line after another.
+func ForShell(origin state.Origin, session string) *Runner {
+	return newRunner(watch.Shell, origin, session, nil)
 }
 
-func newCover(role watch.Role, origin state.Origin, session string, line *Reading) *Cover {
-	c := &Cover{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
+func newRunner(role watch.Role, origin state.Origin, session string, line *Reading) *Runner {
+	c := &Runner{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
 	c.Extent = extentFor(c.config.Line.Settings, line)
 	if c.Extent != Nothing && c.join() {
 		c.Extent = Whole
@@ -139,7 +139,7 @@ func watchConfig(role watch.Role, line places.Line) watch.Config {
 // Inherit is the process that takes over a watch whose listener has gone.
 func Inherit() (status int) { return watch.Inherit(beginWatched) }
 
-func (c *Cover) join() bool {
+func (c *Runner) join() bool {
 	if outer := (watch.Outer{}); outer.Join(c.config) {
 		c.lines = outer
 	}
@@ -148,7 +148,7 @@ func (c *Cover) join() bool {
 
 // Start calls fork, under the watch if the extent is Whole. If there can be none, it
 // lowers the extent, and first calls otherwise with the reason.
-func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int, err error) {
+func (c *Runner) Start(fork func() (int, error), otherwise func(error)) (pid int, err error) {
 	if c.Extent != Whole || c.lines != nil {
 		return fork()
 	}
@@ -179,10 +179,10 @@ func (c *Cover) Start(fork func() (int, error), otherwise func(error)) (pid int,
 }
 
 // Watches reports whether the Cover has a watch for all that it runs.
-func (c *Cover) Watches() bool { return c.lines != nil }
+func (c *Runner) Watches() bool { return c.lines != nil }
 
 // Begin prepares for a line. It returns what is to stand in for its file tools.
-func (c *Cover) Begin(origin state.Origin, line *Reading) []StandIn {
+func (c *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 	scope := line.Scope()
 	scope.AtPrompt = c.AtPrompt
 	scope.IsPart = !c.AtPrompt && c.isInScript(origin)
@@ -200,7 +200,7 @@ func (c *Cover) Begin(origin state.Origin, line *Reading) []StandIn {
 	return nil
 }
 
-func (c *Cover) beginStep(origin state.Origin, scope watch.Scope) {
+func (c *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 	step := Join(c.lineOf(origin), store.Line)
 	c.step = step
 	begin := func() {
@@ -217,7 +217,7 @@ func (c *Cover) beginStep(origin state.Origin, scope watch.Scope) {
 
 // isInScript reports whether a line is a script's own, whose changes the checkpoints of the
 // line that runs the script will find. An agent's command is always a step with its own.
-func (c *Cover) isInScript(origin state.Origin) bool {
+func (c *Runner) isInScript(origin state.Origin) bool {
 	outer, inside := state.CurrentOrigin()
 	if !inside || outer.ID == origin.ID || session.UnderAgent() {
 		return false
@@ -227,7 +227,7 @@ func (c *Cover) isInScript(origin state.Origin) bool {
 	return j.Exists() && slices.Contains(j.Projects, text.Raw(line.Project))
 }
 
-func (c *Cover) lineOf(origin state.Origin) places.Line {
+func (c *Runner) lineOf(origin state.Origin) places.Line {
 	if line := c.config.Line; origin.ID != line.ID {
 		return places.ResolveWith(line.User, origin, line.Session, line.Settings)
 	}
@@ -236,7 +236,7 @@ func (c *Cover) lineOf(origin state.Origin) places.Line {
 
 // End marks the end of a line, and returns what there is to say about it. typed is
 // the line as it would have to be repeated.
-func (c *Cover) End(origin state.Origin, typed string) (notice string) {
+func (c *Runner) End(origin state.Origin, typed string) (notice string) {
 	var outcome watch.Outcome
 	switch {
 	case c.lines != nil:
@@ -278,14 +278,14 @@ func announces(settings config.Settings, atPrompt bool) bool {
 }
 
 // Reap collects the orphans that the watch has adopted.
-func (c *Cover) Reap() {
+func (c *Runner) Reap() {
 	if c.own != nil {
 		c.own.Reap()
 	}
 }
 
 // Close is the last thing before safesh ends.
-func (c *Cover) Close() {
+func (c *Runner) Close() {
 	if c.own != nil {
 		c.own.Close()
 	}
