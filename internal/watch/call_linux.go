@@ -22,11 +22,11 @@ var errNothingThere = errors.New("there is nothing to remove")
 // A call is one that has been stopped, while the listener prepares for it.
 type call struct {
 	*Watch
-	n       *notification
-	form    form
-	process *process
-	// takes is set once it is known that the call destroys what it names.
-	takes bool
+	n         *notification
+	signature signature
+	process   *process
+	// destroys is set once it is known that the call destroys what it names.
+	destroys bool
 	// subject is the latest path that was resolved.
 	subject string
 }
@@ -37,18 +37,18 @@ func (c *call) prepare() answer {
 		c.folders.forget()
 	}
 	switch {
-	case c.form.act == actMount:
-		c.letGo()
+	case c.signature.action == actMount:
+		c.releaseMounts()
 		parent.AwaitHelpers()
 		return proceed
-	case c.form.act == actExec:
+	case c.signature.action == actExec:
 		c.beforeExec()
 		return proceed
-	case c.form.act == actSetUpRing:
+	case c.signature.action == actSetUpRing:
 		return c.beforeRing()
-	case isQuestion(c.n, c.form):
+	case isQuestion(c.n, c.signature):
 		return c.answerQuestion()
-	case isGuardsUnlink(c.n, c.form):
+	case isGuardsUnlink(c.n, c.signature):
 		if c.removeForGuard() != nil {
 			return failWith(unix.EAGAIN)
 		}
@@ -64,9 +64,9 @@ func (c *call) prepare() answer {
 		return failWith(unix.EPERM)
 	case errors.Is(err, errNothingThere):
 		return failWith(unix.ENOENT)
-	case err == nil, !c.takes, errors.Is(err, errMoot), fsx.IsMissing(err):
+	case err == nil, !c.destroys, errors.Is(err, errNothingToKeep), fsx.IsMissing(err):
 	case errors.Is(err, errUnreadable):
-		c.line().missUnseen(c.isHeir || c.process.holdsKeys())
+		c.line().missUnseen(c.isSuccessor || c.process.holdsKeys())
 	case errors.Is(err, unix.EACCES) && !c.process.hasMoreRights():
 	case errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.ELOOP), errors.Is(err, errStale):
 	default:
@@ -79,8 +79,8 @@ func (c *call) attempt() (err error) {
 	if c.process, err = c.attach(c.n); err != nil {
 		return err
 	}
-	flags := c.n.arg(c.form.flags)
-	switch c.form.act {
+	flags := c.n.arg(c.signature.flags)
+	switch c.signature.action {
 	case actOpen:
 		return c.open(flags, "root")
 	case actCreat:
@@ -102,9 +102,9 @@ func (c *call) attempt() (err error) {
 	case actMake:
 		return c.make()
 	case actSetMode:
-		return c.setMode(c.find(c.form.dir, c.form.path, flags&unix.AT_SYMLINK_NOFOLLOW == 0, "root"))
+		return c.setMode(c.find(c.signature.dir, c.signature.path, flags&unix.AT_SYMLINK_NOFOLLOW == 0, "root"))
 	case actSetModeOfLink:
-		return c.setMode(c.find(c.form.dir, c.form.path, false, "root"))
+		return c.setMode(c.find(c.signature.dir, c.signature.path, false, "root"))
 	case actSetModeOpen:
 		return c.setMode(c.findOpen())
 	}
@@ -118,7 +118,7 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 		return target{}, err
 	}
 	if follow && (text == os.DevNull || text == "/dev/tty") { // which every bash opens
-		return target{}, errMoot
+		return target{}, errNothingToKeep
 	}
 	t, err := (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
 	if err == nil && c.awaitOthersAt(t.Path) {
@@ -130,13 +130,13 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 
 // findOpen finds the file or folder of the call's descriptor.
 func (c *call) findOpen() (target, error) {
-	t, err := (&lookup{call: c, root: "root"}).openFile(c.process.dir, startLink(c.n.dir(c.form.dir)))
+	t, err := (&lookup{call: c, root: "root"}).openFile(c.process.dir, startLink(c.n.dir(c.signature.dir)))
 	c.subject = t.Path
 	return t, err
 }
 
 func (c *call) line() *line {
-	s := c.seatOf(c.process)
+	s := c.treeOf(c.process)
 	if s.churn != nil && c.subject != "" && c.isChurn(c.subject) {
 		s = s.churn
 	}
@@ -152,7 +152,7 @@ func (c *call) openHow(address uint64) error {
 	}
 	flags, resolve, root := binary.LittleEndian.Uint64(how[:]), binary.LittleEndian.Uint64(how[16:]), "root"
 	if resolve&unix.RESOLVE_IN_ROOT != 0 {
-		root = startLink(c.n.dir(c.form.dir))
+		root = startLink(c.n.dir(c.signature.dir))
 	}
 	if !mayChange(flags) {
 		return nil
@@ -163,10 +163,10 @@ func (c *call) openHow(address uint64) error {
 func (c *call) open(flags uint64, root string) error {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	onlyNew := flags&exclusive == exclusive
-	c.takes = flags&unix.O_TRUNC != 0 && !onlyNew
-	t, err := c.find(c.form.dir, c.form.path, !onlyNew && flags&unix.O_NOFOLLOW == 0, root)
+	c.destroys = flags&unix.O_TRUNC != 0 && !onlyNew
+	t, err := c.find(c.signature.dir, c.signature.path, !onlyNew && flags&unix.O_NOFOLLOW == 0, root)
 	if err == nil && flags&unix.O_APPEND == 0 {
-		c.partEdits(t)
+		c.splitEdits(t)
 	}
 	switch {
 	case err != nil:
@@ -189,7 +189,7 @@ func (c *call) isLog(t target) bool {
 
 func (c *call) truncateOpen() error {
 	t, err := c.findOpen()
-	c.takes = !errors.Is(err, errUnreadable)
+	c.destroys = !errors.Is(err, errUnreadable)
 	if err != nil { // it may be no more than shared memory
 		return err
 	}
@@ -200,7 +200,7 @@ func (c *call) truncateOpen() error {
 }
 
 func (c *call) make() error {
-	t, err := c.find(c.form.dir, c.form.path, false, "root")
+	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
 	if err == nil && !t.exists() {
 		c.expect(t, true)
 	}
@@ -213,7 +213,7 @@ func (c *call) expect(t target, mayBeFolder bool) {
 		l := c.line()
 		l.made.expect(t)
 		if l.noteMade(t, mayBeFolder) {
-			c.await(&pending{line: l, source: t})
+			c.addPending(&pending{line: l, source: t})
 		}
 	}
 }
@@ -235,12 +235,12 @@ func (c *call) beforeRing() answer {
 	return proceed
 }
 
-// letGo closes all that would keep a mount busy.
-func (w *Watch) letGo() {
-	w.settleAll()
+// releaseMounts closes all that would keep a mount busy.
+func (w *Watch) releaseMounts() {
+	w.awaitAllCalls()
 	w.folders.forget()
 	for _, l := range w.lines {
-		l.rest()
+		l.releaseStore()
 	}
 	_ = unix.Chdir("/")
 }

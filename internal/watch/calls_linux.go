@@ -2,11 +2,11 @@ package watch
 
 import "golang.org/x/sys/unix"
 
-// An act is what a system call does, as far as the watch cares.
-type act uint8
+// An action is what a system call does, as far as the watch cares.
+type action uint8
 
 const (
-	actOpen act = iota + 1
+	actOpen action = iota + 1
 	actOpenHow
 	actCreat
 	actTruncate
@@ -27,47 +27,47 @@ const (
 // An arg is the position of an argument, counted from 1. The zero arg is none.
 type arg uint8
 
-// A form says where a system call has its arguments.
-type form struct {
-	act                         act
+// A signature says where a system call has its arguments.
+type signature struct {
+	action                      action
 	dir, path, toDir, to, flags arg
 }
 
 var (
-	formOpen      = form{act: actOpen, path: 1, flags: 2}
-	formOpenat    = form{act: actOpen, dir: 1, path: 2, flags: 3}
-	formOpenat2   = form{act: actOpenHow, dir: 1, path: 2, flags: 3}
-	formCreat     = form{act: actCreat, path: 1}
-	formTruncate  = form{act: actTruncate, path: 1}
-	formFtruncate = form{act: actTruncateOpen, dir: 1}
-	formUnlink    = form{act: actUnlink, path: 1}
-	formUnlinkat  = form{act: actUnlink, dir: 1, path: 2, flags: 3}
-	formRmdir     = form{act: actRmdir, path: 1}
-	formRename    = form{act: actRename, path: 1, to: 2}
-	formRenameat  = form{act: actRename, dir: 1, path: 2, toDir: 3, to: 4}
-	formRenameat2 = form{act: actRename, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
-	formMake      = form{act: actMake, path: 1}
-	formMakeat    = form{act: actMake, dir: 1, path: 2}
-	formSymlink   = form{act: actMake, path: 2}
-	formSymlinkat = form{act: actMake, dir: 2, path: 3}
-	formLink      = form{act: actLink, path: 1, to: 2}
-	formLinkat    = form{act: actLink, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
-	formChmod     = form{act: actSetMode, path: 1}
-	formLchown    = form{act: actSetModeOfLink, path: 1}
-	formFchmod    = form{act: actSetModeOpen, dir: 1}
-	formFchmodat  = form{act: actSetMode, dir: 1, path: 2}
-	formFchmodat2 = form{act: actSetMode, dir: 1, path: 2, flags: 4}
-	formFchownat  = form{act: actSetMode, dir: 1, path: 2, flags: 5}
-	formExecve    = form{act: actExec, path: 1}
-	formExecveat  = form{act: actExec, dir: 1, path: 2}
-	formMount     = form{act: actMount}
-	formRing      = form{act: actSetUpRing}
+	sigOpen      = signature{action: actOpen, path: 1, flags: 2}
+	sigOpenat    = signature{action: actOpen, dir: 1, path: 2, flags: 3}
+	sigOpenat2   = signature{action: actOpenHow, dir: 1, path: 2, flags: 3}
+	sigCreat     = signature{action: actCreat, path: 1}
+	sigTruncate  = signature{action: actTruncate, path: 1}
+	sigFtruncate = signature{action: actTruncateOpen, dir: 1}
+	sigUnlink    = signature{action: actUnlink, path: 1}
+	sigUnlinkat  = signature{action: actUnlink, dir: 1, path: 2, flags: 3}
+	sigRmdir     = signature{action: actRmdir, path: 1}
+	sigRename    = signature{action: actRename, path: 1, to: 2}
+	sigRenameat  = signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4}
+	sigRenameat2 = signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
+	sigMake      = signature{action: actMake, path: 1}
+	sigMakeat    = signature{action: actMake, dir: 1, path: 2}
+	sigSymlink   = signature{action: actMake, path: 2}
+	sigSymlinkat = signature{action: actMake, dir: 2, path: 3}
+	sigLink      = signature{action: actLink, path: 1, to: 2}
+	sigLinkat    = signature{action: actLink, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
+	sigChmod     = signature{action: actSetMode, path: 1}
+	sigLchown    = signature{action: actSetModeOfLink, path: 1}
+	sigFchmod    = signature{action: actSetModeOpen, dir: 1}
+	sigFchmodat  = signature{action: actSetMode, dir: 1, path: 2}
+	sigFchmodat2 = signature{action: actSetMode, dir: 1, path: 2, flags: 4}
+	sigFchownat  = signature{action: actSetMode, dir: 1, path: 2, flags: 5}
+	sigExecve    = signature{action: actExec, path: 1}
+	sigExecveat  = signature{action: actExec, dir: 1, path: 2}
+	sigMount     = signature{action: actMount}
+	sigRing      = signature{action: actSetUpRing}
 )
 
 // A trap is a system call that the filter stops.
 type trap struct {
-	number int32
-	form   form
+	number    int32
+	signature signature
 }
 
 // An architecture is one table of system calls. The first in architectures is our own.
@@ -76,22 +76,22 @@ type architecture struct {
 	traps []trap
 }
 
-func formOf(audit uint32, number int32) form {
+func signatureOf(audit uint32, number int32) signature {
 	for _, a := range architectures() {
 		for _, t := range a.traps {
 			if a.audit == audit && t.number == number {
-				return t.form
+				return t.signature
 			}
 		}
 	}
-	return form{}
+	return signature{}
 }
 
 // traps32 are those of 32-bit x86 and Arm, which share their oldest numbers.
 var traps32 = [...]trap{
-	{5, formOpen}, {8, formCreat}, {9, formLink}, {10, formUnlink}, {11, formExecve}, {14, formMake},
-	{21, formMount}, {38, formRename}, {39, formMake}, {40, formRmdir}, {52, formMount}, {83, formSymlink},
-	{92, formTruncate}, {93, formFtruncate}, {193, formTruncate}, {194, formFtruncate}, {unix.SYS_OPENAT2, formOpenat2},
-	{15, formChmod}, {94, formFchmod}, {198, formLchown}, {207, formFchmod}, {212, formChmod}, {unix.SYS_FCHMODAT2, formFchmodat2},
-	{unix.SYS_IO_URING_SETUP, formRing},
+	{5, sigOpen}, {8, sigCreat}, {9, sigLink}, {10, sigUnlink}, {11, sigExecve}, {14, sigMake},
+	{21, sigMount}, {38, sigRename}, {39, sigMake}, {40, sigRmdir}, {52, sigMount}, {83, sigSymlink},
+	{92, sigTruncate}, {93, sigFtruncate}, {193, sigTruncate}, {194, sigFtruncate}, {unix.SYS_OPENAT2, sigOpenat2},
+	{15, sigChmod}, {94, sigFchmod}, {198, sigLchown}, {207, sigFchmod}, {212, sigChmod}, {unix.SYS_FCHMODAT2, sigFchmodat2},
+	{unix.SYS_IO_URING_SETUP, sigRing},
 }

@@ -10,23 +10,23 @@ import (
 var architectures = sync.OnceValue(func() []architecture {
 	return []architecture{
 		{unix.AUDIT_ARCH_X86_64, []trap{
-			{unix.SYS_OPENAT, formOpenat}, {unix.SYS_OPEN, formOpen}, {unix.SYS_OPENAT2, formOpenat2},
-			{unix.SYS_UNLINKAT, formUnlinkat}, {unix.SYS_UNLINK, formUnlink}, {unix.SYS_RMDIR, formRmdir},
-			{unix.SYS_EXECVE, formExecve}, {unix.SYS_EXECVEAT, formExecveat}, {unix.SYS_CREAT, formCreat},
-			{unix.SYS_RENAME, formRename}, {unix.SYS_RENAMEAT, formRenameat}, {unix.SYS_RENAMEAT2, formRenameat2},
-			{unix.SYS_TRUNCATE, formTruncate}, {unix.SYS_FTRUNCATE, formFtruncate},
-			{unix.SYS_MKDIR, formMake}, {unix.SYS_MKDIRAT, formMakeat}, {unix.SYS_MKNOD, formMake}, {unix.SYS_MKNODAT, formMakeat},
-			{unix.SYS_SYMLINK, formSymlink}, {unix.SYS_SYMLINKAT, formSymlinkat},
-			{unix.SYS_LINK, formLink}, {unix.SYS_LINKAT, formLinkat},
-			{unix.SYS_CHMOD, formChmod}, {unix.SYS_CHOWN, formChmod}, {unix.SYS_LCHOWN, formLchown},
-			{unix.SYS_FCHMOD, formFchmod}, {unix.SYS_FCHMODAT, formFchmodat}, {unix.SYS_FCHMODAT2, formFchmodat2},
-			{unix.SYS_FCHOWN, formFchmod}, {unix.SYS_FCHOWNAT, formFchownat},
-			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount}, {unix.SYS_IO_URING_SETUP, formRing},
+			{unix.SYS_OPENAT, sigOpenat}, {unix.SYS_OPEN, sigOpen}, {unix.SYS_OPENAT2, sigOpenat2},
+			{unix.SYS_UNLINKAT, sigUnlinkat}, {unix.SYS_UNLINK, sigUnlink}, {unix.SYS_RMDIR, sigRmdir},
+			{unix.SYS_EXECVE, sigExecve}, {unix.SYS_EXECVEAT, sigExecveat}, {unix.SYS_CREAT, sigCreat},
+			{unix.SYS_RENAME, sigRename}, {unix.SYS_RENAMEAT, sigRenameat}, {unix.SYS_RENAMEAT2, sigRenameat2},
+			{unix.SYS_TRUNCATE, sigTruncate}, {unix.SYS_FTRUNCATE, sigFtruncate},
+			{unix.SYS_MKDIR, sigMake}, {unix.SYS_MKDIRAT, sigMakeat}, {unix.SYS_MKNOD, sigMake}, {unix.SYS_MKNODAT, sigMakeat},
+			{unix.SYS_SYMLINK, sigSymlink}, {unix.SYS_SYMLINKAT, sigSymlinkat},
+			{unix.SYS_LINK, sigLink}, {unix.SYS_LINKAT, sigLinkat},
+			{unix.SYS_CHMOD, sigChmod}, {unix.SYS_CHOWN, sigChmod}, {unix.SYS_LCHOWN, sigLchown},
+			{unix.SYS_FCHMOD, sigFchmod}, {unix.SYS_FCHMODAT, sigFchmodat}, {unix.SYS_FCHMODAT2, sigFchmodat2},
+			{unix.SYS_FCHOWN, sigFchmod}, {unix.SYS_FCHOWNAT, sigFchownat},
+			{unix.SYS_MOUNT, sigMount}, {unix.SYS_UMOUNT2, sigMount}, {unix.SYS_IO_URING_SETUP, sigRing},
 		}},
 		{unix.AUDIT_ARCH_I386, slices.Concat(traps32[:], []trap{
-			{295, formOpenat}, {296, formMakeat}, {297, formMakeat}, {301, formUnlinkat}, {302, formRenameat},
-			{303, formLinkat}, {304, formSymlinkat}, {353, formRenameat2}, {358, formExecveat},
-			{298, formFchownat}, {306, formFchmodat},
+			{295, sigOpenat}, {296, sigMakeat}, {297, sigMakeat}, {301, sigUnlinkat}, {302, sigRenameat},
+			{303, sigLinkat}, {304, sigSymlinkat}, {353, sigRenameat2}, {358, sigExecveat},
+			{298, sigFchownat}, {306, sigFchmodat},
 		})},
 	}
 })

@@ -10,20 +10,20 @@ import (
 var architectures = sync.OnceValue(func() []architecture {
 	return []architecture{
 		{unix.AUDIT_ARCH_AARCH64, []trap{
-			{unix.SYS_OPENAT, formOpenat}, {unix.SYS_OPENAT2, formOpenat2}, {unix.SYS_UNLINKAT, formUnlinkat},
-			{unix.SYS_EXECVE, formExecve}, {unix.SYS_EXECVEAT, formExecveat},
-			{unix.SYS_RENAMEAT, formRenameat}, {unix.SYS_RENAMEAT2, formRenameat2},
-			{unix.SYS_TRUNCATE, formTruncate}, {unix.SYS_FTRUNCATE, formFtruncate},
-			{unix.SYS_MKDIRAT, formMakeat}, {unix.SYS_MKNODAT, formMakeat},
-			{unix.SYS_SYMLINKAT, formSymlinkat}, {unix.SYS_LINKAT, formLinkat},
-			{unix.SYS_FCHMOD, formFchmod}, {unix.SYS_FCHMODAT, formFchmodat}, {unix.SYS_FCHMODAT2, formFchmodat2},
-			{unix.SYS_FCHOWN, formFchmod}, {unix.SYS_FCHOWNAT, formFchownat},
-			{unix.SYS_MOUNT, formMount}, {unix.SYS_UMOUNT2, formMount}, {unix.SYS_IO_URING_SETUP, formRing},
+			{unix.SYS_OPENAT, sigOpenat}, {unix.SYS_OPENAT2, sigOpenat2}, {unix.SYS_UNLINKAT, sigUnlinkat},
+			{unix.SYS_EXECVE, sigExecve}, {unix.SYS_EXECVEAT, sigExecveat},
+			{unix.SYS_RENAMEAT, sigRenameat}, {unix.SYS_RENAMEAT2, sigRenameat2},
+			{unix.SYS_TRUNCATE, sigTruncate}, {unix.SYS_FTRUNCATE, sigFtruncate},
+			{unix.SYS_MKDIRAT, sigMakeat}, {unix.SYS_MKNODAT, sigMakeat},
+			{unix.SYS_SYMLINKAT, sigSymlinkat}, {unix.SYS_LINKAT, sigLinkat},
+			{unix.SYS_FCHMOD, sigFchmod}, {unix.SYS_FCHMODAT, sigFchmodat}, {unix.SYS_FCHMODAT2, sigFchmodat2},
+			{unix.SYS_FCHOWN, sigFchmod}, {unix.SYS_FCHOWNAT, sigFchownat},
+			{unix.SYS_MOUNT, sigMount}, {unix.SYS_UMOUNT2, sigMount}, {unix.SYS_IO_URING_SETUP, sigRing},
 		}},
 		{unix.AUDIT_ARCH_ARM, slices.Concat(traps32[:], []trap{
-			{322, formOpenat}, {323, formMakeat}, {324, formMakeat}, {328, formUnlinkat}, {329, formRenameat},
-			{330, formLinkat}, {331, formSymlinkat}, {382, formRenameat2}, {387, formExecveat},
-			{325, formFchownat}, {333, formFchmodat},
+			{322, sigOpenat}, {323, sigMakeat}, {324, sigMakeat}, {328, sigUnlinkat}, {329, sigRenameat},
+			{330, sigLinkat}, {331, sigSymlinkat}, {382, sigRenameat2}, {387, sigExecveat},
+			{325, sigFchownat}, {333, sigFchmodat},
 		})},
 	}
 })

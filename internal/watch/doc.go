@@ -7,8 +7,8 @@
 // except to refuse harm to the store, and io_uring to Node. It does not learn what became of a call either:
 // that shows when the step is folded.
 //
-// A filtered process fails without a listener. So a guardian holds the listener's
-// descriptor, and starts an heir when safesh has gone and a watched process has not.
+// A filtered process fails without a listener. So a supervisor holds the listener's
+// descriptor, and starts a successor when safesh has gone and a watched process has not.
 //
 // A process can have one listener only. A safesh that is itself being watched tells
 // the Outer one where its lines begin and end.
@@ -21,7 +21,7 @@ import (
 	"safesh/internal/text"
 )
 
-// HeirFlag is the one argument with which a guardian starts safesh.
+// HeirFlag is the one argument with which a supervisor starts safesh.
 const HeirFlag = "--inherit-watch"
 
 // A Role says how the work of the watched processes falls into lines.

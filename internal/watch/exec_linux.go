@@ -13,7 +13,7 @@ import (
 // beforeExec forgets what a process has been, and looks at what it is to become.
 func (c *call) beforeExec() {
 	defer c.forgetProcess(int(c.n.tid))
-	if !c.stripped && c.isChurn == nil {
+	if !c.noNewPrivs && c.isChurn == nil {
 		return
 	}
 	c.forgetProcess(int(c.n.tid))
@@ -21,18 +21,18 @@ func (c *call) beforeExec() {
 	if c.process, err = c.attach(c.n); err != nil {
 		return
 	}
-	path, err := c.process.text(c.n.arg(c.form.path), unix.PathMax)
+	path, err := c.process.text(c.n.arg(c.signature.path), unix.PathMax)
 	if err != nil {
 		return
 	}
-	if c.isChurn != nil && c.form == formExecve && c.n.arch == architectures()[0].audit {
-		c.seatShell(path)
+	if c.isChurn != nil && c.signature == sigExecve && c.n.arch == architectures()[0].audit {
+		c.addShellTree(path)
 	}
 	link := "root"
 	if !strings.HasPrefix(path, "/") {
-		link = startLink(c.n.dir(c.form.dir))
+		link = startLink(c.n.dir(c.signature.dir))
 	}
-	if c.stripped && wouldGainPrivileges("/proc/"+strconv.Itoa(c.process.tid)+"/"+link+"/"+path, c.process.uid) {
+	if c.noNewPrivs && wouldGainPrivileges("/proc/"+strconv.Itoa(c.process.tid)+"/"+link+"/"+path, c.process.uid) {
 		if l := c.line(); l.unprivileged == "" {
 			l.unprivileged = filepath.Base(path)
 		}

@@ -51,11 +51,11 @@ func sectionFor(traps []trap) []unix.SockFilter {
 	section := []unix.SockFilter{load(atNumber)}
 	var others []trap
 	for _, t := range traps {
-		if t.form.act != actOpen {
+		if t.signature.action != actOpen {
 			others = append(others, t)
 			continue
 		}
-		test := openTest(t.form.flags)
+		test := openTest(t.signature.flags)
 		section = append(append(section, ifEqual(uint32(t.number), 0, len(test))), test...)
 	}
 	for i, t := range others {
@@ -83,8 +83,8 @@ func mayChange(flags uint64) bool {
 }
 
 // install filters the calling thread and all that it starts, for good, and returns
-// the listener's descriptor. stripped is set if that has taken setuid away from them.
-func install() (listener int, stripped bool, err error) {
+// the listener's descriptor. noNewPrivs is set if that has taken setuid away from them.
+func install() (listener int, noNewPrivs bool, err error) {
 	if len(architectures()) == 0 {
 		return 0, false, &UnavailableError{"it is built for amd64 and arm64, and this is " + runtime.GOARCH}
 	}
@@ -99,14 +99,14 @@ func install() (listener int, stripped bool, err error) {
 		switch {
 		case err == nil:
 			wakeOnSameCPU(listener)
-			return listener, stripped, nil
+			return listener, noNewPrivs, nil
 		case errors.Is(err, unix.EINVAL) && flags&unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV != 0:
 			flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
 			if !kernelIsAtLeast(5, 8) {
 				return 0, false, &UnavailableError{"it needs Linux 5.8 or later"}
 			}
-		case errors.Is(err, unix.EACCES) && !stripped && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
-			stripped = true
+		case errors.Is(err, unix.EACCES) && !noNewPrivs && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
+			noNewPrivs = true
 		case errors.Is(err, unix.EBUSY):
 			return 0, false, &UnavailableError{"another program is listening to these system calls, and there can be only one"}
 		default:

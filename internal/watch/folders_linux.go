@@ -74,7 +74,7 @@ func identify(stat fsx.Stat) identity { return identity{stat.Volume, stat.Inode}
 
 func (f *folder) entry(name string) (target, error) {
 	if f.kind == procFolder || f.kind == kernelFolder {
-		return target{}, errMoot
+		return target{}, errNothingToKeep
 	}
 	t := target{fsx.Entry{Dir: f.ours, Name: name, Path: fsx.Join(f.path, name)}, f}
 	stat, err := fsx.StatAt(f.ours, name)
@@ -101,7 +101,7 @@ type folders struct {
 	known map[identity]*folder
 	// project is the one whose paths are preferred, where a folder has several.
 	project string
-	// anyServed is set for good once one has been on FUSE. It may be read out of turn.
+	// anyServed is set for good once one has been on FUSE. It may be read without the lock.
 	anyServed atomic.Bool
 }
 
@@ -131,7 +131,7 @@ func (all *folders) adopt(dir int, p *process) (*folder, error) {
 	if here, err := fsx.Lstat(f.path); errors.Is(err, unix.ENAMETOOLONG) || identify(here) == f.id {
 		return f, nil
 	}
-	if !f.bringOver(stat, p, all.project) {
+	if !f.findInOurMounts(stat, p, all.project) {
 		if f.kind == memoryFolder { // a sandbox's own /tmp
 			f.kind = kernelFolder
 		} else {
@@ -167,9 +167,9 @@ func (all *folders) pathOf(dir int, stat fsx.Stat) (string, error) {
 	return "", errors.Join(err, unix.ENOENT)
 }
 
-// bringOver finds a folder of another mount namespace in ours: at the same path, or
+// findInOurMounts finds a folder of another mount namespace in ours: at the same path, or
 // where we have that part of its file system mounted.
-func (f *folder) bringOver(stat fsx.Stat, p *process, project string) bool {
+func (f *folder) findInOurMounts(stat fsx.Stat, p *process, project string) bool {
 	try := func(path string) bool {
 		dir, err := fsx.OpenPhysical(path)
 		if err != nil {

@@ -32,8 +32,8 @@ func (Outer) Unlink(path string) error {
 	return nil
 }
 
-func isGuardsUnlink(n *notification, f form) bool {
-	return f == formUnlinkat && n.argument[3] == guardMark && n.argument[4] == guardMark
+func isGuardsUnlink(n *notification, f signature) bool {
+	return f == sigUnlinkat && n.argument[3] == guardMark && n.argument[4] == guardMark
 }
 
 // removeForGuard lets the call proceed only if nothing is lost by it. The guard can
@@ -42,7 +42,7 @@ func (c *call) removeForGuard() (err error) {
 	if c.process, err = c.attach(c.n); err != nil {
 		return err
 	}
-	t, err := c.find(c.form.dir, c.form.path, false, "root")
+	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (c *call) removeForGuard() (err error) {
 		}
 		l.noteKept(t)
 	}
-	c.await(&pending{line: l, source: t})
+	c.addPending(&pending{line: l, source: t})
 	l.made.forget(t)
 	return nil
 }

@@ -28,7 +28,7 @@ func (c *call) overwrite(t target) error {
 	if name == "shred" {
 		_ = c.line().open().Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: t.Path}})
 	}
-	if c.process.isExempt() || (name == "touch" && !c.takes) {
+	if c.process.isExempt() || (name == "touch" && !c.destroys) {
 		return nil
 	}
 	l := c.line()
@@ -41,10 +41,10 @@ func (c *call) overwrite(t target) error {
 		flags = 0
 	}
 	fate := store.Opened
-	if c.takes {
+	if c.destroys {
 		fate = store.Emptied
 	}
-	c.await(&pending{line: l, source: t, writes: true, mayNotShow: !c.takes})
+	c.addPending(&pending{line: l, source: t, writes: true, mayNotShow: !c.destroys})
 	l.copies.put(fileKey(t.Stat), struct{}{})
 	l.keep(t, fate, flags)
 	return nil
@@ -77,8 +77,8 @@ func (c *call) setMode(t target, err error) error {
 }
 
 func (c *call) remove(folder bool) error {
-	c.takes = true
-	t, err := c.find(c.form.dir, c.form.path, false, "root")
+	c.destroys = true
+	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
 	if err == nil && !t.exists() && !folder && t.in.kind != servedFolder && fsx.CanChange(t.in.theirs, ".") {
 		return errNothingThere
 	}
@@ -86,7 +86,7 @@ func (c *call) remove(folder bool) error {
 		return err
 	}
 	if c.makeWay(t) {
-		t, err = c.find(c.form.dir, c.form.path, false, "root")
+		t, err = c.find(c.signature.dir, c.signature.path, false, "root")
 		if err != nil || !t.exists() {
 			return err
 		}
@@ -98,7 +98,7 @@ func (c *call) remove(folder bool) error {
 	case !c.process.isExempt():
 		l := c.line()
 		c.keepEntry(l, t)
-		c.await(&pending{line: l, source: t})
+		c.addPending(&pending{line: l, source: t})
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func (c *call) makeWay(t target) bool {
 	}
 	l.doomed = append(l.doomed[max(len(l.doomed)-8, 0):], top)
 	for _, other := range c.lines {
-		other.rest()
+		other.releaseStore()
 	}
 	moved := l.open().Vacate(top)
 	if moved {
@@ -155,12 +155,12 @@ func asksForRecursion(arg string) bool {
 }
 
 func (c *call) rename(how uint64) error {
-	c.takes = how&unix.RENAME_NOREPLACE == 0
-	from, err := c.find(c.form.dir, c.form.path, false, "root")
+	c.destroys = how&unix.RENAME_NOREPLACE == 0
+	from, err := c.find(c.signature.dir, c.signature.path, false, "root")
 	if err != nil || !from.exists() {
 		return err
 	}
-	to, err := c.find(c.form.toDir, c.form.to, false, "root")
+	to, err := c.find(c.signature.toDir, c.signature.to, false, "root")
 	switch {
 	case err != nil:
 		return err
@@ -170,7 +170,7 @@ func (c *call) rename(how uint64) error {
 		return errHarm
 	}
 	p := &pending{source: from, to: to.Path, movesFolder: from.Stat.Mode.IsDir() || to.Stat.Mode.IsDir()}
-	defer c.await(p)
+	defer c.addPending(p)
 	// Whatever moves something into the store is a safesh, under whatever name.
 	if c.process.isExempt() || c.baseStore().Guards(to.Path) {
 		for _, l := range c.lines {
@@ -239,15 +239,15 @@ func (c *call) link(how uint64) error {
 	if c.process.runs().isSafesh {
 		return nil
 	}
-	to, err := c.find(c.form.toDir, c.form.to, false, "root")
+	to, err := c.find(c.signature.toDir, c.signature.to, false, "root")
 	if err != nil || to.exists() {
 		return err
 	}
 	l := c.line()
 	if l.noteMade(to, false) {
-		defer c.await(&pending{line: l, source: to})
+		defer c.addPending(&pending{line: l, source: to})
 	}
-	from, err := c.find(c.form.dir, c.form.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
+	from, err := c.find(c.signature.dir, c.signature.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
 	switch {
 	case err != nil: // a file without a name, as a rule
 		l.made.expect(to)

@@ -24,8 +24,8 @@ const (
 type line struct {
 	origin state.Origin
 	scope  Scope
-	// seat is set while the line runs there, and nil for the jobs of one that has ended.
-	seat *seat
+	// tree is set while the line runs there, and nil for the jobs of one that has ended.
+	tree *processTree
 	// step is nil until the line is about to change something.
 	step  Step
 	begin func() Step
@@ -35,16 +35,16 @@ type line struct {
 	made made
 	// copies has the files whose content is kept, kept the paths of which any version is, and
 	// noted the files whose mode is, and the paths that have been made.
-	copies, kept, noted table[struct{}]
+	copies, kept, noted lossyMap[struct{}]
 	// newFolders has the paths of the folders that it has made. What it makes in them needs no event.
-	newFolders table[struct{}]
+	newFolders lossyMap[struct{}]
 	// doomed has the latest repositories whose git folders are being deleted.
 	doomed []string
 	// edited has the latest paths of work that it has changed.
 	edited                 []string
 	hasMoved, missedUnseen bool
-	// unsettled is set if one of its calls was still under way when the watch gave up waiting.
-	unsettled bool
+	// hasUnfinishedCall is set if one of its calls was still under way when the watch gave up waiting.
+	hasUnfinishedCall bool
 	// last is the time of its latest call, and lastWork of the latest that changed work.
 	since, last, lastWork, tidied time.Time
 	unprivileged                  string
@@ -84,16 +84,16 @@ func (l *line) open() *store.Recorder {
 func (l *line) forgetIfFolded() {
 	if l.step != nil && l.step.Recorder().WasFolded() {
 		l.made = made{}
-		l.copies = table[struct{}]{}
+		l.copies = lossyMap[struct{}]{}
 		l.forgetPaths()
 	}
 }
 
 // forgetPaths is for when a folder moves, and other things come to have those paths.
 func (l *line) forgetPaths() {
-	l.kept = table[struct{}]{}
-	l.noted = table[struct{}]{}
-	l.newFolders = table[struct{}]{}
+	l.kept = lossyMap[struct{}]{}
+	l.noted = lossyMap[struct{}]{}
+	l.newFolders = lossyMap[struct{}]{}
 }
 
 func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, text.Raw(path)) }
@@ -115,7 +115,7 @@ func (l *line) noteKept(t target) {
 // noteMade writes down that something is about to be at a path where nothing is, and reports
 // whether there was need.
 func (l *line) noteMade(t target, mayBeFolder bool) (wasNoted bool) {
-	if t.in.kind == foreignFolder || (l.seat != nil && l.seat.unattended) {
+	if t.in.kind == foreignFolder || (l.tree != nil && l.tree.unattended) {
 		return false
 	}
 	_, inNewFolder := l.newFolders.get(pathKey(t.in.path))
@@ -156,7 +156,7 @@ func (l *line) miss(path string, cause error) {
 }
 
 // missUnseen records once that a process has done something that could not be seen.
-// An heir sees no process at all under Yama, which must not make each daemon a loss.
+// A successor sees no process at all under Yama, which must not make each daemon a loss.
 func (l *line) missUnseen(routine bool) {
 	if !l.missedUnseen {
 		l.missedUnseen = true
@@ -164,8 +164,8 @@ func (l *line) missUnseen(routine bool) {
 	}
 }
 
-// rest lets go of the store until the line's next call.
-func (l *line) rest() {
+// releaseStore lets go of the store until the line's next call.
+func (l *line) releaseStore() {
 	if l.inUse {
 		l.step.Recorder().Rest()
 		l.inUse = false
@@ -173,7 +173,7 @@ func (l *line) rest() {
 }
 
 // isQuietJob reports whether a line has ended, and its jobs are doing nothing now.
-func (l *line) isQuietJob() bool { return l.seat == nil && time.Since(l.last) > beat }
+func (l *line) isQuietJob() bool { return l.tree == nil && time.Since(l.last) > tickInterval }
 
 // finish ends a line's step, and forgets the line.
 func (w *Watch) finish(l *line) Outcome {
@@ -181,12 +181,12 @@ func (w *Watch) finish(l *line) Outcome {
 	if w.latest == l {
 		w.latest = nil
 	}
-	if l.seat != nil && l.seat.group == l {
-		l.seat.group = nil
+	if l.tree != nil && l.tree.unnamedLine == l {
+		l.tree.unnamedLine = nil
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
 	if l.step != nil {
-		outcome.Notice = l.step.End(l.unsettled || w.awaits(l))
+		outcome.Notice = l.step.End(l.hasUnfinishedCall || w.hasPendingCall(l))
 	}
 	return outcome
 }
@@ -199,34 +199,34 @@ func (w *Watch) finishLater(l *line) {
 }
 
 func (w *Watch) finishAll() {
-	w.settleAll()
+	w.awaitAllCalls()
 	for _, l := range w.lines {
 		w.finishLater(l)
 	}
 }
 
-// lookAfterLine ends a line that is over, and reports whether it needs another look.
-func (w *Watch) lookAfterLine(l *line) (busy bool) {
+// finishIfOver ends a line that is over, and reports whether it needs another look.
+func (w *Watch) finishIfOver(l *line) (busy bool) {
 	// What a line's jobs have made stays known for as long as that counts.
-	jobsAreIdle := l.seat == nil && time.Since(l.last) > store.Young
-	if !w.awaits(l) && (jobsAreIdle || w.isOver(l)) {
+	jobsAreIdle := l.tree == nil && time.Since(l.last) > store.Young
+	if !w.hasPendingCall(l) && (jobsAreIdle || w.isOver(l)) {
 		w.finishLater(l)
 		return false
 	}
-	l.rest()
+	l.releaseStore()
 	if l.step != nil && time.Since(l.tidied) > tidyEvery {
 		l.tidied = time.Now()
 		l.step.Tidy(false)
 	}
-	return l.seat == nil || l.seat.group == l || l.seat.endsAtExit
+	return l.tree == nil || l.tree.unnamedLine == l || l.tree.endsAtExit
 }
 
 // isOver reports whether a line has ended without anyone saying so.
 func (w *Watch) isOver(l *line) bool {
-	switch s := l.seat; {
+	switch s := l.tree; {
 	case s == nil:
 		return false
-	case s.group == l:
+	case s.unnamedLine == l:
 		return time.Since(l.lastWork) > pause
 	default:
 		return s.pid != 0 && !s.isAlive()

@@ -7,9 +7,9 @@ import (
 	"safesh/internal/fsx"
 )
 
-// A table forgets its older half when it is full. All of the watch's tables are of
+// A lossyMap forgets its older half when it is full. All of the watch's maps are of
 // a kind where forgetting only keeps more.
-type table[V time.Duration | struct{} | link] struct{ recent, older map[key]V }
+type lossyMap[V time.Duration | struct{} | link] struct{ recent, older map[key]V }
 
 const tableHalf = 40_000
 
@@ -28,7 +28,7 @@ func nameKey(t target) key {
 
 func pathKey(path string) key { return key(maphash.String(seed, path)) }
 
-func (t *table[V]) get(k key) (V, bool) {
+func (t *lossyMap[V]) get(k key) (V, bool) {
 	if value, ok := t.recent[k]; ok {
 		return value, true
 	}
@@ -36,14 +36,14 @@ func (t *table[V]) get(k key) (V, bool) {
 	return value, ok
 }
 
-func (t *table[V]) put(k key, value V) {
+func (t *lossyMap[V]) put(k key, value V) {
 	if t.recent == nil || len(t.recent) >= tableHalf {
 		t.recent, t.older = map[key]V{}, t.recent
 	}
 	t.recent[k] = value
 }
 
-func (t *table[V]) drop(k key) {
+func (t *lossyMap[V]) drop(k key) {
 	delete(t.recent, k)
 	delete(t.older, k)
 }
@@ -52,8 +52,8 @@ func (t *table[V]) drop(k key) {
 type made struct {
 	// expected has the names that were about to be made, and files what was then
 	// found under them. The values are times since the epoch.
-	expected, files table[time.Duration]
-	links           table[link]
+	expected, files lossyMap[time.Duration]
+	links           lossyMap[link]
 }
 
 // A link is a name that the line has given to an older file.

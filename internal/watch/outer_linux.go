@@ -94,8 +94,8 @@ func (o Outer) End(origin state.Origin) (outcome Outcome) {
 	return outcome
 }
 
-func isQuestion(n *notification, f form) bool {
-	return f == formUnlinkat && n.dir(f.dir) == questionDir && uint32(n.arg(f.flags)) == questionFlags
+func isQuestion(n *notification, f signature) bool {
+	return f == sigUnlinkat && n.dir(f.dir) == questionDir && uint32(n.arg(f.flags)) == questionFlags
 }
 
 // answerQuestion lets the call proceed, and so fail, if it has no answer.
@@ -123,7 +123,7 @@ func (c *call) answerQuestion() answer {
 		return answer{}
 	}
 	defer unix.Close(memory)
-	if !c.desk.isWaiting(c.n) {
+	if !c.queue.isWaiting(c.n) {
 		return proceed
 	}
 	n, _ := unix.Pwrite(memory, reply, int64(c.n.argument[4]))
@@ -149,7 +149,7 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 		}
 		return nil, ok
 	}
-	s := c.seats[pid]
+	s := c.trees[pid]
 	origin, ok := state.ParseOrigin(fields[2])
 	switch {
 	case !ok || s == nil || !s.isAlive():
@@ -183,10 +183,10 @@ func (c *call) speaker(named string) (pid int, ok bool) {
 	return 0, false
 }
 
-// join gives a seat to a safesh that runs lines, or with a name, that wraps a program.
+// join gives a tree to a safesh that runs lines, or with a name, that wraps a program.
 func (c *call) join(pid int, session, name string) {
-	s := &seat{role: Shell, session: session, run: c.seatOf(c.process).run}
-	c.seatAt(pid, s)
+	s := &processTree{role: Shell, session: session, run: c.treeOf(c.process).run}
+	c.addTree(pid, s)
 	if name != "" {
 		c.wrap(s, name)
 	}
@@ -203,7 +203,7 @@ func (c *call) describeLine() []byte {
 }
 
 // endFor ends the line of a safesh that has joined, which may be unable to tidy after it.
-func (c *call) endFor(s *seat, origin state.Origin) []byte {
+func (c *call) endFor(s *processTree, origin state.Origin) []byte {
 	l := c.lines[origin.ID]
 	outcome := c.end(s, origin)
 	if outcome.Recorded && l != nil {

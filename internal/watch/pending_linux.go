@@ -27,15 +27,15 @@ type pending struct {
 	mayNotShow bool
 }
 
-func (c *call) await(p *pending) {
+func (c *call) addPending(p *pending) {
 	p.tid = int(c.n.tid)
 	p.number = c.n.number
 	p.since = time.Now()
 	c.pending = append(c.pending, p)
 }
 
-// settle forgets the calls that are over. The thread back, if it is not 0, has just made its next call.
-func (w *Watch) settle(back int) {
+// dropFinishedCalls forgets the calls that are over. The thread back, if it is not 0, has just made its next call.
+func (w *Watch) dropFinishedCalls(back int) {
 	w.pending = slices.DeleteFunc(w.pending, func(p *pending) bool {
 		over := p.tid == back || p.happened() || p.threadHasLeft()
 		if over && p.movesFolder {
@@ -48,11 +48,11 @@ func (w *Watch) settle(back int) {
 // awaitWhile gives the calls that are under way a moment to end, and reports whether it waited.
 func (w *Watch) awaitWhile(matters func(*pending) bool) (waited bool) {
 	isAwaited := func(p *pending) bool { return !p.mayNotShow && matters(p) }
-	for deadline := time.Now().Add(beat); slices.ContainsFunc(w.pending, isAwaited) && time.Now().Before(deadline); {
+	for deadline := time.Now().Add(tickInterval); slices.ContainsFunc(w.pending, isAwaited) && time.Now().Before(deadline); {
 		if waited {
 			time.Sleep(50 * time.Microsecond)
 		}
-		w.settle(0)
+		w.dropFinishedCalls(0)
 		waited = true
 	}
 	return waited
@@ -64,13 +64,13 @@ func (w *Watch) awaitOthersAt(path string) (waited bool) {
 	return w.awaitWhile(func(p *pending) bool { return p.source.Path == path || p.to == path })
 }
 
-// settleAll gives up on a call that takes longer than a moment.
-func (w *Watch) settleAll() {
-	w.settle(0)
+// awaitAllCalls gives up on a call that takes longer than a moment.
+func (w *Watch) awaitAllCalls() {
+	w.dropFinishedCalls(0)
 	w.awaitWhile(func(*pending) bool { return true })
 	for _, p := range w.pending {
 		if p.line != nil {
-			p.line.unsettled = true
+			p.line.hasUnfinishedCall = true
 		}
 	}
 	w.pending = nil
@@ -108,6 +108,6 @@ func (p *pending) threadHasLeft() bool {
 	return overdue // it is running, and no call runs for so long
 }
 
-func (w *Watch) awaits(l *line) bool {
+func (w *Watch) hasPendingCall(l *line) bool {
 	return slices.ContainsFunc(w.pending, func(p *pending) bool { return p.line == l })
 }

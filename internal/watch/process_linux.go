@@ -25,8 +25,8 @@ const maxProcesses = 64
 
 var (
 	errUnreadable = errors.New("safesh may not look into the process that did it")
-	// errMoot is for a call that will fail, or takes nothing that could be kept.
-	errMoot = errors.New("there is nothing to keep")
+	// errNothingToKeep is for a call that will fail, or takes nothing that could be kept.
+	errNothingToKeep = errors.New("there is nothing to keep")
 )
 
 // A process is a watched thread, from one exec to the next.
@@ -37,7 +37,7 @@ type process struct {
 	// These are filled in on first use.
 	program *program
 	env     []string
-	seat    *seat
+	tree    *processTree
 }
 
 // A program is what a process runs.
@@ -63,9 +63,9 @@ func (w *Watch) attach(n *notification) (*process, error) {
 	if p.dir, err = fsx.Open(fsx.Cwd, "/proc/"+strconv.Itoa(tid), unix.O_PATH|unix.O_DIRECTORY, 0); err == nil {
 		p.memory, _ = fsx.Open(p.dir, "mem", unix.O_RDONLY, 0)
 	}
-	if !w.desk.isWaiting(n) {
+	if !w.queue.isWaiting(n) {
 		p.close()
-		return nil, errMoot
+		return nil, errNothingToKeep
 	}
 	w.processes[tid] = p
 	return p, nil
@@ -103,7 +103,7 @@ func (p *process) read(buffer []byte, address uint64) (n int, err error) {
 	}
 	switch n, err = unix.Pread(p.memory, buffer, int64(address&untagged)); {
 	case err != nil:
-		return 0, errMoot
+		return 0, errNothingToKeep
 	case n == 0:
 		return 0, errStale
 	}
@@ -119,7 +119,7 @@ func (p *process) text(address uint64, limit int) (string, error) {
 			return string(buffer[:max(end, 0)]), err
 		}
 		if n < len(buffer) || n >= limit {
-			return "", errMoot
+			return "", errNothingToKeep
 		}
 	}
 }

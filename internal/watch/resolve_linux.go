@@ -63,7 +63,7 @@ func (k *lookup) find(start, path string, follow bool) (target, error) {
 		}
 		path, _ = fsx.ReadLink(t.in.theirs, name)
 		if !k.mayFollow() {
-			return target{}, errMoot
+			return target{}, errNothingToKeep
 		}
 		dirPart, name = splitLast(path)
 		if name == "" {
@@ -78,12 +78,12 @@ func (k *lookup) find(start, path string, follow bool) (target, error) {
 
 // findFolder is find for a path that ends in a dot or two. Only its mode can be changed.
 func (k *lookup) findFolder(from int, start, path string) (target, error) {
-	if path == "" || (k.form.act != actSetMode && k.form.act != actSetModeOfLink) {
-		return target{}, errMoot
+	if path == "" || (k.signature.action != actSetMode && k.signature.action != actSetModeOfLink) {
+		return target{}, errNothingToKeep
 	}
 	folder, err := k.folderAt(from, start, path)
 	if err != nil || folder.path == "/" {
-		return target{}, cmp.Or(err, errMoot)
+		return target{}, cmp.Or(err, errNothingToKeep)
 	}
 	above, err := k.folderAt(folder.theirs, "", "..")
 	if err != nil {
@@ -186,12 +186,12 @@ func (k *lookup) step(dir int, name string) (int, error) {
 	}
 	switch {
 	case !k.mayFollow():
-		return -1, errMoot
+		return -1, errNothingToKeep
 	case kindOf(dir) != procFolder:
 		if path, err := fsx.ReadLink(dir, name); err == nil {
 			return k.walk(dir, path)
 		}
-		return -1, errMoot
+		return -1, errNothingToKeep
 	case name == "self" || name == "thread-self":
 		return fsx.Open(k.process.dir, ".", unix.O_PATH, 0)
 	}
@@ -211,11 +211,11 @@ func (k *lookup) openFile(dir int, link string) (target, error) {
 		return target{}, errUnreadable
 	}
 	if err != nil || stat.Links == 0 || (!stat.Mode.IsFile() && !stat.Mode.IsDir()) {
-		return target{}, errMoot
+		return target{}, errNothingToKeep
 	}
 	path, err := fsx.ReadLink(dir, link)
 	if err != nil {
-		return target{}, errMoot
+		return target{}, errNothingToKeep
 	}
 	// The path is from the top of the process's mounts, whatever its root is.
 	if root, _ := fsx.ReadLink(k.process.dir, "root"); root != "/" {
@@ -223,7 +223,7 @@ func (k *lookup) openFile(dir int, link string) (target, error) {
 	}
 	t, err := (&lookup{call: k.call, root: "root"}).find("", path, false)
 	if err == nil && t.Stat.Inode != stat.Inode {
-		err = errMoot
+		err = errNothingToKeep
 	}
 	return t, err
 }

@@ -21,27 +21,27 @@ import (
 // A Watch is a listener, and all that it knows of the processes below it.
 type Watch struct {
 	config Config
-	desk   *desk
-	// stripped is set if the filter has taken setuid away.
-	stripped bool
-	isHeir   bool
-	// leader is the first watched process, or 0 while it is being started.
-	leader atomic.Int64
-	// crowded is set while a call holds up the others. spare counts the listeners that
+	queue  *queue
+	// noNewPrivs is set if the filter has taken setuid away.
+	noNewPrivs  bool
+	isSuccessor bool
+	// firstPID is the first watched process, or 0 while it is being started.
+	firstPID atomic.Int64
+	// isConcurrent is set while a call holds up the others. extraListeners counts the listeners that
 	// have stepped in, and skipped the calls that could wait no longer.
-	crowded        atomic.Bool
-	spare, skipped atomic.Int64
-	// hasServer is set once a FUSE server is among the watched. It is then crowded for good.
+	isConcurrent            atomic.Bool
+	extraListeners, skipped atomic.Int64
+	// hasServer is set once a FUSE server is among the watched. It is then concurrent for good.
 	hasServer atomic.Bool
 	// ticking is set while a tick is to come.
 	ticking atomic.Bool
 
-	// turn guards all that follows.
-	turn      turn
-	guardian  parent.Helper
-	store     *store.Store
-	processes map[int]*process
-	folders   folders
+	// lock guards all that follows.
+	lock       timedLock
+	supervisor parent.Helper
+	store      *store.Store
+	processes  map[int]*process
+	folders    folders
 	// foldersMoved is set if the paths of those may have changed.
 	foldersMoved bool
 	pending      []*pending
@@ -49,26 +49,26 @@ type Watch struct {
 	latest       *line
 	// isChurn is set once there is a wrapped program.
 	isChurn func(path string) bool
-	// home is the seat of whatever has no other, and seats are those of some
+	// rootTree is the tree of whatever has no other, and trees are those of some
 	// processes with all that is below them.
-	home  *seat
-	seats map[int]*seat
+	rootTree *processTree
+	trees    map[int]*processTree
 }
 
-func newWatch(config Config, d *desk) *Watch {
+func newWatch(config Config, d *queue) *Watch {
 	w := &Watch{
-		config: config, desk: d, turn: turn{free: make(chan struct{}, 1)},
-		processes: map[int]*process{}, lines: map[string]*line{}, seats: map[int]*seat{},
+		config: config, queue: d, lock: timedLock{free: make(chan struct{}, 1)},
+		processes: map[int]*process{}, lines: map[string]*line{}, trees: map[int]*processTree{},
 	}
-	w.turn.give()
+	w.lock.release()
 	w.folders.project = config.Line.Project
-	w.home = &seat{role: config.Role, session: config.Line.Session}
+	w.rootTree = &processTree{role: config.Role, session: config.Line.Session}
 	switch config.Role {
 	case OneLine:
-		w.home.origin = config.Line.Origin
-		w.home.scope = config.Scope
+		w.rootTree.origin = config.Line.Origin
+		w.rootTree.scope = config.Scope
 	case Wrapped:
-		w.wrap(w.home, config.Name)
+		w.wrap(w.rootTree, config.Name)
 	}
 	return w
 }
@@ -76,10 +76,10 @@ func newWatch(config Config, d *desk) *Watch {
 // Start calls fork on a thread that has the filter, and watches the process that it
 // returns. After an *UnavailableError, fork has not been called.
 func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, err error) {
-	memory, err := newPage()
-	var d *desk
+	memory, err := newSharedMemory()
+	var d *queue
 	if err == nil {
-		d, err = openDesk(memory)
+		d, err = openQueue(memory)
 	}
 	if err != nil {
 		return nil, 0, &UnavailableError{err.Error()}
@@ -98,7 +98,7 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	forked := make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // for good: nothing else may run with the filter
-		if d.listener, w.stripped, err = install(); err == nil {
+		if d.listener, w.noNewPrivs, err = install(); err == nil {
 			// Under Yama only an ancestor may read a process, so orphans have to stay ours.
 			_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 			go w.listen()
@@ -114,60 +114,60 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	if err != nil {
 		return nil, 0, err
 	}
-	w.leader.Store(int64(pid))
+	w.firstPID.Store(int64(pid))
 	time.AfterFunc(parent.Brief, w.tick)
 	return w, pid, nil
 }
 
 // holdCallsFor lets no call go on until the line's step has begun. That has a time limit of its own.
 func (w *Watch) holdCallsFor(step func() Step) {
-	<-w.turn.free
+	<-w.lock.free
 	go func() {
-		defer w.turn.give()
-		w.lineAt(w.home).step = step()
+		defer w.lock.release()
+		w.lineAt(w.rootTree).step = step()
 	}()
 }
 
 // Begin says that the Shell is about to run a line.
 func (w *Watch) Begin(origin state.Origin, scope Scope) {
-	if w.turn.take(nil) {
-		defer w.turn.give()
-		w.begin(w.home, origin, scope)
+	if w.lock.acquire(nil) {
+		defer w.lock.release()
+		w.begin(w.rootTree, origin, scope)
 	}
 }
 
 // End says that a line is over, though jobs of it may go on.
 func (w *Watch) End(origin state.Origin) Outcome {
-	if !w.turn.take(nil) {
+	if !w.lock.acquire(nil) {
 		return Outcome{}
 	}
-	defer w.turn.give()
+	defer w.lock.release()
 	if w.config.Role == Shell {
-		w.seatJobs(origin)
+		w.addJobTrees(origin)
 	}
-	return w.end(w.home, origin)
+	return w.end(w.rootTree, origin)
 }
 
 // Reap collects the orphans that have ended. The caller must have no child of its own
 // running, except in its own process group while the watched ones are in another session.
 func (w *Watch) Reap() {
-	if w.turn.take(nil) {
-		defer w.turn.give()
+	if w.lock.acquire(nil) {
+		defer w.lock.release()
 		w.reap()
 	}
 }
 
-// reap returns the children that are left, apart from the leader and the guardian.
+// reap returns the children that are left, apart from the first process and the supervisor.
 func (w *Watch) reap() (others []int) {
-	leader := int(w.leader.Load())
+	leader := int(w.firstPID.Load())
 	ours, _ := unix.Getsid(0)
 	theirs, err := unix.Getsid(leader)
 	apart := w.config.Role == Shell && err == nil && theirs != ours
-	if w.guardian.PID() != 0 && !w.guardian.Alive() {
-		w.keepGuardian()
+	if w.supervisor.PID() != 0 && !w.supervisor.Alive() {
+		w.ensureSupervisor()
 	}
 	return slices.DeleteFunc(parent.Children(os.Getpid()), func(child int) bool {
-		if session, _ := unix.Getsid(child); child == leader || child == w.guardian.PID() || (apart && session == ours) {
+		if session, _ := unix.Getsid(child); child == leader || child == w.supervisor.PID() || (apart && session == ours) {
 			return true
 		}
 		ended, _ := syscall.Wait4(child, nil, syscall.WNOHANG, nil)
@@ -175,18 +175,18 @@ func (w *Watch) reap() (others []int) {
 	})
 }
 
-// Close is for when the leader has ended, and safesh is about to. Watched processes
-// that are still running pass to an heir.
+// Close is for when the first process has ended, and safesh is about to. Watched processes
+// that are still running pass to a successor.
 func (w *Watch) Close() {
-	if !w.turn.take(nil) {
-		return // the guardian takes over
+	if !w.lock.acquire(nil) {
+		return // the supervisor takes over
 	}
-	// The turn is not given back: any call from now on is the heir's.
+	// The lock is not released: any call from now on is the successor's.
 	deserted := len(w.reap()) == 0 && fsx.Exists(parent.ChildrenFile(os.Getpid()))
 	w.finishAll()
 	if deserted {
-		w.guardian.Dismiss()
+		w.supervisor.Dismiss()
 	} else {
-		w.keepGuardian()
+		w.ensureSupervisor()
 	}
 }

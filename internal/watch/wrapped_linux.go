@@ -21,9 +21,9 @@ type run struct {
 	began int64
 }
 
-// wrap makes a seat that of a wrapped program. Its logs and caches go into a line
+// wrap makes a tree that of a wrapped program. Its logs and caches go into a line
 // apart, so that taking back one of its edits does not take those back under it.
-func (w *Watch) wrap(s *seat, name string) {
+func (w *Watch) wrap(s *processTree, name string) {
 	s.role = Wrapped
 	s.name = name
 	if s.run == nil {
@@ -32,47 +32,47 @@ func (w *Watch) wrap(s *seat, name string) {
 	dir, isCache := w.dirOf(s), w.baseStore().IsChurn
 	w.isChurn = func(path string) bool { return isCache(path) || s.run.isMountPoint(dir, path) }
 	churn := places.Begin("", name+" (its own files)", dir)
-	s.churn = &seat{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
+	s.churn = &processTree{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
 }
 
-// seatShell makes a line of each command that a wrapped program gives to a shell. The
+// addShellTree makes a line of each command that a wrapped program gives to a shell. The
 // program itself is no line, even if it is a shell.
-func (c *call) seatShell(path string) {
+func (c *call) addShellTree(path string) {
 	p, found := session.Find(threadGroup(c.process))
 	if !found {
 		return
 	}
-	if wrapper := c.seats[p.Parent]; isWrapper(wrapper) && !c.hasSeat(p) {
-		c.seatProgram(p, wrapper, wrapper.name)
+	if wrapper := c.trees[p.Parent]; isWrapper(wrapper) && !c.isTreeRoot(p) {
+		c.addProgramTree(p, wrapper, wrapper.name)
 	}
 	name := filepath.Base(path)
 	isAgent := agents.IsProgram(name)
 	if !isAgent && !strings.HasSuffix(name, "sh") {
 		return
 	}
-	switch above := c.seatOf(c.process); {
+	switch above := c.treeOf(c.process); {
 	case above.run == nil:
 	case isAgent && !c.isBelowAgent(p): // a launcher has started it
-		c.seatProgram(p, above, name)
-	case p.PID == above.pid, p.PID == int(c.leader.Load()):
+		c.addProgramTree(p, above, name)
+	case p.PID == above.pid, p.PID == int(c.firstPID.Load()):
 	case above.role == Wrapped && c.config.Command != nil:
-		c.seatCommand(path, p, above)
+		c.addCommandTree(path, p, above)
 	}
 }
 
-// isWrapper reports whether a seat is that of a safesh wrap that has joined this watch.
-func isWrapper(s *seat) bool {
+// isWrapper reports whether a tree is that of a safesh wrap that has joined this watch.
+func isWrapper(s *processTree) bool {
 	return s != nil && s.role == Wrapped && programAt(fsx.Cwd, "/proc/"+strconv.Itoa(s.pid)+"/").isSafesh
 }
 
-func (w *Watch) hasSeat(p session.Process) bool {
-	s := w.seats[p.PID]
+func (w *Watch) isTreeRoot(p session.Process) bool {
+	s := w.trees[p.PID]
 	return s != nil && s.started == p.Started
 }
 
-func (w *Watch) seatProgram(p session.Process, above *seat, name string) {
-	s := &seat{session: above.session, run: above.run}
-	w.seatAt(p.PID, s)
+func (w *Watch) addProgramTree(p session.Process, above *processTree, name string) {
+	s := &processTree{session: above.session, run: above.run}
+	w.addTree(p.PID, s)
 	w.wrap(s, name)
 }
 
@@ -80,33 +80,33 @@ func (w *Watch) seatProgram(p session.Process, above *seat, name string) {
 // sandbox or in place of find.
 func (w *Watch) isBelowAgent(p session.Process) bool {
 	for q := range session.Lineage(p.PID) {
-		if w.hasSeat(q) && agents.IsProgram(w.seats[q.PID].name) {
+		if w.isTreeRoot(q) && agents.IsProgram(w.trees[q.PID].name) {
 			return true
 		}
 	}
-	return agents.IsProgram(w.home.name)
+	return agents.IsProgram(w.rootTree.name)
 }
 
-func (c *call) seatCommand(path string, p session.Process, above *seat) {
+func (c *call) addCommandTree(path string, p session.Process, above *processTree) {
 	argv := c.process.texts(c.n.argument[1])
 	if len(argv) == 0 {
 		return
 	}
 	argv[0] = path
 	getenv := session.Lookup(c.process.texts(c.n.argument[2]))
-	dir := c.dirOf(&seat{pid: p.PID})
+	dir := c.dirOf(&processTree{pid: p.PID})
 	if command, scope, isLine := c.config.Command(argv, dir, getenv); isLine {
 		who := session.Within(session.ID(above.session), getenv, p.Parent)
-		s := &seat{endsAtExit: true, session: string(who), run: above.run}
-		c.seatAt(p.PID, s)
+		s := &processTree{endsAtExit: true, session: string(who), run: above.run}
+		c.addTree(p.PID, s)
 		scope.MayWrite = false // the shell may be a safesh, which begins a line of its own
 		c.begin(s, places.Begin("", command, dir), scope)
 	}
 }
 
-// seatInRun returns the seat that a wrapped program has given to a process above p,
+// treeInRun returns the tree that a wrapped program has given to a process above p,
 // after the line that p's environment names had begun. It is nil if there is none.
-func (w *Watch) seatInRun(p session.Process) *seat {
+func (w *Watch) treeInRun(p session.Process) *processTree {
 	if w.isChurn == nil {
 		return nil
 	}
@@ -115,21 +115,21 @@ func (w *Watch) seatInRun(p session.Process) *seat {
 		if session.Lookup(q.Environment())(state.OriginVar) != origin {
 			break
 		}
-		if s := w.seats[q.PID]; w.hasSeat(q) && s.run != nil {
+		if s := w.trees[q.PID]; w.isTreeRoot(q) && s.run != nil {
 			return s
 		}
 	}
 	return nil
 }
 
-// partEdits ends an agent's step of edits when it comes to one of those files again, in place or
+// splitEdits ends an agent's step of edits when it comes to one of those files again, in place or
 // by a temporary name beside it. So each version is kept, however soon the next follows.
-func (c *call) partEdits(t target) {
+func (c *call) splitEdits(t target) {
 	if c.isChurn == nil || strings.Contains(t.Path, "/.git/") {
 		return
 	}
-	s := c.seatOf(c.process)
-	if s.role != Wrapped || s.group == nil || !agents.IsProgram(s.name) || c.awaits(s.group) {
+	s := c.treeOf(c.process)
+	if s.role != Wrapped || s.unnamedLine == nil || !agents.IsProgram(s.name) || c.hasPendingCall(s.unnamedLine) {
 		return
 	}
 	isEditedAgain := func(path string) bool {
@@ -139,8 +139,8 @@ func (c *call) partEdits(t target) {
 		stat, err := fsx.Lstat(path)
 		return err == nil && stat.Mode.IsFile() && stat.Size > 0 && !fsx.IsOpenForWriting(path)
 	}
-	if slices.ContainsFunc(s.group.edited, isEditedAgain) {
-		c.finishLater(s.group)
+	if slices.ContainsFunc(s.unnamedLine.edited, isEditedAgain) {
+		c.finishLater(s.unnamedLine)
 	}
 }
 
@@ -166,7 +166,7 @@ func (c *call) placeholderFlags(t target) store.Flags {
 	if c.isChurn == nil {
 		return 0
 	}
-	if s := c.seatOf(c.process); s.role == Wrapped && s.run.isNewAndEmpty(t.Stat) {
+	if s := c.treeOf(c.process); s.role == Wrapped && s.run.isNewAndEmpty(t.Stat) {
 		return store.Routine
 	}
 	return 0
@@ -175,7 +175,7 @@ func (c *call) placeholderFlags(t target) store.Flags {
 // endRun finishes all the lines of a wrapped program.
 func (w *Watch) endRun(r *run) {
 	for _, l := range w.lines {
-		if cmp.Or(l.seat, w.home).run == r {
+		if cmp.Or(l.tree, w.rootTree).run == r {
 			w.finishLater(l)
 		}
 	}

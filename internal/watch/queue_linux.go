@@ -48,60 +48,60 @@ var proceed = answer{flags: unix.SECCOMP_USER_NOTIF_FLAG_CONTINUE}
 
 func failWith(errno unix.Errno) answer { return answer{errno: -int32(errno)} }
 
-// A place holds one notification from before it is received until it is answered.
-type place struct {
+// A slot holds one notification from before it is received until it is answered.
+type slot struct {
 	notification
-	// inherited is set once an heir has taken it up.
+	// inherited is set once a successor has taken it up.
 	inherited bool
 }
 
-// pageVersion changes with the layout of a page.
-const pageVersion = 1
+// layoutVersion changes with the layout of sharedMemory.
+const layoutVersion = 1
 
-// A page is memory that outlives a listener. The kernel delivers each call straight
-// into it, so an heir finds whatever was not answered.
-type page struct {
-	version, legacySize uint32
-	places              [512]place
-	legacy              [64 << 10]byte
+// A sharedMemory is memory that outlives a listener. The kernel delivers each call straight
+// into it, so a successor finds whatever was not answered.
+type sharedMemory struct {
+	version, handoverSize uint32
+	slots                 [512]slot
+	handover              [64 << 10]byte
 }
 
-// A desk is where calls arrive and are answered.
-type desk struct {
-	listener, memory int
-	page             *page
+// A queue is where calls arrive and are answered.
+type queue struct {
+	listener, memoryFD int
+	shared             *sharedMemory
 
 	mu sync.Mutex
-	// free are places that have been used, and unused is the first that has not.
-	free   []*place
+	// free are slots that have been used, and unused is the first that has not.
+	free   []*slot
 	unused int
 	freed  sync.Cond
 }
 
-func newPage() (memory int, err error) {
+func newSharedMemory() (memory int, err error) {
 	if memory, err = unix.MemfdCreate("safesh-watch", unix.MFD_CLOEXEC); err != nil {
 		return 0, os.NewSyscallError("memfd_create", err)
 	}
-	if err = unix.Ftruncate(memory, int64(unsafe.Sizeof(page{}))); err != nil {
+	if err = unix.Ftruncate(memory, int64(unsafe.Sizeof(sharedMemory{}))); err != nil {
 		unix.Close(memory)
 	}
 	return memory, os.NewSyscallError("ftruncate", err)
 }
 
-func openDesk(memory int) (*desk, error) {
-	bytes, err := unix.Mmap(memory, 0, int(unsafe.Sizeof(page{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
+func openQueue(memory int) (*queue, error) {
+	bytes, err := unix.Mmap(memory, 0, int(unsafe.Sizeof(sharedMemory{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
-	d := &desk{memory: memory, page: (*page)(unsafe.Pointer(&bytes[0]))}
+	d := &queue{memoryFD: memory, shared: (*sharedMemory)(unsafe.Pointer(&bytes[0]))}
 	d.freed.L = &d.mu
 	return d, nil
 }
 
-func (d *desk) takePlace() (p *place) {
+func (d *queue) takeSlot() (p *slot) {
 	d.mu.Lock()
 	defer d.mu.Unlock()
-	for len(d.free) == 0 && d.unused == len(d.page.places) {
+	for len(d.free) == 0 && d.unused == len(d.shared.slots) {
 		d.freed.Wait()
 	}
 	if last := len(d.free) - 1; last >= 0 {
@@ -110,33 +110,33 @@ func (d *desk) takePlace() (p *place) {
 		return p
 	}
 	d.unused++
-	return &d.page.places[d.unused-1]
+	return &d.shared.slots[d.unused-1]
 }
 
 // receive waits for a call. It returns nil when no watched process is left.
-func (d *desk) receive() *place {
-	p := d.takePlace()
+func (d *queue) receive() *slot {
+	p := d.takeSlot()
 	for {
-		*p = place{}
+		*p = slot{}
 		switch err := d.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
 		case err == nil:
 			return p
 		case errors.Is(err, unix.EINTR):
-		case errors.Is(err, unix.EBADF), d.isDeserted(0): // or else the caller was interrupted
+		case errors.Is(err, unix.EBADF), d.hasNoCallers(0): // or else the caller was interrupted
 			return nil
 		}
 	}
 }
 
-// reply answers a call, and frees its place.
-func (d *desk) reply(p *place, a answer) {
+// reply answers a call, and frees its slot.
+func (d *queue) reply(p *slot, a answer) {
 	a.id = p.id
 	for errors.Is(d.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
 	}
 	d.release(p)
 }
 
-func (d *desk) release(p *place) {
+func (d *queue) release(p *slot) {
 	d.mu.Lock()
 	d.free = append(d.free, p)
 	d.mu.Unlock()
@@ -144,7 +144,7 @@ func (d *desk) release(p *place) {
 }
 
 // isWaiting reports whether a call still waits, so that its thread ID is still its own.
-func (d *desk) isWaiting(n *notification) bool {
+func (d *queue) isWaiting(n *notification) bool {
 	// The number that Linux has taken since 5.0. It has a second one since 5.9.
 	const idValid = 0x80082102
 	for {
@@ -154,15 +154,15 @@ func (d *desk) isWaiting(n *notification) bool {
 	}
 }
 
-// isDeserted waits so many milliseconds, or with -1 for ever, for the last watched
+// hasNoCallers waits so many milliseconds, or with -1 for ever, for the last watched
 // process to be gone.
-func (d *desk) isDeserted(timeout int) bool {
+func (d *queue) hasNoCallers(timeout int) bool {
 	wanted := []unix.PollFd{{Fd: int32(d.listener)}}
 	_, _ = unix.Poll(wanted, timeout)
 	return wanted[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
 }
 
-func (d *desk) ioctl(request uintptr, data unsafe.Pointer) error {
+func (d *queue) ioctl(request uintptr, data unsafe.Pointer) error {
 	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(d.listener), request, uintptr(data)); errno != 0 {
 		return errno
 	}

@@ -17,19 +17,19 @@ import (
 // betweenLines names what happens in a shell while no line is running.
 const betweenLines = "(between commands)"
 
-// A seat says which line the calls of some processes belong to.
-type seat struct {
+// A processTree says which line the calls of some processes belong to.
+type processTree struct {
 	role    Role
 	session string
 	// origin is the line that runs there. Without one, calls fall into lines by their
-	// pauses, of which group is the latest.
-	origin state.Origin
-	scope  Scope
-	group  *line
-	// A Wrapped program has a name for those, and a seat apart for its churn.
+	// pauses, of which unnamedLine is the latest.
+	origin      state.Origin
+	scope       Scope
+	unnamedLine *line
+	// A Wrapped program has a name for those, and a tree apart for its churn.
 	name  string
-	churn *seat
-	// run is shared by all the seats below a wrapped program.
+	churn *processTree
+	// run is shared by all the trees below a wrapped program.
 	run *run
 	// pid is the process that it is for, if not all, and started tells that from a later one.
 	pid     int
@@ -40,70 +40,70 @@ type seat struct {
 	unattended bool
 }
 
-func (s *seat) isAlive() bool {
+func (s *processTree) isAlive() bool {
 	p, ok := session.Find(s.pid)
 	return ok && p.Started == s.started
 }
 
-// seatAt gives a process, with all that is below it, a seat of its own.
-func (w *Watch) seatAt(pid int, s *seat) {
+// addTree gives a process, with all that is below it, a tree of its own.
+func (w *Watch) addTree(pid int, s *processTree) {
 	const worthPruning = 256
-	if len(w.seats) >= worthPruning && len(w.seats)%(worthPruning/4) == 0 {
-		for pid, other := range w.seats {
+	if len(w.trees) >= worthPruning && len(w.trees)%(worthPruning/4) == 0 {
+		for pid, other := range w.trees {
 			if !other.isAlive() {
-				delete(w.seats, pid)
+				delete(w.trees, pid)
 			}
 		}
 	}
 	p, _ := session.Find(pid)
 	s.pid = pid
 	s.started = p.Started
-	w.seats[pid] = s
+	w.trees[pid] = s
 	for _, p := range w.processes {
-		p.seat = nil
+		p.tree = nil
 	}
 }
 
-// seatOf goes up from a process to the first that has a seat, or that a front end has
+// treeOf goes up from a process to the first that has a tree, or that a front end has
 // told its line.
-func (w *Watch) seatOf(p *process) *seat {
-	if p.seat != nil {
-		return p.seat
+func (w *Watch) treeOf(p *process) *processTree {
+	if p.tree != nil {
+		return p.tree
 	}
-	p.seat = w.home
-	if len(w.seats) == 0 && w.config.Role == OneLine && !w.isHeir {
-		return p.seat
+	p.tree = w.rootTree
+	if len(w.trees) == 0 && w.config.Role == OneLine && !w.isSuccessor {
+		return p.tree
 	}
 	for q := range session.Lineage(threadGroup(p)) {
-		if s := w.seats[q.PID]; s != nil && s.started == q.Started {
-			p.seat = s
+		if s := w.trees[q.PID]; s != nil && s.started == q.Started {
+			p.tree = s
 			break
 		}
 		if q.PID == os.Getpid() {
 			break
 		}
-		if s := w.seatNamedIn(session.Lookup(q.Environment())); s != nil {
-			p.seat = cmp.Or(w.seatInRun(q), s)
+		if s := w.treeNamedIn(session.Lookup(q.Environment())); s != nil {
+			p.tree = cmp.Or(w.treeInRun(q), s)
 			break
 		}
 	}
-	return p.seat
+	return p.tree
 }
 
-func (w *Watch) seatNamedIn(getenv func(string) string) *seat {
+func (w *Watch) treeNamedIn(getenv func(string) string) *processTree {
 	origin, ok := state.ParseOrigin(getenv(state.OriginVar))
 	if !ok || origin.Command == "" || !places.IsID(origin.ID) || getenv(places.StateVar) != w.config.Line.StateDir {
 		return nil
 	}
-	if origin.ID == w.home.origin.ID {
-		return w.home
+	if origin.ID == w.rootTree.origin.ID {
+		return w.rootTree
 	}
-	for _, s := range w.seats {
+	for _, s := range w.trees {
 		if s.origin.ID == origin.ID {
 			return s
 		}
 	}
-	return &seat{origin: origin, session: getenv(session.Var), isJob: true}
+	return &processTree{origin: origin, session: getenv(session.Var), isJob: true}
 }
 
 // threadGroup returns the process that a thread is part of.
@@ -114,14 +114,14 @@ func threadGroup(p *process) int {
 	return p.tid
 }
 
-// lineAt returns the line that a call from a seat is part of.
-func (w *Watch) lineAt(s *seat) *line {
+// lineAt returns the line that a call from a tree is part of.
+func (w *Watch) lineAt(s *processTree) *line {
 	now := time.Now()
-	l := s.group
+	l := s.unnamedLine
 	if s.origin.ID != "" {
 		l = w.lines[s.origin.ID]
 	}
-	if l != nil && now.Sub(l.since) > longest && !w.awaits(l) {
+	if l != nil && now.Sub(l.since) > longest && !w.hasPendingCall(l) {
 		w.finishLater(l)
 		l = nil
 	}
@@ -138,11 +138,11 @@ func (w *Watch) lineAt(s *seat) *line {
 		}
 		l = w.newLine(s.origin, s.session, kind, Scope{IsPart: true, Names: s.scope.Names})
 		if !s.isJob {
-			l.seat = s
+			l.tree = s
 		}
 	case s.origin.ID != "":
 		l = w.newLine(s.origin, s.session, store.Line, s.scope)
-		l.seat = s
+		l.tree = s
 	default:
 		kind := store.Unattended
 		if s.role == Wrapped {
@@ -150,8 +150,8 @@ func (w *Watch) lineAt(s *seat) *line {
 		}
 		origin := places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s))
 		l = w.newLine(origin, s.session, kind, Scope{IsPart: kind == store.Unattended})
-		l.seat = s
-		s.group = l
+		l.tree = s
+		s.unnamedLine = l
 	}
 	w.latest = l
 	l.last = now
@@ -161,16 +161,16 @@ func (w *Watch) lineAt(s *seat) *line {
 // finishOthers notes what the lines that are over have left, before another changes it.
 func (w *Watch) finishOthers(next *line) {
 	for _, l := range w.lines {
-		if l != next && !w.awaits(l) && (w.isOver(l) || l.isQuietJob()) {
+		if l != next && !w.hasPendingCall(l) && (w.isOver(l) || l.isQuietJob()) {
 			w.finishLater(l)
 		}
 	}
 }
 
-func (w *Watch) dirOf(s *seat) string {
+func (w *Watch) dirOf(s *processTree) string {
 	pid := s.pid
 	if pid == 0 {
-		pid = int(w.leader.Load())
+		pid = int(w.firstPID.Load())
 	}
 	if dir, err := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(pid, "cwd")); err == nil && fsx.Exists(dir) {
 		return dir
@@ -178,27 +178,27 @@ func (w *Watch) dirOf(s *seat) string {
 	return w.config.Line.Dir
 }
 
-// begin also ends what the seats had been doing without a line.
-func (w *Watch) begin(s *seat, origin state.Origin, scope Scope) {
-	w.settle(0)
+// begin also ends what the trees had been doing without a line.
+func (w *Watch) begin(s *processTree, origin state.Origin, scope Scope) {
+	w.dropFinishedCalls(0)
 	for _, l := range w.lines {
-		isGroup := l.seat != nil && l.seat.group == l
-		if !w.awaits(l) && (isGroup || w.isOver(l) || l.isQuietJob()) {
+		isGroup := l.tree != nil && l.tree.unnamedLine == l
+		if !w.hasPendingCall(l) && (isGroup || w.isOver(l) || l.isQuietJob()) {
 			w.finishLater(l)
 		}
 	}
 	s.origin = origin
 	s.scope = scope
 	for _, p := range w.processes {
-		p.seat = nil
+		p.tree = nil
 	}
 	if scope.MayWrite {
 		w.lineAt(s).open()
 	}
 }
 
-func (w *Watch) end(s *seat, origin state.Origin) (outcome Outcome) {
-	w.settleAll()
+func (w *Watch) end(s *processTree, origin state.Origin) (outcome Outcome) {
+	w.awaitAllCalls()
 	w.folders.forget()
 	if w.skipped.Swap(0) > 0 {
 		w.lineAt(s).miss("", errSkipped)
@@ -219,12 +219,12 @@ func (w *Watch) end(s *seat, origin state.Origin) (outcome Outcome) {
 	return outcome
 }
 
-// seatJobs leaves the shell's new jobs with the line that started them.
-func (w *Watch) seatJobs(origin state.Origin) {
-	leader := int(w.leader.Load())
+// addJobTrees leaves the shell's new jobs with the line that started them.
+func (w *Watch) addJobTrees(origin state.Origin) {
+	leader := int(w.firstPID.Load())
 	for _, pid := range append(parent.Children(leader), w.reap()...) {
-		if s := w.seats[pid]; s == nil || !s.isAlive() {
-			w.seatAt(pid, &seat{origin: origin, scope: w.home.scope, session: w.home.session, isJob: true})
+		if s := w.trees[pid]; s == nil || !s.isAlive() {
+			w.addTree(pid, &processTree{origin: origin, scope: w.rootTree.scope, session: w.rootTree.session, isJob: true})
 		}
 	}
 }

@@ -12,34 +12,34 @@ import (
 	"safesh/internal/parent"
 )
 
-// The descriptors that a guardian holds.
+// The descriptors that a supervisor holds.
 const (
-	heirListener = 3 + iota
-	heirMemory
-	heirProgram
+	successorListener = 3 + iota
+	successorMemory
+	successorProgram
 )
 
-// A legacy is what an heir has to know.
-type legacy struct {
+// A handover is what a successor has to know.
+type handover struct {
 	Role Role
 	// These are bytes, as paths need not be UTF-8.
 	Origin, Session, Home, StateDir, Config, Temp []byte
 }
 
-// keepGuardian makes sure that there is one. Without it, the watched processes would
+// ensureSupervisor makes sure that there is one. Without it, the watched processes would
 // fail once this one has gone.
-func (w *Watch) keepGuardian() {
-	if w.guardian.PID() != 0 || (w.leader.Load() == 0 && !w.isHeir) {
+func (w *Watch) ensureSupervisor() {
+	if w.supervisor.PID() != 0 || (w.firstPID.Load() == 0 && !w.isSuccessor) {
 		return
 	}
-	line, page := w.config.Line, w.desk.page
+	line, page := w.config.Line, w.queue.shared
 	if page.version == 0 {
-		text, _ := json.Marshal(legacy{ // it has nothing that could fail
+		text, _ := json.Marshal(handover{ // it has nothing that could fail
 			w.config.Role, []byte(line.String()), []byte(line.Session),
 			[]byte(line.Home), []byte(line.StateDir), []byte(line.Config), []byte(line.Temp),
 		})
-		page.legacySize = uint32(copy(page.legacy[:], text))
-		page.version = pageVersion
+		page.handoverSize = uint32(copy(page.handover[:], text))
+		page.version = layoutVersion
 	}
 	program, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -47,21 +47,21 @@ func (w *Watch) keepGuardian() {
 	}
 	defer unix.Close(program)
 	// If this fails, the next call tries again.
-	w.guardian, _ = parent.StartHelper(parent.Script("guardian"), []int{w.desk.listener, w.desk.memory, program}, true, HeirFlag)
+	w.supervisor, _ = parent.StartHelper(parent.Script("supervisor"), []int{w.queue.listener, w.queue.memoryFD, program}, true, HeirFlag)
 }
 
-// Inherit is the heir. It listens until no watched process is left.
+// Inherit is the successor. It listens until no watched process is left.
 func Inherit(begin Beginner) (status int) {
-	d, err := openDesk(heirMemory)
-	var left legacy
-	if err != nil || d.page.version != pageVersion || json.Unmarshal(d.page.legacy[:d.page.legacySize], &left) != nil {
+	d, err := openQueue(successorMemory)
+	var left handover
+	if err != nil || d.shared.version != layoutVersion || json.Unmarshal(d.shared.handover[:d.shared.handoverSize], &left) != nil {
 		return 1
 	}
-	d.listener = heirListener
-	unix.CloseOnExec(heirListener)
-	unix.CloseOnExec(heirMemory)
-	unix.Close(heirProgram)
-	// What ends the watched processes ends the heir, and nothing else should.
+	d.listener = successorListener
+	unix.CloseOnExec(successorListener)
+	unix.CloseOnExec(successorMemory)
+	unix.Close(successorProgram)
+	// What ends the watched processes ends the successor, and nothing else should.
 	signal.Ignore(unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM)
 	name := []byte("safesh\x00")
 	_ = unix.Prctl(unix.PR_SET_NAME, uintptr(unsafe.Pointer(&name[0])), 0, 0, 0)
@@ -72,30 +72,30 @@ func Inherit(begin Beginner) (status int) {
 		left.Role = Shell // the program has ended
 	}
 	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session)), Begin: begin}, d)
-	w.isHeir = true
-	w.home.isJob = true
-	if !d.isDeserted(0) {
+	w.isSuccessor = true
+	w.rootTree.isJob = true
+	if !d.hasNoCallers(0) {
 		w.takeOver()
-		for !d.isDeserted(-1) {
+		for !d.hasNoCallers(-1) {
 		}
 	}
-	if w.turn.take(nil) {
+	if w.lock.acquire(nil) {
 		if left.Role == OneLine {
-			w.lineAt(w.home).open() // it may have been cut short
+			w.lineAt(w.rootTree).open() // it may have been cut short
 		}
 		w.finishAll()
-		w.guardian.Dismiss()
+		w.supervisor.Dismiss()
 	}
 	return 0
 }
 
 // takeOver answers the calls that the last listener had in hand, and then the new ones.
 func (w *Watch) takeOver() {
-	w.keepGuardian()
-	d := w.desk
-	d.unused = len(d.page.places)
-	for i := range d.page.places {
-		switch p := &d.page.places[i]; {
+	w.ensureSupervisor()
+	d := w.queue
+	d.unused = len(d.shared.slots)
+	for i := range d.shared.slots {
+		switch p := &d.shared.slots[i]; {
 		case p.id == 0 || !d.isWaiting(&p.notification):
 			d.release(p)
 		case p.inherited: // it may be what ended the last one
