@@ -70,7 +70,8 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 		}
 	}
 	// Of a tool's folder, only its being there counts.
-	if old.Mode.IsDir() && now.Mode.IsDir() && (!old.Whole || old.Left == leftRoutine || old.SameInode(now.Version)) {
+	countsAsSame := !old.Whole || old.Left == leftRoutine || old.SameInode(now.Version)
+	if old.Mode.IsDir() && now.Mode.IsDir() && countsAsSame {
 		old.Whole = false
 		now.Whole = false
 	}

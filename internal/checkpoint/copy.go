@@ -60,7 +60,8 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 		return
 	}
 	// It may be only its mode that has changed, so what is kept stands until it is read again.
-	isOldObject := old.Item != "" && isGitObject(e.Path) && old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
+	isSameFile := old.Inode == e.Stat.Inode && old.Size == e.Stat.Size
+	isOldObject := old.Item != "" && isSameFile && isGitObject(e.Path)
 	if old.IsKept() && (isOldObject || old.IsUntouched(entry.Version)) {
 		entry.Version = entry.WithContentOf(old.Version)
 		if isOldObject || (unchanged && old.Left == notLeft) {

@@ -201,7 +201,8 @@ func (r *reader) read(v visit) (below []visit, ok bool) {
 			old = rest[0]
 		}
 		stat, err := fsx.StatAt(dir, name)
-		if err == nil && !stat.Mode.IsDir() && old.Matches(stat) && old.Left == notLeft && !r.hasNewRules {
+		isSettled := !old.Mode.IsDir() && old.Left == notLeft && !r.hasNewRules
+		if err == nil && isSettled && old.Matches(stat) {
 			f.entries = append(f.entries, old)
 			continue
 		}
@@ -305,7 +306,7 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 			entry.Left = notLeft
 			entry.Changed = 0
 		}
-		canWait := unchanged && wasListed && r.Only != nil && !r.hasNewRules && !r.Only(e.Path)
+		canWait := unchanged && wasListed && !r.matters(e.Path)
 		if entry.Left == notLeft && !canWait {
 			known := wasListed || (f.known && !old.Mode.IsDir())
 			below = append(below, visit{e.Path, f.root, f.volume, unchanged, known, e.Stat.Size})
@@ -318,6 +319,9 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 	f.entries = append(f.entries, entry)
 	return below
 }
+
+// matters reports whether a folder has to be looked into even if it has not changed itself.
+func (s *scan) matters(dir string) bool { return s.Only == nil || s.hasNewRules || s.Only(dir) }
 
 // stamp returns an entry's ctime, or 0 if it could change again and keep that.
 func (s *scan) stamp(stat fsx.Stat) int64 {

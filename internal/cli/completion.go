@@ -184,7 +184,7 @@ func stepsAndPaths(earlier []string, word string) offer {
 	for _, step := range first(h.At(dir), offeredSteps) {
 		header := step.Header()
 		isAsked := id == "" || slices.Contains([]string{header.ID, header.Run, header.Turn}, id) || slices.Contains(header.Aliases, id)
-		if isAsked && !step.Undone && !history.IsUndo(header) {
+		if isAsked && !step.Undone && !header.IsUndo() {
 			for _, name := range namesIn(h, step.Step, dir) {
 				o.words[spelled+name] = ""
 			}
@@ -203,7 +203,7 @@ func stepsHere(h *history.History) map[string]string {
 		if read > offeredSteps || len(ids) >= most {
 			break
 		}
-		if r.Meant && h.InProject(r) && !history.IsUndo(&r.Header) && !h.IsUndone(r) {
+		if r.Meant && h.InProject(r) && !r.IsUndo() && !h.IsUndone(r) {
 			ids[r.Run] = "a run of " + describeCommand(r.Agent)
 			ids[r.Turn] = "a prompt to " + describeCommand(r.Agent)
 			ids[r.ID] = describeCommand(string(r.Command))

@@ -103,20 +103,20 @@ func promptsOf(h *history.History, rows []history.Found) map[string]*store.Recor
 
 // isListed reports whether a record changed work in this project. An undo shows in the step that it took back.
 func isListed(h *history.History, r *store.Record) bool {
-	return (r.Meant || r.Damage != nil) && !history.IsUndo(&r.Header) && h.InProject(r)
+	return (r.Meant || r.Damage != nil) && !r.IsUndo() && h.InProject(r)
 }
 
 // rowsFor yields the steps to list. A bare name that no step has changed here is looked
 // for in every folder.
 func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 	// An undo that displaced nothing holds nothing to look for.
-	isWorthListing := func(h *store.Header) bool { return h.Kind != store.Turn && (!history.IsUndo(h) || h.Files > 0) }
+	isWorthListing := func(h *store.Header) bool { return h.Kind != store.Turn && (!h.IsUndo() || h.Files > 0) }
 	switch {
 	case l.Asked == "" && l.All:
 		return h.Where(func(r *store.Record) bool { return isWorthListing(&r.Header) })
 	case l.Asked == "" && l.Within != "": // wherever they ran
 		return h.Where(func(r *store.Record) bool {
-			return r.Meant && !history.IsUndo(&r.Header) && slices.Contains([]string{r.Run, r.Turn, r.ID}, l.Within)
+			return r.Meant && !r.IsUndo() && slices.Contains([]string{r.Run, r.Turn, r.ID}, l.Within)
 		})
 	case l.Asked == "":
 		return h.Where(func(r *store.Record) bool { return isListed(h, r) })
@@ -143,7 +143,7 @@ func printCompletions(h *history.History, word string) {
 	dir := recordedPath(h, spelled+".")
 	var words []string
 	for _, step := range first(h.At(dir), mostSteps) {
-		if step.Undone || history.IsUndo(step.Header()) {
+		if step.Undone || step.Header().IsUndo() {
 			continue
 		}
 		words = append(words, step.Header().ID, step.Header().Run, step.Header().Turn)

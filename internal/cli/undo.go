@@ -168,7 +168,9 @@ func (u *undoing) mightSurprise() bool {
 		return false
 	}
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
-	return hasLaterLines || u.Quiet != nil || u.IsDoubtful() || (history.CountSteps(u.Records) > 1 && u.PathsOf == nil)
+	mayConcernOthers := hasLaterLines || u.Quiet != nil || u.IsDoubtful()
+	coversSeveral := history.CountSteps(u.Records) > 1 && u.PathsOf == nil
+	return mayConcernOthers || coversSeveral
 }
 
 func (u *undoing) confirm() bool {

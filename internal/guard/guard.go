@@ -156,7 +156,7 @@ func (g Guard) runRm(operands []string) (int, error) {
 func (g Guard) hasOption(start string, short byte) bool {
 	return slices.ContainsFunc(g.Call.Flags, func(flag string) bool {
 		isShort := !strings.HasPrefix(flag, "--")
-		return strings.HasPrefix(flag, start) || (isShort && short != 0 && strings.IndexByte(flag, short) > 0)
+		return strings.HasPrefix(flag, start) || (isShort && strings.IndexByte(flag, short) > 0)
 	})
 }
 

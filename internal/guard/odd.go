@@ -6,8 +6,6 @@ import (
 	"os"
 	"strings"
 
-	"golang.org/x/sys/unix"
-
 	"safesh/internal/fsx"
 	"safesh/snapshot"
 )
@@ -19,7 +17,7 @@ func oddness(operand string, err error) string {
 	switch bare := strings.TrimRight(operand, "/"); {
 	case errors.Is(err, snapshot.ErrDotName):
 		return "Refusing to remove '.' or '..'"
-	case bare != operand && (errors.Is(err, unix.ENOTDIR) || errors.Is(err, unix.ENOENT)) && fsx.Exists(bare):
+	case bare != operand && fsx.IsMissing(err) && fsx.Exists(bare):
 		return "Not a directory"
 	}
 	return ""

@@ -60,7 +60,8 @@ func inAgentsStep(line places.Line) places.Line {
 	}
 	origin := line.Origin
 	for _, j := range store.Open(line).Journals() {
-		if j.Kind == store.Line && j.Session == line.Session && j.Process != "" && j.Began.After(origin.Began) {
+		isHooked := j.Kind == store.Line && j.Process != ""
+		if isHooked && j.Session == line.Session && j.Began.After(origin.Began) {
 			origin = state.Origin{Began: j.Began, Dir: string(j.Dir), ID: j.ID, Command: string(j.Command)}
 		}
 	}

@@ -22,7 +22,8 @@ func (g Guard) unlinkPlainFiles() (rest []string) {
 		if g.Call.Force && errors.Is(err, unix.ENOENT) {
 			continue
 		}
-		if err != nil || !stat.Mode.IsFile() || (asks && unix.Faccessat(fsx.Cwd, operand, unix.W_OK, unix.AT_EACCESS) != nil) {
+		wouldAsk := asks && unix.Faccessat(fsx.Cwd, operand, unix.W_OK, unix.AT_EACCESS) != nil
+		if err != nil || !stat.Mode.IsFile() || wouldAsk {
 			return g.Call.Operands[i:]
 		}
 		if g.Watch.Unlink(operand) != nil {

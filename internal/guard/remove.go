@@ -98,7 +98,8 @@ func (g Guard) Remove() (Outcome, error) {
 	}
 	outcome := g.conclude(r.keeping, g.terms.request)
 	// After a review there is still something to say.
-	if err == nil && len(r.operands) > 0 && r.status == 0 && g.terms.request == "" {
+	isLastWord := r.status == 0 && g.terms.request == ""
+	if err == nil && len(r.operands) > 0 && isLastWord {
 		err = becomeRm(slices.Concat([]string{g.Name}, g.Call.Flags, []string{"--"}, r.operands), r.environment())
 	}
 	if err == nil || errors.Is(err, unix.E2BIG) {
@@ -183,7 +184,10 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 		root, err = r.resolve(strings.TrimRight(operand, "/"))
 	}
 	behindLink := errors.Is(err, snapshot.ErrLinkSlash)
-	if (err != nil && !behindLink) || (root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path))) {
+	if err != nil && !behindLink {
+		return top, s, err
+	}
+	if root.IsDir && !r.mayRecurse() && (behindLink || !r.removesEmpty(root.Path)) {
 		return top, s, err
 	}
 	if top, err = fsx.EntryAt(root.Path); err != nil {
@@ -191,8 +195,8 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.store.NewScale(top.Path))
-	leftToRm := behindLink || r.Call.Interactive || r.hasUnknownOption() || (root.IsDir && r.hasOption("--preserve-root=", 0))
-	s.whole = s.whole && !leftToRm
+	mayBeSpared := r.Call.Interactive || r.hasUnknownOption() || (root.IsDir && r.hasOption("--preserve-root=", 0))
+	s.whole = s.whole && !behindLink && !mayBeSpared
 	return top, s, nil
 }
 
@@ -214,7 +218,8 @@ func (r *removal) remove(operand string) error {
 	unkept := top.Path == "" || waived || forWatch || r.isScratch(top, s)
 	r.applyTerms(top.Path)
 	// One rm asks all the questions, since it may read more of the answers than it needs.
-	if len(r.operands) > 0 && top.Path != "" && !r.Call.Interactive && (!unkept || forWatch != r.forWatch) {
+	needsOwnRm := top.Path != "" && (!unkept || forWatch != r.forWatch)
+	if len(r.operands) > 0 && needsOwnRm && !r.Call.Interactive {
 		if err := r.flush(); err != nil || r.status >= 128 {
 			return err
 		}
@@ -257,8 +262,8 @@ func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
 // isScratch reports whether a root is not to be kept: the line made it in a
 // temporary folder, or has only just made it in the place of one that it has kept.
 func (r *removal) isScratch(top fsx.Entry, s survey) bool {
-	return isTempWork(r.Line, top.Path, s.weight.Born) ||
-		(isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano() && r.recorder.HasKept(top.Path))
+	isJustMade := isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano()
+	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.recorder.HasKept(top.Path))
 }
 
 // take moves a root away, and reports whether it did. If not, it has seen to it otherwise.

@@ -43,7 +43,8 @@ func (s *surroundings) withoutStore(operands []string) (rest []string, harmed st
 	for _, operand := range operands {
 		root, _ := s.resolver.Resolve(s.dir, operand)
 		area, site, found := s.store.AreaAround(root.Path)
-		if found && (site == store.InGitFolder || (site != store.InStateFolder && root.Path != area)) {
+		isInsideOther := site != store.InStateFolder && root.Path != area
+		if found && (site == store.InGitFolder || isInsideOther) {
 			continue
 		}
 		rest = append(rest, operand)

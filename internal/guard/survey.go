@@ -40,8 +40,10 @@ type parent struct {
 // lets reports whether the folder's entry may be removed.
 func (p parent) lets(entry fsx.Stat) bool {
 	user := os.Geteuid()
-	sticky := p.stat.Mode&unix.S_ISVTX != 0 && user != 0 && user != entry.Owner && user != p.stat.Owner
-	return p.writable && !p.stat.Pinned && !entry.Pinned && !sticky
+	isOwner := user == 0 || user == entry.Owner || user == p.stat.Owner
+	sticky := p.stat.Mode&unix.S_ISVTX != 0 && !isOwner
+	isPinned := p.stat.Pinned || entry.Pinned
+	return p.writable && !isPinned && !sticky
 }
 
 func parentOf(path string) parent {
@@ -72,7 +74,8 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 				levels = levels[:len(levels)-1]
 			}
 			above := &levels[len(levels)-1]
-			if err != nil || own.stays || !above.lets(e.Stat) || !s.passes(e, top) {
+			mayGo := above.lets(e.Stat) && s.passes(e, top)
+			if err != nil || own.stays || !mayGo {
 				above.stays = true
 			} else if e.Stat.Mode.IsDir() && e.Path != top.Path {
 				s.pieces = append(s.pieces[:own.pieces], e.Path)

@@ -51,8 +51,9 @@ func quoteAsRm(name string, isUTF8 bool) string {
 	for i := 0; i < len(name); {
 		r, size := utf8.DecodeRuneInString(name[i:])
 		char := name[i : i+size]
+		isForeign := (r == utf8.RuneError && size == 1) || (size > 1 && !isUTF8)
 		switch {
-		case unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp) || (r == utf8.RuneError && size == 1) || (size > 1 && !isUTF8):
+		case isForeign, unicode.In(r, unicode.Cc, unicode.Zl, unicode.Zp):
 			if !escaping {
 				out.WriteString(`'$'`)
 			}
@@ -73,7 +74,8 @@ func quoteAsRm(name string, isUTF8 bool) string {
 				out.WriteString(`''`)
 			}
 			escaping = false
-			if strings.ContainsRune("!\"$&()*;<=>?[\\^`{|}", r) || (i > 0 && (r == '#' || r == '~')) {
+			isSpecial := strings.ContainsRune("!\"$&()*;<=>?[\\^`{|}", r)
+			if isSpecial || (i > 0 && strings.ContainsRune("#~", r)) {
 				fitsDoubleQuotes = false
 			}
 			out.WriteString(char)

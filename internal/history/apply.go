@@ -288,13 +288,15 @@ func (a *applier) makeFolder(t *task) error {
 
 // isOnlyMode reports whether the file that is there has the content that is wanted.
 func (t *task) isOnlyMode() bool {
-	return t.From == "" && t.leavesFor == nil && t.Now.Mode.IsFile() && t.Now.SameContent(t.Want)
+	isInMove := t.From != "" || t.leavesFor != nil
+	return !isInMove && t.Now.Mode.IsFile() && t.Now.SameContent(t.Want)
 }
 
 // goesWhole reports whether what is at a task's path has to be moved into the store.
 func (a *applier) goesWhole(t *task) bool {
 	isWanted := a.wanted[t.Now.Inode] || (t.leavesFor != nil && !t.leavesFor.Want.IsKept())
-	return t.Now.Whole || (t.Now.Mode.IsFile() && isWanted && !t.isOnlyMode())
+	isWantedFile := t.Now.Mode.IsFile() && isWanted
+	return t.Now.Whole || (isWantedFile && !t.isOnlyMode())
 }
 
 // keep copies a file that is about to be displaced.
@@ -332,7 +334,8 @@ func (a *applier) clear(t *task) error {
 		return nil
 	}
 	isDir := e.Stat.Mode.IsDir()
-	if !a.goesWhole(t) && t.Want.Exists() && isDir == t.Want.Mode.IsDir() && !t.Want.Whole {
+	isReplaceable := t.Want.Exists() && !t.Want.Whole && isDir == t.Want.Mode.IsDir()
+	if isReplaceable && !a.goesWhole(t) {
 		return nil
 	}
 	if isDir && !t.Now.Mode.IsDir() {

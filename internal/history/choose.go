@@ -91,7 +91,7 @@ func (h *History) Since(records []*store.Record) (later []*store.Record) {
 		own[r.ID] = true
 	}
 	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
-		isWork := r.Meant && r.Kind != store.Unattended && !IsUndo(&r.Header)
+		isWork := r.Meant && r.Kind != store.Unattended && !r.IsUndo()
 		if isWork && h.InProject(r) && !h.IsUndone(r) && !h.isOnlyOwnOutput(r) {
 			later = append(later, r)
 		}

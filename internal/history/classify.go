@@ -72,7 +72,8 @@ func (f *folding) markStillOpen() {
 func (f *folding) markLogsAsWork() {
 	logs := map[string]*store.Change{}
 	for i, c := range f.Changes {
-		isDeletedLog := strings.HasSuffix(c.Path, ".log") && c.Before.Size > 0 && !c.After.Exists() && c.Flags.Has(store.Routine)
+		isLog := strings.HasSuffix(c.Path, ".log") && c.Before.Size > 0
+		isDeletedLog := isLog && !c.After.Exists() && c.Flags.Has(store.Routine)
 		if !isDeletedLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
 			continue
 		}

@@ -86,7 +86,8 @@ func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 	for _, c := range changes {
 		path := databaseOf(c.Path)
 		isBeside := path != c.Path
-		if found[path] || (!isBeside && !hasPages(c.Before.Mode, c.Before.Size) && !hasPages(c.After.Mode, c.After.Size)) {
+		mayBeDatabase := hasPages(c.Before.Mode, c.Before.Size) || hasPages(c.After.Mode, c.After.Size)
+		if found[path] || (!isBeside && !mayBeDatabase) {
 			continue
 		}
 		if isDatabaseNow(path) || (isBeside && (wasLog(c.Before) || wasLog(c.After))) {
@@ -172,7 +173,8 @@ func partsOf(databases fsx.PathSet) (paths []string) {
 
 // samePart takes an empty log for none.
 func samePart(part int, a, b store.Version) bool {
-	return a.Same(b) || (part != mainFile && a.Size == 0 && b.Size == 0)
+	areEmpty := a.Size == 0 && b.Size == 0
+	return a.Same(b) || (part != mainFile && areEmpty)
 }
 
 // A replayer compares the versions of one database by what is in them.

@@ -31,7 +31,8 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if leaving && now.Mode.IsDir() {
 		now.Whole = true
 	}
-	if c.Before.Exists() && c.After.Exists() && !c.Flags.Has(store.Routine) && !c.Before.IsFolder() {
+	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder()
+	if isRewrite && !c.Flags.Has(store.Routine) {
 		p.rewrites = true
 	}
 	if p.isAsBefore(c, now) && !leaving {
@@ -51,7 +52,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
-	if action.Want.Whole && action.Want.Item != "" && now.Mode.IsDir() && !c.After.Exists() && !p.Force {
+	isKeptTree := action.Want.Whole && action.Want.Item != ""
+	existsAgain := now.Mode.IsDir() && !c.After.Exists()
+	if isKeptTree && existsAgain && !p.Force {
 		return p.fillFolder(c, action)
 	}
 	cause := p.conflict(c, &action, leaving)
@@ -60,7 +63,8 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		action.Now.Whole = now.Mode.IsDir() && !action.Want.IsFolder()
 		cause = nil
 	}
-	if cause == nil && action.Want.Whole && action.From == "" && !c.Flags.Has(store.Routine) {
+	isTreeFromStore := action.Want.Whole && action.From == ""
+	if cause == nil && isTreeFromStore && !c.Flags.Has(store.Routine) {
 		p.noteAltered(c, action.Want)
 	}
 	switch {
@@ -89,7 +93,8 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 	if c.Before.Whole {
 		return now.SameInode(c.Before)
 	}
-	if now.SameInode(c.After) && !now.SameInode(c.Before) && now.Mode.IsFile() && !c.Before.IsHashed() {
+	isReplacement := now.SameInode(c.After) && !now.SameInode(c.Before)
+	if isReplacement && now.Mode.IsFile() && !c.Before.IsHashed() {
 		return false // another file with that size and date
 	}
 	now.Whole = false
@@ -102,14 +107,16 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 func (p *planner) findWanted(c Change, action *Action) bool {
 	want := &action.Want
 	onlyMode := action.Now.Mode.IsFile() && action.Now.SameContent(*want)
-	if !want.Exists() || onlyMode || (want.IsKept() && !want.Mode.IsFile() && !want.Whole) {
+	isInRecord := want.IsKept() && !want.Mode.IsFile() && !want.Whole
+	if !want.Exists() || onlyMode || isInRecord {
 		return true
 	}
 	_, cause := p.store.IntactItem(*want)
 	if cause == nil || (errors.Is(cause, store.ErrAltered) && p.Force) {
 		return true
 	}
-	if want.Mode.IsFile() && (want.Packed || want.Size == 0) && p.store.HasContent(*want) {
+	isPacked := want.Packed || want.Size == 0
+	if want.Mode.IsFile() && isPacked && p.store.HasContent(*want) {
 		want.Item = ""
 		return true
 	}
@@ -141,7 +148,7 @@ func (p *planner) findDisplaced(want store.Version) (store.Version, bool) {
 	if p.displaced == nil {
 		p.displaced = map[uint64][]store.Version{}
 		for r := range p.store.RecordsWhere(p.Records[len(p.Records)-1].Name, nil) {
-			if !IsUndo(&r.Header) {
+			if !r.IsUndo() {
 				continue
 			}
 			changes, _ := r.ReadChanges()
@@ -242,7 +249,8 @@ func (p *planner) isJobsOutput(c Change, now store.Version) bool {
 				continue
 			}
 			isAnothers := r.Kind != store.Outside && r.Kind != store.Between && !later.Flags.Has(store.Doubtful)
-			if isAnothers || (!isOpen && !isLatest && !later.Flags.Has(store.StillOpen)) {
+			wasClosed := !isOpen && !isLatest && !later.Flags.Has(store.StillOpen)
+			if isAnothers || wasClosed {
 				return false
 			}
 			isLatest = false

@@ -64,9 +64,11 @@ func exported(rounds []Round, request Request) (changes []Change) {
 		for i, c := range round {
 			_, isMove := moves[i]
 			folder, _, inGit := gitFolderOf(c.Path)
-			isBookkeeping := inGit && !replaced[folder] && !request.Git && len(request.Paths) == 0
+			isAskedFor := request.Git || len(request.Paths) > 0
+			isBookkeeping := inGit && !replaced[folder] && !isAskedFor
 			wasOnlyMoved := isMove && (!c.After.Exists() || !c.Before.IsKept())
-			if c.Before.Exists() && !wasOnlyMoved && !isBookkeeping && verbOf(c.Change) != ModeSet {
+			tookContent := c.Before.Exists() && verbOf(c.Change) != ModeSet
+			if tookContent && !wasOnlyMoved && !isBookkeeping {
 				changes = append(changes, c)
 			}
 		}

@@ -147,7 +147,8 @@ func isChange(c store.Change) bool {
 		return true
 	}
 	// Two files may well have one size and date.
-	isUnread := c.Before.Mode.IsFile() && c.Before.Size > 0 && (!c.Before.IsHashed() || !c.After.IsHashed())
+	areHashed := c.Before.IsHashed() && c.After.IsHashed()
+	isUnread := c.Before.Mode.IsFile() && c.Before.Size > 0 && !areHashed
 	if isUnread && c.Before.Inode != c.After.Inode {
 		return true
 	}

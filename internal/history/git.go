@@ -121,7 +121,8 @@ func isDamage(name string, c Change) bool {
 	if !isFixed || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
 		return false
 	}
-	return c.Before.Size != c.After.Size || (c.Before.IsHashed() && c.After.IsHashed() && c.Before.Hash != c.After.Hash)
+	areHashed := c.Before.IsHashed() && c.After.IsHashed()
+	return c.Before.Size != c.After.Size || (areHashed && c.Before.Hash != c.After.Hash)
 }
 
 // replacedGitFolders returns the folders that some changes made or removed, git's among them,
@@ -201,7 +202,8 @@ func (l gitLayout) moduleOf(folder, name string) (module string, found bool) {
 // isGitsOwn reports whether a change in a git folder goes by its meaning.
 func (l gitLayout) isGitsOwn(c Change, name string) bool {
 	role := roleOf(name)
-	isUsersFile := role == roleScratch && c.Flags.Has(store.Named) && !c.Flags.Has(store.Routine) && !c.After.Exists()
+	isNamedWork := c.Flags.Has(store.Named) && !c.Flags.Has(store.Routine)
+	isUsersFile := role == roleScratch && isNamedWork && !c.After.Exists()
 	if name == "worktrees" && c.Before.Exists() { // it has to be back before any tree in it
 		return false
 	}

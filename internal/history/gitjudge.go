@@ -179,7 +179,8 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 	for _, c := range changes {
 		blobs, differs := diff[strings.TrimPrefix(c.Path, files.top+"/")]
 		isFolder := c.Before.IsFolder() != c.After.IsFolder() && (!c.Before.Exists() || !c.After.Exists())
-		if (isFolder && folders[c.Path]) || (differs && holds(c.Path, c.Before, blobs.Old) && holds(c.Path, c.After, blobs.New)) {
+		isExchanged := differs && holds(c.Path, c.Before, blobs.Old) && holds(c.Path, c.After, blobs.New)
+		if (isFolder && folders[c.Path]) || isExchanged {
 			explained[c.Path] = !other[c.Path]
 		} else if differs {
 			other[c.Path] = true
@@ -198,7 +199,8 @@ func (v gitVerdict) dropped(operations []Operation) string {
 		}
 		refs, _ := step.refs()
 		for _, c := range refs {
-			if c.before == "" || git.Target(c.before) != "" || c.name == stashRef || !isUsersRef(c.name) {
+			hadObject := c.before != "" && git.Target(c.before) == ""
+			if !hadObject || c.name == stashRef || !isUsersRef(c.name) {
 				continue
 			}
 			isLogged := slices.ContainsFunc(step.after.log(logOf(c.name)), func(e git.LogEntry) bool { return e.Old == c.before || e.New == c.before })

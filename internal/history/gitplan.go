@@ -257,7 +257,8 @@ func (w *rewinding) checkNames() {
 			existing = slices.AppendSeq(w.filesIn("refs"), maps.Keys(w.now.packedRefs()))
 		}
 		for _, other := range existing {
-			if (fsx.Within(other, name) || fsx.Within(name, other)) && other != name && w.ref(other) != "" {
+			isNested := fsx.Within(other, name) || fsx.Within(name, other)
+			if isNested && other != name && w.ref(other) != "" {
 				w.refuse(fmt.Errorf("%s is in the way of %s", RefName(other), RefName(name)))
 			}
 		}

@@ -254,7 +254,7 @@ func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
 		}}
 	}
 	step := gitStep{span: s, before: state(atStart), after: state(atEnd)}
-	if len(r.worktrees) > 1 && !IsUndo(&s.record.Header) {
+	if len(r.worktrees) > 1 && !s.record.IsUndo() {
 		step.findForeign(append(slices.Collect(maps.Keys(workDirs)), string(s.record.Dir)))
 	}
 	return step
@@ -286,7 +286,8 @@ func (s gitStep) isForeign(name string) bool {
 		return s.foreign[ref]
 	}
 	role := roleOf(name)
-	isShared := worktree == "" && (role == roleObject || role == roleSettings || fsx.Within(name, "reftable"))
+	isOfRepository := role == roleObject || role == roleSettings || fsx.Within(name, "reftable")
+	isShared := worktree == "" && isOfRepository
 	return !isShared && s.foreign[worktree+"HEAD"]
 }
 

@@ -55,7 +55,9 @@ func (g *Group) takesIn(o Operation, newFolders fsx.PathSet) bool {
 	}
 	if o.Verb == Moved && g.Verb == Deleted { // the folder's files went to another of their own
 		to := o.To[:max(len(o.To)-len(o.Path[len(g.Path):]), 0)]
-		if to+o.Path[len(g.Path):] == o.To && newFolders[to] && (g.To == to || g.Files == 0) {
+		keepsName := to+o.Path[len(g.Path):] == o.To
+		fitsGroup := g.To == to || g.Files == 0
+		if keepsName && newFolders[to] && fitsGroup {
 			g.To = to
 			return true
 		}

@@ -100,7 +100,8 @@ func Judge(s *store.Store, h *store.Header, changes []store.Change) Judgement {
 		}
 		isWork := !o.Flags.Has(store.Routine) || j.databases.logged[o.Path]
 		isElsewhere := !o.Takes() && !fsx.Within(o.Path, string(h.Project)) // such as an agent's new cache file
-		h.Meant = h.Meant || isWork || (o.Flags.Has(store.Named|store.Recursive) && !isElsewhere)
+		isPointedAt := o.Flags.Has(store.Named|store.Recursive) && !isElsewhere
+		h.Meant = h.Meant || isWork || isPointedAt
 		h.Loss = h.Loss || (isWork && o.Takes())
 	}
 	if h.Kind == store.Unattended && !slices.ContainsFunc(operations, Operation.Takes) {

@@ -38,10 +38,11 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 				}
 			}
 		}
-		if cause == nil && size > largestMade && !IsUndo(&top.Record.Header) {
+		if cause == nil && size > largestMade && !top.Record.IsUndo() {
 			cause = ErrLarge
 		}
-		if errors.Is(cause, fs.ErrPermission) || (cause != nil && !p.Force && !p.named[top.Path]) {
+		isForced := p.Force || p.named[top.Path]
+		if errors.Is(cause, fs.ErrPermission) || (cause != nil && !isForced) {
 			stays[top.Path] = true
 			p.leave(top, cause)
 		}

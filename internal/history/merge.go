@@ -16,7 +16,8 @@ const largestMerged = 16 << 20
 func (p *planner) merge(c Change, action *Action) error {
 	now := action.Now
 	areFiles := now.Mode.IsFile() && c.Before.Mode.IsFile()
-	if !areFiles || now.Mode != c.After.Mode || action.From != "" || p.Force || c.Flags.Has(store.Routine) {
+	isPlainEdit := areFiles && now.Mode == c.After.Mode && action.From == ""
+	if !isPlainEdit || p.Force || c.Flags.Has(store.Routine) {
 		return ErrChanged
 	}
 	merged, ok := now, true

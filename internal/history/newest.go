@@ -44,7 +44,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		switch {
 		case step.Undone, !stands:
 			rank = isTakenBack
-		case IsUndo(step.Header()):
+		case step.Header().IsUndo():
 			rank = isAnUndo
 			noteTakenBack(back, changes)
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):

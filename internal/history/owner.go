@@ -59,7 +59,8 @@ func NamedBy(start store.Start) fsx.PathSet {
 }
 
 func (c *Claimant) hasTouched(change store.Change) bool {
-	return c.touched[change.Path] || c.trees.Covers(change.Path) || (change.Before.Mode.IsFile() && c.inodes[change.Before.Inode])
+	byOtherName := change.Before.Mode.IsFile() && c.inodes[change.Before.Inode]
+	return c.touched[change.Path] || c.trees.Covers(change.Path) || byOtherName
 }
 
 // Share gives each change of a project's checkpoint to the step that it belongs to, and
@@ -69,7 +70,8 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 	recorded := recordedSince(s, project, since)
 	guessers := slices.DeleteFunc(slices.Clone(claimants), func(c *Claimant) bool {
 		waitsForRun := slices.ContainsFunc(claimants, func(run *Claimant) bool { return run.Kind == store.Run && run.Caller == c.ID })
-		return c.isExact || waitsForRun || (project != "" && !slices.Contains(c.Projects, text.Raw(project)))
+		worksElsewhere := project != "" && !slices.Contains(c.Projects, text.Raw(project))
+		return c.isExact || waitsForRun || worksElsewhere
 	})
 	if len(claimants) > 0 { // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))

@@ -139,7 +139,9 @@ func (h *History) Plan(request Request) *Plan {
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}
-	if (len(p.Conflicts) > 0 || p.Damage != nil) && p.rewrites && len(p.Paths) == 0 && !p.Force {
+	hasObstacle := len(p.Conflicts) > 0 || p.Damage != nil
+	isAllOrNothing := len(p.Paths) == 0 && !p.Force
+	if hasObstacle && p.rewrites && isAllOrNothing {
 		p.Rounds = nil
 		p.Held = true
 	}
@@ -174,7 +176,8 @@ func (p *planner) planRound(round Round) {
 	decided := make([][]Action, len(round))
 	for i, c := range round {
 		isUnknown := c.Path == "" || (c.Missed != "" && !c.Before.Exists())
-		if !isUnknown && (!stays.Covers(c.Path) || leaving[i] || c.Before.Exists()) {
+		isLeft := stays.Covers(c.Path) && !leaving[i] && !c.Before.Exists()
+		if !isUnknown && !isLeft {
 			source := ""
 			if to, isMove := movedTo[i]; isMove {
 				source = round[to].Path
@@ -226,7 +229,8 @@ func (p *planner) commit(actions []Action) {
 		}
 	}
 	for _, a := range actions {
-		if (a.Now.Whole || a.Now.Mode.IsFile()) && !a.Now.SameContent(a.Want) && p.view.at(a.Path).Exists() {
+		hasContent := a.Now.Whole || a.Now.Mode.IsFile()
+		if hasContent && !a.Now.SameContent(a.Want) && p.view.at(a.Path).Exists() {
 			p.setAside[a.Now.Inode] = p.view.detach(a.Path)
 		}
 		if taken, isMoved := moved[a.Path]; isMoved {

@@ -87,7 +87,8 @@ func (r *reconciling) compare(path string) {
 	case c.Before.IsFolder():
 		c.After.Whole = false
 	}
-	if c.After.Mode.IsFile() && c.After.Size == c.Before.Size && !c.After.IsHashed() && r.isInDoubt(c) {
+	isUnread := c.After.Mode.IsFile() && !c.After.IsHashed()
+	if isUnread && c.After.Size == c.Before.Size && r.isInDoubt(c) {
 		c.After = r.view.hashedAt(path)
 	}
 	if isChange(c) {

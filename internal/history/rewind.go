@@ -77,7 +77,8 @@ func (f *folding) rewindKept(event store.Event) {
 	if _, err := f.store.IntactItem(c.Before); errors.Is(err, store.ErrAltered) {
 		c.Before = f.copyOf(c.Before)
 	}
-	isForMode := c.Before.Mode.IsFile() && !c.Before.IsKept() && event.Missed == "" && event.Before.Item == ""
+	triedToKeep := event.Missed != "" || event.Before.Item != ""
+	isForMode := c.Before.Mode.IsFile() && !c.Before.IsKept() && !triedToKeep
 	switch {
 	case isForMode && !c.After.SameInode(c.Before):
 		return // someone else has taken it since
@@ -163,7 +164,7 @@ func (f *folding) rewindMade(event store.Event) {
 		return
 	}
 	// What programs make for themselves outside the project is nobody's to take back.
-	isOwn := f.Named.Covers(c.Path) || event.Kind == store.Placed || f.Kind == store.Undo || f.Kind == store.Redo
+	isOwn := f.Named.Covers(c.Path) || event.Kind == store.Placed || f.IsUndo()
 	if isOwn || f.view.isAltered(c.Path) || !f.isChurn(c.Path) {
 		f.add(c)
 	}

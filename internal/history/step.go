@@ -49,9 +49,6 @@ type History struct {
 // New returns the history of a store.
 func New(s *store.Store) *History { return &History{Store: s, takenBack: map[string]bool{}} }
 
-// IsUndo reports whether a step was an undo or a redo.
-func IsUndo(h *store.Header) bool { return h.Kind == store.Undo || h.Kind == store.Redo }
-
 // Records yields every record, newest first.
 func (h *History) Records() iter.Seq[*store.Record] {
 	return func(yield func(*store.Record) bool) {

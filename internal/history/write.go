@@ -41,7 +41,8 @@ func (a *applier) write(t *task) error {
 	if occupied && (!t.Now.Exists() || now.Mode.IsDir()) {
 		return fs.ErrExist // it has been made since the plan, and is not kept
 	}
-	if occupied && a.renewsDates && t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine) {
+	isCopiedWork := t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine)
+	if occupied && a.renewsDates && isCopiedWork {
 		t.Want.Modified = a.recorder.Began.UnixNano()
 	}
 	if occupied && a.writesInPlace(t, fsx.Entry{Dir: dir, Name: name, Stat: now}) {

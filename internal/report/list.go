@@ -171,7 +171,7 @@ func keptIn(row history.Found) (disk int64) {
 func listAdvice(l Listing) string {
 	for _, row := range l.Rows {
 		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() })
-		if len(kept) == 0 || row.Undone || history.IsUndo(row.Header()) {
+		if len(kept) == 0 || row.Undone || row.Header().IsUndo() {
 			continue
 		}
 		if l.Asked != "" && len(kept) == 1 {

@@ -43,13 +43,19 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 	}
 	err = st.share(project, c, result, nil)
 	if err != nil || c.Save() != nil {
-		st.unsaved[project] = c
+		st.keepInMemory(project, c)
 	}
 	if result.Incomplete {
 		c.Close()
 		return nil
 	}
 	return c
+}
+
+// keepInMemory is for a checkpoint that could not be saved.
+func (st *Step) keepInMemory(project string, c *store.Checkpoint) {
+	c.Load()
+	st.unsaved[project] = c
 }
 
 // foldersTouched says in which folders an exact step can have changed something, or returns

@@ -22,11 +22,14 @@ const (
 	goingOn
 )
 
+// named is the key of the checkpoint of the paths that a step names, among those of its projects.
+const named = ""
+
 // fold takes the checkpoints after a step, and makes a record of all that is known of it.
 // The record is written before the checkpoints are, so a kill between them loses nothing.
 func (st *Step) fold(how folding) (notice history.Notice) {
 	s, j := st.store, st.recorder.Journal
-	options := checkpoint.Options{Deadline: time.Now().Add(scanLimit), AfterStep: true}
+	deadline := time.Now().Add(scanLimit)
 	checkpoints := st.lockCheckpoints()
 	for _, c := range checkpoints {
 		defer c.Close()
@@ -39,44 +42,12 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{},
 		Busy: !alone || st.busy, GoesOn: how == goingOn, IsLate: !st.isOwner,
 	}
-	self := history.NewClaimant(j, sources.Events)
-	sources.Exact = self.IsExact()
-	shared := true
-	isBlind := false
-	for _, project := range append(text.Strings(j.Projects), "") {
-		c := checkpoints[project]
-		if c == nil {
-			isBlind = isBlind || project != ""
-			continue
-		}
-		if sources.Exact {
-			options.Only = st.foldersTouched(c, sources.Events)
-		}
-		result := st.scanAfter(project, c, options)
-		isBlind = isBlind || (project != "" && (result.IsFirst || result.Incomplete))
-		for _, change := range result.Changes {
-			sources.Foreign[change.Path] = true
-		}
-		shared = st.share(project, c, result, self) == nil && shared
-		sources.Checkpoints = append(sources.Checkpoints, c)
-	}
-	if isBlind && !sources.Exact {
-		missed := store.Change{Missed: "the project's checkpoint was lost or too slow, so what changed is not known"}
-		sources.Events = append(sources.Events, store.Event{Kind: store.Kept, Change: missed})
-	}
+	shareErr := st.addScans(&sources, checkpoints, deadline)
 	st.hasOtherRecords = st.isOwner && len(recordsOf(s, j.Header)) > 0
-	st.adopt(self.Found, checkpoints[""])
-	sources.Found = self.Found
 
 	folded := history.Fold(s, sources)
 	_ = saveOutside(s, s.Project, folded.Outside) // the step's own record has what it found there
-	h := j.Header
-	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
-	judgement := history.Judge(s, &h, folded.Changes)
-	if s.ProjectID() != h.ProjectID { // then its paths must not be taken for those under the new name
-		h.Project = text.Raw(history.ProjectAfter(string(h.Project), judgement.Operations))
-		h.ProjectID = ""
-	}
+	h, judgement := st.judge(folded)
 	record, err := j.Fold(h, folded.Changes, folded.Undecided)
 	if err != nil {
 		return unrecorded(judgement.Operations, err) // the next command tries again
@@ -88,7 +59,8 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 		if record != nil {
 			c.Newest = max(c.Newest, record.Name)
 		}
-		if shared && st.unsaved[project] == nil && (project != "" || how == goingOn) {
+		isStillNeeded := project != named || how == goingOn
+		if isStillNeeded && shareErr == nil && st.unsaved[project] == nil {
 			_ = c.Save() // or the next scan finds the same, and that it is on record
 		}
 		c.Close()
@@ -97,11 +69,12 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 		j.End(alone)
 	}
 	st.noteOpenFiles(folded.Changes)
-	if record == nil && st.isOwner && !sources.Exact && !st.hasOtherRecords && h.Kind == store.Line {
-		s.NoteQuiet(h)
-	}
-	if st.isOwner && !history.IsUndo(&h) {
+	if st.isOwner && !h.IsUndo() {
 		notice = judgement.Notice()
+		leftNoRecord := record == nil && !st.hasOtherRecords
+		if leftNoRecord && !sources.Exact && h.Kind == store.Line {
+			s.NoteQuiet(h)
+		}
 	}
 	notice.Recorded = record != nil
 	notice.Loss = h.Loss
@@ -111,7 +84,60 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	return notice
 }
 
-// lockCheckpoints returns those that the step began with, by project. That of its named paths is under "".
+// addScans brings a step's checkpoints up to date, and adds to its sources what they find of
+// its doing. The error says that not all that others did could be recorded.
+func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store.Checkpoint, deadline time.Time) (err error) {
+	j := st.recorder.Journal
+	self := history.NewClaimant(j, sources.Events)
+	sources.Exact = self.IsExact()
+	seen := 0
+	for _, project := range append(text.Strings(j.Projects), named) {
+		c := checkpoints[project]
+		if c == nil {
+			continue
+		}
+		options := checkpoint.Options{Deadline: deadline, AfterStep: true}
+		if sources.Exact {
+			options.Only = st.foldersTouched(c, sources.Events)
+		}
+		result := st.scanAfter(project, c, options)
+		if project != named && !result.IsFirst && !result.Incomplete {
+			seen++
+		}
+		for _, change := range result.Changes {
+			sources.Foreign[change.Path] = true
+		}
+		err = errors.Join(err, st.share(project, c, result, self))
+		sources.Checkpoints = append(sources.Checkpoints, c)
+	}
+	if seen < len(j.Projects) && !sources.Exact {
+		missed := store.Change{Missed: "the project's checkpoint was lost or too slow, so what changed is not known"}
+		sources.Events = append(sources.Events, store.Event{Kind: store.Kept, Change: missed})
+	}
+	if checkpoints[named] != nil {
+		st.adopt(self.Found)
+	}
+	sources.Found = self.Found
+	return err
+}
+
+// judge returns the header of the step's record.
+func (st *Step) judge(folded history.Folded) (store.Header, history.Judgement) {
+	h := st.recorder.Header
+	h.Aliases = slices.DeleteFunc(slices.Concat(h.Aliases, folded.Aliases), func(id string) bool { return id == h.ID })
+	judgement := history.Judge(st.store, &h, folded.Changes)
+	if st.store.ProjectID() != h.ProjectID { // then its paths must not be taken for those under the new name
+		h.Project = text.Raw(history.ProjectAfter(string(h.Project), judgement.Operations))
+		h.ProjectID = ""
+	}
+	return h, judgement
+}
+
+func (st *Step) isInProjects(path string) bool {
+	return slices.ContainsFunc(st.recorder.Projects, func(project text.Raw) bool { return fsx.Within(path, string(project)) })
+}
+
+// lockCheckpoints returns those that the step began with, by project.
 func (st *Step) lockCheckpoints() map[string]*store.Checkpoint {
 	const patience = 2 * scanLimit
 	j := st.recorder.Journal
@@ -123,10 +149,10 @@ func (st *Step) lockCheckpoints() map[string]*store.Checkpoint {
 			checkpoints[project] = c
 		}
 	}
-	if c := st.unsaved[""]; c != nil {
-		checkpoints[""] = c
+	if c := st.unsaved[named]; c != nil {
+		checkpoints[named] = c
 	} else if j.HasScratch {
-		checkpoints[""] = j.Scratch()
+		checkpoints[named] = j.Scratch()
 	}
 	return checkpoints
 }
@@ -135,13 +161,11 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 	show, done := st.progress()
 	defer done()
 	options.Progress = show
-	if project != "" {
+	if project != named {
 		return st.scanProject(project, c, options)
 	}
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
-	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {
-		return slices.ContainsFunc(st.recorder.Projects, func(p text.Raw) bool { return fsx.Within(change.Path, string(p)) })
-	})
+	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool { return st.isInProjects(change.Path) })
 	result.Changes = history.WithDatabases(c, result.Changes)
 	// Records since the step began may tell of these paths too.
 	c.Newest = store.RecordName(st.recorder.Began, st.recorder.ID)
@@ -149,13 +173,10 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 }
 
 // adopt keeps for good the content of the named paths that have changed.
-func (st *Step) adopt(changes []store.Change, scratch *store.Checkpoint) {
-	if scratch == nil {
-		return
-	}
+func (st *Step) adopt(changes []store.Change) {
 	for i := range changes {
 		c := &changes[i]
-		if slices.ContainsFunc(st.recorder.Projects, func(p text.Raw) bool { return fsx.Within(c.Path, string(p)) }) {
+		if st.isInProjects(c.Path) {
 			continue
 		}
 		if err := st.store.Adopt(st.recorder.ID, c.Before); err != nil {

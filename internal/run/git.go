@@ -44,7 +44,7 @@ func gitDiscardsByAlias(args []string) bool {
 func mayNameProgram(options []string) bool {
 	for i := 1; i < len(options); i++ {
 		section, _, _ := strings.Cut(options[i], ".")
-		if options[i-1] == "-c" && section != "color" && section != "advice" && section != "user" {
+		if options[i-1] == "-c" && !slices.Contains([]string{"color", "advice", "user"}, section) {
 			return true
 		}
 	}

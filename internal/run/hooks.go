@@ -78,7 +78,8 @@ func (h Hook) EndTool() (notice string) {
 func (h Hook) openSteps(s *store.Store) []*store.Journal {
 	journals := slices.DeleteFunc(s.Journals(), func(j *store.Journal) bool {
 		// At a prompt, the line itself may have changed the session.
-		isOwn := j.Kind != store.Run && (h.AtPrompt || j.Session == h.Line.Session) && j.Process == h.Caller
+		isOfSession := h.AtPrompt || j.Session == h.Line.Session
+		isOwn := j.Kind != store.Run && isOfSession && j.Process == h.Caller
 		return !isOwn || !j.IsWritable()
 	})
 	slices.SortFunc(journals, func(a, b *store.Journal) int { return a.Began.Compare(b.Began) })

@@ -32,7 +32,8 @@ func (st *Step) openRun(process func() string, isExact bool) {
 	}
 	defer st.store.Release()
 	defer run.Close()
-	changes := !isOpen || (isExact && !run.Exact) || st.recorder.Kind == store.Turn
+	becomesExact := isExact && !run.Exact
+	changes := !isOpen || becomesExact || st.recorder.Kind == store.Turn
 	if !isOpen {
 		run.Process = process()
 		run.Caller = st.recorder.Caller

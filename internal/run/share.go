@@ -16,7 +16,7 @@ import (
 const outsideCommand = "(outside safesh)"
 
 // share hands out what a scan has found: to the step that is ending, if there is one, to the
-// other running steps, and the rest to a step of its own. project is "" for the named paths.
+// other running steps, and the rest to a step of its own.
 func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Result, ending *history.Claimant) error {
 	s := st.store
 	if len(result.Changes) == 0 {
@@ -45,7 +45,7 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 			failures = append(failures, giveTo(s, other))
 		}
 	}
-	if project != "" {
+	if project != named {
 		failures = append(failures, saveOutside(s, project, outside))
 	}
 	c.Newest = max(c.Newest, s.NewestName())

@@ -51,7 +51,9 @@ func (r *Reading) standIns() (all []StandIn) {
 	guardDir, _ := state.GuardDir()
 	for _, tool := range r.tools {
 		path := r.Find(tool)
-		if !isExecutable(path) || (!r.live && r.LookUpsOf(tool) != nil) || r.getenv("BASH_FUNC_"+tool+"%%") != "" {
+		isLookedUp := !r.live && r.LookUpsOf(tool) != nil
+		isFunction := r.getenv("BASH_FUNC_"+tool+"%%") != ""
+		if !isExecutable(path) || isLookedUp || isFunction {
 			continue
 		}
 		s, name := StandIn{Tool: tool}, tool
@@ -100,7 +102,9 @@ func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 // be a subshell's. Nor does a line with a loop at a prompt: Ctrl-C and Ctrl-Z end a loop
 // only if they meet a command of the loop's own.
 func (r *Reading) NeedsFunction(tool string, hashing, atPrompt bool) bool {
-	return (r.forgets || !hashing) && !r.InJob(tool) && (!atPrompt || !r.Trace.Loops)
+	lacksTable := r.forgets || !hashing
+	isLoopAtPrompt := atPrompt && r.Trace.Loops
+	return lacksTable && !r.InJob(tool) && !isLoopAtPrompt
 }
 
 // LinkIn returns a link to safesh under some name, in a folder inside the guard's.

@@ -25,8 +25,7 @@ type Step struct {
 	recorder *store.Recorder
 	// isOwner is set if this process has begun it, and so ends it.
 	isOwner bool
-	// unsaved has the checkpoints for which the disk had no room, by project. That of the
-	// named paths is under "".
+	// unsaved has the checkpoints for which the disk had no room, by project.
 	unsaved map[string]*store.Checkpoint
 	// atPrompt is set if a person waits for it, and isHidden if its files are out of the project's way.
 	atPrompt, isHidden bool
@@ -120,7 +119,7 @@ func (st *Step) coverNames(scope watch.Scope) {
 		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline})
 		st.noteHeld(c)
 		if c.Save() != nil {
-			st.unsaved[""] = c
+			st.keepInMemory(named, c)
 		}
 	}
 	st.keepTargets(scope)
@@ -137,7 +136,8 @@ func (st *Step) noteHeld(c *store.Checkpoint) {
 func (st *Step) keepTargets(scope watch.Scope) {
 	for _, target := range scope.Targets {
 		e, err := fsx.EntryAt(fsx.Physical(string(target)))
-		if err != nil || !e.Stat.Mode.IsFile() || e.Stat.Size == 0 || st.store.Owns(e.Path) {
+		hasContent := e.Stat.Mode.IsFile() && e.Stat.Size > 0
+		if err != nil || !hasContent || st.store.Owns(e.Path) {
 			continue
 		}
 		if slices.Contains(scope.JobTargets, target) { // which may open it after the line's end
@@ -169,7 +169,8 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	default:
 		notice = st.fold(ending)
 	}
-	if st.isOwner && !history.IsUndo(&j.Header) && (st.hasOtherRecords || !st.isHidden) {
+	mayHaveOtherRecords := st.hasOtherRecords || !st.isHidden
+	if st.isOwner && !j.IsUndo() && mayHaveOtherRecords {
 		notice = recordedNotice(s, j.Header)
 	}
 	notice.ID = j.ID

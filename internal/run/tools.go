@@ -157,7 +157,8 @@ func always([]string) bool { return true }
 func prefix(withName ...string) func(args []string) bool {
 	return func(args []string) bool {
 		for i, arg := range args {
-			isOwn := arg == "" || (strings.ContainsAny(arg[:1], "-.0123456789") && !strings.Contains(arg, "/")) || strings.Contains(arg, "=")
+			isOptionOrNumber := strings.IndexAny(arg, "-.0123456789") == 0 && !strings.Contains(arg, "/")
+			isOwn := arg == "" || isOptionOrNumber || strings.Contains(arg, "=")
 			if !isOwn && (i == 0 || !slices.Contains(withName, args[i-1])) {
 				return takesAsTool(args[i:])
 			}

@@ -27,7 +27,7 @@ func CatchUp(s *store.Store) (failures []error) {
 		switch {
 		case isDeserted(j):
 			endDeserted(s, j)
-		case !j.IsWritable(), history.IsUndo(&j.Header):
+		case !j.IsWritable(), j.IsUndo():
 		case j.ID == own, j.HasEvents() && (j.Exact || len(j.Projects) == 0):
 			resume(s, j).foldFor(s, goingOn)
 		}

@@ -2,10 +2,8 @@ package store
 
 import "safesh/internal/fsx"
 
-func (r *Recorder) isUndo() bool { return r.Kind == Undo || r.Kind == Redo }
-
 func (r *Recorder) turnedOff() error {
-	if settings := r.store.Settings; settings.Keep <= 0 && settings.Fault == nil && !r.isUndo() {
+	if settings := r.store.Settings; settings.Keep <= 0 && settings.Fault == nil && !r.IsUndo() {
 		return ErrTurnedOff
 	}
 	return nil
@@ -13,7 +11,7 @@ func (r *Recorder) turnedOff() error {
 
 // admit asks the policy whether an area may take so much more. takesRoom is set for a copy.
 func (r *Recorder) admit(a area, bytes int64, routine, takesRoom bool) error {
-	if r.Promised || r.isUndo() {
+	if r.Promised || r.IsUndo() {
 		return nil
 	}
 	if err := admit(r.arrival(a, bytes, routine, takesRoom), r.store.Settings); err != nil {

@@ -57,6 +57,3 @@ func moveItem(from, to string) error {
 
 // MakeDue has the next tidying count the store anew.
 func (s *Store) MakeDue() { s.writeUsage(usage{}) }
-
-// MayTouch reports whether a path can be used without the risk of hanging.
-func (s *Store) MayTouch(path string) bool { return s.mayTouch(path) }

@@ -40,7 +40,8 @@ func (e *Entry) Matches(stat fsx.Stat) bool {
 		return false
 	}
 	sameFile := e.Inode == stat.Inode && e.Mode == stat.Mode
-	return sameFile && e.Modified == stat.Modified && (e.Size == stat.Size || !stat.Mode.IsFile())
+	sameSize := e.Size == stat.Size || !stat.Mode.IsFile()
+	return sameFile && sameSize && e.Modified == stat.Modified
 }
 
 // A Listing is the entries of one folder in the order of their names, encoded.

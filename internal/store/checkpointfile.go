@@ -161,13 +161,13 @@ func (c *Checkpoint) appendUpdate(data []byte, dirs []string) []byte {
 	return appendFrame(data, e.data)
 }
 
-// Save writes what has changed, all of it or none. If it fails, the checkpoint serves even after Close.
+// Save writes what has changed, all of it or none.
 func (c *Checkpoint) Save() error {
 	if len(c.unsaved) == 0 && c.Totals == c.saved && !c.IsDamaged() {
 		return nil
 	}
 	if err := c.write(); err != nil {
-		c.load()
+		c.size = 0
 		return fmt.Errorf("save the checkpoint: %w", err)
 	}
 	c.unsaved = nil
@@ -188,7 +188,7 @@ func (c *Checkpoint) write() error {
 			return writeAt(c.path, update, offset)
 		}
 	}
-	c.load()
+	c.Load()
 	data := c.appendUpdate(c.encodeSnapshot(), nil)
 	if err := replaceFile(c.path, data, false); err != nil {
 		return err
@@ -198,8 +198,9 @@ func (c *Checkpoint) write() error {
 	return nil
 }
 
-// load takes all folders into memory, for a file that is to be written anew.
-func (c *Checkpoint) load() {
+// Load takes all folders into memory, where they can be read even after Close. The next Save
+// writes the file anew.
+func (c *Checkpoint) Load() {
 	for dir, listing := range c.listings() {
 		c.updated[dir] = folderUpdate{listing, true}
 	}
@@ -212,7 +213,7 @@ func (c *Checkpoint) load() {
 	c.size = 0
 }
 
-// encodeSnapshot follows load.
+// encodeSnapshot follows Load.
 func (c *Checkpoint) encodeSnapshot() []byte {
 	dirs := slices.SortedFunc(maps.Keys(c.updated), func(a, b string) int { return cmp.Compare(folderKey(a), folderKey(b)) })
 	var index []byte

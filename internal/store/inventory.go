@@ -122,7 +122,8 @@ func (inv *inventory) addJournals(s *Store) {
 		deleted := &holder{holding: holding{class: work, latest: true, running: true}}
 		rest := &holder{holding: holding{class: inUse}}
 		for _, event := range j.Events() {
-			if event.Kind == Kept && !event.Flags.Has(Routine) && s.mayTouch(event.Path) && !fsx.Exists(event.Path) {
+			isKeptWork := event.Kind == Kept && !event.Flags.Has(Routine)
+			if isKeptWork && s.MayTouch(event.Path) && !fsx.Exists(event.Path) {
 				deleted.add(event.Before)
 			} else {
 				rest.add(event.Before)
@@ -190,7 +191,7 @@ func (inv *inventory) addRecords(s *Store) {
 			h.class = max(h.class, work)
 		}
 		// Thousands of small records add up. One that gives others their meaning must not go for its own size.
-		isPlain := h.record.Kind != Undo && h.record.Kind != Redo && h.record.Kind != Turn
+		isPlain := !h.record.IsUndo() && h.record.Kind != Turn
 		if isPlain && h.class < work && h.record.Path() != "" {
 			file, _ := fsx.Lstat(h.record.Path())
 			h.own = file.Disk

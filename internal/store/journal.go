@@ -165,7 +165,7 @@ func (j *Journal) join(doomed fsx.PathSet) (err error) {
 	if j.head != nil && hasName(j.head) {
 		return nil
 	}
-	j.closeFiles()
+	j.Close()
 	if !j.locate() {
 		if j.area, err = j.store.primary(doomed); err != nil {
 			return err
@@ -404,17 +404,14 @@ func (j *Journal) End(alone bool) {
 // Rest closes what would keep a disk other than the state folder's from being unmounted.
 func (j *Journal) Rest() {
 	if j.area.site != InStateFolder && len(j.Projects) == 0 {
-		j.closeFiles()
+		j.Close()
 	}
 }
 
 // Close leaves the step to its other processes, or to the next command.
-func (j *Journal) Close() { j.closeFiles() }
-
-func (j *Journal) closeFiles() {
-	for _, file := range slices.DeleteFunc([]*os.File{j.file, j.head}, func(f *os.File) bool { return f == nil }) {
-		file.Close()
-	}
+func (j *Journal) Close() {
+	j.file.Close() // either may be nil
+	j.head.Close()
 	j.file = nil
 	j.head = nil
 }

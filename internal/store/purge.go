@@ -85,7 +85,8 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 	var failures []error
 	inTrees := false
 	for i, c := range changes {
-		if !inScope(c) || goes(c) || !c.Before.Whole || !fsx.Within(scope.Path, c.Path) {
+		holdsPath := c.Before.Whole && fsx.Within(scope.Path, c.Path)
+		if !inScope(c) || goes(c) || !holdsPath {
 			continue
 		}
 		inside, found := s.EntryInTree(c.Before, scope.Path[len(c.Path):])

@@ -101,6 +101,9 @@ func (s *Store) NewHeader(kind Kind) Header {
 	}
 }
 
+// IsUndo reports whether the step was an undo or a redo.
+func (h *Header) IsUndo() bool { return h.Kind == Undo || h.Kind == Redo }
+
 // Age counts from the step's end.
 func (h *Header) Age() time.Duration {
 	if h.Boot != "" && h.Boot == bootID() {

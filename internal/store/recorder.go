@@ -66,7 +66,7 @@ type Recorder struct {
 // Record returns a recorder for a step, as Journal does.
 func (s *Store) Record(start Start) *Recorder {
 	r := &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
-	s.cannotTidy = r.isUndo()
+	s.cannotTidy = r.IsUndo()
 	return r
 }
 
@@ -224,7 +224,8 @@ func (r *Recorder) isAboveCopyMax(e fsx.Entry) bool {
 
 func (r *Recorder) link(event Event, e fsx.Entry) error {
 	p := r.placeOf(e)
-	if p.isExposed() && p.mayCopy && e.Stat.Size <= maxCopiedTree && e.Stat.Size > cheapCopy {
+	isWorthCopying := cheapCopy < e.Stat.Size && e.Stat.Size <= maxCopiedTree
+	if p.isExposed() && p.mayCopy && isWorthCopying {
 		return ErrImmovable
 	}
 	if r.isAboveCopyMax(e) && !r.Promised && fsx.IsInLowerLayer(e) {

@@ -159,7 +159,7 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 	err := unusable
 	if err == nil {
 		r.copies = s.areasFor(a, changes)
-		err = s.write(r, changes, h.Kind == Undo || h.Kind == Redo)
+		err = s.write(r, changes, h.IsUndo())
 	}
 	if fsx.IsFull(err) && h.Loss && s.saveBesideProject(r, changes) {
 		return r, nil

@@ -87,7 +87,7 @@ func (s *Store) registeredAreas() (areas []area) {
 		for _, link := range list(dir + "/" + registryName) {
 			target, _ := os.Readlink(dir + "/" + registryName + "/" + link)
 			a, ok := s.areaAt(filepath.Clean(target))
-			if !ok || (strings.HasSuffix(link, slowSuffix) && !s.mayTouch(a.root)) {
+			if !ok || (strings.HasSuffix(link, slowSuffix) && !s.MayTouch(a.root)) {
 				continue
 			}
 			if point, _, marked := strings.Cut(target, mountMark); marked && s.isUnmounted(point) && !fsx.Exists(a.root) {
@@ -117,8 +117,8 @@ func (s *Store) cannotReach(u Unreachable) {
 	}
 }
 
-// mayTouch reports whether a path can be used without the risk of hanging.
-func (s *Store) mayTouch(path string) bool {
+// MayTouch reports whether a path can be used without the risk of hanging.
+func (s *Store) MayTouch(path string) bool {
 	mount := s.mountOf(path)
 	if !mount.MayStall() || mount == s.mountOf(s.Project) {
 		return true

@@ -44,7 +44,8 @@ func (r *Recorder) take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) 
 		r.MakeWay(e.Path)
 	}
 	p := r.placeOf(e)
-	prefersCopy := p.mayCopy && (len(p.near) == 0 || (p.isExposed() && weight.Disk <= maxCopiedTree))
+	wouldShow := p.isExposed() && weight.Disk <= maxCopiedTree
+	prefersCopy := p.mayCopy && (len(p.near) == 0 || wouldShow)
 	if e.Stat.Mode.IsDir() && prefersCopy {
 		return Taken{}, ErrImmovable
 	}

@@ -184,7 +184,11 @@ func (c *call) open(flags uint64, root string) error {
 // nothing, and nobody would take it back.
 func (c *call) isLog(t target) bool {
 	s := c.baseStore()
-	return !fsx.Within(t.Path, s.Project) && (s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)) && !c.line().names(t.Path)
+	if fsx.Within(t.Path, s.Project) {
+		return false
+	}
+	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)
+	return isProgramsOwn && !c.line().names(t.Path)
 }
 
 func (c *call) truncateOpen() error {

@@ -66,6 +66,7 @@ func wouldGainPrivileges(path string, user func() int) bool {
 	if uid == 0 {
 		return false
 	}
-	return noCapabilities == nil || (stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid) ||
-		(stat.Mode&setgid == setgid && int(stat.Gid) != unix.Getegid())
+	changesUser := stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid
+	changesGroup := stat.Mode&setgid == setgid && int(stat.Gid) != unix.Getegid()
+	return noCapabilities == nil || changesUser || changesGroup
 }

@@ -79,7 +79,8 @@ func (c *call) setMode(t target, err error) error {
 func (c *call) remove(folder bool) error {
 	c.destroys = true
 	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
-	if err == nil && !t.exists() && !folder && t.in.kind != servedFolder && fsx.CanChange(t.in.theirs, ".") {
+	isMissingFile := err == nil && !t.exists() && !folder
+	if isMissingFile && t.in.kind != servedFolder && fsx.CanChange(t.in.theirs, ".") {
 		return errNothingThere
 	}
 	if err != nil || !t.exists() || t.Stat.Mode.IsDir() != folder {

@@ -172,6 +172,9 @@ func (l *line) releaseStore() {
 	}
 }
 
+// isUnnamed reports whether nobody has begun the line, so that it ends at a pause.
+func (l *line) isUnnamed() bool { return l.tree != nil && l.tree.unnamedLine == l }
+
 // isQuietJob reports whether a line has ended, and its jobs are doing nothing now.
 func (l *line) isQuietJob() bool { return l.tree == nil && time.Since(l.last) > tickInterval }
 
@@ -181,7 +184,7 @@ func (w *Watch) finish(l *line) Outcome {
 	if w.latest == l {
 		w.latest = nil
 	}
-	if l.tree != nil && l.tree.unnamedLine == l {
+	if l.isUnnamed() {
 		l.tree.unnamedLine = nil
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
@@ -218,7 +221,7 @@ func (w *Watch) finishIfOver(l *line) (busy bool) {
 		l.tidied = time.Now()
 		l.step.Tidy(false)
 	}
-	return l.tree == nil || l.tree.unnamedLine == l || l.tree.endsAtExit
+	return l.tree == nil || l.isUnnamed() || l.tree.endsAtExit
 }
 
 // isOver reports whether a line has ended without anyone saying so.

@@ -87,7 +87,8 @@ func (m *made) ageOf(t target) time.Duration {
 	if at, ok := m.expected.get(nameKey(t)); ok {
 		m.expected.drop(nameKey(t))
 		born, modified := time.Duration(t.Stat.Born)-at, time.Duration(t.Stat.Modified)-at
-		if (bornEarliest <= born && born <= bornLatest) || (t.Stat.Born == 0 && bornEarliest <= modified) {
+		isBornThen := bornEarliest <= born && born <= bornLatest
+		if isBornThen || (t.Stat.Born == 0 && bornEarliest <= modified) {
 			m.files.put(fileKey(t.Stat), at)
 		}
 	}

@@ -210,7 +210,8 @@ func (k *lookup) openFile(dir int, link string) (target, error) {
 	if errors.Is(err, unix.EACCES) {
 		return target{}, errUnreadable
 	}
-	if err != nil || stat.Links == 0 || (!stat.Mode.IsFile() && !stat.Mode.IsDir()) {
+	isFileOrFolder := stat.Mode.IsFile() || stat.Mode.IsDir()
+	if err != nil || stat.Links == 0 || !isFileOrFolder {
 		return target{}, errNothingToKeep
 	}
 	path, err := fsx.ReadLink(dir, link)

@@ -92,7 +92,8 @@ func (w *Watch) treeOf(p *process) *processTree {
 
 func (w *Watch) treeNamedIn(getenv func(string) string) *processTree {
 	origin, ok := state.ParseOrigin(getenv(state.OriginVar))
-	if !ok || origin.Command == "" || !places.IsID(origin.ID) || getenv(places.StateVar) != w.config.Line.StateDir {
+	isLine := ok && origin.Command != "" && places.IsID(origin.ID)
+	if !isLine || getenv(places.StateVar) != w.config.Line.StateDir {
 		return nil
 	}
 	if origin.ID == w.rootTree.origin.ID {
@@ -160,8 +161,12 @@ func (w *Watch) lineAt(s *processTree) *line {
 
 // finishOthers notes what the lines that are over have left, before another changes it.
 func (w *Watch) finishOthers(next *line) {
+	w.finishWhere(func(l *line) bool { return l != next && (w.isOver(l) || l.isQuietJob()) })
+}
+
+func (w *Watch) finishWhere(isOver func(*line) bool) {
 	for _, l := range w.lines {
-		if l != next && !w.hasPendingCall(l) && (w.isOver(l) || l.isQuietJob()) {
+		if !w.hasPendingCall(l) && isOver(l) {
 			w.finishLater(l)
 		}
 	}
@@ -181,12 +186,7 @@ func (w *Watch) dirOf(s *processTree) string {
 // begin also ends what the trees had been doing without a line.
 func (w *Watch) begin(s *processTree, origin state.Origin, scope Scope) {
 	w.dropFinishedCalls(0)
-	for _, l := range w.lines {
-		isGroup := l.tree != nil && l.tree.unnamedLine == l
-		if !w.hasPendingCall(l) && (isGroup || w.isOver(l) || l.isQuietJob()) {
-			w.finishLater(l)
-		}
-	}
+	w.finishWhere(func(l *line) bool { return l.isUnnamed() || w.isOver(l) || l.isQuietJob() })
 	s.origin = origin
 	s.scope = scope
 	for _, p := range w.processes {

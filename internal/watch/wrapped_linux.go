@@ -157,7 +157,8 @@ func (r *run) isMountPoint(dir, path string) bool {
 
 // isNewAndEmpty takes a folder for empty, as it must be to be removed.
 func (r *run) isNewAndEmpty(stat fsx.Stat) bool {
-	return stat.Born >= r.began && (stat.Mode.IsDir() || (stat.Mode.IsFile() && stat.Size == 0))
+	isEmpty := stat.Mode.IsDir() || (stat.Mode.IsFile() && stat.Size == 0)
+	return stat.Born >= r.began && isEmpty
 }
 
 // placeholderFlags makes routine of an empty file or folder that a wrapped program's own

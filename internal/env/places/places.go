@@ -107,7 +107,7 @@ func ResolveWith(user User, origin state.Origin, session string, settings config
 	l.dir = fsx.Physical(origin.Dir)
 	l.Project = cmp.Or(Repository(l.dir), l.dir)
 	l.temps = []string{fsx.Physical("/tmp"), fsx.Physical("/var/tmp")}
-	if temp := fsx.Physical(user.Temp); filepath.IsAbs(temp) && temp != "/" && temp != l.Project && !slices.Contains(l.temps, temp) {
+	if temp := fsx.Physical(user.Temp); filepath.IsAbs(temp) && !slices.Contains(append([]string{"/", l.Project}, l.temps...), temp) {
 		l.temps = append(l.temps, temp)
 	}
 	return l

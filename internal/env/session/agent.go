@@ -69,7 +69,8 @@ func Bypass() (program string, found bool) {
 		if !slices.Contains(p.Environment(), origin) {
 			break
 		}
-		if !p.IsRelay() && !isPrefix(p) && (!p.IsShell() || !p.runsLine()) {
+		onlyPassesOn := p.IsRelay() || (p.IsShell() && p.runsLine())
+		if !onlyPassesOn && !isPrefix(p) {
 			return p.Name, true
 		}
 	}

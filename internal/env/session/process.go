@@ -4,6 +4,7 @@ import (
 	"iter"
 	"os"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -73,3 +74,5 @@ func (p Process) prompts() bool {
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	return len(args) > 0 && !slices.ContainsFunc(args[1:], isOperand)
 }
+
+func (p Process) identity() string { return strconv.Itoa(p.PID) + " " + p.Started }

@@ -4,7 +4,7 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"safesh/internal/fsx"
 )
 
 // Find looks a process up. It reports false for one that is gone or hidden.
@@ -42,19 +42,4 @@ func procList(pid int, name string) []string {
 }
 
 // procFile returns "" for a process that is gone or that we may not read.
-func procFile(pid int, name string) string {
-	// Package os would set up the poller first, at a cost to every -c line.
-	fd, err := unix.Open("/proc/"+strconv.Itoa(pid)+"/"+name, unix.O_RDONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return ""
-	}
-	defer unix.Close(fd)
-	var data []byte
-	for buffer := make([]byte, 1024); ; {
-		n, _ := unix.Read(fd, buffer)
-		if n <= 0 {
-			return string(data)
-		}
-		data = append(data, buffer[:n]...)
-	}
-}
+func procFile(pid int, name string) string { return fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, name)) }

@@ -139,7 +139,7 @@ func Caller() string { return lasting(os.Getppid()) }
 // Identify returns what tells a process from all others, or "" if it has gone.
 func Identify(pid int) string {
 	if p, found := Find(pid); found {
-		return strconv.Itoa(p.PID) + " " + p.Started
+		return p.identity()
 	}
 	return ""
 }
@@ -155,7 +155,7 @@ func IsRunning(process string) bool {
 func lasting(pid int) string {
 	for p := range Lineage(pid) {
 		if !p.transient() {
-			return strconv.Itoa(p.PID) + " " + p.Started
+			return p.identity()
 		}
 	}
 	return ""

@@ -111,16 +111,19 @@ func InWorkspaceDir(path string) bool {
 // the workspace, and without entering the home or a folder that all may write.
 func Workspace(dir string) string {
 	home, _ := filepath.EvalSymlinks(Home())
-	top, device := dir, uint64(0)
-	for i, parent := range upwards(dir) {
-		var stat unix.Stat_t
-		if unix.Stat(parent, &stat) != nil {
-			break
-		}
-		if i == 0 {
-			device = uint64(stat.Dev) //nolint:unconvert // int32 on macOS
-		} else if uint64(stat.Dev) != device || stat.Mode&0o002 != 0 || parent == home || parent == "/" || //nolint:unconvert // as above
-			unix.Access(parent, unix.W_OK) != nil {
+	dirs := upwards(dir)
+	if len(dirs) == 0 {
+		return dir
+	}
+	first, err := fsx.Lstat(dirs[0])
+	if err != nil {
+		return dir
+	}
+	top := dirs[0]
+	for _, parent := range dirs[1:] {
+		stat, _ := fsx.Lstat(parent)
+		isShared := stat.Mode&0o002 != 0 || parent == home || parent == "/"
+		if isShared || stat.Volume.Device != first.Volume.Device || unix.Access(parent, unix.W_OK) != nil {
 			break
 		}
 		top = parent
