@@ -26,7 +26,7 @@ const statusUsage = 2
 // Main picks the role from argv[0] and the arguments, and returns the exit status.
 func Main(argv []string) int {
 	role := strings.TrimPrefix(filepath.Base(argv[0]), "-")
-	if len(argv) == 2 && argv[1] == watch.HeirFlag {
+	if len(argv) == 2 && argv[1] == watch.SuccessorFlag {
 		return run.Inherit()
 	}
 	switch role {

@@ -56,9 +56,8 @@ type Recorder struct {
 	folders map[string]placement
 	// kept is how many bytes of work it has taken in, and keptRoutine how many of the rest.
 	kept, keptRoutine int64
-	// checkpoint is the project's, once that has been read. Until then, copies counts the copies made.
+	// checkpoint is the project's, once that has been read.
 	checkpoint *Checkpoint
-	copies     int
 	// lastKept is the Before of the latest event.
 	lastKept Version
 }
@@ -192,18 +191,13 @@ func (r *Recorder) isBetterCopied(e fsx.Entry) bool {
 }
 
 // inCheckpoint returns the version of a file that the project's checkpoint holds already.
-// That is read only once it is likely to save time.
 func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
-	const fewCopies, smallFile = 16, 256 << 10
+	const smallFile = 256 << 10
 	if !fsx.Within(e.Path, r.store.Project) || r.join(r.Doomed) != nil || r.store.hold(r.area) != nil {
 		return Version{}, false
 	}
-	r.copies++
-	if r.checkpoint == nil && (r.copies > fewCopies || e.Stat.Size > smallFile) {
-		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
-	}
 	if r.checkpoint == nil {
-		return Version{}, false
+		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
 	}
 	held, _ := r.checkpoint.Lookup(e.Path)
 	if !held.Matches(e.Stat) {

@@ -21,8 +21,8 @@ import (
 	"safesh/internal/text"
 )
 
-// HeirFlag is the one argument with which a supervisor starts safesh.
-const HeirFlag = "--inherit-watch"
+// SuccessorFlag is the one argument with which a supervisor starts safesh.
+const SuccessorFlag = "--inherit-watch"
 
 // A Role says how the work of the watched processes falls into lines.
 type Role uint8

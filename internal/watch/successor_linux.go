@@ -47,7 +47,7 @@ func (w *Watch) ensureSupervisor() {
 	}
 	defer unix.Close(program)
 	// If this fails, the next call tries again.
-	w.supervisor, _ = parent.StartHelper(parent.Script("supervisor"), []int{w.queue.listener, w.queue.memoryFD, program}, true, HeirFlag)
+	w.supervisor, _ = parent.StartHelper(parent.Script("supervisor"), []int{w.queue.listener, w.queue.memoryFD, program}, true, SuccessorFlag)
 }
 
 // Inherit is the successor. It listens until no watched process is left.
