@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/text"
 	"safesh/shell/hooks"
@@ -210,4 +211,28 @@ func stepsHere(h *history.History) map[string]string {
 		}
 	}
 	return ids
+}
+
+// namesIn lists the entries of a folder at or below which a step changed something.
+func namesIn(h *history.History, step history.Step, dir string) (names []string) {
+	add := func(c history.Change) {
+		rest, isInside := strings.CutPrefix(c.Path, fsx.Join(dir, ""))
+		name, _, hasMore := strings.Cut(rest, "/")
+		if hasMore || c.Before.Mode.IsDir() {
+			name += "/"
+		}
+		if isInside && name != ".git/" {
+			names = append(names, name)
+		}
+	}
+	operations, _ := h.Operations(step.Records, dir)
+	for _, o := range operations {
+		add(o.Change)
+		if o.Path == dir {
+			for _, c := range history.Entries(h.Store, o.Change) {
+				add(c)
+			}
+		}
+	}
+	return names
 }

@@ -10,7 +10,6 @@ import (
 
 	"golang.org/x/term"
 
-	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/report"
 	"safesh/internal/store"
@@ -28,14 +27,11 @@ func runList(c command, args []string) int {
 	var from since
 	flags := c.flags()
 	from.declare(flags)
-	all, asJSON, complete := flags.Bool("all", false, ""), flags.Bool("json", false, ""), flags.Bool("complete", false, "")
+	all := flags.Bool("all", false, "")
+	asJSON := flags.Bool("json", false, "")
 	operands, status, ok := c.parse(flags, args, 0, 2)
 	if !ok {
 		return status
-	}
-	if *complete {
-		printCompletions(history.New(openStore()), strings.Join(operands, ""))
-		return 0
 	}
 	h := openHistory()
 	defer h.Store.Release()
@@ -50,7 +46,7 @@ func runList(c command, args []string) int {
 		return 1
 	}
 	asked := strings.Join(t.words, "")
-	listing := report.Listing{Asked: asked, All: *all, Within: t.ID, Since: from.word, Dir: workDir(h), Width: pipeWidth}
+	listing := report.Listing{Asked: asked, All: *all, Within: t.ID, Since: from.word, Dir: h.Store.RealDir(), Width: pipeWidth}
 	rows := within(rowsFor(h, listing), t.ID, moment)
 	if *all || asked != "" { // the project's own disk is within reach
 		defer func() { fmt.Fprint(os.Stderr, report.Unreachable(h.Store.Unreachable)) }()
@@ -133,55 +129,4 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 			h.Named(name)(yield)
 		}
 	}
-}
-
-// printCompletions prints the IDs and the kept paths that begin with a word, one to
-// a line. A folder that has more in it ends in a slash.
-func printCompletions(h *history.History, word string) {
-	const mostSteps = 200
-	spelled := word[:strings.LastIndexByte(word, '/')+1]
-	dir := recordedPath(h, spelled+".")
-	var words []string
-	for _, step := range first(h.At(dir), mostSteps) {
-		if step.Undone || step.Header().IsUndo() {
-			continue
-		}
-		words = append(words, step.Header().ID, step.Header().Run, step.Header().Turn)
-		for _, name := range namesIn(h, step.Step, dir) {
-			words = append(words, spelled+name)
-		}
-	}
-	for _, r := range h.Latest().Records {
-		words = append(words, r.ID)
-	}
-	slices.Sort(words)
-	for _, candidate := range slices.Compact(words) {
-		if candidate != "" && strings.HasPrefix(candidate, word) && !strings.Contains(candidate, "\n") {
-			fmt.Println(candidate)
-		}
-	}
-}
-
-// namesIn lists the entries of a folder at or below which a step changed something.
-func namesIn(h *history.History, step history.Step, dir string) (names []string) {
-	add := func(c history.Change) {
-		rest, isInside := strings.CutPrefix(c.Path, fsx.Join(dir, ""))
-		name, _, hasMore := strings.Cut(rest, "/")
-		if hasMore || c.Before.Mode.IsDir() {
-			name += "/"
-		}
-		if isInside && name != ".git/" {
-			names = append(names, name)
-		}
-	}
-	operations, _ := h.Operations(step.Records, dir)
-	for _, o := range operations {
-		add(o.Change)
-		if o.Path == dir {
-			for _, c := range history.Entries(h.Store, o.Change) {
-				add(c)
-			}
-		}
-	}
-	return names
 }

@@ -28,7 +28,7 @@ func (c command) pick() (from since, operands []string, status int) {
 		return from, nil, c.misuse("-i needs a terminal. Without one, use safesh list and safesh undo ID")
 	}
 	h := openHistory()
-	listing := report.Listing{Dir: workDir(h)}
+	listing := report.Listing{Dir: h.Store.RealDir()}
 	listing.Rows = first(h.Where(func(r *store.Record) bool { return isListed(h, r) }), browsedSteps)
 	listing.Prompts = promptsOf(h, listing.Rows)
 	h.Store.Release()
@@ -93,7 +93,7 @@ func browsedFiles(h *history.History, id string) (files []browse.File) {
 	for _, o := range h.Edits(history.Request{Records: selection.Records}) {
 		isFolder := o.Before.IsFolder() || o.After.IsFolder()
 		if o.Path != "" && (!isFolder || o.Verb == history.ModeSet) {
-			files = append(files, browse.File{Path: o.Path, Label: report.Operation(o, workDir(h))})
+			files = append(files, browse.File{Path: o.Path, Label: report.Operation(o, h.Store.RealDir())})
 		}
 	}
 	return files

@@ -42,7 +42,7 @@ func runShow(c command, args []string) int {
 		fmt.Fprint(out, report.ShowJSON(step, operations, damage))
 		return 0
 	}
-	shown := report.Shown{Step: step, AtPath: len(paths) > 0, Damage: damage, Dir: workDir(h)}
+	shown := report.Shown{Step: step, AtPath: len(paths) > 0, Damage: damage, Dir: h.Store.RealDir()}
 	if !shown.AtPath {
 		shown.Groups = history.Groups(operations)
 	} else {

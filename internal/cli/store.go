@@ -33,14 +33,12 @@ func catchUp(s *store.Store) *history.History {
 	return history.New(s)
 }
 
-func workDir(h *history.History) string { return h.Store.RealDir() }
-
 // recordedPath returns the path that records have for a word. They have no link in
 // them, except as the last name.
 func recordedPath(h *history.History, word string) string {
 	spelled := word
 	if !filepath.IsAbs(word) {
-		spelled = workDir(h) + "/" + word
+		spelled = h.Store.RealDir() + "/" + word
 	}
 	spelled = filepath.Clean(spelled)
 	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
@@ -146,6 +144,6 @@ func notChanged(h *history.History, word string) int {
 func (c command) noLatest(h *history.History) int {
 	const most = 5
 	others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
-	fmt.Fprint(os.Stderr, report.NoLatest(c.name, others, workDir(h)), report.Unreachable(h.Store.Unreachable))
+	fmt.Fprint(os.Stderr, report.NoLatest(c.name, others, h.Store.RealDir()), report.Unreachable(h.Store.Unreachable))
 	return 1
 }

@@ -83,7 +83,7 @@ func (u *undoing) locked(work func() int) int {
 	}
 	defer unlock()
 	u.history = catchUp(s)
-	u.Dir = workDir(u.history)
+	u.Dir = u.history.Store.RealDir()
 	return work()
 }
 

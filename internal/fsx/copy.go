@@ -1,7 +1,6 @@
 package fsx
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"io"
@@ -211,32 +210,4 @@ func SetMetadata(dir int, name string, like Stat) error {
 	}
 	modified := unix.NsecToTimespec(like.Modified)
 	return unix.UtimesNanoAt(dir, name, []unix.Timespec{modified, modified}, unix.AT_SYMLINK_NOFOLLOW)
-}
-
-// SameContent reports whether two regular files are known to hold the same bytes.
-func SameContent(a, b Entry) bool {
-	if a.Stat.Size != b.Stat.Size {
-		return false
-	}
-	var files [2]*os.File
-	for i, e := range []Entry{a, b} {
-		file, err := OpenFile(e.Dir, e.Name, unix.O_RDONLY)
-		if err != nil {
-			return false
-		}
-		defer file.Close()
-		files[i] = file
-	}
-	size := min(a.Stat.Size+1, 128<<10)
-	left, right := make([]byte, size), make([]byte, size)
-	for {
-		n, err := io.ReadFull(files[0], left)
-		m, _ := io.ReadFull(files[1], right)
-		if !bytes.Equal(left[:n], right[:m]) {
-			return false
-		}
-		if err != nil {
-			return errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF)
-		}
-	}
 }

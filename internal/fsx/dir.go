@@ -85,40 +85,6 @@ func (c *Cursor) Close() {
 	}
 }
 
-// OpenFolders has a Cursor for each of many folders that stay where they are.
-type OpenFolders struct {
-	cursors map[string]*Cursor
-	most    int
-}
-
-// For returns the cursor for the folder of path. It serves until the next call.
-func (o *OpenFolders) For(path string) *Cursor {
-	cursor := o.cursors[Parent(path)]
-	if cursor != nil {
-		return cursor
-	}
-	if o.cursors == nil {
-		var limit unix.Rlimit
-		_ = unix.Getrlimit(unix.RLIMIT_NOFILE, &limit)
-		o.cursors = map[string]*Cursor{}
-		o.most = int(min(limit.Cur/4, 4096))
-	}
-	if len(o.cursors) >= o.most {
-		o.Close()
-	}
-	cursor = &Cursor{}
-	o.cursors[Parent(path)] = cursor
-	return cursor
-}
-
-// Close lets go of all the folders.
-func (o *OpenFolders) Close() {
-	for _, cursor := range o.cursors {
-		cursor.Close()
-	}
-	clear(o.cursors)
-}
-
 // ReadNames lists an open folder from its start, in the order that rm sees.
 func ReadNames(dir int) (names []string, err error) {
 	if _, err := unix.Seek(dir, 0, 0); err != nil {
@@ -163,18 +129,6 @@ func ReadSmall(dir int, name string) string {
 		}
 		data = append(data, buffer[:n]...)
 	}
-}
-
-// Write writes all of data to a descriptor, as a rule in one call.
-func Write(fd int, data []byte) error {
-	for len(data) > 0 {
-		n, err := unix.Write(fd, data)
-		if err != nil && !errors.Is(err, unix.EINTR) {
-			return err
-		}
-		data = data[max(n, 0):]
-	}
-	return nil
 }
 
 // Flock locks what is open, across processes, until it is closed.

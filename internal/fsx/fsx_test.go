@@ -1,6 +1,7 @@
 package fsx
 
 import (
+	"bytes"
 	"errors"
 	"os"
 	"path/filepath"
@@ -100,7 +101,7 @@ func TestCopyKeepsAllThatATreeHas(t *testing.T) {
 		if err != nil || now.Stat.Mode != was.Mode || now.Stat.Modified != was.Modified || now.Stat.Links != was.Links {
 			t.Errorf("%s: %+v, want %+v (%v)", e.Path, now.Stat, was, err)
 		}
-		if was.Mode.IsFile() && (now.Stat.Size != was.Size || now.Stat.Disk > 1<<20 || was.Size < 100 && !SameContent(e, now)) {
+		if was.Mode.IsFile() && (now.Stat.Size != was.Size || now.Stat.Disk > 1<<20 || was.Size < 100 && !sameContent(t, e, now)) {
 			t.Errorf("%s has other content, or has lost its hole: %+v", e.Path, now.Stat)
 		}
 		return true
@@ -113,17 +114,12 @@ func TestCopyKeepsAllThatATreeHas(t *testing.T) {
 	}
 }
 
-func TestSameContent(t *testing.T) {
-	dir := enter(t)
-	long := strings.Repeat("x", 300<<10)
-	for name, content := range map[string]string{"a": long + "a", "same": long + "a", "end": long + "b", "short": long} {
-		must(t, os.WriteFile(name, []byte(content), 0o644))
-	}
-	for name, want := range map[string]bool{"same": true, "end": false, "short": false} {
-		if SameContent(entry(t, dir+"/a"), entry(t, dir+"/"+name)) != want {
-			t.Errorf("%s: want %v", name, want)
-		}
-	}
+func sameContent(t *testing.T, a, b Entry) bool {
+	left, err := os.ReadFile(a.Path)
+	must(t, err)
+	right, err := os.ReadFile(b.Path)
+	must(t, err)
+	return bytes.Equal(left, right)
 }
 
 func TestOpenFileDoesNotWaitForAPipe(t *testing.T) {

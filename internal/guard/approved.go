@@ -45,7 +45,7 @@ func (g Guard) Redeem(grant approval.Grant) (Outcome, error) {
 	}
 	g.Call.Operands = pathsOf(grant.Roots)
 	var outcome Outcome
-	present, missing, err := g.recheck(grant)
+	present, missing, err := g.checkRoots(grant)
 	switch {
 	case err != nil:
 		err = &Stop{Cause: err}
@@ -78,8 +78,8 @@ func pathsOf(roots []approval.GrantedRoot) (paths []string) {
 	return paths
 }
 
-// recheck catches what the earlier part of the line has done to the roots.
-func (g Guard) recheck(grant approval.Grant) (present []approval.GrantedRoot, missing []string, err error) {
+// checkRoots catches what the earlier part of the line has done to the roots.
+func (g Guard) checkRoots(grant approval.Grant) (present []approval.GrantedRoot, missing []string, err error) {
 	var resolver snapshot.Resolver
 	doomed := fsx.PathSet{}
 	for _, granted := range grant.Roots {
@@ -126,7 +126,7 @@ func weightsOf(grant approval.Grant) map[text.Raw]store.Weight {
 }
 
 func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map[text.Raw]store.Weight) (Outcome, error) {
-	k := g.startKeeping()
+	k := g.startDeletion()
 	k.recorder.Promised = true
 	k.recorder.Doomed = fsx.PathSet{}
 	for _, root := range roots {
@@ -146,7 +146,7 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 				stop.Stranded = g.Line.ID
 			}
 		}
-		k.leave()
+		k.endStep()
 		return Outcome{}, stop
 	}
 	for i, root := range roots {
@@ -184,7 +184,7 @@ func (g Guard) keepAll(roots []approval.GrantedRoot, request string, weights map
 			return outcome, failure
 		}
 	}
-	outcome := g.conclude(k, request)
+	outcome := g.finish(k, request)
 	for i, root := range roots {
 		printRemoved(string(root.Path), listings[i])
 	}
@@ -195,7 +195,7 @@ func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status i
 	if len(roots) == 0 {
 		return 0, nil
 	}
-	k := g.startKeeping()
+	k := g.startDeletion()
 	paths := make([]string, len(roots))
 	var bytes int64
 	for i, root := range roots {
@@ -208,6 +208,6 @@ func (g Guard) removeAll(roots []approval.GrantedRoot, request string) (status i
 	}
 	g.warnUnkept(nil)
 	g.log(journal.Entry{Event: journal.Removed, Request: request, Reason: errWaived.Error(), Bytes: bytes}, paths)
-	defer k.leave()
+	defer k.endStep()
 	return g.runRm(paths)
 }

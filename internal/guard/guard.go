@@ -32,18 +32,18 @@ type Guard struct {
 	// quiet is set if nobody is to be warned of what is not kept.
 	quiet bool
 	// known is what an earlier step has looked up, if nothing has happened since.
-	known *surroundings
+	known *lookups
 }
 
-// surroundings are what a call has to look up before it can judge an operand.
-type surroundings struct {
+// lookups are what a call has to look up before it can judge an operand.
+type lookups struct {
 	step     Step
 	store    *store.Store
 	dir      string // the working directory, with links resolved
 	resolver snapshot.Resolver
 }
 
-func (g Guard) lookAround() *surroundings {
+func (g Guard) lookUp() *lookups {
 	if g.known != nil {
 		return g.known
 	}
@@ -51,7 +51,7 @@ func (g Guard) lookAround() *surroundings {
 		g.Line.Command = journal.Presentable(g.text())
 	}
 	step := g.Join(g.Line)
-	return &surroundings{step: step, store: step.Recorder().Store(), dir: workDir()}
+	return &lookups{step: step, store: step.Recorder().Store(), dir: workDir()}
 }
 
 // An Outcome is what a call did.
@@ -69,17 +69,17 @@ type Outcome struct {
 	Reviewed, ForAgent bool
 }
 
-// A keeping is the store, and what one call has put in it.
-type keeping struct {
-	surroundings
+// A deletion is the store, and what one call has put in it.
+type deletion struct {
+	lookups
 	recorder *store.Recorder
 	flags    store.Flags
 	outcome  Outcome
 	work     bool
 }
 
-func (g Guard) startKeeping() *keeping {
-	k := &keeping{surroundings: *g.lookAround(), outcome: Outcome{ID: g.Line.ID}}
+func (g Guard) startDeletion() *deletion {
+	k := &deletion{lookups: *g.lookUp(), outcome: Outcome{ID: g.Line.ID}}
 	k.recorder = k.step.Recorder()
 	if g.Line.Began.IsZero() { // no line says what it names
 		k.flags |= store.Named
@@ -90,7 +90,7 @@ func (g Guard) startKeeping() *keeping {
 	return k
 }
 
-func (k *keeping) count(root string, weight store.Weight) {
+func (k *deletion) count(root string, weight store.Weight) {
 	o := &k.outcome
 	o.Roots = append(o.Roots, root)
 	o.Size += weight.Size
@@ -99,21 +99,21 @@ func (k *keeping) count(root string, weight store.Weight) {
 }
 
 // alias lets the ID of a request stand for the step.
-func (k *keeping) alias(request string) {
+func (k *deletion) alias(request string) {
 	if request != "" && request != k.recorder.ID {
 		_ = k.recorder.Note(store.Event{Kind: store.Aliased, To: request}) // the step's own ID serves too
 	}
 }
 
-// leave ends the call's part in its step.
-func (k *keeping) leave() {
+// endStep ends the call's part in its step.
+func (k *deletion) endStep() {
 	if k.step.End(false).Recorded {
 		k.step.Tidy(true)
 	}
 }
 
-// conclude ends a keeping, and logs it.
-func (g Guard) conclude(k *keeping, request string) Outcome {
+// finish ends a deletion, and logs it.
+func (g Guard) finish(k *deletion, request string) Outcome {
 	k.outcome.Keep = g.Line.Settings.Keep
 	if !k.work {
 		k.outcome.Keep = min(k.outcome.Keep, store.RoutineSpan)
@@ -122,7 +122,7 @@ func (g Guard) conclude(k *keeping, request string) Outcome {
 		entry := journal.Entry{Event: journal.Kept, Request: request, Deletion: g.Line.ID, Bytes: k.outcome.Size}
 		g.log(entry, k.outcome.Roots)
 	}
-	k.leave()
+	k.endStep()
 	return k.outcome
 }
 
@@ -148,7 +148,7 @@ func (g Guard) log(entry journal.Entry, roots []string) {
 
 // runRm gives operands to the real rm, with the call's flags. The watch does not keep them.
 func (g Guard) runRm(operands []string) (int, error) {
-	return runRm(g.Name, g.Call.Flags, operands, seenTo())
+	return runRm(g.Name, g.Call.Flags, operands, handledEnv())
 }
 
 // hasOption reports whether a long option was given, in full or by at least its
@@ -160,8 +160,5 @@ func (g Guard) hasOption(start string, short byte) bool {
 	})
 }
 
-// hasUnknownOption reports whether there is one that only another rm than GNU's could take.
-func (g Guard) hasUnknownOption() bool { return g.Call.Unknown }
-
 // mayRecurse takes an unknown option for the worst that it could be.
-func (g Guard) mayRecurse() bool { return g.Call.Recursive || g.hasUnknownOption() }
+func (g Guard) mayRecurse() bool { return g.Call.Recursive || g.Call.Unknown }

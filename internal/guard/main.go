@@ -97,7 +97,7 @@ func (g Guard) unapproved() (Outcome, error) {
 	if g.Line.Review {
 		g.Call.Operands = withoutOwnTemp(g.Call.Operands)
 	}
-	around := g.lookAround()
+	around := g.lookUp()
 	var harmed string
 	g.Call.Operands, harmed = around.withoutStore(g.Call.Operands)
 	if harmed != "" && !g.mayRecurse() {
@@ -109,9 +109,9 @@ func (g Guard) unapproved() (Outcome, error) {
 	if g.mayRecurse() && len(g.Call.Operands) > 0 {
 		decision := g.screen(false)
 		if isFinal(decision) {
-			return g.obey(decision)
+			return g.applyDecision(decision)
 		}
-		g.terms.binding = decision.MustKeep
+		g.terms.keepIsRequired = decision.MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
 	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !around.store.Writable())
@@ -120,9 +120,9 @@ func (g Guard) unapproved() (Outcome, error) {
 	outcome, err := g.Remove()
 	if stop, ok := errors.AsType[*Stop](err); ok && stop.Stranded == "" {
 		if decision := g.screen(true); isFinal(decision) {
-			return g.obey(decision)
+			return g.applyDecision(decision)
 		}
-		g.terms.binding = false // it needs no review
+		g.terms.keepIsRequired = false // it needs no review
 		return g.Remove()
 	}
 	return outcome, err
@@ -133,7 +133,7 @@ func isFinal(decision approval.Decision) bool {
 	return decision.Verdict != approval.Allow || len(decision.Grants) > 0
 }
 
-func (g Guard) obey(decision approval.Decision) (Outcome, error) {
+func (g Guard) applyDecision(decision approval.Decision) (Outcome, error) {
 	if decision.Verdict != approval.Allow {
 		return Outcome{}, &Stop{Cause: Refusal{decision}}
 	}

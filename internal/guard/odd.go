@@ -10,10 +10,10 @@ import (
 	"safesh/snapshot"
 )
 
-// oddness says why GNU rm removes nothing for an operand that another rm takes for a
+// refusalFor says why GNU rm removes nothing for an operand that another rm takes for a
 // file or a folder: uutils empties d/., and busybox removes file/. err is from
 // resolving it. For any other operand the result is "".
-func oddness(operand string, err error) string {
+func refusalFor(operand string, err error) string {
 	switch bare := strings.TrimRight(operand, "/"); {
 	case errors.Is(err, snapshot.ErrDotName):
 		return "Refusing to remove '.' or '..'"

@@ -60,7 +60,7 @@ func askOnce(name string, recursive bool, operands int) (proceed bool, status in
 		}
 	}
 	rm := exec.Cmd{
-		Path: path, Args: argv, Dir: dir, Env: seenTo(), SysProcAttr: endWithParent(),
+		Path: path, Args: argv, Dir: dir, Env: handledEnv(), SysProcAttr: endWithParent(),
 		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
 	}
 	if err := rm.Run(); rm.ProcessState == nil {

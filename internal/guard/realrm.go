@@ -101,6 +101,6 @@ func statusOf(ended *os.ProcessState) int {
 	return ended.ExitCode()
 }
 
-// seenTo returns the environment for a real rm whose files the guard has seen to,
+// handledEnv returns the environment for a real rm whose files the guard has seen to,
 // so that the watch does not keep them again.
-func seenTo() []string { return append(os.Environ(), state.SeenToVar+"=1") }
+func handledEnv() []string { return append(os.Environ(), state.HandledVar+"=1") }

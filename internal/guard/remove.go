@@ -25,7 +25,7 @@ var errNoPath = errors.New("it has no absolute path to be put back to")
 // as rm does, because removing one can change what the next one names.
 type removal struct {
 	Guard
-	*keeping
+	*deletion
 	here   fsx.Stat
 	asks   bool
 	status int
@@ -62,7 +62,7 @@ type keptInPlace struct {
 // Remove deletes as rm would, with rm's output and status, and keeps what goes.
 // Whatever it does not move away itself goes to the real rm.
 func (g Guard) Remove() (Outcome, error) {
-	if g.hasUnknownOption() {
+	if g.Call.Unknown {
 		if status, err := tryFlags(g.Name, g.Call.Flags); err != nil || status != 0 {
 			return Outcome{Status: status}, err
 		}
@@ -76,18 +76,18 @@ func (g Guard) Remove() (Outcome, error) {
 			g.Call.Interactive, g.Call.Flags = false, withoutQuestions(g.Call.Flags)
 		}
 	}
-	r := removal{Guard: g, keeping: g.startKeeping()}
+	r := removal{Guard: g, deletion: g.startDeletion()}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
 	r.recorder.Doomed = r.doomedFolders()
 	if err := r.acceptTerms(); err != nil {
-		return Outcome{}, r.retreat(err)
+		return Outcome{}, r.rollBack(err)
 	}
 	var err error
 	for _, operand := range g.Call.Operands {
 		err = r.remove(operand)
 		if r.unkeepable != nil {
-			return Outcome{}, r.retreat(r.unkeepable)
+			return Outcome{}, r.rollBack(r.unkeepable)
 		}
 		if err != nil || r.status >= 128 {
 			break
@@ -96,7 +96,7 @@ func (g Guard) Remove() (Outcome, error) {
 	if r.noted && err == nil {
 		err = r.flush()
 	}
-	outcome := g.conclude(r.keeping, g.terms.request)
+	outcome := g.finish(r.deletion, g.terms.request)
 	// After a review there is still something to say.
 	isLastWord := r.status == 0 && g.terms.request == ""
 	if err == nil && len(r.operands) > 0 && isLastWord {
@@ -134,7 +134,7 @@ func (r *removal) environment() []string {
 	if r.forWatch {
 		return os.Environ()
 	}
-	return seenTo()
+	return handledEnv()
 }
 
 // flush runs the real rm on what waits for it.
@@ -195,7 +195,7 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.store.NewScale(top.Path))
-	mayBeSpared := r.Call.Interactive || r.hasUnknownOption() || (root.IsDir && r.hasOption("--preserve-root=", 0))
+	mayBeSpared := r.Call.Interactive || r.Call.Unknown || (root.IsDir && r.hasOption("--preserve-root=", 0))
 	s.whole = s.whole && !behindLink && !mayBeSpared
 	return top, s, nil
 }
@@ -210,7 +210,7 @@ func (r *removal) removesEmpty(dir string) bool {
 
 func (r *removal) remove(operand string) error {
 	top, s, err := r.examine(operand)
-	if why := oddness(operand, err); why != "" && !isGNU() {
+	if why := refusalFor(operand, err); why != "" && !isGNU() {
 		return r.refuse(operand, why)
 	}
 	waived := r.terms.waived.Covers(top.Path)
@@ -229,13 +229,13 @@ func (r *removal) remove(operand string) error {
 	case errors.Is(err, unix.ENOENT) && r.Call.Force && !r.hasOption("--i", 0):
 		return nil // only -f itself is silent about a missing name
 	case errors.Is(err, errNoPath):
-		r.giveUp(fsx.Entry{Name: operand}, store.Weight{}, err)
+		r.recordUnkept(fsx.Entry{Name: operand}, store.Weight{}, err)
 	case waived:
-		r.waive(top, s.weight)
+		r.recordWaived(top, s.weight)
 	case forWatch:
 		r.forWatch = true
 	case unkept || r.paths.Covers(top.Path):
-	case r.terms.promised[operand] && !r.hasUnknownOption() && !fsx.Within(r.dir, top.Path):
+	case r.terms.promised[operand] && !r.Call.Unknown && !fsx.Within(r.dir, top.Path):
 		if (r.Call.Interactive && !r.Confirm(operand)) || r.take(operand, top, s) {
 			return nil
 		}
@@ -283,7 +283,7 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 	case errors.Is(err, store.ErrImmovable), errors.Is(err, unix.EACCES) && !r.terms.promised[operand]:
 		r.keepInPlace(top, s.weight)
 	default:
-		r.giveUp(top, s.weight, err)
+		r.recordUnkept(top, s.weight, err)
 	}
 	return false
 }
@@ -291,7 +291,7 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 // takePieces moves away what it can of a root that has to stay, unless rm is to
 // speak of each file. The rest is left for keepInPlace.
 func (r *removal) takePieces(s survey) {
-	if r.Call.Interactive || r.Call.Verbose || r.hasUnknownOption() {
+	if r.Call.Interactive || r.Call.Verbose || r.Call.Unknown {
 		return
 	}
 	for _, path := range s.pieces {
@@ -308,11 +308,11 @@ func (r *removal) takePieces(s survey) {
 // keepInPlace keeps a root file by file, for the real rm to remove.
 func (r *removal) keepInPlace(top fsx.Entry, weight store.Weight) {
 	if r.Line.Settings.Keep <= 0 {
-		r.insist(top.Path, store.ErrTurnedOff)
+		r.stopIfRequired(top.Path, store.ErrTurnedOff)
 		return
 	}
 	entries, err := r.recorder.KeepTree(top, r.flags)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok && !r.insist(failure.Path, failure.Err) {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok && !r.stopIfRequired(failure.Path, failure.Err) {
 		r.warn(failure.Path, weight, failure.Err)
 	}
 	if r.paths == nil {
@@ -323,9 +323,9 @@ func (r *removal) keepInPlace(top fsx.Entry, weight store.Weight) {
 	r.noted = true
 }
 
-// giveUp records that a root is about to go for good, if the terms allow that.
-func (r *removal) giveUp(top fsx.Entry, weight store.Weight, cause error) {
-	if path := cmp.Or(top.Path, top.Name); !r.insist(path, cause) {
+// recordUnkept records that a root is about to go for good, if the terms allow that.
+func (r *removal) recordUnkept(top fsx.Entry, weight store.Weight, cause error) {
+	if path := cmp.Or(top.Path, top.Name); !r.stopIfRequired(path, cause) {
 		r.recorder.Miss(top, weight, r.flags, cause)
 		r.noted = true
 		r.warn(path, weight, cause)

@@ -39,7 +39,7 @@ func (g Guard) args() []string {
 // withoutStore leaves out what a find has come across inside an area in the project:
 // to the user, those files are deleted already. harmed is any other operand that
 // is in the store.
-func (s *surroundings) withoutStore(operands []string) (rest []string, harmed string) {
+func (s *lookups) withoutStore(operands []string) (rest []string, harmed string) {
 	for _, operand := range operands {
 		root, _ := s.resolver.Resolve(s.dir, operand)
 		area, site, found := s.store.AreaAround(root.Path)

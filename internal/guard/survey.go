@@ -37,8 +37,8 @@ type parent struct {
 	writable bool
 }
 
-// lets reports whether the folder's entry may be removed.
-func (p parent) lets(entry fsx.Stat) bool {
+// allowsRemoving reports whether the folder's entry may be removed.
+func (p parent) allowsRemoving(entry fsx.Stat) bool {
 	user := os.Geteuid()
 	isOwner := user == 0 || user == entry.Owner || user == p.stat.Owner
 	sticky := p.stat.Mode&unix.S_ISVTX != 0 && !isOwner
@@ -74,7 +74,7 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 				levels = levels[:len(levels)-1]
 			}
 			above := &levels[len(levels)-1]
-			mayGo := above.lets(e.Stat) && s.passes(e, top)
+			mayGo := above.allowsRemoving(e.Stat) && s.canMove(e, top)
 			if err != nil || own.stays || !mayGo {
 				above.stays = true
 			} else if e.Stat.Mode.IsDir() && e.Path != top.Path {
@@ -94,8 +94,8 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 	s.weight = scale.Weight()
 }
 
-// passes reports whether nothing about an entry itself keeps it from being moved along.
-func (s *survey) passes(e, top fsx.Entry) bool {
+// canMove reports whether nothing about an entry itself keeps it from being moved along.
+func (s *survey) canMove(e, top fsx.Entry) bool {
 	if s.asks && !e.Stat.Mode.IsLink() && unix.Faccessat(e.Dir, e.Name, unix.W_OK, unix.AT_EACCESS) != nil {
 		return false
 	}

@@ -19,29 +19,29 @@ var errWaived = errors.New("it was approved without undo")
 type terms struct {
 	// request is the ID of the call's approval, if it has one.
 	request string
-	// binding is set if a root that cannot be kept stops the call.
-	binding bool
+	// keepIsRequired is set if a root that cannot be kept stops the call.
+	keepIsRequired bool
 	// A review has promised undo for some roots, or has said that there is none.
 	// shown holds those whose contents it showed, and scratch those from mktemp.
 	promised, waived, shown, scratch fsx.PathSet
 }
 
-// binds reports whether a path must not go unless it is kept.
-func (t terms) binds(path string) bool {
-	return t.binding && !t.waived.Covers(path) && !t.scratch.Covers(path)
+// mustKeep reports whether a path must not go unless it is kept.
+func (t terms) mustKeep(path string) bool {
+	return t.keepIsRequired && !t.waived.Covers(path) && !t.scratch.Covers(path)
 }
 
 // acceptTerms readies the store for the call, or says why it could not keep what it
 // must. That is found out first, because what the real rm has removed cannot be put back.
 func (r *removal) acceptTerms() error {
 	r.alias(r.terms.request)
-	if !r.terms.binding || r.leftToWatch || len(r.Call.Operands) == 1 {
+	if !r.terms.keepIsRequired || r.leftToWatch || len(r.Call.Operands) == 1 {
 		return nil
 	}
 	var unseen []fsx.Entry
 	for _, operand := range r.Call.Operands {
 		root, err := r.resolve(operand)
-		if errors.Is(err, snapshot.ErrDotName) || !r.terms.binds(root.Path) || r.terms.promised.Covers(root.Path) {
+		if errors.Is(err, snapshot.ErrDotName) || !r.terms.mustKeep(root.Path) || r.terms.promised.Covers(root.Path) {
 			continue
 		}
 		top, err := fsx.EntryAt(root.Path)
@@ -58,7 +58,7 @@ func (r *removal) acceptTerms() error {
 	trial := r.store.Record(store.Start{})
 	trial.Doomed = r.recorder.Doomed
 	if err := trial.Forecast(unseen); err != nil {
-		r.insist(unseen[0].Path, err)
+		r.stopIfRequired(unseen[0].Path, err)
 	}
 	return r.unkeepable
 }
@@ -72,9 +72,9 @@ func (r *removal) applyTerms(path string) {
 	}
 }
 
-// insist stops the call if a path that cannot be kept has to be, and reports whether it did.
-func (r *removal) insist(path string, cause error) bool {
-	if !r.terms.binds(path) {
+// stopIfRequired stops the call if a path that cannot be kept has to be, and reports whether it did.
+func (r *removal) stopIfRequired(path string, cause error) bool {
+	if !r.terms.mustKeep(path) {
 		return false
 	}
 	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
@@ -87,8 +87,8 @@ func (r *removal) insist(path string, cause error) bool {
 	return true
 }
 
-// waive records that a root goes for good, as its review said.
-func (r *removal) waive(top fsx.Entry, weight store.Weight) {
+// recordWaived records that a root goes for good, as its review said.
+func (r *removal) recordWaived(top fsx.Entry, weight store.Weight) {
 	r.recorder.MakeWay(top.Path)
 	if r.Line.Settings.Keep > 0 {
 		r.recorder.Miss(top, weight, r.flags|store.Announced, errWaived)
@@ -102,8 +102,8 @@ func (r *removal) waive(top fsx.Entry, weight store.Weight) {
 	r.log(entry, []string{top.Path})
 }
 
-// retreat takes back what the call has done, as far as it can.
-func (r *removal) retreat(cause error) *Stop {
+// rollBack takes back what the call has done, as far as it can.
+func (r *removal) rollBack(cause error) *Stop {
 	stop := &Stop{Cause: cause, Keeping: !errors.Is(cause, errUnseen)}
 	stranded := r.gone
 	for _, op := range slices.Backward(r.taken) {
@@ -112,6 +112,6 @@ func (r *removal) retreat(cause error) *Stop {
 	if stranded {
 		stop.Stranded = r.Line.ID
 	}
-	r.leave()
+	r.endStep()
 	return stop
 }

@@ -18,7 +18,7 @@ var errUnseen = errors.New("no review has shown it")
 func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) {
 	scratch := g.Call.Operands[:min(grant.Terms.Scratch, len(g.Call.Operands))]
 	g.terms = termsOf(grant, scratch)
-	g.Call.Operands, _ = g.lookAround().withoutStore(withoutOwnTemp(g.Call.Operands))
+	g.Call.Operands, _ = g.lookUp().withoutStore(withoutOwnTemp(g.Call.Operands))
 	g.Line.Review = false // it has had its review
 	if decision := g.screen(false); decision.Verdict != approval.Allow {
 		return Outcome{}, &Stop{Cause: Refusal{decision}}
@@ -36,7 +36,7 @@ func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) 
 }
 
 func termsOf(grant approval.Grant, scratch []string) terms {
-	t := terms{request: string(grant.Request), binding: true, shown: fsx.PathSet{}, scratch: fsx.PathSet{}}
+	t := terms{request: string(grant.Request), keepIsRequired: true, shown: fsx.PathSet{}, scratch: fsx.PathSet{}}
 	granted := fsx.PathSet{}
 	for _, root := range grant.Roots {
 		granted[string(root.Path)] = true
@@ -75,7 +75,7 @@ func (t terms) asReviewed(operands []string) (named []string) {
 
 // checkOperands says why the call may not remove what its operands name by now.
 func (g Guard) checkOperands(grant approval.Grant) error {
-	if _, _, err := g.recheck(grant); err != nil {
+	if _, _, err := g.checkRoots(grant); err != nil {
 		return err
 	}
 	if grant.Terms.Late == approval.LateKept {
@@ -85,7 +85,7 @@ func (g Guard) checkOperands(grant approval.Grant) error {
 	dir := workDir()
 	for _, operand := range g.Call.Operands {
 		root, err := resolver.Resolve(dir, operand)
-		unseen := g.terms.binds(root.Path) && !g.terms.promised.Covers(root.Path)
+		unseen := g.terms.mustKeep(root.Path) && !g.terms.promised.Covers(root.Path)
 		if unseen && fsx.Exists(operand) && !errors.Is(err, snapshot.ErrDotName) {
 			return &fs.PathError{Op: "check", Path: operand, Err: errUnseen}
 		}

@@ -38,7 +38,7 @@ func (h Hook) BeginTool(kind store.Kind, scope watch.Scope) {
 	st.openRun(h.caller, true)
 	st.begin(scope)
 	st.coverNames(scope)
-	st.leaveTo(h.Caller)
+	st.handOverTo(h.Caller)
 }
 
 func (h Hook) caller() string { return h.Caller }
@@ -92,13 +92,13 @@ func (h Hook) end(s *store.Store, j *store.Journal) (notice string) {
 	}
 	st := resume(s, j)
 	st.isOwner = true
-	st.isHidden = true
+	st.isOutOfSight = true
 	st.atPrompt = h.AtPrompt
 	ended := st.End(false)
 	if ended.Recorded {
 		defer Tidy(st.store)
 	}
-	return tell(ended, st.store.Line, h.AtPrompt)
+	return noticeText(ended, st.store.Line, h.AtPrompt)
 }
 
 // LeaveToWatch has a watch that is above an agent treat it as wrap's would, and reports
@@ -116,7 +116,7 @@ func (h Hook) BeginTurn() {
 	h.End()
 	st := Join(h.Line, store.Turn)
 	defer st.store.Release()
-	if st.recorder.Run == "" || h.Line.Settings.Keep <= 0 || !canHide(st.store) {
+	if st.recorder.Run == "" || h.Line.Settings.Keep <= 0 || !hasPlaceOutOfSight(st.store) {
 		return
 	}
 	recoverSteps(st.store)
@@ -126,12 +126,12 @@ func (h Hook) BeginTurn() {
 	_, _ = st.store.Save(st.recorder.Header, nil) // its steps are then listed under the run alone
 }
 
-// leaveTo lets a step go on after this process has ended, or has become the line's bash,
+// handOverTo lets a step go on after this process has ended, or has become the line's bash,
 // for as long as another runs.
-func (st *Step) leaveTo(process string) {
+func (st *Step) handOverTo(process string) {
 	defer st.store.Release()
 	defer st.recorder.Close()
-	if st.isHidden {
+	if st.isOutOfSight {
 		st.recorder.Process = process
 		_ = st.recorder.Begin() // or the next command finds its changes outside
 	}

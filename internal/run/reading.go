@@ -25,10 +25,10 @@ type Reading struct {
 	// tools are the commands that may be file tools at work.
 	tools   []string
 	lookUps []lookUp
-	// forgets is set if it may make bash forget where its commands are.
-	forgets bool
-	// unfit is set if a stand-in might not work as its tool does.
-	unfit bool
+	// resetsHashTable is set if it may make bash forget where its commands are.
+	resetsHashTable bool
+	// standInsUnsafe is set if a stand-in might not work as its tool does.
+	standInsUnsafe bool
 	// live is set if it runs in a shell that can be asked about its functions.
 	live                   bool
 	script                 bool
@@ -96,7 +96,7 @@ func (r *Reading) LeadsGroup() bool {
 
 func (r *Reading) noteCommands() {
 	r.optsOut = slices.Contains(r.Assigned(Var), "off")
-	r.forgets = len(r.Assigned("PATH")) > 0
+	r.resetsHashTable = len(r.Assigned("PATH")) > 0
 	r.lookUps = nil
 	for _, c := range r.Trace.Commands {
 		if c.Own {
@@ -119,17 +119,17 @@ func (r *Reading) noteOwn(c intercept.Command) {
 		looksUp = len(args) > 0 && strings.EqualFold(args[0], "-v")
 	case "hash":
 		looksUp = true
-		r.forgets = r.forgets || len(args) > 0
+		r.resetsHashTable = r.resetsHashTable || len(args) > 0
 	case "eval":
-		r.forgets = r.forgets || !c.Literal
+		r.resetsHashTable = r.resetsHashTable || !c.Literal
 	case ".", "source":
-		r.forgets = true
+		r.resetsHashTable = true
 	case "set":
-		r.forgets = r.forgets || slices.Contains(args, "+h") || slices.Contains(args, "hashall")
+		r.resetsHashTable = r.resetsHashTable || slices.Contains(args, "+h") || slices.Contains(args, "hashall")
 	case "ulimit":
-		r.unfit = r.unfit || limitsTooFar(args)
+		r.standInsUnsafe = r.standInsUnsafe || limitsTooFar(args)
 	case "trap":
-		r.unfit = r.unfit || ignoresSignals(args, c.Literal)
+		r.standInsUnsafe = r.standInsUnsafe || ignoresSignals(args, c.Literal)
 	}
 	if looksUp && !c.Quiet {
 		r.lookUps = append(r.lookUps, lookUp{name, args})

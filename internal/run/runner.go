@@ -247,7 +247,7 @@ func (c *Runner) End(origin state.Origin, typed string) (notice string) {
 	default:
 		return ""
 	}
-	notice = tell(outcome.Notice, c.lineOf(origin), c.AtPrompt)
+	notice = noticeText(outcome.Notice, c.lineOf(origin), c.AtPrompt)
 	if outcome.Recorded && (c.own != nil || c.lines == nil) {
 		Tidy(store.Open(c.lineOf(origin)))
 	}
@@ -258,8 +258,8 @@ func (c *Runner) End(origin state.Origin, typed string) (notice string) {
 	return notice
 }
 
-// tell words what there is to say after a line.
-func tell(notice history.Notice, line places.Line, atPrompt bool) (message string) {
+// noticeText words what there is to say after a line.
+func noticeText(notice history.Notice, line places.Line, atPrompt bool) (message string) {
 	if announces(line.Settings, atPrompt) {
 		message = report.Notice(notice, line.Dir)
 	}

@@ -27,7 +27,7 @@ func (st *Step) runJournal() (run *store.Journal, isOpen bool) {
 // set if a watch or hooks see all that the agent does.
 func (st *Step) openRun(process func() string, isExact bool) {
 	run, isOpen := st.runJournal()
-	if run.ID == "" || !canHide(st.store) {
+	if run.ID == "" || !hasPlaceOutOfSight(st.store) {
 		return
 	}
 	defer st.store.Release()

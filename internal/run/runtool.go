@@ -42,7 +42,7 @@ func RunTool(name string, args []string) int {
 		return failToRun(name, err)
 	}
 	if c.own != nil {
-		c.leave(tool.Argv)
+		c.endTool(tool.Argv)
 	}
 	return parent.EndAs(ended)
 }
@@ -56,8 +56,8 @@ func mayLose(name string, args []string) bool {
 	return atWork != nil && atWork(args)
 }
 
-// leave ends a tool's part in its line. The line's front end folds the step, unless it has gone.
-func (c *Runner) leave(argv []string) {
+// endTool ends a tool's part in its line. The line's front end folds the step, unless it has gone.
+func (c *Runner) endTool(argv []string) {
 	origin := c.config.Line.Origin
 	outcome := c.own.End(origin)
 	if !outcome.Recorded { // then it has only what could not even be written down

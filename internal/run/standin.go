@@ -45,7 +45,7 @@ func (s StandIn) Command() string {
 // the line also looks up is left alone, so that it finds the real one, except in a live
 // shell, which sees to that.
 func (r *Reading) standIns() (all []StandIn) {
-	if len(r.tools) == 0 || r.unfit {
+	if len(r.tools) == 0 || r.standInsUnsafe {
 		return nil
 	}
 	guardDir, _ := state.GuardDir()
@@ -75,7 +75,7 @@ func (r *Reading) standIns() (all []StandIn) {
 // wherever the line names it as a command.
 func WouldWatchTool(line *Reading, dir, tool string) bool {
 	switch {
-	case line.optsOut, line.forgets, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.Trace.Functions, tool):
+	case line.optsOut, line.resetsHashTable, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.Trace.Functions, tool):
 		return false
 	case tool == "git" && mayNameProgram(strings.Fields(line.Command)):
 		return false
@@ -102,7 +102,7 @@ func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 // be a subshell's. Nor does a line with a loop at a prompt: Ctrl-C and Ctrl-Z end a loop
 // only if they meet a command of the loop's own.
 func (r *Reading) NeedsFunction(tool string, hashing, atPrompt bool) bool {
-	lacksTable := r.forgets || !hashing
+	lacksTable := r.resetsHashTable || !hashing
 	isLoopAtPrompt := atPrompt && r.Trace.Loops
 	return lacksTable && !r.InJob(tool) && !isLoopAtPrompt
 }

@@ -27,8 +27,8 @@ type Step struct {
 	isOwner bool
 	// unsaved has the checkpoints for which the disk had no room, by project.
 	unsaved map[string]*store.Checkpoint
-	// atPrompt is set if a person waits for it, and isHidden if its files are out of the project's way.
-	atPrompt, isHidden bool
+	// atPrompt is set if a person waits for it, and isOutOfSight if its files are out of the project's way.
+	atPrompt, isOutOfSight bool
 	// These serve while it begins: the paths that its line names, and those of its targets that no checkpoint holds so far.
 	names    []string
 	unheld   []text.Raw
@@ -66,7 +66,7 @@ func beginWatched(line places.Line, kind store.Kind, scope watch.Scope) watch.St
 // begin takes the checkpoints of a step's projects. It is then Exact, as for a line that is watched whole.
 func (st *Step) begin(scope watch.Scope) {
 	s, j := st.store, st.recorder.Journal
-	defer st.recorder.Rest()
+	defer st.recorder.Release()
 	st.isOwner = true
 	st.atPrompt = scope.AtPrompt
 	st.deadline = time.Now().Add(scanLimit)
@@ -78,7 +78,7 @@ func (st *Step) begin(scope watch.Scope) {
 	st.unheld = slices.Clone(scope.Targets)
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
-	if st.isHidden = canHide(s); !st.isHidden {
+	if st.isOutOfSight = hasPlaceOutOfSight(s); !st.isOutOfSight {
 		return
 	}
 	if s.Settings.Checkpoint && !scope.IsPart && s.IsOutOfSight() {
@@ -96,21 +96,21 @@ func (st *Step) begin(scope watch.Scope) {
 	}
 }
 
-// canHide reports whether a step's own files have a place where the project's tools do not see them.
-func canHide(s *store.Store) bool { return s.Writable() || s.IsOutOfSight() }
+// hasPlaceOutOfSight reports whether a step's own files have a place where the project's tools do not see them.
+func hasPlaceOutOfSight(s *store.Store) bool { return s.Writable() || s.IsOutOfSight() }
 
 // coverNames follows begin, for a line that no watch sees whole. It keeps what that names
 // outside its projects.
 func (st *Step) coverNames(scope watch.Scope) {
 	s, j := st.store, st.recorder.Journal
-	defer st.recorder.Rest()
+	defer st.recorder.Release()
 	var roots []string
-	if s.Settings.Checkpoint && !scope.IsPart && st.isHidden {
+	if s.Settings.Checkpoint && !scope.IsPart && st.isOutOfSight {
 		roots = namedRoots(s, st.names, text.Strings(j.Projects))
 	}
 	j.Exact = false
 	j.HasScratch = len(roots) > 0
-	if st.isHidden {
+	if st.isOutOfSight {
 		_ = j.Begin()
 	}
 	if j.HasScratch {
@@ -161,7 +161,7 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 		return notice
 	case !st.isOwner:
 		j.Close()
-		if j.Exists() && isDeserted(j) {
+		if j.Exists() && claimIfAbandoned(j) {
 			notice = st.fold(ending)
 		}
 	case j.Exact && !j.HasEvents() && !j.Finished:
@@ -169,7 +169,7 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	default:
 		notice = st.fold(ending)
 	}
-	mayHaveOtherRecords := st.hasOtherRecords || !st.isHidden
+	mayHaveOtherRecords := st.hasOtherRecords || !st.isOutOfSight
 	if st.isOwner && !j.IsUndo() && mayHaveOtherRecords {
 		notice = recordedNotice(s, j.Header)
 	}
@@ -206,8 +206,8 @@ func recordedNotice(s *store.Store, step store.Header) (notice history.Notice) {
 // Tidy applies the store's limits. waits is set if the caller can spare a moment for that.
 func (st *Step) Tidy(waits bool) { tidy(st.store, waits) }
 
-// isDeserted takes over a step whose processes have all gone.
-func isDeserted(j *store.Journal) bool { return !session.IsRunning(j.Process) && j.Claim() }
+// claimIfAbandoned takes over a step whose processes have all gone.
+func claimIfAbandoned(j *store.Journal) bool { return !session.IsRunning(j.Process) && j.Claim() }
 
 // resume returns a step that another process began, as this one's settings see it.
 func resume(s *store.Store, j *store.Journal) *Step {
@@ -221,13 +221,13 @@ func resume(s *store.Store, j *store.Journal) *Step {
 // recoverSteps folds the steps that were killed, or that nobody was there to end.
 func recoverSteps(s *store.Store) {
 	for _, j := range s.Journals() {
-		if j.ID != s.ID && isDeserted(j) {
-			endDeserted(s, j)
+		if j.ID != s.ID && claimIfAbandoned(j) {
+			endAbandoned(s, j)
 		}
 	}
 }
 
-func endDeserted(s *store.Store, j *store.Journal) {
+func endAbandoned(s *store.Store, j *store.Journal) {
 	if j.Kind == store.Run { // nobody knows when it ended, so it gets no more changes
 		j.End(true)
 		return

@@ -21,7 +21,7 @@ func (h Hook) BeginTyped(scope watch.Scope) {
 // EndTyped is End after BeginTyped.
 func (h Hook) EndTyped() (notice string) {
 	outcome := watch.Outer{For: h.Line.Owner}.End(h.Line.Origin)
-	notice = tell(outcome.Notice, h.Line, true)
+	notice = noticeText(outcome.Notice, h.Line, true)
 	if outcome.Unprivileged != "" {
 		notice += report.Unprivileged(outcome.Unprivileged, h.Line.Command, false)
 	}

@@ -25,8 +25,8 @@ func CatchUp(s *store.Store) (failures []error) {
 	}
 	for _, j := range s.Journals() {
 		switch {
-		case isDeserted(j):
-			endDeserted(s, j)
+		case claimIfAbandoned(j):
+			endAbandoned(s, j)
 		case !j.IsWritable(), j.IsUndo():
 		case j.ID == own, j.HasEvents() && (j.Exact || len(j.Projects) == 0):
 			resume(s, j).foldFor(s, goingOn)

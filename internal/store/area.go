@@ -127,7 +127,7 @@ func (s *Store) makeArea(a area) error {
 		return fmt.Errorf("%s is not a private folder of this user's", a.root)
 	}
 	if !fsx.Exists(a.path(trashDir)) {
-		if err := s.furnish(a); err != nil {
+		if err := s.makeSubfolders(a); err != nil {
 			s.removeIfEmpty(a)
 			return err
 		}
@@ -151,7 +151,7 @@ func (s *Store) makeRoot(a area) (err error) {
 	return makeFolder(a.root)
 }
 
-func (s *Store) furnish(a area) error {
+func (s *Store) makeSubfolders(a area) error {
 	s.known = nil
 	if err := makeFolder(a.history()); err != nil {
 		_ = unix.Rmdir(a.root)

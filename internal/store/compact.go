@@ -61,9 +61,9 @@ func (p *packs) wasteful(live map[Hash]bool, tolerated int64) (chosen []uint32, 
 	return chosen, toCopy
 }
 
-// evacuate sees that each live blob of a pack has a copy on the disk, outside the doomed packs.
+// copyLiveBlobs sees that each live blob of a pack has a copy on the disk, outside the doomed packs.
 // It goes by the pack itself, so a wrong index costs no blob.
-func (p *packs) evacuate(number uint32, doomed []uint32, live map[Hash]bool) error {
+func (p *packs) copyLiveBlobs(number uint32, doomed []uint32, live map[Hash]bool) error {
 	data, err := readFile(p.path(number))
 	if err != nil {
 		return err
@@ -113,7 +113,7 @@ func (p *packs) seal(number uint32) error {
 func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
 	var failures []error
 	for _, number := range doomed {
-		err := p.evacuate(number, doomed, live)
+		err := p.copyLiveBlobs(number, doomed, live)
 		p.closeReaders()
 		if err == nil {
 			err = pathError("remove", p.path(number), unix.Unlink(p.path(number)))
@@ -137,7 +137,7 @@ func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) err
 	for p := range s.eachPacks() {
 		if doomed, toCopy := p.wasteful(live.blobs, tolerated); toCopy > quickCopy {
 			for _, number := range doomed {
-				_ = p.evacuate(number, doomed, live.blobs) // it is tried again below
+				_ = p.copyLiveBlobs(number, doomed, live.blobs) // it is tried again below
 			}
 		}
 	}

@@ -30,7 +30,7 @@ func TestCompactionErasesJustWhatNothingNames(t *testing.T) {
 	inCheckpoint := w.checkpointOf("b", noise(3, 100))
 	r := w.recorder()
 	must(t, r.Keep(w.write("c", noise(4, 100)), Emptied, 0))
-	r.Rest()
+	r.Release()
 	halfCopy := w.inStore("items")[0] + "/12345678-killed" + draftSuffix
 	must(t, os.WriteFile(halfCopy, noise(5, 100), 0o600))
 	must(t, w.open().Scrub())
@@ -159,7 +159,7 @@ func TestPurgeOfAPathReachesEveryHolder(t *testing.T) {
 	}
 	running := w.recorder()
 	must(t, running.Keep(w.write("app/open", noise(5, 100)), Opened, 0))
-	running.Rest()
+	running.Release()
 	purge("app")
 	if w.holds(noise(4, 100)) || w.holds(noise(5, 100)) {
 		t.Error("a checkpoint or a running step has it still")

@@ -72,7 +72,7 @@ func (s *Store) Copier(dir string, volume fsx.Volume, more int64, scratchOf stri
 		return nil, err
 	}
 	c.packs.refresh()
-	if slices.Contains(p.near, spot{area: a}) && scratchOf == "" {
+	if slices.Contains(p.near, candidate{area: a}) && scratchOf == "" {
 		c.items = a.path(itemsDir)
 	}
 	c.most = c.packs.added.Load() + more

@@ -401,8 +401,8 @@ func (j *Journal) End(alone bool) {
 	j.Close()
 }
 
-// Rest closes what would keep a disk other than the state folder's from being unmounted.
-func (j *Journal) Rest() {
+// closeIfOnOtherDisk closes what would keep a disk other than the state folder's from being unmounted.
+func (j *Journal) closeIfOnOtherDisk() {
 	if j.area.site != InStateFolder && len(j.Projects) == 0 {
 		j.Close()
 	}

@@ -31,7 +31,7 @@ func (s *Store) MakeWay(root string) (moved bool) {
 			to = s.areaIn(fsx.Parent(root))
 		}
 		if stat, _ := fsx.Lstat(a.root); s.place(a.anchor(), stat.Volume, nil).mayCopy {
-			_ = s.bringHome(a) // what is left moves instead
+			_ = s.copyToStateFolder(a) // what is left moves instead
 		}
 		s.Release()
 		s.removeIfEmpty(a)
@@ -42,9 +42,9 @@ func (s *Store) MakeWay(root string) (moved bool) {
 	return moved
 }
 
-// bringHome copies what an area holds to the state folder, so that it need not come to lie
+// copyToStateFolder copies what an area holds to the state folder, so that it need not come to lie
 // among the project's files. Each thing is erased only once its copy is whole.
-func (s *Store) bringHome(a area) error {
+func (s *Store) copyToStateFolder(a area) error {
 	home := s.homeArea()
 	if err := s.use(home); err != nil {
 		return err

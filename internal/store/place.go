@@ -13,27 +13,27 @@ import (
 
 var errNoArea = errors.New("its file system has no writable place for kept files")
 
-// A spot is a place for an area on the volume of some folder.
-type spot struct {
+// A candidate is a place for an area on the volume of some folder.
+type candidate struct {
 	area
 	// exposed is set if the project's tools would come across it.
 	exposed bool
 }
 
-// spotsFor lists where the entries of a folder could be moved to, best first. Among
+// candidatesFor lists where the entries of a folder could be moved to, best first. Among
 // folders that are equally out of the way, the highest is the least likely to be removed.
-func (s *Store) spotsFor(dir string, volume fsx.Volume) []spot {
+func (s *Store) candidatesFor(dir string, volume fsx.Volume) []candidate {
 	onVolume := func(path string) bool {
 		stat, err := fsx.Lstat(path)
 		return err == nil && stat.Mode.IsDir() && stat.Volume == volume
 	}
 	if home, writable := s.homeVolume(); writable && home == volume {
-		return []spot{{area: s.homeArea()}}
+		return []candidate{{area: s.homeArea()}}
 	}
-	var hidden, inGit, exposed []spot
+	var hidden, inGit, exposed []candidate
 	for _, temp := range s.Temps() {
 		if fsx.Within(dir, temp) && onVolume(temp) {
-			hidden = append(hidden, spot{area: s.tempArea(temp)})
+			hidden = append(hidden, candidate{area: s.tempArea(temp)})
 		}
 	}
 	inProject := false
@@ -42,13 +42,13 @@ func (s *Store) spotsFor(dir string, volume fsx.Volume) []spot {
 			continue
 		}
 		if onVolume(fsx.Join(above, ".git")) {
-			inGit = append(inGit, spot{area: s.gitArea(above)})
+			inGit = append(inGit, candidate{area: s.gitArea(above)})
 		}
 		inProject = inProject || fsx.Within(above, s.Project) || places.Repository(above) != ""
 		if inProject || above == dir {
-			exposed = append(exposed, spot{s.areaIn(above), true})
+			exposed = append(exposed, candidate{s.areaIn(above), true})
 		} else {
-			hidden = append(hidden, spot{area: s.areaIn(above)})
+			hidden = append(hidden, candidate{area: s.areaIn(above)})
 		}
 	}
 	return slices.Concat(hidden, inGit, exposed)
@@ -66,7 +66,7 @@ func (s *Store) homeVolume() (volume fsx.Volume, writable bool) {
 // A placement is where the entries of one folder can be kept.
 type placement struct {
 	// near are the places on the folder's volume, best first. They may not exist yet.
-	near []spot
+	near []candidate
 	// mayCopy is set if the state folder may hold their content.
 	mayCopy bool
 }
@@ -81,7 +81,7 @@ func (s *Store) place(dir string, volume fsx.Volume, doomed fsx.PathSet) placeme
 	if home, writable := s.homeVolume(); writable && usable(s.homeArea()) {
 		p.mayCopy = home.Device == volume.Device || !fsx.IsConfidential(dir)
 	}
-	p.near = slices.DeleteFunc(s.spotsFor(dir, volume), func(candidate spot) bool { return !usable(candidate.area) })
+	p.near = slices.DeleteFunc(s.candidatesFor(dir, volume), func(candidate candidate) bool { return !usable(candidate.area) })
 	return p
 }
 
@@ -89,7 +89,7 @@ func (s *Store) place(dir string, volume fsx.Volume, doomed fsx.PathSet) placeme
 func (p placement) isExposed() bool { return len(p.near) == 0 || p.near[0].exposed }
 
 // useFirst returns the first of some areas that can be used.
-func (s *Store) useFirst(spots []spot) (area, error) {
+func (s *Store) useFirst(spots []candidate) (area, error) {
 	failure := errNoArea
 	for i, candidate := range spots {
 		err := s.use(candidate.area)
@@ -167,7 +167,7 @@ func (s *Store) Try(dir string, doomed fsx.PathSet) (Prospect, error) {
 	}
 	p := s.place(dir, stat.Volume, doomed)
 	near, err := s.useFirst(p.near)
-	isExposed := err != nil || slices.Contains(p.near, spot{near, true})
+	isExposed := err != nil || slices.Contains(p.near, candidate{near, true})
 	if p.mayCopy && isExposed && s.use(s.homeArea()) == nil {
 		return Prospect{Area: s.homeArea().root, Site: InStateFolder, Copied: true, Overflow: near.root}, nil
 	}

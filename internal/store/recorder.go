@@ -308,9 +308,9 @@ func (r *Recorder) HasKept(path string) bool {
 	})
 }
 
-// Rest lets go of all that would hold up compaction, or keep a disk from being unmounted.
-func (r *Recorder) Rest() {
-	r.Journal.Rest()
+// Release lets go of all that would hold up compaction, or keep a disk from being unmounted.
+func (r *Recorder) Release() {
+	r.Journal.closeIfOnOtherDisk()
 	r.closeCheckpoint()
 	r.store.Release()
 	clear(r.folders)

@@ -94,7 +94,7 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 	s.measureDisks(&d)
 	next := decide(inv.holdings(), d, s.Settings)
 	held := len(inv.holders)
-	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.letGo(h) })
+	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.releaseHolder(h) })
 	if len(inv.holders) < held {
 		inv.weigh(s)
 	}
@@ -171,8 +171,8 @@ func (s *Store) mendCheckpoints(inv *inventory) {
 	}
 }
 
-// letGo carries out the policy's verdict on a holder, and reports whether it could.
-func (s *Store) letGo(h *holder) bool {
+// releaseHolder carries out the policy's verdict on a holder, and reports whether it could.
+func (s *Store) releaseHolder(h *holder) bool {
 	if h.checkpoint != "" {
 		return s.dropCheckpoint(h.checkpoint, 0) == nil
 	}

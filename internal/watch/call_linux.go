@@ -216,9 +216,8 @@ func (c *call) expect(t target, mayBeFolder bool) {
 	if !c.process.runs().isSafesh {
 		l := c.line()
 		l.made.expect(t)
-		if l.noteMade(t, mayBeFolder) {
-			c.addPending(&pending{line: l, source: t})
-		}
+		l.noteMade(t, mayBeFolder)
+		c.addPending(&pending{line: l, source: t})
 	}
 }
 

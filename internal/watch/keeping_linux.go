@@ -72,6 +72,7 @@ func (c *call) setMode(t target, err error) error {
 		l.noted.put(fileKey(t.Stat), struct{}{})
 		_ = l.open().Note(store.Event{Kind: store.Kept, Change: store.Change{Path: t.Path, Before: store.VersionOf(t.Entry)}})
 		l.noteWork(t)
+		c.addPending(&pending{line: l, source: t, mayNotShow: true})
 	}
 	return nil
 }
@@ -245,9 +246,8 @@ func (c *call) link(how uint64) error {
 		return err
 	}
 	l := c.line()
-	if l.noteMade(to, false) {
-		defer c.addPending(&pending{line: l, source: to})
-	}
+	l.noteMade(to, false)
+	defer c.addPending(&pending{line: l, source: to})
 	from, err := c.find(c.signature.dir, c.signature.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
 	switch {
 	case err != nil: // a file without a name, as a rule

@@ -112,11 +112,10 @@ func (l *line) noteKept(t target) {
 	l.noteWork(t)
 }
 
-// noteMade writes down that something is about to be at a path where nothing is, and reports
-// whether there was need.
-func (l *line) noteMade(t target, mayBeFolder bool) (wasNoted bool) {
+// noteMade writes down that something is about to be at a path where nothing is.
+func (l *line) noteMade(t target, mayBeFolder bool) {
 	if t.in.kind == foreignFolder || (l.tree != nil && l.tree.unattended) {
-		return false
+		return
 	}
 	_, inNewFolder := l.newFolders.get(pathKey(t.in.path))
 	_, again := l.noted.get(pathKey(t.Path))
@@ -124,14 +123,13 @@ func (l *line) noteMade(t target, mayBeFolder bool) (wasNoted bool) {
 		l.newFolders.put(pathKey(t.Path), struct{}{})
 	}
 	if inNewFolder || (again && !mayBeFolder) {
-		return false
+		return
 	}
 	l.noted.put(pathKey(t.Path), struct{}{})
 	if r := l.open(); !r.Store().Owns(t.Path) {
 		_ = r.Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
 		l.noteWork(t)
 	}
-	return true
 }
 
 // wants reports whether a target's present version is to be kept. What the line has made
@@ -167,7 +165,7 @@ func (l *line) missUnseen(routine bool) {
 // releaseStore lets go of the store until the line's next call.
 func (l *line) releaseStore() {
 	if l.inUse {
-		l.step.Recorder().Rest()
+		l.step.Recorder().Release()
 		l.inUse = false
 	}
 }

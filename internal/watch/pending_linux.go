@@ -23,7 +23,7 @@ type pending struct {
 	source              target
 	to                  string
 	writes, movesFolder bool
-	// mayNotShow is set for an open that changes nothing by itself, so that it is no use to wait for it.
+	// mayNotShow is set for a call that may change nothing, so that it is no use to wait for it.
 	mayNotShow bool
 }
 
@@ -87,6 +87,9 @@ func (p *pending) happened() bool {
 		return err == nil
 	}
 	if err != nil || now.Inode != was.Inode || now.Born != was.Born {
+		return true
+	}
+	if now.Mode != was.Mode {
 		return true
 	}
 	return p.writes && (now.Size != was.Size || now.Modified != was.Modified)

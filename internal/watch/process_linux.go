@@ -184,7 +184,7 @@ func (p *process) getenv(name string) string {
 // meant to leave nothing, and the guard has seen to the files of its real rm.
 func (p *process) isExempt() bool {
 	program := p.runs()
-	return program.isSafesh || program.name == "shred" || (program.name == "rm" && p.getenv(state.SeenToVar) != "")
+	return program.isSafesh || program.name == "shred" || (program.name == "rm" && p.getenv(state.HandledVar) != "")
 }
 
 // isGit is also true of what git has started, such as a hook. What git clean removes is

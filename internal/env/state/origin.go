@@ -56,6 +56,6 @@ func ParseOrigin(value string) (Origin, bool) {
 	}, true
 }
 
-// SeenToVar is set for a real rm whose files the guard has kept, or has decided
+// HandledVar is set for a real rm whose files the guard has kept, or has decided
 // not to keep. The watch lets it through.
-const SeenToVar = "SAFESH_SEEN_TO"
+const HandledVar = "SAFESH_SEEN_TO"

@@ -13,9 +13,9 @@ import (
 // its runtime forgets which signals were ignored. Where either would show, the line is
 // unfit for stand-ins, and its tools are left alone.
 
-// needs has limits under which a stand-in is sure to work. least is in ulimit's unit,
+// minimumLimits has limits under which a stand-in is sure to work. least is in ulimit's unit,
 // and /proc shows a multiple of that.
-var needs = [...]struct {
+var minimumLimits = [...]struct {
 	option      byte
 	title       string
 	least, unit uint64
@@ -31,13 +31,13 @@ func (r *Reading) RunsIn(pid int) {
 		return
 	}
 	limits := fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, "limits"))
-	for _, need := range needs {
+	for _, need := range minimumLimits {
 		soft, err := strconv.ParseUint(wordAfter(limits, need.title), 10, 64)
-		r.unfit = r.unfit || (err == nil && soft < need.least*need.unit)
+		r.standInsUnsafe = r.standInsUnsafe || (err == nil && soft < need.least*need.unit)
 	}
 	// Of the ignored signals, only this one changes what a tool writes.
 	ignored, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "SigIgn"), 16, 64)
-	r.unfit = r.unfit || ignored&(1<<(unix.SIGPIPE-1)) != 0
+	r.standInsUnsafe = r.standInsUnsafe || ignored&(1<<(unix.SIGPIPE-1)) != 0
 }
 
 func wordAfter(text, title string) string {
@@ -52,7 +52,7 @@ func wordAfter(text, title string) string {
 // argument is one that is not known.
 func limitsTooFar(args []string) bool {
 	for i, arg := range args {
-		for _, need := range needs {
+		for _, need := range minimumLimits {
 			at := strings.IndexByte(arg, need.option)
 			if at < 0 || arg[0] != '-' {
 				continue
