@@ -2,12 +2,12 @@ package approval
 
 import (
 	"cmp"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/fsx"
 	"safesh/internal/text"
 )
 
@@ -38,7 +38,8 @@ func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
 		if line.Text == "" || line.Text == p.line.Text {
 			break
 		}
-		p = g.draft(line, g.mode())
+		p = g.newPlan(line)
+		p.judge(g.mode())
 		if p.Verdict != Deny {
 			return p, guessed
 		}
@@ -48,7 +49,7 @@ func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
 
 // spell works out how operand i should be written, as far as its text shows.
 func (e *examination) spell(i int) {
-	word := e.Operands[i]
+	word := e.call.Operands[i]
 	file := e.verbatim(word)
 	e.mended[i] = word.Spelled
 	switch {
@@ -60,13 +61,13 @@ func (e *examination) spell(i int) {
 		e.guessed = true
 		e.mendable = e.mendable && word.Quoted != ""
 		e.mended[i] = strings.Replace(word.Quoted, word.Verbatim, file, 1)
-		if i > 0 && e.Operands[i-1].Source == word.Source {
+		if i > 0 && e.call.Operands[i-1].Source == word.Source {
 			e.mended[i] = "" // braces give one word many times
 		}
 	case word.Spelled == "":
 		e.mendable = false
-	case word.Obstacle.Cause == intercept.Directory && e.LikelyDir != "":
-		e.mended[i] = text.Show(e.LikelyDir+"/") + word.Spelled
+	case word.Obstacle.Cause == intercept.Directory && e.call.LikelyDir != "":
+		e.mended[i] = text.Show(e.call.LikelyDir+"/") + word.Spelled
 	case word.Obstacle.Cause == intercept.Directory:
 		e.mendable = false
 	}
@@ -82,14 +83,14 @@ func (e *examination) verbatim(word intercept.Word) string {
 	}
 	dir := ""
 	if !filepath.IsAbs(written) {
-		dir = cmp.Or(e.Dir, e.LikelyDir, e.line.Dir) + "/"
+		dir = cmp.Or(e.call.Dir, e.call.LikelyDir, e.line.Dir) + "/"
 	}
 	names := []string{written}
 	if strings.Contains(written, "${") {
 		names = append(names, strings.NewReplacer("${", "$", "}", "").Replace(written))
 	}
 	for _, name := range names {
-		if _, err := os.Lstat(dir + name); err == nil {
+		if fsx.Exists(dir + name) {
 			return name
 		}
 	}
@@ -98,21 +99,22 @@ func (e *examination) verbatim(word intercept.Word) string {
 
 // advise records how a refused call should be written.
 func (e *examination) advise() {
-	if !e.refused || (!e.Unfolds && (!e.mendable || e.Fed)) {
+	hasAdvice := e.call.Unfolds || (e.mendable && !e.call.Fed)
+	if !e.refused || !hasAdvice {
 		return
 	}
 	if e.mending.operands == nil {
 		e.mending.operands = map[int][]string{}
 	}
-	e.mending.operands[e.call] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
-	e.mending.guessed = e.mending.guessed || e.guessed || e.Prose
+	e.mending.operands[e.index] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
+	e.mending.guessed = e.mending.guessed || e.guessed || e.call.Prose
 }
 
 // addHints gives a denial what it can say besides its cause.
 func (e *examination) addHints(d *Denial) {
-	d.Prose = e.Prose
-	d.Literal = !e.Fed
-	for _, word := range e.Operands {
+	d.Prose = e.call.Prose
+	d.Literal = !e.call.Fed
+	for _, word := range e.call.Operands {
 		d.Unquoted = d.Unquoted || (word.Unquoted && !e.settings.Strict)
 		d.Verbatim = cmp.Or(d.Verbatim, e.verbatim(word))
 		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory || e.isScratch(word)

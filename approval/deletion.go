@@ -15,7 +15,8 @@ var unseenScript string
 
 // A deletion is a call whose targets can be shown.
 type deletion struct {
-	call  int
+	call  *intercept.Call
+	index int // of the call in the analysis
 	roots []snapshot.Root
 	// These are indexes of operands: those from mktemp, all the others, and of
 	// those the ones that name nothing now.
@@ -31,26 +32,32 @@ type deletion struct {
 }
 
 // exact reports whether rm on a deletion's roots does all that the call would.
-func (d deletion) exact(call intercept.Call) bool {
-	complains := !call.Rm.Force && len(d.absent) > 0
-	return !d.odd && !complains && !call.Preceded && !call.Rm.Unknown
+func (d deletion) exact() bool {
+	complains := !d.call.Rm.Force && len(d.absent) > 0
+	dependsOnRm := d.odd || d.call.Rm.Unknown
+	return !complains && !dependsOnRm && !d.call.Preceded
+}
+
+// needsGuard reports whether the call has work for the guard, and can reach it.
+func (d deletion) needsGuard() bool {
+	return d.call.Bypass == "" && (len(d.roots) > 0 || !d.exact())
 }
 
 // toRoots returns the call as the review shows it.
 func (d deletion) toRoots() intercept.Replacement {
-	return intercept.Replacement{Call: d.call, Roots: snapshot.Paths(d.roots), Written: d.scratch}
+	return intercept.Replacement{Call: d.index, Roots: snapshot.Paths(d.roots), Written: d.scratch}
 }
 
 // asWritten returns the call with its own operands, for the guard to sort out.
 func (d deletion) asWritten() intercept.Replacement {
-	return intercept.Replacement{Call: d.call, Written: slices.Concat(d.scratch, d.named)}
+	return intercept.Replacement{Call: d.index, Written: slices.Concat(d.scratch, d.named)}
 }
 
 // unguarded returns a call that does not go through the guard. It removes only
 // its roots, so it must fail if the operands name anything else by then.
-func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
+func (d deletion) unguarded() intercept.Replacement {
 	r := d.toRoots()
-	if d.exact(call) || (!d.fluid && !d.odd) {
+	if d.exact() || (!d.fluid && !d.odd) {
 		return r
 	}
 	dots := "skip"
@@ -63,10 +70,10 @@ func (d deletion) unguarded(call intercept.Call) intercept.Replacement {
 	}
 	r.Check = check("was stopped and deleted nothing")
 	r.Checked = d.named
-	if call.BehindWorker && !call.Mounted {
+	if d.call.BehindWorker && !d.call.Mounted {
 		r.Recheck = check("left something that its own command made")
 	}
-	if !call.Rm.Force {
+	if !d.call.Rm.Force {
 		r.Written = slices.Concat(d.scratch, d.absent) // for rm's complaint
 	}
 	return r
@@ -85,8 +92,8 @@ func compact(script string) string {
 }
 
 // late says what becomes of a name that a call's operands come to have.
-func (p *plan) late(call intercept.Call) Late {
-	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || call.Bypass != "" {
+func (p *plan) late(d deletion) Late {
+	if p.settings.Strict || p.settings.Approve == config.ApprovePerson || d.call.Bypass != "" {
 		return LateRefused
 	}
 	return LateKept

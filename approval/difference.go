@@ -48,7 +48,7 @@ func (r *request) differences(p *plan, store store) *Difference {
 	if !slices.Equal(approved, p.Roots) {
 		return &Difference{Binding: BindingRoots, Added: without(p.Roots, approved), Removed: without(approved, p.Roots)}
 	}
-	tree, err := recheck(context.Background(), p.roots, false)
+	tree, err := snapshot.WalkAll(context.Background(), p.roots, snapshot.WalkOptions{})
 	if err != nil {
 		return &Difference{Binding: BindingEntries, Err: err}
 	}
@@ -71,7 +71,7 @@ func (d *Difference) name(before []snapshot.Entry, roots []snapshot.Root) {
 	if len(before) == 0 {
 		return
 	}
-	tree, err := recheck(context.Background(), roots, true)
+	tree, err := snapshot.WalkAll(context.Background(), roots, snapshot.WalkOptions{List: true})
 	if err != nil || len(tree.Entries) == 0 {
 		return
 	}

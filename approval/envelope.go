@@ -61,7 +61,8 @@ func (g *Gate) admitInside(line Input, depth int) Decision {
 // ignores reports whether a line holds nothing that the gate would act on.
 func (g *Gate) ignores(line Input) bool {
 	d := g.Check(line)
-	return d.Verdict == Allow && !d.Runtime && len(d.Roots) == 0 && d.Run == line.Text
+	deletes := d.Runtime || len(d.Roots) > 0
+	return d.Verdict == Allow && !deletes && d.Run == line.Text
 }
 
 // restorePath returns a command that puts the rm guard first on PATH. It is one
@@ -100,8 +101,11 @@ func optionsAfter(setup []envelope.SetupStep, options []string) []string {
 }
 
 func readSnapshot(path string) string {
+	if !filepath.IsAbs(path) {
+		return ""
+	}
 	info, err := os.Stat(path)
-	if err != nil || !filepath.IsAbs(path) || !info.Mode().IsRegular() || info.Size() > maxSnapshotSize {
+	if err != nil || !info.Mode().IsRegular() || info.Size() > maxSnapshotSize {
 		return ""
 	}
 	data, _ := os.ReadFile(path)

@@ -84,14 +84,20 @@ func (p *plan) expand(at site, words []string) ([][]string, error) {
 	return shell.Expand(words)
 }
 
+// maxExpandedMoves bounds the operands of cd that are expanded for one line, since each starts a bash.
+const maxExpandedMoves = 32
+
+// chdir is the line's intercept.Shell.Chdir.
 func (p *plan) chdir(move intercept.Move) (string, bool) {
 	target := move.Target.Text
-	if rest, ok := strings.CutPrefix(move.Target.Pattern, "~"); ok && !move.Target.Glob && (rest == "" || rest[0] == '/') && p.line.getenv("HOME") != "" {
-		target = p.line.getenv("HOME") + target[1:]
-	} else if move.Target.Pattern != "" {
-		// Each takes a bash, so a line gets only so many.
+	home := p.line.getenv("HOME")
+	fromHome := move.Target.Pattern == "~" || strings.HasPrefix(move.Target.Pattern, "~/")
+	switch {
+	case fromHome && home != "" && !move.Target.Glob:
+		target = home + target[1:]
+	case move.Target.Pattern != "":
 		p.expandedMoves++
-		if p.expandedMoves > 32 || (move.From == "" && move.Target.Obstacle.Cause != 0) {
+		if p.expandedMoves > maxExpandedMoves || (move.From == "" && move.Target.Obstacle.Cause != 0) {
 			return "", false
 		}
 		results, err := p.expand(site{move.From, move.Options}, []string{move.Target.Pattern})

@@ -26,17 +26,11 @@ func (p *plan) undoable() bool {
 // leaveToGuard lets the calls that reach the guard by themselves run as they are.
 func (p *plan) leaveToGuard() {
 	p.deletions = slices.DeleteFunc(p.deletions, func(d deletion) bool {
-		onPath := p.analysis.Calls[d.call].OnPath
-		if onPath {
-			p.pass(d.call)
+		if d.call.OnPath {
+			p.pass(d.index)
 		}
-		return onPath
+		return d.call.OnPath
 	})
-}
-
-// passes reports whether a call needs no more than the check for protected paths.
-func (p *plan) passes(index int) bool {
-	return p.final && (p.analysis.Calls[index].OnPath || p.steerable[index])
 }
 
 // pass leaves a call to the guard.
@@ -50,18 +44,18 @@ func (p *plan) pass(index int) {
 // chooseSteerable finds the calls that may have lost the guard from their PATH, and
 // can be given the guard's own path.
 func (p *plan) chooseSteerable(calls []int) {
-	var astray, sourced []int
+	var offPath, sourced []int
 	for _, i := range calls {
 		switch call := &p.analysis.Calls[i]; {
 		case !call.Steerable:
 		case !call.OnPath:
-			astray = append(astray, i)
+			offPath = append(offPath, i)
 		case call.Sourced:
 			sourced = append(sourced, i)
 		}
 	}
 	p.steerable = map[int]bool{}
-	for _, group := range [][]int{astray, sourced} {
+	for _, group := range [][]int{offPath, sourced} {
 		if len(group) == 0 {
 			continue
 		}
@@ -84,7 +78,10 @@ func steer(calls []int, dir string) (replacements []intercept.Replacement) {
 
 // leaveToWatch drops the git pack's reviews of what the watch will be able to undo.
 func (p *plan) leaveToWatch() {
-	if p.final && slices.ContainsFunc(p.Reviewed, isLocalGit) && p.watchesGit() && p.couldKeepProject() {
+	if !p.final || !slices.ContainsFunc(p.Reviewed, isLocalGit) {
+		return
+	}
+	if p.watchesGit() && p.couldKeepProject() {
 		p.Reviewed = slices.DeleteFunc(p.Reviewed, isLocalGit)
 	}
 }
@@ -102,7 +99,7 @@ func (p *plan) watchesGit() bool {
 // couldKeepProject reports whether there is room for the most that git could discard.
 // To ask git what that is would run the repository's filters.
 func (p *plan) couldKeepProject() bool {
-	const plenty = 5 << 30 // with which only a keep_max can be in the way
+	const plenty = 5 << 30 // with this much free space, only keep_max could prevent it
 	top := places.Repository(snapshot.Physical(p.line.Dir))
 	if space, err := fsx.SpaceAt(cmp.Or(top, p.line.Dir)); err == nil && space.Free > plenty && !p.settings.Capped {
 		return true

@@ -9,8 +9,6 @@
 package approval
 
 import (
-	"context"
-	"errors"
 	"os"
 	"slices"
 
@@ -22,7 +20,6 @@ import (
 	"safesh/internal/journal"
 	"safesh/internal/text"
 	"safesh/internal/tty"
-	"safesh/snapshot"
 )
 
 // ConfineVar names a folder outside which every rm is denied.
@@ -49,13 +46,6 @@ type Gate struct {
 	user *places.User
 }
 
-func (g *Gate) places() places.User {
-	if g.user != nil {
-		return *g.user
-	}
-	return places.Own()
-}
-
 // Check returns the verdict on a line. It stores nothing and runs nothing of the line.
 func (g *Gate) Check(line Input) Decision {
 	return g.addressed(g.plan(line))
@@ -71,11 +61,12 @@ func (g *Gate) addressed(p *plan) Decision {
 
 // facesPerson reports whether the gate's messages go to a person.
 func (g *Gate) facesPerson() bool {
-	if g.Ask || !g.Shell || !tty.Is(os.Stderr) {
-		return g.Ask
-	}
-	_, agent := session.InsideAgent()
-	return !agent
+	return g.Ask || (g.Shell && tty.Is(os.Stderr) && !insideAgent())
+}
+
+func insideAgent() bool {
+	_, inside := session.InsideAgent()
+	return inside
 }
 
 // Admit decides whether a line runs now. It raises a request for a line that
@@ -136,7 +127,7 @@ func (g *Gate) skipReview(p *plan) error {
 		p.Verdict = Review
 		return g.review(p)
 	}
-	if len(p.roots) == 0 && !slices.ContainsFunc(p.deletions, p.needsGuard) {
+	if len(p.roots) == 0 && !slices.ContainsFunc(p.deletions, deletion.needsGuard) {
 		return g.letRun(p, "", approved{})
 	}
 	store, err := openStore(p.line.Dir)
@@ -173,16 +164,23 @@ func (g *Gate) review(p *plan) error {
 			}
 		}
 	}
-	p.Ask = p.settings.Approve != config.ApprovePerson && p.Fault == nil && (g.Ask || !p.Midway) && g.asks(p.settings)
+	switch {
+	case p.Fault != nil, p.settings.Approve == config.ApprovePerson: // a y at the terminal would not be enough
+	case p.Midway:
+		p.Ask = g.Ask
+	default:
+		p.Ask = g.asks(p.settings)
+	}
 	return store.locked(func() error {
 		old, ok := store.find(fresh.key())
-		live := ok && old.Status != statusSpent && !old.expired()
+		live := ok && old.live()
+		couldSpend := p.Differs == nil && p.Fault == nil
 		switch {
 		case live && old.Status == statusRejected && !p.Ask:
 			p.ID = old.ID
 			p.deny(Denial{Rejection: &Rejection{string(old.Reason)}})
 			return nil
-		case live && old.Status == statusValidated && p.Differs == nil && p.Fault == nil:
+		case live && old.Status == statusValidated && couldSpend:
 			p.ID = old.ID // validated a moment ago, by another process
 			return nil
 		case live && old.Status != statusRejected:
@@ -198,18 +196,17 @@ func (g *Gate) review(p *plan) error {
 		p.NeedsPerson = fresh.OverCap || p.settings.Approve == config.ApprovePerson
 		fresh.wait(p.settings, p.NeedsPerson)
 		store.sweep()
-		return store.add(fresh)
+		if err := store.save(fresh); err != nil {
+			return err
+		}
+		return store.index(fresh.key(), fresh.ID)
 	})
 }
 
 // asks reports whether the question goes to the terminal. The setting is for
 // people: an agent that shares their settings is not left waiting on it.
 func (g *Gate) asks(settings config.Settings) bool {
-	if g.Ask || settings.Approve != config.ApproveAsk {
-		return g.Ask
-	}
-	_, agent := session.InsideAgent()
-	return !agent
+	return g.Ask || (settings.Approve == config.ApproveAsk && !insideAgent())
 }
 
 // spend uses up an approval, unless another process got there first.
@@ -234,30 +231,4 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 		return nil
 	})
 	return spent, err
-}
-
-// Why a deletion cannot be undone, besides what the Keeper says.
-var errNoKeeper = errors.New("nothing keeps deleted files here")
-
-// A bypassError says that a call does not go through the rm guard.
-type bypassError struct{ Through string }
-
-func (e bypassError) Error() string { return "rm runs through " + e.Through }
-
-// forecast returns why the roots of a plan would not be kept, or nil.
-func (p *plan) forecast(bytes int64) error {
-	for _, d := range p.deletions {
-		if through := p.analysis.Calls[d.call].Bypass; through != "" && len(d.roots) > 0 {
-			return bypassError{through}
-		}
-	}
-	if p.gate.Keeper == nil {
-		return errNoKeeper
-	}
-	return p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
-}
-
-// recheck reads the names and types beneath roots.
-func recheck(ctx context.Context, roots []snapshot.Root, list bool) (snapshot.Tree, error) {
-	return snapshot.WalkAll(ctx, roots, snapshot.WalkOptions{List: list})
 }

@@ -83,8 +83,11 @@ func (r GrantedRoot) Changed(ctx context.Context) (bool, error) {
 	if r.Entries == 0 {
 		return false, nil
 	}
-	tree, err := recheck(ctx, []snapshot.Root{root}, false)
-	return err != nil || tree.Parts[0].Fingerprint != r.Fingerprint || tree.Parts[0].Entries != r.Entries, err
+	tree, err := snapshot.Walk(ctx, root, snapshot.WalkOptions{})
+	if err != nil {
+		return true, err
+	}
+	return tree.Parts[0].Fingerprint != r.Fingerprint || tree.Parts[0].Entries != r.Entries, nil
 }
 
 // LoadGrant returns a grant for the rm guard to carry out, and uses it up: a
@@ -94,15 +97,10 @@ func LoadGrant(ref string) (Grant, error) {
 		return Grant{}, fmt.Errorf("%s is not an approval", ref)
 	}
 	grant, err := readRecord[Grant](ref)
-	if err == nil {
-		// A sandbox may let the guard read the store but not write to it.
-		err = os.Remove(ref)
-		if !errors.Is(err, fs.ErrNotExist) {
-			err = nil
-		}
-	}
-	if errors.Is(err, fs.ErrNotExist) {
-		err = errors.New("this approval has been used already; run the original command again for a new review")
+	// A sandbox may let the guard read the store but not write to it, so only losing a race counts.
+	lostRace := err == nil && errors.Is(os.Remove(ref), fs.ErrNotExist)
+	if lostRace || errors.Is(err, fs.ErrNotExist) {
+		return Grant{}, errors.New("this approval has been used already; run the original command again for a new review")
 	}
 	if err != nil {
 		return Grant{}, err
@@ -132,12 +130,6 @@ func (r *request) approved() approved {
 	return a
 }
 
-// needsGuard reports whether a call has work for the guard, and can reach it.
-func (p *plan) needsGuard(d deletion) bool {
-	call := p.analysis.Calls[d.call]
-	return call.Bypass == "" && (len(d.roots) > 0 || !d.exact(call))
-}
-
 // grantLine writes down what each call may remove, and points the calls at the rm
 // guard. Without a store, none goes through the guard.
 func (g *Gate) grantLine(p *plan, store store, a approved) error {
@@ -149,28 +141,30 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 	}
 	tooLong := size > inlineRoots
 	guardDir, guardErr := state.GuardDir()
-	if guardErr != nil && (a.undo || tooLong || len(p.steered) > 0) {
+	guardRequired := a.undo || tooLong || len(p.steered) > 0
+	if guardErr != nil && guardRequired {
 		return StoreError{guardErr}
 	}
+	canGrant := guardErr == nil && store != ""
 	replacements := steer(p.steered, guardDir)
 	for n, d := range p.deletions {
-		call := p.analysis.Calls[d.call]
-		onlyWay := len(d.roots) > 0 && tooLong && !call.Mounted
-		if !onlyWay && (!p.needsGuard(d) || guardErr != nil || store == "") {
-			replacements = append(replacements, d.unguarded(call))
+		rootsOnlyInGrant := tooLong && len(d.roots) > 0 && !d.call.Mounted
+		useGuard := rootsOnlyInGrant || (canGrant && d.needsGuard())
+		if !useGuard {
+			replacements = append(replacements, d.unguarded())
 			continue
 		}
 		grant, err := g.grantFor(p, d, a)
-		ref := store.path(fmt.Sprintf("%s-%d.grant", a.id, n))
-		if err == nil {
-			err = writeRecord(ref, &grant)
-		}
 		if err != nil {
+			return err
+		}
+		ref := store.path(fmt.Sprintf("%s-%d.grant", a.id, n))
+		if err := writeRecord(ref, &grant); err != nil {
 			return err
 		}
 		p.Grants = append(p.Grants, grant)
 		replacement := d.toRoots()
-		if !d.exact(call) {
+		if !d.exact() {
 			replacement = d.asWritten()
 		} else if tooLong {
 			replacement.Roots = nil
@@ -186,18 +180,17 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 }
 
 func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
-	call := p.analysis.Calls[d.call]
 	grant := Grant{
 		Version: recordVersion, Request: a.id, Session: g.Session,
 		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(p.user.StateDir),
 		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
 	grant.Terms = GrantTerms{
-		Written: !d.exact(call), Scratch: len(d.scratch), Late: p.late(call),
+		Written: !d.exact(), Scratch: len(d.scratch), Late: p.late(d),
 		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]snapshot.Weight{},
 	}
 	if d.relative && len(d.roots) > 0 {
-		grant.CallDir = text.Raw(snapshot.Physical(call.Dir))
+		grant.CallDir = text.Raw(snapshot.Physical(d.call.Dir))
 	}
 	for _, root := range snapshot.Outermost(d.roots) {
 		shown, err := a.partFor(root)

@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"errors"
 	"time"
 
 	"safesh/internal/config"
@@ -16,6 +17,19 @@ type Keeper interface {
 	Forecast(settings config.Settings, roots []string, bytes int64) error
 	// MadeSince reports whether all of a root is the work of a line that began then.
 	MadeSince(began time.Time, root string) bool
+}
+
+// forecast returns why the roots of a plan would not be kept, or nil.
+func (p *plan) forecast(bytes int64) error {
+	for _, d := range p.deletions {
+		if d.call.Bypass != "" && len(d.roots) > 0 {
+			return errors.New("rm runs through " + d.call.Bypass)
+		}
+	}
+	if p.gate.Keeper == nil {
+		return errors.New("nothing keeps deleted files here")
+	}
+	return p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 }
 
 // A classifier is a Keeper that holds some roots for a shorter time.

@@ -11,6 +11,7 @@ import (
 	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/snapshot"
 )
 
@@ -40,8 +41,13 @@ func (p *plan) examineCalls() {
 	}
 }
 
+// guards reports whether the gate reviews a call with these flags.
 func (p *plan) guards(rm intercept.Rm) bool {
-	return rm.Recursive && !rm.Inert && (rm.Force || p.recursive)
+	return recurses(rm) && (rm.Force || p.recursive)
+}
+
+func recurses(rm intercept.Rm) bool {
+	return rm.Recursive && !rm.Inert
 }
 
 // examineRemote judges a call for another machine by its text.
@@ -62,44 +68,48 @@ func (p *plan) examineRemote(call intercept.Call) {
 // An examination is the work on one local call.
 type examination struct {
 	*plan
-	intercept.Call
 	deletion
 	// moved is the call's directory without links, if it is not the line's.
-	moved              string
+	moved string
+	// recursive is set if the call recurses once its wildcards are expanded, and
+	// guarded if its flags then call for a review.
 	recursive, guarded bool
 	missing, unmatched []string
+	refused            bool
 	// mended is the call's operands as they should be written; mendable is
 	// cleared if one cannot be. guessed is as in mending.
-	mended                     []string
-	mendable, guessed, refused bool
-	// passing is set if only a protected path stops the call, and obscure if
-	// anything else would have.
+	mended            []string
+	mendable, guessed bool
+	// passing is set if the guard can review the call when it runs, so that only a
+	// protected path is refused now. obscure is set if anything else would have been.
 	passing, obscure bool
 }
 
+// examine adds a local call to the plan's deletions, leaves it to the guard, or denies the line.
 func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
-	e := &examination{plan: p, Call: p.analysis.Calls[index], deletion: deletion{call: index}, mendable: true}
-	names := make([][]string, len(e.Operands))
-	for i, word := range e.Operands {
+	e := &examination{plan: p, deletion: deletion{call: &p.analysis.Calls[index], index: index}, mendable: true}
+	names := make([][]string, len(e.call.Operands))
+	for i, word := range e.call.Operands {
 		if resolvable(word) {
 			names[i] = []string{word.Text}
 			if word.Pattern != "" {
-				names[i] = expanded[wordAt{site{e.Dir, e.Options}, word.Pattern}]
+				names[i] = expanded[wordAt{site{e.call.Dir, e.call.Options}, word.Pattern}]
 			}
 		}
 	}
-	e.guarded = p.guards(e.Rm)
+	e.guarded = p.guards(e.call.Rm)
 	flagFile, recursive := e.flagFiles(names)
 	if !recursive && !confined {
 		return
 	}
-	if e.Dir != "" && e.Dir != p.line.Dir {
-		e.moved = snapshot.Physical(e.Dir)
+	if e.call.Dir != "" && e.call.Dir != p.line.Dir {
+		e.moved = snapshot.Physical(e.call.Dir)
 	}
 	e.recursive = recursive
-	e.passing = p.passes(index) && !confined
-	e.mended = make([]string, len(e.Operands))
-	for i, word := range e.Operands {
+	reachesGuard := e.call.OnPath || p.steerable[index]
+	e.passing = p.final && reachesGuard && !confined
+	e.mended = make([]string, len(e.call.Operands))
+	for i, word := range e.call.Operands {
 		e.spell(i)
 		if word.MayBeFlag && flagFile != "" && e.guarded {
 			e.mended[i] = "./" + word.Spelled
@@ -114,17 +124,22 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 		}
 	}
 	if recursive {
-		p.refuseIfBroken(e.Text) // only now, since the roots may lie in other projects
+		p.refuseIfBroken(e.call.Text) // only now, since the roots may lie in other projects
 	}
-	hidden := e.hidden()
-	cause := hidden.Obstacle.Cause
+	denial := e.hidden()
+	blocked := denial.Obstacle.Cause != 0
+	hasOperands := len(e.call.Operands) > 0 || e.call.Fed
+	unknownOperands := denial.Operand != "" || e.call.Fed
+	reviewAtRuntime := p.settings.Dynamic == config.DynamicRuntime && e.call.OnPath && !confined
 	switch {
-	case !e.guarded && !confined, len(e.Operands) == 0 && !e.Fed, e.scratchOnly():
-	case e.passing && (cause != 0 || e.obscure),
-		cause.Dynamic() && p.settings.Dynamic == config.DynamicRuntime && e.OnPath && !confined:
+	case !e.guarded && !confined: // only a protected path stops it
+	case !hasOperands, e.scratchOnly():
+	case e.passing && (blocked || e.obscure):
 		p.pass(index)
-	case cause != 0 && (e.guarded || hidden.Operand != "" || e.Fed):
-		e.refuse(hidden)
+	case reviewAtRuntime && denial.Obstacle.Cause.Dynamic():
+		p.pass(index)
+	case blocked && (e.guarded || unknownOperands):
+		e.refuse(denial)
 	case e.guarded:
 		p.deletions = append(p.deletions, e.deletion)
 		p.Missing = append(p.Missing, e.missing...)
@@ -133,12 +148,13 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	e.advise()
 }
 
+// refuse denies the line because of this call, unless the guard can decide later.
 func (e *examination) refuse(denial Denial) {
 	if e.passing && denial.Violation.Role == 0 {
 		e.obscure = true
 		return
 	}
-	denial.Call = e.Text
+	denial.Call = e.call.Text
 	e.refused = true
 	before := e.Denial
 	e.deny(denial)
@@ -150,31 +166,35 @@ func (e *examination) refuse(denial Denial) {
 // flagFiles reads the flags again after expansion, because a file named -rf
 // makes `rm *` recursive. It returns the first such file.
 func (e *examination) flagFiles(names [][]string) (first string, recursive bool) {
-	flags := slices.Clone(e.Rm.Flags)
-	for i, word := range e.Operands {
+	flags := slices.Clone(e.call.Rm.Flags)
+	for i, word := range e.call.Operands {
 		for _, name := range names[i] {
 			if word.MayBeFlag && len(name) > 1 && name[0] == '-' {
 				flags = append(flags, name)
 			}
 		}
 	}
-	if len(flags) == len(e.Rm.Flags) {
-		return "", e.Rm.Recursive
+	if len(flags) == len(e.call.Rm.Flags) {
+		return "", e.call.Rm.Recursive
 	}
 	// The files may come before or after the written flags, so take the worse.
-	files := flags[len(e.Rm.Flags):]
-	after, before := intercept.ParseRm(flags, false), intercept.ParseRm(slices.Concat(files, e.Rm.Flags), false)
+	files := flags[len(e.call.Rm.Flags):]
+	after := intercept.ParseRm(flags, false)
+	before := intercept.ParseRm(slices.Concat(files, e.call.Rm.Flags), false)
 	e.guarded = e.guarded || e.guards(after) || e.guards(before)
-	return files[0], e.Rm.Recursive || e.guarded || (after.Recursive && !after.Inert)
+	return files[0], e.call.Rm.Recursive || e.guarded || recurses(after)
 }
 
 // hidden returns what keeps the call's targets from being shown: a dynamic
 // cause if there is one.
 func (e *examination) hidden() Denial {
-	found := Denial{Obstacle: e.Obstacle}
-	for _, word := range e.Operands {
-		cause, worst := word.Obstacle.Cause, found.Obstacle.Cause
-		if cause != 0 && !e.isScratch(word) && (worst == 0 || (cause.Dynamic() && !worst.Dynamic())) {
+	found := Denial{Obstacle: e.call.Obstacle}
+	for _, word := range e.call.Operands {
+		cause := word.Obstacle.Cause
+		if cause == 0 || e.isScratch(word) {
+			continue
+		}
+		if worst := found.Obstacle.Cause; worst == 0 || (cause.Dynamic() && !worst.Dynamic()) {
 			found = Denial{Operand: word.Source, Obstacle: word.Obstacle}
 		}
 	}
@@ -185,45 +205,50 @@ func (e *examination) isScratch(word intercept.Word) bool { return word.Scratch 
 
 // scratchOnly reports whether the call removes nothing but what mktemp made.
 func (e *examination) scratchOnly() bool {
-	cause := e.Obstacle.Cause
-	return len(e.named) == 0 && !e.Fed && (cause == 0 || cause == intercept.Deferred || cause == intercept.Embedded)
+	switch e.call.Obstacle.Cause {
+	case 0, intercept.Deferred, intercept.Embedded:
+		return len(e.named) == 0 && !e.call.Fed
+	}
+	return false
 }
 
 // resolve finds the roots behind the names that operand i expands to.
 func (e *examination) resolve(i int, names []string) {
-	word := e.Operands[i]
+	word := e.call.Operands[i]
 	matched := false
 	for _, name := range names {
-		if e.Dir == "" && !filepath.IsAbs(name) {
+		if e.call.Dir == "" && !filepath.IsAbs(name) {
 			continue
 		}
 		e.relative = e.relative || !filepath.IsAbs(name)
 		if word.Bare {
 			dir, _ := filepath.Split(strings.TrimRight(name, "/"))
 			if !filepath.IsAbs(dir) {
-				dir = e.Dir + "/" + dir
+				dir = e.call.Dir + "/" + dir
 			}
 			if violation, ok := e.protected().CheckWildcard(dir); ok && e.recursive {
 				e.refuse(Denial{Operand: word.Source, Violation: violation})
 			}
 		}
-		root, err := e.resolver.Resolve(e.Dir, name)
-		if file, ok := fileBeforeSlash(e.Dir, name, err); ok {
+		root, err := e.resolver.Resolve(e.call.Dir, name)
+		if file, ok := fileBeforeSlash(e.call.Dir, name, err); ok {
 			e.odd = true
 			e.harms(i, file)
 		}
-		e.odd = e.odd || errors.Is(err, snapshot.ErrDotName)
-		e.dotted = e.dotted || (!word.Glob && errors.Is(err, snapshot.ErrDotName))
+		missing := errors.Is(err, fs.ErrNotExist)
+		dotName := errors.Is(err, snapshot.ErrDotName)
+		e.odd = e.odd || dotName
+		e.dotted = e.dotted || (dotName && !word.Glob)
 		e.fluid = e.fluid || root.Path != e.plainPath(name)
-		matched = matched || !errors.Is(err, fs.ErrNotExist)
+		matched = matched || !missing
 		switch {
-		case errors.Is(err, fs.ErrNotExist), word.Glob && errors.Is(err, snapshot.ErrDotName):
+		case missing, word.Glob && dotName:
 		case word.Glob && isOwnTempDir(root.Path): // or /tmp/* could never be deleted
 		case root.Path != "" && e.harms(i, root):
 		case err == nil:
 			e.deletion.roots = append(e.deletion.roots, root)
 		case !e.guarded:
-		case errors.Is(err, snapshot.ErrDotName):
+		case dotName:
 			matched = false // rm refuses it
 		case errors.Is(err, snapshot.ErrLinkSlash):
 			e.mended[i] = strings.TrimRight(e.mended[i], "/")
@@ -235,14 +260,14 @@ func (e *examination) resolve(i int, names []string) {
 		}
 	}
 	e.fluid = e.fluid || word.Glob || !matched
-	switch {
-	case matched:
-	case word.Glob:
+	if matched {
+		return
+	}
+	e.absent = append(e.absent, i)
+	if word.Glob {
 		e.unmatched = append(e.unmatched, word.Text)
-		e.absent = append(e.absent, i)
-	default:
+	} else {
 		e.missing = append(e.missing, word.Text)
-		e.absent = append(e.absent, i)
 	}
 }
 
@@ -251,7 +276,7 @@ func (e *examination) plainPath(name string) string {
 	if filepath.IsAbs(name) {
 		return filepath.Clean(name)
 	}
-	return filepath.Join(e.Dir, name)
+	return filepath.Join(e.call.Dir, name)
 }
 
 // fileBeforeSlash finds the file behind an operand such as file/, for which
@@ -264,10 +289,10 @@ func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found 
 	return file, err == nil
 }
 
-// harms denies the call if a root is protected.
+// harms denies the call if a root is protected, and reports whether it is.
 func (e *examination) harms(i int, root snapshot.Root) bool {
 	violation, ok := e.violates(root)
-	if !ok && root.IsDir && snapshot.Within(e.moved, root.Path) {
+	if !ok && root.IsDir && fsx.Within(e.moved, root.Path) {
 		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.moved}
 		ok = true
 		if e.moved == root.Path {
@@ -279,8 +304,8 @@ func (e *examination) harms(i int, root snapshot.Root) bool {
 	}
 	// A folder named ~ is left behind by a quoted tilde, and rm -rf ~ is the
 	// classic attempt to remove it.
-	word := e.Operands[i]
-	if _, err := os.Lstat(e.Dir + "/~"); err == nil && strings.HasPrefix(word.Pattern, "~") {
+	word := e.call.Operands[i]
+	if strings.HasPrefix(word.Pattern, "~") && fsx.Exists(e.call.Dir+"/~") {
 		e.mended[i] = "./" + word.Spelled
 		e.guessed = true
 	} else {

@@ -35,8 +35,11 @@ type Waiting struct {
 func (g *Gate) Pending() (list []Waiting) {
 	for _, dir := range state.RequestDirs(state.WorkDir()) {
 		for _, r := range store(dir).all() {
-			open := !r.expired() && (r.Status == statusPending || (r.Status == statusValidated && !r.ByPerson))
-			if open && (r.Session == g.Session || !g.isDead(r, dir)) {
+			unanswered := r.Status == statusPending || (r.Status == statusValidated && !r.ByPerson)
+			if !unanswered || r.expired() {
+				continue
+			}
+			if r.Session == g.Session || !g.isDead(r, dir) {
 				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
 			}
 		}
@@ -57,20 +60,21 @@ func (g *Gate) isDead(r *request, store string) bool {
 // Inspect shows a request to a person: it walks past max_entries, takes any
 // session's request, and arms nothing.
 func (g *Gate) Inspect(ctx context.Context, id ID, progress func(entries int64)) Summary {
-	s, r := g.open(id, state.WorkDir())
-	if r != nil && !s.markIfOver(r) {
-		s.Own = g.Shell && r.Session == g.Session
-		if r.Hook {
-			s.HookOf = r.Session
-		}
-		g.survey(ctx, &s, r, false, progress)
-		if s.State == StateValidated {
-			s.State = StateNeedsPerson
-			s.Inspected = true
-		}
-		if s.Denial != nil {
-			s.Denial.ForPerson = true
-		}
+	s, r := openRequest(id, state.WorkDir())
+	if r == nil || s.markIfOver(r) {
+		return s
+	}
+	s.Own = g.Shell && r.Session == g.Session
+	if r.Hook {
+		s.HookOf = r.Session
+	}
+	g.survey(ctx, &s, r, false, progress)
+	if s.State == StateValidated {
+		s.State = StateNeedsPerson
+		s.Inspected = true
+	}
+	if s.Denial != nil {
+		s.Denial.ForPerson = true
 	}
 	return s
 }
@@ -83,7 +87,7 @@ func (g *Gate) Approve(s Summary) error {
 	if !s.Approvable() {
 		return errSettled
 	}
-	return g.answer(s.store, s.ID, journal.Approved, "", func(r *request) { s.arm(r, true) })
+	return answer(s.store, s.ID, journal.Approved, "", func(r *request) { s.arm(r, true) })
 }
 
 // Reject refuses a request. Its line is denied, with the reason, until it expires.
@@ -92,8 +96,10 @@ func (g *Gate) Reject(id ID, reason string) error {
 	if err != nil {
 		return errors.Join(errSettled, err)
 	}
-	return g.answer(store, id, journal.Rejected, reason, func(r *request) {
-		r.Status, r.Parts, r.Reason = statusRejected, nil, text.Raw(reason)
+	return answer(store, id, journal.Rejected, reason, func(r *request) {
+		r.Status = statusRejected
+		r.Parts = nil
+		r.Reason = text.Raw(reason)
 		r.Expires = time.Now().Add(config.Load(string(r.Dir)).TTL)
 		if reason != "" || r.OverCap {
 			r.Expires = r.Expires.Add(personWait)
@@ -101,7 +107,8 @@ func (g *Gate) Reject(id ID, reason string) error {
 	})
 }
 
-func (g *Gate) answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
+// answer applies a person's answer to a request, and logs it.
+func answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
 	result := errSettled
 	var entry journal.Entry
 	err := store.update(id, func(r *request) bool {

@@ -49,6 +49,7 @@ type mode struct {
 // mode returns the loosest mode that the settings may choose.
 func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.Shell} }
 
+// getenv returns the last value that Env has for a variable.
 func (line Input) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
 		if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
@@ -58,35 +59,38 @@ func (line Input) getenv(name string) string {
 	return ""
 }
 
+// plan judges a line, and adds advice to a denial.
 func (g *Gate) plan(line Input) *plan {
-	p := g.draft(line, g.mode())
+	p := g.newPlan(line)
+	p.judge(g.mode())
 	if p.Verdict != Deny {
 		return p
 	}
-	mended, guessed := g.mend(p)
+	corrected, guessed := g.mend(p)
+	if corrected == nil {
+		return p
+	}
 	// A person who is about to be shown the paths need not type them out first.
-	if mended != nil && !guessed && g.asks(p.settings) && g.facesPerson() {
-		return mended
+	if !guessed && g.asks(p.settings) && g.facesPerson() {
+		return corrected
 	}
-	if mended != nil {
-		p.Denial.Advice = mended.line.Text
-	}
+	p.Denial.Advice = corrected.line.Text
 	return p
 }
 
+// newPlan returns a plan that allows the line, until it is judged.
 func (g *Gate) newPlan(line Input) *plan {
-	user := g.places()
-	p := &plan{line: line, user: user, settings: user.Settings(line.Dir), gate: g}
+	p := &plan{line: line, gate: g}
+	if g.user != nil {
+		p.user = *g.user
+	} else {
+		p.user = places.Own()
+	}
+	p.settings = p.user.Settings(line.Dir)
 	p.Verdict = Allow
 	p.Command = line.Text
 	p.Run = line.Text
 	p.Fault = p.settings.Fault
-	return p
-}
-
-func (g *Gate) draft(line Input, m mode) *plan {
-	p := g.newPlan(line)
-	p.judge(m)
 	return p
 }
 
@@ -128,12 +132,11 @@ func (p *plan) judge(m mode) {
 func (p *plan) conclude() {
 	var all []snapshot.Root
 	for _, d := range p.deletions {
-		call := p.analysis.Calls[d.call]
 		all = append(all, d.roots...)
-		p.Unforced = p.Unforced || !call.Rm.Force
-		p.Prose = p.Prose || call.Prose
-		if call.Preceded && d.fluid {
-			p.Late = max(p.Late, p.late(call))
+		p.Unforced = p.Unforced || !d.call.Rm.Force
+		p.Prose = p.Prose || d.call.Prose
+		if d.call.Preceded && d.fluid {
+			p.Late = max(p.Late, p.late(d))
 		}
 	}
 	p.roots = snapshot.Outermost(all)
@@ -144,7 +147,9 @@ func (p *plan) conclude() {
 		p.Verdict = Review
 	case p.final && p.undoable():
 		p.leaveToGuard()
-	case len(p.roots) == 0 && p.settings.Strict, len(p.roots) > 0 && !p.skipsReview():
+	case len(p.roots) == 0 && p.settings.Strict:
+		p.Verdict = Review
+	case len(p.roots) > 0 && !p.skipsReview():
 		p.Verdict = Review
 	}
 	if len(p.deletions) == 0 || p.argv != nil {
@@ -156,8 +161,7 @@ func (p *plan) conclude() {
 	}
 	command, err := p.analysis.Rewrite(replacements)
 	if err != nil {
-		first := p.analysis.Calls[p.deletions[0].call]
-		p.deny(Denial{Call: first.Text, Obstacle: intercept.Obstacle{Cause: intercept.Unparsed}})
+		p.deny(Denial{Call: p.deletions[0].call.Text, Obstacle: intercept.Obstacle{Cause: intercept.Unparsed}})
 		return
 	}
 	p.Command = command
@@ -166,8 +170,8 @@ func (p *plan) conclude() {
 
 // skipsReview reports whether every root matches skip_review, and can be kept.
 func (p *plan) skipsReview() bool {
-	if len(p.settings.SkipReview) == 0 || (p.settings.Keep > 0 &&
-		slices.ContainsFunc(p.deletions, func(d deletion) bool { return p.analysis.Calls[d.call].Bypass != "" })) {
+	bypassesGuard := slices.ContainsFunc(p.deletions, func(d deletion) bool { return d.call.Bypass != "" })
+	if len(p.settings.SkipReview) == 0 || (bypassesGuard && p.settings.Keep > 0) {
 		return false
 	}
 	dir := snapshot.Physical(p.line.Dir)

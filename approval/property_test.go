@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/internal/fsx"
 	"safesh/snapshot"
 )
 
@@ -103,7 +104,7 @@ func TestGateAgreesWithBash(t *testing.T) {
 					rewritten = b.touched(d.Command)
 				}
 				unshown := slices.ContainsFunc(rewritten, func(path string) bool {
-					return !slices.ContainsFunc(d.Roots, func(root string) bool { return snapshot.Within(path, root) })
+					return !slices.ContainsFunc(d.Roots, func(root string) bool { return fsx.Within(path, root) })
 				})
 				// sh may be dash, which reads some operands in its own way.
 				differs := !slices.Equal(original, rewritten) && strings.Count(line, "sh -c") == strings.Count(line, "bash -c")

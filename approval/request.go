@@ -138,6 +138,10 @@ func digest(fields ...string) string {
 
 func (r *request) expired() bool { return !time.Now().Before(r.Expires) }
 
+// live reports whether the request still has a bearing on its line.
+func (r *request) live() bool { return r.Status != statusSpent && !r.expired() }
+
+// armed reports whether the request approves a retry now.
 func (r *request) armed() bool { return r.Status == statusValidated && !r.expired() }
 
 // wait makes the request pending, for longer if it has to wait for a person.
@@ -145,8 +149,9 @@ func (r *request) wait(settings config.Settings, forPerson bool) {
 	r.Status = statusPending
 	r.Parts = nil
 	r.ByPerson = false
-	r.Expires = time.Now().Add(settings.TTL)
+	ttl := settings.TTL
 	if forPerson {
-		r.Expires = time.Now().Add(max(settings.TTL, personWait))
+		ttl = max(ttl, personWait)
 	}
+	r.Expires = time.Now().Add(ttl)
 }

@@ -5,12 +5,10 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
-	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -31,8 +29,7 @@ type Screening struct {
 func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	g.user = &places.User{Home: at.User.Home, StateDir: at.User.StateDir, Config: at.User.Config, Temp: os.TempDir()}
 	if IsTyped(at.Origin) {
-		_, isAgent := session.InsideAgent()
-		g.Ask = !isAgent
+		g.Ask = !insideAgent()
 	}
 	_, posix := os.LookupEnv("POSIXLY_CORRECT")
 	rm := intercept.ParseRm(args, posix)
@@ -52,7 +49,10 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 		p.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
 		line.Dir = state.LiveDir()
-		p = g.draftCall(line, slices.Concat(rm.Flags, []string{"--"}, rm.Operands), mode{recursive: g.Recursive})
+		p = g.newPlan(line)
+		p.Midway = true
+		p.argv = slices.Concat(rm.Flags, []string{"--"}, rm.Operands)
+		p.judge(mode{recursive: g.Recursive})
 	}
 	return g.enact(p)
 }
@@ -68,8 +68,11 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 				root, err = p.resolver.Resolve("/", filepath.Join(dir, operand))
 			}
 		}
-		if root.Path == "" || (errors.Is(err, snapshot.ErrDotName) && !strings.HasPrefix(operand, "/") && len(operands) > 1) {
-			continue // rm will say what is wrong with it; an old shell's .* matches . and ..
+		if root.Path == "" {
+			continue // rm will say what is wrong with it
+		}
+		if errors.Is(err, snapshot.ErrDotName) && !filepath.IsAbs(operand) && len(operands) > 1 {
+			continue // an old shell's .* matches . and .., which rm refuses
 		}
 		if violation, ok := p.violates(root); ok {
 			p.deny(Denial{Call: p.line.Text, Operand: text.Show(operand), Violation: violation})
@@ -82,16 +85,6 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 		}
 	}
 	return roots
-}
-
-// draftCall is draft for a call that has reached the rm guard. The line's text
-// only names it.
-func (g *Gate) draftCall(line Input, argv []string, m mode) *plan {
-	p := g.newPlan(line)
-	p.Midway = true
-	p.argv = argv
-	p.judge(m)
-	return p
 }
 
 // grantCall hands the guard, which is the caller, what its one call may remove.

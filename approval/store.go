@@ -80,15 +80,14 @@ func readRecord[T request | Grant | listing](path string) (*T, error) {
 		return nil, err
 	}
 	var head struct{ Version int }
-	record := new(T)
-	err = json.Unmarshal(data, &head)
-	if err == nil && head.Version != recordVersion {
+	if err := json.Unmarshal(data, &head); err != nil {
+		return nil, fmt.Errorf("%s is damaged: %w", path, err)
+	}
+	if head.Version != recordVersion {
 		return nil, fmt.Errorf("%s has format version %d, which this safesh does not read", path, head.Version)
 	}
-	if err == nil {
-		err = json.Unmarshal(data, record)
-	}
-	if err != nil {
+	record := new(T)
+	if err := json.Unmarshal(data, record); err != nil {
 		return nil, fmt.Errorf("%s is damaged: %w", path, err)
 	}
 	return record, nil
@@ -129,14 +128,7 @@ func (s store) update(id ID, change func(*request) (changed bool)) error {
 	})
 }
 
-// add saves a request, and makes it the one for its line.
-func (s store) add(r *request) error {
-	if err := s.save(r); err != nil {
-		return err
-	}
-	return s.index(r.key(), r.ID)
-}
-
+// index makes key lead to a request.
 func (s store) index(key string, id ID) error {
 	if err := fsx.ReplaceLink(string(id)+".json", s.path(key)); err != nil {
 		return StoreError{err}
@@ -219,7 +211,8 @@ func (s store) sweep() {
 			continue
 		}
 		if id := ID(strings.TrimSuffix(name, filepath.Ext(name))); id.valid() || entry.Type() == fs.ModeSymlink {
-			if r, readErr := readRecord[request](s.path(strings.Replace(name, ".list", ".json", 1))); readErr == nil && r.Status != statusSpent && !r.expired() {
+			r, err := readRecord[request](s.path(strings.Replace(name, ".list", ".json", 1)))
+			if err == nil && r.live() {
 				continue
 			}
 		}

@@ -83,7 +83,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if id == "" {
 		id = g.latest(dir)
 	}
-	s, r := g.open(id, dir)
+	s, r := openRequest(id, dir)
 	if r == nil {
 		return s
 	}
@@ -93,12 +93,13 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if s.markIfOver(r) {
 		return s
 	}
-	approved, overtaken := r.ByPerson, false
+	approved := r.ByPerson
+	approvedMeanwhile := false
 	g.survey(ctx, &s, r, !approved, progress)
 	settings := s.plan.settings
 	err := s.store.update(id, func(r *request) (changed bool) {
-		overtaken = r.ByPerson && !approved
-		if overtaken || s.markIfOver(r) {
+		approvedMeanwhile = r.ByPerson && !approved
+		if approvedMeanwhile || s.markIfOver(r) {
 			return false
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
@@ -126,7 +127,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if err != nil {
 		s.State = StateFilesystem
 		s.Err = err
-	} else if overtaken { // a person approved during the walk
+	} else if approvedMeanwhile {
 		return g.Validate(ctx, id, dir, progress)
 	}
 	if s.State == StateValidated {
@@ -149,7 +150,8 @@ func (g *Gate) latest(dir string) (id ID) {
 	return id
 }
 
-func (g *Gate) open(id ID, dir string) (Summary, *request) {
+// openRequest loads a request. If that fails, the request is nil and the summary says why.
+func openRequest(id ID, dir string) (Summary, *request) {
 	r, store, err := lookup(id, dir)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -166,7 +168,8 @@ func (s *Summary) markIfOver(r *request) bool {
 	case r.Status == statusSpent:
 		s.State = StateConsumed
 	case r.Status == statusRejected:
-		s.State, s.Rejection = StateRejected, &Rejection{string(r.Reason)}
+		s.State = StateRejected
+		s.Rejection = &Rejection{string(r.Reason)}
 	case r.expired() && s.plan == nil: // it may run out during a long walk
 		s.State = StateExpired
 	default:
@@ -209,11 +212,13 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	}
 	tree, err := snapshot.WalkAll(ctx, p.roots, options)
 	if err == nil && len(p.roots) > 0 {
-		s.Tree, s.Risk = tree, snapshot.AskGit(ctx, tree)
+		s.Tree = tree
+		s.Risk = snapshot.AskGit(ctx, tree)
 		s.NoUndo = p.forecast(max(tree.Bytes, 1)) // 0 would say that there has been no review
 		s.Routine = p.routineRoots(tree)
 	}
-	switch s.Err = err; {
+	s.Err = err
+	switch {
 	case ctx.Err() != nil:
 		s.State = StateCancelled
 	case errors.Is(err, snapshot.ErrTooMany), errors.Is(err, snapshot.ErrWalkLimit):
@@ -225,6 +230,7 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	}
 }
 
+// replan judges a request's line again, against the files as they are now.
 func (g *Gate) replan(r *request) *plan {
 	p := g.newPlan(r.line())
 	if len(r.Argv) > 0 {
