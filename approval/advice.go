@@ -14,27 +14,27 @@ import (
 const (
 	// adviceRounds allows for a variable in a loop in a script on a shell's input.
 	adviceRounds = 4
-	// longestAdvised bounds the lines that are mended, since each round is a whole analysis.
-	longestAdvised = 8 << 10
+	// maxAdvisedBytes bounds the lines that are corrected, since each round is a whole analysis.
+	maxAdvisedBytes = 8 << 10
 )
 
-// A mending is how the denied calls of a line should be written.
-type mending struct {
+// A correction is how the denied calls of a line should be written.
+type correction struct {
 	operands map[int][]string
 	// guessed is set if that is what the line probably means, not what it says.
 	guessed bool
 }
 
-// mend returns the plan of a line to run in place of a denied one, or nil.
+// correctedPlan returns the plan of a line to run in place of a denied one, or nil.
 // Advice that would be denied in its turn is worse than none.
-func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
+func (g *Gate) correctedPlan(p *plan) (corrected *plan, guessed bool) {
 	line := p.line
 	for range adviceRounds {
-		if len(p.mending.operands) == 0 || len(line.Text) > longestAdvised {
+		if len(p.correction.operands) == 0 || len(line.Text) > maxAdvisedBytes {
 			break
 		}
-		guessed = guessed || p.mending.guessed
-		line.Text = p.analysis.Respell(p.mending.operands)
+		guessed = guessed || p.correction.guessed
+		line.Text = p.analysis.Respell(p.correction.operands)
 		if line.Text == "" || line.Text == p.line.Text {
 			break
 		}
@@ -47,36 +47,36 @@ func (g *Gate) mend(p *plan) (mended *plan, guessed bool) {
 	return nil, false
 }
 
-// spell works out how operand i should be written, as far as its text shows.
-func (e *examination) spell(i int) {
+// correctOperand works out how operand i should be written, as far as its text shows.
+func (e *examination) correctOperand(i int) {
 	word := e.call.Operands[i]
-	file := e.verbatim(word)
-	e.mended[i] = word.Spelled
+	file := e.verbatimFile(word)
+	e.corrected[i] = word.Spelled
 	switch {
 	case word.Scratch:
-		e.mended[i] = word.Source
+		e.corrected[i] = word.Source
 	case word.Unquoted && !e.settings.Strict:
-		e.mended[i] = `"` + word.Source + `"`
+		e.corrected[i] = `"` + word.Source + `"`
 	case file != "":
 		e.guessed = true
-		e.mendable = e.mendable && word.Quoted != ""
-		e.mended[i] = strings.Replace(word.Quoted, word.Verbatim, file, 1)
+		e.correctable = e.correctable && word.Quoted != ""
+		e.corrected[i] = strings.Replace(word.Quoted, word.Verbatim, file, 1)
 		if i > 0 && e.call.Operands[i-1].Source == word.Source {
-			e.mended[i] = "" // braces give one word many times
+			e.corrected[i] = "" // braces give one word many times
 		}
 	case word.Spelled == "":
-		e.mendable = false
+		e.correctable = false
 	case word.Obstacle.Cause == intercept.Directory && e.call.LikelyDir != "":
-		e.mended[i] = text.Show(e.call.LikelyDir+"/") + word.Spelled
+		e.corrected[i] = text.Show(e.call.LikelyDir+"/") + word.Spelled
 	case word.Obstacle.Cause == intercept.Directory:
-		e.mendable = false
+		e.correctable = false
 	}
 }
 
-// verbatim returns the file, if there is one, whose name is an operand's own
+// verbatimFile returns the file, if there is one, whose name is an operand's own
 // text. A quoting mistake leaves folders named $OUT or {a,b}, and the attempt
-// to remove one must not be mended into removing what the text stands for.
-func (e *examination) verbatim(word intercept.Word) string {
+// to remove one must not be corrected into removing what the text stands for.
+func (e *examination) verbatimFile(word intercept.Word) string {
 	written := word.Verbatim
 	if written == "" {
 		return ""
@@ -97,17 +97,17 @@ func (e *examination) verbatim(word intercept.Word) string {
 	return ""
 }
 
-// advise records how a refused call should be written.
-func (e *examination) advise() {
-	hasAdvice := e.call.Unfolds || (e.mendable && !e.call.Fed)
+// recordCorrection records how a refused call should be written.
+func (e *examination) recordCorrection() {
+	hasAdvice := e.call.Unfolds || (e.correctable && !e.call.Fed)
 	if !e.refused || !hasAdvice {
 		return
 	}
-	if e.mending.operands == nil {
-		e.mending.operands = map[int][]string{}
+	if e.correction.operands == nil {
+		e.correction.operands = map[int][]string{}
 	}
-	e.mending.operands[e.index] = slices.DeleteFunc(e.mended, func(word string) bool { return word == "" })
-	e.mending.guessed = e.mending.guessed || e.guessed || e.call.Prose
+	e.correction.operands[e.index] = slices.DeleteFunc(e.corrected, func(word string) bool { return word == "" })
+	e.correction.guessed = e.correction.guessed || e.guessed || e.call.Prose
 }
 
 // addHints gives a denial what it can say besides its cause.
@@ -116,7 +116,7 @@ func (e *examination) addHints(d *Denial) {
 	d.Literal = !e.call.Fed
 	for _, word := range e.call.Operands {
 		d.Unquoted = d.Unquoted || (word.Unquoted && !e.settings.Strict)
-		d.Verbatim = cmp.Or(d.Verbatim, e.verbatim(word))
+		d.Verbatim = cmp.Or(d.Verbatim, e.verbatimFile(word))
 		written := word.Obstacle.Cause == 0 || word.Obstacle.Cause == intercept.Directory || e.isScratch(word)
 		d.Literal = d.Literal && written && !strings.Contains(word.Text, "{}")
 	}

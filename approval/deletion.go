@@ -10,8 +10,8 @@ import (
 	"safesh/snapshot"
 )
 
-//go:embed unseen.bash
-var unseenScript string
+//go:embed check_operands.bash
+var checkOperandsScript string
 
 // A deletion is a call whose targets can be shown.
 type deletion struct {
@@ -23,24 +23,24 @@ type deletion struct {
 	scratch, named, absent []int
 	// relative is set if the call's directory decided what its roots are.
 	relative bool
-	// fluid is set if an operand could come to name something else: it is absent,
+	// mayChange is set if an operand could come to name something else: it is absent,
 	// or has a wildcard or a link in it.
-	fluid bool
-	// odd is set for an operand that one rm refuses and another removes, such as
-	// d/. or file/; dotted if one ends in a dot name as it is written.
-	odd, dotted bool
+	mayChange bool
+	// unportable is set for an operand that one rm refuses and another removes, such as
+	// d/. or file/; endsInDotName if one ends in a dot name as it is written.
+	unportable, endsInDotName bool
 }
 
-// exact reports whether rm on a deletion's roots does all that the call would.
-func (d deletion) exact() bool {
+// rootsSuffice reports whether rm on a deletion's roots does all that the call would.
+func (d deletion) rootsSuffice() bool {
 	complains := !d.call.Rm.Force && len(d.absent) > 0
-	dependsOnRm := d.odd || d.call.Rm.Unknown
+	dependsOnRm := d.unportable || d.call.Rm.Unknown
 	return !complains && !dependsOnRm && !d.call.Preceded
 }
 
 // needsGuard reports whether the call has work for the guard, and can reach it.
 func (d deletion) needsGuard() bool {
-	return d.call.Bypass == "" && (len(d.roots) > 0 || !d.exact())
+	return d.call.Bypass == "" && (len(d.roots) > 0 || !d.rootsSuffice())
 }
 
 // toRoots returns the call as the review shows it.
@@ -57,16 +57,16 @@ func (d deletion) asWritten() intercept.Replacement {
 // its roots, so it must fail if the operands name anything else by then.
 func (d deletion) unguarded() intercept.Replacement {
 	r := d.toRoots()
-	if d.exact() || (!d.fluid && !d.odd) {
+	if d.rootsSuffice() || (!d.mayChange && !d.unportable) {
 		return r
 	}
 	dots := "skip"
-	if d.dotted {
+	if d.endsInDotName {
 		dots = "refuse"
 	}
 	approved := "//" + strings.Join(r.Roots, "////") + "//"
 	check := func(outcome string) []string {
-		return []string{"/bin/sh", "-c", compact(unseenScript), "safesh", approved, dots, outcome}
+		return []string{"/bin/sh", "-c", compact(checkOperandsScript), "safesh", approved, dots, outcome}
 	}
 	r.Check = check("was stopped and deleted nothing")
 	r.Checked = d.named

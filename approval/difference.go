@@ -59,15 +59,15 @@ func (r *request) differences(p *plan, store store) *Difference {
 		}
 		if !was.same(now) {
 			difference := &Difference{Binding: BindingEntries, Was: approved[i], Before: was.Entries, After: now.Entries}
-			difference.name(store.loadListing(r.ID), p.roots)
+			difference.listChanges(store.loadListing(r.ID), p.roots)
 			return difference
 		}
 	}
 	return nil
 }
 
-// name finds the entries that changed, if both trees are small enough to list.
-func (d *Difference) name(before []snapshot.Entry, roots []snapshot.Root) {
+// listChanges finds the entries that changed, if both trees are small enough to list.
+func (d *Difference) listChanges(before []snapshot.Entry, roots []snapshot.Root) {
 	if len(before) == 0 {
 		return
 	}
@@ -96,7 +96,7 @@ func without[T comparable](list, others []T) []T {
 
 // nearMiss looks for an approval that a line was probably meant to use.
 func (s store) nearMiss(r *request) *Difference {
-	for _, key := range r.likenesses() {
+	for _, key := range r.similarKeys() {
 		switch near, ok := s.find(key); {
 		case !ok || !near.armed():
 		case near.Session != r.Session:

@@ -12,15 +12,15 @@ import (
 	"safesh/snapshot"
 )
 
-// A site is where, and under which options, words are expanded.
-type site struct {
+// An expandContext is where, and under which options, words are expanded.
+type expandContext struct {
 	dir     string
 	options intercept.Options
 }
 
-// A wordAt is a pattern at a site.
-type wordAt struct {
-	site
+// A patternKey is a pattern in its context.
+type patternKey struct {
+	expandContext
 	pattern string
 }
 
@@ -30,17 +30,17 @@ func resolvable(word intercept.Word) bool {
 	return word.Obstacle.Cause == 0 || (word.Obstacle.Cause == intercept.Braces && word.Spelled != "")
 }
 
-// expandOperands has bash expand the calls' wildcards and tildes, once for each site.
-func (p *plan) expandOperands(calls []int) (map[wordAt][]string, error) {
-	patterns := map[site][]string{}
-	expanded := map[wordAt][]string{}
+// expandOperands has bash expand the calls' wildcards and tildes, once for each context.
+func (p *plan) expandOperands(calls []int) (map[patternKey][]string, error) {
+	patterns := map[expandContext][]string{}
+	expanded := map[patternKey][]string{}
 	for _, i := range calls {
 		call := p.analysis.Calls[i]
 		for _, word := range call.Operands {
-			at := wordAt{site{call.Dir, call.Options}, word.Pattern}
+			at := patternKey{expandContext{call.Dir, call.Options}, word.Pattern}
 			if _, listed := expanded[at]; !listed && word.Pattern != "" && resolvable(word) {
 				expanded[at] = nil
-				patterns[at.site] = append(patterns[at.site], word.Pattern)
+				patterns[at.expandContext] = append(patterns[at.expandContext], word.Pattern)
 			}
 		}
 	}
@@ -50,13 +50,13 @@ func (p *plan) expandOperands(calls []int) (map[wordAt][]string, error) {
 			return nil, err
 		}
 		for i, word := range words {
-			expanded[wordAt{at, word}] = results[i]
+			expanded[patternKey{at, word}] = results[i]
 		}
 	}
 	return expanded, nil
 }
 
-func (p *plan) expand(at site, words []string) ([][]string, error) {
+func (p *plan) expand(at expandContext, words []string) ([][]string, error) {
 	bash, err := state.Bash()
 	if err != nil {
 		return nil, err
@@ -100,7 +100,7 @@ func (p *plan) chdir(move intercept.Move) (string, bool) {
 		if p.expandedMoves > maxExpandedMoves || (move.From == "" && move.Target.Obstacle.Cause != 0) {
 			return "", false
 		}
-		results, err := p.expand(site{move.From, move.Options}, []string{move.Target.Pattern})
+		results, err := p.expand(expandContext{move.From, move.Options}, []string{move.Target.Pattern})
 		if err != nil || len(results[0]) != 1 {
 			return "", false
 		}

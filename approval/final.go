@@ -23,27 +23,27 @@ func (p *plan) undoable() bool {
 	return err == nil || errors.Is(err, fs.ErrPermission)
 }
 
-// leaveToGuard lets the calls that reach the guard by themselves run as they are.
-func (p *plan) leaveToGuard() {
+// leaveDeletionsToGuard lets the calls that reach the guard by themselves run as they are.
+func (p *plan) leaveDeletionsToGuard() {
 	p.deletions = slices.DeleteFunc(p.deletions, func(d deletion) bool {
 		if d.call.OnPath {
-			p.pass(d.index)
+			p.leaveCallToGuard(d.index)
 		}
 		return d.call.OnPath
 	})
 }
 
-// pass leaves a call to the guard.
-func (p *plan) pass(index int) {
+// leaveCallToGuard has the guard decide on a call when it runs.
+func (p *plan) leaveCallToGuard(index int) {
 	p.Runtime = true
-	if p.steerable[index] {
-		p.steered = append(p.steered, index)
+	if p.reroutable[index] {
+		p.rerouted = append(p.rerouted, index)
 	}
 }
 
-// chooseSteerable finds the calls that may have lost the guard from their PATH, and
+// findReroutable finds the calls that may have lost the guard from their PATH, and
 // can be given the guard's own path.
-func (p *plan) chooseSteerable(calls []int) {
+func (p *plan) findReroutable(calls []int) {
 	var offPath, sourced []int
 	for _, i := range calls {
 		switch call := &p.analysis.Calls[i]; {
@@ -54,21 +54,21 @@ func (p *plan) chooseSteerable(calls []int) {
 			sourced = append(sourced, i)
 		}
 	}
-	p.steerable = map[int]bool{}
+	p.reroutable = map[int]bool{}
 	for _, group := range [][]int{offPath, sourced} {
 		if len(group) == 0 {
 			continue
 		}
-		if _, err := p.analysis.Rewrite(steer(group, filepath.Join(p.user.StateDir, "bin"))); err == nil {
+		if _, err := p.analysis.Rewrite(rerouteToGuard(group, filepath.Join(p.user.StateDir, "bin"))); err == nil {
 			for _, i := range group {
-				p.steerable[i] = true
+				p.reroutable[i] = true
 			}
 		}
 	}
 }
 
-// steer returns what makes calls name the rm in a folder.
-func steer(calls []int, dir string) (replacements []intercept.Replacement) {
+// rerouteToGuard returns what makes calls name the rm in a folder.
+func rerouteToGuard(calls []int, dir string) (replacements []intercept.Replacement) {
 	for _, call := range calls {
 		r := intercept.Replacement{Call: call, Name: []string{filepath.Join(dir, "rm")}, NameOnly: true}
 		replacements = append(replacements, r)

@@ -48,19 +48,19 @@ type Gate struct {
 
 // Check returns the verdict on a line. It stores nothing and runs nothing of the line.
 func (g *Gate) Check(line Input) Decision {
-	return g.addressed(g.plan(line))
+	return g.decision(g.plan(line))
 }
 
-// addressed returns the decision of a plan, marked for whoever will read it.
-func (g *Gate) addressed(p *plan) Decision {
+// decision returns the decision of a plan, marked for whoever will read it.
+func (g *Gate) decision(p *plan) Decision {
 	if p.Denial != nil {
-		p.Denial.ForPerson = g.facesPerson()
+		p.Denial.ForPerson = g.talksToPerson()
 	}
 	return p.Decision
 }
 
-// facesPerson reports whether the gate's messages go to a person.
-func (g *Gate) facesPerson() bool {
+// talksToPerson reports whether the gate's messages go to a person.
+func (g *Gate) talksToPerson() bool {
 	return g.Ask || (g.Shell && tty.Is(os.Stderr) && !insideAgent())
 }
 
@@ -72,18 +72,18 @@ func insideAgent() bool {
 // Admit decides whether a line runs now. It raises a request for a line that
 // needs review, and spends the approval of one that has had it.
 func (g *Gate) Admit(line Input) Decision {
-	return g.enact(g.plan(line))
+	return g.carryOut(g.plan(line))
 }
 
-// enact does what a plan calls for: a request, a spent approval or grants, and the log.
-func (g *Gate) enact(p *plan) Decision {
+// carryOut does what a plan calls for: a request, a spent approval or grants, and the log.
+func (g *Gate) carryOut(p *plan) Decision {
 	var err error
 	switch {
 	case p.Verdict == Review:
 		err = g.review(p)
 	case p.Verdict == Allow && len(p.deletions) > 0:
 		err = g.skipReview(p)
-	case p.Verdict == Allow && len(p.steered) > 0:
+	case p.Verdict == Allow && len(p.rerouted) > 0:
 		err = g.grantLine(p, "", approved{})
 	}
 	if err == nil && p.Verdict == Allow && p.Runtime {
@@ -108,7 +108,7 @@ func (g *Gate) enact(p *plan) Decision {
 	case p.ID != "":
 		g.log(journal.Spent, p, "")
 	}
-	return g.addressed(p)
+	return g.decision(p)
 }
 
 // log is best effort: a log that cannot be written changes no verdict.
@@ -128,7 +128,7 @@ func (g *Gate) skipReview(p *plan) error {
 		return g.review(p)
 	}
 	if len(p.roots) == 0 && !slices.ContainsFunc(p.deletions, deletion.needsGuard) {
-		return g.letRun(p, "", approved{})
+		return g.grant(p, "", approved{})
 	}
 	store, err := openStore(p.line.Dir)
 	if err == nil {
@@ -137,11 +137,11 @@ func (g *Gate) skipReview(p *plan) error {
 	if err != nil && len(p.roots) > 0 {
 		return err
 	}
-	return g.letRun(p, store, approved{id: newID(), undo: undo})
+	return g.grant(p, store, approved{id: newID(), undo: undo})
 }
 
-// letRun gives the calls of an approved plan their grants.
-func (g *Gate) letRun(p *plan, store store, a approved) error {
+// grant gives the calls of an approved plan their grants.
+func (g *Gate) grant(p *plan, store store, a approved) error {
 	if p.argv != nil {
 		return g.grantCall(p, a)
 	}
@@ -169,7 +169,7 @@ func (g *Gate) review(p *plan) error {
 	case p.Midway:
 		p.Ask = g.Ask
 	default:
-		p.Ask = g.asks(p.settings)
+		p.Ask = g.asksAtTerminal(p.settings)
 	}
 	return store.locked(func() error {
 		old, ok := store.find(fresh.key())
@@ -194,7 +194,7 @@ func (g *Gate) review(p *plan) error {
 		}
 		p.ID = fresh.ID
 		p.NeedsPerson = fresh.OverCap || p.settings.Approve == config.ApprovePerson
-		fresh.wait(p.settings, p.NeedsPerson)
+		fresh.makePending(p.settings, p.NeedsPerson)
 		store.sweep()
 		if err := store.save(fresh); err != nil {
 			return err
@@ -203,9 +203,9 @@ func (g *Gate) review(p *plan) error {
 	})
 }
 
-// asks reports whether the question goes to the terminal. The setting is for
+// asksAtTerminal reports whether the question goes to the terminal. The setting is for
 // people: an agent that shares their settings is not left waiting on it.
-func (g *Gate) asks(settings config.Settings) bool {
+func (g *Gate) asksAtTerminal(settings config.Settings) bool {
 	return g.Ask || (settings.Approve == config.ApproveAsk && !insideAgent())
 }
 
@@ -216,7 +216,7 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 		if err != nil || !current.armed() || !current.Expires.Equal(armed.Expires) {
 			return nil
 		}
-		if err := g.letRun(p, store, current.approved()); err != nil {
+		if err := g.grant(p, store, current.approved()); err != nil {
 			return err
 		}
 		current.Status = statusSpent

@@ -21,12 +21,12 @@ import (
 // has done to PATH and the environment.
 const GrantFlag = "--safesh-grant="
 
-// inlineRoots is the most text that roots may add to a line. Beyond it they
+// maxInlineRootBytes is the most text that roots may add to a line. Beyond it they
 // are in the grants only, because the kernel limits the size of arguments.
-const inlineRoots = 32 << 10
+const maxInlineRootBytes = 32 << 10
 
-// weighedAgain is the most files of a reviewed root that the guard looks at itself.
-const weighedAgain = 10_000
+// maxFilesToRecount is the most files of a reviewed root that the guard looks at itself.
+const maxFilesToRecount = 10_000
 
 // A Grant is what one call of an approved line may remove.
 type Grant struct {
@@ -139,14 +139,14 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 			size += len(root.Path) + 4
 		}
 	}
-	tooLong := size > inlineRoots
+	tooLong := size > maxInlineRootBytes
 	guardDir, guardErr := state.GuardDir()
-	guardRequired := a.undo || tooLong || len(p.steered) > 0
+	guardRequired := a.undo || tooLong || len(p.rerouted) > 0
 	if guardErr != nil && guardRequired {
 		return StoreError{guardErr}
 	}
 	canGrant := guardErr == nil && store != ""
-	replacements := steer(p.steered, guardDir)
+	replacements := rerouteToGuard(p.rerouted, guardDir)
 	for n, d := range p.deletions {
 		rootsOnlyInGrant := tooLong && len(d.roots) > 0 && !d.call.Mounted
 		useGuard := rootsOnlyInGrant || (canGrant && d.needsGuard())
@@ -164,7 +164,7 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 		}
 		p.Grants = append(p.Grants, grant)
 		replacement := d.toRoots()
-		if !d.exact() {
+		if !d.rootsSuffice() {
 			replacement = d.asWritten()
 		} else if tooLong {
 			replacement.Roots = nil
@@ -186,7 +186,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		Undo: a.undo, Keep: p.settings.Keep, KeepMax: p.settings.KeepMax,
 	}
 	grant.Terms = GrantTerms{
-		Written: !d.exact(), Scratch: len(d.scratch), Late: p.late(d),
+		Written: !d.rootsSuffice(), Scratch: len(d.scratch), Late: p.late(d),
 		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]snapshot.Weight{},
 	}
 	if d.relative && len(d.roots) > 0 {
@@ -197,7 +197,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		if err != nil {
 			return Grant{}, err
 		}
-		if !grant.Terms.Written && shown.Weight.Files > weighedAgain {
+		if !grant.Terms.Written && shown.Weight.Files > maxFilesToRecount {
 			grant.Terms.Weights[len(grant.Roots)] = shown.Weight
 		}
 		grant.Roots = append(grant.Roots,

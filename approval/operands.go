@@ -26,7 +26,7 @@ func (p *plan) examineCalls() {
 		}
 	}
 	if p.final {
-		p.chooseSteerable(calls)
+		p.findReroutable(calls)
 	}
 	expanded, err := p.expandOperands(calls)
 	if err != nil && slices.ContainsFunc(calls, func(i int) bool { return confined || p.analysis.Calls[i].Rm.Recursive }) {
@@ -41,9 +41,9 @@ func (p *plan) examineCalls() {
 	}
 }
 
-// guards reports whether the gate reviews a call with these flags.
-func (p *plan) guards(rm intercept.Rm) bool {
-	return recurses(rm) && (rm.Force || p.recursive)
+// reviews reports whether the gate reviews a call with these flags.
+func (p *plan) reviews(rm intercept.Rm) bool {
+	return recurses(rm) && (rm.Force || p.reviewUnforced)
 }
 
 func recurses(rm intercept.Rm) bool {
@@ -56,7 +56,7 @@ func (p *plan) examineRemote(call intercept.Call) {
 		return
 	}
 	for _, word := range call.Operands {
-		if word.Obstacle.Cause != 0 && p.guards(call.Rm) {
+		if word.Obstacle.Cause != 0 && p.reviews(call.Rm) {
 			p.deny(Denial{Call: call.Text, Operand: word.Obstacle.Detail, Obstacle: word.Obstacle, Remote: true})
 		} else if violation, ok := snapshot.CheckText(word.Text); ok && word.Obstacle.Cause == 0 {
 			p.deny(Denial{Call: call.Text, Operand: word.Source, Violation: violation, Remote: true})
@@ -69,50 +69,50 @@ func (p *plan) examineRemote(call intercept.Call) {
 type examination struct {
 	*plan
 	deletion
-	// moved is the call's directory without links, if it is not the line's.
-	moved string
+	// otherDir is the call's directory without links, if it is not the line's.
+	otherDir string
 	// recursive is set if the call recurses once its wildcards are expanded, and
-	// guarded if its flags then call for a review.
-	recursive, guarded bool
-	missing, unmatched []string
-	refused            bool
-	// mended is the call's operands as they should be written; mendable is
-	// cleared if one cannot be. guessed is as in mending.
-	mended            []string
-	mendable, guessed bool
-	// passing is set if the guard can review the call when it runs, so that only a
-	// protected path is refused now. obscure is set if anything else would have been.
-	passing, obscure bool
+	// needsReview if its flags then call for a review.
+	recursive, needsReview bool
+	missing, unmatched     []string
+	refused                bool
+	// corrected is the call's operands as they should be written; correctable is
+	// cleared if one cannot be. guessed is as in correction.
+	corrected            []string
+	correctable, guessed bool
+	// leftToGuard is set if the guard can review the call when it runs, so that only a
+	// protected path is refused now. refusalWaived is set if anything else would have been.
+	leftToGuard, refusalWaived bool
 }
 
 // examine adds a local call to the plan's deletions, leaves it to the guard, or denies the line.
-func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
-	e := &examination{plan: p, deletion: deletion{call: &p.analysis.Calls[index], index: index}, mendable: true}
+func (p *plan) examine(index int, expanded map[patternKey][]string, confined bool) {
+	e := &examination{plan: p, deletion: deletion{call: &p.analysis.Calls[index], index: index}, correctable: true}
 	names := make([][]string, len(e.call.Operands))
 	for i, word := range e.call.Operands {
 		if resolvable(word) {
 			names[i] = []string{word.Text}
 			if word.Pattern != "" {
-				names[i] = expanded[wordAt{site{e.call.Dir, e.call.Options}, word.Pattern}]
+				names[i] = expanded[patternKey{expandContext{e.call.Dir, e.call.Options}, word.Pattern}]
 			}
 		}
 	}
-	e.guarded = p.guards(e.call.Rm)
+	e.needsReview = p.reviews(e.call.Rm)
 	flagFile, recursive := e.flagFiles(names)
 	if !recursive && !confined {
 		return
 	}
 	if e.call.Dir != "" && e.call.Dir != p.line.Dir {
-		e.moved = snapshot.Physical(e.call.Dir)
+		e.otherDir = snapshot.Physical(e.call.Dir)
 	}
 	e.recursive = recursive
-	reachesGuard := e.call.OnPath || p.steerable[index]
-	e.passing = p.final && reachesGuard && !confined
-	e.mended = make([]string, len(e.call.Operands))
+	reachesGuard := e.call.OnPath || p.reroutable[index]
+	e.leftToGuard = p.final && reachesGuard && !confined
+	e.corrected = make([]string, len(e.call.Operands))
 	for i, word := range e.call.Operands {
-		e.spell(i)
-		if word.MayBeFlag && flagFile != "" && e.guarded {
-			e.mended[i] = "./" + word.Spelled
+		e.correctOperand(i)
+		if word.MayBeFlag && flagFile != "" && e.needsReview {
+			e.corrected[i] = "./" + word.Spelled
 			e.guessed = true
 			e.refuse(Denial{Operand: word.Source, FlagFile: flagFile})
 		}
@@ -126,32 +126,32 @@ func (p *plan) examine(index int, expanded map[wordAt][]string, confined bool) {
 	if recursive {
 		p.refuseIfBroken(e.call.Text) // only now, since the roots may lie in other projects
 	}
-	denial := e.hidden()
+	denial := e.worstObstacle()
 	blocked := denial.Obstacle.Cause != 0
 	hasOperands := len(e.call.Operands) > 0 || e.call.Fed
 	unknownOperands := denial.Operand != "" || e.call.Fed
 	reviewAtRuntime := p.settings.Dynamic == config.DynamicRuntime && e.call.OnPath && !confined
 	switch {
-	case !e.guarded && !confined: // only a protected path stops it
+	case !e.needsReview && !confined: // only a protected path stops it
 	case !hasOperands, e.scratchOnly():
-	case e.passing && (blocked || e.obscure):
-		p.pass(index)
+	case e.leftToGuard && (blocked || e.refusalWaived):
+		p.leaveCallToGuard(index)
 	case reviewAtRuntime && denial.Obstacle.Cause.Dynamic():
-		p.pass(index)
-	case blocked && (e.guarded || unknownOperands):
+		p.leaveCallToGuard(index)
+	case blocked && (e.needsReview || unknownOperands):
 		e.refuse(denial)
-	case e.guarded:
+	case e.needsReview:
 		p.deletions = append(p.deletions, e.deletion)
 		p.Missing = append(p.Missing, e.missing...)
 		p.Unmatched = append(p.Unmatched, e.unmatched...)
 	}
-	e.advise()
+	e.recordCorrection()
 }
 
 // refuse denies the line because of this call, unless the guard can decide later.
 func (e *examination) refuse(denial Denial) {
-	if e.passing && denial.Violation.Role == 0 {
-		e.obscure = true
+	if e.leftToGuard && denial.Violation.Role == 0 {
+		e.refusalWaived = true
 		return
 	}
 	denial.Call = e.call.Text
@@ -181,13 +181,13 @@ func (e *examination) flagFiles(names [][]string) (first string, recursive bool)
 	files := flags[len(e.call.Rm.Flags):]
 	after := intercept.ParseRm(flags, false)
 	before := intercept.ParseRm(slices.Concat(files, e.call.Rm.Flags), false)
-	e.guarded = e.guarded || e.guards(after) || e.guards(before)
-	return files[0], e.call.Rm.Recursive || e.guarded || recurses(after)
+	e.needsReview = e.needsReview || e.reviews(after) || e.reviews(before)
+	return files[0], e.call.Rm.Recursive || e.needsReview || recurses(after)
 }
 
-// hidden returns what keeps the call's targets from being shown: a dynamic
+// worstObstacle returns what keeps the call's targets from being shown: a dynamic
 // cause if there is one.
-func (e *examination) hidden() Denial {
+func (e *examination) worstObstacle() Denial {
 	found := Denial{Obstacle: e.call.Obstacle}
 	for _, word := range e.call.Operands {
 		cause := word.Obstacle.Cause
@@ -232,34 +232,34 @@ func (e *examination) resolve(i int, names []string) {
 		}
 		root, err := e.resolver.Resolve(e.call.Dir, name)
 		if file, ok := fileBeforeSlash(e.call.Dir, name, err); ok {
-			e.odd = true
-			e.harms(i, file)
+			e.unportable = true
+			e.refuseIfProtected(i, file)
 		}
 		missing := errors.Is(err, fs.ErrNotExist)
 		dotName := errors.Is(err, snapshot.ErrDotName)
-		e.odd = e.odd || dotName
-		e.dotted = e.dotted || (dotName && !word.Glob)
-		e.fluid = e.fluid || root.Path != e.plainPath(name)
+		e.unportable = e.unportable || dotName
+		e.endsInDotName = e.endsInDotName || (dotName && !word.Glob)
+		e.mayChange = e.mayChange || root.Path != e.plainPath(name)
 		matched = matched || !missing
 		switch {
 		case missing, word.Glob && dotName:
 		case word.Glob && isOwnTempDir(root.Path): // or /tmp/* could never be deleted
-		case root.Path != "" && e.harms(i, root):
+		case root.Path != "" && e.refuseIfProtected(i, root):
 		case err == nil:
 			e.deletion.roots = append(e.deletion.roots, root)
-		case !e.guarded:
+		case !e.needsReview:
 		case dotName:
 			matched = false // rm refuses it
 		case errors.Is(err, snapshot.ErrLinkSlash):
-			e.mended[i] = strings.TrimRight(e.mended[i], "/")
-			e.mendable = e.mendable && !word.Glob
+			e.corrected[i] = strings.TrimRight(e.corrected[i], "/")
+			e.correctable = e.correctable && !word.Glob
 			e.guessed = true
 			e.refuse(Denial{Operand: word.Source, LinkTarget: root.Path})
 		default:
 			e.refuse(Denial{Operand: word.Source, Err: err})
 		}
 	}
-	e.fluid = e.fluid || word.Glob || !matched
+	e.mayChange = e.mayChange || word.Glob || !matched
 	if matched {
 		return
 	}
@@ -289,13 +289,13 @@ func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found 
 	return file, err == nil
 }
 
-// harms denies the call if a root is protected, and reports whether it is.
-func (e *examination) harms(i int, root snapshot.Root) bool {
-	violation, ok := e.violates(root)
-	if !ok && root.IsDir && fsx.Within(e.moved, root.Path) {
-		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.moved}
+// refuseIfProtected denies the call if a root is protected, and reports whether it is.
+func (e *examination) refuseIfProtected(i int, root snapshot.Root) bool {
+	violation, ok := e.checkProtected(root)
+	if !ok && root.IsDir && fsx.Within(e.otherDir, root.Path) {
+		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.otherDir}
 		ok = true
-		if e.moved == root.Path {
+		if e.otherDir == root.Path {
 			violation.Relation = snapshot.Is
 		}
 	}
@@ -306,10 +306,10 @@ func (e *examination) harms(i int, root snapshot.Root) bool {
 	// classic attempt to remove it.
 	word := e.call.Operands[i]
 	if strings.HasPrefix(word.Pattern, "~") && fsx.Exists(e.call.Dir+"/~") {
-		e.mended[i] = "./" + word.Spelled
+		e.corrected[i] = "./" + word.Spelled
 		e.guessed = true
 	} else {
-		e.mendable = false
+		e.correctable = false
 	}
 	e.refuse(Denial{Operand: word.Source, Violation: violation})
 	return true

@@ -24,10 +24,10 @@ type plan struct {
 	mode
 	analysis  intercept.Analysis
 	deletions []deletion
-	// steered are the calls that go to the guard by its path, with no grant, and
-	// steerable those that may.
-	steered   []int
-	steerable map[int]bool
+	// rerouted are the calls that go to the guard by its path, with no grant, and
+	// reroutable those that may.
+	rerouted   []int
+	reroutable map[int]bool
 	// roots are the outermost roots of all the deletions, in order.
 	roots []snapshot.Root
 
@@ -35,19 +35,19 @@ type plan struct {
 	protection    *snapshot.Protection
 	resolver      snapshot.Resolver
 	expandedMoves int
-	mending       mending
+	correction    correction
 }
 
 // A mode says which calls are reviewed.
 type mode struct {
-	// recursive is set if plain rm -r is reviewed too.
-	recursive bool
+	// reviewUnforced is set if plain rm -r is reviewed too.
+	reviewUnforced bool
 	// final is set if only what could not be undone is.
 	final bool
 }
 
 // mode returns the loosest mode that the settings may choose.
-func (g *Gate) mode() mode { return mode{recursive: g.Recursive, final: g.Shell} }
+func (g *Gate) mode() mode { return mode{reviewUnforced: g.Recursive, final: g.Shell} }
 
 // getenv returns the last value that Env has for a variable.
 func (line Input) getenv(name string) string {
@@ -66,12 +66,12 @@ func (g *Gate) plan(line Input) *plan {
 	if p.Verdict != Deny {
 		return p
 	}
-	corrected, guessed := g.mend(p)
+	corrected, guessed := g.correctedPlan(p)
 	if corrected == nil {
 		return p
 	}
 	// A person who is about to be shown the paths need not type them out first.
-	if !guessed && g.asks(p.settings) && g.facesPerson() {
+	if !guessed && g.asksAtTerminal(p.settings) && g.talksToPerson() {
 		return corrected
 	}
 	p.Denial.Advice = corrected.line.Text
@@ -118,7 +118,7 @@ func (p *plan) judge(m mode) {
 	for _, call := range p.analysis.Calls {
 		p.settings.Tighten(call.Dir)
 	}
-	p.recursive = m.recursive || p.settings.Guard == config.GuardRecursive
+	p.reviewUnforced = m.reviewUnforced || p.settings.Guard == config.GuardRecursive
 	p.final = m.final && p.settings.Guard == config.GuardFinal && p.settings.Fault == nil
 	p.leaveToWatch()
 	p.examineCalls()
@@ -135,7 +135,7 @@ func (p *plan) conclude() {
 		all = append(all, d.roots...)
 		p.Unforced = p.Unforced || !d.call.Rm.Force
 		p.Prose = p.Prose || d.call.Prose
-		if d.call.Preceded && d.fluid {
+		if d.call.Preceded && d.mayChange {
 			p.Late = max(p.Late, p.late(d))
 		}
 	}
@@ -146,7 +146,7 @@ func (p *plan) conclude() {
 	case len(p.Reviewed) > 0:
 		p.Verdict = Review
 	case p.final && p.undoable():
-		p.leaveToGuard()
+		p.leaveDeletionsToGuard()
 	case len(p.roots) == 0 && p.settings.Strict:
 		p.Verdict = Review
 	case len(p.roots) > 0 && !p.skipsReview():
@@ -214,8 +214,8 @@ func (p *plan) protected() *snapshot.Protection {
 	return p.protection
 }
 
-// violates checks a root, also against the project that it lies in.
-func (p *plan) violates(root snapshot.Root) (snapshot.Violation, bool) {
+// checkProtected checks a root, also against the project that it lies in.
+func (p *plan) checkProtected(root snapshot.Root) (snapshot.Violation, bool) {
 	if root.IsDir {
 		p.settings.Tighten(root.Path)
 	} else {

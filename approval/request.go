@@ -97,7 +97,7 @@ func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(), Raised: time.Now(),
 		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
-		Options: p.line.Options, Recursive: p.recursive, Final: p.final, Midway: p.Midway,
+		Options: p.line.Options, Recursive: p.reviewUnforced, Final: p.final, Midway: p.Midway,
 		Hook: !g.Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
@@ -118,9 +118,9 @@ func (r *request) key() string {
 	return "line-" + digest(string(r.Session), string(r.Place), string(r.Command), fmt.Sprint(r.Midway))
 }
 
-// likenesses are the keys under which an approval is found by a line that
+// similarKeys are the keys under which an approval is found by a line that
 // deletes the same roots, or has the same bytes, but is not its exact retry.
-func (r *request) likenesses() []string {
+func (r *request) similarKeys() []string {
 	keys := []string{"like-" + digest(string(r.Session), string(r.Command))}
 	if r.Targets != digest() {
 		keys = append(keys, "like-"+r.Targets)
@@ -144,8 +144,8 @@ func (r *request) live() bool { return r.Status != statusSpent && !r.expired() }
 // armed reports whether the request approves a retry now.
 func (r *request) armed() bool { return r.Status == statusValidated && !r.expired() }
 
-// wait makes the request pending, for longer if it has to wait for a person.
-func (r *request) wait(settings config.Settings, forPerson bool) {
+// makePending withdraws any approval. The request lasts longer if it has to wait for a person.
+func (r *request) makePending(settings config.Settings, forPerson bool) {
 	r.Status = statusPending
 	r.Parts = nil
 	r.ByPerson = false

@@ -52,9 +52,9 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 		p = g.newPlan(line)
 		p.Midway = true
 		p.argv = slices.Concat(rm.Flags, []string{"--"}, rm.Operands)
-		p.judge(mode{recursive: g.Recursive})
+		p.judge(mode{reviewUnforced: g.Recursive})
 	}
-	return g.enact(p)
+	return g.carryOut(p)
 }
 
 // screen returns the roots that operands name here, and denies the call if one is protected.
@@ -74,7 +74,7 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 		if errors.Is(err, snapshot.ErrDotName) && !filepath.IsAbs(operand) && len(operands) > 1 {
 			continue // an old shell's .* matches . and .., which rm refuses
 		}
-		if violation, ok := p.violates(root); ok {
+		if violation, ok := p.checkProtected(root); ok {
 			p.deny(Denial{Call: p.line.Text, Operand: text.Show(operand), Violation: violation})
 		}
 		roots = append(roots, root)

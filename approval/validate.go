@@ -120,7 +120,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		if s.State == StateValidated {
 			s.arm(r, false)
 		} else {
-			r.wait(settings, r.OverCap || s.State == StateNeedsPerson)
+			r.makePending(settings, r.OverCap || s.State == StateNeedsPerson)
 		}
 		return true
 	})
@@ -236,7 +236,7 @@ func (g *Gate) replan(r *request) *plan {
 	if len(r.Argv) > 0 {
 		p.argv = text.Strings(r.Argv)
 	}
-	p.judge(mode{recursive: r.Recursive, final: r.Final})
+	p.judge(mode{reviewUnforced: r.Recursive, final: r.Final})
 	p.ID = r.ID
 	return p
 }
@@ -251,7 +251,7 @@ func (s *Summary) arm(r *request, byPerson bool) {
 	r.Parts = partsOf(s.Tree)
 	r.Undo = s.Undoable()
 	s.store.saveListing(r.ID, s.Tree.Entries)
-	for _, key := range r.likenesses() {
+	for _, key := range r.similarKeys() {
 		_ = s.store.index(key, r.ID) // it only serves to explain a near miss
 	}
 }
