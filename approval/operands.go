@@ -43,11 +43,7 @@ func (p *plan) examineCalls() {
 
 // reviews reports whether the gate reviews a call with these flags.
 func (p *plan) reviews(rm intercept.Rm) bool {
-	return recurses(rm) && (rm.Force || p.reviewUnforced)
-}
-
-func recurses(rm intercept.Rm) bool {
-	return rm.Recursive && !rm.Inert
+	return rm.Recurses() && (rm.Force || p.reviewUnforced)
 }
 
 // examineRemote judges a call for another machine by its text.
@@ -182,7 +178,7 @@ func (e *examination) flagFiles(names [][]string) (first string, recursive bool)
 	after := intercept.ParseRm(flags, false)
 	before := intercept.ParseRm(slices.Concat(files, e.call.Rm.Flags), false)
 	e.needsReview = e.needsReview || e.reviews(after) || e.reviews(before)
-	return files[0], e.call.Rm.Recursive || e.needsReview || recurses(after)
+	return files[0], e.call.Rm.Recursive || e.needsReview || after.Recurses()
 }
 
 // worstObstacle returns what keeps the call's targets from being shown: a dynamic

@@ -132,8 +132,9 @@ func sequence(inside string) (choices [][]piece) {
 	first, err := strconv.Atoi(ends[0])
 	last, err2 := strconv.Atoi(ends[1])
 	padded := func(end string) bool { end = strings.TrimPrefix(end, "-"); return len(end) > 1 && end[0] == '0' }
+	isLetter := func(end string) bool { return len(end) == 1 && isNameStart(end[0]) }
 	switch {
-	case err != nil && err2 != nil && len(ends[0]) == 1 && len(ends[1]) == 1 && isNameByte(ends[0][0]) && isNameByte(ends[1][0]):
+	case isLetter(ends[0]) && isLetter(ends[1]):
 		format = "%c"
 		first = int(ends[0][0])
 		last = int(ends[1][0])

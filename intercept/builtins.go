@@ -53,7 +53,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	unclear := outcome{f.lost(), f}
 	unclear.ok.place = a.effects.place
 	args := c.args
-	for len(args) > 0 && len(args[0].text) > 1 && (args[0].text[0] == '-' || args[0].text[0] == '+') {
+	for len(args) > 0 && isShellOption(args[0].text) {
 		option := args[0].text
 		args = args[1:]
 		if option == "--" {
@@ -69,9 +69,13 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	}
 	target := arg{text: "~", pieces: []piece{{text: "~"}}}
 	switch {
-	case len(args) > 1, len(args) == 0 && c.name == "pushd", a.shell.Chdir == nil, f.options&unsure != 0,
-		s.exported.has(steering.Variables(steering.Tilde | steering.Chdir)...),
-		s.vars.changed(steering.Variables(steering.Chdir)...), s.vars.changed("PWD"):
+	case a.shell.Chdir == nil, f.options&unsure != 0:
+		return unclear
+	case len(args) > 1, len(args) == 0 && c.name == "pushd": // an error, or a swap on the stack
+		return unclear
+	case s.exported.has(steering.Variables(steering.Tilde | steering.Chdir)...):
+		return unclear
+	case s.vars.changed(steering.Variables(steering.Chdir)...), s.vars.changed("PWD"):
 		return unclear
 	case len(args) == 1 && args[0].text == "-":
 		target = arg{text: f.old, pieces: []piece{{text: f.old, quoted: true}}}
@@ -79,8 +83,8 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 		target = args[0]
 	}
 	move.Target = a.operand(target, s, f)
-	if move.Target.Text == "" || !target.knowable() || target.braced || target.extglob ||
-		move.Target.Obstacle.Cause == ShellState {
+	oneKnownWord := target.knowable() && !target.braced && !target.extglob
+	if !oneKnownWord || move.Target.Text == "" || move.Target.Obstacle.Cause == ShellState {
 		return unclear
 	}
 	if move.From == "" {
@@ -272,7 +276,7 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(arg.text, "=")
 		name, _, _ = strings.Cut(strings.TrimSuffix(name, "+"), "[")
-		isPrompt := i > 0 && c.name == "read" && strings.HasPrefix(args[i-1].text, "-") && strings.HasSuffix(args[i-1].text, "p")
+		isPrompt := c.name == "read" && i > 0 && isPromptOption(args[i-1].text)
 		switch {
 		case isPrompt:
 		case strings.Contains(name, unknown), name == "-n" && c.name != "read":
@@ -289,10 +293,16 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 	return either(f)
 }
 
+// isPromptOption reports whether an argument of read is -p, or a cluster that ends in it.
+func isPromptOption(text string) bool {
+	return strings.HasPrefix(text, "-") && strings.HasSuffix(text, "p")
+}
+
 // declare follows declare, export, local and their kin.
 func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 	// An attribute such as -l or -n alters the value; local outside a function fails.
 	altered := cmd.Variant.Value == "local" && !s.inFunction
+	keepsValue := cmd.Variant.Value == "export" || cmd.Variant.Value == "readonly"
 	for _, assign := range cmd.Args {
 		switch {
 		case assign.Name == nil:
@@ -312,7 +322,7 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 				f = bound
 			}
 			a.promptCommand(assign, s, f)
-		case altered || (cmd.Variant.Value != "export" && cmd.Variant.Value != "readonly" && s.vars.changed(assign.Name.Value)):
+		case altered || (!keepsValue && s.vars.changed(assign.Name.Value)):
 			s.vars.set(assign.Name.Value, assign)
 		}
 	}

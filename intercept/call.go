@@ -60,7 +60,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	if s.remote {
 		call.Obstacle = Obstacle{}
 	} else if !s.detached {
-		a.standAlone(&call, c, s, f)
+		a.unrollLoop(&call, c, s, f)
 	}
 	if s.repeats {
 		a.repeated = append(a.repeated, repeatedCall{len(a.calls), s.vars, s.postponed})
@@ -79,7 +79,8 @@ func (a *analyzer) readRm(args []arg, s scope) Rm {
 		if g.dynamic() {
 			// A guess may make a call look worse, but never better.
 			flag := ParseRm(words[i:i+1], false)
-			if flag.Inert || (!flag.Recursive && !flag.Force) || g.text[0] != '-' {
+			worsens := !flag.Inert && (flag.Recursive || flag.Force)
+			if !worsens || g.text[0] != '-' {
 				words[i] = "operand"
 			} else if flag.Interactive {
 				words[i] = "-r"
@@ -89,8 +90,9 @@ func (a *analyzer) readRm(args []arg, s scope) Rm {
 		}
 	}
 	rm := ParseRm(words, s.posixly)
-	if s.vars.changed("POSIXLY_CORRECT") && (!rm.Recursive || !rm.Force || rm.Inert) {
-		if other := ParseRm(words, !s.posixly); other.Recursive && !other.Inert {
+	isWorst := rm.Recurses() && rm.Force
+	if !isWorst && s.vars.changed("POSIXLY_CORRECT") {
+		if other := ParseRm(words, !s.posixly); other.Recurses() {
 			return other
 		}
 	}
@@ -101,12 +103,8 @@ func (a *analyzer) isFunction(name string) bool {
 	return a.functions[name] != nil || a.shell.Getenv("BASH_FUNC_"+name+"%%") != ""
 }
 
-// standAlone prepares the advice to run a call by itself.
-func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
-	call.Prefix = "rm"
-	if s.bypass == "sudo" || s.bypass == "doas" {
-		call.Prefix = s.bypass + " rm"
-	}
+// unrollLoop prepares the advice to replace a loop with one call, if the call is all of its body.
+func (a *analyzer) unrollLoop(call *Call, c command, s scope, f flow) {
 	if s.loop == nil || s.loop.clause.Do[0] != s.stmt {
 		return
 	}
@@ -114,12 +112,12 @@ func (a *analyzer) standAlone(call *Call, c command, s scope, f flow) {
 	lead := c.node.Args[:slices.Index(c.node.Args, c.head.word)+1]
 	var words []string
 	for _, word := range lead {
-		if _, plain := literal(word); !plain {
+		if _, plain := Literal(word); !plain {
 			return
 		}
 		words = append(words, s.program.text(word))
 	}
-	call.Prefix = strings.Join(words, " ")
+	call.prefix = strings.Join(words, " ")
 	call.loop = s.loop.clause
 	// One call with all the items does what the loop did.
 	for i, at := range call.Rm.operandAt {
@@ -177,17 +175,21 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 		}
 		return word
 	}
-	if g.word != nil && (g.dynamic() || g.braced) && len(word.Source) <= longestName {
+	expands := g.dynamic() || g.braced
+	if g.word != nil && expands && len(word.Source) <= longestName {
 		word.Verbatim, word.Quoted = a.verbatim(g.word, s)
 	}
 	if g.knowable() && (word.Glob || g.tilde()) {
 		word.Pattern = g.pattern()
 		word.Bare = word.Glob && g.bareWildcard()
 	}
-	if changed := changedState(g, s, f); changed != "" && !g.dynamic() {
+	if g.dynamic() {
+		return word
+	}
+	if changed := changedState(g, s, f); changed != "" {
 		word.Obstacle = Obstacle{ShellState, changed}
 		word.Spelled = ""
-	} else if f.dir == "" && !isAbsolute(g) && g.text != "" && !g.dynamic() {
+	} else if f.dir == "" && !isAbsolute(g) && g.text != "" {
 		word.Obstacle = Obstacle{Cause: Directory}
 	}
 	return word
@@ -195,7 +197,8 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 
 func isAbsolute(g arg) bool {
 	first, _, _ := strings.Cut(g.active(), "/")
-	return strings.HasPrefix(g.text, "/") || (first == "~" && g.pieces[0].text != "" && g.tilde())
+	inHome := first == "~" && g.pieces[0].text != "" && g.tilde()
+	return inHome || strings.HasPrefix(g.text, "/")
 }
 
 // changedState names what the line may have done to the meaning of a word.
@@ -226,7 +229,9 @@ func changedState(g arg, s scope, f flow) string {
 func (a *analyzer) confirmScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
-		if v == nil || v.setBy == nil || use.vars.overridden[use.name] || (use.repeats && use.vars.unseen != use.unseen) {
+		setOnce := v != nil && v.setBy != nil && !use.vars.overridden[use.name]
+		maySetLater := use.repeats && use.vars.unseen != use.unseen
+		if !setOnce || maySetLater {
 			continue
 		}
 		word := &a.calls[use.call].Operands[use.operand]

@@ -12,7 +12,11 @@ import (
 
 // isRm also knows the names that an rm has where it is installed beside another.
 func isRm(name string) bool {
-	return name == "rm" || name == "grm" || name == "gnurm" || name == "uu-rm"
+	switch name {
+	case "rm", "grm", "gnurm", "uu-rm":
+		return true
+	}
+	return false
 }
 
 // A command is a simple command, or what is left of it behind its wrappers.
@@ -68,10 +72,13 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	return a.run(call, a.fields(call.Args, s, f), true, s, f)
 }
 
+// knows reports whether a command has to be followed.
 func (a *analyzer) knows(name string) bool {
 	_, aliased := a.aliases[name]
-	return isRm(name) || isShell(name) || isMisread(name) || builtinNamed(name) != nil || name == "find" || aliased ||
-		a.functions[name] != nil || a.hasRule(name) || isWrapper(name)
+	changesShell := aliased || a.functions[name] != nil || builtinNamed(name) != nil
+	runsOthers := isShell(name) || name == "find" || isWrapper(name)
+	isJudged := isRm(name) || a.hasRule(name) || isMisread(name)
+	return changesShell || runsOthers || isJudged
 }
 
 // isMisread reports whether bash would not take name for a command, as after `time --`.
@@ -132,7 +139,8 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 		}
 	case c.head.glob():
 		if matched, _ := path.Match(strings.ReplaceAll(c.name, "[!", "[^"), "rm"); matched && strings.ContainsAny(c.name, "rm") {
-			c.name, s = "rm", s.under(Computed, s.program.text(c.head.word))
+			c.name = "rm"
+			s = s.under(Computed, s.program.text(c.head.word))
 		}
 	}
 	if a.hasRule(c.name) {
@@ -193,15 +201,13 @@ func (a *analyzer) find(c command, s scope, f flow) {
 	for args := c.args; len(args) > 0; {
 		action := args[0].text
 		args = args[1:]
-		if action != "-exec" && action != "-execdir" && action != "-ok" && action != "-okdir" {
+		if !listed("-exec -execdir -ok -okdir", action) {
 			continue
 		}
-		end := 0
-		for end < len(args) && args[end].text != ";" && (args[end].text != "+" || end == 0 || args[end-1].text != "{}") {
-			end++
-		}
-		inner, there := s.later("find "+action), f
+		end := execEnd(args)
+		inner := s.later("find " + action)
 		inner.detached = true
+		there := f
 		if strings.HasSuffix(action, "dir") {
 			there = f.lost()
 		}
@@ -210,4 +216,15 @@ func (a *analyzer) find(c command, s scope, f flow) {
 		}
 		args = args[end:]
 	}
+}
+
+// execEnd returns the index of the ; or of the + after {} that ends the command of -exec.
+func execEnd(args []arg) int {
+	for i, g := range args {
+		afterBraces := i > 0 && args[i-1].text == "{}"
+		if g.text == ";" || (g.text == "+" && afterBraces) {
+			return i
+		}
+	}
+	return len(args)
 }

@@ -55,7 +55,8 @@ func readVolume(value arg) mount {
 
 // readMount reads type=bind,source=SOURCE,target=TARGET.
 func readMount(value arg) (m mount) {
-	bind, readOnly, offset := false, false, 0
+	var bind, readOnly bool
+	offset := 0
 	for field := range strings.SplitSeq(value.text, ",") {
 		key, setting, _ := strings.Cut(field, "=")
 		switch key {
@@ -148,7 +149,8 @@ func (c *container) hides(m mount, inside string) bool {
 // with nothing beneath, if the path is dir or holds it.
 func below(name, dir string, isPattern bool) (rest string, overlaps bool) {
 	isSlash := func(r rune) bool { return r == '/' }
-	names, dirs := strings.FieldsFunc(path.Clean(name), isSlash), strings.FieldsFunc(path.Clean(dir), isSlash)
+	names := strings.FieldsFunc(path.Clean(name), isSlash)
+	dirs := strings.FieldsFunc(path.Clean(dir), isSlash)
 	shared := min(len(names), len(dirs))
 	for i := range shared {
 		matches, _ := path.Match(names[i], dirs[i])

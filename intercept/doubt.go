@@ -15,7 +15,7 @@ func (a *analyzer) scan(text string, obstacle Obstacle) {
 	if !a.spend(len(text)) {
 		return
 	}
-	text = unmask(text)
+	text = Unmask(text)
 	readings := []string{text}
 	if strings.Contains(text, `\`) {
 		joined := strings.ReplaceAll(text, "\\\n", "")
@@ -116,14 +116,14 @@ func (a *analyzer) doubt(p *program, offset int) {
 // hidesCommand reports whether text that the parser took for plain has a
 // substitution in it.
 func hidesCommand(text string) bool {
-	return (strings.Contains(text, "(") && (strings.Contains(text, "$(") || strings.Contains(text, "<(") || strings.Contains(text, ">("))) ||
-		strings.Contains(text, "`")
+	openers := []string{"$(", "<(", ">(", "`"}
+	return slices.ContainsFunc(openers, func(opener string) bool { return strings.Contains(text, opener) })
 }
 
 // hereDocument returns the body of a here-document as bash delimits it, and
 // whether the parser ended it on the same line.
 func (p *program) hereDocument(redirect *syntax.Redirect) (body span, agreed bool) {
-	delimiter, plain := literal(redirect.Word)
+	delimiter, plain := Literal(redirect.Word)
 	word := p.spanOf(redirect.Word)
 	if !plain {
 		delimiter = p.src[word.start:word.end]
@@ -147,7 +147,7 @@ func (p *program) hereDocument(redirect *syntax.Redirect) (body span, agreed boo
 		if redirect.Op == syntax.DashHdoc {
 			line = strings.TrimLeft(line, "\t")
 		}
-		if unmask(line) == delimiter {
+		if Unmask(line) == delimiter {
 			return span{start, lineStart}, parsed.end >= lineStart && parsed.end <= offset
 		}
 		lineStart = offset
@@ -163,14 +163,15 @@ func (p *program) backquoted(subst *syntax.CmdSubst, inQuotes bool) (text string
 	for i := whole.start + 1; i < len(p.src); i++ {
 		switch c := p.src[i]; {
 		case c == '`':
-			return unmask(string(out)), i+1 == whole.end && p.src[whole.start] == '`'
+			return Unmask(string(out)), i+1 == whole.end && p.src[whole.start] == '`'
 		case c == '\\' && i+1 < len(p.src):
 			i++
-			if next := p.src[i]; next != '`' && next != '\\' && next != '$' && (next != '"' || !inQuotes) {
+			escaped := strings.IndexByte("`\\$", p.src[i]) >= 0 || (inQuotes && p.src[i] == '"')
+			if !escaped {
 				out = append(out, c)
 			}
 		}
 		out = append(out, p.src[i])
 	}
-	return unmask(string(out)), false
+	return Unmask(string(out)), false
 }

@@ -91,7 +91,8 @@ func (e *Expander) patterns(v Value) []string {
 	starts := []string{""}
 	for i, p := range v.pieces {
 		ends := e.spellings(p)
-		if i == 0 && p.isSyntax() && (p.text == "~" || strings.HasPrefix(p.text, "~/")) {
+		inHome := p.text == "~" || strings.HasPrefix(p.text, "~/")
+		if i == 0 && p.isSyntax() && inHome {
 			ends = []string{quoted(e.trace.home) + p.text[1:]}
 		}
 		var longer []string

@@ -57,7 +57,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			here.quotes = node
 		case *syntax.ParamExp:
 			here.evaluated = true
-			if node.Exp != nil && node.Param != nil && (node.Exp.Op == syntax.AssignUnset || node.Exp.Op == syntax.AssignUnsetOrNull) {
+			if node.Param != nil && assignsDefault(node) {
 				s.vars.set(node.Param.Value, node, a.guess(node, &piece{}, s, f)...)
 			}
 		case *syntax.ArithmExp, *syntax.ArithmCmd, *syntax.LetClause, *syntax.CStyleLoop:

@@ -71,7 +71,10 @@ func (f flow) meet(g flow) flow {
 	case f.dead:
 		return g
 	}
-	f.dir, f.old, f.likely, f.stack = same(f.dir, g.dir), same(f.old, g.old), same(f.likely, g.likely), same(f.stack, g.stack)
+	f.dir = same(f.dir, g.dir)
+	f.old = same(f.old, g.old)
+	f.likely = same(f.likely, g.likely)
+	f.stack = same(f.stack, g.stack)
 	if f.options != g.options {
 		f.options |= unsure
 	}

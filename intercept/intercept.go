@@ -93,9 +93,6 @@ type Call struct {
 	Bypass string
 	// OnPath is set when the call would reach the rm guard as it is written.
 	OnPath bool
-	// Prefix is the command up to its first argument, for advice. It is "" if
-	// the call means nothing when taken out of the line.
-	Prefix string
 	// Preceded is set if a part of the line that may change files runs first.
 	Preceded bool
 	// BehindWorker is set if such a part is a wrapper in the call's own command, as
@@ -122,6 +119,8 @@ type Call struct {
 	unfold *unfolding
 	// loop is one that does nothing but this call, and that one call can replace.
 	loop *syntax.ForClause
+	// prefix goes with loop. It is the command up to its first argument.
+	prefix string
 }
 
 // A site is the simple command that a call is part of.

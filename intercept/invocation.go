@@ -27,6 +27,8 @@ func invocationOptions(args []arg) (_ Options, letters string, rest []arg) {
 	return options, letters + more, rest
 }
 
+func isShellOption(word string) bool { return len(word) > 1 && (word[0] == '-' || word[0] == '+') }
+
 // shellOptions reads the options of set, or of a shell's command line. It
 // returns the letters that end up turned on, and the other arguments.
 func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
@@ -35,7 +37,7 @@ func shellOptions(args []arg, options Options) (_ Options, letters string, rest 
 		switch {
 		case option == "-" || option == "--":
 			return options, letters, args[1:]
-		case len(option) < 2 || (option[0] != '-' && option[0] != '+'):
+		case !isShellOption(option):
 			return options, letters, args
 		case option == "--login":
 			letters += "l"

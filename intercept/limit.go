@@ -2,7 +2,6 @@ package intercept
 
 import (
 	"errors"
-	"fmt"
 	"runtime"
 
 	"safesh/internal/bounded"
@@ -24,15 +23,13 @@ const (
 	TooMany                  // a chain of more than 10,000 commands, or too many commands or words in all
 )
 
-func (l Limit) Error() string { return fmt.Sprintf("the line is past limit %d", uint8(l)) }
-
 // Exceeds returns the limit that the syntax of a line is past, if any. It is
 // quick where parsing the whole line would not be.
 func Exceeds(line string) Limit {
 	if len(line) > bounded.MaxBytes {
 		return TooLong
 	}
-	_, err := bounded.Parse(mask(line))
+	_, err := bounded.Parse(Mask(line))
 	runtime.GC() // the caller will parse it again
 	return limitOf(err)
 }

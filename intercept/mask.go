@@ -3,8 +3,6 @@ package intercept
 import (
 	"strings"
 	"unicode/utf8"
-
-	"mvdan.cc/sh/v3/syntax"
 )
 
 // The parser takes a carriage return for a blank, and rejects invalid UTF-8; to
@@ -18,8 +16,9 @@ func maskByte(b byte) string { return string(rune(maskBase + int(b))) }
 
 func needsMask(r rune) bool { return r == '\r' || r == 0 || r == utf8.RuneError || isMask(r) }
 
-func mask(s string) string {
-	if strings.IndexFunc(s, needsMask) < 0 {
+// Mask prepares text for the parser.
+func Mask(s string) string {
+	if !strings.ContainsFunc(s, needsMask) {
 		return s
 	}
 	var out strings.Builder
@@ -37,7 +36,8 @@ func mask(s string) string {
 	return out.String()
 }
 
-func unmask(s string) string {
+// Unmask is the inverse of Mask.
+func Unmask(s string) string {
 	if !strings.Contains(s, maskByte(0)[:2]) {
 		return s
 	}
@@ -51,12 +51,3 @@ func unmask(s string) string {
 	}
 	return string(out)
 }
-
-// Mask prepares text for a package that parses it by itself.
-func Mask(text string) string { return mask(text) }
-
-// Unmask is the inverse of Mask.
-func Unmask(text string) string { return unmask(text) }
-
-// Literal returns the value of a word of masked text, if it has no expansion in it.
-func Literal(word *syntax.Word) (value string, ok bool) { return literal(word) }

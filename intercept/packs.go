@@ -21,7 +21,8 @@ func Pack(name string) []Rule {
 		rules = systemRules()
 	}
 	for i := range rules {
-		rules[i].Action, rules[i].patterns = action, true
+		rules[i].Action = action
+		rules[i].patterns = true
 	}
 	return rules
 }
@@ -66,7 +67,8 @@ func systemRules() []Rule {
 		breaks  = "This would break the permissions of the whole system."
 		formats = "This would erase a disk."
 	)
-	recursive, root := [][]string{{"-R", "--recursive"}}, []string{"/", "/*", "//", "/."}
+	recursive := [][]string{{"-R", "--recursive"}}
+	root := []string{"/", "/*", "//", "/."}
 	var disks []string
 	for _, name := range []string{"sd", "hd", "vd", "xvd", "nvme", "mmcblk", "md", "dm-", "mapper/", "disk", "rdisk"} {
 		disks = append(disks, "of=/dev/"+name+"...")

@@ -37,9 +37,10 @@ func (a *analyzer) possibilities(part *syntax.ParamExp, guess []string, s scope,
 	}
 	name := part.Param.Value
 	position, _ := strconv.Atoi(name)
+	isArgument := position > 0 || name == "@" || name == "*"
 	var may possible
 	switch v := s.vars.find(name); {
-	case s.function != "" && (position > 0 || name == "@" || name == "*"):
+	case s.function != "" && isArgument:
 		may = possible{function: s.function, position: position}
 	case v != nil && len(v.given) > 0:
 		may.given = slices.Clip(v.given)

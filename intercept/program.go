@@ -28,7 +28,7 @@ type program struct {
 type span struct{ start, end int }
 
 func newProgram(text string) *program {
-	p := &program{src: mask(text)}
+	p := &program{src: Mask(text)}
 	file, err := bounded.Parse(p.src)
 	// Bash does not continue a comment after a backslash, but the parser does.
 	for range 8 {
@@ -70,7 +70,8 @@ func (p *program) maskCommentEnds(file *syntax.File) (changed bool) {
 	})
 	var edits []edit
 	for i, end := 0, p.spanOf(file.Stmts[len(file.Stmts)-1]).end; i < end; i++ {
-		if p.src[i] == '#' && !inWord[i] && (i == 0 || strings.IndexByte(" \t\n;&|()", p.src[i-1]) >= 0) {
+		startsToken := i == 0 || strings.IndexByte(" \t\n;&|()", p.src[i-1]) >= 0
+		if p.src[i] == '#' && !inWord[i] && startsToken {
 			comment, _, _ := strings.Cut(p.src[i:], "\n")
 			i += len(comment)
 			if i < len(p.src) && strings.HasSuffix(comment, `\`) {
@@ -85,11 +86,11 @@ func (p *program) maskCommentEnds(file *syntax.File) (changed bool) {
 // accept keeps the statements that the parser accounts for. Bash runs the lines
 // before a syntax error, and may well accept the rest too.
 func (p *program) accept(file *syntax.File, err error) {
-	switch {
-	case splitsOperator(p.src):
+	if splitsOperator(p.src) {
 		p.unparsed = p.src
 		return
-	case err == nil:
+	}
+	if err == nil {
 		p.stmts = file.Stmts
 		return
 	}
@@ -121,7 +122,8 @@ func splitsOperator(src string) bool {
 		}
 		if before != "" {
 			last, next := before[len(before)-1], after[0]
-			if (last == '$' && (isNameByte(next) || strings.IndexByte(`({['"@*`, next) >= 0)) || listed("<( >( << <- &> ((", string([]byte{last, next})) {
+			inExpansion := last == '$' && (isNameByte(next) || strings.IndexByte(`({['"@*`, next) >= 0)
+			if inExpansion || listed("<( >( << <- &> ((", string([]byte{last, next})) {
 				return true
 			}
 		}
@@ -166,7 +168,7 @@ func (p *program) extent(stmt *syntax.Stmt) span {
 // text returns a node as it was written.
 func (p *program) text(node syntax.Node) string {
 	s := p.spanOf(node)
-	return unmask(p.src[s.start:s.end])
+	return Unmask(p.src[s.start:s.end])
 }
 
 // continues reports whether a line ends in a backslash that is not itself escaped.

@@ -36,7 +36,8 @@ func remotePath(dir string, g arg) string {
 		}
 	}
 	path := out.String()
-	if dir == "" || path == "" || path[0] == '/' || path[0] == '~' {
+	isRelative := path != "" && path[0] != '/' && path[0] != '~'
+	if dir == "" || !isRelative {
 		return path
 	}
 	return dir + "/" + path

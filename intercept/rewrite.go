@@ -83,7 +83,8 @@ func (r Replacement) gave(before, after Call) bool {
 
 func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	edits := map[*program][]edit{}
-	checks, rechecks := map[site][]string{}, map[site][]string{}
+	checks := map[site][]string{}
+	rechecks := map[site][]string{}
 	for _, r := range replacements {
 		call := an.Calls[r.Call]
 		if r.NameOnly {
@@ -115,13 +116,14 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	// With && in place of the if, set -e would go on after a failed check.
 	for at, commands := range checks {
 		whole := at.program.extent(at.stmt)
-		before, after := "if "+strings.Join(commands, " && ")+"; then ", "; else (exit 77); fi"
+		before := "if " + strings.Join(commands, " && ") + "; then "
+		after := "; else (exit 77); fi"
 		if again := rechecks[at]; again != nil {
-			before = before + "if "
+			before += "if "
 			after = "; then " + strings.Join(again, " && ") + " || (exit 77); else (exit $?); fi" + after
 		}
 		edits[at.program] = append(edits[at.program],
-			edit{span{whole.start, whole.start}, mask(before)}, edit{span{whole.end, whole.end}, mask(after)})
+			edit{span{whole.start, whole.start}, Mask(before)}, edit{span{whole.end, whole.end}, Mask(after)})
 	}
 	return an.apply(edits)
 }
@@ -132,7 +134,7 @@ func (c Call) check(command []string, operands []int) string {
 }
 
 func (c Call) rename(name []string) edit {
-	return edit{c.name, mask(strings.Join(c.quoted(name), " "))}
+	return edit{c.name, Mask(strings.Join(c.quoted(name), " "))}
 }
 
 // quoted returns shell text for each word.
@@ -177,7 +179,8 @@ func (an Analysis) Respell(operands map[int][]string) string {
 		if !ok {
 			continue
 		}
-		p, respelled := call.program, call.respell(words)
+		p := call.program
+		respelled := call.respell(words)
 		if call.unfold != nil {
 			p = call.unfold.program
 			respelled = call.unfold.edits()
@@ -202,7 +205,7 @@ func (c Call) respell(operands []string) []edit {
 	}
 	args = append(args, operands...)
 	if c.loop != nil {
-		return []edit{{c.program.spanOf(c.loop), mask(c.Prefix + " " + strings.Join(args, " "))}}
+		return []edit{{c.program.spanOf(c.loop), Mask(c.prefix + " " + strings.Join(args, " "))}}
 	}
 	return c.replaceArgs(args)
 }
@@ -210,7 +213,7 @@ func (c Call) respell(operands []string) []edit {
 // replaceArgs puts args where the first argument was and removes the others,
 // word by word, because redirections can stand between them.
 func (c Call) replaceArgs(args []string) []edit {
-	edits := []edit{{c.args[0], mask(strings.Join(args, " "))}}
+	edits := []edit{{c.args[0], Mask(strings.Join(args, " "))}}
 	for i, at := range c.args[1:] {
 		if gap := c.program.src[c.args[i].end:max(at.start, c.args[i].end)]; strings.Trim(gap, " \t") == "" {
 			at.start -= len(gap)
@@ -238,7 +241,7 @@ func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
 			if edits[p.parent] == nil {
 				levels[depth-1] = append(levels[depth-1], p.parent)
 			}
-			edits[p.parent] = append(edits[p.parent], edit{p.word, mask(quote(unmask(src), p.parent.posix))})
+			edits[p.parent] = append(edits[p.parent], edit{p.word, Mask(quote(Unmask(src), p.parent.posix))})
 		}
 	}
 	// Text such as eval's has no place in the line to be put back in.
@@ -246,7 +249,7 @@ func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
 		return "", false
 	}
 	src, ok := splice(an.top.src, edits[an.top])
-	return unmask(src), ok
+	return Unmask(src), ok
 }
 
 func (p *program) depth() (n int) {

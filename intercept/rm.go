@@ -25,6 +25,9 @@ type Rm struct {
 	dashesAt  int   // the index from which nothing is an option
 }
 
+// Recurses reports whether rm would descend into folders.
+func (rm Rm) Recurses() bool { return rm.Recursive && !rm.Inert }
+
 // These stand for long options that have no short one.
 const (
 	optionInert   = 0

@@ -56,8 +56,7 @@ func extendsPath(assign *syntax.Assign) bool {
 	extends := assign.Append
 	if assign.Value != nil {
 		syntax.Walk(assign.Value, func(node syntax.Node) bool {
-			param, ok := node.(*syntax.ParamExp)
-			extends = extends || (ok && isPlainParam(param) && param.Param.Value == "PATH")
+			extends = extends || expandsPath(node)
 			return !extends
 		})
 	}
@@ -73,17 +72,29 @@ func appendsToPath(assign *syntax.Assign) bool {
 	if quoted, ok := first.(*syntax.DblQuoted); ok && len(quoted.Parts) > 0 {
 		first = quoted.Parts[0]
 	}
-	param, ok := first.(*syntax.ParamExp)
+	return expandsPath(first)
+}
+
+// expandsPath reports whether a node is $PATH.
+func expandsPath(node syntax.Node) bool {
+	param, ok := node.(*syntax.ParamExp)
 	return ok && isPlainParam(param) && param.Param.Value == "PATH"
 }
 
 // isDirect reports whether the line's own shell looks a command up, on the PATH that
 // it began with, and whether that command is all that runs: git -c can name a program.
 func (a *analyzer) isDirect(c command, s scope) bool {
-	v := s.vars
-	plain := c.head.word == c.node.Args[0] && c.head.plain() && c.head.text == c.name && len(c.node.Assigns) == 0
-	return plain && !s.repeats && v.parent == nil && v.unseen == 0 && v.pathChanges == 0 && !v.sourced &&
-		!a.isFunction(c.name) && !slices.ContainsFunc(c.args, func(g arg) bool { return g.text == "-c" })
+	switch v := s.vars; {
+	case c.head.word != c.node.Args[0], len(c.node.Assigns) > 0: // behind a wrapper or an assignment
+		return false
+	case !c.head.plain(), c.head.text != c.name, a.isFunction(c.name): // not looked up by its name
+		return false
+	case v.parent != nil, s.repeats: // in another shell, or at another time
+		return false
+	case v.pathChanges > 0, v.unseen > 0, v.sourced: // PATH may have changed
+		return false
+	}
+	return !slices.ContainsFunc(c.args, func(g arg) bool { return g.text == "-c" })
 }
 
 // hash follows hash -p, after which PATH no longer says what a name runs.

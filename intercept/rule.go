@@ -33,15 +33,6 @@ type Rule struct {
 	unless   string
 }
 
-// leadingValues lists, for programs with subcommands, the options before the
-// subcommand that take a value. For other programs any option may.
-func leadingValues(program string) (options string, known bool) {
-	if program == "git" {
-		return gitValues, true
-	}
-	return "", false
-}
-
 // abbreviating lists the programs that take any prefix of a long option.
 const abbreviating = "rm chmod chown chgrp cp mv git"
 
@@ -76,14 +67,15 @@ func (a *analyzer) matchRules(name string, args []arg, text string) {
 
 func (r *Rule) matches(name string, args []arg) bool {
 	subcommand := strings.Fields(r.Command)[1:]
-	values, known := leadingValues(name)
+	// It is known which of git's options before the subcommand take a value. Any of another program's may.
+	isGit := name == "git"
 	var flags []string
 	var operands []arg
 	for i, ended := 0, false; i < len(args); i++ {
 		text := args[i].bare()
 		afterOption := i > 0 && strings.HasPrefix(args[i-1].text, "-") && !strings.Contains(args[i-1].text, "=")
 		switch {
-		case len(subcommand) > 0 && listed(values, text):
+		case len(subcommand) > 0 && isGit && listed(gitValues, text):
 			i++
 		case !ended && len(text) > 1 && text[0] == '-':
 			flags = append(flags, text)
@@ -92,7 +84,7 @@ func (r *Rule) matches(name string, args []arg) bool {
 			operands = append(operands, args[i])
 		case text == subcommand[0]:
 			subcommand = subcommand[1:]
-		case known || !afterOption:
+		case isGit || !afterOption:
 			return false
 		}
 	}
@@ -104,8 +96,9 @@ func (r *Rule) matches(name string, args []arg) bool {
 			return false
 		}
 	}
-	return len(subcommand) == 0 && !slices.ContainsFunc(strings.Fields(r.unless), given) &&
-		(len(r.Operands) == 0 || slices.ContainsFunc(operands, r.hasOperand))
+	harmless := slices.ContainsFunc(strings.Fields(r.unless), given)
+	hasOperand := len(r.Operands) == 0 || slices.ContainsFunc(operands, r.hasOperand)
+	return len(subcommand) == 0 && hasOperand && !harmless
 }
 
 // spells reports whether a flag, as given, is or includes spelling.
@@ -117,7 +110,8 @@ func spells(flag, spelling string, abbreviations bool) bool {
 	case len(spelling) == 2 && spelling != "--":
 		return flag[1] != '-' && strings.Contains(name[1:], spelling[1:])
 	}
-	return abbreviations && len(name) > 2 && name[1] == '-' && strings.HasPrefix(spelling, name)
+	isLong := len(name) > 2 && name[1] == '-'
+	return abbreviations && isLong && strings.HasPrefix(spelling, name)
 }
 
 func (r *Rule) hasOperand(operand arg) bool {

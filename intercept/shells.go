@@ -99,14 +99,16 @@ func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
 func (a *analyzer) quotedProgram(text arg, posix bool, s scope, f flow) {
 	if a.descend(&s) && a.spend(len(text.text)) {
 		p := newProgram(text.text)
-		p.parent, p.word, p.posix = s.program, s.program.spanOf(text.word), posix
+		p.parent = s.program
+		p.word = s.program.spanOf(text.word)
+		p.posix = posix
 		a.program(p, s, f)
 	}
 }
 
 // script follows a file that a shell reads, if its text is in the line.
 func (a *analyzer) script(file arg, s scope, f flow) {
-	if file.text == "/dev/stdin" || file.text == "/dev/fd/0" || file.text == "/proc/self/fd/0" {
+	if listed("/dev/stdin /dev/fd/0 /proc/self/fd/0", file.text) {
 		a.readInput(s, f)
 	} else if file.word != nil {
 		if subst, ok := file.word.Parts[0].(*syntax.ProcSubst); ok {
@@ -144,7 +146,7 @@ func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, 
 		switch {
 		case redirect.Hdoc != nil:
 			body, _ := s.program.hereDocument(redirect)
-			text = unmask(s.program.src[body.start:body.end])
+			text = Unmask(s.program.src[body.start:body.end])
 			exact = true
 			if !strings.ContainsAny(s.program.text(redirect.Word), `'"\`) {
 				quoted := &syntax.Word{Parts: []syntax.WordPart{&syntax.DblQuoted{Parts: redirect.Hdoc.Parts}}}

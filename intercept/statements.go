@@ -32,7 +32,7 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 	for _, redirect := range stmt.Redirs {
 		a.redirect(redirect, s, f)
 		a.acted = a.acted || mayFail(redirect)
-		if redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc || redirect.Op == syntax.RdrIn {
+		if isHereText(redirect) || redirect.Op == syntax.RdrIn {
 			s.stdin = &input{from: stmt, scope: s, flow: f}
 		}
 	}
@@ -59,9 +59,15 @@ func (a *analyzer) onlySteers(call *syntax.CallExpr) bool {
 	return listed("cd pushd popd set shopt", name) && !a.isFunction(name)
 }
 
+// mayFail reports whether a redirection opens a file, and so may fail or change it.
 func mayFail(redirect *syntax.Redirect) bool {
-	target, _ := literal(redirect.Word)
-	return redirect.Hdoc == nil && redirect.Op != syntax.WordHdoc && target != "/dev/null" && target != "1" && target != "2"
+	target, _ := Literal(redirect.Word)
+	return !isHereText(redirect) && !listed("/dev/null 1 2", target)
+}
+
+// isHereText reports whether a redirection is a here-document or a here-string.
+func isHereText(redirect *syntax.Redirect) bool {
+	return redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc
 }
 
 func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
@@ -161,7 +167,8 @@ func (a *analyzer) perhaps(e effects, f flow) flow {
 }
 
 func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
-	s.detached = s.detached || s.loop == nil || len(body) != 1 || !isSimple(body[0])
+	canUnroll := s.loop != nil && len(body) == 1 && isSimple(body[0])
+	s.detached = s.detached || !canUnroll
 	a.trace.Loops = true
 	before := len(a.repeated)
 	had := a.apart(func() { a.list(body, s.later("a loop"), f) })
@@ -183,10 +190,10 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	if i := slices.IndexFunc(items, func(item arg) bool { return suspicious([]string{item.text}) }); i >= 0 {
 		s.vars.set(over.Name.Value, over, items[i].text)
 	}
-	vague := func(item arg) bool {
-		return !item.knowable() || item.glob() || item.tilde() || item.extglob || item.text == ""
-	}
-	if cmd.Select || len(items) == 0 || len(items) > 100 || slices.ContainsFunc(items, vague) {
+	const maxItems = 100
+	vague := func(item arg) bool { return !item.isExact() || item.text == "" }
+	unrollable := len(items) > 0 && len(items) <= maxItems && !slices.ContainsFunc(items, vague)
+	if cmd.Select || !unrollable {
 		return nil
 	}
 	return &loop{clause: cmd, name: over.Name.Value, items: texts(items)}
@@ -215,7 +222,8 @@ func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	body := fn.program.spanOf(fn.body)
 	s.args = texts(args)
-	if !fn.running && suspicious(s.args) && a.afford(body.end-body.start) && a.descend(&s) {
+	mayDelete := !fn.running && suspicious(s.args)
+	if mayDelete && a.afford(body.end-body.start) && a.descend(&s) {
 		s = s.anyTime("a function")
 		s.program = fn.program
 		s.detached = true

@@ -33,7 +33,8 @@ func (c Call) steered(path string) (*program, edit, bool) {
 		if p.parent != nil {
 			from = source{p.parent, p.word}
 		}
-		inner, outer := rmWords(p.src, span{0, len(p.src)}), rmWords(from.program.src, from.span)
+		inner := rmWords(p.src, span{0, len(p.src)})
+		outer := rmWords(from.program.src, from.span)
 		i := slices.IndexFunc(inner, func(word span) bool { return word.start >= at.start })
 		if i < 0 || len(inner) != len(outer) || level == deepestSource {
 			return nil, edit{}, false
@@ -41,7 +42,7 @@ func (c Call) steered(path string) (*program, edit, bool) {
 		p = from.program
 		at = outer[i]
 	}
-	return p, edit{at, mask(path)}, text.Show(path) == path
+	return p, edit{at, Mask(path)}, text.Show(path) == path
 }
 
 // outermost returns the program that holds p, through any number of literal words.
@@ -62,7 +63,12 @@ func rmWords(src string, part span) (words []span) {
 	}
 	for at := part.start; at < part.end; at++ {
 		end := at + len("rm")
-		if strings.HasPrefix(src[at:], "rm") && (at == 0 || !isNameByte(src[at-1])) && (end == len(src) || !isNameByte(src[end])) {
+		if !strings.HasPrefix(src[at:], "rm") {
+			continue
+		}
+		startsWord := at == 0 || !isNameByte(src[at-1])
+		endsWord := end == len(src) || !isNameByte(src[end])
+		if startsWord && endsWord {
 			words = append(words, span{at, end})
 		}
 	}

@@ -143,8 +143,7 @@ func (a *analyzer) traceAssignment(name string, pieces []piece, s scope, f flow)
 
 // traceChdir returns where cd or pushd leads if it succeeds.
 func (a *analyzer) traceChdir(c command, s scope, f flow) *place {
-	isOption := func(g arg) bool { return len(g.text) > 1 && g.text[0] == '-' }
-	operands := slices.DeleteFunc(slices.Clone(c.args), isOption)
+	operands := slices.DeleteFunc(slices.Clone(c.args), arg.isOption)
 	switch {
 	case len(operands) == 0 && c.name == "cd":
 		return a.traceMove([]piece{{text: "~"}}, s, f)
@@ -176,11 +175,8 @@ func evaluates(node syntax.Node) bool {
 		if node.Param == nil || node.Param.Value == "_" {
 			return true
 		}
-		if node.Exp != nil {
-			switch node.Exp.Op {
-			case syntax.AssignUnset, syntax.AssignUnsetOrNull, syntax.OtherParamOps:
-				return true
-			}
+		if assignsDefault(node) || (node.Exp != nil && node.Exp.Op == syntax.OtherParamOps) {
+			return true
 		}
 		return node.Excl || node.Index != nil || node.Slice != nil
 	}

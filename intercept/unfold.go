@@ -79,22 +79,22 @@ func (p *program) singleQuoted(quotes *syntax.DblQuoted) []edit {
 		}
 	}
 	flush()
-	return []edit{{p.spanOf(quotes), mask(out.String())}}
+	return []edit{{p.spanOf(quotes), Mask(out.String())}}
 }
 
 // quotedDelimiter makes a here-document plain text, unless it needs an expansion.
 func (p *program) quotedDelimiter(redirect *syntax.Redirect) []edit {
 	for _, part := range redirect.Hdoc.Parts {
-		lit, isLit := part.(*syntax.Lit)
-		if (isLit && strings.Contains(lit.Value, `\`)) || (!isLit && !p.isProse(part)) {
+		isText := p.isProse(part)
+		if lit, ok := part.(*syntax.Lit); ok {
+			isText = !strings.Contains(lit.Value, `\`)
+		}
+		if !isText {
 			return nil
 		}
 	}
-	return []edit{{p.spanOf(redirect.Word), mask(text.Quote(p.text(redirect.Word)))}}
+	return []edit{{p.spanOf(redirect.Word), Mask(text.Quote(p.text(redirect.Word)))}}
 }
-
-// isExact reports whether an argument's text is what bash passes.
-func (g arg) isExact() bool { return g.knowable() && !g.glob() && !g.tilde() && !g.extglob }
 
 // withoutEval puts what eval would run in its place.
 func (s site) withoutEval(c command) []edit {
@@ -110,7 +110,7 @@ func (s site) withoutEval(c command) []edit {
 	if strings.ContainsAny(program, ";&|#!\n") {
 		program = "{ " + program + "\n}"
 	}
-	return []edit{{whole, mask(program)}}
+	return []edit{{whole, Mask(program)}}
 }
 
 // spelledProgram writes out the argument of -c.
@@ -118,7 +118,7 @@ func (p *program) spelledProgram(program arg) []edit {
 	if !program.isExact() || slices.ContainsFunc(program.pieces, func(p piece) bool { return !p.quoted }) {
 		return nil
 	}
-	return []edit{{p.spanOf(program.word), mask(text.Quote(program.text))}}
+	return []edit{{p.spanOf(program.word), Mask(text.Quote(program.text))}}
 }
 
 // spelledName writes out the word that gives a command its name, and maybe more.
@@ -139,7 +139,7 @@ func spelledName(args []arg, p *program, repeats bool) func() []edit {
 		if len(words) == 0 {
 			return []edit{p.removal(p.spanOf(args[0].word))}
 		}
-		return []edit{{p.spanOf(args[0].word), mask(strings.Join(words, " "))}}
+		return []edit{{p.spanOf(args[0].word), Mask(strings.Join(words, " "))}}
 	}
 }
 
@@ -166,7 +166,7 @@ func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 		exact = exact && in.from == s.stmt
 	}
 	for _, redirect := range in.from.Redirs {
-		if !in.piped && (redirect.Hdoc != nil || redirect.Op == syntax.WordHdoc) {
+		if !in.piped && isHereText(redirect) {
 			edits = append(edits, p.removal(span{p.spanOf(redirect).start, p.spanOf(redirect.Word).end}))
 		}
 		if redirect.Hdoc != nil {
@@ -184,7 +184,7 @@ func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 		return nil
 	}
 	end := p.spanOf(c.node).end
-	return append(edits, edit{span{end, end}, mask(" -c " + text.Quote(strings.TrimSuffix(script, "\n")))})
+	return append(edits, edit{span{end, end}, Mask(" -c " + text.Quote(strings.TrimSuffix(script, "\n")))})
 }
 
 // isLiteral reports whether a simple command and its input have no expansion.
@@ -192,7 +192,7 @@ func (p *program) isLiteral(stmt *syntax.Stmt) bool {
 	_, plain := stmt.Cmd.(*syntax.CallExpr)
 	syntax.Walk(stmt, func(node syntax.Node) bool {
 		if word, ok := node.(*syntax.Word); ok && plain {
-			_, plain = literal(word)
+			_, plain = Literal(word)
 		}
 		return plain
 	})
@@ -226,17 +226,16 @@ func (p *program) lateScratch(word *syntax.Word, f flow) []edit {
 		program.WriteString(late)
 		unquote = append(unquote, `"`+late+`"`, late, "'"+late+"'", late)
 	}
-	return []edit{{p.spanOf(word), mask(text.Quote(strings.NewReplacer(unquote...).Replace(program.String())))}}
+	return []edit{{p.spanOf(word), Mask(text.Quote(strings.NewReplacer(unquote...).Replace(program.String())))}}
 }
 
 // verbatim reads a word as if its expansions and braces were part of a name.
 // See Word.Verbatim.
 func (a *analyzer) verbatim(word *syntax.Word, s scope) (start, quoted string) {
-	var g arg
-	g.pieces = readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, _ bool) []piece {
+	pieces := readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, _ bool) []piece {
 		return append(pieces, piece{text: s.program.text(part), origin: guessed, quoted: true})
 	})
-	g.text = join(g.pieces)
+	g := arg{text: join(pieces), pieces: pieces}
 	end := 0
 	for _, p := range g.pieces {
 		if p.isSyntax() && strings.Contains(p.text, "{") {

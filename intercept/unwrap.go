@@ -19,18 +19,8 @@ func (w *wrapper) has(t trait) bool { return w.traits&t != 0 }
 
 // listed reports whether word is in a list that is separated by spaces.
 func listed(list, word string) bool {
-	for from := 0; word != ""; {
-		at := strings.Index(list[from:], word)
-		if at < 0 {
-			break
-		}
-		start, end := from+at, from+at+len(word)
-		if (start == 0 || list[start-1] == ' ') && (end == len(list) || list[end] == ' ') && !strings.Contains(word, " ") {
-			return true
-		}
-		from = start + 1
-	}
-	return false
+	// The first test spares nearly every call the split.
+	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
 }
 
 // unwrap follows the command behind a wrapper.
@@ -72,14 +62,18 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 		s = s.exporting(name, value)
 	}
 	if u.given(w.clearing) || w.has(bypasses) {
-		s.offPath, s.otherHome, s.posixly = true, !listed("busybox toybox coreutils", name), s.exported.has("POSIXLY_CORRECT")
+		s.offPath = true
+		s.otherHome = !listed("busybox toybox coreutils", name)
+		s.posixly = s.exported.has("POSIXLY_CORRECT")
 	}
-	if s.bypass == "" && (w.has(bypasses) || (name == "exec" && u.given("-a -l"))) {
+	changesArgv0 := name == "exec" && u.given("-a -l")
+	if s.bypass == "" && (w.has(bypasses) || changesArgv0) {
 		s.bypass = name
 	}
 	if w.has(repeats) {
 		s = s.later(strings.TrimSpace(name + " " + w.subcommand))
-		s.detached, s.fed = true, s.fed || w.has(feeds)
+		s.detached = true
+		s.fed = s.fed || w.has(feeds)
 	}
 	if w.has(roots) || u.given(w.rooting) {
 		s = s.under(Deferred, name)
@@ -127,7 +121,8 @@ func (a *analyzer) wrapped(w *wrapper, c command, u wrapping, s scope, f flow) {
 		for i, g := range command {
 			if g.dynamic() {
 				text := g.forRemote()
-				command[i].text, command[i].pieces = text, []piece{{text: text, quoted: true}}
+				command[i].text = text
+				command[i].pieces = []piece{{text: text, quoted: true}}
 			}
 		}
 		a.run(c.node, slices.Concat(u.valuesOf("--entrypoint"), command), false, s, f)

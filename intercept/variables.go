@@ -120,7 +120,7 @@ func suspicious(fields []string) bool {
 }
 
 func mentionsRm(text string) bool {
-	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r >= 0x80 || !isNameByte(byte(r)) }) {
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return !isNameRune(r) }) {
 		if isRm(word) {
 			return true
 		}
@@ -226,9 +226,12 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 		}
 	}
 	for i, word := range onlyCall(subst).Args {
-		text, _ := literal(word)
-		dryRun := strings.HasPrefix(text, "--dr") || (strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--") && strings.Contains(text, "u"))
-		if dryRun || (i == 0 && text != "mktemp" && text != "/bin/mktemp" && text != "/usr/bin/mktemp") {
+		text, _ := Literal(word)
+		if i == 0 && !listed("mktemp /bin/mktemp /usr/bin/mktemp", text) {
+			return false
+		}
+		isShort := strings.HasPrefix(text, "-") && !strings.HasPrefix(text, "--")
+		if strings.HasPrefix(text, "--dr") || (isShort && strings.Contains(text, "u")) { // a dry run
 			return false
 		}
 	}
@@ -240,7 +243,7 @@ func (a *analyzer) isMktemp(word *syntax.Word, s scope) bool {
 func scratchName(word *syntax.Word, f flow) (name string, quoted bool) {
 	part, quoted := onlyPart(word)
 	param, ok := part.(*syntax.ParamExp)
-	if !ok || !isPlainParam(param) || param.Index != nil || (param.Exp != nil && !isRequired(param)) {
+	if !ok || !givesWholeValue(param) {
 		return "", false
 	}
 	if bound := f.bound.find(param.Param.Value); bound == nil || !bound.scratch {
@@ -249,8 +252,22 @@ func scratchName(word *syntax.Word, f flow) (name string, quoted bool) {
 	return param.Param.Value, quoted
 }
 
+// isPlainParam reports whether an expansion is of a variable, with at most a subscript and
+// an operator such as :- or %.
 func isPlainParam(p *syntax.ParamExp) bool {
-	return p.Param != nil && !p.Excl && !p.Length && p.Slice == nil && p.Repl == nil && p.Names == 0
+	indirect := p.Excl || p.Names != 0
+	transformed := p.Length || p.Slice != nil || p.Repl != nil
+	return p.Param != nil && !indirect && !transformed
+}
+
+// givesWholeValue reports whether an expansion is $name or ${name:?}.
+func givesWholeValue(p *syntax.ParamExp) bool {
+	return isPlainParam(p) && p.Index == nil && (p.Exp == nil || isRequired(p))
+}
+
+// assignsDefault reports whether an expansion is ${name=word} or ${name:=word}.
+func assignsDefault(p *syntax.ParamExp) bool {
+	return p.Exp != nil && (p.Exp.Op == syntax.AssignUnset || p.Exp.Op == syntax.AssignUnsetOrNull)
 }
 
 func isRequired(p *syntax.ParamExp) bool { return p.Exp != nil && p.Exp.Op == syntax.ErrorUnsetOrNull }
@@ -303,7 +320,7 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		return []string{s.program.text(part)}
 	case *syntax.CmdSubst:
 		if call := onlyCall(part); call != nil {
-			switch name, _ := literal(call.Args[0]); path.Base(name) {
+			switch name, _ := Literal(call.Args[0]); path.Base(name) {
 			case "echo", "printf", "which", "command", "type":
 				args := texts(a.fields(call.Args[1:], s, f))
 				if name != "echo" && len(args) > 0 {
@@ -329,7 +346,7 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		fields := a.lookup(part.Param.Value, model, s, f)
 		model.required = isRequired(part)
 		model.may = a.possibilities(part, fields, s, f)
-		if !isPlainParam(part) || part.Index != nil || (part.Exp != nil && !model.required) {
+		if !givesWholeValue(part) {
 			model.origin = guessed
 			model.unset = ""
 		}
@@ -367,7 +384,8 @@ func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
 		return []string{s.loop.item}
 	}
 	if v := s.vars.find(name); v != nil {
-		if bound := f.bound.find(name); bound != nil && bound.certain && v.setBy != nil && !s.repeats {
+		setOnce := v.setBy != nil && !s.repeats
+		if bound := f.bound.find(name); setOnce && bound != nil && bound.certain {
 			model.origin = certain
 		}
 		return v.fields
@@ -395,7 +413,8 @@ func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
 	case name == "SHELL" || name == "BASH":
 		value = "bash"
 	default:
-		if sure && !strings.HasSuffix(name, "PWD") && name != "RANDOM" && isNameByte(name[0]) {
+		isBashOwn := strings.HasSuffix(name, "PWD") || name == "RANDOM" || !isNameByte(name[0])
+		if sure && !isBashOwn {
 			model.unset = name
 		}
 		return nil

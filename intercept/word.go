@@ -3,6 +3,7 @@ package intercept
 import (
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -44,9 +45,9 @@ type arg struct {
 	braced, extglob bool
 }
 
-// literal returns the value of a word that has no expansion in it.
+// Literal returns the value of a word of masked text that has no expansion in it.
 // Wildcards, braces and tildes are taken as they stand.
-func literal(word *syntax.Word) (string, bool) {
+func Literal(word *syntax.Word) (string, bool) {
 	plain := true
 	pieces := readParts(nil, word.Parts, false, func([]piece, syntax.WordPart, bool) []piece {
 		plain = false
@@ -63,11 +64,11 @@ func readParts(pieces []piece, parts []syntax.WordPart, quoted bool, expand func
 			pieces = slices.Grow(pieces, 2*strings.Count(part.Value, `\`)+1)
 			unescape(part.Value, quoted, func(run string, escaped bool) {
 				if run != "" {
-					pieces = append(pieces, piece{text: unmask(run), quoted: quoted || escaped})
+					pieces = append(pieces, piece{text: Unmask(run), quoted: quoted || escaped})
 				}
 			})
 		case *syntax.SglQuoted:
-			value := unmask(part.Value)
+			value := Unmask(part.Value)
 			if part.Dollar {
 				value = decodeEscapes(value, true)
 			}
@@ -139,7 +140,14 @@ func (g arg) knowable() bool {
 
 // plain reports whether the argument is one whole word that bash passes as its text.
 func (g arg) plain() bool {
-	return g.word != nil && !g.dynamic() && !g.braced && !g.extglob && !g.glob() && !g.tilde()
+	expanded := g.dynamic() || g.braced
+	return g.word != nil && !expanded && g.isExact()
+}
+
+// isExact reports whether the argument's text is what bash passes.
+func (g arg) isExact() bool {
+	isPattern := g.glob() || g.extglob
+	return g.knowable() && !isPattern && !g.tilde()
 }
 
 // slice returns a part of the argument, by offsets into its text.
@@ -153,11 +161,14 @@ func (g arg) slice(from, to int) arg {
 			p.text = p.text[start:end]
 			part.pieces = append(part.pieces, p)
 		}
-		from = from - size
-		to = to - size
+		from -= size
+		to -= size
 	}
 	return part
 }
+
+// isOption reports whether the argument is a dash with something after it.
+func (g arg) isOption() bool { return len(g.text) > 1 && g.text[0] == '-' }
 
 // bare returns the text without the parts that are unknown.
 func (g arg) bare() string { return strings.ReplaceAll(g.text, unknown, "") }
@@ -195,7 +206,8 @@ func (g arg) tilde() bool {
 		return false
 	}
 	active := g.active()
-	return active[0] == '~' || strings.Contains(active, "=~") || (strings.Contains(active, "=") && strings.Contains(active, ":~"))
+	afterColon := strings.Contains(active, "=") && strings.Contains(active, ":~")
+	return active[0] == '~' || strings.Contains(active, "=~") || afterColon
 }
 
 // bareWildcard reports whether the last name is *, .*, .[!.]* or the like.
@@ -215,10 +227,14 @@ func (g arg) pattern() string {
 			out.WriteString(quote(p.text, false))
 			continue
 		}
+		needsQuotes := func(r rune) bool {
+			if r == '~' {
+				return p.origin != written
+			}
+			return !isNameRune(r) && !strings.ContainsRune("*?[]!^-:=./+,@%", r)
+		}
 		for rest := p.text; rest != ""; {
-			n := strings.IndexFunc(rest, func(r rune) bool {
-				return r >= 0x80 || (!isNameByte(byte(r)) && !strings.ContainsRune("*?[]!^-:=./+,@%~", r)) || (r == '~' && p.origin != written)
-			})
+			n := strings.IndexFunc(rest, needsQuotes)
 			if n < 0 {
 				n = len(rest)
 			}
@@ -256,6 +272,9 @@ func quote(s string, posix bool) string {
 	return text.Quote(s)
 }
 
-func isNameByte(c byte) bool {
-	return c == '_' || (c >= '0' && c <= '9') || (c|0x20 >= 'a' && c|0x20 <= 'z')
-}
+// isNameStart reports whether the name of a variable can start with c.
+func isNameStart(c byte) bool { return c == '_' || (c|0x20 >= 'a' && c|0x20 <= 'z') }
+
+func isNameByte(c byte) bool { return isNameStart(c) || (c >= '0' && c <= '9') }
+
+func isNameRune(r rune) bool { return r < utf8.RuneSelf && isNameByte(byte(r)) }

@@ -68,7 +68,9 @@ func (a *analyzer) explains(w *wrapper, u wrapping) bool {
 // read takes the arguments apart. It fails if the subcommand is another.
 func (w *wrapper) read(args []arg, swapped int) (u wrapping, ok bool) {
 	u.swapped = swapped
-	subcommand, skip, optionsEnded := strings.Fields(w.subcommand), w.skip, false
+	subcommand := strings.Fields(w.subcommand)
+	skip := w.skip
+	optionsEnded := false
 	for len(args) > 0 {
 		text, rest := args[0].text, args[1:]
 		switch {
@@ -118,7 +120,8 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 		name = "-" + given.text[i:i+1]
 		end = i + 1
 		attached = end < len(given.text)
-		if !attached || i > longestCluster || w.takesValue(name) || listed(w.optional, name) {
+		restIsValue := w.takesValue(name) || listed(w.optional, name)
+		if !attached || restIsValue || i > longestCluster {
 			break
 		}
 		u.options = append(u.options, option{name: name})

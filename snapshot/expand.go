@@ -67,7 +67,8 @@ func (s Shell) Expand(words []string) ([][]string, error) {
 func Chdir(dir, target, cdpath string, physical bool) (string, bool) {
 	first, _, _ := strings.Cut(target, "/")
 	candidates := []string{target}
-	if cdpath != "" && first != "" && first != "." && first != ".." {
+	anchored := first == "" || first == "." || first == ".."
+	if cdpath != "" && !anchored {
 		candidates = nil
 		for base := range strings.SplitSeq(cdpath+":", ":") {
 			candidates = append(candidates, filepath.Clean(base)+"/"+target)

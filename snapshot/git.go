@@ -160,12 +160,15 @@ func (q *inquiry) status(top string, parts []Part) {
 		if len(row) < 4 {
 			continue
 		}
-		code, path, isDir := row[:2], filepath.Join(top, row[3:]), strings.HasSuffix(row, "/")
+		code := row[:2]
+		path := filepath.Join(top, row[3:])
+		isDir := strings.HasSuffix(row, "/")
+		notTracked := code == "!!" || code == "??"
 		switch {
 		case code == "!!" && isDir:
 			q.addFolder(&q.Ignored, path, inside)
 		case !q.all.holds(path), isDir: // a folder is a repository of its own
-		case (code == "!!" || code == "??") && q.exempt && regen.Inside(path, q.generated):
+		case notTracked && q.exempt && regen.Inside(path, q.generated):
 		case code == "!!":
 			q.Ignored.add(path, 1)
 		case code == "??":
@@ -192,7 +195,7 @@ func (q *inquiry) addFolder(group *Group, path string, inside map[Identity][]*Pa
 func (q *inquiry) filesOfRepositories(dirs []string, path string) (files int64) {
 	var tops []Root
 	for _, dir := range dirs {
-		if top := strings.TrimSuffix(dir, "/.git"); Within(top, path) {
+		if top := strings.TrimSuffix(dir, "/.git"); fsx.Within(top, path) {
 			tops = append(tops, Root{Path: top})
 		}
 	}

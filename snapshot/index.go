@@ -5,6 +5,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // unwatched finds the files that git status does not look at: those that are
@@ -21,7 +23,8 @@ func (q *inquiry) unwatched(top string, inside map[Identity][]*Part) {
 		if len(fields) < 3 {
 			continue
 		}
-		tag, mode, blob, path := fields[0], fields[1], fields[2], filepath.Join(top, name)
+		tag, mode, blob := fields[0], fields[1], fields[2]
+		path := filepath.Join(top, name)
 		switch {
 		case mode == "160000":
 			q.gitlink(path, inside)
@@ -52,7 +55,7 @@ func (q *inquiry) linkIs(top, path, blob string) bool {
 
 // gitlink counts what lies where the index has only a commit's name.
 func (q *inquiry) gitlink(path string, inside map[Identity][]*Part) {
-	if _, err := os.Lstat(path + "/.git"); err == nil {
+	if fsx.Exists(path + "/.git") {
 		return // it is asked for itself
 	}
 	if info, err := os.Lstat(path); err == nil && info.IsDir() {

@@ -112,7 +112,9 @@ func (p *Protection) Add(role Role, paths ...string) {
 // record keeps the first reason for a file, except that being protected says
 // more than holding something that is.
 func (p *Protection) record(id Identity, v Violation) {
-	if old, known := p.whole[id]; id != (Identity{}) && (!known || (old.Relation == Holds && v.Relation == Is)) {
+	old, known := p.whole[id]
+	saysMore := !known || (old.Relation == Holds && v.Relation == Is)
+	if saysMore && id != (Identity{}) {
 		p.whole[id] = v
 	}
 }
@@ -148,7 +150,7 @@ func (p *Protection) Check(root Root) (Violation, bool) {
 			return v, true
 		}
 	}
-	if p.confine != "" && !Within(filepath.Dir(root.Path), p.confine) {
+	if p.confine != "" && !fsx.Within(filepath.Dir(root.Path), p.confine) {
 		return Violation{RoleOutside, Is, p.confine}, true
 	}
 	return Violation{}, false

@@ -91,7 +91,7 @@ func (w *worker) recordLink(here *place, e *fsx.Entry) {
 	link := Link{here.join(e.Name), target}
 	if err != nil {
 		w.fail(&fs.PathError{Op: "readlink", Path: link.Path, Err: err})
-	} else if !Within(link.destination(), w.roots[here.root].Path) {
+	} else if !fsx.Within(link.destination(), w.roots[here.root].Path) {
 		w.outsideCount++
 		w.outside.add(link)
 	}

@@ -145,6 +145,3 @@ func Paths(roots []Root) []string {
 	}
 	return paths
 }
-
-// Within reports whether a clean path is dir or lies beneath it.
-func Within(path, dir string) bool { return fsx.Within(path, dir) }

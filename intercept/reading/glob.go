@@ -66,6 +66,7 @@ func (g *globber) match(dir, pattern string, dots bool) []string {
 	pattern = strings.ReplaceAll(pattern, "[!", "[^")
 	return slices.DeleteFunc(names, func(name string) bool {
 		matches, _ := path.Match(pattern, name)
-		return !matches || (name[0] == '.' && pattern[0] != '.' && !dots)
+		hidden := name[0] == '.' && pattern[0] != '.' && !dots
+		return !matches || hidden
 	})
 }

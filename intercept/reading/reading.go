@@ -29,7 +29,7 @@ type Effects struct {
 	ownCommands, ownRedirections int
 }
 
-// New returns the line that a trace is of.
+// New returns the effects of a traced line.
 func New(trace *intercept.Trace, getenv func(string) string) *Effects {
 	return &Effects{Trace: trace, getenv: getenv, ownCommands: len(trace.Commands), ownRedirections: len(trace.Redirections)}
 }
@@ -73,7 +73,8 @@ func (l *Effects) namesOf(wanted func(intercept.Command) bool) (names []string) 
 // InJob reports whether a job may run a program.
 func (l *Effects) InJob(program string) bool {
 	for i, c := range l.Trace.Commands {
-		if c.Name() == program && (c.InJob || (l.callsFromJob && i >= l.ownCommands)) {
+		inJob := c.InJob || (l.callsFromJob && i >= l.ownCommands)
+		if inJob && c.Name() == program {
 			return true
 		}
 	}

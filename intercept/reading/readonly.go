@@ -48,7 +48,8 @@ func (l *Effects) isOverridden(name string) bool {
 
 // OnlyReads reports whether a command is one that is used to read, and runs no other.
 func OnlyReads(name string) bool {
-	return (alwaysReads(name) && name != "command" && name != "builtin") || slices.Contains(testingBuiltins[:], name)
+	runsAnother := name == "command" || name == "builtin"
+	return (alwaysReads(name) && !runsAnother) || slices.Contains(testingBuiltins[:], name)
 }
 
 // Commands that write to no file, whatever their arguments.
@@ -77,7 +78,7 @@ func alwaysReads(name string) bool {
 // isBuiltin tells the shell's own among the commands that may only read.
 func isBuiltin(name string) bool {
 	return slices.Contains(readingBuiltins[:], name) || slices.Contains(testingBuiltins[:], name) ||
-		name == "history" || name == "jobs" || name == "alias"
+		slices.Contains([]string{"history", "jobs", "alias"}, name)
 }
 
 // readsWith reports whether a command writes to no file when it has exactly these arguments.

@@ -50,7 +50,7 @@ func Parse(src string) (file *syntax.File, err error) {
 	defer survive(&err)
 	input := &reader{rest: src}
 	chain, end := 0, 0
-	var total tally
+	var total counter
 	for stmt, failure := range syntax.NewParser().StmtsSeq(input) {
 		// The loop runs to its end, because the parser panics if it is left.
 		if err != nil {
@@ -58,7 +58,7 @@ func Parse(src string) (file *syntax.File, err error) {
 		}
 		err = failure
 		if err != nil {
-			// No tally sees an unfinished statement. The margin is for Continue, which
+			// An unfinished statement is never measured. The margin is for Continue, which
 			// also counts what its caller allocates: where that gives up, so must this.
 			if syntax.IsIncomplete(err) && input.read > memoryInterval && input.outgrown(2) {
 				err = ErrTooMany
@@ -143,7 +143,7 @@ func (r *reader) Read(buffer []byte) (int, error) {
 		return 0, ErrTooMany
 	}
 	r.rest = r.rest[n:]
-	r.read = r.read + n
+	r.read += n
 	return n, err
 }
 

@@ -6,12 +6,12 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A tally counts what a text has, over all its statements.
-type tally struct{ commands, words int }
+// A counter counts what a text has, over all its statements.
+type counter struct{ commands, words int }
 
 // measure returns the number of commands that a statement chains together with
 // &&, || and |, and any limit that it or a statement inside it is past.
-func (t *tally) measure(stmt *syntax.Stmt, src string) (length int, limit error) {
+func (t *counter) measure(stmt *syntax.Stmt, src string) (length int, limit error) {
 	type level struct{ depth, chain int }
 	levels := []level{{}}
 	syntax.Walk(stmt, func(node syntax.Node) bool {
@@ -31,19 +31,19 @@ func (t *tally) measure(stmt *syntax.Stmt, src string) (length int, limit error)
 		case *syntax.BinaryCmd:
 			here.chain++
 		case *syntax.Subshell:
-			here.depth = here.depth + 1
+			here.depth++
 			list = node.Stmts
 		case *syntax.Block:
-			here.depth = here.depth + 1
+			here.depth++
 			list = node.Stmts
 		case *syntax.CmdSubst:
-			here.depth = here.depth + 1
+			here.depth++
 			list = node.Stmts
 		case *syntax.WhileClause:
-			here.depth = here.depth + 1
+			here.depth++
 			list = node.Do
 		case *syntax.ForClause:
-			here.depth = here.depth + 1
+			here.depth++
 			list = node.Do
 		case *syntax.CaseItem:
 			list = node.Stmts
