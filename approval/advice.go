@@ -99,7 +99,7 @@ func (e *examination) verbatimFile(word intercept.Word) string {
 
 // recordCorrection records how a refused call should be written.
 func (e *examination) recordCorrection() {
-	hasAdvice := e.call.Unfolds || (e.correctable && !e.call.Fed)
+	hasAdvice := e.call.Simplifiable || (e.correctable && !e.call.HiddenOperands)
 	if !e.refused || !hasAdvice {
 		return
 	}
@@ -113,7 +113,7 @@ func (e *examination) recordCorrection() {
 // addHints gives a denial what it can say besides its cause.
 func (e *examination) addHints(d *Denial) {
 	d.Prose = e.call.Prose
-	d.Literal = !e.call.Fed
+	d.Literal = !e.call.HiddenOperands
 	for _, word := range e.call.Operands {
 		d.Unquoted = d.Unquoted || (word.Unquoted && !e.settings.Strict)
 		d.Verbatim = cmp.Or(d.Verbatim, e.verbatimFile(word))

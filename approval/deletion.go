@@ -70,7 +70,7 @@ func (d deletion) unguarded() intercept.Replacement {
 	}
 	r.Check = check("was stopped and deleted nothing")
 	r.Checked = d.named
-	if d.call.BehindWorker && !d.call.Mounted {
+	if d.call.WrapperMayWrite && !d.call.Mounted {
 		r.Recheck = check("left something that its own command made")
 	}
 	if !d.call.Rm.Force {

@@ -47,7 +47,7 @@ func (p *plan) findReroutable(calls []int) {
 	var offPath, sourced []int
 	for _, i := range calls {
 		switch call := &p.analysis.Calls[i]; {
-		case !call.Steerable:
+		case !call.Reroutable:
 		case !call.OnPath:
 			offPath = append(offPath, i)
 		case call.Sourced:

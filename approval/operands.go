@@ -124,8 +124,8 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 	}
 	denial := e.worstObstacle()
 	blocked := denial.Obstacle.Cause != 0
-	hasOperands := len(e.call.Operands) > 0 || e.call.Fed
-	unknownOperands := denial.Operand != "" || e.call.Fed
+	hasOperands := len(e.call.Operands) > 0 || e.call.HiddenOperands
+	unknownOperands := denial.Operand != "" || e.call.HiddenOperands
 	reviewAtRuntime := p.settings.Dynamic == config.DynamicRuntime && e.call.OnPath && !confined
 	switch {
 	case !e.needsReview && !confined: // only a protected path stops it
@@ -203,7 +203,7 @@ func (e *examination) isScratch(word intercept.Word) bool { return word.Scratch 
 func (e *examination) scratchOnly() bool {
 	switch e.call.Obstacle.Cause {
 	case 0, intercept.Deferred, intercept.Embedded:
-		return len(e.named) == 0 && !e.call.Fed
+		return len(e.named) == 0 && !e.call.HiddenOperands
 	}
 	return false
 }

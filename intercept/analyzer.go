@@ -21,21 +21,21 @@ type analyzer struct {
 	// These are as in Analysis.
 	matchedOutside, matchedIndirectly bool
 
-	functions map[string]*function
-	aliases   map[string]string
-	scratch   []scratchUse
-	doubted   map[*program]int
-	effects   effects
-	sawChdir  bool
-	commands  int // of all the programs
-	operands  int // of all the calls, flags included
-	// acted is set once the line has come past anything that may change a file.
-	acted bool
+	functions   map[string]*function
+	aliases     map[string]string
+	scratch     []scratchUse
+	scannedFrom map[*program]int
+	effects     effects
+	sawChdir    bool
+	commands    int // of all the programs
+	operands    int // of all the calls, flags included
+	// mayHaveWritten is set once the line has come past anything that may change a file.
+	mayHaveWritten bool
 	// repeated are the calls that may run after what follows them in the line.
 	repeated []repeatedCall
-	// work and guesswork are what is left of two budgets, in bytes, that keep
+	// parseBudget and guessBudget are what is left of two budgets, in bytes, that keep
 	// the cost linear: for nested programs, and for the values of expansions.
-	work, guesswork int
+	parseBudget, guessBudget int
 }
 
 // A scope is what surrounds a command.
@@ -47,20 +47,20 @@ type scope struct {
 	stdin     *input
 	loop      *loop
 	stmt      *syntax.Stmt // the innermost
-	unfold    *unfolding
+	simplify  *simplification
 	container *container
 	obstacle  Obstacle
 	bypass    string // see Call.Bypass
-	// repeats is set in a loop, function or trap; detached where a call depends
+	// repeats is set in a loop, function or trap; needsContext where a call depends
 	// on more than its own words.
-	repeats, detached bool
+	repeats, needsContext bool
 	// postponed is set in a function or trap, which may run after any part of the line.
-	postponed            bool
-	fed, remote, offPath bool
+	postponed                       bool
+	hiddenOperands, remote, offPath bool
 	// afterStartup is set in a shell whose start-up files may have changed PATH.
 	afterStartup bool
-	// worker is the statement of the latest wrapper that may change files.
-	worker             *syntax.Stmt
+	// writingWrapper is the statement of the latest wrapper that may change files.
+	writingWrapper     *syntax.Stmt
 	otherHome, posixly bool
 	inFunction, inJob  bool
 	// function names the one whose definition is being read.
@@ -84,9 +84,9 @@ type loop struct {
 	item   string // while a call is spelled out for it
 }
 
-// under returns the scope of code that runs later, repeatedly or out of sight.
-func (s scope) under(cause Cause, detail string) scope {
-	s.detached = s.detached || s.obstacle.Cause != 0
+// withObstacle returns the scope of code that runs later, repeatedly or out of sight.
+func (s scope) withObstacle(cause Cause, detail string) scope {
+	s.needsContext = s.needsContext || s.obstacle.Cause != 0
 	// A dynamic cause is the one to report.
 	if !s.obstacle.Cause.Dynamic() {
 		s.obstacle = Obstacle{cause, detail}
@@ -94,14 +94,16 @@ func (s scope) under(cause Cause, detail string) scope {
 	return s
 }
 
-func (s scope) later(detail string) scope {
-	s = s.under(Deferred, detail)
+// repeating returns the scope of code that may run more than once.
+func (s scope) repeating(detail string) scope {
+	s = s.withObstacle(Deferred, detail)
 	s.repeats = true
 	return s
 }
 
-func (s scope) anyTime(detail string) scope {
-	s = s.later(detail)
+// postponing returns the scope of code that may also run after any other part of the line.
+func (s scope) postponing(detail string) scope {
+	s = s.repeating(detail)
 	s.postponed = true
 	return s
 }
@@ -109,13 +111,13 @@ func (s scope) anyTime(detail string) scope {
 // analyze follows a program, and adds to trace unless that is nil.
 func analyze(top *program, shell Shell, rules []Rule, trace *Trace) *analyzer {
 	if trace == nil {
-		trace = &Trace{vars: &variables{}} // which has no room
+		trace = &Trace{vars: &variables{}} // which takes no words
 	}
 	a := &analyzer{
-		shell: shell, rules: rules, trace: trace, work: 4 * bounded.MaxBytes, guesswork: 2 * bounded.MaxBytes,
-		functions: map[string]*function{}, aliases: map[string]string{}, doubted: map[*program]int{},
+		shell: shell, rules: rules, trace: trace, parseBudget: 4 * bounded.MaxBytes, guessBudget: 2 * bounded.MaxBytes,
+		functions: map[string]*function{}, aliases: map[string]string{}, scannedFrom: map[*program]int{},
 	}
-	a.acted = shell.Getenv("BASH_ENV") != ""
+	a.mayHaveWritten = shell.Getenv("BASH_ENV") != ""
 	s := scope{vars: trace.vars, args: shell.Args, posixly: shell.Getenv("POSIXLY_CORRECT") != ""}
 	a.program(top, s, flow{dir: shell.Dir, old: shell.Getenv("OLDPWD"), options: optionsOf(shell.Options...), place: lineStart})
 	trace.Partial = trace.Partial || a.exceeded != 0
@@ -126,8 +128,8 @@ func analyze(top *program, shell Shell, rules []Rule, trace *Trace) *analyzer {
 
 // spend charges for text that is read a second time.
 func (a *analyzer) spend(bytes int) bool {
-	a.work -= bytes
-	if a.work < 0 && a.exceeded == 0 {
+	a.parseBudget -= bytes
+	if a.parseBudget < 0 && a.exceeded == 0 {
 		a.exceeded = TooDeep
 	}
 	return a.exceeded == 0
@@ -135,10 +137,10 @@ func (a *analyzer) spend(bytes int) bool {
 
 // afford charges for a guess. Without the means, a value is just unknown.
 func (a *analyzer) afford(bytes int) bool {
-	if bytes > a.guesswork {
+	if bytes > a.guessBudget {
 		return false
 	}
-	a.guesswork -= bytes
+	a.guessBudget -= bytes
 	return true
 }
 
@@ -150,7 +152,7 @@ func (a *analyzer) program(p *program, s scope, f flow) outcome {
 	result := a.list(p.stmts, s, f)
 	if p.unparsed != "" {
 		a.scan(p.unparsed, Obstacle{Cause: Unparsed})
-		return either(a.unseen(s, result.any()))
+		return either(a.afterUnknownCode(s, result.merged()))
 	}
 	return result
 }
@@ -170,6 +172,7 @@ func (a *analyzer) nestedFrom(from source, text string, s scope, f flow) outcome
 	return a.program(p, s, f)
 }
 
+// descend counts one more level of nesting, and reports whether the analysis may go on.
 func (a *analyzer) descend(s *scope) bool {
 	s.depth++
 	if s.depth > bounded.MaxDepth {
@@ -178,16 +181,16 @@ func (a *analyzer) descend(s *scope) bool {
 	return a.exceeded == 0
 }
 
-// unseen is the flow after the current shell ran code that is not in the line.
-func (a *analyzer) unseen(s scope, f flow) flow {
-	s.vars.unseen++
+// afterUnknownCode is the flow after the current shell ran code that is not in the line.
+func (a *analyzer) afterUnknownCode(s scope, f flow) flow {
+	s.vars.unknownCode++
 	a.effects.moves++
 	f.bound = nil
-	return f.lost()
+	return f.withUnknownDir()
 }
 
-// apart runs follow, and returns the effects that it had instead of keeping them.
-func (a *analyzer) apart(follow func()) effects {
+// isolate runs follow, and returns the effects that it had instead of keeping them.
+func (a *analyzer) isolate(follow func()) effects {
 	start := a.effects
 	follow()
 	had := a.effects.since(start)

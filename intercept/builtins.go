@@ -50,7 +50,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	a.effects.moves++
 	a.effects.place = a.traceChdir(c, s, f)
 	move := Move{From: f.dir, Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
-	unclear := outcome{f.lost(), f}
+	unclear := outcome{f.withUnknownDir(), f}
 	unclear.ok.place = a.effects.place
 	args := c.args
 	for len(args) > 0 && isShellOption(args[0].text) {
@@ -83,7 +83,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 		target = args[0]
 	}
 	move.Target = a.operand(target, s, f)
-	oneKnownWord := target.knowable() && !target.braced && !target.extglob
+	oneKnownWord := target.isCertain() && !target.braced && !target.extglob
 	if !oneKnownWord || move.Target.Text == "" || move.Target.Obstacle.Cause == ShellState {
 		return unclear
 	}
@@ -116,7 +116,7 @@ func (a *analyzer) popd(c command, _ scope, f flow) outcome {
 	a.effects.moves++
 	f.place = f.place.or(lineStart)
 	if f.stack == nil || len(c.args) > 0 {
-		return either(f.lost())
+		return either(f.withUnknownDir())
 	}
 	moved := f
 	moved.dir = f.stack.dir
@@ -166,16 +166,16 @@ func (a *analyzer) eval(c command, s scope, f flow) outcome {
 		c.args = c.args[1:]
 	}
 	at := site{s.program, s.stmt}
-	s = s.under(Deferred, "eval").unfolding(func() []edit { return at.withoutEval(c) })
-	result := a.assembled(c.args, s, f)
-	if slices.ContainsFunc(c.args, func(g arg) bool { return !g.knowable() }) {
-		return either(a.unseen(s, result.any()))
+	s = s.withObstacle(Deferred, "eval").simplifiedBy(func() []edit { return at.withoutEval(c) })
+	result := a.joinedProgram(c.args, s, f)
+	if slices.ContainsFunc(c.args, func(g arg) bool { return !g.isCertain() }) {
+		return either(a.afterUnknownCode(s, result.merged()))
 	}
 	return result
 }
 
-// assembled follows arguments that are joined and read as shell text.
-func (a *analyzer) assembled(args []arg, s scope, f flow) outcome {
+// joinedProgram follows arguments that are joined and read as shell text.
+func (a *analyzer) joinedProgram(args []arg, s scope, f flow) outcome {
 	words := texts(args)
 	for i, arg := range args {
 		if strings.Contains(arg.text, unknown) && arg.word != nil {
@@ -213,18 +213,18 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 	if len(c.args) < 2 {
 		return either(f)
 	}
-	s = s.anyTime("a trap")
-	s.detached = true
-	had := a.apart(func() {
+	s = s.postponing("a trap")
+	s.needsContext = true
+	had := a.isolate(func() {
 		handler, p := c.args[0], s.program
 		if handler.plain() {
-			a.quotedProgram(handler, p.posix, s, f.lost())
+			a.quotedProgram(handler, p.posix, s, f.withUnknownDir())
 			return
 		}
-		a.assembled(c.args[:1], s.unfolding(func() []edit { return p.lateScratch(handler.word, f) }), f.lost())
+		a.joinedProgram(c.args[:1], s.simplifiedBy(func() []edit { return p.lateScratch(handler.word, f) }), f.withUnknownDir())
 	})
 	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return g.text == "DEBUG" || g.text == "ERR" || g.text == "RETURN" }) {
-		f = a.perhaps(had, f)
+		f = a.applyEffects(had, f)
 	}
 	return either(f)
 }
@@ -232,24 +232,24 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 // promptCommand follows the value of PROMPT_COMMAND, which runs like a trap.
 func (a *analyzer) promptCommand(assign *syntax.Assign, s scope, f flow) {
 	if assign.Name.Value == "PROMPT_COMMAND" && assign.Value != nil {
-		s.detached = true
-		a.apart(func() { a.nested(join(a.read(assign.Value, s, f)), s.anyTime("PROMPT_COMMAND"), f.lost()) })
+		s.needsContext = true
+		a.isolate(func() { a.nested(join(a.read(assign.Value, s, f)), s.postponing("PROMPT_COMMAND"), f.withUnknownDir()) })
 	}
 }
 
-// settledFiles are files that are sourced to set variables, and do not cd.
-var settledFiles = [...]string{"activate", ".env", "nvm.sh"}
+// envFiles are files that are sourced to set variables, and do not cd.
+var envFiles = [...]string{"activate", ".env", "nvm.sh"}
 
 func (a *analyzer) source(c command, s scope, f flow) outcome {
 	if len(c.args) == 0 {
 		return either(f)
 	}
 	a.script(c.args[0], s, f)
-	if slices.Contains(settledFiles[:], path.Base(c.args[0].text)) {
+	if slices.Contains(envFiles[:], path.Base(c.args[0].text)) {
 		s.vars.sourced = true
 		return either(f)
 	}
-	return either(a.unseen(s, f))
+	return either(a.afterUnknownCode(s, f))
 }
 
 func (a *analyzer) alias(c command, _ scope, f flow) outcome {
@@ -280,7 +280,7 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 		switch {
 		case isPrompt:
 		case strings.Contains(name, unknown), name == "-n" && c.name != "read":
-			s.vars.unseen++
+			s.vars.unknownCode++
 			f.bound = nil
 		case strings.HasPrefix(name, "-"):
 			if at := strings.IndexAny(name, "avp"); at >= 0 {
@@ -311,7 +311,7 @@ func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 				if strings.HasPrefix(arg.text, "-") && strings.Trim(arg.text, "-xrg") != "" {
 					altered = true
 					if strings.Contains(arg.text, "n") {
-						s.vars.unseen++
+						s.vars.unknownCode++
 						f.bound = nil
 					}
 				}

@@ -15,10 +15,10 @@ type scratchUse struct {
 	call, operand int
 	name          string
 	vars          *variables
-	// unseen is the count of unseen code at the call, if later code matters.
-	unseen  int
-	repeats bool
-	quoted  bool
+	// unknownCode is the count of unseen code at the call, if later code matters.
+	unknownCode int
+	repeats     bool
+	quoted      bool
 }
 
 // call records a use of rm.
@@ -30,9 +30,9 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	}
 	call := Call{
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
-		Obstacle: s.obstacle, Fed: s.fed, Remote: s.remote, Bypass: s.bypass,
-		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), unfold: s.unfold,
-		Preceded: a.acted, BehindWorker: s.worker == s.stmt, Unfolds: s.unfold != nil, Prose: s.unfold != nil && s.unfold.prose,
+		Obstacle: s.obstacle, HiddenOperands: s.hiddenOperands, Remote: s.remote, Bypass: s.bypass,
+		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), simplify: s.simplify,
+		Preceded: a.mayHaveWritten, WrapperMayWrite: s.writingWrapper == s.stmt, Simplifiable: s.simplify != nil, Prose: s.simplify != nil && s.simplify.prose,
 	}
 	call.Rm = a.readRm(c.args, s)
 	a.route(&call, c, s)
@@ -44,7 +44,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 		if name, quoted := scratchName(c.args[i].word, f); name != "" {
 			a.scratch = append(a.scratch, scratchUse{
 				call: len(a.calls), operand: len(call.Operands), name: name,
-				vars: s.vars, unseen: s.vars.unseen, repeats: s.repeats, quoted: quoted,
+				vars: s.vars, unknownCode: s.vars.unknownCode, repeats: s.repeats, quoted: quoted,
 			})
 		}
 		call.Operands = append(call.Operands, word)
@@ -59,7 +59,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	}
 	if s.remote {
 		call.Obstacle = Obstacle{}
-	} else if !s.detached {
+	} else if !s.needsContext {
 		a.unrollLoop(&call, c, s, f)
 	}
 	if s.repeats {
@@ -75,7 +75,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 func (a *analyzer) readRm(args []arg, s scope) Rm {
 	words := make([]string, len(args))
 	for i, g := range args {
-		words[i] = g.bare()
+		words[i] = g.knownText()
 		if g.dynamic() {
 			// A guess may make a call look worse, but never better.
 			flag := ParseRm(words[i:i+1], false)
@@ -162,7 +162,7 @@ const longestName = 255
 
 // operand describes one argument that names files.
 func (a *analyzer) operand(g arg, s scope, f flow) Word {
-	word := Word{Source: g.text, Text: g.bare(), Glob: g.glob(), Spelled: g.spelled()}
+	word := Word{Source: g.text, Text: g.knownText(), Glob: g.glob(), Spelled: g.spelled()}
 	if g.word != nil {
 		word.Source = s.program.text(g.word)
 	}
@@ -179,7 +179,7 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 	if g.word != nil && expands && len(word.Source) <= longestName {
 		word.Verbatim, word.Quoted = a.verbatim(g.word, s)
 	}
-	if g.knowable() && (word.Glob || g.tilde()) {
+	if g.isCertain() && (word.Glob || g.tilde()) {
 		word.Pattern = g.pattern()
 		word.Bare = word.Glob && g.bareWildcard()
 	}
@@ -196,7 +196,7 @@ func (a *analyzer) operand(g arg, s scope, f flow) Word {
 }
 
 func isAbsolute(g arg) bool {
-	first, _, _ := strings.Cut(g.active(), "/")
+	first, _, _ := strings.Cut(g.unquotedText(), "/")
 	inHome := first == "~" && g.pieces[0].text != "" && g.tilde()
 	return inHome || strings.HasPrefix(g.text, "/")
 }
@@ -230,7 +230,7 @@ func (a *analyzer) confirmScratch() {
 	for _, use := range a.scratch {
 		v := use.vars.values[use.name]
 		setOnce := v != nil && v.setBy != nil && !use.vars.overridden[use.name]
-		maySetLater := use.repeats && use.vars.unseen != use.unseen
+		maySetLater := use.repeats && use.vars.unknownCode != use.unknownCode
 		if !setOnce || maySetLater {
 			continue
 		}

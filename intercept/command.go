@@ -112,35 +112,35 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	if len(args) == 0 || a.exceeded != 0 {
 		return either(f)
 	}
-	c := command{node: node, name: path.Base(args[0].bare()), head: args[0], args: args[1:]}
+	c := command{node: node, name: path.Base(args[0].knownText()), head: args[0], args: args[1:]}
 	c.traced = a.traceCommand(node, args, inShell, s, f)
 	if c.head.braced || c.head.dynamic() {
-		s = s.unfolding(spelledName(args, s.program, s.repeats))
+		s = s.simplifiedBy(spelledName(args, s.program, s.repeats))
 		// A name that is only guessed may be a wrapper, or another rm.
-		s.offPath = s.offPath || (!c.head.knowable() && !c.head.isUnset())
+		s.offPath = s.offPath || (!c.head.isCertain() && !c.head.isUnset())
 	}
 	switch {
 	case c.head.braced:
-		s = s.under(Braces, s.program.text(c.head.word))
+		s = s.withObstacle(Braces, s.program.text(c.head.word))
 	case c.head.dynamic():
-		s = s.under(Computed, s.program.text(c.head.word))
-		if c.head.bare() == "" && len(args) == 1 && mentionsRm(s.obstacle.Detail) {
+		s = s.withObstacle(Computed, s.program.text(c.head.word))
+		if c.head.knownText() == "" && len(args) == 1 && mentionsRm(s.obstacle.Detail) {
 			a.scan(s.obstacle.Detail, s.obstacle) // $(printf 'rm -rf %s' x)
 		}
-		if c.head.bare() == "" && mentionsRm(s.program.text(c.head.word)) {
+		if c.head.knownText() == "" && mentionsRm(s.program.text(c.head.word)) {
 			c.name = "rm"
-		} else if c.head.bare() == "" { // it may be empty, or a wrapper: $SUDO rm
-			next := slices.IndexFunc(args, func(g arg) bool { return g.bare() != "" })
+		} else if c.head.knownText() == "" { // it may be empty, or a wrapper: $SUDO rm
+			next := slices.IndexFunc(args, func(g arg) bool { return g.knownText() != "" })
 			if next < 0 || !a.descend(&s) {
 				return either(f)
 			}
-			had := a.apart(func() { a.run(node, args[next:], inShell, s, f) })
-			return either(a.perhaps(had, f))
+			had := a.isolate(func() { a.run(node, args[next:], inShell, s, f) })
+			return either(a.applyEffects(had, f))
 		}
 	case c.head.glob():
 		if matched, _ := path.Match(strings.ReplaceAll(c.name, "[!", "[^"), "rm"); matched && strings.ContainsAny(c.name, "rm") {
 			c.name = "rm"
-			s = s.under(Computed, s.program.text(c.head.word))
+			s = s.withObstacle(Computed, s.program.text(c.head.word))
 		}
 	}
 	if a.hasRule(c.name) {
@@ -161,8 +161,8 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	case c.name == "find":
 		a.find(c, s, f)
 	case isMisread(c.name):
-		a.doubt(s.program, s.program.spanOf(node).start)
-		return either(a.unseen(s, f))
+		a.scanFrom(s.program, s.program.spanOf(node).start)
+		return either(a.afterUnknownCode(s, f))
 	default:
 		return a.unwrap(c, inShell, s, f)
 	}
@@ -174,8 +174,8 @@ func (a *analyzer) inShell(c command, s scope, f flow) (outcome, bool) {
 	direct := c.head.word == c.node.Args[0] // not behind command or builtin
 	if value, ok := a.aliases[c.name]; ok && direct {
 		delete(a.aliases, c.name)
-		had := a.apart(func() { a.nested(value+" "+respell(c.args), s.under(Deferred, "an alias"), f) })
-		f = a.perhaps(had, f)
+		had := a.isolate(func() { a.nested(value+" "+respell(c.args), s.withObstacle(Deferred, "an alias"), f) })
+		f = a.applyEffects(had, f)
 		a.aliases[c.name] = value
 	}
 	if fn := a.functions[c.name]; fn != nil && direct && !isRm(c.name) {
@@ -205,11 +205,11 @@ func (a *analyzer) find(c command, s scope, f flow) {
 			continue
 		}
 		end := execEnd(args)
-		inner := s.later("find " + action)
-		inner.detached = true
+		inner := s.repeating("find " + action)
+		inner.needsContext = true
 		there := f
 		if strings.HasSuffix(action, "dir") {
-			there = f.lost()
+			there = f.withUnknownDir()
 		}
 		if a.descend(&inner) {
 			a.run(c.node, args[:end], false, inner, there)

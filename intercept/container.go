@@ -25,8 +25,8 @@ type mount struct {
 
 // newContainer reads the options of `docker run`. It also returns the directory
 // that the command starts in, or "" if the image decides that.
-func (a *analyzer) newContainer(engine string, u wrapping, s scope, f flow) (c *container, workDir string) {
-	c = &container{engine: engine, preceded: a.acted, scope: s, flow: f}
+func (a *analyzer) newContainer(engine string, u wrapperArgs, s scope, f flow) (c *container, workDir string) {
+	c = &container{engine: engine, preceded: a.mayHaveWritten, scope: s, flow: f}
 	for _, value := range u.valuesOf("-v --volume") {
 		c.mounts = append(c.mounts, readVolume(value))
 	}
@@ -34,7 +34,7 @@ func (a *analyzer) newContainer(engine string, u wrapping, s scope, f flow) (c *
 		c.mounts = append(c.mounts, readMount(value))
 	}
 	for _, value := range u.valuesOf("-w --workdir") {
-		if value.knowable() {
+		if value.isCertain() {
 			workDir = value.text
 		}
 	}
@@ -80,7 +80,7 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 	c := s.container
 	call := Call{
 		Text: inside.Text, Rm: inside.Rm, Dir: c.flow.dir, Obstacle: c.scope.obstacle.or(s.obstacle),
-		Fed: s.fed, Bypass: c.engine, site: site{c.scope.program, c.scope.stmt},
+		HiddenOperands: s.hiddenOperands, Bypass: c.engine, site: site{c.scope.program, c.scope.stmt},
 		Mounted: true, Preceded: c.preceded,
 	}
 	for i, at := range inside.Rm.operandAt {
@@ -92,14 +92,14 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 			if reaches && a.spend(len(local.text)) {
 				word := a.operand(local, c.scope, c.flow)
 				word.Source = inside.Operands[i].Source
-				if !local.knowable() {
+				if !local.isCertain() {
 					word.Obstacle = Obstacle{Expansion, "the local path behind " + word.Source}
 				}
 				call.Operands = append(call.Operands, word)
 			}
 		}
 	}
-	if len(call.Operands) > 0 || (s.fed && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })) {
+	if len(call.Operands) > 0 || (s.hiddenOperands && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })) {
 		a.calls = append(a.calls, call)
 	}
 }
@@ -124,7 +124,7 @@ func (c *container) reach(m mount, operand arg, dir string) (local arg, reaches 
 	if !overlaps || c.hides(m, inside) {
 		return arg{}, false
 	}
-	if !whole || !m.source.knowable() {
+	if !whole || !m.source.isCertain() {
 		return arg{text: unknown, pieces: []piece{{text: unknown, origin: guessed}}}, true
 	}
 	for _, p := range m.source.pieces {

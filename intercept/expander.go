@@ -28,14 +28,14 @@ type Expander struct {
 	// These remember each answer, which is empty while it is being worked out: a
 	// function may call itself.
 	dirs  map[*place][]string
-	texts map[*possible][]string
+	texts map[*valueSources][]string
 }
 
 // Expander returns one that has wildcards matched by glob.
 func (t *Trace) Expander(glob Glob) *Expander {
 	return &Expander{
 		trace: t, glob: glob, steps: maxSteps,
-		dirs: map[*place][]string{lineStart: {t.Dir}}, texts: map[*possible][]string{},
+		dirs: map[*place][]string{lineStart: {t.Dir}}, texts: map[*valueSources][]string{},
 	}
 }
 
@@ -109,8 +109,8 @@ func (e *Expander) patterns(v Value) []string {
 // spellings returns what a piece may add to a pattern.
 func (e *Expander) spellings(p piece) (all []string) {
 	texts := []string{p.text}
-	if p.may != nil {
-		texts = e.possibleTexts(p.may)
+	if p.sources != nil {
+		texts = e.possibleTexts(p.sources)
 	}
 	for _, text := range texts {
 		switch {
@@ -136,7 +136,7 @@ func unquoted(pattern string) (text string) {
 	return text
 }
 
-func (e *Expander) possibleTexts(may *possible) []string {
+func (e *Expander) possibleTexts(may *valueSources) []string {
 	texts, done := e.texts[may]
 	if done {
 		return texts
@@ -144,7 +144,7 @@ func (e *Expander) possibleTexts(may *possible) []string {
 	e.texts[may] = nil
 	texts = e.add(nil, may.texts...)
 	texts = e.add(texts, e.dirsOf(may.dir)...)
-	values := may.given
+	values := may.assigned
 	for _, call := range e.callsOf(may.function) {
 		if may.position == 0 {
 			values = append(values, call.Operands...)
@@ -175,7 +175,7 @@ func (e *Expander) callsOf(function string) (calls []Command) {
 }
 
 // operate applies the operator of ${name:-default}, ${name%end} or ${name#start}.
-func (e *Expander) operate(may *possible, texts []string) (results []string) {
+func (e *Expander) operate(may *valueSources, texts []string) (results []string) {
 	switch may.op {
 	case 0, syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return texts

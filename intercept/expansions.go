@@ -17,11 +17,11 @@ func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 		return
 	}
 	if body, agreed := s.program.hereDocument(redirect); !agreed {
-		a.doubt(s.program, body.start)
+		a.scanFrom(s.program, body.start)
 	}
 	p := s.program
 	s = s.inProse(func() []edit { return p.quotedDelimiter(redirect) })
-	a.expansions(redirect.Hdoc, s.under(Embedded, "a here-document"), f)
+	a.expansions(redirect.Hdoc, s.withObstacle(Embedded, "a here-document"), f)
 }
 
 // expansions follows the commands that expanding a node would run, and scans
@@ -99,8 +99,8 @@ func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted
 	// The parser's offsets are wrong between backquotes, so read them afresh.
 	text, agreed := s.program.backquoted(subst, quotes != nil)
 	if !agreed {
-		a.doubt(s.program, s.program.spanOf(subst).start)
+		a.scanFrom(s.program, s.program.spanOf(subst).start)
 	}
 	from := source{s.program, s.program.spanOf(subst)}
-	a.apart(func() { a.nestedFrom(from, text, s.under(Embedded, "backquotes"), f) })
+	a.isolate(func() { a.nestedFrom(from, text, s.withObstacle(Embedded, "backquotes"), f) })
 }

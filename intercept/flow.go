@@ -45,9 +45,9 @@ type flow struct {
 	options  Options
 	bound    *binding
 	place    *place // all that dir may be, for the trace
-	// dead is set if the line cannot get here. A call there is reviewed all the
+	// unreachable is set if the line cannot get here. A call there is reviewed all the
 	// same, but the flow has no say when it meets another.
-	dead bool
+	unreachable bool
 }
 
 // pushed is the directory stack, as far as the line built it.
@@ -59,16 +59,17 @@ type pushed struct {
 // An outcome is the flow after a command, for either status.
 type outcome struct{ ok, failed flow }
 
+// either is the outcome of a command whose status says nothing about the flow.
 func either(f flow) outcome { return outcome{f, f} }
 
-func (o outcome) any() flow { return o.ok.meet(o.failed) }
+func (o outcome) merged() flow { return o.ok.merge(o.failed) }
 
-// meet keeps what holds whichever way the line came.
-func (f flow) meet(g flow) flow {
+// merge keeps what holds whichever way the line came.
+func (f flow) merge(g flow) flow {
 	switch {
-	case g.dead:
+	case g.unreachable:
 		return f
-	case f.dead:
+	case f.unreachable:
 		return g
 	}
 	f.dir = same(f.dir, g.dir)
@@ -90,7 +91,7 @@ func same[T comparable](a, b T) (common T) {
 	return common
 }
 
-func (f flow) lost() flow {
+func (f flow) withUnknownDir() flow {
 	f.dir = ""
 	f.old = ""
 	f.likely = ""
@@ -99,7 +100,7 @@ func (f flow) lost() flow {
 }
 
 func (f flow) unreached() flow {
-	f.dead = true
+	f.unreachable = true
 	return f
 }
 
@@ -113,7 +114,7 @@ type effects struct {
 // after returns the flow after code with these effects ran any number of times.
 func (f flow) after(e effects) flow {
 	if e.moves > 0 {
-		f = f.lost()
+		f = f.withUnknownDir()
 		f.place = f.place.or(e.place)
 	}
 	if e.switches > 0 {

@@ -84,8 +84,8 @@ type Call struct {
 	Options   Options
 	// Obstacle is what keeps the call as a whole from being reviewed.
 	Obstacle Obstacle
-	// Fed is set when the call gets operands that are not in the line.
-	Fed bool
+	// HiddenOperands is set when the call gets operands that are not in the line.
+	HiddenOperands bool
 	// Remote is set when it runs on another machine or in a container.
 	Remote bool
 	// Bypass names what keeps the rm guard from standing in for it, such as
@@ -95,12 +95,12 @@ type Call struct {
 	OnPath bool
 	// Preceded is set if a part of the line that may change files runs first.
 	Preceded bool
-	// BehindWorker is set if such a part is a wrapper in the call's own command, as
+	// WrapperMayWrite is set if such a part is a wrapper in the call's own command, as
 	// uv run is. No check can stand between the two.
-	BehindWorker bool
-	// Steerable is OnPath, except that the line may have added to PATH or run code
+	WrapperMayWrite bool
+	// Reroutable is OnPath, except that the line may have added to PATH or run code
 	// unseen. Such a call reaches the guard if it names it by its path.
-	Steerable bool
+	Reroutable bool
 	// Sourced is set if a file of variables is read first. Few of those change which rm
 	// PATH leads to, so OnPath holds, but the guard's path is surer.
 	Sourced bool
@@ -109,14 +109,14 @@ type Call struct {
 	Mounted bool
 	// Prose is set if the call stands in what is probably meant as text.
 	Prose bool
-	// Unfolds is set if the construct around the call can be written more
+	// Simplifiable is set if the construct around the call can be written more
 	// plainly, whatever the operands are.
-	Unfolds bool
+	Simplifiable bool
 
 	site
-	name   span
-	args   []span
-	unfold *unfolding
+	name     span
+	args     []span
+	simplify *simplification
 	// loop is one that does nothing but this call, and that one call can replace.
 	loop *syntax.ForClause
 	// prefix goes with loop. It is the command up to its first argument.

@@ -10,7 +10,7 @@ const longOptions = "debug debugger dump-po-strings dump-strings help init-file 
 // invocationOptions reads a shell's command line, in the manner of shellOptions.
 func invocationOptions(args []arg) (_ Options, letters string, rest []arg) {
 	for len(args) > 0 {
-		name, dashed := strings.CutPrefix(args[0].bare(), "-")
+		name, dashed := strings.CutPrefix(args[0].knownText(), "-")
 		name = strings.TrimPrefix(name, "-")
 		if !dashed || !listed(longOptions, name) {
 			break
@@ -33,7 +33,7 @@ func isShellOption(word string) bool { return len(word) > 1 && (word[0] == '-' |
 // returns the letters that end up turned on, and the other arguments.
 func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
 	for len(args) > 0 {
-		option := args[0].bare()
+		option := args[0].knownText()
 		switch {
 		case option == "-" || option == "--":
 			return options, letters, args[1:]

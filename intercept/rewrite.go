@@ -88,7 +88,7 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	for _, r := range replacements {
 		call := an.Calls[r.Call]
 		if r.NameOnly {
-			p, renamed, ok := call.steered(r.Name[0])
+			p, renamed, ok := call.rerouted(r.Name[0])
 			if !ok {
 				return "", false
 			}
@@ -181,9 +181,9 @@ func (an Analysis) Respell(operands map[int][]string) string {
 		}
 		p := call.program
 		respelled := call.respell(words)
-		if call.unfold != nil {
-			p = call.unfold.program
-			respelled = call.unfold.edits()
+		if call.simplify != nil {
+			p = call.simplify.program
+			respelled = call.simplify.edits()
 		}
 		if respelled == nil {
 			return ""

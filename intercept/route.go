@@ -18,7 +18,7 @@ type repeatedCall struct {
 
 // route works out whether the rm guard can stand in for a call.
 func (a *analyzer) route(call *Call, c command, s scope) {
-	name := path.Clean(c.head.bare())
+	name := path.Clean(c.head.knownText())
 	_, aliased := a.aliases["rm"]
 	shadowed := aliased || a.isFunction("rm")
 	switch {
@@ -27,10 +27,10 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 		call.Bypass = "a function named rm"
 	case c.head.text == "rm":
 		call.OnPath = !s.offPath && !s.afterStartup
-		call.Steerable = !s.offPath
+		call.Reroutable = !s.offPath
 		s.vars.confirmRoute(call)
 	case name != "/bin/rm" && name != "/usr/bin/rm":
-		call.Bypass = c.head.bare()
+		call.Bypass = c.head.knownText()
 	}
 }
 
@@ -45,9 +45,9 @@ func (a *analyzer) confirmRoutes(calls []repeatedCall) {
 // confirmRoute takes back what a call claims of PATH, unless it still holds.
 func (v *variables) confirmRoute(call *Call) {
 	for ; v != nil; v = v.parent {
-		call.OnPath = call.OnPath && v.unseen == 0 && v.pathChanges == v.pathAppends
+		call.OnPath = call.OnPath && v.unknownCode == 0 && v.pathChanges == v.pathAppends
 		call.Sourced = call.Sourced || v.sourced
-		call.Steerable = call.Steerable && v.pathChanges == v.pathExtensions
+		call.Reroutable = call.Reroutable && v.pathChanges == v.pathExtensions
 	}
 }
 
@@ -91,7 +91,7 @@ func (a *analyzer) isDirect(c command, s scope) bool {
 		return false
 	case v.parent != nil, s.repeats: // in another shell, or at another time
 		return false
-	case v.pathChanges > 0, v.unseen > 0, v.sourced: // PATH may have changed
+	case v.pathChanges > 0, v.unknownCode > 0, v.sourced: // PATH may have changed
 		return false
 	}
 	return !slices.ContainsFunc(c.args, func(g arg) bool { return g.text == "-c" })

@@ -72,7 +72,7 @@ func (r *Rule) matches(name string, args []arg) bool {
 	var flags []string
 	var operands []arg
 	for i, ended := 0, false; i < len(args); i++ {
-		text := args[i].bare()
+		text := args[i].knownText()
 		afterOption := i > 0 && strings.HasPrefix(args[i-1].text, "-") && !strings.Contains(args[i-1].text, "=")
 		switch {
 		case len(subcommand) > 0 && isGit && listed(gitValues, text):

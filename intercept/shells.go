@@ -42,7 +42,7 @@ func (s scope) child(f flow) (scope, flow) {
 	s.exported = nil
 	s.loop = nil
 	s.function = ""
-	return s, flow{dir: f.dir, old: f.old, likely: f.likely, place: f.place, dead: f.dead}
+	return s, flow{dir: f.dir, old: f.old, likely: f.likely, place: f.place, unreachable: f.unreachable}
 }
 
 // childShell follows bash -c, and a shell that reads its input.
@@ -57,10 +57,10 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 	a.loginShell = a.loginShell || (strings.Contains(letters, "l") && !s.remote)
 	if strings.ContainsAny(letters, "li") { // it runs start-up files
 		inner.afterStartup = true
-		a.acted = true
+		a.mayHaveWritten = true
 	}
-	a.acted = a.acted || s.exported.has("BASH_ENV")
-	a.apart(func() {
+	a.mayHaveWritten = a.mayHaveWritten || s.exported.has("BASH_ENV")
+	a.isolate(func() {
 		switch {
 		case strings.Contains(letters, "n") && !strings.Contains(letters, "i"): // a syntax check
 		case strings.Contains(letters, "c") && len(rest) > 0:
@@ -70,7 +70,7 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 		case len(rest) == 0 || strings.Contains(letters, "s"):
 			inner.args = texts(rest)
 			if len(rest) == 0 {
-				inner = inner.unfolding(func() []edit { return a.inputAsProgram(c, s) })
+				inner = inner.simplifiedBy(func() []edit { return a.inputAsProgram(c, s) })
 			}
 			a.readInput(inner, start)
 		default:
@@ -83,10 +83,10 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
 	switch p := s.program; {
 	case !text.plain() && text.word != nil:
-		s = s.unfolding(func() []edit { return p.spelledProgram(text) })
-		a.assembled([]arg{text}, s.under(Computed, "the program of "+shell+" -c"), f)
+		s = s.simplifiedBy(func() []edit { return p.spelledProgram(text) })
+		a.joinedProgram([]arg{text}, s.withObstacle(Computed, "the program of "+shell+" -c"), f)
 	case strings.HasSuffix(shell, "csh"):
-		a.nested(text.text, s.under(Embedded, "the program of "+shell+" -c"), f)
+		a.nested(text.text, s.withObstacle(Embedded, "the program of "+shell+" -c"), f)
 	default:
 		if shell == "zsh" {
 			f.options |= optionsOf("globstar")
@@ -127,7 +127,7 @@ func (a *analyzer) readInput(s scope, f flow) {
 			text, exact = a.output(in.from, in.scope, in.flow)
 		}
 		if exact {
-			a.nestedFrom(in.source(), text, s.under(Embedded, "a shell's input"), f)
+			a.nestedFrom(in.source(), text, s.withObstacle(Embedded, "a shell's input"), f)
 			return
 		}
 		if text != "" {

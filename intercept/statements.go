@@ -10,7 +10,7 @@ import (
 func (a *analyzer) list(stmts []*syntax.Stmt, s scope, f flow) outcome {
 	result := either(f)
 	for _, stmt := range stmts {
-		result = a.stmt(stmt, s, result.any())
+		result = a.stmt(stmt, s, result.merged())
 	}
 	return result
 }
@@ -18,7 +18,7 @@ func (a *analyzer) list(stmts []*syntax.Stmt, s scope, f flow) outcome {
 // subshell follows statements whose effects end with them.
 func (a *analyzer) subshell(stmts []*syntax.Stmt, s scope, f flow) outcome {
 	if a.descend(&s) {
-		a.apart(func() { a.list(stmts, s, f) })
+		a.isolate(func() { a.list(stmts, s, f) })
 	}
 	return either(f)
 }
@@ -31,13 +31,13 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 	s.inJob = s.inJob || stmt.Background
 	for _, redirect := range stmt.Redirs {
 		a.redirect(redirect, s, f)
-		a.acted = a.acted || mayFail(redirect)
+		a.mayHaveWritten = a.mayHaveWritten || mayFail(redirect)
 		if isHereText(redirect) || redirect.Op == syntax.RdrIn {
 			s.stdin = &input{from: stmt, scope: s, flow: f}
 		}
 	}
 	if stmt.Background {
-		a.apart(func() { a.compound(stmt, s, f) })
+		a.isolate(func() { a.compound(stmt, s, f) })
 		return either(f)
 	}
 	result = a.compound(stmt, s, f)
@@ -45,13 +45,13 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 		result.ok, result.failed = result.failed, result.ok
 	}
 	if slices.ContainsFunc(stmt.Redirs, mayFail) {
-		result.failed = result.failed.meet(f) // then the command does not run at all
+		result.failed = result.failed.merge(f) // then the command does not run at all
 	}
 	return result
 }
 
-// onlySteers reports whether a command changes nothing but the shell's own state.
-func (a *analyzer) onlySteers(call *syntax.CallExpr) bool {
+// onlyChangesShell reports whether a command changes nothing but the shell's own state.
+func (a *analyzer) onlyChangesShell(call *syntax.CallExpr) bool {
 	if len(call.Args) == 0 {
 		return true
 	}
@@ -75,7 +75,7 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 	case nil:
 	case *syntax.CallExpr:
 		result := a.simple(cmd, s, f)
-		a.acted = a.acted || !a.onlySteers(cmd)
+		a.mayHaveWritten = a.mayHaveWritten || !a.onlyChangesShell(cmd)
 		return result
 	case *syntax.BinaryCmd:
 		return a.binary(cmd, s, f)
@@ -90,10 +90,10 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 			if len(clause.Cond) > 0 {
 				test = a.list(clause.Cond, s, f)
 			}
-			end = end.meet(a.list(clause.Then, s, test.ok).any())
+			end = end.merge(a.list(clause.Then, s, test.ok).merged())
 			f = test.failed
 		}
-		return either(end.meet(f))
+		return either(end.merge(f))
 	case *syntax.CaseClause:
 		a.expansions(cmd.Word, s, f)
 		end := f
@@ -101,10 +101,10 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 			for _, pattern := range item.Patterns {
 				a.expansions(pattern, s, f)
 			}
-			after := a.list(item.Stmts, s, f).any()
-			end = end.meet(after)
+			after := a.list(item.Stmts, s, f).merged()
+			end = end.merge(after)
 			if item.Op != syntax.Break {
-				f = f.meet(after)
+				f = f.merge(after)
 			}
 		}
 		return either(end)
@@ -143,23 +143,23 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 	case syntax.AndStmt:
 		left := a.stmt(cmd.X, s, f)
 		right := a.stmt(cmd.Y, s, left.ok)
-		return outcome{right.ok, left.failed.meet(right.failed)}
+		return outcome{right.ok, left.failed.merge(right.failed)}
 	case syntax.OrStmt:
 		left := a.stmt(cmd.X, s, f)
 		right := a.stmt(cmd.Y, s, left.failed)
-		return outcome{left.ok.meet(right.ok), right.failed}
+		return outcome{left.ok.merge(right.ok), right.failed}
 	}
-	a.apart(func() { a.stmt(cmd.X, s, f) })
+	a.isolate(func() { a.stmt(cmd.X, s, f) })
 	s.stdin = &input{from: cmd.X, piped: true, scope: s, flow: f}
-	last := a.apart(func() { a.stmt(cmd.Y, s, f) })
+	last := a.isolate(func() { a.stmt(cmd.Y, s, f) })
 	if f.options&(lastpipe|unsure) != 0 {
-		return either(a.perhaps(last, f))
+		return either(a.applyEffects(last, f))
 	}
 	return either(f)
 }
 
-// perhaps applies the effects of code that may or may not have run.
-func (a *analyzer) perhaps(e effects, f flow) flow {
+// applyEffects applies the effects of code that may or may not have run.
+func (a *analyzer) applyEffects(e effects, f flow) flow {
 	a.effects.moves += e.moves
 	a.effects.switches += e.switches
 	a.effects.place = cmp.Or(e.place, a.effects.place)
@@ -168,12 +168,12 @@ func (a *analyzer) perhaps(e effects, f flow) flow {
 
 func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
 	canUnroll := s.loop != nil && len(body) == 1 && isSimple(body[0])
-	s.detached = s.detached || !canUnroll
+	s.needsContext = s.needsContext || !canUnroll
 	a.trace.Loops = true
 	before := len(a.repeated)
-	had := a.apart(func() { a.list(body, s.later("a loop"), f) })
+	had := a.isolate(func() { a.list(body, s.repeating("a loop"), f) })
 	a.confirmRoutes(a.repeated[before:]) // for the next turn
-	return either(a.perhaps(had, f))
+	return either(a.applyEffects(had, f))
 }
 
 func isSimple(stmt *syntax.Stmt) bool { _, ok := stmt.Cmd.(*syntax.CallExpr); return ok }
@@ -186,7 +186,7 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	}
 	items := a.fields(over.Items, s, f)
 	s.vars.set(over.Name.Value, over)
-	s.vars.give(over.Name.Value, items, f)
+	s.vars.noteValues(over.Name.Value, items, f)
 	if i := slices.IndexFunc(items, func(item arg) bool { return suspicious([]string{item.text}) }); i >= 0 {
 		s.vars.set(over.Name.Value, over, items[i].text)
 	}
@@ -201,17 +201,17 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 
 func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	fn := &function{body: cmd.Body, program: s.program}
-	s = s.anyTime("a function")
+	s = s.postponing("a function")
 	s.args = nil
 	s.stdin = nil
-	s.detached = true
+	s.needsContext = true
 	s.inFunction = true
 	if cmd.Name != nil {
 		s.function = cmd.Name.Value
 		f.place = &place{function: s.function}
 		a.trace.Functions = append(a.trace.Functions, s.function)
 	}
-	fn.effects = a.apart(func() { a.stmt(cmd.Body, s, f.lost()) })
+	fn.effects = a.isolate(func() { a.stmt(cmd.Body, s, f.withUnknownDir()) })
 	if cmd.Name != nil {
 		a.functions[cmd.Name.Value] = fn
 	}
@@ -224,13 +224,13 @@ func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	s.args = texts(args)
 	mayDelete := !fn.running && suspicious(s.args)
 	if mayDelete && a.afford(body.end-body.start) && a.descend(&s) {
-		s = s.anyTime("a function")
+		s = s.postponing("a function")
 		s.program = fn.program
-		s.detached = true
+		s.needsContext = true
 		s.inFunction = true
 		fn.running = true
-		a.apart(func() { a.stmt(fn.body, s, f) })
+		a.isolate(func() { a.stmt(fn.body, s, f) })
 		fn.running = false
 	}
-	return either(a.perhaps(fn.effects, f))
+	return either(a.applyEffects(fn.effects, f))
 }

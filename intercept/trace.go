@@ -27,8 +27,8 @@ type Trace struct {
 
 	home string
 	vars *variables
-	// room is how many more words may be traced, and guesswork the budget for their values.
-	room, guesswork int
+	// wordsLeft is how many more words may be traced, and guessBudget the budget for their values.
+	wordsLeft, guessBudget int
 }
 
 // Shape is the outline of a whole line.

@@ -13,7 +13,7 @@ const maxTraceWords, maxTraceBytes = 20_000, 4 << 20
 func newTrace(line string, shell Shell) *Trace {
 	return &Trace{
 		Text: line, Dir: shell.Dir, home: shell.Getenv("HOME"),
-		vars: &variables{}, room: maxTraceWords, guesswork: maxTraceBytes,
+		vars: &variables{}, wordsLeft: maxTraceWords, guessBudget: maxTraceBytes,
 	}
 }
 
@@ -22,21 +22,21 @@ func (a *analyzer) traces(words int, s scope) bool {
 	if s.remote {
 		return false
 	}
-	a.trace.room -= words
-	if a.trace.room < 0 {
+	a.trace.wordsLeft -= words
+	if a.trace.wordsLeft < 0 {
 		a.trace.Partial = true
 	}
-	return a.trace.room >= 0
+	return a.trace.wordsLeft >= 0
 }
 
 // forTrace reads words that the gate has no need of. That has a budget of its own, so
 // that it cannot change a verdict.
 func (a *analyzer) forTrace(read func()) {
-	gates := a.guesswork
-	a.guesswork = a.trace.guesswork
+	gates := a.guessBudget
+	a.guessBudget = a.trace.guessBudget
 	read()
-	a.trace.guesswork = a.guesswork
-	a.guesswork = gates
+	a.trace.guessBudget = a.guessBudget
+	a.guessBudget = gates
 }
 
 func (f flow) value(pieces []piece) Value { return Value{pieces, f.place, f.options} }
@@ -68,7 +68,7 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 	}
 	c.Direct = c.Own && args[0].word == call.Args[0]
 	for i, g := range args {
-		known := g.knowable() && !g.glob() && !g.extglob
+		known := g.isCertain() && !g.glob() && !g.extglob
 		if known || (i == 0 && !strings.Contains(g.text, unknown)) {
 			c.Words[i] = g.text
 		}
@@ -96,7 +96,7 @@ func (a *analyzer) traceOperands(c command, operands []arg, f flow) {
 }
 
 // traceWrapper leaves a wrapper its own arguments, and returns the place of its command.
-func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapping, s scope, f flow) *place {
+func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapperArgs, s scope, f flow) *place {
 	own := c.args[:len(c.args)-len(u.command)]
 	for _, g := range own {
 		if name, _, _ := strings.Cut(g.text, "="); slices.Contains(u.assigns, g.text) {

@@ -19,8 +19,15 @@ func (w *wrapper) has(t trait) bool { return w.traits&t != 0 }
 
 // listed reports whether word is in a list that is separated by spaces.
 func listed(list, word string) bool {
-	// The first test spares nearly every call the split.
-	return strings.Contains(list, word) && slices.Contains(strings.Fields(list), word)
+	if !strings.Contains(list, word) { // which settles nearly every call
+		return false
+	}
+	for item := range strings.FieldsSeq(list) {
+		if item == word {
+			return true
+		}
+	}
+	return false
 }
 
 // unwrap follows the command behind a wrapper.
@@ -43,20 +50,20 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 			inner.container, there.likely = a.newContainer(c.name, u, s, f)
 		}
 		if !w.has(passive) {
-			a.acted = true
-			inner.worker = s.stmt
+			a.mayHaveWritten = true
+			inner.writingWrapper = s.stmt
 		}
 		if w.has(builtin) {
 			return a.run(c.node, u.command, inShell, inner, there)
 		}
-		a.apart(func() { a.wrapped(w, c, u, inner, there) })
+		a.isolate(func() { a.wrapped(w, c, u, inner, there) })
 		break
 	}
 	return either(f)
 }
 
 // enter returns the scope and flow of the wrapped command.
-func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) {
+func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flow) {
 	for _, assign := range u.assigns {
 		name, value, _ := strings.Cut(assign, "=")
 		s = s.exporting(name, value)
@@ -71,20 +78,20 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 		s.bypass = name
 	}
 	if w.has(repeats) {
-		s = s.later(strings.TrimSpace(name + " " + w.subcommand))
-		s.detached = true
-		s.fed = s.fed || w.has(feeds)
+		s = s.repeating(strings.TrimSpace(name + " " + w.subcommand))
+		s.needsContext = true
+		s.hiddenOperands = s.hiddenOperands || w.has(feeds)
 	}
 	if w.has(roots) || u.given(w.rooting) {
-		s = s.under(Deferred, name)
-		s.detached = true
+		s = s.withObstacle(Deferred, name)
+		s.needsContext = true
 	}
 	if w.has(moves|roots|remote) || u.given(w.moving+" "+w.rooting) {
-		f = f.lost()
+		f = f.withUnknownDir()
 	}
 	if u.swapped != 0 {
-		s = s.under(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
-		s.detached = true
+		s = s.withObstacle(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
+		s.needsContext = true
 		s.offPath = true
 	}
 	if w.has(remote) {
@@ -98,24 +105,24 @@ func (w *wrapper) enter(name string, u wrapping, s scope, f flow) (scope, flow) 
 	return s, f
 }
 
-func (a *analyzer) wrapped(w *wrapper, c command, u wrapping, s scope, f flow) {
+func (a *analyzer) wrapped(w *wrapper, c command, u wrapperArgs, s scope, f flow) {
 	inner, start := s.child(f)
 	switch {
 	case u.given(w.program):
 		for _, program := range u.valuesOf(w.program) {
 			program.text += " " + respell(u.command) // env -S adds the rest
 			program.pieces = append(slices.Clip(program.pieces), piece{text: " " + respell(u.command)})
-			a.assembled([]arg{program}, inner.under(Embedded, "text that "+c.name+" splits again"), start)
+			a.joinedProgram([]arg{program}, inner.withObstacle(Embedded, "text that "+c.name+" splits again"), start)
 		}
 	case len(u.command) == 0:
 		if w.has(reads) || u.given(w.shell) {
 			a.readInput(inner, start)
 		}
 	case u.given(w.joining), w.has(splits) && len(u.command) == 1 && strings.ContainsAny(u.command[0].text, " \t\n"):
-		a.assembled(u.command, inner.under(Embedded, "text that "+c.name+" splits again"), start)
+		a.joinedProgram(u.command, inner.withObstacle(Embedded, "text that "+c.name+" splits again"), start)
 	case w.has(joins):
 		// What follows ::: are operands for GNU parallel, or else its commands.
-		a.assembled(slices.DeleteFunc(slices.Clone(u.command), func(g arg) bool { return strings.HasPrefix(g.text, ":::") }), inner, start)
+		a.joinedProgram(slices.DeleteFunc(slices.Clone(u.command), func(g arg) bool { return strings.HasPrefix(g.text, ":::") }), inner, start)
 	case w.has(remote):
 		command := slices.Clone(u.command)
 		for i, g := range command {

@@ -17,22 +17,22 @@ import (
 type variables struct {
 	parent *variables
 	values map[string]*variable
-	// unseen counts the code that ran unseen, and may have set any of them.
-	unseen int
+	// unknownCode counts the code that ran unseen, and may have set any of them.
+	unknownCode int
 	// overridden are those that one command is given another value for.
 	overridden map[string]bool
 	// pathChanges counts the assignments to PATH, and pathExtensions those that only add to it.
 	pathChanges, pathExtensions int
 	// pathAppends counts the extensions that leave the guard in front.
 	pathAppends int
-	// sourced is set once one of the settledFiles has been read.
+	// sourced is set once one of the envFiles has been read.
 	sourced bool
 }
 
 type variable struct {
-	fields []string    // the value, or the elements of an array
-	setBy  syntax.Node // nil if it is set in more than one place
-	given  []Value     // all that it has been assigned, for the trace
+	fields   []string    // the value, or the elements of an array
+	setBy    syntax.Node // nil if it is set in more than one place
+	assigned []Value     // all that it has been assigned, for the trace
 }
 
 // A binding is an assignment that has run for sure at some point of the line.
@@ -89,10 +89,10 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 	}
 }
 
-// give notes words that a variable, which has been set, may hold.
-func (v *variables) give(name string, words []arg, f flow) {
-	if known := v.values[name]; len(known.given) < maxTexts {
-		known.given = append(known.given, f.values(words[:min(len(words), maxTexts)])...)
+// noteValues notes words that a variable, which has been set, may hold.
+func (v *variables) noteValues(name string, words []arg, f flow) {
+	if known := v.values[name]; len(known.assigned) < maxTexts {
+		known.assigned = append(known.assigned, f.values(words[:min(len(words), maxTexts)])...)
 	}
 }
 
@@ -160,7 +160,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		fields[0] = value.text
 		words = []arg{value}
 		whole := !assign.Append && assign.Index == nil
-		bound.certain = whole && value.knowable()
+		bound.certain = whole && value.isCertain()
 		bound.scratch = whole && !setByBash(name) && a.isMktemp(assign.Value, s)
 	}
 	if old := s.vars.values[name]; old != nil && assign.Append && len(old.fields) < 256 {
@@ -178,7 +178,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		}
 	}
 	s.vars.set(name, assign, fields...)
-	s.vars.give(name, words, f)
+	s.vars.noteValues(name, words, f)
 	for _, word := range words {
 		a.traceAssignment(name, word.pieces, s, f)
 	}
@@ -305,7 +305,7 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 			}
 			model.text = field
 			pieces = append(pieces, model)
-			model.may = nil // the first field stands for all that it may be
+			model.sources = nil // the first field stands for all that it may be
 		}
 		return pieces
 	})
@@ -345,7 +345,7 @@ func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []
 		}
 		fields := a.lookup(part.Param.Value, model, s, f)
 		model.required = isRequired(part)
-		model.may = a.possibilities(part, fields, s, f)
+		model.sources = a.sourcesOf(part, fields, s, f)
 		if !givesWholeValue(part) {
 			model.origin = guessed
 			model.unset = ""
@@ -403,7 +403,7 @@ func (a *analyzer) lookup(name string, model *piece, s scope, f flow) []string {
 	case name == "OLDPWD":
 		value = f.old
 	}
-	sure := s.vars.parent == nil && s.vars.unseen == 0 && !s.repeats
+	sure := s.vars.parent == nil && s.vars.unknownCode == 0 && !s.repeats
 	switch {
 	case value != "" && sure:
 		model.origin = certain

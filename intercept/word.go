@@ -33,8 +33,8 @@ type piece struct {
 	// unset names a variable that has no value; required is set for ${x:?}.
 	unset    string
 	required bool
-	// may is set for an expansion that can be more than text.
-	may *possible
+	// sources is set for an expansion that can be more than text.
+	sources *valueSources
 }
 
 // An arg is one argument of a command, as far as it can be told beforehand.
@@ -133,8 +133,8 @@ func (g arg) dynamic() bool {
 	return slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin != written }) || strings.Contains(g.text, unknown)
 }
 
-// knowable reports whether the argument's text is sure to be right.
-func (g arg) knowable() bool {
+// isCertain reports whether the argument's text is sure to be right.
+func (g arg) isCertain() bool {
 	return !slices.ContainsFunc(g.pieces, func(p piece) bool { return p.origin == guessed }) && !strings.Contains(g.text, unknown)
 }
 
@@ -147,7 +147,7 @@ func (g arg) plain() bool {
 // isExact reports whether the argument's text is what bash passes.
 func (g arg) isExact() bool {
 	isPattern := g.glob() || g.extglob
-	return g.knowable() && !isPattern && !g.tilde()
+	return g.isCertain() && !isPattern && !g.tilde()
 }
 
 // slice returns a part of the argument, by offsets into its text.
@@ -170,11 +170,11 @@ func (g arg) slice(from, to int) arg {
 // isOption reports whether the argument is a dash with something after it.
 func (g arg) isOption() bool { return len(g.text) > 1 && g.text[0] == '-' }
 
-// bare returns the text without the parts that are unknown.
-func (g arg) bare() string { return strings.ReplaceAll(g.text, unknown, "") }
+// knownText returns the text without the parts that are unknown.
+func (g arg) knownText() string { return strings.ReplaceAll(g.text, unknown, "") }
 
-// active returns the text with each quoted byte replaced by a letter.
-func (g arg) active() string {
+// unquotedText returns the text with each quoted byte replaced by a letter.
+func (g arg) unquotedText() string {
 	if len(g.pieces) == 1 && !g.pieces[0].quoted {
 		return g.text
 	}
@@ -194,7 +194,7 @@ func (g arg) glob() bool {
 	if !strings.ContainsAny(g.text, "*?[") {
 		return false
 	}
-	active := g.active()
+	active := g.unquotedText()
 	_, bracketed, _ := strings.Cut(active, "[")
 	return strings.ContainsAny(active, "*?") || strings.Contains(bracketed, "]")
 }
@@ -205,14 +205,14 @@ func (g arg) tilde() bool {
 	if !strings.Contains(g.text, "~") || g.pieces[0].origin != written {
 		return false
 	}
-	active := g.active()
+	active := g.unquotedText()
 	afterColon := strings.Contains(active, "=") && strings.Contains(active, ":~")
 	return active[0] == '~' || strings.Contains(active, "=~") || afterColon
 }
 
 // bareWildcard reports whether the last name is *, .*, .[!.]* or the like.
 func (g arg) bareWildcard() bool {
-	active := strings.TrimRight(g.active(), "/")
+	active := strings.TrimRight(g.unquotedText(), "/")
 	name := active[strings.LastIndexByte(active, '/')+1:]
 	name = strings.ReplaceAll(strings.ReplaceAll(name, "[!.]", "?"), "[^.]", "?")
 	return strings.Contains(name, "*") && strings.Trim(name, "*?.") == ""
@@ -255,7 +255,7 @@ func (g arg) pattern() string {
 // spelled writes the argument without expansions, for advice.
 func (g arg) spelled() string {
 	switch {
-	case !g.knowable() || g.extglob:
+	case !g.isCertain() || g.extglob:
 		return ""
 	case g.glob() || g.tilde():
 		return g.pattern()

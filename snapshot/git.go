@@ -56,7 +56,7 @@ type Risk struct {
 func AskGit(ctx context.Context, tree Tree) Risk {
 	ctx, cancel := context.WithTimeout(ctx, gitLimit)
 	defer cancel()
-	q := &inquiry{ctx: ctx, all: newDeletion(tree.Parts), exempt: tree.exempt, generated: map[string]bool{}}
+	q := &gitQuery{ctx: ctx, all: newDeletion(tree.Parts), exempt: tree.exempt, generated: map[string]bool{}}
 	repositories := repositoriesAt(tree.gitPaths, q.all)
 	if len(repositories) > gitDirLimit || len(tree.gitPaths) > gitPathLimit {
 		q.Unknown = fmt.Errorf("there are more than %d repositories", gitDirLimit)
@@ -105,7 +105,7 @@ func enclosingRepository(dir string, known map[string]string) string {
 	return known[dir]
 }
 
-type inquiry struct {
+type gitQuery struct {
 	Risk
 	ctx       context.Context
 	all       *deletion
@@ -113,14 +113,14 @@ type inquiry struct {
 	generated map[string]bool // for regen.Inside
 }
 
-func (q *inquiry) fail(err error) {
+func (q *gitQuery) fail(err error) {
 	if q.Unknown == nil {
 		q.Unknown = err
 	}
 }
 
 // ask returns git's answer about the repository at dir itself, never one above it.
-func (q *inquiry) ask(dir string, args ...string) string {
+func (q *gitQuery) ask(dir string, args ...string) string {
 	command := git.Command{Dir: dir, Args: args, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}}
 	out, err := command.OutputContext(q.ctx)
 	if errors.Is(err, git.ErrTimeout) {
@@ -151,7 +151,7 @@ func pathspecs(top string, parts []Part) (specs []string) {
 
 // status sorts the files that go from a work tree by what git knows. parts are those
 // inside it; there are none if it goes whole.
-func (q *inquiry) status(top string, parts []Part) {
+func (q *gitQuery) status(top string, parts []Part) {
 	args := append([]string{
 		"status", "--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored=matching", "--ignore-submodules=all", "--",
 	}, pathspecs(top, parts)...)
@@ -177,11 +177,11 @@ func (q *inquiry) status(top string, parts []Part) {
 			q.Modified.add(path, 1)
 		}
 	}
-	q.unwatched(top, inside)
+	q.addSkippedFiles(top, inside)
 }
 
 // addFolder adds the files of a folder to a group, as far as they go.
-func (q *inquiry) addFolder(group *Group, path string, inside map[Identity][]*Part) {
+func (q *gitQuery) addFolder(group *Group, path string, inside map[Identity][]*Part) {
 	if q.all.holds(filepath.Dir(path)) {
 		group.add(path+"/", q.filesIn(path))
 		return
@@ -192,7 +192,7 @@ func (q *inquiry) addFolder(group *Group, path string, inside map[Identity][]*Pa
 }
 
 // filesOfRepositories counts the files of the repositories beneath path.
-func (q *inquiry) filesOfRepositories(dirs []string, path string) (files int64) {
+func (q *gitQuery) filesOfRepositories(dirs []string, path string) (files int64) {
 	var tops []Root
 	for _, dir := range dirs {
 		if top := strings.TrimSuffix(dir, "/.git"); fsx.Within(top, path) {
@@ -205,7 +205,7 @@ func (q *inquiry) filesOfRepositories(dirs []string, path string) (files int64) 
 	return files
 }
 
-func (q *inquiry) filesIn(dir string) int64 {
+func (q *gitQuery) filesIn(dir string) int64 {
 	tree, err := Walk(q.ctx, Root{Path: dir}, WalkOptions{ExemptGenerated: q.exempt})
 	if err != nil {
 		q.fail(err)

@@ -9,10 +9,10 @@ import (
 	"safesh/internal/fsx"
 )
 
-// unwatched finds the files that git status does not look at: those that are
+// addSkippedFiles finds the files that git status does not look at: those that are
 // marked skip-worktree or assume-unchanged, and those under a gitlink that has
 // no repository of its own.
-func (q *inquiry) unwatched(top string, inside map[Identity][]*Part) {
+func (q *gitQuery) addSkippedFiles(top string, inside map[Identity][]*Part) {
 	var paths, blobs []string
 	for row := range strings.SplitSeq(q.ask(top, "ls-files", "--stage", "-v", "-z"), "\x00") {
 		if strings.HasPrefix(row, "H 100") { // nearly every row
@@ -48,13 +48,13 @@ func (q *inquiry) unwatched(top string, inside map[Identity][]*Part) {
 	}
 }
 
-func (q *inquiry) linkIs(top, path, blob string) bool {
+func (q *gitQuery) linkIs(top, path, blob string) bool {
 	target, err := os.Readlink(path)
 	return err == nil && target == q.ask(top, "cat-file", "blob", blob)
 }
 
 // gitlink counts what lies where the index has only a commit's name.
-func (q *inquiry) gitlink(path string, inside map[Identity][]*Part) {
+func (q *gitQuery) gitlink(path string, inside map[Identity][]*Part) {
 	if fsx.Exists(path + "/.git") {
 		return // it is asked for itself
 	}

@@ -14,7 +14,7 @@ import (
 type sums struct {
 	entries, dirs, bytes, disk int64
 	fingerprint                uint64
-	linked, work               bool
+	linked, irreplaceable      bool
 }
 
 // recordEntry records one entry of the folder here.
@@ -62,8 +62,8 @@ func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
 		return
 	}
 	s.disk += e.Stat.Disk
-	if kind != Dir && !s.work {
-		s.work = !regen.File(e.Name)
+	if kind != Dir && !s.irreplaceable {
+		s.irreplaceable = !regen.File(e.Name)
 	}
 	if w.sample.wants(sampled{here.depth, here.path, e.Name}) {
 		w.sample.add(sampled{here.depth, here.path, strings.Clone(e.Name)})
@@ -107,10 +107,10 @@ func (w *walker) addSums(here *place, s sums) {
 	totals.bytes.Add(s.bytes)
 	totals.disk.Add(s.disk)
 	totals.linked.CompareAndSwap(false, s.linked)
-	totals.work.CompareAndSwap(false, s.work)
+	totals.irreplaceable.CompareAndSwap(false, s.irreplaceable)
 	totals.fingerprint.Add(s.fingerprint)
-	if here.share != nil {
-		here.share.bytes.Add(s.bytes)
+	if here.size != nil {
+		here.size.bytes.Add(s.bytes)
 	}
 }
 

@@ -70,7 +70,7 @@ func resolveFrom(dir, path string) string {
 }
 
 // repository adds what is lost with a repository.
-func (q *inquiry) repository(r repository) {
+func (q *gitQuery) repository(r repository) {
 	changes := q.Untracked.Count + q.Modified.Count
 	if r.workTreeGoes {
 		q.status(r.name, nil)
@@ -81,12 +81,12 @@ func (q *inquiry) repository(r repository) {
 }
 
 // askGitDir needs no work tree: a submodule's settings may name one that is gone.
-func (q *inquiry) askGitDir(r repository, args ...string) string {
+func (q *gitQuery) askGitDir(r repository, args ...string) string {
 	return q.ask("/", slices.Concat([]string{"--git-dir", r.gitDir, "--work-tree", r.gitDir}, args)...)
 }
 
 // hasUnpushed reports whether commits go that no remote will still have.
-func (q *inquiry) hasUnpushed(r repository) bool {
+func (q *gitQuery) hasUnpushed(r repository) bool {
 	refs := "HEAD" // branches and stashes stay with the git directory that holds them
 	if r.gitDir == commonDir(r.gitDir) && q.all.holds(r.gitDir) {
 		refs = "--all"
@@ -100,7 +100,7 @@ func (q *inquiry) hasUnpushed(r repository) bool {
 }
 
 // hasStaged reports whether content goes that is only in the index.
-func (q *inquiry) hasStaged(r repository) bool {
+func (q *gitQuery) hasStaged(r repository) bool {
 	if !q.all.holds(r.gitDir) || !fsx.Exists(r.gitDir+"/index") {
 		return false
 	}
@@ -109,7 +109,7 @@ func (q *inquiry) hasStaged(r repository) bool {
 
 // lastingRemotes names the remotes that are still there after the deletion, as far as
 // this machine shows.
-func (q *inquiry) lastingRemotes(r repository) []string {
+func (q *gitQuery) lastingRemotes(r repository) []string {
 	base := commonDir(r.gitDir)
 	if filepath.Base(base) == ".git" {
 		base = filepath.Dir(base)
@@ -145,7 +145,7 @@ func localPath(url string) (path string, ok bool) {
 
 // lasts reports whether there is a repository or a bundle at path that is not deleted.
 // It tries the suffixes that git does.
-func (q *inquiry) lasts(base, path string) bool {
+func (q *gitQuery) lasts(base, path string) bool {
 	for _, suffix := range []string{"/.git", "", ".git/.git", ".git", ".bundle"} {
 		place := commonDir(followGitFile(resolveFrom(base, path+suffix)))
 		if stat, err := fsx.Lstat(place); err == nil && (stat.Mode.IsFile() || fsx.Exists(place+"/objects")) {

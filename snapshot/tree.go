@@ -181,9 +181,9 @@ func (r *ranking[T]) add(values ...T) {
 	}
 }
 
-// A share sums the files under a folder right below a root. Its size is final
+// A folderSize sums the files under a folder right below a root. Its size is final
 // when the last worker has left it.
-type share struct {
+type folderSize struct {
 	path  string
 	bytes atomic.Int64
 	users atomic.Int32
@@ -211,13 +211,13 @@ func newFindings() findings {
 	}
 }
 
-func (s *share) join() {
+func (s *folderSize) acquire() {
 	if s != nil {
 		s.users.Add(1)
 	}
 }
 
-func (f *findings) leave(s *share) {
+func (f *findings) release(s *folderSize) {
 	if s != nil && s.users.Add(-1) == 0 {
 		f.largest.add(Folder{s.path, s.bytes.Load()})
 	}
@@ -258,7 +258,7 @@ func (w *walker) tree(workers []*worker) Tree {
 			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
 		}
 		if w.options.Sizes && !totals.linked.Load() {
-			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.disk.Load(), Routine: !totals.work.Load()}
+			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.disk.Load(), Routine: !totals.irreplaceable.Load()}
 		}
 		tree.Parts = append(tree.Parts, part)
 		tree.Bytes += part.Bytes

@@ -90,9 +90,9 @@ type walker struct {
 type rootTotals struct {
 	entries, dirs, bytes atomic.Int64
 	regenerable, disk    atomic.Int64
-	// linked is set by a file with several names, and work by one that no tool may have made.
-	linked, work atomic.Bool
-	fingerprint  atomic.Uint64
+	// linked is set by a file with several names, and irreplaceable by one that no tool may have made.
+	linked, irreplaceable atomic.Bool
+	fingerprint           atomic.Uint64
 }
 
 func (w *walker) reportProgress() (stop func()) {

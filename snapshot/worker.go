@@ -30,7 +30,7 @@ type place struct {
 	depth     int
 	hash      uint64
 	generated bool
-	share     *share // the folder near the top that this one counts toward
+	size      *folderSize // the folder near the top that this one counts toward
 }
 
 func (p *place) join(name string) string {
@@ -43,18 +43,18 @@ func (p *place) join(name string) string {
 // walk records top, which is an entry of the folder start, and all that is beneath it.
 func (w *worker) walk(start *place, top fsx.Entry) {
 	here := start
-	passedOn := false // the folder that Visit comes for next
+	handedOff := false // the folder that Visit comes for next
 	finished := fsx.Walk(top, fsx.Visitor{
 		Enter: func(e fsx.Entry) bool {
 			parent := here
-			passedOn = parent != start && w.passOn(parent, e.Dir, func(other *worker, dir int) {
+			handedOff = parent != start && w.handOff(parent, e.Dir, func(other *worker, dir int) {
 				e.Dir = dir
 				other.walk(parent, e)
 			})
-			if !passedOn {
+			if !handedOff {
 				here = w.enter(parent, e)
 			}
-			return !passedOn
+			return !handedOff
 		},
 		Listed: func(dir int, entries []fsx.Dirent) ([]fsx.Dirent, bool) {
 			return w.takeFiles(here, dir, entries), w.ctx.Err() == nil
@@ -65,10 +65,10 @@ func (w *worker) walk(start *place, top fsx.Entry) {
 				w.fail(&fs.PathError{Op: "open", Path: e.Path, Err: err})
 			case !e.Stat.Mode.IsDir():
 				w.recordEntry(here, e)
-			case passedOn:
-				passedOn = false
+			case handedOff:
+				handedOff = false
 			default:
-				w.leave(here.share)
+				w.release(here.size)
 				here = here.parent
 			}
 			return w.ctx.Err() == nil
@@ -84,15 +84,15 @@ func (w *worker) enter(parent *place, e fsx.Entry) *place {
 	w.recordEntry(parent, e)
 	here := &place{
 		parent: parent, root: parent.root, path: e.Path, depth: parent.depth + 1, hash: hashEntry(parent.hash, e.Name, Dir),
-		generated: parent.generated, share: parent.share,
+		generated: parent.generated, size: parent.size,
 	}
 	if w.options.ExemptGenerated && !here.generated {
 		here.generated = regen.Folder(e.Dir, e.Name)
 	}
 	if w.options.Sizes && here.depth == 2 && len(w.roots) == 1 {
-		here.share = &share{path: here.path}
+		here.size = &folderSize{path: here.path}
 	}
-	here.share.join()
+	here.size.acquire()
 	return here
 }
 
@@ -107,14 +107,14 @@ func (w *worker) takeFiles(here *place, dir int, entries []fsx.Dirent) (rest []f
 		}
 	}
 	record := func(w *worker, dir int) { w.recordFiles(here, dir, files) }
-	if !w.options.Sizes || len(files) < sharedBatch || !w.passOn(here, dir, record) {
+	if !w.options.Sizes || len(files) < sharedBatch || !w.handOff(here, dir, record) {
 		record(w, dir)
 	}
 	return rest
 }
 
-// passOn gives work in the open folder dir to an idle worker, and reports whether there was one.
-func (w *worker) passOn(here *place, dir int, work func(other *worker, dir int)) bool {
+// handOff gives work in the open folder dir to an idle worker, and reports whether there was one.
+func (w *worker) handOff(here *place, dir int, work func(other *worker, dir int)) bool {
 	var other *worker
 	select {
 	case other = <-w.idle:
@@ -127,10 +127,10 @@ func (w *worker) passOn(here *place, dir int, work func(other *worker, dir int))
 		w.idle <- other
 		return false
 	}
-	here.share.join()
+	here.size.acquire()
 	w.running.Go(func() {
 		work(other, own)
-		other.leave(here.share)
+		other.release(here.size)
 		unix.Close(own)
 		w.idle <- other
 	})

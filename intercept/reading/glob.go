@@ -9,13 +9,13 @@ import (
 	"safesh/intercept"
 )
 
-// mostEntries bounds what is listed for all the wildcards of a line. To open a
+// maxEntries bounds what is listed for all the wildcards of a line. To open a
 // directory counts as entriesPerOpen.
-const mostEntries, entriesPerOpen = 100_000, 20
+const maxEntries, entriesPerOpen = 100_000, 20
 
-func (l *Effects) expander() *intercept.Expander {
-	g := globber{left: mostEntries}
-	return l.Trace.Expander(g.glob)
+func (e *Effects) expander() *intercept.Expander {
+	g := globber{left: maxEntries}
+	return e.Trace.Expander(g.glob)
 }
 
 // A globber matches wildcards until it has listed too much.
@@ -31,7 +31,7 @@ func (g *globber) glob(dir, pattern string, dots bool) []string {
 		name, isDir := strings.CutSuffix(part, "/")
 		var longer []string
 		for _, start := range found {
-			for _, match := range g.match(from(dir, start), name, dots) {
+			for _, match := range g.match(absolute(dir, start), name, dots) {
 				if isDir {
 					match += "/"
 				}
@@ -41,7 +41,7 @@ func (g *globber) glob(dir, pattern string, dots bool) []string {
 		found = longer
 	}
 	return slices.DeleteFunc(found, func(name string) bool {
-		_, err := os.Lstat(from(dir, name))
+		_, err := os.Lstat(absolute(dir, name))
 		return err != nil
 	})
 }

@@ -11,8 +11,8 @@ var ownGroupSigns = [...]string{"-$$", `-"$$"`, "-${$}", "-$BASHPID", "-g $$"}
 
 // NamesOwnGroup reports whether the line takes its shell to lead a process group. Bash
 // may become the line's last program, so a script there counts too.
-func (l *Effects) NamesOwnGroup() bool {
-	return hasGroupSign(l.Trace.Text) || hasGroupSign(l.lastScript())
+func (e *Effects) NamesOwnGroup() bool {
+	return hasGroupSign(e.Trace.Text) || hasGroupSign(e.lastScript())
 }
 
 // hasGroupSign looks for a sign at the start of a word, since log-$$ is only a name.
@@ -27,21 +27,21 @@ func hasGroupSign(code string) bool {
 }
 
 // lastScript returns the text of the file that the line's last command runs, or "".
-func (l *Effects) lastScript() string {
+func (e *Effects) lastScript() string {
 	const longest = 256 << 10
-	if len(l.Trace.Commands) == 0 {
+	if len(e.Trace.Commands) == 0 {
 		return ""
 	}
-	last := l.Trace.Commands[len(l.Trace.Commands)-1]
+	last := e.Trace.Commands[len(e.Trace.Commands)-1]
 	name := last.Name()
 	if (name == "bash" || name == "sh") && len(last.Args()) > 0 {
 		name = last.Args()[0]
 	} else if !strings.Contains(name, "/") {
 		return ""
 	}
-	for _, dir := range l.expander().DirsOf(last) {
-		if info, err := os.Stat(from(dir, name)); err == nil && info.Mode().IsRegular() && info.Size() <= longest {
-			code, _ := os.ReadFile(from(dir, name))
+	for _, dir := range e.expander().DirsOf(last) {
+		if info, err := os.Stat(absolute(dir, name)); err == nil && info.Mode().IsRegular() && info.Size() <= longest {
+			code, _ := os.ReadFile(absolute(dir, name))
 			return string(code)
 		}
 	}

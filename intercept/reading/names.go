@@ -8,8 +8,8 @@ import (
 	"safesh/internal/fsx"
 )
 
-// mostPaths bounds each list of paths.
-const mostPaths = 2000
+// maxPaths bounds each list of paths.
+const maxPaths = 2000
 
 // A pathList collects paths in order, each once.
 type pathList struct {
@@ -18,21 +18,21 @@ type pathList struct {
 	seen  map[string]bool
 }
 
-func (l *Effects) newList() *pathList {
-	return &pathList{Expander: l.expander(), seen: map[string]bool{}}
+func (e *Effects) newList() *pathList {
+	return &pathList{Expander: e.expander(), seen: map[string]bool{}}
 }
 
 func (list *pathList) add(paths ...string) {
 	for _, path := range paths {
-		if len(list.paths) < mostPaths && !list.seen[path] && !isKernels(path) {
+		if len(list.paths) < maxPaths && !list.seen[path] && !isPseudoFile(path) {
 			list.seen[path] = true
 			list.paths = append(list.paths, path)
 		}
 	}
 }
 
-// isKernels reports whether a path stands for a device or a process, and not for a file.
-func isKernels(path string) bool {
+// isPseudoFile reports whether a path stands for a device or a process, and not for a file.
+func isPseudoFile(path string) bool {
 	if fsx.Within(path, "/dev") {
 		return !fsx.Within(path, "/dev/shm")
 	}
@@ -49,17 +49,17 @@ func (list *pathList) pathsOf(word intercept.Value) (paths []string) {
 
 // Names returns the absolute, clean paths that the line names and may write to, whether
 // or not they exist. Wildcards are matched now, and no link is followed.
-func (l *Effects) Names() []string {
-	list := l.newList()
-	for _, redirection := range l.Trace.Redirections {
-		l.addTarget(list, redirection)
+func (e *Effects) Names() []string {
+	list := e.newList()
+	for _, redirection := range e.Trace.Redirections {
+		e.addTarget(list, redirection)
 	}
-	for _, c := range l.Trace.Commands {
+	for _, c := range e.Trace.Commands {
 		if !takesNoPaths(c) {
-			l.addOperands(list, c)
+			e.addOperands(list, c)
 		}
 	}
-	for _, assignment := range l.Trace.Assignments {
+	for _, assignment := range e.Trace.Assignments {
 		if assignment.Name != "PATH" && !onlyFormats(assignment.Name) {
 			list.add(list.pathsOf(assignment.Value)...)
 		}
@@ -68,11 +68,11 @@ func (l *Effects) Names() []string {
 }
 
 // Shredded returns those of Names that the line gives to shred.
-func (l *Effects) Shredded() []string {
-	list := l.newList()
-	for _, c := range l.Trace.Commands {
+func (e *Effects) Shredded() []string {
+	list := e.newList()
+	for _, c := range e.Trace.Commands {
 		if filepath.Base(c.Name()) == "shred" && c.Known {
-			l.addOperands(list, c)
+			e.addOperands(list, c)
 		}
 	}
 	return list.paths
@@ -88,10 +88,10 @@ func takesNoPaths(c intercept.Command) bool {
 	}
 }
 
-func (l *Effects) addOperands(list *pathList, c intercept.Command) {
+func (e *Effects) addOperands(list *pathList, c intercept.Command) {
 	for _, word := range c.Operands {
 		for _, text := range list.Texts(word) {
-			if len(list.paths) == mostPaths {
+			if len(list.paths) == maxPaths {
 				return
 			}
 			_, value, assigns := strings.Cut(text, "=")
@@ -102,7 +102,7 @@ func (l *Effects) addOperands(list *pathList, c intercept.Command) {
 				}
 			}
 			if strings.HasPrefix(value, "~/") {
-				value = l.getenv("HOME") + value[1:]
+				value = e.getenv("HOME") + value[1:]
 			}
 			list.add(list.Paths(value, word)...)
 		}
@@ -110,12 +110,12 @@ func (l *Effects) addOperands(list *pathList, c intercept.Command) {
 }
 
 // Dirs returns the directories that cd, pushd, git -C or make -C may lead to.
-func (l *Effects) Dirs() []string {
-	list := l.newList()
-	for _, move := range l.Trace.Moves {
+func (e *Effects) Dirs() []string {
+	list := e.newList()
+	for _, move := range e.Trace.Moves {
 		list.add(list.pathsOf(move)...)
 	}
-	for _, c := range l.Trace.Commands {
+	for _, c := range e.Trace.Commands {
 		list.add(ownDirs(list, c)...)
 	}
 	return list.paths

@@ -12,8 +12,8 @@ import (
 	"safesh/intercept"
 )
 
-// mostPrograms bounds the different commands that are looked for.
-const mostPrograms = 200
+// maxPrograms bounds the different commands that are looked for.
+const maxPrograms = 200
 
 // Effects says what a line may do, by its trace and the variables of the shell that is to run it.
 type Effects struct {
@@ -36,31 +36,31 @@ func New(trace *intercept.Trace, getenv func(string) string) *Effects {
 
 // Follow adds a live shell's functions that the line calls, and those that they call.
 // define returns the text of those among some names that are functions.
-func (l *Effects) Follow(define func(names []string) string) {
+func (e *Effects) Follow(define func(names []string) string) {
 	const deepest = 8
 	var asked []string
 	for range deepest {
-		names := l.namesOf(func(c intercept.Command) bool { return c.Direct && !slices.Contains(asked, c.Name()) })
+		names := e.namesOf(func(c intercept.Command) bool { return c.Direct && !slices.Contains(asked, c.Name()) })
 		if len(names) == 0 {
 			return
 		}
 		asked = append(asked, names...)
-		l.callsFromJob = slices.ContainsFunc(l.Trace.Commands, func(c intercept.Command) bool { return c.InJob })
+		e.callsFromJob = slices.ContainsFunc(e.Trace.Commands, func(c intercept.Command) bool { return c.InJob })
 		if code := define(names); code != "" {
-			known := len(l.Trace.Functions)
-			l.Trace = l.Trace.With(code, l.getenv)
-			l.followed = append(l.followed, l.Trace.Functions[known:]...)
+			known := len(e.Trace.Functions)
+			e.Trace = e.Trace.With(code, e.getenv)
+			e.followed = append(e.followed, e.Trace.Functions[known:]...)
 		}
 	}
-	l.unfollowed = true
+	e.unfollowed = true
 }
 
 // Programs returns the name of each command, once.
-func (l *Effects) Programs() []string { return l.namesOf(func(intercept.Command) bool { return true }) }
+func (e *Effects) Programs() []string { return e.namesOf(func(intercept.Command) bool { return true }) }
 
-func (l *Effects) namesOf(wanted func(intercept.Command) bool) (names []string) {
-	for _, c := range l.Trace.Commands {
-		if len(names) == mostPrograms {
+func (e *Effects) namesOf(wanted func(intercept.Command) bool) (names []string) {
+	for _, c := range e.Trace.Commands {
+		if len(names) == maxPrograms {
 			break
 		}
 		if c.Name() != "" && !slices.Contains(names, c.Name()) && wanted(c) {
@@ -71,9 +71,9 @@ func (l *Effects) namesOf(wanted func(intercept.Command) bool) (names []string) 
 }
 
 // InJob reports whether a job may run a program.
-func (l *Effects) InJob(program string) bool {
-	for i, c := range l.Trace.Commands {
-		inJob := c.InJob || (l.callsFromJob && i >= l.ownCommands)
+func (e *Effects) InJob(program string) bool {
+	for i, c := range e.Trace.Commands {
+		inJob := c.InJob || (e.callsFromJob && i >= e.ownCommands)
 		if inJob && c.Name() == program {
 			return true
 		}
@@ -82,8 +82,8 @@ func (l *Effects) InJob(program string) bool {
 }
 
 // Assigned returns the values that the line gives to a variable.
-func (l *Effects) Assigned(variable string) (values []string) {
-	for _, assignment := range l.Trace.Assignments {
+func (e *Effects) Assigned(variable string) (values []string) {
+	for _, assignment := range e.Trace.Assignments {
 		if assignment.Name == variable {
 			values = append(values, assignment.Value.Text())
 		}
@@ -92,12 +92,12 @@ func (l *Effects) Assigned(variable string) (values []string) {
 }
 
 // Find returns the file that bash would run for a name, or "".
-func (l *Effects) Find(name string) string {
+func (e *Effects) Find(name string) string {
 	if strings.Contains(name, "/") {
-		return from(l.Trace.Dir, name)
+		return absolute(e.Trace.Dir, name)
 	}
-	for dir := range strings.SplitSeq(l.getenv("PATH"), ":") {
-		path := from(l.Trace.Dir, filepath.Join(dir, name))
+	for dir := range strings.SplitSeq(e.getenv("PATH"), ":") {
+		path := absolute(e.Trace.Dir, filepath.Join(dir, name))
 		if info, err := os.Stat(path); err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0 {
 			return path
 		}
@@ -105,8 +105,8 @@ func (l *Effects) Find(name string) string {
 	return ""
 }
 
-// from leaves a path uncleaned, since .. may follow a link.
-func from(dir, path string) string {
+// absolute leaves a path uncleaned, since .. may follow a link.
+func absolute(dir, path string) string {
 	if filepath.IsAbs(path) {
 		return path
 	}

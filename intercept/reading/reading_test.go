@@ -176,7 +176,7 @@ func TestNamesAreBounded(t *testing.T) {
 	} {
 		began := time.Now()
 		names := p.read(line + "\ntouch z").Names()
-		if took := time.Since(began); len(names) > mostPaths || took > 10*time.Second {
+		if took := time.Since(began); len(names) > maxPaths || took > 10*time.Second {
 			t.Errorf("%.40s: %d names in %v", line, len(names), took)
 		}
 	}

@@ -12,12 +12,12 @@ import (
 // WritesNothing reports whether the line is sure to create, change and remove no file,
 // other than by those commands of safesh that take their own checkpoints. For a live
 // shell it holds only after Follow.
-func (l *Effects) WritesNothing() bool {
-	t := l.Trace
+func (e *Effects) WritesNothing() bool {
+	t := e.Trace
 	switch {
-	case t.Partial, t.Evaluates, l.unfollowed, len(t.Redirections) > 0:
+	case t.Partial, t.Evaluates, e.unfollowed, len(t.Redirections) > 0:
 		return false
-	case len(t.Functions) > len(l.followed): // the line defines one, or fails to
+	case len(t.Functions) > len(e.followed): // the line defines one, or fails to
 		return false
 	case slices.ContainsFunc(t.Assignments, func(a intercept.Assignment) bool { return !onlyFormats(a.Name) }):
 		return false
@@ -25,21 +25,21 @@ func (l *Effects) WritesNothing() bool {
 	var programs []string
 	for _, c := range t.Commands {
 		switch name := c.Name(); {
-		case c.Direct && slices.Contains(l.followed, name): // its body is among the commands
+		case c.Direct && slices.Contains(e.followed, name): // its body is among the commands
 		case !alwaysReads(name) && (!c.Known || !readsWith(name, c.Args())):
 			return false
-		case l.getenv("BASH_FUNC_"+name+"%%") != "":
+		case e.getenv("BASH_FUNC_"+name+"%%") != "":
 			return false
 		case !isBuiltin(name) && !slices.Contains(programs, name):
 			programs = append(programs, name)
 		}
 	}
-	return !slices.ContainsFunc(programs, l.isOverridden)
+	return !slices.ContainsFunc(programs, e.isOverridden)
 }
 
 // isOverridden reports whether PATH leads to something other than the usual program.
-func (l *Effects) isOverridden(name string) bool {
-	path := l.Find(name)
+func (e *Effects) isOverridden(name string) bool {
+	path := e.Find(name)
 	if filepath.Base(name) == "safesh" {
 		return !state.IsSafesh(path)
 	}

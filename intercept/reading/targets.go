@@ -9,17 +9,17 @@ import (
 )
 
 // Targets returns those of Names that a redirection would truncate.
-func (l *Effects) Targets() []string { return l.targets(false) }
+func (e *Effects) Targets() []string { return e.targets(false) }
 
 // JobTargets returns those of Targets that a job opens, which the line does not wait for.
-func (l *Effects) JobTargets() []string { return l.targets(true) }
+func (e *Effects) JobTargets() []string { return e.targets(true) }
 
-func (l *Effects) targets(ofJobs bool) []string {
-	list := l.newList()
-	for i, redirection := range l.Trace.Redirections {
-		inJob := redirection.InJob || (l.callsFromJob && i >= l.ownRedirections)
+func (e *Effects) targets(ofJobs bool) []string {
+	list := e.newList()
+	for i, redirection := range e.Trace.Redirections {
+		inJob := redirection.InJob || (e.callsFromJob && i >= e.ownRedirections)
 		if !redirection.Appends && (inJob || !ofJobs) {
-			l.addTarget(list, redirection)
+			e.addTarget(list, redirection)
 		}
 	}
 	return list.paths
@@ -27,10 +27,10 @@ func (l *Effects) targets(ofJobs bool) []string {
 
 // addTarget adds a redirection's file, and the names that it may have had before the
 // line's mv commands so far. It is under those that its text can be kept.
-func (l *Effects) addTarget(list *pathList, redirection intercept.Redirection) {
+func (e *Effects) addTarget(list *pathList, redirection intercept.Redirection) {
 	const farthest, most = 100, 20
 	paths := list.pathsOf(redirection.Target)
-	for _, c := range slices.Backward(l.Trace.Commands[max(redirection.After-farthest, 0):redirection.After]) {
+	for _, c := range slices.Backward(e.Trace.Commands[max(redirection.After-farthest, 0):redirection.After]) {
 		if last := len(c.Operands) - 1; c.Name() == "mv" && c.Known && last > 0 {
 			for _, source := range c.Operands[:last] {
 				if len(paths) < most {

@@ -11,11 +11,11 @@ import (
 // that they may be, which can depend on the disk. So the analysis notes where they
 // come from, and an Expander works them out for whoever asks.
 
-// possible lists the sources of an expansion's value.
-type possible struct {
+// valueSources lists the sources of an expansion's value.
+type valueSources struct {
 	texts []string
-	// given are the words that the line has assigned to the variable, or looped over.
-	given []Value
+	// assigned are the words that the line has assigned to the variable, or looped over.
+	assigned []Value
 	// function is set for one of its arguments. position is 0 for all of them.
 	function string
 	position int
@@ -26,24 +26,24 @@ type possible struct {
 	operand Value
 }
 
-// possibilities returns the sources of an expansion that the gate takes to be guess.
+// sourcesOf returns the sources of an expansion that the gate takes to be guess.
 // It returns nil if there is no more to it than that.
-func (a *analyzer) possibilities(part *syntax.ParamExp, guess []string, s scope, f flow) *possible {
-	if a.trace.room <= 0 {
+func (a *analyzer) sourcesOf(part *syntax.ParamExp, guess []string, s scope, f flow) *valueSources {
+	if a.trace.wordsLeft <= 0 {
 		return nil
 	}
 	if !isPlainParam(part) {
-		return &possible{}
+		return &valueSources{}
 	}
 	name := part.Param.Value
 	position, _ := strconv.Atoi(name)
 	isArgument := position > 0 || name == "@" || name == "*"
-	var may possible
+	var may valueSources
 	switch v := s.vars.find(name); {
 	case s.function != "" && isArgument:
-		may = possible{function: s.function, position: position}
-	case v != nil && len(v.given) > 0:
-		may.given = slices.Clip(v.given)
+		may = valueSources{function: s.function, position: position}
+	case v != nil && len(v.assigned) > 0:
+		may.assigned = slices.Clip(v.assigned)
 		if inherited := a.shell.Getenv(name); inherited != "" && f.bound.find(name) == nil {
 			may.texts = []string{inherited}
 		}

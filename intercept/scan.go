@@ -87,7 +87,7 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 		a.matchRules(name, args, strings.TrimSpace(segment))
 		if rm.Recursive {
 			found = found || rm.Force
-			a.calls = append(a.calls, Call{Text: strings.TrimSpace(segment), Rm: rm, Fed: true, Obstacle: obstacle})
+			a.calls = append(a.calls, Call{Text: strings.TrimSpace(segment), Rm: rm, HiddenOperands: true, Obstacle: obstacle})
 		}
 	}
 	return found
@@ -104,11 +104,11 @@ func couldBeRmFlag(token string) bool {
 	return strings.HasPrefix(token, "--") || (token[0] == '-' && foreign <= 1)
 }
 
-// doubt scans a program from offset to its end, because from there on bash
+// scanFrom scans a program from offset to its end, because from there on bash
 // reads it in another way than the parser did.
-func (a *analyzer) doubt(p *program, offset int) {
-	if from, done := a.doubted[p]; !done || offset < from {
-		a.doubted[p] = offset
+func (a *analyzer) scanFrom(p *program, offset int) {
+	if from, done := a.scannedFrom[p]; !done || offset < from {
+		a.scannedFrom[p] = offset
 		a.scan(p.src[offset:], Obstacle{Cause: Unparsed})
 	}
 }

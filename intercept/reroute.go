@@ -14,13 +14,13 @@ type source struct {
 	span
 }
 
-// steered returns the edit that makes a call name a path in place of rm, and the
+// rerouted returns the edit that makes a call name a path in place of rm, and the
 // program in which to make it.
 //
 // Text that is put together cannot be quoted anew. But if it has the word rm as often
 // as its source, each stands for its like there, and a path that needs no quotes passes
 // through any number of them. Rewrite reads the result to be sure.
-func (c Call) steered(path string) (*program, edit, bool) {
+func (c Call) rerouted(path string) (*program, edit, bool) {
 	if !c.isNamedInPlace() {
 		return nil, edit{}, false
 	}

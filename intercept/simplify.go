@@ -10,28 +10,28 @@ import (
 	"safesh/internal/text"
 )
 
-// An unfolding writes the construct around a call more plainly, for advice. It
+// A simplification writes the construct around a call more plainly, for advice. It
 // keeps all the rest of the line, and what the line does; except that prose,
 // which bash would have run by accident, becomes text.
-type unfolding struct {
+type simplification struct {
 	program *program
 	prose   bool
 	// edits gives nothing if there is no exact way. It runs only for a refused call.
 	edits func() []edit
 }
 
-// unfolding returns the scope inside a construct. The outermost one is unfolded first.
-func (s scope) unfolding(edits func() []edit) scope {
-	if s.unfold == nil {
-		s.unfold = &unfolding{program: s.program, edits: edits}
+// simplifiedBy returns the scope inside a construct. The outermost one is simplified first.
+func (s scope) simplifiedBy(edits func() []edit) scope {
+	if s.simplify == nil {
+		s.simplify = &simplification{program: s.program, edits: edits}
 	}
 	return s
 }
 
-// inProse is unfolding for a substitution that was probably meant as text.
+// inProse is simplifiedBy for a substitution that was probably meant as text.
 func (s scope) inProse(edits func() []edit) scope {
-	if s.unfold == nil {
-		s.unfold = &unfolding{program: s.program, prose: true, edits: edits}
+	if s.simplify == nil {
+		s.simplify = &simplification{program: s.program, prose: true, edits: edits}
 	}
 	return s
 }
@@ -128,7 +128,7 @@ func spelledName(args []arg, p *program, repeats bool) func() []edit {
 		for _, g := range args {
 			switch {
 			case g.word != args[0].word:
-			case g.knowable():
+			case g.isCertain():
 				words = append(words, g.spelled())
 			case isRm(path.Base(g.text)) && !strings.Contains(g.text, unknown) && !repeats:
 				words = append(words, text.Show(g.text))

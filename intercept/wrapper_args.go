@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// A wrapping is a wrapper's argument list, taken apart.
-type wrapping struct {
+// wrapperArgs is a wrapper's argument list, taken apart.
+type wrapperArgs struct {
 	options []option
 	assigns []string
 	command []arg
@@ -23,12 +23,12 @@ type option struct {
 	value arg
 }
 
-func (u wrapping) given(list string) bool {
+func (u wrapperArgs) given(list string) bool {
 	return slices.ContainsFunc(u.options, func(o option) bool { return listed(list, o.name) })
 }
 
 // valuesOf returns the values that were given to any option in a list.
-func (u wrapping) valuesOf(list string) (values []arg) {
+func (u wrapperArgs) valuesOf(list string) (values []arg) {
 	for _, o := range u.options {
 		if listed(list, o.name) && o.value.pieces != nil {
 			values = append(values, o.value)
@@ -37,27 +37,27 @@ func (u wrapping) valuesOf(list string) (values []arg) {
 	return values
 }
 
-// doubtedOptions bounds the unknown options that are read both ways.
-const doubtedOptions = 4
+// maxUnknownOptions bounds the unknown options that are read both ways.
+const maxUnknownOptions = 4
 
 // readWrapper takes a wrapper's arguments apart. If the likely reading of its
 // unknown options leads to no command of interest and another does, it takes that.
-func (a *analyzer) readWrapper(w *wrapper, args []arg) (u wrapping, ok bool) {
+func (a *analyzer) readWrapper(w *wrapper, args []arg) (u wrapperArgs, ok bool) {
 	u, ok = w.read(args, 0)
-	if len(u.unknown) == 0 || (ok && a.explains(w, u)) {
+	if len(u.unknown) == 0 || (ok && a.endsAtKnownCommand(w, u)) {
 		return u, ok
 	}
-	for swapped := 1; swapped < 1<<doubtedOptions; swapped++ {
+	for swapped := 1; swapped < 1<<maxUnknownOptions; swapped++ {
 		other, fits := w.read(args, swapped)
-		if fits && swapped < 1<<len(other.unknown) && a.explains(w, other) {
+		if fits && swapped < 1<<len(other.unknown) && a.endsAtKnownCommand(w, other) {
 			return other, true
 		}
 	}
 	return u, ok
 }
 
-// explains reports whether a reading ends at a command that accounts for an rm after it.
-func (a *analyzer) explains(w *wrapper, u wrapping) bool {
+// endsAtKnownCommand reports whether a reading ends at a command that accounts for an rm after it.
+func (a *analyzer) endsAtKnownCommand(w *wrapper, u wrapperArgs) bool {
 	if len(u.command) == 0 {
 		return u.given(w.program)
 	}
@@ -66,7 +66,7 @@ func (a *analyzer) explains(w *wrapper, u wrapping) bool {
 }
 
 // read takes the arguments apart. It fails if the subcommand is another.
-func (w *wrapper) read(args []arg, swapped int) (u wrapping, ok bool) {
+func (w *wrapper) read(args []arg, swapped int) (u wrapperArgs, ok bool) {
 	u.swapped = swapped
 	subcommand := strings.Fields(w.subcommand)
 	skip := w.skip
@@ -106,7 +106,7 @@ func (w *wrapper) read(args []arg, swapped int) (u wrapping, ok bool) {
 }
 
 // readOption reads one long option or a cluster of short ones, with any value.
-func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
+func (w *wrapper) readOption(given arg, rest []arg, u *wrapperArgs) []arg {
 	const longestCluster = 32
 	name, end := given.text, len(given.text)
 	attached, abbreviated := false, false
@@ -128,7 +128,7 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapping) []arg {
 	}
 	takesValue := w.takesValue(name)
 	if !attached && (abbreviated || !w.knows(name)) {
-		if len(u.unknown) < doubtedOptions && u.swapped>>len(u.unknown)&1 == 1 {
+		if len(u.unknown) < maxUnknownOptions && u.swapped>>len(u.unknown)&1 == 1 {
 			takesValue = !takesValue
 		}
 		u.unknown = append(u.unknown, name)
