@@ -34,7 +34,7 @@ func (g *Gate) admitInside(line Input, depth int) Decision {
 	}
 	inner := line
 	inner.Text = outer.Wrap("", ":")
-	if !g.ignores(inner) {
+	if !g.Ignores(inner) {
 		return g.Admit(line)
 	}
 	switch {
@@ -58,8 +58,8 @@ func (g *Gate) admitInside(line Input, depth int) Decision {
 	return d
 }
 
-// ignores reports whether a line holds nothing that the gate would act on.
-func (g *Gate) ignores(line Input) bool {
+// Ignores reports whether a line holds nothing that the gate would act on.
+func (g *Gate) Ignores(line Input) bool {
 	d := g.Check(line)
 	deletes := d.Runtime || len(d.Roots) > 0
 	return d.Verdict == Allow && !deletes && d.Run == line.Text

@@ -19,10 +19,12 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 	code, known := readScript(in.Operands[0])
 	start := invoke.Startup{Carrier: "BASH_ENV", Then: "BASH_ENV", Profile: in.Login && !in.Noprofile}
 	argv := in.Argv(in.Operands...)
+	readsStartupFile := start.Profile || os.Getenv("BASH_ENV") != ""
+	mayValidate := !known || strings.Contains(code, "validate_rm")
 	switch {
 	case in.Interactive || in.Posix || !in.TakesFunctions(): // such a bash does not read BASH_ENV
 		env.ExportFunction(env.GuardFunctions(), "validate_rm")
-	case start.Profile || os.Getenv("BASH_ENV") != "" || !known || strings.Contains(code, "validate_rm"):
+	case readsStartupFile || mayValidate:
 		if _, err := start.Prepare(env); err != nil {
 			return invoke.Fail(err, invoke.StatusCannotRun)
 		}

@@ -81,10 +81,11 @@ func Main(argv []string, gate *approval.Gate) int {
 	standsIn := filepath.Base(argv[0]) == "bash"
 	serves := func(needs bashcode.Requirement) bool { return !standsIn || needs.IsMetBy(in.Bash) }
 	atTerminal := func() bool { return term.IsTerminal(0) && (in.Interactive || term.IsTerminal(2)) }
+	readsRcFirst := in.Command && in.Interactive
 	switch {
 	case in.Informs:
 		return in.Replace(in.Argv(in.Operands...), os.Environ())
-	case in.Command && in.Interactive && in.TakesFunctions() && serves(bashcode.LateNeeds):
+	case readsRcFirst && in.TakesFunctions() && serves(bashcode.LateNeeds):
 		return runInteractiveCommand(in, gate)
 	case in.Command:
 		return runCommand(in, gate)

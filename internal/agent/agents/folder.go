@@ -24,7 +24,8 @@ func (f Folder) Path(home string, getenv func(string) string) string {
 		dir = home
 		under = f.UnderHome
 	case f.isFromHome(dir):
-		dir, under = home, filepath.Join(dir[1:], under)
+		under = filepath.Join(dir[1:], under)
+		dir = home
 	}
 	if dir == "" {
 		return ""

@@ -62,7 +62,8 @@ func coverOf(dir string) Cover {
 func (c *Cover) readCheckpoint(s *store.Store) {
 	origin, isLine := state.CurrentOrigin()
 	step := s.Journal(store.Start{Header: store.Header{ID: origin.ID}})
-	if !isLine || origin.Dir != s.Dir || origin.Command == "" || !step.Exists() {
+	isOwnLine := isLine && origin.Dir == s.Dir && origin.Command != ""
+	if !isOwnLine || !step.Exists() {
 		return
 	}
 	if !slices.ContainsFunc(step.Projects, func(project text.Raw) bool { return fsx.Within(c.Project, string(project)) }) {

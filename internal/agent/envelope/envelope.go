@@ -138,7 +138,8 @@ func (e Envelope) ToSafesh() bool {
 // find the rm guard, and deletes nothing.
 func (e Envelope) ToBash() bool {
 	name := filepath.Base(e.Shell)
-	return e.prefixed || (!e.launched && (name == "bash" || name == "zsh"))
+	isBash := name == "bash" || name == "zsh"
+	return e.prefixed || (isBash && !e.launched)
 }
 
 // Command returns the model's command, to show. It is src if that is no envelope.

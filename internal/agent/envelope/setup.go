@@ -57,9 +57,10 @@ func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 		return !takesArgument
 	case "set":
 		return !slices.ContainsFunc(args, func(arg string) bool {
-			isOption := strings.IndexAny(arg, "-+") == 0 && arg != "--"
-			return arg == "noglob" || arg == "physical" || arg == "posix" ||
-				(isOption && strings.ContainsAny(arg, "fP")) || (!isOption && takesArgument)
+			if strings.IndexAny(arg, "-+") == 0 && arg != "--" {
+				return strings.ContainsAny(arg, "fP")
+			}
+			return takesArgument || slices.Contains([]string{"noglob", "physical", "posix"}, arg)
 		})
 	case "export", "declare", "typeset", "unset", "env", "exec":
 		return !slices.ContainsFunc(args, func(arg string) bool {

@@ -46,8 +46,7 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 	for _, stmt := range file.Stmts {
 		if sub, ok := stmt.Cmd.(*syntax.Subshell); ok && body == nil && isPlain(stmt) {
 			body = sub
-		} else if call, ok := stmt.Cmd.(*syntax.CallExpr); !ok ||
-			(len(call.Args) > 0 && call.Args[0].Lit() != "shopt" && call.Args[0].Lit() != "exit") {
+		} else if !isTrappedSetup(stmt) {
 			return Envelope{}, false
 		}
 	}
@@ -56,7 +55,8 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 	}
 	trap := body.Stmts[0]
 	words := callWords(trap)
-	if len(words) != 3 || words[0].value != "trap" || words[2].value != "EXIT" || len(trap.Redirs) > 0 {
+	trapsExit := len(words) == 3 && words[0].value == "trap" && words[2].value == "EXIT"
+	if !trapsExit || len(trap.Redirs) > 0 {
 		return Envelope{}, false
 	}
 	start, end := int(trap.End().Offset()), int(body.Rparen.Offset())
@@ -69,6 +69,15 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 	return Envelope{Command: intercept.Unmask(command), start: start, end: start + len(command)}, true
 }
 
+// isTrappedSetup reports whether a statement is an assignment, shopt or exit.
+func isTrappedSetup(stmt *syntax.Stmt) bool {
+	call, ok := stmt.Cmd.(*syntax.CallExpr)
+	if !ok || len(call.Args) == 0 {
+		return ok
+	}
+	return call.Args[0].Lit() == "shopt" || call.Args[0].Lit() == "exit"
+}
+
 func hintEvaluated(src string) bool {
 	return strings.Contains(src, "pwd -P") && strings.Contains(src, "eval ")
 }
@@ -79,7 +88,8 @@ func hintEvaluated(src string) bool {
 func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 	last := file.Stmts[len(file.Stmts)-1]
 	chain, ok := last.Cmd.(*syntax.BinaryCmd)
-	if !ok || chain.Op != syntax.AndStmt || !isPlain(last) || len(chain.Y.Redirs) != 1 {
+	isChain := ok && chain.Op == syntax.AndStmt && isPlain(last)
+	if !isChain || len(chain.Y.Redirs) != 1 {
 		return Envelope{}, false
 	}
 	if words := callWords(chain.Y); len(words) != 2 || words[0].value != "pwd" || words[1].value != "-P" {
@@ -118,7 +128,9 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	execs := shell == 1 && words[0].value == "exec"
-	if !execs && ((shell == 0 && len(file.Stmts) > 1) || (shell > 0 && !isLauncher(words[:shell]))) {
+	isAlone := shell == 0 && len(file.Stmts) == 1
+	isLaunched := shell > 0 && isLauncher(words[:shell])
+	if !execs && !isAlone && !isLaunched {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
@@ -135,8 +147,8 @@ func isLauncher(words []literalWord) bool {
 		words = words[1:]
 	}
 	name := words[0].value
-	return path.Base(name) == "sandbox-exec" ||
-		(len(words) == 1 && (path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp"))
+	isSeccompHelper := path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp"
+	return path.Base(name) == "sandbox-exec" || (isSeccompHelper && len(words) == 1)
 }
 
 // matchPrefixed matches a program that is given a whole envelope to run. Whether
@@ -152,8 +164,11 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
 	e.Shell = words[0].value
 	e.launched = true
+	if !ok || e.Shell == "" {
+		return Envelope{}, false
+	}
 	inner, err := bounded.Parse(intercept.Mask(e.Command))
-	if !ok || e.Shell == "" || err != nil || len(inner.Stmts) == 0 {
+	if err != nil || len(inner.Stmts) == 0 {
 		return Envelope{}, false
 	}
 	_, ok = matchEvaluated(inner, "")

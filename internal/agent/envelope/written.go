@@ -49,7 +49,8 @@ func grantedCalls(text string) (calls []span) {
 			return true
 		}
 		s := span{int(call.Pos().Offset()), int(call.End().Offset())}
-		if done <= s.start && s.start < s.end && s.end <= len(text) && strings.Contains(text[s.start:s.end], grantFlag) {
+		inOrder := done <= s.start && s.start < s.end && s.end <= len(text)
+		if inOrder && strings.Contains(text[s.start:s.end], grantFlag) {
 			calls = append(calls, s)
 			done = s.end
 		}

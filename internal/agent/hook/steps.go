@@ -59,7 +59,8 @@ func (e *Event) isWatched() bool {
 // recordTool is for any tool but a command.
 func (e *Event) recordTool() (notice string, err error) {
 	paths, err := e.Targets() // without them the project is still covered
-	kind, scope := store.Edit, watch.Scope{MayWrite: true, Targets: text.Raws(paths)}
+	kind := store.Edit
+	scope := watch.Scope{MayWrite: true, Targets: text.Raws(paths)}
 	if e.fileTool == nil {
 		kind = store.Line
 		paths = e.pathArguments()

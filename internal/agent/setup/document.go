@@ -166,9 +166,11 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 	if top := entries(&d.root); len(top) > 0 && d.margin(top[0].start) != "" {
 		unit = d.margin(top[0].start)
 	}
-	list, from, to := entries(container), container.StartOffset+1, container.EndOffset-1
+	list := entries(container)
+	from, to := container.StartOffset+1, container.EndOffset-1
 	outer := d.margin(container.StartOffset)
-	margin, before, after := outer+unit, "", ""
+	margin := outer + unit
+	before, after := "", ""
 	if len(list) > 0 {
 		last := list[len(list)-1]
 		from = last.value.EndOffset
@@ -252,7 +254,9 @@ func (d *document) unset(k key, original *document) error {
 }
 
 func (d *document) prune(k key, original *document) error {
-	if text := d.text(d.find(k)); len(k) == 0 || (text != "{}" && text != "[]") || original.find(k) != nil {
+	text := d.text(d.find(k))
+	isEmpty := text == "{}" || text == "[]"
+	if len(k) == 0 || !isEmpty || original.find(k) != nil {
 		return nil
 	}
 	return d.unset(k, original)

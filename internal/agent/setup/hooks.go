@@ -64,7 +64,8 @@ func (h hook) command(program string) string {
 
 // entry returns the element of the list that runs the hook.
 func (h hook) entry(program string) Change {
-	matcher, command := "", jsonString(h.command(program))
+	command := jsonString(h.command(program))
+	matcher := ""
 	if len(h.tools) > 0 {
 		matcher = `"matcher": ` + jsonString(strings.Join(h.tools, "|")) + ", "
 	}
@@ -75,18 +76,18 @@ func (h hook) entry(program string) Change {
 	return Change{Key: h.key.String() + "[]", New: fmt.Sprintf(form, matcher, command)}
 }
 
-// A found hook is a handler in the settings, and the element of the list that holds it.
-type found struct {
+// A foundHook hook is a handler in the settings, and the element of the list that holds it.
+type foundHook struct {
 	group, handler *hujson.Value
 	// isFormer is set if an earlier release wrote it.
 	isFormer bool
 }
 
 // isShared reports whether the group has other handlers.
-func (f found) isShared() bool { return len(entries(member(f.group, "hooks"))) > 1 }
+func (f foundHook) isShared() bool { return len(entries(member(f.group, "hooks"))) > 1 }
 
 // find looks for a handler that runs the hook with any safesh.
-func (h hook) find(doc *document) (f found, ok bool) {
+func (h hook) find(doc *document) (f foundHook, ok bool) {
 	for _, group := range entries(doc.find(h.key)) {
 		handlers := entries(member(group.value, "hooks"))
 		if h.isFlat {
@@ -96,7 +97,7 @@ func (h hook) find(doc *document) (f found, ok bool) {
 			command := strings.TrimSuffix(stringValue(member(handler.value, "command")), h.onFailure)
 			for _, arguments := range []string{h.arguments, h.formerly} {
 				if program, fits := strings.CutSuffix(command, arguments); fits && namesSafesh(strings.Trim(program, `'"`)) {
-					return found{group.value, handler.value, arguments == h.formerly}, true
+					return foundHook{group.value, handler.value, arguments == h.formerly}, true
 				}
 			}
 		}
@@ -122,7 +123,8 @@ func (p *Plan) addHook(doc *document, h hook) error {
 		f, isIn = h.find(doc)
 	}
 	if isIn {
-		command, wanted := member(f.handler, "command"), h.command(p.Program)
+		command := member(f.handler, "command")
+		wanted := h.command(p.Program)
 		if stringValue(command) == wanted {
 			return nil
 		}
@@ -139,7 +141,7 @@ func (p *Plan) addHook(doc *document, h hook) error {
 }
 
 // widen frees a handler from its group's matcher.
-func (p *Plan) widen(doc *document, h hook, f found) error {
+func (p *Plan) widen(doc *document, h hook, f foundHook) error {
 	matcher := member(f.group, "matcher")
 	switch {
 	case matcher == nil:
@@ -151,7 +153,7 @@ func (p *Plan) widen(doc *document, h hook, f found) error {
 	return doc.remove(f.group, matcher)
 }
 
-func (p *Plan) removeHandler(doc *document, h hook, f found) error {
+func (p *Plan) removeHandler(doc *document, h hook, f foundHook) error {
 	p.Changes = append(p.Changes, Change{Key: h.commandKey(), Old: doc.text(member(f.handler, "command"))})
 	if f.isShared() {
 		return doc.remove(member(f.group, "hooks"), f.handler)

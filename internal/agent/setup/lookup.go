@@ -13,7 +13,7 @@ import (
 )
 
 // lookUp returns the text of a setting in a JSON or TOML file. What cannot be
-// read holds no setting; faultIn says why.
+// read holds no setting; readError says why.
 func lookUp(path string, k key) (value string, isSet bool) {
 	if filepath.Ext(path) == ".toml" {
 		data, _ := readSettings(path)
@@ -30,8 +30,8 @@ func lookUp(path string, k key) (value string, isSet bool) {
 	return doc.text(found), found != nil
 }
 
-// faultIn says why a settings file cannot be read. A missing one has no fault.
-func faultIn(path string) error {
+// readError says why a settings file cannot be read. A missing one has no fault.
+func readError(path string) error {
 	data, err := readSettings(path)
 	switch {
 	case errors.Is(err, syscall.ENOTDIR):

@@ -9,6 +9,7 @@ import (
 
 	"safesh/internal/agent/agents"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 )
 
 // homeOf returns the folder of an agent's settings, or "" without a home.
@@ -18,7 +19,7 @@ func homeOf(a *agents.Profile) string { return a.Home.Path(state.Home(), os.Gete
 func settingsFile(a *agents.Profile) (path string) {
 	for _, name := range a.Settings.Files {
 		path = filepath.Join(homeOf(a), name)
-		if _, err := os.Lstat(path); err == nil {
+		if fsx.Exists(path) {
 			break
 		}
 	}
@@ -49,8 +50,11 @@ func installedProgram() (string, error) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
 		path := filepath.Join(dir, "safesh")
 		real, _ := filepath.EvalSymlinks(path)
+		if !filepath.IsAbs(dir) || real != self {
+			continue
+		}
 		// The guard's own folder is state, which may be cleared at any time.
-		if filepath.IsAbs(dir) && real == self && (path == self || !state.IsSafesh(filepath.Join(dir, "rm"))) {
+		if path == self || !state.IsSafesh(filepath.Join(dir, "rm")) {
 			return path, nil
 		}
 	}

@@ -17,7 +17,8 @@ func (p *Plan) shellSetting() Change {
 }
 
 func (p *Plan) addShell(doc *document) error {
-	change, old := p.shellSetting(), doc.find(p.Agent.Shell.Key)
+	change := p.shellSetting()
+	old := doc.find(p.Agent.Shell.Key)
 	if old != nil && jsonString(stringValue(old)) == change.New {
 		return nil
 	}

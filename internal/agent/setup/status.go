@@ -90,7 +90,7 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 		files = append(files, filepath.Join(homeOf(a), name))
 	}
 	for _, file := range files {
-		if err := faultIn(file); err != nil {
+		if err := readError(file); err != nil {
 			found = append(found, Obstacle{Effect: agents.Unreadable, File: file, Value: err.Error(), Partial: true})
 		}
 	}
@@ -111,8 +111,9 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 
 func takesEffect(s agents.Switch, value string) bool {
 	value = strings.ToLower(strings.TrimSpace(value))
+	isOn := value == "true" || value == "1"
 	switch {
-	case s.Effect == agents.Container && runtime.GOOS == "darwin" && (value == "true" || value == "1"):
+	case s.Effect == agents.Container && runtime.GOOS == "darwin" && isOn:
 		return false // there the sandbox is the system's own, which keeps the hooks
 	case s.When != "":
 		return value == s.When
@@ -138,7 +139,7 @@ func overridesOf(a *agents.Profile, dir string) (files []string) {
 		for _, name := range relative {
 			files = append(files, filepath.Join(dir, name))
 		}
-		if _, err := os.Lstat(filepath.Join(dir, ".git")); err == nil {
+		if fsx.Exists(filepath.Join(dir, ".git")) {
 			break
 		}
 	}

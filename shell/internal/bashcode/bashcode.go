@@ -72,7 +72,8 @@ func Word(s string) string {
 	word := make([]byte, 0, len(s)+3)
 	word = append(word, "$'"...)
 	for _, b := range []byte(s) {
-		if b < ' ' || b > '~' || b == '\'' || b == '\\' {
+		printable := ' ' <= b && b <= '~'
+		if !printable || b == '\'' || b == '\\' {
 			word = append(word, '\\', '0'+b>>6, '0'+b>>3&7, '0'+b&7)
 		} else {
 			word = append(word, b)

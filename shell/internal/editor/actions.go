@@ -22,7 +22,9 @@ func (e *Editor) dispatch(b binding) {
 		b.function = opposite(b.function)
 	}
 	e.screen.setPrompt("")
-	before, depth, commanding := revision{e.buffer.runes(), e.buffer.pos()}, len(e.undo), e.commandMode
+	before := revision{e.buffer.runes(), e.buffer.pos()}
+	depth := len(e.undo)
+	commanding := e.commandMode
 	if !e.perform(b) {
 		e.bell()
 	}
@@ -164,7 +166,10 @@ func (e *Editor) useArgument(b binding) bool {
 			e.mark = max(e.argument.value(), 0)
 		}
 	case "overwrite-mode":
-		e.overwrite = (!e.argument.given && !e.overwrite) || (e.argument.given && e.argument.value() > 0)
+		e.overwrite = !e.overwrite
+		if e.argument.given {
+			e.overwrite = e.argument.value() > 0
+		}
 	case "insert-comment":
 		e.comment()
 	case "upcase-word", "downcase-word", "capitalize-word":
@@ -214,7 +219,7 @@ func (e *Editor) control(b binding) bool {
 		e.screen.close(e.buffer.runes(), "\n")
 		e.screen.open(version + "\n")
 	case "execute-named-command":
-		name, entered := e.readAside("!")
+		name, entered := e.readWithPrompt("!")
 		return entered && name != b.function && e.perform(binding{function: name})
 	case "edit-and-execute-command", "vi-edit-and-execute-command":
 		e.screen.close(e.buffer.runes(), "\n"+e.pasteMode(pasteOff))
@@ -299,7 +304,8 @@ func (e *Editor) revert(index int) bool {
 
 // changeCase acts on the words after the cursor, or with a negative argument before it.
 func (e *Editor) changeCase(function string) {
-	line, start, end := e.buffer.runes(), e.buffer.pos(), e.buffer.pos()
+	line := e.buffer.runes()
+	start, end := e.buffer.pos(), e.buffer.pos()
 	for range e.argument.size {
 		if e.argument.negative {
 			start = wordStart(line, start, isWord)

@@ -72,7 +72,8 @@ func (e *Editor) complete(b binding) bool {
 		e.turnMenu(b.function)
 		return true
 	}
-	style, suffix := e.styleFor(b.function, how.style), ""
+	style := e.styleFor(b.function, how.style)
+	suffix := ""
 	if b.function == "glob-complete-word" || (how.kind == KindGlob && e.argument.given) {
 		suffix = "*"
 	}
@@ -121,7 +122,8 @@ func (e *Editor) offer(c completion, style Style, function string) {
 		common := e.commonStart(c)
 		// Only a function that is meant for patterns may shorten one.
 		shortens := style == styleInsert && (c.kind != KindGlob || function == "glob-complete-word")
-		if common != c.meant && (shortens || (c.kind != KindGlob && len(common) >= len(c.meant))) {
+		extends := c.kind != KindGlob && len(common) >= len(c.meant)
+		if common != c.meant && (shortens || extends) {
 			e.replaceWord(c.typed.text, c.spell(common))
 		}
 		if style == styleListAmbiguous || (style == styleListUnmodified && common == c.meant) {
@@ -209,7 +211,8 @@ func (e *Editor) ending(c completion, match string) string {
 		own, target = e.host.Stat(match)
 	}
 	if target.IsDir() {
-		marked := own.IsDir() || match == c.meant || c.Folders || e.bindings.on("mark-symlinked-directories")
+		marksLinks := match == c.meant || c.Folders || e.bindings.on("mark-symlinked-directories")
+		marked := own.IsDir() || marksLinks
 		slashed := strings.HasSuffix(match, "/") || (len(after) > 0 && after[0] == '/')
 		if marked && !slashed && e.bindings.on("mark-directories") {
 			return "/"
@@ -234,10 +237,13 @@ func (e *Editor) ending(c completion, match string) string {
 // replaceWord replaces the text before the cursor.
 func (e *Editor) replaceWord(old, text string) {
 	line, pos := e.buffer.runes(), e.buffer.pos()
-	start, added := pos-len(decode(old)), decode(text)
-	end, skips := pos, e.bindings.on("skip-completed-text")
-	for skips && end < len(line) && end-start < len(added) && line[end] == added[end-start] {
-		end++
+	added := decode(text)
+	start := pos - len(decode(old))
+	end := pos
+	if e.bindings.on("skip-completed-text") {
+		for end < min(len(line), start+len(added)) && line[end] == added[end-start] {
+			end++
+		}
 	}
 	e.buffer.cut(start, end)
 	e.buffer.insert(added)
@@ -277,11 +283,12 @@ func (e *Editor) showTurn() {
 }
 
 func commonPrefix(words []string, ignoreCase bool) string {
+	same := func(a, b rune) bool { return a == b || (ignoreCase && strings.EqualFold(string(a), string(b))) }
 	prefix := decode(words[0])
 	for _, w := range words[1:] {
-		other, n := decode(w), 0
-		for n < len(prefix) && n < len(other) &&
-			(prefix[n] == other[n] || (ignoreCase && strings.EqualFold(string(prefix[n]), string(other[n])))) {
+		other := decode(w)
+		n := 0
+		for n < min(len(prefix), len(other)) && same(prefix[n], other[n]) {
 			n++
 		}
 		prefix = prefix[:n]

@@ -2,10 +2,8 @@
 // history and completions from bash, and never takes a key beyond the end of the
 // line, so that what follows is still there for the command.
 //
-// It uses the line buffer of chzyer/readline but not its terminal loop, which reads ahead of
-// the line and knows neither bracketed paste nor bash's bindings. It lacks the functions that
-// no key has by default, vi's @, horizontal-scroll-mode, mark-modified-lines,
-// blink-matching-paren, and the highlight of the region.
+// It lacks the functions that no key has by default, vi's @, horizontal-scroll-mode,
+// mark-modified-lines, blink-matching-paren, and the highlight of the region.
 package editor
 
 import (
@@ -211,8 +209,8 @@ func (e *Editor) ReadAnswer(question string) (string, error) {
 	return answer, e.err
 }
 
-// readAside reads a short text in the line's place, after the prompt and a sign.
-func (e *Editor) readAside(sign string) (text string, entered bool) {
+// readWithPrompt reads a short text in the line's place, after the prompt and a sign.
+func (e *Editor) readWithPrompt(sign string) (text string, entered bool) {
 	line, pos := e.buffer.runes(), e.buffer.pos()
 	e.buffer.setText("")
 	e.screen.setPrompt(e.screen.prompt + sign)
@@ -295,10 +293,15 @@ func (e *Editor) readRune() rune {
 
 // insertPlain takes a whole run of ordinary characters in one step.
 func (e *Editor) insertPlain() bool {
-	keys, keymap, n := e.keys.pending(), e.keymap(), 0
-	for n < len(keys) && !e.argument.given {
+	if e.argument.given || e.commandMode {
+		return false
+	}
+	keys := e.keys.pending()
+	plain := &e.keymap().plain
+	n := 0
+	for utf8.FullRune(keys[n:]) {
 		c, size := utf8.DecodeRune(keys[n:])
-		if !utf8.FullRune(keys[n:]) || (c < utf8.RuneSelf && !keymap.plain[c]) || e.commandMode {
+		if c < utf8.RuneSelf && !plain[c] {
 			break
 		}
 		n += size

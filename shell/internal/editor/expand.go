@@ -95,30 +95,30 @@ func (e *Editor) expandTilde() bool {
 	})
 }
 
-// correctPath mends one slip in each name of a path, as the option cdspell does.
+// correctPath corrects one typo in each name of a path, as the option cdspell does.
 func (e *Editor) correctPath(path string) (string, bool, error) {
-	mended := ""
+	corrected := ""
 	for part := range strings.SplitAfterSeq(path, "/") {
 		name := strings.TrimSuffix(part, "/")
-		if own, _ := e.host.Stat(mended + name); name == "" || exists(own) {
-			mended += part
+		if own, _ := e.host.Stat(corrected + name); name == "" || exists(own) {
+			corrected += part
 			continue
 		}
-		siblings, err := e.host.Complete(Query{Kind: KindFile, Word: mended})
+		siblings, err := e.host.Complete(Query{Kind: KindFile, Word: corrected})
 		slices.Sort(siblings.Words)
 		i := slices.IndexFunc(siblings.Words, func(other string) bool {
-			return oneSlipApart(name, strings.TrimPrefix(other, mended))
+			return oneTypoApart(name, strings.TrimPrefix(other, corrected))
 		})
 		if i < 0 {
 			return "", false, err
 		}
-		mended = siblings.Words[i] + part[len(name):]
+		corrected = siblings.Words[i] + part[len(name):]
 	}
-	return mended, true, nil
+	return corrected, true, nil
 }
 
-// oneSlipApart reports whether a character is wrong, missing, extra or swapped.
-func oneSlipApart(typed, name string) bool {
+// oneTypoApart reports whether a character is wrong, missing, extra or swapped.
+func oneTypoApart(typed, name string) bool {
 	a, b := decode(typed), decode(name)
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a = a[1:]
@@ -128,5 +128,8 @@ func oneSlipApart(typed, name string) bool {
 		a = a[:len(a)-1]
 		b = b[:len(b)-1]
 	}
-	return (len(a) <= 1 && len(b) <= 1) || (len(a) == 2 && len(b) == 2 && a[0] == b[1] && a[1] == b[0])
+	if len(a) == 2 && len(b) == 2 {
+		return a[0] == b[1] && a[1] == b[0]
+	}
+	return len(a) <= 1 && len(b) <= 1
 }

@@ -183,7 +183,7 @@ func (e *Editor) recallByStart(direction int, has func(entry, text string) bool)
 
 // askSearch reads what searchAgain is to look for. Enter alone keeps the last text.
 func (e *Editor) askSearch(sign string) bool {
-	text, entered := e.readAside(sign)
+	text, entered := e.readWithPrompt(sign)
 	if text != "" {
 		e.memory.search = text
 	}
@@ -205,7 +205,8 @@ func (e *Editor) searchAgain(direction int) bool {
 // search is Ctrl-R and Ctrl-S. Any key that is not part of it ends it, and then
 // does what it always does.
 func (e *Editor) search(direction int) {
-	start, origin := revision{e.buffer.runes(), e.buffer.pos()}, e.history.at
+	start := revision{e.buffer.runes(), e.buffer.pos()}
+	origin := e.history.at
 	var query []rune
 	found := true
 	for e.err == nil {
@@ -215,7 +216,9 @@ func (e *Editor) search(direction int) {
 			break
 		}
 		b, length := e.peekBinding()
-		if length == 0 || b.function == "self-insert" || b.function == "magic-space" || (e.commandMode && length == 1 && b.key >= ' ' && b.key < rubout) {
+		inserts := b.function == "self-insert" || b.function == "magic-space"
+		printable := length == 1 && b.key >= ' ' && b.key < rubout
+		if length == 0 || inserts || (e.commandMode && printable) {
 			query = append(query, e.readRune())
 			found = e.seek(query, direction, 0)
 			continue

@@ -113,7 +113,8 @@ func parseKeymap(l KeymapListing, inserts bool) *keymap {
 	})
 	for c := ' '; c < rubout; c++ {
 		b, bound := m.bound[string(c)]
-		m.plain[c] = inserts && !m.prefixes[string(c)] && (!bound || b.function == "self-insert")
+		insertsItself := !bound || b.function == "self-insert"
+		m.plain[c] = inserts && insertsItself && !m.prefixes[string(c)]
 	}
 	return m
 }

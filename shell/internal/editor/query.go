@@ -44,8 +44,8 @@ type Matches struct {
 	// Folders is set if only folders were asked for, and Programmed if a
 	// specification was followed.
 	Folders, Programmed bool
-	// ExpandFolder and MendFolder are the options direxpand and dirspell.
-	ExpandFolder, MendFolder bool
+	// ExpandFolder and CorrectFolder are the options direxpand and dirspell.
+	ExpandFolder, CorrectFolder bool
 }
 
 // A completion is the word at the cursor and what could replace it.
@@ -69,13 +69,15 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	dollar := strings.LastIndexByte(c.typed.text, '$')
 	name := strings.TrimPrefix(c.typed.text[dollar+1:], "{")
 	open := kind == kindAny
+	mayBeVariable := kind == KindVariable || (open && dollar >= 0)
+	mayBeUser := kind == KindUser || open
 	switch {
-	case ((open && dollar >= 0) || kind == KindVariable) && c.typed.quote != '\'' && isName(name):
+	case mayBeVariable && c.typed.quote != '\'' && isName(name):
 		c.sign = strings.TrimSuffix(c.typed.text[max(dollar, 0):], name)
 		c.kind = KindVariable
 		c.typed = word{text: name}
 		c.meant = name
-	case (open || kind == KindUser) && strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
+	case mayBeUser && strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
 		c.kind = KindUser
 		c.sign = "~"
 		c.typed = word{text: c.typed.text[1:]}
@@ -103,7 +105,7 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	later := splitWords(c.typed.text+rest, breaks)
 	current := c.meant
 	if later[0].start == 0 {
-		current = current + strings.TrimPrefix(later[0].text, c.typed.text)
+		current += strings.TrimPrefix(later[0].text, c.typed.text)
 		later = later[1:]
 	}
 	// Straight after a break character, bash gives that as the word to complete.
@@ -136,13 +138,14 @@ func (e *Editor) findMatches(kind Kind, style Style, key rune, suffix string) co
 	c, q := e.wordAtCursor(kind)
 	q.Type = style
 	q.Key = key
-	q.Word = q.Word + suffix
+	q.Word += suffix
 	if kind == kindHistory {
 		c.Words = e.historyWords(c.meant)
 	} else {
 		c.Matches, e.err = e.host.Complete(q)
 	}
-	if c.ExpandFolder && c.Files && c.kind != KindGlob && e.err == nil {
+	namesFile := c.Files && c.kind != KindGlob
+	if c.ExpandFolder && namesFile && e.err == nil {
 		e.expandFolder(&c, q)
 	}
 	if c.Programmed && e.err == nil {
@@ -166,13 +169,13 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 		return
 	}
 	folder := e.host.ExpandFolder(typed)
-	if own, _ := e.host.Stat(folder); !exists(own) && c.MendFolder {
-		mended, ok, err := e.correctPath(folder)
+	if own, _ := e.host.Stat(folder); !exists(own) && c.CorrectFolder {
+		corrected, ok, err := e.correctPath(folder)
 		e.err = err
 		if !ok {
 			return
 		}
-		folder = e.host.WholePath(mended)
+		folder = e.host.WholePath(corrected)
 	}
 	if folder != typed {
 		q.Kind = KindFile
@@ -181,7 +184,8 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 		found, e.err = e.host.Complete(q)
 		c.Words = slices.DeleteFunc(found.Words, func(match string) bool {
 			_, target := e.host.Stat(match)
-			return (c.Folders || (c.kind == KindFirst && target&0o111 == 0)) && !target.IsDir()
+			cannotRun := c.kind == KindFirst && target&0o111 == 0
+			return !target.IsDir() && (c.Folders || cannotRun)
 		})
 	}
 }

@@ -40,7 +40,8 @@ func newScreen(terminal Terminal, prompt, mode string) *screen {
 	mode = withoutMarks(mode)
 	last := strings.LastIndexByte(prompt, '\n') + 1
 	s := &screen{terminal: terminal, upper: prompt[:last], prompt: mode + prompt[last:], mode: mode}
-	s.lead, s.mute = s.prompt, !terminal.Echoes()
+	s.lead = s.prompt
+	s.mute = !terminal.Echoes()
 	s.dumb = terminal.Type() == "" || terminal.Type() == "dumb"
 	s.measure()
 	return s
@@ -67,15 +68,18 @@ func (s *screen) open(before string) {
 
 func (s *screen) writeLead() {
 	s.out.WriteString(s.lead)
-	s.shown, s.cursor = nil, s.origin()
-	s.settle()
+	s.shown = nil
+	s.cursor = s.origin()
+	s.wrapCursor()
 }
 
 // close finishes the line, and prints after at its end.
 func (s *screen) close(line []rune, after string) {
 	s.update(line, len(line))
+	wrapped := s.cursor.column == 0 && s.cursor.row > 0
+	endsInText := len(line) > 0 && line[len(line)-1] != '\n'
 	// Without echo, bash ends the line only because pasteOff goes back to its start.
-	if (s.mute && after == "\n") || (s.cursor.column == 0 && s.cursor.row > 0 && len(line) > 0 && line[len(line)-1] != '\n') {
+	if (s.mute && after == "\n") || (wrapped && endsInText) {
 		after = strings.TrimPrefix(after, "\n")
 	}
 	s.out.WriteString(after)
@@ -149,9 +153,9 @@ func (s *screen) origin() place {
 	return place{width / s.width, width % s.width}
 }
 
-// settle moves the cursor down when the last column has just been filled. A
+// wrapCursor moves the cursor down when the last column has just been filled. A
 // terminal would wait for the next character.
-func (s *screen) settle() {
+func (s *screen) wrapCursor() {
 	if s.cursor.column == 0 && s.cursor.row > 0 {
 		s.out.WriteString(" \r")
 	}
@@ -167,14 +171,15 @@ func (s *screen) update(line []rune, pos int) {
 	}
 	if same < len(line) || same < len(s.shown) {
 		// A combining mark is drawn with the character before it.
-		for same > 0 && ((same < len(line) && text.RuneWidth(line[same]) == 0) || (same < len(s.shown) && text.RuneWidth(s.shown[same]) == 0)) {
+		combines := func(line []rune) bool { return same < len(line) && text.RuneWidth(line[same]) == 0 }
+		for same > 0 && (combines(line) || combines(s.shown)) {
 			same--
 		}
 		oldEnd := s.advance(s.origin(), s.shown, nil)
 		s.moveTo(s.advance(s.origin(), line[:same], nil))
 		s.cursor = s.advance(s.cursor, line[same:], &s.out)
 		if same < len(line) && line[len(line)-1] != '\n' {
-			s.settle()
+			s.wrapCursor()
 		}
 		if spare := oldEnd.column - s.cursor.column; s.dumb && spare > 0 {
 			s.out.WriteString(strings.Repeat(" ", spare))
@@ -191,10 +196,10 @@ func (s *screen) update(line []rune, pos int) {
 // not nil.
 func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
 	put := func(c rune, size int) {
-		if out != nil && at.column+size > s.width {
-			out.WriteByte(' ')
-		}
 		if at.column+size > s.width {
+			if out != nil {
+				out.WriteByte(' ')
+			}
 			at = place{at.row + 1, 0}
 		}
 		if out != nil {
@@ -211,7 +216,7 @@ func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
 			if out != nil && at.column == 0 {
 				out.WriteString(" \r")
 			}
-			at = (place{at.row + 1, 0})
+			at = place{at.row + 1, 0}
 			if out != nil {
 				out.WriteString("\x1b[K\n")
 			}
@@ -255,7 +260,7 @@ func (s *screen) moveTo(to place) {
 }
 
 func isHidden(c rune) bool {
-	return c < ' ' || (c >= rubout && (isRaw(c) || unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)))
+	return isRaw(c) || unicode.IsControl(c) || unicode.Is(unicode.Bidi_Control, c)
 }
 
 // visible spells out the characters that a terminal would act on.

@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"slices"
 	"strings"
 	"unicode"
 )
@@ -84,7 +83,8 @@ func matchingBracket(line []rune, pos int) int {
 		return -1
 	}
 	i := strings.IndexRune(brackets, line[pos])
-	own, partner, direction := line[pos], rune(brackets[i^1]), 1-2*(i%2)
+	own, partner := line[pos], rune(brackets[i^1])
+	direction := 1 - 2*(i%2)
 	for depth := 0; pos >= 0 && pos < len(line); pos += direction {
 		switch line[pos] {
 		case own:
@@ -115,9 +115,12 @@ func (e *Editor) operate(b binding) bool {
 	}
 	from, to := e.buffer.pos(), e.buffer.size()
 	if unicode.IsLower(b.key) {
-		motion, digits := e.readBinding(), 0
-		for ; ('1' <= motion.key && motion.key <= '9') || (digits > 0 && motion.key == '0'); motion = e.readBinding() {
+		motion := e.readBinding()
+		digits := 0
+		// A 0 with no digit before it is a motion.
+		for '0' <= motion.key && motion.key <= '9' && (motion.key != '0' || digits > 0) {
 			digits = min(digits*10+int(motion.key-'0'), maxCount)
+			motion = e.readBinding()
 		}
 		if motion.takesKey() {
 			motion.operand = e.readRune()
@@ -208,12 +211,12 @@ func (e *Editor) viEdit(b binding) bool {
 		if pos >= len(line) {
 			return false
 		}
-		switch c := line[pos]; {
-		case unicode.IsUpper(c):
-			e.buffer.set(slices.Replace(line, pos, pos+1, unicode.ToLower(c)), pos+1)
-		default:
-			e.buffer.set(slices.Replace(line, pos, pos+1, unicode.ToUpper(c)), pos+1)
+		if unicode.IsUpper(line[pos]) {
+			line[pos] = unicode.ToLower(line[pos])
+		} else {
+			line[pos] = unicode.ToUpper(line[pos])
 		}
+		e.buffer.set(line, pos+1)
 	case "vi-put":
 		if b.key == 'p' {
 			e.buffer.moveTo(step(line, pos, 1))

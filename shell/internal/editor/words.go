@@ -34,10 +34,11 @@ func splitWords(line, breaks string) []word {
 			if last.text == "" {
 				words = words[:len(words)-1]
 			}
-			if n := len(words) - 1; c == ' ' || c == '\t' {
-			} else if n >= 0 && words[n].start+len(words[n].text) == i && words[n].text[0] == c {
+			switch n := len(words) - 1; {
+			case c == ' ' || c == '\t':
+			case n >= 0 && words[n].start+len(words[n].text) == i && words[n].text[0] == c:
 				words[n].text += string(c)
-			} else {
+			default:
 				words = append(words, word{text: string(c), start: i})
 			}
 			words = append(words, word{start: i + 1})
@@ -79,7 +80,7 @@ func isKeyword(text string) bool {
 }
 
 func isName(text string) bool {
-	return strings.IndexFunc(text, func(c rune) bool { return c != '_' && !isWord(c) }) < 0
+	return !strings.ContainsFunc(text, func(c rune) bool { return c != '_' && !isWord(c) })
 }
 
 // unquote returns the text that a word stands for.
@@ -93,7 +94,7 @@ func unquote(text string) string {
 		case quote == 0 && (c == '\'' || c == '"'):
 			quote = c
 		case c == '\\' && i+1 == len(text):
-		case c == '\\' && (quote == 0 || (quote == '"' && strings.IndexByte("$`\"\\", text[i+1]) >= 0)):
+		case c == '\\' && (quote == 0 || needsEscapeIn(quote, text[i+1])):
 			i++
 			out = append(out, text[i])
 		default:
@@ -102,6 +103,9 @@ func unquote(text string) string {
 	}
 	return string(out)
 }
+
+// needsEscapeIn reports whether c keeps a special meaning inside an open quote.
+func needsEscapeIn(quote, c byte) bool { return quote == '"' && strings.IndexByte("$`\"\\", c) >= 0 }
 
 // quoteIn writes a file name so that it stays one literal word, inside the given
 // open quote or none.
@@ -115,7 +119,7 @@ func quoteIn(quote byte, name string) string {
 			out.WriteString(`"\!"`)
 		case quote == 0 && c == '\n':
 			out.WriteString("'\n'")
-		case quote == '"' && strings.IndexByte("$`\"\\", c) >= 0,
+		case needsEscapeIn(quote, c),
 			quote == 0 && strings.IndexByte(" \t\\\"'@<>=;|&()#$`?*[]!:{}^,", c) >= 0:
 			out.WriteString(`\` + name[i:i+1])
 		default:
@@ -149,7 +153,8 @@ func historyTokens(entry string) (tokens []string) {
 // shellWords returns where each word starts and ends, in characters. Quotes hold a
 // word together, and operators are not words.
 func shellWords(line []rune) (spans [][2]int) {
-	text, offset, count := encode(line), 0, 0
+	text := encode(line)
+	offset, count := 0, 0
 	for _, w := range splitWords(text, operators) {
 		if strings.Trim(w.text, operators+blanks) != "" {
 			start := count + len(decode(text[offset:w.start]))

@@ -16,7 +16,7 @@ func Text(content string) (fd int, err error) {
 	}
 	defer file.Close()
 	if _, err := file.WriteAt([]byte(content), 0); err != nil {
-		return 0, err
+		return 0, fmt.Errorf("fill a temporary file for bash: %w", err)
 	}
 	return Copy(int(file.Fd()))
 }
@@ -26,9 +26,9 @@ func Text(content string) (fd int, err error) {
 func Copy(fd int) (int, error) {
 	high, err := unix.FcntlInt(uintptr(fd), unix.F_DUPFD, 240)
 	if err != nil {
-		return unix.FcntlInt(uintptr(fd), unix.F_DUPFD, 20)
+		high, err = unix.FcntlInt(uintptr(fd), unix.F_DUPFD, 20)
 	}
-	return high, nil
+	return high, os.NewSyscallError("dup", err)
 }
 
 // unlinkedFile returns a private temporary file that has no name.

@@ -58,8 +58,8 @@ func (p *Bash) PID() int { return p.pid }
 // Ended reports whether bash has exited.
 func (p *Bash) Ended() bool { return p.ended }
 
-// EndAlike is parent.EndAs for a bash that has ended.
-func (p *Bash) EndAlike() int { return parent.EndAs(p.status) }
+// ExitLikeBash is parent.EndAs for a bash that has ended.
+func (p *Bash) ExitLikeBash() int { return parent.EndAs(p.status) }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.

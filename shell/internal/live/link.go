@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"slices"
 	"strings"
 
@@ -61,7 +62,7 @@ func NewLink(packets bool) (l *Link, theirs int, err error) {
 	if l.backlog, err = newBacklog(ends[0], ends[1]); err != nil {
 		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
 	}
-	return l, ends[1], unix.SetNonblock(ends[0], true)
+	return l, ends[1], os.NewSyscallError("fcntl", unix.SetNonblock(ends[0], true))
 }
 
 // Write queues text for bash's parser.
@@ -75,8 +76,8 @@ func (l *Link) Write(text string) {
 	}
 }
 
-// Spell queues text for a reader that may take one byte of each packet.
-func (l *Link) Spell(text string) {
+// WriteBytewise queues text for a reader that may take one byte of each packet.
+func (l *Link) WriteBytewise(text string) {
 	for i := range len(text) {
 		l.outbox = append(l.outbox, text[i:i+1])
 	}
@@ -98,7 +99,7 @@ func (l *Link) Request(calls ...string) {
 	}
 	send := l.Write
 	if l.posix {
-		send = l.Spell
+		send = l.WriteBytewise
 	}
 	l.outbox = append(l.outbox, "\x00")
 	send(fmt.Sprintf("#%08d", len(body)))

@@ -29,12 +29,7 @@ func NewPipe(bash *Bash) *Pipe {
 func (p *Pipe) CutShort() bool { return p.unended }
 
 // HasInput reports whether a read would return at once.
-func (*Pipe) HasInput() bool {
-	var ready readiness
-	ready.wantRead(0)
-	ready.await(0)
-	return ready.readable(0)
-}
+func (*Pipe) HasInput() bool { return awaitReadable(0, 0) }
 
 // Wait serves the link and passes on signals, until something happens or the time is up.
 func (p *Pipe) Wait(timeout time.Duration) error {
@@ -81,7 +76,8 @@ func (p *Pipe) ReadLine() (string, error) {
 // read takes what is there, up to the end of a line. It is valid until the next read.
 func (p *Pipe) read() (data []byte, open bool) {
 	data = p.buffer[:]
-	size, limit := 1, min(max(unreadBytes(0), 1), len(data))
+	size := 1
+	limit := min(max(unreadBytes(0), 1), len(data))
 	if p.seekable {
 		size = len(data)
 		limit = 1

@@ -10,6 +10,14 @@ import (
 // Forever is no timeout.
 const Forever time.Duration = -1
 
+// awaitReadable reports whether one descriptor becomes readable before the timeout.
+func awaitReadable(fd int, timeout time.Duration) bool {
+	var ready readiness
+	ready.wantRead(fd)
+	ready.await(timeout)
+	return ready.readable(fd)
+}
+
 // A readiness is the descriptors to wait for, and then those that are ready.
 type readiness struct{ wanted []unix.PollFd }
 

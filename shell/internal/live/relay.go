@@ -244,9 +244,7 @@ func (r *Relay) Lend() {
 		r.backlog = special < 0 && len(r.keys) > 0
 		// The kernel takes them in a moment later, under the modes of that moment.
 		for deadline := time.Now().Add(time.Second); unreadBytes(r.Slave) < n && time.Now().Before(deadline); {
-			var ready readiness
-			ready.wantRead(r.Slave)
-			ready.await(time.Millisecond)
+			awaitReadable(r.Slave, time.Millisecond)
 			if before.Iflag&unix.IGNCR != 0 {
 				break
 			}
@@ -308,7 +306,8 @@ func (r *Relay) Reclaim() {
 		r.passed = false
 		r.quietly(func(before unix.Termios) {
 			var unread []byte
-			for r.hasUnread() {
+			// A read with nothing there would wait behind any process that is blocked in its own.
+			for awaitReadable(r.Slave, 0) {
 				n, _ := unix.Read(r.Slave, r.buffer)
 				if n <= 0 {
 					break
@@ -323,15 +322,6 @@ func (r *Relay) Reclaim() {
 		})
 	}
 	r.Drain()
-}
-
-// hasUnread comes before each read of the pseudo-terminal, which would wait behind
-// any process that is blocked in a read of its own.
-func (r *Relay) hasUnread() bool {
-	var ready readiness
-	ready.wantRead(r.Slave)
-	ready.await(0)
-	return ready.readable(r.Slave)
 }
 
 // Attach names the bash that has been started on the pseudo-terminal.

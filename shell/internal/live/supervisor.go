@@ -67,7 +67,7 @@ func Supervise(program string, argv []string) (status int, err error) {
 	go followDirectories(lifeline)
 	ended, err := child.Wait()
 	if err != nil {
-		return 0, err
+		return 0, fmt.Errorf("waiting for the prompt: %w", err)
 	}
 	if now, err := unix.IoctlGetTermios(0, getModes); err == nil && *now != *modes {
 		_ = unix.IoctlSetTermios(0, setModes, modes)
@@ -107,7 +107,7 @@ func startFrontEnd(program string, argv []string) (child *os.Process, master, li
 	var copies [3]int
 	for i, file := range [...]*os.File{master, slave, far} {
 		if copies[i], err = inherit.Copy(int(file.Fd())); err != nil {
-			return nil, nil, nil, os.NewSyscallError("dup", err)
+			return nil, nil, nil, err
 		}
 		defer unix.Close(copies[i])
 	}
@@ -123,10 +123,7 @@ func startFrontEnd(program string, argv []string) (child *os.Process, master, li
 func awaitHangUp(master int) {
 	buffer := make([]byte, 4096)
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
-		var ready readiness
-		ready.wantRead(master)
-		ready.await(max(time.Until(deadline), 0))
-		if ready.readable(master) {
+		if awaitReadable(master, max(time.Until(deadline), 0)) {
 			if n, err := unix.Read(master, buffer); n <= 0 && !errors.Is(err, unix.EAGAIN) {
 				return
 			}
@@ -134,9 +131,9 @@ func awaitHangUp(master int) {
 	}
 }
 
-// StandsIn returns the pseudo-terminal for a stream that goes to the user's
+// StreamFor returns the pseudo-terminal for a stream that goes to the user's
 // terminal, and any other stream as it is.
-func (h Handoff) StandsIn(fd int) int {
+func (h Handoff) StreamFor(fd int) int {
 	if term.IsTerminal(fd) {
 		return h.Slave
 	}

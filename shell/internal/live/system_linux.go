@@ -3,11 +3,11 @@ package live
 import (
 	"errors"
 	"os"
-	"strconv"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/fsx"
 	"safesh/internal/parent"
 )
 
@@ -19,19 +19,19 @@ const (
 
 // commandLineOf returns a process's arguments, each ended by NUL, or "".
 func commandLineOf(pid int) string {
-	data, _ := os.ReadFile("/proc/" + strconv.Itoa(pid) + "/cmdline")
+	data, _ := os.ReadFile(fsx.ProcFile(pid, "cmdline"))
 	return string(data)
 }
 
 // programOf returns the file that a process runs, or "".
 func programOf(pid int) string {
-	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/exe")
+	path, _ := os.Readlink(fsx.ProcFile(pid, "exe"))
 	return path
 }
 
 // directoryOf returns a process's working directory, or "".
 func directoryOf(pid int) string {
-	path, _ := os.Readlink("/proc/" + strconv.Itoa(pid) + "/cwd")
+	path, _ := os.Readlink(fsx.ProcFile(pid, "cwd"))
 	return path
 }
 

@@ -19,7 +19,7 @@ var (
 )
 
 // awaitPrompt waits for bash to finish a command. If the command has left bash
-// in a state that is not safe to send another to, it has that mended first.
+// in a state that is not safe to send another to, it has that repaired first.
 func (s *session) awaitPrompt() error {
 	err := s.awaitState()
 	if err == nil && s.state.stale {
@@ -37,14 +37,15 @@ func (s *session) awaitPrompt() error {
 }
 
 func (s *session) writeRepair() {
-	s.bash.Link.Spell(unrecorded + bashcode.Fragment("repair") + "; }\n")
+	s.bash.Link.WriteBytewise(unrecorded + bashcode.Fragment("repair") + "; }\n")
 }
 
 // awaitState also looks after a bash that does not report: a command may have
 // removed the hook, or replaced bash. A quick command pays for neither check.
 func (s *session) awaitState() error {
 	const firstCheck, lastCheck = 20 * time.Millisecond, 250 * time.Millisecond
-	interval, silences := firstCheck, 0
+	interval := firstCheck
+	silences := 0
 	due := time.Now().Add(interval)
 	for {
 		if _, err := s.takeMessages(); s.waiting || err != nil {
@@ -58,7 +59,7 @@ func (s *session) awaitState() error {
 			s.console.Follow("")
 			if !s.replaced && !s.bash.Link.Closed() && s.bash.Link.Consumed() {
 				silences++
-				if err := s.rouse(silences); err != nil {
+				if err := s.probeSilentBash(silences); err != nil {
 					return err
 				}
 			}
@@ -79,8 +80,8 @@ func (s *session) awaitState() error {
 	}
 }
 
-// rouse deals with a bash that has read all it was sent, and has not reported.
-func (s *session) rouse(silences int) error {
+// probeSilentBash deals with a bash that has read all it was sent, and has not reported.
+func (s *session) probeSilentBash(silences int) error {
 	const maxRepairs, mark = 20, "safesh-probe"
 	switch {
 	case s.interactive && silences > maxRepairs:
@@ -109,7 +110,10 @@ func (s *session) noticeExec() {
 	}
 	var guarded bool
 	s.replaced, guarded = s.bash.Replacement()
-	if s.replaced && !guarded && (s.interactive || s.bash.IsShell()) {
+	if !s.replaced || guarded {
+		return
+	}
+	if s.interactive || s.bash.IsShell() {
 		s.console.Say(report.Replaced)
 	}
 }

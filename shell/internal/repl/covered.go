@@ -24,8 +24,8 @@ func hooksOrigin() state.Origin {
 	return origin
 }
 
-// runCovered runs a command as one line of the store.
-func (s *session) runCovered(c judge.Clearance, in input, line approval.Input) (err error) {
+// runAsStep runs a command as one line of the store.
+func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (err error) {
 	s.tell(s.endJobs())
 	if err := s.announce(); err != nil {
 		return err

@@ -3,7 +3,6 @@ package repl
 import (
 	"strings"
 
-	"safesh/approval"
 	"safesh/internal/bounded"
 	"safesh/shell/internal/judge"
 )
@@ -23,7 +22,7 @@ func (h editorHost) ExpandWords(line string) (expanded string, ok bool, err erro
 	if judged.Env, err = h.variablesFor(judged.Text); err != nil {
 		return "", false, err
 	}
-	if d := h.gate.Check(judged); d.Verdict != approval.Allow || d.Run != judged.Text || d.Runtime || len(d.Roots) > 0 {
+	if !h.gate.Ignores(judged) {
 		return "", false, nil
 	}
 	h.relay.LendRaw(func() { expanded, ok, err = h.expandStart(word) })
@@ -45,7 +44,7 @@ func asOneWord(line string) (word string, ok bool) {
 			out.WriteByte('\\')
 		case c == '\\':
 			size = 2
-		case c == '`' || strings.HasPrefix(line, "$(") || strings.HasPrefix(line, "${") || strings.HasPrefix(line, "$["):
+		case c == '`', c == '$' && len(line) > 1 && strings.IndexByte("({[", line[1]) >= 0:
 			size = expansionLength(line)
 			if size == 0 {
 				return "", false

@@ -68,7 +68,8 @@ func (s *session) mayReferToHistory(line string) bool {
 	if !s.keepsHistory() || s.state.histchars == "" {
 		return false
 	}
-	bang, quick := s.state.histchars[:1], s.state.histchars[1:min(2, len(s.state.histchars))]
+	bang := s.state.histchars[:1]
+	quick := s.state.histchars[1:min(2, len(s.state.histchars))]
 	return strings.Contains(line, bang) || (quick != "" && strings.HasPrefix(line, quick))
 }
 

@@ -66,12 +66,13 @@ func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
 	h.relay.LendRaw(func() { reply, err = h.ask("__safesh_complete", args...) })
 
 	fields := bashcode.Fields{Rest: reply}
-	options, ignored := strings.Fields(fields.One()), strings.Split(fields.One(), ":")
+	options := strings.Fields(fields.One())
+	ignored := strings.Split(fields.One(), ":")
 	has := func(option string) bool { return slices.Contains(options, option) }
 	matches := editor.Matches{
 		Words: fields.Rest, Files: has("filenames"), Folders: has("folders"), BashDefault: has("bashdefault"),
 		NoSpace: has("nospace"), NoQuote: has("noquote"), NoSort: has("nosort"), Programmed: has("programmed"),
-		ExpandFolder: h.state.Has("direxpand"), MendFolder: h.state.Has("dirspell"),
+		ExpandFolder: h.state.Has("direxpand"), CorrectFolder: h.state.Has("dirspell"),
 	}
 	if matches.Files && q.Kind != editor.KindGlob {
 		matches.Words = h.withoutSuffixes(matches.Words, ignored)
@@ -141,7 +142,8 @@ func isTildeOrVariable(word string) bool {
 	if name, ok := strings.CutPrefix(word, "${"); ok && strings.HasSuffix(name, "}") {
 		word = "$" + strings.TrimSuffix(name, "}")
 	}
-	return word != "" && (word[0] == '~' || word[0] == '$') && strings.TrimFunc(word[1:], isNameCharacter) == ""
+	hasSign := strings.HasPrefix(word, "~") || strings.HasPrefix(word, "$")
+	return hasSign && strings.TrimFunc(word[1:], isNameCharacter) == ""
 }
 
 func (h editorHost) expandStart(word string) (expanded string, ok bool, err error) {

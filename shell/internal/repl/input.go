@@ -47,7 +47,7 @@ func (s *session) readCommand() (input, error) {
 	}
 	for err == nil {
 		var gaveUp bool
-		if text, gaveUp, err = s.withArrived(text); err != nil {
+		if text, gaveUp, err = s.withBufferedLines(text); err != nil {
 			break
 		}
 		if gaveUp && intercept.Exceeds(text) != 0 {
@@ -72,8 +72,8 @@ func (s *session) readCommand() (input, error) {
 // hasMore reports whether the next line has begun to arrive.
 func (s *session) hasMore() bool { return len(s.pending) > 0 || s.console.HasInput() }
 
-// withArrived continues a command with the lines that have come already.
-func (s *session) withArrived(text string) (longer string, gaveUp bool, err error) {
+// withBufferedLines continues a command with the lines that have come already.
+func (s *session) withBufferedLines(text string) (longer string, gaveUp bool, err error) {
 	if !s.hasMore() {
 		return text, false, nil
 	}
@@ -208,7 +208,7 @@ func (s *session) promptFor(sofar string) (string, error) {
 		return strings.Join(reply, ""), err
 	}
 	if s.inbox != nil && !s.state.promptShown {
-		s.console.Say(s.inbox.news(s.state.Dir))
+		s.console.Say(s.inbox.newRequests(s.state.Dir))
 	}
 	if s.state.promptShown {
 		// Its last line is written over, so that the editor knows where it is.

@@ -46,7 +46,7 @@ func (l launch) start() (liveBash, error) {
 	defer unix.Close(theirs)
 	input, err := inherit.Copy(l.input)
 	if err != nil {
-		return liveBash{}, os.NewSyscallError("dup", err)
+		return liveBash{}, err
 	}
 	defer unix.Close(input)
 	inputFD := strconv.Itoa(input)

@@ -29,9 +29,9 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 	}
 	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.Interactive})
 	s.interactive = in.Interactive
-	s.enter = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input)
-	s.conceal = " " + bash.input + "<&-"
-	s.lend = s.enter
+	s.userInput = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input)
+	s.closeInputCopy = " " + bash.input + "<&-"
+	s.ownInput = s.userInput
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
@@ -42,7 +42,7 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	bash.runner.Close()
-	return bash.EndAlike()
+	return bash.ExitLikeBash()
 }
 
 // checkRest stands in for a bash that `set -n` has left reading its input for

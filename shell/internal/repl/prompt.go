@@ -43,7 +43,7 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	gate.Session = sessions.New()
 	bash, err := launch{
 		in: in, session: gate.Session, interactive: true, ownTerminal: true,
-		input: h.Slave, stdout: h.StandsIn(1), stderr: h.StandsIn(2),
+		input: h.Slave, stdout: h.StreamFor(1), stderr: h.StreamFor(2),
 	}.start()
 	if err != nil {
 		restore()
@@ -53,7 +53,8 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	r.Attach(bash.Bash)
 	t := &terminal{Relay: r, bash: bash.Bash}
 	t.session = newSession(in, gate, bash, t)
-	t.session.interactive, t.session.inbox = true, newInbox(gate)
+	t.session.interactive = true
+	t.session.inbox = newInbox(gate)
 	t.editor = editor.New(t, editorHost{t.session, r})
 	err = t.session.run()
 	if !errors.Is(err, live.ErrEnded) {
@@ -64,7 +65,7 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	var cause live.HangUp
 	switch {
 	case errors.Is(err, live.ErrEnded):
-		return bash.EndAlike()
+		return bash.ExitLikeBash()
 	case errors.As(err, &cause):
 		return parent.EndAs(syscall.WaitStatus(cause.Signal))
 	}
@@ -85,12 +86,13 @@ type terminal struct {
 // history.
 func (t *terminal) hangUp() {
 	t.DropKeys()
-	s, tries := t.session, 1
+	s := t.session
+	tries := 1
 	if s.asked {
 		// A widget or a completion has the terminal. It is asked to end first, because
 		// a bash that is hung up on in there does not save its history.
 		t.SignalForeground(unix.SIGINT)
-		t.linger(func() bool { return !s.asked })
+		t.waitBriefly(func() bool { return !s.asked })
 		// The interrupt may yet cut the first try short.
 		tries++
 	}
@@ -102,18 +104,18 @@ func (t *terminal) hangUp() {
 		t.bash.Signal(unix.SIGHUP)
 		tries = 0
 	}
-	t.linger(func() bool {
+	t.waitBriefly(func() bool {
 		if s.waiting && tries > 0 {
 			tries--
 			s.release(nil)
-			t.bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.lend))
+			t.bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.ownInput))
 		}
 		return false
 	})
 }
 
-// linger gives bash two seconds at most, until it has ended or done says so.
-func (t *terminal) linger(done func() bool) {
+// waitBriefly gives bash two seconds at most, until it has ended or done says so.
+func (t *terminal) waitBriefly(done func() bool) {
 	deadline := time.Now().Add(2 * time.Second)
 	for !t.bash.Ended() && !done() && time.Now().Before(deadline) {
 		if !t.bash.Link.HasMessage() {

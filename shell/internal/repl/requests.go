@@ -16,8 +16,8 @@ import (
 type inbox struct {
 	gate *approval.Gate
 	told map[approval.ID]bool
-	// stamps holds each folder's time of change at the last reading.
-	stamps map[string]time.Time
+	// modTimes holds each folder's time of change at the last reading.
+	modTimes map[string]time.Time
 	// changed is set once one differs. The last look was from dir, at a time.
 	changed bool
 	dir     string
@@ -26,16 +26,16 @@ type inbox struct {
 	held map[string]*os.File
 }
 
-const moment = 20 * time.Millisecond
+const clockTick = 20 * time.Millisecond
 
 func newInbox(gate *approval.Gate) *inbox {
-	return &inbox{gate: gate, told: map[approval.ID]bool{}, stamps: map[string]time.Time{}, held: map[string]*os.File{}}
+	return &inbox{gate: gate, told: map[approval.ID]bool{}, modTimes: map[string]time.Time{}, held: map[string]*os.File{}}
 }
 
-// news returns a line for each request that has begun to wait for a person.
-func (b *inbox) news(dir string) (lines string) {
-	if dir != b.dir || time.Since(b.looked) > moment {
-		b.look(dir)
+// newRequests returns a line for each request that has begun to wait for a person.
+func (b *inbox) newRequests(dir string) (lines string) {
+	if dir != b.dir || time.Since(b.looked) > clockTick {
+		b.checkForChanges(dir)
 	}
 	if !b.changed {
 		return ""
@@ -53,19 +53,19 @@ func (b *inbox) news(dir string) (lines string) {
 	return lines
 }
 
-// look is also called while bash runs a command, so that a quick one does not wait for it.
-func (b *inbox) look(dir string) {
+// checkForChanges is also called while bash runs a command, so that a quick one does not wait for it.
+func (b *inbox) checkForChanges(dir string) {
 	b.dir = dir
 	b.looked = time.Now()
 	for _, store := range state.RequestDirs(dir) {
 		info, err := os.Stat(store)
-		if err != nil || info.ModTime().Equal(b.stamps[store]) {
+		if err != nil || info.ModTime().Equal(b.modTimes[store]) {
 			continue
 		}
 		b.changed = true
 		// Two changes within one tick of the kernel's clock get the same time.
-		if time.Since(info.ModTime()).Abs() > moment {
-			b.stamps[store] = info.ModTime()
+		if time.Since(info.ModTime()).Abs() > clockTick {
+			b.modTimes[store] = info.ModTime()
 		}
 	}
 }

@@ -66,9 +66,9 @@ type session struct {
 	grammar     grammar
 	interactive bool
 	state       shellState
-	// enter gives a group of the user's their input, and lend one of safesh's own.
-	// conceal closes the input's spare copy.
-	enter, lend, conceal string
+	// userInput gives a group of the user's their input, and ownInput one of safesh's own.
+	// closeInputCopy closes the input's spare copy.
+	userInput, ownInput, closeInputCopy string
 	// waiting is set while bash is in the hook, and asked while it owes a reply there.
 	waiting, asked bool
 	// pending holds lines that come before any new input.
@@ -112,9 +112,9 @@ func (s *session) run() error {
 		if err != nil || len(reply) != 3 {
 			return errors.Join(errors.New("bash did not answer at its first prompt"), err)
 		}
-		s.enter = reply[0]
-		s.lend = reply[1]
-		s.conceal = reply[2]
+		s.userInput = reply[0]
+		s.ownInput = reply[1]
+		s.closeInputCopy = reply[2]
 		if s.runner.Watches() {
 			s.bash.Link.Postpone(bashcode.Call("__safesh_watched", hooksOrigin().String()))
 		}
@@ -166,13 +166,13 @@ func (s *session) step() error {
 		s.pending = nil
 		if !s.interactive {
 			failure := bashcode.Fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.Status)))
-			return s.send(handover{raw: s.group(failure, s.lend), end: true})
+			return s.send(handover{raw: s.group(failure, s.ownInput), end: true})
 		}
 	}
 	if verdict.Status != 0 {
 		return s.setStatus(verdict.Status)
 	}
-	return s.runCovered(verdict, in, line)
+	return s.runAsStep(verdict, in, line)
 }
 
 // A handover is what bash reads when the hook lets it go.
@@ -198,7 +198,7 @@ func (s *session) wrap(c judge.Clearance, in input) handover {
 		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
 		body = bashcode.Fragment("confined", "@TEXT@", bashcode.Word(body))
 	}
-	raw := s.group(body, s.enter)
+	raw := s.group(body, s.userInput)
 	if !s.interactive && len(s.state.pipeStatus) > 0 && strings.Contains(body, "PIPESTATUS") {
 		raw = bashcode.Fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
 	}
@@ -207,7 +207,7 @@ func (s *session) wrap(c judge.Clearance, in input) handover {
 
 // group puts body in braces, with one of the redirections of its input.
 func (s *session) group(body, input string) string {
-	conceal := s.conceal
+	conceal := s.closeInputCopy
 	// Bash would put the copy aside on descriptor 10, and take that back later.
 	if strings.Contains(body, "10>") || strings.Contains(body, "10<") {
 		conceal = ""
@@ -235,23 +235,24 @@ func (s *session) setStatus(status int) error {
 	if s.interactive {
 		name = "set_status"
 	}
-	return s.send(handover{raw: s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.lend)})
+	return s.send(handover{raw: s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.ownInput)})
 }
 
 // release lets bash leave the hook.
 func (s *session) release(c *judge.Clearance) {
-	args, blank := []string{""}, []string{"0", "shown"}
+	args := []string{""}
+	blank := []string{"0", "shown"}
 	var calls []string
 	if c != nil {
 		args[0] = c.Origin.String()
 		blank[0] = "1"
 		calls = c.Prepare
-	}
-	if c != nil && !s.announces() {
-		blank = blank[:1]
-	}
-	if c != nil && c.Expanded {
-		args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
+		if !s.announces() {
+			blank = blank[:1]
+		}
+		if c.Expanded {
+			args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
+		}
 	}
 	calls = append(calls, bashcode.Call("__safesh_go", args...))
 	if s.interactive {
@@ -281,7 +282,7 @@ func (s *session) send(h handover) error {
 		s.writeBetween()
 	case s.inbox != nil:
 		s.bash.Link.Flush()
-		s.inbox.look(s.state.Dir)
+		s.inbox.checkForChanges(s.state.Dir)
 	}
 	if err := s.awaitPrompt(); err != nil {
 		return err
@@ -314,8 +315,12 @@ func (s *session) variablesFor(command string) ([]string, error) {
 	for _, rest := range strings.Split(command, "$")[1:] {
 		rest = strings.TrimPrefix(rest, "{")
 		name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isNameCharacter))]
+		isVariable := name != "" && name[0] > '9'
 		// Reading RANDOM would change it, and $_ is the hook's own in there.
-		if name != "" && name[0] > '9' && name != "_" && name != "RANDOM" && len(names) < most && !slices.Contains(names, name) {
+		if !isVariable || name == "_" || name == "RANDOM" {
+			continue
+		}
+		if len(names) < most && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}

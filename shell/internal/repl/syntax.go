@@ -63,7 +63,8 @@ func looksClosed(line string) bool {
 	end := strings.TrimRight(line, " \t")
 	balanced := open == 0 && count("(") == count(")") && count("{") == count("}")
 	inQuotes := count("'")%2 == 1 || count(`"`)%2 == 1 || count("`")%2 == 1
-	continued := count("<<") > 0 || endsInBackslash(line) || strings.HasSuffix(end, "|") || strings.HasSuffix(end, "&&")
+	endsInOperator := strings.HasSuffix(end, "|") || strings.HasSuffix(end, "&&")
+	continued := count("<<") > 0 || endsInBackslash(line) || endsInOperator
 	return balanced && !inQuotes && !continued
 }
 
@@ -104,7 +105,8 @@ func (g grammar) judgeCommand(c judge.Command) (f form, delimiter string) {
 
 func (g grammar) isBlank(text string) bool {
 	text = strings.TrimLeft(strings.ReplaceAll(text+"\n", "\\\n\n", ""), " \t\n")
-	return text == "" || (text[0] == '#' && g.state.Has("interactive_comments") && strings.Count(text, "\n") <= 1)
+	isComment := strings.HasPrefix(text, "#") && g.state.Has("interactive_comments")
+	return text == "" || (isComment && strings.Count(text, "\n") <= 1)
 }
 
 // isPlain reports whether text is one line with nothing that the parser and
