@@ -37,7 +37,8 @@ func (e *Editor) dispatch(b binding) {
 		e.buffer.moveTo(e.buffer.size() - 1)
 	}
 	e.mark = min(e.mark, e.buffer.size())
-	undoes := strings.HasSuffix(b.function, "undo") || b.function == "revert-line"
+	// The function's name does not tell: execute-named-command may have run undo.
+	undoes := len(e.undo) < depth
 	if !undoes && (len(e.undo) > depth || !slices.Equal(before.line, e.buffer.runes())) {
 		e.undo = slices.Insert(e.undo, depth, before)
 	}
