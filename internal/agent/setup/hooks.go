@@ -76,7 +76,7 @@ func (h hook) entry(program string) Change {
 	return Change{Key: h.key.String() + "[]", New: fmt.Sprintf(form, matcher, command)}
 }
 
-// A foundHook hook is a handler in the settings, and the element of the list that holds it.
+// A foundHook is a handler in the settings, and the element of the list that holds it.
 type foundHook struct {
 	group, handler *hujson.Value
 	// isFormer is set if an earlier release wrote it.

@@ -2,6 +2,7 @@ package setup
 
 import (
 	"errors"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -39,7 +40,7 @@ func linkOf(a *agents.Profile) string {
 func installedProgram() (string, error) {
 	self, err := os.Executable()
 	if err != nil {
-		return "", err
+		return "", fmt.Errorf("find the path of safesh: %w", err)
 	}
 	if strings.Contains(self, "/go-build") {
 		return "", errors.New("this safesh is a temporary build: run `go install .`, then set up with the installed one")
