@@ -40,7 +40,7 @@ type setUpAgent struct {
 
 func (w *world) setUpAgent(d dialect) setUpAgent {
 	w.t.Helper()
-	w.want(w.setup(d.setup), 0)
+	w.setup(d.setup).wantStatus(0)
 	return setUpAgent{w, d, "one"}
 }
 
@@ -63,7 +63,7 @@ func (a setUpAgent) fire(event, tool, fields string) (answers string) {
 		cmd := a.in(a.base).command("/bin/sh", "-c", append(group.Hooks, group.handler)[0].Command)
 		cmd.Stdin = strings.NewReader(fmt.Sprintf(`{"hook_event_name": %q, "session_id": %q, "cwd": %q, "tool_name": %q%s}`,
 			event, a.conversation, a.dir, tool, fields))
-		r := a.want(a.finish(cmd), 0)
+		r := a.finish(cmd).wantStatus(0)
 		if answers += r.stdout; r.stderr != "" {
 			a.t.Fatalf("%s of %s: %s", event, tool, r)
 		}
@@ -89,7 +89,7 @@ func commandInput(command string) string { return fmt.Sprintf(`{"command": %q}`,
 func (a setUpAgent) run(command string) string {
 	a.t.Helper()
 	a.begin(a.shellTool, commandInput(command))
-	a.want(a.finish(a.command("/bin/bash", "-c", command)), 0)
+	a.finish(a.command("/bin/bash", "-c", command)).wantStatus(0)
 	return a.end(a.shellTool, commandInput(command))
 }
 
@@ -107,7 +107,7 @@ type agentsStep struct{ ID, Command, Run, Turn, Agent string }
 func (w *world) wantSteps(commands ...string) (steps []agentsStep) {
 	w.t.Helper()
 	var got []string
-	for _, row := range slices.Backward(slices.Collect(strings.Lines(w.want(w.safesh("list", "--json"), 0).stdout))) {
+	for _, row := range slices.Backward(slices.Collect(strings.Lines(w.safesh("list", "--json").wantStatus(0).stdout))) {
 		var step agentsStep
 		must(w.t, json.Unmarshal([]byte(row), &step))
 		steps = append(steps, step)
@@ -145,13 +145,11 @@ func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 			if first.Agent != strings.Fields(d.setup)[0] || first.Run != last.Run || first.Turn != steps[2].Turn || first.Turn == last.Turn {
 				t.Errorf("want one run with two turns, got %+v", steps)
 			}
-			a.want(result{stdout: notice}, 0, "deleted data", "safesh undo "+first.ID)
-			if r := a.want(a.safesh("list"), 0, "Tidy up, with TOKEN="); strings.Contains(r.stdout, "hunter2") || strings.Contains(r.stdout, "no more") {
-				t.Errorf("too much of the prompt is listed: %s", r)
-			}
-			a.want(a.safesh("diff", steps[2].ID), 0, "-1\n+2\n")
+			wantIn(t, notice, "deleted data", "safesh undo "+first.ID)
+			a.safesh("list").wantStatus(0).wantStdout("Tidy up, with TOKEN=").wantNowhere("hunter2", "no more")
+			a.safesh("diff", steps[2].ID).wantStatus(0).wantStdout("-1\n+2\n")
 
-			a.want(a.safesh("undo", "--yes", first.Run), 0)
+			a.safesh("undo", "--yes", first.Run).wantStatus(0)
 			a.wantSettingsText(a.path("notes"), "x\n")
 			a.wantSettingsText(a.path("mine"), "by the user")
 			a.wantPresent("data/a")
@@ -172,11 +170,11 @@ func TestHooksKeepWhatToolsAtWorkTogetherChangeOutsideTheProject(t *testing.T) {
 	a.end(a.editor, edit)
 	must(t, os.Remove(a.home+"/served/a"))
 	a.write("log", "by the server")
-	a.want(result{stdout: a.end("mcp__files__wipe", served)}, 0, "served/a", "safesh undo")
+	wantIn(t, a.end("mcp__files__wipe", served), "served/a", "safesh undo")
 
 	var step agentsStep
 	must(t, json.NewDecoder(strings.NewReader(a.safesh("list", "--json").stdout)).Decode(&step))
-	a.want(a.safesh("undo", "--yes", step.Run), 0)
+	a.safesh("undo", "--yes", step.Run).wantStatus(0)
 	a.wantSettingsText(a.home+"/edited", "x\n")
 	a.wantPresent(a.home + "/served/a")
 	a.wantGone("made", "log")
@@ -189,7 +187,7 @@ func TestTheEndOfATurnEndsAStepThatNoHookFollowed(t *testing.T) {
 	must(t, os.Remove(a.path("a")))
 	a.fire(a.atStop, "", "")
 	a.write("mine", "by the user")
-	a.want(a.safesh("undo", a.wantSteps("make clean", outsideStep)[0].ID), 0)
+	a.safesh("undo", a.wantSteps("make clean", outsideStep)[0].ID).wantStatus(0)
 	a.wantPresent("a")
 	a.wantSettingsText(a.path("mine"), "by the user")
 }
@@ -208,7 +206,7 @@ func TestTwoAgentsInOneProjectStayApart(t *testing.T) {
 	w.write("c", "by Codex")
 	codex.end(codex.shellTool, commandInput("make"))
 
-	w.want(w.safesh("undo", "--yes", w.wantSteps("Write a", "make")[1].Run), 0)
+	w.safesh("undo", "--yes", w.wantSteps("Write a", "make")[1].Run).wantStatus(0)
 	w.wantSettingsText(w.path("a"), "by Claude")
 	w.wantSettingsText(w.path("b"), "x\n")
 	w.wantSettingsText(w.path("c"), "x\n")
@@ -219,7 +217,7 @@ func TestAnApprovedCommandIsOneStepWithItsRequestsID(t *testing.T) {
 	for _, dropped := range []bool{false, true} {
 		a := newWorld(t, "build/a", "notes").setUpAgent(dialects[0])
 		const line = "rm -rf build && echo new > notes"
-		id := a.requestID(a.begin(a.shellTool, commandInput(line)))
+		id := requestIn(t, a.begin(a.shellTool, commandInput(line)))
 		a.begin(a.shellTool, commandInput("validate_rm "+id))
 		var answer struct {
 			HookSpecificOutput struct{ UpdatedInput hookInput }
@@ -229,13 +227,13 @@ func TestAnApprovedCommandIsOneStepWithItsRequestsID(t *testing.T) {
 		if dropped {
 			ran = line
 		}
-		a.want(a.finish(a.command("/bin/bash", "-c", ran)), 0)
+		a.finish(a.command("/bin/bash", "-c", ran)).wantStatus(0)
 		a.end(a.shellTool, commandInput(ran))
 		a.write("later", "by the user")
 		if step := a.wantSteps(line, outsideStep)[0]; step.ID != id {
 			t.Errorf("the request is %s, and the step %s", id, step.ID)
 		}
-		a.want(a.safesh("undo", id), 0)
+		a.safesh("undo", id).wantStatus(0)
 		a.wantPresent("build/a", "later")
 		a.wantSettingsText(a.path("notes"), "x\n")
 	}
@@ -247,11 +245,11 @@ func TestACommandIsOneStepWhenTheShellIsSafeshToo(t *testing.T) {
 		a := newWorld(t, "a", "../../b").with(claudeMarks...).with(foreseen).setUpAgent(dialects[0])
 		const line = "unlink a; unlink ~/b"
 		a.begin(a.shellTool, commandInput(line))
-		a.want(a.sh(line), 0, "safesh undo")
+		a.sh(line).wantStatus(0).wantStderr("safesh undo")
 		if notice := a.end(a.shellTool, commandInput(line)); notice != "" {
 			t.Errorf("the loss is told again: %s", notice)
 		}
-		a.want(a.safesh("undo", a.wantSteps(line)[0].ID), 0)
+		a.safesh("undo", a.wantSteps(line)[0].ID).wantStatus(0)
 		a.wantPresent("a", "../../b")
 	}
 }
@@ -269,7 +267,7 @@ func TestCheckpointHookNeverBlocksAndNeverGrants(t *testing.T) {
 			event("PreToolUse", `, "tool_name": "Write", "tool_input": {"file_path": 1}`),
 			event("PostToolUse", `, "tool_name": "mcp__x", "tool_input": 7`), event("Stop", ""),
 		} {
-			if r := w.want(w.toHook("claude", sent, "--checkpoint"), 0); r.stdout != "" || strings.Contains(r.stderr, "internal error") {
+			if r := w.toHook("claude", sent, "--checkpoint").wantStatus(0); r.stdout != "" || strings.Contains(r.stderr, "internal error") {
 				t.Errorf("%q got %s", sent, r)
 			}
 		}
@@ -281,14 +279,14 @@ func TestACommandThatAnotherHookRewritesIsStillItsStep(t *testing.T) {
 	a := newWorld(t, "a", "build/b").setUpAgent(dialects[0])
 	a.begin(a.shellTool, commandInput("unlink a"))
 	must(t, os.Remove(a.path("a")))
-	a.want(result{stdout: a.end(a.shellTool, commandInput("nice unlink a"))}, 0, "deleted a")
+	wantIn(t, a.end(a.shellTool, commandInput("nice unlink a")), "deleted a")
 
 	const line = "rm -rf build"
-	id := a.requestID(a.begin(a.shellTool, commandInput(line)))
+	id := requestIn(t, a.begin(a.shellTool, commandInput(line)))
 	a.begin(a.shellTool, commandInput("validate_rm "+id))
 	a.begin(a.shellTool, commandInput(line))
 	must(t, os.RemoveAll(a.path("build")))
 	a.end(a.shellTool, commandInput("trash build"))
-	a.want(a.safesh("undo", id), 0)
+	a.safesh("undo", id).wantStatus(0)
 	a.wantPresent("build/b")
 }

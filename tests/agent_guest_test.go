@@ -27,7 +27,7 @@ func TestCursorsEventsAtClaudesHook(t *testing.T) {
 		r := w.in(w.base).toHook("claude", fmt.Sprintf(`{"hook_event_name": "preToolUse", "conversation_id": "c", "cwd": "",
 			"workspace_roots": [%q], "tool_name": %q, "tool_input": {"command": %q, "working_directory": "sub"}}`,
 			w.app, tool, command))
-		must(t, json.Unmarshal([]byte(w.want(r, 0).stdout), &a))
+		must(t, json.Unmarshal([]byte(r.wantStatus(0).stdout), &a))
 		return a
 	}
 	if ask("Shell", "ls") != (answer{}) || ask("Read", "rm -rf build") != (answer{}) {
@@ -40,17 +40,17 @@ func TestCursorsEventsAtClaudesHook(t *testing.T) {
 	if doctor := ask("Shell", "safesh doctor").Message; !strings.Contains(doctor, "Cursor is guarded") {
 		t.Errorf("the doctor said %s", doctor)
 	}
-	ask("Shell", "validate_rm "+w.requestID(stopped.Message))
+	ask("Shell", "validate_rm "+requestIn(t, stopped.Message))
 	retry := ask("Shell", "rm -rf build")
 	if retry.Permission != "" {
 		t.Errorf("the retry got the decision %q", retry.Permission)
 	}
-	w.want(w.finish(w.in("sub").command("/bin/bash", "-c", retry.Input.Command)), 0, "safesh undo")
+	w.finish(w.in("sub").command("/bin/bash", "-c", retry.Input.Command)).wantStatus(0).wantStderr("safesh undo")
 	w.wantGone("sub/build")
 	w.wantPresent("build/a")
 
-	w.want(w.toHook("claude", `{"hook_event_name": "afterFileEdit", "file_path": "a"}`), 0)
-	w.want(w.toHook("claude", `{"hook_event_name": "beforeShellExecution", "command": "rm -rf build"}`), 2, "preToolUse")
+	w.toHook("claude", `{"hook_event_name": "afterFileEdit", "file_path": "a"}`).wantStatus(0)
+	w.toHook("claude", `{"hook_event_name": "beforeShellExecution", "command": "rm -rf build"}`).wantStatus(2).wantStderr("preToolUse")
 }
 
 func TestVSCodeWithTwoOfSafeshsHooks(t *testing.T) {
@@ -65,17 +65,17 @@ func TestVSCodeWithTwoOfSafeshsHooks(t *testing.T) {
 		both.Go(func() { first = w.toHook("claude", event) })
 		both.Go(func() { second = w.toHook("copilot", event) })
 		both.Wait()
-		if strings.Contains(first.stdout, `"deny"`) != strings.Contains(w.want(second, 0).stdout, `"deny"`) {
+		if strings.Contains(first.stdout, `"deny"`) != strings.Contains(second.wantStatus(0).stdout, `"deny"`) {
 			t.Fatalf("the hooks disagree on %q:\n%s\n%s", command, first, second)
 		}
-		return w.want(first, 0).stdout
+		return first.wantStatus(0).stdout
 	}
 	if askBoth("run_in_terminal", "ls")+askBoth("read_file", "rm -rf build") != "" {
 		t.Error("something harmless got an answer")
 	}
-	askBoth("run_in_terminal", "validate_rm "+w.requestID(askBoth("run_in_terminal", "rm -rf build")))
+	askBoth("run_in_terminal", "validate_rm "+requestIn(t, askBoth("run_in_terminal", "rm -rf build")))
 	if retry := askBoth("run_in_terminal", "rm -rf build"); !strings.Contains(retry, "updatedInput") {
 		t.Errorf("the retry got %s", retry)
 	}
-	w.requestID(askBoth("run_in_terminal", "rm -rf build"))
+	requestIn(t, askBoth("run_in_terminal", "rm -rf build"))
 }

@@ -35,15 +35,15 @@ func TestWrapGatesAShellThatIsStartedByItsPath(t *testing.T) {
 				}
 				p := w.wrapPuppet()
 				run := func(command string) result { return p.use(append([]string{"run"}, call(p, command)...)...) }
-				id := w.requestID(w.want(run("rm -rf build"), 75).stderr)
+				id := run("rm -rf build").requestID()
 				w.wantPresent("build/a")
-				w.want(run("validate_rm "+id), 0, "Undo: possible")
-				w.want(run("rm -rf build"), 0)
-				w.want(run("rm b; unlink c; exit 3"), 3, "safesh undo")
-				if said := p.quit(); strings.Contains(said, "without the watch") != (kernel == "no watch") {
+				run("validate_rm " + id).wantStatus(0).wantStdout("Undo: possible")
+				run("rm -rf build").wantStatus(0)
+				run("rm b; unlink c; exit 3").wantStatus(3).wantStderr("safesh undo")
+				if said := p.quit().stderr; strings.Contains(said, "without the watch") != (kernel == "no watch") {
 					t.Fatalf("wrap said %s", said)
 				}
-				w.want(w.safesh("undo", "--yes", w.wantSteps("rm -rf build", "rm b; unlink c; exit 3")[0].Run), 0)
+				w.safesh("undo", "--yes", w.wantSteps("rm -rf build", "rm b; unlink c; exit 3")[0].Run).wantStatus(0)
 				w.wantPresent("build/a", "b", "c")
 			})
 		}
@@ -73,7 +73,7 @@ func TestAHandedOverCommandRunsAsItWouldHave(t *testing.T) {
 func TestWrapLeavesItsOwnProgramToThatShell(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a")
-	w.want(w.safesh("wrap", "/bin/bash", "-c", "/bin/bash -c 'rm -rf build'; echo $?"), 0, "75")
+	w.safesh("wrap", "/bin/bash", "-c", "/bin/bash -c 'rm -rf build'; echo $?").wantStatus(0).wantStdout("75")
 }
 
 func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
@@ -82,7 +82,7 @@ func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
 	p := w.startPuppet("agent", func(path string) []string { return []string{"-c", path + "; :"} })
 	fire := func(flag, event, rest string) {
 		sent := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, %s}`, event, w.dir, rest)
-		w.want(p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook claude `+flag, sent), 0)
+		p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook claude `+flag, sent).wantStatus(0)
 	}
 	const line = "rm a; unlink b"
 	command := `"tool_name": "Bash", "tool_input": ` + commandInput(line)
@@ -94,13 +94,13 @@ func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
 	fire("--checkpoint", "PreToolUse", edit)
 	p.use("write", "notes", "new")
 	fire("--checkpoint", "PostToolUse", edit)
-	p.quit()
+	p.quit().wantStatus(0)
 
 	steps := w.wantSteps(line, "claude")
 	if steps[0].Agent != "claude" || steps[0].Turn == "" || steps[1].Turn != steps[0].Turn {
 		t.Errorf("want both in one turn, got %+v", steps)
 	}
-	w.want(w.safesh("undo", "--yes", steps[0].Run), 0)
+	w.safesh("undo", "--yes", steps[0].Run).wantStatus(0)
 	w.wantPresent("a", "b")
 	w.wantSettingsText(w.path("notes"), "x\n")
 }
@@ -111,7 +111,7 @@ func TestAWatchAroundTheHookAloneDoesNotCoverItsAgent(t *testing.T) {
 	for _, event := range []string{"PreToolUse", "PostToolUse"} {
 		sent := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, "tool_name": "Write", "tool_input": {"file_path": "notes"}}`,
 			event, w.dir)
-		w.want(w.sh("env printf %s "+text.Quote(sent)+" | env safesh hook claude --checkpoint"), 0)
+		w.sh("env printf %s " + text.Quote(sent) + " | env safesh hook claude --checkpoint").wantStatus(0)
 		w.write("notes", "new")
 	}
 	w.wantSteps("Write notes")

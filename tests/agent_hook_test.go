@@ -55,7 +55,7 @@ func (a hookedAgent) eventFor(command string) string {
 
 func (a hookedAgent) ask(command string) hookAnswer {
 	a.t.Helper()
-	r := a.want(a.send(a.eventFor(command)), 0)
+	r := a.send(a.eventFor(command)).wantStatus(0)
 	if r.stdout == "" {
 		return hookAnswer{}
 	}
@@ -84,7 +84,7 @@ func (a hookedAgent) ask(command string) hookAnswer {
 // approved stops, validates and retries a command, and returns the last answer.
 func (a hookedAgent) approved(command string) hookAnswer {
 	a.t.Helper()
-	a.ask("validate_rm " + a.requestID(a.ask(command).blocked))
+	a.ask("validate_rm " + requestIn(a.t, a.ask(command).blocked))
 	answer := a.ask(command)
 	if answer.rewritten == nil {
 		a.t.Fatalf("the retry was not rewritten: %+v", answer)
@@ -99,25 +99,25 @@ func (a hookedAgent) inBash(command string) result {
 func TestHookCycle(t *testing.T) {
 	forEachHook(t, func(a hookedAgent) {
 		const line = "rm -rf build 2>&1 && echo done"
-		id := a.requestID(a.ask(line).blocked)
+		id := requestIn(a.t, a.ask(line).blocked)
 		if summary := a.ask("validate_rm " + id).blocked; !strings.Contains(summary, a.app+"/build") {
 			a.t.Fatalf("no summary in %q", summary)
 		}
 		other := a
 		other.conversation = "two"
-		a.requestID(other.ask(line).blocked)
+		requestIn(a.t, other.ask(line).blocked)
 
 		retry := a.ask(line).rewritten
 		if retry == nil || retry.Timeout != 9 {
 			a.t.Fatalf("the retry came back as %+v", retry)
 		}
 		a.wantPresent("build/a")
-		r := a.want(a.inBash(retry.Command), 0, "done", "safesh undo ")
+		r := a.inBash(retry.Command).wantStatus(0).wantStdout("done", "safesh undo ")
 		a.wantGone("build")
 		_, kept, _ := strings.Cut(r.stdout, "safesh undo ")
-		a.want(a.safesh("undo", strings.TrimRight(strings.Fields(kept)[0], ".,;)")), 0)
+		a.safesh("undo", strings.TrimRight(strings.Fields(kept)[0], ".,;)")).wantStatus(0)
 		a.wantPresent("build/a")
-		a.requestID(a.ask(line).blocked)
+		requestIn(a.t, a.ask(line).blocked)
 	})
 }
 
@@ -144,9 +144,9 @@ func TestHookRewriteRunsEachCallOnce(t *testing.T) {
 		a.create("two\nlines/c", "nested/d", "odd/\xff/e")
 		a.world = a.with("SAFESH_STATE_DIR=" + a.base + "/a state folder")
 		command := a.approved("set -e; rm -rf 'two\nlines' build odd/*\nbash -c 'rm -rf nested'; cd sub; echo x >> count").rewritten.Command
-		a.want(a.inBash(command+"\npwd"), 0, a.app+"/sub")
+		a.inBash(command + "\npwd").wantStatus(0).wantStdout(a.app + "/sub")
 		a.wantGone("two\nlines", "build", "nested", "odd/\xff")
-		a.want(a.inBash("wc -l < sub/count"), 0, "1")
+		a.inBash("wc -l < sub/count").wantStatus(0).wantStdout("1")
 		a.wantPresent("sub/build/b")
 	})
 }
@@ -156,13 +156,13 @@ func TestHookRewriteArrivingAtSafeshIsNotReviewedAgain(t *testing.T) {
 		command := a.approved("rm -rf build").rewritten.Command
 		switch a.name {
 		case "claude":
-			a.want(a.with(claudeMarks...).sh(wrapEvaluated(a.world, command)), 0)
+			a.with(claudeMarks...).sh(wrapEvaluated(a.world, command)).wantStatus(0)
 		case "codex":
-			a.want(a.with(codexMarks...).sh(wrapExeced(a.world, a.bashLink(), command)), 0)
+			a.with(codexMarks...).sh(wrapExeced(a.world, a.bashLink(), command)).wantStatus(0)
 		case "copilot":
-			a.want(a.with("COPILOT_AGENT_SESSION_ID=one").sh(command), 0)
+			a.with("COPILOT_AGENT_SESSION_ID=one").sh(command).wantStatus(0)
 		default:
-			a.want(a.with("GEMINI_CLI=1").sh(wrapTrapped(a.world, command)), 0)
+			a.with("GEMINI_CLI=1").sh(wrapTrapped(a.world, command)).wantStatus(0)
 		}
 		a.wantGone("build")
 	})
@@ -177,7 +177,7 @@ func TestHookFollowsTheToolsDirectory(t *testing.T) {
 		}
 		command := a.approved("rm -rf build").rewritten.Command
 		a.world = a.in("sub")
-		a.want(a.inBash(command), 0)
+		a.inBash(command).wantStatus(0)
 		a.wantGone("sub/build")
 		a.wantPresent("build/a")
 	})
@@ -185,7 +185,7 @@ func TestHookFollowsTheToolsDirectory(t *testing.T) {
 
 func TestHookAnswersValidateInAnyLine(t *testing.T) {
 	forEachHook(t, func(a hookedAgent) {
-		id := a.requestID(a.ask("rm -rf build").blocked)
+		id := requestIn(a.t, a.ask("rm -rf build").blocked)
 		for line, want := range map[string]string{
 			"validate_rm " + id + " && rm -rf build": "the rest of the line was not run",
 			"safesh validate --json " + id:           `"validated"`,
@@ -232,13 +232,13 @@ func TestHookBlocksOnItsOwnErrors(t *testing.T) {
 			strings.Replace(good, a.dir, "app", 1):                               "cwd",
 			strings.Replace(good, "session_id", "id", 1):                         "session_id",
 		} {
-			a.want(a.send(event), 2, "nothing was run", cause)
+			a.send(event).wantStatus(2).wantStderr("nothing was run", cause)
 		}
 		for _, other := range []string{
 			strings.Replace(good, a.tool, "Read", 1), strings.Replace(good, a.event, "PostToolUse", 1),
 			`{"hook_event_name": "Stop"}`, `{"hook_event_name": "Stop", "command": {"name": "review"}}`,
 		} {
-			if r := a.want(a.send(other), 0); r.stdout != "" {
+			if r := a.send(other).wantStatus(0); r.stdout != "" {
 				a.t.Errorf("%s is no command, but got %s", other, r)
 			}
 		}
@@ -249,6 +249,6 @@ func TestHookBlocksOnItsOwnErrors(t *testing.T) {
 		}
 	})
 	w := newWorld(t)
-	w.want(w.safesh("hook", "pi"), 2, "no hook")
-	w.want(w.safesh("hook"), 2)
+	w.safesh("hook", "pi").wantStatus(2).wantStderr("no hook")
+	w.safesh("hook").wantStatus(2)
 }

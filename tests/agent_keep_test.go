@@ -16,7 +16,7 @@ type listedLine struct {
 
 func (w *world) listedLines(args ...string) (lines []listedLine) {
 	w.t.Helper()
-	for row := range strings.Lines(w.want(w.safesh(append([]string{"list", "--json"}, args...)...), 0).stdout) {
+	for row := range strings.Lines(w.safesh(append([]string{"list", "--json"}, args...)...).wantStatus(0).stdout) {
 		var line listedLine
 		must(w.t, json.Unmarshal([]byte(row), &line))
 		lines = append(lines, line)
@@ -29,7 +29,7 @@ func TestUndoHoldsWhenTheRewriteIsDropped(t *testing.T) {
 		a.create("build/deep/c", "build/empty/")
 		must(a.t, os.Symlink("nowhere", a.path("build/link")))
 		const line = "rm -rf build/deep && rm -rf build sub/build"
-		id := a.requestID(a.ask(line).blocked)
+		id := requestIn(a.t, a.ask(line).blocked)
 		if summary := a.ask("validate_rm " + id).blocked; !strings.Contains(summary, "Undo: possible") {
 			a.t.Fatalf("no promise in %q", summary)
 		}
@@ -37,11 +37,11 @@ func TestUndoHoldsWhenTheRewriteIsDropped(t *testing.T) {
 		if lines := a.listedLines(); len(lines) > 0 {
 			a.t.Fatalf("nothing has happened yet, but the list has %v", lines)
 		}
-		a.want(a.inBash(line), 0)
+		a.inBash(line).wantStatus(0)
 		if lines := a.listedLines(); len(lines) != 1 || lines[0] != (listedLine{id, line, 4}) {
 			a.t.Fatalf("the list has %v", lines)
 		}
-		a.want(a.safesh("undo", id), 0)
+		a.safesh("undo", id).wantStatus(0)
 		a.wantPresent("build/a", "build/deep/c", "build/empty", "build/link", "sub/build/b")
 	})
 }
@@ -51,13 +51,13 @@ func TestFilesAreKeptOnceWhenTheRewriteHolds(t *testing.T) {
 		// The cap has room for the file, but not twice.
 		a.write("build/a", strings.Repeat("x", 600<<10))
 		a.configure(`keep_max = "1MiB"`)
-		a.want(a.inBash(a.approved("rm -rf build").rewritten.Command), 0, "safesh undo")
+		a.inBash(a.approved("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
 		lines := a.listedLines()
 		if len(lines) != 1 || lines[0].Files != 1 {
 			a.t.Fatalf("the list has %v", lines)
 		}
-		a.want(a.safesh("undo", lines[0].ID), 0)
-		a.want(a.inBash("find build/a -links 1"), 0, "build/a")
+		a.safesh("undo", lines[0].ID).wantStatus(0)
+		a.inBash("find build/a -links 1").wantStatus(0).wantStdout("build/a")
 	})
 }
 
@@ -65,16 +65,14 @@ func TestQwenIsToldHowToUndoAndGetsNoRewrite(t *testing.T) {
 	a := hookedAgent{world: newWorld(t, "sub/build/a"), name: "qwen", event: "PreToolUse", tool: "monitor", conversation: "1"}
 	a.extraInput = fmt.Sprintf(`, "directory": %q`, a.path("sub"))
 	const line = "mkdir later && rm -rf build later"
-	id := a.requestID(a.ask(line).blocked)
+	id := requestIn(t, a.ask(line).blocked)
 	summary := a.ask("validate_rm " + id).blocked
 	if !strings.Contains(summary, "deleted too, for good") || strings.Contains(summary, "kept for undo") {
 		t.Errorf("the summary promises too much: %s", summary)
 	}
-	if r := a.want(a.send(a.eventFor(line)), 0, "safesh undo "+id); strings.Contains(r.stdout, "updatedInput") {
-		t.Errorf("got %s", r)
-	}
-	a.want(a.finish(a.in("sub").command("/bin/bash", "-c", line)), 0)
-	a.want(a.with("QWEN_CODE_SESSION_ID=1").safesh("undo"), 0)
+	a.send(a.eventFor(line)).wantStatus(0).wantStdout("safesh undo " + id).wantNowhere("updatedInput")
+	a.finish(a.in("sub").command("/bin/bash", "-c", line)).wantStatus(0)
+	a.with("QWEN_CODE_SESSION_ID=1").safesh("undo").wantStatus(0)
 	a.wantPresent("sub/build/a")
 }
 
@@ -85,13 +83,13 @@ func TestHookPromisesNoUndoForWhatItCannotKeep(t *testing.T) {
 	w := newWorld(t, "build/a").unprivileged()
 	must(t, os.WriteFile(w.path("build/secret"), []byte("x"), 0o600))
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
-	summary := a.ask("validate_rm " + a.requestID(a.ask("rm -rf build").blocked)).blocked
+	summary := a.ask("validate_rm " + requestIn(t, a.ask("rm -rf build").blocked)).blocked
 	if !strings.Contains(summary, "Undo: not possible") || !strings.Contains(summary, "secret") {
 		t.Fatalf("got %s", summary)
 	}
 	// With the rewrite it is kept all the same.
-	a.want(a.inBash(a.ask("rm -rf build").rewritten.Command), 0, "safesh undo")
-	a.want(a.safesh("undo", "build"), 0)
+	a.inBash(a.ask("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
+	a.safesh("undo", "build").wantStatus(0)
 	a.wantPresent("build/secret")
 }
 
@@ -99,7 +97,7 @@ func TestHookPromisesNoUndoForWhatItCannotKeep(t *testing.T) {
 func (w *world) useFileTool(agent, tool, input string) {
 	w.t.Helper()
 	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input)
-	if r := w.in(w.base).toHook(agent, event, "--files"); r != (result{}) {
+	if r := w.in(w.base).toHook(agent, event, "--files"); !r.isSilentSuccess() {
 		w.t.Fatalf("%s got %s", event, r)
 	}
 }
@@ -129,7 +127,7 @@ func TestFileToolsOverwriteIsKept(t *testing.T) {
 			if lines := w.listedLines(); len(lines) != 1 || !strings.HasPrefix(lines[0].Command, c.tool+" ") {
 				t.Fatalf("the list has %v", lines)
 			}
-			w.want(w.safesh("undo", "notes"), 0)
+			w.safesh("undo", "notes").wantStatus(0)
 			w.wantSettingsText(w.path("notes"), "mine")
 		})
 	}
@@ -143,8 +141,8 @@ func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
 	}
 	w.useFileTool("codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: gone\n*** Add File: fresh\n`+
 		`*** Update File: old name\n*** Move to: taken\n@@\n-a\n+b\n*** End Patch"}`)
-	w.want(w.finish(w.command("/bin/sh", "-c", "echo new >taken; echo new >fresh; unlink gone; unlink 'old name'")), 0)
-	w.want(w.safesh("undo", w.listedLines()[0].ID, "."), 0)
+	w.finish(w.command("/bin/sh", "-c", "echo new >taken; echo new >fresh; unlink gone; unlink 'old name'")).wantStatus(0)
+	w.safesh("undo", w.listedLines()[0].ID, ".").wantStatus(0)
 	for _, name := range names {
 		w.wantSettingsText(w.path(name), name)
 	}
@@ -153,13 +151,13 @@ func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
 
 func TestBareUndoTakesAnEditAndThenTheLineBefore(t *testing.T) {
 	w := newWorld(t, "notes", "build/a").with(claudeMarks...)
-	w.want(w.sh("rm -r build"), 0)
+	w.sh("rm -r build").wantStatus(0)
 	w.useFileTool("claude", "Write", `{"file_path": "notes"}`)
 	w.write("notes", "new")
-	w.want(w.sh("safesh undo"), 0, "Write notes")
+	w.sh("safesh undo").wantStatus(0).wantStdout("Write notes")
 	w.wantSettingsText(w.path("notes"), "x\n")
 	w.wantGone("build")
-	w.want(w.sh("safesh undo"), 0)
+	w.sh("safesh undo").wantStatus(0)
 	w.wantPresent("build/a")
 }
 
@@ -168,7 +166,7 @@ func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {
 	for _, event := range []string{
 		"", "[", "null", `{"tool_name": "Write"}`, `{"tool_name": "Write", "cwd": "/", "tool_input": {"file_path": 1}}`,
 	} {
-		if r := w.want(w.toHook("claude", event, "--files"), 0, "nothing was kept"); r.stdout != "" {
+		if r := w.toHook("claude", event, "--files").wantStatus(0).wantStderr("nothing was kept"); r.stdout != "" {
 			t.Errorf("%q got %s", event, r)
 		}
 	}
@@ -178,9 +176,9 @@ func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {
 	w.wantGone(w.state)
 	w.with("SAFESH_STATE_DIR=/dev/null/state").useFileTool("claude", "Write", `{"file_path": "notes"}`)
 
-	w.want(w.setup("claude"), 0)
+	w.setup("claude").wantStatus(0)
 	command := w.setting(w.home+"/.claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command")
-	w.want(w.finish(w.command("/bin/sh", "-c", "/missing"+command)), 0)
+	w.finish(w.command("/bin/sh", "-c", "/missing"+command)).wantStatus(0)
 }
 
 func TestHookSaysWhatOnlyTheRewriteCanKeep(t *testing.T) {
@@ -191,7 +189,7 @@ func TestHookSaysWhatOnlyTheRewriteCanKeep(t *testing.T) {
 		"make; rm -rf build/*":            true,
 		"cd build && rm -rf a && make":    false,
 	} {
-		summary := a.ask("validate_rm " + a.requestID(a.ask(line).blocked)).blocked
+		summary := a.ask("validate_rm " + requestIn(t, a.ask(line).blocked)).blocked
 		if strings.Contains(summary, caveat) != wanted || strings.Contains(summary, "kept for undo") {
 			t.Errorf("%q got %s", line, summary)
 		}
@@ -202,12 +200,12 @@ func TestHookSaysWhatOnlyTheRewriteCanKeep(t *testing.T) {
 func TestMonitorsCommandIsJudgedAndKept(t *testing.T) {
 	a := hookedAgent{world: newWorld(t, "build/a"), name: "claude", event: "PreToolUse", tool: "Monitor", conversation: "1"}
 	socket := strings.Replace(a.eventFor("rm -rf build"), `"command"`, `"ws"`, 1)
-	if r := a.send(socket); r != (result{}) {
+	if r := a.send(socket); !r.isSilentSuccess() {
 		t.Errorf("a monitor without a command got %s", r)
 	}
 	a.approved("rm -rf build")
-	a.want(a.inBash("rm -rf build"), 0)
-	a.want(a.with("CLAUDE_CODE_SESSION_ID=1").safesh("undo"), 0)
+	a.inBash("rm -rf build").wantStatus(0)
+	a.with("CLAUDE_CODE_SESSION_ID=1").safesh("undo").wantStatus(0)
 	a.wantPresent("build/a")
 }
 
@@ -215,10 +213,10 @@ func TestFileToolIsKeptOnceByWhicheverHooksSeeIt(t *testing.T) {
 	w := newWorld(t)
 	event := fmt.Sprintf(`{"cwd": %q, "tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "notes"}}`, w.dir)
 	w.write("notes", "first")
-	w.want(w.toHook("claude", event), 0)
-	w.want(w.toHook("claude", event, "--files"), 0)
+	w.toHook("claude", event).wantStatus(0)
+	w.toHook("claude", event, "--files").wantStatus(0)
 	w.write("notes", "the second")
-	if r := w.toHook("claude", event); r != (result{}) {
+	if r := w.toHook("claude", event); !r.isSilentSuccess() {
 		t.Errorf("the hook for commands answered %s", r)
 	}
 	w.write("notes", "the third one")
@@ -226,17 +224,17 @@ func TestFileToolIsKeptOnceByWhicheverHooksSeeIt(t *testing.T) {
 		t.Fatalf("the list has %v", lines)
 	}
 	for _, text := range []string{"the second", "first"} {
-		w.want(w.safesh("undo", "notes"), 0)
+		w.safesh("undo", "notes").wantStatus(0)
 		w.wantSettingsText(w.path("notes"), text)
 	}
-	w.want(w.toHook("claude", strings.Replace(event, `"notes"`, "1", 1)), 0, "nothing was kept")
+	w.toHook("claude", strings.Replace(event, `"notes"`, "1", 1)).wantStatus(0).wantStderr("nothing was kept")
 }
 
 func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
 	const line, caveat = "mv thesis build && rm -rf build", "kept only if Claude Code takes"
 	w := newWorld(t, "build/a", "thesis")
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "other"}
-	for id, byHook := range map[string]bool{a.requestID(a.ask(line).blocked): true, w.with(claudeMarks...).stop(line): false} {
+	for id, byHook := range map[string]bool{requestIn(t, a.ask(line).blocked): true, w.with(claudeMarks...).stop(line): false} {
 		shown := w.asPerson().converse("review", id).reply("Enter leaves it: ", "\r")
 		if strings.Contains(shown, caveat) != byHook {
 			t.Errorf("raised by a hook: %v, and shown as\n%s", byHook, shown)
@@ -248,10 +246,10 @@ func TestHookFoldsWhatItKeptForAnUndoInASandbox(t *testing.T) {
 	w := newWorld(t, "build/a").withDefaultState().with(claudeMarks...).unprivileged()
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
 	a.approved("rm -rf build")
-	a.want(a.inBash("rm -rf build"), 0)
+	a.inBash("rm -rf build").wantStatus(0)
 	if answer := a.ask("safesh undo"); answer != (hookAnswer{}) {
 		t.Errorf("the undo got %+v", answer)
 	}
-	w.want(w.inAgentSandbox(safeshBin, nil, "safesh undo"), 0)
+	w.inAgentSandbox(safeshBin, nil, "safesh undo").wantStatus(0)
 	w.wantPresent("build/a")
 }

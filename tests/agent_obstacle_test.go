@@ -51,9 +51,7 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 		t.Run(c.setup+" "+c.want, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, ".git/", "sub/").in("sub")
-			if r := w.want(w.setup(c.setup+" --dry-run"), 0); strings.Contains(r.stdout, "Not guarded yet") {
-				t.Errorf("nothing is in the way yet: %s", r)
-			}
+			w.setup(c.setup + " --dry-run").wantStatus(0).wantNowhere("Not guarded yet")
 			where := strings.Split(c.variable, "=")[0]
 			if c.file != "" {
 				w.write(c.file, c.content)
@@ -61,9 +59,9 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 			} else {
 				w = w.with(c.variable)
 			}
-			w.want(w.setup(c.setup), 0, "Not guarded yet", where, c.want)
-			w.want(w.with(c.sign).safesh("doctor"), 1, where, c.want, "change that")
-			w.want(w.sh("safesh doctor"), 0, where)
+			w.setup(c.setup).wantStatus(0).wantStdout("Not guarded yet", where, c.want)
+			w.with(c.sign).safesh("doctor").wantStatus(1).wantStdout(where, c.want, "change that")
+			w.sh("safesh doctor").wantStatus(0).wantStdout(where)
 		})
 	}
 }
@@ -76,65 +74,59 @@ func TestWhatIsNotInTheWay(t *testing.T) {
 	w.write(".claude/settings.json", `{"disableAllHooks": true}`)
 	w.write("../.pi/settings.json", `{"shellPath": "/bin/sh"}`)
 	for _, name := range []string{"codex", "gemini", "claude", "pi"} {
-		if r := w.want(w.setup(name), 0); strings.Contains(r.stdout, "Not guarded yet") {
-			t.Errorf("%s: %s", name, r)
-		}
+		w.setup(name).wantStatus(0).wantNowhere("Not guarded yet")
 	}
-	w.want(w.setup("claude"), 0, "what the file tools of Claude Code replace is not kept")
+	w.setup("claude").wantStatus(0).wantStdout("what the file tools of Claude Code replace is not kept")
 }
 
 func TestSetupReadsATildeAsPiDoes(t *testing.T) {
 	w := newWorld(t).with("PI_CODING_AGENT_DIR=~/pi")
-	w.want(w.setup("pi"), 0)
+	w.setup("pi").wantStatus(0)
 	w.setting(w.home+"/pi/settings.json", "/shellPath")
 	w.wantGone("~")
 }
 
 func TestSetupPrefersTheWatchAndSaysWhatIsLacking(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.want(w.setup("gemini"), 0, "a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
-	w.want(w.setup("codex"), 0, "as a hook", "no watch", "safesh wrap codex")
-	w.want(w.setup("pi"), 0, "as a shell", "+ plugin")
-	w.want(w.setup("cline"), 0, "as a plugin", "stops no rm -rf", "safesh wrap cline")
+	w.setup("gemini").wantStatus(0).wantStdout("a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
+	w.setup("codex").wantStatus(0).wantStdout("as a hook", "no watch", "safesh wrap codex")
+	w.setup("pi").wantStatus(0).wantStdout("as a shell", "+ plugin")
+	w.setup("cline").wantStatus(0).wantStdout("as a plugin", "stops no rm -rf", "safesh wrap cline")
 
 	// Once the agent has safesh for its bash, the hook leaves the verdict to it.
 	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
 	viaBash := func(path string) string {
 		cmd := w.with("PATH="+path).command("/usr/bin/env", "bash", "-c", safeshBin+" hook gemini || exit 2")
 		cmd.Stdin = strings.NewReader(a.eventFor("rm -rf build"))
-		return w.want(w.finish(cmd), 0).stdout
+		return w.finish(cmd).wantStatus(0).stdout
 	}
 	if answer := viaBash(w.home + "/.gemini/safesh:/usr/bin:/bin"); answer != "" {
 		t.Errorf("the hook answered %s", answer)
 	}
-	w.requestID(viaBash("/usr/bin:/bin"))
+	requestIn(t, viaBash("/usr/bin:/bin"))
 	// Being started from a guarded terminal is not enough.
 	w.write("event", a.eventFor("rm -rf build"))
-	w.requestID(w.sh("bash -c 'safesh hook gemini' <event").stdout)
+	requestIn(t, w.sh("bash -c 'safesh hook gemini' <event").stdout)
 }
 
 func TestCopilotGetsAFileOfItsOwn(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.copilot/hooks/safesh.json"
-	w.want(w.setup("copilot"), 0, file, "safesh wrap copilot")
+	w.setup("copilot").wantStatus(0).wantStdout(file, "safesh wrap copilot")
 	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot --step || exit 2" {
 		t.Errorf("the hook is %q", got)
 	}
-	w.want(w.setup("copilot"), 0, "already")
-	w.want(w.setup("copilot --remove"), 0)
+	w.setup("copilot").wantStatus(0).wantStdout("already")
+	w.setup("copilot --remove").wantStatus(0)
 	w.wantGone(file, file+".before-safesh")
 }
 
 func TestSetupNamesSettingsThatItCannotRead(t *testing.T) {
 	w := newWorld(t, ".git/", ".codex")
 	w.write(w.home+"/.codex/config.toml", "[features]\nhooks\u00a0= false\n")
-	if r := w.want(w.setup("codex"), 0, w.home+"/.codex/config.toml", "TOML at line 2"); strings.Contains(r.stdout, w.app) {
-		t.Errorf("the project has no settings, but got %s", r)
-	}
+	w.setup("codex").wantStatus(0).wantStdout(w.home+"/.codex/config.toml", "TOML at line 2").wantNowhere(w.app)
 	w.write(".claude/settings.json", `{"env": {"CLAUDE_CODE_SHELL": "/bin/zsh"}`)
-	w.want(w.setup("claude"), 0, w.path(".claude/settings.json"), "not valid JSON")
+	w.setup("claude").wantStatus(0).wantStdout(w.path(".claude/settings.json"), "not valid JSON")
 	w.write(".gemini/settings.json", `{"tools": {"sandbox": ""}}`)
-	if r := w.want(w.setup("gemini"), 0); strings.Contains(r.stdout, ".gemini/settings.json runs") {
-		t.Errorf("an empty value starts no container, but got %s", r)
-	}
+	w.setup("gemini").wantStatus(0).wantNowhere(".gemini/settings.json runs")
 }

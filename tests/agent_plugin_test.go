@@ -61,25 +61,23 @@ func TestPluginsRecordARunAndBlockNothing(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "notes", "data/a", "mine")
-			w.want(w.setup(agent), 0)
+			w.setup(agent).wantStatus(0)
 			code := w.settingsText(w.home + "/" + host.plugin)
 			play := func(code string) result {
 				w.write(w.base+"/plugin.mjs", code)
 				script := pluginHostStart + host.script + `fs.writeFileSync("mine", "by the user");`
 				return w.finish(w.command(need(t, "node"), "--input-type=module", "-e", script, w.base+"/plugin.mjs"))
 			}
-			w.want(play(code), 0, "no verdict", "this line deleted data")
+			play(code).wantStatus(0).wantStdout("no verdict", "this line deleted data")
 			run := w.wantSteps(host.editor+" notes", "wipe", "failing", outsideStep)[0].Run
-			if r := w.want(w.safesh("list"), 0, "> Tidy up\n"); strings.Contains(r.stdout, "subagent") {
-				t.Errorf("a subagent has begun a turn: %s", r)
-			}
-			w.want(w.safesh("undo", "--yes", run), 0)
+			w.safesh("list").wantStatus(0).wantStdout("> Tidy up\n").wantNowhere("subagent")
+			w.safesh("undo", "--yes", run).wantStatus(0)
 			w.wantSettingsText(w.path("notes"), "x\n")
 			w.wantSettingsText(w.path("mine"), "by the user")
 			w.wantPresent("data/a")
 			w.wantGone("log")
 
-			w.want(play(strings.Replace(code, safeshBin, "/missing/safesh", 1)), 0, "no verdict")
+			play(strings.Replace(code, safeshBin, "/missing/safesh", 1)).wantStatus(0).wantStdout("no verdict")
 		})
 	}
 }

@@ -36,21 +36,21 @@ func TestCycleInsideAgentSandboxes(t *testing.T) {
 		t.Run(sandbox.name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "build/a", "sub/").withDefaultState().with(sandbox.env...)
-			w.want(w.finish(w.command(need(t, "git"), "init", "-q")), 0)
+			w.finish(w.command(need(t, "git"), "init", "-q")).wantStatus(0)
 			if sandbox.mounts("") == nil {
-				w.want(w.sh("true"), 0) // the guard's links have to be somewhere
+				w.sh("true").wantStatus(0) // the guard's links have to be somewhere
 			}
 			mounts := sandbox.mounts(w.base + "/tmp")
-			id := w.requestID(w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 75).stderr)
-			w.want(w.in("sub").inAgentSandbox(safeshBin, mounts, "validate_rm "+id), 0)
-			w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 0, "safesh undo")
+			id := w.inAgentSandbox(safeshBin, mounts, "rm -rf build").requestID()
+			w.in("sub").inAgentSandbox(safeshBin, mounts, "validate_rm "+id).wantStatus(0)
+			w.inAgentSandbox(safeshBin, mounts, "rm -rf build").wantStatus(0).wantStderr("safesh undo")
 			w.wantGone("build")
 			if r := w.finish(w.command("git", "status", "--porcelain")); r.stdout != "" {
 				t.Errorf("git sees safesh's files: %s", r)
 			}
-			w.want(w.inAgentSandbox(safeshBin, mounts, "safesh undo"), 0)
+			w.inAgentSandbox(safeshBin, mounts, "safesh undo").wantStatus(0)
 			w.wantPresent("build/a")
-			w.want(w.inAgentSandbox(safeshBin, mounts, "rm -rf build"), 75)
+			w.inAgentSandbox(safeshBin, mounts, "rm -rf build").wantStatus(75)
 		})
 	}
 }
@@ -59,9 +59,9 @@ func TestGeminiHooksApprovalIsReadableInItsSandbox(t *testing.T) {
 	w := newWorld(t, "build/a").withDefaultState()
 	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
 	// Outside the hook the request is found too, as safesh review must find it.
-	w.want(w.safesh("validate", "--json", a.requestID(a.ask("rm -rf build").blocked)), 1, "cross_session")
+	w.safesh("validate", "--json", requestIn(t, a.ask("rm -rf build").blocked)).wantStatus(1).wantStdout("cross_session")
 	command := a.approved("rm -rf build").rewritten.Command
-	w.want(w.inAgentSandbox("/bin/bash", []string{"--tmpfs", w.base + "/tmp"}, command), 0, "safesh undo")
+	w.inAgentSandbox("/bin/bash", []string{"--tmpfs", w.base + "/tmp"}, command).wantStatus(0).wantStderr("safesh undo")
 	w.wantGone("build")
 }
 
@@ -69,7 +69,7 @@ func TestRequestsThatCameWithACloneAreIgnored(t *testing.T) {
 	w := newWorld(t, "build/a").withDefaultState().with("TMPDIR=/dev/null", "SAFESH_SESSION=test")
 	id := w.stop("rm -rf build")
 	must(t, os.Chmod(w.home+"/work/.safesh/requests", 0o755))
-	w.want(w.safesh("validate", "--json", id), 1, "unknown_request")
+	w.safesh("validate", "--json", id).wantStatus(1).wantStdout("unknown_request")
 }
 
 func TestRequestsAreFoundFromOutsideClaudesSandbox(t *testing.T) {
@@ -77,16 +77,16 @@ func TestRequestsAreFoundFromOutsideClaudesSandbox(t *testing.T) {
 	temp := w.base + "/tmp/claude"
 	must(t, os.Mkdir(temp, 0o700))
 	id := w.with("TMPDIR=" + temp).stop("rm -rf build")
-	w.want(w.safesh("validate", id), 0)
+	w.safesh("validate", id).wantStatus(0)
 }
 
 func TestSessionWithoutAnyID(t *testing.T) {
 	w := newWorld(t, "build/a").with("SAFESH_SESSION=")
 	id := w.stop("rm -rf build")
 	// find stands for another program that sends commands; timeout only relays.
-	w.want(w.finish(w.command("/usr/bin/find", ".", "-maxdepth", "0", "-exec", safeshBin, "validate", "--json", id, ";")), 0, "cross_session")
-	w.want(w.finish(w.command("/bin/sh", "-c", `timeout 100 "$0" validate "$1"; exit $?`, safeshBin, id)), 0)
-	w.want(w.sh("rm -rf build"), 0)
+	w.finish(w.command("/usr/bin/find", ".", "-maxdepth", "0", "-exec", safeshBin, "validate", "--json", id, ";")).wantStatus(0).wantStdout("cross_session")
+	w.finish(w.command("/bin/sh", "-c", `timeout 100 "$0" validate "$1"; exit $?`, safeshBin, id)).wantStatus(0)
+	w.sh("rm -rf build").wantStatus(0)
 	w.wantGone("build")
 }
 

@@ -63,22 +63,22 @@ func TestSetupGuardsANewUser(t *testing.T) {
 		t.Run(target.args, func(t *testing.T) {
 			w := newWorld(t, "build/a")
 			file := w.home + "/" + target.file
-			w.want(w.setup(target.args+" --remove"), 0, "Nothing was changed")
-			w.want(w.setup(target.args+" --dry-run"), 0, "Dry run", file, "  + ")
+			w.setup(target.args + " --remove").wantStatus(0).wantStdout("Nothing was changed")
+			w.setup(target.args+" --dry-run").wantStatus(0).wantStdout("Dry run", file, "  + ")
 			w.wantGone(w.home + "/" + strings.Split(target.file, "/")[0])
 
-			w.want(w.setup(target.args), 0, file, "  + ", "safesh doctor")
+			w.setup(target.args).wantStatus(0).wantStdout(file, "  + ", "safesh doctor")
 			value := w.setting(file, target.pointer)
 			if strings.Contains(target.pointer, "hooks") {
-				w.want(w.finish(w.command("/bin/sh", "-c", value)), 2, "the hook failed")
+				w.finish(w.command("/bin/sh", "-c", value)).wantStatus(2).wantStderr("the hook failed")
 				// A hook that cannot be started must block as well.
-				w.want(w.finish(w.command("/bin/sh", "-c", "/missing"+value)), 2)
+				w.finish(w.command("/bin/sh", "-c", "/missing"+value)).wantStatus(2)
 			} else {
-				w.want(w.finish(w.command(value, "-c", "rm -rf build")), 75)
+				w.finish(w.command(value, "-c", "rm -rf build")).wantStatus(75)
 			}
-			w.want(w.setup(target.args+" --remove --dry-run"), 0, "  - ")
+			w.setup(target.args + " --remove --dry-run").wantStatus(0).wantStdout("  - ")
 			w.setting(file, target.pointer)
-			w.want(w.setup(target.args+" --remove"), 0, "  - ")
+			w.setup(target.args + " --remove").wantStatus(0).wantStdout("  - ")
 			w.wantSettingsText(file, "{}\n")
 			w.wantGone(w.home + "/.claude/safesh")
 		})
@@ -103,17 +103,15 @@ func TestSetupKeepsEveryOtherByte(t *testing.T) {
 				w := newWorld(t)
 				file := w.home + "/" + target.file
 				w.write(file, before)
-				if r := w.want(w.setup(target.args), 0, "backup"); strings.Contains(r.stdout, "secret") {
-					t.Errorf("another setting was printed: %s", r)
-				}
+				w.setup(target.args).wantStatus(0).wantStdout("backup").wantNowhere("secret")
 				after := w.settingsText(file)
 				if !strings.Contains(after, "safesh") || strings.Contains(before, "\r") && strings.Count(after, "\r\n") != strings.Count(after, "\n") {
 					t.Errorf("%q became %q", before, after)
 				}
-				w.want(w.setup(target.args), 0, "already")
+				w.setup(target.args).wantStatus(0).wantStdout("already")
 				w.wantSettingsText(file, after)
 				w.wantSettingsText(file+".before-safesh", before)
-				w.want(w.setup(target.args+" --remove"), 0)
+				w.setup(target.args + " --remove").wantStatus(0)
 				w.wantSettingsText(file, before)
 			}
 		})
@@ -124,12 +122,12 @@ func TestSetupRemovalRestoresTheShellAndKeepsLaterEdits(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.pi/agent/settings.json"
 	w.write(file, `{"shellPath": "/bin/zsh", "theme": "dark"}`)
-	w.want(w.setup("pi"), 0, `- shellPath = "/bin/zsh"`)
+	w.setup("pi").wantStatus(0).wantStdout(`- shellPath = "/bin/zsh"`)
 	w.write(file, `{"shellPath": "/moved/safesh", "theme": "light"}`)
-	w.want(w.setup("pi"), 0, safeshBin)
-	w.want(w.setup("pi --remove"), 0)
+	w.setup("pi").wantStatus(0).wantStdout(safeshBin)
+	w.setup("pi --remove").wantStatus(0)
 	w.wantSettingsText(file, `{"shellPath": "/bin/zsh", "theme": "light"}`)
-	w.want(w.setup("pi --remove"), 0, "Nothing was changed")
+	w.setup("pi --remove").wantStatus(0).wantStdout("Nothing was changed")
 }
 
 func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
@@ -138,13 +136,13 @@ func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
 	const theirs = `{"type": "command", "command": "lint hook codex"}`
 	list := func(groups string) string { return `{"hooks": {"PreToolUse": [` + groups + `]}}` }
 	w.write(file, list(`{"hooks": [`+theirs+`]}`))
-	w.want(w.setup("codex"), 0, "/hooks")
+	w.setup("codex").wantStatus(0).wantStdout("/hooks")
 	if got := w.setting(file, "/hooks/PreToolUse/1/hooks/0/command"); !strings.HasPrefix(got, safeshBin+" hook codex") {
 		t.Errorf("the second hook is %q", got)
 	}
 	w.write(file, list(`{"hooks": [{"command": "'/old place/safesh' hook codex"}, `+theirs+`]}`))
-	w.want(w.setup("codex"), 0, "old place")
-	w.want(w.setup("codex --remove"), 0)
+	w.setup("codex").wantStatus(0).wantStdout("old place")
+	w.setup("codex --remove").wantStatus(0)
 	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != "lint hook codex" || strings.Contains(w.settingsText(file), "safesh") {
 		t.Errorf("left %s", w.settingsText(file))
 	}
@@ -156,7 +154,7 @@ func TestSetupWritesThroughALinkAndKeepsTheMode(t *testing.T) {
 	w.write(real, "{}")
 	must(t, os.Chmod(real, 0o640))
 	must(t, os.Symlink(real, link))
-	w.want(w.setup("opencode"), 0)
+	w.setup("opencode").wantStatus(0)
 	info, err := os.Stat(real)
 	must(t, err)
 	if _, err := os.Readlink(link); err != nil || info.Mode().Perm() != 0o640 || w.setting(real, "/shell") != safeshBin {
@@ -176,7 +174,7 @@ func TestSetupLeavesWhatItCannotReadUntouched(t *testing.T) {
 		w := newWorld(t)
 		file := w.home + "/.claude/settings.json"
 		w.write(file, content)
-		w.want(w.setup("claude"), 1, file, cause, "by hand", "env.CLAUDE_CODE_SHELL", "ln -sf")
+		w.setup("claude").wantStatus(1).wantStderr(file, cause, "by hand", "env.CLAUDE_CODE_SHELL", "ln -sf")
 		w.wantSettingsText(file, content)
 		w.wantGone(file+".before-safesh", w.home+"/.claude/safesh")
 	}
@@ -186,7 +184,7 @@ func TestSetupLeavesWhatItCannotReadUntouched(t *testing.T) {
 		file := w.home + "/.gemini/settings.json"
 		w.write(file, "{}")
 		must(t, os.Chmod(file, mode))
-		w.want(w.unprivileged().setup("gemini"), 1, cause, "hooks.BeforeTool")
+		w.unprivileged().setup("gemini").wantStatus(1).wantStderr(cause, "hooks.BeforeTool")
 		must(t, os.Chmod(file, 0o600))
 		w.wantSettingsText(file, "{}")
 	}
@@ -198,58 +196,58 @@ func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
 	}
 	w := newWorld(t)
 	w.unprivileged()
-	w.want(w.setup("claude"), 1, "without sudo")
+	w.setup("claude").wantStatus(1).wantStderr("without sudo")
 	w.wantGone(w.home + "/.claude")
 }
 
 func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.want(w.setup("emacs"), 2, "unknown agent or shell", "opencode|pi", "safesh wrap")
-	w.want(w.setup("cline --hook"), 2, "no hook")
-	w.want(w.setup("vscode"), 2, "safesh setup claude --hook")
-	w.want(w.setup("copilot --shell"), 2, "cannot be changed", "safesh wrap copilot")
-	w.want(w.setup("pi --hook"), 2, "no hook")
-	w.want(w.setup("claude --hook --shell"), 2)
+	w.setup("emacs").wantStatus(2).wantStderr("unknown agent or shell", "opencode|pi", "safesh wrap")
+	w.setup("cline --hook").wantStatus(2).wantStderr("no hook")
+	w.setup("vscode").wantStatus(2).wantStderr("safesh setup claude --hook")
+	w.setup("copilot --shell").wantStatus(2).wantStderr("cannot be changed", "safesh wrap copilot")
+	w.setup("pi --hook").wantStatus(2).wantStderr("no hook")
+	w.setup("claude --hook --shell").wantStatus(2)
 	w.write(w.home+"/.claude/settings.json", `{"disableAllHooks": true}`)
-	w.want(w.setup("claude --hook"), 0, "Not guarded yet", "disableAllHooks")
-	w.want(w.setup("gemini --shell"), 0, "PATH="+w.home+"/.gemini/safesh:")
-	w.want(w.finish(w.command(w.home+"/.gemini/safesh/bash", "-c", "rm -rf build")), 75)
+	w.setup("claude --hook").wantStatus(0).wantStdout("Not guarded yet", "disableAllHooks")
+	w.setup("gemini --shell").wantStatus(0).wantStdout("PATH=" + w.home + "/.gemini/safesh:")
+	w.finish(w.command(w.home+"/.gemini/safesh/bash", "-c", "rm -rf build")).wantStatus(75)
 
 	link := w.home + "/.codex/safesh/bash"
-	w.want(w.setup("codex --shell"), 0, "chsh -s "+link)
-	w.want(w.with("SHELL="+link).setup("codex --remove"), 0, "login shell")
+	w.setup("codex --shell").wantStatus(0).wantStdout("chsh -s " + link)
+	w.with("SHELL=" + link).setup("codex --remove").wantStatus(0).wantStdout("login shell")
 	w.wantPresent(link)
-	w.want(w.setup("codex --remove"), 0, "- link")
+	w.setup("codex --remove").wantStatus(0).wantStdout("- link")
 	w.wantGone(link)
 }
 
 func TestDoctor(t *testing.T) {
 	w := newWorld(t)
 	claude := w.with(claudeMarks...)
-	w.want(w.sh("safesh doctor"), 0, "this shell is guarded", "verdict review", "scripts are covered")
-	w.want(claude.sh(wrapEvaluated(w, "safesh doctor | cat")), 0, "Claude Code is guarded", "scripts are covered")
+	w.sh("safesh doctor").wantStatus(0).wantStdout("this shell is guarded", "verdict review", "scripts are covered")
+	claude.sh(wrapEvaluated(w, "safesh doctor | cat")).wantStatus(0).wantStdout("Claude Code is guarded", "scripts are covered")
 	piped := w.command(safeshBin)
 	piped.Stdin = strings.NewReader("(safesh doctor; true)\n")
-	w.want(w.finish(piped), 0, "this shell is guarded")
-	w.want(w.sh("PATH=/usr/bin "+safeshBin+" doctor"), 0, "PATH does not lead to safesh")
+	w.finish(piped).wantStatus(0).wantStdout("this shell is guarded")
+	w.sh("PATH=/usr/bin " + safeshBin + " doctor").wantStatus(0).wantStdout("PATH does not lead to safesh")
 
-	w.want(w.safesh("doctor"), 1, "NOT GUARDED", "safesh setup claude|")
-	w.want(claude.safesh("doctor"), 1, "NOT GUARDED", "safesh setup claude")
-	w.want(w.setup("claude"), 0)
-	w.want(claude.safesh("doctor"), 1, "restart Claude Code")
-	w.want(w.setup("codex"), 0)
-	w.want(w.with(codexMarks...).safesh("doctor"), 1, "/hooks")
+	w.safesh("doctor").wantStatus(1).wantStdout("NOT GUARDED", "safesh setup claude|")
+	claude.safesh("doctor").wantStatus(1).wantStdout("NOT GUARDED", "safesh setup claude")
+	w.setup("claude").wantStatus(0)
+	claude.safesh("doctor").wantStatus(1).wantStdout("restart Claude Code")
+	w.setup("codex").wantStatus(0)
+	w.with(codexMarks...).safesh("doctor").wantStatus(1).wantStdout("/hooks")
 
 	// Being started from a guarded shell does not guard an agent.
-	w.want(w.sh("PI_SESSION_ID=one bash -c 'safesh doctor'"), 1, "NOT GUARDED", "safesh setup pi")
-	w.want(w.sh(`find . -maxdepth 0 -exec safesh doctor ';'`), 0, "NOT GUARDED", "find was started from safesh")
+	w.sh("PI_SESSION_ID=one bash -c 'safesh doctor'").wantStatus(1).wantStdout("NOT GUARDED", "safesh setup pi")
+	w.sh(`find . -maxdepth 0 -exec safesh doctor ';'`).wantStatus(0).wantStdout("NOT GUARDED", "find was started from safesh")
 
 	w.write("commands.sh", "safesh doctor\n")
-	w.want(w.safesh("commands.sh"), 1, "NOT GUARDED")
+	w.safesh("commands.sh").wantStatus(1).wantStdout("NOT GUARDED")
 
-	w.want(w.with("SAFESH_STATE_DIR=/dev/null/state").sh(safeshBin+" doctor"), 1, "FIX  requests")
+	w.with("SAFESH_STATE_DIR=/dev/null/state").sh(safeshBin + " doctor").wantStatus(1).wantStdout("FIX  requests")
 	w.configure("ttl = 5")
-	w.want(w.sh("safesh doctor"), 1, "FIX  settings", "config.toml")
+	w.sh("safesh doctor").wantStatus(1).wantStdout("FIX  settings", "config.toml").wantStderr("config.toml")
 }
 
 // The first release set up one shell or one hook, and nothing for the file tools.
@@ -271,12 +269,12 @@ func TestFirstReleasesSetUpIsRemovedOrCompleted(t *testing.T) {
 			w.write(file+".before-safesh", before)
 			w.write(file, `{"a": 1, `+strings.Replace(c.setting, "HOME", w.home, 1)+"}")
 			if repeated {
-				w.want(w.setup(c.args), 0, "--checkpoint")
+				w.setup(c.args).wantStatus(0).wantStdout("--checkpoint")
 				if now := w.settingsText(file); strings.Count(now, "|| exit 2") != strings.Count(c.setting, "|| exit 2") {
 					t.Errorf("%s left %s", c.args, now)
 				}
 			}
-			w.want(w.setup(c.args+" --remove"), 0, "no longer guards")
+			w.setup(c.args + " --remove").wantStatus(0).wantStdout("no longer guards")
 			w.wantSettingsText(file, before)
 		}
 	}
@@ -294,8 +292,8 @@ func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
 		w := newWorld(t)
 		file := w.home + "/.claude/settings.json"
 		w.write(file, `{"hooks": {"PreToolUse": [`+strings.Join(groups, ", ")+`]}}`)
-		w.want(w.with(claudeMarks...).sh("safesh doctor"), 0, "repeat safesh setup claude")
-		w.want(w.setup("claude"), 0)
+		w.with(claudeMarks...).sh("safesh doctor").wantStatus(0).wantStdout("repeat safesh setup claude")
+		w.setup("claude").wantStatus(0)
 		for at, want := range map[string]string{
 			"0": safeshBin + " hook claude --step || exit 2", "2": "lint", checkpointAt: safeshBin + " hook claude --checkpoint || true",
 		} {
@@ -307,8 +305,8 @@ func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
 		if strings.Contains(now, "--files") || strings.Contains(now, "Write|Edit") != strings.Contains(now, "format") {
 			t.Errorf("the old hook or its matcher is left in %s", now)
 		}
-		w.want(w.setup("claude"), 0, "already")
-		w.want(w.setup("claude --remove"), 0)
+		w.setup("claude").wantStatus(0).wantStdout("already")
+		w.setup("claude --remove").wantStatus(0)
 		if now := w.settingsText(file); strings.Contains(now, "safesh") || !strings.Contains(now, "lint") {
 			t.Errorf("removal left %s", now)
 		}
@@ -318,18 +316,18 @@ func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
 func TestCursorGetsFlatHooks(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.cursor/hooks.json"
-	w.want(w.setup("cursor"), 0, file, "safesh wrap cursor-agent")
+	w.setup("cursor").wantStatus(0).wantStdout(file, "safesh wrap cursor-agent")
 	if !strings.Contains(w.settingsText(file), `"version": 1`) || w.setting(file, "/hooks/preToolUse/0/matcher") != "Shell" ||
 		w.setting(file, "/hooks/stop/0/command") != safeshBin+" hook cursor --checkpoint || true" {
 		t.Errorf("it wrote %s", w.settingsText(file))
 	}
-	w.want(w.setup("cursor --remove"), 0)
+	w.setup("cursor --remove").wantStatus(0)
 	w.wantGone(file)
 
 	for _, theirs := range []string{`{"version": 1, "hooks": {"stop": [{"command": "./notify"}]}}`, "{\n  \"version\": 1\n}\n"} {
 		w.write(file, theirs)
-		w.want(w.setup("cursor"), 0)
-		w.want(w.setup("cursor --remove"), 0)
+		w.setup("cursor").wantStatus(0)
+		w.setup("cursor --remove").wantStatus(0)
 		w.wantSettingsText(file, theirs)
 	}
 }
@@ -340,23 +338,23 @@ func TestSetupWritesMendsAndRemovesAPlugin(t *testing.T) {
 	} {
 		w := newWorld(t)
 		plugin := w.home + "/" + place + "/safesh.js"
-		w.want(w.setup(agent+" --dry-run"), 0, "+ plugin "+plugin)
+		w.setup(agent + " --dry-run").wantStatus(0).wantStdout("+ plugin " + plugin)
 		w.wantGone(plugin)
-		w.want(w.setup(agent), 0, "+ plugin "+plugin)
+		w.setup(agent).wantStatus(0).wantStdout("+ plugin " + plugin)
 		code := w.settingsText(plugin)
 		if !strings.Contains(code, `"`+safeshBin+`", ["hook", "`+agent+`"`) || !strings.Contains(code, "\nexport ") {
 			t.Errorf("the plugin is\n%s", code)
 		}
-		w.want(w.setup(agent), 0, "already")
+		w.setup(agent).wantStatus(0).wantStdout("already")
 		w.write(plugin, strings.Replace(code, safeshBin, "/moved/safesh", 1))
-		w.want(w.setup(agent), 0, "+ plugin")
+		w.setup(agent).wantStatus(0).wantStdout("+ plugin")
 		w.wantSettingsText(plugin, code)
-		w.want(w.setup(agent+" --remove"), 0, "- plugin")
+		w.setup(agent + " --remove").wantStatus(0).wantStdout("- plugin")
 		w.wantGone(w.home + "/" + place)
 
 		w.write(plugin, "// mine\n")
-		w.want(w.setup(agent), 1, plugin+" is not safesh's plugin")
-		w.want(w.setup(agent+" --remove"), 0, "Nothing was changed")
+		w.setup(agent).wantStatus(1).wantStderr(plugin + " is not safesh's plugin")
+		w.setup(agent + " --remove").wantStatus(0).wantStdout("Nothing was changed")
 		w.wantSettingsText(plugin, "// mine\n")
 	}
 }

@@ -60,7 +60,7 @@ func (w *world) startPuppet(name string, args func(path string) []string) *puppe
 	need(w.t, "python3")
 	path := w.base + "/" + name
 	w.write(path+".text", puppetScript)
-	w.want(w.finish(w.command("install", path+".text", path)), 0) // no fork of ours may hold it open
+	w.finish(w.command("install", path+".text", path)).wantStatus(0) // no fork of ours may hold it open
 	p := &puppet{world: w, cmd: w.command(safeshBin, args(path)...)}
 	p.cmd.Stderr = &p.stderr
 	answers, err := p.cmd.StdoutPipe()
@@ -83,14 +83,14 @@ func (p *puppet) use(order ...string) result {
 	if err := p.answers.Decode(&answer); err != nil {
 		p.t.Fatalf("%q: %v\n%s", order, err, p.quit())
 	}
-	return result{answer.Stdout, answer.Stderr, answer.Status}
+	return result{p.t, answer.Stdout, answer.Stderr, answer.Status}
 }
 
-// quit ends the run, and returns what was said on standard error.
-func (p *puppet) quit() string {
+// quit ends the run, and returns safesh's status and standard error.
+func (p *puppet) quit() result {
 	p.orders.Close()
 	_ = p.cmd.Wait()
-	return p.stderr.String()
+	return result{t: p.t, stderr: p.stderr.String(), status: p.cmd.ProcessState.ExitCode()}
 }
 
 // wantLosses returns the IDs of the project's steps, oldest first, if they have those commands.
@@ -134,14 +134,14 @@ func TestWrapMakesALineOfEachCommand(t *testing.T) {
 			commands := []string{"echo 'new' > a", "sh -c 'rm b'", "find data -delete"}
 			p := w.wrapPuppet()
 			for _, command := range commands {
-				w.want(p.use(append([]string{"run"}, call(w, command)...)...), 0)
+				p.use(append([]string{"run"}, call(w, command)...)...).wantStatus(0)
 			}
 			ids := w.wantLosses(commands...)
-			w.want(w.safesh("undo", ids[1]), 0)
+			w.safesh("undo", ids[1]).wantStatus(0)
 			w.wantPresent("b")
 			w.wantGone("data")
 			w.wantSettingsText(w.path("a"), "new\n")
-			w.want(p.use(append([]string{"run"}, call(w, "/usr/bin/env "+safeshBin+" undo")...)...), 0)
+			p.use(append([]string{"run"}, call(w, "/usr/bin/env "+safeshBin+" undo")...)...).wantStatus(0)
 			w.wantPresent("data/c")
 		})
 	}
@@ -157,9 +157,9 @@ func TestWrapGroupsAnAgentsOwnWorkByPauses(t *testing.T) {
 	p.use("delete", "c")
 	p.use("run", "/bin/bash", "-c", "unlink d")
 	p.use("delete", "e")
-	p.quit()
+	p.quit().wantStatus(0)
 	ids := w.wantLosses("puppet", "puppet", "unlink d", "puppet")
-	w.want(w.safesh("undo", ids[1]), 0)
+	w.safesh("undo", ids[1]).wantStatus(0)
 	w.wantSettingsText(w.path("a"), "new")
 	w.wantSettingsText(w.path("b"), "x\n")
 	w.wantPresent("c")
@@ -177,9 +177,9 @@ func TestWrapKeepsWhatTheAgentWroteEarlier(t *testing.T) {
 	p.use("delete", "a")
 	p.use("run", "bash", "-c", "rm b")
 	p.use("run", "/bin/bash", "-c", "/bin/rm c")
-	p.quit()
+	p.quit().wantStatus(0)
 	for _, id := range w.wantLosses("puppet", "puppet", "rm b", "/bin/rm c")[1:] {
-		w.want(w.safesh("undo", id), 0)
+		w.safesh("undo", id).wantStatus(0)
 	}
 	for _, name := range []string{"a", "b", "c"} {
 		w.wantSettingsText(w.path(name), "a draft")
@@ -199,13 +199,13 @@ func TestWrapTakesAnAgentsChurnForRoutine(t *testing.T) {
 	p.use("delete", w.home+"/.cache/puppet/index")
 	p.use("run", "/bin/sh", "-c", ":")
 	p.use("write", memory, "new")
-	w.want(result{stderr: p.quit()}, 0, "in 2 steps")
+	p.quit().wantStatus(0).wantStderr("in 2 steps")
 	ids := w.wantLosses("puppet", "puppet")
-	w.want(w.safesh("undo", ids[0]), 0)
+	w.safesh("undo", ids[0]).wantStatus(0)
 	w.wantSettingsText(w.path("notes"), "x\n")
 	w.wantSettingsText(settings, "new")
 	w.wantSettingsText(history, "new")
-	w.want(w.safesh("undo", settings), 0)
+	w.safesh("undo", settings).wantStatus(0)
 	w.wantSettingsText(settings, "x\n")
 }
 
@@ -217,8 +217,8 @@ func TestWrapTakesASandboxsMountPointsForRoutine(t *testing.T) {
 	p.use("run", "rmdir", ".aws")
 	p.use("delete", ".bashrc")
 	p.use("write", "notes", "new")
-	p.quit()
-	w.want(w.safesh("undo", w.wantLosses("mkdir .aws; : > .bashrc", "puppet")[1]), 0)
+	p.quit().wantStatus(0)
+	w.safesh("undo", w.wantLosses("mkdir .aws; : > .bashrc", "puppet")[1]).wantStatus(0)
 	w.wantGone(".aws", ".bashrc")
 }
 
@@ -226,7 +226,7 @@ func TestWrapTellsTheModelOfALoss(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "data/a").with(claudeMarks...).unprivileged()
 	r := w.wrapPuppet().use("run", "bash", "-c", "find data -delete")
-	w.want(r, 0, "safesh undo "+w.wantLosses("find data -delete")[0])
+	r.wantStatus(0).wantStderr("safesh undo " + w.wantLosses("find data -delete")[0])
 }
 
 func TestWrapAroundAnAgentsSandbox(t *testing.T) {
@@ -235,19 +235,19 @@ func TestWrapAroundAnAgentsSandbox(t *testing.T) {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a", "b", "data/c").withDefaultState().with(claudeMarks...).unprivileged()
-			w.want(w.inAgentSandbox("/bin/sh", nil, ":"), 0)
+			w.inAgentSandbox("/bin/sh", nil, ":").wantStatus(0)
 			p := w.wrapPuppet()
 			commands := []string{"echo new > a", "rm b", "find data -delete"}
 			for _, command := range commands {
-				w.want(p.use("run", "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", "--proc", "/proc",
-					"--tmpfs", w.base+"/tmp", "--bind", w.app, w.app, shell, "-c", command), 0)
+				p.use("run", "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", "--proc", "/proc",
+					"--tmpfs", w.base+"/tmp", "--bind", w.app, w.app, shell, "-c", command).wantStatus(0)
 			}
-			p.quit()
+			p.quit().wantStatus(0)
 			if left := w.inventory(".").paths(); len(left) != 2 {
 				t.Errorf("the workspace has more than itself and a: %q", left)
 			}
 			for _, id := range w.wantLosses(commands...) {
-				w.want(w.safesh("undo", id), 0)
+				w.safesh("undo", id).wantStatus(0)
 			}
 			w.wantSettingsText(w.path("a"), "x\n")
 			w.wantPresent("b", "data/c")
@@ -275,7 +275,7 @@ func TestWrapThroughLaunchers(t *testing.T) {
 			p.use("run", "/bin/bash", "-c", "unlink a")
 			p.use("run", "bash", "-c", "unlink b")
 			p.use("delete", "c")
-			w.want(result{stderr: p.quit()}, 0, "in 3 steps")
+			p.quit().wantStatus(0).wantStderr("in 3 steps")
 			w.wantLosses("unlink a", "unlink b", "claude")
 			if listed := w.safesh("list", "--json").stdout; strings.Count(listed, `"dir":"`+w.app+`"`) != 3 {
 				t.Errorf("not all have run in the project: %s", listed)
@@ -289,12 +289,12 @@ func TestWrapGatesTheShellThatItGives(t *testing.T) {
 	w := newWorld(t, "build/a").with(claudeMarks...).unprivileged()
 	p := w.wrapPuppet()
 	shell := strings.TrimSpace(p.use("run", "printenv", "SHELL").stdout)
-	w.want(p.use("run", shell, "-c", "safesh doctor"), 0, "Claude Code is guarded")
-	id := w.requestID(w.want(p.use("run", shell, "-c", "rm -rf build"), 75).stderr)
-	w.want(p.use("run", "bash", "-c", "validate_rm "+id), 0, "Undo: possible")
-	w.want(p.use("run", "bash", "-c", "rm -rf build"), 0, "safesh undo "+id)
-	w.want(result{stderr: p.quit()}, 0, id, "rm -rf build")
-	w.want(w.safesh("undo", id), 0)
+	p.use("run", shell, "-c", "safesh doctor").wantStatus(0).wantStdout("Claude Code is guarded")
+	id := p.use("run", shell, "-c", "rm -rf build").requestID()
+	p.use("run", "bash", "-c", "validate_rm "+id).wantStatus(0).wantStdout("Undo: possible")
+	p.use("run", "bash", "-c", "rm -rf build").wantStatus(0).wantStderr("safesh undo " + id)
+	p.quit().wantStatus(0).wantStderr(id, "rm -rf build")
+	w.safesh("undo", id).wantStatus(0)
 	w.wantPresent("build/a")
 }
 
@@ -303,19 +303,19 @@ func TestWrapKeepsTheGuardOnPathInALoginShell(t *testing.T) {
 	w := newWorld(t, "precious/a")
 	w.configure(`protect = ["~/work/app/precious"]`)
 	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin\n")
-	w.want(w.wrapPuppet().use("run", "/bin/bash", "-lc", "rm -rf precious"), 77)
+	w.wrapPuppet().use("run", "/bin/bash", "-lc", "rm -rf precious").wantStatus(77)
 	w.wantPresent("precious/a")
 }
 
 func TestDoctorUnderWrapWithoutTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with(codexMarks...).unprivileged()
-	r := w.want(w.wrapPuppet().use("run", "/bin/sh", "-c", "safesh doctor"), 1, "NOT GATED", "safesh setup codex", "Watch: on.")
+	r := w.wrapPuppet().use("run", "/bin/sh", "-c", "safesh doctor").wantStatus(1).wantStdout("NOT GATED", "safesh setup codex", "Watch: on.")
 	if strings.Contains(r.stdout, "unseen") || strings.Contains(r.stdout, "safesh wrap PROGRAM") {
 		t.Errorf("the doctor does not know of wrap: %s", r)
 	}
 	// The variable alone proves nothing.
-	w.want(w.with("SAFESH_WRAP=1").safesh("doctor"), 1, "NOT GUARDED")
+	w.with("SAFESH_WRAP=1").safesh("doctor").wantStatus(1).wantStdout("NOT GUARDED")
 }
 
 func TestFileHookLeavesTheKeepingToWrap(t *testing.T) {
@@ -323,9 +323,9 @@ func TestFileHookLeavesTheKeepingToWrap(t *testing.T) {
 	w := newWorld(t, "notes").unprivileged()
 	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": "Write", "tool_input": {"file_path": "notes"}}`, w.dir)
 	p := w.wrapPuppet()
-	w.want(p.use("run", "/bin/sh", "-c", "echo "+text.Quote(event)+" | safesh hook claude --files"), 0)
+	p.use("run", "/bin/sh", "-c", "echo "+text.Quote(event)+" | safesh hook claude --files").wantStatus(0)
 	p.use("write", "notes", "new")
-	p.quit()
+	p.quit().wantStatus(0)
 	w.wantLosses("puppet")
 
 	w.with("SAFESH_WRAP=1").useFileTool("claude", "Write", `{"file_path": "notes"}`)
@@ -340,10 +340,10 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 		a := hookedAgent{world: w, name: "codex", event: "PreToolUse", tool: "Bash", conversation: "one"}
 		p := w.wrapPuppet()
 		ask := func(command string) string {
-			return w.want(p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook codex`, a.eventFor(command)), 0).stdout
+			return p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook codex`, a.eventFor(command)).wantStatus(0).stdout
 		}
 		const typed = "rm -r build && echo gone"
-		w.want(result{stdout: ask("validate_rm " + w.requestID(ask(typed)))}, 0, "Undo: possible")
+		wantIn(t, ask("validate_rm "+requestIn(t, ask(typed))), "Undo: possible")
 		var answer struct {
 			HookSpecificOutput struct{ UpdatedInput struct{ Command string } }
 		}
@@ -353,8 +353,8 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 			shell = "/bin/sh" // a bash would have it reviewed again
 			run = typed
 		}
-		w.want(p.use("run", shell, "-c", run), 0, "gone")
-		w.want(w.safesh("undo", w.wantLosses(typed)[0]), 0)
+		p.use("run", shell, "-c", run).wantStatus(0).wantStdout("gone")
+		w.safesh("undo", w.wantLosses(typed)[0]).wantStatus(0)
 		w.wantPresent("build/a")
 	}
 }
@@ -362,22 +362,19 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 func TestWrapSaysWhatWasLost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "0", "1", "2", "3", "4", "5", "thesis", "undone", "x.log")
-	if r := w.safesh("wrap", "sh", "-c", "rm x.log"); strings.Contains(r.stderr, "safesh undo") {
-		t.Errorf("nothing was lost, but: %s", r)
-	}
+	w.safesh("wrap", "sh", "-c", "rm x.log").wantNowhere("safesh undo")
 	p := w.wrapPuppet()
 	p.use("run", "/bin/sh", "-c", "rm thes* # \x1b[2J\n")
 	accident := w.listedLines()[0].ID
 	p.use("run", "bash", "-c", "rm undone")
-	w.want(w.safesh("undo", w.listedLines()[0].ID), 0)
+	w.safesh("undo", w.listedLines()[0].ID).wantStatus(0)
 	for i := range 6 {
 		p.use("write", fmt.Sprint(i), "an edit")
 		p.use("run", "/bin/sh", "-c", ":")
 	}
-	said := p.quit()
-	w.want(result{stderr: said}, 0, "in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
-	if strings.Count(said, "\n") > 9 || strings.Contains(said, "\x1b") {
-		t.Errorf("the summary is long, or not escaped: %q", said)
+	r := p.quit().wantStatus(0).wantStderr("in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
+	if strings.Count(r.stderr, "\n") > 9 || strings.Contains(r.stderr, "\x1b") {
+		t.Errorf("the summary is long, or not escaped: %q", r.stderr)
 	}
 }
 
@@ -387,7 +384,7 @@ func TestWrapSaysWhatAJobLost(t *testing.T) {
 	p := w.wrapPuppet()
 	p.use("run", "bash", "-c", "(until [ -e go ]; do sleep 0.01; done; unlink thesis; : > done) &>/dev/null &")
 	p.use("run", "/bin/sh", "-c", ": > go; until [ -e done ]; do sleep 0.01; done")
-	w.want(result{stderr: p.quit()}, 0, "deleted 1 file", "thesis", "(until")
+	p.quit().wantStatus(0).wantStderr("deleted 1 file", "thesis", "(until")
 }
 
 func TestWrapWarnsOfSudoWhereItWillNotWork(t *testing.T) {
@@ -400,7 +397,7 @@ func TestWrapWarnsOfSudoWhereItWillNotWork(t *testing.T) {
 	if r := w.safesh("wrap", "true"); strings.Contains(r.stderr, warning) != worksNow {
 		t.Errorf("su works outside: %v, but: %s", worksNow, r)
 	}
-	if r := w.finish(w.command(need(t, "setpriv"), "--no-new-privs", safeshBin, "wrap", "true")); r != (result{}) {
+	if r := w.finish(w.command(need(t, "setpriv"), "--no-new-privs", safeshBin, "wrap", "true")); !r.isSilentSuccess() {
 		t.Errorf("sudo did not work before either, but: %s", r)
 	}
 }
@@ -409,28 +406,26 @@ func TestWrapSaysWhenItKeepsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.configure(`keep = "0s"`)
-	w.want(w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`), 3, "nothing that sh does can be undone", "[]")
+	w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`).wantStatus(3).wantStdout("[]").wantStderr("nothing that sh does can be undone")
 }
 
 func TestWrapWarnsOfAContainer(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	must(t, os.Symlink("/bin/sh", w.path("gemini")))
-	if r := w.safesh("wrap", "./gemini", "-c", ":"); strings.Contains(r.stderr, "container") {
-		t.Errorf("it has none, but: %s", r)
-	}
-	w.want(w.with("GEMINI_SANDBOX=docker").safesh("wrap", "./gemini", "-c", ":"), 0, "NOT be watched", "GEMINI_SANDBOX = docker")
+	w.safesh("wrap", "./gemini", "-c", ":").wantNowhere("container")
+	w.with("GEMINI_SANDBOX=docker").safesh("wrap", "./gemini", "-c", ":").wantStatus(0).wantStderr("NOT be watched", "GEMINI_SANDBOX = docker")
 }
 
 func TestWrapEndsAsItsProgramDoes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "plain")
-	w.want(w.safesh("wrap", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "a b"), 7, "[--help][][a b]")
-	w.want(w.safesh("wrap", "--", "true"), 0)
-	w.want(w.safesh("wrap", "no-such-program"), 127, "cannot run no-such-program")
-	w.want(w.safesh("wrap", "./plain"), 126, "permission denied")
-	w.want(w.safesh("wrap"), 2, "name the program")
-	w.want(w.finish(w.command("sh", "-c", `echo in | "$0" wrap sh -c 'cat >&5' 5>&1`, safeshBin)), 0, "in\n")
+	w.safesh("wrap", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "a b").wantStatus(7).wantStdout("[--help][][a b]")
+	w.safesh("wrap", "--", "true").wantStatus(0)
+	w.safesh("wrap", "no-such-program").wantStatus(127).wantStderr("cannot run no-such-program")
+	w.safesh("wrap", "./plain").wantStatus(126).wantStderr("permission denied")
+	w.safesh("wrap").wantStatus(2).wantStderr("name the program")
+	w.finish(w.command("sh", "-c", `echo in | "$0" wrap sh -c 'cat >&5' 5>&1`, safeshBin)).wantStatus(0).wantStdout("in\n")
 
 	killed := w.command(safeshBin, "wrap", "sh", "-c", "kill -USR1 $$")
 	w.finish(killed)

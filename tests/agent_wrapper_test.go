@@ -102,17 +102,17 @@ func forEachAgentShape(t *testing.T, test func(w *world, run func(w *world, comm
 func TestWrappedCycle(t *testing.T) {
 	forEachAgentShape(t, func(w *world, run func(*world, string) result) {
 		const line = "rm -rf 'build' && echo \"it's gone\" > mark # a comment"
-		id := w.requestID(w.want(run(w, line), 75).stderr)
-		w.want(run(w, line), 75, id)
+		id := run(w, line).requestID()
+		run(w, line).wantStatus(75).wantStderr(id)
 		w.wantGone("mark")
-		w.want(run(w.in("sub"), "validate_rm "+id), 0)
-		w.want(run(w, line+"."), 75)
-		w.want(run(w, line), 0)
+		run(w.in("sub"), "validate_rm "+id).wantStatus(0)
+		run(w, line+".").wantStatus(75)
+		run(w, line).wantStatus(0)
 		w.wantGone("build")
 		w.wantPresent("mark", "sub/build/b")
-		w.want(run(w, "safesh undo"), 0)
+		run(w, "safesh undo").wantStatus(0)
 		w.wantPresent("build/a")
-		w.want(run(w, line), 75)
+		run(w, line).wantStatus(75)
 		w.wantPresent("build/a")
 	})
 }
@@ -124,12 +124,12 @@ func TestWrappedApprovalStaysInItsConversation(t *testing.T) {
 		if strings.HasPrefix(w.env[len(w.env)-2], "GEMINI") {
 			other = w.with("SAFESH_SESSION=another-terminal") // it gives no id
 		}
-		id := w.requestID(w.want(run(w, "rm -rf build"), 75).stderr)
-		w.want(run(other, "validate_rm --json "+id), 1, "cross_session")
-		w.want(run(w, "validate_rm "+id), 0)
-		w.want(run(other, "rm -rf build"), 75)
+		id := run(w, "rm -rf build").requestID()
+		run(other, "validate_rm --json "+id).wantStatus(1).wantStdout("cross_session")
+		run(w, "validate_rm "+id).wantStatus(0)
+		run(other, "rm -rf build").wantStatus(75)
 		w.wantPresent("build/a")
-		w.want(run(w, "rm -rf build"), 0)
+		run(w, "rm -rf build").wantStatus(0)
 		w.wantGone("build")
 	})
 }
@@ -159,17 +159,17 @@ func TestWrappedHarmlessLinesRunAsInBash(t *testing.T) {
 func TestWrappedScriptsMeetTheGuard(t *testing.T) {
 	forEachAgentShape(t, func(w *world, run func(*world, string) result) {
 		w.write("clean.sh", "rm -rf build\n")
-		w.want(run(w, "sh clean.sh"), 0)
+		run(w, "sh clean.sh").wantStatus(0)
 		w.wantGone("build")
-		w.want(run(w, "safesh undo"), 0)
+		run(w, "safesh undo").wantStatus(0)
 		w.wantPresent("build/a")
 	})
 }
 
 func TestWrappedDenial(t *testing.T) {
 	forEachAgentShape(t, func(w *world, run func(*world, string) result) {
-		w.want(run(w, `touch mark; rm -rf "$PWD"/build`), 77)
-		w.want(run(w, "touch mark; rm -rf ../app"), 77)
+		run(w, `touch mark; rm -rf "$PWD"/build`).wantStatus(77)
+		run(w, "touch mark; rm -rf ../app").wantStatus(77)
 		w.wantGone("mark")
 		w.wantPresent("build/a")
 	})
@@ -195,7 +195,7 @@ func TestWrapperThatMovesNeverDeletesTheWrongTree(t *testing.T) {
 	w := newWorld(t, "build/a", "sub/build/b")
 	w.approve("rm -rf build")
 	for _, setup := range []string{"cd sub", `\builtin pushd sub`, "export HOME=$PWD/sub", "set -f"} {
-		w.want(w.sh(setup+" && "+wrapEvaluated(w, "rm -rf build")), 77)
+		w.sh(setup + " && " + wrapEvaluated(w, "rm -rf build")).wantStatus(77)
 	}
 	w.write(w.shellSnapshot(), "cd sub\n")
 	if r := w.sh(wrapEvaluated(w, "rm -rf build")); r.status == 0 || !strings.Contains(r.stderr, "runs in "+w.path("sub")) {
@@ -207,7 +207,7 @@ func TestWrapperThatMovesNeverDeletesTheWrongTree(t *testing.T) {
 func TestWrapperOptionsDecideWhatAWildcardMatches(t *testing.T) {
 	w := newWorld(t, "build/a", "build/.hidden")
 	w.write(w.shellSnapshot(), "shopt -s dotglob\nshopt -u nullglob\n")
-	w.want(w.sh(wrapEvaluated(w, "rm -rf build/*")), 75, ".hidden")
+	w.sh(wrapEvaluated(w, "rm -rf build/*")).wantStatus(75).wantStderr(".hidden")
 
 	if r := w.with("BASHOPTS=dotglob").sh(wrapTrapped(w, "rm -rf ./build/*")); r.status != 75 || strings.Contains(r.stderr, ".hidden") {
 		t.Errorf("the wrapper turns dotglob off, but got %s", r)
@@ -234,22 +234,22 @@ func TestUnknownWrapperIsBoundWhole(t *testing.T) {
 	w := newWorld(t, "build/a")
 	wrapped := func() string { return "{ rm -rf build; }; echo $? > " + w.scratchName() }
 	w.approve(wrapped())
-	w.want(w.sh(wrapped()), 75)
+	w.sh(wrapped()).wantStatus(75)
 	w.wantPresent("build/a")
 }
 
 func TestCodexReviewsPlainRecursiveRm(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.want(w.with(codexMarks...).safesh("-lc", "rm -r build"), 75)
+	w.with(codexMarks...).safesh("-lc", "rm -r build").wantStatus(75)
 	w.wantPresent("build/a")
-	w.want(w.with(claudeMarks...).sh("rm -r build"), 0)
+	w.with(claudeMarks...).sh("rm -r build").wantStatus(0)
 	w.wantGone("build")
 }
 
 func TestAgentIsNeverPrompted(t *testing.T) {
 	forEachAgentShape(t, func(w *world, run func(*world, string) result) {
 		w.configure(`approve = "ask"`)
-		w.want(run(w, "rm -rf build"), 75)
+		run(w, "rm -rf build").wantStatus(75)
 		w.wantPresent("build/a")
 	})
 }
@@ -257,15 +257,15 @@ func TestAgentIsNeverPrompted(t *testing.T) {
 func TestCommandBehindTheUsersPrefix(t *testing.T) {
 	w := newWorld(t, "build/a").with(claudeMarks...)
 	// Without the variable, the text is just an argument of some program.
-	w.want(w.sh("echo "+text.Quote(wrapEvaluated(w, "rm -rf build"))), 0, "rm -rf build")
+	w.sh("echo " + text.Quote(wrapEvaluated(w, "rm -rf build"))).wantStatus(0).wantStdout("rm -rf build")
 
 	w = w.with("CLAUDE_CODE_SHELL_PREFIX=" + w.base + "/prefix --log")
-	w.want(w.sh(wrapPrefixed(w, "safesh doctor")), 0, "Claude Code is guarded")
-	w.want(w.sh("exec 3<&- || exit 126; "+wrapPrefixed(w, "rm -rf ../app")), 77) // as in its sandbox
-	id := w.requestID(w.want(w.sh(wrapPrefixed(w, "rm -rf 'build'")), 75).stderr)
+	w.sh(wrapPrefixed(w, "safesh doctor")).wantStatus(0).wantStdout("Claude Code is guarded")
+	w.sh("exec 3<&- || exit 126; " + wrapPrefixed(w, "rm -rf ../app")).wantStatus(77) // as in its sandbox
+	id := w.sh(wrapPrefixed(w, "rm -rf 'build'")).requestID()
 	w.wantPresent("build/a")
-	w.want(w.sh(wrapPrefixed(w, "validate_rm "+id)), 0)
-	w.want(w.sh(wrapPrefixed(w, "rm -rf 'build'")), 0, "safesh undo")
+	w.sh(wrapPrefixed(w, "validate_rm "+id)).wantStatus(0)
+	w.sh(wrapPrefixed(w, "rm -rf 'build'")).wantStatus(0).wantStderr("safesh undo")
 	w.wantGone("build")
 }
 
@@ -275,8 +275,8 @@ func TestEnvironmentFileDoesNotLoosenTheSettings(t *testing.T) {
 	run := func(command string) result {
 		return w.sh("export XDG_CONFIG_HOME=" + w.base + "/elsewhere\n: && " + wrapEvaluated(w, command))
 	}
-	run("validate_rm " + w.requestID(w.want(run("rm -rf build"), 75).stderr))
-	w.want(run("rm -rf build"), 75)
+	run("validate_rm " + run("rm -rf build").requestID())
+	run("rm -rf build").wantStatus(75)
 	w.wantPresent("build/a")
 }
 
@@ -288,12 +288,12 @@ func TestCommandAsTheShellsArgument(t *testing.T) {
 	} {
 		w := newWorld(t, "build/a").with("CURSOR_AGENT=1")
 		run := func(command string) result { return w.safesh("-O", "extglob", "-c", wrapper, "--", command) }
-		w.want(run(`echo "it's" $#; (exit 7)`), 7, "it's 1")
-		w.want(run("rm -rf ../app"), 77)
-		w.want(run("validate_rm "+w.requestID(w.want(run("rm -rf build"), 75).stderr)), 0)
-		w.want(run("rm -rf build"), 0)
+		run(`echo "it's" $#; (exit 7)`).wantStatus(7).wantStdout("it's 1")
+		run("rm -rf ../app").wantStatus(77)
+		run("validate_rm " + run("rm -rf build").requestID()).wantStatus(0)
+		run("rm -rf build").wantStatus(0)
 		w.wantGone("build")
-		w.want(run("safesh undo"), 0)
+		run("safesh undo").wantStatus(0)
 		w.wantPresent("build/a")
 	}
 }
@@ -303,10 +303,10 @@ func TestArgumentThatIsNotPlainlyEvaluatedIsNotPeeled(t *testing.T) {
 	for _, wrapper := range []string{
 		`cd sub; eval "$1"`, `for d in . sub; do eval "$1"; cd sub; done`, `PWD=sub; eval "$1"`,
 	} {
-		w.want(w.safesh("-c", wrapper, "--", "rm -rf build"), 77)
+		w.safesh("-c", wrapper, "--", "rm -rf build").wantStatus(77)
 	}
-	w.want(w.safesh("-c", `shift; eval "$1"`, "--", "echo first", "echo second"), 0, "second")
-	w.want(w.safesh("-c", `set -- "echo other"; eval "$1"`, "--", "echo first"), 0, "other")
-	w.want(w.safesh("-c", `echo 'eval "$1"'`, "--", "echo first"), 0, `eval "$1"`)
+	w.safesh("-c", `shift; eval "$1"`, "--", "echo first", "echo second").wantStatus(0).wantStdout("second")
+	w.safesh("-c", `set -- "echo other"; eval "$1"`, "--", "echo first").wantStatus(0).wantStdout("other")
+	w.safesh("-c", `echo 'eval "$1"'`, "--", "echo first").wantStatus(0).wantStdout(`eval "$1"`)
 	w.wantPresent("build/a", "sub/build/b")
 }

@@ -23,9 +23,7 @@ func TestAskResolvesBracesAndVariables(t *testing.T) {
 
 	// What is only a guess at the meaning is advised, and what cannot be known is denied.
 	for _, line := range []string{"rm -rf $DATA", "echo \"not `rm -rf data`\"", `rm -rf "$(ls)"`, `rm -rf "$HOME"`} {
-		if r := w.want(w.safesh("--ask", "-c", line), 77); strings.Contains(r.stderr, "deletion tool") {
-			t.Errorf("a person was lectured: %s", r)
-		}
+		w.safesh("--ask", "-c", line).wantStatus(77).wantNowhere("deletion tool")
 	}
 	w.wantPresent("$DATA/a", "data/a")
 }

@@ -51,7 +51,7 @@ func openRelease2(t *testing.T) *fixture {
 func (f *fixture) wantUndone(lines ...releasedDeletion) {
 	f.t.Helper()
 	for _, line := range lines {
-		f.want(f.safesh("undo", f.note(line.name)), 0)
+		f.safesh("undo", f.note(line.name)).wantStatus(0)
 		f.wantBack(line.roots...)
 	}
 }
@@ -81,7 +81,7 @@ func (f *fixture) editRecord(path, pattern, replacement string) {
 // wantAllImported fails if anything of an older format is left, other than the damaged line.
 func (f *fixture) wantAllImported() {
 	f.t.Helper()
-	f.want(f.safesh("purge", f.note("damaged")), 0)
+	f.safesh("purge", f.note("damaged")).wantStatus(0)
 	f.wantNoOldArea()
 }
 
@@ -106,7 +106,7 @@ func TestImportUndoByID(t *testing.T) {
 	f := openRelease2(t)
 	f.wantUndone(releasedLines...)
 	f.wantGone("dir2")
-	f.want(f.safesh("undo", f.note("routine")), 0)
+	f.safesh("undo", f.note("routine")).wantStatus(0)
 	f.wantBack("__pycache__")
 	f.wantAllImported()
 }
@@ -117,7 +117,7 @@ func TestImportUndoRedoUndo(t *testing.T) {
 	for _, line := range releasedLines {
 		before := f.present(f.app)
 		f.wantUndone(line)
-		f.want(f.safesh("redo"), 0)
+		f.safesh("redo").wantStatus(0)
 		f.wantFiles(before, f.app)
 		f.wantUndone(line)
 	}
@@ -126,7 +126,7 @@ func TestImportUndoRedoUndo(t *testing.T) {
 func TestImportListsAndShows(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
-	listed := f.want(f.safesh("list", "--json"), 0).stdout
+	listed := f.safesh("list", "--json").wantStatus(0).stdout
 	for _, name := range []string{"reviewed", "written", "moved", "disk", "missed", "redone", "undone", "other"} {
 		if !strings.Contains(listed, f.note(name)) {
 			t.Errorf("%s is not listed:\n%s", name, listed)
@@ -135,22 +135,22 @@ func TestImportListsAndShows(t *testing.T) {
 	if strings.Contains(listed, f.note("routine")) {
 		t.Errorf("a routine file is listed:\n%s", listed)
 	}
-	f.want(f.safesh("show", f.note("moved")), 0, "mv moved/from moved/over", "moved/over")
-	f.want(f.safesh("show", "--diff", f.note("written")), 0, "-content of written", "+new")
-	f.want(f.safesh("undo", f.note("missed")), 1, "larger than copy_max")
+	f.safesh("show", f.note("moved")).wantStatus(0).wantStdout("mv moved/from moved/over", "moved/over")
+	f.safesh("show", "--diff", f.note("written")).wantStatus(0).wantStdout("-content of written", "+new")
+	f.safesh("undo", f.note("missed")).wantStatus(1).wantStderr("larger than copy_max")
 	f.wantSettingsText(f.path("large"), "new\n")
 }
 
 func TestImportKeepsWhatWasUndone(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
-	f.want(f.safesh("undo", f.note("undone")), 1, "already")
-	f.want(f.safesh("redo"), 0)
+	f.safesh("undo", f.note("undone")).wantStatus(1).wantStderr("already")
+	f.safesh("redo").wantStatus(0)
 	f.wantGone("undone/tree", "undone/from")
 	f.wantSettingsText(f.path("undone/f"), "new\n")
-	f.want(f.safesh("undo"), 0)
+	f.safesh("undo").wantStatus(0)
 	f.wantBack("undone")
-	f.want(f.safesh("undo"), 0)
+	f.safesh("undo").wantStatus(0)
 	f.wantBack("redone")
 }
 
@@ -160,9 +160,9 @@ func TestImportSparesNewerContent(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			f := openRelease2(t)
 			f.write(path, "newer\n")
-			f.want(f.safesh("undo", f.note(name)), 1)
+			f.safesh("undo", f.note(name)).wantStatus(1)
 			f.wantSettingsText(f.path(path), "newer\n")
-			f.want(f.safesh("undo", "--force", f.note(name)), 0)
+			f.safesh("undo", "--force", f.note(name)).wantStatus(0)
 			f.wantBack(strings.Replace(path, "dir2", "dir", 1))
 		})
 	}
@@ -172,22 +172,22 @@ func TestImportNoticesAChangedLink(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
 	f.write("linked-too", "newer\n")
-	f.want(f.safesh("undo", f.note("linked")), 1, "written to while it was kept")
+	f.safesh("undo", f.note("linked")).wantStatus(1).wantStderr("written to while it was kept")
 	f.wantGone("linked")
 
 	f = openFixture(t, "release-1/store", time.Hour)
 	slots, _ := filepath.Glob(f.state + "/kept/*/2-file.txt")
 	f.write(slots[0], "newer\n")
-	f.want(f.safesh("undo", f.note("reviewed")), 1, "written to while it was kept")
+	f.safesh("undo", f.note("reviewed")).wantStatus(1).wantStderr("written to while it was kept")
 	f.wantGone("file.txt")
 }
 
 func TestImportPurgeAndExpiry(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
-	f.want(f.safesh("purge", f.note("both")), 0)
+	f.safesh("purge", f.note("both")).wantStatus(0)
 	f.wantErased("both", f.disk+"/project/both")
-	f.want(f.safesh("purge", "--all"), 0)
+	f.safesh("purge", "--all").wantStatus(0)
 	f.wantErased("tree", "many", "damaged", f.disk+"/project/data")
 	f.wantNoArea()
 
@@ -212,7 +212,7 @@ func TestImportLeavesDamagedRecords(t *testing.T) {
 			part := f.oldPart("reviewed")
 			f.editRecord(part+"/record", edit[0], edit[1])
 			before := f.inventory(part)
-			f.want(f.safesh("undo", f.note("reviewed")), 1, part+": its record is damaged")
+			f.safesh("undo", f.note("reviewed")).wantStatus(1).wantStderr(part + ": its record is damaged")
 			f.wantInventory(before, part)
 			f.wantUndone(releasedLines[1:3]...)
 		})
@@ -225,7 +225,7 @@ func TestImportTrustsAnAreaOnlyForItsFolder(t *testing.T) {
 	f := openRelease2(t)
 	records, _ := filepath.Glob(f.disk + "/.safesh-store-*/lines/*-" + f.note("both") + "/record")
 	f.editRecord(records[0], f.disk+"/project/both\"\t\"\"", f.home+"/planted\"\t\"\"")
-	f.want(f.safesh("undo", f.note("both")), 1, filepath.Dir(records[0]))
+	f.safesh("undo", f.note("both")).wantStatus(1).wantStderr(filepath.Dir(records[0]))
 	f.wantGone(f.home + "/planted")
 }
 
@@ -233,7 +233,7 @@ func TestImportFollowsAMovedDisk(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
 	must(t, os.Rename(f.disk, f.base+"/elsewhere"))
-	f.want(f.in(f.base+"/elsewhere/project").safesh("undo", f.note("disk")), 0)
+	f.in(f.base+"/elsewhere/project").safesh("undo", f.note("disk")).wantStatus(0)
 	f.wantPresent(f.base + "/elsewhere/project/data/f")
 	f.wantGone(f.disk)
 }
@@ -243,7 +243,7 @@ func TestImportOfALatePart(t *testing.T) {
 	t.Parallel()
 	f := openRelease2(t)
 	must(t, os.Rename(f.disk, f.base+"/away"))
-	f.want(f.safesh("list"), 0, f.note("both"))
+	f.safesh("list").wantStatus(0).wantStdout(f.note("both"))
 	must(t, os.Rename(f.base+"/away", f.disk))
 	f.wantUndone(releasedDeletion{"both", []string{"both", f.disk + "/project/both"}})
 }
@@ -311,7 +311,7 @@ func TestImportBySeveralAtOnce(t *testing.T) {
 	}
 	importers.Wait()
 	for _, r := range results {
-		f.want(r, 0, f.note("reviewed"), f.note("unended"))
+		r.wantStatus(0).wantStdout(f.note("reviewed"), f.note("unended"))
 		if r.stdout != results[0].stdout || strings.Count(r.stderr, "not imported") != 1 {
 			t.Fatalf("one importer saw %s\nand another %s", results[0], r)
 		}

@@ -104,7 +104,7 @@ func TestImportOnAFullDisk(t *testing.T) {
 				f.keepOnly(lines)
 				f.layDown()
 				f.fillDisk(f.base+full, free<<10)
-				failures += strings.Count(f.want(f.safesh("list"), 0).stderr, "no space left")
+				failures += strings.Count(f.safesh("list").wantStatus(0).stderr, "no space left")
 				fillers, _ := filepath.Glob(f.base + full + "/filler*")
 				must(t, os.Remove(fillers[0]))
 				f.wantUndone(lines...)
@@ -124,7 +124,7 @@ func TestPurgeFreesADiskTooFullToImport(t *testing.T) {
 	f.mountAt(f.home, "tmpfs", "tmpfs", 0, "size=2m")
 	f.layDown()
 	f.fillDisk(f.home, 0)
-	f.want(f.safesh("purge", f.note("one-by-one")), 0, "no space left")
+	f.safesh("purge", f.note("one-by-one")).wantStatus(0).wantStderr("no space left")
 	f.wantErased("many")
 	f.wantUndone(releasedLines[0])
 }

@@ -33,7 +33,7 @@ func (f *fixture) wantEachUndone() {
 	f.t.Helper()
 	for _, d := range releasedDeletions {
 		f.wantGone(d.roots...)
-		f.want(f.safesh("undo", f.note(d.name)), 0)
+		f.safesh("undo", f.note(d.name)).wantStatus(0)
 		f.wantBack(d.roots...)
 	}
 }
@@ -42,7 +42,7 @@ func (f *fixture) wantEachErased() {
 	f.t.Helper()
 	for _, d := range releasedDeletions {
 		f.wantErased(d.roots...)
-		f.want(f.safesh("undo", f.note(d.name)), 1)
+		f.safesh("undo", f.note(d.name)).wantStatus(1)
 		f.wantGone(d.roots...)
 	}
 }
@@ -52,14 +52,14 @@ func (f *fixture) expire() {
 	f.t.Helper()
 	f.create("newer/f")
 	must(f.t, os.Chtimes(f.path("newer/f"), time.Time{}, time.Now().Add(-time.Hour)))
-	f.want(f.sh("rm newer/f"), 0)
+	f.sh("rm newer/f").wantStatus(0)
 }
 
 func TestCompatUndoByID(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, "release-1/store", time.Hour)
 	f.wantEachUndone()
-	f.want(f.safesh("undo", f.note("other")), 0)
+	f.safesh("undo", f.note("other")).wantStatus(0)
 	f.wantBack("other", "stays", f.disk+"/project")
 	if areas, _ := filepath.Glob(f.disk + "/.safesh-kept-*"); len(areas) > 0 {
 		t.Errorf("an empty area is left: %q", areas)
@@ -71,15 +71,15 @@ func TestCompatUndoTakesTheSessionsLatest(t *testing.T) {
 	f := openFixture(t, "release-1/store", time.Hour)
 	f.create("newer/f")
 	must(t, os.Chtimes(f.path("newer/f"), time.Time{}, time.Now().Add(-time.Hour)))
-	f.want(f.sh("rm -r newer"), 0)
-	f.want(f.safesh("undo"), 0)
+	f.sh("rm -r newer").wantStatus(0)
+	f.safesh("undo").wantStatus(0)
 	f.wantPresent("newer/f")
 	for _, d := range slices.Backward(releasedDeletions) {
 		f.wantGone(d.roots...)
-		f.want(f.safesh("undo"), 0)
+		f.safesh("undo").wantStatus(0)
 		f.wantBack(d.roots...)
 	}
-	f.want(f.safesh("undo"), 1)
+	f.safesh("undo").wantStatus(1)
 	f.wantGone("other", "damaged", "gone")
 }
 
@@ -87,11 +87,11 @@ func TestCompatUndoSparesANameInUse(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, "release-1/store", time.Hour)
 	f.write("file.txt", "newer\n")
-	f.want(f.safesh("undo", f.note("reviewed")), 1)
+	f.safesh("undo", f.note("reviewed")).wantStatus(1)
 	f.wantBack("tree", "link")
 	f.wantSettingsText(f.path("file.txt"), "newer\n")
 	must(t, os.Remove(f.path("file.txt")))
-	f.want(f.safesh("undo", f.note("reviewed")), 0)
+	f.safesh("undo", f.note("reviewed")).wantStatus(0)
 	f.wantBack("file.txt")
 }
 
@@ -100,16 +100,16 @@ func TestCompatPurge(t *testing.T) {
 	for _, d := range releasedDeletions {
 		t.Run(d.name, func(t *testing.T) {
 			f := openFixture(t, "release-1/store", time.Hour)
-			f.want(f.safesh("purge", f.note(d.name)), 0)
+			f.safesh("purge", f.note(d.name)).wantStatus(0)
 			f.wantErased(d.roots...)
-			f.want(f.safesh("undo", f.note(d.name)), 1)
-			f.want(f.safesh("undo", f.note("other")), 0)
+			f.safesh("undo", f.note(d.name)).wantStatus(1)
+			f.safesh("undo", f.note("other")).wantStatus(0)
 			f.wantBack("other")
 		})
 	}
 	t.Run("all", func(t *testing.T) {
 		f := openFixture(t, "release-1/store", time.Hour)
-		f.want(f.safesh("purge", "--all"), 0)
+		f.safesh("purge", "--all").wantStatus(0)
 		f.wantErased("other", "damaged", "gone")
 		f.wantEachErased()
 		f.wantBack("stays")
@@ -146,7 +146,7 @@ func TestCompatKilledPurgeIsFinished(t *testing.T) {
 	if !f.holds("gone") {
 		t.Fatal("the fixture has nothing left to erase")
 	}
-	f.want(f.safesh("undo", f.note("gone")), 1)
+	f.safesh("undo", f.note("gone")).wantStatus(1)
 	f.wantGone("gone")
 	f.expire()
 	f.wantErased("gone")
@@ -157,11 +157,11 @@ func TestCompatDamagedRecordKeepsItsFiles(t *testing.T) {
 	f := openFixture(t, "release-1/store", 30*24*time.Hour)
 	f.expire()
 	f.wantErased("other")
-	f.want(f.safesh("undo", f.note("damaged")), 1, f.state+"/kept/")
+	f.safesh("undo", f.note("damaged")).wantStatus(1).wantStderr(f.state + "/kept/")
 	if !f.holds("damaged") {
 		t.Fatal("the files are gone")
 	}
-	f.want(f.safesh("purge", f.note("damaged")), 0)
+	f.safesh("purge", f.note("damaged")).wantStatus(0)
 	f.wantErased("damaged")
 }
 
@@ -182,11 +182,11 @@ func TestCompatLog(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, "release-1/store", time.Hour)
 	f.wantPresent(f.state+"/log.jsonl", f.state+"/log.1.jsonl")
-	f.want(f.safesh("purge", f.note("damaged")), 0) // or each command names it
+	f.safesh("purge", f.note("damaged")).wantStatus(0) // or each command names it
 	released := strings.Split(f.note("log.jsonl"), "\n")
 	wantEntries := func(added int, except ...string) {
 		t.Helper()
-		r := f.want(f.safesh("log", "--json"), 0)
+		r := f.safesh("log", "--json").wantStatus(0)
 		got := slices.Collect(strings.Lines(r.stdout))
 		if len(got) != len(released)+added || r.stderr != "" {
 			t.Fatalf("want %d entries, got %s", len(released)+added, r)
@@ -199,9 +199,9 @@ func TestCompatLog(t *testing.T) {
 	for _, entry := range released {
 		var ids struct{ Deletion string }
 		must(t, json.Unmarshal([]byte(entry), &ids))
-		f.want(f.safesh("log", "--all"), 0, ids.Deletion)
+		f.safesh("log", "--all").wantStatus(0).wantStdout(ids.Deletion)
 	}
-	f.want(f.safesh("undo", f.note("reviewed")), 0)
+	f.safesh("undo", f.note("reviewed")).wantStatus(0)
 	wantEntries(1, "undo")
 }
 
@@ -262,10 +262,10 @@ func TestCompatPendingRequest(t *testing.T) {
 	}
 	f = openFixture(t, "release-1/request", 0)
 	before := f.inventory("pending")
-	f.want(f.safesh("validate", f.note("pending")), 0)
-	f.want(f.sh("rm -rf pending"), 0)
+	f.safesh("validate", f.note("pending")).wantStatus(0)
+	f.sh("rm -rf pending").wantStatus(0)
 	f.wantGone("pending")
-	f.want(f.safesh("undo", f.note("pending")), 0)
+	f.safesh("undo", f.note("pending")).wantStatus(0)
 	f.wantInventory(before, "pending")
 }
 
@@ -284,10 +284,10 @@ func TestCompatGrant(t *testing.T) {
 
 	before := f.inventory("granted")
 	call := []string{"--safesh-grant=" + grants[0], "-rf", "--", f.path("granted")}
-	f.want(f.finish(f.asRm(f.guardLink(), call...)), 0)
+	f.finish(f.asRm(f.guardLink(), call...)).wantStatus(0)
 	f.wantGone("granted")
-	f.want(f.safesh("undo"), 0)
-	f.want(f.finish(f.asRm(f.guardLink(), call...)), 77)
+	f.safesh("undo").wantStatus(0)
+	f.finish(f.asRm(f.guardLink(), call...)).wantStatus(77)
 	f.wantInventory(before, "granted")
 }
 
@@ -300,7 +300,7 @@ func TestCompatSetups(t *testing.T) {
 			f := openFixture(t, "release-1/setup-"+name, time.Hour)
 			agent, method, _ := strings.Cut(name, "-")
 			// Repeating it adds the checkpoints, and takes nothing away but the old form of the gate's hook.
-			upgrade := f.want(f.safesh("setup", agent, "--"+method), 0).stdout
+			upgrade := f.safesh("setup", agent, "--"+method).wantStatus(0).stdout
 			if !strings.Contains(upgrade, " --checkpoint") && !strings.Contains(upgrade, "+ plugin ") {
 				t.Errorf("the released set-up got no checkpoints:\n%s", upgrade)
 			}
@@ -311,7 +311,7 @@ func TestCompatSetups(t *testing.T) {
 				}
 			}
 
-			f.want(f.safesh("setup", agent, "--remove"), 0)
+			f.safesh("setup", agent, "--remove").wantStatus(0)
 			left := f.present(f.home)
 			for path, entry := range f.original(f.home) {
 				if entry.modified = left[path].modified; left[path] != entry {

@@ -14,13 +14,13 @@ func (w *world) complete(words ...string) string {
 	script, err := filepath.Abs("../shell/hooks/complete.bash")
 	must(w.t, err)
 	const program = `. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _safesh; IFS='|'; echo -n "${COMPREPLY[*]}"`
-	return w.want(w.finish(w.command("bash", append([]string{"-c", program, script, safeshBin}, words...)...)), 0).stdout
+	return w.finish(w.command("bash", append([]string{"-c", program, script, safeshBin}, words...)...)).wantStatus(0).stdout
 }
 
 func TestCompletionOfWhatIsKept(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "papers/my thesis.tex", "src/deep/f", "src/main.c")
-	id := w.deletionID(w.deleteReviewed("rm -rf papers src/deep/f"))
+	id := w.deleteReviewed("rm -rf papers src/deep/f").undoID()
 	for want, words := range map[string][]string{
 		"redo":                 {"red"},
 		"--dry-run":            {"undo", "--d"},
@@ -40,7 +40,7 @@ func TestCompletionOfWhatIsKept(t *testing.T) {
 func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	usages := regexp.MustCompile(`(?m)^  safesh ([a-z]+)(.*)`).FindAllStringSubmatch(w.want(w.safesh("help"), 0).stdout, -1)
+	usages := regexp.MustCompile(`(?m)^  safesh ([a-z]+)(.*)`).FindAllStringSubmatch(w.safesh("help").wantStatus(0).stdout, -1)
 	if len(usages) < 10 {
 		t.Fatalf("the help has %q", usages)
 	}
@@ -54,7 +54,7 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 		if entry == "" || !strings.Contains(string(reference), "`safesh "+command) || w.complete(command) != command {
 			t.Errorf("the manual page, the reference or the completion lacks %s", command)
 		}
-		help := w.want(w.safesh(command, "--help"), 0, "For example:\n  safesh "+command).stdout
+		help := w.safesh(command, "--help").wantStatus(0).wantStdout("For example:\n  safesh " + command).stdout
 		for _, flag := range regexp.MustCompile(`--[a-z-]+|-[a-z]\b`).FindAllString(usage[2], -1) {
 			if !strings.Contains(entry, flag) || !strings.Contains(help, "\n  "+flag+" ") || w.complete(command, flag) != flag {
 				t.Errorf("the manual page, the help or the completion lacks %s %s", command, flag)
@@ -67,7 +67,7 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 func TestCompletionInEachShell(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "papers/my thesis.tex", "copies/").withSafeshOnPath().with("TERM=xterm")
-		id := w.deletionID(w.deleteReviewed("rm -rf papers"))
+		id := w.deleteReviewed("rm -rf papers").undoID()
 		w.setUp(sh, map[string]string{"zsh": "bindkey -e; autoload -Uz compinit; compinit -u"}[sh.name])
 		ty := w.start(sh)
 		for typed, want := range map[string]string{
@@ -82,7 +82,7 @@ func TestCompletionInEachShell(t *testing.T) {
 		} {
 			ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[ty.read:], "$ ") })
 			ty.press("safesh " + typed + "\x01printf '<%s>' \r")
-			w.want(ty.await(), 0, "<safesh>"+want)
+			ty.await().wantStatus(0).wantOutput("<safesh>" + want)
 		}
 	})
 }
@@ -90,9 +90,9 @@ func TestCompletionInEachShell(t *testing.T) {
 func TestZshLoadsTheCompletionFromAFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withSafeshOnPath().with("TERM=xterm")
-	w.write(w.home+"/functions/_safesh", w.want(w.safesh("completion", "zsh"), 0).stdout)
+	w.write(w.home+"/functions/_safesh", w.safesh("completion", "zsh").wantStatus(0).stdout)
 	w.write(w.home+"/.zshrc", zshShell.rc+"fpath=(~/functions $fpath); autoload -Uz compinit; compinit -u\n")
 	ty := w.start(zshShell)
 	ty.awaitText("$")
-	w.want(ty.run("safesh --vers\t"), 0, "\nsafesh ")
+	ty.run("safesh --vers\t").wantStatus(0).wantOutput("\nsafesh ")
 }

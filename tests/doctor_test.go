@@ -19,7 +19,7 @@ func TestDoctorOpensWithWhatCanBeUndone(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a").with("SAFESH_WATCH=off")
 			w.configure(c.settings)
-			lines := strings.Split(w.want(w.in(c.dir).sh("safesh doctor"), 0).stdout, "\n")
+			lines := strings.Split(w.in(c.dir).sh("safesh doctor").wantStatus(0).stdout, "\n")
 			wantIn(t, lines[0], "In this project", c.inside)
 			wantIn(t, lines[1], "Outside it", c.outside)
 		})
@@ -29,25 +29,25 @@ func TestDoctorOpensWithWhatCanBeUndone(t *testing.T) {
 func TestDoctorKnowsAHookedShell(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a").with("SHELL=/bin/" + sh.name)
-		w.want(w.safesh("doctor"), 1, "takes back nothing", "or run: safesh setup "+sh.name)
+		w.safesh("doctor").wantStatus(1).wantStdout("takes back nothing", "or run: safesh setup "+sh.name)
 		ty := w.hooked(sh, "")
-		w.want(w.safesh("doctor"), 1, "Start a new one")
-		w.want(ty.run("safesh doctor"), 0, "takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
+		w.safesh("doctor").wantStatus(1).wantStdout("Start a new one")
+		ty.run("safesh doctor").wantStatus(0).wantOutput("takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
 		w.write("agent", "safesh doctor\nexit")
-		w.want(ty.run("sh agent"), 1, "all that sh has done, as one step")
+		ty.run("sh agent").wantStatus(1).wantOutput("all that sh has done, as one step")
 	})
 }
 
 func TestValidateTakesTheLatestRequest(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o", "old/notes")
-	w.want(w.safesh("validate"), 1, "no request to validate")
+	w.safesh("validate").wantStatus(1).wantStderr("no request to validate")
 	first := w.stop("rm -rf build")
 	second := w.stop("rm -rf old")
 	w.with("SAFESH_SESSION=other").stop("rm -rf build")
-	w.want(w.sh("validate_rm"), 0, second)
+	w.sh("validate_rm").wantStatus(0).wantStdout(second)
 	w.stop("rm -rf build")
-	w.want(w.sh("validate_rm"), 0, first)
-	w.want(w.sh("rm -rf build"), 0)
-	w.want(w.sh("validate_rm"), 1, first)
+	w.sh("validate_rm").wantStatus(0).wantStdout(first)
+	w.sh("rm -rf build").wantStatus(0)
+	w.sh("validate_rm").wantStatus(1).wantStderr(first)
 }

@@ -32,7 +32,7 @@ func TestLastLineComesBackExactly(t *testing.T) {
 					before = w.wholeTree()
 					w.sh(line)
 				}
-				w.want(w.traced("undo"), 0)
+				w.traced("undo").wantStatus(0)
 				w.wantTree("after undo", before)
 			})
 		}
@@ -43,8 +43,8 @@ func TestFileFromALowerLayerIsNoScratch(t *testing.T) {
 	t.Parallel()
 	w := fileSystems["overlayfs"](t).with("SAFESH_WATCH=on")
 	before := w.wholeTree()
-	w.want(w.sh("mv a d; rm -r d"), 0)
-	w.want(w.traced("undo"), 0)
+	w.sh("mv a d; rm -r d").wantStatus(0)
+	w.traced("undo").wantStatus(0)
 	w.wantTree("after undo", before)
 }
 
@@ -61,7 +61,7 @@ func TestWriteThroughAMountIsTakenBack(t *testing.T) {
 			w.create(w.home+"/spot", w.home+"/elsewhere/")
 			w.create(w.base + "/disk/app/a")
 			w.mountAt(".", w.base+"/disk/app", "", unix.MS_BIND, "")
-			w.want(w.sh(fmt.Sprint(need(t, "bwrap"), " --ro-bind / / ", line)), 0)
+			w.sh(fmt.Sprint(need(t, "bwrap"), " --ro-bind / / ", line)).wantStatus(0)
 			w.wantHeld("a", "new\n")
 			w.traced("undo")
 			w.wantHeld("a", "x\n")
@@ -75,33 +75,33 @@ func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
 	w := watchedWorld(t, "a")
 	line := w.launch(safeshBin, fileop(t)+" ring - -; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
 	w.eventually("the ring", func() bool { return w.exists("../ready") })
-	w.want(w.inBash("rm a"), 0)
+	w.inBash("rm a").wantStatus(0)
 	ending(line)
-	w.want(w.safesh("undo"), 0, "restored  a")
+	w.safesh("undo").wantStatus(0).wantStdout("restored  a")
 }
 
 func TestNodeDoesWithoutARing(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t)
-	w.want(w.inBash("cp "+fileop(t)+" ../node"), 0)
-	w.want(w.sh("../node ring - -"), 1, fmt.Sprint("errno ", int(unix.ENOSYS)))
+	w.inBash("cp " + fileop(t) + " ../node").wantStatus(0)
+	w.sh("../node ring - -").wantStatus(1).wantStdout(fmt.Sprint("errno ", int(unix.ENOSYS)))
 }
 
 func TestListDoesNotReadAHugeStep(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "other")
 	w.createMany("many", 2100)
-	w.want(w.sh("find many other -delete"), 0)
+	w.sh("find many other -delete").wantStatus(0)
 	records, _ := filepath.Glob(w.state + "/store/history/steps/*/*")
 	must(t, os.Truncate(records[0], 2000))
-	w.want(w.safesh("list"), 0, "many/ (2,100 files) and 1 more  find")
+	w.safesh("list").wantStatus(0).wantStdout("many/ (2,100 files) and 1 more  find")
 }
 
 func TestOneRunIsOneSession(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "edited", "thesis")
 	const agent = `echo new >edited; CLAUDECODE=1 bash -c 'rm thesis'`
-	w.want(w.safesh("wrap", "sh", "-c", agent), 0)
-	w.want(w.safesh("undo"), 0, "restored  thesis")
+	w.safesh("wrap", "sh", "-c", agent).wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("restored  thesis")
 	w.wantHeld("edited", "new\n")
 }

@@ -54,7 +54,7 @@ func TestEachBindingAloneStopsTheRetry(t *testing.T) {
 	same := func(w *world, line string) result { return w.sh(line) }
 	after := func(change string) func(*world, string) result {
 		return func(w *world, line string) result {
-			w.want(w.finish(w.command("bash", "-ec", change)), 0)
+			w.finish(w.command("bash", "-ec", change)).wantStatus(0)
 			return w.sh(line)
 		}
 	}
@@ -84,11 +84,11 @@ func TestEachBindingAloneStopsTheRetry(t *testing.T) {
 			w.approve(line)
 			r := c.retry(w, line)
 			if c.says == "" {
-				w.want(r, 0)
+				r.wantStatus(0)
 				w.wantGone("build")
 				return
 			}
-			w.want(r, 75, strings.ReplaceAll(c.says, "{}", w.app))
+			r.wantStatus(75).wantStderr(strings.ReplaceAll(c.says, "{}", w.app))
 			w.wantPresent("build/sub/b.o")
 			w.wantGone("ran")
 		})
@@ -100,14 +100,14 @@ func TestApprovalAndRequestExpire(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	id := w.stop("rm -rf build")
 	w.configure(`ttl = "1ms"`)
-	w.want(w.safesh("validate", id), 0)
+	w.safesh("validate", id).wantStatus(0)
 	time.Sleep(5 * time.Millisecond)
 	if s := w.validate(id); s.State != "expired" {
 		t.Errorf("state %s", s.State)
 	}
-	id = w.requestID(w.want(w.sh("rm -rf build"), 75, "has expired").stderr)
+	id = w.sh("rm -rf build").wantStatus(75).wantStderr("has expired").requestID()
 	time.Sleep(5 * time.Millisecond)
-	w.want(w.safesh("validate", id), 1, "expired", "new request")
+	w.safesh("validate", id).wantStatus(1).wantStderr("expired", "new request")
 	w.wantPresent("build/a.o")
 }
 
@@ -139,15 +139,15 @@ func TestMaxEntries(t *testing.T) {
 		t.Errorf("10,000 entries: %s, %+v, %d in the sample", s.State, s.Counts, len(s.Sample))
 	}
 	w.create("node_modules/one-more")
-	w.want(w.safesh("validate", id), 1, "too_many_entries", "10,000", "person", "Do not split")
-	w.want(w.sh("rm -rf node_modules"), 75, "safesh review")
+	w.safesh("validate", id).wantStatus(1).wantStderr("too_many_entries", "10,000", "person", "Do not split")
+	w.sh("rm -rf node_modules").wantStatus(75).wantStderr("safesh review")
 
 	for _, marker := range []string{"package.json", "node_modules/CACHEDIR.TAG", "node_modules/pyvenv.cfg"} {
 		w.create(marker)
 		w.configure("")
-		w.want(w.safesh("validate", id), 0, "a tool regenerates")
+		w.safesh("validate", id).wantStatus(0).wantStdout("a tool regenerates")
 		w.configure("strict = true")
-		w.want(w.safesh("validate", id), 1, "too_many_entries")
+		w.safesh("validate", id).wantStatus(1).wantStderr("too_many_entries")
 		must(t, os.Remove(w.path(marker)))
 	}
 }
@@ -165,15 +165,15 @@ func TestAwkwardNamesAreShownEscapedAndDeletedExactly(t *testing.T) {
 				}
 				w = w.unprivileged().in("odd").with("LC_ALL=C")
 				line := fmt.Sprintf(shell, "rm -rf -- *")
-				stopped := w.want(w.sh(line), 75)
-				s := w.validate(w.requestID(stopped.stderr))
+				stopped := w.sh(line).wantStatus(75)
+				s := w.validate(requestIn(t, stopped.stderr))
 				if out := strings.ReplaceAll(stopped.stderr+s.Message, "\n", ""); text.Escape(out) != out || strings.Contains(s.Message, "new\nline") {
 					t.Errorf("not escaped: %q", out)
 				}
 				if !slices.Contains(s.Roots, text.Raw(w.path("odd/bad\xff\xfe"))) || s.Counts.Total != 2*len(names) {
 					t.Errorf("roots %q, %+v", s.Roots, s.Counts)
 				}
-				w.want(w.sh(line), 0)
+				w.sh(line).wantStatus(0)
 				if left, _ := os.ReadDir(w.dir); len(left) != 1 {
 					t.Errorf("left: %q", left)
 				}
@@ -197,7 +197,7 @@ func TestRewriteOfAnySizeRuns(t *testing.T) {
 				t.Fatalf("the rewritten line has only %d bytes", got)
 			}
 			w.approve(line)
-			w.want(w.sh(line), 0, "status 0")
+			w.sh(line).wantStatus(0).wantStdout("status 0")
 			if left, _ := os.ReadDir(w.path(dir)); len(left) != 1 {
 				t.Errorf("%d entries are left", len(left))
 			}
@@ -220,7 +220,7 @@ func TestWalkFollowsNoLinkAndOpensNoFile(t *testing.T) {
 	if left := time.Until(s.ExpiresAt); left < 4*time.Minute || left > 5*time.Minute {
 		t.Errorf("expires in %v", left)
 	}
-	w.want(w.sh("rm -rf build"), 0)
+	w.sh("rm -rf build").wantStatus(0)
 	w.wantPresent("../data/keep.db")
 }
 
@@ -229,9 +229,9 @@ func TestUnreadableFolderFailsClosed(t *testing.T) {
 	w := newWorld(t, "build/locked/secret").unprivileged()
 	id := w.approve("rm -rf build")
 	must(t, os.Chmod(w.path("build/locked"), 0))
-	w.want(w.sh("rm -rf build"), 75, "permission denied")
-	w.want(w.safesh("validate", id), 1, "filesystem_error", "build/locked: permission denied")
-	w.want(w.sh("rm -rf build/locked/secret"), 77, "filesystem_error")
+	w.sh("rm -rf build").wantStatus(75).wantStderr("permission denied")
+	w.safesh("validate", id).wantStatus(1).wantStderr("filesystem_error", "build/locked: permission denied")
+	w.sh("rm -rf build/locked/secret").wantStatus(77).wantStderr("filesystem_error")
 	w.wantPresent("build/locked")
 }
 
@@ -245,9 +245,9 @@ func TestMountInsideATreeIsProtected(t *testing.T) {
 	if r := in("true"); r.status != 0 {
 		unavailable(t, "bubblewrap does not work here: "+r.stderr)
 	}
-	w.want(in("rm -r build"), 77, "holds a mount point")
-	w.want(in("rm -rf build/my*"), 77, "is a mount point")
-	w.want(in("rm -rf build/my*/keep.db"), 75)
+	in("rm -r build").wantStatus(77).wantStderr("holds a mount point")
+	in("rm -rf build/my*").wantStatus(77).wantStderr("is a mount point")
+	in("rm -rf build/my*/keep.db").wantStatus(75)
 }
 
 func TestDenialGivesTheLineToRun(t *testing.T) {
@@ -338,17 +338,17 @@ func TestEmptyingTheTemporaryDirectorySparesTheRequests(t *testing.T) {
 	w.create(w.base + "/tmp/junk/a")
 	line := "rm -rf " + w.base + "/tmp/*"
 	id := w.approve(line)
-	w.want(w.sh(line), 0)
+	w.sh(line).wantStatus(0)
 	w.wantGone(w.base + "/tmp/junk")
-	w.want(w.safesh("validate", id), 1, "already_consumed")
-	w.want(w.sh("rm -rf "+w.base+"/tmp"), 77, "safesh's folder")
+	w.safesh("validate", id).wantStatus(1).wantStderr("already_consumed")
+	w.sh("rm -rf " + w.base + "/tmp").wantStatus(77).wantStderr("safesh's folder")
 }
 
 func TestFunctionNamedRmIsNotBypassed(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
 	y := w.prompt(safeshBin, `rm() { echo "mine got $*"; }`)
-	y.expect("validate_rm "+w.requestID(y.enter("rm -rf build")), "a function named rm")
+	y.expect("validate_rm "+requestIn(t, y.enter("rm -rf build")), "a function named rm")
 	y.expect("rm -rf build", "mine got -rf -- /")
 	w.wantPresent("build/a.o")
 }
@@ -357,7 +357,7 @@ func TestLeavingThePromptReleasesWhatHasExpired(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
 	w.configure(`keep = "1h"`)
-	w.want(w.sh("rm -r build"), 0)
+	w.sh("rm -r build").wantStatus(0)
 	w.configure("keep_max = 1")
 	y := w.prompt(safeshBin, "")
 	y.press("exit\r")
@@ -372,11 +372,11 @@ func TestNestedLoginShellKeepsTheGuard(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin\n")
 	w.write("clean.sh", "rm -rf build\n")
-	if r := w.want(w.sh("bash -lc 'sh clean.sh'; PATH=/bin bash -xc 'echo $PATH'"), 0); r.stdout+r.stderr != "/bin\n+ echo /bin\n" {
+	if r := w.sh("bash -lc 'sh clean.sh'; PATH=/bin bash -xc 'echo $PATH'").wantStatus(0); r.stdout != "/bin\n" || r.stderr != "+ echo /bin\n" {
 		t.Errorf("a shell that is no login shell was changed: %s", r)
 	}
 	w.wantGone("build")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("build/a.o")
 }
 
@@ -385,6 +385,6 @@ func TestProjectInsideTheStateFolder(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	w = w.with("SAFESH_STATE_DIR=" + w.base)
 	w.approve("rm -rf build")
-	w.want(w.sh("rm -rf build"), 0)
+	w.sh("rm -rf build").wantStatus(0)
 	w.wantGone("build")
 }

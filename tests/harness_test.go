@@ -233,15 +233,6 @@ func (w *world) sandbox(args ...string) *exec.Cmd {
 	return w.command(need(w.t, "bwrap"), append([]string{"--die-with-parent"}, args...)...)
 }
 
-type result struct {
-	stdout, stderr string
-	status         int
-}
-
-func (r result) String() string {
-	return fmt.Sprintf("status %d\n--- stdout\n%s--- stderr\n%s", r.status, r.stdout, r.stderr)
-}
-
 // finish runs a prepared command to its end.
 func (w *world) finish(cmd *exec.Cmd) result {
 	w.t.Helper()
@@ -250,7 +241,7 @@ func (w *world) finish(cmd *exec.Cmd) result {
 	if err := cmd.Run(); cmd.ProcessState == nil {
 		w.t.Errorf("%v: %v", cmd.Args, err)
 	}
-	return result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	return result{w.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
 func (w *world) safesh(args ...string) result {
@@ -264,43 +255,17 @@ func (w *world) sh(line string) result {
 	return w.safesh("-c", line)
 }
 
-// want fails the test unless r has the status and each text in its output.
-func (w *world) want(r result, status int, texts ...string) result {
-	w.t.Helper()
-	if r.status != status {
-		w.t.Fatalf("want status %d, got %s", status, r)
-	}
-	for _, text := range texts {
-		if !strings.Contains(r.stdout+r.stderr, text) {
-			w.t.Fatalf("want %q in the output, got %s", text, r)
-		}
-	}
-	return r
-}
-
-var requestPattern = regexp.MustCompile(`validate_rm ([0-9a-f]{8})`)
-
-// requestID finds the last request that output names.
-func (w *world) requestID(output string) string {
-	w.t.Helper()
-	found := requestPattern.FindAllStringSubmatch(output, -1)
-	if found == nil {
-		w.t.Fatalf("no request in:\n%s", output)
-	}
-	return found[len(found)-1][1]
-}
-
 // stop runs a line that must be stopped for review, and returns its request.
 func (w *world) stop(line string) string {
 	w.t.Helper()
-	return w.requestID(w.want(w.sh(line), 75).stderr)
+	return w.sh(line).requestID()
 }
 
 // approve stops and validates a line, so that its next run is the retry.
 func (w *world) approve(line string) string {
 	w.t.Helper()
 	id := w.stop(line)
-	w.want(w.safesh("validate", id), 0)
+	w.safesh("validate", id).wantStatus(0)
 	return id
 }
 

@@ -24,15 +24,15 @@ func TestHookBesideStarshipDirenvAndFzf(t *testing.T) {
 					w.setUp(sh, addOns[sh.name])
 				} else {
 					w.setUp(sh, "")
-					w.want(w.finish(w.command("sh", "-c", `echo "$0" >>"$1"`, addOns[sh.name], w.home+"/"+sh.startup)), 0)
+					w.finish(w.command("sh", "-c", `echo "$0" >>"$1"`, addOns[sh.name], w.home+"/"+sh.startup)).wantStatus(0)
 				}
 				w.write(w.home+"/.config/starship.toml", "format = '$status '\n[status]\ndisabled = false\nformat = 'failed $status'\n")
 				ty := w.start(sh)
-				wantIn(t, ty.run("truncate -s 0 a; sh -c 'exit 3'").stdout, "failed 3", "safesh undo")
+				wantIn(t, ty.run("truncate -s 0 a; sh -c 'exit 3'").output, "failed 3", "safesh undo")
 				ty.run("cd src; direnv allow")
-				w.want(ty.run("echo from $FROM"), 0, "from envrc")
-				w.want(ty.answer("rm -rf old", "y"), 0)
-				w.want(ty.run("safesh undo; cd ..; safesh undo --yes a"), 0)
+				ty.run("echo from $FROM").wantStatus(0).wantOutput("from envrc")
+				ty.answer("rm -rf old", "y").wantStatus(0)
+				ty.run("safesh undo; cd ..; safesh undo --yes a").wantStatus(0)
 				w.wantPresent("src/old/f")
 				w.wantText("a", "x\n")
 			})
@@ -48,12 +48,12 @@ title() { print "title: $1" }; add-zsh-hook preexec title
 preexec() { print plain preexec }
 alias -g G='| grep'; alias rm='rm -v' printf=false
 setopt nounset ksharrays shwordsplit extendedglob noclobber warncreateglobal histignorespace autocd`)
-	r := w.want(ty.run(" echo one G -v o >|a; true"), 0, "title:  echo one", "plain preexec", "safesh undo")
-	if strings.Contains(r.stdout, "__safesh") {
+	r := ty.run(" echo one G -v o >|a; true").wantStatus(0).wantOutput("title:  echo one", "plain preexec", "safesh undo")
+	if strings.Contains(r.output, "__safesh") {
 		t.Errorf("got %s", r)
 	}
-	w.want(ty.answer("rm -rf old", "y"), 0, "removed")
-	w.want(ty.run("safesh undo && safesh undo"), 0)
+	ty.answer("rm -rf old", "y").wantStatus(0).wantOutput("removed")
+	ty.run("safesh undo && safesh undo").wantStatus(0)
 	w.wantText("a", "x\n")
 	w.wantPresent("old/f")
 }
@@ -77,9 +77,9 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 				w.skipOldBash("the stand-in takes PROMPT_COMMAND for an array")
 			}
 			ty := w.hooked(bashShell, c.rc)
-			w.want(ty.run("echo -n >|a"), 0, c.says, "safesh undo")
-			w.want(ty.answer("rm -rf old", "y"), 0)
-			w.want(ty.run("safesh undo && safesh undo"), 0, "echo -n >|a")
+			ty.run("echo -n >|a").wantStatus(0).wantOutput(c.says, "safesh undo")
+			ty.answer("rm -rf old", "y").wantStatus(0)
+			ty.run("safesh undo && safesh undo").wantStatus(0).wantOutput("echo -n >|a")
 			w.wantText("a", "x\n")
 			w.wantPresent("old/f")
 		})
@@ -90,12 +90,12 @@ func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "old/f")
 	ty := w.hooked(bashShell, "HISTCONTROL=ignoreboth")
-	w.want(ty.run(" echo secret >a"), 0)
-	if r := w.want(ty.run("safesh undo --yes"), 0, "not in the shell's history"); strings.Contains(r.stdout, "secret") {
+	ty.run(" echo secret >a").wantStatus(0)
+	if r := ty.run("safesh undo --yes").wantStatus(0).wantOutput("not in the shell's history"); strings.Contains(r.output, "secret") {
 		t.Errorf("got %s", r)
 	}
 	w.wantText("a", "x\n")
-	w.want(ty.answer(" rm -rf old", "n"), 75)
+	ty.answer(" rm -rf old", "n").wantStatus(75)
 }
 
 func TestPastedLinesAreOneStep(t *testing.T) {
@@ -108,8 +108,8 @@ func TestPastedLinesAreOneStep(t *testing.T) {
 		w.setUp(sh, "")
 		ty := w.start(sh)
 		ty.until("the editor", func() bool { return strings.Contains(ty.raw(), promptMark) })
-		w.want(ty.answer("\x1b[200~echo one >a\necho two >~/notes\nrm -rf old\x1b[201~", "y"), 0)
-		w.want(ty.run("safesh undo"), 0)
+		ty.answer("\x1b[200~echo one >a\necho two >~/notes\nrm -rf old\x1b[201~", "y").wantStatus(0)
+		ty.run("safesh undo").wantStatus(0)
 		w.wantText("a", "x\n")
 		w.wantText(w.home+"/notes", "x\n")
 		w.wantPresent("old/f")
@@ -139,13 +139,13 @@ func TestHookInsideAnotherLine(t *testing.T) {
 					args := append(append(outer[:len(outer):len(outer)], need(t, sh.program)), sh.args...)
 					ty := &typist{tty: w.onTTY(w.command(safeshBin, args...))}
 					ty.await()
-					if r := ty.run("truncate -s 0 a"); strings.Count(r.stdout, "safesh undo") != 1 {
+					if r := ty.run("truncate -s 0 a"); strings.Count(r.output, "safesh undo") != 1 {
 						t.Errorf("want one notice, got %s", r)
 					}
 					ty.run("echo truncate >b") // which the shell does itself
-					w.want(ty.answer("rm -rf old", "y"), 0)
-					w.want(ty.run("safesh undo --yes"), 0, "`rm -rf old`")
-					w.want(ty.run("safesh undo --yes"), 0, "`echo truncate >b`")
+					ty.answer("rm -rf old", "y").wantStatus(0)
+					ty.run("safesh undo --yes").wantStatus(0).wantOutput("`rm -rf old`")
+					ty.run("safesh undo --yes").wantStatus(0).wantOutput("`echo truncate >b`")
 					w.wantPresent("old/f")
 					w.wantText("a", "")
 					w.wantText("b", "x\n")
@@ -161,9 +161,9 @@ func TestAgentBelowAHookedShellHasAStepForEachCommand(t *testing.T) {
 			w := newWorld(t, "a", "b")
 			w.write("agent", `"$SHELL" -c 'echo one >a'; "$SHELL" -c 'rm b'`)
 			ty := w.hooked(sh, "")
-			w.want(ty.run(start), 0)
-			w.want(ty.run(`safesh list --json | grep -c '"run":"[0-9a-f]' | sed 's/$/ steps/'`), 0, "2 steps")
-			w.want(ty.run("safesh undo --yes b"), 0, "rm b")
+			ty.run(start).wantStatus(0)
+			ty.run(`safesh list --json | grep -c '"run":"[0-9a-f]' | sed 's/$/ steps/'`).wantStatus(0).wantOutput("2 steps")
+			ty.run("safesh undo --yes b").wantStatus(0).wantOutput("rm b")
 			w.wantText("a", "one\n")
 			w.wantPresent("b")
 		}
@@ -184,10 +184,10 @@ for line in 'echo one >a' 'rm b' 'rm -r old' 'safesh undo'; do
 done`)
 		need(t, "python3")
 		ty := w.hooked(sh, "")
-		w.want(ty.run("python3 -c 'import os; os.system(\"bash agent\")'"), 0, "`rm -r old`")
+		ty.run("python3 -c 'import os; os.system(\"bash agent\")'").wantStatus(0).wantOutput("`rm -r old`")
 		w.wantPresent("old/f")
-		w.want(ty.run(`safesh list --json | grep -c '"agent":"claude"' | sed 's/$/ steps/'`), 0, "3 steps")
-		w.want(ty.run("safesh undo --yes b"), 0, "`rm b`")
+		ty.run(`safesh list --json | grep -c '"agent":"claude"' | sed 's/$/ steps/'`).wantStatus(0).wantOutput("3 steps")
+		ty.run("safesh undo --yes b").wantStatus(0).wantOutput("`rm b`")
 		w.wantText("a", "one\n")
 	})
 }
@@ -210,8 +210,8 @@ func TestHookKeepsNoTextOfALineThatTheHistoryLeavesOut(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a")
 		ty := w.hooked(sh, map[string]string{"zsh": "setopt histignorespace", "bash": "HISTCONTROL=ignorespace"}[sh.name])
-		w.want(ty.run(" echo secret >a"), 0)
-		if r := w.want(ty.run("safesh undo --yes; safesh log"), 0, "not in the shell's history"); strings.Contains(r.stdout, "secret") {
+		ty.run(" echo secret >a").wantStatus(0)
+		if r := ty.run("safesh undo --yes; safesh log").wantStatus(0).wantOutput("not in the shell's history"); strings.Contains(r.output, "secret") {
 			t.Errorf("got %s", r)
 		}
 		w.wantText("a", "x\n")
@@ -227,11 +227,11 @@ func TestALineThatWaitsForWrapGetsNoneOfTheOwnersEdits(t *testing.T) {
 	if err := owner.Start(); err != nil {
 		t.Fatal(err)
 	}
-	w.want(ty.run("safesh wrap sh "+w.base+"/agent.sh"), 0, "sh deleted 1 file")
+	ty.run("safesh wrap sh " + w.base + "/agent.sh").wantStatus(0).wantOutput("sh deleted 1 file")
 	if err := owner.Wait(); err != nil {
 		t.Fatal(err)
 	}
-	if r := w.want(ty.run("safesh list"), 0); strings.Contains(r.stdout, "safesh wrap") {
+	if r := ty.run("safesh list").wantStatus(0); strings.Contains(r.output, "safesh wrap") {
 		t.Errorf("got %s", r)
 	}
 }

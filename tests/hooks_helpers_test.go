@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -74,7 +75,7 @@ type typist struct {
 func (w *world) setUp(sh userShell, more string) {
 	w.t.Helper()
 	w.write(filepath.Join(w.home, sh.startup), sh.rc+more+"\n")
-	w.want(w.safesh("setup", sh.name), 0)
+	w.safesh("setup", sh.name).wantStatus(0)
 }
 
 func (w *world) start(sh userShell) *typist {
@@ -92,8 +93,37 @@ func (w *world) hooked(sh userShell, more string) *typist {
 	return w.start(sh)
 }
 
-// await waits for the end of a line. What was printed since the last is its stdout.
-func (ty *typist) await() result {
+// A typedResult is a result at a terminal, which shows both streams and the echo as one output.
+type typedResult struct {
+	t      testing.TB
+	output string
+	status int
+}
+
+func (r typedResult) String() string {
+	return fmt.Sprintf("status %d\n--- terminal\n%s", r.status, r.output)
+}
+
+func (r typedResult) wantStatus(status int) typedResult {
+	r.t.Helper()
+	if r.status != status {
+		r.t.Fatalf("want status %d, got %s", status, r)
+	}
+	return r
+}
+
+func (r typedResult) wantOutput(texts ...string) typedResult {
+	r.t.Helper()
+	for _, text := range texts {
+		if !strings.Contains(r.output, text) {
+			r.t.Fatalf("want %q, got %s", text, r)
+		}
+	}
+	return r
+}
+
+// await waits for the end of a line, and returns what was printed since the last.
+func (ty *typist) await() typedResult {
 	ty.t.Helper()
 	var at []int
 	ty.until("the end of line "+strconv.Itoa(ty.lines), func() bool {
@@ -104,26 +134,21 @@ func (ty *typist) await() result {
 	ty.lines++
 	ty.read += at[1]
 	status, _ := strconv.Atoi(printed[at[2]:at[3]])
-	return result{stdout: printed[:at[0]], status: status}
+	return typedResult{ty.t, printed[:at[0]], status}
 }
 
 // run types a line. Since a notice may follow the user's hook, it then types one that does nothing.
-func (ty *typist) run(line string) result {
+func (ty *typist) run(line string) typedResult {
 	ty.t.Helper()
 	ty.press(line + "\r")
-	return ty.finish()
-}
-
-func (ty *typist) finish() result {
-	ty.t.Helper()
 	r := ty.await()
 	ty.press("true\r")
-	r.stdout += ty.await().stdout
+	r.output += ty.await().output
 	return r
 }
 
 // answer types a line that must lead to a question, and answers that.
-func (ty *typist) answer(line, answer string) result {
+func (ty *typist) answer(line, answer string) typedResult {
 	ty.t.Helper()
 	ty.press(line + "\r")
 	ty.until("the question", func() bool { return strings.Contains(ty.raw()[ty.read:], "[y/N]") })

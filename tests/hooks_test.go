@@ -11,14 +11,14 @@ func TestHookMakesEachLineAStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a", "b", "data/rows")
 		ty := w.hooked(sh, "")
-		w.want(ty.run("echo one >a"), 0)
-		w.want(ty.run("find data -type f -delete; echo two >>b; false"), 1, "this line deleted data/rows", "safesh undo")
-		w.want(ty.run("safesh list"), 0, "echo one >a", "find data -type f -delete")
-		w.want(ty.run("safesh undo"), 0)
+		ty.run("echo one >a").wantStatus(0)
+		ty.run("find data -type f -delete; echo two >>b; false").wantStatus(1).wantOutput("this line deleted data/rows", "safesh undo")
+		ty.run("safesh list").wantStatus(0).wantOutput("echo one >a", "find data -type f -delete")
+		ty.run("safesh undo").wantStatus(0)
 		w.wantPresent("data/rows")
 		w.wantText("b", "x\n")
 		w.wantText("a", "one\n")
-		w.want(ty.run("safesh undo"), 0)
+		ty.run("safesh undo").wantStatus(0)
 		w.wantText("a", "x\n")
 	})
 }
@@ -27,9 +27,9 @@ func TestHookStoresNothingForALineThatOnlyReads(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "src/a")
 		ty := w.hooked(sh, "")
-		w.want(ty.run("cd src && ls -l | grep -c a"), 0)
+		ty.run("cd src && ls -l | grep -c a").wantStatus(0)
 		w.wantGone(w.state + "/store")
-		w.want(ty.run("touch b"), 0)
+		ty.run("touch b").wantStatus(0)
 		w.wantPresent(w.state + "/store")
 	})
 }
@@ -50,8 +50,8 @@ func TestHookSeesThroughTheShellsOwnNames(t *testing.T) {
 		}
 		ty.run(fmt.Sprintf(sh.assign, "dir", "~/docs"))
 		for line, path := range lines {
-			w.want(ty.run(line), 0)
-			w.want(ty.run("safesh undo --yes"), 0, line)
+			ty.run(line).wantStatus(0)
+			ty.run("safesh undo --yes").wantStatus(0).wantOutput(line)
 			w.wantText(path, "x\n")
 		}
 	})
@@ -78,8 +78,8 @@ func TestHookReadsEachShellsOwnSyntax(t *testing.T) {
 			w.create(w.home+"/docs/todo", w.home+"/docs/deep/notes")
 			ty := w.hooked(c.sh, "")
 			for _, line := range c.lines {
-				w.want(ty.run(line), 0)
-				w.want(ty.run("safesh undo --yes"), 0, "reverted")
+				ty.run(line).wantStatus(0)
+				ty.run("safesh undo --yes").wantStatus(0).wantOutput("reverted")
 				w.wantText(w.home+"/docs/todo", "x\n")
 				w.wantText(w.home+"/docs/deep/notes", "x\n")
 			}
@@ -91,16 +91,16 @@ func TestTypedRmIsReviewedAsItRuns(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o", "old/notes")
 		ty := w.hooked(sh, "")
-		w.want(ty.answer("rm -rf build", "n"), 75, "would delete 2 entries", "deleted no files")
-		w.want(ty.answer("rm -rf build 2>/dev/null </dev/null", ""), 75, "would delete")
+		ty.answer("rm -rf build", "n").wantStatus(75).wantOutput("would delete 2 entries", "deleted no files")
+		ty.answer("rm -rf build 2>/dev/null </dev/null", "").wantStatus(75).wantOutput("would delete")
 		w.wantPresent("build/a.o")
-		w.want(ty.answer("echo build old | xargs rm -rf", "y"), 0, "safesh undo")
+		ty.answer("echo build old | xargs rm -rf", "y").wantStatus(0).wantOutput("safesh undo")
 		w.wantGone("build", "old")
-		w.want(ty.run("safesh undo"), 0, "echo build old | xargs rm -rf")
+		ty.run("safesh undo").wantStatus(0).wantOutput("echo build old | xargs rm -rf")
 		w.wantPresent("build/a.o", "old/notes")
-		w.want(ty.run("rm -rf "+w.app), 77, "working directory")
-		w.want(ty.run("rm -rf missing"), 0)
-		w.want(ty.run("rm -r old"), 0, "this line deleted old")
+		ty.run("rm -rf " + w.app).wantStatus(77).wantOutput("working directory")
+		ty.run("rm -rf missing").wantStatus(0)
+		ty.run("rm -r old").wantStatus(0).wantOutput("this line deleted old")
 	})
 }
 
@@ -113,10 +113,10 @@ func TestOnlyATypedRmIsReviewed(t *testing.T) {
 			function = "function tidy; rm -rf old; end"
 		}
 		ty := w.hooked(sh, function)
-		w.want(ty.run("rm f && bash clean.sh"), 0)
-		w.want(ty.run("tidy"), 0)
+		ty.run("rm f && bash clean.sh").wantStatus(0)
+		ty.run("tidy").wantStatus(0)
 		w.wantGone("f", "build", "old")
-		w.want(ty.run("safesh undo && safesh undo"), 0)
+		ty.run("safesh undo && safesh undo").wantStatus(0)
 		w.wantPresent("f", "build/a.o", "old/notes")
 	})
 }
@@ -125,10 +125,10 @@ func TestTypedRmOfAnAgentIsStoppedWithoutAQuestion(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o").with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
 		ty := w.hooked(sh, "")
-		id := w.requestID(w.want(ty.run("rm -rf build"), 75).stdout)
-		w.want(ty.run("validate_rm "+id), 0)
-		w.want(ty.run("rm -rf build"), 0)
-		w.want(ty.run("safesh undo"), 0)
+		id := requestIn(t, ty.run("rm -rf build").wantStatus(75).output)
+		ty.run("validate_rm " + id).wantStatus(0)
+		ty.run("rm -rf build").wantStatus(0)
+		ty.run("safesh undo").wantStatus(0)
 		w.wantPresent("build/a.o")
 	})
 }
@@ -138,13 +138,13 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 		w := newWorld(t)
 		ty := w.hooked(sh, "")
 		ty.press("sh -c 'touch made; exit 3' | sh -c 'exit 4' last\r")
-		w.want(ty.await(), 4)
+		ty.await().wantStatus(4)
 		state := map[string]string{"zsh": "$? $pipestatus $_", "fish": "$status $pipestatus", "bash": "$? ${PIPESTATUS[*]}"}
-		w.want(ty.run(`echo "[`+state[sh.name]+`]" | tee out`), 0, "[4 3 4")
+		ty.run(`echo "[` + state[sh.name] + `]" | tee out`).wantStatus(0).wantOutput("[4 3 4")
 		if sh.name != "fish" {
 			ty.press("mkdir last\r")
 			ty.await()
-			w.want(ty.run(`touch "$_/word"`), 0)
+			ty.run(`touch "$_/word"`).wantStatus(0)
 			w.wantPresent("last/word")
 		}
 
@@ -152,10 +152,10 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 		ty.awaitText("started")
 		ty.press("\x1a")
 		ty.await()
-		w.want(ty.run("jobs"), 0, "read x")
+		ty.run("jobs").wantStatus(0).wantOutput("read x")
 		ty.press("fg\r")
 		ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read x") })
-		w.want(ty.run("resumed"), 0)
+		ty.run("resumed").wantStatus(0)
 		w.wantText("out", "resumed\n")
 	})
 }
@@ -167,12 +167,12 @@ func TestHookSurvivesAReloadAndExec(t *testing.T) {
 		ty.run("echo one >a")
 		ty.run("exec " + need(t, sh.program) + " " + strings.Join(sh.args, " "))
 		w.write("b", "edited elsewhere\n")
-		w.write("reload", w.want(w.withSafeshOnPath().safesh("init", sh.name), 0).stdout)
+		w.write("reload", w.withSafeshOnPath().safesh("init", sh.name).wantStatus(0).stdout)
 		ty.run("source ./reload")
-		if r := ty.run("rm reload"); strings.Count(r.stdout, "safesh undo") != 1 {
+		if r := ty.run("rm reload"); strings.Count(r.output, "safesh undo") != 1 {
 			t.Errorf("want one notice, got %s", r)
 		}
-		w.want(ty.run("safesh undo && safesh undo --yes"), 0, "echo one >a")
+		ty.run("safesh undo && safesh undo --yes").wantStatus(0).wantOutput("echo one >a")
 		w.wantText("a", "x\n")
 		w.wantText("b", "edited elsewhere\n")
 	})
@@ -184,7 +184,7 @@ func TestHookedShellsHaveSessionsOfTheirOwn(t *testing.T) {
 		first, second := w.hooked(sh, ""), w.withSafeshOnPath().start(sh)
 		first.run("echo one >a")
 		second.run("echo two >b")
-		w.want(first.run("safesh undo --yes"), 0)
+		first.run("safesh undo --yes").wantStatus(0)
 		w.wantText("a", "x\n")
 		w.wantText("b", "two\n")
 	})
@@ -204,7 +204,7 @@ func TestPromptHooksAreNoPartOfAStep(t *testing.T) {
 			"bash": "churn() { " + churn + "; }; PROMPT_COMMAND=$PROMPT_COMMAND$'\\n'churn",
 		}[sh.name])
 		ty.run("echo one >a")
-		w.want(ty.run("safesh undo"), 0, "echo one >a")
+		ty.run("safesh undo").wantStatus(0).wantOutput("echo one >a")
 		w.wantText("a", "x\n")
 	})
 }
@@ -224,13 +224,13 @@ func TestHookOutlivesItsProgram(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a").withSafeshOnPath()
 		copied := w.base + "/own bin/safesh"
-		w.want(w.finish(w.command("install", "-D", safeshBin, copied)), 0)
+		w.finish(w.command("install", "-D", safeshBin, copied)).wantStatus(0)
 		w.write(w.home+"/"+sh.startup, sh.rc)
-		w.want(w.finish(w.command(copied, "setup", sh.name)), 0, "own bin")
+		w.finish(w.command(copied, "setup", sh.name)).wantStatus(0).wantStdout("own bin")
 		ty := w.start(sh)
-		w.want(ty.run("truncate -s 0 a"), 0, "safesh undo")
+		ty.run("truncate -s 0 a").wantStatus(0).wantOutput("safesh undo")
 		must(t, os.Remove(copied))
-		if r := w.want(ty.run("rm a"), 0); strings.Contains(r.stdout, "safesh") {
+		if r := ty.run("rm a").wantStatus(0); strings.Contains(r.output, "safesh") {
 			t.Errorf("got %s", r)
 		}
 		w.wantGone("a")
@@ -241,37 +241,37 @@ func TestSetupOfAShellIsTakenBackByteForByte(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t).withSafeshOnPath()
 		path := w.home + "/" + sh.startup
-		w.want(w.safesh("setup", "--dry-run", sh.name), 0, "Would add")
+		w.safesh("setup", "--dry-run", sh.name).wantStatus(0).wantStdout("Would add")
 		w.wantGone(path)
-		w.want(w.safesh("setup", sh.name), 0, "Added")
-		w.want(w.safesh("setup", sh.name, "--remove"), 0, "Removed")
+		w.safesh("setup", sh.name).wantStatus(0).wantStdout("Added")
+		w.safesh("setup", sh.name, "--remove").wantStatus(0).wantStdout("Removed")
 		w.wantGone(path)
 
 		must(t, os.MkdirAll(w.home+"/.config/fish", 0o755))
 		must(t, os.Symlink(w.path("dotfile"), path))
 		for _, content := range []string{"", "a\n", "no newline", "a\r\n\n\xff"} {
 			w.write("dotfile", content)
-			w.want(w.safesh("setup", sh.name), 0, "Added")
-			w.want(w.safesh("setup", sh.name), 0, "already")
-			w.want(w.safesh("setup", "--remove", sh.name), 0)
+			w.safesh("setup", sh.name).wantStatus(0).wantStdout("Added")
+			w.safesh("setup", sh.name).wantStatus(0).wantStdout("already")
+			w.safesh("setup", "--remove", sh.name).wantStatus(0)
 			w.wantText("dotfile", content)
 		}
 
 		w.write("dotfile", "before")
 		w.safesh("setup", sh.name)
-		w.want(w.finish(w.command("sh", "-c", "echo after >>dotfile")), 0)
+		w.finish(w.command("sh", "-c", "echo after >>dotfile")).wantStatus(0)
 		w.safesh("setup", "--remove", sh.name)
 		w.wantText("dotfile", "before\nafter\n")
 
 		byHand := "safesh init " + sh.name + " | source\n"
 		w.write("dotfile", byHand)
-		w.want(w.safesh("setup", sh.name), 0, "already")
-		w.want(w.safesh("setup", "--remove", sh.name), 0, "for you to remove")
+		w.safesh("setup", sh.name).wantStatus(0).wantStdout("already")
+		w.safesh("setup", "--remove", sh.name).wantStatus(0).wantStdout("for you to remove")
 		w.wantText("dotfile", byHand)
 
 		w.write("dotfile", "managed\n")
 		must(t, os.Chmod(w.path("dotfile"), 0o444))
-		w.want(w.unprivileged().safesh("setup", sh.name), 1, "Add this line", "safesh init "+sh.name)
+		w.unprivileged().safesh("setup", sh.name).wantStatus(1).wantStderr("Add this line", "safesh init "+sh.name)
 	})
 }
 
@@ -279,7 +279,7 @@ func TestSetupFindsZshsOwnFolder(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).withSafeshOnPath("zsh")
 	w.write(w.home+"/.zshenv", "ZDOTDIR=~/zsh; echo noise\n")
-	w.want(w.safesh("setup", "zsh"), 0)
+	w.safesh("setup", "zsh").wantStatus(0)
 	w.wantPresent(w.home + "/zsh/.zshrc")
 }
 
@@ -287,11 +287,9 @@ func TestSetupOfBashNamesAProfileThatSkipsIt(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write(w.home+"/.bash_profile", "umask 022\n")
-	w.want(w.safesh("setup", "bash"), 0, ".bash_profile")
+	w.safesh("setup", "bash").wantStatus(0).wantStdout(".bash_profile")
 	w.write(w.home+"/.bash_profile", ". ~/.bashrc\n")
-	if r := w.safesh("setup", "bash"); strings.Contains(r.stdout, "login") {
-		t.Errorf("got %s", r)
-	}
+	w.safesh("setup", "bash").wantNowhere("login")
 }
 
 // hookedThrough has the hook call a script in safesh's place.
@@ -299,8 +297,8 @@ func (w *world) hookedThrough(sh userShell, script string) *typist {
 	w.t.Helper()
 	w = w.withSafeshOnPath()
 	w.write(w.base+"/through.sh", "#!/bin/sh\n"+script+"\nexec safesh \"$@\"\n")
-	w.want(w.finish(w.command("install", w.base+"/through.sh", w.base+"/through")), 0)
-	w.write(w.home+"/hook", strings.ReplaceAll(w.want(w.safesh("init", sh.name), 0).stdout, safeshBin, w.base+"/through"))
+	w.finish(w.command("install", w.base+"/through.sh", w.base+"/through")).wantStatus(0)
+	w.write(w.home+"/hook", strings.ReplaceAll(w.safesh("init", sh.name).wantStatus(0).stdout, safeshBin, w.base+"/through"))
 	w.write(w.home+"/"+sh.startup, sh.rc+"source ~/hook\n")
 	return w.start(sh)
 }
@@ -309,8 +307,8 @@ func TestGuardStaysWhenTheHookFails(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "old/f")
 		ty := w.hookedThrough(sh, "exit 2")
-		w.want(ty.run("rm -rf old"), 0)
-		w.want(ty.run("safesh undo"), 0)
+		ty.run("rm -rf old").wantStatus(0)
+		ty.run("safesh undo").wantStatus(0)
 		w.wantPresent("old/f")
 	})
 }
@@ -327,10 +325,10 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 			ty.press("\x03")
 			ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
 			ty.read = len(ty.raw())
-			w.want(ty.run("rm b"), 0)
-			w.want(ty.run("safesh undo"), 0, "`rm b`")
+			ty.run("rm b").wantStatus(0)
+			ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
 			if !w.exists("a") { // or the shell has given the line up
-				w.want(ty.run("safesh undo"), 0, "`rm a`")
+				ty.run("safesh undo").wantStatus(0).wantOutput("`rm a`")
 			}
 			w.wantPresent("a", "b")
 		}

@@ -27,11 +27,11 @@ func TestPipedLinePastALimit(t *testing.T) {
 		return w.finish(cmd)
 	}
 	chain := "touch ran;" + strings.Repeat("a;", 200_000)
-	w.want(pipe(chain+"\necho status $?\n"), 0, "10,000", "status 77")
-	w.want(pipe(chain+"cat <<E\ntouch ran\nE\n"), 77, "10,000")
-	w.want(pipe("if false; then "+chain+"\ntouch ran\nfi\n"), 77, "10,000")
-	w.want(pipe("cat >ran <<E\n"+strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000)+"E\necho status $?\n"), 0, "4 MiB", "status 77")
-	w.want(pipe("touch ran &&\n"+strings.Repeat("{\n", 100_000)+"touch ran\n"), 77, "500 levels")
+	pipe(chain + "\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("10,000")
+	pipe(chain + "cat <<E\ntouch ran\nE\n").wantStatus(77).wantStderr("10,000")
+	pipe("if false; then " + chain + "\ntouch ran\nfi\n").wantStatus(77).wantStderr("10,000")
+	pipe("cat >ran <<E\n" + strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000) + "E\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("4 MiB")
+	pipe("touch ran &&\n" + strings.Repeat("{\n", 100_000) + "touch ran\n").wantStatus(77).wantStderr("500 levels")
 	w.wantGone("ran")
 }
 
@@ -41,9 +41,9 @@ func TestUnderALimitOnAddressSpace(t *testing.T) {
 	w := newWorld(t, "notes")
 	if r := w.sh("ulimit -v 512000; rm notes"); r.status == 0 {
 		w.wantGone("notes")
-		w.want(w.safesh("undo"), 0)
+		w.safesh("undo").wantStatus(0)
 	}
 	w.wantPresent("notes")
-	w.want(w.sh("ulimit -v 512000; /bin/rm notes"), 0)
+	w.sh("ulimit -v 512000; /bin/rm notes").wantStatus(0)
 	w.wantGone("notes")
 }

@@ -83,7 +83,7 @@ func TestLoadOfWatchedShells(t *testing.T) {
 			}
 		}
 	}
-	w.want(w.safesh("purge", "--all"), 0)
+	w.safesh("purge", "--all").wantStatus(0)
 	w.wantNoArea()
 }
 

@@ -35,11 +35,11 @@ func TestPortableLineIsKeptAndAnnounced(t *testing.T) {
 	w, safesh := portableWorld(t, "a")
 	w = w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
 	w.create(w.home + "/notes")
-	w.want(w.finish(w.command(safesh, "-c", ": >~/notes; unlink a; exit 3")), 3, "To put back: safesh undo")
-	w.want(w.finish(w.command(safesh, "undo")), 0)
+	w.finish(w.command(safesh, "-c", ": >~/notes; unlink a; exit 3")).wantStatus(3).wantStderr("To put back: safesh undo")
+	w.finish(w.command(safesh, "undo")).wantStatus(0)
 	w.wantText(w.home+"/notes", "x\n")
 	w.wantPresent("a")
-	w.want(w.finish(w.command(safesh, "wrap", "sh", "-c", `"$SHELL" -c 'unlink a'; exit 4`)), 4, "safesh undo")
+	w.finish(w.command(safesh, "wrap", "sh", "-c", `"$SHELL" -c 'unlink a'; exit 4`)).wantStatus(4).wantStderr("safesh undo")
 }
 
 func TestPortableLineEndsAsBashDoes(t *testing.T) {
@@ -98,10 +98,10 @@ func TestPortableLineStopsWithItsJob(t *testing.T) {
 	ty.press("safesh -c 'echo sta''rted; read -r x; echo $x >out'\r")
 	ty.awaitText("started")
 	ty.press("\x1a")
-	w.want(ty.await(), 128+int(syscall.SIGTSTP), "Stopped")
+	ty.await().wantStatus(128 + int(syscall.SIGTSTP)).wantOutput("Stopped")
 	ty.press("fg\r")
 	ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read -r x") })
-	w.want(ty.run("resumed"), 0)
+	ty.run("resumed").wantStatus(0)
 	w.wantText("out", "resumed\n")
 }
 
@@ -113,7 +113,7 @@ func TestPortablePromptAndPipe(t *testing.T) {
 	y.expect("safesh undo", "restored")
 	piped := w.command(safesh)
 	piped.Stdin = strings.NewReader("sleep 0.3\necho one\nrm -rf .\n")
-	w.want(w.finish(piped), 77, "one\n")
+	w.finish(piped).wantStatus(77).wantStdout("one\n")
 }
 
 // withOldBash has the tested bash if that is old, and otherwise one that says it is 3.2.
@@ -124,7 +124,7 @@ func (w *world) withOldBash() *world {
 	version := w.finish(w.command(testedBash, "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
 	w.write(w.base+"/new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	// A file that this process has had open for writing may be busy in a child.
-	w.want(w.finish(w.command("install", w.base+"/new", w.base+"/bash")), 0)
+	w.finish(w.command("install", w.base+"/new", w.base+"/bash")).wantStatus(0)
 	return w.with("SAFESH_BASH=" + w.base + "/bash")
 }
 
@@ -138,13 +138,13 @@ func TestOldBashDoesAllThatAnAgentAsksOfIt(t *testing.T) {
 		"echo 'unlink a' | bash", "echo 'unlink $1' | bash -s a", "bash -ic 'unlink a'", "bash -lc 'rm a'", "bash script",
 		": >empty; BASH_ENV='$PWD/env' bash empty",
 	} {
-		w.want(w.safesh("wrap", "sh", "-c", line), 0)
+		w.safesh("wrap", "sh", "-c", line).wantStatus(0)
 		w.wantGone("a")
-		w.want(w.safesh("undo", "--yes", "a"), 0)
+		w.safesh("undo", "--yes", "a").wantStatus(0)
 	}
-	w.want(w.safesh("wrap", "sh", "-c", `echo 'rm -rf "$PWD"' | bash`), 77)
-	w.want(w.safesh("wrap", "sh", "-c", `bash -c "bash -lc 'command -v rm'"`), 0, w.state+"/bin/rm")
-	w.want(w.sh(w.base+"/bash -lc 'command -v rm'"), 0, w.state+"/bin/rm")
+	w.safesh("wrap", "sh", "-c", `echo 'rm -rf "$PWD"' | bash`).wantStatus(77)
+	w.safesh("wrap", "sh", "-c", `bash -c "bash -lc 'command -v rm'"`).wantStatus(0).wantStdout(w.state + "/bin/rm")
+	w.sh(w.base + "/bash -lc 'command -v rm'").wantStatus(0).wantStdout(w.state + "/bin/rm")
 }
 
 // foldingWorld has its project, and the state folder, on a disk that ignores the case of names.
@@ -160,7 +160,7 @@ func foldingWorld(t *testing.T) *world {
 	w.create(disk+"/", w.base+"/under/app/")
 	script, err := filepath.Abs("addons/folding_disk.py")
 	must(t, err)
-	w.want(w.finish(w.command(python, script, w.base+"/under", disk)), 0)
+	w.finish(w.command(python, script, w.base+"/under", disk)).wantStatus(0)
 	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
 	w.app = disk + "/app"
 	return w.in(w.app).with("SAFESH_STATE_DIR="+disk+"/state", "SAFESH_WATCH=off")
@@ -179,10 +179,10 @@ func TestUndoOnADiskThatFoldsCase(t *testing.T) {
 			w := foldingWorld(t)
 			w.create("Readme.md", "Docs/Guide.txt", "caf\u00e9", "../Outside/Note")
 			look := func() string {
-				return w.want(w.finish(w.command("sh", "-c", "grep -r '' . ../Outside | sort; ls -R . ../Outside")), 0).stdout
+				return w.finish(w.command("sh", "-c", "grep -r '' . ../Outside | sort; ls -R . ../Outside")).wantStatus(0).stdout
 			}
 			before := look()
-			w.want(w.sh(line), 0)
+			w.sh(line).wantStatus(0)
 			after := look()
 			for _, step := range []struct{ command, want string }{{"undo", before}, {"redo", after}} {
 				if r := w.safesh(step.command, "--yes"); r.status != 0 || look() != step.want {
@@ -196,9 +196,9 @@ func TestUndoOnADiskThatFoldsCase(t *testing.T) {
 func TestReviewOnADiskThatFoldsCase(t *testing.T) {
 	w := foldingWorld(t)
 	w.create("Docs/draft", "caf\u00e9/draft")
-	w.want(w.finish(w.command("git", "init", "-q")), 0)
-	w.want(w.sh("rm -rf ../APP"), 77, "working directory")
+	w.finish(w.command("git", "init", "-q")).wantStatus(0)
+	w.sh("rm -rf ../APP").wantStatus(77).wantStderr("working directory")
 	for _, line := range []string{"rm -rf DOCS", "rm -rf CAFE\u0301"} {
-		w.want(w.safesh("validate", w.stop(line)), 0, "1 untracked file")
+		w.safesh("validate", w.stop(line)).wantStatus(0).wantStdout("1 untracked file")
 	}
 }

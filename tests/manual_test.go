@@ -119,7 +119,7 @@ func TestManualSettingsAreValid(t *testing.T) {
 func TestManualNamesRealCommandsAndFlags(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	help := w.want(w.safesh("help"), 0).stdout
+	help := w.safesh("help").wantStatus(0).stdout
 	for path, page := range manualPages(t) {
 		for _, use := range regexp.MustCompile("`safesh ([a-z]+)([^`]*)`").FindAllStringSubmatch(page, -1) {
 			usage := regexp.MustCompile(`(?m)^  safesh ` + use[1] + `\b.*`).FindString(help)

@@ -84,7 +84,7 @@ func (w *world) resetTree() {
 func (w *world) reviewed(line string) result {
 	r := w.sh(line)
 	if r.status == 75 {
-		w.want(w.safesh("validate", w.requestID(r.stderr)), 0)
+		w.safesh("validate", requestIn(w.t, r.stderr)).wantStatus(0)
 		r = w.sh(line)
 	}
 	return r
@@ -95,11 +95,11 @@ func (w *world) throughHook(line string) result {
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
 	answer := a.ask(line)
 	if strings.Contains(answer.blocked, "validate_rm") {
-		a.ask("validate_rm " + a.requestID(answer.blocked))
+		a.ask("validate_rm " + requestIn(a.t, answer.blocked))
 		answer = a.ask(line)
 	}
 	if answer.blocked != "" {
-		return result{stderr: answer.blocked, status: 77}
+		return result{t: w.t, stderr: answer.blocked, status: 77}
 	}
 	if answer.rewritten != nil {
 		line = answer.rewritten.Command

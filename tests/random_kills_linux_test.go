@@ -66,7 +66,7 @@ func TestKilledUndoCanBeRunAgain(t *testing.T) {
 				after, id := w.wholeTree(), w.newestID()
 				killed(w, "undo", id)
 				if again := w.traced("undo", id); again.status != 0 {
-					w.want(again, 1, "taken back already")
+					again.wantStatus(1).wantStderr("taken back already")
 				}
 				w.wantTree("after the second undo", before)
 				for w.traced("redo").status == 0 {
@@ -80,13 +80,13 @@ func TestKilledUndoCanBeRunAgain(t *testing.T) {
 func TestKilledCompactionLosesNothing(t *testing.T) {
 	atEachPoint(t, func(t *testing.T, seed int, killed func(*world, ...string)) {
 		w := withRandomTree(newWorld(t))
-		w.want(w.inBash("head -c 300000 /dev/urandom >junk"), 0)
-		w.want(w.sh("rm junk"), 0)
+		w.inBash("head -c 300000 /dev/urandom >junk").wantStatus(0)
+		w.sh("rm junk").wantStatus(0)
 		junk, before := w.newestID(), w.wholeTree()
 		w.traced("-c", busyLine(t, seed))
 		id := w.newestID()
 		killed(w, "purge", junk)
-		w.want(w.traced("undo", id), 0)
+		w.traced("undo", id).wantStatus(0)
 		w.wantTree("after undo", before)
 	})
 }

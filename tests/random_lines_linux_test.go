@@ -115,13 +115,13 @@ var fileSystems = map[string]fileSystem{
 		withRandomTree(w.in(layers + "/lower/app"))
 		w.mountAt(w.home+"/work", "overlay", "overlay", 0, "lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
 		// Copying up would part the two names, with or without safesh.
-		w.want(w.inBash("ln -f c twin"), 0)
+		w.inBash("ln -f c twin").wantStatus(0)
 		return w
 	},
 }
 
 func withRandomTree(w *world) *world {
-	w.want(w.inBash(randomTree), 0)
+	w.inBash(randomTree).wantStatus(0)
 	return w
 }
 
@@ -172,7 +172,7 @@ func (w *world) traced(args ...string) result {
 // stepIDs lists the steps that are not undone, newest first.
 func (w *world) stepIDs() (ids []string) {
 	w.t.Helper()
-	for row := range strings.Lines(w.want(w.safesh("list", "--all", "--json"), 0).stdout) {
+	for row := range strings.Lines(w.safesh("list", "--all", "--json").wantStatus(0).stdout) {
 		var step struct {
 			ID, Command string
 			Undone      bool
@@ -218,7 +218,7 @@ func TestRandomLinesAreTakenBack(t *testing.T) {
 func playSession(w, bare *world, lines fileLines) {
 	if !lines.hasLinks {
 		for _, either := range []*world{w, bare} {
-			either.want(either.inBash("rm twin"), 0)
+			either.inBash("rm twin").wantStatus(0)
 		}
 	}
 	trees := []fileStates{w.wholeTree()}
@@ -244,8 +244,8 @@ func playSession(w, bare *world, lines fileLines) {
 		w.t.Fatalf("%d lines made %d steps:\n%s", len(trees)-1, len(ids), w.safesh("list", "--all"))
 	}
 
-	patch := w.want(w.safesh("diff", "--since", ids[len(ids)-1]), 0).stdout
-	undone := w.want(w.traced("undo", "--yes", "--since", ids[len(ids)-1]), 0)
+	patch := w.safesh("diff", "--since", ids[len(ids)-1]).wantStatus(0).stdout
+	undone := w.traced("undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
 	w.wantTree("after undoing all", trees[0])
 	if w.inBash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
 		w.t.Fatal("c and twin are no longer one file")
@@ -253,15 +253,15 @@ func playSession(w, bare *world, lines fileLines) {
 	if lines.hasLinks && !strings.Contains("\n"+patch, "\n#") { // it has nothing that a patch cannot tell
 		w.wantPatchToGive(patch, last)
 	}
-	w.want(w.traced("redo", "--yes"), 0)
+	w.traced("redo", "--yes").wantStatus(0)
 	w.wantTree("after redoing all", last)
 
 	for i, id := range ids {
-		w.want(w.traced("undo", "--yes", id), 0)
+		w.traced("undo", "--yes", id).wantStatus(0)
 		w.wantTree("after undoing "+id, trees[len(ids)-1-i])
 	}
 	for i := range ids {
-		w.want(w.traced("redo", "--yes"), 0)
+		w.traced("redo", "--yes").wantStatus(0)
 		w.wantTree("after a redo", trees[i+1])
 	}
 }
@@ -273,7 +273,7 @@ func (w *world) wantPatchToGive(patch string, want fileStates) {
 	other.app = other.dir
 	w.write(w.base+"/patch", patch)
 	w.t.Log(patch)
-	w.want(w.inBash(`cp -R . ~/copy && chmod -R u+w ~/copy && cd ~/copy && git apply --allow-empty `+w.base+"/patch"), 0)
+	w.inBash(`cp -R . ~/copy && chmod -R u+w ~/copy && cd ~/copy && git apply --allow-empty ` + w.base + "/patch").wantStatus(0)
 	contents := func(tree fileStates) fileStates {
 		files := fileStates{}
 		for path, state := range tree {
@@ -318,8 +318,8 @@ func (w *world) undoAllAndRedo(before fileStates) {
 	if maps.Equal(after, before) {
 		return
 	}
-	w.want(w.traced("undo", "--yes", "--since", "1h"), 0)
+	w.traced("undo", "--yes", "--since", "1h").wantStatus(0)
 	w.wantTree("after undoing all", before)
-	w.want(w.traced("redo", "--yes"), 0)
+	w.traced("redo", "--yes").wantStatus(0)
 	w.wantTree("after redoing all", after)
 }

@@ -32,7 +32,7 @@ func (w *world) signalMonitors(signal syscall.Signal) {
 func (w *world) monitored() *world {
 	w = w.with("SAFESH_TEST_MONITOR=always")
 	w.t.Cleanup(func() { w.signalMonitors(syscall.SIGKILL) })
-	w.want(w.safesh("list"), 0)
+	w.safesh("list").wantStatus(0)
 	w.eventually("the monitor", func() bool {
 		sockets, _ := filepath.Glob(w.state + "/store/history/checkpoints/*.monitor-1")
 		return len(sockets) > 0
@@ -54,7 +54,7 @@ func TestRandomLinesWithAMonitor(t *testing.T) {
 					t.Log("outside:", outside, w.inBash(outside).status)
 					before := w.wholeTree()
 					if w.traced("-c", lines.line()); lines.IntN(2) == 0 && w.wholeTree().differences("", before) != "" {
-						w.want(w.traced("undo"), 0)
+						w.traced("undo").wantStatus(0)
 						w.wantTree("after undo", before)
 					}
 				}
@@ -69,7 +69,7 @@ func TestMonitorIsNoPartOfALine(t *testing.T) {
 	w := watchedWorld(t, "a").with("SAFESH_TEST_MONITOR=always")
 	t.Cleanup(func() { w.signalMonitors(syscall.SIGKILL) })
 	// The line gets the caller's descriptors, and cat waits for all that hold them.
-	w.want(w.inBash(safeshBin+` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`), 0, "passed on")
+	w.inBash(safeshBin + ` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`).wantStatus(0).wantStdout("passed on")
 	w.awaitNobody()
 	w.eventually("the monitor", func() bool { return len(w.monitors()) == 1 })
 	own, _ := os.ReadFile("/proc/self/status")

@@ -79,14 +79,20 @@ func (w *world) asPerson() *world {
 }
 
 func TestPersonApproves(t *testing.T) {
-	for _, c := range []struct{ settings, state string }{{`approve = "person"`, "needs_person"}, {"max_entries = 2", "too_many_entries"}} {
+	for _, c := range []struct {
+		settings, state string
+		wantSaid        func(result, ...string) result
+	}{
+		{`approve = "person"`, "needs_person", result.wantStdout}, // as part of the summary
+		{"max_entries = 2", "too_many_entries", result.wantStderr},
+	} {
 		t.Run(c.state, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "build/a.o", "build/b.o")
 			w.configure(c.settings)
 			id := w.stop("rm -rf build")
-			w.want(w.safesh("validate", id), 1, c.state, "safesh review")
-			w.want(w.sh("rm -rf build"), 75, "A person must approve")
+			c.wantSaid(w.safesh("validate", id).wantStatus(1), c.state, "safesh review")
+			w.sh("rm -rf build").wantStatus(75).wantStderr("A person must approve")
 
 			approve := func() {
 				d := w.asPerson().converse("review")
@@ -105,10 +111,10 @@ func TestPersonApproves(t *testing.T) {
 			}
 			approve()
 			w.create("build/late")
-			w.want(w.sh("rm -rf build"), 75, "build/late")
+			w.sh("rm -rf build").wantStatus(75).wantStderr("build/late")
 			approve()
-			w.want(w.safesh("validate", id), 0)
-			w.want(w.sh("rm -rf build"), 0)
+			w.safesh("validate", id).wantStatus(0)
+			w.sh("rm -rf build").wantStatus(0)
 			w.wantGone("build")
 		})
 	}
@@ -124,8 +130,8 @@ func TestPersonRejects(t *testing.T) {
 	}
 	d.reply("will see: ", "the release is in there\r")
 	d.until("Rejected")
-	w.want(w.sh("rm -rf build"), 77, "the release is in there")
-	w.want(w.safesh("validate", id), 1, "(rejected)", "the release is in there")
+	w.sh("rm -rf build").wantStatus(77).wantStderr("the release is in there")
+	w.safesh("validate", id).wantStatus(1).wantStderr("(rejected)", "the release is in there")
 	w.wantPresent("build/a.o")
 }
 
@@ -134,7 +140,7 @@ func TestReviewRefusesTheAgent(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	w.configure(`approve = "person"`)
 	id := w.stop("rm -rf build")
-	w.want(w.with("SAFESH_SESSION=person").sh("yes | safesh review "+id), 77, "Nothing was approved")
+	w.with("SAFESH_SESSION=person").sh("yes | safesh review " + id).wantStatus(77).wantStderr("Nothing was approved")
 	for _, d := range []*dialogue{
 		w.converse("-c", "safesh review"), w.converse("-c", "safesh review "+id),
 		w.with("CLAUDECODE=1").converse("-c", "env -u CLAUDECODE SAFESH_SESSION=person safesh review; exit"),
@@ -158,7 +164,7 @@ func TestCtrlCCancelsValidation(t *testing.T) {
 	if d.until("(cancelled)"); d.status() != 1 {
 		t.Error("a cancelled validation succeeded")
 	}
-	w.want(w.sh("rm -rf build"), 75)
+	w.sh("rm -rf build").wantStatus(75)
 }
 
 func TestDemoTour(t *testing.T) {
@@ -173,7 +179,7 @@ func TestDemoTour(t *testing.T) {
 	}
 	review := func(line string) {
 		t.Helper()
-		run("validate_rm "+w.requestID(run(line, "Read the summary")), "Validated")
+		run("validate_rm "+requestIn(t, run(line, "Read the summary")), "Validated")
 	}
 	review("rm -rf build")
 	run("rm -rf build", "safesh undo")

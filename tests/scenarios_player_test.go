@@ -145,7 +145,7 @@ func (o *playOutcome) call(program string, args ...string) (result, error) {
 	if exit := new(exec.ExitError); errors.As(err, &exit) {
 		err = ctx.Err()
 	}
-	r := result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
+	r := result{stdout: stdout.String(), stderr: stderr.String(), status: cmd.ProcessState.ExitCode()}
 	o.Transcript += fmt.Sprintf("=== %s %s: %s", filepath.Base(program), args[0], r)
 	return r, err
 }

@@ -153,6 +153,6 @@ func playInSandbox(t *testing.T, p play) (outcome playOutcome) {
 	input, err := json.Marshal(p)
 	must(t, err)
 	cmd.Stdin = bytes.NewReader(input)
-	must(t, json.Unmarshal([]byte(w.want(w.finish(cmd), 0).stdout), &outcome))
+	must(t, json.Unmarshal([]byte(w.finish(cmd).wantStatus(0).stdout), &outcome))
 	return outcome
 }

@@ -45,15 +45,6 @@ func needNewer(t *testing.T, program string, args ...string) {
 	}
 }
 
-func wantIn(t *testing.T, got string, texts ...string) {
-	t.Helper()
-	for _, text := range texts {
-		if !strings.Contains(got, text) {
-			t.Errorf("want %q in:\n%s", text, got)
-		}
-	}
-}
-
 func standIn(t *testing.T, name string) string {
 	path, err := filepath.Abs("addons/" + name + ".bash")
 	must(t, err)

@@ -70,10 +70,10 @@ func TestCommandBecomesBash(t *testing.T) {
 		cmd.Stdin = strings.NewReader("echo inherited >&3; trap; ulimit -Sn\n")
 		r, want := w.finish(cmd), "inherited\n"
 		if strings.Contains(args[len(args)-1], "$$") { // a line that writes nothing has safesh's very process
-			w.want(r, 0, "SigIgn:\t0000000000000003")
+			r.wantStatus(0).wantStdout("SigIgn:\t0000000000000003")
 			want = fmt.Sprintln(cmd.Process.Pid)
 		} else {
-			w.want(r, 0, "'' SIGHUP", "'' SIGINT", "\n300\n")
+			r.wantStatus(0).wantStdout("'' SIGHUP", "'' SIGINT", "\n300\n")
 		}
 		if written, _ := os.ReadFile(extra.Name()); !strings.HasSuffix(string(written), want) {
 			t.Errorf("%q wrote %q to descriptor 3, want %q", args, written, want)
@@ -104,12 +104,12 @@ func TestShellUnderOtherNames(t *testing.T) {
 	w := withStartupFiles(newWorld(t, "build/a.o", "bin/"))
 	must(t, os.Symlink(safeshBin, w.path("bin/bash")))
 	named := w.with("PATH=" + w.path("bin") + ":/usr/bin:/bin")
-	named.want(named.finish(named.command(w.path("bin/bash"), "-c", "echo $0; bash -c 'echo inner'")), 0, "bin/bash\ninner\n")
-	named.want(named.finish(named.command(w.path("bin/bash"), "-c", "rm -rf build")), 75)
+	named.finish(named.command(w.path("bin/bash"), "-c", "echo $0; bash -c 'echo inner'")).wantStatus(0).wantStdout("bin/bash\ninner\n")
+	named.finish(named.command(w.path("bin/bash"), "-c", "rm -rf build")).wantStatus(75)
 
 	login := w.command(safeshBin, "-c", "echo $0; shopt login_shell")
 	login.Args[0] = "-safesh"
-	w.want(w.finish(login), 0, "-bash\n", "\ton\n")
+	w.finish(login).wantStatus(0).wantStdout("-bash\n", "\ton\n")
 }
 
 func TestGuardIsFirstOnPath(t *testing.T) {
@@ -129,7 +129,7 @@ func TestGuardIsFirstOnPath(t *testing.T) {
 		"env":     {w.with("BASH_ENV=env.sh").sh(line), w.with("BASH_ENV=env.sh").safesh("which.sh")},
 	} {
 		for _, r := range results {
-			w.want(r, 0, from+" "+w.state+"/bin/rm ", ":false:"+w.home+"/work")
+			r.wantStatus(0).wantStdout(from+" "+w.state+"/bin/rm ", ":false:"+w.home+"/work")
 		}
 	}
 }
@@ -143,7 +143,7 @@ func TestValidateNeedsNoPath(t *testing.T) {
 	piped := w.command(safeshBin)
 	piped.Stdin = strings.NewReader(line)
 	for _, r := range []result{w.sh(line), w.safesh("-lc", line), w.safesh("v.sh"), w.finish(piped)} {
-		w.want(r, 0, "build")
+		r.wantStatus(0).wantStdout("build")
 	}
 }
 
@@ -151,7 +151,7 @@ func TestShellWorksWithoutGuardFolder(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "file")
 	w = w.with("SAFESH_STATE_DIR="+w.path("file/state"), "TMPDIR="+w.path("file/tmp"))
-	w.want(w.sh("echo $PATH; validate_rm 00000000"), 1, "/usr/bin:/bin\n", "safesh: ")
+	w.sh("echo $PATH; validate_rm 00000000").wantStatus(1).wantStdout("/usr/bin:/bin\n").wantStderr("safesh: ")
 	w.prompt(safeshBin, "").expect("type -t validate_rm rm", "function\nfile\n")
 }
 
@@ -159,12 +159,12 @@ func TestInteractiveCommandSeesAliases(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "src/build/a.o", "src/kept/a")
 	w.write(w.home+"/.bashrc", "alias nuke='rm -rf' echo='echo said'; cd src\n")
-	w.want(w.safesh("-ic", `echo "$0 $1"; ls /proc/self/fd | wc -l; exit 3`, "name", "one"), 3, "said name one\n")
+	w.safesh("-ic", `echo "$0 $1"; ls /proc/self/fd | wc -l; exit 3`, "name", "one").wantStatus(3).wantStdout("said name one\n")
 	const line = "nuke build; echo done"
-	id := w.requestID(w.want(w.safesh("-i", "-c", line), 75, "src/build").stderr)
+	id := w.safesh("-i", "-c", line).wantStatus(75).wantStderr("src/build").requestID()
 	w.wantPresent("src/build/a.o")
-	w.want(w.safesh("validate", id), 0)
-	if r := w.want(w.safesh("-i", "-c", line), 0); r.stdout != "said done\n" {
+	w.safesh("validate", id).wantStatus(0)
+	if r := w.safesh("-i", "-c", line).wantStatus(0); r.stdout != "said done\n" {
 		t.Errorf("aliases must be expanded once: %s", r)
 	}
 	w.wantGone("src/build")
@@ -180,7 +180,7 @@ func TestRewrittenLineLargerThanAnArgument(t *testing.T) {
 	w.approve(line)
 	cmd := w.command(safeshBin, "-c", line, "name", "one")
 	cmd.Stdin = strings.NewReader("input")
-	w.want(w.finish(cmd), 5, "name one input\n")
+	w.finish(cmd).wantStatus(5).wantStdout("name one input\n")
 	w.wantGone("build")
 	if fds, _ := os.ReadFile(w.path("fds")); strings.Contains(string(fds), "240") {
 		t.Errorf("the line's descriptor is still open: %s", fds)
@@ -190,13 +190,13 @@ func TestRewrittenLineLargerThanAnArgument(t *testing.T) {
 func TestBadShellInvocations(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.want(w.safesh("-c"), 2, "-c needs the line")
-	w.want(w.safesh("--nonsense"), 2, "unknown option --nonsense")
-	w.want(w.safesh("-Z"), 2, "unknown option -Z")
-	w.want(w.safesh("--rcfile"), 2, "--rcfile needs a file")
-	w.want(w.safesh("-r"), 2, "restricted")
-	w.want(w.safesh("-c", "--norc", "echo late"), 0, "late\n")
-	w.want(w.with("SAFESH_BASH=/nonexistent/bash").sh("true"), 127, "/nonexistent/bash")
+	w.safesh("-c").wantStatus(2).wantStderr("-c needs the line")
+	w.safesh("--nonsense").wantStatus(2).wantStderr("unknown option --nonsense")
+	w.safesh("-Z").wantStatus(2).wantStderr("unknown option -Z")
+	w.safesh("--rcfile").wantStatus(2).wantStderr("--rcfile needs a file")
+	w.safesh("-r").wantStatus(2).wantStderr("restricted")
+	w.safesh("-c", "--norc", "echo late").wantStatus(0).wantStdout("late\n")
+	w.with("SAFESH_BASH=/nonexistent/bash").sh("true").wantStatus(127).wantStderr("/nonexistent/bash")
 }
 
 func TestPipedMatchesBash(t *testing.T) {
@@ -247,9 +247,9 @@ func TestPipedKillAndWaitGoTogether(t *testing.T) {
 func TestPipedLinesAfterAnErrorGoToTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
-	w.want(w.piped("f() {\na=( @(x) )\n/bin/rm -rf build\n}\n"), 2, "validate_rm")
-	w.want(w.piped("unset -f __safesh_between\n/bin/rm -rf build\n"), 126, "no longer answers")
-	w.want(w.with("BASH_FUNC_builtin%%=() { :; }").piped("true\n"), 126, "no longer answers")
+	w.piped("f() {\na=( @(x) )\n/bin/rm -rf build\n}\n").wantStatus(2).wantStderr("validate_rm")
+	w.piped("unset -f __safesh_between\n/bin/rm -rf build\n").wantStatus(126).wantStderr("no longer answers")
+	w.with("BASH_FUNC_builtin%%=() { :; }").piped("true\n").wantStatus(126).wantStderr("no longer answers")
 	w.wantPresent("build/a.o")
 }
 
@@ -259,7 +259,7 @@ func TestManyInheritedDescriptors(t *testing.T) {
 	const crowd = `ulimit -n 2000; for ((i = 3; i < 1100; i++)); do ((i == 255)) || eval "exec $i</dev/null"; done; exec "$0"`
 	cmd := w.command("bash", "-c", crowd, safeshBin)
 	cmd.Stdin = strings.NewReader("read x\nhello\necho $x\nrm -rf build\n")
-	w.want(w.finish(cmd), 75, "hello\n")
+	w.finish(cmd).wantStatus(75).wantStdout("hello\n")
 	y := w.prompt("bash", "", "-c", crowd, safeshBin)
 	y.expect("echo $((6*7))", "42")
 	y.expect("rm -rf build", "validate_rm")
@@ -274,25 +274,25 @@ func TestOldBashIsRefusedPlainly(t *testing.T) {
 	version := w.finish(w.command("bash", "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
 	w.write("new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	// A file that this process has had open for writing may be busy in a child.
-	w.want(w.finish(w.command("install", "new", "bash")), 0)
+	w.finish(w.command("install", "new", "bash")).wantStatus(0)
 	w = w.with("SAFESH_BASH=" + w.path("bash"))
-	w.want(w.piped("touch ran\n"), 126, "piped input needs bash 4.1 or later, and this is 3.2.", "SAFESH_BASH")
-	w.want(w.safesh("-ic", "touch ran"), 126, "-i with -c needs bash 4.0 or later")
+	w.piped("touch ran\n").wantStatus(126).wantStderr("piped input needs bash 4.1 or later, and this is 3.2.", "SAFESH_BASH")
+	w.safesh("-ic", "touch ran").wantStatus(126).wantStderr("-i with -c needs bash 4.0 or later")
 	y := w.onTTY(w.command(safeshBin))
 	if status := y.end(); status != 126 || !strings.Contains(y.screen(), "the prompt needs bash 5.1 or later") {
 		t.Errorf("status %d:\n%s", status, y.screen())
 	}
 	w.wantGone("ran")
-	w.want(w.sh("echo fine"), 0, "fine")
+	w.sh("echo fine").wantStatus(0).wantStdout("fine")
 
 	// Such a bash has no BASH_CMDS, through which a file tool is watched.
 	w.write("a", "first")
 	w.write("b", "second")
 	w = w.unprivileged()
-	w.want(w.safesh("-uc", "cp a b; cat b"), 0, "first")
+	w.safesh("-uc", "cp a b; cat b").wantStatus(0).wantStdout("first")
 	if runtime.GOOS == "linux" {
-		w.want(w.safesh("undo"), 0)
-		w.want(w.sh("cat b"), 0, "second")
+		w.safesh("undo").wantStatus(0)
+		w.sh("cat b").wantStatus(0).wantStdout("second")
 	}
 }
 
@@ -300,7 +300,7 @@ func TestPipedInputFromFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write("input", "read x\nhello\nhead -n 1\nsecond\necho $x\n")
-	w.want(w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin)), 0, "second\nhello\n")
+	w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin)).wantStatus(0).wantStdout("second\nhello\n")
 }
 
 func TestPipedCommandsAnswerAsTheyArrive(t *testing.T) {
@@ -331,7 +331,7 @@ func TestPipedCommandsAnswerAsTheyArrive(t *testing.T) {
 	const deletion = "if true; then\n  touch ran\n  r\x00m -rf build\nfi"
 	send("cd src; FUNCNEST=2; f() { f; }", 0)
 	send("f", 1)
-	id := w.requestID(send(deletion, 75))
+	id := requestIn(t, send(deletion, 75))
 	w.wantGone("src/ran")
 	send("validate_rm "+id, 0)
 	w.wantPresent("src/build/a.o")
@@ -350,7 +350,7 @@ func TestPipedRefusalEndsAStrictScript(t *testing.T) {
 	w := newWorld(t, "build/a.o")
 	cmd := w.command(safeshBin)
 	cmd.Stdin = strings.NewReader("set -e\nrm -rf build\ntouch after\n")
-	w.want(w.finish(cmd), 75)
+	w.finish(cmd).wantStatus(75)
 	w.wantPresent("build/a.o")
 	w.wantGone("after")
 }

@@ -12,10 +12,10 @@ func TestPromptStopsValidatesAndRetriesOnce(t *testing.T) {
 	w.write(w.home+"/.bashrc", "")
 	y := w.unprivileged().prompt(safeshBin, "alias echo='echo said'")
 	const line = "touch ran; rm -rf build; echo $((6*7))"
-	id := w.requestID(y.enter(line))
+	id := requestIn(t, y.enter(line))
 	y.expect("echo $?", "75")
 	w.wantGone("ran")
-	w.want(w.safesh("validate", id), 1)
+	w.safesh("validate", id).wantStatus(1)
 	y.expect("PATH=/nowhere validate_rm "+id, "build")
 	w.wantPresent("build/a.o")
 	y.expect("echo between", "said between")
@@ -166,7 +166,7 @@ func TestAskAtThePrompt(t *testing.T) {
 func TestAskWithCommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
-	w.want(w.safesh("--ask", "-c", "rm -rf build"), 75, "validate_rm")
+	w.safesh("--ask", "-c", "rm -rf build").wantStatus(75).wantStderr("validate_rm")
 	answer := func(early, reply string) int {
 		// The wrapper makes sure that the early keys are there before safesh starts.
 		y := w.onTTY(w.command("bash", "-c", `read -r; exec "$0" --ask -c 'rm -rf build'`, safeshBin))

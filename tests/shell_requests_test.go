@@ -24,7 +24,7 @@ func TestPromptTellsOnceOfAWaitingRequest(t *testing.T) {
 	if notices() != 0 {
 		t.Fatalf("the agent can validate these itself:\n%s", y.screen())
 	}
-	agent.want(agent.safesh("validate", id), 1, "too_many_entries")
+	agent.safesh("validate", id).wantStatus(1).wantStderr("too_many_entries")
 	y.expect("true", "is waiting for you to approve `rm -rf big`. Next: safesh review "+id+"\n")
 	agent.stop("rm -rf big")
 	if notices() != 1 || !strings.Contains(y.raw(), "safesh: claude (") {
@@ -32,7 +32,7 @@ func TestPromptTellsOnceOfAWaitingRequest(t *testing.T) {
 	}
 
 	w.configure(`approve = "person"`)
-	w.want(agent.sh("rm -rf 'odd\x1b[2J'"), 75)
+	agent.sh("rm -rf 'odd\x1b[2J'").wantStatus(75)
 	y.enter("rm -rf big")
 	if notices() != 3 || strings.Contains(y.raw(), "\x1b[2J") {
 		t.Errorf("want the agent's two other requests, escaped, and not the prompt's own:\n%q", y.raw())
@@ -88,7 +88,7 @@ func TestReviewSaysWhoAskedAndLeavesOutTheDead(t *testing.T) {
 	live := agent.stop("rm -rf build")
 	targetGone, dirGone := agent.stop("rm -rf gone"), agent.in("place").stop("rm -rf ../build")
 	y := w.prompt(safeshBin, "")
-	typed := w.requestID(y.enter("rm -rf typed"))
+	typed := requestIn(t, y.enter("rm -rf typed"))
 	list := func() string {
 		d := w.asPerson().converse("review")
 		defer d.status()

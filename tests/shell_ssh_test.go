@@ -24,7 +24,7 @@ func startSSHServer(t *testing.T) sshServer {
 	keys := w.base + "/ssh"
 	w.create(keys + "/")
 	for _, name := range []string{"/host", "/user"} {
-		w.want(w.finish(w.command(need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", keys+name)), 0)
+		w.finish(w.command(need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", keys+name)).wantStatus(0)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -106,35 +106,35 @@ func TestAsTheShellOfAnSSHAccount(t *testing.T) {
 	s := startSSHServer(t)
 	ssh := "ssh " + strings.Join(s.options, " ")
 
-	s.want(s.run("ssh", "box", `echo $0 $from $(command -v rm); exit 3`), 3, "bash bashrc "+s.state+"/bin/rm\n")
+	s.run("ssh", "box", `echo $0 $from $(command -v rm); exit 3`).wantStatus(3).wantStdout("bash bashrc " + s.state + "/bin/rm\n")
 
 	const line = "cd work/app && rm -rf build"
-	id := s.requestID(s.want(s.run("ssh", "box", line), 75).stderr)
-	s.want(s.run("ssh", "box", "validate_rm "+id), 0)
+	id := s.run("ssh", "box", line).requestID()
+	s.run("ssh", "box", "validate_rm "+id).wantStatus(0)
 	s.wantPresent("build/a.o")
-	s.want(s.run("ssh", "box", line), 0)
+	s.run("ssh", "box", line).wantStatus(0)
 	s.wantGone("build")
 
 	data := strings.Repeat("\x00\x01\r\n\xff", 50000)
 	s.write("data", data)
-	s.want(s.run("scp", "data", "box:by-sftp"), 0)
-	s.want(s.run("scp", "-O", "data", "box:by-scp"), 0)
-	s.want(s.finish(s.command(rsync, "-e", ssh, "data", "box:by-rsync")), 0)
+	s.run("scp", "data", "box:by-sftp").wantStatus(0)
+	s.run("scp", "-O", "data", "box:by-scp").wantStatus(0)
+	s.finish(s.command(rsync, "-e", ssh, "data", "box:by-rsync")).wantStatus(0)
 	for _, name := range []string{"/by-sftp", "/by-scp", "/by-rsync"} {
 		if copied, _ := os.ReadFile(s.home + name); string(copied) != data {
 			t.Errorf("%s differs from what was sent", name)
 		}
 	}
 
-	s.want(s.run("ssh", "box", "git init -q --bare -b main repo"), 0)
+	s.run("ssh", "box", "git init -q --bare -b main repo").wantStatus(0)
 	client := s.with("GIT_SSH_COMMAND=" + ssh)
-	client.want(client.finish(client.command("sh", "-ec", `"$0" clone -q box:repo one; cd one; cp ../data .; "$0" add data
-		"$0" -c user.name=a -c user.email=a@b commit -qm a; "$0" push -q origin HEAD:main; "$0" clone -q box:repo ../two`, git)), 0)
+	client.finish(client.command("sh", "-ec", `"$0" clone -q box:repo one; cd one; cp ../data .; "$0" add data
+		"$0" -c user.name=a -c user.email=a@b commit -qm a; "$0" push -q origin HEAD:main; "$0" clone -q box:repo ../two`, git)).wantStatus(0)
 	s.wantPresent("two/data")
 
 	piped := s.command("ssh", append(s.options, "-T", "box")...)
 	piped.Stdin = strings.NewReader("cd work/app\nrm -rf two\necho $? $0 $from\n")
-	s.want(s.finish(piped), 0, "75 -bash profile\n")
+	s.finish(piped).wantStatus(0).wantStdout("75 -bash profile\n")
 
 	y := s.onTTY(s.command("ssh", append(s.options, "box")...))
 	y.awaitPrompts(1)

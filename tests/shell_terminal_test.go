@@ -325,7 +325,7 @@ func TestInTmux(t *testing.T) {
 	w.write(w.home+"/.bash_profile", plainRC)
 	tmux := func(args ...string) string {
 		t.Helper()
-		return w.want(w.finish(w.command(program, append([]string{"-u", "-S", w.base + "/tmux", "-f", "/dev/null"}, args...)...)), 0).stdout
+		return w.finish(w.command(program, append([]string{"-u", "-S", w.base + "/tmux", "-f", "/dev/null"}, args...)...)).wantStatus(0).stdout
 	}
 	pane := func(want string) (screen string) {
 		t.Helper()
@@ -369,7 +369,7 @@ func TestInTmux(t *testing.T) {
 	}
 
 	tmux("send-keys", "rm -rf build", "Enter")
-	id := w.requestID(pane("first: validate_rm"))
+	id := requestIn(t, pane("first: validate_rm"))
 	tmux("send-keys", "validate_rm "+id, "Enter", "Up", "Up", "Enter", "echo fini''shed", "Enter")
 	pane("finished\n")
 	w.wantGone("build")

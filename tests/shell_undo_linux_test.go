@@ -24,9 +24,9 @@ func forEachUser(t *testing.T, test func(t *testing.T, w *world)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "t", "sub/x").with("SAFESH_WATCH="+watch, "UNDER_TEST="+safeshBin)
-			w.want(w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
+			w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
 				git config alias.back 'checkout -q' && git config alias.hard 'reset --hard' && git config alias.wipe 'hard -q' &&
-				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`)), 0)
+				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`)).wantStatus(0)
 			test(t, w.unprivileged())
 		})
 	}
@@ -81,7 +81,7 @@ func TestPipedInputUndoesFileTools(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		before, cmd := projectTexts(w), w.command(safeshBin)
 		cmd.Stdin = strings.NewReader(toolsRC + "set -e\nouter\necho new >c\ndiscard\nsafesh undo\nsafesh undo\nsafesh undo\n")
-		if r := w.want(w.finish(cmd), 0, "Took back `outer`"); !maps.Equal(projectTexts(w), before) {
+		if r := w.finish(cmd).wantStatus(0).wantStdout("Took back `outer`"); !maps.Equal(projectTexts(w), before) {
 			t.Errorf("not all is back: %s", r)
 		}
 	})
@@ -184,7 +184,7 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		w = w.withTestedBash()
 		want := play(w, testedBash)
-		w.want(w.finish(w.command("sh", "-c", "mv b a; mv c b; rm ~/.bash_history")), 0)
+		w.finish(w.command("sh", "-c", "mv b a; mv c b; rm ~/.bash_history")).wantStatus(0)
 		if got := play(w, safeshBin); got != want {
 			t.Errorf("bash and safesh differ:\n%s", sideBySide(want, got))
 		}
@@ -198,7 +198,7 @@ func TestCommandOptionUndoesFileTools(t *testing.T) {
 		for _, line := range []string{
 			"/bin/rm a", `/bin/mv "$(echo a)" b`, `find a -exec sh -c 'cp "$0" b' {} \;`,
 		} {
-			if w.want(w.sh(line), 0); maps.Equal(projectTexts(w), before) {
+			if w.sh(line).wantStatus(0); maps.Equal(projectTexts(w), before) {
 				t.Fatalf("%s took nothing", line)
 			}
 			if r := w.safesh("undo"); !maps.Equal(projectTexts(w), before) {
@@ -258,9 +258,9 @@ func TestToolsWorkWhereAStandInWouldNot(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		const tee = "seq 200000 | tee new | head -1; wc -l new"
 		for _, first := range []string{"ulimit -v 512000", "ulimit -Sv512000", "ulimit -d 30000", "ulimit -n 8"} {
-			w.want(w.sh(first+"; cp a new"), 0)
+			w.sh(first + "; cp a new").wantStatus(0)
 		}
-		w.want(w.sh("trap '' PIPE; "+tee), 0, "200000 new")
+		w.sh("trap '' PIPE; " + tee).wantStatus(0).wantStdout("200000 new")
 
 		y := w.prompt(safeshBin, "")
 		y.expect("(ulimit -Sv 512000; mv new other); echo status $?", "status 0")

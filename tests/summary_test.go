@@ -20,13 +20,13 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 	w := newWorld(t, "src/a.c", "src/b.c", "docs/a.md", "../plain/a", "../plain/b")
 	w.write(".gitignore", "*.o\nout/\n")
 	w.write(w.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
-	w.want(w.finish(w.command("bash", "-ec", `
+	w.finish(w.command("bash", "-ec", `
 		git init -q; git add .; git commit -qm first
 		git clone -q . ../pushed; git clone -q . ../ahead; git -C ../ahead commit -qm second --allow-empty
 		git -C ../pushed worktree add -q ../tree; echo more >>../tree/src/a.c
 		git init -q ../plain/empty
 		git config core.fsmonitor "touch $PWD/monitored; false"
-		echo more >>src/a.c; mkdir -p src/new out/deep; touch src/new/{1,2,3} src/a.o out/{1,2} out/deep/3`)), 0)
+		echo more >>src/a.c; mkdir -p src/new out/deep; touch src/new/{1,2,3} src/a.o out/{1,2} out/deep/3`)).wantStatus(0)
 	index, err := os.Stat(w.path(".git/index"))
 	must(t, err)
 	for operand, want := range map[string]string{
@@ -73,8 +73,8 @@ func TestSummaryStaysShort(t *testing.T) {
 		must(t, os.Symlink("/"+long, w.path(dir+"/link"+long)))
 	}
 	line := "rm -rf x* " + strings.Repeat(" 'no"+long+"'", 30)
-	stopped := w.want(w.sh(line), 75)
-	s := w.validate(w.requestID(stopped.stderr))
+	stopped := w.sh(line).wantStatus(75)
+	s := w.validate(requestIn(t, stopped.stderr))
 	if len(stopped.stderr) >= 4096 || !strings.Contains(s.Message, "#.........    3.9 KiB") || !strings.Contains(s.Message, "Undo:") {
 		t.Errorf("%s\n%s", stopped.stderr, s.Message)
 	}
@@ -85,7 +85,7 @@ func (w *world) inRepository(script string) {
 	w.t.Helper()
 	need(w.t, "git")
 	w.write(w.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
-	w.want(w.finish(w.command("bash", "-ec", "git init -q; git add .; git commit -qm first\n"+script)), 0)
+	w.finish(w.command("bash", "-ec", "git init -q; git add .; git commit -qm first\n"+script)).wantStatus(0)
 }
 
 func (w *world) wantRisks(want map[string]string) {
@@ -141,9 +141,9 @@ func TestSummaryPassesOverWhatAToolRegenerates(t *testing.T) {
 		"java":                                     "0 untracked, 0 modified, 1 ignored",
 	})
 	w.configure("max_entries = 1")
-	w.want(w.safesh("validate", w.stop("rm -fr web/.next")), 0, "no files, besides those that a tool regenerates")
+	w.safesh("validate", w.stop("rm -fr web/.next")).wantStatus(0).wantStdout("no files, besides those that a tool regenerates")
 	for _, kept := range []string{"web/data", "java/.next", "../venv"} {
-		w.want(w.safesh("validate", w.stop("rm -fr "+kept)), 1, "too_many_entries")
+		w.safesh("validate", w.stop("rm -fr "+kept)).wantStatus(1).wantStderr("too_many_entries")
 	}
 	w.configure("strict = true")
 	w.wantRisks(map[string]string{"web/.next": "0 untracked, 0 modified, 1 ignored"})

@@ -19,7 +19,7 @@ func (w *world) newPane(columns string) pane {
 func (p pane) tmux(args ...string) string {
 	p.t.Helper()
 	options := []string{"-u", "-S", p.base + "/tmux", "-f", "/dev/null"}
-	return p.want(p.finish(p.command(need(p.t, "tmux"), append(options, args...)...)), 0).stdout
+	return p.finish(p.command(need(p.t, "tmux"), append(options, args...)...)).wantStatus(0).stdout
 }
 
 func (p pane) press(keys ...string) { p.tmux(append([]string{"send-keys"}, keys...)...) }
@@ -47,9 +47,9 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "notes", "plan", "todo")
 			agent := w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
-			w.want(w.sh("echo first >notes"), 0)
-			w.want(agent.sh("echo second >plan; echo second >todo"), 0)
-			w.want(agent.sh(`printf '\033[2J'; seq 100 >long; printf '\033[31mred\n' >escapes`), 0)
+			w.sh("echo first >notes").wantStatus(0)
+			agent.sh("echo second >plan; echo second >todo").wantStatus(0)
+			agent.sh(`printf '\033[2J'; seq 100 >long; printf '\033[31mred\n' >escapes`).wantStatus(0)
 			p := w.newPane(columns)
 
 			p.press("safesh undo -i", "Enter")
@@ -90,7 +90,7 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 func TestDiffIsPagedAndColouredAtATerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes")
-	w.want(w.sh(`printf 'new\033[2J\n' >notes`), 0)
+	w.sh(`printf 'new\033[2J\n' >notes`).wantStatus(0)
 	p := w.newPane("80")
 	p.press("PAGER='cat -v' safesh diff", "Enter")
 	p.await("^[[31m-x^[[0m", `^[[32m+new\033[2J^[[0m`)

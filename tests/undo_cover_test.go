@@ -64,13 +64,13 @@ func TestAProjectOverItsBudget(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.create("small", "large")
 		must(t, os.Truncate(w.path("large"), 400<<20)) // over the budget of a folder that is no repository
-		line := w.want(w.sh(w.hidden("unlink small; unlink large")), 0)
+		line := w.sh(w.hidden("unlink small; unlink large")).wantStatus(0)
 		if undo := w.safesh("undo"); w.isWatched() {
-			w.want(undo, 0)
+			undo.wantStatus(0)
 			w.wantPresent("large")
 		} else {
-			w.want(line, 0, "large", "over the budget")
-			w.want(undo, 1, "cannot bring back large", "over the budget")
+			line.wantStatus(0).wantStderr("large", "over the budget")
+			undo.wantStatus(1).wantStderr("cannot bring back large", "over the budget")
 			w.wantGone("large")
 		}
 		w.wantContent("small", "x\n")
@@ -82,20 +82,20 @@ func TestWhatCannotBeReadIsNeverTakenForNew(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.create("closed/f", "unsearchable/f", "unreadable", "notes")
 		w = w.unprivileged()
-		w.want(w.plainly("chmod 0 closed unreadable; chmod 600 unsearchable"), 0)
-		w.want(w.sh("chmod 755 closed unsearchable; echo new >notes"), 0)
-		w.want(w.safesh("undo"), 0)
+		w.plainly("chmod 0 closed unreadable; chmod 600 unsearchable").wantStatus(0)
+		w.sh("chmod 755 closed unsearchable; echo new >notes").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
 		w.wantContent("notes", "x\n")
-		w.want(w.plainly("chmod 755 closed unsearchable"), 0)
+		w.plainly("chmod 755 closed unsearchable").wantStatus(0)
 		w.wantContent("closed/f", "x\n")
 		w.wantContent("unsearchable/f", "x\n")
 
-		line := w.want(w.sh(w.hidden("unlink unreadable")), 0)
+		line := w.sh(w.hidden("unlink unreadable")).wantStatus(0)
 		if undo := w.safesh("undo"); w.isWatched() {
-			w.want(undo, 0)
+			undo.wantStatus(0)
 		} else {
-			w.want(line, 0, "unreadable", "could not be read")
-			w.want(undo, 1, "cannot bring back unreadable")
+			line.wantStatus(0).wantStderr("unreadable", "could not be read")
+			undo.wantStatus(1).wantStderr("cannot bring back unreadable")
 			w.wantGone("unreadable")
 		}
 	})
@@ -105,12 +105,12 @@ func TestADamagedPackRestoresNothingWrong(t *testing.T) {
 	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
 		w.write("data", noise(1, 100_000))
 		w.write("notes", "notes")
-		w.want(w.sh("echo new >data; unlink notes"), 0)
+		w.sh("echo new >data; unlink notes").wantStatus(0)
 		w.flipBit("packs/*.pack")
-		w.want(w.sh("echo a >other"), 0)
-		w.want(w.safesh("undo", "data"), 1, "data", "damaged")
+		w.sh("echo a >other").wantStatus(0)
+		w.safesh("undo", "data").wantStatus(1).wantStderr("data", "damaged")
 		w.wantContent("data", "new\n")
-		w.want(w.safesh("undo", "notes"), 0)
+		w.safesh("undo", "notes").wantStatus(0)
 		w.wantContent("notes", "notes")
 	})
 }
@@ -122,10 +122,10 @@ func TestAFlippedBitInARecordSkipsNoMove(t *testing.T) {
 			w.write(fmt.Sprint("from/", i), fmt.Sprint(i))
 			line = append(line, fmt.Sprint("from/", i))
 		}
-		w.want(w.sh("mkdir to; mv "+strings.Join(line, " ")+" to"), 0)
+		w.sh("mkdir to; mv " + strings.Join(line, " ") + " to").wantStatus(0)
 		after := w.inventory(".")
 		w.flipBit("steps/*/*")
-		w.want(w.safesh("undo"), 1, "damaged")
+		w.safesh("undo").wantStatus(1).wantStderr("damaged")
 		w.wantInventory(after, ".")
 	})
 }
@@ -135,8 +135,8 @@ func TestACheckpointThatIsLostInMidLineIsTold(t *testing.T) {
 	w := newWorld(t, "notes").with("SAFESH_WATCH=off")
 	w.configure(`notice = "always"`)
 	line := w.hidden(`unlink notes; for f in "$SAFESH_STATE_DIR"/store/history/checkpoints/*; do echo junk >$f; done`)
-	w.want(w.sh(line), 0, "checkpoint")
-	w.want(w.safesh("undo"), 1)
+	w.sh(line).wantStatus(0).wantStderr("checkpoint")
+	w.safesh("undo").wantStatus(1)
 }
 
 func TestCheckpointsCanBeTurnedOff(t *testing.T) {
@@ -148,12 +148,12 @@ func TestCheckpointsCanBeTurnedOff(t *testing.T) {
 				w.write("keys/my.key", secret)
 				w.write("../named.key", secret)
 				w.create("notes")
-				w.want(w.sh("cat keys/my.key ../named.key >/dev/null; echo new >notes"), 0)
-				w.want(w.safesh("undo"), 0)
+				w.sh("cat keys/my.key ../named.key >/dev/null; echo new >notes").wantStatus(0)
+				w.safesh("undo").wantStatus(0)
 				w.wantContent("notes", "x\n")
 				w.wantNoTrace(secret, w.state)
-				w.want(w.sh("rm keys/my.key"), 0) // the guard keeps it all the same
-				w.want(w.safesh("undo"), 0)
+				w.sh("rm keys/my.key").wantStatus(0) // the guard keeps it all the same
+				w.safesh("undo").wantStatus(0)
 				w.wantContent("keys/my.key", secret)
 			})
 		})
@@ -162,27 +162,27 @@ func TestCheckpointsCanBeTurnedOff(t *testing.T) {
 
 func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 	for name, erase := range map[string]func(w *world){
-		"after rm":      func(w *world) { w.want(w.sh("rm .env"), 0); w.want(w.safesh("purge", ".env"), 0) },
-		"in one line":   func(w *world) { w.want(w.sh("echo none >.env; safesh purge .env"), 0) },
-		"from outside":  func(w *world) { w.plainly("rm .env"); w.want(w.safesh("purge", ".env"), 0) },
-		"from far away": func(w *world) { w.plainly("rm .env"); w.want(w.in(w.home).safesh("purge", w.path(".env")), 0) },
-		"still there":   func(w *world) { w.want(w.safesh("purge", ".env"), 0) },
-		"all":           func(w *world) { w.want(w.safesh("purge", "--all"), 0) },
-		"shred":         func(w *world) { w.want(w.sh(need(w.t, "shred")+" .env"), 0) },
-		"shred -u":      func(w *world) { w.want(w.sh(need(w.t, "shred")+" -u .env"), 0) },
+		"after rm":      func(w *world) { w.sh("rm .env").wantStatus(0); w.safesh("purge", ".env").wantStatus(0) },
+		"in one line":   func(w *world) { w.sh("echo none >.env; safesh purge .env").wantStatus(0) },
+		"from outside":  func(w *world) { w.plainly("rm .env"); w.safesh("purge", ".env").wantStatus(0) },
+		"from far away": func(w *world) { w.plainly("rm .env"); w.in(w.home).safesh("purge", w.path(".env")).wantStatus(0) },
+		"still there":   func(w *world) { w.safesh("purge", ".env").wantStatus(0) },
+		"all":           func(w *world) { w.safesh("purge", "--all").wantStatus(0) },
+		"shred":         func(w *world) { w.sh(need(w.t, "shred") + " .env").wantStatus(0) },
+		"shred -u":      func(w *world) { w.sh(need(w.t, "shred") + " -u .env").wantStatus(0) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutWatch(t, func(t *testing.T, w *world) {
 				secret := noise(1, 1000)
 				w.write(".env", secret)
 				w.write("notes", noise(2, 100_000))
-				if w.want(w.sh("echo a >first"), 0); !w.hasTrace(secret, w.state) {
+				if w.sh("echo a >first").wantStatus(0); !w.hasTrace(secret, w.state) {
 					t.Fatal("no checkpoint has it")
 				}
 				erase(w)
 				w.wantNoTrace(secret, w.state, w.base+"/tmp")
-				w.want(w.sh(w.hidden("unlink notes")), 0)
-				w.want(w.safesh("undo"), 0)
+				w.sh(w.hidden("unlink notes")).wantStatus(0)
+				w.safesh("undo").wantStatus(0)
 				w.wantContent("notes", noise(2, 100_000))
 			})
 		})

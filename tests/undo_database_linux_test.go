@@ -13,7 +13,7 @@ func TestBareUndoPassesOverAQueryOnAnOverlay(t *testing.T) {
 	w.create(layers+"/lower/notes", layers+"/upper/", layers+"/work/")
 	w.in(layers + "/lower").outside("sqlite3 app.db 'create table u(n)'")
 	w.mountAt("merged", "overlay", "overlay", 0, "lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
-	w.want(w.in("merged").sh("unlink notes"), 0)
-	w.want(w.in("merged").sh("sqlite3 app.db 'select n from u'"), 0)
-	w.want(w.in("merged").safesh("undo"), 0, "restored  notes")
+	w.in("merged").sh("unlink notes").wantStatus(0)
+	w.in("merged").sh("sqlite3 app.db 'select n from u'").wantStatus(0)
+	w.in("merged").safesh("undo").wantStatus(0).wantStdout("restored  notes")
 }

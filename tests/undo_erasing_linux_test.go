@@ -12,9 +12,9 @@ import (
 func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "f")
-	w.want(w.sh("rm f"), 0)
-	w.want(w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`), 0)
-	w.want(w.safesh("purge", "--all"), 0)
+	w.sh("rm f").wantStatus(0)
+	w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`).wantStatus(0)
+	w.safesh("purge", "--all").wantStatus(0)
 	w.wantGone(w.state + "/store")
 }
 
@@ -24,7 +24,7 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	strace := need(t, "strace")
 	w := newWorld(t, "big/", "small/f")
 	w.allocate("big/ballast", 80<<20)
-	w.want(w.guardedRm("-r", "big"), 0)
+	w.guardedRm("-r", "big").wantStatus(0)
 	w.configure(`keep_max = "1MiB"`)
 	// Whoever comes to erase the file is held up until strace ends. rm must return all the same.
 	traced := w.newLine().command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
@@ -44,5 +44,5 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 			t.Fatal("nothing erased it")
 		}
 	}
-	w.want(w.safesh("undo"), 0, "small")
+	w.safesh("undo").wantStatus(0).wantStdout("small")
 }

@@ -18,14 +18,14 @@ func TestGitsOwnFilesComeBackFromAnotherProgram(t *testing.T) {
 			t.Run(line+"/"+watch, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t).with("SAFESH_WATCH=" + watch)
-				w.want(w.plainly(repository), 0)
-				before := w.want(w.inBash(state), 0)
-				w.want(w.sh(line), 0)
-				w.want(w.traced("undo"), 0)
+				w.plainly(repository).wantStatus(0)
+				before := w.inBash(state).wantStatus(0)
+				w.sh(line).wantStatus(0)
+				w.traced("undo").wantStatus(0)
 				if after := w.inBash(state); after != before {
 					t.Fatalf("after undo: %s\nbefore: %s", after, before)
 				}
-				w.want(w.traced("redo"), 0, "Redid `")
+				w.traced("redo").wantStatus(0).wantStdout("Redid `")
 			})
 		}
 	}

@@ -37,7 +37,7 @@ func newGitWorld(t *testing.T, setup string) *world {
 // outside runs a script that safesh does not see, and returns its output.
 func (w *world) outside(script string) string {
 	w.t.Helper()
-	return w.want(w.finish(w.command("sh", "-ec", script)), 0).stdout
+	return w.finish(w.command("sh", "-ec", script)).wantStatus(0).stdout
 }
 
 func (w *world) wantGitSnapshot(when, want string) {
@@ -109,15 +109,15 @@ func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
 		watchedAndNot(t, c.name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, c.setup).with(setting).in(c.dir)
 			before := w.outside(gitSnapshot)
-			w.want(w.sh(c.line), 0)
+			w.sh(c.line).wantStatus(0)
 			after := w.outside(gitSnapshot)
 			if after == before {
 				t.Fatal("the line changed nothing")
 			}
 			w.outside(c.since)
-			w.want(w.safesh("undo"), 0)
+			w.safesh("undo").wantStatus(0)
 			w.wantGitSnapshot("after the undo", before)
-			w.want(w.safesh("redo"), 0)
+			w.safesh("redo").wantStatus(0)
 			w.wantGitSnapshot("after the redo", after)
 		})
 	}
@@ -136,17 +136,17 @@ func TestGitComesBackOverSeveralSteps(t *testing.T) {
 			before := w.outside(gitSnapshot)
 			var first string
 			for _, line := range lines {
-				w.want(w.sh(line), 0)
+				w.sh(line).wantStatus(0)
 				if first == "" {
-					_, rest, _ := strings.Cut(w.want(w.safesh("list", "--json"), 0).stdout, `"id":"`)
+					_, rest, _ := strings.Cut(w.safesh("list", "--json").wantStatus(0).stdout, `"id":"`)
 					first, _, _ = strings.Cut(rest, `"`)
 				}
 				w.outside("git update-index --force-write-index")
 			}
 			after := w.outside(gitSnapshot)
-			w.want(w.safesh("undo", "--since", first), 0)
+			w.safesh("undo", "--since", first).wantStatus(0)
 			w.wantGitSnapshot("after the undo", before)
-			w.want(w.safesh("redo"), 0)
+			w.safesh("redo").wantStatus(0)
 			w.wantGitSnapshot("after the redo", after)
 		})
 	}
@@ -171,13 +171,11 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, "echo .env >.git/info/exclude; echo secret >.env\n"+c.setup).with(setting)
 			w.configure(`notice = "always"`)
-			w.want(w.sh("rm .env"), 0)
-			if r := w.want(w.sh(c.line), 0); strings.Contains(r.stderr, "safesh") {
-				t.Errorf("it was announced: %s", r.stderr)
-			}
+			w.sh("rm .env").wantStatus(0)
+			w.sh(c.line).wantStatus(0).wantNowhere("safesh")
 			w.outside("echo secret >.env")
 			want := w.outside(gitSnapshot + "rm ~/work/app/.env")
-			w.want(w.safesh("undo"), 0, "Took back `rm .env`")
+			w.safesh("undo").wantStatus(0).wantStdout("Took back `rm .env`")
 			w.wantGitSnapshot("after the undo", want)
 		})
 	}
@@ -188,8 +186,8 @@ func TestJudgingAnAddOrACommitStartsNoGit(t *testing.T) {
 	w.write("../bin/git", "#!/bin/sh\necho \"$*\" >>~/calls\nexec "+need(t, "git")+` "$@"`)
 	w.outside("chmod +x ../bin/git")
 	w = w.with("PATH=" + w.path("../bin") + ":/usr/bin:/bin")
-	w.want(w.sh("git add a"), 0)
-	w.want(w.sh("git commit -qm three"), 0)
+	w.sh("git add a").wantStatus(0)
+	w.sh("git commit -qm three").wantStatus(0)
 	if calls := w.outside("cat ~/calls"); calls != "add a\ncommit -qm three\n" {
 		t.Errorf("git was called with:\n%s", calls)
 	}

@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -58,18 +57,6 @@ func (w *world) deleteReviewed(line string) result {
 	w.t.Helper()
 	w.approve(line)
 	return w.sh(line)
-}
-
-var undoPattern = regexp.MustCompile(`safesh undo ([0-9a-f]{8})`)
-
-// deletionID finds the ID in the line that follows a reviewed deletion.
-func (w *world) deletionID(r result) string {
-	w.t.Helper()
-	found := undoPattern.FindStringSubmatch(w.want(r, 0).stderr)
-	if found == nil {
-		w.t.Fatalf("no way to undo in: %s", r)
-	}
-	return found[1]
 }
 
 // An inventory describes each entry of a tree, by its path.
@@ -130,7 +117,7 @@ type loggedEntry struct {
 func (w *world) logged(event journal.Event) []loggedEntry {
 	w.t.Helper()
 	var entries []loggedEntry
-	for line := range strings.Lines(w.want(w.safesh("log", "--json"), 0).stdout) {
+	for line := range strings.Lines(w.safesh("log", "--json").wantStatus(0).stdout) {
 		var entry loggedEntry
 		must(w.t, json.Unmarshal([]byte(line), &entry))
 		if entry.Event == event {
@@ -144,7 +131,7 @@ func (w *world) logged(event journal.Event) []loggedEntry {
 func (w *world) promisesUndo(line string) bool {
 	w.t.Helper()
 	var summary struct{ Undo bool }
-	must(w.t, json.Unmarshal([]byte(w.want(w.safesh("validate", "--json", w.stop(line)), 0).stdout), &summary))
+	must(w.t, json.Unmarshal([]byte(w.safesh("validate", "--json", w.stop(line)).wantStatus(0).stdout), &summary))
 	return summary.Undo
 }
 

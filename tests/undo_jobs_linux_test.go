@@ -79,12 +79,12 @@ func TestWhatAJobWritesLaterIsUndone(t *testing.T) {
 				w.awaitNobody()
 				w.wantHeld("b", text)
 				if text == "new\n" {
-					w.want(w.safesh("undo"), 0)
+					w.safesh("undo").wantStatus(0)
 					w.wantHeld("b", "b\n")
 				} else if listed := w.safesh("list", "--all").stdout; strings.Contains(listed, "pipe") {
 					t.Errorf("%s changed nothing, but is listed:\n%s", tool, listed)
 				}
-				w.want(w.safesh("purge", "--all"), 0)
+				w.safesh("purge", "--all").wantStatus(0)
 			}
 		}
 	})
@@ -98,14 +98,14 @@ func TestLineEndsWhileItsJobIsAtWork(t *testing.T) {
 		if slices.Contains(w.env, "SAFESH_WATCH=on") {
 			jobs = append(jobs, `for f in many/*; do echo 1<>$f; done`)
 		}
-		w.want(w.inBash("mkdir many; for f in {100..199}; do echo $f >many/$f; done"), 0)
+		w.inBash("mkdir many; for f in {100..199}; do echo $f >many/$f; done").wantStatus(0)
 		before := w.projectStates()
 		for _, job := range jobs {
 			for round := range 4 {
 				file := fmt.Sprint("many/1", round, "0")
 				w.sh(job + " & while read -r n <" + file + " && [ $n ]; do :; done")
 				w.awaitNobody()
-				w.want(w.safesh("undo", "--force"), 0)
+				w.safesh("undo", "--force").wantStatus(0)
 				if fault := w.projectStates().differences("after undo of "+job, before); fault != "" {
 					t.Fatal(fault)
 				}

@@ -67,13 +67,13 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 	switch operation {
 	case "approved": // under dynamic = "runtime" the guard itself spends the approval
 		line = w.with(state.OriginVar + "=" + state.Origin{Began: time.Now(), Dir: w.dir, Review: true}.String())
-		stopped := w.want(w.finish(line.command(victim[0], victim[1:]...)), 75)
-		w.want(w.safesh("validate", w.requestID(stopped.stderr)), 0)
+		stopped := w.finish(line.command(victim[0], victim[1:]...)).wantStatus(75)
+		w.safesh("validate", requestIn(t, stopped.stderr)).wantStatus(0)
 	case "undo", "purge":
-		w.want(w.guardedRm(victim[1:]...), 0)
+		w.guardedRm(victim[1:]...).wantStatus(0)
 		victim = []string{safeshBin, operation}
 	case "expire":
-		w.want(w.guardedRm(victim[1:]...), 0)
+		w.guardedRm(victim[1:]...).wantStatus(0)
 		w.allocate("later/f", 248<<10)
 		w.configure(`keep_max = "256KiB"`)
 		victim = []string{w.guardLink(), "-rf", "later"}
@@ -98,7 +98,7 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 	if releases := operation == "purge" || operation == "expire"; back != len(roots) && (!releases || back > 0) {
 		t.Fatalf("%d of %d roots came back", back, len(roots))
 	}
-	w.want(w.safesh("purge", "--all"), 0)
+	w.safesh("purge", "--all").wantStatus(0)
 	w.wantNoArea()
 	return r.status < 0
 }

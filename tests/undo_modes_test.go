@@ -16,13 +16,13 @@ func TestAFileComesBackWithItsModeInPlaceOfAReadOnlyFolder(t *testing.T) {
 				must(t, os.Chmod(w.path("secret"), 0o600))
 				w = w.with("SAFESH_WATCH=" + watch).unprivileged()
 				for _, line := range lines {
-					w.want(w.sh(line), 0)
+					w.sh(line).wantStatus(0)
 				}
-				w.want(w.safesh("undo", "--since", "1h", "--yes"), 0)
-				w.want(w.finish(w.command("ls", "-l", "secret")), 0, "-rw-------")
-				w.want(w.safesh("redo"), 0)
-				w.want(w.finish(w.command("ls", "-ld", "secret")), 0, "dr-xr-xr-x")
-				w.want(w.safesh("undo", "--since", "1h", "--yes"), 0)
+				w.safesh("undo", "--since", "1h", "--yes").wantStatus(0)
+				w.finish(w.command("ls", "-l", "secret")).wantStatus(0).wantStdout("-rw-------")
+				w.safesh("redo").wantStatus(0)
+				w.finish(w.command("ls", "-ld", "secret")).wantStatus(0).wantStdout("dr-xr-xr-x")
+				w.safesh("undo", "--since", "1h", "--yes").wantStatus(0)
 			})
 		}
 	}

@@ -66,21 +66,21 @@ func TestSecondFileSystem(t *testing.T) {
 	must(t, os.Chmod(disk, 0o755))
 	roots := []string{"here", disk + "/me/project/build", bound + "/build"}
 	before := w.inventory(roots[:2]...) // the top of a mount has no place out of sight, so the last is copied
-	w.deletionID(w.deleteReviewed("rm -rf " + strings.Join(roots, " ")))
+	w.deleteReviewed("rm -rf " + strings.Join(roots, " ")).undoID()
 	w.wantGone(roots...)
 	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*/history/items/*/f"); len(areas) != 1 {
 		t.Fatalf("on the second disk: %v", w.inventory(disk).paths())
 	}
-	w.want(w.in(w.home).safesh("undo"), 0)
+	w.in(w.home).safesh("undo").wantStatus(0)
 	w.wantInventory(before, roots[:2]...)
 	w.wantPresent(bound + "/build/f")
 	w.wantNoArea()
 
 	w.allocate(roots[1]+"/f", 100<<10)
 	w.allocate("here/f", 100<<10)
-	w.want(w.guardedRm("-r", roots[1]), 0)
+	w.guardedRm("-r", roots[1]).wantStatus(0)
 	w.configure(`keep_max = "150KiB"`)
-	w.want(w.guardedRm("-r", "here"), 0)
+	w.guardedRm("-r", "here").wantStatus(0)
 	if areas, _ := filepath.Glob(disk + "/me/.safesh-store-*"); len(areas) > 0 {
 		t.Errorf("expiry missed the second disk: %v", areas)
 	}
@@ -95,8 +95,8 @@ func TestNearlyFullDisk(t *testing.T) {
 		for _, name := range []string{"oldest", "older", "new"} {
 			w.allocate("disk/"+name+"/f", 400<<10)
 		}
-		w.want(w.guardedRm("-r", "disk/oldest"), 0)
-		w.want(w.guardedRm("-r", "disk/older"), 0)
+		w.guardedRm("-r", "disk/oldest").wantStatus(0)
+		w.guardedRm("-r", "disk/older").wantStatus(0)
 		return w
 	}
 
@@ -104,8 +104,8 @@ func TestNearlyFullDisk(t *testing.T) {
 	for _, free := range []int64{40 << 10, 0} {
 		w := begin()
 		w.fillDisk("disk", free)
-		w.deletionID(w.deleteReviewed("rm -rf disk/new"))
-		w.want(w.sh("safesh undo && safesh undo && safesh undo"), 0)
+		w.deleteReviewed("rm -rf disk/new").undoID()
+		w.sh("safesh undo && safesh undo && safesh undo").wantStatus(0)
 		w.wantPresent("disk/new/f", "disk/older/f", "disk/oldest/f")
 	}
 
@@ -113,15 +113,15 @@ func TestNearlyFullDisk(t *testing.T) {
 	for _, free := range []int64{40 << 10, 0} {
 		w := begin()
 		w.fillDisk("disk", free)
-		if r := w.guardedRm("-r", "disk/new"); r != (result{}) {
+		if r := w.guardedRm("-r", "disk/new"); !r.isSilentSuccess() {
 			t.Errorf("a script saw the guard: %s", r)
 		}
 		w.allocate("disk/next", 400<<10)
 		if removed := w.logged(journal.Removed); len(removed) != 1 || !strings.Contains(removed[0].Reason, "nearly full") {
 			t.Errorf("logged %+v", removed)
 		}
-		w.want(w.safesh("undo", "disk/new"), 1, "nearly full")
-		w.want(w.safesh("undo", "disk/older", "disk/oldest"), 0)
+		w.safesh("undo", "disk/new").wantStatus(1).wantStderr("nearly full")
+		w.safesh("undo", "disk/older", "disk/oldest").wantStatus(0)
 		w.wantPresent("disk/older/f", "disk/oldest/f")
 	}
 }
@@ -133,7 +133,7 @@ func TestDiskThatFillsAfterThePromise(t *testing.T) {
 	w.mountAt("disk", "tmpfs", "tmpfs", 0, "size=1m")
 	w.create("disk/build/f")
 	before := w.inventory("here", "disk/build")
-	w.want(w.deleteReviewed("cat /dev/zero >disk/filler; rm -rf here disk/build"), 77, "deleted nothing", "no space left")
+	w.deleteReviewed("cat /dev/zero >disk/filler; rm -rf here disk/build").wantStatus(77).wantStderr("deleted nothing", "no space left")
 	w.wantInventory(before, "here", "disk/build")
 	w.wantNoArea()
 }
@@ -145,13 +145,13 @@ func TestUndoAndPurgeOnAFullDisk(t *testing.T) {
 	w.mountAt(w.home, "tmpfs", "tmpfs", 0, "size=1m")
 	w = w.with("SAFESH_STATE_DIR=" + w.home + "/state")
 	w.create("a/f", "b/f")
-	w.want(w.guardedRm("-r", "a"), 0)
-	w.want(w.guardedRm("-r", "b"), 0)
+	w.guardedRm("-r", "a").wantStatus(0)
+	w.guardedRm("-r", "b").wantStatus(0)
 	w.fillDisk(".", 0)
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("b/f")
 	w.fillDisk(".", 0)
-	w.want(w.safesh("purge", "--all"), 0)
+	w.safesh("purge", "--all").wantStatus(0)
 	w.wantGone("a", w.home+"/state/store")
 }
 
@@ -170,12 +170,12 @@ func TestOverlay(t *testing.T) {
 		if inRepository {
 			w.create("merged/.git/")
 		}
-		w.deletionID(w.deleteReviewed("rm -rf made file image"))
-		if r := w.guardedRm("-r", "image2"); r != (result{}) {
+		w.deleteReviewed("rm -rf made file image").undoID()
+		if r := w.guardedRm("-r", "image2"); !r.isSilentSuccess() {
 			t.Errorf("a script saw the guard: %s", r)
 		}
 		w.wantGone("merged/made", "merged/file", "merged/image", "merged/image2")
-		w.want(w.sh("safesh undo && safesh undo"), 0)
+		w.sh("safesh undo && safesh undo").wantStatus(0)
 		w.wantPresent(all...)
 		w.wantNoArea()
 	}
@@ -186,16 +186,16 @@ func TestMountsAreNeitherKeptNorPurged(t *testing.T) {
 	ownMounts(t)
 	w := newWorld(t, "precious/f", "build/mnt/", "old/mnt/")
 	t.Cleanup(func() { _ = unix.Unmount(w.path("build/mnt"), unix.MNT_DETACH) })
-	w.want(w.deleteReviewed("mount --bind precious build/mnt; rm -rf build"), 77, "mount point")
-	w.want(w.guardedRm("-rf", "build"), 77)
-	w.want(w.guardedRm("-rf", "old"), 0)
+	w.deleteReviewed("mount --bind precious build/mnt; rm -rf build").wantStatus(77).wantStderr("mount point")
+	w.guardedRm("-rf", "build").wantStatus(77)
+	w.guardedRm("-rf", "old").wantStatus(0)
 	inside, _ := filepath.Glob(w.state + "/store/history/items/*/mnt")
 	must(t, unix.Mount(w.path("precious"), inside[0], "", unix.MS_BIND, ""))
-	w.want(w.safesh("purge", "--all"), 1, "busy")
+	w.safesh("purge", "--all").wantStatus(1).wantStderr("busy")
 	w.wantPresent("precious/f", "build/mnt/f")
 	inside, _ = filepath.Glob(w.state + "/store/history/trash/*/mnt")
 	must(t, unix.Unmount(inside[0], 0))
-	w.want(w.safesh("purge", "--all"), 0)
+	w.safesh("purge", "--all").wantStatus(0)
 	w.wantNoArea()
 }
 
@@ -203,7 +203,7 @@ func TestUndoInASandbox(t *testing.T) {
 	t.Parallel()
 	bwrap, git := need(t, "bwrap"), need(t, "git")
 	w := newWorld(t, "build/f", "src/gen/f", "src/main.c").with("SAFESH_STATE_DIR=")
-	w.want(w.finish(w.command(git, "init", "-q")), 0)
+	w.finish(w.command(git, "init", "-q")).wantStatus(0)
 	temp := w.base + "/tmp"
 	// The home is read-only, and the workspace is a mount of its own.
 	sandboxed := func(dir string, keepsTemp bool, args ...string) result {
@@ -214,17 +214,17 @@ func TestUndoInASandbox(t *testing.T) {
 		return w.finish(w.in(dir).command(bwrap, append(append(options, safeshBin), args...)...))
 	}
 	before := w.inventory("build", "src")
-	id := w.requestID(w.want(sandboxed(".", true, "-c", "rm -rf build"), 75).stderr)
-	w.want(sandboxed(".", true, "validate", id), 0)
-	w.deletionID(sandboxed(".", true, "-c", "rm -rf build"))
-	w.want(sandboxed("src", false, "-c", "rm -r gen"), 0)
+	id := sandboxed(".", true, "-c", "rm -rf build").requestID()
+	sandboxed(".", true, "validate", id).wantStatus(0)
+	sandboxed(".", true, "-c", "rm -rf build").undoID()
+	sandboxed("src", false, "-c", "rm -r gen").wantStatus(0)
 	w.wantGone("build", "src/gen")
 	if status := w.finish(w.command(git, "status", "--porcelain")); status.stdout != "?? src/\n" {
 		t.Errorf("git sees the holding area: %s", status)
 	}
-	w.want(sandboxed("src", true, "log"), 0, "safesh undo "+id)
-	w.want(sandboxed(".", false, "undo"), 0, "gen")
-	w.want(sandboxed("src", false, "undo"), 0, "build")
+	sandboxed("src", true, "log").wantStatus(0).wantStdout("safesh undo " + id)
+	sandboxed(".", false, "undo").wantStatus(0).wantStdout("gen")
+	sandboxed("src", false, "undo").wantStatus(0).wantStdout("build")
 	w.wantInventory(before, "build", "src")
 	w.wantNoArea()
 }

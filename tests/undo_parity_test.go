@@ -139,8 +139,8 @@ func TestGuardListsALargeFolderInRmsOrder(t *testing.T) {
 	real := gnuRm(t)
 	w := newWorld(t)
 	w.createMany("big", 10_050)
-	got := w.want(w.guardedRm("-rv", "big"), 0)
-	w.want(w.safesh("undo"), 0)
+	got := w.guardedRm("-rv", "big").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
 	if want := w.finish(w.asRm(real, "-rv", "big")); got != want {
 		t.Errorf("the guard begins %.200q\nrm begins %.200q", got.stdout, want.stdout)
 	}
@@ -166,20 +166,20 @@ func TestGuardLeavesWriteProtectedFilesToRmsQuestion(t *testing.T) {
 	}
 	w.wantPresent("repo/object")
 	w.wantGone("repo/plain")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "repo")
 }
 
 func TestGuardIsPlainRmOutsideSafesh(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "dir/f")
-	recorded := strings.TrimSpace(w.want(w.sh("command -v rm"), 0).stdout)
+	recorded := strings.TrimSpace(w.sh("command -v rm").wantStatus(0).stdout)
 	if again := strings.TrimSpace(w.sh("command -v rm").stdout); again != recorded || filepath.Dir(recorded) != w.state+"/bin" {
 		t.Fatalf("the guard is %s, and then %s", recorded, again)
 	}
 	bare := w.command(recorded, "-rv", "dir")
 	bare.Env = []string{}
-	w.want(w.finish(bare), 0, "removed directory 'dir'")
+	w.finish(bare).wantStatus(0).wantStdout("removed directory 'dir'")
 	w.wantGone("dir")
 	w.wantNoArea()
 }
@@ -195,11 +195,11 @@ func TestBuildToolsRunUnchanged(t *testing.T) {
 		"AC_CHECK_FUNCS([strdup])\nAC_CONFIG_HEADERS([config.h])\nAC_CONFIG_FILES([Makefile])\nAC_OUTPUT\n")
 	w.write("source/Makefile.am", "bin_PROGRAMS = hello\nall-local:\n\tmkdir -p html && touch html/index\nclean-local:\n\trm -rf html\n")
 	w.write("source/hello.c", "int main(void) { return 0; }\n")
-	w.want(w.in("source").sh("autoreconf -i"), 0)
+	w.in("source").sh("autoreconf -i").wantStatus(0)
 	const line = "../source/configure && make && ./hello && make clean"
 	w.create("plain/", "guarded/")
-	want := w.want(w.finish(w.in("plain").command("/bin/bash", "-c", line)), 0)
-	got := w.want(w.in("guarded").sh(line), 0)
+	want := w.finish(w.in("plain").command("/bin/bash", "-c", line)).wantStatus(0)
+	got := w.in("guarded").sh(line).wantStatus(0)
 	same := strings.NewReplacer("/guarded", "/plain", w.state+"/bin/rm", "/usr/bin/rm")
 	if got.stdout = same.Replace(got.stdout); got != want {
 		t.Errorf("under safesh: %s\nunder bash: %s", got, want)
@@ -207,11 +207,11 @@ func TestBuildToolsRunUnchanged(t *testing.T) {
 	if a, b := same.Replace(strings.Join(w.inventory("guarded").paths(), " ")), strings.Join(w.inventory("plain").paths(), " "); a != b {
 		t.Errorf("under safesh: %s\nunder bash: %s", a, b)
 	}
-	w.want(w.in("guarded").sh("make"), 0)
+	w.in("guarded").sh("make").wantStatus(0)
 	before := w.inventory("guarded/html")
-	w.want(w.in("guarded").sh("make clean"), 0)
+	w.in("guarded").sh("make clean").wantStatus(0)
 	w.wantGone("guarded/html")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "guarded/html")
 }
 
@@ -222,9 +222,9 @@ func TestNpmCleanRunsUnchanged(t *testing.T) {
 	w = w.with("PATH="+filepath.Dir(node)+":"+filepath.Dir(npm)+":/usr/bin:/bin", "npm_config_update_notifier=false", "npm_config_offline=true")
 	w.write("package.json", `{"name": "app", "version": "1.0.0", "scripts": {"clean": "rm -rf dist coverage .cache && echo clean"}}`)
 	before := w.inventory("dist", "coverage")
-	got := w.want(w.sh("npm run clean"), 0)
+	got := w.sh("npm run clean").wantStatus(0)
 	w.wantGone("dist", "coverage")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "dist", "coverage")
 	if want := w.finish(w.command("/bin/bash", "-c", "npm run clean")); got != want {
 		t.Errorf("under safesh: %s\nunder bash: %s", got, want)

@@ -25,22 +25,20 @@ func TestAreaInTheGitFolder(t *testing.T) {
 	ownMounts(t)
 	need(t, "git")
 	w := inVolume(t, "src/secret.test.js", "main.c").unprivileged()
-	w.want(w.plainly("git init -q; git add main.c; git commit -qm first; git clone -q . ../origin"), 0)
-	w.want(w.safesh("doctor"), 1, "the project's git folder")
+	w.plainly("git init -q; git add main.c; git commit -qm first; git clone -q . ../origin").wantStatus(0)
+	w.safesh("doctor").wantStatus(1).wantStdout("the project's git folder")
 	before := w.inventory("src")
-	w.want(w.guardedRm("-r", "src"), 0)
+	w.guardedRm("-r", "src").wantStatus(0)
 	tools := "git clean -fdx; git status -s; tar c --exclude .git . | tar t; touch new; git stash -aq; git stash pop -q; chmod -R g+rX ."
-	if r := w.want(w.plainly(tools), 0); strings.Contains(r.stdout, "secret") || strings.Contains(r.stdout, "safesh") {
-		t.Errorf("a tool came across the area: %s", r)
-	}
-	w.want(w.runScript(`find . -name '*.js' -exec rm -rf {} +`), 0)
-	w.want(w.safesh("undo", "src"), 0)
+	w.plainly(tools).wantStatus(0).wantNowhere("secret", "safesh")
+	w.runScript(`find . -name '*.js' -exec rm -rf {} +`).wantStatus(0)
+	w.safesh("undo", "src").wantStatus(0)
 	w.wantInventory(before, "src")
 
 	// The area moves out before .git goes, and leaves the volume empty.
-	w.want(w.guardedRm("-r", "src"), 0)
-	w.want(w.in(w.home).runScript("rm -rf work/app/* work/app/.git; git clone -q work/origin work/app"), 0)
-	w.want(w.safesh("undo", "src"), 0)
+	w.guardedRm("-r", "src").wantStatus(0)
+	w.in(w.home).runScript("rm -rf work/app/* work/app/.git; git clone -q work/origin work/app").wantStatus(0)
+	w.safesh("undo", "src").wantStatus(0)
 	w.wantPresent("src/secret.test.js")
 }
 
@@ -48,9 +46,9 @@ func TestVolumeWithoutGitIsLeftEmpty(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := inVolume(t, "src/f", "notes").unprivileged()
-	w.want(w.safesh("doctor"), 1, "files are copied to "+w.state)
-	w.want(w.runScript("rm -r src; rm notes; test -z \"$(ls -A)\""), 0)
-	w.want(w.safesh("undo"), 0)
+	w.safesh("doctor").wantStatus(1).wantStdout("files are copied to " + w.state)
+	w.runScript("rm -r src; rm notes; test -z \"$(ls -A)\"").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("src/f", "notes")
 	w.wantNoArea()
 }
@@ -62,14 +60,14 @@ func TestAreaInTheProject(t *testing.T) {
 	w := newWorld(t)
 	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m") // nothing is copied off one
 	w.create("src/f", "main.c")
-	w.want(w.safesh("doctor"), 1, "stay inside the project")
-	w.want(w.guardedRm("-r", "src"), 0)
-	w.want(w.plainly("git init -q; git add -A; git commit -qm first; git stash -a; git stash pop; git clean -fdx; chmod -R g+rX ."), 0)
-	w.want(w.safesh("list"), 0, "src/")
-	if r := w.plainly("git add -A; git status -s"); r != (result{}) {
+	w.safesh("doctor").wantStatus(1).wantStdout("stay inside the project")
+	w.guardedRm("-r", "src").wantStatus(0)
+	w.plainly("git init -q; git add -A; git commit -qm first; git stash -a; git stash pop; git clean -fdx; chmod -R g+rX .").wantStatus(0)
+	w.safesh("list").wantStatus(0).wantStdout("src/")
+	if r := w.plainly("git add -A; git status -s"); !r.isSilentSuccess() {
 		t.Errorf("git sees the area: %s", r)
 	}
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("src/f")
 	w.wantNoArea()
 }
@@ -81,10 +79,10 @@ func TestDiskThatIsAway(t *testing.T) {
 	disk, parked := w.home+"/disk", w.home+"/parked"
 	w.mountAt(disk, "tmpfs", "tmpfs", 0, "size=8m")
 	w.create(disk + "/data/f")
-	w.want(w.guardedRm("-r", disk+"/data"), 0)
+	w.guardedRm("-r", disk+"/data").wantStatus(0)
 	w.mountAt(parked, disk, "", unix.MS_MOVE, "")
-	w.want(w.safesh("log"), 0, "kept on "+disk+", which is not mounted")
-	w.want(w.safesh("undo", disk+"/data"), 1, "which is not mounted")
+	w.safesh("log").wantStatus(0).wantStdout("kept on " + disk + ", which is not mounted")
+	w.safesh("undo", disk+"/data").wantStatus(1).wantStderr("which is not mounted")
 	w.wantGone(disk + "/data")
 
 	// A FUSE mount that nobody serves answers no call. The index is told what kind it is.
@@ -97,15 +95,15 @@ func TestDiskThatIsAway(t *testing.T) {
 	links, _ := filepath.Glob(w.state + "/stores/*")
 	must(t, os.Rename(links[0], links[0]+".slow"))
 	w.mountAt(disk, "stalled", "fuse", 0, fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", server.Fd()))
-	w.want(w.guardedRm("-r", "here"), 0)
-	w.want(w.safesh("check", "rm -rf there"), 75)
-	w.deletionID(w.deleteReviewed("rm -rf there"))
-	w.want(w.safesh("log"), 0, "kept on "+disk+", which does not answer")
+	w.guardedRm("-r", "here").wantStatus(0)
+	w.safesh("check", "rm -rf there").wantStatus(75)
+	w.deleteReviewed("rm -rf there").undoID()
+	w.safesh("log").wantStatus(0).wantStdout("kept on " + disk + ", which does not answer")
 
 	server.Close()
 	must(t, unix.Unmount(disk, unix.MNT_DETACH))
 	w.mountAt(disk+"-back", parked, "", unix.MS_MOVE, "") // under another name
-	w.want(w.in(disk+"-back").safesh("undo", "data"), 0)
+	w.in(disk+"-back").safesh("undo", "data").wantStatus(0)
 	w.wantPresent(disk + "-back/data/f")
 }
 
@@ -116,13 +114,13 @@ func TestScratchCopiesDoNotFillADisk(t *testing.T) {
 	w.mountAt(w.base+"/tmp", "tmpfs", "tmpfs", 0, "size=2m")
 	w.write("fixture/f", strings.Repeat("x", 700<<10))
 	must(t, os.Chtimes(w.path("fixture/f"), time.Time{}, time.Now().Add(-time.Hour)))
-	w.want(w.runScript(`set -e; for i in {1..20}; do t=$(mktemp -d); cp -a fixture $t; rm -rf $t; done`), 0)
+	w.runScript(`set -e; for i in {1..20}; do t=$(mktemp -d); cp -a fixture $t; rm -rf $t; done`).wantStatus(0)
 	w.wantNoArea()
 
 	// A full temporary folder can be emptied.
 	w.create(w.base + "/tmp/junk/")
 	w.fillDisk(w.base+"/tmp/junk", 0)
-	w.want(w.with("SAFESH_STATE_DIR=").deleteReviewed("rm -rf "+w.base+"/tmp/junk"), 0)
+	w.with("SAFESH_STATE_DIR=").deleteReviewed("rm -rf " + w.base + "/tmp/junk").wantStatus(0)
 	w.allocate(w.base+"/tmp/next", 1<<20)
 }
 
@@ -132,20 +130,20 @@ func TestBtrfsSubvolume(t *testing.T) {
 	mkfs, btrfs := need(t, "mkfs.btrfs"), need(t, "btrfs")
 	w := newWorld(t, "disk/", "image")
 	must(t, os.Truncate(w.path("image"), 128<<20))
-	w.want(w.finish(w.command(mkfs, "-q", "image")), 0)
+	w.finish(w.command(mkfs, "-q", "image")).wantStatus(0)
 	if r := w.plainly("mount -o loop image disk"); r.status != 0 {
 		t.Skip("this kernel cannot mount it: ", r.stderr)
 	}
 	t.Cleanup(func() { _ = unix.Unmount(w.path("disk"), unix.MNT_DETACH) })
 	w.create("disk/project/outer/")
 	for _, name := range []string{"disk/project/sub", "disk/project/outer/inner"} {
-		w.want(w.finish(w.command(btrfs, "subvolume", "create", name)), 0)
+		w.finish(w.command(btrfs, "subvolume", "create", name)).wantStatus(0)
 		w.create(name + "/f")
 	}
 	before := w.inventory("disk/project")
-	w.want(w.in("disk/project").guardedRm("-r", "sub", "outer"), 0)
+	w.in("disk/project").guardedRm("-r", "sub", "outer").wantStatus(0)
 	w.wantGone("disk/project/sub", "disk/project/outer")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "disk/project")
 }
 
@@ -153,7 +151,7 @@ func TestTreeDeeperThanTheOpenFileLimit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, strings.Repeat("d/", 200)+"f")
 	before := w.inventory("d")
-	w.want(w.runScript("ulimit -n 40; rm -r d && safesh undo"), 0)
+	w.runScript("ulimit -n 40; rm -r d && safesh undo").wantStatus(0)
 	w.wantInventory(before, "d")
 }
 
@@ -184,7 +182,7 @@ func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
 	w := inVolume(t, names...)
 	victim := []string{w.guardLink(), "-r", "tree", "file"}
 	if operation == "undo" {
-		w.want(w.guardedRm(victim[1:]...), 0)
+		w.guardedRm(victim[1:]...).wantStatus(0)
 		victim = []string{safeshBin, "undo"}
 	}
 	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
@@ -195,7 +193,7 @@ func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
 			t.Fatalf("killed at %s number %d, %s holds %q after: %s", call, n, name, content, next)
 		}
 	}
-	w.want(w.safesh("purge", "--all"), 0)
+	w.safesh("purge", "--all").wantStatus(0)
 	if left := w.inventory("."); len(left) != 6 {
 		t.Fatalf("killed at %s number %d, the project holds %v after: %s", call, n, left.paths(), next)
 	}
@@ -206,13 +204,13 @@ func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := inVolume(t, ".git/", "docs/f", "../../notes")
-	w.want(w.guardedRm("-r", "docs", w.home+"/notes"), 0)
+	w.guardedRm("-r", "docs", w.home+"/notes").wantStatus(0)
 	// Whoever can write to the workspace could have forged the copy of the record that is there.
 	if copies, _ := filepath.Glob(w.path(".git/safesh-store-*/history/steps/*/*")); len(copies) != 1 {
 		t.Fatalf("the workspace has %v", copies)
 	}
 	must(t, os.RemoveAll(w.state+"/store/history/steps"))
 	must(t, os.Mkdir(w.state+"/store/history/steps", 0o700))
-	w.want(w.safesh("undo", "--force"), 1, "damaged")
+	w.safesh("undo", "--force").wantStatus(1).wantStderr("damaged")
 	w.wantGone(w.home + "/notes")
 }

@@ -15,9 +15,9 @@ func TestTheCapHoldsUnderWrap(t *testing.T) {
 		size, rewrites := scaled(1e6, 10e6), scaled(15, 40)
 		w.write("thesis", noise(1, 1000))
 		w.write("agent.sh", fmt.Sprintf(`bash -c 'rm thesis'; for i in $(seq %d); do bash -c 'head -c %d /dev/urandom >data'; done`, rewrites, size))
-		w.holdsCap(scaled(5<<20, 50<<20), func() { w.want(w.safesh("wrap", "sh", "agent.sh"), 0) })
-		w.want(w.safesh("undo", "data"), 0)
-		w.want(w.safesh("undo", "thesis"), 0)
+		w.holdsCap(scaled(5<<20, 50<<20), func() { w.safesh("wrap", "sh", "agent.sh").wantStatus(0) })
+		w.safesh("undo", "data").wantStatus(0)
+		w.safesh("undo", "thesis").wantStatus(0)
 		w.wantContent("thesis", noise(1, 1000))
 	})
 }
@@ -28,16 +28,16 @@ func TestKeepHoldsUnderWrap(t *testing.T) {
 	w.configure(`keep = "1ms"`)
 	w.write("agent.sh", `bash -c 'rm old'; sleep 0.05; bash -c 'rm new'
 		for i in $(seq 600); do safesh log | grep -q expired && exit; sleep 0.05; done; exit 1`)
-	w.want(w.safesh("wrap", "sh", "agent.sh"), 0)
-	w.want(w.safesh("undo", "old"), 1)
+	w.safesh("wrap", "sh", "agent.sh").wantStatus(0)
+	w.safesh("undo", "old").wantStatus(1)
 }
 
 func TestAWrappedProgramPurgesNoWork(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "t")
 	w.write("agent.sh", "rm t; "+safeshBin+" purge --all")
-	w.want(w.safesh("wrap", "sh", "agent.sh"), 0, "only what a tool makes again", "deleted 1 file")
-	w.want(w.safesh("undo", "t"), 0)
+	w.safesh("wrap", "sh", "agent.sh").wantStatus(0).wantStdout("only what a tool makes again").wantStderr("deleted 1 file")
+	w.safesh("undo", "t").wantStatus(0)
 	w.wantContent("t", "x\n")
 }
 
@@ -51,13 +51,13 @@ func TestTheCapHoldsForAJob(t *testing.T) {
 			head -c 8 /dev/urandom | dd of=data bs=8 seek=$((i * 7919 %% %d)) conv=notrunc 2>/dev/null
 			head -c %d /dev/urandom >job.log; sleep %s; done; : >../done`, writes, size/8, size/10, []string{"0.02", "0.5"}[scaled(0, 1)]))
 		w.holdsCap(scaled(8<<20, 100<<20), func() {
-			w.want(w.sh("rm thesis"), 0)
-			w.want(w.sh("sh job.sh >/dev/null 2>&1 &"), 0)
+			w.sh("rm thesis").wantStatus(0)
+			w.sh("sh job.sh >/dev/null 2>&1 &").wantStatus(0)
 			for !w.exists("../done") {
-				w.want(w.sh("sleep 0.05; echo more >>notes"), 0)
+				w.sh("sleep 0.05; echo more >>notes").wantStatus(0)
 			}
 		})
-		w.want(w.safesh("undo", "thesis"), 0)
+		w.safesh("undo", "thesis").wantStatus(0)
 		w.wantContent("thesis", noise(1, 1000))
 	})
 }
@@ -70,14 +70,14 @@ func TestARemovedFileThatAWriterHasOpenDoesNotGrowInTheStore(t *testing.T) {
 		log, err := os.OpenFile(w.path("server.log"), os.O_WRONLY|os.O_APPEND, 0)
 		must(t, err)
 		defer log.Close()
-		w.want(w.sh("rm server.log"), 0)
+		w.sh("rm server.log").wantStatus(0)
 		before := w.stored()
 		_, err = log.WriteString(noise(1, 1<<20))
 		must(t, err)
 		if w.stored() != before {
 			t.Errorf("the store grew from %d to %d", before, w.stored())
 		}
-		w.want(w.safesh("undo"), 0)
+		w.safesh("undo").wantStatus(0)
 		w.wantContent("server.log", begun)
 	})
 }
@@ -93,7 +93,7 @@ func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
 		t.Fatalf("it was not killed in mid copy: %s", r)
 	}
 	w.wantContent("video", video)
-	w.want(w.in(w.home).sh("echo a >f; echo b >f"), 0)
+	w.in(w.home).sh("echo a >f; echo b >f").wantStatus(0)
 	if w.stored() > 100<<10 {
 		t.Errorf("%d bytes are left", w.stored())
 	}
@@ -105,7 +105,7 @@ func (w *world) mountImage(dir, kind string, size int64) {
 	image := w.base + "/" + filepath.Base(dir) + ".image"
 	w.create(dir+"/", image)
 	must(w.t, os.Truncate(image, size))
-	w.want(w.finish(w.command(need(w.t, "mkfs."+kind), "-q", image)), 0)
+	w.finish(w.command(need(w.t, "mkfs."+kind), "-q", image)).wantStatus(0)
 	if r := w.finish(w.command(need(w.t, "mount"), "-o", "loop", image, w.path(dir))); r.status != 0 {
 		w.t.Skip("this kernel cannot mount it: ", r.stderr)
 	}
@@ -117,10 +117,10 @@ func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
 		ownMounts(t)
 		w.mountImage(w.home+"/work", "ext4", 4<<20)
 		w.write("main.py", "print('work')\n")
-		w.want(w.plainly("! cat /dev/zero >../filler"), 0)
-		w.want(w.sh("seq 200000 | tee main.py >/dev/null"), 1, "No space left")
+		w.plainly("! cat /dev/zero >../filler").wantStatus(0)
+		w.sh("seq 200000 | tee main.py >/dev/null").wantStatus(1).wantStderr("No space left")
 		must(t, os.Remove(w.path("../filler")))
-		w.want(w.safesh("undo"), 0)
+		w.safesh("undo").wantStatus(0)
 		w.wantContent("main.py", "print('work')\n")
 	})
 }
@@ -136,10 +136,10 @@ func TestACheckpointClonesWhatIsTooLargeToCopy(t *testing.T) {
 				video := noise(1, 2<<20)
 				w.write("video", video)
 				for _, script := range []string{"echo edit 1<>video", "chmod 600 video", "unlink video"} {
-					w.want(w.sh(w.hidden(script)), 0)
+					w.sh(w.hidden(script)).wantStatus(0)
 				}
 				for _, want := range []string{"edit\n" + video[5:], "edit\n" + video[5:], video} {
-					w.want(w.safesh("undo"), 0)
+					w.safesh("undo").wantStatus(0)
 					w.wantContent("video", want)
 				}
 			})
@@ -156,16 +156,16 @@ func TestAFullStateDiskFailsNoLine(t *testing.T) {
 				w.mountAt(w.state, "tmpfs", "tmpfs", 0, "size=2m,mode=700")
 				w.write("notes", "first")
 				if isUsed {
-					w.want(w.sh("echo second >notes"), 0)
+					w.sh("echo second >notes").wantStatus(0)
 				}
 				w.fillDisk(w.state, 0)
 				w.write("notes", "third")
-				line := w.want(w.sh("sed -i s/third/fourth/ notes; unlink notes; echo ran"), 0, "ran", "notes")
+				line := w.sh("sed -i s/third/fourth/ notes; unlink notes; echo ran").wantStatus(0).wantStdout("ran").wantStderr("notes")
 				if undo := w.safesh("undo"); strings.Contains(line.stderr, "could not keep notes") {
-					w.want(undo, 1, "cannot bring back notes")
+					undo.wantStatus(1).wantStderr("cannot bring back notes")
 					w.wantGone("notes")
 				} else {
-					w.want(undo, 0)
+					undo.wantStatus(0)
 					w.wantContent("notes", "third")
 				}
 			})
@@ -188,9 +188,9 @@ func TestNoContentLeavesATmpfs(t *testing.T) {
 			}
 			for _, line := range []string{"echo other >", "rm "} {
 				w.write(path, secret)
-				w.want(in.sh(line+c.name), 0)
+				in.sh(line + c.name).wantStatus(0)
 				w.wantNoTrace(secret, w.state, w.base+"/tmp")
-				w.want(in.safesh("undo"), 0)
+				in.safesh("undo").wantStatus(0)
 				w.wantContent(path, secret)
 			}
 		}

@@ -92,7 +92,7 @@ func (w *world) database(name string, bytes int) {
 	w.t.Helper()
 	fill := fmt.Sprintf("create table t(b); with recursive n(i) as (select 1 union all select i+1 from n where i < %d)"+
 		" insert into t select randomblob(1000) from n", bytes/1024)
-	w.want(w.finish(w.command(need(w.t, "sqlite3"), name, fill)), 0)
+	w.finish(w.command(need(w.t, "sqlite3"), name, fill)).wantStatus(0)
 }
 
 func (w *world) insertLine() string {
@@ -106,13 +106,13 @@ func TestInsertsIntoADatabaseKeepLittle(t *testing.T) {
 		before, err := os.ReadFile(w.path("app.db"))
 		must(t, err)
 		for range 10 {
-			w.want(w.sh(w.insertLine()), 0)
+			w.sh(w.insertLine()).wantStatus(0)
 		}
 		if t.Logf("%.1f MB kept of %.1f MB", float64(w.stored())/1e6, float64(len(before))/1e6); w.stored() > size*3/2 {
 			t.Error("that is too much")
 		}
 		for range 10 {
-			w.want(w.safesh("undo"), 0)
+			w.safesh("undo").wantStatus(0)
 		}
 		w.wantContent("app.db", string(before))
 	})
@@ -125,7 +125,7 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 		w.write("results.csv", results)
 		w.write(".gitignore", "build\n")
 		w.database("app.db", limit/4)
-		w.want(w.finish(w.command("git", "init", "-q")), 0)
+		w.finish(w.command("git", "init", "-q")).wantStatus(0)
 		random := func(bytes int) string { return fmt.Sprintf("head -c %d /dev/urandom", bytes) }
 		day := []string{
 			random(limit/200) + " >app.log",
@@ -136,9 +136,9 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 			"rm -r build; " + random(limit/40) + " >app.new; mv app.new app",
 		}
 		w.holdsCap(limit, func() {
-			w.want(w.sh("rm results.csv"), 0)
+			w.sh("rm results.csv").wantStatus(0)
 			for i := range lines {
-				if r := w.sh(day[i%len(day)]); r != (result{}) {
+				if r := w.sh(day[i%len(day)]); !r.isSilentSuccess() {
 					t.Fatalf("line %d: %s", i, r)
 				}
 			}
@@ -146,8 +146,8 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 		if len(w.logged("expired")) == 0 {
 			t.Error("nothing had to be released")
 		}
-		w.want(w.safesh("undo", "app.db"), 0)
-		w.want(w.safesh("undo", "results.csv"), 0)
+		w.safesh("undo", "app.db").wantStatus(0)
+		w.safesh("undo", "results.csv").wantStatus(0)
 		w.wantContent("results.csv", results)
 	})
 }
@@ -157,15 +157,15 @@ func TestCheckpointsOfOtherProjectsMakeWay(t *testing.T) {
 		const limit = 4 << 20
 		w.write("thesis", noise(0, limit/4))
 		w.holdsCap(limit, func() {
-			w.want(w.sh("unlink thesis"), 0)
+			w.sh("unlink thesis").wantStatus(0)
 			for i := 1; i < 8; i++ {
 				project := w.in(fmt.Sprint("../project", i))
 				w.write(project.dir+"/data", noise(i, limit/3))
-				w.want(project.sh("touch ."), 0)
+				project.sh("touch .").wantStatus(0)
 			}
 		})
-		w.want(w.in("../project7").sh("unlink data && safesh undo"), 0)
-		w.want(w.safesh("undo"), 0)
+		w.in("../project7").sh("unlink data && safesh undo").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
 		w.wantContent("thesis", noise(0, limit/4))
 	})
 }
@@ -177,8 +177,8 @@ func TestALargeFileThatIsEmptiedIsKept(t *testing.T) {
 			w.configure(`copy_max = "1MiB"`)
 		}
 		w.write("video.mp4", video)
-		w.want(w.sh("echo hi > video.mp4"), 0)
-		w.want(w.safesh("undo"), 0)
+		w.sh("echo hi > video.mp4").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
 		w.wantContent("video.mp4", video)
 	})
 }
@@ -187,9 +187,9 @@ func TestGitDoesNotStageTheStoreInHome(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ".env", "tree/f").with("SAFESH_STATE_DIR=")
 	home := w.in(w.home)
-	w.want(w.finish(home.command("git", "init", "-q")), 0)
-	w.want(w.sh("rm .env; rm -r tree"), 0)
-	w.want(home.sh("git add -A"), 0)
+	w.finish(home.command("git", "init", "-q")).wantStatus(0)
+	w.sh("rm .env; rm -r tree").wantStatus(0)
+	home.sh("git add -A").wantStatus(0)
 	w.wantPresent(w.home + "/.local/state/safesh/store/history")
 	if staged := w.finish(home.command("git", "ls-files")).stdout; strings.Contains(staged, "safesh/store") {
 		t.Errorf("staged:\n%s", staged)
@@ -200,10 +200,10 @@ func TestAnAgentPurgesOnlyRoutineFiles(t *testing.T) {
 	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
 		w.create("t", "main.o")
 		agent := w.with("SAFESH_SESSION=", "CLAUDECODE=1")
-		w.want(agent.sh("rm main.o; rm t; safesh purge --all"), 0, "purged 1 step", "only what a tool makes again")
-		w.want(agent.safesh("purge", "t"), 1, "Only a person can")
-		w.want(w.safesh("undo", "main.o"), 1)
-		w.want(w.safesh("undo", "t"), 0)
+		agent.sh("rm main.o; rm t; safesh purge --all").wantStatus(0).wantStdout("purged 1 step", "only what a tool makes again")
+		agent.safesh("purge", "t").wantStatus(1).wantStderr("Only a person can")
+		w.safesh("undo", "main.o").wantStatus(1)
+		w.safesh("undo", "t").wantStatus(0)
 		w.wantContent("t", "x\n")
 	})
 }

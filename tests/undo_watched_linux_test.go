@@ -35,7 +35,7 @@ func (w *world) contents() map[string]string {
 // newestID returns the ID of the newest line in the store.
 func (w *world) newestID() string {
 	w.t.Helper()
-	listed := w.want(w.safesh("list", "--all", "--json"), 0, `"id"`).stdout
+	listed := w.safesh("list", "--all", "--json").wantStatus(0).wantStdout(`"id"`).stdout
 	return regexp.MustCompile(`"id":"(\w+)"`).FindStringSubmatch(listed)[1]
 }
 
@@ -60,16 +60,16 @@ func TestWatchedLinesAreUndoneAndRedone(t *testing.T) {
 			t.Run(site+"/"+line, func(t *testing.T) {
 				t.Parallel()
 				w := begin(t).unprivileged().with("SAFESH_WATCH=on")
-				w.want(w.plainly(files), 0)
+				w.plainly(files).wantStatus(0)
 				before := w.contents()
-				w.want(w.sh(line), 0)
+				w.sh(line).wantStatus(0)
 				after, id := w.contents(), w.newestID()
 				for range 2 {
-					w.want(w.safesh("undo", id), 0)
+					w.safesh("undo", id).wantStatus(0)
 					if now := w.contents(); !maps.Equal(now, before) {
 						t.Fatalf("after undo\n got %v\nwant %v", now, before)
 					}
-					if w.want(w.safesh("redo"), 0); !maps.Equal(w.contents(), after) {
+					if w.safesh("redo").wantStatus(0); !maps.Equal(w.contents(), after) {
 						t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
 					}
 				}
@@ -83,22 +83,22 @@ func TestHardLinksThatWereCopiedComeBackAsOneFile(t *testing.T) {
 	ownMounts(t)
 	w := inVolume(t, "a").with("SAFESH_WATCH=on")
 	must(t, os.Link(w.path("a"), w.path("b")))
-	w.want(w.sh("find a b -delete"), 0)
-	w.want(w.safesh("undo"), 0)
-	w.want(w.plainly("[ a -ef b ]"), 0)
+	w.sh("find a b -delete").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.plainly("[ a -ef b ]").wantStatus(0)
 }
 
 func TestCopyThatCameBackIsNoLaterChange(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := inVolume(t, "d/old").with("SAFESH_WATCH=on")
-	w.want(w.sh("rm -r d; mkdir -p d/sub; echo new >d/f; echo new >d/sub/f"), 0)
+	w.sh("rm -r d; mkdir -p d/sub; echo new >d/f; echo new >d/sub/f").wantStatus(0)
 	swapped := w.newestID()
-	w.want(w.sh("rm -r d/f d/sub"), 0)
-	w.want(w.safesh("undo"), 0)
-	w.want(w.safesh("undo", "--dry-run", swapped), 0, "restored  d/old")
-	w.want(w.plainly("touch -d @1000000000 d/sub/later"), 0)
-	w.want(w.safesh("undo", swapped), 0, "Left in place: d/sub")
+	w.sh("rm -r d/f d/sub").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.safesh("undo", "--dry-run", swapped).wantStatus(0).wantStdout("restored  d/old")
+	w.plainly("touch -d @1000000000 d/sub/later").wantStatus(0)
+	w.safesh("undo", swapped).wantStatus(0).wantStdout("Left in place: d/sub")
 	w.wantPresent("d/old", "d/sub/later")
 	w.wantGone("d/f")
 }
@@ -107,12 +107,12 @@ func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := inVolume(t, ".git/HEAD", "notes").with("SAFESH_WATCH=on")
-	w.want(w.sh("unlink notes"), 0)
-	w.want(w.sh("mv .git old.git"), 0)
+	w.sh("unlink notes").wantStatus(0)
+	w.sh("mv .git old.git").wantStatus(0)
 	moved := w.newestID()
-	w.want(w.safesh("undo", "notes"), 0)
+	w.safesh("undo", "notes").wantStatus(0)
 	for _, command := range [][]string{{"undo", moved}, {"redo"}, {"undo", moved}} {
-		w.want(w.safesh(command...), 0)
+		w.safesh(command...).wantStatus(0)
 	}
 	w.wantPresent("notes", ".git/HEAD")
 }
@@ -133,18 +133,18 @@ func TestAreaLeavesARepositoryThatGoes(t *testing.T) {
 			t.Parallel()
 			ownMounts(t)
 			w := inVolume(t).unprivileged().with("SAFESH_WATCH=on")
-			w.want(w.plainly("r=../origin; "+repository), 0)
-			w.want(w.plainly("r="+c.repository+"; "+repository+"; git tag mine; echo mine | tee notes .env"), 0)
+			w.plainly("r=../origin; " + repository).wantStatus(0)
+			w.plainly("r=" + c.repository + "; " + repository + "; git tag mine; echo mine | tee notes .env").wantStatus(0)
 			before := w.contents()
-			w.want(w.sh(c.line), 0)
+			w.sh(c.line).wantStatus(0)
 			after, id := w.contents(), w.newestID()
-			w.want(w.safesh("undo", "--dry-run", id), 0)
+			w.safesh("undo", "--dry-run", id).wantStatus(0)
 			for range 2 {
-				w.want(w.safesh("undo", id), 0)
-				if w.want(w.plainly("git -C "+c.repository+" tag"), 0, "mine"); !maps.Equal(w.contents(), before) {
+				w.safesh("undo", id).wantStatus(0)
+				if w.plainly("git -C " + c.repository + " tag").wantStatus(0).wantStdout("mine"); !maps.Equal(w.contents(), before) {
 					t.Fatalf("after undo\n got %v\nwant %v", w.contents(), before)
 				}
-				if w.want(w.safesh("redo"), 0); !maps.Equal(w.contents(), after) {
+				if w.safesh("redo").wantStatus(0); !maps.Equal(w.contents(), after) {
 					t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
 				}
 			}
@@ -158,14 +158,14 @@ func TestGitCleanPassesOverAnAreaInTheProject(t *testing.T) {
 	w := newWorld(t).with("SAFESH_WATCH=on")
 	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m")
 	w.create("early", "late")
-	w.want(w.sh("rm early"), 0)
-	w.want(w.plainly("git init -q"), 0)
-	if r := w.want(w.sh("git clean -fdxq"), 0); r.stderr != "" {
+	w.sh("rm early").wantStatus(0)
+	w.plainly("git init -q").wantStatus(0)
+	if r := w.sh("git clean -fdxq").wantStatus(0); r.stderr != "" {
 		t.Errorf("git noticed: %s", r)
 	}
-	w.want(w.plainly(`[ -z "$(git status --short)" ]`), 0)
-	w.want(w.safesh("undo"), 0, "late")
-	w.want(w.safesh("undo"), 0, "early")
+	w.plainly(`[ -z "$(git status --short)" ]`).wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("late")
+	w.safesh("undo").wantStatus(0).wantStdout("early")
 }
 
 // The checkpoint has every file from before, so it does not matter what the watch could not write down.
@@ -186,11 +186,11 @@ func TestDiskThatFillsInMidLine(t *testing.T) {
 				w.create(fmt.Sprint("late/", i))
 			}
 			before := w.contents()
-			line := w.want(w.sh("unlink early; "+fill+"; "+busy+"; find late -delete; echo ran"), 0, "ran")
+			line := w.sh("unlink early; " + fill + "; " + busy + "; find late -delete; echo ran").wantStatus(0).wantStdout("ran")
 			w.wantGone("early", "late")
 			must(t, os.Remove(w.path("filler")))
-			id := w.deletionID(line)
-			undone := w.want(w.safesh("undo", id), 0)
+			id := line.undoID()
+			undone := w.safesh("undo", id).wantStatus(0)
 			if now := w.contents(); !maps.Equal(now, before) {
 				t.Fatalf("not all is back:\n%s\n%s\n got %v\nwant %v", line, undone, now, before)
 			}

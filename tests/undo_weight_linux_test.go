@@ -22,14 +22,14 @@ func TestReviewedTreeWeighsWhatAnUnreviewedOneDoes(t *testing.T) {
 		must(t, os.WriteFile(w.path(fmt.Sprintf("tree/%d.o", i)), nil, 0o644))
 	}
 	weigh := func(line string) (found weight) {
-		w.want(w.sh(line), 0)
-		newest, _, _ := strings.Cut(w.want(w.safesh("list", "--json", "tree"), 0).stdout, "\n")
+		w.sh(line).wantStatus(0)
+		newest, _, _ := strings.Cut(w.safesh("list", "--json", "tree").wantStatus(0).stdout, "\n")
 		must(t, json.Unmarshal([]byte(newest), &found))
-		w.want(w.safesh("undo", "tree"), 0)
+		w.safesh("undo", "tree").wantStatus(0)
 		return found
 	}
 	for i, change := range []string{"true", "seq 9999 > tree/deep/thesis", "ln tree/deep/thesis tree/again"} {
-		w.want(w.plainly(change), 0)
+		w.plainly(change).wantStatus(0)
 		w.approve("rm -rf tree")
 		reviewed, walked := weigh("rm -rf tree"), weigh("rm -r tree")
 		if reviewed != walked || reviewed.Files != int64(objects+i) || reviewed.Loss != (i > 0) {

@@ -52,18 +52,18 @@ func TestAnOddOperandPastTheGuardIsToldWhatWorks(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a", "file").withSudo()
 	for _, operand := range []string{"build/.", "file/"} {
-		w.want(w.reviewed("sudo rm -rf "+operand), 77, "with no slash or dot after it")
+		w.reviewed("sudo rm -rf " + operand).wantStatus(77).wantStderr("with no slash or dot after it")
 	}
-	w.want(w.reviewed("sudo rm -rf build file"), 0)
+	w.reviewed("sudo rm -rf build file").wantStatus(0)
 	w.wantGone("build", "file")
 }
 
 func TestAWrapperThatMakesTheNameItselfFailsTheCall(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a").withProgram("uv", `shift; mkdir -p .venv; PATH=/usr/bin:/bin exec "$@"`)
-	w.want(w.reviewed("set -e; uv run rm -rf .venv build; touch went-on"), 77, ".venv: no review has shown it")
+	w.reviewed("set -e; uv run rm -rf .venv build; touch went-on").wantStatus(77).wantStderr(".venv: no review has shown it")
 	w.wantGone("build", "went-on")
-	w.want(w.reviewed("uv run rm -rf .venv gone"), 0)
+	w.reviewed("uv run rm -rf .venv gone").wantStatus(0)
 	w.wantGone(".venv")
 }
 
@@ -71,9 +71,9 @@ func TestAContainersCallIsReviewedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a").withProgram("docker", `echo "$*"`)
 	const line = `docker run -v .:/w img rm -rf /w/build /w/new`
-	w.want(w.safesh("validate", w.stop(line)), 0, w.path("build"), "Undo: not possible")
-	w.want(w.sh(line), 0, strings.TrimPrefix(line, "docker "))
-	if r := w.want(w.reviewed("mkdir new; "+line), 77, "no review has shown it"); r.stdout != "" {
+	w.safesh("validate", w.stop(line)).wantStatus(0).wantStdout(w.path("build"), "Undo: not possible")
+	w.sh(line).wantStatus(0).wantStdout(strings.TrimPrefix(line, "docker "))
+	if r := w.reviewed("mkdir new; " + line).wantStatus(77).wantStderr("no review has shown it"); r.stdout != "" {
 		t.Errorf("the container ran: %s", r)
 	}
 }
@@ -82,14 +82,14 @@ func TestAnOptionThatOnlyAnotherRmTakes(t *testing.T) {
 	t.Parallel()
 	gnu := newWorld(t, "build/a")
 	other := gnu.withProgram("rm", `for a; do shift; [ "$a" = --progress ] || set -- "$@" "$a"; done; exec /bin/rm "$@"`)
-	gnu.want(gnu.reviewed("rm -rf --progress build"), 1, "unrecognized option")
+	gnu.reviewed("rm -rf --progress build").wantStatus(1).wantStderr("unrecognized option")
 	gnu.wantPresent("build/a")
 	other.write("bad.sh", "rm -rf --progress \"$HOME\"\n")
-	other.want(other.sh("sh bad.sh"), 77, "home directory")
+	other.sh("sh bad.sh").wantStatus(77).wantStderr("home directory")
 	for _, line := range []string{"rm -rf --progress build", "rm -r --progress build"} {
-		other.want(other.reviewed(line), 0)
+		other.reviewed(line).wantStatus(0)
 		other.wantGone("build")
-		other.want(other.safesh("undo"), 0)
+		other.safesh("undo").wantStatus(0)
 		other.wantPresent("build/a")
 	}
 }
@@ -117,7 +117,7 @@ func TestOperandsThatOnlyAnotherRmRemoves(t *testing.T) {
 			if w.exists("link") && w.exists("d/sub") {
 				t.Error("link/ removed nothing")
 			}
-			w.want(w.safesh("undo"), 0)
+			w.safesh("undo").wantStatus(0)
 			w.wantPresent("link/sub/a")
 		})
 	}
@@ -130,25 +130,25 @@ func TestAClearedEnvironmentKeepsTheGuard(t *testing.T) {
 	for _, clear := range []string{`env -i PATH="$PATH"`, "env -u SAFESH_LINE", `true; env -i PATH="$PATH" HOME=/nowhere`} {
 		for target, says := range map[string]string{w.home: "home directory", "../data": "protect", w.app: "working directory"} {
 			w.write("bad.sh", "rm -rf "+target+"\n")
-			w.want(w.sh(clear+" sh bad.sh"), 77, says)
+			w.sh(clear + " sh bad.sh").wantStatus(77).wantStderr(says)
 			w.wantPresent("../../notes/todo.txt", "../data/db", "build/a")
 		}
 		w.write("clean.sh", "rm -rf build\n")
-		w.want(w.sh(clear+" sh clean.sh"), 0)
+		w.sh(clear + " sh clean.sh").wantStatus(0)
 		w.wantGone("build")
-		w.want(w.safesh("undo", "build"), 0)
+		w.safesh("undo", "build").wantStatus(0)
 		w.wantPresent("build/a")
 	}
 	// While a process of the line still knows the session, the deletion is that session's.
-	w.want(w.sh(`env -i PATH="$PATH" sh clean.sh; exit`), 0)
-	w.want(w.safesh("undo"), 0)
+	w.sh(`env -i PATH="$PATH" sh clean.sh; exit`).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("build/a")
 }
 
 func TestFinalKeepsTheDefaultVerdictsUnderAHook(t *testing.T) {
 	forEachHook(t, func(a hookedAgent) {
 		a.configure(`guard = "final"`)
-		a.requestID(a.ask("rm -rf build").blocked)
+		requestIn(a.t, a.ask("rm -rf build").blocked)
 		if got := a.ask(`rm -rf "$x"`).blocked; !strings.Contains(got, "dynamic_target") {
 			a.t.Errorf("a variable gave %q", got)
 		}
@@ -158,8 +158,8 @@ func TestFinalKeepsTheDefaultVerdictsUnderAHook(t *testing.T) {
 func TestALateNameIsKeptUnderAHook(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a", "notes/b")
-	w.want(w.throughHook("mv notes old && rm -rf build old"), 0)
+	w.throughHook("mv notes old && rm -rf build old").wantStatus(0)
 	w.wantGone("build", "old", "notes")
-	w.want(w.safesh("undo", "build", "old"), 0)
+	w.safesh("undo", "build", "old").wantStatus(0)
 	w.wantPresent("build/a", "old/b")
 }

@@ -13,11 +13,11 @@ func TestGoBuildUnderTheWatch(t *testing.T) {
 	w.write("go.mod", "module app\n")
 	w.write("app.go", "package app\n\nconst Answer = 42\n")
 	build := need(t, "go") + " build -o app.a ."
-	if r := w.want(w.sh(build+" && echo 'var More int' >> app.go && "+build+" && "+need(t, "go")+" clean -cache"), 0); r.stderr != "" {
+	if r := w.sh(build + " && echo 'var More int' >> app.go && " + build + " && " + need(t, "go") + " clean -cache").wantStatus(0); r.stderr != "" {
 		t.Error(r)
 	}
 	w.wantPresent("app.a")
-	if r := w.want(w.safesh("undo"), 0, "removed   app.a", "reverted  app.go"); strings.Count(r.stdout, "\n") != 4 {
+	if r := w.safesh("undo").wantStatus(0).wantStdout("removed   app.a", "reverted  app.go"); strings.Count(r.stdout, "\n") != 4 {
 		t.Errorf("undo is about more than the project: %s", r)
 	}
 }
@@ -40,7 +40,7 @@ func TestMakeWith64JobsIsOneLine(t *testing.T) {
 	@: > $*.started; until set -- *.started; [ $$# = 64 ]; do sleep 0.1; done
 	@echo new > $*.written; echo new > $*.draft; mv $*.draft $*.replaced; unlink $*.deleted
 `)
-	if r := w.want(w.sh(need(t, "make")+" -j64"), 0); r.stdout+r.stderr != "" {
+	if r := w.sh(need(t, "make") + " -j64"); !r.isSilentSuccess() {
 		t.Error(r)
 	}
 	for job := range jobs {
@@ -48,7 +48,7 @@ func TestMakeWith64JobsIsOneLine(t *testing.T) {
 		w.wantHeld(name(job, "replaced"), "new\n")
 		w.wantGone(name(job, "deleted"))
 	}
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	for job := range jobs {
 		for _, ending := range endings {
 			w.wantHeld(name(job, ending), name(job, ending))

@@ -16,9 +16,9 @@ func TestFullDiskFailsNoCall(t *testing.T) {
 	w = w.with("SAFESH_STATE_DIR="+w.home+"/state", "CLAUDECODE=1")
 	w.allocate("old.tar", 900<<10)
 	w.allocate("notes", 100<<10)
-	w.want(w.sh("touch first"), 0)
+	w.sh("touch first").wantStatus(0)
 	w.fillDisk(".", 0)
-	w.want(w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes"), 0, "could not keep old.tar", "no room")
+	w.sh("unlink old.tar && head -c 800K /dev/zero > new.tar && echo short > notes").wantStatus(0).wantStderr("could not keep old.tar", "no room")
 	w.wantHeld("notes", "short\n")
 }
 
@@ -26,13 +26,13 @@ func TestReadOnlyStoreFailsNoCall(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := watchedWorld(t, "a", "b", "c").with("CLAUDECODE=1")
-	w.want(w.sh("unlink c"), 0)
+	w.sh("unlink c").wantStatus(0)
 	w.mountAt(w.state, w.state, "", unix.MS_BIND, "")
 	must(t, unix.Mount("", w.state, "", unix.MS_BIND|unix.MS_REMOUNT|unix.MS_RDONLY, ""))
-	w.want(w.sh("unlink a && echo new > b"), 0, "safesh undo")
+	w.sh("unlink a && echo new > b").wantStatus(0).wantStderr("safesh undo")
 	w.wantGone("a")
 	w.wantHeld("b", "new\n")
-	w.want(w.safesh("undo"), 0) // another place was found for them
+	w.safesh("undo").wantStatus(0) // another place was found for them
 	w.wantHeld("a", "x\n")
 	w.wantHeld("b", "x\n")
 }
@@ -48,7 +48,7 @@ func TestMountCanGoInMidLine(t *testing.T) {
 	for range 60 {
 		w.mountAt("disk", "tmpfs", "tmpfs", 0, "")
 		w.create("disk/a", "disk/b")
-		w.want(w.sh("unlink disk/a; echo new > disk/b; umount disk"), 0)
+		w.sh("unlink disk/a; echo new > disk/b; umount disk").wantStatus(0)
 	}
 }
 
@@ -57,7 +57,7 @@ func TestShredLeavesNoCopy(t *testing.T) {
 	for _, line := range []string{"shred -n1 -u key", "shred -n1 key; rm key", "sed -i s/^/x/ key; shred -n1 -u key", "echo >> key; shred -zn0 key"} {
 		w := watchedWorld(t)
 		w.write("key", "hunter2\n")
-		w.want(w.sh(line), 0)
+		w.sh(line).wantStatus(0)
 		if found := w.inBash("grep -rl hunter2 " + w.base); found.status != 1 {
 			t.Errorf("%s leaves %s", line, found)
 		}
@@ -69,14 +69,14 @@ func TestKeptCopiesArePrivate(t *testing.T) {
 	w := watchedWorld(t)
 	w.write("a", "hunter2\n")
 	w.write("b", "hunter2\n")
-	w.want(w.sh("umask 0; unlink a; echo new > b"), 0)
-	kept := strings.Fields(w.want(w.inBash("grep -rl hunter2 "+w.base), 0).stdout)
+	w.sh("umask 0; unlink a; echo new > b").wantStatus(0)
+	kept := strings.Fields(w.inBash("grep -rl hunter2 " + w.base).wantStatus(0).stdout)
 	info, err := os.Stat(w.state)
 	if must(t, err); info.Mode().Perm() != 0o700 || len(kept) != 1 || !strings.HasPrefix(kept[0], w.state) {
 		t.Errorf("the state folder is %v, and the copies are %v", info.Mode(), kept)
 	}
-	w.want(w.safesh("purge", "a"), 0)
-	w.want(w.safesh("purge", "b"), 0)
+	w.safesh("purge", "a").wantStatus(0)
+	w.safesh("purge", "b").wantStatus(0)
 	w.eventually("the copies to go", func() bool { return w.inBash("grep -rq hunter2 "+w.base).status == 1 })
 }
 
@@ -86,7 +86,7 @@ func TestCallThatFailsIsNotRecorded(t *testing.T) {
 	must(t, os.Chmod(w.path("locked"), 0o555))
 	w = w.unprivileged()
 	before := w.inventory(".")
-	w.want(w.sh("rmdir full; mv -T other full; mv full full/in; unlink locked/f; mv file locked/f; mv -n file second; exec 3<> file"), 0)
+	w.sh("rmdir full; mv -T other full; mv full full/in; unlink locked/f; mv file locked/f; mv -n file second; exec 3<> file").wantStatus(0)
 	w.wantInventory(before, ".")
 	if lines, links := w.keptLines(), w.inBash("find . -type f -links +1"); len(lines) > 0 || links.stdout != "" {
 		t.Errorf("the store has %+v, and links to %s", lines, links.stdout)
@@ -105,7 +105,7 @@ func TestFuseServerBelowTheWatch(t *testing.T) {
 	cmd := w.launch(safeshBin, line)
 	w.eventually("the calls", func() bool { return w.exists("../served") })
 	w.wantHeld("real/b", "new\n")
-	w.want(w.safesh("undo", "view/a"), 0)
+	w.safesh("undo", "view/a").wantStatus(0)
 	w.wantHeld("real/a", "x\n")
 	w.create("go")
 	must(t, cmd.Wait())
@@ -117,7 +117,7 @@ func TestKeyHolderIsNoMiss(t *testing.T) {
 	// A copy is not setgid.
 	line := "cp " + need(t, "ssh-agent") + ` .; ./ssh-agent -D -a socket > /dev/null 2>&1 &
 		until SSH_AUTH_SOCK=socket ssh-add -D 2> /dev/null; do sleep 0.01; done; kill $!; wait`
-	if r := w.want(w.sh(line), 0); r.stderr != "" {
+	if r := w.sh(line).wantStatus(0); r.stderr != "" {
 		t.Error(r)
 	}
 }
@@ -125,5 +125,5 @@ func TestKeyHolderIsNoMiss(t *testing.T) {
 func TestLineThatWipesTheStoreUnwatchedIsAnnounced(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a").with("SAFESH_WATCH=off", "CLAUDECODE=1")
-	w.want(w.sh(`find a "$SAFESH_STATE_DIR/store" -delete`), 0, "could not keep some files: the line has removed safesh's own store")
+	w.sh(`find a "$SAFESH_STATE_DIR/store" -delete`).wantStatus(0).wantStderr("could not keep some files: the line has removed safesh's own store")
 }

@@ -18,9 +18,9 @@ func TestLineCanEndItsOwnGroup(t *testing.T) {
 		must(t, os.Chmod(w.path("end"), 0o755))
 		cmd := w.command(safeshBin, "-c", line)
 		cmd.SysProcAttr.Setsid = true
-		w.want(w.finish(cmd), 9)
+		w.finish(cmd).wantStatus(9)
 		w.awaitNobody()
-		w.want(w.safesh("undo"), 0)
+		w.safesh("undo").wantStatus(0)
 		w.wantPresent("a")
 	}
 }
@@ -64,7 +64,7 @@ func TestNameWithTheShellsPIDLeavesTheGroupAlone(t *testing.T) {
 	w := watchedWorld(t)
 	cmd := w.command(safeshBin, "-c", `: > log-$$ > "out-$$" > tmp-"$$"; cut -d' ' -f5 /proc/$$/stat; :`)
 	cmd.SysProcAttr.Setsid = true
-	if r := w.want(w.finish(cmd), 0); r.stdout != strconv.Itoa(cmd.Process.Pid)+"\n" {
+	if r := w.finish(cmd).wantStatus(0); r.stdout != strconv.Itoa(cmd.Process.Pid)+"\n" {
 		t.Errorf("safesh led group %d, and its line was in %s", cmd.Process.Pid, r.stdout)
 	}
 }

@@ -74,10 +74,10 @@ type shownLine struct {
 // keptLines returns all that the store has, newest first.
 func (w *world) keptLines() (lines []shownLine) {
 	w.t.Helper()
-	for row := range strings.Lines(w.want(w.safesh("list", "--all", "--json"), 0).stdout) {
+	for row := range strings.Lines(w.safesh("list", "--all", "--json").wantStatus(0).stdout) {
 		var line shownLine
 		must(w.t, json.Unmarshal([]byte(row), &line))
-		must(w.t, json.Unmarshal([]byte(w.want(w.safesh("show", "--json", line.ID), 0).stdout), &line))
+		must(w.t, json.Unmarshal([]byte(w.safesh("show", "--json", line.ID).wantStatus(0).stdout), &line))
 		lines = append(lines, line)
 	}
 	return lines

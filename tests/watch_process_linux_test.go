@@ -78,7 +78,7 @@ func TestWatchedLineStopsAndGoesOn(t *testing.T) {
 		must(t, unix.Kill(-cmd.Process.Pid, unix.SIGCONT))
 	}
 	must(t, cmd.Wait())
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("a", "b")
 	w.awaitNobody()
 }
@@ -92,7 +92,7 @@ func TestKillingSafeshEndsItsBash(t *testing.T) {
 	ending(cmd)
 	w.awaitNobody()
 	w.wantGone("survived")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("a")
 }
 
@@ -132,7 +132,7 @@ func TestDaemonOutlivesItsLine(t *testing.T) {
 			if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' && os.Geteuid() != 0 {
 				return // an heir is no ancestor, and so may not look
 			}
-			w.want(w.safesh("undo"), 0)
+			w.safesh("undo").wantStatus(0)
 			w.wantHeld("a", "x\n")
 			w.wantHeld("b", "x\n")
 		})
@@ -142,11 +142,11 @@ func TestDaemonOutlivesItsLine(t *testing.T) {
 func TestJobsOutputIsNoLaterChange(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a")
-	w.want(w.sh("{ echo 1; "+untilGo+"; echo 2; } > a 2>&- & until grep -q 1 a; do :; done"), 0)
+	w.sh("{ echo 1; " + untilGo + "; echo 2; } > a 2>&- & until grep -q 1 a; do :; done").wantStatus(0)
 	w.create("go")
 	w.awaitNobody()
 	w.wantHeld("a", "1\n2\n")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantHeld("a", "x\n")
 }
 
@@ -168,9 +168,9 @@ func TestWatchLeavesNoZombie(t *testing.T) {
 	const first = `import os, subprocess, sys
 for line in sys.argv[2:]: subprocess.run([sys.argv[1], "-c", line], check=True)
 print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
-	w.want(w.finish(w.sandbox("--unshare-user", "--unshare-pid", "--as-pid-1",
+	w.finish(w.sandbox("--unshare-user", "--unshare-pid", "--as-pid-1",
 		"--ro-bind", "/", "/", "--bind", w.base, w.base, "--proc", "/proc", "--dev", "/dev",
-		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")), 0, "['1']")
+		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")).wantStatus(0).wantStdout("['1']")
 }
 
 func TestKillingTheListenerLosesNothing(t *testing.T) {
@@ -196,7 +196,7 @@ os.mkdir("../done")' & wait`, need(t, "python3"), files))
 			ending(cmd)
 			w.awaitNobody()
 			w.wantPresent("../done")
-			w.want(w.safesh("undo"), 0)
+			w.safesh("undo").wantStatus(0)
 			if fault := w.projectStates().differences("lost", before); fault != "" {
 				t.Error(fault)
 			}
@@ -209,7 +209,7 @@ func TestWatchStartsDuringACollection(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t).with("GOGC=1", "GOMEMLIMIT=1MiB")
 	for words := range 20 {
-		w.want(w.with(fmt.Sprint("GOMAXPROCS=", 1+words%2)).sh("env echo"+strings.Repeat(" x", 100*words)+" end"), 0, "end")
+		w.with(fmt.Sprint("GOMAXPROCS=", 1+words%2)).sh("env echo" + strings.Repeat(" x", 100*words) + " end").wantStatus(0).wantStdout("end")
 	}
 }
 

@@ -22,7 +22,7 @@ func withSetuid(t *testing.T) *world {
 	w = w.unprivileged().with("PATH=" + w.base + "/setuid:/usr/bin:/bin")
 	w.mountAt(w.base+"/setuid", "tmpfs", "tmpfs", 0, "mode=755")
 	must(t, exec.Command("install", "-m", "4755", need(t, "whoami"), w.base+"/setuid/raise").Run())
-	w.want(w.inBash("raise"), 0, "root")
+	w.inBash("raise").wantStatus(0).wantStdout("root")
 	return w
 }
 
@@ -31,22 +31,22 @@ func TestWhoIsWatched(t *testing.T) {
 	const agent, all, tools = "CLAUDECODE=1", "by-program by-redirection by-tool", "by-redirection by-tool"
 	for _, c := range []struct {
 		who, env, settings, before, last string
-		// back is what undo brings back, and says is in the line's output.
-		back, says string
+		// back is what undo brings back, and stdout and stderr are in the line's.
+		back, stdout, stderr string
 	}{
-		{who: "a person", last: "raise", back: tools, says: "root"},
-		{who: "a person's script", last: "sh script.sh", back: tools, says: "root"},
-		{who: "a tool that is to run a program", last: `find new -exec raise \;`, back: tools, says: "root"},
+		{who: "a person", last: "raise", back: tools, stdout: "root"},
+		{who: "a person's script", last: "sh script.sh", back: tools, stdout: "root"},
+		{who: "a tool that is to run a program", last: `find new -exec raise \;`, back: tools, stdout: "root"},
 		{who: "an agent", env: agent, last: "true", back: all},
-		{who: "an agent that names it", env: agent, last: "raise", back: tools, says: "root"},
-		{who: "an agent that names it behind a wrapper", env: agent, last: "env A=b timeout 60 raise", back: tools, says: "root"},
-		{who: "an agent whose script runs it", env: agent, last: "sh script.sh", back: all, says: "repeat:\n  SAFESH_WATCH=off "},
-		{who: "an agent that does as advised", env: agent, last: "SAFESH_WATCH=off sh script.sh", back: tools, says: "root"},
-		{who: "watch is on", settings: `watch = "on"`, last: "raise", back: all, says: "raise ran without its privileges"},
-		{who: "watch is off", settings: `watch = "off"`, env: agent, last: "sh script.sh", back: "by-redirection", says: "root"},
-		{who: "the variable wins", settings: `watch = "on"`, env: "SAFESH_WATCH=off", last: "raise", back: "by-redirection", says: "root"},
-		{who: "nothing is kept", settings: "watch = \"on\"\nkeep = \"0s\"", last: "raise", says: "root"},
-		{who: "a sandbox has taken setuid already", before: "setpriv --no-new-privs", last: "raise", back: all, says: "nobody"},
+		{who: "an agent that names it", env: agent, last: "raise", back: tools, stdout: "root"},
+		{who: "an agent that names it behind a wrapper", env: agent, last: "env A=b timeout 60 raise", back: tools, stdout: "root"},
+		{who: "an agent whose script runs it", env: agent, last: "sh script.sh", back: all, stdout: "nobody", stderr: "repeat:\n  SAFESH_WATCH=off "},
+		{who: "an agent that does as advised", env: agent, last: "SAFESH_WATCH=off sh script.sh", back: tools, stdout: "root"},
+		{who: "watch is on", settings: `watch = "on"`, last: "raise", back: all, stdout: "nobody", stderr: "raise ran without its privileges"},
+		{who: "watch is off", settings: `watch = "off"`, env: agent, last: "sh script.sh", back: "by-redirection", stdout: "root"},
+		{who: "the variable wins", settings: `watch = "on"`, env: "SAFESH_WATCH=off", last: "raise", back: "by-redirection", stdout: "root"},
+		{who: "nothing is kept", settings: "watch = \"on\"\nkeep = \"0s\"", last: "raise", stdout: "root"},
+		{who: "a sandbox has taken setuid already", before: "setpriv --no-new-privs", last: "raise", back: all, stdout: "nobody"},
 	} {
 		t.Run(c.who, func(t *testing.T) {
 			t.Parallel()
@@ -55,8 +55,8 @@ func TestWhoIsWatched(t *testing.T) {
 			w = w.with("SAFESH_CONFIG=" + w.base + "/settings.toml")
 			line := fileop(t) + " write by-program new; cp new by-tool; echo new > by-redirection; " + c.last
 			argv := append(strings.Fields(c.before), safeshBin, "-c", line)
-			r := w.want(w.finish(w.command(argv[0], argv[1:]...)), 0, c.says)
-			if c.says == "root" && strings.Contains(r.stderr, "privileges") {
+			r := w.finish(w.command(argv[0], argv[1:]...)).wantStatus(0).wantStdout(c.stdout).wantStderr(c.stderr)
+			if c.stdout == "root" && strings.Contains(r.stderr, "privileges") {
 				t.Errorf("a false alarm: %s", r)
 			}
 			w.safesh("undo")
@@ -77,18 +77,18 @@ func TestScriptOfAnOrdinaryUserKeepsSetuid(t *testing.T) {
 	t.Parallel()
 	w := withSetuid(t)
 	w.write("script.sh", "raise\nrm by-tool\n")
-	w.want(w.safesh("script.sh"), 0, "root")
-	w.want(w.safesh("undo"), 0)
+	w.safesh("script.sh").wantStatus(0).wantStdout("root")
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("by-tool")
-	w.want(w.sh("safesh doctor"), 0, "Watch: on in part, so that sudo works")
+	w.sh("safesh doctor").wantStatus(0).wantStdout("Watch: on in part, so that sudo works")
 }
 
 func TestRootKeepsSetuidUnderTheWatch(t *testing.T) {
 	t.Parallel()
 	w := withSetuid(t)
 	w.user = nil
-	w.want(w.sh("unlink by-program; setpriv --reuid 65534 raise"), 0, "root")
-	w.want(w.safesh("undo"), 0)
+	w.sh("unlink by-program; setpriv --reuid 65534 raise").wantStatus(0).wantStdout("root")
+	w.safesh("undo").wantStatus(0)
 	w.wantPresent("by-program")
 }
 
@@ -113,26 +113,26 @@ func TestWithoutSeccompTheProjectStillComesBack(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a", "b", "c")
 	refuseSeccomp(t)
-	if r := w.want(w.sh("rm a; echo new > b; unlink c; exit 3"), 3); r.stderr != "" {
+	if r := w.sh("rm a; echo new > b; unlink c; exit 3").wantStatus(3); r.stderr != "" {
 		t.Error(r)
 	}
-	w.want(w.safesh("undo"), 0)
+	w.safesh("undo").wantStatus(0)
 	w.wantHeld("a", "x\n")
 	w.wantHeld("b", "x\n")
 	w.wantHeld("c", "x\n")
-	w.want(w.sh("safesh doctor"), 0, "Watch: off, because the kernel refused the seccomp filter")
+	w.sh("safesh doctor").wantStatus(0).wantStdout("Watch: off, because the kernel refused the seccomp filter")
 }
 
 func TestNestedSafeshHasLinesOfItsOwn(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a", "b", "c")
 	w.write(w.base+"/outer.sh", "safesh -c 'unlink a'\nsafesh -c 'unlink b'\nunlink c\n")
-	w.want(w.sh("sh "+w.base+"/outer.sh"), 0)
+	w.sh("sh " + w.base + "/outer.sh").wantStatus(0)
 	ids := map[string]string{}
 	for _, line := range w.keptLines() {
 		ids[line.Command] = line.ID
 	}
-	w.want(w.safesh("undo", ids["unlink a"]), 0)
+	w.safesh("undo", ids["unlink a"]).wantStatus(0)
 	w.wantPresent("a")
 	w.wantGone("b", "c")
 	if len(ids) != 3 {
@@ -144,7 +144,7 @@ func TestProcessThatMayNotBeReadIsNamed(t *testing.T) {
 	need(t, "perl")
 	t.Parallel()
 	w := watchedWorld(t, "a").unprivileged().with("CLAUDECODE=1")
-	w.want(w.sh(`perl -e 'syscall(`+strconv.Itoa(unix.SYS_PRCTL)+`, 4, 0); unlink "a" or die'`), 0, "could not keep")
+	w.sh(`perl -e 'syscall(` + strconv.Itoa(unix.SYS_PRCTL) + `, 4, 0); unlink "a" or die'`).wantStatus(0).wantStderr("could not keep")
 	w.wantGone("a")
 	if lines := w.keptLines(); len(lines) != 1 || len(lines[0].Missed) != 1 || !strings.Contains(lines[0].Missed[0].Reason, "may not look") {
 		t.Errorf("the store has %+v", lines)

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"strings"
 	"testing"
 )
 
@@ -12,11 +11,9 @@ func TestEachQuickEditOfAWrappedAgentIsAVersion(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			w := watchedWorld(t, "a").withProgram("opencode", "for n in 1 2 3; do "+edit+"; done")
-			w.want(w.safesh("wrap", "opencode"), 0, "in 3 steps")
+			w.safesh("wrap", "opencode").wantStatus(0).wantStderr("in 3 steps")
 			for _, version := range []string{"2\n", "1\n", "x\n"} {
-				if r := w.want(w.safesh("undo", "a"), 0); strings.Contains(r.stdout, "a.tmp") {
-					t.Errorf("got %s", r)
-				}
+				w.safesh("undo", "a").wantStatus(0).wantNowhere("a.tmp")
 				w.wantText("a", version)
 			}
 		})
