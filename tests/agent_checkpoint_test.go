@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"regexp"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -31,21 +30,21 @@ var dialects = []dialect{
 	{"qwen", ".qwen/settings.json", "UserPromptSubmit", "PreToolUse", "PostToolUse", "Stop", "run_shell_command", "edit", `{"file_path": "%s"}`},
 }
 
-// A setUpAgent plays an agent that runs the hooks which set-up has written.
-type setUpAgent struct {
+// A configuredAgent plays an agent that runs the hooks which set-up has written.
+type configuredAgent struct {
 	*world
 	dialect
 	conversation string
 }
 
-func (w *world) setUpAgent(d dialect) setUpAgent {
+func setUpAgent(w *world, d dialect) configuredAgent {
 	w.t.Helper()
-	w.setup(d.setup).wantStatus(0)
-	return setUpAgent{w, d, "one"}
+	runSetup(w, d.setup).wantStatus(0)
+	return configuredAgent{w, d, "one"}
 }
 
 // fire runs the hooks for an event, and returns their answers. fields start with a comma.
-func (a setUpAgent) fire(event, tool, fields string) (answers string) {
+func (a configuredAgent) fire(event, tool, fields string) (answers string) {
 	a.t.Helper()
 	type handler struct{ Command string }
 	var settings struct {
@@ -55,7 +54,7 @@ func (a setUpAgent) fire(event, tool, fields string) (answers string) {
 			Hooks   []handler
 		}
 	}
-	must(a.t, json.Unmarshal([]byte(a.settingsText(a.home+"/"+a.settings)), &settings))
+	must(a.t, json.Unmarshal([]byte(a.read(a.home+"/"+a.settings)), &settings))
 	for _, group := range settings.Hooks[event] {
 		if !regexp.MustCompile(group.Matcher).MatchString(tool) {
 			continue
@@ -71,62 +70,41 @@ func (a setUpAgent) fire(event, tool, fields string) (answers string) {
 	return answers
 }
 
-func (a setUpAgent) ask(prompt string) string {
+func (a configuredAgent) ask(prompt string) string {
 	return a.fire(a.atPrompt, "", fmt.Sprintf(`, "prompt": %q`, prompt))
 }
 
-func (a setUpAgent) begin(tool, input string) string {
+func (a configuredAgent) begin(tool, input string) string {
 	return a.fire(a.before, tool, `, "tool_input": `+input)
 }
 
-func (a setUpAgent) end(tool, input string) string {
+func (a configuredAgent) end(tool, input string) string {
 	return a.fire(a.after, tool, `, "tool_input": `+input)
 }
 
 func commandInput(command string) string { return fmt.Sprintf(`{"command": %q}`, command) }
 
 // run returns what the model is told afterwards.
-func (a setUpAgent) run(command string) string {
+func (a configuredAgent) run(command string) string {
 	a.t.Helper()
 	a.begin(a.shellTool, commandInput(command))
-	a.finish(a.command("/bin/bash", "-c", command)).wantStatus(0)
+	a.bash(command).wantStatus(0)
 	return a.end(a.shellTool, commandInput(command))
 }
 
-func (a setUpAgent) overwrite(path, content string) {
+func (a configuredAgent) overwrite(path, content string) {
 	a.t.Helper()
 	a.begin(a.editor, fmt.Sprintf(a.edit, path))
 	a.write(path, content)
 	a.end(a.editor, fmt.Sprintf(a.edit, path))
 }
 
-// An agentsStep is a row of safesh list --json.
-type agentsStep struct{ ID, Command, Run, Turn, Agent string }
-
-// wantSteps returns the project's steps, oldest first, if they have those commands.
-func (w *world) wantSteps(commands ...string) (steps []agentsStep) {
-	w.t.Helper()
-	var got []string
-	for _, row := range slices.Backward(slices.Collect(strings.Lines(w.safesh("list", "--json").wantStatus(0).stdout))) {
-		var step agentsStep
-		must(w.t, json.Unmarshal([]byte(row), &step))
-		steps = append(steps, step)
-		got = append(got, step.Command)
-	}
-	if !slices.Equal(got, commands) {
-		w.t.Fatalf("the steps are %q, want %q", got, commands)
-	}
-	return steps
-}
-
-const outsideStep = "(outside safesh)"
-
 func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 	t.Parallel()
 	for _, d := range dialects {
 		t.Run(d.setup, func(t *testing.T) {
 			t.Parallel()
-			a := newWorld(t, "notes", "data/a", "mine").setUpAgent(d)
+			a := setUpAgent(newWorld(t, "notes", "data/a", "mine"), d)
 			if answer := a.ask("\n  Tidy up, with TOKEN=hunter2 \nand no more"); answer != "" && answer != "{\"continue\":true}\n" {
 				t.Errorf("the prompt got the answer %q", answer)
 			}
@@ -140,7 +118,7 @@ func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 			a.run("chmod 700 notes")
 
 			edit := a.editor + " notes"
-			steps := a.wantSteps("find data -delete; echo > made", edit, edit, outsideStep, "chmod 700 notes")
+			steps := a.history().wantSteps("find data -delete; echo > made", edit, edit, outsideStep, "chmod 700 notes")
 			first, last := steps[0], steps[4]
 			if first.Agent != strings.Fields(d.setup)[0] || first.Run != last.Run || first.Turn != steps[2].Turn || first.Turn == last.Turn {
 				t.Errorf("want one run with two turns, got %+v", steps)
@@ -150,8 +128,8 @@ func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 			a.safesh("diff", steps[2].ID).wantStatus(0).wantStdout("-1\n+2\n")
 
 			a.safesh("undo", "--yes", first.Run).wantStatus(0)
-			a.wantSettingsText(a.path("notes"), "x\n")
-			a.wantSettingsText(a.path("mine"), "by the user")
+			a.wantContent("notes", "x\n")
+			a.wantContent("mine", "by the user")
 			a.wantPresent("data/a")
 			a.wantGone("made")
 		})
@@ -160,7 +138,7 @@ func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 
 func TestHooksKeepWhatToolsAtWorkTogetherChangeOutsideTheProject(t *testing.T) {
 	t.Parallel()
-	a := newWorld(t, "../../edited", "../../served/a").setUpAgent(dialects[0])
+	a := setUpAgent(newWorld(t, "../../edited", "../../served/a"), dialects[0])
 	edit := fmt.Sprintf(a.edit, a.home+"/edited")
 	served := fmt.Sprintf(`{"folder": %q, "depth": 1}`, a.home+"/served")
 	a.begin(a.editor, edit)
@@ -172,30 +150,28 @@ func TestHooksKeepWhatToolsAtWorkTogetherChangeOutsideTheProject(t *testing.T) {
 	a.write("log", "by the server")
 	wantIn(t, a.end("mcp__files__wipe", served), "served/a", "safesh undo")
 
-	var step agentsStep
-	must(t, json.NewDecoder(strings.NewReader(a.safesh("list", "--json").stdout)).Decode(&step))
-	a.safesh("undo", "--yes", step.Run).wantStatus(0)
-	a.wantSettingsText(a.home+"/edited", "x\n")
+	a.safesh("undo", "--yes", a.history().steps()[0].Run).wantStatus(0)
+	a.wantContent(a.home+"/edited", "x\n")
 	a.wantPresent(a.home + "/served/a")
 	a.wantGone("made", "log")
 }
 
 func TestTheEndOfATurnEndsAStepThatNoHookFollowed(t *testing.T) {
 	t.Parallel()
-	a := newWorld(t, "a", "mine").setUpAgent(dialects[1])
+	a := setUpAgent(newWorld(t, "a", "mine"), dialects[1])
 	a.begin(a.shellTool, commandInput("make clean"))
 	must(t, os.Remove(a.path("a")))
 	a.fire(a.atStop, "", "")
 	a.write("mine", "by the user")
-	a.safesh("undo", a.wantSteps("make clean", outsideStep)[0].ID).wantStatus(0)
+	a.safesh("undo", a.history().wantSteps("make clean", outsideStep)[0].ID).wantStatus(0)
 	a.wantPresent("a")
-	a.wantSettingsText(a.path("mine"), "by the user")
+	a.wantContent("mine", "by the user")
 }
 
 func TestTwoAgentsInOneProjectStayApart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "b", "c")
-	claude, codex := w.setUpAgent(dialects[0]), w.setUpAgent(dialects[1])
+	claude, codex := setUpAgent(w, dialects[0]), setUpAgent(w, dialects[1])
 	codex.conversation = "two"
 	claude.begin(claude.editor, fmt.Sprintf(claude.edit, "a"))
 	codex.begin(codex.shellTool, commandInput("make"))
@@ -206,16 +182,16 @@ func TestTwoAgentsInOneProjectStayApart(t *testing.T) {
 	w.write("c", "by Codex")
 	codex.end(codex.shellTool, commandInput("make"))
 
-	w.safesh("undo", "--yes", w.wantSteps("Write a", "make")[1].Run).wantStatus(0)
-	w.wantSettingsText(w.path("a"), "by Claude")
-	w.wantSettingsText(w.path("b"), "x\n")
-	w.wantSettingsText(w.path("c"), "x\n")
+	w.safesh("undo", "--yes", w.history().wantSteps("Write a", "make")[1].Run).wantStatus(0)
+	w.wantContent("a", "by Claude")
+	w.wantContent("b", "x\n")
+	w.wantContent("c", "x\n")
 }
 
 func TestAnApprovedCommandIsOneStepWithItsRequestsID(t *testing.T) {
 	t.Parallel()
 	for _, dropped := range []bool{false, true} {
-		a := newWorld(t, "build/a", "notes").setUpAgent(dialects[0])
+		a := setUpAgent(newWorld(t, "build/a", "notes"), dialects[0])
 		const line = "rm -rf build && echo new > notes"
 		id := requestIn(t, a.begin(a.shellTool, commandInput(line)))
 		a.begin(a.shellTool, commandInput("validate_rm "+id))
@@ -227,29 +203,29 @@ func TestAnApprovedCommandIsOneStepWithItsRequestsID(t *testing.T) {
 		if dropped {
 			ran = line
 		}
-		a.finish(a.command("/bin/bash", "-c", ran)).wantStatus(0)
+		a.bash(ran).wantStatus(0)
 		a.end(a.shellTool, commandInput(ran))
 		a.write("later", "by the user")
-		if step := a.wantSteps(line, outsideStep)[0]; step.ID != id {
+		if step := a.history().wantSteps(line, outsideStep)[0]; step.ID != id {
 			t.Errorf("the request is %s, and the step %s", id, step.ID)
 		}
 		a.safesh("undo", id).wantStatus(0)
 		a.wantPresent("build/a", "later")
-		a.wantSettingsText(a.path("notes"), "x\n")
+		a.wantContent("notes", "x\n")
 	}
 }
 
 func TestACommandIsOneStepWhenTheShellIsSafeshToo(t *testing.T) {
 	t.Parallel()
 	for _, foreseen := range []string{"CLAUDE_CODE_SHELL=" + safeshBin, "CLAUDE_CODE_SHELL="} {
-		a := newWorld(t, "a", "../../b").with(claudeMarks...).with(foreseen).setUpAgent(dialects[0])
+		a := setUpAgent(newWorld(t, "a", "../../b").with(claudeMarks...).with(foreseen), dialects[0])
 		const line = "unlink a; unlink ~/b"
 		a.begin(a.shellTool, commandInput(line))
 		a.sh(line).wantStatus(0).wantStderr("safesh undo")
 		if notice := a.end(a.shellTool, commandInput(line)); notice != "" {
 			t.Errorf("the loss is told again: %s", notice)
 		}
-		a.safesh("undo", a.wantSteps(line)[0].ID).wantStatus(0)
+		a.safesh("undo", a.history().wantSteps(line)[0].ID).wantStatus(0)
 		a.wantPresent("a", "../../b")
 	}
 }
@@ -267,7 +243,7 @@ func TestCheckpointHookNeverBlocksAndNeverGrants(t *testing.T) {
 			event("PreToolUse", `, "tool_name": "Write", "tool_input": {"file_path": 1}`),
 			event("PostToolUse", `, "tool_name": "mcp__x", "tool_input": 7`), event("Stop", ""),
 		} {
-			if r := w.toHook("claude", sent, "--checkpoint").wantStatus(0); r.stdout != "" || strings.Contains(r.stderr, "internal error") {
+			if r := callHook(w, "claude", sent, "--checkpoint").wantStatus(0); r.stdout != "" || strings.Contains(r.stderr, "internal error") {
 				t.Errorf("%q got %s", sent, r)
 			}
 		}
@@ -276,7 +252,7 @@ func TestCheckpointHookNeverBlocksAndNeverGrants(t *testing.T) {
 
 func TestACommandThatAnotherHookRewritesIsStillItsStep(t *testing.T) {
 	t.Parallel()
-	a := newWorld(t, "a", "build/b").setUpAgent(dialects[0])
+	a := setUpAgent(newWorld(t, "a", "build/b"), dialects[0])
 	a.begin(a.shellTool, commandInput("unlink a"))
 	must(t, os.Remove(a.path("a")))
 	wantIn(t, a.end(a.shellTool, commandInput("nice unlink a")), "deleted a")

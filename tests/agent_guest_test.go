@@ -10,10 +10,9 @@ import (
 
 // These agents run the hooks that they find in other agents' settings.
 
-func (w *world) toHook(host, event string, flags ...string) result {
-	cmd := w.command(safeshBin, append([]string{"hook", host}, flags...)...)
-	cmd.Stdin = strings.NewReader(event)
-	return w.finish(cmd)
+func callHook(w *world, host, event string, flags ...string) result {
+	w.t.Helper()
+	return w.piped(event, append([]string{"hook", host}, flags...)...)
 }
 
 func TestCursorsEventsAtClaudesHook(t *testing.T) {
@@ -24,7 +23,7 @@ func TestCursorsEventsAtClaudesHook(t *testing.T) {
 		Input      hookInput `json:"updated_input"`
 	}
 	ask := func(tool, command string) (a answer) {
-		r := w.in(w.base).toHook("claude", fmt.Sprintf(`{"hook_event_name": "preToolUse", "conversation_id": "c", "cwd": "",
+		r := callHook(w.in(w.base), "claude", fmt.Sprintf(`{"hook_event_name": "preToolUse", "conversation_id": "c", "cwd": "",
 			"workspace_roots": [%q], "tool_name": %q, "tool_input": {"command": %q, "working_directory": "sub"}}`,
 			w.app, tool, command))
 		must(t, json.Unmarshal([]byte(r.wantStatus(0).stdout), &a))
@@ -45,12 +44,13 @@ func TestCursorsEventsAtClaudesHook(t *testing.T) {
 	if retry.Permission != "" {
 		t.Errorf("the retry got the decision %q", retry.Permission)
 	}
-	w.finish(w.in("sub").command("/bin/bash", "-c", retry.Input.Command)).wantStatus(0).wantStderr("safesh undo")
+	w.in("sub").bash(retry.Input.Command).wantStatus(0).wantStderr("safesh undo")
 	w.wantGone("sub/build")
 	w.wantPresent("build/a")
 
-	w.toHook("claude", `{"hook_event_name": "afterFileEdit", "file_path": "a"}`).wantStatus(0)
-	w.toHook("claude", `{"hook_event_name": "beforeShellExecution", "command": "rm -rf build"}`).wantStatus(2).wantStderr("preToolUse")
+	callHook(w, "claude", `{"hook_event_name": "afterFileEdit", "file_path": "a"}`).wantStatus(0)
+	callHook(w, "claude", `{"hook_event_name": "beforeShellExecution", "command": "rm -rf build"}`).wantStatus(2).
+		wantStderr("preToolUse")
 }
 
 func TestVSCodeWithTwoOfSafeshsHooks(t *testing.T) {
@@ -62,8 +62,8 @@ func TestVSCodeWithTwoOfSafeshsHooks(t *testing.T) {
 			"tool_input": {"command": %q}}`, uses, tool, command)
 		var first, second result
 		var both sync.WaitGroup
-		both.Go(func() { first = w.toHook("claude", event) })
-		both.Go(func() { second = w.toHook("copilot", event) })
+		both.Go(func() { first = callHook(w, "claude", event) })
+		both.Go(func() { second = callHook(w, "copilot", event) })
 		both.Wait()
 		if strings.Contains(first.stdout, `"deny"`) != strings.Contains(second.wantStatus(0).stdout, `"deny"`) {
 			t.Fatalf("the hooks disagree on %q:\n%s\n%s", command, first, second)

@@ -33,7 +33,7 @@ func TestWrapGatesAShellThatIsStartedByItsPath(t *testing.T) {
 				if kernel == "no watch" {
 					refuseSeccomp(t)
 				}
-				p := w.wrapPuppet()
+				p := wrapPuppet(w)
 				run := func(command string) result { return p.use(append([]string{"run"}, call(p, command)...)...) }
 				id := run("rm -rf build").requestID()
 				w.wantPresent("build/a")
@@ -43,7 +43,7 @@ func TestWrapGatesAShellThatIsStartedByItsPath(t *testing.T) {
 				if said := p.quit().stderr; strings.Contains(said, "without the watch") != (kernel == "no watch") {
 					t.Fatalf("wrap said %s", said)
 				}
-				w.safesh("undo", "--yes", w.wantSteps("rm -rf build", "rm b; unlink c; exit 3")[0].Run).wantStatus(0)
+				w.safesh("undo", "--yes", w.history().wantSteps("rm -rf build", "rm b; unlink c; exit 3")[0].Run).wantStatus(0)
 				w.wantPresent("build/a", "b", "c")
 			})
 		}
@@ -57,14 +57,14 @@ func TestAHandedOverCommandRunsAsItWouldHave(t *testing.T) {
 	w.write(w.home+"/zsh/.zshenv", "own() { echo mine; }\n")
 	w.write(w.home+"/.bash_profile", "profiled() { echo yes; }\n")
 	w = w.with("BASH_ENV=$HOME/env.sh", "ZDOTDIR="+w.home+"/zsh", "SHELL=/bin/zsh")
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	for _, argv := range [][]string{
 		{"/bin/bash", "-c", `echo "$0" $# $-; own; nope`},
 		{"/bin/bash", "-euo", "pipefail", "-c", `printf '[%s]' "$0" "$@" "$SHELLOPTS"; false | true; echo not`, "name", "", "a b"},
 		{"/bin/bash", "-lc", "profiled; shopt login_shell; /bin/bash -c 'own; echo $SHLVL' | wc -l"},
 		{need(t, "zsh"), "-c", `print -r -- $0 ${(U):-"it's"} $ZDOTDIR; own; exit 4`},
 	} {
-		if got, want := p.use(append([]string{"run"}, argv...)...), w.finish(w.command(argv[0], argv[1:]...)); got != want {
+		if got, want := p.use(append([]string{"run"}, argv...)...), w.exec(argv[0], argv[1:]...); got != want {
 			t.Errorf("%q gave %s\nand without wrap %s", argv, got, want)
 		}
 	}
@@ -79,7 +79,7 @@ func TestWrapLeavesItsOwnProgramToThatShell(t *testing.T) {
 func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "b", "notes").with("SAFESH_WATCH=on")
-	p := w.startPuppet("agent", func(path string) []string { return []string{"-c", path + "; :"} })
+	p := startPuppet(w, "agent", func(path string) []string { return []string{"-c", path + "; :"} })
 	fire := func(flag, event, rest string) {
 		sent := fmt.Sprintf(`{"hook_event_name": %q, "session_id": "one", "cwd": %q, %s}`, event, w.dir, rest)
 		p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook claude `+flag, sent).wantStatus(0)
@@ -96,13 +96,13 @@ func TestAHookedAgentInAWatchedLineHasARunOfItsOwn(t *testing.T) {
 	fire("--checkpoint", "PostToolUse", edit)
 	p.quit().wantStatus(0)
 
-	steps := w.wantSteps(line, "claude")
+	steps := w.history().wantSteps(line, "claude")
 	if steps[0].Agent != "claude" || steps[0].Turn == "" || steps[1].Turn != steps[0].Turn {
 		t.Errorf("want both in one turn, got %+v", steps)
 	}
 	w.safesh("undo", "--yes", steps[0].Run).wantStatus(0)
 	w.wantPresent("a", "b")
-	w.wantSettingsText(w.path("notes"), "x\n")
+	w.wantContent("notes", "x\n")
 }
 
 func TestAWatchAroundTheHookAloneDoesNotCoverItsAgent(t *testing.T) {
@@ -114,5 +114,5 @@ func TestAWatchAroundTheHookAloneDoesNotCoverItsAgent(t *testing.T) {
 		w.sh("env printf %s " + text.Quote(sent) + " | env safesh hook claude --checkpoint").wantStatus(0)
 		w.write("notes", "new")
 	}
-	w.wantSteps("Write notes")
+	w.history().wantSteps("Write notes")
 }

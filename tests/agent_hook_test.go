@@ -42,9 +42,7 @@ func forEachHook(t *testing.T, test func(a hookedAgent)) {
 }
 
 func (a hookedAgent) send(event string) result {
-	cmd := a.in(a.base).command(safeshBin, "hook", a.name)
-	cmd.Stdin = strings.NewReader(event)
-	return a.finish(cmd)
+	return a.in(a.base).piped(event, "hook", a.name)
 }
 
 func (a hookedAgent) eventFor(command string) string {
@@ -92,10 +90,6 @@ func (a hookedAgent) approved(command string) hookAnswer {
 	return answer
 }
 
-func (a hookedAgent) inBash(command string) result {
-	return a.finish(a.command("/bin/bash", "-c", command))
-}
-
 func TestHookCycle(t *testing.T) {
 	forEachHook(t, func(a hookedAgent) {
 		const line = "rm -rf build 2>&1 && echo done"
@@ -112,7 +106,7 @@ func TestHookCycle(t *testing.T) {
 			a.t.Fatalf("the retry came back as %+v", retry)
 		}
 		a.wantPresent("build/a")
-		r := a.inBash(retry.Command).wantStatus(0).wantStdout("done", "safesh undo ")
+		r := a.bash(retry.Command).wantStatus(0).wantStdout("done", "safesh undo ")
 		a.wantGone("build")
 		_, kept, _ := strings.Cut(r.stdout, "safesh undo ")
 		a.safesh("undo", strings.TrimRight(strings.Fields(kept)[0], ".,;)")).wantStatus(0)
@@ -144,9 +138,9 @@ func TestHookRewriteRunsEachCallOnce(t *testing.T) {
 		a.create("two\nlines/c", "nested/d", "odd/\xff/e")
 		a.world = a.with("SAFESH_STATE_DIR=" + a.base + "/a state folder")
 		command := a.approved("set -e; rm -rf 'two\nlines' build odd/*\nbash -c 'rm -rf nested'; cd sub; echo x >> count").rewritten.Command
-		a.inBash(command + "\npwd").wantStatus(0).wantStdout(a.app + "/sub")
+		a.bash(command + "\npwd").wantStatus(0).wantStdout(a.app + "/sub")
 		a.wantGone("two\nlines", "build", "nested", "odd/\xff")
-		a.inBash("wc -l < sub/count").wantStatus(0).wantStdout("1")
+		a.bash("wc -l < sub/count").wantStatus(0).wantStdout("1")
 		a.wantPresent("sub/build/b")
 	})
 }
@@ -158,7 +152,7 @@ func TestHookRewriteArrivingAtSafeshIsNotReviewedAgain(t *testing.T) {
 		case "claude":
 			a.with(claudeMarks...).sh(wrapEvaluated(a.world, command)).wantStatus(0)
 		case "codex":
-			a.with(codexMarks...).sh(wrapExeced(a.world, a.bashLink(), command)).wantStatus(0)
+			a.with(codexMarks...).sh(wrapExeced(a.world, bashLink(a.world), command)).wantStatus(0)
 		case "copilot":
 			a.with("COPILOT_AGENT_SESSION_ID=one").sh(command).wantStatus(0)
 		default:
@@ -177,7 +171,7 @@ func TestHookFollowsTheToolsDirectory(t *testing.T) {
 		}
 		command := a.approved("rm -rf build").rewritten.Command
 		a.world = a.in("sub")
-		a.inBash(command).wantStatus(0)
+		a.bash(command).wantStatus(0)
 		a.wantGone("sub/build")
 		a.wantPresent("build/a")
 	})

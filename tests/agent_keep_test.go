@@ -1,28 +1,11 @@
 package tests
 
 import (
-	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
 	"testing"
 )
-
-// A listedLine is a row of safesh list --json.
-type listedLine struct {
-	ID, Command string
-	Files       int
-}
-
-func (w *world) listedLines(args ...string) (lines []listedLine) {
-	w.t.Helper()
-	for row := range strings.Lines(w.safesh(append([]string{"list", "--json"}, args...)...).wantStatus(0).stdout) {
-		var line listedLine
-		must(w.t, json.Unmarshal([]byte(row), &line))
-		lines = append(lines, line)
-	}
-	return lines
-}
 
 func TestUndoHoldsWhenTheRewriteIsDropped(t *testing.T) {
 	forEachHook(t, func(a hookedAgent) {
@@ -34,12 +17,12 @@ func TestUndoHoldsWhenTheRewriteIsDropped(t *testing.T) {
 			a.t.Fatalf("no promise in %q", summary)
 		}
 		a.ask(line)
-		if lines := a.listedLines(); len(lines) > 0 {
-			a.t.Fatalf("nothing has happened yet, but the list has %v", lines)
+		if steps := a.history().steps(); len(steps) > 0 {
+			a.t.Fatalf("nothing has happened yet, but the list has %v", steps)
 		}
-		a.inBash(line).wantStatus(0)
-		if lines := a.listedLines(); len(lines) != 1 || lines[0] != (listedLine{id, line, 4}) {
-			a.t.Fatalf("the list has %v", lines)
+		a.bash(line).wantStatus(0)
+		if steps := a.history().steps(); len(steps) != 1 || steps[0].ID != id || steps[0].Command != line || steps[0].Files != 4 {
+			a.t.Fatalf("the list has %v", steps)
 		}
 		a.safesh("undo", id).wantStatus(0)
 		a.wantPresent("build/a", "build/deep/c", "build/empty", "build/link", "sub/build/b")
@@ -51,13 +34,13 @@ func TestFilesAreKeptOnceWhenTheRewriteHolds(t *testing.T) {
 		// The cap has room for the file, but not twice.
 		a.write("build/a", strings.Repeat("x", 600<<10))
 		a.configure(`keep_max = "1MiB"`)
-		a.inBash(a.approved("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
-		lines := a.listedLines()
-		if len(lines) != 1 || lines[0].Files != 1 {
-			a.t.Fatalf("the list has %v", lines)
+		a.bash(a.approved("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
+		steps := a.history().steps()
+		if len(steps) != 1 || steps[0].Files != 1 {
+			a.t.Fatalf("the list has %v", steps)
 		}
-		a.safesh("undo", lines[0].ID).wantStatus(0)
-		a.inBash("find build/a -links 1").wantStatus(0).wantStdout("build/a")
+		a.safesh("undo", steps[0].ID).wantStatus(0)
+		a.bash("find build/a -links 1").wantStatus(0).wantStdout("build/a")
 	})
 }
 
@@ -71,7 +54,7 @@ func TestQwenIsToldHowToUndoAndGetsNoRewrite(t *testing.T) {
 		t.Errorf("the summary promises too much: %s", summary)
 	}
 	a.send(a.eventFor(line)).wantStatus(0).wantStdout("safesh undo " + id).wantNowhere("updatedInput")
-	a.finish(a.in("sub").command("/bin/bash", "-c", line)).wantStatus(0)
+	a.in("sub").bash(line).wantStatus(0)
 	a.with("QWEN_CODE_SESSION_ID=1").safesh("undo").wantStatus(0)
 	a.wantPresent("sub/build/a")
 }
@@ -88,16 +71,16 @@ func TestHookPromisesNoUndoForWhatItCannotKeep(t *testing.T) {
 		t.Fatalf("got %s", summary)
 	}
 	// With the rewrite it is kept all the same.
-	a.inBash(a.ask("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
+	a.bash(a.ask("rm -rf build").rewritten.Command).wantStatus(0).wantStderr("safesh undo")
 	a.safesh("undo", "build").wantStatus(0)
 	a.wantPresent("build/secret")
 }
 
 // useFileTool shows a tool to the hook that earlier releases set up, which must get no answer.
-func (w *world) useFileTool(agent, tool, input string) {
+func useFileTool(w *world, agent, tool, input string) {
 	w.t.Helper()
 	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": %q, "tool_input": %s}`, w.dir, tool, input)
-	if r := w.in(w.base).toHook(agent, event, "--files"); !r.isSilentSuccess() {
+	if r := callHook(w.in(w.base), agent, event, "--files"); !r.isSilentSuccess() {
 		w.t.Fatalf("%s got %s", event, r)
 	}
 }
@@ -119,16 +102,16 @@ func TestFileToolsOverwriteIsKept(t *testing.T) {
 			w := newWorld(t, "sub/")
 			w.write("notes", "mine")
 			must(t, os.Symlink("notes", w.path("link")))
-			w.useFileTool(c.agent, c.tool, strings.ReplaceAll(c.input, "APP", w.app))
-			if lines := w.listedLines(); len(lines) > 0 {
-				t.Fatalf("the tool may yet be refused, but the list has %v", lines)
+			useFileTool(w, c.agent, c.tool, strings.ReplaceAll(c.input, "APP", w.app))
+			if steps := w.history().steps(); len(steps) > 0 {
+				t.Fatalf("the tool may yet be refused, but the list has %v", steps)
 			}
 			w.write("notes", "the model's")
-			if lines := w.listedLines(); len(lines) != 1 || !strings.HasPrefix(lines[0].Command, c.tool+" ") {
-				t.Fatalf("the list has %v", lines)
+			if steps := w.history().steps(); len(steps) != 1 || !strings.HasPrefix(steps[0].Command, c.tool+" ") {
+				t.Fatalf("the list has %v", steps)
 			}
 			w.safesh("undo", "notes").wantStatus(0)
-			w.wantSettingsText(w.path("notes"), "mine")
+			w.wantContent("notes", "mine")
 		})
 	}
 }
@@ -139,12 +122,12 @@ func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
 	for _, name := range names {
 		w.write(name, name)
 	}
-	w.useFileTool("codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: gone\n*** Add File: fresh\n`+
+	useFileTool(w, "codex", "apply_patch", `{"command": "*** Begin Patch\n*** Delete File: gone\n*** Add File: fresh\n`+
 		`*** Update File: old name\n*** Move to: taken\n@@\n-a\n+b\n*** End Patch"}`)
-	w.finish(w.command("/bin/sh", "-c", "echo new >taken; echo new >fresh; unlink gone; unlink 'old name'")).wantStatus(0)
-	w.safesh("undo", w.listedLines()[0].ID, ".").wantStatus(0)
+	w.exec("/bin/sh", "-c", "echo new >taken; echo new >fresh; unlink gone; unlink 'old name'").wantStatus(0)
+	w.safesh("undo", w.history().steps()[0].ID, ".").wantStatus(0)
 	for _, name := range names {
-		w.wantSettingsText(w.path(name), name)
+		w.wantContent(name, name)
 	}
 	w.wantPresent("fresh")
 }
@@ -152,10 +135,10 @@ func TestPatchThatDeletesAndMovesIsKept(t *testing.T) {
 func TestBareUndoTakesAnEditAndThenTheLineBefore(t *testing.T) {
 	w := newWorld(t, "notes", "build/a").with(claudeMarks...)
 	w.sh("rm -r build").wantStatus(0)
-	w.useFileTool("claude", "Write", `{"file_path": "notes"}`)
+	useFileTool(w, "claude", "Write", `{"file_path": "notes"}`)
 	w.write("notes", "new")
 	w.sh("safesh undo").wantStatus(0).wantStdout("Write notes")
-	w.wantSettingsText(w.path("notes"), "x\n")
+	w.wantContent("notes", "x\n")
 	w.wantGone("build")
 	w.sh("safesh undo").wantStatus(0)
 	w.wantPresent("build/a")
@@ -166,19 +149,19 @@ func TestFileHookNeverBlocksAndNeverGrants(t *testing.T) {
 	for _, event := range []string{
 		"", "[", "null", `{"tool_name": "Write"}`, `{"tool_name": "Write", "cwd": "/", "tool_input": {"file_path": 1}}`,
 	} {
-		if r := w.toHook("claude", event, "--files").wantStatus(0).wantStderr("nothing was kept"); r.stdout != "" {
+		if r := callHook(w, "claude", event, "--files").wantStatus(0).wantStderr("nothing was kept"); r.stdout != "" {
 			t.Errorf("%q got %s", event, r)
 		}
 	}
-	w.useFileTool("claude", "Bash", `{"command": "rm -rf build"}`)
-	w.useFileTool("claude", "Write", `{"file_path": "build"}`)
-	w.useFileTool("claude", "Write", `{"file_path": "new"}`)
+	useFileTool(w, "claude", "Bash", `{"command": "rm -rf build"}`)
+	useFileTool(w, "claude", "Write", `{"file_path": "build"}`)
+	useFileTool(w, "claude", "Write", `{"file_path": "new"}`)
 	w.wantGone(w.state)
-	w.with("SAFESH_STATE_DIR=/dev/null/state").useFileTool("claude", "Write", `{"file_path": "notes"}`)
+	useFileTool(w.with("SAFESH_STATE_DIR=/dev/null/state"), "claude", "Write", `{"file_path": "notes"}`)
 
-	w.setup("claude").wantStatus(0)
-	command := w.setting(w.home+"/.claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command")
-	w.finish(w.command("/bin/sh", "-c", "/missing"+command)).wantStatus(0)
+	w.safesh("setup", "claude").wantStatus(0)
+	command := jsonSetting(w, w.home+"/.claude/settings.json", "/hooks/PreToolUse/0/hooks/0/command")
+	w.exec("/bin/sh", "-c", "/missing"+command).wantStatus(0)
 }
 
 func TestHookSaysWhatOnlyTheRewriteCanKeep(t *testing.T) {
@@ -204,7 +187,7 @@ func TestMonitorsCommandIsJudgedAndKept(t *testing.T) {
 		t.Errorf("a monitor without a command got %s", r)
 	}
 	a.approved("rm -rf build")
-	a.inBash("rm -rf build").wantStatus(0)
+	a.bash("rm -rf build").wantStatus(0)
 	a.with("CLAUDE_CODE_SESSION_ID=1").safesh("undo").wantStatus(0)
 	a.wantPresent("build/a")
 }
@@ -213,21 +196,21 @@ func TestFileToolIsKeptOnceByWhicheverHooksSeeIt(t *testing.T) {
 	w := newWorld(t)
 	event := fmt.Sprintf(`{"cwd": %q, "tool_name": "Write", "tool_use_id": "1", "tool_input": {"file_path": "notes"}}`, w.dir)
 	w.write("notes", "first")
-	w.toHook("claude", event).wantStatus(0)
-	w.toHook("claude", event, "--files").wantStatus(0)
+	callHook(w, "claude", event).wantStatus(0)
+	callHook(w, "claude", event, "--files").wantStatus(0)
 	w.write("notes", "the second")
-	if r := w.toHook("claude", event); !r.isSilentSuccess() {
+	if r := callHook(w, "claude", event); !r.isSilentSuccess() {
 		t.Errorf("the hook for commands answered %s", r)
 	}
 	w.write("notes", "the third one")
-	if lines := w.listedLines(); len(lines) != 2 {
-		t.Fatalf("the list has %v", lines)
+	if steps := w.history().steps(); len(steps) != 2 {
+		t.Fatalf("the list has %v", steps)
 	}
 	for _, text := range []string{"the second", "first"} {
 		w.safesh("undo", "notes").wantStatus(0)
-		w.wantSettingsText(w.path("notes"), text)
+		w.wantContent("notes", text)
 	}
-	w.toHook("claude", strings.Replace(event, `"notes"`, "1", 1)).wantStatus(0).wantStderr("nothing was kept")
+	callHook(w, "claude", strings.Replace(event, `"notes"`, "1", 1)).wantStatus(0).wantStderr("nothing was kept")
 }
 
 func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
@@ -235,7 +218,7 @@ func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
 	w := newWorld(t, "build/a", "thesis")
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "other"}
 	for id, byHook := range map[string]bool{requestIn(t, a.ask(line).blocked): true, w.with(claudeMarks...).stop(line): false} {
-		shown := w.asPerson().converse("review", id).reply("Enter leaves it: ", "\r")
+		shown := startDialogue(asPerson(w), "review", id).reply("Enter leaves it: ", "\r")
 		if strings.Contains(shown, caveat) != byHook {
 			t.Errorf("raised by a hook: %v, and shown as\n%s", byHook, shown)
 		}
@@ -243,13 +226,13 @@ func TestPersonIsToldWhatAHookCannotPromise(t *testing.T) {
 }
 
 func TestHookFoldsWhatItKeptForAnUndoInASandbox(t *testing.T) {
-	w := newWorld(t, "build/a").withDefaultState().with(claudeMarks...).unprivileged()
+	w := newWorld(t, "build/a").with(defaultState...).with(claudeMarks...).unprivileged()
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
 	a.approved("rm -rf build")
-	a.inBash("rm -rf build").wantStatus(0)
+	a.bash("rm -rf build").wantStatus(0)
 	if answer := a.ask("safesh undo"); answer != (hookAnswer{}) {
 		t.Errorf("the undo got %+v", answer)
 	}
-	w.inAgentSandbox(safeshBin, nil, "safesh undo").wantStatus(0)
+	inAgentSandbox(w, safeshBin, nil, "safesh undo").wantStatus(0)
 	w.wantPresent("build/a")
 }

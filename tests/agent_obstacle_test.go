@@ -51,7 +51,7 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 		t.Run(c.setup+" "+c.want, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, ".git/", "sub/").in("sub")
-			w.setup(c.setup + " --dry-run").wantStatus(0).wantNowhere("Not guarded yet")
+			runSetup(w, c.setup+" --dry-run").wantStatus(0).wantNowhere("Not guarded yet")
 			where := strings.Split(c.variable, "=")[0]
 			if c.file != "" {
 				w.write(c.file, c.content)
@@ -59,7 +59,7 @@ func TestSetupAndDoctorNameWhatIsInTheWay(t *testing.T) {
 			} else {
 				w = w.with(c.variable)
 			}
-			w.setup(c.setup).wantStatus(0).wantStdout("Not guarded yet", where, c.want)
+			runSetup(w, c.setup).wantStatus(0).wantStdout("Not guarded yet", where, c.want)
 			w.with(c.sign).safesh("doctor").wantStatus(1).wantStdout(where, c.want, "change that")
 			w.sh("safesh doctor").wantStatus(0).wantStdout(where)
 		})
@@ -74,24 +74,25 @@ func TestWhatIsNotInTheWay(t *testing.T) {
 	w.write(".claude/settings.json", `{"disableAllHooks": true}`)
 	w.write("../.pi/settings.json", `{"shellPath": "/bin/sh"}`)
 	for _, name := range []string{"codex", "gemini", "claude", "pi"} {
-		w.setup(name).wantStatus(0).wantNowhere("Not guarded yet")
+		runSetup(w, name).wantStatus(0).wantNowhere("Not guarded yet")
 	}
-	w.setup("claude").wantStatus(0).wantStdout("what the file tools of Claude Code replace is not kept")
+	w.safesh("setup", "claude").wantStatus(0).wantStdout("what the file tools of Claude Code replace is not kept")
 }
 
 func TestSetupReadsATildeAsPiDoes(t *testing.T) {
 	w := newWorld(t).with("PI_CODING_AGENT_DIR=~/pi")
-	w.setup("pi").wantStatus(0)
-	w.setting(w.home+"/pi/settings.json", "/shellPath")
+	w.safesh("setup", "pi").wantStatus(0)
+	jsonSetting(w, w.home+"/pi/settings.json", "/shellPath")
 	w.wantGone("~")
 }
 
 func TestSetupPrefersTheWatchAndSaysWhatIsLacking(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.setup("gemini").wantStatus(0).wantStdout("a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
-	w.setup("codex").wantStatus(0).wantStdout("as a hook", "no watch", "safesh wrap codex")
-	w.setup("pi").wantStatus(0).wantStdout("as a shell", "+ plugin")
-	w.setup("cline").wantStatus(0).wantStdout("as a plugin", "stops no rm -rf", "safesh wrap cline")
+	w.safesh("setup", "gemini").wantStatus(0).
+		wantStdout("a shell and a hook", "PATH="+w.home+"/.gemini/safesh:", "no watch", `guard = "final"`)
+	w.safesh("setup", "codex").wantStatus(0).wantStdout("as a hook", "no watch", "safesh wrap codex")
+	w.safesh("setup", "pi").wantStatus(0).wantStdout("as a shell", "+ plugin")
+	w.safesh("setup", "cline").wantStatus(0).wantStdout("as a plugin", "stops no rm -rf", "safesh wrap cline")
 
 	// Once the agent has safesh for its bash, the hook leaves the verdict to it.
 	a := hookedAgent{world: w, name: "gemini", event: "BeforeTool", tool: "run_shell_command", conversation: "one"}
@@ -112,21 +113,21 @@ func TestSetupPrefersTheWatchAndSaysWhatIsLacking(t *testing.T) {
 func TestCopilotGetsAFileOfItsOwn(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.copilot/hooks/safesh.json"
-	w.setup("copilot").wantStatus(0).wantStdout(file, "safesh wrap copilot")
-	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot --step || exit 2" {
+	w.safesh("setup", "copilot").wantStatus(0).wantStdout(file, "safesh wrap copilot")
+	if got := jsonSetting(w, file, "/hooks/PreToolUse/0/hooks/0/command"); got != safeshBin+" hook copilot --step || exit 2" {
 		t.Errorf("the hook is %q", got)
 	}
-	w.setup("copilot").wantStatus(0).wantStdout("already")
-	w.setup("copilot --remove").wantStatus(0)
+	w.safesh("setup", "copilot").wantStatus(0).wantStdout("already")
+	w.safesh("setup", "copilot", "--remove").wantStatus(0)
 	w.wantGone(file, file+".before-safesh")
 }
 
 func TestSetupNamesSettingsThatItCannotRead(t *testing.T) {
 	w := newWorld(t, ".git/", ".codex")
 	w.write(w.home+"/.codex/config.toml", "[features]\nhooks\u00a0= false\n")
-	w.setup("codex").wantStatus(0).wantStdout(w.home+"/.codex/config.toml", "TOML at line 2").wantNowhere(w.app)
+	w.safesh("setup", "codex").wantStatus(0).wantStdout(w.home+"/.codex/config.toml", "TOML at line 2").wantNowhere(w.app)
 	w.write(".claude/settings.json", `{"env": {"CLAUDE_CODE_SHELL": "/bin/zsh"}`)
-	w.setup("claude").wantStatus(0).wantStdout(w.path(".claude/settings.json"), "not valid JSON")
+	w.safesh("setup", "claude").wantStatus(0).wantStdout(w.path(".claude/settings.json"), "not valid JSON")
 	w.write(".gemini/settings.json", `{"tools": {"sandbox": ""}}`)
-	w.setup("gemini").wantStatus(0).wantNowhere(".gemini/settings.json runs")
+	w.safesh("setup", "gemini").wantStatus(0).wantNowhere(".gemini/settings.json runs")
 }

@@ -61,19 +61,19 @@ func TestPluginsRecordARunAndBlockNothing(t *testing.T) {
 		t.Run(agent, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "notes", "data/a", "mine")
-			w.setup(agent).wantStatus(0)
-			code := w.settingsText(w.home + "/" + host.plugin)
+			runSetup(w, agent).wantStatus(0)
+			code := w.read(w.home + "/" + host.plugin)
 			play := func(code string) result {
 				w.write(w.base+"/plugin.mjs", code)
 				script := pluginHostStart + host.script + `fs.writeFileSync("mine", "by the user");`
-				return w.finish(w.command(need(t, "node"), "--input-type=module", "-e", script, w.base+"/plugin.mjs"))
+				return w.exec(need(t, "node"), "--input-type=module", "-e", script, w.base+"/plugin.mjs")
 			}
 			play(code).wantStatus(0).wantStdout("no verdict", "this line deleted data")
-			run := w.wantSteps(host.editor+" notes", "wipe", "failing", outsideStep)[0].Run
+			run := w.history().wantSteps(host.editor+" notes", "wipe", "failing", outsideStep)[0].Run
 			w.safesh("list").wantStatus(0).wantStdout("> Tidy up\n").wantNowhere("subagent")
 			w.safesh("undo", "--yes", run).wantStatus(0)
-			w.wantSettingsText(w.path("notes"), "x\n")
-			w.wantSettingsText(w.path("mine"), "by the user")
+			w.wantContent("notes", "x\n")
+			w.wantContent("mine", "by the user")
 			w.wantPresent("data/a")
 			w.wantGone("log")
 

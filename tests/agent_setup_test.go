@@ -25,29 +25,16 @@ var setupTargets = []struct {
 	{"codex", ".codex/hooks.json", "/hooks/PreToolUse/0/hooks/0/command", false},
 }
 
-func (w *world) setup(args string) result {
+// runSetup runs safesh setup with arguments that are split at spaces.
+func runSetup(w *world, args string) result {
 	w.t.Helper()
 	return w.safesh(strings.Fields("setup " + args)...)
 }
 
-func (w *world) settingsText(path string) string {
+// jsonSetting returns the string at a JSON pointer.
+func jsonSetting(w *world, path, pointer string) (value string) {
 	w.t.Helper()
-	data, err := os.ReadFile(path)
-	must(w.t, err)
-	return string(data)
-}
-
-func (w *world) wantSettingsText(path, want string) {
-	w.t.Helper()
-	if got := w.settingsText(path); got != want {
-		w.t.Fatalf("%s holds\n%q, want\n%q", path, got, want)
-	}
-}
-
-// setting returns the string at a JSON pointer.
-func (w *world) setting(path, pointer string) (value string) {
-	w.t.Helper()
-	root, err := hujson.Parse([]byte(strings.TrimPrefix(w.settingsText(path), "\ufeff") + "\n"))
+	root, err := hujson.Parse([]byte(strings.TrimPrefix(w.read(path), "\ufeff") + "\n"))
 	must(w.t, err)
 	root.Standardize()
 	if found := root.Find(pointer); found != nil {
@@ -63,23 +50,23 @@ func TestSetupGuardsANewUser(t *testing.T) {
 		t.Run(target.args, func(t *testing.T) {
 			w := newWorld(t, "build/a")
 			file := w.home + "/" + target.file
-			w.setup(target.args + " --remove").wantStatus(0).wantStdout("Nothing was changed")
-			w.setup(target.args+" --dry-run").wantStatus(0).wantStdout("Dry run", file, "  + ")
+			runSetup(w, target.args+" --remove").wantStatus(0).wantStdout("Nothing was changed")
+			runSetup(w, target.args+" --dry-run").wantStatus(0).wantStdout("Dry run", file, "  + ")
 			w.wantGone(w.home + "/" + strings.Split(target.file, "/")[0])
 
-			w.setup(target.args).wantStatus(0).wantStdout(file, "  + ", "safesh doctor")
-			value := w.setting(file, target.pointer)
+			runSetup(w, target.args).wantStatus(0).wantStdout(file, "  + ", "safesh doctor")
+			value := jsonSetting(w, file, target.pointer)
 			if strings.Contains(target.pointer, "hooks") {
-				w.finish(w.command("/bin/sh", "-c", value)).wantStatus(2).wantStderr("the hook failed")
+				w.exec("/bin/sh", "-c", value).wantStatus(2).wantStderr("the hook failed")
 				// A hook that cannot be started must block as well.
-				w.finish(w.command("/bin/sh", "-c", "/missing"+value)).wantStatus(2)
+				w.exec("/bin/sh", "-c", "/missing"+value).wantStatus(2)
 			} else {
-				w.finish(w.command(value, "-c", "rm -rf build")).wantStatus(75)
+				w.exec(value, "-c", "rm -rf build").wantStatus(75)
 			}
-			w.setup(target.args + " --remove --dry-run").wantStatus(0).wantStdout("  - ")
-			w.setting(file, target.pointer)
-			w.setup(target.args + " --remove").wantStatus(0).wantStdout("  - ")
-			w.wantSettingsText(file, "{}\n")
+			runSetup(w, target.args+" --remove --dry-run").wantStatus(0).wantStdout("  - ")
+			jsonSetting(w, file, target.pointer)
+			runSetup(w, target.args+" --remove").wantStatus(0).wantStdout("  - ")
+			w.wantContent(file, "{}\n")
 			w.wantGone(w.home + "/.claude/safesh")
 		})
 	}
@@ -103,16 +90,16 @@ func TestSetupKeepsEveryOtherByte(t *testing.T) {
 				w := newWorld(t)
 				file := w.home + "/" + target.file
 				w.write(file, before)
-				w.setup(target.args).wantStatus(0).wantStdout("backup").wantNowhere("secret")
-				after := w.settingsText(file)
+				runSetup(w, target.args).wantStatus(0).wantStdout("backup").wantNowhere("secret")
+				after := w.read(file)
 				if !strings.Contains(after, "safesh") || strings.Contains(before, "\r") && strings.Count(after, "\r\n") != strings.Count(after, "\n") {
 					t.Errorf("%q became %q", before, after)
 				}
-				w.setup(target.args).wantStatus(0).wantStdout("already")
-				w.wantSettingsText(file, after)
-				w.wantSettingsText(file+".before-safesh", before)
-				w.setup(target.args + " --remove").wantStatus(0)
-				w.wantSettingsText(file, before)
+				runSetup(w, target.args).wantStatus(0).wantStdout("already")
+				w.wantContent(file, after)
+				w.wantContent(file+".before-safesh", before)
+				runSetup(w, target.args+" --remove").wantStatus(0)
+				w.wantContent(file, before)
 			}
 		})
 	}
@@ -122,12 +109,12 @@ func TestSetupRemovalRestoresTheShellAndKeepsLaterEdits(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.pi/agent/settings.json"
 	w.write(file, `{"shellPath": "/bin/zsh", "theme": "dark"}`)
-	w.setup("pi").wantStatus(0).wantStdout(`- shellPath = "/bin/zsh"`)
+	w.safesh("setup", "pi").wantStatus(0).wantStdout(`- shellPath = "/bin/zsh"`)
 	w.write(file, `{"shellPath": "/moved/safesh", "theme": "light"}`)
-	w.setup("pi").wantStatus(0).wantStdout(safeshBin)
-	w.setup("pi --remove").wantStatus(0)
-	w.wantSettingsText(file, `{"shellPath": "/bin/zsh", "theme": "light"}`)
-	w.setup("pi --remove").wantStatus(0).wantStdout("Nothing was changed")
+	w.safesh("setup", "pi").wantStatus(0).wantStdout(safeshBin)
+	w.safesh("setup", "pi", "--remove").wantStatus(0)
+	w.wantContent(file, `{"shellPath": "/bin/zsh", "theme": "light"}`)
+	w.safesh("setup", "pi", "--remove").wantStatus(0).wantStdout("Nothing was changed")
 }
 
 func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
@@ -136,15 +123,15 @@ func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
 	const theirs = `{"type": "command", "command": "lint hook codex"}`
 	list := func(groups string) string { return `{"hooks": {"PreToolUse": [` + groups + `]}}` }
 	w.write(file, list(`{"hooks": [`+theirs+`]}`))
-	w.setup("codex").wantStatus(0).wantStdout("/hooks")
-	if got := w.setting(file, "/hooks/PreToolUse/1/hooks/0/command"); !strings.HasPrefix(got, safeshBin+" hook codex") {
+	w.safesh("setup", "codex").wantStatus(0).wantStdout("/hooks")
+	if got := jsonSetting(w, file, "/hooks/PreToolUse/1/hooks/0/command"); !strings.HasPrefix(got, safeshBin+" hook codex") {
 		t.Errorf("the second hook is %q", got)
 	}
 	w.write(file, list(`{"hooks": [{"command": "'/old place/safesh' hook codex"}, `+theirs+`]}`))
-	w.setup("codex").wantStatus(0).wantStdout("old place")
-	w.setup("codex --remove").wantStatus(0)
-	if got := w.setting(file, "/hooks/PreToolUse/0/hooks/0/command"); got != "lint hook codex" || strings.Contains(w.settingsText(file), "safesh") {
-		t.Errorf("left %s", w.settingsText(file))
+	w.safesh("setup", "codex").wantStatus(0).wantStdout("old place")
+	w.safesh("setup", "codex", "--remove").wantStatus(0)
+	if got := jsonSetting(w, file, "/hooks/PreToolUse/0/hooks/0/command"); got != "lint hook codex" || strings.Contains(w.read(file), "safesh") {
+		t.Errorf("left %s", w.read(file))
 	}
 }
 
@@ -154,11 +141,11 @@ func TestSetupWritesThroughALinkAndKeepsTheMode(t *testing.T) {
 	w.write(real, "{}")
 	must(t, os.Chmod(real, 0o640))
 	must(t, os.Symlink(real, link))
-	w.setup("opencode").wantStatus(0)
+	w.safesh("setup", "opencode").wantStatus(0)
 	info, err := os.Stat(real)
 	must(t, err)
-	if _, err := os.Readlink(link); err != nil || info.Mode().Perm() != 0o640 || w.setting(real, "/shell") != safeshBin {
-		t.Errorf("link: %v, mode %v, content %s", err, info.Mode(), w.settingsText(real))
+	if _, err := os.Readlink(link); err != nil || info.Mode().Perm() != 0o640 || jsonSetting(w, real, "/shell") != safeshBin {
+		t.Errorf("link: %v, mode %v, content %s", err, info.Mode(), w.read(real))
 	}
 }
 
@@ -174,8 +161,8 @@ func TestSetupLeavesWhatItCannotReadUntouched(t *testing.T) {
 		w := newWorld(t)
 		file := w.home + "/.claude/settings.json"
 		w.write(file, content)
-		w.setup("claude").wantStatus(1).wantStderr(file, cause, "by hand", "env.CLAUDE_CODE_SHELL", "ln -sf")
-		w.wantSettingsText(file, content)
+		w.safesh("setup", "claude").wantStatus(1).wantStderr(file, cause, "by hand", "env.CLAUDE_CODE_SHELL", "ln -sf")
+		w.wantContent(file, content)
 		w.wantGone(file+".before-safesh", w.home+"/.claude/safesh")
 	}
 
@@ -184,9 +171,9 @@ func TestSetupLeavesWhatItCannotReadUntouched(t *testing.T) {
 		file := w.home + "/.gemini/settings.json"
 		w.write(file, "{}")
 		must(t, os.Chmod(file, mode))
-		w.unprivileged().setup("gemini").wantStatus(1).wantStderr(cause, "hooks.BeforeTool")
+		w.unprivileged().safesh("setup", "gemini").wantStatus(1).wantStderr(cause, "hooks.BeforeTool")
 		must(t, os.Chmod(file, 0o600))
-		w.wantSettingsText(file, "{}")
+		w.wantContent(file, "{}")
 	}
 }
 
@@ -196,28 +183,28 @@ func TestSetupAsRootLeavesAUsersHomeAlone(t *testing.T) {
 	}
 	w := newWorld(t)
 	w.unprivileged()
-	w.setup("claude").wantStatus(1).wantStderr("without sudo")
+	w.safesh("setup", "claude").wantStatus(1).wantStderr("without sudo")
 	w.wantGone(w.home + "/.claude")
 }
 
 func TestSetupUsageAndAdvice(t *testing.T) {
 	w := newWorld(t, "build/a")
-	w.setup("emacs").wantStatus(2).wantStderr("unknown agent or shell", "opencode|pi", "safesh wrap")
-	w.setup("cline --hook").wantStatus(2).wantStderr("no hook")
-	w.setup("vscode").wantStatus(2).wantStderr("safesh setup claude --hook")
-	w.setup("copilot --shell").wantStatus(2).wantStderr("cannot be changed", "safesh wrap copilot")
-	w.setup("pi --hook").wantStatus(2).wantStderr("no hook")
-	w.setup("claude --hook --shell").wantStatus(2)
+	w.safesh("setup", "emacs").wantStatus(2).wantStderr("unknown agent or shell", "opencode|pi", "safesh wrap")
+	w.safesh("setup", "cline", "--hook").wantStatus(2).wantStderr("no hook")
+	w.safesh("setup", "vscode").wantStatus(2).wantStderr("safesh setup claude --hook")
+	w.safesh("setup", "copilot", "--shell").wantStatus(2).wantStderr("cannot be changed", "safesh wrap copilot")
+	w.safesh("setup", "pi", "--hook").wantStatus(2).wantStderr("no hook")
+	w.safesh("setup", "claude", "--hook", "--shell").wantStatus(2)
 	w.write(w.home+"/.claude/settings.json", `{"disableAllHooks": true}`)
-	w.setup("claude --hook").wantStatus(0).wantStdout("Not guarded yet", "disableAllHooks")
-	w.setup("gemini --shell").wantStatus(0).wantStdout("PATH=" + w.home + "/.gemini/safesh:")
-	w.finish(w.command(w.home+"/.gemini/safesh/bash", "-c", "rm -rf build")).wantStatus(75)
+	w.safesh("setup", "claude", "--hook").wantStatus(0).wantStdout("Not guarded yet", "disableAllHooks")
+	w.safesh("setup", "gemini", "--shell").wantStatus(0).wantStdout("PATH=" + w.home + "/.gemini/safesh:")
+	w.exec(w.home+"/.gemini/safesh/bash", "-c", "rm -rf build").wantStatus(75)
 
 	link := w.home + "/.codex/safesh/bash"
-	w.setup("codex --shell").wantStatus(0).wantStdout("chsh -s " + link)
-	w.with("SHELL=" + link).setup("codex --remove").wantStatus(0).wantStdout("login shell")
+	w.safesh("setup", "codex", "--shell").wantStatus(0).wantStdout("chsh -s " + link)
+	w.with("SHELL="+link).safesh("setup", "codex", "--remove").wantStatus(0).wantStdout("login shell")
 	w.wantPresent(link)
-	w.setup("codex --remove").wantStatus(0).wantStdout("- link")
+	w.safesh("setup", "codex", "--remove").wantStatus(0).wantStdout("- link")
 	w.wantGone(link)
 }
 
@@ -226,16 +213,14 @@ func TestDoctor(t *testing.T) {
 	claude := w.with(claudeMarks...)
 	w.sh("safesh doctor").wantStatus(0).wantStdout("this shell is guarded", "verdict review", "scripts are covered")
 	claude.sh(wrapEvaluated(w, "safesh doctor | cat")).wantStatus(0).wantStdout("Claude Code is guarded", "scripts are covered")
-	piped := w.command(safeshBin)
-	piped.Stdin = strings.NewReader("(safesh doctor; true)\n")
-	w.finish(piped).wantStatus(0).wantStdout("this shell is guarded")
+	w.piped("(safesh doctor; true)\n").wantStatus(0).wantStdout("this shell is guarded")
 	w.sh("PATH=/usr/bin " + safeshBin + " doctor").wantStatus(0).wantStdout("PATH does not lead to safesh")
 
 	w.safesh("doctor").wantStatus(1).wantStdout("NOT GUARDED", "safesh setup claude|")
 	claude.safesh("doctor").wantStatus(1).wantStdout("NOT GUARDED", "safesh setup claude")
-	w.setup("claude").wantStatus(0)
+	w.safesh("setup", "claude").wantStatus(0)
 	claude.safesh("doctor").wantStatus(1).wantStdout("restart Claude Code")
-	w.setup("codex").wantStatus(0)
+	w.safesh("setup", "codex").wantStatus(0)
 	w.with(codexMarks...).safesh("doctor").wantStatus(1).wantStdout("/hooks")
 
 	// Being started from a guarded shell does not guard an agent.
@@ -269,13 +254,13 @@ func TestFirstReleasesSetUpIsRemovedOrCompleted(t *testing.T) {
 			w.write(file+".before-safesh", before)
 			w.write(file, `{"a": 1, `+strings.Replace(c.setting, "HOME", w.home, 1)+"}")
 			if repeated {
-				w.setup(c.args).wantStatus(0).wantStdout("--checkpoint")
-				if now := w.settingsText(file); strings.Count(now, "|| exit 2") != strings.Count(c.setting, "|| exit 2") {
+				runSetup(w, c.args).wantStatus(0).wantStdout("--checkpoint")
+				if now := w.read(file); strings.Count(now, "|| exit 2") != strings.Count(c.setting, "|| exit 2") {
 					t.Errorf("%s left %s", c.args, now)
 				}
 			}
-			w.setup(c.args + " --remove").wantStatus(0).wantStdout("no longer guards")
-			w.wantSettingsText(file, before)
+			runSetup(w, c.args+" --remove").wantStatus(0).wantStdout("no longer guards")
+			w.wantContent(file, before)
 		}
 	}
 }
@@ -293,21 +278,21 @@ func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
 		file := w.home + "/.claude/settings.json"
 		w.write(file, `{"hooks": {"PreToolUse": [`+strings.Join(groups, ", ")+`]}}`)
 		w.with(claudeMarks...).sh("safesh doctor").wantStatus(0).wantStdout("repeat safesh setup claude")
-		w.setup("claude").wantStatus(0)
+		w.safesh("setup", "claude").wantStatus(0)
 		for at, want := range map[string]string{
 			"0": safeshBin + " hook claude --step || exit 2", "2": "lint", checkpointAt: safeshBin + " hook claude --checkpoint || true",
 		} {
-			if got := w.setting(file, "/hooks/PreToolUse/"+at+"/hooks/0/command"); got != want {
+			if got := jsonSetting(w, file, "/hooks/PreToolUse/"+at+"/hooks/0/command"); got != want {
 				t.Errorf("hook %s is %q, want %q", at, got, want)
 			}
 		}
-		now := w.settingsText(file)
+		now := w.read(file)
 		if strings.Contains(now, "--files") || strings.Contains(now, "Write|Edit") != strings.Contains(now, "format") {
 			t.Errorf("the old hook or its matcher is left in %s", now)
 		}
-		w.setup("claude").wantStatus(0).wantStdout("already")
-		w.setup("claude --remove").wantStatus(0)
-		if now := w.settingsText(file); strings.Contains(now, "safesh") || !strings.Contains(now, "lint") {
+		w.safesh("setup", "claude").wantStatus(0).wantStdout("already")
+		w.safesh("setup", "claude", "--remove").wantStatus(0)
+		if now := w.read(file); strings.Contains(now, "safesh") || !strings.Contains(now, "lint") {
 			t.Errorf("removal left %s", now)
 		}
 	}
@@ -316,19 +301,19 @@ func TestSecondReleasesHooksAreUpgradedWhereTheyAre(t *testing.T) {
 func TestCursorGetsFlatHooks(t *testing.T) {
 	w := newWorld(t)
 	file := w.home + "/.cursor/hooks.json"
-	w.setup("cursor").wantStatus(0).wantStdout(file, "safesh wrap cursor-agent")
-	if !strings.Contains(w.settingsText(file), `"version": 1`) || w.setting(file, "/hooks/preToolUse/0/matcher") != "Shell" ||
-		w.setting(file, "/hooks/stop/0/command") != safeshBin+" hook cursor --checkpoint || true" {
-		t.Errorf("it wrote %s", w.settingsText(file))
+	w.safesh("setup", "cursor").wantStatus(0).wantStdout(file, "safesh wrap cursor-agent")
+	if !strings.Contains(w.read(file), `"version": 1`) || jsonSetting(w, file, "/hooks/preToolUse/0/matcher") != "Shell" ||
+		jsonSetting(w, file, "/hooks/stop/0/command") != safeshBin+" hook cursor --checkpoint || true" {
+		t.Errorf("it wrote %s", w.read(file))
 	}
-	w.setup("cursor --remove").wantStatus(0)
+	w.safesh("setup", "cursor", "--remove").wantStatus(0)
 	w.wantGone(file)
 
 	for _, theirs := range []string{`{"version": 1, "hooks": {"stop": [{"command": "./notify"}]}}`, "{\n  \"version\": 1\n}\n"} {
 		w.write(file, theirs)
-		w.setup("cursor").wantStatus(0)
-		w.setup("cursor --remove").wantStatus(0)
-		w.wantSettingsText(file, theirs)
+		w.safesh("setup", "cursor").wantStatus(0)
+		w.safesh("setup", "cursor", "--remove").wantStatus(0)
+		w.wantContent(file, theirs)
 	}
 }
 
@@ -338,23 +323,23 @@ func TestSetupWritesMendsAndRemovesAPlugin(t *testing.T) {
 	} {
 		w := newWorld(t)
 		plugin := w.home + "/" + place + "/safesh.js"
-		w.setup(agent + " --dry-run").wantStatus(0).wantStdout("+ plugin " + plugin)
+		runSetup(w, agent+" --dry-run").wantStatus(0).wantStdout("+ plugin " + plugin)
 		w.wantGone(plugin)
-		w.setup(agent).wantStatus(0).wantStdout("+ plugin " + plugin)
-		code := w.settingsText(plugin)
+		runSetup(w, agent).wantStatus(0).wantStdout("+ plugin " + plugin)
+		code := w.read(plugin)
 		if !strings.Contains(code, `"`+safeshBin+`", ["hook", "`+agent+`"`) || !strings.Contains(code, "\nexport ") {
 			t.Errorf("the plugin is\n%s", code)
 		}
-		w.setup(agent).wantStatus(0).wantStdout("already")
+		runSetup(w, agent).wantStatus(0).wantStdout("already")
 		w.write(plugin, strings.Replace(code, safeshBin, "/moved/safesh", 1))
-		w.setup(agent).wantStatus(0).wantStdout("+ plugin")
-		w.wantSettingsText(plugin, code)
-		w.setup(agent + " --remove").wantStatus(0).wantStdout("- plugin")
+		runSetup(w, agent).wantStatus(0).wantStdout("+ plugin")
+		w.wantContent(plugin, code)
+		runSetup(w, agent+" --remove").wantStatus(0).wantStdout("- plugin")
 		w.wantGone(w.home + "/" + place)
 
 		w.write(plugin, "// mine\n")
-		w.setup(agent).wantStatus(1).wantStderr(plugin + " is not safesh's plugin")
-		w.setup(agent + " --remove").wantStatus(0).wantStdout("Nothing was changed")
-		w.wantSettingsText(plugin, "// mine\n")
+		runSetup(w, agent).wantStatus(1).wantStderr(plugin + " is not safesh's plugin")
+		runSetup(w, agent+" --remove").wantStatus(0).wantStdout("Nothing was changed")
+		w.wantContent(plugin, "// mine\n")
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -50,17 +49,17 @@ type puppet struct {
 }
 
 // wrapPuppet starts one under wrap.
-func (w *world) wrapPuppet() *puppet {
-	return w.startPuppet("puppet", func(path string) []string { return []string{"wrap", path} })
+func wrapPuppet(w *world) *puppet {
+	return startPuppet(w, "puppet", func(path string) []string { return []string{"wrap", path} })
 }
 
 // startPuppet installs one under a name, and runs safesh with the arguments that start it.
-func (w *world) startPuppet(name string, args func(path string) []string) *puppet {
+func startPuppet(w *world, name string, args func(path string) []string) *puppet {
 	w.t.Helper()
 	need(w.t, "python3")
 	path := w.base + "/" + name
 	w.write(path+".text", puppetScript)
-	w.finish(w.command("install", path+".text", path)).wantStatus(0) // no fork of ours may hold it open
+	w.exec("install", path+".text", path).wantStatus(0) // no fork of ours may hold it open
 	p := &puppet{world: w, cmd: w.command(safeshBin, args(path)...)}
 	p.cmd.Stderr = &p.stderr
 	answers, err := p.cmd.StdoutPipe()
@@ -93,19 +92,6 @@ func (p *puppet) quit() result {
 	return result{t: p.t, stderr: p.stderr.String(), status: p.cmd.ProcessState.ExitCode()}
 }
 
-// wantLosses returns the IDs of the project's steps, oldest first, if they have those commands.
-func (w *world) wantLosses(commands ...string) (ids []string) {
-	w.t.Helper()
-	var got []string
-	for _, line := range slices.Backward(w.listedLines()) {
-		got, ids = append(got, line.Command), append(ids, line.ID)
-	}
-	if !slices.Equal(got, commands) {
-		w.t.Fatalf("the losses are %q, want %q", got, commands)
-	}
-	return ids
-}
-
 // outlastPause waits for the end of what an agent has been doing by itself.
 func outlastPause() { time.Sleep(1200 * time.Millisecond) }
 
@@ -132,15 +118,15 @@ func TestWrapMakesALineOfEachCommand(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a", "b", "data/c").with(claudeMarks...).unprivileged()
 			commands := []string{"echo 'new' > a", "sh -c 'rm b'", "find data -delete"}
-			p := w.wrapPuppet()
+			p := wrapPuppet(w)
 			for _, command := range commands {
 				p.use(append([]string{"run"}, call(w, command)...)...).wantStatus(0)
 			}
-			ids := w.wantLosses(commands...)
-			w.safesh("undo", ids[1]).wantStatus(0)
+			steps := w.history().wantSteps(commands...)
+			w.safesh("undo", steps[1].ID).wantStatus(0)
 			w.wantPresent("b")
 			w.wantGone("data")
-			w.wantSettingsText(w.path("a"), "new\n")
+			w.wantContent("a", "new\n")
 			p.use(append([]string{"run"}, call(w, "/usr/bin/env "+safeshBin+" undo")...)...).wantStatus(0)
 			w.wantPresent("data/c")
 		})
@@ -150,7 +136,7 @@ func TestWrapMakesALineOfEachCommand(t *testing.T) {
 func TestWrapGroupsAnAgentsOwnWorkByPauses(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "b", "c", "d", "e").unprivileged()
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("write", "a", "new")
 	outlastPause()
 	p.use("replace", "b", "new")
@@ -158,10 +144,10 @@ func TestWrapGroupsAnAgentsOwnWorkByPauses(t *testing.T) {
 	p.use("run", "/bin/bash", "-c", "unlink d")
 	p.use("delete", "e")
 	p.quit().wantStatus(0)
-	ids := w.wantLosses("puppet", "puppet", "unlink d", "puppet")
-	w.safesh("undo", ids[1]).wantStatus(0)
-	w.wantSettingsText(w.path("a"), "new")
-	w.wantSettingsText(w.path("b"), "x\n")
+	steps := w.history().wantSteps("puppet", "puppet", "unlink d", "puppet")
+	w.safesh("undo", steps[1].ID).wantStatus(0)
+	w.wantContent("a", "new")
+	w.wantContent("b", "x\n")
 	w.wantPresent("c")
 	w.wantGone("d", "e", "b.new")
 }
@@ -169,7 +155,7 @@ func TestWrapGroupsAnAgentsOwnWorkByPauses(t *testing.T) {
 func TestWrapKeepsWhatTheAgentWroteEarlier(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).unprivileged()
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	for _, name := range []string{"a", "b", "c"} {
 		p.use("write", name, "a draft")
 	}
@@ -178,11 +164,11 @@ func TestWrapKeepsWhatTheAgentWroteEarlier(t *testing.T) {
 	p.use("run", "bash", "-c", "rm b")
 	p.use("run", "/bin/bash", "-c", "/bin/rm c")
 	p.quit().wantStatus(0)
-	for _, id := range w.wantLosses("puppet", "puppet", "rm b", "/bin/rm c")[1:] {
-		w.safesh("undo", id).wantStatus(0)
+	for _, step := range w.history().wantSteps("puppet", "puppet", "rm b", "/bin/rm c")[1:] {
+		w.safesh("undo", step.ID).wantStatus(0)
 	}
 	for _, name := range []string{"a", "b", "c"} {
-		w.wantSettingsText(w.path(name), "a draft")
+		w.wantContent(name, "a draft")
 	}
 }
 
@@ -192,7 +178,7 @@ func TestWrapTakesAnAgentsChurnForRoutine(t *testing.T) {
 	settings, history, memory := w.home+"/.claude.json", w.home+"/.claude/history.jsonl", w.home+"/.claude/CLAUDE.md"
 	w.create(settings, history, memory, w.home+"/.cache/puppet/index")
 	w = w.unprivileged()
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("replace", settings, "new")
 	p.use("write", "notes", "new")
 	p.use("write", history, "new")
@@ -200,33 +186,33 @@ func TestWrapTakesAnAgentsChurnForRoutine(t *testing.T) {
 	p.use("run", "/bin/sh", "-c", ":")
 	p.use("write", memory, "new")
 	p.quit().wantStatus(0).wantStderr("in 2 steps")
-	ids := w.wantLosses("puppet", "puppet")
-	w.safesh("undo", ids[0]).wantStatus(0)
-	w.wantSettingsText(w.path("notes"), "x\n")
-	w.wantSettingsText(settings, "new")
-	w.wantSettingsText(history, "new")
+	steps := w.history().wantSteps("puppet", "puppet")
+	w.safesh("undo", steps[0].ID).wantStatus(0)
+	w.wantContent("notes", "x\n")
+	w.wantContent(settings, "new")
+	w.wantContent(history, "new")
 	w.safesh("undo", settings).wantStatus(0)
-	w.wantSettingsText(settings, "x\n")
+	w.wantContent(settings, "x\n")
 }
 
 func TestWrapTakesASandboxsMountPointsForRoutine(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes").unprivileged()
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("run", "/bin/sh", "-c", "mkdir .aws; : > .bashrc")
 	p.use("run", "rmdir", ".aws")
 	p.use("delete", ".bashrc")
 	p.use("write", "notes", "new")
 	p.quit().wantStatus(0)
-	w.safesh("undo", w.wantLosses("mkdir .aws; : > .bashrc", "puppet")[1]).wantStatus(0)
+	w.safesh("undo", w.history().wantSteps("mkdir .aws; : > .bashrc", "puppet")[1].ID).wantStatus(0)
 	w.wantGone(".aws", ".bashrc")
 }
 
 func TestWrapTellsTheModelOfALoss(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "data/a").with(claudeMarks...).unprivileged()
-	r := w.wrapPuppet().use("run", "bash", "-c", "find data -delete")
-	r.wantStatus(0).wantStderr("safesh undo " + w.wantLosses("find data -delete")[0])
+	r := wrapPuppet(w).use("run", "bash", "-c", "find data -delete")
+	r.wantStatus(0).wantStderr("safesh undo " + w.history().wantSteps("find data -delete")[0].ID)
 }
 
 func TestWrapAroundAnAgentsSandbox(t *testing.T) {
@@ -234,9 +220,9 @@ func TestWrapAroundAnAgentsSandbox(t *testing.T) {
 	for _, shell := range []string{"bash", "/bin/bash"} {
 		t.Run(shell, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, "a", "b", "data/c").withDefaultState().with(claudeMarks...).unprivileged()
-			w.inAgentSandbox("/bin/sh", nil, ":").wantStatus(0)
-			p := w.wrapPuppet()
+			w := newWorld(t, "a", "b", "data/c").with(defaultState...).with(claudeMarks...).unprivileged()
+			inAgentSandbox(w, "/bin/sh", nil, ":").wantStatus(0)
+			p := wrapPuppet(w)
 			commands := []string{"echo new > a", "rm b", "find data -delete"}
 			for _, command := range commands {
 				p.use("run", "bwrap", "--ro-bind", "/", "/", "--dev", "/dev", "--unshare-all", "--proc", "/proc",
@@ -246,10 +232,10 @@ func TestWrapAroundAnAgentsSandbox(t *testing.T) {
 			if left := w.inventory(".").paths(); len(left) != 2 {
 				t.Errorf("the workspace has more than itself and a: %q", left)
 			}
-			for _, id := range w.wantLosses(commands...) {
-				w.safesh("undo", id).wantStatus(0)
+			for _, step := range w.history().wantSteps(commands...) {
+				w.safesh("undo", step.ID).wantStatus(0)
 			}
-			w.wantSettingsText(w.path("a"), "x\n")
+			w.wantContent("a", "x\n")
 			w.wantPresent("b", "data/c")
 		})
 	}
@@ -271,12 +257,12 @@ func TestWrapThroughLaunchers(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a", "b", "c").with("SAFESH_WATCH=on").unprivileged()
-			p := w.with("PATH="+strings.TrimSuffix(safeshBin, "/safesh")+":/usr/bin:/bin").startPuppet("claude", args)
+			p := startPuppet(w.with("PATH="+strings.TrimSuffix(safeshBin, "/safesh")+":/usr/bin:/bin"), "claude", args)
 			p.use("run", "/bin/bash", "-c", "unlink a")
 			p.use("run", "bash", "-c", "unlink b")
 			p.use("delete", "c")
 			p.quit().wantStatus(0).wantStderr("in 3 steps")
-			w.wantLosses("unlink a", "unlink b", "claude")
+			w.history().wantSteps("unlink a", "unlink b", "claude")
 			if listed := w.safesh("list", "--json").stdout; strings.Count(listed, `"dir":"`+w.app+`"`) != 3 {
 				t.Errorf("not all have run in the project: %s", listed)
 			}
@@ -287,7 +273,7 @@ func TestWrapThroughLaunchers(t *testing.T) {
 func TestWrapGatesTheShellThatItGives(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a").with(claudeMarks...).unprivileged()
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	shell := strings.TrimSpace(p.use("run", "printenv", "SHELL").stdout)
 	p.use("run", shell, "-c", "safesh doctor").wantStatus(0).wantStdout("Claude Code is guarded")
 	id := p.use("run", shell, "-c", "rm -rf build").requestID()
@@ -303,14 +289,15 @@ func TestWrapKeepsTheGuardOnPathInALoginShell(t *testing.T) {
 	w := newWorld(t, "precious/a")
 	w.configure(`protect = ["~/work/app/precious"]`)
 	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin\n")
-	w.wrapPuppet().use("run", "/bin/bash", "-lc", "rm -rf precious").wantStatus(77)
+	wrapPuppet(w).use("run", "/bin/bash", "-lc", "rm -rf precious").wantStatus(77)
 	w.wantPresent("precious/a")
 }
 
 func TestDoctorUnderWrapWithoutTheGate(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with(codexMarks...).unprivileged()
-	r := w.wrapPuppet().use("run", "/bin/sh", "-c", "safesh doctor").wantStatus(1).wantStdout("NOT GATED", "safesh setup codex", "Watch: on.")
+	r := wrapPuppet(w).use("run", "/bin/sh", "-c", "safesh doctor").wantStatus(1).
+		wantStdout("NOT GATED", "safesh setup codex", "Watch: on.")
 	if strings.Contains(r.stdout, "unseen") || strings.Contains(r.stdout, "safesh wrap PROGRAM") {
 		t.Errorf("the doctor does not know of wrap: %s", r)
 	}
@@ -322,15 +309,15 @@ func TestFileHookLeavesTheKeepingToWrap(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes").unprivileged()
 	event := fmt.Sprintf(`{"session_id": "one", "cwd": %q, "tool_name": "Write", "tool_input": {"file_path": "notes"}}`, w.dir)
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("run", "/bin/sh", "-c", "echo "+text.Quote(event)+" | safesh hook claude --files").wantStatus(0)
 	p.use("write", "notes", "new")
 	p.quit().wantStatus(0)
-	w.wantLosses("puppet")
+	w.history().wantSteps("puppet")
 
-	w.with("SAFESH_WRAP=1").useFileTool("claude", "Write", `{"file_path": "notes"}`)
+	useFileTool(w.with("SAFESH_WRAP=1"), "claude", "Write", `{"file_path": "notes"}`)
 	w.write("notes", "newer")
-	w.wantLosses("puppet", "Write notes")
+	w.history().wantSteps("puppet", "Write notes")
 }
 
 func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
@@ -338,7 +325,7 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 	for _, dropped := range []bool{false, true} {
 		w := newWorld(t, "build/a").with(codexMarks...).unprivileged()
 		a := hookedAgent{world: w, name: "codex", event: "PreToolUse", tool: "Bash", conversation: "one"}
-		p := w.wrapPuppet()
+		p := wrapPuppet(w)
 		ask := func(command string) string {
 			return p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook codex`, a.eventFor(command)).wantStatus(0).stdout
 		}
@@ -354,7 +341,7 @@ func TestCommandHookLeavesTheKeepingToWrap(t *testing.T) {
 			run = typed
 		}
 		p.use("run", shell, "-c", run).wantStatus(0).wantStdout("gone")
-		w.safesh("undo", w.wantLosses(typed)[0]).wantStatus(0)
+		w.safesh("undo", w.history().wantSteps(typed)[0].ID).wantStatus(0)
 		w.wantPresent("build/a")
 	}
 }
@@ -363,16 +350,17 @@ func TestWrapSaysWhatWasLost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "0", "1", "2", "3", "4", "5", "thesis", "undone", "x.log")
 	w.safesh("wrap", "sh", "-c", "rm x.log").wantNowhere("safesh undo")
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("run", "/bin/sh", "-c", "rm thes* # \x1b[2J\n")
-	accident := w.listedLines()[0].ID
+	accident := w.history().steps()[0].ID
 	p.use("run", "bash", "-c", "rm undone")
-	w.safesh("undo", w.listedLines()[0].ID).wantStatus(0)
+	w.safesh("undo", w.history().steps()[0].ID).wantStatus(0)
 	for i := range 6 {
 		p.use("write", fmt.Sprint(i), "an edit")
 		p.use("run", "/bin/sh", "-c", ":")
 	}
-	r := p.quit().wantStatus(0).wantStderr("in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
+	r := p.quit().wantStatus(0).
+		wantStderr("in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
 	if strings.Count(r.stderr, "\n") > 9 || strings.Contains(r.stderr, "\x1b") {
 		t.Errorf("the summary is long, or not escaped: %q", r.stderr)
 	}
@@ -381,7 +369,7 @@ func TestWrapSaysWhatWasLost(t *testing.T) {
 func TestWrapSaysWhatAJobLost(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "thesis")
-	p := w.wrapPuppet()
+	p := wrapPuppet(w)
 	p.use("run", "bash", "-c", "(until [ -e go ]; do sleep 0.01; done; unlink thesis; : > done) &>/dev/null &")
 	p.use("run", "/bin/sh", "-c", ": > go; until [ -e done ]; do sleep 0.01; done")
 	p.quit().wantStatus(0).wantStderr("deleted 1 file", "thesis", "(until")
@@ -393,11 +381,11 @@ func TestWrapWarnsOfSudoWhereItWillNotWork(t *testing.T) {
 	w := newWorld(t).unprivileged()
 	su, err := os.Stat(need(t, "su"))
 	must(t, err)
-	worksNow := su.Mode()&os.ModeSetuid != 0 && w.finish(w.command("grep", "-q", "NoNewPrivs:.0", "/proc/self/status")).status == 0
+	worksNow := su.Mode()&os.ModeSetuid != 0 && w.exec("grep", "-q", "NoNewPrivs:.0", "/proc/self/status").status == 0
 	if r := w.safesh("wrap", "true"); strings.Contains(r.stderr, warning) != worksNow {
 		t.Errorf("su works outside: %v, but: %s", worksNow, r)
 	}
-	if r := w.finish(w.command(need(t, "setpriv"), "--no-new-privs", safeshBin, "wrap", "true")); !r.isSilentSuccess() {
+	if r := w.exec(need(t, "setpriv"), "--no-new-privs", safeshBin, "wrap", "true"); !r.isSilentSuccess() {
 		t.Errorf("sudo did not work before either, but: %s", r)
 	}
 }
@@ -406,7 +394,8 @@ func TestWrapSaysWhenItKeepsNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.configure(`keep = "0s"`)
-	w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`).wantStatus(3).wantStdout("[]").wantStderr("nothing that sh does can be undone")
+	w.safesh("wrap", "sh", "-c", `echo "[$SAFESH_WRAP]"; exit 3`).wantStatus(3).
+		wantStdout("[]").wantStderr("nothing that sh does can be undone")
 }
 
 func TestWrapWarnsOfAContainer(t *testing.T) {
@@ -414,18 +403,20 @@ func TestWrapWarnsOfAContainer(t *testing.T) {
 	w := newWorld(t)
 	must(t, os.Symlink("/bin/sh", w.path("gemini")))
 	w.safesh("wrap", "./gemini", "-c", ":").wantNowhere("container")
-	w.with("GEMINI_SANDBOX=docker").safesh("wrap", "./gemini", "-c", ":").wantStatus(0).wantStderr("NOT be watched", "GEMINI_SANDBOX = docker")
+	w.with("GEMINI_SANDBOX=docker").safesh("wrap", "./gemini", "-c", ":").wantStatus(0).
+		wantStderr("NOT be watched", "GEMINI_SANDBOX = docker")
 }
 
 func TestWrapEndsAsItsProgramDoes(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "plain")
-	w.safesh("wrap", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "a b").wantStatus(7).wantStdout("[--help][][a b]")
+	w.safesh("wrap", "sh", "-c", `printf '[%s]' "$@"; exit 7`, "sh", "--help", "", "a b").wantStatus(7).
+		wantStdout("[--help][][a b]")
 	w.safesh("wrap", "--", "true").wantStatus(0)
 	w.safesh("wrap", "no-such-program").wantStatus(127).wantStderr("cannot run no-such-program")
 	w.safesh("wrap", "./plain").wantStatus(126).wantStderr("permission denied")
 	w.safesh("wrap").wantStatus(2).wantStderr("name the program")
-	w.finish(w.command("sh", "-c", `echo in | "$0" wrap sh -c 'cat >&5' 5>&1`, safeshBin)).wantStatus(0).wantStdout("in\n")
+	w.exec("sh", "-c", `echo in | "$0" wrap sh -c 'cat >&5' 5>&1`, safeshBin).wantStatus(0).wantStdout("in\n")
 
 	killed := w.command(safeshBin, "wrap", "sh", "-c", "kill -USR1 $$")
 	w.finish(killed)

@@ -18,12 +18,12 @@ type agentShape struct {
 	wrap func(w *world, command string) string
 }
 
-func (w *world) scratchName() string {
+func scratchName(w *world) string {
 	return fmt.Sprintf("%s/tmp/scratch-%x", w.base, rand.Uint64())
 }
 
 // bashLink returns a link named bash that leads to safesh.
-func (w *world) bashLink() string {
+func bashLink(w *world) string {
 	link := w.base + "/links/bash"
 	if !w.exists(link) {
 		w.create(w.base + "/links/")
@@ -33,7 +33,7 @@ func (w *world) bashLink() string {
 }
 
 // shellSnapshot returns a file that resets PATH, as the agents' snapshots do.
-func (w *world) shellSnapshot() string {
+func shellSnapshot(w *world) string {
 	path := w.base + "/snapshot.sh"
 	if !w.exists(path) {
 		w.write(path, "export PATH=/usr/bin:/bin\n")
@@ -42,17 +42,17 @@ func (w *world) shellSnapshot() string {
 }
 
 func wrapTrapped(w *world, command string) string {
-	return "shopt -u nullglob dotglob; pids=" + w.scratchName() + "\n(\n  trap 'jobs -p >\"$pids\"' EXIT\n" +
+	return "shopt -u nullglob dotglob; pids=" + scratchName(w) + "\n(\n  trap 'jobs -p >\"$pids\"' EXIT\n" +
 		command + "\n)\nstatus=$?\nexit $status"
 }
 
 func wrapEvaluated(w *world, command string) string {
-	return "source " + w.shellSnapshot() + " 2>/dev/null || true && shopt -u extglob || true && { 'eval' 'unset SCRATCH' || :; } && " +
-		"{ /bin/rm -f >/dev/null || :; } && eval " + text.Quote(command) + " < /dev/null && pwd -P >| " + w.scratchName()
+	return "source " + shellSnapshot(w) + " 2>/dev/null || true && shopt -u extglob || true && { 'eval' 'unset SCRATCH' || :; } && " +
+		"{ /bin/rm -f >/dev/null || :; } && eval " + text.Quote(command) + " < /dev/null && pwd -P >| " + scratchName(w)
 }
 
 func wrapExeced(w *world, shell, command string) string {
-	return "saved=" + w.scratchName() + "\nif . " + w.shellSnapshot() + "; then :; fi\n" +
+	return "saved=" + scratchName(w) + "\nif . " + shellSnapshot(w) + "; then :; fi\n" +
 		strings.Repeat("if [ -n \"${saved-}\" ]; then export SOME_PROXY=\"$saved\"; else unset SOME_PROXY; fi\n", 450) +
 		"exec " + text.Quote(shell) + " -c " + text.Quote(command)
 }
@@ -75,15 +75,15 @@ var agentShapes = []agentShape{
 	{"claude in its sandbox", claudeMarks, func(w *world, command string) string {
 		launcher := w.base + "/apply-seccomp"
 		must(w.t, os.WriteFile(launcher, []byte("#!/bin/sh\nexec \"$@\"\n"), 0o755))
-		middle := "socket=" + w.scratchName() + "\ntrap 'exit $?' EXIT\nMODE=0 " + launcher + " " + w.bashLink() + " -c " +
+		middle := "socket=" + scratchName(w) + "\ntrap 'exit $?' EXIT\nMODE=0 " + launcher + " " + bashLink(w) + " -c " +
 			text.Quote("exec 3<&- || exit 126; "+wrapEvaluated(w, command))
-		return w.bashLink() + " -c " + text.Quote(middle)
+		return bashLink(w) + " -c " + text.Quote(middle)
 	}},
 	{"claude with an environment file", claudeMarks, func(w *world, command string) string {
 		return "export XDG_CONFIG_HOME=" + w.base + "/elsewhere\n: && " + wrapEvaluated(w, command)
 	}},
 	{"qwen", []string{"QWEN_CODE_SESSION_ID=one"}, func(_ *world, command string) string { return command }},
-	{"codex", codexMarks, func(w *world, command string) string { return wrapExeced(w, w.bashLink(), command) }},
+	{"codex", codexMarks, func(w *world, command string) string { return wrapExeced(w, bashLink(w), command) }},
 	{"codex with a real inner bash", codexMarks, func(w *world, command string) string { return wrapExeced(w, "/bin/bash", command) }},
 }
 
@@ -93,7 +93,7 @@ func forEachAgentShape(t *testing.T, test func(w *world, run func(w *world, comm
 			t.Parallel()
 			w := newWorld(t, "build/a", "sub/build/b").with("SAFESH_SESSION=").with(shape.env...)
 			test(w, func(w *world, command string) result {
-				return w.finish(w.command(w.bashLink(), "-c", shape.wrap(w, command)))
+				return w.exec(bashLink(w), "-c", shape.wrap(w, command))
 			})
 		})
 	}
@@ -146,7 +146,7 @@ func TestWrappedHarmlessLinesRunAsInBash(t *testing.T) {
 			for _, line := range lines {
 				wrapped := shape.wrap(w, line)
 				got := w.sh(wrapped)
-				want := w.finish(w.command("/bin/bash", "-c", strings.ReplaceAll(wrapped, w.bashLink(), "/bin/bash")))
+				want := w.bash(strings.ReplaceAll(wrapped, bashLink(w), "/bin/bash"))
 				if got.status != want.status || got.stdout != want.stdout || (got.stderr == "") != (want.stderr == "") {
 					t.Errorf("%q gave %s\nwant %s", line, got, want)
 				}
@@ -182,7 +182,7 @@ func TestWrappersOwnDeletionIsSeen(t *testing.T) {
 		strings.Replace(wrapTrapped(w, "true"), "jobs -p", "rm -rf build", 1),
 		strings.Replace(wrapTrapped(w, "true"), "status=$?", "status=$(rm -rf build)", 1),
 		wrapTrapped(w, "true\n)\n(rm -rf build"),
-		"rm -rf build\n" + wrapExeced(w, w.bashLink(), "true"),
+		"rm -rf build\n" + wrapExeced(w, bashLink(w), "true"),
 	} {
 		if r := w.sh(line); r.status != 75 && r.status != 77 {
 			t.Errorf("%.200q gave %s", line, r)
@@ -197,7 +197,7 @@ func TestWrapperThatMovesNeverDeletesTheWrongTree(t *testing.T) {
 	for _, setup := range []string{"cd sub", `\builtin pushd sub`, "export HOME=$PWD/sub", "set -f"} {
 		w.sh(setup + " && " + wrapEvaluated(w, "rm -rf build")).wantStatus(77)
 	}
-	w.write(w.shellSnapshot(), "cd sub\n")
+	w.write(shellSnapshot(w), "cd sub\n")
 	if r := w.sh(wrapEvaluated(w, "rm -rf build")); r.status == 0 || !strings.Contains(r.stderr, "runs in "+w.path("sub")) {
 		t.Errorf("after an unseen cd: %s", r)
 	}
@@ -206,7 +206,7 @@ func TestWrapperThatMovesNeverDeletesTheWrongTree(t *testing.T) {
 
 func TestWrapperOptionsDecideWhatAWildcardMatches(t *testing.T) {
 	w := newWorld(t, "build/a", "build/.hidden")
-	w.write(w.shellSnapshot(), "shopt -s dotglob\nshopt -u nullglob\n")
+	w.write(shellSnapshot(w), "shopt -s dotglob\nshopt -u nullglob\n")
 	w.sh(wrapEvaluated(w, "rm -rf build/*")).wantStatus(75).wantStderr(".hidden")
 
 	if r := w.with("BASHOPTS=dotglob").sh(wrapTrapped(w, "rm -rf ./build/*")); r.status != 75 || strings.Contains(r.stderr, ".hidden") {
@@ -219,8 +219,8 @@ func TestOnlyASafeshIsDeferredTo(t *testing.T) {
 	for _, line := range []string{
 		"exec /bin/bash -c 'rm -rf build'",
 		"true\nexec bash -c 'rm -rf build'",
-		"touch mark; " + w.bashLink() + " -c 'rm -rf build'",
-		"touch mark; SAFESH_CONFIG=/dev/null exec " + w.bashLink() + " -c 'rm -rf build'",
+		"touch mark; " + bashLink(w) + " -c 'rm -rf build'",
+		"touch mark; SAFESH_CONFIG=/dev/null exec " + bashLink(w) + " -c 'rm -rf build'",
 	} {
 		if r := w.sh(line); r.status != 75 && r.status != 77 {
 			t.Errorf("%q gave %s", line, r)
@@ -232,7 +232,7 @@ func TestOnlyASafeshIsDeferredTo(t *testing.T) {
 
 func TestUnknownWrapperIsBoundWhole(t *testing.T) {
 	w := newWorld(t, "build/a")
-	wrapped := func() string { return "{ rm -rf build; }; echo $? > " + w.scratchName() }
+	wrapped := func() string { return "{ rm -rf build; }; echo $? > " + scratchName(w) }
 	w.approve(wrapped())
 	w.sh(wrapped()).wantStatus(75)
 	w.wantPresent("build/a")

@@ -8,7 +8,7 @@ import (
 func TestAskResolvesBracesAndVariables(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a", "dist/a", "out/deep/a", "$DATA/a", "data/a").with("OUT=out", "DATA=data")
-	d := w.converse("--ask", "-c", `rm -rf {build,dist} "$OUT/deep" && echo finished`)
+	d := startDialogue(w, "--ask", "-c", `rm -rf {build,dist} "$OUT/deep" && echo finished`)
 	shown := d.reply("[y/N] ", "y\r")
 	for text, want := range map[string]bool{
 		w.path("build"): true, w.path("dist"): true, w.path("out/deep"): true, "Undo:": true,

@@ -30,11 +30,9 @@ type verdict struct {
 	Rules, Roots, Missing, Unmatched  []string
 }
 
-func (w *world) check(line string) (v verdict) {
+func checkLine(w *world, line string) (v verdict) {
 	w.t.Helper()
-	cmd := w.command(safeshBin, "check", "--json", "-")
-	cmd.Stdin = strings.NewReader(line)
-	r := w.finish(cmd)
+	r := w.piped(line, "check", "--json", "-")
 	if err := json.Unmarshal([]byte(r.stdout), &v); err != nil {
 		w.t.Fatalf("check %.200q: %v\n%s", line, err, r)
 	}
@@ -76,7 +74,7 @@ func TestCases(t *testing.T) {
 				}
 				slices.Sort(roots)
 				for _, line := range group.Lines {
-					got := w.in(group.Cwd).check(strings.NewReplacer("{HOME}", w.home, "{APP}", w.app).Replace(line))
+					got := checkLine(w.in(group.Cwd), strings.NewReplacer("{HOME}", w.home, "{APP}", w.app).Replace(line))
 					slices.Sort(got.Roots)
 					if got.Verdict != group.Verdict && (group.Verdict != "stop" || got.Verdict == "allow") ||
 						got.Verdict == "review" && !slices.Equal(got.Roots, roots) ||

@@ -235,8 +235,8 @@ func (f *fixture) wantBack(roots ...string) {
 	}
 }
 
-// holds reports whether any file of the trees is anywhere in the world, under whatever name.
-func (f *fixture) holds(roots ...string) bool {
+// isOnDisk reports whether any file of the trees is anywhere in the world, under whatever name.
+func (f *fixture) isOnDisk(roots ...string) bool {
 	f.t.Helper()
 	contents := map[string]bool{}
 	for _, entry := range f.present(f.base) {
@@ -255,7 +255,7 @@ func (f *fixture) holds(roots ...string) bool {
 // wantErased allows for erasing in the background.
 func (f *fixture) wantErased(roots ...string) {
 	f.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); f.holds(roots...); time.Sleep(50 * time.Millisecond) {
+	for deadline := time.Now().Add(20 * time.Second); f.isOnDisk(roots...); time.Sleep(50 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			f.t.Fatalf("%q is still on disk: %q", roots, f.inventory(f.base).paths())
 		}

@@ -138,7 +138,7 @@ func TestImportListsAndShows(t *testing.T) {
 	f.safesh("show", f.note("moved")).wantStatus(0).wantStdout("mv moved/from moved/over", "moved/over")
 	f.safesh("show", "--diff", f.note("written")).wantStatus(0).wantStdout("-content of written", "+new")
 	f.safesh("undo", f.note("missed")).wantStatus(1).wantStderr("larger than copy_max")
-	f.wantSettingsText(f.path("large"), "new\n")
+	f.wantContent("large", "new\n")
 }
 
 func TestImportKeepsWhatWasUndone(t *testing.T) {
@@ -147,7 +147,7 @@ func TestImportKeepsWhatWasUndone(t *testing.T) {
 	f.safesh("undo", f.note("undone")).wantStatus(1).wantStderr("already")
 	f.safesh("redo").wantStatus(0)
 	f.wantGone("undone/tree", "undone/from")
-	f.wantSettingsText(f.path("undone/f"), "new\n")
+	f.wantContent("undone/f", "new\n")
 	f.safesh("undo").wantStatus(0)
 	f.wantBack("undone")
 	f.safesh("undo").wantStatus(0)
@@ -161,7 +161,7 @@ func TestImportSparesNewerContent(t *testing.T) {
 			f := openRelease2(t)
 			f.write(path, "newer\n")
 			f.safesh("undo", f.note(name)).wantStatus(1)
-			f.wantSettingsText(f.path(path), "newer\n")
+			f.wantContent(path, "newer\n")
 			f.safesh("undo", "--force", f.note(name)).wantStatus(0)
 			f.wantBack(strings.Replace(path, "dir2", "dir", 1))
 		})
@@ -189,12 +189,12 @@ func TestImportPurgeAndExpiry(t *testing.T) {
 	f.wantErased("both", f.disk+"/project/both")
 	f.safesh("purge", "--all").wantStatus(0)
 	f.wantErased("tree", "many", "damaged", f.disk+"/project/data")
-	f.wantNoArea()
+	f.history().wantNoArea()
 
 	f = openFixture(t, "release-2/store", 30*24*time.Hour)
 	f.expire()
 	f.wantErased("tree", "many", f.disk+"/project/data")
-	if !f.holds("damaged") {
+	if !f.isOnDisk("damaged") {
 		t.Error("the files of the damaged record have expired")
 	}
 }

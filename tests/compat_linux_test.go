@@ -25,7 +25,7 @@ func TestCompatAreaOnAnotherVolume(t *testing.T) {
 	ownMounts(t)
 	for name, lines := range map[string][]releasedDeletion{"release-1/store": releasedDeletions, "release-2/store": releasedLines} {
 		f := readFixture(t, name, 2*time.Hour)
-		f.mountAt(f.disk, "tmpfs", "tmpfs", 0, "size=8m")
+		mount(f.world, f.disk, "tmpfs", "tmpfs", 0, "size=8m")
 		f.layDown()
 		f.wantUndone(lines...)
 		f.wantAllImported()
@@ -77,7 +77,7 @@ func importKilledAt(t *testing.T, strace, name string, lines []releasedDeletion,
 	f.layDown()
 	f.configure("checkpoint = false")
 	inject := fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)
-	r := f.finish(f.command(strace, "-f", "-o", os.DevNull, "-e", "trace=?"+call, "-e", inject, safeshBin, "list"))
+	r := f.exec(strace, "-f", "-o", os.DevNull, "-e", "trace=?"+call, "-e", inject, safeshBin, "list")
 	if r.status > 0 {
 		t.Fatalf("the import failed: %s", r)
 	}
@@ -99,11 +99,11 @@ func TestImportOnAFullDisk(t *testing.T) {
 		for _, free := range []int64{0, 4, 8, 12, 20} {
 			for _, full := range []string{"/home/.local", "/disk"} {
 				f := readFixture(t, name, 2*time.Hour)
-				f.mountAt(f.home, "tmpfs", "tmpfs", 0, "size=2m")
-				f.mountAt(f.disk, "tmpfs", "tmpfs", 0, "size=2m")
+				mount(f.world, f.home, "tmpfs", "tmpfs", 0, "size=2m")
+				mount(f.world, f.disk, "tmpfs", "tmpfs", 0, "size=2m")
 				f.keepOnly(lines)
 				f.layDown()
-				f.fillDisk(f.base+full, free<<10)
+				fillDisk(f.world, f.base+full, free<<10)
 				failures += strings.Count(f.safesh("list").wantStatus(0).stderr, "no space left")
 				fillers, _ := filepath.Glob(f.base + full + "/filler*")
 				must(t, os.Remove(fillers[0]))
@@ -121,9 +121,9 @@ func TestPurgeFreesADiskTooFullToImport(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	f := readFixture(t, "release-2/store", 2*time.Hour)
-	f.mountAt(f.home, "tmpfs", "tmpfs", 0, "size=2m")
+	mount(f.world, f.home, "tmpfs", "tmpfs", 0, "size=2m")
 	f.layDown()
-	f.fillDisk(f.home, 0)
+	fillDisk(f.world, f.home, 0)
 	f.safesh("purge", f.note("one-by-one")).wantStatus(0).wantStderr("no space left")
 	f.wantErased("many")
 	f.wantUndone(releasedLines[0])

@@ -89,7 +89,7 @@ func TestCompatUndoSparesANameInUse(t *testing.T) {
 	f.write("file.txt", "newer\n")
 	f.safesh("undo", f.note("reviewed")).wantStatus(1)
 	f.wantBack("tree", "link")
-	f.wantSettingsText(f.path("file.txt"), "newer\n")
+	f.wantContent("file.txt", "newer\n")
 	must(t, os.Remove(f.path("file.txt")))
 	f.safesh("undo", f.note("reviewed")).wantStatus(0)
 	f.wantBack("file.txt")
@@ -143,7 +143,7 @@ func TestCompatExpiry(t *testing.T) {
 func TestCompatKilledPurgeIsFinished(t *testing.T) {
 	t.Parallel()
 	f := openFixture(t, "release-1/store", time.Hour)
-	if !f.holds("gone") {
+	if !f.isOnDisk("gone") {
 		t.Fatal("the fixture has nothing left to erase")
 	}
 	f.safesh("undo", f.note("gone")).wantStatus(1)
@@ -158,7 +158,7 @@ func TestCompatDamagedRecordKeepsItsFiles(t *testing.T) {
 	f.expire()
 	f.wantErased("other")
 	f.safesh("undo", f.note("damaged")).wantStatus(1).wantStderr(f.state + "/kept/")
-	if !f.holds("damaged") {
+	if !f.isOnDisk("damaged") {
 		t.Fatal("the files are gone")
 	}
 	f.safesh("purge", f.note("damaged")).wantStatus(0)
@@ -284,10 +284,10 @@ func TestCompatGrant(t *testing.T) {
 
 	before := f.inventory("granted")
 	call := []string{"--safesh-grant=" + grants[0], "-rf", "--", f.path("granted")}
-	f.finish(f.asRm(f.guardLink(), call...)).wantStatus(0)
+	f.finish(commandAsRm(f.world, f.guard().link(), call...)).wantStatus(0)
 	f.wantGone("granted")
 	f.safesh("undo").wantStatus(0)
-	f.finish(f.asRm(f.guardLink(), call...)).wantStatus(77)
+	f.finish(commandAsRm(f.world, f.guard().link(), call...)).wantStatus(77)
 	f.wantInventory(before, "granted")
 }
 

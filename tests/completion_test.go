@@ -8,13 +8,13 @@ import (
 	"testing"
 )
 
-// complete returns what the package's completion offers for the last word.
-func (w *world) complete(words ...string) string {
+// completions returns what the package's completion offers for the last word.
+func completions(w *world, words ...string) string {
 	w.t.Helper()
 	script, err := filepath.Abs("../shell/hooks/complete.bash")
 	must(w.t, err)
 	const program = `. "$0"; COMP_WORDS=("$@") COMP_CWORD=$(($# - 1)); _safesh; IFS='|'; echo -n "${COMPREPLY[*]}"`
-	return w.finish(w.command("bash", append([]string{"-c", program, script, safeshBin}, words...)...)).wantStatus(0).stdout
+	return w.exec("bash", append([]string{"-c", program, script, safeshBin}, words...)...).wantStatus(0).stdout
 }
 
 func TestCompletionOfWhatIsKept(t *testing.T) {
@@ -31,7 +31,7 @@ func TestCompletionOfWhatIsKept(t *testing.T) {
 		w.path("papers") + "/": {"undo", "~/work/app/pa"},
 		"":                     {"undo", "--to", "pa"},
 	} {
-		if got := w.complete(words...); got != want {
+		if got := completions(w, words...); got != want {
 			t.Errorf("%q offers %q, want %q", words, got, want)
 		}
 	}
@@ -51,12 +51,12 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 	for _, usage := range usages {
 		command := usage[1]
 		entry := regexp.MustCompile(`(?m)^\.B[RI]? ` + command + `\b.*`).FindString(strings.ReplaceAll(string(manual), `\-`, "-"))
-		if entry == "" || !strings.Contains(string(reference), "`safesh "+command) || w.complete(command) != command {
+		if entry == "" || !strings.Contains(string(reference), "`safesh "+command) || completions(w, command) != command {
 			t.Errorf("the manual page, the reference or the completion lacks %s", command)
 		}
 		help := w.safesh(command, "--help").wantStatus(0).wantStdout("For example:\n  safesh " + command).stdout
 		for _, flag := range regexp.MustCompile(`--[a-z-]+|-[a-z]\b`).FindAllString(usage[2], -1) {
-			if !strings.Contains(entry, flag) || !strings.Contains(help, "\n  "+flag+" ") || w.complete(command, flag) != flag {
+			if !strings.Contains(entry, flag) || !strings.Contains(help, "\n  "+flag+" ") || completions(w, command, flag) != flag {
 				t.Errorf("the manual page, the help or the completion lacks %s %s", command, flag)
 			}
 		}
@@ -66,10 +66,10 @@ func TestEveryCommandAndFlagIsDocumentedAndCompleted(t *testing.T) {
 // Each shell is made to print the words that it has completed, in place of running safesh with them.
 func TestCompletionInEachShell(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t, "papers/my thesis.tex", "copies/").withSafeshOnPath().with("TERM=xterm")
+		w := withSafeshOnPath(newWorld(t, "papers/my thesis.tex", "copies/")).with("TERM=xterm")
 		id := w.deleteReviewed("rm -rf papers").undoID()
-		w.setUp(sh, map[string]string{"zsh": "bindkey -e; autoload -Uz compinit; compinit -u"}[sh.name])
-		ty := w.start(sh)
+		sh.setUp(w, map[string]string{"zsh": "bindkey -e; autoload -Uz compinit; compinit -u"}[sh.name])
+		ty := sh.start(w)
 		for typed, want := range map[string]string{
 			"red\t":                      "<redo>",
 			"undo --dr\t":                "<undo><--dry-run>",
@@ -89,10 +89,10 @@ func TestCompletionInEachShell(t *testing.T) {
 
 func TestZshLoadsTheCompletionFromAFile(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).withSafeshOnPath().with("TERM=xterm")
+	w := withSafeshOnPath(newWorld(t)).with("TERM=xterm")
 	w.write(w.home+"/functions/_safesh", w.safesh("completion", "zsh").wantStatus(0).stdout)
 	w.write(w.home+"/.zshrc", zshShell.rc+"fpath=(~/functions $fpath); autoload -Uz compinit; compinit -u\n")
-	ty := w.start(zshShell)
+	ty := zshShell.start(w)
 	ty.awaitText("$")
 	ty.run("safesh --vers\t").wantStatus(0).wantOutput("\nsafesh ")
 }

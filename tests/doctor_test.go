@@ -30,9 +30,10 @@ func TestDoctorKnowsAHookedShell(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a").with("SHELL=/bin/" + sh.name)
 		w.safesh("doctor").wantStatus(1).wantStdout("takes back nothing", "or run: safesh setup "+sh.name)
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		w.safesh("doctor").wantStatus(1).wantStdout("Start a new one")
-		ty.run("safesh doctor").wantStatus(0).wantOutput("takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
+		ty.run("safesh doctor").wantStatus(0).
+			wantOutput("takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
 		w.write("agent", "safesh doctor\nexit")
 		ty.run("sh agent").wantStatus(1).wantOutput("all that sh has done, as one step")
 	})

@@ -29,10 +29,10 @@ func TestLastLineComesBackExactly(t *testing.T) {
 				w := apply(newWorld(t, "a"))
 				var before fileStates
 				for _, line := range lines {
-					before = w.wholeTree()
+					before = w.tree()
 					w.sh(line)
 				}
-				w.traced("undo").wantStatus(0)
+				safeshLogged(w, "undo").wantStatus(0)
 				w.wantTree("after undo", before)
 			})
 		}
@@ -42,9 +42,9 @@ func TestLastLineComesBackExactly(t *testing.T) {
 func TestFileFromALowerLayerIsNoScratch(t *testing.T) {
 	t.Parallel()
 	w := fileSystems["overlayfs"](t).with("SAFESH_WATCH=on")
-	before := w.wholeTree()
+	before := w.tree()
 	w.sh("mv a d; rm -r d").wantStatus(0)
-	w.traced("undo").wantStatus(0)
+	safeshLogged(w, "undo").wantStatus(0)
 	w.wantTree("after undo", before)
 }
 
@@ -60,11 +60,11 @@ func TestWriteThroughAMountIsTakenBack(t *testing.T) {
 			w := watchedWorld(t)
 			w.create(w.home+"/spot", w.home+"/elsewhere/")
 			w.create(w.base + "/disk/app/a")
-			w.mountAt(".", w.base+"/disk/app", "", unix.MS_BIND, "")
+			mount(w, ".", w.base+"/disk/app", "", unix.MS_BIND, "")
 			w.sh(fmt.Sprint(need(t, "bwrap"), " --ro-bind / / ", line)).wantStatus(0)
-			w.wantHeld("a", "new\n")
-			w.traced("undo")
-			w.wantHeld("a", "x\n")
+			w.wantContent("a", "new\n")
+			safeshLogged(w, "undo")
+			w.wantContent("a", "x\n")
 		})
 	}
 }
@@ -73,9 +73,9 @@ func TestWriteThroughAMountIsTakenBack(t *testing.T) {
 func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a")
-	line := w.launch(safeshBin, fileop(t)+" ring - -; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
+	line := w.processes().start(safeshBin, fileop(t)+" ring - -; : >../ready; until [ ! -e a ]; do sleep 0.01; done")
 	w.eventually("the ring", func() bool { return w.exists("../ready") })
-	w.inBash("rm a").wantStatus(0)
+	w.bash("rm a").wantStatus(0)
 	ending(line)
 	w.safesh("undo").wantStatus(0).wantStdout("restored  a")
 }
@@ -83,14 +83,14 @@ func TestLineWithARingOwnsWhatItsCheckpointFinds(t *testing.T) {
 func TestNodeDoesWithoutARing(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t)
-	w.inBash("cp " + fileop(t) + " ../node").wantStatus(0)
+	w.bash("cp " + fileop(t) + " ../node").wantStatus(0)
 	w.sh("../node ring - -").wantStatus(1).wantStdout(fmt.Sprint("errno ", int(unix.ENOSYS)))
 }
 
 func TestListDoesNotReadAHugeStep(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "other")
-	w.createMany("many", 2100)
+	createMany(w, "many", 2100)
 	w.sh("find many other -delete").wantStatus(0)
 	records, _ := filepath.Glob(w.state + "/store/history/steps/*/*")
 	must(t, os.Truncate(records[0], 2000))
@@ -103,5 +103,5 @@ func TestOneRunIsOneSession(t *testing.T) {
 	const agent = `echo new >edited; CLAUDECODE=1 bash -c 'rm thesis'`
 	w.safesh("wrap", "sh", "-c", agent).wantStatus(0)
 	w.safesh("undo").wantStatus(0).wantStdout("restored  thesis")
-	w.wantHeld("edited", "new\n")
+	w.wantContent("edited", "new\n")
 }

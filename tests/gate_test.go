@@ -29,7 +29,7 @@ type summary struct {
 	Message   string
 }
 
-func (w *world) validate(id string) (s summary) {
+func validateRequest(w *world, id string) (s summary) {
 	w.t.Helper()
 	r := w.safesh("validate", "--json", id)
 	if err := json.Unmarshal([]byte(r.stdout), &s); err != nil || (r.status == 0) != (s.State == "validated") {
@@ -41,20 +41,11 @@ func (w *world) validate(id string) (s summary) {
 	return s
 }
 
-// fill makes n empty files in a folder.
-func (w *world) fill(dir, format string, n int) {
-	w.t.Helper()
-	w.create(dir + "/")
-	for i := range n {
-		must(w.t, os.WriteFile(w.path(dir)+"/"+fmt.Sprintf(format, i), nil, 0o644))
-	}
-}
-
 func TestEachBindingAloneStopsTheRetry(t *testing.T) {
 	same := func(w *world, line string) result { return w.sh(line) }
 	after := func(change string) func(*world, string) result {
 		return func(w *world, line string) result {
-			w.finish(w.command("bash", "-ec", change)).wantStatus(0)
+			w.mustBash(change)
 			return w.sh(line)
 		}
 	}
@@ -102,7 +93,7 @@ func TestApprovalAndRequestExpire(t *testing.T) {
 	w.configure(`ttl = "1ms"`)
 	w.safesh("validate", id).wantStatus(0)
 	time.Sleep(5 * time.Millisecond)
-	if s := w.validate(id); s.State != "expired" {
+	if s := validateRequest(w, id); s.State != "expired" {
 		t.Errorf("state %s", s.State)
 	}
 	id = w.sh("rm -rf build").wantStatus(75).wantStderr("has expired").requestID()
@@ -132,10 +123,11 @@ func TestOneOfSixteenRetriesRuns(t *testing.T) {
 func TestMaxEntries(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	w.fill("node_modules", "f%d", 9999)
+	createMany(w, "node_modules", 9999)
 	id := w.stop("rm -rf node_modules")
-	s := w.validate(id)
-	if s.State != "validated" || s.Counts.Total != 10_000 || len(s.Sample) != 100 || s.Omitted != 9900 || !slices.Equal(s.Sample, w.validate(id).Sample) {
+	s := validateRequest(w, id)
+	if s.State != "validated" || s.Counts.Total != 10_000 || len(s.Sample) != 100 || s.Omitted != 9900 ||
+		!slices.Equal(s.Sample, validateRequest(w, id).Sample) {
 		t.Errorf("10,000 entries: %s, %+v, %d in the sample", s.State, s.Counts, len(s.Sample))
 	}
 	w.create("node_modules/one-more")
@@ -166,7 +158,7 @@ func TestAwkwardNamesAreShownEscapedAndDeletedExactly(t *testing.T) {
 				w = w.unprivileged().in("odd").with("LC_ALL=C")
 				line := fmt.Sprintf(shell, "rm -rf -- *")
 				stopped := w.sh(line).wantStatus(75)
-				s := w.validate(requestIn(t, stopped.stderr))
+				s := validateRequest(w, requestIn(t, stopped.stderr))
 				if out := strings.ReplaceAll(stopped.stderr+s.Message, "\n", ""); text.Escape(out) != out || strings.Contains(s.Message, "new\nline") {
 					t.Errorf("not escaped: %q", out)
 				}
@@ -191,9 +183,9 @@ func TestRewriteOfAnySizeRuns(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, dir+"/.stays")
 			w.configure(`keep = "` + c.keep + `"`)
-			w.fill(dir, "file-%05d", 9000)
+			createMany(w, dir, 9000)
 			line := fmt.Sprintf(c.line, dir) + "; echo status $?"
-			if got := len(w.check(line).Command); got < 2<<20 {
+			if got := len(checkLine(w, line).Command); got < 2<<20 {
 				t.Fatalf("the rewritten line has only %d bytes", got)
 			}
 			w.approve(line)
@@ -213,7 +205,7 @@ func TestWalkFollowsNoLinkAndOpensNoFile(t *testing.T) {
 	must(t, unix.Mkfifo(w.path("build/pipe"), 0o644)) // opening it would hang
 	must(t, os.Chmod(w.path("build/a.o"), 0))
 	w = w.unprivileged()
-	s := w.validate(w.stop("rm -rf build"))
+	s := validateRequest(w, w.stop("rm -rf build"))
 	if fmt.Sprint(s.Counts) != "{5 1 1 2 1}" || s.Bytes != 2 || !strings.Contains(s.Message, "(1; the link goes") || !strings.Contains(s.Message, "build/out -> ../../data") {
 		t.Errorf("%+v", s)
 	}
@@ -239,8 +231,8 @@ func TestMountInsideATreeIsProtected(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/my mount/", "../data/keep.db")
 	in := func(line string) result {
-		return w.finish(w.command(need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--bind", w.path("../data"), w.path("build/my mount"),
-			"--chdir", w.app, safeshBin, "check", line))
+		return w.exec(need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--bind", w.path("../data"), w.path("build/my mount"),
+			"--chdir", w.app, safeshBin, "check", line)
 	}
 	if r := in("true"); r.status != 0 {
 		unavailable(t, "bubblewrap does not work here: "+r.stderr)
@@ -304,7 +296,7 @@ func TestDenialGivesTheLineToRun(t *testing.T) {
 		{"", "su app -c 'rm -rf build'", ""},
 		{"odd", `rm -rf $OUT/$OUT`, ""},
 	} {
-		v := w.in(c.dir).check(c.line)
+		v := checkLine(w.in(c.dir), c.line)
 		_, advice, _ := strings.Cut(v.Message, "Run this instead:\n  ")
 		advice, _, _ = strings.Cut(advice, "\nDo not reach")
 		advice, _, _ = strings.Cut(advice, "\nIf you did mean")
@@ -326,7 +318,7 @@ func TestDenialWithoutALineSaysWhatWorks(t *testing.T) {
 		"sudo -s <<'E'\nrm -rf build\nmake\nE":        "whole script",
 		"echo `rm -rf build`":                         "single quotes",
 	} {
-		if v := w.check(line); v.Verdict != "deny" || !strings.Contains(v.Message, want) || strings.Contains(v.Message, "instead") {
+		if v := checkLine(w, line); v.Verdict != "deny" || !strings.Contains(v.Message, want) || strings.Contains(v.Message, "instead") {
 			t.Errorf("%s: want %q, got:\n%s", line, want, v.Message)
 		}
 	}

@@ -118,13 +118,17 @@ func must(t testing.TB, err error) {
 
 // A world is a throw-away home with a project in it.
 type world struct {
-	t                      testing.TB
-	base, home, app, state string
-	dir                    string // where commands start
-	env                    []string
-	user                   *syscall.Credential
+	t     testing.TB
+	base  string // holds all the rest
+	home  string
+	app   string // the project
+	state string // safesh's state folder
+	dir   string // where commands start
+	env   []string
+	user  *syscall.Credential // whom commands run as; nil is the test's own user
 }
 
+// newWorld makes a world whose project has some files, as create does.
 func newWorld(t testing.TB, files ...string) *world {
 	t.Helper()
 	base, err := os.MkdirTemp("", "safesh-test-")
@@ -150,38 +154,6 @@ func newWorld(t testing.TB, files ...string) *world {
 	must(t, os.Mkdir(base+"/tmp", 0o755))
 	w.create(files...)
 	return w
-}
-
-// path resolves a name against the project.
-func (w *world) path(name string) string {
-	if filepath.IsAbs(name) {
-		return name
-	}
-	return filepath.Join(w.app, name)
-}
-
-// create makes small files, or folders for names that end in a slash.
-func (w *world) create(names ...string) {
-	w.t.Helper()
-	for _, name := range names {
-		if strings.HasSuffix(name, "/") {
-			must(w.t, os.MkdirAll(w.path(name), 0o755))
-		} else {
-			w.write(name, "x\n")
-		}
-	}
-}
-
-func (w *world) write(name, content string) {
-	w.t.Helper()
-	must(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
-	must(w.t, os.WriteFile(w.path(name), []byte(content), 0o644))
-}
-
-// configure writes the user's settings file.
-func (w *world) configure(settings string) {
-	w.t.Helper()
-	w.write(w.home+"/.config/safesh/config.toml", settings)
 }
 
 // with returns the same world with more variables; later ones win.
@@ -225,9 +197,9 @@ func (w *world) command(program string, args ...string) *exec.Cmd {
 	return cmd
 }
 
-// sandbox prepares a bwrap that ends with the test, if the test's goroutine starts it. It
+// sandboxCommand prepares a bwrap that ends with the test, if the test's goroutine starts it. It
 // dies with the thread that does, so no other test may take that thread and end it.
-func (w *world) sandbox(args ...string) *exec.Cmd {
+func sandboxCommand(w *world, args ...string) *exec.Cmd {
 	runtime.LockOSThread()
 	w.t.Cleanup(runtime.UnlockOSThread)
 	return w.command(need(w.t, "bwrap"), append([]string{"--die-with-parent"}, args...)...)
@@ -244,9 +216,36 @@ func (w *world) finish(cmd *exec.Cmd) result {
 	return result{w.t, stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 }
 
+// exec runs any program to its end.
+func (w *world) exec(program string, args ...string) result {
+	w.t.Helper()
+	return w.finish(w.command(program, args...))
+}
+
+// bash runs a line without safesh.
+func (w *world) bash(line string) result {
+	w.t.Helper()
+	return w.exec("/bin/bash", "-c", line)
+}
+
+// mustBash is bash for a script in which every command must succeed. Its git can commit.
+func (w *world) mustBash(script string) result {
+	w.t.Helper()
+	const git = `git() { command git -c user.name=dev -c user.email=dev@example.org "$@"; }; `
+	return w.exec("bash", "-ec", git+script).wantStatus(0)
+}
+
 func (w *world) safesh(args ...string) result {
 	w.t.Helper()
-	return w.finish(w.command(safeshBin, args...))
+	return w.exec(safeshBin, args...)
+}
+
+// piped runs safesh with a text for its standard input.
+func (w *world) piped(input string, args ...string) result {
+	w.t.Helper()
+	cmd := w.command(safeshBin, args...)
+	cmd.Stdin = strings.NewReader(input)
+	return w.finish(cmd)
 }
 
 // sh runs one line through safesh -c.
@@ -269,25 +268,19 @@ func (w *world) approve(line string) string {
 	return id
 }
 
-func (w *world) exists(name string) bool {
-	_, err := os.Lstat(w.path(name))
-	return err == nil
+// deleteReviewed takes a line through its review, and returns the retry's result.
+func (w *world) deleteReviewed(line string) result {
+	w.t.Helper()
+	w.approve(line)
+	return w.sh(line)
 }
 
-func (w *world) wantPresent(names ...string) {
+// eventually waits for something that another process is to bring about.
+func (w *world) eventually(what string, done func() bool) {
 	w.t.Helper()
-	for _, name := range names {
-		if !w.exists(name) {
-			w.t.Fatalf("%q is gone", name)
-		}
-	}
-}
-
-func (w *world) wantGone(names ...string) {
-	w.t.Helper()
-	for _, name := range names {
-		if w.exists(name) {
-			w.t.Fatalf("%q still exists", name)
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			w.t.Fatalf("gave up waiting for %s; running: %v", what, w.processes().list())
 		}
 	}
 }

@@ -18,23 +18,23 @@ func TestHookBesideStarshipDirenvAndFzf(t *testing.T) {
 		for _, order := range []string{"before them", "after them"} {
 			t.Run(order, func(t *testing.T) {
 				t.Parallel()
-				w := newWorld(t, "a", "src/old/f").withSafeshOnPath("starship", "direnv", "fzf").with("TERM=xterm", "STARSHIP_LOG=error")
+				w := withSafeshOnPath(newWorld(t, "a", "src/old/f"), "starship", "direnv", "fzf").with("TERM=xterm", "STARSHIP_LOG=error")
 				w.write("src/.envrc", "export FROM=envrc; PATH=/usr/bin:$PATH\n")
 				if order == "after them" {
-					w.setUp(sh, addOns[sh.name])
+					sh.setUp(w, addOns[sh.name])
 				} else {
-					w.setUp(sh, "")
-					w.finish(w.command("sh", "-c", `echo "$0" >>"$1"`, addOns[sh.name], w.home+"/"+sh.startup)).wantStatus(0)
+					sh.setUp(w, "")
+					w.exec("sh", "-c", `echo "$0" >>"$1"`, addOns[sh.name], w.home+"/"+sh.startup).wantStatus(0)
 				}
 				w.write(w.home+"/.config/starship.toml", "format = '$status '\n[status]\ndisabled = false\nformat = 'failed $status'\n")
-				ty := w.start(sh)
+				ty := sh.start(w)
 				wantIn(t, ty.run("truncate -s 0 a; sh -c 'exit 3'").output, "failed 3", "safesh undo")
 				ty.run("cd src; direnv allow")
 				ty.run("echo from $FROM").wantStatus(0).wantOutput("from envrc")
 				ty.answer("rm -rf old", "y").wantStatus(0)
 				ty.run("safesh undo; cd ..; safesh undo --yes a").wantStatus(0)
 				w.wantPresent("src/old/f")
-				w.wantText("a", "x\n")
+				w.wantContent("a", "x\n")
 			})
 		}
 	})
@@ -43,7 +43,7 @@ func TestHookBesideStarshipDirenvAndFzf(t *testing.T) {
 func TestHookBesideAZshFramework(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "old/f")
-	ty := w.hooked(zshShell, `autoload -Uz add-zsh-hook
+	ty := zshShell.startHooked(w, `autoload -Uz add-zsh-hook
 title() { print "title: $1" }; add-zsh-hook preexec title
 preexec() { print plain preexec }
 alias -g G='| grep'; alias rm='rm -v' printf=false
@@ -54,7 +54,7 @@ setopt nounset ksharrays shwordsplit extendedglob noclobber warncreateglobal his
 	}
 	ty.answer("rm -rf old", "y").wantStatus(0).wantOutput("removed")
 	ty.run("safesh undo && safesh undo").wantStatus(0)
-	w.wantText("a", "x\n")
+	w.wantContent("a", "x\n")
 	w.wantPresent("old/f")
 }
 
@@ -74,13 +74,13 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "a", "old/f")
 			if name == "bash-preexec" {
-				w.skipOldBash("the stand-in takes PROMPT_COMMAND for an array")
+				skipOldBash(w, "the stand-in takes PROMPT_COMMAND for an array")
 			}
-			ty := w.hooked(bashShell, c.rc)
+			ty := bashShell.startHooked(w, c.rc)
 			ty.run("echo -n >|a").wantStatus(0).wantOutput(c.says, "safesh undo")
 			ty.answer("rm -rf old", "y").wantStatus(0)
 			ty.run("safesh undo && safesh undo").wantStatus(0).wantOutput("echo -n >|a")
-			w.wantText("a", "x\n")
+			w.wantContent("a", "x\n")
 			w.wantPresent("old/f")
 		})
 	}
@@ -89,37 +89,38 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "old/f")
-	ty := w.hooked(bashShell, "HISTCONTROL=ignoreboth")
+	ty := bashShell.startHooked(w, "HISTCONTROL=ignoreboth")
 	ty.run(" echo secret >a").wantStatus(0)
-	if r := ty.run("safesh undo --yes").wantStatus(0).wantOutput("not in the shell's history"); strings.Contains(r.output, "secret") {
+	r := ty.run("safesh undo --yes").wantStatus(0).wantOutput("not in the shell's history")
+	if strings.Contains(r.output, "secret") {
 		t.Errorf("got %s", r)
 	}
-	w.wantText("a", "x\n")
+	w.wantContent("a", "x\n")
 	ty.answer(" rm -rf old", "n").wantStatus(75)
 }
 
 func TestPastedLinesAreOneStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t, "a", "old/f").withSafeshOnPath().with("TERM=xterm")
+		w := withSafeshOnPath(newWorld(t, "a", "old/f")).with("TERM=xterm")
 		if sh.name == "bash" {
-			w.skipOldBash("it has no bracketed paste")
+			skipOldBash(w, "it has no bracketed paste")
 		}
 		w.create(w.home + "/notes")
-		w.setUp(sh, "")
-		ty := w.start(sh)
+		sh.setUp(w, "")
+		ty := sh.start(w)
 		ty.until("the editor", func() bool { return strings.Contains(ty.raw(), promptMark) })
 		ty.answer("\x1b[200~echo one >a\necho two >~/notes\nrm -rf old\x1b[201~", "y").wantStatus(0)
 		ty.run("safesh undo").wantStatus(0)
-		w.wantText("a", "x\n")
-		w.wantText(w.home+"/notes", "x\n")
+		w.wantContent("a", "x\n")
+		w.wantContent(w.home+"/notes", "x\n")
 		w.wantPresent("old/f")
 	})
 }
 
 func TestHookDoesNothingAtSafeshsOwnPrompt(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "a").withTestedBash().withSafeshOnPath().with("TERM=xterm")
-	w.skipOldBash("the prompt needs 5.1")
+	w := withSafeshOnPath(newWorld(t, "a").with(useTestedBash)).with("TERM=xterm")
+	skipOldBash(w, "the prompt needs 5.1")
 	y := w.prompt(safeshBin, `eval "$(safesh init bash)"`)
 	if printed := y.enter("rm a"); strings.Count(printed, "safesh undo") != 1 {
 		t.Errorf("want one notice, got %q", printed)
@@ -134,10 +135,10 @@ func TestHookInsideAnotherLine(t *testing.T) {
 			for _, watch := range []string{"on", "off"} {
 				t.Run(name+", watch "+watch, func(t *testing.T) {
 					t.Parallel()
-					w := newWorld(t, "a", "b", "old/f").withSafeshOnPath().with("SAFESH_WATCH=" + watch)
-					w.setUp(sh, "")
+					w := withSafeshOnPath(newWorld(t, "a", "b", "old/f")).with("SAFESH_WATCH=" + watch)
+					sh.setUp(w, "")
 					args := append(append(outer[:len(outer):len(outer)], need(t, sh.program)), sh.args...)
-					ty := &typist{tty: w.onTTY(w.command(safeshBin, args...))}
+					ty := &typist{tty: startOnTTY(w, w.command(safeshBin, args...))}
 					ty.await()
 					if r := ty.run("truncate -s 0 a"); strings.Count(r.output, "safesh undo") != 1 {
 						t.Errorf("want one notice, got %s", r)
@@ -147,8 +148,8 @@ func TestHookInsideAnotherLine(t *testing.T) {
 					ty.run("safesh undo --yes").wantStatus(0).wantOutput("`rm -rf old`")
 					ty.run("safesh undo --yes").wantStatus(0).wantOutput("`echo truncate >b`")
 					w.wantPresent("old/f")
-					w.wantText("a", "")
-					w.wantText("b", "x\n")
+					w.wantContent("a", "")
+					w.wantContent("b", "x\n")
 				})
 			}
 		}
@@ -160,11 +161,11 @@ func TestAgentBelowAHookedShellHasAStepForEachCommand(t *testing.T) {
 		for _, start := range []string{"safesh wrap sh agent", "env SHELL=safesh CLAUDECODE=1 CLAUDE_CODE_SESSION_ID=one sh agent"} {
 			w := newWorld(t, "a", "b")
 			w.write("agent", `"$SHELL" -c 'echo one >a'; "$SHELL" -c 'rm b'`)
-			ty := w.hooked(sh, "")
+			ty := sh.startHooked(w, "")
 			ty.run(start).wantStatus(0)
 			ty.run(`safesh list --json | grep -c '"run":"[0-9a-f]' | sed 's/$/ steps/'`).wantStatus(0).wantOutput("2 steps")
 			ty.run("safesh undo --yes b").wantStatus(0).wantOutput("rm b")
-			w.wantText("a", "one\n")
+			w.wantContent("a", "one\n")
 			w.wantPresent("b")
 		}
 	})
@@ -183,18 +184,18 @@ for line in 'echo one >a' 'rm b' 'rm -r old' 'safesh undo'; do
 	fire PreToolUse --step; bash -c "$line"; fire PostToolUse --checkpoint
 done`)
 		need(t, "python3")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.run("python3 -c 'import os; os.system(\"bash agent\")'").wantStatus(0).wantOutput("`rm -r old`")
 		w.wantPresent("old/f")
 		ty.run(`safesh list --json | grep -c '"agent":"claude"' | sed 's/$/ steps/'`).wantStatus(0).wantOutput("3 steps")
 		ty.run("safesh undo --yes b").wantStatus(0).wantOutput("`rm b`")
-		w.wantText("a", "one\n")
+		w.wantContent("a", "one\n")
 	})
 }
 
 func TestPromptSaysThatPanesAreNotGuarded(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).withTestedBash().with("SHELL=/bin/bash")
+	w := newWorld(t).with(useTestedBash).with("SHELL=/bin/bash")
 	const rc = "tmux() { :; }"
 	y := w.prompt(safeshBin, rc)
 	y.expect("tmux", "safesh setup bash")
@@ -209,19 +210,20 @@ func TestPromptSaysThatPanesAreNotGuarded(t *testing.T) {
 func TestHookKeepsNoTextOfALineThatTheHistoryLeavesOut(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a")
-		ty := w.hooked(sh, map[string]string{"zsh": "setopt histignorespace", "bash": "HISTCONTROL=ignorespace"}[sh.name])
+		ty := sh.startHooked(w, map[string]string{"zsh": "setopt histignorespace", "bash": "HISTCONTROL=ignorespace"}[sh.name])
 		ty.run(" echo secret >a").wantStatus(0)
-		if r := ty.run("safesh undo --yes; safesh log").wantStatus(0).wantOutput("not in the shell's history"); strings.Contains(r.output, "secret") {
+		r := ty.run("safesh undo --yes; safesh log").wantStatus(0).wantOutput("not in the shell's history")
+		if strings.Contains(r.output, "secret") {
 			t.Errorf("got %s", r)
 		}
-		w.wantText("a", "x\n")
+		w.wantContent("a", "x\n")
 	})
 }
 
 func TestALineThatWaitsForWrapGetsNoneOfTheOwnersEdits(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a")
-	ty := w.hooked(zshShell, "")
+	ty := zshShell.startHooked(w, "")
 	w.write(w.base+"/agent.sh", "rm a; touch ~/began; until [ -e ~/saved ]; do sleep 0.02; done\n")
 	owner := w.command("sh", "-c", "until [ -e ~/began ]; do sleep 0.02; done; echo mine >mine; touch ~/saved")
 	if err := owner.Start(); err != nil {

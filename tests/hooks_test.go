@@ -10,23 +10,24 @@ import (
 func TestHookMakesEachLineAStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a", "b", "data/rows")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.run("echo one >a").wantStatus(0)
-		ty.run("find data -type f -delete; echo two >>b; false").wantStatus(1).wantOutput("this line deleted data/rows", "safesh undo")
+		ty.run("find data -type f -delete; echo two >>b; false").wantStatus(1).
+			wantOutput("this line deleted data/rows", "safesh undo")
 		ty.run("safesh list").wantStatus(0).wantOutput("echo one >a", "find data -type f -delete")
 		ty.run("safesh undo").wantStatus(0)
 		w.wantPresent("data/rows")
-		w.wantText("b", "x\n")
-		w.wantText("a", "one\n")
+		w.wantContent("b", "x\n")
+		w.wantContent("a", "one\n")
 		ty.run("safesh undo").wantStatus(0)
-		w.wantText("a", "x\n")
+		w.wantContent("a", "x\n")
 	})
 }
 
 func TestHookStoresNothingForALineThatOnlyReads(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "src/a")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.run("cd src && ls -l | grep -c a").wantStatus(0)
 		w.wantGone(w.state + "/store")
 		ty.run("touch b").wantStatus(0)
@@ -43,7 +44,7 @@ func TestHookSeesThroughTheShellsOwnNames(t *testing.T) {
 		if sh.name == "fish" {
 			function = "function cat; echo lost >a; end"
 		}
-		ty := w.hooked(sh, function+"\nalias wipe='truncate -s 0 ~/docs/notes'\nalias head='truncate -s 0'")
+		ty := sh.startHooked(w, function+"\nalias wipe='truncate -s 0 ~/docs/notes'\nalias head='truncate -s 0'")
 		lines := map[string]string{"cat": "a", "head a": "a", "truncate -s 0 $dir/notes": notes}
 		if sh.name != "fish" { // whose aliases are functions
 			lines["wipe"] = notes
@@ -52,7 +53,7 @@ func TestHookSeesThroughTheShellsOwnNames(t *testing.T) {
 		for line, path := range lines {
 			ty.run(line).wantStatus(0)
 			ty.run("safesh undo --yes").wantStatus(0).wantOutput(line)
-			w.wantText(path, "x\n")
+			w.wantContent(path, "x\n")
 		}
 	})
 }
@@ -76,12 +77,12 @@ func TestHookReadsEachShellsOwnSyntax(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t)
 			w.create(w.home+"/docs/todo", w.home+"/docs/deep/notes")
-			ty := w.hooked(c.sh, "")
+			ty := c.sh.startHooked(w, "")
 			for _, line := range c.lines {
 				ty.run(line).wantStatus(0)
 				ty.run("safesh undo --yes").wantStatus(0).wantOutput("reverted")
-				w.wantText(w.home+"/docs/todo", "x\n")
-				w.wantText(w.home+"/docs/deep/notes", "x\n")
+				w.wantContent(w.home+"/docs/todo", "x\n")
+				w.wantContent(w.home+"/docs/deep/notes", "x\n")
 			}
 		})
 	}
@@ -90,7 +91,7 @@ func TestHookReadsEachShellsOwnSyntax(t *testing.T) {
 func TestTypedRmIsReviewedAsItRuns(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o", "old/notes")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.answer("rm -rf build", "n").wantStatus(75).wantOutput("would delete 2 entries", "deleted no files")
 		ty.answer("rm -rf build 2>/dev/null </dev/null", "").wantStatus(75).wantOutput("would delete")
 		w.wantPresent("build/a.o")
@@ -112,7 +113,7 @@ func TestOnlyATypedRmIsReviewed(t *testing.T) {
 		if sh.name == "fish" {
 			function = "function tidy; rm -rf old; end"
 		}
-		ty := w.hooked(sh, function)
+		ty := sh.startHooked(w, function)
 		ty.run("rm f && bash clean.sh").wantStatus(0)
 		ty.run("tidy").wantStatus(0)
 		w.wantGone("f", "build", "old")
@@ -124,7 +125,7 @@ func TestOnlyATypedRmIsReviewed(t *testing.T) {
 func TestTypedRmOfAnAgentIsStoppedWithoutAQuestion(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o").with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		id := requestIn(t, ty.run("rm -rf build").wantStatus(75).output)
 		ty.run("validate_rm " + id).wantStatus(0)
 		ty.run("rm -rf build").wantStatus(0)
@@ -136,7 +137,7 @@ func TestTypedRmOfAnAgentIsStoppedWithoutAQuestion(t *testing.T) {
 func TestHookLeavesTheShellAsItWas(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t)
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.press("sh -c 'touch made; exit 3' | sh -c 'exit 4' last\r")
 		ty.await().wantStatus(4)
 		state := map[string]string{"zsh": "$? $pipestatus $_", "fish": "$status $pipestatus", "bash": "$? ${PIPESTATUS[*]}"}
@@ -156,37 +157,37 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 		ty.press("fg\r")
 		ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read x") })
 		ty.run("resumed").wantStatus(0)
-		w.wantText("out", "resumed\n")
+		w.wantContent("out", "resumed\n")
 	})
 }
 
 func TestHookSurvivesAReloadAndExec(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a", "b")
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.run("echo one >a")
 		ty.run("exec " + need(t, sh.program) + " " + strings.Join(sh.args, " "))
 		w.write("b", "edited elsewhere\n")
-		w.write("reload", w.withSafeshOnPath().safesh("init", sh.name).wantStatus(0).stdout)
+		w.write("reload", withSafeshOnPath(w).safesh("init", sh.name).wantStatus(0).stdout)
 		ty.run("source ./reload")
 		if r := ty.run("rm reload"); strings.Count(r.output, "safesh undo") != 1 {
 			t.Errorf("want one notice, got %s", r)
 		}
 		ty.run("safesh undo && safesh undo --yes").wantStatus(0).wantOutput("echo one >a")
-		w.wantText("a", "x\n")
-		w.wantText("b", "edited elsewhere\n")
+		w.wantContent("a", "x\n")
+		w.wantContent("b", "edited elsewhere\n")
 	})
 }
 
 func TestHookedShellsHaveSessionsOfTheirOwn(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a", "b")
-		first, second := w.hooked(sh, ""), w.withSafeshOnPath().start(sh)
+		first, second := sh.startHooked(w, ""), sh.start(withSafeshOnPath(w))
 		first.run("echo one >a")
 		second.run("echo two >b")
 		first.run("safesh undo --yes").wantStatus(0)
-		w.wantText("a", "x\n")
-		w.wantText("b", "two\n")
+		w.wantContent("a", "x\n")
+		w.wantContent("b", "two\n")
 	})
 }
 
@@ -194,10 +195,10 @@ func TestPromptHooksAreNoPartOfAStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "a")
 		if sh.name == "bash" {
-			w.skipOldBash("without PS0, only the hooks that come before safesh's are told from a line")
+			skipOldBash(w, "without PS0, only the hooks that come before safesh's are told from a line")
 		}
 		const churn = "echo x >~/cache; rm ~/cache"
-		ty := w.hooked(sh, "")
+		ty := sh.startHooked(w, "")
 		ty.run(map[string]string{
 			"zsh":  "churn() { " + churn + " }; precmd_functions+=(churn)",
 			"fish": "function churn --on-event fish_prompt; " + churn + "; end",
@@ -205,15 +206,15 @@ func TestPromptHooksAreNoPartOfAStep(t *testing.T) {
 		}[sh.name])
 		ty.run("echo one >a")
 		ty.run("safesh undo").wantStatus(0).wantOutput("echo one >a")
-		w.wantText("a", "x\n")
+		w.wantContent("a", "x\n")
 	})
 }
 
 func TestShellStartsWithoutSafesh(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t).withSafeshOnPath()
-		w.setUp(sh, "")
-		ty := w.with("PATH=/usr/bin:/bin").start(sh)
+		w := withSafeshOnPath(newWorld(t))
+		sh.setUp(w, "")
+		ty := sh.start(w.with("PATH=/usr/bin:/bin"))
 		if printed := ty.raw(); strings.Contains(printed, "safesh") || !strings.Contains(printed, "<0>") {
 			t.Errorf("the shell starts with %q", printed)
 		}
@@ -222,12 +223,12 @@ func TestShellStartsWithoutSafesh(t *testing.T) {
 
 func TestHookOutlivesItsProgram(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t, "a").withSafeshOnPath()
+		w := withSafeshOnPath(newWorld(t, "a"))
 		copied := w.base + "/own bin/safesh"
-		w.finish(w.command("install", "-D", safeshBin, copied)).wantStatus(0)
+		w.exec("install", "-D", safeshBin, copied).wantStatus(0)
 		w.write(w.home+"/"+sh.startup, sh.rc)
-		w.finish(w.command(copied, "setup", sh.name)).wantStatus(0).wantStdout("own bin")
-		ty := w.start(sh)
+		w.exec(copied, "setup", sh.name).wantStatus(0).wantStdout("own bin")
+		ty := sh.start(w)
 		ty.run("truncate -s 0 a").wantStatus(0).wantOutput("safesh undo")
 		must(t, os.Remove(copied))
 		if r := ty.run("rm a").wantStatus(0); strings.Contains(r.output, "safesh") {
@@ -239,7 +240,7 @@ func TestHookOutlivesItsProgram(t *testing.T) {
 
 func TestSetupOfAShellIsTakenBackByteForByte(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t).withSafeshOnPath()
+		w := withSafeshOnPath(newWorld(t))
 		path := w.home + "/" + sh.startup
 		w.safesh("setup", "--dry-run", sh.name).wantStatus(0).wantStdout("Would add")
 		w.wantGone(path)
@@ -254,20 +255,20 @@ func TestSetupOfAShellIsTakenBackByteForByte(t *testing.T) {
 			w.safesh("setup", sh.name).wantStatus(0).wantStdout("Added")
 			w.safesh("setup", sh.name).wantStatus(0).wantStdout("already")
 			w.safesh("setup", "--remove", sh.name).wantStatus(0)
-			w.wantText("dotfile", content)
+			w.wantContent("dotfile", content)
 		}
 
 		w.write("dotfile", "before")
 		w.safesh("setup", sh.name)
-		w.finish(w.command("sh", "-c", "echo after >>dotfile")).wantStatus(0)
+		w.exec("sh", "-c", "echo after >>dotfile").wantStatus(0)
 		w.safesh("setup", "--remove", sh.name)
-		w.wantText("dotfile", "before\nafter\n")
+		w.wantContent("dotfile", "before\nafter\n")
 
 		byHand := "safesh init " + sh.name + " | source\n"
 		w.write("dotfile", byHand)
 		w.safesh("setup", sh.name).wantStatus(0).wantStdout("already")
 		w.safesh("setup", "--remove", sh.name).wantStatus(0).wantStdout("for you to remove")
-		w.wantText("dotfile", byHand)
+		w.wantContent("dotfile", byHand)
 
 		w.write("dotfile", "managed\n")
 		must(t, os.Chmod(w.path("dotfile"), 0o444))
@@ -277,7 +278,7 @@ func TestSetupOfAShellIsTakenBackByteForByte(t *testing.T) {
 
 func TestSetupFindsZshsOwnFolder(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).withSafeshOnPath("zsh")
+	w := withSafeshOnPath(newWorld(t), "zsh")
 	w.write(w.home+"/.zshenv", "ZDOTDIR=~/zsh; echo noise\n")
 	w.safesh("setup", "zsh").wantStatus(0)
 	w.wantPresent(w.home + "/zsh/.zshrc")
@@ -292,21 +293,21 @@ func TestSetupOfBashNamesAProfileThatSkipsIt(t *testing.T) {
 	w.safesh("setup", "bash").wantNowhere("login")
 }
 
-// hookedThrough has the hook call a script in safesh's place.
-func (w *world) hookedThrough(sh userShell, script string) *typist {
+// startHookedThrough has the hook call a script in safesh's place.
+func (sh userShell) startHookedThrough(w *world, script string) *typist {
 	w.t.Helper()
-	w = w.withSafeshOnPath()
+	w = withSafeshOnPath(w)
 	w.write(w.base+"/through.sh", "#!/bin/sh\n"+script+"\nexec safesh \"$@\"\n")
-	w.finish(w.command("install", w.base+"/through.sh", w.base+"/through")).wantStatus(0)
+	w.exec("install", w.base+"/through.sh", w.base+"/through").wantStatus(0)
 	w.write(w.home+"/hook", strings.ReplaceAll(w.safesh("init", sh.name).wantStatus(0).stdout, safeshBin, w.base+"/through"))
 	w.write(w.home+"/"+sh.startup, sh.rc+"source ~/hook\n")
-	return w.start(sh)
+	return sh.start(w)
 }
 
 func TestGuardStaysWhenTheHookFails(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "old/f")
-		ty := w.hookedThrough(sh, "exit 2")
+		ty := sh.startHookedThrough(w, "exit 2")
 		ty.run("rm -rf old").wantStatus(0)
 		ty.run("safesh undo").wantStatus(0)
 		w.wantPresent("old/f")
@@ -317,7 +318,7 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		for _, call := range []string{"--begin", "--end"} {
 			w := newWorld(t, "a", "b")
-			ty := w.hookedThrough(sh, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
+			ty := sh.startHookedThrough(w, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
 			w.create(w.home + "/slow")
 			ty.press("rm a\r")
 			ty.awaitText("waiting")
@@ -337,9 +338,9 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 
 func TestHookLeavesTheTerminalsModesToTheShell(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t).withSafeshOnPath()
+		w := withSafeshOnPath(newWorld(t))
 		modesAfterAStop := func() string {
-			ty := w.start(sh)
+			ty := sh.start(w)
 			ty.run(`sh -c 'stty -icrnl; kill -STOP $$'`)
 			ty.run("stty -g >modes")
 			modes, err := os.ReadFile(w.path("modes"))
@@ -348,7 +349,7 @@ func TestHookLeavesTheTerminalsModesToTheShell(t *testing.T) {
 		}
 		w.write(w.home+"/"+sh.startup, sh.rc)
 		want := modesAfterAStop()
-		w.setUp(sh, "")
+		sh.setUp(w, "")
 		if got := modesAfterAStop(); got != want {
 			t.Errorf("got %s, and without the hook %s", got, want)
 		}

@@ -12,7 +12,7 @@ func TestLimitsAreNamed(t *testing.T) {
 		"4 MiB": strings.Repeat("a", 5<<20), "500": strings.Repeat("(", 1e6), "10,000": strings.Repeat("a&&", 1e6),
 		"100,000 commands": strings.Repeat("sh -c '"+strings.Repeat("a;", 100)+"'\n", 2100),
 	} {
-		if v := w.check(line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
+		if v := checkLine(w, line); v.Reason != "unsupported_syntax" || !strings.Contains(v.Message, want) {
 			t.Errorf("%s: %s", want, v.Message)
 		}
 	}
@@ -21,17 +21,13 @@ func TestLimitsAreNamed(t *testing.T) {
 func TestPipedLinePastALimit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
-	pipe := func(input string) result {
-		cmd := w.command(safeshBin)
-		cmd.Stdin = strings.NewReader(input)
-		return w.finish(cmd)
-	}
 	chain := "touch ran;" + strings.Repeat("a;", 200_000)
-	pipe(chain + "\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("10,000")
-	pipe(chain + "cat <<E\ntouch ran\nE\n").wantStatus(77).wantStderr("10,000")
-	pipe("if false; then " + chain + "\ntouch ran\nfi\n").wantStatus(77).wantStderr("10,000")
-	pipe("cat >ran <<E\n" + strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000) + "E\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("4 MiB")
-	pipe("touch ran &&\n" + strings.Repeat("{\n", 100_000) + "touch ran\n").wantStatus(77).wantStderr("500 levels")
+	w.piped(chain + "\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("10,000")
+	w.piped(chain + "cat <<E\ntouch ran\nE\n").wantStatus(77).wantStderr("10,000")
+	w.piped("if false; then " + chain + "\ntouch ran\nfi\n").wantStatus(77).wantStderr("10,000")
+	body := strings.Repeat("touch ran # "+strings.Repeat("x", 1000)+"\n", 5000)
+	w.piped("cat >ran <<E\n" + body + "E\necho status $?\n").wantStatus(0).wantStdout("status 77").wantStderr("4 MiB")
+	w.piped("touch ran &&\n" + strings.Repeat("{\n", 100_000) + "touch ran\n").wantStatus(77).wantStderr("500 levels")
 	w.wantGone("ran")
 }
 

@@ -43,7 +43,7 @@ func TestLoad(t *testing.T) {
 	if left := processesWith("SAFESH_STATE_DIR=" + w.state); len(left) > 0 {
 		t.Errorf("processes are left: %v", left)
 	}
-	w.wantNoArea()
+	w.history().wantNoArea()
 
 	requests, _ := filepath.Glob(w.state + "/requests/*")
 	if len(requests) < shells*cycles {

@@ -68,7 +68,7 @@ func TestLoadOfWatchedShells(t *testing.T) {
 	working.Wait()
 	close(done)
 	racing.Wait()
-	if len(w.logged("expired")) == 0 {
+	if len(w.history().log("expired")) == 0 {
 		t.Error("the budget released nothing")
 	}
 
@@ -78,18 +78,13 @@ func TestLoadOfWatchedShells(t *testing.T) {
 		go func() { rival <- w.safesh(append([]string{"undo"}, names...)...) }()
 		first, second := w.safesh(append([]string{"undo"}, names...)...), <-rival
 		for _, name := range names {
-			if !w.holdsOwnName(name) {
+			if !w.holds(name, name) {
 				t.Fatalf("%s is not back:\n%s\n%s", name, first, second)
 			}
 		}
 	}
 	w.safesh("purge", "--all").wantStatus(0)
-	w.wantNoArea()
-}
-
-func (w *world) holdsOwnName(name string) bool {
-	content, _ := os.ReadFile(w.path(name))
-	return string(content) == name
+	w.history().wantNoArea()
 }
 
 // loseFiles is one long-lived shell. It returns the files that are still to be undone.
@@ -102,12 +97,12 @@ func loseFiles(w *world, shell, lines int) (left []string, err error) {
 	for line := range lines {
 		name := fmt.Sprintf("f%d-%d", shell, line)
 		command := strings.ReplaceAll(losingLines[line%len(losingLines)], "$f", name)
-		if r := sh.run(command); r.status != 0 || r.stdout != "" || w.holdsOwnName(name) {
+		if r := sh.run(command); r.status != 0 || r.stdout != "" || w.holds(name, name) {
 			return nil, fmt.Errorf("%s: %s", command, r)
 		}
 		switch (shell + line + line/len(losingLines)) % 4 {
 		case 0:
-			if r := w.safesh("undo"); r.status != 0 || !w.holdsOwnName(name) {
+			if r := w.safesh("undo"); r.status != 0 || !w.holds(name, name) {
 				return nil, fmt.Errorf("undo of %s: %s", command, r)
 			}
 		case 1:

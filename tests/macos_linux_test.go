@@ -28,18 +28,18 @@ func portableWorld(t *testing.T, files ...string) (w *world, safesh string) {
 	t.Parallel()
 	safesh, err := buildPortable()
 	must(t, err)
-	return newWorld(t, files...).withTestedBash().with("SAFESH_WATCH=off", "PATH="+filepath.Dir(safesh)+":/usr/bin:/bin"), safesh
+	return newWorld(t, files...).with(useTestedBash).with("SAFESH_WATCH=off", "PATH="+filepath.Dir(safesh)+":/usr/bin:/bin"), safesh
 }
 
 func TestPortableLineIsKeptAndAnnounced(t *testing.T) {
 	w, safesh := portableWorld(t, "a")
 	w = w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
 	w.create(w.home + "/notes")
-	w.finish(w.command(safesh, "-c", ": >~/notes; unlink a; exit 3")).wantStatus(3).wantStderr("To put back: safesh undo")
-	w.finish(w.command(safesh, "undo")).wantStatus(0)
-	w.wantText(w.home+"/notes", "x\n")
+	w.exec(safesh, "-c", ": >~/notes; unlink a; exit 3").wantStatus(3).wantStderr("To put back: safesh undo")
+	w.exec(safesh, "undo").wantStatus(0)
+	w.wantContent(w.home+"/notes", "x\n")
 	w.wantPresent("a")
-	w.finish(w.command(safesh, "wrap", "sh", "-c", `"$SHELL" -c 'unlink a'; exit 4`)).wantStatus(4).wantStderr("safesh undo")
+	w.exec(safesh, "wrap", "sh", "-c", `"$SHELL" -c 'unlink a'; exit 4`).wantStatus(4).wantStderr("safesh undo")
 }
 
 func TestPortableLineEndsAsBashDoes(t *testing.T) {
@@ -61,7 +61,7 @@ func TestPortableLineEndsAsBashDoes(t *testing.T) {
 func TestPortableParentPassesSignalsOn(t *testing.T) {
 	w, safesh := portableWorld(t)
 	const line = `trap 'echo "got $((++n))"' INT TERM; touch made; echo started; until [ "$word" = end ]; do read -r -t 1 word; done; echo "$n in all"`
-	y := w.onTTY(w.command(safesh, "-c", line))
+	y := startOnTTY(w, w.command(safesh, "-c", line))
 	y.awaitText("started")
 	y.press("\x03")
 	y.awaitText("got 1")
@@ -94,7 +94,7 @@ func TestPortableParentTakesItsBashAlong(t *testing.T) {
 func TestPortableLineStopsWithItsJob(t *testing.T) {
 	w, _ := portableWorld(t)
 	w.write(w.home+"/.bashrc", bashShell.rc)
-	ty := w.start(bashShell)
+	ty := bashShell.start(w)
 	ty.press("safesh -c 'echo sta''rted; read -r x; echo $x >out'\r")
 	ty.awaitText("started")
 	ty.press("\x1a")
@@ -102,12 +102,12 @@ func TestPortableLineStopsWithItsJob(t *testing.T) {
 	ty.press("fg\r")
 	ty.until("the job", func() bool { return strings.Contains(ty.raw()[ty.read:], "read -r x") })
 	ty.run("resumed").wantStatus(0)
-	w.wantText("out", "resumed\n")
+	w.wantContent("out", "resumed\n")
 }
 
 func TestPortablePromptAndPipe(t *testing.T) {
 	w, safesh := portableWorld(t, "a")
-	w.skipOldBash("they need a newer bash")
+	skipOldBash(w, "they need a newer bash")
 	y := w.prompt(safesh, "alias long='"+strings.Repeat("x", 20_000)+"'")
 	y.expect("sleep 0.3; unlink a", "safesh undo")
 	y.expect("safesh undo", "restored")
@@ -117,20 +117,20 @@ func TestPortablePromptAndPipe(t *testing.T) {
 }
 
 // withOldBash has the tested bash if that is old, and otherwise one that says it is 3.2.
-func (w *world) withOldBash() *world {
+func withOldBash(w *world) *world {
 	w.t.Helper()
 	program, err := os.ReadFile(need(w.t, testedBash))
 	must(w.t, err)
-	version := w.finish(w.command(testedBash, "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
+	version := w.exec(testedBash, "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`).stdout
 	w.write(w.base+"/new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	// A file that this process has had open for writing may be busy in a child.
-	w.finish(w.command("install", w.base+"/new", w.base+"/bash")).wantStatus(0)
+	w.exec("install", w.base+"/new", w.base+"/bash").wantStatus(0)
 	return w.with("SAFESH_BASH=" + w.base + "/bash")
 }
 
 func TestOldBashDoesAllThatAnAgentAsksOfIt(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "a").withOldBash().with("SAFESH_WATCH=off")
+	w := withOldBash(newWorld(t, "a")).with("SAFESH_WATCH=off")
 	w.write("script", "unlink a")
 	w.write("env", "unlink a")
 	w.write(w.home+"/.bash_profile", "PATH=/usr/bin:/bin")
@@ -160,7 +160,7 @@ func foldingWorld(t *testing.T) *world {
 	w.create(disk+"/", w.base+"/under/app/")
 	script, err := filepath.Abs("addons/folding_disk.py")
 	must(t, err)
-	w.finish(w.command(python, script, w.base+"/under", disk)).wantStatus(0)
+	w.exec(python, script, w.base+"/under", disk).wantStatus(0)
 	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
 	w.app = disk + "/app"
 	return w.in(w.app).with("SAFESH_STATE_DIR="+disk+"/state", "SAFESH_WATCH=off")
@@ -179,7 +179,7 @@ func TestUndoOnADiskThatFoldsCase(t *testing.T) {
 			w := foldingWorld(t)
 			w.create("Readme.md", "Docs/Guide.txt", "caf\u00e9", "../Outside/Note")
 			look := func() string {
-				return w.finish(w.command("sh", "-c", "grep -r '' . ../Outside | sort; ls -R . ../Outside")).wantStatus(0).stdout
+				return w.exec("sh", "-c", "grep -r '' . ../Outside | sort; ls -R . ../Outside").wantStatus(0).stdout
 			}
 			before := look()
 			w.sh(line).wantStatus(0)
@@ -196,7 +196,7 @@ func TestUndoOnADiskThatFoldsCase(t *testing.T) {
 func TestReviewOnADiskThatFoldsCase(t *testing.T) {
 	w := foldingWorld(t)
 	w.create("Docs/draft", "caf\u00e9/draft")
-	w.finish(w.command("git", "init", "-q")).wantStatus(0)
+	w.exec("git", "init", "-q").wantStatus(0)
 	w.sh("rm -rf ../APP").wantStatus(77).wantStderr("working directory")
 	for _, line := range []string{"rm -rf DOCS", "rm -rf CAFE\u0301"} {
 		w.safesh("validate", w.stop(line)).wantStatus(0).wantStdout("1 untracked file")

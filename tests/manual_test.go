@@ -88,9 +88,9 @@ func TestManualExamples(t *testing.T) {
 		}
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t).withSafeshOnPath("git").with("TERM=xterm", "PAGER=cat")
+			w := withSafeshOnPath(newWorld(t), "git").with("TERM=xterm", "PAGER=cat")
 			needNamed(t, transcript)
-			r := manualReader{w.unprivileged().converse("demo"), map[string]string{}}
+			r := manualReader{startDialogue(w.unprivileged(), "demo"), map[string]string{}}
 			r.until(demoPrompt)
 			for _, example := range exampleCommand.Split(transcript, -1)[1:] {
 				command, output, _ := strings.Cut(example, "\n")

@@ -2,11 +2,9 @@ package tests
 
 import (
 	"flag"
-	"io/fs"
+	"maps"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 )
@@ -60,19 +58,7 @@ func (m lineMaker) line() string {
 	return line + m.pick("; ", " && ") + m.deletion() + `; echo "status $?"`
 }
 
-// tree lists the project's entries with their types and contents.
-func (w *world) tree() (entries []string) {
-	must(w.t, filepath.WalkDir(w.app, func(path string, entry fs.DirEntry, err error) error {
-		if err == nil {
-			content, _ := os.ReadFile(path) // a folder has none
-			entries = append(entries, entry.Type().String()[:1]+strings.TrimPrefix(path, w.app)+" "+string(content))
-		}
-		return err
-	}))
-	return entries
-}
-
-func (w *world) resetTree() {
+func resetTree(w *world) {
 	must(w.t, os.RemoveAll(w.app))
 	w.create("a/f", "a/sub/g", "x.tmp/h", "my dir/i", "stays")
 	if w.user != nil {
@@ -80,8 +66,8 @@ func (w *world) resetTree() {
 	}
 }
 
-// reviewed runs a line, with a review if it needs one.
-func (w *world) reviewed(line string) result {
+// runWithReview runs a line, with a review if it needs one.
+func runWithReview(w *world, line string) result {
 	r := w.sh(line)
 	if r.status == 75 {
 		w.safesh("validate", requestIn(w.t, r.stderr)).wantStatus(0)
@@ -90,8 +76,8 @@ func (w *world) reviewed(line string) result {
 	return r
 }
 
-// throughHook is reviewed for an agent with a hook, whose shell is plain bash.
-func (w *world) throughHook(line string) result {
+// runThroughHook is runWithReview for an agent with a hook, whose shell is plain bash.
+func runThroughHook(w *world, line string) result {
 	a := hookedAgent{world: w, name: "claude", event: "PreToolUse", tool: "Bash", conversation: "one"}
 	answer := a.ask(line)
 	if strings.Contains(answer.blocked, "validate_rm") {
@@ -104,7 +90,7 @@ func (w *world) throughHook(line string) result {
 	if answer.rewritten != nil {
 		line = answer.rewritten.Command
 	}
-	return a.inBash(line)
+	return a.bash(line)
 }
 
 // TestALineLeavesWhatBashWould runs generated lines in bash and then under safesh.
@@ -117,10 +103,10 @@ func TestALineLeavesWhatBashWould(t *testing.T) {
 		// bare is for a user who is not root, and has no watch.
 		bare bool
 	}{
-		"default":    {1, "", (*world).reviewed, false},
-		"bare":       {5, "", (*world).reviewed, true},
-		"recursive":  {2, `guard = "recursive"`, (*world).reviewed, false},
-		"hook":       {3, "", (*world).throughHook, false},
+		"default":    {1, "", runWithReview, false},
+		"bare":       {5, "", runWithReview, true},
+		"recursive":  {2, `guard = "recursive"`, runWithReview, false},
+		"hook":       {3, "", runThroughHook, false},
 		"final":      {4, `guard = "final"`, (*world).sh, false},
 		"bare final": {6, `guard = "final"`, (*world).sh, true},
 	} {
@@ -134,11 +120,11 @@ func TestALineLeavesWhatBashWould(t *testing.T) {
 			maker := lineMaker{rand.New(rand.NewPCG(front.seed, 0)), strings.HasSuffix(name, "final")}
 			for range *outcomeLines {
 				line := maker.line()
-				w.resetTree()
-				want, wantTree := w.finish(w.command("bash", "-c", line)), w.tree()
-				w.resetTree()
+				resetTree(w)
+				want, wantTree := w.exec("bash", "-c", line), w.tree()
+				resetTree(w)
 				got := front.run(w, line)
-				if got.status != want.status || got.stdout != want.stdout || !slices.Equal(w.tree(), wantTree) {
+				if got.status != want.status || got.stdout != want.stdout || !maps.Equal(w.tree(), wantTree) {
 					t.Errorf("%s\nsafesh: %s%q\nbash: %s%q", line, got, w.tree(), want, wantTree)
 				}
 			}

@@ -25,12 +25,12 @@ func atEachPoint(t *testing.T, try func(t *testing.T, seed int, killed func(w *w
 					try(t, seed, func(w *world, args ...string) {
 						inject := fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)
 						options := []string{"-f", "-b", "execve", "-o", os.DevNull, "-e", "trace=?" + call, "-e", inject, safeshBin}
-						r := w.finish(w.command(strace, append(options, args...)...))
+						r := w.exec(strace, append(options, args...)...)
 						t.Log(args, r)
 						if wasKilled = r.status < 0; wasKilled {
 							kills++
 						}
-						w.awaitNobody()
+						w.processes().awaitNone()
 					})
 				})
 			}
@@ -49,10 +49,10 @@ func busyLine(t *testing.T, seed int) string {
 func TestKilledCheckpointOrFoldLosesNothing(t *testing.T) {
 	atEachPoint(t, func(t *testing.T, seed int, killed func(*world, ...string)) {
 		w := withRandomTree(newWorld(t)).with("SAFESH_WATCH=off")
-		before := w.wholeTree()
+		before := w.tree()
 		killed(w, "-c", busyLine(t, seed))
-		w.traced("-c", newFileLines(t, seed+1).line())
-		w.undoAllAndRedo(before)
+		safeshLogged(w, "-c", newFileLines(t, seed+1).line())
+		undoAllAndRedo(w, before)
 	})
 }
 
@@ -61,15 +61,15 @@ func TestKilledUndoCanBeRunAgain(t *testing.T) {
 		t.Run(watch, func(t *testing.T) {
 			atEachPoint(t, func(t *testing.T, seed int, killed func(*world, ...string)) {
 				w := withRandomTree(newWorld(t)).with("SAFESH_WATCH=" + watch)
-				before := w.wholeTree()
-				w.traced("-c", busyLine(t, seed))
-				after, id := w.wholeTree(), w.newestID()
+				before := w.tree()
+				safeshLogged(w, "-c", busyLine(t, seed))
+				after, id := w.tree(), w.history().newestID()
 				killed(w, "undo", id)
-				if again := w.traced("undo", id); again.status != 0 {
+				if again := safeshLogged(w, "undo", id); again.status != 0 {
 					again.wantStatus(1).wantStderr("taken back already")
 				}
 				w.wantTree("after the second undo", before)
-				for w.traced("redo").status == 0 {
+				for safeshLogged(w, "redo").status == 0 {
 				}
 				w.wantTree("after redoing both", after)
 			})
@@ -80,13 +80,13 @@ func TestKilledUndoCanBeRunAgain(t *testing.T) {
 func TestKilledCompactionLosesNothing(t *testing.T) {
 	atEachPoint(t, func(t *testing.T, seed int, killed func(*world, ...string)) {
 		w := withRandomTree(newWorld(t))
-		w.inBash("head -c 300000 /dev/urandom >junk").wantStatus(0)
+		w.bash("head -c 300000 /dev/urandom >junk").wantStatus(0)
 		w.sh("rm junk").wantStatus(0)
-		junk, before := w.newestID(), w.wholeTree()
-		w.traced("-c", busyLine(t, seed))
-		id := w.newestID()
+		junk, before := w.history().newestID(), w.tree()
+		safeshLogged(w, "-c", busyLine(t, seed))
+		id := w.history().newestID()
 		killed(w, "purge", junk)
-		w.traced("undo", id).wantStatus(0)
+		safeshLogged(w, "undo", id).wantStatus(0)
 		w.wantTree("after undo", before)
 	})
 }

@@ -1,14 +1,10 @@
 package tests
 
 import (
-	"encoding/json"
 	"flag"
 	"fmt"
-	"io/fs"
 	"maps"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"strings"
 	"sync"
 	"testing"
@@ -103,7 +99,7 @@ var fileSystems = map[string]fileSystem{
 	"ramfs": func(t *testing.T) *world {
 		ownMounts(t)
 		w := newWorld(t)
-		w.mountAt(w.home+"/work", "ramfs", "ramfs", 0, "mode=755")
+		mount(w, w.home+"/work", "ramfs", "ramfs", 0, "mode=755")
 		w.create(w.app + "/")
 		return withRandomTree(w)
 	},
@@ -113,15 +109,15 @@ var fileSystems = map[string]fileSystem{
 		layers := w.base + "/layers"
 		w.create(layers+"/lower/app/", layers+"/upper/", layers+"/work/")
 		withRandomTree(w.in(layers + "/lower/app"))
-		w.mountAt(w.home+"/work", "overlay", "overlay", 0, "lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
+		mount(w, w.home+"/work", "overlay", "overlay", 0, "lowerdir="+layers+"/lower,upperdir="+layers+"/upper,workdir="+layers+"/work")
 		// Copying up would part the two names, with or without safesh.
-		w.inBash("ln -f c twin").wantStatus(0)
+		w.bash("ln -f c twin").wantStatus(0)
 		return w
 	},
 }
 
 func withRandomTree(w *world) *world {
-	w.inBash(randomTree).wantStatus(0)
+	w.bash(randomTree).wantStatus(0)
 	return w
 }
 
@@ -136,48 +132,18 @@ var covers = map[string]func(*world) *world{
 	},
 }
 
-// wholeTree describes the project by kind, mode, content and target.
-func (w *world) wholeTree() fileStates {
-	states := fileStates{}
-	must(w.t, filepath.Walk(w.app, func(path string, info fs.FileInfo, err error) error {
-		if err != nil {
-			return err
-		}
-		content, _ := os.Readlink(path)
-		if info.Mode().IsRegular() {
-			data, _ := os.ReadFile(path)
-			content = string(data)
-		}
-		states["."+strings.TrimPrefix(path, w.app)] = fmt.Sprintf("%v %q", info.Mode(), content)
-		return nil
-	}))
-	return states
-}
-
-func (w *world) wantTree(when string, want fileStates) {
-	w.t.Helper()
-	if fault := w.wholeTree().differences(when, want); fault != "" {
-		w.t.Fatal(fault)
-	}
-}
-
-// traced runs safesh, and has what it printed shown if the test fails.
-func (w *world) traced(args ...string) result {
+// safeshLogged runs safesh, and has what it printed shown if the test fails.
+func safeshLogged(w *world, args ...string) result {
 	w.t.Helper()
 	r := w.safesh(args...)
 	w.t.Logf("safesh %s\n%s%s", strings.Join(args, " "), r.stdout, r.stderr)
 	return r
 }
 
-// stepIDs lists the steps that are not undone, newest first.
-func (w *world) stepIDs() (ids []string) {
+// idsToUndo lists the steps that are not undone, newest first.
+func idsToUndo(w *world) (ids []string) {
 	w.t.Helper()
-	for row := range strings.Lines(w.safesh("list", "--all", "--json").wantStatus(0).stdout) {
-		var step struct {
-			ID, Command string
-			Undone      bool
-		}
-		must(w.t, json.Unmarshal([]byte(row), &step))
+	for _, step := range w.history().steps("--all") {
 		if !step.Undone && !strings.HasPrefix(step.Command, "safesh ") {
 			ids = append(ids, step.ID)
 		}
@@ -218,24 +184,24 @@ func TestRandomLinesAreTakenBack(t *testing.T) {
 func playSession(w, bare *world, lines fileLines) {
 	if !lines.hasLinks {
 		for _, either := range []*world{w, bare} {
-			either.inBash("rm twin").wantStatus(0)
+			either.bash("rm twin").wantStatus(0)
 		}
 	}
-	trees := []fileStates{w.wholeTree()}
+	trees := []fileStates{w.tree()}
 	var ids []string
 	for range 1 + lines.IntN(4) {
 		line := lines.line()
-		want, got := bare.inBash(line), w.traced("-c", line)
+		want, got := bare.bash(line), safeshLogged(w, "-c", line)
 		if got.status != want.status || got.stdout != want.stdout {
 			w.t.Fatalf("got %s\nwant %s", got, want)
 		}
-		w.wantTree("unlike bash", bare.wholeTree())
-		if now := w.stepIDs(); len(now) > len(ids) {
+		w.wantTree("unlike bash", bare.tree())
+		if now := idsToUndo(w); len(now) > len(ids) {
 			ids = now
-			trees = append(trees, w.wholeTree())
+			trees = append(trees, w.tree())
 		}
 	}
-	last := w.wholeTree()
+	last := w.tree()
 	if len(ids) == 0 {
 		w.wantTree("with no step", trees[0])
 		return
@@ -245,35 +211,35 @@ func playSession(w, bare *world, lines fileLines) {
 	}
 
 	patch := w.safesh("diff", "--since", ids[len(ids)-1]).wantStatus(0).stdout
-	undone := w.traced("undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
+	undone := safeshLogged(w, "undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
 	w.wantTree("after undoing all", trees[0])
-	if w.inBash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
+	if w.bash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
 		w.t.Fatal("c and twin are no longer one file")
 	}
 	if lines.hasLinks && !strings.Contains("\n"+patch, "\n#") { // it has nothing that a patch cannot tell
-		w.wantPatchToGive(patch, last)
+		wantPatchToGive(w, patch, last)
 	}
-	w.traced("redo", "--yes").wantStatus(0)
+	safeshLogged(w, "redo", "--yes").wantStatus(0)
 	w.wantTree("after redoing all", last)
 
 	for i, id := range ids {
-		w.traced("undo", "--yes", id).wantStatus(0)
+		safeshLogged(w, "undo", "--yes", id).wantStatus(0)
 		w.wantTree("after undoing "+id, trees[len(ids)-1-i])
 	}
 	for i := range ids {
-		w.traced("redo", "--yes").wantStatus(0)
+		safeshLogged(w, "redo", "--yes").wantStatus(0)
 		w.wantTree("after a redo", trees[i+1])
 	}
 }
 
 // wantPatchToGive has git apply a patch to a copy of the project. It compares what git knows of.
-func (w *world) wantPatchToGive(patch string, want fileStates) {
+func wantPatchToGive(w *world, patch string, want fileStates) {
 	w.t.Helper()
 	other := w.in(w.home + "/copy")
 	other.app = other.dir
 	w.write(w.base+"/patch", patch)
 	w.t.Log(patch)
-	w.inBash(`cp -R . ~/copy && chmod -R u+w ~/copy && cd ~/copy && git apply --allow-empty ` + w.base + "/patch").wantStatus(0)
+	w.bash(`cp -R . ~/copy && chmod -R u+w ~/copy && cd ~/copy && git apply --allow-empty ` + w.base + "/patch").wantStatus(0)
 	contents := func(tree fileStates) fileStates {
 		files := fileStates{}
 		for path, state := range tree {
@@ -283,7 +249,7 @@ func (w *world) wantPatchToGive(patch string, want fileStates) {
 		}
 		return files
 	}
-	if fault := contents(other.wholeTree()).differences("after git apply", contents(want)); fault != "" {
+	if fault := contents(other.tree()).differences("after git apply", contents(want)); fault != "" {
 		w.t.Fatal(fault)
 	}
 }
@@ -295,31 +261,31 @@ func TestRacingLinesAreTakenBack(t *testing.T) {
 		t.Run(cover, func(t *testing.T) {
 			forEachSeed(t, *randomSessions, func(t *testing.T, seed int) {
 				w, lines := covers[cover](fileSystems["plain"](t)), newFileLines(t, seed)
-				before := w.wholeTree()
+				before := w.tree()
 				racers := []string{lines.line(), lines.line(), lines.line()}
 				if seed%4 < 2 {
 					racers = []string{"{ " + strings.Join(racers, "} & { ") + "} & wait"}
 				}
 				var group sync.WaitGroup
 				for _, line := range racers {
-					group.Go(func() { w.traced("-c", line) })
+					group.Go(func() { safeshLogged(w, "-c", line) })
 				}
 				group.Wait()
-				w.undoAllAndRedo(before)
+				undoAllAndRedo(w, before)
 			})
 		})
 	}
 }
 
 // undoAllAndRedo takes back all that has happened since the project was so.
-func (w *world) undoAllAndRedo(before fileStates) {
+func undoAllAndRedo(w *world, before fileStates) {
 	w.t.Helper()
-	after := w.wholeTree()
+	after := w.tree()
 	if maps.Equal(after, before) {
 		return
 	}
-	w.traced("undo", "--yes", "--since", "1h").wantStatus(0)
+	safeshLogged(w, "undo", "--yes", "--since", "1h").wantStatus(0)
 	w.wantTree("after undoing all", before)
-	w.traced("redo", "--yes").wantStatus(0)
+	safeshLogged(w, "redo", "--yes").wantStatus(0)
 	w.wantTree("after redoing all", after)
 }

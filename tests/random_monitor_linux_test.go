@@ -10,7 +10,7 @@ import (
 )
 
 // monitors returns the processes that follow a project of the world's.
-func (w *world) monitors() (pids []int) {
+func monitors(w *world) (pids []int) {
 	files, _ := filepath.Glob("/proc/[0-9]*/cmdline")
 	for _, file := range files {
 		var pid int
@@ -22,16 +22,16 @@ func (w *world) monitors() (pids []int) {
 	return pids
 }
 
-func (w *world) signalMonitors(signal syscall.Signal) {
-	for _, pid := range w.monitors() {
+func signalMonitors(w *world, signal syscall.Signal) {
+	for _, pid := range monitors(w) {
 		_ = syscall.Kill(pid, signal)
 	}
 }
 
-// monitored gives the project a monitor that answers.
-func (w *world) monitored() *world {
+// withMonitor gives the project a monitor that answers.
+func withMonitor(w *world) *world {
 	w = w.with("SAFESH_TEST_MONITOR=always")
-	w.t.Cleanup(func() { w.signalMonitors(syscall.SIGKILL) })
+	w.t.Cleanup(func() { signalMonitors(w, syscall.SIGKILL) })
 	w.safesh("list").wantStatus(0)
 	w.eventually("the monitor", func() bool {
 		sockets, _ := filepath.Glob(w.state + "/store/history/checkpoints/*.monitor-1")
@@ -46,19 +46,19 @@ func TestRandomLinesWithAMonitor(t *testing.T) {
 	for _, cover := range []string{"watched", "unwatched"} {
 		t.Run(cover, func(t *testing.T) {
 			forEachSeed(t, *randomSessions, func(t *testing.T, seed int) {
-				w, lines := covers[cover](fileSystems["plain"](t)).monitored(), newFileLines(t, seed)
-				first := w.wholeTree()
+				w, lines := withMonitor(covers[cover](fileSystems["plain"](t))), newFileLines(t, seed)
+				first := w.tree()
 				for range 4 {
-					w.signalMonitors(oneOf(lines.Rand, []syscall.Signal{0, 0, 0, syscall.SIGCONT, syscall.SIGSTOP, syscall.SIGKILL}))
+					signalMonitors(w, oneOf(lines.Rand, []syscall.Signal{0, 0, 0, syscall.SIGCONT, syscall.SIGSTOP, syscall.SIGKILL}))
 					outside := lines.line()
-					t.Log("outside:", outside, w.inBash(outside).status)
-					before := w.wholeTree()
-					if w.traced("-c", lines.line()); lines.IntN(2) == 0 && w.wholeTree().differences("", before) != "" {
-						w.traced("undo").wantStatus(0)
+					t.Log("outside:", outside, w.bash(outside).status)
+					before := w.tree()
+					if safeshLogged(w, "-c", lines.line()); lines.IntN(2) == 0 && w.tree().differences("", before) != "" {
+						safeshLogged(w, "undo").wantStatus(0)
 						w.wantTree("after undo", before)
 					}
 				}
-				w.undoAllAndRedo(first)
+				undoAllAndRedo(w, first)
 			})
 		})
 	}
@@ -67,13 +67,13 @@ func TestRandomLinesWithAMonitor(t *testing.T) {
 func TestMonitorIsNoPartOfALine(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a").with("SAFESH_TEST_MONITOR=always")
-	t.Cleanup(func() { w.signalMonitors(syscall.SIGKILL) })
+	t.Cleanup(func() { signalMonitors(w, syscall.SIGKILL) })
 	// The line gets the caller's descriptors, and cat waits for all that hold them.
-	w.inBash(safeshBin + ` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`).wantStatus(0).wantStdout("passed on")
-	w.awaitNobody()
-	w.eventually("the monitor", func() bool { return len(w.monitors()) == 1 })
+	w.bash(safeshBin + ` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`).wantStatus(0).wantStdout("passed on")
+	w.processes().awaitNone()
+	w.eventually("the monitor", func() bool { return len(monitors(w)) == 1 })
 	own, _ := os.ReadFile("/proc/self/status")
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", w.monitors()[0]))
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", monitors(w)[0]))
 	if filters := func(status []byte) string {
 		_, rest, _ := strings.Cut(string(status), "Seccomp:")
 		return strings.Join(strings.Fields(rest)[:3], " ")
@@ -81,5 +81,5 @@ func TestMonitorIsNoPartOfALine(t *testing.T) {
 		t.Errorf("it runs under the watch: %s", filters(status))
 	}
 	must(t, os.RemoveAll(w.state))
-	w.eventually("the monitor to end with the store", func() bool { return len(w.monitors()) == 0 })
+	w.eventually("the monitor to end with the store", func() bool { return len(monitors(w)) == 0 })
 }

@@ -2,81 +2,11 @@ package tests
 
 import (
 	"os"
-	"os/exec"
 	"runtime"
 	"strings"
 	"syscall"
 	"testing"
-	"time"
-
-	"github.com/creack/pty"
 )
-
-// A dialogue is a safesh command on a pty, read up to one text at a time.
-type dialogue struct {
-	t      testing.TB
-	cmd    *exec.Cmd
-	pty    *os.File
-	output chan string
-	unread string
-}
-
-func (w *world) converse(args ...string) *dialogue {
-	w.t.Helper()
-	d := &dialogue{t: w.t, cmd: w.command(safeshBin, args...), output: make(chan string, 1000)}
-	var err error
-	d.pty, err = pty.StartWithSize(d.cmd, &pty.Winsize{Rows: 50, Cols: 200})
-	must(w.t, err)
-	w.t.Cleanup(func() { d.pty.Close() })
-	go func() {
-		defer close(d.output)
-		readTerminal(d.pty, func(printed []byte) { d.output <- string(printed) })
-	}()
-	return d
-}
-
-// until returns the output up to and including want.
-func (d *dialogue) until(want string) string {
-	d.t.Helper()
-	for !strings.Contains(d.unread, want) {
-		select {
-		case more, open := <-d.output:
-			if d.unread += more; !open {
-				d.t.Fatalf("ended without %q:\n%s", want, d.unread)
-			}
-		case <-time.After(time.Minute):
-			d.t.Fatalf("no %q in:\n%s", want, d.unread)
-		}
-	}
-	before, after, _ := strings.Cut(d.unread, want)
-	d.unread = after
-	return before + want
-}
-
-// reply waits for a text, types keys, and returns what came before.
-func (d *dialogue) reply(want, keys string) string {
-	d.t.Helper()
-	seen := d.until(want)
-	_, err := d.pty.WriteString(keys)
-	must(d.t, err)
-	return seen
-}
-
-func (d *dialogue) status() int {
-	_ = d.cmd.Wait()
-	return d.cmd.ProcessState.ExitCode()
-}
-
-// asPerson is the world in another terminal. safesh review refuses to run below
-// a coding agent, so one that runs these tests cannot run that part.
-func (w *world) asPerson() *world {
-	w.t.Helper()
-	person := w.with("SAFESH_SESSION=person")
-	if r := person.safesh("review"); strings.Contains(r.stderr, "coding agent") {
-		unavailable(w.t, r.stderr)
-	}
-	return person
-}
 
 func TestPersonApproves(t *testing.T) {
 	for _, c := range []struct {
@@ -95,7 +25,7 @@ func TestPersonApproves(t *testing.T) {
 			w.sh("rm -rf build").wantStatus(75).wantStderr("A person must approve")
 
 			approve := func() {
-				d := w.asPerson().converse("review")
+				d := startDialogue(asPerson(w), "review")
 				if list := d.reply("q quits: ", "1\ry\r"); !strings.Contains(list, id+"  rm -rf build") {
 					t.Errorf("not listed:\n%s", list)
 				}
@@ -124,7 +54,7 @@ func TestPersonRejects(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
 	id := w.approve("rm -rf build")
-	d := w.asPerson().with("NO_COLOR=1").converse("review", id)
+	d := startDialogue(asPerson(w).with("NO_COLOR=1"), "review", id)
 	if shown := d.reply("Enter leaves it: ", "n\r"); strings.Contains(shown, "\x1b") {
 		t.Errorf("colour in spite of NO_COLOR: %q", shown)
 	}
@@ -142,8 +72,8 @@ func TestReviewRefusesTheAgent(t *testing.T) {
 	id := w.stop("rm -rf build")
 	w.with("SAFESH_SESSION=person").sh("yes | safesh review " + id).wantStatus(77).wantStderr("Nothing was approved")
 	for _, d := range []*dialogue{
-		w.converse("-c", "safesh review"), w.converse("-c", "safesh review "+id),
-		w.with("CLAUDECODE=1").converse("-c", "env -u CLAUDECODE SAFESH_SESSION=person safesh review; exit"),
+		startDialogue(w, "-c", "safesh review"), startDialogue(w, "-c", "safesh review "+id),
+		startDialogue(w.with("CLAUDECODE=1"), "-c", "env -u CLAUDECODE SAFESH_SESSION=person safesh review; exit"),
 	} {
 		if d.until("Nothing was approved"); d.status() != 77 {
 			t.Errorf("%v was not refused", d.cmd.Args)
@@ -157,7 +87,7 @@ func TestCtrlCCancelsValidation(t *testing.T) {
 	w := newWorld(t, "build/a.o", ".git/")
 	// A git that never answers holds the validation open. A + is for the group that gets Ctrl-C.
 	must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\necho $(ps -o stat= -p $$) asked >/dev/tty; exec sleep 60\n"), 0o755))
-	d := w.with("PATH="+w.base+":/usr/bin:/bin").converse("validate", w.stop("rm -rf build"))
+	d := startDialogue(w.with("PATH="+w.base+":/usr/bin:/bin"), "validate", w.stop("rm -rf build"))
 	if strings.Contains(d.reply("asked", "\x03"), "+") {
 		t.Error("git can die of Ctrl-C before safesh has seen it")
 	}
@@ -170,7 +100,7 @@ func TestCtrlCCancelsValidation(t *testing.T) {
 func TestDemoTour(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "mine/file").unprivileged()
-	d := w.converse("demo")
+	d := startDialogue(w, "demo")
 	d.until("A change")
 	run := func(line, want string) string {
 		t.Helper()
@@ -208,7 +138,7 @@ func TestDemoTour(t *testing.T) {
 	w.wantPresent("mine/file")
 	w.wantGone(w.state)
 
-	d = w.converse("demo")
+	d = startDialogue(w, "demo")
 	d.until("demo:~/project$ ")
 	must(t, d.cmd.Process.Signal(syscall.SIGTERM))
 	if d.status(); left() != 0 {

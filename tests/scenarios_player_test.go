@@ -46,9 +46,6 @@ type playOutcome struct {
 	input string
 }
 
-// fileStates gives the mode and content, or a link's target, of each path that exists.
-type fileStates map[string]string
-
 // installPlayer puts the test binary beside safesh, where any user can run it.
 // A child writes it: a descriptor of ours could leak into a fork and keep it busy.
 var installPlayer = sync.OnceValue(func() error {

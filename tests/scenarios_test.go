@@ -115,19 +115,6 @@ func (s scenario) judge(got, bash playOutcome, final bool) string {
 	return got.After.differences("unlike bash", bash.After)
 }
 
-func (got fileStates) differences(heading string, want fileStates) string {
-	both := fileStates{}
-	maps.Copy(both, got)
-	maps.Copy(both, want)
-	var text strings.Builder
-	for _, path := range slices.Sorted(maps.Keys(both)) {
-		if got[path] != want[path] {
-			fmt.Fprintf(&text, "%s: %s is %q, want %q\n", heading, path, got[path], want[path])
-		}
-	}
-	return strings.TrimSpace(text.String())
-}
-
 // playInSandbox has a copy of this test binary play in a new world, without
 // privileges. Only that world's /home and /tmp can be written. All commands of a
 // play share the sandbox, so that what a line leaves running is there for undo.
@@ -141,7 +128,7 @@ func playInSandbox(t *testing.T, p play) (outcome playOutcome) {
 	path := append([]string{playHome + "/.bin", "/usr/bin", "/bin"}, needNamed(t, p.Scenario.Setup+"\n"+p.Scenario.Line)...)
 	w := newWorld(t)
 	w.create(w.base + "/sandbox/dev/app/")
-	cmd := w.unprivileged().sandbox(
+	cmd := sandboxCommand(w.unprivileged(),
 		"--unshare-all", "--unshare-user", "--uid", user, "--gid", user, "--cap-drop", "ALL",
 		"--new-session", "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc",
 		"--bind", w.base+"/sandbox", "/home", "--bind", w.base+"/tmp", "/tmp",

@@ -19,7 +19,7 @@ func besideBash(t *testing.T, programs []string, rc string, session func(w *worl
 		path = filepath.Dir(need(t, program)) + ":" + path
 	}
 	play := func(shell string) string {
-		w := newWorld(t, "build/a.o", "src/main.c", "src/deep/er.c").withTestedBash().with("PATH=" + path)
+		w := newWorld(t, "build/a.o", "src/main.c", "src/deep/er.c").with(useTestedBash).with("PATH=" + path)
 		return strings.ReplaceAll(session(w, w.prompt(shell, rc)), w.base, "")
 	}
 	want, got := play(testedBash), play(safeshBin)

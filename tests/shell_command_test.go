@@ -16,8 +16,8 @@ import (
 func sameAsBash(t *testing.T, prepare func(*world) *world, input string, args ...string) result {
 	t.Helper()
 	run := func(program string) result {
-		w := prepare(newWorld(t, "build/a.o")).withTestedBash()
-		cmd := w.shell(program, args...)
+		w := prepare(newWorld(t, "build/a.o")).with(useTestedBash)
+		cmd := shellCommand(w, program, args...)
 		cmd.Stdin = strings.NewReader(input)
 		r := w.finish(cmd)
 		w.wantPresent("build/a.o")
@@ -104,8 +104,8 @@ func TestShellUnderOtherNames(t *testing.T) {
 	w := withStartupFiles(newWorld(t, "build/a.o", "bin/"))
 	must(t, os.Symlink(safeshBin, w.path("bin/bash")))
 	named := w.with("PATH=" + w.path("bin") + ":/usr/bin:/bin")
-	named.finish(named.command(w.path("bin/bash"), "-c", "echo $0; bash -c 'echo inner'")).wantStatus(0).wantStdout("bin/bash\ninner\n")
-	named.finish(named.command(w.path("bin/bash"), "-c", "rm -rf build")).wantStatus(75)
+	named.exec(w.path("bin/bash"), "-c", "echo $0; bash -c 'echo inner'").wantStatus(0).wantStdout("bin/bash\ninner\n")
+	named.exec(w.path("bin/bash"), "-c", "rm -rf build").wantStatus(75)
 
 	login := w.command(safeshBin, "-c", "echo $0; shopt login_shell")
 	login.Args[0] = "-safesh"
@@ -118,9 +118,7 @@ func TestGuardIsFirstOnPath(t *testing.T) {
 	const line = `echo "$from $(command -v rm) $SAFESH_SESSION $SAFESH_LINE"`
 	w.write("which.sh", line)
 	piped := func(w *world, args ...string) result {
-		cmd := w.command(safeshBin, args...)
-		cmd.Stdin = strings.NewReader("cd ..; PATH=/usr/bin:/bin\n" + line)
-		return w.finish(cmd)
+		return w.piped("cd ..; PATH=/usr/bin:/bin\n"+line, args...)
 	}
 	for from, results := range map[string][]result{
 		"":        {w.sh(line), w.safesh("which.sh"), piped(w)},
@@ -140,9 +138,7 @@ func TestValidateNeedsNoPath(t *testing.T) {
 	id := w.stop("rm -rf build")
 	line := "PATH=/nowhere; validate_rm " + id
 	w.write("v.sh", line)
-	piped := w.command(safeshBin)
-	piped.Stdin = strings.NewReader(line)
-	for _, r := range []result{w.sh(line), w.safesh("-lc", line), w.safesh("v.sh"), w.finish(piped)} {
+	for _, r := range []result{w.sh(line), w.safesh("-lc", line), w.safesh("v.sh"), w.piped(line)} {
 		r.wantStatus(0).wantStdout("build")
 	}
 }
@@ -178,9 +174,7 @@ func TestRewrittenLineLargerThanAnArgument(t *testing.T) {
 	line := `rm -rf build; echo "$0 $1 $(cat)"; ls /proc/self/fd >fds; exit 5 #`
 	line += strings.Repeat("x", 128<<10-1-len(line))
 	w.approve(line)
-	cmd := w.command(safeshBin, "-c", line, "name", "one")
-	cmd.Stdin = strings.NewReader("input")
-	w.finish(cmd).wantStatus(5).wantStdout("name one input\n")
+	w.piped("input", "-c", line, "name", "one").wantStatus(5).wantStdout("name one input\n")
 	w.wantGone("build")
 	if fds, _ := os.ReadFile(w.path("fds")); strings.Contains(string(fds), "240") {
 		t.Errorf("the line's descriptor is still open: %s", fds)
@@ -225,20 +219,13 @@ func TestPipedMatchesBash(t *testing.T) {
 	sameAsBash(t, withStartupFiles, `echo "$@" $from`, "-ls", "a", "-b")
 }
 
-func (w *world) piped(input string, args ...string) result {
-	w.t.Helper()
-	cmd := w.command(safeshBin, args...)
-	cmd.Stdin = strings.NewReader(input)
-	return w.finish(cmd)
-}
-
 // Bash forgets a killed job if time passes before the wait. Whether it does is a race
 // in bash too, so this looks at what runs between the two.
 func TestPipedKillAndWaitGoTogether(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write("input", "trap 'echo $BASH_COMMAND >>log' DEBUG\nsleep 60 &\nkill -9 %%\nwait %%\necho status $?\n")
-	w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin))
+	w.exec("bash", "-c", `"$0" <input`, safeshBin)
 	if log, _ := os.ReadFile(w.path("log")); !strings.Contains(string(log), "kill -9 %%\nwait %%\n") {
 		t.Errorf("bash ran something between the kill and the wait:\n%s", log)
 	}
@@ -271,14 +258,14 @@ func TestOldBashIsRefusedPlainly(t *testing.T) {
 	w := newWorld(t)
 	program, err := os.ReadFile(need(t, "bash"))
 	must(t, err)
-	version := w.finish(w.command("bash", "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`)).stdout
+	version := w.exec("bash", "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`).stdout
 	w.write("new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	// A file that this process has had open for writing may be busy in a child.
-	w.finish(w.command("install", "new", "bash")).wantStatus(0)
+	w.exec("install", "new", "bash").wantStatus(0)
 	w = w.with("SAFESH_BASH=" + w.path("bash"))
 	w.piped("touch ran\n").wantStatus(126).wantStderr("piped input needs bash 4.1 or later, and this is 3.2.", "SAFESH_BASH")
 	w.safesh("-ic", "touch ran").wantStatus(126).wantStderr("-i with -c needs bash 4.0 or later")
-	y := w.onTTY(w.command(safeshBin))
+	y := startOnTTY(w, w.command(safeshBin))
 	if status := y.end(); status != 126 || !strings.Contains(y.screen(), "the prompt needs bash 5.1 or later") {
 		t.Errorf("status %d:\n%s", status, y.screen())
 	}
@@ -300,7 +287,7 @@ func TestPipedInputFromFile(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write("input", "read x\nhello\nhead -n 1\nsecond\necho $x\n")
-	w.finish(w.command("bash", "-c", `"$0" <input`, safeshBin)).wantStatus(0).wantStdout("second\nhello\n")
+	w.exec("bash", "-c", `"$0" <input`, safeshBin).wantStatus(0).wantStdout("second\nhello\n")
 }
 
 func TestPipedCommandsAnswerAsTheyArrive(t *testing.T) {
@@ -348,9 +335,7 @@ func TestPipedCommandsAnswerAsTheyArrive(t *testing.T) {
 func TestPipedRefusalEndsAStrictScript(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o")
-	cmd := w.command(safeshBin)
-	cmd.Stdin = strings.NewReader("set -e\nrm -rf build\ntouch after\n")
-	w.finish(cmd).wantStatus(75)
+	w.piped("set -e\nrm -rf build\ntouch after\n").wantStatus(75)
 	w.wantPresent("build/a.o")
 	w.wantGone("after")
 }

@@ -169,7 +169,7 @@ func TestAskWithCommand(t *testing.T) {
 	w.safesh("--ask", "-c", "rm -rf build").wantStatus(75).wantStderr("validate_rm")
 	answer := func(early, reply string) int {
 		// The wrapper makes sure that the early keys are there before safesh starts.
-		y := w.onTTY(w.command("bash", "-c", `read -r; exec "$0" --ask -c 'rm -rf build'`, safeshBin))
+		y := startOnTTY(w, w.command("bash", "-c", `read -r; exec "$0" --ask -c 'rm -rf build'`, safeshBin))
 		y.play("~\r"+early, "?[y/N]", "~"+reply)
 		return y.end()
 	}

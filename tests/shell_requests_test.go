@@ -65,7 +65,7 @@ func TestRequestsDieWithTheirAgent(t *testing.T) {
 	shown := func() string {
 		y := w.prompt(safeshBin, "")
 		y.enter("true")
-		d := w.asPerson().converse("review")
+		d := startDialogue(asPerson(w), "review")
 		defer d.status()
 		y.lastScreen()
 		return y.raw() + d.reply("q quits: ", "q\r")
@@ -90,7 +90,7 @@ func TestReviewSaysWhoAskedAndLeavesOutTheDead(t *testing.T) {
 	y := w.prompt(safeshBin, "")
 	typed := requestIn(t, y.enter("rm -rf typed"))
 	list := func() string {
-		d := w.asPerson().converse("review")
+		d := startDialogue(asPerson(w), "review")
 		defer d.status()
 		return d.reply("q quits: ", "q\r")
 	}
@@ -102,7 +102,7 @@ func TestReviewSaysWhoAskedAndLeavesOutTheDead(t *testing.T) {
 	if got := list(); !strings.Contains(got, " 1  "+live) || strings.Contains(got, " 2  ") {
 		t.Errorf("want only %s:\n%s", live, got)
 	}
-	d := w.asPerson().converse("review", live)
+	d := startDialogue(asPerson(w), "review", live)
 	wantIn(t, d.reply("leaves it: ", "\r"), "Asked by codex (")
 	d.status()
 }

@@ -24,7 +24,7 @@ func startSSHServer(t *testing.T) sshServer {
 	keys := w.base + "/ssh"
 	w.create(keys + "/")
 	for _, name := range []string{"/host", "/user"} {
-		w.finish(w.command(need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", keys+name)).wantStatus(0)
+		w.exec(need(t, "ssh-keygen"), "-q", "-t", "ed25519", "-N", "", "-f", keys+name).wantStatus(0)
 	}
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	must(t, err)
@@ -67,7 +67,7 @@ LogLevel ERROR
 	w.unprivileged()
 	must(t, os.Chown(keys+"/host", os.Getuid(), os.Getgid()))
 
-	server := w.sandbox("--ro-bind", "/", "/", "--dev", "/dev",
+	server := sandboxCommand(w, "--ro-bind", "/", "/", "--dev", "/dev",
 		"--bind", w.base, w.base, "--ro-bind", keys+"/passwd", "/etc/passwd", "--ro-bind", keys+"/group", "/etc/group",
 		"--tmpfs", "/run", "--dir", "/run/sshd",
 		sshd, "-D", "-f", keys+"/sshd_config", "-E", w.base+"/sshd.log")
@@ -97,7 +97,7 @@ LogLevel ERROR
 
 func (s sshServer) run(program string, args ...string) result {
 	s.t.Helper()
-	return s.finish(s.command(program, slices.Concat(s.options, args)...))
+	return s.exec(program, slices.Concat(s.options, args)...)
 }
 
 func TestAsTheShellOfAnSSHAccount(t *testing.T) {
@@ -119,7 +119,7 @@ func TestAsTheShellOfAnSSHAccount(t *testing.T) {
 	s.write("data", data)
 	s.run("scp", "data", "box:by-sftp").wantStatus(0)
 	s.run("scp", "-O", "data", "box:by-scp").wantStatus(0)
-	s.finish(s.command(rsync, "-e", ssh, "data", "box:by-rsync")).wantStatus(0)
+	s.exec(rsync, "-e", ssh, "data", "box:by-rsync").wantStatus(0)
 	for _, name := range []string{"/by-sftp", "/by-scp", "/by-rsync"} {
 		if copied, _ := os.ReadFile(s.home + name); string(copied) != data {
 			t.Errorf("%s differs from what was sent", name)
@@ -128,15 +128,15 @@ func TestAsTheShellOfAnSSHAccount(t *testing.T) {
 
 	s.run("ssh", "box", "git init -q --bare -b main repo").wantStatus(0)
 	client := s.with("GIT_SSH_COMMAND=" + ssh)
-	client.finish(client.command("sh", "-ec", `"$0" clone -q box:repo one; cd one; cp ../data .; "$0" add data
-		"$0" -c user.name=a -c user.email=a@b commit -qm a; "$0" push -q origin HEAD:main; "$0" clone -q box:repo ../two`, git)).wantStatus(0)
+	client.exec("sh", "-ec", `"$0" clone -q box:repo one; cd one; cp ../data .; "$0" add data
+		"$0" -c user.name=a -c user.email=a@b commit -qm a; "$0" push -q origin HEAD:main; "$0" clone -q box:repo ../two`, git).wantStatus(0)
 	s.wantPresent("two/data")
 
 	piped := s.command("ssh", append(s.options, "-T", "box")...)
 	piped.Stdin = strings.NewReader("cd work/app\nrm -rf two\necho $? $0 $from\n")
 	s.finish(piped).wantStatus(0).wantStdout("75 -bash profile\n")
 
-	y := s.onTTY(s.command("ssh", append(s.options, "box")...))
+	y := startOnTTY(s.world, s.command("ssh", append(s.options, "box")...))
 	y.awaitPrompts(1)
 	y.expect("echo $0 $from", "-bash profile\n")
 	y.expect("rm -rf work/app/two", "validate_rm")

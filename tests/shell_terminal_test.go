@@ -51,7 +51,7 @@ func TestEndsRestoreTheTerminal(t *testing.T) {
 			w := newWorld(t)
 			w.write(w.home+"/.bashrc", plainRC)
 			// The reads hold sh back until the test has seen everything end.
-			y := w.onTTY(w.command("sh", "-c", `stty -g; "$0"; echo "status $?."; read x; echo now $(stty -g); read x`, safeshBin))
+			y := startOnTTY(w, w.command("sh", "-c", `stty -g; "$0"; echo "status $?."; read x; echo now $(stty -g); read x`, safeshBin))
 			y.awaitPrompts(1)
 			p := pids{frontEnd: y.number("echo $PPID"), bash: y.number("echo $$"), safesh: y.number("cut -d' ' -f4 /proc/$PPID/stat")}
 			job := y.number("{ sleep 60 >&- 2>&- & } 2>/dev/null; echo $!")
@@ -165,7 +165,7 @@ func TestStartupFilesMatchBash(t *testing.T) {
 				if name == "dash" {
 					cmd.Args[0] = dashed
 				}
-				y := w.onTTY(cmd)
+				y := startOnTTY(w, cmd)
 				y.awaitPrompts(1)
 				_, shown, _ := strings.Cut(y.enter(show), "<")
 				shown, _, _ = strings.Cut(shown, ">")
@@ -188,7 +188,7 @@ func TestShellSurvivesItsSurroundings(t *testing.T) {
 		},
 		"interrupted rc file": func(w *world) *tty {
 			w.write(w.home+"/.bashrc", blocker)
-			y := w.onTTY(w.command(safeshBin))
+			y := startOnTTY(w, w.command(safeshBin))
 			y.play("?onair", "\x03")
 			return y
 		},
@@ -242,7 +242,7 @@ func TestDumbTerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("TERM=dumb")
 	w.write(w.home+"/.bashrc", plainRC)
-	y := w.onTTY(w.command(safeshBin))
+	y := startOnTTY(w, w.command(safeshBin))
 	y.play("?$", "~echo abx", "?abx", "~\x7f\x7f", "?echo a\n", "~c\x02b\r", "?$ echo abc\nabc\n$")
 	if strings.Contains(y.raw(), "\x1b") {
 		t.Errorf("escape codes on a dumb terminal: %q", y.raw())
@@ -325,7 +325,7 @@ func TestInTmux(t *testing.T) {
 	w.write(w.home+"/.bash_profile", plainRC)
 	tmux := func(args ...string) string {
 		t.Helper()
-		return w.finish(w.command(program, append([]string{"-u", "-S", w.base + "/tmux", "-f", "/dev/null"}, args...)...)).wantStatus(0).stdout
+		return w.exec(program, append([]string{"-u", "-S", w.base + "/tmux", "-f", "/dev/null"}, args...)...).wantStatus(0).stdout
 	}
 	pane := func(want string) (screen string) {
 		t.Helper()

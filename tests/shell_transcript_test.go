@@ -119,7 +119,7 @@ func TestPromptMatchesBash(t *testing.T) {
 func compareWithBash(t *testing.T, c transcript) {
 	t.Helper()
 	play := func(program string) (seen string, status int) {
-		w := newWorld(t, "build/a.o", "src/main.c", "src/util.c", "my file.txt", "it's.txt").withTestedBash()
+		w := newWorld(t, "build/a.o", "src/main.c", "src/util.c", "my file.txt", "it's.txt").with(useTestedBash)
 		y := w.prompt(program, c.rc)
 		y.play(c.steps...)
 		y.press("exit\r")

@@ -24,9 +24,9 @@ func forEachUser(t *testing.T, test func(t *testing.T, w *world)) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := newWorld(t, "t", "sub/x").with("SAFESH_WATCH="+watch, "UNDER_TEST="+safeshBin)
-			w.finish(w.command("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
+			w.exec("sh", "-c", `git init -q && git add t && git -c user.name=a -c user.email=a@b commit -qm a &&
 				git config alias.back 'checkout -q' && git config alias.hard 'reset --hard' && git config alias.wipe 'hard -q' &&
-				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`)).wantStatus(0)
+				echo edit >>t && for f in a b c sub/x; do echo $f >$f; done && mkfifo ../pipe`).wantStatus(0)
 			test(t, w.unprivileged())
 		})
 	}
@@ -79,9 +79,9 @@ func TestPromptUndoesFileTools(t *testing.T) {
 func TestPipedInputUndoesFileTools(t *testing.T) {
 	t.Parallel()
 	forEachUser(t, func(t *testing.T, w *world) {
-		before, cmd := projectTexts(w), w.command(safeshBin)
-		cmd.Stdin = strings.NewReader(toolsRC + "set -e\nouter\necho new >c\ndiscard\nsafesh undo\nsafesh undo\nsafesh undo\n")
-		if r := w.finish(cmd).wantStatus(0).wantStdout("Took back `outer`"); !maps.Equal(projectTexts(w), before) {
+		before := projectTexts(w)
+		const input = toolsRC + "set -e\nouter\necho new >c\ndiscard\nsafesh undo\nsafesh undo\nsafesh undo\n"
+		if r := w.piped(input).wantStatus(0).wantStdout("Took back `outer`"); !maps.Equal(projectTexts(w), before) {
 			t.Errorf("not all is back: %s", r)
 		}
 	})
@@ -149,7 +149,7 @@ func TestPromptsThatRunCommandsMatchBash(t *testing.T) {
 	const prompts = `PS0='[$? $_ $((++n)) $(history 1)]\n' PS1='$? ${PIPESTATUS[*]} $_ $(echo \#) '$PS1`
 	forEachUser(t, func(t *testing.T, w *world) {
 		play := func(shell string) string {
-			y := w.withTestedBash().prompt(shell, "HISTFILE=")
+			y := w.with(useTestedBash).prompt(shell, "HISTFILE=")
 			y.play(prompts+"; : start\r", "false one\r", "\r", "(exit 3) | (exit 4)\r", "echo $? ${PIPESTATUS[*]} $_\r", "echo \"$PS0\" two\r")
 			return y.lastScreen()
 		}
@@ -182,9 +182,9 @@ func TestWatchedToolsLookAsTyped(t *testing.T) {
 		return y.lastScreen()
 	}
 	forEachUser(t, func(t *testing.T, w *world) {
-		w = w.withTestedBash()
+		w = w.with(useTestedBash)
 		want := play(w, testedBash)
-		w.finish(w.command("sh", "-c", "mv b a; mv c b; rm ~/.bash_history")).wantStatus(0)
+		w.exec("sh", "-c", "mv b a; mv c b; rm ~/.bash_history").wantStatus(0)
 		if got := play(w, safeshBin); got != want {
 			t.Errorf("bash and safesh differ:\n%s", sideBySide(want, got))
 		}
@@ -207,7 +207,7 @@ func TestCommandOptionUndoesFileTools(t *testing.T) {
 		}
 		for _, options := range []string{"-c", "-ac", "-o posix -c"} {
 			args := append(strings.Fields(options), `/bin/rm nothing "$(bash -c :)"`)
-			want, got := w.finish(w.command("bash", args...)), w.safesh(args...)
+			want, got := w.exec("bash", args...), w.safesh(args...)
 			if got.status != want.status || got.stderr != want.stderr {
 				t.Errorf("%s: bash gives %s, and safesh %s", options, want, got)
 			}
@@ -220,14 +220,14 @@ func TestASignalEndsALoneTool(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		for _, tool := range []string{"cp", "/bin/cp", "cd . && cp"} {
 			for _, sig := range []syscall.Signal{syscall.SIGTERM, syscall.SIGKILL} {
-				cmd := w.launch(safeshBin, tool+" ../pipe b")
+				cmd := w.processes().start(safeshBin, tool+" ../pipe b")
 				pipe, err := os.OpenFile(w.path("../pipe"), os.O_WRONLY, 0) // which waits for cp
 				must(t, err)
 				must(t, cmd.Process.Signal(sig))
 				if got := ending(cmd); got != "signal: "+sig.String() {
 					t.Errorf("%s ended with %s", tool, got)
 				}
-				w.awaitNobody()
+				w.processes().awaitNone()
 				must(t, pipe.Close())
 			}
 		}
@@ -243,7 +243,7 @@ func TestKeysEndALoopOfTools(t *testing.T) {
 				y.play("~for i in 1 2; do : >round$i; "+tool+" -i a b; done\r", "?overwrite", key)
 				w.wantGone("round2")
 
-				y = w.onTTY(w.shell(safeshBin, "-ic", "for i in 1 2; do : >round$i; "+tool+" -i a b; done"))
+				y = startOnTTY(w, shellCommand(w, safeshBin, "-ic", "for i in 1 2; do : >round$i; "+tool+" -i a b; done"))
 				y.play("?overwrite", "~"+key)
 				y.end()
 				w.wantGone("round2")
@@ -287,10 +287,10 @@ func TestSetuidWorksAtAnOrdinaryPrompt(t *testing.T) {
 	cmd := w.command("sh", "-c", `mount -t tmpfs none mount && install -m 4755 "$(command -v id)" mount/sudo &&
 		exec "$0" --reuid 65534 --regid 65534 --clear-groups "$1"`, setpriv, safeshBin)
 	cmd.SysProcAttr.Unshareflags = syscall.CLONE_NEWNS
-	if probe := w.finish(w.command(filepath.Join(filepath.Dir(setpriv), "unshare"), "-m", "true")); probe.status != 0 {
+	if probe := w.exec(filepath.Join(filepath.Dir(setpriv), "unshare"), "-m", "true"); probe.status != 0 {
 		unavailable(t, "there are no mount namespaces here")
 	}
-	y := w.onTTY(cmd)
+	y := startOnTTY(w, cmd)
 	y.awaitPrompts(1)
 	for _, line := range []string{
 		"sudo -u", "both", "sudo -u | tee c", "sudo -u >c; cat c", "env sudo -u", "timeout 60 sudo -u", "echo -u | xargs sudo",

@@ -19,14 +19,13 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 	need(t, "git")
 	w := newWorld(t, "src/a.c", "src/b.c", "docs/a.md", "../plain/a", "../plain/b")
 	w.write(".gitignore", "*.o\nout/\n")
-	w.write(w.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
-	w.finish(w.command("bash", "-ec", `
+	w.mustBash(`
 		git init -q; git add .; git commit -qm first
 		git clone -q . ../pushed; git clone -q . ../ahead; git -C ../ahead commit -qm second --allow-empty
 		git -C ../pushed worktree add -q ../tree; echo more >>../tree/src/a.c
 		git init -q ../plain/empty
 		git config core.fsmonitor "touch $PWD/monitored; false"
-		echo more >>src/a.c; mkdir -p src/new out/deep; touch src/new/{1,2,3} src/a.o out/{1,2} out/deep/3`)).wantStatus(0)
+		echo more >>src/a.c; mkdir -p src/new out/deep; touch src/new/{1,2,3} src/a.o out/{1,2} out/deep/3`)
 	index, err := os.Stat(w.path(".git/index"))
 	must(t, err)
 	for operand, want := range map[string]string{
@@ -40,7 +39,7 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 		"../tree":       "0 untracked, 1 modified, 0 ignored, 1 repositories",
 		"../plain":      "2 untracked, 0 modified, 0 ignored, 0 repositories",
 	} {
-		if s := w.validate(w.stop("rm -rf " + operand)); s.risk() != want {
+		if s := validateRequest(w, w.stop("rm -rf "+operand)); s.risk() != want {
 			t.Errorf("%s: %s, want %s\n%s", operand, s.risk(), want, s.Message)
 		}
 	}
@@ -49,7 +48,7 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 	}
 	w.wantGone("monitored")
 
-	message := w.validate(w.stop("rm -fr src")).Message
+	message := validateRequest(w, w.stop("rm -fr src")).Message
 	if risk, rest := strings.Index(message, "1 modified file: src/a.c"), strings.Index(message, "Newest files"); risk < 0 || rest < risk {
 		t.Errorf("the summary does not lead with the risk:\n%s", message)
 	}
@@ -57,7 +56,7 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 	id := w.stop("rm -fr docs")
 	for _, git := range []string{"echo broken >&2; exit 1", "exec sleep 60"} {
 		must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\n"+git+"\n"), 0o755))
-		if s := w.with("PATH=" + w.base + ":/usr/bin:/bin").validate(id); s.risk() != "unknown" || !strings.Contains(s.Message, "give back: unknown") {
+		if s := validateRequest(w.with("PATH="+w.base+":/usr/bin:/bin"), id); s.risk() != "unknown" || !strings.Contains(s.Message, "give back: unknown") {
 			t.Errorf("with a git that does %q: %s\n%s", git, s.risk(), s.Message)
 		}
 	}
@@ -74,24 +73,23 @@ func TestSummaryStaysShort(t *testing.T) {
 	}
 	line := "rm -rf x* " + strings.Repeat(" 'no"+long+"'", 30)
 	stopped := w.sh(line).wantStatus(75)
-	s := w.validate(requestIn(t, stopped.stderr))
+	s := validateRequest(w, requestIn(t, stopped.stderr))
 	if len(stopped.stderr) >= 4096 || !strings.Contains(s.Message, "#.........    3.9 KiB") || !strings.Contains(s.Message, "Undo:") {
 		t.Errorf("%s\n%s", stopped.stderr, s.Message)
 	}
 }
 
-// inRepository runs a script in a world whose files are all committed.
-func (w *world) inRepository(script string) {
+// commitAllAndRun runs a script in a world whose files are all committed.
+func commitAllAndRun(w *world, script string) {
 	w.t.Helper()
 	need(w.t, "git")
-	w.write(w.home+"/.gitconfig", "[user]\nname = test\nemail = test@example.invalid\n")
-	w.finish(w.command("bash", "-ec", "git init -q; git add .; git commit -qm first\n"+script)).wantStatus(0)
+	w.mustBash("git init -q; git add .; git commit -qm first\n" + script)
 }
 
-func (w *world) wantRisks(want map[string]string) {
+func wantRisks(w *world, want map[string]string) {
 	w.t.Helper()
 	for operand, want := range want {
-		if s := w.validate(w.stop("rm -rf " + operand)); !strings.HasPrefix(s.risk(), want) {
+		if s := validateRequest(w, w.stop("rm -rf "+operand)); !strings.HasPrefix(s.risk(), want) {
 			w.t.Errorf("%s: %s, want %s\n%s", operand, s.risk(), want, s.Message)
 		}
 	}
@@ -101,7 +99,7 @@ func TestSummarySeesWhatGitStatusDoesNot(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "skipped/edited", "skipped/same", "assumed/edited", "same/a", "filtered/a.txt", "sparse/a", "sparse/b")
 	must(t, os.Symlink("a", w.path("same/link")))
-	w.inRepository(`
+	commitAllAndRun(w, `
 		git update-index --skip-worktree skipped/* sparse/a same/link; git update-index --assume-unchanged assumed/* same/a
 		echo mine >skipped/edited; echo mine >assumed/edited; rm sparse/a
 		git update-index --add --cacheinfo "160000,$(git rev-parse HEAD),vendor/lib"; git commit -qm gitlink
@@ -109,7 +107,7 @@ func TestSummarySeesWhatGitStatusDoesNot(t *testing.T) {
 		echo '*.txt filter=spy' >.git/info/attributes; touch -d tomorrow filtered/a.txt
 		git config filter.spy.clean "touch $PWD/spied; cat"; git config filter.spy.process "touch $PWD/spied"
 		git config filter.spy.required true`)
-	w.wantRisks(map[string]string{
+	wantRisks(w, map[string]string{
 		"skipped":           "0 untracked, 1 modified",
 		"assumed/edited":    "0 untracked, 1 modified",
 		"same sparse":       "0 untracked, 0 modified",
@@ -126,11 +124,11 @@ func TestSummaryPassesOverWhatAToolRegenerates(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "web/package.json", "java/build.gradle.kts", "py/tox.ini", "web/node_modules/patched.js")
 	w.write(".gitignore", ".next/\ndata/\n.tox/\n")
-	w.inRepository("echo more >>web/node_modules/patched.js")
+	commitAllAndRun(w, "echo more >>web/node_modules/patched.js")
 	w.create("web/.next/cache/a", "web/.nuxt/a", "web/node_modules/a/b", "java/.gradle/a", "py/.tox/a", "py/lib/__pycache__/a.pyc",
 		"web/data/db", "java/.next/a", "../plain/package.json", "../plain/.next/a", "../venv/pyvenv.cfg", "../venv/.git/")
 	const none = "0 untracked, 0 modified, 0 ignored"
-	w.wantRisks(map[string]string{
+	wantRisks(w, map[string]string{
 		"web/.next web/.nuxt java/.gradle py/.tox": none,
 		"py/lib/__pycache__":                       none,
 		"web/.next/*":                              none,
@@ -146,5 +144,5 @@ func TestSummaryPassesOverWhatAToolRegenerates(t *testing.T) {
 		w.safesh("validate", w.stop("rm -fr "+kept)).wantStatus(1).wantStderr("too_many_entries")
 	}
 	w.configure("strict = true")
-	w.wantRisks(map[string]string{"web/.next": "0 untracked, 0 modified, 1 ignored"})
+	wantRisks(w, map[string]string{"web/.next": "0 untracked, 0 modified, 1 ignored"})
 }

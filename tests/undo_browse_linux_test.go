@@ -8,7 +8,7 @@ import (
 // A pane is a real terminal, in tmux, at a plain bash.
 type pane struct{ *world }
 
-func (w *world) newPane(columns string) pane {
+func newPane(w *world, columns string) pane {
 	p := pane{w.with("SHELL=/bin/bash", "PATH="+strings.TrimSuffix(safeshBin, "safesh")+":/usr/bin:/bin")}
 	p.tmux("new-session", "-d", "-x", columns, "-y", "24", "env PS1='$ ' bash --norc")
 	w.t.Cleanup(func() { p.tmux("kill-server") })
@@ -19,7 +19,7 @@ func (w *world) newPane(columns string) pane {
 func (p pane) tmux(args ...string) string {
 	p.t.Helper()
 	options := []string{"-u", "-S", p.base + "/tmux", "-f", "/dev/null"}
-	return p.finish(p.command(need(p.t, "tmux"), append(options, args...)...)).wantStatus(0).stdout
+	return p.exec(need(p.t, "tmux"), append(options, args...)...).wantStatus(0).stdout
 }
 
 func (p pane) press(keys ...string) { p.tmux(append([]string{"send-keys"}, keys...)...) }
@@ -50,7 +50,7 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 			w.sh("echo first >notes").wantStatus(0)
 			agent.sh("echo second >plan; echo second >todo").wantStatus(0)
 			agent.sh(`printf '\033[2J'; seq 100 >long; printf '\033[31mred\n' >escapes`).wantStatus(0)
-			p := w.newPane(columns)
+			p := newPane(w, columns)
 
 			p.press("safesh undo -i", "Enter")
 			p.await("> run of claude", "echo first >notes", `+\033[31mred`)
@@ -69,8 +69,8 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 			p.await("> [x] replaced  todo", "a/todo")
 			p.press("Enter")
 			p.await("reverted  todo")
-			w.wantHeld("todo", "x\n")
-			w.wantHeld("plan", "second\n")
+			w.wantContent("todo", "x\n")
+			w.wantContent("plan", "second\n")
 
 			p.press("clear; safesh undo -i", "Enter")
 			p.await("run of claude")
@@ -80,8 +80,8 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 			p.await("Take this back?")
 			p.press("y", "Enter")
 			p.await("To reverse this")
-			w.wantHeld("notes", "x\n")
-			w.wantHeld("plan", "x\n")
+			w.wantContent("notes", "x\n")
+			w.wantContent("plan", "x\n")
 			w.wantGone("long", "escapes")
 		})
 	}
@@ -91,7 +91,7 @@ func TestDiffIsPagedAndColouredAtATerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes")
 	w.sh(`printf 'new\033[2J\n' >notes`).wantStatus(0)
-	p := w.newPane("80")
+	p := newPane(w, "80")
 	p.press("PAGER='cat -v' safesh diff", "Enter")
 	p.await("^[[31m-x^[[0m", `^[[32m+new\033[2J^[[0m`)
 }

@@ -11,19 +11,12 @@ import (
 	"testing"
 )
 
-func (w *world) isWatched() bool {
+func isWatched(w *world) bool {
 	return slices.Contains(w.env, "SAFESH_WATCH=on") && runtime.GOOS == "linux"
 }
 
-// plainly runs a line in bash, without safesh.
-func (w *world) plainly(line string) result {
-	w.t.Helper()
-	git := "git() { command git -c user.name=dev -c user.email=dev@example.org \"$@\"; }; "
-	return w.finish(w.command("bash", "-ec", git+line))
-}
-
 // hasTrace reports whether the start of some noise is in any file of some folders.
-func (w *world) hasTrace(secret string, dirs ...string) bool {
+func hasTrace(w *world, secret string, dirs ...string) bool {
 	return slices.ContainsFunc(w.inventory(dirs...).paths(), func(path string) bool {
 		if info, err := os.Lstat(path); err != nil || !info.Mode().IsRegular() {
 			return false
@@ -33,15 +26,15 @@ func (w *world) hasTrace(secret string, dirs ...string) bool {
 	})
 }
 
-func (w *world) wantNoTrace(secret string, dirs ...string) {
+func wantNoTrace(w *world, secret string, dirs ...string) {
 	w.t.Helper()
-	if w.hasTrace(secret, dirs...) {
+	if hasTrace(w, secret, dirs...) {
 		w.t.Fatalf("the secret is still in %v", dirs)
 	}
 }
 
 // flipBit damages the middle of the only file of the store that matches a pattern.
-func (w *world) flipBit(pattern string) {
+func flipBit(w *world, pattern string) {
 	w.t.Helper()
 	paths, _ := filepath.Glob(w.state + "/store/history/" + pattern)
 	if len(paths) != 1 {
@@ -53,8 +46,8 @@ func (w *world) flipBit(pattern string) {
 	must(w.t, os.WriteFile(paths[0], content, 0o600))
 }
 
-// hidden returns a line that runs a script which no reading of the line can see into.
-func (w *world) hidden(script string) string {
+// hiddenInScript returns a line that runs a script which no reading of the line can see into.
+func hiddenInScript(w *world, script string) string {
 	w.write(w.base+"/hidden.sh", script)
 	return "sh " + w.base + "/hidden.sh"
 }
@@ -64,8 +57,8 @@ func TestAProjectOverItsBudget(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.create("small", "large")
 		must(t, os.Truncate(w.path("large"), 400<<20)) // over the budget of a folder that is no repository
-		line := w.sh(w.hidden("unlink small; unlink large")).wantStatus(0)
-		if undo := w.safesh("undo"); w.isWatched() {
+		line := w.sh(hiddenInScript(w, "unlink small; unlink large")).wantStatus(0)
+		if undo := w.safesh("undo"); isWatched(w) {
 			undo.wantStatus(0)
 			w.wantPresent("large")
 		} else {
@@ -82,16 +75,16 @@ func TestWhatCannotBeReadIsNeverTakenForNew(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.create("closed/f", "unsearchable/f", "unreadable", "notes")
 		w = w.unprivileged()
-		w.plainly("chmod 0 closed unreadable; chmod 600 unsearchable").wantStatus(0)
+		w.mustBash("chmod 0 closed unreadable; chmod 600 unsearchable")
 		w.sh("chmod 755 closed unsearchable; echo new >notes").wantStatus(0)
 		w.safesh("undo").wantStatus(0)
 		w.wantContent("notes", "x\n")
-		w.plainly("chmod 755 closed unsearchable").wantStatus(0)
+		w.mustBash("chmod 755 closed unsearchable")
 		w.wantContent("closed/f", "x\n")
 		w.wantContent("unsearchable/f", "x\n")
 
-		line := w.sh(w.hidden("unlink unreadable")).wantStatus(0)
-		if undo := w.safesh("undo"); w.isWatched() {
+		line := w.sh(hiddenInScript(w, "unlink unreadable")).wantStatus(0)
+		if undo := w.safesh("undo"); isWatched(w) {
 			undo.wantStatus(0)
 		} else {
 			line.wantStatus(0).wantStderr("unreadable", "could not be read")
@@ -106,7 +99,7 @@ func TestADamagedPackRestoresNothingWrong(t *testing.T) {
 		w.write("data", noise(1, 100_000))
 		w.write("notes", "notes")
 		w.sh("echo new >data; unlink notes").wantStatus(0)
-		w.flipBit("packs/*.pack")
+		flipBit(w, "packs/*.pack")
 		w.sh("echo a >other").wantStatus(0)
 		w.safesh("undo", "data").wantStatus(1).wantStderr("data", "damaged")
 		w.wantContent("data", "new\n")
@@ -124,7 +117,7 @@ func TestAFlippedBitInARecordSkipsNoMove(t *testing.T) {
 		}
 		w.sh("mkdir to; mv " + strings.Join(line, " ") + " to").wantStatus(0)
 		after := w.inventory(".")
-		w.flipBit("steps/*/*")
+		flipBit(w, "steps/*/*")
 		w.safesh("undo").wantStatus(1).wantStderr("damaged")
 		w.wantInventory(after, ".")
 	})
@@ -134,7 +127,7 @@ func TestACheckpointThatIsLostInMidLineIsTold(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes").with("SAFESH_WATCH=off")
 	w.configure(`notice = "always"`)
-	line := w.hidden(`unlink notes; for f in "$SAFESH_STATE_DIR"/store/history/checkpoints/*; do echo junk >$f; done`)
+	line := hiddenInScript(w, `unlink notes; for f in "$SAFESH_STATE_DIR"/store/history/checkpoints/*; do echo junk >$f; done`)
 	w.sh(line).wantStatus(0).wantStderr("checkpoint")
 	w.safesh("undo").wantStatus(1)
 }
@@ -151,7 +144,7 @@ func TestCheckpointsCanBeTurnedOff(t *testing.T) {
 				w.sh("cat keys/my.key ../named.key >/dev/null; echo new >notes").wantStatus(0)
 				w.safesh("undo").wantStatus(0)
 				w.wantContent("notes", "x\n")
-				w.wantNoTrace(secret, w.state)
+				wantNoTrace(w, secret, w.state)
 				w.sh("rm keys/my.key").wantStatus(0) // the guard keeps it all the same
 				w.safesh("undo").wantStatus(0)
 				w.wantContent("keys/my.key", secret)
@@ -164,8 +157,8 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 	for name, erase := range map[string]func(w *world){
 		"after rm":      func(w *world) { w.sh("rm .env").wantStatus(0); w.safesh("purge", ".env").wantStatus(0) },
 		"in one line":   func(w *world) { w.sh("echo none >.env; safesh purge .env").wantStatus(0) },
-		"from outside":  func(w *world) { w.plainly("rm .env"); w.safesh("purge", ".env").wantStatus(0) },
-		"from far away": func(w *world) { w.plainly("rm .env"); w.in(w.home).safesh("purge", w.path(".env")).wantStatus(0) },
+		"from outside":  func(w *world) { w.mustBash("rm .env"); w.safesh("purge", ".env").wantStatus(0) },
+		"from far away": func(w *world) { w.mustBash("rm .env"); w.in(w.home).safesh("purge", w.path(".env")).wantStatus(0) },
 		"still there":   func(w *world) { w.safesh("purge", ".env").wantStatus(0) },
 		"all":           func(w *world) { w.safesh("purge", "--all").wantStatus(0) },
 		"shred":         func(w *world) { w.sh(need(w.t, "shred") + " .env").wantStatus(0) },
@@ -176,12 +169,12 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 				secret := noise(1, 1000)
 				w.write(".env", secret)
 				w.write("notes", noise(2, 100_000))
-				if w.sh("echo a >first").wantStatus(0); !w.hasTrace(secret, w.state) {
+				if w.sh("echo a >first").wantStatus(0); !hasTrace(w, secret, w.state) {
 					t.Fatal("no checkpoint has it")
 				}
 				erase(w)
-				w.wantNoTrace(secret, w.state, w.base+"/tmp")
-				w.sh(w.hidden("unlink notes")).wantStatus(0)
+				wantNoTrace(w, secret, w.state, w.base+"/tmp")
+				w.sh(hiddenInScript(w, "unlink notes")).wantStatus(0)
 				w.safesh("undo").wantStatus(0)
 				w.wantContent("notes", noise(2, 100_000))
 			})

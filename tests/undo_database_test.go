@@ -16,7 +16,7 @@ type databaseServer struct {
 	wait func() error
 }
 
-func (w *world) serveDatabase(path string) *databaseServer {
+func serveDatabase(w *world, path string) *databaseServer {
 	w.t.Helper()
 	cmd := w.command(need(w.t, "sqlite3"), path)
 	in, err := cmd.StdinPipe()
@@ -45,9 +45,9 @@ func (s *databaseServer) stop() {
 	_ = s.wait()
 }
 
-func (w *world) wantRows(path, want string) {
+func wantRows(w *world, path, want string) {
 	w.t.Helper()
-	got := w.outside("sqlite3 " + path + " 'pragma integrity_check; select n from u'")
+	got := w.mustBash("sqlite3 " + path + " 'pragma integrity_check; select n from u'").stdout
 	if strings.Join(strings.Fields(got), " ") != strings.TrimSpace("ok "+want) {
 		w.t.Fatalf("the database has %q, want the rows %q", got, want)
 	}
@@ -57,7 +57,7 @@ func newDatabaseWorld(t *testing.T, setting string) *world {
 	t.Helper()
 	need(t, "sqlite3")
 	w := newWorld(t, "notes").with(setting)
-	w.outside("sqlite3 d.db 'pragma journal_mode=wal'")
+	w.mustBash("sqlite3 d.db 'pragma journal_mode=wal'")
 	return w
 }
 
@@ -73,15 +73,15 @@ func TestDatabaseComesBackOnceItsServerHasStopped(t *testing.T) {
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
 			w := newDatabaseWorld(t, setting)
-			server := w.serveDatabase("d.db")
+			server := serveDatabase(w, "d.db")
 			server.run(c.before)
 			w.sh("sqlite3 d.db 'delete from u'").wantStatus(0)
 			w.safesh("undo", "--force").wantStatus(1).wantStderr("d.db: a program has this database open")
 			server.stop()
 			w.safesh(c.args...).wantStatus(0)
-			w.wantRows("d.db", "1 2")
+			wantRows(w, "d.db", "1 2")
 			w.safesh("redo").wantStatus(0)
-			w.wantRows("d.db", "")
+			wantRows(w, "d.db", "")
 		})
 	}
 }
@@ -89,51 +89,51 @@ func TestDatabaseComesBackOnceItsServerHasStopped(t *testing.T) {
 func TestDatabaseThatItsServerWroteToIsAConflict(t *testing.T) {
 	watchedAndNot(t, "after the line", func(t *testing.T, setting string) {
 		w := newDatabaseWorld(t, setting)
-		server := w.serveDatabase("d.db")
+		server := serveDatabase(w, "d.db")
 		server.run("pragma wal_checkpoint(truncate)")
 		w.sh("sqlite3 d.db 'delete from u'").wantStatus(0)
 		server.run("pragma wal_checkpoint(restart); insert into u values(3)")
 		server.stop()
 		w.safesh("undo").wantStatus(1).wantStderr("d.db: it has changed since")
-		w.wantRows("d.db", "3")
+		wantRows(w, "d.db", "3")
 		w.safesh("undo", "--force").wantStatus(0)
-		w.wantRows("d.db", "1 2")
+		wantRows(w, "d.db", "1 2")
 		w.safesh("redo").wantStatus(0)
-		w.wantRows("d.db", "3")
+		wantRows(w, "d.db", "3")
 	})
 }
 
 func TestBareUndoPassesOverAQuery(t *testing.T) {
 	watchedAndNot(t, "that plays the log in", func(t *testing.T, setting string) {
 		w := newDatabaseWorld(t, setting)
-		w.outside("sqlite3 d.db '.dbconfig no_ckpt_on_close on' 'create table u(n); insert into u values(1)'")
+		w.mustBash("sqlite3 d.db '.dbconfig no_ckpt_on_close on' 'create table u(n); insert into u values(1)'")
 		w.wantPresent("d.db-wal")
 		w.sh("unlink notes").wantStatus(0)
 		w.sh("sqlite3 d.db 'select n from u'").wantStatus(0).wantStdout("1")
 		w.wantGone("d.db-wal")
 		w.safesh("undo").wantStatus(0).wantStdout("restored  notes")
-		w.wantRows("d.db", "1")
+		wantRows(w, "d.db", "1")
 	})
 	watchedAndNot(t, "beside a server", func(t *testing.T, setting string) {
 		w := newDatabaseWorld(t, setting)
-		server := w.serveDatabase("d.db")
+		server := serveDatabase(w, "d.db")
 		w.sh("unlink notes").wantStatus(0)
 		w.sh("sqlite3 d.db 'select n from u'").wantStatus(0).wantStdout("1")
 		server.run("insert into u values(3)")
 		server.stop()
 		w.safesh("undo").wantStatus(0).wantStdout("restored  notes")
-		w.wantRows("d.db", "1 2 3")
+		wantRows(w, "d.db", "1 2 3")
 	})
 }
 
 func TestDatabaseOutsideTheProjectIsNeverMixed(t *testing.T) {
 	watchedAndNot(t, "with a server", func(t *testing.T, setting string) {
 		w := newDatabaseWorld(t, setting)
-		w.outside("mv d.db ../d.db")
-		server := w.serveDatabase("../d.db")
+		w.mustBash("mv d.db ../d.db")
+		server := serveDatabase(w, "../d.db")
 		w.sh("sqlite3 ../d.db 'delete from u'").wantStatus(0)
 		server.stop()
 		w.safesh("undo", "--force").wantStatus(0)
-		w.wantRows("../d.db", "1 2")
+		wantRows(w, "../d.db", "1 2")
 	})
 }

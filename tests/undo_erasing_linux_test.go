@@ -13,7 +13,7 @@ func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "f")
 	w.sh("rm f").wantStatus(0)
-	w.plainly(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`).wantStatus(0)
+	w.mustBash(`find "$SAFESH_STATE_DIR/store" -type d -exec sh -c 'touch "$0/.DS_Store"' {} ';'`)
 	w.safesh("purge", "--all").wantStatus(0)
 	w.wantGone(w.state + "/store")
 }
@@ -23,12 +23,12 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	t.Parallel()
 	strace := need(t, "strace")
 	w := newWorld(t, "big/", "small/f")
-	w.allocate("big/ballast", 80<<20)
-	w.guardedRm("-r", "big").wantStatus(0)
+	allocate(w, "big/ballast", 80<<20)
+	w.guard().rm("-r", "big").wantStatus(0)
 	w.configure(`keep_max = "1MiB"`)
 	// Whoever comes to erase the file is held up until strace ends. rm must return all the same.
-	traced := w.newLine().command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
-		"-e", "inject=unlinkat:delay_enter=20s", "sh", "-c", w.guardLink()+" -r small; echo $?")
+	traced := inNewLine(w).command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
+		"-e", "inject=unlinkat:delay_enter=20s", "sh", "-c", w.guard().link()+" -r small; echo $?")
 	output, err := traced.StdoutPipe()
 	must(t, err)
 	must(t, traced.Start())

@@ -18,14 +18,14 @@ func TestGitsOwnFilesComeBackFromAnotherProgram(t *testing.T) {
 			t.Run(line+"/"+watch, func(t *testing.T) {
 				t.Parallel()
 				w := newWorld(t).with("SAFESH_WATCH=" + watch)
-				w.plainly(repository).wantStatus(0)
-				before := w.inBash(state).wantStatus(0)
+				w.mustBash(repository)
+				before := w.bash(state).wantStatus(0)
 				w.sh(line).wantStatus(0)
-				w.traced("undo").wantStatus(0)
-				if after := w.inBash(state); after != before {
+				safeshLogged(w, "undo").wantStatus(0)
+				if after := w.bash(state); after != before {
 					t.Fatalf("after undo: %s\nbefore: %s", after, before)
 				}
-				w.traced("redo").wantStatus(0).wantStdout("Redid `")
+				safeshLogged(w, "redo").wantStatus(0).wantStdout("Redid `")
 			})
 		}
 	}

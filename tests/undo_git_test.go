@@ -2,7 +2,6 @@ package tests
 
 import (
 	"runtime"
-	"strings"
 	"testing"
 )
 
@@ -30,19 +29,13 @@ func newGitWorld(t *testing.T, setup string) *world {
 		"GIT_AUTHOR_NAME=dev", "GIT_COMMITTER_NAME=dev", "EMAIL=dev@example.org", "GIT_EDITOR=:", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
 	)
-	w.outside(gitHistory + setup)
+	w.mustBash(gitHistory + setup)
 	return w
 }
 
-// outside runs a script that safesh does not see, and returns its output.
-func (w *world) outside(script string) string {
+func wantGitSnapshot(w *world, when, want string) {
 	w.t.Helper()
-	return w.finish(w.command("sh", "-ec", script)).wantStatus(0).stdout
-}
-
-func (w *world) wantGitSnapshot(when, want string) {
-	w.t.Helper()
-	if got := w.outside(gitSnapshot); got != want {
+	if got := w.mustBash(gitSnapshot).stdout; got != want {
 		w.t.Fatalf("%s:\n%s\nwant:\n%s", when, got, want)
 	}
 }
@@ -108,17 +101,17 @@ func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
 	} {
 		watchedAndNot(t, c.name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, c.setup).with(setting).in(c.dir)
-			before := w.outside(gitSnapshot)
+			before := w.mustBash(gitSnapshot).stdout
 			w.sh(c.line).wantStatus(0)
-			after := w.outside(gitSnapshot)
+			after := w.mustBash(gitSnapshot).stdout
 			if after == before {
 				t.Fatal("the line changed nothing")
 			}
-			w.outside(c.since)
+			w.mustBash(c.since)
 			w.safesh("undo").wantStatus(0)
-			w.wantGitSnapshot("after the undo", before)
+			wantGitSnapshot(w, "after the undo", before)
 			w.safesh("redo").wantStatus(0)
-			w.wantGitSnapshot("after the redo", after)
+			wantGitSnapshot(w, "after the redo", after)
 		})
 	}
 }
@@ -133,21 +126,22 @@ func TestGitComesBackOverSeveralSteps(t *testing.T) {
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, "").with(setting)
-			before := w.outside(gitSnapshot)
+			before := w.mustBash(gitSnapshot).stdout
 			var first string
 			for _, line := range lines {
 				w.sh(line).wantStatus(0)
 				if first == "" {
-					_, rest, _ := strings.Cut(w.safesh("list", "--json").wantStatus(0).stdout, `"id":"`)
-					first, _, _ = strings.Cut(rest, `"`)
+					if steps := w.history().steps(); len(steps) > 0 {
+						first = steps[0].ID
+					}
 				}
-				w.outside("git update-index --force-write-index")
+				w.mustBash("git update-index --force-write-index")
 			}
-			after := w.outside(gitSnapshot)
+			after := w.mustBash(gitSnapshot).stdout
 			w.safesh("undo", "--since", first).wantStatus(0)
-			w.wantGitSnapshot("after the undo", before)
+			wantGitSnapshot(w, "after the undo", before)
 			w.safesh("redo").wantStatus(0)
-			w.wantGitSnapshot("after the redo", after)
+			wantGitSnapshot(w, "after the redo", after)
 		})
 	}
 }
@@ -173,10 +167,10 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 			w.configure(`notice = "always"`)
 			w.sh("rm .env").wantStatus(0)
 			w.sh(c.line).wantStatus(0).wantNowhere("safesh")
-			w.outside("echo secret >.env")
-			want := w.outside(gitSnapshot + "rm ~/work/app/.env")
+			w.mustBash("echo secret >.env")
+			want := w.mustBash(gitSnapshot + "rm ~/work/app/.env").stdout
 			w.safesh("undo").wantStatus(0).wantStdout("Took back `rm .env`")
-			w.wantGitSnapshot("after the undo", want)
+			wantGitSnapshot(w, "after the undo", want)
 		})
 	}
 }
@@ -184,11 +178,11 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 func TestJudgingAnAddOrACommitStartsNoGit(t *testing.T) {
 	w := newGitWorld(t, "echo x >>a")
 	w.write("../bin/git", "#!/bin/sh\necho \"$*\" >>~/calls\nexec "+need(t, "git")+` "$@"`)
-	w.outside("chmod +x ../bin/git")
+	w.mustBash("chmod +x ../bin/git")
 	w = w.with("PATH=" + w.path("../bin") + ":/usr/bin:/bin")
 	w.sh("git add a").wantStatus(0)
 	w.sh("git commit -qm three").wantStatus(0)
-	if calls := w.outside("cat ~/calls"); calls != "add a\ncommit -qm three\n" {
+	if calls := w.mustBash("cat ~/calls").stdout; calls != "add a\ncommit -qm three\n" {
 		t.Errorf("git was called with:\n%s", calls)
 	}
 }

@@ -5,36 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
 )
 
 // These lines are over, for the shell, before one of their programs has written.
-
-// awaitOpen waits until a process of the world has a file open.
-func (w *world) awaitOpen(name string) {
-	w.t.Helper()
-	isFile := func(link string) bool {
-		target, _ := os.Readlink(link)
-		return target == w.path(name)
-	}
-	w.eventually(name+" to be opened", func() bool {
-		for pid := range w.inhabitants() {
-			if links, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid)); slices.ContainsFunc(links, isFile) {
-				return true
-			}
-		}
-		return false
-	})
-}
-
-// feed writes a text to the world's pipe, once that has a reader.
-func (w *world) feed(text string) {
-	w.t.Helper()
-	must(w.t, os.WriteFile(w.path("../pipe"), []byte(text), 0))
-}
 
 func TestWhatAStoppedLineWritesLaterIsUndone(t *testing.T) {
 	t.Parallel()
@@ -48,7 +24,7 @@ func TestWhatAStoppedLineWritesLaterIsUndone(t *testing.T) {
 			{"(read -rp te''xt: text; echo $text >b)", "text:", "new\n"},
 		} {
 			if y.press(c.line + "\r"); c.question == "" {
-				w.awaitOpen("b")
+				w.processes().awaitOpen("b")
 			}
 			y.play("?"+c.question, "\x1a", "~echo re''sumed $((++n)); fg\r", fmt.Sprint("?resumed ", i+1), c.answer)
 			if maps.Equal(projectTexts(w), before) {
@@ -72,15 +48,15 @@ func TestWhatAJobWritesLaterIsUndone(t *testing.T) {
 				cmd := w.command(safeshBin, "-c", line)
 				cmd.Stdin = keys
 				must(t, cmd.Start())
-				w.awaitOpen("b")
+				w.processes().awaitOpen("b")
 				must(t, errors.Join(keys.Close(), typed.Close()))
 				ending(cmd)
-				w.feed(text)
-				w.awaitNobody()
-				w.wantHeld("b", text)
+				w.write("../pipe", text) // which waits for the reader
+				w.processes().awaitNone()
+				w.wantContent("b", text)
 				if text == "new\n" {
 					w.safesh("undo").wantStatus(0)
-					w.wantHeld("b", "b\n")
+					w.wantContent("b", "b\n")
 				} else if listed := w.safesh("list", "--all").stdout; strings.Contains(listed, "pipe") {
 					t.Errorf("%s changed nothing, but is listed:\n%s", tool, listed)
 				}
@@ -98,17 +74,15 @@ func TestLineEndsWhileItsJobIsAtWork(t *testing.T) {
 		if slices.Contains(w.env, "SAFESH_WATCH=on") {
 			jobs = append(jobs, `for f in many/*; do echo 1<>$f; done`)
 		}
-		w.inBash("mkdir many; for f in {100..199}; do echo $f >many/$f; done").wantStatus(0)
-		before := w.projectStates()
+		w.bash("mkdir many; for f in {100..199}; do echo $f >many/$f; done").wantStatus(0)
+		before := w.tree()
 		for _, job := range jobs {
 			for round := range 4 {
 				file := fmt.Sprint("many/1", round, "0")
 				w.sh(job + " & while read -r n <" + file + " && [ $n ]; do :; done")
-				w.awaitNobody()
+				w.processes().awaitNone()
 				w.safesh("undo", "--force").wantStatus(0)
-				if fault := w.projectStates().differences("after undo of "+job, before); fault != "" {
-					t.Fatal(fault)
-				}
+				w.wantTree("after undo of "+job, before)
 			}
 		}
 	})

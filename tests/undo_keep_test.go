@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"encoding/json"
 	"fmt"
 	"os"
 	"strings"
@@ -23,15 +24,15 @@ func TestUndoOfAReviewedDeletion(t *testing.T) {
 	}
 	w.wantGone("build", "dist", odd)
 	w.safesh("log").wantStatus(0).wantStdout("stopped", "validated", "kept", "safesh undo "+id)
-	if kept := w.logged(journal.Kept); len(kept) != 2 || !kept[0].Undo || kept[0].Session != "test" || kept[0].User == "" {
+	if kept := w.history().log(journal.Kept); len(kept) != 2 || !kept[0].Undo || kept[0].Session != "test" || kept[0].User == "" {
 		t.Errorf("logged %+v", kept)
 	}
 	w.with("SAFESH_SESSION=other").safesh("undo").wantStatus(1).wantStderr("this session has nothing to undo", id)
 	w.sh("safesh undo").wantStatus(0).wantStdout("restored  build/").wantNowhere("\x1b")
 	w.wantInventory(before, ".")
-	w.wantNoArea()
+	w.history().wantNoArea()
 	w.safesh("undo", id).wantStatus(1).wantStderr("already")
-	if w.logged(journal.Kept)[0].Undo {
+	if w.history().log(journal.Kept)[0].Undo {
 		t.Error("the log still offers the undo")
 	}
 }
@@ -40,7 +41,7 @@ func TestUndoNeverOverwrites(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/f", "b/f", "c", "d/f", "e")
 	before := w.inventory(".")
-	w.guardedRm("-r", "a", "b", "c", "d", "e").wantStatus(0)
+	w.guard().rm("-r", "a", "b", "c", "d", "e").wantStatus(0)
 	w.create("a/new")
 	w.write("a/f", "newer")
 	w.write("c", "newer")
@@ -49,7 +50,7 @@ func TestUndoNeverOverwrites(t *testing.T) {
 	w.safesh("undo").wantStatus(1).wantStdout("restored  d/").wantStderr("a/f exists again", "c exists again", "e exists again")
 	w.wantInventory(newer, "a", "c", "e")
 	w.wantPresent("b/f", "d/f")
-	w.finish(w.command("/bin/rm", "-r", "a", "c", "e")).wantStatus(0)
+	w.exec("/bin/rm", "-r", "a", "c", "e").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, ".")
 }
@@ -57,8 +58,8 @@ func TestUndoNeverOverwrites(t *testing.T) {
 func TestUndoTakesBackOneLineAtATime(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/f", "b/f", "c/f")
-	w.runScript("rm -rf a").wantStatus(0)
-	if r := w.runScript("rm -rf b; rm -r c"); !r.isSilentSuccess() {
+	runScript(w, "rm -rf a").wantStatus(0)
+	if r := runScript(w, "rm -rf b; rm -r c"); !r.isSilentSuccess() {
 		t.Errorf("a script saw the guard: %s", r)
 	}
 	w.safesh("undo").wantStatus(0)
@@ -72,17 +73,17 @@ func TestGuardRefusesAWholeCallThatNamesAProtectedPath(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/f", "vault/f", "old/f", "sub/")
 	w.configure(fmt.Sprintf("protect = [%q]\n", w.path("vault")))
-	w.guardedRm("-r", "old").wantStatus(0)
+	w.guard().rm("-r", "old").wantStatus(0)
 	kept := w.state + "/store/history/items"
 	before := w.inventory(w.home, kept)
 	for _, script := range []string{
 		`rm -rf build "$HOME"`, `rm -r build "$HOME/$UNSET"`, "cd sub && rm -rf ../build ../../app", "rm -rf build ../../work",
 		"rm -rf build vault/f", `yes | rm -ri build "$HOME"`, `rm -rf build "$SAFESH_STATE_DIR"`, `rm -rf "$SAFESH_STATE_DIR"/store/*`,
 	} {
-		w.runScript(script).wantStatus(77)
+		runScript(w, script).wantStatus(77)
 		w.wantInventory(before, w.home, kept)
 	}
-	if denied := w.logged(journal.Denied); len(denied) != 8 {
+	if denied := w.history().log(journal.Denied); len(denied) != 8 {
 		t.Errorf("logged %+v", denied)
 	}
 }
@@ -101,7 +102,7 @@ func TestGuardSurvivesALoginFileThatResetsPath(t *testing.T) {
 func TestScriptThatChangesHome(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/f").with("SAFESH_STATE_DIR=")
-	w.runScript(`t=$(mktemp -d); HOME=$t TMPDIR=$t rm -rf build; rmdir "$t"`).wantStatus(0)
+	runScript(w, `t=$(mktemp -d); HOME=$t TMPDIR=$t rm -rf build; rmdir "$t"`).wantStatus(0)
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("build/f")
 }
@@ -110,7 +111,7 @@ func TestScriptThatRemovesItsOwnDirectory(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/sub/f", "build/g", "dist/f", "other/f")
 	before := w.inventory("build/sub", "build/g", "dist", "other")
-	w.runScript("cd build; rm -rf ../build ../dist; rm -rf ../other; touch ../marker; ! touch inside").wantStatus(0)
+	runScript(w, "cd build; rm -rf ../build ../dist; rm -rf ../other; touch ../marker; ! touch inside").wantStatus(0)
 	w.wantGone("build", "dist", "other")
 	w.wantPresent("marker")
 	w.safesh("undo").wantStatus(0)
@@ -121,9 +122,9 @@ func TestWhatALineMadeForItselfIsReallyDeleted(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	for range 10 {
-		w.runScript(`t=$(mktemp -d); mkdir "$t/d"; echo x >"$t/d/f"; rm -rf "$t"; test ! -e "$t"`).wantStatus(0)
+		runScript(w, `t=$(mktemp -d); mkdir "$t/d"; echo x >"$t/d/f"; rm -rf "$t"; test ! -e "$t"`).wantStatus(0)
 	}
-	w.wantNoArea()
+	w.history().wantNoArea()
 	w.safesh("log").wantStatus(0).wantStdout("The log is empty")
 }
 
@@ -131,7 +132,7 @@ func TestOlderFilesInANewFolderAreKept(t *testing.T) {
 	t.Parallel()
 	for _, move := range []string{"mv precious t/d/", "cp -p precious t/d/ && rm precious"} {
 		w := newWorld(t, "precious")
-		w.runScript("sleep 0.05; mkdir -p t/d; " + move + "; rm -rf t").wantStatus(0)
+		runScript(w, "sleep 0.05; mkdir -p t/d; "+move+"; rm -rf t").wantStatus(0)
 		w.wantGone("t")
 		w.safesh("undo").wantStatus(0)
 		w.wantPresent("precious")
@@ -148,9 +149,17 @@ func TestReadOnlyFoldersInAKeptTree(t *testing.T) {
 	w.wantInventory(before, "cache")
 	w.deleteReviewed("chmod 0 cache/mod/sub; rm -rf cache").wantStatus(0)
 	w.safesh("purge").wantStatus(0).wantStdout("purged 1 step")
-	w.wantNoArea()
+	w.history().wantNoArea()
 	w.safesh("undo", "cache/h").wantStatus(1)
 	w.wantGone("cache")
+}
+
+// promisesUndo validates a stopped line, and returns what the summary says about undo.
+func promisesUndo(w *world, line string) bool {
+	w.t.Helper()
+	var summary struct{ Undo bool }
+	must(w.t, json.Unmarshal([]byte(w.safesh("validate", "--json", w.stop(line)).wantStatus(0).stdout), &summary))
+	return summary.Undo
 }
 
 func TestBrokenPromiseDeletesNothing(t *testing.T) {
@@ -158,12 +167,12 @@ func TestBrokenPromiseDeletesNothing(t *testing.T) {
 	w := newWorld(t, "a/f", "locked/b/f").unprivileged()
 	before := w.inventory("a", "locked/b")
 	const line = "chmod 555 locked; rm -rf a locked/b"
-	if !w.promisesUndo(line) {
+	if !promisesUndo(w, line) {
 		t.Fatal("no undo is promised")
 	}
 	w.sh(line).wantStatus(77).wantStderr("deleted nothing", w.path("locked/b"), "permission denied")
 	w.wantInventory(before, "a", "locked/b")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestRootThatTheLineChanged(t *testing.T) {
@@ -176,14 +185,14 @@ func TestRootThatTheLineChanged(t *testing.T) {
 
 	w = newWorld(t, "build/f", "precious")
 	w.configure(`keep = "0s"`)
-	if w.promisesUndo(line) {
+	if promisesUndo(w, line) {
 		t.Fatal("undo is promised")
 	}
 	w.sh(line).wantStatus(77).wantStderr("deleted nothing", "changed since the review")
 	w.wantPresent("build/f", "build/precious")
 	w.deleteReviewed("rm -rf build").wantStatus(0)
 	w.wantGone("build")
-	w.wantNoArea()
+	w.history().wantNoArea()
 
 	w = newWorld(t, "out/build/f", "real/build/precious")
 	w.deleteReviewed("mv out old; ln -s real out; rm -rf out/build").wantStatus(77).wantStderr("leads somewhere else")
@@ -198,7 +207,8 @@ func TestApprovedCallKeepsItsFlags(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/f", "b/f", "c/f")
 	w.configure(`guard = "recursive"`)
-	w.deleteReviewed("printf 'n\\ny\\n' | rm -riv a b").wantStatus(0).wantStdout("removed '" + w.path("b/f") + "'").wantStderr("safesh undo")
+	w.deleteReviewed("printf 'n\\ny\\n' | rm -riv a b").wantStatus(0).
+		wantStdout("removed '" + w.path("b/f") + "'").wantStderr("safesh undo")
 	w.wantPresent("a/f")
 	w.wantGone("b")
 	w.deleteReviewed("mv c d; rm -r a c").wantStatus(1).wantStderr("rm: cannot remove '" + w.path("c") + "'")
@@ -212,7 +222,7 @@ func TestSkippedReviewIsKeptQuietly(t *testing.T) {
 	if r := w.sh("rm -rf build"); !r.isSilentSuccess() {
 		t.Errorf("got %s", r)
 	}
-	if kept := w.logged(journal.Kept); len(kept) != 1 || kept[0].Bytes != 2 {
+	if kept := w.history().log(journal.Kept); len(kept) != 1 || kept[0].Bytes != 2 {
 		t.Errorf("logged %+v", kept)
 	}
 	w.safesh("undo").wantStatus(0)
@@ -222,7 +232,7 @@ func TestSkippedReviewIsKeptQuietly(t *testing.T) {
 func TestGrantThatCannotBeReadDeletesNothing(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/f")
-	w.guardedRm("--safesh-grant="+w.base+"/nope", "-rf", "--", "build").wantStatus(77).wantStderr("deleted nothing")
+	w.guard().rm("--safesh-grant="+w.base+"/nope", "-rf", "--", "build").wantStatus(77).wantStderr("deleted nothing")
 	w.wantPresent("build/f")
 }
 
@@ -232,7 +242,7 @@ func TestManyRoots(t *testing.T) {
 		w := newWorld(t)
 		w.configure(settings)
 		dir := strings.Repeat("d", 200)
-		w.createMany(dir, 1500)
+		createMany(w, dir, 1500)
 		before := w.inventory(dir)
 		w.deleteReviewed("rm -rf " + dir + "/*").wantStatus(0)
 		if left := w.inventory(dir); len(left) != 1 {
@@ -251,7 +261,7 @@ func TestKeptFilesExpire(t *testing.T) {
 	w.configure(`keep_max = "250KiB"`)
 	for _, name := range []string{"a", "b", "c"} {
 		w.write(name+"/f", strings.Repeat("x", 100<<10))
-		w.guardedRm("-r", name).wantStatus(0)
+		w.guard().rm("-r", name).wantStatus(0)
 	}
 	w.write("huge/f", strings.Repeat("x", 300<<10))
 	w.deleteReviewed("rm -rf huge").wantStatus(0).wantStderr("will not be kept")
@@ -263,9 +273,9 @@ func TestKeptFilesExpire(t *testing.T) {
 	w.safesh("log").wantStatus(0).wantStdout("expired", "keep_max", "cannot be undone")
 
 	w.configure(`keep = "1ms"`)
-	w.guardedRm("-r", "b").wantStatus(0)
+	w.guard().rm("-r", "b").wantStatus(0)
 	time.Sleep(20 * time.Millisecond)
-	w.guardedRm("-r", "c").wantStatus(0)
+	w.guard().rm("-r", "c").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
 	w.safesh("undo", "b").wantStatus(1)
 	w.wantPresent("c/f")
@@ -276,14 +286,14 @@ func TestPurgeCommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/f", "b/f", "c/f")
 	id := w.deleteReviewed("rm -rf a").undoID()
-	w.guardedRm("-r", "b").wantStatus(0)
-	w.with("SAFESH_SESSION=other").guardedRm("-r", "c").wantStatus(0)
+	w.guard().rm("-r", "b").wantStatus(0)
+	w.with("SAFESH_SESSION=other").guard().rm("-r", "c").wantStatus(0)
 	w.safesh("purge", id, "--all").wantStatus(2).wantStderr("not both")
 	w.safesh("purge", "../nowhere").wantStatus(1).wantStderr("nothing is kept under")
 	w.safesh("purge", id).wantStatus(0).wantStdout("purged 1 step", "Still kept: 2 steps")
 	w.safesh("undo", id).wantStatus(1)
 	w.safesh("purge", "--all").wantStatus(0).wantStdout("purged 2 steps")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestSimultaneousDeletionsOfTheSameTrees(t *testing.T) {
@@ -295,7 +305,7 @@ func TestSimultaneousDeletionsOfTheSameTrees(t *testing.T) {
 		args = append(args, fmt.Sprintf("d%d", i))
 	}
 	before := w.inventory(".")
-	w.guardLink()
+	w.guard().link()
 	together := func(do func()) {
 		var group sync.WaitGroup
 		for range 8 {
@@ -304,7 +314,7 @@ func TestSimultaneousDeletionsOfTheSameTrees(t *testing.T) {
 		group.Wait()
 	}
 	together(func() {
-		if r := w.guardedRm(args...); !r.isSilentSuccess() {
+		if r := w.guard().rm(args...); !r.isSilentSuccess() {
 			t.Errorf("got %s", r)
 		}
 	})
@@ -316,7 +326,7 @@ func TestSimultaneousDeletionsOfTheSameTrees(t *testing.T) {
 		r = w.safesh("undo")
 	}
 	w.wantInventory(before, ".")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestLogHoldsNoHarmlessLineAndNoSecret(t *testing.T) {

@@ -62,24 +62,24 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 		}
 		roots, before[root] = append(roots, root), w.inventory(root)
 	}
-	victim := append([]string{w.guardLink(), "-rf"}, roots...)
-	line := w.newLine()
+	victim := append([]string{w.guard().link(), "-rf"}, roots...)
+	line := inNewLine(w)
 	switch operation {
 	case "approved": // under dynamic = "runtime" the guard itself spends the approval
 		line = w.with(state.OriginVar + "=" + state.Origin{Began: time.Now(), Dir: w.dir, Review: true}.String())
-		stopped := w.finish(line.command(victim[0], victim[1:]...)).wantStatus(75)
+		stopped := line.exec(victim[0], victim[1:]...).wantStatus(75)
 		w.safesh("validate", requestIn(t, stopped.stderr)).wantStatus(0)
 	case "undo", "purge":
-		w.guardedRm(victim[1:]...).wantStatus(0)
+		w.guard().rm(victim[1:]...).wantStatus(0)
 		victim = []string{safeshBin, operation}
 	case "expire":
-		w.guardedRm(victim[1:]...).wantStatus(0)
-		w.allocate("later/f", 248<<10)
+		w.guard().rm(victim[1:]...).wantStatus(0)
+		allocate(w, "later/f", 248<<10)
 		w.configure(`keep_max = "256KiB"`)
-		victim = []string{w.guardLink(), "-rf", "later"}
+		victim = []string{w.guard().link(), "-rf", "later"}
 	}
 	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
-	r := w.finish(line.command(strace, append(options, victim...)...))
+	r := line.exec(strace, append(options, victim...)...)
 	if r.status > 0 {
 		t.Fatalf("%s failed: %s", operation, r)
 	}
@@ -99,6 +99,6 @@ func killedAt(t *testing.T, strace, operation string, seed uint64, call string, 
 		t.Fatalf("%d of %d roots came back", back, len(roots))
 	}
 	w.safesh("purge", "--all").wantStatus(0)
-	w.wantNoArea()
+	w.history().wantNoArea()
 	return r.status < 0
 }

@@ -19,9 +19,9 @@ func TestAFileComesBackWithItsModeInPlaceOfAReadOnlyFolder(t *testing.T) {
 					w.sh(line).wantStatus(0)
 				}
 				w.safesh("undo", "--since", "1h", "--yes").wantStatus(0)
-				w.finish(w.command("ls", "-l", "secret")).wantStatus(0).wantStdout("-rw-------")
+				w.exec("ls", "-l", "secret").wantStatus(0).wantStdout("-rw-------")
 				w.safesh("redo").wantStatus(0)
-				w.finish(w.command("ls", "-ld", "secret")).wantStatus(0).wantStdout("dr-xr-xr-x")
+				w.exec("ls", "-ld", "secret").wantStatus(0).wantStdout("dr-xr-xr-x")
 				w.safesh("undo", "--since", "1h", "--yes").wantStatus(0)
 			})
 		}

@@ -65,7 +65,7 @@ func restrictRmTree(w *world) {
 func gnuRm(t *testing.T) string {
 	path := need(t, "rm")
 	w := newWorld(t)
-	if !strings.Contains(w.finish(w.command(path, "--version")).stdout, "GNU") {
+	if !strings.Contains(w.exec(path, "--version").stdout, "GNU") {
 		unavailable(t, "this rm is not GNU's")
 	}
 	return path
@@ -99,14 +99,14 @@ func compareWithRm(t *testing.T, real, invocation string, unprivileged bool) {
 		buildRmTree(w)
 		program := real
 		if guarded {
-			program = w.guardLink()
+			program = w.guard().link()
 		}
 		if unprivileged {
 			w = w.unprivileged()
 		}
 		restrictRmTree(w)
 		before = w.inventory(".")
-		cmd := w.newLine().asRm(program, args...)
+		cmd := commandAsRm(inNewLine(w), program, args...)
 		cmd.Stdin = strings.NewReader(strings.ReplaceAll(input, ",", "\n") + "\n")
 		r = w.finish(cmd)
 		for _, path := range w.inventory(".").paths() {
@@ -138,10 +138,10 @@ func TestGuardListsALargeFolderInRmsOrder(t *testing.T) {
 	t.Parallel()
 	real := gnuRm(t)
 	w := newWorld(t)
-	w.createMany("big", 10_050)
-	got := w.guardedRm("-rv", "big").wantStatus(0)
+	createMany(w, "big", 10_050)
+	got := w.guard().rm("-rv", "big").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
-	if want := w.finish(w.asRm(real, "-rv", "big")); got != want {
+	if want := w.finish(commandAsRm(w, real, "-rv", "big")); got != want {
 		t.Errorf("the guard begins %.200q\nrm begins %.200q", got.stdout, want.stdout)
 	}
 }
@@ -150,7 +150,7 @@ func TestGuardLeavesWriteProtectedFilesToRmsQuestion(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "repo/plain", "repo/object")
 	must(t, os.Chmod(w.path("repo/object"), 0o444))
-	link := w.guardLink()
+	link := w.guard().link()
 	w = w.unprivileged()
 	before := w.inventory("repo")
 	keyboard, terminal, err := pty.Open()
@@ -159,7 +159,7 @@ func TestGuardLeavesWriteProtectedFilesToRmsQuestion(t *testing.T) {
 	defer terminal.Close()
 	_, err = keyboard.WriteString("n\n")
 	must(t, err)
-	cmd := w.newLine().asRm(link, "-r", "repo")
+	cmd := commandAsRm(inNewLine(w), link, "-r", "repo")
 	cmd.Stdin = terminal
 	if r := w.finish(cmd); !strings.Contains(r.stderr, "remove write-protected regular file 'repo/object'?") {
 		t.Fatalf("no question: %s", r)
@@ -181,7 +181,7 @@ func TestGuardIsPlainRmOutsideSafesh(t *testing.T) {
 	bare.Env = []string{}
 	w.finish(bare).wantStatus(0).wantStdout("removed directory 'dir'")
 	w.wantGone("dir")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestBuildToolsRunUnchanged(t *testing.T) {
@@ -198,7 +198,7 @@ func TestBuildToolsRunUnchanged(t *testing.T) {
 	w.in("source").sh("autoreconf -i").wantStatus(0)
 	const line = "../source/configure && make && ./hello && make clean"
 	w.create("plain/", "guarded/")
-	want := w.finish(w.in("plain").command("/bin/bash", "-c", line)).wantStatus(0)
+	want := w.in("plain").bash(line).wantStatus(0)
 	got := w.in("guarded").sh(line).wantStatus(0)
 	same := strings.NewReplacer("/guarded", "/plain", w.state+"/bin/rm", "/usr/bin/rm")
 	if got.stdout = same.Replace(got.stdout); got != want {
@@ -226,7 +226,7 @@ func TestNpmCleanRunsUnchanged(t *testing.T) {
 	w.wantGone("dist", "coverage")
 	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "dist", "coverage")
-	if want := w.finish(w.command("/bin/bash", "-c", "npm run clean")); got != want {
+	if want := w.bash("npm run clean"); got != want {
 		t.Errorf("under safesh: %s\nunder bash: %s", got, want)
 	}
 }

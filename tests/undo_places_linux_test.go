@@ -11,33 +11,24 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// inVolume returns a world whose project is the top of a mount, as in a container.
-func inVolume(t *testing.T, files ...string) *world {
-	w := newWorld(t)
-	w.create(w.base + "/volume/")
-	w.mountAt(".", w.base+"/volume", "", unix.MS_BIND, "")
-	w.create(files...)
-	return w
-}
-
 func TestAreaInTheGitFolder(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	need(t, "git")
 	w := inVolume(t, "src/secret.test.js", "main.c").unprivileged()
-	w.plainly("git init -q; git add main.c; git commit -qm first; git clone -q . ../origin").wantStatus(0)
+	w.mustBash("git init -q; git add main.c; git commit -qm first; git clone -q . ../origin")
 	w.safesh("doctor").wantStatus(1).wantStdout("the project's git folder")
 	before := w.inventory("src")
-	w.guardedRm("-r", "src").wantStatus(0)
+	w.guard().rm("-r", "src").wantStatus(0)
 	tools := "git clean -fdx; git status -s; tar c --exclude .git . | tar t; touch new; git stash -aq; git stash pop -q; chmod -R g+rX ."
-	w.plainly(tools).wantStatus(0).wantNowhere("secret", "safesh")
-	w.runScript(`find . -name '*.js' -exec rm -rf {} +`).wantStatus(0)
+	w.mustBash(tools).wantNowhere("secret", "safesh")
+	runScript(w, `find . -name '*.js' -exec rm -rf {} +`).wantStatus(0)
 	w.safesh("undo", "src").wantStatus(0)
 	w.wantInventory(before, "src")
 
 	// The area moves out before .git goes, and leaves the volume empty.
-	w.guardedRm("-r", "src").wantStatus(0)
-	w.in(w.home).runScript("rm -rf work/app/* work/app/.git; git clone -q work/origin work/app").wantStatus(0)
+	w.guard().rm("-r", "src").wantStatus(0)
+	runScript(w.in(w.home), "rm -rf work/app/* work/app/.git; git clone -q work/origin work/app").wantStatus(0)
 	w.safesh("undo", "src").wantStatus(0)
 	w.wantPresent("src/secret.test.js")
 }
@@ -47,10 +38,10 @@ func TestVolumeWithoutGitIsLeftEmpty(t *testing.T) {
 	ownMounts(t)
 	w := inVolume(t, "src/f", "notes").unprivileged()
 	w.safesh("doctor").wantStatus(1).wantStdout("files are copied to " + w.state)
-	w.runScript("rm -r src; rm notes; test -z \"$(ls -A)\"").wantStatus(0)
+	runScript(w, "rm -r src; rm notes; test -z \"$(ls -A)\"").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("src/f", "notes")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestAreaInTheProject(t *testing.T) {
@@ -58,18 +49,18 @@ func TestAreaInTheProject(t *testing.T) {
 	ownMounts(t)
 	need(t, "git")
 	w := newWorld(t)
-	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m") // nothing is copied off one
+	mount(w, ".", "tmpfs", "tmpfs", 0, "size=8m") // nothing is copied off one
 	w.create("src/f", "main.c")
 	w.safesh("doctor").wantStatus(1).wantStdout("stay inside the project")
-	w.guardedRm("-r", "src").wantStatus(0)
-	w.plainly("git init -q; git add -A; git commit -qm first; git stash -a; git stash pop; git clean -fdx; chmod -R g+rX .").wantStatus(0)
+	w.guard().rm("-r", "src").wantStatus(0)
+	w.mustBash("git init -q; git add -A; git commit -qm first; git stash -a; git stash pop; git clean -fdx; chmod -R g+rX .")
 	w.safesh("list").wantStatus(0).wantStdout("src/")
-	if r := w.plainly("git add -A; git status -s"); !r.isSilentSuccess() {
+	if r := w.mustBash("git add -A; git status -s"); !r.isSilentSuccess() {
 		t.Errorf("git sees the area: %s", r)
 	}
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("src/f")
-	w.wantNoArea()
+	w.history().wantNoArea()
 }
 
 func TestDiskThatIsAway(t *testing.T) {
@@ -77,10 +68,10 @@ func TestDiskThatIsAway(t *testing.T) {
 	ownMounts(t)
 	w := newWorld(t, "here/f", "there/f")
 	disk, parked := w.home+"/disk", w.home+"/parked"
-	w.mountAt(disk, "tmpfs", "tmpfs", 0, "size=8m")
+	mount(w, disk, "tmpfs", "tmpfs", 0, "size=8m")
 	w.create(disk + "/data/f")
-	w.guardedRm("-r", disk+"/data").wantStatus(0)
-	w.mountAt(parked, disk, "", unix.MS_MOVE, "")
+	w.guard().rm("-r", disk+"/data").wantStatus(0)
+	mount(w, parked, disk, "", unix.MS_MOVE, "")
 	w.safesh("log").wantStatus(0).wantStdout("kept on " + disk + ", which is not mounted")
 	w.safesh("undo", disk+"/data").wantStatus(1).wantStderr("which is not mounted")
 	w.wantGone(disk + "/data")
@@ -94,15 +85,15 @@ func TestDiskThatIsAway(t *testing.T) {
 	defer server.Close()
 	links, _ := filepath.Glob(w.state + "/stores/*")
 	must(t, os.Rename(links[0], links[0]+".slow"))
-	w.mountAt(disk, "stalled", "fuse", 0, fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", server.Fd()))
-	w.guardedRm("-r", "here").wantStatus(0)
+	mount(w, disk, "stalled", "fuse", 0, fmt.Sprintf("fd=%d,rootmode=40000,user_id=0,group_id=0", server.Fd()))
+	w.guard().rm("-r", "here").wantStatus(0)
 	w.safesh("check", "rm -rf there").wantStatus(75)
 	w.deleteReviewed("rm -rf there").undoID()
 	w.safesh("log").wantStatus(0).wantStdout("kept on " + disk + ", which does not answer")
 
 	server.Close()
 	must(t, unix.Unmount(disk, unix.MNT_DETACH))
-	w.mountAt(disk+"-back", parked, "", unix.MS_MOVE, "") // under another name
+	mount(w, disk+"-back", parked, "", unix.MS_MOVE, "") // under another name
 	w.in(disk+"-back").safesh("undo", "data").wantStatus(0)
 	w.wantPresent(disk + "-back/data/f")
 }
@@ -111,17 +102,17 @@ func TestScratchCopiesDoNotFillADisk(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := newWorld(t)
-	w.mountAt(w.base+"/tmp", "tmpfs", "tmpfs", 0, "size=2m")
+	mount(w, w.base+"/tmp", "tmpfs", "tmpfs", 0, "size=2m")
 	w.write("fixture/f", strings.Repeat("x", 700<<10))
 	must(t, os.Chtimes(w.path("fixture/f"), time.Time{}, time.Now().Add(-time.Hour)))
-	w.runScript(`set -e; for i in {1..20}; do t=$(mktemp -d); cp -a fixture $t; rm -rf $t; done`).wantStatus(0)
-	w.wantNoArea()
+	runScript(w, `set -e; for i in {1..20}; do t=$(mktemp -d); cp -a fixture $t; rm -rf $t; done`).wantStatus(0)
+	w.history().wantNoArea()
 
 	// A full temporary folder can be emptied.
 	w.create(w.base + "/tmp/junk/")
-	w.fillDisk(w.base+"/tmp/junk", 0)
+	fillDisk(w, w.base+"/tmp/junk", 0)
 	w.with("SAFESH_STATE_DIR=").deleteReviewed("rm -rf " + w.base + "/tmp/junk").wantStatus(0)
-	w.allocate(w.base+"/tmp/next", 1<<20)
+	allocate(w, w.base+"/tmp/next", 1<<20)
 }
 
 func TestBtrfsSubvolume(t *testing.T) {
@@ -130,18 +121,18 @@ func TestBtrfsSubvolume(t *testing.T) {
 	mkfs, btrfs := need(t, "mkfs.btrfs"), need(t, "btrfs")
 	w := newWorld(t, "disk/", "image")
 	must(t, os.Truncate(w.path("image"), 128<<20))
-	w.finish(w.command(mkfs, "-q", "image")).wantStatus(0)
-	if r := w.plainly("mount -o loop image disk"); r.status != 0 {
+	w.exec(mkfs, "-q", "image").wantStatus(0)
+	if r := w.bash("mount -o loop image disk"); r.status != 0 {
 		t.Skip("this kernel cannot mount it: ", r.stderr)
 	}
 	t.Cleanup(func() { _ = unix.Unmount(w.path("disk"), unix.MNT_DETACH) })
 	w.create("disk/project/outer/")
 	for _, name := range []string{"disk/project/sub", "disk/project/outer/inner"} {
-		w.finish(w.command(btrfs, "subvolume", "create", name)).wantStatus(0)
+		w.exec(btrfs, "subvolume", "create", name).wantStatus(0)
 		w.create(name + "/f")
 	}
 	before := w.inventory("disk/project")
-	w.in("disk/project").guardedRm("-r", "sub", "outer").wantStatus(0)
+	w.in("disk/project").guard().rm("-r", "sub", "outer").wantStatus(0)
 	w.wantGone("disk/project/sub", "disk/project/outer")
 	w.safesh("undo").wantStatus(0)
 	w.wantInventory(before, "disk/project")
@@ -151,7 +142,7 @@ func TestTreeDeeperThanTheOpenFileLimit(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, strings.Repeat("d/", 200)+"f")
 	before := w.inventory("d")
-	w.runScript("ulimit -n 40; rm -r d && safesh undo").wantStatus(0)
+	runScript(w, "ulimit -n 40; rm -r d && safesh undo").wantStatus(0)
 	w.wantInventory(before, "d")
 }
 
@@ -180,13 +171,13 @@ func TestKillAtEveryStepOfACopy(t *testing.T) {
 func copyKilledAt(t *testing.T, strace, operation, call string, n int) bool {
 	names := []string{"tree/sub/f", "tree/g", "file"}
 	w := inVolume(t, names...)
-	victim := []string{w.guardLink(), "-r", "tree", "file"}
+	victim := []string{w.guard().link(), "-r", "tree", "file"}
 	if operation == "undo" {
-		w.guardedRm(victim[1:]...).wantStatus(0)
+		w.guard().rm(victim[1:]...).wantStatus(0)
 		victim = []string{safeshBin, "undo"}
 	}
 	options := []string{"-f", "-o", os.DevNull, "-e", "trace=?" + call, "-e", fmt.Sprintf("inject=?%s:signal=KILL:when=%d", call, n)}
-	r := w.finish(w.newLine().command(strace, append(options, victim...)...))
+	r := inNewLine(w).exec(strace, append(options, victim...)...)
 	next := w.safesh("undo")
 	for _, name := range names {
 		if content, _ := os.ReadFile(w.path(name)); string(content) != "x\n" {
@@ -204,7 +195,7 @@ func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := inVolume(t, ".git/", "docs/f", "../../notes")
-	w.guardedRm("-r", "docs", w.home+"/notes").wantStatus(0)
+	w.guard().rm("-r", "docs", w.home+"/notes").wantStatus(0)
 	// Whoever can write to the workspace could have forged the copy of the record that is there.
 	if copies, _ := filepath.Glob(w.path(".git/safesh-store-*/history/steps/*/*")); len(copies) != 1 {
 		t.Fatalf("the workspace has %v", copies)

@@ -6,8 +6,6 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
-
-	"golang.org/x/sys/unix"
 )
 
 func TestTheCapHoldsUnderWrap(t *testing.T) {
@@ -15,7 +13,7 @@ func TestTheCapHoldsUnderWrap(t *testing.T) {
 		size, rewrites := scaled(1e6, 10e6), scaled(15, 40)
 		w.write("thesis", noise(1, 1000))
 		w.write("agent.sh", fmt.Sprintf(`bash -c 'rm thesis'; for i in $(seq %d); do bash -c 'head -c %d /dev/urandom >data'; done`, rewrites, size))
-		w.holdsCap(scaled(5<<20, 50<<20), func() { w.safesh("wrap", "sh", "agent.sh").wantStatus(0) })
+		wantCapToHold(w, scaled(5<<20, 50<<20), func() { w.safesh("wrap", "sh", "agent.sh").wantStatus(0) })
 		w.safesh("undo", "data").wantStatus(0)
 		w.safesh("undo", "thesis").wantStatus(0)
 		w.wantContent("thesis", noise(1, 1000))
@@ -50,7 +48,7 @@ func TestTheCapHoldsForAJob(t *testing.T) {
 		w.write("job.sh", fmt.Sprintf(`for i in $(seq %d); do
 			head -c 8 /dev/urandom | dd of=data bs=8 seek=$((i * 7919 %% %d)) conv=notrunc 2>/dev/null
 			head -c %d /dev/urandom >job.log; sleep %s; done; : >../done`, writes, size/8, size/10, []string{"0.02", "0.5"}[scaled(0, 1)]))
-		w.holdsCap(scaled(8<<20, 100<<20), func() {
+		wantCapToHold(w, scaled(8<<20, 100<<20), func() {
 			w.sh("rm thesis").wantStatus(0)
 			w.sh("sh job.sh >/dev/null 2>&1 &").wantStatus(0)
 			for !w.exists("../done") {
@@ -71,11 +69,11 @@ func TestARemovedFileThatAWriterHasOpenDoesNotGrowInTheStore(t *testing.T) {
 		must(t, err)
 		defer log.Close()
 		w.sh("rm server.log").wantStatus(0)
-		before := w.stored()
+		before := w.history().size()
 		_, err = log.WriteString(noise(1, 1<<20))
 		must(t, err)
-		if w.stored() != before {
-			t.Errorf("the store grew from %d to %d", before, w.stored())
+		if w.history().size() != before {
+			t.Errorf("the store grew from %d to %d", before, w.history().size())
 		}
 		w.safesh("undo").wantStatus(0)
 		w.wantContent("server.log", begun)
@@ -88,36 +86,24 @@ func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
 	w := newWorld(t)
 	video := noise(1, 6<<20)
 	w.write("video", video)
-	killed := w.newLine().command(strace, "-f", "-o", os.DevNull, "-e", "trace=pwrite64", "-e", "inject=pwrite64:signal=KILL:when=5", w.guardLink(), "video")
-	if r := w.finish(killed); r.status >= 0 || w.stored() < 1<<20 {
+	killed := inNewLine(w).command(strace, "-f", "-o", os.DevNull, "-e", "trace=pwrite64",
+		"-e", "inject=pwrite64:signal=KILL:when=5", w.guard().link(), "video")
+	if r := w.finish(killed); r.status >= 0 || w.history().size() < 1<<20 {
 		t.Fatalf("it was not killed in mid copy: %s", r)
 	}
 	w.wantContent("video", video)
 	w.in(w.home).sh("echo a >f; echo b >f").wantStatus(0)
-	if w.stored() > 100<<10 {
-		t.Errorf("%d bytes are left", w.stored())
+	if w.history().size() > 100<<10 {
+		t.Errorf("%d bytes are left", w.history().size())
 	}
-}
-
-// mountImage puts a new file system of some kind and size on a folder.
-func (w *world) mountImage(dir, kind string, size int64) {
-	w.t.Helper()
-	image := w.base + "/" + filepath.Base(dir) + ".image"
-	w.create(dir+"/", image)
-	must(w.t, os.Truncate(image, size))
-	w.finish(w.command(need(w.t, "mkfs."+kind), "-q", image)).wantStatus(0)
-	if r := w.finish(w.command(need(w.t, "mount"), "-o", "loop", image, w.path(dir))); r.status != 0 {
-		w.t.Skip("this kernel cannot mount it: ", r.stderr)
-	}
-	w.t.Cleanup(func() { _ = unix.Unmount(w.path(dir), unix.MNT_DETACH) })
 }
 
 func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
 	withAndWithoutWatch(t, func(t *testing.T, w *world) {
 		ownMounts(t)
-		w.mountImage(w.home+"/work", "ext4", 4<<20)
+		mountImage(w, w.home+"/work", "ext4", 4<<20)
 		w.write("main.py", "print('work')\n")
-		w.plainly("! cat /dev/zero >../filler").wantStatus(0)
+		w.mustBash("! cat /dev/zero >../filler")
 		w.sh("seq 200000 | tee main.py >/dev/null").wantStatus(1).wantStderr("No space left")
 		must(t, os.Remove(w.path("../filler")))
 		w.safesh("undo").wantStatus(0)
@@ -130,13 +116,13 @@ func TestACheckpointClonesWhatIsTooLargeToCopy(t *testing.T) {
 		t.Run(kind, func(t *testing.T) {
 			withAndWithoutWatch(t, func(t *testing.T, w *world) {
 				ownMounts(t)
-				w.mountImage(w.home, kind, 320<<20)
+				mountImage(w, w.home, kind, 320<<20)
 				w = w.with("SAFESH_STATE_DIR=" + w.home + "/state")
 				w.configure(`copy_max = "1MiB"`)
 				video := noise(1, 2<<20)
 				w.write("video", video)
 				for _, script := range []string{"echo edit 1<>video", "chmod 600 video", "unlink video"} {
-					w.sh(w.hidden(script)).wantStatus(0)
+					w.sh(hiddenInScript(w, script)).wantStatus(0)
 				}
 				for _, want := range []string{"edit\n" + video[5:], "edit\n" + video[5:], video} {
 					w.safesh("undo").wantStatus(0)
@@ -153,14 +139,15 @@ func TestAFullStateDiskFailsNoLine(t *testing.T) {
 			withAndWithoutWatch(t, func(t *testing.T, w *world) {
 				ownMounts(t)
 				w.configure(`notice = "always"`)
-				w.mountAt(w.state, "tmpfs", "tmpfs", 0, "size=2m,mode=700")
+				mount(w, w.state, "tmpfs", "tmpfs", 0, "size=2m,mode=700")
 				w.write("notes", "first")
 				if isUsed {
 					w.sh("echo second >notes").wantStatus(0)
 				}
-				w.fillDisk(w.state, 0)
+				fillDisk(w, w.state, 0)
 				w.write("notes", "third")
-				line := w.sh("sed -i s/third/fourth/ notes; unlink notes; echo ran").wantStatus(0).wantStdout("ran").wantStderr("notes")
+				line := w.sh("sed -i s/third/fourth/ notes; unlink notes; echo ran").wantStatus(0).
+					wantStdout("ran").wantStderr("notes")
 				if undo := w.safesh("undo"); strings.Contains(line.stderr, "could not keep notes") {
 					undo.wantStatus(1).wantStderr("cannot bring back notes")
 					w.wantGone("notes")
@@ -176,8 +163,8 @@ func TestAFullStateDiskFailsNoLine(t *testing.T) {
 func TestNoContentLeavesATmpfs(t *testing.T) {
 	withAndWithoutWatch(t, func(t *testing.T, w *world) {
 		ownMounts(t)
-		w.mountAt(w.base+"/ram", "tmpfs", "tmpfs", 0, "size=32m")
-		w.mountAt("mounted", "tmpfs", "tmpfs", 0, "size=32m")
+		mount(w, w.base+"/ram", "tmpfs", "tmpfs", 0, "size=32m")
+		mount(w, "mounted", "tmpfs", "tmpfs", 0, "size=32m")
 		for i, c := range []struct{ dir, name string }{
 			{w.base + "/ram/project", "key"}, {".", w.base + "/ram/named/key"}, {".", "mounted/key"}, {"mounted", "key"},
 		} {
@@ -189,7 +176,7 @@ func TestNoContentLeavesATmpfs(t *testing.T) {
 			for _, line := range []string{"echo other >", "rm "} {
 				w.write(path, secret)
 				in.sh(line + c.name).wantStatus(0)
-				w.wantNoTrace(secret, w.state, w.base+"/tmp")
+				wantNoTrace(w, secret, w.state, w.base+"/tmp")
 				in.safesh("undo").wantStatus(0)
 				w.wantContent(path, secret)
 			}

@@ -3,12 +3,9 @@ package tests
 import (
 	"flag"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
-	"path/filepath"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 )
@@ -41,27 +38,9 @@ func withAndWithoutWatch(t *testing.T, test func(t *testing.T, w *world)) {
 	}
 }
 
-func (w *world) wantContent(name, want string) {
-	w.t.Helper()
-	if got, err := os.ReadFile(w.path(name)); string(got) != want {
-		w.t.Fatalf("%s has %d bytes that begin %.40q, want %d: %v", name, len(got), got, len(want), err)
-	}
-}
-
-// stored returns the bytes on disk of the files in the store.
-func (w *world) stored() (bytes int) {
-	_ = filepath.WalkDir(w.state+"/store", func(path string, _ fs.DirEntry, _ error) error {
-		if info, err := os.Lstat(path); err == nil && info.Mode().IsRegular() {
-			bytes += int(info.Sys().(*syscall.Stat_t).Blocks) * 512
-		}
-		return nil
-	})
-	return bytes
-}
-
-// holdsCap sets keep_max, and measures the store all through some work. A compaction may
+// wantCapToHold sets keep_max, and measures the store all through some work. A compaction may
 // have some live content twice for a moment, so the store may be a fifth over.
-func (w *world) holdsCap(limit int, work func()) {
+func wantCapToHold(w *world, limit int, work func()) {
 	w.t.Helper()
 	w.configure(fmt.Sprintf(`keep_max = "%dKiB"`, limit>>10))
 	stop, result := make(chan struct{}), make(chan int, 1)
@@ -69,10 +48,10 @@ func (w *world) holdsCap(limit int, work func()) {
 		for peak := 0; ; {
 			select {
 			case <-stop:
-				result <- max(peak, w.stored())
+				result <- max(peak, w.history().size())
 				return
 			case <-time.After(time.Duration(scaled(10, 100)) * time.Millisecond):
-				peak = max(peak, w.stored())
+				peak = max(peak, w.history().size())
 			}
 		}
 	}()
@@ -81,34 +60,35 @@ func (w *world) holdsCap(limit int, work func()) {
 		work()
 	}()
 	peak := <-result
-	w.t.Logf("keep_max %.1f MiB, at most %.1f MiB kept, and %.1f MiB at the end", float64(limit)/(1<<20), float64(peak)/(1<<20), float64(w.stored())/(1<<20))
+	w.t.Logf("keep_max %.1f MiB, at most %.1f MiB kept, and %.1f MiB at the end",
+		float64(limit)/(1<<20), float64(peak)/(1<<20), float64(w.history().size())/(1<<20))
 	if peak > limit+limit/5 {
 		w.t.Error("the cap did not hold")
 	}
 }
 
-// database makes an SQLite database of about so many bytes, which do not compress.
-func (w *world) database(name string, bytes int) {
+// createDatabase makes an SQLite database of about so many bytes, which do not compress.
+func createDatabase(w *world, name string, bytes int) {
 	w.t.Helper()
 	fill := fmt.Sprintf("create table t(b); with recursive n(i) as (select 1 union all select i+1 from n where i < %d)"+
 		" insert into t select randomblob(1000) from n", bytes/1024)
-	w.finish(w.command(need(w.t, "sqlite3"), name, fill)).wantStatus(0)
+	w.exec(need(w.t, "sqlite3"), name, fill).wantStatus(0)
 }
 
-func (w *world) insertLine() string {
+func insertLine(w *world) string {
 	return need(w.t, "sqlite3") + " app.db 'pragma synchronous=off; insert into t values(randomblob(1000))'"
 }
 
 func TestInsertsIntoADatabaseKeepLittle(t *testing.T) {
 	withAndWithoutWatch(t, func(t *testing.T, w *world) {
 		size := scaled(16e6, 40e6)
-		w.database("app.db", size)
+		createDatabase(w, "app.db", size)
 		before, err := os.ReadFile(w.path("app.db"))
 		must(t, err)
 		for range 10 {
-			w.sh(w.insertLine()).wantStatus(0)
+			w.sh(insertLine(w)).wantStatus(0)
 		}
-		if t.Logf("%.1f MB kept of %.1f MB", float64(w.stored())/1e6, float64(len(before))/1e6); w.stored() > size*3/2 {
+		if t.Logf("%.1f MB kept of %.1f MB", float64(w.history().size())/1e6, float64(len(before))/1e6); w.history().size() > size*3/2 {
 			t.Error("that is too much")
 		}
 		for range 10 {
@@ -124,18 +104,18 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 		results := noise(1, 100_000)
 		w.write("results.csv", results)
 		w.write(".gitignore", "build\n")
-		w.database("app.db", limit/4)
-		w.finish(w.command("git", "init", "-q")).wantStatus(0)
+		createDatabase(w, "app.db", limit/4)
+		w.exec("git", "init", "-q").wantStatus(0)
 		random := func(bytes int) string { return fmt.Sprintf("head -c %d /dev/urandom", bytes) }
 		day := []string{
 			random(limit/200) + " >app.log",
-			w.insertLine(),
+			insertLine(w),
 			"mkdir -p build; " + random(limit/40) + " >build/app; " + random(limit/100) + " >main.o",
 			"echo edited >>main.c",
-			w.insertLine(),
+			insertLine(w),
 			"rm -r build; " + random(limit/40) + " >app.new; mv app.new app",
 		}
-		w.holdsCap(limit, func() {
+		wantCapToHold(w, limit, func() {
 			w.sh("rm results.csv").wantStatus(0)
 			for i := range lines {
 				if r := w.sh(day[i%len(day)]); !r.isSilentSuccess() {
@@ -143,7 +123,7 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 				}
 			}
 		})
-		if len(w.logged("expired")) == 0 {
+		if len(w.history().log("expired")) == 0 {
 			t.Error("nothing had to be released")
 		}
 		w.safesh("undo", "app.db").wantStatus(0)
@@ -156,7 +136,7 @@ func TestCheckpointsOfOtherProjectsMakeWay(t *testing.T) {
 	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
 		const limit = 4 << 20
 		w.write("thesis", noise(0, limit/4))
-		w.holdsCap(limit, func() {
+		wantCapToHold(w, limit, func() {
 			w.sh("unlink thesis").wantStatus(0)
 			for i := 1; i < 8; i++ {
 				project := w.in(fmt.Sprint("../project", i))
@@ -187,11 +167,11 @@ func TestGitDoesNotStageTheStoreInHome(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, ".env", "tree/f").with("SAFESH_STATE_DIR=")
 	home := w.in(w.home)
-	w.finish(home.command("git", "init", "-q")).wantStatus(0)
+	home.exec("git", "init", "-q").wantStatus(0)
 	w.sh("rm .env; rm -r tree").wantStatus(0)
 	home.sh("git add -A").wantStatus(0)
 	w.wantPresent(w.home + "/.local/state/safesh/store/history")
-	if staged := w.finish(home.command("git", "ls-files")).stdout; strings.Contains(staged, "safesh/store") {
+	if staged := home.exec("git", "ls-files").stdout; strings.Contains(staged, "safesh/store") {
 		t.Errorf("staged:\n%s", staged)
 	}
 }

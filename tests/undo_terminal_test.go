@@ -13,7 +13,7 @@ func TestListFitsTheTerminal(t *testing.T) {
 	long := strings.Repeat("日本語/", 20) + "thesis.tex"
 	w := newWorld(t, long)
 	w.sh("rm " + long).wantStatus(0)
-	y := w.onTTY(w.command("sh", "-c", "stty cols 70; exec "+safeshBin+" list"))
+	y := startOnTTY(w, w.command("sh", "-c", "stty cols 70; exec "+safeshBin+" list"))
 	y.awaitText("Next:")
 	for row := range strings.Lines(y.raw()) {
 		if text.Width(strings.TrimSpace(row)) > 70 {
@@ -28,9 +28,9 @@ func TestListFitsTheTerminal(t *testing.T) {
 func TestLongUndoShowsProgress(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/f")
-	w.guardedRm("-r", "build").wantStatus(0)
+	w.guard().rm("-r", "build").wantStatus(0)
 	slowed := []string{"-f", "-o", os.DevNull, "-e", "trace=renameat2", "-e", "inject=renameat2:delay_enter=1s:when=1"}
-	y := w.onTTY(w.command(need(t, "strace"), append(slowed, safeshBin, "undo")...))
+	y := startOnTTY(w, w.command(need(t, "strace"), append(slowed, safeshBin, "undo")...))
 	y.awaitText("safesh: working for")
 	y.awaitText("restored")
 }

@@ -6,13 +6,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 )
 
-// contents describes the project's entries by mode, text and date, and leaves out git and the store.
-func (w *world) contents() map[string]string {
+// datedTree describes the project's entries by mode, text and date, and leaves out git and the store.
+func datedTree(w *world) map[string]string {
 	all := map[string]string{}
 	must(w.t, filepath.Walk(w.app, func(path string, info fs.FileInfo, err error) error {
 		switch {
@@ -30,13 +29,6 @@ func (w *world) contents() map[string]string {
 		return nil
 	}))
 	return all
-}
-
-// newestID returns the ID of the newest line in the store.
-func (w *world) newestID() string {
-	w.t.Helper()
-	listed := w.safesh("list", "--all", "--json").wantStatus(0).wantStdout(`"id"`).stdout
-	return regexp.MustCompile(`"id":"(\w+)"`).FindStringSubmatch(listed)[1]
 }
 
 // TestWatchedLinesAreUndoneAndRedone tries each way in which files are kept.
@@ -60,17 +52,17 @@ func TestWatchedLinesAreUndoneAndRedone(t *testing.T) {
 			t.Run(site+"/"+line, func(t *testing.T) {
 				t.Parallel()
 				w := begin(t).unprivileged().with("SAFESH_WATCH=on")
-				w.plainly(files).wantStatus(0)
-				before := w.contents()
+				w.mustBash(files)
+				before := datedTree(w)
 				w.sh(line).wantStatus(0)
-				after, id := w.contents(), w.newestID()
+				after, id := datedTree(w), w.history().newestID()
 				for range 2 {
 					w.safesh("undo", id).wantStatus(0)
-					if now := w.contents(); !maps.Equal(now, before) {
+					if now := datedTree(w); !maps.Equal(now, before) {
 						t.Fatalf("after undo\n got %v\nwant %v", now, before)
 					}
-					if w.safesh("redo").wantStatus(0); !maps.Equal(w.contents(), after) {
-						t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
+					if w.safesh("redo").wantStatus(0); !maps.Equal(datedTree(w), after) {
+						t.Fatalf("after redo\n got %v\nwant %v", datedTree(w), after)
 					}
 				}
 			})
@@ -85,7 +77,7 @@ func TestHardLinksThatWereCopiedComeBackAsOneFile(t *testing.T) {
 	must(t, os.Link(w.path("a"), w.path("b")))
 	w.sh("find a b -delete").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
-	w.plainly("[ a -ef b ]").wantStatus(0)
+	w.mustBash("[ a -ef b ]")
 }
 
 func TestCopyThatCameBackIsNoLaterChange(t *testing.T) {
@@ -93,11 +85,11 @@ func TestCopyThatCameBackIsNoLaterChange(t *testing.T) {
 	ownMounts(t)
 	w := inVolume(t, "d/old").with("SAFESH_WATCH=on")
 	w.sh("rm -r d; mkdir -p d/sub; echo new >d/f; echo new >d/sub/f").wantStatus(0)
-	swapped := w.newestID()
+	swapped := w.history().newestID()
 	w.sh("rm -r d/f d/sub").wantStatus(0)
 	w.safesh("undo").wantStatus(0)
 	w.safesh("undo", "--dry-run", swapped).wantStatus(0).wantStdout("restored  d/old")
-	w.plainly("touch -d @1000000000 d/sub/later").wantStatus(0)
+	w.mustBash("touch -d @1000000000 d/sub/later")
 	w.safesh("undo", swapped).wantStatus(0).wantStdout("Left in place: d/sub")
 	w.wantPresent("d/old", "d/sub/later")
 	w.wantGone("d/f")
@@ -109,7 +101,7 @@ func TestAreaLeavesAGitFolderThatIsRenamed(t *testing.T) {
 	w := inVolume(t, ".git/HEAD", "notes").with("SAFESH_WATCH=on")
 	w.sh("unlink notes").wantStatus(0)
 	w.sh("mv .git old.git").wantStatus(0)
-	moved := w.newestID()
+	moved := w.history().newestID()
 	w.safesh("undo", "notes").wantStatus(0)
 	for _, command := range [][]string{{"undo", moved}, {"redo"}, {"undo", moved}} {
 		w.safesh(command...).wantStatus(0)
@@ -133,19 +125,19 @@ func TestAreaLeavesARepositoryThatGoes(t *testing.T) {
 			t.Parallel()
 			ownMounts(t)
 			w := inVolume(t).unprivileged().with("SAFESH_WATCH=on")
-			w.plainly("r=../origin; " + repository).wantStatus(0)
-			w.plainly("r=" + c.repository + "; " + repository + "; git tag mine; echo mine | tee notes .env").wantStatus(0)
-			before := w.contents()
+			w.mustBash("r=../origin; " + repository)
+			w.mustBash("r=" + c.repository + "; " + repository + "; git tag mine; echo mine | tee notes .env")
+			before := datedTree(w)
 			w.sh(c.line).wantStatus(0)
-			after, id := w.contents(), w.newestID()
+			after, id := datedTree(w), w.history().newestID()
 			w.safesh("undo", "--dry-run", id).wantStatus(0)
 			for range 2 {
 				w.safesh("undo", id).wantStatus(0)
-				if w.plainly("git -C " + c.repository + " tag").wantStatus(0).wantStdout("mine"); !maps.Equal(w.contents(), before) {
-					t.Fatalf("after undo\n got %v\nwant %v", w.contents(), before)
+				if w.mustBash("git -C " + c.repository + " tag").wantStdout("mine"); !maps.Equal(datedTree(w), before) {
+					t.Fatalf("after undo\n got %v\nwant %v", datedTree(w), before)
 				}
-				if w.safesh("redo").wantStatus(0); !maps.Equal(w.contents(), after) {
-					t.Fatalf("after redo\n got %v\nwant %v", w.contents(), after)
+				if w.safesh("redo").wantStatus(0); !maps.Equal(datedTree(w), after) {
+					t.Fatalf("after redo\n got %v\nwant %v", datedTree(w), after)
 				}
 			}
 		})
@@ -156,14 +148,14 @@ func TestGitCleanPassesOverAnAreaInTheProject(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
 	w := newWorld(t).with("SAFESH_WATCH=on")
-	w.mountAt(".", "tmpfs", "tmpfs", 0, "size=8m")
+	mount(w, ".", "tmpfs", "tmpfs", 0, "size=8m")
 	w.create("early", "late")
 	w.sh("rm early").wantStatus(0)
-	w.plainly("git init -q").wantStatus(0)
+	w.mustBash("git init -q")
 	if r := w.sh("git clean -fdxq").wantStatus(0); r.stderr != "" {
 		t.Errorf("git noticed: %s", r)
 	}
-	w.plainly(`[ -z "$(git status --short)" ]`).wantStatus(0)
+	w.mustBash(`[ -z "$(git status --short)" ]`)
 	w.safesh("undo").wantStatus(0).wantStdout("late")
 	w.safesh("undo").wantStatus(0).wantStdout("early")
 }
@@ -177,7 +169,7 @@ func TestDiskThatFillsInMidLine(t *testing.T) {
 			t.Parallel()
 			ownMounts(t)
 			w := newWorld(t)
-			w.mountAt(w.base+"/disk", "tmpfs", "tmpfs", 0, "size=2m")
+			mount(w, w.base+"/disk", "tmpfs", "tmpfs", 0, "size=2m")
 			w.app = w.base + "/disk/app"
 			w = w.in(".").with("SAFESH_WATCH=on", "SAFESH_STATE_DIR="+w.base+stateDir)
 			w.configure(`notice = "always"`)
@@ -185,13 +177,13 @@ func TestDiskThatFillsInMidLine(t *testing.T) {
 			for i := range 100 { // their rows are more than the record's last block has room for
 				w.create(fmt.Sprint("late/", i))
 			}
-			before := w.contents()
+			before := datedTree(w)
 			line := w.sh("unlink early; " + fill + "; " + busy + "; find late -delete; echo ran").wantStatus(0).wantStdout("ran")
 			w.wantGone("early", "late")
 			must(t, os.Remove(w.path("filler")))
 			id := line.undoID()
 			undone := w.safesh("undo", id).wantStatus(0)
-			if now := w.contents(); !maps.Equal(now, before) {
+			if now := datedTree(w); !maps.Equal(now, before) {
 				t.Fatalf("not all is back:\n%s\n%s\n got %v\nwant %v", line, undone, now, before)
 			}
 		})

@@ -29,7 +29,7 @@ func TestReviewedTreeWeighsWhatAnUnreviewedOneDoes(t *testing.T) {
 		return found
 	}
 	for i, change := range []string{"true", "seq 9999 > tree/deep/thesis", "ln tree/deep/thesis tree/again"} {
-		w.plainly(change).wantStatus(0)
+		w.mustBash(change)
 		w.approve("rm -rf tree")
 		reviewed, walked := weigh("rm -rf tree"), weigh("rm -r tree")
 		if reviewed != walked || reviewed.Files != int64(objects+i) || reviewed.Loss != (i > 0) {

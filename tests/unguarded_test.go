@@ -7,14 +7,14 @@ import (
 )
 
 // withProgram returns the world with a script first on PATH.
-func (w *world) withProgram(name, script string) *world {
+func withProgram(w *world, name, script string) *world {
 	w.create(w.base + "/bin/")
 	must(w.t, os.WriteFile(w.base+"/bin/"+name, []byte("#!/bin/sh\n"+script+"\n"), 0o755))
 	return w.with("PATH=" + w.base + "/bin:/usr/bin:/bin")
 }
 
-// withSudo gives the world a sudo that raises no privilege, and leaves the guard behind as sudo does.
-func (w *world) withSudo() *world { return w.withProgram("sudo", `PATH=/usr/bin:/bin exec "$@"`) }
+// fakeSudo raises no privilege, and leaves the guard behind as sudo does.
+const fakeSudo = `PATH=/usr/bin:/bin exec "$@"`
 
 func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
 	t.Parallel()
@@ -35,12 +35,12 @@ func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
 		{`t=$(mktemp -d); sudo rm -rf "$t" build gone; rmdir "$t" 2>/dev/null`, 1, "old.tmp"},
 		{"sudo rm -r build gone", 1, "old.tmp"},
 	} {
-		w := newWorld(t, "build/x/a", "old.tmp").withSudo()
+		w := withProgram(newWorld(t, "build/x/a", "old.tmp"), "sudo", fakeSudo)
 		w.configure(`guard = "recursive"`)
 		must(t, os.Symlink("build", w.path(".link")))
 		w = w.unprivileged()
-		r := w.reviewed(c.line)
-		left := strings.Join(strings.Fields(w.finish(w.command("ls")).stdout), " ")
+		r := runWithReview(w, c.line)
+		left := strings.Join(strings.Fields(w.exec("ls").stdout), " ")
 		if r.status != c.status || r.stdout != "" || left != c.left || (c.status == 77) != strings.Contains(r.stderr, "no review") {
 			t.Errorf("%s left %q, with %s", c.line, left, r)
 		}
@@ -50,30 +50,31 @@ func TestACallPastTheGuardFailsInsteadOfSkipping(t *testing.T) {
 // To run such a call again would only fail again.
 func TestAnOddOperandPastTheGuardIsToldWhatWorks(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "build/a", "file").withSudo()
+	w := withProgram(newWorld(t, "build/a", "file"), "sudo", fakeSudo)
 	for _, operand := range []string{"build/.", "file/"} {
-		w.reviewed("sudo rm -rf " + operand).wantStatus(77).wantStderr("with no slash or dot after it")
+		runWithReview(w, "sudo rm -rf "+operand).wantStatus(77).wantStderr("with no slash or dot after it")
 	}
-	w.reviewed("sudo rm -rf build file").wantStatus(0)
+	runWithReview(w, "sudo rm -rf build file").wantStatus(0)
 	w.wantGone("build", "file")
 }
 
 func TestAWrapperThatMakesTheNameItselfFailsTheCall(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "build/a").withProgram("uv", `shift; mkdir -p .venv; PATH=/usr/bin:/bin exec "$@"`)
-	w.reviewed("set -e; uv run rm -rf .venv build; touch went-on").wantStatus(77).wantStderr(".venv: no review has shown it")
+	w := withProgram(newWorld(t, "build/a"), "uv", `shift; mkdir -p .venv; PATH=/usr/bin:/bin exec "$@"`)
+	runWithReview(w, "set -e; uv run rm -rf .venv build; touch went-on").wantStatus(77).
+		wantStderr(".venv: no review has shown it")
 	w.wantGone("build", "went-on")
-	w.reviewed("uv run rm -rf .venv gone").wantStatus(0)
+	runWithReview(w, "uv run rm -rf .venv gone").wantStatus(0)
 	w.wantGone(".venv")
 }
 
 func TestAContainersCallIsReviewedAndLeftAsItIs(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "build/a").withProgram("docker", `echo "$*"`)
+	w := withProgram(newWorld(t, "build/a"), "docker", `echo "$*"`)
 	const line = `docker run -v .:/w img rm -rf /w/build /w/new`
 	w.safesh("validate", w.stop(line)).wantStatus(0).wantStdout(w.path("build"), "Undo: not possible")
 	w.sh(line).wantStatus(0).wantStdout(strings.TrimPrefix(line, "docker "))
-	if r := w.reviewed("mkdir new; " + line).wantStatus(77).wantStderr("no review has shown it"); r.stdout != "" {
+	if r := runWithReview(w, "mkdir new; "+line).wantStatus(77).wantStderr("no review has shown it"); r.stdout != "" {
 		t.Errorf("the container ran: %s", r)
 	}
 }
@@ -81,13 +82,13 @@ func TestAContainersCallIsReviewedAndLeftAsItIs(t *testing.T) {
 func TestAnOptionThatOnlyAnotherRmTakes(t *testing.T) {
 	t.Parallel()
 	gnu := newWorld(t, "build/a")
-	other := gnu.withProgram("rm", `for a; do shift; [ "$a" = --progress ] || set -- "$@" "$a"; done; exec /bin/rm "$@"`)
-	gnu.reviewed("rm -rf --progress build").wantStatus(1).wantStderr("unrecognized option")
+	other := withProgram(gnu, "rm", `for a; do shift; [ "$a" = --progress ] || set -- "$@" "$a"; done; exec /bin/rm "$@"`)
+	runWithReview(gnu, "rm -rf --progress build").wantStatus(1).wantStderr("unrecognized option")
 	gnu.wantPresent("build/a")
 	other.write("bad.sh", "rm -rf --progress \"$HOME\"\n")
 	other.sh("sh bad.sh").wantStatus(77).wantStderr("home directory")
 	for _, line := range []string{"rm -rf --progress build", "rm -r --progress build"} {
-		other.reviewed(line).wantStatus(0)
+		runWithReview(other, line).wantStatus(0)
 		other.wantGone("build")
 		other.safesh("undo").wantStatus(0)
 		other.wantPresent("build/a")
@@ -158,7 +159,7 @@ func TestFinalKeepsTheDefaultVerdictsUnderAHook(t *testing.T) {
 func TestALateNameIsKeptUnderAHook(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a", "notes/b")
-	w.throughHook("mv notes old && rm -rf build old").wantStatus(0)
+	runThroughHook(w, "mv notes old && rm -rf build old").wantStatus(0)
 	w.wantGone("build", "old", "notes")
 	w.safesh("undo", "build", "old").wantStatus(0)
 	w.wantPresent("build/a", "old/b")

@@ -44,14 +44,14 @@ func TestMakeWith64JobsIsOneLine(t *testing.T) {
 		t.Error(r)
 	}
 	for job := range jobs {
-		w.wantHeld(name(job, "written"), "new\n")
-		w.wantHeld(name(job, "replaced"), "new\n")
+		w.wantContent(name(job, "written"), "new\n")
+		w.wantContent(name(job, "replaced"), "new\n")
 		w.wantGone(name(job, "deleted"))
 	}
 	w.safesh("undo").wantStatus(0)
 	for job := range jobs {
 		for _, ending := range endings {
-			w.wantHeld(name(job, ending), name(job, ending))
+			w.wantContent(name(job, ending), name(job, ending))
 		}
 	}
 }

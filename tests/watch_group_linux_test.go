@@ -19,7 +19,7 @@ func TestLineCanEndItsOwnGroup(t *testing.T) {
 		cmd := w.command(safeshBin, "-c", line)
 		cmd.SysProcAttr.Setsid = true
 		w.finish(cmd).wantStatus(9)
-		w.awaitNobody()
+		w.processes().awaitNone()
 		w.safesh("undo").wantStatus(0)
 		w.wantPresent("a")
 	}
@@ -32,13 +32,13 @@ func TestSignalReachesTheGroupThatALineLeads(t *testing.T) {
 		cmd := w.command(safeshBin, "-c", `sleep 99 & echo $! > pid; wait; kill -- -$$`)
 		cmd.SysProcAttr.Setsid = true
 		must(t, cmd.Start())
-		w.pidIn("pid")
-		w.inhabitant("sh -c read -r _\nkill")
+		awaitPIDFile(w, "pid")
+		w.processes().await("sh -c read -r _\nkill")
 		must(t, unix.Kill(-cmd.Process.Pid, sig))
 		if how := ending(cmd); how != "signal: "+sig.String() {
 			t.Error(how)
 		}
-		w.awaitNobody()
+		w.processes().awaitNone()
 	}
 }
 

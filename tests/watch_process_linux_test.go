@@ -23,11 +23,11 @@ func TestWatchedLineEndsAsBashDoes(t *testing.T) {
 		"trap 'exit 9' TERM; kill 0; sleep 9", "trap 'exit 9' ABRT; kill -ABRT 0; sleep 9", "exec no-such-program",
 	} {
 		line := "echo x > f; " + last
-		if got, want := ending(w.launch(safeshBin, line)), ending(w.launch("/bin/bash", line)); got != want {
+		if got, want := ending(w.processes().start(safeshBin, line)), ending(w.processes().start("/bin/bash", line)); got != want {
 			t.Errorf("%s: %s, and in bash %s", last, got, want)
 		}
 	}
-	w.awaitNobody()
+	w.processes().awaitNone()
 }
 
 // The line answers each signal sooner than safesh can look into it.
@@ -35,10 +35,10 @@ func TestQuickSignalsToTheGroupAreNotPassedOnToo(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t)
 	const line = `: >f; trap '((++n))' USR1; for i in {1..200}; do kill -USR1 0; done; sleep 0.2; echo $n >got`
-	if how := ending(w.launch(safeshBin, line)); how != "exit status 0" {
+	if how := ending(w.processes().start(safeshBin, line)); how != "exit status 0" {
 		t.Error(how)
 	}
-	w.wantHeld("got", "200\n")
+	w.wantContent("got", "200\n")
 }
 
 func TestSignalReachesAWatchedLineOnce(t *testing.T) {
@@ -47,9 +47,9 @@ func TestSignalReachesAWatchedLineOnce(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			w := watchedWorld(t)
-			cmd := w.launch(safeshBin, `mkfifo idle; for s in INT TERM HUP USR1; do trap "echo $s >> got" $s; done
+			cmd := w.processes().start(safeshBin, `mkfifo idle; for s in INT TERM HUP USR1; do trap "echo $s >> got" $s; done
 				echo $$ > pid; until [ -e go ]; do read -t 0.01 <> idle || :; done`)
-			w.pidIn("pid")
+			awaitPIDFile(w, "pid")
 			want := ""
 			for _, sig := range []syscall.Signal{unix.SIGINT, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGUSR1} {
 				must(t, unix.Kill(sign*cmd.Process.Pid, sig))
@@ -60,7 +60,7 @@ func TestSignalReachesAWatchedLineOnce(t *testing.T) {
 			if how := ending(cmd); how != "exit status 0" {
 				t.Error(how)
 			}
-			w.wantHeld("got", want)
+			w.wantContent("got", want)
 		})
 	}
 }
@@ -68,7 +68,7 @@ func TestSignalReachesAWatchedLineOnce(t *testing.T) {
 func TestWatchedLineStopsAndGoesOn(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a", "b")
-	cmd := w.launch(safeshBin, "kill -TSTP $$; unlink a; kill -STOP $$; unlink b")
+	cmd := w.processes().start(safeshBin, "kill -TSTP $$; unlink a; kill -STOP $$; unlink b")
 	for _, sig := range []syscall.Signal{unix.SIGTSTP, unix.SIGSTOP} {
 		var status syscall.WaitStatus
 		_, err := syscall.Wait4(cmd.Process.Pid, &status, syscall.WUNTRACED, nil)
@@ -80,17 +80,17 @@ func TestWatchedLineStopsAndGoesOn(t *testing.T) {
 	must(t, cmd.Wait())
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("a", "b")
-	w.awaitNobody()
+	w.processes().awaitNone()
 }
 
 func TestKillingSafeshEndsItsBash(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t, "a")
-	cmd := w.launch(safeshBin, "mkfifo idle; unlink a; echo $$ > pid; read <> idle; echo > survived")
-	w.pidIn("pid")
+	cmd := w.processes().start(safeshBin, "mkfifo idle; unlink a; echo $$ > pid; read <> idle; echo > survived")
+	awaitPIDFile(w, "pid")
 	must(t, cmd.Process.Kill())
 	ending(cmd)
-	w.awaitNobody()
+	w.processes().awaitNone()
 	w.wantGone("survived")
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("a")
@@ -113,7 +113,7 @@ func TestDaemonOutlivesItsLine(t *testing.T) {
 			cmd.Stdout, cmd.Stderr, cmd.ExtraFiles = write, write, []*os.File{write}
 			must(t, cmd.Start())
 			must(t, write.Close())
-			if w.pidIn("pid"); end != "exit" {
+			if awaitPIDFile(w, "pid"); end != "exit" {
 				must(t, cmd.Process.Kill())
 			}
 			if output, err := io.ReadAll(read); err != nil || len(output) > 0 {
@@ -121,20 +121,20 @@ func TestDaemonOutlivesItsLine(t *testing.T) {
 			}
 			ending(cmd)
 			if end == "the heir is killed too" {
-				heir := w.inhabitant("/proc/self/fd/5")
+				heir := w.processes().await("/proc/self/fd/5")
 				w.eventually("its guardian", func() bool { return len(childrenOf(heir)) > 0 })
 				must(t, unix.Kill(heir, unix.SIGKILL))
 			}
 
 			w.create("go")
-			w.awaitNobody()
-			w.wantHeld("done", "0\n")
+			w.processes().awaitNone()
+			w.wantContent("done", "0\n")
 			if scope, _ := os.ReadFile("/proc/sys/kernel/yama/ptrace_scope"); len(scope) > 0 && scope[0] != '0' && os.Geteuid() != 0 {
 				return // an heir is no ancestor, and so may not look
 			}
 			w.safesh("undo").wantStatus(0)
-			w.wantHeld("a", "x\n")
-			w.wantHeld("b", "x\n")
+			w.wantContent("a", "x\n")
+			w.wantContent("b", "x\n")
 		})
 	}
 }
@@ -144,10 +144,10 @@ func TestJobsOutputIsNoLaterChange(t *testing.T) {
 	w := watchedWorld(t, "a")
 	w.sh("{ echo 1; " + untilGo + "; echo 2; } > a 2>&- & until grep -q 1 a; do :; done").wantStatus(0)
 	w.create("go")
-	w.awaitNobody()
-	w.wantHeld("a", "1\n2\n")
+	w.processes().awaitNone()
+	w.wantContent("a", "1\n2\n")
 	w.safesh("undo").wantStatus(0)
-	w.wantHeld("a", "x\n")
+	w.wantContent("a", "x\n")
 }
 
 func childrenOf(pid int) (children []string) {
@@ -168,9 +168,10 @@ func TestWatchLeavesNoZombie(t *testing.T) {
 	const first = `import os, subprocess, sys
 for line in sys.argv[2:]: subprocess.run([sys.argv[1], "-c", line], check=True)
 print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
-	w.finish(w.sandbox("--unshare-user", "--unshare-pid", "--as-pid-1",
+	cmd := sandboxCommand(w, "--unshare-user", "--unshare-pid", "--as-pid-1",
 		"--ro-bind", "/", "/", "--bind", w.base, w.base, "--proc", "/proc", "--dev", "/dev",
-		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")).wantStatus(0).wantStdout("['1']")
+		need(t, "python3"), "-c", first, safeshBin, orphans, "echo x > f", "trap : INT; env true")
+	w.finish(cmd).wantStatus(0).wantStdout("['1']")
 }
 
 func TestKillingTheListenerLosesNothing(t *testing.T) {
@@ -183,9 +184,9 @@ func TestKillingTheListenerLosesNothing(t *testing.T) {
 			for i := range files {
 				w.write(fmt.Sprint("f", i), fmt.Sprint("old ", i))
 			}
-			before := w.projectStates()
+			before := w.tree()
 			// The job outlives bash, which goes with safesh.
-			cmd := w.launch(safeshBin, fmt.Sprintf(`%s -SIc 'import os
+			cmd := w.processes().start(safeshBin, fmt.Sprintf(`%s -SIc 'import os
 for i in range(%d):
 	if i %% 2: open(f"f{i}", "w").write("new")
 	else: os.unlink(f"f{i}")
@@ -194,12 +195,10 @@ os.mkdir("../done")' & wait`, need(t, "python3"), files))
 			}
 			must(t, cmd.Process.Kill())
 			ending(cmd)
-			w.awaitNobody()
+			w.processes().awaitNone()
 			w.wantPresent("../done")
 			w.safesh("undo").wantStatus(0)
-			if fault := w.projectStates().differences("lost", before); fault != "" {
-				t.Error(fault)
-			}
+			w.wantTree("lost", before)
 		})
 	}
 }
@@ -209,7 +208,8 @@ func TestWatchStartsDuringACollection(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t).with("GOGC=1", "GOMEMLIMIT=1MiB")
 	for words := range 20 {
-		w.with(fmt.Sprint("GOMAXPROCS=", 1+words%2)).sh("env echo" + strings.Repeat(" x", 100*words) + " end").wantStatus(0).wantStdout("end")
+		w.with(fmt.Sprint("GOMAXPROCS=", 1+words%2)).sh("env echo" + strings.Repeat(" x", 100*words) + " end").wantStatus(0).
+			wantStdout("end")
 	}
 }
 
@@ -217,7 +217,7 @@ func TestWatchedLineSeesNothingOfTheWatch(t *testing.T) {
 	t.Parallel()
 	w := watchedWorld(t)
 	const line = `: > f; ls /proc/self/fd; grep -E '^Sig(Blk|Ign)' /proc/self/status; umask; ulimit -n; pwd; echo $-; jobs; wait`
-	if got, want := w.sh(line), w.inBash(line); got != want {
+	if got, want := w.sh(line), w.bash(line); got != want {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }

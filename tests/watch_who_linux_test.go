@@ -20,9 +20,9 @@ func withSetuid(t *testing.T) *world {
 	w.write("new", "new\n")
 	w.write("script.sh", "raise\n")
 	w = w.unprivileged().with("PATH=" + w.base + "/setuid:/usr/bin:/bin")
-	w.mountAt(w.base+"/setuid", "tmpfs", "tmpfs", 0, "mode=755")
+	mount(w, w.base+"/setuid", "tmpfs", "tmpfs", 0, "mode=755")
 	must(t, exec.Command("install", "-m", "4755", need(t, "whoami"), w.base+"/setuid/raise").Run())
-	w.inBash("raise").wantStatus(0).wantStdout("root")
+	w.bash("raise").wantStatus(0).wantStdout("root")
 	return w
 }
 
@@ -55,7 +55,7 @@ func TestWhoIsWatched(t *testing.T) {
 			w = w.with("SAFESH_CONFIG=" + w.base + "/settings.toml")
 			line := fileop(t) + " write by-program new; cp new by-tool; echo new > by-redirection; " + c.last
 			argv := append(strings.Fields(c.before), safeshBin, "-c", line)
-			r := w.finish(w.command(argv[0], argv[1:]...)).wantStatus(0).wantStdout(c.stdout).wantStderr(c.stderr)
+			r := w.exec(argv[0], argv[1:]...).wantStatus(0).wantStdout(c.stdout).wantStderr(c.stderr)
 			if c.stdout == "root" && strings.Contains(r.stderr, "privileges") {
 				t.Errorf("a false alarm: %s", r)
 			}
@@ -117,9 +117,9 @@ func TestWithoutSeccompTheProjectStillComesBack(t *testing.T) {
 		t.Error(r)
 	}
 	w.safesh("undo").wantStatus(0)
-	w.wantHeld("a", "x\n")
-	w.wantHeld("b", "x\n")
-	w.wantHeld("c", "x\n")
+	w.wantContent("a", "x\n")
+	w.wantContent("b", "x\n")
+	w.wantContent("c", "x\n")
 	w.sh("safesh doctor").wantStatus(0).wantStdout("Watch: off, because the kernel refused the seccomp filter")
 }
 
@@ -129,7 +129,7 @@ func TestNestedSafeshHasLinesOfItsOwn(t *testing.T) {
 	w.write(w.base+"/outer.sh", "safesh -c 'unlink a'\nsafesh -c 'unlink b'\nunlink c\n")
 	w.sh("sh " + w.base + "/outer.sh").wantStatus(0)
 	ids := map[string]string{}
-	for _, line := range w.keptLines() {
+	for _, line := range w.history().shownSteps() {
 		ids[line.Command] = line.ID
 	}
 	w.safesh("undo", ids["unlink a"]).wantStatus(0)
@@ -144,9 +144,10 @@ func TestProcessThatMayNotBeReadIsNamed(t *testing.T) {
 	need(t, "perl")
 	t.Parallel()
 	w := watchedWorld(t, "a").unprivileged().with("CLAUDECODE=1")
-	w.sh(`perl -e 'syscall(` + strconv.Itoa(unix.SYS_PRCTL) + `, 4, 0); unlink "a" or die'`).wantStatus(0).wantStderr("could not keep")
+	w.sh(`perl -e 'syscall(` + strconv.Itoa(unix.SYS_PRCTL) + `, 4, 0); unlink "a" or die'`).wantStatus(0).
+		wantStderr("could not keep")
 	w.wantGone("a")
-	if lines := w.keptLines(); len(lines) != 1 || len(lines[0].Missed) != 1 || !strings.Contains(lines[0].Missed[0].Reason, "may not look") {
-		t.Errorf("the store has %+v", lines)
+	if steps := w.history().shownSteps(); len(steps) != 1 || len(steps[0].Missed) != 1 || !strings.Contains(steps[0].Missed[0].Reason, "may not look") {
+		t.Errorf("the store has %+v", steps)
 	}
 }

@@ -2,7 +2,6 @@ package tests
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"regexp"
 	"strconv"
@@ -53,7 +52,7 @@ func inEachShell(t *testing.T, test func(t *testing.T, sh userShell)) {
 }
 
 // withSafeshOnPath is the world of someone who has installed safesh, and some other programs.
-func (w *world) withSafeshOnPath(programs ...string) *world {
+func withSafeshOnPath(w *world, programs ...string) *world {
 	path := []string{filepath.Dir(safeshBin)}
 	for _, program := range programs {
 		path = append(path, filepath.Dir(need(w.t, program)))
@@ -72,25 +71,25 @@ type typist struct {
 }
 
 // setUp writes a shell's start-up file, with more after the test's own, and has safesh add its line.
-func (w *world) setUp(sh userShell, more string) {
+func (sh userShell) setUp(w *world, more string) {
 	w.t.Helper()
 	w.write(filepath.Join(w.home, sh.startup), sh.rc+more+"\n")
 	w.safesh("setup", sh.name).wantStatus(0)
 }
 
-func (w *world) start(sh userShell) *typist {
+func (sh userShell) start(w *world) *typist {
 	w.t.Helper()
-	ty := &typist{tty: w.onTTY(w.command(need(w.t, sh.program), sh.args...))}
+	ty := &typist{tty: startOnTTY(w, w.command(need(w.t, sh.program), sh.args...))}
 	ty.await()
 	return ty
 }
 
-// hooked sets a shell up and starts it.
-func (w *world) hooked(sh userShell, more string) *typist {
+// startHooked sets a shell up and starts it.
+func (sh userShell) startHooked(w *world, more string) *typist {
 	w.t.Helper()
-	w = w.withSafeshOnPath()
-	w.setUp(sh, more)
-	return w.start(sh)
+	w = withSafeshOnPath(w)
+	sh.setUp(w, more)
+	return sh.start(w)
 }
 
 // A typedResult is a result at a terminal, which shows both streams and the echo as one output.
@@ -155,17 +154,10 @@ func (ty *typist) answer(line, answer string) typedResult {
 	return ty.run(answer)
 }
 
-func (w *world) wantText(name, want string) {
-	w.t.Helper()
-	if got, err := os.ReadFile(w.path(name)); err != nil || string(got) != want {
-		w.t.Fatalf("%s has %q (%v), want %q", name, got, err, want)
-	}
-}
-
 // skipOldBash is for what Apple's bash cannot do, when SAFESH_TEST_BASH names that.
-func (w *world) skipOldBash(why string) {
+func skipOldBash(w *world, why string) {
 	w.t.Helper()
-	if w.finish(w.command(testedBash, "-c", "((BASH_VERSINFO < 5))")).status == 0 {
+	if w.exec(testedBash, "-c", "((BASH_VERSINFO < 5))").status == 0 {
 		w.t.Skip(why)
 	}
 }

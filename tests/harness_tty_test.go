@@ -56,8 +56,8 @@ func readTerminal(master *os.File, take func(printed []byte)) {
 	}
 }
 
-// onTTY starts a program as the leader of a terminal's session.
-func (w *world) onTTY(cmd *exec.Cmd) *tty {
+// startOnTTY starts a program as the leader of a terminal's session.
+func startOnTTY(w *world, cmd *exec.Cmd) *tty {
 	w.t.Helper()
 	cmd.SysProcAttr.Setsid, cmd.SysProcAttr.Setctty = true, true
 	master, err := pty.StartWithAttrs(cmd, &pty.Winsize{Rows: 200, Cols: 80}, cmd.SysProcAttr)
@@ -84,10 +84,11 @@ func (w *world) onTTY(cmd *exec.Cmd) *tty {
 // testedBash is the bash that both sides of a comparison run.
 var testedBash = cmp.Or(os.Getenv("SAFESH_TEST_BASH"), "bash")
 
-func (w *world) withTestedBash() *world { return w.with("SAFESH_BASH=" + testedBash) }
+// useTestedBash is the variable that has safesh run it.
+var useTestedBash = "SAFESH_BASH=" + testedBash
 
-// shell is command, with the name that safesh gives to bash.
-func (w *world) shell(program string, args ...string) *exec.Cmd {
+// shellCommand is command, with the name that safesh gives to bash.
+func shellCommand(w *world, program string, args ...string) *exec.Cmd {
 	cmd := w.command(program, args...)
 	if program == testedBash {
 		cmd.Args[0] = "bash"
@@ -99,7 +100,7 @@ func (w *world) shell(program string, args ...string) *exec.Cmd {
 func (w *world) prompt(program, rc string, args ...string) *tty {
 	w.t.Helper()
 	w.write(w.home+"/.bashrc", plainRC+rc+"\n")
-	y := w.onTTY(w.shell(program, args...))
+	y := startOnTTY(w, shellCommand(w, program, args...))
 	y.awaitPrompts(1)
 	return y
 }
