@@ -58,8 +58,7 @@ func startPuppet(w *world, name string, args func(path string) []string) *puppet
 	w.t.Helper()
 	need(w.t, "python3")
 	path := w.base + "/" + name
-	w.write(path+".text", puppetScript)
-	w.exec("install", path+".text", path).wantStatus(0) // no fork of ours may hold it open
+	w.writeProgram(path, puppetScript)
 	p := &puppet{world: w, cmd: w.command(safeshBin, args(path)...)}
 	p.cmd.Stderr = &p.stderr
 	answers, err := p.cmd.StdoutPipe()
@@ -92,7 +91,8 @@ func (p *puppet) quit() result {
 	return result{t: p.t, stderr: p.stderr.String(), status: p.cmd.ProcessState.ExitCode()}
 }
 
-// outlastPause waits for the end of what an agent has been doing by itself.
+// outlastPause waits for the end of what an agent has been doing by itself. The watch compares
+// the next call's time with the last one's, so a late wake-up does no harm.
 func outlastPause() { time.Sleep(1200 * time.Millisecond) }
 
 // The ways in which an agent's command reaches a shell.

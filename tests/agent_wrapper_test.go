@@ -63,7 +63,7 @@ var (
 )
 
 func wrapPrefixed(w *world, command string) string {
-	must(w.t, os.WriteFile(w.base+"/prefix", []byte("#!/bin/bash\nshift\neval \"$1\"\n"), 0o755))
+	w.writeProgram(w.base+"/prefix", "#!/bin/bash\nshift\neval \"$1\"\n")
 	return w.base + "/prefix --log " + text.Quote(wrapEvaluated(w, command))
 }
 
@@ -74,7 +74,7 @@ var agentShapes = []agentShape{
 	{"claude", claudeMarks, wrapEvaluated},
 	{"claude in its sandbox", claudeMarks, func(w *world, command string) string {
 		launcher := w.base + "/apply-seccomp"
-		must(w.t, os.WriteFile(launcher, []byte("#!/bin/sh\nexec \"$@\"\n"), 0o755))
+		w.writeProgram(launcher, "#!/bin/sh\nexec \"$@\"\n")
 		middle := "socket=" + scratchName(w) + "\ntrap 'exit $?' EXIT\nMODE=0 " + launcher + " " + bashLink(w) + " -c " +
 			text.Quote("exec 3<&- || exit 126; "+wrapEvaluated(w, command))
 		return bashLink(w) + " -c " + text.Quote(middle)

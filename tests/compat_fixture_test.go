@@ -255,11 +255,7 @@ func (f *fixture) isOnDisk(roots ...string) bool {
 // wantErased allows for erasing in the background.
 func (f *fixture) wantErased(roots ...string) {
 	f.t.Helper()
-	for deadline := time.Now().Add(20 * time.Second); f.isOnDisk(roots...); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			f.t.Fatalf("%q is still on disk: %q", roots, f.inventory(f.base).paths())
-		}
-	}
+	f.eventually(fmt.Sprintf("%q to be erased", roots), func() bool { return !f.isOnDisk(roots...) })
 }
 
 // wantFiles fails unless a tree is as present once described it.

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 )
 
 // These make and check the files of a world. A relative name is in the project.
@@ -45,6 +46,16 @@ func (w *world) write(name, content string) {
 	w.t.Helper()
 	must(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
 	must(w.t, os.WriteFile(w.path(name), []byte(content), 0o644))
+}
+
+// writeProgram writes an executable file. No test forks meanwhile: a child that has inherited
+// the open file keeps it from being run (ETXTBSY) until that child's own exec.
+func (w *world) writeProgram(name, content string) {
+	w.t.Helper()
+	must(w.t, os.MkdirAll(filepath.Dir(w.path(name)), 0o755))
+	syscall.ForkLock.RLock()
+	defer syscall.ForkLock.RUnlock()
+	must(w.t, os.WriteFile(w.path(name), []byte(content), 0o755))
 }
 
 // configure writes the user's settings file.

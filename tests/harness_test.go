@@ -278,7 +278,7 @@ func (w *world) deleteReviewed(line string) result {
 // eventually waits for something that another process is to bring about.
 func (w *world) eventually(what string, done func() bool) {
 	w.t.Helper()
-	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(2 * time.Millisecond) {
+	for deadline := time.Now().Add(time.Minute); !done(); time.Sleep(5 * time.Millisecond) {
 		if time.Now().After(deadline) {
 			w.t.Fatalf("gave up waiting for %s; running: %v", what, w.processes().list())
 		}

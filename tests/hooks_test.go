@@ -297,8 +297,7 @@ func TestSetupOfBashNamesAProfileThatSkipsIt(t *testing.T) {
 func (sh userShell) startHookedThrough(w *world, script string) *typist {
 	w.t.Helper()
 	w = withSafeshOnPath(w)
-	w.write(w.base+"/through.sh", "#!/bin/sh\n"+script+"\nexec safesh \"$@\"\n")
-	w.exec("install", w.base+"/through.sh", w.base+"/through").wantStatus(0)
+	w.writeProgram(w.base+"/through", "#!/bin/sh\n"+script+"\nexec safesh \"$@\"\n")
 	w.write(w.home+"/hook", strings.ReplaceAll(w.safesh("init", sh.name).wantStatus(0).stdout, safeshBin, w.base+"/through"))
 	w.write(w.home+"/"+sh.startup, sh.rc+"source ~/hook\n")
 	return sh.start(w)

@@ -40,9 +40,8 @@ func TestLoad(t *testing.T) {
 		})
 	}
 	group.Wait()
-	if left := processesWith("SAFESH_STATE_DIR=" + w.state); len(left) > 0 {
-		t.Errorf("processes are left: %v", left)
-	}
+	// A line that finds the store locked leaves the tidying to a process in the background.
+	w.eventually("all processes to end", func() bool { return len(processesWith("SAFESH_STATE_DIR="+w.state)) == 0 })
 	w.history().wantNoArea()
 
 	requests, _ := filepath.Glob(w.state + "/requests/*")

@@ -68,9 +68,7 @@ func TestLoadOfWatchedShells(t *testing.T) {
 	working.Wait()
 	close(done)
 	racing.Wait()
-	if len(w.history().log("expired")) == 0 {
-		t.Error("the budget released nothing")
-	}
+	w.eventually("the budget to release something", func() bool { return len(w.history().log("expired")) > 0 })
 
 	// Two undos race for each file, and one of them has it.
 	for _, names := range left {

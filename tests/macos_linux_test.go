@@ -122,9 +122,7 @@ func withOldBash(w *world) *world {
 	program, err := os.ReadFile(need(w.t, testedBash))
 	must(w.t, err)
 	version := w.exec(testedBash, "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`).stdout
-	w.write(w.base+"/new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
-	// A file that this process has had open for writing may be busy in a child.
-	w.exec("install", w.base+"/new", w.base+"/bash").wantStatus(0)
+	w.writeProgram(w.base+"/bash", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	return w.with("SAFESH_BASH=" + w.base + "/bash")
 }
 

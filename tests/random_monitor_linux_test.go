@@ -71,9 +71,13 @@ func TestMonitorIsNoPartOfALine(t *testing.T) {
 	// The line gets the caller's descriptors, and cat waits for all that hold them.
 	w.bash(safeshBin + ` -c 'echo new >a; echo passed on >&7' 7>&1 | cat`).wantStatus(0).wantStdout("passed on")
 	w.processes().awaitNone()
-	w.eventually("the monitor", func() bool { return len(monitors(w)) == 1 })
+	var pids []int
+	w.eventually("the monitor", func() bool {
+		pids = monitors(w)
+		return len(pids) == 1
+	})
 	own, _ := os.ReadFile("/proc/self/status")
-	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", monitors(w)[0]))
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pids[0]))
 	if filters := func(status []byte) string {
 		_, rest, _ := strings.Cut(string(status), "Seccomp:")
 		return strings.Join(strings.Fields(rest)[:3], " ")

@@ -86,7 +86,7 @@ func TestCtrlCCancelsValidation(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/a.o", ".git/")
 	// A git that never answers holds the validation open. A + is for the group that gets Ctrl-C.
-	must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\necho $(ps -o stat= -p $$) asked >/dev/tty; exec sleep 60\n"), 0o755))
+	w.writeProgram(w.base+"/git", "#!/bin/sh\necho $(ps -o stat= -p $$) asked >/dev/tty; exec sleep 60\n")
 	d := startDialogue(w.with("PATH="+w.base+":/usr/bin:/bin"), "validate", w.stop("rm -rf build"))
 	if strings.Contains(d.reply("asked", "\x03"), "+") {
 		t.Error("git can die of Ctrl-C before safesh has seen it")

@@ -259,9 +259,7 @@ func TestOldBashIsRefusedPlainly(t *testing.T) {
 	program, err := os.ReadFile(need(t, "bash"))
 	must(t, err)
 	version := w.exec("bash", "-c", `printf %s.%s "${BASH_VERSINFO[@]::2}"`).stdout
-	w.write("new", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
-	// A file that this process has had open for writing may be busy in a child.
-	w.exec("install", "new", "bash").wantStatus(0)
+	w.writeProgram("bash", strings.ReplaceAll(string(program), version+"\x00", "3.2\x00"))
 	w = w.with("SAFESH_BASH=" + w.path("bash"))
 	w.piped("touch ran\n").wantStatus(126).wantStderr("piped input needs bash 4.1 or later, and this is 3.2.", "SAFESH_BASH")
 	w.safesh("-ic", "touch ran").wantStatus(126).wantStderr("-i with -c needs bash 4.0 or later")

@@ -71,11 +71,9 @@ func TestEndsRestoreTheTerminal(t *testing.T) {
 			if !processRuns(spared) {
 				t.Error("a disowned job has ended")
 			}
-			modes, _, _ := strings.Cut(y.screen(), "\n")
-			y.play("~\n", "?now "+modes[:40])
-			if !strings.Contains(y.raw(), "now "+strings.Fields(y.raw())[0]) {
-				t.Errorf("the terminal's modes have changed:\n%s", y.screen())
-			}
+			modes := strings.Fields(y.raw())[0]
+			y.press("\n")
+			y.until("the modes that the terminal had at first", func() bool { return strings.Contains(y.raw(), "now "+modes) })
 			if raw := y.raw(); strings.LastIndex(raw, promptMark) > strings.LastIndex(raw, "\x1b[?2004l") {
 				t.Error("bracketed paste is still on")
 			}
@@ -103,9 +101,9 @@ func TestHangUpTrapDoesNotRepeat(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	y := w.prompt(safeshBin, "trap 'echo hung >>log' HUP")
-	frontEnd := y.number("echo $PPID")
+	frontEnd, bash := y.number("echo $PPID"), y.number("echo $$")
 	must(t, y.master.Close())
-	y.until("safesh to end", func() bool { return !processRuns(frontEnd) })
+	y.until("safesh and bash to end", func() bool { return !processRuns(frontEnd) && !processRuns(bash) })
 	// Two more may come at the very end: from the kernel, and from bash on losing its link.
 	if log, _ := os.ReadFile(w.path("log")); len(log) == 0 || strings.Count(string(log), "\n") > 3 {
 		t.Errorf("the trap wrote %.100q", log)

@@ -55,7 +55,7 @@ func TestSummaryShowsWhatGitCannotGiveBack(t *testing.T) {
 
 	id := w.stop("rm -fr docs")
 	for _, git := range []string{"echo broken >&2; exit 1", "exec sleep 60"} {
-		must(t, os.WriteFile(w.base+"/git", []byte("#!/bin/sh\n"+git+"\n"), 0o755))
+		w.writeProgram(w.base+"/git", "#!/bin/sh\n"+git+"\n")
 		if s := validateRequest(w.with("PATH="+w.base+":/usr/bin:/bin"), id); s.risk() != "unknown" || !strings.Contains(s.Message, "give back: unknown") {
 			t.Errorf("with a git that does %q: %s\n%s", git, s.risk(), s.Message)
 		}

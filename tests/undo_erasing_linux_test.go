@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"time"
 )
 
 func TestStrayFilesDoNotHoldAnAreaUp(t *testing.T) {
@@ -28,7 +27,7 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	w.configure(`keep_max = "1MiB"`)
 	// Whoever comes to erase the file is held up until strace ends. rm must return all the same.
 	traced := inNewLine(w).command(strace, "-f", "-o", os.DevNull, "-P", "ballast", "-e", "trace=unlinkat",
-		"-e", "inject=unlinkat:delay_enter=20s", "sh", "-c", w.guard().link()+" -r small; echo $?")
+		"-e", "inject=unlinkat:delay_enter=120s", "sh", "-c", w.guard().link()+" -r small; echo $?")
 	output, err := traced.StdoutPipe()
 	must(t, err)
 	must(t, traced.Start())
@@ -39,10 +38,6 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	}
 	_ = traced.Process.Kill()
 	_ = traced.Wait()
-	for deadline := time.Now().Add(20 * time.Second); slices.ContainsFunc(w.inventory(w.state).paths(), isBallast); {
-		if time.Sleep(10 * time.Millisecond); time.Now().After(deadline) {
-			t.Fatal("nothing erased it")
-		}
-	}
+	w.eventually("the erasing", func() bool { return !slices.ContainsFunc(w.inventory(w.state).paths(), isBallast) })
 	w.safesh("undo").wantStatus(0).wantStdout("small")
 }

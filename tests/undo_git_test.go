@@ -177,8 +177,7 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 
 func TestJudgingAnAddOrACommitStartsNoGit(t *testing.T) {
 	w := newGitWorld(t, "echo x >>a")
-	w.write("../bin/git", "#!/bin/sh\necho \"$*\" >>~/calls\nexec "+need(t, "git")+` "$@"`)
-	w.mustBash("chmod +x ../bin/git")
+	w.writeProgram("../bin/git", "#!/bin/sh\necho \"$*\" >>~/calls\nexec "+need(t, "git")+` "$@"`)
 	w = w.with("PATH=" + w.path("../bin") + ":/usr/bin:/bin")
 	w.sh("git add a").wantStatus(0)
 	w.sh("git commit -qm three").wantStatus(0)

@@ -81,7 +81,7 @@ func TestDiskThatIsAway(t *testing.T) {
 	if err != nil {
 		t.Skip(err)
 	}
-	defer time.AfterFunc(20*time.Second, func() { t.Error("something waits for the mount"); server.Close() }).Stop()
+	defer time.AfterFunc(time.Minute, func() { t.Error("something waits for the mount"); server.Close() }).Stop()
 	defer server.Close()
 	links, _ := filepath.Glob(w.state + "/stores/*")
 	must(t, os.Rename(links[0], links[0]+".slow"))

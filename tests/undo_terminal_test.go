@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"strings"
+	"syscall"
 	"testing"
 
 	"safesh/internal/text"
@@ -15,6 +16,7 @@ func TestListFitsTheTerminal(t *testing.T) {
 	w.sh("rm " + long).wantStatus(0)
 	y := startOnTTY(w, w.command("sh", "-c", "stty cols 70; exec "+safeshBin+" list"))
 	y.awaitText("Next:")
+	y.end()
 	for row := range strings.Lines(y.raw()) {
 		if text.Width(strings.TrimSpace(row)) > 70 {
 			t.Errorf("too wide: %s", row)
@@ -29,8 +31,11 @@ func TestLongUndoShowsProgress(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "build/f")
 	w.guard().rm("-r", "build").wantStatus(0)
-	slowed := []string{"-f", "-o", os.DevNull, "-e", "trace=renameat2", "-e", "inject=renameat2:delay_enter=1s:when=1"}
-	y := startOnTTY(w, w.command(need(t, "strace"), append(slowed, safeshBin, "undo")...))
+	// The undo is held up for as long as strace lives, and the read keeps its terminal open afterwards.
+	strace := need(t, "strace")
+	y := startOnTTY(w, w.command("sh", "-c", `"$@"; read x`, "sh",
+		strace, "-f", "-o", os.DevNull, "-e", "trace=renameat2", "-e", "inject=renameat2:delay_enter=120s:when=1", safeshBin, "undo"))
 	y.awaitText("safesh: working for")
+	must(t, syscall.Kill(w.processes().await(strace), syscall.SIGKILL))
 	y.awaitText("restored")
 }

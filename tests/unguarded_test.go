@@ -8,8 +8,7 @@ import (
 
 // withProgram returns the world with a script first on PATH.
 func withProgram(w *world, name, script string) *world {
-	w.create(w.base + "/bin/")
-	must(w.t, os.WriteFile(w.base+"/bin/"+name, []byte("#!/bin/sh\n"+script+"\n"), 0o755))
+	w.writeProgram(w.base+"/bin/"+name, "#!/bin/sh\n"+script+"\n")
 	return w.with("PATH=" + w.base + "/bin:/usr/bin:/bin")
 }
 

@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"os"
 	"strconv"
 	"syscall"
 	"testing"
@@ -14,8 +13,7 @@ func TestLineCanEndItsOwnGroup(t *testing.T) {
 	const script = `unlink a; sleep 99 & trap 'exit 9' TERM; kill -- -$$; echo survived`
 	for _, line := range []string{script, "./end", "bash end"} {
 		w := watchedWorld(t, "a")
-		w.write("end", "#!/bin/bash\n"+script)
-		must(t, os.Chmod(w.path("end"), 0o755))
+		w.writeProgram("end", "#!/bin/bash\n"+script)
 		cmd := w.command(safeshBin, "-c", line)
 		cmd.SysProcAttr.Setsid = true
 		w.finish(cmd).wantStatus(9)
