@@ -86,8 +86,8 @@ func runLoadShell(w *world, name string, cycles int) error {
 		if (first.status == 0) == (second.status == 0) || len(ran) != 1 || w.exists(name+"/build") {
 			return fmt.Errorf("cycle %d: the line has run %d times\n%s\n%s", cycle, len(ran), first, second)
 		}
-		if r := sh.run("safesh undo"); r.status != 0 || !maps.Equal(w.inventory(name+"/build"), before) {
-			return fmt.Errorf("cycle %d, undo: %s", cycle, r)
+		if r := sh.run("safesh undo"); r.status != 0 || w.exists(name+"/ran") || !maps.Equal(w.inventory(name+"/build"), before) {
+			return fmt.Errorf("cycle %d, undo: %s\nlist: %s", cycle, r, w.safesh("list", "--all"))
 		}
 		if cycle == 1 {
 			baseline = descriptorsWith("SAFESH_SESSION="+name, w)
