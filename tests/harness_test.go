@@ -28,6 +28,10 @@ import (
 // safeshBin is the binary under test.
 var safeshBin string
 
+// Some tests give their thread a seccomp filter or a mount namespace, which ends with that thread.
+// The main thread never ends, and /proc/self describes it, so no test may run on it.
+func init() { runtime.LockOSThread() }
+
 func TestMain(m *testing.M) {
 	// A child process builds the binary. Unless its code is linked in here too, go test
 	// reuses a cached result after that code has changed.
