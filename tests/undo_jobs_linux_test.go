@@ -72,7 +72,7 @@ func TestLineEndsWhileItsJobIsAtWork(t *testing.T) {
 	forEachUser(t, func(t *testing.T, w *world) {
 		jobs := []string{"rm many/*", "find many -type f -delete", "truncate -s0 many/*"}
 		if slices.Contains(w.env, "SAFESH_WATCH=on") {
-			jobs = append(jobs, `for f in many/*; do echo 1<>$f; done`)
+			jobs = append(jobs, `for f in many/*; do echo 1<>$f; done`, `for f in many/*; do mkdir $f.d; : >$f.d/new; chmod 600 $f; : >$f; done`)
 		}
 		w.bash("mkdir many; for f in {100..199}; do echo $f >many/$f; done").wantStatus(0)
 		before := w.tree()

@@ -61,7 +61,7 @@ func (f *folding) markStillOpen() {
 		if asked > most {
 			return
 		}
-		if fsx.IsOpenForWriting(c.Path) {
+		if f.isBeingWritten(c.Path) {
 			f.Changes[i].Flags |= store.StillOpen
 		}
 	}

@@ -153,8 +153,9 @@ func (f *folding) isBeingWritten(path string) bool {
 	if fsx.IsOpenForWriting(path) {
 		return true
 	}
+	seen, isKnown := f.view.inCheckpoint(path)
 	e, err := fsx.EntryAt(path)
-	return err == nil && !store.VersionOf(e).IsUntouched(f.view.at(path))
+	return isKnown && err == nil && seen.SameInode(store.VersionOf(e)) && !seen.IsUntouched(store.VersionOf(e))
 }
 
 func (f *folding) rewindMade(event store.Event) {

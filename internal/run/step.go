@@ -207,7 +207,16 @@ func recordedNotice(s *store.Store, step store.Header) (notice history.Notice) {
 func (st *Step) Tidy(waits bool) { tidy(st.store, waits) }
 
 // claimIfAbandoned takes over a step whose processes have all gone.
-func claimIfAbandoned(j *store.Journal) bool { return !session.IsRunning(j.Process) && j.Claim() }
+func claimIfAbandoned(j *store.Journal) bool {
+	if session.IsRunning(j.Process) || !j.Claim() {
+		return false
+	}
+	if session.IsRunning(j.Process) { // it has been handed over since it was read
+		j.Close()
+		return false
+	}
+	return true
+}
 
 // resume returns a step that another process began, as this one's settings see it.
 func resume(s *store.Store, j *store.Journal) *Step {

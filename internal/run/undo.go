@@ -27,13 +27,23 @@ func CatchUp(s *store.Store) (failures []error) {
 		switch {
 		case claimIfAbandoned(j):
 			endAbandoned(s, j)
-		case !j.IsWritable(), j.IsUndo():
-		case j.ID == own, j.HasEvents() && (j.Exact || len(j.Projects) == 0):
+		case canFoldSoFar(j, own):
 			resume(s, j).foldFor(s, goingOn)
 		}
 	}
 	checkpointNow(s)
 	return failures
+}
+
+// canFoldSoFar reports whether what a running step has done can be told by now. own is the ID of
+// this process's line.
+func canFoldSoFar(j *store.Journal, own string) bool {
+	// It may only just have been begun when it was listed. Its head is complete before its first event.
+	hasEvents := j.HasEvents()
+	if !j.Exists() || !j.IsWritable() || j.IsUndo() {
+		return false
+	}
+	return j.ID == own || (hasEvents && (j.Exact || len(j.Projects) == 0))
 }
 
 // TakeBack carries out a plan, as a step of its own that is named by its arguments. progress may be nil.
