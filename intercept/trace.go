@@ -1,6 +1,9 @@
 package intercept
 
-import "slices"
+import (
+	"slices"
+	"strconv"
+)
 
 // A Trace lists what a line may do on this machine, in any branch. It is a by-product
 // of the analysis, and no verdict rests on it.
@@ -25,10 +28,28 @@ type Trace struct {
 	// one, runs what a variable holds.
 	Evaluates bool
 
-	home string
-	vars *variables
+	// opened and duplicated have a bit for each descriptor that the line redirects, and that it redirects output to.
+	opened, duplicated uint64
+	home               string
+	vars               *variables
 	// wordsLeft is how many more words may be traced, and guessBudget the budget for their values.
 	wordsLeft, guessBudget int
+}
+
+// UsesOpenFile reports whether the line sends output to a descriptor that was open before it,
+// other than a standard one.
+func (t *Trace) UsesOpenFile() bool {
+	const standard = 0b111
+	return t.duplicated&^t.opened&^standard != 0
+}
+
+// descriptorBit is 0 for a word that is no descriptor, or a very high one.
+func descriptorBit(word string) uint64 {
+	number, err := strconv.ParseUint(word, 10, 8)
+	if err != nil {
+		return 0
+	}
+	return 1 << number
 }
 
 // Shape is the outline of a whole line.

@@ -114,6 +114,9 @@ func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapperArgs, s scope, f
 }
 
 func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
+	if redirect.N != nil {
+		a.trace.opened |= descriptorBit(redirect.N.Value)
+	}
 	appends := false
 	switch redirect.Op {
 	case syntax.RdrOut, syntax.RdrClob, syntax.RdrAll, syntax.RdrInOut:
@@ -121,6 +124,7 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 		appends = true
 	case syntax.DplOut:
 		if descriptor := redirect.Word.Lit(); descriptor != "" && strings.Trim(descriptor, "0123456789-") == "" {
+			a.trace.duplicated |= descriptorBit(descriptor)
 			return
 		}
 	default:

@@ -87,3 +87,13 @@ func TestLineEndsWhileItsJobIsAtWork(t *testing.T) {
 		}
 	})
 }
+
+func TestAWriteThroughAnEarlierDescriptorIsTheLines(t *testing.T) {
+	t.Parallel()
+	forEachUser(t, func(t *testing.T, w *world) {
+		w.write("a", "old\n")
+		w.piped("exec 3<>a\necho keep >b\necho new >&3\nexec 3>&-\nsafesh undo --yes\n").wantStatus(0).wantStdout("`echo new >&3`")
+		w.wantContent("a", "old\n")
+		w.wantContent("b", "keep\n")
+	})
+}

@@ -15,7 +15,7 @@ import (
 func (e *Effects) WritesNothing() bool {
 	t := e.Trace
 	switch {
-	case t.Partial, t.Evaluates, e.unfollowed, len(t.Redirections) > 0:
+	case t.Partial, t.Evaluates, e.unfollowed, len(t.Redirections) > 0, t.UsesOpenFile():
 		return false
 	case len(t.Functions) > len(e.followed): // the line defines one, or fails to
 		return false

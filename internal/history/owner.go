@@ -73,6 +73,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		worksElsewhere := project != "" && !slices.Contains(c.Projects, text.Raw(project))
 		return c.isExact || waitsForRun || worksElsewhere
 	})
+	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
 	if len(claimants) > 0 { // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
 	}
@@ -83,7 +84,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		isNamed := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.named[change.Path] })
 		owner := slices.IndexFunc(claimants, func(c *Claimant) bool {
 			isOnlyWaiting := len(c.Projects) == 0 && c.touched[change.Path] // as a job does that has the file open
-			givesWay := isOnlyWaiting && isNamed
+			givesWay := isOnlyWaiting && (isNamed || usesOpenFile)
 			return c.hasTouched(change) && !givesWay
 		})
 		if owner < 0 && !isNamed && change.After.SameInode(change.Before) { // no watch sees a write to an open file

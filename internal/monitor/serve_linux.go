@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"time"
 
@@ -28,6 +29,7 @@ func Serve(stem, project string) error {
 	defer unix.Close(lock)
 	defer func() { _ = unix.Unlink(stem + lockSuffix) }()
 	_ = unix.Unlink(stem + socketSuffix)
+	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for ps and pgrep
 	t := newTree(project, watchLimit())
 	defer t.close()
 	listener, err := listen(stem)

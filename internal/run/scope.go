@@ -26,7 +26,8 @@ func (r *Reading) Scope() watch.Scope {
 		return watch.Scope{}
 	}
 	return watch.Scope{
-		MayWrite: true, Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
+		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(),
+		Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
 		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()),
 	}
 }

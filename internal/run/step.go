@@ -69,6 +69,8 @@ func (st *Step) begin(scope watch.Scope) {
 	defer st.recorder.Release()
 	st.isOwner = true
 	st.atPrompt = scope.AtPrompt
+	j.UsesOpenFile = scope.UsesOpenFile
+	j.Exact = j.Exact && !scope.UsesOpenFile
 	st.deadline = time.Now().Add(scanLimit)
 	recoverSteps(s)
 	if run, isOpen := st.runJournal(); isOpen {

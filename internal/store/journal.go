@@ -29,6 +29,8 @@ type Start struct {
 	// Names are the paths that its line names. HasScratch is set if some have a checkpoint of their own.
 	Names      []text.Raw `json:"names,omitempty"`
 	HasScratch bool       `json:"scratch,omitempty"`
+	// UsesOpenFile is set if it writes to a file that an earlier line has opened.
+	UsesOpenFile bool `json:"open_file,omitempty"`
 	// Exact is set if each path that it changes is in an event.
 	Exact bool `json:"exact,omitempty"`
 	// Process is set where safesh has become the line's bash, which holds no lock: it is

@@ -61,6 +61,8 @@ type Scope struct {
 	// MayWrite has the step begin at once. Otherwise it begins with the first call that changes anything.
 	MayWrite bool
 	AtPrompt bool
+	// UsesOpenFile is set if it writes through a descriptor from before, which no watch sees.
+	UsesOpenFile bool
 	// IsPart is set for what takes no checkpoints of its own: a script's line, one tool of a line, or a job.
 	IsPart bool
 	// Names are all the paths that it names, and Dirs those that it changes to.

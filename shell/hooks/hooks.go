@@ -36,6 +36,8 @@ type Shell struct {
 	profiles []string
 	// loader is the line for that file. It has @SAFESH@ for the program.
 	loader string
+	// cannotCancel is set if it runs a line even after Ctrl-C has ended the hook before it.
+	cannotCancel bool
 }
 
 var shells = []*Shell{&zsh, &fish, &bash}

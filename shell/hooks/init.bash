@@ -63,7 +63,7 @@ _safesh_end() {
 # has printed. The call is an expansion, which leaves $?, $_ and PIPESTATUS alone, and sets the variables.
 _safesh_plan() {
 	local earlier own='' answer='_safesh_answers[KEY]' call
-	call='${'$answer':=$(_safesh_begin)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=${'$answer'%% *}))'
+	call='${'$answer':=$(_safesh_begin)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=0${'$answer'%% *}))'
 	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && builtin shopt -q promptvars; then
 		# PS0 comes before any part of a line, also of each pasted one. As the key of an element that is not set, the call prints nothing.
 		builtin declare -gA _safesh_none

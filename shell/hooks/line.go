@@ -5,9 +5,11 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 
 	"safesh/intercept"
 	"safesh/internal/env/places"
@@ -73,6 +75,9 @@ func (t Typed) title() string {
 // the shell to export: whether the line names rm, as 0 or 1, and after a space its origin. A
 // line that writes nothing has no step, and no origin.
 func (s *Shell) Begin(pid int, t Typed) (answer string) {
+	if s.cannotCancel {
+		signal.Ignore(os.Interrupt, syscall.SIGQUIT)
+	}
 	dir := state.LiveDir()
 	code := s.asBash(t)
 	trace := intercept.TraceOf(code, intercept.Shell{Dir: dir, Getenv: t.getenv, Options: []string{"globstar"}})

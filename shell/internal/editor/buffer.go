@@ -36,10 +36,13 @@ func (b *buffer) insert(runes []rune) {
 
 // transpose drags the character before the cursor over the next, or swaps the last two.
 func (b *buffer) transpose() {
-	if at := min(b.cursor, len(b.line)-1); at > 0 {
-		slices.Reverse(b.line[at-1 : at+1])
-		b.cursor = at + 1
+	middle := min(b.cursor, step(b.line, len(b.line), -1))
+	if middle == 0 {
+		return
 	}
+	start, end := step(b.line, middle, -1), step(b.line, middle, 1)
+	copy(b.line[start:], slices.Concat(b.line[middle:end], b.line[start:middle]))
+	b.cursor = end
 }
 
 // find moves to the next or previous c, or just short of it.
@@ -54,7 +57,7 @@ func (b *buffer) find(c rune, short, backward bool) bool {
 		}
 		b.cursor = at
 		if short {
-			b.cursor -= direction
+			b.cursor = step(b.line, at, -direction)
 		}
 		return true
 	}
@@ -100,7 +103,7 @@ func encode(line []rune) string {
 	return string(text)
 }
 
-func isWord(c rune) bool     { return unicode.IsLetter(c) || unicode.IsDigit(c) }
+func isWord(c rune) bool     { return unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mn) }
 func isNotBlank(c rune) bool { return !unicode.IsSpace(c) }
 
 // wordStart returns the start of the word before pos, and wordEnd the end of the
