@@ -310,7 +310,7 @@ func (r *Recorder) HasKept(path string) bool {
 
 // Release lets go of all that would hold up compaction, or keep a disk from being unmounted.
 func (r *Recorder) Release() {
-	r.Journal.closeIfOnOtherDisk()
+	r.closeIfOnOtherDisk()
 	r.closeCheckpoint()
 	r.store.Release()
 	clear(r.folders)
