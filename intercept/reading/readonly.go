@@ -11,11 +11,11 @@ import (
 
 // WritesNothing reports whether the line is sure to create, change and remove no file,
 // other than by those commands of safesh that take their own checkpoints. For a live
-// shell it holds only after Follow.
+// shell it holds only after Follow. Where its descriptors lead is up to whoever opened them.
 func (e *Effects) WritesNothing() bool {
 	t := e.Trace
 	switch {
-	case t.Partial, t.Evaluates, e.unfollowed, len(t.Redirections) > 0, t.UsesOpenFile():
+	case t.Partial, t.Evaluates, e.unfollowed, len(t.Redirections) > 0:
 		return false
 	case len(t.Functions) > len(e.followed): // the line defines one, or fails to
 		return false

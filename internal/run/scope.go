@@ -22,7 +22,7 @@ const mostProjects = 4
 
 // Scope says what a line's text shows of where it will write.
 func (r *Reading) Scope() watch.Scope {
-	if r.WritesNothing() {
+	if r.WritesNothing() && !r.Trace.UsesOpenFile() {
 		return watch.Scope{}
 	}
 	return watch.Scope{
