@@ -41,6 +41,8 @@ func (f *fixture) wantEachUndone() {
 func (f *fixture) wantEachErased() {
 	f.t.Helper()
 	for _, d := range releasedDeletions {
+		// Files that the import is moving can be missed on disk, so ask for the step first.
+		f.eventually(d.name+" to be released", func() bool { return f.safesh("undo", "--dry-run", f.note(d.name)).status != 0 })
 		f.wantErased(d.roots...)
 		f.safesh("undo", f.note(d.name)).wantStatus(1)
 		f.wantGone(d.roots...)

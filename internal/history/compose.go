@@ -45,7 +45,7 @@ func Compose(batches [][]Change) (rounds []Round) {
 	}
 	open := openRound{changes: make(Round, 0, count)}
 	kept := keptFiles{}
-	for _, batch := range batches {
+	for _, batch := range putBeforeRemovals(batches) {
 		batch = kept.complete(batch)
 		if slices.ContainsFunc(batch, open.excludes) {
 			rounds = open.close(rounds)
@@ -99,8 +99,10 @@ func (o *openRound) excludes(older Change) bool {
 	if older.Path == "" {
 		return false
 	}
-	if i, taken := o.byPath[older.Path]; taken && !follows(o.changes[i], older) && !overtook(older, o.changes[i]) {
-		return true
+	if i, taken := o.byPath[older.Path]; taken {
+		if newer := o.changes[i]; !follows(newer, older) && !overtook(older, newer) && !repeats(older, newer) {
+			return true
+		}
 	}
 	inTree := len(o.trees) > 0 && o.trees.Covers(fsx.Parent(older.Path))
 	return inTree || (isTree(older) && o.parents[older.Path])
@@ -119,13 +121,6 @@ func follows(newer, older Change) bool {
 		return newer.Before.Mode == older.After.Mode
 	}
 	return newer.Before.Same(older.After)
-}
-
-// overtook reports whether a change came after one that was recorded later, as it can if
-// their steps ran at the same time.
-func overtook(older, newer Change) bool {
-	ranTogether := older.Record != newer.Record && newer.Record.Began.Before(older.ended())
-	return ranTogether && !follows(newer, older) && follows(older, newer)
 }
 
 func (o *openRound) add(c Change) {

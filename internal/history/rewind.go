@@ -69,9 +69,12 @@ func (f *folding) rewindKept(event store.Event) {
 		}
 		c.Before.Item = "" // an undo has moved it on
 	}
-	if i, found := f.firstFound[c.Path]; found && c.Missed != "" && f.found[i].Missed == "" {
-		f.leftToCheckpoint[c.Path] = true
-		return
+	if i, found := f.firstFound[c.Path]; found && f.found[i].Missed == "" {
+		// If another step has removed its folder, only a checkpoint saw what this one left there.
+		if c.Missed != "" || (f.found[i].After.Exists() && !f.view.at(fsx.Parent(c.Path)).Exists()) {
+			f.leftToCheckpoint[c.Path] = true
+			return
+		}
 	}
 	c.After = f.versionAfter(c.Path, c.Before)
 	if _, err := f.store.IntactItem(c.Before); errors.Is(err, store.ErrAltered) {
