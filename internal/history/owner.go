@@ -20,13 +20,15 @@ type Claimant struct {
 	touched, trees fsx.PathSet
 	inodes         map[uint64]bool
 	isExact        bool
+	// removed has the trees that it has taken whole.
+	removed fsx.PathSet
 }
 
 // NewClaimant reads what a step has written down.
 func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 	c := &Claimant{
 		Journal: j, named: NamedBy(j.Start), isExact: j.Exact,
-		touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{},
+		touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{}, removed: fsx.PathSet{},
 	}
 	for _, event := range events {
 		switch {
@@ -36,8 +38,11 @@ func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 		case event.Kind == store.Moved:
 			c.trees[event.Path] = true
 			c.trees[event.To] = true
-		case event.Kind == store.Made, event.Kind == store.Placed, event.Before.Whole:
+		case event.Kind == store.Made, event.Kind == store.Placed:
 			c.trees[event.Path] = true
+		case event.Before.Whole:
+			c.trees[event.Path] = true
+			c.removed[event.Path] = true
 		default:
 			c.touched[event.Path] = true
 			c.inodes[event.Before.Inode] = event.Before.Linked
@@ -87,6 +92,11 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			givesWay := isOnlyWaiting && (isNamed || usesOpenFile)
 			return c.hasTouched(change) && !givesWay
 		})
+		if len(claimants) > 1 && !change.After.Exists() { // it went with its tree, whoever had worked there
+			if i := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.removed.Covers(change.Path) }); i >= 0 {
+				owner = i
+			}
+		}
 		if owner < 0 && !isNamed && change.After.SameInode(change.Before) { // no watch sees a write to an open file
 			owner = slices.IndexFunc(claimants, func(c *Claimant) bool { return slices.Contains(c.Open, text.Raw(change.Path)) })
 		}
