@@ -178,7 +178,7 @@ func (c *Runner) Start(fork func() (int, error), otherwise func(error)) (pid int
 	return pid, err
 }
 
-// Watches reports whether the Cover has a watch for all that it runs.
+// Watches reports whether the Runner has a watch for all that it runs.
 func (c *Runner) Watches() bool { return c.lines != nil }
 
 // Begin prepares for a line. It returns what is to stand in for its file tools.
