@@ -62,7 +62,7 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	old.Whole = old.Mode.IsDir() && !wasListed
 	now.Whole = now.Mode.IsDir() && !wasListed && !c.listed[path]
 	if wasListed && (!now.Mode.IsDir() || now.Left != notLeft) {
-		c.forget(path, !now.Mode.IsDir())
+		defer c.forget(path, !now.Mode.IsDir()) // so that the changes come in order
 	}
 	if old.Left == leftMount || now.Left == leftMount {
 		if old.Mode.IsDir() || old.Left != now.Left {

@@ -193,11 +193,14 @@ func (r *Recorder) isBetterCopied(e fsx.Entry) bool {
 // inCheckpoint returns the version of a file that the project's checkpoint holds already.
 func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 	const smallFile = 256 << 10
-	if !fsx.Within(e.Path, r.store.Project) || r.join(r.Doomed) != nil || r.store.hold(r.area) != nil {
+	if !fsx.Within(e.Path, r.store.Project) {
 		return Version{}, false
 	}
-	if r.checkpoint == nil {
+	if r.checkpoint == nil && r.join(r.Doomed) == nil {
 		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
+	}
+	if r.checkpoint == nil || r.store.hold(r.area) != nil {
+		return Version{}, false
 	}
 	held, _ := r.checkpoint.Lookup(e.Path)
 	if !held.Matches(e.Stat) {

@@ -134,6 +134,7 @@ func (c *call) keepEntry(l *line, t target) {
 	l.newFolders.drop(pathKey(t.Path))
 	if wanted && t.Stat.Mode.Type() != unix.S_IFSOCK {
 		l.keep(t, store.Removed, flags|c.rmFlags()|c.placeholderFlags(t))
+		l.noted.put(pathKey(t.Path), struct{}{})
 	}
 }
 

@@ -34,7 +34,7 @@ type line struct {
 
 	made made
 	// copies has the files whose content is kept, kept the paths of which any version is, and
-	// noted the files whose mode is, and the paths that have been made.
+	// noted the files whose mode is, and the paths whose events tell of any file that comes there.
 	copies, kept, noted lossyMap[struct{}]
 	// newFolders has the paths of the folders that it has made. What it makes in them needs no event.
 	newFolders lossyMap[struct{}]
@@ -100,7 +100,7 @@ func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, t
 
 // noteWork keeps a line that ends at a pause from ending yet.
 func (l *line) noteWork(t target) {
-	if !l.open().Store().IsRoutinePath(t.Path, store.Version{Mode: t.Stat.Mode, Size: t.Stat.Size}) {
+	if l.isUnnamed() && !l.open().Store().IsRoutinePath(t.Path, store.Version{Mode: t.Stat.Mode, Size: t.Stat.Size}) {
 		const remembered = 64
 		l.lastWork = l.last
 		l.edited = append(l.edited[max(len(l.edited)-remembered, 0):], t.Path)

@@ -137,11 +137,11 @@ func (k *lookup) folderAt(from int, start, path string) (*folder, error) {
 		start = k.root
 	}
 	if from < 0 {
-		var err error
-		if from, err = k.openBehind(start); err != nil {
+		top, err := k.folderBehind(start)
+		if err != nil {
 			return nil, err
 		}
-		defer unix.Close(from)
+		from = top.theirs
 	}
 	// A path without links means the same to us as to the process.
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
