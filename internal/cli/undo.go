@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync/atomic"
 
 	"safesh/internal/env/session"
 	"safesh/internal/fsx"
@@ -205,11 +206,10 @@ func (u *undoing) tell(found bool) int {
 // countProgress shows at a terminal how many entries some work has done.
 func countProgress() (add func(entries int64), done func()) {
 	show, done := run.Progress(report.Working)
-	var total int64
+	var total atomic.Int64
 	return func(entries int64) {
-		total += entries
 		if show != nil {
-			show(total)
+			show(total.Add(entries))
 		}
 	}, done
 }

@@ -44,6 +44,9 @@ type applier struct {
 	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
+	// hasLinks has the inodes of the wanted files that had several names.
+	hasLinks map[uint64]bool
+	queued   map[folderID][]queuedCopy
 	// wanted has the inodes of what is not kept, and has to come from another path. taken has
 	// those that have been moved into the store for that.
 	wanted map[uint64]bool
@@ -62,14 +65,18 @@ type task struct {
 	err     error
 }
 
-// Apply carries out a plan, as far as it can. progress may be nil.
+// Apply carries out a plan, as far as it can. progress may be nil, and is called by several goroutines.
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
 	a.records = plan.Records
 	a.renewsDates = plan.RenewsDates
 	a.wanted = map[uint64]bool{}
 	a.taken = map[uint64]store.Version{}
+	a.hasLinks = map[uint64]bool{}
 	for _, action := range plan.Actions() {
+		if action.Want.Linked {
+			a.hasLinks[action.Want.Inode] = true
+		}
 		if action.Want.Exists() && !action.Want.IsKept() && !action.Now.SameInode(action.Want) {
 			a.wanted[action.Want.Inode] = true
 		}
@@ -84,6 +91,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 func (a *applier) round(actions []Action) {
 	a.opened = map[string]fsx.Stat{}
 	a.speller = fsx.Speller{}
+	a.queued = map[folderID][]queuedCopy{}
 	defer a.cursor.Close()
 	tasks := make([]*task, len(actions))
 	byPath := map[string]*task{}
@@ -117,6 +125,7 @@ func (a *applier) round(actions []Action) {
 	}
 	each(upwards, a.clear)
 	each(tasks, a.write)
+	a.copyQueued()
 	each(upwards, a.closeFolder)
 	a.closeOthers()
 	a.Done = slices.Grow(a.Done, len(tasks))

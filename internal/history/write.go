@@ -5,6 +5,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -18,7 +19,6 @@ func (a *applier) write(t *task) error {
 	if !t.Want.Exists() {
 		return nil
 	}
-	defer a.count()
 	dir, name, err := a.enter(t.Path)
 	switch {
 	case err != nil:
@@ -53,6 +53,9 @@ func (a *applier) write(t *task) error {
 	} else if !occupied {
 		a.note(store.Made, t, store.Version{}, "")
 	}
+	if t.Want.Item == "" && !a.hasLinks[t.Want.Inode] {
+		return a.queue(t, dir, occupied)
+	}
 	return a.place(t, dir, name, occupied)
 }
 
@@ -70,14 +73,10 @@ func (a *applier) setMode(t *task, dir int, name string) error {
 	return fsx.SetMetadata(dir, name, t.Want.Stat())
 }
 
-// place moves an item to a name, or else a copy that it makes beside that.
+// place moves an item to a name, or else links or copies its version there.
 func (a *applier) place(t *task, dir int, name string, replace bool) error {
-	rename := fsx.RenameNew
-	if replace {
-		rename = unix.Renameat
-	}
 	if item, err := a.store.Item(t.Want); err == nil {
-		err = moveItem(item, func() error { return rename(item.Dir, item.Name, dir, name) })
+		err = moveItem(item, func() error { return renamer(replace)(item.Dir, item.Name, dir, name) })
 		if err == nil && !t.Want.Whole {
 			_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both
 			return fsx.SetMetadata(dir, name, store.Version{Mode: t.Want.Mode, Owner: t.Want.Owner, Group: t.Want.Group}.Stat())
@@ -89,18 +88,18 @@ func (a *applier) place(t *task, dir int, name string, replace bool) error {
 			return err
 		}
 	}
-	temp := fsx.Join(fsx.Parent(t.Path), store.TempName)
-	_ = fsx.EraseAt(dir, store.TempName, temp)
-	err := a.create(t, dir)
-	if err == nil {
-		err = rename(dir, store.TempName, dir, name)
-	}
-	if err != nil {
-		_ = fsx.EraseAt(dir, store.TempName, temp)
-	} else if t.Want.Mode.IsFile() {
+	err := a.create(t, dir, a.otherName(t.Want), replace)
+	if err == nil && t.Want.Mode.IsFile() {
 		a.linked[t.Want.Inode] = t.Action
 	}
 	return err
+}
+
+func renamer(replace bool) func(dir int, name string, toDir int, toName string) error {
+	if replace {
+		return unix.Renameat
+	}
+	return fsx.RenameNew
 }
 
 // moveItem gives itself the rights that moving an entry out of a kept tree takes.
@@ -117,33 +116,44 @@ func moveItem(item fsx.Entry, rename func() error) error {
 	return cmp.Or(rename(), fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()))
 }
 
-// create makes a task's Want under the temporary name.
-func (a *applier) create(t *task, dir int) error {
-	if other, found := a.otherName(t.Want); found && unix.Linkat(fsx.Cwd, other, dir, store.TempName, 0) == nil {
-		return nil
+// create makes a task's Want under the temporary name, and gives it its own. It is a link to
+// other, unless that is "".
+func (a *applier) create(t *task, dir int, other string, replace bool) (err error) {
+	defer a.count()
+	temp := fsx.Join(fsx.Parent(t.Path), store.TempName)
+	_ = fsx.EraseAt(dir, store.TempName, temp)
+	if other == "" || unix.Linkat(fsx.Cwd, other, dir, store.TempName, 0) != nil {
+		err = a.store.Create(dir, store.TempName, t.Want)
 	}
-	return a.store.Create(dir, store.TempName, t.Want)
+	if err == nil {
+		err = renamer(replace)(dir, store.TempName, dir, filepath.Base(t.Path))
+	}
+	if err != nil {
+		_ = fsx.EraseAt(dir, store.TempName, temp)
+	}
+	return err
 }
 
-// otherName returns a name that the wanted file has on the disk: one that has just come
+// otherName returns a name that the wanted file has on the disk, or "": one that has just come
 // back, or one in the project that never went.
-func (a *applier) otherName(want store.Version) (path string, found bool) {
+func (a *applier) otherName(want store.Version) string {
 	// The name that went last was the only one by then.
-	if first := a.linked[want.Inode]; (first.Want.Linked || want.Linked) && first.Want.IsUntouched(want) {
-		return first.Path, hasContent(first.Path, want)
+	first := a.linked[want.Inode]
+	if (first.Want.Linked || want.Linked) && first.Want.IsUntouched(want) && hasContent(first.Path, want) {
+		return first.Path
 	}
 	if !want.Linked {
-		return "", false
+		return ""
 	}
 	if a.inProject == nil {
 		a.inProject = filesByInode(a.store)
 	}
 	for _, path := range a.inProject[want.Inode] {
 		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
-			return path, true
+			return path
 		}
 	}
-	return "", false
+	return ""
 }
 
 func hasContent(path string, want store.Version) bool {

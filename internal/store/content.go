@@ -135,13 +135,17 @@ func (s *Store) packsWith(hash Hash) *packs {
 }
 
 func (s *Store) blob(hash Hash) ([]byte, bool) {
-	for p := range s.eachPacks() {
+	s.opening.Lock()
+	all := slices.Collect(s.eachPacks())
+	s.opening.Unlock()
+	for _, p := range all {
 		if data, ok := p.get(hash); ok {
 			return data, true
 		}
-	}
-	if p := s.packsWith(hash); p != nil {
-		return p.get(hash)
+		p.refresh() // another process may just have put it
+		if data, ok := p.get(hash); ok {
+			return data, true
+		}
 	}
 	return nil, false
 }

@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -16,8 +17,8 @@ import (
 	"safesh/internal/fsx"
 )
 
-// A Store is all of one user's areas, as one line sees them. It is not safe for use by
-// several goroutines.
+// A Store is all of one user's areas, as one line sees them. Several goroutines may at once
+// Create versions that are no items. Nothing else is safe for them.
 type Store struct {
 	places.Line
 	// Unreachable lists the areas that a search could not look into.
@@ -42,6 +43,7 @@ type Store struct {
 	held      map[area]int
 	packs     map[string]*packs
 	reindexed bool
+	opening   sync.Mutex
 	// items is open at the folder of the last item that was looked up.
 	items fsx.Cursor
 	// uncounted is how many bytes this process has put in the store, that the usage file lacks.
