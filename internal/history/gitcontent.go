@@ -3,7 +3,6 @@ package history
 import (
 	"bytes"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -17,6 +16,8 @@ import (
 const (
 	// maxCompared bounds the bytes that are read to tell whether git has them. A larger loss is announced unasked.
 	maxCompared = 64 << 20
+	// mostUnstaged bounds the files that are read for a notice, in the same way.
+	mostUnstaged = 2000
 	// mostCommits bounds those of a step in which a lost file is looked for.
 	mostCommits = 4
 )
@@ -61,6 +62,13 @@ func (w *worktreeFiles) relative(path string) string { return strings.TrimPrefix
 // blobsOf returns the names that git may have for a version's content. An index knows it
 // without a reading, and despite any filter.
 func (w *worktreeFiles) blobsOf(path string, v store.Version) []string {
+	if blobs := w.knownBlobs(path, v); blobs != nil {
+		return blobs
+	}
+	return w.readBlobs(path, v)
+}
+
+func (w *worktreeFiles) knownBlobs(path string, v store.Version) []string {
 	if v.Mode.IsLink() {
 		return []string{w.format.BlobName([]byte(v.Target))}
 	}
@@ -71,6 +79,10 @@ func (w *worktreeFiles) blobsOf(path string, v store.Version) []string {
 			}
 		}
 	}
+	return nil
+}
+
+func (w *worktreeFiles) readBlobs(path string, v store.Version) []string {
 	w.read += v.Size
 	if w.read > maxCompared || !v.Mode.IsFile() {
 		return nil
@@ -131,25 +143,15 @@ func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
 
 // committedAt returns the objects that the commits have at some paths. Without an answer, git has none.
 func (w *worktreeFiles) committedAt(blobs map[string][]string) []string {
-	namesIn := map[string][]string{}
+	var names []string
 	for _, commit := range w.commits() {
-		for path, candidates := range blobs {
-			if len(candidates) > 0 && !strings.Contains(path, "\n") {
-				folder, _ := filepath.Split(w.relative(path))
-				namesIn[commit+":"+folder] = append(namesIn[commit+":"+folder], commit+":"+w.relative(path))
+		for path := range blobs {
+			if !strings.Contains(path, "\n") {
+				names = append(names, commit+":"+w.relative(path))
 			}
 		}
 	}
-	const manyFiles = 200 // then it pays to ask for their folders first
-	if folders := slices.Collect(maps.Keys(namesIn)); len(blobs) > manyFiles {
-		trees, _ := git.Resolve(w.folder, folders)
-		for i, tree := range trees {
-			if tree == "" {
-				delete(namesIn, folders[i])
-			}
-		}
-	}
-	objects, _ := git.Resolve(w.folder, slices.Concat(slices.Collect(maps.Values(namesIn))...))
+	objects, _ := git.Resolve(w.folder, names)
 	return objects
 }
 
@@ -191,14 +193,22 @@ func (g *gitContent) without(operations []Operation) []Operation {
 	asked := map[*worktreeFiles]map[string][]string{}
 	// lost has each path at or below which git lacks something.
 	lost := fsx.PathSet{}
+	unstaged := 0
 	for _, o := range operations {
 		w := g.around(o.Path)
 		if w != nil && asked[w] == nil {
 			asked[w] = map[string][]string{}
 		}
 		lost[o.Path] = w == nil || o.Before.IsFolder() || !g.eachFile(o, func(path string, v store.Version) bool {
-			asked[w][path] = w.blobsOf(path, v)
-			return len(asked[w][path]) > 0
+			blobs := w.knownBlobs(path, v)
+			if blobs == nil && unstaged < mostUnstaged {
+				unstaged++
+				blobs = w.readBlobs(path, v)
+			}
+			if blobs != nil {
+				asked[w][path] = blobs
+			}
+			return blobs != nil
 		})
 	}
 	for w, blobs := range asked {
