@@ -65,9 +65,7 @@ func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
 	if kind != Dir && !s.irreplaceable {
 		s.irreplaceable = !regen.File(e.Name)
 	}
-	if w.sample.wants(sampled{here.depth, here.path, e.Name}) {
-		w.sample.add(sampled{here.depth, here.path, strings.Clone(e.Name)})
-	}
+	w.sample.add(sampled{here.depth, here.path, e.Name})
 	switch {
 	case strings.HasSuffix(e.Name, ".git") && filepath.Base(e.Name) == ".git": // a root's name is its path
 		w.gitPaths.add(here.join(e.Name))

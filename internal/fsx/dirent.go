@@ -1,7 +1,6 @@
 package fsx
 
 import (
-	"bytes"
 	"encoding/binary"
 	"unsafe"
 
@@ -33,12 +32,10 @@ func ReadSome(dir int, buffer []byte) ([]Dirent, error) {
 		if err != nil || n == 0 {
 			return nil, err
 		}
-		// The names share one string, which saves an allocation for each.
-		all := string(records)
 		entries := make([]Dirent, 0, n/(nameAt+5))
 		for at := 0; at < n; {
 			record := records[at:][:binary.NativeEndian.Uint16(records[at:][lengthAt:])]
-			name := all[at+nameAt:][:bytes.IndexByte(record[nameAt:], 0)]
+			name := unix.ByteSliceToString(record[nameAt:])
 			if name != "." && name != ".." {
 				entries = append(entries, Dirent{name, record[typeAt]})
 			}

@@ -1,8 +1,6 @@
 package fsx
 
 import (
-	"strings"
-
 	"golang.org/x/sys/unix"
 )
 
@@ -124,7 +122,7 @@ func (w *walk) list(dir int) (names []string, err error) {
 		}
 		entries, going = w.Listed(dir, entries)
 		for _, entry := range entries {
-			names = append(names, strings.Clone(entry.Name)) // or it would hold on to its batch
+			names = append(names, entry.Name)
 		}
 	}
 	return names, nil

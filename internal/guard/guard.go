@@ -31,8 +31,6 @@ type Guard struct {
 	leftToWatch bool
 	// quiet is set if nobody is to be warned of what is not kept.
 	quiet bool
-	// known is what an earlier step has looked up, if nothing has happened since.
-	known *lookups
 }
 
 // lookups are what a call has to look up before it can judge an operand.
@@ -44,9 +42,6 @@ type lookups struct {
 }
 
 func (g Guard) lookUp() *lookups {
-	if g.known != nil {
-		return g.known
-	}
 	if g.Line.Command == "" {
 		g.Line.Command = journal.Presentable(g.text())
 	}

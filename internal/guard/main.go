@@ -103,9 +103,6 @@ func (g Guard) unapproved() (Outcome, error) {
 	if harmed != "" && !g.mayRecurse() {
 		return Outcome{}, &InStoreError{harmed}
 	}
-	if !g.mayRecurse() && !g.Call.Interactive {
-		g.known = around
-	}
 	if g.mayRecurse() && len(g.Call.Operands) > 0 {
 		decision := g.screen(false)
 		if isFinal(decision) {

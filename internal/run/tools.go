@@ -4,55 +4,53 @@ import (
 	"path"
 	"slices"
 	"strings"
-	"sync"
 )
 
-// tools maps each file tool to a test of its arguments: whether it may then lose a
-// file, and is not told to run a program that might need privileges.
-func tools() map[string]func(args []string) bool {
-	toolTable.once.Do(func() { toolTable.byName = newToolTable() })
-	return toolTable.byName
-}
-
-var toolTable struct {
-	once   sync.Once
-	byName map[string]func(args []string) bool
-}
-
-func newToolTable() map[string]func(args []string) bool {
-	table := map[string]func([]string) bool{
-		"sed": sedEdits, "find": findTakes, "git": gitMayDiscard, "xargs": xargsTakes,
-		"install": without("", "--strip-program"),
-		"rsync":   without("e", "--rsh", "--rsync-path"),
-		"tar":     tarRunsNothing,
-		"sort":    with("o", "--output"),
-		"curl":    with("oO", "--output", "--remote-name"),
-		"wget":    with("ON", "--output-document", "--timestamping"),
-		"gofmt":   with("w"),
-		"env":     prefix("-u", "--unset", "-C", "--chdir"),
-		"timeout": prefix("-s", "--signal"),
-		"ionice":  prefix("-c", "--class"),
-		"stdbuf":  prefix("-i", "-o", "-e"),
-		"nice":    prefix(),
-		"nohup":   prefix(),
+// toolTest returns the test of a file tool's arguments: whether it may then lose a file, and is
+// not told to run a program that might need privileges. It is nil for any other program.
+func toolTest(name string) func(args []string) bool {
+	switch name {
+	case "mv", "cp", "ln", "rmdir", "unlink", "truncate", "tee", "dd", "sponge", "patch", "rename", "unzip", "zip", "cpio",
+		"gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd", "unzstd", "dos2unix", "unix2dos":
+		return always
+	case "sed":
+		return sedEdits
+	case "find":
+		return findTakes
+	case "git":
+		return gitMayDiscard
+	case "xargs":
+		return xargsTakes
+	case "install":
+		return without("", "--strip-program")
+	case "rsync":
+		return without("e", "--rsh", "--rsync-path")
+	case "tar":
+		return tarRunsNothing
+	case "sort":
+		return with("o", "--output")
+	case "curl":
+		return with("oO", "--output", "--remote-name")
+	case "wget":
+		return with("ON", "--output-document", "--timestamping")
+	case "gofmt":
+		return with("w")
+	case "env":
+		return prefix("-u", "--unset", "-C", "--chdir")
+	case "timeout":
+		return prefix("-s", "--signal")
+	case "ionice":
+		return prefix("-c", "--class")
+	case "stdbuf":
+		return prefix("-i", "-o", "-e")
+	case "nice", "nohup":
+		return prefix()
 	}
-	for _, name := range plainTools {
-		table[name] = always
-	}
-	return table
-}
-
-// plainTools are watched whatever their arguments.
-var plainTools = [...]string{
-	"mv", "cp", "ln", "rmdir", "unlink", "truncate", "tee", "dd", "sponge", "patch", "rename", "unzip", "zip", "cpio",
-	"gzip", "gunzip", "bzip2", "bunzip2", "xz", "unxz", "zstd", "unzstd", "dos2unix", "unix2dos",
+	return nil
 }
 
 // IsTool reports whether safesh may be standing in for a program of that name.
-func IsTool(name string) bool {
-	// Every start asks, so this spares most of them the table.
-	return name != "safesh" && name != "bash" && tools()[name] != nil
-}
+func IsTool(name string) bool { return toolTest(name) != nil }
 
 // with tests for any of some short options, or a long one.
 func with(letters string, long ...string) func(args []string) bool {
@@ -147,7 +145,7 @@ func testFor(command string) func(args []string) bool {
 	if name == "rm" && name != command {
 		return always
 	}
-	return tools()[name]
+	return toolTest(name)
 }
 
 func always([]string) bool { return true }

@@ -13,7 +13,7 @@ import (
 
 // A shape is one kind of wrapper, whichever agent sends it.
 type shape struct {
-	// hint is a quick test, without which a text is not parsed.
+	// hint looks for the words of the shape, and match for their places.
 	hint  func(src string) bool
 	match func(file *syntax.File, src string) (Envelope, bool)
 	// needsPrefix is set if it counts only when its program is the user's prefix.
