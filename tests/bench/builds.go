@@ -23,8 +23,7 @@ func (l lab) cc() {
 	l = l.watched("cc")
 	l.write("Makefile", "CFLAGS = -O2\nmain: "+strings.ReplaceAll(l.writeC(25), ".c", ".o")+"\n")
 	l.bash("make")
-	ours, theirs := l.race(15, func() {}, "make -B")
-	row("make of 25 C files", ours, theirs, "at most 1.04x")
+	l.race("make of 25 C files", "at most 1.04x", 15, func() {}, "make -B")
 }
 
 func (l lab) configure() {
@@ -40,8 +39,7 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 `)
 	l.bash("autoreconf -i && ./configure")
-	ours, theirs := l.race(11, func() { l.bash("make distclean") }, "./configure && make")
-	row("configure and make", ours, theirs, "at most 1.05x")
+	l.race("configure and make", "at most 1.05x", 11, func() { l.bash("make distclean") }, "./configure && make")
 }
 
 func (l lab) goBuild() {
@@ -49,8 +47,7 @@ func (l lab) goBuild() {
 	l.write("go.mod", "module app\n")
 	l.write("main.go", "package main\n\nimport \"fmt\"\n\nfunc main() { fmt.Println() }\n")
 	empty := func() { check(os.RemoveAll(l.base + "/home/.cache/go-build")) }
-	ours, theirs := l.race(7, empty, lookPath("go")+" build")
-	row("go build with an empty cache", ours, theirs, "at most 1.05x")
+	l.race("go build with an empty cache", "at most 1.05x", 7, empty, lookPath("go")+" build")
 }
 
 // checkout goes to a branch in which 800 files differ.
@@ -59,8 +56,7 @@ func (l lab) checkout() {
 	l.plantSources(800, 0)
 	l.bash(`for f in tree/*/*; do echo $f > $f; done; git init -qb one && git add -A && git commit -qm one && git switch -qc two &&
 		for f in tree/*/*; do seq 500 >> $f; done && git commit -qam two`)
-	ours, theirs := l.race(31, func() { l.time(l.safesh, "-c", "git checkout -q one") }, "git checkout -q two")
-	row("git checkout of 800 files", ours, theirs, "at most 1.3x")
+	l.race("git checkout of 800 files", "at most 1.3x", 31, func() { l.time(l.safesh, "-c", "git checkout -q one") }, "git checkout -q two")
 }
 
 // npm installs 100 packages of 20 files each from local archives, over the last installation.
@@ -70,6 +66,5 @@ func (l lab) npm() {
 	l.bash(`echo {} > package.json; mkdir package archives; for f in {1..19}; do seq 500 > package/$f.js; done
 		for p in {1..100}; do echo '{"name": "p'$p'", "version": "1.0.0"}' > package/package.json; tar czf archives/$p.tgz package; done
 		npm install ./archives/*`)
-	ours, theirs := l.race(11, func() {}, "npm ci")
-	row("npm ci of 2,000 files", ours, theirs, "at most 1.15x")
+	l.race("npm ci of 2,000 files", "at most 1.15x", 11, func() {}, "npm ci")
 }

@@ -7,6 +7,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -17,9 +18,10 @@ import (
 // A lab is a temporary home, and the binary under test.
 type lab struct {
 	base, work, safesh string
-	// parent is a Go program that does nothing but start bash.
-	parent string
-	env    []string
+	// parent is a Go program that does nothing but start bash, and leastWatch one that also
+	// answers its calls. release may be "".
+	parent, leastWatch, release string
+	env                         []string
 }
 
 var benchmarks = []struct {
@@ -30,7 +32,7 @@ var benchmarks = []struct {
 	{"store", lab.store}, {"trivial", lab.trivial}, {"deletions", lab.deletions}, {"growth", lab.growth}, {"query", lab.query},
 	{"line", lab.line}, {"first", lab.first}, {"large", lab.large}, {"run", lab.run}, {"list", lab.list},
 	{"cc", lab.cc}, {"configure", lab.configure}, {"go", lab.goBuild}, {"checkout", lab.checkout}, {"npm", lab.npm},
-	{"listener", lab.listener}, {"storm", lab.storm},
+	{"listener", lab.listener}, {"storm", lab.storm}, {"tricks", lab.tricks},
 }
 
 func main() {
@@ -43,20 +45,17 @@ func main() {
 		"SAFESH_CONFIG=" + base + "/config.toml",
 	}
 	check(os.MkdirAll(l.work, 0o755))
-	build(l.safesh, ".")
-	build(l.parent, "./tests/bench/testdata/parent")
+	l.leastWatch = base + "/listener"
+	l.release = buildRelease(base)
+	build(l.safesh, ".", ".")
+	build(l.parent, ".", "./tests/bench/testdata/parent")
+	build(l.leastWatch, ".", "./tests/bench/testdata/listener")
 	fmt.Printf("%-46s %12s %12s %9s  %s\n", "work (medians)", "safesh", "plain", "result", "target")
 	for _, benchmark := range benchmarks {
 		if len(os.Args) == 1 || slices.Contains(os.Args[1:], benchmark.name) {
 			benchmark.run(l)
 		}
 	}
-}
-
-func build(output string, args ...string) {
-	cmd := exec.Command("go", append([]string{"build", "-o", output}, args...)...)
-	cmd.Stderr = os.Stderr
-	check(cmd.Run())
 }
 
 func check(err error) {
@@ -104,21 +103,14 @@ func lookPath(name string) string {
 
 func (l lab) start() {
 	bash := lookPath("bash")
-	// The other copy has a state folder of its own, or it would have to look for one that has its links.
-	plain := l.withState("state-plain")
-	plain.safesh = l.base + "/plain/safesh"
-	check(os.WriteFile(l.base+"/empty.go", []byte("package stack\n"), 0o644))
-	overlay := fmt.Sprintf(`{"Replace": {"internal/stack/stack.go": %q}}`, l.base+"/empty.go")
-	check(os.WriteFile(l.base+"/overlay.json", []byte(overlay), 0o644))
-	build(plain.safesh, "-overlay", l.base+"/overlay.json", ".")
 	c := interleave(1001,
 		func() cost { return l.cost(bash, "-c", "true") },
 		func() cost { return l.cost(l.safesh, "-c", "true") },
-		func() cost { return plain.cost(plain.safesh, "-c", "true") },
-		func() cost { return l.cost(l.parent, "exec", bash, "-c", "true") })
+		func() cost { return l.cost(l.parent, "exec", bash, "-c", "true") },
+		func() cost { return l.withState("state-release").cost(cmp.Or(l.release, bash), "-c", "true") })
 	row("safesh -c true / bash -c true", c[1].wall, c[0].wall, "at most 2.4x")
-	row("  without internal/stack", c[2].wall, c[0].wall, "")
-	row("  a Go program that only starts bash", c[3].wall, c[0].wall, "")
+	row("  a Go program that only becomes bash", c[2].wall, c[0].wall, "")
+	l.releaseRow(c[3], c[0])
 }
 
 func (l lab) guard() {

@@ -41,20 +41,20 @@ func (l lab) tree() {
 		func() time.Duration { return l.time(lookPath("du"), "-s", "tree") })
 	row("validating 200,000 entries / du -s", ours, theirs, "at most 0.6x")
 
-	ours, theirs = compare(3,
-		func() time.Duration {
-			l.time(validate...)
-			took := l.time(l.safesh, "-c", treeLine)
-			l.time(l.safesh, "undo")
-			validate = l.request()
-			return took
-		},
+	ours, theirs = compare(3, l.timeApprovedDeletion,
 		func() time.Duration {
 			defer l.plant(entries)
 			return l.time(lookPath("rm"), "-rf", "tree")
 		})
 	row("the approved, undoable deletion / rm -rf", ours, theirs, "at most 0.2x")
 	check(os.RemoveAll(l.work + "/tree"))
+}
+
+// timeApprovedDeletion puts the tree back afterwards.
+func (l lab) timeApprovedDeletion() time.Duration {
+	l.time(l.request()...)
+	defer l.time(l.safesh, "undo")
+	return l.time(l.safesh, "-c", treeLine)
 }
 
 func (l lab) memory() {

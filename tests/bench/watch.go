@@ -23,13 +23,6 @@ func (l lab) bash(line string) time.Duration { return l.time(lookPath("bash"), "
 
 func (l lab) write(name, text string) { check(os.WriteFile(l.work+"/"+name, []byte(text), 0o644)) }
 
-// race times a line under safesh and in bare bash, each time after prepare.
-func (l lab) race(rounds int, prepare func(), line string) (ours, theirs time.Duration) {
-	return compare(rounds,
-		func() time.Duration { prepare(); return l.time(l.safesh, "-c", line) },
-		func() time.Duration { prepare(); return l.bash(line) })
-}
-
 // plantSources makes a tree of files that are work, 100 in a folder.
 func (l lab) plantSources(files, size int) {
 	for i := range files {
@@ -45,37 +38,34 @@ func (l lab) trivial() {
 	l = l.watched("trivial")
 	l.plantRepository(100)
 	l.bash("cp " + lookPath("true") + " unknown")
-	bash := lookPath("bash")
-	c := interleave(1001,
-		func() cost { return l.cost(bash, "-c", "./unknown") },
-		func() cost { return l.cost(l.safesh, "-c", "./unknown") },
-		func() cost { return l.cost(l.parent, "wait", bash, "-c", "./unknown") })
-	row("a watched line with one trivial program", c[1].wall, c[0].wall, "at most 2.9x")
-	row("  a Go program that only waits for bash", c[2].wall, c[0].wall, "")
+	l.race("a watched line with one trivial program", "at most 2.9x", 1001, func() {}, "./unknown")
 }
 
 const (
 	findDelete = "find tree -delete"
 	rmtree     = `python3 -SIc 'import shutil; shutil.rmtree("tree")'`
+	openNull   = `python3 -SIc 'import os
+for _ in range(20000): os.close(os.open("/dev/null", os.O_WRONLY))'`
 )
 
-// deletions removes files that a checkpoint already holds, as it does any that were there before the last line.
+// deletions removes files that a checkpoint already holds, as it does any that were there before
+// the last line. Files of 1 KB have blocks to free, which takes some disks longer than all else.
 func (l lab) deletions() {
 	l = l.watched("deletions")
 	l.bash("git init -q")
-	plant := func() {
-		l.plantSources(20_000, 1000)
-		l.time(l.safesh, "-c", "touch tree")
+	plant := func(size int) func() {
+		return func() {
+			l.plantSources(20_000, size)
+			l.time(l.safesh, "-c", "touch tree")
+		}
 	}
-	ours, theirs := l.race(7, plant, rmtree)
-	row("Python's rmtree of 20,000 files of 1 KB", ours, theirs, "at most 1.5x")
-	ours, theirs = compare(7,
-		func() time.Duration { plant(); return l.timeUndo() },
+	l.race("Python's rmtree of 20,000 files of 1 KB", "at most 1.5x", 5, plant(1000), rmtree)
+	l.race("the same of empty files", "", 5, plant(0), rmtree)
+	ours, theirs := compare(5,
+		func() time.Duration { plant(1000)(); return l.timeUndo() },
 		func() time.Duration { syscall.Sync(); return l.bash(findDelete) })
-	row("undoing that / deleting them bare", ours, theirs, "")
-	ours, theirs = l.race(7, func() {}, `python3 -SIc 'import os
-for _ in range(20000): os.close(os.open("/dev/null", os.O_WRONLY))'`)
-	row("20,000 watched calls that take nothing", ours, theirs, "")
+	row("undoing that of 1 KB / deleting them bare", ours, theirs, "")
+	l.race("20,000 watched calls that take nothing", "", 7, func() {}, openNull)
 }
 
 func (l lab) timeUndo() time.Duration {
@@ -88,8 +78,7 @@ func (l lab) timeUndo() time.Duration {
 func (l lab) query() {
 	l = l.watched("query")
 	l.bash(`git init -q && sqlite3 app.db 'create table t(a); insert into t select randomblob(1000) from generate_series(1, 50000)'`)
-	ours, theirs := l.race(101, func() {}, "sqlite3 app.db 'select length(a) from t where rowid = 1'")
-	row("a SELECT on a 50 MB database", ours, theirs, "at most 2.5x")
+	l.race("a SELECT on a 50 MB database", "at most 2.5x", 101, func() {}, "sqlite3 app.db 'select length(a) from t where rowid = 1'")
 }
 
 // growth repeats the deletion and its undo at ten times the size.
