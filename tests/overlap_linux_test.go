@@ -55,3 +55,23 @@ func startPaused(w *world, work string) (next func()) {
 		}
 	}
 }
+
+// The owner saves a file in a folder that a running line has made.
+func TestWhatOthersSaveInANewFolderIsNotTheLines(t *testing.T) {
+	t.Parallel()
+	for _, saved := range []string{"new/notes", "new/deep/notes"} {
+		t.Run(saved, func(t *testing.T) {
+			t.Parallel()
+			w := covers["watched"](fileSystems["plain"](t))
+			old := w.read("c")
+			next := startPaused(w, "mkdir -p new/deep other/deep; echo made | tee new/deep/f other/deep/f >>c")
+			next()
+			w.write(saved, "the owner's\n")
+			next()
+			w.safesh("undo")
+			w.wantContent(saved, "the owner's\n")
+			w.wantContent("c", old)
+			w.wantGone("other")
+		})
+	}
+}

@@ -15,11 +15,11 @@ type Claimant struct {
 	Found []store.Change
 
 	named fsx.PathSet
-	// touched has the paths of its events, trees those that stand for all below them, and
-	// inodes the files that have other names too.
-	touched, trees fsx.PathSet
-	inodes         map[uint64]bool
-	isExact        bool
+	// made has the paths that it has made, and touched the others of its events. trees are those that
+	// stand for all below them, and inodes the files that have other names too.
+	made, touched, trees fsx.PathSet
+	inodes               map[uint64]bool
+	isExact              bool
 	// removed has the trees that it has taken whole.
 	removed fsx.PathSet
 }
@@ -28,7 +28,7 @@ type Claimant struct {
 func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 	c := &Claimant{
 		Journal: j, named: NamedBy(j.Start), isExact: j.Exact,
-		touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{}, removed: fsx.PathSet{},
+		made: fsx.PathSet{}, touched: fsx.PathSet{}, trees: fsx.PathSet{}, inodes: map[uint64]bool{}, removed: fsx.PathSet{},
 	}
 	for _, event := range events {
 		switch {
@@ -38,8 +38,10 @@ func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 		case event.Kind == store.Moved:
 			c.trees[event.Path] = true
 			c.trees[event.To] = true
-		case event.Kind == store.Made, event.Kind == store.Placed:
+		case event.Kind == store.Placed, event.After.Whole:
 			c.trees[event.Path] = true
+		case event.Kind == store.Made, event.Kind == store.Touched:
+			c.made[event.Path] = true
 		case event.Before.Whole:
 			c.trees[event.Path] = true
 			c.removed[event.Path] = true
@@ -65,7 +67,8 @@ func NamedBy(start store.Start) fsx.PathSet {
 
 func (c *Claimant) hasTouched(change store.Change) bool {
 	byOtherName := change.Before.Mode.IsFile() && c.inodes[change.Before.Inode]
-	return c.touched[change.Path] || c.trees.Covers(change.Path) || byOtherName
+	byPath := c.made[change.Path] || c.touched[change.Path]
+	return byPath || c.trees.Covers(change.Path) || byOtherName
 }
 
 // Share gives each change of a project's checkpoint to the step that it belongs to, and

@@ -49,7 +49,7 @@ type EventKind uint8
 const (
 	// Kept has the version at a path that is about to be changed, or says why that was missed.
 	Kept EventKind = iota + 1
-	// Made is for a path that is about to be made.
+	// Made is for a path that is about to be made. If After is Whole, it also stands for all below that.
 	Made
 	// Moved has the version that is about to move from Path to To.
 	Moved
@@ -65,6 +65,8 @@ const (
 	Aliased
 	// withdrawn says that the item of an earlier event could not be made. Events returns neither.
 	withdrawn
+	// Touched is Made for a path in a folder that the step has made. It only says whose change that is.
+	Touched
 )
 
 // An Event is an entry of a journal.

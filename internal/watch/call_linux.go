@@ -172,7 +172,7 @@ func (c *call) open(flags uint64, root string) error {
 	case err != nil:
 		return err
 	case !t.exists() && flags&unix.O_CREAT != 0:
-		c.expect(t, false)
+		c.expect(t, newFile)
 	case flags&(unix.O_APPEND|unix.O_TRUNC) == unix.O_APPEND && c.isLog(t):
 	case t.Stat.Mode.IsFile() && !onlyNew && flags&(unix.O_TRUNC|unix.O_WRONLY|unix.O_RDWR) != 0:
 		return c.overwrite(t)
@@ -206,17 +206,17 @@ func (c *call) truncateOpen() error {
 func (c *call) make() error {
 	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
 	if err == nil && !t.exists() {
-		c.expect(t, true)
+		c.expect(t, newFolder)
 	}
 	return err
 }
 
-// expect notes that the line is about to make something, which may be a folder.
-func (c *call) expect(t target, mayBeFolder bool) {
+// expect notes that the line is about to make something.
+func (c *call) expect(t target, entry newEntry) {
 	if !c.process.runs().isSafesh {
 		l := c.line()
 		l.made.expect(t)
-		l.noteMade(t, mayBeFolder)
+		l.noteMade(t, entry)
 		c.addPending(&pending{line: l, source: t})
 	}
 }

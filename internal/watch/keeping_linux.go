@@ -207,10 +207,13 @@ func (c *call) move(l *line, from, to target) {
 	if to.exists() {
 		c.keepEntry(l, to)
 	}
-	if !isNew || (isDir && l.hasMoved) {
+	switch {
+	case !isNew, isDir && l.hasMoved:
 		l.noteMove(from, to.Path)
-	} else if !to.exists() || isDir {
-		l.noteMade(to, isDir)
+	case isDir:
+		l.noteMade(to, newTree)
+	case !to.exists():
+		l.noteMade(to, newFile)
 	}
 }
 
@@ -247,7 +250,7 @@ func (c *call) link(how uint64) error {
 		return err
 	}
 	l := c.line()
-	l.noteMade(to, false)
+	l.noteMade(to, newFile)
 	defer c.addPending(&pending{line: l, source: to})
 	from, err := c.find(c.signature.dir, c.signature.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
 	switch {

@@ -4,9 +4,12 @@ import (
 	"slices"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -36,8 +39,8 @@ type line struct {
 	// copies has the files whose content is kept, kept the paths of which any version is, and
 	// noted the files whose mode is, and the paths whose events tell of any file that comes there.
 	copies, kept, noted lossyMap[struct{}]
-	// newFolders has the paths of the folders that it has made. What it makes in them needs no event.
-	newFolders lossyMap[struct{}]
+	// newFolders has the paths of the folders that it has made.
+	newFolders lossyMap[newEntry]
 	// doomed has the latest repositories whose git folders are being deleted.
 	doomed []string
 	// edited has the latest paths of work that it has changed.
@@ -93,7 +96,7 @@ func (l *line) forgetIfFolded() {
 func (l *line) forgetPaths() {
 	l.kept = lossyMap[struct{}]{}
 	l.noted = lossyMap[struct{}]{}
-	l.newFolders = lossyMap[struct{}]{}
+	l.newFolders = lossyMap[newEntry]{}
 }
 
 func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, text.Raw(path)) }
@@ -112,24 +115,48 @@ func (l *line) noteKept(t target) {
 	l.noteWork(t)
 }
 
+// A newEntry says how much a line is about to make at a path.
+type newEntry uint8
+
+const (
+	newFile newEntry = iota
+	// newFolder is for what may be one. Others may come to work in it too.
+	newFolder
+	// newTree stands for all that will be in it, so what the line makes there needs no event.
+	newTree
+)
+
 // noteMade writes down that something is about to be at a path where nothing is.
-func (l *line) noteMade(t target, mayBeFolder bool) {
+func (l *line) noteMade(t target, entry newEntry) {
 	if t.in.kind == foreignFolder || (l.tree != nil && l.tree.unattended) {
 		return
 	}
-	_, inNewFolder := l.newFolders.get(pathKey(t.in.path))
-	_, again := l.noted.get(pathKey(t.Path))
-	if mayBeFolder {
-		l.newFolders.put(pathKey(t.Path), struct{}{})
+	r := l.open()
+	above, inNewFolder := l.newFolders.get(pathKey(t.in.path))
+	if entry == newFolder && (above == newTree || !isListedByCheckpoint(r.Store(), t.Path)) {
+		entry = newTree
 	}
-	if inNewFolder || (again && !mayBeFolder) {
+	if entry != newFile {
+		l.newFolders.put(pathKey(t.Path), entry)
+	}
+	_, again := l.noted.get(pathKey(t.Path))
+	if above == newTree || (again && entry == newFile) || r.Store().Owns(t.Path) {
 		return
 	}
 	l.noted.put(pathKey(t.Path), struct{}{})
-	if r := l.open(); !r.Store().Owns(t.Path) {
-		_ = r.Note(store.Event{Kind: store.Made, Change: store.Change{Path: t.Path}}) // it loses nothing
+	event := store.Event{Kind: store.Touched, Change: store.Change{Path: t.Path}}
+	if entry == newTree {
+		event.After = store.Version{Mode: unix.S_IFDIR, Whole: true}
+	}
+	if !inNewFolder {
+		event.Kind = store.Made
 		l.noteWork(t)
 	}
+	_ = r.Note(event) // it loses nothing
+}
+
+func isListedByCheckpoint(s *store.Store, folder string) bool {
+	return fsx.Within(folder, s.Project) && !regen.Folder(fsx.Cwd, folder)
 }
 
 // wants reports whether a target's present version is to be kept. What the line has made

@@ -9,7 +9,7 @@ import (
 
 // A lossyMap forgets its older half when it is full. All of the watch's maps are of
 // a kind where forgetting only keeps more.
-type lossyMap[V time.Duration | struct{} | link] struct{ recent, older map[key]V }
+type lossyMap[V time.Duration | struct{} | link | newEntry] struct{ recent, older map[key]V }
 
 const tableHalf = 40_000
 
