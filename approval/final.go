@@ -10,7 +10,6 @@ import (
 	"safesh/intercept"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/snapshot"
 )
 
 // undoable reports whether nothing says that what a line deletes could not be kept.
@@ -100,7 +99,7 @@ func (p *plan) watchesGit() bool {
 // To ask git what that is would run the repository's filters.
 func (p *plan) couldKeepProject() bool {
 	const plenty = 5 << 30 // with this much free space, only keep_max could prevent it
-	top := places.Repository(snapshot.Physical(p.line.Dir))
+	top := places.Repository(fsx.Physical(p.line.Dir))
 	if space, err := fsx.SpaceAt(cmp.Or(top, p.line.Dir)); err == nil && space.Free > plenty && !p.settings.Capped {
 		return true
 	}

@@ -12,6 +12,7 @@ import (
 
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/internal/text"
 	"safesh/snapshot"
 )
@@ -190,7 +191,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]snapshot.Weight{},
 	}
 	if d.relative && len(d.roots) > 0 {
-		grant.CallDir = text.Raw(snapshot.Physical(d.call.Dir))
+		grant.CallDir = text.Raw(fsx.Physical(d.call.Dir))
 	}
 	for _, root := range snapshot.Outermost(d.roots) {
 		shown, err := a.partFor(root)

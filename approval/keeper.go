@@ -15,6 +15,8 @@ type Keeper interface {
 	// Forecast says whether roots, which hold so many bytes, could be kept now.
 	// It returns nil if so, and otherwise the cause.
 	Forecast(settings config.Settings, roots []string, bytes int64) error
+	// Routine returns those of some roots that it would hold for a shorter time.
+	Routine(settings config.Settings, roots []string) []string
 	// MadeSince reports whether all of a root is the work of a line that began then.
 	MadeSince(began time.Time, root string) bool
 }
@@ -32,15 +34,9 @@ func (p *plan) forecast(bytes int64) error {
 	return p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 }
 
-// A classifier is a Keeper that holds some roots for a shorter time.
-type classifier interface {
-	Routine(settings config.Settings, roots []string) []string
-}
-
 // routineRoots returns those that hold only what a tool makes again.
 func (p *plan) routineRoots(tree snapshot.Tree) (routine []string) {
-	keeper, ok := p.gate.Keeper.(classifier)
-	if !ok {
+	if p.gate.Keeper == nil {
 		return nil
 	}
 	var others []string
@@ -51,5 +47,5 @@ func (p *plan) routineRoots(tree snapshot.Tree) (routine []string) {
 			others = append(others, part.Root.Path)
 		}
 	}
-	return append(routine, keeper.Routine(p.settings, others)...)
+	return append(routine, p.gate.Keeper.Routine(p.settings, others)...)
 }

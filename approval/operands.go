@@ -99,7 +99,7 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 		return
 	}
 	if e.call.Dir != "" && e.call.Dir != p.line.Dir {
-		e.otherDir = snapshot.Physical(e.call.Dir)
+		e.otherDir = fsx.Physical(e.call.Dir)
 	}
 	e.recursive = recursive
 	reachesGuard := e.call.OnPath || p.reroutable[index]
@@ -312,5 +312,5 @@ func (e *examination) refuseIfProtected(i int, root snapshot.Root) bool {
 }
 
 func isOwnTempDir(path string) bool {
-	return filepath.Base(path) == filepath.Base(state.TempDir()) && path == snapshot.Physical(state.TempDir())
+	return filepath.Base(path) == filepath.Base(state.TempDir()) && path == fsx.Physical(state.TempDir())
 }

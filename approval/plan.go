@@ -10,6 +10,7 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/snapshot"
 )
 
@@ -174,7 +175,7 @@ func (p *plan) skipsReview() bool {
 	if len(p.settings.SkipReview) == 0 || (bypassesGuard && p.settings.Keep > 0) {
 		return false
 	}
-	dir := snapshot.Physical(p.line.Dir)
+	dir := fsx.Physical(p.line.Dir)
 	return !slices.ContainsFunc(p.Roots, func(root string) bool {
 		return !config.Covers(p.settings.SkipReview, dir, root)
 	})
@@ -200,7 +201,7 @@ func (p *plan) protected() *snapshot.Protection {
 		p.protection = snapshot.NewProtection()
 		_, accountHome := state.Account()
 		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), p.user.Home, accountHome)
-		p.protection.Add(snapshot.RoleWorkDir, snapshot.Physical(p.line.Dir))
+		p.protection.Add(snapshot.RoleWorkDir, fsx.Physical(p.line.Dir))
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
 		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(p.user.StateDir, "bin"))...)

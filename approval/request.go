@@ -4,12 +4,12 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
-	"math/rand/v2"
-	"strings"
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
 	"safesh/internal/env/session"
+	"safesh/internal/fsx"
 	"safesh/internal/steering"
 	"safesh/internal/text"
 	"safesh/snapshot"
@@ -88,15 +88,15 @@ func (p part) same(q part) bool {
 	return p == q
 }
 
-func newID() ID { return ID(fmt.Sprintf("%08x", rand.Uint32())) }
+func newID() ID { return ID(places.NewID()) }
 
 // valid keeps an ID from naming any other file than a request's.
-func (id ID) valid() bool { return len(id) == 8 && strings.Trim(string(id), "0123456789abcdef") == "" }
+func (id ID) valid() bool { return places.IsID(string(id)) }
 
 func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(), Raised: time.Now(),
-		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(snapshot.Physical(p.line.Dir)),
+		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(fsx.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.reviewUnforced, Final: p.final, Midway: p.Midway,
 		Hook: !g.Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
 	}

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/regen"
@@ -65,10 +66,13 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 	own := slices.DeleteFunc(slices.Clone(tree.gitPaths), func(path string) bool { return !strings.HasSuffix(path, ".git") })
 	var tops []string
 	enclosed := map[string][]Part{}
-	known := map[string]string{}
+	repositoryAround := map[string]string{}
 	for _, part := range tree.Parts {
 		path := part.Root.Path
-		top := enclosingRepository(filepath.Dir(path), known)
+		if _, isKnown := repositoryAround[fsx.Parent(path)]; !isKnown {
+			repositoryAround[fsx.Parent(path)] = places.Repository(fsx.Parent(path))
+		}
+		top := repositoryAround[fsx.Parent(path)]
 		switch {
 		case slices.Contains(own, path), slices.Contains(own, path+"/.git"):
 		case top == "":
@@ -89,20 +93,6 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 		q.repository(r)
 	}
 	return q.Risk
-}
-
-// enclosingRepository returns the nearest folder at or above dir with a .git.
-func enclosingRepository(dir string, known map[string]string) string {
-	if _, ok := known[dir]; !ok {
-		known[dir] = ""
-		for top := range fsx.Upwards(dir) {
-			if fsx.Exists(fsx.Join(top, ".git")) {
-				known[dir] = top
-				break
-			}
-		}
-	}
-	return known[dir]
 }
 
 type gitQuery struct {

@@ -65,8 +65,10 @@ func NewProtection() *Protection {
 	}
 	p.Add(RoleRoot, "/")
 	p.Add(RoleSystem, strings.Fields(systemDirs)...)
-	points, _ := MountPoints() // without the table, Check compares device numbers
-	for _, point := range points {
+	// A bind mount has the device number of its source. Without the table, Check has only those.
+	mounts, _ := fsx.Mounts()
+	for _, mount := range mounts {
+		point := mount.Point
 		p.mounts[point] = Violation{RoleMount, Is, point}
 		for dir := range fsx.Upwards(point) {
 			if _, known := p.mounts[dir]; !known {
@@ -120,7 +122,7 @@ func (p *Protection) record(id Identity, v Violation) {
 }
 
 // Confine protects everything that is not inside dir.
-func (p *Protection) Confine(dir string) { p.confine = Physical(dir) }
+func (p *Protection) Confine(dir string) { p.confine = fsx.Physical(dir) }
 
 // folder identifies what path leads to, or gives the zero Identity.
 func (p *Protection) folder(path string) Identity {

@@ -51,10 +51,10 @@ func repositoriesAt(gitPaths []string, d *deletion) (found []repository) {
 
 // followGitFile returns where a .git leads, if it is a file or a link.
 func followGitFile(path string) string {
-	if target, ok := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, Physical(path)), "gitdir: "); ok {
+	if target, ok := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, followLinks(path)), "gitdir: "); ok {
 		return resolveFrom(filepath.Dir(path), strings.TrimRight(target, "\r\n"))
 	}
-	return Physical(path)
+	return followLinks(path)
 }
 
 // commonDir returns where the objects, branches and settings of a git directory are.
@@ -66,7 +66,7 @@ func resolveFrom(dir, path string) string {
 	if !filepath.IsAbs(path) {
 		path = dir + "/" + path
 	}
-	return filepath.Clean(Physical(path))
+	return filepath.Clean(followLinks(path))
 }
 
 // repository adds what is lost with a repository.

@@ -112,8 +112,8 @@ func (r *Resolver) physical(dir string) (string, error) {
 	return resolved, err
 }
 
-// Physical resolves the links in a path, if it can.
-func Physical(path string) string {
+// followLinks resolves those in a path that need not be clean, if it can.
+func followLinks(path string) string {
 	if resolved, err := filepath.EvalSymlinks(path); err == nil {
 		return new(fsx.Speller).Spell(resolved)
 	}

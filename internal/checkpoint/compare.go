@@ -38,11 +38,11 @@ func (c *comparison) folder(f *folder) {
 		}
 	}
 	for _, old := range f.old {
-		now, _ := find(f.entries, old.Name)
+		now, _ := store.FindEntry(f.entries, old.Name)
 		c.entry(store.EntryPath(f.path, old.Name), old, now)
 	}
 	for _, now := range f.entries {
-		if _, found := find(f.old, now.Name); !found && f.known {
+		if _, found := store.FindEntry(f.old, now.Name); !found && f.known {
 			c.entry(store.EntryPath(f.path, now.Name), store.Entry{}, now)
 		}
 	}

@@ -1,7 +1,6 @@
 package checkpoint
 
 import (
-	"cmp"
 	"runtime"
 	"slices"
 	"strconv"
@@ -134,7 +133,7 @@ func (s *scan) readRoots(roots []string) (below []visit) {
 	r := &reader{scan: s}
 	f := &folder{old: s.checkpoint.Entries("")}
 	for _, root := range slices.Sorted(slices.Values(roots)) {
-		old, known := find(f.old, root)
+		old, known := store.FindEntry(f.old, root)
 		stat, err := fsx.Lstat(root)
 		if fsx.IsMissing(err) {
 			f.entries = append(f.entries, store.Entry{Name: root})
@@ -151,14 +150,6 @@ func (s *scan) readRoots(roots []string) (below []visit) {
 	f.visit = visit{}
 	s.changed = append(s.changed, f)
 	return below
-}
-
-func find(entries []store.Entry, name string) (store.Entry, bool) {
-	i, found := slices.BinarySearchFunc(entries, name, func(e store.Entry, name string) int { return cmp.Compare(e.Name, name) })
-	if !found {
-		return store.Entry{}, false
-	}
-	return entries[i], true
 }
 
 // A reader is one goroutine of a scan. It uses its buffers again for each folder that is as it was.

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"io"
-	"io/fs"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -15,7 +14,7 @@ import (
 // If it fails, part of the copy may be left.
 func Copy(from Entry, dir int, name string) error {
 	if !from.Stat.Mode.IsDir() {
-		return pathError(from, copyEntry(from, dir, name))
+		return PathError("copy", from.Path, copyEntry(from, dir, name))
 	}
 	c := treeCopy{top: from.Path, topDir: dir, topName: name, dir: dir, first: map[uint64]string{}}
 	finished := Walk(from, Visitor{Enter: c.enter, Visit: c.visit})
@@ -23,16 +22,9 @@ func Copy(from Entry, dir int, name string) error {
 		unix.Close(c.dir)
 	}
 	if !finished {
-		return cmp.Or(c.err, pathError(from, ErrStopped))
+		return cmp.Or(c.err, PathError("copy", from.Path, ErrStopped))
 	}
 	return nil
-}
-
-func pathError(e Entry, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &fs.PathError{Op: "copy", Path: e.Path, Err: err}
 }
 
 // A treeCopy holds one folder of the copy open, and follows the walk with it.
@@ -55,7 +47,7 @@ func (c *treeCopy) enter(e Entry) bool {
 	if err == nil {
 		err = c.goTo(c.nameFor(e))
 	}
-	c.err = pathError(e, err)
+	c.err = PathError("copy", e.Path, err)
 	return err == nil
 }
 
@@ -87,7 +79,7 @@ func (c *treeCopy) visit(e Entry, err error) bool {
 	default:
 		err = copyEntry(e, c.dir, e.Name)
 	}
-	c.err = pathError(e, err)
+	c.err = PathError("copy", e.Path, err)
 	return err == nil
 }
 

@@ -5,6 +5,7 @@ package fsx
 
 import (
 	"errors"
+	"io/fs"
 
 	"golang.org/x/sys/unix"
 )
@@ -61,6 +62,22 @@ func Lstat(path string) (Stat, error) { return StatAt(Cwd, path) }
 func Exists(path string) bool {
 	_, err := Lstat(path)
 	return err == nil
+}
+
+// PathError says what was being done to a path, if that has failed.
+func PathError(op, path string, err error) error {
+	if err == nil {
+		return nil
+	}
+	return &fs.PathError{Op: op, Path: path, Err: err}
+}
+
+// Cause leaves out what a PathError adds.
+func Cause(err error) error {
+	if failure, ok := errors.AsType[*fs.PathError](err); ok {
+		return failure.Err
+	}
+	return err
 }
 
 // IsMissing reports whether err says that a path leads nowhere.

@@ -141,11 +141,6 @@ func (g Guard) log(entry journal.Entry, roots []string) {
 	_ = journal.AppendIn(g.Line.StateDir, entry)
 }
 
-// runRm gives operands to the real rm, with the call's flags. The watch does not keep them.
-func (g Guard) runRm(operands []string) (int, error) {
-	return runRm(g.Name, g.Call.Flags, operands, handledEnv())
-}
-
 // hasOption reports whether a long option was given, in full or by at least its
 // first letters, or else its short form.
 func (g Guard) hasOption(start string, short byte) bool {

@@ -66,7 +66,7 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 	return trial.Forecast(entries)
 }
 
-// Routine returns the roots that hold no work.
+// Routine implements approval.Keeper.
 func (k Keeper) Routine(settings config.Settings, roots []string) (routine []string) {
 	s := k.store(settings)
 	for _, root := range roots {

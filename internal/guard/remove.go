@@ -36,6 +36,9 @@ type removal struct {
 	gone  bool
 	// unkeepable is why a root that has to be kept could not be.
 	unkeepable error
+	// waivedRoots are those that go for good, as their review said.
+	waivedRoots []string
+	waivedBytes int64
 	pending
 }
 
@@ -92,6 +95,9 @@ func (g Guard) Remove() (Outcome, error) {
 		if err != nil || r.status >= 128 {
 			break
 		}
+	}
+	if len(r.waivedRoots) > 0 {
+		g.log(journal.Entry{Event: journal.Removed, Request: g.terms.request, Reason: errWaived.Error(), Bytes: r.waivedBytes}, r.waivedRoots)
 	}
 	if r.noted && err == nil {
 		err = r.flush()
@@ -193,6 +199,10 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 	if top, err = fsx.EntryAt(root.Path); err != nil {
 		return fsx.Entry{}, s, err
 	}
+	if weight, isKnown := r.terms.weights[top.Path]; isKnown && !r.Call.Verbose {
+		weight.Routine = weight.Routine || r.store.HoldsNoWork(top)
+		return top, survey{weight: weight}, nil
+	}
 	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.store.NewScale(top.Path))
 	mayBeSpared := r.Call.Interactive || r.Call.Unknown || (root.IsDir && r.hasOption("--preserve-root=", 0))
@@ -213,10 +223,10 @@ func (r *removal) remove(operand string) error {
 	if why := refusalFor(operand, err); why != "" && !isGNU() {
 		return r.refuse(operand, why)
 	}
+	r.applyTerms(top.Path)
 	waived := r.terms.waived.Covers(top.Path)
 	forWatch := top.Path != "" && !waived && r.isForWatch(top, s)
 	unkept := top.Path == "" || waived || forWatch || r.isScratch(top, s)
-	r.applyTerms(top.Path)
 	// One rm asks all the questions, since it may read more of the answers than it needs.
 	needsOwnRm := top.Path != "" && (!unkept || forWatch != r.forWatch)
 	if len(r.operands) > 0 && needsOwnRm && !r.Call.Interactive {
@@ -252,8 +262,11 @@ func (r *removal) remove(operand string) error {
 
 // isForWatch reports whether the watch knows better: it has seen what the line made.
 func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
-	if r.leftToWatch || r.Watch == nil || r.Call.Interactive {
-		return r.leftToWatch
+	if r.leftToWatch {
+		return true
+	}
+	if r.Watch == nil || r.Call.Interactive || r.recorder.Promised {
+		return false
 	}
 	born := s.weight.Born
 	return isTempWork(r.Line, top.Path, born) || (isYoung(r.Line, born) && r.Watch.SawMade(top.Path))
@@ -262,6 +275,9 @@ func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
 // isScratch reports whether a root is not to be kept: the line made it in a
 // temporary folder, or has only just made it in the place of one that it has kept.
 func (r *removal) isScratch(top fsx.Entry, s survey) bool {
+	if r.recorder.Promised {
+		return false
+	}
 	isJustMade := isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano()
 	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.recorder.HasKept(top.Path))
 }

@@ -6,8 +6,8 @@ import (
 	"io/fs"
 	"slices"
 
+	"safesh/approval"
 	"safesh/internal/fsx"
-	"safesh/internal/journal"
 	"safesh/internal/store"
 	"safesh/snapshot"
 )
@@ -24,6 +24,35 @@ type terms struct {
 	// A review has promised undo for some roots, or has said that there is none.
 	// shown holds those whose contents it showed, and scratch those from mktemp.
 	promised, waived, shown, scratch fsx.PathSet
+	// weights has the roots that need no second walk.
+	weights map[string]store.Weight
+}
+
+func termsOf(grant approval.Grant, scratch []string) terms {
+	t := terms{
+		request: string(grant.Request), keepIsRequired: true,
+		shown: fsx.PathSet{}, scratch: fsx.PathSet{}, weights: map[string]store.Weight{},
+	}
+	granted := fsx.PathSet{}
+	for i, root := range grant.Roots {
+		path := string(root.Path)
+		granted[path] = true
+		t.shown[path] = root.Entries > 0
+		if weight, ok := grant.Terms.Weights[i]; ok {
+			t.weights[path] = store.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
+		}
+	}
+	if grant.Undo {
+		t.promised = granted
+	} else {
+		t.waived = granted
+	}
+	for _, operand := range scratch {
+		if root, err := snapshot.Resolve(workDir(), operand); err == nil {
+			t.scratch[root.Path] = true
+		}
+	}
+	return t
 }
 
 // mustKeep reports whether a path must not go unless it is kept.
@@ -77,9 +106,7 @@ func (r *removal) stopIfRequired(path string, cause error) bool {
 	if !r.terms.mustKeep(path) {
 		return false
 	}
-	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = failure.Err
-	}
+	cause = fsx.Cause(cause)
 	if !r.terms.promised.Covers(path) {
 		cause = fmt.Errorf("%w, and it cannot be kept: %w", errUnseen, cause)
 	}
@@ -98,8 +125,8 @@ func (r *removal) recordWaived(top fsx.Entry, weight store.Weight) {
 		r.warnUnkept(nil)
 		r.warned = true
 	}
-	entry := journal.Entry{Event: journal.Removed, Request: r.terms.request, Reason: errWaived.Error(), Bytes: weight.Size}
-	r.log(entry, []string{top.Path})
+	r.waivedRoots = append(r.waivedRoots, top.Path)
+	r.waivedBytes += weight.Size
 }
 
 // rollBack takes back what the call has done, as far as it can.

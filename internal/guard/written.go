@@ -7,52 +7,20 @@ import (
 
 	"safesh/approval"
 	"safesh/internal/fsx"
-	"safesh/internal/journal"
 	"safesh/snapshot"
 )
 
 var errUnseen = errors.New("no review has shown it")
 
-// redeemWritten carries out an approved call that has its own operands. The earlier
-// part of the line may have made more for them to name than the grant's roots.
-func (g Guard) redeemWritten(grant approval.Grant) (outcome Outcome, err error) {
-	scratch := g.Call.Operands[:min(grant.Terms.Scratch, len(g.Call.Operands))]
-	g.terms = termsOf(grant, scratch)
+// screenWritten returns the operands of an approved call that has its own. The earlier part
+// of the line may have made more for them to name than the grant's roots.
+func (g Guard) screenWritten() ([]string, error) {
 	g.Call.Operands, _ = g.lookUp().withoutStore(withoutOwnTemp(g.Call.Operands))
 	g.Line.Review = false // it has had its review
 	if decision := g.screen(false); decision.Verdict != approval.Allow {
-		return Outcome{}, &Stop{Cause: Refusal{decision}}
+		return nil, Refusal{decision}
 	}
-	g.Call.Operands = g.terms.asReviewed(g.Call.Operands)
-	if err = g.checkOperands(grant); err != nil {
-		err = &Stop{Cause: err}
-	} else {
-		outcome, err = g.Remove()
-	}
-	if stop, ok := errors.AsType[*Stop](err); ok {
-		g.log(journal.Entry{Event: journal.Aborted, Request: g.terms.request, Reason: stop.Error()}, g.Call.Operands)
-	}
-	return outcome, err
-}
-
-func termsOf(grant approval.Grant, scratch []string) terms {
-	t := terms{request: string(grant.Request), keepIsRequired: true, shown: fsx.PathSet{}, scratch: fsx.PathSet{}}
-	granted := fsx.PathSet{}
-	for _, root := range grant.Roots {
-		granted[string(root.Path)] = true
-		t.shown[string(root.Path)] = root.Entries > 0
-	}
-	if grant.Undo {
-		t.promised = granted
-	} else {
-		t.waived = granted
-	}
-	for _, operand := range scratch {
-		if root, err := snapshot.Resolve(workDir(), operand); err == nil {
-			t.scratch[root.Path] = true
-		}
-	}
-	return t
+	return g.terms.asReviewed(g.Call.Operands), nil
 }
 
 // asReviewed returns the operands with each root of the review under the name that it had there.
@@ -75,10 +43,7 @@ func (t terms) asReviewed(operands []string) (named []string) {
 
 // checkOperands says why the call may not remove what its operands name by now.
 func (g Guard) checkOperands(grant approval.Grant) error {
-	if _, _, err := g.checkRoots(grant); err != nil {
-		return err
-	}
-	if grant.Terms.Late == approval.LateKept {
+	if !grant.Terms.Written || grant.Terms.Late == approval.LateKept {
 		return nil
 	}
 	var resolver snapshot.Resolver

@@ -2,7 +2,6 @@ package run
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -188,12 +187,9 @@ func (st *Step) adopt(changes []store.Change) {
 
 // unrecorded is the notice for a step whose record could not be written.
 func unrecorded(operations []history.Operation, cause error) (notice history.Notice) {
-	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = failure.Err
-	}
 	for _, o := range operations {
 		if o.Takes() && !o.Flags.Has(store.Routine) && !o.Before.IsFolder() {
-			notice.AddMiss(o.Path, "there is no room for a record of this line: "+cause.Error())
+			notice.AddMiss(o.Path, "there is no room for a record of this line: "+fsx.Cause(cause).Error())
 		}
 	}
 	return notice

@@ -42,7 +42,7 @@ func (st *Step) scanProject(project string, c *store.Checkpoint, options checkpo
 		c.Monitor = answer.Token
 	}
 	if answer.Token == "" && st.wantsMonitor(c, result) && monitor.IsWanted(stem, project) {
-		store.StartApart(monitor.Name, stem, project)
+		store.StartApart([]string{}, monitor.Name, stem, project) // with no environment, it is part of no line
 	}
 	return result
 }

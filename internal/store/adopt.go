@@ -40,7 +40,7 @@ func (in Intake) Pack(e fsx.Entry) (Version, error) {
 func (in Intake) Move(itemsByPath map[string]string) error {
 	for path, item := range itemsByPath {
 		if err := moveItem(path, in.area.path(itemsDir, item)); err != nil {
-			return pathError("move", path, err)
+			return fsx.PathError("move", path, err)
 		}
 	}
 	return syncFolder(in.area.path(itemsDir))

@@ -23,10 +23,15 @@ const (
 
 // SweepInBackground starts Sweep in a process of its own. If that fails, the next tidying carries on.
 func (s *Store) SweepInBackground() {
-	if sweeper := detached(SweepName, s.StateDir, s.Dir); sweeper != nil {
-		sweeper.Env = append(os.Environ(), config.PathVar+"="+s.Config, "HOME="+s.Home)
-		if sweeper.Start() == nil {
-			go func() { _ = sweeper.Wait() }()
+	StartApart(append(os.Environ(), config.PathVar+"="+s.Config, "HOME="+s.Home), SweepName, s.StateDir, s.Dir)
+}
+
+// StartApart starts a safesh under another name, and does not wait for it.
+func StartApart(env []string, argv ...string) {
+	if cmd := detached(argv...); cmd != nil {
+		cmd.Env = env
+		if cmd.Start() == nil {
+			go func() { _ = cmd.Wait() }()
 		}
 	}
 }

@@ -115,6 +115,12 @@ func checkpointName(project string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
+// MonitorStem returns how the paths of a project's monitor begin. They lie in the state
+// folder, where a sandboxed program cannot put one of its own.
+func (s *Store) MonitorStem(project string) string {
+	return s.homeArea().path(checkpointsDir, checkpointName(project))
+}
+
 // NewCheckpoint returns an empty one that has no file, and so cannot be saved.
 func NewCheckpoint() *Checkpoint {
 	return &Checkpoint{snapshot: &snapshot{}, updated: map[string]folderUpdate{}, decoded: map[string][]Entry{}}
@@ -233,8 +239,8 @@ func (c *Checkpoint) Entries(dir string) []Entry {
 	return entries
 }
 
-func (c *Checkpoint) entry(dir, name string) (Entry, bool) {
-	entries := c.Entries(dir)
+// FindEntry looks for a name among the entries of a folder.
+func FindEntry(entries []Entry, name string) (Entry, bool) {
 	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return cmp.Compare(e.Name, name) })
 	if !found {
 		return Entry{}, false
@@ -246,9 +252,9 @@ func (c *Checkpoint) entry(dir, name string) (Entry, bool) {
 // checkpoint cannot tell. A folder that is not listed is Whole.
 func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 	for above := range fsx.Upwards(path) {
-		e, known = c.entry("", above)
+		e, known = FindEntry(c.Entries(""), above)
 		if !known && above != "/" && c.IsListed(fsx.Parent(above)) {
-			e, _ = c.entry(fsx.Parent(above), filepath.Base(above))
+			e, _ = FindEntry(c.Entries(fsx.Parent(above)), filepath.Base(above))
 			known = true
 		}
 		switch {
@@ -320,9 +326,9 @@ func (s *Store) dropCheckpoint(path string, limit time.Duration) error {
 	}
 	_ = unix.Unlink(path + draftSuffix)
 	if err := unix.Unlink(path); err != nil && !fsx.IsMissing(err) {
-		return pathError("remove", path, err)
+		return fsx.PathError("remove", path, err)
 	}
-	return pathError("remove", path+lockSuffix, unix.Unlink(path+lockSuffix))
+	return fsx.PathError("remove", path+lockSuffix, unix.Unlink(path+lockSuffix))
 }
 
 // forgetContent leaves a checkpoint with only the status of some files, and has the next scan

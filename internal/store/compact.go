@@ -116,7 +116,7 @@ func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
 		err := p.copyLiveBlobs(number, doomed, live)
 		p.closeReaders()
 		if err == nil {
-			err = pathError("remove", p.path(number), unix.Unlink(p.path(number)))
+			err = fsx.PathError("remove", p.path(number), unix.Unlink(p.path(number)))
 		}
 		failures = append(failures, err)
 	}

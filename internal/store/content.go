@@ -118,22 +118,6 @@ func Hashed(e fsx.Entry) Version {
 	return VersionOf(e)
 }
 
-// packsWith returns the packs that have a sound copy of a blob, in any area within reach, or nil.
-func (s *Store) packsWith(hash Hash) *packs {
-	for p := range s.eachPacks() {
-		if p.has(hash) {
-			return p
-		}
-	}
-	for p := range s.eachPacks() { // another process may just have put it
-		p.refresh()
-		if p.has(hash) {
-			return p
-		}
-	}
-	return nil
-}
-
 func (s *Store) blob(hash Hash) ([]byte, bool) {
 	s.opening.Lock()
 	all := slices.Collect(s.eachPacks())
@@ -156,13 +140,14 @@ func (s *Store) blobsOf(v Version) (hashes []Hash, ok bool) {
 		return []Hash{v.Hash}, true
 	}
 	listing, ok := s.blob(v.Hash)
-	if !ok || len(listing)%len(Hash{}) != 0 {
-		return nil, false
+	return hashesIn(listing), ok && len(listing)%len(Hash{}) == 0
+}
+
+func hashesIn(listing []byte) (hashes []Hash) {
+	for ; len(listing) >= len(Hash{}); listing = listing[len(Hash{}):] {
+		hashes = append(hashes, Hash(listing))
 	}
-	for hash := range slices.Chunk(listing, len(Hash{})) {
-		hashes = append(hashes, Hash(hash))
-	}
-	return hashes, true
+	return hashes
 }
 
 // eachBlob visits a file's content, from the packs.
@@ -194,10 +179,10 @@ func (s *Store) eachBlob(v Version, visit func(data []byte) error) error {
 // HasContent reports whether the packs have all of a file's content. Before it says no
 // for the first time, it looks through the packs themselves.
 func (s *Store) HasContent(v Version) bool {
-	if v.Size == 0 || s.hasBlobs(v) {
+	if v.Size == 0 || s.hasBlobs(v, (*packs).has) {
 		return true
 	}
-	return v.Packed && s.reindex() && s.hasBlobs(v)
+	return v.Packed && s.reindex() && s.hasBlobs(v, (*packs).has)
 }
 
 // reindex makes each index again from the packs, and reports whether this is the first time.
@@ -212,18 +197,17 @@ func (s *Store) reindex() bool {
 	return true
 }
 
-func (s *Store) hasBlobs(v Version) bool {
-	hashes, ok := s.blobsOf(v)
-	return ok && v.IsHashed() && !slices.ContainsFunc(hashes, func(hash Hash) bool { return s.packsWith(hash) == nil })
-}
-
-// hasIndexed is hasBlobs, but takes the word of the indexes.
-func (s *Store) hasIndexed(v Version) bool {
+// hasBlobs reports whether each of a file's blobs passes a test in the packs of some area.
+func (s *Store) hasBlobs(v Version, has func(*packs, Hash) bool) bool {
 	hashes, ok := s.blobsOf(v)
 	for p := range s.eachPacks() {
-		hashes = slices.DeleteFunc(hashes, p.isIndexed)
+		isThere := func(hash Hash) bool { return has(p, hash) }
+		if hashes = slices.DeleteFunc(hashes, isThere); len(hashes) > 0 {
+			p.refresh() // another process may just have put them
+			hashes = slices.DeleteFunc(hashes, isThere)
+		}
 	}
-	return ok && len(hashes) == 0
+	return ok && v.IsHashed() && len(hashes) == 0
 }
 
 // WriteContent gives an empty file the content of a packed version. A version that took

@@ -143,19 +143,22 @@ func (s *Store) Adopt(id string, v Version) error {
 		if err != nil {
 			return err
 		}
-		return copyContent(scratch, target, v)
+		return copyBlobs(scratch, target, scratch.blobsOf(v))
 	}
 	return ErrLost
 }
 
-func copyContent(from, to *packs, v Version) error {
+// blobsOf lists a file's blobs, with the one that names its chunks.
+func (p *packs) blobsOf(v Version) []Hash {
 	hashes := []Hash{v.Hash}
 	if v.Size > maxSingleBlob {
-		listing, _ := from.get(v.Hash)
-		for ; len(listing) >= len(Hash{}); listing = listing[len(Hash{}):] {
-			hashes = append(hashes, Hash(listing))
-		}
+		listing, _ := p.get(v.Hash)
+		hashes = append(hashes, hashesIn(listing)...)
 	}
+	return hashes
+}
+
+func copyBlobs(from, to *packs, hashes []Hash) error {
 	for _, hash := range hashes {
 		payload, ok := from.payload(hash)
 		if !ok {

@@ -145,10 +145,3 @@ func list(dir string) []string {
 	names, _ := fsx.List(fsx.Cwd, dir)
 	return slices.DeleteFunc(names, func(name string) bool { return name[0] == '.' })
 }
-
-func pathError(op, path string, err error) error {
-	if err == nil {
-		return nil
-	}
-	return &fs.PathError{Op: op, Path: path, Err: err}
-}

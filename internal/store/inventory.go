@@ -86,7 +86,7 @@ func (inv *inventory) weigh(s *Store) {
 	for _, h := range slices.Backward(inv.holders) {
 		h.disks = map[uint64]int64{}
 		if h.own > 0 {
-			h.disks[inv.live.deviceOf(h.area)] = h.own
+			h.disks[inv.live.deviceAt(h.area.root)] = h.own
 		}
 		for _, v := range h.versions {
 			if !inv.live.add(v, h.disks) {

@@ -333,8 +333,11 @@ func (j *Journal) IsAlone() bool {
 // Fold replaces the events of a frozen journal by a record of some changes, if there are
 // any. The events in undecided stay for a later folding.
 func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record, err error) {
+	if j.file == nil && len(changes) == 0 {
+		return nil, nil
+	}
 	if j.file == nil { // there was no room for it
-		return j.store.saveUnlessEmpty(h, changes)
+		return j.store.Save(h, changes)
 	}
 	if len(changes) > 0 || h.Finished {
 		if r, err = j.store.saveIn(j.area, nil, h, changes); err != nil {
@@ -345,10 +348,9 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 	for _, event := range undecided {
 		data = appendEvent(data, event)
 	}
-	switch {
-	case len(undecided) == 0:
+	if len(undecided) == 0 {
 		err = unix.Unlink(j.path(journalSuffix))
-	default: // even if it is the same, so that its writers notice
+	} else { // even if it is the same, so that its writers notice
 		err = replaceFile(j.path(journalSuffix), data, false)
 	}
 	if err == nil {
@@ -357,13 +359,6 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 	j.file.Close()
 	j.file = nil
 	return r, err
-}
-
-func (s *Store) saveUnlessEmpty(h Header, changes []Change) (*Record, error) {
-	if len(changes) == 0 {
-		return nil, nil
-	}
-	return s.Save(h, changes)
 }
 
 // HasEvents reports whether anything has been written down.

@@ -23,8 +23,6 @@ func (s *Store) newLiveSet() *liveSet {
 	return live
 }
 
-func (live *liveSet) deviceOf(a area) uint64 { return live.deviceAt(a.root) }
-
 func (live *liveSet) deviceAt(dir string) uint64 {
 	device, known := live.devices[dir]
 	if !known {
@@ -41,7 +39,7 @@ func (live *liveSet) add(v kept, disks map[uint64]int64) (found bool) {
 	if v.item != "" {
 		if !live.items[v.item] {
 			if a, found := live.store.itemArea(v.item); found {
-				disks[live.deviceOf(a)] += itemSize(a, v)
+				disks[live.deviceAt(a.root)] += itemSize(a, v)
 			}
 		}
 		live.items[v.item] = true

@@ -15,11 +15,11 @@ import (
 func lockFolder(a area, path string, how int, limit time.Duration) (int, error) {
 	dir, err := fsx.OpenDir(fsx.Cwd, path)
 	if err != nil {
-		return -1, pathError("lock", a.root, err)
+		return -1, fsx.PathError("lock", a.root, err)
 	}
 	if err := fsx.LockWithin(dir, how, limit); err != nil {
 		unix.Close(dir)
-		return -1, pathError("lock", a.root, err)
+		return -1, fsx.PathError("lock", a.root, err)
 	}
 	return dir, nil
 }

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -121,12 +122,9 @@ func (s *Store) copyPacks(from, to area) error {
 	if err != nil {
 		return err
 	}
-	for hash := range source.index.all() {
-		if payload, ok := source.payload(hash); ok && !target.has(hash) {
-			if err := target.putPayload(payload); err != nil {
-				return err
-			}
-		}
+	sound := slices.DeleteFunc(slices.Collect(maps.Keys(source.index.all())), func(hash Hash) bool { return !source.has(hash) })
+	if err := copyBlobs(source, target, sound); err != nil {
+		return err
 	}
 	return target.sync()
 }

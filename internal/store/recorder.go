@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -25,8 +24,6 @@ const (
 var (
 	// ErrImmovable says that a tree has to be kept file by file.
 	ErrImmovable = errors.New("it cannot be moved into the store in one step")
-	// ErrNotAll says that nothing of a tree was removed, as not all could be kept.
-	ErrNotAll = errors.New("not all of it could be kept")
 	// ErrAboveCopyMax is for a file that is too large to be copied in case it changes.
 	ErrAboveCopyMax = errors.New("it is larger than copy_max")
 )
@@ -123,13 +120,10 @@ func (r *Recorder) ExpectMiss(e fsx.Entry, flags Flags, cause error) {
 }
 
 func (r *Recorder) miss(kind EventKind, e fsx.Entry, weight Weight, flags Flags, cause error) {
-	if failure, ok := errors.AsType[*fs.PathError](cause); ok {
-		cause = failure.Err
-	}
 	if weight.Routine {
 		flags |= Routine
 	}
-	_ = r.Note(Event{Kind: kind, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags, Missed: cause.Error()}})
+	_ = r.Note(Event{Kind: kind, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags, Missed: fsx.Cause(cause).Error()}})
 }
 
 // Keep keeps one entry where it is: a folder only as such. If that fails, nothing is written down.
@@ -207,11 +201,11 @@ func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 		return Version{}, false
 	}
 	_, isLinked := r.store.itemArea(held.Item)
-	hasContent := r.store.hasBlobs
+	has := (*packs).has
 	if fate == Opened && e.Stat.Size > smallFile { // or each query would read the copy of a whole database
-		hasContent = r.store.hasIndexed
+		has = (*packs).isIndexed
 	}
-	return held.Version, isLinked || (held.Packed && hasContent(held.Version))
+	return held.Version, isLinked || (held.Packed && r.store.hasBlobs(held.Version, has))
 }
 
 // isAboveCopyMax counts neither holes nor the rest of the last block.

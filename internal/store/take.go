@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"fmt"
 	"io/fs"
 	"slices"
 
@@ -30,10 +29,7 @@ func (r *Recorder) Take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) 
 	} else if fsx.IsFull(err) && !r.Promised {
 		err = ErrNearlyFull
 	}
-	if err != nil {
-		return taken, &fs.PathError{Op: "keep", Path: e.Path, Err: err}
-	}
-	return taken, nil
+	return taken, fsx.PathError("keep", e.Path, err)
 }
 
 func (r *Recorder) take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) {
@@ -87,10 +83,7 @@ func (r *Recorder) PutBack(taken Taken) error {
 	} else {
 		err = r.store.Create(fsx.Cwd, taken.Path, taken.Version)
 	}
-	if err != nil {
-		return &fs.PathError{Op: "put back", Path: taken.Path, Err: err}
-	}
-	return nil
+	return fsx.PathError("put back", taken.Path, err)
 }
 
 // KeepTree is KeepOrMiss for all that is in a tree, which is about to be removed. It returns
@@ -114,8 +107,8 @@ func (r *Recorder) KeepTree(top fsx.Entry, flags Flags) (entries []fsx.Entry, fa
 // has kept, and nothing unless it could keep all.
 func (r *Recorder) TakeOneByOne(top fsx.Entry, flags Flags) error {
 	entries, err := r.KeepTree(top, flags)
-	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return &fs.PathError{Op: "keep", Path: failure.Path, Err: fmt.Errorf("%w: %w", ErrNotAll, failure.Err)}
+	if err != nil {
+		return err
 	}
 	var cursor fsx.Cursor
 	defer cursor.Close()

@@ -165,7 +165,7 @@ func (s *Store) measureDisks(d *demand) {
 func (s *Store) mendCheckpoints(inv *inventory) {
 	for _, h := range inv.holders {
 		if h.checkpoint != "" && h.lacksContent {
-			isLost := func(_ string, v Version) bool { return v.Packed && !s.hasBlobs(v) }
+			isLost := func(_ string, v Version) bool { return v.Packed && !s.hasBlobs(v, (*packs).has) }
 			_ = forgetContent(h.checkpoint, 0, isLost) // the next tidying tries again
 		}
 	}
