@@ -9,11 +9,7 @@ func analyzeArgv(argv []string, line string, shell Shell, rules []Rule) Analysis
 	for _, operand := range call.Rm.Operands {
 		call.Operands = append(call.Operands, Word{Source: text.Show(operand), Text: operand})
 	}
-	args := make([]arg, len(argv))
-	for i, word := range argv {
-		args[i] = arg{text: word, pieces: []piece{{text: word, quoted: true}}}
-	}
 	a := analyzer{rules: rules}
-	a.matchRules("rm", args, line)
-	return Analysis{Calls: []Call{call}, Matches: a.matches}
+	a.matchRules("rm", mapped(argv, quotedArg), line)
+	return Analysis{Calls: []Call{call}, Matches: a.Matches}
 }

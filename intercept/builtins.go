@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -47,9 +48,9 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 		return remoteChdir(c.args, f)
 	}
 	a.sawChdir = true
-	a.effects.moves++
+	a.effects.moves = true
 	a.effects.place = a.traceChdir(c, s, f)
-	move := Move{From: f.dir, Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
+	move := Move{From: cmp.Or(f.dir, f.likely), Options: f.options, CDPath: a.shell.Getenv("CDPATH")}
 	unclear := outcome{f.withUnknownDir(), f}
 	unclear.ok.place = a.effects.place
 	args := c.args
@@ -67,7 +68,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 			move.Options |= physical
 		}
 	}
-	target := arg{text: "~", pieces: []piece{{text: "~"}}}
+	target := argOf(piece{text: "~"})
 	switch {
 	case a.shell.Chdir == nil, f.options&unsure != 0:
 		return unclear
@@ -78,7 +79,7 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	case s.vars.changed(steering.Variables(steering.Chdir)...), s.vars.changed("PWD"):
 		return unclear
 	case len(args) == 1 && args[0].text == "-":
-		target = arg{text: f.old, pieces: []piece{{text: f.old, quoted: true}}}
+		target = quotedArg(f.old)
 	case len(args) == 1:
 		target = args[0]
 	}
@@ -87,25 +88,19 @@ func (a *analyzer) chdir(c command, s scope, f flow) outcome {
 	if !oneKnownWord || move.Target.Text == "" || move.Target.Obstacle.Cause == ShellState {
 		return unclear
 	}
-	if move.From == "" {
-		move.From = f.likely
-	}
 	dir, ok := a.shell.Chdir(move)
 	if !ok {
 		return unclear
 	}
-	moved := f
-	moved.dir = dir
-	moved.old = f.dir
-	moved.likely = ""
+	moved := f.movedTo(dir)
 	if c.name == "pushd" {
-		moved.stack = &pushed{f.dir, f.stack}
+		moved.ok.stack = &pushed{f.dir, f.stack}
 	}
 	if target.dynamic() || (f.dir == "" && !isAbsolute(target)) {
-		moved.dir = ""
-		moved.likely = dir
+		moved.ok.dir = ""
+		moved.ok.likely = dir
 	}
-	return outcome{moved, f.unreached()}
+	return moved
 }
 
 func (e *export) has(names ...string) bool {
@@ -113,17 +108,14 @@ func (e *export) has(names ...string) bool {
 }
 
 func (a *analyzer) popd(c command, _ scope, f flow) outcome {
-	a.effects.moves++
+	a.effects.moves = true
 	f.place = f.place.or(lineStart)
 	if f.stack == nil || len(c.args) > 0 {
 		return either(f.withUnknownDir())
 	}
-	moved := f
-	moved.dir = f.stack.dir
-	moved.old = f.dir
-	moved.likely = ""
-	moved.stack = f.stack.below
-	return outcome{moved, f.unreached()}
+	moved := f.movedTo(f.stack.dir)
+	moved.ok.stack = f.stack.below
+	return moved
 }
 
 // setOptions follows set and shopt.
@@ -131,7 +123,7 @@ func (a *analyzer) setOptions(c command, s scope, f flow) outcome {
 	before := f.options
 	if c.name == "set" {
 		var rest []arg
-		f.options, _, rest = shellOptions(c.args, f.options)
+		f.options, _, rest = shellOptions(c.args, f.options, false)
 		if len(rest) > 0 {
 			s.vars.set("@", c.node, texts(rest)...)
 		}
@@ -145,9 +137,7 @@ func (a *analyzer) setOptions(c command, s scope, f flow) outcome {
 			}
 		}
 	}
-	if f.options != before {
-		a.effects.switches++
-	}
+	a.effects.switches = a.effects.switches || f.options != before
 	return either(f)
 }
 
@@ -165,7 +155,7 @@ func (a *analyzer) eval(c command, s scope, f flow) outcome {
 	if len(c.args) > 0 && c.args[0].text == "--" {
 		c.args = c.args[1:]
 	}
-	at := site{s.program, s.stmt}
+	at := s.site
 	s = s.withObstacle(Deferred, "eval").simplifiedBy(func() []edit { return at.withoutEval(c) })
 	result := a.joinedProgram(c.args, s, f)
 	if slices.ContainsFunc(c.args, func(g arg) bool { return !g.isCertain() }) {
@@ -176,27 +166,22 @@ func (a *analyzer) eval(c command, s scope, f flow) outcome {
 
 // joinedProgram follows arguments that are joined and read as shell text.
 func (a *analyzer) joinedProgram(args []arg, s scope, f flow) outcome {
+	if len(args) == 0 {
+		return either(f)
+	}
 	words := texts(args)
 	for i, arg := range args {
-		if strings.Contains(arg.text, unknown) && arg.word != nil {
-			// eval "$(sed 's/^/rm -rf /' list)"
-			syntax.Walk(arg.word, func(node syntax.Node) bool {
-				subst, ok := node.(*syntax.CmdSubst)
-				if ok {
-					a.scanOutput(s.program.text(subst), s)
-				}
-				return !ok
-			})
+		if strings.Contains(arg.text, unknown) {
+			for _, subst := range outermost[*syntax.CmdSubst](arg.word) { // eval "$(sed 's/^/rm -rf /' list)"
+				a.scanOutput(s.program.text(subst), s)
+			}
 		}
 		if s.remote {
 			words[i] = arg.forRemote()
 		}
 	}
-	var from source
-	if last := len(args) - 1; last >= 0 && args[0].word != nil && args[last].word != nil {
-		from = source{s.program, span{s.program.spanOf(args[0].word).start, s.program.spanOf(args[last].word).end}}
-	}
-	return a.nestedFrom(from, strings.Join(words, " "), s, f)
+	at := span{s.program.spanOf(args[0].word).start, s.program.spanOf(args[len(args)-1].word).end}
+	return a.nested(nesting{parent: s.program, at: at}, strings.Join(words, " "), s, f)
 }
 
 // scanOutput scans commands whose output is run as shell text.
@@ -214,16 +199,15 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 		return either(f)
 	}
 	s = s.postponing("a trap")
-	s.needsContext = true
 	had := a.isolate(func() {
 		handler, p := c.args[0], s.program
 		if handler.plain() {
-			a.quotedProgram(handler, p.posix, s, f.withUnknownDir())
+			a.nested(p.inWord(handler.word, p.posix), handler.text, s, f.withUnknownDir())
 			return
 		}
 		a.joinedProgram(c.args[:1], s.simplifiedBy(func() []edit { return p.lateScratch(handler.word, f) }), f.withUnknownDir())
 	})
-	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return g.text == "DEBUG" || g.text == "ERR" || g.text == "RETURN" }) {
+	if slices.ContainsFunc(c.args[1:], func(g arg) bool { return listed("DEBUG ERR RETURN", g.text) }) {
 		f = a.applyEffects(had, f)
 	}
 	return either(f)
@@ -232,20 +216,20 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 // promptCommand follows the value of PROMPT_COMMAND, which runs like a trap.
 func (a *analyzer) promptCommand(assign *syntax.Assign, s scope, f flow) {
 	if assign.Name.Value == "PROMPT_COMMAND" && assign.Value != nil {
-		s.needsContext = true
-		a.isolate(func() { a.nested(join(a.read(assign.Value, s, f)), s.postponing("PROMPT_COMMAND"), f.withUnknownDir()) })
+		code := join(a.read(assign.Value, s, f))
+		a.isolate(func() { a.nested(nesting{}, code, s.postponing("PROMPT_COMMAND"), f.withUnknownDir()) })
 	}
 }
 
 // envFiles are files that are sourced to set variables, and do not cd.
-var envFiles = [...]string{"activate", ".env", "nvm.sh"}
+const envFiles = "activate .env nvm.sh"
 
 func (a *analyzer) source(c command, s scope, f flow) outcome {
 	if len(c.args) == 0 {
 		return either(f)
 	}
 	a.script(c.args[0], s, f)
-	if slices.Contains(envFiles[:], path.Base(c.args[0].text)) {
+	if listed(envFiles, path.Base(c.args[0].text)) {
 		s.vars.sourced = true
 		return either(f)
 	}

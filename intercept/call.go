@@ -9,63 +9,45 @@ import (
 	"safesh/internal/steering"
 )
 
-// A scratchUse is an operand that passes if its variable turns out to be set
-// nowhere else in the line.
-type scratchUse struct {
-	call, operand int
-	name          string
-	vars          *variables
-	// unknownCode is the count of unseen code at the call, if later code matters.
-	unknownCode int
-	repeats     bool
-	quoted      bool
-}
-
 // call records a use of rm.
 func (a *analyzer) call(c command, s scope, f flow) {
 	a.operands += len(c.args)
-	if len(a.calls) >= maxCalls || a.operands > maxOperands {
-		a.exceeded = TooMany
+	if len(a.Calls) >= maxCalls || a.operands > maxOperands {
+		a.Exceeded = TooMany
 		return
 	}
 	call := Call{
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
 		Obstacle: s.obstacle, HiddenOperands: s.hiddenOperands, Remote: s.remote, Bypass: s.bypass,
-		site: site{s.program, s.stmt}, name: s.program.spanOf(c.head.word), simplify: s.simplify,
-		Preceded: a.mayHaveWritten, WrapperMayWrite: s.writingWrapper == s.stmt, Simplifiable: s.simplify != nil, Prose: s.simplify != nil && s.simplify.prose,
+		Rm: a.readRm(c.args, s), Preceded: a.mayHaveWritten, WrapperMayWrite: s.writingWrapper == s.stmt,
+		Simplifiable: s.simplify != nil, Prose: s.simplify != nil && s.simplify.prose,
+		site: s.site, vars: s.vars, name: s.program.spanOf(c.head.word), simplify: s.simplify,
 	}
-	call.Rm = a.readRm(c.args, s)
 	a.route(&call, c, s)
-	isOperand := make([]bool, len(c.args))
-	for _, i := range call.Rm.operandAt {
-		isOperand[i] = true
-		word := a.operand(c.args[i], s, f)
-		word.MayBeFlag = word.Glob && i < call.Rm.dashesAt && strings.ContainsAny(word.Text[:1], "*?[-")
-		if name, quoted := scratchName(c.args[i].word, f); name != "" {
-			a.scratch = append(a.scratch, scratchUse{
-				call: len(a.calls), operand: len(call.Operands), name: name,
-				vars: s.vars, unknownCode: s.vars.unknownCode, repeats: s.repeats, quoted: quoted,
-			})
-		}
-		call.Operands = append(call.Operands, word)
-	}
+	call.Operands = make([]Word, len(call.Rm.operandAt))
 	for i, g := range c.args {
-		if !isOperand[i] {
+		if n, isOperand := slices.BinarySearch(call.Rm.operandAt, i); isOperand {
+			word := &call.Operands[n]
+			*word = a.operand(g, s, f)
+			word.MayBeFlag = word.Glob && i < call.Rm.dashesAt && strings.ContainsAny(word.Text[:1], "*?[-")
+			a.passIfScratch(word, g, s, f)
+		} else {
 			call.Obstacle = call.Obstacle.or(argObstacle(g, s.program.text(g.word)))
 		}
-		if at := s.program.spanOf(g.word); at != call.name && (len(call.args) == 0 || call.args[len(call.args)-1] != at) {
+		if at := s.program.spanOf(g.word); at != call.name {
 			call.args = append(call.args, at)
 		}
 	}
+	call.args = slices.Compact(call.args)
 	if s.remote {
 		call.Obstacle = Obstacle{}
-	} else if !s.needsContext {
+	} else if s.loop != nil && s.loop.clause.Do[0] == s.stmt {
 		a.unrollLoop(&call, c, s, f)
 	}
-	if s.repeats {
-		a.repeated = append(a.repeated, repeatedCall{len(a.calls), s.vars, s.postponed})
+	if i := len(a.Calls); s.postponed {
+		a.atEnd = append(a.atEnd, func() { a.Calls[i].confirmRoute() })
 	}
-	a.calls = append(a.calls, call)
+	a.Calls = append(a.Calls, call)
 	if s.container != nil {
 		a.mountedCall(call, c.args, s, f)
 	}
@@ -103,43 +85,39 @@ func (a *analyzer) isFunction(name string) bool {
 	return a.functions[name] != nil || a.shell.Getenv("BASH_FUNC_"+name+"%%") != ""
 }
 
-// unrollLoop prepares the advice to replace a loop with one call, if the call is all of its body.
+// unrollLoop prepares the advice to replace a loop with the call that is all of its body.
 func (a *analyzer) unrollLoop(call *Call, c command, s scope, f flow) {
-	if s.loop == nil || s.loop.clause.Do[0] != s.stmt {
-		return
-	}
 	// What stands before rm goes with it, so it must mean the same outside the loop.
 	lead := c.node.Args[:slices.Index(c.node.Args, c.head.word)+1]
-	var words []string
-	for _, word := range lead {
-		if _, plain := Literal(word); !plain {
-			return
-		}
-		words = append(words, s.program.text(word))
+	if !allLiteral(lead) {
+		return
 	}
-	call.prefix = strings.Join(words, " ")
+	call.prefix = strings.Join(mapped(lead, func(word *syntax.Word) string { return s.program.text(word) }), " ")
 	call.loop = s.loop.clause
-	// One call with all the items does what the loop did.
 	for i, at := range call.Rm.operandAt {
-		var spelled []string
-		for _, item := range s.loop.items {
-			if !a.afford(len(item) + len(call.Operands[i].Source)) {
-				spelled = append(spelled, "")
-				break
-			}
-			each := s
-			each.loop = &loop{name: s.loop.name, item: item}
-			for _, g := range a.fields([]*syntax.Word{c.args[at].word}, each, f) {
-				if word := g.spelled(); !slices.Contains(spelled, word) {
-					spelled = append(spelled, word)
-				}
-			}
+		call.Operands[i].Spelled = a.spelledForAll(c.args[at].word, s, f)
+	}
+}
+
+// spelledForAll writes out all that a word becomes in the turns of a loop, or returns "".
+func (a *analyzer) spelledForAll(word *syntax.Word, s scope, f flow) string {
+	var all []string
+	whole := s.loop
+	for _, item := range whole.items {
+		if !a.afford(len(item) + len(s.program.text(word))) {
+			return ""
 		}
-		call.Operands[i].Spelled = ""
-		if !slices.Contains(spelled, "") {
-			call.Operands[i].Spelled = strings.Join(spelled, " ")
+		s.loop = &loop{name: whole.name, item: item}
+		for _, g := range a.fields([]*syntax.Word{word}, s, f) {
+			switch spelled := g.spelled(); {
+			case spelled == "":
+				return ""
+			case !slices.Contains(all, spelled):
+				all = append(all, spelled)
+			}
 		}
 	}
+	return strings.Join(all, " ")
 }
 
 func argObstacle(g arg, source string) Obstacle {
@@ -225,17 +203,21 @@ func changedState(g arg, s scope, f flow) string {
 	return ""
 }
 
-// confirmScratch passes the scratch operands whose variable was set only once.
-func (a *analyzer) confirmScratch() {
-	for _, use := range a.scratch {
-		v := use.vars.values[use.name]
-		setOnce := v != nil && v.setBy != nil && !use.vars.overridden[use.name]
-		maySetLater := use.repeats && use.vars.unknownCode != use.unknownCode
-		if !setOnce || maySetLater {
-			continue
-		}
-		word := &a.calls[use.call].Operands[use.operand]
-		word.Scratch = use.quoted
-		word.Unquoted = !use.quoted
+// passIfScratch passes an operand from mktemp, if its variable turns out to be set
+// nowhere else in the line.
+func (a *analyzer) passIfScratch(word *Word, g arg, s scope, f flow) {
+	name, quoted := scratchName(g.word, f)
+	if name == "" {
+		return
 	}
+	unknownBefore := s.vars.unknownCode
+	a.atEnd = append(a.atEnd, func() {
+		v := s.vars.values[name]
+		setOnce := v != nil && v.setBy != nil && !s.vars.overridden[name]
+		maySetLater := s.repeats && s.vars.unknownCode != unknownBefore
+		if setOnce && !maySetLater {
+			word.Scratch = quoted
+			word.Unquoted = !quoted
+		}
+	})
 }

@@ -8,16 +8,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/bounded"
+	"safesh/internal/text"
 )
 
 // isRm also knows the names that an rm has where it is installed beside another.
-func isRm(name string) bool {
-	switch name {
-	case "rm", "grm", "gnurm", "uu-rm":
-		return true
-	}
-	return false
-}
+func isRm(name string) bool { return listed("rm grm gnurm uu-rm", name) }
 
 // A command is a simple command, or what is left of it behind its wrappers.
 type command struct {
@@ -35,7 +30,7 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	// The parser counts the commands of one program. Some are followed twice.
 	a.commands++
 	if a.commands > 2*bounded.MaxCommands {
-		a.exceeded = TooMany
+		a.Exceeded = TooMany
 	}
 	for _, word := range call.Args {
 		a.expansions(word, s, f)
@@ -66,7 +61,7 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	// Refuse `eval eval eval ...` before its words are read once for each.
 	isLast := func(w *syntax.Word) bool { return w.Lit() != "eval" && !isWrapper(w.Lit()) }
 	if len(call.Args) > bounded.MaxDepth && !slices.ContainsFunc(call.Args[:bounded.MaxDepth+1], isLast) {
-		a.exceeded = TooDeep
+		a.Exceeded = TooDeep
 		return either(f)
 	}
 	return a.run(call, a.fields(call.Args, s, f), true, s, f)
@@ -87,9 +82,6 @@ func isMisread(name string) bool { return name == "--" || name == "!" }
 // exporting returns the scope of a command that is given a variable.
 func (s scope) exporting(name, value string) scope {
 	s.exported = &export{name, value, s.exported}
-	if s.vars.overridden == nil {
-		s.vars.overridden = map[string]bool{}
-	}
 	s.vars.overridden[name] = true
 	switch name {
 	case "PATH":
@@ -109,7 +101,7 @@ type export struct {
 // run follows a command with its arguments. Only a shell knows functions and
 // builtins, so inShell is false behind most wrappers.
 func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope, f flow) outcome {
-	if len(args) == 0 || a.exceeded != 0 {
+	if len(args) == 0 || a.Exceeded != 0 {
 		return either(f)
 	}
 	c := command{node: node, name: path.Base(args[0].knownText()), head: args[0], args: args[1:]}
@@ -145,8 +137,8 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	}
 	if a.hasRule(c.name) {
 		a.matchRules(c.name, c.args, s.program.text(node))
-		a.matchedOutside = a.matchedOutside || s.remote || s.bypass != ""
-		a.matchedIndirectly = a.matchedIndirectly || !a.isDirect(c, s)
+		a.MatchedOutside = a.MatchedOutside || s.remote || s.bypass != ""
+		a.MatchedIndirectly = a.MatchedIndirectly || !a.isDirect(c, s)
 	}
 	if inShell && !strings.Contains(c.head.text, "/") {
 		if result, ok := a.inShell(c, s, f); ok {
@@ -174,7 +166,8 @@ func (a *analyzer) inShell(c command, s scope, f flow) (outcome, bool) {
 	direct := c.head.word == c.node.Args[0] // not behind command or builtin
 	if value, ok := a.aliases[c.name]; ok && direct {
 		delete(a.aliases, c.name)
-		had := a.isolate(func() { a.nested(value+" "+respell(c.args), s.withObstacle(Deferred, "an alias"), f) })
+		code := value + " " + respell(c.args)
+		had := a.isolate(func() { a.nested(nesting{}, code, s.withObstacle(Deferred, "an alias"), f) })
 		f = a.applyEffects(had, f)
 		a.aliases[c.name] = value
 	}
@@ -188,13 +181,7 @@ func (a *analyzer) inShell(c command, s scope, f flow) (outcome, bool) {
 }
 
 // respell writes arguments as shell text again.
-func respell(args []arg) string {
-	words := make([]string, len(args))
-	for i, arg := range args {
-		words[i] = "'" + strings.ReplaceAll(arg.text, "'", `'\''`) + "'"
-	}
-	return strings.Join(words, " ")
-}
+func respell(args []arg) string { return strings.Join(mapped(texts(args), text.Quote), " ") }
 
 // find follows the commands of -exec and its kin.
 func (a *analyzer) find(c command, s scope, f flow) {
@@ -206,7 +193,6 @@ func (a *analyzer) find(c command, s scope, f flow) {
 		}
 		end := execEnd(args)
 		inner := s.repeating("find " + action)
-		inner.needsContext = true
 		there := f
 		if strings.HasSuffix(action, "dir") {
 			there = f.withUnknownDir()

@@ -27,12 +27,7 @@ type mount struct {
 // that the command starts in, or "" if the image decides that.
 func (a *analyzer) newContainer(engine string, u wrapperArgs, s scope, f flow) (c *container, workDir string) {
 	c = &container{engine: engine, preceded: a.mayHaveWritten, scope: s, flow: f}
-	for _, value := range u.valuesOf("-v --volume") {
-		c.mounts = append(c.mounts, readVolume(value))
-	}
-	for _, value := range u.valuesOf("--mount") {
-		c.mounts = append(c.mounts, readMount(value))
-	}
+	c.mounts = slices.Concat(mapped(u.valuesOf("-v --volume"), readVolume), mapped(u.valuesOf("--mount"), readMount))
 	for _, value := range u.valuesOf("-w --workdir") {
 		if value.isCertain() {
 			workDir = value.text
@@ -80,7 +75,7 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 	c := s.container
 	call := Call{
 		Text: inside.Text, Rm: inside.Rm, Dir: c.flow.dir, Obstacle: c.scope.obstacle.or(s.obstacle),
-		HiddenOperands: s.hiddenOperands, Bypass: c.engine, site: site{c.scope.program, c.scope.stmt},
+		HiddenOperands: s.hiddenOperands, Bypass: c.engine, site: c.scope.site,
 		Mounted: true, Preceded: c.preceded,
 	}
 	for i, at := range inside.Rm.operandAt {
@@ -100,7 +95,7 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 		}
 	}
 	if len(call.Operands) > 0 || (s.hiddenOperands && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })) {
-		a.calls = append(a.calls, call)
+		a.Calls = append(a.Calls, call)
 	}
 }
 
@@ -125,7 +120,7 @@ func (c *container) reach(m mount, operand arg, dir string) (local arg, reaches 
 		return arg{}, false
 	}
 	if !whole || !m.source.isCertain() {
-		return arg{text: unknown, pieces: []piece{{text: unknown, origin: guessed}}}, true
+		return argOf(piece{text: unknown, origin: guessed}), true
 	}
 	for _, p := range m.source.pieces {
 		local.pieces = append(local.pieces, piece{text: p.text, quoted: p.quoted || p.origin != written})

@@ -9,7 +9,7 @@ import (
 func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 	if redirect.N != nil && strings.HasPrefix(redirect.N.Value, "{") {
 		s.vars.set(strings.Trim(redirect.N.Value, "{}"), redirect)
-		a.trace.Evaluates = true
+		a.Trace.Evaluates = true
 	}
 	if redirect.Hdoc == nil {
 		a.expansions(redirect.Word, s, f)
@@ -39,7 +39,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 	settings := []setting{{}}
 	syntax.Walk(node, func(node syntax.Node) bool {
 		here := settings[len(settings)-1]
-		a.trace.Evaluates = a.trace.Evaluates || evaluates(node)
+		a.Trace.Evaluates = a.Trace.Evaluates || evaluates(node)
 		switch node := node.(type) {
 		case nil:
 			settings = settings[:len(settings)-1]
@@ -101,6 +101,6 @@ func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted
 	if !agreed {
 		a.scanFrom(s.program, s.program.spanOf(subst).start)
 	}
-	from := source{s.program, s.program.spanOf(subst)}
-	a.isolate(func() { a.nestedFrom(from, text, s.withObstacle(Embedded, "backquotes"), f) })
+	from := nesting{parent: s.program, at: s.program.spanOf(subst)}
+	a.isolate(func() { a.nested(from, text, s.withObstacle(Embedded, "backquotes"), f) })
 }

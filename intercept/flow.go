@@ -1,6 +1,9 @@
 package intercept
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Options are the shell options that bear on wildcards and on cd.
 type Options uint16
@@ -99,33 +102,54 @@ func (f flow) withUnknownDir() flow {
 	return f
 }
 
+// movedTo is the outcome of a cd that is sure to succeed.
+func (f flow) movedTo(dir string) outcome {
+	moved := f
+	moved.old = f.dir
+	moved.dir = dir
+	moved.likely = ""
+	return outcome{moved, f.unreached()}
+}
+
 func (f flow) unreached() flow {
 	f.unreachable = true
 	return f
 }
 
-// effects counts the commands so far that moved the current shell, or changed
-// its options. Comparing two counts tells what a loop or a function may do.
+// effects are what some code may have done to the current shell.
 type effects struct {
-	moves, switches int
+	// moves is set if it may have changed the directory, and switches the options.
+	moves, switches bool
 	place           *place // where the latest cd led
 }
 
-// after returns the flow after code with these effects ran any number of times.
-func (f flow) after(e effects) flow {
-	if e.moves > 0 {
+// isolate runs follow, and returns the effects that it had instead of keeping them.
+func (a *analyzer) isolate(follow func()) effects {
+	outer := a.effects
+	defer func() { a.effects = outer }()
+	a.effects = effects{}
+	follow()
+	return a.effects
+}
+
+// applyEffects returns the flow after code with these effects ran any number of times.
+func (a *analyzer) applyEffects(e effects, f flow) flow {
+	if e.moves {
+		a.effects.moves = true
+		a.effects.place = cmp.Or(e.place, a.effects.place)
 		f = f.withUnknownDir()
 		f.place = f.place.or(e.place)
 	}
-	if e.switches > 0 {
+	if e.switches {
+		a.effects.switches = true
 		f.options |= unsure
 	}
 	return f
 }
 
-func (e effects) since(start effects) effects {
-	if e.place == start.place {
-		e.place = nil
-	}
-	return effects{e.moves - start.moves, e.switches - start.switches, e.place}
+// afterUnknownCode is the flow after the current shell ran code that is not in the line.
+func (a *analyzer) afterUnknownCode(s scope, f flow) flow {
+	s.vars.unknownCode++
+	f.bound = nil
+	return a.applyEffects(effects{moves: true}, f)
 }

@@ -114,6 +114,8 @@ type Call struct {
 	Simplifiable bool
 
 	site
+	// vars are those of its shell.
+	vars     *variables
 	name     span
 	args     []span
 	simplify *simplification
@@ -123,7 +125,7 @@ type Call struct {
 	prefix string
 }
 
-// A site is the simple command that a call is part of.
+// A site is the innermost statement around a command.
 type site struct {
 	program *program
 	stmt    *syntax.Stmt
@@ -211,15 +213,13 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	blind.Chdir = nil
 	trace.Shape = top.shape()
 	a := analyze(top, blind, rules, trace)
-	if a.sawChdir && len(a.calls) > 0 && shell.Chdir != nil {
+	if a.sawChdir && len(a.Calls) > 0 && shell.Chdir != nil {
 		a = analyze(top, shell, rules, nil)
 	}
-	if a.exceeded != 0 {
-		return Analysis{Exceeded: a.exceeded, Trace: trace}
+	if a.Exceeded != 0 {
+		return Analysis{Exceeded: a.Exceeded, Trace: trace}
 	}
-	return Analysis{
-		Calls: a.calls, Matches: a.matches, LoginShell: a.loginShell,
-		MatchedOutside: a.matchedOutside, MatchedIndirectly: a.matchedIndirectly,
-		Trace: trace, top: top, shell: blind,
-	}
+	a.Trace = trace
+	a.shell = blind
+	return a.Analysis
 }

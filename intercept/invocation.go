@@ -7,33 +7,18 @@ import "strings"
 const longOptions = "debug debugger dump-po-strings dump-strings help init-file login noediting noprofile norc " +
 	"posix pretty-print rcfile restricted verbose version"
 
-// invocationOptions reads a shell's command line, in the manner of shellOptions.
-func invocationOptions(args []arg) (_ Options, letters string, rest []arg) {
-	for len(args) > 0 {
-		name, dashed := strings.CutPrefix(args[0].knownText(), "-")
-		name = strings.TrimPrefix(name, "-")
-		if !dashed || !listed(longOptions, name) {
-			break
-		}
-		args = args[1:]
-		switch name {
-		case "login":
-			letters += "l"
-		case "rcfile", "init-file":
-			args = args[min(1, len(args)):]
-		}
-	}
-	options, more, rest := shellOptions(args, 0)
-	return options, letters + more, rest
-}
-
 func isShellOption(word string) bool { return len(word) > 1 && (word[0] == '-' || word[0] == '+') }
 
-// shellOptions reads the options of set, or of a shell's command line. It
-// returns the letters that end up turned on, and the other arguments.
-func shellOptions(args []arg, options Options) (_ Options, letters string, rest []arg) {
+// shellOptions reads the options of set or, with starting, those of a shell's command
+// line. It returns the letters that end up turned on, and the other arguments.
+func shellOptions(args []arg, options Options, starting bool) (_ Options, letters string, rest []arg) {
 	for len(args) > 0 {
 		option := args[0].knownText()
+		name := strings.TrimPrefix(strings.TrimPrefix(option, "-"), "-")
+		starting = starting && name != option && listed(longOptions, name)
+		if starting {
+			option = "--" + name
+		}
 		switch {
 		case option == "-" || option == "--":
 			return options, letters, args[1:]

@@ -14,14 +14,24 @@ type program struct {
 	stmts    []*syntax.Stmt
 	unparsed string // the rest of src, which stmts do not account for
 	exceeded Limit
+	nesting
+}
 
-	// A nested program that is one literal word can be rewritten in its parent.
+// A nesting is where a program is written, if that is known: in the arguments of eval,
+// say, or a here-document.
+type nesting struct {
 	parent *program
-	word   span
-	// source is set for one that is put together, if it is known from what.
-	source source
+	at     span
+	// wordDepth is 0 for text that is put together. One plain word can be rewritten in
+	// its parent, and this counts such words around the program.
+	wordDepth int
 	// posix is set if the shell that reads it may not know $'...'.
 	posix bool
+}
+
+// inWord returns the nesting of a program that is one plain word of p.
+func (p *program) inWord(word *syntax.Word, posix bool) nesting {
+	return nesting{p, p.spanOf(word), p.wordDepth + 1, posix}
 }
 
 // A span is a range of a program's src.
@@ -169,6 +179,18 @@ func (p *program) extent(stmt *syntax.Stmt) span {
 func (p *program) text(node syntax.Node) string {
 	s := p.spanOf(node)
 	return Unmask(p.src[s.start:s.end])
+}
+
+// outermost returns the nodes of one type in a tree, without those inside them.
+func outermost[T syntax.Node](tree syntax.Node) (nodes []T) {
+	syntax.Walk(tree, func(node syntax.Node) bool {
+		found, ok := node.(T)
+		if ok {
+			nodes = append(nodes, found)
+		}
+		return !ok
+	})
+	return nodes
 }
 
 // continues reports whether a line ends in a backslash that is not itself escaped.

@@ -7,13 +7,6 @@ import (
 	"safesh/internal/text"
 )
 
-// A source is the part of a program from which a shell puts another together: the
-// arguments of eval, say, or a here-document.
-type source struct {
-	program *program
-	span
-}
-
 // rerouted returns the edit that makes a call name a path in place of rm, and the
 // program in which to make it.
 //
@@ -25,32 +18,29 @@ func (c Call) rerouted(path string) (*program, edit, bool) {
 		return nil, edit{}, false
 	}
 	p, at := c.program, c.name
-	if p.outermost().source.program == nil {
+	if !p.isPutTogether() {
 		return p, c.rename([]string{path}), true
 	}
-	for level := 0; p.outermost().source.program != nil; level++ {
-		from := p.source
-		if p.parent != nil {
-			from = source{p.parent, p.word}
-		}
+	for level := 0; p.isPutTogether(); level++ {
 		inner := rmWords(p.src, span{0, len(p.src)})
-		outer := rmWords(from.program.src, from.span)
+		outer := rmWords(p.parent.src, p.at)
 		i := slices.IndexFunc(inner, func(word span) bool { return word.start >= at.start })
 		if i < 0 || len(inner) != len(outer) || level == deepestSource {
 			return nil, edit{}, false
 		}
-		p = from.program
+		p = p.parent
 		at = outer[i]
 	}
 	return p, edit{at, Mask(path)}, text.Show(path) == path
 }
 
-// outermost returns the program that holds p, through any number of literal words.
-func (p *program) outermost() *program {
-	for p.parent != nil {
+// isPutTogether reports whether p, or the program that has it in plain words, is put
+// together from a known source.
+func (p *program) isPutTogether() bool {
+	for p.wordDepth > 0 {
 		p = p.parent
 	}
-	return p
+	return p.parent != nil
 }
 
 // These bound the text that is searched once for each of its calls.

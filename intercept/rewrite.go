@@ -45,11 +45,11 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 	}
 	line, ok := an.replace(trial)
 	again := analyze(newProgram(line), an.shell, nil, nil)
-	if !ok || again.exceeded != 0 || len(again.calls) != len(an.Calls) {
+	if !ok || again.Exceeded != 0 || len(again.Calls) != len(an.Calls) {
 		return "", errRewrite
 	}
 	for _, r := range trial {
-		if !r.gave(an.Calls[r.Call], again.calls[r.Call]) {
+		if !r.gave(an.Calls[r.Call], again.Calls[r.Call]) {
 			return "", errRewrite
 		}
 	}
@@ -138,34 +138,28 @@ func (c Call) rename(name []string) edit {
 }
 
 // quoted returns shell text for each word.
-func (c Call) quoted(words []string) (list []string) {
-	for _, word := range words {
-		list = append(list, quote(word, c.program.posix))
-	}
-	return list
+func (c Call) quoted(words []string) []string {
+	return mapped(words, func(word string) string { return quote(word, c.program.posix) })
 }
 
 // flags returns shell text for the call's flags. Only an unknown one can need quotes.
 func (c Call) flags() []string {
-	flags := slices.Clone(c.Rm.Flags)
-	for i, flag := range flags {
-		if text.Show(flag) != flag {
-			flags[i] = quote(flag, c.program.posix)
+	return mapped(c.Rm.Flags, func(flag string) string {
+		if text.Show(flag) == flag {
+			return flag
 		}
-	}
-	return flags
+		return quote(flag, c.program.posix)
+	})
 }
 
 // written returns shell text for some of the call's operands.
-func (c Call) written(operands []int) (list []string) {
-	for _, i := range operands {
+func (c Call) written(operands []int) []string {
+	return mapped(operands, func(i int) string {
 		if c.Mounted {
-			list = append(list, c.Operands[i].Spelled)
-		} else {
-			list = append(list, c.Operands[i].Source)
+			return c.Operands[i].Spelled
 		}
-	}
-	return list
+		return c.Operands[i].Source
+	})
 }
 
 // Respell returns the line with other operands, given as shell text, for some
@@ -228,35 +222,25 @@ const maxRewrite = 256 << 20
 
 // apply makes the edits in each program, the innermost first.
 func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
-	var levels [bounded.MaxDepth + 1][]*program
-	for p := range edits {
-		levels[p.depth()] = append(levels[p.depth()], p)
-	}
 	for depth := bounded.MaxDepth; depth > 0; depth-- {
-		for _, p := range levels[depth] {
+		for p := range edits {
+			if p.wordDepth != depth {
+				continue
+			}
 			src, ok := splice(p.src, edits[p])
 			if !ok || len(src) > maxRewrite/4 {
 				return "", false
 			}
-			if edits[p.parent] == nil {
-				levels[depth-1] = append(levels[depth-1], p.parent)
-			}
-			edits[p.parent] = append(edits[p.parent], edit{p.word, Mask(quote(Unmask(src), p.parent.posix))})
+			delete(edits, p)
+			edits[p.parent] = append(edits[p.parent], edit{p.at, Mask(quote(Unmask(src), p.parent.posix))})
 		}
 	}
-	// Text such as eval's has no place in the line to be put back in.
-	if slices.ContainsFunc(levels[0], func(p *program) bool { return p != an.top }) {
+	src, ok := splice(an.top.src, edits[an.top])
+	delete(edits, an.top)
+	if len(edits) > 0 { // text such as eval's has no place in the line to be put back in
 		return "", false
 	}
-	src, ok := splice(an.top.src, edits[an.top])
 	return Unmask(src), ok
-}
-
-func (p *program) depth() (n int) {
-	for ; p.parent != nil; p = p.parent {
-		n++
-	}
-	return n
 }
 
 type edit struct {

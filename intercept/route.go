@@ -8,13 +8,15 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-// A repeatedCall is one in a loop, function or trap, with the variables of its shell.
-type repeatedCall struct {
-	call int
-	vars *variables
-	// postponed is as in scope.
-	postponed bool
-}
+// A pathChange is the worst that a shell may have done to its PATH.
+type pathChange uint8
+
+const (
+	pathKept     pathChange = iota
+	pathAppended            // the guard is still in front
+	pathExtended            // it builds on the old value
+	pathReplaced
+)
 
 // route works out whether the rm guard can stand in for a call.
 func (a *analyzer) route(call *Call, c command, s scope) {
@@ -28,51 +30,42 @@ func (a *analyzer) route(call *Call, c command, s scope) {
 	case c.head.text == "rm":
 		call.OnPath = !s.offPath && !s.afterStartup
 		call.Reroutable = !s.offPath
-		s.vars.confirmRoute(call)
+		call.confirmRoute()
 	case name != "/bin/rm" && name != "/usr/bin/rm":
 		call.Bypass = c.head.knownText()
 	}
 }
 
-// confirmRoutes takes into account what has been done to PATH since some calls were
-// read, because they may yet run.
-func (a *analyzer) confirmRoutes(calls []repeatedCall) {
-	for _, r := range calls {
-		r.vars.confirmRoute(&a.calls[r.call])
+// confirmRoute takes back what a call claims of PATH, unless it still holds. That is
+// asked again of a call that may run after what follows it.
+func (c *Call) confirmRoute() {
+	for v := c.vars; v != nil; v = v.parent {
+		c.OnPath = c.OnPath && v.unknownCode == 0 && v.path <= pathAppended
+		c.Sourced = c.Sourced || v.sourced
+		c.Reroutable = c.Reroutable && v.path <= pathExtended
 	}
 }
 
-// confirmRoute takes back what a call claims of PATH, unless it still holds.
-func (v *variables) confirmRoute(call *Call) {
-	for ; v != nil; v = v.parent {
-		call.OnPath = call.OnPath && v.unknownCode == 0 && v.pathChanges == v.pathAppends
-		call.Sourced = call.Sourced || v.sourced
-		call.Reroutable = call.Reroutable && v.pathChanges == v.pathExtensions
-	}
-}
-
-// extendsPath reports whether an assignment to PATH builds on the old value.
-func extendsPath(assign *syntax.Assign) bool {
-	extends := assign.Append
-	if assign.Value != nil {
-		syntax.Walk(assign.Value, func(node syntax.Node) bool {
-			extends = extends || expandsPath(node)
-			return !extends
-		})
-	}
-	return extends
-}
-
-// appendsToPath reports whether such an assignment starts with the old value.
-func appendsToPath(assign *syntax.Assign) bool {
-	if assign.Append || assign.Value == nil || len(assign.Value.Parts) == 0 {
-		return assign.Append
+// pathChangeBy returns what a node that sets PATH does to it.
+func pathChangeBy(node syntax.Node) pathChange {
+	assign, ok := node.(*syntax.Assign)
+	switch {
+	case ok && assign.Append:
+		return pathAppended
+	case !ok || assign.Value == nil || len(assign.Value.Parts) == 0:
+		return pathReplaced
 	}
 	first := assign.Value.Parts[0]
 	if quoted, ok := first.(*syntax.DblQuoted); ok && len(quoted.Parts) > 0 {
 		first = quoted.Parts[0]
 	}
-	return expandsPath(first)
+	switch {
+	case expandsPath(first):
+		return pathAppended
+	case slices.ContainsFunc(slices.Collect(syntax.Preorder(assign.Value)), expandsPath):
+		return pathExtended
+	}
+	return pathReplaced
 }
 
 // expandsPath reports whether a node is $PATH.
@@ -91,7 +84,7 @@ func (a *analyzer) isDirect(c command, s scope) bool {
 		return false
 	case v.parent != nil, s.repeats: // in another shell, or at another time
 		return false
-	case v.pathChanges > 0, v.unknownCode > 0, v.sourced: // PATH may have changed
+	case v.path != pathKept, v.unknownCode > 0, v.sourced: // PATH may have changed
 		return false
 	}
 	return !slices.ContainsFunc(c.args, func(g arg) bool { return g.text == "-c" })
@@ -100,7 +93,7 @@ func (a *analyzer) isDirect(c command, s scope) bool {
 // hash follows hash -p, after which PATH no longer says what a name runs.
 func (a *analyzer) hash(c command, s scope, f flow) outcome {
 	if len(c.args) > 0 && strings.HasPrefix(c.args[0].text, "-") && strings.Contains(c.args[0].text, "p") {
-		s.vars.pathChanges++
+		s.vars.path = pathReplaced
 	}
 	return either(f)
 }

@@ -45,12 +45,7 @@ func (r *Rule) names(name string) bool {
 }
 
 func (a *analyzer) hasRule(name string) bool {
-	for i := range a.rules {
-		if a.rules[i].names(name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(a.rules, func(r Rule) bool { return r.names(name) })
 }
 
 func (a *analyzer) matchRules(name string, args []arg, text string) {
@@ -59,8 +54,8 @@ func (a *analyzer) matchRules(name string, args []arg, text string) {
 		same := func(m Match) bool {
 			return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action && m.Rule.patterns == rule.patterns
 		}
-		if rule.names(name) && !slices.ContainsFunc(a.matches, same) && rule.matches(name, args) {
-			a.matches = append(a.matches, Match{*rule, text})
+		if rule.names(name) && !slices.ContainsFunc(a.Matches, same) && rule.matches(name, args) {
+			a.Matches = append(a.Matches, Match{*rule, text})
 		}
 	}
 }

@@ -11,7 +11,7 @@ import (
 // scan is the rule for text that the parser cannot account for: it passes,
 // unless its tokens show rm with its flags, or a rule's command, in one segment.
 func (a *analyzer) scan(text string, obstacle Obstacle) {
-	a.trace.Partial = a.trace.Partial || obstacle.Cause == Unparsed
+	a.Trace.Partial = a.Trace.Partial || obstacle.Cause == Unparsed
 	if !a.spend(len(text)) {
 		return
 	}
@@ -77,7 +77,7 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 		args := make([]arg, len(tokens)-i-1)
 		var rm Rm
 		for j, text := range tokens[i+1:] {
-			args[j] = arg{text: text, pieces: []piece{{text: text}}}
+			args[j] = argOf(piece{text: text})
 			if isRm(name) && couldBeRmFlag(text) {
 				flag := ParseRm([]string{text}, false)
 				rm.Recursive = rm.Recursive || flag.Recursive
@@ -87,7 +87,7 @@ func (a *analyzer) scanSegment(segment string, obstacle Obstacle) (found bool) {
 		a.matchRules(name, args, strings.TrimSpace(segment))
 		if rm.Recursive {
 			found = found || rm.Force
-			a.calls = append(a.calls, Call{Text: strings.TrimSpace(segment), Rm: rm, HiddenOperands: true, Obstacle: obstacle})
+			a.Calls = append(a.Calls, Call{Text: strings.TrimSpace(segment), Rm: rm, HiddenOperands: true, Obstacle: obstacle})
 		}
 	}
 	return found

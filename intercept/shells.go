@@ -8,9 +8,9 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 )
 
-var shells = [...]string{"bash", "safesh", "rbash", "sh", "dash", "ash", "ksh", "mksh", "zsh", "yash", "csh", "tcsh"}
-
-func isShell(name string) bool { return slices.Contains(shells[:], name) }
+func isShell(name string) bool {
+	return listed("bash safesh rbash sh dash ash ksh mksh zsh yash csh tcsh", name)
+}
 
 // An input is where a command's standard input comes from.
 type input struct {
@@ -20,21 +20,21 @@ type input struct {
 	flow  flow
 }
 
-// source returns where the text of an input is written.
-func (in *input) source() source {
+// nesting returns where the text of an input is written.
+func (in *input) nesting() nesting {
 	p := in.scope.program
 	for _, redirect := range slices.Backward(in.from.Redirs) {
 		if redirect.Hdoc != nil {
 			body, _ := p.hereDocument(redirect)
-			return source{p, body}
+			return nesting{parent: p, at: body}
 		}
 	}
-	return source{p, p.spanOf(in.from)}
+	return nesting{parent: p, at: p.spanOf(in.from)}
 }
 
 // child returns the scope and flow of a new shell.
 func (s scope) child(f flow) (scope, flow) {
-	s.vars = &variables{parent: s.vars}
+	s.vars = newVariables(s.vars)
 	for e := s.exported; e != nil; e = e.previous {
 		s.vars.set(e.name, nil, e.value)
 	}
@@ -48,13 +48,13 @@ func (s scope) child(f flow) (scope, flow) {
 // childShell follows bash -c, and a shell that reads its input.
 func (a *analyzer) childShell(c command, s scope, f flow) {
 	inner, start := s.child(f)
-	options, letters, rest := invocationOptions(c.args)
+	options, letters, rest := shellOptions(c.args, 0, true)
 	start.options = options
 	inherits := a.shell.Getenv("BASHOPTS")+a.shell.Getenv("SHELLOPTS") != ""
 	if s.vars.changed("BASHOPTS", "SHELLOPTS") || (inherits && f.options != 0) {
 		start.options |= unsure
 	}
-	a.loginShell = a.loginShell || (strings.Contains(letters, "l") && !s.remote)
+	a.LoginShell = a.LoginShell || (strings.Contains(letters, "l") && !s.remote)
 	if strings.ContainsAny(letters, "li") { // it runs start-up files
 		inner.afterStartup = true
 		a.mayHaveWritten = true
@@ -82,27 +82,16 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 // shellProgram follows the argument of -c, so that it can be rewritten if it is plain.
 func (a *analyzer) shellProgram(shell string, text arg, s scope, f flow) {
 	switch p := s.program; {
-	case !text.plain() && text.word != nil:
+	case !text.plain():
 		s = s.simplifiedBy(func() []edit { return p.spelledProgram(text) })
 		a.joinedProgram([]arg{text}, s.withObstacle(Computed, "the program of "+shell+" -c"), f)
 	case strings.HasSuffix(shell, "csh"):
-		a.nested(text.text, s.withObstacle(Embedded, "the program of "+shell+" -c"), f)
+		a.nested(nesting{}, text.text, s.withObstacle(Embedded, "the program of "+shell+" -c"), f)
 	default:
 		if shell == "zsh" {
 			f.options |= optionsOf("globstar")
 		}
-		a.quotedProgram(text, shell != "bash" && shell != "safesh", s, f)
-	}
-}
-
-// quotedProgram follows shell text that is one plain word, and so can be put back in its place.
-func (a *analyzer) quotedProgram(text arg, posix bool, s scope, f flow) {
-	if a.descend(&s) && a.spend(len(text.text)) {
-		p := newProgram(text.text)
-		p.parent = s.program
-		p.word = s.program.spanOf(text.word)
-		p.posix = posix
-		a.program(p, s, f)
+		a.nested(p.inWord(text.word, shell != "bash" && shell != "safesh"), text.text, s, f)
 	}
 }
 
@@ -110,10 +99,8 @@ func (a *analyzer) quotedProgram(text arg, posix bool, s scope, f flow) {
 func (a *analyzer) script(file arg, s scope, f flow) {
 	if listed("/dev/stdin /dev/fd/0 /proc/self/fd/0", file.text) {
 		a.readInput(s, f)
-	} else if file.word != nil {
-		if subst, ok := file.word.Parts[0].(*syntax.ProcSubst); ok {
-			a.scanOutput(s.program.text(subst), s)
-		}
+	} else if subst, ok := file.word.Parts[0].(*syntax.ProcSubst); ok {
+		a.scanOutput(s.program.text(subst), s)
 	}
 }
 
@@ -127,7 +114,7 @@ func (a *analyzer) readInput(s scope, f flow) {
 			text, exact = a.output(in.from, in.scope, in.flow)
 		}
 		if exact {
-			a.nestedFrom(in.source(), text, s.withObstacle(Embedded, "a shell's input"), f)
+			a.nested(in.nesting(), text, s.withObstacle(Embedded, "a shell's input"), f)
 			return
 		}
 		if text != "" {
@@ -186,20 +173,12 @@ func (a *analyzer) output(stmt *syntax.Stmt, s scope, f flow) (text string, exac
 		text = strings.Join(args, " ") + "\n" + text
 	}
 	text += "\n" + s.program.text(stmt)
-	syntax.Walk(stmt, func(node syntax.Node) bool {
-		if redirect, ok := node.(*syntax.Redirect); ok && redirect.Hdoc != nil && a.spend(len(text)) {
+	for _, redirect := range outermost[*syntax.Redirect](stmt) {
+		if redirect.Hdoc != nil && a.spend(len(text)) {
 			text += "\n" + s.program.text(redirect.Hdoc)
 		}
-		return true
-	})
+	}
 	return text, false
 }
 
-func hasSubstitution(word *syntax.Word) (found bool) {
-	syntax.Walk(word, func(node syntax.Node) bool {
-		_, is := node.(*syntax.CmdSubst)
-		found = found || is
-		return !found
-	})
-	return found
-}
+func hasSubstitution(word *syntax.Word) bool { return outermost[*syntax.CmdSubst](word) != nil }

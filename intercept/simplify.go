@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -22,22 +23,18 @@ type simplification struct {
 
 // simplifiedBy returns the scope inside a construct. The outermost one is simplified first.
 func (s scope) simplifiedBy(edits func() []edit) scope {
-	if s.simplify == nil {
-		s.simplify = &simplification{program: s.program, edits: edits}
-	}
+	s.simplify = cmp.Or(s.simplify, &simplification{program: s.program, edits: edits})
 	return s
 }
 
 // inProse is simplifiedBy for a substitution that was probably meant as text.
 func (s scope) inProse(edits func() []edit) scope {
-	if s.simplify == nil {
-		s.simplify = &simplification{program: s.program, prose: true, edits: edits}
-	}
+	s.simplify = cmp.Or(s.simplify, &simplification{program: s.program, prose: true, edits: edits})
 	return s
 }
 
 // isProse reports whether a part of a text is a command that is only mentioned.
-func (p *program) isProse(part syntax.WordPart) bool {
+func isProse(part syntax.WordPart) bool {
 	subst, ok := part.(*syntax.CmdSubst)
 	return ok && (subst.Backquotes || isLoneRm(subst))
 }
@@ -71,7 +68,7 @@ func (p *program) singleQuoted(quotes *syntax.DblQuoted) []edit {
 		switch lit, isLit := part.(*syntax.Lit); {
 		case isLit:
 			run.WriteString(join(readParts(nil, []syntax.WordPart{lit}, true, nil)))
-		case p.isProse(part):
+		case isProse(part):
 			run.WriteString(p.text(part))
 		default:
 			flush()
@@ -85,7 +82,7 @@ func (p *program) singleQuoted(quotes *syntax.DblQuoted) []edit {
 // quotedDelimiter makes a here-document plain text, unless it needs an expansion.
 func (p *program) quotedDelimiter(redirect *syntax.Redirect) []edit {
 	for _, part := range redirect.Hdoc.Parts {
-		isText := p.isProse(part)
+		isText := isProse(part)
 		if lit, ok := part.(*syntax.Lit); ok {
 			isText = !strings.Contains(lit.Value, `\`)
 		}
@@ -151,7 +148,7 @@ func (g arg) isUnset() bool {
 // inputAsProgram gives a shell the script on its input as the argument of -c.
 func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 	in, p := s.stdin, s.program
-	if in == nil || in.scope.program != p || !p.isLiteral(in.from) {
+	if in == nil || in.scope.program != p || !isLiteral(in.from) {
 		return nil
 	}
 	var script string
@@ -188,15 +185,9 @@ func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 }
 
 // isLiteral reports whether a simple command and its input have no expansion.
-func (p *program) isLiteral(stmt *syntax.Stmt) bool {
-	_, plain := stmt.Cmd.(*syntax.CallExpr)
-	syntax.Walk(stmt, func(node syntax.Node) bool {
-		if word, ok := node.(*syntax.Word); ok && plain {
-			_, plain = Literal(word)
-		}
-		return plain
-	})
-	return plain
+func isLiteral(stmt *syntax.Stmt) bool {
+	_, simple := stmt.Cmd.(*syntax.CallExpr)
+	return simple && allLiteral(outermost[*syntax.Word](stmt))
 }
 
 // removal takes a span out, with the blanks before it.
@@ -235,7 +226,7 @@ func (a *analyzer) verbatim(word *syntax.Word, s scope) (start, quoted string) {
 	pieces := readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, _ bool) []piece {
 		return append(pieces, piece{text: s.program.text(part), origin: guessed, quoted: true})
 	})
-	g := arg{text: join(pieces), pieces: pieces}
+	g := argOf(pieces...)
 	end := 0
 	for _, p := range g.pieces {
 		if p.isSyntax() && strings.Contains(p.text, "{") {

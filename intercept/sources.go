@@ -29,7 +29,7 @@ type valueSources struct {
 // sourcesOf returns the sources of an expansion that the gate takes to be guess.
 // It returns nil if there is no more to it than that.
 func (a *analyzer) sourcesOf(part *syntax.ParamExp, guess []string, s scope, f flow) *valueSources {
-	if a.trace.wordsLeft <= 0 {
+	if a.Trace.wordsLeft <= 0 {
 		return nil
 	}
 	if !isPlainParam(part) {

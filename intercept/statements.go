@@ -1,7 +1,6 @@
 package intercept
 
 import (
-	"cmp"
 	"slices"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -23,8 +22,8 @@ func (a *analyzer) subshell(stmts []*syntax.Stmt, s scope, f flow) outcome {
 	return either(f)
 }
 
-func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
-	if a.exceeded != 0 {
+func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) outcome {
+	if a.Exceeded != 0 {
 		return either(f)
 	}
 	s.stmt = stmt
@@ -40,7 +39,7 @@ func (a *analyzer) stmt(stmt *syntax.Stmt, s scope, f flow) (result outcome) {
 		a.isolate(func() { a.compound(stmt, s, f) })
 		return either(f)
 	}
-	result = a.compound(stmt, s, f)
+	result := a.compound(stmt, s, f)
 	if stmt.Negated {
 		result.ok, result.failed = result.failed, result.ok
 	}
@@ -109,11 +108,10 @@ func (a *analyzer) compound(stmt *syntax.Stmt, s scope, f flow) outcome {
 		}
 		return either(end)
 	case *syntax.WhileClause:
-		return a.repeat(slices.Concat(cmd.Cond, cmd.Do), s, f)
+		return a.repeat(slices.Concat(cmd.Cond, cmd.Do), nil, s, f)
 	case *syntax.ForClause:
 		a.expansions(cmd.Loop, s, f)
-		s.loop = a.iterate(cmd, s, f)
-		return a.repeat(cmd.Do, s, f)
+		return a.repeat(cmd.Do, a.iterate(cmd, s, f), s, f)
 	case *syntax.FuncDecl:
 		a.define(cmd, s, f)
 	case *syntax.TimeClause:
@@ -158,27 +156,19 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 	return either(f)
 }
 
-// applyEffects applies the effects of code that may or may not have run.
-func (a *analyzer) applyEffects(e effects, f flow) flow {
-	a.effects.moves += e.moves
-	a.effects.switches += e.switches
-	a.effects.place = cmp.Or(e.place, a.effects.place)
-	return f.after(e)
-}
-
-func (a *analyzer) repeat(body []*syntax.Stmt, s scope, f flow) outcome {
-	canUnroll := s.loop != nil && len(body) == 1 && isSimple(body[0])
-	s.needsContext = s.needsContext || !canUnroll
-	a.trace.Loops = true
-	before := len(a.repeated)
-	had := a.isolate(func() { a.list(body, s.repeating("a loop"), f) })
-	a.confirmRoutes(a.repeated[before:]) // for the next turn
+func (a *analyzer) repeat(body []*syntax.Stmt, unrollable *loop, s scope, f flow) outcome {
+	a.Trace.Loops = true
+	s = s.repeating("a loop")
+	s.loop = unrollable
+	first := len(a.Calls)
+	had := a.isolate(func() { a.list(body, s, f) })
+	for i := first; i < len(a.Calls); i++ {
+		a.Calls[i].confirmRoute() // for the next turn
+	}
 	return either(a.applyEffects(had, f))
 }
 
-func isSimple(stmt *syntax.Stmt) bool { _, ok := stmt.Cmd.(*syntax.CallExpr); return ok }
-
-// iterate notes the variable of a for loop.
+// iterate notes the variable of a for loop, and returns the loop if one call could replace it.
 func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	over, ok := cmd.Loop.(*syntax.WordIter)
 	if !ok {
@@ -193,7 +183,8 @@ func (a *analyzer) iterate(cmd *syntax.ForClause, s scope, f flow) *loop {
 	const maxItems = 100
 	vague := func(item arg) bool { return !item.isExact() || item.text == "" }
 	unrollable := len(items) > 0 && len(items) <= maxItems && !slices.ContainsFunc(items, vague)
-	if cmd.Select || !unrollable {
+	alone := len(cmd.Do) == 1 && s.obstacle.Cause == 0
+	if cmd.Select || !unrollable || !alone {
 		return nil
 	}
 	return &loop{clause: cmd, name: over.Name.Value, items: texts(items)}
@@ -204,12 +195,11 @@ func (a *analyzer) define(cmd *syntax.FuncDecl, s scope, f flow) {
 	s = s.postponing("a function")
 	s.args = nil
 	s.stdin = nil
-	s.needsContext = true
 	s.inFunction = true
 	if cmd.Name != nil {
 		s.function = cmd.Name.Value
 		f.place = &place{function: s.function}
-		a.trace.Functions = append(a.trace.Functions, s.function)
+		a.Trace.Functions = append(a.Trace.Functions, s.function)
 	}
 	fn.effects = a.isolate(func() { a.stmt(cmd.Body, s, f.withUnknownDir()) })
 	if cmd.Name != nil {
@@ -226,7 +216,6 @@ func (a *analyzer) invoke(fn *function, args []arg, s scope, f flow) outcome {
 	if mayDelete && a.afford(body.end-body.start) && a.descend(&s) {
 		s = s.postponing("a function")
 		s.program = fn.program
-		s.needsContext = true
 		s.inFunction = true
 		fn.running = true
 		a.isolate(func() { a.stmt(fn.body, s, f) })

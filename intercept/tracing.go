@@ -13,7 +13,7 @@ const maxTraceWords, maxTraceBytes = 20_000, 4 << 20
 func newTrace(line string, shell Shell) *Trace {
 	return &Trace{
 		Text: line, Dir: shell.Dir, home: shell.Getenv("HOME"),
-		vars: &variables{}, wordsLeft: maxTraceWords, guessBudget: maxTraceBytes,
+		vars: newVariables(nil), wordsLeft: maxTraceWords, guessBudget: maxTraceBytes,
 	}
 }
 
@@ -22,31 +22,27 @@ func (a *analyzer) traces(words int, s scope) bool {
 	if s.remote {
 		return false
 	}
-	a.trace.wordsLeft -= words
-	if a.trace.wordsLeft < 0 {
-		a.trace.Partial = true
+	a.Trace.wordsLeft -= words
+	if a.Trace.wordsLeft < 0 {
+		a.Trace.Partial = true
 	}
-	return a.trace.wordsLeft >= 0
+	return a.Trace.wordsLeft >= 0
 }
 
 // forTrace reads words that the gate has no need of. That has a budget of its own, so
 // that it cannot change a verdict.
 func (a *analyzer) forTrace(read func()) {
 	gates := a.guessBudget
-	a.guessBudget = a.trace.guessBudget
+	a.guessBudget = a.Trace.guessBudget
 	read()
-	a.trace.guessBudget = a.guessBudget
+	a.Trace.guessBudget = a.guessBudget
 	a.guessBudget = gates
 }
 
 func (f flow) value(pieces []piece) Value { return Value{pieces, f.place, f.options} }
 
 func (f flow) values(args []arg) []Value {
-	values := make([]Value, len(args))
-	for i, g := range args {
-		values[i] = f.value(g.pieces)
-	}
-	return values
+	return mapped(args, func(g arg) Value { return f.value(g.pieces) })
 }
 
 // tracePlain traces a command that the gate passes over.
@@ -73,14 +69,14 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 			c.Words[i] = g.text
 		}
 		if strings.HasPrefix(c.Words[i], "~/") && g.tilde() {
-			c.Words[i] = a.trace.home + g.text[1:]
+			c.Words[i] = a.Trace.home + g.text[1:]
 		}
 		c.Known = c.Known && known
 		c.Literal = c.Literal && known && !g.dynamic()
 	}
-	a.trace.Evaluates = a.trace.Evaluates || args[0].dynamic()
-	a.trace.Commands = append(a.trace.Commands, c)
-	return len(a.trace.Commands) - 1
+	a.Trace.Evaluates = a.Trace.Evaluates || args[0].dynamic()
+	a.Trace.Commands = append(a.Trace.Commands, c)
+	return len(a.Trace.Commands) - 1
 }
 
 func discardsOutput(redirect *syntax.Redirect) bool {
@@ -91,7 +87,7 @@ func discardsOutput(redirect *syntax.Redirect) bool {
 // traceOperands narrows a command's operands, once the rest has turned out to be code.
 func (a *analyzer) traceOperands(c command, operands []arg, f flow) {
 	if c.traced >= 0 {
-		a.trace.Commands[c.traced].Operands = f.values(operands)
+		a.Trace.Commands[c.traced].Operands = f.values(operands)
 	}
 }
 
@@ -115,7 +111,7 @@ func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapperArgs, s scope, f
 
 func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 	if redirect.N != nil {
-		a.trace.opened |= descriptorBit(redirect.N.Value)
+		a.Trace.opened |= descriptorBit(redirect.N.Value)
 	}
 	appends := false
 	switch redirect.Op {
@@ -124,7 +120,7 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 		appends = true
 	case syntax.DplOut:
 		if descriptor := redirect.Word.Lit(); descriptor != "" && strings.Trim(descriptor, "0123456789-") == "" {
-			a.trace.duplicated |= descriptorBit(descriptor)
+			a.Trace.duplicated |= descriptorBit(descriptor)
 			return
 		}
 	default:
@@ -135,13 +131,13 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 	}
 	a.forTrace(func() {
 		target := f.value(a.read(redirect.Word, s, f))
-		a.trace.Redirections = append(a.trace.Redirections, Redirection{target, appends, s.inJob, len(a.trace.Commands)})
+		a.Trace.Redirections = append(a.Trace.Redirections, Redirection{target, appends, s.inJob, len(a.Trace.Commands)})
 	})
 }
 
 func (a *analyzer) traceAssignment(name string, pieces []piece, s scope, f flow) {
 	if a.traces(1, s) {
-		a.trace.Assignments = append(a.trace.Assignments, Assignment{name, f.value(pieces)})
+		a.Trace.Assignments = append(a.Trace.Assignments, Assignment{name, f.value(pieces)})
 	}
 }
 
@@ -162,7 +158,7 @@ func (a *analyzer) traceMove(to []piece, s scope, f flow) *place {
 		return f.place
 	}
 	move := f.value(to)
-	a.trace.Moves = append(a.trace.Moves, move)
+	a.Trace.Moves = append(a.Trace.Moves, move)
 	return &place{move: &move}
 }
 

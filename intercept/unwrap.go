@@ -7,12 +7,7 @@ import (
 )
 
 func isWrapper(name string) bool {
-	for i := range wrappers {
-		if listed(wrappers[i].names, name) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(wrappers, func(w wrapper) bool { return listed(w.names, name) })
 }
 
 func (w *wrapper) has(t trait) bool { return w.traits&t != 0 }
@@ -79,19 +74,16 @@ func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flo
 	}
 	if w.has(repeats) {
 		s = s.repeating(strings.TrimSpace(name + " " + w.subcommand))
-		s.needsContext = true
 		s.hiddenOperands = s.hiddenOperands || w.has(feeds)
 	}
 	if w.has(roots) || u.given(w.rooting) {
 		s = s.withObstacle(Deferred, name)
-		s.needsContext = true
 	}
 	if w.has(moves|roots|remote) || u.given(w.moving+" "+w.rooting) {
 		f = f.withUnknownDir()
 	}
 	if u.swapped != 0 {
 		s = s.withObstacle(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
-		s.needsContext = true
 		s.offPath = true
 	}
 	if w.has(remote) {

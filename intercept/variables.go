@@ -21,12 +21,13 @@ type variables struct {
 	unknownCode int
 	// overridden are those that one command is given another value for.
 	overridden map[string]bool
-	// pathChanges counts the assignments to PATH, and pathExtensions those that only add to it.
-	pathChanges, pathExtensions int
-	// pathAppends counts the extensions that leave the guard in front.
-	pathAppends int
+	path       pathChange
 	// sourced is set once one of the envFiles has been read.
 	sourced bool
+}
+
+func newVariables(parent *variables) *variables {
+	return &variables{parent: parent, values: map[string]*variable{}, overridden: map[string]bool{}}
 }
 
 type variable struct {
@@ -70,11 +71,8 @@ func (b *binding) shared(other *binding) *binding {
 // set notes that node may assign to a variable. Of two values, one that could
 // make a deletion is remembered.
 func (v *variables) set(name string, node syntax.Node, fields ...string) {
-	if v.values == nil {
-		v.values = map[string]*variable{}
-	}
 	if name == "PATH" {
-		v.pathChanges++
+		v.path = max(v.path, pathChangeBy(node))
 	}
 	old := v.values[name]
 	if old == nil {
@@ -149,8 +147,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			fields = texts(words)
 		}
 	case assign.Value != nil:
-		value := arg{pieces: a.read(assign.Value, s, f)}
-		value.text = join(value.pieces)
+		value := argOf(a.read(assign.Value, s, f)...)
 		if rest, ok := strings.CutPrefix(value.text, "~"); ok && value.tilde() {
 			value.text = unknown + rest
 			if (rest == "" || rest[0] == '/') && !s.vars.changed("HOME") {
@@ -168,13 +165,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 			fields = slices.Concat(old.fields, fields)
 		} else if len(old.fields) == 1 && a.afford(len(old.fields[0])) {
 			fields[0] = old.fields[0] + fields[0]
-			words = []arg{{pieces: []piece{{text: fields[0], quoted: true}}}}
-		}
-	}
-	if name == "PATH" && extendsPath(assign) {
-		s.vars.pathExtensions++
-		if appendsToPath(assign) {
-			s.vars.pathAppends++
+			words = []arg{quotedArg(fields[0])}
 		}
 	}
 	s.vars.set(name, assign, fields...)

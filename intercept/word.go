@@ -45,6 +45,11 @@ type arg struct {
 	braced, extglob bool
 }
 
+// argOf makes an argument that is not written in the line.
+func argOf(pieces ...piece) arg { return arg{text: join(pieces), pieces: pieces} }
+
+func quotedArg(text string) arg { return argOf(piece{text: text, quoted: true}) }
+
 // Literal returns the value of a word of masked text that has no expansion in it.
 // Wildcards, braces and tildes are taken as they stand.
 func Literal(word *syntax.Word) (string, bool) {
@@ -54,6 +59,10 @@ func Literal(word *syntax.Word) (string, bool) {
 		return nil
 	})
 	return join(pieces), plain
+}
+
+func allLiteral(words []*syntax.Word) bool {
+	return !slices.ContainsFunc(words, func(word *syntax.Word) bool { _, plain := Literal(word); return !plain })
 }
 
 // readParts appends the pieces of a word. Expansions are left to expand.
@@ -119,10 +128,13 @@ func (a *analyzer) fields(words []*syntax.Word, s scope, f flow) []arg {
 	return args
 }
 
-func texts(args []arg) []string {
-	list := make([]string, len(args))
-	for i, arg := range args {
-		list[i] = arg.text
+func texts(args []arg) []string { return mapped(args, func(g arg) string { return g.text }) }
+
+// mapped returns what convert makes of each item.
+func mapped[From, To any](items []From, convert func(From) To) []To {
+	list := make([]To, len(items))
+	for i, item := range items {
+		list[i] = convert(item)
 	}
 	return list
 }
@@ -139,10 +151,7 @@ func (g arg) isCertain() bool {
 }
 
 // plain reports whether the argument is one whole word that bash passes as its text.
-func (g arg) plain() bool {
-	expanded := g.dynamic() || g.braced
-	return g.word != nil && !expanded && g.isExact()
-}
+func (g arg) plain() bool { return !g.dynamic() && !g.braced && g.isExact() }
 
 // isExact reports whether the argument's text is what bash passes.
 func (g arg) isExact() bool {
@@ -227,26 +236,18 @@ func (g arg) pattern() string {
 			out.WriteString(quote(p.text, false))
 			continue
 		}
-		needsQuotes := func(r rune) bool {
-			if r == '~' {
-				return p.origin != written
+		for i := 0; i < len(p.text); i++ {
+			c := p.text[i]
+			isTilde := c == '~' && p.origin == written
+			if isTilde || isNameByte(c) || strings.IndexByte("*?[]!^-:=./+,@%", c) >= 0 {
+				out.WriteByte(c)
+				continue
 			}
-			return !isNameRune(r) && !strings.ContainsRune("*?[]!^-:=./+,@%", r)
-		}
-		for rest := p.text; rest != ""; {
-			n := strings.IndexFunc(rest, needsQuotes)
-			if n < 0 {
-				n = len(rest)
+			start := i
+			for i+1 < len(p.text) && p.text[i+1] >= utf8.RuneSelf {
+				i++
 			}
-			out.WriteString(rest[:n])
-			rest = rest[n:]
-			if rest != "" {
-				for n = 1; n < len(rest) && rest[n] >= 0x80; {
-					n++
-				}
-				out.WriteString(quote(rest[:n], false))
-				rest = rest[n:]
-			}
+			out.WriteString(quote(p.text[start:i+1], false))
 		}
 	}
 	return out.String()
