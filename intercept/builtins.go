@@ -187,7 +187,7 @@ func (a *analyzer) joinedProgram(args []arg, s scope, f flow) outcome {
 // scanOutput scans commands whose output is run as shell text.
 func (a *analyzer) scanOutput(source string, s scope) {
 	if !s.remote {
-		a.scan(source, s.obstacle.or(Obstacle{Embedded, "a shell's input"}))
+		a.scan(source, cmp.Or(s.obstacle, Obstacle{Embedded, "a shell's input"}))
 	}
 }
 

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -32,7 +33,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 			word.MayBeFlag = word.Glob && i < call.Rm.dashesAt && strings.ContainsAny(word.Text[:1], "*?[-")
 			a.passIfScratch(word, g, s, f)
 		} else {
-			call.Obstacle = call.Obstacle.or(argObstacle(g, s.program.text(g.word)))
+			call.Obstacle = cmp.Or(call.Obstacle, argObstacle(g, s.program.text(g.word)))
 		}
 		if at := s.program.spanOf(g.word); at != call.name {
 			call.args = append(call.args, at)

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
@@ -74,7 +75,7 @@ func readMount(value arg) (m mount) {
 func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 	c := s.container
 	call := Call{
-		Text: inside.Text, Rm: inside.Rm, Dir: c.flow.dir, Obstacle: c.scope.obstacle.or(s.obstacle),
+		Text: inside.Text, Rm: inside.Rm, Dir: c.flow.dir, Obstacle: cmp.Or(c.scope.obstacle, s.obstacle),
 		HiddenOperands: s.hiddenOperands, Bypass: c.engine, site: c.scope.site,
 		Mounted: true, Preceded: c.preceded,
 	}

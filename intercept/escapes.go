@@ -30,69 +30,61 @@ func unescape(text string, inQuotes bool, emit func(text string, escaped bool)) 
 
 // decodeEscapes reads the inside of $'...', where a NUL ends the string.
 func decodeEscapes(text string, stopAtNul bool) string {
+	var out strings.Builder
+	for {
+		before, after, _ := strings.Cut(text, `\`)
+		if after == "" {
+			return out.String() + text
+		}
+		out.WriteString(before)
+		decoded, rest := firstEscape(after)
+		if decoded != "\x00" {
+			out.WriteString(decoded)
+		} else if stopAtNul {
+			return out.String()
+		}
+		text = rest
+	}
+}
+
+// firstEscape decodes the start of a text that follows a backslash.
+func firstEscape(text string) (decoded, rest string) {
 	const letters, controls = `abeEfnrtv\'"?`, "\a\b\x1b\x1b\f\n\r\t\v\\'\"?"
-	var out []byte
-	for i := 0; i < len(text); i++ {
-		if text[i] != '\\' || i+1 == len(text) {
-			out = append(out, text[i])
-			continue
-		}
-		i++
-		letter := text[i]
-		// digits reads at most n digits from offset from, and moves i past them.
-		digits := func(from, n, base int) (value uint64, ok bool) {
-			for end := from + 1; end <= min(from+n, len(text)); end++ {
-				next, err := strconv.ParseUint(text[from:end], base, 32)
-				if err != nil {
-					break
-				}
-				value = next
-				ok = true
-				i = end - 1
-			}
-			return value, ok
-		}
-		var value uint64
-		ok := false
-		switch at := strings.IndexByte(letters, letter); {
-		case at >= 0:
-			value = uint64(controls[at])
-			ok = true
-		case letter == 'c' && i+1 < len(text):
-			i++
-			value = uint64(text[i] & 0x1f)
-			ok = true
-			if text[i] == '?' {
-				value = 0x7f
-			} else if strings.HasPrefix(text[i:], `\\`) {
-				i++
-			}
-		case letter == 'x' && strings.HasPrefix(text[i+1:], "{"):
-			i++
-			value, _ = digits(i+1, 8, 16)
-			if strings.HasPrefix(text[i+1:], "}") {
-				i++
-			}
-			ok = true
-		case letter == 'x':
-			value, ok = digits(i+1, 2, 16)
-		case letter == 'u':
-			value, ok = digits(i+1, 4, 16)
-		case letter == 'U':
-			value, ok = digits(i+1, 8, 16)
-		default:
-			value, ok = digits(i, 3, 8)
-		}
-		switch {
-		case !ok:
-			out = append(out, '\\', letter)
-		case (letter == 'u' || letter == 'U') && value != 0:
-			out = utf8.AppendRune(out, rune(value))
-		case byte(value) != 0:
-			out = append(out, byte(value))
-		case stopAtNul:
-			return string(out)
+	letter, rest := text[0], text[1:]
+	switch at := strings.IndexByte(letters, letter); {
+	case at >= 0:
+		return controls[at : at+1], rest
+	case strings.HasPrefix(text, "c?"):
+		return "\x7f", text[2:]
+	case strings.HasPrefix(text, `c\\`):
+		return "\x1c", text[3:]
+	case letter == 'c' && rest != "":
+		return string([]byte{rest[0] & 0x1f}), rest[1:]
+	case strings.HasPrefix(text, "x{"):
+		value, rest := cutNumber(text[2:], 16, 8)
+		return string([]byte{byte(value)}), strings.TrimPrefix(rest, "}")
+	}
+	digits := text
+	value, rest := cutNumber(digits, 8, 3)
+	if at := strings.IndexByte("xuU", letter); at >= 0 {
+		digits = text[1:]
+		value, rest = cutNumber(digits, 16, [...]int{2, 4, 8}[at])
+	}
+	switch {
+	case len(rest) == len(digits):
+		return `\` + text[:1], text[1:]
+	case letter == 'u' || letter == 'U':
+		return string(rune(value)), rest
+	}
+	return string([]byte{byte(value)}), rest
+}
+
+// cutNumber takes as many digits as it may off the start of a text.
+func cutNumber(text string, base, most int) (value uint64, rest string) {
+	for end := min(most, len(text)); end > 0; end-- {
+		if value, err := strconv.ParseUint(text[:end], base, 32); err == nil {
+			return value, text[end:]
 		}
 	}
-	return string(out)
+	return 0, text
 }

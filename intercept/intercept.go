@@ -186,14 +186,6 @@ const (
 // Dynamic reports whether the cause hides the targets until the line runs.
 func (c Cause) Dynamic() bool { return c >= Expansion && c <= ShellState }
 
-// or returns o, or else other.
-func (o Obstacle) or(other Obstacle) Obstacle {
-	if o.Cause == 0 {
-		return other
-	}
-	return o
-}
-
 // Analyze finds the rm calls of a line, and the rules that its commands match.
 func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	if shell.Argv != nil {

@@ -14,13 +14,13 @@ const (
 )
 
 // Limit is a bound on lines. The zero Limit is none.
-type Limit uint8
+type Limit = bounded.Limit
 
 // The limits.
 const (
-	TooLong Limit = iota + 1 // over 4 MiB
-	TooDeep                  // nested more than 500 deep
-	TooMany                  // a chain of more than 10,000 commands, or too many commands or words in all
+	TooLong = bounded.ErrTooLong
+	TooDeep = bounded.ErrTooDeep
+	TooMany = bounded.ErrTooMany
 )
 
 // Exceeds returns the limit that the syntax of a line is past, if any. It is
@@ -36,13 +36,6 @@ func Exceeds(line string) Limit {
 
 // limitOf returns the limit that an error of the parser stands for, if any.
 func limitOf(err error) Limit {
-	switch {
-	case errors.Is(err, bounded.ErrTooLong):
-		return TooLong
-	case errors.Is(err, bounded.ErrTooDeep):
-		return TooDeep
-	case errors.Is(err, bounded.ErrTooMany):
-		return TooMany
-	}
-	return 0
+	limit, _ := errors.AsType[Limit](err)
+	return limit
 }

@@ -14,10 +14,10 @@ import (
 // as its source, each stands for its like there, and a path that needs no quotes passes
 // through any number of them. Rewrite reads the result to be sure.
 func (c Call) rerouted(path string) (*program, edit, bool) {
-	if !c.isNamedInPlace() {
+	p, at := c.program, c.name
+	if p == nil || strings.Trim(p.src[at.start:at.end], `\'"`) != "rm" { // it is not named in place
 		return nil, edit{}, false
 	}
-	p, at := c.program, c.name
 	if !p.isPutTogether() {
 		return p, c.rename([]string{path}), true
 	}
@@ -63,12 +63,4 @@ func rmWords(src string, part span) (words []span) {
 		}
 	}
 	return words
-}
-
-// isNamedInPlace reports whether the word rm itself stands where the call's name is.
-func (c Call) isNamedInPlace() bool {
-	if c.program == nil || c.name.start > c.name.end || c.name.end > len(c.program.src) {
-		return false
-	}
-	return strings.Trim(c.program.src[c.name.start:c.name.end], `\'"`) == "rm"
 }

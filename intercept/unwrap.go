@@ -99,19 +99,20 @@ func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flo
 
 func (a *analyzer) wrapped(w *wrapper, c command, u wrapperArgs, s scope, f flow) {
 	inner, start := s.child(f)
+	resplit := inner.withObstacle(Embedded, "text that "+c.name+" splits again")
 	switch {
 	case u.given(w.program):
 		for _, program := range u.valuesOf(w.program) {
 			program.text += " " + respell(u.command) // env -S adds the rest
 			program.pieces = append(slices.Clip(program.pieces), piece{text: " " + respell(u.command)})
-			a.joinedProgram([]arg{program}, inner.withObstacle(Embedded, "text that "+c.name+" splits again"), start)
+			a.joinedProgram([]arg{program}, resplit, start)
 		}
 	case len(u.command) == 0:
 		if w.has(reads) || u.given(w.shell) {
 			a.readInput(inner, start)
 		}
 	case u.given(w.joining), w.has(splits) && len(u.command) == 1 && strings.ContainsAny(u.command[0].text, " \t\n"):
-		a.joinedProgram(u.command, inner.withObstacle(Embedded, "text that "+c.name+" splits again"), start)
+		a.joinedProgram(u.command, resplit, start)
 	case w.has(joins):
 		// What follows ::: are operands for GNU parallel, or else its commands.
 		a.joinedProgram(slices.DeleteFunc(slices.Clone(u.command), func(g arg) bool { return strings.HasPrefix(g.text, ":::") }), inner, start)

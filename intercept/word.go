@@ -45,7 +45,7 @@ type arg struct {
 	braced, extglob bool
 }
 
-// argOf makes an argument that is not written in the line.
+// argOf makes an argument that has no word behind it. Those of a command always have one.
 func argOf(pieces ...piece) arg { return arg{text: join(pieces), pieces: pieces} }
 
 func quotedArg(text string) arg { return argOf(piece{text: text, quoted: true}) }

@@ -33,12 +33,17 @@ const (
 	depthInterval, memoryInterval = 1 << 10, 32 << 10
 )
 
-// The errors for a text that is past a limit.
-var (
-	ErrTooLong = errors.New("the text is too long")
-	ErrTooDeep = errors.New("the text is nested too deeply")
-	ErrTooMany = errors.New("the text has too many commands or words")
+// A Limit is the error for a text that is past it.
+type Limit uint8
+
+// The kinds of Limit.
+const (
+	ErrTooLong Limit = iota + 1 // over MaxBytes
+	ErrTooDeep                  // nested deeper than MaxDepth
+	ErrTooMany                  // too many commands in a chain, or commands or words in all
 )
+
+func (Limit) Error() string { return "the text is too large to parse" }
 
 // Parse reads src as bash, within the limits. On a syntax error it also returns
 // the statements before it.
