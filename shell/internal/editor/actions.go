@@ -13,7 +13,7 @@ func (e *Editor) dispatch(b binding) {
 	case e.err != nil:
 		return
 	case e.argument.extend(b):
-		e.screen.setPrompt("(arg: " + e.argument.String() + ") ")
+		e.screen.setLead("(arg: " + e.argument.String() + ") ")
 		return
 	case b.isMacro:
 		e.keys.play(b.macro)
@@ -21,8 +21,8 @@ func (e *Editor) dispatch(b binding) {
 	case e.argument.negative:
 		b.function = opposite(b.function)
 	}
-	e.screen.setPrompt("")
-	before := revision{e.buffer.runes(), e.buffer.pos()}
+	e.restorePrompt()
+	before := e.buffer
 	depth := len(e.undo)
 	commanding := e.commandMode
 	if !e.perform(b) {
@@ -33,16 +33,16 @@ func (e *Editor) dispatch(b binding) {
 	}
 	e.previous = b.function
 	e.argument = noArgument
-	if e.commandMode && e.buffer.pos() == e.buffer.size() {
-		e.buffer.moveTo(e.buffer.size() - 1)
+	if e.commandMode && e.pos == len(e.line) {
+		e.moveTo(len(e.line) - 1)
 	}
-	e.mark = min(e.mark, e.buffer.size())
+	e.mark = min(e.mark, len(e.line))
 	// The function's name does not tell: execute-named-command may have run undo.
 	undoes := len(e.undo) < depth
-	if !undoes && (len(e.undo) > depth || !slices.Equal(before.line, e.buffer.runes())) {
+	if !undoes && (len(e.undo) > depth || !slices.Equal(before.line, e.line)) {
 		e.undo = slices.Insert(e.undo, depth, before)
 	}
-	e.screen.setMode(e.modeSign())
+	e.restorePrompt()
 }
 
 // perform runs a function, as often as its argument says, and reports whether it
@@ -53,7 +53,10 @@ func (e *Editor) perform(b binding) bool {
 		return true
 	}
 	if b.takesKey() {
-		b.operand = e.readOperand(b)
+		b.operand = e.readRune()
+	}
+	if b.operand == ctrlC && b.function == "quoted-insert" {
+		e.err = nil
 	}
 	if e.err != nil || e.complete(b) || e.operate(b) || e.useArgument(b) || e.expand(b) || e.control(b) {
 		return true
@@ -77,47 +80,36 @@ func (b binding) takesKey() bool {
 	return b.function == "vi-char-search" && b.key != ';' && b.key != ','
 }
 
-func (e *Editor) readOperand(b binding) rune {
-	c := e.readRune()
-	if c == ctrlC && b.function == "quoted-insert" {
-		e.err = nil
-	}
-	return c
-}
-
 // move runs a function that only moves the cursor. Like the other groups, it
 // returns false if b is not one of them, or cannot be done.
 func (e *Editor) move(b binding) bool {
-	line, pos := e.buffer.runes(), e.buffer.pos()
 	switch b.function {
 	case "beginning-of-line":
-		pos = 0
+		e.pos = 0
 	case "end-of-line":
-		pos = len(line)
+		e.pos = len(e.line)
 	case "forward-char", "forward-byte":
-		pos = step(line, pos, 1)
+		e.pos = e.ahead()
 	case "backward-char", "backward-byte":
-		pos = step(line, pos, -1)
+		e.pos = e.behind()
 	case "forward-word":
-		pos = wordEnd(line, pos, isWord)
+		e.pos = letters.end(e.line, e.pos)
 	case "backward-word":
-		pos = wordStart(line, pos, isWord)
+		e.pos = letters.start(e.line, e.pos)
 	case "shell-forward-word":
-		pos = shellWordEnd(line, pos)
+		e.pos = shellWordEnd(e.line, e.pos)
 	case "shell-backward-word":
-		pos = shellWordStart(line, pos)
+		e.pos = shellWordStart(e.line, e.pos)
 	case "character-search", "character-search-backward":
-		return e.buffer.find(b.operand, false, b.function != "character-search")
+		return e.find(b.operand, false, b.function != "character-search")
 	default:
 		return e.viMove(b)
 	}
-	e.buffer.moveTo(pos)
 	return true
 }
 
 // change runs a function that changes the text.
 func (e *Editor) change(b binding) bool {
-	line, pos := e.buffer.runes(), e.buffer.pos()
 	switch b.function {
 	case "self-insert":
 		e.write([]rune{b.key})
@@ -128,26 +120,21 @@ func (e *Editor) change(b binding) bool {
 	case "bracketed-paste-begin":
 		e.paste()
 	case "delete-char":
-		return len(e.buffer.cut(pos, step(line, pos, 1))) > 0
+		return len(e.cut(e.ahead())) > 0
 	case "delete-char-or-list":
-		return len(e.buffer.cut(pos, step(line, pos, 1))) > 0 || e.complete(binding{function: "possible-completions"})
+		return len(e.cut(e.ahead())) > 0 || e.complete(binding{function: "possible-completions"})
 	case "backward-delete-char":
-		return e.rubOut(line, pos)
+		return e.rubOut()
 	case "forward-backward-delete-char":
-		return len(e.buffer.cut(pos, step(line, pos, 1))) > 0 || e.rubOut(line, pos)
+		return len(e.cut(e.ahead())) > 0 || e.rubOut()
 	case "delete-horizontal-space":
-		e.deleteBlanks(line, pos)
+		e.replace(skip(e.line, e.pos-1, -1, unicode.IsSpace)+1, skip(e.line, e.pos, 1, unicode.IsSpace), nil)
 	case "transpose-chars":
-		if pos == 0 || len(line) < 2 {
-			return false
-		}
-		e.buffer.transpose()
+		return e.transpose()
 	case "transpose-words":
-		e.transposeWords(func(pos int) int { return wordStart(line, pos, isWord) },
-			func(pos int) int { return wordEnd(line, pos, isWord) })
+		e.transposeWords(letters.start, letters.end)
 	case "shell-transpose-words":
-		e.transposeWords(func(pos int) int { return shellWordStart(line, pos) },
-			func(pos int) int { return shellWordEnd(line, pos) })
+		e.transposeWords(shellWordStart, shellWordEnd)
 	case "undo", "vi-undo":
 		return e.revert(len(e.undo) - 1)
 	case "revert-line":
@@ -162,7 +149,7 @@ func (e *Editor) change(b binding) bool {
 func (e *Editor) useArgument(b binding) bool {
 	switch b.function {
 	case "set-mark":
-		e.mark = e.buffer.pos()
+		e.mark = e.pos
 		if e.argument.given {
 			e.mark = max(e.argument.value(), 0)
 		}
@@ -178,10 +165,9 @@ func (e *Editor) useArgument(b binding) bool {
 	case "yank-last-arg", "insert-last-argument", "yank-nth-arg", "vi-yank-arg":
 		return e.yankArgument(b.function)
 	case "fetch-history", "vi-fetch-history":
-		e.entry(wholeHistory)
-		return e.recall(len(e.history.entries) + 1 - max(e.argument.size, 1))
+		return e.recall(len(e.wholeHistory()) + 1 - max(e.argument.size, 1))
 	case "vi-column":
-		e.buffer.moveTo(e.argument.size - 1)
+		e.moveTo(e.argument.size - 1)
 	case "vi-change-char":
 		return e.replaceCharacters(b.operand)
 	case "vi-redo":
@@ -217,16 +203,16 @@ func (e *Editor) control(b binding) bool {
 	case "display-shell-version":
 		var version string
 		version, e.err = e.host.Version()
-		e.screen.close(e.buffer.runes(), "\n")
+		e.screen.close(e.line, "\n")
 		e.screen.open(version + "\n")
 	case "execute-named-command":
 		name, entered := e.readWithPrompt("!")
 		return entered && name != b.function && e.perform(binding{function: name})
 	case "edit-and-execute-command", "vi-edit-and-execute-command":
-		e.screen.close(e.buffer.runes(), "\n"+e.pasteMode(pasteOff))
+		e.screen.close(e.line, "\n"+e.pasteMode(pasteOff))
 		var edited string
-		edited, e.err = e.host.Edit(e.buffer.text())
-		e.buffer.setText(edited)
+		edited, e.err = e.host.Edit(e.text())
+		e.setText(edited)
 		e.screen = newScreen(e.terminal, "", e.modeSign())
 		e.done = true
 	case "ignore":
@@ -240,14 +226,16 @@ func (e *Editor) control(b binding) bool {
 // that follow go by the bindings that it leaves.
 func (e *Editor) runCommand(command string) {
 	e.screen.erase()
-	line, err := e.host.Run(command, Variables{e.buffer.text(), e.buffer.pos(), e.mark}, e.argument.String())
+	line, err := e.host.Run(command, Variables{e.text(), e.pos, e.mark}, e.argument.String())
 	e.err = err
 	if err != nil {
 		return
 	}
-	e.buffer.set(decode(line.Text), line.Point)
+	e.setText(line.Text)
+	e.moveTo(line.Point)
 	e.mark = max(line.Mark, 0)
-	e.history.forget()
+	e.history.entries = nil // the command may have changed them
+	e.history.whole = false
 	e.refreshBindings()
 	e.terminal.Write(e.pasteMode(pasteOn))
 	e.screen.redraw()
@@ -256,40 +244,27 @@ func (e *Editor) runCommand(command string) {
 // write types text, over what is there in overwrite mode.
 func (e *Editor) write(text []rune) {
 	if e.overwrite {
-		e.buffer.cut(e.buffer.pos(), e.buffer.pos()+len(text))
+		e.cut(e.pos + len(text))
 	}
-	e.buffer.insert(text)
+	e.insert(text...)
 }
 
-func (e *Editor) rubOut(line []rune, pos int) bool {
-	if len(e.buffer.cut(step(line, pos, -1), pos)) == 0 {
-		return false
+func (e *Editor) rubOut() bool {
+	erased := len(e.cut(e.behind())) > 0
+	if erased && e.overwrite && e.pos < len(e.line) {
+		e.insert(' ')
+		e.pos--
 	}
-	if e.overwrite && pos < len(line) {
-		e.buffer.insert([]rune{' '})
-		e.buffer.moveTo(e.buffer.pos() - 1)
-	}
-	return true
-}
-
-func (e *Editor) deleteBlanks(line []rune, pos int) {
-	start, end := pos, pos
-	for start > 0 && unicode.IsSpace(line[start-1]) {
-		start--
-	}
-	for end < len(line) && unicode.IsSpace(line[end]) {
-		end++
-	}
-	e.buffer.cut(start, end)
+	return erased
 }
 
 // comment enters the line as a comment. With an argument it takes a comment sign off.
 func (e *Editor) comment() {
 	sign := e.bindings.variables["comment-begin"]
-	if text, commented := strings.CutPrefix(e.buffer.text(), sign); commented && e.argument.given {
-		e.buffer.setText(text)
+	if text, commented := strings.CutPrefix(e.text(), sign); commented && e.argument.given {
+		e.setText(text)
 	} else {
-		e.buffer.setText(sign + strings.ReplaceAll(e.buffer.text(), "\n", "\n"+sign))
+		e.setText(sign + strings.ReplaceAll(e.text(), "\n", "\n"+sign))
 	}
 	e.done = true
 }
@@ -298,20 +273,20 @@ func (e *Editor) revert(index int) bool {
 	if len(e.undo) == 0 {
 		return false
 	}
-	e.buffer.set(e.undo[index].line, e.undo[index].pos)
+	e.buffer = e.undo[index]
 	e.undo = e.undo[:index]
 	return true
 }
 
 // changeCase acts on the words after the cursor, or with a negative argument before it.
 func (e *Editor) changeCase(function string) {
-	line := e.buffer.runes()
-	start, end := e.buffer.pos(), e.buffer.pos()
+	line := slices.Clone(e.line)
+	start, end := e.pos, e.pos
 	for range e.argument.size {
 		if e.argument.negative {
-			start = wordStart(line, start, isWord)
+			start = letters.start(line, start)
 		} else {
-			end = wordEnd(line, end, isWord)
+			end = letters.end(line, end)
 		}
 	}
 	for i := start; i < end; i++ {
@@ -322,16 +297,13 @@ func (e *Editor) changeCase(function string) {
 			line[i] = unicode.ToLower(line[i])
 		}
 	}
-	e.buffer.set(line, end)
+	e.buffer = buffer{line, end}
 }
 
-func (e *Editor) transposeWords(start, end func(pos int) int) {
-	line := e.buffer.runes()
-	second := start(end(e.buffer.pos()))
-	first := start(second)
-	firstEnd, secondEnd := end(first), end(second)
-	if firstEnd <= second {
-		words := slices.Concat(line[second:secondEnd], line[firstEnd:second], line[first:firstEnd])
-		e.buffer.set(slices.Concat(line[:first], words, line[secondEnd:]), secondEnd)
+func (e *Editor) transposeWords(start, end func(line []rune, pos int) int) {
+	second := start(e.line, end(e.line, e.pos))
+	first := start(e.line, second)
+	if firstEnd := end(e.line, first); firstEnd <= second {
+		e.swap(first, firstEnd, second, end(e.line, second))
 	}
 }

@@ -6,43 +6,47 @@ import (
 	"unicode/utf8"
 )
 
-// A buffer is the line and its cursor.
+// A buffer is the line and its cursor. The line is never changed in place, so a copy
+// of a buffer is a revision to go back to.
 type buffer struct {
-	line   []rune
-	cursor int
+	line []rune
+	pos  int
 }
 
-func (b *buffer) runes() []rune { return slices.Clone(b.line) }
-func (b *buffer) text() string  { return encode(b.line) }
-func (b *buffer) pos() int      { return b.cursor }
-func (b *buffer) size() int     { return len(b.line) }
+func (b *buffer) text() string        { return encode(b.line) }
+func (b *buffer) setText(text string) { b.replace(0, len(b.line), decode(text)) }
+func (b *buffer) insert(text ...rune) { b.replace(b.pos, b.pos, text) }
+func (b *buffer) moveTo(pos int)      { b.pos = max(min(pos, len(b.line)), 0) }
 
-func (b *buffer) set(line []rune, pos int) {
-	b.line = slices.Clone(line)
-	b.moveTo(pos)
+// ahead and behind are the positions on either side of the cursor.
+func (b *buffer) ahead() int  { return step(b.line, b.pos, 1) }
+func (b *buffer) behind() int { return step(b.line, b.pos, -1) }
+
+// replace puts text between two positions, and the cursor after it. It returns what was there.
+func (b *buffer) replace(from, to int, text []rune) (old []rune) {
+	from = max(from, 0)
+	to = min(to, len(b.line))
+	old = slices.Clone(b.line[from:to])
+	b.line = slices.Concat(b.line[:from], text, b.line[to:])
+	b.pos = from + len(text)
+	return old
 }
 
-func (b *buffer) setText(text string) {
-	b.line = decode(text)
-	b.cursor = len(b.line)
-}
+// cut removes what lies between the cursor and a position, and returns it.
+func (b *buffer) cut(to int) []rune { return b.replace(min(b.pos, to), max(b.pos, to), nil) }
 
-func (b *buffer) moveTo(pos int) { b.cursor = max(min(pos, len(b.line)), 0) }
-
-func (b *buffer) insert(runes []rune) {
-	b.line = slices.Insert(b.line, b.cursor, runes...)
-	b.cursor += len(runes)
+// swap exchanges two parts of the line.
+func (b *buffer) swap(first, firstEnd, second, secondEnd int) {
+	b.replace(first, secondEnd, slices.Concat(b.line[second:secondEnd], b.line[firstEnd:second], b.line[first:firstEnd]))
 }
 
 // transpose drags the character before the cursor over the next, or swaps the last two.
-func (b *buffer) transpose() {
-	middle := min(b.cursor, step(b.line, len(b.line), -1))
-	if middle == 0 {
-		return
+func (b *buffer) transpose() bool {
+	middle := min(b.pos, step(b.line, len(b.line), -1))
+	if middle > 0 {
+		b.swap(step(b.line, middle, -1), middle, middle, step(b.line, middle, 1))
 	}
-	start, end := step(b.line, middle, -1), step(b.line, middle, 1)
-	copy(b.line[start:], slices.Concat(b.line[middle:end], b.line[start:middle]))
-	b.cursor = end
+	return middle > 0
 }
 
 // find moves to the next or previous c, or just short of it.
@@ -51,26 +55,17 @@ func (b *buffer) find(c rune, short, backward bool) bool {
 	if backward {
 		direction = -1
 	}
-	for at := b.cursor + direction; at >= 0 && at < len(b.line); at += direction {
+	for at := b.pos + direction; at >= 0 && at < len(b.line); at += direction {
 		if b.line[at] != c {
 			continue
 		}
-		b.cursor = at
+		b.pos = at
 		if short {
-			b.cursor = step(b.line, at, -direction)
+			b.pos = step(b.line, at, -direction)
 		}
 		return true
 	}
 	return false
-}
-
-// cut removes what lies between two positions, in either order, and returns it.
-func (b *buffer) cut(from, to int) []rune {
-	line := b.runes()
-	from, to = max(min(from, to), 0), min(max(from, to), len(line))
-	removed := slices.Clone(line[from:to])
-	b.set(slices.Delete(line, from, to), from)
-	return removed
 }
 
 // A byte that is not UTF-8 is held as a surrogate, which no valid text has.
@@ -103,29 +98,34 @@ func encode(line []rune) string {
 	return string(text)
 }
 
-func isWord(c rune) bool     { return unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mn) }
-func isNotBlank(c rune) bool { return !unicode.IsSpace(c) }
+func isWord(c rune) bool { return unicode.In(c, unicode.Letter, unicode.Digit, unicode.Mn) }
 
-// wordStart returns the start of the word before pos, and wordEnd the end of the
-// word after it.
-func wordStart(line []rune, pos int, inWord func(rune) bool) int {
-	for pos > 0 && !inWord(line[pos-1]) {
-		pos--
-	}
-	for pos > 0 && inWord(line[pos-1]) {
-		pos--
+// skip returns the first position from pos, in a direction, whose character fails a test. That may be -1.
+func skip(line []rune, pos, direction int, test func(rune) bool) int {
+	for pos >= 0 && pos < len(line) && test(line[pos]) {
+		pos += direction
 	}
 	return pos
 }
 
-func wordEnd(line []rune, pos int, inWord func(rune) bool) int {
-	for pos < len(line) && !inWord(line[pos]) {
-		pos++
-	}
-	for pos < len(line) && inWord(line[pos]) {
-		pos++
-	}
-	return pos
+// A wordClass tells the characters of one kind of word.
+type wordClass func(rune) bool
+
+var (
+	letters   wordClass = isWord
+	nonBlanks wordClass = func(c rune) bool { return !unicode.IsSpace(c) }
+	fileName  wordClass = func(c rune) bool { return c != '/' && !unicode.IsSpace(c) }
+)
+
+func (in wordClass) lacks(c rune) bool { return !in(c) }
+
+// start returns the start of the word before pos, and end the end of the word after it.
+func (in wordClass) start(line []rune, pos int) int {
+	return skip(line, skip(line, pos-1, -1, in.lacks), -1, in) + 1
+}
+
+func (in wordClass) end(line []rune, pos int) int {
+	return skip(line, skip(line, pos, 1, in.lacks), 1, in)
 }
 
 // step moves by one character, with the marks that combine with it.

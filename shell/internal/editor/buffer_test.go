@@ -12,10 +12,10 @@ func TestACombiningMarkStaysWithItsLetter(t *testing.T) {
 	}
 	b.setText("b" + accented + "c")
 	b.moveTo(0)
-	if !b.find('c', true, false) || b.pos() != 1 {
-		t.Errorf("the place before c is %d", b.pos())
+	if !b.find('c', true, false) || b.pos != 1 {
+		t.Errorf("the place before c is %d", b.pos)
 	}
-	if line := decode("caf" + accented + "s"); wordStart(line, len(line), isWord) != 0 {
+	if line := decode("caf" + accented + "s"); letters.start(line, len(line)) != 0 {
 		t.Error("the mark ends a word")
 	}
 }

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"cmp"
 	"io/fs"
 	"strings"
 )
@@ -50,13 +51,13 @@ var completers = map[string]completer{
 	"dabbrev-expand":                {kindHistory, styleMenu},
 }
 
-// A menu is a completion whose matches take turns in the line.
+// A menu is the latest completion, whose matches may take turns in the line.
 type menu struct {
 	completion
 	// turn is the match that is there, from 1. At 0 it is what they have in common.
 	turn int
-	// shown is the text that is there.
-	shown string
+	// start is where the word is in the line.
+	start int
 }
 
 // complete runs a function that completes, and reports whether b is one.
@@ -66,7 +67,7 @@ func (e *Editor) complete(b binding) bool {
 	case !ok:
 		return false
 	case b.function == "complete" && e.bindings.on("disable-completion"):
-		e.buffer.insert([]rune{b.key})
+		e.insert(b.key)
 		return true
 	case how.style == styleMenu && completers[e.previous] == how && len(e.menu.Words) > 1:
 		e.turnMenu(b.function)
@@ -78,13 +79,13 @@ func (e *Editor) complete(b binding) bool {
 		suffix = "*"
 	}
 	e.draw()
-	before := e.buffer.text()
+	before := e.text()
 	c := e.findMatches(how.kind, style, b.key, suffix)
-	e.menu = menu{completion: c, shown: c.typed.text}
+	e.menu = menu{completion: c, start: e.pos - len(decode(c.typed.text))}
 	if e.err == nil {
 		e.offer(c, style, b.function)
 	}
-	e.listNext = len(c.Words) > 0 && e.buffer.text() == before
+	e.listNext = len(c.Words) > 0 && e.text() == before
 	return true
 }
 
@@ -113,9 +114,9 @@ func (e *Editor) offer(c completion, style Style, function string) {
 	case style == styleInsertAll:
 		e.insertAll(c)
 	case len(c.Words) == 1:
-		e.finish(c, c.typed.text, c.Words[0])
+		e.finish(c, c.Words[0])
 	case style == styleBraces:
-		e.replaceWord(c.typed.text, inBraces(c.Words)+" ")
+		e.replaceWord(inBraces(c.Words) + " ")
 	case style == styleMenu:
 		e.openMenu(function)
 	default:
@@ -124,7 +125,7 @@ func (e *Editor) offer(c completion, style Style, function string) {
 		shortens := style == styleInsert && (c.kind != KindGlob || function == "glob-complete-word")
 		extends := c.kind != KindGlob && len(common) >= len(c.meant)
 		if common != c.meant && (shortens || extends) {
-			e.replaceWord(c.typed.text, c.spell(common))
+			e.replaceWord(c.spell(common))
 		}
 		if style == styleListAmbiguous || (style == styleListUnmodified && common == c.meant) {
 			e.list(c)
@@ -136,10 +137,7 @@ func (e *Editor) offer(c completion, style Style, function string) {
 
 // commonStart returns what all the matches start with, or else what was typed.
 func (e *Editor) commonStart(c completion) string {
-	if common := commonPrefix(c.Words, e.bindings.on("completion-ignore-case")); common != "" {
-		return common
-	}
-	return c.meant
+	return cmp.Or(commonPrefix(c.Words, e.bindings.on("completion-ignore-case")), c.meant)
 }
 
 func (e *Editor) insertAll(c completion) {
@@ -150,7 +148,7 @@ func (e *Editor) insertAll(c completion) {
 		}
 		all.WriteString(match + " ")
 	}
-	e.replaceWord(c.typed.text, all.String())
+	e.replaceWord(all.String())
 }
 
 // inBraces writes several names as one word with a brace expansion.
@@ -178,7 +176,7 @@ func (c completion) spell(match string) string {
 		return opening + match
 	case c.typed.text == "" && strings.HasPrefix(match, "~"):
 		return `\` + quoteIn(0, match)
-	case extends && !endsInEscape(c.typed.text):
+	case extends && !EndsInEscape(c.typed.text):
 		return c.typed.text + quoteIn(c.typed.quote, rest)
 	case folder != "" && inFolder && splitWords(folder, "")[0].quote == c.typed.quote:
 		return folder + quoteIn(c.typed.quote, name)
@@ -186,23 +184,21 @@ func (c completion) spell(match string) string {
 	return opening + quoteIn(c.typed.quote, match)
 }
 
-func endsInEscape(text string) bool {
+// EndsInEscape reports whether text ends in a backslash that is not itself escaped.
+func EndsInEscape(text string) bool {
 	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }
 
-// finish puts a whole match in the place of old, and returns what it put there.
-func (e *Editor) finish(c completion, old, match string) string {
-	text := c.spell(match)
-	e.replaceWord(old, text)
-	ending := e.ending(c, match)
-	e.buffer.insert(decode(ending))
-	return text + ending
+// finish puts a whole match in the line.
+func (e *Editor) finish(c completion, match string) {
+	e.replaceWord(c.spell(match))
+	e.insert(decode(e.ending(c, match))...)
 }
 
 // ending returns what follows a whole match. A link to a folder gets its slash only
 // when asked for twice: `rm -r link/` empties the folder, and `rm -r link` does not.
 func (e *Editor) ending(c completion, match string) string {
-	after := e.buffer.runes()[e.buffer.pos():]
+	after := e.line[e.pos:]
 	own, target := fs.ModeIrregular, fs.ModeIrregular
 	switch {
 	case c.sign == "~" || c.sign == "$":
@@ -234,19 +230,17 @@ func (e *Editor) ending(c completion, match string) string {
 	return ending + " "
 }
 
-// replaceWord replaces the text before the cursor.
-func (e *Editor) replaceWord(old, text string) {
-	line, pos := e.buffer.runes(), e.buffer.pos()
+// replaceWord replaces the word that is being completed, up to the cursor.
+func (e *Editor) replaceWord(text string) {
 	added := decode(text)
-	start := pos - len(decode(old))
-	end := pos
+	start := min(e.menu.start, e.pos)
+	end := e.pos
 	if e.bindings.on("skip-completed-text") {
-		for end < min(len(line), start+len(added)) && line[end] == added[end-start] {
+		for end < min(len(e.line), start+len(added)) && e.line[end] == added[end-start] {
 			end++
 		}
 	}
-	e.buffer.cut(start, end)
-	e.buffer.insert(added)
+	e.replace(start, end, added)
 }
 
 func (e *Editor) openMenu(function string) {
@@ -271,15 +265,12 @@ func (e *Editor) turnMenu(function string) {
 }
 
 func (e *Editor) showTurn() {
-	m := &e.menu
-	if m.turn > 0 {
-		m.shown = e.finish(m.completion, m.shown, m.Words[m.turn-1])
-		return
+	if m := e.menu; m.turn > 0 {
+		e.finish(m.completion, m.Words[m.turn-1])
+	} else {
+		e.replaceWord(m.spell(e.commonStart(m.completion)))
+		e.bell()
 	}
-	common := m.spell(e.commonStart(m.completion))
-	e.replaceWord(m.shown, common)
-	m.shown = common
-	e.bell()
 }
 
 func commonPrefix(words []string, ignoreCase bool) string {

@@ -8,6 +8,7 @@ package editor
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"io"
 	"io/fs"
@@ -86,10 +87,10 @@ type Editor struct {
 
 // A lineState lasts for one line.
 type lineState struct {
-	buffer  buffer
+	buffer
 	screen  *screen
 	history history
-	undo    []revision
+	undo    []buffer
 	// previous is the function that the key before this one ran.
 	previous string
 	// argument is for the next function.
@@ -108,11 +109,6 @@ type lineState struct {
 	err error
 }
 
-type revision struct {
-	line []rune
-	pos  int
-}
-
 const (
 	ctrlC, ctrlD, ctrlG, ctrlZ, escape, rubout = 0x03, 0x04, 0x07, 0x1a, 0x1b, 0x7f
 
@@ -121,7 +117,8 @@ const (
 
 // New returns an editor.
 func New(terminal Terminal, host Host) *Editor {
-	return &Editor{terminal: terminal, host: host, keys: keyboard{terminal: terminal}}
+	memory := viMemory{marks: map[rune]int{}}
+	return &Editor{terminal: terminal, host: host, keys: keyboard{terminal: terminal}, memory: memory, rebound: true}
 }
 
 // Rebind makes the editor ask for the key bindings again.
@@ -141,16 +138,19 @@ func (e *Editor) vi() bool { return e.bindings.variables["editing-mode"] == "vi"
 
 // modeSign returns what show-mode-in-prompt puts before the prompt.
 func (e *Editor) modeSign() string {
+	variable := "emacs-mode-string"
 	switch {
 	case !e.bindings.on("show-mode-in-prompt"):
 		return ""
 	case e.commandMode:
-		return e.bindings.variables["vi-cmd-mode-string"]
+		variable = "vi-cmd-mode-string"
 	case e.vi():
-		return e.bindings.variables["vi-ins-mode-string"]
+		variable = "vi-ins-mode-string"
 	}
-	return e.bindings.variables["emacs-mode-string"]
+	return withoutMarks(e.bindings.variables[variable])
 }
+
+func (e *Editor) restorePrompt() { e.screen.setLead(e.modeSign() + e.screen.prompt) }
 
 // Offer makes text the start of the next line.
 func (e *Editor) Offer(text string) { e.offered = text }
@@ -158,8 +158,8 @@ func (e *Editor) Offer(text string) { e.offered = text }
 // ReadLine shows the prompt and returns what is entered, which after a paste may
 // be several lines. Ctrl-D gives io.EOF.
 func (e *Editor) ReadLine(prompt string) (string, error) {
-	e.lineState = lineState{argument: noArgument}
-	if e.bindings == nil || e.rebound {
+	e.lineState = lineState{argument: noArgument, history: history{edits: map[int]string{}}}
+	if e.rebound {
 		e.refreshBindings()
 	}
 	if e.err != nil {
@@ -167,7 +167,7 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 	}
 	e.screen = newScreen(e.terminal, prompt, e.modeSign())
 	e.memory.change.open = false
-	e.buffer.setText(e.offered)
+	e.setText(e.offered)
 	if e.resume > 0 {
 		e.recall(e.resume)
 	}
@@ -181,20 +181,18 @@ func (e *Editor) ReadLine(prompt string) (string, error) {
 			e.dispatch(e.readBinding())
 		}
 	}
-	if e.err != nil {
-		e.keys.abandon()
-	}
 	switch {
 	case e.err == nil:
-		e.screen.close(e.buffer.runes(), "\n"+e.pasteMode(pasteOff))
-		return e.buffer.text(), nil
+		e.screen.close(e.line, "\n"+e.pasteMode(pasteOff))
+		return e.text(), nil
 	case errors.Is(e.err, ErrInterrupted):
-		e.screen.close(e.buffer.runes(), "^C"+e.pasteMode(pasteOff)+"\n")
+		e.screen.close(e.line, "^C"+e.pasteMode(pasteOff)+"\n")
 	case errors.Is(e.err, io.EOF):
 		e.terminal.Write(e.pasteMode(pasteOff + "\n"))
 	default:
 		e.terminal.Write(e.pasteMode(pasteOff))
 	}
+	e.keys.abandon()
 	return "", e.err
 }
 
@@ -205,18 +203,18 @@ func (e *Editor) ReadAnswer(question string) (string, error) {
 	e.lineState = lineState{screen: newScreen(e.terminal, question, "")}
 	e.screen.open("")
 	answer, _ := e.readShort()
-	e.screen.close(e.buffer.runes(), "\n")
+	e.screen.close(e.line, "\n")
 	return answer, e.err
 }
 
 // readWithPrompt reads a short text in the line's place, after the prompt and a sign.
 func (e *Editor) readWithPrompt(sign string) (text string, entered bool) {
-	line, pos := e.buffer.runes(), e.buffer.pos()
-	e.buffer.setText("")
-	e.screen.setPrompt(e.screen.prompt + sign)
+	before := e.buffer
+	e.setText("")
+	e.screen.setLead(e.modeSign() + e.screen.prompt + sign)
 	text, entered = e.readShort()
-	e.screen.setPrompt("")
-	e.buffer.set(line, pos)
+	e.restorePrompt()
+	e.buffer = before
 	return text, entered
 }
 
@@ -227,11 +225,11 @@ func (e *Editor) readShort() (text string, entered bool) {
 		case e.err != nil, c == ctrlD, c == ctrlG:
 			return "", false
 		case c == '\r' || c == '\n':
-			return e.buffer.text(), true
+			return e.text(), true
 		case c == rubout || c == '\b':
-			e.buffer.cut(e.buffer.pos()-1, e.buffer.pos())
+			e.cut(e.pos - 1)
 		default:
-			e.buffer.insert([]rune{c})
+			e.insert(c)
 		}
 	}
 }
@@ -243,7 +241,7 @@ func (e *Editor) pasteMode(sequence string) string {
 	return sequence
 }
 
-func (e *Editor) draw() { e.screen.draw(e.buffer.runes(), e.buffer.pos()) }
+func (e *Editor) draw() { e.screen.draw(e.line, e.pos) }
 
 // awaitKey draws the line only when it has to wait, so keys that come together
 // are drawn once. It returns false if the line has ended.
@@ -297,11 +295,10 @@ func (e *Editor) insertPlain() bool {
 		return false
 	}
 	keys := e.keys.pending()
-	plain := &e.keymap().plain
 	n := 0
 	for utf8.FullRune(keys[n:]) {
 		c, size := utf8.DecodeRune(keys[n:])
-		if c < utf8.RuneSelf && !plain[c] {
+		if c < utf8.RuneSelf && !e.keymap().isPlain(c) {
 			break
 		}
 		n += size
@@ -318,23 +315,18 @@ func (e *Editor) insertPlain() bool {
 	return true
 }
 
-func (e *Editor) checkpoint() {
-	e.undo = append(e.undo, revision{e.buffer.runes(), e.buffer.pos()})
-}
+func (e *Editor) checkpoint() { e.undo = append(e.undo, e.buffer) }
 
 // paste takes everything up to the end of a bracketed paste as text.
 func (e *Editor) paste() {
 	var pasted []byte
-	for !strings.HasSuffix(string(pasted[max(len(pasted)-len(pasteEnd), 0):]), pasteEnd) {
+	for !bytes.HasSuffix(pasted, []byte(pasteEnd)) {
 		if !e.awaitKeys(1, -1) {
 			return
 		}
 		// No further than the next byte that could be the last of the end mark.
 		keys := e.keys.pending()
-		n := bytes.IndexByte(keys, '~') + 1
-		if n == 0 {
-			n = len(keys)
-		}
+		n := cmp.Or(bytes.IndexByte(keys, '~')+1, len(keys))
 		pasted = append(pasted, keys[:n]...)
 		e.keys.take(n)
 	}

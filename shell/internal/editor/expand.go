@@ -19,17 +19,16 @@ func (e *Editor) expand(b binding) bool {
 		e.draw()
 		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.expandAliases) && e.rewrite(e.host.ExpandWords)
 	case "magic-space":
-		if e.rewritePart(0, e.buffer.pos(), e.host.ExpandHistory) {
-			e.buffer.insert([]rune{' '})
+		if e.rewritePart(0, e.pos, e.host.ExpandHistory) {
+			e.insert(' ')
 		}
 		return true
 	case "tilde-expand", "vi-tilde-expand":
 		e.commandMode = false
 		return e.expandTilde()
 	case "spell-correct-word":
-		line := e.buffer.runes()
-		end := shellWordEnd(line, e.buffer.pos())
-		return e.rewritePart(shellWordStart(line, end), end, e.correctPath)
+		end := shellWordEnd(e.line, e.pos)
+		return e.rewritePart(shellWordStart(e.line, end), end, e.correctPath)
 	}
 	return false
 }
@@ -43,46 +42,41 @@ func (e *Editor) expandAliases(text string) (string, bool, error) {
 
 // rewrite expands the whole line. A cursor inside it goes to the end of a word.
 func (e *Editor) rewrite(expand expander) bool {
-	before, pos := e.buffer.runes(), e.buffer.pos()
-	if !e.rewritePart(0, len(before), expand) {
+	before := e.buffer
+	if !e.rewritePart(0, len(e.line), expand) {
 		return false
 	}
-	line := e.buffer.runes()
-	switch {
-	case pos == len(before) || pos >= len(line):
-	case unicode.IsSpace(line[pos]):
-		e.buffer.moveTo(pos)
+	switch pos := before.pos; {
+	case pos == len(before.line) || pos >= len(e.line):
+	case unicode.IsSpace(e.line[pos]):
+		e.moveTo(pos)
 	default:
-		e.buffer.moveTo(wordEnd(line, pos, isWord))
+		e.moveTo(letters.end(e.line, pos))
 	}
 	return true
 }
 
 // rewritePart expands a part of the line, and leaves the cursor after it.
 func (e *Editor) rewritePart(from, to int, expand expander) bool {
-	expanded, ok, err := expand(encode(e.buffer.runes()[from:to]))
+	expanded, ok, err := expand(encode(e.line[from:to]))
 	e.err = err
 	if !ok && expanded != "" {
-		e.screen.close(e.buffer.runes(), "\n")
+		e.screen.close(e.line, "\n")
 		e.screen.open(expanded)
 	}
 	if !ok || err != nil {
 		return false
 	}
-	e.buffer.cut(from, to)
-	e.buffer.insert(decode(expanded))
+	e.replace(from, to, decode(expanded))
 	return true
 }
 
 func (e *Editor) expandTilde() bool {
-	line, start := e.buffer.runes(), e.buffer.pos()
-	for start > 0 && isNotBlank(line[start-1]) {
-		start--
-	}
-	if start == len(line) || line[start] != '~' {
+	start := skip(e.line, e.pos-1, -1, nonBlanks) + 1
+	if start == len(e.line) || e.line[start] != '~' {
 		return true
 	}
-	return e.rewritePart(start, wordEnd(line, start, isNotBlank), func(word string) (string, bool, error) {
+	return e.rewritePart(start, nonBlanks.end(e.line, start), func(word string) (string, bool, error) {
 		user, _, _ := strings.Cut(word, "/")
 		if strings.ContainsAny(user, "$`") {
 			return word, true, nil

@@ -1,6 +1,7 @@
 package editor
 
 import (
+	"math"
 	"slices"
 	"strings"
 )
@@ -15,15 +16,6 @@ type history struct {
 	edits map[int]string
 	// prefix is what a search by prefix began with.
 	prefix []rune
-}
-
-// wholeHistory is further back than any entry.
-const wholeHistory = 1 << 30
-
-// forget drops the entries, which a command may have changed.
-func (h *history) forget() {
-	h.entries = nil
-	h.whole = false
 }
 
 // entry fetches the newest few first, because a history can be very long.
@@ -47,18 +39,20 @@ func (e *Editor) entry(back int) (text string, ok bool) {
 	return h.entries[len(h.entries)-back], true
 }
 
+func (e *Editor) wholeHistory() []string {
+	e.entry(math.MaxInt)
+	return e.history.entries
+}
+
 func (e *Editor) recall(back int) bool {
-	if e.history.edits == nil {
-		e.history.edits = map[int]string{}
-	}
-	e.history.edits[e.history.at] = e.buffer.text()
+	e.history.edits[e.history.at] = e.text()
 	text, ok := e.entry(back)
 	if ok {
 		e.history.at = back
 		e.mark = 0
-		e.buffer.setText(text)
+		e.setText(text)
 		if e.commandMode {
-			e.buffer.moveTo(0)
+			e.moveTo(0)
 		}
 	}
 	return ok
@@ -72,8 +66,7 @@ func (e *Editor) browse(b binding) bool {
 	case "next-history":
 		return e.recall(e.history.at - 1)
 	case "beginning-of-history":
-		e.entry(wholeHistory)
-		return e.recall(len(e.history.entries))
+		return e.recall(len(e.wholeHistory()))
 	case "end-of-history":
 		return e.recall(0)
 	case "operate-and-get-next":
@@ -144,9 +137,8 @@ func (e *Editor) yankArgument(function string) bool {
 	}
 	text := words[index]
 	if function == "vi-yank-arg" {
-		e.buffer.moveTo(e.buffer.pos() + 1)
+		e.insertAt(e.pos + 1)
 		text = " " + text
-		e.commandMode = false
 	}
 	e.put(decode(text))
 	return true
@@ -155,7 +147,7 @@ func (e *Editor) yankArgument(function string) bool {
 // recallWhere goes to the next entry in a direction that differs from the line
 // and passes a test.
 func (e *Editor) recallWhere(direction int, matches func(entry string) bool) bool {
-	current := e.buffer.text()
+	current := e.text()
 	for back := e.history.at + direction; back > 0; back += direction {
 		text, ok := e.entry(back)
 		if !ok {
@@ -171,12 +163,12 @@ func (e *Editor) recallWhere(direction int, matches func(entry string) bool) boo
 // recallByStart looks for what stood before the cursor when the search began.
 func (e *Editor) recallByStart(direction int, has func(entry, text string) bool) bool {
 	if !strings.HasPrefix(e.previous, "history-s") {
-		e.history.prefix = e.buffer.runes()[:e.buffer.pos()]
+		e.history.prefix = e.line[:e.pos]
 	}
 	prefix := encode(e.history.prefix)
 	found := e.recallWhere(direction, func(entry string) bool { return has(entry, prefix) })
-	if found && prefix != "" && strings.HasPrefix(e.buffer.text(), prefix) {
-		e.buffer.moveTo(len(e.history.prefix))
+	if found && prefix != "" && strings.HasPrefix(e.text(), prefix) {
+		e.moveTo(len(e.history.prefix))
 	}
 	return found
 }
@@ -197,7 +189,7 @@ func (e *Editor) searchAgain(direction int) bool {
 		return strings.HasPrefix(entry, text) || (!anchored && strings.Contains(entry, text))
 	})
 	if found {
-		e.buffer.moveTo(0)
+		e.moveTo(0)
 	}
 	return found
 }
@@ -205,25 +197,24 @@ func (e *Editor) searchAgain(direction int) bool {
 // search is Ctrl-R and Ctrl-S. Any key that is not part of it ends it, and then
 // does what it always does.
 func (e *Editor) search(direction int) {
-	start := revision{e.buffer.runes(), e.buffer.pos()}
+	start := e.buffer
 	origin := e.history.at
 	var query []rune
 	found := true
 	for e.err == nil {
-		e.screen.setPrompt(searchPrompt(encode(query), direction, found))
+		e.screen.setLead(searchPrompt(encode(query), direction, found))
 		if e.awaitKey() && e.keys.pending()[0] == escape && !e.awaitKeys(2, e.bindings.timeout()) {
 			e.keys.take(1)
-			break
+			return
 		}
 		b, length := e.peekBinding()
 		inserts := b.function == "self-insert" || b.function == "magic-space"
-		printable := length == 1 && b.key >= ' ' && b.key < rubout
-		if length == 0 || inserts || (e.commandMode && printable) {
+		printable := length == 1 && isPrintable(b.key)
+		switch {
+		case length == 0, inserts, e.commandMode && printable:
 			query = append(query, e.readRune())
 			found = e.seek(query, direction, 0)
 			continue
-		}
-		switch {
 		case b.function == "reverse-search-history", b.function == "forward-search-history":
 			direction = 1
 			if b.function == "forward-search-history" {
@@ -235,24 +226,21 @@ func (e *Editor) search(direction int) {
 			found = len(query) == 0 || e.seek(query, direction, 1)
 		case b.function == "backward-delete-char":
 			query = query[:max(len(query)-1, 0)]
-			found = len(query) == 0 || e.seek(query, direction, 0)
+			found = e.seek(query, direction, 0)
 		case b.function == "abort":
 			e.keys.take(length)
 			e.recall(origin)
-			e.buffer.set(start.line, start.pos)
-			e.screen.setPrompt("")
+			e.buffer = start
 			return
 		case b.key == '\n':
 			e.keys.take(length)
 			fallthrough
 		default:
 			e.lastSearch = encode(query)
-			e.screen.setPrompt("")
 			return
 		}
 		e.keys.take(length)
 	}
-	e.screen.setPrompt("")
 }
 
 func searchPrompt(query string, direction int, found bool) string {
@@ -269,21 +257,20 @@ func searchPrompt(query string, direction int, found bool) string {
 // seek moves to the nearest match, starting skip characters from the cursor.
 func (e *Editor) seek(query []rune, direction, skip int) bool {
 	inLine := func(from int) bool {
-		line := e.buffer.runes()
-		for at := from; at >= 0 && at <= len(line); at -= direction {
-			if slices.Equal(line[at:min(at+len(query), len(line))], query) {
-				e.buffer.moveTo(at)
+		for at := from; at >= 0 && at <= len(e.line); at -= direction {
+			if slices.Equal(e.line[at:min(at+len(query), len(e.line))], query) {
+				e.moveTo(at)
 				return true
 			}
 		}
 		return false
 	}
-	if inLine(e.buffer.pos() - direction*skip) {
+	if inLine(e.pos - direction*skip) {
 		return true
 	}
 	text := encode(query)
 	if !e.recallWhere(direction, func(entry string) bool { return strings.Contains(entry, text) }) {
 		return false
 	}
-	return inLine(max(direction, 0) * e.buffer.size())
+	return inLine(max(direction, 0) * len(e.line))
 }

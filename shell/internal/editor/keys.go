@@ -32,9 +32,16 @@ type binding struct {
 type keymap struct {
 	bound    map[string]binding
 	prefixes map[string]bool
-	// plain marks the ASCII characters that only insert themselves.
-	plain [utf8.RuneSelf]bool
 }
+
+// isPlain reports whether an ASCII character only inserts itself.
+func (m *keymap) isPlain(c rune) bool {
+	b, bound := m.bound[string(c)]
+	insertsItself := !bound || b.function == "self-insert"
+	return isPrintable(c) && insertsItself && !m.prefixes[string(c)]
+}
+
+func isPrintable(c rune) bool { return ' ' <= c && c < rubout }
 
 type bindings struct {
 	wordBreaks, colours        string
@@ -49,9 +56,9 @@ func parseBindings(l Listings) *bindings {
 			b.variables[words[1]] = words[2]
 		}
 	}
-	b.emacs = parseKeymap(l.Emacs, true)
-	b.viInsert = parseKeymap(l.ViInsert, true)
-	b.viCommand = parseKeymap(l.ViCommand, false)
+	b.emacs = parseKeymap(l.Emacs)
+	b.viInsert = parseKeymap(l.ViInsert)
+	b.viCommand = parseKeymap(l.ViCommand)
 	// Before bash 5.3 the function on these keys has no name, and so is not listed.
 	for _, key := range [...]string{"*", "=", `\`} {
 		if _, bound := b.viCommand.bound[key]; !bound {
@@ -79,57 +86,48 @@ func (b *bindings) timeout() time.Duration {
 	return time.Duration(milliseconds) * time.Millisecond
 }
 
-func parseKeymap(l KeymapListing, inserts bool) *keymap {
+func parseKeymap(l KeymapListing) *keymap {
 	// These hold even for a bash that was built without its editor, and lists nothing.
 	m := &keymap{prefixes: map[string]bool{}, bound: map[string]binding{
 		"\r": {function: "accept-line"}, "\n": {function: "accept-line"}, "\x7f": {function: "backward-delete-char"},
 	}}
 	each := func(listing string, bind func(value string) binding) {
 		for line := range strings.Lines(listing) {
-			quoted, value, ok := cutQuoted(strings.TrimSuffix(line, "\n"))
-			keys := unescape(quoted)
+			keys, value := cutQuoted(strings.TrimSuffix(line, "\n"))
 			// A key that is bound and also starts longer sequences is listed with a NUL after it.
 			if len(keys) > 1 {
 				keys = strings.TrimSuffix(keys, "\x00")
 			}
-			if !ok || keys == "" || keys[0] >= utf8.RuneSelf {
+			if keys == "" || keys[0] >= utf8.RuneSelf {
 				continue
 			}
-			m.bound[keys] = bind(strings.TrimLeft(value, ": "))
+			if strings.HasPrefix(value, `"`) {
+				value, _ = cutQuoted(value)
+			}
+			m.bound[keys] = bind(value)
 			for i := 1; i < len(keys); i++ {
 				m.prefixes[keys[:i]] = true
 			}
 		}
 	}
 	// A command is still listed after its key has been bound to something else.
-	each(l.Commands, func(value string) binding {
-		quoted, _, _ := cutQuoted(value)
-		return binding{command: unescape(quoted)}
-	})
+	each(l.Commands, func(value string) binding { return binding{command: value} })
 	each(l.Functions, func(value string) binding { return binding{function: value} })
-	each(l.Macros, func(value string) binding {
-		quoted, _, _ := cutQuoted(value)
-		return binding{macro: unescape(quoted), isMacro: true}
-	})
-	for c := ' '; c < rubout; c++ {
-		b, bound := m.bound[string(c)]
-		insertsItself := !bound || b.function == "self-insert"
-		m.plain[c] = inserts && insertsItself && !m.prefixes[string(c)]
-	}
+	each(l.Macros, func(value string) binding { return binding{macro: value, isMacro: true} })
 	return m
 }
 
-// cutQuoted splits a line after the double-quoted string that it starts with.
-func cutQuoted(line string) (quoted, rest string, ok bool) {
+// cutQuoted reads the double-quoted keys that a line starts with, if any, and returns what they are bound to.
+func cutQuoted(line string) (keys, value string) {
 	for i := 1; i < len(line) && line[0] == '"'; i++ {
 		switch line[i] {
 		case '\\':
 			i++
 		case '"':
-			return line[1:i], line[i+1:], true
+			return unescape(line[1:i]), strings.TrimLeft(line[i+1:], ": ")
 		}
 	}
-	return "", "", false
+	return "", ""
 }
 
 // unescape reads the notation of inputrc: \C-a, \M-a, \e, \177.
@@ -202,7 +200,7 @@ func (e *Editor) peekBinding() (found binding, length int) {
 	switch first, typed := e.keys.pending()[0], len(e.keys.macro) == 0; {
 	case first >= utf8.RuneSelf || first == ctrlC:
 		return binding{}, 0
-	case first == ctrlD && e.buffer.size() == 0 && typed:
+	case first == ctrlD && len(e.line) == 0 && typed:
 		return binding{function: "end-of-file"}, 1
 	case first == ctrlZ && typed:
 		// A terminal makes a signal of it, which bash ignores. Only macros reach its binding.

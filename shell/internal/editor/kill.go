@@ -3,7 +3,6 @@ package editor
 import (
 	"slices"
 	"strings"
-	"unicode"
 )
 
 // A killRing holds what has been cut. at is the entry that the next yank puts back.
@@ -14,48 +13,45 @@ type killRing struct {
 
 // cutOrYank runs a function that uses the kill ring or the mark.
 func (e *Editor) cutOrYank(b binding) bool {
-	line, pos := e.buffer.runes(), e.buffer.pos()
 	switch b.function {
 	case "kill-line":
-		e.kill(len(line))
+		e.kill(len(e.line))
 	case "unix-line-discard", "backward-kill-line":
 		e.kill(0)
 	case "kill-whole-line":
-		e.buffer.moveTo(0)
-		e.kill(len(line))
+		e.moveTo(0)
+		e.kill(len(e.line))
 	case "kill-word":
-		e.kill(wordEnd(line, pos, isWord))
+		e.kill(letters.end(e.line, e.pos))
 	case "shell-kill-word":
-		e.kill(shellWordEnd(line, pos))
+		e.kill(shellWordEnd(e.line, e.pos))
 	case "backward-kill-word", "vi-unix-word-rubout":
-		e.kill(wordStart(line, pos, isWord))
+		e.kill(letters.start(e.line, e.pos))
 	case "unix-word-rubout":
-		e.kill(wordStart(line, pos, isNotBlank))
+		e.kill(nonBlanks.start(e.line, e.pos))
 	case "shell-backward-kill-word":
-		e.kill(shellWordStart(line, pos))
+		e.kill(shellWordStart(e.line, e.pos))
 	case "unix-filename-rubout":
-		e.kill(wordStart(line, pos, func(c rune) bool { return c != '/' && !unicode.IsSpace(c) }))
+		e.kill(fileName.start(e.line, e.pos))
 	case "kill-region":
-		e.kill(min(e.mark, len(line)))
+		e.kill(e.mark)
 	case "copy-region-as-kill":
-		mark := min(e.mark, len(line))
-		e.keep(line[min(pos, mark):max(pos, mark)], false)
+		mark := min(e.mark, len(e.line))
+		e.keep(e.line[min(e.pos, mark):max(e.pos, mark)], false)
 	case "copy-forward-word":
-		end := wordEnd(line, pos, isWord)
-		e.keep(line[wordStart(line, end, isWord):end], false)
+		end := letters.end(e.line, e.pos)
+		e.keep(e.line[letters.start(e.line, end):end], false)
 	case "copy-backward-word":
-		start := wordStart(line, pos, isWord)
-		e.keep(line[start:wordEnd(line, start, isWord)], true)
+		start := letters.start(e.line, e.pos)
+		e.keep(e.line[start:letters.end(e.line, start)], true)
 	case "yank":
 		return e.yank()
 	case "yank-pop":
 		return e.yankEarlier()
 	case "exchange-point-and-mark":
-		if e.mark > len(line) {
-			return false
-		}
-		e.buffer.moveTo(e.mark)
-		e.mark = pos
+		mark := e.mark
+		e.mark = e.pos
+		e.moveTo(mark)
 	default:
 		return false
 	}
@@ -64,9 +60,9 @@ func (e *Editor) cutOrYank(b binding) bool {
 
 // kill cuts from the cursor to a position.
 func (e *Editor) kill(to int) {
-	backward := to < e.buffer.pos()
-	e.keep(e.buffer.cut(e.buffer.pos(), to), backward)
-	e.mark = e.buffer.pos()
+	backward := to < e.pos
+	e.keep(e.cut(to), backward)
+	e.mark = e.pos
 }
 
 // keep adds text to the kill ring. Kills in a row are yanked as one.
@@ -110,8 +106,8 @@ func (e *Editor) yankEarlier() bool {
 
 // put inserts text, with the mark at its start. takeBack removes it again.
 func (e *Editor) put(text []rune) {
-	e.mark = e.buffer.pos()
-	e.buffer.insert(text)
+	e.mark = e.pos
+	e.insert(text...)
 }
 
-func (e *Editor) takeBack() { e.buffer.cut(e.mark, e.buffer.pos()) }
+func (e *Editor) takeBack() { e.cut(e.mark) }

@@ -18,29 +18,23 @@ func (e *Editor) list(c completion) {
 			return
 		}
 	}
-	rows := e.arrange(e.cells(c))
-	for room := e.terminal.Height() - 1; len(rows) > 0; {
-		if !e.bindings.on("page-completions") {
-			room = len(rows)
-		}
-		page := rows[:min(room, len(rows))]
-		e.terminal.Write(strings.Join(page, "\n") + "\n")
-		rows = rows[len(page):]
-		if len(rows) > 0 {
-			room = e.askForMore()
-			if room == 0 {
+	room := e.terminal.Height() - 1
+	for _, row := range e.arrange(e.cells(c)) {
+		if room == 0 && e.bindings.on("page-completions") {
+			if room = e.askForMore(); room == 0 {
 				return
 			}
 		}
+		e.terminal.Write(row + "\n")
+		room--
 	}
 }
 
 // askForMore returns how many more rows to show.
 func (e *Editor) askForMore() int {
 	e.terminal.Write("--More--")
-	key := e.readChoice("yY \r\n", "nNqQ\x7f\a")
-	e.terminal.Write("\r\x1b[K")
-	switch key {
+	defer e.terminal.Write("\r\x1b[K")
+	switch e.readChoice("yY \r\n", "nNqQ\x7f\a") {
 	case 0:
 		return 0
 	case '\r', '\n':
@@ -97,7 +91,7 @@ func (e *Editor) cells(c completion) []cell {
 		case shortened:
 			start = "..."
 		}
-		cells[i].width = promptWidth(start + rest)
+		cells[i].width = promptEnd(start+rest, endless)
 		colour, sign := "", ""
 		if c.Files {
 			colour, sign = e.decorate(c.Words[i])
@@ -129,7 +123,7 @@ func (e *Editor) arrange(cells []cell) []string {
 			row = i / across
 			column = i % across
 		}
-		rows[row] += strings.Repeat(" ", max(column*step-promptWidth(rows[row]), 0)) + c.text
+		rows[row] += strings.Repeat(" ", max(column*step-promptEnd(rows[row], endless), 0)) + c.text
 	}
 	return rows
 }

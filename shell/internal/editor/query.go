@@ -61,7 +61,7 @@ type completion struct {
 
 // wordAtCursor works out what is to be completed, and how to ask for it.
 func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
-	line := encode(e.buffer.runes()[:e.buffer.pos()])
+	line := encode(e.line[:e.pos])
 	breaks := e.bindings.wordBreaks + "<>"
 	words := lastCommand(line, breaks)
 	index := len(words) - 1
@@ -95,7 +95,7 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	if c.kind != KindArgument && c.kind != KindFirst {
 		return c, q
 	}
-	rest := restOfCommand(c.typed.text, encode(e.buffer.runes()[e.buffer.pos():]))
+	rest := restOfCommand(c.typed.text, encode(e.line[e.pos:]))
 	q.Line = line[words[0].start:c.typed.start] + c.meant
 	q.Point = len(decode(q.Line))
 	q.Line += rest
@@ -193,7 +193,7 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 // applyBashDefaults tries a host's name after an at sign, and a pattern.
 func (e *Editor) applyBashDefaults(c *completion) {
 	kind := KindGlob
-	before := e.buffer.runes()[:e.buffer.pos()-len(decode(c.typed.text))]
+	before := e.line[:e.pos-len(decode(c.typed.text))]
 	switch {
 	case !c.Programmed && len(before) > 0 && before[len(before)-1] == '@':
 		kind = KindHost
@@ -210,8 +210,7 @@ func (e *Editor) applyBashDefaults(c *completion) {
 
 // historyWords returns the words of the history that start with a prefix.
 func (e *Editor) historyWords(prefix string) (found []string) {
-	e.entry(wholeHistory)
-	for _, entry := range e.history.entries {
+	for _, entry := range e.wholeHistory() {
 		for _, w := range historyTokens(entry) {
 			if strings.HasPrefix(w, prefix) {
 				found = append(found, w)

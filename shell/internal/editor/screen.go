@@ -14,21 +14,20 @@ type screen struct {
 	terminal Terminal
 	// upper is the prompt down to its last line, which is prompt.
 	upper, prompt string
-	// mode is the sign of the editing mode, with which prompt starts.
-	mode string
-	// lead is what stands before the line now: prompt, or that of a search.
+	// lead is what stands before the line now: the sign of the mode and prompt, or that of a search.
 	lead  string
 	width int
 	dumb  bool
 	mute  bool
 
-	shown  []rune
-	cursor place
+	shown []rune
+	// cursor, like every place on the screen, counts cells from the start of lead, row after row.
+	cursor int
 	out    strings.Builder
 }
 
-// A place is counted from the start of the prompt's last line.
-type place struct{ row, column int }
+// endless is the width of a screen that does not wrap.
+const endless = 1 << 30
 
 // withoutMarks removes the two that enclose what takes no room. They are not for the terminal.
 func withoutMarks(prompt string) string {
@@ -37,10 +36,8 @@ func withoutMarks(prompt string) string {
 
 func newScreen(terminal Terminal, prompt, mode string) *screen {
 	prompt = withoutMarks(prompt)
-	mode = withoutMarks(mode)
 	last := strings.LastIndexByte(prompt, '\n') + 1
-	s := &screen{terminal: terminal, upper: prompt[:last], prompt: mode + prompt[last:], mode: mode}
-	s.lead = s.prompt
+	s := &screen{terminal: terminal, upper: prompt[:last], prompt: prompt[last:], lead: mode + prompt[last:]}
 	s.mute = !terminal.Echoes()
 	s.dumb = terminal.Type() == "" || terminal.Type() == "dumb"
 	s.measure()
@@ -50,7 +47,7 @@ func newScreen(terminal Terminal, prompt, mode string) *screen {
 func (s *screen) measure() {
 	s.width = s.terminal.Width()
 	if s.dumb {
-		s.width = 1 << 30
+		s.width = endless
 	}
 }
 
@@ -69,17 +66,16 @@ func (s *screen) open(before string) {
 func (s *screen) writeLead() {
 	s.out.WriteString(s.lead)
 	s.shown = nil
-	s.cursor = s.origin()
+	s.cursor = s.endOf(nil)
 	s.wrapCursor()
 }
 
 // close finishes the line, and prints after at its end.
 func (s *screen) close(line []rune, after string) {
 	s.update(line, len(line))
-	wrapped := s.cursor.column == 0 && s.cursor.row > 0
 	endsInText := len(line) > 0 && line[len(line)-1] != '\n'
 	// Without echo, bash ends the line only because pasteOff goes back to its start.
-	if (s.mute && after == "\n") || (wrapped && endsInText) {
+	if (s.mute && after == "\n") || (s.hasWrapped() && endsInText) {
 		after = strings.TrimPrefix(after, "\n")
 	}
 	s.out.WriteString(after)
@@ -96,12 +92,12 @@ func (s *screen) erase() {
 	if s.dumb {
 		s.out.WriteString("\n")
 	} else {
-		s.moveTo(place{0, s.cursor.column})
+		s.moveTo(s.cursor % s.width)
 		// Erasing from its top left corner would have tmux copy the screen to its history.
 		s.out.WriteString("\r \x1b[J\r")
 	}
 	s.shown = nil
-	s.cursor = place{}
+	s.cursor = 0
 	s.flush()
 }
 
@@ -111,7 +107,7 @@ func (s *screen) redraw() {
 }
 
 func (s *screen) resize() {
-	if before := s.width; s.terminal.Width() != before && !s.dumb {
+	if s.terminal.Width() != s.width && !s.dumb {
 		s.erase()
 		s.measure()
 		s.writeLead()
@@ -126,37 +122,19 @@ func (s *screen) clear() {
 	}
 }
 
-// setPrompt shows another prompt, or for "" the real one again.
-func (s *screen) setPrompt(lead string) {
-	if lead == "" {
-		lead = s.prompt
-	}
+func (s *screen) setLead(lead string) {
 	if lead != s.lead {
 		s.lead = lead
 		s.redraw()
 	}
 }
 
-// setMode changes the sign of the editing mode.
-func (s *screen) setMode(mode string) {
-	mode = withoutMarks(mode)
-	if mode != s.mode {
-		s.prompt = mode + s.prompt[len(s.mode):]
-		s.mode = mode
-		s.setPrompt("")
-	}
-}
-
-// origin returns where the line starts.
-func (s *screen) origin() place {
-	width := promptWidth(s.lead)
-	return place{width / s.width, width % s.width}
-}
+func (s *screen) hasWrapped() bool { return s.cursor > 0 && s.cursor%s.width == 0 }
 
 // wrapCursor moves the cursor down when the last column has just been filled. A
 // terminal would wait for the next character.
 func (s *screen) wrapCursor() {
-	if s.cursor.column == 0 && s.cursor.row > 0 {
+	if s.hasWrapped() {
 		s.out.WriteString(" \r")
 	}
 }
@@ -175,87 +153,94 @@ func (s *screen) update(line []rune, pos int) {
 		for same > 0 && (combines(line) || combines(s.shown)) {
 			same--
 		}
-		oldEnd := s.advance(s.origin(), s.shown, nil)
-		s.moveTo(s.advance(s.origin(), line[:same], nil))
-		s.cursor = s.advance(s.cursor, line[same:], &s.out)
+		oldEnd := s.endOf(s.shown)
+		s.moveTo(s.endOf(line[:same]))
+		s.print(line[same:])
 		if same < len(line) && line[len(line)-1] != '\n' {
 			s.wrapCursor()
 		}
-		if spare := oldEnd.column - s.cursor.column; s.dumb && spare > 0 {
+		if spare := oldEnd - s.cursor; s.dumb && spare > 0 {
 			s.out.WriteString(strings.Repeat(" ", spare))
-			s.cursor.column += spare
+			s.cursor = oldEnd
 		} else if !s.dumb && same < len(s.shown) {
 			s.out.WriteString("\x1b[J")
 		}
 		s.shown = line
 	}
-	s.moveTo(s.advance(s.origin(), line[:pos], nil))
+	at := s.endOf(line[:pos])
+	if pos < len(line) {
+		at += gapBefore(line[pos], at, s.width)
+	}
+	s.moveTo(at)
 }
 
-// advance returns where text that starts at a place ends, and draws it if out is
-// not nil.
-func (s *screen) advance(at place, line []rune, out *strings.Builder) place {
-	put := func(c rune, size int) {
-		if at.column+size > s.width {
-			if out != nil {
-				out.WriteByte(' ')
-			}
-			at = place{at.row + 1, 0}
-		}
-		if out != nil {
-			out.WriteRune(c)
-		}
-		at.column += size
-		if at.column == s.width {
-			at = place{at.row + 1, 0}
-		}
+// gapBefore is 1 for a wide character at the last column, which goes to the next row.
+func gapBefore(c rune, at, width int) int {
+	if at%width == width-1 && text.RuneWidth(c) == 2 {
+		return 1
 	}
-	for _, c := range line {
-		switch {
-		case c == '\n' && !s.dumb:
-			if out != nil && at.column == 0 {
-				out.WriteString(" \r")
-			}
-			at = place{at.row + 1, 0}
-			if out != nil {
-				out.WriteString("\x1b[K\n")
-			}
-		case c == '\t':
-			for range min(8-at.column%8, s.width-at.column) {
-				put(' ', 1)
-			}
-		case isHidden(c):
-			for _, shown := range visible([]rune{c}) {
-				put(shown, 1)
-			}
-		default:
-			put(c, text.RuneWidth(c))
+	return 0
+}
+
+// render returns what draws a character of the line at a place, and how many cells that takes.
+func (s *screen) render(c rune, at int) (drawn string, cells int) {
+	column := at % s.width
+	switch {
+	case c == '\n' && !s.dumb:
+		if column == 0 {
+			drawn = " \r"
 		}
+		return drawn + "\x1b[K\n", s.width - column
+	case c == '\t':
+		drawn = strings.Repeat(" ", min(8-column%8, s.width-column))
+	case isHidden(c):
+		drawn = visible([]rune{c})
+	default:
+		drawn = strings.Repeat(" ", gapBefore(c, at, s.width)) + string(c)
+	}
+	return drawn, text.Width(drawn)
+}
+
+// endOf returns the place after the first part of a line.
+func (s *screen) endOf(part []rune) int {
+	at := promptEnd(s.lead, s.width)
+	for _, c := range part {
+		_, cells := s.render(c, at)
+		at += cells
 	}
 	return at
 }
 
+func (s *screen) print(part []rune) {
+	for _, c := range part {
+		drawn, cells := s.render(c, s.cursor)
+		s.out.WriteString(drawn)
+		s.cursor += cells
+	}
+}
+
 // moveTo moves by steps, which stay right when the prompt did not start at the
 // left edge.
-func (s *screen) moveTo(to place) {
-	down, right := to.row-s.cursor.row, to.column-s.cursor.column
-	s.cursor = to
-	if s.dumb {
-		if right > 0 {
-			s.out.WriteString("\r" + s.lead)
-			end := s.advance(s.origin(), s.shown, &s.out)
-			right = to.column - end.column
-		}
-		s.out.WriteString(strings.Repeat("\b", max(-right, 0)))
-		return
+func (s *screen) moveTo(to int) {
+	if s.dumb && to > s.cursor {
+		s.out.WriteString("\r" + s.lead)
+		s.cursor = s.endOf(nil)
+		s.print(s.shown)
 	}
-	for _, move := range [...]struct {
-		steps int
-		code  byte
-	}{{-down, 'A'}, {down, 'B'}, {right, 'C'}, {-right, 'D'}} {
-		if move.steps > 0 {
-			fmt.Fprintf(&s.out, "\x1b[%d%c", move.steps, move.code)
-		}
+	if s.dumb {
+		s.out.WriteString(strings.Repeat("\b", max(s.cursor-to, 0)))
+	} else {
+		s.moveBy(to/s.width-s.cursor/s.width, 'B', 'A')
+		s.moveBy(to%s.width-s.cursor%s.width, 'C', 'D')
+	}
+	s.cursor = to
+}
+
+func (s *screen) moveBy(steps int, forward, back byte) {
+	if steps > 0 {
+		fmt.Fprintf(&s.out, "\x1b[%d%c", steps, forward)
+	} else if steps < 0 {
+		fmt.Fprintf(&s.out, "\x1b[%d%c", -steps, back)
 	}
 }
 
@@ -281,27 +266,27 @@ func visible(text []rune) string {
 	return out.String()
 }
 
-// promptWidth measures a prompt's last line. Bash has removed its \[ and \], so
+// promptEnd returns the place after a prompt's last line. Bash has removed its \[ and \], so
 // control sequences are told by their shape.
-func promptWidth(prompt string) (width int) {
+func promptEnd(prompt string, width int) (at int) {
 	saved := 0
 	for rest := []rune(prompt); len(rest) > 0; {
 		size := sequenceLength(rest)
 		switch sequence := string(rest[:size]); {
 		case sequence == "\r":
-			width = 0
+			at = 0
 		case sequence == "\x1b7", sequence == "\x1b[s":
-			saved = width
+			saved = at
 		case sequence == "\x1b8", sequence == "\x1b[u":
-			width = saved
+			at = saved
 		case sequence == "\t":
-			width += 8 - width%8
+			at += 8 - at%8
 		case !isHidden(rest[0]):
-			width += text.RuneWidth(rest[0])
+			at += gapBefore(rest[0], at, width) + text.RuneWidth(rest[0])
 		}
 		rest = rest[size:]
 	}
-	return width
+	return at
 }
 
 // sequenceLength returns the length of the control sequence that text starts

@@ -1,16 +1,17 @@
 package editor
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 )
 
 // A viMemory holds what ; and n and . repeat, and the marks.
 type viMemory struct {
-	findKey, findTarget rune
-	search              string
-	change              viChange
-	marks               [26]int // a position, plus one
+	find   binding
+	search string
+	change viChange
+	marks  map[rune]int
 }
 
 // class tells vi's words apart: blanks, letters and the rest. To the motions in
@@ -27,85 +28,63 @@ func class(c rune, big bool) int {
 
 // viMove runs one of vi's motions. The key tells its variants apart.
 func (e *Editor) viMove(b binding) bool {
-	line, pos, big := e.buffer.runes(), e.buffer.pos(), unicode.IsUpper(b.key)
-	// skip returns the first position from pos, in a direction, that is not of a class.
-	skip := func(pos, direction, kind int) int {
-		for pos >= 0 && pos < len(line) && class(line[pos], big) == kind {
-			pos += direction
-		}
-		return pos
-	}
-	// across skips blanks and then a word, and stays on that word's far end.
-	across := func(direction int) int {
-		pos = skip(pos+direction, direction, 0)
-		if pos < 0 || pos >= len(line) {
-			return pos
-		}
-		return skip(pos, direction, class(line[pos], big)) - direction
+	big := unicode.IsUpper(b.key)
+	// pastWord returns the first position from pos, in a direction, that is of another class.
+	pastWord := func(pos, direction int) int {
+		return skip(e.line, pos, direction, func(c rune) bool { return class(c, big) == class(e.line[pos], big) })
 	}
 	switch b.function {
 	case "vi-next-word":
-		if pos < len(line) {
-			pos = skip(skip(pos, 1, class(line[pos], big)), 1, 0)
-		}
+		e.moveTo(skip(e.line, pastWord(e.pos, 1), 1, unicode.IsSpace))
 	case "vi-prev-word":
-		pos = across(-1)
+		e.moveTo(pastWord(skip(e.line, e.pos-1, -1, unicode.IsSpace), -1) + 1)
 	case "vi-end-word":
-		pos = across(1)
+		start := skip(e.line, e.pos+1, 1, unicode.IsSpace)
+		e.moveTo(max(pastWord(start, 1)-1, start))
 	case "vi-first-print":
-		pos = skip(0, 1, 0)
+		e.moveTo(skip(e.line, 0, 1, unicode.IsSpace))
 	case "vi-char-search":
-		return e.viFind(b)
+		if b.takesKey() {
+			e.memory.find = b
+		}
+		find := e.memory.find
+		return e.find(find.operand, unicode.ToLower(find.key) == 't', unicode.IsUpper(find.key) != (b.key == ','))
 	case "vi-match":
-		pos = matchingBracket(line, pos)
-		if pos < 0 {
-			return false
-		}
+		return e.matchBracket()
 	case "vi-goto-mark":
-		if b.operand < 'a' || b.operand > 'z' || e.memory.marks[b.operand-'a'] == 0 {
-			return false
+		pos, isSet := e.memory.marks[b.operand]
+		if isSet {
+			e.moveTo(pos)
 		}
-		pos = e.memory.marks[b.operand-'a'] - 1
+		return isSet
 	default:
 		return false
 	}
-	e.buffer.moveTo(pos)
 	return true
 }
 
-// matchingBracket finds the partner of the first bracket from pos on, or returns -1.
-func matchingBracket(line []rune, pos int) int {
+// matchBracket moves to the partner of the first bracket from the cursor on.
+func (b *buffer) matchBracket() bool {
 	const brackets = "()[]{}"
-	for pos < len(line) && !strings.ContainsRune(brackets, line[pos]) {
-		pos++
+	pos := skip(b.line, b.pos, 1, func(c rune) bool { return !strings.ContainsRune(brackets, c) })
+	if pos == len(b.line) {
+		return false
 	}
-	if pos == len(line) {
-		return -1
-	}
-	i := strings.IndexRune(brackets, line[pos])
-	own, partner := line[pos], rune(brackets[i^1])
+	i := strings.IndexRune(brackets, b.line[pos])
 	direction := 1 - 2*(i%2)
-	for depth := 0; pos >= 0 && pos < len(line); pos += direction {
-		switch line[pos] {
-		case own:
+	for depth := 0; pos >= 0 && pos < len(b.line); pos += direction {
+		switch b.line[pos] {
+		case rune(brackets[i]):
 			depth++
-		case partner:
+		case rune(brackets[i^1]):
 			depth--
 		}
 		if depth == 0 {
-			return pos
+			b.pos = pos
+			return true
 		}
 	}
-	return -1
-}
-
-func (e *Editor) viFind(b binding) bool {
-	key := b.key
-	if b.takesKey() {
-		e.memory.findKey, e.memory.findTarget = key, b.operand
-	}
-	backward := unicode.IsUpper(e.memory.findKey) != (key == ',')
-	return e.buffer.find(e.memory.findTarget, unicode.ToLower(e.memory.findKey) == 't', backward)
+	return false
 }
 
 // operate runs d, c or y with the motion that follows, and reports whether b is one.
@@ -113,29 +92,27 @@ func (e *Editor) operate(b binding) bool {
 	if b.function != "vi-delete-to" && b.function != "vi-change-to" && b.function != "vi-yank-to" {
 		return false
 	}
-	from, to := e.buffer.pos(), e.buffer.size()
+	from, to := e.pos, len(e.line)
 	if unicode.IsLower(b.key) {
 		motion := e.readBinding()
-		digits := 0
-		// A 0 with no digit before it is a motion.
-		for '0' <= motion.key && motion.key <= '9' && (motion.key != '0' || digits > 0) {
-			digits = min(digits*10+int(motion.key-'0'), maxCount)
+		count := noArgument
+		for count.extend(motion) {
 			motion = e.readBinding()
 		}
 		if motion.takesKey() {
 			motion.operand = e.readRune()
 		}
 		var ok bool
-		if from, to, ok = e.span(b, motion, min(e.argument.size*max(digits, 1), maxCount)); !ok {
+		if from, to, ok = e.span(b, motion, min(e.argument.size*count.size, maxCount)); !ok {
 			e.bell()
 			return true
 		}
 	}
-	line := e.buffer.runes()
-	e.buffer.moveTo(from)
+	before := e.line
+	e.moveTo(from)
 	e.kill(to)
 	if b.function == "vi-yank-to" {
-		e.buffer.set(line, min(from, to))
+		e.line = before
 	}
 	e.commandMode = b.function != "vi-change-to"
 	return true
@@ -144,15 +121,15 @@ func (e *Editor) operate(b binding) bool {
 // span returns the text that a motion covers for an operator.
 func (e *Editor) span(operator, motion binding, count int) (from, to int, ok bool) {
 	if motion.function == operator.function {
-		return 0, e.buffer.size(), true
+		return 0, len(e.line), true
 	}
-	from = e.buffer.pos()
+	from = e.pos
 	for range count {
 		if !e.move(motion) {
 			return 0, 0, false
 		}
 	}
-	line, to := e.buffer.runes(), e.buffer.pos()
+	to = e.pos
 	switch {
 	case motion.function == "vi-match" && to < from:
 		from++
@@ -160,7 +137,7 @@ func (e *Editor) span(operator, motion binding, count int) (from, to int, ok boo
 		motion.function == "vi-char-search" && to >= from:
 		to++
 	case motion.function == "vi-next-word" && operator.function == "vi-change-to":
-		for to > from+1 && unicode.IsSpace(line[to-1]) {
+		for to > from+1 && unicode.IsSpace(e.line[to-1]) {
 			to--
 		}
 	}
@@ -169,60 +146,52 @@ func (e *Editor) span(operator, motion binding, count int) (from, to int, ok boo
 
 // viEdit runs the rest of vi's functions.
 func (e *Editor) viEdit(b binding) bool {
-	line, pos := e.buffer.runes(), e.buffer.pos()
-	insertAt := func(pos int) {
-		e.buffer.moveTo(pos)
-		e.commandMode = false
-	}
 	switch b.function {
 	case "vi-movement-mode":
 		e.enterCommandMode()
 	case "vi-replace":
-		e.commandMode = false
+		e.insertAt(e.pos)
 		e.overwrite = true
 	case "vi-set-mark":
 		if b.operand < 'a' || b.operand > 'z' {
 			return false
 		}
-		e.memory.marks[b.operand-'a'] = pos + 1
+		e.memory.marks[b.operand] = e.pos
 	case "vi-complete", "bash-vi-complete":
 		e.viComplete(b.key)
 	case "vi-insertion-mode":
-		insertAt(pos)
+		e.insertAt(e.pos)
 	case "vi-append-mode":
-		insertAt(step(line, pos, 1))
+		e.insertAt(e.ahead())
 	case "vi-append-eol":
-		insertAt(len(line))
+		e.insertAt(len(e.line))
 	case "vi-insert-beg":
-		insertAt(0)
+		e.insertAt(0)
 	case "vi-delete":
-		e.kill(step(line, pos, 1))
+		e.kill(e.ahead())
 	case "vi-rubout":
-		e.kill(step(line, pos, -1))
+		e.kill(e.behind())
 	case "vi-subst":
-		if b.key == 'S' {
-			e.buffer.moveTo(0)
-			e.kill(len(line))
-		} else {
-			e.kill(step(line, pos, 1))
-		}
 		e.commandMode = false
+		if b.key == 'S' {
+			return e.cutOrYank(binding{function: "kill-whole-line"})
+		}
+		e.kill(e.ahead())
 	case "vi-change-case":
-		if pos >= len(line) {
+		if e.pos == len(e.line) {
 			return false
 		}
-		if unicode.IsUpper(line[pos]) {
-			line[pos] = unicode.ToLower(line[pos])
-		} else {
-			line[pos] = unicode.ToUpper(line[pos])
+		other := unicode.ToUpper(e.line[e.pos])
+		if unicode.IsUpper(e.line[e.pos]) {
+			other = unicode.ToLower(other)
 		}
-		e.buffer.set(line, pos+1)
+		e.replace(e.pos, e.pos+1, []rune{other})
 	case "vi-put":
 		if b.key == 'p' {
-			e.buffer.moveTo(step(line, pos, 1))
+			e.moveTo(e.ahead())
 		}
 		found := e.yank()
-		e.buffer.moveTo(e.buffer.pos() - 1)
+		e.moveTo(e.pos - 1)
 		return found
 	case "vi-search", "vi-search-again":
 		direction := 1
@@ -236,27 +205,25 @@ func (e *Editor) viEdit(b binding) bool {
 	return true
 }
 
+func (e *Editor) insertAt(pos int) {
+	e.moveTo(pos)
+	e.commandMode = false
+}
+
 // replaceCharacters is r.
 func (e *Editor) replaceCharacters(with rune) bool {
-	line, pos := e.buffer.runes(), e.buffer.pos()
-	end := min(pos+e.argument.size, len(line))
-	if with == escape || end == pos {
-		return with == escape
+	n := min(e.argument.size, len(e.line)-e.pos)
+	if with != escape && n > 0 {
+		e.replace(e.pos, e.pos+n, slices.Repeat([]rune{with}, n))
+		e.pos--
 	}
-	for i := pos; i < end; i++ {
-		line[i] = with
-	}
-	e.buffer.set(line, end-1)
-	return true
+	return with == escape || n > 0
 }
 
 // viComplete completes the word under the cursor: = lists, * inserts all the
 // matches, and a backslash is Tab.
 func (e *Editor) viComplete(key rune) {
-	line, pos := e.buffer.runes(), e.buffer.pos()
-	if pos < len(line) && isNotBlank(line[pos]) {
-		e.buffer.moveTo(wordEnd(line, pos, isNotBlank))
-	}
+	e.moveTo(skip(e.line, e.pos, 1, nonBlanks))
 	function := "complete"
 	switch key {
 	case '=':

@@ -21,27 +21,27 @@ var viChanges = []string{
 func (e *Editor) noteChange(b binding) {
 	if slices.Contains(viChanges, b.function) {
 		e.memory.change = viChange{
-			keys: string(e.keys.taken), argument: e.argument, from: e.buffer.pos(), open: !e.commandMode,
+			keys: string(e.keys.taken), argument: e.argument, from: e.pos, open: !e.commandMode,
 		}
 	}
 }
 
 // enterCommandMode is Escape.
 func (e *Editor) enterCommandMode() {
-	line, pos, change := e.buffer.runes(), e.buffer.pos(), &e.memory.change
+	change := &e.memory.change
 	switch {
 	case change.open:
-		change.inserted = line[min(change.from, pos):pos]
+		change.inserted = e.line[min(change.from, e.pos):e.pos]
 		change.open = false
-	case !e.leftInsertMode && pos > 0:
+	case !e.leftInsertMode && e.pos > 0:
 		// A line starts as if by i.
-		*change = viChange{keys: "i", argument: noArgument, inserted: line[:pos]}
+		*change = viChange{keys: "i", argument: noArgument, inserted: e.line[:e.pos]}
 	}
 	if !e.leftInsertMode {
 		// As in bash, what was typed before the first Escape cannot be undone.
 		e.undo = nil
 	}
-	e.buffer.moveTo(step(line, pos, -1))
+	e.moveTo(e.behind())
 	e.commandMode = true
 	e.leftInsertMode = true
 	e.overwrite = false

@@ -1,6 +1,9 @@
 package editor
 
-import "strings"
+import (
+	"slices"
+	"strings"
+)
 
 // A word is a piece of a line, split as bash splits for completion.
 type word struct {
@@ -60,7 +63,7 @@ func lastCommand(line, breaks string) []word {
 		case w.text != "" && strings.Trim(w.text, separators) == "" && !strings.HasSuffix(line[:w.start], ">"):
 			start = end
 		case end == len(line) || strings.Trim(line[start:w.start], blanks) != "":
-		case assigns && isName(name), isKeyword(w.text):
+		case assigns && isName(name), slices.Contains(keywords, w.text):
 			start = end
 		}
 	}
@@ -71,13 +74,8 @@ func lastCommand(line, breaks string) []word {
 	return words
 }
 
-func isKeyword(text string) bool {
-	switch text {
-	case "{", "!", "if", "then", "elif", "else", "while", "until", "do":
-		return true
-	}
-	return false
-}
+// keywords are those that a command follows.
+var keywords = []string{"{", "!", "if", "then", "elif", "else", "while", "until", "do"}
 
 func isName(text string) bool {
 	return !strings.ContainsFunc(text, func(c rune) bool { return c != '_' && !isWord(c) })
@@ -166,7 +164,7 @@ func shellWords(line []rune) (spans [][2]int) {
 	return spans
 }
 
-// shellWordStart and shellWordEnd are wordStart and wordEnd for the shell's words.
+// shellWordStart and shellWordEnd are a wordClass's start and end, for the shell's words.
 func shellWordStart(line []rune, pos int) (start int) {
 	for _, span := range shellWords(line) {
 		if span[0] < pos {
