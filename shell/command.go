@@ -17,6 +17,7 @@ import (
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
+	"safesh/shell/internal/streams"
 )
 
 // runCommand is `safesh -c LINE`.
@@ -35,7 +36,7 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading.Enveloped
 		return plain && run.WouldWatchTool(reading, line.Dir, tool)
 	}
-	decision := judge.Admit(gate, gate.AdmitWrapped, line, standardStreams{})
+	decision := judge.Admit(gate, gate.AdmitWrapped, line, streams.Standard())
 	if decision.Verdict != approval.Allow {
 		return decision.Verdict.Status()
 	}

@@ -17,7 +17,7 @@ func runScript(in *invoke.Invocation, gate *approval.Gate) int {
 	dir := state.LiveDir()
 	env := invoke.NewEnvironment(in, gate.Session, places.Begin("", strings.Join(in.Operands, " "), dir))
 	code, known := readScript(in.Operands[0])
-	start := invoke.Startup{Carrier: "BASH_ENV", Then: "BASH_ENV", Profile: in.Login && !in.Noprofile}
+	start := invoke.Startup{Carrier: "BASH_ENV", Then: "BASH_ENV", Profile: in.ReadsProfile()}
 	argv := in.Argv(in.Operands...)
 	readsStartupFile := start.Profile || os.Getenv("BASH_ENV") != ""
 	mayValidate := !known || strings.Contains(code, "validate_rm")

@@ -84,14 +84,14 @@ func Main(argv []string, gate *approval.Gate) int {
 	readsRcFirst := in.Command && in.Interactive
 	switch {
 	case in.Informs:
-		return in.Replace(in.Argv(in.Operands...), os.Environ())
+		return in.Replace()
 	case readsRcFirst && in.TakesFunctions() && serves(bashcode.LateNeeds):
 		return runInteractiveCommand(in, gate)
 	case in.Command:
 		return runCommand(in, gate)
 	case in.HasScript() && os.Getenv(state.WrapVar) != "" && standsIn:
 		// Under wrap, every #!/usr/bin/env bash comes here. It is part of the line that runs it.
-		return in.Replace(in.Argv(in.Operands...), os.Environ())
+		return in.Replace()
 	case in.HasScript():
 		return runScript(in, gate)
 	case in.Restricted:

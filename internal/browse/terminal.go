@@ -2,15 +2,17 @@ package browse
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os"
 	"os/signal"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"golang.org/x/sys/unix"
 	"golang.org/x/term"
+
+	"safesh/internal/tty"
 )
 
 // A key is the text that a terminal sends for it.
@@ -44,12 +46,9 @@ func Run(source Source, paint func(lines []string) []string) (Choice, error) {
 
 	b := &browser{Source: source}
 	for shown := ""; !b.isDone && ended.Err() == nil; {
-		width, height, err := term.GetSize(unix.Stdout)
-		if err != nil || width < 20 || height < 4 {
-			width = max(width, 20)
-			height = max(height, 4)
-		}
-		if screen := "\x1b[H" + strings.Join(b.draw(width, height, paint), "\x1b[K\r\n") + "\x1b[J"; screen != shown {
+		width, height, _ := term.GetSize(unix.Stdout)
+		lines := b.draw(max(width, 20), max(height, 4), paint)
+		if screen := "\x1b[H" + strings.Join(lines, "\x1b[K\r\n") + "\x1b[J"; screen != shown {
 			fmt.Print(screen)
 			shown = screen
 		}
@@ -68,9 +67,7 @@ func Run(source Source, paint func(lines []string) []string) (Choice, error) {
 
 // readKeys waits only a moment, so that a signal or a new size is noticed.
 func readKeys() ([]key, error) {
-	const moment = 200 // milliseconds
-	ready, err := unix.Poll([]unix.PollFd{{Fd: int32(unix.Stdin), Events: unix.POLLIN}}, moment)
-	if errors.Is(err, unix.EINTR) || ready == 0 {
+	if !tty.Readable(unix.Stdin, 200*time.Millisecond) {
 		return nil, nil
 	}
 	buffer := make([]byte, 4096)

@@ -1,4 +1,4 @@
-// Package tty talks to a person on this process's own terminal.
+// Package tty talks to a person on this process's own terminal, and waits for input.
 package tty
 
 import (

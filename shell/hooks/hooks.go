@@ -18,6 +18,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/shell/internal/bashcode"
 )
 
 //go:embed *.bash *.fish *.zsh
@@ -59,7 +60,7 @@ func Names() (names []string) {
 }
 
 // Completion returns the code that completes safesh's own command line.
-func (s *Shell) Completion() string { return s.script("complete") }
+func (s *Shell) Completion() string { return bashcode.Load(scripts, "complete."+s.Name) }
 
 // Init returns the hook, and the completion after it.
 func (s *Shell) Init() (code string, err error) {
@@ -73,8 +74,8 @@ func (s *Shell) Init() (code string, err error) {
 		exports = append(exports, name+"="+s.quote(carried.Get(name)))
 	}
 	program, _ := installed()
-	fill := strings.NewReplacer("@SAFESH@", s.quote(program), "@GUARD@", s.quote(guardDir), "@EXPORTS@", strings.Join(exports, " "))
-	return fill.Replace(s.script("init")) + s.Completion(), nil
+	fill := []string{"@SAFESH@", s.quote(program), "@GUARD@", s.quote(guardDir), "@EXPORTS@", strings.Join(exports, " ")}
+	return bashcode.Load(scripts, "init."+s.Name, fill...) + s.Completion(), nil
 }
 
 // newSession gives each shell a session of its own, unless the shell is part of an agent's run.
@@ -84,19 +85,4 @@ func newSession() session.ID {
 		return inherited
 	}
 	return session.New()
-}
-
-// script leaves out the comments, which an interactive shell may not take for such.
-func (s *Shell) script(name string) string {
-	source, err := scripts.ReadFile(name + "." + s.Name)
-	if err != nil {
-		panic(err)
-	}
-	var code strings.Builder
-	for line := range strings.Lines(string(source)) {
-		if trimmed := strings.TrimLeft(line, "\t"); !strings.HasPrefix(trimmed, "# ") && trimmed != "#\n" {
-			code.WriteString(line)
-		}
-	}
-	return code.String()
 }

@@ -1,6 +1,7 @@
 package hooks
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -28,12 +29,14 @@ type Edit struct {
 	ByHand bool
 
 	before, after string
-	removesFile   bool
+	// own is the line that set-up has written in before, with its newline.
+	own                    string
+	isMissing, removesFile bool
 }
 
 // Add plans to have the start-up file load the hook.
 func (s *Shell) Add() (Edit, error) {
-	e, exists, err := s.readStartup()
+	e, err := s.readStartup()
 	if err != nil || e.ByHand {
 		return e, err
 	}
@@ -43,12 +46,11 @@ func (s *Shell) Add() (Edit, error) {
 		program = "safesh"
 	}
 	line := strings.ReplaceAll(s.loader, "@SAFESH@", program) + " " + mark
-	start, end, isSetUp := ownLine(e.before)
 	switch {
-	case isSetUp: // the program may have moved
-		_, note, _ := strings.Cut(e.before[start:end], mark)
-		e.after = e.before[:start] + line + note + e.before[end:]
-	case !exists:
+	case e.own != "": // the program may have moved
+		_, note, _ := strings.Cut(e.own, mark)
+		e.after = strings.Replace(e.before, e.own, line+note, 1)
+	case e.isMissing:
 		e.after = line + withFile + "\n"
 	case e.before != "" && !strings.HasSuffix(e.before, "\n"):
 		e.after = e.before + "\n" + line + withNewline + "\n"
@@ -63,14 +65,13 @@ func (s *Shell) Add() (Edit, error) {
 
 // Remove plans to take out what Add has put in.
 func (s *Shell) Remove() (Edit, error) {
-	e, _, err := s.readStartup()
-	start, end, isSetUp := ownLine(e.before)
-	if err != nil || !isSetUp {
+	e, err := s.readStartup()
+	if err != nil || e.own == "" {
 		return e, err
 	}
-	e.Line = strings.TrimSpace(e.before[start:end])
-	e.after = e.before[:start] + e.before[end:]
-	if strings.HasSuffix(e.Line, withNewline) && end == len(e.before) {
+	e.Line = strings.TrimSpace(e.own)
+	e.after = strings.Replace(e.before, e.own, "", 1)
+	if strings.HasSuffix(e.Line, withNewline) && len(e.after) == strings.Index(e.before, e.own) {
 		e.after = strings.TrimSuffix(e.after, "\n")
 	}
 	e.removesFile = strings.HasSuffix(e.Line, withFile) && e.after == ""
@@ -79,9 +80,8 @@ func (s *Shell) Remove() (Edit, error) {
 
 // IsSetUp reports whether the start-up file loads the hook.
 func (s *Shell) IsSetUp() bool {
-	e, _, _ := s.readStartup()
-	_, _, isSetUp := ownLine(e.before)
-	return isSetUp || e.ByHand
+	e, _ := s.readStartup()
+	return e.own != "" || e.ByHand
 }
 
 // ProfileInTheWay returns a login shell's file if that does not lead to the start-up file, or else "".
@@ -101,34 +101,22 @@ func (s *Shell) ProfileInTheWay() string {
 	return ""
 }
 
-func (s *Shell) readStartup() (e Edit, exists bool, err error) {
-	e.Path = s.startupFile()
-	data, err := os.ReadFile(e.Path)
-	if errors.Is(err, fs.ErrNotExist) && !fsx.Exists(e.Path) {
-		return e, false, nil
+func (s *Shell) readStartup() (Edit, error) {
+	path := s.startupFile()
+	data, err := os.ReadFile(path)
+	e := Edit{Path: path, before: string(data), isMissing: errors.Is(err, fs.ErrNotExist) && !fsx.Exists(path)}
+	if err != nil && !e.isMissing {
+		return Edit{Path: path}, fmt.Errorf("read the start-up file: %w", err)
 	}
-	if err != nil {
-		return e, false, fmt.Errorf("read the start-up file: %w", err)
-	}
-	e.before = string(data)
 	for line := range strings.Lines(e.before) {
 		code, _, _ := strings.Cut(line, "#")
-		if strings.Contains(code, "safesh init "+s.Name) && !strings.Contains(line, mark) {
+		if strings.Contains(line, " "+mark) {
+			e.own = cmp.Or(e.own, line)
+		} else if strings.Contains(code, "safesh init "+s.Name) && !strings.Contains(line, mark) {
 			e.ByHand = true
 		}
 	}
-	return e, true, nil
-}
-
-// ownLine finds the line that set-up has written, with its newline.
-func ownLine(content string) (start, end int, found bool) {
-	for line := range strings.Lines(content) {
-		if strings.Contains(line, " "+mark) {
-			return start, start + len(line), true
-		}
-		start += len(line)
-	}
-	return 0, 0, false
+	return e, nil
 }
 
 // Apply writes in place, so that the file keeps its links, owner and mode. It writes only

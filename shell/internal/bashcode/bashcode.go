@@ -14,16 +14,19 @@ import (
 //go:embed *.bash
 var scripts embed.FS
 
-// Script returns one of the bash files without its comments. fill holds pairs: a word
-// between at signs, and what takes its place.
-func Script(name string, fill ...string) string {
-	source, err := scripts.ReadFile(name + ".bash")
+// Script is Load for one of this package's files.
+func Script(name string, fill ...string) string { return Load(scripts, name+".bash", fill...) }
+
+// Load returns a file of shell code without its comments, which an interactive shell may not
+// take for such. fill holds pairs: a word between at signs, and what takes its place.
+func Load(files embed.FS, name string, fill ...string) string {
+	source, err := files.ReadFile(name)
 	if err != nil {
 		panic(err)
 	}
 	var code strings.Builder
 	for line := range strings.Lines(string(source)) {
-		if !strings.HasPrefix(strings.TrimLeft(line, "\t"), "#") {
+		if trimmed := strings.TrimLeft(line, "\t"); !strings.HasPrefix(trimmed, "# ") && trimmed != "#\n" {
 			code.WriteString(line)
 		}
 	}

@@ -23,39 +23,25 @@ type Invocation struct {
 	Bash string // the real one
 	name string // its argv[0]
 	// long and short are the options that bash gets as they were given.
-	long, short []string
-	stdin, norc bool // -s, --norc
-	rcfile      string
+	long, short            []string
+	stdin, norc, noprofile bool // -s, --norc, --noprofile
+	rcfile                 string
 
-	Operands                     []string
-	Command, Interactive, Login  bool // -c, -i, -l
-	Noprofile, Posix, Restricted bool
-	Ask                          bool
-	Informs                      bool // bash prints something and runs nothing
+	Operands                    []string
+	Command, Interactive, Login bool // -c, -i, -l
+	Posix, Restricted           bool
+	Ask                         bool
+	Informs                     bool // bash prints something and runs nothing
 	// Options holds what -o, -O and the letters turn on or off, by name.
 	Options map[string]bool
 }
 
 // optionLetters are the letters that bash takes besides c, i, l, r, s, o and O.
-// Those that the gate or a front end has to know about come with their name.
 const optionLetters = "abefhkmnptuvxBCDEHPT"
 
-func optionName(letter rune) string {
-	switch letter {
-	case 'f':
-		return "noglob"
-	case 'k':
-		return "keyword"
-	case 'n', 'D':
-		return "noexec"
-	case 'p':
-		return "privileged"
-	case 'B':
-		return "braceexpand"
-	case 'P':
-		return "physical"
-	}
-	return ""
+// optionNames has those of them that the gate or a front end has to know about.
+var optionNames = ['z']string{
+	'f': "noglob", 'k': "keyword", 'n': "noexec", 'D': "noexec", 'p': "privileged", 'B': "braceexpand", 'P': "physical",
 }
 
 // Parse reads options as bash does, except that long options may
@@ -119,13 +105,10 @@ func (in *Invocation) longOption(option string, args []string) (rest []string, k
 	switch name {
 	case "ask":
 		in.Ask = true
-	case "login":
-		in.Login = true
-		in.long = append(in.long, "--login")
 	case "norc":
 		in.norc = true
 	case "noprofile":
-		in.Noprofile = true
+		in.noprofile = true
 	case "posix":
 		in.Posix = true
 	case "rcfile", "init-file":
@@ -138,7 +121,8 @@ func (in *Invocation) longOption(option string, args []string) (rest []string, k
 		in.Informs = in.Informs || !strings.HasPrefix(name, "dump")
 		in.Options["noexec"] = true
 		in.long = append(in.long, "--"+name)
-	case "debug", "debugger", "noediting", "pretty-print", "restricted", "verbose":
+	case "debug", "debugger", "login", "noediting", "pretty-print", "restricted", "verbose":
+		in.Login = in.Login || name == "login"
 		in.Restricted = in.Restricted || name == "restricted"
 		in.long = append(in.long, "--"+name)
 	default:
@@ -176,13 +160,16 @@ func (in *Invocation) shortOptions(group string, args []string) (rest []string, 
 			continue
 		case !strings.ContainsRune(optionLetters, letter):
 			return nil, fmt.Errorf("unknown option %s", text.Show(option))
-		case optionName(letter) != "":
-			in.Options[optionName(letter)] = on
+		case optionNames[letter] != "":
+			in.Options[optionNames[letter]] = on
 		}
 		in.short = append(in.short, option)
 	}
 	return args, nil
 }
+
+// ReadsProfile reports whether bash is a login shell that has not been told to skip its profile.
+func (in *Invocation) ReadsProfile() bool { return in.Login && !in.noprofile }
 
 // HasScript reports whether the first operand is a file to run.
 func (in *Invocation) HasScript() bool {
@@ -195,7 +182,7 @@ func (in *Invocation) Argv(operands ...string) []string {
 	if in.norc {
 		first = append(first, "--norc")
 	}
-	if in.Noprofile {
+	if in.noprofile {
 		first = append(first, "--noprofile")
 	}
 	if in.Posix {
@@ -253,7 +240,7 @@ func (in *Invocation) ReadsStartupFiles() bool {
 	return err == nil || os.Getenv("SSH_CLIENT") != "" || os.Getenv("SSH2_CLIENT") != ""
 }
 
-// Replace turns this process into bash. It returns only on failure.
-func (in *Invocation) Replace(argv, env []string) int {
-	return FailToStart(in.Bash, syscall.Exec(in.Bash, argv, env))
+// Replace turns this process into bash, with nothing of safesh's. It returns only on failure.
+func (in *Invocation) Replace() int {
+	return FailToStart(in.Bash, syscall.Exec(in.Bash, in.Argv(in.Operands...), os.Environ()))
 }

@@ -1,6 +1,7 @@
 package invoke
 
 import (
+	"cmp"
 	"os"
 	"strconv"
 
@@ -53,13 +54,11 @@ func (s Startup) Prepare(env *Environment) (int, error) {
 func (in *Invocation) InteractiveStartup() Startup {
 	switch {
 	case in.Posix:
-		return Startup{Carrier: "ENV", Then: "ENV", Profile: in.Login && !in.Noprofile && in.name != "bash"}
+		return Startup{Carrier: "ENV", Then: "ENV", Profile: in.ReadsProfile() && in.name != "bash"}
 	case in.Login || in.norc:
-		return Startup{Carrier: "ENV", leavePosix: true, Profile: in.Login && !in.Noprofile}
-	case in.rcfile != "":
-		return Startup{Then: "rc", rcfile: in.rcfile}
+		return Startup{Carrier: "ENV", leavePosix: true, Profile: in.ReadsProfile()}
 	}
-	return Startup{Then: "rc", rcfile: "~/.bashrc"}
+	return Startup{Then: "rc", rcfile: cmp.Or(in.rcfile, "~/.bashrc")}
 }
 
 // DescriptorPath returns the name by which bash opens a descriptor that it inherits.

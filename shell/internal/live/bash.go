@@ -17,6 +17,7 @@ import (
 
 	"safesh/internal/env/state"
 	"safesh/internal/parent"
+	"safesh/internal/tty"
 )
 
 // ErrEnded says that bash has exited.
@@ -27,14 +28,15 @@ var passedOn = [...]syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.
 
 // A Bash is one that is running, with the link to it.
 type Bash struct {
-	pid  int
+	PID  int
 	Link *Link
+	// Ended is set once it has exited.
+	Ended bool
 	// signals has a byte to read for each signal that safesh has received.
 	signals int
 	reap    func()
 	// commandLine is how the system shows it, until it execs something else.
 	commandLine string
-	ended       bool
 	status      syscall.WaitStatus
 }
 
@@ -49,14 +51,8 @@ func Start(argv []string, link *Link, fork func() (pid int, err error), reap fun
 	if err != nil {
 		return nil, err
 	}
-	return &Bash{pid: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
+	return &Bash{PID: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
 }
-
-// PID is bash's process.
-func (p *Bash) PID() int { return p.pid }
-
-// Ended reports whether bash has exited.
-func (p *Bash) Ended() bool { return p.ended }
 
 // ExitLikeBash is parent.EndAs for a bash that has ended.
 func (p *Bash) ExitLikeBash() int { return parent.EndAs(p.status) }
@@ -64,12 +60,10 @@ func (p *Bash) ExitLikeBash() int { return parent.EndAs(p.status) }
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.
 func catchSignals(more ...os.Signal) (int, error) {
-	var ends [2]int
-	if err := unix.Pipe(ends[:]); err != nil {
-		return 0, os.NewSyscallError("pipe", err)
+	ends, err := socketPair(unix.SOCK_STREAM)
+	if err != nil {
+		return 0, err
 	}
-	unix.CloseOnExec(ends[0])
-	unix.CloseOnExec(ends[1])
 	caught := make(chan os.Signal, 64)
 	notify(caught, more...)
 	go func() {
@@ -101,47 +95,51 @@ func (p *Bash) takeSignals() (others []syscall.Signal) {
 			p.reap()
 		}
 	}
-	if pid, _ := syscall.Wait4(p.pid, &p.status, syscall.WNOHANG|syscall.WUNTRACED, nil); !p.ended && pid == p.pid {
-		p.ended = !p.status.Stopped()
+	if pid, _ := syscall.Wait4(p.PID, &p.status, syscall.WNOHANG|syscall.WUNTRACED, nil); !p.Ended && pid == p.PID {
+		p.Ended = !p.status.Stopped()
 	}
 	return others
 }
 
 // Signal sends one to bash, unless it has ended.
 func (p *Bash) Signal(sig syscall.Signal) {
-	if !p.ended {
-		_ = unix.Kill(p.pid, sig)
+	if !p.Ended {
+		_ = unix.Kill(p.PID, sig)
 	}
 }
 
-// wait blocks until a descriptor is ready, the link has moved or the timeout has
-// passed. A negative timeout is none.
-func (p *Bash) wait(ready *readiness, timeout time.Duration) {
+// wait blocks until one of inputs can be read, the link has moved, a signal has come
+// or the timeout has passed.
+func (p *Bash) wait(timeout time.Duration, inputs ...int) (readable []int, signals []syscall.Signal) {
 	p.Link.Flush()
-	ready.wantRead(p.signals)
-	if !p.Link.closed {
-		ready.wantRead(p.Link.fd)
-		if len(p.Link.outbox) > 0 {
-			ready.wantWrite(p.Link.fd)
-		}
+	var outputs []int
+	if !p.Link.Closed {
+		inputs = append(inputs, p.Link.fd)
 	}
-	ready.await(timeout)
-	if !p.Link.closed && ready.readable(p.Link.fd) {
+	if !p.Link.Closed && len(p.Link.outbox) > 0 {
+		outputs = append(outputs, p.Link.fd)
+	}
+	readable = tty.Await(timeout, append(inputs, p.signals), outputs...)
+	if slices.Contains(readable, p.Link.fd) {
 		p.Link.Receive()
 	}
+	if slices.Contains(readable, p.signals) {
+		signals = p.takeSignals()
+	}
+	return readable, signals
 }
 
 // Replacement reports whether bash has used exec to become another program, and
 // whether that is a safesh.
 func (p *Bash) Replacement() (replaced, guarded bool) {
-	now := commandLineOf(p.pid)
+	now := commandLineOf(p.PID)
 	replaced = now != "" && now != p.commandLine
-	return replaced, replaced && state.IsSafesh(programOf(p.pid))
+	return replaced, replaced && state.IsSafesh(programOf(p.PID))
 }
 
 // IsShell reports whether the process is now a shell that reads its standard input.
 func (p *Bash) IsShell() bool {
-	argv := strings.Split(strings.TrimSuffix(commandLineOf(p.pid), "\x00"), "\x00")
+	argv := strings.Split(strings.TrimSuffix(commandLineOf(p.PID), "\x00"), "\x00")
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	return strings.HasSuffix(argv[0], "sh") && !slices.ContainsFunc(argv[1:], isOperand)
 }

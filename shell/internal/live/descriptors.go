@@ -1,6 +1,8 @@
 package live
 
 import (
+	"os"
+
 	"golang.org/x/sys/unix"
 )
 
@@ -11,7 +13,7 @@ func socketPair(kind int) (ends [2]int, err error) {
 		unix.CloseOnExec(ends[0])
 		unix.CloseOnExec(ends[1])
 	}
-	return ends, err
+	return ends, os.NewSyscallError("socketpair", err)
 }
 
 // unreadBytes returns how much can be read from a pipe or terminal at once.

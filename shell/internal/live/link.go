@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"slices"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -19,17 +18,19 @@ import (
 // carries packets, none with more than one line. What it has not asked for is
 // then still in the socket when the hook runs, and the hook throws it away.
 type Link struct {
+	// Closed is set once either end has been closed.
+	Closed bool
+	// Turn is that of bash's last report, which requests answer.
+	Turn string
+	// Posix is set while bash is in the mode in which `read` takes single bytes.
+	Posix bool
+
 	fd        int
 	backlog   backlog
-	closed    bool
 	outbox    []string // packets that did not fit yet
 	inbox     []byte
 	buffer    []byte
 	postponed []string
-	// turn is that of bash's last report, which requests answer.
-	turn string
-	// posix is set while bash is in the mode in which `read` takes single bytes.
-	posix bool
 	// taken is set once bash is known to have read all of the last command.
 	taken bool
 }
@@ -91,14 +92,14 @@ func (l *Link) Postpone(call string) { l.postponed = append(l.postponed, call) }
 
 // Request queues calls for the hook.
 func (l *Link) Request(calls ...string) {
-	body := "#" + l.turn + ";" + strings.Join(append(l.postponed, calls...), ";") + "\n"
+	body := "#" + l.Turn + ";" + strings.Join(append(l.postponed, calls...), ";") + "\n"
 	l.postponed = nil
 	if !l.Consumed() {
 		// What is left over might end in half a character, and swallow the NUL.
 		l.outbox = append(l.outbox, "\n")
 	}
 	send := l.Write
-	if l.posix {
+	if l.Posix {
 		send = l.WriteBytewise
 	}
 	l.outbox = append(l.outbox, "\x00")
@@ -108,7 +109,7 @@ func (l *Link) Request(calls ...string) {
 
 // Flush sends as much as the socket takes.
 func (l *Link) Flush() {
-	for len(l.outbox) > 0 && !l.closed {
+	for len(l.outbox) > 0 && !l.Closed {
 		n, err := unix.Write(l.fd, []byte(l.outbox[0]))
 		switch {
 		case errors.Is(err, unix.EINTR):
@@ -126,20 +127,20 @@ func (l *Link) Flush() {
 
 // Consumed reports whether bash has read all that was queued.
 func (l *Link) Consumed() bool {
-	all := l.closed || (len(l.outbox) == 0 && l.backlog.isEmpty())
+	all := l.Closed || (len(l.outbox) == 0 && l.backlog.isEmpty())
 	l.taken = l.taken || all
 	return all
 }
 
 // Receive takes in what bash has sent.
 func (l *Link) Receive() {
-	for !l.closed {
+	for !l.Closed {
 		n, err := unix.Read(l.fd, l.buffer)
 		switch {
 		case errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
 			return
 		case n <= 0:
-			l.closed = true
+			l.Closed = true
 			l.outbox = nil
 		default:
 			l.inbox = append(l.inbox, l.buffer[:n]...)
@@ -166,22 +167,13 @@ func (l *Link) Next() (m Message, ok bool) {
 		l.inbox = after
 		if start := bytes.LastIndex(before, []byte(openMark)); start >= 0 {
 			fields := strings.Split(string(before[start+len(openMark):]), "\x00")
-			return Message{Kind: fields[0], Fields: slices.Clip(fields[1:]), Preface: string(before[:start])}, true
+			return Message{Kind: fields[0], Fields: fields[1:], Preface: string(before[:start])}, true
 		}
 	}
 }
 
 // Holds reports whether bash has sent a text outside any whole message.
 func (l *Link) Holds(text string) bool { return bytes.Contains(l.inbox, []byte(text)) }
-
-// Begin makes requests answer the report of a turn. posix is bash's option.
-func (l *Link) Begin(turn string, posix bool) {
-	l.turn = turn
-	l.posix = posix
-}
-
-// Closed reports whether either end has been closed.
-func (l *Link) Closed() bool { return l.closed }
 
 // CloseOnceSent sends what it can, and closes the link if that was all.
 func (l *Link) CloseOnceSent() {
@@ -198,6 +190,6 @@ func (l *Link) Close() {
 		l.backlog.close()
 	}
 	l.fd = -1
-	l.closed = true
+	l.Closed = true
 	l.outbox = nil
 }

@@ -4,98 +4,87 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"slices"
 	"time"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/tty"
 )
 
 // A Pipe reads a standard input that is not a terminal. Commands share that input,
 // so, like bash, it never reads past the end of a line.
 type Pipe struct {
-	bash     *Bash
-	seekable bool
+	bash *Bash
+	// buffer holds one byte, unless what is read too far can be given back by seeking.
+	buffer []byte
 	// unended is set once the input has ended in the middle of a line.
 	unended bool
-	buffer  [4096]byte
 }
+
+// block is the most that is read between two looks for signals.
+const block = 4096
 
 // NewPipe returns the input of a bash.
 func NewPipe(bash *Bash) *Pipe {
-	_, err := unix.Seek(0, 0, io.SeekCurrent)
-	return &Pipe{bash: bash, seekable: err == nil}
+	size := 1
+	if _, err := unix.Seek(0, 0, io.SeekCurrent); err == nil {
+		size = block
+	}
+	return &Pipe{bash: bash, buffer: make([]byte, size)}
 }
 
 // CutShort reports whether the input has ended without a newline.
 func (p *Pipe) CutShort() bool { return p.unended }
 
 // HasInput reports whether a read would return at once.
-func (*Pipe) HasInput() bool { return awaitReadable(0, 0) }
+func (*Pipe) HasInput() bool { return tty.Readable(0, 0) }
 
 // Wait serves the link and passes on signals, until something happens or the time is up.
 func (p *Pipe) Wait(timeout time.Duration) error {
-	return p.waitFor(&readiness{}, timeout)
+	_, err := p.waitFor(timeout)
+	return err
 }
 
-func (p *Pipe) waitFor(ready *readiness, timeout time.Duration) error {
-	p.bash.wait(ready, timeout)
-	if ready.readable(p.bash.signals) {
-		for _, sig := range p.bash.takeSignals() {
-			p.bash.Signal(sig)
-		}
+func (p *Pipe) waitFor(timeout time.Duration, inputs ...int) (readable []int, err error) {
+	readable, signals := p.bash.wait(timeout, inputs...)
+	for _, sig := range signals {
+		p.bash.Signal(sig)
 	}
-	if p.bash.ended {
-		return ErrEnded
+	if p.bash.Ended {
+		return nil, ErrEnded
 	}
-	return nil
+	return readable, nil
 }
 
 // ReadLine returns the next line, without its newline.
 func (p *Pipe) ReadLine() (string, error) {
 	var line []byte
-	for !bytes.HasSuffix(line, []byte("\n")) {
-		var ready readiness
-		ready.wantRead(0)
-		if err := p.waitFor(&ready, Forever); err != nil {
+	for {
+		readable, err := p.waitFor(tty.Forever, 0)
+		if err != nil {
 			return "", err
 		}
-		if !ready.readable(0) {
+		if !slices.Contains(readable, 0) {
 			continue
 		}
-		more, open := p.read()
-		line = append(line, more...)
-		if !open && len(line) == 0 {
-			return "", io.EOF
-		} else if !open {
-			line = append(line, '\n')
-			p.unended = true
-		}
-	}
-	return string(line[:len(line)-1]), nil
-}
-
-// read takes what is there, up to the end of a line. It is valid until the next read.
-func (p *Pipe) read() (data []byte, open bool) {
-	data = p.buffer[:]
-	size := 1
-	limit := min(max(unreadBytes(0), 1), len(data))
-	if p.seekable {
-		size = len(data)
-		limit = 1
-	}
-	for have := 0; ; {
-		n, err := unix.Read(0, data[have:have+size])
-		if n <= 0 {
-			return data[:have], have > 0 || errors.Is(err, unix.EAGAIN) || errors.Is(err, unix.EINTR)
-		}
-		if end := bytes.IndexByte(data[have:have+n], '\n'); end >= 0 {
-			if end+1 < n {
-				_, _ = unix.Seek(0, int64(end+1-n), io.SeekCurrent)
+		for ready := min(max(unreadBytes(0), 1), block); ready > 0; ready -= len(p.buffer) {
+			n, err := unix.Read(0, p.buffer)
+			part, beyond, ends := bytes.Cut(p.buffer[:max(n, 0)], []byte("\n"))
+			line = append(line, part...)
+			if len(beyond) > 0 {
+				_, _ = unix.Seek(0, -int64(len(beyond)), io.SeekCurrent)
 			}
-			return data[:have+end+1], true
-		}
-		have += n
-		if have >= limit {
-			return data[:have], true
+			switch {
+			case ends:
+				return string(line), nil
+			case n > 0, errors.Is(err, unix.EAGAIN), errors.Is(err, unix.EINTR):
+			case len(line) == 0:
+				return "", io.EOF
+			default:
+				p.unended = true
+				return string(line), nil
+			}
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"safesh/internal/config"
 	"safesh/internal/env/state"
+	"safesh/internal/tty"
 )
 
 // A HangUp is the error that ends a session from outside.
@@ -27,7 +28,8 @@ func (h HangUp) Error() string { return h.Signal.String() }
 // It runs on one goroutine, so keys and output keep their order.
 type Relay struct {
 	Handoff
-	bash *Bash
+	// Bash is set once it has been started on the pseudo-terminal.
+	Bash *Bash
 	// out is the user's terminal; its input is descriptor 0.
 	out    int
 	buffer []byte
@@ -61,9 +63,7 @@ func (r *Relay) write(data []byte) {
 		n, err := unix.Write(r.out, data)
 		switch {
 		case errors.Is(err, unix.EAGAIN):
-			var ready readiness
-			ready.wantWrite(r.out)
-			ready.await(Forever)
+			tty.Await(tty.Forever, nil, r.out)
 		case errors.Is(err, unix.EINTR):
 		case err != nil:
 			r.gone = true
@@ -75,13 +75,12 @@ func (r *Relay) write(data []byte) {
 
 // Wait moves input and output until something happens or the time is up.
 func (r *Relay) Wait(timeout time.Duration) error {
-	var ready readiness
-	ready.wantRead(r.master)
+	inputs := []int{r.master}
 	if !r.gone {
-		ready.wantRead(0)
+		inputs = append(inputs, 0)
 	}
 	if !r.orphaned {
-		ready.wantRead(r.lifeline)
+		inputs = append(inputs, r.lifeline)
 	}
 	if r.lent && len(r.keys) > 0 && !r.forward() {
 		const retry = 2 * time.Millisecond
@@ -89,32 +88,30 @@ func (r *Relay) Wait(timeout time.Duration) error {
 			timeout = retry
 		}
 	}
-	r.bash.wait(&ready, timeout)
+	readable, signals := r.Bash.wait(timeout, inputs...)
 
-	if ready.readable(r.master) {
+	if slices.Contains(readable, r.master) {
 		r.copyOutput(len(r.buffer))
 	}
-	if ready.readable(0) {
+	if slices.Contains(readable, 0) {
 		r.readKeys()
 	}
-	if ready.readable(r.bash.signals) {
-		if err := r.takeSignals(); err != nil {
-			return err
-		}
+	if err := r.obey(signals); err != nil {
+		return err
 	}
 	switch {
-	case r.bash.ended:
+	case r.Bash.Ended:
 		r.Drain()
 		return ErrEnded
-	case r.gone && !r.orphaned, ready.readable(r.lifeline):
+	case r.gone && !r.orphaned, slices.Contains(readable, r.lifeline):
 		r.orphaned = true
 		return HangUp{unix.SIGHUP}
 	}
 	return nil
 }
 
-func (r *Relay) takeSignals() (err error) {
-	for _, sig := range r.bash.takeSignals() {
+func (r *Relay) obey(signals []syscall.Signal) (err error) {
+	for _, sig := range signals {
 		switch sig {
 		case unix.SIGWINCH:
 			r.copySize()
@@ -122,13 +119,13 @@ func (r *Relay) takeSignals() (err error) {
 		case unix.SIGHUP, unix.SIGTERM:
 			err = HangUp{sig}
 		default:
-			r.bash.Signal(sig)
+			r.Bash.Signal(sig)
 		}
 	}
 	// No shell outside can see this bash stop, to bring it back.
-	if r.bash.status.Stopped() {
-		r.bash.status = 0
-		r.bash.Signal(unix.SIGCONT)
+	if r.Bash.status.Stopped() {
+		r.Bash.status = 0
+		r.Bash.Signal(unix.SIGCONT)
 	}
 	return err
 }
@@ -188,7 +185,7 @@ func indexOfKey(keys []byte, wanted ...byte) int {
 // forward gives keys to the running command, and reports whether it took all.
 func (r *Relay) forward() bool {
 	// Ctrl-C while bash is reading a command would have it parse the rest on its own.
-	started := r.bash.Link.taken || r.bash.Link.Consumed()
+	started := r.Bash.Link.taken || r.Bash.Link.Consumed()
 	r.backlog = r.backlog && unreadBytes(r.Slave) > 0
 	if r.backlog || !started {
 		return false
@@ -208,17 +205,25 @@ func (r *Relay) modes() unix.Termios {
 	return *modes
 }
 
-// quietly runs work while the pseudo-terminal neither echoes nor waits for whole
-// lines, as it is while bash's own editor reads.
+// quiet returns modes in which a terminal neither echoes nor waits for whole lines,
+// as while bash's own editor reads.
+func quiet(modes unix.Termios) *unix.Termios {
+	modes.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
+	modes.Iflag &^= unix.IXON
+	modes.Cc[unix.VMIN] = 0
+	modes.Cc[unix.VTIME] = 0
+	return &modes
+}
+
+func (r *Relay) setModes(modes *unix.Termios) error {
+	return unix.IoctlSetTermios(r.Slave, setModes, modes)
+}
+
+// quietly runs work while the pseudo-terminal is quiet.
 func (r *Relay) quietly(work func(before unix.Termios)) {
-	before := r.modes()
-	quiet := before
-	quiet.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
-	quiet.Iflag &^= unix.IXON
-	quiet.Cc[unix.VMIN], quiet.Cc[unix.VTIME] = 0, 0
-	if unix.IoctlSetTermios(r.Slave, setModes, &quiet) == nil {
+	if before := r.modes(); r.setModes(quiet(before)) == nil {
 		work(before)
-		_ = unix.IoctlSetTermios(r.Slave, setModes, &before)
+		_ = r.setModes(&before)
 	}
 }
 
@@ -244,7 +249,7 @@ func (r *Relay) Lend() {
 		r.backlog = special < 0 && len(r.keys) > 0
 		// The kernel takes them in a moment later, under the modes of that moment.
 		for deadline := time.Now().Add(time.Second); unreadBytes(r.Slave) < n && time.Now().Before(deadline); {
-			awaitReadable(r.Slave, time.Millisecond)
+			tty.Readable(r.Slave, time.Millisecond)
 			if before.Iflag&unix.IGNCR != 0 {
 				break
 			}
@@ -256,15 +261,14 @@ func (r *Relay) Lend() {
 // own editor leaves a completion function: keys come singly, and unechoed.
 func (r *Relay) LendRaw(work func()) {
 	before := r.modes()
-	raw := before
-	raw.Lflag &^= unix.ICANON | unix.ECHO | unix.ECHONL | unix.IEXTEN
-	raw.Iflag &^= unix.IXON | unix.ICRNL | unix.INLCR
-	raw.Cc[unix.VMIN], raw.Cc[unix.VTIME] = 1, 0
-	_ = unix.IoctlSetTermios(r.Slave, setModes, &raw)
+	raw := quiet(before)
+	raw.Iflag &^= unix.ICRNL | unix.INLCR
+	raw.Cc[unix.VMIN] = 1
+	_ = r.setModes(raw)
 	r.Lend()
 	work()
 	r.Reclaim()
-	_ = unix.IoctlSetTermios(r.Slave, setModes, &before)
+	_ = r.setModes(&before)
 }
 
 // foreground returns the process group that has the pseudo-terminal, or 0.
@@ -307,7 +311,7 @@ func (r *Relay) Reclaim() {
 		r.quietly(func(before unix.Termios) {
 			var unread []byte
 			// A read with nothing there would wait behind any process that is blocked in its own.
-			for awaitReadable(r.Slave, 0) {
+			for tty.Readable(r.Slave, 0) {
 				n, _ := unix.Read(r.Slave, r.buffer)
 				if n <= 0 {
 					break
@@ -324,9 +328,6 @@ func (r *Relay) Reclaim() {
 	r.Drain()
 }
 
-// Attach names the bash that has been started on the pseudo-terminal.
-func (r *Relay) Attach(bash *Bash) { r.bash = bash }
-
 // NewRelay gives the pseudo-terminal the modes and size of the user's terminal,
 // and makes that raw until restore is called.
 func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
@@ -334,7 +335,7 @@ func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
 	r.copySize()
 	modes, err := unix.IoctlGetTermios(0, getModes)
 	if err == nil {
-		err = errors.Join(unix.IoctlSetTermios(h.Slave, setModes, modes), unix.SetNonblock(h.master, true))
+		err = errors.Join(r.setModes(modes), unix.SetNonblock(h.master, true))
 	}
 	if err == nil {
 		_, err = term.MakeRaw(0)

@@ -14,6 +14,7 @@ import (
 	"golang.org/x/term"
 
 	"safesh/internal/parent"
+	"safesh/internal/tty"
 	"safesh/shell/internal/inherit"
 )
 
@@ -99,7 +100,7 @@ func startFrontEnd(program string, argv []string) (child *os.Process, master, li
 	defer slave.Close()
 	ends, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
-		return nil, nil, nil, os.NewSyscallError("socketpair", err)
+		return nil, nil, nil, err
 	}
 	lifeline = os.NewFile(uintptr(ends[0]), "lifeline")
 	far := os.NewFile(uintptr(ends[1]), "lifeline")
@@ -123,7 +124,7 @@ func startFrontEnd(program string, argv []string) (child *os.Process, master, li
 func awaitHangUp(master int) {
 	buffer := make([]byte, 4096)
 	for deadline := time.Now().Add(time.Second); time.Now().Before(deadline); {
-		if awaitReadable(master, max(time.Until(deadline), 0)) {
+		if tty.Readable(master, max(time.Until(deadline), 0)) {
 			if n, err := unix.Read(master, buffer); n <= 0 && !errors.Is(err, unix.EAGAIN) {
 				return
 			}

@@ -4,7 +4,6 @@ import (
 	"encoding/binary"
 	"os"
 	"strings"
-	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -41,50 +40,11 @@ func describeProcess(pid int) (program string, argv []string) {
 // directoryOf returns "": macOS tells another process's directory only through libproc.
 func directoryOf(int) string { return "" }
 
-// poll waits for events, and reports whether there are any. macOS cannot poll a
-// terminal, so it uses select for as long as the descriptors fit.
-func poll(wanted []unix.PollFd, timeout time.Duration) bool {
-	var readable, writable unix.FdSet
-	setFor := func(p unix.PollFd) *unix.FdSet {
-		if p.Events == unix.POLLIN {
-			return &readable
-		}
-		return &writable
-	}
-	count := 0
-	for _, p := range wanted {
-		if p.Fd >= unix.FD_SETSIZE {
-			n, _ := unix.Poll(wanted, milliseconds(timeout))
-			return n > 0
-		}
-		setFor(p).Set(int(p.Fd))
-		count = max(count, int(p.Fd)+1)
-	}
-	var limit *unix.Timeval
-	if timeout >= 0 {
-		limit = new(unix.NsecToTimeval(timeout.Nanoseconds()))
-	}
-	n, _ := unix.Select(count, &readable, &writable, nil, limit)
-	for i, p := range wanted {
-		if setFor(p).IsSet(int(p.Fd)) {
-			wanted[i].Revents = p.Events
-		}
-	}
-	return n > 0
-}
-
-func milliseconds(timeout time.Duration) int {
-	if timeout < 0 {
-		return -1
-	}
-	return int((timeout + time.Millisecond - 1).Milliseconds())
-}
-
 // Children returns the processes that bash has started, and has not seen the end of.
 func (p *Bash) Children() (pids []int) {
 	all, _ := unix.SysctlKinfoProcSlice("kern.proc.uid", os.Geteuid())
 	for i := range all {
-		if int(all[i].Eproc.Ppid) == p.pid {
+		if int(all[i].Eproc.Ppid) == p.PID {
 			pids = append(pids, int(all[i].Proc.P_pid))
 		}
 	}

@@ -1,9 +1,7 @@
 package live
 
 import (
-	"errors"
 	"os"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -36,18 +34,4 @@ func directoryOf(pid int) string {
 }
 
 // Children returns the processes that bash has started, and has not seen the end of.
-func (p *Bash) Children() []int { return parent.Children(p.pid) }
-
-// poll waits for events, and reports whether there are any.
-func poll(wanted []unix.PollFd, timeout time.Duration) bool {
-	var limit *unix.Timespec
-	if timeout >= 0 {
-		limit = new(unix.NsecToTimespec(timeout.Nanoseconds()))
-	}
-	n, err := unix.Ppoll(wanted, limit, nil)
-	// A mere look must not take a signal for the answer.
-	for timeout == 0 && errors.Is(err, unix.EINTR) {
-		n, err = unix.Ppoll(wanted, limit, nil)
-	}
-	return n > 0
-}
+func (p *Bash) Children() []int { return parent.Children(p.PID) }

@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/report"
 	"safesh/internal/text"
+	"safesh/internal/tty"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/live"
 )
@@ -51,13 +52,13 @@ func (s *session) awaitState() error {
 		if _, err := s.takeMessages(); s.waiting || err != nil {
 			return err
 		}
-		if s.checkExec || s.bash.Link.Closed() {
+		if s.checkExec || s.bash.Link.Closed {
 			s.noticeExec()
 		}
 		if time.Now().After(due) {
 			s.noticeExec()
 			s.console.Follow("")
-			if !s.replaced && !s.bash.Link.Closed() && s.bash.Link.Consumed() {
+			if !s.replaced && !s.bash.Link.Closed && s.bash.Link.Consumed() {
 				silences++
 				if err := s.probeSilentBash(silences); err != nil {
 					return err
@@ -69,7 +70,7 @@ func (s *session) awaitState() error {
 		}
 		timeout := max(time.Until(due), 0)
 		if s.replaced {
-			timeout = live.Forever
+			timeout = tty.Forever
 		}
 		if err := s.console.Wait(timeout); err != nil {
 			// Bash may have said why before it went.
@@ -144,7 +145,8 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 			s.waiting = true
 			s.asked = false
 			s.guardTrap(m.Preface)
-			s.bash.Link.Begin(state.turn, state.Has("posix"))
+			s.bash.Link.Turn = state.turn
+			s.bash.Link.Posix = state.Has("posix")
 			return &m, nil
 		}
 	}
@@ -172,8 +174,14 @@ func (s *session) ask(function string, args ...string) ([]string, error) {
 		case m != nil:
 			return nil, errRestarted
 		}
-		if err := s.console.Wait(live.Forever); err != nil {
+		if err := s.console.Wait(tty.Forever); err != nil {
 			return nil, err
 		}
 	}
+}
+
+// askText is ask for a reply that is one text.
+func (s *session) askText(function string, args ...string) (string, error) {
+	reply, err := s.ask(function, args...)
+	return strings.Join(reply, ""), err
 }

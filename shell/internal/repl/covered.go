@@ -26,7 +26,7 @@ func hooksOrigin() state.Origin {
 
 // runAsStep runs a command as one line of the store.
 func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (err error) {
-	s.tell(s.endJobs())
+	s.console.Say(s.endJobs())
 	if err := s.announce(); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 		}
 		s.noteJobs(c.Origin, s.notice != "")
 	}
-	s.tell(s.notice + s.endJobs())
+	s.console.Say(s.notice + s.endJobs())
 	s.endLine = nil
 	s.notice = ""
 	return err
@@ -64,9 +64,9 @@ func (s *session) announce() error {
 		return nil
 	}
 	s.console.Lend()
-	reply, err := s.ask("__safesh_announce")
+	announcement, err := s.askText("__safesh_announce")
 	s.console.Reclaim()
-	s.tell(strings.Join(reply, ""))
+	s.console.Say(announcement)
 	return err
 }
 
@@ -76,29 +76,22 @@ func runsCommands(prompt string) bool {
 	return slices.ContainsFunc(openers, func(opener string) bool { return strings.Contains(prompt, opener) })
 }
 
-func (s *session) tell(notices string) {
-	if notices != "" {
-		s.console.Say(notices)
-	}
-}
-
 // read reads a line, and the functions that it calls.
 func (s *session) read(line approval.Input, trace *intercept.Trace) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
 	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) }, trace)
-	reading.Follow(func(names []string) string {
-		var reply, values []string
+	reading.Follow(func(names []string) (code string) {
 		if err == nil {
-			reply, err = s.ask("__safesh_functions", names...)
+			code, err = s.askText("__safesh_functions", names...)
 		}
-		code := strings.Join(reply, "")
 		if err == nil && code != "" {
+			var values []string
 			values, err = s.variablesFor(code)
 			env = append(values, env...)
 		}
 		return code
 	})
-	reading.RunsIn(s.bash.PID())
+	reading.RunsIn(s.bash.PID)
 	return reading, err
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/report"
 	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/editor"
 	"safesh/shell/internal/judge"
 )
 
@@ -39,7 +40,7 @@ func oneLine(typed string) string {
 		switch {
 		case i == len(lines)-1:
 			joined.WriteString(line)
-		case endsInBackslash(line):
+		case editor.EndsInEscape(line):
 			joined.WriteString(line[:len(line)-1])
 		case last == "", strings.ContainsAny(last[len(last)-1:], "{(|&;"), strings.HasSuffix(last, "()"),
 			word == "do", word == "then", word == "else", word == "in":
@@ -73,28 +74,38 @@ func (s *session) mayReferToHistory(line string) bool {
 	return strings.Contains(line, bang) || (quick != "" && strings.HasPrefix(line, quick))
 }
 
-// expandHistory has bash expand `!!` and its kin in one line.
-func (s *session) expandHistory(line, sofar string) (string, error) {
+// ExpandHistory has bash replace `!!` and its kin. If it cannot, it returns a message.
+func (s *session) ExpandHistory(line string) (expanded string, ok bool, err error) {
+	if !s.mayReferToHistory(line) {
+		return line, true, nil
+	}
+	reply, err := s.askText("__safesh_expand_history", line)
+	expanded, ok = strings.CutSuffix(reply, "\n")
+	if !ok && err == nil {
+		expanded = report.HistoryMiss(event(line, s.state.histchars[:1]))
+	}
+	return expanded, ok, err
+}
+
+// expandEntered expands a line that has been entered. sofar is the command that it continues.
+func (s *session) expandEntered(line, sofar string) (string, error) {
 	if !s.state.Has("histexpand") || !s.mayReferToHistory(line) {
 		return line, nil
 	}
-	bang := s.state.histchars[:1]
 	// Bash expands nothing in a heredoc or in single quotes.
 	if strings.Contains(sofar, "<<") || strings.Count(sofar, "'")%2 == 1 {
 		return line, nil
 	}
-	reply, err := s.ask("__safesh_expand_history", line)
-	if err != nil {
-		return "", err
-	}
-	expanded, ok := strings.CutSuffix(strings.Join(reply, ""), "\n")
+	expanded, ok, err := s.ExpandHistory(line)
 	switch {
+	case err != nil:
+		return "", err
 	case !ok:
-		s.console.Say(report.HistoryMiss(event(line, bang)))
+		s.console.Say(expanded)
 		return "", errNotRun
 	case expanded == line:
 		return line, nil
-	case printsOnly(line, bang):
+	case printsOnly(line, s.state.histchars[:1]):
 		s.console.Say(expanded + "\n")
 		s.remember(expanded)
 		return "", errNotRun
@@ -143,21 +154,8 @@ func (h editorHost) History(limit int) ([]string, error) {
 	if limit > 0 {
 		args = []string{strconv.Itoa(limit)}
 	}
-	reply, err := h.ask("__safesh_history", args...)
-	return parseHistory(strings.Join(reply, "")), err
-}
-
-// ExpandHistory replaces `!!` and its kin, for the editor to show.
-func (h editorHost) ExpandHistory(line string) (expanded string, ok bool, err error) {
-	if !h.mayReferToHistory(line) {
-		return line, true, nil
-	}
-	reply, err := h.ask("__safesh_expand_history", line)
-	expanded, ok = strings.CutSuffix(strings.Join(reply, ""), "\n")
-	if !ok && err == nil {
-		expanded = report.HistoryMiss(event(line, h.state.histchars[:1]))
-	}
-	return expanded, ok, err
+	listing, err := h.askText("__safesh_history", args...)
+	return parseHistory(listing), err
 }
 
 // parseHistory reads what `history` prints. An entry starts with its number, and

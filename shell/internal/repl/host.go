@@ -41,10 +41,7 @@ func (h editorHost) SetMode(mode string) {
 func (h editorHost) ReadInputrc() { h.bash.Link.Postpone(bashcode.Call("__safesh_read_inputrc")) }
 
 // Version returns bash's line about itself.
-func (h editorHost) Version() (string, error) {
-	reply, err := h.ask("__safesh_version")
-	return strings.Join(reply, ""), err
-}
+func (h editorHost) Version() (string, error) { return h.askText("__safesh_version") }
 
 // Complete runs bash's completion for a word. A specification has the terminal.
 func (h editorHost) Complete(q editor.Query) (editor.Matches, error) {
@@ -95,19 +92,22 @@ func (h editorHost) withoutSuffixes(names, suffixes []string) []string {
 
 // Stat describes a completed name, and what it leads to if it is a link.
 func (h editorHost) Stat(name string) (own, target fs.FileMode) {
-	name = h.withStartExpanded(name)
-	if name != "" && !filepath.IsAbs(name) {
-		name = h.state.Dir + "/" + name
+	path := h.absolute(h.withStartExpanded(name))
+	return modeOf(os.Lstat(path)), modeOf(os.Stat(path))
+}
+
+func modeOf(info fs.FileInfo, err error) fs.FileMode {
+	if err != nil {
+		return fs.ModeIrregular
 	}
-	own = fs.ModeIrregular
-	target = fs.ModeIrregular
-	if info, err := os.Lstat(name); err == nil {
-		own = info.Mode()
+	return info.Mode()
+}
+
+func (h editorHost) absolute(name string) string {
+	if name == "" || filepath.IsAbs(name) {
+		return name
 	}
-	if info, err := os.Stat(name); err == nil {
-		target = info.Mode()
-	}
-	return own, target
+	return h.state.Dir + "/" + name
 }
 
 func (h editorHost) withStartExpanded(name string) string {
@@ -132,10 +132,7 @@ func (h editorHost) ExpandFolder(name string) string {
 
 // WholePath returns the absolute name of a folder, with its slash.
 func (h editorHost) WholePath(name string) string {
-	if !filepath.IsAbs(name) {
-		name = h.state.Dir + "/" + name
-	}
-	return strings.TrimSuffix(filepath.Clean(name), "/") + "/"
+	return strings.TrimSuffix(filepath.Clean(h.absolute(name)), "/") + "/"
 }
 
 func isTildeOrVariable(word string) bool {
@@ -143,7 +140,7 @@ func isTildeOrVariable(word string) bool {
 		word = "$" + strings.TrimSuffix(name, "}")
 	}
 	hasSign := strings.HasPrefix(word, "~") || strings.HasPrefix(word, "$")
-	return hasSign && strings.TrimFunc(word[1:], isNameCharacter) == ""
+	return hasSign && fitsInName(word[1:])
 }
 
 func (h editorHost) expandStart(word string) (expanded string, ok bool, err error) {

@@ -196,7 +196,7 @@ func (s *session) nextLine(sofar string) (string, error) {
 	line := s.pending[0]
 	s.pending = s.pending[1:]
 	s.lineNumber++
-	return s.expandHistory(line, sofar)
+	return s.expandEntered(line, sofar)
 }
 
 func (s *session) promptFor(sofar string) (string, error) {
@@ -204,15 +204,12 @@ func (s *session) promptFor(sofar string) (string, error) {
 	case !s.interactive:
 		return "", nil
 	case sofar != "":
-		reply, err := s.ask("__safesh_second_prompt")
-		return strings.Join(reply, ""), err
-	}
-	if s.inbox != nil && !s.state.promptShown {
-		s.console.Say(s.inbox.newRequests(s.state.Dir))
-	}
-	if s.state.promptShown {
+		return s.askText("__safesh_second_prompt")
+	case s.state.promptShown:
 		// Its last line is written over, so that the editor knows where it is.
 		return "\r" + s.state.prompt[strings.LastIndexByte(s.state.prompt, '\n')+1:], nil
+	case s.inbox != nil:
+		s.console.Say(s.inbox.newRequests(s.state.Dir))
 	}
 	return s.state.prompt, nil
 }

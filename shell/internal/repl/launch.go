@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/approval"
+	"safesh/intercept"
 	"safesh/internal/env/places"
 	sessions "safesh/internal/env/session"
 	"safesh/internal/env/state"
@@ -22,7 +24,7 @@ import (
 // A launch is a live bash that is about to start.
 type launch struct {
 	in          *invoke.Invocation
-	session     sessions.ID
+	gate        *approval.Gate
 	interactive bool
 	// input is what commands read; stdout and stderr are what bash writes to.
 	input, stdout, stderr int
@@ -30,23 +32,19 @@ type launch struct {
 	ownTerminal bool
 }
 
-// A liveBash is one that has started.
-type liveBash struct {
-	*live.Bash
-	runner *run.Runner
-	// input is the number that it knows the input by.
-	input string
-}
-
-func (l launch) start() (liveBash, error) {
+// start returns a session that has yet to be given its console.
+func (l launch) start() (*session, error) {
+	if l.interactive {
+		l.gate.Session = sessions.New()
+	}
 	link, theirs, err := live.NewLink(l.interactive)
 	if err != nil {
-		return liveBash{}, err
+		return nil, err
 	}
 	defer unix.Close(theirs)
 	input, err := inherit.Copy(l.input)
 	if err != nil {
-		return liveBash{}, err
+		return nil, err
 	}
 	defer unix.Close(input)
 	inputFD := strconv.Itoa(input)
@@ -59,34 +57,57 @@ func (l launch) start() (liveBash, error) {
 		files = append(files, uintptr(l.input))
 	}
 
-	env := invoke.NewEnvironment(l.in, l.session, places.Begin("", "", state.LiveDir()))
-	c := run.ForShell(env.Origin, string(l.session))
+	env := invoke.NewEnvironment(l.in, l.gate.Session, places.Begin("", "", state.LiveDir()))
+	c := run.ForShell(env.Origin, string(l.gate.Session))
 	c.AtPrompt = l.ownTerminal
 	start := l.startup(inputFD, env, c.Extent == run.Whole)
 	scriptFD, err := start.Prepare(env)
 	if err != nil {
-		return liveBash{}, err
+		return nil, err
 	}
 	defer unix.Close(scriptFD)
 
-	var argv []string
-	switch {
-	case !l.interactive:
-		argv = l.in.ArgvWith(posixOption(l.in.Posix, "--noprofile"), l.stdinOption(), l.in.Operands)
-		link.Write(bashcode.Fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
-	case start.Carrier != "":
-		argv = l.in.ArgvWith(posixOption(true, "--noprofile"), append(l.stdinOption(), "-i"), l.in.Operands)
-	default:
-		argv = l.in.ArgvWith([]string{"--rcfile", invoke.DescriptorPath(scriptFD)}, append(l.stdinOption(), "-i"), l.in.Operands)
-	}
-
+	argv := l.argv(start, scriptFD)
 	attributes := &syscall.ProcAttr{Env: env.Environment, Files: files}
 	if l.ownTerminal {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
 	fork := func() (int, error) { return syscall.ForkExec(l.in.Bash, argv, attributes) }
 	bash, err := live.Start(argv, link, func() (int, error) { return c.Start(fork, func(error) {}) }, c.Reap)
-	return liveBash{bash, c, inputFD}, err
+	if err != nil {
+		return nil, err
+	}
+
+	s := &session{bash: bash, gate: l.gate, runner: c, interactive: l.interactive}
+	s.grammar = grammar{bash: l.in.Bash, state: &s.state.Scope}
+	l.gate.Watched = func(*intercept.Trace) bool { return c.Watches() }
+	l.gate.WatchesTool = s.watchesTool
+	if !l.interactive { // an interactive bash is asked for these
+		s.userInput = bashcode.Fragment("piped_input", "@INPUT_FD@", inputFD)
+		s.ownInput = s.userInput
+		s.closeInputCopy = " " + inputFD + "<&-"
+		link.Write(bashcode.Fragment("begin", "@FD@", strconv.Itoa(scriptFD)) + "\n")
+		s.writeBetween()
+	}
+	return s, nil
+}
+
+func (l launch) argv(start invoke.Startup, scriptFD int) []string {
+	long := []string{"--noprofile"}
+	switch {
+	case l.interactive && start.Carrier == "":
+		long = []string{"--rcfile", invoke.DescriptorPath(scriptFD)}
+	case l.interactive, l.in.Posix:
+		long = append(long, "--posix")
+	}
+	var short []string
+	if len(l.in.Operands) > 0 {
+		short = append(short, "-s") // or bash would take the first for a script
+	}
+	if l.interactive {
+		short = append(short, "-i")
+	}
+	return l.in.ArgvWith(long, short, l.in.Operands)
 }
 
 func (l launch) startup(inputFD string, env *invoke.Environment, watched bool) invoke.Startup {
@@ -96,7 +117,7 @@ func (l launch) startup(inputFD string, env *invoke.Environment, watched bool) i
 		"@STEERING@", bashcode.SteeringWords(), "@WATCHED@", strconv.FormatBool(watched),
 	}
 	if !l.interactive {
-		start := invoke.Startup{Profile: l.in.Login && !l.in.Noprofile}
+		start := invoke.Startup{Profile: l.in.ReadsProfile()}
 		start.Functions = bashcode.Script("serve", fill...) + bashcode.Script("tools")
 		start.Check = bashcode.PipedNeeds.Check()
 		start.Input = "0>&" + inputFD + " " + inputFD + "<&-"
@@ -117,19 +138,4 @@ func (l launch) startup(inputFD string, env *invoke.Environment, watched bool) i
 	start.After = bashcode.Fragment("after_rc")
 	start.Input = bashcode.Fragment("rc_input", fill...)
 	return start
-}
-
-// stdinOption keeps bash from taking an operand for a script.
-func (l launch) stdinOption() []string {
-	if len(l.in.Operands) > 0 {
-		return []string{"-s"}
-	}
-	return nil
-}
-
-func posixOption(posix bool, others ...string) []string {
-	if posix {
-		return append(others, "--posix")
-	}
-	return others
 }

@@ -24,6 +24,6 @@ func (s *session) warnOfPanes(line *run.Reading) {
 	s.warnedOfPanes = true
 	path := os.Getenv("SHELL")
 	if shell := hooks.Named(filepath.Base(path)); shell != nil && !state.IsSafesh(path) && !shell.IsSetUp() {
-		s.tell(report.UnguardedPanes(programs[at], shell.Name))
+		s.console.Say(report.UnguardedPanes(programs[at], shell.Name))
 	}
 }

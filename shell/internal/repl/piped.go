@@ -8,8 +8,6 @@ import (
 	"strings"
 
 	"safesh/approval"
-	sessions "safesh/internal/env/session"
-	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
@@ -18,31 +16,24 @@ import (
 // Piped reads commands from a standard input that is not a terminal.
 func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 	if in.Options["noexec"] && !in.Interactive {
-		return in.Replace(in.Argv(in.Operands...), os.Environ())
+		return in.Replace()
 	}
-	if in.Interactive {
-		gate.Session = sessions.New()
-	}
-	bash, err := launch{in: in, session: gate.Session, interactive: in.Interactive, input: 0, stdout: 1, stderr: 2}.start()
+	s, err := launch{in: in, gate: gate, interactive: in.Interactive, input: 0, stdout: 1, stderr: 2}.start()
 	if err != nil {
 		return invoke.FailToStart(in.Bash, err)
 	}
-	s := newSession(in, gate, bash, pipe{live.NewPipe(bash.Bash), in.Interactive})
-	s.interactive = in.Interactive
-	s.userInput = bashcode.Fragment("piped_input", "@INPUT_FD@", bash.input)
-	s.closeInputCopy = " " + bash.input + "<&-"
-	s.ownInput = s.userInput
+	s.console = pipe{live.NewPipe(s.bash), in.Interactive}
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
-		bash.runner.Close()
+		s.runner.Close()
 		return s.checkRest(in.Argv()[0])
 	case !errors.Is(err, live.ErrEnded):
-		bash.Link.Close()
+		s.bash.Link.Close()
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
-	bash.runner.Close()
-	return bash.ExitLikeBash()
+	s.runner.Close()
+	return s.bash.ExitLikeBash()
 }
 
 // checkRest stands in for a bash that `set -n` has left reading its input for
@@ -78,12 +69,17 @@ type pipe struct {
 	prompts bool
 }
 
-func (pipe) Say(message string)   { fmt.Fprint(os.Stderr, message) }
 func (pipe) Person() judge.Person { return nil }
 func (pipe) offer(string)         {}
 func (pipe) Lend()                {}
 func (pipe) Reclaim()             {}
 func (pipe) Follow(string)        {}
+
+func (pipe) Say(message string) {
+	if message != "" {
+		fmt.Fprint(os.Stderr, message)
+	}
+}
 
 func (p pipe) readLine(prompt string) (string, error) {
 	p.Say(prompt)

@@ -11,7 +11,6 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/approval"
-	sessions "safesh/internal/env/session"
 	"safesh/internal/parent"
 	"safesh/internal/report"
 	"safesh/internal/tty"
@@ -40,9 +39,8 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	if err != nil {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
-	gate.Session = sessions.New()
-	bash, err := launch{
-		in: in, session: gate.Session, interactive: true, ownTerminal: true,
+	s, err := launch{
+		in: in, gate: gate, interactive: true, ownTerminal: true,
 		input: h.Slave, stdout: h.StreamFor(1), stderr: h.StreamFor(2),
 	}.start()
 	if err != nil {
@@ -50,22 +48,21 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 		return invoke.FailToStart(in.Bash, err)
 	}
 
-	r.Attach(bash.Bash)
-	t := &terminal{Relay: r, bash: bash.Bash}
-	t.session = newSession(in, gate, bash, t)
-	t.session.interactive = true
-	t.session.inbox = newInbox(gate)
-	t.editor = editor.New(t, editorHost{t.session, r})
-	err = t.session.run()
+	r.Bash = s.bash
+	t := &terminal{Relay: r, session: s}
+	t.editor = editor.New(t, editorHost{s, r})
+	s.console = t
+	s.inbox = newInbox(gate)
+	err = s.run()
 	if !errors.Is(err, live.ErrEnded) {
 		t.hangUp()
 	}
 	restore()
-	bash.runner.Close()
+	s.runner.Close()
 	var cause live.HangUp
 	switch {
 	case errors.Is(err, live.ErrEnded):
-		return bash.ExitLikeBash()
+		return s.bash.ExitLikeBash()
 	case errors.As(err, &cause):
 		return parent.EndAs(syscall.WaitStatus(cause.Signal))
 	}
@@ -75,7 +72,6 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 // A terminal is the console of the prompt, and the editor's view of it.
 type terminal struct {
 	*live.Relay
-	bash    *live.Bash
 	session *session
 	editor  *editor.Editor
 	// failure is an error that came while the gate was asking.
@@ -101,14 +97,14 @@ func (t *terminal) hangUp() {
 		t.SignalForeground(unix.SIGHUP)
 		fallthrough
 	case !s.waiting:
-		t.bash.Signal(unix.SIGHUP)
+		t.Bash.Signal(unix.SIGHUP)
 		tries = 0
 	}
 	t.waitBriefly(func() bool {
 		if s.waiting && tries > 0 {
 			tries--
 			s.release(nil)
-			t.bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.ownInput))
+			t.Bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.ownInput))
 		}
 		return false
 	})
@@ -117,8 +113,8 @@ func (t *terminal) hangUp() {
 // waitBriefly gives bash two seconds at most, until it has ended or done says so.
 func (t *terminal) waitBriefly(done func() bool) {
 	deadline := time.Now().Add(2 * time.Second)
-	for !t.bash.Ended() && !done() && time.Now().Before(deadline) {
-		if !t.bash.Link.HasMessage() {
+	for !t.Bash.Ended && !done() && time.Now().Before(deadline) {
+		if !t.Bash.Link.HasMessage() {
 			_ = t.Relay.Wait(max(time.Until(deadline), 0))
 		}
 		_, _ = t.session.takeMessages()
@@ -192,7 +188,7 @@ func (t *terminal) Answer(question string) string {
 
 // Await returns when something has happened, or at the timeout.
 func (t *terminal) Await(timeout time.Duration) (resized bool, err error) {
-	if !t.bash.Link.HasMessage() {
+	if !t.Bash.Link.HasMessage() {
 		err = t.Wait(timeout)
 	}
 	if err == nil {

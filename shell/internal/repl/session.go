@@ -16,9 +16,11 @@ import (
 	"strings"
 	"time"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"safesh/approval"
-	"safesh/intercept"
 	"safesh/internal/run"
+	"safesh/internal/tty"
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
@@ -90,19 +92,8 @@ type session struct {
 	warnedOfPanes bool
 }
 
-func newSession(in *invoke.Invocation, gate *approval.Gate, bash liveBash, c console) *session {
-	s := &session{bash: bash.Bash, gate: gate, runner: bash.runner, console: c}
-	gate.Watched = func(*intercept.Trace) bool { return s.runner.Watches() }
-	gate.WatchesTool = s.watchesTool
-	s.grammar = grammar{bash: in.Bash, state: &s.state.Scope}
-	return s
-}
-
 // run serves commands until an error: live.ErrEnded when bash has exited.
 func (s *session) run() error {
-	if !s.interactive {
-		s.writeBetween()
-	}
 	s.console.Lend()
 	if err := s.awaitPrompt(); err != nil {
 		return err
@@ -133,7 +124,7 @@ func (s *session) step() error {
 	case errors.Is(err, errInterrupted):
 		s.pending = nil
 		s.remember(in.Typed)
-		return s.setStatus(invoke.StatusSignal + 2)
+		return s.send(handover{raw: s.failure(invoke.StatusSignal + 2)})
 	case errors.Is(err, errNotRun):
 		return s.send(handover{raw: "\n"})
 	case errors.Is(err, io.EOF) && in.Typed == "":
@@ -149,7 +140,7 @@ func (s *session) step() error {
 	}
 	s.remember(in.Typed)
 	if in.form == blank {
-		s.tell(s.endJobs())
+		s.console.Say(s.endJobs())
 		return s.send(handover{raw: "\n"})
 	}
 
@@ -165,12 +156,11 @@ func (s *session) step() error {
 		// What follows may be the rest of the command, such as a here-document.
 		s.pending = nil
 		if !s.interactive {
-			failure := bashcode.Fragment("fail", "@EXITS@", exits(strconv.Itoa(verdict.Status)))
-			return s.send(handover{raw: s.group(failure, s.ownInput), end: true})
+			return s.send(handover{raw: s.failure(verdict.Status), end: true})
 		}
 	}
 	if verdict.Status != 0 {
-		return s.setStatus(verdict.Status)
+		return s.send(handover{raw: s.failure(verdict.Status)})
 	}
 	return s.runAsStep(verdict, in, line)
 }
@@ -228,14 +218,14 @@ func exits(statuses ...string) string {
 	return strings.Join(commands, " | ")
 }
 
-// setStatus stands in for a command that did not run. Piped input under `set -e`
+// failure stands in for a command that did not run. Piped input under `set -e`
 // ends there, as after any failure.
-func (s *session) setStatus(status int) error {
+func (s *session) failure(status int) string {
 	name := "fail"
 	if s.interactive {
 		name = "set_status"
 	}
-	return s.send(handover{raw: s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.ownInput)})
+	return s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.ownInput)
 }
 
 // release lets bash leave the hook.
@@ -301,7 +291,7 @@ func (s *session) writeBetween() {
 func (s *session) endInput() error {
 	for {
 		s.bash.Link.CloseOnceSent()
-		if err := s.console.Wait(live.Forever); err != nil {
+		if err := s.console.Wait(tty.Forever); err != nil {
 			return err
 		}
 	}
@@ -314,13 +304,10 @@ func (s *session) variablesFor(command string) ([]string, error) {
 	var names []string
 	for _, rest := range strings.Split(command, "$")[1:] {
 		rest = strings.TrimPrefix(rest, "{")
-		name := rest[:len(rest)-len(strings.TrimLeftFunc(rest, isNameCharacter))]
-		isVariable := name != "" && name[0] > '9'
+		name := rest[:strings.IndexFunc(rest+" ", func(c rune) bool { return !fitsInName(string(c)) })]
 		// Reading RANDOM would change it, and $_ is the hook's own in there.
-		if !isVariable || name == "_" || name == "RANDOM" {
-			continue
-		}
-		if len(names) < most && !slices.Contains(names, name) {
+		readable := syntax.ValidName(name) && name != "_" && name != "RANDOM"
+		if readable && len(names) < most && !slices.Contains(names, name) {
 			names = append(names, name)
 		}
 	}
@@ -331,6 +318,4 @@ func (s *session) variablesFor(command string) ([]string, error) {
 	return slices.Concat(values, s.state.Vars), err
 }
 
-func isNameCharacter(c rune) bool {
-	return c == '_' || ('0' <= c && c <= '9') || ('a' <= c && c <= 'z') || ('A' <= c && c <= 'Z')
-}
+func fitsInName(text string) bool { return syntax.ValidName("_" + text) }

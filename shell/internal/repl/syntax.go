@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"safesh/internal/bounded"
+	"safesh/shell/internal/editor"
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/judge"
 )
@@ -29,7 +30,7 @@ func extend(text string, next func(sofar string) (line string, ok bool)) (longer
 	sofar.WriteString(text)
 	last := text
 	gaveUp = bounded.Continue(text+"\n", func() string {
-		if strings.Contains(last, "\r") || (endsInBackslash(last) && strings.Contains(last, "#")) {
+		if strings.Contains(last, "\r") || (editor.EndsInEscape(last) && strings.Contains(last, "#")) {
 			return ""
 		}
 		line, ok := next(sofar.String())
@@ -41,10 +42,6 @@ func extend(text string, next func(sofar string) (line string, ok bool)) (longer
 		return line + "\n"
 	})
 	return sofar.String(), gaveUp
-}
-
-func endsInBackslash(text string) bool {
-	return (len(text)-len(strings.TrimRight(text, `\`)))%2 == 1
 }
 
 // looksClosed tells by counting, for a line that is too much for any parser,
@@ -64,7 +61,7 @@ func looksClosed(line string) bool {
 	balanced := open == 0 && count("(") == count(")") && count("{") == count("}")
 	inQuotes := count("'")%2 == 1 || count(`"`)%2 == 1 || count("`")%2 == 1
 	endsInOperator := strings.HasSuffix(end, "|") || strings.HasSuffix(end, "&&")
-	continued := count("<<") > 0 || endsInBackslash(line) || endsInOperator
+	continued := count("<<") > 0 || editor.EndsInEscape(line) || endsInOperator
 	return balanced && !inQuotes && !continued
 }
 
@@ -79,7 +76,7 @@ func (g grammar) judge(text string) (f form, delimiter string) {
 	if g.isBlank(text) {
 		return blank, ""
 	}
-	if endsInBackslash(text) {
+	if editor.EndsInEscape(text) {
 		// It continues the line unless it is in a comment, where a quote does no harm.
 		if !strings.Contains(text[strings.LastIndexByte(text, '\n')+1:], "#") {
 			return incomplete, ""
