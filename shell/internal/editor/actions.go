@@ -121,12 +121,8 @@ func (e *Editor) change(b binding) bool {
 		e.paste()
 	case "delete-char":
 		return len(e.cut(e.ahead())) > 0
-	case "delete-char-or-list":
-		return len(e.cut(e.ahead())) > 0 || e.complete(binding{function: "possible-completions"})
 	case "backward-delete-char":
 		return e.rubOut()
-	case "forward-backward-delete-char":
-		return len(e.cut(e.ahead())) > 0 || e.rubOut()
 	case "delete-horizontal-space":
 		e.replace(skip(e.line, e.pos-1, -1, unicode.IsSpace)+1, skip(e.line, e.pos, 1, unicode.IsSpace), nil)
 	case "transpose-chars":

@@ -51,15 +51,6 @@ var completers = map[string]completer{
 	"dabbrev-expand":                {kindHistory, styleMenu},
 }
 
-// A menu is the latest completion, whose matches may take turns in the line.
-type menu struct {
-	completion
-	// turn is the match that is there, from 1. At 0 it is what they have in common.
-	turn int
-	// start is where the word is in the line.
-	start int
-}
-
 // complete runs a function that completes, and reports whether b is one.
 func (e *Editor) complete(b binding) bool {
 	how, ok := completers[b.function]
@@ -69,8 +60,8 @@ func (e *Editor) complete(b binding) bool {
 	case b.function == "complete" && e.bindings.on("disable-completion"):
 		e.insert(b.key)
 		return true
-	case how.style == styleMenu && completers[e.previous] == how && len(e.menu.Words) > 1:
-		e.turnMenu(b.function)
+	case how.style == styleMenu && completers[e.previous] == how && len(e.completion.Words) > 1:
+		e.turnMenu(b.function, e.argument.size)
 		return true
 	}
 	style := e.styleFor(b.function, how.style)
@@ -81,7 +72,7 @@ func (e *Editor) complete(b binding) bool {
 	e.draw()
 	before := e.text()
 	c := e.findMatches(how.kind, style, b.key, suffix)
-	e.menu = menu{completion: c, start: e.pos - len(decode(c.typed.text))}
+	e.completion = c
 	if e.err == nil {
 		e.offer(c, style, b.function)
 	}
@@ -118,7 +109,14 @@ func (e *Editor) offer(c completion, style Style, function string) {
 	case style == styleBraces:
 		e.replaceWord(inBraces(c.Words) + " ")
 	case style == styleMenu:
-		e.openMenu(function)
+		if e.bindings.on("show-all-if-ambiguous") {
+			e.list(c)
+		}
+		if e.bindings.on("menu-complete-display-prefix") {
+			e.turnMenu(function, 0)
+		} else {
+			e.turnMenu(function, e.argument.size)
+		}
 	default:
 		common := e.commonStart(c)
 		// Only a function that is meant for patterns may shorten one.
@@ -233,7 +231,7 @@ func (e *Editor) ending(c completion, match string) string {
 // replaceWord replaces the word that is being completed, up to the cursor.
 func (e *Editor) replaceWord(text string) {
 	added := decode(text)
-	start := min(e.menu.start, e.pos)
+	start := min(e.completion.start, e.pos)
 	end := e.pos
 	if e.bindings.on("skip-completed-text") {
 		for end < min(len(e.line), start+len(added)) && e.line[end] == added[end-start] {
@@ -243,32 +241,18 @@ func (e *Editor) replaceWord(text string) {
 	e.replace(start, end, added)
 }
 
-func (e *Editor) openMenu(function string) {
-	if e.bindings.on("show-all-if-ambiguous") {
-		e.list(e.menu.completion)
-	}
-	if e.bindings.on("menu-complete-display-prefix") {
-		e.showTurn()
-	} else {
-		e.turnMenu(function)
-	}
-}
-
-// turnMenu puts the next or previous match in place of the word.
-func (e *Editor) turnMenu(function string) {
-	turns, step := len(e.menu.Words)+1, e.argument.size
+// turnMenu puts a later or earlier match in place of the word.
+func (e *Editor) turnMenu(function string, steps int) {
+	c := &e.completion
+	turns := len(c.Words) + 1
 	if function == "menu-complete-backward" {
-		step = turns - step%turns
+		steps = turns - steps%turns
 	}
-	e.menu.turn = (e.menu.turn + step) % turns
-	e.showTurn()
-}
-
-func (e *Editor) showTurn() {
-	if m := e.menu; m.turn > 0 {
-		e.finish(m.completion, m.Words[m.turn-1])
+	c.turn = (c.turn + steps) % turns
+	if c.turn > 0 {
+		e.finish(*c, c.Words[c.turn-1])
 	} else {
-		e.replaceWord(m.spell(e.commonStart(m.completion)))
+		e.replaceWord(c.spell(e.commonStart(*c)))
 		e.bell()
 	}
 }

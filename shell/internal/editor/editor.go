@@ -2,7 +2,7 @@
 // history and completions from bash, and never takes a key beyond the end of the
 // line, so that what follows is still there for the command.
 //
-// It lacks the functions that no key has by default, vi's @, horizontal-scroll-mode,
+// It lacks most functions that no key has by default, vi's @, horizontal-scroll-mode,
 // mark-modified-lines, blink-matching-paren, and the highlight of the region.
 package editor
 
@@ -98,7 +98,8 @@ type lineState struct {
 	mark     int
 	// fetched says which word of the history was last put in, for the next to replace.
 	fetched fetchedWord
-	menu    menu
+	// completion is the latest, whose matches may take turns in the line.
+	completion completion
 	// listNext says that the last completion found matches, and added nothing.
 	listNext  bool
 	overwrite bool

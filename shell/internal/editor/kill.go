@@ -36,14 +36,8 @@ func (e *Editor) cutOrYank(b binding) bool {
 	case "kill-region":
 		e.kill(e.mark)
 	case "copy-region-as-kill":
-		mark := min(e.mark, len(e.line))
-		e.keep(e.line[min(e.pos, mark):max(e.pos, mark)], false)
-	case "copy-forward-word":
-		end := letters.end(e.line, e.pos)
-		e.keep(e.line[letters.start(e.line, end):end], false)
-	case "copy-backward-word":
-		start := letters.start(e.line, e.pos)
-		e.keep(e.line[start:letters.end(e.line, start)], true)
+		region := e.buffer
+		e.keep(region.cut(e.mark), false)
 	case "yank":
 		return e.yank()
 	case "yank-pop":
@@ -74,7 +68,7 @@ func (e *Editor) keep(text []rune, before bool) {
 	case len(text) == 0:
 		return
 	case last < 0 || (!strings.Contains(e.previous, "kill") && !strings.HasPrefix(e.previous, "unix-")):
-		ring.entries = append(ring.entries[max(len(ring.entries)-size+1, 0):], slices.Clone(text))
+		ring.entries = append(ring.entries[max(len(ring.entries)-size+1, 0):], text)
 	case before:
 		ring.entries[last] = slices.Concat(text, ring.entries[last])
 	default:

@@ -57,6 +57,10 @@ type completion struct {
 	meant string
 	// sign is what stands before a user or a variable: "~", "$" or "${".
 	sign string
+	// start is where the word is in the line.
+	start int
+	// turn is the match that a menu has put there, from 1. At 0 it is what they have in common.
+	turn int
 }
 
 // wordAtCursor works out what is to be completed, and how to ask for it.
@@ -91,6 +95,7 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 		c.kind = KindArgument
 	}
 
+	c.start = e.pos - len(decode(c.typed.text))
 	q := Query{Kind: c.kind, Word: c.meant, Index: index}
 	if c.kind != KindArgument && c.kind != KindFirst {
 		return c, q
@@ -193,9 +198,8 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 // applyBashDefaults tries a host's name after an at sign, and a pattern.
 func (e *Editor) applyBashDefaults(c *completion) {
 	kind := KindGlob
-	before := e.line[:e.pos-len(decode(c.typed.text))]
 	switch {
-	case !c.Programmed && len(before) > 0 && before[len(before)-1] == '@':
+	case !c.Programmed && c.start > 0 && e.line[c.start-1] == '@':
 		kind = KindHost
 	case len(c.Words) > 0 || !strings.ContainsAny(c.typed.text, "*?[") || c.typed.quote != 0:
 		return
