@@ -62,12 +62,11 @@ func SteeringWords() string {
 
 // Call writes a function call in ASCII, which bash counts alike in any locale.
 func Call(function string, args ...string) string {
-	var out strings.Builder
-	out.WriteString(`\` + function)
+	words := []string{`\` + function}
 	for _, arg := range args {
-		out.WriteString(" " + Word(arg))
+		words = append(words, Word(arg))
 	}
-	return out.String()
+	return strings.Join(words, " ")
 }
 
 // Word quotes any bytes as one word of ASCII.

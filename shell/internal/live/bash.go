@@ -129,13 +129,14 @@ func (p *Bash) wait(timeout time.Duration, inputs ...int) (readable []int, signa
 	return readable, signals
 }
 
-// Replacement reports whether bash has used exec to become another program, and
-// whether that is a safesh.
-func (p *Bash) Replacement() (replaced, guarded bool) {
+// IsReplaced reports whether bash has used exec to become another program.
+func (p *Bash) IsReplaced() bool {
 	now := commandLineOf(p.PID)
-	replaced = now != "" && now != p.commandLine
-	return replaced, replaced && state.IsSafesh(programOf(p.PID))
+	return now != "" && now != p.commandLine
 }
+
+// IsSafesh reports whether the process is now a safesh.
+func (p *Bash) IsSafesh() bool { return state.IsSafesh(programOf(p.PID)) }
 
 // IsShell reports whether the process is now a shell that reads its standard input.
 func (p *Bash) IsShell() bool {

@@ -333,15 +333,12 @@ func (r *Relay) Reclaim() {
 func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
 	r = &Relay{Handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
 	r.copySize()
-	modes, err := unix.IoctlGetTermios(0, getModes)
+	before, err := term.MakeRaw(0)
 	if err == nil {
-		err = errors.Join(r.setModes(modes), unix.SetNonblock(h.master, true))
-	}
-	if err == nil {
-		_, err = term.MakeRaw(0)
+		err = errors.Join(term.Restore(h.Slave, before), unix.SetNonblock(h.master, true))
 	}
 	if err != nil {
 		return nil, nil, fmt.Errorf("setting up the terminal: %w", err)
 	}
-	return r, func() { _ = unix.IoctlSetTermios(0, setModes, modes) }, nil
+	return r, func() { _ = term.Restore(0, before) }, nil
 }

@@ -48,7 +48,7 @@ func ParseHandoff(value string) (h Handoff, err error) {
 // Supervise runs the prompt as a child and does little else, so that however
 // the prompt ends, there is a process left to put the terminal right.
 func Supervise(program string, argv []string) (status int, err error) {
-	modes, err := unix.IoctlGetTermios(0, getModes)
+	modes, err := term.GetState(0)
 	if err != nil {
 		return 0, fmt.Errorf("reading the terminal's modes: %w", err)
 	}
@@ -70,8 +70,8 @@ func Supervise(program string, argv []string) (status int, err error) {
 	if err != nil {
 		return 0, fmt.Errorf("waiting for the prompt: %w", err)
 	}
-	if now, err := unix.IoctlGetTermios(0, getModes); err == nil && *now != *modes {
-		_ = unix.IoctlSetTermios(0, setModes, modes)
+	if now, err := term.GetState(0); err == nil && *now != *modes {
+		_ = term.Restore(0, modes)
 		_, _ = unix.Write(terminalOutput(), []byte(pasteOff+"\n"))
 		awaitHangUp(int(master.Fd()))
 	}

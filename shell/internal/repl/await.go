@@ -106,15 +106,11 @@ func (s *session) probeSilentBash(silences int) error {
 }
 
 func (s *session) noticeExec() {
-	if s.replaced {
+	if s.replaced || !s.bash.IsReplaced() {
 		return
 	}
-	var guarded bool
-	s.replaced, guarded = s.bash.Replacement()
-	if !s.replaced || guarded {
-		return
-	}
-	if s.interactive || s.bash.IsShell() {
+	s.replaced = true
+	if !s.bash.IsSafesh() && (s.interactive || s.bash.IsShell()) {
 		s.console.Say(report.Replaced)
 	}
 }

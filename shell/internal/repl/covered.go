@@ -38,18 +38,17 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 	for _, standIn := range s.runner.Begin(c.Origin, reading) {
 		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
 	}
-	s.endLine = sync.OnceFunc(func() { s.notice = s.runner.End(c.Origin, in.Typed) })
+	s.endLine = sync.OnceValue(func() string { return s.runner.End(c.Origin, in.Typed) })
 	err = s.send(s.wrap(c, in))
-	s.endLine() // unless bash has asked for that already
+	notice := s.endLine() // bash may have asked for that already
+	s.endLine = nil
 	if err == nil && mayLeaveJob(line.Text, s.state.status) {
 		if c.Trace.Shape == intercept.Jobs {
-			s.notice = "" // a file that is empty now may not be when the job has ended
+			notice = "" // a file that is empty now may not be when the job has ended
 		}
-		s.noteJobs(c.Origin, s.notice != "")
+		s.noteJobs(c.Origin, notice != "")
 	}
-	s.console.Say(s.notice + s.endJobs())
-	s.endLine = nil
-	s.notice = ""
+	s.console.Say(notice + s.endJobs())
 	return err
 }
 

@@ -18,10 +18,6 @@ type inbox struct {
 	told map[approval.ID]bool
 	// modTimes holds each folder's time of change at the last reading.
 	modTimes map[string]time.Time
-	// changed is set once one differs. The last look was from dir, at a time.
-	changed bool
-	dir     string
-	looked  time.Time
 	// held shows others that this prompt, which has raised requests, is still open.
 	held map[string]*os.File
 }
@@ -34,13 +30,9 @@ func newInbox(gate *approval.Gate) *inbox {
 
 // newRequests returns a line for each request that has begun to wait for a person.
 func (b *inbox) newRequests(dir string) (lines string) {
-	if dir != b.dir || time.Since(b.looked) > clockTick {
-		b.checkForChanges(dir)
-	}
-	if !b.changed {
+	if !b.hasChanged(dir) {
 		return ""
 	}
-	b.changed = false
 	for _, w := range b.gate.Pending() {
 		if b.told[w.ID] || w.Validated || w.Session == b.gate.Session {
 			continue
@@ -53,21 +45,19 @@ func (b *inbox) newRequests(dir string) (lines string) {
 	return lines
 }
 
-// checkForChanges is also called while bash runs a command, so that a quick one does not wait for it.
-func (b *inbox) checkForChanges(dir string) {
-	b.dir = dir
-	b.looked = time.Now()
+func (b *inbox) hasChanged(dir string) (changed bool) {
 	for _, store := range state.RequestDirs(dir) {
 		info, err := os.Stat(store)
 		if err != nil || info.ModTime().Equal(b.modTimes[store]) {
 			continue
 		}
-		b.changed = true
+		changed = true
 		// Two changes within one tick of the kernel's clock get the same time.
 		if time.Since(info.ModTime()).Abs() > clockTick {
 			b.modTimes[store] = info.ModTime()
 		}
 	}
+	return changed
 }
 
 // raised is called when a line that was typed in dir has become a request.

@@ -84,9 +84,8 @@ type session struct {
 	rebound bool
 	// inbox is nil except at a terminal.
 	inbox *inbox
-	// endLine is set while a line of the store is running, and leaves its notice.
-	endLine func()
-	notice  string
+	// endLine is set while a line of the store is running, and returns its notice.
+	endLine func() string
 	jobs    []job
 	// warnedOfPanes is set once a line has named a terminal multiplexer.
 	warnedOfPanes bool
@@ -270,9 +269,6 @@ func (s *session) send(h handover) error {
 		return s.endInput()
 	case !s.interactive:
 		s.writeBetween()
-	case s.inbox != nil:
-		s.bash.Link.Flush()
-		s.inbox.checkForChanges(s.state.Dir)
 	}
 	if err := s.awaitPrompt(); err != nil {
 		return err
