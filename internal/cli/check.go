@@ -12,14 +12,8 @@ import (
 // maxInput is past the gate's limit on a line, so that the gate names that limit.
 const maxInput = 4<<20 + 1
 
-func runCheck(c command, args []string) int {
-	flags := c.flags()
-	asJSON := flags.Bool("json", false, "")
-	operands, status, ok := c.parse(flags, args, 1, 1)
-	if !ok {
-		return status
-	}
-	line := operands[0]
+func runCheck(c *call) error {
+	line := c.args[0]
 	if line == "-" {
 		input, err := io.ReadAll(io.LimitReader(os.Stdin, maxInput))
 		if err != nil {
@@ -29,13 +23,13 @@ func runCheck(c command, args []string) int {
 	}
 	decision := newShellGate().Check(lineHere(line))
 	switch {
-	case *asJSON:
+	case c.json:
 		fmt.Print(report.DecisionJSON(decision))
 	case decision.Verdict == approval.Allow:
 		fmt.Print(report.Verdict(decision), report.Decision(decision))
 	default:
 		fmt.Print(report.Verdict(decision))
-		fmt.Fprint(os.Stderr, report.Decision(decision))
+		warn(report.Decision(decision))
 	}
-	return decision.Verdict.Status()
+	return exit{status: decision.Verdict.Status()}
 }

@@ -3,9 +3,6 @@ package cli
 import (
 	"cmp"
 	"errors"
-	"flag"
-	"fmt"
-	"os"
 	"slices"
 	"time"
 
@@ -26,14 +23,12 @@ type since struct {
 	time time.Time
 }
 
-func (s *since) declare(flags *flag.FlagSet) {
-	flags.Func("since", "", func(word string) (err error) {
-		s.word = word
-		if !history.LooksLikeID(word) { // as 123d does
-			s.time, err = parseTime(word, time.Now())
-		}
-		return err
-	})
+func (s *since) set(word string) (err error) {
+	s.word = word
+	if !history.LooksLikeID(word) { // as 123d does
+		s.time, err = parseTime(word, time.Now())
+	}
+	return err
 }
 
 // parseTime reads a duration before now, a time of day that has passed, or a date with or without one.
@@ -61,97 +56,125 @@ func parseTime(word string, now time.Time) (time.Time, error) {
 	return time.Time{}, errBadMoment
 }
 
-// moment looks up an ID. If ok is false it has said what is wrong.
-func (s since) moment(h *history.History) (m history.Moment, ok bool) {
+// moment looks up an ID.
+func (s since) moment(h *history.History) (history.Moment, error) {
 	if !history.LooksLikeID(s.word) {
-		return history.Moment{Time: s.time}, true
+		return history.Moment{Time: s.time}, nil
 	}
-	selection, ok := byID(h, s.word)
-	return history.Moment{Record: selection.First}, ok
+	selection, err := byID(h, s.word)
+	return history.Moment{Record: selection.First}, err
 }
 
-// A choice is the steps and paths that undo or diff is about.
+// A choice is the steps and paths that a command is about.
 type choice struct {
 	history.Request
 	report.Subject
 }
 
-// choose reads the operands of undo or diff. If ok is false it has said what is wrong.
-func (c command) choose(h *history.History, from since, operands []string) (chosen choice, ok bool) {
-	if from.word == "" && len(operands) == 0 {
-		latest := h.Latest()
-		if len(latest.Records) == 0 {
-			c.noLatest(h)
-			return chosen, false
-		}
-		chosen.Records = latest.Records
-		chosen.Passed = latest.Passed
-		chosen.Words = []string{latest.Records[0].ID}
-		chosen.IsLatest = true
-		return chosen, true
+// named returns what the operands name. It takes the first for an ID, if it is one.
+func (c *call) named(h *history.History) (named choice, err error) {
+	if len(c.args) == 0 {
+		return named, nil
 	}
-	t, ok := c.readTarget(h, operands)
-	if !ok {
-		return chosen, false
-	}
-	chosen.Paths = t.paths
-	chosen.Selection = t.Selection
-	chosen.Words = operands[:len(operands)-len(t.words)]
-	chosen.Operands = t.words
+	word := c.args[0]
+	selection, err := byID(h, word)
+	_, ambiguous := errors.AsType[*history.AmbiguousError](err)
+	isPath := (err != nil && !ambiguous) || h.Touches(recordedPath(h, word))
 	switch {
-	case from.word != "":
-		return chosen, chosen.from(h, from)
-	case t.ID == "":
-		return chosen, chosen.newestAt(h)
-	case len(t.Records) == 0:
-		fmt.Fprint(os.Stderr, report.ChangedNothing(t.Selection))
-		return chosen, false
+	case ambiguous && !isPath:
+		return named, err
+	case err == nil && isPath && len(c.args) == 1:
+		return named, refuse(report.IDOrPath(c.name, word, selection.ID))
+	case err == nil:
+		named.Selection = selection
+		named.Records = selection.Records
+		named.Words = []string{word}
 	}
-	for i, path := range t.paths {
-		if !t.touches(h, path) {
-			notChanged(h, t.words[i])
-			return chosen, false
+	named.Operands = c.args[len(named.Words):]
+	for _, word := range named.Operands {
+		path := recordedPath(h, word)
+		for _, away := range h.Store.Unreachable {
+			if fsx.Within(path, away.Mount) {
+				return named, refuse(report.OutOfReach(word, away))
+			}
+		}
+		named.Paths = append(named.Paths, path)
+	}
+	return named, nil
+}
+
+// latest chooses this session's latest step in this project.
+func (c *call) latest(h *history.History) (choice, error) {
+	latest := h.Latest()
+	if len(latest.Records) == 0 {
+		const most = 5
+		others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
+		return choice{}, refuse(report.NoLatest(c.name, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
+	}
+	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed}
+	return choice{history.Request{Records: latest.Records}, subject}, nil
+}
+
+// choose reads the arguments of undo or diff.
+func (c *call) choose(h *history.History) (choice, error) {
+	if c.since.word == "" && len(c.args) == 0 {
+		return c.latest(h)
+	}
+	chosen, err := c.named(h)
+	switch {
+	case err != nil:
+	case c.since.word != "":
+		err = chosen.from(h, c.since)
+	case chosen.Selection.ID == "":
+		err = chosen.newestAt(h)
+	case len(chosen.Records) == 0:
+		err = refuse(report.ChangedNothing(chosen.Selection))
+	default:
+		if i := slices.IndexFunc(chosen.Paths, func(path string) bool { return !chosen.touches(h, path) }); i >= 0 {
+			err = notChanged(h, chosen.Operands[i])
 		}
 	}
-	chosen.Records = t.Records
-	return chosen, true
+	return chosen, err
+}
+
+// touches reports whether the records changed something at or below a path.
+func (c *choice) touches(h *history.History, path string) bool {
+	operations, _ := h.Operations(c.Records, path)
+	return len(operations) > 0
 }
 
 // from chooses all from a moment on, or with an ID, as much of that.
-func (c *choice) from(h *history.History, from since) bool {
-	moment, ok := from.moment(h)
-	if !ok {
-		return false
+func (c *choice) from(h *history.History, from since) error {
+	moment, err := from.moment(h)
+	if err != nil {
+		return err
 	}
 	if c.Selection.ID == "" {
 		c.Records = h.From(moment)
 	} else {
-		c.Records = slices.DeleteFunc(c.Selection.Records, func(r *store.Record) bool { return !moment.Precedes(r) })
+		c.Records = slices.DeleteFunc(c.Records, func(r *store.Record) bool { return !moment.Precedes(r) })
 	}
 	for i, path := range c.Paths {
 		if !fsx.Exists(path) && !h.Touches(path) {
-			notKept(h, c.Operands[i])
-			return false
+			return notKept(h, c.Operands[i])
 		}
 	}
 	c.Selection = history.Selection{}
 	if len(c.Records) == 0 {
-		fmt.Fprintf(os.Stderr, "safesh: no step in this project has changed anything since %s.\n", text.Show(from.word))
-		return false
+		return refuse("safesh: no step in this project has changed anything since " + text.Show(from.word) + ".\n")
 	}
 	// A duration would mean another stretch by the time that it is repeated.
 	c.Words = slices.Concat([]string{"--since", c.Records[len(c.Records)-1].ID}, c.Words)
-	return true
+	return nil
 }
 
 // newestAt chooses the latest step at each path.
-func (c *choice) newestAt(h *history.History) bool {
+func (c *choice) newestAt(h *history.History) error {
 	c.PathsOf = map[string][]string{}
 	for i, path := range c.Paths {
 		records, hasOlder := h.NewestAt(path)
 		if len(records) == 0 {
-			notKept(h, c.Operands[i])
-			return false
+			return notKept(h, c.Operands[i])
 		}
 		id := records[0].ID
 		if c.PathsOf[id] == nil {
@@ -163,5 +186,5 @@ func (c *choice) newestAt(h *history.History) bool {
 		}
 	}
 	slices.SortFunc(c.Records, func(a, b *store.Record) int { return cmp.Compare(b.Name, a.Name) })
-	return true
+	return nil
 }

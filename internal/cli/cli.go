@@ -4,9 +4,7 @@ package cli
 
 import (
 	"errors"
-	"flag"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,9 +12,9 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/monitor"
+	"safesh/internal/report"
 	"safesh/internal/run"
 	"safesh/internal/store"
-	"safesh/internal/text"
 	"safesh/internal/watch"
 )
 
@@ -31,7 +29,7 @@ func Main(argv []string) int {
 	}
 	switch role {
 	case "rm":
-		return runRm(argv)
+		return finish(runRm(argv))
 	case store.SweepName:
 		return runSweep(argv)
 	case monitor.Name:
@@ -55,14 +53,12 @@ func Main(argv []string) int {
 	name, args := argv[1], argv[2:]
 	switch {
 	case name == "help" && len(args) > 0:
-		return runHelpOn(args)
+		return finish(runHelpOn(args))
 	case name == "help", name == "-h" && len(args) == 0:
 		name = "--help"
 	}
-	for _, c := range commands() {
-		if c.name == name {
-			return c.run(c, args)
-		}
+	if c, ok := commandNamed(name); ok {
+		return finish(c.start(args))
 	}
 	if meant := meantBy(name); meant != "" && !fsx.Exists(name) {
 		fmt.Fprintf(os.Stderr, "safesh: there is no command %s, and no script of that name here. Did you mean: safesh %s\n", name, meant)
@@ -73,71 +69,42 @@ func Main(argv []string) int {
 
 // meantBy returns the command that people are after when they guess a name, or "".
 func meantBy(guess string) string {
-	switch guess {
-	case "restore", "rewind", "revert", "rollback", "recover", "undelete":
-		return "undo"
-	case "ls", "history", "runs", "steps":
-		return "list"
-	case "status":
-		return "doctor"
-	case "version":
-		return "--version"
-	case "install":
-		return "setup"
-	case "uninstall":
-		return "setup --remove"
-	}
-	return ""
+	return map[string]string{
+		"restore": "undo", "rewind": "undo", "revert": "undo", "rollback": "undo", "recover": "undo", "undelete": "undo",
+		"ls": "list", "history": "list", "runs": "list", "steps": "list",
+		"status": "doctor", "version": "--version", "install": "setup", "uninstall": "setup --remove",
+	}[guess]
 }
 
-// flags returns an empty flag set for parse.
-func (c command) flags() *flag.FlagSet {
-	set := flag.NewFlagSet(c.name, flag.ContinueOnError)
-	set.SetOutput(io.Discard)
-	return set
+// An exit ends a command with a status, and with a message for standard error if it has one.
+type exit struct {
+	status  int
+	message string
 }
 
-// parse reads flags, which may stand before or after the operands, and checks
-// the number of operands. If ok is false it has printed the usage, and status
-// is the exit status.
-func (c command) parse(set *flag.FlagSet, args []string, least, most int) (operands []string, status int, ok bool) {
-	for len(args) > 0 {
-		err := set.Parse(args)
-		if errors.Is(err, flag.ErrHelp) {
-			c.describe()
-			return nil, 0, false
-		}
-		if err != nil {
-			return nil, c.misuse(withTwoDashes(err)), false
-		}
-		rest := set.Args()
-		if used := len(args) - len(rest); len(rest) == 0 || (used > 0 && args[used-1] == "--") {
-			operands = append(operands, rest...)
-			break
-		}
-		operands = append(operands, rest[0])
-		args = rest[1:]
+func (e exit) Error() string { return e.message }
+
+// errReported ends a command that has already said what went wrong.
+var errReported = exit{status: 1}
+
+// refuse ends a command with a message that package report has worded.
+func refuse(message string) error { return exit{1, message} }
+
+// finish prints what a command has ended with, and returns the exit status.
+func finish(err error) int {
+	if err == nil {
+		return 0
 	}
-	switch {
-	case len(operands) < least:
-		return nil, c.misuse("an argument is missing"), false
-	case len(operands) > most:
-		return nil, c.misuse("unexpected argument " + text.Show(operands[most])), false
+	end, ok := errors.AsType[exit](err)
+	if !ok {
+		end = exit{1, report.Error(err)}
 	}
-	return operands, 0, true
+	warn(end.message)
+	return end.status
 }
 
-// withTwoDashes spells a long flag in one of package flag's errors as the manual does.
-func withTwoDashes(err error) string {
-	message := err.Error()
-	if at := strings.LastIndex(message, " -"); at >= 0 && len(message)-at > len(" -x") {
-		return message[:at] + " -" + message[at+1:]
+func warn(message string) {
+	if message != "" {
+		fmt.Fprint(os.Stderr, message)
 	}
-	return message
-}
-
-// misuse reports a wrong command line and returns its exit status.
-func (c command) misuse(cause string) int {
-	fmt.Fprintf(os.Stderr, "safesh %s: %s\nusage: %s\n", c.name, text.Escape(cause), c.synopsis())
-	return statusUsage
 }

@@ -1,13 +1,14 @@
 package cli
 
 import (
+	"math"
 	"strings"
 
 	"safesh/internal/agent/agents"
 	"safesh/shell/hooks"
 )
 
-// A command is one subcommand. Its help and its completion come from here.
+// A command is one subcommand. Its parsing, its help and its completion come from here.
 type command struct {
 	name     string
 	usage    string // what follows the name
@@ -16,11 +17,20 @@ type command struct {
 	examples []example
 	// operands says what may stand there. It is nil if there is nothing to offer.
 	operands completer
-	run      func(c command, args []string) int
+	// least and most bound the number of operands.
+	least, most  int
+	refusesEmpty bool
+	// unlisted are the flags that only safesh itself gives.
+	unlisted []option
+	// unparsed is set if run takes the arguments as they are.
+	unparsed bool
+	run      func(*call) error
 }
 
 // An option is a flag. Its spelling has the name of its value too, if it takes one.
 type option struct{ spelling, help string }
+
+func (o option) name() string { return strings.Fields(o.spelling)[0] }
 
 // An example is what follows the command's name, and what that does.
 type example struct{ args, does string }
@@ -36,11 +46,11 @@ var (
 // commands lists the subcommands, in the order of the help.
 func commands() []command {
 	shells := strings.Join(hooks.Names(), "|")
-	setUps := shells + "|" + agents.Names((*agents.Profile).CanSetUp)
 	hooked := agents.Names((*agents.Profile).CanSetUp)
+	setUps := shells + "|" + hooked
 	return []command{
 		{
-			name: "undo", run: runUndo, operands: stepsAndPaths,
+			name: "undo", run: runUndo, most: math.MaxInt, refusesEmpty: true, operands: stepsAndPaths,
 			usage:   "[--since WHEN] [--to DIR] [--force] [--yes] [--git | --no-git] [--dry-run] [-i] [ID] [PATH...]",
 			summary: "Take back a step, a turn or a run, or only some paths. By default it is this session's latest step here.",
 			options: []option{
@@ -57,7 +67,7 @@ func commands() []command {
 			examples: []example{{"--dry-run", "see what that would change"}},
 		},
 		{
-			name: "list", run: runList, operands: stepsAndPaths, usage: "[--since WHEN] [--all] [--json] [RUN] [PATH]",
+			name: "list", run: runList, most: 2, operands: stepsAndPaths, usage: "[--since WHEN] [--all] [--json] [RUN] [PATH]",
 			summary: "List the steps that changed work in this project, under their runs and prompts.",
 			options: []option{
 				sinceOption, {"--all", "Every step, also of other projects and of routine files."}, {"--json", "Print one object to a line."},
@@ -65,19 +75,21 @@ func commands() []command {
 			examples: []example{{"--since 14:30", "this afternoon's steps"}, {"thesis.tex", "find a lost file by its name"}},
 		},
 		{
-			name: "diff", run: runDiff, operands: stepsAndPaths, usage: "[--stat] [--since WHEN] [ID] [PATH...]",
+			name: "diff", run: runDiff, most: math.MaxInt, refusesEmpty: true, operands: stepsAndPaths,
+			usage:    "[--stat] [--since WHEN] [ID] [PATH...]",
 			summary:  "Show what a step, a turn or a run did, as a patch. By default it is what undo would take back.",
 			options:  []option{{"--stat", "Only count the changes in each file."}, sinceOption},
 			examples: []example{{"", "what the last command did"}, {"--stat --since 1h src", "an hour's changes in one folder"}},
 		},
 		{
-			name: "show", run: runShow, operands: stepsAndPaths, usage: "[--diff] [--json] [ID [PATH]]",
+			name: "show", run: runShow, most: 2, refusesEmpty: true, operands: stepsAndPaths, usage: "[--diff] [--json] [ID [PATH]]",
 			summary:  "Show what a step changed, and what was not kept. By default it is the latest.",
 			options:  []option{{"--diff", "Show it as a patch."}, jsonOption},
 			examples: []example{{"3f2a build", "what that step did in build, file by file"}},
 		},
 		{
-			name: "purge", run: runPurge, operands: stepsAndPaths, usage: "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
+			name: "purge", run: runPurge, most: 2, refusesEmpty: true, operands: stepsAndPaths,
+			usage:   "[--routine] [--older-than AGE] [--all | [ID] [PATH]]",
 			summary: "Erase kept files for good and free their space. By default it is the step that undo would take.",
 			options: []option{
 				{"--routine", "Only what a tool makes again."}, {"--older-than AGE", "Only steps older than an age such as 36h or 2d."},
@@ -86,7 +98,8 @@ func commands() []command {
 			examples: []example{{".env", "every kept version of a secret"}, {"--older-than 2d", "all but the last two days"}},
 		},
 		{
-			name: "setup", run: runAnySetup, operands: oneOf(setUps), usage: "[--dry-run] [--remove] [--hook | --shell] " + setUps,
+			name: "setup", run: runSetup, least: 1, most: 1, operands: oneOf(setUps),
+			usage:   "[--dry-run] [--remove] [--hook | --shell] " + setUps,
 			summary: "Put safesh into a shell's start-up file, or into a coding agent's settings.",
 			options: []option{
 				dryRunOption, {"--remove", "Take it out again."},
@@ -95,7 +108,7 @@ func commands() []command {
 			examples: []example{{"zsh", "each line that you type can be undone"}, {"claude", "and each command of Claude Code"}},
 		},
 		{
-			name: "wrap", run: runWrap, operands: programs, usage: "PROGRAM [ARG...]",
+			name: "wrap", run: runWrap, unparsed: true, operands: programs, usage: "PROGRAM [ARG...]",
 			summary:  "Run a program, usually an agent, so that all that it changes can be undone.",
 			examples: []example{{"codex", "one run, which safesh undo takes back by its ID"}},
 		},
@@ -110,19 +123,19 @@ func commands() []command {
 			examples: []example{{"", "nothing outside the demo can be deleted with rm"}},
 		},
 		{
-			name: "check", run: runCheck, usage: "[--json] [--] LINE",
+			name: "check", run: runCheck, least: 1, most: 1, usage: "[--json] [--] LINE",
 			summary:  "Give the verdict on a line without running it. With - for LINE, read it from standard input.",
 			options:  []option{jsonOption},
 			examples: []example{{"'rm -rf build'", "status 0 allows, 75 reviews and 77 denies"}},
 		},
 		{
-			name: "validate", run: runValidate, operands: requests, usage: "[--json] [ID]",
+			name: "validate", run: runValidate, most: 1, operands: requests, usage: "[--json] [ID]",
 			summary:  "Show what a stopped line would delete, and allow one retry. Also named validate_rm.",
 			options:  []option{jsonOption},
 			examples: []example{{"", "the latest request of this session"}},
 		},
 		{
-			name: "review", run: runReview, operands: requests, usage: "[ID]",
+			name: "review", run: runReview, most: 1, operands: requests, usage: "[ID]",
 			summary:  "As a person in another terminal, approve or reject pending requests.",
 			examples: []example{{"", "list them, and pick one"}},
 		},
@@ -133,17 +146,19 @@ func commands() []command {
 			examples: []example{{"--all", "the whole log"}},
 		},
 		{
-			name: "init", run: runInit, operands: oneOf(shells), usage: shells,
+			name: "init", run: runInit, least: 1, most: 1, operands: oneOf(shells), usage: shells,
 			summary:  "Print the hook and the completion for a shell. `safesh setup SHELL` has the shell load them.",
+			unlisted: []option{{spelling: "--begin PID"}, {spelling: "--end"}},
 			examples: []example{{"fish | source", "try it in one fish"}},
 		},
 		{
-			name: "completion", run: runCompletion, operands: oneOf(shells), usage: shells,
+			name: "completion", run: runCompletion, least: 1, most: 1, unparsed: true, operands: oneOf(shells), usage: shells,
 			summary:  "Print only the completion for a shell: commands, flags, IDs and kept paths.",
 			examples: []example{{"zsh >~/.zfunc/_safesh", "for a folder in $fpath"}},
 		},
 		{
-			name: "hook", run: runHook, operands: oneOf(hooked), usage: "[--step | --checkpoint | --files] " + hooked,
+			name: "hook", run: runHook, least: 1, most: 1, operands: oneOf(hooked),
+			usage:   "[--step | --checkpoint | --files] " + hooked,
 			summary: "Answer a coding agent's hook, which `safesh setup` installs.",
 			options: []option{
 				{"--step", "Judge a command, and take a checkpoint before one that may run."},
@@ -152,7 +167,16 @@ func commands() []command {
 			},
 			examples: []example{{"claude <event.json", "as Claude Code calls it"}},
 		},
-		{name: "--help", run: runHelp, summary: "Show this help."},
-		{name: "--version", run: runVersion, summary: "Show the version."},
+		{name: "--help", run: runHelp, unparsed: true, summary: "Show this help."},
+		{name: "--version", run: runVersion, unparsed: true, summary: "Show the version."},
 	}
+}
+
+func commandNamed(name string) (command, bool) {
+	for _, c := range commands() {
+		if c.name == name {
+			return c, true
+		}
+	}
+	return command{}, false
 }

@@ -35,21 +35,20 @@ const (
 // A completer offers an operand, given those before it and what has been typed of it.
 type completer func(earlier []string, word string) offer
 
-func runCompletion(c command, args []string) int {
-	if len(args) > 1 && args[0] == "--words" {
-		printOffer(args[1:len(args)-1], args[len(args)-1])
-		return 0
+func runCompletion(c *call) error {
+	if last := len(c.args) - 1; last > 0 && c.args[0] == "--words" {
+		printOffer(c.args[1:last], c.args[last])
+		return nil
 	}
-	operands, status, ok := c.parse(c.flags(), args, 1, 1)
-	if !ok {
-		return status
+	if err := c.parse(); err != nil {
+		return err
 	}
-	shell := hooks.Named(operands[0])
+	shell := hooks.Named(c.args[0])
 	if shell == nil {
-		return c.misuse("there is no completion for " + text.Show(operands[0]))
+		return c.misuse("there is no completion for " + text.Show(c.args[0]))
 	}
 	fmt.Print(shell.Completion())
-	return 0
+	return nil
 }
 
 func printOffer(before []string, word string) {
@@ -64,28 +63,32 @@ func printOffer(before []string, word string) {
 
 // complete offers what may follow some words of safesh's own command line.
 func complete(before []string, word string) offer {
-	all := commands()
 	if len(before) == 0 && strings.Contains(word, "/") {
 		return offer{kind: anyFiles}
 	}
 	if len(before) == 0 || before[0] == "help" {
 		words := map[string]string{"--ask": "Ask y/N at the prompt", "-c": "Run one line", "-l": "Be a login shell"}
-		for _, c := range all {
+		for _, c := range commands() {
 			words[c.name] = firstSentence(c.summary)
 		}
 		return offer{plainWords, words}
 	}
-	at := slices.IndexFunc(all, func(c command) bool { return c.name == before[0] })
-	if at < 0 {
-		return offer{kind: anyFiles}
+	if c, ok := commandNamed(before[0]); ok {
+		return c.complete(before[1:], word)
 	}
-	return all[at].complete(before[1:], word)
+	return offer{kind: anyFiles}
 }
 
 func (c command) complete(before []string, word string) offer {
+	options := map[string]string{}
+	values := map[string]string{} // the name of the value that each option takes, or ""
+	for _, o := range c.options {
+		options[o.name()] = firstSentence(o.help)
+		_, values[o.name()], _ = strings.Cut(o.spelling, " ")
+	}
 	var operands []string
 	for i := 0; i < len(before); i++ {
-		if value := c.valueOf(before[i]); value != "" {
+		if value := values[before[i]]; value != "" {
 			i++
 			if i == len(before) {
 				return offerValue(value)
@@ -97,22 +100,7 @@ func (c command) complete(before []string, word string) offer {
 	if c.operands != nil && !strings.HasPrefix(word, "-") {
 		return c.operands(operands, word)
 	}
-	words := map[string]string{}
-	for _, o := range c.options {
-		name, _, _ := strings.Cut(o.spelling, " ")
-		words[name] = firstSentence(o.help)
-	}
-	return offer{plainWords, words}
-}
-
-// valueOf returns the name of the value that a flag takes, or "".
-func (c command) valueOf(flag string) string {
-	for _, o := range c.options {
-		if name, value, _ := strings.Cut(o.spelling, " "); name == flag {
-			return value
-		}
-	}
-	return ""
+	return offer{plainWords, options}
 }
 
 func offerValue(name string) offer {
@@ -120,8 +108,8 @@ func offerValue(name string) offer {
 	case "AGE":
 		return oneOf("1h|1d|7d")(nil, "")
 	case "WHEN":
-		o := offer{plainWords, stepsHere(history.New(openStore()))}
-		maps.Copy(o.words, oneOf("10m|1h|24h")(nil, "").words)
+		o := oneOf("10m|1h|24h")(nil, "")
+		maps.Copy(o.words, stepsHere(history.New(openStore())))
 		return o
 	}
 	return offer{kind: anyFiles}
@@ -184,7 +172,7 @@ func stepsAndPaths(earlier []string, word string) offer {
 	}
 	for _, step := range first(h.At(dir), offeredSteps) {
 		header := step.Header()
-		isAsked := id == "" || slices.Contains([]string{header.ID, header.Run, header.Turn}, id) || slices.Contains(header.Aliases, id)
+		isAsked := id == "" || isPartOf(header, id) || slices.Contains(header.Aliases, id)
 		if isAsked && !step.Undone && !header.IsUndo() {
 			for _, name := range namesIn(h, step.Step, dir) {
 				o.words[spelled+name] = ""
@@ -198,13 +186,11 @@ func stepsAndPaths(earlier []string, word string) offer {
 func stepsHere(h *history.History) map[string]string {
 	const most = 20
 	ids := map[string]string{}
-	read := 0
-	for r := range h.Records() {
-		read++
-		if read > offeredSteps || len(ids) >= most {
+	for _, r := range first(h.Records(), offeredSteps) {
+		if len(ids) >= most {
 			break
 		}
-		if r.Meant && h.InProject(r) && !r.IsUndo() && !h.IsUndone(r) {
+		if r.Meant && isListed(h, r) && !h.IsUndone(r) {
 			ids[r.Run] = "a run of " + describeCommand(r.Agent)
 			ids[r.Turn] = "a prompt to " + describeCommand(r.Agent)
 			ids[r.ID] = describeCommand(string(r.Command))

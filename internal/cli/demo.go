@@ -9,13 +9,9 @@ import (
 	"syscall"
 
 	"safesh/internal/demo"
-	"safesh/internal/report"
 )
 
-func runDemo(c command, args []string) int {
-	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
-		return status
-	}
+func runDemo(*call) error {
 	// We outlive the shell whatever the signal, so as to clean up after it.
 	signals := make(chan os.Signal, 4)
 	signal.Notify(signals, syscall.SIGHUP, syscall.SIGINT, syscall.SIGQUIT, syscall.SIGTERM, syscall.SIGPIPE)
@@ -26,10 +22,9 @@ func runDemo(c command, args []string) int {
 		status, err = runShellIn(sandbox, signals)
 	}
 	if err = errors.Join(err, sandbox.Remove()); err != nil {
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return 1
+		return err
 	}
-	return status
+	return exit{status: status}
 }
 
 func runShellIn(sandbox demo.Demo, signals <-chan os.Signal) (int, error) {

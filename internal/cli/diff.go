@@ -7,11 +7,9 @@ import (
 	"fmt"
 	"io"
 	"iter"
-	"math"
 	"os"
 	"os/exec"
 	"os/signal"
-	"slices"
 	"strings"
 
 	"safesh/internal/env/places"
@@ -30,68 +28,45 @@ var (
 	errOutside           = errors.New("it is outside the project, so it may hold secrets")
 )
 
-func runDiff(c command, args []string) int {
-	var from since
-	flags := c.flags()
-	from.declare(flags)
-	asStat := flags.Bool("stat", false, "")
-	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
-	if !ok {
-		return status
-	}
-	if slices.Contains(operands, "") {
-		return c.misuse("an argument is empty")
-	}
+func runDiff(c *call) error {
 	h := openHistory()
 	defer h.Store.Release()
-	chosen, ok := c.choose(h, from, operands)
-	if !ok {
-		return 1
+	chosen, err := c.choose(h)
+	if err != nil {
+		return err
 	}
 	out, closePager := pager()
 	show := func(patch string) string { return patch }
 	if tty.Is(os.Stdout) {
 		show = func(patch string) string { return report.PatchForReading(patch, useColour()) }
 	}
-	var damage error
-	if *asStat {
-		pairs, top, err := writePreamble(out, h, chosen.Request, show)
+	comments, top, damage := preamble(h, chosen.Request)
+	fmt.Fprint(out, show(comments))
+	if pairs := filePairs(h, chosen.Request, top); c.stat {
 		fmt.Fprint(out, report.DiffStat(pairs, top, useColour()))
-		damage = err
 	} else {
-		damage = writeDiff(out, h, chosen.Request, show)
+		for pair := range pairs {
+			if _, err := io.WriteString(out, show(report.Patch(pair, top))); err != nil {
+				break // the reader has seen enough
+			}
+		}
 	}
 	h.Store.Release() // a reader may take a while
 	closePager()
 	if damage != nil {
-		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("not all can be shown: %w", damage)))
-		return 1
+		return fmt.Errorf("not all can be shown: %w", damage)
 	}
-	return 0
+	return nil
 }
 
-// writeDiff writes a patch, each part as show returns it.
-func writeDiff(out io.Writer, h *history.History, request history.Request, show func(patch string) string) (damage error) {
-	pairs, top, damage := writePreamble(out, h, request, show)
-	for pair := range pairs {
-		if _, err := io.WriteString(out, show(report.Patch(pair, top))); err != nil {
-			break // the reader has seen enough
-		}
-	}
-	return damage
-}
-
-// writePreamble writes what a patch cannot show, and returns the rest. top is the folder that paths are from.
-func writePreamble(out io.Writer, h *history.History, request history.Request, show func(patch string) string) (
-	pairs iter.Seq[report.FilePair], top string, damage error,
-) {
+// preamble returns comments on what a patch cannot show, and the folder that its paths are from.
+func preamble(h *history.History, request history.Request) (comments, top string, damage error) {
 	operations, damage := h.Changes(request)
 	top = h.Store.Project
 	if first := request.Records[len(request.Records)-1]; !h.InProject(first) {
 		top = string(first.Project)
 	}
-	fmt.Fprint(out, show(report.GitPreamble(h.GitChanges(operations), top)+report.Preamble(operations, len(request.Paths) > 0, top)))
-	return filePairs(h, request, top), top, damage
+	return report.GitPreamble(h.GitChanges(operations), top) + report.Preamble(operations, len(request.Paths) > 0, top), top, damage
 }
 
 // pager returns standard output, through the user's pager at a terminal. done waits for the reader.

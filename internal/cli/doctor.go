@@ -12,10 +12,7 @@ import (
 	"safesh/shell/hooks"
 )
 
-func runDoctor(c command, args []string) int {
-	if _, status, ok := c.parse(c.flags(), args, 0, 0); !ok {
-		return status
-	}
+func runDoctor(*call) error {
 	diagnosis := doctor.Shell(newGate(), state.WorkDir())
 	watch := run.Status(state.WorkDir())
 	watch.AtHookedShell = diagnosis.Method == doctor.ByPrompt
@@ -36,7 +33,7 @@ func runDoctor(c command, args []string) int {
 	}
 	fmt.Print(report.Watch(watch))
 	if !diagnosis.Guarded() {
-		return 1
+		return errReported
 	}
-	return 0
+	return nil
 }

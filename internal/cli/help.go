@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"runtime/debug"
-	"slices"
 	"strings"
 	"text/tabwriter"
 
@@ -33,26 +32,25 @@ Exit status: bash's own for a line that ran, 75 for review, 77 for a denial, 2 f
 Settings: $SAFESH_CONFIG, or ~/.config/safesh/config.toml. Manual: man safesh, or docs/ in the source.
 `
 
-func runHelp(command, []string) int {
+func runHelp(*call) error {
 	fmt.Print(helpHead)
 	for _, c := range commands() {
 		fmt.Printf("  %s\n      %s\n", c.synopsis(), c.summary)
 	}
 	fmt.Print(helpTail)
-	return 0
+	return nil
 }
 
 // runHelpOn is `safesh help COMMAND`.
-func runHelpOn(names []string) int {
-	all := commands()
+func runHelpOn(names []string) error {
 	for _, name := range names {
-		at := slices.IndexFunc(all, func(c command) bool { return c.name == strings.TrimSuffix(name, "_rm") })
-		if at < 0 {
+		c, ok := commandNamed(strings.TrimSuffix(name, "_rm"))
+		if !ok {
 			return command{name: "help", usage: "[COMMAND]"}.misuse("there is no command " + text.Show(name))
 		}
-		all[at].describe()
+		c.describe()
 	}
-	return 0
+	return nil
 }
 
 func (c command) synopsis() string { return strings.TrimSpace("safesh " + c.name + " " + c.usage) }
@@ -76,10 +74,10 @@ func (c command) describe() {
 	table.Flush()
 }
 
-func runVersion(command, []string) int {
+func runVersion(*call) error {
 	info, _ := debug.ReadBuildInfo()
 	fmt.Println("safesh", versionOf(info))
-	return 0
+	return nil
 }
 
 // versionOf gives a release's version, or else the commit that the program was built from.
@@ -87,19 +85,17 @@ func versionOf(info *debug.BuildInfo) string {
 	if version != "" || info == nil {
 		return cmp.Or(version, "unknown")
 	}
-	setting := func(key string) string {
-		if at := slices.IndexFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == key }); at >= 0 {
-			return info.Settings[at].Value
-		}
-		return ""
+	settings := map[string]string{}
+	for _, s := range info.Settings {
+		settings[s.Key] = s.Value
 	}
-	commit := setting("vcs.revision")
+	commit := settings["vcs.revision"]
 	if commit == "" {
 		return info.Main.Version
 	}
-	day, _, _ := strings.Cut(setting("vcs.time"), "T")
+	day, _, _ := strings.Cut(settings["vcs.time"], "T")
 	shown := fmt.Sprintf("%.12s (commit of %s", commit, day)
-	if setting("vcs.modified") == "true" {
+	if settings["vcs.modified"] == "true" {
 		shown += ", with local changes"
 	}
 	return shown + ")"

@@ -3,7 +3,6 @@ package cli
 import (
 	"context"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -23,51 +22,43 @@ import (
 // A panic and a wrong command line end with it too.
 const statusBlock = 2
 
-func runHook(c command, args []string) int {
-	set := c.flags()
-	files := set.Bool("files", false, "")
-	checkpoint := set.Bool("checkpoint", false, "")
-	beginsStep := set.Bool("step", false, "")
-	operands, status, ok := c.parse(set, args, 1, 1)
-	if !ok {
-		return status
-	}
-	host := agents.Named(operands[0])
+func runHook(c *call) error {
+	host := agents.Named(c.args[0])
 	switch {
-	case host != nil && *checkpoint:
-		return runCheckpointHook(host)
+	case host != nil && c.checkpoint:
+		runQuietHook(host, recordEvent)
 	case host == nil || !host.CanHook():
-		return c.misuse("there is no hook for " + text.Show(operands[0]))
-	case *files:
-		return runFileHook(host)
+		return c.misuse("there is no hook for " + text.Show(c.args[0]))
+	case c.files: // what earlier releases have set up for file tools
+		runQuietHook(host, func(event *hook.Event) error { return passTool(event, true) })
+	default:
+		if err := runCommandHook(host, c.step); err != nil {
+			return block(err)
+		}
 	}
-	return runCommandHook(host, *beginsStep)
+	return nil
 }
 
+func block(cause error) error { return exit{statusBlock, report.HookFailed(cause)} }
+
 // runCommandHook is the gate. beginsStep is set if a hook follows the command, to end its step.
-func runCommandHook(host *agents.Profile, beginsStep bool) int {
-	fail := func(err error) int {
-		fmt.Fprint(os.Stderr, report.HookFailed(err))
-		return statusBlock
-	}
-	timer := time.AfterFunc(hook.Limit(host), func() { os.Exit(fail(errors.New("there was no verdict in time"))) })
+func runCommandHook(host *agents.Profile, beginsStep bool) error {
+	timer := time.AfterFunc(hook.Limit(host), func() { os.Exit(finish(block(errors.New("there was no verdict in time")))) })
 	event, err := hook.Read(host, os.Stdin)
 	if err != nil {
-		return fail(err)
+		return err
 	}
 	if !event.IsCommand || event.Moment != hook.BeforeTool {
 		timer.Stop()
-		return passTool(event, !beginsStep)
+		complain(passTool(event, !beginsStep))
+		return nil
 	}
 	timer.Reset(hook.Limit(event.Agent))
 	answer, err := answerEvent(event, beginsStep)
-	if err == nil {
-		err = sendAnswer(answer)
-	}
 	if err != nil {
-		return fail(err)
+		return err
 	}
-	return 0
+	return sendAnswer(answer)
 }
 
 func sendAnswer(answer []byte) error {
@@ -111,7 +102,7 @@ func admitForHook(gate *approval.Gate, line approval.Input, event *hook.Event, b
 		late := takeBackLate(&d.Late)
 		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
 	case d.Runtime:
-		return event.Block(report.HookNeedsLiterals())
+		return event.Block(report.HookNeedsLiterals)
 	}
 	if beginsStep {
 		// The verdict is in, so nothing that happens here may block the command.

@@ -12,42 +12,30 @@ import (
 	"safesh/internal/run"
 )
 
-// The hooks in this file never block and never grant: whatever happens, their status is 0.
-
-// runCheckpointHook begins and ends the turns and the steps of an agent.
-func runCheckpointHook(host *agents.Profile) int {
+// runQuietHook handles an event without blocking or granting anything: whatever happens, the status is 0.
+func runQuietHook(host *agents.Profile, handle func(*hook.Event) error) {
 	attempt(hook.Limit(host), func() {
 		event, err := hook.Read(host, os.Stdin)
-		if err != nil {
-			complain(err)
-			return
+		if err == nil {
+			err = handle(event)
 		}
-		notice, failure := event.Record()
-		answer, err := event.Tell(notice)
-		complain(errors.Join(failure, err, sendAnswer(answer)))
+		complain(err)
 	})
-	return 0
 }
 
-// runFileHook is what earlier releases have set up for file tools.
-func runFileHook(host *agents.Profile) int {
-	time.AfterFunc(hook.Limit(host), func() { os.Exit(0) })
-	event, err := hook.Read(host, os.Stdin)
-	if err != nil {
-		complain(err)
-		return 0
-	}
-	return passTool(event, true)
+// recordEvent begins and ends the turns and the steps of an agent.
+func recordEvent(event *hook.Event) error {
+	notice, failure := event.Record()
+	answer, err := event.Tell(notice)
+	return errors.Join(failure, err, sendAnswer(answer))
 }
 
 // passTool lets by whatever the event announces. With keeps, a file tool's files are kept first.
-func passTool(event *hook.Event, keeps bool) int {
-	var err error
+func passTool(event *hook.Event, keeps bool) (err error) {
 	if keeps && event.Moment == hook.BeforeTool && !run.UnderWrap() { // whose watch keeps them
 		err = event.KeepTargets()
 	}
-	complain(errors.Join(err, sendAnswer(event.Pass())))
-	return 0
+	return errors.Join(err, sendAnswer(event.Pass()))
 }
 
 // attempt waits for some work no longer than limit, and outlives a panic in it. A process
@@ -72,6 +60,6 @@ func attempt(limit time.Duration, work func()) {
 
 func complain(err error) {
 	if err != nil {
-		fmt.Fprint(os.Stderr, report.FileHookFailed(err))
+		warn(report.FileHookFailed(err))
 	}
 }

@@ -23,43 +23,39 @@ const (
 	pipeWidth = 160
 )
 
-func runList(c command, args []string) int {
-	var from since
-	flags := c.flags()
-	from.declare(flags)
-	all := flags.Bool("all", false, "")
-	asJSON := flags.Bool("json", false, "")
-	operands, status, ok := c.parse(flags, args, 0, 2)
-	if !ok {
-		return status
-	}
+func runList(c *call) error {
 	h := openHistory()
 	defer h.Store.Release()
-	t, ok := c.readTarget(h, operands)
-	if len(t.words) > 1 && history.LooksLikeID(t.words[0]) {
-		return notKept(h, t.words[0])
-	} else if len(t.words) > 1 {
-		return c.misuse("unexpected argument " + text.Show(t.words[1]))
+	named, err := c.named(h)
+	switch words := named.Operands; {
+	case err != nil:
+		return err
+	case len(words) > 1 && history.LooksLikeID(words[0]):
+		return notKept(h, words[0])
+	case len(words) > 1:
+		return c.misuse("unexpected argument " + text.Show(words[1]))
 	}
-	moment, isMoment := from.moment(h)
-	if !ok || !isMoment {
-		return 1
+	moment, err := c.since.moment(h)
+	if err != nil {
+		return err
 	}
-	asked := strings.Join(t.words, "")
-	listing := report.Listing{Asked: asked, All: *all, Within: t.ID, Since: from.word, Dir: h.Store.RealDir(), Width: pipeWidth}
-	rows := within(rowsFor(h, listing), t.ID, moment)
-	if *all || asked != "" { // the project's own disk is within reach
-		defer func() { fmt.Fprint(os.Stderr, report.Unreachable(h.Store.Unreachable)) }()
+	listing := report.Listing{
+		Asked: strings.Join(named.Operands, ""), All: c.all, Within: named.Selection.ID, Since: c.since.word,
+		Dir: h.Store.RealDir(), Width: pipeWidth,
 	}
-	if *asJSON {
+	rows := within(rowsFor(h, listing), listing.Within, moment)
+	if c.all || listing.Asked != "" { // the project's own disk is within reach
+		defer func() { warn(report.Unreachable(h.Store.Unreachable)) }()
+	}
+	if c.json {
 		out := bufio.NewWriter(os.Stdout)
 		defer out.Flush()
 		for row := range rows {
 			fmt.Fprint(out, report.ListJSON(row.Step))
 		}
-		return 0
+		return nil
 	}
-	if *all || t.ID != "" || from.word != "" {
+	if c.all || listing.Within != "" || listing.Since != "" {
 		listing.Rows = slices.Collect(rows)
 	} else if listing.Rows = first(rows, listedSteps+1); len(listing.Rows) > listedSteps {
 		listing.Rows = listing.Rows[:listedSteps]
@@ -70,21 +66,23 @@ func runList(c command, args []string) int {
 	}
 	listing.Prompts = promptsOf(h, listing.Rows)
 	fmt.Print(report.List(listing))
-	return 0
+	return nil
 }
 
 // within leaves the steps of a run or a turn, if an ID is given, from a moment on.
 func within(rows iter.Seq[history.Found], id string, moment history.Moment) iter.Seq[history.Found] {
 	return func(yield func(history.Found) bool) {
 		for row := range rows {
-			h := row.Header()
-			isPart := id == "" || slices.Contains([]string{h.Run, h.Turn, h.ID}, id)
+			isPart := id == "" || isPartOf(row.Header(), id)
 			if isPart && moment.Precedes(row.Records[0]) && !yield(row) {
 				return
 			}
 		}
 	}
 }
+
+// isPartOf reports whether an ID is that of a step, or of its turn or its run.
+func isPartOf(h *store.Header, id string) bool { return id == h.ID || id == h.Turn || id == h.Run }
 
 // promptsOf returns the record that each turn among some steps began with, by its ID.
 func promptsOf(h *history.History, rows []history.Found) map[string]*store.Record {
@@ -111,9 +109,7 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 	case l.Asked == "" && l.All:
 		return h.Where(func(r *store.Record) bool { return isWorthListing(&r.Header) })
 	case l.Asked == "" && l.Within != "": // wherever they ran
-		return h.Where(func(r *store.Record) bool {
-			return r.Meant && !r.IsUndo() && slices.Contains([]string{r.Run, r.Turn, r.ID}, l.Within)
-		})
+		return h.Where(func(r *store.Record) bool { return r.Meant && !r.IsUndo() && isPartOf(&r.Header, l.Within) })
 	case l.Asked == "":
 		return h.Where(func(r *store.Record) bool { return isListed(h, r) })
 	}

@@ -3,7 +3,6 @@ package cli
 import (
 	"fmt"
 	"math"
-	"os"
 
 	"safesh/internal/journal"
 	"safesh/internal/report"
@@ -16,14 +15,9 @@ const shortLog = 40
 // newestInLog is how many kept steps follow the log.
 const newestInLog = 5
 
-func runLog(c command, args []string) int {
-	flags := c.flags()
-	all, asJSON := flags.Bool("all", false, ""), flags.Bool("json", false, "")
-	if _, status, ok := c.parse(flags, args, 0, 0); !ok {
-		return status
-	}
+func runLog(c *call) error {
 	most := shortLog
-	if *all || *asJSON {
+	if c.all || c.json {
 		most = math.MaxInt
 	}
 	var book report.Logbook
@@ -41,19 +35,15 @@ func runLog(c command, args []string) int {
 		book.Held = h.WithIDs(ids)
 	}
 	book.Unreachable = h.Store.Unreachable
-	if *asJSON {
+	if c.json {
 		fmt.Print(report.LogJSON(book))
 	} else {
 		book.Newest = first(h.Where(func(r *store.Record) bool { return r.Files > 0 && !h.IsUndone(r) }), newestInLog)
 		book.Usage = h.Store.Usage()
-		fmt.Print(report.Log(book, *all))
+		fmt.Print(report.Log(book, c.all))
 	}
 	if book.Unreadable > 0 {
-		fmt.Fprint(os.Stderr, report.LogDamage(book.Unreadable))
+		warn(report.LogDamage(book.Unreadable))
 	}
-	if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return 1
-	}
-	return 0
+	return err
 }

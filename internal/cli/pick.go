@@ -1,8 +1,6 @@
 package cli
 
 import (
-	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -19,13 +17,10 @@ const (
 	browsedBytes = 1 << 20
 )
 
-var errLongDiff = errors.New("the diff is too long to browse")
-
-// pick has a person choose from the history. It returns the arguments of an undo, or the
-// exit status if there is to be none.
-func (c command) pick() (from since, operands []string, status int) {
+// pick has a person choose from the history, and makes that the arguments of the undo.
+func (c *call) pick() error {
 	if !tty.Is(os.Stdin, os.Stdout) {
-		return from, nil, c.misuse("-i needs a terminal. Without one, use safesh list and safesh undo ID")
+		return c.misuse("-i needs a terminal. Without one, use safesh list and safesh undo ID")
 	}
 	h := openHistory()
 	listing := report.Listing{Dir: h.Store.RealDir()}
@@ -33,8 +28,7 @@ func (c command) pick() (from since, operands []string, status int) {
 	listing.Prompts = promptsOf(h, listing.Rows)
 	h.Store.Release()
 	if len(listing.Rows) == 0 {
-		fmt.Fprint(os.Stderr, report.List(listing))
-		return from, nil, 1
+		return refuse(report.List(listing))
 	}
 	source := browse.Source{
 		Diff:  func(id, path string) string { return browsedDiff(h, id, path) },
@@ -48,26 +42,15 @@ func (c command) pick() (from since, operands []string, status int) {
 	})
 	switch {
 	case err != nil:
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return from, nil, 1
+		return err
 	case choice.ID == "":
-		fmt.Fprint(os.Stderr, report.UndoDeclined)
-		return from, nil, 1
+		return refuse(report.UndoDeclined)
 	case choice.Since:
-		return since{word: choice.ID}, nil, 0
+		c.since.word = choice.ID
+	default:
+		c.args = append([]string{choice.ID}, choice.Paths...)
 	}
-	return from, append([]string{choice.ID}, choice.Paths...), 0
-}
-
-// A shortText takes no more once it is long enough to browse.
-type shortText struct{ text strings.Builder }
-
-func (t *shortText) Write(more []byte) (int, error) {
-	if t.text.Len() > browsedBytes {
-		t.text.WriteString("# For the rest: safesh diff\n")
-		return 0, errLongDiff
-	}
-	return t.text.Write(more)
+	return nil
 }
 
 func browsedDiff(h *history.History, id, path string) string {
@@ -80,11 +63,19 @@ func browsedDiff(h *history.History, id, path string) string {
 	if path != "" {
 		request.Paths = []string{path}
 	}
-	var diff shortText
-	if damage := writeDiff(&diff, h, request, func(patch string) string { return report.PatchForReading(patch, false) }); damage != nil {
-		return "# Its record is damaged.\n" + diff.text.String()
+	comments, top, damage := preamble(h, request)
+	if damage != nil {
+		comments = "# Its record is damaged.\n" + comments
 	}
-	return diff.text.String()
+	diff := []byte(comments)
+	for pair := range filePairs(h, request, top) {
+		if len(diff) > browsedBytes {
+			diff = append(diff, "# For the rest: safesh diff\n"...)
+			break
+		}
+		diff = append(diff, report.Patch(pair, top)...)
+	}
+	return report.PatchForReading(string(diff), false)
 }
 
 func browsedFiles(h *history.History, id string) (files []browse.File) {

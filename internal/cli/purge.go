@@ -2,85 +2,59 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"slices"
+	"strings"
 	"time"
 
-	"safesh/internal/config"
-	"safesh/internal/env/places"
 	"safesh/internal/env/session"
-	"safesh/internal/env/state"
 	"safesh/internal/history"
 	"safesh/internal/report"
-	"safesh/internal/run"
 	"safesh/internal/store"
 )
 
-func runPurge(c command, args []string) int {
-	var scope store.Scope
-	age := time.Duration(-1)
-	flags := c.flags()
-	all := flags.Bool("all", false, "")
-	flags.BoolVar(&scope.Routine, "routine", false, "")
-	flags.Func("older-than", "", func(value string) (err error) {
-		age, err = config.ParseDuration(value)
-		return err
-	})
-	operands, status, ok := c.parse(flags, args, 0, 2)
-	switch {
-	case !ok:
-		return status
-	case slices.Contains(operands, ""):
-		return c.misuse("an argument is empty")
-	case *all && len(operands) > 0:
+func runPurge(c *call) error {
+	if c.all && len(c.args) > 0 {
 		return c.misuse("give an ID or a path, or --all, not both")
 	}
 	h := openHistory()
 	defer h.Store.Release()
-	isNarrowed := scope.Routine || age >= 0
+	isNarrowed := c.routine || c.olderThan >= 0
 	if !isNarrowed && !isAgent(h.Store) {
-		if status, done := purgeUnimported(h, operands, *all); done {
-			return status
+		if done, err := c.purgeUnimported(h); done {
+			return err
 		}
 	}
-	t, ok := c.readTarget(h, operands)
-	if !ok {
-		return 1
+	isNamed := !c.all && !isNarrowed
+	choose := c.named
+	if isNamed && len(c.args) == 0 {
+		choose = c.latest
 	}
-	if len(t.paths) > 1 {
-		return c.misuse("give one path at a time")
-	}
-	records := t.Records
+	chosen, err := choose(h)
+	scope := store.Scope{Routine: c.routine, Path: strings.Join(chosen.Paths, "")}
 	switch {
-	case len(t.paths) == 1:
-		scope.Path = t.paths[0]
-		if t.ID == "" {
-			records = recordsAt(h, scope.Path)
-			scope.Checkpoints = !isNarrowed
-		}
-	case t.ID != "":
-	case *all || isNarrowed:
-		records = slices.Collect(h.Records())
+	case err != nil:
+		return err
+	case len(chosen.Paths) > 1:
+		return c.misuse("give one path at a time")
+	case len(chosen.Words) == 0: // no step is named
+		chosen.Records = recordsAt(h, scope.Path)
 		scope.Checkpoints = !isNarrowed
-	default:
-		records = h.Latest().Records
-		if len(records) == 0 {
-			return c.noLatest(h)
-		}
+	case scope.Path != "" && len(chosen.Records) > 0 && !chosen.touches(h, scope.Path):
+		return notKept(h, chosen.Operands[0])
 	}
-	if len(t.paths) == 1 && len(t.Records) > 0 && !t.touches(h, scope.Path) {
-		return notKept(h, t.words[0])
+	records := slices.DeleteFunc(chosen.Records, func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan })
+	found, err := purge(h.Store, records, scope, isNamed)
+	if scope.Path != "" && !found && c.olderThan < 0 {
+		return notKept(h, chosen.Operands[0])
 	}
-	records = slices.DeleteFunc(records, func(r *store.Record) bool { return age >= 0 && time.Since(r.Began) <= age })
-	status, found := purge(h.Store, records, scope, !*all && !isNarrowed)
-	if len(t.paths) == 1 && !found && age < 0 {
-		return notKept(h, t.words[0])
-	}
-	return status
+	return err
 }
 
-// recordsAt returns every record that may hold something at or below a path.
+// recordsAt returns every record that may hold something at or below a path, or with "" anywhere.
 func recordsAt(h *history.History, path string) (records []*store.Record) {
+	if path == "" {
+		return slices.Collect(h.Records())
+	}
 	for r := range h.Records() {
 		if !history.MayTouch(r, path) {
 			continue
@@ -99,7 +73,7 @@ func isAgent(s *store.Store) bool {
 }
 
 // purge erases and tells of it. An agent that has named work is refused that part.
-func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (status int, found bool) {
+func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed bool) (found bool, err error) {
 	forAgent := isAgent(s)
 	if forAgent {
 		scope.Routine = true
@@ -113,8 +87,7 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 	})
 	done()
 	if len(purged.Failures) > 0 {
-		fmt.Fprint(os.Stderr, report.PurgeFailures(purged))
-		return 1, true
+		return true, refuse(report.PurgeFailures(purged.Failures...))
 	}
 	found = len(records) > 0 || purged.Copies > 0
 	if found || !isNamed {
@@ -122,30 +95,10 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 		if purged.Copies > 0 && scope.Path != "" {
 			fmt.Print(report.PurgedCopies(purged.Copies))
 		}
-		fmt.Fprint(os.Stderr, report.Unreachable(s.Unreachable))
+		warn(report.Unreachable(s.Unreachable))
 	}
 	if isRefused {
-		fmt.Fprint(os.Stderr, report.NotForAgents)
-		return 1, found
+		return found, refuse(report.NotForAgents)
 	}
-	return 0, found
-}
-
-// runSweep is the background process that tidies the store.
-func runSweep(argv []string) int {
-	if len(argv) < 3 {
-		return statusUsage
-	}
-	user := places.Own()
-	user.StateDir = argv[1]
-	run.Sweep(store.Open(places.Resolve(user, state.Origin{Dir: argv[2]}, "")))
-	return 0
-}
-
-// runProbe is the process that finds out whether a mount answers.
-func runProbe(argv []string) int {
-	if len(argv) != 2 || store.Probe(argv[1]) != nil {
-		return 1
-	}
-	return 0
+	return found, nil
 }

@@ -2,33 +2,29 @@ package cli
 
 import (
 	"fmt"
-	"os"
+	"strings"
 
 	"safesh/internal/env/places"
 	"safesh/internal/history"
 	"safesh/internal/oldformat"
 	"safesh/internal/report"
-	"safesh/internal/store"
 )
 
 // purgeUnimported erases what an earlier release kept and the history could not take in,
 // if it is named by its whole ID or by --all. If done is set, the command has no more to do.
-func purgeUnimported(h *history.History, operands []string, all bool) (status int, done bool) {
-	var id string
-	if len(operands) == 1 && places.IsID(operands[0]) {
-		id = operands[0]
-	} else if !all {
-		return 0, false
+func (c *call) purgeUnimported(h *history.History) (done bool, err error) {
+	id := strings.Join(c.args, " ")
+	if !c.all && !places.IsID(id) {
+		return false, nil
 	}
 	erased, err := oldformat.Purge(h.Store, id)
 	if err != nil {
-		fmt.Fprint(os.Stderr, report.PurgeFailures(store.Purge{Failures: []error{err}}))
-		return 1, true
+		return true, refuse(report.PurgeFailures(err))
 	}
 	if erased == 0 {
-		return 0, false
+		return false, nil
 	}
 	fmt.Println("purged what was not imported from an earlier release")
 	_, err = h.ByID(id)
-	return 0, !all && err != nil
+	return !c.all && err != nil, nil
 }

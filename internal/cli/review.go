@@ -14,43 +14,37 @@ import (
 	"safesh/internal/tty"
 )
 
-func runReview(c command, args []string) int {
-	operands, status, ok := c.parse(c.flags(), args, 0, 1)
-	if !ok {
-		return status
-	}
+func runReview(c *call) error {
 	if evidence, inside := session.InsideAgent(); inside {
-		fmt.Fprint(os.Stderr, report.ReviewRefused("this is a coding agent's shell: "+evidence))
-		return approval.Deny.Status()
+		return refuseReview("this is a coding agent's shell: " + evidence)
 	}
 	if !tty.Is(os.Stdin, os.Stdout) {
-		fmt.Fprint(os.Stderr, report.ReviewRefused("this is not a terminal"))
-		return approval.Deny.Status()
+		return refuseReview("this is not a terminal")
 	}
-	r := reviewer{gate: newGate()}
-	if len(operands) == 1 {
-		return r.open(approval.ID(operands[0]))
+	gate := newGate()
+	if len(c.args) == 1 {
+		return openRequest(gate, approval.ID(c.args[0]))
 	}
 	for {
-		list := r.gate.Pending()
+		list := gate.Pending()
 		fmt.Print(report.Waiting(list))
 		if len(list) == 0 {
-			return 0
+			return nil
 		}
 		// An agent that types into a guarded terminal must not be left at a prompt.
-		if !slices.ContainsFunc(list, func(w approval.Waiting) bool { return !r.owns(w.Session) }) {
-			fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
-			return approval.Deny.Status()
+		if !slices.ContainsFunc(list, func(w approval.Waiting) bool { return !isOwn(gate, w) }) {
+			return refuseReview(ownRequest)
 		}
 		answer, ok := tty.Ask(os.Stdout, report.ReviewPick)
-		if n, err := strconv.Atoi(answer); err == nil && len(answer) < 8 && n >= 1 && n <= len(list) {
+		n, _ := strconv.Atoi(answer)
+		if len(answer) < 8 && n >= 1 && n <= len(list) { // an ID may be all digits
 			answer = string(list[n-1].ID)
 		}
 		if !ok || answer == "q" {
-			return 0
+			return nil
 		}
 		if answer != "" {
-			r.open(approval.ID(answer))
+			finish(openRequest(gate, approval.ID(answer)))
 		}
 		fmt.Println()
 	}
@@ -58,52 +52,47 @@ func runReview(c command, args []string) int {
 
 const ownRequest = "the request comes from this very session"
 
-type reviewer struct{ gate *approval.Gate }
-
-// owns reports whether a request was raised by the guarded shell that we run in.
-func (r reviewer) owns(id session.ID) bool {
-	return id == r.gate.Session && os.Getenv(session.Var) != ""
+func refuseReview(cause string) error {
+	return exit{approval.Deny.Status(), report.ReviewRefused(cause)}
 }
 
-// open shows one request and takes the answer. It returns the exit status.
-func (r reviewer) open(id approval.ID) int {
-	for _, w := range r.gate.Pending() {
-		if w.ID != id {
-			continue
+// isOwn reports whether a request was raised by the guarded shell that we run in.
+func isOwn(gate *approval.Gate, w approval.Waiting) bool {
+	return w.Session == gate.Session && os.Getenv(session.Var) != ""
+}
+
+// openRequest shows one and takes the answer.
+func openRequest(gate *approval.Gate, id approval.ID) (err error) {
+	for _, w := range gate.Pending() {
+		if w.ID == id && isOwn(gate, w) {
+			return refuseReview(ownRequest)
+		} else if w.ID == id {
+			fmt.Print(report.AskedBy(w))
 		}
-		if r.owns(w.Session) {
-			fmt.Fprint(os.Stderr, report.ReviewRefused(ownRequest))
-			return approval.Deny.Status()
-		}
-		fmt.Print(report.AskedBy(w))
 	}
 	var summary approval.Summary
-	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) { summary = r.gate.Inspect(ctx, id, progress) })
+	tty.Watch(report.Progress, func(ctx context.Context, progress func(int64)) { summary = gate.Inspect(ctx, id, progress) })
 	fmt.Print(personsSummary(summary))
-	question := report.ReviewAnswer
+	question := report.ReviewReject
 	switch summary.State {
 	case approval.StateUnknown, approval.StateExpired, approval.StateConsumed, approval.StateRejected, approval.StateCancelled:
-		return 1
+		return errReported
 	case approval.StateNeedsPerson:
-	default:
-		question = report.ReviewReject
+		question = report.ReviewAnswer
 	}
-	var err error
 	approved := false
 	switch answer, _ := tty.Ask(os.Stdout, question); strings.ToLower(answer) {
 	case "y", "yes":
 		approved = true
-		err = r.gate.Approve(summary)
+		err = gate.Approve(summary)
 	case "n", "no":
 		reason, _ := tty.Ask(os.Stdout, report.ReviewReason)
-		err = r.gate.Reject(id, reason)
+		err = gate.Reject(id, reason)
 	default:
-		return 0
+		return nil
 	}
-	if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return 1
+	if err == nil {
+		fmt.Print(report.Answered(id, approved))
 	}
-	fmt.Print(report.Answered(id, approved))
-	return 0
+	return err
 }

@@ -3,7 +3,6 @@ package cli
 import (
 	"bufio"
 	"errors"
-	"fmt"
 	"os"
 	"strings"
 
@@ -21,14 +20,14 @@ import (
 const statusNoRm = 127
 
 // runRm is safesh under the name rm.
-func runRm(argv []string) int {
+func runRm(argv []string) error {
 	answers := bufio.NewReader(os.Stdin)
 	host := guard.Host{
 		Watch:  watch.Outer{},
 		Join:   func(line places.Line) guard.Step { return run.Join(line, store.Line) },
-		Unkept: func(cause error) { fmt.Fprint(os.Stderr, report.Unkept(cause)) },
+		Unkept: func(cause error) { warn(report.Unkept(cause)) },
 		Confirm: func(root string) bool {
-			fmt.Fprint(os.Stderr, report.ConfirmRoot(root))
+			warn(report.ConfirmRoot(root))
 			answer, _ := answers.ReadString('\n')
 			return strings.HasPrefix(strings.ToLower(answer), "y")
 		},
@@ -38,32 +37,23 @@ func runRm(argv []string) int {
 		if approved, asked := hooks.Review(newShellGate(), refused.Decision); approved {
 			outcome, err = guard.Main(argv, host)
 		} else if asked {
-			return refused.Verdict.Status()
+			return exit{status: refused.Verdict.Status()}
 		}
 	}
 	if outcome.Reviewed {
-		fmt.Fprint(os.Stderr, report.Kept(outcome.ID, outcome.Disk, outcome.Keep, outcome.ForAgent))
+		warn(report.Kept(outcome.ID, outcome.Disk, outcome.Keep, outcome.ForAgent))
 	}
-	if err != nil {
-		return rmFailed(err)
-	}
-	return outcome.Status
-}
-
-// rmFailed says why a call was not carried out, and returns its status.
-func rmFailed(err error) int {
 	if refused, ok := errors.AsType[guard.Refusal](err); ok {
-		fmt.Fprint(os.Stderr, report.Decision(refused.Decision))
-		return refused.Verdict.Status()
+		return exit{refused.Verdict.Status(), report.Decision(refused.Decision)}
 	}
 	if stop, ok := errors.AsType[*guard.Stop](err); ok {
-		fmt.Fprint(os.Stderr, report.Stopped(stop.Cause, stop.Keeping, stop.Stranded))
-		return approval.Deny.Status()
+		return exit{approval.Deny.Status(), report.Stopped(stop.Cause, stop.Keeping, stop.Stranded)}
 	}
 	if harm, ok := errors.AsType[*guard.InStoreError](err); ok {
-		fmt.Fprint(os.Stderr, report.InStore(harm.Path))
-		return approval.Deny.Status()
+		return exit{approval.Deny.Status(), report.InStore(harm.Path)}
 	}
-	fmt.Fprint(os.Stderr, report.Error(err))
-	return statusNoRm
+	if err != nil {
+		return exit{statusNoRm, report.Error(err)}
+	}
+	return exit{status: outcome.Status}
 }

@@ -2,7 +2,6 @@ package cli
 
 import (
 	"fmt"
-	"os"
 	"strings"
 
 	"safesh/internal/agent/agents"
@@ -11,52 +10,71 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/report"
 	"safesh/internal/text"
+	"safesh/shell/hooks"
 )
 
-func runSetup(c command, args []string) int {
-	set := c.flags()
-	dryRun := set.Bool("dry-run", false, "")
-	remove := set.Bool("remove", false, "")
-	byHook := set.Bool("hook", false, "")
-	byShell := set.Bool("shell", false, "")
-	operands, status, ok := c.parse(set, args, 1, 1)
-	if !ok {
-		return status
+func runSetup(c *call) error {
+	if shell := hooks.Named(c.args[0]); shell != nil {
+		return c.setUpShell(shell)
 	}
-	a := agents.Named(strings.ToLower(operands[0]))
+	a := agents.Named(strings.ToLower(c.args[0]))
 	switch {
 	case a == nil:
-		return c.misuse("unknown agent or shell " + text.Show(operands[0]) + "; `safesh wrap PROGRAM` runs any")
+		return c.misuse("unknown agent or shell " + text.Show(c.args[0]) + "; `safesh wrap PROGRAM` runs any")
 	case !a.CanSetUp():
 		return c.misuse(a.Title + " has no set-up of its own, but runs the hooks of `safesh setup claude --hook`")
-	case *byHook && *byShell:
+	case c.hook && c.shell:
 		return c.misuse("--hook and --shell exclude each other")
-	case *byHook && !a.CanHook():
+	case c.hook && !a.CanHook():
 		return c.misuse("there is no hook for the commands of " + a.Title)
-	case *byShell && a.Shell.From == agents.Fixed:
+	case c.shell && a.Shell.From == agents.Fixed:
 		return c.misuse("the shell of " + a.Title + " cannot be changed; start it with `safesh wrap " + a.Command() + "`")
 	}
 
 	var plan *setup.Plan
 	var err error
 	switch {
-	case *remove:
+	case c.remove:
 		plan, err = setup.Remove(a)
-	case *byHook || *byShell:
-		plan, err = setup.Add(a, setup.Ways{Shell: *byShell, Hook: *byHook})
+	case c.hook || c.shell:
+		plan, err = setup.Add(a, setup.Ways{Shell: c.shell, Hook: c.hook})
 	default:
 		plan, err = setup.Add(a, setup.Preferred(a))
 	}
-	if err == nil && !*dryRun {
+	if err == nil && !c.dryRun {
 		err = plan.Apply()
 	}
 	if err != nil {
-		fmt.Fprint(os.Stderr, report.SetupFailed(plan, err))
-		return 1
+		return refuse(report.SetupFailed(plan, err))
 	}
-	fmt.Print(report.Setup(plan, *dryRun))
-	if !*remove {
+	fmt.Print(report.Setup(plan, c.dryRun))
+	if !c.remove {
 		fmt.Print(report.SetupNext(plan, setup.Obstacles(a, plan.Ways, state.WorkDir()), config.Path()))
 	}
-	return 0
+	return nil
+}
+
+func (c *call) setUpShell(shell *hooks.Shell) error {
+	plan := shell.Add
+	switch {
+	case c.hook:
+		return c.misuse("flag provided but not defined: --hook")
+	case c.shell:
+		return c.misuse("flag provided but not defined: --shell")
+	case c.remove:
+		plan = shell.Remove
+	}
+	edit, err := plan()
+	if err == nil && !c.dryRun {
+		err = edit.Apply()
+	}
+	outcome := report.ShellSetup{
+		Shell: shell.Name, Path: edit.Path, Line: edit.Line, ByHand: edit.ByHand, Removes: c.remove, DryRun: c.dryRun,
+		Profile: shell.ProfileInTheWay(),
+	}
+	if err != nil {
+		return refuse(outcome.Failed(err))
+	}
+	fmt.Print(outcome)
+	return nil
 }

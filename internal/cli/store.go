@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"os"
 	"path/filepath"
-	"slices"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -29,7 +27,7 @@ func openStore() *store.Store {
 func openHistory() *history.History { return catchUp(openStore()) }
 
 func catchUp(s *store.Store) *history.History {
-	fmt.Fprint(os.Stderr, report.NotImported(run.CatchUp(s)))
+	warn(report.NotImported(run.CatchUp(s)))
 	return history.New(s)
 }
 
@@ -53,97 +51,40 @@ func recordedPath(h *history.History, word string) string {
 	return path
 }
 
-// first returns so many steps at most.
-func first(steps iter.Seq[history.Found], most int) (found []history.Found) {
-	for step := range steps {
-		found = append(found, step)
-		if len(found) == most {
-			break
-		}
+// first returns so many values at most, and asks for no more.
+func first[T any](values iter.Seq[T], most int) (found []T) {
+	if most > 0 {
+		values(func(value T) bool {
+			found = append(found, value)
+			return len(found) < most
+		})
 	}
 	return found
 }
 
-// A target is what the operands of a command name.
-type target struct {
-	// Selection has no ID if there was none.
-	history.Selection
-	paths []string
-	words []string // as the paths were given
-}
-
-// readTarget takes the first operand for an ID, if it is one. If ok is false it has
-// said what is wrong.
-func (c command) readTarget(h *history.History, operands []string) (t target, ok bool) {
-	if len(operands) == 0 {
-		return t, true
-	}
-	word := operands[0]
-	selection, err := h.ByID(word)
-	_, ambiguous := errors.AsType[*history.AmbiguousError](err)
-	isPath := (err != nil && !ambiguous) || h.Touches(recordedPath(h, word))
-	switch {
-	case ambiguous && !isPath:
-		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", word, err)))
-		return t, false
-	case err == nil && isPath && len(operands) == 1:
-		fmt.Fprint(os.Stderr, report.IDOrPath(c.name, word, selection.ID))
-		return t, false
-	case err == nil:
-		t.Selection = selection
-		operands = operands[1:]
-	}
-	t.words = operands
-	for _, word := range operands {
-		path := recordedPath(h, word)
-		if i := slices.IndexFunc(h.Store.Unreachable, func(u store.Unreachable) bool { return fsx.Within(path, u.Mount) }); i >= 0 {
-			fmt.Fprint(os.Stderr, report.OutOfReach(word, h.Store.Unreachable[i]))
-			return t, false
-		}
-		t.paths = append(t.paths, path)
-	}
-	return t, true
-}
-
-// byID returns what an ID stands for. If ok is false it has said what is wrong.
-func byID(h *history.History, word string) (selection history.Selection, ok bool) {
+// byID returns what an ID stands for.
+func byID(h *history.History, word string) (history.Selection, error) {
 	selection, err := h.ByID(word)
 	if errors.Is(err, history.ErrNotKept) {
-		notKept(h, word)
+		err = notKept(h, word)
 	} else if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("%s: %w. Give more of it", word, err)))
+		err = fmt.Errorf("%s: %w. Give more of it", word, err)
 	}
-	return selection, err == nil
+	return selection, err
 }
 
-// touches reports whether a target's records changed something at or below a path.
-func (t target) touches(h *history.History, path string) bool {
-	operations, _ := h.Operations(t.Records, path)
-	return len(operations) > 0
-}
-
-// notKept says that a word names nothing, and returns the exit status.
-func notKept(h *history.History, word string) int {
-	fmt.Fprint(os.Stderr, report.NotKept(word), report.Unreachable(h.Store.Unreachable))
-	return 1
+// notKept answers a word that names nothing.
+func notKept(h *history.History, word string) error {
+	return refuse(report.NotKept(word) + report.Unreachable(h.Store.Unreachable))
 }
 
 // notChanged is notKept for a word that follows an ID.
-func notChanged(h *history.History, word string) int {
+func notChanged(h *history.History, word string) error {
 	if _, err := h.ByID(word); err == nil {
-		fmt.Fprint(os.Stderr, report.SecondID(word))
-	} else if h.Touches(recordedPath(h, word)) {
-		fmt.Fprint(os.Stderr, report.ChangedByOthers(word))
-	} else {
-		notKept(h, word)
+		return refuse(report.SecondID(word))
 	}
-	return 1
-}
-
-// noLatest says that the session has no step here, and returns the exit status.
-func (c command) noLatest(h *history.History) int {
-	const most = 5
-	others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
-	fmt.Fprint(os.Stderr, report.NoLatest(c.name, others, h.Store.RealDir()), report.Unreachable(h.Store.Unreachable))
-	return 1
+	if h.Touches(recordedPath(h, word)) {
+		return refuse(report.ChangedByOthers(word))
+	}
+	return notKept(h, word)
 }

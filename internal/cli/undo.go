@@ -1,11 +1,8 @@
 package cli
 
 import (
-	"errors"
 	"fmt"
-	"math"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -27,69 +24,45 @@ type undoing struct {
 	yes     bool
 }
 
-func runUndo(c command, args []string) int {
-	var u undoing
-	var from since
-	flags := c.flags()
-	from.declare(flags)
-	flags.Func("to", "", func(dir string) (err error) {
-		if dir == "" {
-			return errors.New("it needs a folder")
-		}
-		u.To, err = filepath.Abs(dir)
-		u.To = fsx.Physical(u.To)
-		return err
-	})
-	flags.BoolVar(&u.request.Force, "force", false, "")
-	flags.BoolVar(&u.request.Git, "git", false, "")
-	flags.BoolVar(&u.request.NoGit, "no-git", false, "")
-	flags.BoolVar(&u.yes, "yes", false, "")
-	flags.BoolVar(&u.Preview, "dry-run", false, "")
-	isInteractive := flags.Bool("i", false, "")
-	operands, status, ok := c.parse(flags, args, 0, math.MaxInt)
+func runUndo(c *call) error {
 	switch {
-	case !ok:
-		return status
-	case slices.Contains(operands, ""):
-		return c.misuse("an argument is empty")
-	case u.request.Git && u.request.NoGit:
+	case c.git && c.noGit:
 		return c.misuse("--git and --no-git exclude each other")
-	case u.To != "" && openStore().Guards(u.To):
+	case c.to != "" && openStore().Guards(c.to):
 		return c.misuse("--to needs a folder outside the store")
-	case *isInteractive && (from.word != "" || len(operands) > 0):
+	case c.interactive && (c.since.word != "" || len(c.args) > 0):
 		return c.misuse("-i takes no ID, path or --since")
-	case *isInteractive:
-		from, operands, status = c.pick()
-		if status != 0 {
-			return status
+	case c.interactive:
+		if err := c.pick(); err != nil {
+			return err
 		}
 	}
-	return u.locked(func() int {
-		chosen, ok := c.choose(u.history, from, operands)
-		if !ok {
-			return 1
+	return c.locked(func(u *undoing) error {
+		chosen, err := c.choose(u.history)
+		if err != nil {
+			return err
 		}
 		return u.undo(chosen)
 	})
 }
 
 // locked calls work with the history up to date, while no other undo runs.
-func (u *undoing) locked(work func() int) int {
+func (c *call) locked(work func(*undoing) error) error {
 	s := openStore()
 	defer s.Release()
 	unlock, err := s.LockUndo()
 	if err != nil {
-		fmt.Fprint(os.Stderr, report.Error(err))
-		return 1
+		return err
 	}
 	defer unlock()
-	u.history = catchUp(s)
-	u.Dir = u.history.Store.RealDir()
-	return work()
+	return work(&undoing{
+		history: catchUp(s), request: history.Request{Force: c.force, Git: c.git, NoGit: c.noGit}, yes: c.yes,
+		Undo: report.Undo{Preview: c.dryRun, To: c.to, Dir: s.RealDir()},
+	})
 }
 
 // undo takes back what is left of a choice.
-func (u *undoing) undo(chosen choice) int {
+func (u *undoing) undo(chosen choice) error {
 	h := u.history
 	u.Subject = chosen.Subject
 	u.request.Paths = chosen.Paths
@@ -99,22 +72,21 @@ func (u *undoing) undo(chosen choice) int {
 		u.request.Records = chosen.Records
 		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
 		if isDone && (history.CountSteps(chosen.Records) > 1 || len(h.Plan(u.request).Rounds) == 0) {
-			fmt.Fprint(os.Stderr, report.AlreadyUndone(chosen.Subject, chosen.Records))
-			return 1
+			return refuse(report.AlreadyUndone(chosen.Subject, chosen.Records))
 		}
 	}
-	status := u.takeBack()
+	err := u.takeBack()
 	if u.IsLatest && len(u.Done) == 0 && len(u.Missed) > 0 {
-		fmt.Fprint(os.Stderr, report.MissedLatest)
+		warn(report.MissedLatest)
 	}
-	return status
+	return err
 }
 
-// takeBack plans the request, carries that out and tells of it. It returns the exit status.
-func (u *undoing) takeBack() int {
+// takeBack plans the request, carries that out and tells of it.
+func (u *undoing) takeBack() error {
 	if u.To != "" {
 		u.Outcome, u.Plan = u.history.Export(u.request, u.To, u.Preview)
-		return u.tell(len(u.Done) > 0)
+		return u.tell()
 	}
 	isPerson := tty.Is(os.Stdin, os.Stdout) && !session.UnderAgent()
 	u.request.Wary = !u.yes && !isPerson
@@ -134,12 +106,11 @@ func (u *undoing) takeBack() int {
 	}
 	if u.Preview {
 		u.Done = u.Actions()
-		return u.tell(true)
+		return u.tell()
 	}
 	if isPerson && !u.yes && u.mightSurprise() {
 		if !u.confirm() {
-			fmt.Fprint(os.Stderr, report.UndoDeclined)
-			return 1
+			return refuse(report.UndoDeclined)
 		}
 		u.Plan = u.history.Plan(u.request) // the answer may have taken a while
 	}
@@ -150,7 +121,7 @@ func (u *undoing) takeBack() int {
 	progress, done := countProgress()
 	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, slices.Concat(u.Words, u.Operands), progress)
 	done()
-	return u.tell(true)
+	return u.tell()
 }
 
 func isInGitFolder(a history.Action) bool {
@@ -190,17 +161,17 @@ func (u *undoing) confirm() bool {
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
 }
 
-func (u *undoing) tell(found bool) int {
+func (u *undoing) tell() error {
 	fmt.Print(u.Changes())
-	fmt.Fprint(os.Stderr, u.Obstacles())
+	warn(u.Obstacles())
 	if len(u.Paths) == 0 { // or what was asked for has been found
-		fmt.Fprint(os.Stderr, report.Unreachable(u.history.Store.Unreachable))
+		warn(report.Unreachable(u.history.Store.Unreachable))
 	}
-	isAllLeft := len(u.Done) == 0 && len(u.Stays) > 0
-	if !found || isAllLeft || !u.IsComplete() || len(u.Failed) > 0 {
-		return 1
+	isAllLeft := len(u.Done) == 0 && (len(u.Stays) > 0 || u.To != "")
+	if isAllLeft || !u.IsComplete() || len(u.Failed) > 0 {
+		return errReported
 	}
-	return 0
+	return nil
 }
 
 // countProgress shows at a terminal how many entries some work has done.

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"os/exec"
 	"path/filepath"
 
@@ -19,14 +18,14 @@ import (
 	"safesh/internal/text"
 )
 
-func runWrap(c command, args []string) int {
+func runWrap(c *call) error {
+	args := c.args
 	// Whatever follows the program's name is the program's.
 	switch {
 	case len(args) > 0 && args[0] == "--":
 		args = args[1:]
 	case len(args) > 0 && len(args[0]) > 1 && args[0][0] == '-':
-		_, status, _ := c.parse(c.flags(), args[:1], 0, 0)
-		return status
+		return c.parse() // it has no flags, so this fails or gives the help
 	}
 	if len(args) == 0 {
 		return c.misuse("name the program to run")
@@ -52,10 +51,10 @@ func runWrap(c command, args []string) int {
 			path = bash
 		}
 		if err := env.HandOver(guardDir, bash); err != nil {
-			fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("a line that is given to a shell by its path will not be gated: %w", err)))
+			warn(report.Error(fmt.Errorf("a line that is given to a shell by its path will not be gated: %w", err)))
 		}
 	} else {
-		fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", linkErr)))
+		warn(report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", linkErr)))
 	}
 	env.Set("_", path)
 	status := 0
@@ -67,17 +66,17 @@ func runWrap(c command, args []string) int {
 		status, err = run.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
 	}
 	if err == nil {
-		return status
+		return exit{status: status}
 	}
 	if failure, ok := errors.AsType[*exec.Error](err); ok {
 		err = failure.Err
 	}
 	const statusCannotRun, statusNotFound = 126, 127
-	fmt.Fprint(os.Stderr, report.Error(fmt.Errorf("cannot run %s: %w", text.Show(args[0]), err)))
+	status = statusCannotRun
 	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
-		return statusNotFound
+		status = statusNotFound
 	}
-	return statusCannotRun
+	return exit{status, report.Error(fmt.Errorf("cannot run %s: %w", text.Show(args[0]), err))}
 }
 
 // withinReach returns the arguments that keep an agent's work below wrap. It names
@@ -85,12 +84,12 @@ func runWrap(c command, args []string) int {
 func withinReach(a *agents.Profile, path string, args []string, dir string) []string {
 	for _, o := range setup.Obstacles(a, setup.Ways{}, dir) {
 		if o.Effect == agents.Container {
-			fmt.Fprint(os.Stderr, report.WrapObstacle(a, o))
+			warn(report.WrapObstacle(a, o))
 		}
 	}
 	args, asked := setup.Local(a, path, args)
 	if asked != "" {
-		fmt.Fprint(os.Stderr, report.WrapServer(a, asked))
+		warn(report.WrapServer(a, asked))
 	}
 	return args
 }

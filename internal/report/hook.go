@@ -22,11 +22,9 @@ func HookAnswer(output string, alone bool) string {
 }
 
 // HookNeedsLiterals refuses a line that only the rm guard could review.
-func HookNeedsLiterals() string {
-	return "safesh: nothing was run and no files were deleted.\n" +
-		"  What this line deletes is known only once it runs, and a hook cannot review it then.\n" +
-		"Repeat the rm with its paths written out. Do not use another deletion tool.\n"
-}
+const HookNeedsLiterals = "safesh: " + nothingRun + "\n" +
+	"  What this line deletes is known only once it runs, and a hook cannot review it then.\n" +
+	"Repeat the rm with its paths written out. Do not use another deletion tool.\n"
 
 // FileHookFailed is the message of a hook that keeps files, and blocks nothing.
 func FileHookFailed(err error) string {

@@ -29,9 +29,9 @@ func PurgedCopies(files int) string {
 const NotForAgents = "safesh: the work in that is still kept. Only a person can erase it, with the same command.\n"
 
 // PurgeFailures says what a purge could not erase.
-func PurgeFailures(p store.Purge) string {
+func PurgeFailures(failures ...error) string {
 	var out strings.Builder
-	for _, err := range p.Failures[:min(len(p.Failures), undoListed)] {
+	for _, err := range failures[:min(len(failures), undoListed)] {
 		fmt.Fprintf(&out, "safesh: cannot erase %s\n", undoCause(err))
 	}
 	return out.String() + "Some of the space is not free. Mend the cause, and purge again.\n"
