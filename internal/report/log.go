@@ -23,6 +23,8 @@ type loggedEntry struct {
 	Undo bool `json:"undo"`
 	// away is the disk that its files were on, if that cannot be reached now.
 	away *store.Unreachable
+	// unread is set if its step may be among the records that were not read.
+	unread bool
 }
 
 // A Logbook is the log, and what the store says of it.
@@ -32,6 +34,8 @@ type Logbook struct {
 	Held, Newest []history.Found
 	Usage        store.Usage
 	Unreachable  []store.Unreachable
+	// HasOlder is set if those are only from the latest records.
+	HasOlder bool
 }
 
 func (b Logbook) entries() []loggedEntry {
@@ -45,7 +49,7 @@ func (b Logbook) entries() []loggedEntry {
 	}
 	logged := make([]loggedEntry, len(b.Entries))
 	for i, entry := range b.Entries {
-		logged[i].Entry = entry
+		logged[i] = loggedEntry{Entry: entry, unread: b.HasOlder && held[entry.Deletion] == nil}
 		for _, root := range entry.Roots {
 			logged[i].Undo = logged[i].Undo || (entry.Event == journal.Kept && held[entry.Deletion].Covers(string(root)))
 			for _, u := range b.Unreachable {
@@ -87,8 +91,12 @@ func Log(b Logbook, all bool) string {
 	if len(logged) == 0 {
 		out = "The log is empty.\n"
 	}
+	total := keptTotal(b.Usage)
+	if b.HasOlder {
+		total = "over " + total
+	}
 	if len(b.Newest) > 0 {
-		out += "\n" + "Kept now: " + keptTotal(b.Usage) + "\n" + stepRows(b.Newest, "")
+		out += "\nKept now: " + total + "\n" + stepRows(b.Newest, "")
 	}
 	return out
 }
@@ -107,6 +115,8 @@ func logLines(e loggedEntry) string {
 		notes = append(notes, "to put back: safesh undo "+name(e.Deletion))
 	case e.Event == journal.Kept && e.away != nil:
 		notes = append(notes, "kept on "+name(e.away.Mount)+", which "+whyUnreachable(*e.away))
+	case e.Event == journal.Kept && e.unread:
+		notes = append(notes, "if it is still kept: safesh undo "+name(e.Deletion))
 	case e.Event == journal.Kept:
 		notes = append(notes, "no longer kept")
 	case e.Event == journal.Removed:
