@@ -113,15 +113,6 @@ func (f *Fault) Error() string {
 // projectFile is the name of a project's settings.
 const projectFile = ".safesh.toml"
 
-// defaults returns the settings that hold without any file.
-func defaults() Settings {
-	return Settings{
-		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
-		Keep: 7 * 24 * time.Hour, KeepMax: 10 << 30, Watch: WatchAuto, CopyMax: 1 << 30, Notice: NoticeAuto,
-		Checkpoint: true,
-	}
-}
-
 const (
 	// PathVar names the user's settings file.
 	PathVar = state.ConfigVar
@@ -141,8 +132,11 @@ func Load(dir string) Settings {
 
 // LoadFrom is Load for the settings at path, in which ~ stands for home.
 func LoadFrom(path, home, dir string) Settings {
-	settings := defaults()
-	settings.home = home
+	settings := Settings{
+		TTL: 5 * time.Minute, MaxEntries: 10_000, Guard: GuardRecursiveForce, Approve: ApproveRetry, Dynamic: DynamicDeny,
+		Keep: 7 * 24 * time.Hour, KeepMax: 10 << 30, Watch: WatchAuto, CopyMax: 1 << 30, Notice: NoticeAuto,
+		Checkpoint: true, home: home,
+	}
 	settings.read(path, false)
 	settings.Tighten(dir)
 	return settings
@@ -209,18 +203,12 @@ func (s *Settings) fail(fault *Fault) {
 func danglingLink(path string) error {
 	absolute, _ := filepath.Abs(path)
 	for path := range fsx.Upwards(absolute) {
-		info, err := os.Lstat(path)
-		if err != nil {
-			continue
-		}
-		if info.Mode()&fs.ModeSymlink == 0 {
-			return nil
-		}
 		if _, err := os.Stat(path); err == nil {
 			return nil
 		}
-		target, _ := os.Readlink(path)
-		return fmt.Errorf("%s is a link to %s, which does not exist", filepath.Base(path), target)
+		if target, err := os.Readlink(path); err == nil {
+			return fmt.Errorf("%s is a link to %s, which does not exist", filepath.Base(path), target)
+		}
 	}
 	return nil
 }

@@ -37,9 +37,7 @@ func (f *file) set(e entry) (err error) {
 		next.Strict, err = v.boolean()
 		looser = old.Strict && !next.Strict
 	case "protect":
-		var paths []string
-		paths, err = f.protected(v)
-		next.Protect = slices.Concat(old.Protect, paths)
+		next.Protect, err = f.protected(v)
 	case "skip_review":
 		next.SkipReview, err = f.patterns(v)
 		looser = slices.ContainsFunc(next.SkipReview, func(p string) bool { return !slices.Contains(old.SkipReview, p) })
@@ -99,24 +97,20 @@ func (f *file) expandHome(path string) string {
 	return path
 }
 
+// protected adds paths to those so far. In a project's file they may be relative to it.
 func (f *file) protected(v value) ([]string, error) {
 	paths, err := v.texts()
-	for i := 0; i < len(paths) && err == nil; i++ {
-		paths[i], err = f.protectedPath(paths[i])
+	for i, path := range paths {
+		switch path = f.expandHome(path); {
+		case filepath.IsAbs(path):
+			paths[i] = filepath.Clean(path)
+		case f.project && path != "":
+			paths[i] = filepath.Join(filepath.Dir(f.path), path)
+		default:
+			return nil, fmt.Errorf("needs paths that start with / or ~/, not %q", path)
+		}
 	}
-	return paths, err
-}
-
-// protectedPath reads a path, which in a project's file may be relative to it.
-func (f *file) protectedPath(path string) (string, error) {
-	path = f.expandHome(path)
-	switch {
-	case filepath.IsAbs(path):
-		return filepath.Clean(path), nil
-	case f.project && path != "":
-		return filepath.Join(filepath.Dir(f.path), path), nil
-	}
-	return "", fmt.Errorf("needs paths that start with / or ~/, not %q", path)
+	return slices.Concat(f.settings.Protect, paths), err
 }
 
 func (f *file) patterns(v value) ([]string, error) {

@@ -76,22 +76,18 @@ func ParseDuration(text string) (time.Duration, error) {
 }
 
 func (v value) size() (int64, error) {
+	units := map[string]float64{
+		"": 1, "K": 1 << 10, "M": 1 << 20, "G": 1 << 30, "T": 1 << 40,
+		"KIB": 1 << 10, "MIB": 1 << 20, "GIB": 1 << 30, "TIB": 1 << 40,
+		"B": 1, "KB": 1e3, "MB": 1e6, "GB": 1e9, "TB": 1e12,
+	}
 	text := strings.ToUpper(strings.ReplaceAll(fmt.Sprint(v.raw), " ", ""))
 	digits := strings.TrimRight(text, "KMGTIB")
 	n, err := strconv.ParseFloat(digits, 64)
-	unit := text[len(digits):]
-	known := unit == "" || unit == "B"
-	for power, prefix := range []string{"K", "M", "G", "T"} {
-		switch unit {
-		case prefix, prefix + "IB":
-			n = n * math.Pow(1024, float64(power+1))
-			known = true
-		case prefix + "B":
-			n = n * math.Pow(1000, float64(power+1))
-			known = true
-		}
-	}
-	if err != nil || !known || !(n >= 0 && n < 1<<62) {
+	unit, known := units[text[len(digits):]]
+	n *= unit
+	isInRange := n >= 0 && n < 1<<62
+	if err != nil || !known || !isInRange {
 		return 0, v.wrong(`a size such as "500MB" or "10GiB"`)
 	}
 	return int64(n), nil

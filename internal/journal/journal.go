@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"encoding/json"
 	"errors"
-	"io/fs"
 	"math"
 	"os"
 	"path/filepath"
@@ -100,10 +99,14 @@ func AppendIn(dataDir string, entry Entry) error {
 // complete returns the entry as it is stored.
 func (e Entry) complete() Entry {
 	name, _ := state.Account()
-	e.Version, e.Time, e.PID = version, time.Now().UTC(), os.Getpid()
+	e.Version = version
+	e.Time = time.Now().UTC()
+	e.PID = os.Getpid()
 	e.User = cmp.Or(name, strconv.Itoa(os.Getuid()))
-	e.Command, e.Reason = Presentable(e.Command), Presentable(e.Reason)
-	e.Session, e.Dir = cut(e.Session, maxText), cut(e.Dir, maxText)
+	e.Command = Presentable(e.Command)
+	e.Reason = Presentable(e.Reason)
+	e.Session = cut(e.Session, maxText)
+	e.Dir = cut(e.Dir, maxText)
 	shown := min(len(e.Roots), maxRoots)
 	e.Omitted += len(e.Roots) - shown
 	e.Roots = slices.Clone(e.Roots[:shown])
@@ -184,8 +187,8 @@ func ReadEnd(most int) (r Reading, failures error) {
 	for _, dir := range state.Folders(state.DataDir()) {
 		for _, name := range []string{previousName, currentName} {
 			path := filepath.Join(dir, name)
-			if info, err := os.Lstat(path); err == nil && state.Owned(info) && info.Size() > 0 {
-				failures = errors.Join(failures, r.add(path, int(info.Size()), most))
+			if info, err := os.Lstat(path); err == nil && state.Owned(info) {
+				failures = errors.Join(failures, r.add(path, most))
 			}
 		}
 	}
@@ -193,18 +196,11 @@ func ReadEnd(most int) (r Reading, failures error) {
 	return r, failures
 }
 
-func (r *Reading) add(path string, size, most int) error {
-	file, err := os.Open(path)
+func (r *Reading) add(path string, most int) error {
+	data, err := os.ReadFile(path)
 	if err != nil {
 		return err
 	}
-	defer file.Close()
-	// A log only grows, so what is mapped stays there.
-	data, err := syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_READ, syscall.MAP_PRIVATE)
-	if err != nil {
-		return &fs.PathError{Op: "read", Path: path, Err: err}
-	}
-	defer func() { _ = syscall.Munmap(data) }()
 	start := len(data)
 	for n := 0; n < most && start > 0; n++ {
 		start = bytes.LastIndexByte(data[:start-1], '\n') + 1

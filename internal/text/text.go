@@ -62,12 +62,11 @@ func Escape(s string) string {
 
 // Clip shortens valid UTF-8 to at most limit bytes by leaving out its middle.
 func Clip(s string, limit int) string {
-	const gap = "..."
 	if len(s) <= limit {
 		return s
 	}
-	half := max(limit-len(gap), 0) / 2
-	return strings.ToValidUTF8(s[:half], "") + gap + strings.ToValidUTF8(s[len(s)-half:], "")
+	half := max(limit-len(ellipsis), 0) / 2
+	return strings.ToValidUTF8(s[:half], "") + ellipsis + strings.ToValidUTF8(s[len(s)-half:], "")
 }
 
 func hidden(r rune) bool { return r == utf8.RuneError || !unicode.IsPrint(r) }
