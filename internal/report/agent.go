@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -81,8 +82,13 @@ func findings(d doctor.Diagnosis, wrapped bool) string {
 	} else if d.Probe == approval.Review {
 		row("ok", "undo", "deletions here are kept")
 	}
-	for _, note := range agentNotes(d, wrapped) {
-		row("note", "set-up", note)
+	for _, s := range d.SetUps {
+		for _, o := range s.Obstacles {
+			row("note", "set-up", inTheWay(s.Agent, o))
+		}
+		if !wrapped && s.SetUp() && !s.Ways.Checkpoints {
+			row("note", "set-up", "no checkpoints are taken around the tools of "+s.Agent.Title+": repeat safesh setup "+s.Agent.Name)
+		}
 	}
 	return out.String()
 }
@@ -104,13 +110,10 @@ func unguardedFix(d doctor.Diagnosis) (fix string) {
 }
 
 func terminalFix(d doctor.Diagnosis) string {
-	switch {
-	case d.OwnShell == "":
-		return "For a terminal, start safesh, or run: safesh setup zsh|fish|bash\n"
-	case d.IsOwnShellSetUp:
+	if d.OwnShell != "" && d.IsOwnShellSetUp {
 		return "Your " + d.OwnShell + " is set up. Start a new one, and see that safesh's line comes last in its start-up file.\n"
 	}
-	return "For a terminal, start safesh, or run: safesh setup " + d.OwnShell + "\n"
+	return "For a terminal, start safesh, or run: safesh setup " + cmp.Or(d.OwnShell, "zsh|fish|bash") + "\n"
 }
 
 // ungatedFix is unguardedFix for an agent that is already under wrap.
@@ -143,17 +146,4 @@ func agentFix(s setup.Status) string {
 		return notInForce + "follow what this prints: safesh setup --shell " + a.Name + "\n"
 	}
 	return notInForce + "restart " + a.Title + ", and to look for a managed setting that overrides theirs.\n"
-}
-
-// agentNotes lists what a guarded agent still lacks.
-func agentNotes(d doctor.Diagnosis, wrapped bool) (notes []string) {
-	for _, s := range d.SetUps {
-		for _, o := range s.Obstacles {
-			notes = append(notes, inTheWay(s.Agent, o))
-		}
-		if !wrapped && s.SetUp() && !s.Ways.Checkpoints {
-			notes = append(notes, "no checkpoints are taken around the tools of "+s.Agent.Title+": repeat safesh setup "+s.Agent.Name)
-		}
-	}
-	return notes
 }

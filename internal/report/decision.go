@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 
 	"safesh/approval"
@@ -32,11 +33,11 @@ func fault(err error) string {
 // phrase shows running text from outside, shortened if it is long. No such text
 // has a NUL, except where the gate has put one for a value that it does not know.
 func phrase(s string) string {
-	return text.Clip(text.Escape(strings.ReplaceAll(s, "\x00", "$...")), 400)
+	return clip(strings.ReplaceAll(s, "\x00", "$..."), 400)
 }
 
 func leftOut(missing, unmatched []string) string {
-	return names(append(missing[:len(missing):len(missing)], unmatched...), 4)
+	return names(slices.Concat(missing, unmatched), 4)
 }
 
 // lateNote says what becomes of the names that a review cannot show.
@@ -52,26 +53,8 @@ func lateNote(late approval.Late) string {
 
 // names shows the first few of a list on one line.
 func names(list []string, most int) string {
-	var shown []string
-	for _, item := range list[:min(most, len(list))] {
-		shown = append(shown, text.Clip(text.Show(item), 100))
-	}
-	if len(list) > most {
-		shown = append(shown, "and "+number(int64(len(list)-most))+" more")
-	}
-	return strings.Join(shown, ", ")
-}
-
-// rows shows the first few of a list, one on each line, after a label.
-func rows(out *strings.Builder, label string, list []string, most int) {
-	for i, item := range list {
-		if i == most {
-			fmt.Fprintf(out, "%sand %s more\n", label, number(int64(len(list)-most)))
-			break
-		}
-		fmt.Fprintf(out, "%s%s\n", label, name(item))
-		label = strings.Repeat(" ", len(label))
-	}
+	shown := each(list, most, func(item string) string { return text.Clip(text.Show(item), 100) })
+	return strings.Join(shown, ", ") + more(", and # more", len(list)-most)
 }
 
 func opening(d approval.Decision) string {
@@ -98,14 +81,13 @@ func review(d approval.Decision) string {
 	if d.Unforced {
 		label = "  rm -r would remove   "
 	}
-	rows(&out, label, d.Roots, 6)
-	if left := leftOut(d.Missing, d.Unmatched); left != "" {
-		fmt.Fprintf(&out, "  not there, left out  %s\n", left)
-	}
-	if note := lateNote(d.Late); note != "" {
-		fmt.Fprintf(&out, "  %s\n", note)
-	}
-	for _, match := range d.Reviewed[:min(len(d.Reviewed), 2)] {
+	const most = 6
+	nextRow := "\n" + strings.Repeat(" ", len(label))
+	roots := strings.Join(each(d.Roots, most, name), nextRow) + more(nextRow+"and # more", len(d.Roots)-most)
+	out.WriteString(unlessEmpty(label, roots, "\n"))
+	out.WriteString(unlessEmpty("  not there, left out  ", leftOut(d.Missing, d.Unmatched), "\n"))
+	out.WriteString(unlessEmpty("  ", lateNote(d.Late), "\n"))
+	for _, match := range head(d.Reviewed, 2) {
 		fmt.Fprintf(&out, "  %s\n", ruleNote(match.Rule, match.Text))
 	}
 	if d.Fault != nil {
@@ -160,5 +142,5 @@ func difference(d approval.Difference) string {
 		return "The files changed after validation; " + strings.Join(changes, "; ")
 	}
 	return fmt.Sprintf("The files changed after validation: %s had %s and has %s now, with other names or types.",
-		name(d.Was), count(d.Before, "entry", "entries"), number(d.After))
+		name(d.Was), countAs(d.Before, "entry", "entries"), number(d.After))
 }

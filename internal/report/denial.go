@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"strings"
@@ -26,31 +27,21 @@ func denial(d approval.Decision) string {
 }
 
 func denialBody(d approval.Denial) string {
-	var out strings.Builder
-	if d.Call != "" {
-		fmt.Fprintf(&out, "  command  %s\n", phrase(d.Call))
-	}
-	if d.Operand != "" {
-		fmt.Fprintf(&out, "  operand  %s\n", phrase(d.Operand))
-	}
 	cause, next := explain(d)
-	fmt.Fprintf(&out, "  cause    %s\n", cause)
-	switch lead := hint(d); {
-	case isPrintable(d.Advice) && lead != "":
-		next = lead + "\nRun this instead:\n  " + d.Advice
-	case isPrintable(d.Advice):
-		next = "Run this instead:\n  " + d.Advice
-	case lead != "":
-		next = lead
+	out := unlessEmpty("  command  ", phrase(d.Call), "\n") + unlessEmpty("  operand  ", phrase(d.Operand), "\n")
+	out += "  cause    " + cause + "\n"
+	if isPrintable(d.Advice) {
+		out += unlessEmpty("", hint(d), "\n") + "Run this instead:\n  " + d.Advice + "\n"
+	} else {
+		out += cmp.Or(hint(d), next) + "\n"
 	}
-	fmt.Fprintf(&out, "%s\n", next)
 	if d.Verbatim != "" && !d.Prose {
-		out.WriteString("If you did mean what the text stands for, write that path out.\n")
+		out += "If you did mean what the text stands for, write that path out.\n"
 	}
 	if d.Limit == 0 && d.Rule == nil && !d.ForPerson {
-		out.WriteString(noOtherTool + "\n")
+		out += noOtherTool + "\n"
 	}
-	return out.String()
+	return out
 }
 
 // isPrintable reports whether advice can be shown. It must be exact to be of
@@ -109,21 +100,12 @@ func explain(d approval.Denial) (cause, next string) {
 }
 
 func ruleNote(rule intercept.Rule, command string) string {
-	note := "rule " + name(rule.ID)
-	if command != "" {
-		note += " matches " + text.Clip(phrase(command), 150)
-	}
-	if rule.Message != "" {
-		note += ": " + text.Clip(phrase(rule.Message), 250)
-	}
-	return note
+	matches := unlessEmpty(" matches ", text.Clip(phrase(command), 150), "")
+	return "rule " + name(rule.ID) + matches + unlessEmpty(": ", text.Clip(phrase(rule.Message), 250), "")
 }
 
 func rejection(r approval.Rejection) string {
-	if r.Reason == "" {
-		return "a person rejected this request"
-	}
-	return "a person rejected this request: " + text.Clip(text.Escape(r.Reason), 1500)
+	return "a person rejected this request" + unlessEmpty(": ", clip(r.Reason, 1500), "")
 }
 
 func limit(l intercept.Limit) string {
@@ -138,35 +120,24 @@ func limit(l intercept.Limit) string {
 }
 
 func violation(v snapshot.Violation, remote bool) (cause, next string) {
-	next = "This is never deleted. Name only what should go, by its own path."
-	var role string
-	switch v.Role {
-	case snapshot.RoleRoot:
-		role = "the root directory"
-	case snapshot.RoleSystem:
-		role = "a system directory"
-	case snapshot.RoleHome:
-		role = "the home directory"
-	case snapshot.RoleWorkDir:
-		role = "the working directory"
-		next = "Name only what should go, or cd out of it first, in a command of its own."
-	case snapshot.RoleMount:
-		role = "a mount point"
-		next = "Unmount it first, or name only what should go beside or inside it."
-	case snapshot.RoleKept:
-		role = "safesh's folder for requests or for the files kept for undo"
-		next = "Name only what should go."
-	case snapshot.RoleSetting:
-		role = "a path under `protect` in the settings"
-		next = "It is never deleted recursively. If it must go, ask a person."
-	case snapshot.RoleOutside:
+	if v.Role == snapshot.RoleOutside {
 		return "this is outside the demo's folder, " + name(v.Path), "Leave the demo to delete anything else."
 	}
+	const never = "This is never deleted. Name only what should go, by its own path."
+	role := map[snapshot.Role]struct{ what, next string }{
+		snapshot.RoleRoot:    {"the root directory", never},
+		snapshot.RoleSystem:  {"a system directory", never},
+		snapshot.RoleHome:    {"the home directory", never},
+		snapshot.RoleWorkDir: {"the working directory", "Name only what should go, or cd out of it first, in a command of its own."},
+		snapshot.RoleMount:   {"a mount point", "Unmount it first, or name only what should go beside or inside it."},
+		snapshot.RoleKept:    {"safesh's folder for requests or for the files kept for undo", "Name only what should go."},
+		snapshot.RoleSetting: {"a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."},
+	}[v.Role]
 	verb := [...]string{snapshot.Is: "this is", snapshot.Holds: "this holds", snapshot.Inside: "this is inside", snapshot.Empties: "this would empty"}
 	if remote {
-		role += " of another machine"
+		role.what += " of another machine"
 	}
-	return fmt.Sprintf("%s %s, %s", verb[v.Relation], role, name(v.Path)), next
+	return fmt.Sprintf("%s %s, %s", verb[v.Relation], role.what, name(v.Path)), role.next
 }
 
 func obstacle(o intercept.Obstacle, literal bool) (cause, next string) {

@@ -1,8 +1,6 @@
 package report
 
-import (
-	"safesh/internal/agent/doctor"
-)
+import "safesh/internal/agent/doctor"
 
 // standing is what doctor opens with: what can be undone in this project, and outside it.
 func standing(d doctor.Diagnosis) string {
@@ -19,18 +17,13 @@ func undoable(d doctor.Diagnosis) (inside, outside string) {
 		return "only all that " + name(d.Bypass) + " has done, as one step", "only what rm removes"
 	case d.Method == "" && !c.Watched:
 		return "nothing that is run this way", "nothing"
-	}
-	outside = changesSeen(d)
-	switch {
 	case c.NoCheckpoint != nil:
-		inside = "only as much as outside it, because " + c.NoCheckpoint.Error()
+		return "only as much as outside it, because " + c.NoCheckpoint.Error(), changesSeen(d)
 	case c.Left > 0:
-		inside = "any command, but the checkpoint has no copy of " + count(int64(c.Left), "file", "files") +
-			", such as " + name(shortPath(c.LeftExample, c.Project))
-	default:
-		inside = "any command"
+		example := name(shortPath(c.LeftExample, c.Project))
+		return "any command, but the checkpoint has no copy of " + count(c.Left, "file") + ", such as " + example, changesSeen(d)
 	}
-	return inside, outside
+	return "any command", changesSeen(d)
 }
 
 // changesSeen says what is kept where no checkpoint of a project reaches.

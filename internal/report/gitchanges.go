@@ -13,31 +13,26 @@ import (
 func GitPreamble(changes []history.GitChange, top string) string {
 	const most = 20
 	var out strings.Builder
-	for _, c := range changes[:min(len(changes), most)] {
+	for _, c := range head(changes, most) {
 		out.WriteString("# git")
 		if c.Folder != fsx.Join(top, ".git") {
 			out.WriteString(", in " + name(shortPath(c.Folder, top)))
 		}
 		out.WriteString(": " + text.Escape(c.What+" "+gitChange(c)) + "\n")
 	}
-	if more := len(changes) - most; more > 0 {
-		out.WriteString("# git: " + count(int64(more), "more change", "more changes") + "\n")
+	if left := len(changes) - most; left > 0 {
+		out.WriteString("# git: " + count(left, "more change") + "\n")
 	}
 	return out.String()
 }
 
 func gitChange(c history.GitChange) string {
-	isRef := c.Old != "" || c.New != ""
 	switch {
-	case c.Verb == history.Created && isRef:
-		return "was made, at " + refValue(c.New)
 	case c.Verb == history.Created:
-		return "was made"
-	case c.Verb == history.Deleted && isRef:
-		return "was deleted, at " + refValue(c.Old)
+		return "was made" + unlessEmpty(", at ", refValue(c.New), "")
 	case c.Verb == history.Deleted:
-		return "was deleted"
-	case isRef:
+		return "was deleted" + unlessEmpty(", at ", refValue(c.Old), "")
+	case c.Old != "" || c.New != "":
 		return "moved from " + refValue(c.Old) + " to " + refValue(c.New)
 	}
 	return "changed"

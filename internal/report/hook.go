@@ -3,13 +3,12 @@ package report
 import (
 	"safesh/approval"
 	"safesh/internal/agent/agents"
-	"safesh/internal/text"
 )
 
 // HookFailed is the message with which a hook blocks on an error of its own.
 func HookFailed(err error) string {
 	return "safesh: the hook failed, so nothing was run and no files were deleted: " +
-		text.Clip(text.Escape(err.Error()), 1000) + "\n"
+		clip(err.Error(), 1000) + "\n"
 }
 
 // HookAnswer frames the output of one of safesh's commands. A hook can hand it

@@ -23,7 +23,7 @@ type checkJSON struct {
 
 // DecisionJSON is the output of check --json.
 func DecisionJSON(d approval.Decision) string {
-	return encode(checkJSON{
+	return jsonLine(checkJSON{
 		d.Verdict, d.Reason, text.Raws(d.Rules), text.Raws(d.Roots), text.Raws(d.Missing), text.Raws(d.Unmatched),
 		text.Raw(d.Command), text.Raw(Decision(d)),
 	})
@@ -31,10 +31,7 @@ func DecisionJSON(d approval.Decision) string {
 
 // Verdict is the output of check.
 func Verdict(d approval.Decision) string {
-	out := string(d.Verdict) + "\n"
-	if d.Reason != "" {
-		out = string(d.Verdict) + ": " + string(d.Reason) + "\n"
-	}
+	out := string(d.Verdict) + unlessEmpty(": ", string(d.Reason), "") + "\n"
 	if len(d.Roots) > 0 && d.Verdict == approval.Allow {
 		out += "  deleted without review: " + names(d.Roots, 6) + "\n"
 	}
@@ -80,10 +77,10 @@ func SummaryJSON(s approval.Summary) string {
 		expires := s.Expires.UTC().Truncate(time.Second)
 		out.ExpiresAt = &expires
 	}
-	return encode(out)
+	return jsonLine(out)
 }
 
-func encode[T checkJSON | summaryJSON](value T) string {
+func jsonLine[T checkJSON | summaryJSON | stepJSON | shownJSON | loggedEntry](value T) string {
 	var out strings.Builder
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)

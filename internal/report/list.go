@@ -2,7 +2,6 @@ package report
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"os"
 	"slices"
@@ -34,6 +33,7 @@ type Listing struct {
 
 // List is a table of steps, the newest first.
 func List(l Listing) string {
+	const noWork = "No step has changed work in this project. For other projects, and routine files: safesh list --all\n"
 	switch {
 	case len(l.Rows) > 0:
 	case l.Within != "" || l.Since != "":
@@ -45,27 +45,17 @@ func List(l Listing) string {
 		return "Nothing is kept at or under the name " + name(l.Asked) + ".\n"
 	case l.All:
 		return "Nothing is kept.\n"
-	default:
-		return "No step has changed work in this project. For other projects, and routine files: safesh list --all\n" + ownHistory()
+	case os.Geteuid() == 0:
+		return noWork
+	default: // they may be looking for what ran under sudo
+		return noWork + "What ran as root is in root's own history.\n"
 	}
-	table := []tableRow{{id: "ID", when: "WHEN", size: "SIZE", changed: "CHANGED", command: "COMMAND"}}
-	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
-		table = append(table, l.runRows(run)...)
-	}
-	var out strings.Builder
-	out.WriteString(layOut(table, l.Width))
+	titles := []tableRow{{id: "ID", when: "WHEN", size: "SIZE", changed: "CHANGED", command: "COMMAND"}}
+	out := layOut(append(titles, l.table()...), l.Width)
 	if l.More {
-		out.WriteString("There are older ones: safesh list --all\n")
+		out += "There are older ones: safesh list --all\n"
 	}
-	return out.String() + listAdvice(l)
-}
-
-// ownHistory is for a user who may be looking for what ran under sudo.
-func ownHistory() string {
-	if os.Geteuid() == 0 {
-		return ""
-	}
-	return "What ran as root is in root's own history.\n"
+	return out + listAdvice(l)
 }
 
 // A tableRow is a step, or has a heading in place of the last three cells.
@@ -79,19 +69,22 @@ type OutlineRow struct{ ID, Label, Words string }
 
 // Outline returns the rows of the listing.
 func (l Listing) Outline() (rows []OutlineRow) {
-	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
-		for _, row := range l.runRows(run) {
-			id := strings.TrimSpace(row.id)
-			label := strings.TrimSuffix(row.id, id) + strings.TrimSpace(row.when+"  "+row.heading+row.command)
-			if row.changed != "" {
-				label += "  [" + row.changed + "]"
-			}
-			words := []string{id, label}
-			for _, g := range row.groups {
-				words = append(words, shortPath(g.Path, l.Dir), shortPath(g.To, l.Dir))
-			}
-			rows = append(rows, OutlineRow{id, label, strings.Join(words, "\n")})
+	for _, row := range l.table() {
+		id := strings.TrimSpace(row.id)
+		label := strings.TrimSuffix(row.id, id) + strings.TrimSpace(row.when+"  "+row.heading+row.command)
+		label += unlessEmpty("  [", row.changed, "]")
+		words := []string{id, label}
+		for _, g := range row.groups {
+			words = append(words, shortPath(g.Path, l.Dir), shortPath(g.To, l.Dir))
 		}
+		rows = append(rows, OutlineRow{id, label, strings.Join(words, "\n")})
+	}
+	return rows
+}
+
+func (l Listing) table() (rows []tableRow) {
+	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
+		rows = append(rows, l.runRows(run)...)
 	}
 	return rows
 }
@@ -128,7 +121,7 @@ func (l Listing) runRows(steps []history.Found) (rows []tableRow) {
 			h := step.Header()
 			rows = append(rows, tableRow{
 				id: indent + h.ID, when: clock(h.Began), size: size(keptIn(step)),
-				changed: changed(step, l.Dir), command: text.Escape(commandOf(h)), groups: step.Groups,
+				changed: changed(step, l.Dir), command: commandOf(h), groups: step.Groups,
 			})
 		}
 	}
@@ -150,15 +143,17 @@ func layOut(table []tableRow, columns int) string {
 	changed = max(min(changed, max(room*3/5, room-command)), 1)
 	var out strings.Builder
 	for _, row := range table {
-		rest := row.heading
-		if what := text.FitEnds(row.changed, changed); rest == "" {
-			padding := strings.Repeat(" ", max(changed-text.Width(what), 0))
-			rest = fmt.Sprintf("%*s  %s%s  %s", size, row.size, what, padding, text.Fit(row.command, room-changed))
-		}
-		line := fmt.Sprintf("%-*s  %-*s  %s", id, row.id, when, row.when, rest)
+		cells := fmt.Sprintf("%*s  %s  %s", size, row.size, cell(row.changed, changed), text.Fit(row.command, room-changed))
+		line := fmt.Sprintf("%-*s  %-*s  %s", id, row.id, when, row.when, cmp.Or(row.heading, cells))
 		out.WriteString(strings.TrimRight(text.Fit(line, columns-1), " ") + "\n")
 	}
 	return out.String()
+}
+
+// cell shortens or pads a path to so many columns.
+func cell(path string, columns int) string {
+	path = text.FitEnds(path, columns)
+	return path + strings.Repeat(" ", max(columns-text.Width(path), 0))
 }
 
 func keptIn(row history.Found) (disk int64) {
@@ -184,20 +179,13 @@ func listAdvice(l Listing) string {
 
 // stepRows is a short list of steps.
 func stepRows(rows []history.Found, dir string) string {
-	var out strings.Builder
-	for _, row := range rows {
+	return lines(rows, len(rows), func(row history.Found) string {
 		h := row.Header()
-		fmt.Fprintf(&out, "  %s  %s  %s  %s\n", h.ID, clock(h.Began), changed(row, dir), text.Fit(text.Escape(commandOf(h)), 60))
-	}
-	return out.String()
+		return fmt.Sprintf("  %s  %s  %s  %s\n", h.ID, clock(h.Began), changed(row, dir), text.Fit(commandOf(h), 60))
+	})
 }
 
-func commandOf(h *store.Header) string {
-	if h.Command == "" {
-		return "(no command)"
-	}
-	return string(h.Command)
-}
+func commandOf(h *store.Header) string { return cmp.Or(text.Escape(string(h.Command)), "(no command)") }
 
 // clock writes a time as --since takes it.
 func clock(t time.Time) string {
@@ -226,6 +214,14 @@ func pathOf(g history.Group, dir string) string {
 	return name(shortPath(g.Path, dir))
 }
 
+// pathAndFiles is pathOf, with the number of files in a folder.
+func pathAndFiles(g history.Group, dir string) string {
+	if g.IsDir() && g.Files > 0 {
+		return pathOf(g, dir) + " (" + count(g.Files, "file") + ")"
+	}
+	return pathOf(g, dir)
+}
+
 // gravity says how much a change matters to a reader. Work that is gone comes first.
 func gravity(g history.Group) (rank int) {
 	for _, graver := range []bool{!g.IsMinor(), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
@@ -246,21 +242,17 @@ func changed(row history.Found, dir string) string {
 		return "(nothing)"
 	}
 	first := slices.MaxFunc(row.Groups, func(a, b history.Group) int { return cmp.Compare(gravity(a), gravity(b)) })
-	out := pathOf(first, dir)
-	if first.IsDir() && first.Files > 0 {
-		out += " (" + count(first.Files, "file", "files") + ")"
-	}
-	alike, notKept := row.More, false
+	alike := row.More
+	notKept := false
 	for _, g := range row.Groups {
 		if g.IsMinor() == first.IsMinor() {
 			alike++
 			notKept = notKept || g.NotKept
 		}
 	}
+	out := pathAndFiles(first, dir) + more(" and # more", alike-1)
 	if _, isGits := history.GitFolderOf(first.Path); isGits {
 		out = "git's state"
-	} else if alike > 1 {
-		out += " and " + number(alike-1) + " more"
 	}
 	switch {
 	case row.Damage != nil:
@@ -306,11 +298,3 @@ func toJSON(step history.Step) stepJSON {
 
 // ListJSON is one line of `safesh list --json`.
 func ListJSON(step history.Step) string { return jsonLine(toJSON(step)) }
-
-func jsonLine[T stepJSON | shownJSON](value T) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	_ = encoder.Encode(value) // it has only strings, numbers and times
-	return out.String()
-}

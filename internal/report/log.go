@@ -1,8 +1,9 @@
 package report
 
 import (
-	"encoding/json"
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -64,29 +65,21 @@ func (b Logbook) entries() []loggedEntry {
 }
 
 // LogJSON is the whole log, one object to a line.
-func LogJSON(b Logbook) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	for _, entry := range b.entries() {
-		_ = encoder.Encode(entry) // it was read from JSON
-	}
-	return out.String()
-}
+func LogJSON(b Logbook) string { return lines(b.entries(), len(b.Entries), jsonLine) }
 
 // Log is the end of the log, or all of it, and then what is kept.
 func Log(b Logbook, all bool) string {
 	logged := b.entries()
-	lines := make([]string, len(logged))
-	first, used := len(logged), 0
-	for first > 0 && (all || used < logBudget) {
-		first--
-		lines[first] = logLines(logged[first])
-		used += len(lines[first])
+	var shown []string
+	for used := 0; len(shown) < len(logged) && (all || used < logBudget); {
+		line := logLine(logged[len(logged)-len(shown)-1])
+		shown = append(shown, line)
+		used += len(line)
 	}
-	out := strings.Join(lines[first:], "")
-	if earlier := first + b.Earlier; earlier > 0 {
-		out = "(" + count(int64(earlier), "earlier entry", "earlier entries") + ": safesh log --all)\n" + out
+	slices.Reverse(shown)
+	out := strings.Join(shown, "")
+	if earlier := len(logged) - len(shown) + b.Earlier; earlier > 0 {
+		out = "(" + countAs(earlier, "earlier entry", "earlier entries") + ": safesh log --all)\n" + out
 	}
 	if len(logged) == 0 {
 		out = "The log is empty.\n"
@@ -101,20 +94,18 @@ func Log(b Logbook, all bool) string {
 	return out
 }
 
-func logLines(e loggedEntry) string {
-	var subject string
-	switch {
-	case e.Deletion != "" || e.Event == journal.Removed || (e.Command == "" && len(e.Roots) > 0):
+func logLine(e loggedEntry) string {
+	subject := clip(string(e.Command), 120)
+	hasOnlyRoots := e.Command == "" && len(e.Roots) > 0
+	if e.Deletion != "" || e.Event == journal.Removed || hasOnlyRoots {
 		subject = firstRoot(text.Strings(e.Roots), e.Omitted)
-	default:
-		subject = text.Clip(text.Escape(string(e.Command)), 120)
 	}
 	var notes []string
 	switch {
 	case e.Undo:
 		notes = append(notes, "to put back: safesh undo "+name(e.Deletion))
 	case e.Event == journal.Kept && e.away != nil:
-		notes = append(notes, "kept on "+name(e.away.Mount)+", which "+whyUnreachable(*e.away))
+		notes = append(notes, "kept on "+awayDisk(*e.away))
 	case e.Event == journal.Kept && e.unread:
 		notes = append(notes, "if it is still kept: safesh undo "+name(e.Deletion))
 	case e.Event == journal.Kept:
@@ -123,24 +114,16 @@ func logLines(e loggedEntry) string {
 		notes = append(notes, "cannot be undone")
 	}
 	if e.Reason != "" {
-		notes = append(notes, text.Clip(text.Escape(e.Reason), 200))
+		notes = append(notes, clip(e.Reason, 200))
 	}
-	if len(notes) > 0 {
-		subject += "  (" + strings.Join(notes, "; ") + ")"
-	}
-	id := e.Deletion
-	if id == "" {
-		id = e.Request
-	}
-	who := text.Clip(text.Escape(e.User), 32)
-	if e.Session != "" {
-		who += "/" + text.Clip(text.Escape(e.Session), 48)
-	}
+	subject += unlessEmpty("  (", strings.Join(notes, "; "), ")")
+	id := cmp.Or(e.Deletion, e.Request)
+	who := clip(e.User, 32) + unlessEmpty("/", clip(e.Session, 48), "")
 	return fmt.Sprintf("%s  %s  %-9s  %-8s  %s\n",
 		e.Time.Local().Format(time.DateTime), who, text.Escape(string(e.Event)), text.Escape(id), subject)
 }
 
 // LogDamage says that some lines of the log were passed over.
 func LogDamage(lines int) string {
-	return "safesh: " + count(int64(lines), "line of the log is", "lines of the log are") + " damaged or from another version, and left out.\n"
+	return "safesh: " + countAs(lines, "line of the log is", "lines of the log are") + " damaged or from another version, and left out.\n"
 }

@@ -22,10 +22,10 @@ func notice(n history.Notice, who, dir string) string {
 	if n.Gone != nil {
 		what = n.Gone.How + " " + name(shortPath(string(n.Gone.Path), dir))
 		if n.Gone.Files > 1 {
-			what += " (" + count(n.Gone.Files, "file", "files") + ")"
+			what += " (" + count(n.Gone.Files, "file") + ")"
 		}
 		if n.More > 0 {
-			what += " and " + count(n.More, "more file", "more files")
+			what += " and " + count(n.More, "more file")
 		}
 	} else if n.Dropped != "" {
 		what = "dropped " + text.Escape(string(n.Dropped))
@@ -33,9 +33,7 @@ func notice(n history.Notice, who, dir string) string {
 	var missed string
 	if n.Missed != nil {
 		missed = "could not keep " + miss(shortPath(string(n.Missed.Path), dir), n.Missed.Reason)
-		if n.MissedMore > 0 {
-			missed += " (nor " + number(n.MissedMore) + " more)"
-		}
+		missed += more(" (nor # more)", n.MissedMore)
 	}
 	switch {
 	case what != "" && missed != "":
@@ -55,7 +53,7 @@ func miss(path, reason string) string {
 	if path != "" {
 		what = name(path)
 	}
-	return what + ": " + text.Clip(text.Escape(reason), 300)
+	return what + ": " + clip(reason, 300)
 }
 
 // TightDisk follows a line that ended on a nearly full disk.
@@ -76,5 +74,5 @@ func TooSlow(project string) string {
 
 // Checkpointing is the progress of a checkpoint that a person waits for.
 func Checkpointing(files int64, _ time.Duration) string {
-	return "safesh: taking a checkpoint, " + count(files, "file", "files") + " so far..."
+	return "safesh: taking a checkpoint, " + count(files, "file") + " so far..."
 }

@@ -125,14 +125,9 @@ func endName(name string) string {
 
 // PatchForReading escapes what a terminal would act on in a patch, and may colour it as git does.
 func PatchForReading(patch string, colour bool) string {
-	const cyan, plainRed = "36", "31"
 	var out strings.Builder
 	inHunks := false
 	for line := range strings.Lines(patch) {
-		cells := strings.Split(strings.TrimSuffix(line, "\n"), "\t")
-		for i, cell := range cells {
-			cells[i] = text.Escape(cell)
-		}
 		code := ""
 		inHunks = inHunks && !strings.HasPrefix(line, "diff ")
 		switch {
@@ -148,10 +143,25 @@ func PatchForReading(patch string, colour bool) string {
 		case line[0] == '-':
 			code = plainRed
 		}
-		out.WriteString(paint(strings.Join(cells, "\t"), code, colour) + "\n")
+		out.WriteString(paint(escapeAround(strings.TrimSuffix(line, "\n"), "\t"), code, colour) + "\n")
 	}
 	return out.String()
 }
+
+// escapeAround escapes all but a separator.
+func escapeAround(s, separator string) string {
+	parts := strings.Split(s, separator)
+	return strings.Join(each(parts, len(parts), text.Escape), separator)
+}
+
+const (
+	bold     = "1"
+	red      = "1;31"
+	plainRed = "31"
+	green    = "32"
+	yellow   = "33"
+	cyan     = "36"
+)
 
 func paint(words, code string, colour bool) string {
 	if !colour || code == "" || words == "" {
@@ -178,14 +188,14 @@ func Preamble(operations []history.Operation, withRoutine bool, top string) stri
 		}
 	}
 	if routine > 0 {
-		out.WriteString("# not shown: " + count(routine, "change", "changes") + " to what tools make again\n")
+		out.WriteString("# not shown: " + count(routine, "change") + " to what tools make again\n")
 	}
 	return out.String()
 }
 
 // DiffStat lists how many lines each pair adds and removes.
 func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
-	const barWidth, plainRed = 40, "31"
+	const barWidth = 40
 	type row struct {
 		name, note     string
 		added, removed int64
@@ -229,8 +239,8 @@ func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
 			bars := paint(bar("+", r.added), green, colour) + paint(bar("-", r.removed), plainRed, colour)
 			r.note = strings.TrimRight(fmt.Sprintf("%*d %s", len(fmt.Sprint(most)), r.added+r.removed, bars), " ")
 		}
-		fmt.Fprintf(&out, " %s%s | %s\n", r.name, strings.Repeat(" ", width-text.Width(r.name)), r.note)
+		fmt.Fprintf(&out, " %s | %s\n", cell(r.name, width), r.note)
 	}
-	return fmt.Sprintf("%s %s changed, %s(+), %s(-)\n", out.String(), count(int64(len(rows)), "file", "files"),
-		count(all.added, "insertion", "insertions"), count(all.removed, "deletion", "deletions"))
+	return fmt.Sprintf("%s %s changed, %s(+), %s(-)\n", out.String(), count(len(rows), "file"),
+		count(all.added, "insertion"), count(all.removed, "deletion"))
 }

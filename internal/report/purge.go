@@ -1,15 +1,10 @@
 package report
 
-import (
-	"fmt"
-	"strings"
-
-	"safesh/internal/store"
-)
+import "safesh/internal/store"
 
 // Purge says what was freed, and what is still kept.
 func Purge(p store.Purge, left store.Usage, forAgent bool) string {
-	out := "purged " + count(int64(p.Steps), "step", "steps") + ", " + size(p.Disk) + "\n"
+	out := "purged " + count(p.Steps, "step") + ", " + size(p.Disk) + "\n"
 	switch {
 	case left.Steps > 0 && forAgent:
 		out += "Still kept: " + keptTotal(left) + ". An agent can erase only what a tool makes again.\n"
@@ -21,7 +16,7 @@ func Purge(p store.Purge, left store.Usage, forAgent bool) string {
 
 // PurgedCopies follows the purge of a path that a checkpoint had.
 func PurgedCopies(files int) string {
-	return "Also erased: a checkpoint's copy of " + count(int64(files), "file", "files") +
+	return "Also erased: a checkpoint's copy of " + count(files, "file") +
 		". The next line copies what is still there, unless checkpoint_skip lists it.\n"
 }
 
@@ -30,9 +25,5 @@ const NotForAgents = "safesh: the work in that is still kept. Only a person can 
 
 // PurgeFailures says what a purge could not erase.
 func PurgeFailures(failures ...error) string {
-	var out strings.Builder
-	for _, err := range failures[:min(len(failures), undoListed)] {
-		fmt.Fprintf(&out, "safesh: cannot erase %s\n", undoCause(err))
-	}
-	return out.String() + "Some of the space is not free. Mend the cause, and purge again.\n"
+	return causes("safesh: cannot erase ", failures) + "Some of the space is not free. Mend the cause, and purge again.\n"
 }

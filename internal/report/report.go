@@ -7,6 +7,7 @@ package report
 import (
 	"fmt"
 	"strconv"
+	"strings"
 
 	"safesh/internal/text"
 )
@@ -19,6 +20,41 @@ func Error(err error) string {
 // name shows one path or word, shortened if it is very long.
 func name(s string) string {
 	return text.Clip(text.Show(s), 200)
+}
+
+// clip shows running text from outside in so many bytes.
+func clip(s string, limit int) string { return text.Clip(text.Escape(s), limit) }
+
+// head returns the first few of a list.
+func head[T any](list []T, most int) []T { return list[:min(len(list), most)] }
+
+// each words the first few of a list.
+func each[T any](list []T, most int, word func(T) string) (words []string) {
+	for _, item := range head(list, most) {
+		words = append(words, word(item))
+	}
+	return words
+}
+
+// lines is each for words that are a line each.
+func lines[T any](list []T, most int, line func(T) string) string {
+	return strings.Join(each(list, most, line), "")
+}
+
+// more puts how many were left out in place of the # in a pattern. It is "" if none were.
+func more[N int | int64](pattern string, left N) string {
+	if left <= 0 {
+		return ""
+	}
+	return strings.Replace(pattern, "#", number(left), 1)
+}
+
+// unlessEmpty frames words, if there are any.
+func unlessEmpty(before, words, after string) string {
+	if words == "" {
+		return ""
+	}
+	return before + words + after
 }
 
 // size writes a number of bytes in binary units.
@@ -34,8 +70,8 @@ func size(bytes int64) string {
 }
 
 // number writes n with commas between its thousands.
-func number(n int64) string {
-	digits := strconv.FormatInt(n, 10)
+func number[N int | int64](n N) string {
+	digits := strconv.FormatInt(int64(n), 10)
 	for i := len(digits) - 3; i > 0; i -= 3 {
 		digits = digits[:i] + "," + digits[i:]
 	}
@@ -43,7 +79,10 @@ func number(n int64) string {
 }
 
 // count writes "1 file" or "2 files".
-func count(n int64, one, many string) string {
+func count[N int | int64](n N, noun string) string { return countAs(n, noun, noun+"s") }
+
+// countAs is count for another plural.
+func countAs[N int | int64](n N, one, many string) string {
 	if n == 1 {
 		return "1 " + one
 	}

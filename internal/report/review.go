@@ -30,7 +30,7 @@ func Waiting(list []approval.Waiting) string {
 		} else if w.OverCap {
 			note = ", over max_entries"
 		}
-		fmt.Fprintf(&out, "%2d  %s  %s\n", i+1, w.ID, text.Clip(text.Escape(w.Command), 200))
+		fmt.Fprintf(&out, "%2d  %s  %s\n", i+1, w.ID, clip(w.Command, 200))
 		fmt.Fprintf(&out, "    from %s in %s, %s%s\n", asker(w.Session), name(w.Dir), age(w.Created), note)
 	}
 	return out.String()
@@ -44,7 +44,7 @@ func AskedBy(w approval.Waiting) string {
 // WaitsForYou tells the person at a prompt of a request.
 func WaitsForYou(w approval.Waiting) string {
 	return fmt.Sprintf("safesh: %s is waiting for you to approve `%s`. Next: safesh review %s\n",
-		asker(w.Session), text.Clip(text.Escape(w.Command), 60), w.ID)
+		asker(w.Session), clip(w.Command, 60), w.ID)
 }
 
 // asker names a session, with enough of its ID to tell two of a kind apart.

@@ -37,12 +37,8 @@ func Setup(p *setup.Plan, dryRun bool) string {
 		out.WriteString("  in " + text.Show(p.File) + "\n")
 	}
 	for _, change := range p.Changes {
-		if change.Old != "" {
-			fmt.Fprintf(&out, "  - %s = %s\n", change.Key, text.Clip(text.Escape(change.Old), 500))
-		}
-		if change.New != "" {
-			fmt.Fprintf(&out, "  + %s = %s\n", change.Key, text.Escape(change.New))
-		}
+		out.WriteString(unlessEmpty("  - "+change.Key+" = ", clip(change.Old, 500), "\n"))
+		out.WriteString(unlessEmpty("  + "+change.Key+" = ", text.Escape(change.New), "\n"))
 	}
 	if p.LinkChanges && p.Remove {
 		out.WriteString("  - link " + text.Show(p.Link) + "\n")

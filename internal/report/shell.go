@@ -12,7 +12,7 @@ const (
 	// Question follows a summary at the terminal.
 	Question = "Go ahead? [y/N] "
 	// AliasesUnclear refuses a deletion that safesh cannot expand as bash would.
-	AliasesUnclear = "safesh: nothing was run and no files were deleted.\n" +
+	AliasesUnclear = "safesh: " + nothingRun + "\n" +
 		"  This line deletes, and it is not certain how bash would expand its aliases.\n" +
 		"Write the aliases out, or put the rm on a line of its own.\n"
 	// Replaced says that exec has ended the line gate.

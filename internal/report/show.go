@@ -25,49 +25,40 @@ type Shown struct {
 // Show lists a step's operations, work first, and what could not be kept.
 func Show(s Shown) string {
 	var out strings.Builder
-	head := toJSON(s.Step)
-	fmt.Fprintf(&out, "%s  %s", head.ID, head.Time.Local().Format(time.DateTime))
-	if head.Dir != "" { // or its record is damaged
-		fmt.Fprintf(&out, "  in %s\n  %s", name(string(head.Dir)), text.Escape(string(head.Command)))
+	step := toJSON(s.Step)
+	fmt.Fprintf(&out, "%s  %s", step.ID, step.Time.Local().Format(time.DateTime))
+	if step.Dir != "" { // or its record is damaged
+		fmt.Fprintf(&out, "  in %s\n  %s", name(string(step.Dir)), text.Escape(string(step.Command)))
 	}
 	out.WriteByte('\n')
-	var routine, missed []history.Group
+	var routine, missed []string
 	for _, g := range s.Groups {
 		switch {
 		case g.Missed != "":
-			missed = append(missed, g)
+			missed = append(missed, "  "+miss(shortPath(g.Path, s.Dir), g.Missed)+"\n")
 		case g.IsMinor():
-			routine = append(routine, g)
+			routine = append(routine, operation(g, s.Dir))
 		default:
 			out.WriteString(operation(g, s.Dir))
 		}
 	}
-	for i, g := range routine {
-		if i == 0 {
-			out.WriteString("Routine:\n")
-		}
-		if i == routineShown && !s.AtPath {
-			fmt.Fprintf(&out, "  and %s more: safesh show %s PATH\n", number(int64(len(routine)-i)), head.ID)
-			break
-		}
-		out.WriteString(operation(g, s.Dir))
+	most := routineShown
+	if s.AtPath {
+		most = len(routine)
 	}
-	for i, g := range missed {
-		if i == 0 {
-			out.WriteString("Not kept:\n")
-		}
-		out.WriteString("  " + miss(shortPath(g.Path, s.Dir), g.Missed) + "\n")
-	}
+	out.WriteString(unlessEmpty("Routine:\n", strings.Join(head(routine, most), ""), ""))
+	out.WriteString(more("  and # more: safesh show "+step.ID+" PATH\n", len(routine)-most))
+	out.WriteString(unlessEmpty("Not kept:\n", strings.Join(missed, ""), ""))
 	switch {
 	case s.Damage != nil:
 		fmt.Fprintf(&out, "Not all can be shown: %s\n", undoCause(s.Damage))
 	case s.Undone:
 		out.WriteString("This has been taken back.\n")
-	case head.Files > 0:
+	case step.Files > 0:
 		fmt.Fprintf(&out, "Kept: %s, %s on disk. To put back: safesh undo %s [PATH]\n",
-			count(head.Files, "file", "files"), size(head.Bytes), head.ID)
+			count(step.Files, "file"), size(step.Bytes), step.ID)
 	case len(missed) < len(s.Groups):
-		fmt.Fprintf(&out, "To take it back: safesh undo %s [PATH]\n", head.ID)
+		fmt.Fprintf(&out, "To take it back: safesh undo %s [PATH]\n", step.ID)
 	}
 	return out.String()
 }
@@ -90,9 +81,9 @@ func operation(g history.Group, dir string) string {
 	case g.Verb == history.ModeSet:
 		out += fmt.Sprintf("  (%04o -> %04o)", g.Before.Mode.Perm(), g.After.Mode.Perm())
 	case g.IsDir() && g.Takes():
-		out += "  (" + count(g.Files, "file", "files") + ", " + size(g.Disk) + " on disk)"
+		out += "  (" + count(g.Files, "file") + ", " + size(g.Disk) + " on disk)"
 	case g.IsDir() && g.Files > 0:
-		out += "  (" + count(g.Files, "file", "files") + ")"
+		out += "  (" + count(g.Files, "file") + ")"
 	case g.Takes():
 		out += "  (" + size(g.Before.Size) + ")"
 	}

@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"safesh/internal/store"
@@ -30,44 +29,35 @@ func Storage(p store.Prospect, err error) string {
 
 // Unreachable names the disks whose kept files cannot be seen now.
 func Unreachable(mounts []store.Unreachable) string {
-	var out strings.Builder
-	for _, u := range mounts[:min(len(mounts), undoListed)] {
-		fmt.Fprintf(&out, "safesh: files are also kept on %s, which %s.\n", name(u.Mount), whyUnreachable(u))
-	}
-	return out.String()
+	return lines(mounts, undoListed, func(u store.Unreachable) string { return "safesh: files are also kept on " + awayDisk(u) + ".\n" })
 }
 
 // OutOfReach answers a path on such a disk.
 func OutOfReach(word string, u store.Unreachable) string {
-	return fmt.Sprintf("safesh: %s would be kept on %s, which %s. Try again when it is back.\n",
-		name(word), name(u.Mount), whyUnreachable(u))
+	return "safesh: " + name(word) + " would be kept on " + awayDisk(u) + ". Try again when it is back.\n"
 }
 
-func whyUnreachable(u store.Unreachable) string {
+func awayDisk(u store.Unreachable) string {
 	if u.Stalled {
-		return "does not answer"
+		return name(u.Mount) + ", which does not answer"
 	}
-	return "is not mounted"
+	return name(u.Mount) + ", which is not mounted"
 }
 
 func keptTotal(usage store.Usage) string {
-	return count(int64(usage.Steps), "step", "steps") + ", " + size(usage.Disk)
+	return count(usage.Steps, "step") + ", " + size(usage.Disk)
 }
 
 // NotImported names what an older release has kept, and could not be taken over.
 func NotImported(failures []error) string {
-	var out strings.Builder
-	for _, err := range failures[:min(len(failures), undoListed)] {
-		fmt.Fprintf(&out, "safesh: not imported from an earlier release: %s\n", undoCause(err))
-	}
-	return out.String()
+	return causes("safesh: not imported from an earlier release: ", failures)
+}
+
+func causes(lead string, failures []error) string {
+	return lines(failures, undoListed, func(err error) string { return lead + undoCause(err) + "\n" })
 }
 
 // Working is the progress of an undo or a purge.
 func Working(entries int64, took time.Duration) string {
-	out := fmt.Sprintf("safesh: working for %ds", took/time.Second)
-	if entries > 0 {
-		out += ", " + number(entries) + " entries done"
-	}
-	return out + "..."
+	return fmt.Sprintf("safesh: working for %ds%s...", took/time.Second, more(", # entries done", entries))
 }

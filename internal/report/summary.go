@@ -17,22 +17,23 @@ import (
 const maxMessage = 4000
 
 // Summary is what validate_rm prints: what would go, or why it cannot be shown.
-func Summary(s approval.Summary, colour bool) string {
+func Summary(s approval.Summary, colour bool) (message string) {
 	if !s.Approvable() {
 		return notValidated(s)
 	}
-	if s.Own {
-		return (&page{Summary: s, colour: colour, most: 5, width: 100}).write()
-	}
 	// Long names leave room for fewer examples.
-	for _, p := range []page{{most: 12, width: 200}, {most: 5, width: 100}, {most: 2, width: 60}} {
+	pages := []page{{most: 12, width: 200}, {most: 5, width: 100}, {most: 2, width: 60}}
+	if s.Own {
+		pages = pages[1:2]
+	}
+	for _, p := range pages {
 		p.Summary = s
 		p.colour = colour
-		if message := p.write(); len(message) < maxMessage || p.most == 2 {
-			return message
+		if message = p.write(); len(message) < maxMessage {
+			break
 		}
 	}
-	return ""
+	return message
 }
 
 // Progress is the line that is shown, and overwritten, during a long walk.
@@ -48,45 +49,40 @@ type page struct {
 	out         []string
 }
 
-const (
-	bold   = "1"
-	red    = "1;31"
-	green  = "32"
-	yellow = "33"
-)
-
 func (p *page) paint(code, s string) string { return paint(s, code, p.colour) }
 
 func (p *page) add(parts ...string) { p.out = append(p.out, strings.Join(parts, "")) }
 
-// short shows a path from the line's directory, if it lies there.
-func (p *page) short(path string) string {
-	if rest, ok := strings.CutPrefix(path, p.Dir+"/"); ok {
-		path = rest
+// note adds an indented line, unless it is empty.
+func (p *page) note(line string) {
+	if line != "" {
+		p.add("  ", line)
 	}
-	return text.Clip(text.Show(path), p.width)
 }
 
+func (p *page) name(path string) string { return text.Clip(text.Show(path), p.width) }
+
+// short shows a path from the line's directory, if it lies there.
+func (p *page) short(path string) string { return p.name(strings.TrimPrefix(path, p.Dir+"/")) }
+
 func (p *page) write() string {
-	tree := p.Tree
 	if len(p.Roots) == 0 {
 		p.add(p.paint(bold, fmt.Sprintf("safesh: request %s runs a command that needs review.", p.ID)))
 	} else {
 		p.add(p.paint(bold, fmt.Sprintf("safesh: request %s would delete %s, %s. Nothing is deleted yet.",
-			p.ID, count(tree.Counts.Total, "entry", "entries"), size(tree.Bytes))))
+			p.ID, countAs(p.Tree.Counts.Total, "entry", "entries"), size(p.Tree.Bytes))))
 	}
-	short := p.Own
-	if p.Inspected && !short {
-		p.add("  command  ", text.Clip(text.Escape(p.Command), 3*p.width))
-		p.add("  in       ", text.Clip(text.Show(p.Dir), p.width))
+	if p.Inspected && !p.Own {
+		p.add("  command  ", clip(p.Command, 3*p.width))
+		p.add("  in       ", p.name(p.Dir))
 	}
-	for _, match := range p.Reviewed[:min(len(p.Reviewed), 2)] {
+	for _, match := range head(p.Reviewed, 2) {
 		p.add("  ", p.paint(red, ruleNote(match.Rule, match.Text)))
 	}
 	if len(p.Roots) > 0 {
 		p.risk()
 		p.targets()
-		if !short {
+		if !p.Own {
 			p.contents()
 		}
 		p.undo()
@@ -98,10 +94,11 @@ func (p *page) write() string {
 	default:
 		left := duration(time.Until(p.Expires).Round(time.Second))
 		p.add("Validated. If this is what you mean to happen, repeat the exact command once, within ", left, ":")
-		p.add("  ", text.Clip(text.Escape(p.Command), 3*p.width))
 		if p.Midway {
-			p.out[len(p.out)-1] = "  the whole line that led to this rm; its earlier part will run again"
+			p.add("  the whole line that led to this rm; its earlier part will run again")
 			p.add("If that must not happen, send the rm as a line of its own, for a new review.")
+		} else {
+			p.add("  ", clip(p.Command, 3*p.width))
 		}
 	}
 	return strings.Join(p.out, "\n") + "\n"
@@ -121,16 +118,13 @@ func (p *page) risk() {
 	var found []string
 	for _, group := range groups {
 		if group.Count > 0 {
-			var examples []string
-			for _, path := range group.Examples[:min(len(group.Examples), p.most)] {
-				examples = append(examples, p.short(path))
-			}
-			found = append(found, "  "+p.paint(yellow, count(group.Count, group.one, group.many))+": "+strings.Join(examples, ", "))
+			examples := each(group.Examples, p.most, p.short)
+			found = append(found, "  "+p.paint(yellow, countAs(group.Count, group.one, group.many))+": "+strings.Join(examples, ", "))
 		}
 	}
 	switch {
 	case p.Risk.Unknown != nil:
-		p.add(p.paint(red, "What git cannot give back: unknown"), " (", text.Clip(text.Escape(p.Risk.Unknown.Error()), p.width), ")")
+		p.add(p.paint(red, "What git cannot give back: unknown"), " (", clip(p.Risk.Unknown.Error(), p.width), ")")
 	case found == nil && p.Tree.Generated > 0:
 		p.add(p.paint(green, "What git cannot give back: no files, besides those that a tool regenerates."))
 	case found == nil:
@@ -143,28 +137,19 @@ func (p *page) risk() {
 
 func (p *page) targets() {
 	c := p.Tree.Counts
-	kinds := []string{count(c.Files, "file", "files"), count(c.Dirs, "folder", "folders")}
+	kinds := count(c.Files, "file") + ", " + count(c.Dirs, "folder")
 	if c.Symlinks > 0 {
-		kinds = append(kinds, count(c.Symlinks, "link", "links"))
+		kinds += ", " + count(c.Symlinks, "link")
 	}
-	if c.Other > 0 {
-		kinds = append(kinds, number(c.Other)+" other")
+	p.add(p.paint(bold, "Targets"), " (", kinds, more(", # other", c.Other), "):")
+	for _, root := range head(p.Roots, p.most) {
+		p.add("  ", p.name(root))
 	}
-	p.add(p.paint(bold, "Targets"), " (", strings.Join(kinds, ", "), "):")
-	for _, root := range p.Roots[:min(len(p.Roots), p.most)] {
-		p.add("  ", text.Clip(text.Show(root), p.width))
-	}
-	if more := len(p.Roots) - p.most; more > 0 {
-		p.add("  and ", number(int64(more)), " more")
-	}
-	if left := leftOut(p.Missing, p.Unmatched); left != "" {
-		p.add("  not there, left out: ", text.Clip(left, 2*p.width))
-	}
-	if note := lateNote(p.Late); note != "" {
-		p.add("  ", note)
-	}
+	p.note(more("and # more", len(p.Roots)-p.most))
+	p.note(unlessEmpty("not there, left out: ", text.Clip(leftOut(p.Missing, p.Unmatched), 2*p.width), ""))
+	p.note(lateNote(p.Late))
 	if p.Tree.Generated > 0 {
-		p.add("  ", count(p.Tree.Generated, "entry is", "entries are"), " in folders that a tool regenerates")
+		p.add("  ", countAs(p.Tree.Generated, "entry is", "entries are"), " in folders that a tool regenerates")
 	}
 }
 
@@ -172,7 +157,7 @@ func (p *page) contents() {
 	tree := p.Tree
 	if len(tree.Largest) > 0 && tree.Largest[0].Bytes > 0 {
 		p.add(p.paint(bold, "Largest folders:"))
-		for _, folder := range tree.Largest[:min(len(tree.Largest), p.most)] {
+		for _, folder := range head(tree.Largest, p.most) {
 			const cells = 10
 			filled := int((folder.Bytes*cells + tree.Bytes - 1) / tree.Bytes)
 			p.add(fmt.Sprintf("  %s%s %10s  %s", strings.Repeat("#", filled), strings.Repeat(".", cells-filled), size(folder.Bytes), p.short(folder.Path)))
@@ -180,31 +165,29 @@ func (p *page) contents() {
 	}
 	if len(tree.Newest) > 0 {
 		p.add(p.paint(bold, "Newest files:"))
-		for _, file := range tree.Newest[:min(len(tree.Newest), p.most)] {
+		for _, file := range head(tree.Newest, p.most) {
 			p.add(fmt.Sprintf("  %-14s %s", age(file.Modified), p.short(file.Path)))
 		}
 	}
 	if tree.OutsideCount > 0 {
 		p.add(p.paint(bold, "Links that lead outside"), " (", number(tree.OutsideCount), "; the link goes, what it leads to stays):")
-		for _, link := range tree.Outside[:min(len(tree.Outside), p.most)] {
-			p.add("  ", p.short(link.Path), " -> ", text.Clip(text.Show(link.Target), p.width))
+		for _, link := range head(tree.Outside, p.most) {
+			p.add("  ", p.short(link.Path), " -> ", p.name(link.Target))
 		}
 	}
 	if inside := tree.Sample[min(len(p.Roots), len(tree.Sample)):]; len(inside) > 0 {
-		shown := inside[:min(len(inside), p.most)]
+		shown := head(inside, p.most)
 		p.add(p.paint(bold, "Inside:"))
 		for _, path := range shown {
 			p.add("  ", p.short(filepath.Clean(path)))
 		}
-		if more := tree.Counts.Total - int64(len(p.Roots)+len(shown)); more > 0 {
-			p.add("  and ", number(more), " more")
-		}
+		p.note(more("and # more", tree.Counts.Total-int64(len(p.Roots)+len(shown))))
 	}
 }
 
 func (p *page) undo() {
 	if p.NoUndo != nil {
-		p.add(p.paint(red, "Undo: not possible"), ", because ", text.Clip(text.Escape(p.NoUndo.Error()), 2*p.width), ".")
+		p.add(p.paint(red, "Undo: not possible"), ", because ", clip(p.NoUndo.Error(), 2*p.width), ".")
 		return
 	}
 	span := duration(p.Keep)
@@ -226,14 +209,7 @@ func duration(d time.Duration) string {
 	if day := 24 * time.Hour; d > day && d%day == 0 {
 		return number(int64(d/day)) + "d"
 	}
-	s := d.String()
-	if strings.HasSuffix(s, "m0s") {
-		s = strings.TrimSuffix(s, "0s")
-	}
-	if strings.HasSuffix(s, "h0m") {
-		s = strings.TrimSuffix(s, "0m")
-	}
-	return s
+	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }
 
 func age(t time.Time) string {
@@ -243,59 +219,56 @@ func age(t time.Time) string {
 	case since < time.Minute:
 		return "just now"
 	case since < time.Hour:
-		return count(int64(since/time.Minute), "minute ago", "minutes ago")
+		return count(int(since/time.Minute), "minute") + " ago"
 	case since < 48*time.Hour:
-		return count(int64(since/time.Hour), "hour ago", "hours ago")
+		return count(int(since/time.Hour), "hour") + " ago"
 	default:
-		return count(int64(since/(24*time.Hour)), "day ago", "days ago")
+		return count(int(since/(24*time.Hour)), "day") + " ago"
 	}
 }
 
+const newRequest = "Run the rm command again to get a new request."
+
 func notValidated(s approval.Summary) string {
-	const again = "Run the rm command again to get a new request."
 	if s.ID == "" {
-		return "safesh: this session has no request to validate (" + string(s.State) + "). No files were deleted.\n" + again + "\n"
+		return "safesh: this session has no request to validate (" + string(s.State) + "). No files were deleted.\n" + newRequest + "\n"
 	}
-	var cause, next string
+	out := fmt.Sprintf("safesh: request %s is not validated (%s)", name(string(s.ID)), s.State)
+	cause, next := whyNotValidated(s)
+	return out + unlessEmpty(": ", cause, "") + ". No files were deleted.\n" + next + "\n"
+}
+
+func whyNotValidated(s approval.Summary) (cause, next string) {
 	switch s.State {
 	case approval.StateUnknown:
-		cause = "there is no such request"
-		next = "Check the ID. " + again
+		return "there is no such request", "Check the ID. " + newRequest
 	case approval.StateExpired:
-		cause = "the request has expired"
-		next = again
+		return "the request has expired", newRequest
 	case approval.StateConsumed:
-		cause = "its one retry has been used"
-		next = "If there is more to delete, run the rm command again to get a new request."
+		return "its one retry has been used", "If there is more to delete, run the rm command again to get a new request."
 	case approval.StateForeign:
-		cause = "the request belongs to another session"
-		next = "Run the rm command in this session to get a request of its own."
+		return "the request belongs to another session", "Run the rm command in this session to get a request of its own."
 	case approval.StateRejected:
-		cause = rejection(*s.Rejection)
-		next = "Leave the files alone, or ask them what to do instead. " + noOtherTool
+		return rejection(*s.Rejection), "Leave the files alone, or ask them what to do instead. " + noOtherTool
 	case approval.StateNoTargets:
-		cause = "none of the targets exists"
-		next = "Check the paths and the working directory. If there is nothing to delete, run the line without its rm."
+		return "none of the targets exists",
+			"Check the paths and the working directory. If there is nothing to delete, run the line without its rm."
 	case approval.StateCancelled:
-		cause = "the walk was cancelled"
-		next = "To start it again: validate_rm " + string(s.ID)
+		return "the walk was cancelled", "To start it again: validate_rm " + string(s.ID)
 	case approval.StateTooMany:
-		cause = "the targets hold more than " + count(s.MaxEntries, "entry", "entries") + " (max_entries)"
-		next = "Ask a person to approve it with `safesh review` in another terminal, then repeat the exact command.\n" +
-			"Do not split the deletion into batches. " + noOtherTool
 		if errors.Is(s.Err, snapshot.ErrWalkLimit) {
-			cause = "the targets hold " + s.Err.Error()
-			next = "Ask a person to delete it outside safesh. Do not split the deletion into batches."
+			return "the targets hold " + s.Err.Error(), "Ask a person to delete it outside safesh. Do not split the deletion into batches."
 		}
-	default:
-		if s.Denial != nil {
-			return fmt.Sprintf("safesh: request %s is not validated (%s). No files were deleted.\n%s", name(string(s.ID)), s.State, denialBody(*s.Denial))
-		}
-		cause = phrase(s.Err.Error())
-		next = "Mend the cause, then: validate_rm " + string(s.ID)
-		if errors.As(s.Err, new(approval.StoreError)) {
-			next = "Requests cannot be read or stored there. Mend the cause, or set SAFESH_STATE_DIR to a folder that works. " + again
-		}
+		return "the targets hold more than " + countAs(s.MaxEntries, "entry", "entries") + " (max_entries)",
+			"Ask a person to approve it with `safesh review` in another terminal, then repeat the exact command.\n" +
+				"Do not split the deletion into batches. " + noOtherTool
 	}
-	return fmt.Sprintf("safesh: request %s is not validated (%s): %s. No files were deleted.\n%s\n", name(string(s.ID)), s.State, cause, next)
+	switch {
+	case s.Denial != nil:
+		return "", strings.TrimSuffix(denialBody(*s.Denial), "\n")
+	case errors.As(s.Err, new(approval.StoreError)):
+		return phrase(s.Err.Error()),
+			"Requests cannot be read or stored there. Mend the cause, or set SAFESH_STATE_DIR to a folder that works. " + newRequest
+	}
+	return phrase(s.Err.Error()), "Mend the cause, then: validate_rm " + string(s.ID)
 }

@@ -59,7 +59,7 @@ type Subject struct {
 // describe names some records, which come newest first.
 func (s Subject) describe(records []*store.Record) string {
 	first := records[len(records)-1]
-	steps := count(int64(history.CountSteps(records)), "step", "steps")
+	steps := count(history.CountSteps(records), "step")
 	switch {
 	case s.Selection.Kind == store.Run:
 		return "the run of " + name(first.Agent) + " (" + steps + ")"
@@ -90,10 +90,10 @@ func (u Undo) Changes() string {
 	case u.IsComplete() && len(u.Failed)+len(u.Stays) == 0:
 		fmt.Fprintf(&out, "Nothing is left to take back of %s.\n", u.subject())
 	}
-	for _, dir := range u.Parents[:min(len(u.Parents), undoListed)] {
+	for _, dir := range head(u.Parents, undoListed) {
 		fmt.Fprintf(&out, "The folder %s no longer existed, and was made again. If it was renamed, move the files there.\n", u.path(dir))
 	}
-	for _, o := range u.Stays[:min(len(u.Stays), undoListed)] {
+	for _, o := range head(u.Stays, undoListed) {
 		if errors.Is(o.Cause, fs.ErrPermission) {
 			fmt.Fprintf(&out, "Left in place: %s, as only its owner or root can remove it.\n", u.path(o.Path))
 			continue
@@ -101,10 +101,8 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s\n",
 			u.path(o.Path), undoCause(o.Cause), strings.TrimSpace(text.ShowAll(u.Words)+" "+u.path(o.Path)))
 	}
-	if more := len(u.Stays) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "Left in place: %s more.\n", number(int64(more)))
-	}
-	for _, ref := range u.OthersRefs[:min(len(u.OthersRefs), undoListed)] {
+	out.WriteString(more("Left in place: # more.\n", len(u.Stays)-undoListed))
+	for _, ref := range head(u.OthersRefs, undoListed) {
 		fmt.Fprintf(&out, "Left alone: %s, as another worktree is on it.\n", text.Escape(history.RefName(ref)))
 	}
 	if i := slices.IndexFunc(u.Done, changesOwner); i >= 0 && !u.Preview {
@@ -114,7 +112,7 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "Left alone: %s/, which changed too. Have its tool make it again.\n", u.path(dir))
 	}
 	if u.Skipped > 0 {
-		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(int64(u.Skipped), "file", "files"))
+		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(u.Skipped, "file"))
 	}
 	return out.String() + u.context() + u.advice()
 }
@@ -151,7 +149,7 @@ func quoted(r *store.Record) string {
 	if r.Kind == store.Outside {
 		return "what changed outside safesh"
 	}
-	return "`" + text.Fit(text.Escape(commandOf(&r.Header)), 60) + "`"
+	return "`" + text.Fit(commandOf(&r.Header), 60) + "`"
 }
 
 // rows lists work first. Git's own files are one row.
@@ -182,36 +180,30 @@ func (u Undo) rows() string {
 	if u.Preview {
 		most = previewRows
 	}
-	rows := append(work, routine...)
-	if more := len(rows) - most; more > 1 {
-		rows = append(rows[:most], "and "+number(int64(more))+" more")
+	return "  " + strings.Join(abridge(append(work, routine...), most, "and # more"), "\n  ") + "\n"
+}
+
+// abridge counts the end of a list, if that is shorter than naming it.
+func abridge(list []string, most int, pattern string) []string {
+	if left := len(list) - most; left > 1 {
+		return append(list[:most], more(pattern, left))
 	}
-	return "  " + strings.Join(rows, "\n  ") + "\n"
+	return list
 }
 
 // gitDetail names what the steps had changed in a git folder.
 func (u Undo) gitDetail(folder string) string {
-	const most = 3
 	var names []string
 	for _, c := range u.GitChanges {
 		if c.Folder == folder {
 			names = append(names, text.Escape(c.What))
 		}
 	}
-	if more := len(names) - most; more > 1 {
-		names = append(names[:most], number(int64(more))+" more")
-	}
-	if len(names) == 0 {
-		return ""
-	}
-	return " (" + strings.Join(names, ", ") + ")"
+	return unlessEmpty(" (", strings.Join(abridge(names, 3, "# more"), ", "), ")")
 }
 
 func undoneRow(g history.Group, dir string) string {
-	what := pathOf(g, dir)
-	if g.IsDir() && g.Files > 0 {
-		what += " (" + count(g.Files, "file", "files") + ")"
-	}
+	what := pathAndFiles(g, dir)
 	switch g.Verb {
 	case history.Created:
 		return "restored  " + what
@@ -245,8 +237,8 @@ func (u Undo) context() (out string) {
 
 func steps(records []*store.Record) string {
 	out := quoted(records[0]) + " (" + records[0].ID + ")"
-	if more := history.CountSteps(records) - 1; more > 0 {
-		out += " and " + count(int64(more), "more step", "more steps")
+	if others := history.CountSteps(records) - 1; others > 0 {
+		out += " and " + count(others, "more step")
 	}
 	return out
 }
@@ -272,12 +264,10 @@ func (u Undo) advice() (out string) {
 
 func (u Undo) copies() string {
 	var out strings.Builder
-	for _, action := range u.Done[:min(len(u.Done), undoRows)] {
+	for _, action := range head(u.Done, undoRows) {
 		fmt.Fprintf(&out, "%s %s to %s\n", u.say("copied", "would copy"), u.path(action.From), u.path(action.Path))
 	}
-	if more := len(u.Done) - undoRows; more > 0 {
-		fmt.Fprintf(&out, "and %s more\n", number(int64(more)))
-	}
+	out.WriteString(more("and # more\n", len(u.Done)-undoRows))
 	if len(u.Done)+len(u.Failed)+len(u.Missed) == 0 {
 		fmt.Fprintf(&out, "There is nothing to copy: no file was lost in %s.\n", u.subject())
 	}
@@ -297,16 +287,14 @@ const Doubt = "safesh did not see which program made these changes, only that th
 func (u Undo) Obstacles() string {
 	var out strings.Builder
 	left := slices.Concat(u.Conflicts, u.Failed)
-	for _, o := range left[:min(len(left), undoListed)] {
+	for _, o := range head(left, undoListed) {
 		if errors.Is(o.Cause, fs.ErrExist) {
 			fmt.Fprintf(&out, "safesh: not restored: %s exists again, and was left as it is.\n", u.path(o.Path))
 		} else {
 			fmt.Fprintf(&out, "safesh: not restored: %s: %s\n", u.path(o.Path), undoCause(o.Cause))
 		}
 	}
-	if more := len(left) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "safesh: %s more not restored.\n", number(int64(more)))
-	}
+	out.WriteString(more("safesh: # more not restored.\n", len(left)-undoListed))
 	if u.Damage != nil {
 		fmt.Fprintf(&out, "safesh: not all can be put back: %s\n", undoCause(u.Damage))
 	}
@@ -326,14 +314,14 @@ func (u Undo) Obstacles() string {
 		fmt.Fprintf(&out, "safesh: not restored: %s changed while that ran, perhaps by someone else. To take that back too: %s\n",
 			firstRoot(u.Doubted, 0), u.again("--yes"))
 	}
-	for _, path := range u.Altered[:min(len(u.Altered), undoListed)] {
+	for _, path := range head(u.Altered, undoListed) {
 		fmt.Fprintf(&out, "safesh: %s was written to while it was kept, by another name or a program that had it open.\n", u.path(path))
 	}
-	for _, o := range u.Missed[:min(len(u.Missed), undoListed)] {
+	for _, o := range head(u.Missed, undoListed) {
 		fmt.Fprintf(&out, "safesh: cannot bring back %s\n", miss(shortPath(o.Path, u.Dir), o.Cause.Error()))
 	}
-	if more := len(u.Missed) - undoListed; more > 0 {
-		fmt.Fprintf(&out, "safesh: nor %s more: safesh show %s\n", number(int64(more)), u.Records[0].ID)
+	if left := len(u.Missed) - undoListed; left > 0 {
+		fmt.Fprintf(&out, "safesh: nor %s more: safesh show %s\n", number(left), u.Records[0].ID)
 	}
 	return out.String()
 }
@@ -361,9 +349,9 @@ func (u Undo) again(flag string) string {
 // undoCause shows an error, with its path as a word.
 func undoCause(err error) string {
 	if failure, ok := errors.AsType[*fs.PathError](err); ok {
-		return name(failure.Path) + ": " + text.Clip(text.Escape(failure.Err.Error()), 300)
+		return name(failure.Path) + ": " + clip(failure.Err.Error(), 300)
 	}
-	return text.Clip(text.Escape(err.Error()), 300)
+	return clip(err.Error(), 300)
 }
 
 // MissedLatest follows a bare undo whose step could not be kept.
@@ -371,11 +359,8 @@ const MissedLatest = "That was this session's latest step, so nothing older was 
 
 // NoLatest answers a command that was given no ID, in a session with no step. others are the project's newest.
 func NoLatest(command string, others []history.Found, dir string) string {
-	out := "safesh: this session has nothing to " + command + " in this project.\n"
-	if len(others) == 0 {
-		return out
-	}
-	return out + "The latest steps here:\n" + stepRows(others, dir) + "Name one: safesh " + command + " ID\n"
+	return "safesh: this session has nothing to " + command + " in this project.\n" +
+		unlessEmpty("The latest steps here:\n", stepRows(others, dir), "Name one: safesh "+command+" ID\n")
 }
 
 // NoUndo answers a redo that found nothing.
@@ -416,8 +401,5 @@ func firstRoot(roots []string, omitted int) string {
 	if len(roots) == 0 {
 		return "(damaged record)"
 	}
-	if more := len(roots) - 1 + omitted; more > 0 {
-		return name(roots[0]) + " and " + number(int64(more)) + " more"
-	}
-	return name(roots[0])
+	return name(roots[0]) + more(" and # more", len(roots)-1+omitted)
 }

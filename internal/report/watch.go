@@ -1,7 +1,7 @@
 package report
 
 import (
-	"fmt"
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,10 +28,8 @@ func Watch(s WatchStatus) string {
 		state = "on. Whatever any program here changes is seen."
 	case s.AtHookedShell && s.Off == nil && s.Refused == nil:
 		state = "off, because safesh has only a hook in this shell. To have it for one program: safesh wrap PROGRAM"
-	case s.Off != nil:
-		state = fmt.Sprintf("off, because %s.", s.Off)
-	case s.Refused != nil:
-		state = fmt.Sprintf("off, because %s.", text.Escape(s.Refused.Error()))
+	case s.Off != nil || s.Refused != nil:
+		state = "off, because " + text.Escape(cmp.Or(s.Off, s.Refused).Error()) + "."
 	case s.Whole:
 		state = "on for every line that safesh runs, but this command is not below one."
 	case s.ForAgent:
@@ -54,14 +52,5 @@ func Unprivileged(program, line string, canOptOut bool) string {
 		strings.ContainsAny(first, "(\n#") {
 		prefix = "SAFESH_WATCH=off; "
 	}
-	return what + "If it needed them, repeat:\n  " + prefix + showLines(line) + "\n"
-}
-
-// showLines escapes each line of a command, and keeps the breaks between them.
-func showLines(command string) string {
-	lines := strings.Split(command, "\n")
-	for i, line := range lines {
-		lines[i] = text.Escape(line)
-	}
-	return strings.Join(lines, "\n")
+	return what + "If it needed them, repeat:\n  " + prefix + escapeAround(line, "\n") + "\n"
 }

@@ -49,18 +49,15 @@ func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []
 		return ""
 	}
 	var out strings.Builder
-	fmt.Fprintf(&out, "safesh: in %s, %s %s.\n", count(int64(history.CountSteps(net.Records)), "step", "steps"), name(run.Agent), changes)
+	fmt.Fprintf(&out, "safesh: in %s, %s %s.\n", count(history.CountSteps(net.Records), "step"), name(run.Agent), changes)
 	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b history.Found) int {
 		return cmp.Compare(lossGravity(b), lossGravity(a))
 	})
-	for _, row := range rows[:min(len(rows), mostRows)] {
-		what := text.FitEnds(changed(row, dir), columnWidth)
-		gap := strings.Repeat(" ", max(columnWidth-text.Width(what), 0))
-		fmt.Fprintf(&out, "  %s  %s%s  %s\n", row.Header().ID, what, gap, text.Fit(text.Escape(commandOf(row.Header())), columnWidth))
+	for _, row := range head(rows, mostRows) {
+		h := row.Header()
+		fmt.Fprintf(&out, "  %s  %s  %s\n", h.ID, cell(changed(row, dir), columnWidth), text.Fit(commandOf(h), columnWidth))
 	}
-	if more := len(rows) - mostRows; more > 0 {
-		fmt.Fprintf(&out, "  and %s more: safesh list %s\n", number(int64(more)), run.Run)
-	}
+	out.WriteString(more("  and # more: safesh list "+run.Run+"\n", len(rows)-mostRows))
 	return out.String() + "To see it all: safesh diff " + run.Run + "\nTo take it all back: safesh undo " + run.Run + "\n"
 }
 
@@ -78,20 +75,16 @@ func tally(groups []history.Group, changedGit bool) string {
 		}
 	}
 	var parts []string
-	for _, row := range []struct {
-		verb  string
-		files int64
-	}{
-		{"deleted", files[history.Deleted]}, {"changed", files[history.Replaced] + files[history.ModeSet]},
-		{"moved", files[history.Moved]}, {"created", files[history.Created]},
-	} {
-		if row.files > 0 {
-			parts = append(parts, row.verb+" "+count(row.files, "file", "files"))
+	add := func(verb string, n int64, noun string) {
+		if n > 0 {
+			parts = append(parts, verb+" "+count(n, noun))
 		}
 	}
-	if folders > 0 {
-		parts = append(parts, "moved "+count(folders, "folder", "folders"))
-	}
+	add("deleted", files[history.Deleted], "file")
+	add("changed", files[history.Replaced]+files[history.ModeSet], "file")
+	add("moved", files[history.Moved], "file")
+	add("created", files[history.Created], "file")
+	add("moved", folders, "folder")
 	if changedGit {
 		parts = append(parts, "changed git's state")
 	}
