@@ -6,8 +6,10 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/history"
+	"safesh/internal/oldformat"
 	"safesh/internal/report"
 	"safesh/internal/store"
 )
@@ -42,8 +44,8 @@ func runPurge(c *call) error {
 	case scope.Path != "" && len(chosen.Records) > 0 && !chosen.touches(h, scope.Path):
 		return notKept(h, chosen.Operands[0])
 	}
-	records := slices.DeleteFunc(chosen.Records, func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan })
-	found, err := purge(h.Store, records, scope, isNamed)
+	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
+	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)
 	if scope.Path != "" && !found && c.olderThan < 0 {
 		return notKept(h, chosen.Operands[0])
 	}
@@ -101,4 +103,23 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 		return found, refuse(report.NotForAgents)
 	}
 	return found, nil
+}
+
+// purgeUnimported erases what an earlier release kept and the history could not take in,
+// if it is named by its whole ID or by --all. If done is set, the command has no more to do.
+func (c *call) purgeUnimported(h *history.History) (done bool, err error) {
+	id := strings.Join(c.args, " ")
+	if !c.all && !places.IsID(id) {
+		return false, nil
+	}
+	erased, err := oldformat.Purge(h.Store, id)
+	if err != nil {
+		return true, refuse(report.PurgeFailures(err))
+	}
+	if erased == 0 {
+		return false, nil
+	}
+	fmt.Println("purged what was not imported from an earlier release")
+	_, err = h.ByID(id)
+	return !c.all && err != nil, nil
 }
