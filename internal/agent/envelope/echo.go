@@ -15,6 +15,9 @@ import (
 // of true only tells the line from any that a model might write.
 const echoPrefix = "true safesh || "
 
+// grantFlag is in each call that the gate has rewritten.
+const grantFlag = "--safesh-grant="
+
 // Echo prepares rewritten, the gate's rewrite of src, for a hook to hand back.
 //
 // Agents match their users' permission rules against the hook's text, not the
@@ -24,33 +27,30 @@ const echoPrefix = "true safesh || "
 func Echo(src, rewritten string) (string, bool) {
 	src = intercept.Mask(src)
 	rewritten = intercept.Mask(rewritten)
-	before, err := bounded.Parse(src)
-	if err != nil {
-		return "", false
-	}
-	after, err := bounded.Parse(rewritten)
-	if err != nil {
+	before, wasValid := outermostCalls(src)
+	after, isValid := outermostCalls(rewritten)
+	if !wasValid || !isValid {
 		return "", false
 	}
 	unchanged := map[string]bool{}
 	var body strings.Builder
 	done := 0
-	for _, call := range outermostCalls(after) {
+	for _, call := range after {
 		unchanged[callText(call, rewritten)] = true
 		// Codex matches no rule against a line in which a command's name is quoted.
-		start := int(call.Args[0].Pos().Offset())
+		start := startOf(call.Args[0])
 		if name, _ := intercept.Literal(call.Args[0]); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
 			if text.Show(name) != name || strings.Contains(name, "=") {
 				name = "command " + text.Quote(name)
 			}
 			body.WriteString(rewritten[done:start] + name)
-			done = int(call.Args[0].End().Offset())
+			done = endOf(call.Args[0])
 		}
 	}
 	var echoes strings.Builder
-	for _, call := range outermostCalls(before) {
+	for _, call := range before {
 		if shown := callText(call, src); !unchanged[shown] {
-			if echo, rest := cutEcho(echoPrefix + shown + "\n"); echo == "" || rest != "" {
+			if echoed, _ := cutEcho(echoPrefix + shown + "\n"); echoed != shown {
 				return "", false
 			}
 			echoes.WriteString(echoPrefix + shown + "\n")
@@ -64,16 +64,50 @@ func StripEchoes(src string) string {
 	if !strings.HasPrefix(src, echoPrefix) {
 		return src
 	}
-	echo, rest := cutEcho(intercept.Mask(src))
-	for echo != "" {
-		echo, rest = cutEcho(rest)
-	}
+	_, rest := cutEchoes(intercept.Mask(src))
 	return intercept.Unmask(rest)
 }
 
-// cutEcho splits off a first line that is an echo and nothing more. Quotes may
+// asWritten takes back a hook's rewrite, by putting each echoed call in its place again.
+// If they do not pair up, it only takes off the echoes.
+func asWritten(src string) string {
+	echoed, rewritten := cutEchoes(intercept.Mask(src))
+	if len(echoed) == 0 {
+		return src
+	}
+	calls, _ := outermostCalls(rewritten)
+	var written strings.Builder
+	done, granted := 0, 0
+	for _, call := range calls {
+		start, end := startOf(call), endOf(call)
+		inOrder := done <= start && start < end && end <= len(rewritten)
+		if !inOrder || !strings.Contains(rewritten[start:end], grantFlag) {
+			continue
+		}
+		if granted < len(echoed) {
+			written.WriteString(rewritten[done:start] + echoed[granted])
+		}
+		done = end
+		granted++
+	}
+	if granted != len(echoed) {
+		return intercept.Unmask(rewritten)
+	}
+	return intercept.Unmask(written.String() + rewritten[done:])
+}
+
+// cutEchoes returns the calls that the first lines of masked text echo, and what follows them.
+func cutEchoes(src string) (calls []string, rest string) {
+	call, rest := cutEcho(src)
+	for ; call != ""; call, rest = cutEcho(rest) {
+		calls = append(calls, call)
+	}
+	return calls, rest
+}
+
+// cutEcho is cutEchoes for a first line that is an echo and nothing more. Quotes may
 // carry it over a few newlines.
-func cutEcho(src string) (echo, rest string) {
+func cutEcho(src string) (echoed, rest string) {
 	const mostLines = 20 // each costs a parse
 	for end, lines := 0, 0; strings.HasPrefix(src, echoPrefix) && lines < mostLines; lines++ {
 		next := strings.IndexByte(src[end:], '\n')
@@ -87,8 +121,8 @@ func cutEcho(src string) (echo, rest string) {
 		}
 		if or, ok := file.Stmts[0].Cmd.(*syntax.BinaryCmd); ok && len(file.Stmts) == 1 && or.Op == syntax.OrStmt {
 			_, left := or.X.Cmd.(*syntax.CallExpr)
-			if call, right := or.Y.Cmd.(*syntax.CallExpr); left && right && int(call.End().Offset()) == end-1 {
-				return src[:end], src[end:]
+			if call, right := or.Y.Cmd.(*syntax.CallExpr); left && right && endOf(call) == end-1 {
+				return src[len(echoPrefix) : end-1], src[end:]
 			}
 		}
 		break
@@ -96,27 +130,26 @@ func cutEcho(src string) (echo, rest string) {
 	return "", src
 }
 
-// outermostCalls lists the simple commands that are not inside another's words.
-func outermostCalls(file *syntax.File) (calls []*syntax.CallExpr) {
-	syntax.Walk(file, func(node syntax.Node) bool {
-		call, ok := node.(*syntax.CallExpr)
-		if ok && len(call.Args) > 0 {
-			calls = append(calls, call)
-			return false
-		}
-		return true
-	})
-	return calls
-}
-
 // callText returns a command's assignments and words, without its redirections.
 func callText(call *syntax.CallExpr, src string) string {
 	var words []string
 	for _, assign := range call.Assigns {
-		words = append(words, src[assign.Pos().Offset():assign.End().Offset()])
+		words = append(words, src[startOf(assign):endOf(assign)])
 	}
 	for _, arg := range call.Args {
-		words = append(words, src[arg.Pos().Offset():arg.End().Offset()])
+		words = append(words, src[startOf(arg):endOf(arg)])
 	}
 	return strings.Join(words, " ")
+}
+
+// GrantedRequest returns the ID of the request for which a hook has rewritten a text, or "".
+// A grant's file is named after it.
+func GrantedRequest(text string) string {
+	_, ref, _ := strings.Cut(text, grantFlag)
+	ref, _, isGranted := strings.Cut(ref, ".grant")
+	if !isGranted {
+		return ""
+	}
+	id, _, _ := strings.Cut(path.Base(ref), "-")
+	return id
 }

@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/intercept"
-	"safesh/internal/bounded"
 )
 
 // An OwnCall is a call of safesh in a line.
@@ -23,18 +22,9 @@ func OwnCalls(src string) (own []OwnCall) {
 	if !strings.Contains(src, "validate_rm") && !strings.Contains(src, "safesh") {
 		return nil
 	}
-	src = intercept.Mask(src)
-	file, err := bounded.Parse(src)
-	if err != nil {
-		return nil
-	}
-	calls := outermostCalls(file)
+	calls, _ := outermostCalls(intercept.Mask(src))
 	for _, call := range calls {
-		var args []string
-		for _, word := range callWords(&syntax.Stmt{Cmd: call}) {
-			args = append(args, word.value)
-		}
-		switch {
+		switch args := callWords(&syntax.Stmt{Cmd: call}); {
 		case len(args) > 0 && path.Base(args[0]) == "validate_rm":
 			args[0] = "validate"
 			own = append(own, OwnCall{args, len(calls) == 1})

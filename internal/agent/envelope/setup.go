@@ -15,7 +15,7 @@ import (
 func (e *Envelope) readSetup(file *syntax.File) bool {
 	steady := true
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if node == nil || !steady || int(node.Pos().Offset()) >= e.start {
+		if node == nil || !steady || startOf(node) >= e.start {
 			return false
 		}
 		switch node := node.(type) {
@@ -32,7 +32,7 @@ func (e *Envelope) readSetup(file *syntax.File) bool {
 func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
 	var words []string
 	for _, arg := range call.Args {
-		if int(arg.Pos().Offset()) >= e.start {
+		if startOf(arg) >= e.start {
 			break
 		}
 		word, ok := intercept.Literal(arg)
@@ -92,9 +92,9 @@ func (e *Envelope) steers(name string) bool {
 
 // isRefresh reports whether a word, after name, only sets PWD to what it is.
 func (e *Envelope) isRefresh(name string, word *syntax.Word) bool {
-	if word == nil || int(word.End().Offset()) > len(e.src) {
+	if word == nil || endOf(word) > len(e.src) {
 		return false
 	}
-	assignment := name + e.src[word.Pos().Offset():word.End().Offset()]
+	assignment := name + e.src[startOf(word):endOf(word)]
 	return assignment == `PWD="$(builtin pwd)"` || assignment == `PWD="$(pwd)"`
 }

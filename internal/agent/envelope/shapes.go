@@ -55,11 +55,11 @@ func matchTrapped(file *syntax.File, src string) (Envelope, bool) {
 	}
 	trap := body.Stmts[0]
 	words := callWords(trap)
-	trapsExit := len(words) == 3 && words[0].value == "trap" && words[2].value == "EXIT"
+	trapsExit := len(words) == 3 && words[0] == "trap" && words[2] == "EXIT"
 	if !trapsExit || len(trap.Redirs) > 0 {
 		return Envelope{}, false
 	}
-	start, end := int(trap.End().Offset()), int(body.Rparen.Offset())
+	start, end := endOf(trap), int(body.Rparen.Offset())
 	if start > end || end >= len(src) || src[end] != ')' {
 		return Envelope{}, false
 	}
@@ -89,10 +89,7 @@ func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 	last := file.Stmts[len(file.Stmts)-1]
 	chain, ok := last.Cmd.(*syntax.BinaryCmd)
 	isChain := ok && chain.Op == syntax.AndStmt && isPlain(last)
-	if !isChain || len(chain.Y.Redirs) != 1 {
-		return Envelope{}, false
-	}
-	if words := callWords(chain.Y); len(words) != 2 || words[0].value != "pwd" || words[1].value != "-P" {
+	if !isChain || len(chain.Y.Redirs) != 1 || !slices.Equal(callWords(chain.Y), []string{"pwd", "-P"}) {
 		return Envelope{}, false
 	}
 	eval := chain.X
@@ -100,7 +97,7 @@ func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 		eval = rest.Y
 	}
 	words := callWords(eval)
-	if len(words) < 2 || words[0].value != "eval" || len(eval.Cmd.(*syntax.CallExpr).Assigns) > 0 {
+	if len(words) < 2 || words[0] != "eval" || len(eval.Cmd.(*syntax.CallExpr).Assigns) > 0 {
 		return Envelope{}, false
 	}
 	return quotedEnvelope(eval, words[1:])
@@ -120,33 +117,33 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 	last := file.Stmts[len(file.Stmts)-1]
 	words := callWords(last)
 	shell := len(words) - 2
-	for shell >= 0 && slices.Contains([]string{"-c", "-l", "-lc"}, words[shell].value) {
+	for shell >= 0 && slices.Contains([]string{"-c", "-l", "-lc"}, words[shell]) {
 		shell--
 	}
-	takesLine := func(w literalWord) bool { return w.value != "-l" }
+	takesLine := func(option string) bool { return option != "-l" }
 	if shell < 0 || !slices.ContainsFunc(words[shell+1:len(words)-1], takesLine) {
 		return Envelope{}, false
 	}
-	execs := shell == 1 && words[0].value == "exec"
+	execs := shell == 1 && words[0] == "exec"
 	isAlone := shell == 0 && len(file.Stmts) == 1
 	isLaunched := shell > 0 && isLauncher(words[:shell])
 	if !execs && !isAlone && !isLaunched {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell = words[shell].value
+	e.Shell = words[shell]
 	e.launched = !execs || len(file.Stmts) == 1
 	return e, ok && e.Shell != ""
 }
 
 // isLauncher reports whether words start a sandbox on this machine and keep the
 // directory and the environment.
-func isLauncher(words []literalWord) bool {
+func isLauncher(words []string) bool {
 	leadsIn := func(word string) bool { return word == "exec" || word == "env" || strings.Contains(word, "=") }
-	for len(words) > 1 && leadsIn(words[0].value) {
+	for len(words) > 1 && leadsIn(words[0]) {
 		words = words[1:]
 	}
-	name := words[0].value
+	name := words[0]
 	isSeccompHelper := path.Dir(name) == "/proc/self/fd" || path.Base(name) == "apply-seccomp"
 	return path.Base(name) == "sandbox-exec" || (isSeccompHelper && len(words) == 1)
 }
@@ -162,7 +159,7 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 		return Envelope{}, false
 	}
 	e, ok := quotedEnvelope(last, words[len(words)-1:])
-	e.Shell = words[0].value
+	e.Shell = words[0]
 	e.launched = true
 	if !ok || e.Shell == "" {
 		return Envelope{}, false
@@ -184,9 +181,8 @@ func hintArgument(src string) bool { return strings.Contains(src, argumentMark) 
 // The eval must run at most once, in this very shell.
 func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
 	pending := slices.Clone(file.Stmts)
-	for len(pending) > 0 {
-		stmt := pending[0]
-		pending = pending[1:]
+	for i := 0; i < len(pending); i++ {
+		stmt := pending[i]
 		if !isPlain(stmt) {
 			continue
 		}
@@ -198,7 +194,10 @@ func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
 				pending = append(pending, cmd.X, cmd.Y)
 			}
 		case *syntax.CallExpr:
-			if words := callWords(stmt); len(cmd.Assigns) == 0 && evalsMark(words) {
+			words := callWords(stmt)
+			evalsMark := slices.Equal(words, []string{"eval", argumentMark}) ||
+				slices.Equal(words, []string{"builtin", "eval", argumentMark})
+			if evalsMark && len(cmd.Assigns) == 0 {
 				return quotedEnvelope(stmt, words[len(words)-1:])
 			}
 		}
@@ -206,9 +205,12 @@ func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
 	return Envelope{}, false
 }
 
-func evalsMark(words []literalWord) bool {
-	if len(words) > 0 && words[0].value == "builtin" {
-		words = words[1:]
+// quotedEnvelope is the envelope whose command is the last words of a call, joined as eval joins them.
+func quotedEnvelope(stmt *syntax.Stmt, last []string) (Envelope, bool) {
+	args := stmt.Cmd.(*syntax.CallExpr).Args
+	start, end := startOf(args[len(args)-len(last)]), endOf(args[len(args)-1])
+	if slices.ContainsFunc(stmt.Redirs, func(r *syntax.Redirect) bool { return r.Hdoc != nil || startOf(r) < end }) {
+		return Envelope{}, false
 	}
-	return len(words) == 2 && words[0].value == "eval" && words[1].value == argumentMark
+	return Envelope{Command: strings.Join(last, " "), start: start, end: end, quoted: true, statement: startOf(stmt)}, true
 }

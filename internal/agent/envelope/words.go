@@ -7,44 +7,38 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/intercept"
+	"safesh/internal/bounded"
 )
 
-// quotedEnvelope is the envelope whose command is words, joined as eval joins them.
-func quotedEnvelope(stmt *syntax.Stmt, words []literalWord) (Envelope, bool) {
-	e := Envelope{start: words[0].start, end: words[len(words)-1].end, quoted: true}
-	e.statement = int(stmt.Pos().Offset())
-	for _, redirect := range stmt.Redirs {
-		if redirect.Hdoc != nil || int(redirect.Pos().Offset()) < e.end {
-			return Envelope{}, false
+// outermostCalls lists the simple commands of masked text that are not inside another's words.
+func outermostCalls(src string) (calls []*syntax.CallExpr, isValid bool) {
+	file, err := bounded.Parse(src)
+	if err != nil {
+		return nil, false
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		call, ok := node.(*syntax.CallExpr)
+		if ok && len(call.Args) > 0 {
+			calls = append(calls, call)
+			return false
 		}
-	}
-	values := make([]string, len(words))
-	for i, word := range words {
-		values[i] = word.value
-	}
-	e.Command = strings.Join(values, " ")
-	return e, true
-}
-
-// A literalWord is a word with no expansion, and where it stands.
-type literalWord struct {
-	value      string
-	start, end int
+		return true
+	})
+	return calls, true
 }
 
 // callWords returns the words of a simple command, if all of them are literal.
-func callWords(stmt *syntax.Stmt) []literalWord {
+func callWords(stmt *syntax.Stmt) (words []string) {
 	call, ok := stmt.Cmd.(*syntax.CallExpr)
 	if !ok || !isPlain(stmt) {
 		return nil
 	}
-	words := make([]literalWord, len(call.Args))
-	for i, arg := range call.Args {
-		value, ok := intercept.Literal(arg)
+	for _, arg := range call.Args {
+		word, ok := intercept.Literal(arg)
 		if !ok || slices.ContainsFunc(arg.Parts, mayExpand) {
 			return nil
 		}
-		words[i] = literalWord{value, int(arg.Pos().Offset()), int(arg.End().Offset())}
+		words = append(words, word)
 	}
 	return words
 }
@@ -57,3 +51,7 @@ func mayExpand(part syntax.WordPart) bool {
 func isPlain(stmt *syntax.Stmt) bool {
 	return !stmt.Negated && !stmt.Background && !stmt.Coprocess
 }
+
+func startOf(node syntax.Node) int { return int(node.Pos().Offset()) }
+
+func endOf(node syntax.Node) int { return int(node.End().Offset()) }
