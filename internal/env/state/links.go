@@ -88,11 +88,10 @@ func placeLinks(base, dir, self string) error {
 
 // dropDeadCopies clears away the folders of copies that no longer exist.
 func dropDeadCopies(bin string) {
-	entries, _ := os.ReadDir(bin)
-	for _, entry := range entries {
-		dir := filepath.Join(bin, entry.Name())
-		_, err := os.Lstat(filepath.Join(dir, "rm")) // without one, the folder is still being filled
-		if entry.IsDir() && strings.HasPrefix(entry.Name(), "copy-") && err == nil && dangles(dir) {
+	names, _ := fsx.List(fsx.Cwd, bin)
+	for _, name := range names {
+		// Without its rm, a folder is still being filled.
+		if dir := filepath.Join(bin, name); strings.HasPrefix(name, "copy-") && fsx.Exists(dir+"/rm") && dangles(dir) {
 			_ = os.RemoveAll(dir)
 		}
 	}

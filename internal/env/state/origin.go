@@ -59,3 +59,6 @@ func ParseOrigin(value string) (Origin, bool) {
 // HandledVar is set for a real rm whose files the guard has kept, or has decided
 // not to keep. The watch lets it through.
 const HandledVar = "SAFESH_SEEN_TO"
+
+// WrapVar is set below a `safesh wrap` that has the watch.
+const WrapVar = "SAFESH_WRAP"

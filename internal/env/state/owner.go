@@ -46,7 +46,7 @@ func recordOwner(dir string) {
 // safesh, and for whom. The Owner is zero if that is not recorded.
 func GuardOnPath() (owner Owner, found bool) {
 	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if _, err := os.Lstat(filepath.Join(dir, "validate_rm")); err != nil || !IsSafesh(filepath.Join(dir, "rm")) {
+		if !fsx.Exists(filepath.Join(dir, "validate_rm")) || !IsSafesh(filepath.Join(dir, "rm")) {
 			continue
 		}
 		record, _ := os.Readlink(filepath.Join(dir, ownerName))

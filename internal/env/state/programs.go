@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"os/exec"
 	"path/filepath"
 )
 
@@ -62,4 +63,10 @@ func IsSafesh(path string) bool {
 	mine, err := os.Stat(self)
 	theirs, err2 := os.Stat(path)
 	return err == nil && err2 == nil && os.SameFile(mine, theirs)
+}
+
+// LeadsToSafesh reports whether a script that runs name gets safesh.
+func LeadsToSafesh(name string) bool {
+	path, err := exec.LookPath(name)
+	return err == nil && IsSafesh(path)
 }

@@ -93,8 +93,7 @@ func workspaceDir(workDir string) (string, error) {
 	if err := makeWritable(dir); err != nil {
 		return "", err
 	}
-	ignore := filepath.Join(dir, ".gitignore")
-	if _, err := os.Lstat(ignore); errors.Is(err, fs.ErrNotExist) {
+	if ignore := filepath.Join(dir, ".gitignore"); !fsx.Exists(ignore) {
 		return dir, WriteFile(ignore, []byte("*\n"))
 	}
 	return dir, nil

@@ -72,12 +72,17 @@ func Owned(info fs.FileInfo) bool {
 // WriteFile replaces a private file in one step: a reader, or a crash of this
 // process, finds the old content or the new.
 func WriteFile(path string, data []byte) error {
+	return WriteFileWith(path, data, func(*os.File) error { return nil })
+}
+
+// WriteFileWith is WriteFile with something to do to the new file before it gets its name.
+func WriteFileWith(path string, data []byte, finish func(*os.File) error) error {
 	temp, err := os.CreateTemp(filepath.Dir(path), ".new-*")
 	if err != nil {
 		return err
 	}
 	_, err = temp.Write(data)
-	if err = errors.Join(err, temp.Close()); err == nil {
+	if err = errors.Join(err, finish(temp), temp.Close()); err == nil {
 		err = os.Rename(temp.Name(), path)
 	}
 	if err != nil {
