@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
@@ -30,11 +31,8 @@ type document struct {
 }
 
 func parseDocument(data []byte) (*document, error) {
-	src, marked := strings.CutPrefix(string(data), byteOrderMark)
-	d := &document{}
-	if marked {
-		d.mark = byteOrderMark
-	}
+	src := strings.TrimPrefix(string(data), byteOrderMark)
+	d := &document{mark: string(data[:len(data)-len(src)])}
 	switch {
 	case strings.ContainsRune(src, 0):
 		return nil, errors.New("it is not UTF-8 text (it may have been saved as UTF-16)")
@@ -50,6 +48,16 @@ func parseDocument(data []byte) (*document, error) {
 		return nil, errors.New("it does not hold a JSON object")
 	}
 	return d, nil
+}
+
+// readDocument returns an empty one for a file that is missing or cannot be read.
+func readDocument(path string) *document {
+	data, _ := readSettings(path)
+	doc, err := parseDocument(data)
+	if err != nil {
+		doc, _ = parseDocument(nil)
+	}
+	return doc
 }
 
 func (d *document) load(src string) error {
@@ -219,10 +227,7 @@ func (d *document) margin(offset int) string {
 // remove takes the entry that holds value out of container, with one comma.
 func (d *document) remove(container, value *hujson.Value) error {
 	list := entries(container)
-	at := 0
-	for list[at].value != value {
-		at++
-	}
+	at := slices.IndexFunc(list, func(e entry) bool { return e.value == value })
 	head, tail := d.src[:list[at].start], d.src[value.EndOffset:]
 	if at < len(list)-1 || value.AfterExtra != nil {
 		tail = string(value.AfterExtra) + tail[len(value.AfterExtra)+1:]

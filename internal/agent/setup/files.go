@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"syscall"
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 )
 
@@ -50,24 +50,23 @@ func writeSettings(path string, data []byte) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	temp, err := os.CreateTemp(filepath.Dir(path), ".safesh-*")
-	if err != nil {
+	return state.WriteFileWith(path, data, func(temp *os.File) error {
+		old, err := fsx.Lstat(path)
+		if err != nil {
+			return temp.Sync()
+		}
+		_ = temp.Chown(old.Owner, old.Group) // only root may give a file away
+		return errors.Join(temp.Chmod(fs.FileMode(old.Mode).Perm()), temp.Sync())
+	})
+}
+
+// removeWithFolder removes a file if it is there, and its folder if nothing else is in it.
+func removeWithFolder(path string) error {
+	if err := os.Remove(path); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
-	_, err = temp.Write(data)
-	if info, statErr := os.Stat(path); statErr == nil {
-		if stat, ok := info.Sys().(*syscall.Stat_t); ok {
-			_ = temp.Chown(int(stat.Uid), int(stat.Gid)) // only root may give a file away
-		}
-		err = errors.Join(err, temp.Chmod(info.Mode().Perm()))
-	}
-	if err = errors.Join(err, temp.Sync(), temp.Close()); err == nil {
-		err = os.Rename(temp.Name(), path)
-	}
-	if err != nil {
-		_ = os.Remove(temp.Name())
-	}
-	return err
+	_ = os.Remove(filepath.Dir(path))
+	return nil
 }
 
 // placeLink makes or replaces a link in one step, and replaces nothing else.

@@ -24,35 +24,30 @@ type hook struct {
 	isFlat bool
 }
 
-// commandHook blocks on any failure. Agents would otherwise run the model's
-// command when safesh is missing or was killed.
-func commandHook(a *agents.Profile) hook {
-	return hook{
-		key: key{"hooks", a.Hook.Events.Before}, tools: a.Hook.Tools, isFlat: a.Hook.Answer == agents.Flat,
-		arguments: " hook " + a.Name + " --step", onFailure: " || exit 2", formerly: " hook " + a.Name,
-	}
-}
+func (h hook) isForCommands() bool { return len(h.tools) > 0 }
 
-// checkpointHooks never block, even if safesh is missing.
-func checkpointHooks(a *agents.Profile) (list []hook) {
+// hooksOf returns the hooks in an agent's settings, with or without the one for commands.
+// That one blocks on any failure: agents would otherwise run the model's command when
+// safesh is missing or was killed. Those for checkpoints never block.
+func hooksOf(a *agents.Profile, forCommands bool) (list []hook) {
+	if !a.CanHook() {
+		return nil
+	}
+	call := " hook " + a.Name
+	isFlat := a.Hook.Answer == agents.Flat
+	if forCommands {
+		list = append(list, hook{
+			key: key{"hooks", a.Hook.Events.Before}, tools: a.Hook.Tools, isFlat: isFlat,
+			arguments: call + " --step", onFailure: " || exit 2", formerly: call,
+		})
+	}
 	for _, event := range a.Hook.Events.All() {
 		list = append(list, hook{
-			key: key{"hooks", event}, isFlat: a.Hook.Answer == agents.Flat,
-			arguments: " hook " + a.Name + " --checkpoint", onFailure: " || true", formerly: " hook " + a.Name + " --files",
+			key: key{"hooks", event}, isFlat: isFlat,
+			arguments: call + " --checkpoint", onFailure: " || true", formerly: call + " --files",
 		})
 	}
 	return list
-}
-
-// hooksOf returns the hooks in an agent's settings, with or without the one for commands.
-func hooksOf(a *agents.Profile, forCommands bool) []hook {
-	switch {
-	case !a.CanHook():
-		return nil
-	case forCommands:
-		return append([]hook{commandHook(a)}, checkpointHooks(a)...)
-	}
-	return checkpointHooks(a)
 }
 
 func (h hook) command(program string) string {
@@ -66,7 +61,7 @@ func (h hook) command(program string) string {
 func (h hook) entry(program string) Change {
 	command := jsonString(h.command(program))
 	matcher := ""
-	if len(h.tools) > 0 {
+	if h.isForCommands() {
 		matcher = `"matcher": ` + jsonString(strings.Join(h.tools, "|")) + ", "
 	}
 	form := `{%s"hooks": [{"type": "command", "command": %s}]}`
@@ -116,7 +111,7 @@ func (h hook) commandKey() string {
 // hooks are trusted by their position.
 func (p *Plan) addHook(doc *document, h hook) error {
 	f, isIn := h.find(doc)
-	if isIn && f.isFormer && len(h.tools) == 0 { // it was shown only some tools
+	if isIn && f.isFormer && !h.isForCommands() { // it was shown only some tools
 		if err := p.widen(doc, h, f); err != nil {
 			return err
 		}

@@ -4,102 +4,94 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
 	"slices"
-	"syscall"
+	"strings"
 
 	"github.com/pelletier/go-toml/v2"
-	"github.com/pelletier/go-toml/v2/unstable"
+
+	"safesh/internal/agent/agents"
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 )
 
-// lookUp returns the text of a setting in a JSON or TOML file. What cannot be
-// read holds no setting; readError says why.
-func lookUp(path string, k key) (value string, isSet bool) {
-	if filepath.Ext(path) == ".toml" {
-		data, _ := readSettings(path)
+// lookUp returns the text of a setting in a JSON or TOML file, and the fault in that file.
+// A missing file has neither.
+func lookUp(path string, k key) (value string, isSet bool, err error) {
+	data, err := readSettings(path)
+	switch {
+	case fsx.IsMissing(err):
+		return "", false, nil
+	case err != nil:
+		return "", false, err
+	case filepath.Ext(path) == ".toml":
 		return lookUpTOML(data, k)
 	}
-	doc := readDocument(path)
-	if doc == nil {
-		return "", false
+	doc, err := parseDocument(data)
+	if err != nil {
+		return "", false, err
 	}
 	found := doc.find(k)
 	if found != nil && found.Value.Kind() == '"' {
-		return stringValue(found), true
+		return stringValue(found), true, nil
 	}
-	return doc.text(found), found != nil
+	return doc.text(found), found != nil, nil
 }
 
-// readError says why a settings file cannot be read. A missing one has no fault.
-func readError(path string) error {
-	data, err := readSettings(path)
-	switch {
-	case errors.Is(err, syscall.ENOTDIR):
-		return nil
-	case data == nil || err != nil:
-		return err
-	case filepath.Ext(path) != ".toml":
-		_, err = parseDocument(data)
-		return err
-	}
-	err = toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &struct{}{})
+// lookUpTOML also finds a setting that comes before a fault.
+func lookUpTOML(data []byte, k key) (value string, isSet bool, err error) {
+	table := map[string]any{}
+	err = toml.Unmarshal(bytes.TrimPrefix(data, []byte(byteOrderMark)), &table)
 	if fault, ok := errors.AsType[*toml.DecodeError](err); ok {
 		line, _ := fault.Position()
-		return fmt.Errorf("it is not valid TOML at line %d", line)
+		err = fmt.Errorf("it is not valid TOML at line %d", line)
 	}
-	return err
+	var found any
+	for _, name := range k {
+		found = table[name]
+		table, _ = found.(map[string]any)
+	}
+	if found == nil {
+		return "", false, err
+	}
+	return fmt.Sprint(found), true, err
 }
 
-// readDocument returns nil for a file that is missing or cannot be read.
-func readDocument(path string) *document {
-	data, err := readSettings(path)
-	if data == nil || err != nil {
-		return nil
-	}
-	doc, _ := parseDocument(data)
-	return doc
-}
-
-func lookUpTOML(data []byte, k key) (value string, isSet bool) {
-	var parser unstable.Parser
-	parser.Reset(bytes.TrimPrefix(data, []byte(byteOrderMark)))
-	var table key
-	for parser.NextExpression() {
-		node := parser.Expression()
-		if node.Kind == unstable.Table || node.Kind == unstable.ArrayTable {
-			table = extend(nil, node)
-		} else if value, isSet := lookUpPair(table, node, k); isSet {
-			return value, true
+// firstSetting returns the value that the first of the files to have k gives it.
+func firstSetting(files []string, k key) (Obstacle, bool) {
+	for _, file := range files {
+		if value, isSet, _ := lookUp(file, k); isSet {
+			return Obstacle{Name: k.String(), File: file, Value: value}, true
 		}
 	}
-	return "", false
+	return Obstacle{}, false
 }
 
-// lookUpPair looks for k in one NAME = VALUE of a table.
-func lookUpPair(table key, pair *unstable.Node, k key) (value string, isSet bool) {
-	if pair.Kind != unstable.KeyValue {
-		return "", false
+// variable returns the value that a variable has for an agent that is started in dir.
+func variable(a *agents.Profile, name, dir string) (o Obstacle, isSet bool) {
+	if value, given := os.LookupEnv(name); given || name == "" {
+		return Obstacle{Name: name, Value: value}, value != ""
 	}
-	name := extend(table, pair)
-	if slices.Equal(name, k) {
-		return string(pair.Value().Data), true
-	}
-	if pair.Value().Kind != unstable.InlineTable || len(name) >= len(k) {
-		return "", false
-	}
-	for inner := pair.Value().Children(); inner.Next(); {
-		if value, isSet := lookUpPair(name, inner.Node(), k); isSet {
-			return value, true
+	for _, folder := range append(slices.Collect(fsx.Upwards(dir)), state.Home()) {
+		for _, file := range a.Settings.VariableFiles {
+			path := filepath.Join(folder, file)
+			if data, _ := readSettings(path); data != nil {
+				value := lookUpVariable(string(data), name)
+				return Obstacle{Name: name, File: path, Value: value}, value != ""
+			}
 		}
 	}
-	return "", false
+	return Obstacle{}, false
 }
 
-// extend returns prefix and then the parts of a node's dotted name.
-func extend(prefix key, node *unstable.Node) key {
-	name := slices.Clone(prefix)
-	for parts := node.Key(); parts.Next(); {
-		name = append(name, string(parts.Node().Data))
+// lookUpVariable returns the last value that the lines of a .env file give a variable.
+func lookUpVariable(content, name string) (value string) {
+	for line := range strings.Lines(strings.NewReplacer(byteOrderMark, "", "\r", "\n").Replace(content)) {
+		line, _, _ = strings.Cut(strings.TrimPrefix(strings.TrimSpace(line), "export "), "#")
+		if left, right, _ := strings.Cut(line, "="); strings.TrimSpace(left) == name {
+			value = strings.Trim(strings.TrimSpace(right), `"'`)
+		}
 	}
-	return name
+	return value
 }

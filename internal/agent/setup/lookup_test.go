@@ -9,8 +9,8 @@ func FuzzTOML(f *testing.F) {
 	}
 	k := key{"features", "hooks"}
 	f.Fuzz(func(t *testing.T, rest string) {
-		lookUpTOML([]byte(rest), k)
-		if value, _ := lookUpTOML([]byte("features.hooks = false\n"+rest), k); value != "false" {
+		_, _, _ = lookUpTOML([]byte(rest), k)
+		if value, _, _ := lookUpTOML([]byte("features.hooks = false\n"+rest), k); value != "false" {
 			t.Errorf("got %q", value)
 		}
 	})

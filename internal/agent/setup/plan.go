@@ -7,7 +7,6 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
 
@@ -69,7 +68,6 @@ type Plan struct {
 	Plugin        string
 	PluginChanges bool
 
-	home          string // the agent's folder
 	before, after []byte // nil for a file that does not exist
 }
 
@@ -83,13 +81,8 @@ func Add(a *agents.Profile, ways Ways) (*Plan, error) {
 	p, err := newPlan(a)
 	ways.Checkpoints = true
 	p.Ways = ways
-	switch {
-	case err != nil:
+	if err != nil {
 		return p, err
-	case ways.Hook && !a.CanHook():
-		return p, errors.New("there is no hook for " + a.Title)
-	case ways.Shell && a.Shell.From == agents.Fixed:
-		return p, errors.New("the shell of " + a.Title + " cannot be changed")
 	}
 	p.Program, err = installedProgram()
 	if err != nil {
@@ -126,7 +119,7 @@ func Remove(a *agents.Profile) (*Plan, error) {
 	p.PluginChanges = isPlugin(p.Plugin)
 	// A file that wins over the one that set-up changed may have appeared since.
 	for _, name := range a.Settings.Files {
-		p.File = filepath.Join(p.home, name)
+		p.File = filepath.Join(homeOf(a), name)
 		err := p.edit(p.takeOut)
 		if err != nil || len(p.Changes) > 0 {
 			return p, err
@@ -136,12 +129,12 @@ func Remove(a *agents.Profile) (*Plan, error) {
 }
 
 func newPlan(a *agents.Profile) (*Plan, error) {
-	p := &Plan{Agent: a, home: homeOf(a)}
-	if p.home == "" {
+	p := &Plan{Agent: a}
+	if homeOf(a) == "" {
 		return p, errors.New("the home folder is unknown: set HOME")
 	}
 	// Root with a user's HOME would leave files there that the agent cannot read.
-	if nearest, info := state.Nearest(p.home); os.Geteuid() == 0 && info != nil && !state.Owned(info) {
+	if nearest, info := state.Nearest(homeOf(a)); os.Geteuid() == 0 && info != nil && !state.Owned(info) {
 		return p, errors.New(nearest + " belongs to another user: run this as that user, without sudo")
 	}
 	p.File = settingsFile(a)
@@ -194,11 +187,7 @@ func (p *Plan) putIn(doc *document) error {
 }
 
 func (p *Plan) takeOut(doc *document) error {
-	saved, _ := readSettings(p.File + backupSuffix)
-	original, err := parseDocument(saved)
-	if err != nil {
-		original, _ = parseDocument(nil)
-	}
+	original := readDocument(p.File + backupSuffix)
 	for _, h := range hooksOf(p.Agent, true) {
 		if err := p.removeHook(doc, original, h); err != nil {
 			return err
@@ -225,10 +214,7 @@ func (p *Plan) Apply() error {
 		}
 	}
 	if p.LinkChanges && p.Remove {
-		if err := os.Remove(p.Link); err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return err
-		}
-		_ = os.Remove(filepath.Dir(p.Link)) // stays if anything else is in it
+		return removeWithFolder(p.Link)
 	}
 	return nil
 }

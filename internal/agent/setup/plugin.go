@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"embed"
 	"fmt"
-	"os"
 	"path/filepath"
 	"strings"
 
@@ -56,8 +55,7 @@ func (p *Plan) planPlugin() error {
 
 func (p *Plan) applyPlugin() (err error) {
 	if p.Remove {
-		err = os.Remove(p.Plugin)
-		_ = os.Remove(filepath.Dir(p.Plugin)) // stays if anything else is in it
+		err = removeWithFolder(p.Plugin)
 	} else {
 		err = writeSettings(p.Plugin, p.pluginCode())
 	}

@@ -38,9 +38,7 @@ func Inspect(a *agents.Profile, dir string) Status {
 	if !a.CanSetUp() || homeOf(a) == "" {
 		return s
 	}
-	if doc := readDocument(settingsFile(a)); doc != nil {
-		s.Ways = waysIn(a, doc)
-	}
+	s.Ways = waysIn(a, readDocument(settingsFile(a)))
 	s.Ways.Checkpoints = s.Ways.Checkpoints || isPlugin(pluginOf(a))
 	if link := linkOf(a); link != "" {
 		// An agent takes another shell in place of a link that leads nowhere.
@@ -55,14 +53,14 @@ func Inspect(a *agents.Profile, dir string) Status {
 
 func waysIn(a *agents.Profile, doc *document) Ways {
 	ways := Ways{Shell: hasOurShell(a, doc)}
-	if !a.CanHook() {
-		return ways
-	}
-	_, ways.Hook = commandHook(a).find(doc)
-	for _, h := range checkpointHooks(a) {
-		if f, isIn := h.find(doc); isIn && f.isFormer {
+	for _, h := range hooksOf(a, true) {
+		switch f, isIn := h.find(doc); {
+		case !isIn:
+		case h.isForCommands():
+			ways.Hook = true
+		case f.isFormer:
 			ways.FileHook = true
-		} else if isIn {
+		default:
 			ways.Checkpoints = true
 		}
 	}
@@ -90,7 +88,7 @@ func Obstacles(a *agents.Profile, ways Ways, dir string) (found []Obstacle) {
 		files = append(files, filepath.Join(homeOf(a), name))
 	}
 	for _, file := range files {
-		if err := readError(file); err != nil {
+		if _, _, err := lookUp(file, nil); err != nil {
 			found = append(found, Obstacle{Effect: agents.Unreadable, File: file, Value: err.Error(), Partial: true})
 		}
 	}
@@ -144,14 +142,4 @@ func overridesOf(a *agents.Profile, dir string) (files []string) {
 		}
 	}
 	return files
-}
-
-// firstSetting returns the value that the first of the files to have k gives it.
-func firstSetting(files []string, k key) (Obstacle, bool) {
-	for _, file := range files {
-		if value, isSet := lookUp(file, k); isSet {
-			return Obstacle{Name: k.String(), File: file, Value: value}, true
-		}
-	}
-	return Obstacle{}, false
 }
