@@ -1,6 +1,7 @@
 package doctor
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -75,19 +76,17 @@ func (c *Cover) readCheckpoint(s *store.Store) {
 		return
 	}
 	defer latest.Close()
-	var walk func(dir string)
-	walk = func(dir string) {
-		for _, e := range latest.Entries(dir) {
-			switch path := store.EntryPath(dir, e.Name); {
-			case e.Mode.IsDir():
-				walk(path)
-			case e.Mode.IsFile() && !e.IsKept():
-				c.Left++
-				if c.Left == 1 {
-					c.LeftExample = path
-				}
-			}
+	c.countLeft(latest, "")
+}
+
+func (c *Cover) countLeft(latest *store.Checkpoint, dir string) {
+	for _, e := range latest.Entries(dir) {
+		switch path := store.EntryPath(dir, e.Name); {
+		case e.Mode.IsDir():
+			c.countLeft(latest, path)
+		case e.Mode.IsFile() && !e.IsKept():
+			c.Left++
+			c.LeftExample = cmp.Or(c.LeftExample, path)
 		}
 	}
-	walk("")
 }

@@ -4,7 +4,6 @@ package doctor
 
 import (
 	"os"
-	"os/exec"
 
 	"safesh/approval"
 	"safesh/internal/agent/agents"
@@ -84,7 +83,7 @@ func Shell(gate *approval.Gate, dir string) Diagnosis {
 		return d
 	}
 	for _, name := range []string{"rm", "validate_rm"} {
-		if !guardComesFirst(name) {
+		if !state.LeadsToSafesh(name) {
 			d.Unguarded = append(d.Unguarded, name)
 		}
 	}
@@ -129,10 +128,4 @@ func setUps(id session.ID, dir string) (statuses []setup.Status) {
 		}
 	}
 	return statuses
-}
-
-// guardComesFirst reports whether a script that runs name gets safesh.
-func guardComesFirst(name string) bool {
-	path, err := exec.LookPath(name)
-	return err == nil && state.IsSafesh(path)
 }

@@ -85,27 +85,22 @@ func (e *Event) Block(reason string) ([]byte, error) {
 // Rewrite returns the answer that has the agent run the gate's text in place of
 // the model's, subject to the permission rules for both. The agent may drop it.
 func (e *Event) Rewrite(run, note string) ([]byte, error) {
-	specific := specificReply{Event: e.name, Context: note}
 	if e.Agent.Hook.Answer == agents.NestedNoRewrite {
-		return json.Marshal(reply{Specific: &specific})
+		return e.Note(note)
 	}
 	input, err := e.inputWith(run)
 	if err != nil {
 		return nil, err
 	}
-	// Elsewhere than here, "allow" would skip the permission prompt.
-	if e.Agent.Hook.Answer == agents.NestedAllow {
-		specific.Permission = "allow"
-	}
+	specific := specificReply{Event: e.name, Context: note, UpdatedInput: input}
 	switch e.Agent.Hook.Answer {
 	case agents.Decision:
-		specific.Context = ""
-		specific.ToolInput = input
-		return json.Marshal(reply{SystemMessage: note, Specific: &specific})
+		return json.Marshal(reply{SystemMessage: note, Specific: &specificReply{Event: e.name, ToolInput: input}})
 	case agents.Flat:
 		return json.Marshal(reply{UpdatedInput: input, AgentMessage: note})
+	case agents.NestedAllow: // elsewhere, "allow" would skip the permission prompt
+		specific.Permission = "allow"
 	}
-	specific.UpdatedInput = input
 	return json.Marshal(reply{Specific: &specific})
 }
 

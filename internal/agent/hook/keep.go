@@ -60,13 +60,9 @@ func (e *Event) stepID(paths []string) string {
 	}
 	parts := []string{e.conversation(), e.sent.Use}
 	for _, path := range paths {
-		parts = append(parts, versionOf(path))
+		var stat unix.Stat_t
+		_ = unix.Stat(path, &stat) // a link that leads nowhere has one version
+		parts = append(parts, fmt.Sprint(path, stat.Ino, stat.Size, stat.Ctim))
 	}
 	return places.Digest(parts...)
-}
-
-func versionOf(path string) string {
-	var stat unix.Stat_t
-	_ = unix.Stat(path, &stat) // a link that leads nowhere has one version
-	return fmt.Sprint(path, stat.Ino, stat.Size, stat.Ctim)
 }

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"os"
-	"os/exec"
 	"time"
 
 	"safesh/internal/agent/agents"
@@ -35,11 +34,7 @@ func PlaceRequests(a *agents.Profile) {
 // shell too, which knows more than a hook. An agent that takes the first bash on
 // PATH starts its hooks with it, so this very process is the proof.
 func (e *Event) ShellDecides() bool {
-	if e.Agent.Shell.From != agents.FromPath {
-		return false
-	}
-	bash, err := exec.LookPath("bash")
-	return err == nil && state.IsSafesh(bash) && cameThroughSafesh()
+	return e.Agent.Shell.From == agents.FromPath && state.LeadsToSafesh("bash") && cameThroughSafesh()
 }
 
 // ShellKeeps reports whether a watch or safesh as the agent's shell will make a step of the

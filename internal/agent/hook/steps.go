@@ -8,7 +8,6 @@ import (
 	"strings"
 
 	"safesh/approval"
-	"safesh/internal/agent/agents"
 	"safesh/internal/agent/envelope"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -120,7 +119,7 @@ func (e *Event) step(id, command string) places.Line {
 // stepSession is the session that the agent's commands have too, so that all is one run. As its
 // shell, safesh knows an agent that names no conversation to its commands only by its process.
 func (e *Event) stepSession() session.ID {
-	if e.Agent.Signs.Conversation == "" && e.Agent.Shell.From == agents.FromPath && e.ShellDecides() {
+	if e.Agent.Signs.Conversation == "" && e.ShellDecides() {
 		return session.OfHook(e.Dir, e.Agent.Name, session.Caller())
 	}
 	return e.Session()
