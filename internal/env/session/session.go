@@ -37,55 +37,51 @@ func New() ID {
 }
 
 // Current returns the session of this process, which works in dir.
-func Current(dir string) ID {
-	return OfHook(dir, "", "")
-}
+func Current(dir string) ID { return OfHook(dir, "", "") }
 
 // OfHook is Current for a hook, to which the named agent has sent the id of its
 // conversation.
 func OfHook(dir, agent, conversation string) ID {
-	own := witness{getenv: os.Getenv, caller: func() string { return caller(dir) }, agent: agent, conversation: conversation}
-	return own.session(ID(os.Getenv(Var)))
+	// In a sandbox that hides the caller, the user and the workspace stand for it.
+	caller := func() string {
+		if id := Caller(); id != "" {
+			return id
+		}
+		return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
+	}
+	return ID(os.Getenv(Var)).extend(os.Getenv, caller, agent, conversation)
 }
 
 // Within is Current for another process: one that has inherited a session and an
 // environment from that parent.
 func Within(inherited ID, getenv func(string) string, parent int) ID {
-	identify := func() string { return lasting(parent) }
-	return witness{getenv: getenv, caller: identify}.session(inherited)
+	return inherited.extend(getenv, func() string { return lasting(parent) }, "", "")
 }
 
-// A witness is what a process can tell about who started it.
-type witness struct {
-	getenv func(string) string
-	caller func() string
-	// agent has named its conversation in a hook's event.
-	agent, conversation string
-}
-
-func (w witness) session(inherited ID) ID {
-	session := inherited
+// extend adds to an inherited session the agents that an environment or a hook's event shows.
+// caller identifies the program that sends one command after another.
+func (s ID) extend(getenv func(string) string, caller func() string, agent, conversation string) ID {
+	session := s
 	// A guess at the caller gives way to an agent's word. Codex would bring it
 	// back, for some commands only, with its snapshot of the environment.
-	if strings.HasPrefix(string(session), callerKind+":") && !session.Under(wrapKind) {
+	if strings.HasPrefix(string(s), callerKind+":") && !s.Under(wrapKind) {
 		session = ""
 	}
 	for _, a := range agents.All() {
-		id := w.getenv(a.Signs.Conversation)
-		if a.Name == w.agent && w.conversation != "" {
-			id = w.conversation
+		id := getenv(a.Signs.Conversation)
+		if a.Name == agent {
+			id = cmp.Or(conversation, id)
 		}
 		if id != "" {
 			session = session.with(a.Name, id)
-		} else if a.Signs.Mark(w.getenv) != "" && !session.Under(a.Name) {
-			session = session.with(a.Name, w.caller())
+		} else if a.Signs.Mark(getenv) != "" && !session.Under(a.Name) {
+			session = session.with(a.Name, caller())
 		}
 	}
-	session = cmp.Or(session, inherited)
-	if session == "" {
-		return session.with(callerKind, w.caller())
+	if session == "" && s == "" {
+		return session.with(callerKind, caller())
 	}
-	return session
+	return cmp.Or(session, s)
 }
 
 // Under reports whether the session is a conversation of the named agent.
@@ -122,15 +118,6 @@ func (s ID) with(kind, id string) ID {
 		return s
 	}
 	return s + "+" + ID(part)
-}
-
-// caller identifies the program that sends one command after another. In a
-// sandbox that hides it, the user and the workspace stand for it.
-func caller(dir string) string {
-	if id := Caller(); id != "" {
-		return id
-	}
-	return strconv.Itoa(os.Geteuid()) + " " + state.Workspace(dir)
 }
 
 // Caller identifies the nearest process above this one that outlasts a command, or is "".

@@ -13,18 +13,40 @@ import (
 )
 
 var (
+	//go:embed login.bash
+	loginScript string
 	//go:embed handover.bash
 	bashHandOver string
 	//go:embed handover.zsh
 	zshHandOver string
 )
 
-// The variables that those scripts read.
+// The variables that the scripts for handing over read.
 const (
 	handOverVar   = "SAFESH_HAND_OVER"
 	ownBashEnvVar = "SAFESH_OWN_BASH_ENV"
 	ownZdotdirVar = "SAFESH_OWN_ZDOTDIR"
 )
+
+// GuardLogins keeps the rm guard on PATH in each login shell that is given a command
+// below env. A BASH_ENV of the user's is left alone.
+func (env *Environment) GuardLogins(guardDir string) {
+	if guardDir != "" && env.Get("BASH_ENV") == "" {
+		_ = env.setBashEnv(filepath.Join(guardDir, ".nested-login.bash"), loginScript) // the gate still works
+	}
+}
+
+// setBashEnv writes a script into the guard's folder, for bash to read.
+func (env *Environment) setBashEnv(path, script string) error {
+	if strings.ContainsAny(path, "$`\\") {
+		return fmt.Errorf("bash would expand the path %s", text.Show(path))
+	}
+	if err := state.WriteFile(path, []byte(strings.ReplaceAll(script, "@GUARD@", text.Quote(filepath.Dir(path))))); err != nil {
+		return fmt.Errorf("write bash's start-up file: %w", err)
+	}
+	env.Set("BASH_ENV", path)
+	return nil
+}
 
 // HandOver is GuardLogins for wrap. It also has each bash that the wrapped program starts with
 // a command give that to standIn, which is safesh. So does each zsh, if that is the user's
