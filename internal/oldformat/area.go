@@ -20,12 +20,18 @@ import (
 	"safesh/internal/store"
 )
 
-// The names of the parts of formats 1 and 2. The submatches are a time, the ID and in
+// names are those of a format's files. The submatches of part are a time, the ID and in
 // format 1, the digest of the session.
-var partNames = sync.OnceValue(func() map[int]*regexp.Regexp {
-	return map[int]*regexp.Regexp{
-		1: regexp.MustCompile(`^(\d{1,19})-([0-9a-f]{8})-([0-9a-f]+)(?:-\d+)?$`),
-		2: regexp.MustCompile(`^([0-9a-f]{16})-([0-9a-f]{8})()$`),
+type names struct {
+	part, slot *regexp.Regexp
+	record     string
+}
+
+var namesOf = sync.OnceValue(func() map[int]names {
+	pattern := regexp.MustCompile
+	return map[int]names{
+		1: {pattern(`^(\d{1,19})-([0-9a-f]{8})-([0-9a-f]+)(?:-\d+)?$`), pattern(`^\d+-[^/]`), "record.jsonl"},
+		2: {pattern(`^([0-9a-f]{16})-([0-9a-f]{8})()$`), pattern(`\.kept$`), "record"},
 	}
 })
 
@@ -66,7 +72,7 @@ func findAreas(s *store.Store) []area {
 func areasOfFormat1(s *store.Store) (areas []area) {
 	var seen []fsx.Stat // a bind mount gives an area a second path
 	add := func(dir, root string) {
-		if stat, _ := fsx.Lstat(dir); isOwn(stat) && !slices.ContainsFunc(seen, stat.Same) {
+		if stat, _ := fsx.Lstat(dir); isOwnFolder(dir) && !slices.ContainsFunc(seen, stat.Same) {
 			seen = append(seen, stat)
 			areas = append(areas, area{format: 1, dir: dir, root: root})
 		}
@@ -89,12 +95,10 @@ func areasOfFormat1(s *store.Store) (areas []area) {
 	return areas
 }
 
-func isOwn(stat fsx.Stat) bool { return stat.Mode.IsDir() && stat.Owner == os.Geteuid() }
-
 // isOwnFolder is false for a link, and for what another user may have put there.
 func isOwnFolder(path string) bool {
 	stat, _ := fsx.Lstat(path)
-	return isOwn(stat)
+	return stat.Mode.IsDir() && stat.Owner == os.Geteuid()
 }
 
 func list(dir string) []string {
@@ -104,7 +108,7 @@ func list(dir string) []string {
 
 func (a area) parts() (parts []*part) {
 	for _, name := range list(a.dir) {
-		if words := partNames()[a.format].FindStringSubmatch(name); words != nil && isOwnFolder(a.dir+"/"+name) {
+		if words := namesOf()[a.format].part.FindStringSubmatch(name); words != nil && isOwnFolder(a.dir+"/"+name) {
 			parts = append(parts, &part{area: a, path: a.dir + "/" + name, stamp: words[1], id: words[2], session: words[3]})
 		}
 	}
@@ -142,7 +146,7 @@ func erase(parts []*part) error {
 		}
 		var err error
 		for _, name := range list(gone) { // the record goes last, as slots without it are damage
-			if name != filepath.Base(p.recordPath()) {
+			if name != namesOf()[p.format].record {
 				err = errors.Join(err, fsx.EraseAt(fsx.Cwd, gone+"/"+name, gone+"/"+name))
 			}
 		}
@@ -162,7 +166,7 @@ func (a area) eraseReleased() {
 		_ = fsx.EraseAt(fsx.Cwd, a.dir+"/gone/"+name, name) // the next import tries again
 	}
 	for _, name := range list(a.dir) {
-		if part, isGone := strings.CutSuffix(name, ".gone"); isGone && partNames()[1].MatchString(part) {
+		if part, isGone := strings.CutSuffix(name, ".gone"); isGone && namesOf()[1].part.MatchString(part) {
 			_ = fsx.EraseAt(fsx.Cwd, a.dir+"/"+name, name)
 		}
 	}

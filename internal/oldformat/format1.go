@@ -4,11 +4,7 @@ import (
 	"bytes"
 	"cmp"
 	"encoding/json"
-	"fmt"
-	"os"
-	"regexp"
 	"strconv"
-	"sync"
 	"time"
 
 	"safesh/internal/env/places"
@@ -18,22 +14,7 @@ import (
 	"safesh/internal/text"
 )
 
-var slotName1 = sync.OnceValue(func() *regexp.Regexp { return regexp.MustCompile(`^\d+-[^/]`) })
-
-func (p *part) readFormat1() error {
-	names, err := fsx.List(fsx.Cwd, p.path)
-	if err != nil {
-		return fmt.Errorf("list its files: %w", err)
-	}
-	for _, name := range names {
-		if slotName1().MatchString(name) {
-			p.slots[name] = true
-		}
-	}
-	data, err := os.ReadFile(p.recordPath())
-	if err != nil && !fsx.IsMissing(err) {
-		return fmt.Errorf("read its record: %w", err)
-	}
+func (p *part) readFormat1(data []byte) {
 	first, rest, _ := bytes.Cut(data, []byte("\n"))
 	var head struct {
 		Version int
@@ -41,7 +22,7 @@ func (p *part) readFormat1() error {
 		Until   time.Time
 	}
 	if json.Unmarshal(first, &head) != nil || head.Version != 1 {
-		return errDamaged
+		return
 	}
 	p.last, _ = strconv.ParseInt(p.stamp, 10, 64)
 	made := time.Unix(0, p.last)
@@ -57,7 +38,6 @@ func (p *part) readFormat1() error {
 		}
 	}
 	p.rows = append(p.rows, &row{part: p, kind: endNote, order: p.last})
-	return nil
 }
 
 // addRoot takes from the slot what the record does not say.
@@ -67,8 +47,8 @@ func (p *part) addRoot(slot, path string, size int64) {
 	if err != nil {
 		return
 	}
-	r.version = store.VersionOf(e)
-	if r.version.Whole = e.Stat.Mode.IsDir(); r.version.Whole {
+	r.version = versionOf(e)
+	if r.version.Whole {
 		r.version.Size = size
 		r.version.Disk = size
 		r.version.Files = 1

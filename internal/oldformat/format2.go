@@ -1,8 +1,6 @@
 package oldformat
 
 import (
-	"fmt"
-	"os"
 	"strconv"
 	"strings"
 	"time"
@@ -43,14 +41,7 @@ func (f *fields) text() string {
 	return text
 }
 
-func (p *part) readFormat2() error {
-	if err := p.listSlots(""); err != nil {
-		return fmt.Errorf("list its files: %w", err)
-	}
-	data, err := os.ReadFile(p.recordPath())
-	if err != nil && !fsx.IsMissing(err) {
-		return fmt.Errorf("read its record: %w", err)
-	}
+func (p *part) readFormat2(data []byte) {
 	var epoch int64 // when the machine started
 	for line := range strings.SplitSeq(string(data), "\n") {
 		f := &fields{rest: line}
@@ -60,9 +51,6 @@ func (p *part) readFormat2() error {
 			p.rows = append(p.rows, r)
 		}
 	}
-	if p.header.ID == "" {
-		return errDamaged
-	}
 	for _, r := range p.rows {
 		if r.kind == endNote {
 			p.last = max(p.last, r.version.Modified)
@@ -71,22 +59,6 @@ func (p *part) readFormat2() error {
 			p.last = max(p.last, epoch+r.order)
 		}
 	}
-	return nil
-}
-
-func (p *part) listSlots(shelf string) error {
-	names, err := fsx.List(fsx.Cwd, p.path+"/"+shelf)
-	for _, name := range names {
-		if strings.HasSuffix(name, ".kept") {
-			p.slots[shelf+name] = true
-		} else if shelf == "" && strings.HasSuffix(name, ".shelf") && err == nil {
-			if !isOwnFolder(p.path + "/" + name) {
-				return errDamaged
-			}
-			err = p.listSlots(name + "/")
-		}
-	}
-	return err
 }
 
 func (p *part) readHeader(f *fields) (epoch int64) {

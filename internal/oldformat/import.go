@@ -26,9 +26,9 @@ type importer struct {
 }
 
 func (im *importer) importLine(parts []*part) error {
-	unlock, isIdle := lockParts(parts)
-	defer unlock()
-	if !isIdle || slices.ContainsFunc(parts, func(p *part) bool { return !p.isWritable() }) {
+	var held locks
+	defer held.release()
+	if !held.takeParts(parts) || slices.ContainsFunc(parts, func(p *part) bool { return !p.isWritable() }) {
 		return nil
 	}
 	var sound, empty []*part

@@ -47,12 +47,12 @@ func Areas(s *store.Store) (dirs []string) {
 func Import(s *store.Store) (failures []error) {
 	defer s.Release()
 	areas := findAreas(s)
+	var held locks
+	defer held.release()
 	for _, a := range areas {
-		unlock, err := lock(a.dir, lockLimit)
-		if err != nil {
-			return []error{&fs.PathError{Op: "import", Path: a.dir, Err: err}}
+		if !held.take(a.dir, lockLimit) {
+			return []error{&fs.PathError{Op: "import", Path: a.dir, Err: fsx.ErrLocked}}
 		}
-		defer unlock()
 		if !a.isWritable() && fsx.Exists(a.dir) { // or another import has finished it
 			failures = append(failures, &fs.PathError{Op: "import", Path: a.dir, Err: errReadOnly})
 		}
@@ -81,12 +81,12 @@ func Purge(s *store.Store, id string) (erased int, failure error) {
 		if id != "" && id != parts[0].id {
 			continue
 		}
-		unlock, isIdle := lockParts(parts)
-		if isIdle {
+		var held locks
+		if held.takeParts(parts) {
 			erased++
 			failure = errors.Join(failure, erase(parts))
 		}
-		unlock()
+		held.release()
 	}
 	for _, a := range areas {
 		a.removeIfEmpty(s)
@@ -94,39 +94,32 @@ func Purge(s *store.Store, id string) (erased int, failure error) {
 	return erased, failure
 }
 
-// lock takes a file or a folder exclusively. Its only error is fsx.ErrLocked: what is gone,
-// or on a disk without locks, has no holder.
-func lock(path string, limit time.Duration) (unlock func(), err error) {
+// locks are the descriptors of some files and folders, which are held exclusively.
+type locks []int
+
+// take reports false only if another holds path: what is gone, or on a disk without locks, has no holder.
+func (l *locks) take(path string, limit time.Duration) bool {
 	fd, err := fsx.Open(fsx.Cwd, path, unix.O_RDONLY|unix.O_NONBLOCK, 0)
-	if err != nil {
-		return func() {}, nil
+	if err == nil {
+		*l = append(*l, fd)
+		err = fsx.LockWithin(fd, unix.LOCK_EX, limit)
 	}
-	if err := fsx.LockWithin(fd, unix.LOCK_EX, limit); errors.Is(err, fsx.ErrLocked) {
-		unix.Close(fd)
-		return nil, err
-	}
-	return func() { unix.Close(fd) }, nil
+	return !errors.Is(err, fsx.ErrLocked)
 }
 
-// lockParts takes the locks that the older releases hold while they fill a part or undo it.
-func lockParts(parts []*part) (unlock func(), isIdle bool) {
-	var unlocks []func()
-	unlock = func() {
-		for _, one := range slices.Backward(unlocks) {
-			one()
-		}
-	}
+// takeParts takes the locks that the older releases hold while they fill a part or undo it.
+// A part that is gone by then has been released by its last holder.
+func (l *locks) takeParts(parts []*part) (isIdle bool) {
 	for _, p := range parts {
-		for _, path := range []string{p.path, p.recordPath()} {
-			one, err := lock(path, 0)
-			if err != nil {
-				return unlock, false
-			}
-			unlocks = append(unlocks, one)
-		}
-		if !fsx.Exists(p.path) { // its last holder has released it
-			return unlock, false
+		if !l.take(p.path, 0) || !l.take(p.recordPath(), 0) || !fsx.Exists(p.path) {
+			return false
 		}
 	}
-	return unlock, true
+	return true
+}
+
+func (l *locks) release() {
+	for _, fd := range slices.Backward(*l) {
+		unix.Close(fd)
+	}
 }

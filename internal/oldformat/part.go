@@ -4,7 +4,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"os"
 	"path/filepath"
+	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -94,12 +97,7 @@ func (r *row) isFilled() bool { return r.part.slots[r.slot] }
 
 func (r *row) slotPath() string { return r.part.path + "/" + r.slot }
 
-func (p *part) recordPath() string {
-	if p.format == 1 {
-		return p.path + "/record.jsonl"
-	}
-	return p.path + "/record"
-}
+func (p *part) recordPath() string { return p.path + "/" + namesOf()[p.format].record }
 
 // itemName returns the name that a slot gets in the store.
 func (p *part) itemName(slot string) string {
@@ -108,14 +106,22 @@ func (p *part) itemName(slot string) string {
 }
 
 // read fails unless the record explains every slot.
-func (p *part) read() (err error) {
-	readFormat := p.readFormat2
-	if p.format == 1 {
-		readFormat = p.readFormat1
-	}
+func (p *part) read() error {
 	p.slots = map[string]bool{}
-	if err := readFormat(); err != nil {
-		return err
+	if err := p.listSlots(""); err != nil {
+		return fmt.Errorf("list its files: %w", err)
+	}
+	data, err := os.ReadFile(p.recordPath())
+	switch {
+	case err != nil && !fsx.IsMissing(err):
+		return fmt.Errorf("read its record: %w", err)
+	case p.format == 1:
+		p.readFormat1(data)
+	default:
+		p.readFormat2(data)
+	}
+	if p.header.ID == "" {
+		return errDamaged
 	}
 	p.confine()
 	explained := map[string]bool{}
@@ -128,6 +134,22 @@ func (p *part) read() (err error) {
 		}
 	}
 	return nil
+}
+
+// listSlots also looks in the shelves of format 2, which are folders of slots.
+func (p *part) listSlots(shelf string) error {
+	names, err := fsx.List(fsx.Cwd, p.path+"/"+shelf)
+	for _, name := range names {
+		if namesOf()[p.format].slot.MatchString(name) {
+			p.slots[shelf+name] = true
+		} else if shelf == "" && strings.HasSuffix(name, ".shelf") && err == nil {
+			if !isOwnFolder(p.path + "/" + name) {
+				return errDamaged
+			}
+			err = p.listSlots(name + "/")
+		}
+	}
+	return err
 }
 
 // confine follows an area that has moved with its disk, and drops the rows that name anything
@@ -147,18 +169,14 @@ func (p *part) confine() {
 	reaches := func(path string) bool { return path == "" || fsx.Within(path, anchor) }
 	p.header.Dir = text.Raw(follow(string(p.header.Dir)))
 	p.header.Project = text.Raw(follow(string(p.header.Project)))
-	var rows []*row
 	for _, r := range p.rows {
 		r.path = follow(r.path)
 		r.to = follow(r.to)
 		if r.version.Mode.IsFile() {
 			r.version.Mode &^= unix.S_ISUID | unix.S_ISGID
 		}
-		if reaches(r.path) && reaches(r.to) {
-			rows = append(rows, r)
-		}
 	}
-	p.rows = rows
+	p.rows = slices.DeleteFunc(p.rows, func(r *row) bool { return !reaches(r.path) || !reaches(r.to) })
 }
 
 func isEntryPath(path string) bool {
