@@ -5,7 +5,6 @@ package envelope
 import (
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
@@ -37,7 +36,7 @@ type Envelope struct {
 
 	src        string // masked
 	start, end int    // of Command, with its quotes
-	inText     string // what stands there: Command, or argumentMark
+	inText     string // what stands there: Command, or firstArgument
 	quoted     bool
 	statement  int // where the statement that runs a quoted Command starts
 }
@@ -54,26 +53,15 @@ type SetupStep struct {
 // name, as cd does. What the envelope's own text deletes is for the caller to check,
 // in Wrap("", ":").
 func Peel(src string, args []string, getenv func(string) string) (Envelope, bool) {
-	if e, ok := peelArgument(src, args); ok {
-		return e, true
-	}
 	e, ok := match(src)
-	if !ok {
+	if !ok || (e.shape.takesArgument && len(args) == 0) {
 		return Envelope{}, false
+	}
+	if e.shape.takesArgument {
+		e.Command = args[0]
 	}
 	e.prefixed = e.Shell != "" && slices.Contains(agents.Prefixes(getenv), e.Shell)
 	return e, e.prefixed || !e.shape.needsPrefix
-}
-
-// peelArgument finds an envelope whose command is the shell's first argument.
-func peelArgument(src string, args []string) (Envelope, bool) {
-	const evalArgument = `eval "$1"`
-	if len(args) == 0 || strings.Count(src, evalArgument) != 1 || strings.Contains(src, argumentMark) {
-		return Envelope{}, false
-	}
-	e, ok := match(strings.Replace(src, evalArgument, "eval "+argumentMark, 1))
-	e.Command = args[0]
-	return e, ok && e.shape.takesArgument && args[0] != argumentMark
 }
 
 // match finds the first of the shapes that src has.

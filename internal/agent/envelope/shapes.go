@@ -31,9 +31,6 @@ var shapes = [...]shape{
 	{hint: hintTrapped, match: matchTrapped},                        // Gemini CLI
 }
 
-// argumentMark stands for "$1" while a shape that takes an argument is matched.
-const argumentMark = "safesh-argument-1"
-
 func hintTrapped(src string) bool {
 	return strings.HasPrefix(src, "shopt ") && strings.Contains(src, " EXIT")
 }
@@ -172,14 +169,19 @@ func matchPrefixed(file *syntax.File, _ string) (Envelope, bool) {
 	return e, ok
 }
 
-func hintArgument(src string) bool { return strings.Contains(src, argumentMark) }
+const (
+	firstArgument = `"$1"`
+	evalArgument  = "eval " + firstArgument
+)
 
-// matchArgument matches Cursor's shape, once the mark stands in the place of "$1":
+func hintArgument(src string) bool { return strings.Count(src, evalArgument) == 1 }
+
+// matchArgument matches Cursor's shape:
 //
-//	SETUP && { SETUP; builtin eval MARK; }; ...
+//	SETUP && { SETUP; builtin eval "$1"; }; ...
 //
 // The eval must run at most once, in this very shell.
-func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
+func matchArgument(file *syntax.File, src string) (Envelope, bool) {
 	pending := slices.Clone(file.Stmts)
 	for i := 0; i < len(pending); i++ {
 		stmt := pending[i]
@@ -194,11 +196,8 @@ func matchArgument(file *syntax.File, _ string) (Envelope, bool) {
 				pending = append(pending, cmd.X, cmd.Y)
 			}
 		case *syntax.CallExpr:
-			words := callWords(stmt)
-			evalsMark := slices.Equal(words, []string{"eval", argumentMark}) ||
-				slices.Equal(words, []string{"builtin", "eval", argumentMark})
-			if evalsMark && len(cmd.Assigns) == 0 {
-				return quotedEnvelope(stmt, words[len(words)-1:])
+			if strings.TrimPrefix(callText(cmd, src), "builtin ") == evalArgument {
+				return quotedEnvelope(stmt, []string{firstArgument})
 			}
 		}
 	}
