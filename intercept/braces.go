@@ -27,7 +27,7 @@ func (a *analyzer) expandBraces(word []piece) (words [][]piece, braced bool) {
 	for len(pending) > 0 {
 		next := pending[len(pending)-1]
 		pending = pending[:len(pending)-1]
-		if len(words) >= maxBraceWords || !a.afford(8*len(next)) {
+		if len(words) >= maxBraceWords || !a.afford(sizeOf(next)) {
 			return append(words, tooMany), true
 		}
 		open, end, choices := firstBraces(next)
@@ -44,6 +44,14 @@ func (a *analyzer) expandBraces(word []piece) (words [][]piece, braced bool) {
 		}
 	}
 	return words, braced
+}
+
+// sizeOf is about what a word takes in memory, once its pieces are joined.
+func sizeOf(word []piece) (bytes int) {
+	for _, p := range word {
+		bytes += 8 + len(p.text)
+	}
+	return bytes
 }
 
 func (p piece) isSyntax() bool { return !p.quoted && p.origin == written }
