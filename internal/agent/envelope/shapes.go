@@ -196,7 +196,8 @@ func matchArgument(file *syntax.File, src string) (Envelope, bool) {
 				pending = append(pending, cmd.X, cmd.Y)
 			}
 		case *syntax.CallExpr:
-			if strings.TrimPrefix(callText(cmd, src), "builtin ") == evalArgument {
+			call := strings.TrimPrefix(callText(cmd, src), `\`)
+			if strings.TrimPrefix(call, "builtin ") == evalArgument {
 				return quotedEnvelope(stmt, []string{firstArgument})
 			}
 		}

@@ -61,6 +61,9 @@ func (e *Editor) perform(b binding) bool {
 	if e.err != nil || e.complete(b) || e.operate(b) || e.useArgument(b) || e.expand(b) || e.control(b) {
 		return true
 	}
+	if strings.HasSuffix(b.function, "search-history") { // it asks for its text once
+		return e.browse(b)
+	}
 	for range e.argument.size {
 		if !e.move(b) && !e.change(b) && !e.cutOrYank(b) && !e.browse(b) && !e.record(b) && !e.viEdit(b) {
 			return false
@@ -121,8 +124,12 @@ func (e *Editor) change(b binding) bool {
 		e.paste()
 	case "delete-char":
 		return len(e.cut(e.ahead())) > 0
+	case "delete-char-or-list":
+		return len(e.cut(e.ahead())) > 0 || e.complete(binding{function: "possible-completions"})
 	case "backward-delete-char":
 		return e.rubOut()
+	case "forward-backward-delete-char":
+		return len(e.cut(e.ahead())) > 0 || e.rubOut()
 	case "delete-horizontal-space":
 		e.replace(skip(e.line, e.pos-1, -1, unicode.IsSpace)+1, skip(e.line, e.pos, 1, unicode.IsSpace), nil)
 	case "transpose-chars":

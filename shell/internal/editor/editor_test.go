@@ -25,8 +25,20 @@ func (bindingsHost) Bindings() (Listings, error) {
 	const functions = `"\ex": execute-named-command
 "\C-_": undo
 "\C-w": unix-word-rubout
+"\C-r": reverse-search-history
+"\e2": digit-argument
+"n": self-insert
 `
 	return Listings{Emacs: KeymapListing{Functions: functions}}, nil
+}
+
+func (bindingsHost) History(int) ([]string, error) { return []string{"one", "two"}, nil }
+
+func TestASearchAsksOnceWhateverItsArgument(t *testing.T) {
+	terminal := &scriptedTerminal{[]byte("\x1b2\x12n\nn\r")}
+	if got, err := New(terminal, bindingsHost{}).ReadLine("$ "); got != "onne" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
 }
 
 func TestUndo(t *testing.T) {

@@ -84,6 +84,10 @@ func (e *Editor) browse(b binding) bool {
 		return e.askSearch(":") && e.searchAgain(1)
 	case "non-incremental-forward-search-history":
 		return e.askSearch(":") && e.searchAgain(-1)
+	case "non-incremental-reverse-search-history-again":
+		return e.searchAgain(1)
+	case "non-incremental-forward-search-history-again":
+		return e.searchAgain(-1)
 	case "reverse-search-history":
 		e.search(1)
 	case "forward-search-history":

@@ -38,6 +38,12 @@ func (e *Editor) cutOrYank(b binding) bool {
 	case "copy-region-as-kill":
 		region := e.buffer
 		e.keep(region.cut(e.mark), false)
+	case "copy-forward-word":
+		end := letters.end(e.line, e.pos)
+		e.keep(e.line[letters.start(e.line, end):end], false)
+	case "copy-backward-word":
+		start := letters.start(e.line, e.pos)
+		e.keep(e.line[start:letters.end(e.line, start)], true)
 	case "yank":
 		return e.yank()
 	case "yank-pop":
