@@ -70,10 +70,7 @@ func projectScan(s *store.Store, c *store.Checkpoint, project string, options Op
 	if sc.isRepository = fsx.Exists(fsx.Join(project, ".git")); sc.isRepository {
 		sc.budget = repositoryBudget
 	}
-	sc.room = sync.OnceValue(func() store.Room {
-		stat, _ := fsx.Lstat(project)
-		return s.CheckpointRoom(project, stat.Volume)
-	})
+	sc.room = sync.OnceValue(func() store.Room { return s.CheckpointRoom(project) })
 	return sc
 }
 

@@ -36,6 +36,8 @@ type candidate struct {
 	index  int
 	file   fsx.Entry
 	root   string
+	// copier is nil if there is no place to copy it to.
+	copier *store.Copier
 	// fresh is set if it has changed since the last checkpoint, and rank says what comes first.
 	fresh bool
 	rank  int
@@ -109,13 +111,6 @@ func (s *scan) spared(c *candidate) int64 {
 	return s.store.Settings.KeepMax / 5
 }
 
-// A target is where the files of one root are copied to.
-type target struct {
-	// copier is nil if there is no such place.
-	copier *store.Copier
-	room   store.Room
-}
-
 // copyFiles copies what the budget and the time allow, and returns how many files that was.
 func (s *scan) copyFiles() int {
 	var wanted []*candidate
@@ -128,13 +123,13 @@ func (s *scan) copyFiles() int {
 	if s.project != "" && !s.KeepsAll {
 		s.makeRoomFor(wanted)
 	}
-	targets := s.targetsFor(wanted)
+	copiers := s.assignCopiers(wanted)
 	s.rank(wanted)
-	wanted = s.withinBudget(wanted, targets)
+	wanted = s.withinBudget(wanted)
 	var copied atomic.Int64
 	inParallel(len(wanted), func() func(int) {
 		return func(i int) {
-			if time.Now().Before(s.Deadline) && s.copyFile(wanted[i], targets[wanted[i].root].copier) {
+			if time.Now().Before(s.Deadline) && s.copyFile(wanted[i]) {
 				if n := copied.Add(1); s.Progress != nil {
 					s.Progress(n)
 				}
@@ -142,8 +137,8 @@ func (s *scan) copyFiles() int {
 		}
 	})
 	failed := false
-	for _, t := range targets {
-		if t.copier != nil && t.copier.Flush() != nil {
+	for _, copier := range copiers {
+		if copier != nil && copier.Flush() != nil {
 			failed = true
 		}
 	}
@@ -161,32 +156,30 @@ func (s *scan) makeRoomFor(wanted []*candidate) {
 	room := s.room()
 	room.More = room.AtBest
 	var bytes, spared int64
-	for i, c := range wanted {
-		if !s.isTooLarge(c) && s.fits(room, 0, wanted[i], c.file.Stat.Size) {
+	for _, c := range wanted {
+		if !s.isTooLarge(c) && s.fits(room, 0, c, c.file.Stat.Size) {
 			bytes += c.file.Stat.Size
-			spared = max(spared, s.spared(wanted[i]))
+			spared = max(spared, s.spared(c))
 		}
 	}
 	s.store.MakeRoomFor(min(min(bytes, s.budget.Bytes)+spared, room.AtBest))
 }
 
-func (s *scan) targetsFor(wanted []*candidate) map[string]*target {
-	targets := map[string]*target{}
+// assignCopiers gives the files of each root one copier, and returns them all.
+func (s *scan) assignCopiers(wanted []*candidate) map[string]*store.Copier {
+	copiers := map[string]*store.Copier{}
 	for _, c := range wanted {
-		if targets[c.root] == nil {
-			dir := cmp.Or(s.project, fsx.Parent(c.file.Path))
-			stat, _ := fsx.Lstat(dir)
-			t := &target{room: s.store.CheckpointRoom(dir, stat.Volume)}
-			t.copier, _ = s.store.Copier(dir, stat.Volume, t.room.More, s.scratchOf)
-			targets[c.root] = t
+		if _, tried := copiers[c.root]; !tried {
+			copiers[c.root], _ = s.store.Copier(cmp.Or(s.project, fsx.Parent(c.file.Path)), s.scratchOf)
 		}
+		c.copier = copiers[c.root]
 	}
-	return targets
+	return copiers
 }
 
 // rank puts first what git does not have, and last what looks like a build's output.
 func (s *scan) rank(wanted []*candidate) {
-	const notInGit, inGit, output = 0, 1, 2
+	const inGit, output = 1, 2
 	var bytes int64
 	for _, c := range wanted {
 		bytes += c.file.Stat.Size
@@ -195,15 +188,13 @@ func (s *scan) rank(wanted []*candidate) {
 	if s.isRepository && isMuch && len(wanted) > 1 {
 		own, common := git.Folders(s.project)
 		index, _ := git.ReadIndex(own, git.FormatOf(common))
-		for i := range wanted {
-			path := wanted[i].file.Path[len(s.project)+1:]
+		for _, c := range wanted {
+			path := c.file.Path[len(s.project)+1:]
 			switch {
-			case isStaged(index, path, wanted[i].file.Stat), isGitObject(wanted[i].file.Path):
-				wanted[i].rank = inGit
+			case isStaged(index, path, c.file.Stat), isGitObject(c.file.Path):
+				c.rank = inGit
 			case slices.ContainsFunc(strings.Split(path, "/"), store.IsOutputName):
-				wanted[i].rank = output
-			default:
-				wanted[i].rank = notInGit
+				c.rank = output
 			}
 		}
 	}
@@ -221,19 +212,19 @@ func isStaged(index git.Index, path string, stat fsx.Stat) bool {
 
 // withinBudget leaves out what does not fit. A file that has just changed is the likeliest
 // to matter, so it may go a quarter over.
-func (s *scan) withinBudget(wanted []*candidate, targets map[string]*target) (chosen []*candidate) {
+func (s *scan) withinBudget(wanted []*candidate) (chosen []*candidate) {
 	used := s.checkpoint.Totals
 	for _, f := range s.changed {
 		count(&used, f.old, -1)
 		count(&used, f.entries, 1)
 	}
 	for _, c := range wanted {
-		entry, t := c.entry(), targets[c.root]
-		if t.copier == nil {
+		entry := c.entry()
+		if c.copier == nil {
 			entry.Left = leftFailed
 			continue
 		}
-		c.linked = entry.Size > smallObject && t.copier.CanLink() && isGitObject(c.file.Path)
+		c.linked = entry.Size > smallObject && c.copier.CanLink() && isGitObject(c.file.Path)
 		limit := s.budget
 		if c.fresh {
 			limit.Files += limit.Files / 4
@@ -245,19 +236,19 @@ func (s *scan) withinBudget(wanted []*candidate, targets map[string]*target) (ch
 			entry.Left = leftPlaceholder
 			continue
 		case s.isTooLarge(c):
-			s.cloneOrLeave(c, t, leftTooLarge)
+			s.cloneOrLeave(c, leftTooLarge)
 			continue
 		case entry.Packed:
 		case used.Copied >= limit.Files, used.Bytes+entry.Size > limit.Bytes:
-			s.cloneOrLeave(c, t, leftOverBudget)
+			s.cloneOrLeave(c, leftOverBudget)
 			continue
-		case !s.fits(t.room, used.Bytes, c, entry.Size):
+		case !s.fits(c.copier.Room, used.Bytes, c, entry.Size):
 			entry.Left = leftNoRoom
 			continue
 		default:
 			used.Copied++
 			used.Bytes += entry.Size
-			t.room.More -= c.adds
+			c.copier.Room.More -= c.adds
 		}
 		chosen = append(chosen, c)
 	}
@@ -270,17 +261,17 @@ func (s *scan) isTooLarge(c *candidate) bool {
 
 // cloneOrLeave is for a file that is not to be copied. A clone takes no time, and no room
 // until the file changes.
-func (s *scan) cloneOrLeave(c *candidate, t *target, left uint8) {
+func (s *scan) cloneOrLeave(c *candidate, left uint8) {
 	entry, disk := c.entry(), c.file.Stat.Disk
 	entry.Version = store.VersionOf(c.file)
 	entry.Left = left
-	if disk < leastClone || disk > t.room.More-s.spared(c) || time.Now().After(s.Deadline) {
+	if disk < leastClone || disk > c.copier.Room.More-s.spared(c) || time.Now().After(s.Deadline) {
 		return
 	}
-	if v, err := t.copier.Clone(c.file); err == nil {
+	if v, err := c.copier.Clone(c.file); err == nil {
 		entry.Version = v
 		entry.Left = notLeft
-		t.room.More -= disk
+		c.copier.Room.More -= disk
 	}
 }
 
@@ -293,16 +284,16 @@ func isPlaceholder(e fsx.Entry) bool {
 	return runtime.GOOS == "darwin" || fsx.MountOfPath(e.Path).MayStall()
 }
 
-func (s *scan) copyFile(c *candidate, copier *store.Copier) bool {
+func (s *scan) copyFile(c *candidate) bool {
 	entry := c.entry()
 	if c.linked {
-		if v, err := copier.Link(c.file); err == nil {
+		if v, err := c.copier.Link(c.file); err == nil {
 			*entry = store.Entry{Name: entry.Name, Version: v}
 			return true
 		}
 	}
 	started := time.Now()
-	v, stat, err := copier.Copy(c.file, s.Deadline)
+	v, stat, err := c.copier.Copy(c.file, s.Deadline)
 	switch {
 	case err == nil:
 		*entry = store.Entry{Name: entry.Name, Version: v, Changed: s.stamp(stat)}

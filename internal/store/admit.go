@@ -37,15 +37,10 @@ func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival
 	}
 	if more.free <= plenty || r.store.Settings.Capped {
 		u := r.store.readUsage()
-		more.held = u.Disks[deviceOf(a)] + u.added
+		more.held = u.Disks[volumeOf(a.root).Device] + u.added
 		more.allWork = u.Work + r.kept
 	}
 	return more
-}
-
-func deviceOf(a area) uint64 {
-	stat, _ := fsx.Lstat(a.root)
-	return stat.Volume.Device
 }
 
 // Forecast says why roots could not be kept now, or returns nil. It touches none of them.
@@ -101,9 +96,7 @@ func (s *Store) Tight() *TightDisk {
 	if err != nil || shortfall(space) == 0 {
 		return nil
 	}
-	stat, _ := fsx.Lstat(s.Project)
-	inventory := s.takeInventory()
-	held := total(inventory.holdings(), func(h *holding) int64 { return h.disks[stat.Volume.Device] })
+	held := total(s.takeInventory().holdings(), sizeOn(volumeOf(s.Project).Device))
 	if held < worthSaying {
 		return nil
 	}

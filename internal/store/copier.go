@@ -24,6 +24,8 @@ const checkpointOwner = "checkpoint"
 // A Copier keeps the content of files from one volume, for a checkpoint. Its methods may
 // be called at once. It serves until the store's Release.
 type Copier struct {
+	// Room is what there was when it was made. Its caller may count that down.
+	Room  Room
 	packs *packs
 	// items is the folder for links, or "" if there is none that would outlast the project.
 	items string
@@ -40,10 +42,10 @@ type Room struct {
 }
 
 // CheckpointRoom returns that for the files in dir. It creates nothing.
-func (s *Store) CheckpointRoom(dir string, volume fsx.Volume) Room {
+func (s *Store) CheckpointRoom(dir string) Room {
 	u := s.readUsage()
 	room := Room{More: s.Settings.KeepMax - u.Fixed - u.added, Total: math.MaxInt64, AtBest: s.Settings.KeepMax - u.Fixed}
-	if s.place(dir, volume, nil).mayCopy {
+	if s.place(dir, volumeOf(dir), nil).mayCopy {
 		dir, _ = state.Nearest(s.homeArea().root)
 	}
 	if space, err := fsx.SpaceAt(dir); err == nil && space.Size > 0 { // ramfs has no size
@@ -52,10 +54,11 @@ func (s *Store) CheckpointRoom(dir string, volume fsx.Volume) Room {
 	return room
 }
 
-// Copier returns one for the files in dir, that adds no more than some bytes. With the ID of
+// Copier returns one for the files in dir, that adds no more than their Room. With the ID of
 // a step, their content is scratch: it goes when the step ends, unless Adopt has been given it.
-func (s *Store) Copier(dir string, volume fsx.Volume, more int64, scratchOf string) (*Copier, error) {
-	p := s.place(dir, volume, nil)
+func (s *Store) Copier(dir, scratchOf string) (*Copier, error) {
+	c := &Copier{Room: s.CheckpointRoom(dir)}
+	p := s.place(dir, volumeOf(dir), nil)
 	a, err := s.contentArea(p)
 	if err != nil {
 		return nil, err
@@ -67,15 +70,14 @@ func (s *Store) Copier(dir string, volume fsx.Volume, more int64, scratchOf stri
 			return nil, err
 		}
 	}
-	c := &Copier{}
 	if c.packs, err = s.packsAt(folder); err != nil {
 		return nil, err
 	}
 	c.packs.refresh()
-	if slices.Contains(p.near, candidate{area: a}) && scratchOf == "" {
+	if slices.Contains(p.hidden, a) && scratchOf == "" {
 		c.items = a.path(itemsDir)
 	}
-	c.most = c.packs.added.Load() + more
+	c.most = c.packs.added.Load() + c.Room.More
 	s.hasCopier = true
 	return c, nil
 }

@@ -53,8 +53,8 @@ func (s *Store) createFile(dir int, name string, v Version) error {
 
 // PutBytes keeps content that is not in any file, and returns like with that content.
 func (s *Store) PutBytes(path string, like Version, content []byte) (Version, error) {
-	stat, _ := fsx.Lstat(fsx.Parent(path))
-	a, err := s.contentArea(s.place(fsx.Parent(path), stat.Volume, nil))
+	dir := fsx.Parent(path)
+	a, err := s.contentArea(s.place(dir, volumeOf(dir), nil))
 	if err != nil {
 		return like, err
 	}

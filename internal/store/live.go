@@ -26,8 +26,7 @@ func (s *Store) newLiveSet() *liveSet {
 func (live *liveSet) deviceAt(dir string) uint64 {
 	device, known := live.devices[dir]
 	if !known {
-		stat, _ := fsx.Lstat(dir)
-		device = stat.Volume.Device
+		device = volumeOf(dir).Device
 		live.devices[dir] = device
 	}
 	return device

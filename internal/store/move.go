@@ -31,7 +31,7 @@ func (s *Store) MakeWay(root string) (moved bool) {
 		if fsx.Within(to.root, root) {
 			to = s.areaIn(fsx.Parent(root))
 		}
-		if stat, _ := fsx.Lstat(a.root); s.place(a.anchor(), stat.Volume, nil).mayCopy {
+		if s.place(a.anchor(), volumeOf(a.root), nil).mayCopy {
 			_ = s.copyToStateFolder(a) // what is left moves instead
 		}
 		s.Release()

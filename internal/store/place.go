@@ -3,7 +3,6 @@ package store
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 	"slices"
 
 	"safesh/internal/env/places"
@@ -13,45 +12,42 @@ import (
 
 var errNoArea = errors.New("its file system has no writable place for kept files")
 
-// A candidate is a place for an area on the volume of some folder.
-type candidate struct {
-	area
-	// exposed is set if the project's tools would come across it.
-	exposed bool
-}
-
-// candidatesFor lists where the entries of a folder could be moved to, best first. Among
-// folders that are equally out of the way, the highest is the least likely to be removed.
-func (s *Store) candidatesFor(dir string, volume fsx.Volume) []candidate {
+// areasNear lists where the entries of a folder could be moved to, best first. The exposed ones
+// are those that the project's tools would come across. Among folders that are equally out of
+// the way, the highest is the least likely to be removed.
+func (s *Store) areasNear(dir string, volume fsx.Volume) (hidden, exposed []area) {
 	onVolume := func(path string) bool {
 		stat, err := fsx.Lstat(path)
 		return err == nil && stat.Mode.IsDir() && stat.Volume == volume
 	}
-	if home, writable := s.homeVolume(); writable && home == volume {
-		return []candidate{{area: s.homeArea()}}
-	}
-	var hidden, inGit, exposed []candidate
 	for _, temp := range s.Temps() {
 		if fsx.Within(dir, temp) && onVolume(temp) {
-			hidden = append(hidden, candidate{area: s.tempArea(temp)})
+			hidden = append(hidden, s.tempArea(temp))
 		}
 	}
+	var inGit []area
 	inProject := false
 	for _, above := range fsx.Lineage(dir) {
 		if !onVolume(above) {
 			continue
 		}
 		if onVolume(fsx.Join(above, ".git")) {
-			inGit = append(inGit, candidate{area: s.gitArea(above)})
+			inGit = append(inGit, s.gitArea(above))
 		}
 		inProject = inProject || fsx.Within(above, s.Project) || places.Repository(above) != ""
 		if inProject || above == dir {
-			exposed = append(exposed, candidate{s.areaIn(above), true})
+			exposed = append(exposed, s.areaIn(above))
 		} else {
-			hidden = append(hidden, candidate{area: s.areaIn(above)})
+			hidden = append(hidden, s.areaIn(above))
 		}
 	}
-	return slices.Concat(hidden, inGit, exposed)
+	return append(hidden, inGit...), exposed
+}
+
+// volumeOf returns the zero Volume for a path that cannot be seen.
+func volumeOf(path string) fsx.Volume {
+	stat, _ := fsx.Lstat(path)
+	return stat.Volume
 }
 
 func (s *Store) homeVolume() (volume fsx.Volume, writable bool) {
@@ -59,47 +55,53 @@ func (s *Store) homeVolume() (volume fsx.Volume, writable bool) {
 		return volume, false
 	}
 	existing, writable := state.CanClaim(s.homeArea().root)
-	stat, _ := fsx.Lstat(existing)
-	return stat.Volume, writable
+	return volumeOf(existing), writable
 }
 
 // A placement is where the entries of one folder can be kept.
 type placement struct {
 	// near are the places on the folder's volume, best first. They may not exist yet.
-	near []candidate
+	// hidden are the first of them, which the project's tools would not come across.
+	near, hidden []area
 	// mayCopy is set if the state folder may hold their content.
 	mayCopy bool
 }
 
 // place chooses for the entries of dir. No area is made in a doomed folder.
-func (s *Store) place(dir string, volume fsx.Volume, doomed fsx.PathSet) placement {
-	usable := func(a area) bool {
+func (s *Store) place(dir string, volume fsx.Volume, doomed fsx.PathSet) (p placement) {
+	isUnusable := func(a area) bool {
 		existing, _ := state.Nearest(a.root)
-		return !doomed.Covers(a.root) && s.avoided[a.root] == nil && fsx.CanChange(fsx.Cwd, existing)
+		return doomed.Covers(a.root) || s.avoided[a.root] != nil || !fsx.CanChange(fsx.Cwd, existing)
 	}
-	var p placement
-	if home, writable := s.homeVolume(); writable && usable(s.homeArea()) {
+	home, writable := s.homeVolume()
+	if writable && !isUnusable(s.homeArea()) {
 		p.mayCopy = home.Device == volume.Device || !fsx.IsConfidential(dir)
 	}
-	p.near = slices.DeleteFunc(s.candidatesFor(dir, volume), func(candidate candidate) bool { return !usable(candidate.area) })
+	hidden := []area{s.homeArea()}
+	var exposed []area
+	if !writable || home != volume {
+		hidden, exposed = s.areasNear(dir, volume)
+	}
+	p.hidden = slices.DeleteFunc(hidden, isUnusable)
+	p.near = slices.Concat(p.hidden, slices.DeleteFunc(exposed, isUnusable))
 	return p
 }
 
 // isExposed reports whether nothing can be moved into the store without showing in the project.
-func (p placement) isExposed() bool { return len(p.near) == 0 || p.near[0].exposed }
+func (p placement) isExposed() bool { return len(p.hidden) == 0 }
 
 // useFirst returns the first of some areas that can be used.
-func (s *Store) useFirst(spots []candidate) (area, error) {
+func (s *Store) useFirst(areas []area) (area, error) {
 	failure := errNoArea
-	for i, candidate := range spots {
-		err := s.use(candidate.area)
+	for i, a := range areas {
+		err := s.use(a)
 		if err == nil {
-			return candidate.area, nil
+			return a, nil
 		}
 		if fsx.IsFull(err) || errors.Is(err, fsx.ErrLocked) {
 			return area{}, err
 		}
-		s.avoided[candidate.root] = err
+		s.avoided[a.root] = err
 		if i == 0 {
 			failure = err
 		}
@@ -119,8 +121,7 @@ func (s *Store) contentArea(p placement) (area, error) {
 
 func (s *Store) projectPlacement(doomed fsx.PathSet) placement {
 	existing, _ := state.Nearest(s.Project)
-	stat, _ := fsx.Lstat(existing)
-	return s.place(existing, stat.Volume, doomed)
+	return s.place(existing, volumeOf(existing), doomed)
 }
 
 // primary returns the area for this line's records: the state folder's, or in a sandbox
@@ -163,16 +164,16 @@ type Prospect struct {
 func (s *Store) Try(dir string, doomed fsx.PathSet) (Prospect, error) {
 	stat, err := fsx.Lstat(dir)
 	if err != nil {
-		return Prospect{}, &fs.PathError{Op: "keep files from", Path: dir, Err: err}
+		return Prospect{}, fsx.PathError("keep files from", dir, err)
 	}
 	p := s.place(dir, stat.Volume, doomed)
 	near, err := s.useFirst(p.near)
-	isExposed := err != nil || slices.Contains(p.near, candidate{near, true})
+	isExposed := !slices.Contains(p.hidden, near)
 	if p.mayCopy && isExposed && s.use(s.homeArea()) == nil {
 		return Prospect{Area: s.homeArea().root, Site: InStateFolder, Copied: true, Overflow: near.root}, nil
 	}
 	if err != nil {
-		return Prospect{}, &fs.PathError{Op: "keep files from", Path: dir, Err: err}
+		return Prospect{}, fsx.PathError("keep files from", dir, err)
 	}
 	return Prospect{Area: near.root, Site: near.site, Exposed: isExposed}, nil
 }

@@ -111,6 +111,11 @@ func (h *holding) bytes() (sum int64) {
 	return sum
 }
 
+// sizeOn is bytes for one device.
+func sizeOn(device uint64) func(*holding) int64 {
+	return func(h *holding) int64 { return h.disks[device] }
+}
+
 // inOrderOfRelease sorts by class, and the oldest first.
 func inOrderOfRelease(a, b *holding) int {
 	return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(b.age, a.age))
@@ -214,7 +219,7 @@ func byBudget(counted []*holding, incoming, budget int64) {
 
 // byShare releases the checkpoints that are not in use, while all take more than so much of a disk.
 func byShare(holdings []*holding, device uint64, share int64) {
-	size := func(h *holding) int64 { return h.disks[device] }
+	size := sizeOn(device)
 	idle := ofClass(holdings, idleCheckpoint, idleCheckpoint)
 	excess := total(idle, size) + total(ofClass(holdings, ownCheckpoint, ownCheckpoint), size) - share
 	for _, h := range idle {
@@ -227,7 +232,7 @@ func byShare(holdings []*holding, device uint64, share int64) {
 
 // byDisk releases nothing unless enough room comes of it.
 func byDisk(holdings []*holding, l lack) {
-	size := func(h *holding) int64 { return h.disks[l.device] }
+	size := sizeOn(l.device)
 	for _, h := range holdings {
 		if h.released != nil {
 			l.bytes -= size(h)

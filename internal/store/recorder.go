@@ -271,7 +271,7 @@ func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
 		err = r.packIn(a, event, e)
 	}
 	isFull := fsx.IsFull(err) || errors.Is(err, ErrNearlyFull)
-	if isFull && !p.isExposed() && p.near[0].area != a {
+	if isFull && !p.isExposed() && p.near[0] != a {
 		if near, nearErr := r.store.useFirst(p.near); nearErr == nil {
 			return r.packIn(near, event, e)
 		}

@@ -153,7 +153,7 @@ func (s *Store) measureDisks(d *demand) {
 		if err != nil || space.Size == 0 { // ramfs has no size
 			continue
 		}
-		device := deviceOf(a)
+		device := volumeOf(a.root).Device
 		d.free[device] = space.Free
 		if shortfall(space) > 0 && !slices.ContainsFunc(d.lacks, func(l lack) bool { return l.device == device }) {
 			d.lacks = append(d.lacks, lack{device: device, bytes: shortfall(space)})
@@ -214,10 +214,7 @@ func (s *Store) Log(entry journal.Entry) {
 	_ = journal.AppendIn(s.StateDir, entry)
 }
 
-func lackAt(path string, forWork bool) lack {
-	stat, _ := fsx.Lstat(path)
-	return lack{stat.Volume.Device, recordRoom, forWork}
-}
+func lackAt(path string, forWork bool) lack { return lack{volumeOf(path).Device, recordRoom, forWork} }
 
 // makeRoom frees a little on the disk of path, if the policy can, and reports whether it did.
 func (s *Store) makeRoom(path string, forWork bool) bool {
