@@ -1,7 +1,6 @@
 package store
 
 import (
-	"cmp"
 	"errors"
 
 	"golang.org/x/sys/unix"
@@ -26,15 +25,7 @@ func (s *Store) IntakeAt(root string) (Intake, error) {
 }
 
 // Pack keeps the content of a regular file.
-func (in Intake) Pack(e fsx.Entry) (Version, error) {
-	packs, err := in.store.packsAt(in.area.path(packsDir))
-	if err != nil {
-		return Version{}, err
-	}
-	v, _, err := readVersion(e, packs.put)
-	v.Packed = true
-	return v, cmp.Or(err, packs.flush())
-}
+func (in Intake) Pack(e fsx.Entry) (Version, error) { return in.store.pack(in.area, e) }
 
 // Move renames the files and trees at some paths to items, and puts that on the disk.
 func (in Intake) Move(itemsByPath map[string]string) error {

@@ -199,11 +199,11 @@ func (s *Store) removeIfEmpty(a area) {
 		return
 	}
 	defer unix.Close(lock)
-	if !s.isEmpty(a) || fsx.EraseAt(fsx.Cwd, a.path(trashDir), a.path(trashDir)) != nil {
+	if !s.isEmpty(a) || erase(a.path(trashDir)) != nil {
 		return
 	}
 	s.known = nil
-	_ = fsx.EraseAt(fsx.Cwd, a.history(), a.history())
+	_ = erase(a.history())
 	for _, name := range []string{ignoreName, ".DS_Store"} {
 		_ = unix.Unlink(a.root + "/" + name)
 	}

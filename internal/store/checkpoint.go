@@ -131,7 +131,7 @@ func (c *Checkpoint) IsDamaged() bool { return c.snapshot.damaged.Load() }
 
 // Reset empties the checkpoint.
 func (c *Checkpoint) Reset() {
-	c.snapshot.close()
+	c.snapshot.file.Close()
 	empty := NewCheckpoint()
 	empty.path = c.path
 	empty.lock = c.lock
@@ -215,15 +215,13 @@ func (c *Checkpoint) listings() iter.Seq2[string, Listing] {
 }
 
 // Set gives a folder a new listing.
-func (c *Checkpoint) Set(dir string, listing Listing) {
-	c.updated[dir] = folderUpdate{listing, true}
-	delete(c.decoded, dir)
-	c.unsaved = append(c.unsaved, dir)
-}
+func (c *Checkpoint) Set(dir string, listing Listing) { c.update(dir, folderUpdate{listing, true}) }
 
 // Drop forgets the listing of a folder.
-func (c *Checkpoint) Drop(dir string) {
-	c.updated[dir] = folderUpdate{}
+func (c *Checkpoint) Drop(dir string) { c.update(dir, folderUpdate{}) }
+
+func (c *Checkpoint) update(dir string, u folderUpdate) {
+	c.updated[dir] = u
 	delete(c.decoded, dir)
 	c.unsaved = append(c.unsaved, dir)
 }
@@ -273,11 +271,8 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 
 // Close lets other processes have the checkpoint. It cannot be read afterwards.
 func (c *Checkpoint) Close() {
-	c.snapshot.close()
-	if c.lock != nil {
-		c.lock.Close()
-		c.lock = nil
-	}
+	c.snapshot.file.Close() // either may be nil
+	c.lock.Close()
 }
 
 // EntryPath returns the path of an entry in a listing.

@@ -39,18 +39,9 @@ func folderKey(dir string) uint64 {
 	return sum.Sum64()
 }
 
-// read returns the payload of a frame.
-func (s *snapshot) read(offset, size int) (payload []byte, ok bool) {
-	frame := make([]byte, min(size, maxBlobSize))
-	n, _ := s.file.ReadAt(frame, int64(offset))
-	return readFrame(frame[:n])
-}
-
 func (s *snapshot) readIndex() (ok bool) {
-	var header [frameHeaderSize]byte
-	n, _ := s.file.ReadAt(header[:], 0)
-	s.start = frameSize(header[:n])
-	payload, ok := s.read(0, s.start)
+	payload, ok := readFrame(readStart(s.file))
+	s.start = frameHeaderSize + len(payload)
 	d := decoderOf(payload)
 	if !ok || d.number() != Format {
 		return false
@@ -70,7 +61,7 @@ func (s *snapshot) rowsFrom(key uint64) (rows []byte, found bool) {
 
 func (s *snapshot) folderAt(row []byte) (dir string, listing Listing, ok bool) {
 	offset := int(binary.LittleEndian.Uint32(row[8:]))
-	payload, ok := s.read(s.start+offset, int(binary.LittleEndian.Uint32(row[12:])))
+	payload, ok := readFrame(readAt(s.file, s.start+offset, int(binary.LittleEndian.Uint32(row[12:]))))
 	if !ok {
 		s.damaged.Store(true)
 		return "", "", false
@@ -92,13 +83,6 @@ func (s *snapshot) listing(dir string) (Listing, bool) {
 		}
 	}
 	return "", false
-}
-
-func (s *snapshot) close() {
-	if s.file != nil {
-		s.file.Close()
-		s.file = nil
-	}
 }
 
 // readCheckpoint returns one that has to be closed. It is empty if there is no sound file.
@@ -208,7 +192,7 @@ func (c *Checkpoint) Load() {
 		c.Reset()
 	}
 	maps.DeleteFunc(c.updated, func(_ string, u folderUpdate) bool { return !u.isListed })
-	c.snapshot.close()
+	c.snapshot.file.Close()
 	c.snapshot = &snapshot{}
 	c.size = 0
 }

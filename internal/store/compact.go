@@ -22,7 +22,7 @@ const quickCopy = 64 << 20
 
 // hasWaste reports whether compaction would free more than some bytes, or any item.
 func (s *Store) hasWaste(live *liveSet, tolerated int64) bool {
-	for p := range s.eachPacks() {
+	for _, p := range s.allPacks() {
 		if numbers, _ := p.wasteful(live.blobs, tolerated); len(numbers) > 0 {
 			return true
 		}
@@ -102,11 +102,7 @@ func (p *packs) seal(number uint32) error {
 	if slices.Max(append(p.numbers(), number)) > number {
 		return nil
 	}
-	file, err := createFile(p.path(number+1), unix.O_WRONLY)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return writeAt(p.path(number+1), nil, 0)
 }
 
 // rewrite removes some packs, and keeps their live blobs. Nobody else is using the area.
@@ -134,7 +130,7 @@ func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
 // compact leaves no more than some dead bytes in each area. live is what was alive a moment
 // ago. It waits so long for the processes that use the store. The caller holds the lock of tidying.
 func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) error {
-	for p := range s.eachPacks() {
+	for _, p := range s.allPacks() {
 		if doomed, toCopy := p.wasteful(live.blobs, tolerated); toCopy > quickCopy {
 			for _, number := range doomed {
 				_ = p.copyLiveBlobs(number, doomed, live.blobs) // it is tried again below
@@ -177,7 +173,7 @@ func (s *Store) dropDead(a area, inv *inventory, tolerated int64) error {
 		}
 	}
 	s.dropLeftovers(a)
-	p, err := s.packsAt(a.path(packsDir))
+	p, err := s.packsOf(a)
 	if err != nil {
 		return errors.Join(append(failures, err)...)
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"bytes"
+	"cmp"
 	"crypto/sha256"
 	"errors"
 	"io"
@@ -75,7 +76,7 @@ func split(source io.Reader, size int64, put sink) (Hash, error) {
 			return Hash{}, err
 		}
 		hashes = append(hashes, hash[:]...)
-		size = size - int64(len(chunk.Data))
+		size -= int64(len(chunk.Data))
 	}
 	hash := sha256.Sum256(hashes)
 	return hash, put(hash, hashes)
@@ -108,6 +109,17 @@ func readVersion(e fsx.Entry, put sink) (v Version, stat fsx.Stat, err error) {
 	return v, e.Stat, err
 }
 
+// pack keeps the content of a regular file in an area.
+func (s *Store) pack(a area, e fsx.Entry) (Version, error) {
+	p, err := s.packsOf(a)
+	if err != nil {
+		return Version{}, err
+	}
+	v, _, err := readVersion(e, p.put)
+	v.Packed = true
+	return v, cmp.Or(err, p.flush())
+}
+
 // Hashed is VersionOf, with the Hash of a regular file that can be read.
 func Hashed(e fsx.Entry) Version {
 	if e.Stat.Mode.IsFile() {
@@ -120,7 +132,7 @@ func Hashed(e fsx.Entry) Version {
 
 func (s *Store) blob(hash Hash) ([]byte, bool) {
 	s.opening.Lock()
-	all := slices.Collect(s.eachPacks())
+	all := s.allPacks()
 	s.opening.Unlock()
 	for _, p := range all {
 		if data, ok := p.get(hash); ok {
@@ -191,7 +203,7 @@ func (s *Store) reindex() bool {
 		return false
 	}
 	s.reindexed = true
-	for p := range s.eachPacks() {
+	for _, p := range s.allPacks() {
 		_ = p.reindex() // the old index then stays
 	}
 	return true
@@ -200,7 +212,7 @@ func (s *Store) reindex() bool {
 // hasBlobs reports whether each of a file's blobs passes a test in the packs of some area.
 func (s *Store) hasBlobs(v Version, has func(*packs, Hash) bool) bool {
 	hashes, ok := s.blobsOf(v)
-	for p := range s.eachPacks() {
+	for _, p := range s.allPacks() {
 		isThere := func(hash Hash) bool { return has(p, hash) }
 		if hashes = slices.DeleteFunc(hashes, isThere); len(hashes) > 0 {
 			p.refresh() // another process may just have put them

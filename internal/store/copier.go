@@ -138,26 +138,18 @@ func (s *Store) Adopt(id string, v Version) error {
 		if err != nil || !scratch.has(v.Hash) {
 			continue
 		}
-		if err := s.hold(a); err != nil {
-			return err
-		}
-		target, err := s.packsAt(a.path(packsDir))
+		target, err := s.packsOf(a)
 		if err != nil {
 			return err
 		}
-		return copyBlobs(scratch, target, scratch.blobsOf(v))
+		hashes := []Hash{v.Hash}
+		if v.Size > maxSingleBlob {
+			listing, _ := scratch.get(v.Hash)
+			hashes = append(hashes, hashesIn(listing)...)
+		}
+		return copyBlobs(scratch, target, hashes)
 	}
 	return ErrLost
-}
-
-// blobsOf lists a file's blobs, with the one that names its chunks.
-func (p *packs) blobsOf(v Version) []Hash {
-	hashes := []Hash{v.Hash}
-	if v.Size > maxSingleBlob {
-		listing, _ := p.get(v.Hash)
-		hashes = append(hashes, hashesIn(listing)...)
-	}
-	return hashes
 }
 
 func copyBlobs(from, to *packs, hashes []Hash) error {
@@ -184,7 +176,7 @@ func (s *Store) dropScratch(id string) {
 			delete(s.packs, dir)
 		}
 		if fsx.Exists(dir) && s.hold(a) == nil {
-			_ = fsx.EraseAt(fsx.Cwd, dir, dir) // or compaction erases it
+			_ = erase(dir) // or compaction erases it
 		}
 		_ = unix.Unlink(a.path(openDir, id+scratchSuffix))
 	}

@@ -58,7 +58,7 @@ func (s *Store) PutBytes(path string, like Version, content []byte) (Version, er
 	if err != nil {
 		return like, err
 	}
-	p, err := s.packsAt(a.path(packsDir))
+	p, err := s.packsOf(a)
 	if err != nil {
 		return like, err
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"io/fs"
 	"os"
 	"slices"
 	"time"
@@ -29,7 +28,7 @@ func makeFolder(path string) error {
 		return nil
 	}
 	if err != nil {
-		return &fs.PathError{Op: "mkdir", Path: path, Err: err}
+		return fsx.PathError("mkdir", path, err)
 	}
 	if !fsx.CanChange(fsx.Cwd, path) {
 		return fsx.Chmod(fsx.Cwd, path, 0o700)
@@ -41,7 +40,7 @@ func makeFolder(path string) error {
 func createFile(path string, flags int) (*os.File, error) {
 	file, err := fsx.OpenFile(fsx.Cwd, path, flags|unix.O_CREAT)
 	if err != nil {
-		return nil, &fs.PathError{Op: "create", Path: path, Err: err}
+		return nil, fsx.PathError("create", path, err)
 	}
 	_ = file.Chmod(0o600) // some file systems have no modes
 	return file, nil
@@ -50,7 +49,7 @@ func createFile(path string, flags int) (*os.File, error) {
 func readFile(path string) ([]byte, error) {
 	file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: path, Err: err}
+		return nil, fsx.PathError("open", path, err)
 	}
 	defer file.Close()
 	return readFrom(file, 0)
@@ -68,6 +67,23 @@ func readFrom(file *os.File, offset int) ([]byte, error) {
 		err = nil
 	}
 	return data[:n], err
+}
+
+// readAt returns as much of a frame of some size as is there.
+func readAt(file *os.File, offset, size int) []byte {
+	data := make([]byte, min(size, maxBlobSize))
+	n, _ := file.ReadAt(data, int64(offset))
+	return data[:n]
+}
+
+// readStart returns a file's first frame, and little more.
+func readStart(file *os.File) []byte {
+	const usualSize = 1024
+	data := readAt(file, 0, usualSize)
+	if size := frameSize(data); size > len(data) {
+		return readAt(file, 0, size)
+	}
+	return data
 }
 
 // replaceFile gives a path new content in one step. With sync, that is on the disk when it returns.
@@ -106,11 +122,11 @@ func writeAt(path string, data []byte, offset int) error {
 func syncFolder(path string) error {
 	dir, err := fsx.OpenDir(fsx.Cwd, path)
 	if err != nil {
-		return &fs.PathError{Op: "sync", Path: path, Err: err}
+		return fsx.PathError("sync", path, err)
 	}
 	defer unix.Close(dir)
 	if err := unix.Fsync(dir); err != nil && !errors.Is(err, unix.EINVAL) && !errors.Is(err, unix.ENOTSUP) {
-		return &fs.PathError{Op: "sync", Path: path, Err: err}
+		return fsx.PathError("sync", path, err)
 	}
 	return nil
 }
@@ -125,7 +141,7 @@ func lockFile(path string, how int, limit time.Duration) (*os.File, error) {
 		}
 		if err := fsx.LockWithin(int(file.Fd()), how, limit); err != nil {
 			file.Close()
-			return nil, &fs.PathError{Op: "lock", Path: path, Err: err}
+			return nil, fsx.PathError("lock", path, err)
 		}
 		if hasName(file) {
 			return file, nil
@@ -138,6 +154,9 @@ func hasName(file *os.File) bool {
 	stat, err := fsx.StatAt(int(file.Fd()), "")
 	return err == nil && stat.Links > 0
 }
+
+// erase removes a file or a tree for good, if it is there.
+func erase(path string) error { return fsx.EraseAt(fsx.Cwd, path, path) }
 
 // list returns the names in a folder, or none if it cannot be read. One that begins with
 // a dot, such as .DS_Store, is not the store's.

@@ -89,7 +89,7 @@ func copyItem(e fsx.Entry, path string, copyBy func(fsx.Entry, int, string) erro
 		err = unix.Rename(draft, path)
 	}
 	if err != nil {
-		_ = fsx.EraseAt(fsx.Cwd, draft, draft)
+		_ = erase(draft)
 	}
 	return err
 }
@@ -102,7 +102,7 @@ func (s *Store) discardItem(a area, item string) error {
 		return nil
 	}
 	// A read-only folder cannot be moved, and a full disk may have no room for the name.
-	return fsx.EraseAt(fsx.Cwd, a.path(itemsDir, item), a.path(itemsDir, item))
+	return erase(a.path(itemsDir, item))
 }
 
 // EntryInTree returns an entry of a kept tree, given by its path below the top. No link is followed to it.

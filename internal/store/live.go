@@ -16,7 +16,7 @@ type liveSet struct {
 
 func (s *Store) newLiveSet() *liveSet {
 	live := &liveSet{store: s, blobs: map[Hash]bool{}, items: map[string]bool{}, devices: map[string]uint64{}}
-	for p := range s.eachPacks() {
+	for _, p := range s.allPacks() {
 		p.refresh()
 		live.packs = append(live.packs, p)
 	}

@@ -96,18 +96,18 @@ func (s *Store) moveArea(from, to area) error {
 	if err := s.copyPacks(from, to); err != nil {
 		return err
 	}
-	_ = fsx.EraseAt(fsx.Cwd, from.path(packsDir), from.path(packsDir))
+	_ = erase(from.path(packsDir))
 	for _, dir := range []string{itemsDir, stepsDir, openDir, checkpointsDir, scratchDir, trashDir} {
 		if err := mergeFolder(from.path(dir), to.path(dir)); err != nil {
 			return err
 		}
 	}
-	_ = fsx.EraseAt(fsx.Cwd, from.history(), from.history())
+	_ = erase(from.history())
 	if err := mergeFolder(from.root, to.root); err != nil { // an older format may be left
 		return err
 	}
 	s.unregister(from)
-	return fsx.EraseAt(fsx.Cwd, from.root, from.root)
+	return erase(from.root)
 }
 
 func (s *Store) copyPacks(from, to area) error {
@@ -118,7 +118,7 @@ func (s *Store) copyPacks(from, to area) error {
 		return err
 	}
 	defer source.close()
-	target, err := s.packsAt(to.path(packsDir))
+	target, err := s.packsOf(to)
 	if err != nil {
 		return err
 	}

@@ -54,25 +54,17 @@ type packIndex struct {
 
 // refresh reads what other processes have added.
 func (x *packIndex) refresh() error {
-	if x.file != nil {
-		if stat, err := fsx.StatAt(int(x.file.Fd()), ""); err != nil || stat.Links == 0 {
-			x.close()
-		}
-	}
-	if x.file == nil {
+	if x.file == nil || !hasName(x.file) {
+		x.close()
 		if err := x.open(); err != nil {
 			return err
 		}
 	}
-	stat, err := fsx.StatAt(int(x.file.Fd()), "")
+	added, err := readFrom(x.file, int(x.end))
 	if err != nil {
 		return err
 	}
-	added := make([]byte, max(stat.Size-x.end, 0)/int64(entrySize)*int64(entrySize))
-	if _, err := x.file.ReadAt(added, x.end); err != nil {
-		return err
-	}
-	x.note(added)
+	x.note(added[:len(added)/entrySize*entrySize])
 	return nil
 }
 
@@ -170,8 +162,6 @@ func (x *packIndex) close() {
 	if x.mapped != nil {
 		_ = unix.Munmap(x.mapped)
 	}
-	if x.file != nil {
-		x.file.Close()
-	}
+	x.file.Close() // it may be nil
 	*x = packIndex{path: x.path}
 }

@@ -4,7 +4,6 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"slices"
 	"strconv"
@@ -58,7 +57,7 @@ type packs struct {
 func openPacks(dir string) (*packs, error) {
 	lock, err := fsx.OpenDir(fsx.Cwd, dir)
 	if err != nil {
-		return nil, &fs.PathError{Op: "open", Path: dir, Err: err}
+		return nil, fsx.PathError("open", dir, err)
 	}
 	p := &packs{
 		dir: dir, size: maxPackSize, lock: lock, index: packIndex{path: dir + "/" + indexFileName},
@@ -170,7 +169,7 @@ func (p *packs) write() error {
 // locked runs work while no other process appends, with the index up to date.
 func (p *packs) locked(work func() error) error {
 	if err := fsx.LockWithin(p.lock, unix.LOCK_EX, lockLimit); err != nil {
-		return &fs.PathError{Op: "lock", Path: p.dir, Err: err}
+		return fsx.PathError("lock", p.dir, err)
 	}
 	defer func() { _ = fsx.Flock(p.lock, unix.LOCK_UN) }()
 	if err := p.index.refresh(); err != nil {
@@ -211,7 +210,7 @@ func (p *packs) sync() error {
 			err = errors.Join(file.Sync(), file.Close())
 		}
 		if err != nil {
-			return &fs.PathError{Op: "sync", Path: p.path(number), Err: err}
+			return fsx.PathError("sync", p.path(number), err)
 		}
 	}
 	p.unsynced = nil
@@ -245,9 +244,7 @@ func (p *packs) payload(hash Hash) ([]byte, bool) {
 	if file == nil {
 		return nil, false
 	}
-	frame := make([]byte, at.size)
-	n, _ := file.ReadAt(frame, int64(at.offset))
-	payload, ok := readFrame(frame[:n])
+	payload, ok := readFrame(readAt(file, int(at.offset), int(at.size)))
 	return payload, ok && len(payload) > len(hash) && Hash(payload) == hash
 }
 

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"encoding/json"
-
-	"golang.org/x/sys/unix"
-)
+import "encoding/json"
 
 // quietName is a file with the header of the latest line that may have written where no
 // source could see, and left no record.
@@ -13,18 +9,15 @@ const quietName = "quiet"
 // NoteQuiet remembers such a line, until the next.
 func (s *Store) NoteQuiet(h Header) {
 	payload, _ := json.Marshal(h) // it has only strings, numbers and times
-	if file, err := createFile(s.homeArea().path(quietName), unix.O_WRONLY); err == nil {
-		_, _ = file.Write(appendFrame(nil, payload)) // it is only a hint
-		file.Close()
-	}
+	// It is only a hint, so it may fail.
+	_ = writeAt(s.homeArea().path(quietName), appendFrame(nil, payload), 0)
 }
 
 // Quiet returns that line, or nil.
 func (s *Store) Quiet() *Record {
 	data, _ := readFile(s.homeArea().path(quietName))
-	var r Record
-	if payload, ok := readFrame(data); !ok || json.Unmarshal(payload, &r.Header) != nil || r.Format != Format {
-		return nil
+	if h, ok := decodeHeader(data); ok && h.Format == Format {
+		return &Record{Header: h}
 	}
-	return &r
+	return nil
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -84,6 +83,18 @@ type Header struct {
 	Changes int      `json:"changes,omitempty"`
 	Files   int64    `json:"files,omitempty"`
 	Bytes   int64    `json:"bytes,omitempty"`
+}
+
+// A Headline stands for a record's changes in a list, where they are too many to read for that.
+type Headline struct {
+	// Path is that of the largest change, from the project if it lies there.
+	Path  text.Raw `json:"path"`
+	IsDir bool     `json:"dir,omitempty"`
+	Verb  string   `json:"verb"`
+	Files int64    `json:"files"`
+	// More counts the other changes, and NotKept is set if any was missed.
+	More    int64 `json:"more,omitempty"`
+	NotKept bool  `json:"not_kept,omitempty"`
 }
 
 // An Anchor is the folder whose files an area is for, and where that was.
@@ -202,13 +213,7 @@ func (r *Record) readHeader() error {
 		return err
 	}
 	defer file.Close()
-	data := make([]byte, 1024)
-	n, _ := file.ReadAt(data, 0)
-	if size := frameSize(data[:n]); size > n && size < maxBlobSize {
-		data = make([]byte, size)
-		n, _ = file.ReadAt(data, 0)
-	}
-	h, ok := decodeHeader(data[:n])
+	h, ok := decodeHeader(readStart(file))
 	if !ok || h.ID != r.ID {
 		return ErrDamaged
 	}
@@ -258,12 +263,7 @@ func (r *Record) hasAnchor(dir string) bool {
 	return slices.ContainsFunc(r.copies, func(a area) bool { return a.anchor() == dir })
 }
 
-func (r *Record) rebase(path string) string {
-	if r.from == "" || !fsx.Within(path, r.from) {
-		return path
-	}
-	return fsx.Rebase(path, r.from, r.to)
-}
+func (r *Record) rebase(path string) string { return fsx.Rebase(path, r.from, r.to) }
 
 // ReadChanges returns the changes, oldest first. With an error, they are those that are sound.
 func (r *Record) ReadChanges() (changes []Change, err error) {
@@ -271,7 +271,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 		return r.unsaved, nil
 	}
 	if r.Damage != nil {
-		return nil, &fs.PathError{Op: "read", Path: r.Path(), Err: r.Damage}
+		return nil, fsx.PathError("read", r.Path(), r.Damage)
 	}
 	data, err := readFile(r.Path())
 	if fsx.IsMissing(err) { // it has just been released
@@ -295,7 +295,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 	}
 	// Some of it may have been released since its header was read.
 	if h, ok := decodeHeader(data); !ok || len(changes) != h.Changes {
-		return changes, &fs.PathError{Op: "read", Path: r.Path(), Err: ErrDamaged}
+		return changes, fsx.PathError("read", r.Path(), ErrDamaged)
 	}
 	return changes, nil
 }

@@ -279,22 +279,13 @@ func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
 	return err
 }
 
-func (r *Recorder) packIn(a area, event Event, e fsx.Entry) error {
+func (r *Recorder) packIn(a area, event Event, e fsx.Entry) (err error) {
 	if err := r.admit(a, min(e.Stat.Size, e.Stat.Disk), event.Flags.Has(Routine), true); err != nil {
 		return err
 	}
-	packs, err := r.store.packsAt(a.path(packsDir))
-	if err != nil {
+	if event.Before, err = r.store.pack(a, e); err != nil {
 		return err
 	}
-	event.Before, _, err = readVersion(e, packs.put)
-	if flushErr := packs.flush(); err == nil {
-		err = flushErr
-	}
-	if err != nil {
-		return err
-	}
-	event.Before.Packed = true
 	return r.Note(event)
 }
 

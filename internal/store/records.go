@@ -61,27 +61,25 @@ func isSound(c Change, anchor string) bool {
 }
 
 // names yields the name of each record and the areas that have it, newest first.
-func (s *Store) names() iter.Seq2[string, []area] {
-	return func(yield func(string, []area) bool) {
-		folders := map[string][]area{}
-		for _, a := range s.areas() {
-			for _, folder := range list(a.path(stepsDir)) {
-				folders[folder] = append(folders[folder], a)
+func (s *Store) names(yield func(string, []area) bool) {
+	folders := map[string][]area{}
+	for _, a := range s.areas() {
+		for _, folder := range list(a.path(stepsDir)) {
+			folders[folder] = append(folders[folder], a)
+		}
+	}
+	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
+		copies := map[string][]area{}
+		for _, a := range folders[folder] {
+			for _, name := range list(a.path(stepsDir, folder)) {
+				if _, _, ok := parseRecordName(name); ok && name[:folderDigits] == folder {
+					copies[name] = append(copies[name], a)
+				}
 			}
 		}
-		for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
-			copies := map[string][]area{}
-			for _, a := range folders[folder] {
-				for _, name := range list(a.path(stepsDir, folder)) {
-					if _, _, ok := parseRecordName(name); ok && name[:folderDigits] == folder {
-						copies[name] = append(copies[name], a)
-					}
-				}
-			}
-			for _, name := range slices.Backward(slices.Sorted(maps.Keys(copies))) {
-				if !yield(name, copies[name]) {
-					return
-				}
+		for _, name := range slices.Backward(slices.Sorted(maps.Keys(copies))) {
+			if !yield(name, copies[name]) {
+				return
 			}
 		}
 	}
@@ -100,7 +98,7 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 			}
 		}
 		projectID := s.ProjectID()
-		for name, copies := range s.names() {
+		for name, copies := range s.names {
 			if name <= after {
 				return
 			}
@@ -181,19 +179,16 @@ func (s *Store) saveBesideProject(r *Record, changes []Change) bool {
 }
 
 // SaveAs records a step of an earlier time under a given name, for good: what it has been
-// made from can then be erased. It goes in the area that is trusted for anchor.
+// made from can then be erased. It goes in the area that IntakeAt chooses for root.
 func (s *Store) SaveAs(name string, h Header, changes []Change, root string) error {
-	a, ok := s.areaAt(root)
-	if !ok {
-		a = s.homeArea()
-	}
-	if err := s.use(a); err != nil {
+	in, err := s.IntakeAt(root)
+	if err != nil {
 		return err
 	}
 	if err := s.Sync(); err != nil {
 		return err
 	}
-	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(a, changes)}, changes, true)
+	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(in.area, changes)}, changes, true)
 }
 
 // areasFor adds to an area each other that holds what some changes keep. That disk may
@@ -212,10 +207,10 @@ func (s *Store) holds(a area, v Version) bool {
 	if v.Item != "" {
 		return fsx.Exists(a.path(itemsDir, itemTop(v.Item)))
 	}
-	if !v.Packed || v.Size == 0 || s.hold(a) != nil {
+	if !v.Packed || v.Size == 0 {
 		return false
 	}
-	p, err := s.packsAt(a.path(packsDir))
+	p, err := s.packsOf(a)
 	return err == nil && p.has(v.Hash)
 }
 
@@ -286,7 +281,7 @@ func (s *Store) RecordCounts() map[string]int {
 	for _, r := range s.unsaved {
 		counts[r.ID]++
 	}
-	for name := range s.names() {
+	for name := range s.names {
 		counts[IDOf(name)]++
 	}
 	return counts

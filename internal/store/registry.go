@@ -128,9 +128,6 @@ func (s *Store) MayTouch(path string) bool {
 	}
 	answered, asked := s.answers[mount.Point]
 	if !asked {
-		if s.answers == nil {
-			s.answers = map[string]bool{}
-		}
 		answered = answers(mount.Point)
 		s.answers[mount.Point] = answered
 	}

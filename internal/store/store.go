@@ -3,10 +3,8 @@ package store
 import (
 	"errors"
 	"io/fs"
-	"iter"
 	"os"
 	"path/filepath"
-	"slices"
 	"strconv"
 	"sync"
 
@@ -60,8 +58,8 @@ type Store struct {
 func Open(line places.Line) *Store {
 	s := &Store{
 		Line: line, digest: places.Digest(strconv.Itoa(os.Geteuid()), line.StateDir),
-		realTemp: fsx.Physical(state.TempDir()),
-		avoided:  map[string]error{}, held: map[area]int{}, packs: map[string]*packs{},
+		realTemp: fsx.Physical(state.TempDir()), answers: map[string]bool{},
+		avoided: map[string]error{}, held: map[area]int{}, packs: map[string]*packs{},
 	}
 	if line.StateDir != "" {
 		s.realState = fsx.Physical(line.StateDir)
@@ -90,7 +88,7 @@ func (s *Store) hold(a area) error {
 	// It may have been removed meanwhile, and even made again.
 	if _, err := fsx.StatAt(lock, trashDir); err != nil {
 		unix.Close(lock)
-		return &fs.PathError{Op: "lock", Path: a.root, Err: unix.ENOENT}
+		return fsx.PathError("lock", a.root, unix.ENOENT)
 	}
 	s.noteHeld(a, lock)
 	return nil
@@ -130,18 +128,22 @@ func (s *Store) packsAt(dir string) (*packs, error) {
 	return p, nil
 }
 
-// eachPacks yields the packs of each area.
-func (s *Store) eachPacks() iter.Seq[*packs] {
-	return func(yield func(*packs) bool) {
-		for _, a := range s.areas() {
-			if s.hold(a) != nil {
-				continue
-			}
-			if p, err := s.packsAt(a.path(packsDir)); err == nil && !yield(p) {
-				return
-			}
+// packsOf holds an area, and opens its packs.
+func (s *Store) packsOf(a area) (*packs, error) {
+	if err := s.hold(a); err != nil {
+		return nil, err
+	}
+	return s.packsAt(a.path(packsDir))
+}
+
+// allPacks returns those of each area that can be read.
+func (s *Store) allPacks() (all []*packs) {
+	for _, a := range s.areas() {
+		if p, err := s.packsOf(a); err == nil {
+			all = append(all, p)
 		}
 	}
+	return all
 }
 
 // Sync puts on the disk the content that this process has kept.
@@ -165,18 +167,14 @@ func (s *Store) Release() {
 	s.items.Close()
 	s.hasCopier = false
 	s.writeCount()
-	var used []area
 	for a, lock := range s.held {
 		unix.Close(lock)
 		heldInProcess.Add(-1)
-		used = append(used, a)
-	}
-	clear(s.held)
-	for _, a := range slices.Backward(used) {
 		if a.site != InStateFolder {
 			s.removeIfEmpty(a)
 		}
 	}
+	clear(s.held)
 	s.known = nil
 }
 

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -95,7 +94,7 @@ func (r *Recorder) KeepTree(top fsx.Entry, flags Flags) (entries []fsx.Entry, fa
 			return true
 		}
 		if err := r.KeepOrMiss(e, Removed, flags); err != nil && !fsx.IsMissing(err) && failure == nil {
-			failure = &fs.PathError{Op: "keep", Path: e.Path, Err: err}
+			failure = fsx.PathError("keep", e.Path, err)
 		}
 		entries = append(entries, e)
 		return true
@@ -117,7 +116,7 @@ func (r *Recorder) TakeOneByOne(top fsx.Entry, flags Flags) error {
 			err = fsx.Remove(e)
 		}
 		if err != nil && !fsx.IsMissing(err) {
-			return &fs.PathError{Op: "remove", Path: e.Path, Err: err}
+			return fsx.PathError("remove", e.Path, err)
 		}
 	}
 	return nil
