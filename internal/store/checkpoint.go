@@ -174,7 +174,7 @@ func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
 
 // Scratch returns the checkpoint of the paths that a step names. It goes when the step ends.
 func (j *Journal) Scratch() *Checkpoint {
-	if !j.locate() {
+	if !j.IsThere() {
 		return NewCheckpoint()
 	}
 	return readCheckpoint(j.path(scratchSuffix))

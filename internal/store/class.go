@@ -40,15 +40,14 @@ type classifier struct {
 	churn   *agents.Churn
 }
 
+// routine reports whether a tool makes an entry again, or the line has only just made it.
 func (c *classifier) routine(e fsx.Entry) bool {
 	if e.Stat.Mode.IsDir() {
 		return c.routineFolder(e.Path) || c.isChurn(e.Path)
 	}
-	return c.routineFolder(fsx.Parent(e.Path)) || c.routineFile(e)
-}
-
-// routineFile judges a file apart from the folders that it is in.
-func (c *classifier) routineFile(e fsx.Entry) bool {
+	if c.routineFolder(fsx.Parent(e.Path)) {
+		return true
+	}
 	isGitLock := filepath.Ext(e.Path) == ".lock" && strings.Contains(e.Path, "/.git/")
 	if regen.File(e.Path) || isGitLock || isIdleSidecar(e) {
 		return true
@@ -134,10 +133,7 @@ func isIdleSidecar(e fsx.Entry) bool {
 	return e.Stat.Size == 0 && (strings.HasSuffix(e.Path, "-wal") || strings.HasSuffix(e.Path, "-journal"))
 }
 
-// IsRoutine reports whether a tool makes an entry again, or the line has only just made it.
-func (s *Store) IsRoutine(e fsx.Entry) bool { return s.class.routine(e) }
-
-// IsRoutinePath is IsRoutine by what a version shows, whenever that was made.
+// IsRoutinePath reports whether a tool makes a version again, whenever that was made.
 func (s *Store) IsRoutinePath(path string, v Version) bool {
 	return s.class.routine(fsx.Entry{Path: path, Stat: fsx.Stat{Mode: v.Mode, Size: v.Size}})
 }

@@ -60,15 +60,6 @@ func eachFrame(data []byte, visit func(offset int, payload []byte)) (intact bool
 	return intact
 }
 
-// countFrames returns about how many frames data has, without checking them.
-func countFrames(data []byte) (count int) {
-	for size := frameSize(data); size > 0 && size <= len(data); size = frameSize(data) {
-		data = data[size:]
-		count++
-	}
-	return count
-}
-
 // An encoder builds a payload of numbers and texts.
 type encoder struct{ data []byte }
 

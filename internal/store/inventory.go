@@ -211,7 +211,7 @@ func takesContent(c Change) bool {
 }
 
 // rewrites has for each path the steps that have rewritten it, newest first.
-type rewrites map[string]*rewritten
+type rewrites map[string]rewritten
 
 type rewritten struct {
 	steps []*holder
@@ -220,13 +220,8 @@ type rewritten struct {
 
 func (all rewrites) add(c Change, step *holder) {
 	file := all[c.Path]
-	if file == nil {
-		file = &rewritten{}
-		all[c.Path] = file
-	}
 	if len(file.steps) == 0 || file.steps[len(file.steps)-1] != step {
-		file.steps = append(file.steps, step)
-		file.bytes += c.Before.Size
+		all[c.Path] = rewritten{append(file.steps, step), file.bytes + c.Before.Size}
 	}
 }
 

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"encoding/json"
 	"fmt"
 	"os"
@@ -76,14 +77,18 @@ type Event struct {
 	To string
 }
 
-func appendEvent(data []byte, event Event) []byte {
+func encodeEvents(events ...Event) (data []byte) {
 	const usualSize = 512
 	e := encoder{make([]byte, 0, usualSize)}
-	e.number(Format)
-	e.number(int64(event.Kind))
-	e.change(event.Change)
-	e.text(event.To)
-	return appendFrame(data, e.data)
+	for _, event := range events {
+		e.data = e.data[:0]
+		e.number(Format)
+		e.number(int64(event.Kind))
+		e.change(event.Change)
+		e.text(event.To)
+		data = appendFrame(data, e.data)
+	}
+	return data
 }
 
 // A Journal is a running step, as one process sees it.
@@ -136,8 +141,8 @@ func (j *Journal) readHead() {
 // IsWritable reports whether this process could fold the step.
 func (j *Journal) IsWritable() bool { return fsx.CanChange(fsx.Cwd, j.area.path(openDir)) }
 
-// locate finds the step's files, which move with their area.
-func (j *Journal) locate() bool {
+// IsThere is Exists for a caller that knows the Start. It finds the step's files, which move with their area.
+func (j *Journal) IsThere() bool {
 	if j.area.root != "" && fsx.Exists(j.path(headSuffix)) {
 		return true
 	}
@@ -154,15 +159,12 @@ func (j *Journal) locate() bool {
 // Exists reports whether the step has been begun, by whichever process, and not yet folded.
 // Its Start is then the one that it was begun with.
 func (j *Journal) Exists() bool {
-	if !j.locate() {
+	if !j.IsThere() {
 		return false
 	}
 	j.readHead()
 	return true
 }
-
-// IsThere is Exists for a caller that knows the Start.
-func (j *Journal) IsThere() bool { return j.locate() }
 
 // join makes this process one of the step's.
 func (j *Journal) join(doomed fsx.PathSet) (err error) {
@@ -170,7 +172,7 @@ func (j *Journal) join(doomed fsx.PathSet) (err error) {
 		return nil
 	}
 	j.Close()
-	if !j.locate() {
+	if !j.IsThere() {
 		if j.area, err = j.store.primary(doomed); err != nil {
 			return err
 		}
@@ -194,7 +196,7 @@ func (j *Journal) writeHead() error {
 
 // Begin says that this process will end the step, as its Start describes it now.
 func (j *Journal) Begin() error {
-	fresh := j.head == nil && !j.locate()
+	fresh := j.head == nil && !j.IsThere()
 	if err := j.join(nil); err != nil || fresh {
 		return err
 	}
@@ -230,11 +232,7 @@ func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Even
 		return err
 	}
 	defer func() { _ = fsx.Flock(int(j.file.Fd()), unix.LOCK_UN) }()
-	var data []byte
-	for _, event := range events {
-		data = appendEvent(data, event)
-	}
-	if _, err := j.file.Write(data); err != nil {
+	if _, err := j.file.Write(encodeEvents(events...)); err != nil {
 		j.Exact = false
 		return err
 	}
@@ -243,7 +241,7 @@ func (j *Journal) addBefore(act func() error, doomed fsx.PathSet, events ...Even
 	}
 	err := act()
 	if err != nil { // another process may have been quicker, and then the path is gone all the same
-		_, _ = j.file.Write(appendEvent(nil, Event{Kind: withdrawn, To: events[0].Before.Item}))
+		_, _ = j.file.Write(encodeEvents(Event{Kind: withdrawn, To: events[0].Before.Item}))
 	}
 	return err
 }
@@ -262,7 +260,7 @@ func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
 	if err := j.join(doomed); err != nil {
 		return err
 	}
-	j.locate()
+	j.IsThere() // its area may have moved
 	j.file, err = lockFile(j.path(journalSuffix), how, lockLimit)
 	return err
 }
@@ -294,7 +292,7 @@ func (j *Journal) Events() (events []Event) {
 	data, _ := readFile(j.path(journalSuffix))
 	anchor := j.area.anchor()
 	void := map[string]bool{}
-	events = make([]Event, 0, countFrames(data))
+	events = make([]Event, 0, bytes.Count(data, []byte(frameMark)))
 	j.linked = nil
 	eachFrame(data, func(_ int, payload []byte) {
 		d := decoderOf(payload)
@@ -344,14 +342,10 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 			return r, err
 		}
 	}
-	var data []byte
-	for _, event := range undecided {
-		data = appendEvent(data, event)
-	}
 	if len(undecided) == 0 {
 		err = unix.Unlink(j.path(journalSuffix))
 	} else { // even if it is the same, so that its writers notice
-		err = replaceFile(j.path(journalSuffix), data, false)
+		err = replaceFile(j.path(journalSuffix), encodeEvents(undecided...), false)
 	}
 	if err == nil {
 		j.discardUnused(changes, undecided)
@@ -362,7 +356,7 @@ func (j *Journal) Fold(h Header, changes []Change, undecided []Event) (r *Record
 }
 
 // HasEvents reports whether anything has been written down.
-func (j *Journal) HasEvents() bool { return j.locate() && fsx.Exists(j.path(journalSuffix)) }
+func (j *Journal) HasEvents() bool { return j.IsThere() && fsx.Exists(j.path(journalSuffix)) }
 
 // discardUnused lets go of the links to files that were not removed after all.
 func (j *Journal) discardUnused(changes []Change, undecided []Event) {
@@ -398,13 +392,6 @@ func (j *Journal) End(alone bool) {
 		_ = j.writeHead() // or the next command ends it again
 	}
 	j.Close()
-}
-
-// closeIfOnOtherDisk closes what would keep a disk other than the state folder's from being unmounted.
-func (j *Journal) closeIfOnOtherDisk() {
-	if j.area.site != InStateFolder && len(j.Projects) == 0 {
-		j.Close()
-	}
 }
 
 // Close leaves the step to its other processes, or to the next command.

@@ -24,6 +24,15 @@ func lockFolder(a area, path string, how int, limit time.Duration) (int, error) 
 	return dir, nil
 }
 
+// awaitFolder waits until nobody holds a folder of an area exclusively.
+func awaitFolder(a area, name string, limit time.Duration) error {
+	dir, err := lockFolder(a, a.path(name), unix.LOCK_SH, limit)
+	if err == nil {
+		unix.Close(dir)
+	}
+	return err
+}
+
 func lockArea(a area, how int, limit time.Duration) (int, error) {
 	return lockFolder(a, a.history(), how, limit)
 }
@@ -50,11 +59,8 @@ func (s *Store) noteHeld(a area, lock int) {
 // process's parent. If it is waiting for this process, that does not wait at all.
 func passTurnstile(a area) {
 	const patience = 500 * time.Millisecond
-	if heldInProcess.Load() > 0 {
-		return
-	}
-	if turnstile, err := lockFolder(a, a.path(trashDir), unix.LOCK_SH, patience); err == nil {
-		unix.Close(turnstile)
+	if heldInProcess.Load() == 0 {
+		_ = awaitFolder(a, trashDir, patience)
 	}
 }
 
@@ -75,14 +81,7 @@ func (s *Store) LockUndo() (unlock func(), err error) {
 // isUndoing reports whether an undo runs. It is no use to wait for that: it may want the waiter's checkpoint.
 func (s *Store) isUndoing() bool {
 	a, found := s.firstWritable()
-	if !found {
-		return false
-	}
-	dir, err := lockFolder(a, a.path(stepsDir), unix.LOCK_SH, 0)
-	if err == nil {
-		unix.Close(dir)
-	}
-	return errors.Is(err, fsx.ErrLocked)
+	return found && errors.Is(awaitFolder(a, stepsDir, 0), fsx.ErrLocked)
 }
 
 // lockTidying is for a process that releases or compacts.

@@ -14,7 +14,9 @@ import (
 
 // MakeWay moves the areas out of the git folders that are about to go with root, and sees
 // that none is made there again. It reports whether one had to move.
-func (s *Store) MakeWay(root string) (moved bool) {
+func (r *Recorder) MakeWay(root string) (moved bool) {
+	s := r.store
+	clear(r.folders)
 	top := root
 	if above, isGit := strings.CutSuffix(root, "/.git"); isGit {
 		top = cmp.Or(above, "/")

@@ -83,12 +83,6 @@ func (r *Recorder) placeOf(e fsx.Entry) placement {
 	return p
 }
 
-// MakeWay is the store's.
-func (r *Recorder) MakeWay(root string) (moved bool) {
-	clear(r.folders)
-	return r.store.MakeWay(root)
-}
-
 // Vacate is MakeWay for a git folder that another program is deleting. That program may
 // have listed the area already, so an empty folder takes its place.
 func (r *Recorder) Vacate(top string) (moved bool) {
@@ -135,7 +129,7 @@ func (r *Recorder) Keep(e fsx.Entry, fate Fate, flags Flags) error {
 func (r *Recorder) KeepOrMiss(e fsx.Entry, fate Fate, flags Flags) error {
 	err := r.Keep(e, fate, flags)
 	if err != nil && !fsx.IsMissing(err) {
-		r.Miss(e, Weight{Routine: r.store.IsRoutine(e)}, flags, err)
+		r.Miss(e, Weight{Routine: r.store.class.routine(e)}, flags, err)
 	}
 	return err
 }
@@ -150,7 +144,7 @@ func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) err
 	if r.store.isIgnoreFile(e.Path) {
 		return nil
 	}
-	if r.store.IsRoutine(e) {
+	if r.store.class.routine(e) {
 		flags |= Routine
 	}
 	event := Event{Kind: kind, Change: Change{Path: e.Path, Before: VersionOf(e), Flags: flags}}
@@ -291,14 +285,16 @@ func (r *Recorder) packIn(a area, event Event, e fsx.Entry) (err error) {
 
 // HasKept reports whether the step has kept something at a path.
 func (r *Recorder) HasKept(path string) bool {
-	return r.locate() && slices.ContainsFunc(r.Events(), func(event Event) bool {
+	return r.IsThere() && slices.ContainsFunc(r.Events(), func(event Event) bool {
 		return event.Kind == Kept && event.Path == path && event.Missed == ""
 	})
 }
 
 // Release lets go of all that would hold up compaction, or keep a disk from being unmounted.
 func (r *Recorder) Release() {
-	r.closeIfOnOtherDisk()
+	if r.area.site != InStateFolder && len(r.Projects) == 0 {
+		r.Journal.Close()
+	}
 	r.closeCheckpoint()
 	r.store.Release()
 	clear(r.folders)

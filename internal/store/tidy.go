@@ -183,10 +183,7 @@ func (s *Store) releaseHolder(h *holder) bool {
 	goes := func(c Change) bool { return h.class != routineFiles || c.Flags.Has(Routine) }
 	entry := logEntry(journal.Expired, h.record, changes, goes)
 	entry.Reason = h.released.Error()
-	worthLogging := h.record.Loss
-	for _, c := range changes {
-		worthLogging = worthLogging || (goes(c) && c.Flags.Has(Recursive))
-	}
+	worthLogging := h.record.Loss || slices.ContainsFunc(changes, func(c Change) bool { return goes(c) && c.Flags.Has(Recursive) })
 	if s.rewrite(h.record, Without(changes, goes)) != nil {
 		return false
 	}
@@ -233,12 +230,7 @@ func (s *Store) couldMakeRoom(path string, forWork bool) bool {
 }
 
 func (s *Store) hasTrash() bool {
-	for _, a := range s.areas() {
-		if len(list(a.path(trashDir))) > 0 {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(s.areas(), func(a area) bool { return len(list(a.path(trashDir))) > 0 })
 }
 
 func (s *Store) hasLittleTrash() bool {

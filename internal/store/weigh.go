@@ -34,7 +34,9 @@ type Scale struct {
 }
 
 // NewScale returns a scale for the tree at top.
-func (s *Store) NewScale(top string) *Scale { return &Scale{class: &s.class, top: top} }
+func (s *Store) NewScale(top string) *Scale {
+	return &Scale{class: &s.class, top: top, linked: map[uint64]bool{}}
+}
 
 // Add takes each entry of the tree, the top too, in any order.
 func (s *Scale) Add(e fsx.Entry) {
@@ -58,9 +60,6 @@ func (s *Scale) Add(e fsx.Entry) {
 	if e.Stat.Links > 1 {
 		if s.linked[e.Stat.Inode] {
 			return
-		}
-		if s.linked == nil {
-			s.linked = map[uint64]bool{}
 		}
 		s.linked[e.Stat.Inode] = true
 	}
