@@ -2,7 +2,6 @@ package fsx
 
 import (
 	"errors"
-	"io/fs"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -44,7 +43,7 @@ func OpenPhysical(path string) (int, error) {
 		unix.Close(parent)
 	}
 	if err != nil {
-		return -1, &fs.PathError{Op: "open", Path: reached, Err: err}
+		return -1, PathError("open", reached, err)
 	}
 	return dir, nil
 }
@@ -91,15 +90,7 @@ func ReadNames(dir int) (names []string, err error) {
 		return nil, err
 	}
 	var buffer [8192]byte
-	for {
-		entries, err := ReadSome(dir, buffer[:])
-		if len(entries) == 0 {
-			return names, err
-		}
-		for _, entry := range entries {
-			names = append(names, entry.Name)
-		}
-	}
+	return readNames(dir, buffer[:], nil)
 }
 
 // List is ReadNames for a folder that is not open yet.

@@ -14,35 +14,42 @@ type Dirent struct {
 	Type uint8
 }
 
-// ReadSome reads the next entries of an open folder, as a rule as many as fit in buffer.
-// It returns none only at the end.
-func ReadSome(dir int, buffer []byte) ([]Dirent, error) {
-	const (
-		lengthAt = unsafe.Offsetof(unix.Dirent{}.Reclen)
-		typeAt   = unsafe.Offsetof(unix.Dirent{}.Type)
-		nameAt   = int(unsafe.Offsetof(unix.Dirent{}.Name))
-	)
-	for {
+// readNames returns the names in an open folder, in batches that as a rule fill buffer.
+// listed is a Visitor's, and may be nil.
+func readNames(dir int, buffer []byte, listed func(int, []Dirent) ([]Dirent, bool)) (names []string, err error) {
+	for going := true; going; {
 		var records []byte
 		err := Retry(func() (err error) {
 			records, err = readDirents(dir, buffer)
 			return err
 		})
-		n := len(records)
-		if err != nil || n == 0 {
-			return nil, err
+		if err != nil || len(records) == 0 {
+			return names, err
 		}
-		entries := make([]Dirent, 0, n/(nameAt+5))
-		for at := 0; at < n; {
-			record := records[at:][:binary.NativeEndian.Uint16(records[at:][lengthAt:])]
-			name := unix.ByteSliceToString(record[nameAt:])
-			if name != "." && name != ".." {
-				entries = append(entries, Dirent{name, record[typeAt]})
-			}
-			at += len(record)
+		entries := parseDirents(records)
+		if listed != nil && len(entries) > 0 {
+			entries, going = listed(dir, entries)
 		}
-		if len(entries) > 0 {
-			return entries, nil
+		for _, entry := range entries {
+			names = append(names, entry.Name)
 		}
 	}
+	return names, nil
+}
+
+func parseDirents(records []byte) []Dirent {
+	const (
+		lengthAt = unsafe.Offsetof(unix.Dirent{}.Reclen)
+		typeAt   = unsafe.Offsetof(unix.Dirent{}.Type)
+		nameAt   = int(unsafe.Offsetof(unix.Dirent{}.Name))
+	)
+	entries := make([]Dirent, 0, len(records)/(nameAt+5))
+	for len(records) > 0 {
+		record := records[:binary.NativeEndian.Uint16(records[lengthAt:])]
+		if name := unix.ByteSliceToString(record[nameAt:]); name != "." && name != ".." {
+			entries = append(entries, Dirent{name, record[typeAt]})
+		}
+		records = records[len(record):]
+	}
+	return entries
 }

@@ -3,7 +3,6 @@ package fsx
 import (
 	"cmp"
 	"errors"
-	"io/fs"
 
 	"golang.org/x/sys/unix"
 )
@@ -25,7 +24,7 @@ func Erase(top Entry, step func() bool) error {
 		},
 		Visit: func(e Entry, err error) bool {
 			if removeErr := Remove(e); removeErr != nil && !errors.Is(removeErr, unix.ENOENT) && failure == nil {
-				failure = &fs.PathError{Op: "erase", Path: e.Path, Err: cmp.Or(err, removeErr)}
+				failure = PathError("erase", e.Path, cmp.Or(err, removeErr))
 			}
 			return step == nil || step()
 		},

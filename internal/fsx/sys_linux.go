@@ -4,6 +4,7 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -138,12 +139,7 @@ func isCrypt(device string) bool {
 		return true
 	}
 	below, _ := filepath.Glob(device + "/slaves/*")
-	for _, other := range below {
-		if isCrypt(other) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(below, isCrypt)
 }
 
 // KnowsBirths reports whether creation times in a folder mean what they say. On

@@ -1,8 +1,6 @@
 package fsx
 
-import (
-	"golang.org/x/sys/unix"
-)
+import "golang.org/x/sys/unix"
 
 // maxOpen bounds the folders that a walk holds open, so that a tree may be
 // deeper than the limit on open files.
@@ -110,20 +108,7 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 }
 
 // list returns the names in an open folder that Listed has left.
-func (w *walk) list(dir int) (names []string, err error) {
-	if w.Listed == nil {
-		return ReadNames(dir)
-	}
+func (w *walk) list(dir int) ([]string, error) {
 	var buffer [16 << 10]byte
-	for going := true; going; {
-		entries, err := ReadSome(dir, buffer[:])
-		if len(entries) == 0 {
-			return names, err
-		}
-		entries, going = w.Listed(dir, entries)
-		for _, entry := range entries {
-			names = append(names, entry.Name)
-		}
-	}
-	return names, nil
+	return readNames(dir, buffer[:], w.Listed)
 }

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"strings"
 
-	"golang.org/x/sys/unix"
+	"safesh/internal/fsx"
 )
 
 // An output is a set of folder names that count beside any of a project's files.
@@ -39,15 +39,24 @@ var outputs = [...]output{
 	{".zig-cache zig-cache zig-out", "build.zig"},
 }
 
+// File reports whether a name is that of an object, swap or log file.
+func File(name string) bool {
+	switch filepath.Ext(name) {
+	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".log":
+		return true
+	}
+	return false
+}
+
 // Folder reports whether a folder is regenerable. Its path is taken from the
-// open folder dir, which may be unix.AT_FDCWD.
+// open folder dir, which may be fsx.Cwd.
 func Folder(dir int, path string) bool {
 	if !isOutput(dir, path) && !hasFile(dir, path+"/CACHEDIR.TAG") && !hasFile(dir, path+"/pyvenv.cfg") {
 		return false
 	}
 	// `python -m venv .` does not make a whole repository regenerable.
-	var stat unix.Stat_t
-	return unix.Fstatat(dir, path+"/.git", &stat, unix.AT_SYMLINK_NOFOLLOW) != nil
+	_, err := fsx.StatAt(dir, path+"/.git")
+	return err != nil
 }
 
 // Inside reports whether an absolute path lies in a regenerable folder of its
@@ -56,9 +65,8 @@ func Inside(path string, known map[string]bool) bool {
 	dir := filepath.Dir(path)
 	inside, ok := known[dir]
 	if !ok && dir != path {
-		var stat unix.Stat_t
-		isProject := unix.Lstat(dir+"/.git", &stat) == nil
-		inside = !isProject && (Folder(unix.AT_FDCWD, dir) || Inside(dir, known))
+		isProject := fsx.Exists(dir + "/.git")
+		inside = !isProject && (Folder(fsx.Cwd, dir) || Inside(dir, known))
 		known[dir] = inside
 	}
 	return inside
@@ -83,6 +91,6 @@ func isOutput(dir int, path string) bool {
 }
 
 func hasFile(dir int, path string) bool {
-	var stat unix.Stat_t
-	return unix.Fstatat(dir, path, &stat, unix.AT_SYMLINK_NOFOLLOW) == nil && stat.Mode&unix.S_IFMT != unix.S_IFDIR
+	stat, err := fsx.StatAt(dir, path)
+	return err == nil && !stat.Mode.IsDir()
 }
