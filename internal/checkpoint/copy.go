@@ -179,7 +179,7 @@ func (s *scan) assignCopiers(wanted []*candidate) map[string]*store.Copier {
 
 // rank puts first what git does not have, and last what looks like a build's output.
 func (s *scan) rank(wanted []*candidate) {
-	const inGit, output = 1, 2
+	const inGit, output = 1, 2 // the rest keep rank 0
 	var bytes int64
 	for _, c := range wanted {
 		bytes += c.file.Stat.Size

@@ -183,7 +183,8 @@ func (s *Store) releaseHolder(h *holder) bool {
 	goes := func(c Change) bool { return h.class != routineFiles || c.Flags.Has(Routine) }
 	entry := logEntry(journal.Expired, h.record, changes, goes)
 	entry.Reason = h.released.Error()
-	worthLogging := h.record.Loss || slices.ContainsFunc(changes, func(c Change) bool { return goes(c) && c.Flags.Has(Recursive) })
+	wasRecursive := func(c Change) bool { return goes(c) && c.Flags.Has(Recursive) }
+	worthLogging := h.record.Loss || slices.ContainsFunc(changes, wasRecursive)
 	if s.rewrite(h.record, Without(changes, goes)) != nil {
 		return false
 	}
