@@ -147,14 +147,8 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 func (p *planner) findDisplaced(want store.Version) (store.Version, bool) {
 	if p.displaced == nil {
 		p.displaced = map[uint64][]store.Version{}
-		for r := range p.store.RecordsWhere(p.Records[len(p.Records)-1].Name, nil) {
-			if !r.IsUndo() {
-				continue
-			}
-			changes, _ := r.ReadChanges()
-			for _, c := range changes {
-				p.displaced[c.Before.Inode] = append(p.displaced[c.Before.Inode], c.Before)
-			}
+		for c := range changesSince(p.store, p.oldest().Name, (*store.Record).IsUndo) {
+			p.displaced[c.Before.Inode] = append(p.displaced[c.Before.Inode], c.Before)
 		}
 	}
 	for _, v := range p.displaced[want.Inode] {
@@ -239,22 +233,17 @@ func (p *planner) isJobsOutput(c Change, now store.Version) bool {
 		return false
 	}
 	isLatest := true
-	for r := range p.store.RecordsWhere(c.Record.Name, func(id string) bool { return id != c.Record.ID }) {
-		if !MayTouch(r, c.Path) {
+	isOther := func(r *store.Record) bool { return r.ID != c.Record.ID && MayTouch(r, c.Path) }
+	for later := range changesSince(p.store, c.Record.Name, isOther) {
+		if later.Path != c.Path {
 			continue
 		}
-		changes, _ := r.ReadChanges()
-		for _, later := range changes {
-			if later.Path != c.Path {
-				continue
-			}
-			isAnothers := r.Kind != store.Outside && r.Kind != store.Between && !later.Flags.Has(store.Doubtful)
-			wasClosed := !isOpen && !isLatest && !later.Flags.Has(store.StillOpen)
-			if isAnothers || wasClosed {
-				return false
-			}
-			isLatest = false
+		isAnothers := later.Record.Kind != store.Outside && later.Record.Kind != store.Between && !later.Flags.Has(store.Doubtful)
+		wasClosed := !isOpen && !isLatest && !later.Flags.Has(store.StillOpen)
+		if isAnothers || wasClosed {
+			return false
 		}
+		isLatest = false
 	}
 	return true
 }
@@ -285,14 +274,9 @@ func (p *planner) mayWrite(a Action) error {
 
 // noteAltered finds the files of a kept tree that a program has written to in the store.
 func (p *planner) noteAltered(c Change, tree store.Version) {
-	top, err := p.store.Item(tree)
-	if err != nil {
-		return
-	}
-	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+	for below, e := range walkKept(p.store, tree) {
 		if e.Stat.Mode.IsFile() && isNewer(e.Stat, c) {
-			p.Altered = append(p.Altered, c.Path+e.Path[len(top.Path):])
+			p.Altered = append(p.Altered, c.Path+below)
 		}
-		return true
-	}})
+	}
 }

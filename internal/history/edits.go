@@ -46,28 +46,21 @@ func (h *History) openTrees(o Operation) []Operation {
 		byPath[leaf.Path] = leaf.Change
 	}
 	setAfter := func(path string, v store.Version) {
-		c := Change{store.Change{Path: path, Before: byPath[path].Before, After: v}, o.Record}
-		byPath[path] = c
+		byPath[path] = Change{store.Change{Path: path, Before: byPath[path].Before, After: v}, o.Record}
 	}
 	if top, err := fsx.EntryAt(o.Path); !o.After.Whole {
 		setAfter(o.Path, o.After)
 	} else if err == nil && store.VersionOf(top).SameInode(o.After) {
-		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		for _, e := range walk(top) {
 			if !e.Stat.Mode.IsDir() && !isNewer(e.Stat, o.Change) {
 				setAfter(e.Path, store.VersionOf(e))
 			}
-			return true
-		}})
-	}
-	var leaves []Operation
-	for _, c := range byPath {
-		leaves = append(leaves, Operation{Change: c, Verb: verbOf(c.Change)})
-	}
-	slices.SortFunc(leaves, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })
-	for i, leaf := range leaves {
-		if leaf.Verb == ModeSet { // files that were not read may only look alike
-			leaves[i].Verb = Replaced
 		}
 	}
+	var leaves []Operation
+	for _, c := range byPath { // files that were not read may only look alike, so none has only its mode set
+		leaves = append(leaves, Operation{Change: c, Verb: verbFor(c.Before.Exists(), c.After.Exists())})
+	}
+	slices.SortFunc(leaves, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })
 	return leaves
 }

@@ -101,13 +101,10 @@ func (h *History) Named(pattern string) iter.Seq[Found] {
 }
 
 func (h *History) inTree(tree Change, fits func(path string) bool) (paths []string) {
-	if top, err := h.Store.Item(tree.Before); err == nil {
-		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-			if path := tree.Path + e.Path[len(top.Path):]; fits(path) {
-				paths = append(paths, path)
-			}
-			return true
-		}})
+	for below := range walkKept(h.Store, tree.Before) {
+		if fits(tree.Path + below) {
+			paths = append(paths, tree.Path+below)
+		}
 	}
 	return fsx.Outermost(paths)
 }

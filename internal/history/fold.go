@@ -196,13 +196,13 @@ func (f *folding) findContent() {
 		return
 	}
 	for _, c := range changes {
-		if top, err := f.store.Item(c.Before); err == nil && c.Before.Whole {
-			fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-				if lost[e.Stat.Inode] != nil {
-					offer(store.InTree(c.Before, e.Path[len(top.Path):], e))
-				}
-				return true
-			}})
+		if !c.Before.Whole {
+			continue
+		}
+		for below, e := range walkKept(f.store, c.Before) {
+			if lost[e.Stat.Inode] != nil {
+				offer(store.InTree(c.Before, below, e))
+			}
 		}
 	}
 }

@@ -33,16 +33,6 @@ func (h *History) GitChanges(operations []Operation) (changes []GitChange) {
 	return changes
 }
 
-func verbFor(wasThere, isThere bool) Verb {
-	switch {
-	case !wasThere:
-		return Created
-	case !isThere:
-		return Deleted
-	}
-	return Replaced
-}
-
 func (s gitStep) summary() (changes []GitChange) {
 	add := func(what string) {
 		changes = append(changes, GitChange{Folder: s.after.folder, What: what, Verb: Replaced})

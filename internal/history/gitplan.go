@@ -268,12 +268,11 @@ func (w *rewinding) checkNames() {
 // filesIn lists the names of the files that are below a folder of the repository.
 func (w *rewinding) filesIn(dir string) (names []string) {
 	if top, err := fsx.EntryAt(w.repo.path(dir)); err == nil {
-		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+		for _, e := range walk(top) {
 			if e.Stat.Mode.IsFile() {
 				names = append(names, w.repo.name(e.Path))
 			}
-			return true
-		}})
+		}
 	}
 	return names
 }

@@ -82,10 +82,10 @@ func openMadeTree(tree Change) (changes []Change) {
 	if err != nil {
 		return nil
 	}
-	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
+	for below, e := range walk(top) {
 		c := tree
 		c.Path = e.Path
-		if c.Path != tree.Path {
+		if below != "" {
 			c.Before = store.Version{}
 		}
 		c.After = store.VersionOf(e)
@@ -93,8 +93,7 @@ func openMadeTree(tree Change) (changes []Change) {
 			c.After.Modified = 0
 		}
 		changes = append(changes, c)
-		return true
-	}})
+	}
 	return changes
 }
 

@@ -59,13 +59,18 @@ func Operations(rounds []Round) (operations []Operation) {
 }
 
 func verbOf(c store.Change) Verb {
-	switch {
-	case !c.After.Exists():
-		return Deleted
-	case !c.Before.Exists():
-		return Created
-	case c.Before.SameContent(c.After):
+	if c.After.Exists() && c.Before.SameContent(c.After) {
 		return ModeSet
+	}
+	return verbFor(c.Before.Exists(), c.After.Exists())
+}
+
+func verbFor(wasThere, isThere bool) Verb {
+	switch {
+	case !isThere:
+		return Deleted
+	case !wasThere:
+		return Created
 	}
 	return Replaced
 }

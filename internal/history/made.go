@@ -91,22 +91,20 @@ func isNewer(stat fsx.Stat, c Change) bool {
 }
 
 // changedInside looks for work that has been done since in what a step left whole.
-func (p *planner) changedInside(c Change) (cause error) {
+func (p *planner) changedInside(c Change) error {
 	top, found := p.view.real(c.Path)
 	if !found {
 		return nil
 	}
-	fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-		path := c.Path + e.Path[len(top.Path):]
-		if e.Stat.Mode.IsDir() || !isNewer(e.Stat, c) || p.view.isSet(path) {
-			return true
+	for below, e := range walk(top) {
+		if e.Stat.Mode.IsDir() || !isNewer(e.Stat, c) || p.view.isSet(c.Path+below) {
+			continue
 		}
-		if c.Flags.Has(store.Routine) || !p.isBookkeeping(path, store.VersionOf(e)) {
-			cause = ErrChanged
+		if c.Flags.Has(store.Routine) || !p.isBookkeeping(c.Path+below, store.VersionOf(e)) {
+			return ErrChanged
 		}
-		return cause == nil
-	}})
-	return cause
+	}
+	return nil
 }
 
 // isBookkeeping reports whether a file is one that tools write as they are used.

@@ -138,15 +138,9 @@ func recordedSince(s *store.Store, project, since string) recorded {
 	if since == "" && project == "" {
 		return all
 	}
-	for r := range s.RecordsWhere(since, nil) {
-		if project != "" && !MayTouch(r, project) {
-			continue
-		}
-		changes, _ := r.ReadChanges()
-		for _, c := range slices.Backward(changes) {
-			if _, isLater := all[c.Path]; !isLater {
-				all[c.Path] = Change{c, r}
-			}
+	for c := range changesSince(s, since, func(r *store.Record) bool { return project == "" || MayTouch(r, project) }) {
+		if _, isLater := all[c.Path]; !isLater {
+			all[c.Path] = c
 		}
 	}
 	return all

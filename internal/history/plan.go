@@ -41,6 +41,8 @@ type Request struct {
 	RenewsDates bool
 }
 
+func (r Request) oldest() *store.Record { return r.Records[len(r.Records)-1] }
+
 // An Action gives one path another version.
 type Action struct {
 	Path string

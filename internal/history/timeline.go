@@ -67,16 +67,14 @@ func (t *timeline) changes() map[string][]Change {
 		return t.later
 	}
 	t.later = map[string][]Change{}
-	for _, r := range slices.Backward(slices.Collect(t.store.RecordsWhere(t.oldest.Name, nil))) {
-		if !MayTouch(r, t.folder) {
-			continue
+	// A change that cannot be read leaves a version unsure.
+	for c := range changesSince(t.store, t.oldest.Name, func(r *store.Record) bool { return MayTouch(r, t.folder) }) {
+		if fsx.Within(c.Path, t.folder) {
+			t.later[c.Path] = append(t.later[c.Path], c)
 		}
-		changes, _ := r.ReadChanges() // what is not known leaves a version unsure
-		for _, c := range changes {
-			if fsx.Within(c.Path, t.folder) {
-				t.later[c.Path] = append(t.later[c.Path], Change{c, r})
-			}
-		}
+	}
+	for _, changes := range t.later {
+		slices.Reverse(changes)
 	}
 	return t.later
 }

@@ -1,0 +1,42 @@
+package history
+
+import (
+	"iter"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// walk yields each entry of a tree, with its path below the top. A folder comes after its entries.
+func walk(top fsx.Entry) iter.Seq2[string, fsx.Entry] {
+	return func(yield func(string, fsx.Entry) bool) {
+		fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool { return yield(e.Path[len(top.Path):], e) }})
+	}
+}
+
+// walkKept is walk for a tree in the store. One that is no longer there has no entries.
+func walkKept(s *store.Store, tree store.Version) iter.Seq2[string, fsx.Entry] {
+	if top, err := s.Item(tree); err == nil {
+		return walk(top)
+	}
+	return func(func(string, fsx.Entry) bool) {}
+}
+
+// changesSince yields the changes of the records after a name that pass a test, newest first.
+// It passes over those that cannot be read.
+func changesSince(s *store.Store, after string, wanted func(*store.Record) bool) iter.Seq[Change] {
+	return func(yield func(Change) bool) {
+		for r := range s.RecordsWhere(after, nil) {
+			if !wanted(r) {
+				continue
+			}
+			changes, _ := r.ReadChanges()
+			for _, c := range slices.Backward(changes) {
+				if !yield(Change{c, r}) {
+					return
+				}
+			}
+		}
+	}
+}
