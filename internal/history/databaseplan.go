@@ -47,7 +47,7 @@ func (p *planner) joinDatabases(batches [][]Change) [][]Change {
 }
 
 // rewindDatabase takes one back over some spans, which come newest first. all has every change of the request.
-func (p *planner) rewindDatabase(path string, spans []span, all []Change) (changes []Change) {
+func (p *planner) rewindDatabase(path string, spans []span, all []Change) []Change {
 	var now database
 	for part, suffix := range partSuffixes {
 		now[part] = p.view.hashedAt(path + suffix)
@@ -55,33 +55,38 @@ func (p *planner) rewindDatabase(path string, spans []span, all []Change) (chang
 	whole := p.wholeChange(path, spans)
 	replayer := newReplayer(p.history, path)
 	wanted, cause := p.wantedDatabase(replayer, now, spans)
-	if cause == nil && replayer.same(wanted, now) {
+	switch {
+	case errors.Is(cause, errDatabaseUnknown):
+		p.report(&p.Missed, whole, cause)
+	case cause != nil:
+		p.leave(whole, cause)
+	case replayer.same(wanted, now):
 		p.Already++
-		return nil
+	case isInUse(path):
+		p.leave(whole, ErrInUse)
+	default:
+		return p.changesOfParts(whole, wanted, now, spans[len(spans)-1], all)
 	}
-	if cause == nil && isInUse(path) {
-		cause = ErrInUse
-	}
-	if cause != nil {
-		p.leaveDatabase(whole, cause)
-		return nil
-	}
+	return nil
+}
+
+// changesOfParts leads from one database to another, unless a part of the first cannot be had.
+func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span, all []Change) (changes []Change) {
+	path := whole.Path
 	for part, suffix := range partSuffixes {
-		c := whole
-		c.Change = store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}
+		c := Change{store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}, whole.Record}
 		if c.Before.Same(c.After) {
 			continue
 		}
-		c.Missed = spans[len(spans)-1].changes[c.Path].Missed
+		c.Missed = oldest.changes[c.Path].Missed
 		wasMoved := slices.ContainsFunc(all, func(other Change) bool { return other.After.IsUntouched(c.Before) })
 		if !wasMoved && !p.findWanted(c, &Action{Path: c.Path, Now: c.After, Want: c.Before}) {
 			return nil
 		}
 		changes = append(changes, c)
 	}
-	shared := whole
-	shared.Change = store.Change{Path: path + sharedSuffix, After: p.view.hashedAt(path + sharedSuffix), Flags: whole.Flags | store.Routine}
-	return append(changes, shared)
+	shared := store.Change{Path: path + sharedSuffix, After: p.view.hashedAt(path + sharedSuffix), Flags: whole.Flags | store.Routine}
+	return append(changes, Change{shared, whole.Record})
 }
 
 // wholeChange stands for all that some spans did to a database, so that its parts share their flags.
@@ -136,19 +141,6 @@ func isBetween(d, a, b database) bool {
 		}
 	}
 	return true
-}
-
-func (p *planner) leaveDatabase(whole Change, cause error) {
-	switch {
-	case whole.Flags.Has(store.Routine) && !p.isAskedFor(whole):
-		p.Skipped++
-	case errors.Is(cause, errDatabaseUnknown):
-		p.Missed = append(p.Missed, Obstacle{whole.Path, cause})
-	case !whole.Before.Exists() && !errors.Is(cause, ErrInUse):
-		p.Stays = append(p.Stays, Obstacle{whole.Path, cause})
-	default:
-		p.Conflicts = append(p.Conflicts, Obstacle{whole.Path, cause})
-	}
 }
 
 // isInUse reports whether a process has a part of a database open. Where that cannot be told, a

@@ -63,30 +63,38 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		action.Now.Whole = now.Mode.IsDir() && !action.Want.IsFolder()
 		cause = nil
 	}
+	if cause != nil {
+		p.leave(c, cause)
+		return nil
+	}
 	isTreeFromStore := action.Want.Whole && action.From == ""
-	if cause == nil && isTreeFromStore && !c.Flags.Has(store.Routine) {
+	if isTreeFromStore && !c.Flags.Has(store.Routine) {
 		p.noteAltered(c, action.Want)
 	}
-	switch {
-	case cause == nil:
-		return []Action{action}
-	case c.Flags.Has(store.Routine) && !p.isAskedFor(c):
-		p.Skipped++
-	case !c.Before.Exists():
-		p.Stays = append(p.Stays, Obstacle{c.Path, cause})
-	default:
-		p.Conflicts = append(p.Conflicts, Obstacle{c.Path, cause})
+	return []Action{action}
+}
+
+// leave says why what is at a change's path is not displaced.
+func (p *planner) leave(c Change, cause error) {
+	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) {
+		p.report(&p.Stays, c, cause)
+	} else {
+		p.report(&p.Conflicts, c, cause)
 	}
-	return nil
+}
+
+// report adds an obstacle to one of the plan's lists. A routine file is only counted, unless it was asked for.
+func (p *planner) report(list *[]Obstacle, c Change, cause error) {
+	isAskedFor := p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
+	if c.Flags.Has(store.Routine) && !isAskedFor {
+		p.Skipped++
+	} else {
+		*list = append(*list, Obstacle{c.Path, cause})
+	}
 }
 
 func leftTimeForOthers(r *store.Record) bool {
 	return r.Kind == store.Between || r.Ended.Sub(r.Began) > longStep
-}
-
-// isAskedFor reports whether a routine file matters all the same.
-func (p *planner) isAskedFor(c Change) bool {
-	return p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
 }
 
 func (p *planner) isAsBefore(c Change, now store.Version) bool {
@@ -134,11 +142,7 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 	} else if !want.IsKept() {
 		cause = ErrMovedOn
 	}
-	if c.Flags.Has(store.Routine) && !p.isAskedFor(c) {
-		p.Skipped++
-	} else {
-		p.Missed = append(p.Missed, Obstacle{c.Path, cause})
-	}
+	p.report(&p.Missed, c, cause)
 	return false
 }
 
@@ -166,18 +170,14 @@ func (p *planner) fillFolder(tree Change, whole Action) []Action {
 		return []Action{whole}
 	}
 	if tree.Flags.Has(store.Routine) && !p.named.Covers(tree.Path) { // it comes back whole or not at all
-		if p.isAskedFor(tree) {
-			p.Conflicts = append(p.Conflicts, Obstacle{tree.Path, fs.ErrExist})
-		} else {
-			p.Skipped++
-		}
+		p.leave(tree, fs.ErrExist)
 		return nil
 	}
 	var actions []Action
 	tree.Before = whole.Want
 	for _, c := range Entries(p.store, tree) {
-		if c.Before.Mode.IsFile() {
-			if e, err := p.store.Item(c.Before); err == nil && p.view.at(c.Path).Size == c.Before.Size {
+		if c.Before.Mode.IsFile() && p.view.at(c.Path).Size == c.Before.Size {
+			if e, err := p.store.Item(c.Before); err == nil {
 				c.Before.Hash = store.Hashed(e).Hash
 			}
 		}
@@ -197,8 +197,8 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return nil
 	case c.Before.IsFolder() && now.Mode.IsDir() && !c.After.Whole:
 		// An undo that was cut short leaves the folders that it works in open to their owner.
-		const owners = 0o700
-		isKnownMode := now.Mode|owners == c.After.Mode|owners || now.Mode|owners == c.Before.Mode|owners
+		opened := now.Mode | ownersRights
+		isKnownMode := opened == c.After.Mode|ownersRights || opened == c.Before.Mode|ownersRights
 		if !c.After.IsFolder() || isKnownMode {
 			return nil
 		}

@@ -51,14 +51,6 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 	return stays
 }
 
-func (p *planner) leave(c Change, cause error) {
-	if c.Flags.Has(store.Routine) && !p.named.Covers(c.Path) {
-		p.Skipped++
-	} else {
-		p.Stays = append(p.Stays, Obstacle{c.Path, cause})
-	}
-}
-
 // checkMade returns the size of something that was made, and whether it has changed since.
 func (p *planner) checkMade(c Change) (size int64, changed error) {
 	now := p.current(c)

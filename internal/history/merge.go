@@ -20,10 +20,7 @@ func (p *planner) merge(c Change, action *Action) error {
 	if !isPlainEdit || p.Force || c.Flags.Has(store.Routine) {
 		return ErrChanged
 	}
-	merged, ok := now, true
-	if !c.Before.SameContent(c.After) {
-		merged, ok = p.mergeText(c.Path, c.After, now, action.Want)
-	}
+	merged, ok := p.mergeText(c, now, action.Want)
 	if !ok {
 		return ErrChanged
 	}
@@ -35,16 +32,23 @@ func (p *planner) merge(c Change, action *Action) error {
 	return nil
 }
 
-// mergeText returns now with the changes that lead from base to wanted, if they are on other
+// mergeText returns now with the changes that lead from c's After to wanted, if they are on other
 // lines than its own. The content is put in the store, which drops it unless a record comes to need it.
-func (p *planner) mergeText(path string, base, now, wanted store.Version) (merged store.Version, ok bool) {
+func (p *planner) mergeText(c Change, now, wanted store.Version) (merged store.Version, ok bool) {
+	if c.Before.SameContent(c.After) {
+		return now, true
+	}
+	source := c.Path
+	if e, found := p.view.real(c.Path); found { // the view may have brought it from elsewhere
+		source = e.Path
+	}
 	var texts [3][]byte
-	for i, v := range []store.Version{base, now, wanted} {
+	for i, v := range []store.Version{c.After, now, wanted} {
 		if v.Size > largestMerged {
 			return merged, false
 		}
 		var err error
-		if texts[i], err = p.content(path, v); err != nil {
+		if texts[i], err = p.history.Content(source, v); err != nil {
 			return merged, false
 		}
 	}
@@ -54,16 +58,8 @@ func (p *planner) mergeText(path string, base, now, wanted store.Version) (merge
 	}
 	now.Modified = time.Now().UnixNano()
 	now.Attributes = wanted.Attributes
-	merged, err = p.putBytes(path, now, text)
+	merged, err = p.putBytes(c.Path, now, text)
 	return merged, err == nil
-}
-
-// content returns that of a version, which the view may have brought to its path from elsewhere.
-func (p *planner) content(path string, v store.Version) ([]byte, error) {
-	if e, found := p.view.real(path); found {
-		path = e.Path
-	}
-	return p.history.Content(path, v)
 }
 
 // putBytes keeps content for a path whose folder may have yet to come back.
