@@ -86,10 +86,7 @@ func (h *History) Latest() (choice Choice) {
 // Since returns the other steps, of anyone, that have changed work in this project since
 // the first of some records. Both come newest first.
 func (h *History) Since(records []*store.Record) (later []*store.Record) {
-	own := map[string]bool{}
-	for _, r := range records {
-		own[r.ID] = true
-	}
+	own := idsOf(records)
 	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
 		isWork := r.Meant && r.Kind != store.Unattended && !r.IsUndo()
 		if isWork && h.InProject(r) && !h.IsUndone(r) && !h.isOnlyOwnOutput(r) {

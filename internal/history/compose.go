@@ -191,10 +191,7 @@ func (r Round) Moves() map[int]int {
 // that they lie in, and keeps both ends of a move.
 func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
 	paths = withLogs(s, batches, paths)
-	wanted := fsx.PathSet{}
-	for _, path := range paths {
-		wanted[path] = true
-	}
+	wanted := pathSet(paths)
 	for _, batch := range batches {
 		chosen := make([]bool, len(batch))
 		var left []Change

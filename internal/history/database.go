@@ -99,10 +99,7 @@ func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 
 // withLogs adds to some paths the other parts of each database among them, be it one that has gone.
 func withLogs(s *store.Store, batches [][]Change, paths []string) []string {
-	named := fsx.PathSet{}
-	for _, path := range paths {
-		named[databaseOf(path)] = true
-	}
+	named := setOf(paths, databaseOf)
 	var changes []Change
 	for _, batch := range batches {
 		for _, c := range batch {
@@ -133,10 +130,7 @@ func WithLogs(paths []string) []string {
 // WithDatabases adds to the changes that a passing checkpoint has found each database of which only
 // a log changed. That change is none, but it keeps the version that the log belongs to.
 func WithDatabases(c *store.Checkpoint, changes []store.Change) []store.Change {
-	has := fsx.PathSet{}
-	for _, change := range changes {
-		has[change.Path] = true
-	}
+	has := setOf(changes, func(change store.Change) string { return change.Path })
 	for _, change := range changes {
 		path := databaseOf(change.Path)
 		if has[path] || change.Path == path+sharedSuffix {

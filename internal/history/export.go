@@ -20,10 +20,7 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 	var batches [][]Change
 	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
-	named := fsx.PathSet{}
-	for _, path := range request.Paths {
-		named[path] = true
-	}
+	named := pathSet(request.Paths)
 	shared := sharedFolder(string(request.Records[0].Project), changes)
 	// ours has the trees that have been copied. An older version of a file in one takes its place.
 	ours, told := fsx.PathSet{}, fsx.PathSet{}

@@ -199,10 +199,7 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 			w.OthersRefs = append(w.OthersRefs, name)
 		}
 	}
-	isChanged := map[string]bool{}
-	for _, c := range changes {
-		isChanged[c.name] = true
-	}
+	isChanged := setOf(changes, func(c refChange) string { return c.name })
 	for _, c := range changes {
 		if w.ref(c.name) == c.before {
 			continue

@@ -44,13 +44,6 @@ func newRepositories(h *History) *repositories {
 	return &repositories{h, map[string]*repository{}, map[*store.Record]fsx.PathSet{}, map[*store.Record]fsx.PathSet{}}
 }
 
-func addTo(sets map[*store.Record]fsx.PathSet, r *store.Record, path string) {
-	if sets[r] == nil {
-		sets[r] = fsx.PathSet{}
-	}
-	sets[r][path] = true
-}
-
 func (all *repositories) addOrdinary(c Change) {
 	if c.Path != "" && !c.Flags.Has(store.Routine) {
 		addTo(all.workDirs, c.Record, fsx.Parent(c.Path))

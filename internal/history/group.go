@@ -116,10 +116,7 @@ func (h *History) Operations(records []*store.Record, paths ...string) ([]Operat
 // GroupsOf gathers the actions of an undo for a reader, as the changes that they make.
 func GroupsOf(actions []Action) []Group {
 	actions = joinActions(actions)
-	sources := fsx.PathSet{}
-	for _, a := range actions {
-		sources[a.From] = true
-	}
+	sources := setOf(actions, func(a Action) string { return a.From })
 	operations := make([]Operation, 0, len(actions))
 	for _, a := range actions {
 		c := store.Change{Path: a.Path, Before: a.Now, After: a.Want, Flags: a.Flags}

@@ -17,10 +17,7 @@ const largestMade = 100 << 20
 // that is large, or that someone has worked in since.
 func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 	stays := fsx.PathSet{}
-	p.planned = fsx.PathSet{}
-	for _, c := range round {
-		p.planned[c.Path] = true
-	}
+	p.planned = setOf(round, func(c Change) string { return c.Path })
 	for i := 0; i < len(round); {
 		top, end := round[i], i
 		if top.Missed != "" || top.Before.Exists() || leaving[i] {

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"maps"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -46,7 +45,11 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 			rank = isTakenBack
 		case step.Header().IsUndo():
 			rank = isAnUndo
-			noteTakenBack(back, changes)
+			for _, name := range changes[0].Record.Of {
+				for _, c := range changes {
+					addTo(back, name, c.Path)
+				}
+			}
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
 			rank = onlyMadeIt
 		}
@@ -60,17 +63,4 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		}
 	}
 	return records, false
-}
-
-func noteTakenBack(back map[string]fsx.PathSet, undo []Change) {
-	paths := fsx.PathSet{}
-	for _, c := range undo {
-		paths[c.Path] = true
-	}
-	for _, name := range undo[0].Record.Of {
-		if back[name] == nil {
-			back[name] = fsx.PathSet{}
-		}
-		maps.Copy(back[name], paths)
-	}
 }

@@ -51,10 +51,8 @@ func (n *Notice) AddMiss(path, reason string) {
 func (j Judgement) Notice() (n Notice) {
 	operations := j.Operations
 	content := newGitContent(j.store, j.git.steps)
-	movedOnto, told := fsx.PathSet{}, fsx.PathSet{}
-	for _, o := range operations {
-		movedOnto[o.To] = true
-	}
+	movedOnto := setOf(operations, func(o Operation) string { return o.To })
+	told := fsx.PathSet{}
 	taken := make([]Operation, 0, len(operations))
 	ways := map[string]string{}
 	for _, o := range operations {

@@ -57,13 +57,7 @@ func NewClaimant(j *store.Journal, events []store.Event) *Claimant {
 func (c *Claimant) IsExact() bool { return c.isExact }
 
 // NamedBy returns the paths that a step's line pointed at.
-func NamedBy(start store.Start) fsx.PathSet {
-	named := fsx.PathSet{}
-	for _, name := range start.Names {
-		named[string(name)] = true
-	}
-	return named
-}
+func NamedBy(start store.Start) fsx.PathSet { return pathSet(start.Names) }
 
 func (c *Claimant) hasTouched(change store.Change) bool {
 	byOtherName := change.Before.Mode.IsFile() && c.inodes[change.Before.Inode]

@@ -126,12 +126,11 @@ type planner struct {
 
 // Plan works out how to take something back. It changes no file.
 func (h *History) Plan(request Request) *Plan {
-	p := &planner{Plan: &Plan{Request: request}, history: h, store: h.Store, view: view{store: h.Store}, named: fsx.PathSet{}}
-	p.setAside = map[uint64]node{}
-	defer p.view.close()
-	for _, path := range request.Paths {
-		p.named[path] = true
+	p := &planner{
+		Plan: &Plan{Request: request}, history: h, store: h.Store, view: view{store: h.Store},
+		named: pathSet(request.Paths), setAside: map[uint64]node{},
 	}
+	defer p.view.close()
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)

@@ -26,11 +26,8 @@ func (p *planner) followRenames(batches [][]Change) {
 	isAstray := func(c Change) bool {
 		return c.Path != "" && !fsx.Exists(c.Path) && (c.After.Exists() || !fsx.Exists(fsx.Parent(c.Path)))
 	}
-	oldest := p.Records[len(p.Records)-1]
-	isAsked := map[string]bool{}
-	for _, r := range p.Records {
-		isAsked[r.Name] = true
-	}
+	oldest := p.oldest()
+	isAsked := namesOf(p.Records)
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
 	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
 	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {

@@ -120,10 +120,7 @@ func (h *History) From(m Moment) (records []*store.Record) {
 // Standing returns what is left to take back of some records, which come newest first. An
 // undo cancels out with the records that it took back, if they are all among them.
 func (h *History) Standing(records []*store.Record) (left []*store.Record) {
-	among := map[string]bool{}
-	for _, r := range records {
-		among[r.Name] = true
-	}
+	among := namesOf(records)
 	// comesBack has what was taken back by an undo that is itself to be taken back.
 	comesBack := map[string]bool{}
 	for _, r := range records {

@@ -127,13 +127,7 @@ func (h *History) stepOf(records []*store.Record) Step {
 }
 
 // CountSteps returns how many steps some records are of.
-func CountSteps(records []*store.Record) int {
-	ids := map[string]bool{}
-	for _, r := range records {
-		ids[r.ID] = true
-	}
-	return len(ids)
-}
+func CountSteps(records []*store.Record) int { return len(idsOf(records)) }
 
 // MayTouch reports whether a record can have a change at, above or below a path.
 func MayTouch(r *store.Record, path string) bool {
