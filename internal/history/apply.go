@@ -6,6 +6,7 @@ import (
 	"io/fs"
 	"os"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -36,23 +37,22 @@ type applier struct {
 	progress func(done int64)
 	cursor   fsx.Cursor
 	speller  fsx.Speller
-	// records are those that are taken back, newest first.
-	records        []*store.Record
-	removedFolders fsx.PathSet
-	renewsDates    bool
+	request  Request
+	// removed returns the folders that the steps which are taken back have removed themselves.
+	removed func() fsx.PathSet
 	// opened has the folders that had to be made writable, as they were.
 	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
 	linked map[uint64]Action
 	// hasLinks has the inodes of the wanted files that had several names.
 	hasLinks map[uint64]bool
-	queued   map[folderID][]queuedCopy
+	queued   map[folderID][]*task
 	// wanted has the inodes of what is not kept, and has to come from another path. taken has
 	// those that have been moved into the store for that.
 	wanted map[uint64]bool
 	taken  map[uint64]store.Version
-	// inProject has the paths of the project's files by their inodes, once those are needed.
-	inProject map[uint64][]string
+	// inProject returns the paths of the project's files by their inodes.
+	inProject func() map[uint64][]string
 }
 
 // A task is an action on its way.
@@ -60,6 +60,8 @@ type task struct {
 	Action
 	// leavesFor is the task that wants what is at this one's path.
 	leavesFor *task
+	// replaces is set if Want is to take the place of a file, which has been kept.
+	replaces bool
 	// arrived is set once Want has been moved into place, and err once the task has failed.
 	arrived bool
 	err     error
@@ -67,12 +69,12 @@ type task struct {
 
 // Apply carries out a plan, as far as it can. progress may be nil, and is called by several goroutines.
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
-	a := &applier{store: s, recorder: recorder, progress: progress, linked: map[uint64]Action{}}
-	a.records = plan.Records
-	a.renewsDates = plan.RenewsDates
-	a.wanted = map[uint64]bool{}
-	a.taken = map[uint64]store.Version{}
-	a.hasLinks = map[uint64]bool{}
+	a := &applier{
+		store: s, recorder: recorder, progress: progress, request: plan.Request,
+		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64]store.Version{},
+		removed:   sync.OnceValue(func() fsx.PathSet { return removedFolders(plan.Records) }),
+		inProject: sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
+	}
 	for _, action := range plan.Actions() {
 		if action.Want.Linked {
 			a.hasLinks[action.Want.Inode] = true
@@ -91,7 +93,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 func (a *applier) round(actions []Action) {
 	a.opened = map[string]fsx.Stat{}
 	a.speller = fsx.Speller{}
-	a.queued = map[folderID][]queuedCopy{}
+	a.queued = map[folderID][]*task{}
 	defer a.cursor.Close()
 	tasks := make([]*task, len(actions))
 	byPath := map[string]*task{}
@@ -121,7 +123,11 @@ func (a *applier) round(actions []Action) {
 	each(tasks, func(t *task) error { return a.moveBack(t, byPath) })
 	each(tasks, a.keep)
 	if err := errors.Join(a.store.Sync(), a.recorder.Sync()); err != nil {
-		each(tasks, func(t *task) error { return whereOccupied(t, err) })
+		for _, t := range tasks {
+			if t.Now.Exists() && !t.arrived {
+				t.err = cmp.Or(t.err, err)
+			}
+		}
 	}
 	each(upwards, a.clear)
 	each(tasks, a.write)
@@ -136,13 +142,6 @@ func (a *applier) round(actions []Action) {
 			a.Done = append(a.Done, t.Action)
 		}
 	}
-}
-
-func whereOccupied(t *task, err error) error {
-	if t.Now.Exists() && !t.arrived {
-		return err
-	}
-	return nil
 }
 
 // entry returns what is at a path now. It serves until the next call.
@@ -215,23 +214,20 @@ func (a *applier) makeParent(path string) error {
 	if !a.removed().Covers(path) {
 		a.Parents = append(a.Parents, path)
 	}
-	return unix.Mkdirat(dir, name, formerMode(a.store, a.records[len(a.records)-1], path))
+	return unix.Mkdirat(dir, name, formerMode(a.store, a.request.oldest(), path))
 }
 
-// removed returns the folders that the steps which are taken back have removed themselves.
-func (a *applier) removed() fsx.PathSet {
-	if a.removedFolders == nil {
-		a.removedFolders = fsx.PathSet{}
-		for _, r := range a.records {
-			changes, _ := r.ReadChanges()
-			for _, c := range changes {
-				if c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
-					a.removedFolders[c.Path] = true
-				}
+func removedFolders(records []*store.Record) fsx.PathSet {
+	removed := fsx.PathSet{}
+	for _, r := range records {
+		changes, _ := r.ReadChanges()
+		for _, c := range changes {
+			if c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
+				removed[c.Path] = true
 			}
 		}
 	}
-	return a.removedFolders
+	return removed
 }
 
 // moveBack renames what was moved, if its old place is free. Otherwise it goes through the store.

@@ -37,7 +37,7 @@ func Batches(r *store.Record, changes []store.Change) (batches [][]Change) {
 }
 
 // Compose joins batches, which come newest first, into as few rounds as it can. Changes
-// that cancel each other are left out.
+// that cancel each other are left out. Files in the batches may gain their content.
 func Compose(batches [][]Change) (rounds []Round) {
 	count := 0
 	for _, batch := range batches {
@@ -46,7 +46,7 @@ func Compose(batches [][]Change) (rounds []Round) {
 	open := openRound{changes: make(Round, 0, count)}
 	kept := keptFiles{}
 	for _, batch := range putBeforeRemovals(batches) {
-		batch = kept.complete(batch)
+		kept.complete(batch)
 		if slices.ContainsFunc(batch, open.excludes) {
 			rounds = open.close(rounds)
 		}
@@ -62,26 +62,19 @@ type keptFiles map[uint64][]store.Version
 
 // complete gives the files of an older batch their content. The watch keeps none of one that
 // is only moved or given another mode, and a later change may have taken it away.
-func (kept keptFiles) complete(batch []Change) []Change {
-	isCopy := false
+func (kept keptFiles) complete(batch []Change) {
 	for i, c := range batch {
+		if !c.Before.Mode.IsFile() {
+			continue
+		}
 		later := kept[c.Before.Inode]
-		switch {
-		case !c.Before.Mode.IsFile():
-		case c.Before.IsKept():
+		if c.Before.IsKept() {
 			kept[c.Before.Inode] = append(later, c.Before)
-		default:
-			if n := slices.IndexFunc(later, c.Before.IsUntouched); n >= 0 {
-				if !isCopy {
-					batch = slices.Clone(batch)
-					isCopy = true
-				}
-				batch[i].Before = c.Before.WithContentOf(later[n])
-				batch[i].Missed = ""
-			}
+		} else if n := slices.IndexFunc(later, c.Before.IsUntouched); n >= 0 {
+			batch[i].Before = c.Before.WithContentOf(later[n])
+			batch[i].Missed = ""
 		}
 	}
-	return batch
 }
 
 // An openRound is one that still takes older changes.
@@ -245,7 +238,7 @@ func entryOf(tree Change, path string, e fsx.Entry) Change {
 	c := tree
 	c.Path = path
 	c.Before = store.InTree(tree.Before, path[len(tree.Path):], e)
-	c.After = (store.Version{})
+	c.After = store.Version{}
 	if tree.After.Whole {
 		c.After = store.Version{Mode: tree.After.Mode, Whole: true}
 	}

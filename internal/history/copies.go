@@ -14,17 +14,12 @@ const foldersAtOnce = 8
 // A folderID tells a folder by whatever path. Each has only one temporary name.
 type folderID struct{ device, inode uint64 }
 
-// A queuedCopy is a task that only has to be copied out of the store.
-type queuedCopy struct {
-	*task
-	replace bool
-}
-
-func (a *applier) queue(t *task, dir int, replace bool) error {
+// queue is for a task that only has to be copied out of the store.
+func (a *applier) queue(t *task, dir int) error {
 	stat, err := fsx.StatAt(dir, "")
 	if err == nil {
 		id := folderID{stat.Volume.Device, stat.Inode}
-		a.queued[id] = append(a.queued[id], queuedCopy{t, replace})
+		a.queued[id] = append(a.queued[id], t)
 	}
 	return err
 }
@@ -42,13 +37,13 @@ func (a *applier) copyQueued() {
 	writers.Wait()
 }
 
-func (a *applier) copyInFolder(copies []queuedCopy) {
+func (a *applier) copyInFolder(copies []*task) {
 	var cursor fsx.Cursor
 	defer cursor.Close()
 	for _, c := range copies {
 		dir, _, err := cursor.At(c.Path)
 		if err == nil {
-			err = a.create(c.task, dir, "", c.replace)
+			err = a.create(c, dir, "")
 		}
 		if !fsx.IsOccupied(err) || !hasContent(c.Path, c.Want) { // or it has come back by another path
 			c.err = err

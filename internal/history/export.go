@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"os"
+	"path/filepath"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -109,7 +110,7 @@ func (h *History) copyOut(a Action, replace, dryRun bool) error {
 		return err
 	}
 	defer unix.Close(dir)
-	name := a.Path[len(fsx.Join(fsx.Parent(a.Path), "")):]
+	name := filepath.Base(a.Path)
 	if replace {
 		_ = fsx.EraseAt(dir, name, a.Path)
 	}

@@ -29,7 +29,7 @@ func (h *History) Describe(step Step, paths ...string) Found {
 // Where yields the steps that have a record which passes a test, newest first.
 func (h *History) Where(wanted func(*store.Record) bool) iter.Seq[Found] {
 	return func(yield func(Found) bool) {
-		for step := range h.Steps(wanted) {
+		for step := range h.steps(wanted, nil) {
 			if !yield(h.outline(step)) {
 				return
 			}
@@ -52,7 +52,7 @@ func (h *History) At(path string) iter.Seq[Found] {
 		mayTouch := func(r *store.Record) bool {
 			return slices.ContainsFunc(paths, func(path string) bool { return MayTouch(r, path) })
 		}
-		for step := range h.Steps(mayTouch) {
+		for step := range h.steps(mayTouch, nil) {
 			found := h.Describe(step, paths...)
 			if len(found.Groups) > 0 && !yield(found) {
 				return
@@ -83,7 +83,7 @@ func (h *History) Named(pattern string) iter.Seq[Found] {
 		return matches || name == pattern
 	}
 	return func(yield func(Found) bool) {
-		for step := range h.Steps(func(r *store.Record) bool { return r.Changes > 0 }) {
+		for step := range h.steps(func(r *store.Record) bool { return r.Changes > 0 }, nil) {
 			var paths []string
 			operations, _ := h.Operations(step.Records)
 			for _, o := range operations {

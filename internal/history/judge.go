@@ -33,8 +33,7 @@ type Operation struct {
 
 // Operations names the changes of some rounds, oldest round first.
 func Operations(rounds []Round) (operations []Operation) {
-	for i := len(rounds) - 1; i >= 0; i-- {
-		round := rounds[i]
+	for _, round := range slices.Backward(rounds) {
 		operations = slices.Grow(operations, len(round))
 		moves := round.Moves()
 		arrived := map[int]bool{}
@@ -44,12 +43,10 @@ func Operations(rounds []Round) (operations []Operation) {
 		for n, c := range round {
 			to, isMove := moves[n]
 			switch {
-			case isMove && !c.After.Exists():
+			case isMove && (!c.After.Exists() || arrived[n]):
 				operations = append(operations, Operation{c, Moved, round[to].Path})
-			case isMove && !arrived[n]: // as sed -i.bak does
+			case isMove: // as sed -i.bak does
 				operations = append(operations, Operation{c, Replaced, ""})
-			case isMove:
-				operations = append(operations, Operation{c, Moved, round[to].Path})
 			case !arrived[n] || c.Before.Exists():
 				operations = append(operations, Operation{c, verbOf(c.Change), ""})
 			}

@@ -32,7 +32,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		}
 		return searched < olderSearch
 	}
-	for step := range h.stepsWhile(goesOn, func(r *store.Record) bool { return MayTouch(r, path) }) {
+	for step := range h.steps(func(r *store.Record) bool { return MayTouch(r, path) }, goesOn) {
 		batches, _ := h.Read(step.Records, []string{path})
 		changes := slices.Concat(batches...)
 		if len(changes) == 0 || onlyPlaysLogIn(h.Store, step, path) {

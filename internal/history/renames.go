@@ -7,17 +7,9 @@ import (
 	"safesh/internal/store"
 )
 
-// A rename is a file or a folder that went from one path to another.
-type rename struct{ from, to string }
-
-// renamesIn returns those of one record, oldest first.
-func (h *History) renamesIn(r *store.Record) (renames []rename) {
-	for _, g := range h.Describe(Step{Records: []*store.Record{r}}).Groups {
-		if g.Verb == Moved {
-			renames = append(renames, rename{g.Path, g.To})
-		}
-	}
-	return renames
+// movesIn returns those of one record, oldest first.
+func (h *History) movesIn(r *store.Record) []Group {
+	return slices.DeleteFunc(h.Describe(Step{Records: []*store.Record{r}}).Groups, func(g Group) bool { return g.Verb != Moved })
 }
 
 // followRenames gives changes the paths that their files have now, where steps that are not
@@ -40,9 +32,9 @@ func (p *planner) followRenames(batches [][]Change) {
 	}
 	for _, other := range slices.Backward(others) {
 		renamed := map[string]string{}
-		for _, r := range p.history.renamesIn(other) {
-			if fsx.Within(r.to, string(other.Project)) {
-				renamed[r.from] = r.to
+		for _, move := range p.history.movesIn(other) {
+			if fsx.Within(move.To, string(other.Project)) {
+				renamed[move.Path] = move.To
 			}
 		}
 		rebase(batches, other.Name, renamed)
@@ -73,9 +65,9 @@ func (p *planner) unfollowProject(batches [][]Change) {
 		if r.ProjectID != "" {
 			continue
 		}
-		for _, renamed := range p.history.renamesIn(r) {
-			if renamed.to == string(r.Project) {
-				rebase(batches, r.Name, map[string]string{renamed.to: renamed.from})
+		for _, move := range p.history.movesIn(r) {
+			if move.To == string(r.Project) {
+				rebase(batches, r.Name, map[string]string{move.To: move.Path})
 			}
 		}
 	}

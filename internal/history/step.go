@@ -84,13 +84,9 @@ func (h *History) IsUndone(r *store.Record) bool {
 	return h.takenBack[r.Name]
 }
 
-// Steps yields each step that has a record which passes a test, by the order of those records.
-func (h *History) Steps(wanted func(*store.Record) bool) iter.Seq[Step] {
-	return h.stepsWhile(func() bool { return true }, wanted)
-}
-
-// stepsWhile is Steps, but ends early unless goesOn is true after each record.
-func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool) iter.Seq[Step] {
+// steps yields each step that has a record which passes a test, by the order of those records.
+// It ends early unless goesOn, which may be nil, is true after each record.
+func (h *History) steps(wanted func(*store.Record) bool, goesOn func() bool) iter.Seq[Step] {
 	return func(yield func(Step) bool) {
 		// A step is whole once the records have gone back to when it began. Until then it waits.
 		var waiting []*store.Record
@@ -109,7 +105,7 @@ func (h *History) stepsWhile(goesOn func() bool, wanted func(*store.Record) bool
 				isListed[r.ID] = true
 				waiting = append(waiting, r)
 			}
-			if !flush(r.Name) || !goesOn() {
+			if !flush(r.Name) || (goesOn != nil && !goesOn()) {
 				return
 			}
 		}

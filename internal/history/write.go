@@ -34,29 +34,31 @@ func (a *applier) write(t *task) error {
 		t.Want = t.Want.WithContentOf(taken)
 	}
 	now, err := fsx.StatAt(dir, name)
-	occupied := err == nil
-	if occupied && !t.Now.Exists() && hasContent(t.Path, t.Want) {
-		return nil // it has come back by another path, as under a bind mount
-	}
-	if occupied && (!t.Now.Exists() || now.Mode.IsDir()) {
-		return fs.ErrExist // it has been made since the plan, and is not kept
-	}
-	isCopiedWork := t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine)
-	if occupied && a.renewsDates && isCopiedWork {
-		t.Want.Modified = a.recorder.Began.UnixNano()
-	}
-	if occupied && a.writesInPlace(t, fsx.Entry{Dir: dir, Name: name, Stat: now}) {
-		return a.overwrite(t, dir, name)
+	if err == nil {
+		switch {
+		case !t.Now.Exists() && hasContent(t.Path, t.Want):
+			return nil // it has come back by another path, as under a bind mount
+		case !t.Now.Exists(), now.Mode.IsDir():
+			return fs.ErrExist // it has been made since the plan, and is not kept
+		}
+		isCopiedWork := t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine)
+		if a.request.RenewsDates && isCopiedWork {
+			t.Want.Modified = a.recorder.Began.UnixNano()
+		}
+		if a.writesInPlace(t, fsx.Entry{Dir: dir, Name: name, Stat: now}) {
+			return a.overwrite(t, dir, name)
+		}
+		t.replaces = true
 	}
 	if t.Want.Whole {
 		a.note(store.Placed, t, store.Version{}, "")
-	} else if !occupied {
+	} else if !t.replaces {
 		a.note(store.Made, t, store.Version{}, "")
 	}
 	if t.Want.Item == "" && !a.hasLinks[t.Want.Inode] {
-		return a.queue(t, dir, occupied)
+		return a.queue(t, dir)
 	}
-	return a.place(t, dir, name, occupied)
+	return a.place(t, dir, name)
 }
 
 func (a *applier) setMode(t *task, dir int, name string) error {
@@ -74,9 +76,9 @@ func (a *applier) setMode(t *task, dir int, name string) error {
 }
 
 // place moves an item to a name, or else links or copies its version there.
-func (a *applier) place(t *task, dir int, name string, replace bool) error {
+func (a *applier) place(t *task, dir int, name string) error {
 	if item, err := a.store.Item(t.Want); err == nil {
-		err = moveItem(item, func() error { return renamer(replace)(item.Dir, item.Name, dir, name) })
+		err = moveItem(item, func() error { return t.rename(item.Dir, item.Name, dir, name) })
 		if err == nil && !t.Want.Whole {
 			_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both
 			return fsx.SetMetadata(dir, name, store.Version{Mode: t.Want.Mode, Owner: t.Want.Owner, Group: t.Want.Group}.Stat())
@@ -88,18 +90,18 @@ func (a *applier) place(t *task, dir int, name string, replace bool) error {
 			return err
 		}
 	}
-	err := a.create(t, dir, a.otherName(t.Want), replace)
+	err := a.create(t, dir, a.otherName(t.Want))
 	if err == nil && t.Want.Mode.IsFile() {
 		a.linked[t.Want.Inode] = t.Action
 	}
 	return err
 }
 
-func renamer(replace bool) func(dir int, name string, toDir int, toName string) error {
-	if replace {
-		return unix.Renameat
+func (t *task) rename(dir int, name string, toDir int, toName string) error {
+	if t.replaces {
+		return unix.Renameat(dir, name, toDir, toName)
 	}
-	return fsx.RenameNew
+	return fsx.RenameNew(dir, name, toDir, toName)
 }
 
 // moveItem gives itself the rights that moving an entry out of a kept tree takes.
@@ -118,7 +120,7 @@ func moveItem(item fsx.Entry, rename func() error) error {
 
 // create makes a task's Want under the temporary name, and gives it its own. It is a link to
 // other, unless that is "".
-func (a *applier) create(t *task, dir int, other string, replace bool) (err error) {
+func (a *applier) create(t *task, dir int, other string) (err error) {
 	defer a.count()
 	temp := fsx.Join(fsx.Parent(t.Path), store.TempName)
 	_ = fsx.EraseAt(dir, store.TempName, temp)
@@ -126,7 +128,7 @@ func (a *applier) create(t *task, dir int, other string, replace bool) (err erro
 		err = a.store.Create(dir, store.TempName, t.Want)
 	}
 	if err == nil {
-		err = renamer(replace)(dir, store.TempName, dir, filepath.Base(t.Path))
+		err = t.rename(dir, store.TempName, dir, filepath.Base(t.Path))
 	}
 	if err != nil {
 		_ = fsx.EraseAt(dir, store.TempName, temp)
@@ -145,10 +147,7 @@ func (a *applier) otherName(want store.Version) string {
 	if !want.Linked {
 		return ""
 	}
-	if a.inProject == nil {
-		a.inProject = filesByInode(a.store)
-	}
-	for _, path := range a.inProject[want.Inode] {
+	for _, path := range a.inProject()[want.Inode] {
 		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
 			return path
 		}
