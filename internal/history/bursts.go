@@ -34,12 +34,12 @@ func Bursts(changes []store.Change) []Burst {
 		if at, isMoved := arrivals[c.Before.Inode]; isMoved && !c.After.Exists() {
 			times[i] = at
 		}
-		if _, _, inGit := gitFolderOf(c.Path); inGit {
+		if isInGit(c.Path) {
 			gitsLatest = max(gitsLatest, times[i])
 		}
 	}
 	for i, c := range changes {
-		if _, _, inGit := gitFolderOf(c.Path); inGit {
+		if isInGit(c.Path) {
 			times[i] = gitsLatest
 		}
 	}

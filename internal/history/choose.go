@@ -34,7 +34,7 @@ func (h *History) InProject(r *store.Record) bool {
 			return changesAt(r, here)
 		}
 	}
-	if _, _, inGit := gitFolderOf(string(r.Top) + "/"); inGit { // another worktree has its state there
+	if isInGit(string(r.Top) + "/") { // another worktree has its state there
 		return false
 	}
 	return fsx.Within(string(r.Top), here) && places.Repository(fsx.Parent(string(r.Top))) == places.Repository(here)

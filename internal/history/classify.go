@@ -54,7 +54,7 @@ func (f *folding) markStillOpen() {
 	asked := 0
 	for i, c := range f.Changes {
 		isWritten := c.After.Mode.IsFile() && (!c.Before.Exists() || c.Before.SameInode(c.After))
-		if _, _, inGit := gitFolderOf(c.Path); !isWritten || inGit || c.Flags.Has(store.Doubtful|store.Routine) {
+		if !isWritten || isInGit(c.Path) || c.Flags.Has(store.Doubtful|store.Routine) {
 			continue
 		}
 		asked++

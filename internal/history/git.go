@@ -112,6 +112,17 @@ func gitFolderOf(path string) (folder, rest string, inside bool) {
 	}
 }
 
+// GitFolderOf returns the git folder that a path lies in.
+func GitFolderOf(path string) (folder string, inside bool) {
+	folder, _, inside = gitFolderOf(path)
+	return folder, inside
+}
+
+func isInGit(path string) bool {
+	_, _, inside := gitFolderOf(path)
+	return inside
+}
+
 func isGitFolder(dir string) bool { return fsx.Exists(dir+"/HEAD") && fsx.Exists(dir+"/objects") }
 
 // isDamage reports whether a change rewrote a file that git never rewrites, as a sed over the
@@ -160,14 +171,15 @@ func layoutOf(changes []Change) gitLayout {
 	return l
 }
 
+func (l gitLayout) stays(folder string) bool { return !l.replaced[folder] && !l.trees.Covers(folder) }
+
 // locate returns the git folder that a path lies in, if that folder stays. A submodule has its own.
 func (l gitLayout) locate(path string) (folder, name string, found bool) {
 	folder, name, found = gitFolderOf(path)
 	if fsx.Within(name, jjName) {
-		jj := filepath.Join(folder, jjName)
-		return folder, name, !l.replaced[jj] && !l.trees.Covers(jj)
+		return folder, name, l.stays(filepath.Join(folder, jjName))
 	}
-	if !found || l.replaced[folder] || l.trees.Covers(folder) {
+	if !found || !l.stays(folder) {
 		return "", "", false
 	}
 	for {
@@ -190,7 +202,7 @@ func (l gitLayout) moduleOf(folder, name string) (module string, found bool) {
 			continue
 		}
 		if _, known := l.isModule[dir]; !known {
-			l.isModule[dir] = isGitFolder(dir) && !l.replaced[dir] && !l.trees.Covers(dir)
+			l.isModule[dir] = isGitFolder(dir) && l.stays(dir)
 		}
 		if l.isModule[dir] {
 			return dir, true

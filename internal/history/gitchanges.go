@@ -3,8 +3,6 @@ package history
 import (
 	"slices"
 	"strings"
-
-	"safesh/internal/git"
 )
 
 // A GitChange is one thing that became of a repository, in a reader's terms.
@@ -43,25 +41,15 @@ func (s gitStep) summary() (changes []GitChange) {
 			changes = append(changes, GitChange{s.after.folder, RefName(c.name), verbFor(c.before != "", c.after != ""), c.before, c.after})
 		}
 	}
-	if len(s.logged(stashRef))+len(s.droppedStashes()) > 0 {
+	if len(s.logged(stashRef))+len(s.unlogged(stashRef)) > 0 {
 		add(RefName(stashRef))
 	}
-	if slices.ContainsFunc(s.changed(roleIndex), s.changesStaged) {
+	changesStaged := func(c Change) bool { return !s.after.history.isSameStaged(c.Path, s.after.format, c.Before, c.After) }
+	if slices.ContainsFunc(s.changed(roleIndex), changesStaged) {
 		add("what is staged")
 	}
 	if len(s.changed(roleSettings)) > 0 {
 		add("the settings")
 	}
 	return changes
-}
-
-func (s gitStep) changesStaged(c Change) bool {
-	var indexes [2]git.Index
-	for i, state := range []gitState{s.before, s.after} {
-		var err error
-		if indexes[i], err = state.index(state.name(c.Path)); err != nil {
-			return true
-		}
-	}
-	return len(indexes[0].Diff(indexes[1])) > 0
 }

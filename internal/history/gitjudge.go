@@ -25,7 +25,7 @@ type gitVerdict struct {
 // It also returns the paths that are git's own, and the changes to all others.
 func gitStepsOf(s *store.Store, operations []Operation) (steps []gitStep, own fsx.PathSet, others []Change) {
 	own = fsx.PathSet{}
-	if !slices.ContainsFunc(operations, func(o Operation) bool { _, inside := GitFolderOf(o.Path); return inside }) {
+	if !slices.ContainsFunc(operations, func(o Operation) bool { return isInGit(o.Path) }) {
 		return nil, own, nil
 	}
 	changes := make([]Change, 0, len(operations))
@@ -88,7 +88,7 @@ func (s gitStep) losesAnything() bool {
 	if log, changed := s.changes[s.after.path(logOf("HEAD"))]; changed && log.Before.Size > 0 && log.After.Size == 0 {
 		return true
 	}
-	if len(s.droppedStashes()) > 0 || s.changesSettings() {
+	if len(s.unlogged(stashRef)) > 0 || s.changesSettings() {
 		return true
 	}
 	if s.makesObjects() { // it adds, or packs
@@ -103,14 +103,6 @@ func (s gitStep) losesAnything() bool {
 
 func (s gitStep) makesObjects() bool {
 	return slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.After.Mode.IsFile() || c.After.Whole })
-}
-
-func (s gitStep) droppedStashes() []git.LogEntry {
-	log := logOf(stashRef)
-	if _, changed := s.changes[s.after.path(log)]; !changed {
-		return nil
-	}
-	return git.Missing(s.before.log(log), s.after.log(log))
 }
 
 // changesSettings leaves out the sections of branches, which a push or a switch fills in.
@@ -194,7 +186,7 @@ func (v gitVerdict) dropped(operations []Operation) string {
 	// A stash that is popped lives on in the files.
 	wasApplied := slices.ContainsFunc(operations, func(o Operation) bool { return !v.explained[o.Path] })
 	for _, step := range v.steps {
-		if len(step.droppedStashes()) > 0 && !wasApplied {
+		if len(step.unlogged(stashRef)) > 0 && !wasApplied {
 			return "a stash"
 		}
 		refs, _ := step.refs()

@@ -101,14 +101,15 @@ func (p *planner) ignoreIndexRefreshes(batches [][]Change) {
 	next := map[string]store.Version{}
 	for _, batch := range batches {
 		for i, c := range batch {
-			if _, _, inside := gitFolderOf(c.Path); !inside || filepath.Base(c.Path) != "index" {
+			if !isInGit(c.Path) || filepath.Base(c.Path) != "index" {
 				continue
 			}
 			later, isKnown := next[c.Path]
 			if !isKnown {
 				later = p.view.hashedAt(c.Path)
 			}
-			if !later.Same(c.After) && p.isSameStaged(c.Path, c.After, later) {
+			isRewritten := later.Mode.IsFile() && c.After.Mode.IsFile() && !later.Same(c.After)
+			if isRewritten && p.history.isSameStaged(c.Path, git.FormatOf(fsx.Parent(c.Path)), c.After, later) {
 				batch[i].After = later
 			}
 			next[c.Path] = c.Before
@@ -116,14 +117,15 @@ func (p *planner) ignoreIndexRefreshes(batches [][]Change) {
 	}
 }
 
-func (p *planner) isSameStaged(path string, a, b store.Version) bool {
+// isSameStaged reports whether two versions of an index are known to mean the same. Where there is no file, nothing is staged.
+func (h *History) isSameStaged(path string, format git.ObjectFormat, a, b store.Version) bool {
 	var indexes [2]git.Index
 	for i, v := range []store.Version{a, b} {
-		data, err := p.history.Content(path, v)
-		if err == nil {
-			indexes[i], err = git.ParseIndex(data, git.FormatOf(fsx.Parent(path)))
+		data, err := h.Content(path, v)
+		if err == nil && v.Mode.IsFile() {
+			indexes[i], err = git.ParseIndex(data, format)
 		}
-		if err != nil || !v.Mode.IsFile() {
+		if err != nil {
 			return false
 		}
 	}

@@ -338,13 +338,22 @@ func differingKeys(a, b git.PackedRefs) (names []string) {
 	return names
 }
 
+// logs returns a ref's log before and after it, if it changed that.
+func (s gitStep) logs(ref string) (before, after []git.LogEntry) {
+	if _, changed := s.changes[s.after.path(logOf(ref))]; !changed {
+		return nil, nil
+	}
+	return s.before.log(logOf(ref)), s.after.log(logOf(ref))
+}
+
 // logged returns the entries that it added to a ref's log.
 func (s gitStep) logged(ref string) []git.LogEntry {
-	if _, changed := s.changes[s.after.path(logOf(ref))]; !changed {
-		return nil
-	}
-	return git.Missing(s.after.log(logOf(ref)), s.before.log(logOf(ref)))
+	before, after := s.logs(ref)
+	return git.Missing(after, before)
 }
+
+// unlogged returns those that it dropped.
+func (s gitStep) unlogged(ref string) []git.LogEntry { return git.Missing(s.logs(ref)) }
 
 // RefName returns how people speak of a ref.
 func RefName(ref string) string {

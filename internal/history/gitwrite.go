@@ -191,7 +191,7 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 		for _, c := range step.changed(roleLog) {
 			worktree, log := splitWorktree(w.repo.name(c.Path))
 			if ref := worktree + strings.TrimPrefix(log, "logs/"); c.Before.Mode.IsFile() {
-				lost[ref] = append(lost[ref], git.Missing(step.before.log(logOf(ref)), step.after.log(logOf(ref)))...)
+				lost[ref] = append(lost[ref], step.unlogged(ref)...)
 			}
 		}
 	}

@@ -25,10 +25,7 @@ func (g Group) IsDir() bool {
 }
 
 // IsMinor reports whether it is routine, or git's bookkeeping.
-func (g Group) IsMinor() bool {
-	_, _, isGits := gitFolderOf(g.Path)
-	return isGits || g.Flags.Has(store.Routine)
-}
+func (g Group) IsMinor() bool { return isInGit(g.Path) || g.Flags.Has(store.Routine) }
 
 // Groups gathers operations for a reader.
 func Groups(operations []Operation) (groups []Group) {
@@ -100,12 +97,6 @@ func joinMovedFolders(groups []Group) (joined []Group) {
 		}
 	}
 	return joined
-}
-
-// GitFolderOf returns the git folder that a path lies in.
-func GitFolderOf(path string) (folder string, inside bool) {
-	folder, _, inside = gitFolderOf(path)
-	return folder, inside
 }
 
 // Operations returns what some records did, at or below some paths if any are given.
