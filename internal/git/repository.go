@@ -66,34 +66,32 @@ func (f ObjectFormat) BlobName(content []byte) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
-// in returns a command for a git folder, that takes objects as they are stored.
-func in(folder string, input []string, args ...string) Command {
-	return Command{
+// ask runs git in a git folder, on objects as they are stored.
+func ask(folder string, input []string, args ...string) (string, error) {
+	out, err := Command{
 		Dir: folder, Args: append([]string{"--git-dir=.", "--no-replace-objects"}, args...),
 		Stdin: strings.NewReader(strings.Join(input, "\n") + "\n"),
-	}
+	}.Output()
+	return string(out), err
 }
 
-// Resolve returns the object that each of some names, such as HEAD:README, stands for. It
-// is "" where the repository has none. No name may have a line break.
-func Resolve(folder string, names []string) ([]string, error) {
+// Resolve returns the object that each of some names, such as HEAD:README, stands for, or nil if git
+// gives no answer. It is "" where the repository has none. No name may have a line break.
+func Resolve(folder string, names []string) []string {
 	if len(names) == 0 {
-		return nil, nil
+		return nil
 	}
-	out, err := in(folder, names, "cat-file", "--batch-check=%(objectname)").Output()
-	if err != nil {
-		return nil, fmt.Errorf("looking for objects in %s: %w", folder, err)
-	}
-	objects := strings.Split(strings.TrimSuffix(string(out), "\n"), "\n")
-	if len(objects) != len(names) {
-		return nil, fmt.Errorf("looking for objects in %s: git gave %d answers to %d names", folder, len(objects), len(names))
+	out, err := ask(folder, names, "cat-file", "--batch-check=%(objectname)")
+	objects := strings.Split(strings.TrimSuffix(out, "\n"), "\n")
+	if err != nil || len(objects) != len(names) {
+		return nil
 	}
 	for i, object := range objects {
 		if strings.Contains(object, " ") {
 			objects[i] = ""
 		}
 	}
-	return objects, nil
+	return objects
 }
 
 // Commits lists those that some objects lead to, and others do not. It passes over missing objects.
@@ -102,33 +100,33 @@ func Commits(folder string, from, notFrom []string) ([]string, error) {
 	for _, object := range notFrom {
 		input = append(input, "^"+object)
 	}
-	out, err := in(folder, input, "rev-list", "--ignore-missing", "--stdin").Output()
+	out, err := ask(folder, input, "rev-list", "--ignore-missing", "--stdin")
 	if err != nil {
 		return nil, fmt.Errorf("listing commits in %s: %w", folder, err)
 	}
-	return strings.Fields(string(out)), nil
+	return strings.Fields(out), nil
 }
 
 // AllReachable reports whether the refs of a repository are known to lead to each of some commits.
 func AllReachable(folder string, commits []string) bool {
-	out, err := in(folder, commits, "rev-list", "--max-count=1", "--stdin", "--not", "--all").Output()
-	return err == nil && len(out) == 0
+	out, err := ask(folder, commits, "rev-list", "--max-count=1", "--stdin", "--not", "--all")
+	return err == nil && out == ""
 }
 
 // A BlobChange has the names of a file's blobs in two commits, all zeros where there is none.
 type BlobChange struct{ Old, New string }
 
-// DiffCommits returns the files that differ between two commits, by path.
-func DiffCommits(folder, from, to string) (map[string]BlobChange, error) {
-	out, err := in(folder, nil, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to).Output()
+// DiffCommits returns the files that differ between two commits, by path, or nil if git gives no answer.
+func DiffCommits(folder, from, to string) map[string]BlobChange {
+	out, err := ask(folder, nil, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
 	if err != nil {
-		return nil, fmt.Errorf("comparing commits in %s: %w", folder, err)
+		return nil
 	}
 	changes := map[string]BlobChange{}
-	for rows := strings.Split(string(out), "\x00"); len(rows) >= 2; rows = rows[2:] {
+	for rows := strings.Split(out, "\x00"); len(rows) >= 2; rows = rows[2:] {
 		if fields := strings.Fields(rows[0]); len(fields) >= 4 {
 			changes[rows[1]] = BlobChange{fields[2], fields[3]}
 		}
 	}
-	return changes, nil
+	return changes
 }

@@ -58,10 +58,10 @@ func (v databaseVerdict) judge(s *store.Store, path string, step span) {
 }
 
 // onlyPlaysLogIn reports whether a step left the same in the database at a path as it found there.
-func onlyPlaysLogIn(s *store.Store, step Step, path string) bool {
+func (h *History) onlyPlaysLogIn(step Step, path string) bool {
 	if !isDatabaseNow(path) {
 		return false
 	}
-	operations, _ := New(s).Operations(step.Records, path)
-	return judgeDatabases(s, operations).unchanged[path]
+	operations, _ := h.Operations(step.Records, path)
+	return judgeDatabases(h.Store, operations).unchanged[path]
 }

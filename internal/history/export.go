@@ -97,10 +97,10 @@ func (h *History) copyOut(a Action, replace, dryRun bool) error {
 	case a.Want.IsFolder():
 		return os.MkdirAll(a.Path, ownersRights)
 	}
-	if _, err := h.Store.IntactItem(a.Want); err != nil && a.Want.Mode.IsFile() && !h.Store.HasContent(a.Want) {
-		if !errors.Is(err, store.ErrAltered) {
-			return err
-		}
+	_, err = h.Store.IntactItem(a.Want)
+	hasItem := err == nil || errors.Is(err, store.ErrAltered)
+	if !hasItem && a.Want.Mode.IsFile() && !h.Store.HasContent(a.Want) {
+		return err
 	}
 	if err := os.MkdirAll(fsx.Parent(a.Path), 0o777); err != nil {
 		return err

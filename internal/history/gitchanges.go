@@ -33,18 +33,18 @@ func (h *History) GitChanges(operations []Operation) (changes []GitChange) {
 
 func (s gitStep) summary() (changes []GitChange) {
 	add := func(what string) {
-		changes = append(changes, GitChange{Folder: s.after.folder, What: what, Verb: Replaced})
+		changes = append(changes, GitChange{Folder: s.folder, What: what, Verb: Replaced})
 	}
 	refs, _ := s.refs()
 	for _, c := range refs {
 		if c.name != stashRef {
-			changes = append(changes, GitChange{s.after.folder, RefName(c.name), verbFor(c.before != "", c.after != ""), c.before, c.after})
+			changes = append(changes, GitChange{s.folder, RefName(c.name), verbFor(c.before != "", c.after != ""), c.before, c.after})
 		}
 	}
 	if len(s.logged(stashRef))+len(s.unlogged(stashRef)) > 0 {
 		add(RefName(stashRef))
 	}
-	changesStaged := func(c Change) bool { return !s.after.history.isSameStaged(c.Path, s.after.format, c.Before, c.After) }
+	changesStaged := func(c Change) bool { return !s.history.isSameStaged(c.Path, s.format, c.Before, c.After) }
 	if slices.ContainsFunc(s.changed(roleIndex), changesStaged) {
 		add("what is staged")
 	}

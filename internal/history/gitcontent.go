@@ -151,8 +151,7 @@ func (w *worktreeFiles) committedAt(blobs map[string][]string) []string {
 			}
 		}
 	}
-	objects, _ := git.Resolve(w.folder, names)
-	return objects
+	return git.Resolve(w.folder, names)
 }
 
 // A gitContent knows which files git can give back.
@@ -162,10 +161,6 @@ type gitContent struct {
 	// tops has the worktree around each folder, or "".
 	tops      map[string]string
 	worktrees map[string]*worktreeFiles
-}
-
-func newGitContent(s *store.Store, steps []gitStep) *gitContent {
-	return &gitContent{s, steps, map[string]string{}, map[string]*worktreeFiles{}}
 }
 
 // around returns the worktree that a path lies in, or nil.
@@ -179,7 +174,7 @@ func (g *gitContent) around(path string) *worktreeFiles {
 		g.worktrees[top] = nil
 		if _, common := git.Folders(top); common != "" {
 			var step *gitStep
-			if i := slices.IndexFunc(g.steps, func(s gitStep) bool { return s.after.folder == common }); i >= 0 {
+			if i := slices.IndexFunc(g.steps, func(s gitStep) bool { return s.folder == common }); i >= 0 {
 				step = &g.steps[i]
 			}
 			g.worktrees[top] = newWorktreeFiles(g.store, top, step)
@@ -244,7 +239,7 @@ func (g *gitContent) wasCheckedOut(o Operation) bool {
 	}
 	return slices.ContainsFunc(w.indexes[0].At(w.relative(o.Path)), func(e git.IndexEntry) bool {
 		blob := e.Object()
-		_, isNew := w.step.changes[w.step.after.path("objects/"+blob[:2]+"/"+blob[2:])]
+		_, isNew := w.step.changes[w.step.path("objects/"+blob[:2]+"/"+blob[2:])]
 		return !isNew && slices.Contains(w.blobsOf(o.Path, o.After), blob)
 	})
 }
@@ -257,8 +252,8 @@ func (g *gitContent) lostStaged(except fsx.PathSet) (paths []string) {
 			continue
 		}
 		for _, c := range step.changed(roleIndex) {
-			worktree, _ := splitWorktree(step.after.name(c.Path))
-			if w := g.around(step.after.top(worktree) + "/.git"); w != nil && len(w.indexes) > 1 {
+			worktree, _ := splitWorktree(step.name(c.Path))
+			if w := g.around(step.top(worktree) + "/.git"); w != nil && len(w.indexes) > 1 {
 				paths = append(paths, w.lostStaged(except)...)
 			}
 		}

@@ -59,8 +59,8 @@ func judgeGit(s *store.Store, operations []Operation) (v gitVerdict) {
 	var others []Change
 	v.steps, v.explained, others = gitStepsOf(s, operations)
 	for _, step := range v.steps {
-		v.lost = v.lost || step.losesAnything() || step.after.err != nil
-		for _, worktree := range step.after.worktrees {
+		v.lost = v.lost || step.losesAnything() || step.err != nil
+		for _, worktree := range step.worktrees {
 			if len(others) > 0 && !step.isForeign(worktree+"HEAD") {
 				step.explainSwitch(worktree, others, v.explained)
 			}
@@ -85,7 +85,7 @@ func (s gitStep) losesAnything() bool {
 			}
 		}
 	}
-	if log, changed := s.changes[s.after.path(logOf("HEAD"))]; changed && log.Before.Size > 0 && log.After.Size == 0 {
+	if log, changed := s.changes[s.path(logOf("HEAD"))]; changed && log.Before.Size > 0 && log.After.Size == 0 {
 		return true
 	}
 	if len(s.unlogged(stashRef)) > 0 || s.changesSettings() {
@@ -94,7 +94,7 @@ func (s gitStep) losesAnything() bool {
 	if s.makesObjects() { // it adds, or packs
 		return false
 	}
-	if slices.ContainsFunc(s.changed(roleState), func(c Change) bool { return fsx.Within(c.Path, s.after.path("reftable")) }) {
+	if slices.ContainsFunc(s.changed(roleState), func(c Change) bool { return fsx.Within(c.Path, s.path("reftable")) }) {
 		return true // its refs cannot be read here
 	}
 	prunes := slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() })
@@ -120,14 +120,14 @@ func (s gitStep) changesSettings() bool {
 		return lines
 	}
 	return slices.ContainsFunc(s.changed(roleSettings), func(c Change) bool {
-		name := s.after.name(c.Path)
+		name := s.name(c.Path)
 		return !slices.Equal(settings(s.before.file(name)), settings(s.after.file(name)))
 	})
 }
 
 // unstages reports whether a change to an index made it differ from the files, as git add never does.
 func (s gitStep) unstages(c Change) bool {
-	name := s.after.name(c.Path)
+	name := s.name(c.Path)
 	before, err := s.before.index(name)
 	if err != nil {
 		return false
@@ -137,7 +137,7 @@ func (s gitStep) unstages(c Change) bool {
 		return true
 	}
 	worktree, _ := splitWorktree(name)
-	top := s.after.top(worktree)
+	top := s.top(worktree)
 	return slices.ContainsFunc(before.Diff(after), func(path string) bool {
 		stat, err := fsx.Lstat(fsx.Join(top, path))
 		if entries := after.At(path); len(entries) > 0 {
@@ -153,8 +153,8 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 	if len(switches) == 0 || switches[0].Old == switches[len(switches)-1].New {
 		return
 	}
-	diff, _ := git.DiffCommits(s.after.folder, switches[0].Old, switches[len(switches)-1].New) // or they count as any others
-	files := newWorktreeFiles(s.after.history.Store, s.after.top(worktree), &s)
+	diff := git.DiffCommits(s.folder, switches[0].Old, switches[len(switches)-1].New) // without an answer, they count as any others
+	files := newWorktreeFiles(s.history.Store, s.top(worktree), &s)
 	folders := fsx.PathSet{}
 	for path := range diff {
 		for dir := range fsx.Upwards(fsx.Join(files.top, path)) {
@@ -197,7 +197,7 @@ func (v gitVerdict) dropped(operations []Operation) string {
 			}
 			isLogged := slices.ContainsFunc(step.after.log(logOf(c.name)), func(e git.LogEntry) bool { return e.Old == c.before || e.New == c.before })
 			switch {
-			case isLogged, git.AllReachable(step.after.folder, []string{c.before}):
+			case isLogged, git.AllReachable(step.folder, []string{c.before}):
 			case c.after == "":
 				return RefName(c.name)
 			default:

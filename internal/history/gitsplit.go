@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -54,6 +55,7 @@ func joinMadeRepositories(batches [][]Change) {
 func joinInto(batches [][]Change, folder string) {
 	isInside := func(c Change) bool { return fsx.Within(c.Path, folder) }
 	var joined []Change
+	var newest *store.Record
 	seen := fsx.PathSet{}
 	for _, c := range slices.Concat(batches...) {
 		if isTree(c) && (isInside(c) || fsx.Within(folder, c.Path)) {
@@ -61,18 +63,14 @@ func joinInto(batches [][]Change, folder string) {
 		}
 		if isInside(c) && !seen[c.Path] {
 			seen[c.Path] = true
-			joined = append(joined, c)
+			newest = cmp.Or(newest, c.Record)
+			joined = append(joined, Change{store.Change{Path: c.Path, After: c.After, Flags: c.Flags}, newest})
 		}
 	}
 	for i := range batches {
 		batches[i] = slices.DeleteFunc(batches[i], isInside)
 	}
-	for _, c := range joined {
-		c.Before = store.Version{}
-		c.Missed = ""
-		c.Record = joined[0].Record
-		batches[len(batches)-1] = append(batches[len(batches)-1], c)
-	}
+	batches[len(batches)-1] = append(batches[len(batches)-1], joined...)
 }
 
 // leaveNewObjects drops the making of each object, unless the same record made its repository.

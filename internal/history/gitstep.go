@@ -225,6 +225,7 @@ func resolve(value func(ref string) string, ref string) string {
 
 // A gitStep is what one record did to a repository.
 type gitStep struct {
+	*repository
 	span
 	before, after gitState
 	// foreign has the worktrees in which it did not work, and their branches. What changed
@@ -245,7 +246,7 @@ func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
 			return v, nil
 		}}
 	}
-	step := gitStep{span: s, before: state(atStart), after: state(atEnd)}
+	step := gitStep{repository: r, span: s, before: state(atStart), after: state(atEnd)}
 	if len(r.worktrees) > 1 && !s.record.IsUndo() {
 		step.findForeign(append(slices.Collect(maps.Keys(workDirs)), string(s.record.Dir)))
 	}
@@ -253,17 +254,16 @@ func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
 }
 
 func (s *gitStep) findForeign(workDirs []string) {
-	r := s.after.repository
 	tops := fsx.PathSet{}
 	for _, dir := range workDirs {
 		tops[places.Repository(fsx.Physical(dir))] = true
 	}
-	isOwn := func(worktree string) bool { return tops[r.top(worktree)] }
-	if !slices.ContainsFunc(r.worktrees, isOwn) {
+	isOwn := func(worktree string) bool { return tops[s.top(worktree)] }
+	if !slices.ContainsFunc(s.worktrees, isOwn) {
 		return
 	}
 	s.foreign = map[string]bool{}
-	for _, worktree := range r.worktrees {
+	for _, worktree := range s.worktrees {
 		if head := worktree + "HEAD"; !isOwn(worktree) && s.before.ref(head) != "" && s.after.ref(head) != "" {
 			s.foreign[worktree+"HEAD"] = true
 			s.foreign[git.Target(s.after.ref(head))] = true
@@ -286,7 +286,7 @@ func (s gitStep) isForeign(name string) bool {
 // changed returns its own changes that have a role, in the order of their paths.
 func (s gitStep) changed(role gitRole) (changes []Change) {
 	for _, c := range s.changes {
-		if name := s.after.name(c.Path); roleOf(name) == role && !s.isForeign(name) {
+		if name := s.name(c.Path); roleOf(name) == role && !s.isForeign(name) {
 			changes = append(changes, c)
 		}
 	}
@@ -301,9 +301,11 @@ type refChange struct{ name, before, after string }
 func (s gitStep) refs() (changes []refChange, foreign []string) {
 	var names []string
 	for path, c := range s.changes {
-		switch name := s.after.name(path); {
+		switch name := s.name(path); {
 		case roleOf(name) == rolePackedRefs:
-			names = append(names, differingKeys(s.before.packedRefs(), s.after.packedRefs())...)
+			before, after := s.before.packedRefs(), s.after.packedRefs()
+			packed := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
+			names = append(names, slices.DeleteFunc(packed, func(ref string) bool { return before[ref] == after[ref] })...)
 		case c.Before.Mode.IsFile(), c.After.Mode.IsFile():
 			names = append(names, name)
 		}
@@ -324,23 +326,9 @@ func (s gitStep) refs() (changes []refChange, foreign []string) {
 	return changes, foreign
 }
 
-func differingKeys(a, b git.PackedRefs) (names []string) {
-	for name, value := range a {
-		if b[name] != value {
-			names = append(names, name)
-		}
-	}
-	for name := range b {
-		if a[name] == "" {
-			names = append(names, name)
-		}
-	}
-	return names
-}
-
 // logs returns a ref's log before and after it, if it changed that.
 func (s gitStep) logs(ref string) (before, after []git.LogEntry) {
-	if _, changed := s.changes[s.after.path(logOf(ref))]; !changed {
+	if _, changed := s.changes[s.path(logOf(ref))]; !changed {
 		return nil, nil
 	}
 	return s.before.log(logOf(ref)), s.after.log(logOf(ref))

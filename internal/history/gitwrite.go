@@ -120,8 +120,7 @@ func (w *rewinding) planObjects(needed []string) {
 		add(c)
 	}
 	// A git that gives no answer may be one that the steps broke.
-	found, _ := git.Resolve(w.repo.folder, needed)
-	isLacking := slices.Contains(found, "")
+	isLacking := slices.Contains(git.Resolve(w.repo.folder, needed), "")
 	if isLacking {
 		for path, changes := range w.repo.timeline.changes() {
 			if last := changes[len(changes)-1]; roleOf(w.repo.name(path)) == roleObject && !last.After.Exists() {

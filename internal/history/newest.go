@@ -35,7 +35,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 	for step := range h.steps(func(r *store.Record) bool { return MayTouch(r, path) }, goesOn) {
 		batches, _ := h.Read(step.Records, []string{path})
 		changes := slices.Concat(batches...)
-		if len(changes) == 0 || onlyPlaysLogIn(h.Store, step, path) {
+		if len(changes) == 0 || h.onlyPlaysLogIn(step, path) {
 			continue
 		}
 		stands := slices.ContainsFunc(changes, func(c Change) bool { return !back[c.Record.Name].Covers(c.Path) })

@@ -50,7 +50,7 @@ func (n *Notice) AddMiss(path, reason string) {
 // Notice says what is worth telling. An ordinary edit is not.
 func (j Judgement) Notice() (n Notice) {
 	operations := j.Operations
-	content := newGitContent(j.store, j.git.steps)
+	content := &gitContent{store: j.store, steps: j.git.steps, tops: map[string]string{}, worktrees: map[string]*worktreeFiles{}}
 	movedOnto := setOf(operations, func(o Operation) string { return o.To })
 	told := fsx.PathSet{}
 	taken := make([]Operation, 0, len(operations))
