@@ -30,10 +30,14 @@ type removal struct {
 	asks   bool
 	status int
 	warned bool
-	// taken is what has been moved away, and gone is set once the real rm may have
-	// removed something.
+	// taken is what has been moved away, and gone is set once something may have
+	// been removed that cannot be moved back.
 	taken []store.Taken
 	gone  bool
+	// immovable holds the promised roots that have to go file by file. They wait for the
+	// other roots, because they cannot be put back in one step.
+	immovable      []immovableRoot
+	immovablePaths fsx.PathSet
 	// unkeepable is why a root that has to be kept could not be.
 	unkeepable error
 	// waivedRoots are those that go for good, as their review said.
@@ -79,22 +83,16 @@ func (g Guard) Remove() (Outcome, error) {
 			g.Call.Interactive, g.Call.Flags = false, withoutQuestions(g.Call.Flags)
 		}
 	}
-	r := removal{Guard: g, deletion: g.startDeletion()}
+	r := removal{Guard: g, deletion: g.startDeletion(), immovablePaths: fsx.PathSet{}}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
 	r.recorder.Doomed = r.doomedFolders()
 	if err := r.acceptTerms(); err != nil {
 		return Outcome{}, r.rollBack(err)
 	}
-	var err error
-	for _, operand := range g.Call.Operands {
-		err = r.remove(operand)
-		if r.unkeepable != nil {
-			return Outcome{}, r.rollBack(r.unkeepable)
-		}
-		if err != nil || r.status >= 128 {
-			break
-		}
+	err := r.removeOperands()
+	if r.unkeepable != nil {
+		return Outcome{}, r.rollBack(r.unkeepable)
 	}
 	if len(r.waivedRoots) > 0 {
 		g.log(journal.Entry{Event: journal.Removed, Request: g.terms.request, Reason: errWaived.Error(), Bytes: r.waivedBytes}, r.waivedRoots)
@@ -113,6 +111,22 @@ func (g Guard) Remove() (Outcome, error) {
 	}
 	outcome.Status = r.status
 	return outcome, err
+}
+
+// removeOperands goes on until the call has to stop, or a signal has ended the real rm.
+func (r *removal) removeOperands() error {
+	for _, operand := range r.Call.Operands {
+		// Only another root of the review is sure not to lead into one that waits.
+		mayOvertake := r.terms.promised[operand] && !r.immovablePaths[operand]
+		if !mayOvertake && !r.takeImmovable() {
+			return nil
+		}
+		if err := r.remove(operand); err != nil || r.unkeepable != nil || r.status >= 128 {
+			return err
+		}
+	}
+	r.takeImmovable()
+	return nil
 }
 
 func (r *removal) doomedFolders() fsx.PathSet {
@@ -296,6 +310,10 @@ func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 		return true
 	case !fsx.Exists(top.Path): // another process was quicker
 		return r.Call.Force
+	case errors.Is(err, store.ErrImmovable) && r.terms.promised[operand]:
+		r.immovable = append(r.immovable, immovableRoot{top, s})
+		r.immovablePaths[operand] = true
+		return true
 	case errors.Is(err, store.ErrImmovable), errors.Is(err, unix.EACCES) && !r.terms.promised[operand]:
 		r.keepInPlace(top, s.weight)
 	default:

@@ -114,6 +114,32 @@ func (r *removal) stopIfRequired(path string, cause error) bool {
 	return true
 }
 
+type immovableRoot struct {
+	top fsx.Entry
+	survey
+}
+
+// takeImmovable removes the promised roots that wait, and reports whether the call may go on.
+// The real rm would also remove what another process adds to them after they have been kept.
+func (r *removal) takeImmovable() bool {
+	for _, root := range r.immovable {
+		r.applyTerms(root.top.Path)
+		if err := r.recorder.TakeOneByOne(root.top, r.flags); err != nil {
+			failure, ok := errors.AsType[*fs.PathError](err)
+			isUntouched := ok && failure.Op == "keep"
+			r.gone = r.gone || !isUntouched
+			r.unkeepable = err
+			return false
+		}
+		r.gone = true
+		r.count(root.top.Path, root.weight)
+		printRemoved(root.top.Path, root.entries)
+		r.resolver = snapshot.Resolver{}
+	}
+	r.immovable = nil
+	return true
+}
+
 // recordWaived records that a root goes for good, as its review said.
 func (r *removal) recordWaived(top fsx.Entry, weight store.Weight) {
 	r.recorder.MakeWay(top.Path)
