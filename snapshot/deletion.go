@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"iter"
 	"os"
 	"path/filepath"
 	"slices"
@@ -16,11 +15,11 @@ import (
 type deletion struct {
 	roots   map[Identity][]string // the paths of a file's names that are roots
 	folders map[string]bool       // what holds has found
-	above   map[string]Identity   // the folders above the roots
+	above   identities            // the folders above the roots
 }
 
 func newDeletion(parts []Part) *deletion {
-	d := &deletion{roots: map[Identity][]string{}, folders: map[string]bool{}, above: map[string]Identity{}}
+	d := &deletion{roots: map[Identity][]string{}, folders: map[string]bool{}, above: identities{}}
 	for _, part := range parts {
 		d.roots[part.Root.Identity] = append(d.roots[part.Root.Identity], part.Root.Path)
 	}
@@ -49,49 +48,22 @@ func (d *deletion) holds(path string) bool {
 	return held || d.isRoot(path)
 }
 
-// around yields the identity of a part's root, and of each folder above it.
-func (d *deletion) around(part Part) iter.Seq[Identity] {
-	return func(yield func(Identity) bool) {
-		if !yield(part.Root.Identity) {
-			return
-		}
-		for dir := range fsx.Upwards(filepath.Dir(part.Root.Path)) {
-			if _, known := d.above[dir]; !known {
-				d.above[dir] = identityAt(dir + "/.")
-			}
-			if !yield(d.above[dir]) {
-				return
-			}
-		}
+// around returns the identity of a part's root, and of each folder above it.
+func (d *deletion) around(part Part) []Identity {
+	ids := []Identity{part.Root.Identity}
+	for dir := range fsx.Upwards(filepath.Dir(part.Root.Path)) {
+		ids = append(ids, d.above.at(dir))
 	}
-}
-
-// liesIn reports whether a part's root is the file dir, or lies beneath it.
-func (d *deletion) liesIn(part Part, dir Identity) bool {
-	for id := range d.around(part) {
-		if id == dir {
-			return true
-		}
-	}
-	return false
+	return ids
 }
 
 // byFolder indexes parts by each folder that they are, or lie beneath.
 func (d *deletion) byFolder(parts []Part) map[Identity][]*Part {
 	index := map[Identity][]*Part{}
 	for i := range parts {
-		for id := range d.around(parts[i]) {
+		for _, id := range d.around(parts[i]) {
 			index[id] = append(index[id], &parts[i])
 		}
 	}
 	return index
-}
-
-// identityAt gives the zero Identity if there is nothing at path.
-func identityAt(path string) Identity {
-	info, err := os.Lstat(path)
-	if err != nil {
-		return Identity{}
-	}
-	return identityOf(info)
 }

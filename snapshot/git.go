@@ -1,6 +1,7 @@
 package snapshot
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -77,7 +78,7 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 		case slices.Contains(own, path), slices.Contains(own, path+"/.git"):
 		case top == "":
 			q.Unversioned.add(path, part.files()-q.filesOfRepositories(own, path))
-		case q.all.liesIn(part, identityAt(top+"/.git")):
+		case slices.Contains(q.all.around(part), identityAt(top+"/.git")):
 			q.Ignored.add(path, part.files())
 		default:
 			if enclosed[top] == nil {
@@ -103,12 +104,6 @@ type gitQuery struct {
 	generated map[string]bool // for regen.Inside
 }
 
-func (q *gitQuery) fail(err error) {
-	if q.Unknown == nil {
-		q.Unknown = err
-	}
-}
-
 // ask returns git's answer about the repository at dir itself, never one above it.
 func (q *gitQuery) ask(dir string, args ...string) string {
 	command := git.Command{Dir: dir, Args: args, Env: []string{"GIT_CEILING_DIRECTORIES=" + filepath.Dir(dir)}}
@@ -117,7 +112,7 @@ func (q *gitQuery) ask(dir string, args ...string) string {
 		err = fmt.Errorf("git did not answer within %v", gitLimit)
 	}
 	if err != nil {
-		q.fail(err)
+		q.Unknown = cmp.Or(q.Unknown, err)
 		return ""
 	}
 	return string(out)
@@ -198,7 +193,7 @@ func (q *gitQuery) filesOfRepositories(dirs []string, path string) (files int64)
 func (q *gitQuery) filesIn(dir string) int64 {
 	tree, err := Walk(q.ctx, Root{Path: dir}, WalkOptions{ExemptGenerated: q.exempt})
 	if err != nil {
-		q.fail(err)
+		q.Unknown = cmp.Or(q.Unknown, err)
 		return 0
 	}
 	return tree.Parts[0].files()

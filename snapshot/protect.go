@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,7 +52,7 @@ type Protection struct {
 	listing  map[Identity]Violation // not to be emptied by a bare wildcard
 	mounts   map[string]Violation
 	added    map[Violation]bool
-	folders  map[string]Identity
+	folders  identities
 	confine  string
 }
 
@@ -61,7 +60,7 @@ type Protection struct {
 func NewProtection() *Protection {
 	p := &Protection{
 		whole: map[Identity]Violation{}, contents: map[Identity]Violation{}, listing: map[Identity]Violation{},
-		mounts: map[string]Violation{}, added: map[Violation]bool{}, folders: map[string]Identity{},
+		mounts: map[string]Violation{}, added: map[Violation]bool{}, folders: identities{},
 	}
 	p.Add(RoleRoot, "/")
 	p.Add(RoleSystem, strings.Fields(systemDirs)...)
@@ -88,17 +87,15 @@ func (p *Protection) Add(role Role, paths ...string) {
 			continue
 		}
 		p.added[is] = true
-		if info, err := os.Lstat(path); err == nil {
-			p.record(identityOf(info), is)
-		}
+		p.record(identityAt(path), is)
 		physical, err := filepath.EvalSymlinks(path)
 		if err != nil {
 			continue
 		}
-		id := p.folder(physical)
+		id := p.folders.at(physical)
 		p.record(id, is)
 		for dir := range fsx.Upwards(filepath.Dir(physical)) {
-			p.record(p.folder(dir), Violation{role, Holds, path})
+			p.record(p.folders.at(dir), Violation{role, Holds, path})
 		}
 		switch role {
 		case RoleKept, RoleSetting:
@@ -124,18 +121,6 @@ func (p *Protection) record(id Identity, v Violation) {
 // Confine protects everything that is not inside dir.
 func (p *Protection) Confine(dir string) { p.confine = fsx.Physical(dir) }
 
-// folder identifies what path leads to, or gives the zero Identity.
-func (p *Protection) folder(path string) Identity {
-	id, known := p.folders[path]
-	if !known {
-		if info, err := os.Stat(path); err == nil {
-			id = identityOf(info)
-		}
-		p.folders[path] = id
-	}
-	return id
-}
-
 // Check reports whether deleting root would harm a protected path.
 func (p *Protection) Check(root Root) (Violation, bool) {
 	if v, ok := p.whole[root.Identity]; ok {
@@ -144,11 +129,11 @@ func (p *Protection) Check(root Root) (Violation, bool) {
 	if v, ok := p.mounts[root.Path]; ok {
 		return v, true
 	}
-	if len(p.mounts) == 0 && root.IsDir && p.folder(filepath.Dir(root.Path)).Dev != root.Identity.Dev {
+	if len(p.mounts) == 0 && root.IsDir && p.folders.at(filepath.Dir(root.Path)).Dev != root.Identity.Dev {
 		return Violation{RoleMount, Is, root.Path}, true
 	}
 	for dir := range fsx.Upwards(filepath.Dir(root.Path)) {
-		if v, ok := p.contents[p.folder(dir)]; ok {
+		if v, ok := p.contents[p.folders.at(dir)]; ok {
 			return v, true
 		}
 	}
@@ -160,7 +145,7 @@ func (p *Protection) Check(root Root) (Violation, bool) {
 
 // CheckWildcard reports whether dir must not be emptied by a bare wildcard.
 func (p *Protection) CheckWildcard(dir string) (Violation, bool) {
-	v, ok := p.listing[p.folder(dir)]
+	v, ok := p.listing[p.folders.at(dir)]
 	return v, ok
 }
 

@@ -10,11 +10,28 @@ import (
 	"safesh/internal/regen"
 )
 
-// sums are what some entries of one folder add to the totals of their root.
+// sums are the totals of some entries.
 type sums struct {
-	entries, dirs, bytes, disk int64
-	fingerprint                uint64
-	linked, irreplaceable      bool
+	Counts
+	bytes, disk int64
+	regenerable int64 // the entries in generated folders that are not folders
+	fingerprint uint64
+	// linked is set by a file with several names, and irreplaceable by one that no tool may have made.
+	linked, irreplaceable bool
+}
+
+func (s *sums) merge(t sums) {
+	s.Total += t.Total
+	s.Files += t.Files
+	s.Dirs += t.Dirs
+	s.Symlinks += t.Symlinks
+	s.Other += t.Other
+	s.bytes += t.bytes
+	s.disk += t.disk
+	s.regenerable += t.regenerable
+	s.fingerprint += t.fingerprint
+	s.linked = s.linked || t.linked
+	s.irreplaceable = s.irreplaceable || t.irreplaceable
 }
 
 // recordEntry records one entry of the folder here.
@@ -49,12 +66,8 @@ func (w *worker) recordFiles(here *place, dir int, files []fsx.Dirent) {
 // record adds an entry, whose Path it does not need, to the findings and to s.
 func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
 	kind := kindOf(e.Stat.Mode)
-	w.counts.add(kind)
-	s.entries++
+	s.add(kind)
 	s.fingerprint += hashEntry(here.hash, e.Name, kind)
-	if kind == Dir {
-		s.dirs++
-	}
 	if w.options.List && w.seen.Load() <= listLimit {
 		w.entries = append(w.entries, Entry{here.join(e.Name), kind})
 	}
@@ -95,20 +108,20 @@ func (w *worker) recordLink(here *place, e *fsx.Entry) {
 	}
 }
 
+// addSums adds entries of the folder here to the totals, and tells of the progress.
 func (w *walker) addSums(here *place, s sums) {
-	totals := &w.totals[here.root]
-	totals.entries.Add(s.entries)
-	totals.dirs.Add(s.dirs)
 	if here.generated {
-		totals.regenerable.Add(s.entries - s.dirs)
+		s.regenerable = s.Total - s.Dirs
 	}
-	totals.bytes.Add(s.bytes)
-	totals.disk.Add(s.disk)
-	totals.linked.CompareAndSwap(false, s.linked)
-	totals.irreplaceable.CompareAndSwap(false, s.irreplaceable)
-	totals.fingerprint.Add(s.fingerprint)
-	if here.size != nil {
-		here.size.bytes.Add(s.bytes)
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	w.totals[here.root].merge(s)
+	if here.top != nil {
+		here.top.Bytes += s.bytes
+	}
+	if w.options.Progress != nil && time.Since(w.reported) >= progressEvery {
+		w.options.Progress(w.seen.Load())
+		w.reported = time.Now()
 	}
 }
 

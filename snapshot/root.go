@@ -26,6 +26,30 @@ func identityOf(info fs.FileInfo) Identity {
 	return Identity{Dev: uint64(stat.Dev), Ino: stat.Ino} //nolint:unconvert // Dev is narrower on macOS
 }
 
+// identityAt gives the zero Identity if there is nothing at path.
+func identityAt(path string) Identity {
+	info, err := os.Lstat(path)
+	if err != nil {
+		return Identity{}
+	}
+	return identityOf(info)
+}
+
+// identities remembers what paths lead to.
+type identities map[string]Identity
+
+// at follows links, and gives the zero Identity if the path leads nowhere.
+func (known identities) at(path string) Identity {
+	id, ok := known[path]
+	if !ok {
+		if info, err := os.Stat(path); err == nil {
+			id = identityOf(info)
+		}
+		known[path] = id
+	}
+	return id
+}
+
 // A Root is the file that an operand names.
 type Root struct {
 	// Path is absolute. Links in its parents are resolved; its last name is not. It is

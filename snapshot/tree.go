@@ -5,7 +5,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -181,20 +180,10 @@ func (r *ranking[T]) add(values ...T) {
 	}
 }
 
-// A folderSize sums the files under a folder right below a root. Its size is final
-// when the last worker has left it.
-type folderSize struct {
-	path  string
-	bytes atomic.Int64
-	users atomic.Int32
-}
-
 // findings are one worker's part of a Tree.
 type findings struct {
-	counts       Counts
 	entries      []Entry
 	sample       ranking[sampled]
-	largest      ranking[Folder]
 	newest       ranking[Recent]
 	outside      ranking[Link]
 	outsideCount int64
@@ -204,71 +193,52 @@ type findings struct {
 func newFindings() findings {
 	return findings{
 		sample:   ranking[sampled]{limit: 100, compare: sampled.compare},
-		largest:  ranking[Folder]{limit: 5, compare: Folder.compare},
 		newest:   ranking[Recent]{limit: 3, compare: Recent.compare},
 		outside:  ranking[Link]{limit: 3, compare: Link.compare},
 		gitPaths: ranking[string]{limit: gitPathLimit + 1, compare: cmp.Compare[string]},
 	}
 }
 
-func (s *folderSize) acquire() {
-	if s != nil {
-		s.users.Add(1)
-	}
-}
-
-func (f *findings) release(s *folderSize) {
-	if s != nil && s.users.Add(-1) == 0 {
-		f.largest.add(Folder{s.path, s.bytes.Load()})
-	}
-}
-
-func (f *findings) merge(g *findings) {
-	f.counts.Total += g.counts.Total
-	f.counts.Files += g.counts.Files
-	f.counts.Dirs += g.counts.Dirs
-	f.counts.Symlinks += g.counts.Symlinks
-	f.counts.Other += g.counts.Other
-	f.entries = append(f.entries, g.entries...)
-	f.sample.add(g.sample.values...)
-	f.largest.add(g.largest.values...)
-	f.newest.add(g.newest.values...)
-	f.outside.add(g.outside.values...)
-	f.outsideCount += g.outsideCount
-	f.gitPaths.add(g.gitPaths.values...)
-}
-
+// tree puts together what the workers have found.
 func (w *walker) tree(workers []*worker) Tree {
-	all := newFindings()
-	for _, worker := range workers {
-		all.merge(&worker.findings)
-	}
-	tree := Tree{
-		Counts: all.counts, Generated: all.counts.Total - w.counted.Load(), Newest: all.newest.values,
-		Outside: all.outside.values, OutsideCount: all.outsideCount, gitPaths: all.gitPaths.values,
-		exempt: w.options.ExemptGenerated,
-	}
-	if tree.Counts.Total <= listLimit {
-		tree.Entries = all.entries
-	}
+	tree := Tree{exempt: w.options.ExemptGenerated}
+	var total sums
+	largest := ranking[Folder]{limit: 5, compare: Folder.compare}
 	for i, root := range w.roots {
-		totals := &w.totals[i]
-		part := Part{
-			Root: root, Entries: totals.entries.Load(), Dirs: totals.dirs.Load(), Bytes: totals.bytes.Load(),
-			Fingerprint: totals.fingerprint.Load(), regenerable: totals.regenerable.Load(),
-		}
-		if w.options.Sizes && !totals.linked.Load() {
-			part.Weight = Weight{Files: part.Entries - part.Dirs, Disk: totals.disk.Load(), Routine: !totals.irreplaceable.Load()}
+		s := w.totals[i]
+		total.merge(s)
+		part := Part{Root: root, Entries: s.Total, Dirs: s.Dirs, Bytes: s.bytes, Fingerprint: s.fingerprint, regenerable: s.regenerable}
+		if w.options.Sizes && !s.linked {
+			part.Weight = Weight{Files: s.Total - s.Dirs, Disk: s.disk, Routine: !s.irreplaceable}
 		}
 		tree.Parts = append(tree.Parts, part)
-		tree.Bytes += part.Bytes
 		if root.IsDir && len(w.roots) > 1 {
-			all.largest.add(Folder{root.Path, part.Bytes})
+			largest.add(Folder{root.Path, s.bytes})
 		}
 	}
-	tree.Largest = all.largest.values
+	for _, top := range w.tops {
+		largest.add(*top)
+	}
+	all := newFindings()
+	for _, worker := range workers {
+		if total.Total <= listLimit {
+			tree.Entries = append(tree.Entries, worker.entries...)
+		}
+		tree.OutsideCount += worker.outsideCount
+		all.sample.add(worker.sample.values...)
+		all.newest.add(worker.newest.values...)
+		all.outside.add(worker.outside.values...)
+		all.gitPaths.add(worker.gitPaths.values...)
+	}
 	for _, s := range all.sample.values {
 		tree.Sample = append(tree.Sample, filepath.Join(s.dir, s.name))
 	}
+	tree.Counts = total.Counts
+	tree.Bytes = total.bytes
+	tree.Generated = total.Total - w.counted.Load()
+	tree.Largest = largest.values
+	tree.Newest = all.newest.values
+	tree.Outside = all.outside.values
+	tree.gitPaths = all.gitPaths.values
 	return tree
 }

@@ -16,6 +16,8 @@ import (
 // walkLimit is the number of entries at which every walk stops.
 const walkLimit = 5_000_000
 
+const progressEvery = 500 * time.Millisecond
+
 // The errors of a walk that went past WalkOptions.MaxEntries, or walkLimit.
 var (
 	ErrTooMany   = errors.New("more entries than max_entries")
@@ -43,9 +45,9 @@ func Walk(ctx context.Context, root Root, options WalkOptions) (Tree, error) {
 }
 
 // WalkAll surveys roots, none of which lies inside another. Any entry that
-// cannot be read is an error. Memory does not grow with the number of entries.
+// cannot be read is an error. Memory does not grow with the number of files.
 func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, error) {
-	w := &walker{options: options, roots: roots, totals: make([]rootTotals, len(roots))}
+	w := &walker{options: options, roots: roots, totals: make([]sums, len(roots)), reported: time.Now()}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
 	defer w.fail(nil)
 	workers := make([]*worker, min(runtime.GOMAXPROCS(0), 8)+1)
@@ -54,7 +56,6 @@ func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, erro
 		workers[i] = &worker{walker: w, findings: newFindings()}
 		w.idle <- workers[i]
 	}
-	stopProgress := w.reportProgress()
 	first := <-w.idle
 	known := map[string]bool{}
 	for i := 0; i < len(roots) && w.ctx.Err() == nil; i++ {
@@ -67,7 +68,6 @@ func WalkAll(ctx context.Context, roots []Root, options WalkOptions) (Tree, erro
 	}
 	w.idle <- first
 	w.running.Wait()
-	stopProgress()
 	if err := context.Cause(w.ctx); err != nil {
 		return Tree{}, err
 	}
@@ -80,40 +80,15 @@ type walker struct {
 	fail    context.CancelCauseFunc
 	options WalkOptions
 	roots   []Root
-	totals  []rootTotals
 	idle    chan *worker
 	running sync.WaitGroup
 	seen    atomic.Int64
 	counted atomic.Int64 // toward MaxEntries
-}
 
-type rootTotals struct {
-	entries, dirs, bytes atomic.Int64
-	regenerable, disk    atomic.Int64
-	// linked is set by a file with several names, and irreplaceable by one that no tool may have made.
-	linked, irreplaceable atomic.Bool
-	fingerprint           atomic.Uint64
-}
-
-func (w *walker) reportProgress() (stop func()) {
-	if w.options.Progress == nil {
-		return func() {}
-	}
-	done := make(chan struct{})
-	var reporting sync.WaitGroup
-	reporting.Go(func() {
-		ticker := time.NewTicker(500 * time.Millisecond)
-		defer ticker.Stop()
-		for {
-			select {
-			case <-done:
-				return
-			case <-ticker.C:
-				w.options.Progress(w.seen.Load())
-			}
-		}
-	})
-	return func() { close(done); reporting.Wait() }
+	mutex    sync.Mutex // guards the rest
+	totals   []sums     // of each root
+	tops     []*Folder  // the folders right below a single root
+	reported time.Time  // when Progress was last told
 }
 
 // admit counts entries against the limits.

@@ -30,7 +30,7 @@ type place struct {
 	depth     int
 	hash      uint64
 	generated bool
-	size      *folderSize // the folder near the top that this one counts toward
+	top       *Folder // the one of the walker's tops that it counts toward
 }
 
 func (p *place) join(name string) string {
@@ -47,7 +47,7 @@ func (w *worker) walk(start *place, top fsx.Entry) {
 	finished := fsx.Walk(top, fsx.Visitor{
 		Enter: func(e fsx.Entry) bool {
 			parent := here
-			handedOff = parent != start && w.handOff(parent, e.Dir, func(other *worker, dir int) {
+			handedOff = parent != start && w.handOff(e.Dir, func(other *worker, dir int) {
 				e.Dir = dir
 				other.walk(parent, e)
 			})
@@ -68,7 +68,6 @@ func (w *worker) walk(start *place, top fsx.Entry) {
 			case handedOff:
 				handedOff = false
 			default:
-				w.release(here.size)
 				here = here.parent
 			}
 			return w.ctx.Err() == nil
@@ -84,15 +83,17 @@ func (w *worker) enter(parent *place, e fsx.Entry) *place {
 	w.recordEntry(parent, e)
 	here := &place{
 		parent: parent, root: parent.root, path: e.Path, depth: parent.depth + 1, hash: hashEntry(parent.hash, e.Name, Dir),
-		generated: parent.generated, size: parent.size,
+		generated: parent.generated, top: parent.top,
 	}
 	if w.options.ExemptGenerated && !here.generated {
 		here.generated = regen.Folder(e.Dir, e.Name)
 	}
 	if w.options.Sizes && here.depth == 2 && len(w.roots) == 1 {
-		here.size = &folderSize{path: here.path}
+		here.top = &Folder{Path: here.path}
+		w.mutex.Lock()
+		w.tops = append(w.tops, here.top)
+		w.mutex.Unlock()
 	}
-	here.size.acquire()
 	return here
 }
 
@@ -107,14 +108,14 @@ func (w *worker) takeFiles(here *place, dir int, entries []fsx.Dirent) (rest []f
 		}
 	}
 	record := func(w *worker, dir int) { w.recordFiles(here, dir, files) }
-	if !w.options.Sizes || len(files) < sharedBatch || !w.handOff(here, dir, record) {
+	if !w.options.Sizes || len(files) < sharedBatch || !w.handOff(dir, record) {
 		record(w, dir)
 	}
 	return rest
 }
 
 // handOff gives work in the open folder dir to an idle worker, and reports whether there was one.
-func (w *worker) handOff(here *place, dir int, work func(other *worker, dir int)) bool {
+func (w *worker) handOff(dir int, work func(other *worker, dir int)) bool {
 	var other *worker
 	select {
 	case other = <-w.idle:
@@ -127,10 +128,8 @@ func (w *worker) handOff(here *place, dir int, work func(other *worker, dir int)
 		w.idle <- other
 		return false
 	}
-	here.size.acquire()
 	w.running.Go(func() {
 		work(other, own)
-		other.release(here.size)
 		unix.Close(own)
 		w.idle <- other
 	})
