@@ -13,14 +13,13 @@ import (
 )
 
 // undoable reports whether nothing says that what a line deletes could not be kept.
-// What may not be moved is the guard's to judge: as a rule rm cannot remove it either.
 func (p *plan) undoable() bool {
-	if len(p.roots) == 0 {
-		return true
-	}
-	err := p.forecast(0)
-	return err == nil || errors.Is(err, fs.ErrPermission)
+	return len(p.roots) == 0 || mayBeKept(p.forecast(0))
 }
+
+// mayBeKept reads a forecast. What may not be moved is the guard's to judge: as a rule
+// rm cannot remove it either.
+func mayBeKept(forecast error) bool { return forecast == nil || errors.Is(forecast, fs.ErrPermission) }
 
 // leaveDeletionsToGuard lets the calls that reach the guard by themselves run as they are.
 func (p *plan) leaveDeletionsToGuard() {
@@ -77,10 +76,8 @@ func rerouteToGuard(calls []int, dir string) (replacements []intercept.Replaceme
 
 // leaveToWatch drops the git pack's reviews of what the watch will be able to undo.
 func (p *plan) leaveToWatch() {
-	if !p.final || !slices.ContainsFunc(p.Reviewed, isLocalGit) {
-		return
-	}
-	if p.watchesGit() && p.couldKeepProject() {
+	hasLocalGit := p.final && slices.ContainsFunc(p.Reviewed, isLocalGit)
+	if hasLocalGit && p.watchesGit() && p.couldKeepProject() {
 		p.Reviewed = slices.DeleteFunc(p.Reviewed, isLocalGit)
 	}
 }
@@ -113,8 +110,7 @@ func (p *plan) couldKeepProject() bool {
 			roots = append(roots, fsx.Join(top, name))
 		}
 	}
-	err := p.gate.Keeper.Forecast(p.settings, roots, 0)
-	return err == nil || errors.Is(err, fs.ErrPermission)
+	return mayBeKept(p.gate.Keeper.Forecast(p.settings, roots, 0))
 }
 
 // isLocalGit reports whether a rule is the git pack's, and is about files on this machine.

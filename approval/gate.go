@@ -84,7 +84,7 @@ func (g *Gate) carryOut(p *plan) Decision {
 	case p.Verdict == Allow && len(p.deletions) > 0:
 		err = g.skipReview(p)
 	case p.Verdict == Allow && len(p.rerouted) > 0:
-		err = g.grantLine(p, "", approved{})
+		err = g.grant(p, "", approved{})
 	}
 	if err == nil && p.Verdict == Allow && p.Runtime {
 		// Such a call has no other check than the guard's.
@@ -138,14 +138,6 @@ func (g *Gate) skipReview(p *plan) error {
 		return err
 	}
 	return g.grant(p, store, approved{id: newID(), undo: undo})
-}
-
-// grant gives the calls of an approved plan their grants.
-func (g *Gate) grant(p *plan, store store, a approved) error {
-	if p.argv != nil {
-		return g.grantCall(p, a)
-	}
-	return g.grantLine(p, store, a)
 }
 
 // review spends the line's approval if it has one that fits, and otherwise

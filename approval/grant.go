@@ -131,9 +131,16 @@ func (r *request) approved() approved {
 	return a
 }
 
-// grantLine writes down what each call may remove, and points the calls at the rm
-// guard. Without a store, none goes through the guard.
-func (g *Gate) grantLine(p *plan, store store, a approved) error {
+// grant writes down what each call of an approved plan may remove, and points the calls at
+// the rm guard. Without a store, none goes through the guard.
+func (g *Gate) grant(p *plan, store store, a approved) error {
+	if p.argv != nil { // the guard is the caller, and has one call
+		if len(p.roots) == 0 {
+			return nil
+		}
+		_, err := g.addGrant(p, p.deletions[0], a)
+		return err
+	}
 	size := 0
 	for _, d := range p.deletions {
 		for _, root := range d.roots {
@@ -155,7 +162,7 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 			replacements = append(replacements, d.unguarded())
 			continue
 		}
-		grant, err := g.grantFor(p, d, a)
+		grant, err := g.addGrant(p, d, a)
 		if err != nil {
 			return err
 		}
@@ -163,7 +170,6 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 		if err := writeRecord(ref, &grant); err != nil {
 			return err
 		}
-		p.Grants = append(p.Grants, grant)
 		replacement := d.toRoots()
 		if !d.rootsSuffice() {
 			replacement = d.asWritten()
@@ -180,7 +186,7 @@ func (g *Gate) grantLine(p *plan, store store, a approved) error {
 	return err
 }
 
-func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
+func (g *Gate) addGrant(p *plan, d deletion, a approved) (Grant, error) {
 	grant := Grant{
 		Version: recordVersion, Request: a.id, Session: g.Session,
 		Dir: text.Raw(p.line.Dir), DataDir: text.Raw(p.user.StateDir),
@@ -204,6 +210,7 @@ func (g *Gate) grantFor(p *plan, d deletion, a approved) (Grant, error) {
 		grant.Roots = append(grant.Roots,
 			GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})
 	}
+	p.Grants = append(p.Grants, grant)
 	return grant, nil
 }
 

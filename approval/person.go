@@ -1,7 +1,6 @@
 package approval
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"io/fs"
@@ -109,19 +108,19 @@ func (g *Gate) Reject(id ID, reason string) error {
 
 // answer applies a person's answer to a request, and logs it.
 func answer(store store, id ID, event journal.Event, reason string, change func(*request)) error {
-	result := errSettled
-	var entry journal.Entry
-	err := store.update(id, func(r *request) bool {
+	entry := journal.Entry{Event: event, Request: string(id), Reason: reason}
+	err := store.update(id, func(r *request) error {
 		// A person who takes their time over the summary is not too late.
 		if r.Status == statusSpent || r.Status == statusRejected {
-			return false
+			return errSettled
 		}
 		change(r)
-		result = nil
-		entry = journal.Entry{Event: event, Session: string(r.Session), Request: string(id), Dir: r.Dir, Command: r.Command, Reason: reason}
-		return true
+		entry.Session = string(r.Session)
+		entry.Dir = r.Dir
+		entry.Command = r.Command
+		return store.save(r)
 	})
-	if err = cmp.Or(err, result); err == nil {
+	if err == nil {
 		_ = journal.Append(entry)
 	}
 	return err

@@ -86,18 +86,3 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 	}
 	return roots
 }
-
-// grantCall hands the guard, which is the caller, what its one call may remove.
-func (g *Gate) grantCall(p *plan, a approved) error {
-	for _, d := range p.deletions {
-		if len(d.roots) == 0 {
-			continue
-		}
-		grant, err := g.grantFor(p, d, a)
-		if err != nil {
-			return err
-		}
-		p.Grants = append(p.Grants, grant)
-	}
-	return nil
-}

@@ -80,10 +80,7 @@ func readRecord[T request | Grant | listing](path string) (*T, error) {
 		return nil, err
 	}
 	var head struct{ Version int }
-	if err := json.Unmarshal(data, &head); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", path, err)
-	}
-	if head.Version != recordVersion {
+	if json.Unmarshal(data, &head) == nil && head.Version != recordVersion {
 		return nil, fmt.Errorf("%s has format version %d, which this safesh does not read", path, head.Version)
 	}
 	record := new(T)
@@ -114,17 +111,14 @@ func (s store) load(id ID) (*request, error) {
 
 func (s store) save(r *request) error { return writeRecord(s.path(string(r.ID)+".json"), r) }
 
-// update changes a request under the lock.
-func (s store) update(id ID, change func(*request) (changed bool)) error {
+// update loads a request under the lock, for change to save.
+func (s store) update(id ID, change func(*request) error) error {
 	return s.locked(func() error {
 		r, err := s.load(id)
 		if err != nil {
 			return StoreError{err}
 		}
-		if !change(r) {
-			return nil
-		}
-		return s.save(r)
+		return change(r)
 	})
 }
 

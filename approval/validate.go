@@ -97,20 +97,20 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	approvedMeanwhile := false
 	g.survey(ctx, &s, r, !approved, progress)
 	settings := s.plan.settings
-	err := s.store.update(id, func(r *request) (changed bool) {
+	err := s.store.update(id, func(r *request) error {
 		approvedMeanwhile = r.ByPerson && !approved
 		if approvedMeanwhile || s.markIfOver(r) {
-			return false
+			return nil
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
 		stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Parts, partsOf(s.Tree), part.same)
 		switch {
 		case s.State == StateCancelled:
-			return false
+			return nil
 		case s.State == StateValidated && stands:
 			s.Expires = r.Expires
 			r.Undo = s.NoUndo == nil
-			return true
+			return s.store.save(r)
 		case s.State == StateValidated && s.Tree.Counts.Total-s.Tree.Generated > settings.MaxEntries:
 			s.State = StateTooMany
 		case s.State == StateValidated && settings.Approve == config.ApprovePerson:
@@ -122,7 +122,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		} else {
 			r.makePending(settings, r.OverCap || s.State == StateNeedsPerson)
 		}
-		return true
+		return s.store.save(r)
 	})
 	if err != nil {
 		s.State = StateFilesystem
