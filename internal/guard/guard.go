@@ -6,12 +6,17 @@ package guard
 
 import (
 	"cmp"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/intercept"
 	"safesh/internal/env/places"
+	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -49,6 +54,14 @@ func (g Guard) lookUp() *lookups {
 	return &lookups{step: step, store: step.Recorder().Store(), dir: workDir()}
 }
 
+func workDir() string {
+	if dir, _ := unix.Getwd(); filepath.IsAbs(dir) {
+		return dir
+	}
+	last := state.WorkDir()
+	return filepath.Join(fsx.Physical(filepath.Dir(last)), filepath.Base(last))
+}
+
 // An Outcome is what a call did.
 type Outcome struct {
 	// Status is rm's exit status.
@@ -62,63 +75,6 @@ type Outcome struct {
 	Keep time.Duration
 	// Reviewed is set if a review had promised to keep them, and ForAgent if an agent asked for that.
 	Reviewed, ForAgent bool
-}
-
-// A deletion is the store, and what one call has put in it.
-type deletion struct {
-	lookups
-	recorder *store.Recorder
-	flags    store.Flags
-	outcome  Outcome
-	work     bool
-}
-
-func (g Guard) startDeletion() *deletion {
-	k := &deletion{lookups: *g.lookUp(), outcome: Outcome{ID: g.Line.ID}}
-	k.recorder = k.step.Recorder()
-	if g.Line.Began.IsZero() { // no line says what it names
-		k.flags |= store.Named
-	}
-	if g.Call.Recursive {
-		k.flags |= store.Recursive
-	}
-	return k
-}
-
-func (k *deletion) count(root string, weight store.Weight) {
-	o := &k.outcome
-	o.Roots = append(o.Roots, root)
-	o.Size += weight.Size
-	o.Disk += weight.Disk
-	k.work = k.work || !weight.Routine
-}
-
-// alias lets the ID of a request stand for the step.
-func (k *deletion) alias(request string) {
-	if request != "" && request != k.recorder.ID {
-		_ = k.recorder.Note(store.Event{Kind: store.Aliased, To: request}) // the step's own ID serves too
-	}
-}
-
-// endStep ends the call's part in its step.
-func (k *deletion) endStep() {
-	if k.step.End(false).Recorded {
-		k.step.Tidy(true)
-	}
-}
-
-// finish ends a deletion, and logs it.
-func (g Guard) finish(k *deletion, request string) Outcome {
-	k.outcome.Keep = g.Line.Settings.Keep
-	if !k.work {
-		k.outcome.Keep = min(k.outcome.Keep, store.RoutineSpan)
-	}
-	if len(k.outcome.Roots) > 0 && g.Call.Recursive {
-		entry := journal.Entry{Event: journal.Kept, Request: request, Deletion: g.Line.ID, Bytes: k.outcome.Size}
-		g.log(entry, k.outcome.Roots)
-	}
-	k.endStep()
-	return k.outcome
 }
 
 // text is the call as a command, with its first operands.

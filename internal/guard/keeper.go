@@ -3,7 +3,6 @@ package guard
 import (
 	"io/fs"
 	"slices"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -76,6 +75,3 @@ func (k Keeper) Routine(settings config.Settings, roots []string) (routine []str
 	}
 	return routine
 }
-
-// MadeSince implements approval.Keeper.
-func (Keeper) MadeSince(began time.Time, root string) bool { return madeSince(began, root) }

@@ -1,17 +1,14 @@
 package guard
 
 import (
-	"cmp"
 	"errors"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"safesh/approval"
 	"safesh/intercept"
 	"safesh/internal/env/places"
-	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/history"
 	_ "safesh/internal/stack" // for a quicker start
@@ -70,7 +67,7 @@ func Main(argv []string, host Host) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, &Stop{Cause: err}
 		}
-		return Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Host: host}.approved(origin, grant)
+		return Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Host: host}.redeem(origin, grant)
 	}
 	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Host: host}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
@@ -134,35 +131,5 @@ func (g Guard) applyDecision(decision approval.Decision) (Outcome, error) {
 	if decision.Verdict != approval.Allow {
 		return Outcome{}, &Stop{Cause: Refusal{decision}}
 	}
-	return g.approved(g.Line.Origin, decision.Grants[0])
-}
-
-// approved carries out a call that has a grant. The line may have emptied the
-// environment, so the grant says where the state is.
-func (g Guard) approved(origin state.Origin, grant approval.Grant) (Outcome, error) {
-	user := places.Inherited()
-	user.StateDir = string(grant.DataDir)
-	user.Home = cmp.Or(string(grant.Terms.Home), user.Home)
-	user.Config = cmp.Or(string(grant.Terms.Config), user.Config)
-	// Under a hook, a line that is running is the one that started the agent.
-	// Under wrap it is the command itself.
-	wrapped := g.Watch != nil && os.Getenv(state.WrapVar) != ""
-	isOwnLine := wrapped || origin.ID == string(grant.Request) || os.Getenv(session.Var) == string(grant.Session)
-	if origin.Dir == "" || !isOwnLine {
-		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
-	}
-	g.Line = places.Resolve(user, origin, string(grant.Session))
-	g.leftToWatch = g.Watch != nil && !store.Open(g.Line).Writable()
-	g.quiet = grant.Keep <= 0
-	outcome, err := g.Redeem(grant)
-	shown := slices.ContainsFunc(grant.Roots, func(root approval.GrantedRoot) bool { return root.Entries > 0 })
-	outcome.Reviewed = shown && grant.Undo && len(outcome.Roots) > 0
-	outcome.ForAgent = grant.Session.Agent() != nil
-	return outcome, err
-}
-
-func (g Guard) warnUnkept(cause error) {
-	if !g.quiet && !errors.Is(cause, store.ErrTurnedOff) {
-		g.Unkept(cause)
-	}
+	return g.redeem(g.Line.Origin, decision.Grants[0])
 }

@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"os"
 
 	"safesh/approval"
@@ -81,4 +82,24 @@ func sessionOf(dir string) string {
 		}
 	}
 	return string(session.Current(dir))
+}
+
+// lineFor returns the line of a call that has a grant. The line may have emptied the
+// environment, so the grant says where the state is.
+func (g Guard) lineFor(origin state.Origin, grant approval.Grant) places.Line {
+	user := places.Inherited()
+	user.StateDir = string(grant.DataDir)
+	user.Home = cmp.Or(string(grant.Terms.Home), user.Home)
+	user.Config = cmp.Or(string(grant.Terms.Config), user.Config)
+	// Under a hook, a line that is running is the one that started the agent.
+	// Under wrap it is the command itself.
+	wrapped := g.Watch != nil && os.Getenv(state.WrapVar) != ""
+	isOwnLine := wrapped || origin.ID == string(grant.Request) || os.Getenv(session.Var) == string(grant.Session)
+	if origin.Dir == "" || !isOwnLine {
+		origin = state.Origin{ID: string(grant.Request), Dir: string(grant.Dir)}
+	}
+	line := places.Resolve(user, origin, string(grant.Session))
+	line.Settings.Keep = grant.Keep
+	line.Settings.KeepMax = grant.KeepMax
+	return line
 }

@@ -40,10 +40,6 @@ func withoutQuestions(flags []string) (rest []string) {
 // askOnce has the real rm put the one question of -I, in its own words, about as
 // many stand-ins as there are operands. proceed is false if it did not get a yes.
 func askOnce(name string, recursive bool, operands int) (proceed bool, status int, err error) {
-	path, err := findRm()
-	if err != nil {
-		return false, 0, err
-	}
 	dir, err := os.MkdirTemp("", "safesh-")
 	if err != nil {
 		return false, 0, err
@@ -59,12 +55,6 @@ func askOnce(name string, recursive bool, operands int) (proceed bool, status in
 			return false, 0, err
 		}
 	}
-	rm := exec.Cmd{
-		Path: path, Args: argv, Dir: dir, Env: handledEnv(), SysProcAttr: endWithParent(),
-		Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
-	}
-	if err := rm.Run(); rm.ProcessState == nil {
-		return false, 0, err
-	}
-	return !fsx.Exists(filepath.Join(dir, "0")), statusOf(rm.ProcessState), nil
+	status, err = execute(&exec.Cmd{Args: argv, Dir: dir, Env: handledEnv(), Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr})
+	return !fsx.Exists(filepath.Join(dir, "0")), status, err
 }

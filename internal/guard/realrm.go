@@ -53,52 +53,48 @@ var isGNU = sync.OnceValue(func() bool {
 	return strings.HasPrefix(string(version), "rm (GNU coreutils)")
 })
 
-// tryFlags has the real rm read flags with nothing to remove, and say what it does not
-// take. The status is 0 if it takes them all.
-func tryFlags(name string, flags []string) (status int, err error) {
-	path, err := findRm()
-	if err != nil {
+// execute runs a command as the real rm, and returns its status as a shell gives it.
+func execute(rm *exec.Cmd) (status int, err error) {
+	if rm.Path, err = findRm(); err != nil {
 		return 0, err
 	}
-	var complaint bytes.Buffer
-	rm := exec.Cmd{Path: path, Args: slices.Concat([]string{name}, flags, []string{"-f", "--", ""}), Stderr: &complaint}
+	rm.SysProcAttr = endWithParent()
 	if err := rm.Run(); rm.ProcessState == nil {
 		return 0, err
 	}
-	status = statusOf(rm.ProcessState)
-	if status != 0 {
-		_, _ = complaint.WriteTo(os.Stderr)
+	if wait, ok := rm.ProcessState.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
+		return 128 + int(wait.Signal()), nil
 	}
-	return status, nil
+	return rm.ProcessState.ExitCode(), nil
 }
 
-// runRm has the real rm remove operands, and returns its worst status. If a
-// signal ends it, the rest is not removed.
-func runRm(name string, flags, operands, env []string) (status int, err error) {
-	path, err := findRm()
-	for len(operands) > 0 && err == nil && status < 128 {
-		n, size := 1, len(operands[0])
-		for ; n < len(operands) && size+len(operands[n]) < maxBatch; n++ {
-			size += len(operands[n]) + 9 // its NUL and its pointer
-		}
-		rm := exec.Cmd{Path: path, Args: slices.Concat([]string{name}, flags, []string{"--"}, operands[:n]),
-			Env: env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr, SysProcAttr: endWithParent()}
-		operands = operands[n:]
-		err = rm.Run()
-		if rm.ProcessState == nil {
-			break
-		}
-		err = nil
-		status = max(status, statusOf(rm.ProcessState))
+// tryFlags has the real rm read flags with nothing to remove, and say what it does not
+// take. The status is 0 if it takes them all.
+func tryFlags(name string, flags []string) (status int, err error) {
+	var complaint bytes.Buffer
+	status, err = execute(&exec.Cmd{Args: slices.Concat([]string{name}, flags, []string{"-f", "--", ""}), Stderr: &complaint})
+	if status != 0 {
+		_, _ = complaint.WriteTo(os.Stderr)
 	}
 	return status, err
 }
 
-func statusOf(ended *os.ProcessState) int {
-	if wait, ok := ended.Sys().(syscall.WaitStatus); ok && wait.Signaled() {
-		return 128 + int(wait.Signal())
+// runRm has the real rm remove operands, and returns its worst status. argv is what comes
+// before them. If a signal ends it, the rest is not removed.
+func runRm(argv, operands, env []string) (worst int, err error) {
+	for len(operands) > 0 && err == nil && worst < 128 {
+		n, size := 1, len(operands[0])
+		for ; n < len(operands) && size+len(operands[n]) < maxBatch; n++ {
+			size += len(operands[n]) + 9 // its NUL and its pointer
+		}
+		var status int
+		status, err = execute(&exec.Cmd{
+			Args: slices.Concat(argv, operands[:n]), Env: env, Stdin: os.Stdin, Stdout: os.Stdout, Stderr: os.Stderr,
+		})
+		operands = operands[n:]
+		worst = max(worst, status)
 	}
-	return ended.ExitCode()
+	return worst, err
 }
 
 // handledEnv returns the environment for a real rm whose files the guard has seen to,

@@ -10,9 +10,7 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
-	"golang.org/x/term"
 
-	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
 	"safesh/internal/store"
@@ -20,31 +18,6 @@ import (
 )
 
 var errNoPath = errors.New("it has no absolute path to be put back to")
-
-// A removal is a call in progress. It takes the operands in order,
-// as rm does, because removing one can change what the next one names.
-type removal struct {
-	Guard
-	*deletion
-	here   fsx.Stat
-	asks   bool
-	status int
-	warned bool
-	// taken is what has been moved away, and gone is set once something may have
-	// been removed that cannot be moved back.
-	taken []store.Taken
-	gone  bool
-	// immovable holds the promised roots that have to go file by file. They wait for the
-	// other roots, because they cannot be put back in one step.
-	immovable      []immovableRoot
-	immovablePaths fsx.PathSet
-	// unkeepable is why a root that has to be kept could not be.
-	unkeepable error
-	// waivedRoots are those that go for good, as their review said.
-	waivedRoots []string
-	waivedBytes int64
-	pending
-}
 
 // pending is what waits for the real rm.
 type pending struct {
@@ -80,13 +53,11 @@ func (g Guard) Remove() (Outcome, error) {
 			return Outcome{Status: status}, nil
 		}
 		if err == nil {
-			g.Call.Interactive, g.Call.Flags = false, withoutQuestions(g.Call.Flags)
+			g.Call.Interactive = false
+			g.Call.Flags = withoutQuestions(g.Call.Flags)
 		}
 	}
-	r := removal{Guard: g, deletion: g.startDeletion(), immovablePaths: fsx.PathSet{}}
-	r.here, _ = fsx.Lstat(".")
-	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
-	r.recorder.Doomed = r.doomedFolders()
+	r := g.startRemoval()
 	if err := r.acceptTerms(); err != nil {
 		return Outcome{}, r.rollBack(err)
 	}
@@ -100,11 +71,11 @@ func (g Guard) Remove() (Outcome, error) {
 	if r.noted && err == nil {
 		err = r.flush()
 	}
-	outcome := g.finish(r.deletion, g.terms.request)
+	outcome := r.finish()
 	// After a review there is still something to say.
 	isLastWord := r.status == 0 && g.terms.request == ""
 	if err == nil && len(r.operands) > 0 && isLastWord {
-		err = becomeRm(slices.Concat([]string{g.Name}, g.Call.Flags, []string{"--"}, r.operands), r.environment())
+		err = becomeRm(append(r.argv(), r.operands...), r.environment())
 	}
 	if err == nil || errors.Is(err, unix.E2BIG) {
 		err = r.flush()
@@ -129,25 +100,9 @@ func (r *removal) removeOperands() error {
 	return nil
 }
 
-func (r *removal) doomedFolders() fsx.PathSet {
-	doomed := fsx.PathSet{}
-	if !r.mayRecurse() && !r.hasOption("--d", 'd') {
-		return doomed
-	}
-	for _, operand := range r.Call.Operands {
-		if root, err := r.resolve(operand); root.IsDir && (err == nil || errors.Is(err, snapshot.ErrLinkSlash)) {
-			doomed[root.Path] = true
-		}
-	}
-	return doomed
-}
-
-func workDir() string {
-	if dir, _ := unix.Getwd(); filepath.IsAbs(dir) {
-		return dir
-	}
-	last := state.WorkDir()
-	return filepath.Join(fsx.Physical(filepath.Dir(last)), filepath.Base(last))
+// argv returns the real rm's arguments, up to its operands.
+func (r *removal) argv() []string {
+	return slices.Concat([]string{r.Name}, r.Call.Flags, []string{"--"})
 }
 
 func (r *removal) environment() []string {
@@ -162,7 +117,7 @@ func (r *removal) flush() error {
 	if len(r.operands) == 0 {
 		return nil
 	}
-	status, err := runRm(r.Name, r.Call.Flags, r.operands, r.environment())
+	status, err := runRm(r.argv(), r.operands, r.environment())
 	for _, root := range r.inPlace {
 		if slices.ContainsFunc(root.entries, func(e fsx.Entry) bool { return !fsx.Exists(e.Path) }) {
 			r.count(root.path, root.weight)
@@ -367,11 +322,15 @@ func (r *removal) recordUnkept(top fsx.Entry, weight store.Weight, cause error) 
 }
 
 func (r *removal) warn(path string, weight store.Weight, cause error) {
-	if !r.warned {
-		r.warnUnkept(cause)
-		r.warned = true
-	}
+	r.warnOnce(cause)
 	if r.Call.Recursive || !errors.Is(cause, store.ErrTurnedOff) {
 		r.log(journal.Entry{Event: journal.Removed, Reason: cause.Error(), Bytes: weight.Size}, []string{path})
 	}
+}
+
+func (r *removal) warnOnce(cause error) {
+	if !r.warned && !r.quiet && !errors.Is(cause, store.ErrTurnedOff) {
+		r.Unkept(cause)
+	}
+	r.warned = true
 }

@@ -50,8 +50,8 @@ func latest(since time.Time, span time.Duration) int64 {
 	return max(since.UnixNano(), time.Now().Add(-span).UnixNano())
 }
 
-// madeSince reports whether all of a tree was made, and last changed, since a time.
-func madeSince(began time.Time, root string) bool {
+// MadeSince implements approval.Keeper: all of the tree was made, and last changed, since then.
+func (Keeper) MadeSince(began time.Time, root string) bool {
 	top, err := fsx.EntryAt(root)
 	if top.Stat.Mode&0o077 == 0 {
 		began = began.Add(-clockLag)

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"slices"
 
 	"safesh/approval"
 	"safesh/internal/fsx"
@@ -60,17 +59,19 @@ func (t terms) mustKeep(path string) bool {
 	return t.keepIsRequired && !t.waived.Covers(path) && !t.scratch.Covers(path)
 }
 
-// acceptTerms readies the store for the call, or says why it could not keep what it
-// must. That is found out first, because what the real rm has removed cannot be put back.
+// isUnseen reports whether a path has to be kept, though no review has shown it.
+func (t terms) isUnseen(path string) bool { return t.mustKeep(path) && !t.promised.Covers(path) }
+
+// acceptTerms says why the store could not keep what the call must. That is found out
+// first, because what the real rm has removed cannot be put back.
 func (r *removal) acceptTerms() error {
-	r.alias(r.terms.request)
 	if !r.terms.keepIsRequired || r.leftToWatch || len(r.Call.Operands) == 1 {
 		return nil
 	}
 	var unseen []fsx.Entry
 	for _, operand := range r.Call.Operands {
 		root, err := r.resolve(operand)
-		if errors.Is(err, snapshot.ErrDotName) || !r.terms.mustKeep(root.Path) || r.terms.promised.Covers(root.Path) {
+		if errors.Is(err, snapshot.ErrDotName) || !r.terms.isUnseen(root.Path) {
 			continue
 		}
 		top, err := fsx.EntryAt(root.Path)
@@ -107,7 +108,7 @@ func (r *removal) stopIfRequired(path string, cause error) bool {
 		return false
 	}
 	cause = fsx.Cause(cause)
-	if !r.terms.promised.Covers(path) {
+	if r.terms.isUnseen(path) {
 		cause = fmt.Errorf("%w, and it cannot be kept: %w", errUnseen, cause)
 	}
 	r.unkeepable = &fs.PathError{Op: "keep", Path: path, Err: cause}
@@ -147,24 +148,7 @@ func (r *removal) recordWaived(top fsx.Entry, weight store.Weight) {
 		r.recorder.Miss(top, weight, r.flags|store.Announced, errWaived)
 		r.noted = true
 	}
-	if !r.warned {
-		r.warnUnkept(nil)
-		r.warned = true
-	}
+	r.warnOnce(nil)
 	r.waivedRoots = append(r.waivedRoots, top.Path)
 	r.waivedBytes += weight.Size
-}
-
-// rollBack takes back what the call has done, as far as it can.
-func (r *removal) rollBack(cause error) *Stop {
-	stop := &Stop{Cause: cause, Keeping: !errors.Is(cause, errUnseen)}
-	stranded := r.gone
-	for _, op := range slices.Backward(r.taken) {
-		stranded = r.recorder.PutBack(op) != nil || stranded
-	}
-	if stranded {
-		stop.Stranded = r.Line.ID
-	}
-	r.endStep()
-	return stop
 }
