@@ -178,14 +178,14 @@ func (q *gitQuery) addFolder(group *Group, path string, inside map[Identity][]*P
 
 // filesOfRepositories counts the files of the repositories beneath path.
 func (q *gitQuery) filesOfRepositories(dirs []string, path string) (files int64) {
-	var tops []Root
+	var tops []string
 	for _, dir := range dirs {
 		if top := strings.TrimSuffix(dir, "/.git"); fsx.Within(top, path) {
-			tops = append(tops, Root{Path: top})
+			tops = append(tops, top)
 		}
 	}
-	for _, top := range Outermost(tops) {
-		files += q.filesIn(top.Path)
+	for _, top := range fsx.Outermost(tops) {
+		files += q.filesIn(top)
 	}
 	return files
 }

@@ -71,7 +71,7 @@ func Main(argv []string, host Host) (Outcome, error) {
 	}
 	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Host: host}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
-		return Outcome{}, BecomeRm(argv)
+		return Outcome{}, becomeRm(argv, os.Environ())
 	}
 	if watched && fromWatch.ID != "" {
 		g.Call.Operands = g.unlinkPlainFiles()
@@ -81,7 +81,7 @@ func Main(argv []string, host Host) (Outcome, error) {
 	}
 	var inside bool
 	if g.Line, inside = lineOf(origin); !inside {
-		return Outcome{}, BecomeRm(argv)
+		return Outcome{}, becomeRm(argv, os.Environ())
 	}
 	if !watched {
 		g.Line = inAgentsStep(g.Line)

@@ -27,9 +27,7 @@ func findRm() (string, error) {
 	return path, nil
 }
 
-// BecomeRm replaces this process with the real rm. It returns only on failure.
-func BecomeRm(argv []string) error { return becomeRm(argv, os.Environ()) }
-
+// becomeRm replaces this process with the real rm. It returns only on failure.
 func becomeRm(argv, env []string) error {
 	path, err := findRm()
 	if err != nil {

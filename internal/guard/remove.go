@@ -251,7 +251,8 @@ func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.recorder.HasKept(top.Path))
 }
 
-// take moves a root away, and reports whether it did. If not, it has seen to it otherwise.
+// take moves a root away, now or after the others, and reports whether it does. If not, it
+// has seen to it otherwise.
 func (r *removal) take(operand string, top fsx.Entry, s survey) bool {
 	op, err := r.recorder.Take(top, s.weight, r.flags)
 	switch {

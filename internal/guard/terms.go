@@ -56,7 +56,8 @@ func termsOf(grant approval.Grant, scratch []string) terms {
 
 // mustKeep reports whether a path must not go unless it is kept.
 func (t terms) mustKeep(path string) bool {
-	return t.keepIsRequired && !t.waived.Covers(path) && !t.scratch.Covers(path)
+	mayGo := t.waived.Covers(path) || (t.scratch.Covers(path) && !t.promised.Covers(path))
+	return t.keepIsRequired && !mayGo
 }
 
 // isUnseen reports whether a path has to be kept, though no review has shown it.
