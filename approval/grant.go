@@ -75,22 +75,6 @@ type GrantedRoot struct {
 	Fingerprint uint64 `json:"fingerprint,string"`
 }
 
-// Changed reports whether the root is no longer what was reviewed.
-func (r GrantedRoot) Changed(ctx context.Context) (bool, error) {
-	root, err := snapshot.Resolve("/", string(r.Path))
-	if err != nil || root.Path != string(r.Path) || root.Identity != r.Identity {
-		return true, err
-	}
-	if r.Entries == 0 {
-		return false, nil
-	}
-	tree, err := snapshot.Walk(ctx, root, snapshot.WalkOptions{})
-	if err != nil {
-		return true, err
-	}
-	return tree.Parts[0].Fingerprint != r.Fingerprint || tree.Parts[0].Entries != r.Entries, nil
-}
-
 // LoadGrant returns a grant for the rm guard to carry out, and uses it up: a
 // rewritten line that is run again, from a trace or a transcript, deletes nothing.
 func LoadGrant(ref string) (Grant, error) {

@@ -111,12 +111,8 @@ func (g Guard) checkRoots(grant approval.Grant) error {
 		if err == nil && root.Path != path {
 			err = errElsewhere
 		}
-		if err == nil && !grant.Undo {
-			var changed bool
-			changed, err = granted.Changed(context.Background())
-			if changed {
-				err = errChanged
-			}
+		if err == nil && !grant.Undo && hasChanged(root, granted) {
+			err = errChanged
 		}
 		if err != nil {
 			return &fs.PathError{Op: "check", Path: path, Err: err}
@@ -134,4 +130,16 @@ func (g Guard) checkRoots(grant approval.Grant) error {
 		}
 	}
 	return nil
+}
+
+// hasChanged reports whether a root is no longer what was reviewed, or cannot be compared.
+func hasChanged(root snapshot.Root, was approval.GrantedRoot) bool {
+	if root.Identity != was.Identity {
+		return true
+	}
+	if was.Entries == 0 { // it needed no review
+		return false
+	}
+	tree, err := snapshot.Walk(context.Background(), root, snapshot.WalkOptions{})
+	return err != nil || tree.Parts[0].Fingerprint != was.Fingerprint || tree.Parts[0].Entries != was.Entries
 }
