@@ -17,20 +17,15 @@ func releaseDescriptors() {
 	if !term.IsTerminal(0) {
 		_ = unix.Chdir("/")
 	}
-	CloseInherited(3)
+	for _, fd := range inherited() {
+		if fd > unix.Stderr {
+			unix.Close(fd)
+		}
+	}
 	if null, err := unix.Open(os.DevNull, unix.O_RDWR|unix.O_CLOEXEC, 0); err == nil {
 		_ = unix.Dup2(null, 0)
 		_ = unix.Dup2(null, 1)
 		_ = unix.Close(null)
-	}
-}
-
-// CloseInherited closes the caller's descriptors from a number on.
-func CloseInherited(from int) {
-	for _, fd := range inherited() {
-		if fd >= from {
-			unix.Close(fd)
-		}
 	}
 }
 

@@ -48,7 +48,7 @@ type group struct {
 func leadBy(pid int) *group {
 	g := &group{id: pid}
 	g.terminal, _ = openTerminal()
-	g.reaper, _ = StartHelper(Script("reaper"), nil, true, strconv.Itoa(-pid))
+	g.reaper, _ = StartHelper("reaper", nil, true, strconv.Itoa(-pid))
 	return g
 }
 

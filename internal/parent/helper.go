@@ -18,8 +18,8 @@ import (
 //go:embed *.sh
 var scripts embed.FS
 
-// Script returns the code of one of the helpers, without its comments.
-func Script(name string) string {
+// script returns the code of one of the helpers, without its comments.
+func script(name string) string {
 	source, err := scripts.ReadFile(name + ".sh")
 	if err != nil {
 		panic(err)
@@ -32,13 +32,18 @@ func Script(name string) string {
 // when safesh does. It has every signal blocked where the system allows that, and none of the caller's descriptors.
 type Helper struct{ pid, lifeline int }
 
-// StartHelper starts a helper. It gets files as descriptors 3 and up. One that is
-// apart has a session of its own, and so outlives a kill of our process group.
-func StartHelper(script string, files []int, apart bool, args ...string) (Helper, error) {
+// StartHelper starts the script of that name. It gets files as descriptors 3 and up.
+// One that is apart has a session of its own, and so outlives a kill of our process group.
+func StartHelper(name string, files []int, apart bool, args ...string) (Helper, error) {
 	sh := "/bin/sh"
 	if !fsx.Exists(sh) || state.IsSafesh(sh) {
 		sh, _ = state.Bash()
 	}
+	null, err := unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0)
+	if err != nil {
+		return Helper{}, os.NewSyscallError("open "+os.DevNull, err)
+	}
+	defer unix.Close(null)
 	var ends [2]int
 	if err := pipe(ends[:]); err != nil {
 		return Helper{}, os.NewSyscallError("pipe", err)
@@ -46,7 +51,11 @@ func StartHelper(script string, files []int, apart bool, args ...string) (Helper
 	defer unix.Close(ends[0])
 	started.Lock()
 	defer started.Unlock()
-	pid, err := startWithSignalsBlocked(sh, append([]string{"sh", "-c", script, "safesh"}, args...), append([]int{ends[0]}, files...), apart)
+	argv := append([]string{"sh", "-c", script(name), "safesh"}, args...)
+	pid, err := forkWithSignalsBlocked(sh, argv, &syscall.ProcAttr{
+		Dir: "/", Env: withoutShellSettings(), Sys: &syscall.SysProcAttr{Setsid: apart},
+		Files: only(append([]int{ends[0], null, null}, files...)),
+	})
 	if err != nil {
 		unix.Close(ends[1])
 		return Helper{}, err
@@ -79,24 +88,18 @@ func isAtRest(pid int) bool {
 	return state == "" || (state[0] != 'R' && state[0] != 'D')
 }
 
-func startWithSignalsBlocked(path string, argv []string, files []int, apart bool) (int, error) {
-	null, err := unix.Open(os.DevNull, unix.O_WRONLY|unix.O_CLOEXEC, 0)
-	if err != nil {
-		return 0, os.NewSyscallError("open "+os.DevNull, err)
-	}
-	defer unix.Close(null)
-	attributes := &syscall.ProcAttr{Dir: "/", Env: withoutShellSettings(), Sys: &syscall.SysProcAttr{Setsid: apart}}
-	for _, fd := range slices.Insert(files, 1, null, null) {
-		attributes.Files = append(attributes.Files, uintptr(fd))
+// only returns the descriptors of a child that is to get some, and none that it would inherit.
+func only(fds []int) (files []uintptr) {
+	for _, fd := range fds {
+		files = append(files, uintptr(fd))
 	}
 	const closed = ^uintptr(0)
 	for _, fd := range inherited() {
-		for len(attributes.Files) <= fd {
-			attributes.Files = append(attributes.Files, closed)
+		for len(files) <= fd {
+			files = append(files, closed)
 		}
 	}
-
-	return forkWithSignalsBlocked(path, argv, attributes)
+	return files
 }
 
 // withoutShellSettings leaves out what would steer an sh that is bash.

@@ -14,16 +14,9 @@ import (
 	"safesh/internal/fsx"
 )
 
-// EndAs makes safesh end the way its child did, so that a caller can tell a signal
-// from an exit status. It returns the status to exit with otherwise.
-func EndAs(status syscall.WaitStatus) int {
-	const statusSignal = 128
-	if !status.Signaled() {
-		return status.ExitStatus()
-	}
+func dieOf(sig syscall.Signal) {
 	_ = unix.Prctl(unix.PR_SET_DUMPABLE, 0, 0, 0, 0) // the core that matters is the child's
-	raise(status.Signal(), func() bool { return false })
-	return statusSignal + int(status.Signal()) // process 1 is immune
+	raise(sig, func() bool { return false })
 }
 
 // stopWith stops safesh because its child has stopped, so that job control sees it.
@@ -32,7 +25,7 @@ func stopWith(pid int, sig syscall.Signal) {
 	if sig == unix.SIGSTOP && len(Children(pid)) > 0 {
 		return
 	}
-	waker, err := StartHelper(Script("waker"), nil, true, strconv.Itoa(pid), strconv.Itoa(os.Getpid()))
+	waker, err := StartHelper("waker", nil, true, strconv.Itoa(pid), strconv.Itoa(os.Getpid()))
 	if err == nil {
 		defer func() {
 			_ = unix.Kill(-waker.pid, unix.SIGKILL) // with its sleep

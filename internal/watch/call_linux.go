@@ -22,9 +22,11 @@ var errNothingThere = errors.New("there is nothing to remove")
 // A call is one that has been stopped, while the listener prepares for it.
 type call struct {
 	*Watch
-	n         *notification
-	signature signature
-	process   *process
+	trap
+	n       *notification
+	process *process
+	// root is the link in /proc that its absolute paths start from.
+	root string
 	// destroys is set once it is known that the call destroys what it names.
 	destroys bool
 	// subject is the latest path that was resolved.
@@ -37,22 +39,19 @@ func (c *call) prepare() answer {
 		c.folders.forget()
 	}
 	switch {
-	case c.signature.action == actMount:
+	case c.action == actMount:
 		c.releaseMounts()
 		parent.AwaitHelpers()
 		return proceed
-	case c.signature.action == actExec:
+	case c.action == actExec:
 		c.beforeExec()
 		return proceed
-	case c.signature.action == actSetUpRing:
+	case c.action == actSetUpRing:
 		return c.beforeRing()
-	case isQuestion(c.n, c.signature):
+	case c.isQuestion():
 		return c.answerQuestion()
-	case isGuardsUnlink(c.n, c.signature):
-		if c.removeForGuard() != nil {
-			return failWith(unix.EAGAIN)
-		}
-		return proceed
+	case c.isGuardsUnlink():
+		return c.removeForGuard()
 	}
 	err := c.attempt()
 	if errors.Is(err, errStale) {
@@ -70,31 +69,25 @@ func (c *call) prepare() answer {
 	case errors.Is(err, unix.EACCES) && !c.process.hasMoreRights():
 	case errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.ELOOP), errors.Is(err, errStale):
 	default:
-		c.line().miss("", err)
+		c.line().miss(err)
 	}
 	return proceed
 }
 
-func (c *call) attempt() (err error) {
-	if c.process, err = c.attach(c.n); err != nil {
+func (c *call) attempt() error {
+	if err := c.attach(); err != nil {
 		return err
 	}
-	flags := c.n.arg(c.signature.flags)
-	switch c.signature.action {
+	flags := c.n.arg(c.flags) | c.implied
+	switch c.action {
 	case actOpen:
-		return c.open(flags, "root")
-	case actCreat:
-		return c.open(unix.O_CREAT|unix.O_WRONLY|unix.O_TRUNC, "root")
-	case actTruncate:
-		return c.open(unix.O_WRONLY|unix.O_TRUNC, "root")
+		return c.open(flags)
 	case actOpenHow:
 		return c.openHow(flags)
 	case actTruncateOpen:
 		return c.truncateOpen()
 	case actUnlink:
 		return c.remove(flags&unix.AT_REMOVEDIR != 0)
-	case actRmdir:
-		return c.remove(true)
 	case actRename:
 		return c.rename(flags)
 	case actLink:
@@ -102,17 +95,18 @@ func (c *call) attempt() (err error) {
 	case actMake:
 		return c.make()
 	case actSetMode:
-		return c.setMode(c.find(c.signature.dir, c.signature.path, flags&unix.AT_SYMLINK_NOFOLLOW == 0, "root"))
-	case actSetModeOfLink:
-		return c.setMode(c.find(c.signature.dir, c.signature.path, false, "root"))
+		return c.setMode(c.source(flags&unix.AT_SYMLINK_NOFOLLOW == 0))
 	case actSetModeOpen:
 		return c.setMode(c.findOpen())
 	}
 	return nil
 }
 
-// find resolves one of the call's paths.
-func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
+// source resolves the call's path, and destination its second.
+func (c *call) source(follow bool) (target, error) { return c.find(c.dir, c.path, follow) }
+func (c *call) destination() (target, error)       { return c.find(c.toDir, c.to, false) }
+
+func (c *call) find(dir, path arg, follow bool) (target, error) {
 	text, err := c.process.text(c.n.arg(path), unix.PathMax)
 	if err != nil {
 		return target{}, err
@@ -120,9 +114,9 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 	if follow && (text == os.DevNull || text == "/dev/tty") { // which every bash opens
 		return target{}, errNothingToKeep
 	}
-	t, err := (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
+	t, err := c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)
 	if err == nil && c.awaitOthersAt(t.Path) {
-		t, err = (&lookup{call: c, root: root}).find(startLink(c.n.dir(dir)), text, follow)
+		t, err = c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)
 	}
 	c.subject = t.Path
 	return t, err
@@ -130,7 +124,7 @@ func (c *call) find(dir, path arg, follow bool, root string) (target, error) {
 
 // findOpen finds the file or folder of the call's descriptor.
 func (c *call) findOpen() (target, error) {
-	t, err := (&lookup{call: c, root: "root"}).openFile(c.process.dir, startLink(c.n.dir(c.signature.dir)))
+	t, err := c.openFile(c.process.dir, startLink(c.n.dir(c.dir)))
 	c.subject = t.Path
 	return t, err
 }
@@ -150,21 +144,20 @@ func (c *call) openHow(address uint64) error {
 	if _, err := c.process.read(how[:], address); err != nil {
 		return err
 	}
-	flags, resolve, root := binary.LittleEndian.Uint64(how[:]), binary.LittleEndian.Uint64(how[16:]), "root"
-	if resolve&unix.RESOLVE_IN_ROOT != 0 {
-		root = startLink(c.n.dir(c.signature.dir))
+	if resolve := binary.LittleEndian.Uint64(how[16:]); resolve&unix.RESOLVE_IN_ROOT != 0 {
+		c.root = startLink(c.n.dir(c.dir))
 	}
-	if !mayChange(flags) {
-		return nil
+	if flags := binary.LittleEndian.Uint64(how[:]); mayChange(flags) {
+		return c.open(flags)
 	}
-	return c.open(flags, root)
+	return nil
 }
 
-func (c *call) open(flags uint64, root string) error {
+func (c *call) open(flags uint64) error {
 	const exclusive = unix.O_CREAT | unix.O_EXCL
 	onlyNew := flags&exclusive == exclusive
 	c.destroys = flags&unix.O_TRUNC != 0 && !onlyNew
-	t, err := c.find(c.signature.dir, c.signature.path, !onlyNew && flags&unix.O_NOFOLLOW == 0, root)
+	t, err := c.source(!onlyNew && flags&unix.O_NOFOLLOW == 0)
 	if err == nil && flags&unix.O_APPEND == 0 {
 		c.splitEdits(t)
 	}
@@ -194,17 +187,14 @@ func (c *call) isLog(t target) bool {
 func (c *call) truncateOpen() error {
 	t, err := c.findOpen()
 	c.destroys = !errors.Is(err, errUnreadable)
-	if err != nil { // it may be no more than shared memory
+	if err != nil || !t.Stat.Mode.IsFile() { // it may be no more than shared memory
 		return err
-	}
-	if !t.Stat.Mode.IsFile() {
-		return nil
 	}
 	return c.overwrite(t)
 }
 
 func (c *call) make() error {
-	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
+	t, err := c.source(false)
 	if err == nil && !t.exists() {
 		c.expect(t, newFolder)
 	}
@@ -224,8 +214,7 @@ func (c *call) expect(t target, entry newEntry) {
 // beforeRing is for io_uring, through which a program changes files unseen. Node does without
 // it as on an older kernel. With any other, the line owns what its checkpoint finds.
 func (c *call) beforeRing() answer {
-	var err error
-	if c.process, err = c.attach(c.n); err != nil {
+	if c.attach() != nil {
 		return proceed
 	}
 	if c.process.runs().name == "node" {

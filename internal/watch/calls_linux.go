@@ -1,6 +1,11 @@
 package watch
 
-import "golang.org/x/sys/unix"
+import (
+	"runtime"
+	"slices"
+
+	"golang.org/x/sys/unix"
+)
 
 // An action is what a system call does, as far as the watch cares.
 type action uint8
@@ -8,16 +13,12 @@ type action uint8
 const (
 	actOpen action = iota + 1
 	actOpenHow
-	actCreat
-	actTruncate
 	actTruncateOpen
 	actUnlink
-	actRmdir
 	actRename
 	actMake // a folder, a symbolic link or a node
 	actLink
 	actSetMode // or the owner
-	actSetModeOfLink
 	actSetModeOpen
 	actExec
 	actMount
@@ -31,67 +32,84 @@ type arg uint8
 type signature struct {
 	action                      action
 	dir, path, toDir, to, flags arg
+	// implied are the flags that a call without any stands for.
+	implied uint64
 }
 
-var (
-	sigOpen      = signature{action: actOpen, path: 1, flags: 2}
-	sigOpenat    = signature{action: actOpen, dir: 1, path: 2, flags: 3}
-	sigOpenat2   = signature{action: actOpenHow, dir: 1, path: 2, flags: 3}
-	sigCreat     = signature{action: actCreat, path: 1}
-	sigTruncate  = signature{action: actTruncate, path: 1}
-	sigFtruncate = signature{action: actTruncateOpen, dir: 1}
-	sigUnlink    = signature{action: actUnlink, path: 1}
-	sigUnlinkat  = signature{action: actUnlink, dir: 1, path: 2, flags: 3}
-	sigRmdir     = signature{action: actRmdir, path: 1}
-	sigRename    = signature{action: actRename, path: 1, to: 2}
-	sigRenameat  = signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4}
-	sigRenameat2 = signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
-	sigMake      = signature{action: actMake, path: 1}
-	sigMakeat    = signature{action: actMake, dir: 1, path: 2}
-	sigSymlink   = signature{action: actMake, path: 2}
-	sigSymlinkat = signature{action: actMake, dir: 2, path: 3}
-	sigLink      = signature{action: actLink, path: 1, to: 2}
-	sigLinkat    = signature{action: actLink, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}
-	sigChmod     = signature{action: actSetMode, path: 1}
-	sigLchown    = signature{action: actSetModeOfLink, path: 1}
-	sigFchmod    = signature{action: actSetModeOpen, dir: 1}
-	sigFchmodat  = signature{action: actSetMode, dir: 1, path: 2}
-	sigFchmodat2 = signature{action: actSetMode, dir: 1, path: 2, flags: 4}
-	sigFchownat  = signature{action: actSetMode, dir: 1, path: 2, flags: 5}
-	sigExecve    = signature{action: actExec, path: 1}
-	sigExecveat  = signature{action: actExec, dir: 1, path: 2}
-	sigMount     = signature{action: actMount}
-	sigRing      = signature{action: actSetUpRing}
-)
+// architectures are the kernel's tables of system calls: each 64-bit one, and then its 32-bit one.
+var architectures = [...]uint32{unix.AUDIT_ARCH_X86_64, unix.AUDIT_ARCH_I386, unix.AUDIT_ARCH_AARCH64, unix.AUDIT_ARCH_ARM}
+
+// ownArchitectures returns the indexes of those that a process can use on this machine.
+func ownArchitectures() []int {
+	switch runtime.GOARCH {
+	case "amd64":
+		return []int{0, 1}
+	case "arm64":
+		return []int{2, 3}
+	}
+	return nil
+}
+
+// numbers has a system call's number in each of the architectures, or 0 where there is no such call.
+type numbers [len(architectures)]int32
 
 // A trap is a system call that the filter stops.
 type trap struct {
-	number    int32
-	signature signature
+	name    string
+	numbers numbers
+	signature
 }
 
-// An architecture is one table of system calls. The first in architectures is our own.
-type architecture struct {
-	audit uint32
-	traps []trap
+// traps has the most frequent first. With 32 bits, the chown calls are those that end in 32.
+var traps = [...]trap{
+	{"openat", numbers{257, 295, 56, 322}, signature{action: actOpen, dir: 1, path: 2, flags: 3}},
+	{"open", numbers{2, 5, 0, 5}, signature{action: actOpen, path: 1, flags: 2}},
+	{"openat2", numbers{437, 437, 437, 437}, signature{action: actOpenHow, dir: 1, path: 2, flags: 3}},
+	{"unlinkat", numbers{263, 301, 35, 328}, signature{action: actUnlink, dir: 1, path: 2, flags: 3}},
+	{"unlink", numbers{87, 10, 0, 10}, signature{action: actUnlink, path: 1}},
+	{"rmdir", numbers{84, 40, 0, 40}, signature{action: actUnlink, path: 1, implied: unix.AT_REMOVEDIR}},
+	{"execve", numbers{59, 11, 221, 11}, signature{action: actExec, path: 1}},
+	{"execveat", numbers{322, 358, 281, 387}, signature{action: actExec, dir: 1, path: 2}},
+	{"creat", numbers{85, 8, 0, 8}, signature{action: actOpen, path: 1, implied: unix.O_CREAT | emptying}},
+	{"rename", numbers{82, 38, 0, 38}, signature{action: actRename, path: 1, to: 2}},
+	{"renameat", numbers{264, 302, 38, 329}, signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4}},
+	{"renameat2", numbers{316, 353, 276, 382}, signature{action: actRename, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}},
+	{"truncate", numbers{76, 92, 45, 92}, signature{action: actOpen, path: 1, implied: emptying}},
+	{"truncate64", numbers{0, 193, 0, 193}, signature{action: actOpen, path: 1, implied: emptying}},
+	{"ftruncate", numbers{77, 93, 46, 93}, signature{action: actTruncateOpen, dir: 1}},
+	{"ftruncate64", numbers{0, 194, 0, 194}, signature{action: actTruncateOpen, dir: 1}},
+	{"mkdir", numbers{83, 39, 0, 39}, signature{action: actMake, path: 1}},
+	{"mkdirat", numbers{258, 296, 34, 323}, signature{action: actMake, dir: 1, path: 2}},
+	{"mknod", numbers{133, 14, 0, 14}, signature{action: actMake, path: 1}},
+	{"mknodat", numbers{259, 297, 33, 324}, signature{action: actMake, dir: 1, path: 2}},
+	{"symlink", numbers{88, 83, 0, 83}, signature{action: actMake, path: 2}},
+	{"symlinkat", numbers{266, 304, 36, 331}, signature{action: actMake, dir: 2, path: 3}},
+	{"link", numbers{86, 9, 0, 9}, signature{action: actLink, path: 1, to: 2}},
+	{"linkat", numbers{265, 303, 37, 330}, signature{action: actLink, dir: 1, path: 2, toDir: 3, to: 4, flags: 5}},
+	{"chmod", numbers{90, 15, 0, 15}, signature{action: actSetMode, path: 1}},
+	{"chown", numbers{92, 212, 0, 212}, signature{action: actSetMode, path: 1}},
+	{"lchown", numbers{94, 198, 0, 198}, signature{action: actSetMode, path: 1, implied: unix.AT_SYMLINK_NOFOLLOW}},
+	{"fchmod", numbers{91, 94, 52, 94}, signature{action: actSetModeOpen, dir: 1}},
+	{"fchown", numbers{93, 207, 55, 207}, signature{action: actSetModeOpen, dir: 1}},
+	{"fchmodat", numbers{268, 306, 53, 333}, signature{action: actSetMode, dir: 1, path: 2}},
+	{"fchmodat2", numbers{452, 452, 452, 452}, signature{action: actSetMode, dir: 1, path: 2, flags: 4}},
+	{"fchownat", numbers{260, 298, 54, 325}, signature{action: actSetMode, dir: 1, path: 2, flags: 5}},
+	{"mount", numbers{165, 21, 40, 21}, signature{action: actMount}},
+	{"umount2", numbers{166, 52, 39, 52}, signature{action: actMount}},
+	{"io_uring_setup", numbers{425, 425, 425, 425}, signature{action: actSetUpRing}},
 }
 
-func signatureOf(audit uint32, number int32) signature {
-	for _, a := range architectures() {
-		for _, t := range a.traps {
-			if a.audit == audit && t.number == number {
-				return t.signature
+// emptying are the flags of an open that truncates a file.
+const emptying = unix.O_WRONLY | unix.O_TRUNC
+
+// trapOf returns the zero trap for a call that the filter does not stop.
+func trapOf(n *notification) trap {
+	if column := slices.Index(architectures[:], n.arch); column >= 0 && n.number != 0 {
+		for i := range traps {
+			if traps[i].numbers[column] == n.number {
+				return traps[i]
 			}
 		}
 	}
-	return signature{}
-}
-
-// traps32 are those of 32-bit x86 and Arm, which share their oldest numbers.
-var traps32 = [...]trap{
-	{5, sigOpen}, {8, sigCreat}, {9, sigLink}, {10, sigUnlink}, {11, sigExecve}, {14, sigMake},
-	{21, sigMount}, {38, sigRename}, {39, sigMake}, {40, sigRmdir}, {52, sigMount}, {83, sigSymlink},
-	{92, sigTruncate}, {93, sigFtruncate}, {193, sigTruncate}, {194, sigFtruncate}, {unix.SYS_OPENAT2, sigOpenat2},
-	{15, sigChmod}, {94, sigFchmod}, {198, sigLchown}, {207, sigFchmod}, {212, sigChmod}, {unix.SYS_FCHMODAT2, sigFchmodat2},
-	{unix.SYS_IO_URING_SETUP, sigRing},
+	return trap{}
 }

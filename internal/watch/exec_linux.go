@@ -2,7 +2,6 @@ package watch
 
 import (
 	"path/filepath"
-	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -17,22 +16,21 @@ func (c *call) beforeExec() {
 		return
 	}
 	c.forgetProcess(int(c.n.tid))
-	var err error
-	if c.process, err = c.attach(c.n); err != nil {
+	if c.attach() != nil {
 		return
 	}
-	path, err := c.process.text(c.n.arg(c.signature.path), unix.PathMax)
+	path, err := c.process.text(c.n.arg(c.path), unix.PathMax)
 	if err != nil {
 		return
 	}
-	if c.isChurn != nil && c.signature == sigExecve && c.n.arch == architectures()[0].audit {
+	if c.isChurn != nil && c.name == "execve" && c.n.arch == architectures[ownArchitectures()[0]] {
 		c.addShellTree(path)
 	}
 	link := "root"
 	if !strings.HasPrefix(path, "/") {
-		link = startLink(c.n.dir(c.signature.dir))
+		link = startLink(c.n.dir(c.dir))
 	}
-	if c.noNewPrivs && wouldGainPrivileges("/proc/"+strconv.Itoa(c.process.tid)+"/"+link+"/"+path, c.process.uid) {
+	if c.noNewPrivs && wouldGainPrivileges(fsx.ProcFile(c.process.tid, link+"/"+path), c.process.uid) {
 		if l := c.line(); l.unprivileged == "" {
 			l.unprivileged = filepath.Base(path)
 		}
@@ -59,14 +57,8 @@ func wouldGainPrivileges(path string, user func() int) bool {
 	}
 	const setgid = unix.S_ISGID | unix.S_IXGRP
 	_, noCapabilities := unix.Getxattr(path, "security.capability", nil)
-	if stat.Mode&unix.S_ISUID == 0 && stat.Mode&setgid != setgid && noCapabilities != nil {
-		return false
-	}
-	uid := user()
-	if uid == 0 {
-		return false
-	}
-	changesUser := stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != uid
+	changesUser := stat.Mode&unix.S_ISUID != 0 && int(stat.Uid) != user()
 	changesGroup := stat.Mode&setgid == setgid && int(stat.Gid) != unix.Getegid()
-	return noCapabilities == nil || changesUser || changesGroup
+	gains := noCapabilities == nil || changesUser || changesGroup
+	return gains && user() != 0
 }

@@ -22,13 +22,15 @@ func load(offset uint32) unix.SockFilter {
 	return unix.SockFilter{Code: unix.BPF_LD | unix.BPF_W | unix.BPF_ABS, K: offset}
 }
 
-// ifEqual and ifAny skip so many instructions if the test holds, or else so many.
-func ifEqual(value uint32, then, otherwise int) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jt: uint8(then), Jf: uint8(otherwise)}
+// onlyIf runs some instructions if a value is the one that was loaded, and else skips them.
+func onlyIf(value uint32, body []unix.SockFilter) []unix.SockFilter {
+	jump := unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JEQ | unix.BPF_K, K: value, Jf: uint8(len(body))}
+	return append([]unix.SockFilter{jump}, body...)
 }
 
-func ifAny(bits uint32, then, otherwise int) unix.SockFilter {
-	return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: bits, Jt: uint8(then), Jf: uint8(otherwise)}
+// skipIfAny skips one instruction if what was loaded has any of some bits.
+func skipIfAny(bits uint32) unix.SockFilter {
+	return unix.SockFilter{Code: unix.BPF_JMP | unix.BPF_JSET | unix.BPF_K, K: bits, Jt: 1}
 }
 
 var (
@@ -40,39 +42,30 @@ var (
 // other call, so the kernel can leave it out for those altogether.
 func filter() []unix.SockFilter {
 	program := []unix.SockFilter{load(atArch)}
-	for _, a := range architectures() {
-		section := sectionFor(a.traps)
-		program = append(append(program, ifEqual(a.audit, 0, len(section))), section...)
+	for _, column := range ownArchitectures() {
+		section := []unix.SockFilter{load(atNumber)}
+		for _, t := range traps {
+			if number := t.numbers[column]; number != 0 {
+				section = append(section, onlyIf(uint32(number), t.verdict())...)
+			}
+		}
+		program = append(program, onlyIf(architectures[column], append(section, allow))...)
 	}
 	return append(program, allow)
-}
-
-func sectionFor(traps []trap) []unix.SockFilter {
-	section := []unix.SockFilter{load(atNumber)}
-	var others []trap
-	for _, t := range traps {
-		if t.signature.action != actOpen {
-			others = append(others, t)
-			continue
-		}
-		test := openTest(t.signature.flags)
-		section = append(append(section, ifEqual(uint32(t.number), 0, len(test))), test...)
-	}
-	for i, t := range others {
-		section = append(section, ifEqual(uint32(t.number), len(others)-i, 0))
-	}
-	return append(section, allow, notify)
 }
 
 // changingFlags are those of an open that may make a file, or write to one.
 const changingFlags = unix.O_CREAT | unix.O_TRUNC | unix.O_WRONLY | unix.O_RDWR
 
-// openTest is mayChange, in the kernel.
-func openTest(flags arg) []unix.SockFilter {
+// verdict stops a call. For an open it is mayChange, in the kernel.
+func (s signature) verdict() []unix.SockFilter {
+	if s.action != actOpen || s.flags == 0 {
+		return []unix.SockFilter{notify}
+	}
 	return []unix.SockFilter{
-		load(atArgs + 8*uint32(flags-1)),
-		ifAny(unix.O_PATH|unix.O_DIRECTORY, 1, 0),
-		ifAny(changingFlags, 1, 0),
+		load(atArgs + 8*uint32(s.flags-1)),
+		skipIfAny(unix.O_PATH | unix.O_DIRECTORY),
+		skipIfAny(changingFlags),
 		allow,
 		notify,
 	}
@@ -85,7 +78,7 @@ func mayChange(flags uint64) bool {
 // install filters the calling thread and all that it starts, for good, and returns
 // the listener's descriptor. noNewPrivs is set if that has taken setuid away from them.
 func install() (listener int, noNewPrivs bool, err error) {
-	if len(architectures()) == 0 {
+	if len(ownArchitectures()) == 0 {
 		return 0, false, &UnavailableError{"it is built for amd64 and arm64, and this is " + runtime.GOARCH}
 	}
 	if self, _ := os.Readlink("/proc/self"); self != strconv.Itoa(os.Getpid()) {

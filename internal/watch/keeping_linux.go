@@ -33,7 +33,7 @@ func (c *call) overwrite(t target) error {
 	}
 	l := c.line()
 	flags, wanted := l.wants(t)
-	if _, done := l.copies.get(fileKey(t.Stat)); done || (!wanted && !l.made.isLink(t)) {
+	if l.copies.get(fileKey(t.Stat)) || (!wanted && !l.made.isLink(t)) {
 		return nil
 	}
 	if first, ok := l.made.linkedFrom(t); ok {
@@ -45,7 +45,7 @@ func (c *call) overwrite(t target) error {
 		fate = store.Emptied
 	}
 	c.addPending(&pending{line: l, source: t, writes: true, mayNotShow: !c.destroys})
-	l.copies.put(fileKey(t.Stat), struct{}{})
+	l.copies.put(fileKey(t.Stat), true)
 	l.keep(t, fate, flags)
 	return nil
 }
@@ -62,14 +62,15 @@ func (l *line) keep(t target, fate store.Fate, flags store.Flags) {
 
 // setMode writes down the mode and owner of what is about to get others.
 func (c *call) setMode(t target, err error) error {
-	if err != nil || !t.exists() || t.in.kind == foreignFolder || c.process.isExempt() || c.baseStore().Owns(t.Path) {
+	if err != nil || !t.exists() {
 		return err
 	}
-	l := c.line()
-	_, isCopied := l.copies.get(fileKey(t.Stat))
-	_, isNoted := l.noted.get(fileKey(t.Stat))
-	if !isCopied && !isNoted && l.made.ageOf(t) == notMade {
-		l.noted.put(fileKey(t.Stat), struct{}{})
+	if t.in.kind == foreignFolder || c.process.isExempt() || c.baseStore().Owns(t.Path) {
+		return nil
+	}
+	l, file := c.line(), fileKey(t.Stat)
+	if !l.copies.get(file) && !l.noted.get(file) && l.made.ageOf(t) == notMade {
+		l.noted.put(file, true)
 		_ = l.open().Note(store.Event{Kind: store.Kept, Change: store.Change{Path: t.Path, Before: store.VersionOf(t.Entry)}})
 		l.noteWork(t)
 		c.addPending(&pending{line: l, source: t, mayNotShow: true})
@@ -79,7 +80,7 @@ func (c *call) setMode(t target, err error) error {
 
 func (c *call) remove(folder bool) error {
 	c.destroys = true
-	t, err := c.find(c.signature.dir, c.signature.path, false, "root")
+	t, err := c.source(false)
 	isMissingFile := err == nil && !t.exists() && !folder
 	if isMissingFile && t.in.kind != servedFolder && fsx.CanChange(t.in.theirs, ".") {
 		return errNothingThere
@@ -88,7 +89,7 @@ func (c *call) remove(folder bool) error {
 		return err
 	}
 	if c.makeWay(t) {
-		t, err = c.find(c.signature.dir, c.signature.path, false, "root")
+		t, err = c.source(false)
 		if err != nil || !t.exists() {
 			return err
 		}
@@ -134,7 +135,7 @@ func (c *call) keepEntry(l *line, t target) {
 	l.newFolders.drop(pathKey(t.Path))
 	if wanted && t.Stat.Mode.Type() != unix.S_IFSOCK {
 		l.keep(t, store.Removed, flags|c.rmFlags()|c.placeholderFlags(t))
-		l.noted.put(pathKey(t.Path), struct{}{})
+		l.noted.put(pathKey(t.Path), true)
 	}
 }
 
@@ -159,11 +160,11 @@ func asksForRecursion(arg string) bool {
 
 func (c *call) rename(how uint64) error {
 	c.destroys = how&unix.RENAME_NOREPLACE == 0
-	from, err := c.find(c.signature.dir, c.signature.path, false, "root")
+	from, err := c.source(false)
 	if err != nil || !from.exists() {
 		return err
 	}
-	to, err := c.find(c.signature.toDir, c.signature.to, false, "root")
+	to, err := c.destination()
 	switch {
 	case err != nil:
 		return err
@@ -245,14 +246,14 @@ func (c *call) link(how uint64) error {
 	if c.process.runs().isSafesh {
 		return nil
 	}
-	to, err := c.find(c.signature.toDir, c.signature.to, false, "root")
+	to, err := c.destination()
 	if err != nil || to.exists() {
 		return err
 	}
 	l := c.line()
 	l.noteMade(to, newFile)
 	defer c.addPending(&pending{line: l, source: to})
-	from, err := c.find(c.signature.dir, c.signature.path, how&unix.AT_SYMLINK_FOLLOW != 0, "root")
+	from, err := c.source(how&unix.AT_SYMLINK_FOLLOW != 0)
 	switch {
 	case err != nil: // a file without a name, as a rule
 		l.made.expect(to)

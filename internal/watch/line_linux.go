@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -38,7 +39,7 @@ type line struct {
 	made made
 	// copies has the files whose content is kept, kept the paths of which any version is, and
 	// noted the files whose mode is, and the paths whose events tell of any file that comes there.
-	copies, kept, noted lossyMap[struct{}]
+	copies, kept, noted lossyMap[bool]
 	// newFolders has the paths of the folders that it has made.
 	newFolders lossyMap[newEntry]
 	// doomed has the latest repositories whose git folders are being deleted.
@@ -53,17 +54,37 @@ type line struct {
 	unprivileged                  string
 }
 
-func (w *Watch) newLine(origin state.Origin, session string, kind store.Kind, scope Scope) *line {
-	now := time.Now()
-	l := &line{origin: origin, scope: scope, since: now, lastWork: now, tidied: now}
+// newLine returns the next line of a tree.
+func (w *Watch) newLine(s *processTree, now time.Time) *line {
+	l := &line{origin: s.origin, scope: s.scope, tree: s, since: now, lastWork: now, tidied: now}
+	kind := store.Line
+	switch {
+	case s.origin.ID == "":
+		kind = store.Unattended
+		if s.role == Wrapped {
+			kind = store.Edit
+		}
+		l.origin = places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s.pid))
+		l.scope = Scope{IsPart: kind == store.Unattended}
+		s.unnamedLine = l
+	case s.isJob, s.unattended:
+		// Nobody is waiting for the later hours of a job.
+		if s.unattended || now.Sub(s.origin.Began) >= longest {
+			kind = store.Unattended
+		}
+		l.scope = Scope{IsPart: true, Names: s.scope.Names}
+		if s.isJob {
+			l.tree = nil
+		}
+	}
 	l.begin = func() Step {
 		context := w.config.Line
-		if origin.ID != context.ID {
-			context = places.Resolve(context.User, origin, session)
+		if l.origin.ID != context.ID {
+			context = places.Resolve(context.User, l.origin, s.session)
 		}
-		return w.config.Begin(context, kind, scope)
+		return w.config.Begin(context, kind, l.scope)
 	}
-	w.lines[origin.ID] = l
+	w.lines[l.origin.ID] = l
 	return l
 }
 
@@ -87,15 +108,15 @@ func (l *line) open() *store.Recorder {
 func (l *line) forgetIfFolded() {
 	if l.step != nil && l.step.Recorder().WasFolded() {
 		l.made = made{}
-		l.copies = lossyMap[struct{}]{}
+		l.copies = lossyMap[bool]{}
 		l.forgetPaths()
 	}
 }
 
 // forgetPaths is for when a folder moves, and other things come to have those paths.
 func (l *line) forgetPaths() {
-	l.kept = lossyMap[struct{}]{}
-	l.noted = lossyMap[struct{}]{}
+	l.kept = lossyMap[bool]{}
+	l.noted = lossyMap[bool]{}
 	l.newFolders = lossyMap[newEntry]{}
 }
 
@@ -111,7 +132,7 @@ func (l *line) noteWork(t target) {
 }
 
 func (l *line) noteKept(t target) {
-	l.kept.put(pathKey(t.Path), struct{}{})
+	l.kept.put(pathKey(t.Path), true)
 	l.noteWork(t)
 }
 
@@ -132,23 +153,23 @@ func (l *line) noteMade(t target, entry newEntry) {
 		return
 	}
 	r := l.open()
-	above, inNewFolder := l.newFolders.get(pathKey(t.in.path))
+	above := l.newFolders.get(pathKey(t.in.path))
 	if entry == newFolder && (above == newTree || !isListedByCheckpoint(r.Store(), t.Path)) {
 		entry = newTree
 	}
 	if entry != newFile {
 		l.newFolders.put(pathKey(t.Path), entry)
 	}
-	_, again := l.noted.get(pathKey(t.Path))
-	if above == newTree || (again && entry == newFile) || r.Store().Owns(t.Path) {
+	isKnownFile := entry == newFile && l.noted.get(pathKey(t.Path))
+	if above == newTree || isKnownFile || r.Store().Owns(t.Path) {
 		return
 	}
-	l.noted.put(pathKey(t.Path), struct{}{})
+	l.noted.put(pathKey(t.Path), true)
 	event := store.Event{Kind: store.Touched, Change: store.Change{Path: t.Path}}
 	if entry == newTree {
 		event.After = store.Version{Mode: unix.S_IFDIR, Whole: true}
 	}
-	if !inNewFolder {
+	if above != newFolder {
 		event.Kind = store.Made
 		l.noteWork(t)
 	}
@@ -172,13 +193,10 @@ func (l *line) wants(t target) (flags store.Flags, wanted bool) {
 	if age < store.Young || t.Stat.Mode.IsDir() || l.open().Store().TempAround(t.Path) != "" {
 		return store.Later, false
 	}
-	_, again := l.kept.get(pathKey(t.Path))
-	return store.Later, !again
+	return store.Later, !l.kept.get(pathKey(t.Path))
 }
 
-func (l *line) miss(path string, cause error) {
-	l.open().Miss(fsx.Entry{Path: path}, store.Weight{}, 0, cause)
-}
+func (l *line) miss(cause error) { l.open().Miss(fsx.Entry{}, store.Weight{}, 0, cause) }
 
 // missUnseen records once that a process has done something that could not be seen.
 // A successor sees no process at all under Yama, which must not make each daemon a loss.
@@ -228,9 +246,7 @@ func (w *Watch) finishLater(l *line) {
 
 func (w *Watch) finishAll() {
 	w.awaitAllCalls()
-	for _, l := range w.lines {
-		w.finishLater(l)
-	}
+	w.finishWhere(func(*line) bool { return true })
 }
 
 // finishIfOver ends a line that is over, and reports whether it needs another look.

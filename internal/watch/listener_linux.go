@@ -3,7 +3,6 @@ package watch
 import (
 	"errors"
 	"slices"
-	"strconv"
 	"sync/atomic"
 	"time"
 
@@ -79,47 +78,47 @@ func (w *Watch) listen() {
 
 func (w *Watch) serve(p *slot) {
 	n := &p.notification
-	signature := signatureOf(n.arch, n.number)
-	if signature.action == actExec && !w.isSuccessor && w.firstPID.CompareAndSwap(0, int64(n.tid)) {
+	c := &call{Watch: w, trap: trapOf(n), n: n, root: "root"}
+	if c.action == actExec && !w.isSuccessor && w.firstPID.CompareAndSwap(0, int64(n.tid)) {
 		w.queue.reply(p, proceed)
 		return
 	}
 	w.scheduleTick()
 	// Even a look at a file may wait for this call, if it is by the server of that file's mount.
-	if w.folders.anyServed.Load() && signature.action != actExec && servesMount(n) {
+	if w.folders.anyServed.Load() && c.action != actExec && servesMount(n) {
 		w.hasServer.Store(true)
 		w.isConcurrent.Store(true)
 		w.queue.reply(p, proceed)
 		return
 	}
 	exempt := false
-	if !w.lock.acquire(func() bool { exempt = mayBeWaitedFor(n, signature); return exempt }) {
-		if !exempt && signature.action != actExec {
+	if !w.lock.acquire(func() bool { exempt = c.mayBeWaitedFor(); return exempt }) {
+		if !exempt && c.action != actExec {
 			w.skipped.Add(1)
 		}
 		w.queue.reply(p, proceed)
 		return
 	}
 	// The answer goes out under the lock, so that a recorded call is never left waiting.
-	w.queue.reply(p, w.handle(n, signature))
+	w.queue.reply(p, c.handle())
 	w.lock.release()
 }
 
 // mayBeWaitedFor reports whether the call in hand may need this one to go on first: it
 // is by a safesh, which may hold a lock of the store, or by the server of a mount.
-func mayBeWaitedFor(n *notification, f signature) bool {
-	if programAt(fsx.Cwd, "/proc/"+strconv.Itoa(int(n.tid))+"/").isSafesh {
-		return f.action != actExec && !isQuestion(n, f) && !isGuardsUnlink(n, f)
+func (c *call) mayBeWaitedFor() bool {
+	if programAt(fsx.Cwd, fsx.ProcFile(int(c.n.tid), "")).isSafesh {
+		return c.action != actExec && !c.isQuestion() && !c.isGuardsUnlink()
 	}
-	return servesMount(n)
+	return servesMount(c.n)
 }
 
 // servesMount reports whether a call is by a FUSE server. What that does is another process's call.
 func servesMount(n *notification) bool {
-	dir := "/proc/" + strconv.Itoa(int(n.tid))
-	names, _ := fsx.List(fsx.Cwd, dir+"/fd")
+	dir := fsx.ProcFile(int(n.tid), "fd")
+	names, _ := fsx.List(fsx.Cwd, dir)
 	return slices.ContainsFunc(names, func(name string) bool {
-		target, _ := fsx.ReadLink(fsx.Cwd, dir+"/fd/"+name)
+		target, _ := fsx.ReadLink(fsx.Cwd, dir+"/"+name)
 		return target == "/dev/fuse"
 	})
 }
@@ -127,18 +126,18 @@ func servesMount(n *notification) bool {
 var errFailed = errors.New("the watch failed on this call")
 
 // handle prepares for a call. Whatever goes wrong, the call goes on.
-func (w *Watch) handle(n *notification, signature signature) (a answer) {
+func (c *call) handle() (a answer) {
 	defer func() {
 		if recover() != nil {
 			a = proceed
-			w.lineAt(w.rootTree).miss("", errFailed)
+			c.lineAt(c.rootTree).miss(errFailed)
 		}
 	}()
-	if int64(n.tid) != w.firstPID.Load() {
-		w.ensureSupervisor()
+	if int64(c.n.tid) != c.firstPID.Load() {
+		c.ensureSupervisor()
 	}
-	w.dropFinishedCalls(int(n.tid))
-	return (&call{Watch: w, n: n, signature: signature}).prepare()
+	c.dropFinishedCalls(int(c.n.tid))
+	return c.prepare()
 }
 
 // scheduleTick makes sure of a tick. There are none while there is nothing to look after.
@@ -175,7 +174,7 @@ func (w *Watch) cleanUp() (busy bool) {
 	w.folders.forget()
 	w.forgetProcesses()
 	if w.skipped.Swap(0) > 0 {
-		w.lineAt(w.rootTree).miss("", errSkipped)
+		w.lineAt(w.rootTree).miss(errSkipped)
 	}
 	for _, l := range w.lines {
 		busy = w.finishIfOver(l) || busy

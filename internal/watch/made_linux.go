@@ -8,8 +8,8 @@ import (
 )
 
 // A lossyMap forgets its older half when it is full. All of the watch's maps are of
-// a kind where forgetting only keeps more.
-type lossyMap[V time.Duration | struct{} | link | newEntry] struct{ recent, older map[key]V }
+// a kind where forgetting only keeps more. A key that it lacks has the zero value.
+type lossyMap[V time.Duration | bool | link | newEntry] struct{ recent, older map[key]V }
 
 const tableHalf = 40_000
 
@@ -28,12 +28,11 @@ func nameKey(t target) key {
 
 func pathKey(path string) key { return key(maphash.String(seed, path)) }
 
-func (t *lossyMap[V]) get(k key) (V, bool) {
+func (t *lossyMap[V]) get(k key) V {
 	if value, ok := t.recent[k]; ok {
-		return value, true
+		return value
 	}
-	value, ok := t.older[k]
-	return value, ok
+	return t.older[k]
 }
 
 func (t *lossyMap[V]) put(k key, value V) {
@@ -84,7 +83,7 @@ func (m *made) cancel(t target) {
 
 // ageOf returns how long ago the line made a target, or notMade.
 func (m *made) ageOf(t target) time.Duration {
-	if at, ok := m.expected.get(nameKey(t)); ok {
+	if at := m.expected.get(nameKey(t)); at != 0 {
 		m.expected.drop(nameKey(t))
 		born, modified := time.Duration(t.Stat.Born)-at, time.Duration(t.Stat.Modified)-at
 		isBornThen := bornEarliest <= born && born <= bornLatest
@@ -92,7 +91,7 @@ func (m *made) ageOf(t target) time.Duration {
 			m.files.put(fileKey(t.Stat), at)
 		}
 	}
-	if at, ok := m.files.get(fileKey(t.Stat)); ok {
+	if at := m.files.get(fileKey(t.Stat)); at != 0 {
 		return max(sinceEpoch()-at, 0)
 	}
 	return notMade
@@ -109,29 +108,25 @@ func (m *made) forget(t target) {
 func (m *made) link(from, to target) {
 	first := link{fileKey(from.Stat), from.Path}
 	if m.isLink(from) {
-		first, _ = m.links.get(nameKey(from))
+		first = m.links.get(nameKey(from))
 	}
 	m.links.put(nameKey(to), first)
 }
 
-func (m *made) isLink(t target) bool {
-	l, ok := m.links.get(nameKey(t))
-	return ok && l.file == fileKey(t.Stat)
-}
+func (m *made) isLink(t target) bool { return m.links.get(nameKey(t)).file == fileKey(t.Stat) }
 
 // linkedFrom returns the file of a link by its older name, if it still has that.
 func (m *made) linkedFrom(t target) (fsx.Entry, bool) {
 	if !m.isLink(t) {
 		return fsx.Entry{}, false
 	}
-	l, _ := m.links.get(nameKey(t))
-	e, err := fsx.EntryAt(l.from)
-	return e, err == nil && fileKey(e.Stat) == l.file
+	e, err := fsx.EntryAt(m.links.get(nameKey(t)).from)
+	return e, err == nil && fileKey(e.Stat) == fileKey(t.Stat)
 }
 
 // rename follows a name. If the call fails, the file at the new name is not the link's.
 func (m *made) rename(from, to target) {
-	l, _ := m.links.get(nameKey(from))
+	l := m.links.get(nameKey(from))
 	isLink := m.isLink(from)
 	m.cancel(to)
 	if isLink {

@@ -94,16 +94,14 @@ func (o Outer) End(origin state.Origin) (outcome Outcome) {
 	return outcome
 }
 
-func isQuestion(n *notification, f signature) bool {
-	return f == sigUnlinkat && n.dir(f.dir) == questionDir && uint32(n.arg(f.flags)) == questionFlags
+func (c *call) isQuestion() bool {
+	return c.name == "unlinkat" && c.n.dir(c.dir) == questionDir && uint32(c.n.arg(c.flags)) == questionFlags
 }
 
 // answerQuestion lets the call proceed, and so fail, if it has no answer.
 func (c *call) answerQuestion() answer {
 	c.forgetProcess(int(c.n.tid))
-	var err error
-	c.process, err = c.attach(c.n)
-	if err != nil || c.n.argument[3] > maxQuestion {
+	if c.attach() != nil || c.n.argument[3] > maxQuestion {
 		return proceed
 	}
 	question := make([]byte, c.n.argument[3])
@@ -118,7 +116,7 @@ func (c *call) answerQuestion() answer {
 		return answer{}
 	}
 	// The end of a line has closed c.process.
-	memory, err := fsx.Open(fsx.Cwd, "/proc/"+strconv.Itoa(int(c.n.tid))+"/mem", unix.O_WRONLY, 0)
+	memory, err := fsx.Open(fsx.Cwd, fsx.ProcFile(int(c.n.tid), "mem"), unix.O_WRONLY, 0)
 	if err != nil {
 		return answer{}
 	}
@@ -135,7 +133,7 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 	case askLine:
 		return c.describeLine(), c.baseStore().Writable()
 	case askMade:
-		t, err := (&lookup{call: c, root: "root"}).find("cwd", fields[1], false)
+		t, err := c.resolve("root", "cwd", fields[1], false)
 		return nil, err == nil && t.exists() && c.line().made.ageOf(t) != notMade
 	}
 	pid, ok := c.speaker(fields[1])

@@ -49,26 +49,27 @@ type program struct {
 	hasFlags bool
 }
 
-// attach returns the thread that made a call.
-func (w *Watch) attach(n *notification) (*process, error) {
-	tid := int(n.tid)
-	if p := w.processes[tid]; p != nil {
-		return p, nil
+// attach opens the thread that made the call.
+func (c *call) attach() error {
+	tid := int(c.n.tid)
+	if c.process = c.processes[tid]; c.process != nil {
+		return nil
 	}
-	if len(w.processes) >= maxProcesses {
-		w.forgetProcesses()
+	if len(c.processes) >= maxProcesses {
+		c.forgetProcesses()
 	}
 	p := &process{tid: tid, memory: -1}
 	var err error
 	if p.dir, err = fsx.Open(fsx.Cwd, "/proc/"+strconv.Itoa(tid), unix.O_PATH|unix.O_DIRECTORY, 0); err == nil {
 		p.memory, _ = fsx.Open(p.dir, "mem", unix.O_RDONLY, 0)
 	}
-	if !w.queue.isWaiting(n) {
+	if !c.queue.isWaiting(c.n) {
 		p.close()
-		return nil, errNothingToKeep
+		return errNothingToKeep
 	}
-	w.processes[tid] = p
-	return p, nil
+	c.processes[tid] = p
+	c.process = p
+	return nil
 }
 
 func (p *process) close() {

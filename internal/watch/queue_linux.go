@@ -3,7 +3,6 @@ package watch
 import (
 	"errors"
 	"os"
-	"sync"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -70,52 +69,43 @@ type sharedMemory struct {
 type queue struct {
 	listener, memoryFD int
 	shared             *sharedMemory
-
-	mu sync.Mutex
-	// free are slots that have been used, and unused is the first that has not.
-	free   []*slot
-	unused int
-	freed  sync.Cond
+	// free has the slots that hold no call.
+	free chan *slot
 }
 
-func newSharedMemory() (memory int, err error) {
-	if memory, err = unix.MemfdCreate("safesh-watch", unix.MFD_CLOEXEC); err != nil {
-		return 0, os.NewSyscallError("memfd_create", err)
+func newQueue() (*queue, error) {
+	memory, err := unix.MemfdCreate("safesh-watch", unix.MFD_CLOEXEC)
+	if err != nil {
+		return nil, os.NewSyscallError("memfd_create", err)
 	}
-	if err = unix.Ftruncate(memory, int64(unsafe.Sizeof(sharedMemory{}))); err != nil {
+	if err := unix.Ftruncate(memory, int64(unsafe.Sizeof(sharedMemory{}))); err != nil {
 		unix.Close(memory)
+		return nil, os.NewSyscallError("ftruncate", err)
 	}
-	return memory, os.NewSyscallError("ftruncate", err)
+	d, err := openQueue(memory)
+	if err != nil {
+		return nil, err
+	}
+	for i := range d.shared.slots {
+		d.free <- &d.shared.slots[i]
+	}
+	return d, nil
 }
 
+// openQueue maps the memory of a queue, and takes none of its slots to be free.
 func openQueue(memory int) (*queue, error) {
 	bytes, err := unix.Mmap(memory, 0, int(unsafe.Sizeof(sharedMemory{})), unix.PROT_READ|unix.PROT_WRITE, unix.MAP_SHARED)
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
 	d := &queue{memoryFD: memory, shared: (*sharedMemory)(unsafe.Pointer(&bytes[0]))}
-	d.freed.L = &d.mu
+	d.free = make(chan *slot, len(d.shared.slots))
 	return d, nil
-}
-
-func (d *queue) takeSlot() (p *slot) {
-	d.mu.Lock()
-	defer d.mu.Unlock()
-	for len(d.free) == 0 && d.unused == len(d.shared.slots) {
-		d.freed.Wait()
-	}
-	if last := len(d.free) - 1; last >= 0 {
-		p = d.free[last]
-		d.free = d.free[:last]
-		return p
-	}
-	d.unused++
-	return &d.shared.slots[d.unused-1]
 }
 
 // receive waits for a call. It returns nil when no watched process is left.
 func (d *queue) receive() *slot {
-	p := d.takeSlot()
+	p := <-d.free
 	for {
 		*p = slot{}
 		switch err := d.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
@@ -133,14 +123,7 @@ func (d *queue) reply(p *slot, a answer) {
 	a.id = p.id
 	for errors.Is(d.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
 	}
-	d.release(p)
-}
-
-func (d *queue) release(p *slot) {
-	d.mu.Lock()
-	d.free = append(d.free, p)
-	d.mu.Unlock()
-	d.freed.Signal()
+	d.free <- p
 }
 
 // isWaiting reports whether a call still waits, so that its thread ID is still its own.

@@ -40,52 +40,54 @@ func startLink(dir int) string {
 	return "fd/" + strconv.Itoa(dir)
 }
 
-// find resolves a path up to its last name, and with follow through that too.
-func (k *lookup) find(start, path string, follow bool) (target, error) {
+// resolve follows a path up to its last name, and with follow through that too. root and
+// start are the links in /proc that an absolute and a relative path start from.
+func (c *call) resolve(root, start, path string, follow bool) (target, error) {
+	k := &lookup{call: c, root: root}
+	if path == "" || path[0] == '/' {
+		return k.find(nil, path, follow)
+	}
+	from, err := k.folderBehind(start)
+	if err != nil {
+		return target{}, err
+	}
+	return k.find(from, path, follow)
+}
+
+// find needs a folder to start from only for a relative path.
+func (k *lookup) find(from *folder, path string, follow bool) (target, error) {
 	dirPart, name := splitLast(path)
 	if name == "" {
-		return k.findFolder(-1, start, path)
+		return k.findFolder(from, path)
 	}
-	var t target
-	var err error
-	if dirPart == "" {
-		t.in, err = k.folderBehind(start)
-	} else {
-		t.in, err = k.folderAt(-1, start, dirPart)
+	in, err := k.folderAt(from, dirPart)
+	if err != nil {
+		return target{}, err
 	}
-	for err == nil {
-		if t.in.kind == procFolder && follow {
-			return k.openFile(t.in.theirs, name)
-		}
-		t, err = t.in.entry(name)
-		if err != nil || !follow || !t.Stat.Mode.IsLink() {
-			break
-		}
-		path, _ = fsx.ReadLink(t.in.theirs, name)
-		if !k.mayFollow() {
-			return target{}, errNothingToKeep
-		}
-		dirPart, name = splitLast(path)
-		if name == "" {
-			return k.findFolder(t.in.theirs, "", path)
-		}
-		if dirPart != "" {
-			t.in, err = k.folderAt(t.in.theirs, "", dirPart)
-		}
+	if in.kind == procFolder && follow {
+		return k.openFile(in.theirs, name)
 	}
-	return t, err
+	t, err := in.entry(name)
+	if err != nil || !follow || !t.Stat.Mode.IsLink() {
+		return t, err
+	}
+	if !k.mayFollow() {
+		return target{}, errNothingToKeep
+	}
+	path, _ = fsx.ReadLink(in.theirs, name)
+	return k.find(in, path, follow)
 }
 
 // findFolder is find for a path that ends in a dot or two. Only its mode can be changed.
-func (k *lookup) findFolder(from int, start, path string) (target, error) {
-	if path == "" || (k.signature.action != actSetMode && k.signature.action != actSetModeOfLink) {
+func (k *lookup) findFolder(from *folder, path string) (target, error) {
+	if path == "" || k.action != actSetMode {
 		return target{}, errNothingToKeep
 	}
-	folder, err := k.folderAt(from, start, path)
+	folder, err := k.folderAt(from, path)
 	if err != nil || folder.path == "/" {
 		return target{}, cmp.Or(err, errNothingToKeep)
 	}
-	above, err := k.folderAt(folder.theirs, "", "..")
+	above, err := k.folderAt(folder, "..")
 	if err != nil {
 		return target{}, err
 	}
@@ -96,12 +98,10 @@ func (k *lookup) findFolder(from int, start, path string) (target, error) {
 func splitLast(path string) (dirPart, name string) {
 	path = strings.TrimRight(path, "/")
 	cut := strings.LastIndexByte(path, '/') + 1
-	dirPart = path[:cut]
-	name = path[cut:]
-	if name == "." || name == ".." {
+	if name = path[cut:]; name == "." || name == ".." {
 		return "", ""
 	}
-	return dirPart, name
+	return path[:cut], name
 }
 
 func (k *lookup) mayFollow() bool {
@@ -130,27 +130,22 @@ func (k *lookup) openBehind(link string) (int, error) {
 	return dir, err
 }
 
-// folderAt returns the folder at a path, which is relative to from or else to start.
-func (k *lookup) folderAt(from int, start, path string) (*folder, error) {
-	if path[0] == '/' {
-		from = -1
-		start = k.root
-	}
-	if from < 0 {
-		top, err := k.folderBehind(start)
-		if err != nil {
-			return nil, err
-		}
-		from = top.theirs
+// folderAt returns the folder at a path, which may be relative to another.
+func (k *lookup) folderAt(from *folder, path string) (_ *folder, err error) {
+	if path == "" {
+		return from, nil
 	}
 	// A path without links means the same to us as to the process.
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	if path[0] == '/' {
 		how.Resolve |= unix.RESOLVE_IN_ROOT
+		if from, err = k.folderBehind(k.root); err != nil {
+			return nil, err
+		}
 	}
-	dir, err := unix.Openat2(from, path, &how)
+	dir, err := unix.Openat2(from.theirs, path, &how)
 	if err != nil && !fsx.IsMissing(err) {
-		dir, err = k.walk(from, path)
+		dir, err = k.walk(from.theirs, path)
 	}
 	if err != nil {
 		return nil, err
@@ -205,7 +200,7 @@ func (k *lookup) isRoot(dir int) bool {
 }
 
 // openFile finds the regular file or the folder behind a link of /proc, by the name that it has now.
-func (k *lookup) openFile(dir int, link string) (target, error) {
+func (c *call) openFile(dir int, link string) (target, error) {
 	stat, err := statThrough(dir, link)
 	if errors.Is(err, unix.EACCES) {
 		return target{}, errUnreadable
@@ -219,10 +214,10 @@ func (k *lookup) openFile(dir int, link string) (target, error) {
 		return target{}, errNothingToKeep
 	}
 	// The path is from the top of the process's mounts, whatever its root is.
-	if root, _ := fsx.ReadLink(k.process.dir, "root"); root != "/" {
+	if root, _ := fsx.ReadLink(c.process.dir, "root"); root != "/" {
 		path = strings.TrimPrefix(path, root)
 	}
-	t, err := (&lookup{call: k.call, root: "root"}).find("", path, false)
+	t, err := c.resolve("root", "", path, false)
 	if err == nil && t.Stat.Inode != stat.Inode {
 		err = errNothingToKeep
 	}

@@ -47,7 +47,7 @@ func (w *Watch) ensureSupervisor() {
 	}
 	defer unix.Close(program)
 	// If this fails, the next call tries again.
-	w.supervisor, _ = parent.StartHelper(parent.Script("supervisor"), []int{w.queue.listener, w.queue.memoryFD, program}, true, SuccessorFlag)
+	w.supervisor, _ = parent.StartHelper("supervisor", []int{w.queue.listener, w.queue.memoryFD, program}, true, SuccessorFlag)
 }
 
 // Inherit is the successor. It listens until no watched process is left.
@@ -93,11 +93,10 @@ func Inherit(begin Beginner) (status int) {
 func (w *Watch) takeOver() {
 	w.ensureSupervisor()
 	d := w.queue
-	d.unused = len(d.shared.slots)
 	for i := range d.shared.slots {
 		switch p := &d.shared.slots[i]; {
 		case p.id == 0 || !d.isWaiting(&p.notification):
-			d.release(p)
+			d.free <- p
 		case p.inherited: // it may be what ended the last one
 			d.reply(p, proceed)
 		default:

@@ -2,6 +2,7 @@ package watch
 
 import (
 	"cmp"
+	"maps"
 	"os"
 	"strconv"
 	"time"
@@ -11,7 +12,6 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/parent"
-	"safesh/internal/store"
 )
 
 // betweenLines names what happens in a shell while no line is running.
@@ -49,11 +49,7 @@ func (s *processTree) isAlive() bool {
 func (w *Watch) addTree(pid int, s *processTree) {
 	const worthPruning = 256
 	if len(w.trees) >= worthPruning && len(w.trees)%(worthPruning/4) == 0 {
-		for pid, other := range w.trees {
-			if !other.isAlive() {
-				delete(w.trees, pid)
-			}
-		}
+		maps.DeleteFunc(w.trees, func(_ int, other *processTree) bool { return !other.isAlive() })
 	}
 	p, _ := session.Find(pid)
 	s.pid = pid
@@ -62,6 +58,14 @@ func (w *Watch) addTree(pid int, s *processTree) {
 	for _, p := range w.processes {
 		p.tree = nil
 	}
+}
+
+// treeAt returns the tree that has a process as its root, or nil.
+func (w *Watch) treeAt(p session.Process) *processTree {
+	if s := w.trees[p.PID]; s != nil && s.started == p.Started {
+		return s
+	}
+	return nil
 }
 
 // treeOf goes up from a process to the first that has a tree, or that a front end has
@@ -75,7 +79,7 @@ func (w *Watch) treeOf(p *process) *processTree {
 		return p.tree
 	}
 	for q := range session.Lineage(threadGroup(p)) {
-		if s := w.trees[q.PID]; s != nil && s.started == q.Started {
+		if s := w.treeAt(q); s != nil {
 			p.tree = s
 			break
 		}
@@ -127,41 +131,15 @@ func (w *Watch) lineAt(s *processTree) *line {
 		l = nil
 	}
 	if w.latest != nil && w.latest != l {
-		w.finishOthers(l)
+		// What the lines that are over have left is noted before this one changes it.
+		w.finishWhere(func(other *line) bool { return other != l && (w.isOver(other) || other.isQuietJob()) })
 	}
-	switch {
-	case l != nil:
-	case s.origin.ID != "" && (s.isJob || s.unattended):
-		// Nobody is waiting for the later hours of a job.
-		kind := store.Line
-		if s.unattended || now.Sub(s.origin.Began) >= longest {
-			kind = store.Unattended
-		}
-		l = w.newLine(s.origin, s.session, kind, Scope{IsPart: true, Names: s.scope.Names})
-		if !s.isJob {
-			l.tree = s
-		}
-	case s.origin.ID != "":
-		l = w.newLine(s.origin, s.session, store.Line, s.scope)
-		l.tree = s
-	default:
-		kind := store.Unattended
-		if s.role == Wrapped {
-			kind = store.Edit
-		}
-		origin := places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s))
-		l = w.newLine(origin, s.session, kind, Scope{IsPart: kind == store.Unattended})
-		l.tree = s
-		s.unnamedLine = l
+	if l == nil {
+		l = w.newLine(s, now)
 	}
 	w.latest = l
 	l.last = now
 	return l
-}
-
-// finishOthers notes what the lines that are over have left, before another changes it.
-func (w *Watch) finishOthers(next *line) {
-	w.finishWhere(func(l *line) bool { return l != next && (w.isOver(l) || l.isQuietJob()) })
 }
 
 func (w *Watch) finishWhere(isOver func(*line) bool) {
@@ -172,11 +150,9 @@ func (w *Watch) finishWhere(isOver func(*line) bool) {
 	}
 }
 
-func (w *Watch) dirOf(s *processTree) string {
-	pid := s.pid
-	if pid == 0 {
-		pid = int(w.firstPID.Load())
-	}
+// dirOf returns the working directory of a process, or with 0 of the first.
+func (w *Watch) dirOf(pid int) string {
+	pid = cmp.Or(pid, int(w.firstPID.Load()))
 	if dir, err := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(pid, "cwd")); err == nil && fsx.Exists(dir) {
 		return dir
 	}
@@ -201,7 +177,7 @@ func (w *Watch) end(s *processTree, origin state.Origin) (outcome Outcome) {
 	w.awaitAllCalls()
 	w.folders.forget()
 	if w.skipped.Swap(0) > 0 {
-		w.lineAt(s).miss("", errSkipped)
+		w.lineAt(s).miss(errSkipped)
 	}
 	if l := w.lines[origin.ID]; l != nil {
 		outcome = w.finish(l)
@@ -213,7 +189,7 @@ func (w *Watch) end(s *processTree, origin state.Origin) (outcome Outcome) {
 		s.origin = state.Origin{}
 		s.scope = Scope{}
 	case Wrapped:
-		w.endRun(s.run)
+		w.finishWhere(func(l *line) bool { return cmp.Or(l.tree, w.rootTree).run == s.run })
 	}
 	w.forgetProcesses()
 	return outcome

@@ -76,11 +76,7 @@ func newWatch(config Config, d *queue) *Watch {
 // Start calls fork on a thread that has the filter, and watches the process that it
 // returns. After an *UnavailableError, fork has not been called.
 func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, err error) {
-	memory, err := newSharedMemory()
-	var d *queue
-	if err == nil {
-		d, err = openQueue(memory)
-	}
+	d, err := newQueue()
 	if err != nil {
 		return nil, 0, &UnavailableError{err.Error()}
 	}

@@ -1,10 +1,8 @@
 package watch
 
 import (
-	"cmp"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
 	"safesh/internal/agent/agents"
@@ -29,7 +27,7 @@ func (w *Watch) wrap(s *processTree, name string) {
 	if s.run == nil {
 		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
-	dir, isCache := w.dirOf(s), w.baseStore().IsChurn
+	dir, isCache := w.dirOf(s.pid), w.baseStore().IsChurn
 	w.isChurn = func(path string) bool { return isCache(path) || s.run.isMountPoint(dir, path) }
 	churn := places.Begin("", name+" (its own files)", dir)
 	s.churn = &processTree{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
@@ -42,7 +40,7 @@ func (c *call) addShellTree(path string) {
 	if !found {
 		return
 	}
-	if wrapper := c.trees[p.Parent]; isWrapper(wrapper) && !c.isTreeRoot(p) {
+	if wrapper := c.trees[p.Parent]; isWrapper(wrapper) && c.treeAt(p) == nil {
 		c.addProgramTree(p, wrapper, wrapper.name)
 	}
 	name := filepath.Base(path)
@@ -62,12 +60,7 @@ func (c *call) addShellTree(path string) {
 
 // isWrapper reports whether a tree is that of a safesh wrap that has joined this watch.
 func isWrapper(s *processTree) bool {
-	return s != nil && s.role == Wrapped && programAt(fsx.Cwd, "/proc/"+strconv.Itoa(s.pid)+"/").isSafesh
-}
-
-func (w *Watch) isTreeRoot(p session.Process) bool {
-	s := w.trees[p.PID]
-	return s != nil && s.started == p.Started
+	return s != nil && s.role == Wrapped && programAt(fsx.Cwd, fsx.ProcFile(s.pid, "")).isSafesh
 }
 
 func (w *Watch) addProgramTree(p session.Process, above *processTree, name string) {
@@ -80,7 +73,7 @@ func (w *Watch) addProgramTree(p session.Process, above *processTree, name strin
 // sandbox or in place of find.
 func (w *Watch) isBelowAgent(p session.Process) bool {
 	for q := range session.Lineage(p.PID) {
-		if w.isTreeRoot(q) && agents.IsProgram(w.trees[q.PID].name) {
+		if s := w.treeAt(q); s != nil && agents.IsProgram(s.name) {
 			return true
 		}
 	}
@@ -94,7 +87,7 @@ func (c *call) addCommandTree(path string, p session.Process, above *processTree
 	}
 	argv[0] = path
 	getenv := session.Lookup(c.process.texts(c.n.argument[2]))
-	dir := c.dirOf(&processTree{pid: p.PID})
+	dir := c.dirOf(p.PID)
 	if command, scope, isLine := c.config.Command(argv, dir, getenv); isLine {
 		who := session.Within(session.ID(above.session), getenv, p.Parent)
 		s := &processTree{endsAtExit: true, session: string(who), run: above.run}
@@ -115,7 +108,7 @@ func (w *Watch) treeInRun(p session.Process) *processTree {
 		if session.Lookup(q.Environment())(state.OriginVar) != origin {
 			break
 		}
-		if s := w.trees[q.PID]; w.isTreeRoot(q) && s.run != nil {
+		if s := w.treeAt(q); s != nil && s.run != nil {
 			return s
 		}
 	}
@@ -171,13 +164,4 @@ func (c *call) placeholderFlags(t target) store.Flags {
 		return store.Routine
 	}
 	return 0
-}
-
-// endRun finishes all the lines of a wrapped program.
-func (w *Watch) endRun(r *run) {
-	for _, l := range w.lines {
-		if cmp.Or(l.tree, w.rootTree).run == r {
-			w.finishLater(l)
-		}
-	}
 }
