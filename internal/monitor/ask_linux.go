@@ -2,6 +2,8 @@ package monitor
 
 import (
 	"fmt"
+	"io"
+	"os"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -61,20 +63,15 @@ func Ask(stem, project, token string) Answer {
 	if err != nil {
 		return Answer{}
 	}
-	defer unix.Close(socket)
+	connection := os.NewFile(uintptr(socket), Name)
+	defer connection.Close()
 	setPatience(socket)
 	err = withAddress(stem, func(address *unix.SockaddrUnix) error { return unix.Connect(socket, address) })
 	if err != nil || unix.Send(socket, []byte(identity(project)+token), unix.MSG_NOSIGNAL) != nil {
 		return Answer{}
 	}
-	var reply []byte
-	for buffer := make([]byte, 16<<10); ; {
-		n, _ := unix.Read(socket, buffer)
-		if n <= 0 {
-			return parseAnswer(string(reply))
-		}
-		reply = append(reply, buffer[:n]...)
-	}
+	reply, _ := io.ReadAll(connection)
+	return parseAnswer(string(reply))
 }
 
 // parseAnswer takes one that was cut short for none.

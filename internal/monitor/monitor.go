@@ -5,9 +5,13 @@
 // No answer is ever needed. Without one, or with a token that it no longer knows, all is scanned.
 package monitor
 
-import "safesh/internal/fsx"
+import (
+	"slices"
 
-// Name is the program name under which safesh calls Serve. Its arguments are those of Start.
+	"safesh/internal/fsx"
+)
+
+// Name is the program name under which safesh calls Serve. Its arguments are those of Serve.
 const Name = "safesh-monitor"
 
 // An Answer says what may have changed since a token.
@@ -27,23 +31,24 @@ func (a Answer) Matters(isListed func(dir string) bool) func(dir string) bool {
 	if !a.IsKnown {
 		return nil
 	}
-	onTheWay, trees := fsx.PathSet{}, fsx.PathSet{}
-	lead := func(to string) {
-		for dir := range fsx.Upwards(to) {
+	isUnlisted := func(dir string) bool { return !isListed(dir) }
+	return Reaching(a.Changed, slices.DeleteFunc(slices.Clone(a.Unwatched), isUnlisted))
+}
+
+// Reaching returns a test for the folders that a scan has to go into to see some folders, and
+// all that is in some trees.
+func Reaching(folders, trees []string) func(dir string) bool {
+	onTheWay, tops := fsx.PathSet{}, fsx.PathSet{}
+	for _, path := range slices.Concat(folders, trees) {
+		for dir := range fsx.Upwards(path) {
 			if onTheWay[dir] {
 				break
 			}
 			onTheWay[dir] = true
 		}
 	}
-	for _, dir := range a.Changed {
-		lead(dir)
+	for _, top := range trees {
+		tops[top] = true
 	}
-	for _, dir := range a.Unwatched {
-		if isListed(dir) {
-			lead(dir)
-			trees[dir] = true
-		}
-	}
-	return func(dir string) bool { return onTheWay[dir] || (len(trees) > 0 && trees.Covers(dir)) }
+	return func(dir string) bool { return onTheWay[dir] || tops.Covers(dir) }
 }

@@ -2,11 +2,11 @@ package run
 
 import (
 	"errors"
-	"path/filepath"
 	"time"
 
 	"safesh/internal/checkpoint"
 	"safesh/internal/fsx"
+	"safesh/internal/monitor"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -65,21 +65,14 @@ func (st *Step) foldersTouched(c *store.Checkpoint, events []store.Event) func(d
 	if st.store.NewestName() > max(c.Newest, store.RecordName(st.recorder.Began, "")) {
 		return nil
 	}
-	paths, above := fsx.PathSet{}, fsx.PathSet{}
+	var paths []string
 	for _, event := range events {
 		if event.Before.Linked {
 			return nil
 		}
-		for _, path := range [...]string{event.Path, event.To} {
-			if filepath.IsAbs(path) {
-				paths[path] = true
-				for dir := path; !above[dir]; dir = fsx.Parent(dir) {
-					above[dir] = true
-				}
-			}
-		}
+		paths = append(paths, event.Path, event.To)
 	}
-	return func(dir string) bool { return above[dir] || paths.Covers(dir) }
+	return monitor.Reaching(nil, paths)
 }
 
 func (st *Step) isTooSlow(c *store.Checkpoint) bool {

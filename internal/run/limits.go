@@ -1,11 +1,13 @@
 package run
 
 import (
+	"fmt"
 	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
+	"safesh/intercept"
 	"safesh/internal/fsx"
 )
 
@@ -25,27 +27,26 @@ var minimumLimits = [...]struct {
 	{'n', "Max open files", 64, 1},
 }
 
-// RunsIn tells the reading which live shell is to run the line.
-func (r *Reading) RunsIn(pid int) {
-	if len(r.tools) == 0 {
-		return
-	}
+// isFitForStandIns goes by the line's commands, and by the state of its live shell.
+func (r *Reading) isFitForStandIns() bool {
+	hindrances := r.ownCommands(func(c intercept.Command) bool {
+		return (c.Name() == "ulimit" && limitsTooFar(c.Args())) || (c.Name() == "trap" && ignoresSignals(c))
+	})
+	return len(hindrances) == 0 && (r.shell == 0 || isFitShell(r.shell))
+}
+
+func isFitShell(pid int) bool {
 	limits := fsx.ReadSmall(fsx.Cwd, fsx.ProcFile(pid, "limits"))
 	for _, need := range minimumLimits {
-		soft, err := strconv.ParseUint(wordAfter(limits, need.title), 10, 64)
-		r.standInsUnsafe = r.standInsUnsafe || (err == nil && soft < need.least*need.unit)
+		var soft uint64
+		_, row, _ := strings.Cut(limits, need.title)
+		if _, err := fmt.Sscan(row, &soft); err == nil && soft < need.least*need.unit {
+			return false
+		}
 	}
 	// Of the ignored signals, only this one changes what a tool writes.
 	ignored, _ := strconv.ParseUint(fsx.StatusField(fsx.Cwd, fsx.ProcFile(pid, "status"), "SigIgn"), 16, 64)
-	r.standInsUnsafe = r.standInsUnsafe || ignored&(1<<(unix.SIGPIPE-1)) != 0
-}
-
-func wordAfter(text, title string) string {
-	_, rest, _ := strings.Cut(text, title)
-	for word := range strings.FieldsSeq(rest) {
-		return word
-	}
-	return ""
+	return ignored&(1<<(unix.SIGPIPE-1)) == 0
 }
 
 // limitsTooFar reports whether ulimit may set less than a stand-in needs. An empty
@@ -73,9 +74,10 @@ func limitsTooFar(args []string) bool {
 }
 
 // ignoresSignals is the like for trap.
-func ignoresSignals(args []string, literal bool) bool {
+func ignoresSignals(trap intercept.Command) bool {
+	args := trap.Args()
 	if len(args) > 0 && args[0] == "--" {
 		args = args[1:]
 	}
-	return literal && len(args) > 1 && args[0] == ""
+	return trap.Literal && len(args) > 1 && args[0] == ""
 }

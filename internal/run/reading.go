@@ -22,25 +22,11 @@ type Reading struct {
 	// Enveloped is set if an agent's wrapper runs first.
 	Enveloped bool
 	getenv    func(string) string
-	// tools are the commands that may be file tools at work.
-	tools   []string
-	lookUps []lookUp
-	// resetsHashTable is set if it may make bash forget where its commands are.
-	resetsHashTable bool
-	// standInsUnsafe is set if a stand-in might not work as its tool does.
-	standInsUnsafe bool
-	// live is set if it runs in a shell that can be asked about its functions.
-	live                   bool
-	script                 bool
-	optsOut, signalsAtOnce bool
+	// shell is the live one that is to run it, which can be asked about its functions, or 0.
+	shell    int
+	isScript bool
 	// leads is the answer of LeadsGroup, once known.
 	leads *bool
-}
-
-// A lookUp is a builtin that prints where some commands are, or all of them.
-type lookUp struct {
-	builtin string
-	names   []string
 }
 
 // Read reads a line that is to run in dir. trace is the gate's, or nil. The line is
@@ -50,10 +36,7 @@ func Read(text, dir string, args []string, getenv func(string) string, trace *in
 	if trace == nil || trace.Text != command {
 		trace = intercept.TraceOf(command, intercept.Shell{Dir: dir, Getenv: getenv, Args: args})
 	}
-	r := &Reading{Effects: reading.New(trace, getenv), Command: command, Enveloped: command != text, getenv: getenv}
-	r.signalsAtOnce = strings.Contains(command, "kill") || strings.Contains(command, "trap")
-	r.noteCommands()
-	return r
+	return &Reading{Effects: reading.New(trace, getenv), Command: command, Enveloped: command != text, getenv: getenv}
 }
 
 // ReadScript reads a script file, which command runs. None of its tools is watched by
@@ -61,18 +44,11 @@ func Read(text, dir string, args []string, getenv func(string) string, trace *in
 func ReadScript(code, command, dir string, args []string) *Reading {
 	trace := intercept.TraceOf(code, intercept.Shell{Dir: dir, Getenv: os.Getenv, Args: args})
 	trace.Partial = true // code is "" for a file that could not be read ahead
-	r := &Reading{Effects: reading.New(trace, os.Getenv), Command: command, getenv: os.Getenv, signalsAtOnce: true, script: true}
-	r.noteCommands()
-	r.tools = nil
-	return r
+	return &Reading{Effects: reading.New(trace, os.Getenv), Command: command, getenv: os.Getenv, isScript: true}
 }
 
-// Follow reads the shell's functions that the line calls, as reading.Effects does.
-func (r *Reading) Follow(define func(names []string) string) {
-	r.live = true
-	r.Effects.Follow(define)
-	r.noteCommands()
-}
+// RunsIn tells the reading which live shell is to run the line.
+func (r *Reading) RunsIn(pid int) { r.shell = pid }
 
 // WritesNothing is as for reading.Effects, but an agent's wrapper may write too.
 func (r *Reading) WritesNothing() bool { return !r.Enveloped && r.Effects.WritesNothing() }
@@ -80,7 +56,7 @@ func (r *Reading) WritesNothing() bool { return !r.Enveloped && r.Effects.Writes
 // Targets is as for reading.Effects. A script has none, since it may never come to most
 // of its redirections.
 func (r *Reading) Targets() []string {
-	if r.script {
+	if r.isScript {
 		return nil
 	}
 	return r.Effects.Targets()
@@ -94,53 +70,45 @@ func (r *Reading) LeadsGroup() bool {
 	return *r.leads
 }
 
-func (r *Reading) noteCommands() {
-	r.optsOut = slices.Contains(r.Assigned(Var), "off")
-	r.resetsHashTable = len(r.Assigned("PATH")) > 0
-	r.lookUps = nil
+// optsOut reports whether the line turns the watch off for itself.
+func (r *Reading) optsOut() bool { return slices.Contains(r.Assigned(Var), "off") }
+
+func (r *Reading) signalsAtOnce() bool {
+	return r.isScript || strings.Contains(r.Command, "kill") || strings.Contains(r.Command, "trap")
+}
+
+// ownCommands returns the names of those commands of the line's own shell that pass a test.
+func (r *Reading) ownCommands(test func(intercept.Command) bool) (names []string) {
 	for _, c := range r.Trace.Commands {
-		if c.Own {
-			r.noteOwn(c)
+		if c.Own && !slices.Contains(names, c.Name()) && test(c) {
+			names = append(names, c.Name())
 		}
 	}
+	return names
 }
 
-// noteOwn notes what a command of the line's own shell means for stand-ins.
-func (r *Reading) noteOwn(c intercept.Command) {
-	name, args := c.Name(), c.Args()
-	if atWork := testFor(name); atWork != nil && (!c.Literal || atWork(args)) {
-		r.tools = appendNew(r.tools, name)
-	}
-	looksUp := false
-	switch name {
-	case "type":
-		looksUp = true
-	case "command":
-		looksUp = len(args) > 0 && strings.EqualFold(args[0], "-v")
-	case "hash":
-		looksUp = true
-		r.resetsHashTable = r.resetsHashTable || len(args) > 0
-	case "eval":
-		r.resetsHashTable = r.resetsHashTable || !c.Literal
-	case ".", "source":
-		r.resetsHashTable = true
-	case "set":
-		r.resetsHashTable = r.resetsHashTable || slices.Contains(args, "+h") || slices.Contains(args, "hashall")
-	case "ulimit":
-		r.standInsUnsafe = r.standInsUnsafe || limitsTooFar(args)
-	case "trap":
-		r.standInsUnsafe = r.standInsUnsafe || ignoresSignals(args, c.Literal)
-	}
-	if looksUp && !c.Quiet {
-		r.lookUps = append(r.lookUps, lookUp{name, args})
-	}
+// tools returns the commands that may be file tools at work.
+func (r *Reading) tools() []string {
+	return r.ownCommands(func(c intercept.Command) bool {
+		atWork := testFor(c.Name())
+		return !r.isScript && atWork != nil && (!c.Literal || atWork(c.Args()))
+	})
 }
 
-func appendNew(list []string, word string) []string {
-	if slices.Contains(list, word) {
-		return list
-	}
-	return append(list, word)
+// resetsHashTable reports whether the line may make bash forget where its commands are.
+func (r *Reading) resetsHashTable() bool {
+	resets := r.ownCommands(func(c intercept.Command) bool {
+		switch c.Name() {
+		case "hash":
+			return len(c.Args()) > 0
+		case "eval":
+			return !c.Literal
+		case "set":
+			return slices.Contains(c.Args(), "+h") || slices.Contains(c.Args(), "hashall")
+		}
+		return c.Name() == "." || c.Name() == "source"
+	})
+	return len(resets) > 0 || len(r.Assigned("PATH")) > 0
 }
 
 // isOnly reports whether the line is one simple command that runs a tool, and no more.

@@ -16,7 +16,7 @@ func TestOnlyAnAssignmentOptsOut(t *testing.T) {
 		`make # SAFESH_WATCH=off`: false, `echo SAFESH_WATCH=off`: false, `git commit -m 'SAFESH_WATCH=off x'`: false,
 		`SAFESH_WATCH=offline make`: false, `MY_SAFESH_WATCH=off make`: false, "cat <<E\nSAFESH_WATCH=off\nE": false,
 	} {
-		if got := read(line).optsOut; got != want {
+		if got := read(line).optsOut(); got != want {
 			t.Errorf("%s: %v", line, got)
 		}
 	}
@@ -27,7 +27,7 @@ func TestToolsAreThoseOfTheLinesOwnShell(t *testing.T) {
 		`mv a b | cp a b`: "mv cp", `command mv a b`: "mv", `eval 'mv a b'`: "mv", `env mv a b`: "env",
 		`sh -c 'mv a b'`: "", `ssh host mv a b`: "", `sed s/a/b/ f`: "", `sed "$x" f`: "sed",
 	} {
-		if got := strings.Join(read(line).tools, " "); got != want {
+		if got := strings.Join(read(line).tools(), " "); got != want {
 			t.Errorf("%s: %q", line, got)
 		}
 	}

@@ -16,7 +16,7 @@ func (c *Runner) NeedsParent() bool { return c.config.Line.Settings.Keep != 0 }
 func (c *Runner) Run(line *Reading, start func(standIns []StandIn) (pid int, err error)) (status int, err error) {
 	origin := c.config.Line.Origin
 	standIns := c.Begin(origin, line)
-	options := parent.Options{SignalsAtOnce: line.signalsAtOnce, Leads: line.LeadsGroup()}
+	options := parent.Options{SignalsAtOnce: line.signalsAtOnce(), Leads: line.LeadsGroup()}
 	ended, err := c.supervise(options, func() (int, error) { return start(standIns) }, func(error) {})
 	if err != nil {
 		c.End(origin, line.Command)

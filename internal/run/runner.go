@@ -97,7 +97,7 @@ func extentFor(settings config.Settings, line *Reading) Extent {
 		return Nothing
 	case !watch.TakesPrivileges():
 		return Whole
-	case line != nil && line.optsOut:
+	case line != nil && line.optsOut():
 		return Tools
 	case mode == config.WatchOn, os.Geteuid() == 0, line != nil && session.UnderAgent() && !line.needsPrivileges():
 		return Whole
@@ -247,9 +247,10 @@ func (c *Runner) End(origin state.Origin, typed string) (notice string) {
 	default:
 		return ""
 	}
-	notice = noticeText(outcome.Notice, c.lineOf(origin), c.AtPrompt)
+	line := c.lineOf(origin)
+	notice = noticeText(outcome.Notice, line, c.AtPrompt)
 	if outcome.Recorded && (c.own != nil || c.lines == nil) {
-		Tidy(store.Open(c.lineOf(origin)))
+		Tidy(store.Open(line))
 	}
 	if outcome.Unprivileged != "" {
 		canOptOut := c.own != nil && c.config.Role == watch.OneLine

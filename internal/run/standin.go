@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/state"
@@ -45,13 +46,14 @@ func (s StandIn) Command() string {
 // the line also looks up is left alone, so that it finds the real one, except in a live
 // shell, which sees to that.
 func (r *Reading) standIns() (all []StandIn) {
-	if len(r.tools) == 0 || r.standInsUnsafe {
+	tools := r.tools()
+	if len(tools) == 0 || !r.isFitForStandIns() {
 		return nil
 	}
 	guardDir, _ := state.GuardDir()
-	for _, tool := range r.tools {
+	for _, tool := range tools {
 		path := r.Find(tool)
-		isLookedUp := !r.live && r.LookUpsOf(tool) != nil
+		isLookedUp := r.shell == 0 && r.LookUpsOf(tool) != nil
 		isFunction := r.getenv("BASH_FUNC_"+tool+"%%") != ""
 		if !isExecutable(path) || isLookedUp || isFunction {
 			continue
@@ -75,7 +77,9 @@ func (r *Reading) standIns() (all []StandIn) {
 // wherever the line names it as a command.
 func WouldWatchTool(line *Reading, dir, tool string) bool {
 	switch {
-	case line.optsOut, line.resetsHashTable, config.Watch(line.getenv(Var)) == config.WatchOff, slices.Contains(line.Trace.Functions, tool):
+	case line.optsOut(), config.Watch(line.getenv(Var)) == config.WatchOff:
+		return false
+	case line.resetsHashTable(), slices.Contains(line.Trace.Functions, tool):
 		return false
 	case tool == "git" && mayNameProgram(strings.Fields(line.Command)):
 		return false
@@ -88,13 +92,16 @@ func WouldWatchTool(line *Reading, dir, tool string) bool {
 
 // LookUpsOf returns the builtins with which the line prints where a tool is.
 func (r *Reading) LookUpsOf(tool string) (builtins []string) {
-	for _, l := range r.lookUps {
+	return r.ownCommands(func(c intercept.Command) bool {
+		name, args := c.Name(), c.Args()
 		// An empty name is one that is not known, and hash alone lists them all.
-		if slices.Contains(l.names, tool) || slices.Contains(l.names, "") || l.builtin == "hash" {
-			builtins = appendNew(builtins, l.builtin)
+		namesTool := slices.Contains(args, tool) || slices.Contains(args, "")
+		if name == "command" {
+			return !c.Quiet && namesTool && strings.EqualFold(args[0], "-v")
 		}
-	}
-	return builtins
+		isLookUp := name == "hash" || (name == "type" && namesTool)
+		return isLookUp && !c.Quiet
+	})
 }
 
 // NeedsFunction reports whether a tool's stand-in has to be a function, because bash's
@@ -102,7 +109,7 @@ func (r *Reading) LookUpsOf(tool string) (builtins []string) {
 // be a subshell's. Nor does a line with a loop at a prompt: Ctrl-C and Ctrl-Z end a loop
 // only if they meet a command of the loop's own.
 func (r *Reading) NeedsFunction(tool string, hashing, atPrompt bool) bool {
-	lacksTable := r.resetsHashTable || !hashing
+	lacksTable := r.resetsHashTable() || !hashing
 	isLoopAtPrompt := atPrompt && r.Trace.Loops
 	return lacksTable && !r.InJob(tool) && !isLoopAtPrompt
 }

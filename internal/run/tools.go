@@ -20,7 +20,7 @@ func toolTest(name string) func(args []string) bool {
 	case "git":
 		return gitMayDiscard
 	case "xargs":
-		return xargsTakes
+		return prefix("-a", "-d", "-E", "-I", "--arg-file", "--delimiter")
 	case "install":
 		return without("", "--strip-program")
 	case "rsync":
@@ -155,8 +155,9 @@ func always([]string) bool { return true }
 func prefix(withName ...string) func(args []string) bool {
 	return func(args []string) bool {
 		for i, arg := range args {
-			isOptionOrNumber := strings.IndexAny(arg, "-.0123456789") == 0 && !strings.Contains(arg, "/")
-			isOwn := arg == "" || isOptionOrNumber || strings.Contains(arg, "=")
+			isOption := strings.HasPrefix(arg, "-") || strings.Contains(arg, "=")
+			isNumber := strings.IndexAny(arg, ".0123456789") == 0 && !strings.Contains(arg, "/")
+			isOwn := arg == "" || isOption || isNumber
 			if !isOwn && (i == 0 || !slices.Contains(withName, args[i-1])) {
 				return takesAsTool(args[i:])
 			}
@@ -180,19 +181,4 @@ func findTakes(args []string) (takes bool) {
 		}
 	}
 	return takes
-}
-
-func xargsTakes(args []string) bool {
-	withValue := []string{
-		"-a", "-d", "-E", "-I", "-L", "-n", "-P", "-s",
-		"--arg-file", "--delimiter", "--max-args", "--max-procs", "--max-chars",
-	}
-	for i := 0; i < len(args); i++ {
-		if slices.Contains(withValue, args[i]) {
-			i++
-		} else if !strings.HasPrefix(args[i], "-") {
-			return takesAsTool(args[i:])
-		}
-	}
-	return false
 }
