@@ -68,7 +68,7 @@ func (h Hook) EndTool() (notice string) {
 	// Another hook may have replaced the command, and an undo in a sandbox cannot fold its step.
 	for _, j := range steps {
 		if j.HasEvents() {
-			resume(s, j).foldFor(s, goingOn)
+			foldFor(s, j, goingOn)
 		}
 	}
 	return ""

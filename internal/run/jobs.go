@@ -8,16 +8,16 @@ import (
 
 // EndJobs is End for a line whose last job has now ended, while the shell is between
 // lines. It returns the notice for the whole line.
-func (c *Runner) EndJobs(origin state.Origin) (notice string) {
-	if c.lines != nil {
-		c.lines.End(origin)
+func (r *Runner) EndJobs(origin state.Origin) (notice string) {
+	if r.lines != nil {
+		r.lines.End(origin)
 	} else {
-		Join(c.lineOf(origin), store.Line).End(false)
+		Join(r.lineOf(origin), store.Line).End(false)
 	}
-	if !announces(c.config.Line.Settings, c.AtPrompt) {
+	if !announces(r.config.Line.Settings, r.AtPrompt) {
 		return ""
 	}
-	s := store.Open(c.lineOf(origin))
+	s := store.Open(r.lineOf(origin))
 	defer s.Release()
 	return report.JobNotice(recordedNotice(s, s.NewHeader(store.Line)), origin.Command, origin.Dir)
 }

@@ -99,7 +99,9 @@ func extentFor(settings config.Settings, line *Reading) Extent {
 		return Whole
 	case line != nil && line.optsOut():
 		return Tools
-	case mode == config.WatchOn, os.Geteuid() == 0, line != nil && session.UnderAgent() && !line.needsPrivileges():
+	case mode == config.WatchOn, os.Geteuid() == 0:
+		return Whole
+	case line != nil && session.UnderAgent() && !line.needsPrivileges():
 		return Whole
 	}
 	return Tools
@@ -124,12 +126,12 @@ func ForShell(origin state.Origin, session string) *Runner {
 }
 
 func newRunner(role watch.Role, origin state.Origin, session string, line *Reading) *Runner {
-	c := &Runner{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
-	c.Extent = extentFor(c.config.Line.Settings, line)
-	if c.Extent != Nothing && c.join() {
-		c.Extent = Whole
+	r := &Runner{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
+	r.Extent = extentFor(r.config.Line.Settings, line)
+	if r.Extent != Nothing && r.join() {
+		r.Extent = Whole
 	}
-	return c
+	return r
 }
 
 func watchConfig(role watch.Role, line places.Line) watch.Config {
@@ -139,76 +141,76 @@ func watchConfig(role watch.Role, line places.Line) watch.Config {
 // Inherit is the process that takes over a watch whose listener has gone.
 func Inherit() (status int) { return watch.Inherit(beginWatched) }
 
-func (c *Runner) join() bool {
-	if outer := (watch.Outer{}); outer.Join(c.config) {
-		c.lines = outer
+func (r *Runner) join() bool {
+	if outer := (watch.Outer{}); outer.Join(r.config) {
+		r.lines = outer
 	}
-	return c.lines != nil
+	return r.lines != nil
 }
 
 // Start calls fork, under the watch if the extent is Whole. If there can be none, it
 // lowers the extent, and first calls otherwise with the reason.
-func (c *Runner) Start(fork func() (int, error), otherwise func(error)) (pid int, err error) {
-	if c.Extent != Whole || c.lines != nil {
+func (r *Runner) Start(fork func() (int, error), otherwise func(error)) (pid int, err error) {
+	if r.Extent != Whole || r.lines != nil {
 		return fork()
 	}
-	config := c.config
-	if step := c.step; step != nil {
+	config := r.config
+	if step := r.step; step != nil {
 		config.Step = func() watch.Step {
-			c.beginning.Wait()
+			r.beginning.Wait()
 			return step
 		}
 	}
-	c.own, pid, err = watch.Start(config, fork)
+	r.own, pid, err = watch.Start(config, fork)
 	if _, refused := errors.AsType[*watch.UnavailableError](err); refused {
-		c.Extent = Nothing
+		r.Extent = Nothing
 		otherwise(err)
-		c.beginning.Wait()
-		if c.step != nil {
-			c.step.coverNames(c.config.Scope)
+		r.beginning.Wait()
+		if r.step != nil {
+			r.step.coverNames(r.config.Scope)
 		}
 		return fork()
 	}
-	if err == nil {
-		c.lines = c.own
-		c.step = nil
-	} else {
-		c.beginning.Wait()
+	if err != nil {
+		r.beginning.Wait()
+		return 0, err
 	}
-	return pid, err
+	r.lines = r.own
+	r.step = nil
+	return pid, nil
 }
 
 // Watches reports whether the Runner has a watch for all that it runs.
-func (c *Runner) Watches() bool { return c.lines != nil }
+func (r *Runner) Watches() bool { return r.lines != nil }
 
 // Begin prepares for a line. It returns what is to stand in for its file tools.
-func (c *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
+func (r *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 	scope := line.Scope()
-	scope.AtPrompt = c.AtPrompt
-	scope.IsPart = !c.AtPrompt && c.isInScript(origin)
-	if c.lines != nil {
-		c.lines.Begin(origin, scope)
+	scope.AtPrompt = r.AtPrompt
+	scope.IsPart = !r.AtPrompt && r.isInScript(origin)
+	if r.lines != nil {
+		r.lines.Begin(origin, scope)
 		return nil
 	}
-	c.config.Scope = scope
-	if scope.MayWrite && c.config.Line.Settings.Keep > 0 {
-		c.beginStep(origin, scope)
+	r.config.Scope = scope
+	if scope.MayWrite && r.config.Line.Settings.Keep > 0 {
+		r.beginStep(origin, scope)
 	}
-	if c.Extent == Tools {
+	if r.Extent == Tools {
 		return line.standIns()
 	}
 	return nil
 }
 
-func (c *Runner) beginStep(origin state.Origin, scope watch.Scope) {
-	step := Join(c.lineOf(origin), store.Line)
-	c.step = step
+func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
+	step := Join(r.lineOf(origin), store.Line)
+	r.step = step
 	begin := func() {
 		step.begin(scope)
 		step.openRun(session.Caller, false)
 	}
-	if c.Extent == Whole { // the watch has yet to start
-		c.beginning.Go(begin)
+	if r.Extent == Whole { // the watch has yet to start
+		r.beginning.Go(begin)
 		return
 	}
 	begin()
@@ -217,43 +219,43 @@ func (c *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 
 // isInScript reports whether a line is a script's own, whose changes the checkpoints of the
 // line that runs the script will find. An agent's command is always a step with its own.
-func (c *Runner) isInScript(origin state.Origin) bool {
+func (r *Runner) isInScript(origin state.Origin) bool {
 	outer, inside := state.CurrentOrigin()
 	if !inside || outer.ID == origin.ID || session.UnderAgent() {
 		return false
 	}
-	line := c.lineOf(origin)
+	line := r.lineOf(origin)
 	j := store.Open(line).Journal(store.Start{Header: store.Header{ID: outer.ID}})
 	return j.Exists() && slices.Contains(j.Projects, text.Raw(line.Project))
 }
 
-func (c *Runner) lineOf(origin state.Origin) places.Line {
-	if line := c.config.Line; origin.ID != line.ID {
+func (r *Runner) lineOf(origin state.Origin) places.Line {
+	if line := r.config.Line; origin.ID != line.ID {
 		return places.ResolveWith(line.User, origin, line.Session, line.Settings)
 	}
-	return c.config.Line
+	return r.config.Line
 }
 
 // End marks the end of a line, and returns what there is to say about it. typed is
 // the line as it would have to be repeated.
-func (c *Runner) End(origin state.Origin, typed string) (notice string) {
+func (r *Runner) End(origin state.Origin, typed string) (notice string) {
 	var outcome watch.Outcome
 	switch {
-	case c.lines != nil:
-		outcome = c.lines.End(origin)
-	case c.step != nil:
-		outcome.Notice = c.step.End(false)
-		c.step = nil
+	case r.lines != nil:
+		outcome = r.lines.End(origin)
+	case r.step != nil:
+		outcome.Notice = r.step.End(false)
+		r.step = nil
 	default:
 		return ""
 	}
-	line := c.lineOf(origin)
-	notice = noticeText(outcome.Notice, line, c.AtPrompt)
-	if outcome.Recorded && (c.own != nil || c.lines == nil) {
+	line := r.lineOf(origin)
+	notice = noticeText(outcome.Notice, line, r.AtPrompt)
+	if outcome.Recorded && (r.own != nil || r.lines == nil) {
 		Tidy(store.Open(line))
 	}
 	if outcome.Unprivileged != "" {
-		canOptOut := c.own != nil && c.config.Role == watch.OneLine
+		canOptOut := r.own != nil && r.config.Role == watch.OneLine
 		notice += report.Unprivileged(outcome.Unprivileged, typed, canOptOut)
 	}
 	return notice
@@ -279,15 +281,15 @@ func announces(settings config.Settings, atPrompt bool) bool {
 }
 
 // Reap collects the orphans that the watch has adopted.
-func (c *Runner) Reap() {
-	if c.own != nil {
-		c.own.Reap()
+func (r *Runner) Reap() {
+	if r.own != nil {
+		r.own.Reap()
 	}
 }
 
 // Close is the last thing before safesh ends.
-func (c *Runner) Close() {
-	if c.own != nil {
-		c.own.Close()
+func (r *Runner) Close() {
+	if r.own != nil {
+		r.own.Close()
 	}
 }

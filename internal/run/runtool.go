@@ -35,14 +35,14 @@ func RunTool(name string, args []string) int {
 		return failToRun(name, tool.Exec())
 	}
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
-	c := &Runner{Extent: Whole, config: watchConfig(watch.OneLine, line)}
-	c.config.Scope.IsPart = true
-	ended, err := c.supervise(parent.Options{}, tool.Start, func(error) { _ = tool.Exec() })
+	r := &Runner{Extent: Whole, config: watchConfig(watch.OneLine, line)}
+	r.config.Scope.IsPart = true
+	ended, err := r.supervise(parent.Options{}, tool.Start, func(error) { _ = tool.Exec() })
 	if err != nil {
 		return failToRun(name, err)
 	}
-	if c.own != nil {
-		c.endTool(tool.Argv)
+	if r.own != nil {
+		r.endTool(tool.Argv)
 	}
 	return parent.EndAs(ended)
 }
@@ -57,16 +57,16 @@ func mayLose(name string, args []string) bool {
 }
 
 // endTool ends a tool's part in its line. The line's front end folds the step, unless it has gone.
-func (c *Runner) endTool(argv []string) {
-	origin := c.config.Line.Origin
-	outcome := c.own.End(origin)
+func (r *Runner) endTool(argv []string) {
+	origin := r.config.Line.Origin
+	outcome := r.own.End(origin)
 	if !outcome.Recorded { // then it has only what could not even be written down
 		fmt.Fprint(os.Stderr, report.Notice(outcome.Notice, origin.Dir))
 	}
 	if outcome.Unprivileged != "" {
 		fmt.Fprint(os.Stderr, report.Unprivileged(outcome.Unprivileged, text.ShowAll(argv), true))
 	}
-	c.own.Close()
+	r.own.Close()
 }
 
 // failToRun returns the status that bash would have.

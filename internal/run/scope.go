@@ -68,11 +68,9 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 			candidates = append(candidates, cmp.Or(places.Repository(dir), dir))
 		}
 	}
-	for i, candidate := range candidates {
-		// Where home is a repository, a folder in it is still a project of its own.
-		if dir := s.RealDir(); i == 0 && checkpoint.IsBroad(s.Line, candidate) {
-			candidates[i] = dir
-		}
+	// Where home is a repository, a folder in it is still a project of its own.
+	if checkpoint.IsBroad(s.Line, s.Project) {
+		candidates[0] = s.RealDir()
 	}
 	for _, candidate := range candidates {
 		// A linked worktree and a submodule have git's state elsewhere.

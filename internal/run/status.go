@@ -26,9 +26,9 @@ func Status(dir string) report.WatchStatus {
 		return report.WatchStatus{Off: errKeepsNothing}
 	case mode == config.WatchOff:
 		return report.WatchStatus{Off: errSetOff}
-	case watch.Try() != nil:
-		return report.WatchStatus{Refused: watch.Try()}
-	default:
-		return report.WatchStatus{Whole: extentFor(settings, nil) == Whole, ForAgent: session.UnderAgent()}
 	}
+	if err := watch.Try(); err != nil {
+		return report.WatchStatus{Refused: err}
+	}
+	return report.WatchStatus{Whole: extentFor(settings, nil) == Whole, ForAgent: session.UnderAgent()}
 }

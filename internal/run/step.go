@@ -243,11 +243,12 @@ func endAbandoned(s *store.Store, j *store.Journal) {
 		j.End(true)
 		return
 	}
-	resume(s, j).foldFor(s, ending)
+	foldFor(s, j, ending)
 }
 
-// foldFor folds on behalf of another view of the store, which is told of what could not be saved.
-func (st *Step) foldFor(s *store.Store, how folding) {
+// foldFor folds another process's step, and tells a store of what could not be saved.
+func foldFor(s *store.Store, j *store.Journal, how folding) {
+	st := resume(s, j)
 	st.fold(how)
 	st.recorder.Close()
 	s.TakeUnsaved(st.store)

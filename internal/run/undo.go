@@ -28,7 +28,7 @@ func CatchUp(s *store.Store) (failures []error) {
 		case claimIfAbandoned(j):
 			endAbandoned(s, j)
 		case canFoldSoFar(j, own):
-			resume(s, j).foldFor(s, goingOn)
+			foldFor(s, j, goingOn)
 		}
 	}
 	checkpointNow(s)

@@ -28,10 +28,10 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		fmt.Fprint(os.Stderr, report.WrapKeepsNothing(name))
 		return 0, program.Exec()
 	}
-	c := &Runner{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
-	c.config.Name = name
+	runner := &Runner{Extent: Whole, config: watchConfig(watch.Wrapped, line)}
+	runner.config.Name = name
 	unavailable := error(nil)
-	if !c.join() {
+	if !runner.join() {
 		unavailable = watch.Try()
 	}
 	self := Join(line, store.Run)
@@ -40,23 +40,23 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		self.recorder.Caller = caller.ID
 	}
 	self.openRun(func() string { return session.Identify(os.Getpid()) }, unavailable == nil)
+	warn := func(reason error) { fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason)) }
 	switch {
 	case unavailable != nil:
-		c.Extent = Nothing
-		fmt.Fprint(os.Stderr, report.WrapUnwatched(name, unavailable))
-	case c.lines == nil && watch.TakesPrivileges() && hasSetuid():
+		runner.Extent = Nothing
+		warn(unavailable)
+	case runner.lines == nil && watch.TakesPrivileges() && hasSetuid():
 		fmt.Fprint(os.Stderr, report.WrapTakesSudo(name))
 	}
 	start := func() (int, error) {
-		if c.Extent == Whole {
+		if runner.Extent == Whole {
 			program.Env = append(slices.Clip(program.Env), state.WrapVar+"=1")
 		}
 		return program.Start()
 	}
-	warn := func(reason error) { fmt.Fprint(os.Stderr, report.WrapUnwatched(name, reason)) }
-	ended, err := c.supervise(parent.Options{SignalsAtOnce: true}, start, warn)
-	if err == nil && c.lines != nil {
-		c.lines.End(origin)
+	ended, err := runner.supervise(parent.Options{SignalsAtOnce: true}, start, warn)
+	if err == nil && runner.lines != nil {
+		runner.lines.End(origin)
 	}
 	recoverSteps(self.store)
 	self.closeRun()
@@ -64,7 +64,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 		return 0, err
 	}
 	fmt.Fprint(os.Stderr, summary(self))
-	c.Close()
+	runner.Close()
 	return parent.EndAs(ended), nil
 }
 

@@ -95,7 +95,7 @@ func install() (listener int, noNewPrivs bool, err error) {
 			return listener, noNewPrivs, nil
 		case errors.Is(err, unix.EINVAL) && flags&unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV != 0:
 			flags &^= unix.SECCOMP_FILTER_FLAG_WAIT_KILLABLE_RECV
-			if !kernelIsAtLeast(5, 8) {
+			if kernelIsTooOld() {
 				return 0, false, &UnavailableError{"it needs Linux 5.8 or later"}
 			}
 		case errors.Is(err, unix.EACCES) && !noNewPrivs && unix.Prctl(unix.PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == nil:
@@ -122,13 +122,12 @@ func wakeOnSameCPU(listener int) {
 	_ = unix.IoctlSetInt(listener, unix.SECCOMP_IOCTL_NOTIF_SET_FLAGS, unix.SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP)
 }
 
-func kernelIsAtLeast(major, minor int) bool {
+func kernelIsTooOld() bool {
 	var system unix.Utsname
-	var is [2]int
-	if unix.Uname(&system) == nil {
-		_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &is[0], &is[1])
-	}
-	return is[0] > major || (is[0] == major && is[1] >= minor)
+	var major, minor int
+	_ = unix.Uname(&system) // one that does not say counts as old
+	_, _ = fmt.Sscanf(unix.ByteSliceToString(system.Release[:]), "%d.%d", &major, &minor)
+	return major < 5 || (major == 5 && minor < 8)
 }
 
 // Try says why Start would fail, or returns nil.

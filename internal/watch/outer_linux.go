@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
@@ -21,23 +22,7 @@ import (
 const (
 	questionDir   = -0x5afe
 	questionFlags = 0x5afe0004 // the low bits are the version
-	maxQuestion   = 64 << 10
 )
-
-// The first field of a question.
-const (
-	askLine  = "line"
-	askMade  = "made"
-	askJoin  = "join"
-	askBegin = "begin"
-	askEnd   = "end"
-)
-
-// Outer is the watch that this process may be under.
-type Outer struct {
-	// For is a process above this one that Join, Begin and End speak for, or 0.
-	For int
-}
 
 func ask(replySize int, fields ...string) (reply []byte, ok bool) {
 	question, reply := []byte(strings.Join(fields, "\x00")+"\x00"), make([]byte, replySize)
@@ -52,46 +37,6 @@ func ask(replySize int, fields ...string) (reply []byte, ok bool) {
 			return nil, false
 		}
 	}
-}
-
-// Line returns the line that the watch takes this process to be part of. Its ID is ""
-// if the watch keeps in another state folder than the one that this process was given.
-// A watch that cannot write to its state folder counts as none.
-func (Outer) Line() (origin state.Origin, watched bool) {
-	reply, watched := ask(16<<10, askLine)
-	origin, _ = state.ParseOrigin(string(reply))
-	return origin, watched
-}
-
-// SawMade reports whether the watch has seen this process's line make what is at path.
-func (Outer) SawMade(path string) bool {
-	_, ok := ask(1, askMade, path)
-	return ok
-}
-
-// Join reports whether the watch will keep this process's lines as its own.
-func (o Outer) Join(config Config) bool {
-	_, ok := ask(1, askJoin, strconv.Itoa(o.For), config.Line.StateDir, config.Line.Session, config.Name)
-	return ok
-}
-
-// Begin is as for a Watch, after Join.
-func (o Outer) Begin(origin state.Origin, scope Scope) {
-	scope.Targets = nil // the watch sees those
-	scope.JobTargets = nil
-	encoded, _ := json.Marshal(scope) // it has nothing that could fail
-	if len(encoded) > maxQuestion/2 {
-		encoded, _ = json.Marshal(Scope{MayWrite: scope.MayWrite, AtPrompt: scope.AtPrompt, IsPart: scope.IsPart})
-	}
-	ask(1, askBegin, strconv.Itoa(o.For), origin.String(), string(encoded))
-}
-
-// End is as for a Watch, after Begin.
-func (o Outer) End(origin state.Origin) (outcome Outcome) {
-	if reply, _ := ask(maxQuestion, askEnd, strconv.Itoa(o.For), origin.String()); len(reply) > 0 {
-		_ = json.Unmarshal(reply, &outcome) // a reply that was cut short says nothing
-	}
-	return outcome
 }
 
 func (c *call) isQuestion() bool {
@@ -141,11 +86,7 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 		return nil, false
 	}
 	if fields[0] == askJoin {
-		ok = fields[2] == c.config.Line.StateDir
-		if ok {
-			c.join(pid, fields[3], fields[4])
-		}
-		return nil, ok
+		return nil, c.join(pid, fields[2], fields[3], fields[4])
 	}
 	s := c.trees[pid]
 	origin, ok := state.ParseOrigin(fields[2])
@@ -182,17 +123,21 @@ func (c *call) speaker(named string) (pid int, ok bool) {
 }
 
 // join gives a tree to a safesh that runs lines, or with a name, that wraps a program.
-func (c *call) join(pid int, session, name string) {
+func (c *call) join(pid int, stateDir, session, name string) bool {
+	if stateDir != c.config.Line.StateDir {
+		return false
+	}
 	s := &processTree{role: Shell, session: session, run: c.treeOf(c.process).run}
 	c.addTree(pid, s)
 	if name != "" {
 		c.wrap(s, name)
 	}
+	return true
 }
 
-// describeLine is for the guard, which is about to record in that line.
+// describeLine is for the guard, which is about to record in that line, unless it has another state folder.
 func (c *call) describeLine() []byte {
-	if !c.sharesStore(c.process) {
+	if dir := c.process.getenv(places.StateVar); dir != "" && dir != c.config.Line.StateDir {
 		return nil
 	}
 	l := c.line()

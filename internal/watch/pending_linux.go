@@ -86,13 +86,9 @@ func (p *pending) happened() bool {
 	if !p.source.exists() {
 		return err == nil
 	}
-	if err != nil || now.Inode != was.Inode || now.Born != was.Born {
-		return true
-	}
-	if now.Mode != was.Mode {
-		return true
-	}
-	return p.writes && (now.Size != was.Size || now.Modified != was.Modified)
+	isGone := err != nil || now.Inode != was.Inode || now.Born != was.Born
+	isWritten := p.writes && (now.Size != was.Size || now.Modified != was.Modified)
+	return isGone || isWritten || now.Mode != was.Mode
 }
 
 // threadHasLeft reports whether the thread is known to be past the call.

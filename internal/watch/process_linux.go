@@ -12,7 +12,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
@@ -209,24 +208,16 @@ func (p *process) holdsKeys() bool {
 // hasMoreRights reports whether a process may reach files that we may not, as root
 // in a user namespace does.
 func (p *process) hasMoreRights() bool {
-	return strings.Trim(statusField(p, "CapEff"), "0") != ""
+	return strings.Trim(p.status("CapEff"), "0") != ""
 }
 
-func statusField(p *process, name string) string {
-	return fsx.StatusField(p.dir, "status", name)
-}
+func (p *process) status(field string) string { return fsx.StatusField(p.dir, "status", field) }
 
 // uid returns the effective one.
 func (p *process) uid() int {
 	uid := -1
-	if ids := strings.Fields(statusField(p, "Uid")); len(ids) > 1 {
+	if ids := strings.Fields(p.status("Uid")); len(ids) > 1 {
 		uid, _ = strconv.Atoi(ids[1])
 	}
 	return uid
-}
-
-// sharesStore is false for a process of a safesh that has another state folder.
-func (w *Watch) sharesStore(p *process) bool {
-	dir := p.getenv(places.StateVar)
-	return dir == "" || dir == w.config.Line.StateDir
 }

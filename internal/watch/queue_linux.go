@@ -82,14 +82,14 @@ func newQueue() (*queue, error) {
 		unix.Close(memory)
 		return nil, os.NewSyscallError("ftruncate", err)
 	}
-	d, err := openQueue(memory)
+	q, err := openQueue(memory)
 	if err != nil {
 		return nil, err
 	}
-	for i := range d.shared.slots {
-		d.free <- &d.shared.slots[i]
+	for i := range q.shared.slots {
+		q.free <- &q.shared.slots[i]
 	}
-	return d, nil
+	return q, nil
 }
 
 // openQueue maps the memory of a queue, and takes none of its slots to be free.
@@ -98,40 +98,40 @@ func openQueue(memory int) (*queue, error) {
 	if err != nil {
 		return nil, os.NewSyscallError("mmap", err)
 	}
-	d := &queue{memoryFD: memory, shared: (*sharedMemory)(unsafe.Pointer(&bytes[0]))}
-	d.free = make(chan *slot, len(d.shared.slots))
-	return d, nil
+	q := &queue{memoryFD: memory, shared: (*sharedMemory)(unsafe.Pointer(&bytes[0]))}
+	q.free = make(chan *slot, len(q.shared.slots))
+	return q, nil
 }
 
 // receive waits for a call. It returns nil when no watched process is left.
-func (d *queue) receive() *slot {
-	p := <-d.free
+func (q *queue) receive() *slot {
+	p := <-q.free
 	for {
 		*p = slot{}
-		switch err := d.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
+		switch err := q.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
 		case err == nil:
 			return p
 		case errors.Is(err, unix.EINTR):
-		case errors.Is(err, unix.EBADF), d.hasNoCallers(0): // or else the caller was interrupted
+		case errors.Is(err, unix.EBADF), q.hasNoCallers(0): // or else the caller was interrupted
 			return nil
 		}
 	}
 }
 
 // reply answers a call, and frees its slot.
-func (d *queue) reply(p *slot, a answer) {
+func (q *queue) reply(p *slot, a answer) {
 	a.id = p.id
-	for errors.Is(d.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
+	for errors.Is(q.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
 	}
-	d.free <- p
+	q.free <- p
 }
 
 // isWaiting reports whether a call still waits, so that its thread ID is still its own.
-func (d *queue) isWaiting(n *notification) bool {
+func (q *queue) isWaiting(n *notification) bool {
 	// The number that Linux has taken since 5.0. It has a second one since 5.9.
 	const idValid = 0x80082102
 	for {
-		if err := d.ioctl(idValid, unsafe.Pointer(&n.id)); !errors.Is(err, unix.EINTR) {
+		if err := q.ioctl(idValid, unsafe.Pointer(&n.id)); !errors.Is(err, unix.EINTR) {
 			return err == nil
 		}
 	}
@@ -139,14 +139,14 @@ func (d *queue) isWaiting(n *notification) bool {
 
 // hasNoCallers waits so many milliseconds, or with -1 for ever, for the last watched
 // process to be gone.
-func (d *queue) hasNoCallers(timeout int) bool {
-	wanted := []unix.PollFd{{Fd: int32(d.listener)}}
+func (q *queue) hasNoCallers(timeout int) bool {
+	wanted := []unix.PollFd{{Fd: int32(q.listener)}}
 	_, _ = unix.Poll(wanted, timeout)
 	return wanted[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
 }
 
-func (d *queue) ioctl(request uintptr, data unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(d.listener), request, uintptr(data)); errno != 0 {
+func (q *queue) ioctl(request uintptr, data unsafe.Pointer) error {
+	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(q.listener), request, uintptr(data)); errno != 0 {
 		return errno
 	}
 	return nil

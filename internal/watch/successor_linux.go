@@ -52,12 +52,12 @@ func (w *Watch) ensureSupervisor() {
 
 // Inherit is the successor. It listens until no watched process is left.
 func Inherit(begin Beginner) (status int) {
-	d, err := openQueue(successorMemory)
+	q, err := openQueue(successorMemory)
 	var left handover
-	if err != nil || d.shared.version != layoutVersion || json.Unmarshal(d.shared.handover[:d.shared.handoverSize], &left) != nil {
+	if err != nil || q.shared.version != layoutVersion || json.Unmarshal(q.shared.handover[:q.shared.handoverSize], &left) != nil {
 		return 1
 	}
-	d.listener = successorListener
+	q.listener = successorListener
 	unix.CloseOnExec(successorListener)
 	unix.CloseOnExec(successorMemory)
 	unix.Close(successorProgram)
@@ -71,12 +71,12 @@ func Inherit(begin Beginner) (status int) {
 	if left.Role == Wrapped {
 		left.Role = Shell // the program has ended
 	}
-	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session)), Begin: begin}, d)
+	w := newWatch(Config{Role: left.Role, Line: places.Resolve(user, origin, string(left.Session)), Begin: begin}, q)
 	w.isSuccessor = true
 	w.rootTree.isJob = true
-	if !d.hasNoCallers(0) {
+	if !q.hasNoCallers(0) {
 		w.takeOver()
-		for !d.hasNoCallers(-1) {
+		for !q.hasNoCallers(-1) {
 		}
 	}
 	if w.lock.acquire(nil) {
@@ -92,13 +92,13 @@ func Inherit(begin Beginner) (status int) {
 // takeOver answers the calls that the last listener had in hand, and then the new ones.
 func (w *Watch) takeOver() {
 	w.ensureSupervisor()
-	d := w.queue
-	for i := range d.shared.slots {
-		switch p := &d.shared.slots[i]; {
-		case p.id == 0 || !d.isWaiting(&p.notification):
-			d.free <- p
+	q := w.queue
+	for i := range q.shared.slots {
+		switch p := &q.shared.slots[i]; {
+		case p.id == 0 || !q.isWaiting(&p.notification):
+			q.free <- p
 		case p.inherited: // it may be what ended the last one
-			d.reply(p, proceed)
+			q.reply(p, proceed)
 		default:
 			p.inherited = true
 			go w.serve(p)

@@ -113,7 +113,7 @@ func (w *Watch) treeNamedIn(getenv func(string) string) *processTree {
 
 // threadGroup returns the process that a thread is part of.
 func threadGroup(p *process) int {
-	if pid, err := strconv.Atoi(statusField(p, "Tgid")); err == nil {
+	if pid, err := strconv.Atoi(p.status("Tgid")); err == nil {
 		return pid
 	}
 	return p.tid

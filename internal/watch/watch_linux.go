@@ -55,9 +55,9 @@ type Watch struct {
 	trees    map[int]*processTree
 }
 
-func newWatch(config Config, d *queue) *Watch {
+func newWatch(config Config, q *queue) *Watch {
 	w := &Watch{
-		config: config, queue: d, lock: timedLock{free: make(chan struct{}, 1)},
+		config: config, queue: q, lock: timedLock{free: make(chan struct{}, 1)},
 		processes: map[int]*process{}, lines: map[string]*line{}, trees: map[int]*processTree{},
 	}
 	w.lock.release()
@@ -76,11 +76,11 @@ func newWatch(config Config, d *queue) *Watch {
 // Start calls fork on a thread that has the filter, and watches the process that it
 // returns. After an *UnavailableError, fork has not been called.
 func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, err error) {
-	d, err := newQueue()
+	q, err := newQueue()
 	if err != nil {
 		return nil, 0, &UnavailableError{err.Error()}
 	}
-	w = newWatch(config, d)
+	w = newWatch(config, q)
 	w.ticking.Store(true)
 	if config.Step != nil {
 		w.holdCallsFor(config.Step)
@@ -94,7 +94,7 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	forked := make(chan struct{})
 	go func() {
 		runtime.LockOSThread() // for good: nothing else may run with the filter
-		if d.listener, w.noNewPrivs, err = install(); err == nil {
+		if q.listener, w.noNewPrivs, err = install(); err == nil {
 			// Under Yama only an ancestor may read a process, so orphans have to stay ours.
 			_ = unix.Prctl(unix.PR_SET_CHILD_SUBREAPER, 1, 0, 0, 0)
 			go w.listen()

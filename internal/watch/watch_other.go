@@ -36,23 +36,8 @@ func (*Watch) Reap() {}
 // Close does nothing.
 func (*Watch) Close() {}
 
-// Outer is never there.
-type Outer struct{ For int }
-
-// Line says so.
-func (Outer) Line() (state.Origin, bool) { return state.Origin{}, false }
-
-// SawMade says so.
-func (Outer) SawMade(string) bool { return false }
+// ask gets no answer, as there is no outer watch either.
+func ask(int, ...string) (reply []byte, ok bool) { return nil, false }
 
 // Unlink removes nothing.
 func (Outer) Unlink(string) error { return errNotLinux }
-
-// Join says so.
-func (Outer) Join(Config) bool { return false }
-
-// Begin does nothing.
-func (Outer) Begin(state.Origin, Scope) {}
-
-// End has nothing to say.
-func (Outer) End(state.Origin) Outcome { return Outcome{} }

@@ -122,7 +122,8 @@ func (c *call) splitEdits(t target) {
 		return
 	}
 	s := c.treeOf(c.process)
-	if s.role != Wrapped || s.unnamedLine == nil || !agents.IsProgram(s.name) || c.hasPendingCall(s.unnamedLine) {
+	isAgent := s.role == Wrapped && agents.IsProgram(s.name)
+	if !isAgent || s.unnamedLine == nil || c.hasPendingCall(s.unnamedLine) {
 		return
 	}
 	isEditedAgain := func(path string) bool {
@@ -130,7 +131,8 @@ func (c *call) splitEdits(t target) {
 			return false
 		}
 		stat, err := fsx.Lstat(path)
-		return err == nil && stat.Mode.IsFile() && stat.Size > 0 && !fsx.IsOpenForWriting(path)
+		hasContent := err == nil && stat.Mode.IsFile() && stat.Size > 0
+		return hasContent && !fsx.IsOpenForWriting(path)
 	}
 	if slices.ContainsFunc(s.unnamedLine.edited, isEditedAgain) {
 		c.finishLater(s.unnamedLine)
