@@ -39,3 +39,15 @@ func TestTheGatesTraceIsUsed(t *testing.T) {
 		t.Error("a trace is for its own line, and only for that")
 	}
 }
+
+func TestAToolIsFoundBehindTheOptionsOfAnother(t *testing.T) {
+	for line, want := range map[string]bool{
+		"xargs -0 mv -t d": true, "xargs -n 1 -P 4 gzip": true, "xargs -I F mv F d": true, "xargs -a/tmp/list unlink": true,
+		"xargs --max-args 2 cp": true, "timeout -s KILL 1.5 mv a b": true, "env -u A B=/c mv a b": true,
+		"xargs -a mv sudo mv": false, "xargs ./script mv": false, "xargs": false, "nice 1/script mv": false,
+	} {
+		if got := takesAsTool(strings.Fields(line)); got != want {
+			t.Errorf("%s: %v", line, got)
+		}
+	}
+}
