@@ -27,3 +27,29 @@ func TestAFileComesBackWithItsModeInPlaceOfAReadOnlyFolder(t *testing.T) {
 		}
 	}
 }
+
+func TestAProgramOfAnotherGroupComesBackWithoutSetgid(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	w := newWorld(t, "tool").unprivileged()
+	must(t, os.Chown(w.path("tool"), 0, 0))
+	must(t, os.Chmod(w.path("tool"), 0o755|os.ModeSetgid))
+	w.sh("unlink tool").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	if info, err := os.Stat(w.path("tool")); err != nil || info.Mode() != 0o755 {
+		t.Errorf("it came back as %v, %v", info, err)
+	}
+}
+
+func TestManyFoldersComeBackAtOnce(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.mustBash(`for d in {1..40}; do mkdir $d; for f in a b c; do seq $d 300 >$d/$f; done; ln $d/a $d/twin; done`)
+	before := w.tree()
+	w.sh(`for d in {1..40}; do echo more >>$d/b; unlink $d/a; unlink $d/twin; done; sed -i 1d */c`).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after the undo", before)
+	w.mustBash(`for d in {1..40}; do [[ $d/a -ef $d/twin ]] || exit; done`)
+}

@@ -186,11 +186,14 @@ func Fill(target, source *os.File) error {
 	}
 }
 
-// SetMetadata gives an entry the mode and date of like, and its owner if allowed.
+// SetMetadata gives an entry the mode and date of like, and its owner and group as far as allowed.
 func SetMetadata(dir int, name string, like Stat) error {
 	perm := like.Mode.Perm()
 	if unix.Fchownat(dir, name, like.Owner, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		perm &^= unix.S_ISUID // it would be somebody else's
+		if unix.Fchownat(dir, name, -1, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil && like.Mode.IsFile() {
+			perm &^= unix.S_ISGID
+		}
 	}
 	if !like.Mode.IsLink() {
 		if err := Chmod(dir, name, perm); err != nil {
