@@ -101,6 +101,7 @@ func (c *call) remove(folder bool) error {
 	case !c.process.isExempt():
 		l := c.line()
 		c.keepEntry(l, t)
+		c.freer.hold(t)
 		c.addPending(&pending{line: l, source: t})
 	}
 	return nil

@@ -172,6 +172,7 @@ func (w *Watch) cleanUp() (busy bool) {
 	w.dropFinishedCalls(0)
 	// What is open would keep a disk from being unmounted, and paths go stale.
 	w.folders.forget()
+	w.freer.rest()
 	w.forgetProcesses()
 	if w.skipped.Swap(0) > 0 {
 		w.lineAt(w.rootTree).miss(errSkipped)

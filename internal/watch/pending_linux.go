@@ -74,6 +74,7 @@ func (w *Watch) awaitAllCalls() {
 		}
 	}
 	w.pending = nil
+	w.freer.rest()
 }
 
 func (p *pending) happened() bool {

@@ -42,6 +42,7 @@ type Watch struct {
 	store      *store.Store
 	processes  map[int]*process
 	folders    folders
+	freer      freer
 	// foldersMoved is set if the paths of those may have changed.
 	foldersMoved bool
 	pending      []*pending
@@ -62,6 +63,7 @@ func newWatch(config Config, q *queue) *Watch {
 	}
 	w.lock.release()
 	w.folders.project = config.Line.Project
+	w.freer.turns = make(chan struct{}, closers)
 	w.rootTree = &processTree{role: config.Role, session: config.Line.Session}
 	switch config.Role {
 	case OneLine:

@@ -21,6 +21,7 @@ var tricks = []trick{
 	{"a large first stack", "internal/stack/stack.go", "{ grow(0) }", "{}", 1501, harmlessLine},
 	{"helpers start late", "internal/parent/doc.go", "Brief = 10 *", "Brief = 0 *", 501, trivialLine},
 	{"the listener wakes in place", "internal/watch/filter_linux.go", "\twakeOnSameCPU(listener)", "", 7, emptyCalls},
+	{"the watch frees blocks aside", "internal/watch/keeping_linux.go", "c.freer.hold(t)", "", 5, massDeletion},
 	{"the watch unlinks for rm", "internal/guard/main.go", `watched && fromWatch.ID != ""`, "false", 7, scriptOfRms},
 	{"git's plain commands", "internal/git/isolate.go", "!slices.Contains(driverless, command)", "true", 101, deletionInRepository},
 	{"a review's workers", "snapshot/walk.go", "min(runtime.GOMAXPROCS(0), 8)+1", "min(runtime.GOMAXPROCS(0), 1)", 15, validation(100)},
@@ -101,4 +102,12 @@ func firstCheckpoint(l lab) func() time.Duration {
 func undoOfDeletion(l lab) func() time.Duration {
 	l.plantSources(3000, 1000)
 	return l.timeUndo
+}
+
+func massDeletion(l lab) func() time.Duration {
+	return func() time.Duration {
+		l.plantSources(3000, 1000)
+		l.time(l.safesh, "-c", "touch tree")
+		return l.time(l.safesh, "-c", findDelete)
+	}
 }
