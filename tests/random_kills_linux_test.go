@@ -90,3 +90,20 @@ func TestKilledCompactionLosesNothing(t *testing.T) {
 		w.wantTree("after undo", before)
 	})
 }
+
+// Undo writes a file with several names in place, and opens a read-only folder while it works there.
+func TestKilledUndoFinishesWhatItChangedInPlace(t *testing.T) {
+	atEachPoint(t, func(t *testing.T, _ int, killed func(*world, ...string)) {
+		w := newWorld(t).unprivileged()
+		w.mustBash(`mkdir a b; for f in 1 2 3; do echo $f >a/$f; mkdir r$f; echo $f >r$f/f; done; ln a/* b; chmod 555 r?`)
+		t.Cleanup(func() { w.mustBash("chmod 755 r?") })
+		before := w.tree()
+		w.sh(`for f in a/* r?/f; do echo more >>$f; done`).wantStatus(0)
+		id := w.history().newestID()
+		killed(w, "undo", id)
+		if again := w.safesh("undo", id); again.status != 0 {
+			again.wantStatus(1).wantStderr("taken back already")
+		}
+		w.wantTree("after the second undo", before)
+	})
+}

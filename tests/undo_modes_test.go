@@ -53,3 +53,25 @@ func TestManyFoldersComeBackAtOnce(t *testing.T) {
 	w.wantTree("after the undo", before)
 	w.mustBash(`for d in {1..40}; do [[ $d/a -ef $d/twin ]] || exit; done`)
 }
+
+func TestTwoNamesOfAFileStayOneAfterTheirFoldersMoved(t *testing.T) {
+	t.Parallel()
+	for _, watch := range []string{"on", "off"} {
+		w := newWorld(t, "a/f").with("SAFESH_WATCH=" + watch)
+		w.mustBash("mkdir b; ln a/f b/g")
+		before := w.tree()
+		w.sh("mv a c; mv b a; ln -s a b").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantTree("after the undo", before)
+		w.mustBash("[[ a/f -ef b/g ]]")
+	}
+}
+
+func TestASocketDoesNotKeepANewFolder(t *testing.T) {
+	t.Parallel()
+	need(t, "perl")
+	w := newWorld(t)
+	w.sh(`mkdir new; echo made >new/f; perl -MSocket -e 'socket S, AF_UNIX, SOCK_STREAM, 0; bind S, pack_sockaddr_un "new/s" or die'`).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantGone("new")
+}

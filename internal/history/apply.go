@@ -191,6 +191,7 @@ func (a *applier) enter(path string) (dir int, name string, err error) {
 		return dir, name, err
 	}
 	if stat, err := fsx.StatAt(dir, ""); err == nil {
+		a.note(store.Kept, &task{Action: Action{Path: parent}}, store.VersionOf(fsx.Entry{Stat: stat}), "")
 		a.open(parent, stat)
 	}
 	return dir, name, nil
@@ -268,6 +269,9 @@ func (a *applier) moveBack(t *task, byPath map[string]*task) error {
 	}
 	t.arrived = true
 	source.leavesFor = nil
+	if t.Want.Linked {
+		a.linked[t.Want.Inode] = t.Action
+	}
 	a.cursor.Close()
 	return nil
 }

@@ -136,7 +136,7 @@ func (h *History) Plan(request Request) *Plan {
 	p.IsPartial = h.isPartial(request)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
-	batches, repositories := p.splitGit(batches)
+	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}

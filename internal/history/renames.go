@@ -23,8 +23,7 @@ func (p *planner) followRenames(batches [][]Change) {
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
 	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
 	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
-		isEarlierTry := slices.ContainsFunc(r.Of, func(name string) bool { return isAsked[name] })
-		return isEarlierTry || (r.IsUndo() && !r.Finished)
+		return takesBackAny(r, isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
 	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {

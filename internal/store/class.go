@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/agent/agents"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
@@ -49,7 +51,8 @@ func (c *classifier) routine(e fsx.Entry) bool {
 		return true
 	}
 	isGitLock := filepath.Ext(e.Path) == ".lock" && strings.Contains(e.Path, "/.git/")
-	if regen.File(e.Path) || isGitLock || isIdleSidecar(e) {
+	hasNoData := isGitLock || isIdleSidecar(e) || e.Stat.Mode.Type() == unix.S_IFSOCK
+	if hasNoData || regen.File(e.Path) {
 		return true
 	}
 	return c.isCache(e.Path) || c.isChurn(e.Path) || c.justBorn(e)
