@@ -40,6 +40,8 @@ func (l lab) tree() {
 		func() time.Duration { return l.time(validate...) },
 		func() time.Duration { return l.time(lookPath("du"), "-s", "tree") })
 	row("validating 200,000 entries / du -s", ours, theirs, "at most 0.6x")
+	l.time(l.safesh, "-c", treeLine) // uses up that approval
+	l.time(l.safesh, "undo")
 
 	ours, theirs = compare(3, l.timeApprovedDeletion,
 		func() time.Duration {
