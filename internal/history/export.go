@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -14,14 +15,17 @@ import (
 )
 
 // Export puts copies of what a request's steps took into a folder, and replaces nothing.
-// A path that was named has its own name there. Others keep their path from the project, or
-// else from the folder that they share. In the outcome, From is the path that each had.
+// Paths that were named have their own names there, unless two have the same. Others keep their path
+// from the project, or else from the folder that they share. In the outcome, From is the path that each had.
 func (h *History) Export(request Request, to string, dryRun bool) (outcome Outcome, plan *Plan) {
 	plan = &Plan{Request: request}
 	var batches [][]Change
 	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
-	named := pathSet(request.Paths)
+	named := pathSet(fsx.Outermost(slices.Clone(request.Paths)))
+	if len(setOf(slices.Collect(maps.Keys(named)), filepath.Base)) < len(named) {
+		clear(named)
+	}
 	shared := sharedFolder(string(request.Records[0].Project), changes)
 	// ours has the trees that have been copied. An older version of a file in one takes its place.
 	ours, told := fsx.PathSet{}, fsx.PathSet{}
