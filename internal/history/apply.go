@@ -38,8 +38,8 @@ type applier struct {
 	cursor   fsx.Cursor
 	speller  fsx.Speller
 	request  Request
-	// removed returns the folders that the steps which are taken back have removed themselves.
-	removed func() fsx.PathSet
+	// gone returns the folders that have gone since the first of the steps began.
+	gone func() goneFolders
 	// opened has the folders that had to be made writable, as they were.
 	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -72,7 +72,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 	a := &applier{
 		store: s, recorder: recorder, progress: progress, request: plan.Request,
 		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64]store.Version{},
-		removed:   sync.OnceValue(func() fsx.PathSet { return removedFolders(plan.Records) }),
+		gone:      sync.OnceValue(func() goneFolders { return findGoneFolders(s, plan.Request) }),
 		inProject: sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
 	}
 	for _, action := range plan.Actions() {
@@ -203,32 +203,6 @@ func (a *applier) open(path string, stat fsx.Stat) {
 	if !again && stat.Owner == os.Geteuid() && fsx.Chmod(fsx.Cwd, path, stat.Mode.Perm()|ownersRights) == nil {
 		a.opened[path] = stat
 	}
-}
-
-// makeParent makes a folder that has gone since.
-func (a *applier) makeParent(path string) error {
-	dir, name, err := a.enter(path)
-	if err != nil {
-		return err
-	}
-	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
-	if !a.removed().Covers(path) {
-		a.Parents = append(a.Parents, path)
-	}
-	return unix.Mkdirat(dir, name, formerMode(a.store, a.request.oldest(), path))
-}
-
-func removedFolders(records []*store.Record) fsx.PathSet {
-	removed := fsx.PathSet{}
-	for _, r := range records {
-		changes, _ := r.ReadChanges()
-		for _, c := range changes {
-			if c.Before.Mode.IsDir() && !c.After.Mode.IsDir() {
-				removed[c.Path] = true
-			}
-		}
-	}
-	return removed
 }
 
 // moveBack renames what was moved, if its old place is free. Otherwise it goes through the store.

@@ -78,14 +78,3 @@ func (t *timeline) changes() map[string][]Change {
 	}
 	return t.later
 }
-
-// formerMode returns the permissions that a folder last had, if it has gone since a record.
-// Otherwise they are those of any new folder.
-func formerMode(s *store.Store, since *store.Record, folder string) uint32 {
-	for _, c := range slices.Backward((&timeline{store: s, folder: folder, oldest: since}).changes()[folder]) {
-		if c.Before.Mode.IsDir() {
-			return c.Before.Mode.Perm() | ownersRights
-		}
-	}
-	return 0o777
-}

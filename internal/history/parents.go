@@ -1,0 +1,71 @@
+package history
+
+import (
+	"slices"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// makeParent makes a folder that has gone since, with the mode and owner that it last had.
+func (a *applier) makeParent(path string) error {
+	dir, name, err := a.enter(path)
+	if err != nil {
+		return err
+	}
+	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
+	was, takenBy := a.gone().find(a.store, path)
+	if takenBy == nil || !namesOf(a.request.Records)[takenBy.Name] {
+		a.Parents = append(a.Parents, path)
+	}
+	if takenBy == nil {
+		return unix.Mkdirat(dir, name, 0o777)
+	}
+	if err := unix.Mkdirat(dir, name, ownersRights); err != nil {
+		return err
+	}
+	made, err := fsx.StatAt(dir, name)
+	if err != nil {
+		return err
+	}
+	made.Mode = was.Mode
+	a.opened[path] = made
+	return fsx.SetMetadata(dir, name, fsx.Stat{Mode: was.Mode | ownersRights, Owner: was.Owner, Group: was.Group})
+}
+
+// goneFolders has the changes that took folders away, newest first, by path.
+type goneFolders map[string][]Change
+
+func findGoneFolders(s *store.Store, request Request) goneFolders {
+	gone := goneFolders{}
+	oldest := request.oldest()
+	for _, r := range append(slices.Collect(s.RecordsWhere(oldest.Name, nil)), oldest) {
+		changes, _ := r.ReadChanges()
+		for _, c := range slices.Backward(changes) {
+			if c.Before.Mode.IsDir() && !c.After.SameInode(c.Before) {
+				gone[c.Path] = append(gone[c.Path], Change{c, r})
+			}
+		}
+	}
+	return gone
+}
+
+// find returns a folder's last version, and the record that took it. Both are zero if none did.
+func (gone goneFolders) find(s *store.Store, folder string) (was store.Version, takenBy *store.Record) {
+	for above := range fsx.Upwards(folder) {
+		for _, c := range gone[above] {
+			isOlder := takenBy != nil && c.Record.Name <= takenBy.Name
+			if isOlder || (above != folder && !c.Before.Whole) {
+				continue
+			}
+			if above == folder {
+				was, takenBy = c.Before, c.Record
+			} else if e, found := s.EntryInTree(c.Before, folder[len(above):]); found && e.Stat.Mode.IsDir() {
+				was, takenBy = store.VersionOf(e), c.Record
+			}
+		}
+	}
+	return was, takenBy
+}
