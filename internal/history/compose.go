@@ -180,58 +180,6 @@ func (r Round) Moves() map[int]int {
 	return moves
 }
 
-// Narrow leaves of some batches what is at or below some paths. It opens the kept trees
-// that they lie in, and keeps both ends of a move.
-func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
-	paths = withLogs(s, batches, paths)
-	wanted := pathSet(paths)
-	for _, batch := range batches {
-		chosen := make([]bool, len(batch))
-		var left []Change
-		for i, c := range batch {
-			chosen[i] = c.Path != "" && wanted.Covers(c.Path)
-			if c.Before.Whole && !chosen[i] {
-				inside, isMoved := insideTree(s, c, paths)
-				left = append(left, inside...)
-				chosen[i] = isMoved
-			}
-		}
-		for from, to := range Round(batch).Moves() {
-			if chosen[from] || chosen[to] {
-				chosen[from] = true
-				chosen[to] = true
-				wanted[batch[from].Path] = true
-			}
-		}
-		for i, c := range batch {
-			if chosen[i] {
-				left = append(left, c)
-			}
-		}
-		if len(left) > 0 {
-			narrowed = append(narrowed, left)
-		}
-	}
-	return narrowed
-}
-
-// insideTree returns a change for each of some paths that a kept tree has. If the tree was
-// moved or missed, it reports whether any lies in it.
-func insideTree(s *store.Store, tree Change, paths []string) (inside []Change, wholeTree bool) {
-	for _, path := range paths {
-		if !fsx.Within(path, tree.Path) {
-			continue
-		}
-		if tree.Before.Item == "" {
-			return nil, true
-		}
-		if e, found := s.EntryInTree(tree.Before, path[len(tree.Path):]); found {
-			inside = append(inside, entryOf(tree, path, e))
-		}
-	}
-	return inside, false
-}
-
 // entryOf returns the change to one entry of a kept tree. If another tree took that one's
 // place, its After is whatever that had there.
 func entryOf(tree Change, path string, e fsx.Entry) Change {

@@ -82,12 +82,23 @@ func (g *Group) add(o Operation) {
 	}
 }
 
-// joinMovedFolders makes one move of a folder that went, and one that came with its files.
+// joinMovedFolders makes one move of a folder that went, and one that came with its files. One
+// with no files is known by its inode and its birth.
 func joinMovedFolders(groups []Group) (joined []Group) {
+	emptyArrivals := map[uint64]Group{}
+	for _, g := range groups {
+		if g.Verb == Created && g.After.IsFolder() && g.Files == 0 && g.After.Born != 0 {
+			emptyArrivals[g.After.Inode] = g
+		}
+	}
 	arrived := fsx.PathSet{}
 	for i, g := range groups {
+		if arrival := emptyArrivals[g.Before.Inode]; g.Files == 0 && g.Before.SameInode(arrival.After) {
+			g.To = arrival.Path
+		}
 		if g.Verb == Deleted && g.To != "" {
 			groups[i].Verb = Moved
+			groups[i].To = g.To
 			arrived[g.To] = true
 		}
 	}
@@ -107,12 +118,19 @@ func (h *History) Operations(records []*store.Record, paths ...string) ([]Operat
 // GroupsOf gathers the actions of an undo for a reader, as the changes that they make.
 func GroupsOf(actions []Action) []Group {
 	actions = joinActions(actions)
-	sources := setOf(actions, func(a Action) string { return a.From })
+	// A file that is moved over another is told as a change at each end.
+	isMove := func(a Action) bool { return a.From != "" && !a.Now.Exists() }
+	sources := fsx.PathSet{}
+	for _, a := range actions {
+		if isMove(a) {
+			sources[a.From] = true
+		}
+	}
 	operations := make([]Operation, 0, len(actions))
 	for _, a := range actions {
 		c := store.Change{Path: a.Path, Before: a.Now, After: a.Want, Flags: a.Flags}
 		switch {
-		case a.From != "" && !a.Now.Exists():
+		case isMove(a):
 			c.Path = a.From
 			c.Before = a.Want
 			operations = append(operations, Operation{Change{Change: c}, Moved, a.Path})
