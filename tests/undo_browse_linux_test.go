@@ -87,6 +87,17 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 	}
 }
 
+func TestRedoAsksBeforeItChangesAnotherProject(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes", "../other/")
+	p := newPane(w, "80")
+	p.press("safesh -c 'rm notes'; safesh undo; cd ../other; safesh redo", "Enter")
+	p.await("Would redo `rm notes`", "Take this back?")
+	p.press("n", "Enter")
+	p.await("nothing was changed")
+	w.wantContent("notes", "x\n")
+}
+
 func TestDiffIsPagedAndColouredAtATerminal(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "notes")

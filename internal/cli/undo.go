@@ -142,7 +142,8 @@ func (u *undoing) mightSurprise() bool {
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
 	mayConcernOthers := hasLaterLines || u.Quiet != nil || u.IsDoubtful()
 	coversSeveral := history.CountSteps(u.Records) > 1 && u.PathsOf == nil
-	return mayConcernOthers || coversSeveral
+	isElsewhere := u.Redo && !u.history.InProject(u.Records[0])
+	return mayConcernOthers || coversSeveral || isElsewhere
 }
 
 func (u *undoing) confirm() bool {

@@ -67,6 +67,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.leave(c, cause)
 		return nil
 	}
+	if c.After.Mode.IsFile() && now.Modified != c.After.Modified && !action.Merged {
+		p.Overrides = true
+	}
 	isTreeFromStore := action.Want.Whole && action.From == ""
 	if isTreeFromStore && !c.Flags.Has(store.Routine) {
 		p.noteAltered(c, action.Want)
@@ -78,6 +81,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 func (p *planner) leave(c Change, cause error) {
 	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) {
 		p.report(&p.Stays, c, cause)
+		p.MadeBy[c.Path] = c.Record.ID
 	} else {
 		p.report(&p.Conflicts, c, cause)
 	}

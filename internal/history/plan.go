@@ -71,8 +71,9 @@ type Plan struct {
 	Conflicts, Missed []Obstacle
 	// Doubted has the changes that were left because the request is Wary.
 	Doubted []string
-	// Stays has what the steps made, and is left.
-	Stays []Obstacle
+	// Stays has what the steps made, and is left. MadeBy has the ID of the step for each path.
+	Stays  []Obstacle
+	MadeBy map[string]string
 	// OthersRefs has the refs that changed meanwhile, and are left to the worktrees that are on them.
 	OthersRefs []string
 	// Stale has the folders of tools that changed while the steps ran, in ways that nobody saw.
@@ -83,6 +84,8 @@ type Plan struct {
 	Skipped, Already int
 	// IsPartial is set if the records have changes at other paths than those asked for.
 	IsPartial bool
+	// Overrides is set if a file that has been removed or written again since is put back all the same.
+	Overrides bool
 	// Held is set if a conflict holds everything back, as old and new files might not fit together.
 	Held bool
 	// Damage says that not all of the records could be read.
@@ -127,7 +130,7 @@ type planner struct {
 // Plan works out how to take something back. It changes no file.
 func (h *History) Plan(request Request) *Plan {
 	p := &planner{
-		Plan: &Plan{Request: request}, history: h, store: h.Store, view: view{store: h.Store},
+		Plan: &Plan{Request: request, MadeBy: map[string]string{}}, history: h, store: h.Store, view: view{store: h.Store},
 		named: pathSet(request.Paths), setAside: map[uint64]node{},
 	}
 	defer p.view.close()

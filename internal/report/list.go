@@ -164,17 +164,22 @@ func keptIn(row history.Found) (disk int64) {
 }
 
 func listAdvice(l Listing) string {
+	advice := ""
 	for _, row := range l.Rows {
 		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() })
 		if len(kept) == 0 || row.Undone || row.Header().IsUndo() {
 			continue
 		}
-		if l.Asked != "" && len(kept) == 1 {
-			return "To have it back: safesh undo " + row.Header().ID + " " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
+		if l.Asked == "" || len(kept) > 1 {
+			break
 		}
-		break
+		toHaveIt := "To have it back: safesh undo " + row.Header().ID + " " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
+		if was := kept[0].Before; was.Size > 0 || !was.Mode.IsFile() {
+			return toHaveIt
+		}
+		advice = cmp.Or(advice, toHaveIt) // an empty file, unless an older version has content
 	}
-	return "Next: safesh diff ID, or safesh undo ID\n"
+	return cmp.Or(advice, "Next: safesh diff ID, or safesh undo ID\n")
 }
 
 // stepRows is a short list of steps.

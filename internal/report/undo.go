@@ -1,6 +1,7 @@
 package report
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -98,8 +99,8 @@ func (u Undo) Changes() string {
 			fmt.Fprintf(&out, "Left in place: %s, as only its owner or root can remove it.\n", u.path(o.Path))
 			continue
 		}
-		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s\n",
-			u.path(o.Path), undoCause(o.Cause), strings.TrimSpace(text.ShowAll(u.Words)+" "+u.path(o.Path)))
+		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s %s\n",
+			u.path(o.Path), undoCause(o.Cause), cmp.Or(text.ShowAll(u.Words), u.MadeBy[o.Path]), u.path(o.Path))
 	}
 	out.WriteString(more("Left in place: # more.\n", len(u.Stays)-undoListed))
 	for _, ref := range head(u.OthersRefs, undoListed) {
@@ -224,7 +225,7 @@ func (u Undo) context() (out string) {
 	}
 	if len(u.Later) > 0 && len(u.Done) > 0 {
 		heading := "Changed since, and left as it is: "
-		if u.Force {
+		if u.Force || u.Overrides {
 			heading = "Changed since: "
 		}
 		out += heading + steps(u.Later) + "\n"
