@@ -57,6 +57,8 @@ type fileLines struct {
 	static, python string
 	// hasLinks is set if files may have several names. Only a checkpoint sees that all of them change.
 	hasLinks bool
+	// onFolders has it make the lines of folderLine.
+	onFolders bool
 }
 
 func newFileLines(t *testing.T, seed int) fileLines {
@@ -72,6 +74,9 @@ func newFileLines(t *testing.T, seed int) fileLines {
 }
 
 func (m fileLines) line() string {
+	if m.onFolders {
+		return m.folderLine()
+	}
 	var line strings.Builder
 	for range 1 + m.IntN(6) {
 		operation := oneOf(m.Rand, fileOperations)
@@ -210,6 +215,10 @@ func playSession(w, bare *world, lines fileLines) {
 		w.t.Fatalf("%d lines made %d steps:\n%s", len(trees)-1, len(ids), w.safesh("list", "--all"))
 	}
 
+	if lines.onFolders && maps.Equal(last, trees[0]) { // they were only moved there and back
+		return
+	}
+
 	patch := w.safesh("diff", "--since", ids[len(ids)-1]).wantStatus(0).stdout
 	undone := safeshLogged(w, "undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
 	w.wantTree("after undoing all", trees[0])
@@ -221,13 +230,23 @@ func playSession(w, bare *world, lines fileLines) {
 	}
 	safeshLogged(w, "redo", "--yes").wantStatus(0)
 	w.wantTree("after redoing all", last)
+	if lines.onFolders && lines.IntN(2) == 0 {
+		safeshLogged(w, "undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
+		w.wantTree("after undoing all again", trees[0])
+		return
+	}
 
+	// A line that moved something there and back leaves its undo nothing to do.
+	canRedo := make([]bool, len(ids))
 	for i, id := range ids {
-		safeshLogged(w, "undo", "--yes", id).wantStatus(0)
-		w.wantTree("after undoing "+id, trees[len(ids)-1-i])
+		step := len(ids) - 1 - i
+		canRedo[step] = strings.Contains(safeshLogged(w, "undo", "--yes", id).wantStatus(0).stdout, "safesh redo")
+		w.wantTree("after undoing "+id, trees[step])
 	}
 	for i := range ids {
-		safeshLogged(w, "redo", "--yes").wantStatus(0)
+		if canRedo[i] {
+			safeshLogged(w, "redo", "--yes").wantStatus(0)
+		}
 		w.wantTree("after a redo", trees[i+1])
 	}
 }

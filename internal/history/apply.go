@@ -38,8 +38,7 @@ type applier struct {
 	cursor   fsx.Cursor
 	speller  fsx.Speller
 	request  Request
-	// gone returns the folders that have gone since the first of the steps began.
-	gone func() goneFolders
+	gone     func() goneFolders
 	// opened has the folders that had to be made writable, as they were.
 	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -72,7 +71,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 	a := &applier{
 		store: s, recorder: recorder, progress: progress, request: plan.Request,
 		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64]store.Version{},
-		gone:      sync.OnceValue(func() goneFolders { return findGoneFolders(s, plan.Request) }),
+		gone:      plan.gone,
 		inProject: sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
 	}
 	for _, action := range plan.Actions() {

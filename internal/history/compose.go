@@ -108,6 +108,8 @@ func follows(newer, older Change) bool {
 		return false // what can come back of the newer one should
 	case newer.Before.Whole != older.After.Whole:
 		return false
+	case newer.After.Whole && older.Before.IsFolder() && !newer.After.SameInode(older.Before):
+		return false // another tree has to go before the folder can come back
 	case newer.Before.Whole && newer.Record != older.Record:
 		return false // anything may have happened in the tree between them
 	case newer.Before.IsFolder() && older.After.IsFolder():

@@ -58,6 +58,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return p.fillFolder(c, action)
 	}
 	cause := p.conflict(c, &action, leaving)
+	if cause != nil && p.isFinal(c.Path, now) {
+		return nil
+	}
 	isForced := p.Force || (!c.Before.Exists() && p.named[c.Path])
 	if cause != nil && isForced && !errors.Is(cause, fs.ErrPermission) {
 		action.Now.Whole = now.Mode.IsDir() && !action.Want.IsFolder()
@@ -75,6 +78,12 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.noteAltered(c, action.Want)
 	}
 	return []Action{action}
+}
+
+// isFinal reports whether a file is already as the last round is to leave it.
+func (p *planner) isFinal(path string, now store.Version) bool {
+	want := p.final()[path]
+	return now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && p.view.hashedAt(path).Same(want)
 }
 
 // leave says why what is at a change's path is not displaced.
@@ -132,7 +141,10 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 		want.Item = ""
 		return true
 	}
-	if again, found := p.findDisplaced(*want); found {
+	if p.displaced == nil {
+		p.displaced = readDisplaced(p.store, p.oldest())
+	}
+	if again, found := p.displaced.find(p.store, *want, ""); found {
 		*want = want.WithContentOf(again)
 		return true
 	}
@@ -148,23 +160,6 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 	}
 	p.report(&p.Missed, c, cause)
 	return false
-}
-
-// findDisplaced looks for a version among what undos have taken away since. An item that has
-// come back is there once its undo has been taken back.
-func (p *planner) findDisplaced(want store.Version) (store.Version, bool) {
-	if p.displaced == nil {
-		p.displaced = map[uint64][]store.Version{}
-		for c := range changesSince(p.store, p.oldest().Name, (*store.Record).IsUndo) {
-			p.displaced[c.Before.Inode] = append(p.displaced[c.Before.Inode], c.Before)
-		}
-	}
-	for _, v := range p.displaced[want.Inode] {
-		if _, err := p.store.IntactItem(v); v.IsUntouched(want) && (err == nil || (v.Packed && p.store.HasContent(v))) {
-			return v, true
-		}
-	}
-	return want, false
 }
 
 // fillFolder brings back the entries of a tree whose folder exists again, one by one.

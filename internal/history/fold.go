@@ -70,6 +70,8 @@ type folding struct {
 	shredded fsx.PathSet
 	// made counts the events that make each path, among those that are not rewound yet.
 	made map[string]int
+	// placed has the trees that came out of the store, by inode. They may have gone in from another path.
+	placed map[uint64]node
 }
 
 // Fold works out what a step did, from its sources and the disk as it is now.
@@ -77,7 +79,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f := &folding{
 		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints},
 		firstFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{}, shredded: fsx.PathSet{},
-		made: map[string]int{},
+		made: map[string]int{}, placed: map[uint64]node{},
 	}
 	defer f.view.close()
 	for _, event := range f.Events {

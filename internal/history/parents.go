@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"golang.org/x/sys/unix"
@@ -8,6 +9,24 @@ import (
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
+
+// foreseeParents has the view show the folders that makeParent will make for some actions.
+func (p *planner) foreseeParents(actions []Action) {
+	seen := fsx.PathSet{}
+	for _, a := range actions {
+		if !a.Want.Exists() {
+			continue
+		}
+		for dir := range fsx.Upwards(fsx.Parent(a.Path)) {
+			if seen[dir] || p.view.at(dir).Exists() || dir == "/" {
+				seen[dir] = true
+				break
+			}
+			was, _ := p.gone().find(p.store, dir)
+			p.view.set(dir, store.Version{Mode: cmp.Or(was.Mode, unix.S_IFDIR|0o755), Owner: was.Owner, Group: was.Group})
+		}
+	}
+}
 
 // makeParent makes a folder that has gone since, with the mode and owner that it last had.
 func (a *applier) makeParent(path string) error {

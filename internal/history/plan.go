@@ -4,6 +4,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"safesh/internal/fsx"
@@ -90,6 +91,8 @@ type Plan struct {
 	Held bool
 	// Damage says that not all of the records could be read.
 	Damage error
+	// gone returns the folders that have gone since the first of the steps began.
+	gone func() goneFolders
 }
 
 // Actions returns those of all rounds.
@@ -119,10 +122,12 @@ type planner struct {
 	named   fsx.PathSet
 	// planned has the paths of the round in hand.
 	planned fsx.PathSet
-	// displaced has what later undos took away, by inode, once that has been read.
-	displaced map[uint64][]store.Version
+	// displaced is nil until it has been read.
+	displaced *displaced
 	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
 	setAside map[uint64]node
+	// final returns the version that each path is to have after the last round.
+	final func() map[string]store.Version
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
 }
@@ -134,12 +139,14 @@ func (h *History) Plan(request Request) *Plan {
 		named: pathSet(request.Paths), setAside: map[uint64]node{},
 	}
 	defer p.view.close()
+	p.gone = sync.OnceValue(func() goneFolders { return findGoneFolders(h.Store, request) })
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
+	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}
@@ -243,6 +250,7 @@ func (p *planner) commit(actions []Action) {
 			p.view.set(a.Path, a.Want)
 		}
 	}
+	p.foreseeParents(actions)
 }
 
 func (p *planner) isSetAside(want store.Version) bool {

@@ -45,7 +45,9 @@ func (f *folding) rewind(event store.Event) {
 	case store.Placed:
 		f.rewindMade(event)
 	case store.Moved:
-		if f.isCovered(event.Path) && f.isCovered(event.To) {
+		// A redo has to find the trees that its undo brought back, also in a folder that it then moved.
+		isWhole := f.IsUndo() && event.Before.Mode.IsDir()
+		if f.isCovered(event.Path) && f.isCovered(event.To) && !isWhole {
 			f.leftToCheckpoint[event.Path] = true
 			f.leftToCheckpoint[event.To] = true
 		} else {
@@ -95,7 +97,11 @@ func (f *folding) rewindKept(event store.Event) {
 	} else if !f.view.isAltered(c.Path) && f.mayStillChange(event) {
 		f.Undecided = append(f.Undecided, event)
 	}
-	f.view.set(c.Path, c.Before)
+	if placed, wentOn := f.placed[c.Before.Inode]; wentOn && c.Before.Whole && c.Before.Item == "" {
+		f.view.attach(c.Path, placed, c.Before)
+	} else {
+		f.view.set(c.Path, c.Before)
+	}
 }
 
 // copyOf returns a version with its content from the packs, if the step or a checkpoint put it there.
@@ -172,7 +178,11 @@ func (f *folding) rewindMade(event store.Event) {
 	if isOwn || f.view.isAltered(c.Path) || !f.isChurn(c.Path) {
 		f.add(c)
 	}
-	f.view.set(c.Path, store.Version{})
+	if event.Kind == store.Placed {
+		f.placed[c.After.Inode] = f.view.detach(c.Path)
+	} else {
+		f.view.set(c.Path, store.Version{})
+	}
 }
 
 // isChurn is also true of a folder that was made only to hold such files.

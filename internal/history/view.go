@@ -197,13 +197,15 @@ func (v *view) names(dir string) []string {
 }
 
 // set puts a version at a path. A folder that takes a folder's place keeps its entries,
-// and so does a file whose mode alone is set.
+// and so does a file whose mode alone is set. Where nothing was, it keeps those that were set before it.
 func (v *view) set(path string, version store.Version) {
 	now := v.at(path)
 	n := v.makeNode(path)
 	staysInPlace := version.IsFolder() && now.Mode.IsDir()
 	if !staysInPlace && (version.Item != "" || !now.IsUntouched(version)) {
-		n.children = nil
+		if now.Exists() || !version.IsFolder() {
+			n.children = nil
+		}
 		n.content = &source{tree: version}
 	}
 	n.isSet = true

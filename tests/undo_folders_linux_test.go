@@ -1,0 +1,54 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+// In these, a folder is renamed, removed or made again after something in it has changed.
+var folderSessions = map[string][]string{
+	"a tree, then its parent":        {"rm -r d/sub; mv d z"},
+	"an edit, a tree and its parent": {"echo more >> d/sub/a; rm -r d/sub; mv d z"},
+	"a mode, an edit and the folder": {"chmod 700 d; echo more >> d/sub/a; mv d z"},
+	"a move inside, then all of it":  {"mv d/a d/sub/a; mv d z", "rm -r z"},
+	"a tree made in a moved folder":  {"mv e z; mkdir z/t", "rm -r z/t"},
+	"a mode and a new file":          {"chmod 700 d/sub; echo new > d/sub/new", "mv d z"},
+	"a link in the folder's place":   {"echo more >> d/sub/a; mv d z", "ln -s z d"},
+	"an empty folder in its place":   {"rm -r e", "mkdir e"},
+	"made, removed and made again":   {"mkdir z; echo 1 > z/c", "rm -r z; mkdir z; echo 2 > z/c"},
+	"a new file that goes":           {"echo new > d/sub/new", "chmod 755 d; find d/sub -delete; mv d z"},
+	"a move into a tree that goes":   {"mv d/a e/new", "rm -r e"},
+	"a rename that fails":            {"mkdir z; mv -T z e; mv -T d z"},
+}
+
+func TestWorkOnFoldersGoesBackAndForth(t *testing.T) {
+	t.Parallel()
+	for name, lines := range folderSessions {
+		for cover, apply := range covers {
+			t.Run(name+"/"+cover, func(t *testing.T) {
+				t.Parallel()
+				w := apply(fileSystems["plain"](t))
+				before := w.tree()
+				for _, line := range lines {
+					safeshLogged(w, "-c", line).wantStatus(0)
+				}
+				after := w.tree()
+				patch := w.safesh("diff", "--since", "1h").wantStatus(0).stdout
+				ids := idsToUndo(w)
+				for range 2 {
+					safeshLogged(w, "undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
+					w.wantTree("after an undo", before)
+					safeshLogged(w, "redo", "--yes").wantStatus(0)
+					w.wantTree("after a redo", after)
+				}
+				for _, id := range ids {
+					safeshLogged(w, "undo", "--yes", id).wantStatus(0)
+				}
+				w.wantTree("after undoing each", before)
+				if cover != "watch alone" && !strings.Contains("\n"+patch, "\n#") {
+					wantPatchToGive(w, patch, after)
+				}
+			})
+		}
+	}
+}
