@@ -51,7 +51,8 @@ type applier struct {
 	wanted map[uint64]bool
 	taken  map[uint64]store.Version
 	// inProject returns the paths of the project's files by their inodes.
-	inProject func() map[uint64][]string
+	inProject   func() map[uint64][]string
+	formerNames func() map[uint64][]store.Change
 }
 
 // A task is an action on its way.
@@ -71,8 +72,13 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 	a := &applier{
 		store: s, recorder: recorder, progress: progress, request: plan.Request,
 		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64]store.Version{},
-		gone:      plan.gone,
-		inProject: sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
+		gone:        plan.gone,
+		inProject:   sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
+		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return filesTaken(s, plan.Request) }),
+	}
+	for _, back := range plan.linksBack {
+		a.hasLinks[back.Want.Inode] = true
+		a.linked[back.Want.Inode] = back
 	}
 	for _, action := range plan.Actions() {
 		if action.Want.Linked {

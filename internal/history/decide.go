@@ -37,6 +37,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	}
 	if p.isAsBefore(c, now) && !leaving {
 		p.Already++
+		if c.Before.Linked {
+			p.linksBack = append(p.linksBack, Action{Path: c.Path, Want: c.Before})
+		}
 		return nil
 	}
 	if p.named.Covers(c.Path) {

@@ -2,7 +2,6 @@ package history
 
 import (
 	"cmp"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -59,13 +58,9 @@ type goneFolders map[string][]Change
 
 func findGoneFolders(s *store.Store, request Request) goneFolders {
 	gone := goneFolders{}
-	oldest := request.oldest()
-	for _, r := range append(slices.Collect(s.RecordsWhere(oldest.Name, nil)), oldest) {
-		changes, _ := r.ReadChanges()
-		for _, c := range slices.Backward(changes) {
-			if c.Before.Mode.IsDir() && !c.After.SameInode(c.Before) {
-				gone[c.Path] = append(gone[c.Path], Change{c, r})
-			}
+	for c := range request.changesFromFirst(s) {
+		if c.Before.Mode.IsDir() && !c.After.SameInode(c.Before) {
+			gone[c.Path] = append(gone[c.Path], c)
 		}
 	}
 	return gone

@@ -91,6 +91,8 @@ type Plan struct {
 	Held bool
 	// Damage says that not all of the records could be read.
 	Damage error
+	// linksBack has the files with several names that are back already under one of them.
+	linksBack []Action
 	// gone returns the folders that have gone since the first of the steps began.
 	gone func() goneFolders
 }

@@ -3,6 +3,7 @@ package history
 import (
 	"iter"
 	"slices"
+	"strings"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
@@ -39,4 +40,10 @@ func changesSince(s *store.Store, after string, wanted func(*store.Record) bool)
 			}
 		}
 	}
+}
+
+// changesFromFirst yields those of a request's first record and of every later one, newest first.
+func (r Request) changesFromFirst(s *store.Store) iter.Seq[Change] {
+	itsTime := strings.TrimSuffix(r.oldest().Name, r.oldest().ID)
+	return changesSince(s, itsTime, func(*store.Record) bool { return true })
 }

@@ -6,7 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -136,50 +135,9 @@ func (a *applier) create(t *task, dir int, other string) (err error) {
 	return err
 }
 
-// otherName returns a name that the wanted file has on the disk, or "": one that has just come
-// back, or one in the project that never went.
-func (a *applier) otherName(want store.Version) string {
-	// The name that went last was the only one by then.
-	first := a.linked[want.Inode]
-	if (first.Want.Linked || want.Linked) && first.Want.IsUntouched(want) && hasContent(first.Path, want) {
-		return first.Path
-	}
-	if !want.Linked {
-		return ""
-	}
-	for _, path := range a.inProject()[want.Inode] {
-		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
-			return path
-		}
-	}
-	return ""
-}
-
 func hasContent(path string, want store.Version) bool {
 	e, err := fsx.EntryAt(path)
 	return err == nil && e.Stat.Size == want.Size && store.Hashed(e).Same(want)
-}
-
-// filesByInode lists the files of the project's checkpoint.
-func filesByInode(s *store.Store) map[uint64][]string {
-	files := map[uint64][]string{}
-	c, err := s.LockCheckpoint(s.Project, time.Second)
-	if err != nil {
-		return files
-	}
-	defer c.Close()
-	var add func(dir string)
-	add = func(dir string) {
-		for _, e := range c.Entries(dir) {
-			if path := store.EntryPath(dir, e.Name); e.Mode.IsDir() {
-				add(path)
-			} else if e.Mode.IsFile() {
-				files[e.Inode] = append(files[e.Inode], path)
-			}
-		}
-	}
-	add("")
-	return files
 }
 
 // overwrite gives a file other content, and leaves it the file that it is.

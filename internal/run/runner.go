@@ -128,7 +128,9 @@ func ForShell(origin state.Origin, session string) *Runner {
 func newRunner(role watch.Role, origin state.Origin, session string, line *Reading) *Runner {
 	r := &Runner{config: watchConfig(role, places.Resolve(places.Own(), origin, session))}
 	r.Extent = extentFor(r.config.Line.Settings, line)
-	if r.Extent != Nothing && r.join() {
+	// wrap watches whatever the setting says, and would take the bash that runs this line for another.
+	isBelowWrap := os.Getenv(state.WrapVar) != "" && r.config.Line.Settings.Keep > 0
+	if (r.Extent != Nothing || isBelowWrap) && r.join() {
 		r.Extent = Whole
 	}
 	return r

@@ -1,0 +1,66 @@
+package history
+
+import (
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// otherName returns a name that the wanted file has on the disk, or "": one that has just come
+// back, one in the project that never went, or one that an earlier undo has brought back.
+func (a *applier) otherName(want store.Version) string {
+	// The name that went last was the only one by then.
+	first := a.linked[want.Inode]
+	if (first.Want.Linked || want.Linked) && first.Want.IsUntouched(want) && hasContent(first.Path, want) {
+		return first.Path
+	}
+	if !want.Linked {
+		return ""
+	}
+	for _, path := range a.inProject()[want.Inode] {
+		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
+			return path
+		}
+	}
+	for _, c := range a.formerNames()[want.Inode] {
+		now, _ := fsx.Lstat(c.Path)
+		if c.Before.IsUntouched(want) && now.Modified == want.Modified && hasContent(c.Path, want) {
+			return c.Path
+		}
+	}
+	return ""
+}
+
+// filesTaken lists by inode the changes that took files, from the first step of a request on.
+func filesTaken(s *store.Store, request Request) map[uint64][]store.Change {
+	taken := map[uint64][]store.Change{}
+	for c := range request.changesFromFirst(s) {
+		if c.Before.Mode.IsFile() && !c.After.SameInode(c.Before) {
+			taken[c.Before.Inode] = append(taken[c.Before.Inode], c.Change)
+		}
+	}
+	return taken
+}
+
+// filesByInode lists the files of the project's checkpoint.
+func filesByInode(s *store.Store) map[uint64][]string {
+	files := map[uint64][]string{}
+	c, err := s.LockCheckpoint(s.Project, time.Second)
+	if err != nil {
+		return files
+	}
+	defer c.Close()
+	var add func(dir string)
+	add = func(dir string) {
+		for _, e := range c.Entries(dir) {
+			if path := store.EntryPath(dir, e.Name); e.Mode.IsDir() {
+				add(path)
+			} else if e.Mode.IsFile() {
+				files[e.Inode] = append(files[e.Inode], path)
+			}
+		}
+	}
+	add("")
+	return files
+}
