@@ -45,12 +45,13 @@ func (f *folding) rewind(event store.Event) {
 	case store.Placed:
 		f.rewindMade(event)
 	case store.Moved:
-		// A redo has to find the trees that its undo brought back, also in a folder that it then moved.
-		isWhole := f.IsUndo() && event.Before.Mode.IsDir()
-		if f.isCovered(event.Path) && f.isCovered(event.To) && !isWhole {
+		isCovered := f.isCovered(event.Path) && f.isCovered(event.To)
+		if isCovered {
 			f.leftToCheckpoint[event.Path] = true
 			f.leftToCheckpoint[event.To] = true
-		} else {
+		}
+		// A redo has to find the trees that its undo brought back, also in a folder that it then moved.
+		if !isCovered || (f.IsUndo() && event.Before.Mode.IsDir()) {
 			f.rewindMove(event)
 		}
 	}
