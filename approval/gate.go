@@ -212,11 +212,9 @@ func (g *Gate) spend(p *plan, store store, armed *request) (spent bool, err erro
 			return err
 		}
 		current.Status = statusSpent
-		current.Parts = nil
-		if err := store.save(current); err != nil {
+		if err := store.retire(current); err != nil {
 			return err
 		}
-		store.dropListing(current.ID)
 		p.Verdict = Allow
 		p.ID = current.ID
 		spent = true

@@ -39,18 +39,15 @@ type request struct {
 	Raised time.Time `json:"raised,omitzero"`
 
 	// The line, with what it takes to find its roots again.
-	Command   text.Raw   `json:"command"`
-	Dir       text.Raw   `json:"dir"`
-	Place     text.Raw   `json:"place"` // Dir without links
-	Env       []text.Raw `json:"env"`
-	Options   []string   `json:"options"`
-	Recursive bool       `json:"recursive"`
-	Final     bool       `json:"final,omitempty"`
-	Midway    bool       `json:"midway"`
+	lineText
+	Dir       text.Raw `json:"dir"`
+	Place     text.Raw `json:"place"` // Dir without links
+	Options   []string `json:"options"`
+	Recursive bool     `json:"recursive"`
+	Final     bool     `json:"final,omitempty"`
+	Midway    bool     `json:"midway"`
 	// Hook is set if safesh will not run the line itself.
 	Hook bool `json:"hook,omitempty"`
-	// Argv goes with Midway.
-	Argv []text.Raw `json:"argv,omitempty"`
 	// Targets is a digest of the roots' paths.
 	Targets string `json:"targets"`
 
@@ -61,6 +58,15 @@ type request struct {
 	Undo     bool     `json:"undo"`
 	ByPerson bool     `json:"by_person"`
 	Reason   text.Raw `json:"reason,omitempty"` // of a rejection
+}
+
+// lineText is what may hold a secret. It cannot be masked, since the line is judged
+// again from it, so a request has it only until it is retired.
+type lineText struct {
+	Command text.Raw   `json:"command"`
+	Env     []text.Raw `json:"env"`
+	// Argv goes with Midway.
+	Argv []text.Raw `json:"argv,omitempty"`
 }
 
 // A part is one root of a snapshot.
@@ -96,9 +102,10 @@ func (id ID) valid() bool { return places.IsID(string(id)) }
 func (g *Gate) newRequest(p *plan) *request {
 	r := &request{
 		Version: recordVersion, ID: newID(), Status: statusPending, Session: g.Session, Created: time.Now(), Raised: time.Now(),
-		Command: text.Raw(p.line.Text), Dir: text.Raw(p.line.Dir), Place: text.Raw(fsx.Physical(p.line.Dir)),
+		lineText: lineText{Command: text.Raw(p.line.Text), Argv: text.Raws(p.argv)},
+		Dir:      text.Raw(p.line.Dir), Place: text.Raw(fsx.Physical(p.line.Dir)),
 		Options: p.line.Options, Recursive: p.reviewUnforced, Final: p.final, Midway: p.Midway,
-		Hook: !g.Shell && !p.Midway, Argv: text.Raws(p.argv), Targets: digest(p.Roots...),
+		Hook: !g.Shell && !p.Midway, Targets: digest(p.Roots...),
 	}
 	// Only what decides the roots is stored: the rest of the environment may be secret.
 	for _, name := range append(steering.Variables(steering.Anything), "BASH_FUNC_rm%%") {
@@ -140,6 +147,9 @@ func (r *request) expired() bool { return !time.Now().Before(r.Expires) }
 
 // live reports whether the request still has a bearing on its line.
 func (r *request) live() bool { return r.Status != statusSpent && !r.expired() }
+
+// retired reports whether the request has lost its line's text.
+func (r *request) retired() bool { return r.Command == "" }
 
 // armed reports whether the request approves a retry now.
 func (r *request) armed() bool { return r.Status == statusValidated && !r.expired() }

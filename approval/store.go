@@ -8,7 +8,6 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
-	"time"
 
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
@@ -22,18 +21,11 @@ import (
 //	ID.list       the entries of its snapshot, to say what changed
 //	ID-N.grant    what call N of an approved line may remove
 //	line-*, like-*  links to an ID, so that no lookup reads the whole folder
+//	answer-*      what an agent's hook has answered, which quotes the line
 //
 // Files are replaced whole, so reading needs no lock. Changes are made under a
 // lock on the folder.
 type store string
-
-const (
-	// staleAfter is how long a request can still be asked about after its end.
-	staleAfter = time.Hour
-	// grantLife allows for a line that runs long before it deletes.
-	grantLife  = 24 * time.Hour
-	sweepEvery = time.Minute
-)
 
 // A StoreError is a failure of the folder that holds requests.
 type StoreError struct{ Err error }
@@ -138,7 +130,7 @@ func (s store) find(key string) (*request, bool) {
 		return nil, false
 	}
 	r, err := s.load(id)
-	return r, err == nil && (r.key() == key || strings.HasPrefix(key, "like-"))
+	return r, err == nil && (r.key() == key || r.retired() || strings.HasPrefix(key, "like-"))
 }
 
 // all returns the requests that can be read.
@@ -185,31 +177,3 @@ func (s store) loadListing(id ID) (entries []snapshot.Entry) {
 }
 
 func (s store) dropListing(id ID) { _ = os.Remove(s.path(string(id) + ".list")) }
-
-// sweep clears old files away, at most once a minute. The caller holds the lock.
-func (s store) sweep() {
-	marker := s.path(".swept")
-	if info, err := os.Stat(marker); err == nil && time.Since(info.ModTime()).Abs() < sweepEvery {
-		return
-	}
-	_ = state.WriteFile(marker, nil)
-	entries, _ := os.ReadDir(string(s))
-	for _, entry := range entries { // sorted, so requests come before the links to them
-		name := entry.Name()
-		info, err := os.Stat(s.path(name))
-		life := staleAfter
-		if strings.HasSuffix(name, ".grant") {
-			life = grantLife
-		}
-		if err == nil && time.Since(info.ModTime()) < life {
-			continue
-		}
-		if id := ID(strings.TrimSuffix(name, filepath.Ext(name))); id.valid() || entry.Type() == fs.ModeSymlink {
-			r, err := readRecord[request](s.path(strings.Replace(name, ".list", ".json", 1)))
-			if err == nil && r.live() {
-				continue
-			}
-		}
-		_ = os.Remove(s.path(name))
-	}
-}

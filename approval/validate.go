@@ -71,6 +71,8 @@ type Summary struct {
 
 	plan  *plan
 	store store
+	// lineText is given back to a request that was retired while the summary was made or read.
+	lineText lineText
 }
 
 // Approvable reports whether the summary shows all that would be deleted.
@@ -120,6 +122,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		if s.State == StateValidated {
 			s.arm(r, false)
 		} else {
+			r.lineText = s.lineText
 			r.makePending(settings, r.OverCap || s.State == StateNeedsPerson)
 		}
 		return s.store.save(r)
@@ -159,7 +162,7 @@ func openRequest(id ID, dir string) (Summary, *request) {
 	case err != nil:
 		return Summary{State: StateFilesystem, ID: id, Err: StoreError{err}}, nil
 	}
-	return Summary{ID: id, Command: string(r.Command), Dir: string(r.Dir), Midway: r.Midway, store: store}, r
+	return Summary{ID: id, Command: string(r.Command), Dir: string(r.Dir), Midway: r.Midway, store: store, lineText: r.lineText}, r
 }
 
 // markIfOver gives the summary its state if the request is over.
@@ -244,6 +247,7 @@ func (g *Gate) replan(r *request) *plan {
 // arm records the summary as what the retry must find. The caller holds the lock.
 func (s *Summary) arm(r *request, byPerson bool) {
 	s.Expires = time.Now().Add(s.plan.settings.TTL)
+	r.lineText = s.lineText
 	r.Status = statusValidated
 	r.Expires = s.Expires
 	r.ByPerson = byPerson

@@ -1,6 +1,7 @@
 package run
 
 import (
+	"safesh/approval"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/history"
@@ -87,11 +88,12 @@ func logUndo(s *store.Store, plan *history.Plan, outcome history.Outcome, kind s
 	}
 }
 
-// Tidy applies the store's limits, for a process that has done with it.
+// Tidy applies the store's limits and clears old requests away, for a process that has done with it.
 func Tidy(s *store.Store) { tidy(s, true) }
 
 func tidy(s *store.Store, waits bool) {
 	s.Release()
+	approval.Sweep(s.Dir)
 	switch {
 	case !s.IsDue():
 	case waits && !oldformat.Present(s):

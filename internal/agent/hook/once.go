@@ -32,7 +32,7 @@ func (e *Event) Once(decide func() ([]byte, error)) ([]byte, error) {
 		return decide() // which says why
 	}
 	sum := sha256.Sum256(fmt.Appendf(nil, "%q %q %q %q", e.conversation(), e.sent.Use, e.Dir, e.Command))
-	path := filepath.Join(dir, fmt.Sprintf("answer-%x", sum[:12]))
+	path := filepath.Join(dir, fmt.Sprintf("%s%x", state.MemoPrefix, sum[:12]))
 	file, err := os.OpenFile(path, os.O_RDWR|os.O_CREATE, 0o600)
 	if err != nil {
 		return nil, err

@@ -14,6 +14,9 @@ import (
 	"safesh/internal/fsx"
 )
 
+// MemoPrefix begins the names under which agents' hooks leave their answers beside the requests.
+const MemoPrefix = "answer-"
+
 const (
 	requestsName = "requests"
 	// workspaceName is the folder that holds state where nothing else can.
