@@ -1,6 +1,7 @@
 package approval
 
 import (
+	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -98,4 +99,37 @@ func lifeOf(name string) time.Duration {
 		return memoLife
 	}
 	return staleAfter
+}
+
+// Purge erases the requests of each store that can be found from workDir, and counts those that
+// were still live. Grants stay: they hold no line's text, and a running line may need its own.
+func Purge(workDir string) (live int, failures []error) {
+	for _, dir := range state.RequestDirs(workDir) {
+		s := store(dir)
+		err := s.locked(func() error {
+			for _, r := range s.all() {
+				if r.live() {
+					live++
+				}
+			}
+			return s.removeAllButGrants()
+		})
+		if err != nil {
+			failures = append(failures, err)
+		}
+	}
+	return live, failures
+}
+
+func (s store) removeAllButGrants() error {
+	entries, failures := os.ReadDir(string(s))
+	for _, entry := range entries {
+		if strings.HasSuffix(entry.Name(), ".grant") {
+			continue
+		}
+		if err := os.Remove(s.path(entry.Name())); !errors.Is(err, fs.ErrNotExist) {
+			failures = errors.Join(failures, err)
+		}
+	}
+	return failures
 }

@@ -67,7 +67,7 @@ func TestExpiredRequestKeepsNoText(t *testing.T) {
 
 func TestSlowAnswerCountsAfterASweep(t *testing.T) {
 	t.Parallel()
-	for answer, status := range map[string]int{"y": 0, "n\rnot that": 77} {
+	for answer, status := range map[string]int{"y": 0, "n": 77} {
 		w := newRequestsWorld(t)
 		id := w.stop(secretLine)
 		y := startOnTTY(w, asPerson(w).command(safeshBin, "review", id))
@@ -75,6 +75,10 @@ func TestSlowAnswerCountsAfterASweep(t *testing.T) {
 		expireRequest(w, id)
 		wantTokenStored(w, false)
 		y.press(answer + "\r")
+		if answer == "n" {
+			y.awaitText("Reason")
+			y.press("not that\r")
+		}
 		y.end()
 		w.sh(secretLine).wantStatus(status)
 	}
@@ -91,4 +95,33 @@ func TestAnswerOfAHookIsSweptWithinMinutes(t *testing.T) {
 	ageRequests(w, 6*time.Minute)
 	w.sh("echo more >>dist/a").wantStatus(0)
 	wantTokenStored(w, false)
+}
+
+func TestOnlyAPersonsPurgeOfAllErasesRequests(t *testing.T) {
+	t.Parallel()
+	w := newRequestsWorld(t)
+	id := w.approve(secretLine)
+	w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one").safesh("purge", "--all").wantStatus(0)
+	w.safesh("wrap", safeshBin, "purge", "--all").wantStatus(0)
+	person := asPerson(w)
+	person.safesh("purge", "--all", "--routine").wantStatus(0)
+	person.safesh("purge", "--all", "--older-than", "1d").wantStatus(0)
+	w.safesh("validate", id).wantStatus(0)
+
+	person.safesh("purge", "--all").wantStatus(0).wantStdout("1 open request")
+	wantTokenStored(w, false)
+	w.safesh("validate", id).wantStatus(1).wantStderr("unknown_request")
+	w.sh(secretLine).wantStatus(75)
+}
+
+func TestPurgeInsideALineKeepsNoRequestAndSparesItsGrant(t *testing.T) {
+	t.Parallel()
+	for _, watch := range []string{"on", "off"} {
+		w := asPerson(newRequestsWorld(t)).with("SAFESH_WATCH=" + watch)
+		w.stop(secretLine)
+		w.deleteReviewed(safeshBin + " purge --all; rm -rf dist").wantStatus(0)
+		w.wantGone("dist")
+		wantTokenStored(w, false)
+		w.safesh("list", "--all").wantNowhere("requests")
+	}
 }

@@ -93,7 +93,7 @@ func commands() []command {
 			summary: "Erase kept files for good and free their space. By default it is the step that undo would take.",
 			options: []option{
 				{"--routine", "Only what a tool makes again."}, {"--older-than AGE", "Only steps older than an age such as 36h or 2d."},
-				{"--all", "Everything, of every session."},
+				{"--all", "Everything, of every session, and the requests for review."},
 			},
 			examples: []example{{".env", "every kept version of a secret"}, {"--older-than 2d", "all but the last two days"}},
 		},

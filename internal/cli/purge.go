@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/approval"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/history"
@@ -21,7 +22,8 @@ func runPurge(c *call) error {
 	h := openHistory()
 	defer h.Store.Release()
 	isNarrowed := c.routine || c.olderThan >= 0
-	if !isNarrowed && !isAgent(h.Store) {
+	erasesWork := !isNarrowed && !isAgent(h.Store)
+	if erasesWork {
 		if done, err := c.purgeUnimported(h); done {
 			return err
 		}
@@ -49,7 +51,21 @@ func runPurge(c *call) error {
 	if scope.Path != "" && !found && c.olderThan < 0 {
 		return notKept(h, chosen.Operands[0])
 	}
+	if err == nil && c.all && erasesWork {
+		return purgeRequests(h.Store.Dir)
+	}
 	return err
+}
+
+func purgeRequests(dir string) error {
+	live, failures := approval.Purge(dir)
+	if len(failures) > 0 {
+		return refuse(report.PurgeFailures(failures...))
+	}
+	if live > 0 {
+		fmt.Print(report.PurgedRequests(live))
+	}
+	return nil
 }
 
 // recordsAt returns every record that may hold something at or below a path, or with "" anywhere.

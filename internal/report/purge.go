@@ -20,6 +20,11 @@ func PurgedCopies(files int) string {
 		". The next line copies what is still there, unless checkpoint_skip lists it.\n"
 }
 
+// PurgedRequests follows a purge of everything that has found open requests.
+func PurgedRequests(open int) string {
+	return "Also erased: " + count(open, "open request") + " for review.\n"
+}
+
 // NotForAgents follows an agent's purge that named work.
 const NotForAgents = "safesh: the work in that is still kept. Only a person can erase it, with the same command.\n"
 
