@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -162,6 +163,53 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 		ty.run("resumed").wantStatus(0)
 		w.wantContent("out", "resumed\n")
 	})
+}
+
+func TestHookStaysOutOfTheTrace(t *testing.T) {
+	t.Parallel()
+	traceLine := regexp.MustCompile(`.*(\+ |> |_safesh|builtin|own trap).*`)
+	const ownTrap = `trap 'echo "own trap: $?" >&2' DEBUG`
+	for name, c := range map[string]struct {
+		sh          userShell
+		rc, on, off string
+		// most is how many lines the hook may add to the trace of a typed line.
+		most int
+	}{
+		"zsh -x":           {zshShell, "", "set -x", "set +x", 0},
+		"zsh -v":           {zshShell, "", "set -v", "set +v", 0},
+		"fish":             {fishShell, "", "set fish_trace 1", "set -e fish_trace", 0},
+		"bash -x":          {bashShell, "", "set -x", "set +x", 0},
+		"bash -x, no PS0":  {bashShell, "shopt -u promptvars", "set -x", "set +x", 0},
+		"bash -x, a trap":  {bashShell, ownTrap, "set -x", "set +x", 0},
+		"bash -x, no trap": {bashShell, "trap '' DEBUG", "set -x", "set +x", 0},
+		"bash -v":          {bashShell, "", "set -v", "set +v", 5},
+		"bash -x to 5":     {bashShell, "exec 5>&2; BASH_XTRACEFD=5", "set -x", "set +x", 5},
+		"bash -x to 1":     {bashShell, "BASH_XTRACEFD=1", "set -x", "set +x", 5},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := withSafeshOnPath(newWorld(t, "a", "b"))
+			if c.sh.name != "fish" { // the trace of the usual one would pass for its mark
+				c.sh.rc += `ready() { printf '<%s>ready\n' $?; }` + "\n"
+			}
+			traced := func(line string) string {
+				ty := c.sh.start(w)
+				ty.run(c.on)
+				r := ty.run(line + "; false").wantStatus(1)
+				return r.output + ty.run(c.off).output
+			}
+			w.write(w.home+"/"+c.sh.startup, c.sh.rc+c.rc+"\n")
+			plain := traced("truncate -s 0 a")
+			c.sh.setUp(w, c.rc)
+			hooked := traced("truncate -s 0 b")
+			wantIn(t, hooked, "this line emptied b")
+			const typedLines = 3
+			added := len(traceLine.FindAllString(hooked, -1)) - len(traceLine.FindAllString(plain, -1))
+			if added < 0 || added > typedLines*c.most {
+				t.Errorf("got\n%s\nand without the hook\n%s", hooked, plain)
+			}
+		})
+	}
 }
 
 func TestHookSurvivesAReloadAndExec(t *testing.T) {

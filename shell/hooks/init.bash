@@ -1,5 +1,6 @@
 # The hook for a plain bash, from 3.2 on. safesh fills in the words between at signs.
 # Names with two underscores before safesh are those of its own prompt.
+# To stay out of set -x, what bash calls runs without stderr, and has the real one as descriptor 29.
 # shellcheck disable=SC2016,SC2034,SC2154,SC2317
 
 # Says what is about to run. Bash tells that only through its history. If that has not
@@ -28,14 +29,25 @@ _safesh_describe() {
 
 # Runs in a subshell, and prints the values of SAFESH_TYPED_RM and SAFESH_LINE.
 _safesh_begin() {
-	builtin set +eETx
+	builtin set +eET
 	builtin trap - DEBUG ERR RETURN
 	[[ -x @SAFESH@ ]] && _safesh_describe | @SAFESH@ init bash --begin $$ || builtin printf '0 unknown'
 }
 
-# Follows each line, and gets ready for the next.
+# _safesh_end [FD] follows each line. FD is the real stderr. It also turns tracing off for
+# a moment, since BASH_XTRACEFD may send that elsewhere.
 _safesh_end() {
-	local _safesh_status=$? _safesh_guard=@GUARD@ _safesh_rest=":${PATH-}:" _safesh_line=${SAFESH_LINE-}
+	local _safesh_status=$? _safesh_options=$-
+	builtin set +xv
+	_safesh_finish 2>&"${1-2}"
+	[[ $_safesh_options != *v* ]] || builtin set -v
+	[[ $_safesh_options != *x* ]] || builtin set -x
+	return "$_safesh_status"
+}
+
+# Ends the line's step, and gets ready for the next.
+_safesh_finish() {
+	local _safesh_guard=@GUARD@ _safesh_rest=":${PATH-}:" _safesh_line=${SAFESH_LINE-}
 	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=''
 	if [[ $_safesh_rest != ":$_safesh_guard:"* ]]; then
 		_safesh_rest=${_safesh_rest//":$_safesh_guard:"/:}
@@ -56,28 +68,32 @@ _safesh_end() {
 	elif [[ -n $_safesh_line && -x @SAFESH@ ]]; then
 		SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
 	fi
-	return "$_safesh_status"
 }
 
 # _safesh_plan EARLIER works out how _safesh_begin is to be called. EARLIER is what `trap -p DEBUG`
 # has printed. The call is an expansion, which leaves $?, $_ and PIPESTATUS alone, and sets the variables.
 _safesh_plan() {
+	# Tracing is turned off in a command whose own trace is hidden. Bash 3.2 cannot parse braces in that place.
+	local begin='if builtin set +xv; then :; fi &>/dev/null; _safesh_begin 2>&FD'
 	local earlier own='' answer='_safesh_answers[KEY]' call
-	call='${'$answer':=$(_safesh_begin)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=0${'$answer'%% *}))'
+	call='${'$answer':=$('$begin')}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=0${'$answer'%% *}))'
 	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && builtin shopt -q promptvars; then
 		# PS0 comes before any part of a line, also of each pasted one. As the key of an element that is not set, the call prints nothing.
 		builtin declare -gA _safesh_none
+		call=${call/FD/2}
 		_safesh_ps0='${_safesh_none[.'${call//KEY/\\#}']-}'
 	else
 		_safesh_ps0=''
-		own='case ${PROMPT_COMMAND[*]-}${COMP_LINE+$BASH_COMMAND} in *"$BASH_COMMAND"*) ;; *) case '${call//KEY/0}' in esac ;; esac'
+		call=${call/FD/29}
+		own='case ${PROMPT_COMMAND[*]-}${COMP_LINE+$BASH_COMMAND} in *"$BASH_COMMAND"*) ;; *) case '${call//KEY/0}' in esac ;; esac;'
 	fi
 	_safesh_trap=''
 	[[ $1 != *_safesh_* ]] || return 0
 	# Many a trap takes the first command after its part of PROMPT_COMMAND for the user's, so it must not see ours.
 	builtin eval "earlier=($1)"
-	[[ -z $1 ]] || _safesh_trap='case $BASH_COMMAND in _safesh_end) ;; *) '${earlier[2]}$'\n;; esac\n'
+	[[ -z ${earlier[2]-} ]] || _safesh_trap='case $BASH_COMMAND in _safesh_end*) ;; *) { '${earlier[2]}$'\n} 2>&29 ;; esac; '
 	_safesh_trap=$_safesh_trap$own
+	[[ -z $_safesh_trap ]] || _safesh_trap="{ $_safesh_trap } 29>&2 2>/dev/null"
 }
 
 # At safesh's own prompt each line is a step already.
@@ -89,7 +105,7 @@ if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
 		# bash-preexec has to come last in PROMPT_COMMAND, or it misses the first line.
 		precmd_functions+=(_safesh_end)
 	else
-		PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}_safesh_end
+		PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}'{ _safesh_end 29; } 29>&2 2>/dev/null'
 	fi
 	# The rest of the start-up file is no typed line.
 	_safesh_answers=('0 ')

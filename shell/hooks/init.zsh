@@ -1,4 +1,5 @@
 # The hook for zsh. safesh fills in the words between at signs.
+# Each hook first turns tracing off until it returns, and hides the trace of that.
 
 # Says what is about to run: $1 as it was typed, and $3 with its aliases expanded.
 __safesh_describe() {
@@ -14,7 +15,7 @@ __safesh_describe() {
 }
 
 __safesh_begin() {
-	builtin emulate -L zsh
+	{ builtin emulate -L zsh +o xtrace +o verbose } 2>/dev/null
 	[[ -x @SAFESH@ ]] || return 0
 	# After exec, or a second reading of this, the session goes on.
 	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ @EXPORTS@
@@ -26,7 +27,7 @@ __safesh_begin() {
 }
 
 __safesh_end() {
-	builtin emulate -L zsh
+	{ builtin emulate -L zsh +o xtrace +o verbose } 2>/dev/null
 	[[ -n ${SAFESH_LINE-} && ${SAFESH_SHELL-} == $$ && $ZSH_SUBSHELL == 0 ]] || return 0
 	local __safesh_line=$SAFESH_LINE
 	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=
