@@ -287,7 +287,7 @@ func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found 
 
 // refuseIfProtected denies the call if a root is protected, and reports whether it is.
 func (e *examination) refuseIfProtected(i int, root snapshot.Root) bool {
-	violation, ok := e.checkProtected(root)
+	violation, ok := e.checkProtected(root, e.call.Dir)
 	if !ok && root.IsDir && fsx.Within(e.otherDir, root.Path) {
 		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.otherDir}
 		ok = true

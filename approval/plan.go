@@ -215,8 +215,8 @@ func (p *plan) protected() *snapshot.Protection {
 	return p.protection
 }
 
-// checkProtected checks a root, also against the project that it lies in.
-func (p *plan) checkProtected(root snapshot.Root) (snapshot.Violation, bool) {
+// checkProtected checks a root of a call that runs in dir, also against the project that it lies in.
+func (p *plan) checkProtected(root snapshot.Root, dir string) (snapshot.Violation, bool) {
 	if root.IsDir {
 		p.settings.Tighten(root.Path)
 	} else {
@@ -230,5 +230,9 @@ func (p *plan) checkProtected(root snapshot.Root) (snapshot.Violation, bool) {
 		}
 	}
 	p.settings.Protect = nil // they are in the protection now
-	return p.protected().Check(root)
+	violation, ok := p.protected().Check(root)
+	if violation.Role == snapshot.RoleWorkDir && violation.Path != fsx.Physical(dir) {
+		violation.Role = snapshot.RoleLineDir
+	}
+	return violation, ok
 }

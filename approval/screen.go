@@ -74,7 +74,7 @@ func (p *plan) screen(operands []string) (roots []snapshot.Root) {
 		if errors.Is(err, snapshot.ErrDotName) && !filepath.IsAbs(operand) && len(operands) > 1 {
 			continue // an old shell's .* matches . and .., which rm refuses
 		}
-		if violation, ok := p.checkProtected(root); ok {
+		if violation, ok := p.checkProtected(root, dir); ok {
 			p.deny(Denial{Call: p.line.Text, Operand: text.Show(operand), Violation: violation})
 		}
 		roots = append(roots, root)

@@ -17,6 +17,7 @@ const (
 	RoleSystem
 	RoleHome
 	RoleWorkDir
+	RoleLineDir // where the line began, if the call runs elsewhere
 	RoleMount
 	RoleKept
 	RoleSetting

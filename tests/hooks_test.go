@@ -109,6 +109,20 @@ func TestTypedRmIsReviewedAsItRuns(t *testing.T) {
 	})
 }
 
+func TestTypedRmSparesWhereItsLineBegan(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t, "a")
+		const line, cause = "cd ..; rm -rf app", "this is the working directory in which the line began, "
+		w.safesh("check", line).wantStatus(77).wantStderr(cause + w.app)
+		w.safesh("check", "rm -rf ../app").wantStatus(77).wantStderr("this is the working directory, " + w.app)
+		ty := sh.startHooked(w, "")
+		ty.run(line).wantStatus(77).wantOutput(cause + w.app)
+		w.wantPresent("a")
+		ty.answer("rm -rf app", "y").wantStatus(0)
+		w.wantGone(w.app)
+	})
+}
+
 func TestOnlyATypedRmIsReviewed(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o", "old/notes", "f")

@@ -129,6 +129,7 @@ func violation(v snapshot.Violation, remote bool) (cause, next string) {
 		snapshot.RoleSystem:  {"a system directory", never},
 		snapshot.RoleHome:    {"the home directory", never},
 		snapshot.RoleWorkDir: {"the working directory", "Name only what should go, or cd out of it first, in a command of its own."},
+		snapshot.RoleLineDir: {"the working directory in which the line began", "Name only what should go, or begin the line outside it."},
 		snapshot.RoleMount:   {"a mount point", "Unmount it first, or name only what should go beside or inside it."},
 		snapshot.RoleKept:    {"safesh's folder for requests or for the files kept for undo", "Name only what should go."},
 		snapshot.RoleSetting: {"a path under `protect` in the settings", "It is never deleted recursively. If it must go, ask a person."},
