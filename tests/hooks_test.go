@@ -303,6 +303,29 @@ func TestHookOutlivesItsProgram(t *testing.T) {
 	})
 }
 
+// These are the steps of "Installing and removing" in the reference.
+func TestRemovalLeavesNothingAndAWorkingRm(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := withSafeshOnPath(asPerson(newWorld(t, "a", "b", "old/f").with("SAFESH_STATE_DIR=")))
+		copied := w.base + "/bin/safesh"
+		w.exec("install", "-D", safeshBin, copied).wantStatus(0)
+		w.write(w.home+"/"+sh.startup, sh.rc)
+		w.exec(copied, "setup", sh.name).wantStatus(0)
+		leftOpen := sh.start(w)
+		leftOpen.run("rm a").wantStatus(0).wantOutput("safesh undo")
+		leftOpen.answer("rm -rf old", "n").wantStatus(75)
+
+		w.exec(copied, "setup", "--remove", sh.name).wantStatus(0)
+		files := []string{copied, w.home + "/.local/state/safesh", fmt.Sprintf("%s/tmp/safesh-%d", w.base, os.Geteuid())}
+		sh.start(w).run(copied + " purge --all && rm -r " + strings.Join(files, " ")).wantStatus(0)
+		if sh.name != "fish" {
+			leftOpen.run("hash -r").wantStatus(0)
+		}
+		leftOpen.run("rm b").wantStatus(0)
+		w.wantGone(append(files, "b")...)
+	})
+}
+
 func TestSetupOfAShellIsTakenBackByteForByte(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := withSafeshOnPath(newWorld(t))
