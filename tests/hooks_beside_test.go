@@ -86,6 +86,16 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 	}
 }
 
+func TestHookWithoutPS0TakesNoCommandForAPartOfPromptCommand(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a")
+	ty := bashShell.startHooked(w, "shopt -u promptvars; dev() { : >a; }; end() { : >a; }")
+	for _, line := range []string{"dev", "end"} {
+		ty.run(line).wantStatus(0).wantOutput("this line emptied a")
+		ty.run("safesh undo --yes").wantStatus(0).wantOutput("`" + line + "`")
+	}
+}
+
 func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "old/f")

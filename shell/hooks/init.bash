@@ -85,7 +85,9 @@ _safesh_plan() {
 	else
 		_safesh_ps0=''
 		call=${call/FD/29}
-		own='case ${PROMPT_COMMAND[*]-}${COMP_LINE+$BASH_COMMAND} in *"$BASH_COMMAND"*) ;; *) case '${call//KEY/0}' in esac ;; esac;'
+		# A command is not typed if it completes a word, or if PROMPT_COMMAND has it as whole words.
+		own='case " ${PROMPT_COMMAND[*]-} ${COMP_LINE+$BASH_COMMAND} " in *[^[:alnum:]_/]"$BASH_COMMAND"[^[:alnum:]_/]*) ;; '
+		own=$own'*) case '${call//KEY/0}' in esac ;; esac;'
 	fi
 	_safesh_trap=''
 	[[ $1 != *_safesh_* ]] || return 0
