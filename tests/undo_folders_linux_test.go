@@ -18,6 +18,8 @@ var folderSessions = map[string][]string{
 	"made, removed and made again":   {"mkdir z; echo 1 > z/c", "rm -r z; mkdir z; echo 2 > z/c"},
 	"a new file that goes":           {"echo new > d/sub/new", "chmod 755 d; find d/sub -delete; mv d z"},
 	"a move into a tree that goes":   {"mv d/a e/new", "rm -r e"},
+	"a rename that fails at first":   {"mkdir z; echo new > z/a; mv -T z e || { rm -r e; mv -T z e; }"},
+	"a tree that moves and goes":     {"mv d z; rm -r z/sub", "mkdir z/sub"},
 	"a rename that fails":            {"mkdir z; mv -T z e; mv -T d z"},
 }
 

@@ -93,6 +93,12 @@ func (h *History) openTrees(o Operation) []Operation {
 				setAfter(e.Path, store.VersionOf(e))
 			}
 		}
+	} else { // the step itself may have removed it again
+		for below, e := range walkKept(h.Store, o.After) {
+			if !e.Stat.Mode.IsDir() {
+				setAfter(o.Path+below, store.InTree(o.After, below, e))
+			}
+		}
 	}
 	var leaves []Operation
 	for _, c := range byPath { // files that were not read may only look alike, so none has only its mode set

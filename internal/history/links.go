@@ -19,18 +19,21 @@ func (a *applier) otherName(want store.Version) string {
 		return ""
 	}
 	for _, path := range a.inProject()[want.Inode] {
-		if e, err := fsx.EntryAt(path); err == nil && store.VersionOf(e).SameInode(want) && hasContent(path, want) {
+		if e, err := fsx.EntryAt(path); err == nil && isSameFile(store.VersionOf(e), want) && hasContent(path, want) {
 			return path
 		}
 	}
 	for _, c := range a.formerNames()[want.Inode] {
 		now, _ := fsx.Lstat(c.Path)
-		if c.Before.IsUntouched(want) && now.Modified == want.Modified && hasContent(c.Path, want) {
+		if isSameFile(c.Before, want) && now.Modified == want.Modified && hasContent(c.Path, want) {
 			return c.Path
 		}
 	}
 	return ""
 }
+
+// isSameFile also tells apart a copy that has the same date, and was given the inode again.
+func isSameFile(a, b store.Version) bool { return a.IsUntouched(b) && a.Born == b.Born }
 
 // filesTaken lists by inode the changes that took files, from the first step of a request on.
 func filesTaken(s *store.Store, request Request) map[uint64][]store.Change {

@@ -238,8 +238,13 @@ func willNotRename(from, to target, how uint64) bool {
 		return how&unix.RENAME_EXCHANGE != 0
 	case how&unix.RENAME_NOREPLACE != 0, from.Stat.Same(to.Stat):
 		return true
+	case how&unix.RENAME_EXCHANGE != 0:
+		return false
+	case from.Stat.Mode.IsDir() && to.Stat.Mode.IsDir():
+		names, _ := fsx.List(to.Dir, to.Name)
+		return len(names) > 0
 	}
-	return how&unix.RENAME_EXCHANGE == 0 && from.Stat.Mode.IsDir() != to.Stat.Mode.IsDir()
+	return from.Stat.Mode.IsDir() != to.Stat.Mode.IsDir()
 }
 
 // link notes a new name. Removing that loses nothing, but writing through it does.
