@@ -10,8 +10,9 @@ var (
 	topFolders = []string{"d", "z", "e"}
 	anyFolders = []string{"d", "z", "e", "d/sub", "z/sub", "e/sub"}
 	folderWork = []string{
-		"mv -T TOP TOP", "mv -T TOP TOP", "mv -T d z", "mv -T DIR DIR", "rm -r DIR", "find DIR -delete", "mkdir DIR", "chmod 700 DIR",
+		"mv -T TOP TOP", "mv -T TOP TOP", "mv -T d z", "mv -T z d", "mv -T e z", "mv -T DIR DIR", "rm -r DIR", "find DIR -delete", "mkdir DIR", "chmod 700 DIR",
 		"echo more >> FILE", "echo more >> FILE", "echo other > FILE", "mv FILE FILE", "rm FILE", "ln -sT TOP TOP",
+		"mkdir -p DIR", "rm -r TOP",
 	}
 )
 

@@ -7,20 +7,23 @@ import (
 
 // In these, a folder is renamed, removed or made again after something in it has changed.
 var folderSessions = map[string][]string{
-	"a tree, then its parent":        {"rm -r d/sub; mv d z"},
-	"an edit, a tree and its parent": {"echo more >> d/sub/a; rm -r d/sub; mv d z"},
-	"a mode, an edit and the folder": {"chmod 700 d; echo more >> d/sub/a; mv d z"},
-	"a move inside, then all of it":  {"mv d/a d/sub/a; mv d z", "rm -r z"},
-	"a tree made in a moved folder":  {"mv e z; mkdir z/t", "rm -r z/t"},
-	"a mode and a new file":          {"chmod 700 d/sub; echo new > d/sub/new", "mv d z"},
-	"a link in the folder's place":   {"echo more >> d/sub/a; mv d z", "ln -s z d"},
-	"an empty folder in its place":   {"rm -r e", "mkdir e"},
-	"made, removed and made again":   {"mkdir z; echo 1 > z/c", "rm -r z; mkdir z; echo 2 > z/c"},
-	"a new file that goes":           {"echo new > d/sub/new", "chmod 755 d; find d/sub -delete; mv d z"},
-	"a move into a tree that goes":   {"mv d/a e/new", "rm -r e"},
-	"a rename that fails at first":   {"mkdir z; echo new > z/a; mv -T z e || { rm -r e; mv -T z e; }"},
-	"a tree that moves and goes":     {"mv d z; rm -r z/sub", "mkdir z/sub"},
-	"a rename that fails":            {"mkdir z; mv -T z e; mv -T d z"},
+	"a tree, then its parent":          {"rm -r d/sub; mv d z"},
+	"an edit, a tree and its parent":   {"echo more >> d/sub/a; rm -r d/sub; mv d z"},
+	"a mode, an edit and the folder":   {"chmod 700 d; echo more >> d/sub/a; mv d z"},
+	"a move inside, then all of it":    {"mv d/a d/sub/a; mv d z", "rm -r z"},
+	"a tree made in a moved folder":    {"mv e z; mkdir z/t", "rm -r z/t"},
+	"a mode and a new file":            {"chmod 700 d/sub; echo new > d/sub/new", "mv d z"},
+	"a link in the folder's place":     {"echo more >> d/sub/a; mv d z", "ln -s z d"},
+	"an empty folder in its place":     {"rm -r e", "mkdir e"},
+	"made, removed and made again":     {"mkdir z; echo 1 > z/c", "rm -r z; mkdir z; echo 2 > z/c"},
+	"a new file that goes":             {"echo new > d/sub/new", "chmod 755 d; find d/sub -delete; mv d z"},
+	"a move into a tree that goes":     {"mv d/a e/new", "rm -r e"},
+	"a rename that fails at first":     {"mkdir z; echo new > z/a; mv -T z e || { rm -r e; mv -T z e; }"},
+	"a tree that moves and goes":       {"mv d z; rm -r z/sub", "mkdir z/sub"},
+	"two moves into a tree's place":    {"chmod 700 e; mv e z", "rm -r d", "mv z d"},
+	"a copy that sets a folder's mode": {"cp -aT d/sub e"},
+	"a file written again in a tree":   {"echo other > e/a", "echo other > e/a; rm -r e"},
+	"a rename that fails":              {"mkdir z; mv -T z e; mv -T d z"},
 }
 
 func TestWorkOnFoldersGoesBackAndForth(t *testing.T) {

@@ -29,7 +29,7 @@ func (h *History) Edits(request Request) (edits []Operation) {
 			}
 		}
 	}
-	return slices.DeleteFunc(withMoves(joinEdits(edits)), func(o Operation) bool { return !isShown(o) })
+	return slices.DeleteFunc(withMoves(h.joinEdits(edits)), func(o Operation) bool { return !isShown(o) })
 }
 
 // plainMoves are those that a patch can tell as renames.
@@ -43,10 +43,15 @@ func plainMoves(round Round) map[int]int {
 
 // joinEdits makes one of those that follow each other at a path, as git apply wants each path once.
 // They were in different rounds if one was part of a tree.
-func joinEdits(edits []Operation) (joined []Operation) {
+func (h *History) joinEdits(edits []Operation) (joined []Operation) {
 	latest := map[string]int{}
 	for _, o := range edits {
 		i, again := latest[o.Path]
+		if again && o.Before.Mode.IsFile() && !o.Before.IsHashed() {
+			if e, err := h.Store.Item(o.Before); err == nil {
+				o.Before.Hash = store.Hashed(e).Hash
+			}
+		}
 		if !again || o.Path == "" || !joined[i].After.Same(o.Before) {
 			latest[o.Path] = len(joined)
 			joined = append(joined, o)

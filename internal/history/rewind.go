@@ -46,12 +46,12 @@ func (f *folding) rewind(event store.Event) {
 		f.rewindMade(event)
 	case store.Moved:
 		isCovered := f.isCovered(event.Path) && f.isCovered(event.To)
-		if isCovered {
+		if isCovered || f.IsUndo() {
 			f.leftToCheckpoint[event.Path] = true
 			f.leftToCheckpoint[event.To] = true
 		}
-		// A redo has to find the trees that its undo brought back, also in a folder that it then moved.
-		if !isCovered || (f.IsUndo() && event.Before.Mode.IsDir()) {
+		// A redo has to retrace its undo, to find the trees that came back where they came back.
+		if !isCovered || f.IsUndo() {
 			f.rewindMove(event)
 		}
 	}

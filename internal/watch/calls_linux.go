@@ -94,6 +94,11 @@ var traps = [...]trap{
 	{"fchmodat", numbers{268, 306, 53, 333}, signature{action: actSetMode, dir: 1, path: 2}},
 	{"fchmodat2", numbers{452, 452, 452, 452}, signature{action: actSetMode, dir: 1, path: 2, flags: 4}},
 	{"fchownat", numbers{260, 298, 54, 325}, signature{action: actSetMode, dir: 1, path: 2, flags: 5}},
+	// To set an access list sets the mode too, and that is how cp -p does it.
+	{"setxattr", numbers{188, 226, 5, 226}, signature{action: actSetMode, path: 1}},
+	{"lsetxattr", numbers{189, 227, 6, 227}, signature{action: actSetMode, path: 1, implied: unix.AT_SYMLINK_NOFOLLOW}},
+	{"fsetxattr", numbers{190, 228, 7, 228}, signature{action: actSetModeOpen, dir: 1}},
+	{"setxattrat", numbers{463, 463, 463, 463}, signature{action: actSetMode, dir: 1, path: 2, flags: 3}},
 	{"mount", numbers{165, 21, 40, 21}, signature{action: actMount}},
 	{"umount2", numbers{166, 52, 39, 52}, signature{action: actMount}},
 	{"io_uring_setup", numbers{425, 425, 425, 425}, signature{action: actSetUpRing}},
