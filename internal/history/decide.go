@@ -55,6 +55,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
+	if source != "" && action.Want.Whole {
+		action.Want.Item = "" // it is there, though it may have passed through the store
+	}
 	isKeptTree := action.Want.Whole && action.Want.Item != ""
 	existsAgain := now.Mode.IsDir() && !c.After.Exists()
 	if isKeptTree && existsAgain && !p.Force {
