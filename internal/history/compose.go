@@ -195,6 +195,14 @@ func entryOf(tree Change, path string, e fsx.Entry) Change {
 	return c
 }
 
+// withItemsHash reads a file that is kept as an item or in a tree, and so has no Hash on record.
+func withItemsHash(s *store.Store, file store.Version) store.Version {
+	if e, err := s.Item(file); err == nil {
+		file.Hash = store.Hashed(e).Hash
+	}
+	return file
+}
+
 // Entries opens a change to a kept tree, by one level.
 func Entries(s *store.Store, tree Change) (entries []Change) {
 	top, err := s.Item(tree.Before)

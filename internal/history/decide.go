@@ -147,10 +147,7 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 		want.Item = ""
 		return true
 	}
-	if p.displaced == nil {
-		p.displaced = readDisplaced(p.store, p.oldest())
-	}
-	if again, found := p.displaced.find(p.store, *want, ""); found {
+	if again, found := p.displaced().find(p.store, *want, ""); found {
 		*want = want.WithContentOf(again)
 		return true
 	}
@@ -182,9 +179,7 @@ func (p *planner) fillFolder(tree Change, whole Action) []Action {
 	tree.Before = whole.Want
 	for _, c := range Entries(p.store, tree) {
 		if c.Before.Mode.IsFile() && p.view.at(c.Path).Size == c.Before.Size {
-			if e, err := p.store.Item(c.Before); err == nil {
-				c.Before.Hash = store.Hashed(e).Hash
-			}
+			c.Before = withItemsHash(p.store, c.Before)
 		}
 		actions = append(actions, p.decide(c, "", false)...)
 	}

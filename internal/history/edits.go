@@ -48,9 +48,7 @@ func (h *History) joinEdits(edits []Operation) (joined []Operation) {
 	for _, o := range edits {
 		i, again := latest[o.Path]
 		if again && o.Before.Mode.IsFile() && !o.Before.IsHashed() {
-			if e, err := h.Store.Item(o.Before); err == nil {
-				o.Before.Hash = store.Hashed(e).Hash
-			}
+			o.Before = withItemsHash(h.Store, o.Before)
 		}
 		if !again || o.Path == "" || !joined[i].After.Same(o.Before) {
 			latest[o.Path] = len(joined)

@@ -3,7 +3,6 @@ package history
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -22,8 +21,9 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 	var batches [][]Change
 	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
-	named := pathSet(fsx.Outermost(slices.Clone(request.Paths)))
-	if len(setOf(slices.Collect(maps.Keys(named)), filepath.Base)) < len(named) {
+	tops := fsx.Outermost(slices.Clone(request.Paths))
+	named := pathSet(tops)
+	if len(setOf(tops, filepath.Base)) < len(tops) {
 		clear(named)
 	}
 	shared := sharedFolder(string(request.Records[0].Project), changes)

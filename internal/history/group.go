@@ -92,13 +92,16 @@ func joinMovedFolders(groups []Group) (joined []Group) {
 		}
 	}
 	arrived := fsx.PathSet{}
-	for i, g := range groups {
+	for i := range groups {
+		g := &groups[i]
+		if g.Verb != Deleted {
+			continue
+		}
 		if arrival := emptyArrivals[g.Before.Inode]; g.Files == 0 && g.Before.SameInode(arrival.After) {
 			g.To = arrival.Path
 		}
-		if g.Verb == Deleted && g.To != "" {
-			groups[i].Verb = Moved
-			groups[i].To = g.To
+		if g.To != "" {
+			g.Verb = Moved
 			arrived[g.To] = true
 		}
 	}

@@ -123,9 +123,8 @@ type planner struct {
 	view    view
 	named   fsx.PathSet
 	// planned has the paths of the round in hand.
-	planned fsx.PathSet
-	// displaced is nil until it has been read.
-	displaced *displaced
+	planned   fsx.PathSet
+	displaced func() *displaced
 	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
 	setAside map[uint64]node
 	// final returns the version that each path is to have after the last round.
@@ -142,6 +141,7 @@ func (h *History) Plan(request Request) *Plan {
 	}
 	defer p.view.close()
 	p.gone = sync.OnceValue(func() goneFolders { return findGoneFolders(h.Store, request) })
+	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
