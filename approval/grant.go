@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"time"
 
+	"safesh/internal/agent/envelope"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
@@ -20,7 +21,7 @@ import (
 // GrantFlag, with a reference after it, is the first argument of an approved
 // call. It tells the rm guard what was shown and promised, whatever the line
 // has done to PATH and the environment.
-const GrantFlag = "--safesh-grant="
+const GrantFlag = envelope.GrantFlag
 
 // maxInlineRootBytes is the most text that roots may add to a line. Beyond it they
 // are in the grants only, because the kernel limits the size of arguments.

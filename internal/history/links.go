@@ -54,16 +54,6 @@ func filesByInode(s *store.Store) map[uint64][]string {
 		return files
 	}
 	defer c.Close()
-	var add func(dir string)
-	add = func(dir string) {
-		for _, e := range c.Entries(dir) {
-			if path := store.EntryPath(dir, e.Name); e.Mode.IsDir() {
-				add(path)
-			} else if e.Mode.IsFile() {
-				files[e.Inode] = append(files[e.Inode], path)
-			}
-		}
-	}
-	add("")
+	c.EachFile(func(path string, e store.Entry) { files[e.Inode] = append(files[e.Inode], path) })
 	return files
 }

@@ -237,6 +237,19 @@ func (c *Checkpoint) Entries(dir string) []Entry {
 	return entries
 }
 
+// EachFile visits every regular file that it lists.
+func (c *Checkpoint) EachFile(visit func(path string, e Entry)) { c.eachFileIn("", visit) }
+
+func (c *Checkpoint) eachFileIn(dir string, visit func(path string, e Entry)) {
+	for _, e := range c.Entries(dir) {
+		if path := EntryPath(dir, e.Name); e.Mode.IsDir() {
+			c.eachFileIn(path, visit)
+		} else if e.Mode.IsFile() {
+			visit(path, e)
+		}
+	}
+}
+
 // FindEntry looks for a name among the entries of a folder.
 func FindEntry(entries []Entry, name string) (Entry, bool) {
 	i, found := slices.BinarySearchFunc(entries, name, func(e Entry, name string) int { return cmp.Compare(e.Name, name) })

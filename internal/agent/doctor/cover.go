@@ -76,17 +76,10 @@ func (c *Cover) readCheckpoint(s *store.Store) {
 		return
 	}
 	defer latest.Close()
-	c.countLeft(latest, "")
-}
-
-func (c *Cover) countLeft(latest *store.Checkpoint, dir string) {
-	for _, e := range latest.Entries(dir) {
-		switch path := store.EntryPath(dir, e.Name); {
-		case e.Mode.IsDir():
-			c.countLeft(latest, path)
-		case e.Mode.IsFile() && !e.IsKept():
+	latest.EachFile(func(path string, e store.Entry) {
+		if !e.IsKept() {
 			c.Left++
 			c.LeftExample = cmp.Or(c.LeftExample, path)
 		}
-	}
+	})
 }

@@ -15,8 +15,8 @@ import (
 // of true only tells the line from any that a model might write.
 const echoPrefix = "true safesh || "
 
-// grantFlag is in each call that the gate has rewritten.
-const grantFlag = "--safesh-grant="
+// GrantFlag is in each call that the gate has rewritten.
+const GrantFlag = "--safesh-grant="
 
 // Echo prepares rewritten, the gate's rewrite of src, for a hook to hand back.
 //
@@ -81,7 +81,7 @@ func asWritten(src string) string {
 	for _, call := range calls {
 		start, end := startOf(call), endOf(call)
 		inOrder := done <= start && start < end && end <= len(rewritten)
-		if !inOrder || !strings.Contains(rewritten[start:end], grantFlag) {
+		if !inOrder || !strings.Contains(rewritten[start:end], GrantFlag) {
 			continue
 		}
 		if granted < len(echoed) {
@@ -145,7 +145,7 @@ func callText(call *syntax.CallExpr, src string) string {
 // GrantedRequest returns the ID of the request for which a hook has rewritten a text, or "".
 // A grant's file is named after it.
 func GrantedRequest(text string) string {
-	_, ref, _ := strings.Cut(text, grantFlag)
+	_, ref, _ := strings.Cut(text, GrantFlag)
 	ref, _, isGranted := strings.Cut(ref, ".grant")
 	if !isGranted {
 		return ""
