@@ -7,7 +7,6 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
 	"os"
 	"os/exec"
@@ -102,15 +101,8 @@ func lookPath(name string) string {
 }
 
 func (l lab) start() {
-	bash := lookPath("bash")
-	c := interleave(1001,
-		func() cost { return l.cost(bash, "-c", "true") },
-		func() cost { return l.cost(l.safesh, "-c", "true") },
-		func() cost { return l.cost(l.parent, "exec", bash, "-c", "true") },
-		func() cost { return l.withState("state-release").cost(cmp.Or(l.release, bash), "-c", "true") })
-	row("safesh -c true / bash -c true", c[1].wall, c[0].wall, "at most 2.4x")
-	row("  a Go program that only becomes bash", c[2].wall, c[0].wall, "")
-	l.releaseRow(c[3], c[0])
+	floor := side{"a Go program that only becomes bash", l, []string{l.parent, "exec", lookPath("bash")}}
+	l.raceWith([]side{floor}, "safesh -c true / bash -c true", "at most 2.4x", 1001, func() {}, "true")
 }
 
 func (l lab) guard() {

@@ -1,10 +1,10 @@
 package main
 
 import (
-	"cmp"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 )
 
 // releaseCommit is the latest release, which shows what a ratio from another machine is here.
@@ -34,23 +34,42 @@ func buildRelease(base string) string {
 	return base + "/release/safesh"
 }
 
-// race times a watched line against bare bash, each time after prepare. Beside them run the
-// least that any watch costs, and the release.
-func (l lab) race(work, target string, rounds int, prepare func(), line string) {
-	bash := lookPath("bash")
-	side := func(l lab, argv ...string) func() cost {
-		return func() cost { prepare(); return l.cost(argv...) }
-	}
-	c := interleave(rounds,
-		side(l, bash, "-c", line), side(l, l.safesh, "-c", line), side(l, l.leastWatch, bash, "-c", line),
-		side(l.withState("state-release-"+filepath.Base(l.work)), cmp.Or(l.release, bash), "-c", line))
-	row(work, c[1].wall, c[0].wall, target)
-	row("  a Go program that only lets the calls go on", c[2].wall, c[0].wall, "")
-	l.releaseRow(c[3], c[0])
+// A side is one way to run a line.
+type side struct {
+	name string
+	lab  lab
+	argv []string
 }
 
-func (l lab) releaseRow(release, plain cost) {
+// rivals returns the release, and edaywalid/undo if that is on the PATH.
+func (l lab) rivals() (sides []side) {
 	if l.release != "" {
-		row("  the release, "+releaseCommit, release.wall, plain.wall, "")
+		sides = append(sides, side{"the release, " + releaseCommit, l.withState("state-release-" + filepath.Base(l.work)), []string{l.release}})
+	}
+	if undo, err := exec.LookPath("undo"); err == nil {
+		sides = append(sides, side{"edaywalid/undo", l, []string{undo, "run", "--", lookPath("bash")}})
+	}
+	return sides
+}
+
+// race times a watched line against bare bash, each time after prepare. Beside them run the
+// least that any watch costs, and the rivals.
+func (l lab) race(work, target string, rounds int, prepare func(), line string) {
+	floor := side{"a Go program that only lets the calls go on", l, []string{l.leastWatch, lookPath("bash")}}
+	l.raceWith([]side{floor}, work, target, rounds, prepare, line)
+}
+
+func (l lab) raceWith(floors []side, work, target string, rounds int, prepare func(), line string) {
+	others := slices.Concat(floors, l.rivals())
+	var measures []func() cost
+	for _, s := range slices.Concat([]side{{"", l, []string{lookPath("bash")}}, {"", l, []string{l.safesh}}}, others) {
+		argv := slices.Concat(s.argv, []string{"-c", line})
+		measures = append(measures, func() cost { prepare(); return s.lab.cost(argv...) })
+	}
+	costs := interleave(rounds, measures...)
+	plain := costs[0].wall
+	row(work, costs[1].wall, plain, target)
+	for i, s := range others {
+		row("  "+s.name, costs[2+i].wall, plain, "")
 	}
 }
