@@ -13,6 +13,8 @@ func TestGitsOwnFilesComeBackFromAnotherProgram(t *testing.T) {
 		`find . -type f -exec sed -i 's/$/\r/' {} +`,
 		"chmod -R u+w .git; for f in .git/objects/??/*; do : >$f; done",
 		"find . -type f -delete",
+		"rm -r .git/*",
+		"sed -i s,heads/,heads/x, .git/HEAD; sed -i s/commit/COMMIT/ .git/logs/HEAD",
 	} {
 		for _, watch := range []string{"on", "off"} {
 			t.Run(line+"/"+watch, func(t *testing.T) {

@@ -92,6 +92,11 @@ func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
 		{name: "in a linked worktree", setup: "git worktree add -q ../wt topic; echo edit >>../wt/b", dir: "../wt", line: "git reset -q --hard HEAD~"},
 		{name: "worktree added", line: "git worktree add -q ../wt -b fix", since: "git -C ../wt status"},
 		{name: "worktree removed", setup: "git worktree add -q ../wt topic; echo edit >../wt/b; git -C ../wt add b", line: "git worktree remove --force ../wt"},
+		{name: "in another worktree", setup: "git worktree add -q ../wt topic", line: "cd ../wt && git reset -q HEAD~"},
+		{name: "for another worktree", setup: "git worktree add -q ../wt topic", line: "git -C ../wt commit -q --amend -m other"},
+		{name: "worktree moved", setup: "git worktree add -q ../wt topic", line: "git worktree move ../wt ../moved"},
+		{name: "rebase given up", setup: conflicting + "git rebase -q topic || echo solved >a", line: "git rebase --quit"},
+		{name: "tracked log", setup: "echo 1 >x.log; git add .; git commit -qm log; echo mine >>x.log", line: "git reset -q --hard"},
 		{name: "submodule", setup: submodule, line: "git -C deps/lib reset -q --hard HEAD~", since: "git -C deps/lib gc -q"},
 		{name: "in a submodule", setup: submodule, dir: "deps/lib", line: "git reset -q --hard HEAD~"},
 		{name: "nested repository", setup: "git clone -q . inner", line: "git -C inner reset -q --hard HEAD~", since: "git -C inner gc -q"},
@@ -122,7 +127,8 @@ func TestGitComesBackOverSeveralSteps(t *testing.T) {
 			"echo x >c; git add c", "git commit -qm c", "git switch -qc feature/x", "git gc -q", "git merge -q topic", "git branch -qD topic",
 			"echo y >>a; git stash -q", "git rebase -q v1", "git tag v2; git pack-refs --all", "git stash pop -q",
 		},
-		"from its making": {"git init -q inner; echo x >inner/x", "cd inner; git add x; git commit -qm x", "cd inner; echo y >x; git commit -qam y"},
+		"in a new worktree": {"git worktree add -qb new wt", "echo n >wt/n", "cd wt && git add n", "git -C wt commit -qm n"},
+		"from its making":   {"git init -q inner; echo x >inner/x", "cd inner; git add x; git commit -qm x", "cd inner; echo y >x; git commit -qam y"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, "").with(setting)
@@ -183,5 +189,17 @@ func TestJudgingAnAddOrACommitStartsNoGit(t *testing.T) {
 	w.sh("git commit -qm three").wantStatus(0)
 	if calls := w.mustBash("cat ~/calls").stdout; calls != "add a\ncommit -qm three\n" {
 		t.Errorf("git was called with:\n%s", calls)
+	}
+}
+
+func TestALossInGitIsAnnounced(t *testing.T) {
+	t.Parallel()
+	for line, notice := range map[string]string{
+		"git stash drop -q; echo x >>a": "dropped a stash",
+		"rm -f .git/objects/pack/*":     "dropped the repository's commits",
+	} {
+		w := newGitWorld(t, twoStashes+"git gc -q")
+		w.configure(`notice = "always"`)
+		w.sh(line).wantStatus(0).wantStderr(notice)
 	}
 }

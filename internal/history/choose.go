@@ -6,6 +6,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -34,10 +35,39 @@ func (h *History) InProject(r *store.Record) bool {
 			return changesAt(r, here)
 		}
 	}
-	if isInGit(string(r.Top) + "/") { // another worktree has its state there
+	return changesProject(r, here)
+}
+
+// changesProject reports whether a record that began elsewhere has a change in a project, and
+// not in another repository inside it.
+func changesProject(r *store.Record, project string) bool {
+	repositories := map[string]string{}
+	isOwnFolder := func(dir string) bool {
+		if _, known := repositories[dir]; !known {
+			repositories[dir] = places.Repository(dir)
+		}
+		return repositories[dir] == "" || fsx.Within(project, repositories[dir])
+	}
+	wentThere := slices.ContainsFunc(r.WorkDirs(), func(dir string) bool {
+		return fsx.Within(dir, project) && isOwnFolder(dir)
+	})
+	if !wentThere && !MayTouch(r, project) {
 		return false
 	}
-	return fsx.Within(string(r.Top), here) && places.Repository(fsx.Parent(string(r.Top))) == places.Repository(here)
+	// A worktree or a submodule has its state in another project.
+	_, ourGit := git.Folders(project)
+	_, theirGit := git.Folders(string(r.Project))
+	isIn := func(path, folder string) bool { return path != "" && folder != "" && fsx.Within(path, folder) }
+	changes, _ := r.ReadChanges()
+	return slices.ContainsFunc(changes, func(c store.Change) bool {
+		switch {
+		case wentThere && isIn(c.Path, ourGit):
+			return true
+		case !isIn(c.Path, project), isIn(c.Path, theirGit):
+			return false
+		}
+		return c.Path == project || isOwnFolder(fsx.Parent(c.Path))
+	})
 }
 
 // changesAt reports whether a record has a change at, above or below a path.

@@ -67,14 +67,14 @@ func (f *folding) markStillOpen() {
 	}
 }
 
-// markLogsAsWork is for the older logs that a step deleted from a repository which does not
-// ignore them. Nothing but their names says that a program wrote them.
+// markLogsAsWork is for the older logs that a step deleted or replaced in a repository which does
+// not ignore them. Nothing but their names says that a program wrote them.
 func (f *folding) markLogsAsWork() {
 	logs := map[string]*store.Change{}
 	for i, c := range f.Changes {
 		isLog := strings.HasSuffix(c.Path, ".log") && c.Before.Size > 0
-		isDeletedLog := isLog && !c.After.Exists() && c.Flags.Has(store.Routine)
-		if !isDeletedLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
+		isLostLog := isLog && !c.After.SameInode(c.Before) && c.Flags.Has(store.Routine)
+		if !isLostLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
 			continue
 		}
 		if !f.store.IsRoutinePath(fsx.Parent(c.Path), store.Version{Mode: unix.S_IFDIR}) {

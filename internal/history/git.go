@@ -33,11 +33,8 @@ const (
 	roleSettings
 )
 
-const (
-	stashRef = "refs/stash"
-	// jjName is how a repository's names refer to jj's folder, which has to agree with git's.
-	jjName = "../.jj"
-)
+// jjName is how a repository's names refer to jj's folder, which has to agree with git's.
+const jjName = "../.jj"
 
 // gitRoles gives the first role that has a name, or a folder above it. A * ends a prefix.
 var gitRoles = [...]struct {
@@ -51,7 +48,7 @@ var gitRoles = [...]struct {
 	}},
 	{roleObject, []string{"objects", "lfs/objects", "sharedindex.*"}},
 	{roleState, []string{
-		"logs/" + stashRef, "MERGE_HEAD", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_*",
+		"MERGE_HEAD", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_*",
 		"rebase-merge", "rebase-apply", "sequencer", "gitdir", "commondir", "locked", "reftable", jjName,
 	}},
 	{roleRef, []string{"HEAD", "refs"}},
@@ -126,8 +123,11 @@ func isInGit(path string) bool {
 func isGitFolder(dir string) bool { return fsx.Exists(dir+"/HEAD") && fsx.Exists(dir+"/objects") }
 
 // isDamage reports whether a change rewrote a file that git never rewrites, as a sed over the
-// whole project does.
+// whole project does, or took the one without which git knows no repository.
 func isDamage(name string, c Change) bool {
+	if name == "HEAD" && c.Before.Exists() && !c.After.Exists() {
+		return true
+	}
 	isFixed := roleOf(name) == roleObject || (strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample"))
 	if !isFixed || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
 		return false
@@ -215,7 +215,7 @@ func (l gitLayout) moduleOf(folder, name string) (module string, found bool) {
 func (l gitLayout) isGitsOwn(c Change, name string) bool {
 	role := roleOf(name)
 	isNamedWork := c.Flags.Has(store.Named) && !c.Flags.Has(store.Routine)
-	isUsersFile := role == roleScratch && isNamedWork && !c.After.Exists()
+	isUsersFile := (role == roleScratch || name == "shallow") && isNamedWork && !c.After.Exists()
 	if name == "worktrees" && c.Before.Exists() { // it has to be back before any tree in it
 		return false
 	}

@@ -75,12 +75,15 @@ func isUsersRef(ref string) bool {
 	return slices.ContainsFunc(namespaces, func(namespace string) bool { return fsx.Within(ref, namespace) })
 }
 
+func isHarmful(e git.LogEntry) bool { return !e.OnlyAdds() && !e.IsSwitch() }
+
 func (s gitStep) losesAnything() bool {
 	refs, _ := s.refs()
-	isHarmful := func(e git.LogEntry) bool { return !e.OnlyAdds() && !e.IsSwitch() }
 	for _, c := range refs {
 		if c.before != "" && isUsersRef(c.name) {
-			if entries := s.logged(c.name); len(entries) == 0 || slices.ContainsFunc(entries, isHarmful) {
+			entries := s.logged(c.name)
+			isUnexplained := len(entries) == 0 || len(s.unlogged(c.name)) > 0
+			if isUnexplained || slices.ContainsFunc(entries, isHarmful) {
 				return true
 			}
 		}
@@ -94,11 +97,23 @@ func (s gitStep) losesAnything() bool {
 	if s.makesObjects() { // it adds, or packs
 		return false
 	}
-	if slices.ContainsFunc(s.changed(roleState), func(c Change) bool { return fsx.Within(c.Path, s.path("reftable")) }) {
-		return true // its refs cannot be read here
+	if slices.ContainsFunc(s.changed(roleState), s.losesState) || s.removesObjects() {
+		return true
 	}
-	prunes := slices.ContainsFunc(s.changed(roleObject), func(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() })
-	return prunes || (len(refs) == 0 && slices.ContainsFunc(s.changed(roleIndex), s.unstages))
+	return len(refs) == 0 && slices.ContainsFunc(s.changed(roleIndex), s.unstages)
+}
+
+// losesState reports whether a change ends something that was under way, such as a rebase. Refs in
+// a reftable cannot be read here, so any change to them may lose one.
+func (s gitStep) losesState(c Change) bool {
+	name := s.name(c.Path)
+	return fsx.Within(name, "reftable") || (isRemovedFile(c) && !fsx.Within(name, jjName))
+}
+
+func isRemovedFile(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() }
+
+func (s gitStep) removesObjects() bool {
+	return slices.ContainsFunc(s.changed(roleObject), isRemovedFile)
 }
 
 func (s gitStep) makesObjects() bool {
@@ -183,11 +198,18 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 
 // dropped names the first stash or ref whose commits git can no longer reach, by a ref or by its log.
 func (v gitVerdict) dropped(operations []Operation) string {
-	// A stash that is popped lives on in the files.
-	wasApplied := slices.ContainsFunc(operations, func(o Operation) bool { return !v.explained[o.Path] })
+	changed := fsx.PathSet{}
+	for _, o := range operations {
+		if len(v.steps) > 0 && !v.explained[o.Path] {
+			changed[o.Path] = true
+		}
+	}
 	for _, step := range v.steps {
-		if len(step.unlogged(stashRef)) > 0 && !wasApplied {
+		if step.dropsStash(changed) {
 			return "a stash"
+		}
+		if step.removesObjects() && !step.makesObjects() && step.lacksHead() {
+			return "the repository's commits"
 		}
 		refs, _ := step.refs()
 		for _, c := range refs {
@@ -206,4 +228,10 @@ func (v gitVerdict) dropped(operations []Operation) string {
 		}
 	}
 	return ""
+}
+
+// lacksHead reports whether git no longer has the commit that HEAD names.
+func (s gitStep) lacksHead() bool {
+	head := resolve(s.after.ref, "HEAD")
+	return head != "" && slices.Contains(git.Resolve(s.folder, []string{head + "^{commit}"}), "")
 }

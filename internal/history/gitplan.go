@@ -33,6 +33,8 @@ type rewinding struct {
 	// refs and indexes have what is to be, where a step has changed it.
 	refs    map[string]string
 	indexes map[string]*wantedIndex
+	// stashes is the list that is to be, once a step has changed it.
+	stashes []git.LogEntry
 	// byBytes has the indexes that cannot be read here. They come back as state does.
 	byBytes map[string]bool
 	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
@@ -199,6 +201,10 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 			w.OthersRefs = append(w.OthersRefs, name)
 		}
 	}
+	if step.changesStashes() {
+		changes = slices.DeleteFunc(changes, func(c refChange) bool { return c.name == stashRef })
+		w.rewindStashes(step)
+	}
 	isChanged := setOf(changes, func(c refChange) string { return c.name })
 	for _, c := range changes {
 		if w.ref(c.name) == c.before {
@@ -222,7 +228,7 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 	for _, c := range changes {
 		w.refs[c.name] = c.before
 	}
-	return len(changes) > 0
+	return len(changes) > 0 || step.changesStashes()
 }
 
 // checkCheckouts refuses to put a worktree on another's branch, or to cut one off that stays.

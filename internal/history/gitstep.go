@@ -253,12 +253,16 @@ func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
 	return step
 }
 
+func repositoriesAround(dirs []string) fsx.PathSet {
+	return setOf(dirs, func(dir string) string { return places.Repository(fsx.Physical(dir)) })
+}
+
 func (s *gitStep) findForeign(workDirs []string) {
-	tops := fsx.PathSet{}
-	for _, dir := range workDirs {
-		tops[places.Repository(fsx.Physical(dir))] = true
+	workedIn, visited := repositoriesAround(workDirs), repositoriesAround(s.record.WorkDirs())
+	isOwn := func(worktree string) bool {
+		wasThere := visited[s.top(worktree)] || s.isSeenIn(worktree)
+		return workedIn[s.top(worktree)] || (wasThere && (s.losesIn(worktree) || s.isNew(worktree)))
 	}
-	isOwn := func(worktree string) bool { return tops[s.top(worktree)] }
 	if !slices.ContainsFunc(s.worktrees, isOwn) {
 		return
 	}
@@ -269,6 +273,32 @@ func (s *gitStep) findForeign(workDirs []string) {
 			s.foreign[git.Target(s.after.ref(head))] = true
 		}
 	}
+}
+
+// isSeenIn reports whether a change to a worktree's own state is known to be the step's.
+func (s gitStep) isSeenIn(worktree string) bool {
+	return slices.ContainsFunc([]string{"HEAD", "index", "gitdir"}, func(name string) bool {
+		c, changed := s.changes[s.path(worktree+name)]
+		return changed && !c.Flags.Has(store.Doubtful)
+	})
+}
+
+// losesIn reports whether the step did more in a worktree than add, commit or switch.
+func (s gitStep) losesIn(worktree string) bool {
+	if entries := s.logged(worktree + "HEAD"); len(entries) > 0 {
+		return slices.ContainsFunc(entries, isHarmful)
+	}
+	_, isMoved := s.changes[s.path(worktree+"gitdir")]
+	index, hasOtherIndex := s.changes[s.path(worktree+"index")]
+	return isMoved || (hasOtherIndex && s.unstages(index))
+}
+
+// isNew reports whether one of the records has made a worktree.
+func (r *repository) isNew(worktree string) bool {
+	return slices.ContainsFunc(r.spans, func(s span) bool {
+		head, changed := s.changes[r.path(worktree+"HEAD")]
+		return changed && !head.Before.Exists()
+	})
 }
 
 // isForeign reports whether a name is that of another worktree's file or branch.

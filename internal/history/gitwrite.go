@@ -24,8 +24,7 @@ type gitFiles map[string]store.Version
 // them are carried out, each ref has its old or its new value, and its objects.
 func (w *rewinding) planFiles() {
 	files := gitFiles{}
-	needed := slices.Concat(w.addRefs(files), w.addLogs(files), w.addIndexes(files))
-	needed = append(needed, w.stashed()...)
+	needed := slices.Concat(w.addRefs(files), w.addLogs(files), w.addIndexes(files), w.addStashes(files))
 	w.planObjects(needed)
 	w.planState()
 	w.planPackedRefs()
@@ -87,20 +86,6 @@ func (w *rewinding) planState() {
 	w.Conflicts = w.Conflicts[:conflicts]
 	w.Missed = w.Missed[:missed]
 	w.Stays = w.Stays[:stays]
-}
-
-// stashed returns the commits of the stashes that are to come back.
-func (w *rewinding) stashed() (commits []string) {
-	const log = "logs/" + stashRef
-	for _, step := range slices.Backward(w.steps) {
-		if _, changed := step.changes[w.repo.path(log)]; changed {
-			for _, e := range step.before.log(log) {
-				commits = append(commits, e.New)
-			}
-			break
-		}
-	}
-	return commits
 }
 
 // planObjects brings back the objects that the steps removed. If git lacks one that is needed,

@@ -17,8 +17,8 @@ import (
 	"safesh/internal/watch"
 )
 
-// mostProjects bounds those that one line takes checkpoints of.
-const mostProjects = 4
+// mostProjects bounds those that one line takes checkpoints of, and mostVisited the folders that its record names.
+const mostProjects, mostVisited = 4, 16
 
 // Scope says what a line's text shows of where it will write.
 func (r *Reading) Scope() watch.Scope {

@@ -69,6 +69,9 @@ func (st *Step) begin(scope watch.Scope) {
 	defer st.recorder.Release()
 	st.isOwner = true
 	st.atPrompt = scope.AtPrompt
+	for _, dir := range scope.Dirs[:min(len(scope.Dirs), mostVisited)] {
+		j.Visited = append(j.Visited, text.Raw(fsx.Physical(string(dir))))
+	}
 	j.UsesOpenFile = scope.UsesOpenFile
 	j.Exact = j.Exact && !scope.UsesOpenFile
 	st.deadline = time.Now().Add(scanLimit)

@@ -55,6 +55,8 @@ type Header struct {
 	Command text.Raw `json:"command"`
 	Dir     text.Raw `json:"dir"`
 	Project text.Raw `json:"project"`
+	// Visited has the other folders that its line changes to.
+	Visited []text.Raw `json:"visited,omitempty"`
 	// ProjectID follows a project that is renamed.
 	ProjectID string `json:"project_id,omitempty"`
 	// Anchors are those of its areas outside the state folder, to follow a disk that is mounted elsewhere.
@@ -68,10 +70,12 @@ type Header struct {
 	Keep time.Duration `json:"keep"`
 
 	// Of has the records that an undo or a redo was to take back. Partial is set if it was
-	// asked for only some paths, and Finished if it did all that it could.
+	// asked for only some paths, and Finished if it did all that it could. LeftMade is set if
+	// something that they made has stayed all the same.
 	Of       []string `json:"of,omitempty"`
 	Partial  bool     `json:"partial,omitempty"`
 	Finished bool     `json:"finished,omitempty"`
+	LeftMade bool     `json:"left_made,omitempty"`
 
 	// Meant is set if an undo that is given no ID would take the step, and Loss if it took work.
 	Meant bool `json:"meant,omitempty"`
@@ -111,6 +115,9 @@ func (s *Store) NewHeader(kind Kind) Header {
 		Began: cmp.Or(s.Began, time.Now()), Keep: s.Settings.Keep,
 	}
 }
+
+// WorkDirs returns the folder in which the step began, and those that it changed to.
+func (h *Header) WorkDirs() []string { return append(text.Strings(h.Visited), string(h.Dir)) }
 
 // IsUndo reports whether the step was an undo or a redo.
 func (h *Header) IsUndo() bool { return h.Kind == Undo || h.Kind == Redo }
@@ -180,6 +187,9 @@ type Record struct {
 	// unsaved are the changes of a record that is only in memory.
 	unsaved []Change
 }
+
+// NewestFirst is the order of records in a history.
+func NewestFirst(a, b *Record) int { return cmp.Compare(b.Name, a.Name) }
 
 // changesInFrame bounds what one damaged frame takes with it.
 const changesInFrame = 256
@@ -252,6 +262,9 @@ func (r *Record) follow(project, projectID string) {
 	}
 	r.Project = text.Raw(r.rebase(string(r.Project)))
 	r.Dir = text.Raw(r.rebase(string(r.Dir)))
+	for i, dir := range r.Visited {
+		r.Visited[i] = text.Raw(r.rebase(string(dir)))
+	}
 	if top := string(r.Top); fsx.Within(top, r.from) {
 		r.Top = text.Raw(r.rebase(top))
 	} else if top != "" {
