@@ -24,11 +24,11 @@ func (m fileLines) folderLine() string {
 		for i, word := range words {
 			switch word {
 			case "TOP":
-				words[i] = oneOf(m.Rand, topFolders)
+				words[i] = m.anywhere(topFolders)
 			case "DIR":
-				words[i] = oneOf(m.Rand, anyFolders)
+				words[i] = m.anywhere(anyFolders)
 			case "FILE":
-				words[i] = oneOf(m.Rand, anyFolders) + oneOf(m.Rand, []string{"/a", "/a", "/new"})
+				words[i] = m.anywhere(anyFolders) + oneOf(m.Rand, []string{"/a", "/a", "/new"})
 			}
 		}
 		fmt.Fprintf(&line, "%s; echo $?\n", strings.Join(words, " "))

@@ -59,6 +59,8 @@ type fileLines struct {
 	hasLinks bool
 	// onFolders has it make the lines of folderLine.
 	onFolders bool
+	// crosses is set if half of the names are to be those in the folder above.
+	crosses bool
 }
 
 func newFileLines(t *testing.T, seed int) fileLines {
@@ -71,6 +73,13 @@ func newFileLines(t *testing.T, seed int) fileLines {
 		}
 	}
 	return m
+}
+
+func (m fileLines) anywhere(names []string) string {
+	if m.crosses && m.IntN(2) == 0 {
+		return "../" + oneOf(m.Rand, names)
+	}
+	return oneOf(m.Rand, names)
 }
 
 func (m fileLines) line() string {
@@ -90,7 +99,7 @@ func (m fileLines) line() string {
 		case 1, 2, 3, 4, 5:
 			command = m.static + " " + operation.name + " A B"
 		}
-		a, b := oneOf(m.Rand, m.names), oneOf(m.Rand, m.names)
+		a, b := m.anywhere(m.names), m.anywhere(m.names)
 		fmt.Fprintf(&line, "%s; echo $?\n", strings.NewReplacer(" A", " "+a, "=A", "="+a, " B", " "+b).Replace(command))
 	}
 	return line.String()

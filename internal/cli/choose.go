@@ -1,7 +1,6 @@
 package cli
 
 import (
-	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -185,6 +184,6 @@ func (c *choice) newestAt(h *history.History) error {
 			c.Older = path
 		}
 	}
-	slices.SortFunc(c.Records, func(a, b *store.Record) int { return cmp.Compare(b.Name, a.Name) })
+	slices.SortFunc(c.Records, store.NewestFirst)
 	return nil
 }

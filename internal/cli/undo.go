@@ -67,7 +67,7 @@ func (u *undoing) undo(chosen choice) error {
 	u.Subject = chosen.Subject
 	u.request.Paths = chosen.Paths
 	u.request.PathsOf = chosen.PathsOf
-	u.request.Records = h.Standing(chosen.Records)
+	u.request.Records = h.Standing(h.WithUndos(chosen.Records))
 	if len(u.request.Records) == 0 || chosen.PathsOf != nil {
 		u.request.Records = chosen.Records
 		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"io"
+	"math"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -12,11 +13,14 @@ import (
 // Copy copies an entry, or a whole tree, to a new name, with its modes, dates,
 // holes, extended attributes and hard links, and with its owner where allowed.
 // If it fails, part of the copy may be left.
-func Copy(from Entry, dir int, name string) error {
+func Copy(from Entry, dir int, name string) error { return CopyOrLink(from, dir, name, math.MaxInt64) }
+
+// CopyOrLink is Copy that gives a file above some size another name instead, where it may.
+func CopyOrLink(from Entry, dir int, name string, largest int64) error {
+	c := treeCopy{top: from.Path, topDir: dir, topName: name, dir: dir, largest: largest, first: map[uint64]string{}}
 	if !from.Stat.Mode.IsDir() {
-		return PathError("copy", from.Path, copyEntry(from, dir, name))
+		return PathError("copy", from.Path, c.copy(from, name))
 	}
-	c := treeCopy{top: from.Path, topDir: dir, topName: name, dir: dir, first: map[uint64]string{}}
 	finished := Walk(from, Visitor{Enter: c.enter, Visit: c.visit})
 	if c.dir != dir {
 		unix.Close(c.dir)
@@ -31,6 +35,7 @@ func Copy(from Entry, dir int, name string) error {
 type treeCopy struct {
 	top, topName string
 	topDir, dir  int
+	largest      int64
 	first        map[uint64]string // the first copy of each file with several links
 	err          error
 }
@@ -77,7 +82,7 @@ func (c *treeCopy) visit(e Entry, err error) bool {
 	case e.Stat.Links > 1:
 		err = c.copyLinked(e)
 	default:
-		err = copyEntry(e, c.dir, e.Name)
+		err = c.copy(e, e.Name)
 	}
 	c.err = PathError("copy", e.Path, err)
 	return err == nil
@@ -88,7 +93,14 @@ func (c *treeCopy) copyLinked(e Entry) error {
 		return nil
 	}
 	c.first[e.Stat.Inode] = c.topName + e.Path[len(c.top):]
-	return copyEntry(e, c.dir, e.Name)
+	return c.copy(e, e.Name)
+}
+
+func (c *treeCopy) copy(e Entry, name string) error {
+	if e.Stat.Mode.IsFile() && e.Stat.Size > c.largest && unix.Linkat(e.Dir, e.Name, c.dir, name, 0) == nil {
+		return nil
+	}
+	return copyEntry(e, c.dir, name)
 }
 
 func copyEntry(from Entry, dir int, name string) (err error) {

@@ -87,6 +87,16 @@ func Physical(path string) string {
 // A PathSet holds clean, absolute paths.
 type PathSet map[string]bool
 
+// AddAbove adds each folder that a path lies in, to a set that has only such folders.
+func (set PathSet) AddAbove(path string) {
+	for dir := range Upwards(Parent(path)) {
+		if set[dir] {
+			return
+		}
+		set[dir] = true
+	}
+}
+
 // Covering returns the nearest member that is path or holds it.
 func (set PathSet) Covering(path string) (member string, found bool) {
 	if len(set) == 0 {

@@ -47,9 +47,9 @@ type applier struct {
 	hasLinks map[uint64]bool
 	queued   map[folderID][]*task
 	// wanted has the inodes of what is not kept, and has to come from another path. taken has
-	// those that have been moved into the store for that.
+	// what has been moved into the store for that. Many files may have one inode number.
 	wanted map[uint64]bool
-	taken  map[uint64]store.Version
+	taken  map[uint64][]store.Version
 	// inProject returns the paths of the project's files by their inodes.
 	inProject   func() map[uint64][]string
 	formerNames func() map[uint64][]store.Change
@@ -60,6 +60,9 @@ type task struct {
 	Action
 	// leavesFor is the task that wants what is at this one's path.
 	leavesFor *task
+	// hasLeft is set once that has been renamed, and inStore has Want if its source has put it there.
+	hasLeft bool
+	inStore store.Version
 	// replaces is set if Want is to take the place of a file, which has been kept.
 	replaces bool
 	// arrived is set once Want has been moved into place, and err once the task has failed.
@@ -71,7 +74,7 @@ type task struct {
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{
 		store: s, recorder: recorder, progress: progress, request: plan.Request,
-		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64]store.Version{},
+		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64][]store.Version{},
 		gone:        plan.gone,
 		inProject:   sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
 		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return filesTaken(s, plan.Request) }),
@@ -248,6 +251,7 @@ func (a *applier) moveBack(t *task, byPath map[string]*task) error {
 	}
 	t.arrived = true
 	source.leavesFor = nil
+	source.hasLeft = true
 	if t.Want.Linked {
 		a.linked[t.Want.Inode] = t.Action
 	}
@@ -276,7 +280,7 @@ func (a *applier) makeFolder(t *task) error {
 
 // isOnlyMode reports whether the file that is there has the content that is wanted.
 func (t *task) isOnlyMode() bool {
-	isInMove := t.From != "" || t.leavesFor != nil
+	isInMove := t.From != "" || t.leavesFor != nil || t.hasLeft
 	return !isInMove && t.Now.Mode.IsFile() && t.Now.SameContent(t.Want)
 }
 
@@ -358,13 +362,25 @@ func (a *applier) takeWhole(t *task, e fsx.Entry) error {
 		err = a.recorder.TakeOneByOne(e, 0)
 	}
 	a.cursor.Close()
-	if err == nil {
-		a.taken[t.Now.Inode] = taken.Version
-	}
-	if err == nil && t.leavesFor != nil { // an undo since may have made it anew
-		a.taken[t.leavesFor.Want.Inode] = taken.Version
+	switch {
+	case err != nil:
+	case t.leavesFor != nil:
+		t.leavesFor.inStore = taken.Version
+	default:
+		a.taken[t.Now.Inode] = append(a.taken[t.Now.Inode], t.Now.WithContentOf(taken.Version))
 	}
 	return err
+}
+
+// findTaken gives a task the content that it wants, if an earlier one has moved that into the store.
+func (a *applier) findTaken(t *task) {
+	taken := a.taken[t.Want.Inode]
+	if i := slices.IndexFunc(taken, t.Want.IsUntouched); i >= 0 && !t.inStore.Exists() {
+		t.inStore = taken[i]
+	}
+	if t.inStore.Exists() && !t.Want.IsKept() {
+		t.Want = t.Want.WithContentOf(t.inStore)
+	}
 }
 
 func (a *applier) count() {

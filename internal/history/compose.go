@@ -93,7 +93,9 @@ func (o *openRound) excludes(older Change) bool {
 		return false
 	}
 	if i, taken := o.byPath[older.Path]; taken {
-		if newer := o.changes[i]; !follows(newer, older) && !overtook(older, newer) && !repeats(older, newer) {
+		newer := o.changes[i]
+		isAtOnce := overtook(older, newer) || repeats(older, newer) || interleaves(older, newer)
+		if !follows(newer, older) && !isAtOnce {
 			return true
 		}
 	}
@@ -105,7 +107,10 @@ func (o *openRound) excludes(older Change) bool {
 func follows(newer, older Change) bool {
 	switch {
 	case older.Missed != "":
-		return false // what can come back of the newer one should
+		// What can come back of the newer one should. But better a replacement than nothing.
+		return older.Before.Exists() && !older.After.Exists() && !newer.Before.Exists()
+	case newer.Before.Linked && newer.After.SameInode(newer.Before) && !older.Before.SameInode(newer.Before):
+		return false // the file has to be as it was by its other names too
 	case newer.Before.Whole != older.After.Whole:
 		return false
 	case newer.After.Whole && older.Before.IsFolder() && !newer.After.SameInode(older.Before):
@@ -133,6 +138,8 @@ func (o *openRound) add(c Change) {
 		joined := &o.changes[i]
 		if overtook(c, *joined) {
 			c.Change, joined.Change = joined.Change, c.Change
+		} else if interleaves(c, *joined) && isEarlier(joined.Before, c.Before) {
+			c.Before = joined.Before
 		}
 		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
@@ -142,16 +149,20 @@ func (o *openRound) add(c Change) {
 	}
 	o.byPath[c.Path] = len(o.changes)
 	o.changes = append(o.changes, c)
-	for above := range fsx.Upwards(fsx.Parent(c.Path)) {
-		if o.parents[above] {
-			break
-		}
-		o.parents[above] = true
-	}
+	o.parents.AddAbove(c.Path)
 }
 
 func (o *openRound) close(rounds []Round) []Round {
-	round := slices.DeleteFunc(o.changes, func(c Change) bool { return c.Missed == "" && !isChange(c.Change) })
+	moved := map[uint64]bool{}
+	for _, c := range o.changes {
+		if c.Before.Mode.IsFile() && !c.Before.IsKept() {
+			moved[c.Before.Inode] = true
+		}
+	}
+	round := slices.DeleteFunc(o.changes, func(c Change) bool {
+		isArrival := moved[c.After.Inode] && !c.After.SameInode(c.Before) // though it took the place of an equal one
+		return c.Missed == "" && !isChange(c.Change) && !isArrival
+	})
 	slices.SortStableFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	*o = openRound{changes: round[len(round):]}
 	if len(round) == 0 {

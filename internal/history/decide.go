@@ -55,7 +55,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
-	if source != "" && action.Want.Whole {
+	if source != "" {
 		action.Want.Item = "" // it is there, though it may have passed through the store
 	}
 	isKeptTree := action.Want.Whole && action.Want.Item != ""
@@ -86,9 +86,12 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	return []Action{action}
 }
 
-// isFinal reports whether a file is already as the last round is to leave it.
+// isFinal reports whether a file or a tree is already as the last round is to leave it.
 func (p *planner) isFinal(path string, now store.Version) bool {
 	want := p.final()[path]
+	if want.Whole {
+		return now.SameInode(want)
+	}
 	return now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && p.view.hashedAt(path).Same(want)
 }
 
@@ -120,7 +123,7 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 	if c.Before.Whole {
 		return now.SameInode(c.Before)
 	}
-	isReplacement := now.SameInode(c.After) && !now.SameInode(c.Before)
+	isReplacement := (now.SameInode(c.After) || now.Same(c.After)) && !now.SameInode(c.Before)
 	if isReplacement && now.Mode.IsFile() && !c.Before.IsHashed() {
 		return false // another file with that size and date
 	}

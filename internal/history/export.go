@@ -13,6 +13,8 @@ import (
 	"safesh/internal/store"
 )
 
+var errPutBack = errors.New("an undo has moved it back to its place, from where you can copy it")
+
 // Export puts copies of what a request's steps took into a folder, and replaces nothing.
 // Paths that were named have their own names there, unless two have the same. Others keep their path
 // from the project, or else from the folder that they share. In the outcome, From is the path that each had.
@@ -39,6 +41,9 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 		if c.Missed != "" {
 			plan.Missed = append(plan.Missed, Obstacle{c.Path, errors.New(c.Missed)})
 		} else if err := h.copyOut(action, ours.Covers(action.Path), dryRun); err != nil {
+			if errors.Is(err, store.ErrLost) && h.IsUndone(c.Record) {
+				err = errPutBack
+			}
 			outcome.Failed = append(outcome.Failed, Obstacle{action.Path, err})
 		} else if !told.Covers(action.Path) {
 			told[action.Path] = true

@@ -82,14 +82,21 @@ func Fold(s *store.Store, sources Sources) Folded {
 		made: map[string]int{}, placed: map[uint64]node{},
 	}
 	defer f.view.close()
+	holdsMovedIn := fsx.PathSet{}
+	moveIn := func(path string) {
+		f.movedIn[path] = true
+		holdsMovedIn.AddAbove(path)
+	}
 	for _, event := range f.Events {
 		switch event.Kind {
 		case store.Found:
 			f.found = append(f.found, event.Change)
 		case store.Moved:
-			f.movedIn[event.To] = f.movedIn[event.To] || !f.isCovered(event.Path)
+			if !f.isCovered(event.Path) || holdsMovedIn[event.Path] {
+				moveIn(event.To)
+			}
 		case store.Placed:
-			f.movedIn[event.Path] = true
+			moveIn(event.Path)
 		case store.Made:
 			f.made[event.Path]++
 		case store.Aliased:

@@ -1,8 +1,6 @@
 package history
 
 import (
-	"slices"
-
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -116,47 +114,4 @@ func joinMovedFolders(groups []Group) (joined []Group) {
 // Operations returns what some records did, at or below some paths if any are given.
 func (h *History) Operations(records []*store.Record, paths ...string) ([]Operation, error) {
 	return h.Changes(Request{Records: records, Paths: paths})
-}
-
-// GroupsOf gathers the actions of an undo for a reader, as the changes that they make.
-func GroupsOf(actions []Action) []Group {
-	actions = joinActions(actions)
-	// A file that is moved over another is told as a change at each end.
-	isMove := func(a Action) bool { return a.From != "" && !a.Now.Exists() }
-	sources := fsx.PathSet{}
-	for _, a := range actions {
-		if isMove(a) {
-			sources[a.From] = true
-		}
-	}
-	operations := make([]Operation, 0, len(actions))
-	for _, a := range actions {
-		c := store.Change{Path: a.Path, Before: a.Now, After: a.Want, Flags: a.Flags}
-		switch {
-		case isMove(a):
-			c.Path = a.From
-			c.Before = a.Want
-			operations = append(operations, Operation{Change{Change: c}, Moved, a.Path})
-		case !sources[a.Path] || a.Want.Exists():
-			operations = append(operations, Operation{Change{Change: c}, verbOf(c), ""})
-		}
-	}
-	slices.SortStableFunc(operations, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })
-	return Groups(operations)
-}
-
-// joinActions makes one of the actions that follow each other at a path, unless one is a move.
-func joinActions(actions []Action) (joined []Action) {
-	latest := map[string]int{}
-	joined = make([]Action, 0, len(actions))
-	for _, a := range actions {
-		if i, again := latest[a.Path]; again && a.From == "" && joined[i].From == "" {
-			joined[i].Want = a.Want
-			joined[i].Merged = joined[i].Merged || a.Merged
-			continue
-		}
-		latest[a.Path] = len(joined)
-		joined = append(joined, a)
-	}
-	return slices.DeleteFunc(joined, func(a Action) bool { return !a.Now.Exists() && !a.Want.Exists() })
 }

@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
@@ -8,7 +10,7 @@ import (
 // Narrow leaves of some batches what is at or below some paths. It opens the kept trees
 // that they lie in, and keeps both ends of a move.
 func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
-	paths = withLogs(s, batches, paths)
+	paths, origins := followMoves(batches, withLogs(s, batches, paths))
 	wanted := pathSet(paths)
 	ends := endsOfMoves(batches, wanted)
 	for _, batch := range batches {
@@ -20,17 +22,19 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 				chosen[i] = true
 				wanted[c.Path] = wanted[c.Path] || !c.After.Exists()
 			}
+			// What has taken the place of a moved tree has to make way for it.
+			chosen[i] = chosen[i] || origins[c.Path]
 			if c.Before.Whole && !chosen[i] {
-				inside, isMoved := insideTree(s, c, paths)
+				inside, isWhole := insideTree(s, c, paths)
 				left = append(left, inside...)
-				chosen[i] = isMoved
+				chosen[i] = isWhole
 			}
 		}
 		for from, to := range Round(batch).Moves() {
 			if chosen[from] || chosen[to] {
 				chosen[from] = true
 				chosen[to] = true
-				wanted[batch[from].Path] = true
+				wanted[batch[from].Path] = wanted[batch[from].Path] || !origins[batch[from].Path]
 			}
 		}
 		for i, c := range batch {
@@ -43,6 +47,37 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 		}
 	}
 	return narrowed
+}
+
+// followMoves adds to some paths those that their files went to, by moves that kept no copy.
+// It also returns where the trees were that have moved with any of them inside.
+func followMoves(batches [][]Change, paths []string) (all []string, origins fsx.PathSet) {
+	all = slices.Clone(paths)
+	origins = fsx.PathSet{}
+	wanted := pathSet(paths)
+	for _, batch := range slices.Backward(batches) {
+		var arrived []string
+		for from, to := range Round(batch).Moves() {
+			source := batch[from]
+			switch {
+			case source.Before.IsKept():
+			case wanted.Covers(source.Path):
+				arrived = append(arrived, batch[to].Path)
+			case source.Before.Whole:
+				for _, path := range all {
+					if fsx.Within(path, source.Path) {
+						arrived = append(arrived, fsx.Rebase(path, source.Path, batch[to].Path))
+						origins[source.Path] = true
+					}
+				}
+			}
+		}
+		for _, path := range arrived {
+			all = append(all, path)
+			wanted[path] = true
+		}
+	}
+	return all, origins
 }
 
 // endsOfMoves returns both paths of each record's moves from or to some. Those of a move over

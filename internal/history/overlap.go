@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -13,6 +14,20 @@ import (
 // overtook reports whether a change came after one that was recorded later.
 func overtook(older, newer Change) bool {
 	return ranTogether(older, newer) && !follows(newer, older) && follows(older, newer)
+}
+
+// interleaves reports whether two steps wrote to one file in turns, so that neither began where the other ended.
+func interleaves(older, newer Change) bool {
+	file := newer.After
+	isInPlace := func(c Change) bool {
+		return c.Missed == "" && c.After.SameInode(file) && (!c.Before.Exists() || c.Before.SameInode(file))
+	}
+	return file.Mode.IsFile() && ranTogether(older, newer) && isInPlace(older) && isInPlace(newer) && !follows(newer, older)
+}
+
+// isEarlier compares two versions of a file that is written in place. Its dates may be coarse.
+func isEarlier(a, b store.Version) bool {
+	return cmp.Or(cmp.Compare(a.Modified, b.Modified), cmp.Compare(a.Size, b.Size)) < 0
 }
 
 func ranTogether(older, newer Change) bool {

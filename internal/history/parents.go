@@ -2,12 +2,57 @@ package history
 
 import (
 	"cmp"
+	"fmt"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
+	"safesh/internal/text"
 )
+
+// dropBlocked makes a conflict of each change that needs a folder where something else is, and stays.
+func (p *planner) dropBlocked(round Round, decided [][]Action) {
+	planned := fsx.PathSet{}
+	for _, actions := range decided {
+		for _, a := range actions {
+			planned[a.Path] = true
+		}
+	}
+	obstacles, told := map[string]string{}, fsx.PathSet{}
+	for i, actions := range decided {
+		if len(actions) == 0 || !actions[0].Want.Exists() || actions[0].Now.Exists() {
+			continue
+		}
+		parent := fsx.Parent(round[i].Path)
+		obstacle, isKnown := obstacles[parent]
+		if !isKnown {
+			obstacle = p.inPlaceOfFolder(parent, planned)
+			obstacles[parent] = obstacle
+		}
+		if obstacle != "" {
+			decided[i] = nil
+			delete(planned, round[i].Path)
+			if !told[obstacle] && !p.isFinal(obstacle, p.view.at(obstacle)) {
+				told[obstacle] = true
+				p.report(&p.Conflicts, round[i], fmt.Errorf("%s is in its way, and is no folder", text.Show(obstacle)))
+			}
+		}
+	}
+}
+
+// inPlaceOfFolder returns the path at or above a folder's at which there is something else, or "".
+func (p *planner) inPlaceOfFolder(folder string, planned fsx.PathSet) string {
+	for dir := range fsx.Upwards(folder) {
+		switch v := p.view.at(dir); {
+		case planned[dir], v.Mode.IsDir():
+			return ""
+		case v.Exists():
+			return dir
+		}
+	}
+	return ""
+}
 
 // foreseeParents has the view show the folders that makeParent will make for some actions.
 func (p *planner) foreseeParents(actions []Action) {

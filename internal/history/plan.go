@@ -54,6 +54,8 @@ type Action struct {
 	Flags store.Flags
 	// Merged is set if Want has both the undo and what changed since.
 	Merged bool
+	// round is the index of the one that has it.
+	round int
 }
 
 // An Obstacle is a path that does not come back.
@@ -200,6 +202,7 @@ func (p *planner) planRound(round Round) {
 			p.Missed = append(p.Missed, Obstacle{c.Path, errors.New(c.Missed)})
 		}
 	}
+	p.dropBlocked(round, decided)
 	// What cannot go back stays where it went, and what cannot leave is no source.
 	for settled := false; !settled; {
 		settled = true
@@ -231,6 +234,9 @@ func isSameThing(now, moved store.Version) bool {
 func (p *planner) commit(actions []Action) {
 	if len(actions) == 0 {
 		return
+	}
+	for i := range actions {
+		actions[i].round = len(p.Rounds)
 	}
 	p.Rounds = append(p.Rounds, actions)
 	moved := map[string]node{}

@@ -20,15 +20,15 @@ func (p *planner) followRenames(batches [][]Change) {
 	}
 	oldest := p.oldest()
 	isAsked := namesOf(p.Records)
-	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
-	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] || r.Project != oldest.Project })
-	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
-		return takesBackAny(r, isAsked) || (r.IsUndo() && !r.Finished)
-	})
 	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
+	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
+	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] })
 	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {
 		return
 	}
+	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
+		return r.Project != oldest.Project || takesBackAny(r, isAsked) || (r.IsUndo() && !r.Finished)
+	})
 	for _, other := range slices.Backward(others) {
 		renamed := map[string]string{}
 		for _, move := range p.history.movesIn(other) {

@@ -201,8 +201,7 @@ func (f *folding) isChurn(path string) bool {
 }
 
 func (f *folding) rewindMove(event store.Event) {
-	from, moved := event.Change, f.view.at(event.To)
-	moved.Whole = moved.Mode.IsDir()
+	from, moved := event.Change, f.versionAfter(event.To, store.Version{})
 	from.Before.Whole = from.Before.Mode.IsDir()
 	from.After = f.versionAfter(from.Path, from.Before)
 	sameDate := moved.Mode == from.Before.Mode && moved.Modified == from.Before.Modified

@@ -117,29 +117,6 @@ func (h *History) From(m Moment) (records []*store.Record) {
 	return records
 }
 
-// Standing returns what is left to take back of some records, which come newest first. An
-// undo cancels out with the records that it took back, if they are all among them.
-func (h *History) Standing(records []*store.Record) (left []*store.Record) {
-	among := namesOf(records)
-	// comesBack has what was taken back by an undo that is itself to be taken back.
-	comesBack := map[string]bool{}
-	for _, r := range records {
-		if h.IsUndone(r) && !comesBack[r.Name] {
-			continue
-		}
-		if r.Finished && !r.Partial {
-			if !slices.ContainsFunc(r.Of, func(name string) bool { return !among[name] }) {
-				continue
-			}
-			for _, name := range r.Of {
-				comesBack[name] = true
-			}
-		}
-		left = append(left, r)
-	}
-	return left
-}
-
 // Prompt returns the record that a turn began with, or nil.
 func (h *History) Prompt(turn string) *store.Record {
 	for r := range h.Store.RecordsWhere("", func(id string) bool { return id == turn }) {

@@ -65,7 +65,7 @@ func (h *History) Records() iter.Seq[*store.Record] {
 
 func (h *History) note(r *store.Record) {
 	h.reached = r.Name
-	if r.Finished && !r.Partial && !h.takenBack[r.Name] {
+	if isWholeUndo(r) && !h.takenBack[r.Name] {
 		for _, name := range r.Of {
 			h.takenBack[name] = true
 		}
@@ -122,8 +122,12 @@ func (h *History) stepOf(records []*store.Record) Step {
 	return Step{Records: records, Undone: !stands}
 }
 
-// CountSteps returns how many steps some records are of.
-func CountSteps(records []*store.Record) int { return len(idsOf(records)) }
+// CountSteps returns how many steps some records are of. An undo of others among them is not counted.
+func CountSteps(records []*store.Record) int {
+	among := namesOf(records)
+	isRetraced := func(r *store.Record) bool { return len(r.Of) > 0 && takesBackOnly(r, among) }
+	return len(idsOf(slices.DeleteFunc(slices.Clone(records), isRetraced)))
+}
 
 // MayTouch reports whether a record can have a change at, above or below a path.
 func MayTouch(r *store.Record, path string) bool {
@@ -199,8 +203,10 @@ func (h *History) readRequest(request Request) (batches [][]Change, damage error
 // again, and paths were named, it is the taking away.
 func Net(batches [][]Change, named bool) []Round {
 	rounds := Compose(batches)
-	if len(rounds) == 0 && named && len(batches) > 0 {
+	if len(rounds) == 0 && named && len(batches) > 0 && !slices.ContainsFunc(batches[0], isByUndo) {
 		return Compose(batches[:1])
 	}
 	return rounds
 }
+
+func isByUndo(c Change) bool { return c.Record.IsUndo() }

@@ -29,9 +29,7 @@ func (a *applier) write(t *task) error {
 	case t.arrived, t.isOnlyMode():
 		return a.setMode(t, dir, name)
 	}
-	if taken, ok := a.taken[t.Want.Inode]; ok && !t.Want.IsKept() {
-		t.Want = t.Want.WithContentOf(taken)
-	}
+	a.findTaken(t)
 	now, err := fsx.StatAt(dir, name)
 	if err == nil {
 		switch {
@@ -77,9 +75,14 @@ func (a *applier) setMode(t *task, dir int, name string) error {
 // place moves an item to a name, or else links or copies its version there.
 func (a *applier) place(t *task, dir int, name string) error {
 	if item, err := a.store.Item(t.Want); err == nil {
-		err = moveItem(item, func() error { return t.rename(item.Dir, item.Name, dir, name) })
+		err = store.MoveOut(t.Want, item, func() error {
+			err := t.rename(item.Dir, item.Name, dir, name)
+			if err == nil && !t.Want.Whole {
+				_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both
+			}
+			return err
+		})
 		if err == nil && !t.Want.Whole {
-			_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both
 			return fsx.SetMetadata(dir, name, store.Version{Mode: t.Want.Mode, Owner: t.Want.Owner, Group: t.Want.Group}.Stat())
 		}
 		if err == nil {
@@ -101,20 +104,6 @@ func (t *task) rename(dir int, name string, toDir int, toName string) error {
 		return unix.Renameat(dir, name, toDir, toName)
 	}
 	return fsx.RenameNew(dir, name, toDir, toName)
-}
-
-// moveItem gives itself the rights that moving an entry out of a kept tree takes.
-func moveItem(item fsx.Entry, rename func() error) error {
-	err := rename()
-	if !errors.Is(err, unix.EACCES) {
-		return err
-	}
-	parent, _ := fsx.EntryAt(fsx.Parent(item.Path))
-	if item.Stat.Mode.IsDir() {
-		_ = fsx.Chmod(fsx.Cwd, item.Path, item.Stat.Mode.Perm()|ownersRights)
-	}
-	_ = fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()|ownersRights)
-	return cmp.Or(rename(), fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()))
 }
 
 // create makes a task's Want under the temporary name, and gives it its own. It is a link to

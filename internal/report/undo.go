@@ -83,11 +83,11 @@ func (u Undo) Changes() string {
 		return u.copies()
 	}
 	var out strings.Builder
-	switch {
-	case len(u.Done) > 0 && len(u.Redone) > 0:
-		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Redid", "Would redo"), u.describe(u.Redone), u.rows())
-	case len(u.Done) > 0:
-		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Took back", "Would take back"), u.subject(), u.rows())
+	switch rows := u.rows(); {
+	case rows != "" && len(u.Redone) > 0:
+		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Redid", "Would redo"), u.describe(u.Redone), rows)
+	case rows != "":
+		fmt.Fprintf(&out, "%s %s:\n%s", u.say("Took back", "Would take back"), u.subject(), rows)
 	case u.IsComplete() && len(u.Failed)+len(u.Stays) == 0:
 		fmt.Fprintf(&out, "Nothing is left to take back of %s.\n", u.subject())
 	}
@@ -181,7 +181,7 @@ func (u Undo) rows() string {
 	if u.Preview {
 		most = previewRows
 	}
-	return "  " + strings.Join(abridge(append(work, routine...), most, "and # more"), "\n  ") + "\n"
+	return unlessEmpty("  ", strings.Join(abridge(append(work, routine...), most, "and # more"), "\n  "), "\n")
 }
 
 // abridge counts the end of a list, if that is shorter than naming it.
@@ -332,7 +332,7 @@ func (u Undo) wayOut() string {
 	case u.To != "":
 		return "Give --to a folder in which these names are free.\n"
 	case slices.ContainsFunc(u.Conflicts, func(o history.Obstacle) bool { return strings.HasSuffix(o.Path, ".git") }):
-		return "To go ahead, though that takes later commits off their branch too: " + u.again("--force") + "\n"
+		return "To go ahead, and take back what git has done there since too: " + u.again("--force") + "\n"
 	case u.Redo:
 		return "To go ahead, and keep what is there now: " + u.again("--force") + "\n"
 	}

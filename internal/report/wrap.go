@@ -64,12 +64,12 @@ func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []
 // tally counts the files of work by what was done to them. It is "" if there are none.
 func tally(groups []history.Group, changedGit bool) string {
 	files := map[history.Verb]int64{}
-	var folders int64 // the watch does not count what is in one that is only moved
+	folders := map[history.Verb]int64{} // the watch does not count what is in one that is moved or made
 	for _, g := range groups {
 		switch {
 		case g.IsMinor():
-		case g.Verb == history.Moved && g.Files == 0:
-			folders++
+		case g.Files == 0:
+			folders[g.Verb]++
 		default:
 			files[g.Verb] += g.Files
 		}
@@ -84,7 +84,12 @@ func tally(groups []history.Group, changedGit bool) string {
 	add("changed", files[history.Replaced]+files[history.ModeSet], "file")
 	add("moved", files[history.Moved], "file")
 	add("created", files[history.Created], "file")
-	add("moved", folders, "folder")
+	add("moved", folders[history.Moved], "folder")
+	if len(parts) == 0 {
+		add("deleted", folders[history.Deleted], "folder")
+		add("changed", folders[history.Replaced]+folders[history.ModeSet], "folder")
+		add("created", folders[history.Created], "folder")
+	}
 	if changedGit {
 		parts = append(parts, "changed git's state")
 	}

@@ -62,7 +62,9 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 	s.Release()
 	st.begin(watch.Scope{})
 	outcome := history.Apply(st.store, st.recorder, plan, progress)
-	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0
+	j.LeftMade = len(plan.Stays) > 0
+	isAllLeft := j.LeftMade && len(outcome.Done) == 0
+	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0 && !isAllLeft
 	if !st.End(false).Recorded && len(outcome.Done) > 0 {
 		outcome.Unrecorded = true
 	}

@@ -1,0 +1,129 @@
+package history
+
+import (
+	"cmp"
+	"iter"
+	"maps"
+	"slices"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
+)
+
+// An undo is a step like any other, so a history that has undos in it can always be retraced. They
+// are left out only where that makes no difference. All lists here come newest first.
+
+// WithUndos adds the later undos that took back only some of these records, unless one just
+// put a few files back. The planner finds those on the disk.
+func (h *History) WithUndos(records []*store.Record) []*store.Record {
+	among := namesOf(records)
+	all := slices.Clone(records)
+	later := slices.Collect(h.Store.RecordsWhere(records[len(records)-1].Name, nil))
+	for _, r := range slices.Backward(later) {
+		isOfThese := r.IsUndo() && !among[r.Name] && takesBackOnly(r, among)
+		if isOfThese && (isWholeUndo(r) || h.movesAnything(r)) {
+			among[r.Name] = true
+			all = append(all, r)
+		}
+	}
+	slices.SortFunc(all, store.NewestFirst)
+	return all
+}
+
+// Standing returns what is left to take back of some records. An undo cancels out with the
+// records that it took back, unless another between them has worked on the same files.
+func (h *History) Standing(records []*store.Record) []*store.Record {
+	// left comes oldest first. cancelled has the records that each undo has taken with it, by its name.
+	var left []*store.Record
+	cancelled := map[string][]*store.Record{}
+	for _, r := range slices.Backward(h.withoutUndoneElsewhere(records)) {
+		if !isWholeUndo(r) || r.LeftMade || len(r.Of) == 0 {
+			left = append(left, r)
+			continue
+		}
+		first, _ := slices.BinarySearchFunc(left, slices.Min(r.Of), func(r *store.Record, name string) int { return cmp.Compare(r.Name, name) })
+		isOf := pathSet(r.Of)
+		var taken, between []*store.Record
+		for _, older := range left[first:] {
+			if isOf[older.Name] {
+				taken = append(taken, older)
+			} else {
+				between = append(between, older)
+			}
+		}
+		redone := cancelled[r.Of[0]]
+		isRedo := len(r.Of) == 1 && redone != nil
+		switch {
+		case len(taken) < len(r.Of) && !isRedo, sharePaths(slices.Concat(taken, redone, []*store.Record{r}), between):
+			left = append(left, r)
+		case isRedo:
+			left = append(left, redone...)
+			slices.SortFunc(left, func(a, b *store.Record) int { return store.NewestFirst(b, a) })
+		default:
+			cancelled[r.Name] = taken
+			left = append(left[:first], between...)
+		}
+	}
+	slices.Reverse(left)
+	return left
+}
+
+// withoutUndoneElsewhere leaves out what an undo that is not among some records has taken back.
+func (h *History) withoutUndoneElsewhere(records []*store.Record) (left []*store.Record) {
+	undoneHere := map[string]bool{}
+	for _, r := range records {
+		isUndone := h.IsUndone(r)
+		if !isUndone || undoneHere[r.Name] {
+			left = append(left, r)
+		}
+		if isWholeUndo(r) && !isUndone {
+			maps.Copy(undoneHere, pathSet(r.Of))
+		}
+	}
+	return left
+}
+
+func isWholeUndo(r *store.Record) bool { return r.Finished && !r.Partial }
+
+func takesBackOnly(undo *store.Record, names map[string]bool) bool {
+	return !slices.ContainsFunc(undo.Of, func(name string) bool { return !names[name] })
+}
+
+func (h *History) movesAnything(r *store.Record) bool {
+	batches, _ := h.Read([]*store.Record{r}, nil)
+	return len(Round(slices.Concat(batches...)).Moves()) > 0
+}
+
+// sharePaths reports whether any of some others has a change at, above or below one of some records'.
+func sharePaths(records, others []*store.Record) bool {
+	others = slices.DeleteFunc(slices.Clone(others), func(other *store.Record) bool {
+		return !slices.ContainsFunc(records, func(r *store.Record) bool { return r.Top != "" && MayTouch(other, string(r.Top)) })
+	})
+	if len(others) == 0 {
+		return false
+	}
+	paths, above := fsx.PathSet{}, fsx.PathSet{}
+	for path := range changedPaths(records) {
+		paths[path] = true
+		above.AddAbove(path)
+	}
+	for path := range changedPaths(others) {
+		if above[path] || paths.Covers(path) {
+			return true
+		}
+	}
+	return false
+}
+
+func changedPaths(records []*store.Record) iter.Seq[string] {
+	return func(yield func(string) bool) {
+		for _, r := range records {
+			changes, _ := r.ReadChanges()
+			for _, c := range changes {
+				if c.Path != "" && !yield(c.Path) {
+					return
+				}
+			}
+		}
+	}
+}

@@ -1,0 +1,57 @@
+package store
+
+import (
+	"cmp"
+	"errors"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"safesh/internal/fsx"
+)
+
+// MoveOut gives the item of a version back, by a rename that the caller makes. An entry of a kept
+// tree leaves a copy in its place, as the record still stands for the whole tree.
+func MoveOut(v Version, item fsx.Entry, rename func() error) error {
+	if v.Item == itemTop(v.Item) {
+		return withRightsToMove(item, rename)
+	}
+	spare := strings.TrimSuffix(item.Path, v.Item) + newItemName("spare") + draftSuffix
+	defer func() { _ = erase(spare) }()                                        // or compaction erases it
+	isCopied := copySpare(item, spare, cheapCopy) || copySpare(item, spare, 0) // if neither, the entry comes back all the same
+	return withRightsToMove(item, func() error {
+		err := rename()
+		if err == nil && isCopied {
+			_ = moveSpare(spare, item)
+		}
+		return err
+	})
+}
+
+// copySpare links the files above some size, which takes neither room nor the right to read them.
+func copySpare(item fsx.Entry, spare string, largest int64) bool {
+	_ = erase(spare) // or the copy fails
+	return fsx.CopyOrLink(item, fsx.Cwd, spare, largest) == nil
+}
+
+func moveSpare(spare string, item fsx.Entry) error {
+	if !item.Stat.Mode.IsDir() {
+		return unix.Rename(spare, item.Path)
+	}
+	mode := item.Stat.Mode.Perm()
+	return errors.Join(fsx.Chmod(fsx.Cwd, spare, mode|0o700), unix.Rename(spare, item.Path), fsx.Chmod(fsx.Cwd, item.Path, mode))
+}
+
+// withRightsToMove opens up the read-only folders that keep an item from being renamed.
+func withRightsToMove(item fsx.Entry, rename func() error) error {
+	err := rename()
+	if !errors.Is(err, unix.EACCES) {
+		return err
+	}
+	parent, _ := fsx.EntryAt(fsx.Parent(item.Path))
+	if item.Stat.Mode.IsDir() {
+		_ = fsx.Chmod(fsx.Cwd, item.Path, item.Stat.Mode.Perm()|0o700)
+	}
+	_ = fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()|0o700)
+	return cmp.Or(rename(), fsx.Chmod(fsx.Cwd, parent.Path, parent.Stat.Mode.Perm()))
+}
