@@ -130,8 +130,11 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 		return
 	}
 	a.forTrace(func() {
-		target := f.value(a.read(redirect.Word, s, f))
-		a.Trace.Redirections = append(a.Trace.Redirections, Redirection{target, appends, s.inJob, len(a.Trace.Commands)})
+		// Bash opens a target only if its braces give one word. Zsh opens each.
+		targets, _ := a.expandBraces(a.read(redirect.Word, s, f))
+		for _, target := range targets {
+			a.Trace.Redirections = append(a.Trace.Redirections, Redirection{f.value(target), appends, s.inJob, len(a.Trace.Commands)})
+		}
 	})
 }
 

@@ -93,6 +93,7 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`rm *.txt`:                                        "a.txt b.txt",
 		`touch *.none`:                                    "*.none",
 		`touch x{1,2} y{1..2}`:                            "x1 x2 y1 y2",
+		`: > x{1..1}`:                                     "x1",
 		`rm "$OTHER/d"`:                                   "../other/d",
 		`f=a.txt; rm $f`:                                  "a.txt",
 		`for f in a b; do rm $f.txt; done`:                "a.txt b.txt",
