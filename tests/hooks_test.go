@@ -92,6 +92,29 @@ func TestHookReadsEachShellsOwnSyntax(t *testing.T) {
 	}
 }
 
+func TestHookKeepsEachPathOfAnArray(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t)
+		w.create(w.home+"/o1", w.home+"/o 2")
+		assign, lines := "l=(~/o1 ~/'o 2')", []string{`echo new | tee "${l[@]}"`}
+		switch sh.name {
+		case "zsh":
+			assign += "; typeset -A m=(k ~/o1 j ~/'o 2'); f=~/'o 2'"
+			lines = []string{"echo new | tee $l", "echo new >~/o{1,' 2'}", "echo new | tee $m[k] $f"}
+		case "fish":
+			assign = "set l ~/o1 ~/'o 2'"
+			lines = []string{"echo new | tee $l"}
+		}
+		ty := sh.startHooked(w, assign)
+		for _, line := range lines {
+			ty.run(line).wantStatus(0)
+			ty.run("safesh undo --yes").wantStatus(0)
+			w.wantContent(w.home+"/o1", "x\n")
+			w.wantContent(w.home+"/o 2", "x\n")
+		}
+	})
+}
+
 func TestTypedRmIsReviewedAsItRuns(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := newWorld(t, "build/a.o", "old/notes")

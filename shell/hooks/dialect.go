@@ -1,8 +1,13 @@
 package hooks
 
 import (
+	"regexp"
 	"slices"
 	"strings"
+
+	"mvdan.cc/sh/v3/syntax"
+
+	"safesh/shell/internal/judge"
 )
 
 // A dialect says how another shell's syntax differs from bash's, as far as that hides which
@@ -165,4 +170,36 @@ func quotedLength(text string, escapes bool) int {
 		}
 	}
 	return len(text)
+}
+
+// subscripted matches $list[1], unless the subscript runs a command.
+var subscripted = regexp.MustCompile(`\$([A-Za-z_]\w*)\[[^](\x60]*\]`)
+
+// withWholeValues has bash expand variables as zsh and fish do, which split no value at its
+// spaces. A part of an array is taken for all of it.
+func withWholeValues(code string) string {
+	code = subscripted.ReplaceAllString(code, "$${${1}[@]}")
+	file, err := judge.Parse(code)
+	if err != nil {
+		return code
+	}
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if word, ok := node.(*syntax.Word); ok {
+			quoteVariables(word)
+		}
+		return true
+	})
+	var quoted strings.Builder
+	if syntax.NewPrinter().Print(&quoted, file) != nil {
+		return code
+	}
+	return quoted.String()
+}
+
+func quoteVariables(word *syntax.Word) {
+	for i, part := range word.Parts {
+		if _, ok := part.(*syntax.ParamExp); ok {
+			word.Parts[i] = &syntax.DblQuoted{Left: part.Pos(), Right: part.End(), Parts: []syntax.WordPart{part}}
+		}
+	}
 }

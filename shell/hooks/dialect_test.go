@@ -7,13 +7,12 @@ import (
 	"strings"
 	"testing"
 
-	"safesh/intercept"
 	"safesh/intercept/reading"
 )
 
 func read(s *Shell, line string) *reading.Effects {
-	getenv := func(name string) string { return map[string]string{"HOME": "/h", "PATH": "/usr/bin:/bin"}[name] }
-	return reading.New(intercept.TraceOf(s.asBash(Typed{Text: line}), intercept.Shell{Dir: "/p", Getenv: getenv}), getenv)
+	v := variables{"HOME": {"/h"}, "PATH": {"/usr/bin:/bin"}, "files": {"/h/first", "/h/a b", "/h/last"}, "spaced": {"/h/a b"}}
+	return reading.New(v.trace(s.asBash(Typed{Text: line}), "/p"), v.getenv)
 }
 
 func TestLinesOfOtherShellsNameTheirPaths(t *testing.T) {
@@ -35,6 +34,15 @@ func TestLinesOfOtherShellsNameTheirPaths(t *testing.T) {
 		{&zsh, `diff =(ls) b > ~/a &!`, "/h/a"},
 		{&zsh, `repeat 3 { touch ~/a }`, "/h/a"},
 		{&zsh, `case $x { (a) touch ~/a ;; }`, "/h/a"},
+		{&zsh, `echo >~/{b,a}`, "/h/a"},
+		{&zsh, `echo >$files`, "/h/a b"},
+		{&zsh, `touch $files[2]`, "/h/a b"},
+		{&zsh, `touch "${(@)files}"`, "/h/a b"},
+		{&zsh, `touch ${^files}.old`, "/h/a b.old"},
+		{&zsh, `for f in $files; do touch $f/c; done`, "/h/a b/c"},
+		{&zsh, "cat >$spaced <<E\n$HOME\nE", "/h/a b"},
+		{&fish, `touch $files[-1]/c $spaced`, "/h/a b/c"},
+		{&bash, `touch "${files[1]}"`, "/h/a b"},
 	} {
 		if got := read(c.shell, c.line); !slices.Contains(got.Names(), c.want) || got.WritesNothing() {
 			t.Errorf("%s: %s is read as %q, which names %q", c.shell.Name, c.line, got.Trace.Text, got.Names())
@@ -52,7 +60,11 @@ func TestLinesOfOtherShellsThatWriteNothing(t *testing.T) {
 		{&fish, `echo (touch a)`, false},
 		{&fish, `echo "$(touch a)"`, false},
 		{&fish, `echo 'a\'b'; touch a; echo 'a\'b'`, false},
+		{&fish, `echo $files[(touch a)]`, false},
 		{&zsh, `ls *(.)`, true},
+		{&zsh, `ls $files`, true},
+		{&zsh, `echo $files[$(touch a)]`, false},
+		{&zsh, `echo "${(e)files}"`, false},
 		{&zsh, `cat =(touch a)`, false},
 		{&zsh, `echo a$(touch a) *(.)`, false},
 	} {

@@ -10,7 +10,7 @@ import (
 
 var fish = Shell{
 	Name: "fish", quote: fishQuote, startupFile: fishConfig, cannotCancel: true,
-	asBash: func(t Typed) string { return fishSyntax.flatten(t.Text) },
+	asBash: func(t Typed) string { return withWholeValues(fishSyntax.flatten(t.Text)) },
 	loader: `if status is-interactive; and type -q @SAFESH@; @SAFESH@ init fish | source; end`,
 }
 

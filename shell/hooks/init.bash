@@ -6,7 +6,7 @@
 # Says what is about to run. Bash tells that only through its history. If that has not
 # grown, the line is the last one again, or else it is one that the history leaves out.
 _safesh_describe() {
-	local _safesh_text _safesh_word _safesh_guess='' IFS=$' \t\n'
+	local _safesh_text _safesh_word _safesh_values _safesh_guess='' IFS=$' \t\n'
 	_safesh_text=$(HISTTIMEFORMAT='' builtin history 1)
 	if [[ ! -o history ]]; then
 		_safesh_text='' _safesh_guess=guess
@@ -21,15 +21,14 @@ _safesh_describe() {
 	_safesh_text=${_safesh_text:0:1000}
 	for _safesh_word in ${_safesh_text//[^a-zA-Z0-9_]/ }; do
 		! builtin declare -F "$_safesh_word" >/dev/null || builtin printf '%s\0' "$_safesh_word"
-		if [[ $_safesh_word == [a-zA-Z]* && -n ${!_safesh_word-} ]]; then
-			builtin printf '%s\0' "$_safesh_word=${!_safesh_word}"
-		fi
+		_safesh_values="${_safesh_word}[@]"
+		[[ $_safesh_word != [a-zA-Z]* ]] || builtin printf "$_safesh_word=%s\0" "${!_safesh_values}"
 	done 2>/dev/null
 }
 
 # Runs in a subshell, and prints the values of SAFESH_TYPED_RM and SAFESH_LINE.
 _safesh_begin() {
-	builtin set +eET
+	builtin set +euET
 	builtin trap - DEBUG ERR RETURN
 	[[ -x @SAFESH@ ]] && _safesh_describe | @SAFESH@ init bash --begin $$ || builtin printf '0 unknown'
 }

@@ -13,7 +13,7 @@ function __safesh_describe
 			or printf '%s\0' $__safesh_word
 		end
 		if set --query $__safesh_word
-			printf '%s\0' "$__safesh_word=$$__safesh_word"
+			printf "$__safesh_word=%s\0" $$__safesh_word
 		end
 	end
 end

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"syscall"
 
-	"safesh/intercept"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
@@ -27,12 +26,12 @@ type Typed struct {
 	IsPrivate bool
 	// Aliases is, for bash, their definitions, and for zsh, the line with them expanded.
 	Aliases string
-	// own has NAME=value for the variables among its words. A function is there as bash exports one.
-	own places.Environment
+	// variables has the values of those among its words. A function is there as bash exports one.
+	variables variables
 }
 
 // ReadTyped reads fields that are each ended by NUL: the text, "guess" or "private" if it is
-// that, the aliases, and then NAME=value for a variable or NAME for a function.
+// that, the aliases, and then NAME=value for each value of a variable, or NAME for a function.
 func ReadTyped(from io.Reader) (Typed, error) {
 	const fixed = 3
 	data, err := io.ReadAll(from)
@@ -44,20 +43,8 @@ func ReadTyped(from io.Reader) (Typed, error) {
 		return Typed{}, errors.New("the hook in this shell is that of another release: start a new shell")
 	}
 	t := Typed{Text: fields[0], IsGuess: fields[1] == "guess", IsPrivate: fields[1] == "private", Aliases: fields[2]}
-	for _, field := range fields[fixed:] {
-		if !strings.Contains(field, "=") {
-			field = "BASH_FUNC_" + field + "%%=()"
-		}
-		t.own = append(t.own, field)
-	}
+	t.variables = parseVariables(fields[fixed:])
 	return t, nil
-}
-
-func (t Typed) getenv(name string) string {
-	if value := t.own.Get(name); value != "" {
-		return value
-	}
-	return os.Getenv(name)
 }
 
 // title is what the step is listed under.
@@ -80,9 +67,9 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	}
 	dir := state.LiveDir()
 	code := s.asBash(t)
-	trace := intercept.TraceOf(code, intercept.Shell{Dir: dir, Getenv: t.getenv, Options: []string{"globstar"}})
+	trace := t.variables.trace(code, dir)
 	trace.Partial = trace.Partial || t.IsGuess
-	scope := run.Read(code, dir, nil, t.getenv, trace).Scope()
+	scope := run.Read(code, dir, nil, t.variables.getenv, trace).Scope()
 	if !scope.MayWrite {
 		return "0 "
 	}

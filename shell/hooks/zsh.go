@@ -5,6 +5,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"safesh/internal/env/state"
@@ -26,13 +27,16 @@ var zshSyntax = dialect{
 	qualifiers: true,
 }
 
-// zshAsBash leaves alone what bash can parse, as most lines are. Its *(...) is another thing.
+// zshFlags matches the start of ${(@)list} or ${^list}, but not of ${(e)code}, which runs that.
+var zshFlags = regexp.MustCompile(`\$\{(\([^)e]*\))?[=^]*`)
+
+// zshAsBash flattens only what bash cannot parse. Its *(...) is another thing.
 func zshAsBash(t Typed) string {
-	code := cmp.Or(t.Aliases, t.Text)
-	if _, err := judge.Parse(code); err == nil && !strings.Contains(code, "*(") {
-		return code
+	code := zshFlags.ReplaceAllLiteralString(cmp.Or(t.Aliases, t.Text), "${")
+	if _, err := judge.Parse(code); err != nil || strings.Contains(code, "*(") {
+		code = zshSyntax.flatten(code)
 	}
-	return zshSyntax.flatten(code)
+	return withWholeValues(code)
 }
 
 // zshrc asks zsh for ZDOTDIR, since ~/.zshenv may set it without exporting it.
