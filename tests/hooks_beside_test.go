@@ -109,6 +109,24 @@ func TestHookInBashWithLinesThatItsHistoryLeavesOut(t *testing.T) {
 	ty.answer(" rm -rf old", "n").wantStatus(75)
 }
 
+func TestHookInBashWithOnlyAPartOfALineInItsHistory(t *testing.T) {
+	t.Parallel()
+	w := withSafeshOnPath(newWorld(t, "a")).with("TERM=xterm")
+	w.create(w.home + "/notes")
+	bashShell.setUp(w, "shopt -u cmdhist")
+	ty := bashShell.start(w)
+	ty.run("echo gone | tee a ~/notes &&\rls").wantStatus(0)
+	ty.run("safesh undo --yes").wantStatus(0).wantOutput("echo gone")
+	w.wantContent("a", "x\n")
+	w.wantContent(w.home+"/notes", "x\n")
+
+	skipOldBash(w, "it has no bracketed paste")
+	ty.run("shopt -s cmdhist; HISTCONTROL=ignorespace; bind 'set enable-bracketed-paste on'")
+	ty.run("\x1b[200~ls\n echo gone >a\x1b[201~").wantStatus(0)
+	ty.run("safesh undo --yes").wantStatus(0)
+	w.wantContent("a", "x\n")
+}
+
 func TestPastedLinesAreOneStep(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		w := withSafeshOnPath(newWorld(t, "a", "old/f")).with("TERM=xterm")

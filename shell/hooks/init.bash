@@ -6,16 +6,23 @@
 # Says what is about to run. Bash tells that only through its history. If that has not
 # grown, the line is the last one again, or else it is one that the history leaves out.
 _safesh_describe() {
-	local _safesh_text _safesh_word _safesh_values _safesh_guess='' IFS=$' \t\n'
+	local _safesh_text _safesh_word _safesh_values _safesh_kind='' IFS=$' \t\n'
 	_safesh_text=$(HISTTIMEFORMAT='' builtin history 1)
 	if [[ ! -o history ]]; then
-		_safesh_text='' _safesh_guess=guess
+		_safesh_text='' _safesh_kind=guess
 	elif [[ $_safesh_text == "${_safesh_previous-}" ]]; then
-		[[ ${HISTCONTROL-} != *ignore[sb]* && -z ${HISTIGNORE-} && -n $_safesh_text ]] || _safesh_guess=guess
+		[[ ${HISTCONTROL-} != *ignore[sb]* && -z ${HISTIGNORE-} && -n $_safesh_text ]] || _safesh_kind=guess
 	fi
-	# An entry is a number, a star or a space, a space and the line.
-	_safesh_text=${_safesh_text#*[0-9][ *] }
-	builtin printf '%s\0' "$_safesh_text" "$_safesh_guess"
+	if ! builtin shopt -q cmdhist; then
+		_safesh_kind=${_safesh_kind:-part}
+		_safesh_text=$(_safesh_entries "${_safesh_previous-}" "$_safesh_text")
+	else
+		# The history may have left out any of several pasted lines.
+		((${#_safesh_answers[@]} == 0)) || _safesh_kind=${_safesh_kind:-part}
+		# An entry is a number, a star or a space, a space and the line.
+		_safesh_text=${_safesh_text#*[0-9][ *] }
+	fi
+	builtin printf '%s\0' "$_safesh_text" "$_safesh_kind"
 	builtin alias -p
 	builtin printf '\0'
 	_safesh_text=${_safesh_text:0:1000}
@@ -24,6 +31,17 @@ _safesh_describe() {
 		_safesh_values="${_safesh_word}[@]"
 		[[ $_safesh_word != [a-zA-Z]* ]] || builtin printf "$_safesh_word=%s\0" "${!_safesh_values}"
 	done 2>/dev/null
+}
+
+# _safesh_entries OLD NEW prints the history's lines after one entry, up to the latest.
+# Without cmdhist, each line of a command is an entry.
+_safesh_entries() {
+	local old new line
+	builtin read -r old _ <<<"${1/\*/ }"
+	builtin read -r new _ <<<"${2/\*/ }"
+	[[ -z $new ]] || HISTTIMEFORMAT='' builtin history $((new > old ? new - old : 1)) | while builtin read -r line; do
+		builtin printf '%s\n' "${line#*[0-9][ *] }"
+	done
 }
 
 # Runs in a subshell, and prints the values of SAFESH_TYPED_RM and SAFESH_LINE.

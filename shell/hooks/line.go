@@ -22,6 +22,8 @@ type Typed struct {
 	Text string
 	// IsGuess is set if Text is only the latest line of the shell's history.
 	IsGuess bool
+	// IsPart is set if there may be more to the line than Text.
+	IsPart bool
 	// IsPrivate is set if the user has kept the line out of the shell's history.
 	IsPrivate bool
 	// Aliases is, for bash, their definitions, and for zsh, the line with them expanded.
@@ -30,7 +32,7 @@ type Typed struct {
 	variables variables
 }
 
-// ReadTyped reads fields that are each ended by NUL: the text, "guess" or "private" if it is
+// ReadTyped reads fields that are each ended by NUL: the text, "guess", "part" or "private" if it is
 // that, the aliases, and then NAME=value for each value of a variable, or NAME for a function.
 func ReadTyped(from io.Reader) (Typed, error) {
 	const fixed = 3
@@ -42,9 +44,11 @@ func ReadTyped(from io.Reader) (Typed, error) {
 	if len(fields) < fixed {
 		return Typed{}, errors.New("the hook in this shell is that of another release: start a new shell")
 	}
-	t := Typed{Text: fields[0], IsGuess: fields[1] == "guess", IsPrivate: fields[1] == "private", Aliases: fields[2]}
-	t.variables = parseVariables(fields[fixed:])
-	return t, nil
+	kind := fields[1]
+	return Typed{
+		Text: fields[0], IsGuess: kind == "guess", IsPart: kind == "part", IsPrivate: kind == "private",
+		Aliases: fields[2], variables: parseVariables(fields[fixed:]),
+	}, nil
 }
 
 // title is what the step is listed under.
@@ -68,7 +72,7 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	dir := state.LiveDir()
 	code := s.asBash(t)
 	trace := t.variables.trace(code, dir)
-	trace.Partial = trace.Partial || t.IsGuess
+	trace.Partial = trace.Partial || t.IsGuess || t.IsPart
 	scope := run.Read(code, dir, nil, t.variables.getenv, trace).Scope()
 	if !scope.MayWrite {
 		return "0 "
