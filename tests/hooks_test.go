@@ -202,6 +202,21 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 	})
 }
 
+func TestHookExportsNoneOfItsCode(t *testing.T) {
+	t.Parallel()
+	for _, sh := range []userShell{zshShell, bashShell} {
+		t.Run(sh.name, func(t *testing.T) {
+			t.Parallel()
+			w := withSafeshOnPath(newWorld(t))
+			sh.setUp(w, "set -a")
+			w.exec("sh", "-c", `echo 'env >at-start' >>"$0"`, w.home+"/"+sh.startup).wantStatus(0)
+			ty := sh.start(w)
+			ty.run("env >in-a-line").wantStatus(0)
+			ty.run("grep -e _safesh -e ^PS0= at-start in-a-line").wantStatus(1)
+		})
+	}
+}
+
 func TestHookStaysOutOfTheTrace(t *testing.T) {
 	t.Parallel()
 	traceLine := regexp.MustCompile(`.*(\+ |> |_safesh|builtin|own trap).*`)

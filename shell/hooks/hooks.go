@@ -62,7 +62,7 @@ func Names() (names []string) {
 // Completion returns the code that completes safesh's own command line.
 func (s *Shell) Completion() string { return bashcode.Load(scripts, "complete."+s.Name) }
 
-// Init returns the hook, and the completion after it.
+// Init returns the completion, and the hook after it.
 func (s *Shell) Init() (code string, err error) {
 	guardDir, err := state.GuardDir()
 	if err != nil {
@@ -75,7 +75,7 @@ func (s *Shell) Init() (code string, err error) {
 	}
 	program, _ := installed()
 	fill := []string{"@SAFESH@", s.quote(program), "@GUARD@", s.quote(guardDir), "@EXPORTS@", strings.Join(exports, " ")}
-	return bashcode.Load(scripts, "init."+s.Name, fill...) + s.Completion(), nil
+	return s.Completion() + bashcode.Load(scripts, "init."+s.Name, fill...), nil
 }
 
 // newSession gives each shell a session of its own, unless the shell is part of an agent's run.

@@ -79,12 +79,20 @@ _safesh_finish() {
 	elif [[ ${PS0-} != *"$_safesh_ps0"* ]]; then
 		PS0=${PS0-}$_safesh_ps0
 	fi
+	_safesh_unexport
 	# This comes last, since Ctrl-C may cut it short.
 	if [[ ${SAFESH_SHELL-} != "$$" ]]; then
 		builtin export SAFESH_SHELL=$$ @EXPORTS@
 	elif [[ -n $_safesh_line && -x @SAFESH@ ]]; then
 		SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
 	fi
+}
+
+# Under set -a, bash exports all that is assigned or defined. A part of the hook is of no use to another shell.
+_safesh_unexport() {
+	builtin export -n PS0 "${!_safesh_@}"
+	builtin export -fn _safesh _safesh_{describe,entries,begin,end,finish,unexport,plan}
+	[[ $- != *a* ]] || builtin export -n PROMPT_COMMAND
 }
 
 # _safesh_plan EARLIER works out how _safesh_begin is to be called. EARLIER is what `trap -p DEBUG`
@@ -130,4 +138,5 @@ if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
 	_safesh_answers=('0 ')
 	[[ -z $_safesh_trap ]] || builtin trap -- "$_safesh_trap" DEBUG
 fi
+_safesh_unexport
 
