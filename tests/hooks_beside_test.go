@@ -68,7 +68,8 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 		},
 		"strict options": {"set -u -o noclobber; shopt -s extglob failglob; IFS=:; alias printf=false; PS0='own PS0'", ""},
 		// This is how a bash before 4.4 is hooked.
-		"a DEBUG trap, and no PS0": {`shopt -u promptvars; trap 'echo "own trap: $BASH_COMMAND"' DEBUG`, "own trap: echo -n"},
+		"a DEBUG trap, and no PS0":         {`shopt -u promptvars; trap 'echo "own trap: $BASH_COMMAND"' DEBUG`, "own trap: echo -n"},
+		"a comment for a trap, and no PS0": {`shopt -u promptvars; trap '# nothing' DEBUG`, ""},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()

@@ -118,7 +118,11 @@ _safesh_plan() {
 	[[ $1 != *_safesh_* ]] || return 0
 	# Many a trap takes the first command after its part of PROMPT_COMMAND for the user's, so it must not see ours.
 	builtin eval "earlier=($1)"
-	[[ -z ${earlier[2]-} ]] || _safesh_trap='case $BASH_COMMAND in _safesh_end*) ;; *) { '${earlier[2]}$'\n} 2>&29 ;; esac; '
+	# One without a command, such as a comment, cannot stand between braces.
+	local braced="{ ${earlier[2]-}"$'\n}'
+	if [[ -n $1 ]] && (builtin eval "_safesh_trial() $braced") 2>/dev/null; then
+		_safesh_trap='case $BASH_COMMAND in _safesh_end*) ;; *) '$braced' 2>&29 ;; esac; '
+	fi
 	_safesh_trap=$_safesh_trap$own
 	[[ -z $_safesh_trap ]] || _safesh_trap="{ $_safesh_trap } 29>&2 2>/dev/null"
 }
