@@ -461,6 +461,19 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 	})
 }
 
+func TestCtrlCDuringBashsHookLeavesItsOptions(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	ty := bashShell.startHookedThrough(w, `[ "$3" != --end ] || ! [ -e slow ] || { unlink slow; echo waiting >&2; exec sleep 1000; }`)
+	ty.press("touch slow; ready() { printf '<%s>ready\\n' $?; }; set -x\r")
+	ty.awaitText("waiting")
+	before := len(ty.raw())
+	ty.press("\x03")
+	ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
+	ty.read = len(ty.raw())
+	ty.run("[[ -o xtrace ]]").wantStatus(0)
+}
+
 func TestCtrlCDuringACheckpointLeavesNoLineUnkept(t *testing.T) {
 	if _, err := os.Stat("/proc/self/fd"); err != nil {
 		t.Skip("seeing what the hook waits for needs /proc")

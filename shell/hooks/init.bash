@@ -80,11 +80,14 @@ _safesh_finish() {
 		PS0=${PS0-}$_safesh_ps0
 	fi
 	_safesh_unexport
-	# This comes last, since Ctrl-C may cut it short.
 	if [[ ${SAFESH_SHELL-} != "$$" ]]; then
 		builtin export SAFESH_SHELL=$$ @EXPORTS@
 	elif [[ -n $_safesh_line && -x @SAFESH@ ]]; then
-		SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
+		# If Ctrl-C killed its child, bash would give up the rest of PROMPT_COMMAND, with tracing still off.
+		(
+			builtin trap : INT
+			SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
+		)
 	fi
 }
 
