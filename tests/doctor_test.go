@@ -34,6 +34,9 @@ func TestDoctorKnowsAHookedShell(t *testing.T) {
 		w.safesh("doctor").wantStatus(1).wantStdout("Start a new one")
 		ty.run("safesh doctor").wantStatus(0).
 			wantOutput("takes back any command.", "paths that a line names", "each typed line is a step", "first on PATH")
+		if sh.name == "bash" { // as one that is too old to mend its hook
+			ty.run("SAFESH_HOOK_LOST=$$ safesh doctor").wantStatus(1).wantOutput("only together", "PROMPT_COMMAND was replaced")
+		}
 		w.write("agent", "safesh doctor\nexit")
 		ty.run("sh agent").wantStatus(1).wantOutput("all that sh has done, as one step")
 	})

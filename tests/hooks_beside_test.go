@@ -87,6 +87,36 @@ func TestHookBesideBashsOtherHooks(t *testing.T) {
 	}
 }
 
+func TestHookMendsAReplacedPromptHook(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct {
+		sh       userShell
+		rc, line string
+	}{
+		"bash":           {bashShell, "", `PROMPT_COMMAND='ready; history -a'`},
+		"bash, an array": {bashShell, "set -u", "PROMPT_COMMAND=(ready)"},
+		"bash, no PS0":   {bashShell, "shopt -u promptvars", "PROMPT_COMMAND=ready"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a", "b")
+			ty := c.sh.startHooked(w, c.rc)
+			ty.press(c.line + "\r")
+			ty.await()
+			const cannotMend = "((v = BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1], v >= 404 && v < 501))"
+			if c.sh.name == "bash" && name != "bash, no PS0" && w.exec(testedBash, "-c", cannotMend).status == 0 {
+				ty.run("safesh doctor").wantStatus(1).wantOutput("PROMPT_COMMAND was replaced")
+				return
+			}
+			ty.run("echo one >a").wantStatus(0)
+			ty.run("truncate -s 0 b").wantOutput("this line emptied b")
+			ty.run("safesh undo").wantStatus(0).wantOutput("`truncate -s 0 b`")
+			w.wantContent("a", "one\n")
+			ty.run("safesh undo").wantStatus(0).wantOutput("`echo one >a`")
+		})
+	}
+}
+
 func TestHookWithoutPS0TakesNoCommandForAPartOfPromptCommand(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a")

@@ -46,9 +46,12 @@ func findings(d doctor.Diagnosis, wrapped bool) string {
 	} else {
 		out.WriteString("safesh: NOT READY. Commands come through safesh, but what is marked FIX needs mending.\n")
 	}
-	if d.Method == doctor.ByPrompt {
+	switch {
+	case d.IsHookLost:
+		row("FIX", "hook", "PROMPT_COMMAND was replaced, so the lines since are one step: start a new shell")
+	case d.Method == doctor.ByPrompt:
 		row("ok", "hook", "each typed line is a step, and the rm guard asks about a typed rm -rf as it runs")
-	} else {
+	default:
 		row("ok", "line gate", "this command came through safesh as a "+string(d.Method))
 	}
 	row("ok", "session", string(d.Session))
@@ -162,6 +165,8 @@ func undoable(d doctor.Diagnosis) (inside, outside string) {
 		return "nothing that is run this way", "nothing"
 	case c.NoCheckpoint != nil:
 		return "only as much as outside it, because " + c.NoCheckpoint.Error(), changesSeen(d)
+	case d.IsHookLost:
+		return "the latest lines only together", changesSeen(d)
 	case c.Left > 0:
 		example := name(shortPath(c.LeftExample, c.Project))
 		return "any command, but the checkpoint has no copy of " + count(c.Left, "file") + ", such as " + example, changesSeen(d)

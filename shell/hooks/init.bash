@@ -65,7 +65,8 @@ _safesh_end() {
 # Ends the line's step, and gets ready for the next.
 _safesh_finish() {
 	local _safesh_guard=@GUARD@ _safesh_rest=":${PATH-}:" _safesh_line=${SAFESH_LINE-}
-	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=''
+	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE='' SAFESH_HOOK_LOST=0
+	_safesh_caller=${PROMPT_COMMAND[*]-}
 	if [[ $_safesh_rest != ":$_safesh_guard:"* ]]; then
 		_safesh_rest=${_safesh_rest//":$_safesh_guard:"/:}
 		PATH=$_safesh_guard${_safesh_rest%:}
@@ -91,30 +92,52 @@ _safesh_finish() {
 	fi
 }
 
+# Has bash call _safesh_end before each prompt.
+_safesh_attach() {
+	PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}$_safesh_hook
+}
+
+# Prints 1 if PROMPT_COMMAND still leads to _safesh_end, and else 0. The one that last called it does, whatever its text.
+_safesh_is_attached() {
+	case ${PROMPT_COMMAND[*]-} in
+	"${_safesh_caller-}" | *_safesh_end*) builtin echo 1 ;;
+	*) builtin echo 0 ;;
+	esac
+}
+
 # Under set -a, bash exports all that is assigned or defined. A part of the hook is of no use to another shell.
 _safesh_unexport() {
 	builtin export -n PS0 "${!_safesh_@}"
-	builtin export -fn _safesh _safesh_{describe,entries,begin,end,finish,unexport,plan}
+	builtin export -fn _safesh _safesh_{describe,entries,begin,end,finish,attach,is_attached,unexport,plan}
 	[[ $- != *a* ]] || builtin export -n PROMPT_COMMAND
 }
 
 # _safesh_plan EARLIER works out how _safesh_begin is to be called. EARLIER is what `trap -p DEBUG`
 # has printed. The call is an expansion, which leaves $?, $_ and PIPESTATUS alone, and sets the variables.
+# Before it comes the mending of a PROMPT_COMMAND that a line has replaced.
 _safesh_plan() {
 	# Tracing is turned off in a command whose own trace is hidden. Bash 3.2 cannot parse braces in that place.
-	local begin='if builtin set +xv; then :; fi &>/dev/null; _safesh_begin 2>&FD'
-	local earlier own='' answer='_safesh_answers[KEY]' call
-	call='${'$answer':=$('$begin')}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=0${'$answer'%% *}))'
-	if ((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1] >= 404)) && builtin shopt -q promptvars; then
+	local untraced='if builtin set +xv; then :; fi &>/dev/null; '
+	local earlier own='' answer='_safesh_answers[KEY]' call mend version=$((BASH_VERSINFO[0] * 100 + BASH_VERSINFO[1]))
+	call='${'$answer':=$('$untraced'_safesh_begin 2>&FD)}${SAFESH_LINE:=${'$answer'#* }}$((SAFESH_TYPED_RM=0${'$answer'%% *}))'
+	if ((version >= 404)) && builtin shopt -q promptvars; then
+		# An expansion can add an element, but not add to a string. Before 5.1 bash runs only the first, so doctor is told.
+		mend='${PROMPT_COMMAND[99]:=$_safesh_hook}'
+		((version >= 501)) || mend='$((SAFESH_HOOK_LOST=$$))'
+		# That is done if a line is still open, and the index is 0, the only one that a string has.
+		mend='${SAFESH_LINE:+${_safesh_hook[$('$untraced'_safesh_is_attached)]+'$mend'}}'
 		# PS0 comes before any part of a line, also of each pasted one. As the key of an element that is not set, the call prints nothing.
 		builtin declare -gA _safesh_none
 		call=${call/FD/2}
-		_safesh_ps0='${_safesh_none[.'${call//KEY/\\#}']-}'
+		_safesh_ps0='${_safesh_none[.'$mend${call//KEY/\\#}']-}'
 	else
 		_safesh_ps0=''
 		call=${call/FD/29}
+		# This is _safesh_is_attached without a subshell for each command. The rest of the start-up file is left alone.
+		mend='case ${_safesh_caller+.${PROMPT_COMMAND[*]-}} in "" | ".${_safesh_caller-}" | *_safesh_end*) ;; '
+		mend=$mend'*) _safesh_attach "$_"; _safesh_end 29 "$_" ;; esac; '
 		# A command is not typed if it completes a word, or if PROMPT_COMMAND has it as whole words.
-		own='case " ${PROMPT_COMMAND[*]-} ${COMP_LINE+$BASH_COMMAND} " in *[^[:alnum:]_/]"$BASH_COMMAND"[^[:alnum:]_/]*) ;; '
+		own=$mend'case " ${PROMPT_COMMAND[*]-} ${COMP_LINE+$BASH_COMMAND} " in *[^[:alnum:]_/]"$BASH_COMMAND"[^[:alnum:]_/]*) ;; '
 		own=$own'*) case '${call//KEY/0}' in esac ;; esac;'
 	fi
 	_safesh_trap=''
@@ -132,6 +155,7 @@ _safesh_plan() {
 
 # At safesh's own prompt each line is a step already.
 if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
+	_safesh_hook='{ _safesh_end 29; } 29>&2 2>/dev/null'
 	_safesh_plan "$(builtin trap -p DEBUG)"
 	if [[ "${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}" == *_safesh_end* ]]; then
 		:
@@ -139,7 +163,7 @@ if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
 		# bash-preexec has to come last in PROMPT_COMMAND, or it misses the first line.
 		precmd_functions+=(_safesh_end)
 	else
-		PROMPT_COMMAND=${PROMPT_COMMAND:+$PROMPT_COMMAND$'\n'}'{ _safesh_end 29; } 29>&2 2>/dev/null'
+		_safesh_attach
 	fi
 	# The rest of the start-up file is no typed line.
 	_safesh_answers=('0 ')

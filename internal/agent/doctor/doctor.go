@@ -4,6 +4,7 @@ package doctor
 
 import (
 	"os"
+	"strconv"
 
 	"safesh/approval"
 	"safesh/internal/agent/agents"
@@ -16,6 +17,9 @@ import (
 
 // probePattern names an empty folder that lasts for one verdict.
 const probePattern = ".safesh-trial-*"
+
+// hookLostVar has the process ID of a bash that begins lines, but whose PROMPT_COMMAND no longer ends them.
+const hookLostVar = "SAFESH_HOOK_LOST"
 
 // A Method is a way to put safesh between an agent and its commands.
 type Method string
@@ -35,6 +39,8 @@ type Diagnosis struct {
 	Session session.ID
 	// Method is how the command came through safesh, or "" if it did not.
 	Method Method
+	// IsHookLost is set if the Method is ByPrompt, and the lines run together in one step.
+	IsHookLost bool
 	// Bypass names a program that safesh started, and that runs commands itself.
 	Bypass string
 	Cover  Cover
@@ -61,7 +67,8 @@ type Diagnosis struct {
 // Guarded reports whether a deletion would be stopped, and could be approved.
 func (d Diagnosis) Guarded() bool {
 	stops := d.Method != "" && d.ProbeErr == nil && d.Probe != approval.Allow
-	return stops && d.RequestsErr == nil && d.SettingsErr == nil
+	isBroken := d.IsHookLost || d.RequestsErr != nil || d.SettingsErr != nil
+	return stops && !isBroken
 }
 
 // Shell examines the shell that started this process.
@@ -76,6 +83,7 @@ func Shell(gate *approval.Gate, dir string) Diagnosis {
 			d.Method = ByShell
 			if approval.IsHooked(origin) {
 				d.Method = ByPrompt
+				d.IsHookLost = os.Getenv(hookLostVar) == strconv.Itoa(origin.Owner)
 			}
 		}
 	}
