@@ -95,6 +95,8 @@ func TestHookMendsAReplacedPromptHook(t *testing.T) {
 	}{
 		"bash":           {bashShell, "", `PROMPT_COMMAND='ready; history -a'`},
 		"bash, an array": {bashShell, "set -u", "PROMPT_COMMAND=(ready)"},
+		"zsh, precmd":    {zshShell, "", "precmd_functions=(ready)"},
+		"zsh, preexec":   {zshShell, "", "preexec_functions=()"},
 		"bash, no PS0":   {bashShell, "shopt -u promptvars", "PROMPT_COMMAND=ready"},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -228,6 +228,7 @@ func TestHookStaysOutOfTheTrace(t *testing.T) {
 		most int
 	}{
 		"zsh -x":           {zshShell, "", "set -x", "set +x", 0},
+		"zsh -x, a precmd": {zshShell, "precmd() { : own }", "set -x", "set +x", 0},
 		"zsh -v":           {zshShell, "", "set -v", "set +v", 0},
 		"fish":             {fishShell, "", "set fish_trace 1", "set -e fish_trace", 0},
 		"bash -x":          {bashShell, "", "set -x", "set +x", 0},
@@ -311,6 +312,19 @@ func TestPromptHooksAreNoPartOfAStep(t *testing.T) {
 		ty.run("safesh undo").wantStatus(0).wantOutput("echo one >a")
 		w.wantContent("a", "x\n")
 	})
+}
+
+func TestZshsPrecmdIsNoPartOfAStep(t *testing.T) {
+	t.Parallel()
+	const precmd = `precmd() { print "precmd has $? $pipestatus"; print x >>stamp }`
+	w := newWorld(t, "a")
+	ty := zshShell.startHooked(w, precmd)
+	for range 2 {
+		ty.run("echo one >a | (exit 3)").wantStatus(3).wantOutput("precmd has 3 0 3")
+		ty.run("safesh undo").wantStatus(0)
+		w.wantContent("a", "x\n")
+		ty.run(precmd)
+	}
 }
 
 func TestShellStartsWithoutSafesh(t *testing.T) {

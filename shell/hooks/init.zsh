@@ -17,6 +17,7 @@ __safesh_describe() {
 
 __safesh_begin() {
 	{ builtin emulate -L zsh +o xtrace +o verbose } 2>/dev/null
+	__safesh_arrange
 	[[ -x @SAFESH@ ]] || return 0
 	# After exec, or a second reading of this, the session goes on.
 	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ @EXPORTS@
@@ -30,6 +31,7 @@ __safesh_begin() {
 __safesh_end() {
 	{ builtin emulate -L zsh +o xtrace +o verbose } 2>/dev/null
 	[[ -n ${SAFESH_LINE-} && ${SAFESH_SHELL-} == $$ && $ZSH_SUBSHELL == 0 ]] || return 0
+	__safesh_arrange
 	local __safesh_line=$SAFESH_LINE
 	builtin export SAFESH_TYPED_RM=0 SAFESH_LINE=
 	# After a job of its own, zsh would keep the terminal's modes as a stopped program has left them.
@@ -37,11 +39,19 @@ __safesh_end() {
 }
 
 # The step begins after the other hooks and ends before them, so what they write is no part of it.
-() {
-	builtin emulate -L zsh
+# Any line may change the hooks, so each of the two sees to that again.
+__safesh_arrange() {
+	builtin emulate -L zsh +o aliases
 	builtin typeset -ga preexec_functions precmd_functions zshexit_functions
 	preexec_functions=(${preexec_functions:#__safesh_begin} __safesh_begin)
 	precmd_functions=(__safesh_end ${precmd_functions:#__safesh_end})
 	zshexit_functions=(__safesh_end ${zshexit_functions:#__safesh_end})
+	# A function named precmd runs before that list. In a redirection that changes nothing,
+	# the call is not traced, and leaves it $? and $pipestatus.
+	if (( ${+functions[precmd]} )) && [[ $functions[precmd] != *__safesh_end* ]]; then
+		functions[precmd]="{ $functions[precmd]"$'\n} 2>&$((__safesh_end(), 2))'
+	fi
 }
 
+builtin functions -M __safesh_end
+__safesh_arrange
