@@ -124,7 +124,7 @@ _safesh_plan() {
 		# An expansion can add an element, but not add to a string. Before 5.1 bash runs only the first, so doctor is told.
 		mend='${PROMPT_COMMAND[99]:=$_safesh_hook}'
 		((version >= 501)) || mend='$((SAFESH_HOOK_LOST=$$))'
-		# That is done if a line is still open, and the index is 0, the only one that a string has.
+		# It is done if a line is still open and _safesh_is_attached prints 0, the only index at which a string is set.
 		mend='${SAFESH_LINE:+${_safesh_hook[$('$untraced'_safesh_is_attached)]+'$mend'}}'
 		# PS0 comes before any part of a line, also of each pasted one. As the key of an element that is not set, the call prints nothing.
 		builtin declare -gA _safesh_none

@@ -47,7 +47,7 @@ __safesh_arrange() {
 	precmd_functions=(__safesh_end ${precmd_functions:#__safesh_end})
 	zshexit_functions=(__safesh_end ${zshexit_functions:#__safesh_end})
 	# A function named precmd runs before that list. In a redirection that changes nothing,
-	# the call is not traced, and leaves it $? and $pipestatus.
+	# the call is not traced, and precmd still gets the $? and $pipestatus of the line.
 	if (( ${+functions[precmd]} )) && [[ $functions[precmd] != *__safesh_end* ]]; then
 		functions[precmd]="{ $functions[precmd]"$'\n} 2>&$((__safesh_end(), 2))'
 	fi
