@@ -2,6 +2,7 @@ package intercept
 
 import (
 	"path"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -56,17 +57,27 @@ func (e *Expander) Texts(v Value) (texts []string) {
 	return texts
 }
 
-// Paths returns the clean, absolute paths that a text may mean where a word stands.
+// Paths returns the clean, absolute paths that a text may mean where a word stands. To cd, ".."
+// is the folder that is written before it. To a program, it is the one above where a link there leads.
 func (e *Expander) Paths(text string, at Value) (paths []string) {
-	if path.IsAbs(text) {
-		return []string{path.Clean(text)}
-	}
-	for _, dir := range e.dirsOf(at.place) {
-		if text != "" && path.IsAbs(dir) && e.steps > 0 {
-			paths = e.add(paths, path.Join(dir, text))
+	written := []string{text}
+	if !path.IsAbs(text) {
+		written = nil
+		for _, dir := range e.dirsOf(at.place) {
+			if text != "" && path.IsAbs(dir) && e.steps > 0 {
+				written = e.add(written, dir+"/"+text)
+			}
 		}
 	}
-	return paths
+	for _, name := range written {
+		paths = append(paths, path.Clean(name))
+		if end := strings.LastIndex(name, "/../"); end > 0 {
+			if above, err := filepath.EvalSymlinks(name[:end] + "/.."); err == nil {
+				paths = append(paths, path.Join(above, name[end+len("/.."):]))
+			}
+		}
+	}
+	return slices.Compact(paths)
 }
 
 // DirsOf returns the directories in which a command may run.

@@ -105,3 +105,24 @@ func TestSwapsOnTwoMountsStayApart(t *testing.T) {
 		}
 	}
 }
+
+func TestAFileInAFolderThatWasMadeOutsideCanBeNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("SAFESH_WATCH=on")
+	w.sh("mkdir ../new; echo 1 | tee ../new/a ../new/b").wantStatus(0)
+	w.write("../new/later", "the owner's")
+	w.safesh("undo", "../new/a").wantStatus(0)
+	w.safesh("undo", "../new/later").wantStatus(1)
+	w.wantGone("../new/a")
+	w.wantPresent("../new/b", "../new/later")
+}
+
+func TestANamedPathMayLeadUpFromALink(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../../other/").with("SAFESH_WATCH=off")
+	w.write("../../rc", "old")
+	w.mustBash("ln -s ../../other link")
+	w.sh("echo new >link/../rc").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent("../../rc", "old")
+}

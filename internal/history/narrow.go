@@ -30,7 +30,8 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 				chosen[i] = isWhole
 			}
 		}
-		for from, to := range Round(batch).Moves() {
+		moves := Round(batch).Moves()
+		for from, to := range moves {
 			if chosen[from] || chosen[to] {
 				chosen[from] = true
 				chosen[to] = true
@@ -40,6 +41,8 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 		for i, c := range batch {
 			if chosen[i] {
 				left = append(left, c)
+			} else if c.After.Whole && !c.Before.Whole && len(moves) == 0 {
+				left = append(left, insideMadeTree(c, paths)...)
 			}
 		}
 		if len(left) > 0 {
@@ -128,4 +131,19 @@ func insideTree(s *store.Store, tree Change, paths []string) (inside []Change, w
 		}
 	}
 	return inside, false
+}
+
+// insideMadeTree returns a change for each of some paths at which a tree that was made still has what it had.
+func insideMadeTree(tree Change, paths []string) (inside []Change) {
+	for _, path := range paths {
+		if !fsx.Within(path, tree.Path) {
+			continue
+		}
+		if e, err := fsx.EntryAt(path); err == nil && e.Stat.Born <= tree.ended().UnixNano() && !isNewer(e.Stat, tree) {
+			made := store.VersionOf(e)
+			made.Whole = made.Mode.IsDir()
+			inside = append(inside, Change{store.Change{Path: path, After: made, Flags: tree.Flags}, tree.Record})
+		}
+	}
+	return inside
 }

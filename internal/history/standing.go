@@ -20,7 +20,7 @@ func (h *History) WithUndos(records []*store.Record) []*store.Record {
 	all := slices.Clone(records)
 	later := slices.Collect(h.Store.RecordsWhere(records[len(records)-1].Name, nil))
 	for _, r := range slices.Backward(later) {
-		isOfThese := r.IsUndo() && !among[r.Name] && takesBackOnly(r, among)
+		isOfThese := !among[r.Name] && takesBackOnly(r, among)
 		if isOfThese && (isWholeUndo(r) || h.movesAnything(r)) {
 			among[r.Name] = true
 			all = append(all, r)
@@ -36,7 +36,12 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 	// left comes oldest first. cancelled has the records that each undo has taken with it, by its name.
 	var left []*store.Record
 	cancelled := map[string][]*store.Record{}
+	finished := map[string]bool{}
 	for _, r := range slices.Backward(h.withoutUndoneElsewhere(records)) {
+		if finished[r.ID] { // it was killed just as it ended, and has been folded again
+			continue
+		}
+		finished[r.ID] = r.Finished
 		if !isWholeUndo(r) || r.LeftMade || len(r.Of) == 0 {
 			left = append(left, r)
 			continue
@@ -86,7 +91,7 @@ func (h *History) withoutUndoneElsewhere(records []*store.Record) (left []*store
 func isWholeUndo(r *store.Record) bool { return r.Finished && !r.Partial }
 
 func takesBackOnly(undo *store.Record, names map[string]bool) bool {
-	return !slices.ContainsFunc(undo.Of, func(name string) bool { return !names[name] })
+	return len(undo.Of) > 0 && !slices.ContainsFunc(undo.Of, func(name string) bool { return !names[name] })
 }
 
 func (h *History) movesAnything(r *store.Record) bool {

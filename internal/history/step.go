@@ -125,7 +125,7 @@ func (h *History) stepOf(records []*store.Record) Step {
 // CountSteps returns how many steps some records are of. An undo of others among them is not counted.
 func CountSteps(records []*store.Record) int {
 	among := namesOf(records)
-	isRetraced := func(r *store.Record) bool { return len(r.Of) > 0 && takesBackOnly(r, among) }
+	isRetraced := func(r *store.Record) bool { return takesBackOnly(r, among) }
 	return len(idsOf(slices.DeleteFunc(slices.Clone(records), isRetraced)))
 }
 

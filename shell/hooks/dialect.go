@@ -173,12 +173,12 @@ func quotedLength(text string, escapes bool) int {
 }
 
 // subscripted matches $list[1], unless the subscript runs a command.
-var subscripted = regexp.MustCompile(`\$([A-Za-z_]\w*)\[[^](\x60]*\]`)
+const subscripted = `\$([A-Za-z_]\w*)\[[^](\x60]*\]`
 
 // withWholeValues has bash expand variables as zsh and fish do, which split no value at its
 // spaces. A part of an array is taken for all of it.
 func withWholeValues(code string) string {
-	code = subscripted.ReplaceAllString(code, "$${${1}[@]}")
+	code = regexp.MustCompile(subscripted).ReplaceAllString(code, "$${${1}[@]}")
 	file, err := judge.Parse(code)
 	if err != nil {
 		return code

@@ -28,11 +28,11 @@ var zshSyntax = dialect{
 }
 
 // zshFlags matches the start of ${(@)list} or ${^list}, but not of ${(e)code}, which runs that.
-var zshFlags = regexp.MustCompile(`\$\{(\([^)e]*\))?[=^]*`)
+const zshFlags = `\$\{(\([^)e]*\))?[=^]*`
 
 // zshAsBash flattens only what bash cannot parse. Its *(...) is another thing.
 func zshAsBash(t Typed) string {
-	code := zshFlags.ReplaceAllLiteralString(cmp.Or(t.Aliases, t.Text), "${")
+	code := regexp.MustCompile(zshFlags).ReplaceAllLiteralString(cmp.Or(t.Aliases, t.Text), "${")
 	if _, err := judge.Parse(code); err != nil || strings.Contains(code, "*(") {
 		code = zshSyntax.flatten(code)
 	}
