@@ -52,11 +52,16 @@ func netActions(actions []Action) (net []Action) {
 	}
 	for _, a := range e {
 		isWhereItWas := a.From == a.Path && a.Now.Mode == a.Want.Mode
-		if !isWhereItWas && (a.Now.Exists() || a.Want.Exists()) {
+		if !isWhereItWas && !a.leavesTheSame() {
 			net = append(net, a)
 		}
 	}
 	return net
+}
+
+func (a Action) leavesTheSame() bool {
+	isKnown := !a.Now.Whole && (!a.Now.Mode.IsFile() || a.Now.IsHashed())
+	return a.From == "" && isKnown && !isChange(store.Change{Before: a.Now, After: a.Want})
 }
 
 // add takes the actions of one round, which happen at once.

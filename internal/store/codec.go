@@ -77,6 +77,7 @@ const (
 	hasPacked
 	hasHash
 	hasTexts
+	hasKeptBirth
 )
 
 func bitIf(set bool, bit int64) int64 {
@@ -93,7 +94,7 @@ func (e *encoder) version(v Version) {
 	}
 	hasAnyText := v.Item != "" || v.Target != "" || v.Attributes != ""
 	e.number(bitIf(v.Whole, hasWhole) | bitIf(v.Linked, hasLinked) | bitIf(v.Packed, hasPacked) |
-		bitIf(v.IsHashed(), hasHash) | bitIf(hasAnyText, hasTexts))
+		bitIf(v.IsHashed(), hasHash) | bitIf(hasAnyText, hasTexts) | bitIf(v.KeepsBirth, hasKeptBirth))
 	for _, n := range [...]int64{
 		int64(v.Owner), int64(v.Group), v.Modified, v.Born - v.Modified, int64(v.Inode), v.Size, v.Disk, v.Files,
 	} {
@@ -161,6 +162,7 @@ func (d *decoder) version() (v Version) {
 	has := d.number()
 	v.Whole = has&hasWhole != 0
 	v.Linked = has&hasLinked != 0
+	v.KeepsBirth = has&hasKeptBirth != 0
 	v.Packed = has&hasPacked != 0
 	v.Owner = int(d.number())
 	v.Group = int(d.number())

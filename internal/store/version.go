@@ -3,6 +3,8 @@ package store
 import (
 	"crypto/sha256"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/fsx"
 )
 
@@ -17,7 +19,9 @@ type Version struct {
 	Whole bool
 	// Linked is set for a file with several names, and Packed if the content of Hash was put in a pack.
 	Linked, Packed bool
-	Owner, Group   int
+	// KeepsBirth is set if its file system never gives a file another Born.
+	KeepsBirth   bool
+	Owner, Group int
 	// Modified and Born are in Unix nanoseconds.
 	Modified, Born int64
 	Inode          uint64
@@ -37,6 +41,7 @@ func VersionOf(e fsx.Entry) Version {
 	v := Version{
 		Mode: stat.Mode, Owner: stat.Owner, Group: stat.Group,
 		Modified: stat.Modified, Born: stat.Born, Inode: stat.Inode,
+		KeepsBirth: stat.Born != 0 && unix.Major(stat.Volume.Device) != 0, // an overlay has no device of its own
 	}
 	switch {
 	case stat.Mode.IsFile():
@@ -104,7 +109,8 @@ func (v Version) SameInode(other Version) bool {
 		return false
 	}
 	// An overlay renews the birth of what it copies up, and keeps its date.
-	return v.Born == other.Born || v.Modified == other.Modified
+	mayBeRenewed := !v.KeepsBirth || !other.KeepsBirth
+	return v.Born == other.Born || (mayBeRenewed && v.Modified == other.Modified)
 }
 
 // IsUntouched reports whether other is the very file or tree that v is, with the same content.
