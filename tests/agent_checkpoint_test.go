@@ -168,6 +168,30 @@ func TestTheEndOfATurnEndsAStepThatNoHookFollowed(t *testing.T) {
 	a.wantContent("mine", "by the user")
 }
 
+func TestAnEditThatNeverEndedMayBeSomeoneElses(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "notes"), dialects[1])
+	a.begin(a.editor, fmt.Sprintf(a.edit, "notes"))
+	a.write("notes", "by the user")
+	a.fire(a.atStop, "", "")
+	terminal := startOnTTY(a.world, a.command(safeshBin, "undo", a.history().steps()[0].ID))
+	terminal.awaitText("did not see which program")
+	terminal.press("n\n")
+	terminal.end()
+	a.wantContent("notes", "by the user")
+}
+
+func TestPurgingATurnErasesItsPrompt(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "notes"), dialects[1])
+	a.ask("Log in with swordfish")
+	a.overwrite("notes", "1\n")
+	a.safesh("purge", a.history().steps()[0].Turn).wantStatus(0)
+	if found := a.bash("grep -rl swordfish " + a.state); found.status != 1 {
+		t.Errorf("the prompt is still there: %s", found)
+	}
+}
+
 func TestTwoAgentsInOneProjectStayApart(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "b", "c")

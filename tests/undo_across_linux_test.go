@@ -8,19 +8,22 @@ import (
 // In these, files cross the border of the project. An entry that starts with "undo" is given to
 // safesh, with RUN for the ID of the run and FIRST for that of its first step.
 var crossingSessions = map[string][]string{
-	"into a folder that moves":        {"mv ../e d/; mv d z"},
-	"back from a backup":              {"cp -a ../e ../bak", "echo bad >../e/a", "mv ../bak/a ../e/a"},
-	"parked in a folder that goes":    {"mv c ../e/c.old; mv ../e/a c; rm -r ../e"},
-	"out of a new folder":             {"mv ../e ../old; mkdir ../e; echo new >../e/a", "mv ../e/a c"},
-	"a swap of look-alikes":           {"mv ../d/a t; mv a ../d/a; mv t a", "sed -i s/first/other/ ../b ../c"},
-	"a part with no place to go":      {"mv d z; echo new >d", "undo RUN d/sub"},
-	"a part of a moved folder":        {"mv ../e z", "rm z/a", "undo RUN ../e/a"},
-	"a part of a replaced folder":     {"mv ../d/b ../new", "mv ../d ../old; mkdir ../d; echo new >../d/a", "undo RUN ../d/a"},
-	"a part of swapped folders":       {"mv empty t; mv ../e empty; mv t ../e", "undo RUN ../e/a"},
-	"a part that was a folder":        {"rm a; mkdir a; echo 1 >a/x", "rm -r a; echo 2 >a; echo 2 >b", "undo RUN a"},
-	"the first step, then all":        {"echo 2 >a", "rm a; echo 2 >b", "undo FIRST"},
-	"the first move, then all":        {"mv ../d ../old; mkdir ../d", "mv ../old/a new", "undo FIRST"},
-	"a step with nothing left, first": {"echo 1 >e/new", "rm -r e", "undo FIRST"},
+	"into a folder that moves":               {"mv ../e d/; mv d z"},
+	"back from a backup":                     {"cp -a ../e ../bak", "echo bad >../e/a", "mv ../bak/a ../e/a"},
+	"parked in a folder that goes":           {"mv c ../e/c.old; mv ../e/a c; rm -r ../e"},
+	"out of a new folder":                    {"mv ../e ../old; mkdir ../e; echo new >../e/a", "mv ../e/a c"},
+	"a swap of look-alikes":                  {"mv ../d/a t; mv a ../d/a; mv t a", "sed -i s/first/other/ ../b ../c"},
+	"a part with no place to go":             {"mv d z; echo new >d", "undo RUN d/sub"},
+	"a part of a moved folder":               {"mv ../e z", "rm z/a", "undo RUN ../e/a"},
+	"a part of a replaced folder":            {"mv ../d/b ../new", "mv ../d ../old; mkdir ../d; echo new >../d/a", "undo RUN ../d/a"},
+	"a part of swapped folders":              {"mv empty t; mv ../e empty; mv t ../e", "undo RUN ../e/a"},
+	"a part that was a folder":               {"rm a; mkdir a; echo 1 >a/x", "rm -r a; echo 2 >a; echo 2 >b", "undo RUN a"},
+	"an edit that was taken back in the run": {"echo 2 >>a", "echo 'the first a' >a", "echo 2 >b", "undo a"},
+	"a file that came and went":              {"echo 1 >new", "rm new", "echo 2 >b", "undo new"},
+	"an edit in a new tree, and back":        {"mkdir ../new; echo 1 >../new/a", "echo 2 >../new/a", "echo 1 >../new/a"},
+	"the first step, then all":               {"echo 2 >a", "rm a; echo 2 >b", "undo FIRST"},
+	"the first move, then all":               {"mv ../d ../old; mkdir ../d", "mv ../old/a new", "undo FIRST"},
+	"a step with nothing left, first":        {"echo 1 >e/new", "rm -r e", "undo FIRST"},
 }
 
 func TestARunAcrossTheBorderIsTakenBack(t *testing.T) {
@@ -53,6 +56,18 @@ func TestARunAcrossTheBorderIsTakenBack(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAFileThatWasPutBackAndDeletedAgainComesBackWithItsRun(t *testing.T) {
+	t.Parallel()
+	w := fileSystems["plain"](t)
+	before := w.tree()
+	w.safesh("wrap", "sh", "-c", "bash -c 'echo 2 >a'; bash -c 'rm a b'").wantStatus(0)
+	run := w.history().steps()[0].Run
+	w.safesh("undo", "a", "b").wantStatus(0)
+	w.mustBash("rm b")
+	w.safesh("undo", run).wantStatus(0)
+	w.wantTree("after the undo", before)
 }
 
 func TestLinesThatTakeTurnsAtAFileAreTakenBack(t *testing.T) {

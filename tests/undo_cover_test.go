@@ -155,14 +155,16 @@ func TestCheckpointsCanBeTurnedOff(t *testing.T) {
 
 func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 	for name, erase := range map[string]func(w *world){
-		"after rm":      func(w *world) { w.sh("rm .env").wantStatus(0); w.safesh("purge", ".env").wantStatus(0) },
-		"in one line":   func(w *world) { w.sh("echo none >.env; safesh purge .env").wantStatus(0) },
-		"from outside":  func(w *world) { w.mustBash("rm .env"); w.safesh("purge", ".env").wantStatus(0) },
-		"from far away": func(w *world) { w.mustBash("rm .env"); w.in(w.home).safesh("purge", w.path(".env")).wantStatus(0) },
-		"still there":   func(w *world) { w.safesh("purge", ".env").wantStatus(0) },
-		"all":           func(w *world) { w.safesh("purge", "--all").wantStatus(0) },
-		"shred":         func(w *world) { w.sh(need(w.t, "shred") + " .env").wantStatus(0) },
-		"shred -u":      func(w *world) { w.sh(need(w.t, "shred") + " -u .env").wantStatus(0) },
+		"after rm":              func(w *world) { w.sh("rm .env").wantStatus(0); w.safesh("purge", ".env").wantStatus(0) },
+		"in one line":           func(w *world) { w.sh("echo none >.env; safesh purge .env").wantStatus(0) },
+		"from outside":          func(w *world) { w.mustBash("rm .env"); w.safesh("purge", ".env").wantStatus(0) },
+		"from far away":         func(w *world) { w.mustBash("rm .env"); w.in(w.home).safesh("purge", w.path(".env")).wantStatus(0) },
+		"still there":           func(w *world) { w.safesh("purge", ".env").wantStatus(0) },
+		"all":                   func(w *world) { w.safesh("purge", "--all").wantStatus(0) },
+		"shred":                 func(w *world) { w.sh(need(w.t, "shred") + " .env").wantStatus(0) },
+		"shred of a pattern":    func(w *world) { w.sh(need(w.t, "shred") + " -u .en*").wantStatus(0) },
+		"shred, and a new file": func(w *world) { w.sh(need(w.t, "shred") + " -u .env; echo new >.env").wantStatus(0) },
+		"shred -u":              func(w *world) { w.sh(need(w.t, "shred") + " -u .env").wantStatus(0) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			withAndWithoutWatch(t, func(t *testing.T, w *world) {
@@ -180,4 +182,23 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 			})
 		})
 	}
+}
+
+func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
+	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+		w.write("notes", "precious")
+		w.sh("false && shred -u notes; echo oops >notes").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantContent("notes", "precious")
+	})
+}
+
+func TestPurgeOfADatabaseErasesItsLog(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "app.db")
+	secret := noise(1, 1000)
+	w.write("app.db-wal", secret)
+	w.sh("rm app.db app.db-wal").wantStatus(0)
+	w.safesh("purge", "app.db").wantStatus(0)
+	wantNoTrace(w, secret, w.state)
 }

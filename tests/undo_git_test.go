@@ -203,3 +203,45 @@ func TestALossInGitIsAnnounced(t *testing.T) {
 		w.sh(line).wantStatus(0).wantStderr(notice)
 	}
 }
+
+func TestStashesComeBackInTheirOrder(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, twoStashes+"echo s3 >>b; git stash -qm newest")
+	before := w.mustBash(gitSnapshot).stdout
+	w.sh("git stash drop -q 1").wantStatus(0)
+	w.sh("git stash drop -q 1").wantStatus(0)
+	steps := w.history().steps()
+	w.safesh("undo", steps[1].ID).wantStatus(0)
+	w.safesh("undo", steps[0].ID).wantStatus(0)
+	wantGitSnapshot(w, "after both undos", before)
+}
+
+func TestAStashStaysIfItsFileCannotComeBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "echo precious >new")
+	w.sh("git stash -qu").wantStatus(0)
+	w.write("new", "other")
+	w.safesh("undo").wantStatus(1)
+	w.mustBash("git show stash^3:new").wantStdout("precious")
+}
+
+func TestAWorktreeStaysWithItsState(t *testing.T) {
+	watchedAndNot(t, "switched since", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "").with(setting)
+		w.sh("git worktree add -qb new wt").wantStatus(0)
+		w.mustBash("git -C wt switch -qc other")
+		before := w.mustBash(gitSnapshot).stdout
+		w.safesh("undo").wantStatus(1)
+		wantGitSnapshot(w, "after the undo", before)
+	})
+}
+
+func TestARunsCommitInAWorktreeThatItEditedIsTakenBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git worktree add -q ../wt topic")
+	before := w.mustBash(gitSnapshot).stdout
+	w.sh("cd ../wt && echo x >>a").wantStatus(0)
+	w.sh("echo x >>b; git -C ../wt commit -qam x").wantStatus(0)
+	w.safesh("undo", "--since", "1h").wantStatus(0)
+	wantGitSnapshot(w, "after the undo", before)
+}

@@ -187,3 +187,29 @@ func TestAnAgentPurgesOnlyRoutineFiles(t *testing.T) {
 		w.wantContent("t", "x\n")
 	})
 }
+
+func TestUndoSaysWhenSomeOfItsStepsHaveExpired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.configure("keep_max = \"250KiB\"\ncheckpoint = false")
+	for i, name := range []string{"a", "b", "c"} {
+		w.write(name, noise(i, 100_000))
+	}
+	w.safesh("wrap", "sh", "-c", `for f in a b c; do bash -c "rm $f"; done`).wantStatus(0).wantStderr("have expired")
+	w.safesh("undo", "--dry-run", "--since", "1h").wantStatus(1).wantStderr("have expired")
+	w.safesh("undo", w.history().steps()[0].Run).wantStatus(1).wantStderr("have expired")
+	w.wantPresent("b", "c")
+}
+
+func TestABareUndoDoesNotGoPastAStepThatHasExpired(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "small", "../other/")
+	w.configure("keep_max = \"250KiB\"\ncheckpoint = false")
+	w.write("large", noise(1, 150_000))
+	w.write("../other/large", noise(2, 150_000))
+	w.sh("rm small").wantStatus(0)
+	w.sh("rm large").wantStatus(0)
+	w.in("../other").sh("rm large").wantStatus(0)
+	w.safesh("undo").wantStatus(1).wantStderr("has expired")
+	w.wantGone("small")
+}

@@ -71,7 +71,7 @@ func (e *Effects) Names() []string {
 func (e *Effects) Shredded() []string {
 	list := e.newList()
 	for _, c := range e.Trace.Commands {
-		if filepath.Base(c.Name()) == "shred" && c.Known {
+		if filepath.Base(c.Name()) == "shred" {
 			e.addOperands(list, c)
 		}
 	}

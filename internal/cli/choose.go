@@ -88,6 +88,7 @@ func (c *call) named(h *history.History) (named choice, err error) {
 		named.Selection = selection
 		named.Records = selection.Records
 		named.Words = []string{word}
+		named.IsPartlyExpired = !selection.IsStep() && h.HasExpiredOf(selection.ID)
 	}
 	named.Operands = c.args[len(named.Words):]
 	for _, word := range named.Operands {
@@ -109,6 +110,9 @@ func (c *call) latest(h *history.History) (choice, error) {
 		const most = 5
 		others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
 		return choice{}, refuse(report.NoLatest(c.name, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
+	}
+	if h.HasExpiredAfter(latest.Records[0]) {
+		return choice{}, refuse(report.LatestExpired)
 	}
 	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed}
 	return choice{history.Request{Records: latest.Records}, subject}, nil
@@ -150,8 +154,10 @@ func (c *choice) from(h *history.History, from since) error {
 	}
 	if c.Selection.ID == "" {
 		c.Records = h.From(moment)
+		c.IsPartlyExpired = h.HasExpiredSince(moment)
 	} else {
 		c.Records = slices.DeleteFunc(c.Records, func(r *store.Record) bool { return !moment.Precedes(r) })
+		c.IsPartlyExpired = c.IsPartlyExpired && h.HasExpiredSince(moment)
 	}
 	for i, path := range c.Paths {
 		if !fsx.Exists(path) && !h.Touches(path) {

@@ -45,6 +45,8 @@ func runPurge(c *call) error {
 		scope.Checkpoints = !isNarrowed
 	case scope.Path != "" && len(chosen.Records) > 0 && !chosen.touches(h, scope.Path):
 		return notKept(h, chosen.Operands[0])
+	case !chosen.Selection.IsStep():
+		chosen.Records = h.AllOfRun(chosen.Selection.ID, chosen.Selection.First.Began)
 	}
 	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
 	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)

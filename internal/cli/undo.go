@@ -168,8 +168,12 @@ func (u *undoing) tell() error {
 	if len(u.Paths) == 0 { // or what was asked for has been found
 		warn(report.Unreachable(u.history.Store.Unreachable))
 	}
+	lacksSteps := u.IsPartlyExpired && len(u.Paths) == 0
+	if lacksSteps {
+		warn(report.PartlyExpired)
+	}
 	isAllLeft := len(u.Done) == 0 && (len(u.Stays) > 0 || u.To != "")
-	if isAllLeft || !u.IsComplete() || len(u.Failed) > 0 {
+	if isAllLeft || lacksSteps || !u.IsComplete() || len(u.Failed) > 0 {
 		return errReported
 	}
 	return nil

@@ -2,6 +2,7 @@ package git
 
 import (
 	"fmt"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -78,6 +79,14 @@ func EncodeLog(entries []LogEntry) (data []byte) {
 func (e LogEntry) Next(object, message string, at time.Time) LogEntry {
 	person, _, _ := strings.Cut(e.Signature, ">")
 	return LogEntry{e.New, object, fmt.Sprintf("%s> %d %s", person, at.Unix(), at.Format("-0700")), message}
+}
+
+// Seconds returns the entry's time in Unix seconds, or 0.
+func (e LogEntry) Seconds() int64 {
+	_, when, _ := strings.Cut(e.Signature, "> ")
+	digits, _, _ := strings.Cut(when, " ")
+	seconds, _ := strconv.ParseInt(digits, 10, 64)
+	return seconds
 }
 
 // IsPush reports whether a push made the entry, in the log of a remote-tracking ref.

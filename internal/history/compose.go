@@ -13,6 +13,9 @@ type Change struct {
 	store.Change
 	// Record has the newest of them.
 	Record *store.Record
+	// isRetraced is set if that is an undo of others that are being taken back. Though such a change
+	// comes to nothing, its file may have gone again since.
+	isRetraced bool
 }
 
 // ended is the time after which a difference is not the step's doing.
@@ -27,7 +30,7 @@ func Batches(r *store.Record, changes []store.Change) (batches [][]Change) {
 	all := make([]Change, len(changes))
 	end := len(all)
 	for i := range slices.Backward(all) {
-		all[i] = Change{changes[i], r}
+		all[i] = Change{Change: changes[i], Record: r}
 		if i == 0 || !all[i].Flags.Has(store.WithPrevious) {
 			batches = append(batches, slices.Clip(all[i:end]))
 			end = i
@@ -161,7 +164,8 @@ func (o *openRound) close(rounds []Round) []Round {
 	}
 	round := slices.DeleteFunc(o.changes, func(c Change) bool {
 		isArrival := moved[c.After.Inode] && !c.After.SameInode(c.Before) // though it took the place of an equal one
-		return c.Missed == "" && !isChange(c.Change) && !isArrival
+		isWorthALook := c.isRetraced && c.Before.Exists() && !c.Before.IsFolder()
+		return c.Missed == "" && !isChange(c.Change) && !isArrival && !isWorthALook
 	})
 	slices.SortStableFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	*o = openRound{changes: round[len(round):]}

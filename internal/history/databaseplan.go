@@ -74,7 +74,7 @@ func (p *planner) rewindDatabase(path string, spans []span, all []Change) []Chan
 func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span, all []Change) (changes []Change) {
 	path := whole.Path
 	for part, suffix := range partSuffixes {
-		c := Change{store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}, whole.Record}
+		c := Change{Change: store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}, Record: whole.Record}
 		if c.Before.Same(c.After) {
 			continue
 		}
@@ -86,7 +86,7 @@ func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span
 		changes = append(changes, c)
 	}
 	shared := store.Change{Path: path + sharedSuffix, After: p.view.hashedAt(path + sharedSuffix), Flags: whole.Flags | store.Routine}
-	return append(changes, Change{shared, whole.Record})
+	return append(changes, Change{Change: shared, Record: whole.Record})
 }
 
 // wholeChange stands for all that some spans did to a database, so that its parts share their flags.

@@ -31,7 +31,12 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if leaving && now.Mode.IsDir() {
 		now.Whole = true
 	}
-	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder()
+	cameToNothing := c.isRetraced && !isChange(c.Change)
+	if cameToNothing && now.Exists() && !p.Force && !leaving { // whatever has been done to it since
+		p.Already++
+		return nil
+	}
+	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder() && !cameToNothing
 	if isRewrite && !c.Flags.Has(store.Routine) {
 		p.rewrites = true
 	}

@@ -86,7 +86,7 @@ func (h *History) openTrees(o Operation) []Operation {
 		byPath[leaf.Path] = leaf.Change
 	}
 	setAfter := func(path string, v store.Version) {
-		byPath[path] = Change{store.Change{Path: path, Before: byPath[path].Before, After: v}, o.Record}
+		byPath[path] = Change{Change: store.Change{Path: path, Before: byPath[path].Before, After: v}, Record: o.Record}
 	}
 	if top, err := fsx.EntryAt(o.Path); !o.After.Whole {
 		setAfter(o.Path, o.After)

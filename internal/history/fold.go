@@ -66,8 +66,7 @@ type folding struct {
 	// leftToCheckpoint has the paths whose events say nothing that the checkpoints do not.
 	leftToCheckpoint fsx.PathSet
 	// movedIn has the paths to which something came from where no checkpoint sees.
-	movedIn  fsx.PathSet
-	shredded fsx.PathSet
+	movedIn fsx.PathSet
 	// made counts the events that make each path, among those that are not rewound yet.
 	made map[string]int
 	// placed has the trees that came out of the store, by inode. They may have gone in from another path.
@@ -78,7 +77,7 @@ type folding struct {
 func Fold(s *store.Store, sources Sources) Folded {
 	f := &folding{
 		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints},
-		firstFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{}, shredded: fsx.PathSet{},
+		firstFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{},
 		made: map[string]int{}, placed: map[uint64]node{},
 	}
 	defer f.view.close()
@@ -101,8 +100,6 @@ func Fold(s *store.Store, sources Sources) Folded {
 			f.made[event.Path]++
 		case store.Aliased:
 			f.Aliases = append(f.Aliases, event.To)
-		case store.Shredded:
-			f.shredded[event.Path] = true
 		}
 	}
 	f.found = appendBatch(f.found, f.Found)
@@ -162,17 +159,6 @@ func isChange(c store.Change) bool {
 		return true
 	}
 	return !c.Before.Same(c.After) || c.Before.Owner != c.After.Owner || c.Before.Group != c.After.Group
-}
-
-func (f *folding) dropShredded() {
-	if len(f.shredded) == 0 {
-		return
-	}
-	f.Shredded = true
-	isShredded := func(c store.Change) bool { return f.shredded[c.Path] }
-	f.Changes = store.Without(f.Changes, isShredded)
-	f.Outside = store.Without(f.Outside, isShredded)
-	f.Undecided = slices.DeleteFunc(f.Undecided, func(event store.Event) bool { return isShredded(event.Change) })
 }
 
 // findContent looks for each version that was not kept among those that the step has

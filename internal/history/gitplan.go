@@ -71,9 +71,25 @@ func (p *planner) planGit(repos *repositories) {
 		case cause != nil:
 			p.Rounds = p.Rounds[:rounds]
 			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, gitLeft(cause)})
+			p.leaveNewWorktrees(repo)
 		}
 	})
 	p.Skipped = skipped // git's scratch files are not worth a word
+}
+
+// leaveNewWorktrees keeps the folders of those that git is still going to list.
+func (p *planner) leaveNewWorktrees(repo *repository) {
+	for _, worktree := range repo.worktrees {
+		if worktree == "" || !repo.isNew(worktree) {
+			continue
+		}
+		top := repo.top(worktree)
+		isPartOfIt := func(a Action) bool { return fsx.Within(a.Path, top) || (fsx.Within(top, a.Path) && !a.Want.Exists()) }
+		for i := range p.Rounds {
+			p.Rounds[i] = slices.DeleteFunc(p.Rounds[i], isPartOfIt)
+		}
+	}
+	p.Rounds = slices.DeleteFunc(p.Rounds, func(round []Action) bool { return len(round) == 0 })
 }
 
 func gitLeft(cause error) error {

@@ -64,7 +64,7 @@ func joinInto(batches [][]Change, folder string) {
 		if isInside(c) && !seen[c.Path] {
 			seen[c.Path] = true
 			newest = cmp.Or(newest, c.Record)
-			joined = append(joined, Change{store.Change{Path: c.Path, After: c.After, Flags: c.Flags}, newest})
+			joined = append(joined, Change{Change: store.Change{Path: c.Path, After: c.After, Flags: c.Flags}, Record: newest})
 		}
 	}
 	for i := range batches {

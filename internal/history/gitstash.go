@@ -1,6 +1,7 @@
 package history
 
 import (
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -31,17 +32,35 @@ func (w *rewinding) rewindStashes(step gitStep) {
 		w.stashes = w.now.stashes()
 	}
 	before, after := step.before.stashes(), step.after.stashes()
+	made, dropped := git.Missing(after, before), git.Missing(before, after)
 	isAsBefore := len(git.Missing(w.stashes, before))+len(git.Missing(before, w.stashes)) == 0
-	goneSince := git.Missing(after, w.stashes)
-	if madeAndGone := git.Missing(goneSince, before); len(madeAndGone) > 0 && !isAsBefore {
+	switch {
+	case isAsBefore:
+	case len(git.Missing(made, w.stashes)) > 0:
 		w.movedOn(RefName(stashRef), "moved on")
+	case len(made) > 0 && len(w.Conflicts)+len(w.Missed) > 0:
+		w.refuse(errors.New("its stash may have the only copy of a file that did not come back"))
 	}
-	madeSince := git.Missing(git.Missing(w.stashes, after), before)
-	w.stashes = slices.Concat(git.Missing(before, goneSince), madeSince)
+	w.stashes = git.Missing(w.stashes, made)
+	for _, e := range git.Missing(dropped, w.stashes) {
+		w.stashes = slices.Insert(w.stashes, placeOf(e, before, w.stashes), e)
+	}
 	w.refs[stashRef] = ""
 	if len(w.stashes) > 0 {
 		w.refs[stashRef] = w.stashes[len(w.stashes)-1].New
 	}
+}
+
+// placeOf returns where a stash from an earlier list belongs: after those that were below it, or are older.
+func placeOf(stash git.LogEntry, earlier, list []git.LogEntry) (place int) {
+	below := earlier[:slices.Index(earlier, stash)]
+	for i, e := range list {
+		wasBelow := slices.ContainsFunc(below, func(other git.LogEntry) bool { return other.New == e.New })
+		if wasBelow || e.Seconds() < stash.Seconds() {
+			place = i + 1
+		}
+	}
+	return place
 }
 
 // addStashes writes the list, and returns the commits that return to it.
@@ -78,9 +97,13 @@ func (s gitStep) dropsStash(changed fsx.PathSet) bool {
 		if len(changed) == 0 {
 			return true
 		}
-		// One with only untracked files has no paths here.
 		paths := slices.Collect(maps.Keys(git.DiffCommits(s.folder, e.New+"^", e.New)))
-		if len(paths) > 0 && !slices.ContainsFunc(paths, isChanged) {
+		for path, blobs := range git.DiffCommits(s.folder, e.New+"^", e.New+"^3") { // that parent has the untracked files
+			if strings.Trim(blobs.Old, "0") == "" {
+				paths = append(paths, path)
+			}
+		}
+		if !slices.ContainsFunc(paths, isChanged) {
 			return true
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"sync"
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
@@ -27,6 +28,8 @@ type repository struct {
 	// worktrees has each as splitWorktree gives it.
 	worktrees []string
 	packed    map[store.Version]git.PackedRefs
+	// editedTops returns the worktrees in which any of the records has changed files.
+	editedTops func() fsx.PathSet
 	// err is the first failure to read something. Whatever was concluded since is void.
 	err error
 }
@@ -92,6 +95,13 @@ func openMadeTree(tree Change) (changes []Change) {
 
 // each calls visit with every repository and its steps, which come newest first.
 func (all *repositories) each(visit func(*repository, []gitStep)) {
+	editedTops := sync.OnceValue(func() fsx.PathSet {
+		var dirs []string
+		for _, some := range all.workDirs {
+			dirs = slices.AppendSeq(dirs, maps.Keys(some))
+		}
+		return repositoriesAround(dirs)
+	})
 	for _, folder := range slices.Sorted(maps.Keys(all.byFolder)) {
 		r := all.byFolder[folder]
 		if len(r.spans) == 0 {
@@ -99,6 +109,7 @@ func (all *repositories) each(visit func(*repository, []gitStep)) {
 		}
 		r.timeline = &timeline{store: all.history.Store, folder: folder, oldest: r.spans[len(r.spans)-1].record}
 		r.findWorktrees()
+		r.editedTops = editedTops
 		var steps []gitStep
 		for _, s := range r.spans {
 			fetchers := all.fetchers[s.record]
@@ -248,7 +259,7 @@ func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
 	}
 	step := gitStep{repository: r, span: s, before: state(atStart), after: state(atEnd)}
 	if len(r.worktrees) > 1 && !s.record.IsUndo() {
-		step.findForeign(append(slices.Collect(maps.Keys(workDirs)), string(s.record.Dir)))
+		step.findForeign(workDirs)
 	}
 	return step
 }
@@ -257,11 +268,15 @@ func repositoriesAround(dirs []string) fsx.PathSet {
 	return setOf(dirs, func(dir string) string { return places.Repository(fsx.Physical(dir)) })
 }
 
-func (s *gitStep) findForeign(workDirs []string) {
-	workedIn, visited := repositoriesAround(workDirs), repositoriesAround(s.record.WorkDirs())
+func (s *gitStep) findForeign(workDirs fsx.PathSet) {
+	workedIn := repositoriesAround(append(slices.Collect(maps.Keys(workDirs)), string(s.record.Dir)))
+	visited := repositoriesAround(s.record.WorkDirs())
+	// A commit elsewhere stays, if the step is taken back for something else.
+	hasOtherWork := len(workDirs) > 0 || slices.ContainsFunc(s.worktrees, s.losesIn)
 	isOwn := func(worktree string) bool {
-		wasThere := visited[s.top(worktree)] || s.isSeenIn(worktree)
-		return workedIn[s.top(worktree)] || (wasThere && (s.losesIn(worktree) || s.isNew(worktree)))
+		top := s.top(worktree)
+		isAside := hasOtherWork && !s.losesIn(worktree) && !s.isNew(worktree) && !s.editedTops()[top]
+		return workedIn[top] || ((visited[top] || s.isSeenIn(worktree)) && !isAside)
 	}
 	if !slices.ContainsFunc(s.worktrees, isOwn) {
 		return

@@ -89,6 +89,9 @@ func (p *planner) changedInside(c Change) error {
 		if e.Stat.Mode.IsDir() || !isNewer(e.Stat, c) || p.view.isSet(c.Path+below) {
 			continue
 		}
+		if p.isFinal(c.Path+below, store.VersionOf(e)) { // later steps have changed it, and changed it back
+			continue
+		}
 		if c.Flags.Has(store.Routine) || !p.isBookkeeping(c.Path+below, store.VersionOf(e)) {
 			return ErrChanged
 		}

@@ -41,7 +41,7 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 		for i, c := range batch {
 			if chosen[i] {
 				left = append(left, c)
-			} else if c.After.Whole && !c.Before.Whole && len(moves) == 0 {
+			} else if isMadeTree := c.After.Whole && !c.Before.Whole && !isByUndo(c); isMadeTree && len(moves) == 0 {
 				left = append(left, insideMadeTree(c, paths)...)
 			}
 		}
@@ -142,7 +142,7 @@ func insideMadeTree(tree Change, paths []string) (inside []Change) {
 		if e, err := fsx.EntryAt(path); err == nil && e.Stat.Born <= tree.ended().UnixNano() && !isNewer(e.Stat, tree) {
 			made := store.VersionOf(e)
 			made.Whole = made.Mode.IsDir()
-			inside = append(inside, Change{store.Change{Path: path, After: made, Flags: tree.Flags}, tree.Record})
+			inside = append(inside, Change{Change: store.Change{Path: path, After: made, Flags: tree.Flags}, Record: tree.Record})
 		}
 	}
 	return inside

@@ -147,6 +147,7 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
+	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))

@@ -80,10 +80,15 @@ func isDeed(r *store.Record) bool {
 	return r.Kind != store.Unattended && (r.Changes > 0 || r.Damage != nil)
 }
 
-// OfRun returns the records of a run or a turn, newest first. It looks no further back than a time.
-func (h *History) OfRun(id string, since time.Time) (records []*store.Record) {
+// OfRun returns the records that are taken back with a run or a turn, newest first. It looks no further back than a time.
+func (h *History) OfRun(id string, since time.Time) []*store.Record {
+	return slices.DeleteFunc(h.AllOfRun(id, since), func(r *store.Record) bool { return !isDeed(r) })
+}
+
+// AllOfRun is OfRun with the prompts, and with what the agent wrote for itself.
+func (h *History) AllOfRun(id string, since time.Time) (records []*store.Record) {
 	for r := range h.Store.RecordsWhere(store.RecordName(since, ""), nil) {
-		if (r.Run == id || r.Turn == id) && isDeed(r) {
+		if r.Run == id || r.Turn == id {
 			records = append(records, r)
 		}
 	}

@@ -13,15 +13,19 @@ import (
 // An undo is a step like any other, so a history that has undos in it can always be retraced. They
 // are left out only where that makes no difference. All lists here come newest first.
 
-// WithUndos adds the later undos that took back only some of these records, unless one just
-// put a few files back. The planner finds those on the disk.
+// WithUndos adds the later undos that took back only some of these records. It leaves out one that
+// just put a few files back as all of them had found those, since the planner sees that on the disk.
 func (h *History) WithUndos(records []*store.Record) []*store.Record {
 	among := namesOf(records)
 	all := slices.Clone(records)
 	later := slices.Collect(h.Store.RecordsWhere(records[len(records)-1].Name, nil))
 	for _, r := range slices.Backward(later) {
-		isOfThese := !among[r.Name] && takesBackOnly(r, among)
-		if isOfThese && (isWholeUndo(r) || h.movesAnything(r)) {
+		if among[r.Name] || !takesBackOnly(r, among) {
+			continue
+		}
+		isOf := pathSet(r.Of)
+		others := slices.DeleteFunc(slices.Clone(all), func(other *store.Record) bool { return isOf[other.Name] || other.IsUndo() })
+		if r.IsWholeUndo() || h.movesAnything(r) || sharePaths([]*store.Record{r}, others) {
 			among[r.Name] = true
 			all = append(all, r)
 		}
@@ -42,7 +46,7 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 			continue
 		}
 		finished[r.ID] = r.Finished
-		if !isWholeUndo(r) || r.LeftMade || len(r.Of) == 0 {
+		if !r.IsWholeUndo() || r.LeftMade || len(r.Of) == 0 {
 			left = append(left, r)
 			continue
 		}
@@ -81,14 +85,12 @@ func (h *History) withoutUndoneElsewhere(records []*store.Record) (left []*store
 		if !isUndone || undoneHere[r.Name] {
 			left = append(left, r)
 		}
-		if isWholeUndo(r) && !isUndone {
+		if r.IsWholeUndo() && !isUndone {
 			maps.Copy(undoneHere, pathSet(r.Of))
 		}
 	}
 	return left
 }
-
-func isWholeUndo(r *store.Record) bool { return r.Finished && !r.Partial }
 
 func takesBackOnly(undo *store.Record, names map[string]bool) bool {
 	return len(undo.Of) > 0 && !slices.ContainsFunc(undo.Of, func(name string) bool { return !names[name] })
@@ -102,7 +104,13 @@ func (h *History) movesAnything(r *store.Record) bool {
 // sharePaths reports whether any of some others has a change at, above or below one of some records'.
 func sharePaths(records, others []*store.Record) bool {
 	others = slices.DeleteFunc(slices.Clone(others), func(other *store.Record) bool {
-		return !slices.ContainsFunc(records, func(r *store.Record) bool { return r.Top != "" && MayTouch(other, string(r.Top)) })
+		return !slices.ContainsFunc(records, func(r *store.Record) bool {
+			top := string(r.Top)
+			if folder, inside := GitFolderOf(top); inside {
+				top = folder
+			}
+			return top != "" && MayTouch(other, top)
+		})
 	})
 	if len(others) == 0 {
 		return false
@@ -120,15 +128,29 @@ func sharePaths(records, others []*store.Record) bool {
 	return false
 }
 
+// changedPaths has a git folder for all that is in it, as its files only have a meaning together.
 func changedPaths(records []*store.Record) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, r := range records {
 			changes, _ := r.ReadChanges()
 			for _, c := range changes {
+				if folder, inside := GitFolderOf(c.Path); inside {
+					c.Path = folder
+				}
 				if c.Path != "" && !yield(c.Path) {
 					return
 				}
 			}
+		}
+	}
+}
+
+func (p *planner) markRetraced(batches [][]Change) {
+	isAsked := namesOf(p.Records)
+	for _, batch := range batches {
+		isRetraced := takesBackOnly(batch[0].Record, isAsked)
+		for i := range batch {
+			batch[i].isRetraced = isRetraced
 		}
 	}
 }

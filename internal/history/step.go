@@ -40,34 +40,25 @@ func (s Step) Header() *store.Header {
 // A History reads the steps of a store. It does not see those that are saved after it was first used.
 type History struct {
 	Store *store.Store
-	// takenBack has the records that an undo or a redo has taken back, as far as those from
-	// reached on say.
-	takenBack map[string]bool
+	// takenBack knows the records from reached on.
+	takenBack store.TakenBack
 	reached   string
 }
 
 // New returns the history of a store.
-func New(s *store.Store) *History { return &History{Store: s, takenBack: map[string]bool{}} }
+func New(s *store.Store) *History { return &History{Store: s, takenBack: store.TakenBack{}} }
 
 // Records yields every record, newest first.
 func (h *History) Records() iter.Seq[*store.Record] {
 	return func(yield func(*store.Record) bool) {
 		for r := range h.Store.Records() {
 			if h.reached == "" || r.Name < h.reached {
-				h.note(r)
+				h.reached = r.Name
+				h.takenBack.Note(r)
 			}
 			if !yield(r) {
 				return
 			}
-		}
-	}
-}
-
-func (h *History) note(r *store.Record) {
-	h.reached = r.Name
-	if isWholeUndo(r) && !h.takenBack[r.Name] {
-		for _, name := range r.Of {
-			h.takenBack[name] = true
 		}
 	}
 }

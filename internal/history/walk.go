@@ -34,7 +34,7 @@ func changesSince(s *store.Store, after string, wanted func(*store.Record) bool)
 			}
 			changes, _ := r.ReadChanges()
 			for _, c := range slices.Backward(changes) {
-				if !yield(Change{c, r}) {
+				if !yield(Change{Change: c, Record: r}) {
 					return
 				}
 			}

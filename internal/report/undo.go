@@ -55,6 +55,8 @@ type Subject struct {
 	Passed   []*store.Record
 	// Older is a folder in which earlier steps changed something too.
 	Older string
+	// IsPartlyExpired is set if some of the steps that are meant are no longer kept.
+	IsPartlyExpired bool
 }
 
 // describe names some records, which come newest first.
@@ -357,6 +359,12 @@ func undoCause(err error) string {
 
 // MissedLatest follows a bare undo whose step could not be kept.
 const MissedLatest = "That was this session's latest step, so nothing older was restored. For those: safesh list\n"
+
+// LatestExpired answers a command that was given no ID, if the step that it would mean is no longer kept.
+const LatestExpired = "safesh: this session's latest step here has expired (see safesh log). For the older ones: safesh list\n"
+
+// PartlyExpired follows what is told of some steps, if there were more.
+const PartlyExpired = "safesh: that is not all. Some of the steps have expired, and cannot be taken back: see safesh log.\n"
 
 // NoLatest answers a command that was given no ID, in a session with no step. others are the project's newest.
 func NoLatest(command string, others []history.Found, dir string) string {

@@ -47,6 +47,9 @@ func (h Hook) caller() string { return h.Caller }
 func (h Hook) End() (notice string) {
 	s := store.Open(h.Line)
 	for _, j := range h.openSteps(s) {
+		if j.Kind == store.Edit { // it may never have run, so the file that it names is no proof
+			j.Names = nil
+		}
 		notice += h.end(s, j)
 	}
 	return notice

@@ -97,7 +97,7 @@ func (st *Step) begin(scope watch.Scope) {
 	}
 	st.hasJournal = j.Begin() == nil // on a full disk the step goes on in memory
 	for _, path := range physicalNames(text.Strings(scope.Shredded)) {
-		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path}})
+		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path, Flags: store.Doubtful}})
 	}
 }
 

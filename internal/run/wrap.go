@@ -71,7 +71,8 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 // summary tells what a run has changed, apart from what has been undone since.
 func summary(run *Step) string {
 	s, header := run.store, run.recorder.Header
-	defer Tidy(s)
+	Tidy(s)
+	defer s.Release()
 	h := history.New(s)
 	records := h.Standing(h.OfRun(header.Run, header.Began))
 	var losses []history.Found
@@ -87,7 +88,11 @@ func summary(run *Step) string {
 	}
 	operations, _ := h.Operations(records)
 	net := history.Found{Step: history.Step{Records: records}, Groups: history.Groups(operations)}
-	return report.WrapSummary(header, net, len(h.GitChanges(operations)) > 0, losses, s.RealDir())
+	told := report.WrapSummary(header, net, len(h.GitChanges(operations)) > 0, losses, s.RealDir())
+	if h.HasExpiredOf(header.Run) {
+		told += report.PartlyExpired
+	}
+	return told
 }
 
 // UnderWrap reports whether this process is below a Wrap that has the watch. The

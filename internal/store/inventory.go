@@ -30,6 +30,8 @@ type holder struct {
 	area area
 	// lacksContent is set if the index does not have all of its blobs.
 	lacksContent bool
+	// stands is set for a step's work, unless that has been taken back.
+	stands bool
 }
 
 // kept is as much of a version as says what it takes in the store.
@@ -137,10 +139,13 @@ func (inv *inventory) addRecords(s *Store) {
 	all := rewrites{}
 	var steps []*holder
 	hasLatest := false
+	takenBack := TakenBack{}
 	for r := range s.Records() {
 		inv.records++
 		changes, err := r.ReadChanges()
 		rest := &holder{holding: holding{class: rewrite, age: r.Age(), promised: r.Keep}, record: r}
+		takenBack.Note(r)
+		rest.stands = (r.Meant || r.Loss) && !takenBack[r.Name] && !r.IsUndo() && r.Kind != Unattended
 		if r.ID == s.ID { // however short keep is, a line does not release itself
 			rest.age = 0
 		}

@@ -60,7 +60,7 @@ const (
 	Found
 	// Expected is Kept for a change that may come much later, or never.
 	Expected
-	// Shredded is for a path of which nothing is to be kept.
+	// Shredded is for a path of which nothing is to be kept. It is Doubtful if only the line's text says so.
 	Shredded
 	// Aliased has another ID of the step as its To.
 	Aliased

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -20,6 +21,13 @@ type Scope struct {
 	Routine bool
 	// Checkpoints makes it reach into those too, and into running steps.
 	Checkpoints bool
+}
+
+// covers is also true of the files that SQLite keeps beside a database, which have its content.
+func (scope Scope) covers(path string) bool {
+	suffix, isBeside := strings.CutPrefix(path, scope.Path)
+	isLog := isBeside && slices.Contains([]string{"-wal", "-journal", "-shm"}, suffix)
+	return scope.Path == "" || fsx.Within(path, scope.Path) || isLog
 }
 
 // A Purge is what was erased.
@@ -55,11 +63,13 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 		}
 	}
 	if scope.Checkpoints {
-		fail(s.purgeCheckpoints(scope.Path, &p.Copies))
-		fail(s.purgeJournals(scope.Path))
+		fail(s.purgeCheckpoints(scope, &p.Copies))
+		fail(s.purgeJournals(scope))
 	}
 	if scope.Checkpoints && scope.Path == "" && s.realState != "" {
-		_ = unix.Unlink(s.homeArea().path(quietName)) // as a rule there is none
+		for _, name := range []string{quietName, expiredName} {
+			_ = unix.Unlink(s.homeArea().path(name)) // as a rule there is none
+		}
 	}
 	fail(s.scrub())
 	unlock()
@@ -80,7 +90,7 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 		return journal.Entry{}, nil // what cannot be read cannot be told apart
 	}
 	inScope := func(c Change) bool { return !scope.Routine || c.Flags.Has(Routine) }
-	goes := func(c Change) bool { return inScope(c) && (scope.Path == "" || fsx.Within(c.Path, scope.Path)) }
+	goes := func(c Change) bool { return inScope(c) && scope.covers(c.Path) }
 	entry := logEntry(journal.Purged, r, changes, goes)
 	var failures []error
 	inTrees := false
@@ -108,12 +118,12 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 	return entry, errors.Join(failures...)
 }
 
-// purgeCheckpoints makes them forget what is at or below a path, or with "", all. A file
-// that is still there is copied again by the next.
-func (s *Store) purgeCheckpoints(path string, copies *int) error {
+// purgeCheckpoints makes them forget what is in a scope. A file that
+// is still there is copied again by the next.
+func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 	var failures []error
 	inScope := func(file string, v Version) bool {
-		goes := v.IsKept() && (path == "" || fsx.Within(file, path))
+		goes := v.IsKept() && scope.covers(file)
 		if goes {
 			*copies++
 		}
@@ -124,7 +134,7 @@ func (s *Store) purgeCheckpoints(path string, copies *int) error {
 			continue
 		}
 		for _, file := range checkpointPaths(a) {
-			if path != "" || s.dropCheckpoint(file, lockLimit) != nil {
+			if scope.Path != "" || s.dropCheckpoint(file, lockLimit) != nil {
 				failures = append(failures, forgetContent(file, lockLimit, inScope))
 			}
 		}
@@ -133,10 +143,10 @@ func (s *Store) purgeCheckpoints(path string, copies *int) error {
 }
 
 // purgeJournals does so for the steps that are running, which then count it as missed.
-func (s *Store) purgeJournals(path string) error {
+func (s *Store) purgeJournals(scope Scope) error {
 	goes := func(event Event) bool {
 		holdsContent := event.Before.Packed || event.Before.Item != ""
-		return holdsContent && (path == "" || fsx.Within(event.Path, path))
+		return holdsContent && scope.covers(event.Path)
 	}
 	var failures []error
 	for _, j := range s.Journals() {

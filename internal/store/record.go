@@ -122,6 +122,9 @@ func (h *Header) WorkDirs() []string { return append(text.Strings(h.Visited), st
 // IsUndo reports whether the step was an undo or a redo.
 func (h *Header) IsUndo() bool { return h.Kind == Undo || h.Kind == Redo }
 
+// IsWholeUndo reports whether it did all that it could to take back all of some records.
+func (h *Header) IsWholeUndo() bool { return h.Finished && !h.Partial }
+
 // Age counts from the step's end.
 func (h *Header) Age() time.Duration {
 	if h.Boot != "" && h.Boot == bootID() {
@@ -186,6 +189,19 @@ type Record struct {
 	from, to string
 	// unsaved are the changes of a record that is only in memory.
 	unsaved []Change
+}
+
+// TakenBack has the names of the records that an undo or a redo has taken back, unless that
+// has been taken back in its turn.
+type TakenBack map[string]bool
+
+// Note has to be given every record, newest first.
+func (t TakenBack) Note(r *Record) {
+	if r.IsWholeUndo() && !t[r.Name] {
+		for _, name := range r.Of {
+			t[name] = true
+		}
+	}
 }
 
 // NewestFirst is the order of records in a history.

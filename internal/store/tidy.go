@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"time"
@@ -32,7 +33,8 @@ func (s *Store) Tidy() {
 	if len(s.areas()) == 0 || !s.isDue(u) {
 		return
 	}
-	if u.Records+int(u.additions) > quickRecords && s.Writable() {
+	isLong := u.Records+int(u.additions) > quickRecords || s.hasOldWaste(u)
+	if isLong && s.Writable() {
 		s.SweepInBackground()
 		return
 	}
@@ -62,6 +64,11 @@ func (s *Store) MakeRoomFor(bytes int64) {
 
 // toleratedWaste is how many dead bytes are not worth a compaction.
 func (s *Store) toleratedWaste() int64 { return s.Settings.KeepMax / 100 }
+
+// hasOldWaste reports whether it is time to erase even a few, as they may be a secret that has expired.
+func (s *Store) hasOldWaste(u usage) bool {
+	return !u.Scrubbed.IsZero() && time.Since(u.Scrubbed) > RoutineSpan
+}
 
 func (s *Store) emptyTrashPatiently() {
 	deadline := time.Now().Add(patientErase)
@@ -94,7 +101,7 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 	s.measureDisks(&d)
 	next := decide(inv.holdings(), d, s.Settings)
 	held := len(inv.holders)
-	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.releaseHolder(h) })
+	s.release(inv)
 	if len(inv.holders) < held {
 		inv.weigh(s)
 	}
@@ -102,8 +109,10 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 	u := s.usageOf(inv, d)
 	u.Due = time.Now().Add(min(next, longestInterval))
 	tolerated := min(s.toleratedWaste(), u.Room)
-	if before.Scrub {
+	u.Scrubbed = cmp.Or(before.Scrubbed, time.Now())
+	if before.Scrub || s.hasOldWaste(before) {
 		tolerated = 0
+		u.Scrubbed = time.Now()
 	}
 	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
 		err = s.compact(inv.live, tolerated, max(limit, quickWait))
@@ -113,6 +122,7 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 		u.Held = max(u.Held, before.Held+before.added)
 		u.Due = time.Now()
 		u.Scrub = before.Scrub
+		u.Scrubbed = before.Scrubbed
 	}
 	after := s.readUsage() // other processes have gone on meanwhile
 	u.Scrub = u.Scrub || (after.Scrub && !before.Scrub)
@@ -169,6 +179,19 @@ func (s *Store) mendCheckpoints(inv *inventory) {
 			_ = forgetContent(h.checkpoint, 0, isLost) // the next tidying tries again
 		}
 	}
+}
+
+// release carries out the policy's verdicts, and leaves the holders that stay.
+func (s *Store) release(inv *inventory) {
+	var expired []*Record
+	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool {
+		isGone := h.released != nil && s.releaseHolder(h)
+		if isGone && h.stands {
+			expired = append(expired, h.record)
+		}
+		return isGone
+	})
+	s.noteExpired(expired)
 }
 
 // releaseHolder carries out the policy's verdict on a holder, and reports whether it could.

@@ -162,3 +162,25 @@ func TestMostLinesNeedNoTidying(t *testing.T) {
 		t.Errorf("%d tidyings in 200 lines", tidyings)
 	}
 }
+
+func TestEvenLittleWasteGoesWithinADay(t *testing.T) {
+	w := newWorld(t)
+	secret, other := noise(1, 100), noise(2, 100_000)
+	kept := w.lose("other", other)
+	s := w.open()
+	w.put(s, secret)
+	s.Release()
+	w.open().Sweep()
+	if !w.holds(secret) {
+		t.Fatal("the first tidying found it worth a compaction")
+	}
+	u := s.readUsage()
+	u.Scrubbed = u.Scrubbed.Add(-RoutineSpan)
+	u.Due = time.Now()
+	s.writeUsage(u)
+	w.open().Sweep()
+	if w.holds(secret) {
+		t.Error("it is still in a pack")
+	}
+	w.wantKept(kept, other)
+}

@@ -27,8 +27,9 @@ type usage struct {
 	// Room is how many bytes may be added before the next tidying, and Due is its time.
 	Room int64     `json:"room"`
 	Due  time.Time `json:"due"`
-	// Scrub is set if the next tidying is to leave no dead byte.
-	Scrub bool `json:"scrub,omitempty"`
+	// Scrub is set if the next tidying is to leave no dead byte, and Scrubbed is when one last did.
+	Scrub    bool      `json:"scrub,omitempty"`
+	Scrubbed time.Time `json:"scrubbed,omitzero"`
 	// Keep and KeepMax are the settings that it went by, and Records is how many it read.
 	Keep    time.Duration `json:"keep"`
 	KeepMax int64         `json:"keep_max"`

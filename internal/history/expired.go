@@ -1,0 +1,28 @@
+package history
+
+import (
+	"slices"
+
+	"safesh/internal/env/session"
+	"safesh/internal/store"
+)
+
+// HasExpiredOf reports whether a step of a run or a turn is no longer kept.
+func (h *History) HasExpiredOf(id string) bool {
+	return slices.ContainsFunc(h.Store.Expired(), func(e store.Expired) bool { return e.Run == id || e.Turn == id })
+}
+
+// HasExpiredSince reports whether a step of this project from a moment on is no longer kept.
+func (h *History) HasExpiredSince(m Moment) bool {
+	return slices.ContainsFunc(h.Store.Expired(), func(e store.Expired) bool {
+		return string(e.Project) == h.Store.Project && m.Precedes(&store.Record{Name: e.Newest, Header: store.Header{Began: e.Began}})
+	})
+}
+
+// HasExpiredAfter reports whether this session had a step here after a record's, that is no longer kept.
+func (h *History) HasExpiredAfter(r *store.Record) bool {
+	return slices.ContainsFunc(h.Store.Expired(), func(e store.Expired) bool {
+		isOwn := e.Session != "" && session.ID(h.Store.Session).Includes(session.ID(e.Session))
+		return isOwn && string(e.Project) == h.Store.Project && e.Newest > r.Name
+	})
+}
