@@ -106,8 +106,7 @@ func withLogs(s *store.Store, batches [][]Change, paths []string) []string {
 			if named[databaseOf(c.Path)] {
 				changes = append(changes, c)
 			} else if c.Before.Whole && c.Before.Item != "" {
-				inside, _ := insideTree(s, c, partsOf(named))
-				changes = append(changes, inside...)
+				changes = append(changes, insideTree(s, c, partsOf(named))...)
 			}
 		}
 	}

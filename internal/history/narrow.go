@@ -1,136 +1,125 @@
 package history
 
 import (
+	"maps"
 	"slices"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
-// Narrow leaves of some batches what is at or below some paths. It opens the kept trees
-// that they lie in, and keeps both ends of a move.
+// Narrow leaves of some batches what is at or below some paths. It opens the trees that they
+// lie in, and keeps both ends of a move.
 func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
-	paths, origins := followMoves(batches, withLogs(s, batches, paths))
+	records := byRecord(batches)
+	paths, origins := followMoves(records, withLogs(s, batches, paths))
 	wanted := pathSet(paths)
-	ends := endsOfMoves(batches, wanted)
-	for _, batch := range batches {
-		chosen := make([]bool, len(batch))
-		var left []Change
-		for i, c := range batch {
-			chosen[i] = c.Path != "" && wanted.Covers(c.Path)
-			if ends[c.Record][c.Path] {
-				chosen[i] = true
-				wanted[c.Path] = wanted[c.Path] || !c.After.Exists()
-			}
-			// What has taken the place of a moved tree has to make way for it.
-			chosen[i] = chosen[i] || origins[c.Path]
-			if c.Before.Whole && !chosen[i] {
-				inside, isWhole := insideTree(s, c, paths)
-				left = append(left, inside...)
-				chosen[i] = isWhole
+	for _, r := range records {
+		// What has taken the place of a moved tree has to make way for it.
+		ends, arrivals := maps.Clone(origins), fsx.PathSet{}
+		isChosen := func(path string) bool { return path != "" && (ends[path] || wanted.Covers(path)) }
+		for _, m := range r.moves {
+			arrivals[m.to] = true
+			if isChosen(m.Path) || isChosen(m.to) {
+				ends[m.Path] = true
+				ends[m.to] = true
+				wanted[m.Path] = wanted[m.Path] || !origins[m.Path] // which older steps know it by
 			}
 		}
-		moves := Round(batch).Moves()
-		for from, to := range moves {
-			if chosen[from] || chosen[to] {
-				chosen[from] = true
-				chosen[to] = true
-				wanted[batch[from].Path] = wanted[batch[from].Path] || !origins[batch[from].Path]
+		for _, batch := range r.batches {
+			var left []Change
+			for _, c := range batch {
+				switch {
+				case isChosen(c.Path):
+					left = append(left, c)
+				case c.Before.Whole:
+					left = append(left, insideTree(s, c, paths)...)
+				case c.After.Whole && !arrivals[c.Path] && !isByUndo(c):
+					left = append(left, insideMadeTree(c, paths)...)
+				}
 			}
-		}
-		for i, c := range batch {
-			if chosen[i] {
-				left = append(left, c)
-			} else if isMadeTree := c.After.Whole && !c.Before.Whole && !isByUndo(c); isMadeTree && len(moves) == 0 {
-				left = append(left, insideMadeTree(c, paths)...)
+			if len(left) > 0 {
+				narrowed = append(narrowed, left)
 			}
-		}
-		if len(left) > 0 {
-			narrowed = append(narrowed, left)
 		}
 	}
 	return narrowed
 }
 
+// A recordsWork is the batches of one record, and the moves in them. Both come newest first.
+type recordsWork struct {
+	batches [][]Change
+	moves   []move
+}
+
+// A move is the change at the path that something left, and where that went.
+type move struct {
+	Change
+	to string
+}
+
+func byRecord(batches [][]Change) (records []recordsWork) {
+	for len(batches) > 0 {
+		end := 1
+		for end < len(batches) && batches[end][0].Record == batches[0][0].Record {
+			end++
+		}
+		r := recordsWork{batches: batches[:end]}
+		changes := Round(slices.Concat(r.batches...))
+		moves := changes.Moves()
+		for _, from := range slices.Sorted(maps.Keys(moves)) {
+			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
+		}
+		records = append(records, r)
+		batches = batches[end:]
+	}
+	return records
+}
+
 // followMoves adds to some paths those that their files went to, by moves that kept no copy.
 // It also returns where the trees were that have moved with any of them inside.
-func followMoves(batches [][]Change, paths []string) (all []string, origins fsx.PathSet) {
+func followMoves(records []recordsWork, paths []string) (all []string, origins fsx.PathSet) {
 	all = slices.Clone(paths)
 	origins = fsx.PathSet{}
 	wanted := pathSet(paths)
-	for _, batch := range slices.Backward(batches) {
-		var arrived []string
-		for from, to := range Round(batch).Moves() {
-			source := batch[from]
+	follow := func(path string) {
+		all = append(all, path)
+		wanted[path] = true
+	}
+	for _, r := range slices.Backward(records) {
+		for _, m := range slices.Backward(r.moves) {
 			switch {
-			case source.Before.IsKept():
-			case wanted.Covers(source.Path):
-				arrived = append(arrived, batch[to].Path)
-			case source.Before.Whole:
+			case m.Before.IsKept():
+			case wanted.Covers(m.Path):
+				follow(m.to)
+			case m.Before.Whole:
 				for _, path := range all {
-					if fsx.Within(path, source.Path) {
-						arrived = append(arrived, fsx.Rebase(path, source.Path, batch[to].Path))
-						origins[source.Path] = true
+					if fsx.Within(path, m.Path) {
+						follow(fsx.Rebase(path, m.Path, m.to))
+						origins[m.Path] = true
 					}
 				}
 			}
-		}
-		for _, path := range arrived {
-			all = append(all, path)
-			wanted[path] = true
 		}
 	}
 	return all, origins
 }
 
-// endsOfMoves returns both paths of each record's moves from or to some. Those of a move over
-// another file lie in two batches.
-func endsOfMoves(batches [][]Change, paths fsx.PathSet) map[*store.Record]fsx.PathSet {
-	inodes := map[uint64]bool{}
-	for _, batch := range batches {
-		for _, c := range batch {
-			if c.Path != "" && paths.Covers(c.Path) {
-				inodes[c.Before.Inode] = true
-				inodes[c.After.Inode] = true
-			}
-		}
-	}
-	delete(inodes, 0)
-	related := map[*store.Record]Round{}
-	for _, batch := range batches {
-		for _, c := range batch {
-			if inodes[c.Before.Inode] || inodes[c.After.Inode] {
-				related[c.Record] = append(related[c.Record], c)
-			}
-		}
-	}
-	ends := map[*store.Record]fsx.PathSet{}
-	for record, changes := range related {
-		for from, to := range changes.Moves() {
-			if paths.Covers(changes[from].Path) || paths.Covers(changes[to].Path) {
-				addTo(ends, record, changes[from].Path)
-				addTo(ends, record, changes[to].Path)
-			}
-		}
-	}
-	return ends
-}
-
-// insideTree returns a change for each of some paths that a kept tree has. If the tree was
-// moved or missed, it reports whether any lies in it.
-func insideTree(s *store.Store, tree Change, paths []string) (inside []Change, wholeTree bool) {
+// insideTree returns a change for each of some paths that a kept tree has. One that was missed
+// cannot be opened, and stands for them all.
+func insideTree(s *store.Store, tree Change, paths []string) (inside []Change) {
 	for _, path := range paths {
 		if !fsx.Within(path, tree.Path) {
 			continue
 		}
 		if tree.Before.Item == "" {
-			return nil, true
+			return []Change{tree}
 		}
 		if e, found := s.EntryInTree(tree.Before, path[len(tree.Path):]); found {
 			inside = append(inside, entryOf(tree, path, e))
 		}
 	}
-	return inside, false
+	return inside
 }
 
 // insideMadeTree returns a change for each of some paths at which a tree that was made still has what it had.

@@ -98,7 +98,7 @@ func takesBackOnly(undo *store.Record, names map[string]bool) bool {
 
 func (h *History) movesAnything(r *store.Record) bool {
 	batches, _ := h.Read([]*store.Record{r}, nil)
-	return len(Round(slices.Concat(batches...)).Moves()) > 0
+	return len(batches) > 0 && len(byRecord(batches)[0].moves) > 0
 }
 
 // sharePaths reports whether any of some others has a change at, above or below one of some records'.
