@@ -23,7 +23,6 @@ type cost struct{ wall, cpu time.Duration }
 
 func (l lab) cost(argv ...string) cost {
 	cmd, start := l.command(argv...), time.Now()
-	cmd.Stderr = os.Stderr
 	check(cmd.Run())
 	return cost{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 }
@@ -85,7 +84,6 @@ func (l lab) settle() {
 // line measures a line that writes to one file, with its checkpoints before and after.
 // The other tools make one checkpoint of the same edit.
 func (l lab) line() {
-	check(os.WriteFile(l.base+"/off.toml", []byte("checkpoint = false\n"), 0o644))
 	for _, files := range []int{1_000, 10_000, 80_000} {
 		l := l.watched(fmt.Sprint("line", files))
 		l.plantRepository(files)
@@ -100,7 +98,7 @@ func (l lab) line() {
 		c := interleave(min(101, 2_000_000/files)|1,
 			func() cost { return l.cost(lookPath("git"), "--no-optional-locks", "status") },
 			edit(), edit(unwatched), edit(scanning.env...), edit(append(scanning.env, unwatched)...),
-			edit(unwatched, "SAFESH_CONFIG="+l.base+"/off.toml", "SAFESH_STATE_DIR="+l.base+"/off"),
+			edit(append(l.withoutCheckpoints().env, unwatched)...),
 			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") },
 			func() cost { return l.cost(l.parent, "wait", lookPath("bash"), "-c", editLine) })
 		target := map[int]string{10_000: "at most 0.2x", 80_000: "at most 0.05x"}[files]

@@ -102,7 +102,10 @@ func lookPath(name string) string {
 
 func (l lab) start() {
 	floor := side{"a Go program that only becomes bash", l, []string{l.parent, "exec", lookPath("bash")}}
-	l.raceWith([]side{floor}, "safesh -c true / bash -c true", "at most 2.4x", 1001, func() {}, "true")
+	const main, atOnce = "func main() {", "import \"syscall\"\nfunc main() { _ = syscall.Exec(os.Args[1], os.Args[1:], os.Environ())"
+	idle := buildWithout(trick{file: "main.go", with: main, without: atOnce}, l.base+"/idle")
+	loaded := side{"safesh, if it did so once it is loaded", l, []string{idle, lookPath("bash")}}
+	l.raceWith([]side{floor, loaded}, "safesh -c true / bash -c true", "at most 2.4x", 1001, func() {}, "true")
 }
 
 func (l lab) guard() {

@@ -55,8 +55,16 @@ func (l lab) rivals() (sides []side) {
 // race times a watched line against bare bash, each time after prepare. Beside them run the
 // least that any watch costs, and the rivals.
 func (l lab) race(work, target string, rounds int, prepare func(), line string) {
-	floor := side{"a Go program that only lets the calls go on", l, []string{l.leastWatch, lookPath("bash")}}
-	l.raceWith([]side{floor}, work, target, rounds, prepare, line)
+	l.raceWith([]side{l.floor()}, work, target, rounds, prepare, line)
+}
+
+func (l lab) floor() side {
+	return side{"a Go program that only lets the calls go on", l, []string{l.leastWatch, lookPath("bash")}}
+}
+
+func (l lab) withoutCheckpoints() lab {
+	check(os.WriteFile(l.base+"/off.toml", []byte("checkpoint = false\n"), 0o644))
+	return l.with("SAFESH_CONFIG="+l.base+"/off.toml", "SAFESH_STATE_DIR="+l.base+"/off")
 }
 
 func (l lab) raceWith(floors []side, work, target string, rounds int, prepare func(), line string) {

@@ -24,6 +24,7 @@ var tricks = []trick{
 	{"the watch frees blocks aside", "internal/watch/keeping_linux.go", "c.freer.hold(t)", "", 5, massDeletion},
 	{"the watch unlinks for rm", "internal/guard/main.go", `watched && fromWatch.ID != ""`, "false", 7, scriptOfRms},
 	{"git's plain commands", "internal/git/isolate.go", "!slices.Contains(driverless, command)", "true", 101, deletionInRepository},
+	{"git's own commands are known", "internal/run/git.go", "!slices.Contains(commonGit[:], command)", `!slices.Contains(commonGit[:0], command)`, 101, commitAsUser},
 	{"a review's workers", "snapshot/walk.go", "min(runtime.GOMAXPROCS(0), 8)+1", "min(runtime.GOMAXPROCS(0), 1)", 15, validation(100)},
 	{"a large folder is shared", "snapshot/worker.go", "len(files) < sharedBatch", "true", 15, validation(50_000)},
 	{"a review's sizes are reused", "approval/grant.go", "shown.Weight.Files > maxFilesToRecount", "false", 5, approvedDeletion},
@@ -74,6 +75,12 @@ func deletionInRepository(l lab) func() time.Duration {
 		l.write("notes", "work\n")
 		return l.time(l.safesh, "-c", "unlink notes")
 	}
+}
+
+// commitAsUser turns the watch off in the line, which leaves it the file tools as any ordinary user's has.
+func commitAsUser(l lab) func() time.Duration {
+	l.plantRepository(100)
+	return l.timer("SAFESH_WATCH=off git commit -q --allow-empty -m next")
 }
 
 func validation(inFolder int) func(lab) func() time.Duration {

@@ -38,7 +38,8 @@ func (l lab) trivial() {
 	l = l.watched("trivial")
 	l.plantRepository(100)
 	l.bash("cp " + lookPath("true") + " unknown")
-	l.race("a watched line with one trivial program", "at most 2.9x", 1001, func() {}, "./unknown")
+	bare := side{"safesh with no checkpoint", l.withoutCheckpoints(), []string{l.safesh}}
+	l.raceWith([]side{l.floor(), bare}, "a watched line with one trivial program", "at most 2.9x", 1001, func() {}, "./unknown")
 }
 
 const (
