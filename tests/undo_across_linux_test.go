@@ -92,14 +92,15 @@ func TestAWriteThroughANewHardLinkIsTakenBack(t *testing.T) {
 	w.wantTree("after the undo", before)
 }
 
-func TestAFileThatWasAppendedToOutsideTheProjectIsMerged(t *testing.T) {
+func TestAFileOutsideTheProjectIsMerged(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t).with("SAFESH_WATCH=on")
 	w.write("../rc", "1\n2\n3\n4\n5\n")
 	w.sh("sed -i 1iagent ../rc").wantStatus(0)
-	w.mustBash("echo owner >>../rc")
+	w.mustBash("sed -i s/5/owner/ ../rc")
+	w.safesh("purge", "--routine").wantStatus(0) // which leaves only what a record needs
 	w.safesh("undo").wantStatus(0).wantStdout("merged")
-	w.wantContent("../rc", "1\n2\n3\n4\n5\nowner\n")
+	w.wantContent("../rc", "1\n2\n3\n4\nowner\n")
 }
 
 func TestSwapsOnTwoMountsStayApart(t *testing.T) {

@@ -7,13 +7,14 @@ func TestGitsOwnFilesComeBackFromAnotherProgram(t *testing.T) {
 	need(t, "git")
 	const repository = `git init -q; head -c 40000 /dev/urandom >big; echo text >file; git add .; git commit -qm one;
 		git gc -q; echo more >>file; git commit -qam two; echo edit >>file`
-	const state = "git fsck --no-dangling 2>&1; git log --format=%s; git status -s"
+	const state = "git fsck --no-dangling 2>&1; git log --format=%s; git status -s; find .git -perm -002"
 	for _, line := range []string{
 		"find . -type f -exec sed -i s/e/E/g {} +",
 		`find . -type f -exec sed -i 's/$/\r/' {} +`,
 		"chmod -R u+w .git; for f in .git/objects/??/*; do : >$f; done",
 		"find . -type f -delete",
 		"rm -r .git/*",
+		"chmod -R 777 .",
 		"sed -i s,heads/,heads/x, .git/HEAD; sed -i s/commit/COMMIT/ .git/logs/HEAD",
 	} {
 		for _, watch := range []string{"on", "off"} {

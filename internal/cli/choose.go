@@ -114,7 +114,7 @@ func (c *call) latest(h *history.History) (choice, error) {
 	if h.HasExpiredAfter(latest.Records[0]) {
 		return choice{}, refuse(report.LatestExpired)
 	}
-	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed}
+	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed, Nested: latest.Nested}
 	return choice{history.Request{Records: latest.Records}, subject}, nil
 }
 

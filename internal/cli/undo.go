@@ -1,10 +1,13 @@
 package cli
 
 import (
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"slices"
 	"strings"
+	"sync"
 	"sync/atomic"
 
 	"safesh/internal/env/session"
@@ -22,6 +25,8 @@ type undoing struct {
 	history *history.History
 	request history.Request
 	yes     bool
+	// unlock lets other undos run.
+	unlock func()
 }
 
 func runUndo(c *call) error {
@@ -50,15 +55,24 @@ func runUndo(c *call) error {
 func (c *call) locked(work func(*undoing) error) error {
 	s := openStore()
 	defer s.Release()
-	unlock, err := s.LockUndo()
-	if err != nil {
+	u := &undoing{
+		request: history.Request{Force: c.force, Git: c.git, NoGit: c.noGit}, yes: c.yes,
+		Undo: report.Undo{Preview: c.dryRun, To: c.to, Dir: s.RealDir()},
+	}
+	if err := u.lock(s); err != nil {
 		return err
 	}
-	defer unlock()
-	return work(&undoing{
-		history: catchUp(s), request: history.Request{Force: c.force, Git: c.git, NoGit: c.noGit}, yes: c.yes,
-		Undo: report.Undo{Preview: c.dryRun, To: c.to, Dir: s.RealDir()},
-	})
+	defer func() { u.unlock() }()
+	return work(u)
+}
+
+func (u *undoing) lock(s *store.Store) error {
+	unlock, err := s.LockUndo()
+	if err == nil {
+		u.unlock = sync.OnceFunc(unlock)
+		u.history = catchUp(s)
+	}
+	return err
 }
 
 // undo takes back what is left of a choice.
@@ -67,7 +81,11 @@ func (u *undoing) undo(chosen choice) error {
 	u.Subject = chosen.Subject
 	u.request.Paths = chosen.Paths
 	u.request.PathsOf = chosen.PathsOf
-	u.request.Records = h.Standing(h.WithUndos(chosen.Records))
+	records := chosen.Records
+	if len(chosen.Paths) == 0 { // a part of an undo may be more than the same part of its step
+		records = h.WithUndos(records)
+	}
+	u.request.Records = h.Standing(records)
 	if len(u.request.Records) == 0 || chosen.PathsOf != nil {
 		u.request.Records = chosen.Records
 		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
@@ -96,6 +114,7 @@ func (u *undoing) takeBack() error {
 	u.Plan = u.history.Plan(u.request)
 	if len(u.Paths) == 0 {
 		u.Later = later
+		u.Beside = history.Beside(u.Plan, later)
 	}
 	if u.IsLatest {
 		u.Quiet = quiet
@@ -111,6 +130,9 @@ func (u *undoing) takeBack() error {
 	if isPerson && !u.yes && u.mightSurprise() {
 		if !u.confirm() {
 			return refuse(report.UndoDeclined)
+		}
+		if err := u.lock(u.history.Store); err != nil {
+			return err
 		}
 		u.Plan = u.history.Plan(u.request) // the answer may have taken a while
 	}
@@ -140,7 +162,7 @@ func (u *undoing) mightSurprise() bool {
 		return false
 	}
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
-	mayConcernOthers := hasLaterLines || u.Quiet != nil || u.IsDoubtful()
+	mayConcernOthers := hasLaterLines || len(u.Nested) > 0 || u.Quiet != nil || u.IsDoubtful()
 	coversSeveral := history.CountSteps(u.Records) > 1 && u.PathsOf == nil
 	isElsewhere := u.Redo && !u.history.InProject(u.Records[0])
 	return mayConcernOthers || coversSeveral || isElsewhere
@@ -155,10 +177,13 @@ func (u *undoing) confirm() bool {
 		fmt.Print(report.Doubt)
 	}
 	u.history.Store.Release()
+	u.unlock()
 	answer, _ := tty.Ask(os.Stdout, report.UndoQuestion)
 	u.Passed = nil
 	u.Later = nil
+	u.Beside = nil
 	u.Quiet = nil
+	u.Nested = nil
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
 }
 
@@ -173,7 +198,8 @@ func (u *undoing) tell() error {
 		warn(report.PartlyExpired)
 	}
 	isAllLeft := len(u.Done) == 0 && (len(u.Stays) > 0 || u.To != "")
-	if isAllLeft || lacksSteps || !u.IsComplete() || len(u.Failed) > 0 {
+	lacksRights := slices.ContainsFunc(u.Stays, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) })
+	if isAllLeft || lacksSteps || lacksRights || !u.IsComplete() || len(u.Failed) > 0 {
 		return errReported
 	}
 	return nil

@@ -1,6 +1,7 @@
 package fsx
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 )
@@ -13,4 +14,14 @@ func StatusField(dir int, file, name string) string {
 	_, rest, _ := strings.Cut(ReadSmall(dir, file), "\n"+name+":\t")
 	value, _, _ := strings.Cut(rest, "\n")
 	return value
+}
+
+// HasOpen reports whether a process is seen to have a descriptor for a path.
+func HasOpen(pid int, path string) bool {
+	dir := ProcFile(pid, "fd")
+	names, _ := List(Cwd, dir)
+	return slices.ContainsFunc(names, func(name string) bool {
+		target, _ := ReadLink(Cwd, dir+"/"+name)
+		return target == path
+	})
 }

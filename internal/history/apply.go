@@ -319,7 +319,7 @@ func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
 	}
 	parent, _ := fsx.StatAt(e.Dir, "")
 	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
-	return isFixed || (e.Stat.Links > 1 && e.Stat.Inode == t.Want.Inode)
+	return isFixed || t.inPlace || (e.Stat.Links > 1 && e.Stat.Inode == t.Want.Inode)
 }
 
 // clear takes away what is at a path, unless the new version can take its place in one step.

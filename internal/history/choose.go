@@ -17,6 +17,8 @@ type Choice struct {
 	Records []*store.Record
 	// Passed has the session's later steps here that were passed over, newest first.
 	Passed []*store.Record
+	// Nested has those in other projects inside this one, such as a submodule.
+	Nested []*store.Record
 }
 
 // InProject reports whether a record belongs to the store's project: it began there, or
@@ -90,7 +92,7 @@ func (h *History) isOfSession(r *store.Record) bool {
 // Latest chooses this session's latest step in this project that is worth taking back.
 func (h *History) Latest() (choice Choice) {
 	var latest *store.Record
-	var passed []*store.Record
+	var passed, nested []*store.Record
 	for r := range h.Records() {
 		// A job's record may be newer than those of the lines that began after it.
 		if latest != nil && (!r.Ended.After(latest.Began) || r.Began.After(latest.Ended)) {
@@ -98,7 +100,11 @@ func (h *History) Latest() (choice Choice) {
 		}
 		isOwn := (h.isOfSession(r) && isAskedFor(r)) || r.Damage != nil
 		switch {
-		case !isOwn, !h.InProject(r), h.IsUndone(r), h.isOnlyOwnOutput(r):
+		case !isOwn, h.IsUndone(r), h.isOnlyOwnOutput(r):
+		case !h.InProject(r):
+			if r.Meant && fsx.Within(string(r.Project), h.Store.Project) {
+				nested = append(nested, r)
+			}
 		case !r.Meant && r.Damage == nil:
 			passed = append(passed, r)
 		case latest == nil || r.Began.After(latest.Began):
@@ -109,7 +115,9 @@ func (h *History) Latest() (choice Choice) {
 		return choice
 	}
 	choice.Records = slices.DeleteFunc(h.step(latest.ID).Records, h.IsUndone)
-	choice.Passed = slices.DeleteFunc(passed, func(r *store.Record) bool { return r.ID == latest.ID || r.Name < latest.Name })
+	isNoLater := func(r *store.Record) bool { return r.ID == latest.ID || r.Name < latest.Name }
+	choice.Passed = slices.DeleteFunc(passed, isNoLater)
+	choice.Nested = slices.DeleteFunc(nested, isNoLater)
 	return choice
 }
 
@@ -124,6 +132,21 @@ func (h *History) Since(records []*store.Record) (later []*store.Record) {
 		}
 	}
 	return later
+}
+
+// Beside returns a line among some others that ran while a plan's latest step did, if neither was
+// seen to make its changes. Nobody knows which of the two made what.
+func Beside(plan *Plan, others []*store.Record) *store.Record {
+	step := plan.Records[0]
+	isDoubtful := func(c store.Change) bool { return c.Flags&(store.Doubtful|store.Routine) == store.Doubtful }
+	for _, r := range others {
+		if r.Kind == store.Line && r.Began.Before(step.Ended) && step.Began.Before(r.Ended) && plan.IsDoubtful() {
+			if changes, _ := r.ReadChanges(); slices.ContainsFunc(changes, isDoubtful) {
+				return r
+			}
+		}
+	}
+	return nil
 }
 
 // QuietSince returns a line of this session that ran in this project after some records, and

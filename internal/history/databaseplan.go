@@ -26,8 +26,12 @@ func (p *planner) joinDatabases(batches [][]Change) [][]Change {
 	if len(databases) == 0 {
 		return batches
 	}
-	trees := layoutOf(all).trees
-	maps.DeleteFunc(databases, func(path string, _ bool) bool { return trees.Covers(path) }) // a tree has its logs with it
+	// A tree has its logs with it, and so has a folder that is renamed.
+	trees, renamed := layoutOf(all).trees, p.foldersGoingBack(batches)
+	maps.DeleteFunc(databases, func(path string, _ bool) bool {
+		isOnlyCarried := renamed.isOnlyCarrying(path) && renamed.isOnlyCarrying(path+partSuffixes[walFile])
+		return trees.Covers(path) || isOnlyCarried
+	})
 	spans := map[string][]span{}
 	oldestBatch := map[string]int{}
 	for i := range batches {

@@ -69,12 +69,15 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return p.fillFolder(c, action)
 	}
 	cause := p.conflict(c, &action, leaving)
-	if cause != nil && p.isFinal(c.Path, now) {
+	if cause != nil && !errors.Is(cause, fs.ErrPermission) && p.isFinal(c.Path, now) {
 		return nil
 	}
 	isForced := p.Force || (!c.Before.Exists() && p.named[c.Path])
 	if cause != nil && isForced && !errors.Is(cause, fs.ErrPermission) {
 		action.Now.Whole = now.Mode.IsDir() && !action.Want.IsFolder()
+		if action.Now.Whole {
+			action.Now.Files = p.filesLeftIn(c.Path)
+		}
 		cause = nil
 	}
 	if cause != nil {
@@ -84,6 +87,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if c.After.Mode.IsFile() && now.Modified != c.After.Modified && !action.Merged {
 		p.Overrides = true
 	}
+	action.inPlace = now.SameInode(c.Before) && hasOlderWriter(c)
 	isTreeFromStore := action.Want.Whole && action.From == ""
 	if isTreeFromStore && !c.Flags.Has(store.Routine) {
 		p.noteAltered(c, action.Want)
@@ -113,10 +117,13 @@ func (p *planner) leave(c Change, cause error) {
 // report adds an obstacle to one of the plan's lists. A routine file is only counted, unless it was asked for.
 func (p *planner) report(list *[]Obstacle, c Change, cause error) {
 	isAskedFor := p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
-	if c.Flags.Has(store.Routine) && !isAskedFor {
-		p.Skipped++
-	} else {
+	switch {
+	case isAskedFor, !c.Flags.Has(store.Routine):
 		*list = append(*list, Obstacle{c.Path, cause})
+	case list == &p.Missed && c.Before.Whole && fsx.Within(c.Path, p.store.Project):
+		p.Stale = append(p.Stale, c.Path)
+	default:
+		p.Skipped++
 	}
 }
 

@@ -138,12 +138,7 @@ func (h *History) Content(path string, v store.Version) ([]byte, error) {
 		return content, nil
 	}
 	e, err := fsx.EntryAt(path)
-	switch {
-	case err != nil:
-		return nil, store.ErrLost
-	case e.Stat.Mode.IsFile() && e.Stat.Size > v.Size:
-		return store.StartOf(e, v)
-	case !store.Hashed(e).SameContent(v):
+	if err != nil || !store.Hashed(e).SameContent(v) {
 		return nil, store.ErrLost
 	}
 	return os.ReadFile(path)

@@ -23,6 +23,7 @@ type gitFiles map[string]store.Version
 // planFiles adds the rounds that give the repository the state that was worked out. Whichever of
 // them are carried out, each ref has its old or its new value, and its objects.
 func (w *rewinding) planFiles() {
+	w.planAsFiles(w.modes())
 	files := gitFiles{}
 	needed := slices.Concat(w.addRefs(files), w.addLogs(files), w.addIndexes(files), w.addStashes(files))
 	w.planObjects(needed)
@@ -55,6 +56,17 @@ func (w *rewinding) batches(role gitRole, class store.Flags) (batches [][]Change
 			batch[i].Flags = batch[i].Flags&store.Doubtful | class
 		}
 		batches = append(batches, batch)
+	}
+	return batches
+}
+
+// modes returns the changes that only gave another mode to a file that goes by its meaning, or to
+// its folder. They are taken back unless git has written the file since.
+func (w *rewinding) modes() (batches [][]Change) {
+	for _, role := range []gitRole{roleLeft, roleRef, rolePackedRefs, roleLog, roleIndex} {
+		for _, batch := range w.batches(role, store.Routine) {
+			batches = append(batches, slices.DeleteFunc(batch, func(c Change) bool { return verbOf(c.Change) != ModeSet || c.Before.Mode == c.After.Mode }))
+		}
 	}
 	return batches
 }

@@ -3,7 +3,11 @@ package history
 import (
 	"errors"
 	"io/fs"
+	"path/filepath"
 	"slices"
+	"time"
+
+	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 	"safesh/internal/regen"
@@ -13,11 +17,17 @@ import (
 // largestMade is the size above which what a step made stays, unless it is named.
 const largestMade = 100 << 20
 
+// stampLag is the longest tick of the kernel's clock, by which files are stamped.
+const stampLag = 10 * time.Millisecond
+
 // madeToStay returns the files and trees of a round that were made and are not to go: one
 // that is large, or that someone has worked in since.
 func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 	stays := fsx.PathSet{}
-	p.planned = setOf(round, func(c Change) string { return c.Path })
+	p.going = fsx.PathSet{}
+	for _, c := range round {
+		p.going[c.Path] = !c.Before.Exists()
+	}
 	for i := 0; i < len(round); {
 		top, end := round[i], i
 		if top.Missed != "" || top.Before.Exists() || leaving[i] {
@@ -79,14 +89,29 @@ func isNewer(stat fsx.Stat, c Change) bool {
 	return stat.Modified > ended && stat.Changed > ended
 }
 
+// wasPutThere reports whether someone else has moved or copied something with an old date into a
+// folder, after a change's step. A checkpoint renews the ctime of git's objects, as it links them.
+func (p *planner) wasPutThere(e fsx.Entry, c Change) bool {
+	ended, at := c.ended().UnixNano(), time.Unix(0, e.Stat.Changed)
+	if e.Stat.Changed <= ended || e.Stat.Modified > ended || isInGit(e.Path) {
+		return false
+	}
+	folder, _ := fsx.Lstat(fsx.Parent(e.Path))
+	isDuring := func(r *store.Record) bool { return at.After(r.Began.Add(-stampLag)) && !at.After(r.Ended) }
+	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), isDuring)
+}
+
 // changedInside looks for work that has been done since in what a step left whole.
 func (p *planner) changedInside(c Change) error {
 	top, found := p.view.real(c.Path)
 	if !found {
 		return nil
 	}
+	isAsRecorded := top.Stat.Born <= c.ended().UnixNano() // in a later copy of it, every ctime is new
 	for below, e := range walk(top) {
-		if e.Stat.Mode.IsDir() || !isNewer(e.Stat, c) || p.view.isSet(c.Path+below) {
+		isWritten := !e.Stat.Mode.IsDir() && isNewer(e.Stat, c)
+		isPutThere := isAsRecorded && below != "" && p.wasPutThere(e, c)
+		if (!isWritten && !isPutThere) || p.view.isSet(c.Path+below) {
 			continue
 		}
 		if p.isFinal(c.Path+below, store.VersionOf(e)) { // later steps have changed it, and changed it back
@@ -99,18 +124,21 @@ func (p *planner) changedInside(c Change) error {
 	return nil
 }
 
-// isBookkeeping reports whether a file is one that tools write as they are used.
+// isBookkeeping reports whether a file is one that tools write as they are used, and can write again.
+// A log or a folder of output may have results in it.
 func (p *planner) isBookkeeping(path string, v store.Version) bool {
 	_, rest, inGit := gitFolderOf(path)
-	return (inGit && rest == "index") || p.store.IsRoutinePath(path, v)
+	isOutput := v.Mode.IsDir() && store.IsOutputName(filepath.Base(path)) && !regen.Folder(fsx.Cwd, path)
+	mayHaveResults := (isOutput || filepath.Ext(path) == ".log") && !p.store.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
+	return (inGit && rest == "index") || (p.store.IsRoutinePath(path, v) && !mayHaveResults)
 }
 
 // holdsMore says whether a folder that is to go has anything in it that the round does not
-// deal with, and that no tool makes again.
+// take away, and that no tool makes again.
 func (p *planner) holdsMore(c Change) error {
 	for _, name := range p.view.names(c.Path) {
 		path := fsx.Join(c.Path, name)
-		if p.planned[path] || name == store.TempName {
+		if p.going[path] || name == store.TempName {
 			continue
 		}
 		if v := p.view.at(path); v.Exists() && !p.isBookkeeping(path, v) {
@@ -118,6 +146,18 @@ func (p *planner) holdsMore(c Change) error {
 		}
 	}
 	return nil
+}
+
+// filesLeftIn counts those in a folder that go only as it goes whole.
+func (p *planner) filesLeftIn(folder string) (files int64) {
+	for _, name := range p.view.names(folder) {
+		if path := fsx.Join(folder, name); !p.going[path] && p.view.at(path).Exists() {
+			if e, found := p.view.real(path); found {
+				files += p.store.Weigh(e).Files
+			}
+		}
+	}
+	return files
 }
 
 // findStale looks at the top of the project.

@@ -54,6 +54,8 @@ type Action struct {
 	Flags store.Flags
 	// Merged is set if Want has both the undo and what changed since.
 	Merged bool
+	// inPlace is set if the file has to stay the one that it is, for a program that writes to it.
+	inPlace bool
 	// round is the index of the one that has it.
 	round int
 }
@@ -79,7 +81,7 @@ type Plan struct {
 	MadeBy map[string]string
 	// OthersRefs has the refs that changed meanwhile, and are left to the worktrees that are on them.
 	OthersRefs []string
-	// Stale has the folders of tools that changed while the steps ran, in ways that nobody saw.
+	// Stale has the folders of tools that changed or went while the steps ran, and were not kept.
 	Stale []string
 	// Altered has the files in kept trees that come back, though they were written to meanwhile.
 	Altered []string
@@ -107,6 +109,16 @@ func (p *Plan) Actions() []Action {
 	return slices.Concat(p.Rounds...)
 }
 
+// PathAfter returns where the plan leaves what is at a path, if it moves a folder above that.
+func (p *Plan) PathAfter(path string) string {
+	for _, a := range p.Actions() {
+		if a.From != "" && a.From != path {
+			path = fsx.Rebase(path, a.From, a.Path)
+		}
+	}
+	return path
+}
+
 // IsComplete reports whether all that was asked for would be back.
 func (p *Plan) IsComplete() bool {
 	return len(p.Conflicts)+len(p.Missed)+len(p.Altered)+len(p.Doubted) == 0 && p.Damage == nil
@@ -124,13 +136,15 @@ type planner struct {
 	store   *store.Store
 	view    view
 	named   fsx.PathSet
-	// planned has the paths of the round in hand.
-	planned   fsx.PathSet
+	// going has the paths that the round in hand is to leave empty.
+	going     fsx.PathSet
 	displaced func() *displaced
 	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
 	setAside map[uint64]node
 	// final returns the version that each path is to have after the last round.
 	final func() map[string]store.Version
+	// ownRecords returns those of the request, and of every undo since.
+	ownRecords func() []*store.Record
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
 }
@@ -144,6 +158,10 @@ func (h *History) Plan(request Request) *Plan {
 	defer p.view.close()
 	p.gone = sync.OnceValue(func() goneFolders { return findGoneFolders(h.Store, request) })
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
+	p.ownRecords = sync.OnceValue(func() []*store.Record {
+		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
+		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
+	})
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
@@ -197,6 +215,7 @@ func (p *planner) planRound(round Round) {
 			source := ""
 			if to, isMove := movedTo[i]; isMove {
 				source = round[to].Path
+				c.Before = p.withLaterMode(c.Before, round[to])
 			}
 			decided[i] = p.decide(c, source, leaving[i])
 		} else if isUnknown && !c.Flags.Has(store.Routine) {
@@ -221,6 +240,14 @@ func (p *planner) planRound(round Round) {
 		}
 	}
 	p.commit(slices.Concat(decided...))
+}
+
+// withLaterMode gives a file that is to be moved back the mode that it has been given since it arrived.
+func (p *planner) withLaterMode(file store.Version, arrival Change) store.Version {
+	if now := p.view.at(arrival.Path); now.Mode.IsFile() && now.Mode != arrival.After.Mode && !p.Force {
+		file.Mode = now.Mode
+	}
+	return file
 }
 
 // isSameThing reports whether what is on the disk is what was moved there. A tree may have changed inside.

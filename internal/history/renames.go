@@ -29,15 +29,51 @@ func (p *planner) followRenames(batches [][]Change) {
 	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
 		return r.Project != oldest.Project || takesBackAny(r, isAsked) || (r.IsUndo() && !r.Finished)
 	})
+	goingBack := p.foldersGoingBack(batches) // which bring along what has been renamed in them
 	for _, other := range slices.Backward(others) {
 		renamed := map[string]string{}
 		for _, move := range p.history.movesIn(other) {
-			if fsx.Within(move.To, string(other.Project)) {
+			if fsx.Within(move.To, string(other.Project)) && !goingBack.isOnlyCarrying(move.Path) {
 				renamed[move.Path] = move.To
 			}
 		}
 		rebase(batches, other.Name, renamed)
 	}
+}
+
+// carriers has the folders that some batches have renamed, by both names, and which can go back by one rename.
+type carriers struct {
+	folders fsx.PathSet
+	// changed has the paths in them at which more has happened than that.
+	changed fsx.PathSet
+}
+
+func (p *planner) foldersGoingBack(batches [][]Change) carriers {
+	all := carriers{fsx.PathSet{}, fsx.PathSet{}}
+	for _, batch := range batches {
+		renamed := p.renamedFolders(batch)
+		carried := fsx.PathSet{}
+		for from, to := range renamed {
+			all.folders[from] = true
+			all.folders[to] = true
+		}
+		if len(renamed) > 0 {
+			for from, to := range Round(batch).Moves() {
+				carried[batch[from].Path] = true
+				carried[batch[to].Path] = true
+			}
+		}
+		for _, c := range batch {
+			if !carried[c.Path] && !c.Before.IsFolder() && !c.After.IsFolder() {
+				all.changed[c.Path] = true
+			}
+		}
+	}
+	return all
+}
+
+func (c carriers) isOnlyCarrying(path string) bool {
+	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
 // rebase renames the paths of the changes that were recorded before a name.

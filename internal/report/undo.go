@@ -36,6 +36,8 @@ type Undo struct {
 	Subject
 	// Later has the steps since that stay.
 	Later []*store.Record
+	// Beside is another line that may have been given some of the changes, or nil.
+	Beside *store.Record
 	// Quiet is a later line that was not seen to change anything, or nil.
 	Quiet *store.Record
 	// GitChanges are what the steps did to git's state.
@@ -50,9 +52,10 @@ type Subject struct {
 	Selection history.Selection
 	// Words name the steps, and Operands the paths, as a command has to repeat them.
 	Words, Operands []string
-	// IsLatest is set if nothing was named. Passed then has the later steps that were passed over.
-	IsLatest bool
-	Passed   []*store.Record
+	// IsLatest is set if nothing was named. Passed then has the later steps that were passed over,
+	// and Nested those in other projects inside this one.
+	IsLatest       bool
+	Passed, Nested []*store.Record
 	// Older is a folder in which earlier steps changed something too.
 	Older string
 	// IsPartlyExpired is set if some of the steps that are meant are no longer kept.
@@ -101,6 +104,10 @@ func (u Undo) Changes() string {
 			fmt.Fprintf(&out, "Left in place: %s, as only its owner or root can remove it.\n", u.path(o.Path))
 			continue
 		}
+		if path := u.PathAfter(o.Path); path != o.Path {
+			fmt.Fprintf(&out, "Left in place: %s, as %s.\n", u.path(path), undoCause(o.Cause))
+			continue
+		}
 		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s %s\n",
 			u.path(o.Path), undoCause(o.Cause), cmp.Or(text.ShowAll(u.Words), u.MadeBy[o.Path]), u.path(o.Path))
 	}
@@ -111,8 +118,12 @@ func (u Undo) Changes() string {
 	if i := slices.IndexFunc(u.Done, changesOwner); i >= 0 && !u.Preview {
 		fmt.Fprintf(&out, "%s belonged to another user, and is now yours.\n", u.path(u.Done[i].Path))
 	}
-	for _, dir := range u.Stale {
-		fmt.Fprintf(&out, "Left alone: %s/, which changed too. Have its tool make it again.\n", u.path(dir))
+	for _, dir := range head(u.Stale, undoListed) {
+		format := "Left alone: %s/, which changed too. Have its tool make it again.\n"
+		if !fsx.Exists(dir) {
+			format = "Not restored: %s/, of which no copy is kept. Have its tool make it again.\n"
+		}
+		fmt.Fprintf(&out, format, u.path(dir))
 	}
 	if u.Skipped > 0 {
 		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(u.Skipped, "file"))
@@ -225,6 +236,12 @@ func (u Undo) context() (out string) {
 	if len(u.Passed) > 0 {
 		out += "Passed over, as routine: " + steps(u.Passed) + "\n"
 	}
+	if len(u.Nested) > 0 {
+		out += "Passed over, as in the project " + u.path(string(u.Nested[0].Project)) + ": " + steps(u.Nested) + "\n"
+	}
+	if r := u.Beside; r != nil {
+		out += "Some of its changes may be on record for " + quoted(r) + ", which ran at the same time. To see them: safesh diff " + r.ID + "\n"
+	}
 	if len(u.Later) > 0 && len(u.Done) > 0 {
 		heading := "Changed since, and left as it is: "
 		if u.Force || u.Overrides {
@@ -308,7 +325,7 @@ func (u Undo) Obstacles() string {
 		out.WriteString("To have only some paths back: safesh undo " + strings.TrimLeft(text.ShowAll(u.Words)+" PATH...\n", " "))
 	}
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
-		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown, and repeat this.\n", u.path(left[i].Path))
+		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
 		out.WriteString(u.wayOut())
@@ -341,12 +358,12 @@ func (u Undo) wayOut() string {
 	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to DIR") + "\n"
 }
 
-// again is the command with one more flag.
-func (u Undo) again(flag string) string {
+// again is the command, with the steps named and any more flags.
+func (u Undo) again(flags ...string) string {
 	if u.Redo {
-		return "safesh redo " + flag
+		return strings.Join(append([]string{"safesh redo"}, flags...), " ")
 	}
-	return "safesh undo " + flag + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
+	return strings.Join(append([]string{"safesh undo"}, flags...), " ") + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
 }
 
 // undoCause shows an error, with its path as a word.

@@ -46,6 +46,9 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 
 	folded := history.Fold(s, sources)
 	_ = saveOutside(s, s.Project, folded.Outside) // the step's own record has what it found there
+	if s.Settings.Checkpoint && !j.IsUndo() {
+		st.recorder.KeepResults(folded.Changes)
+	}
 	h, judgement := st.judge(folded)
 	record, err := j.Fold(h, folded.Changes, folded.Undecided)
 	if err != nil {

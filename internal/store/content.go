@@ -130,20 +130,6 @@ func Hashed(e fsx.Entry) Version {
 	return VersionOf(e)
 }
 
-// StartOf returns the content of a version, from a file that has only been appended to since.
-func StartOf(e fsx.Entry, v Version) ([]byte, error) {
-	file, err := fsx.OpenFile(e.Dir, e.Name, unix.O_RDONLY)
-	if err != nil {
-		return nil, ErrLost
-	}
-	defer file.Close()
-	var content bytes.Buffer
-	if hash, err := split(io.TeeReader(file, &content), v.Size, discard); err != nil || hash != v.Hash {
-		return nil, ErrLost
-	}
-	return content.Bytes(), nil
-}
-
 func (s *Store) blob(hash Hash) ([]byte, bool) {
 	s.opening.Lock()
 	all := s.allPacks()

@@ -164,6 +164,9 @@ func (inv *inventory) addRecords(s *Store) {
 			}
 			onlyRoutine = false
 			rest.add(c.Before)
+			if c.Flags.Has(KeepsAfter) {
+				rest.add(c.After)
+			}
 			if isRewrite(c) {
 				all.add(c, rest)
 			} else if takesContent(c) && (r.Loss || r.Meant) { // a move loses nothing, but is not to be forgotten

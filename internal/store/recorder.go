@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/config"
 	"safesh/internal/fsx"
 )
 
@@ -281,6 +282,38 @@ func (r *Recorder) packIn(a area, event Event, e fsx.Entry) (err error) {
 		return err
 	}
 	return r.Note(event)
+}
+
+// KeepResults keeps what the step has made of the first small files that it rewrote, where no
+// checkpoint has. A merge with later changes starts from that.
+func (r *Recorder) KeepResults(changes []Change) {
+	const most, largest = 100, 256 << 10
+	kept := 0
+	for i, c := range changes {
+		isSmallEdit := isRewrite(c) && c.Before.IsKept() && c.After.Size <= largest && !c.Flags.Has(Routine)
+		if !isSmallEdit || c.After.Packed || fsx.Within(c.Path, r.store.Project) || kept == most {
+			continue
+		}
+		kept++
+		if r.packAsItIs(c.Path, c.After) {
+			changes[i].After.Packed = true
+			changes[i].Flags |= KeepsAfter
+		}
+	}
+}
+
+// packAsItIs reports whether the file at a path still has a version, which is now in a pack.
+func (r *Recorder) packAsItIs(path string, v Version) bool {
+	e, err := fsx.EntryAt(path)
+	if err != nil || !VersionOf(e).IsUntouched(v) || config.Covers(r.store.Settings.CheckpointSkip, r.store.Project, path) {
+		return false
+	}
+	a, err := r.store.contentArea(r.placeOf(e))
+	if err != nil || r.admit(a, v.Size, false, true) != nil {
+		return false
+	}
+	packed, err := r.store.pack(a, e)
+	return err == nil && packed.Hash == v.Hash
 }
 
 // HasKept reports whether the step has kept something at a path.

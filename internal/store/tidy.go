@@ -184,14 +184,13 @@ func (s *Store) mendCheckpoints(inv *inventory) {
 // release carries out the policy's verdicts, and leaves the holders that stay.
 func (s *Store) release(inv *inventory) {
 	var expired []*Record
-	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool {
-		isGone := h.released != nil && s.releaseHolder(h)
-		if isGone && h.stands {
+	for _, h := range inv.holders {
+		if h.released != nil && h.stands {
 			expired = append(expired, h.record)
 		}
-		return isGone
-	})
-	s.noteExpired(expired)
+	}
+	s.noteExpired(expired) // first, so that whoever misses a record finds why
+	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.releaseHolder(h) })
 }
 
 // releaseHolder carries out the policy's verdict on a holder, and reports whether it could.

@@ -155,6 +155,8 @@ const (
 	Later
 	// StillOpen is for a file that a job of the step had open for writing when it ended.
 	StillOpen
+	// KeepsAfter is for a change whose After is kept too, as no checkpoint has it.
+	KeepsAfter
 )
 
 // Has reports whether any of some flags is set.

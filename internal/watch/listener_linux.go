@@ -2,7 +2,6 @@ package watch
 
 import (
 	"errors"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -114,14 +113,7 @@ func (c *call) mayBeWaitedFor() bool {
 }
 
 // servesMount reports whether a call is by a FUSE server. What that does is another process's call.
-func servesMount(n *notification) bool {
-	dir := fsx.ProcFile(int(n.tid), "fd")
-	names, _ := fsx.List(fsx.Cwd, dir)
-	return slices.ContainsFunc(names, func(name string) bool {
-		target, _ := fsx.ReadLink(fsx.Cwd, dir+"/"+name)
-		return target == "/dev/fuse"
-	})
-}
+func servesMount(n *notification) bool { return fsx.HasOpen(int(n.tid), "/dev/fuse") }
 
 var errFailed = errors.New("the watch failed on this call")
 

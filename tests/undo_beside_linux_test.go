@@ -1,0 +1,81 @@
+package tests
+
+import (
+	"os"
+	"testing"
+)
+
+// In these, the owner goes on from where a line has left off. want has to succeed after the line's undo.
+func TestUndoKeepsWhatOthersDidSince(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ line, owner, want, says string }{
+		"an old file moved into a new folder": {"mkdir ../k", "mv ../old ../k/", "test -e ../k/old", "Left in place"},
+		"an old folder moved there":           {"mkdir ../k", "mv e ../k/", "test -e ../k/e/a", "Left in place"},
+		"a log in a new folder":               {"mkdir k", "echo 1 >k/results.log", "test -e k/results.log", "Left in place"},
+		"a cache in a new folder":             {"mkdir k", "mkdir k/__pycache__; echo 1 >k/a.o", "test ! -e k", "removed"},
+		"the mode of a moved file":            {"mv a z", "chmod 600 z", "test $(stat -c %a a) = 600", "moved"},
+		"renames in a renamed folder":         {"mv d z", "mv z/a z/n; mv z/b new", "test -e d/n -a -e new -a ! -e d/a -a ! -e d/b", "moved"},
+		"a new file in a renamed folder":      {"mv d z; echo 1 >z/n", "echo 2 >>z/n", "test -e d/n", "Left in place: d/n"},
+		"a database in a renamed folder": {
+			"mv e z", "sqlite3 z/db 'insert into t values (2)'", "test $(sqlite3 e/db 'select sum(a) from t') = 3", "moved",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := covers["watched"](fileSystems["plain"](t))
+			w.mustBash("echo 1 >../old; " + need(t, "sqlite3") + " e/db 'create table t(a); insert into t values (1)'")
+			w.sh(c.line).wantStatus(0)
+			id := w.history().steps("--all")[0].ID
+			w.mustBash("sleep .02; " + c.owner) // so that even a coarse clock dates it later
+			safeshLogged(w, "undo", id).wantStdout(c.says)
+			w.mustBash(c.want)
+		})
+	}
+}
+
+func TestAnUnansweredUndoHoldsNoOtherUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b", "../other/c")
+	w.sh("rm a").wantStatus(0)
+	w.sh("rm b").wantStatus(0)
+	terminal := startOnTTY(w, w.command(safeshBin, "undo", "--since", "1h"))
+	terminal.awaitText("[y/N]")
+	other := w.in("../other")
+	other.sh("rm c").wantStatus(0)
+	other.safesh("undo").wantStatus(0)
+	terminal.press("y\n")
+	terminal.end()
+	w.wantPresent("a", "b", "../other/c")
+}
+
+func TestUndoNamesWhatItLeavesOut(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git clone -q . lib; mkdir .venv; touch .venv/pyvenv.cfg; echo 1 >new").with("SAFESH_WATCH=off")
+	w.sh("git clean -qfdx").wantStatus(0)
+	w.in("lib").sh("rm a").wantStatus(0)
+	w.safesh("undo").wantStdout("Not restored: .venv/", "Passed over, as in the project lib: `rm a`")
+}
+
+func TestUndoNamesALineThatMayHaveSomeOfItsChanges(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b").with("SAFESH_WATCH=off")
+	w.write("../first.sh", "unlink a; touch ~/1; until [ -e ~/2 ]; do sleep .02; done; unlink b; touch ~/3; until [ -e ~/4 ]; do sleep .02; done")
+	w.write("../second.sh", "touch ~/2; until [ -e ~/3 ]; do sleep .02; done")
+	first := w.processes().start(safeshBin, "sh ../first.sh")
+	w.eventually("the first line has begun", func() bool { return w.exists(w.home + "/1") })
+	w.with("SAFESH_SESSION=other").sh("sh ../second.sh").wantStatus(0)
+	w.write(w.home+"/4", "")
+	must(t, first.Wait())
+	w.safesh("undo").wantStdout("may be on record for `sh ../second.sh`")
+}
+
+func TestAFileThatWasGivenAwayIsNotBack(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	w := newWorld(t, "notes").unprivileged()
+	w.sh("touch other").wantStatus(0)
+	must(t, os.Chown(w.path("notes"), 0, 0))
+	w.safesh("undo", "notes").wantStatus(1).wantStderr("sudo chown")
+}
