@@ -116,15 +116,16 @@ func (p *planner) leave(c Change, cause error) {
 
 // report adds an obstacle to one of the plan's lists. A routine file is only counted, unless it was asked for.
 func (p *planner) report(list *[]Obstacle, c Change, cause error) {
-	isAskedFor := p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
-	switch {
-	case isAskedFor, !c.Flags.Has(store.Routine):
+	if p.isWorthTelling(c) {
 		*list = append(*list, Obstacle{c.Path, cause})
-	case list == &p.Missed && c.Before.Whole && fsx.Within(c.Path, p.store.Project):
-		p.Stale = append(p.Stale, c.Path)
-	default:
+	} else {
 		p.Skipped++
 	}
+}
+
+func (p *planner) isWorthTelling(c Change) bool {
+	isAskedFor := p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
+	return isAskedFor || !c.Flags.Has(store.Routine)
 }
 
 func leftTimeForOthers(r *store.Record) bool {
@@ -176,7 +177,11 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 	} else if !want.IsKept() {
 		cause = ErrMovedOn
 	}
-	p.report(&p.Missed, c, cause)
+	if isToolsFolder := c.Before.Whole && !p.isWorthTelling(c); isToolsFolder && fsx.Within(c.Path, p.store.Project) {
+		p.Stale = append(p.Stale, c.Path)
+	} else {
+		p.report(&p.Missed, c, cause)
+	}
 	return false
 }
 

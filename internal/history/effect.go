@@ -41,6 +41,9 @@ func GroupsOf(actions []Action) []Group {
 type effect map[string]Action
 
 func netActions(actions []Action) (net []Action) {
+	if len(actions) == 0 || actions[0].round == actions[len(actions)-1].round {
+		return actions
+	}
 	e := effect{}
 	for len(actions) > 0 {
 		end := 1

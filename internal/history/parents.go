@@ -34,7 +34,7 @@ func (p *planner) dropBlocked(round Round, decided [][]Action) {
 			decided[i] = nil
 			delete(planned, round[i].Path)
 			if !told[obstacle] && !p.isFinal(obstacle, p.view.at(obstacle)) {
-				told[obstacle] = true
+				told[obstacle] = !round[i].Flags.Has(store.Routine) // which is only counted
 				p.report(&p.Conflicts, round[i], fmt.Errorf("%s is in its way, and is no folder", text.Show(obstacle)))
 			}
 		}
