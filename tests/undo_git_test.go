@@ -245,3 +245,13 @@ func TestARunsCommitInAWorktreeThatItEditedIsTakenBack(t *testing.T) {
 	w.safesh("undo", "--since", "1h").wantStatus(0)
 	wantGitSnapshot(w, "after the undo", before)
 }
+
+func TestAWorktreeThatWasMadeAndStashedInGoes(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "").with("SAFESH_WATCH=on")
+	before := w.mustBash(gitSnapshot).stdout
+	w.sh("git worktree add -qb new ../wt").wantStatus(0)
+	w.sh("cd ../wt && sed -i s/1/one/ a && git stash -q").wantStatus(0)
+	w.safesh("undo", "--since", "1h").wantStatus(0)
+	wantGitSnapshot(w, "after the undo", before)
+}

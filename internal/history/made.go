@@ -92,13 +92,27 @@ func isNewer(stat fsx.Stat, c Change) bool {
 // wasPutThere reports whether someone else has moved or copied something with an old date into a
 // folder, after a change's step. A checkpoint renews the ctime of git's objects, as it links them.
 func (p *planner) wasPutThere(e fsx.Entry, c Change) bool {
-	ended, at := c.ended().UnixNano(), time.Unix(0, e.Stat.Changed)
+	ended := c.ended().UnixNano()
 	if e.Stat.Changed <= ended || e.Stat.Modified > ended || isInGit(e.Path) {
 		return false
 	}
 	folder, _ := fsx.Lstat(fsx.Parent(e.Path))
-	isDuring := func(r *store.Record) bool { return at.After(r.Began.Add(-stampLag)) && !at.After(r.Ended) }
-	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), isDuring)
+	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return changedDuring(e, r) })
+}
+
+func changedDuring(e fsx.Entry, r *store.Record) bool {
+	at := time.Unix(0, e.Stat.Changed)
+	return at.After(r.Began.Add(-stampLag)) && !at.After(r.Ended)
+}
+
+// wasChangedBack reports whether a file in a tree is only newer because the steps changed it, and
+// changed it back. If one step did both, it has no record of that.
+func (p *planner) wasChangedBack(e fsx.Entry, path, tree string) bool {
+	wasAtWork := func(r *store.Record) bool {
+		isInTree := func(dir string) bool { return fsx.Within(dir, tree) }
+		return changedDuring(e, r) && !leftTimeForOthers(r) && slices.ContainsFunc(r.WorkDirs(), isInTree)
+	}
+	return p.isFinal(path, store.VersionOf(e)) || slices.ContainsFunc(p.Records, wasAtWork)
 }
 
 // changedInside looks for work that has been done since in what a step left whole.
@@ -114,7 +128,7 @@ func (p *planner) changedInside(c Change) error {
 		if (!isWritten && !isPutThere) || p.view.isSet(c.Path+below) {
 			continue
 		}
-		if p.isFinal(c.Path+below, store.VersionOf(e)) { // later steps have changed it, and changed it back
+		if p.wasChangedBack(e, c.Path+below, c.Path) {
 			continue
 		}
 		if c.Flags.Has(store.Routine) || !p.isBookkeeping(c.Path+below, store.VersionOf(e)) {
