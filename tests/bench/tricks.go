@@ -77,10 +77,15 @@ func deletionInRepository(l lab) func() time.Duration {
 	}
 }
 
-// commitAsUser turns the watch off in the line, which leaves it the file tools as any ordinary user's has.
+// commitAsUser has only the file tools watched, as an ordinary user's line has. For root that
+// takes giving up the right to keep setuid under the watch.
 func commitAsUser(l lab) func() time.Duration {
 	l.plantRepository(100)
-	return l.timer("SAFESH_WATCH=off git commit -q --allow-empty -m next")
+	argv := []string{l.safesh, "-c", "SAFESH_WATCH=off git commit -q --allow-empty -m next"}
+	if os.Geteuid() == 0 {
+		argv = append([]string{lookPath("setpriv"), "--bounding-set=-sys_admin", "--inh-caps=-all"}, argv...)
+	}
+	return func() time.Duration { return l.time(argv...) }
 }
 
 func validation(inFolder int) func(lab) func() time.Duration {
