@@ -101,7 +101,7 @@ func loseFiles(w *world, shell, lines int) (left []string, err error) {
 		switch (shell + line + line/len(losingLines)) % 4 {
 		case 0:
 			if r := w.safesh("undo"); r.status != 0 || !w.holds(name, name) {
-				return nil, fmt.Errorf("undo of %s: %s", command, r)
+				return nil, fmt.Errorf("undo of %s: %s\n%s", command, r, w.safesh("list", "--all", name))
 			}
 		case 1:
 			if r, again := w.safesh("purge"), w.safesh("undo", name); r.status != 0 || again.status != 1 {

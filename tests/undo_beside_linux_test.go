@@ -79,3 +79,15 @@ func TestAFileThatWasGivenAwayIsNotBack(t *testing.T) {
 	must(t, os.Chown(w.path("notes"), 0, 0))
 	w.safesh("undo", "notes").wantStatus(1).wantStderr("sudo chown")
 }
+
+func TestAStepThatWaitsLongForItsCheckpointIsRecorded(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b").with("SAFESH_WATCH=on")
+	w.sh("echo older >a").wantStatus(0)
+	line := w.processes().start(safeshBin, "sed -i s/^/new/ b; touch ~/1; until [ -e ~/2 ]; do sleep .02; done")
+	w.eventually("the line has written", func() bool { return w.exists(w.home + "/1") })
+	// That is longer than a scan may take.
+	w.mustBash(need(t, "flock") + " " + w.state + "/store/history/checkpoints/*.lock sh -c 'touch ~/2; sleep 3.2'")
+	must(t, line.Wait())
+	w.safesh("undo", "./b").wantStatus(0).wantStdout("Took back `sed")
+}

@@ -28,8 +28,8 @@ const named = ""
 // The record is written before the checkpoints are, so a kill between them loses nothing.
 func (st *Step) fold(how folding) (notice history.Notice) {
 	s, j := st.store, st.recorder.Journal
-	deadline := time.Now().Add(scanLimit)
 	checkpoints := st.lockCheckpoints()
+	deadline := time.Now().Add(scanLimit)
 	for _, c := range checkpoints {
 		defer c.Close()
 	}
@@ -110,7 +110,9 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 			sources.Foreign[change.Path] = true
 		}
 		err = errors.Join(err, st.share(project, c, result, self))
-		sources.Checkpoints = append(sources.Checkpoints, c)
+		if isStale := result.Incomplete && sources.Exact; !isStale { // or it would say that the events came to nothing
+			sources.Checkpoints = append(sources.Checkpoints, c)
+		}
 	}
 	if seen < len(j.Projects) && !sources.Exact {
 		missed := store.Change{Missed: "the project's checkpoint was lost or too slow, so what changed is not known"}
