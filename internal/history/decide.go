@@ -172,6 +172,9 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 		want.Packed = false
 		return true
 	}
+	if final, isKnown := p.final()[c.Path]; isKnown && !final.Exists() && c.Missed == "" {
+		return false // it only passed through. If it came from another path, that is where it is missed
+	}
 	if c.Missed != "" {
 		cause = errors.New(c.Missed)
 	} else if !want.IsKept() {
