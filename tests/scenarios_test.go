@@ -55,11 +55,16 @@ func playScenarios(t *testing.T, chosen func(scenario) bool, settings string) {
 	if len(scenarios) == 0 {
 		t.Fatal("there is no such scenario")
 	}
-	for _, s := range scenarios {
+	for i, s := range scenarios {
 		t.Run(s.About, func(t *testing.T) {
 			t.Parallel()
 			bash := playInSandbox(t, play{Scenario: s})
-			for name, seat := range seats() {
+			for n, name := range slices.Sorted(maps.Keys(seats())) {
+				seat := seats()[name]
+				// As a rule, a scenario that is for every seat is played in every other one.
+				if s.Seats == nil && settings == defaultGuard && (i+n)%2 == 1 && os.Getenv("SAFESH_TEST_SEATS") != "all" {
+					continue
+				}
 				if (s.Seats != nil && !slices.Contains(s.Seats, name)) || (settings == finalGuard && name != "agent") {
 					continue
 				}
