@@ -1,7 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"sync"
 	"sync/atomic"
 
-	"github.com/klauspost/compress/s2"
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
@@ -23,8 +21,6 @@ const (
 	minPackSize, maxPackSize = 64 << 10, 8 << 20
 	// bufferSize is how much waits in memory to be written.
 	bufferSize = 1 << 20
-	// maxBlobSize bounds what a damaged or forged frame can make a reader allocate.
-	maxBlobSize = 64 << 20
 	// maxOpenPacks bounds the descriptors that are held for reading.
 	maxOpenPacks = 32
 )
@@ -33,7 +29,7 @@ const (
 var ErrLost = errors.New("its copy in the store is missing or damaged")
 
 // packs is a folder of numbered packs, and their index. A pack is a series of frames,
-// each with one blob: its hash, and its bytes compressed. Its methods may be called at once.
+// each with one blob. Its methods may be called at once.
 type packs struct {
 	dir string
 	// size is that from which a pack takes no more. Compaction has the live part of one twice.
@@ -91,12 +87,13 @@ func (p *packs) put(hash Hash, data []byte) error {
 	if p.has(hash) {
 		return nil
 	}
-	buffer := borrow(len(hash) + s2.MaxEncodedLen(len(data)))
+	buffer := borrow(0)
 	defer buffers.Put(buffer)
-	payload := *buffer
-	copy(payload, hash[:])
-	compressed := s2.Encode(payload[len(hash):], data)
-	return p.putPayload(payload[:len(hash)+len(compressed)])
+	var err error
+	if *buffer, err = appendBlob(*buffer, hash, data); err != nil {
+		return err
+	}
+	return p.putPayload(*buffer)
 }
 
 func (p *packs) putPayload(payload []byte) error {
@@ -266,12 +263,7 @@ func (p *packs) get(hash Hash) ([]byte, bool) {
 	if !ok {
 		return nil, false
 	}
-	compressed := payload[len(hash):]
-	if size, err := s2.DecodedLen(compressed); err != nil || size > maxBlobSize {
-		return nil, false
-	}
-	data, err := s2.Decode(nil, compressed)
-	return data, err == nil && sha256.Sum256(data) == hash
+	return decodeBlob(payload)
 }
 
 // refresh learns of what other processes have put.
