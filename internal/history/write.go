@@ -75,7 +75,7 @@ func (a *applier) setMode(t *task, dir int, name string) error {
 // place moves an item to a name, or else links or copies its version there.
 func (a *applier) place(t *task, dir int, name string) error {
 	if item, err := a.store.Item(t.Want); err == nil {
-		err = store.MoveOut(t.Want, item, func() error {
+		err = a.store.MoveOut(t.Want, item, func() error {
 			err := t.rename(item.Dir, item.Name, dir, name)
 			if err == nil && !t.Want.Whole {
 				_ = unix.Unlink(item.Path) // a rename onto another name of the same file leaves both

@@ -3,6 +3,7 @@ package store
 import (
 	"cmp"
 	"errors"
+	"math"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -12,13 +13,15 @@ import (
 
 // MoveOut gives the item of a version back, by a rename that the caller makes. An entry of a kept
 // tree leaves a copy in its place, as the record still stands for the whole tree.
-func MoveOut(v Version, item fsx.Entry, rename func() error) error {
+func (s *Store) MoveOut(v Version, item fsx.Entry, rename func() error) error {
 	if v.Item == itemTop(v.Item) {
 		return withRightsToMove(item, rename)
 	}
 	spare := strings.TrimSuffix(item.Path, v.Item) + newItemName("spare") + draftSuffix
-	defer func() { _ = erase(spare) }()                                        // or compaction erases it
-	isCopied := copySpare(item, spare, cheapCopy) || copySpare(item, spare, 0) // if neither, the entry comes back all the same
+	defer func() { _ = erase(spare) }() // or compaction erases it
+
+	// If there can be no spare, the entry comes back all the same.
+	isCopied := copySpare(item, spare, s.largestSpareCopy(item)) || copySpare(item, spare, 0)
 	return withRightsToMove(item, func() error {
 		err := rename()
 		if err == nil && isCopied {
@@ -26,6 +29,16 @@ func MoveOut(v Version, item fsx.Entry, rename func() error) error {
 		}
 		return err
 	})
+}
+
+// largestSpareCopy is the size above which a file is linked instead, and so changes with the
+// one that has come back. That is only for an entry that is too large to copy.
+func (s *Store) largestSpareCopy(item fsx.Entry) int64 {
+	space, _ := fsx.SpaceAt(fsx.Parent(item.Path))
+	if s.Weigh(item).Disk <= min(s.Settings.CopyMax, space.Free/2) {
+		return math.MaxInt64
+	}
+	return cheapCopy
 }
 
 // copySpare links the files above some size, which takes neither room nor the right to read them.
