@@ -216,6 +216,15 @@ func TestStashesComeBackInTheirOrder(t *testing.T) {
 	wantGitSnapshot(w, "after both undos", before)
 }
 
+func TestAStashWhoseLogHasExpiredStays(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, twoStashes+"git reflog expire --expire=now refs/stash; echo s3 >>b")
+	before := w.mustBash("git rev-parse refs/stash").stdout
+	w.sh("git stash -q").wantStatus(0)
+	w.safesh("undo", w.history().steps()[0].ID).wantStatus(0)
+	w.mustBash("git rev-parse refs/stash").wantStdout(before)
+}
+
 func TestAStashStaysIfItsFileCannotComeBack(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, "echo precious >new")

@@ -15,6 +15,9 @@ func Target(value string) string {
 	return ""
 }
 
+// IsNull reports whether an object's name is the one that stands for none.
+func IsNull(object string) bool { return strings.Trim(object, "0") == "" }
+
 // PackedRefs are the values in a packed-refs file, by name.
 type PackedRefs map[string]string
 

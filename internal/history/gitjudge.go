@@ -178,7 +178,7 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 	}
 	holds := func(path string, v store.Version, blob string) bool {
 		if !v.Exists() || v.IsFolder() {
-			return strings.Trim(blob, "0") == ""
+			return git.IsNull(blob)
 		}
 		return slices.Contains(files.blobsOf(path, v), blob)
 	}
@@ -198,9 +198,12 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 
 // dropped names the first stash or ref whose commits git can no longer reach, by a ref or by its log.
 func (v gitVerdict) dropped(operations []Operation) string {
+	if len(v.steps) == 0 {
+		return ""
+	}
 	changed := fsx.PathSet{}
 	for _, o := range operations {
-		if len(v.steps) > 0 && !v.explained[o.Path] {
+		if !v.explained[o.Path] {
 			changed[o.Path] = true
 		}
 	}

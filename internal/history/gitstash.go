@@ -45,9 +45,13 @@ func (w *rewinding) rewindStashes(step gitStep) {
 	for _, e := range git.Missing(dropped, w.stashes) {
 		w.stashes = slices.Insert(w.stashes, placeOf(e, before, w.stashes), e)
 	}
-	w.refs[stashRef] = ""
-	if len(w.stashes) > 0 {
+	switch {
+	case len(w.stashes) > 0:
 		w.refs[stashRef] = w.stashes[len(w.stashes)-1].New
+	case len(before) == 0: // the ref outlives a log that has expired
+		w.refs[stashRef] = step.before.ref(stashRef)
+	default:
+		w.refs[stashRef] = ""
 	}
 }
 
@@ -99,7 +103,7 @@ func (s gitStep) dropsStash(changed fsx.PathSet) bool {
 		}
 		paths := slices.Collect(maps.Keys(git.DiffCommits(s.folder, e.New+"^", e.New)))
 		for path, blobs := range git.DiffCommits(s.folder, e.New+"^", e.New+"^3") { // that parent has the untracked files
-			if strings.Trim(blobs.Old, "0") == "" {
+			if git.IsNull(blobs.Old) {
 				paths = append(paths, path)
 			}
 		}

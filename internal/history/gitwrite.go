@@ -208,7 +208,7 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 		now := w.now.log(name)
 		returning := git.Missing(lost[ref], now)
 		for _, e := range returning {
-			if strings.Trim(e.New, "0") != "" {
+			if !git.IsNull(e.New) {
 				objects = append(objects, e.New)
 			}
 		}

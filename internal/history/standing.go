@@ -23,15 +23,18 @@ func (h *History) WithUndos(records []*store.Record) []*store.Record {
 		if among[r.Name] || !takesBackOnly(r, among) {
 			continue
 		}
-		isOf := pathSet(r.Of)
-		others := slices.DeleteFunc(slices.Clone(all), func(other *store.Record) bool { return isOf[other.Name] || other.IsUndo() })
-		if r.IsWholeUndo() || h.movesAnything(r) || sharePaths([]*store.Record{r}, others) {
+		if r.IsWholeUndo() || h.movesAnything(r) || sharePaths([]*store.Record{r}, stepsNotOf(r, all)) {
 			among[r.Name] = true
 			all = append(all, r)
 		}
 	}
 	slices.SortFunc(all, store.NewestFirst)
 	return all
+}
+
+func stepsNotOf(undo *store.Record, records []*store.Record) []*store.Record {
+	isOf := pathSet(undo.Of)
+	return slices.DeleteFunc(slices.Clone(records), func(r *store.Record) bool { return isOf[r.Name] || r.IsUndo() })
 }
 
 // Standing returns what is left to take back of some records. An undo cancels out with the
@@ -105,11 +108,7 @@ func (h *History) movesAnything(r *store.Record) bool {
 func sharePaths(records, others []*store.Record) bool {
 	others = slices.DeleteFunc(slices.Clone(others), func(other *store.Record) bool {
 		return !slices.ContainsFunc(records, func(r *store.Record) bool {
-			top := string(r.Top)
-			if folder, inside := GitFolderOf(top); inside {
-				top = folder
-			}
-			return top != "" && MayTouch(other, top)
+			return r.Top != "" && MayTouch(other, unitOf(string(r.Top)))
 		})
 	})
 	if len(others) == 0 {
@@ -128,16 +127,20 @@ func sharePaths(records, others []*store.Record) bool {
 	return false
 }
 
-// changedPaths has a git folder for all that is in it, as its files only have a meaning together.
+// unitOf returns the git folder for a path in one, as its files only have a meaning together.
+func unitOf(path string) string {
+	if folder, inside := GitFolderOf(path); inside {
+		return folder
+	}
+	return path
+}
+
 func changedPaths(records []*store.Record) iter.Seq[string] {
 	return func(yield func(string) bool) {
 		for _, r := range records {
 			changes, _ := r.ReadChanges()
 			for _, c := range changes {
-				if folder, inside := GitFolderOf(c.Path); inside {
-					c.Path = folder
-				}
-				if c.Path != "" && !yield(c.Path) {
+				if c.Path != "" && !yield(unitOf(c.Path)) {
 					return
 				}
 			}
