@@ -197,6 +197,7 @@ func TestUndoSaysWhenSomeOfItsStepsHaveExpired(t *testing.T) {
 	}
 	w.safesh("wrap", "sh", "-c", `for f in a b c; do bash -c "rm $f"; done`).wantStatus(0).wantStderr("have expired")
 	w.safesh("undo", "--dry-run", "--since", "1h").wantStatus(1).wantStderr("have expired")
+	w.safesh("undo", "--dry-run", w.history().steps()[0].Run, ".").wantStatus(1).wantStderr("have expired")
 	w.safesh("undo", w.history().steps()[0].Run).wantStatus(1).wantStderr("have expired")
 	w.wantPresent("b", "c")
 }

@@ -193,13 +193,12 @@ func (u *undoing) tell() error {
 	if len(u.Paths) == 0 { // or what was asked for has been found
 		warn(report.Unreachable(u.history.Store.Unreachable))
 	}
-	lacksSteps := u.IsPartlyExpired && len(u.Paths) == 0
-	if lacksSteps {
+	if u.IsPartlyExpired {
 		warn(report.PartlyExpired)
 	}
 	isAllLeft := len(u.Done) == 0 && (len(u.Stays) > 0 || u.To != "")
 	lacksRights := slices.ContainsFunc(u.Stays, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) })
-	if isAllLeft || lacksSteps || lacksRights || !u.IsComplete() || len(u.Failed) > 0 {
+	if isAllLeft || u.IsPartlyExpired || lacksRights || !u.IsComplete() || len(u.Failed) > 0 {
 		return errReported
 	}
 	return nil

@@ -381,7 +381,7 @@ const MissedLatest = "That was this session's latest step, so nothing older was 
 const LatestExpired = "safesh: this session's latest step here has expired (see safesh log). For the older ones: safesh list\n"
 
 // PartlyExpired follows what is told of some steps, if there were more.
-const PartlyExpired = "safesh: that is not all. Some of the steps have expired, and cannot be taken back: see safesh log.\n"
+const PartlyExpired = "safesh: that may not be all. Some of the steps have expired, and cannot be taken back: see safesh log.\n"
 
 // NoLatest answers a command that was given no ID, in a session with no step. others are the project's newest.
 func NoLatest(command string, others []history.Found, dir string) string {
