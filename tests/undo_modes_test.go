@@ -75,3 +75,30 @@ func TestASocketDoesNotKeepANewFolder(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantGone("new")
 }
+
+func TestALargeFileFromAKeptTreeIsNoLongerTheStores(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "tree/other")
+	w.mustBash("head -c 17000000 /dev/zero >tree/large")
+	w.sh("rm -r tree").wantStatus(0)
+	id := w.history().steps()[0].ID
+	w.safesh("undo", id, "tree/large").wantStatus(0)
+	w.mustBash("echo more >>tree/large; mv tree elsewhere")
+	w.safesh("undo", "--to", "copy", id).wantStatus(0)
+	w.mustBash("wc -c <copy/tree/large").wantStdout("17000000")
+}
+
+func TestWhatChangedInAFolderThatWasLeftUnreadableComesBack(t *testing.T) {
+	watchedAndNot(t, "closed", func(t *testing.T, setting string) {
+		w := newWorld(t, "d/a", "d/b", "d/sub/c").with(setting).unprivileged()
+		before := w.tree()
+		w.sh("echo new >d/a; unlink d/b; echo new | tee d/sub/c d/made; chmod 0 d/sub; chmod 644 d").wantStatus(0)
+		for range 2 {
+			w.safesh("undo").wantStatus(0).wantStdout("d/sub/c")
+			w.wantTree("after the undo", before)
+			w.safesh("redo").wantStatus(0)
+			w.exec("ls", "-ld", "d").wantStdout("drw-r--r--")
+		}
+		w.mustBash("chmod 755 d d/sub; cat d/a d/sub/c d/made; ! [ -e d/b ]").wantStdout("new\nnew\nnew")
+	})
+}

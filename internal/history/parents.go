@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"fmt"
+	"os"
 
 	"golang.org/x/sys/unix"
 
@@ -127,4 +128,16 @@ func (gone goneFolders) find(s *store.Store, folder string) (was store.Version, 
 		}
 	}
 	return was, takenBy
+}
+
+// Reopened returns the folders that this user could not look into before some actions, and now can.
+func Reopened(actions []Action) (folders []string) {
+	const toLookInto = unix.S_IRUSR | unix.S_IXUSR
+	isOpen := func(v store.Version) bool { return os.Geteuid() == 0 || v.Mode&toLookInto == toLookInto }
+	for _, a := range actions {
+		if a.Now.IsFolder() && a.Want.IsFolder() && !isOpen(a.Now) && isOpen(a.Want) {
+			folders = append(folders, a.Path)
+		}
+	}
+	return folders
 }

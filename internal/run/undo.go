@@ -1,6 +1,8 @@
 package run
 
 import (
+	"slices"
+
 	"safesh/approval"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
@@ -62,6 +64,9 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 	s.Release()
 	st.begin(watch.Scope{})
 	outcome := history.Apply(st.store, st.recorder, plan, progress)
+	for reopened := history.Reopened(outcome.Done); len(reopened) > 0; {
+		reopened = history.Reopened(st.takeBackInside(reopened, plan, &outcome))
+	}
 	j.LeftMade = len(plan.Stays) > 0
 	isAllLeft := j.LeftMade && len(outcome.Done) == 0
 	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0 && !isAllLeft
@@ -70,6 +75,33 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 	}
 	logUndo(s, plan, outcome, kind)
 	return outcome
+}
+
+// takeBackInside goes on with a plan, in folders that its steps had left unreadable. What they did
+// there could not be seen until now. It adds to the plan's outcome, and returns what it has done.
+func (st *Step) takeBackInside(folders []string, plan *history.Plan, outcome *history.Outcome) []history.Action {
+	s := st.store
+	closed := plan.Records[0].Ended
+	for later := range s.RecordsWhere(plan.Records[0].Name, nil) {
+		if later.Kind == store.Redo { // which has left them so again
+			closed = later.Ended
+			break
+		}
+	}
+	known := s.NewestName()
+	checkpointNow(s, folders...)
+	found := slices.DeleteFunc(slices.Collect(s.RecordsWhere(known, nil)), func(r *store.Record) bool {
+		return r.Kind != store.Outside || r.Began.After(closed)
+	})
+	if len(found) == 0 {
+		return nil
+	}
+	inside := history.New(s).Plan(history.Request{Records: found, Paths: folders})
+	more := history.Apply(s, st.recorder, inside, nil)
+	plan.Missed = append(plan.Missed, inside.Missed...)
+	outcome.Failed = slices.Concat(outcome.Failed, inside.Conflicts, more.Failed)
+	outcome.Done = append(outcome.Done, more.Done...)
+	return more.Done
 }
 
 func logUndo(s *store.Store, plan *history.Plan, outcome history.Outcome, kind store.Kind) {
