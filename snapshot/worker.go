@@ -86,7 +86,7 @@ func (w *worker) enter(parent *place, e fsx.Entry) *place {
 		generated: parent.generated, top: parent.top,
 	}
 	if w.options.ExemptGenerated && !here.generated {
-		here.generated = regen.Folder(e.Dir, e.Name)
+		here.generated = regen.IsMarked(e.Dir, e.Name)
 	}
 	if w.options.Sizes && here.depth == 2 && len(w.roots) == 1 {
 		here.top = &Folder{Path: here.path}

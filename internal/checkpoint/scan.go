@@ -293,7 +293,8 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 		} else if !unchanged && e.Path != r.project && regen.Folder(e.Dir, e.Name) {
 			entry.Left = leftRoutine
 		}
-		if entry.Left == leftRoutine && wasListed && r.AfterStep {
+		mayHaveLostWork := r.AfterStep || old.Modified != entry.Modified
+		if entry.Left == leftRoutine && wasListed && mayHaveLostWork {
 			entry.Left = notLeft
 			entry.Changed = 0
 		}

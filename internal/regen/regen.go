@@ -48,15 +48,38 @@ func File(name string) bool {
 	return false
 }
 
-// Folder reports whether a folder is regenerable. Its path is taken from the
+// Folder reports whether all of a folder is regenerable. Its path is taken from the
 // open folder dir, which may be fsx.Cwd.
 func Folder(dir int, path string) bool {
+	return IsMarked(dir, path) && (!IsVisibleEnvironment(dir, path) || isOnlyEnvironment(dir, path))
+}
+
+// IsMarked reports whether a folder is a tool's, whatever else may have been put in it.
+func IsMarked(dir int, path string) bool {
 	if !isOutput(dir, path) && !hasFile(dir, path+"/CACHEDIR.TAG") && !hasFile(dir, path+"/pyvenv.cfg") {
 		return false
 	}
-	// `python -m venv .` does not make a whole repository regenerable.
 	_, err := fsx.StatAt(dir, path+"/.git")
 	return err != nil
+}
+
+// environmentNames are what Python's tools put at the top of a virtual environment.
+var environmentNames = [...]string{
+	"pyvenv.cfg", "bin", "lib", "lib64", "include", "share", "etc", "man", "CACHEDIR.TAG", ".gitignore", ".lock", ".DS_Store",
+}
+
+// IsVisibleEnvironment reports whether a folder is a virtual environment that is not hidden. People keep
+// their own files in those, as after `python -m venv app`.
+func IsVisibleEnvironment(dir int, path string) bool {
+	return !strings.HasPrefix(filepath.Base(path), ".") && hasFile(dir, path+"/pyvenv.cfg")
+}
+
+// IsForeign reports whether a name at the top of a virtual environment is none of its own.
+func IsForeign(name string) bool { return !slices.Contains(environmentNames[:], name) }
+
+func isOnlyEnvironment(dir int, path string) bool {
+	names, err := fsx.List(dir, path)
+	return err == nil && !slices.ContainsFunc(names, IsForeign)
 }
 
 // Inside reports whether an absolute path lies in a regenerable folder of its
@@ -74,8 +97,11 @@ func Inside(path string, known map[string]bool) bool {
 
 func isOutput(dir int, path string) bool {
 	parent, name := filepath.Split(path)
-	if name == "__pycache__" { // Python makes one beside any module
+	switch name {
+	case "__pycache__": // Python makes one beside any module
 		return true
+	case "site-packages": // in lib/python3.N
+		return hasFile(dir, parent+"../../pyvenv.cfg")
 	}
 	for _, o := range outputs {
 		if !strings.Contains(o.names, name) || !slices.Contains(strings.Fields(o.names), name) {

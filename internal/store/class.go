@@ -38,8 +38,13 @@ var (
 // never whether a file is kept.
 type classifier struct {
 	line    *places.Line
-	folders map[string]bool
+	folders map[string]folderClass
 	churn   *agents.Churn
+}
+
+type folderClass struct {
+	// isEnvironment is set if it is routine only as a virtual environment. It may have had more in it.
+	isRoutine, isEnvironment bool
 }
 
 // routine reports whether a tool makes an entry again, or the line has only just made it.
@@ -47,7 +52,7 @@ func (c *classifier) routine(e fsx.Entry) bool {
 	if e.Stat.Mode.IsDir() {
 		return c.routineFolder(e.Path) || c.isChurn(e.Path)
 	}
-	if c.routineFolder(fsx.Parent(e.Path)) {
+	if c.isInRoutineFolder(e.Path) {
 		return true
 	}
 	isGitLock := filepath.Ext(e.Path) == ".lock" && strings.Contains(e.Path, "/.git/")
@@ -64,19 +69,33 @@ func (c *classifier) justBorn(e fsx.Entry) bool {
 	return !c.line.Began.IsZero() && e.Stat.Born > since && e.Stat.Modified > since && fsx.KnowsBirths(fsx.Parent(e.Path))
 }
 
-// routineFolder is asked before anything in the folder goes, and remembers: the
+func (c *classifier) routineFolder(dir string) bool { return c.classOf(dir).isRoutine }
+
+func (c *classifier) isInRoutineFolder(path string) bool {
+	class := c.classOf(fsx.Parent(path))
+	isForeign := class.isEnvironment && regen.IsForeign(filepath.Base(path))
+	return class.isRoutine && !isForeign
+}
+
+// classOf is asked before anything in the folder goes, and remembers: the
 // files that it goes by may be the next.
-func (c *classifier) routineFolder(dir string) bool {
-	routine, known := c.folders[dir]
-	if !known {
-		// Whatever the project lies in, it is the project.
-		routine = !fsx.Within(c.line.Project, dir) && (c.routineFolder(fsx.Parent(dir)) || c.fillsItself(dir))
-		if c.folders == nil || len(c.folders) > maxRemembered {
-			c.folders = map[string]bool{}
-		}
-		c.folders[dir] = routine
+func (c *classifier) classOf(dir string) folderClass {
+	class, known := c.folders[dir]
+	if known {
+		return class
 	}
-	return routine
+	switch {
+	case fsx.Within(c.line.Project, dir): // whatever the project lies in, it is the project
+	case c.isInRoutineFolder(dir):
+		class.isRoutine = true
+	case c.fillsItself(dir):
+		class = folderClass{isRoutine: true, isEnvironment: regen.IsVisibleEnvironment(fsx.Cwd, dir)}
+	}
+	if c.folders == nil || len(c.folders) > maxRemembered {
+		c.folders = map[string]folderClass{}
+	}
+	c.folders[dir] = class
+	return class
 }
 
 func (c *classifier) fillsItself(dir string) bool {
