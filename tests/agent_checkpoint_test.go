@@ -176,6 +176,7 @@ func TestAnEditThatNeverEndedMayBeSomeoneElses(t *testing.T) {
 	a.fire(a.atStop, "", "")
 	terminal := startOnTTY(a.world, a.command(safeshBin, "undo", a.history().steps()[0].ID))
 	terminal.awaitText("did not see which program")
+	terminal.awaitText("[y/N]")
 	terminal.press("n\n")
 	terminal.end()
 	a.wantContent("notes", "by the user")

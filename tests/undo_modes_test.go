@@ -102,3 +102,15 @@ func TestWhatChangedInAFolderThatWasLeftUnreadableComesBack(t *testing.T) {
 		w.mustBash("chmod 755 d d/sub; cat d/a d/sub/c d/made; ! [ -e d/b ]").wantStdout("new\nnew\nnew")
 	})
 }
+
+func TestAFileThatCannotBeReadIsRedone(t *testing.T) {
+	watchedAndNot(t, "appended to", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting).unprivileged()
+		w.sh("chmod 200 a; echo more >>a").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantContent("a", "x\n")
+		w.safesh("redo").wantStatus(0)
+		w.mustBash("chmod 600 a")
+		w.wantContent("a", "x\nmore\n")
+	})
+}

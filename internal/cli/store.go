@@ -42,7 +42,11 @@ func recordedPath(h *history.History, word string) string {
 	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
 	// It may have been written to through a link, or a link may have taken its folder's place.
 	if target := fsx.Physical(path); target != path || spelled != path {
-		for _, candidate := range []string{path, target, spelled} {
+		candidates := []string{path, target, spelled}
+		if h.WasWrittenThrough(path, target) {
+			candidates = candidates[1:]
+		}
+		for _, candidate := range candidates {
 			if h.Touches(candidate) {
 				return candidate
 			}

@@ -305,7 +305,7 @@ func (a *applier) keep(t *task) error {
 		return nil
 	}
 	fate := store.Removed
-	if a.writesInPlace(t, e) {
+	if t.inPlace = a.writesInPlace(t, e); t.inPlace { // once and for all: to keep it may give it another name
 		fate = store.Emptied
 	}
 	return a.recorder.Keep(e, fate, t.Flags&store.Routine)

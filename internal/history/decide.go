@@ -33,7 +33,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	}
 	cameToNothing := c.isRetraced && !isChange(c.Change)
 	if cameToNothing && now.Exists() && !p.Force && !leaving { // whatever has been done to it since
-		p.Already++
+		p.noteAlready(c)
 		return nil
 	}
 	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder() && !cameToNothing
@@ -41,10 +41,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.rewrites = true
 	}
 	if p.isAsBefore(c, now) && !leaving {
-		p.Already++
-		if c.Before.Linked {
-			p.linksBack = append(p.linksBack, Action{Path: c.Path, Want: c.Before})
-		}
+		p.noteAlready(c)
 		return nil
 	}
 	if p.named.Covers(c.Path) {
@@ -95,6 +92,13 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	return []Action{action}
 }
 
+func (p *planner) noteAlready(c Change) {
+	p.Already++
+	if c.Before.Linked {
+		p.linksBack = append(p.linksBack, Action{Path: c.Path, Want: c.Before})
+	}
+}
+
 // isFinal reports whether a file or a tree is already as the last round is to leave it.
 func (p *planner) isFinal(path string, now store.Version) bool {
 	want := p.final()[path]
@@ -107,6 +111,9 @@ func (p *planner) isFinal(path string, now store.Version) bool {
 // leave says why what is at a change's path is not displaced.
 func (p *planner) leave(c Change, cause error) {
 	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) {
+		if c.After.Whole && !p.store.IsRoutinePath(c.Path, c.After) { // it has been given work since
+			c.Flags &^= store.Routine
+		}
 		p.report(&p.Stays, c, cause)
 		p.MadeBy[c.Path] = c.Record.ID
 	} else {

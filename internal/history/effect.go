@@ -37,6 +37,17 @@ func GroupsOf(actions []Action) []Group {
 	return Groups(operations)
 }
 
+// MergedBy returns the files that some actions merge, by the paths at which they end up.
+func MergedBy(actions []Action) fsx.PathSet {
+	merged := fsx.PathSet{}
+	for _, a := range netActions(actions) {
+		if a.Merged {
+			merged[a.Path] = true
+		}
+	}
+	return merged
+}
+
 // An effect has one action for each path, from how it was before the first round.
 type effect map[string]Action
 

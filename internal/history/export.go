@@ -63,8 +63,10 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 	return outcome, plan
 }
 
-// exported returns the changes that took something, in the order of taking them back.
+// exported returns the changes that took something, in the order of taking them back. A folder that
+// has gone is wanted whole, with what was moved out of it.
 func exported(rounds []Round, request Request) (changes []Change) {
+	gone := fsx.PathSet{}
 	for _, round := range rounds {
 		moves := round.Moves()
 		replaced := replacedGitFolders(round)
@@ -75,8 +77,9 @@ func exported(rounds []Round, request Request) (changes []Change) {
 			isBookkeeping := inGit && !replaced[folder] && !isAskedFor
 			wasOnlyMoved := isMove && (!c.After.Exists() || !c.Before.IsKept())
 			tookContent := c.Before.Exists() && verbOf(c.Change) != ModeSet
-			if tookContent && !wasOnlyMoved && !isBookkeeping {
+			if tookContent && (!wasOnlyMoved || gone.Covers(c.Path)) && !isBookkeeping {
 				changes = append(changes, c)
+				gone[c.Path] = c.Before.IsFolder()
 			}
 		}
 	}

@@ -67,6 +67,7 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		r := recordsWork{batches: batches[:end]}
 		changes := Round(slices.Concat(r.batches...))
 		moves := changes.Moves()
+		changes.addEditedMoves(moves)
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
 		}
@@ -74,6 +75,37 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		batches = batches[end:]
 	}
 	return records
+}
+
+// addEditedMoves adds to some moves what has gone from one path and is new at another, with other
+// content: the same file or folder, or a file of the same name in a folder that has moved.
+func (r Round) addEditedMoves(moves map[int]int) {
+	byInode, byPath := map[uint64]int{}, map[string]int{}
+	for i, c := range r {
+		if c.After.Exists() && !c.Before.Exists() {
+			byInode[c.After.Inode] = i
+			byPath[c.Path] = i
+		}
+	}
+	folders, movedTo := fsx.PathSet{}, map[string]string{}
+	for i, c := range r { // a folder comes before its entries
+		if _, isPaired := moves[i]; isPaired || !c.Before.Exists() || c.After.Exists() {
+			continue
+		}
+		to, found := byInode[c.Before.Inode]
+		found = found && r[to].After.SameInode(c.Before)
+		if folder, isInMoved := folders.Covering(c.Path); isInMoved && !found {
+			to, found = byPath[fsx.Rebase(c.Path, folder, movedTo[folder])]
+		}
+		if !found {
+			continue
+		}
+		moves[i] = to
+		if c.Before.IsFolder() {
+			folders[c.Path] = true
+			movedTo[c.Path] = r[to].Path
+		}
+	}
 }
 
 // followMoves adds to some paths those that their files went to, by moves that kept no copy.

@@ -45,11 +45,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 			rank = isTakenBack
 		case step.Header().IsUndo():
 			rank = isAnUndo
-			for _, name := range changes[0].Record.Of {
-				for _, c := range changes {
-					addTo(back, name, c.Path)
-				}
-			}
+			h.noteTakenBack(back, step, changes)
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
 			rank = onlyMadeIt
 		}
@@ -63,4 +59,28 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		}
 	}
 	return records, false
+}
+
+// noteTakenBack adds an undo's changes at a path to the records that it was of. Its other files
+// are added too, as one of them may be the other end of a move.
+func (h *History) noteTakenBack(back map[string]fsx.PathSet, undo Step, atPath []Change) {
+	all, _ := h.Read(undo.Records, nil)
+	files := slices.DeleteFunc(slices.Concat(all...), func(c Change) bool { return c.Before.IsFolder() || c.After.IsFolder() })
+	for _, name := range atPath[0].Record.Of {
+		for _, c := range slices.Concat(atPath, files) {
+			addTo(back, name, c.Path)
+		}
+	}
+}
+
+// WasWrittenThrough reports whether the latest step at a link only made it, and a later one has changed its target.
+func (h *History) WasWrittenThrough(link, target string) bool {
+	for made := range h.At(link) {
+		for changed := range h.At(target) {
+			isLater := changed.Records[0].Name > made.Records[0].Name
+			return made.Groups[0].Verb == Created && isLater && !changed.Header().IsUndo()
+		}
+		break
+	}
+	return false
 }

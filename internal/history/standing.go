@@ -13,28 +13,19 @@ import (
 // An undo is a step like any other, so a history that has undos in it can always be retraced. They
 // are left out only where that makes no difference. All lists here come newest first.
 
-// WithUndos adds the later undos that took back only some of these records. It leaves out one that
-// just put a few files back as all of them had found those, since the planner sees that on the disk.
+// WithUndos adds the later undos that took back only some of these records.
 func (h *History) WithUndos(records []*store.Record) []*store.Record {
 	among := namesOf(records)
 	all := slices.Clone(records)
 	later := slices.Collect(h.Store.RecordsWhere(records[len(records)-1].Name, nil))
 	for _, r := range slices.Backward(later) {
-		if among[r.Name] || !takesBackOnly(r, among) {
-			continue
-		}
-		if r.IsWholeUndo() || h.movesAnything(r) || sharePaths([]*store.Record{r}, stepsNotOf(r, all)) {
+		if !among[r.Name] && takesBackOnly(r, among) {
 			among[r.Name] = true
 			all = append(all, r)
 		}
 	}
 	slices.SortFunc(all, store.NewestFirst)
 	return all
-}
-
-func stepsNotOf(undo *store.Record, records []*store.Record) []*store.Record {
-	isOf := pathSet(undo.Of)
-	return slices.DeleteFunc(slices.Clone(records), func(r *store.Record) bool { return isOf[r.Name] || r.IsUndo() })
 }
 
 // Standing returns what is left to take back of some records. An undo cancels out with the
@@ -97,11 +88,6 @@ func (h *History) withoutUndoneElsewhere(records []*store.Record) (left []*store
 
 func takesBackOnly(undo *store.Record, names map[string]bool) bool {
 	return len(undo.Of) > 0 && !slices.ContainsFunc(undo.Of, func(name string) bool { return !names[name] })
-}
-
-func (h *History) movesAnything(r *store.Record) bool {
-	batches, _ := h.Read([]*store.Record{r}, nil)
-	return len(batches) > 0 && len(byRecord(batches)[0].moves) > 0
 }
 
 // sharePaths reports whether any of some others has a change at, above or below one of some records'.

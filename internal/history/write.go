@@ -42,7 +42,7 @@ func (a *applier) write(t *task) error {
 		if a.request.RenewsDates && isCopiedWork {
 			t.Want.Modified = a.recorder.Began.UnixNano()
 		}
-		if a.writesInPlace(t, fsx.Entry{Dir: dir, Name: name, Stat: now}) {
+		if t.inPlace && now.Mode.IsFile() {
 			return a.overwrite(t, dir, name)
 		}
 		t.replaces = true

@@ -168,10 +168,7 @@ func quoted(r *store.Record) string {
 
 // rows lists work first. Git's own files are one row.
 func (u Undo) rows() string {
-	merged := fsx.PathSet{}
-	for _, action := range u.Done {
-		merged[action.Path] = action.Merged
-	}
+	merged := history.MergedBy(u.Done)
 	var work, routine []string
 	gitFolders := fsx.PathSet{}
 	for _, g := range history.GroupsOf(u.Done) {

@@ -1,0 +1,93 @@
+package tests
+
+import "testing"
+
+func TestAPathThatWasMovedAndEditedGoesBackByEitherName(t *testing.T) {
+	for _, line := range []string{"mv src lib; echo more >>lib/b", "mv src lib; sed -i s/x/y/ lib/b"} {
+		for _, path := range []string{"lib", "src", "lib/b", "src/b"} {
+			watchedAndNot(t, line+"/"+path, func(t *testing.T, setting string) {
+				w := newWorld(t, "src/a", "src/b").with(setting)
+				w.sh(line).wantStatus(0)
+				w.safesh("undo", path).wantStatus(0)
+				w.wantContent("src/b", "x\n")
+				w.wantGone("lib/b")
+				w.mustBash("cat */a")
+			})
+		}
+	}
+}
+
+func TestACopyOfAFolderHasWhatWasMovedOutOfIt(t *testing.T) {
+	for _, second := range []string{"rm -r lib", "echo more >>lib/a"} {
+		watchedAndNot(t, second, func(t *testing.T, setting string) {
+			w := newWorld(t, "src/a", "src/sub/b").with(setting)
+			w.sh("mv src lib").wantStatus(0)
+			w.sh(second).wantStatus(0)
+			w.safesh("undo", "--since", "1h", "--to", "old", "src").wantStatus(0)
+			w.wantContent("old/src/a", "x\n")
+			w.wantContent("old/src/sub/b", "x\n")
+		})
+	}
+}
+
+func TestRepeatedUndosOfAFileGoPastItsRename(t *testing.T) {
+	watchedAndNot(t, "edited", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		for _, line := range []string{"echo 1 >a", "mv a b", "echo 2 >b"} {
+			w.sh(line).wantStatus(0)
+		}
+		for _, path := range []string{"b", "b", "a"} {
+			w.safesh("undo", path).wantStatus(0)
+		}
+		w.wantContent("a", "x\n")
+	})
+}
+
+func TestUndoOfALinkTakesWhatWasWrittenThroughIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "real")
+	w.sh("ln -s real link").wantStatus(0)
+	w.sh("echo new >link").wantStatus(0)
+	w.safesh("undo", "link").wantStatus(0)
+	w.wantContent("link", "x\n")
+	w.safesh("undo", "link").wantStatus(0)
+	w.wantGone("link")
+}
+
+func TestAPathThatIsBackAlreadyHoldsNothingUp(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b")
+	w.sh("echo 1 >a").wantStatus(0)
+	w.sh("echo 2 | tee a b").wantStatus(0)
+	w.safesh("undo", "a").wantStatus(0)
+	w.safesh("undo", "a").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent("a", "x\n")
+	w.wantContent("b", "x\n")
+}
+
+func TestWorkInAVirtualEnvironmentIsWork(t *testing.T) {
+	const venv = "mkdir -p $d/bin $d/lib/python3.11/site-packages; touch $d/pyvenv.cfg $d/lib/python3.11/site-packages/p.py"
+	watchedAndNot(t, "there before", func(t *testing.T, setting string) {
+		w := newWorld(t, "src/work").with(setting)
+		w.sh("d=src; " + venv).wantStatus(0)
+		w.sh("find . -name work -delete").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantContent("src/work", "x\n")
+	})
+	watchedAndNot(t, "put there later", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.sh("d=app; " + venv).wantStatus(0)
+		w.write("app/main.py", "mine")
+		w.safesh("undo").wantStatus(1).wantStdout("Left in place: app")
+	})
+}
+
+func TestAMergeInAMovedFolderIsCalledOne(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.mustBash("mkdir src; seq 20 >src/a")
+	w.sh("mv src lib; sed -i 1d lib/a").wantStatus(0)
+	w.mustBash("echo mine >>lib/a")
+	w.safesh("undo").wantStatus(0).wantStdout("merged    src/a")
+}
