@@ -80,6 +80,11 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	if tree.since(token).IsKnown {
 		t.Error("it answers though events were lost")
 	}
+	token = tree.since("").Token
+	shell(t, fsx.Parent(project), "rm -r app; mkdir -p app/b")
+	if tree.since(token).IsKnown {
+		t.Error("it answers for a project that has been made anew")
+	}
 	if parseAnswer("token\x00"+markChanged+"/a\x00").Token != "" {
 		t.Error("half an answer counts")
 	}

@@ -174,6 +174,7 @@ func (t *tree) note(watch int, mask uint32, name string) {
 		return
 	case mask&unix.IN_IGNORED != 0:
 		delete(t.folders, watch)
+		t.isStale = dir == t.project // another may get its path and its inode, and no event would tell
 	}
 	t.changed[dir] = t.count
 	path := fsx.Join(dir, name)
