@@ -1,6 +1,11 @@
 package tests
 
-import "testing"
+import (
+	"strings"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
 
 // A line changes a file, and another removes its folder. Either may end first, and a third
 // line may take a checkpoint in between.
@@ -32,6 +37,74 @@ func TestALineRemovesTheFolderThatAnotherWorksIn(t *testing.T) {
 			})
 		}
 	}
+}
+
+func TestWhatTheOwnerSavesWhileALineRunsOnIsTheOwners(t *testing.T) {
+	t.Parallel()
+	const pause = "; echo; read -r; "
+	for name, c := range map[string]struct{ line, save, want string }{
+		"in place":         {"echo line >>a", "echo mine; cat a", "mine 1 2 3 4 5"},
+		"replaced":         {"echo line >t; mv t a", "echo mine", "mine"},
+		"and then again":   {"echo line >>a" + pause + "echo again >>a", "echo mine; cat a", "mine 1 2 3 4 5"},
+		"made":             {"echo line >new", "echo mine", "mine"},
+		"made and written": {"echo line >new" + pause + "echo again >new", "echo mine", "mine"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t)
+			w.mustBash("seq 5 >a")
+			file := "a"
+			if strings.HasPrefix(name, "made") {
+				file = "new"
+			}
+			next := startPaused(w, c.line)
+			awaitReading(w, file, next)
+			w.write(file, w.mustBash(c.save).stdout)
+			for range 1 + strings.Count(c.line, pause) {
+				next()
+			}
+			safeshLogged(w, "undo", "--yes")
+			w.mustBash("[[ $(xargs <" + file + ") == '" + c.want + "' ]]")
+			safeshLogged(w, "undo", "--yes", "--since", "1h", "--force").wantStatus(0)
+			w.wantContent("a", "1\n2\n3\n4\n5\n")
+			w.wantGone("new")
+		})
+	}
+}
+
+func TestWhatALineDoesLaterToItsOwnFileIsItsOwn(t *testing.T) {
+	t.Parallel()
+	for _, later := range []string{
+		"echo more >>a", "sed -i 1d a", "chmod 600 a", "ln a twin; echo more >>twin", "mv c a", "rm a; mv c a",
+		"mv a z; echo more >>z; mv z a", "exec 3<a; echo more >>/dev/fd/3", "ln -s a link; echo more >>link",
+	} {
+		t.Run(later, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t, "a", "c")
+			before := w.tree()
+			next := startPaused(w, "echo line >>a; echo; read -r; "+later)
+			awaitReading(w, "a", next)
+			next()
+			next()
+			safeshLogged(w, "undo").wantStatus(0).wantNowhere("outside")
+			w.wantTree("after the undo", before)
+		})
+	}
+}
+
+// awaitReading acts, and then waits until some process has read a file of the project.
+func awaitReading(w *world, name string, act func()) {
+	events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	must(w.t, err)
+	defer unix.Close(events)
+	_, err = unix.InotifyAddWatch(events, w.dir, unix.IN_ACCESS)
+	must(w.t, err)
+	act()
+	buffer := make([]byte, 4096)
+	w.eventually("a reading of "+name, func() bool {
+		n, _ := unix.Read(events, buffer)
+		return strings.Contains(string(buffer[:max(n, 0)]), "\x00"+name+"\x00")
+	})
 }
 
 // startPaused starts a line that waits before and after its work, each time for one call of next.

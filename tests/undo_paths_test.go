@@ -91,3 +91,29 @@ func TestAMergeInAMovedFolderIsCalledOne(t *testing.T) {
 	w.mustBash("echo mine >>lib/a")
 	w.safesh("undo").wantStatus(0).wantStdout("merged    src/a")
 }
+
+func TestAPathIsFollowedToWhereLaterStepsEditedIt(t *testing.T) {
+	for _, path := range []string{"src", "src/a"} {
+		watchedAndNot(t, path, func(t *testing.T, setting string) {
+			w := newWorld(t, "src/a", "src/b").with(setting)
+			w.sh("mv src lib").wantStatus(0)
+			w.sh("echo more >>lib/a").wantStatus(0)
+			w.safesh("diff", "--since", "1h", path).wantStatus(0).wantStdout("+more")
+			w.safesh("undo", "--since", "1h", path).wantStatus(0)
+			w.wantContent("src/a", "x\n")
+			w.wantGone("lib/a")
+		})
+	}
+}
+
+func TestAMovedFolderThatIsNamedGoesBackWithTheOwnersWork(t *testing.T) {
+	watchedAndNot(t, "lib", func(t *testing.T, setting string) {
+		w := newWorld(t, "src/a", "src/b").with(setting)
+		w.sh("mv src lib").wantStatus(0)
+		id := w.history().steps()[0].ID
+		w.mustBash("echo mine | tee lib/a lib/new")
+		w.safesh("undo", id, "lib").wantStatus(0)
+		w.wantContent("src/a", "mine\n")
+		w.wantContent("src/new", "mine\n")
+	})
+}

@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"fmt"
 	"testing"
 )
 
@@ -18,4 +19,19 @@ func TestEachQuickEditOfAWrappedAgentIsAVersion(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAWrappedAgentsEditsFallIntoTheirTurns(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a", "b")
+	p := wrapPuppet(w)
+	for _, name := range []string{"a", "b"} {
+		event := fmt.Sprintf(`{"hook_event_name": "UserPromptSubmit", "session_id": "one", "cwd": %q, "prompt": "Edit %s"}`, w.dir, name)
+		p.use("run", "/bin/sh", "-c", `printf %s "$0" | safesh hook claude --checkpoint`, event).wantStatus(0)
+		p.use("write", name, "new")
+	}
+	p.quit().wantStatus(0)
+	w.safesh("undo", w.history().wantSteps("puppet", "puppet")[0].Turn).wantStatus(0).wantStdout("Edit a")
+	w.wantContent("a", "x\n")
+	w.wantContent("b", "new")
 }

@@ -2,6 +2,7 @@ package fsx
 
 import (
 	"errors"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"slices"
@@ -173,13 +174,20 @@ func IsOpenForWriting(path string) bool { return refusesLease(path, unix.F_RDLCK
 // IsOpen is IsOpenForWriting for readers too.
 func IsOpen(path string) bool { return refusesLease(path, unix.F_WRLCK) }
 
-// refusesLease must not be asked about a file on which this process holds a record lock.
+// HasNoWriter is the opposite of IsOpenForWriting, and is false too if that cannot be told.
+func HasNoWriter(path string) bool { return tryLease(path, unix.F_RDLCK) == nil }
+
 func refusesLease(path string, kind int) bool {
+	return errors.Is(tryLease(path, kind), unix.EAGAIN) && !MountOfPath(path).MayStall()
+}
+
+// tryLease must not be asked about a file on which this process holds a record lock.
+func tryLease(path string, kind int) error {
 	fd, err := Open(Cwd, path, unix.O_RDONLY|unix.O_NONBLOCK|unix.O_NOCTTY, 0)
 	if err != nil {
-		return false
+		return fs.ErrInvalid // whatever the cause, which may be EAGAIN
 	}
 	defer unix.Close(fd)
 	_, err = unix.FcntlInt(uintptr(fd), unix.F_SETLEASE, kind)
-	return errors.Is(err, unix.EAGAIN) && !MountOfPath(path).MayStall()
+	return err
 }

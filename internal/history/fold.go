@@ -50,6 +50,8 @@ type Folded struct {
 	Aliases   []string
 	// Shredded is set if content has to be erased from the store.
 	Shredded bool
+	// IsOvertaken is set if the checkpoints have changes that came after the step's, and are not on record.
+	IsOvertaken bool
 }
 
 // A folding goes through a step's events from the last to the first.
@@ -120,6 +122,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	for _, batch := range slices.Backward(f.batches) {
 		f.Changes = appendBatch(f.Changes, batch)
 	}
+	f.leaveOutOvertaking()
 	f.dropShredded()
 	f.findContent()
 	f.markStillOpen()
@@ -159,6 +162,29 @@ func isChange(c store.Change) bool {
 		return true
 	}
 	return !c.Before.Same(c.After) || c.Before.Owner != c.After.Owner || c.Before.Group != c.After.Group
+}
+
+// leaveOutOvertaking ends each change where the step left its file, if someone else went on from there.
+func (f *folding) leaveOutOvertaking() {
+	overtaken := map[string][]store.Event{}
+	for _, event := range f.Events {
+		if event.Kind == store.Overtaken && f.Exact {
+			overtaken[event.Path] = append(overtaken[event.Path], event)
+			f.IsOvertaken = true
+		}
+	}
+	if !f.IsOvertaken {
+		return
+	}
+	for i, c := range f.Changes {
+		for _, event := range overtaken[c.Path] {
+			if c.After.IsUntouched(event.After) && c.After.Mode == event.After.Mode {
+				f.Changes[i].After = event.Before
+				f.Changes[i].Flags |= store.KeepsAfter
+			}
+		}
+	}
+	f.Changes = store.Without(f.Changes, func(c store.Change) bool { return c.Flags.Has(store.KeepsAfter) && !isChange(c) })
 }
 
 // findContent looks for each version that was not kept among those that the step has

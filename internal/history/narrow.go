@@ -108,7 +108,7 @@ func (r Round) addEditedMoves(moves map[int]int) {
 	}
 }
 
-// followMoves adds to some paths those that their files went to, by moves that kept no copy.
+// followMoves adds to some paths those that their files went to.
 // It also returns where the trees were that have moved with any of them inside.
 func followMoves(records []recordsWork, paths []string) (all []string, origins fsx.PathSet) {
 	all = slices.Clone(paths)
@@ -121,7 +121,6 @@ func followMoves(records []recordsWork, paths []string) (all []string, origins f
 	for _, r := range slices.Backward(records) {
 		for _, m := range slices.Backward(r.moves) {
 			switch {
-			case m.Before.IsKept():
 			case wanted.Covers(m.Path):
 				follow(m.to)
 			case m.Before.Whole:

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"slices"
+	"time"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
@@ -28,6 +29,11 @@ func interleaves(older, newer Change) bool {
 // isEarlier compares two versions of a file that is written in place. Its dates may be coarse.
 func isEarlier(a, b store.Version) bool {
 	return cmp.Or(cmp.Compare(a.Modified, b.Modified), cmp.Compare(a.Size, b.Size)) < 0
+}
+
+// cameAfter reports whether a checkpoint's version of a file was written while a step ran, and after the step's own.
+func cameAfter(seen, own store.Version, began time.Time) bool {
+	return seen.Mode.IsFile() && own.Mode.IsFile() && seen.Modified > max(own.Modified, began.UnixNano())
 }
 
 func ranTogether(older, newer Change) bool {

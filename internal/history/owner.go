@@ -133,7 +133,7 @@ func recordedSince(s *store.Store, project, since string) recorded {
 		return all
 	}
 	for c := range changesSince(s, since, func(r *store.Record) bool { return project == "" || MayTouch(r, project) }) {
-		if _, isLater := all[c.Path]; !isLater {
+		if newer, found := all[c.Path]; !found || overtook(c, newer) {
 			all[c.Path] = c
 		}
 	}
@@ -156,7 +156,7 @@ func (all recorded) explain(change *store.Change) bool {
 		if c.After.Same(change.After) || (c.After.Whole && change.After.Mode.IsDir()) {
 			return true
 		}
-		if c.After.IsKept() && !c.After.Whole {
+		if c.After.IsKept() && !c.After.Whole && !cameAfter(change.Before, c.After, c.Record.Began) {
 			change.Before = c.After
 			change.Missed = ""
 		}

@@ -145,9 +145,10 @@ func (r *reconciling) record(c store.Change) {
 		c.Flags &^= store.Doubtful
 	}
 	r.classify(&c)
-	if r.Exact && !r.leftToCheckpoint.Covers(c.Path) && !c.Before.Linked { // a file changes by any of its names
-		r.Outside = append(r.Outside, c)
-	} else {
+	switch {
+	case !r.Exact, r.leftToCheckpoint.Covers(c.Path), c.Before.Linked: // a file changes by any of its names
 		r.own = append(r.own, c)
+	case !cameAfter(c.Before, c.After, r.Began): // or another line's checkpoint has looked meanwhile
+		r.Outside = append(r.Outside, c)
 	}
 }

@@ -62,7 +62,8 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 			c.Newest = max(c.Newest, record.Name)
 		}
 		isStillNeeded := project != named || how == goingOn
-		if isStillNeeded && shareErr == nil && st.unsaved[project] == nil {
+		isAllOnRecord := shareErr == nil && !folded.IsOvertaken
+		if isStillNeeded && isAllOnRecord && st.unsaved[project] == nil {
 			_ = c.Save() // or the next scan finds the same, and that it is on record
 		}
 		c.Close()

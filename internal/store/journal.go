@@ -68,6 +68,8 @@ const (
 	withdrawn
 	// Touched is Made for a path in a folder that the step has made. It only says whose change that is.
 	Touched
+	// Overtaken has what the step had left in a file, and as After what someone else has made of that.
+	Overtaken
 )
 
 // An Event is an entry of a journal.

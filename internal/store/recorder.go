@@ -302,6 +302,17 @@ func (r *Recorder) KeepResults(changes []Change) {
 	}
 }
 
+// KeepOvertaken writes down that someone else has changed a file since the step left some content in it.
+// If that cannot be kept, their change counts as the step's.
+func (r *Recorder) KeepOvertaken(now fsx.Entry, left Version, content []byte) {
+	if config.Covers(r.store.Settings.CheckpointSkip, r.store.Project, now.Path) {
+		return
+	}
+	if kept, err := r.store.PutBytes(now.Path, left, content); err == nil {
+		_ = r.Add(Event{Kind: Overtaken, Change: Change{Path: now.Path, Before: kept, After: VersionOf(now)}})
+	}
+}
+
 // packAsItIs reports whether the file at a path still has a version, which is now in a pack.
 func (r *Recorder) packAsItIs(path string, v Version) bool {
 	e, err := fsx.EntryAt(path)

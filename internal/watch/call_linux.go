@@ -119,6 +119,7 @@ func (c *call) find(dir, path arg, follow bool) (target, error) {
 		t, err = c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)
 	}
 	c.subject = t.Path
+	c.revisit(t)
 	return t, err
 }
 
@@ -126,6 +127,7 @@ func (c *call) find(dir, path arg, follow bool) (target, error) {
 func (c *call) findOpen() (target, error) {
 	t, err := c.openFile(c.process.dir, startLink(c.n.dir(c.dir)))
 	c.subject = t.Path
+	c.revisit(t)
 	return t, err
 }
 

@@ -36,7 +36,8 @@ type line struct {
 	// inUse is set while its step may hold locks of the store.
 	inUse bool
 
-	made made
+	made    made
+	results results
 	// copies has the files whose content is kept, kept the paths of which any version is, and
 	// noted the files whose mode is, and the paths whose events tell of any file that comes there.
 	copies, kept, noted lossyMap[bool]
@@ -118,6 +119,7 @@ func (l *line) forgetPaths() {
 	l.kept = lossyMap[bool]{}
 	l.noted = lossyMap[bool]{}
 	l.newFolders = lossyMap[newEntry]{}
+	l.results = results{}
 }
 
 func (l *line) names(path string) bool { return slices.Contains(l.scope.Names, text.Raw(path)) }
@@ -232,6 +234,7 @@ func (w *Watch) finish(l *line) Outcome {
 	}
 	outcome := Outcome{Unprivileged: l.unprivileged}
 	if l.step != nil {
+		l.checkResults()
 		outcome.Notice = l.step.End(l.hasUnfinishedCall || w.hasPendingCall(l))
 	}
 	return outcome
@@ -257,12 +260,13 @@ func (w *Watch) finishIfOver(l *line) (busy bool) {
 		w.finishLater(l)
 		return false
 	}
+	awaitsResults := w.readResults(l)
 	l.releaseStore()
 	if l.step != nil && time.Since(l.tidied) > tidyEvery {
 		l.tidied = time.Now()
 		l.step.Tidy(false)
 	}
-	return l.tree == nil || l.isUnnamed() || l.tree.endsAtExit
+	return l.tree == nil || l.isUnnamed() || l.tree.endsAtExit || awaitsResults
 }
 
 // isOver reports whether a line has ended without anyone saying so.

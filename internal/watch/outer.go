@@ -16,6 +16,7 @@ const (
 	askJoin  = "join"
 	askBegin = "begin"
 	askEnd   = "end"
+	askPause = "pause"
 )
 
 // Outer is the watch that this process may be under.
@@ -38,6 +39,9 @@ func (Outer) SawMade(path string) bool {
 	_, ok := ask(1, askMade, path)
 	return ok
 }
+
+// Pause ends the steps that would otherwise end only when their programs pause.
+func (Outer) Pause() { ask(1, askPause) }
 
 // Join reports whether the watch will keep this process's lines as its own.
 func (o Outer) Join(config Config) bool {

@@ -77,6 +77,9 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 	switch fields[0] {
 	case askLine:
 		return c.describeLine(), c.baseStore().Writable()
+	case askPause:
+		c.finishWhere((*line).isUnnamed)
+		return nil, true
 	case askMade:
 		t, err := c.resolve("root", "cwd", fields[1], false)
 		return nil, err == nil && t.exists() && c.line().made.ageOf(t) != notMade

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"errors"
 	"slices"
 	"strconv"
@@ -32,7 +33,12 @@ func (c *call) addPending(p *pending) {
 	p.number = c.n.number
 	p.since = time.Now()
 	c.pending = append(c.pending, p)
+	if p.line != nil {
+		p.line.results.await(cmp.Or(p.to, p.source.Path))
+	}
 }
+
+func (p *pending) isAt(path string) bool { return p.source.Path == path || p.to == path }
 
 // dropFinishedCalls forgets the calls that are over. The thread back, if it is not 0, has just made its next call.
 func (w *Watch) dropFinishedCalls(back int) {
@@ -61,7 +67,7 @@ func (w *Watch) awaitWhile(matters func(*pending) bool) (waited bool) {
 // awaitOthersAt puts a call after those that were let through at its path. Otherwise it
 // could take a file that came there after the watch had looked.
 func (w *Watch) awaitOthersAt(path string) (waited bool) {
-	return w.awaitWhile(func(p *pending) bool { return p.source.Path == path || p.to == path })
+	return w.awaitWhile(func(p *pending) bool { return p.isAt(path) })
 }
 
 // awaitAllCalls gives up on a call that takes longer than a moment.

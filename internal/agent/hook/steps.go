@@ -18,7 +18,7 @@ import (
 )
 
 // Record begins or ends the turn or the step that the event stands for, and returns what the
-// model should be told. Where the whole agent is watched it only marks turns.
+// model should be told. Where the whole agent is watched it only marks turns, and the ends of edits.
 func (e *Event) Record() (notice string, err error) {
 	isSkipped := slices.Contains(e.Agent.Hook.Skipped, e.Tool) || e.sent.Remote
 	if e.Moment == 0 || isSkipped {
@@ -31,7 +31,11 @@ func (e *Event) Record() (notice string, err error) {
 	if err := os.Setenv(session.Var, string(e.stepSession())); err != nil {
 		return "", fmt.Errorf("name the session: %w", err)
 	}
-	switch isWatched := e.isWatched(); {
+	isWatched := e.isWatched()
+	if isWatched {
+		watch.Outer{}.Pause()
+	}
+	switch {
 	case e.Moment == AtPrompt:
 		if prompt := e.promptLine(); prompt != "" { // Qwen Code sends an empty one after each tool
 			e.hook("", prompt).BeginTurn()
