@@ -60,29 +60,42 @@ func isSound(c Change, anchor string) bool {
 	return filepath.IsAbs(c.Path) && filepath.Clean(c.Path) == c.Path && fsx.Within(c.Path, anchor)
 }
 
-// names yields the name of each record and the areas that have it, newest first.
-func (s *Store) names(yield func(string, []area) bool) {
-	folders := map[string][]area{}
-	for _, a := range s.areas() {
-		for _, folder := range list(a.path(stepsDir)) {
-			folders[folder] = append(folders[folder], a)
-		}
-	}
-	for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
-		copies := map[string][]area{}
-		for _, a := range folders[folder] {
-			for _, name := range list(a.path(stepsDir, folder)) {
-				if _, _, ok := parseRecordName(name); ok && name[:folderDigits] == folder {
-					copies[name] = append(copies[name], a)
+// namesAfter yields the name of each later record and the areas that have it, newest first.
+func (s *Store) namesAfter(after string) iter.Seq2[string, []area] {
+	return func(yield func(string, []area) bool) {
+		folders := map[string][]area{}
+		for _, a := range s.areas() {
+			for _, folder := range list(a.path(stepsDir)) {
+				if folder >= after[:min(len(after), folderDigits)] {
+					folders[folder] = append(folders[folder], a)
 				}
 			}
 		}
-		for _, name := range slices.Backward(slices.Sorted(maps.Keys(copies))) {
-			if !yield(name, copies[name]) {
-				return
+		for _, folder := range slices.Backward(slices.Sorted(maps.Keys(folders))) {
+			copies := copiesIn(folder, folders[folder], after)
+			for _, name := range slices.Backward(slices.Sorted(maps.Keys(copies))) {
+				if !yield(name, copies[name]) {
+					return
+				}
 			}
 		}
 	}
+}
+
+// copiesIn returns the areas that have each record of a folder, for those after a name.
+func copiesIn(folder string, areas []area, after string) map[string][]area {
+	copies := map[string][]area{}
+	for _, a := range areas {
+		for _, name := range list(a.path(stepsDir, folder)) {
+			if name <= after {
+				continue
+			}
+			if _, _, ok := parseRecordName(name); ok && name[:folderDigits] == folder {
+				copies[name] = append(copies[name], a)
+			}
+		}
+	}
+	return copies
 }
 
 // Records yields every record, newest first.
@@ -98,10 +111,7 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 			}
 		}
 		projectID := s.ProjectID()
-		for name, copies := range s.names {
-			if name <= after {
-				return
-			}
+		for name, copies := range s.namesAfter(after) {
 			nanos, id, _ := parseRecordName(name)
 			if wanted != nil && !wanted(id) {
 				continue
@@ -281,7 +291,7 @@ func (s *Store) RecordCounts() map[string]int {
 	for _, r := range s.unsaved {
 		counts[r.ID]++
 	}
-	for name := range s.names {
+	for name := range s.namesAfter("") {
 		counts[IDOf(name)]++
 	}
 	return counts
