@@ -48,10 +48,12 @@ func withAddress(stem string, use func(*unix.SockaddrUnix) error) error {
 	return use(&unix.SockaddrUnix{Name: "/proc/self/fd/" + strconv.Itoa(dir) + "/" + filepath.Base(stem) + socketSuffix})
 }
 
-func setPatience(socket int) {
+// patient gives a socket its time limits. With those, any signal interrupts a call, which a File then repeats.
+func patient(socket int) *os.File {
 	limit := unix.NsecToTimeval(patience.Nanoseconds())
 	_ = unix.SetsockoptTimeval(socket, unix.SOL_SOCKET, unix.SO_RCVTIMEO, &limit)
 	_ = unix.SetsockoptTimeval(socket, unix.SOL_SOCKET, unix.SO_SNDTIMEO, &limit)
+	return os.NewFile(uintptr(socket), Name)
 }
 
 // Ask puts the question to a project's monitor, if there is one.
@@ -63,9 +65,8 @@ func Ask(stem, project, token string) Answer {
 	if err != nil {
 		return Answer{}
 	}
-	connection := os.NewFile(uintptr(socket), Name)
+	connection := patient(socket)
 	defer connection.Close()
-	setPatience(socket)
 	err = withAddress(stem, func(address *unix.SockaddrUnix) error { return unix.Connect(socket, address) })
 	if err != nil || unix.Send(socket, []byte(identity(project)+token), unix.MSG_NOSIGNAL) != nil {
 		return Answer{}

@@ -1,12 +1,16 @@
 package monitor
 
 import (
+	"io"
 	"os"
 	"os/exec"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
 	"time"
+
+	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 )
@@ -118,4 +122,40 @@ func TestServe(t *testing.T) {
 	if err := <-ended; err != nil || fsx.Exists(stem+socketSuffix) {
 		t.Errorf("it has not ended cleanly with its project: %v", err)
 	}
+}
+
+// Go's runtime signals its own threads now and then.
+func TestSignalCostsNoAnswer(t *testing.T) {
+	tree := newTree(newProject(t), 100)
+	defer tree.close()
+	isAnswered := func() bool {
+		ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
+		if err != nil {
+			t.Fatal(err)
+		}
+		client := os.NewFile(uintptr(ends[0]), "client")
+		defer client.Close()
+		threads := make(chan int)
+		go func() {
+			runtime.LockOSThread()
+			threads <- unix.Gettid()
+			answer(ends[1], tree)
+			close(threads)
+		}()
+		thread := <-threads
+		for range 20 {
+			_ = unix.Tgkill(os.Getpid(), thread, unix.SIGURG)
+			time.Sleep(time.Millisecond)
+		}
+		_, _ = client.WriteString(tree.identity)
+		reply, _ := io.ReadAll(client)
+		<-threads
+		return parseAnswer(string(reply)).Token != ""
+	}
+	for range 3 { // a busy machine may keep the question back for too long
+		if isAnswered() {
+			return
+		}
+	}
+	t.Error("there was no answer")
 }

@@ -51,7 +51,6 @@ func Serve(stem, project string) error {
 		if client, _, err := unix.Accept4(listener, unix.SOCK_CLOEXEC); err == nil {
 			asked = time.Now()
 			answer(client, t)
-			unix.Close(client)
 		}
 	}
 	return nil
@@ -70,11 +69,13 @@ func listen(stem string) (listener int, err error) {
 	return listener, err
 }
 
+// answer closes the client's socket.
 func answer(client int, t *tree) {
-	setPatience(client)
+	connection := patient(client)
+	defer connection.Close()
 	var question [256]byte
-	n, _ := unix.Read(client, question[:])
-	token, isOurs := strings.CutPrefix(string(question[:max(n, 0)]), t.identity)
+	n, _ := connection.Read(question[:])
+	token, isOurs := strings.CutPrefix(string(question[:n]), t.identity)
 	if !isOurs {
 		return
 	}
@@ -91,5 +92,5 @@ func answer(client int, t *tree) {
 	} else {
 		reply.WriteString(markUnknown)
 	}
-	_ = unix.Send(client, []byte(reply.String()), unix.MSG_NOSIGNAL) // the client then scans all
+	_, _ = connection.WriteString(reply.String()) // the client then scans all
 }

@@ -38,7 +38,7 @@ func (st *Step) scanProject(project string, c *store.Checkpoint, options checkpo
 	switch {
 	case result.Incomplete, time.Now().After(options.Deadline):
 		c.Monitor = ""
-	case hasChanged:
+	case hasChanged && answer.Token != "": // after one missed answer, the last token still holds
 		c.Monitor = answer.Token
 	}
 	if answer.Token == "" && st.wantsMonitor(c, result) && monitor.IsWanted(stem, project) {
