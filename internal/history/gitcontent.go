@@ -228,20 +228,40 @@ func (g *gitContent) eachFile(o Operation, visit func(path string, v store.Versi
 	}})
 }
 
-// wasCheckedOut reports whether git wrote over a file with a version that it had already.
-func (g *gitContent) wasCheckedOut(o Operation) bool {
-	if len(g.steps) == 0 {
+// checkedOut returns the files that a step which ran git wrote over with a version that git had already.
+func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
+	found := fsx.PathSet{}
+	asked, paths := map[*worktreeFiles][]string{}, map[string][]string{}
+	for _, o := range operations {
+		ranGit := len(g.steps) > 0 || strings.Contains(string(o.Record.Command), "git ")
+		if !ranGit || o.Verb != Replaced || g.around(o.Path) == nil {
+			continue
+		}
+		w := g.around(o.Path)
+		for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
+			if slices.ContainsFunc(w.indexes[0].At(w.relative(o.Path)), func(e git.IndexEntry) bool { return e.Object() == blob }) {
+				found[o.Path] = true
+			} else {
+				asked[w] = append(asked[w], blob)
+				paths[blob] = append(paths[blob], o.Path)
+			}
+		}
+	}
+	for w, blobs := range asked {
+		for _, blob := range git.Resolve(w.folder, blobs) {
+			maps.Copy(found, pathSet(paths[blob]))
+		}
+	}
+	return found
+}
+
+// isNew reports whether the step has added an object.
+func (w *worktreeFiles) isNew(object string) bool {
+	if w.step == nil {
 		return false
 	}
-	w := g.around(o.Path)
-	if w == nil || len(w.indexes) == 1 {
-		return false
-	}
-	return slices.ContainsFunc(w.indexes[0].At(w.relative(o.Path)), func(e git.IndexEntry) bool {
-		blob := e.Object()
-		_, isNew := w.step.changes[w.step.path("objects/"+blob[:2]+"/"+blob[2:])]
-		return !isNew && slices.Contains(w.blobsOf(o.Path, o.After), blob)
-	})
+	_, isAdded := w.step.changes[w.step.path("objects/"+object[:2]+"/"+object[2:])]
+	return isAdded
 }
 
 // lostStaged lists the files that had a version in the index alone, which has gone without

@@ -1,6 +1,9 @@
 package history
 
 import (
+	"cmp"
+	"slices"
+
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -53,8 +56,7 @@ func (j Judgement) Notice() (n Notice) {
 	content := &gitContent{store: j.store, steps: j.git.steps, tops: map[string]string{}, worktrees: map[string]*worktreeFiles{}}
 	movedOnto := setOf(operations, func(o Operation) string { return o.To })
 	told := fsx.PathSet{}
-	taken := make([]Operation, 0, len(operations))
-	ways := map[string]string{}
+	kept := make([]Operation, 0, len(operations))
 	for _, o := range operations {
 		isRoutine := o.Flags.Has(store.Routine) && !j.notable.Covers(o.Path)
 		switch {
@@ -62,12 +64,15 @@ func (j Judgement) Notice() (n Notice) {
 		case o.Missed != "":
 			n.AddMiss(o.Path, o.Missed)
 		default:
-			if how := howGone(o, movedOnto, content); how != "" {
-				taken = append(taken, o)
-				ways[o.Path] = how
-			}
+			kept = append(kept, o)
 		}
 	}
+	checkedOut, ways := content.checkedOut(kept), map[string]string{}
+	taken := slices.DeleteFunc(kept, func(o Operation) bool {
+		how := howGone(o, movedOnto, checkedOut)
+		ways[o.Path] = cmp.Or(how, ways[o.Path])
+		return how == ""
+	})
 	for _, g := range Groups(content.without(taken)) {
 		n.addGone(g.Path, g.Files, ways[g.Path])
 		told[g.Path] = true
@@ -90,7 +95,7 @@ func (n *Notice) addGone(path string, files int64, how string) {
 }
 
 // howGone returns the verb for an operation that took content away, or "" for an edit.
-func howGone(o Operation, movedOnto fsx.PathSet, content *gitContent) string {
+func howGone(o Operation, movedOnto, checkedOut fsx.PathSet) string {
 	switch {
 	case !o.Takes(), o.Before.Mode.IsFile() && o.Before.Size == 0, o.Before.Mode.IsLink():
 		return ""
@@ -100,7 +105,7 @@ func howGone(o Operation, movedOnto fsx.PathSet, content *gitContent) string {
 		return "emptied"
 	case movedOnto[o.Path]:
 		return "overwrote"
-	case content.wasCheckedOut(o):
+	case checkedOut[o.Path]:
 		return "discarded the changes to"
 	}
 	return ""
