@@ -109,6 +109,9 @@ func purge(s *store.Store, records []*store.Record, scope store.Scope, isNamed b
 	if len(purged.Failures) > 0 {
 		return true, refuse(report.PurgeFailures(purged.Failures...))
 	}
+	if isNamed && scope == (store.Scope{}) { // one that only made files has gone too
+		purged.Steps = max(purged.Steps, history.CountSteps(records))
+	}
 	found = len(records) > 0 || purged.Copies > 0
 	if found || !isNamed {
 		fmt.Print(report.Purge(purged, s.Usage(), forAgent))
