@@ -220,6 +220,21 @@ func (x Index) At(path string) []IndexEntry {
 	return at
 }
 
+// Among returns those of some objects that are staged at any path.
+func (x Index) Among(objects []string) (found []string) {
+	wanted := map[string]bool{}
+	for _, object := range objects {
+		raw, _ := hex.DecodeString(object) // or it is the name of none
+		wanted[string(raw)] = true
+	}
+	for i := range x.Entries {
+		if wanted[x.Entries[i].object] {
+			found = append(found, x.Entries[i].Object())
+		}
+	}
+	return found
+}
+
 // SameStaged reports whether the entries at a path mean the same in two indexes.
 func SameStaged(a, b []IndexEntry) bool {
 	return slices.EqualFunc(a, b, func(a, b IndexEntry) bool { return a.staged == b.staged })

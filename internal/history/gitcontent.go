@@ -46,14 +46,16 @@ func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles 
 	if own != common {
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
-	now, modified := git.ReadIndex(own, w.format)
-	w.indexes = []datedIndex{{now, modified}}
 	if step != nil {
 		if c, changed := step.changes[own+"/index"]; changed {
 			before, _ := step.before.index(w.worktree + "index")
-			w.indexes = append(w.indexes, datedIndex{before, c.Before.Modified})
+			after, _ := step.after.index(w.worktree + "index")
+			w.indexes = []datedIndex{{after, c.After.Modified}, {before, c.Before.Modified}}
+			return w
 		}
 	}
+	now, modified := git.ReadIndex(own, w.format)
+	w.indexes = []datedIndex{{now, modified}}
 	return w
 }
 
@@ -130,8 +132,8 @@ func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
 	if len(blobs) == 0 {
 		return nil
 	}
-	for _, e := range w.indexes[0].Entries {
-		has[e.Object()] = true
+	for _, object := range w.indexes[0].Among(slices.Concat(slices.Collect(maps.Values(blobs))...)) {
+		has[object] = true
 	}
 	maps.DeleteFunc(blobs, isHad)
 	for _, object := range w.committedAt(blobs) {

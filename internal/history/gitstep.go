@@ -28,10 +28,17 @@ type repository struct {
 	// worktrees has each as splitWorktree gives it.
 	worktrees []string
 	packed    map[store.Version]git.PackedRefs
+	// indexes has the two that were read last. One of a large project takes as long to read as git's own work.
+	indexes [2]readIndex
 	// editedTops returns the worktrees in which any of the records has changed files.
 	editedTops func() fsx.PathSet
 	// err is the first failure to read something. Whatever was concluded since is void.
 	err error
+}
+
+type readIndex struct {
+	version store.Version
+	git.Index
 }
 
 // repositories gathers changes, which come newest first, by their git folders.
@@ -213,11 +220,24 @@ func (s gitState) log(name string) []git.LogEntry {
 }
 
 func (s gitState) index(name string) (git.Index, error) {
+	v, err := s.at(name)
+	if err != nil {
+		return git.Index{}, err
+	}
+	for _, known := range s.indexes {
+		if v.IsHashed() && v.SameContent(known.version) {
+			return known.Index, nil
+		}
+	}
 	data, err := s.read(name)
 	if err != nil {
 		return git.Index{}, err
 	}
-	return git.ParseIndex(data, s.format)
+	index, err := git.ParseIndex(data, s.format)
+	if err == nil {
+		s.indexes = [2]readIndex{{v, index}, s.indexes[0]}
+	}
+	return index, err
 }
 
 // logOf returns the name of a ref's log.
