@@ -47,6 +47,8 @@ func TestWhatTheOwnerSavesWhileALineRunsOnIsTheOwners(t *testing.T) {
 		"replaced":         {"echo line >t; mv t a", "echo mine", "mine"},
 		"and then again":   {"echo line >>a" + pause + "echo again >>a", "echo mine; cat a", "mine 1 2 3 4 5"},
 		"made":             {"echo line >new", "echo mine", "mine"},
+		"removed":          {"unlink a", "echo mine", "mine"},
+		"moved away":       {"mv a moved", "echo mine", "mine"},
 		"made and written": {"echo line >new" + pause + "echo again >new", "echo mine", "mine"},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -57,8 +59,9 @@ func TestWhatTheOwnerSavesWhileALineRunsOnIsTheOwners(t *testing.T) {
 			if strings.HasPrefix(name, "made") {
 				file = "new"
 			}
-			next := startPaused(w, c.line)
-			awaitReading(w, file, next)
+			first, rest, _ := strings.Cut(c.line+pause, pause)
+			next := startPaused(w, first+thenMark+strings.TrimSuffix(pause+rest, pause))
+			awaitReading(w, next)
 			w.write(file, w.mustBash(c.save).stdout)
 			for range 1 + strings.Count(c.line, pause) {
 				next()
@@ -77,13 +80,14 @@ func TestWhatALineDoesLaterToItsOwnFileIsItsOwn(t *testing.T) {
 	for _, later := range []string{
 		"echo more >>a", "sed -i 1d a", "chmod 600 a", "ln a twin; echo more >>twin", "mv c a", "rm a; mv c a",
 		"mv a z; echo more >>z; mv z a", "exec 3<a; echo more >>/dev/fd/3", "ln -s a link; echo more >>link",
+		"echo anew >gone", "mv c gone", "ln c gone",
 	} {
 		t.Run(later, func(t *testing.T) {
 			t.Parallel()
-			w := watchedWorld(t, "a", "c")
+			w := watchedWorld(t, "a", "c", "gone")
 			before := w.tree()
-			next := startPaused(w, "echo line >>a; echo; read -r; "+later)
-			awaitReading(w, "a", next)
+			next := startPaused(w, "unlink gone; echo line >>a"+thenMark+"; echo; read -r; "+later)
+			awaitReading(w, next)
 			next()
 			next()
 			safeshLogged(w, "undo").wantStatus(0).wantNowhere("outside")
@@ -92,19 +96,56 @@ func TestWhatALineDoesLaterToItsOwnFileIsItsOwn(t *testing.T) {
 	}
 }
 
-// awaitReading acts, and then waits until some process has read a file of the project.
-func awaitReading(w *world, name string, act func()) {
+func TestWhatTheOwnerDoesInGitWhileALineRunsOnIsTheOwners(t *testing.T) {
+	t.Parallel()
+	const commit = "echo mine >>b; git commit -qm mine b"
+	for name, c := range map[string]struct {
+		line, owner, later, check string
+		status                    int
+	}{
+		"stashes":            {"git stash -q", "echo mine >>b; git stash push -qm mine", ":", `[[ $(git stash list) == *': mine' ]]`, 0},
+		"commits":            {"git commit -qam line", commit, ":", "git log | grep mine", 1},
+		"commits in between": {"git commit -qam line", commit, "git commit -q --allow-empty -m last", "git log | grep mine", 1},
+		"a new branch":       {"git switch -qc fix; echo >>a", commit, ":", "git log | grep mine", 1},
+		"staging":            {"git add a", commit, ":", "git diff --cached --quiet", 0},
+		"staging twice":      {"git add a", commit, "echo >>a; git add a", "git diff --cached --quiet", 0},
+		"both stage":         {"git add a", "echo mine >>b; git add b", ":", `[[ $(git diff --cached --name-only) == b ]]`, 0},
+		"an editor looks":    {"git commit -qam line", "touch b; git status", ":", `[[ $(git log --format=%s; git status -s a) == $'first\n M a' ]]`, 0},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t, "a", "b")
+			w.mustBash("git init -q; git config user.name dev; git config user.email dev@example.org")
+			w.mustBash("git add .; git commit -qm first; echo edit >>a")
+			next := startPaused(w, c.line+thenMark+"; echo; read -r; "+c.later)
+			awaitReading(w, next)
+			w.mustBash("[[ $(git status -s a) != ' M a' || $(git branch) == *fix* ]]; " + c.owner)
+			next()
+			next()
+			safeshLogged(w, "undo", "--yes").wantStatus(c.status)
+			w.mustBash(c.check)
+		})
+	}
+}
+
+// thenMark ends some work with a file that the watch reads at the same tick as those of the
+// work, or a later one. The call after it has to wait for the end of that tick.
+const thenMark = "; echo x >mark; echo; read -r; : >/dev/null"
+
+// awaitReading lets a line go on to thenMark, and past that once the watch has read the mark.
+func awaitReading(w *world, next func()) {
 	events, err := unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	must(w.t, err)
 	defer unix.Close(events)
 	_, err = unix.InotifyAddWatch(events, w.dir, unix.IN_ACCESS)
 	must(w.t, err)
-	act()
+	next()
 	buffer := make([]byte, 4096)
-	w.eventually("a reading of "+name, func() bool {
+	w.eventually("a reading of the mark", func() bool {
 		n, _ := unix.Read(events, buffer)
-		return strings.Contains(string(buffer[:max(n, 0)]), "\x00"+name+"\x00")
+		return strings.Contains(string(buffer[:max(n, 0)]), "\x00mark\x00")
 	})
+	next()
 }
 
 // startPaused starts a line that waits before and after its work, each time for one call of next.

@@ -163,43 +163,45 @@ func (w *rewinding) findUnreadableIndexes() {
 // rewindIndexes reports whether the step changed what is staged.
 func (w *rewinding) rewindIndexes(step gitStep) (changed bool) {
 	for _, c := range step.changed(roleIndex) {
-		name := w.repo.name(c.Path)
-		if w.byBytes[name] {
-			changed = true
-			continue
+		for _, part := range step.parts[c.Path] {
+			changed = w.byBytes[w.repo.name(c.Path)] || w.rewindIndex(step, part) || changed
 		}
-		read := func(state gitState) git.Index {
-			index, err := state.index(name)
-			w.repo.fail(name, err)
-			return index
-		}
-		before, after := read(step.before), read(step.after)
-		paths := before.Diff(after)
-		if len(paths) == 0 {
-			continue
-		}
-		if w.indexes[name] == nil {
-			w.indexes[name] = &wantedIndex{Index: read(w.now)}
-		}
-		wanted := w.indexes[name]
-		wanted.oldest = step
-		paths = slices.DeleteFunc(paths, func(path string) bool { return git.SameStaged(wanted.At(path), before.At(path)) })
-		rewound := wanted.With(before, paths)
-		for _, path := range paths {
-			if !git.SameStaged(wanted.At(path), after.At(path)) {
-				w.movedOn("what is staged for "+text.Show(path), "changed")
-			}
-			if rewound.Clashes(path) {
-				w.refuse(fmt.Errorf("what is staged now is in the way of %s", text.Show(path)))
-			}
-		}
-		wanted.Index = rewound
-		if head := strings.TrimSuffix(name, "index") + "HEAD"; len(paths) > 0 && !w.isOnBranchOf(step, head) {
-			w.movedOn("another branch", "been checked out")
-		}
-		changed = true
 	}
 	return changed
+}
+
+func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
+	name := w.repo.name(c.Path)
+	read := func(v store.Version) git.Index {
+		index, err := gitState{w.repo, func(string) (store.Version, error) { return v, nil }}.index(name)
+		w.repo.fail(name, err)
+		return index
+	}
+	after, before := read(c.After), read(c.Before)
+	paths := before.Diff(after)
+	if len(paths) == 0 {
+		return false
+	}
+	if w.indexes[name] == nil {
+		w.indexes[name] = &wantedIndex{Index: read(w.view.at(c.Path))}
+	}
+	wanted := w.indexes[name]
+	wanted.oldest = step
+	paths = slices.DeleteFunc(paths, func(path string) bool { return git.SameStaged(wanted.At(path), before.At(path)) })
+	rewound := wanted.With(before, paths)
+	for _, path := range paths {
+		if !git.SameStaged(wanted.At(path), after.At(path)) {
+			w.movedOn("what is staged for "+text.Show(path), "changed")
+		}
+		if rewound.Clashes(path) {
+			w.refuse(fmt.Errorf("what is staged now is in the way of %s", text.Show(path)))
+		}
+	}
+	wanted.Index = rewound
+	if head := strings.TrimSuffix(name, "index") + "HEAD"; len(paths) > 0 && !w.isOnBranchOf(step, head) {
+		w.movedOn("another branch", "been checked out")
+	}
+	return true
 }
 
 // isOnBranchOf reports whether a worktree is on the branch that it was on before or after a step.
@@ -215,6 +217,11 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 	for _, name := range foreign {
 		if git.Target(step.after.ref(name)) == "" && !slices.Contains(w.OthersRefs, name) {
 			w.OthersRefs = append(w.OthersRefs, name)
+		}
+	}
+	for _, c := range changes {
+		if len(step.parts[step.path(c.name)]) > 1 && !w.Force {
+			w.refuse(changedError("someone else changed " + RefName(c.name) + " too, while the command ran"))
 		}
 	}
 	if step.changesStashes() {

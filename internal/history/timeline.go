@@ -13,18 +13,26 @@ type span struct {
 	record *store.Record
 	// changes has the first Before and the last After at each path.
 	changes map[string]Change
+	// parts has that change in parts, newest first. There are several if others wrote to the file in between.
+	parts map[string][]Change
 }
 
 // addOlder adds a change to some spans. Both come newest first.
 func addOlder(spans []span, c Change) []span {
 	if len(spans) == 0 || spans[len(spans)-1].record != c.Record {
-		spans = append(spans, span{c.Record, map[string]Change{}})
+		spans = append(spans, span{c.Record, map[string]Change{}, map[string][]Change{}})
 	}
-	changes := spans[len(spans)-1].changes
-	if newer, again := changes[c.Path]; again {
+	s, part := spans[len(spans)-1], c
+	if newer, again := s.changes[c.Path]; again {
 		c.After = newer.After
 	}
-	changes[c.Path] = c
+	s.changes[c.Path] = c
+	parts := s.parts[c.Path]
+	if last := len(parts) - 1; last >= 0 && !part.Flags.Has(store.KeepsAfter) {
+		parts[last].Before = part.Before
+	} else {
+		s.parts[c.Path] = append(parts, part)
+	}
 	return spans
 }
 

@@ -302,14 +302,18 @@ func (r *Recorder) KeepResults(changes []Change) {
 	}
 }
 
-// KeepOvertaken writes down that someone else has changed a file since the step left some content in it.
-// If that cannot be kept, their change counts as the step's.
+// KeepOvertaken writes down that someone else has saved a file since the step left some content at
+// its path, or nothing. If that cannot be kept, their change counts as the step's.
 func (r *Recorder) KeepOvertaken(now fsx.Entry, left Version, content []byte) {
 	if config.Covers(r.store.Settings.CheckpointSkip, r.store.Project, now.Path) {
 		return
 	}
-	if kept, err := r.store.PutBytes(now.Path, left, content); err == nil {
-		_ = r.Add(Event{Kind: Overtaken, Change: Change{Path: now.Path, Before: kept, After: VersionOf(now)}})
+	var err error
+	if left.Exists() {
+		left, err = r.store.PutBytes(now.Path, left, content)
+	}
+	if err == nil {
+		_ = r.Add(Event{Kind: Overtaken, Change: Change{Path: now.Path, Before: left, After: VersionOf(now)}})
 	}
 }
 

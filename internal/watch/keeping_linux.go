@@ -137,6 +137,7 @@ func (c *call) keepEntry(l *line, t target) {
 	if wanted && t.Stat.Mode.Type() != unix.S_IFSOCK {
 		l.keep(t, store.Removed, flags|c.rmFlags()|c.placeholderFlags(t))
 		l.noted.put(pathKey(t.Path), true)
+		l.results.await(t.Path, true)
 	}
 }
 
@@ -224,6 +225,7 @@ func (l *line) noteMove(from target, to string) {
 		return
 	}
 	l.hasMoved = true
+	l.results.await(from.Path, true)
 	moved := store.Change{Path: from.Path, Before: store.VersionOf(from.Entry)}
 	_ = l.open().Note(store.Event{Kind: store.Moved, Change: moved, To: to}) // it loses nothing
 	l.noteWork(from)

@@ -34,7 +34,7 @@ func (c *call) addPending(p *pending) {
 	p.since = time.Now()
 	c.pending = append(c.pending, p)
 	if p.line != nil {
-		p.line.results.await(cmp.Or(p.to, p.source.Path))
+		p.line.results.await(cmp.Or(p.to, p.source.Path), false)
 	}
 }
 
