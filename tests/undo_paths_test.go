@@ -117,3 +117,35 @@ func TestAMovedFolderThatIsNamedGoesBackWithTheOwnersWork(t *testing.T) {
 		w.wantContent("src/new", "mine\n")
 	})
 }
+
+func TestEditsOfANamedFileOutsideTheProjectAreMerged(t *testing.T) {
+	watchedAndNot(t, "twice", func(t *testing.T, setting string) {
+		w := newWorld(t, "app/a").with(setting)
+		w.mustBash("seq 9 >settings")
+		app := w.in("app")
+		app.sh("sed -i s/1/first/ ../settings").wantStatus(0)
+		w.mustBash("sed -i s/5/mine/ settings")
+		app.sh("sed -i s/9/last/ ../settings").wantStatus(0)
+		app.safesh("undo").wantStatus(0)
+		app.safesh("undo").wantStatus(0)
+		w.wantContent("settings", "1\n2\n3\n4\nmine\n6\n7\n8\n9\n")
+	})
+}
+
+func TestAWholeIDIsNoPathInATreeThatWasMoved(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "app/a")
+	app := w.in("app")
+	app.sh("cd ..; mv app old; mkdir app; mv old app/inner").wantStatus(0)
+	app.safesh("undo", app.safesh("list", "--all", "--json").stdout[len(`{"id":"`):][:8]).wantStatus(0)
+	w.wantPresent("app/a")
+}
+
+func TestGitAppliesAPatchWithABinaryFileAndASubmodule(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "text").with("CLAUDECODE=1")
+	w.mustBash(`printf 'a\0b' >logo; git init -q; git add .; git commit -qm first`)
+	w.sh("echo more | tee -a logo text; mkdir lib; echo 'gitdir: ../.git/modules/lib' >lib/.git").wantStatus(0)
+	w.write("../patch", w.safesh("diff").wantStatus(0).stdout)
+	w.mustBash("git apply -R ../patch; git diff --quiet")
+}

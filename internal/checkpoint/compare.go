@@ -13,18 +13,54 @@ type comparison struct {
 	Result
 	// listed has the folders that the scan has read and found to differ.
 	listed fsx.PathSet
+	// remade has the changes that are none unless the old folder is found elsewhere: a tool's has been made anew.
+	remade []store.Change
 }
 
 func (s *scan) compare() Result {
 	c := comparison{scan: s, listed: fsx.PathSet{}}
 	for _, f := range s.changed {
 		c.listed[f.path] = true
+		if f.path != "" && !f.known {
+			c.Opened = append(c.Opened, f.path)
+		}
 	}
 	for _, f := range s.changed {
 		c.folder(f)
 	}
+	c.closeMovedTrees()
 	slices.SortFunc(c.Changes, func(a, b store.Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	return c.Result
+}
+
+// closeMovedTrees is for a folder that was not listed, and is found under another name, such as
+// node_modules.old. It has moved whole, and what is in it is not new.
+func (c *comparison) closeMovedTrees() {
+	gone := map[uint64]store.Version{}
+	for _, changes := range [][]store.Change{c.Changes, c.remade} {
+		for _, change := range changes {
+			if change.Before.Whole {
+				gone[change.Before.Inode] = change.Before
+			}
+		}
+	}
+	moved, trees := map[uint64]bool{}, fsx.PathSet{}
+	for i, change := range c.Changes {
+		if !change.Before.Exists() && change.After.SameInode(gone[change.After.Inode]) {
+			c.Changes[i].After.Whole = true
+			moved[change.After.Inode] = true
+			trees[change.Path] = true
+			c.Opened = append(c.Opened, change.Path)
+		}
+	}
+	for _, change := range c.remade {
+		if moved[change.Before.Inode] {
+			c.Changes = append(c.Changes, change)
+		}
+	}
+	if len(trees) > 0 {
+		c.Changes = slices.DeleteFunc(c.Changes, func(change store.Change) bool { return trees.Covers(fsx.Parent(change.Path)) })
+	}
 }
 
 func (c *comparison) folder(f *folder) {
@@ -72,6 +108,10 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	// Of a tool's folder, only its being there counts.
 	countsAsSame := !old.Whole || old.Left == leftRoutine || old.SameInode(now.Version)
 	if old.Mode.IsDir() && now.Mode.IsDir() && countsAsSame {
+		if old.Whole && !old.SameInode(now.Version) {
+			now.Whole = true
+			c.remade = append(c.remade, store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious | store.Routine})
+		}
 		old.Whole = false
 		now.Whole = false
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"safesh/internal/config"
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/report"
@@ -82,7 +83,7 @@ func (c *call) named(h *history.History) (named choice, err error) {
 	switch {
 	case ambiguous && !isPath:
 		return named, err
-	case err == nil && isPath && len(c.args) == 1:
+	case err == nil && isPath && len(c.args) == 1 && !places.IsID(word):
 		return named, refuse(report.IDOrPath(c.name, word, selection.ID))
 	case err == nil:
 		named.Selection = selection

@@ -62,11 +62,16 @@ func (e IndexEntry) NeedsObject() bool {
 	return e.mode != submoduleMode && e.extended&skipWorktreeBit == 0
 }
 
+func (e IndexEntry) number(at int) uint32 { return binary.BigEndian.Uint32(e.stat[at:]) }
+
+// Seen returns the date of the file in which git last saw the entry's content.
+func (e IndexEntry) Seen() time.Time {
+	return time.Unix(int64(e.number(modifiedAt)), int64(e.number(modifiedAt+4)))
+}
+
 // Describes reports whether git last saw the entry's content in a file of this date and size.
 func (e IndexEntry) Describes(modified time.Time, size int64) bool {
-	number := func(at int) uint32 { return binary.BigEndian.Uint32(e.stat[at:]) }
-	sameDate := number(modifiedAt) == uint32(modified.Unix()) && number(modifiedAt+4) == uint32(modified.Nanosecond())
-	return sameDate && number(sizeAt) == uint32(size)
+	return e.Seen().Equal(modified) && e.number(sizeAt) == uint32(size)
 }
 
 // ReadIndex returns the index in a git folder, and its date. One that cannot be read here counts as empty.

@@ -27,6 +27,8 @@ type Sources struct {
 	Found  []store.Change
 	// Checkpoints are those that were taken before it and now.
 	Checkpoints []*store.Checkpoint
+	// Opened has the folders of whose entries those knew nothing before it.
+	Opened fsx.PathSet
 	// Foreign has the paths whose changes those have given to others.
 	Foreign fsx.PathSet
 	// Named has the paths that the line pointed at, with all below them.
@@ -78,7 +80,7 @@ type folding struct {
 // Fold works out what a step did, from its sources and the disk as it is now.
 func Fold(s *store.Store, sources Sources) Folded {
 	f := &folding{
-		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints},
+		Sources: sources, store: s, view: view{store: s, checkpoints: sources.Checkpoints, opened: sources.Opened},
 		firstFound: map[string]int{}, leftToCheckpoint: fsx.PathSet{}, movedIn: fsx.PathSet{},
 		made: map[string]int{}, placed: map[uint64]node{},
 	}

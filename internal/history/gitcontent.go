@@ -240,10 +240,13 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 			continue
 		}
 		w := g.around(o.Path)
-		for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
-			if slices.ContainsFunc(w.indexes[0].At(w.relative(o.Path)), func(e git.IndexEntry) bool { return e.Object() == blob }) {
-				found[o.Path] = true
-			} else {
+		staged := w.indexes[0].At(w.relative(o.Path))
+		switch {
+		case len(staged) == 1 && staged[0].Describes(time.Unix(0, o.Before.Modified), o.Before.Size):
+		case len(staged) == 1 && staged[0].Seen().UnixNano() > o.Before.Modified: // the step may have edited it again
+			found[o.Path] = !w.isNew(staged[0].Object())
+		default:
+			for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
 				asked[w] = append(asked[w], blob)
 				paths[blob] = append(paths[blob], o.Path)
 			}

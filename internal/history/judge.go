@@ -78,15 +78,22 @@ func (o Operation) Takes() bool { return o.Verb == Deleted || o.Verb == Replaced
 // A Judgement is what some operations amount to.
 type Judgement struct {
 	Operations []Operation
-	store      *store.Store
 	git        gitVerdict
 	databases  databaseVerdict
 	notable    fsx.PathSet
+	content    *gitContent
+	// lostStaged lists the files of which a version was only staged, and has gone.
+	lostStaged func() []string
 }
 
 // JudgementOf may have to ask git.
 func JudgementOf(s *store.Store, operations []Operation) Judgement {
-	return Judgement{operations, s, judgeGit(s, operations), judgeDatabases(s, operations), notableFolders(s, operations)}
+	verdict := judgeGit(s, operations)
+	content := &gitContent{store: s, steps: verdict.steps, tops: map[string]string{}, worktrees: map[string]*worktreeFiles{}}
+	return Judgement{
+		Operations: operations, git: verdict, databases: judgeDatabases(s, operations), notable: notableFolders(s, operations),
+		content: content, lostStaged: sync.OnceValue(func() []string { return content.lostStaged(verdict.explained) }),
+	}
 }
 
 // Judge says in a step's header whether it took work, and whether an undo that is given no
@@ -105,6 +112,10 @@ func Judge(s *store.Store, h *store.Header, changes []store.Change) Judgement {
 		isPointedAt := o.Flags.Has(store.Named|store.Recursive) && !isElsewhere
 		h.Meant = h.Meant || isWork || isPointedAt
 		h.Loss = h.Loss || (isWork && o.Takes())
+	}
+	if !h.Meant && len(j.lostStaged()) > 0 {
+		h.Meant = true
+		h.Loss = true
 	}
 	if h.Kind == store.Unattended && !slices.ContainsFunc(operations, Operation.Takes) {
 		h.Meant = false

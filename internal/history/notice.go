@@ -52,8 +52,7 @@ func (n *Notice) AddMiss(path, reason string) {
 
 // Notice says what is worth telling. An ordinary edit is not.
 func (j Judgement) Notice() (n Notice) {
-	operations := j.Operations
-	content := &gitContent{store: j.store, steps: j.git.steps, tops: map[string]string{}, worktrees: map[string]*worktreeFiles{}}
+	operations, content := j.Operations, j.content
 	movedOnto := setOf(operations, func(o Operation) string { return o.To })
 	told := fsx.PathSet{}
 	kept := make([]Operation, 0, len(operations))
@@ -77,7 +76,7 @@ func (j Judgement) Notice() (n Notice) {
 		n.addGone(g.Path, g.Files, ways[g.Path])
 		told[g.Path] = true
 	}
-	for _, path := range content.lostStaged(j.git.explained) {
+	for _, path := range j.lostStaged() {
 		if !told.Covers(path) {
 			n.addGone(path, 1, "discarded what was staged for")
 		}

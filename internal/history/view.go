@@ -14,9 +14,11 @@ type view struct {
 	store *store.Store
 	// checkpoints are asked before the disk is, and have to be up to date.
 	checkpoints []*store.Checkpoint
-	root        node
-	cursor      fsx.Cursor
-	speller     fsx.Speller
+	// opened has the folders about whose entries they are not asked.
+	opened  fsx.PathSet
+	root    node
+	cursor  fsx.Cursor
+	speller fsx.Speller
 	// unreachable is the last folder that could not be opened.
 	unreachable string
 	// item is the last one that was looked up, and itemPath where it lies.
@@ -117,7 +119,7 @@ func (v *view) at(path string) store.Version {
 }
 
 func (v *view) inCheckpoint(path string) (store.Entry, bool) {
-	if path == "" {
+	if path == "" || (len(v.opened) > 0 && v.opened.Covers(fsx.Parent(path))) {
 		return store.Entry{}, false
 	}
 	for _, c := range v.checkpoints {

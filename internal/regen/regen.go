@@ -39,10 +39,10 @@ var outputs = [...]output{
 	{".zig-cache zig-cache zig-out", "build.zig"},
 }
 
-// File reports whether a name is that of an object, swap or log file.
+// File reports whether a name is that of an object, swap or log file, or of the Finder's.
 func File(name string) bool {
 	switch filepath.Ext(name) {
-	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".log":
+	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".log", ".DS_Store":
 		return true
 	}
 	return false

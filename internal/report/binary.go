@@ -19,7 +19,12 @@ const gitDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy
 
 // binaryPatch has the whole of both versions, as `git diff --binary` may.
 func binaryPatch(p FilePair) string {
-	return fmt.Sprintf("index %x..%x\nGIT binary patch\n%s%s", blobID(p.Before, p.Old), blobID(p.After, p.New), literal(p.New), literal(p.Old))
+	return "GIT binary patch\n" + literal(p.New) + literal(p.Old)
+}
+
+// indexLine is what git needs to know where the patch of a binary file ends.
+func indexLine(p FilePair) string {
+	return fmt.Sprintf("index %x..%x\n", blobID(p.Before, p.Old), blobID(p.After, p.New))
 }
 
 func blobID(v store.Version, content []byte) (id [sha1.Size]byte) {

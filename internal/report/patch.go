@@ -27,9 +27,11 @@ type FilePair struct {
 	WithData bool
 }
 
-// Patch writes a pair as git does. Paths are from top, and what lies elsewhere is a comment.
+// Patch writes a pair as git does. Paths are from top, and what git would refuse is a comment:
+// what lies elsewhere, and the .git of a submodule or a worktree.
 func Patch(p FilePair, top string) string {
-	if !fsx.Within(p.Path, top) || (p.Verb == history.Moved && !fsx.Within(p.To, top)) {
+	isRefused := func(path string) bool { return !fsx.Within(path, top) || strings.HasSuffix(path, "/.git") }
+	if isRefused(p.Path) || (p.Verb == history.Moved && isRefused(p.To)) {
 		p.WithData = false
 		var out strings.Builder
 		for line := range strings.Lines(patchFrom(p, "/")) {
@@ -69,9 +71,9 @@ func patchFrom(p FilePair, top string) string {
 	case bytes.Equal(p.Old, p.New):
 		return out
 	case p.isBinary() && p.WithData:
-		return "# Binary files " + oldName + " and " + newName + " differ\n" + out + binaryPatch(p)
+		return "# Binary files " + oldName + " and " + newName + " differ\n" + out + indexLine(p) + binaryPatch(p)
 	case p.isBinary():
-		return out + "Binary files " + oldName + " and " + newName + " differ\n"
+		return out + indexLine(p) + "Binary files " + oldName + " and " + newName + " differ\n"
 	}
 	return out + "--- " + endName(oldName) + "\n+++ " + endName(newName) + "\n@@" + p.hunks()
 }

@@ -38,7 +38,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	}
 	alone := how == ending && j.IsAlone()
 	sources := history.Sources{
-		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{},
+		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{}, Opened: fsx.PathSet{},
 		Busy: !alone || st.busy, GoesOn: how == goingOn, IsLate: !st.isOwner,
 	}
 	shareErr := st.addScans(&sources, checkpoints, deadline)
@@ -103,12 +103,15 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		if sources.Exact {
 			options.Only = st.foldersTouched(c, sources.Events)
 		}
-		result := st.scanAfter(project, c, options)
+		result := st.scanAfter(project, c, options, sources.Foreign)
 		if project != named && !result.IsFirst && !result.Incomplete {
 			seen++
 		}
 		for _, change := range result.Changes {
 			sources.Foreign[change.Path] = true
+		}
+		for _, folder := range result.Opened {
+			sources.Opened[folder] = true
 		}
 		err = errors.Join(err, st.share(project, c, result, self))
 		if isStale := result.Incomplete && sources.Exact; !isStale { // or it would say that the events came to nothing
@@ -120,7 +123,7 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		sources.Events = append(sources.Events, store.Event{Kind: store.Kept, Change: missed})
 	}
 	if checkpoints[named] != nil {
-		st.adopt(self.Found)
+		st.adopt(self.Found, checkpoints[named])
 	}
 	sources.Found = self.Found
 	return err
@@ -138,8 +141,15 @@ func (st *Step) judge(folded history.Folded) (store.Header, history.Judgement) {
 	return h, judgement
 }
 
-func (st *Step) isInProjects(path string) bool {
-	return slices.ContainsFunc(st.recorder.Projects, func(project text.Raw) bool { return fsx.Within(path, string(project)) })
+// isLeftToProjects reports whether their checkpoints tell of a path, rather than that of the named paths.
+// One of those may hold a project, or lie in a folder that a project's checkpoint does not list.
+func (st *Step) isLeftToProjects(path string, ofNames *store.Checkpoint) bool {
+	isInProjects := func(path string) bool {
+		return slices.ContainsFunc(st.recorder.Projects, func(project text.Raw) bool { return fsx.Within(path, string(project)) })
+	}
+	return isInProjects(path) && !slices.ContainsFunc(ofNames.Entries(""), func(root store.Entry) bool {
+		return fsx.Within(path, root.Name) && isInProjects(root.Name)
+	})
 }
 
 // lockCheckpoints returns those that the step began with, by project.
@@ -162,7 +172,8 @@ func (st *Step) lockCheckpoints() map[string]*store.Checkpoint {
 	return checkpoints
 }
 
-func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoint.Options) checkpoint.Result {
+// scanAfter is given the paths that the scans before it have found changed.
+func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoint.Options, found fsx.PathSet) checkpoint.Result {
 	show, done := st.progress()
 	defer done()
 	options.Progress = show
@@ -170,7 +181,9 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 		return st.scanProject(project, c, options)
 	}
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
-	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool { return st.isInProjects(change.Path) })
+	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {
+		return st.isLeftToProjects(change.Path, c) || found.Covers(change.Path)
+	})
 	result.Changes = history.WithDatabases(c, result.Changes)
 	// Records since the step began may tell of these paths too.
 	c.Newest = store.RecordName(st.recorder.Began, st.recorder.ID)
@@ -178,10 +191,10 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 }
 
 // adopt keeps for good the content of the named paths that have changed.
-func (st *Step) adopt(changes []store.Change) {
+func (st *Step) adopt(changes []store.Change, ofNames *store.Checkpoint) {
 	for i := range changes {
 		c := &changes[i]
-		if st.isInProjects(c.Path) {
+		if st.isLeftToProjects(c.Path, ofNames) {
 			continue
 		}
 		if err := st.store.Adopt(st.recorder.ID, c.Before); err != nil {

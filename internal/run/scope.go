@@ -11,7 +11,6 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
-	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
@@ -83,12 +82,9 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	}))
 }
 
-// namedRoots returns what a line names outside some projects, and could change.
-func namedRoots(s *store.Store, names, projects []string) (roots []string) {
-	for _, path := range history.WithLogs(names) {
-		if slices.ContainsFunc(projects, func(project string) bool { return fsx.Within(path, project) }) {
-			continue
-		}
+// namedRoots returns those of a line's names that it could change.
+func namedRoots(s *store.Store, names []string) (roots []string) {
+	for _, path := range names {
 		// The line may make the folders above it too.
 		for path != "/" && !fsx.Exists(fsx.Parent(path)) {
 			path = fsx.Parent(path)

@@ -29,10 +29,11 @@ type Step struct {
 	unsaved map[string]*store.Checkpoint
 	// atPrompt is set if a person waits for it, and isOutOfSight if its files are out of the project's way.
 	atPrompt, isOutOfSight bool
-	// These serve while it begins: the paths that its line names, and those of its targets that no checkpoint holds so far.
-	names    []string
-	unheld   []text.Raw
-	deadline time.Time
+	// These serve while it begins: the paths that its line names, those of them that no checkpoint lists so
+	// far, and those of its targets that none holds.
+	names, unlisted []string
+	unheld          []text.Raw
+	deadline        time.Time
 	// hasJournal is set once this process has begun one on the disk.
 	hasJournal bool
 	// busy is set if one of its calls may still be under way.
@@ -80,6 +81,7 @@ func (st *Step) begin(scope watch.Scope) {
 		j.Turn = run.Turn
 	}
 	st.names = physicalNames(text.Strings(scope.Names))
+	st.unlisted = history.WithLogs(st.names)
 	st.unheld = slices.Clone(scope.Targets)
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
@@ -105,13 +107,13 @@ func (st *Step) begin(scope watch.Scope) {
 func hasPlaceOutOfSight(s *store.Store) bool { return s.Writable() || s.IsOutOfSight() }
 
 // coverNames follows begin, for a line that no watch sees whole. It keeps what that names
-// outside its projects.
+// and its projects' checkpoints do not list.
 func (st *Step) coverNames(scope watch.Scope) {
 	s, j := st.store, st.recorder.Journal
 	defer st.recorder.Release()
 	var roots []string
 	if s.Settings.Checkpoint && !scope.IsPart && st.isOutOfSight {
-		roots = namedRoots(s, st.names, text.Strings(j.Projects))
+		roots = namedRoots(s, st.unlisted)
 	}
 	j.Exact = false
 	j.HasScratch = len(roots) > 0
@@ -131,6 +133,10 @@ func (st *Step) coverNames(scope watch.Scope) {
 }
 
 func (st *Step) noteHeld(c *store.Checkpoint) {
+	st.unlisted = slices.DeleteFunc(st.unlisted, func(path string) bool {
+		_, isKnown := c.Lookup(path)
+		return isKnown
+	})
 	st.unheld = slices.DeleteFunc(st.unheld, func(target text.Raw) bool {
 		e, _ := c.Lookup(fsx.Physical(string(target)))
 		return e.Packed

@@ -291,7 +291,7 @@ func (r *Recorder) KeepResults(changes []Change) {
 	kept := 0
 	for i, c := range changes {
 		isSmallEdit := isRewrite(c) && c.Before.IsKept() && c.After.Size <= largest && !c.Flags.Has(Routine)
-		if !isSmallEdit || c.After.Packed || fsx.Within(c.Path, r.store.Project) || kept == most {
+		if !isSmallEdit || fsx.Within(c.Path, r.store.Project) || kept == most {
 			continue
 		}
 		kept++

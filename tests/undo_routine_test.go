@@ -1,0 +1,35 @@
+package tests
+
+import "testing"
+
+func TestWhatALineDoesToAToolsFolderIsTakenBack(t *testing.T) {
+	for _, line := range []string{
+		"echo patched >>node_modules/x/index.js",
+		"find node_modules/x -delete",
+		"mv node_modules old",
+		"mv node_modules old; mkdir -p node_modules/y; echo new >node_modules/y/index.js",
+		"mv node_modules old; ls node_modules/x/index.js",
+		"mv .venv .venv.old; mkdir .venv; : >.venv/pyvenv.cfg",
+		"echo mine >venv/main.py",
+	} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newWorld(t, "package.json", "node_modules/x/index.js", ".venv/pyvenv.cfg", ".venv/lib/a", "venv/pyvenv.cfg").with(setting)
+			before := w.tree()
+			w.sh(line)
+			after := w.tree()
+			w.safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+			w.safesh("redo").wantStatus(0)
+			w.wantTree("after the redo", after)
+		})
+	}
+}
+
+func TestTheFindersFileKeepsNoNewFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.sh("mkdir new; echo made >new/a").wantStatus(0)
+	w.create("new/.DS_Store")
+	w.safesh("undo").wantStatus(0)
+	w.wantGone("new")
+}
