@@ -18,8 +18,8 @@ const (
 )
 
 // A Glob returns the names that a pattern matches from a directory, spelled as the
-// pattern spells them. A backslash quotes. With dots, wildcards match hidden names.
-type Glob func(dir, pattern string, dots bool) []string
+// pattern spells them. A backslash quotes.
+type Glob func(dir, pattern string, options Options) []string
 
 // An Expander works out what the values of a trace may stand for.
 type Expander struct {
@@ -46,7 +46,7 @@ func (e *Expander) Texts(v Value) (texts []string) {
 		var matches []string
 		if strings.ContainsAny(pattern, "*?[") {
 			for _, dir := range e.dirsOf(v.place) {
-				matches = append(matches, e.glob(dir, pattern, v.options&optionsOf("dotglob") != 0)...)
+				matches = append(matches, e.glob(dir, pattern, v.options)...)
 			}
 		}
 		if len(matches) == 0 {
@@ -102,9 +102,9 @@ func (e *Expander) patterns(v Value) []string {
 	starts := []string{""}
 	for i, p := range v.pieces {
 		ends := e.spellings(p)
-		inHome := p.text == "~" || strings.HasPrefix(p.text, "~/")
-		if i == 0 && p.isSyntax() && inHome {
-			ends = []string{quoted(e.trace.home) + p.text[1:]}
+		user, _, _ := strings.Cut(p.text, "/")
+		if i == 0 && p.isSyntax() && (user == "~" || user == "~"+path.Base(e.trace.home)) {
+			ends = []string{quoted(e.trace.home) + p.text[len(user):]}
 		}
 		var longer []string
 		for _, start := range starts {

@@ -37,6 +37,9 @@ func (o Options) Names() (names []string) {
 	return names
 }
 
+// Has reports whether the option of a name is on.
+func (o Options) Has(name string) bool { return o&optionsOf(name) != 0 }
+
 // Physical reports whether cd resolves links.
 func (o Options) Physical() bool { return o&physical != 0 }
 

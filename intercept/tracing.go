@@ -150,6 +150,8 @@ func (a *analyzer) traceChdir(c command, s scope, f flow) *place {
 	switch {
 	case len(operands) == 0 && c.name == "cd":
 		return a.traceMove([]piece{{text: "~"}}, s, f)
+	case len(operands) == 1 && operands[0].text == "-" && f.old != "":
+		return a.traceMove(quotedArg(f.old).pieces, s, f)
 	case len(operands) != 1 || operands[0].text == "-":
 		return f.place.or(lineStart)
 	}

@@ -70,11 +70,13 @@ func TestHookReadsEachShellsOwnSyntax(t *testing.T) {
 	}{
 		{zshShell, []string{
 			"for f (~/docs/*(.)) truncate -s 0 $f", "echo new >! ~/docs/deep/notes", "truncate -s 0 ~/docs/**/notes",
-			"if [[ -d ~/docs ]] { cp =ls ~/docs/todo }", "(truncate -s 0 ~/docs/todo)",
+			"if [[ -d ~/docs ]] { cp =ls ~/docs/todo }", "(truncate -s 0 ~/docs/todo)", "truncate -s 0 ~/**/notes",
+			"cd ~/docs; cp =ls todo; cd -", "cd - && sh -c ': >t''odo'; cd -",
 		}},
 		{fishShell, []string{
 			"for f in ~/docs/t*; truncate -s 0 $f; end", "true; and echo (echo 'it\\'s') >~/docs/todo",
 			"cp (command -v ls) ~/docs/todo", "set d ~/docs; truncate -s 0 $d/todo", "begin; cd ~/docs; and sh -c ': >t''odo'; end; cd -",
+			"truncate -s 0 ~/**tes",
 		}},
 	} {
 		t.Run(c.sh.name, func(t *testing.T) {
@@ -200,6 +202,15 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 		ty.run("resumed").wantStatus(0)
 		w.wantContent("out", "resumed\n")
 	})
+}
+
+func TestHookIsNoErrorForBash(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	ty := bashShell.startHooked(w, "")
+	ty.run("trap 'echo >>errors' ERR")
+	ty.run("set -e; [ -f missing ] && echo found >out")
+	ty.run("[ ! -e errors ] && echo alive").wantOutput("alive")
 }
 
 func TestHookExportsNoneOfItsCode(t *testing.T) {
@@ -453,6 +464,15 @@ func TestGuardStaysWhenTheHookFails(t *testing.T) {
 	})
 }
 
+// interruptAt presses Ctrl-C once a text has come, and passes over all up to the next prompt.
+func (ty *typist) interruptAt(text string) {
+	ty.awaitText(text)
+	before := len(ty.raw())
+	ty.press("\x03")
+	ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
+	ty.read = len(ty.raw())
+}
+
 func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		for _, call := range []string{"--begin", "--end"} {
@@ -460,11 +480,7 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 			ty := sh.startHookedThrough(w, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
 			w.create(w.home + "/slow")
 			ty.press("rm a\r")
-			ty.awaitText("waiting")
-			before := len(ty.raw())
-			ty.press("\x03")
-			ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
-			ty.read = len(ty.raw())
+			ty.interruptAt("waiting")
 			ty.run("rm b").wantStatus(0)
 			ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
 			if !w.exists("a") { // or the shell has given the line up
@@ -480,11 +496,7 @@ func TestCtrlCDuringBashsHookLeavesItsOptions(t *testing.T) {
 	w := newWorld(t)
 	ty := bashShell.startHookedThrough(w, `[ "$3" != --end ] || ! [ -e slow ] || { unlink slow; echo waiting >&2; exec sleep 1000; }`)
 	ty.press("touch slow; ready() { printf '<%s>ready\\n' $?; }; set -x\r")
-	ty.awaitText("waiting")
-	before := len(ty.raw())
-	ty.press("\x03")
-	ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
-	ty.read = len(ty.raw())
+	ty.interruptAt("waiting")
 	ty.run("[[ -o xtrace ]]").wantStatus(0)
 }
 

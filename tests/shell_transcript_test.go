@@ -54,6 +54,7 @@ var transcripts = []transcript{
 	keysFor("trace", "", "set -x\r", "echo a\r", "\r", "set +x\r"),
 	keysFor("posix mode", "", "set -o posix\r", "echo $HISTCMD sr\t\r", "set +o posix\r", "echo b\r"),
 	keysFor("all exported", "", "set -a\r", "x=1\r", "env | grep -c '^__\\|^x='\r"),
+	keysFor("all exported for a while", "export PS2", "set -a\r", "x=1\r", "set +a\r", "env | grep -o '^PS.\\|^histchars'\r"),
 	keysFor("odd IFS", "", "IFS=25\r", "set -- a 'b c'\r", "echo \"$*\"\r"),
 	keysFor("error trap", "", "trap 'echo trapped' ERR\r", "false\r", "true\r"),
 	keysFor("exit trap", "", "trap 'echo bye' EXIT\r"),

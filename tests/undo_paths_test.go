@@ -149,3 +149,37 @@ func TestGitAppliesAPatchWithABinaryFileAndASubmodule(t *testing.T) {
 	w.write("../patch", w.safesh("diff").wantStatus(0).stdout)
 	w.mustBash("git apply -R ../patch; git diff --quiet")
 }
+
+func TestRepeatedUndosOfAFileStayInTheRenamedProject(t *testing.T) {
+	watchedAndNot(t, "renamed", func(t *testing.T, setting string) {
+		w := newWorld(t, "old/a").with(setting)
+		w.mustBash("git init -q old")
+		w.in("old").sh("echo 1 >a").wantStatus(0)
+		w.in("old").sh("mv ../old ../new").wantStatus(0)
+		app := w.in("new")
+		app.sh("echo 2 >a").wantStatus(0)
+		app.safesh("undo", "a").wantStatus(0)
+		app.safesh("undo", "a").wantStatus(0)
+		w.wantContent("new/a", "x\n")
+		w.wantGone("old")
+	})
+}
+
+func TestAListOfAPathHasTheStepJustBeforeItsRename(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a")
+	w.sh("echo bad >a").wantStatus(0)
+	w.sh("mv a b").wantStatus(0)
+	wantIn(t, w.safesh("list", "b").stdout, "echo bad")
+	wantIn(t, w.safesh("show", "b").wantStatus(1).stderr, "safesh list b")
+}
+
+func TestCheckpointSkipTakesAPatternAsGitignoreHasIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, ".env", "sub/.env").with("SAFESH_WATCH=off")
+	w.configure(`checkpoint_skip = ["/.env"]`)
+	w.sh("truncate -s 0 .env sub/.env").wantStatus(0)
+	w.safesh("undo").wantStatus(1)
+	w.wantContent(".env", "")
+	w.wantContent("sub/.env", "x\n")
+}

@@ -22,13 +22,19 @@ func (e *Effects) expander() *intercept.Expander {
 type globber struct{ left int }
 
 // glob is an intercept.Glob.
-func (g *globber) glob(dir, pattern string, dots bool) []string {
+func (g *globber) glob(dir, pattern string, options intercept.Options) []string {
+	dots := options.Has("dotglob")
 	found := []string{""}
 	for part := range strings.SplitAfterSeq(pattern, "/") {
 		if part == "" {
 			break
 		}
 		name, isDir := strings.CutSuffix(part, "/")
+		if strings.HasPrefix(name, "**") && options.Has("globstar") { // in fish, more may follow
+			if found = g.withFoldersBelow(dir, found, dots); part == "**/" {
+				continue
+			}
+		}
 		var longer []string
 		for _, start := range found {
 			for _, match := range g.match(absolute(dir, start), name, dots) {
@@ -44,6 +50,18 @@ func (g *globber) glob(dir, pattern string, dots bool) []string {
 		_, err := os.Lstat(absolute(dir, name))
 		return err != nil
 	})
+}
+
+// withFoldersBelow adds those at any depth to some folders, which end in a slash. It follows no link.
+func (g *globber) withFoldersBelow(dir string, folders []string, dots bool) []string {
+	for i := 0; i < len(folders); i++ {
+		for _, name := range g.match(absolute(dir, folders[i]), "*", dots) {
+			if info, err := os.Lstat(absolute(dir, folders[i]+name)); err == nil && info.IsDir() {
+				folders = append(folders, folders[i]+name+"/")
+			}
+		}
+	}
+	return folders
 }
 
 // match returns the names in a directory that one part of a pattern stands for.

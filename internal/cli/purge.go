@@ -48,6 +48,9 @@ func runPurge(c *call) error {
 	case !chosen.Selection.IsStep():
 		chosen.Records = h.AllOfRun(chosen.Selection.ID, chosen.Selection.First.Began)
 	}
+	if isNamed && len(c.args) == 0 {
+		fmt.Print(report.Purging(chosen.Records))
+	}
 	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
 	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)
 	if scope.Path != "" && !found && c.olderThan < 0 {

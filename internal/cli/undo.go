@@ -178,7 +178,7 @@ func (u *undoing) confirm() bool {
 	}
 	u.history.Store.Release()
 	u.unlock()
-	answer, _ := tty.Ask(os.Stdout, report.UndoQuestion)
+	answer, _ := tty.Ask(os.Stdout, u.Question())
 	u.Passed = nil
 	u.Later = nil
 	u.Beside = nil

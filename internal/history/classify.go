@@ -4,6 +4,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -32,6 +33,10 @@ func (f *folding) classify(c *store.Change) {
 	named, isInNamed := f.Named.Covering(c.Path)
 	if !isInNamed {
 		return
+	}
+	isLong := !f.Began.IsZero() && time.Since(f.Began) > longStep
+	if isLong && c.Flags.Has(store.Doubtful) && c.Before.Mode.IsFile() && c.After.Mode.IsFile() {
+		c.Flags |= store.Unconfirmed
 	}
 	c.Flags &^= store.Doubtful
 	// To name a folder is not to name what a tool leaves in it.

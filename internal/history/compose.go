@@ -144,7 +144,7 @@ func (o *openRound) add(c Change) {
 		} else if interleaves(c, *joined) && isEarlier(joined.Before, c.Before) {
 			c.Before = joined.Before
 		}
-		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.StillOpen
+		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.Unconfirmed | store.StillOpen
 		joined.Flags = c.Flags | joined.Flags&either
 		joined.Before = c.Before
 		joined.Missed = c.Missed

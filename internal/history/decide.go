@@ -45,7 +45,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return nil
 	}
 	if p.named.Covers(c.Path) {
-		c.Flags &^= store.Doubtful
+		c.Flags &^= store.Doubtful | store.Unconfirmed
 	}
 	if p.Wary && c.Flags.Has(store.Doubtful) && leftTimeForOthers(c.Record) {
 		if !c.Flags.Has(store.Routine) {

@@ -35,7 +35,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 	for step := range h.steps(func(r *store.Record) bool { return MayTouch(r, path) }, goesOn) {
 		batches, _ := h.Read(step.Records, []string{path})
 		changes := slices.Concat(batches...)
-		if len(changes) == 0 || h.onlyPlaysLogIn(step, path) {
+		if len(changes) == 0 || h.onlyPlaysLogIn(step, path) || h.onlyMovedWithProject(step, path) {
 			continue
 		}
 		stands := slices.ContainsFunc(changes, func(c Change) bool { return !back[c.Record.Name].Covers(c.Path) })
@@ -59,6 +59,17 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		}
 	}
 	return records, false
+}
+
+// onlyMovedWithProject reports whether a step did no more to a path than rename the project that has it.
+func (h *History) onlyMovedWithProject(step Step, path string) bool {
+	r := step.Records[0]
+	if r.ProjectID != "" || !fsx.Within(fsx.Parent(path), string(r.Project)) {
+		return false
+	}
+	movesProject := func(move Group) bool { return fsx.Within(string(r.Project), move.To) }
+	isOther := func(g Group) bool { return g.Verb != Moved }
+	return slices.ContainsFunc(h.movesIn(r), movesProject) && !slices.ContainsFunc(h.Describe(step, path).Groups, isOther)
 }
 
 // noteTakenBack adds an undo's changes at a path to the records that it was of. Its other files

@@ -126,7 +126,9 @@ func (p *Plan) IsComplete() bool {
 
 // IsDoubtful reports whether it would take back work that someone else may have done.
 func (p *Plan) IsDoubtful() bool {
-	return slices.ContainsFunc(p.Actions(), func(a Action) bool { return a.Flags&(store.Doubtful|store.Routine) == store.Doubtful })
+	return slices.ContainsFunc(p.Actions(), func(a Action) bool {
+		return a.Flags.Has(store.Doubtful|store.Unconfirmed) && !a.Flags.Has(store.Routine)
+	})
 }
 
 // A planner works out a plan against a view of the disk, which it changes as the plan would.

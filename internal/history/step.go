@@ -91,6 +91,9 @@ func (h *History) steps(wanted func(*store.Record) bool, goesOn func() bool) ite
 			return true
 		}
 		for r := range h.Records() {
+			if !flush(r.Name) { // first, as what is yielded may change what is wanted
+				return
+			}
 			byID[r.ID] = append(byID[r.ID], r)
 			if !isListed[r.ID] && wanted(r) {
 				isListed[r.ID] = true

@@ -14,6 +14,9 @@ func Purge(p store.Purge, left store.Usage, forAgent bool) string {
 	return out
 }
 
+// Purging names the step that a purge with no argument has chosen.
+func Purging(records []*store.Record) string { return "The latest step is " + steps(records) + ".\n" }
+
 // PurgedCopies follows the purge of a path that a checkpoint had.
 func PurgedCopies(files int) string {
 	return "Also erased: a checkpoint's copy of " + count(files, "file") +

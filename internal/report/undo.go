@@ -265,7 +265,7 @@ func (u Undo) advice() (out string) {
 		return ""
 	}
 	if slices.ContainsFunc(u.Done, func(a history.Action) bool { return a.Now.Whole && fsx.Within(u.Dir, a.Path) }) {
-		out += "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
+		out += u.whereTheShellIs()
 	}
 	if u.Older != "" {
 		out += "Earlier steps changed " + u.path(u.Older) + " too. To go further back, repeat this, or see: safesh list " + u.path(u.Older) + "\n"
@@ -277,6 +277,16 @@ func (u Undo) advice() (out string) {
 		return out + "To reverse this: " + text.Escape(string(u.Records[0].Command)) + "\n"
 	}
 	return out + "To reverse this: safesh redo\n"
+}
+
+// whereTheShellIs is for a working directory that has left its path.
+func (u Undo) whereTheShellIs() string {
+	for _, a := range u.Done {
+		if a.From != "" && fsx.Within(u.Dir, a.From) {
+			return "Your shell has moved with its folder. To tell it so: cd -P .\n"
+		}
+	}
+	return "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
 }
 
 func (u Undo) copies() string {
@@ -291,13 +301,18 @@ func (u Undo) copies() string {
 	return out.String()
 }
 
-// UndoQuestion follows the preview of an undo that might surprise.
-const UndoQuestion = "Take this back? [y/N] "
+// Question follows the preview of an undo that might surprise.
+func (u Undo) Question() string {
+	if u.Redo {
+		return "Redo this? [y/N] "
+	}
+	return "Take this back? [y/N] "
+}
 
 // UndoDeclined follows any answer but yes.
 const UndoDeclined = "safesh: nothing was changed.\n"
 
-// Doubt goes before UndoQuestion if another program may have made some of the changes.
+// Doubt goes before the Question if another program may have made some of the changes.
 const Doubt = "safesh did not see which program made these changes, only that they came while the line ran.\n"
 
 // Obstacles says what an undo has left, and what to do about it.
@@ -350,7 +365,7 @@ func (u Undo) wayOut() string {
 	case slices.ContainsFunc(u.Conflicts, func(o history.Obstacle) bool { return strings.HasSuffix(o.Path, ".git") }):
 		return "To go ahead, and take back what git has done there since too: " + u.again("--force") + "\n"
 	case u.Redo:
-		return "To go ahead, and keep what is there now: " + u.again("--force") + "\n"
+		return "To overwrite what is there now, which can be undone: " + u.again("--force") + "\n"
 	}
 	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to DIR") + "\n"
 }
@@ -401,6 +416,11 @@ func NotKept(word string) string {
 		out += "To look for it in any folder: safesh list " + name(word[strings.LastIndexByte(strings.TrimRight(word, "/"), '/')+1:]) + "\n"
 	}
 	return out
+}
+
+// NotAnID answers a path that has changed, where an ID should be.
+func NotAnID(word string) string {
+	return "safesh: " + name(word) + " is a path, and no ID. To see its steps: safesh list " + name(word) + "\n"
 }
 
 // SecondID answers an ID where a path should be.

@@ -157,6 +157,9 @@ const (
 	StillOpen
 	// KeepsAfter is for a change whose After is kept too, as no checkpoint has it.
 	KeepsAfter
+	// Unconfirmed is for an edit that would be Doubtful if a long step had not named its file,
+	// as `python3 app.py` does. A person is asked about it.
+	Unconfirmed
 )
 
 // Has reports whether any of some flags is set.

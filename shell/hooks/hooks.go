@@ -73,7 +73,7 @@ func (s *Shell) Init() (code string, err error) {
 	for _, name := range []string{session.Var, places.StateVar, config.LinePathVar, config.LineHomeVar} {
 		exports = append(exports, name+"="+s.quote(carried.Get(name)))
 	}
-	program, _ := installed()
+	program, _ := state.InstalledProgram()
 	fill := []string{"@SAFESH@", s.quote(program), "@GUARD@", s.quote(guardDir), "@EXPORTS@", strings.Join(exports, " ")}
 	return s.Completion() + bashcode.Load(scripts, "init."+s.Name, fill...), nil
 }

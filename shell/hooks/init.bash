@@ -155,7 +155,8 @@ _safesh_plan() {
 
 # At safesh's own prompt each line is a step already.
 if [[ $- == *i* ]] && ! builtin declare -F __safesh_serve >/dev/null; then
-	_safesh_hook='{ _safesh_end 29; } 29>&2 2>/dev/null'
+	# It passes on the line's status. Before &&, that is no error for set -e, and the empty loop is in no trace.
+	_safesh_hook='{ _safesh_end 29 && for _ in; do :; done; } 29>&2 2>/dev/null'
 	_safesh_plan "$(builtin trap -p DEBUG)"
 	if [[ "${PROMPT_COMMAND[*]-} ${precmd_functions[*]-}" == *_safesh_end* ]]; then
 		:

@@ -40,7 +40,10 @@ func (s *Shell) Add() (Edit, error) {
 	if err != nil || e.ByHand {
 		return e, err
 	}
-	program, isOnPath := installed()
+	program, isOnPath := state.InstalledProgram()
+	if err := state.CheckLasts(program); err != nil {
+		return e, err
+	}
 	program = s.quote(program)
 	if isOnPath {
 		program = "safesh"

@@ -2,10 +2,8 @@ package setup
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"strings"
 	"unicode/utf8"
 
 	"safesh/internal/agent/agents"
@@ -35,29 +33,11 @@ func linkOf(a *agents.Profile) string {
 	return filepath.Join(homeOf(a), "safesh", "bash")
 }
 
-// installedProgram returns the path by which an agent should call safesh. A
-// link on PATH is preferred, since it outlives an upgrade of what it leads to.
+// installedProgram returns the path by which an agent should call safesh.
 func installedProgram() (string, error) {
-	self, err := os.Executable()
-	if err != nil {
-		return "", fmt.Errorf("find the path of safesh: %w", err)
-	}
-	if strings.Contains(self, "/go-build") {
-		return "", errors.New("this safesh is a temporary build: run `go install .`, then set up with the installed one")
-	}
-	if !utf8.ValidString(self) {
+	path, _ := state.InstalledProgram()
+	if !utf8.ValidString(path) {
 		return "", errors.New("the path of safesh is not UTF-8, so no settings file can hold it")
 	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		path := filepath.Join(dir, "safesh")
-		real, _ := filepath.EvalSymlinks(path)
-		if !filepath.IsAbs(dir) || real != self {
-			continue
-		}
-		// The guard's own folder is state, which may be cleared at any time.
-		if path == self || !state.IsSafesh(filepath.Join(dir, "rm")) {
-			return path, nil
-		}
-	}
-	return self, nil
+	return path, state.CheckLasts(path)
 }

@@ -6,6 +6,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // systemPath is searched after PATH, so that an odd PATH locks nobody out.
@@ -63,6 +66,33 @@ func IsSafesh(path string) bool {
 	mine, err := os.Stat(self)
 	theirs, err2 := os.Stat(path)
 	return err == nil && err2 == nil && os.SameFile(mine, theirs)
+}
+
+// InstalledProgram returns the path by which a shell or an agent is to call this program. One on
+// PATH is best: where it is a link, a package manager keeps it across an upgrade.
+func InstalledProgram() (path string, isOnPath bool) {
+	self, err := os.Executable()
+	if err != nil {
+		return "safesh", true
+	}
+	self = fsx.Physical(self)
+	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
+		path := filepath.Join(dir, "safesh")
+		// The guard's own folder is state, which may be cleared at any time.
+		isGuardDir := path != self && IsSafesh(filepath.Join(dir, "rm"))
+		if filepath.IsAbs(dir) && !isGuardDir && fsx.Physical(path) == self {
+			return path, true
+		}
+	}
+	return self, false
+}
+
+// CheckLasts fails for a program that `go run` has built.
+func CheckLasts(program string) error {
+	if strings.Contains(program, "/go-build") {
+		return errors.New("this safesh is a temporary build: run `go install .`, then set up with the installed one")
+	}
+	return nil
 }
 
 // LeadsToSafesh reports whether a script that runs name gets safesh.

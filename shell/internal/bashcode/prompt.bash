@@ -33,6 +33,7 @@ __safesh_announce() {
 # __safesh_blank COUNT [SHOWN] hides the prompts from bash, which would print them again.
 # COUNT is 1 if the coming command is the user's. PS0 is bash's to print, unless SHOWN.
 __safesh_blank() {
+	[[ $- != *a* && -z ${__safesh[unexported]} ]] || __safesh_unexport
 	__safesh[PS0]=${PS0-} __safesh[PS1]=${PS1-} __safesh[PS2]=${PS2-} __safesh[histchars]=${histchars-!^#} __safesh[restored]=''
 	((__safesh[number] += $1, $# == 1)) || builtin printf -v PS0 ''
 	builtin printf -v PS1 ''
@@ -40,4 +41,17 @@ __safesh_blank() {
 	builtin printf -v histchars '' || builtin set +H
 	# See history.bash.
 	builtin enable -n fc
+}
+
+# Under set -a, to put the prompts back exports them. That is mended after each command.
+__safesh[unexported]=''
+__safesh_unexport() {
+	local name
+	if [[ -z ${__safesh[unexported]} ]]; then
+		for name in PS0 PS1 PS2 histchars; do
+			[[ -v $name && ${!name@a} == *x* ]] || __safesh[unexported]+="$name "
+		done
+	fi
+	builtin eval "builtin export -n ${__safesh[unexported]} __safesh"
+	[[ $- == *a* ]] || __safesh[unexported]=''
 }
