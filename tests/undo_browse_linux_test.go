@@ -92,7 +92,7 @@ func TestRedoAsksBeforeItChangesAnotherProject(t *testing.T) {
 	w := newWorld(t, "notes", "../other/")
 	p := newPane(w, "80")
 	p.press("safesh -c 'rm notes'; safesh undo; cd ../other; safesh redo", "Enter")
-	p.await("Would redo `rm notes`", "Take this back?")
+	p.await("Would redo `rm notes`", "Redo this?")
 	p.press("n", "Enter")
 	p.await("nothing was changed")
 	w.wantContent("notes", "x\n")
