@@ -136,6 +136,33 @@ func TestHooksRecordARunThatOneUndoTakesBack(t *testing.T) {
 	}
 }
 
+func TestWhatTheOwnerDoesWhileAnEditWaitsIsNotTheEdits(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "mine"), dialects[0])
+	edit := fmt.Sprintf(a.edit, "new/deep/file")
+	a.begin(a.editor, edit)
+	a.write("mine", "by the user")
+	a.create("new/deep/file")
+	a.end(a.editor, edit)
+	steps := a.history().wantSteps(outsideStep, a.editor+" new/deep/file")
+	a.safesh("undo", "--yes", steps[1].Run).wantStatus(0)
+	a.wantContent("mine", "by the user")
+	a.wantGone("new")
+}
+
+func TestABranchThatARunCameBackToMayMoveOn(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "a", "b"), dialects[0])
+	a.mustBash("git init -qb main; git config user.name dev; git config user.email dev@example.org; git add .; git commit -qm first")
+	for _, line := range []string{"git switch -qc idea", "echo idea >>a; git commit -qam idea", "git switch -q main"} {
+		a.run(line)
+	}
+	a.mustBash("echo mine >>b; git commit -qam mine")
+	run := a.history().wantSteps("echo idea >>a; git commit -qam idea", outsideStep)[0].Run
+	a.safesh("undo", "--yes", run).wantStatus(0)
+	a.mustBash(`[[ $(git branch; git status -s; git log -1 --format=%s) == $'* main\nmine' ]]`)
+}
+
 func TestHooksKeepWhatToolsAtWorkTogetherChangeOutsideTheProject(t *testing.T) {
 	t.Parallel()
 	a := setUpAgent(newWorld(t, "../../edited", "../../served/a"), dialects[0])

@@ -69,12 +69,28 @@ func TestKilledUndoCanBeRunAgain(t *testing.T) {
 					again.wantStatus(1).wantStderr("taken back already")
 				}
 				w.wantTree("after the second undo", before)
-				for safeshLogged(w, "redo").status == 0 {
-				}
-				w.wantTree("after redoing both", after)
+				safeshLogged(w, "redo").wantStatus(0)
+				w.wantTree("after the redo", after)
 			})
 		})
 	}
+}
+
+func TestKilledRedoCanBeRunAgain(t *testing.T) {
+	atEachPoint(t, func(t *testing.T, seed int, killed func(*world, ...string)) {
+		w := withRandomTree(newWorld(t)).with("SAFESH_WATCH=off")
+		before := w.tree()
+		safeshLogged(w, "-c", busyLine(t, seed))
+		after := w.tree()
+		safeshLogged(w, "undo").wantStatus(0)
+		killed(w, "redo")
+		if again := safeshLogged(w, "redo"); again.status != 0 {
+			again.wantStatus(1).wantStderr("no undo to take back")
+		}
+		w.wantTree("after the second redo", after)
+		safeshLogged(w, "undo").wantStatus(0)
+		w.wantTree("after another undo", before)
+	})
 }
 
 func TestKilledCompactionLosesNothing(t *testing.T) {

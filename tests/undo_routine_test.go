@@ -33,3 +33,15 @@ func TestTheFindersFileKeepsNoNewFolder(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantGone("new")
 }
+
+func TestAToolsFolderComesBackFromOutsideTheProject(t *testing.T) {
+	for _, then := range []string{"ln -s ../old node_modules", "mkdir node_modules"} {
+		watchedAndNot(t, then, func(t *testing.T, setting string) {
+			w := newWorld(t, "app/package.json", "app/node_modules/x/index.js").with(setting)
+			before := w.tree()
+			w.in("app").sh("mv node_modules ../old; " + then).wantStatus(0)
+			w.in("app").safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}

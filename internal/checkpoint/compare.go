@@ -13,8 +13,6 @@ type comparison struct {
 	Result
 	// listed has the folders that the scan has read and found to differ.
 	listed fsx.PathSet
-	// remade has the changes that are none unless the old folder is found elsewhere: a tool's has been made anew.
-	remade []store.Change
 }
 
 func (s *scan) compare() Result {
@@ -28,16 +26,16 @@ func (s *scan) compare() Result {
 	for _, f := range s.changed {
 		c.folder(f)
 	}
-	c.closeMovedTrees()
+	c.JoinMovedTrees()
 	slices.SortFunc(c.Changes, func(a, b store.Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	return c.Result
 }
 
-// closeMovedTrees is for a folder that was not listed, and is found under another name, such as
+// JoinMovedTrees is for a folder that was not listed, and is found under another name, such as
 // node_modules.old. It has moved whole, and what is in it is not new.
-func (c *comparison) closeMovedTrees() {
+func (r *Result) JoinMovedTrees() {
 	gone := map[uint64]store.Version{}
-	for _, changes := range [][]store.Change{c.Changes, c.remade} {
+	for _, changes := range [][]store.Change{r.Changes, r.Remade} {
 		for _, change := range changes {
 			if change.Before.Whole {
 				gone[change.Before.Inode] = change.Before
@@ -45,21 +43,23 @@ func (c *comparison) closeMovedTrees() {
 		}
 	}
 	moved, trees := map[uint64]bool{}, fsx.PathSet{}
-	for i, change := range c.Changes {
+	for i, change := range r.Changes {
 		if !change.Before.Exists() && change.After.SameInode(gone[change.After.Inode]) {
-			c.Changes[i].After.Whole = true
+			r.Changes[i].After.Whole = true
 			moved[change.After.Inode] = true
 			trees[change.Path] = true
-			c.Opened = append(c.Opened, change.Path)
+			r.Opened = append(r.Opened, change.Path)
 		}
 	}
-	for _, change := range c.remade {
-		if moved[change.Before.Inode] {
-			c.Changes = append(c.Changes, change)
+	isMoved := func(change store.Change) bool { return moved[change.Before.Inode] }
+	for _, change := range r.Remade {
+		if isMoved(change) {
+			r.Changes = append(r.Changes, change)
 		}
 	}
+	r.Remade = slices.DeleteFunc(r.Remade, isMoved)
 	if len(trees) > 0 {
-		c.Changes = slices.DeleteFunc(c.Changes, func(change store.Change) bool { return trees.Covers(fsx.Parent(change.Path)) })
+		r.Changes = slices.DeleteFunc(r.Changes, func(change store.Change) bool { return trees.Covers(fsx.Parent(change.Path)) })
 	}
 }
 
@@ -110,7 +110,7 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	if old.Mode.IsDir() && now.Mode.IsDir() && countsAsSame {
 		if old.Whole && !old.SameInode(now.Version) {
 			now.Whole = true
-			c.remade = append(c.remade, store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious | store.Routine})
+			c.Remade = append(c.Remade, store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious | store.Routine})
 		}
 		old.Whole = false
 		now.Whole = false
@@ -124,7 +124,7 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	if old.Exists() && !old.IsKept() {
 		change.Missed = reasons[min(int(old.Left), len(reasons)-1)]
 	}
-	if old.Left == leftSkipped {
+	if old.Left == leftSkipped && now.Exists() { // an edit is expected there
 		change.Flags |= store.Announced
 	}
 	if old.Left == leftRoutine || (!old.Exists() && now.Left == leftRoutine) {

@@ -110,7 +110,7 @@ func (c *call) latest(h *history.History) (choice, error) {
 	if len(latest.Records) == 0 {
 		const most = 5
 		others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
-		return choice{}, refuse(report.NoLatest(c.name, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
+		return choice{}, refuse(report.NoLatest(c.name, latest.Passed, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
 	}
 	if h.HasExpiredAfter(latest.Records[0]) {
 		return choice{}, refuse(report.LatestExpired)

@@ -29,7 +29,7 @@ var (
 )
 
 func runDiff(c *call) error {
-	h := openHistory()
+	h := openHistory(c.args...)
 	defer h.Store.Release()
 	chosen, err := c.choose(h)
 	if err != nil {

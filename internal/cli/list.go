@@ -24,7 +24,7 @@ const (
 )
 
 func runList(c *call) error {
-	h := openHistory()
+	h := openHistory(c.args...)
 	defer h.Store.Release()
 	named, err := c.named(h)
 	switch words := named.Operands; {

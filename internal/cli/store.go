@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"iter"
 	"path/filepath"
+	"slices"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -23,22 +24,30 @@ func openStore() *store.Store {
 	return store.Open(places.Resolve(places.Own(), origin, string(session.Current(origin.Dir))))
 }
 
-// openHistory returns the history, brought up to date.
-func openHistory() *history.History { return catchUp(openStore()) }
+// openHistory returns the history, brought up to date. Some of the words may be paths.
+func openHistory(words ...string) *history.History { return catchUp(openStore(), words) }
 
-func catchUp(s *store.Store) *history.History {
-	warn(report.NotImported(run.CatchUp(s)))
+func catchUp(s *store.Store, words []string) *history.History {
+	var paths []string
+	for _, word := range slices.DeleteFunc(slices.Clone(words), history.LooksLikeID) {
+		paths = append(paths, fsx.Physical(spell(s, word)))
+	}
+	warn(report.NotImported(run.CatchUp(s, paths)))
 	return history.New(s)
+}
+
+// spell returns the absolute path for a word.
+func spell(s *store.Store, word string) string {
+	if filepath.IsAbs(word) {
+		return filepath.Clean(word)
+	}
+	return filepath.Join(s.RealDir(), word)
 }
 
 // recordedPath returns the path that records have for a word. They have no link in
 // them, except as the last name.
 func recordedPath(h *history.History, word string) string {
-	spelled := word
-	if !filepath.IsAbs(word) {
-		spelled = h.Store.RealDir() + "/" + word
-	}
-	spelled = filepath.Clean(spelled)
+	spelled := spell(h.Store, word)
 	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
 	// It may have been written to through a link, or a link may have taken its folder's place.
 	if target := fsx.Physical(path); target != path || spelled != path {

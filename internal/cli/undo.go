@@ -59,18 +59,18 @@ func (c *call) locked(work func(*undoing) error) error {
 		request: history.Request{Force: c.force, Git: c.git, NoGit: c.noGit}, yes: c.yes,
 		Undo: report.Undo{Preview: c.dryRun, To: c.to, Dir: s.RealDir()},
 	}
-	if err := u.lock(s); err != nil {
+	if err := u.lock(s, c.args...); err != nil {
 		return err
 	}
 	defer func() { u.unlock() }()
 	return work(u)
 }
 
-func (u *undoing) lock(s *store.Store) error {
+func (u *undoing) lock(s *store.Store, words ...string) error {
 	unlock, err := s.LockUndo()
 	if err == nil {
 		u.unlock = sync.OnceFunc(unlock)
-		u.history = catchUp(s)
+		u.history = catchUp(s, words)
 	}
 	return err
 }

@@ -112,7 +112,7 @@ func (h *History) Latest() (choice Choice) {
 		}
 	}
 	if latest == nil {
-		return choice
+		return Choice{Passed: passed}
 	}
 	choice.Records = slices.DeleteFunc(h.step(latest.ID).Records, h.IsUndone)
 	isNoLater := func(r *store.Record) bool { return r.ID == latest.ID || r.Name < latest.Name }
@@ -159,12 +159,43 @@ func (h *History) QuietSince(records []*store.Record) *store.Record {
 	return r
 }
 
-// LatestUndo returns this session's latest undo that has not been taken back, or nil.
-func (h *History) LatestUndo() *store.Record {
+// LatestUndo returns this session's latest undo that has not been taken back, or nil. records
+// are those that a redo has to take back: it, the tries that it finished, and any redo that was cut short.
+func (h *History) LatestUndo() (latest *store.Record, records []*store.Record) {
+	var redos []*store.Record
 	for r := range h.Records() {
-		if r.Kind == store.Undo && h.isOfSession(r) && r.Changes > 0 && !h.IsUndone(r) {
-			return r
+		if h.isFoldedAgain(r) {
+			continue
+		}
+		if r.Kind == store.Redo && r.CutShort {
+			redos = append(redos, r)
+		}
+		if r.Kind != store.Undo || !h.isOfSession(r) || h.IsUndone(r) {
+			continue
+		}
+		if tries := h.triesOf(r); r.Changes > 0 || len(tries) > 0 {
+			redos = slices.DeleteFunc(redos, func(redo *store.Record) bool { return !slices.Contains(redo.Of, r.Name) })
+			return r, slices.Concat(redos, []*store.Record{r}, tries)
 		}
 	}
-	return nil
+	return nil, nil
+}
+
+// isFoldedAgain reports whether a record only repeats that of an undo which was killed just as it ended.
+func (h *History) isFoldedAgain(r *store.Record) bool {
+	return r.CutShort && slices.ContainsFunc(h.step(r.ID).Records, func(other *store.Record) bool { return !other.CutShort })
+}
+
+// triesOf returns the earlier undos whose work one has finished: those that were cut short, or
+// all if they had left it nothing to do.
+func (h *History) triesOf(undo *store.Record) (tries []*store.Record) {
+	isOf := pathSet(undo.Of)
+	for r := range h.Store.RecordsWhere(slices.Min(append([]string{undo.Name}, undo.Of...)), nil) {
+		isTry := r.Kind == store.Undo && isOf[r.Name] && takesBackOnly(r, isOf)
+		isFinishedByIt := r.CutShort || undo.Changes == 0
+		if isTry && isFinishedByIt && r.Changes > 0 && !h.isFoldedAgain(r) {
+			tries = append(tries, r)
+		}
+	}
+	return tries
 }

@@ -37,7 +37,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return nil
 	}
 	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder() && !cameToNothing
-	if isRewrite && !c.Flags.Has(store.Routine) {
+	if isRewrite && !c.Flags.Has(store.Routine) && !p.rewrites && !isServersOutput(c) {
 		p.rewrites = true
 	}
 	if p.isAsBefore(c, now) && !leaving {
@@ -92,6 +92,11 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	return []Action{action}
 }
 
+// isServersOutput reports whether a change is likelier the doing of a program that is still writing there.
+func isServersOutput(c Change) bool {
+	return c.Flags.Has(store.Doubtful) && c.After.SameInode(c.Before) && fsx.IsOpenForWriting(c.Path)
+}
+
 func (p *planner) noteAlready(c Change) {
 	p.Already++
 	if c.Before.Linked {
@@ -116,6 +121,8 @@ func (p *planner) leave(c Change, cause error) {
 		}
 		p.report(&p.Stays, c, cause)
 		p.MadeBy[c.Path] = c.Record.ID
+	} else if c.Before.Whole && c.Flags.Has(store.Recursive|store.Named) && !p.isWorthTelling(c) {
+		p.remade = append(p.remade, Obstacle{c.Path, cause})
 	} else {
 		p.report(&p.Conflicts, c, cause)
 	}

@@ -22,7 +22,15 @@ func (h *History) HasExpiredSince(m Moment) bool {
 // HasExpiredAfter reports whether this session had a step here after a record's, that is no longer kept.
 func (h *History) HasExpiredAfter(r *store.Record) bool {
 	return slices.ContainsFunc(h.Store.Expired(), func(e store.Expired) bool {
-		isOwn := e.Session != "" && session.ID(h.Store.Session).Includes(session.ID(e.Session))
-		return isOwn && string(e.Project) == h.Store.Project && e.Newest > r.Name
+		return h.isOfThisSession(e) && string(e.Project) == h.Store.Project && e.Newest > r.Name
 	})
+}
+
+// HasExpiredUndoAfter reports whether this session had an undo after a record, that is no longer kept.
+func (h *History) HasExpiredUndoAfter(r *store.Record) bool {
+	return slices.ContainsFunc(h.Store.ExpiredUndos(), func(e store.Expired) bool { return h.isOfThisSession(e) && e.Newest > r.Name })
+}
+
+func (h *History) isOfThisSession(e store.Expired) bool {
+	return e.Session != "" && session.ID(h.Store.Session).Includes(session.ID(e.Session))
 }

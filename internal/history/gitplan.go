@@ -37,6 +37,8 @@ type rewinding struct {
 	stashes []git.LogEntry
 	// byBytes has the indexes that cannot be read here. They come back as state does.
 	byBytes map[string]bool
+	// movedBranch has for a HEAD a branch that it went to or from, and that has moved on.
+	movedBranch map[string]string
 	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
 	doubtful, doubted bool
 	// refusal is the first reason to leave the repository as it is.
@@ -56,7 +58,7 @@ func (p *planner) planGit(repos *repositories) {
 	}
 	wary, skipped := p.Wary, p.Skipped
 	repos.each(func(repo *repository, steps []gitStep) {
-		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}}
+		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}, movedBranch: map[string]string{}}
 		w.now = gitState{repo, func(name string) (store.Version, error) { return p.view.at(repo.path(name)), nil }}
 		w.rewind()
 		rounds := len(p.Rounds)
@@ -127,6 +129,11 @@ func (w *rewinding) rewind() {
 	}
 	w.checkCheckouts()
 	maps.DeleteFunc(w.refs, func(name, value string) bool { return value == w.now.ref(name) })
+	for head, branch := range w.movedBranch {
+		if _, isToSwitch := w.refs[head]; isToSwitch {
+			w.movedOn(RefName(branch), "moved on")
+		}
+	}
 	w.checkNames()
 	w.checkJJ()
 	if !w.Git && w.refusal == nil {
@@ -239,7 +246,7 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		// The files and the index fit the branches that HEAD went between as those were then.
 		for _, branch := range []string{git.Target(c.before), git.Target(c.after)} {
 			if branch != "" && !isChanged[branch] && w.ref(branch) != step.after.ref(branch) {
-				w.movedOn(RefName(branch), "moved on")
+				w.movedBranch[c.name] = cmp.Or(w.movedBranch[c.name], branch)
 			}
 		}
 		for _, worktree := range w.repo.worktrees {

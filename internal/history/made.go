@@ -40,6 +40,9 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 			if c := round[end]; !leaving[end] && cause == nil {
 				bytes, err := p.checkMade(c)
 				size += bytes
+				if err == nil && bytes > 0 && p.mayHoldLoss(c) {
+					err = ErrMayHoldLoss
+				}
 				if !c.Flags.Has(store.Routine) || end == i {
 					cause = err
 				}
@@ -56,6 +59,39 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 		i = end
 	}
 	return stays
+}
+
+// A loss is what one step took of work that was not kept.
+type loss struct {
+	hasDeleted bool
+	// rewritten has the sizes of the files that it wrote over.
+	rewritten map[int64]bool
+}
+
+// lossesIn returns them by the IDs of their steps.
+func lossesIn(batches [][]Change) map[string]*loss {
+	losses := map[string]*loss{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			if c.Missed == "" || !c.Before.Exists() || c.Flags.Has(store.Routine) || c.Record.IsUndo() {
+				continue
+			}
+			l := losses[c.Record.ID]
+			if l == nil {
+				l = &loss{rewritten: map[int64]bool{}}
+				losses[c.Record.ID] = l
+			}
+			l.hasDeleted = l.hasDeleted || c.Before.Mode.Type() != c.After.Mode.Type()
+			l.rewritten[c.Before.Size] = true
+		}
+	}
+	return losses
+}
+
+// mayHoldLoss reports whether something may be an archive of what its step deleted, or a copy of what it rewrote.
+func (p *planner) mayHoldLoss(made Change) bool {
+	l := p.losses[made.Record.ID]
+	return l != nil && !made.Flags.Has(store.Routine) && (l.hasDeleted || l.rewritten[made.After.Size] || made.After.Whole)
 }
 
 // checkMade returns the size of something that was made, and whether it has changed since.
@@ -125,7 +161,7 @@ func (p *planner) changedInside(c Change) error {
 	for below, e := range walk(top) {
 		isWritten := !e.Stat.Mode.IsDir() && isNewer(e.Stat, c)
 		isPutThere := isAsRecorded && below != "" && p.wasPutThere(e, c)
-		if (!isWritten && !isPutThere) || p.view.isSet(c.Path+below) {
+		if (!isWritten && !isPutThere) || e.Name == store.TempName || p.view.isSet(c.Path+below) {
 			continue
 		}
 		if p.wasChangedBack(e, c.Path+below, c.Path) {
@@ -174,6 +210,17 @@ func (p *planner) filesLeftIn(folder string) (files int64) {
 	return files
 }
 
+// tellOfRemade names the folders that are left. If they are all that there was to do, undo has failed.
+func (p *planner) tellOfRemade() {
+	if len(p.Rounds) == 0 {
+		p.Conflicts = append(p.Conflicts, p.remade...)
+		return
+	}
+	for _, o := range p.remade {
+		p.Stale = append(p.Stale, o.Path)
+	}
+}
+
 // findStale looks at the top of the project.
 func (p *planner) findStale() {
 	project := string(p.Records[0].Project)
@@ -184,7 +231,7 @@ func (p *planner) findStale() {
 		wasChangedBy := func(r *store.Record) bool {
 			return isAskedFor(r) && r.Began.UnixNano() <= stat.Modified && stat.Modified <= r.Ended.UnixNano()
 		}
-		if planned, _ := p.view.find(path); planned != nil || !stat.Mode.IsDir() {
+		if planned, _ := p.view.find(path); planned != nil || !stat.Mode.IsDir() || slices.Contains(p.Stale, path) {
 			continue
 		}
 		if slices.ContainsFunc(p.Records, wasChangedBy) && regen.Folder(fsx.Cwd, path) {

@@ -101,18 +101,35 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			claimants[owner].Found = append(claimants[owner].Found, change)
 			continue
 		}
-		if len(guessers) == 0 {
+		if guesser := likeliest(guessers, change.Path); guesser != nil {
+			change.Flags |= store.Doubtful
+			guesser.Found = append(guesser.Found, change)
+		} else {
 			outside = append(outside, change)
-			continue
 		}
-		change.Flags |= store.Doubtful
-		owner = slices.IndexFunc(guessers, func(c *Claimant) bool { return c.named.Covers(change.Path) })
-		if owner < 0 { // a file tool seldom changes what it does not name
-			owner = max(slices.IndexFunc(guessers, func(c *Claimant) bool { return c.Kind == store.Line }), 0)
-		}
-		guessers[owner].Found = append(guessers[owner].Found, change)
 	}
 	return outside
+}
+
+// likeliest returns the one of some steps that may have changed a path unseen, or nil.
+func likeliest(guessers []*Claimant, path string) *Claimant {
+	for _, fits := range []func(*Claimant) bool{
+		func(c *Claimant) bool { return c.named.Covers(path) },
+		func(c *Claimant) bool { return c.Kind == store.Line },
+		func(c *Claimant) bool { return c.mayChange(path) },
+	} {
+		if i := slices.IndexFunc(guessers, fits); i >= 0 {
+			return guessers[i]
+		}
+	}
+	return nil
+}
+
+// mayChange is true for a file tool only of its files, and of the folders on the way to them.
+func (c *Claimant) mayChange(path string) bool {
+	return len(c.OnlyAt) == 0 || slices.ContainsFunc(c.OnlyAt, func(file text.Raw) bool {
+		return fsx.Within(path, string(file)) || fsx.Within(string(file), path)
+	})
 }
 
 // FoundEvents returns the changes that a claimant has been given, as one batch.

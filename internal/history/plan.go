@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"io/fs"
 	"slices"
 	"sync"
@@ -9,6 +10,7 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 // longStep is how long a step has to run before others are likely to have worked meanwhile.
@@ -18,6 +20,8 @@ const longStep = 10 * time.Second
 var (
 	ErrChanged = errors.New("it has changed since")
 	ErrLarge   = errors.New("it is over 100 MiB")
+	// ErrMayHoldLoss is for what a step made, such as an archive, if it also took what was not kept.
+	ErrMayHoldLoss = errors.New("it may hold what cannot come back")
 	// ErrMovedOn is for something that was moved, and is no longer where it went.
 	ErrMovedOn = errors.New("it is no longer where it was moved to")
 )
@@ -147,6 +151,9 @@ type planner struct {
 	final func() map[string]store.Version
 	// ownRecords returns those of the request, and of every undo since.
 	ownRecords func() []*store.Record
+	losses map[string]*loss
+	// remade has the routine folders that are left, though a line deleted them by name.
+	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
 }
@@ -167,6 +174,7 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
+	p.losses = lossesIn(batches)
 	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
@@ -182,6 +190,7 @@ func (h *History) Plan(request Request) *Plan {
 		p.Held = true
 	}
 	p.planGit(repositories)
+	p.tellOfRemade()
 	if len(p.Paths) == 0 && len(p.Rounds) > 0 {
 		p.findStale()
 	}
@@ -237,11 +246,21 @@ func (p *planner) planRound(round Round) {
 				decided[to] = nil
 				settled = false
 			} else if len(decided[from]) > 0 {
-				decided[from][0].From = ""
+				decided[from] = p.withoutSource(round[from], decided[from], round[to].Path)
 			}
 		}
 	}
 	p.commit(slices.Concat(decided...))
+}
+
+// withoutSource is for the actions of a move whose other end has to stay.
+func (p *planner) withoutSource(c Change, actions []Action, source string) []Action {
+	if want := actions[0].Want; want.Mode.IsFile() && !want.IsKept() && !want.Linked {
+		p.report(&p.Missed, c, fmt.Errorf("it stays where it was moved to, at %s", text.Show(source)))
+		return nil
+	}
+	actions[0].From = ""
+	return actions
 }
 
 // withLaterMode gives a file that is to be moved back the mode that it has been given since it arrived.

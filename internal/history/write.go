@@ -82,6 +82,9 @@ func (a *applier) place(t *task, dir int, name string) error {
 			}
 			return err
 		})
+		if err == nil && item.Stat.Mode == t.Want.Mode && item.Stat.Owner == t.Want.Owner && item.Stat.Group == t.Want.Group {
+			return nil // or another user's file would be an error
+		}
 		if err == nil && !t.Want.Whole {
 			return fsx.SetMetadata(dir, name, store.Version{Mode: t.Want.Mode, Owner: t.Want.Owner, Group: t.Want.Group}.Stat())
 		}

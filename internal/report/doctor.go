@@ -58,6 +58,9 @@ func findings(d doctor.Diagnosis, wrapped bool) string {
 	if d.SettingsErr != nil {
 		row("FIX", "settings", d.SettingsErr.Error()+"; every recursive rm is refused until it is mended")
 	}
+	for _, ignored := range d.Ignored {
+		row("note", "settings", ignored.Error())
+	}
 	if d.RequestsErr != nil {
 		row("FIX", "requests", d.RequestsErr.Error()+"\nset SAFESH_STATE_DIR to a folder that the agent may write")
 	} else {

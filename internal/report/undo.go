@@ -228,11 +228,16 @@ func undoneRow(g history.Group, dir string) string {
 	return "reverted  " + what
 }
 
+func passedOver(records []*store.Record) string {
+	if len(records) == 0 {
+		return ""
+	}
+	return "Passed over, as routine: " + steps(records) + "\n"
+}
+
 // context names the steps around those that are taken back.
 func (u Undo) context() (out string) {
-	if len(u.Passed) > 0 {
-		out += "Passed over, as routine: " + steps(u.Passed) + "\n"
-	}
+	out = passedOver(u.Passed)
 	if len(u.Nested) > 0 {
 		out += "Passed over, as in the project " + u.path(string(u.Nested[0].Project)) + ": " + steps(u.Nested) + "\n"
 	}
@@ -274,7 +279,7 @@ func (u Undo) advice() (out string) {
 	case u.Unrecorded:
 		return out + "There was no room to record this, so it cannot be redone.\n"
 	case u.Redo:
-		return out + "To reverse this: " + text.Escape(string(u.Records[0].Command)) + "\n"
+		return out + "To reverse this: " + text.Escape(string(u.Records[len(u.Records)-1].Command)) + "\n"
 	}
 	return out + "To reverse this: safesh redo\n"
 }
@@ -392,12 +397,15 @@ const MissedLatest = "That was this session's latest step, so nothing older was 
 // LatestExpired answers a command that was given no ID, if the step that it would mean is no longer kept.
 const LatestExpired = "safesh: this session's latest step here has expired (see safesh log). For the older ones: safesh list\n"
 
+// UndoExpired answers a redo in the same way.
+const UndoExpired = "safesh: what this session's latest undo took away has expired (see safesh log), so nothing was redone.\n"
+
 // PartlyExpired follows what is told of some steps, if there were more.
 const PartlyExpired = "safesh: that may not be all. Some of the steps have expired, and cannot be taken back: see safesh log.\n"
 
 // NoLatest answers a command that was given no ID, in a session with no step. others are the project's newest.
-func NoLatest(command string, others []history.Found, dir string) string {
-	return "safesh: this session has nothing to " + command + " in this project.\n" +
+func NoLatest(command string, passed []*store.Record, others []history.Found, dir string) string {
+	return "safesh: this session has nothing to " + command + " in this project.\n" + passedOver(passed) +
 		unlessEmpty("The latest steps here:\n", stepRows(others, dir), "Name one: safesh "+command+" ID\n")
 }
 

@@ -94,6 +94,7 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 	self := history.NewClaimant(j, sources.Events)
 	sources.Exact = self.IsExact()
 	seen := 0
+	var all checkpoint.Result
 	for _, project := range append(text.Strings(j.Projects), named) {
 		c := checkpoints[project]
 		if c == nil {
@@ -110,9 +111,8 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		for _, change := range result.Changes {
 			sources.Foreign[change.Path] = true
 		}
-		for _, folder := range result.Opened {
-			sources.Opened[folder] = true
-		}
+		all.Remade = append(all.Remade, result.Remade...)
+		all.Opened = append(all.Opened, result.Opened...)
 		err = errors.Join(err, st.share(project, c, result, self))
 		if isStale := result.Incomplete && sources.Exact; !isStale { // or it would say that the events came to nothing
 			sources.Checkpoints = append(sources.Checkpoints, c)
@@ -125,7 +125,13 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 	if checkpoints[named] != nil {
 		st.adopt(self.Found, checkpoints[named])
 	}
-	sources.Found = self.Found
+	if all.Changes = self.Found; len(checkpoints) > 1 { // a tree may have moved from one to another
+		all.JoinMovedTrees()
+	}
+	sources.Found = all.Changes
+	for _, folder := range all.Opened {
+		sources.Opened[folder] = true
+	}
 	return err
 }
 

@@ -7,6 +7,7 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/store"
+	"safesh/internal/text"
 	"safesh/internal/watch"
 )
 
@@ -37,6 +38,9 @@ func (h Hook) BeginTool(kind store.Kind, scope watch.Scope) {
 	st := Join(h.Line, kind)
 	st.openRun(h.caller, true)
 	st.begin(scope)
+	if kind == store.Edit {
+		st.recorder.OnlyAt = text.Raws(st.names)
+	}
 	st.coverNames(scope)
 	st.handOverTo(h.Caller)
 }

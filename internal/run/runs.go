@@ -89,12 +89,16 @@ func (st *Step) closeRun() {
 
 // checkpointNow brings up to date the checkpoints of the store's project and those of some
 // folders, and returns the projects.
-func checkpointNow(s *store.Store, dirs ...string) (projects []text.Raw) {
+func checkpointNow(s *store.Store, dirs ...string) []text.Raw {
+	return checkpointProjects(s, projectsOf(s, dirs))
+}
+
+func checkpointProjects(s *store.Store, wanted []string) (projects []text.Raw) {
 	if !s.Settings.Checkpoint || s.Settings.Keep <= 0 || !s.IsOutOfSight() {
 		return nil
 	}
 	st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}
-	for _, project := range projectsOf(s, dirs) {
+	for _, project := range wanted {
 		if c := st.checkpointBefore(project, time.Now().Add(scanLimit)); c != nil {
 			c.Close()
 			projects = append(projects, text.Raw(project))

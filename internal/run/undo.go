@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"safesh/approval"
+	"safesh/internal/checkpoint"
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/history"
@@ -16,8 +17,8 @@ import (
 
 // CatchUp brings the history up to date, for a command that is about to read it. The line
 // that runs the command is folded as far as it has come, and so are the jobs of others.
-// It returns what could not be imported of an older format.
-func CatchUp(s *store.Store) (failures []error) {
+// The command may be about some paths in other projects. It returns what could not be imported of an older format.
+func CatchUp(s *store.Store, paths []string) (failures []error) {
 	own := s.ID
 	if origin, watched := (watch.Outer{}).Line(); watched && origin.ID != "" {
 		own = origin.ID
@@ -34,8 +35,24 @@ func CatchUp(s *store.Store) (failures []error) {
 			foldFor(s, j, goingOn)
 		}
 	}
-	checkpointNow(s)
+	checkpointProjects(s, append(projectsOf(s, nil), fsx.Outermost(checkpointedAbove(s, paths))...))
 	return failures
+}
+
+// checkpointedAbove returns the nearest project around each of some paths that has a checkpoint, though it may have gone.
+func checkpointedAbove(s *store.Store, paths []string) (projects []string) {
+	for _, path := range paths {
+		for dir := range fsx.Upwards(path) {
+			if fsx.Within(dir, s.Project) && !checkpoint.IsBroad(s.Line, s.Project) {
+				break
+			}
+			if s.HasCheckpoint(dir) {
+				projects = append(projects, dir)
+				break
+			}
+		}
+	}
+	return projects
 }
 
 // canFoldSoFar reports whether what a running step has done can be told by now. own is the ID of
@@ -58,6 +75,7 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 	}
 	j := st.recorder.Journal
 	j.Partial = plan.IsPartial
+	j.CutShort = true // as its journal is to say
 	for _, r := range plan.Records {
 		j.Of = append(j.Of, r.Name)
 	}
@@ -67,6 +85,7 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 	for reopened := history.Reopened(outcome.Done); len(reopened) > 0; {
 		reopened = history.Reopened(st.takeBackInside(reopened, plan, &outcome))
 	}
+	j.CutShort = false
 	j.LeftMade = len(plan.Stays) > 0
 	isAllLeft := j.LeftMade && len(outcome.Done) == 0
 	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0 && !isAllLeft
@@ -106,7 +125,7 @@ func (st *Step) takeBackInside(folders []string, plan *history.Plan, outcome *hi
 
 func logUndo(s *store.Store, plan *history.Plan, outcome history.Outcome, kind store.Kind) {
 	entry := journal.Entry{Event: journal.Restored, Deletion: plan.Records[0].ID}
-	if of := plan.Records[0].Of; kind == store.Redo && len(of) > 0 {
+	if of := plan.Records[len(plan.Records)-1].Of; kind == store.Redo && len(of) > 0 {
 		entry.Event = journal.Redone
 		entry.Deletion = store.IDOf(of[0])
 	}

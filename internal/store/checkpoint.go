@@ -121,6 +121,11 @@ func (s *Store) MonitorStem(project string) string {
 	return s.homeArea().path(checkpointsDir, checkpointName(project))
 }
 
+// HasCheckpoint reports whether a folder has been a project lately.
+func (s *Store) HasCheckpoint(project string) bool {
+	return slices.ContainsFunc(s.areas(), func(a area) bool { return fsx.Exists(a.path(checkpointsDir, checkpointName(project))) })
+}
+
 // NewCheckpoint returns an empty one that has no file, and so cannot be saved.
 func NewCheckpoint() *Checkpoint {
 	return &Checkpoint{snapshot: &snapshot{}, updated: map[string]folderUpdate{}, decoded: map[string][]Entry{}}

@@ -22,17 +22,24 @@ type Expired struct {
 	Run     string   `json:"run,omitempty"`
 	Turn    string   `json:"turn,omitempty"`
 	Project text.Raw `json:"project"`
+	// IsUndo is set if they were undos, which only a redo misses.
+	IsUndo bool `json:"undo,omitempty"`
 	// Newest is the name of the latest one's record, and Began is when that step began.
 	Newest string    `json:"newest"`
 	Began  time.Time `json:"began"`
 }
 
 // Expired returns what is known of the released steps that had changed work.
-func (s *Store) Expired() (all []Expired) {
+func (s *Store) Expired() []Expired { return s.expired(false) }
+
+// ExpiredUndos returns the same of undos.
+func (s *Store) ExpiredUndos() []Expired { return s.expired(true) }
+
+func (s *Store) expired(undos bool) (all []Expired) {
 	for _, a := range s.areas() {
 		all = append(all, readExpired(a)...)
 	}
-	return all
+	return slices.DeleteFunc(all, func(e Expired) bool { return e.IsUndo != undos })
 }
 
 func readExpired(a area) (all []Expired) {
@@ -55,7 +62,10 @@ func (s *Store) noteExpired(records []*Record) {
 	all := readExpired(a)
 	slices.SortFunc(records, NewestFirst)
 	for _, r := range slices.Backward(records) {
-		e := Expired{Format: Format, Session: r.Session, Run: r.Run, Turn: r.Turn, Project: r.Project, Newest: r.Name, Began: r.Began}
+		e := Expired{
+			Format: Format, Session: r.Session, Run: r.Run, Turn: r.Turn, Project: r.Project, IsUndo: r.IsUndo(),
+			Newest: r.Name, Began: r.Began,
+		}
 		if i := slices.IndexFunc(all, e.isLike); i >= 0 {
 			if all[i].Newest > e.Newest {
 				e = all[i]
@@ -73,5 +83,7 @@ func (s *Store) noteExpired(records []*Record) {
 }
 
 func (e Expired) isLike(other Expired) bool {
-	return e.Session == other.Session && e.Turn == other.Turn && e.Project == other.Project && e.Run == other.Run
+	other.Newest = e.Newest
+	other.Began = e.Began
+	return e == other
 }

@@ -30,7 +30,7 @@ type holder struct {
 	area area
 	// lacksContent is set if the index does not have all of its blobs.
 	lacksContent bool
-	// stands is set for a step's work, unless that has been taken back.
+	// stands is set for a step's work or an undo, unless that has been taken back.
 	stands bool
 }
 
@@ -143,14 +143,16 @@ func (inv *inventory) addRecords(s *Store) {
 	for r := range s.Records() {
 		inv.records++
 		changes, err := r.ReadChanges()
-		rest := &holder{holding: holding{class: rewrite, age: r.Age(), promised: r.Keep}, record: r}
+		rest := &holder{holding: holding{class: rewrite, age: r.Age(), promised: r.Keep, isUndo: r.IsUndo()}, record: r}
 		takenBack.Note(r)
-		rest.stands = (r.Meant || r.Loss) && !takenBack[r.Name] && !r.IsUndo() && r.Kind != Unattended
+		isStepsWork := (r.Meant || r.Loss) && r.Kind != Redo && r.Kind != Unattended
+		rest.stands = (isStepsWork || r.Kind == Undo) && !takenBack[r.Name]
 		if r.ID == s.ID { // however short keep is, a line does not release itself
 			rest.age = 0
 		}
 		routine := &holder{holding: rest.holding, record: r}
 		routine.class = routineFiles
+		routine.isUndo = false
 		if err != nil {
 			inv.damaged[r.ID] = true
 			rest.class = inUse

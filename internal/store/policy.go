@@ -97,6 +97,8 @@ type holding struct {
 	age, promised time.Duration
 	// latest is set for the newest step that took work, and running too if that has not ended.
 	latest, running bool
+	// isUndo is set if an undo has displaced it, which refuses nothing for its size.
+	isUndo bool
 	// disks has the bytes that its release would free on each device, once all that goes
 	// before it has gone.
 	disks map[uint64]int64
@@ -157,10 +159,10 @@ func decide(holdings []*holding, d demand, settings config.Settings) (next time.
 	return next
 }
 
-// inBudget leaves out a fresh loss that is larger than the default keep_max.
+// inBudget leaves out a fresh loss that is larger than the default keep_max, or an undo's that is larger than any.
 func inBudget(holdings []*holding, settings config.Settings) []*holding {
 	return slices.DeleteFunc(slices.Clone(holdings), func(h *holding) bool {
-		return !settings.Capped && h.bytes() > settings.KeepMax && h.age <= RoutineSpan
+		return (!settings.Capped || h.isUndo) && h.bytes() > settings.KeepMax && h.age <= RoutineSpan
 	})
 }
 

@@ -122,8 +122,9 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 // is still there is copied again by the next.
 func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 	var failures []error
+	var formerly string
 	inScope := func(file string, v Version) bool {
-		goes := v.IsKept() && scope.covers(file)
+		goes := v.IsKept() && (scope.covers(file) || scope.covers(fsx.Rebase(file, formerly, s.Project)))
 		if goes {
 			*copies++
 		}
@@ -134,12 +135,26 @@ func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 			continue
 		}
 		for _, file := range checkpointPaths(a) {
+			formerly = s.projectsNameIn(file)
 			if scope.Path != "" || s.dropCheckpoint(file, lockLimit) != nil {
 				failures = append(failures, forgetContent(file, lockLimit, inScope))
 			}
 		}
 	}
 	return errors.Join(failures...)
+}
+
+// projectsNameIn returns the path that the project has in a checkpoint. It may have been renamed since.
+func (s *Store) projectsNameIn(checkpoint string) string {
+	c := readCheckpoint(checkpoint)
+	defer c.Close()
+	project, _ := fsx.EntryAt(s.Project)
+	for _, root := range c.Entries("") {
+		if root.SameInode(VersionOf(project)) {
+			return root.Name
+		}
+	}
+	return s.Project
 }
 
 // purgeJournals does so for the steps that are running, which then count it as missed.

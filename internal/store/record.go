@@ -76,6 +76,8 @@ type Header struct {
 	Partial  bool     `json:"partial,omitempty"`
 	Finished bool     `json:"finished,omitempty"`
 	LeftMade bool     `json:"left_made,omitempty"`
+	// CutShort is set if it was killed.
+	CutShort bool `json:"cut_short,omitempty"`
 
 	// Meant is set if an undo that is given no ID would take the step, and Loss if it took work.
 	Meant bool `json:"meant,omitempty"`

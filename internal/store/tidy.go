@@ -207,13 +207,33 @@ func (s *Store) releaseHolder(h *holder) bool {
 	entry.Reason = h.released.Error()
 	wasRecursive := func(c Change) bool { return goes(c) && c.Flags.Has(Recursive) }
 	worthLogging := h.record.Loss || slices.ContainsFunc(changes, wasRecursive)
-	if s.rewrite(h.record, Without(changes, goes)) != nil {
+	if s.rewrite(h.record, afterRelease(changes, goes, entry.Reason)) != nil {
 		return false
 	}
 	if worthLogging && len(entry.Roots) > 0 {
 		s.Log(entry)
 	}
 	return true
+}
+
+// afterRelease returns what is left of a record's changes. Beside any that stay, a deletion
+// that the line asked for stays as missed, or an undo would take the rest for all.
+func afterRelease(changes []Change, goes func(Change) bool, reason string) []Change {
+	if len(Without(changes, goes)) == 0 {
+		return nil
+	}
+	wasAskedFor := func(c Change) bool {
+		return c.Flags.Has(Named|Recursive) && c.Before.Exists() && !c.Before.IsFolder() && !c.After.Exists()
+	}
+	left := Without(changes, func(c Change) bool { return goes(c) && !wasAskedFor(c) })
+	for i, c := range left {
+		if goes(c) && (c.Before.Packed || c.Before.Item != "") {
+			left[i].Before.Packed = false
+			left[i].Before.Item = ""
+			left[i].Missed = "it has expired (" + reason + ")"
+		}
+	}
+	return left
 }
 
 // logEntry names the kept versions among some of a record's changes.

@@ -58,6 +58,8 @@ type Diagnosis struct {
 	RequestsErr error
 	// SettingsErr is the fault in a settings file.
 	SettingsErr error
+	// Ignored has the settings of a project's file that do not count.
+	Ignored []*config.Fault
 	// Unguarded lists the names that do not lead to safesh on PATH.
 	Unguarded []string
 	// UndoErr says why a deletion here would not be kept.
@@ -110,6 +112,7 @@ func Hook(gate *approval.Gate, line approval.Input) Diagnosis {
 func (d *Diagnosis) examine(gate *approval.Gate, line approval.Input) {
 	settings := config.Load(line.Dir)
 	d.SettingsErr = settings.Fault
+	d.Ignored = settings.Ignored
 	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)
 	probe, err := os.MkdirTemp(line.Dir, probePattern)
 	if err != nil {

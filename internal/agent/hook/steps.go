@@ -96,7 +96,7 @@ func (e *Event) BeginCommand(d approval.Decision) {
 func (e *Event) CatchUp() {
 	s := store.Open(e.step("", ""))
 	defer s.Release()
-	_ = run.CatchUp(s) // the command itself says what it cannot import
+	_ = run.CatchUp(s, nil) // the command itself says what it cannot import
 }
 
 // asWritten is the model's command, without a hook's rewrite.
