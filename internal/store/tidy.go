@@ -216,19 +216,16 @@ func (s *Store) releaseHolder(h *holder) bool {
 	return true
 }
 
-// afterRelease returns what is left of a record's changes. Beside any that stay, a deletion
-// that the line asked for stays as missed, or an undo would take the rest for all.
+// afterRelease returns what is left of a record's changes. Beside any that stay, a tree that the
+// line deleted by name stays as missed, or an undo would take the rest for all.
 func afterRelease(changes []Change, goes func(Change) bool, reason string) []Change {
 	if len(Without(changes, goes)) == 0 {
 		return nil
 	}
-	wasAskedFor := func(c Change) bool {
-		return c.Flags.Has(Named|Recursive) && c.Before.Exists() && !c.Before.IsFolder() && !c.After.Exists()
-	}
-	left := Without(changes, func(c Change) bool { return goes(c) && !wasAskedFor(c) })
+	isNamedTree := func(c Change) bool { return c.Flags.Has(Named|Recursive) && c.Before.Whole && !c.After.Exists() }
+	left := Without(changes, func(c Change) bool { return goes(c) && !isNamedTree(c) })
 	for i, c := range left {
-		if goes(c) && (c.Before.Packed || c.Before.Item != "") {
-			left[i].Before.Packed = false
+		if goes(c) && c.Before.Item != "" {
 			left[i].Before.Item = ""
 			left[i].Missed = "it has expired (" + reason + ")"
 		}
