@@ -43,7 +43,8 @@ func CatchUp(s *store.Store, paths []string) (failures []error) {
 func checkpointedAbove(s *store.Store, paths []string) (projects []string) {
 	for _, path := range paths {
 		for dir := range fsx.Upwards(path) {
-			if fsx.Within(dir, s.Project) && !checkpoint.IsBroad(s.Line, s.Project) {
+			isSeenAnyway := fsx.Within(dir, s.Project) && !checkpoint.IsBroad(s.Line, s.Project)
+			if isSeenAnyway && fsx.Exists(dir) {
 				break
 			}
 			if s.HasCheckpoint(dir) {
