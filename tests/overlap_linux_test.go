@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"os"
 	"strings"
 	"testing"
 
@@ -188,4 +189,22 @@ func TestWhatOthersSaveInANewFolderIsNotTheLines(t *testing.T) {
 			w.wantGone("other")
 		})
 	}
+}
+
+func TestAServersOutputHoldsNoDeletionBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes", "events").with("SAFESH_WATCH=off")
+	server, err := os.OpenFile(w.path("events"), os.O_WRONLY|os.O_APPEND, 0)
+	must(t, err)
+	defer server.Close()
+	next := startPaused(w, "rm notes")
+	for range 2 {
+		_, err = server.WriteString("event\n")
+		must(t, err)
+		next()
+	}
+	_, err = server.WriteString("later\n")
+	must(t, err)
+	w.safesh("undo").wantStatus(1).wantStderr("not restored: events")
+	w.wantPresent("notes")
 }
