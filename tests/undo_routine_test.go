@@ -45,3 +45,11 @@ func TestAToolsFolderComesBackFromOutsideTheProject(t *testing.T) {
 		})
 	}
 }
+
+func TestABackupThatGetsItsNameAgainIsNoDeletion(t *testing.T) {
+	watchedAndNot(t, "renamed", func(t *testing.T, setting string) {
+		w := newWorld(t, "package.json", "old/x/index.js").with(setting)
+		w.configure(`notice = "always"`)
+		w.sh("mv old node_modules").wantStatus(0).wantNowhere("deleted")
+	})
+}

@@ -55,11 +55,13 @@ func (j Judgement) Notice() (n Notice) {
 	operations, content := j.Operations, j.content
 	movedOnto := setOf(operations, func(o Operation) string { return o.To })
 	told := fsx.PathSet{}
+	renamed := renamedToTrees(operations)
 	kept := make([]Operation, 0, len(operations))
 	for _, o := range operations {
 		isRoutine := o.Flags.Has(store.Routine) && !j.notable.Covers(o.Path)
 		switch {
 		case isRoutine, o.Flags.Has(store.Announced), j.git.explained[o.Path], j.databases.spent[o.Path]:
+		case o.Verb == Deleted && renamed.Covers(o.Path):
 		case o.Missed != "":
 			n.AddMiss(o.Path, o.Missed)
 		default:
@@ -83,6 +85,23 @@ func (j Judgement) Notice() (n Notice) {
 	}
 	n.Dropped = text.Raw(j.git.dropped(operations))
 	return n
+}
+
+// renamedToTrees returns the folders that seem deleted, as they now have a name such as
+// node_modules, under which no checkpoint looks into them.
+func renamedToTrees(operations []Operation) fsx.PathSet {
+	trees, renamed := map[uint64]store.Version{}, fsx.PathSet{}
+	for _, o := range operations {
+		if o.After.Whole {
+			trees[o.After.Inode] = o.After
+		}
+	}
+	for _, o := range operations {
+		if o.Before.IsFolder() && o.Before.SameInode(trees[o.Before.Inode]) {
+			renamed[o.Path] = true
+		}
+	}
+	return renamed
 }
 
 func (n *Notice) addGone(path string, files int64, how string) {
