@@ -208,3 +208,41 @@ func TestAServersOutputHoldsNoDeletionBack(t *testing.T) {
 	w.safesh("undo").wantStatus(1).wantStderr("not restored: events")
 	w.wantPresent("notes")
 }
+
+func TestALineThatStartsAnotherIsTakenBackInOrder(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{
+		`echo 1 >n; safesh -c 'echo 2 >>n'; mv n m`,
+		`git commit -qam x; safesh -c 'echo 2 >>a; git commit -qam y'; echo 3 >>a; git commit -qam z`,
+		`git switch -qc rel; safesh -c 'git commit -qam y'; git switch -q main; git merge -q rel`,
+	} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t, "a")
+			w.mustBash("git init -qb main; git config user.name dev; git config user.email dev@example.org")
+			w.mustBash("git add .; git commit -qm first; echo edit >>a")
+			w.sh(line).wantStatus(0)
+			safeshLogged(w, "undo", "--yes", "--since", "1h").wantStatus(0).wantNowhere("outside")
+			w.mustBash(`[[ $(git branch; git status -s; git log --format=%s) == $'* main\n M a\nfirst' ]]`)
+		})
+	}
+}
+
+func TestTheWatchFollowsAToolsFolderThroughSeveralMoves(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{
+		"rm -r old; mv node_modules old; mkdir node_modules",
+		"mv node_modules t; mv old node_modules; mv t old",
+		"echo patched >node_modules/x/index.js; mv node_modules vendor",
+		"mv node_modules vendor; cp package.json vendor; mv old vendor",
+	} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			w := watchedWorld(t, "package.json", "node_modules/x/index.js", "old/y/index.js")
+			before := w.tree()
+			w.sh(line).wantStatus(0)
+			safeshLogged(w, "undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}

@@ -9,13 +9,18 @@ import (
 	"safesh/intercept"
 )
 
-// maxEntries bounds what is listed for all the wildcards of a line. To open a
+// maxEntries bounds what is listed for all the wildcards of a line, and again for **. To open a
 // directory counts as entriesPerOpen.
 const maxEntries, entriesPerOpen = 100_000, 20
 
 func (e *Effects) expander() *intercept.Expander {
-	g := globber{left: maxEntries}
-	return e.Trace.Expander(g.glob)
+	flat, deep := globber{left: maxEntries}, globber{left: maxEntries}
+	return e.Trace.Expander(func(dir, pattern string, options intercept.Options) []string {
+		if strings.Contains(pattern, "**") { // which must leave room for the others
+			return deep.glob(dir, pattern, options)
+		}
+		return flat.glob(dir, pattern, options)
+	})
 }
 
 // A globber matches wildcards until it has listed too much.
@@ -54,7 +59,7 @@ func (g *globber) glob(dir, pattern string, options intercept.Options) []string 
 
 // withFoldersBelow adds those at any depth to some folders, which end in a slash. It follows no link.
 func (g *globber) withFoldersBelow(dir string, folders []string, dots bool) []string {
-	for i := 0; i < len(folders); i++ {
+	for i := 0; i < len(folders) && g.left > maxEntries/2; i++ { // the rest is to match in them
 		for _, name := range g.match(absolute(dir, folders[i]), "*", dots) {
 			if info, err := os.Lstat(absolute(dir, folders[i]+name)); err == nil && info.IsDir() {
 				folders = append(folders, folders[i]+name+"/")

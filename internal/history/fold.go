@@ -95,7 +95,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 		case store.Found:
 			f.found = append(f.found, event.Change)
 		case store.Moved:
-			if !f.isCovered(event.Path) || holdsMovedIn[event.Path] {
+			if !f.isCovered(event.Path) || holdsMovedIn[event.Path] || event.Before.Whole {
 				moveIn(event.To)
 			}
 		case store.Placed:

@@ -279,7 +279,8 @@ func (u Undo) advice() (out string) {
 	case u.Unrecorded:
 		return out + "There was no room to record this, so it cannot be redone.\n"
 	case u.Redo:
-		return out + "To reverse this: " + text.Escape(string(u.Records[len(u.Records)-1].Command)) + "\n"
+		undo := u.Records[slices.IndexFunc(u.Records, func(r *store.Record) bool { return r.Kind == store.Undo })]
+		return out + "To reverse this: " + text.Escape(string(undo.Command)) + "\n"
 	}
 	return out + "To reverse this: safesh redo\n"
 }

@@ -190,6 +190,9 @@ func (r *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 	scope := line.Scope()
 	scope.AtPrompt = r.AtPrompt
 	scope.IsPart = !r.AtPrompt && r.isInScript(origin)
+	if scope.MayWrite {
+		r.foldOuterLine(origin)
+	}
 	if r.lines != nil {
 		r.lines.Begin(origin, scope)
 		return nil
@@ -217,6 +220,22 @@ func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 	}
 	begin()
 	step.coverNames(scope)
+}
+
+// foldOuterLine records what the line that has started this one has done so far. Otherwise that
+// would come after this line in the history.
+func (r *Runner) foldOuterLine(origin state.Origin) {
+	outer, inside := state.CurrentOrigin()
+	if !inside || outer.ID == origin.ID || r.AtPrompt {
+		return
+	}
+	s := store.Open(r.lineOf(origin))
+	defer s.Release()
+	for _, j := range s.Journals() {
+		if j.ID == outer.ID && j.HasEvents() && canFoldSoFar(j, outer.ID) {
+			foldFor(s, j, goingOn)
+		}
+	}
 }
 
 // isInScript reports whether a line is a script's own, whose changes the checkpoints of the

@@ -43,11 +43,20 @@ func physicalNames(names []string) (paths []string) {
 		path := speller.Spell(filepath.Join(parents[dir], filepath.Base(name)))
 		paths = append(paths, path)
 		if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsLink() {
-			paths = append(paths, fsx.Physical(path))
+			paths = append(paths, fsx.Physical(path), targetOf(path))
 		}
 	}
 	slices.SortFunc(paths, fsx.ComparePaths)
 	return slices.Compact(paths)
+}
+
+// targetOf returns where a link leads, also if nothing is there yet.
+func targetOf(link string) string {
+	target, _ := fsx.ReadLink(fsx.Cwd, link)
+	if !filepath.IsAbs(target) {
+		target = filepath.Join(filepath.Dir(link), target)
+	}
+	return fsx.Physical(target)
 }
 
 // pointedAt leaves out the names that say nothing of which files are meant, such as the project's own.

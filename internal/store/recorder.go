@@ -291,7 +291,8 @@ func (r *Recorder) KeepResults(changes []Change) {
 	kept := 0
 	for i, c := range changes {
 		isSmallEdit := isRewrite(c) && c.Before.IsKept() && c.After.Size <= largest && !c.Flags.Has(Routine)
-		if !isSmallEdit || fsx.Within(c.Path, r.store.Project) || kept == most {
+		isInCheckpoint := len(r.Projects) > 0 && fsx.Within(c.Path, r.store.Project)
+		if !isSmallEdit || isInCheckpoint || kept == most {
 			continue
 		}
 		kept++

@@ -227,6 +227,9 @@ func (l *line) noteMove(from target, to string) {
 	l.hasMoved = true
 	l.results.await(from.Path, true)
 	moved := store.Change{Path: from.Path, Before: store.VersionOf(from.Entry)}
+	if s := l.open().Store(); from.Stat.Mode.IsDir() { // no checkpoint can follow a tool's folder
+		moved.Before.Whole = !isListedByCheckpoint(s, from.Path) || !isListedByCheckpoint(s, to)
+	}
 	_ = l.open().Note(store.Event{Kind: store.Moved, Change: moved, To: to}) // it loses nothing
 	l.noteWork(from)
 }
