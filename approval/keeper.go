@@ -2,8 +2,11 @@ package approval
 
 import (
 	"errors"
+	"io/fs"
+	"slices"
 	"time"
 
+	"safesh/intercept"
 	"safesh/internal/config"
 	"safesh/snapshot"
 )
@@ -31,7 +34,12 @@ func (p *plan) forecast(bytes int64) error {
 	if p.gate.Keeper == nil {
 		return errors.New("nothing keeps deleted files here")
 	}
-	return p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
+	err := p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
+	isChmod := func(c intercept.Command) bool { return c.Name() == "chmod" }
+	if errors.Is(err, fs.ErrPermission) && slices.ContainsFunc(p.analysis.Trace.Commands, isChmod) {
+		return nil // a read-only tree is opened first. If it is not, the guard stops
+	}
+	return err
 }
 
 // routineRoots returns those that hold only what a tool makes again.

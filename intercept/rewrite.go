@@ -112,6 +112,9 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 		if r.Name != nil {
 			edits[call.program] = append(edits[call.program], call.rename(r.Name))
 		}
+		if r.Check == nil && r.Recheck == nil {
+			edits[call.program] = append(edits[call.program], call.keepLastWord()...)
+		}
 	}
 	// With && in place of the if, set -e would go on after a failed check.
 	for at, commands := range checks {
@@ -131,6 +134,23 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 // check returns shell text for a command that is given some of the call's operands.
 func (c Call) check(command []string, operands []int) string {
 	return strings.Join(slices.Concat(c.quoted(command), c.written(operands)), " ")
+}
+
+// keepLastWord is for a line that uses $_, which is to be the call's last operand as it was written.
+func (c Call) keepLastWord() []edit {
+	if len(c.Operands) == 0 || c.stmt == nil || !c.program.usesLastWord() {
+		return nil
+	}
+	whole := c.program.extent(c.stmt)
+	after := "; then : " + c.Operands[len(c.Operands)-1].Source + "; else (exit $?); fi"
+	return []edit{{span{whole.start, whole.start}, Mask("if ")}, {span{whole.end, whole.end}, Mask(after)}}
+}
+
+func (p *program) usesLastWord() bool {
+	return slices.ContainsFunc(strings.Split(p.src, "$")[1:], func(rest string) bool {
+		rest, isUnderscore := strings.CutPrefix(strings.TrimPrefix(rest, "{"), "_")
+		return isUnderscore && (rest == "" || !isNameByte(rest[0]))
+	})
 }
 
 func (c Call) rename(name []string) edit {

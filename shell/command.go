@@ -22,6 +22,9 @@ import (
 
 // runCommand is `safesh -c LINE`.
 func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
+	if in.Options["noexec"] && !in.Interactive { // a syntax check
+		return in.Replace()
+	}
 	line := approval.Input{Text: in.Operands[0], Dir: state.LiveDir(), Env: os.Environ(), Options: in.OptionsOn()}
 	if len(in.Operands) > 2 {
 		line.Args = in.Operands[2:]

@@ -204,6 +204,22 @@ func TestHookLeavesTheShellAsItWas(t *testing.T) {
 	})
 }
 
+func TestHookLoadsUnderTheUsersOptions(t *testing.T) {
+	t.Parallel()
+	for rc, sh := range map[string]userShell{"setopt sh_glob": zshShell, "setopt ignore_braces": zshShell, "set -o posix": bashShell} {
+		t.Run(rc, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "a")
+			ty := sh.startHooked(w, rc)
+			if r := ty.run("truncate -s 0 a").wantStatus(0); strings.Contains(r.output, "not found") {
+				t.Error(r.output)
+			}
+			ty.run("safesh undo").wantStatus(0)
+			w.wantContent("a", "x\n")
+		})
+	}
+}
+
 func TestHookIsNoErrorForBash(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)

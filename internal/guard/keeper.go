@@ -57,7 +57,7 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 		}
 		// A folder is moved only by one who may change its `..`.
 		if !above.allowsRemoving(e.Stat) || (e.Stat.Mode.IsDir() && unix.Faccessat(fsx.Cwd, root, unix.W_OK, unix.AT_EACCESS) != nil) {
-			return &fs.PathError{Op: "keep", Path: root, Err: unix.EACCES}
+			return &fs.PathError{Op: "safesh may not move", Path: root, Err: unix.EACCES}
 		}
 		entries = append(entries, e)
 		trial.Doomed[root] = true

@@ -37,6 +37,8 @@ type Shell struct {
 	profiles []string
 	// loader is the line for that file. It has @SAFESH@ for the program.
 	loader string
+	// reader is a command that reads @CODE@ whatever the user's options are, or "".
+	reader string
 	// cannotCancel is set if it runs a line even after Ctrl-C has ended the hook before it.
 	cannotCancel bool
 }
@@ -75,7 +77,11 @@ func (s *Shell) Init() (code string, err error) {
 	}
 	program, _ := state.InstalledProgram()
 	fill := []string{"@SAFESH@", s.quote(program), "@GUARD@", s.quote(guardDir), "@EXPORTS@", strings.Join(exports, " ")}
-	return s.Completion() + bashcode.Load(scripts, "init."+s.Name, fill...), nil
+	code = s.Completion() + bashcode.Load(scripts, "init."+s.Name, fill...)
+	if s.reader != "" {
+		code = strings.Replace(s.reader, "@CODE@", s.quote(code), 1)
+	}
+	return code, nil
 }
 
 // newSession gives each shell a session of its own, unless the shell is part of an agent's run.

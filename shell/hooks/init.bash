@@ -144,6 +144,7 @@ _safesh_plan() {
 	[[ $1 != *_safesh_* ]] || return 0
 	# Many a trap takes the first command after its part of PROMPT_COMMAND for the user's, so it must not see ours.
 	builtin eval "earlier=($1)"
+	[[ ${earlier[2]-} != - ]] || builtin set -- '' # as posix mode says that there is none
 	# One without a command, such as a comment, cannot stand between braces.
 	local braced="{ ${earlier[2]-}"$'\n}'
 	if [[ -n $1 ]] && (builtin eval "_safesh_trial() $braced") 2>/dev/null; then

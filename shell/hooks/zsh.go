@@ -16,6 +16,7 @@ import (
 var zsh = Shell{
 	Name: "zsh", quote: text.Quote, asBash: zshAsBash, startupFile: zshrc,
 	loader: `if command -v @SAFESH@ >/dev/null; then eval "$(@SAFESH@ init zsh)"; fi`,
+	reader: "() { builtin emulate -L zsh; builtin eval @CODE@; }\n",
 }
 
 var zshSyntax = dialect{
