@@ -2,7 +2,6 @@ package approval
 
 import (
 	"errors"
-	"io/fs"
 	"slices"
 	"time"
 
@@ -36,7 +35,7 @@ func (p *plan) forecast(bytes int64) error {
 	}
 	err := p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 	isChmod := func(c intercept.Command) bool { return c.Name() == "chmod" }
-	if errors.Is(err, fs.ErrPermission) && slices.ContainsFunc(p.analysis.Trace.Commands, isChmod) {
+	if mayBeKept(err) && slices.ContainsFunc(p.analysis.Trace.Commands, isChmod) {
 		return nil // a read-only tree is opened first. If it is not, the guard stops
 	}
 	return err

@@ -85,6 +85,7 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	edits := map[*program][]edit{}
 	checks := map[site][]string{}
 	rechecks := map[site][]string{}
+	usesLastWord := mentionsLastWord(an.top.src)
 	for _, r := range replacements {
 		call := an.Calls[r.Call]
 		if r.NameOnly {
@@ -112,7 +113,7 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 		if r.Name != nil {
 			edits[call.program] = append(edits[call.program], call.rename(r.Name))
 		}
-		if r.Check == nil && r.Recheck == nil {
+		if usesLastWord && r.Check == nil && r.Recheck == nil {
 			edits[call.program] = append(edits[call.program], call.keepLastWord()...)
 		}
 	}
@@ -138,7 +139,7 @@ func (c Call) check(command []string, operands []int) string {
 
 // keepLastWord is for a line that uses $_, which is to be the call's last operand as it was written.
 func (c Call) keepLastWord() []edit {
-	if len(c.Operands) == 0 || c.stmt == nil || !c.program.usesLastWord() {
+	if len(c.Operands) == 0 || c.stmt == nil {
 		return nil
 	}
 	whole := c.program.extent(c.stmt)
@@ -146,8 +147,8 @@ func (c Call) keepLastWord() []edit {
 	return []edit{{span{whole.start, whole.start}, Mask("if ")}, {span{whole.end, whole.end}, Mask(after)}}
 }
 
-func (p *program) usesLastWord() bool {
-	return slices.ContainsFunc(strings.Split(p.src, "$")[1:], func(rest string) bool {
+func mentionsLastWord(code string) bool {
+	return slices.ContainsFunc(strings.Split(code, "$")[1:], func(rest string) bool {
 		rest, isUnderscore := strings.CutPrefix(strings.TrimPrefix(rest, "{"), "_")
 		return isUnderscore && (rest == "" || !isNameByte(rest[0]))
 	})

@@ -126,14 +126,14 @@ func (f *file) patterns(v value) ([]string, error) {
 
 func (f *file) skipPatterns(v value) ([]string, error) {
 	list, err := f.patterns(v)
-	for i, pattern := range list {
+	for _, pattern := range list {
 		if strings.HasPrefix(pattern, "!") {
 			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: a name that starts with ! needs '\!' there`, pattern)
 		}
 		// As in .gitignore, /.env is the project's, unless the root has such a name.
 		if top, _, _ := strings.Cut(pattern[1:], "/"); pattern[0] == '/' && top != "**" {
 			if matches, _ := filepath.Glob("/" + top); len(matches) == 0 {
-				list = append(list, "."+list[i])
+				list = append(list, "."+pattern)
 			}
 		}
 	}

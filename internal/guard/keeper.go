@@ -1,6 +1,7 @@
 package guard
 
 import (
+	"cmp"
 	"io/fs"
 	"slices"
 
@@ -44,6 +45,7 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 	trial.Promised = bytes > 0
 	trial.Doomed = fsx.PathSet{}
 	var entries []fsx.Entry
+	var denied error
 	parents := map[string]parent{}
 	for _, root := range roots {
 		e, err := fsx.EntryAt(root)
@@ -57,12 +59,12 @@ func (k Keeper) Forecast(settings config.Settings, roots []string, bytes int64) 
 		}
 		// A folder is moved only by one who may change its `..`.
 		if !above.allowsRemoving(e.Stat) || (e.Stat.Mode.IsDir() && unix.Faccessat(fsx.Cwd, root, unix.W_OK, unix.AT_EACCESS) != nil) {
-			return &fs.PathError{Op: "safesh may not move", Path: root, Err: unix.EACCES}
+			denied = &fs.PathError{Op: "safesh may not move", Path: root, Err: unix.EACCES}
 		}
 		entries = append(entries, e)
 		trial.Doomed[root] = true
 	}
-	return trial.Forecast(entries)
+	return cmp.Or(trial.Forecast(entries), denied)
 }
 
 // Routine implements approval.Keeper.

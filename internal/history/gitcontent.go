@@ -243,7 +243,7 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 		staged := w.indexes[0].At(w.relative(o.Path))
 		switch {
 		case len(staged) == 1 && staged[0].Describes(time.Unix(0, o.Before.Modified), o.Before.Size):
-		case len(staged) == 1 && staged[0].Seen().After(o.Record.Began): // the step may have edited it again
+		case len(staged) == 1 && staged[0].Seen().After(o.Record.Began.Add(-stampLag)): // the step may have edited it again
 			found[o.Path] = !w.isNew(staged[0].Object())
 		default:
 			for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
