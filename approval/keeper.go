@@ -35,7 +35,7 @@ func (p *plan) forecast(bytes int64) error {
 	}
 	err := p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 	isChmod := func(c intercept.Command) bool { return c.Name() == "chmod" }
-	if mayBeKept(err) && slices.ContainsFunc(p.analysis.Trace.Commands, isChmod) {
+	if trace := p.analysis.Trace; trace != nil && mayBeKept(err) && slices.ContainsFunc(trace.Commands, isChmod) {
 		return nil // a read-only tree is opened first. If it is not, the guard stops
 	}
 	return err
