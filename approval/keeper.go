@@ -34,11 +34,23 @@ func (p *plan) forecast(bytes int64) error {
 		return errors.New("nothing keeps deleted files here")
 	}
 	err := p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
-	isChmod := func(c intercept.Command) bool { return c.Name() == "chmod" }
-	if trace := p.analysis.Trace; trace != nil && mayBeKept(err) && slices.ContainsFunc(trace.Commands, isChmod) {
-		return nil // a read-only tree is opened first. If it is not, the guard stops
+	if mayBeKept(err) && opensItsTarget(p.analysis.Trace) {
+		return nil // if that fails, the guard stops
 	}
 	return err
+}
+
+// opensItsTarget reports whether a line gives chmod a word that it then gives rm. trace may be nil.
+func opensItsTarget(trace *intercept.Trace) bool {
+	if trace == nil {
+		return false
+	}
+	opened := map[string]bool{}
+	return slices.ContainsFunc(trace.Commands, func(c intercept.Command) bool {
+		last := c.Words[len(c.Words)-1]
+		opened[last] = opened[last] || c.Name() == "chmod"
+		return c.Name() == "rm" && last != "" && opened[last]
+	})
 }
 
 // routineRoots returns those that hold only what a tool makes again.

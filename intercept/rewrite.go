@@ -142,8 +142,12 @@ func (c Call) keepLastWord() []edit {
 	if len(c.Operands) == 0 || c.stmt == nil {
 		return nil
 	}
+	last := c.Operands[len(c.Operands)-1]
+	if strings.ContainsAny(last.Pattern, "*?[") { // by then it would match nothing
+		return nil
+	}
 	whole := c.program.extent(c.stmt)
-	after := "; then : " + c.Operands[len(c.Operands)-1].Source + "; else (exit $?); fi"
+	after := "; then : " + last.Source + "; else (exit $?); fi"
 	return []edit{{span{whole.start, whole.start}, Mask("if ")}, {span{whole.end, whole.end}, Mask(after)}}
 }
 

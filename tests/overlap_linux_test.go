@@ -246,3 +246,15 @@ func TestTheWatchFollowsAToolsFolderThroughSeveralMoves(t *testing.T) {
 		})
 	}
 }
+
+func TestALineKeepsTheFileThatItHasOpenWhileItStartsAnother(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "app/a", "out")
+	app := w.in("app")
+	app.sh(`{ echo first; safesh -c 'echo new >a'; echo last; } >../out`).wantStatus(0)
+	safeshLogged(app, "undo", "--yes", "--since", "1h").wantStatus(0)
+	w.wantContent("out", "x\n")
+
+	app.sh(`rm a; safesh -c 'echo new >b'`).wantStatus(0)
+	safeshLogged(app, "undo").wantStatus(0).wantStdout("left as it is: `rm a; safesh")
+}

@@ -9,6 +9,8 @@ func TestTheLastWordOfAReviewedRmIsAsItWasWritten(t *testing.T) {
 	w.deleteReviewed(`rm -rf build out && mkdir "${_}"`).wantStatus(0)
 	w.wantPresent("missing", "out")
 	w.wantGone("build")
+	w.create("out/a")
+	w.deleteReviewed(`shopt -s failglob; rm -rf out/*; echo "$_"`).wantStatus(0).wantStdout("out/a")
 }
 
 func TestASyntaxCheckIsNotReviewed(t *testing.T) {
@@ -25,6 +27,7 @@ func TestAReadOnlyTreeThatTheLineOpensIsKept(t *testing.T) {
 	w.configure("checkpoint = false")
 	w.mustBash("chmod a-w cache")
 	t.Cleanup(func() { w.bash("chmod u+w cache") })
+	w.safesh("validate", w.stop("rm -rf cache; chmod +x other")).wantStdout("Undo: not possible")
 	w.deleteReviewed("chmod u+w cache && rm -rf cache").wantStatus(0)
 	w.wantGone("cache")
 	w.safesh("undo").wantStatus(0)

@@ -122,10 +122,15 @@ func (h *History) Latest() (choice Choice) {
 }
 
 // Since returns the other steps, of anyone, that have changed work in this project since
-// the first of some records. Both come newest first.
+// the first of some records, or since the line that it is part of began. Both come newest first.
 func (h *History) Since(records []*store.Record) (later []*store.Record) {
 	own := idsOf(records)
-	for r := range h.Store.RecordsWhere(records[len(records)-1].Name, func(id string) bool { return !own[id] }) {
+	first := records[len(records)-1]
+	others := slices.Collect(h.Store.RecordsWhere(first.Name, func(id string) bool { return !own[id] }))
+	if first.PartOf != "" && !own[first.PartOf] {
+		others = append(others, slices.DeleteFunc(h.step(first.PartOf).Records, func(r *store.Record) bool { return r.Name > first.Name })...)
+	}
+	for _, r := range others {
 		isWork := r.Meant && r.Kind != store.Unattended && !r.IsUndo()
 		if isWork && h.InProject(r) && !h.IsUndone(r) && !h.isOnlyOwnOutput(r) {
 			later = append(later, r)

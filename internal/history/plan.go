@@ -151,7 +151,7 @@ type planner struct {
 	final func() map[string]store.Version
 	// ownRecords returns those of the request, and of every undo since.
 	ownRecords func() []*store.Record
-	losses map[string]*loss
+	losses     map[string]*loss
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.

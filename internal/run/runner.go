@@ -17,6 +17,7 @@
 package run
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -27,6 +28,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/report"
 	"safesh/internal/store"
@@ -190,8 +192,11 @@ func (r *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 	scope := line.Scope()
 	scope.AtPrompt = r.AtPrompt
 	scope.IsPart = !r.AtPrompt && r.isInScript(origin)
-	if scope.MayWrite {
-		r.foldOuterLine(origin)
+	if outer, inside := state.CurrentOrigin(); inside && outer.ID != origin.ID && scope.MayWrite && !r.AtPrompt {
+		r.foldOuterLine(origin, outer.ID)
+		if scope.IsPart {
+			scope.PartOf = outer.ID
+		}
 	}
 	if r.lines != nil {
 		r.lines.Begin(origin, scope)
@@ -223,16 +228,14 @@ func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 }
 
 // foldOuterLine records what the line that has started this one has done so far. Otherwise that
-// would come after this line in the history.
-func (r *Runner) foldOuterLine(origin state.Origin) {
-	outer, inside := state.CurrentOrigin()
-	if !inside || outer.ID == origin.ID || r.AtPrompt {
-		return
-	}
+// would come after this line in the history. It cannot while that line has a file open, as no
+// watch would see what it goes on to write there.
+func (r *Runner) foldOuterLine(origin state.Origin, outerID string) {
 	s := store.Open(r.lineOf(origin))
 	defer s.Release()
+	isOpen := func(event store.Event) bool { return fsx.IsOpenForWriting(cmp.Or(event.To, event.Path)) }
 	for _, j := range s.Journals() {
-		if j.ID == outer.ID && j.HasEvents() && canFoldSoFar(j, outer.ID) {
+		if j.ID == outerID && j.HasEvents() && canFoldSoFar(j, outerID) && !slices.ContainsFunc(j.Events(), isOpen) {
 			foldFor(s, j, goingOn)
 		}
 	}

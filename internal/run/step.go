@@ -73,6 +73,7 @@ func (st *Step) begin(scope watch.Scope) {
 	for _, dir := range scope.Dirs[:min(len(scope.Dirs), mostVisited)] {
 		j.Visited = append(j.Visited, text.Raw(fsx.Physical(string(dir))))
 	}
+	j.PartOf = scope.PartOf
 	j.UsesOpenFile = scope.UsesOpenFile
 	j.Exact = j.Exact && !scope.UsesOpenFile
 	st.deadline = time.Now().Add(scanLimit)

@@ -46,8 +46,10 @@ type Header struct {
 	ID     string `json:"id"`
 	// Aliases are the IDs of the requests that it has carried out.
 	Aliases []string `json:"aliases,omitempty"`
-	Kind    Kind     `json:"kind"`
-	Session string   `json:"session,omitempty"`
+	// PartOf is the ID of the line whose script has run this one.
+	PartOf  string `json:"part_of,omitempty"`
+	Kind    Kind   `json:"kind"`
+	Session string `json:"session,omitempty"`
 	// Run and Turn are the IDs of those that it is part of, and Agent is whose they are.
 	Run     string   `json:"run,omitempty"`
 	Turn    string   `json:"turn,omitempty"`

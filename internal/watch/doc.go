@@ -65,6 +65,8 @@ type Scope struct {
 	UsesOpenFile bool
 	// IsPart is set for what takes no checkpoints of its own: a script's line, one tool of a line, or a job.
 	IsPart bool
+	// PartOf is the ID of the line that runs the script.
+	PartOf string
 	// Names are all the paths that it names, and Dirs those that it changes to.
 	Names, Dirs []text.Raw
 	// Targets are the names that it empties by a redirection, and JobTargets those that a job does.
