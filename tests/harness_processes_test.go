@@ -24,12 +24,14 @@ func (p processes) start(shell, line string) *exec.Cmd {
 	cmd := p.w.command(shell, "-c", line)
 	cmd.SysProcAttr.Setpgid = true
 	must(p.w.t, cmd.Start())
-	p.w.t.Cleanup(func() {
-		for pid := range p.list() {
-			_ = syscall.Kill(pid, syscall.SIGKILL)
-		}
-	})
+	p.w.t.Cleanup(p.killAll)
 	return cmd
+}
+
+func (p processes) killAll() {
+	for pid := range p.list() {
+		_ = syscall.Kill(pid, syscall.SIGKILL)
+	}
 }
 
 // list returns the command line of each, by its ID.

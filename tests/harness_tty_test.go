@@ -76,6 +76,8 @@ func startOnTTY(w *world, cmd *exec.Cmd) *tty {
 	}()
 	w.t.Cleanup(func() {
 		y.master.Close()
+		// Now and then fish deadlocks in libc at a hang-up.
+		defer time.AfterFunc(10*time.Second, w.processes().killAll).Stop()
 		_ = cmd.Wait()
 	})
 	return y
