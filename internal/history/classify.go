@@ -34,8 +34,8 @@ func (f *folding) classify(c *store.Change) {
 	if !isInNamed {
 		return
 	}
-	isLong := !f.Began.IsZero() && time.Since(f.Began) > longStep
-	if isLong && c.Flags.Has(store.Doubtful) && c.Before.Mode.IsFile() && c.After.Mode.IsFile() {
+	isDoubtfulEdit := c.Flags.Has(store.Doubtful) && c.Before.Mode.IsFile() && c.After.Mode.IsFile()
+	if isDoubtfulEdit && !f.Began.IsZero() && time.Since(f.Began) > longStep {
 		c.Flags |= store.Unconfirmed
 	}
 	c.Flags &^= store.Doubtful

@@ -235,11 +235,13 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 	found := fsx.PathSet{}
 	asked, paths := map[*worktreeFiles][]string{}, map[string][]string{}
 	for _, o := range operations {
-		ranGit := len(g.steps) > 0 || strings.Contains(string(o.Record.Command), "git ")
-		if !ranGit || o.Verb != Replaced || g.around(o.Path) == nil {
+		if o.Verb != Replaced || !g.ranGit(o.Record) {
 			continue
 		}
 		w := g.around(o.Path)
+		if w == nil {
+			continue
+		}
 		staged := w.indexes[0].At(w.relative(o.Path))
 		switch {
 		case len(staged) == 1 && staged[0].Describes(time.Unix(0, o.Before.Modified), o.Before.Size):
@@ -258,6 +260,10 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 		}
 	}
 	return found
+}
+
+func (g *gitContent) ranGit(r *store.Record) bool {
+	return len(g.steps) > 0 || strings.Contains(string(r.Command), "git ")
 }
 
 // isNew reports whether the step has added an object.

@@ -219,7 +219,7 @@ func (s *Store) releaseHolder(h *holder) bool {
 // afterRelease returns what is left of a record's changes. Beside any that stay, a tree that the
 // line deleted by name stays as missed, or an undo would take the rest for all.
 func afterRelease(changes []Change, goes func(Change) bool, reason string) []Change {
-	if len(Without(changes, goes)) == 0 {
+	if !slices.ContainsFunc(changes, func(c Change) bool { return !goes(c) }) {
 		return nil
 	}
 	isNamedTree := func(c Change) bool { return c.Flags.Has(Named|Recursive) && c.Before.Whole && !c.After.Exists() }
