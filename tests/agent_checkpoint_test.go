@@ -153,8 +153,8 @@ func TestWhatTheOwnerDoesWhileAnEditWaitsIsNotTheEdits(t *testing.T) {
 
 func TestABranchThatARunCameBackToMayMoveOn(t *testing.T) {
 	t.Parallel()
-	a := setUpAgent(newWorld(t, "a", "b"), dialects[0])
-	a.mustBash("git init -qb main; git config user.name dev; git config user.email dev@example.org; git add .; git commit -qm first")
+	a := setUpAgent(newWorld(t, "a", "b").with(gitIdentity...), dialects[0])
+	a.mustBash("git init -qb main; git add .; git commit -qm first")
 	for _, line := range []string{"git switch -qc idea", "echo idea >>a; git commit -qam idea", "git switch -q main"} {
 		a.run(line)
 	}

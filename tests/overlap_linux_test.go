@@ -115,9 +115,8 @@ func TestWhatTheOwnerDoesInGitWhileALineRunsOnIsTheOwners(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			w := watchedWorld(t, "a", "b")
-			w.mustBash("git init -q; git config user.name dev; git config user.email dev@example.org")
-			w.mustBash("git add .; git commit -qm first; echo edit >>a")
+			w := watchedWorld(t, "a", "b").with(gitIdentity...)
+			w.mustBash("git init -q; git add .; git commit -qm first; echo edit >>a")
 			next := startPaused(w, c.line+thenMark+"; echo; read -r; "+c.later)
 			awaitReading(w, next)
 			w.mustBash("[[ $(git status -s a) != ' M a' || $(git branch) == *fix* ]]; " + c.owner)
@@ -218,9 +217,8 @@ func TestALineThatStartsAnotherIsTakenBackInOrder(t *testing.T) {
 	} {
 		t.Run(line, func(t *testing.T) {
 			t.Parallel()
-			w := watchedWorld(t, "a")
-			w.mustBash("git init -qb main; git config user.name dev; git config user.email dev@example.org")
-			w.mustBash("git add .; git commit -qm first; echo edit >>a")
+			w := watchedWorld(t, "a").with(gitIdentity...)
+			w.mustBash("git init -qb main; git add .; git commit -qm first; echo edit >>a")
 			w.sh(line).wantStatus(0)
 			safeshLogged(w, "undo", "--yes", "--since", "1h").wantStatus(0).wantNowhere("outside")
 			w.mustBash(`[[ $(git branch; git status -s; git log --format=%s) == $'* main\n M a\nfirst' ]]`)

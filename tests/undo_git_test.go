@@ -23,10 +23,13 @@ find . -name .git -prune | sort | while read -r git; do (
 ) done
 `
 
+// gitIdentity lets the git of a line commit.
+var gitIdentity = []string{"GIT_AUTHOR_NAME=dev", "GIT_COMMITTER_NAME=dev", "EMAIL=dev@example.org"}
+
 func newGitWorld(t *testing.T, setup string) *world {
 	t.Helper()
-	w := newWorld(t).with(
-		"GIT_AUTHOR_NAME=dev", "GIT_COMMITTER_NAME=dev", "EMAIL=dev@example.org", "GIT_EDITOR=:", "GIT_CONFIG_NOSYSTEM=1",
+	w := newWorld(t).with(gitIdentity...).with(
+		"GIT_EDITOR=:", "GIT_CONFIG_NOSYSTEM=1",
 		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
 	)
 	w.mustBash(gitHistory + setup)

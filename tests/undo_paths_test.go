@@ -137,7 +137,7 @@ func TestAWholeIDIsNoPathInATreeThatWasMoved(t *testing.T) {
 	w := newWorld(t, "app/a")
 	app := w.in("app")
 	app.sh("cd ..; mv app old; mkdir app; mv old app/inner").wantStatus(0)
-	app.safesh("undo", app.safesh("list", "--all", "--json").stdout[len(`{"id":"`):][:8]).wantStatus(0)
+	app.safesh("undo", app.history().newestID()).wantStatus(0)
 	w.wantPresent("app/a")
 }
 
