@@ -54,8 +54,11 @@ func TestChangesAreToldOnce(t *testing.T) {
 		{"mv a moved", "moved moved/deep"},
 		{"rm moved/deep/f", "moved moved/deep"},
 		{"sleep 0.02; echo x >../outside", "c"},
-		{"ln b/f new/twin", "all"},
+		{"ln b/f new/twin", "b new"},
 		{"sleep 0.02; echo x >new/twin", "b new"},
+		{"echo x >moved/deep/g", "moved moved/deep"},
+		{"ln moved/deep/g c/twin; echo y >>c/twin; mv moved a", "a a/deep c moved moved/deep"},
+		{"sleep 0.02; echo z >>c/twin", "a a/deep c"},
 		{"true", ""},
 	} {
 		shell(t, project, c[0])

@@ -42,12 +42,16 @@ type tree struct {
 	unwatched fsx.PathSet
 	// silent has the ctime of each file that may change without an event.
 	silent map[string]int64
+	// folderOf has the folder of each file that had one name when it was last seen, by its inode.
+	// Files that have gone stay in it, so it is made anew once it has grown to mostFiles.
+	folderOf  map[uint64]string
+	mostFiles int
 	// A token is the generation and a count of questions. changed has the count at which each folder last changed.
 	generation string
 	began      time.Time
 	count      int
 	changed    map[string]int
-	// isStale is set if events were lost, or what is known of links no longer holds.
+	// isStale is set if events were lost.
 	isStale bool
 }
 
@@ -78,12 +82,13 @@ func (t *tree) restart() {
 	*t = tree{
 		project: t.project, identity: t.identity, limit: t.limit,
 		folders: map[int]string{}, unwatched: fsx.PathSet{}, silent: map[string]int64{}, changed: map[string]int{},
+		folderOf: map[uint64]string{},
 	}
 	t.renew()
 	t.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	t.follow(t.project)
+	t.mostFiles = 2*len(t.folderOf) + mostChanged
 	clear(t.changed)
-	t.isStale = false
 }
 
 func (t *tree) renew() {
@@ -125,20 +130,34 @@ func (t *tree) follow(dir string) {
 		case stat.Mode.IsDir():
 			t.unwatched[path] = true
 		default:
-			t.noteFile(path, stat)
+			t.noteFile(dir, name, stat)
 		}
 	}
 }
 
-// noteFile remembers a file that may change without an event in its folder. If it has another
-// name, that may be one in the project which had no other until now.
-func (t *tree) noteFile(path string, stat fsx.Stat) {
-	isLinked := stat.Links > 1 && !strings.Contains(path, "/.git/")
-	if _, known := t.silent[path]; isLinked && !known {
-		t.isStale = true
+// noteFile remembers a file that may change without an event in its folder: a database, or one
+// with several names. No event tells the folder of a file that it has been given a second.
+func (t *tree) noteFile(dir, name string, stat fsx.Stat) {
+	isLinked := stat.Links > 1 && !strings.Contains(dir+"/", "/.git/")
+	if isLinked || slices.Contains(databaseEndings[:], filepath.Ext(name)) {
+		t.silent[fsx.Join(dir, name)] = stat.Changed
 	}
-	if isLinked || slices.Contains(databaseEndings[:], filepath.Ext(path)) {
-		t.silent[path] = stat.Changed
+	if !isLinked {
+		t.folderOf[stat.Inode] = dir
+	} else if first, hadOneName := t.folderOf[stat.Inode]; hadOneName {
+		delete(t.folderOf, stat.Inode)
+		t.noteLinks(first)
+	}
+}
+
+// noteLinks looks again at the files of a folder.
+func (t *tree) noteLinks(dir string) {
+	t.changed[dir] = t.count
+	names, _ := fsx.List(fsx.Cwd, dir)
+	for _, name := range names {
+		if stat, err := fsx.Lstat(fsx.Join(dir, name)); err == nil && stat.Mode.IsFile() && stat.Links > 1 {
+			t.noteFile(dir, name, stat)
+		}
 	}
 }
 
@@ -167,7 +186,7 @@ func (t *tree) drain() (hadAny bool) {
 func (t *tree) note(watch int, mask uint32, name string) {
 	dir, isFollowed := t.folders[watch]
 	switch {
-	case mask&unix.IN_Q_OVERFLOW != 0, len(t.changed) > mostChanged:
+	case mask&unix.IN_Q_OVERFLOW != 0, len(t.changed) > mostChanged, len(t.folderOf) > t.mostFiles:
 		t.isStale = true
 		return
 	case t.isStale, !isFollowed:
@@ -188,7 +207,7 @@ func (t *tree) note(watch int, mask uint32, name string) {
 	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() {
 		t.follow(path)
 	} else if err == nil {
-		t.noteFile(path, stat)
+		t.noteFile(dir, name, stat)
 	}
 }
 
