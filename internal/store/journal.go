@@ -170,24 +170,24 @@ func (j *Journal) Exists() bool {
 	return true
 }
 
-// join makes this process one of the step's.
-func (j *Journal) join(doomed fsx.PathSet) (err error) {
+// join makes this process one of the step's. It reports whether it is the first, and so has written the head.
+func (j *Journal) join(doomed fsx.PathSet) (isFirst bool, err error) {
 	if j.head != nil && hasName(j.head) {
-		return nil
+		return false, nil
 	}
 	j.Close()
 	if !j.IsThere() {
 		if j.area, err = j.store.primary(doomed); err != nil {
-			return err
+			return false, err
 		}
 	}
 	if j.head, err = lockFile(j.path(headSuffix), unix.LOCK_SH, lockLimit); err != nil {
-		return err
+		return false, err
 	}
 	if stat, _ := fsx.StatAt(int(j.head.Fd()), ""); stat.Size == 0 {
-		return j.writeHead()
+		return true, j.writeHead()
 	}
-	return nil
+	return false, nil
 }
 
 func (j *Journal) writeHead() error {
@@ -200,8 +200,7 @@ func (j *Journal) writeHead() error {
 
 // Begin says that this process will end the step, as its Start describes it now.
 func (j *Journal) Begin() error {
-	fresh := j.head == nil && !j.IsThere()
-	if err := j.join(nil); err != nil || fresh {
+	if isFirst, err := j.join(nil); err != nil || isFirst {
 		return err
 	}
 	return j.writeHead()
@@ -261,7 +260,7 @@ func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
 		j.file.Close()
 		j.file = nil
 	}
-	if err := j.join(doomed); err != nil {
+	if _, err := j.join(doomed); err != nil {
 		return err
 	}
 	j.IsThere() // its area may have moved

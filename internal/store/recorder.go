@@ -185,10 +185,13 @@ func (r *Recorder) inCheckpoint(e fsx.Entry, fate Fate) (Version, bool) {
 	if !fsx.Within(e.Path, r.store.Project) {
 		return Version{}, false
 	}
-	if r.checkpoint == nil && r.join(r.Doomed) == nil {
+	if r.checkpoint == nil {
+		if _, err := r.join(r.Doomed); err != nil {
+			return Version{}, false
+		}
 		r.checkpoint = readCheckpoint(r.area.path(checkpointsDir, checkpointName(r.store.Project)))
 	}
-	if r.checkpoint == nil || r.store.hold(r.area) != nil {
+	if r.store.hold(r.area) != nil {
 		return Version{}, false
 	}
 	held, _ := r.checkpoint.Lookup(e.Path)
