@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 	"time"
+	"unsafe"
 
 	"safesh/internal/fsx"
 )
@@ -44,7 +45,8 @@ type Index struct {
 type IndexEntry struct {
 	Path string
 	staged
-	stat [statSize]byte
+	// stat is "" if git is to read the file again.
+	stat string
 }
 
 // staged is what counts of an entry. The rest is a cache, which git status renews.
@@ -62,7 +64,12 @@ func (e IndexEntry) NeedsObject() bool {
 	return e.mode != submoduleMode && e.extended&skipWorktreeBit == 0
 }
 
-func (e IndexEntry) number(at int) uint32 { return binary.BigEndian.Uint32(e.stat[at:]) }
+func (e IndexEntry) number(at int) uint32 {
+	if e.stat == "" {
+		return 0
+	}
+	return binary.BigEndian.Uint32([]byte(e.stat[at : at+4]))
+}
 
 // Seen returns the date of the file in which git last saw the entry's content.
 func (e IndexEntry) Seen() time.Time {
@@ -84,7 +91,8 @@ func ReadIndex(folder string, format ObjectFormat) (index Index, modified int64)
 	return index, stat.Modified
 }
 
-// ParseIndex reads an index file. No data is an empty index.
+// ParseIndex reads an index file. No data is an empty index. The index takes data over, as a large
+// project's has megabytes: the caller must not change it.
 func ParseIndex(data []byte, format ObjectFormat) (index Index, err error) {
 	if len(data) == 0 {
 		return index, nil
@@ -93,7 +101,8 @@ func ParseIndex(data []byte, format ObjectFormat) (index Index, err error) {
 	if len(data) < indexHeaderSize+hashSize || string(data[:4]) != indexSignature {
 		return index, ErrIndexFormat
 	}
-	r := indexReader{version: binary.BigEndian.Uint32(data[4:]), hashSize: hashSize, rest: string(data[indexHeaderSize : len(data)-hashSize])}
+	body := unsafe.String(&data[0], len(data)-hashSize)[indexHeaderSize:]
+	r := indexReader{version: binary.BigEndian.Uint32(data[4:]), hashSize: hashSize, rest: body}
 	count := int(binary.BigEndian.Uint32(data[8:]))
 	r.failed = r.version < 2 || r.version > 4
 	index.Entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
@@ -138,8 +147,8 @@ func (r *indexReader) uint16() uint16 { return binary.BigEndian.Uint16([]byte(r.
 
 func (r *indexReader) entry() (e IndexEntry) {
 	left := len(r.rest)
-	copy(e.stat[:], r.take(statSize))
-	e.mode = binary.BigEndian.Uint32(e.stat[modeAt:])
+	e.stat = r.take(statSize)
+	e.mode = e.number(modeAt)
 	e.object = r.take(r.hashSize)
 	flags := r.uint16()
 	e.flags = flags &^ (nameLengthBits | extendedBit)
@@ -184,8 +193,10 @@ func (x Index) Encode(format ObjectFormat) []byte {
 	data = binary.BigEndian.AppendUint32(data, uint32(len(x.Entries)))
 	for _, e := range x.Entries {
 		start := len(data)
-		binary.BigEndian.PutUint32(e.stat[modeAt:], e.mode)
-		data = append(append(data, e.stat[:]...), e.object...)
+		var stat [statSize]byte
+		copy(stat[:], e.stat)
+		binary.BigEndian.PutUint32(stat[modeAt:], e.mode)
+		data = append(append(data, stat[:]...), e.object...)
 		flags := e.flags | uint16(min(len(e.Path), nameLengthBits))
 		if e.extended == 0 {
 			data = binary.BigEndian.AppendUint16(data, flags)

@@ -27,16 +27,19 @@ func appendBlob(payload []byte, hash Hash, data []byte) ([]byte, error) {
 	return payload[:len(payload)+size], nil
 }
 
-// decodeBlob returns a blob's bytes, if they have its hash.
-func decodeBlob(payload []byte) (data []byte, ok bool) {
+// appendDecoded appends a blob's bytes, if they have its hash.
+func appendDecoded(content, payload []byte) (_ []byte, ok bool) {
 	if len(payload) < blobHeaderSize {
-		return nil, false
+		return content, false
 	}
-	size := binary.LittleEndian.Uint32(payload[len(Hash{}):])
+	size := int(binary.LittleEndian.Uint32(payload[len(Hash{}):]))
 	if size > maxBlobSize {
-		return nil, false
+		return content, false
 	}
-	data = make([]byte, size)
-	_, err := lz4.UncompressBlock(payload[blobHeaderSize:], data)
-	return data, err == nil && sha256.Sum256(data) == Hash(payload)
+	longer := slices.Grow(content, size)[:len(content)+size]
+	data := longer[len(content):]
+	if _, err := lz4.UncompressBlock(payload[blobHeaderSize:], data); err != nil || sha256.Sum256(data) != Hash(payload) {
+		return content, false
+	}
+	return longer, true
 }

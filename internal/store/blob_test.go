@@ -16,11 +16,11 @@ func TestBlobsComeBackOrAreRefused(t *testing.T) {
 			data[i] = byte(r.IntN(variety))
 		}
 		payload, err := appendBlob(nil, sha256.Sum256(data), data)
-		if got, ok := decodeBlob(payload); err != nil || !ok || !bytes.Equal(got, data) {
+		if got, ok := appendDecoded(nil, payload); err != nil || !ok || !bytes.Equal(got, data) {
 			t.Fatalf("%d bytes of %d values have not come back: %v", len(data), variety, err)
 		}
 		payload[r.IntN(len(payload))]++
-		if got, ok := decodeBlob(payload[:len(payload)-round%2]); ok && !bytes.Equal(got, data) {
+		if got, ok := appendDecoded(nil, payload[:len(payload)-round%2]); ok && !bytes.Equal(got, data) {
 			t.Fatalf("a damaged blob of %d bytes has given others", len(data))
 		}
 	}

@@ -130,20 +130,21 @@ func Hashed(e fsx.Entry) Version {
 	return VersionOf(e)
 }
 
-func (s *Store) blob(hash Hash) ([]byte, bool) {
+// appendTo appends the bytes of a blob, from whichever area.
+func (s *Store) appendTo(content []byte, hash Hash) (_ []byte, ok bool) {
 	s.opening.Lock()
 	all := s.allPacks()
 	s.opening.Unlock()
 	for _, p := range all {
-		if data, ok := p.get(hash); ok {
-			return data, true
+		if content, ok = p.appendTo(content, hash); ok {
+			break
 		}
 		p.refresh() // another process may just have put it
-		if data, ok := p.get(hash); ok {
-			return data, true
+		if content, ok = p.appendTo(content, hash); ok {
+			break
 		}
 	}
-	return nil, false
+	return content, ok
 }
 
 // blobsOf lists the hashes of a packed file's blobs, in the order of its content.
@@ -151,7 +152,7 @@ func (s *Store) blobsOf(v Version) (hashes []Hash, ok bool) {
 	if v.Size <= maxSingleBlob {
 		return []Hash{v.Hash}, true
 	}
-	listing, ok := s.blob(v.Hash)
+	listing, ok := s.appendTo(nil, v.Hash)
 	return hashesIn(listing), ok && len(listing)%len(Hash{}) == 0
 }
 
@@ -162,7 +163,7 @@ func hashesIn(listing []byte) (hashes []Hash) {
 	return hashes
 }
 
-// eachBlob visits a file's content, from the packs.
+// eachBlob visits a file's content, from the packs. visit must not keep data.
 func (s *Store) eachBlob(v Version, visit func(data []byte) error) error {
 	if v.Size == 0 {
 		return nil
@@ -172,8 +173,11 @@ func (s *Store) eachBlob(v Version, visit func(data []byte) error) error {
 		return ErrLost
 	}
 	left := v.Size
+	buffer := borrow(0)
+	defer buffers.Put(buffer)
 	for _, hash := range hashes {
-		data, ok := s.blob(hash)
+		data, ok := s.appendTo((*buffer)[:0], hash)
+		*buffer = data
 		left -= int64(len(data))
 		if !ok || left < 0 {
 			return ErrLost

@@ -144,7 +144,7 @@ func (s *Store) Adopt(id string, v Version) error {
 		}
 		hashes := []Hash{v.Hash}
 		if v.Size > maxSingleBlob {
-			listing, _ := scratch.get(v.Hash)
+			listing, _ := scratch.appendTo(nil, v.Hash)
 			hashes = append(hashes, hashesIn(listing)...)
 		}
 		return copyBlobs(scratch, target, hashes)
@@ -154,7 +154,7 @@ func (s *Store) Adopt(id string, v Version) error {
 
 func copyBlobs(from, to *packs, hashes []Hash) error {
 	for _, hash := range hashes {
-		payload, ok := from.payload(hash)
+		payload, ok := from.payload(hash, new([]byte))
 		if !ok {
 			return ErrLost
 		}

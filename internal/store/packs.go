@@ -215,7 +215,9 @@ func (p *packs) sync() error {
 }
 
 func (p *packs) has(hash Hash) bool {
-	_, ok := p.payload(hash)
+	buffer := borrow(0)
+	defer buffers.Put(buffer)
+	_, ok := p.payload(hash, buffer)
 	return ok
 }
 
@@ -226,8 +228,8 @@ func (p *packs) isIndexed(hash Hash) bool {
 	return ok
 }
 
-// payload returns a blob as it is stored, if its checksum holds.
-func (p *packs) payload(hash Hash) ([]byte, bool) {
+// payload returns a blob as it is stored, if its checksum holds. It is read into a buffer.
+func (p *packs) payload(hash Hash, buffer *[]byte) ([]byte, bool) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if at, ok := p.buffered[hash]; ok {
@@ -241,7 +243,9 @@ func (p *packs) payload(hash Hash) ([]byte, bool) {
 	if file == nil {
 		return nil, false
 	}
-	payload, ok := readFrame(readAt(file, int(at.offset), int(at.size)))
+	*buffer = slices.Grow((*buffer)[:0], int(at.size))[:at.size]
+	n, _ := file.ReadAt(*buffer, int64(at.offset))
+	payload, ok := readFrame((*buffer)[:n])
 	return payload, ok && len(payload) > len(hash) && Hash(payload) == hash
 }
 
@@ -257,13 +261,15 @@ func (p *packs) reader(number uint32) *os.File {
 	return p.readers[number]
 }
 
-// get returns a blob's bytes, which are sure to have that hash.
-func (p *packs) get(hash Hash) ([]byte, bool) {
-	payload, ok := p.payload(hash)
+// appendTo appends a blob's bytes, which are sure to have that hash.
+func (p *packs) appendTo(content []byte, hash Hash) ([]byte, bool) {
+	buffer := borrow(0)
+	defer buffers.Put(buffer)
+	payload, ok := p.payload(hash, buffer)
 	if !ok {
-		return nil, false
+		return content, false
 	}
-	return decodeBlob(payload)
+	return appendDecoded(content, payload)
 }
 
 // refresh learns of what other processes have put.
