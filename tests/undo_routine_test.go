@@ -10,6 +10,9 @@ func TestWhatALineDoesToAToolsFolderIsTakenBack(t *testing.T) {
 		"mv node_modules old; mkdir -p node_modules/y; echo new >node_modules/y/index.js",
 		"mv node_modules old; ls node_modules/x/index.js",
 		"mv .venv .venv.old; mkdir .venv; : >.venv/pyvenv.cfg",
+		"mv .venv t; mv node_modules .venv; mv t node_modules",
+		"mv .venv .venv.old; mv venv .venv",
+		"rm -r .venv; mv venv .venv",
 		"echo mine >venv/main.py",
 	} {
 		watchedAndNot(t, line, func(t *testing.T, setting string) {
@@ -23,6 +26,13 @@ func TestWhatALineDoesToAToolsFolderIsTakenBack(t *testing.T) {
 			w.wantTree("after the redo", after)
 		})
 	}
+}
+
+func TestAToolsFolderThatCannotComeBackIsNamed(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "package.json", "node_modules/x/index.js", "other/work").with("SAFESH_WATCH=off")
+	w.sh("mv node_modules t; mv other node_modules; mv t other").wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("restored  other/work", "Left alone: node_modules/")
 }
 
 func TestTheFindersFileKeepsNoNewFolder(t *testing.T) {

@@ -50,8 +50,9 @@ type Options struct {
 type Result struct {
 	// Changes are in the order of their paths, and form one batch.
 	Changes []store.Change
-	// Remade has those that count only if the old folder is found elsewhere: a tool's has been made anew.
-	Remade []store.Change
+	// Replaced has the folders that have given way to others, as when a tool makes its own anew. That
+	// counts only if the old one was not listed, and is found elsewhere.
+	Replaced []store.Change
 	// Opened has the folders that were there before, and whose entries are known only from now on.
 	Opened []string
 	// Incomplete is set if time ran out before every folder was looked at.

@@ -34,30 +34,37 @@ func (s *scan) compare() Result {
 // JoinMovedTrees is for a folder that was not listed, and is found under another name, such as
 // node_modules.old. It has moved whole, and what is in it is not new.
 func (r *Result) JoinMovedTrees() {
+	var folders []*store.Change
 	gone := map[uint64]store.Version{}
-	for _, changes := range [][]store.Change{r.Changes, r.Remade} {
-		for _, change := range changes {
+	for _, changes := range [][]store.Change{r.Changes, r.Replaced} {
+		for i, change := range changes {
 			if change.Before.Whole {
 				gone[change.Before.Inode] = change.Before
+			}
+			if change.After.Mode.IsDir() && !change.After.SameInode(change.Before) {
+				folders = append(folders, &changes[i])
 			}
 		}
 	}
 	moved, trees := map[uint64]bool{}, fsx.PathSet{}
-	for i, change := range r.Changes {
-		if !change.Before.Exists() && change.After.SameInode(gone[change.After.Inode]) {
-			r.Changes[i].After.Whole = true
-			moved[change.After.Inode] = true
+	for _, change := range folders {
+		if !change.After.SameInode(gone[change.After.Inode]) {
+			continue
+		}
+		moved[change.After.Inode] = true
+		if !change.Before.IsFolder() { // the entries of that come back one by one
+			change.After.Whole = true
 			trees[change.Path] = true
 			r.Opened = append(r.Opened, change.Path)
 		}
 	}
 	isMoved := func(change store.Change) bool { return moved[change.Before.Inode] }
-	for _, change := range r.Remade {
+	for _, change := range r.Replaced {
 		if isMoved(change) {
 			r.Changes = append(r.Changes, change)
 		}
 	}
-	r.Remade = slices.DeleteFunc(r.Remade, isMoved)
+	r.Replaced = slices.DeleteFunc(r.Replaced, isMoved)
 	if len(trees) > 0 {
 		r.Changes = slices.DeleteFunc(r.Changes, func(change store.Change) bool { return trees.Covers(fsx.Parent(change.Path)) })
 	}
@@ -108,9 +115,9 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 	// Of a tool's folder, only its being there counts.
 	countsAsSame := !old.Whole || old.Left == leftRoutine || old.SameInode(now.Version)
 	if old.Mode.IsDir() && now.Mode.IsDir() && countsAsSame {
-		if old.Whole && !old.SameInode(now.Version) {
-			now.Whole = true
-			c.Remade = append(c.Remade, store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious | store.Routine})
+		if !old.SameInode(now.Version) {
+			now.Whole = old.Whole
+			c.Replaced = append(c.Replaced, store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious | store.Routine})
 		}
 		old.Whole = false
 		now.Whole = false

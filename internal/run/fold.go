@@ -111,7 +111,7 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		for _, change := range result.Changes {
 			sources.Foreign[change.Path] = true
 		}
-		all.Remade = append(all.Remade, result.Remade...)
+		all.Replaced = append(all.Replaced, result.Replaced...)
 		all.Opened = append(all.Opened, result.Opened...)
 		err = errors.Join(err, st.share(project, c, result, self))
 		if isStale := result.Incomplete && sources.Exact; !isStale { // or it would say that the events came to nothing
