@@ -288,3 +288,15 @@ func (w *world) eventually(what string, done func() bool) {
 		}
 	}
 }
+
+// watchedAndNot runs a test with each source of changes that the system has. name may be "".
+func watchedAndNot(t *testing.T, name string, test func(t *testing.T, setting string)) {
+	for _, mode := range []string{"off", "on"} {
+		if mode == "off" || runtime.GOOS == "linux" {
+			t.Run(strings.TrimPrefix(name+"/watch "+mode, "/"), func(t *testing.T) {
+				t.Parallel()
+				test(t, "SAFESH_WATCH="+mode)
+			})
+		}
+	}
+}

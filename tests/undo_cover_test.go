@@ -53,7 +53,9 @@ func hiddenInScript(w *world, script string) string {
 }
 
 func TestAProjectOverItsBudget(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.configure(`notice = "always"`)
 		w.create("small", "large")
 		must(t, os.Truncate(w.path("large"), 400<<20)) // over the budget of a folder that is no repository
@@ -71,7 +73,9 @@ func TestAProjectOverItsBudget(t *testing.T) {
 }
 
 func TestWhatCannotBeReadIsNeverTakenForNew(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.configure(`notice = "always"`)
 		w.create("closed/f", "unsearchable/f", "unreadable", "notes")
 		w = w.unprivileged()
@@ -95,7 +99,9 @@ func TestWhatCannotBeReadIsNeverTakenForNew(t *testing.T) {
 }
 
 func TestADamagedPackRestoresNothingWrong(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.write("data", noise(1, 100_000))
 		w.write("notes", "notes")
 		w.sh("echo new >data; unlink notes").wantStatus(0)
@@ -109,7 +115,9 @@ func TestADamagedPackRestoresNothingWrong(t *testing.T) {
 }
 
 func TestAFlippedBitInARecordSkipsNoMove(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		var line []string
 		for i := range 600 { // so that most of the record is sound
 			w.write(fmt.Sprint("from/", i), fmt.Sprint(i))
@@ -135,7 +143,9 @@ func TestACheckpointThatIsLostInMidLineIsTold(t *testing.T) {
 func TestCheckpointsCanBeTurnedOff(t *testing.T) {
 	for _, settings := range []string{"checkpoint = false", "checkpoint = broken", `checkpoint_skip = ["*.key"]`} {
 		t.Run(settings, func(t *testing.T) {
-			withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+			t.Parallel()
+			watchedAndNot(t, "", func(t *testing.T, setting string) {
+				w := newWorld(t).with(setting)
 				w.configure(settings)
 				secret := noise(1, 1000)
 				w.write("keys/my.key", secret)
@@ -167,7 +177,9 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 		"shred -u":              func(w *world) { w.sh(need(w.t, "shred") + " -u .env").wantStatus(0) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+			t.Parallel()
+			watchedAndNot(t, "", func(t *testing.T, setting string) {
+				w := newWorld(t).with(setting)
 				secret := noise(1, 1000)
 				w.write(".env", secret)
 				w.write("notes", noise(2, 100_000))
@@ -185,7 +197,9 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 }
 
 func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.write("notes", "precious")
 		w.sh("false && shred -u notes; echo oops >notes").wantStatus(0)
 		w.safesh("undo").wantStatus(0)

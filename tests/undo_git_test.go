@@ -1,7 +1,6 @@
 package tests
 
 import (
-	"runtime"
 	"testing"
 )
 
@@ -40,18 +39,6 @@ func wantGitSnapshot(w *world, when, want string) {
 	w.t.Helper()
 	if got := w.mustBash(gitSnapshot).stdout; got != want {
 		w.t.Fatalf("%s:\n%s\nwant:\n%s", when, got, want)
-	}
-}
-
-// watchedAndNot runs a test with each source of changes.
-func watchedAndNot(t *testing.T, name string, test func(t *testing.T, setting string)) {
-	for _, mode := range []string{"off", "on"} {
-		if mode == "off" || runtime.GOOS == "linux" {
-			t.Run(name+"/watch "+mode, func(t *testing.T) {
-				t.Parallel()
-				test(t, "SAFESH_WATCH="+mode)
-			})
-		}
 	}
 }
 

@@ -9,7 +9,9 @@ import (
 )
 
 func TestTheCapHoldsUnderWrap(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		size, rewrites := scaled(1e6, 10e6), scaled(15, 40)
 		w.write("thesis", noise(1, 1000))
 		w.write("agent.sh", fmt.Sprintf(`bash -c 'rm thesis'; for i in $(seq %d); do bash -c 'head -c %d /dev/urandom >data'; done`, rewrites, size))
@@ -41,7 +43,9 @@ func TestAWrappedProgramPurgesNoWork(t *testing.T) {
 
 // The job goes on after its line, while other lines come and go.
 func TestTheCapHoldsForAJob(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		size, writes := scaled(3e6, 60e6), scaled(40, 300)
 		w.write("thesis", noise(1, 1000))
 		w.write("data", noise(2, size))
@@ -61,7 +65,9 @@ func TestTheCapHoldsForAJob(t *testing.T) {
 }
 
 func TestARemovedFileThatAWriterHasOpenDoesNotGrowInTheStore(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.configure("checkpoint = false")
 		begun := strings.Repeat("begun\n", 3<<20) // more than is copied in any case
 		w.write("server.log", begun)
@@ -99,7 +105,9 @@ func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
 }
 
 func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		ownMounts(t)
 		mountImage(w, w.home+"/work", "ext4", 4<<20)
 		w.write("main.py", "print('work')\n")
@@ -114,7 +122,9 @@ func TestAFullProjectDiskIsKeptInTheStateFolder(t *testing.T) {
 func TestACheckpointClonesWhatIsTooLargeToCopy(t *testing.T) {
 	for _, kind := range []string{"btrfs", "xfs"} {
 		t.Run(kind, func(t *testing.T) {
-			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+			t.Parallel()
+			watchedAndNot(t, "", func(t *testing.T, setting string) {
+				w := newWorld(t).with(setting)
 				ownMounts(t)
 				mountImage(w, w.home, kind, 320<<20)
 				w = w.with("SAFESH_STATE_DIR=" + w.home + "/state")
@@ -136,7 +146,9 @@ func TestACheckpointClonesWhatIsTooLargeToCopy(t *testing.T) {
 func TestAFullStateDiskFailsNoLine(t *testing.T) {
 	for _, isUsed := range []bool{false, true} {
 		t.Run(fmt.Sprint("used ", isUsed), func(t *testing.T) {
-			withAndWithoutWatch(t, func(t *testing.T, w *world) {
+			t.Parallel()
+			watchedAndNot(t, "", func(t *testing.T, setting string) {
+				w := newWorld(t).with(setting)
 				ownMounts(t)
 				w.configure(`notice = "always"`)
 				mount(w, w.state, "tmpfs", "tmpfs", 0, "size=2m,mode=700")
@@ -161,7 +173,9 @@ func TestAFullStateDiskFailsNoLine(t *testing.T) {
 }
 
 func TestNoContentLeavesATmpfs(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		ownMounts(t)
 		mount(w, w.base+"/ram", "tmpfs", "tmpfs", 0, "size=32m")
 		mount(w, "mounted", "tmpfs", "tmpfs", 0, "size=32m")

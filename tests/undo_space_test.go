@@ -27,17 +27,6 @@ func noise(seed, size int) string {
 	return string(data)
 }
 
-// withAndWithoutWatch runs a test in two new worlds.
-func withAndWithoutWatch(t *testing.T, test func(t *testing.T, w *world)) {
-	t.Parallel()
-	for _, watch := range []string{"on", "off"} {
-		t.Run("watch "+watch, func(t *testing.T) {
-			t.Parallel()
-			test(t, newWorld(t).with("SAFESH_WATCH="+watch))
-		})
-	}
-}
-
 // wantCapToHold sets keep_max, and measures the store all through some work. A compaction may
 // have some live content twice for a moment, so the store may be a fifth over.
 func wantCapToHold(w *world, limit int, work func()) {
@@ -80,7 +69,9 @@ func insertLine(w *world) string {
 }
 
 func TestInsertsIntoADatabaseKeepLittle(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		size := scaled(16e6, 40e6)
 		createDatabase(w, "app.db", size)
 		before, err := os.ReadFile(w.path("app.db"))
@@ -99,7 +90,9 @@ func TestInsertsIntoADatabaseKeepLittle(t *testing.T) {
 }
 
 func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
-	withAndWithoutWatch(t, func(t *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		limit, lines := scaled(8<<20, 200<<20), scaled(60, 3000)
 		results := noise(1, 100_000)
 		w.write("results.csv", results)
@@ -133,7 +126,9 @@ func TestADayOfRoutineWorkLeavesTheFirstLoss(t *testing.T) {
 }
 
 func TestCheckpointsOfOtherProjectsMakeWay(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		const limit = 4 << 20
 		w.write("thesis", noise(0, limit/4))
 		wantCapToHold(w, limit, func() {
@@ -151,7 +146,9 @@ func TestCheckpointsOfOtherProjectsMakeWay(t *testing.T) {
 }
 
 func TestALargeFileThatIsEmptiedIsKept(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		video := noise(1, scaled(3e6, 500e6))
 		if !*fullSize {
 			w.configure(`copy_max = "1MiB"`)
@@ -177,7 +174,9 @@ func TestGitDoesNotStageTheStoreInHome(t *testing.T) {
 }
 
 func TestAnAgentPurgesOnlyRoutineFiles(t *testing.T) {
-	withAndWithoutWatch(t, func(_ *testing.T, w *world) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
 		w.create("t", "main.o")
 		agent := w.with("SAFESH_SESSION=", "CLAUDECODE=1")
 		agent.sh("rm main.o; rm t; safesh purge --all").wantStatus(0).wantStdout("purged 1 step", "only what a tool makes again")
