@@ -361,7 +361,8 @@ func TestWrapSaysWhatWasLost(t *testing.T) {
 	}
 	r := p.quit().wantStatus(0).
 		wantStderr("in 7 steps", accident+"  thesis", "rm thes*", "safesh list", "safesh diff ", "safesh undo ")
-	if strings.Count(r.stderr, "\n") > 9 || strings.Contains(r.stderr, "\x1b") {
+	_, summary, _ := strings.Cut(r.stderr, "in 7 steps")
+	if strings.Count(summary, "\n") > 9 || strings.Contains(r.stderr, "\x1b") {
 		t.Errorf("the summary is long, or not escaped: %q", r.stderr)
 	}
 }

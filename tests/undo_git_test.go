@@ -254,3 +254,65 @@ func TestAWorktreeThatWasMadeAndStashedInGoes(t *testing.T) {
 	w.safesh("undo", "--since", "1h").wantStatus(0)
 	wantGitSnapshot(w, "after the undo", before)
 }
+
+func TestACommittedEditIsNotTakenBackOnAnotherBranch(t *testing.T) {
+	for name, c := range map[string]struct{ setup, line, then string }{
+		"merges there":    {"", "sed -i 1s/.*/new/ a", "git commit -qam new; git switch -q long"},
+		"is not there":    {"echo old >c; git add c; git commit -qm c", "echo new >c", "git commit -qam new; git switch -q long"},
+		"is not on any":   {"git switch -q --detach", "sed -i 1s/.*/new/ a", "git commit -qam new; git switch -q long"},
+		"in its own line": {"", "sed -i 1s/.*/new/ a; git commit -qam new", "git switch -q long"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, longerBranch+c.setup).with(setting)
+			w.sh(c.line).wantStatus(0)
+			w.sh(c.then).wantStatus(0)
+			before := w.mustBash(gitSnapshot).stdout
+			w.safesh("undo").wantStatus(1).wantStderr("another branch has been checked out since")
+			wantGitSnapshot(w, "after the undo", before)
+			w.sh("git checkout -q -").wantStatus(0)
+			w.safesh("undo", "--no-git").wantStatus(0)
+			w.mustBash("! grep -s new a c")
+		})
+	}
+}
+
+// longerBranch has a file of twenty lines, and one more on the branch long.
+const longerBranch = "seq 20 >a; git commit -qam twenty; git switch -qc long; echo 21 >>a; git commit -qam longer; git switch -q main\n"
+
+func TestADiscardedEditComesBackOnAnotherBranch(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, longerBranch+"sed -i 1s/.*/mine/ a").with(setting)
+		w.sh("git checkout -q a").wantStatus(0)
+		w.sh("git switch -q long").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.mustBash("head -1 a; tail -1 a").wantStdout("mine\n21\n")
+	})
+}
+
+func TestAFinishedMergeGetsNoConflictBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, conflicting+"! git merge -q topic").with(setting)
+		w.sh("git checkout -q --theirs a && git add a").wantStatus(0)
+		w.sh("git commit -q --no-edit").wantStatus(0)
+		w.safesh("undo").wantStatus(1).wantStderr("the merge has been committed since")
+		w.mustBash(`[ -z "$(git ls-files --unmerged)" ]`)
+	})
+}
+
+func TestASubmoduleThatStaysKeepsItsRepository(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "git clone -q . ../lib").with(setting)
+		w.sh("git submodule -q add ../lib deps/lib").wantStatus(0)
+		w.mustBash("echo mine >>deps/lib/a")
+		w.safesh("undo").wantStatus(0).wantStdout("Left in place: deps")
+		w.mustBash("git -C deps/lib fsck; git -C deps/lib status -s").wantStdout(" M a\n")
+	})
+}
+
+func TestAnAutostashIsNoLoss(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, conflicting+"echo mine >>b").with(setting)
+		w.configure(`notice = "always"`)
+		w.sh("git rebase -q --autostash topic").wantStatus(1).wantNowhere("safesh")
+	})
+}

@@ -236,6 +236,11 @@ func (x Index) At(path string) []IndexEntry {
 	return at
 }
 
+// IsInConflict reports whether a path has the entries of an unfinished merge.
+func (x Index) IsInConflict(path string) bool {
+	return slices.ContainsFunc(x.At(path), func(e IndexEntry) bool { return e.flags&stageBits != 0 })
+}
+
 // Among returns those of some objects that are staged at any path.
 func (x Index) Among(objects []string) (found []string) {
 	wanted := map[string]bool{}

@@ -16,6 +16,8 @@ type Change struct {
 	// isRetraced is set if that is an undo of others that are being taken back. Though such a change
 	// comes to nothing, its file may have gone again since.
 	isRetraced bool
+	// isMerged is set if Before has been given the edits that came later.
+	isMerged bool
 }
 
 // ended is the time after which a difference is not the step's doing.
@@ -173,28 +175,6 @@ func (o *openRound) close(rounds []Round) []Round {
 		return rounds
 	}
 	return append(rounds, slices.Clip(round))
-}
-
-// Moves pairs each change whose Before went to another path with the change there, by index.
-func (r Round) Moves() map[int]int {
-	arrivals := map[uint64][]int{}
-	for i, c := range r {
-		if c.After.Exists() && !c.After.IsFolder() && !c.After.SameInode(c.Before) {
-			arrivals[c.After.Inode] = append(arrivals[c.After.Inode], i)
-		}
-	}
-	moves := map[int]int{}
-	for i, c := range r {
-		if c.Before.IsFolder() || c.After.SameInode(c.Before) {
-			continue
-		}
-		others := arrivals[c.Before.Inode]
-		if n := slices.IndexFunc(others, func(to int) bool { return r[to].After.IsUntouched(c.Before) }); n >= 0 {
-			moves[i] = others[n]
-			arrivals[c.Before.Inode] = slices.Delete(others, n, n+1)
-		}
-	}
-	return moves
 }
 
 // entryOf returns the change to one entry of a kept tree. If another tree took that one's

@@ -53,7 +53,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		}
 		return nil
 	}
-	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags}
+	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags, Merged: c.isMerged}
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
@@ -79,6 +79,10 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	}
 	if cause != nil {
 		p.leave(c, cause)
+		return nil
+	}
+	if action.Merged && action.Want.Same(p.view.hashedAt(c.Path)) {
+		p.noteAlready(c)
 		return nil
 	}
 	if c.After.Mode.IsFile() && now.Modified != c.After.Modified && !action.Merged {
@@ -230,6 +234,8 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return err
 	}
 	switch {
+	case !now.Same(c.After) && p.isOfOtherBranch(c.Path, now):
+		return errSwitched
 	case !now.Exists(), leaving:
 		return nil
 	case c.Before.IsFolder() && now.Mode.IsDir() && !c.After.Whole:

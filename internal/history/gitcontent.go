@@ -111,8 +111,15 @@ func (w *worktreeFiles) commits() []string {
 			commits = append(commits, e.Old)
 		}
 	}
-	if len(w.step.logged(stashRef)) > 0 { // its parents have what was staged, and the untracked files
-		commits = append(commits, stashRef, stashRef+"^2", stashRef+"^3")
+	var stashes []string
+	if len(w.step.logged(stashRef)) > 0 {
+		stashes = append(stashes, stashRef)
+	}
+	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
+		stashes = append(stashes, strings.Fields(fsx.ReadSmall(fsx.Cwd, fsx.Join(w.folder, name)))...)
+	}
+	for _, stash := range stashes { // its parents have what was staged, and the untracked files
+		commits = append(commits, stash, stash+"^2", stash+"^3")
 	}
 	return commits
 }

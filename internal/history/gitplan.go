@@ -205,10 +205,20 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 		}
 	}
 	wanted.Index = rewound
-	if head := strings.TrimSuffix(name, "index") + "HEAD"; len(paths) > 0 && !w.isOnBranchOf(step, head) {
+	head := strings.TrimSuffix(name, "index") + "HEAD"
+	if len(paths) > 0 && !w.isOnBranchOf(step, head) {
 		w.movedOn("another branch", "been checked out")
 	}
+	if slices.ContainsFunc(paths, before.IsInConflict) && !w.isAtCommitOf(step, head) {
+		w.movedOn("the merge", "been committed")
+	}
 	return true
+}
+
+// isAtCommitOf reports whether a worktree is at the commit that it was at before or after a step.
+func (w *rewinding) isAtCommitOf(step gitStep, head string) bool {
+	commit := resolve(w.ref, head)
+	return commit == resolve(step.after.ref, head) || commit == resolve(step.before.ref, head)
 }
 
 // isOnBranchOf reports whether a worktree is on the branch that it was on before or after a step.

@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/regen"
 	"safesh/internal/store"
 )
@@ -57,6 +58,14 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 			p.leave(top, cause)
 		}
 		i = end
+	}
+	for _, c := range round { // a submodule that stays needs its git folder
+		if filepath.Base(c.Path) == ".git" && stays.Covers(c.Path) {
+			own, _ := git.Folders(fsx.Parent(c.Path))
+			for dir := range fsx.Upwards(own) {
+				stays[dir] = stays[dir] || p.going[dir]
+			}
+		}
 	}
 	return stays
 }
@@ -151,6 +160,23 @@ func (p *planner) wasChangedBack(e fsx.Entry, path, tree string) bool {
 	return p.isFinal(path, store.VersionOf(e)) || slices.ContainsFunc(p.Records, wasAtWork)
 }
 
+// isOnlyNewer reports whether a file in a tree has no content of its own to lose: it has what the
+// step left there, as the next change of it shows, or what the tree that is to come back has.
+func (p *planner) isOnlyNewer(tree Change, below string) bool {
+	now := p.view.hashedAt(tree.Path + below)
+	if !now.IsHashed() {
+		return false
+	}
+	for _, next := range p.later()[tree.Path+below] {
+		isAsLeft := next.Record.Name > tree.Record.Name && next.Before.Modified <= tree.ended().UnixNano()
+		if isAsLeft && next.Before.IsHashed() && next.Before.Same(now) {
+			return true
+		}
+	}
+	wanted, found := p.store.EntryInTree(tree.Before, below)
+	return found && store.Hashed(wanted).Same(now)
+}
+
 // changedInside looks for work that has been done since in what a step left whole.
 func (p *planner) changedInside(c Change) error {
 	top, found := p.view.real(c.Path)
@@ -164,10 +190,11 @@ func (p *planner) changedInside(c Change) error {
 		if (!isWritten && !isPutThere) || e.Name == store.TempName || p.view.isSet(c.Path+below) {
 			continue
 		}
-		if p.wasChangedBack(e, c.Path+below, c.Path) {
-			continue
-		}
-		if c.Flags.Has(store.Routine) || !p.isBookkeeping(c.Path+below, store.VersionOf(e)) {
+		switch {
+		case p.wasChangedBack(e, c.Path+below, c.Path):
+		case c.Flags.Has(store.Routine):
+			return ErrChanged
+		case !p.isBookkeeping(c.Path+below, store.VersionOf(e)) && !p.isOnlyNewer(c, below):
 			return ErrChanged
 		}
 	}

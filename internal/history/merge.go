@@ -38,10 +38,7 @@ func (p *planner) mergeText(c Change, now, wanted store.Version) (merged store.V
 	if c.Before.SameContent(c.After) {
 		return now, true
 	}
-	source := c.Path
-	if e, found := p.view.real(c.Path); found { // the view may have brought it from elsewhere
-		source = e.Path
-	}
+	source := p.realPath(c.Path)
 	var texts [3][]byte
 	for i, v := range []store.Version{c.After, now, wanted} {
 		if v.Size > largestMerged {
@@ -60,6 +57,14 @@ func (p *planner) mergeText(c Change, now, wanted store.Version) (merged store.V
 	now.Attributes = wanted.Attributes
 	merged, err = p.putBytes(c.Path, now, text)
 	return merged, err == nil
+}
+
+// realPath returns where the content at a path is now. The view may have brought it from elsewhere.
+func (p *planner) realPath(path string) string {
+	if e, found := p.view.real(path); found {
+		return e.Path
+	}
+	return path
 }
 
 // putBytes keeps content for a path whose folder may have yet to come back.

@@ -10,8 +10,9 @@ import (
 
 // Narrow leaves of some batches what is at or below some paths. It opens the trees that they
 // lie in, and keeps both ends of a move.
-func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
-	records := byRecord(batches)
+func (h *History) Narrow(batches [][]Change, paths []string) (narrowed [][]Change) {
+	s := h.Store
+	records := h.byRecord(batches, pathSet(paths))
 	paths, origins := followMoves(records, withLogs(s, batches, paths))
 	wanted := pathSet(paths)
 	for _, r := range records {
@@ -58,7 +59,7 @@ type move struct {
 	to string
 }
 
-func byRecord(batches [][]Change) (records []recordsWork) {
+func (h *History) byRecord(batches [][]Change, asked fsx.PathSet) (records []recordsWork) {
 	for len(batches) > 0 {
 		end := 1
 		for end < len(batches) && batches[end][0].Record == batches[0][0].Record {
@@ -66,8 +67,7 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		}
 		r := recordsWork{batches: batches[:end]}
 		changes := Round(slices.Concat(r.batches...))
-		moves := changes.Moves()
-		changes.addEditedMoves(moves)
+		moves := h.renames(changes, asked.Covers)
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
 		}
@@ -75,37 +75,6 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		batches = batches[end:]
 	}
 	return records
-}
-
-// addEditedMoves adds to some moves what has gone from one path and is new at another, with other
-// content: the same file or folder, or a file of the same name in a folder that has moved.
-func (r Round) addEditedMoves(moves map[int]int) {
-	byInode, byPath := map[uint64]int{}, map[string]int{}
-	for i, c := range r {
-		if c.After.Exists() && !c.Before.Exists() {
-			byInode[c.After.Inode] = i
-			byPath[c.Path] = i
-		}
-	}
-	folders, movedTo := fsx.PathSet{}, map[string]string{}
-	for i, c := range r { // a folder comes before its entries
-		if _, isPaired := moves[i]; isPaired || !c.Before.Exists() || c.After.Exists() {
-			continue
-		}
-		to, found := byInode[c.Before.Inode]
-		found = found && r[to].After.SameInode(c.Before)
-		if folder, isInMoved := folders.Covering(c.Path); isInMoved && !found {
-			to, found = byPath[fsx.Rebase(c.Path, folder, movedTo[folder])]
-		}
-		if !found {
-			continue
-		}
-		moves[i] = to
-		if c.Before.IsFolder() {
-			folders[c.Path] = true
-			movedTo[c.Path] = r[to].Path
-		}
-	}
 }
 
 // followMoves adds to some paths those that their files went to.

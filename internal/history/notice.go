@@ -55,7 +55,7 @@ func (j Judgement) Notice() (n Notice) {
 	operations, content := j.Operations, j.content
 	movedOnto := setOf(operations, func(o Operation) string { return o.To })
 	told := fsx.PathSet{}
-	renamed := renamedToTrees(operations)
+	renamed, edited := renamedToTrees(operations), movedAndEdited(operations)
 	kept := make([]Operation, 0, len(operations))
 	for _, o := range operations {
 		isRoutine := o.Flags.Has(store.Routine) && !j.notable.Covers(o.Path)
@@ -64,7 +64,7 @@ func (j Judgement) Notice() (n Notice) {
 		case o.Verb == Deleted && renamed.Covers(o.Path):
 		case o.Missed != "":
 			n.AddMiss(o.Path, o.Missed)
-		default:
+		case !edited[o.Path]:
 			kept = append(kept, o)
 		}
 	}
@@ -102,6 +102,25 @@ func renamedToTrees(operations []Operation) fsx.PathSet {
 		}
 	}
 	return renamed
+}
+
+// movedAndEdited returns the files that seem deleted, as they have other content under their new names.
+func movedAndEdited(operations []Operation) fsx.PathSet {
+	if !slices.ContainsFunc(operations, func(o Operation) bool { return o.Verb == Created }) {
+		return nil
+	}
+	var round Round
+	for _, o := range operations {
+		if o.Verb == Deleted || o.Verb == Created {
+			round = append(round, o.Change)
+		}
+	}
+	moves, edited := map[int]int{}, fsx.PathSet{}
+	round.addEditedMoves(moves)
+	for from, to := range moves {
+		edited[round[from].Path] = round[from].Before.Mode.IsFile() && round[to].After.Size > 0
+	}
+	return edited
 }
 
 func (n *Notice) addGone(path string, files int64, how string) {

@@ -152,6 +152,9 @@ type planner struct {
 	// ownRecords returns those of the request, and of every undo since.
 	ownRecords func() []*store.Record
 	losses     map[string]*loss
+	switched   func() map[string][]store.Version
+	// later returns the changes at each path since the first of the records, newest first.
+	later func() map[string][]Change
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.
@@ -171,6 +174,8 @@ func (h *History) Plan(request Request) *Plan {
 		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
 		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
 	})
+	p.switched = sync.OnceValue(p.findSwitched)
+	p.later = sync.OnceValue(func() map[string][]Change { return byPath(request.changesFromFirst(h.Store)) })
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
@@ -202,6 +207,7 @@ func (p *planner) planRenamesAndRound(round Round) {
 	if len(inside) > 0 {
 		p.planRenamesAndRound(inside)
 	}
+	p.carryLaterEdits(rest)
 	p.planRound(rest)
 }
 

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"maps"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -10,6 +11,24 @@ import (
 // movesIn returns those of one record, oldest first.
 func (h *History) movesIn(r *store.Record) []Group {
 	return slices.DeleteFunc(h.Describe(Step{Records: []*store.Record{r}}).Groups, func(g Group) bool { return g.Verb != Moved })
+}
+
+// renamedIn returns the new path of what a record has moved, by its old one, also if it has edited that.
+func (h *History) renamedIn(r *store.Record) map[string]string {
+	renamed := map[string]string{}
+	batches, _ := h.Read([]*store.Record{r}, nil)
+	for _, round := range Compose(batches) {
+		plain := round.Moves()
+		for from, to := range h.renames(round, func(string) bool { return true }) {
+			if _, isPlain := plain[from]; !isPlain {
+				renamed[round[from].Path] = round[to].Path
+			}
+		}
+	}
+	for _, move := range h.movesIn(r) {
+		renamed[move.Path] = move.To
+	}
+	return renamed
 }
 
 // followRenames gives changes the paths that their files have now, where steps that are not
@@ -31,12 +50,10 @@ func (p *planner) followRenames(batches [][]Change) {
 	})
 	goingBack := p.foldersGoingBack(batches) // which bring along what has been renamed in them
 	for _, other := range slices.Backward(others) {
-		renamed := map[string]string{}
-		for _, move := range p.history.movesIn(other) {
-			if fsx.Within(move.To, string(other.Project)) && !goingBack.isOnlyCarrying(move.Path) {
-				renamed[move.Path] = move.To
-			}
-		}
+		renamed := p.history.renamedIn(other)
+		maps.DeleteFunc(renamed, func(from, to string) bool {
+			return !fsx.Within(to, string(other.Project)) || goingBack.isOnlyCarrying(from)
+		})
 		rebase(batches, other.Name, renamed)
 	}
 }
@@ -165,6 +182,39 @@ func (p *planner) joinRenamedFolders(round Round) (inside, rest Round) {
 	}
 	slices.SortFunc(inside, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	return inside, rest
+}
+
+// carryLaterEdits is for the files that a round has renamed, and that have been edited since. Each
+// is to come back under its old name with those edits, if they can be merged.
+func (p *planner) carryLaterEdits(round Round) {
+	isEdited := fsx.PathSet{}
+	for _, c := range round {
+		if c.After.Mode.IsFile() && !c.Before.Exists() && !p.Force {
+			now := p.view.at(c.Path)
+			isEdited[c.Path] = now.Mode.IsFile() && !now.IsUntouched(c.After) && !p.current(c).SameContent(c.After)
+		}
+	}
+	if !slices.ContainsFunc(round, func(c Change) bool { return isEdited[c.Path] }) {
+		return
+	}
+	for from, to := range p.history.renames(round, func(path string) bool { return isEdited[path] }) {
+		gone, arrival := &round[from], &round[to]
+		if !isEdited[arrival.Path] || gone.After.Exists() || p.view.at(gone.Path).Exists() {
+			continue
+		}
+		edit, now := *arrival, p.view.hashedAt(arrival.Path)
+		edit.Before = gone.Before
+		if !p.history.linesOf(edit.Path, edit.After).isLike(p.history.linesOf(p.realPath(edit.Path), now)) {
+			continue
+		}
+		if merged, ok := p.mergeText(edit, now, edit.Before); ok {
+			merged.Mode = p.withLaterMode(gone.Before, edit).Mode
+			gone.Before = merged
+			gone.isMerged = !merged.SameContent(now)
+			arrival.After = now
+			p.rewrites = true
+		}
+	}
 }
 
 // renamedFolders returns the new path of each outermost one that is still there, by its old path.

@@ -141,7 +141,7 @@ func (h *History) Read(records []*store.Record, paths []string) (batches [][]Cha
 		batches = append(batches, Batches(r, changes)...)
 	}
 	if len(paths) > 0 {
-		batches = Narrow(h.Store, batches, paths)
+		batches = h.Narrow(batches, paths)
 	}
 	return batches, damage
 }

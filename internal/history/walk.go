@@ -47,3 +47,12 @@ func (r Request) changesFromFirst(s *store.Store) iter.Seq[Change] {
 	itsTime := strings.TrimSuffix(r.oldest().Name, r.oldest().ID)
 	return changesSince(s, itsTime, func(*store.Record) bool { return true })
 }
+
+// byPath gathers changes by their paths, in the order in which they come.
+func byPath(changes iter.Seq[Change]) map[string][]Change {
+	all := map[string][]Change{}
+	for c := range changes {
+		all[c.Path] = append(all[c.Path], c)
+	}
+	return all
+}

@@ -1,0 +1,123 @@
+package tests
+
+import (
+	"strings"
+	"testing"
+)
+
+// renamingLines each give src/a the name lib/z or lib/a, and most of them edit its last line.
+var renamingLines = map[string]string{
+	"mv src/a lib/z":                          "lib/z",
+	"mv src/a lib/z; echo step >>lib/z":       "lib/z",
+	"mv src/a lib/z; sed -i s/20/step/ lib/z": "lib/z",
+	"sed s/20/step/ src/a >lib/z; rm src/a":   "lib/z",
+	"mv -T src new; sed -i s/20/step/ new/a":  "new/a",
+}
+
+func newRenamingWorld(t *testing.T, setting string) *world {
+	t.Helper()
+	w := newWorld(t, "src/b", "lib/c").with(setting)
+	w.mustBash("seq 20 >src/a")
+	return w
+}
+
+func TestAnEditIsTakenBackWhereItsFileHasGone(t *testing.T) {
+	for line, path := range renamingLines {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh("sed -i 1s/.*/bad/ src/a").wantStatus(0)
+			edit := w.history().steps()[0].ID
+			w.sh(line).wantStatus(0)
+			want := w.mustBash("sed 1s/.*/1/ " + path).stdout
+			w.safesh("undo", edit).wantStatus(0)
+			w.wantContent(path, want)
+			w.wantGone("src/a")
+		})
+	}
+}
+
+func TestARenamedFileGoesBackWithLaterEdits(t *testing.T) {
+	for line, path := range renamingLines {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh(line).wantStatus(0)
+			w.mustBash("sed -i 1s/.*/owner/ " + path)
+			after := w.tree()
+			w.safesh("undo").wantStatus(0)
+			w.wantContent("src/a", w.mustBash("echo owner; seq 2 20").stdout)
+			w.wantGone(path)
+			w.safesh("redo").wantStatus(0)
+			w.wantTree("after the redo", after)
+		})
+	}
+}
+
+func TestARenamedFileGoesBackByItsNewName(t *testing.T) {
+	for line, path := range renamingLines {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh(line).wantStatus(0)
+			w.safesh("undo", path).wantStatus(0)
+			w.wantContent("src/a", w.mustBash("seq 20").stdout)
+			w.wantGone(path)
+		})
+	}
+}
+
+func TestOtherTextUnderANewNameStays(t *testing.T) {
+	for _, then := range []string{"seq 100 120 >z", "sed -i s/step/owner/ z"} {
+		watchedAndNot(t, then, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh("mv src/a z; sed -i s/20/step/ z").wantStatus(0)
+			owners := w.mustBash(then + "; cat z").stdout
+			w.safesh("undo").wantStatus(0).wantStdout("Left in place: z")
+			w.wantContent("src/a", w.mustBash("seq 20").stdout)
+			w.wantContent("z", owners)
+		})
+	}
+}
+
+func TestAFileThatIsLikeTwoOthersHasNoNewName(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newRenamingWorld(t, setting)
+		w.sh("cat src/a src/b | tee y >z; rm src/a").wantStatus(0)
+		w.safesh("undo", "z").wantStatus(0)
+		w.wantGone("src/a")
+	})
+}
+
+func TestAnEditInARenamedFolderIsNoLoss(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newRenamingWorld(t, setting)
+		w.configure(`notice = "always"`)
+		w.sh("mv src new; sed -i s/20/step/ new/a").wantStatus(0).wantNowhere("safesh")
+		w.sh("mv new src; rm src/a").wantStatus(0).wantStderr("deleted")
+	})
+}
+
+func TestAMergeThatChangesNothingIsNotTold(t *testing.T) {
+	t.Parallel()
+	w := newRenamingWorld(t, "SAFESH_WATCH=off")
+	w.sh("sed -i 1s/.*/step/ src/a").wantStatus(0)
+	w.mustBash("seq 21 >src/a")
+	w.safesh("undo").wantStatus(0).wantStdout("Nothing is left").wantNowhere("no room")
+}
+
+func TestADateIsNoConflictInATreeThatWasMadeAgain(t *testing.T) {
+	for then, status := range map[string]int{
+		"touch src/b": 0, "cp src/a x; echo y >src/a; cp x src/a": 0, "echo y >>src/b": 1, "echo x >src/new": 1,
+	} {
+		watchedAndNot(t, then, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh("rm -r src; mkdir src; echo step >src/a; echo x >src/b").wantStatus(0)
+			step := w.history().steps()[0].ID
+			for line := range strings.SplitSeq(then, "; ") {
+				w.sh("sleep 0.02; " + line).wantStatus(0)
+			}
+			w.safesh("undo", step).wantStatus(status)
+			if status == 0 {
+				w.wantContent("src/a", w.mustBash("seq 20").stdout)
+			}
+		})
+	}
+}
