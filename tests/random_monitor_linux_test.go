@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -28,14 +30,25 @@ func signalMonitors(w *world, signal syscall.Signal) {
 	}
 }
 
+// isListening reports whether a process has a socket that takes connections.
+func isListening(pid int) bool {
+	const accepts = "00010000"
+	sockets, _ := os.ReadFile("/proc/net/unix")
+	descriptors, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", pid))
+	return slices.ContainsFunc(descriptors, func(descriptor string) bool {
+		target, _ := os.Readlink(descriptor)
+		inode, isSocket := strings.CutPrefix(strings.TrimSuffix(target, "]"), "socket:[")
+		return isSocket && regexp.MustCompile(accepts+` \d+ \d+ +`+inode+" ").Match(sockets)
+	})
+}
+
 // withMonitor gives the project a monitor that answers.
 func withMonitor(w *world) *world {
 	w = w.with("SAFESH_TEST_MONITOR=always")
 	w.t.Cleanup(func() { signalMonitors(w, syscall.SIGKILL) })
-	w.safesh("list").wantStatus(0)
 	w.eventually("the monitor", func() bool {
-		sockets, _ := filepath.Glob(w.state + "/store/history/checkpoints/*.monitor-1")
-		return len(sockets) > 0
+		w.safesh("list").wantStatus(0)
+		return slices.ContainsFunc(monitors(w), isListening)
 	})
 	return w
 }
@@ -86,4 +99,50 @@ func TestMonitorIsNoPartOfALine(t *testing.T) {
 	}
 	must(t, os.RemoveAll(w.state))
 	w.eventually("the monitor to end with the store", func() bool { return len(monitors(w)) == 0 })
+}
+
+func TestAMonitorMissesNothing(t *testing.T) {
+	t.Parallel()
+	for name, c := range map[string]struct{ setup, before, script, watch string }{
+		"a tool's folder that gets work":  {"mkdir env; touch env/pyvenv.cfg", "echo mine >env/main.py", "find env -delete", "off"},
+		"a link that goes again":          {"", "", "cp -al src stage; echo new >stage/f; find stage -delete", "off"},
+		"a link in a tool's folder":       {"touch package.json; mkdir -p node_modules/p", "ln src/f node_modules/p/f", "echo new >node_modules/p/f", "on"},
+		"a link that a line made outside": {"", safeshBin + " -c 'cp -al src ../copy'", "echo new >../copy/f", "off"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "src/f").with("SAFESH_WATCH=" + c.watch)
+			w.write("script", c.script)
+			w.mustBash(c.setup)
+			w = withMonitor(w)
+			w.sh("sh -c :").wantStatus(0)
+			w.mustBash(c.before)
+			w.sh("sleep 0.02; sh -c :").wantStatus(0)
+			want := w.mustBash("cat */f env/main.py || :").stdout
+			w.sh("sh script").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.mustBash("cat */f env/main.py || :").wantStdout(want)
+		})
+	}
+}
+
+func TestAStoppedMonitorIsReplaced(t *testing.T) {
+	t.Parallel()
+	w := withMonitor(newWorld(t, "a"))
+	stopped := monitors(w)
+	signalMonitors(w, syscall.SIGSTOP)
+	w.eventually("another monitor", func() bool {
+		w.sh("echo new >a").wantStatus(0)
+		now := monitors(w)
+		return len(now) == 1 && !slices.Contains(stopped, now[0])
+	})
+}
+
+func TestAMonitorHoldsNoMount(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "a")
+	mount(w, w.state, "tmpfs", "tmpfs", 0, "mode=700")
+	withMonitor(w)
+	w.eventually("the state folder to be free", func() bool { return syscall.Unmount(w.state, 0) == nil })
 }

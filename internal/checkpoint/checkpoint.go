@@ -55,6 +55,8 @@ type Result struct {
 	Replaced []store.Change
 	// Opened has the folders that were there before, and whose entries are known only from now on.
 	Opened []string
+	// LinkedIn has the folders in which a file has been given a second name.
+	LinkedIn []string
 	// Incomplete is set if time ran out before every folder was looked at.
 	Incomplete bool
 	// IsFirst is set if there was no earlier state to compare with.

@@ -80,9 +80,14 @@ func (c *comparison) folder(f *folder) {
 			f.entries[i].Changed = 0 // so that the next scan reads it
 		}
 	}
+	hasNewLink := false
 	for _, old := range f.old {
 		now, _ := store.FindEntry(f.entries, old.Name)
 		c.entry(store.EntryPath(f.path, old.Name), old, now)
+		hasNewLink = hasNewLink || (now.Linked && !old.Linked)
+	}
+	if hasNewLink {
+		c.LinkedIn = append(c.LinkedIn, f.path)
 	}
 	for _, now := range f.entries {
 		if _, found := store.FindEntry(f.old, now.Name); !found && f.known {

@@ -13,7 +13,7 @@ func runMonitor(argv []string) int {
 	if len(argv) != 3 {
 		return statusUsage
 	}
-	if monitor.Serve(argv[1], argv[2]) != nil {
+	if (monitor.Monitor{Store: argv[1], Project: argv[2]}).Serve() != nil {
 		return 1
 	}
 	return 0

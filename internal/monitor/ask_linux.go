@@ -1,27 +1,21 @@
 package monitor
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"os"
-	"path/filepath"
-	"strconv"
 	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 )
 
-// A monitor has a lock and a socket, named by a stem and these. The number is the protocol's.
-const (
-	lockSuffix   = ".monitor"
-	socketSuffix = ".monitor-1"
-)
-
-// A question is the project's identity and a token. An answer is fields that end in NUL: a
-// token, then the folders, each after a mark, and then one more mark.
+// A question and an answer are fields that end in NUL, and begin with a token. The question goes
+// on with folders. The answer has each folder after a mark, and then one more mark.
 const (
 	markChanged   = "c"
 	markUnwatched = "u"
@@ -35,17 +29,34 @@ const patience = 100 * time.Millisecond
 // identity tells a project from another that a mount has put at its path.
 func identity(project string) string {
 	stat, _ := fsx.Lstat(project)
-	return fmt.Sprint(stat.Volume.Device, " ", stat.Volume.Mount, " ", stat.Inode, " ")
+	return fmt.Sprint(stat.Volume.Device, " ", stat.Volume.Mount, " ", stat.Inode)
 }
 
-// withAddress calls use with that of a socket, whose path may be too long for one.
-func withAddress(stem string, use func(*unix.SockaddrUnix) error) error {
-	dir, err := fsx.OpenDir(fsx.Cwd, filepath.Dir(stem))
-	if err != nil {
-		return err
+// address is an abstract one, which keeps no mount busy, and is free again when its monitor has
+// gone. The number is the protocol's.
+func (m Monitor) address() *unix.SockaddrUnix {
+	return &unix.SockaddrUnix{Name: "@" + Name + "-2-" + places.Digest(m.Store, m.Project) + places.Digest(identity(m.Project))}
+}
+
+// claim returns a socket that has the monitor's address.
+func (m Monitor) claim() (socket int, err error) {
+	if socket, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
+		return -1, err
 	}
-	defer unix.Close(dir)
-	return use(&unix.SockaddrUnix{Name: "/proc/self/fd/" + strconv.Itoa(dir) + "/" + filepath.Base(stem) + socketSuffix})
+	if err = unix.Bind(socket, m.address()); err != nil {
+		unix.Close(socket)
+	}
+	return socket, err
+}
+
+// ownPeer returns the process at the other end of a socket, if that is one of this user's.
+// Anyone may use an abstract address.
+func ownPeer(socket int) (pid int, ok bool) {
+	peer, err := unix.GetsockoptUcred(socket, unix.SOL_SOCKET, unix.SO_PEERCRED)
+	if err != nil || int(peer.Uid) != os.Geteuid() {
+		return 0, false
+	}
+	return int(peer.Pid), true
 }
 
 // patient gives a socket its time limits. With those, any signal interrupts a call, which a File then repeats.
@@ -56,23 +67,38 @@ func patient(socket int) *os.File {
 	return os.NewFile(uintptr(socket), Name)
 }
 
-// Ask puts the question to a project's monitor, if there is one.
-func Ask(stem, project, token string) Answer {
-	if !fsx.Exists(stem + socketSuffix) {
-		return Answer{}
+// Ask puts the question to the monitor, if there is one. It also tells of folders in which a
+// file has been found to have a new name elsewhere. A monitor that does not answer in time is
+// killed, so that no other line waits for it.
+func (m Monitor) Ask(token string, linkedIn ...string) Answer {
+	answer, silent := m.exchange(strings.Join(append([]string{token}, linkedIn...), "\x00"))
+	if silent > 0 {
+		_ = unix.Kill(silent, unix.SIGKILL)
 	}
+	return answer
+}
+
+// exchange returns the answer, or else the ID of a process that has given none in time, if it has one here.
+func (m Monitor) exchange(question string) (a Answer, silent int) {
 	socket, err := unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
 	if err != nil {
-		return Answer{}
+		return a, 0
 	}
 	connection := patient(socket)
 	defer connection.Close()
-	err = withAddress(stem, func(address *unix.SockaddrUnix) error { return unix.Connect(socket, address) })
-	if err != nil || unix.Send(socket, []byte(identity(project)+token), unix.MSG_NOSIGNAL) != nil {
-		return Answer{}
+	if unix.Connect(socket, m.address()) != nil {
+		return a, 0
 	}
-	reply, _ := io.ReadAll(connection)
-	return parseAnswer(string(reply))
+	pid, isOwn := ownPeer(socket)
+	if !isOwn || unix.Send(socket, []byte(question+"\x00"), unix.MSG_NOSIGNAL) != nil {
+		return a, 0
+	}
+	_ = unix.Shutdown(socket, unix.SHUT_WR)
+	reply, err := io.ReadAll(connection)
+	if errors.Is(err, unix.EAGAIN) {
+		return a, pid
+	}
+	return parseAnswer(string(reply)), 0
 }
 
 // parseAnswer takes one that was cut short for none.
@@ -93,23 +119,20 @@ func parseAnswer(reply string) (a Answer) {
 	return Answer{}
 }
 
-// IsWanted reports whether a project has no monitor, and could have one. inotify does not
+// IsWanted reports whether the project has no monitor, and could have one. inotify does not
 // hear of what another machine, or the server of a FUSE mount, changes.
-func IsWanted(stem, project string) bool {
-	lock, err := takeLock(stem)
+func (m Monitor) IsWanted() bool {
+	socket, err := m.claim()
 	if err != nil {
 		return false
 	}
-	unix.Close(lock)
-	return !fsx.MountOfPath(project).MayStall()
+	unix.Close(socket)
+	return !fsx.MountOfPath(m.Project).MayStall()
 }
 
-func takeLock(stem string) (lock int, err error) {
-	if lock, err = fsx.Open(fsx.Cwd, stem+lockSuffix, unix.O_RDWR|unix.O_CREAT, 0o600); err != nil {
-		return -1, err
-	}
-	if err = fsx.LockWithin(lock, unix.LOCK_EX, 0); err != nil {
-		unix.Close(lock)
-	}
-	return lock, err
+// WouldBeWaitedFor reports whether this process is in a sandbox or is traced. Either lasts
+// for as long as any process that it has started.
+func WouldBeWaitedFor() bool {
+	isSandboxed, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0)
+	return isSandboxed == 1 || fsx.StatusField(fsx.Cwd, "/proc/self/status", "TracerPid") != "0"
 }

@@ -11,8 +11,11 @@ import (
 	"safesh/internal/fsx"
 )
 
-// Name is the program name under which safesh calls Serve. Its arguments are those of Serve.
+// Name is the program name under which safesh calls Serve. Its arguments are the fields of a Monitor.
 const Name = "safesh-monitor"
+
+// A Monitor is the one for a project's checkpoints in a store, which is named by a folder.
+type Monitor struct{ Store, Project string }
 
 // An Answer says what may have changed since a token.
 type Answer struct {

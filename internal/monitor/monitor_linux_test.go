@@ -59,6 +59,11 @@ func TestChangesAreToldOnce(t *testing.T) {
 		{"echo x >moved/deep/g", "moved moved/deep"},
 		{"ln moved/deep/g c/twin; echo y >>c/twin; mv moved a", "a a/deep c moved moved/deep"},
 		{"sleep 0.02; echo z >>c/twin", "a a/deep c"},
+		{"mkdir node_modules/y", "node_modules"},
+		{"ln b/f x; echo x >>x; rm x", "all"},
+		{"cp -al b x; rm -r x", "all"},
+		{"cp -al b x; mv x ../aside", "all"},
+		{"sed -i s/x/y/ b/f; : >probe; rm probe; echo x >b/d-journal; rm b/d-journal", "b new"},
 		{"true", ""},
 	} {
 		shell(t, project, c[0])
@@ -84,9 +89,11 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	token := tree.since("").Token
 	queued := fsx.ReadSmall(fsx.Cwd, "/proc/sys/fs/inotify/max_queued_events")
 	shell(t, project, "n="+strings.TrimSpace(queued)+"; while [ $((n -= 2)) -ge -4 ]; do : >b/f; : >c/g; done; : >a/deep/f")
-	if tree.since(token).IsKnown {
+	if tree.since(token).IsKnown || tree.isSound() {
 		t.Error("it answers though events were lost")
 	}
+	tree = newTree(project, 100)
+	defer tree.close()
 	token = tree.since("").Token
 	shell(t, fsx.Parent(project), "rm -r app; mkdir -p app/b")
 	if tree.since(token).IsKnown {
@@ -99,30 +106,32 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 
 func TestServe(t *testing.T) {
 	project := newProject(t)
-	stem := fsx.Parent(project) + "/" + strings.Repeat("long", 40)
-	if err := os.Mkdir(stem, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	stem += "/name"
+	m := Monitor{Store: t.TempDir(), Project: project}
 	ended := make(chan error)
-	go func() { ended <- Serve(stem, project) }()
-	var first Answer
-	for deadline := time.Now().Add(time.Minute); first.Token == "" && time.Now().Before(deadline); {
-		first = Ask(stem, project, "")
+	go func() { ended <- m.Serve() }()
+	// It is asked without Ask, which would kill this process if a busy machine kept the answer back.
+	ask := func(question string) (a Answer) {
+		for deadline := time.Now().Add(time.Minute); a.Token == "" && time.Now().Before(deadline); {
+			a, _ = m.exchange(question)
+		}
+		return a
 	}
-	if IsWanted(stem, project) || Serve(stem, project) == nil || Ask(stem, project+"/a", first.Token).Token != "" {
-		t.Error("there is room for a second monitor, or it answers for another folder")
+	first := ask("")
+	if m.IsWanted() || m.Serve() == nil || !(Monitor{m.Store, project + "/a"}).IsWanted() {
+		t.Error("there is room for a second monitor, or none for another folder's")
 	}
-	shell(t, project, ": >b/new")
-	var next Answer
-	for deadline := time.Now().Add(time.Minute); next.Token == "" && time.Now().Before(deadline); {
-		next = Ask(stem, project, first.Token)
-	}
+	shell(t, project, ": >b/new; ln a/deep/f ../twin")
+	next := ask(first.Token)
 	if got := entered(project, next); got != "b" {
 		t.Errorf("got %q", got)
 	}
+	told := ask(next.Token + "\x00" + project + "/a/deep")
+	shell(t, project, "sleep 0.02; echo x >../twin")
+	if got := entered(project, ask(told.Token)); got != "a a/deep" {
+		t.Errorf("after a write through a link of which it was told: %q", got)
+	}
 	shell(t, fsx.Parent(project), "rm -r app")
-	if err := <-ended; err != nil || fsx.Exists(stem+socketSuffix) {
+	if err := <-ended; err != nil {
 		t.Errorf("it has not ended cleanly with its project: %v", err)
 	}
 }
@@ -150,7 +159,7 @@ func TestSignalCostsNoAnswer(t *testing.T) {
 			_ = unix.Tgkill(os.Getpid(), thread, unix.SIGURG)
 			time.Sleep(time.Millisecond)
 		}
-		_, _ = client.WriteString(tree.identity)
+		_ = unix.Shutdown(ends[0], unix.SHUT_WR)
 		reply, _ := io.ReadAll(client)
 		<-threads
 		return parseAnswer(string(reply)).Token != ""

@@ -5,10 +5,13 @@ package monitor
 import "errors"
 
 // Ask has no answer on this system.
-func Ask(_, _, _ string) Answer { return Answer{} }
+func (Monitor) Ask(string, ...string) Answer { return Answer{} }
 
 // IsWanted is false on this system.
-func IsWanted(_, _ string) bool { return false }
+func (Monitor) IsWanted() bool { return false }
+
+// WouldBeWaitedFor is false on this system.
+func WouldBeWaitedFor() bool { return false }
 
 // Serve fails on this system.
-func Serve(_, _ string) error { return errors.ErrUnsupported }
+func (Monitor) Serve() error { return errors.ErrUnsupported }

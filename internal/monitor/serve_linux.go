@@ -2,6 +2,7 @@ package monitor
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"strings"
 	"time"
@@ -18,28 +19,22 @@ const (
 	pause = 20 * time.Millisecond
 )
 
-// Serve is the monitor of a project. It returns when nobody asks any more, or the project or
-// the store has gone. One that cannot follow the project answers so, and stays all the same,
+// Serve is the monitor. It returns when nobody asks any more, it has lost events, or the project
+// or the store has gone. One that cannot follow the project answers so, and stays all the same,
 // or each line would start another.
-func Serve(stem, project string) error {
-	lock, err := takeLock(stem)
+func (m Monitor) Serve() error {
+	listener, err := m.claim()
 	if err != nil {
-		return fmt.Errorf("lock the monitor: %w", err)
-	}
-	defer unix.Close(lock)
-	defer func() { _ = unix.Unlink(stem + lockSuffix) }()
-	_ = unix.Unlink(stem + socketSuffix)
-	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for ps and pgrep
-	t := newTree(project, watchLimit())
-	defer t.close()
-	listener, err := listen(stem)
-	if err != nil {
-		return fmt.Errorf("listen as the monitor: %w", err)
+		return fmt.Errorf("take the monitor's address: %w", err)
 	}
 	defer unix.Close(listener)
-	defer func() { _ = unix.Unlink(stem + socketSuffix) }()
-
-	for asked := time.Now(); time.Since(asked) < idleLimit && t.isThere() && fsx.Exists(stem+socketSuffix); {
+	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for ps and pgrep
+	t := newTree(m.Project, watchLimit())
+	defer t.close()
+	if err := unix.Listen(listener, unix.SOMAXCONN); err != nil {
+		return fmt.Errorf("listen as the monitor: %w", err)
+	}
+	for asked := time.Now(); time.Since(asked) < idleLimit && t.isSound() && fsx.Exists(m.Store); {
 		const look = 2 * time.Second
 		hadEvents := t.drain()
 		waited := []unix.PollFd{{Fd: int32(listener), Events: unix.POLLIN}, {Fd: int32(t.inotify), Events: unix.POLLIN}}
@@ -56,28 +51,20 @@ func Serve(stem, project string) error {
 	return nil
 }
 
-func listen(stem string) (listener int, err error) {
-	if listener, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
-		return -1, err
-	}
-	if err = withAddress(stem, func(address *unix.SockaddrUnix) error { return unix.Bind(listener, address) }); err == nil {
-		err = unix.Listen(listener, unix.SOMAXCONN)
-	}
-	if err != nil {
-		unix.Close(listener)
-	}
-	return listener, err
-}
-
 // answer closes the client's socket.
 func answer(client int, t *tree) {
+	const longestQuestion = 16 << 20
 	connection := patient(client)
 	defer connection.Close()
-	var question [256]byte
-	n, _ := connection.Read(question[:])
-	token, isOurs := strings.CutPrefix(string(question[:n]), t.identity)
-	if !isOurs {
+	if _, isOwn := ownPeer(client); !isOwn {
 		return
+	}
+	question, _ := io.ReadAll(io.LimitReader(connection, longestQuestion))
+	token, linkedIn, _ := strings.Cut(string(question), "\x00")
+	for dir := range strings.SplitSeq(linkedIn, "\x00") {
+		if fsx.Within(dir, t.project) {
+			t.noteLinks(dir)
+		}
 	}
 	a := t.since(token)
 	var reply strings.Builder

@@ -31,21 +31,31 @@ const (
 // databaseEndings are those of files that programs write to through a mapping, which makes no event.
 var databaseEndings = [...]string{".db", ".sqlite", ".sqlite3", ".mdb", ".duckdb"}
 
+// journalEndings are those of the files that SQLite makes and removes again.
+var journalEndings = [...]string{"-journal", "-wal", "-shm"}
+
 // A tree follows the folders of a project.
 type tree struct {
 	project, identity string
 	limit             int
 	// inotify is -1 if the project cannot be followed.
 	inotify int
+	// mounts is the list of them, which poll finds changed.
+	mounts  int
 	folders map[int]string // by watch
-	// unwatched has the tops of what is not followed.
+	// unwatched has the tops of what is not followed. Those of tools have a watch, as they may cease to be such.
 	unwatched fsx.PathSet
 	// silent has the ctime of each file that may change without an event.
 	silent map[string]int64
 	// folderOf has the folder of each file that had one name when it was last seen, by its inode.
-	// Files that have gone stay in it, so it is made anew once it has grown to mostFiles.
+	// Files that have gone stay in it, so the monitor ends once it has grown to mostFiles.
 	folderOf  map[uint64]string
 	mostFiles int
+	// vanished has the names that were made, and had gone before they could be looked at. It is true of
+	// a folder and of a file that was written to: that may have been another name of any file.
+	vanished map[string]bool
+	// movedFrom has the paths of those that were renamed, by the cookie that the new name's event has too.
+	movedFrom map[uint32]string
 	// A token is the generation and a count of questions. changed has the count at which each folder last changed.
 	generation string
 	began      time.Time
@@ -62,35 +72,31 @@ func watchLimit() int {
 }
 
 func newTree(project string, limit int) *tree {
-	t := &tree{project: project, identity: identity(project), limit: limit, inotify: -1}
-	t.restart()
+	t := &tree{
+		project: project, identity: identity(project), limit: limit, folders: map[int]string{}, unwatched: fsx.PathSet{},
+		silent: map[string]int64{}, folderOf: map[uint64]string{}, vanished: map[string]bool{}, changed: map[string]int{},
+		movedFrom: map[uint32]string{},
+	}
+	t.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
+	t.mounts, _ = fsx.Open(fsx.Cwd, "/proc/self/mountinfo", unix.O_RDONLY, 0)
+	t.follow(project)
+	t.mostFiles = 2*len(t.folderOf) + mostChanged
+	t.renew()
 	return t
 }
 
-func (t *tree) isThere() bool { return identity(t.project) == t.identity }
+// isSound reports whether the project is still there, and no event has been lost.
+func (t *tree) isSound() bool { return !t.isStale && identity(t.project) == t.identity }
 
 func (t *tree) close() {
 	if t.inotify >= 0 {
 		unix.Close(t.inotify)
+		unix.Close(t.mounts)
 		t.inotify = -1
 	}
 }
 
-// restart makes all tokens void.
-func (t *tree) restart() {
-	t.close()
-	*t = tree{
-		project: t.project, identity: t.identity, limit: t.limit,
-		folders: map[int]string{}, unwatched: fsx.PathSet{}, silent: map[string]int64{}, changed: map[string]int{},
-		folderOf: map[uint64]string{},
-	}
-	t.renew()
-	t.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
-	t.follow(t.project)
-	t.mostFiles = 2*len(t.folderOf) + mostChanged
-	clear(t.changed)
-}
-
+// renew makes all tokens void.
 func (t *tree) renew() {
 	t.generation = places.NewID() + places.NewID()
 	t.began = time.Now()
@@ -105,19 +111,21 @@ func (t *tree) follow(dir string) {
 	}
 	t.changed[dir] = t.count
 	t.unwatched[dir] = true
-	if dir != t.project && regen.Folder(fsx.Cwd, dir) {
-		return
-	}
 	watch, err := unix.InotifyAddWatch(t.inotify, dir, eventMask)
 	if errors.Is(err, unix.ENOSPC) || len(t.folders) >= t.limit {
 		t.close()
+	}
+	if err == nil {
+		t.folders[watch] = dir
+	}
+	if dir != t.project && regen.Folder(fsx.Cwd, dir) {
+		return
 	}
 	names, listErr := fsx.List(fsx.Cwd, dir)
 	here, statErr := fsx.Lstat(dir)
 	if errors.Join(err, listErr, statErr) != nil {
 		return
 	}
-	t.folders[watch] = dir
 	delete(t.unwatched, dir)
 	for _, name := range names {
 		path := fsx.Join(dir, name)
@@ -176,17 +184,17 @@ func (t *tree) drain() (hadAny bool) {
 			order := binary.NativeEndian
 			end := unix.SizeofInotifyEvent + int(order.Uint32(events[12:]))
 			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
-			t.note(int(int32(order.Uint32(events))), order.Uint32(events[4:]), string(name))
+			t.note(int(int32(order.Uint32(events))), order.Uint32(events[4:]), order.Uint32(events[8:]), string(name))
 			events = events[end:]
 		}
 	}
 	return hadAny
 }
 
-func (t *tree) note(watch int, mask uint32, name string) {
+func (t *tree) note(watch int, mask, cookie uint32, name string) {
 	dir, isFollowed := t.folders[watch]
 	switch {
-	case mask&unix.IN_Q_OVERFLOW != 0, len(t.changed) > mostChanged, len(t.folderOf) > t.mostFiles:
+	case mask&unix.IN_Q_OVERFLOW != 0, len(t.changed)+len(t.vanished) > mostChanged, len(t.folderOf) > t.mostFiles:
 		t.isStale = true
 		return
 	case t.isStale, !isFollowed:
@@ -197,26 +205,61 @@ func (t *tree) note(watch int, mask uint32, name string) {
 	}
 	t.changed[dir] = t.count
 	path := fsx.Join(dir, name)
-	if mask&(unix.IN_DELETE|unix.IN_MOVED_FROM) != 0 {
+	_, hasVanished := t.vanished[path]
+	switch {
+	case t.unwatched[dir]:
+	case mask&unix.IN_MODIFY != 0 && hasVanished:
+		t.vanished[path] = true
+	case mask&(unix.IN_DELETE|unix.IN_MOVED_FROM) != 0:
 		delete(t.unwatched, path)
+		if hasVanished && cookie != 0 {
+			t.movedFrom[cookie] = path
+		}
+	case mask&unix.IN_CREATE != 0:
+		if !t.noteNew(dir, name) && !isScratch(path) {
+			t.vanished[path] = t.vanished[path] || mask&unix.IN_ISDIR != 0
+		}
+	case mask&unix.IN_MOVED_TO != 0:
+		if t.noteNew(dir, name) {
+			delete(t.vanished, t.movedFrom[cookie])
+		}
 	}
-	if mask&(unix.IN_CREATE|unix.IN_MOVED_TO) == 0 {
-		return
-	}
+}
+
+// noteNew looks at what has come into a folder, and reports whether it is still there.
+func (t *tree) noteNew(dir, name string) bool {
+	path := fsx.Join(dir, name)
 	delete(t.silent, path)
-	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() {
+	stat, err := fsx.Lstat(path)
+	if err == nil && stat.Mode.IsDir() {
 		t.follow(path)
 	} else if err == nil {
 		t.noteFile(dir, name, stat)
 	}
+	return err == nil
+}
+
+// isScratch reports whether a path is one that programs often make and remove, and never as a link.
+func isScratch(path string) bool {
+	isJournal := slices.ContainsFunc(journalEndings[:], func(ending string) bool { return strings.HasSuffix(path, ending) })
+	return isJournal || regen.File(path) || strings.Contains(path, "/.git/")
+}
+
+// mayHaveMissed reports whether anything may have changed without an event, since it was last asked.
+func (t *tree) mayHaveMissed() bool {
+	defer clear(t.vanished)
+	defer clear(t.movedFrom)
+	haveMountsChanged, _ := unix.Poll([]unix.PollFd{{Fd: int32(t.mounts), Events: unix.POLLPRI}}, 0)
+	return haveMountsChanged != 0 || slices.Contains(slices.Collect(maps.Values(t.vanished)), true)
 }
 
 // since answers for all that has happened up to now.
 func (t *tree) since(token string) Answer {
 	t.drain()
 	if t.isStale {
-		t.restart()
-	} else if time.Since(t.began) > generationSpan {
+		return Answer{}
+	}
+	if t.mayHaveMissed() || time.Since(t.began) > generationSpan {
 		t.renew()
 	}
 	if t.inotify < 0 {

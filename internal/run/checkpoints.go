@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"strings"
 	"time"
 
 	"safesh/internal/checkpoint"
@@ -58,19 +59,19 @@ func (st *Step) keepInMemory(project string, c *store.Checkpoint) {
 	st.unsaved[project] = c
 }
 
-// foldersTouched says in which folders an exact step can have changed something, or returns
-// nil if all have to be looked at: a file changes by any of its names, and a checkpoint must
+// foldersTouched says in which folders an exact step can have changed something, which is in
+// any if a file had several names. It returns nil if more has to be looked at: a checkpoint must
 // not pass over what a record from meanwhile explains.
 func (st *Step) foldersTouched(c *store.Checkpoint, events []store.Event) func(dir string) bool {
-	if st.store.NewestName() > max(c.Newest, store.RecordName(st.recorder.Began, "")) {
-		return nil
-	}
 	var paths []string
 	for _, event := range events {
-		if event.Before.Linked {
-			return nil
+		if event.Before.Linked && !strings.Contains(event.Path, "/.git/") {
+			return func(string) bool { return true }
 		}
 		paths = append(paths, event.Path, event.To)
+	}
+	if st.store.NewestName() > max(c.Newest, store.RecordName(st.recorder.Began, "")) {
+		return nil
 	}
 	return monitor.Reaching(nil, paths)
 }

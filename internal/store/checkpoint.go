@@ -115,11 +115,8 @@ func checkpointName(project string) string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// MonitorStem returns how the paths of a project's monitor begin. They lie in the state
-// folder, where a sandboxed program cannot put one of its own.
-func (s *Store) MonitorStem(project string) string {
-	return s.homeArea().path(checkpointsDir, checkpointName(project))
-}
+// HomeFolder returns that of the state folder's area.
+func (s *Store) HomeFolder() string { return s.homeArea().root }
 
 // HasCheckpoint reports whether a folder has been a project lately.
 func (s *Store) HasCheckpoint(project string) bool {
