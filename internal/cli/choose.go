@@ -79,11 +79,11 @@ func (c *call) named(h *history.History) (named choice, err error) {
 	word := c.args[0]
 	selection, err := byID(h, word)
 	_, ambiguous := errors.AsType[*history.AmbiguousError](err)
-	isPath := (err != nil && !ambiguous) || h.Touches(recordedPath(h, word))
+	isPath := func() bool { return h.Touches(recordedPath(h, word)) } // which may read all of the history
 	switch {
-	case ambiguous && !isPath:
+	case ambiguous && !isPath():
 		return named, err
-	case err == nil && isPath && len(c.args) == 1 && !places.IsID(word):
+	case err == nil && len(c.args) == 1 && !places.IsID(word) && isPath():
 		return named, refuse(report.IDOrPath(c.name, word, selection.ID))
 	case err == nil:
 		named.Selection = selection
