@@ -84,6 +84,7 @@ func (l lab) settle() {
 // line measures a line that writes to one file, with its checkpoints before and after.
 // The other tools make one checkpoint of the same edit.
 func (l lab) line() {
+	stepless := l.withoutSteps().safesh
 	for _, files := range []int{1_000, 10_000, 80_000} {
 		l := l.watched(fmt.Sprint("line", files))
 		l.plantRepository(files)
@@ -100,13 +101,17 @@ func (l lab) line() {
 			edit(), edit(unwatched), edit(scanning.env...), edit(append(scanning.env, unwatched)...),
 			edit(append(l.withoutCheckpoints().env, unwatched)...),
 			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") },
-			func() cost { return l.cost(l.parent, "wait", lookPath("bash"), "-c", editLine) })
+			func() cost { return l.cost(l.parent, "wait", lookPath("bash"), "-c", editLine) },
+			func() cost { return l.with(unwatched).cost(stepless, "-c", editLine) },
+			edit(l.withoutCheckpoints().env...))
 		target := map[int]string{10_000: "at most 0.2x", 80_000: "at most 0.05x"}[files]
 		row(fmt.Sprintf("a watched edit in %d files / git status", files), c[1].wall, c[0].wall, target)
 		row("  unwatched", c[2].wall, c[0].wall, target)
 		costRows("  watched, with no monitor", c[3], c[0], "at most 0.9x")
 		row("  unwatched, with no monitor", c[4].wall, c[0].wall, "at most 0.9x")
+		row("  watched, with no checkpoint", c[9].wall, c[0].wall, "")
 		row("  unwatched, with no checkpoint", c[5].wall, c[0].wall, "")
+		row("  unwatched, with no step", c[8].wall, c[0].wall, "")
 		row("  a shadow git repository", c[6].wall, c[0].wall, "")
 		row("  a Go program that only waits for bash", c[7].wall, c[0].wall, "")
 		if files == 80_000 {

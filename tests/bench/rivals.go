@@ -67,6 +67,14 @@ func (l lab) withoutCheckpoints() lab {
 	return l.with("SAFESH_CONFIG="+l.base+"/off.toml", "SAFESH_STATE_DIR="+l.base+"/off")
 }
 
+// withoutSteps returns a safesh that begins no step before a line, and so takes no checkpoint
+// and writes nothing. It still judges the line, and stays as its parent.
+func (l lab) withoutSteps() lab {
+	const begins = "if scope.MayWrite && r.config.Line.Settings.Keep > 0 {"
+	l.safesh = buildWithout(trick{file: "internal/run/runner.go", with: begins, without: "if false {"}, l.base+"/stepless")
+	return l
+}
+
 func (l lab) raceWith(floors []side, work, target string, rounds int, prepare func(), line string) {
 	others := slices.Concat(floors, l.rivals())
 	var measures []func() cost

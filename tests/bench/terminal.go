@@ -72,12 +72,21 @@ func (l lab) typedEdits() {
 	}
 	ours, theirs := l.typed(101, "", editLine)
 	more("  typed at the prompt / in bash", ours, theirs)
-	hooked, stop := l.with("PATH="+l.base+":/usr/bin:/bin").open(lookPath("zsh"), `eval "$(safesh init zsh)"`)
+	l = l.with("PATH=" + l.base + ":/usr/bin:/bin")
+	ours, theirs = l.typedInZsh()
+	more("  typed in zsh, with the hook / without", ours, theirs)
+	// The hook calls safesh twice, whatever that has to do.
+	check(os.WriteFile(l.base+"/idle.toml", []byte("keep = \"0\"\n"), 0o644))
+	ours, theirs = l.with("SAFESH_CONFIG=" + l.base + "/idle.toml").typedInZsh()
+	more("  the same, with nothing to keep", ours, theirs)
+}
+
+func (l lab) typedInZsh() (ours, theirs time.Duration) {
+	hooked, stop := l.open(lookPath("zsh"), `eval "$(safesh init zsh)"`)
 	defer stop()
 	plain, stop := l.open(lookPath("zsh"), "")
 	defer stop()
-	ours, theirs = compare(101, func() time.Duration { return hooked.time(editLine) }, func() time.Duration { return plain.time(editLine) })
-	more("  typed in zsh, with the hook / without", ours, theirs)
+	return compare(101, func() time.Duration { return hooked.time(editLine) }, func() time.Duration { return plain.time(editLine) })
 }
 
 func (l lab) output() {

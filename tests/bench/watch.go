@@ -39,7 +39,8 @@ func (l lab) trivial() {
 	l.plantRepository(100)
 	l.bash("cp " + lookPath("true") + " unknown")
 	bare := side{"safesh with no checkpoint", l.withoutCheckpoints(), []string{l.safesh}}
-	l.raceWith([]side{l.floor(), bare}, "a watched line with one trivial program", "at most 2.9x", 1001, func() {}, "./unknown")
+	stepless := side{"safesh with no step", l, []string{l.withoutSteps().safesh}}
+	l.raceWith([]side{l.floor(), stepless, bare}, "a watched line with one trivial program", "at most 2.9x", 1001, func() {}, "./unknown")
 }
 
 const (
