@@ -28,6 +28,7 @@ func TestAnEditIsTakenBackWhereItsFileHasGone(t *testing.T) {
 			w.sh("sed -i 1s/.*/bad/ src/a").wantStatus(0)
 			edit := w.history().steps()[0].ID
 			w.sh(line).wantStatus(0)
+			w.safesh("list", path).wantStatus(0).wantStdout(edit)
 			want := w.mustBash("sed 1s/.*/1/ " + path).stdout
 			w.safesh("undo", edit).wantStatus(0)
 			w.wantContent(path, want)

@@ -276,9 +276,8 @@ func (p *planner) isJobsOutput(c Change, now store.Version) bool {
 		return false
 	}
 	isLatest := true
-	isOther := func(r *store.Record) bool { return r.ID != c.Record.ID && MayTouch(r, c.Path) }
-	for later := range changesSince(p.store, c.Record.Name, isOther) {
-		if later.Path != c.Path {
+	for _, later := range p.later()[c.Path] {
+		if later.Record.Name <= c.Record.Name || later.Record.ID == c.Record.ID {
 			continue
 		}
 		isAnothers := later.Record.Kind != store.Outside && later.Record.Kind != store.Between && !later.Flags.Has(store.Doubtful)

@@ -57,9 +57,12 @@ func (h *History) At(path string) iter.Seq[Found] {
 			if len(found.Groups) > 0 && !yield(found) {
 				return
 			}
-			for _, g := range found.Groups {
-				if g.Verb == Moved && fsx.Within(path, g.To) {
-					path = fsx.Rebase(path, g.To, g.Path)
+			if !slices.ContainsFunc(found.Groups, func(g Group) bool { return g.Verb == Moved || g.Verb == Created }) {
+				continue
+			}
+			for _, r := range step.Records {
+				if former := h.formerPath(r, path); former != path {
+					path = former
 					paths = append(paths, path)
 				}
 			}

@@ -31,6 +31,18 @@ func (h *History) renamedIn(r *store.Record) map[string]string {
 	return renamed
 }
 
+// formerPath returns where what is at a path after a record was before it.
+func (h *History) formerPath(r *store.Record, path string) string {
+	former, nearest := path, ""
+	for from, to := range h.renamedIn(r) {
+		if fsx.Within(path, to) && len(to) > len(nearest) {
+			former = fsx.Rebase(path, to, from)
+			nearest = to
+		}
+	}
+	return former
+}
+
 // followRenames gives changes the paths that their files have now, where steps that are not
 // being taken back have renamed them since. Batches come newest first.
 func (p *planner) followRenames(batches [][]Change) {

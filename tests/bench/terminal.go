@@ -76,7 +76,7 @@ func (l lab) typedEdits() {
 	ours, theirs = l.typedInZsh()
 	more("  typed in zsh, with the hook / without", ours, theirs)
 	// The hook calls safesh twice, whatever that has to do.
-	check(os.WriteFile(l.base+"/idle.toml", []byte("keep = \"0\"\n"), 0o644))
+	check(os.WriteFile(l.base+"/idle.toml", []byte("keep = \"0s\"\n"), 0o644))
 	ours, theirs = l.with("SAFESH_CONFIG=" + l.base + "/idle.toml").typedInZsh()
 	more("  the same, with nothing to keep", ours, theirs)
 }
