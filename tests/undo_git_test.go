@@ -259,6 +259,8 @@ func TestACommittedEditIsNotTakenBackOnAnotherBranch(t *testing.T) {
 	for name, c := range map[string]struct{ setup, line, then string }{
 		"merges there":    {"", "sed -i 1s/.*/new/ a", "git commit -qam new; git switch -q long"},
 		"is not there":    {"echo old >c; git add c; git commit -qm c", "echo new >c", "git commit -qam new; git switch -q long"},
+		"on a new branch": {"echo old >c; git add c; git commit -qm c", "echo new >c", "git switch -qc fix; git commit -qam new; git switch -q long"},
+		"is as it was":    {"", "echo new >>b", "git commit -qam new; git switch -q long"},
 		"is not on any":   {"git switch -q --detach", "sed -i 1s/.*/new/ a", "git commit -qam new; git switch -q long"},
 		"in its own line": {"", "sed -i 1s/.*/new/ a; git commit -qam new", "git switch -q long"},
 	} {
@@ -271,7 +273,7 @@ func TestACommittedEditIsNotTakenBackOnAnotherBranch(t *testing.T) {
 			wantGitSnapshot(w, "after the undo", before)
 			w.sh("git checkout -q -").wantStatus(0)
 			w.safesh("undo", "--no-git").wantStatus(0)
-			w.mustBash("! grep -s new a c")
+			w.mustBash("! grep -s new a b c")
 		})
 	}
 }
@@ -283,7 +285,7 @@ func TestADiscardedEditComesBackOnAnotherBranch(t *testing.T) {
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
 		w := newGitWorld(t, longerBranch+"sed -i 1s/.*/mine/ a").with(setting)
 		w.sh("git checkout -q a").wantStatus(0)
-		w.sh("git switch -q long").wantStatus(0)
+		w.sh("git commit -q --allow-empty -m other; git switch -q long").wantStatus(0)
 		w.safesh("undo").wantStatus(0)
 		w.mustBash("head -1 a; tail -1 a").wantStdout("mine\n21\n")
 	})
@@ -294,7 +296,7 @@ func TestAFinishedMergeGetsNoConflictBack(t *testing.T) {
 		w := newGitWorld(t, conflicting+"! git merge -q topic").with(setting)
 		w.sh("git checkout -q --theirs a && git add a").wantStatus(0)
 		w.sh("git commit -q --no-edit").wantStatus(0)
-		w.safesh("undo").wantStatus(1).wantStderr("the merge has been committed since")
+		w.safesh("undo").wantStatus(1).wantStderr("the merge has ended since")
 		w.mustBash(`[ -z "$(git ls-files --unmerged)" ]`)
 	})
 }
@@ -315,4 +317,29 @@ func TestAnAutostashIsNoLoss(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.sh("git rebase -q --autostash topic").wantStatus(1).wantNowhere("safesh")
 	})
+}
+
+func TestUndoOfAFilePassesOverCleanSwitches(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "").with(setting)
+		for _, line := range []string{"echo step >>a", "git commit -qam step", "git switch -q topic", "git switch -q main"} {
+			w.sh(line).wantStatus(0)
+		}
+		w.safesh("undo", "a").wantStatus(0)
+		w.wantContent("a", w.mustBash("seq 10").stdout)
+	})
+}
+
+func TestARunThatWasStashedCanBeTakenBackLater(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "")
+	agent := w.with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one", "SAFESH_WATCH=on")
+	agent.sh("echo step >>a").wantStatus(0)
+	agent.sh("echo step >>b").wantStatus(0)
+	run := w.history().steps()[0].Run
+	w.sh("git stash -q").wantStatus(0)
+	w.safesh("undo", run).wantStatus(0).wantStdout("Nothing is left")
+	w.sh("git stash pop -q").wantStatus(0)
+	w.safesh("undo", run).wantStatus(0)
+	w.mustBash("git diff --exit-code")
 }

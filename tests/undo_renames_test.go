@@ -5,13 +5,12 @@ import (
 	"testing"
 )
 
-// renamingLines each give src/a the name lib/z or lib/a, and most of them edit its last line.
+// renamingLines each give src/a another name, and most of them edit its last line.
 var renamingLines = map[string]string{
-	"mv src/a lib/z":                          "lib/z",
-	"mv src/a lib/z; echo step >>lib/z":       "lib/z",
-	"mv src/a lib/z; sed -i s/20/step/ lib/z": "lib/z",
-	"sed s/20/step/ src/a >lib/z; rm src/a":   "lib/z",
-	"mv -T src new; sed -i s/20/step/ new/a":  "new/a",
+	"mv src/a lib/z":                              "lib/z",
+	"mv src/a lib/z; echo step >>lib/z":           "lib/z",
+	"mv src/a y; mv y lib/z; seq 100 160 >>lib/z": "lib/z",
+	"mv -T src new; sed -i s/20/step/ new/a":      "new/a",
 }
 
 func newRenamingWorld(t *testing.T, setting string) *world {
@@ -78,13 +77,54 @@ func TestOtherTextUnderANewNameStays(t *testing.T) {
 	}
 }
 
-func TestAFileThatIsLikeTwoOthersHasNoNewName(t *testing.T) {
+func TestARunsRenameAndEditGoBackWithLaterEdits(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newRenamingWorld(t, setting).with("CLAUDECODE=1", "CLAUDE_CODE_SESSION_ID=one")
+		w.sh("mv src/a z").wantStatus(0)
+		w.sh("sed -i s/20/step/ z").wantStatus(0)
+		run := w.history().steps()[0].Run
+		w.sh("mv z lib/z").wantStatus(0)
+		w.with("CLAUDE_CODE_SESSION_ID=two").sh("sed -i 1s/.*/other/ lib/z").wantStatus(0)
+		w.safesh("undo", run).wantStatus(0)
+		w.wantContent("src/a", w.mustBash("echo other; seq 2 20").stdout)
+		w.wantGone("lib/z")
+	})
+}
+
+func TestALikeTextIsNoNewName(t *testing.T) {
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
 		w := newRenamingWorld(t, setting)
-		w.sh("cat src/a src/b | tee y >z; rm src/a").wantStatus(0)
-		w.safesh("undo", "z").wantStatus(0)
-		w.wantGone("src/a")
+		w.sh("sed -i 1s/.*/bad/ src/a").wantStatus(0)
+		joined := w.mustBash("cat src/a src/b").stdout
+		w.sh("cat src/a src/b >all; rm src/a src/b").wantStatus(0)
+		for range 2 {
+			w.safesh("undo", "src/a").wantStatus(0)
+			w.wantContent("all", joined)
+		}
+		w.wantContent("src/a", w.mustBash("seq 20").stdout)
 	})
+}
+
+func TestARepeatedUndoNeverPutsAnEditBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a")
+	w.sh("echo step >a").wantStatus(0)
+	step := w.history().steps()[0].ID
+	w.safesh("undo", step).wantStatus(0)
+	w.write("a", "step\n")
+	w.safesh("undo", step).wantStatus(0)
+	w.safesh("undo", step).wantStatus(1).wantStderr("taken back already")
+	w.wantContent("a", "x\n")
+}
+
+func TestCopiesHaveWhatWasTakenBackByPath(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b")
+	w.sh("echo step | tee a b").wantStatus(0)
+	step := w.history().steps()[0].ID
+	w.safesh("undo", step, "a").wantStatus(0)
+	w.safesh("undo", "--to", "old", step).wantStatus(0)
+	w.wantPresent("old/a", "old/b")
 }
 
 func TestAnEditInARenamedFolderIsNoLoss(t *testing.T) {

@@ -82,14 +82,16 @@ func (u *undoing) undo(chosen choice) error {
 	u.request.Paths = chosen.Paths
 	u.request.PathsOf = chosen.PathsOf
 	records := chosen.Records
-	if len(chosen.Paths) == 0 { // a part of an undo may be more than the same part of its step
+	if len(chosen.Paths) == 0 && u.To == "" { // a part of an undo may be more than the same part of its step
 		records = h.WithUndos(records)
 	}
 	u.request.Records = h.Standing(records)
 	if len(u.request.Records) == 0 || chosen.PathsOf != nil {
 		u.request.Records = chosen.Records
 		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
-		if isDone && (history.CountSteps(chosen.Records) > 1 || len(h.Plan(u.request).Rounds) == 0) {
+		hasUndoWorked := slices.ContainsFunc(records, func(r *store.Record) bool { return r.IsUndo() && r.Changes > 0 })
+		isFinal := history.CountSteps(chosen.Records) > 1 && (hasUndoWorked || len(records) == len(chosen.Records))
+		if isDone && (isFinal || len(h.Plan(u.request).Rounds) == 0) {
 			return refuse(report.AlreadyUndone(chosen.Subject, chosen.Records))
 		}
 	}

@@ -65,7 +65,7 @@ func TestGroups(t *testing.T) {
 
 func TestNarrowKeepsBothEndsOfAMove(t *testing.T) {
 	batches := stepsOf("a: one two, other: x y", "a: two -, b: - two")
-	if got := describe(Compose(New(newStore(t)).Narrow(batches, []string{"/b"}))); got != "a: one -, b: - two" {
+	if got := describe(Compose(Narrow(newStore(t), batches, []string{"/b"}))); got != "a: one -, b: - two" {
 		t.Errorf("got %q", got)
 	}
 }

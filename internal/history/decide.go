@@ -33,7 +33,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	}
 	cameToNothing := c.isRetraced && !isChange(c.Change)
 	if cameToNothing && now.Exists() && !p.Force && !leaving { // whatever has been done to it since
-		p.noteAlready(c)
+		p.noteAlready(c, now)
 		return nil
 	}
 	isRewrite := c.Before.Exists() && c.After.Exists() && !c.Before.IsFolder() && !cameToNothing
@@ -41,7 +41,11 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.rewrites = true
 	}
 	if p.isAsBefore(c, now) && !leaving {
-		p.noteAlready(c)
+		p.noteAlready(c, now)
+		return nil
+	}
+	if !now.Exists() && c.After.Exists() && p.isOnOtherBranch(c, now) {
+		p.report(&p.Conflicts, c, errSwitched)
 		return nil
 	}
 	if p.named.Covers(c.Path) {
@@ -82,7 +86,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return nil
 	}
 	if action.Merged && action.Want.Same(p.view.hashedAt(c.Path)) {
-		p.noteAlready(c)
+		p.noteAlready(c, now)
 		return nil
 	}
 	if c.After.Mode.IsFile() && now.Modified != c.After.Modified && !action.Merged {
@@ -101,7 +105,12 @@ func isServersOutput(c Change) bool {
 	return c.Flags.Has(store.Doubtful) && c.After.SameInode(c.Before) && fsx.IsOpenForWriting(c.Path)
 }
 
-func (p *planner) noteAlready(c Change) {
+// noteAlready is for a change of which there is nothing to take back here.
+func (p *planner) noteAlready(c Change, now store.Version) {
+	if p.isOnOtherBranch(c, now) {
+		p.report(&p.Conflicts, c, errSwitched)
+		return
+	}
 	p.Already++
 	if c.Before.Linked {
 		p.linksBack = append(p.linksBack, Action{Path: c.Path, Want: c.Before})
@@ -234,8 +243,6 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return err
 	}
 	switch {
-	case !now.Same(c.After) && p.isOfOtherBranch(c.Path, now):
-		return errSwitched
 	case !now.Exists(), leaving:
 		return nil
 	case c.Before.IsFolder() && now.Mode.IsDir() && !c.After.Whole:

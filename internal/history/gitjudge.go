@@ -164,7 +164,7 @@ func (s gitStep) unstages(c Change) bool {
 
 // explainSwitch finds the changes that only exchanged one commit's file for another's.
 func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.PathSet) {
-	switches := slices.DeleteFunc(s.logged(worktree+"HEAD"), func(e git.LogEntry) bool { return !e.IsSwitch() })
+	switches := slices.DeleteFunc(s.logged(worktree+"HEAD"), func(e git.LogEntry) bool { return !e.IsSwitch() || e.Old == e.New })
 	if len(switches) == 0 || switches[0].Old == switches[len(switches)-1].New {
 		return
 	}

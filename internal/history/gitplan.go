@@ -210,7 +210,7 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 		w.movedOn("another branch", "been checked out")
 	}
 	if slices.ContainsFunc(paths, before.IsInConflict) && !w.isAtCommitOf(step, head) {
-		w.movedOn("the merge", "been committed")
+		w.movedOn("the merge", "ended")
 	}
 	return true
 }

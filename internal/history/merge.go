@@ -1,6 +1,8 @@
 package history
 
 import (
+	"slices"
+	"strings"
 	"time"
 
 	"safesh/internal/fsx"
@@ -57,6 +59,21 @@ func (p *planner) mergeText(c Change, now, wanted store.Version) (merged store.V
 	now.Attributes = wanted.Attributes
 	merged, err = p.putBytes(c.Path, now, text)
 	return merged, err == nil
+}
+
+// hasMostLines tells a file that has been edited from one that has been given another text.
+func (p *planner) hasMostLines(path string, now, earlier store.Version) bool {
+	if max(now.Size, earlier.Size) > largestMerged {
+		return false
+	}
+	lines := func(v store.Version) []string {
+		content, _ := p.history.Content(p.realPath(path), v)
+		return strings.FieldsFunc(string(content), func(r rune) bool { return r == '\n' })
+	}
+	isThere, old := pathSet(lines(now)), lines(earlier)
+	all := len(old)
+	gone := len(slices.DeleteFunc(old, func(line string) bool { return isThere[line] }))
+	return 2*gone < all
 }
 
 // realPath returns where the content at a path is now. The view may have brought it from elsewhere.

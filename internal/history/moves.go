@@ -1,25 +1,15 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
-	"strings"
 
 	"safesh/internal/fsx"
-	"safesh/internal/store"
 )
 
-// No record says what has moved. That is read from the changes: by a file's identity, by its
-// name in a folder that has moved, or as git does by its text.
-
-const (
-	// mostCompared bounds the files that have gone, and those that have come, among which like texts are looked for.
-	mostCompared = 200
-	// largestCompared bounds the size of each.
-	largestCompared = 1 << 20
-	// Two texts are alike if they share more than half of their lines, and at least so many.
-	leastShared = 3
-)
+// No record says what has moved. That is read from the changes: by a file's identity, or by its
+// name in a folder that has moved. That two texts are alike is no proof of it.
 
 // Moves pairs each change whose Before went to another path with the change there, by index.
 func (r Round) Moves() map[int]int {
@@ -74,83 +64,32 @@ func (r Round) addEditedMoves(moves map[int]int) {
 	}
 }
 
-// renames is Moves, with the files that were edited too. Texts are compared only if a path
-// that has gone or come passes a test.
-func (h *History) renames(r Round, matters func(path string) bool) map[int]int {
-	moves := r.Moves()
-	r.addEditedMoves(moves)
-	isPaired := map[int]bool{}
-	for from, to := range moves {
-		isPaired[from] = true
-		isPaired[to] = true
-	}
-	var gone, come []int
-	anyMatters := false
-	for i, c := range r {
-		switch {
-		case isPaired[i], c.Flags.Has(store.Routine), isInGit(c.Path):
-			continue
-		case c.Before.Mode.IsFile() && !c.After.Exists():
-			gone = append(gone, i)
-		case c.After.Mode.IsFile() && !c.Before.Exists():
-			come = append(come, i)
-		default:
-			continue
+// renamedBy returns the last path of what some batches have moved, by the path that it has left
+// empty, whatever else they did to it. They come newest first.
+func renamedBy(batches [][]Change) map[string]string {
+	// origins has the first path of what is at each, and isTaken the paths that have anything.
+	origins, isTaken := map[string]string{}, fsx.PathSet{}
+	for _, batch := range slices.Backward(batches) {
+		round := Round(batch)
+		moves := round.Moves()
+		round.addEditedMoves(moves)
+		arrived := map[string]string{}
+		for from, to := range moves {
+			arrived[round[to].Path] = cmp.Or(origins[round[from].Path], round[from].Path)
 		}
-		anyMatters = anyMatters || matters(c.Path)
-	}
-	if anyMatters && min(len(gone), len(come)) > 0 && max(len(gone), len(come)) <= mostCompared {
-		maps.Copy(moves, h.pairByText(r, gone, come))
-	}
-	return moves
-}
-
-// pairByText pairs the files that are alike. One that is like several others is paired with none.
-func (h *History) pairByText(r Round, gone, come []int) map[int]int {
-	arrivals := map[int]lineSet{}
-	for _, to := range come {
-		arrivals[to] = h.linesOf(r[to].Path, r[to].After)
-	}
-	pairs, likenesses := map[int]int{}, map[int]int{}
-	for _, from := range gone {
-		lines := h.linesOf(r[from].Path, r[from].Before)
-		for to, other := range arrivals {
-			if lines.isLike(other) {
-				pairs[from] = to
-				likenesses[from]++
-				likenesses[to]++
+		for i, c := range round {
+			isTaken[c.Path] = c.After.Exists()
+			if _, hasLeft := moves[i]; hasLeft || !c.After.Exists() {
+				delete(origins, c.Path)
 			}
 		}
+		maps.Copy(origins, arrived)
 	}
-	maps.DeleteFunc(pairs, func(from, to int) bool { return likenesses[from] > 1 || likenesses[to] > 1 })
-	return pairs
-}
-
-// A lineSet has the different lines of a text.
-type lineSet map[string]bool
-
-// linesOf finds none in a file that is large, or cannot be read.
-func (h *History) linesOf(path string, v store.Version) lineSet {
-	lines := lineSet{}
-	if v.Size <= largestCompared {
-		content, _ := h.Content(path, v)
-		for line := range strings.Lines(string(content)) {
-			lines[strings.TrimSpace(line)] = true
+	renamed := map[string]string{}
+	for to, from := range origins {
+		if !isTaken[from] {
+			renamed[from] = to
 		}
 	}
-	return lines
-}
-
-func (lines lineSet) isLike(other lineSet) bool {
-	needed := max(max(len(lines), len(other))/2+1, leastShared)
-	mayMiss := len(lines) - needed
-	for line := range lines {
-		if !other[line] {
-			mayMiss--
-		}
-		if mayMiss < 0 {
-			break
-		}
-	}
-	return mayMiss >= 0
+	return renamed
 }

@@ -10,9 +10,8 @@ import (
 
 // Narrow leaves of some batches what is at or below some paths. It opens the trees that they
 // lie in, and keeps both ends of a move.
-func (h *History) Narrow(batches [][]Change, paths []string) (narrowed [][]Change) {
-	s := h.Store
-	records := h.byRecord(batches, pathSet(paths))
+func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
+	records := byRecord(batches)
 	paths, origins := followMoves(records, withLogs(s, batches, paths))
 	wanted := pathSet(paths)
 	for _, r := range records {
@@ -59,7 +58,7 @@ type move struct {
 	to string
 }
 
-func (h *History) byRecord(batches [][]Change, asked fsx.PathSet) (records []recordsWork) {
+func byRecord(batches [][]Change) (records []recordsWork) {
 	for len(batches) > 0 {
 		end := 1
 		for end < len(batches) && batches[end][0].Record == batches[0][0].Record {
@@ -67,7 +66,8 @@ func (h *History) byRecord(batches [][]Change, asked fsx.PathSet) (records []rec
 		}
 		r := recordsWork{batches: batches[:end]}
 		changes := Round(slices.Concat(r.batches...))
-		moves := h.renames(changes, asked.Covers)
+		moves := changes.Moves()
+		changes.addEditedMoves(moves)
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
 		}

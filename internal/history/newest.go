@@ -9,7 +9,8 @@ import (
 
 // How likely an undo of a path is to mean a step, the least likely first.
 const (
-	isTakenBack = iota + 1
+	isASwitch = iota + 1
+	isTakenBack
 	isAnUndo
 	onlyMadeIt
 	tookAVersion
@@ -20,7 +21,7 @@ const olderSearch = 500
 
 // NewestAt returns the latest step that changed a path or something below it and has not been
 // taken back there, and whether there is an older one. A step that only made a file gives way
-// to one that took a version of it, and an undo to any other.
+// to one that took a version of it, and an undo or a clean switch of branches to any other.
 func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool) {
 	bestRank := 0
 	// back has the paths at which each record has been taken back, by its name.
@@ -46,6 +47,8 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		case step.Header().IsUndo():
 			rank = isAnUndo
 			h.noteTakenBack(back, step, changes)
+		case !slices.ContainsFunc(changes, func(c Change) bool { return !h.isSwitch(c) }):
+			rank = isASwitch
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
 			rank = onlyMadeIt
 		}

@@ -152,7 +152,8 @@ type planner struct {
 	// ownRecords returns those of the request, and of every undo since.
 	ownRecords func() []*store.Record
 	losses     map[string]*loss
-	switched   func() map[string][]store.Version
+	// renamed returns the last path of what the records have moved, by its first.
+	renamed func() map[string]string
 	// later returns the changes at each path since the first of the records, newest first.
 	later func() map[string][]Change
 	// remade has the routine folders that are left, though a line deleted them by name.
@@ -174,7 +175,6 @@ func (h *History) Plan(request Request) *Plan {
 		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
 		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
 	})
-	p.switched = sync.OnceValue(p.findSwitched)
 	p.later = sync.OnceValue(func() map[string][]Change { return byPath(request.changesFromFirst(h.Store)) })
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
@@ -185,6 +185,7 @@ func (h *History) Plan(request Request) *Plan {
 	p.followRenames(batches)
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
+	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}

@@ -15,16 +15,8 @@ func (h *History) movesIn(r *store.Record) []Group {
 
 // renamedIn returns the new path of what a record has moved, by its old one, also if it has edited that.
 func (h *History) renamedIn(r *store.Record) map[string]string {
-	renamed := map[string]string{}
 	batches, _ := h.Read([]*store.Record{r}, nil)
-	for _, round := range Compose(batches) {
-		plain := round.Moves()
-		for from, to := range h.renames(round, func(string) bool { return true }) {
-			if _, isPlain := plain[from]; !isPlain {
-				renamed[round[from].Path] = round[to].Path
-			}
-		}
-	}
+	renamed := renamedBy(batches)
 	for _, move := range h.movesIn(r) {
 		renamed[move.Path] = move.To
 	}
@@ -199,24 +191,23 @@ func (p *planner) joinRenamedFolders(round Round) (inside, rest Round) {
 // carryLaterEdits is for the files that a round has renamed, and that have been edited since. Each
 // is to come back under its old name with those edits, if they can be merged.
 func (p *planner) carryLaterEdits(round Round) {
-	isEdited := fsx.PathSet{}
-	for _, c := range round {
+	edited := map[string]*Change{}
+	for i, c := range round {
 		if c.After.Mode.IsFile() && !c.Before.Exists() && !p.Force {
-			now := p.view.at(c.Path)
-			isEdited[c.Path] = now.Mode.IsFile() && !now.IsUntouched(c.After) && !p.current(c).SameContent(c.After)
+			if now := p.view.at(c.Path); now.Mode.IsFile() && !now.IsUntouched(c.After) {
+				edited[c.Path] = &round[i]
+			}
 		}
 	}
-	if !slices.ContainsFunc(round, func(c Change) bool { return isEdited[c.Path] }) {
-		return
-	}
-	for from, to := range p.history.renames(round, func(path string) bool { return isEdited[path] }) {
-		gone, arrival := &round[from], &round[to]
-		if !isEdited[arrival.Path] || gone.After.Exists() || p.view.at(gone.Path).Exists() {
+	for i := 0; i < len(round) && len(edited) > 0; i++ {
+		gone := &round[i]
+		arrival := edited[p.renamed()[gone.Path]]
+		if arrival == nil || !gone.Before.Mode.IsFile() || gone.After.Exists() || p.view.at(gone.Path).Exists() {
 			continue
 		}
 		edit, now := *arrival, p.view.hashedAt(arrival.Path)
 		edit.Before = gone.Before
-		if !p.history.linesOf(edit.Path, edit.After).isLike(p.history.linesOf(p.realPath(edit.Path), now)) {
+		if now.SameContent(edit.After) || !p.hasMostLines(edit.Path, now, edit.After) {
 			continue
 		}
 		if merged, ok := p.mergeText(edit, now, edit.Before); ok {

@@ -31,10 +31,11 @@ func (h *History) WithUndos(records []*store.Record) []*store.Record {
 // Standing returns what is left to take back of some records. An undo cancels out with the
 // records that it took back, unless another between them has worked on the same files.
 func (h *History) Standing(records []*store.Record) []*store.Record {
-	// left comes oldest first. cancelled has the records that each undo has taken with it, by its name.
+	// left comes oldest first. cancelled has the records that each undo has taken with it, by its name,
+	// and back each of those by its own.
 	var left []*store.Record
 	cancelled := map[string][]*store.Record{}
-	finished := map[string]bool{}
+	finished, back := map[string]bool{}, map[string]*store.Record{}
 	for _, r := range slices.Backward(h.withoutUndoneElsewhere(records)) {
 		if finished[r.ID] { // it was killed just as it ended, and has been folded again
 			continue
@@ -54,6 +55,13 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 				between = append(between, older)
 			}
 		}
+		if len(taken) == 0 { // it may have been run again, after the changes had come back
+			for _, name := range r.Of {
+				if back[name] != nil {
+					taken = append(taken, back[name])
+				}
+			}
+		}
 		redone := cancelled[r.Of[0]]
 		isRedo := len(r.Of) == 1 && redone != nil
 		switch {
@@ -62,8 +70,12 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 		case isRedo:
 			left = append(left, redone...)
 			slices.SortFunc(left, func(a, b *store.Record) int { return store.NewestFirst(b, a) })
+			left = slices.Compact(left)
 		default:
 			cancelled[r.Name] = taken
+			for _, older := range taken {
+				back[older.Name] = older
+			}
 			left = append(left[:first], between...)
 		}
 	}

@@ -43,10 +43,14 @@ type History struct {
 	// takenBack knows the records from reached on.
 	takenBack store.TakenBack
 	reached   string
+	// switched has the answers of isSwitch, by the name of the record.
+	switched map[string]fsx.PathSet
 }
 
 // New returns the history of a store.
-func New(s *store.Store) *History { return &History{Store: s, takenBack: store.TakenBack{}} }
+func New(s *store.Store) *History {
+	return &History{Store: s, takenBack: store.TakenBack{}, switched: map[string]fsx.PathSet{}}
+}
 
 // Records yields every record, newest first.
 func (h *History) Records() iter.Seq[*store.Record] {
@@ -141,7 +145,7 @@ func (h *History) Read(records []*store.Record, paths []string) (batches [][]Cha
 		batches = append(batches, Batches(r, changes)...)
 	}
 	if len(paths) > 0 {
-		batches = h.Narrow(batches, paths)
+		batches = Narrow(h.Store, batches, paths)
 	}
 	return batches, damage
 }

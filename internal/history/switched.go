@@ -1,55 +1,42 @@
 package history
 
 import (
-	"slices"
-	"strings"
+	"errors"
 
-	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
-// What has been committed to one branch is not taken back in the files of another, though they might merge.
+var errSwitched = errors.New("another branch has been checked out since. Switch back first")
 
-const errSwitched = changedError("another branch has been checked out since")
-
-// isOfOtherBranch reports whether a path is as a later switch of branches has left it.
-func (p *planner) isOfOtherBranch(path string, now store.Version) bool {
-	return slices.ContainsFunc(p.switched()[path], now.Same)
+// isSwitch reports whether a change only exchanged one commit's file for another's.
+func (h *History) isSwitch(c Change) bool {
+	if _, known := h.switched[c.Record.Name]; !known {
+		operations, _ := h.Operations([]*store.Record{c.Record})
+		h.switched[c.Record.Name] = judgeGit(h.Store, operations).explained
+	}
+	return h.switched[c.Record.Name][c.Path] && !isInGit(c.Path)
 }
 
-// findSwitched returns the versions that switches have put at each path since the request's last
-// record. There are none if the project is on the same branch as then. Nor are there if nothing has
-// been committed to that: then the steps only discarded changes, which a switch would have taken along.
-func (p *planner) findSwitched() map[string][]store.Version {
-	own, common := git.Folders(string(p.Records[0].Project))
-	if own == "" {
-		return nil
+// isOnOtherBranch is for a change of which its path shows nothing now. It reports whether that is
+// because of a switch of branches, so that the change still stands on the one that was left.
+func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
+	if p.Force || c.Before.IsFolder() || c.After.IsFolder() || !isChange(c.Change) {
+		return false
 	}
-	head := own + "/HEAD"
-	var switches []*store.Record
-	var then store.Version
-	for _, c := range p.later()[head] {
-		if c.Record.Name > p.Records[0].Name {
-			switches = append(switches, c.Record)
-			then = c.Before
+	later := p.later()[c.Path]
+	if len(later) == 0 || later[0].Record.Name <= c.Record.Name || namesOf(p.Records)[later[0].Record.Name] {
+		return false
+	}
+	last := later[0]
+	return last.After.Same(now) && !last.Before.Same(c.Before) && !p.wasTakenBack(c) && p.history.isSwitch(last)
+}
+
+// wasTakenBack reports whether an undo has changed a path since a change.
+func (p *planner) wasTakenBack(c Change) bool {
+	for _, later := range p.later()[c.Path] {
+		if later.Record.Name > c.Record.Name && later.Record.IsUndo() {
+			return later.Record.Kind == store.Undo
 		}
 	}
-	if len(switches) == 0 || then.SameContent(p.view.hashedAt(head)) {
-		return nil
-	}
-	value, _ := p.history.Content(head, then)
-	if branch := git.Target(strings.TrimSpace(string(value))); branch != "" && p.later()[common+"/"+branch] == nil {
-		return nil
-	}
-	switched := map[string][]store.Version{}
-	for _, r := range slices.Compact(switches) {
-		operations, _ := p.history.Operations([]*store.Record{r})
-		explained := judgeGit(p.store, operations).explained
-		for _, o := range operations {
-			if explained[o.Path] && !isInGit(o.Path) {
-				switched[o.Path] = append(switched[o.Path], o.After)
-			}
-		}
-	}
-	return switched
+	return false
 }

@@ -130,9 +130,15 @@ func (m Monitor) IsWanted() bool {
 	return !fsx.MountOfPath(m.Project).MayStall()
 }
 
-// WouldBeWaitedFor reports whether this process is in a sandbox or is traced. Either lasts
-// for as long as any process that it has started.
-func WouldBeWaitedFor() bool {
+// IsConfined reports whether this process is traced, or is in a sandbox or other namespaces than its
+// parent. Those would last for as long as a monitor that it started, which no other line could reach.
+func IsConfined() bool {
+	for _, name := range []string{"ns/mnt", "ns/net"} {
+		ours, _ := os.Readlink("/proc/self/" + name)
+		if parents, err := os.Readlink(fsx.ProcFile(os.Getppid(), name)); err == nil && parents != ours {
+			return true
+		}
+	}
 	isSandboxed, _ := unix.PrctlRetInt(unix.PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0)
 	return isSandboxed == 1 || fsx.StatusField(fsx.Cwd, "/proc/self/status", "TracerPid") != "0"
 }

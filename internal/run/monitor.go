@@ -62,7 +62,7 @@ func (st *Step) wantsMonitor(c *store.Checkpoint, result checkpoint.Result) bool
 	isSlow := c.Totals.Entries >= monitorEntries && result.Checked > monitorAfter
 	switch wanted := os.Getenv(monitorVar); {
 	case wanted == "always":
-	case wanted == "never", !isSlow, monitor.WouldBeWaitedFor():
+	case wanted == "never", !isSlow, monitor.IsConfined():
 		return false
 	}
 	_, isWatched := watch.Outer{}.Line()
