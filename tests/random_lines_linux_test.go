@@ -231,6 +231,9 @@ func playSession(w, bare *world, lines fileLines) {
 	patch := w.safesh("diff", "--since", ids[len(ids)-1]).wantStatus(0).stdout
 	undone := safeshLogged(w, "undo", "--yes", "--since", ids[len(ids)-1]).wantStatus(0)
 	w.wantTree("after undoing all", trees[0])
+	if maps.Equal(last, trees[0]) && strings.HasPrefix(undone.stdout, "Nothing is left") { // so there is nothing to redo
+		return
+	}
 	if w.bash("[ c -ef twin ]").status != 0 && lines.hasLinks && strings.Contains(undone.stdout, "redo") {
 		w.t.Fatal("c and twin are no longer one file")
 	}
