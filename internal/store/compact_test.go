@@ -135,7 +135,11 @@ func TestAKilledCompactionLosesNothing(t *testing.T) {
 		}
 	}
 	must(t, w.open().Scrub())
-	if size := w.size(); size > 3*maxSingleBlob+10_000 {
+	if w.holds(noise(99, 1000)) {
+		t.Error("the dead content is left")
+	}
+	// A kill may leave each entry of the index twice.
+	if size := w.size(); size > 3*maxSingleBlob+11_000 {
 		t.Errorf("%d bytes are left", size)
 	}
 }
