@@ -174,6 +174,18 @@ print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
 	w.finish(cmd).wantStatus(0).wantStdout("['1']")
 }
 
+func TestZshsHookLeavesNoZombie(t *testing.T) {
+	t.Parallel()
+	w := withSafeshOnPath(newWorld(t, "a"))
+	const first = `import os, subprocess, sys
+subprocess.run([sys.argv[1], "-fis"], input=sys.argv[2], text=True, check=True)
+print([pid for pid in os.listdir("/proc") if pid.isdigit()])`
+	cmd := sandboxCommand(w, "--unshare-user", "--unshare-pid", "--as-pid-1",
+		"--ro-bind", "/", "/", "--bind", w.base, w.base, "--proc", "/proc", "--dev", "/dev",
+		need(t, "python3"), "-c", first, need(t, "zsh"), "eval \"$(safesh init zsh)\"\nunlink a\nsafesh undo\n")
+	w.finish(cmd).wantStatus(0).wantStdout("restored  a", "['1']")
+}
+
 func TestKillingTheListenerLosesNothing(t *testing.T) {
 	t.Parallel()
 	const files = 300

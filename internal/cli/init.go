@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"syscall"
 
 	"safesh/internal/text"
 	"safesh/shell/hooks"
@@ -21,6 +22,7 @@ func runInit(c *call) error {
 		if err != nil {
 			return err
 		}
+		_, _ = syscall.Wait4(-1, nil, 0, nil) // in zsh the writer is our child, and a container may collect no orphans
 		fmt.Print(shell.Begin(c.begin, typed))
 	default:
 		code, err := shell.Init()

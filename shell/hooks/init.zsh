@@ -24,7 +24,8 @@ __safesh_begin() {
 	local __safesh_guard=@GUARD@ __safesh_answer
 	[[ $path[1] == "$__safesh_guard" ]] || path=("$__safesh_guard" "${(@)path:#$__safesh_guard}")
 	builtin export SAFESH_LINE=unknown
-	__safesh_answer=$(__safesh_describe "$@" | @SAFESH@ init zsh --begin $$) || return 0
+	# A pipe would take one more process, in the line's way.
+	__safesh_answer=$(@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")) || return 0
 	builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
 }
 
