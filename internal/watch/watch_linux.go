@@ -33,6 +33,8 @@ type Watch struct {
 	extraListeners, skipped atomic.Int64
 	// hasServer is set once a FUSE server is among the watched. It is then concurrent for good.
 	hasServer atomic.Bool
+	// isBeginning is set while the first line's checkpoints are taken.
+	isBeginning atomic.Bool
 	// ticking is set while a tick is to come.
 	ticking atomic.Bool
 
@@ -120,8 +122,10 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 // holdCallsFor lets no call go on until the line's step has begun. That has a time limit of its own.
 func (w *Watch) holdCallsFor(step func() Step) {
 	<-w.lock.free
+	w.isBeginning.Store(true)
 	go func() {
 		defer w.lock.release()
+		defer w.isBeginning.Store(false)
 		w.lineAt(w.rootTree).step = step()
 	}()
 }

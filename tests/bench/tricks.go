@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"syscall"
 	"time"
@@ -20,6 +21,9 @@ type trick struct {
 var tricks = []trick{
 	{"a large first stack", "internal/stack/stack.go", "{ grow(0) }", "{}", 1501, harmlessLine},
 	{"helpers start late", "internal/parent/doc.go", "Brief = 10 *", "Brief = 0 *", 501, trivialLine},
+	{"bash starts beside the checkpoint", "internal/watch/listener_linux.go", "c.opensTerminal() {", "false {", 301, editInRepository},
+	{"zsh's hook has no pipe", "shell/hooks/init.zsh", `@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")`,
+		`__safesh_describe "$@" | @SAFESH@ init zsh --begin $$`, 301, editInZsh},
 	{"the listener wakes in place", "internal/watch/filter_linux.go", "\twakeOnSameCPU(listener)", "", 7, emptyCalls},
 	{"the watch frees blocks aside", "internal/watch/keeping_linux.go", "c.freer.hold(t)", "", 5, massDeletion},
 	{"the watch unlinks for rm", "internal/guard/main.go", `watched && fromWatch.ID != ""`, "false", 7, scriptOfRms},
@@ -65,6 +69,17 @@ func emptyCalls(l lab) func() time.Duration   { return l.timer(openNull) }
 func trivialLine(l lab) func() time.Duration {
 	l.bash("cp " + lookPath("true") + " unknown")
 	return l.timer("./unknown")
+}
+
+func editInRepository(l lab) func() time.Duration {
+	l.plantRepository(500)
+	return l.timer(editLine)
+}
+
+func editInZsh(l lab) func() time.Duration {
+	l.plantRepository(100)
+	zsh, _ := l.with("PATH="+filepath.Dir(l.safesh)+":/usr/bin:/bin").open(lookPath("zsh"), `eval "$(safesh init zsh)"`) // it ends with us
+	return func() time.Duration { return zsh.time(editLine) }
 }
 
 func scriptOfRms(l lab) func() time.Duration { return l.removals(l.safesh) }
