@@ -162,3 +162,51 @@ func TestADateIsNoConflictInATreeThatWasMadeAgain(t *testing.T) {
 		})
 	}
 }
+
+func TestAPathsUndoTakesItsWholeChainOfMoves(t *testing.T) {
+	for line, paths := range map[string]string{
+		"mv b z; mv a b":         "a b z",
+		"mv b 0; mv a b":         "a b 0",
+		"mv c d; mv b c; mv a b": "a c d",
+		"mv a t; mv b a; mv t b": "a b",
+	} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			for path := range strings.FieldsSeq(paths) {
+				w := newWorld(t).with(setting)
+				w.mustBash("echo 1 >a; echo 2 >b; echo 3 >c")
+				before := w.tree()
+				w.sh(line).wantStatus(0)
+				w.safesh("undo", path).wantStatus(0).wantStdout("moved     b -> a").wantNowhere("reverted", "removed")
+				w.wantTree("after the undo of "+path, before)
+			}
+		})
+	}
+}
+
+func TestANameCountsOnlyWhileTheFileHasIt(t *testing.T) {
+	for _, c := range []struct{ lines, path, want string }{
+		{"mv b c|mv a b", "a", "a:1 c:2"},
+		{"echo more >>b|mv a b", "a", "a:1 b:2 b:more"},
+		{"mv a t|mv t x|mv b t|mv t y", "a", "a:1 y:2"},
+		{"mv a t|mv t x|mv b t|mv t y", "y", "b:2 x:1"},
+		{"sed s/^/x/ a >t|mv t a|sed s/^/x/ b >t|mv t b", "b", "a:x1 b:2"},
+		{"mv a c|echo more >>c|sed s/^/x/ c >t|mv t c", "a", "a:1 b:2"},
+		{"echo more >>a|sed s/^/x/ a >t|mv t a|mv a c", "c", "a:1 b:2"},
+		{"mv a c|echo more >>c|rm c|echo new >c", "a", "a:1 b:2"},
+		{"rm a|echo new >a|mv a c", "c", "b:2"},
+		{"echo more >>a|mv a t|echo again >>t|mv t c", "c", "a:1 b:2"},
+		{"echo more >>a|mv a t|echo again >>t|mv t c", "a", "a:1 b:2"},
+	} {
+		watchedAndNot(t, c.lines+" "+c.path, func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			w.mustBash("echo 1 >a; echo 2 >b")
+			for line := range strings.SplitSeq(c.lines, "|") {
+				w.sh(line).wantStatus(0)
+			}
+			w.safesh("undo", "--since", "1h", c.path).wantStatus(0)
+			if got := strings.Join(strings.Fields(w.mustBash("grep -H . *").stdout), " "); got != c.want {
+				t.Errorf("got %q, want %q", got, c.want)
+			}
+		})
+	}
+}

@@ -13,8 +13,9 @@ import (
 // GroupsOf gathers the actions of an undo for a reader, as the changes that they amount to.
 func GroupsOf(actions []Action) []Group {
 	actions = netActions(actions)
-	// A file that is moved over another is told as a change at each end.
-	isMove := func(a Action) bool { return a.From != "" && !a.Now.Exists() }
+	// A file that is moved over another is told as a change at each end, unless that one moves too.
+	leaving := setOf(actions, func(a Action) string { return a.From })
+	isMove := func(a Action) bool { return a.From != "" && (!a.Now.Exists() || (leaving[a.Path] && a.From != a.Path)) }
 	sources := fsx.PathSet{}
 	for _, a := range actions {
 		if isMove(a) {

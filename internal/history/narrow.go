@@ -8,48 +8,100 @@ import (
 	"safesh/internal/store"
 )
 
-// Narrow leaves of some batches what is at or below some paths. It opens the trees that they
-// lie in, and keeps both ends of a move.
+// Narrow leaves of some batches what is at or below some paths. It opens the trees that they lie in.
+// It follows their files through moves, and another name counts only while such a file has it.
 func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Change) {
 	records := byRecord(batches)
-	paths, origins := followMoves(records, withLogs(s, batches, paths))
-	wanted := pathSet(paths)
+	paths = withLogs(s, batches, paths)
+	asked := pathSet(paths)
+	paths, later, origins := followMoves(records, paths)
+	former := fsx.PathSet{}
 	for _, r := range records {
+		maps.Copy(later, r.left)
 		// What has taken the place of a moved tree has to make way for it.
-		ends, arrivals := maps.Clone(origins), fsx.PathSet{}
-		isChosen := func(path string) bool { return path != "" && (ends[path] || wanted.Covers(path)) }
-		for _, m := range r.moves {
-			arrivals[m.to] = true
-			if isChosen(m.Path) || isChosen(m.to) {
-				ends[m.Path] = true
-				ends[m.to] = true
-				wanted[m.Path] = wanted[m.Path] || !origins[m.Path] // which older steps know it by
+		ends := maps.Clone(origins)
+		isChosen := func(path string) bool {
+			return path != "" && (ends[path] || asked.Covers(path) || later.Covers(path) || former.Covers(path))
+		}
+		for _, m := range chainsOf(r.moves, isChosen) {
+			ends[m.Path] = true
+			ends[m.to] = true
+			if !origins[m.Path] {
+				former[m.Path] = true
 			}
 		}
 		for _, batch := range r.batches {
-			var left []Change
-			for _, c := range batch {
-				switch {
-				case isChosen(c.Path):
-					left = append(left, c)
-				case c.Before.Whole:
-					left = append(left, insideTree(s, c, paths)...)
-				case c.After.Whole && !arrivals[c.Path] && !isByUndo(c):
-					left = append(left, insideMadeTree(c, paths)...)
-				}
+			if chosen := r.choose(s, batch, paths, isChosen); len(chosen) > 0 {
+				narrowed = append(narrowed, chosen)
 			}
-			if len(left) > 0 {
-				narrowed = append(narrowed, left)
-			}
+		}
+		for path := range r.reached {
+			delete(later, path)
+		}
+		for path := range r.madePaths() {
+			delete(former, path)
 		}
 	}
 	return narrowed
+}
+
+func (r recordsWork) choose(s *store.Store, batch []Change, paths []string, isChosen func(path string) bool) (chosen []Change) {
+	for _, c := range batch {
+		switch {
+		case isChosen(c.Path):
+			chosen = append(chosen, c)
+		case c.Before.Whole:
+			chosen = append(chosen, insideTree(s, c, paths)...)
+		case c.After.Whole && !r.arrivals[c.Path] && !isByUndo(c):
+			chosen = append(chosen, insideMadeTree(c, paths)...)
+		}
+	}
+	return chosen
+}
+
+// madePaths returns those that had nothing before the record.
+func (r recordsWork) madePaths() fsx.PathSet {
+	made := fsx.PathSet{}
+	for _, batch := range r.batches {
+		for _, c := range batch {
+			if c.Before.Exists() {
+				delete(made, c.Path)
+			} else {
+				made[c.Path] = true
+			}
+		}
+	}
+	return made
+}
+
+// chainsOf returns the moves that have a chosen end, and each that shares an end with one of those:
+// a file cannot go back unless the one that took its place does.
+func chainsOf(moves []move, isChosen func(path string) bool) (chosen []move) {
+	byEnd := map[string][]move{}
+	var ends []string
+	for _, m := range moves {
+		byEnd[m.Path] = append(byEnd[m.Path], m)
+		byEnd[m.to] = append(byEnd[m.to], m)
+		if isChosen(m.Path) || isChosen(m.to) {
+			ends = append(ends, m.Path)
+		}
+	}
+	for i := 0; i < len(ends); i++ {
+		for _, m := range byEnd[ends[i]] {
+			chosen = append(chosen, m)
+			ends = append(ends, m.Path, m.to)
+		}
+		delete(byEnd, ends[i])
+	}
+	return chosen
 }
 
 // A recordsWork is the batches of one record, and the moves in them. Both come newest first.
 type recordsWork struct {
 	batches [][]Change
 	moves   []move
+	// arrivals are where those went. reached and left have the names that followed files gain and lose by them.
+	arrivals, reached, left fsx.PathSet
 }
 
 // A move is the change at the path that something left, and where that went.
@@ -64,12 +116,13 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		for end < len(batches) && batches[end][0].Record == batches[0][0].Record {
 			end++
 		}
-		r := recordsWork{batches: batches[:end]}
+		r := recordsWork{batches: batches[:end], arrivals: fsx.PathSet{}, reached: fsx.PathSet{}, left: fsx.PathSet{}}
 		changes := Round(slices.Concat(r.batches...))
 		moves := changes.Moves()
 		changes.addEditedMoves(moves)
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
+			r.arrivals[changes[moves[from]].Path] = true
 		}
 		records = append(records, r)
 		batches = batches[end:]
@@ -77,21 +130,29 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 	return records
 }
 
-// followMoves adds to some paths those that their files went to.
-// It also returns where the trees were that have moved with any of them inside.
-func followMoves(records []recordsWork, paths []string) (all []string, origins fsx.PathSet) {
+// followMoves adds to some paths all those that their files went to, and returns as last the ones
+// that they have in the end. origins are where the trees were that have moved with any of them inside.
+func followMoves(records []recordsWork, paths []string) (all []string, last, origins fsx.PathSet) {
 	all = slices.Clone(paths)
+	asked := pathSet(paths)
+	last = fsx.PathSet{}
 	origins = fsx.PathSet{}
-	wanted := pathSet(paths)
-	follow := func(path string) {
-		all = append(all, path)
-		wanted[path] = true
-	}
 	for _, r := range slices.Backward(records) {
+		follow := func(path string) {
+			if !last[path] {
+				all = append(all, path)
+				last[path] = true
+				r.reached[path] = true
+			}
+		}
 		for _, m := range slices.Backward(r.moves) {
 			switch {
-			case wanted.Covers(m.Path):
+			case asked.Covers(m.Path), last.Covers(m.Path):
 				follow(m.to)
+				if last[m.Path] && !r.arrivals[m.Path] {
+					delete(last, m.Path)
+					r.left[m.Path] = true
+				}
 			case m.Before.Whole:
 				for _, path := range all {
 					if fsx.Within(path, m.Path) {
@@ -102,7 +163,7 @@ func followMoves(records []recordsWork, paths []string) (all []string, origins f
 			}
 		}
 	}
-	return all, origins
+	return all, last, origins
 }
 
 // insideTree returns a change for each of some paths that a kept tree has. One that was missed
