@@ -196,6 +196,33 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 	}
 }
 
+func TestPurgeNamesWhereTheContentIsStillKept(t *testing.T) {
+	for line, other := range map[string]string{
+		"mv key .env":               "key",
+		"cp key .env":               "key",
+		"cp key .env; mv key 'a b'": "'a b'\n  key",
+		"echo other >.env":          "",
+	} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			secret := noise(1, 1000)
+			w.write("key", secret)
+			w.sh(line).wantStatus(0)
+			w.sh("rm .env").wantStatus(0)
+			purged := w.safesh("purge", ".env").wantStatus(0)
+			if other == "" {
+				purged.wantNowhere("still kept under")
+				return
+			}
+			purged.wantStderr("purge each of them too:\n  " + other + "\n")
+			w.mustBash("rm -f key 'a b'")
+			w.safesh("purge", "a b")
+			w.safesh("purge", "key").wantStatus(0).wantNowhere("still kept under")
+			wantNoTrace(w, secret, w.state)
+		})
+	}
+}
+
 func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
 	t.Parallel()
 	watchedAndNot(t, "", func(t *testing.T, setting string) {

@@ -51,11 +51,16 @@ func runPurge(c *call) error {
 	if isNamed && len(c.args) == 0 {
 		fmt.Print(report.Purging(chosen.Records))
 	}
+	var copies []string
+	if erasesWork && scope.Checkpoints && scope.Path != "" {
+		copies = h.Store.CopiesOf(scope.Path)
+	}
 	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
 	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)
 	if scope.Path != "" && !found && c.olderThan < 0 {
 		return notKept(h, chosen.Operands[0])
 	}
+	warn(report.StillKeptAs(copies, h.Store.RealDir()))
 	if err == nil && c.all && erasesWork {
 		return purgeRequests(h.Store.Dir)
 	}

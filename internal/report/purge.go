@@ -23,6 +23,14 @@ func PurgedCopies(files int) string {
 		". The next line copies what is still there, unless checkpoint_skip lists it.\n"
 }
 
+// StillKeptAs follows the purge of a file that has copies, or had other names. They may be other work.
+func StillKeptAs(paths []string, dir string) string {
+	const most = 10
+	list := lines(paths, most, func(path string) string { return "  " + name(shortPath(path, dir)) + "\n" })
+	return unlessEmpty("safesh: the same content is still kept under other names. If it is a secret, purge each of them too:\n",
+		list, more("  and # more\n", len(paths)-most))
+}
+
 // PurgedRequests follows a purge of everything that has found open requests.
 func PurgedRequests(open int) string {
 	return "Also erased: " + count(open, "open request") + " for review.\n"
