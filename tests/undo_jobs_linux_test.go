@@ -98,19 +98,20 @@ func TestAWriteThroughAnEarlierDescriptorIsTheLines(t *testing.T) {
 	})
 }
 
-// The first checkpoint of so many files takes longer than bash does to start.
+// The first checkpoint of so many files takes longer than bash does to start, and no watch sees these writes.
 func TestAWriteThroughTheCallersDescriptorWaitsForTheCheckpoint(t *testing.T) {
 	t.Parallel()
-	w := watchedWorld(t)
-	for i := range 500 {
-		w.write(fmt.Sprint("small/", i), fmt.Sprint(i))
+	for _, call := range []string{`'echo new >&3; touch b' 3<>a`, `'echo new; touch b' 1<>a`} {
+		w := watchedWorld(t)
+		for i := range 500 {
+			w.write(fmt.Sprint("small/", i), fmt.Sprint(i))
+		}
+		const old = "what was there before\n"
+		w.write("a", old)
+		w.mustBash(safeshBin + " -c " + call)
+		w.safesh("undo", "--yes", "a").wantStatus(0)
+		w.wantContent("a", old)
 	}
-	const old = "what was there before\n"
-	w.write("a", old)
-	w = w.with("SAFESH_SESSION=one")
-	w.mustBash(safeshBin + ` -c 'echo new >&3; touch b' 3<>a`)
-	w.safesh("undo", "--yes").wantStatus(0)
-	w.wantContent("a", old)
 }
 
 func TestAnOlderJobKeepsItsFileThroughAnUndo(t *testing.T) {

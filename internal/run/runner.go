@@ -221,9 +221,6 @@ func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 	}
 	if r.Extent == Whole { // the watch has yet to start
 		r.beginning.Go(begin)
-		if scope.UsesOpenFile { // no call would hold it up
-			r.beginning.Wait()
-		}
 		return
 	}
 	begin()

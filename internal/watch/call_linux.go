@@ -12,9 +12,6 @@ import (
 	"safesh/internal/regen"
 )
 
-// terminalPath is what every bash opens as it starts.
-const terminalPath = "/dev/tty"
-
 // errHarm is for a call that would damage the store.
 var errHarm = errors.New("it would harm the store")
 
@@ -114,7 +111,7 @@ func (c *call) find(dir, path arg, follow bool) (target, error) {
 	if err != nil {
 		return target{}, err
 	}
-	if follow && (text == os.DevNull || text == terminalPath) {
+	if follow && (text == os.DevNull || text == "/dev/tty") { // which every bash opens
 		return target{}, errNothingToKeep
 	}
 	t, err := c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)

@@ -5,8 +5,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"safesh/internal/fsx"
 )
 
@@ -85,10 +83,6 @@ func (w *Watch) serve(p *slot) {
 		return
 	}
 	w.scheduleTick()
-	if w.isBeginning.Load() && c.opensTerminal() {
-		w.queue.reply(p, proceed)
-		return
-	}
 	// Even a look at a file may wait for this call, if it is by the server of that file's mount.
 	if w.folders.anyServed.Load() && c.action != actExec && servesMount(n) {
 		w.hasServer.Store(true)
@@ -107,20 +101,6 @@ func (w *Watch) serve(p *slot) {
 	// The answer goes out under the lock, so that a recorded call is never left waiting.
 	w.queue.reply(p, c.handle())
 	w.lock.release()
-}
-
-// opensTerminal is true of the first call of each bash, which so need not wait for its line's checkpoint.
-func (c *call) opensTerminal() bool {
-	if c.action != actOpen {
-		return false
-	}
-	memory, err := fsx.Open(fsx.Cwd, fsx.ProcFile(int(c.n.tid), "mem"), unix.O_RDONLY, 0)
-	if err != nil {
-		return false
-	}
-	defer unix.Close(memory)
-	path, _ := (&process{memory: memory}).text(c.n.arg(c.path), unix.PathMax)
-	return path == terminalPath
 }
 
 // mayBeWaitedFor reports whether the call in hand may need this one to go on first: it

@@ -33,8 +33,6 @@ type Watch struct {
 	extraListeners, skipped atomic.Int64
 	// hasServer is set once a FUSE server is among the watched. It is then concurrent for good.
 	hasServer atomic.Bool
-	// isBeginning is set while the first line's checkpoints are taken.
-	isBeginning atomic.Bool
 	// ticking is set while a tick is to come.
 	ticking atomic.Bool
 
@@ -119,13 +117,12 @@ func Start(config Config, fork func() (pid int, err error)) (w *Watch, pid int, 
 	return w, pid, nil
 }
 
-// holdCallsFor lets no call go on until the line's step has begun. That has a time limit of its own.
+// holdCallsFor lets no call go on until the line's step has begun. That has a time limit of its own. Bash opens
+// /dev/tty before it runs anything, so this also holds up the writes to its inherited descriptors, which no watch sees.
 func (w *Watch) holdCallsFor(step func() Step) {
 	<-w.lock.free
-	w.isBeginning.Store(true)
 	go func() {
 		defer w.lock.release()
-		defer w.isBeginning.Store(false)
 		w.lineAt(w.rootTree).step = step()
 	}()
 }
