@@ -93,6 +93,7 @@ func (s *scan) run(roots []string) Result {
 		level = next
 	}
 	checked := time.Since(started)
+	s.followMovedFolders()
 	copied := s.copyFiles()
 	result := s.compare()
 	if s.checkpoint.IsDamaged() { // what it lacks has passed for new

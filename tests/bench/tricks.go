@@ -21,7 +21,7 @@ type trick struct {
 var tricks = []trick{
 	{"a large first stack", "internal/stack/stack.go", "{ grow(0) }", "{}", 1501, harmlessLine},
 	{"helpers start late", "internal/parent/doc.go", "Brief = 10 *", "Brief = 0 *", 501, trivialLine},
-	{"bash starts beside the checkpoint", "internal/watch/listener_linux.go", "c.opensTerminal() {", "false {", 301, editInRepository},
+	{"a moved folder is not read", "internal/checkpoint/scan.go", "\ts.followMovedFolders()", "", 11, folderMove},
 	{"zsh's hook has no pipe", "shell/hooks/init.zsh", `@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")`,
 		`__safesh_describe "$@" | @SAFESH@ init zsh --begin $$`, 301, editInZsh},
 	{"the listener wakes in place", "internal/watch/filter_linux.go", "\twakeOnSameCPU(listener)", "", 7, emptyCalls},
@@ -71,9 +71,10 @@ func trivialLine(l lab) func() time.Duration {
 	return l.timer("./unknown")
 }
 
-func editInRepository(l lab) func() time.Duration {
-	l.plantRepository(500)
-	return l.timer(editLine)
+func folderMove(l lab) func() time.Duration {
+	l.plantRepository(5000)
+	l.settle()
+	return l.timer("if [ -e src ]; then mv src lib; else mv lib src; fi")
 }
 
 func editInZsh(l lab) func() time.Duration {
