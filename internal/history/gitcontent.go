@@ -16,7 +16,7 @@ import (
 const (
 	// maxCompared bounds the bytes that are read to tell whether git has them. A larger loss is announced unasked.
 	maxCompared = 64 << 20
-	// mostUnstaged bounds the files that are read for a notice, in the same way.
+	// mostUnstaged bounds the files that are read for a notice in the same way, unless a stash is likely to have them.
 	mostUnstaged = 2000
 	// mostCommits bounds those of a step in which a lost file is looked for.
 	mostCommits = 4
@@ -33,6 +33,8 @@ type worktreeFiles struct {
 	// indexes has the one that is there, and then any from before the step.
 	indexes []datedIndex
 	read    int64
+	// hasStashed is set if the step has added to the stash.
+	hasStashed bool
 }
 
 type datedIndex struct {
@@ -43,6 +45,7 @@ type datedIndex struct {
 func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles {
 	own, common := git.Folders(top)
 	w := &worktreeFiles{store: s, top: top, folder: own, step: step, format: git.FormatOf(common)}
+	w.hasStashed = step != nil && len(step.logged(stashRef)) > 0
 	if own != common {
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
@@ -112,7 +115,7 @@ func (w *worktreeFiles) commits() []string {
 		}
 	}
 	var stashes []string
-	if len(w.step.logged(stashRef)) > 0 {
+	if w.hasStashed {
 		stashes = append(stashes, stashRef)
 	}
 	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
@@ -205,7 +208,7 @@ func (g *gitContent) without(operations []Operation) []Operation {
 		}
 		lost[o.Path] = w == nil || o.Before.IsFolder() || !g.eachFile(o, func(path string, v store.Version) bool {
 			blobs := w.knownBlobs(path, v)
-			if blobs == nil && unstaged < mostUnstaged {
+			if blobs == nil && (unstaged < mostUnstaged || w.hasStashed) {
 				unstaged++
 				blobs = w.readBlobs(path, v)
 			}
