@@ -113,7 +113,7 @@ func (u *undoing) takeBack() error {
 	later, quiet := u.history.Since(u.request.Records), u.history.QuietSince(u.request.Records)
 	mayHaveBuilt := len(later)+len(u.Passed) > 0 || quiet != nil
 	u.request.RenewsDates = mayHaveBuilt && buildsByDates(u.history.Store.Project)
-	u.Plan = u.history.Plan(u.request)
+	u.plan()
 	if len(u.Paths) == 0 {
 		u.Later = later
 		u.Beside = history.Beside(u.Plan, later)
@@ -136,7 +136,7 @@ func (u *undoing) takeBack() error {
 		if err := u.lock(u.history.Store); err != nil {
 			return err
 		}
-		u.Plan = u.history.Plan(u.request) // the answer may have taken a while
+		u.plan() // the answer may have taken a while
 	}
 	kind := store.Undo
 	if u.Redo {
@@ -146,6 +146,13 @@ func (u *undoing) takeBack() error {
 	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, slices.Concat(u.Words, u.Operands), progress)
 	done()
 	return u.tell()
+}
+
+// plan takes a while if there are many texts to merge.
+func (u *undoing) plan() {
+	_, done := countProgress()
+	defer done()
+	u.Plan = u.history.Plan(u.request)
 }
 
 func isInGitFolder(a history.Action) bool {
