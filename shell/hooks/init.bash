@@ -29,7 +29,7 @@ _safesh_describe() {
 	for _safesh_word in ${_safesh_text//[^a-zA-Z0-9_]/ }; do
 		! builtin declare -F "$_safesh_word" >/dev/null || builtin printf '%s\0' "$_safesh_word"
 		_safesh_values="${_safesh_word}[@]"
-		[[ $_safesh_word != [a-zA-Z]* ]] || builtin printf "$_safesh_word=%s\0" "${!_safesh_values}"
+		[[ $_safesh_word != [a-zA-Z]* || $_safesh_text != *\$*"$_safesh_word"* ]] || builtin printf "$_safesh_word=%s\0" "${!_safesh_values}"
 	done 2>/dev/null
 }
 

@@ -12,7 +12,7 @@ function __safesh_describe
 			or string match --quiet -- 'embedded:*' $file
 			or printf '%s\0' $__safesh_word
 		end
-		if set --query $__safesh_word
+		if set --query $__safesh_word; and string match --quiet -- "*\$*$__safesh_word*" $argv[1]
 			printf "$__safesh_word=%s\0" $$__safesh_word
 		end
 	end

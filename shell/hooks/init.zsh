@@ -8,6 +8,7 @@ __safesh_describe() {
 	builtin printf '%s\0' "${1:-$3}" "$__safesh_kind" "$3"
 	for __safesh_word in ${(u)=${3[1,4000]//[^[:alnum:]_]/ }}; do
 		(( ! ${+functions[$__safesh_word]} )) || builtin printf '%s\0' "$__safesh_word"
+		[[ $3 == *'$'*$__safesh_word* ]] || continue
 		# The hidden ones are zsh's own tables, such as $history. A value may stand whole, or be split into words.
 		if [[ ${parameters[$__safesh_word]-} == (scalar|array|association)* && $parameters[$__safesh_word] != *-hide-* ]]; then
 			builtin printf "$__safesh_word=%s\0" "${(@P)__safesh_word}" ${(P)=__safesh_word}
