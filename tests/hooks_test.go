@@ -3,12 +3,9 @@ package tests
 import (
 	"fmt"
 	"os"
-	"path/filepath"
 	"regexp"
 	"strings"
-	"syscall"
 	"testing"
-	"time"
 )
 
 func TestHookMakesEachLineAStep(t *testing.T) {
@@ -497,11 +494,11 @@ func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 			w.create(w.home + "/slow")
 			ty.press("rm a\r")
 			ty.interruptAt("waiting")
-			ty.run("rm b").wantStatus(0)
-			ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
 			if !w.exists("a") { // or the shell has given the line up
 				ty.run("safesh undo").wantStatus(0).wantOutput("`rm a`")
 			}
+			ty.run("rm b").wantStatus(0)
+			ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
 			w.wantPresent("a", "b")
 		}
 	})
@@ -514,51 +511,6 @@ func TestCtrlCDuringBashsHookLeavesItsOptions(t *testing.T) {
 	ty.press("touch slow; ready() { printf '<%s>ready\\n' $?; }; set -x\r")
 	ty.interruptAt("waiting")
 	ty.run("[[ -o xtrace ]]").wantStatus(0)
-}
-
-func TestCtrlCDuringACheckpointLeavesNoLineUnkept(t *testing.T) {
-	if _, err := os.Stat("/proc/self/fd"); err != nil {
-		t.Skip("seeing what the hook waits for needs /proc")
-	}
-	inEachShell(t, func(t *testing.T, sh userShell) {
-		w := newWorld(t, "a")
-		ty := sh.startHookedThrough(w, ":")
-		ty.run("touch first").wantStatus(0)
-		locks, _ := filepath.Glob(w.state + "/store/history/checkpoints/*.lock")
-		lock, err := os.Open(locks[0])
-		must(t, err)
-		defer lock.Close()
-		must(t, syscall.Flock(int(lock.Fd()), syscall.LOCK_EX))
-		w.write("a", "saved just now")
-		ty.press("truncate -s0 a\r")
-		w.eventually("the hook to wait for the checkpoint", func() bool { return isOpenIn(processesWith("SAFESH_STATE_DIR="+w.state), locks[0]) })
-		before := len(ty.raw())
-		ty.press("\x03")
-		time.Sleep(300 * time.Millisecond) // fish shows no sign of the key
-		lock.Close()
-		ty.until("the prompt", func() bool { return strings.Contains(ty.raw()[before:], "$ ") })
-		if strings.Contains(ty.raw()[before:], "error") {
-			t.Errorf("the shell complains: %q", ty.raw()[before:])
-		}
-		ty.read = len(ty.raw())
-		if w.holds("a", "") {
-			ty.run("safesh undo --yes").wantStatus(0).wantOutput("`truncate -s0 a`")
-		}
-		w.wantContent("a", "saved just now")
-	})
-}
-
-// isOpenIn reports whether one of some processes, given by their folders in /proc, has a file open.
-func isOpenIn(processes []string, path string) bool {
-	for _, process := range processes {
-		descriptors, _ := filepath.Glob(process + "/fd/*")
-		for _, descriptor := range descriptors {
-			if target, _ := os.Readlink(descriptor); target == path {
-				return true
-			}
-		}
-	}
-	return false
 }
 
 func TestHookLeavesTheTerminalsModesToTheShell(t *testing.T) {

@@ -3,6 +3,7 @@ package cli
 import (
 	"fmt"
 	"os"
+	"os/signal"
 	"syscall"
 
 	"safesh/internal/text"
@@ -12,6 +13,7 @@ import (
 // runInit prints a shell's hook. That calls it again around each line, with --begin and --end.
 func runInit(c *call) error {
 	shell := hooks.Named(c.args[0])
+	signal.Ignore(syscall.SIGQUIT) // as the shells do, which would go on to run the line
 	switch {
 	case shell == nil:
 		return c.misuse("there is no hook for " + text.Show(c.args[0]))

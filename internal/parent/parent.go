@@ -13,8 +13,9 @@ import (
 
 // A Parent stands in for one child.
 type Parent struct {
-	// OnChild, if set, is called on Linux when some child has ended or stopped.
-	OnChild func()
+	// OnChild is called on Linux when some child has ended or stopped.
+	OnChild      func()
+	childChanged chan struct{}
 
 	options Options
 	caught  chan os.Signal
@@ -28,7 +29,7 @@ type Parent struct {
 
 // New prepares to be a parent.
 func New(options Options) *Parent {
-	p := &Parent{options: options, caught: make(chan os.Signal, 64)}
+	p := &Parent{OnChild: func() {}, childChanged: make(chan struct{}, 1), options: options, caught: make(chan os.Signal, 64)}
 	p.prepare()
 	if options.Leads {
 		signal.Notify(p.caught, unix.SIGCONT)

@@ -54,10 +54,18 @@ func (p *Parent) relay(pid int) {
 			p.sentinel.taken++
 			p.pass(pid, sig.(syscall.Signal))
 		case <-later:
+			go p.tellOfChildren()
 			p.pass(pid, unix.SIGCHLD) // starts the sentinel
 			p.catchAll()
 			p.pass(pid, unix.SIGCHLD) // one may have gone unnoticed
 		}
+	}
+}
+
+// tellOfChildren runs by itself, as OnChild may have to wait and a signal must not.
+func (p *Parent) tellOfChildren() {
+	for range p.childChanged {
+		p.OnChild()
 	}
 }
 
@@ -71,8 +79,9 @@ func (p *Parent) pass(pid int, sig syscall.Signal) {
 		if p.sentinel.pid == 0 {
 			p.sentinel.start()
 		}
-		if p.OnChild != nil {
-			p.OnChild()
+		select {
+		case p.childChanged <- struct{}{}:
+		default:
 		}
 	default:
 		toGroup := p.sentinel.got(sig, p.caught)

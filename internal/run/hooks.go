@@ -98,6 +98,8 @@ func (h Hook) end(s *store.Store, j *store.Journal) (notice string) {
 		return ""
 	}
 	st := resume(s, j)
+	j.Process = ""
+	_ = j.Begin() // so that the next command ends the step, if this process is killed
 	st.isOwner = true
 	st.isOutOfSight = true
 	st.atPrompt = h.AtPrompt

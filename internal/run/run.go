@@ -22,6 +22,9 @@ func (r *Runner) Run(line *Reading, start func(standIns []StandIn) (pid int, err
 		r.End(origin, line.Command)
 		return 0, err
 	}
+	if ended.Signaled() && r.isBeginning.Load() { // it has done nothing, and the next line carries the checkpoint on
+		return parent.EndAs(ended), nil
+	}
 	fmt.Fprint(os.Stderr, r.End(origin, line.Command))
 	r.Close()
 	return parent.EndAs(ended), nil

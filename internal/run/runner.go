@@ -23,6 +23,7 @@ import (
 	"os"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"safesh/internal/config"
 	"safesh/internal/env/places"
@@ -70,7 +71,8 @@ type Runner struct {
 	// step is the line that is running, if there is no watch to see to it.
 	step *Step
 	// beginning is under way while the watch and bash start, which is as far as they get without it.
-	beginning sync.WaitGroup
+	beginning   sync.WaitGroup
+	isBeginning atomic.Bool
 }
 
 // setting returns the watch setting in force.
@@ -220,7 +222,11 @@ func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
 		step.openRun(session.Caller, false)
 	}
 	if r.Extent == Whole { // the watch has yet to start
-		r.beginning.Go(begin)
+		r.isBeginning.Store(true)
+		r.beginning.Go(func() {
+			defer r.isBeginning.Store(false)
+			begin()
+		})
 		return
 	}
 	begin()

@@ -31,7 +31,7 @@ func CatchUp(s *store.Store, paths []string) (failures []error) {
 		switch {
 		case claimIfAbandoned(j):
 			endAbandoned(s, j)
-		case canFoldSoFar(j, own):
+		case canFoldSoFar(j, own), isLeftByHook(s, j):
 			foldFor(s, j, goingOn)
 		}
 	}
@@ -65,6 +65,11 @@ func canFoldSoFar(j *store.Journal, own string) bool {
 		return false
 	}
 	return j.ID == own || (hasEvents && (j.Exact || len(j.Projects) == 0))
+}
+
+// isLeftByHook is true of a step of this session's whose hook may have been interrupted before it could end that.
+func isLeftByHook(s *store.Store, j *store.Journal) bool {
+	return j.Kind == store.Line && j.Session == s.Session && j.HasEvents() && j.Process != "" && canFoldSoFar(j, j.ID)
 }
 
 // TakeBack carries out a plan, as a step of its own that is named by its arguments. progress may be nil.

@@ -9,7 +9,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"syscall"
 
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -67,7 +66,7 @@ func (t Typed) title() string {
 // line that writes nothing has no step, and no origin.
 func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	if s.cannotCancel {
-		signal.Ignore(os.Interrupt, syscall.SIGQUIT)
+		signal.Ignore(os.Interrupt)
 	}
 	dir := state.LiveDir()
 	code := s.asBash(t)

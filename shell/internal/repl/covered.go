@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"syscall"
 	"time"
 
 	"safesh/approval"
@@ -12,6 +13,7 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
 )
 
@@ -35,7 +37,12 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 		return err
 	}
 	s.warnOfPanes(reading)
-	for _, standIn := range s.runner.Begin(c.Origin, reading) {
+	var standIns []run.StandIn
+	if s.console.interrupts(func() { standIns = s.runner.Begin(c.Origin, reading) }) {
+		s.runner.End(c.Origin, in.Typed) // it has done nothing to tell of
+		return s.send(handover{raw: s.failure(invoke.StatusSignal + int(syscall.SIGINT))})
+	}
+	for _, standIn := range standIns {
 		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
 	}
 	s.endLine = sync.OnceValue(func() string { return s.runner.End(c.Origin, in.Typed) })

@@ -75,6 +75,11 @@ func (pipe) Lend()                {}
 func (pipe) Reclaim()             {}
 func (pipe) Follow(string)        {}
 
+func (pipe) interrupts(work func()) bool {
+	work()
+	return false
+}
+
 func (pipe) Say(message string) {
 	if message != "" {
 		fmt.Fprint(os.Stderr, message)
