@@ -25,9 +25,18 @@ type patternKey struct {
 }
 
 // resolvable reports whether it is certain what a word names, even if it is
-// written in a way that is refused.
-func resolvable(word intercept.Word) bool {
-	return word.Obstacle.Cause == 0 || (word.Obstacle.Cause == intercept.Braces && word.Spelled != "")
+// written in a way that is refused. A call that is not reviewed is not refused for its variables,
+// and may never reach the guard, so those that are known have to be looked at.
+func (p *plan) resolvable(call *intercept.Call, word intercept.Word) bool {
+	switch word.Obstacle.Cause {
+	case 0:
+		return true
+	case intercept.Braces:
+		return word.Spelled != ""
+	case intercept.Expansion:
+		return word.Spelled != "" && !p.reviews(call.Rm)
+	}
+	return false
 }
 
 // expandOperands has bash expand the calls' wildcards and tildes, once for each context.
@@ -38,7 +47,7 @@ func (p *plan) expandOperands(calls []int) (map[patternKey][]string, error) {
 		call := p.analysis.Calls[i]
 		for _, word := range call.Operands {
 			at := patternKey{expandContext{call.Dir, call.Options}, word.Pattern}
-			if _, listed := expanded[at]; !listed && word.Pattern != "" && resolvable(word) {
+			if _, listed := expanded[at]; !listed && word.Pattern != "" && p.resolvable(&call, word) {
 				expanded[at] = nil
 				patterns[at.expandContext] = append(patterns[at.expandContext], word.Pattern)
 			}

@@ -86,7 +86,7 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 	e := &examination{plan: p, deletion: deletion{call: &p.analysis.Calls[index], index: index}, correctable: true}
 	names := make([][]string, len(e.call.Operands))
 	for i, word := range e.call.Operands {
-		if resolvable(word) {
+		if p.resolvable(e.call, word) {
 			names[i] = []string{word.Text}
 			if word.Pattern != "" {
 				names[i] = expanded[patternKey{expandContext{e.call.Dir, e.call.Options}, word.Pattern}]

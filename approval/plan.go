@@ -200,7 +200,10 @@ func (p *plan) protected() *snapshot.Protection {
 	if p.protection == nil {
 		p.protection = snapshot.NewProtection()
 		_, accountHome := state.Account()
-		p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"), p.user.Home, accountHome)
+		p.protection.Add(snapshot.RoleHome, p.user.Home, accountHome)
+		if !p.Midway { // a script may have made one of its own, as tests do
+			p.protection.Add(snapshot.RoleHome, p.line.getenv("HOME"))
+		}
 		p.protection.Add(snapshot.RoleWorkDir, fsx.Physical(p.line.Dir))
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
