@@ -68,6 +68,13 @@ func StripEchoes(src string) string {
 	return intercept.Unmask(rest)
 }
 
+// isRewritten reports whether a call may be what the gate has made of another. One that cannot go
+// through the guard, as under sudo, has no grant: it stays the same up to rm's arguments.
+func isRewritten(call, written string) bool {
+	lead, _, hasRm := strings.Cut(written, "rm ")
+	return strings.Contains(call, GrantFlag) || (hasRm && strings.HasPrefix(call, lead+"rm ") && strings.Contains(call, " --"))
+}
+
 // asWritten takes back a hook's rewrite, by putting each echoed call in its place again.
 // If they do not pair up, it only takes off the echoes.
 func asWritten(src string) string {
@@ -81,7 +88,7 @@ func asWritten(src string) string {
 	for _, call := range calls {
 		start, end := startOf(call), endOf(call)
 		inOrder := done <= start && start < end && end <= len(rewritten)
-		if !inOrder || !strings.Contains(rewritten[start:end], GrantFlag) {
+		if !inOrder || !isRewritten(rewritten[start:end], echoed[min(granted, len(echoed)-1)]) {
 			continue
 		}
 		if granted < len(echoed) {

@@ -20,6 +20,14 @@ func TestCommandTakesBackAHooksRewrite(t *testing.T) {
 	}
 }
 
+func TestCommandTakesBackARewriteWithoutAGrant(t *testing.T) {
+	const typed = "sudo ls --all; sudo rm -rf x; echo done"
+	rewritten, ok := Echo(typed, "sudo ls --all; sudo rm -rf -- '/app/x'; echo done")
+	if got := Command(rewritten, nil, noVariable); !ok || got != typed {
+		t.Errorf("%q is shown as %q, want %q", rewritten, got, typed)
+	}
+}
+
 // FuzzCommand checks that whatever an agent gives its shell can be shown, and that
 // peeling adds nothing to it.
 func FuzzCommand(f *testing.F) {
