@@ -3,6 +3,7 @@ package intercept
 import (
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A Trace lists what a line may do on this machine, in any branch. It is a by-product
@@ -74,6 +75,8 @@ type Command struct {
 	// function, as it does not behind `command`.
 	Own, Direct bool
 	InJob       bool
+	// Fed is set if a program such as xargs adds to its arguments.
+	Fed bool
 	// Quiet is set if its output goes to /dev/null.
 	Quiet bool
 
@@ -109,6 +112,9 @@ type Value struct {
 
 // Text returns the likeliest text of the word, with its wildcards unmatched.
 func (v Value) Text() string { return join(v.pieces) }
+
+// IsComputed reports whether only running the line would tell a part of the word.
+func (v Value) IsComputed() bool { return strings.Contains(v.Text(), unknown) }
 
 // TraceOf traces a line that needs no verdict.
 func TraceOf(line string, shell Shell) *Trace {

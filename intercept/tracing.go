@@ -59,7 +59,7 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 	}
 	c := Command{
 		Words: make([]string, len(args)), Operands: f.values(args[1:]), Known: true, Literal: true,
-		Own: inShell && s.vars.parent == nil, InJob: s.inJob, place: f.place,
+		Own: inShell && s.vars.parent == nil, InJob: s.inJob, Fed: s.hiddenOperands, place: f.place,
 		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput),
 	}
 	c.Direct = c.Own && args[0].word == call.Args[0]

@@ -1,8 +1,11 @@
 package reading
 
 import (
+	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
+	"unicode"
 
 	"safesh/intercept"
 	"safesh/internal/fsx"
@@ -64,7 +67,26 @@ func (e *Effects) Names() []string {
 			list.add(list.pathsOf(assignment.Value)...)
 		}
 	}
+	if e.computesNames() {
+		for _, c := range e.Trace.Commands {
+			if slices.Contains(listingCommands[:], filepath.Base(c.Name())) {
+				e.addOperands(list, c)
+			}
+		}
+	}
 	return list.paths
+}
+
+// listingCommands print the names of what they are given, or of what is in it.
+var listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
+
+// computesNames reports whether the line may write to a path that another of its commands has printed.
+func (e *Effects) computesNames() bool {
+	takesComputed := func(c intercept.Command) bool {
+		return !takesNoPaths(c) && (c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed))
+	}
+	opensComputed := func(r intercept.Redirection) bool { return r.Target.IsComputed() }
+	return slices.ContainsFunc(e.Trace.Commands, takesComputed) || slices.ContainsFunc(e.Trace.Redirections, opensComputed)
 }
 
 // Shredded returns those of Names that the line gives to shred.
@@ -104,9 +126,19 @@ func (e *Effects) addOperands(list *pathList, c intercept.Command) {
 			if strings.HasPrefix(value, "~/") {
 				value = e.getenv("HOME") + value[1:]
 			}
-			list.add(list.Paths(value, word)...)
+			list.add(list.Paths(cmp.Or(value, joinedPath(text)), word)...)
 		}
 	}
+}
+
+// joinedPath returns the value of a short option such as -o../out, if that leads out of the directory.
+func joinedPath(word string) string {
+	options, isOption := strings.CutPrefix(word, "-")
+	value := strings.TrimLeftFunc(options, unicode.IsLetter)
+	if isOption && (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "../")) {
+		return value
+	}
+	return ""
 }
 
 // Dirs returns the directories that cd, pushd, git -C or make -C may lead to.

@@ -123,7 +123,12 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`sh -c 'rm "$1.txt"' sh a`:                        "a a.txt",
 		`eval 'rm a.txt'`:                                 "a.txt",
 		`env X=y timeout 5 rm a.txt`:                      "a.txt y",
-		`echo a.txt | xargs cp -t ~`:                      "../home",
+		`echo a.txt | xargs cp -t ~`:                      "../home a.txt",
+		`grep -lv x ~/notes | xargs rm`:                   "../home/notes x",
+		`rm $(find ~ -name notes)`:                        "../home notes",
+		`ls ~/n* | while read f; do : >"$f"; done`:        "../home/notes",
+		`ls ~/n*; rm *.txt`:                               "a.txt b.txt",
+		`sort -ro../home/notes a.txt`:                     "../home/notes a.txt",
 		`cat a.txt | grep -r x ~ >/dev/null`:              "",
 	} {
 		p := newPlayground(t)

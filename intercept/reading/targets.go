@@ -6,10 +6,34 @@ import (
 	"strings"
 
 	"safesh/intercept"
+	"safesh/internal/fsx"
 )
 
-// Targets returns those of Names that a redirection would truncate.
-func (e *Effects) Targets() []string { return e.targets(false) }
+// Targets returns the files that a redirection would truncate, and those that a copy or a move
+// into a folder would replace.
+func (e *Effects) Targets() []string {
+	list := e.newList()
+	list.add(e.targets(false)...)
+	for _, c := range e.Trace.Commands {
+		if last := len(c.Operands) - 1; last > 0 && slices.Contains([]string{"cp", "mv", "install", "ln", "rsync"}, c.Name()) {
+			list.addArrivals(c.Operands[:last], c.Operands[last])
+		}
+	}
+	return list.paths
+}
+
+// addArrivals adds the paths that some files would have in a folder, where those are taken.
+func (list *pathList) addArrivals(sources []intercept.Value, folder intercept.Value) {
+	for _, dir := range list.pathsOf(folder) {
+		for _, source := range sources {
+			for _, name := range list.Texts(source) {
+				if path := filepath.Join(dir, filepath.Base(name)); fsx.Exists(path) {
+					list.add(path)
+				}
+			}
+		}
+	}
+}
 
 // JobTargets returns those of Targets that a job opens, which the line does not wait for.
 func (e *Effects) JobTargets() []string { return e.targets(true) }
