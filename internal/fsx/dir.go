@@ -7,8 +7,16 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// Open is openat for a descriptor that no child inherits, and never opens a link.
+// Open is openat for a descriptor that no child inherits, and never opens a link. An absolute
+// path may be of any length.
 func Open(dir int, name string, flags int, perm uint32) (fd int, err error) {
+	if len(name) >= unix.PathMax && name[0] == '/' {
+		var parent Cursor
+		defer parent.Close()
+		if dir, name, err = parent.At(name); err != nil {
+			return -1, err
+		}
+	}
 	err = Retry(func() error {
 		fd, err = unix.Openat(dir, name, flags|unix.O_NOFOLLOW|unix.O_CLOEXEC, perm)
 		return err

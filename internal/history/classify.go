@@ -98,6 +98,28 @@ func (f *folding) markLogsAsWork() {
 	}
 }
 
+// markTrackedAsWork is for the files with routine names that git tracks, and so may have discarded edits to.
+// It does not read the index after each build, only after a step that has written it.
+func (f *folding) markTrackedAsWork() {
+	project := f.store.Project
+	isLost := func(c store.Change) bool {
+		return c.Flags.Has(store.Routine) && c.Before.Mode.IsFile() && fsx.Within(c.Path, project) && !isInGit(c.Path)
+	}
+	if !slices.ContainsFunc(f.Changes, isLost) {
+		return
+	}
+	own, common := git.Folders(project)
+	if !slices.ContainsFunc(f.Changes, func(c store.Change) bool { return c.Path == own+"/index" }) {
+		return
+	}
+	index, _ := git.ReadIndex(own, git.FormatOf(common))
+	for i, c := range f.Changes {
+		if isLost(c) && len(index.At(strings.TrimPrefix(c.Path, project+"/"))) > 0 {
+			f.Changes[i].Flags &^= store.Routine
+		}
+	}
+}
+
 // markOthersFilesAsWork is for the files that were kept as routine because they were younger
 // than the step. If the step is known not to have made one, someone else has just saved it.
 func (f *folding) markOthersFilesAsWork() {

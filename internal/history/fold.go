@@ -129,6 +129,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.findContent()
 	f.markStillOpen()
 	f.markLogsAsWork()
+	f.markTrackedAsWork()
 	f.markOthersFilesAsWork()
 	return f.Folded
 }

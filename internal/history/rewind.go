@@ -78,6 +78,9 @@ func (f *folding) rewindKept(event store.Event) {
 			f.leftToCheckpoint[c.Path] = true
 			return
 		}
+		if was := f.found[i].Before; was.IsFolder() && was.SameInode(c.Before) { // it has been emptied since
+			c.Before.Modified = was.Modified
+		}
 	}
 	c.After = f.versionAfter(c.Path, c.Before)
 	if _, err := f.store.IntactItem(c.Before); errors.Is(err, store.ErrAltered) {
