@@ -193,6 +193,8 @@ func TestANameCountsOnlyWhileTheFileHasIt(t *testing.T) {
 		{"mv a c|echo more >>c|sed s/^/x/ c >t|mv t c", "a", "a:1 b:2"},
 		{"echo more >>a|sed s/^/x/ a >t|mv t a|mv a c", "c", "a:1 b:2"},
 		{"mv a c|echo more >>c|rm c|echo new >c", "a", "a:1 b:2"},
+		{"mv a c; mv b a; echo more >>c", "c", "a:1 b:2"},
+		{"echo more >>a; mv a b", "b", "a:1 b:2"},
 		{"rm a|echo new >a|mv a c", "c", "b:2"},
 		{"echo more >>a|mv a t|echo again >>t|mv t c", "c", "a:1 b:2"},
 		{"echo more >>a|mv a t|echo again >>t|mv t c", "a", "a:1 b:2"},
@@ -209,4 +211,17 @@ func TestANameCountsOnlyWhileTheFileHasIt(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestAnEditedFileStaysIfItsOldNameIsTaken(t *testing.T) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		for _, line := range []string{"mv a z", "echo edit >>z", "echo new >a"} {
+			w.sh(line).wantStatus(0)
+		}
+		before := w.tree()
+		w.safesh("undo", "--since", "1h", "z").wantStatus(1).wantStderr("a exists again")
+		w.wantTree("after the refusal", before)
+	})
 }

@@ -33,24 +33,26 @@ func (r Round) Moves() map[int]int {
 	return moves
 }
 
-// addEditedMoves adds to some moves what has gone from one path and is new at another, with other
+// addEditedMoves adds to some moves what has left one path and has come to another, with other
 // content: the same file or folder, or a file of the same name in a folder that has moved.
 func (r Round) addEditedMoves(moves map[int]int) {
 	byInode, byPath := map[uint64]int{}, map[string]int{}
 	for i, c := range r {
-		if c.After.Exists() && !c.Before.Exists() {
+		if c.After.Exists() && !c.After.SameInode(c.Before) {
 			byInode[c.After.Inode] = i
+		}
+		if c.After.Exists() && !c.Before.Exists() {
 			byPath[c.Path] = i
 		}
 	}
 	folders, movedTo := fsx.PathSet{}, map[string]string{}
 	for i, c := range r { // a folder comes before its entries
-		if _, isPaired := moves[i]; isPaired || !c.Before.Exists() || c.After.Exists() {
+		if _, isPaired := moves[i]; isPaired || !c.Before.Exists() || c.After.SameInode(c.Before) {
 			continue
 		}
 		to, found := byInode[c.Before.Inode]
 		found = found && r[to].After.SameInode(c.Before)
-		if folder, isInMoved := folders.Covering(c.Path); isInMoved && !found {
+		if folder, isInMoved := folders.Covering(c.Path); isInMoved && !found && !c.After.Exists() {
 			to, found = byPath[fsx.Rebase(c.Path, folder, movedTo[folder])]
 		}
 		if !found {

@@ -241,6 +241,7 @@ func (p *planner) planRound(round Round) {
 		}
 	}
 	p.dropBlocked(round, decided)
+	p.keepRenamed(round, decided)
 	// What cannot go back stays where it went, and what cannot leave is no source.
 	for settled := false; !settled; {
 		settled = true

@@ -220,6 +220,16 @@ func (p *planner) carryLaterEdits(round Round) {
 	}
 }
 
+// keepRenamed leaves a file that was renamed and edited where it is, if a conflict keeps it from its old name.
+func (p *planner) keepRenamed(round Round, decided [][]Action) {
+	stays := setOf(p.Conflicts, func(o Obstacle) string { return p.renamed()[o.Path] })
+	for i, c := range round {
+		if stays[c.Path] && c.After.Mode.IsFile() && !c.Before.Exists() {
+			decided[i] = nil
+		}
+	}
+}
+
 // renamedFolders returns the new path of each outermost one that is still there, by its old path.
 func (p *planner) renamedFolders(round Round) map[string]string {
 	arrivals := map[uint64]Change{}
