@@ -74,7 +74,7 @@ func (h Hook) EndTool() (notice string) {
 	}
 	// Another hook may have replaced the command, and an undo in a sandbox cannot fold its step.
 	for _, j := range steps {
-		if isBeyondProjects(j) {
+		if j.HasEvents() {
 			foldFor(s, j, goingOn)
 		}
 	}

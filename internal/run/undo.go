@@ -67,13 +67,12 @@ func canFoldSoFar(j *store.Journal, own string) bool {
 	return j.ID == own || (hasEvents && (j.Exact || len(j.Projects) == 0))
 }
 
-// isLeftByHook is true of a step of this session's whose hook may have been interrupted before it could end that.
+// isLeftByHook is true of a step of this shell's whose hook may have been interrupted before it could
+// end that. What only its projects' checkpoints tell is put on record in any case.
 func isLeftByHook(s *store.Store, j *store.Journal) bool {
-	return j.Kind == store.Line && j.Session == s.Session && j.Process != "" && isBeyondProjects(j) && canFoldSoFar(j, j.ID)
+	isOfShell := j.Session == s.Session && j.Process != "" && j.Run == ""
+	return isOfShell && (j.HasEvents() || j.HasScratch) && canFoldSoFar(j, j.ID)
 }
-
-// isBeyondProjects reports whether a running step has more than its projects' checkpoints would put on record.
-func isBeyondProjects(j *store.Journal) bool { return j.HasEvents() || j.HasScratch }
 
 // TakeBack carries out a plan, as a step of its own that is named by its arguments. progress may be nil.
 func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string, progress func(done int64)) history.Outcome {

@@ -85,8 +85,10 @@ _safesh_finish() {
 		builtin export SAFESH_SHELL=$$ @EXPORTS@
 	elif [[ -n $_safesh_line && -x @SAFESH@ ]]; then
 		# If Ctrl-C killed its child, bash would give up the rest of PROMPT_COMMAND, with tracing still off.
+		# Stopped, it would hold the checkpoint.
 		(
 			builtin trap : INT
+			builtin trap '' TSTP
 			SAFESH_LINE=$_safesh_line @SAFESH@ init bash --end || ((1))
 		)
 	fi

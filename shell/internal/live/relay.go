@@ -35,6 +35,8 @@ type Relay struct {
 	buffer []byte
 	// keys have been typed, and taken by neither the editor nor a command.
 	keys []byte
+	// forCommand have been typed while a command was being prepared, and follow those once it has the terminal.
+	forCommand []byte
 	// lent is set while keys belong to a command, and passed once it got any.
 	lent, passed bool
 	// backlog is set while keys wait behind a full pseudo-terminal.
@@ -231,9 +233,14 @@ func (r *Relay) quietly(work func(before unix.Termios)) {
 // not echoed now, because the editor echoes those that come back.
 func (r *Relay) Lend() {
 	r.lent = true
-	if len(r.keys) == 0 {
-		return
+	if len(r.keys) > 0 {
+		r.passTypedAhead()
 	}
+	r.keys = append(r.keys, r.forCommand...)
+	r.forCommand = nil
+}
+
+func (r *Relay) passTypedAhead() {
 	r.quietly(func(before unix.Termios) {
 		ahead := r.keys[:min(len(r.keys), inputRoom)]
 		special := indexOfKey(ahead, before.Cc[unix.VINTR], before.Cc[unix.VQUIT], before.Cc[unix.VSUSP], before.Cc[unix.VEOF])

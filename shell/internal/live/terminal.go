@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/tty"
 )
 
 // These methods are the terminal as safesh itself reads it and writes to it.
@@ -51,6 +53,26 @@ func (r *Relay) TakeInterrupt() bool {
 	at := r.signalKey(r.keys)
 	r.keys = r.keys[at+1:]
 	return at >= 0
+}
+
+// WasInterrupted reads what has been typed since the last Wait. It drops all keys up to a Ctrl-C, if there
+// is one. Otherwise the new ones reach the next command as if they were typed while it runs.
+func (r *Relay) WasInterrupted() bool {
+	if !tty.Readable(0, 0) {
+		return false
+	}
+	earlier := r.keys
+	r.keys = nil
+	r.readKeys()
+	if modes := r.modes(); modes.Lflag&unix.ISIG != 0 {
+		if at := indexOfKey(r.keys, modes.Cc[unix.VINTR]); at >= 0 {
+			r.keys = r.keys[at+1:]
+			return true
+		}
+	}
+	r.forCommand = r.keys
+	r.keys = earlier
+	return false
 }
 
 // SetKeysAside hides what has been typed so far, until restore is called.

@@ -37,8 +37,9 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 		return err
 	}
 	s.warnOfPanes(reading)
-	var standIns []run.StandIn
-	if s.console.interrupts(func() { standIns = s.runner.Begin(c.Origin, reading) }) {
+	standIns := s.runner.Begin(c.Origin, reading)
+	if s.console.WasInterrupted() {
+		s.console.Say("^C\n")
 		s.runner.End(c.Origin, in.Typed) // it has done nothing to tell of
 		return s.send(handover{raw: s.failure(invoke.StatusSignal + int(syscall.SIGINT))})
 	}

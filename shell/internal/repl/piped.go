@@ -74,11 +74,7 @@ func (pipe) offer(string)         {}
 func (pipe) Lend()                {}
 func (pipe) Reclaim()             {}
 func (pipe) Follow(string)        {}
-
-func (pipe) interrupts(work func()) bool {
-	work()
-	return false
-}
+func (pipe) WasInterrupted() bool { return false }
 
 func (pipe) Say(message string) {
 	if message != "" {

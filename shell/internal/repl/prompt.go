@@ -171,18 +171,6 @@ func (t *terminal) Watch(work func(context.Context, func(int64))) {
 	}
 }
 
-func (t *terminal) interrupts(work func()) bool {
-	restore := t.SetKeysAside()
-	work()
-	t.failure = t.Wait(0)
-	if t.TakeInterrupt() {
-		t.Write("^C\n")
-		return true
-	}
-	restore()
-	return false
-}
-
 // Answer sets aside all that was typed before the question, for the prompt after.
 func (t *terminal) Answer(question string) string {
 	for seen := -1; seen != len(t.Keys()) && t.failure == nil; {

@@ -46,8 +46,8 @@ type console interface {
 	offer(text string)
 	// HasInput reports whether more has been typed or piped already.
 	HasInput() bool
-	// interrupts reports whether Ctrl-C or the like is typed while work runs. It drops the keys up to that.
-	interrupts(work func()) bool
+	// WasInterrupted reports whether Ctrl-C has been typed since the last Wait, and drops the keys up to that.
+	WasInterrupted() bool
 	// CutShort reports whether the input has ended without a newline.
 	CutShort() bool
 	// Lend gives the input to a command that is about to start, and Reclaim takes
