@@ -288,7 +288,8 @@ func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found 
 // refuseIfProtected denies the call if a root is protected, and reports whether it is.
 func (e *examination) refuseIfProtected(i int, root snapshot.Root) bool {
 	violation, ok := e.checkProtected(root, e.call.Dir)
-	if !ok && root.IsDir && fsx.Within(e.otherDir, root.Path) {
+	isWrittenOut := e.call.Operands[i].Obstacle.Cause != intercept.Expansion // or it is judged as the guard would
+	if !ok && isWrittenOut && root.IsDir && fsx.Within(e.otherDir, root.Path) {
 		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.otherDir}
 		ok = true
 		if e.otherDir == root.Path {
