@@ -67,26 +67,49 @@ func (e *Effects) Names() []string {
 			list.add(list.pathsOf(assignment.Value)...)
 		}
 	}
-	if e.computesNames() {
-		for _, c := range e.Trace.Commands {
-			if slices.Contains(listingCommands[:], filepath.Base(c.Name())) {
-				e.addOperands(list, c)
-			}
-		}
+	return list.paths
+}
+
+// Searched returns the paths in which the line looks for files that it may then write to.
+func (e *Effects) Searched() []string {
+	list := e.newList()
+	for _, c := range e.listersOfNames() {
+		e.addOperands(list, c)
 	}
 	return list.paths
 }
 
-// listingCommands print the names of what they are given, or of what is in it.
-var listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
-
-// computesNames reports whether the line may write to a path that another of its commands has printed.
-func (e *Effects) computesNames() bool {
-	takesComputed := func(c intercept.Command) bool {
-		return !takesNoPaths(c) && (c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed))
+var (
+	// listingCommands print the names of what they are given, or of what is in it.
+	listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
+	// passingCommands pass such names on.
+	passingCommands = [...]string{
+		"sort", "uniq", "head", "tail", "tr", "cut", "basename", "read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
 	}
-	opensComputed := func(r intercept.Redirection) bool { return r.Target.IsComputed() }
-	return slices.ContainsFunc(e.Trace.Commands, takesComputed) || slices.ContainsFunc(e.Trace.Redirections, opensComputed)
+)
+
+// listersOfNames returns the commands that seem to print the paths to which a later one writes.
+// In a pipe and in a substitution alike, they come just before it in the trace.
+func (e *Effects) listersOfNames() (listers []intercept.Command) {
+	opensComputed := map[int]bool{}
+	for _, r := range e.Trace.Redirections {
+		opensComputed[r.After] = opensComputed[r.After] || r.Target.IsComputed()
+	}
+	var pending []intercept.Command
+	for i, c := range e.Trace.Commands {
+		name := filepath.Base(c.Name())
+		takesComputed := c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)
+		if opensComputed[i] || (takesComputed && !takesNoPaths(c)) {
+			listers = append(listers, pending...)
+			pending = nil
+		}
+		if slices.Contains(listingCommands[:], name) {
+			pending = append(pending, c)
+		} else if !slices.Contains(passingCommands[:], name) {
+			pending = nil
+		}
+	}
+	return listers
 }
 
 // Shredded returns those of Names that the line gives to shred.

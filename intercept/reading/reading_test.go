@@ -127,13 +127,16 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`grep -lv x ~/notes | xargs rm`:                   "../home/notes x",
 		`rm $(find ~ -name notes)`:                        "../home notes",
 		`ls ~/n* | while read f; do : >"$f"; done`:        "../home/notes",
+		`rm -f "n$(ls ~ | wc -l)"`:                        "",
+		`grep -r x ~ >hits; rm -f "$(date +%s)"`:          "hits",
+		`find ~ -name notes | sort | head -1 | xargs rm`:  "../home notes",
 		`ls ~/n*; rm *.txt`:                               "a.txt b.txt",
 		`sort -ro../home/notes a.txt`:                     "../home/notes a.txt",
 		`cat a.txt | grep -r x ~ >/dev/null`:              "",
 	} {
 		p := newPlayground(t)
 		reading := p.read(line)
-		names := reading.Names()
+		names := append(reading.Names(), reading.Searched()...)
 		if got := p.show(names); got != want {
 			t.Errorf("%s: names %q, want %q", line, got, want)
 		}

@@ -179,7 +179,7 @@ func (s *scan) assignCopiers(wanted []*candidate) map[string]*store.Copier {
 
 // rank puts first what git does not have, and last what looks like a build's output.
 func (s *scan) rank(wanted []*candidate) {
-	const inGit, output = 1, 2 // the rest keep rank 0
+	const named, inGit, output = -1, 1, 2 // the rest keep rank 0
 	var bytes int64
 	for _, c := range wanted {
 		bytes += c.file.Stat.Size
@@ -196,6 +196,15 @@ func (s *scan) rank(wanted []*candidate) {
 			case slices.ContainsFunc(strings.Split(path, "/"), store.IsOutputName):
 				c.rank = output
 			}
+		}
+	}
+	first := fsx.PathSet{}
+	for _, path := range s.First {
+		first[path] = true
+	}
+	for _, c := range wanted {
+		if first[c.file.Path] {
+			c.rank = named
 		}
 	}
 	slices.SortFunc(wanted, func(a, b *candidate) int {

@@ -82,7 +82,7 @@ func (st *Step) begin(scope watch.Scope) {
 		j.Turn = run.Turn
 	}
 	st.names = physicalNames(text.Strings(scope.Names))
-	st.unlisted = history.WithLogs(st.names)
+	st.unlisted = slices.Concat(history.WithLogs(st.names), physicalNames(text.Strings(scope.Searched)))
 	st.unheld = slices.Clone(scope.Targets)
 	j.Names = text.Raws(pointedAt(s, st.names))
 	// In a sandbox with no better place than the project itself, an area is made only for a loss.
@@ -124,7 +124,7 @@ func (st *Step) coverNames(scope watch.Scope) {
 	if j.HasScratch {
 		c := j.Scratch()
 		defer c.Close()
-		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline})
+		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline, First: st.names})
 		st.noteHeld(c)
 		if c.Save() != nil {
 			st.keepInMemory(named, c)

@@ -69,6 +69,8 @@ type Scope struct {
 	PartOf string
 	// Names are all the paths that it names, and Dirs those that it changes to.
 	Names, Dirs []text.Raw
+	// Searched are covered too, though it does not say which files in them it means.
+	Searched []text.Raw
 	// Targets are the names that it empties by a redirection, and JobTargets those that a job does.
 	Targets, JobTargets []text.Raw
 	Shredded            []text.Raw
