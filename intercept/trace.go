@@ -18,6 +18,8 @@ type Trace struct {
 	// Redirections are those that open a file for writing, other than /dev/null.
 	Redirections []Redirection
 	Assignments  []Assignment
+	// Documents are its here-documents.
+	Documents []Value
 	// Moves are the operands of cd and pushd.
 	Moves []Value
 	// Functions are those that the line defines.
@@ -129,6 +131,7 @@ func (t *Trace) With(code string, getenv func(string) string) *Trace {
 	more.Commands = slices.Clip(t.Commands)
 	more.Redirections = slices.Clip(t.Redirections)
 	more.Assignments = slices.Clip(t.Assignments)
+	more.Documents = slices.Clip(t.Documents)
 	more.Moves = slices.Clip(t.Moves)
 	more.Functions = slices.Clip(t.Functions)
 	analyze(newProgram(code), Shell{Dir: t.Dir, Getenv: getenv}, nil, &more)

@@ -138,6 +138,12 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 	})
 }
 
+func (a *analyzer) traceDocument(body *syntax.Word, s scope, f flow) {
+	if a.traces(1, s) {
+		a.forTrace(func() { a.Trace.Documents = append(a.Trace.Documents, f.value(a.read(body, s, f))) })
+	}
+}
+
 func (a *analyzer) traceAssignment(name string, pieces []piece, s scope, f flow) {
 	if a.traces(1, s) {
 		a.Trace.Assignments = append(a.Trace.Assignments, Assignment{name, f.value(pieces)})

@@ -3,7 +3,6 @@ package reading
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -70,48 +69,6 @@ func (e *Effects) Names() []string {
 	return list.paths
 }
 
-// Searched returns the paths in which the line looks for files that it may then write to.
-func (e *Effects) Searched() []string {
-	list := e.newList()
-	for _, c := range e.listersOfNames() {
-		e.addOperands(list, c)
-	}
-	return list.paths
-}
-
-var (
-	// listingCommands print the names of what they are given, or of what is in it.
-	listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
-	// passingCommands pass such names on.
-	passingCommands = [...]string{
-		"sort", "uniq", "head", "tail", "tr", "cut", "basename", "read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
-	}
-)
-
-// listersOfNames returns the commands that seem to print the paths to which a later one writes.
-// In a pipe and in a substitution alike, they come just before it in the trace.
-func (e *Effects) listersOfNames() (listers []intercept.Command) {
-	opensComputed := map[int]bool{}
-	for _, r := range e.Trace.Redirections {
-		opensComputed[r.After] = opensComputed[r.After] || r.Target.IsComputed()
-	}
-	var pending []intercept.Command
-	for i, c := range e.Trace.Commands {
-		name := filepath.Base(c.Name())
-		takesComputed := c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)
-		if opensComputed[i] || (takesComputed && !takesNoPaths(c)) {
-			listers = append(listers, pending...)
-			pending = nil
-		}
-		if slices.Contains(listingCommands[:], name) {
-			pending = append(pending, c)
-		} else if !slices.Contains(passingCommands[:], name) {
-			pending = nil
-		}
-	}
-	return listers
-}
-
 // Shredded returns those of Names that the line gives to shred.
 func (e *Effects) Shredded() []string {
 	list := e.newList()
@@ -158,10 +115,14 @@ func (e *Effects) addOperands(list *pathList, c intercept.Command) {
 func joinedPath(word string) string {
 	options, isOption := strings.CutPrefix(word, "-")
 	value := strings.TrimLeftFunc(options, unicode.IsLetter)
-	if isOption && (strings.HasPrefix(value, "/") || strings.HasPrefix(value, "../")) {
+	if isOption && leadsOut(value) {
 		return value
 	}
 	return ""
+}
+
+func leadsOut(path string) bool {
+	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, "../")
 }
 
 // Dirs returns the directories that cd, pushd, git -C or make -C may lead to.

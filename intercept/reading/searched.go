@@ -1,0 +1,90 @@
+package reading
+
+import (
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"safesh/intercept"
+	"safesh/internal/fsx"
+)
+
+// Searched returns the paths in which the line may write without saying where: those in which it
+// looks for files to pass on, and those in the code that it gives to an interpreter.
+func (e *Effects) Searched() []string {
+	list := e.newList()
+	for _, c := range e.listersOfNames() {
+		e.addOperands(list, c)
+	}
+	for _, code := range e.inlineCode() {
+		for _, word := range strings.FieldsFunc(code.Text(), endsPathInCode) {
+			e.addPathInCode(list, word, code)
+		}
+	}
+	return list.paths
+}
+
+// interpreters are named without a version.
+var interpreters = [...]string{"python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "Rscript", "awk", "gawk", "sqlite"}
+
+// inlineCode returns the arguments of the line's interpreters, and its here-documents if it has any of those.
+func (e *Effects) inlineCode() (code []intercept.Value) {
+	documents := e.Trace.Documents
+	for _, c := range e.Trace.Commands {
+		if slices.Contains(interpreters[:], strings.TrimRight(filepath.Base(c.Name()), "0123456789.")) {
+			code = append(append(code, c.Operands...), documents...)
+			documents = nil
+		}
+	}
+	return code
+}
+
+func endsPathInCode(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`(),;<>=", r) }
+
+// addPathInCode takes a word for a path if it leads out of the directory, to something that exists.
+func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Value) {
+	if strings.HasPrefix(word, "~/") {
+		word = e.getenv("HOME") + word[1:]
+	}
+	if !leadsOut(word) || len(list.paths) == maxPaths {
+		return
+	}
+	for _, path := range list.Paths(word, code) {
+		if !list.seen[path] && fsx.Exists(path) {
+			list.add(path)
+		}
+	}
+}
+
+var (
+	// listingCommands print the names of what they are given, or of what is in it.
+	listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
+	// passingCommands pass such names on.
+	passingCommands = [...]string{
+		"sort", "uniq", "head", "tail", "tr", "cut", "basename", "read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
+	}
+)
+
+// listersOfNames returns the commands that seem to print the paths to which a later one writes.
+// In a pipe and in a substitution alike, they come just before it in the trace.
+func (e *Effects) listersOfNames() (listers []intercept.Command) {
+	opensComputed := map[int]bool{}
+	for _, r := range e.Trace.Redirections {
+		opensComputed[r.After] = opensComputed[r.After] || r.Target.IsComputed()
+	}
+	var pending []intercept.Command
+	for i, c := range e.Trace.Commands {
+		name := filepath.Base(c.Name())
+		takesComputed := c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)
+		if opensComputed[i] || (takesComputed && !takesNoPaths(c)) {
+			listers = append(listers, pending...)
+			pending = nil
+		}
+		if slices.Contains(listingCommands[:], name) {
+			pending = append(pending, c)
+		} else if !slices.Contains(passingCommands[:], name) {
+			pending = nil
+		}
+	}
+	return listers
+}
