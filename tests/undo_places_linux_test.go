@@ -205,3 +205,19 @@ func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
 	w.safesh("undo", "--force").wantStatus(1).wantStderr("damaged")
 	w.wantGone(w.home + "/notes")
 }
+
+// As under sudo -E. The store is then beside the project, on a mount that has only that.
+func TestRootWithAnothersHomeTakesBackWhatLiesElsewhere(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t)
+	w.create(w.state + "/")
+	must(t, os.Chown(w.state, 1, 1))
+	elsewhere := w.base + "/elsewhere"
+	mount(w, elsewhere, "tmpfs", "tmpfs", 0, "")
+	w.write(elsewhere+"/report", "precious")
+	w.sh("mv " + elsewhere + "/report .").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent(elsewhere+"/report", "precious")
+	w.wantGone("report")
+}

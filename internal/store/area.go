@@ -61,8 +61,16 @@ func (a area) history() string { return a.root + "/" + historyName }
 
 func (a area) path(names ...string) string { return a.history() + "/" + strings.Join(names, "/") }
 
-// anchor returns the folder whose files the area is for. Whoever can write there may have
-// written its records, so they count only for that folder. It is "/" for the state folder.
+// reach returns the folder for whose paths an area's records count. Whoever can write beside an area may have
+// written them, so that is its anchor. But with another user's HOME, as under sudo -E, there are no other records.
+func (s *Store) reach(a area) string {
+	if a.site != InStateFolder && state.IsAnothers(s.homeArea().root) {
+		return "/"
+	}
+	return a.anchor()
+}
+
+// anchor returns the folder whose files the area is for. It is "/" for the state folder.
 func (a area) anchor() string {
 	switch a.site {
 	case InStateFolder:
@@ -160,6 +168,10 @@ func (s *Store) makeSubfolders(a area) error {
 	if err := hideFromGit(a); err != nil {
 		return err
 	}
+	return a.makeDirs()
+}
+
+func (a area) makeDirs() error {
 	for _, dir := range areaDirs {
 		if err := makeFolder(a.path(dir)); err != nil {
 			return err
@@ -167,6 +179,9 @@ func (s *Store) makeSubfolders(a area) error {
 	}
 	return nil
 }
+
+// repair is for an area in use whose empty folders a cleanup of home has removed.
+func (s *Store) repair(a area) bool { return !s.isEmpty(a) && a.makeDirs() == nil }
 
 // hideFromGit makes git ignore an area, as home may be a repository too. One among a
 // user's files also passes for another repository, which `git clean -fdx` leaves alone.

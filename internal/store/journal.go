@@ -293,7 +293,7 @@ func (j *Journal) Events() (events []Event) {
 		return nil
 	}
 	data, _ := readFile(j.path(journalSuffix))
-	anchor := j.area.anchor()
+	anchor := j.store.reach(j.area)
 	void := map[string]bool{}
 	events = make([]Event, 0, bytes.Count(data, []byte(frameMark)))
 	j.linked = nil

@@ -189,6 +189,8 @@ type Record struct {
 
 	// copies are the areas that have the record, the most trusted first.
 	copies []area
+	// reach is that of the first.
+	reach string
 	// from is a folder that has come to be at to, since the record was written.
 	from, to string
 	// unsaved are the changes of a record that is only in memory.
@@ -312,13 +314,12 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 	} else if err != nil {
 		return nil, err
 	}
-	anchor := r.copies[0].anchor()
 	changes = make([]Change, 0, min(r.Changes, len(data)))
 	eachFrame(data, func(offset int, payload []byte) {
 		for d := decoderOf(payload); offset > 0 && d.more(); {
 			c := d.change()
 			c.Path = r.rebase(c.Path)
-			if !d.failed && isSound(c, anchor) {
+			if !d.failed && isSound(c, r.reach) {
 				changes = append(changes, c)
 			}
 		}

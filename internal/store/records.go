@@ -117,7 +117,7 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 				continue
 			}
 			at := time.Unix(0, nanos)
-			r := &Record{Header: Header{ID: id, Kind: Line, Began: at, Ended: at}, Name: name, copies: copies}
+			r := &Record{Header: Header{ID: id, Kind: Line, Began: at, Ended: at}, Name: name, copies: copies, reach: s.reach(copies[0])}
 			r.Damage = r.readHeader()
 			if fsx.IsMissing(r.Damage) {
 				continue // it has just been released
@@ -227,6 +227,7 @@ func (s *Store) holds(a area, v Version) bool {
 func (s *Store) write(r *Record, changes []Change, sync bool) error {
 	r.Format = Format
 	r.summarise(changes)
+	r.reach = s.reach(r.copies[0])
 	r.Anchors = nil
 	for _, a := range r.copies {
 		if stat, err := fsx.Lstat(a.anchor()); err == nil && a.site != InStateFolder {

@@ -43,7 +43,7 @@ func (s *Store) areas() []area {
 	if s.known == nil {
 		s.known = []area{}
 		for _, a := range s.roots() {
-			if fsx.Exists(a.path(trashDir)) {
+			if fsx.Exists(a.path(trashDir)) || s.repair(a) {
 				s.known = append(s.known, a)
 				a.keepIgnored()
 			}

@@ -40,6 +40,12 @@ func CanClaim(dir string) (existing string, ok bool) {
 	return existing, !isAnothers(info) && fsx.CanChange(fsx.Cwd, existing)
 }
 
+// IsAnothers reports whether a folder is, or would be made in, another user's.
+func IsAnothers(dir string) bool {
+	_, info := Nearest(dir)
+	return isAnothers(info)
+}
+
 func isAnothers(info fs.FileInfo) bool {
 	return info != nil && !Owned(info) && info.Mode().Perm()&0o002 == 0
 }
