@@ -9,6 +9,10 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
 )
 
 func isWatched(w *world) bool {
@@ -242,4 +246,19 @@ func TestPurgeOfADatabaseErasesItsLog(t *testing.T) {
 	w.sh("rm app.db app.db-wal").wantStatus(0)
 	w.safesh("purge", "app.db").wantStatus(0)
 	wantNoTrace(w, secret, w.state)
+}
+
+func TestWhatWasMovedInUnseenStays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("SAFESH_WATCH=off")
+	w.write(w.home+"/downloads/report", "the only copy")
+	w.write(w.home+"/downloads/linked", "has another name")
+	if stat, _ := fsx.Lstat(w.home + "/downloads/report"); !store.VersionOf(fsx.Entry{Stat: stat}).KeepsBirth {
+		t.Skip("this file system does not say when a file was made")
+	}
+	time.Sleep(2100 * time.Millisecond) // until they are sure to be older than the line
+	w.sh(hiddenInScript(w, "mv ~/downloads/report .; ln ~/downloads/linked .; echo new >made")).wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("Left in place: report")
+	w.wantContent("report", "the only copy")
+	w.wantGone("made", "linked")
 }

@@ -210,9 +210,8 @@ func TestRecordInAWorkspaceRestoresOnlyInsideIt(t *testing.T) {
 func TestRootWithAnothersHomeTakesBackWhatLiesElsewhere(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)
-	w := inVolume(t)
-	w.create(w.state + "/")
-	must(t, os.Chown(w.state, 1, 1))
+	w := inVolume(t).with("SAFESH_STATE_DIR=")
+	must(t, os.Chown(w.home, 1, 1))
 	elsewhere := w.base + "/elsewhere"
 	mount(w, elsewhere, "tmpfs", "tmpfs", 0, "")
 	w.write(elsewhere+"/report", "precious")

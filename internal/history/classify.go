@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -11,6 +12,7 @@ import (
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 // classify goes by the version that is lost, or else by the one that is made.
@@ -82,7 +84,7 @@ func (f *folding) markLogsAsWork() {
 		if !isLostLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
 			continue
 		}
-		if !f.store.IsRoutinePath(fsx.Parent(c.Path), store.Version{Mode: unix.S_IFDIR}) {
+		if !f.isInRoutineFolder(c.Path) {
 			logs[c.Path] = &f.Changes[i]
 		}
 	}
@@ -98,8 +100,31 @@ func (f *folding) markLogsAsWork() {
 	}
 }
 
-// markTrackedAsWork is for the files with routine names that git tracks, and so may have discarded edits to.
-// It does not read the index after each build, only after a step that has written it.
+func (f *folding) isInRoutineFolder(path string) bool {
+	return f.store.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
+}
+
+// markVisitedAsWork is for the projects in a temporary folder that the line went to. Their files
+// count as they would for a line that began there.
+func (f *folding) markVisitedAsWork() {
+	for _, project := range text.Strings(f.Projects) {
+		if f.store.TempAround(project) == "" {
+			continue
+		}
+		line := f.store.Line
+		line.Project = project
+		there := f.store.For(line)
+		for i, c := range f.Changes {
+			isTemporary := c.Flags&(store.Routine|store.Later) == store.Routine && fsx.Within(c.Path, project)
+			if isTemporary && !there.IsRoutinePath(c.Path, cmp.Or(c.Before, c.After)) {
+				f.Changes[i].Flags &^= store.Routine
+			}
+		}
+	}
+}
+
+// markTrackedAsWork is for the files with routine names that git tracks. To spare most builds and logs a
+// reading of the index, it goes into a tool's folder, and after a file that only grew, only if git has been at work.
 func (f *folding) markTrackedAsWork() {
 	project := f.store.Project
 	isLost := func(c store.Change) bool {
@@ -109,7 +134,11 @@ func (f *folding) markTrackedAsWork() {
 		return
 	}
 	own, common := git.Folders(project)
-	if !slices.ContainsFunc(f.Changes, func(c store.Change) bool { return c.Path == own+"/index" }) {
+	isWorthReading := func(c store.Change) bool {
+		hasGrown := c.After.SameInode(c.Before) && c.After.Size > c.Before.Size
+		return c.Path == own+"/index" || (isLost(c) && !hasGrown && !f.isInRoutineFolder(c.Path))
+	}
+	if !slices.ContainsFunc(f.Changes, isWorthReading) {
 		return
 	}
 	index, _ := git.ReadIndex(own, git.FormatOf(common))

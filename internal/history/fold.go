@@ -130,6 +130,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.markStillOpen()
 	f.markLogsAsWork()
 	f.markTrackedAsWork()
+	f.markVisitedAsWork()
 	f.markOthersFilesAsWork()
 	return f.Folded
 }

@@ -108,7 +108,8 @@ func Judge(s *store.Store, h *store.Header, changes []store.Change) Judgement {
 			continue
 		}
 		isWork := !o.Flags.Has(store.Routine) || j.databases.logged[o.Path]
-		isElsewhere := !o.Takes() && !fsx.Within(o.Path, string(h.Project)) // such as an agent's new cache file
+		isInProject := fsx.Within(o.Path, string(h.Project)) || fsx.Within(o.To, string(h.Project))
+		isElsewhere := !o.Takes() && !isInProject // such as an agent's new cache file
 		isPointedAt := o.Flags.Has(store.Named|store.Recursive) && !isElsewhere
 		h.Meant = h.Meant || isWork || isPointedAt
 		h.Loss = h.Loss || (isWork && o.Takes())

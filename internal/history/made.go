@@ -44,6 +44,9 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 				if err == nil && bytes > 0 && p.mayHoldLoss(c) {
 					err = ErrMayHoldLoss
 				}
+				if err == nil && p.cameFromElsewhere(c) {
+					err = ErrMovedIn
+				}
 				if !c.Flags.Has(store.Routine) || end == i {
 					cause = err
 				}
@@ -101,6 +104,25 @@ func lossesIn(batches [][]Change) map[string]*loss {
 func (p *planner) mayHoldLoss(made Change) bool {
 	l := p.losses[made.Record.ID]
 	return l != nil && !made.Flags.Has(store.Routine) && (l.hasDeleted || l.rewritten[made.After.Size] || made.After.Whole)
+}
+
+// cameFromElsewhere reports whether something that seems made is older than the steps. It was then moved in
+// from where no source sees, and nothing brings it back there.
+func (p *planner) cameFromElsewhere(made Change) bool {
+	first, v := p.oldest(), made.After
+	areLines := first.Kind == store.Line && made.Record.Kind == store.Line
+	isOlder := v.KeepsBirth && v.Born < first.Began.Add(-clockLag).UnixNano()
+	return areLines && isOlder && !v.Linked && !made.Flags.Has(store.Routine) && !p.hadInodes()[v.Inode]
+}
+
+func inodesBefore(batches [][]Change) map[uint64]bool {
+	inodes := map[uint64]bool{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			inodes[c.Before.Inode] = true
+		}
+	}
+	return inodes
 }
 
 // checkMade returns the size of something that was made, and whether it has changed since.

@@ -22,6 +22,7 @@ var (
 	ErrLarge   = errors.New("it is over 100 MiB")
 	// ErrMayHoldLoss is for what a step made, such as an archive, if it also took what was not kept.
 	ErrMayHoldLoss = errors.New("it may hold what cannot come back")
+	ErrMovedIn     = errors.New("it was moved here from a place that is not known")
 	// ErrMovedOn is for something that was moved, and is no longer where it went.
 	ErrMovedOn = errors.New("it is no longer where it was moved to")
 )
@@ -154,6 +155,8 @@ type planner struct {
 	losses     map[string]*loss
 	// renamed returns the last path of what the records have moved, by its first.
 	renamed func() map[string]string
+	// hadInodes returns those of all that was there before a change.
+	hadInodes func() map[uint64]bool
 	// later returns the changes at each path since the first of the records, newest first.
 	later func() map[string][]Change
 	// remade has the routine folders that are left, though a line deleted them by name.
@@ -186,6 +189,7 @@ func (h *History) Plan(request Request) *Plan {
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })
+	p.hadInodes = sync.OnceValue(func() map[uint64]bool { return inodesBefore(batches) })
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}

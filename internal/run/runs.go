@@ -43,7 +43,7 @@ func (st *Step) openRun(process func() string, isExact bool) {
 		run.Turn = st.recorder.Turn
 	}
 	for _, project := range st.recorder.Projects {
-		if !run.Exact && !slices.Contains(run.Projects, project) && len(run.Projects) < mostProjects {
+		if !run.Exact && !slices.Contains(run.Projects, project) && len(run.Projects) <= mostVisited {
 			run.Projects = append(run.Projects, project)
 			changes = true
 		}

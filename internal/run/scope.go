@@ -16,8 +16,8 @@ import (
 	"safesh/internal/watch"
 )
 
-// mostProjects bounds those that one line takes checkpoints of, and mostVisited the folders that its record names.
-const mostProjects, mostVisited = 4, 16
+// mostVisited bounds the folders that a line is followed to.
+const mostVisited = 16
 
 // Scope says what a line's text shows of where it will write.
 func (r *Reading) Scope() watch.Scope {
@@ -72,7 +72,7 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	candidates := []string{s.Project}
 	for _, dir := range dirs {
 		dir = fsx.Physical(dir)
-		if stat, err := fsx.Lstat(dir); err == nil && stat.Mode.IsDir() && len(candidates) < mostProjects {
+		if stat, err := fsx.Lstat(dir); err == nil && stat.Mode.IsDir() && len(candidates) <= mostVisited {
 			candidates = append(candidates, cmp.Or(places.Repository(dir), dir))
 		}
 	}
