@@ -19,7 +19,6 @@ func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 	if body, agreed := s.program.hereDocument(redirect); !agreed {
 		a.scanFrom(s.program, body.start)
 	}
-	a.traceDocument(redirect.Hdoc, s, f)
 	p := s.program
 	s = s.inProse(func() []edit { return p.quotedDelimiter(redirect) })
 	a.expansions(redirect.Hdoc, s.withObstacle(Embedded, "a here-document"), f)

@@ -18,8 +18,6 @@ type Trace struct {
 	// Redirections are those that open a file for writing, other than /dev/null.
 	Redirections []Redirection
 	Assignments  []Assignment
-	// Documents are its here-documents.
-	Documents []Value
 	// Moves are the operands of cd and pushd.
 	Moves []Value
 	// Functions are those that the line defines.
@@ -71,6 +69,8 @@ type Command struct {
 	Words []string
 	// Operands are its arguments, less any command that they make up.
 	Operands []Value
+	// Documents are its here-documents, but for very long ones.
+	Documents []Value
 	// Known is set if Words are exactly what it gets, and Literal if that takes no variable.
 	Known, Literal bool
 	// Own is set if the line's own shell looks it up, and Direct if it might then find a
@@ -131,7 +131,6 @@ func (t *Trace) With(code string, getenv func(string) string) *Trace {
 	more.Commands = slices.Clip(t.Commands)
 	more.Redirections = slices.Clip(t.Redirections)
 	more.Assignments = slices.Clip(t.Assignments)
-	more.Documents = slices.Clip(t.Documents)
 	more.Moves = slices.Clip(t.Moves)
 	more.Functions = slices.Clip(t.Functions)
 	analyze(newProgram(code), Shell{Dir: t.Dir, Getenv: getenv}, nil, &more)

@@ -62,6 +62,9 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 		Own: inShell && s.vars.parent == nil, InJob: s.inJob, Fed: s.hiddenOperands, place: f.place,
 		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput),
 	}
+	if len(s.stmt.Redirs) > 0 {
+		a.forTrace(func() { c.Documents = a.documents(s, f) })
+	}
 	c.Direct = c.Own && args[0].word == call.Args[0]
 	for i, g := range args {
 		known := g.isCertain() && !g.glob() && !g.extglob
@@ -138,10 +141,14 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 	})
 }
 
-func (a *analyzer) traceDocument(body *syntax.Word, s scope, f flow) {
-	if a.traces(1, s) {
-		a.forTrace(func() { a.Trace.Documents = append(a.Trace.Documents, f.value(a.read(body, s, f))) })
+func (a *analyzer) documents(s scope, f flow) (bodies []Value) {
+	const longest = 16 << 10
+	for _, redirect := range s.stmt.Redirs {
+		if body := redirect.Hdoc; body != nil && body.End().Offset()-body.Pos().Offset() <= longest {
+			bodies = append(bodies, f.value(a.read(body, s, f)))
+		}
 	}
+	return bodies
 }
 
 func (a *analyzer) traceAssignment(name string, pieces []piece, s scope, f flow) {

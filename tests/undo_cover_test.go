@@ -250,7 +250,7 @@ func TestPurgeOfADatabaseErasesItsLog(t *testing.T) {
 
 func TestWhatWasMovedInUnseenStays(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t).with("SAFESH_WATCH=off")
+	w := newWorld(t, "old/f").with("SAFESH_WATCH=off")
 	w.write(w.home+"/downloads/report", "the only copy")
 	w.write(w.home+"/downloads/linked", "has another name")
 	if stat, _ := fsx.Lstat(w.home + "/downloads/report"); !store.VersionOf(fsx.Entry{Stat: stat}).KeepsBirth {
@@ -261,4 +261,9 @@ func TestWhatWasMovedInUnseenStays(t *testing.T) {
 	w.safesh("undo").wantStatus(0).wantStdout("Left in place: report")
 	w.wantContent("report", "the only copy")
 	w.wantGone("made", "linked")
+
+	before := w.tree()
+	w.sh("mv old old.aside; cp -r old.aside old").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after the undo of a move that was seen", before)
 }

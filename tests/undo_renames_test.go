@@ -225,3 +225,15 @@ func TestAnEditedFileStaysIfItsOldNameIsTaken(t *testing.T) {
 		w.wantTree("after the refusal", before)
 	})
 }
+
+func TestARotatedFileStaysIfItsOldNameHasAConflict(t *testing.T) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		w.sh("mv a a.1; echo edit >>a.1; echo new >a").wantStatus(0)
+		w.sh("echo later >a").wantStatus(0)
+		before := w.tree()
+		w.safesh("undo", "a.1").wantStatus(1)
+		w.wantTree("after the refusal", before)
+	})
+}

@@ -27,13 +27,11 @@ func (e *Effects) Searched() []string {
 // interpreters are named without a version.
 var interpreters = [...]string{"python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "Rscript", "awk", "gawk", "sqlite"}
 
-// inlineCode returns the arguments of the line's interpreters, and its here-documents if it has any of those.
+// inlineCode returns the arguments and here-documents of the line's interpreters.
 func (e *Effects) inlineCode() (code []intercept.Value) {
-	documents := e.Trace.Documents
 	for _, c := range e.Trace.Commands {
 		if slices.Contains(interpreters[:], strings.TrimRight(filepath.Base(c.Name()), "0123456789.")) {
-			code = append(append(code, c.Operands...), documents...)
-			documents = nil
+			code = append(append(code, c.Operands...), c.Documents...)
 		}
 	}
 	return code
@@ -42,6 +40,7 @@ func (e *Effects) inlineCode() (code []intercept.Value) {
 func endsPathInCode(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`(),;<>=", r) }
 
 // addPathInCode takes a word for a path if it leads out of the directory, to something that exists.
+// One such as ../ is more likely a part of another.
 func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Value) {
 	if strings.HasPrefix(word, "~/") {
 		word = e.getenv("HOME") + word[1:]
@@ -50,7 +49,8 @@ func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Valu
 		return
 	}
 	for _, path := range list.Paths(word, code) {
-		if !list.seen[path] && fsx.Exists(path) {
+		isAbove := fsx.Within(e.Trace.Dir, path) || fsx.Within(e.getenv("HOME"), path)
+		if !list.seen[path] && !isAbove && fsx.Exists(path) {
 			list.add(path)
 		}
 	}
@@ -61,7 +61,8 @@ var (
 	listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
 	// passingCommands pass such names on.
 	passingCommands = [...]string{
-		"sort", "uniq", "head", "tail", "tr", "cut", "basename", "read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
+		"sort", "uniq", "head", "tail", "tr", "cut", "sed", "awk", "tee", "basename",
+		"read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
 	}
 )
 

@@ -177,9 +177,9 @@ func (s *scan) assignCopiers(wanted []*candidate) map[string]*store.Copier {
 	return copiers
 }
 
-// rank puts first what git does not have, and last what looks like a build's output.
+// rank puts first what the line names or git does not have, and last what looks like a build's output.
 func (s *scan) rank(wanted []*candidate) {
-	const named, inGit, output = -1, 1, 2 // the rest keep rank 0
+	const named, nearlyNamed, inGit, output = -2, -1, 1, 2 // the rest keep rank 0
 	var bytes int64
 	for _, c := range wanted {
 		bytes += c.file.Stat.Size
@@ -205,6 +205,8 @@ func (s *scan) rank(wanted []*candidate) {
 	for _, c := range wanted {
 		if first[c.file.Path] {
 			c.rank = named
+		} else if first.Covers(c.file.Path) || c.file.Path == c.root {
+			c.rank = nearlyNamed
 		}
 	}
 	slices.SortFunc(wanted, func(a, b *candidate) int {

@@ -104,11 +104,11 @@ func (f *folding) isInRoutineFolder(path string) bool {
 	return f.store.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
 }
 
-// markVisitedAsWork is for the projects in a temporary folder that the line went to. Their files
+// markVisitedAsWork is for the repositories in a temporary folder that the line went to. Their files
 // count as they would for a line that began there.
 func (f *folding) markVisitedAsWork() {
 	for _, project := range text.Strings(f.Projects) {
-		if f.store.TempAround(project) == "" {
+		if f.store.TempAround(project) == "" || !fsx.Exists(fsx.Join(project, ".git")) {
 			continue
 		}
 		line := f.store.Line
@@ -123,8 +123,8 @@ func (f *folding) markVisitedAsWork() {
 	}
 }
 
-// markTrackedAsWork is for the files with routine names that git tracks. To spare most builds and logs a
-// reading of the index, it goes into a tool's folder, and after a file that only grew, only if git has been at work.
+// markTrackedAsWork is for the files with routine names that git tracks. To spare most builds a
+// reading of the index, it goes into a tool's folder only if git has been at work.
 func (f *folding) markTrackedAsWork() {
 	project := f.store.Project
 	isLost := func(c store.Change) bool {
@@ -135,8 +135,7 @@ func (f *folding) markTrackedAsWork() {
 	}
 	own, common := git.Folders(project)
 	isWorthReading := func(c store.Change) bool {
-		hasGrown := c.After.SameInode(c.Before) && c.After.Size > c.Before.Size
-		return c.Path == own+"/index" || (isLost(c) && !hasGrown && !f.isInRoutineFolder(c.Path))
+		return c.Path == own+"/index" || (isLost(c) && !f.isInRoutineFolder(c.Path))
 	}
 	if !slices.ContainsFunc(f.Changes, isWorthReading) {
 		return

@@ -106,13 +106,17 @@ func (p *planner) mayHoldLoss(made Change) bool {
 	return l != nil && !made.Flags.Has(store.Routine) && (l.hasDeleted || l.rewritten[made.After.Size] || made.After.Whole)
 }
 
-// cameFromElsewhere reports whether something that seems made is older than the steps. It was then moved in
+// cameFromElsewhere reports whether a file that seems made is older than the steps. It was then moved in
 // from where no source sees, and nothing brings it back there.
 func (p *planner) cameFromElsewhere(made Change) bool {
 	first, v := p.oldest(), made.After
 	areLines := first.Kind == store.Line && made.Record.Kind == store.Line
-	isOlder := v.KeepsBirth && v.Born < first.Began.Add(-clockLag).UnixNano()
-	return areLines && isOlder && !v.Linked && !made.Flags.Has(store.Routine) && !p.hadInodes()[v.Inode]
+	isOlder := v.Mode.IsFile() && v.KeepsBirth && v.Born < first.Began.Add(-clockLag).UnixNano()
+	isUnseenWork := made.Flags&(store.Doubtful|store.Routine) == store.Doubtful
+	if !areLines || !isOlder || !isUnseenWork {
+		return false
+	}
+	return !v.Linked && !p.hadInodes()[v.Inode]
 }
 
 func inodesBefore(batches [][]Change) map[uint64]bool {

@@ -69,8 +69,24 @@ func (r Round) addEditedMoves(moves map[int]int) {
 // renamedBy returns the last path of what some batches have moved, by the path that it has left
 // empty, whatever else they did to it. They come newest first.
 func renamedBy(batches [][]Change) map[string]string {
-	// origins has the first path of what is at each, and isTaken the paths that have anything.
-	origins, isTaken := map[string]string{}, fsx.PathSet{}
+	isTaken := fsx.PathSet{}
+	for _, batch := range slices.Backward(batches) {
+		for _, c := range batch {
+			isTaken[c.Path] = c.After.Exists()
+		}
+	}
+	renamed := map[string]string{}
+	for to, from := range originsIn(batches) {
+		if !isTaken[from] {
+			renamed[from] = to
+		}
+	}
+	return renamed
+}
+
+// originsIn returns the first path of what some batches have moved, by its last.
+func originsIn(batches [][]Change) map[string]string {
+	origins := map[string]string{}
 	for _, batch := range slices.Backward(batches) {
 		round := Round(batch)
 		moves := round.Moves()
@@ -80,18 +96,11 @@ func renamedBy(batches [][]Change) map[string]string {
 			arrived[round[to].Path] = cmp.Or(origins[round[from].Path], round[from].Path)
 		}
 		for i, c := range round {
-			isTaken[c.Path] = c.After.Exists()
 			if _, hasLeft := moves[i]; hasLeft || !c.After.Exists() {
 				delete(origins, c.Path)
 			}
 		}
 		maps.Copy(origins, arrived)
 	}
-	renamed := map[string]string{}
-	for to, from := range origins {
-		if !isTaken[from] {
-			renamed[from] = to
-		}
-	}
-	return renamed
+	return origins
 }

@@ -154,7 +154,8 @@ type planner struct {
 	ownRecords func() []*store.Record
 	losses     map[string]*loss
 	// renamed returns the last path of what the records have moved, by its first.
-	renamed func() map[string]string
+	// origins returns the first path by the last, also if that has been filled again.
+	renamed, origins func() map[string]string
 	// hadInodes returns those of all that was there before a change.
 	hadInodes func() map[uint64]bool
 	// later returns the changes at each path since the first of the records, newest first.
@@ -186,10 +187,12 @@ func (h *History) Plan(request Request) *Plan {
 	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
+	withGit := batches
+	p.hadInodes = sync.OnceValue(func() map[uint64]bool { return inodesBefore(withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })
-	p.hadInodes = sync.OnceValue(func() map[uint64]bool { return inodesBefore(batches) })
+	p.origins = sync.OnceValue(func() map[string]string { return originsIn(batches) })
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}

@@ -222,9 +222,13 @@ func (p *planner) carryLaterEdits(round Round) {
 
 // keepRenamed leaves a file that was renamed and edited where it is, if a conflict keeps it from its old name.
 func (p *planner) keepRenamed(round Round, decided [][]Action) {
-	stays := setOf(p.Conflicts, func(o Obstacle) string { return p.renamed()[o.Path] })
+	if len(p.Conflicts) == 0 {
+		return
+	}
+	blocked := setOf(p.Conflicts, func(o Obstacle) string { return o.Path })
 	for i, c := range round {
-		if stays[c.Path] && c.After.Mode.IsFile() && !c.Before.Exists() {
+		isNewFile := !c.Before.Exists() && c.After.Mode.IsFile()
+		if from, hasMoved := p.origins()[c.Path]; isNewFile && hasMoved && blocked[from] {
 			decided[i] = nil
 		}
 	}

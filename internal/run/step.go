@@ -19,6 +19,9 @@ import (
 // scanLimit is how long a step waits for its checkpoints, when it begins and when it ends.
 const scanLimit = 3 * time.Second
 
+// leastScan is the part of that which is left for each later project, and for the named paths.
+const leastScan = 100 * time.Millisecond
+
 // A Step is one that this process takes part in.
 type Step struct {
 	store    *store.Store
@@ -90,8 +93,10 @@ func (st *Step) begin(scope watch.Scope) {
 		return
 	}
 	if s.Settings.Checkpoint && !scope.IsPart && s.IsOutOfSight() {
-		for _, project := range projectsOf(s, text.Strings(scope.Dirs)) {
-			if c := st.checkpointBefore(project, st.deadline); c != nil {
+		projects := projectsOf(s, text.Strings(scope.Dirs))
+		for i, project := range projects {
+			leftForRest := time.Duration(len(projects)-i) * leastScan
+			if c := st.checkpointBefore(project, st.deadline.Add(-leftForRest)); c != nil {
 				defer c.Close() // so that no change falls between the checkpoint and the step's beginning
 				j.Projects = append(j.Projects, text.Raw(project))
 				st.noteHeld(c)
