@@ -114,3 +114,15 @@ func TestAFileThatCannotBeReadIsRedone(t *testing.T) {
 		w.wantContent("a", "x\nmore\n")
 	})
 }
+
+func TestALinkComesBackThoughItsFileHasAnotherMode(t *testing.T) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		w.mustBash("ln a z")
+		w.sh("chmod 600 z").wantStatus(0)
+		w.sh("unlink a").wantStatus(0)
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.mustBash("[ a -ef z ] && [ -n \"$(find a -perm 644)\" ]")
+	})
+}

@@ -139,7 +139,7 @@ func (a *applier) round(actions []Action) {
 	}
 	each(upwards, a.clear)
 	// A file with several names has to be as it was before another name is linked to it.
-	isRewritten := func(t *task) bool { return t.Now.Linked && t.Now.SameInode(t.Want) }
+	isRewritten := func(t *task) bool { return (t.Now.Linked || t.Want.Linked) && t.Now.SameInode(t.Want) }
 	each(slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !isRewritten(t) }), a.write)
 	each(slices.DeleteFunc(slices.Clone(tasks), isRewritten), a.write)
 	a.copyQueued()
