@@ -126,3 +126,17 @@ func TestALinkComesBackThoughItsFileHasAnotherMode(t *testing.T) {
 		w.mustBash("[ a -ef z ] && [ -n \"$(find a -perm 644)\" ]")
 	})
 }
+
+func TestAFileComesBackThoughItWasChangedByANewName(t *testing.T) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a", "z").with(setting)
+		w.mustBash("echo first >a; touch -d yesterday a")
+		before := w.tree()
+		for _, line := range []string{"unlink z", "ln a z; echo second >>a", "echo third >>z"} {
+			w.sh(line).wantStatus(0)
+		}
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.wantTree("after the undo", before)
+	})
+}

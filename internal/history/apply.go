@@ -140,7 +140,10 @@ func (a *applier) round(actions []Action) {
 	each(upwards, a.clear)
 	// A file with several names has to be as it was before another name is linked to it.
 	isRewritten := func(t *task) bool { return (t.Now.Linked || t.Want.Linked) && t.Now.SameInode(t.Want) }
-	each(slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !isRewritten(t) }), a.write)
+	rewritten := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return !isRewritten(t) })
+	// If its names are to have different versions of it, the oldest is written last.
+	slices.SortStableFunc(rewritten, func(t, other *task) int { return cmp.Compare(other.Want.Modified, t.Want.Modified) })
+	each(rewritten, a.write)
 	each(slices.DeleteFunc(slices.Clone(tasks), isRewritten), a.write)
 	a.copyQueued()
 	each(upwards, a.closeFolder)
