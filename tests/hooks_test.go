@@ -489,17 +489,21 @@ func (ty *typist) interruptAt(text string) {
 func TestCtrlCDuringTheHookLosesNothing(t *testing.T) {
 	inEachShell(t, func(t *testing.T, sh userShell) {
 		for _, call := range []string{"--begin", "--end"} {
-			w := newWorld(t, "a", "b")
-			ty := sh.startHookedThrough(w, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
-			w.create(w.home + "/slow")
-			ty.press("rm a\r")
-			ty.interruptAt("waiting")
-			if !w.exists("a") { // or the shell has given the line up
-				ty.run("safesh undo").wantStatus(0).wantOutput("`rm a`")
+			for _, goesOn := range []bool{true, false} {
+				w := newWorld(t, "a", "b")
+				ty := sh.startHookedThrough(w, `[ "$3" != `+call+` ] || ! [ -e ~/slow ] || { unlink ~/slow; echo waiting >&2; exec sleep 1000; }`)
+				w.create(w.home + "/slow")
+				ty.press("rm a\r")
+				ty.interruptAt("waiting")
+				if goesOn {
+					ty.run("rm b").wantStatus(0)
+					ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
+				}
+				if !w.exists("a") { // or the shell has given the line up
+					ty.run("safesh undo").wantStatus(0).wantOutput("`rm a`")
+				}
+				w.wantPresent("a", "b")
 			}
-			ty.run("rm b").wantStatus(0)
-			ty.run("safesh undo").wantStatus(0).wantOutput("`rm b`")
-			w.wantPresent("a", "b")
 		}
 	})
 }
