@@ -103,12 +103,17 @@ func (e *Effects) addOperands(list *pathList, c intercept.Command) {
 					list.add(path)
 				}
 			}
-			if strings.HasPrefix(value, "~/") {
-				value = e.getenv("HOME") + value[1:]
-			}
-			list.add(list.Paths(cmp.Or(value, joinedPath(text)), word)...)
+			list.add(list.Paths(cmp.Or(e.withHome(value), joinedPath(text)), word)...)
 		}
 	}
+}
+
+// withHome expands a tilde that bash leaves to the program.
+func (e *Effects) withHome(path string) string {
+	if strings.HasPrefix(path, "~/") {
+		return e.getenv("HOME") + path[1:]
+	}
+	return path
 }
 
 // joinedPath returns the value of a short option such as -o../out, if that leads out of the directory.

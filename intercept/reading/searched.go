@@ -42,9 +42,7 @@ func endsPathInCode(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`
 // addPathInCode takes a word for a path if it leads out of the directory, to something that exists.
 // One such as ../ is more likely a part of another.
 func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Value) {
-	if strings.HasPrefix(word, "~/") {
-		word = e.getenv("HOME") + word[1:]
-	}
+	word = e.withHome(word)
 	if !leadsOut(word) || len(list.paths) == maxPaths {
 		return
 	}

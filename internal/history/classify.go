@@ -84,7 +84,7 @@ func (f *folding) markLogsAsWork() {
 		if !isLostLog || !fsx.Within(c.Path, f.store.Project) || c.Before.Modified > f.Began.UnixNano() {
 			continue
 		}
-		if !f.isInRoutineFolder(c.Path) {
+		if !isInRoutineFolder(f.store, c.Path) {
 			logs[c.Path] = &f.Changes[i]
 		}
 	}
@@ -100,8 +100,8 @@ func (f *folding) markLogsAsWork() {
 	}
 }
 
-func (f *folding) isInRoutineFolder(path string) bool {
-	return f.store.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
+func isInRoutineFolder(s *store.Store, path string) bool {
+	return s.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
 }
 
 // markVisitedAsWork is for the repositories in a temporary folder that the line went to. Their files
@@ -135,9 +135,9 @@ func (f *folding) markTrackedAsWork() {
 	}
 	own, common := git.Folders(project)
 	isWorthReading := func(c store.Change) bool {
-		return c.Path == own+"/index" || (isLost(c) && !f.isInRoutineFolder(c.Path))
+		return c.Path == own+"/index" || (isLost(c) && !isInRoutineFolder(f.store, c.Path))
 	}
-	if !slices.ContainsFunc(f.Changes, isWorthReading) {
+	if own == "" || !slices.ContainsFunc(f.Changes, isWorthReading) {
 		return
 	}
 	index, _ := git.ReadIndex(own, git.FormatOf(common))

@@ -7,8 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"golang.org/x/sys/unix"
-
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/regen"
@@ -232,7 +230,7 @@ func (p *planner) changedInside(c Change) error {
 func (p *planner) isBookkeeping(path string, v store.Version) bool {
 	_, rest, inGit := gitFolderOf(path)
 	isOutput := v.Mode.IsDir() && store.IsOutputName(filepath.Base(path)) && !regen.Folder(fsx.Cwd, path)
-	mayHaveResults := (isOutput || filepath.Ext(path) == ".log") && !p.store.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
+	mayHaveResults := (isOutput || filepath.Ext(path) == ".log") && !isInRoutineFolder(p.store, path)
 	return (inGit && rest == "index") || (p.store.IsRoutinePath(path, v) && !mayHaveResults)
 }
 

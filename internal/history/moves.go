@@ -33,6 +33,13 @@ func (r Round) Moves() map[int]int {
 	return moves
 }
 
+// allMoves is Moves, with what has been edited too.
+func (r Round) allMoves() map[int]int {
+	moves := r.Moves()
+	r.addEditedMoves(moves)
+	return moves
+}
+
 // addEditedMoves adds to some moves what has left one path and has come to another, with other
 // content: the same file or folder, or a file of the same name in a folder that has moved.
 func (r Round) addEditedMoves(moves map[int]int) {
@@ -89,8 +96,7 @@ func originsIn(batches [][]Change) map[string]string {
 	origins := map[string]string{}
 	for _, batch := range slices.Backward(batches) {
 		round := Round(batch)
-		moves := round.Moves()
-		round.addEditedMoves(moves)
+		moves := round.allMoves()
 		arrived := map[string]string{}
 		for from, to := range moves {
 			arrived[round[to].Path] = cmp.Or(origins[round[from].Path], round[from].Path)

@@ -38,7 +38,7 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 		for path := range r.reached {
 			delete(later, path)
 		}
-		for path := range r.madePaths() {
+		for path := range r.madeAmong(former) {
 			delete(former, path)
 		}
 	}
@@ -59,14 +59,14 @@ func (r recordsWork) choose(s *store.Store, batch []Change, paths []string, isCh
 	return chosen
 }
 
-// madePaths returns those that had nothing before the record.
-func (r recordsWork) madePaths() fsx.PathSet {
+// madeAmong returns those of some paths that had nothing before the record.
+func (r recordsWork) madeAmong(paths fsx.PathSet) fsx.PathSet {
 	made := fsx.PathSet{}
 	for _, batch := range r.batches {
 		for _, c := range batch {
 			if c.Before.Exists() {
 				delete(made, c.Path)
-			} else {
+			} else if paths[c.Path] {
 				made[c.Path] = true
 			}
 		}
@@ -118,8 +118,7 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 		}
 		r := recordsWork{batches: batches[:end], arrivals: fsx.PathSet{}, reached: fsx.PathSet{}, left: fsx.PathSet{}}
 		changes := Round(slices.Concat(r.batches...))
-		moves := changes.Moves()
-		changes.addEditedMoves(moves)
+		moves := changes.allMoves()
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			r.moves = append(r.moves, move{changes[from], changes[moves[from]].Path})
 			r.arrivals[changes[moves[from]].Path] = true

@@ -4,7 +4,6 @@ import (
 	"slices"
 	"strings"
 	"sync"
-	"syscall"
 	"time"
 
 	"safesh/approval"
@@ -13,7 +12,6 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/run"
 	"safesh/shell/internal/bashcode"
-	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
 )
 
@@ -41,7 +39,7 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 	if s.console.WasInterrupted() {
 		s.console.Say("^C\n")
 		s.runner.End(c.Origin, in.Typed) // it has done nothing to tell of
-		return s.send(handover{raw: s.failure(invoke.StatusSignal + int(syscall.SIGINT))})
+		return s.send(handover{raw: s.failure(statusInterrupted)})
 	}
 	for _, standIn := range standIns {
 		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)

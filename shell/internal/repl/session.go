@@ -61,6 +61,9 @@ type console interface {
 	Wait(timeout time.Duration) error
 }
 
+// statusInterrupted is what Ctrl-C leaves in $?.
+const statusInterrupted = invoke.StatusSignal + 2
+
 // A session feeds one live bash with commands that the gate has passed.
 type session struct {
 	bash        *live.Bash
@@ -125,7 +128,7 @@ func (s *session) step() error {
 	case errors.Is(err, errInterrupted):
 		s.pending = nil
 		s.remember(in.Typed)
-		return s.send(handover{raw: s.failure(invoke.StatusSignal + 2)})
+		return s.send(handover{raw: s.failure(statusInterrupted)})
 	case errors.Is(err, errNotRun):
 		return s.send(handover{raw: "\n"})
 	case errors.Is(err, io.EOF) && in.Typed == "":
@@ -275,7 +278,7 @@ func (s *session) send(h handover) error {
 	if err := s.awaitPrompt(); err != nil {
 		return err
 	}
-	if s.state.status == invoke.StatusSignal+2 {
+	if s.state.status == statusInterrupted {
 		s.pending = nil
 	}
 	return nil
