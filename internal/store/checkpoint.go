@@ -133,7 +133,7 @@ func (c *Checkpoint) IsDamaged() bool { return c.snapshot.damaged.Load() }
 
 // Reset empties the checkpoint.
 func (c *Checkpoint) Reset() {
-	c.snapshot.file.Close()
+	c.snapshot.close()
 	empty := NewCheckpoint()
 	empty.path = c.path
 	empty.lock = c.lock
@@ -286,8 +286,8 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 
 // Close lets other processes have the checkpoint. It cannot be read afterwards.
 func (c *Checkpoint) Close() {
-	c.snapshot.file.Close() // either may be nil
-	c.lock.Close()
+	c.snapshot.close()
+	c.lock.Close() // it may be nil
 }
 
 // EntryPath returns the path of an entry in a listing.

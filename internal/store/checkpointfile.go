@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
-	"os"
 	"slices"
 	"sort"
+	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -21,16 +21,25 @@ import (
 // one scan found changed. The file is only a shortcut to the next scan: once it is found
 // damaged, the checkpoint starts again empty.
 
-// indexRowSize is that of a row of the index: a folder's key, and the offset and size of its frame.
-const indexRowSize = 8 + 4 + 4
+// indexRowSize is that of a row of the index: a folder's key, and the offset of its frame.
+const indexRowSize = 8 + 4
 
 // A snapshot is the first part of a checkpoint's file. The zero snapshot has no folders.
 type snapshot struct {
-	file *os.File
-	// index is in the order of the keys. Its offsets count from start.
-	index      []byte
-	start, end int
-	damaged    atomic.Bool
+	// mapped is the whole file. Whatever is to outlast the snapshot has to be copied out of it.
+	mapped []byte
+	// index is in the order of the keys. Its offsets are into folders.
+	index, folders []byte
+	// end is the offset of the first update.
+	end     int
+	damaged atomic.Bool
+}
+
+func (s *snapshot) close() {
+	_ = unix.Munmap(s.mapped)
+	s.mapped = nil
+	s.folders = nil
+	s.index = nil
 }
 
 func folderKey(dir string) uint64 {
@@ -40,13 +49,16 @@ func folderKey(dir string) uint64 {
 }
 
 func (s *snapshot) readIndex() (ok bool) {
-	payload, ok := readFrame(readStart(s.file))
-	s.start = frameHeaderSize + len(payload)
+	payload, ok := readFrame(s.mapped)
+	start := frameHeaderSize + len(payload)
 	d := decoderOf(payload)
 	if !ok || d.number() != Format {
 		return false
 	}
-	s.end = s.start + int(d.number())
+	if s.end = start + int(d.number()); s.end < start || s.end > len(s.mapped) {
+		return false
+	}
+	s.folders = s.mapped[start:s.end]
 	s.index = payload[len(payload)-len(d.data):]
 	return len(s.index)%indexRowSize == 0
 }
@@ -61,12 +73,12 @@ func (s *snapshot) rowsFrom(key uint64) (rows []byte, found bool) {
 
 func (s *snapshot) folderAt(row []byte) (dir string, listing Listing, ok bool) {
 	offset := int(binary.LittleEndian.Uint32(row[8:]))
-	payload, ok := readFrame(readAt(s.file, s.start+offset, int(binary.LittleEndian.Uint32(row[12:]))))
+	payload, ok := readFrame(s.folders[min(offset, len(s.folders)):])
 	if !ok {
 		s.damaged.Store(true)
 		return "", "", false
 	}
-	d := decoderOf(payload)
+	d := decoder{data: string(payload)}
 	dir = d.text()
 	return dir, Listing(d.data), true
 }
@@ -89,8 +101,11 @@ func (s *snapshot) listing(dir string) (Listing, bool) {
 func readCheckpoint(path string) *Checkpoint {
 	c := NewCheckpoint()
 	c.path = path
-	c.snapshot.file, _ = fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY)
-	if c.snapshot.file == nil || !c.snapshot.readIndex() || !c.readUpdates() {
+	if file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY); err == nil {
+		c.snapshot.mapped = mapFile(file)
+		file.Close()
+	}
+	if !c.snapshot.readIndex() || !c.readUpdates() {
 		c.Reset()
 	}
 	c.saved = c.Totals
@@ -99,31 +114,36 @@ func readCheckpoint(path string) *Checkpoint {
 
 // readUpdates stops at a damaged frame: one after it would describe folders as they never were together.
 func (c *Checkpoint) readUpdates() (ok bool) {
-	data, _ := readFrom(c.snapshot.file, c.snapshot.end)
-	c.size = c.snapshot.end + len(data)
-	for len(data) > 0 {
+	c.size = len(c.snapshot.mapped)
+	// Most updates are of the same few folders, so only the last of each is copied.
+	latest := map[string]folderUpdate{}
+	for data := c.snapshot.mapped[c.snapshot.end:]; len(data) > 0; {
 		payload, isWhole := readFrame(data)
 		if !isWhole {
 			c.size = 0
 			break
 		}
-		ok = c.apply(payload)
+		d := decoderOf(payload)
+		c.Totals = decodeTotals(&d)
+		for d.more() {
+			dir := d.text()
+			latest[dir] = folderUpdate{isListed: d.number() != 0, listing: Listing(d.text())}
+		}
+		ok = !d.failed
 		data = data[frameHeaderSize+len(payload):]
+	}
+	for dir, u := range latest {
+		c.updated[strings.Clone(dir)] = folderUpdate{Listing(strings.Clone(string(u.listing))), u.isListed}
 	}
 	return ok
 }
 
-func (c *Checkpoint) apply(update []byte) (ok bool) {
-	d := decoderOf(update)
-	c.Totals = Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
+func decodeTotals(d *decoder) Totals {
+	text := func() string { return strings.Clone(d.text()) }
+	return Totals{
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: text(), Rules: text(), Monitor: text(),
 		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
-	for d.more() {
-		dir := d.text()
-		c.updated[dir] = folderUpdate{isListed: d.number() != 0, listing: Listing(d.text())}
-	}
-	return !d.failed
 }
 
 func (c *Checkpoint) appendUpdate(data []byte, dirs []string) []byte {
@@ -192,7 +212,7 @@ func (c *Checkpoint) Load() {
 		c.Reset()
 	}
 	maps.DeleteFunc(c.updated, func(_ string, u folderUpdate) bool { return !u.isListed })
-	c.snapshot.file.Close()
+	c.snapshot.close()
 	c.snapshot = &snapshot{}
 	c.size = 0
 }
@@ -206,11 +226,9 @@ func (c *Checkpoint) encodeSnapshot() []byte {
 	for _, dir := range dirs {
 		name.data = name.data[:0]
 		name.text(dir)
-		frame := frameHeaderSize + len(name.data) + len(c.updated[dir].listing)
 		index = binary.LittleEndian.AppendUint64(index, folderKey(dir))
 		index = binary.LittleEndian.AppendUint32(index, uint32(size))
-		index = binary.LittleEndian.AppendUint32(index, uint32(frame))
-		size += frame
+		size += frameHeaderSize + len(name.data) + len(c.updated[dir].listing)
 	}
 	var e encoder
 	e.number(Format)

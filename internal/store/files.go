@@ -69,19 +69,28 @@ func readFrom(file *os.File, offset int) ([]byte, error) {
 	return data[:n], err
 }
 
-// readAt returns as much of a frame of some size as is there.
-func readAt(file *os.File, offset, size int) []byte {
-	data := make([]byte, min(size, maxBlobSize))
-	n, _ := file.ReadAt(data, int64(offset))
-	return data[:n]
+// mapFile maps a file that is only ever added to or replaced. Of a large one, a line reads
+// little, and a copy would cost it more than that. Munmap ignores the copy that is made if need be.
+func mapFile(file *os.File) []byte {
+	stat, _ := fsx.StatAt(int(file.Fd()), "")
+	data, err := unix.Mmap(int(file.Fd()), 0, int(stat.Size), unix.PROT_READ, unix.MAP_PRIVATE)
+	if err != nil {
+		data, _ = readFrom(file, 0)
+	}
+	return data
 }
 
 // readStart returns a file's first frame, and little more.
 func readStart(file *os.File) []byte {
 	const usualSize = 1024
-	data := readAt(file, 0, usualSize)
+	read := func(size int) []byte {
+		data := make([]byte, min(size, maxBlobSize))
+		n, _ := file.ReadAt(data, 0)
+		return data[:n]
+	}
+	data := read(usualSize)
 	if size := frameSize(data); size > len(data) {
-		return readAt(file, 0, size)
+		return read(size)
 	}
 	return data
 }
