@@ -23,9 +23,6 @@ const (
 	entrySize     = len(Hash{}) + 3*4
 	// maxUnsorted bounds what each process has to read.
 	maxUnsorted = 1024
-	// maxSearched bounds the appended entries that are searched one by one. For the few hashes of
-	// most lines, that takes less time than to put them in a map.
-	maxSearched = 4096
 )
 
 // A location is where a blob's frame lies.
@@ -48,9 +45,9 @@ func readEntry(entry []byte) (Hash, location) {
 type packIndex struct {
 	path string
 	file *os.File
-	// sorted and appended are parts of mapped. unsorted has the entries after those.
-	mapped, sorted, appended []byte
-	unsorted                 map[Hash]location
+	// mapped has the first entry and the sorted ones.
+	mapped   []byte
+	unsorted map[Hash]location
 	// end is where the last whole entry ended.
 	end int64
 }
@@ -77,17 +74,19 @@ func (x *packIndex) open() (err error) {
 			return fmt.Errorf("open %s: %w", x.path, err)
 		}
 	}
-	x.mapped = mapFile(x.file)
-	entries := x.mapped[:len(x.mapped)/entrySize*entrySize]
-	if len(entries) > 0 && bytes.HasPrefix(entries, []byte(indexMark)) {
-		_, counts := readEntry(entries)
-		if end := (int(counts.size) + 1) * entrySize; end <= len(entries) {
-			x.sorted = entries[entrySize:end]
-			x.end = int64(end)
-		}
+	var first [entrySize]byte
+	if _, err := x.file.ReadAt(first[:], 0); err != nil || !bytes.HasPrefix(first[:], []byte(indexMark)) {
+		return nil // nothing in it is sorted
 	}
-	x.appended = entries[x.end:min(len(entries), int(x.end)+maxSearched*entrySize)]
-	x.end += int64(len(x.appended))
+	_, counts := readEntry(first[:])
+	size := (int64(counts.size) + 1) * int64(entrySize)
+	if stat, _ := fsx.StatAt(int(x.file.Fd()), ""); size > stat.Size {
+		return nil
+	}
+	if mapped, err := unix.Mmap(int(x.file.Fd()), 0, int(size), unix.PROT_READ, unix.MAP_PRIVATE); err == nil {
+		x.mapped = mapped
+		x.end = size
+	}
 	return nil
 }
 
@@ -102,34 +101,29 @@ func (x *packIndex) note(entries []byte) {
 	x.end += int64(len(entries))
 }
 
+func (x *packIndex) sorted() []byte { return x.mapped[min(entrySize, len(x.mapped)):] }
+
 func (x *packIndex) find(hash Hash) (at location, found bool) {
 	at, found = x.unsorted[hash]
 	if found {
 		return at, true
 	}
-	for offset := len(x.appended) - entrySize; offset >= 0; offset -= entrySize {
-		if entry := x.appended[offset:]; entry[0] == hash[0] && Hash(entry) == hash {
-			_, at = readEntry(entry)
-			return at, true
-		}
-	}
-	i, found := sort.Find(len(x.sorted)/entrySize, func(i int) int {
-		return bytes.Compare(hash[:], x.sorted[i*entrySize:][:len(hash)])
+	sorted := x.sorted()
+	i, found := sort.Find(len(sorted)/entrySize, func(i int) int {
+		return bytes.Compare(hash[:], sorted[i*entrySize:][:len(hash)])
 	})
 	if found {
-		_, at = readEntry(x.sorted[i*entrySize:])
+		_, at = readEntry(sorted[i*entrySize:])
 	}
 	return at, found
 }
 
 // all returns every entry.
 func (x *packIndex) all() map[Hash]location {
-	all := make(map[Hash]location, int(x.end)/entrySize)
-	for _, entries := range [][]byte{x.sorted, x.appended} {
-		for entry := range slices.Chunk(entries, entrySize) {
-			hash, at := readEntry(entry)
-			all[hash] = at
-		}
+	all := make(map[Hash]location, len(x.sorted())/entrySize+len(x.unsorted))
+	for entry := range slices.Chunk(x.sorted(), entrySize) {
+		hash, at := readEntry(entry)
+		all[hash] = at
 	}
 	maps.Copy(all, x.unsorted)
 	return all
@@ -147,7 +141,7 @@ func (x *packIndex) add(entries []byte) error {
 
 // isUntidy reports whether it is worth sorting.
 func (x *packIndex) isUntidy() bool {
-	return len(x.appended)/entrySize+len(x.unsorted) > max(maxUnsorted, len(x.sorted)/entrySize/32)
+	return len(x.unsorted) > max(maxUnsorted, len(x.sorted())/entrySize/32)
 }
 
 // replace makes the index hold just some entries. The caller holds the lock of the packs.
@@ -165,7 +159,9 @@ func (x *packIndex) replace(all map[Hash]location) error {
 }
 
 func (x *packIndex) close() {
-	_ = unix.Munmap(x.mapped)
+	if x.mapped != nil {
+		_ = unix.Munmap(x.mapped)
+	}
 	x.file.Close() // it may be nil
 	*x = packIndex{path: x.path}
 }

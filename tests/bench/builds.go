@@ -23,7 +23,7 @@ func (l lab) cc() {
 	l = l.watched("cc")
 	l.write("Makefile", "CFLAGS = -O2\nmain: "+strings.ReplaceAll(l.writeC(25), ".c", ".o")+"\n")
 	l.bash("make")
-	l.race("make of 25 C files", "at most 1.04x", 15, func() {}, "make -B")
+	l.race("make of 25 C files", "at most 1.04x", 61, func() {}, "make -B")
 }
 
 func (l lab) configure() {

@@ -80,7 +80,7 @@ func (l lab) timeUndo() time.Duration {
 func (l lab) query() {
 	l = l.watched("query")
 	l.bash(`git init -q && sqlite3 app.db 'create table t(a); insert into t select randomblob(1000) from generate_series(1, 50000)'`)
-	l.race("a SELECT on a 50 MB database", "at most 2.5x", 101, func() {}, "sqlite3 app.db 'select length(a) from t where rowid = 1'")
+	l.race("a SELECT on a 50 MB database", "at most 2.5x", 301, func() {}, "sqlite3 app.db 'select length(a) from t where rowid = 1'")
 }
 
 // growth repeats the deletion and its undo at ten times the size.
