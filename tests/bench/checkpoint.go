@@ -27,12 +27,14 @@ func (l lab) cost(argv ...string) cost {
 	return cost{time.Since(start), cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()}
 }
 
-// interleave is compare for any number of measurements.
+// interleave is compare for any number of measurements. Each round has another order, as one
+// that follows much work finds the processor's caches cold.
 func interleave(rounds int, measures ...func() cost) (medians []cost) {
 	walls, cpus := make([][]time.Duration, len(measures)), make([][]time.Duration, len(measures))
+	r := rand.New(rand.NewPCG(1, 1))
 	for range rounds {
-		for i, measure := range measures {
-			c := measure()
+		for _, i := range r.Perm(len(measures)) {
+			c := measures[i]()
 			walls[i] = append(walls[i], c.wall)
 			cpus[i] = append(cpus[i], c.cpu)
 		}
