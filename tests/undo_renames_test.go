@@ -237,3 +237,30 @@ func TestARotatedFileStaysIfItsOldNameHasAConflict(t *testing.T) {
 		w.wantTree("after the refusal", before)
 	})
 }
+
+func TestARedoRemovesWhatItsUndoOnlyPassedThrough(t *testing.T) {
+	watchedAndNot(t, "redo", func(t *testing.T, setting string) {
+		w := newWorld(t, "d/sub/a", "k").with(setting)
+		w.sh("mv d z").wantStatus(0)
+		w.sh("echo other >z/sub/new").wantStatus(0)
+		steps := w.history().steps()
+		w.safesh("undo", steps[1].ID).wantStatus(0)
+		w.safesh("undo", steps[0].ID).wantStatus(0)
+		w.sh("echo more >>k").wantStatus(0)
+		after := w.tree()
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.safesh("redo").wantStatus(0)
+		w.wantTree("after the redo", after)
+	})
+}
+
+func TestAHardLinkThatTookItsTwinsNameIsOneAgain(t *testing.T) {
+	watchedAndNot(t, "twin", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		w.mustBash("ln a twin")
+		w.sh("unlink a").wantStatus(0)
+		w.sh("mv twin a").wantStatus(0)
+		w.safesh("undo", "--since", w.history().steps()[1].ID).wantStatus(0)
+		w.bash("[ a -ef twin ]").wantStatus(0)
+	})
+}

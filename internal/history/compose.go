@@ -158,10 +158,18 @@ func (o *openRound) add(c Change) {
 }
 
 func (o *openRound) close(rounds []Round) []Round {
-	moved := map[uint64]bool{}
+	moved, linked := map[uint64]bool{}, map[uint64]store.Version{}
 	for _, c := range o.changes {
 		if c.Before.Mode.IsFile() && !c.Before.IsKept() {
 			moved[c.Before.Inode] = true
+		}
+		if c.Before.Linked {
+			linked[c.Before.Inode] = c.Before
+		}
+	}
+	for i, c := range o.changes { // the name of a file that went last was its only one by then
+		if isSameFile(c.Before, linked[c.Before.Inode]) {
+			o.changes[i].Before.Linked = true
 		}
 	}
 	round := slices.DeleteFunc(o.changes, func(c Change) bool {

@@ -109,7 +109,7 @@ func (r *reconciling) isInDoubt(c store.Change) bool {
 
 // compareEntries goes into a folder, unless the view has the disk's own entries there.
 func (r *reconciling) compareEntries(dir string) {
-	if !r.view.isAltered(fsx.Join(dir, "\x00")) {
+	if !r.view.hasAlteredEntries(dir) {
 		return
 	}
 	names := slices.Concat(r.view.names(dir), r.goneFrom[dir])

@@ -99,6 +99,12 @@ func (v *view) isAltered(path string) bool {
 	return (n != nil && n.isSet) || at.disk != path
 }
 
+// hasAlteredEntries reports whether anything below a folder has been set, or is not the disk's own.
+func (v *view) hasAlteredEntries(dir string) bool {
+	n, _ := v.find(dir)
+	return (n != nil && len(n.children) > 0) || v.isAltered(fsx.Join(dir, "\x00"))
+}
+
 // at returns the version at a path. A file that is only on the disk has no Hash yet.
 func (v *view) at(path string) store.Version {
 	n, at := v.find(path)
