@@ -63,3 +63,24 @@ func TestABackupThatGetsItsNameAgainIsNoDeletion(t *testing.T) {
 		w.sh("mv old node_modules").wantStatus(0).wantNowhere("deleted")
 	})
 }
+
+func TestAnEditThatGitTracksInAToolsFolderIsWork(t *testing.T) {
+	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "sh tidy.sh"} {
+		for _, whenTracked := range []string{"from the start", "later"} {
+			watchedAndNot(t, line+" "+whenTracked, func(t *testing.T, setting string) {
+				w := newWorld(t, "package.json", "node_modules/x/index.js").with(setting)
+				w.configure(`notice = "always"`)
+				w.write("tidy.sh", "unlink node_modules/x/index.js")
+				w.mustBash("git init -q")
+				if whenTracked == "later" {
+					w.sh("touch package.json").wantStatus(0)
+				}
+				w.mustBash("git add -A; git commit -qm all; echo patched >>node_modules/x/index.js")
+				before := w.read("node_modules/x/index.js")
+				w.sh(line).wantStatus(0).wantStderr("node_modules/x/index.js")
+				w.safesh("undo").wantStatus(0)
+				w.wantContent("node_modules/x/index.js", before)
+			})
+		}
+	}
+}

@@ -11,6 +11,7 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -124,7 +125,7 @@ func (f *folding) markVisitedAsWork() {
 }
 
 // markTrackedAsWork is for the files with routine names that git tracks. To spare most builds a
-// reading of the index, it goes into a tool's folder only if git has been at work.
+// reading of the index, it goes into a routine folder only if git has been at work, or a checkpoint lists it for them.
 func (f *folding) markTrackedAsWork() {
 	project := f.store.Project
 	isLost := func(c store.Change) bool {
@@ -134,8 +135,12 @@ func (f *folding) markTrackedAsWork() {
 		return
 	}
 	own, common := git.Folders(project)
+	toolsFolders := map[string]bool{}
 	isWorthReading := func(c store.Change) bool {
-		return c.Path == own+"/index" || (isLost(c) && !isInRoutineFolder(f.store, c.Path))
+		if !isLost(c) {
+			return c.Path == own+"/index"
+		}
+		return !isInRoutineFolder(f.store, c.Path) || (f.isCovered(c.Path) && regen.Inside(c.Path, toolsFolders))
 	}
 	if own == "" || !slices.ContainsFunc(f.Changes, isWorthReading) {
 		return
