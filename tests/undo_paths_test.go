@@ -183,3 +183,16 @@ func TestCheckpointSkipTakesAPatternAsGitignoreHasIt(t *testing.T) {
 	w.wantContent(".env", "")
 	w.wantContent("sub/.env", "x\n")
 }
+
+func TestCopiesReplaceNothingAfterAVersionThatWasNotKept(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes").with("SAFESH_WATCH=on", "CLAUDE_CODE_SESSION_ID=1")
+	w.configure(`copy_max = "1KiB"`)
+	w.write("../out/notes", "mine\n")
+	w.write("../outside/notes", "first\n")
+	w.sh("echo edited >../outside/notes").wantStatus(0)
+	w.mustBash("seq 2000 >../outside/notes")
+	w.sh("echo more >>../outside/notes").wantStatus(0)
+	w.safesh("undo", "--to", "../out", w.history().steps()[0].Run).wantStatus(1)
+	w.wantContent("../out/notes", "mine\n")
+}

@@ -37,8 +37,7 @@ type applier struct {
 	progress func(done int64)
 	cursor   fsx.Cursor
 	speller  fsx.Speller
-	request  Request
-	gone     func() goneFolders
+	plan     *Plan
 	// opened has the folders that had to be made writable, as they were.
 	opened map[string]fsx.Stat
 	// linked has a path at which each file has come back, by the inode that it had.
@@ -73,11 +72,10 @@ type task struct {
 // Apply carries out a plan, as far as it can. progress may be nil, and is called by several goroutines.
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{
-		store: s, recorder: recorder, progress: progress, request: plan.Request,
+		store: s, recorder: recorder, progress: progress, plan: plan,
 		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64][]store.Version{},
-		gone:        plan.gone,
 		inProject:   sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
-		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return filesTaken(s, plan.Request) }),
+		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return plan.later().filesTaken() }),
 	}
 	for _, back := range plan.linksBack {
 		a.hasLinks[back.Want.Inode] = true

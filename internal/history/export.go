@@ -29,7 +29,7 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 		clear(named)
 	}
 	shared := sharedFolder(string(request.Records[0].Project), changes)
-	// ours has the trees that have been copied. An older version of a file in one takes its place.
+	// ours has the files and trees that have been copied. An older version of one takes its place.
 	ours, told := fsx.PathSet{}, fsx.PathSet{}
 	var folders []Action
 	for _, c := range changes {
@@ -40,19 +40,23 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 		action := Action{Path: fsx.Rebase(c.Path, top, to), Want: c.Before, From: c.Path}
 		if c.Missed != "" {
 			plan.Missed = append(plan.Missed, Obstacle{c.Path, errors.New(c.Missed)})
-		} else if err := h.copyOut(action, ours.Covers(action.Path), dryRun); err != nil {
+			continue
+		}
+		if err := h.copyOut(action, ours.Covers(action.Path), dryRun); err != nil {
 			if errors.Is(err, store.ErrLost) && h.IsUndone(c.Record) {
 				err = errPutBack
 			}
 			outcome.Failed = append(outcome.Failed, Obstacle{action.Path, err})
-		} else if !told.Covers(action.Path) {
+			continue
+		}
+		if !told.Covers(action.Path) {
 			told[action.Path] = true
 			outcome.Done = append(outcome.Done, action)
 		}
 		if c.Before.IsFolder() {
 			folders = append(folders, action)
 		} else {
-			ours[action.Path] = !slices.ContainsFunc(outcome.Failed, func(o Obstacle) bool { return o.Path == action.Path })
+			ours[action.Path] = true
 		}
 	}
 	for _, folder := range slices.Backward(folders) {

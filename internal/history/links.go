@@ -1,6 +1,8 @@
 package history
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"safesh/internal/fsx"
@@ -35,12 +37,14 @@ func (a *applier) otherName(want store.Version) string {
 // isSameFile also tells apart a copy that has the same date, and was given the inode again.
 func isSameFile(a, b store.Version) bool { return a.IsUntouched(b) && a.Born == b.Born }
 
-// filesTaken lists by inode the changes that took files, from the first step of a request on.
-func filesTaken(s *store.Store, request Request) map[uint64][]store.Change {
+// filesTaken lists by inode the changes that took files.
+func (later laterChanges) filesTaken() map[uint64][]store.Change {
 	taken := map[uint64][]store.Change{}
-	for c := range request.changesFromFirst(s) {
-		if c.Before.Mode.IsFile() && !c.After.SameInode(c.Before) {
-			taken[c.Before.Inode] = append(taken[c.Before.Inode], c.Change)
+	for _, path := range slices.Sorted(maps.Keys(later)) {
+		for _, c := range later[path] {
+			if c.Before.Mode.IsFile() && !c.After.SameInode(c.Before) {
+				taken[c.Before.Inode] = append(taken[c.Before.Inode], c.Change)
+			}
 		}
 	}
 	return taken

@@ -67,7 +67,7 @@ func (p *planner) foreseeParents(actions []Action) {
 				seen[dir] = true
 				break
 			}
-			was, _ := p.gone().find(p.store, dir)
+			was, _ := p.later().lastFolder(p.store, dir)
 			p.view.set(dir, store.Version{Mode: cmp.Or(was.Mode, unix.S_IFDIR|0o755), Owner: was.Owner, Group: was.Group})
 		}
 	}
@@ -80,8 +80,8 @@ func (a *applier) makeParent(path string) error {
 		return err
 	}
 	a.note(store.Made, &task{Action: Action{Path: path}}, store.Version{}, "")
-	was, takenBy := a.gone().find(a.store, path)
-	if takenBy == nil || !namesOf(a.request.Records)[takenBy.Name] {
+	was, takenBy := a.plan.later().lastFolder(a.store, path)
+	if takenBy == nil || !a.plan.isAsked[takenBy.Name] {
 		a.Parents = append(a.Parents, path)
 	}
 	if takenBy == nil {
@@ -99,25 +99,13 @@ func (a *applier) makeParent(path string) error {
 	return fsx.SetMetadata(dir, name, fsx.Stat{Mode: was.Mode | ownersRights, Owner: was.Owner, Group: was.Group})
 }
 
-// goneFolders has the changes that took folders away, newest first, by path.
-type goneFolders map[string][]Change
-
-func findGoneFolders(s *store.Store, request Request) goneFolders {
-	gone := goneFolders{}
-	for c := range request.changesFromFirst(s) {
-		if c.Before.Mode.IsDir() && !c.After.SameInode(c.Before) {
-			gone[c.Path] = append(gone[c.Path], c)
-		}
-	}
-	return gone
-}
-
-// find returns a folder's last version, and the record that took it. Both are zero if none did.
-func (gone goneFolders) find(s *store.Store, folder string) (was store.Version, takenBy *store.Record) {
+// lastFolder returns the last version of one that has gone, and the record that took it. Both are zero if none did.
+func (later laterChanges) lastFolder(s *store.Store, folder string) (was store.Version, takenBy *store.Record) {
 	for above := range fsx.Upwards(folder) {
-		for _, c := range gone[above] {
+		for _, c := range later[above] {
+			tookFolder := c.Before.Mode.IsDir() && !c.After.SameInode(c.Before)
 			isOlder := takenBy != nil && c.Record.Name <= takenBy.Name
-			if isOlder || (above != folder && !c.Before.Whole) {
+			if !tookFolder || isOlder || (above != folder && !c.Before.Whole) {
 				continue
 			}
 			if above == folder {

@@ -102,8 +102,10 @@ type Plan struct {
 	Damage error
 	// linksBack has the files with several names that are back already under one of them.
 	linksBack []Action
-	// gone returns the folders that have gone since the first of the steps began.
-	gone func() goneFolders
+	// isAsked has the names of the Records.
+	isAsked map[string]bool
+	// later returns the changes of the first of those, and of every record since.
+	later func() laterChanges
 }
 
 // Actions returns those of all rounds.
@@ -158,8 +160,6 @@ type planner struct {
 	renamed, origins func() map[string]string
 	// hadInodes returns those of all that was there before a change.
 	hadInodes func() map[uint64]bool
-	// later returns the changes at each path since the first of the records, newest first.
-	later func() map[string][]Change
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.
@@ -169,17 +169,16 @@ type planner struct {
 // Plan works out how to take something back. It changes no file.
 func (h *History) Plan(request Request) *Plan {
 	p := &planner{
-		Plan: &Plan{Request: request, MadeBy: map[string]string{}}, history: h, store: h.Store, view: view{store: h.Store},
-		named: pathSet(request.Paths), setAside: map[uint64]node{},
+		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
+		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
 	}
 	defer p.view.close()
-	p.gone = sync.OnceValue(func() goneFolders { return findGoneFolders(h.Store, request) })
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {
 		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
 		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
 	})
-	p.later = sync.OnceValue(func() map[string][]Change { return byPath(request.changesFromFirst(h.Store)) })
+	p.later = sync.OnceValue(func() laterChanges { return changesFrom(h.Store, request.oldest()) })
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)

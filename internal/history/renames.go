@@ -42,15 +42,14 @@ func (p *planner) followRenames(batches [][]Change) {
 		return c.Path != "" && !fsx.Exists(c.Path) && (c.After.Exists() || !fsx.Exists(fsx.Parent(c.Path)))
 	}
 	oldest := p.oldest()
-	isAsked := namesOf(p.Records)
 	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
 	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
-	others = slices.DeleteFunc(others, func(r *store.Record) bool { return isAsked[r.Name] })
+	others = slices.DeleteFunc(others, func(r *store.Record) bool { return p.isAsked[r.Name] })
 	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {
 		return
 	}
 	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
-		return r.Project != oldest.Project || takesBackAny(r, isAsked) || (r.IsUndo() && !r.Finished)
+		return r.Project != oldest.Project || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := p.foldersGoingBack(batches) // which bring along what has been renamed in them
 	for _, other := range slices.Backward(others) {

@@ -10,8 +10,7 @@ import (
 // be, as when one is killed: a folder that was opened to work in, or a file with several names
 // that was being written in place. Those are taken back with the batches. Both come newest first.
 func (p *planner) halfDone(batches [][]Change) (newer [][]Change) {
-	isAsked := namesOf(p.Records)
-	isUnfinishedTry := func(r *store.Record) bool { return !r.Finished && !isAsked[r.Name] && takesBackAny(r, isAsked) }
+	isUnfinishedTry := func(r *store.Record) bool { return !r.Finished && !p.isAsked[r.Name] && takesBackAny(r, p.isAsked) }
 	var wanted map[string]store.Version
 	for c := range changesSince(p.store, p.oldest().Name, isUnfinishedTry) {
 		if wanted == nil {

@@ -147,9 +147,8 @@ func changedPaths(records []*store.Record) iter.Seq[string] {
 }
 
 func (p *planner) markRetraced(batches [][]Change) {
-	isAsked := namesOf(p.Records)
 	for _, batch := range batches {
-		isRetraced := takesBackOnly(batch[0].Record, isAsked)
+		isRetraced := takesBackOnly(batch[0].Record, p.isAsked)
 		for i := range batch {
 			batch[i].isRetraced = isRetraced
 		}

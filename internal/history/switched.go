@@ -24,7 +24,7 @@ func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
 		return false
 	}
 	later := p.later()[c.Path]
-	if len(later) == 0 || later[0].Record.Name <= c.Record.Name || namesOf(p.Records)[later[0].Record.Name] {
+	if len(later) == 0 || later[0].Record.Name <= c.Record.Name || p.isAsked[later[0].Record.Name] {
 		return false
 	}
 	last := later[0]

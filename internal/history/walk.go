@@ -42,16 +42,14 @@ func changesSince(s *store.Store, after string, wanted func(*store.Record) bool)
 	}
 }
 
-// changesFromFirst yields those of a request's first record and of every later one, newest first.
-func (r Request) changesFromFirst(s *store.Store) iter.Seq[Change] {
-	itsTime := strings.TrimSuffix(r.oldest().Name, r.oldest().ID)
-	return changesSince(s, itsTime, func(*store.Record) bool { return true })
-}
+// laterChanges has the changes at each path, newest first.
+type laterChanges map[string][]Change
 
-// byPath gathers changes by their paths, in the order in which they come.
-func byPath(changes iter.Seq[Change]) map[string][]Change {
-	all := map[string][]Change{}
-	for c := range changes {
+// changesFrom reads those of a record and of every later one.
+func changesFrom(s *store.Store, first *store.Record) laterChanges {
+	all := laterChanges{}
+	itsTime := strings.TrimSuffix(first.Name, first.ID)
+	for c := range changesSince(s, itsTime, func(*store.Record) bool { return true }) {
 		all[c.Path] = append(all[c.Path], c)
 	}
 	return all

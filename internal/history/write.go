@@ -39,7 +39,7 @@ func (a *applier) write(t *task) error {
 			return fs.ErrExist // it has been made since the plan, and is not kept
 		}
 		isCopiedWork := t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine)
-		if a.request.RenewsDates && isCopiedWork {
+		if a.plan.RenewsDates && isCopiedWork {
 			t.Want.Modified = a.recorder.Began.UnixNano()
 		}
 		if t.inPlace && now.Mode.IsFile() {
