@@ -26,7 +26,9 @@ func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, 
 		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}
+	stopQuitting := parent.QuitQuietly() // the checkpoint before the line may take long
 	status, err := c.Run(line, func(standIns []run.StandIn) (int, error) {
+		stopQuitting()
 		return launch(func(argv []string) (int, error) {
 			child := program(argv)
 			child.Leads = line.LeadsGroup()

@@ -6,6 +6,7 @@ import (
 	"os/signal"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 
 	"golang.org/x/sys/unix"
@@ -75,4 +76,19 @@ func EndAs(status syscall.WaitStatus) int {
 	}
 	dieOf(status.Signal())
 	return statusSignal + int(status.Signal()) // process 1 is immune
+}
+
+// QuitQuietly has SIGQUIT end safesh as it ends any program, where the Go runtime would print
+// its stacks. That holds until stop is called, which is when there is a child to pass it on to.
+func QuitQuietly() (stop func()) {
+	var stopped atomic.Bool
+	go func() { // to catch a first signal takes a new thread, which the line need not wait for
+		quit := make(chan os.Signal, 1)
+		signal.Notify(quit, unix.SIGQUIT)
+		<-quit
+		if !stopped.Load() {
+			os.Exit(EndAs(syscall.WaitStatus(unix.SIGQUIT)))
+		}
+	}()
+	return func() { stopped.Store(true) }
 }
