@@ -17,7 +17,6 @@ import (
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
-	"safesh/shell/internal/streams"
 )
 
 // runCommand is `safesh -c LINE`.
@@ -39,7 +38,7 @@ func runCommand(in *invoke.Invocation, gate *approval.Gate) int {
 		plain := !in.Restricted && !in.ReadsStartupFiles() && !reading.Enveloped
 		return plain && run.WouldWatchTool(reading, line.Dir, tool)
 	}
-	decision := judge.Admit(gate, gate.AdmitWrapped, line, streams.Standard())
+	decision := judge.Admit(gate, gate.AdmitWrapped, line, judge.Standard())
 	if decision.Verdict != approval.Allow {
 		return decision.Verdict.Status()
 	}

@@ -16,7 +16,6 @@ import (
 	"safesh/shell/internal/inherit"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
-	"safesh/shell/internal/streams"
 )
 
 // lateGateVar tells a safesh that bash is calling it back about the line of
@@ -60,7 +59,7 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	}
 
 	cmd := rc.Expand(string(typed))
-	verdict := cmd.Clear(gate, gate.AdmitWrapped, rc.Line(cmd.Seen), streams.Standard())
+	verdict := cmd.Clear(gate, gate.AdmitWrapped, rc.Line(cmd.Seen), judge.Standard())
 	if verdict.Status != 0 {
 		return verdict.Status
 	}

@@ -4,7 +4,6 @@ import (
 	"safesh/approval"
 	"safesh/internal/tty"
 	"safesh/shell/internal/judge"
-	"safesh/shell/internal/streams"
 )
 
 // Review puts a typed rm, which the guard has stopped, to the person who typed it. It asks
@@ -15,6 +14,5 @@ func Review(gate *approval.Gate, stopped approval.Decision) (approved, asked boo
 		return false, false
 	}
 	defer file.Close()
-	terminal := streams.Pair{In: file, Out: file}
-	return judge.Ask(gate, stopped, terminal, terminal), true
+	return judge.Ask(gate, stopped, judge.Streams{In: file, Out: file}), true
 }

@@ -15,65 +15,44 @@ import (
 	"safesh/internal/report"
 )
 
-// An Audience is whoever reads the gate's messages.
-type Audience interface {
-	Say(message string)
-	// Person returns nil if there is no terminal to ask at.
-	Person() Person
-}
-
-// A Person is someone at a terminal.
-type Person interface {
-	// Watch runs work, which counts entries as it goes, until it ends. Ctrl-C
-	// cancels its context.
-	Watch(work func(ctx context.Context, progress func(entries int64)))
-	// Answer reads one line, which was typed after the question was shown.
-	Answer(question string) string
-	Colour() bool
-}
-
 // Admit puts a line to the gate, and to the person if the gate says so. It
 // prints what there is to say about the outcome.
-func Admit(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, to Audience) approval.Decision {
+func Admit(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, user User) approval.Decision {
 	decision := decide(line)
 	if decision.Verdict == approval.Review {
 		noteAgent(gate, line.Dir)
 	}
-	if decision.Verdict == approval.Review && decision.Ask {
-		if who := to.Person(); who != nil {
-			if !Ask(gate, decision, who, to) {
-				return decision
-			}
-			decision = decide(line)
+	if decision.Verdict == approval.Review && decision.Ask && user.AtTerminal() {
+		if !Ask(gate, decision, user) {
+			return decision
 		}
+		decision = decide(line)
 	}
-	if message := report.Decision(decision); message != "" {
-		to.Say(message)
-	}
+	user.Say(report.Decision(decision))
 	return decision
 }
 
 // Ask shows the summary of a decision's request, and reports whether the person approved it.
-func Ask(gate *approval.Gate, decision approval.Decision, who Person, to Audience) bool {
+func Ask(gate *approval.Gate, decision approval.Decision, user User) bool {
 	id := decision.ID
 	var summary approval.Summary
-	who.Watch(func(ctx context.Context, progress func(int64)) { summary = gate.Inspect(ctx, id, progress) })
-	to.Say(report.Summary(summary, who.Colour()))
+	user.Watch(func(ctx context.Context, progress func(int64)) { summary = gate.Inspect(ctx, id, progress) })
+	user.Say(report.Summary(summary, user.Colour()))
 	if !summary.Approvable() {
 		return false
 	}
-	switch strings.ToLower(strings.TrimSpace(who.Answer(report.Question))) {
+	switch strings.ToLower(strings.TrimSpace(user.Answer(report.Question))) {
 	case "y", "yes":
 		err := gate.Approve(summary)
 		if err != nil {
-			to.Say(report.Error(err))
+			user.Say(report.Error(err))
 		}
 		return err == nil
 	}
 	if err := gate.Reject(id, ""); err != nil {
-		to.Say(report.Error(err))
+		user.Say(report.Error(err))
 	}
-	to.Say(report.Declined(decision))
+	user.Say(report.Declined(decision))
 	return false
 }
 
@@ -93,15 +72,15 @@ type Clearance struct {
 
 // Clear decides what bash gets. A harmless command goes as it was typed, and bash
 // expands its aliases itself. Any other goes as the gate rewrote it.
-func (c Command) Clear(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, to Audience) Clearance {
-	decision := Admit(gate, decide, line, to)
+func (c Command) Clear(gate *approval.Gate, decide func(approval.Input) approval.Decision, line approval.Input, user User) Clearance {
+	decision := Admit(gate, decide, line, user)
 	switch {
 	case decision.Verdict != approval.Allow:
 		return Clearance{Status: decision.Verdict.Status()}
 	case decision.Run == c.Seen:
 		return Clearance{Run: c.Typed, Origin: Origin(c.Typed, line.Dir, decision), Trace: decision.Trace}
 	case c.Guessed:
-		to.Say(report.AliasesUnclear)
+		user.Say(report.AliasesUnclear)
 		return Clearance{Status: approval.Deny.Status()}
 	}
 	return Clearance{Run: decision.Run, Expanded: true, Origin: Origin(c.Typed, line.Dir, decision), Trace: decision.Trace}

@@ -2,7 +2,6 @@ package repl
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strings"
@@ -22,7 +21,7 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 	if err != nil {
 		return invoke.FailToStart(in.Bash, err)
 	}
-	s.console = pipe{live.NewPipe(s.bash), in.Interactive}
+	s.console = pipe{live.NewPipe(s.bash), judge.Standard(), in.Interactive}
 	switch err := s.run(); {
 	case errors.Is(err, errNoExec):
 		_ = s.endInput()
@@ -66,21 +65,15 @@ func (s *session) checkRest(name string) int {
 // A pipe is the console of piped input.
 type pipe struct {
 	*live.Pipe
+	judge.Streams
 	prompts bool
 }
 
-func (pipe) Person() judge.Person { return nil }
 func (pipe) offer(string)         {}
 func (pipe) Lend()                {}
 func (pipe) Reclaim()             {}
 func (pipe) Follow(string)        {}
 func (pipe) WasInterrupted() bool { return false }
-
-func (pipe) Say(message string) {
-	if message != "" {
-		fmt.Fprint(os.Stderr, message)
-	}
-}
 
 func (p pipe) readLine(prompt string) (string, error) {
 	p.Say(prompt)

@@ -17,7 +17,6 @@ import (
 	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"
 	"safesh/shell/internal/invoke"
-	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
 )
 
@@ -128,12 +127,12 @@ func (t *terminal) Wait(timeout time.Duration) error {
 	return t.Relay.Wait(timeout)
 }
 
-func (t *terminal) Say(message string)   { t.Write(message) }
-func (t *terminal) Person() judge.Person { return t }
-func (t *terminal) offer(text string)    { t.editor.Offer(text) }
-func (t *terminal) HasInput() bool       { return len(t.Keys()) > 0 }
-func (t *terminal) CutShort() bool       { return false }
-func (t *terminal) Colour() bool         { return tty.WantsColour(t.Type()) }
+func (t *terminal) Say(message string) { t.Write(message) }
+func (t *terminal) AtTerminal() bool   { return true }
+func (t *terminal) offer(text string)  { t.editor.Offer(text) }
+func (t *terminal) HasInput() bool     { return len(t.Keys()) > 0 }
+func (t *terminal) CutShort() bool     { return false }
+func (t *terminal) Colour() bool       { return tty.WantsColour(t.Type()) }
 
 func (t *terminal) readLine(prompt string) (string, error) {
 	if t.session.rebound {

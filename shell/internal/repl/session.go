@@ -39,7 +39,7 @@ var errRestarted = errors.New("bash has dropped the line")
 
 // A console is the user's side of a session: a terminal or a pipe.
 type console interface {
-	judge.Audience
+	judge.User
 	// readLine returns the next line, or several that were pasted together.
 	readLine(prompt string) (string, error)
 	// offer puts text up for editing as the next line, where that is possible.
