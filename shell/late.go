@@ -46,10 +46,8 @@ func runLateGate(value string, args []string, gate *approval.Gate) int {
 	gate.Ask = gate.Ask || ask == "true"
 	fd, err := strconv.Atoi(number)
 	fields := bashcode.Fields{Rest: args}
-	rc := judge.Scope{Dir: state.LiveDir(), Options: strings.Split(fields.One(), ":")}
-	rc.Aliases = fields.Table()
-	rc.Args = fields.Take(fields.Number())
-	rc.Vars = append(os.Environ(), fields.Rest...)
+	rc := judge.ReadScope(state.LiveDir(), &fields)
+	rc.Vars = append(os.Environ(), rc.Vars...)
 	var typed []byte
 	if err == nil {
 		typed, err = io.ReadAll(os.NewFile(uintptr(fd), "line"))

@@ -5,6 +5,8 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/env/places"
+	"safesh/shell/internal/bashcode"
 )
 
 // A Scope is what gives a command its meaning in one bash.
@@ -13,21 +15,20 @@ type Scope struct {
 	Options []string
 	Aliases map[string]string
 	Args    []string
-	Vars    []string // NAME=value
+	Vars    places.Environment
+}
+
+// ReadScope takes the last fields of what a bash says about itself.
+func ReadScope(dir string, fields *bashcode.Fields) Scope {
+	s := Scope{Dir: dir, Options: strings.Split(fields.One(), ":")}
+	s.Aliases = fields.Table()
+	s.Args = fields.Take(fields.Number())
+	s.Vars = fields.Rest
+	return s
 }
 
 // Has reports whether an option of set or shopt is on.
 func (s *Scope) Has(option string) bool { return slices.Contains(s.Options, option) }
-
-// Variable returns "" for one that is not set, or not known.
-func (s *Scope) Variable(name string) (value string) {
-	for _, entry := range s.Vars {
-		if rest, ok := strings.CutPrefix(entry, name+"="); ok {
-			value = rest
-		}
-	}
-	return value
-}
 
 // Line is what the gate needs to know about a command in this scope.
 func (s *Scope) Line(text string) approval.Input {

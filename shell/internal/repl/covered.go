@@ -60,7 +60,7 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 
 // announces reports whether PS0 has commands that the watch would take for the line's.
 func (s *session) announces() bool {
-	return s.runner.AtPrompt && s.runner.Watches() && runsCommands(s.state.Variable("PS0"))
+	return s.runner.AtPrompt && s.runner.Watches() && runsCommands(s.state.Vars.Get("PS0"))
 }
 
 // announce prints such a PS0 in bash's stead, before the line begins.

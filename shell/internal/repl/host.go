@@ -145,7 +145,7 @@ func isTildeOrVariable(word string) bool {
 
 func (h editorHost) expandStart(word string) (expanded string, ok bool, err error) {
 	if word == "~" {
-		return h.state.Variable("HOME"), true, nil
+		return h.state.Vars.Get("HOME"), true, nil
 	}
 	reply, err := h.ask("__safesh_expand", word)
 	if len(reply) == 0 {

@@ -202,4 +202,4 @@ func (t *terminal) Await(timeout time.Duration) (resized bool, err error) {
 }
 
 // Type returns $TERM.
-func (t *terminal) Type() string { return t.session.state.Variable("TERM") }
+func (t *terminal) Type() string { return t.session.state.Vars.Get("TERM") }

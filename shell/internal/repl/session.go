@@ -188,7 +188,7 @@ func (s *session) wrap(c judge.Clearance, in input) handover {
 			body += "\n"
 		}
 		return handover{raw: body, end: !in.survivable, cleared: &c}
-	case in.form != complete, s.state.Variable("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
+	case in.form != complete, s.state.Vars.Get("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
 		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
 		body = bashcode.Fragment("confined", "@TEXT@", bashcode.Word(body))
 	}
@@ -316,7 +316,7 @@ func (s *session) variablesFor(command string) ([]string, error) {
 		return s.state.Vars, nil
 	}
 	values, err := s.ask("__safesh_values", names...)
-	return slices.Concat(values, s.state.Vars), err
+	return append(values, s.state.Vars...), err
 }
 
 func fitsInName(text string) bool { return syntax.ValidName("_" + text) }

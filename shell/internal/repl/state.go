@@ -38,10 +38,6 @@ func parseState(fields []string) (s shellState, ok bool) {
 	s.promptShown = r.One() != ""
 	s.rebound = r.One() != ""
 	s.histchars = r.One()
-	s.Dir = r.One()
-	s.Options = strings.Split(r.One(), ":")
-	s.Aliases = r.Table()
-	s.Args = r.Take(r.Number())
-	s.Vars = r.Rest
+	s.Scope = judge.ReadScope(r.One(), &r)
 	return s, !r.Short
 }

@@ -48,7 +48,7 @@ func extend(text string, next func(sofar string) (line string, ok bool)) (longer
 // whether it leaves nothing open for the next line to continue.
 func looksClosed(line string) bool {
 	open := 0
-	for word := range strings.FieldsFuncSeq(line, func(c rune) bool { return strings.ContainsRune(judge.WordEnds, c) }) {
+	for word := range judge.Words(line) {
 		switch word {
 		case "if", "case", "for", "while", "until", "select", "[[":
 			open++

@@ -1,6 +1,8 @@
 package judge
 
 import (
+	"errors"
+	"iter"
 	"slices"
 	"strings"
 
@@ -8,6 +10,25 @@ import (
 
 	"safesh/internal/bounded"
 )
+
+var errUnreadable = errors.New("the parser cannot follow this text")
+
+// Parse reads a command, unless it is too large or bash might read it otherwise.
+func Parse(text string) (*syntax.File, error) {
+	// To the parser a carriage return is blank, and to bash a letter.
+	if len(text) > bounded.MaxBytes || strings.Contains(text, "\r") {
+		return nil, errUnreadable
+	}
+	return bounded.Parse(text + "\n")
+}
+
+// wordEnds are the characters that an unquoted word cannot hold.
+const wordEnds = " \t\n;&|()<>`\"'\\"
+
+// Words splits text without parsing it, so that a word in quotes or in a comment counts too.
+func Words(text string) iter.Seq[string] {
+	return strings.FieldsFuncSeq(text, func(c rune) bool { return strings.ContainsRune(wordEnds, c) })
+}
 
 // A Command is one complete command, as typed and as bash will see it.
 type Command struct {
@@ -53,8 +74,7 @@ func mentionsAlias(text string, aliases map[string]string) bool {
 
 // AliasesIn lists the aliases that are words of text, in any position.
 func AliasesIn(text string, aliases map[string]string) (names []string) {
-	words := strings.FieldsFuncSeq(strings.ReplaceAll(text, "\\\n", ""), func(c rune) bool { return strings.ContainsRune(WordEnds, c) })
-	for word := range words {
+	for word := range Words(strings.ReplaceAll(text, "\\\n", "")) {
 		if _, ok := aliases[word]; ok && !slices.Contains(names, word) {
 			names = append(names, word)
 		}
@@ -156,7 +176,7 @@ func (e *expansion) replace(start int, name string) {
 func guessAliases(text string, aliases map[string]string, active []string) string {
 	var out strings.Builder
 	for text != "" {
-		size := strings.IndexAny(text, WordEnds)
+		size := strings.IndexAny(text, wordEnds)
 		if size < 0 {
 			size = len(text)
 		}
