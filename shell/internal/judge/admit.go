@@ -66,8 +66,6 @@ type Clearance struct {
 	Origin   state.Origin
 	// Trace is the gate's.
 	Trace *intercept.Trace
-	// Prepare holds calls that bash is to make first.
-	Prepare []string
 }
 
 // Clear decides what bash gets. A harmless command goes as it was typed, and bash

@@ -8,6 +8,8 @@ import (
 	"strings"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/shell/internal/bashcode"
 )
 
 // A Link is safesh's end of the socket that a live bash has as its input.
@@ -25,12 +27,12 @@ type Link struct {
 	// Posix is set while bash is in the mode in which `read` takes single bytes.
 	Posix bool
 
-	fd        int
-	backlog   backlog
-	outbox    []string // packets that did not fit yet
-	inbox     []byte
-	buffer    []byte
-	postponed []string
+	fd      int
+	backlog backlog
+	outbox  []string // packets that did not fit yet
+	inbox   []byte
+	buffer  []byte
+	calls   []string // for the next request
 	// taken is set once bash is known to have read all of the last command.
 	taken bool
 }
@@ -87,13 +89,15 @@ func (l *Link) WriteBytewise(text string) {
 // WriteEnd queues an empty packet, which bash reads as one end of file.
 func (l *Link) WriteEnd() { l.outbox = append(l.outbox, "") }
 
-// Postpone makes a call part of the next request, which is cheaper than its own.
-func (l *Link) Postpone(call string) { l.postponed = append(l.postponed, call) }
+// AddCall makes a call of a bash function part of the next request, which is cheaper than its own.
+func (l *Link) AddCall(function string, args ...string) {
+	l.calls = append(l.calls, bashcode.Call(function, args...))
+}
 
-// Request queues calls for the hook.
-func (l *Link) Request(calls ...string) {
-	body := "#" + l.Turn + ";" + strings.Join(append(l.postponed, calls...), ";") + "\n"
-	l.postponed = nil
+// Request queues the calls that have been added, for the hook.
+func (l *Link) Request() {
+	body := "#" + l.Turn + ";" + strings.Join(l.calls, ";") + "\n"
+	l.calls = nil
 	if !l.Consumed() {
 		// What is left over might end in half a character, and swallow the NUL.
 		l.outbox = append(l.outbox, "\n")

@@ -25,7 +25,7 @@ func (s *session) awaitPrompt() error {
 	err := s.awaitState()
 	if err == nil && s.state.stale {
 		again := s.state.again
-		s.release(nil)
+		s.release()
 		s.writeRepair()
 		err = s.awaitState()
 		s.state.again = again
@@ -130,7 +130,8 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 			if s.endLine != nil {
 				s.endLine()
 			}
-			s.bash.Link.Request(bashcode.Call("__safesh_go", ""))
+			s.bash.Link.AddCall("__safesh_go", "")
+			s.bash.Link.Request()
 		case "state":
 			state, ok := parseState(m.Fields)
 			if !ok {
@@ -152,13 +153,14 @@ func (s *session) takeMessages() (reply *live.Message, err error) {
 func (s *session) guardTrap(listing string) {
 	const start = "trap -- '"
 	if strings.HasPrefix(listing, start) && !strings.HasPrefix(listing, start+trapGuard) {
-		s.bash.Link.Postpone(bashcode.Call("__safesh_guard_trap", listing))
+		s.bash.Link.AddCall("__safesh_guard_trap", listing)
 	}
 }
 
 // ask calls a function in the hook and returns its reply.
 func (s *session) ask(function string, args ...string) ([]string, error) {
-	s.bash.Link.Request(bashcode.Call(function, args...))
+	s.bash.Link.AddCall(function, args...)
+	s.bash.Link.Request()
 	s.asked = true
 	for {
 		m, err := s.takeMessages()

@@ -7,7 +7,6 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/report"
-	"safesh/shell/internal/bashcode"
 	"safesh/shell/internal/editor"
 	"safesh/shell/internal/judge"
 )
@@ -22,7 +21,7 @@ func (s *session) remember(typed string) {
 	if !s.state.Has("lithist") {
 		typed = oneLine(typed)
 	}
-	s.bash.Link.Postpone(bashcode.Call("__safesh_remember", typed))
+	s.bash.Link.AddCall("__safesh_remember", typed)
 }
 
 // oneLine joins the lines of a command as bash does for its history, so that it

@@ -34,11 +34,11 @@ func (h editorHost) Bindings() (editor.Listings, error) {
 
 // SetMode tells bash that a key has changed the editing mode.
 func (h editorHost) SetMode(mode string) {
-	h.bash.Link.Postpone(bashcode.Call("__safesh_set_mode", mode))
+	h.bash.Link.AddCall("__safesh_set_mode", mode)
 }
 
 // ReadInputrc has bash read its inputrc again, before it next lists the bindings.
-func (h editorHost) ReadInputrc() { h.bash.Link.Postpone(bashcode.Call("__safesh_read_inputrc")) }
+func (h editorHost) ReadInputrc() { h.bash.Link.AddCall("__safesh_read_inputrc") }
 
 // Version returns bash's line about itself.
 func (h editorHost) Version() (string, error) { return h.askText("__safesh_version") }

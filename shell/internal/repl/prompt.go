@@ -102,7 +102,7 @@ func (t *terminal) hangUp() {
 	t.waitBriefly(func() bool {
 		if s.waiting && tries > 0 {
 			tries--
-			s.release(nil)
+			s.release()
 			t.Bash.Link.Write(s.group(bashcode.Fragment("hang_up"), s.ownInput))
 		}
 		return false

@@ -111,7 +111,7 @@ func (s *session) run() error {
 		s.ownInput = reply[1]
 		s.closeInputCopy = reply[2]
 		if s.runner.Watches() {
-			s.bash.Link.Postpone(bashcode.Call("__safesh_watched", hooksOrigin().String()))
+			s.bash.Link.AddCall("__safesh_watched", hooksOrigin().String())
 		}
 	}
 	for {
@@ -128,11 +128,12 @@ func (s *session) step() error {
 	case errors.Is(err, errInterrupted):
 		s.pending = nil
 		s.remember(in.Typed)
-		return s.send(handover{raw: s.failure(statusInterrupted)})
+		return s.send(s.failure(statusInterrupted))
 	case errors.Is(err, errNotRun):
-		return s.send(handover{raw: "\n"})
+		return s.send("\n")
 	case errors.Is(err, io.EOF) && in.Typed == "":
-		return s.send(handover{end: true})
+		s.release()
+		return s.feed("", true)
 	case errors.Is(err, io.EOF):
 		in.form = incomplete
 	case err != nil:
@@ -145,7 +146,7 @@ func (s *session) step() error {
 	s.remember(in.Typed)
 	if in.form == blank {
 		s.console.Say(s.endJobs())
-		return s.send(handover{raw: "\n"})
+		return s.send("\n")
 	}
 
 	line := s.state.Line(in.Seen)
@@ -160,43 +161,45 @@ func (s *session) step() error {
 		// What follows may be the rest of the command, such as a here-document.
 		s.pending = nil
 		if !s.interactive {
-			return s.send(handover{raw: s.failure(verdict.Status), end: true})
+			s.release()
+			return s.feed(s.failure(verdict.Status), true)
 		}
 	}
 	if verdict.Status != 0 {
-		return s.send(handover{raw: s.failure(verdict.Status)})
+		return s.send(s.failure(verdict.Status))
 	}
 	return s.runAsStep(verdict, in, line)
 }
 
-// A handover is what bash reads when the hook lets it go.
-type handover struct {
-	// raw is sent as it is, and end is an end of file after it.
-	raw string
-	end bool
-	// cleared is set for a command of the user's.
-	cleared *judge.Clearance
+// sendCommand has bash run a command of the user's.
+func (s *session) sendCommand(c judge.Clearance, in input) error {
+	text, isLast := s.wrap(c.Run, in)
+	s.console.Lend()
+	s.checkExec = strings.Contains(text, "exec")
+	// The function that stands in for bind cannot tell of these.
+	s.rebound = s.rebound || strings.Contains(text, "bind") || strings.Contains(text, "COMP_WORDBREAKS")
+	s.releaseFor(c)
+	return s.feed(text, isLast)
 }
 
 // wrap makes a command one group, which bash parses whole before it runs any.
-func (s *session) wrap(c judge.Clearance, in input) handover {
-	body := c.Run
+func (s *session) wrap(body string, in input) (text string, isLast bool) {
 	switch {
 	case in.form != complete && !s.interactive:
 		// Bash words the error, and exits if it would at this point of its input.
 		if in.survivable || !s.console.CutShort() {
 			body += "\n"
 		}
-		return handover{raw: body, end: !in.survivable, cleared: &c}
+		return body, !in.survivable
 	case in.form != complete, s.state.Vars.Get("FUNCNEST") != "", strings.Contains(body, "FUNCNEST"):
 		// When FUNCNEST is passed, bash leaves a group without undoing its redirection.
 		body = bashcode.Fragment("confined", "@TEXT@", bashcode.Word(body))
 	}
-	raw := s.group(body, s.userInput)
+	text = s.group(body, s.userInput)
 	if !s.interactive && len(s.state.pipeStatus) > 0 && strings.Contains(body, "PIPESTATUS") {
-		raw = bashcode.Fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + raw
+		text = bashcode.Fragment("set_status", "@EXITS@", exits(s.state.pipeStatus...)) + "; " + text
 	}
-	return handover{raw: raw, cleared: &c}
+	return text, false
 }
 
 // group puts body in braces, with one of the redirections of its input.
@@ -232,45 +235,47 @@ func (s *session) failure(status int) string {
 	return s.group(bashcode.Fragment(name, "@EXITS@", exits(strconv.Itoa(status))), s.ownInput)
 }
 
-// release lets bash leave the hook.
-func (s *session) release(c *judge.Clearance) {
-	args := []string{""}
-	blank := []string{"0", "shown"}
-	var calls []string
-	if c != nil {
-		args[0] = c.Origin.String()
-		blank[0] = "1"
-		calls = c.Prepare
-		if !s.announces() {
-			blank = blank[:1]
-		}
-		if c.Expanded {
-			args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
-		}
-	}
-	calls = append(calls, bashcode.Call("__safesh_go", args...))
+// release lets bash leave the hook, to read something of safesh's own.
+func (s *session) release() {
+	s.bash.Link.AddCall("__safesh_go", "")
 	if s.interactive {
-		calls = append(calls, bashcode.Call("__safesh_blank", blank...))
+		s.bash.Link.AddCall("__safesh_blank", "0", "shown")
 	}
-	s.bash.Link.Request(calls...)
+	s.bash.Link.Request()
 	s.waiting = false
 }
 
-// send hands over, and returns when bash is ready for the next command.
-func (s *session) send(h handover) error {
-	if h.cleared != nil {
-		s.console.Lend()
-		s.checkExec = strings.Contains(h.raw, "exec")
-		// The function that stands in for bind cannot tell of these.
-		s.rebound = s.rebound || strings.Contains(h.raw, "bind") || strings.Contains(h.raw, "COMP_WORDBREAKS")
+// releaseFor is release for a command of the user's.
+func (s *session) releaseFor(c judge.Clearance) {
+	args := []string{c.Origin.String()}
+	if c.Expanded {
+		args = append(args, judge.AliasesIn(c.Run, s.state.Aliases)...)
 	}
-	s.release(h.cleared)
-	s.bash.Link.Write(strings.Repeat("\n", s.blankLines) + h.raw)
+	s.bash.Link.AddCall("__safesh_go", args...)
+	if s.announces() {
+		s.bash.Link.AddCall("__safesh_blank", "1", "shown")
+	} else if s.interactive {
+		s.bash.Link.AddCall("__safesh_blank", "1")
+	}
+	s.bash.Link.Request()
+	s.waiting = false
+}
+
+// send has bash read text of safesh's own.
+func (s *session) send(text string) error {
+	s.release()
+	return s.feed(text, false)
+}
+
+// feed gives text to a bash that has been released, and returns when that is ready for the
+// next command. The last text is followed by an end of file.
+func (s *session) feed(text string, isLast bool) error {
+	s.bash.Link.Write(strings.Repeat("\n", s.blankLines) + text)
 	s.blankLines = 0
 	switch {
-	case h.end && s.interactive:
+	case isLast && s.interactive:
 		s.bash.Link.WriteEnd()
-	case h.end:
+	case isLast:
 		return s.endInput()
 	case !s.interactive:
 		s.writeBetween()

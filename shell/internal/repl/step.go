@@ -39,13 +39,13 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 	if s.console.WasInterrupted() {
 		s.console.Say("^C\n")
 		s.runner.End(c.Origin, in.Typed) // it has done nothing to tell of
-		return s.send(handover{raw: s.failure(statusInterrupted)})
+		return s.send(s.failure(statusInterrupted))
 	}
 	for _, standIn := range standIns {
-		c.Prepare = append(c.Prepare, s.standIn(standIn, reading)...)
+		s.putInPlace(standIn, reading)
 	}
 	s.endLine = sync.OnceValue(func() string { return s.runner.End(c.Origin, in.Typed) })
-	err = s.send(s.wrap(c, in))
+	err = s.sendCommand(c, in)
 	notice := s.endLine() // bash may have asked for that already
 	s.endLine = nil
 	if err == nil && mayLeaveJob(line.Text, s.state.status) {
@@ -118,20 +118,18 @@ func (s *session) watchesTool(trace *intercept.Trace, tool string) bool {
 // refused, is exported, or fires traps.
 var againstPathFunctions = [...]string{"posix", "allexport", "errtrace", "functrace"}
 
-// standIn returns the calls that have bash run a stand-in in place of its tool.
-func (s *session) standIn(in run.StandIn, reading *run.Reading) (calls []string) {
-	body := bashcode.Fragment("run_link", "@LINK@", in.Command())
-	switch {
-	case !in.ByPath():
-		calls = append(calls, bashcode.Call("__safesh_stand_in", in.Link))
-		if reading.NeedsFunction(in.Tool, s.state.Has("hashall"), s.interactive) {
-			calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
-		}
-	case !slices.ContainsFunc(againstPathFunctions[:], s.state.Has):
-		calls = append(calls, bashcode.Call("__safesh_define", in.Tool, body))
+// putInPlace has bash run a stand-in in place of its tool, during the coming line.
+func (s *session) putInPlace(in run.StandIn, reading *run.Reading) {
+	link := s.bash.Link
+	needsFunction := !slices.ContainsFunc(againstPathFunctions[:], s.state.Has)
+	if !in.ByPath() {
+		link.AddCall("__safesh_stand_in", in.Link)
+		needsFunction = reading.NeedsFunction(in.Tool, s.state.Has("hashall"), s.interactive)
+	}
+	if needsFunction {
+		link.AddCall("__safesh_define", in.Tool, bashcode.Fragment("run_link", "@LINK@", in.Command()))
 	}
 	for _, builtin := range reading.LookUpsOf(in.Tool) {
-		calls = append(calls, bashcode.Call("__safesh_define", builtin, bashcode.Fragment("look_up", "@BUILTIN@", builtin)))
+		link.AddCall("__safesh_define", builtin, bashcode.Fragment("look_up", "@BUILTIN@", builtin))
 	}
-	return calls
 }
