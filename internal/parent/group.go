@@ -6,6 +6,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/tty"
 )
 
 // A shell that leads its process group can end all that it started with `kill -- -$$`.
@@ -22,18 +24,11 @@ func MayHandOverGroup() bool {
 		return true
 	}
 	unix.Close(terminal)
-	return inForeground(unix.Stdout)
+	return tty.InForeground(unix.Stdout)
 }
 
 func openTerminal() (int, error) {
 	return unix.Open("/dev/tty", unix.O_RDONLY|unix.O_NONBLOCK|unix.O_CLOEXEC, 0)
-}
-
-func inForeground(terminal int) bool { return hasTerminal(unix.Getpgrp(), terminal) }
-
-func hasTerminal(group, terminal int) bool {
-	foreground, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
-	return err == nil && int(int32(foreground)) == group
 }
 
 // A group is one that the child leads in our place.
@@ -45,7 +40,7 @@ type group struct {
 	reaper Helper
 }
 
-func leadBy(pid int) *group {
+func newGroup(pid int) *group {
 	g := &group{id: pid}
 	g.terminal, _ = openTerminal()
 	g.reaper, _ = StartHelper("reaper", nil, true, strconv.Itoa(-pid))
@@ -54,7 +49,7 @@ func leadBy(pid int) *group {
 
 // signal passes on what our group was sent. Whoever continues us may have given us the terminal.
 func (g *group) signal(sig syscall.Signal) {
-	if sig == unix.SIGCONT && inForeground(g.terminal) {
+	if sig == unix.SIGCONT && tty.InForeground(g.terminal) {
 		_ = unix.IoctlSetPointerInt(g.terminal, unix.TIOCSPGRP, g.id)
 	}
 	_ = unix.Kill(-g.id, sig)
@@ -63,7 +58,7 @@ func (g *group) signal(sig syscall.Signal) {
 // end takes the terminal back, for the notice.
 func (g *group) end() {
 	g.reaper.Dismiss()
-	if hasTerminal(g.id, g.terminal) {
+	if tty.ForegroundGroup(g.terminal) == g.id {
 		signal.Ignore(unix.SIGTTOU)
 		_ = unix.IoctlSetPointerInt(g.terminal, unix.TIOCSPGRP, unix.Getpgrp())
 	}

@@ -10,7 +10,37 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/tty"
 )
+
+// A Program is what would have been given to exec.
+type Program struct {
+	Path      string
+	Argv, Env []string
+	// Leads is set if, as a child, it is to have a process group of its own.
+	Leads bool
+}
+
+// Options are what a Parent has to know of its child beforehand.
+type Options struct {
+	// SignalsAtOnce is set if it is likely to send or expect a signal as it starts.
+	SignalsAtOnce bool
+	// Leads is as for the Program.
+	Leads bool
+}
+
+// Exec becomes the program. It returns only on failure.
+func (p Program) Exec() error { return syscall.Exec(p.Path, p.Argv, p.Env) }
+
+func (p Program) start(sys *syscall.SysProcAttr) (pid int, err error) {
+	sys.Setpgid = p.Leads
+	if p.Leads && tty.InForeground(unix.Stdout) {
+		sys.Foreground = true
+		sys.Ctty = unix.Stdout
+	}
+	return syscall.ForkExec(p.Path, p.Argv, &syscall.ProcAttr{Env: p.Env, Files: []uintptr{0, 1, 2}, Sys: sys})
+}
 
 // A Parent stands in for one child.
 type Parent struct {
@@ -42,7 +72,7 @@ func New(options Options) *Parent {
 // holds on to standard error only.
 func (p *Parent) Wait(pid int) (status syscall.WaitStatus) {
 	if p.options.Leads {
-		p.group = leadBy(pid)
+		p.group = newGroup(pid)
 	} else if !childDiesWithUs {
 		reaper, _ := StartHelper("reaper", nil, true, strconv.Itoa(pid))
 		defer reaper.Dismiss()
@@ -91,4 +121,23 @@ func QuitQuietly() (stop func()) {
 		}
 	}()
 	return func() { stopped.Store(true) }
+}
+
+// CatchCommon catches the signals that people and programs commonly send.
+func CatchCommon(caught chan<- os.Signal) {
+	catch(caught, unix.SIGTERM, unix.SIGINT, unix.SIGHUP, unix.SIGQUIT, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM)
+}
+
+// catchFaults catches those on which the Go runtime would print its stacks.
+func catchFaults(caught chan<- os.Signal) {
+	catch(caught, unix.SIGABRT, unix.SIGSEGV, unix.SIGBUS, unix.SIGFPE, unix.SIGILL, unix.SIGTRAP, unix.SIGSYS)
+}
+
+// catch leaves alone what the caller had us ignore, so that a child ignores it too.
+func catch(caught chan<- os.Signal, signals ...syscall.Signal) {
+	for _, sig := range signals {
+		if !signal.Ignored(sig) {
+			signal.Notify(caught, sig)
+		}
+	}
 }

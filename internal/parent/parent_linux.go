@@ -21,11 +21,11 @@ func (p Program) Start() (pid int, err error) {
 // likely to send or expect one at once. Most programs are over before any comes.
 func (p *Parent) prepare() {
 	if p.options.SignalsAtOnce || p.options.Leads {
-		p.catch(common[:])
-		p.catch(faults[:])
+		CatchCommon(p.caught)
+		catchFaults(p.caught)
 		p.sentinel.start()
 		// Without a sentinel, a Ctrl-Z would be passed on as well, perhaps only after the job is continued.
-		p.catch([]syscall.Signal{unix.SIGTSTP})
+		catch(p.caught, unix.SIGTSTP)
 	}
 }
 
@@ -47,7 +47,7 @@ func (p *Parent) childStopped(pid int, sig syscall.Signal) {
 }
 
 func (p *Parent) relay(pid int) {
-	p.catch(common[:])
+	CatchCommon(p.caught)
 	for later := time.After(Brief); ; {
 		select {
 		case sig := <-p.caught:

@@ -8,6 +8,8 @@ import (
 	"syscall"
 
 	"golang.org/x/sys/unix"
+
+	"safesh/internal/tty"
 )
 
 const childDiesWithUs = false
@@ -23,8 +25,8 @@ func (sentinel) end() {}
 
 // prepare leaves the signals that stop a job alone, so that safesh stops with its group.
 func (p *Parent) prepare() {
-	p.catch(common[:])
-	p.catch(faults[:])
+	CatchCommon(p.caught)
+	catchFaults(p.caught)
 }
 
 func (p *Parent) childStopped(int, syscall.Signal) {
@@ -58,7 +60,7 @@ func isFromKey(sig syscall.Signal) bool {
 		return false
 	}
 	defer unix.Close(terminal)
-	return inForeground(terminal)
+	return tty.InForeground(terminal)
 }
 
 // dieOf has a shell do that: package signal cannot bring back the default action of every signal, but exec does.

@@ -25,13 +25,25 @@ func Is(files ...*os.File) bool {
 	return true
 }
 
+// ForegroundGroup returns the process group that has a terminal, or -1.
+func ForegroundGroup(terminal int) int {
+	group, err := unix.IoctlGetInt(terminal, unix.TIOCGPGRP)
+	if err != nil {
+		return -1
+	}
+	return int(int32(group))
+}
+
+// InForeground reports whether this process's group has a terminal.
+func InForeground(terminal int) bool { return ForegroundGroup(terminal) == unix.Getpgrp() }
+
 // Foreground opens this process's terminal, or returns nil if it has none or is in the background there.
 func Foreground() *os.File {
 	terminal, err := os.OpenFile("/dev/tty", os.O_RDWR, 0)
 	if err != nil {
 		return nil
 	}
-	if group, err := unix.IoctlGetInt(int(terminal.Fd()), unix.TIOCGPGRP); err != nil || int(int32(group)) != unix.Getpgrp() {
+	if !InForeground(int(terminal.Fd())) {
 		terminal.Close()
 		return nil
 	}

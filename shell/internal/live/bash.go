@@ -23,9 +23,6 @@ import (
 // ErrEnded says that bash has exited.
 var ErrEnded = errors.New("bash has ended")
 
-// passedOn are the signals that are meant for bash when they come to safesh.
-var passedOn = [...]syscall.Signal{unix.SIGHUP, unix.SIGINT, unix.SIGQUIT, unix.SIGTERM, unix.SIGUSR1, unix.SIGUSR2, unix.SIGALRM}
-
 // A Bash is one that is running, with the link to it.
 type Bash struct {
 	PID  int
@@ -43,7 +40,7 @@ type Bash struct {
 // Start has fork run a bash, among whose files is the other end of link. reap is
 // called when some other child of safesh's has ended.
 func Start(argv []string, link *Link, fork func() (pid int, err error), reap func()) (*Bash, error) {
-	signals, err := catchSignals(unix.SIGCHLD, unix.SIGWINCH)
+	signals, err := catchSignals()
 	if err != nil {
 		return nil, err
 	}
@@ -59,29 +56,20 @@ func (p *Bash) ExitLikeBash() int { return parent.EndAs(p.status) }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.
-func catchSignals(more ...os.Signal) (int, error) {
+func catchSignals() (int, error) {
 	ends, err := socketPair(unix.SOCK_STREAM)
 	if err != nil {
 		return 0, err
 	}
 	caught := make(chan os.Signal, 64)
-	notify(caught, more...)
+	parent.CatchCommon(caught) // which are meant for bash
+	signal.Notify(caught, unix.SIGCHLD, unix.SIGWINCH)
 	go func() {
 		for sig := range caught {
 			_, _ = unix.Write(ends[1], []byte{byte(sig.(syscall.Signal))})
 		}
 	}()
 	return ends[0], nil
-}
-
-// notify leaves alone what the caller had us ignore, so that bash ignores it too.
-func notify(caught chan<- os.Signal, more ...os.Signal) {
-	for _, sig := range passedOn {
-		if !signal.Ignored(sig) {
-			more = append(more, sig)
-		}
-	}
-	signal.Notify(caught, more...)
 }
 
 // takeSignals reads the signals that have come, and notes bash's end.

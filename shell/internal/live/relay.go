@@ -278,15 +278,9 @@ func (r *Relay) LendRaw(work func()) {
 	_ = r.setModes(&before)
 }
 
-// foreground returns the process group that has the pseudo-terminal, or 0.
-func (r *Relay) foreground() int {
-	group, _ := unix.IoctlGetInt(r.master, unix.TIOCGPGRP)
-	return max(int(int32(group)), 0)
-}
-
 // SignalForeground sends a signal to whatever has the pseudo-terminal.
 func (r *Relay) SignalForeground(sig syscall.Signal) {
-	if group := r.foreground(); group > 1 {
+	if group := tty.ForegroundGroup(r.master); group > 1 {
 		_ = unix.Kill(-group, sig)
 	}
 }
@@ -296,7 +290,7 @@ func (r *Relay) SignalForeground(sig syscall.Signal) {
 // and others take for the shell's.
 func (r *Relay) Follow(dir string) {
 	if dir == "" {
-		dir = directoryOf(r.foreground())
+		dir = directoryOf(tty.ForegroundGroup(r.master))
 	}
 	if dir != "" && dir != r.dir {
 		r.dir = dir

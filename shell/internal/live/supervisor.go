@@ -53,7 +53,7 @@ func Supervise(program string, argv []string) (status int, err error) {
 		return 0, fmt.Errorf("reading the terminal's modes: %w", err)
 	}
 	caught := make(chan os.Signal, 16)
-	notify(caught)
+	parent.CatchCommon(caught)
 	child, master, lifeline, err := startFrontEnd(program, argv)
 	if err != nil {
 		return 0, err
