@@ -27,14 +27,14 @@ var ErrEnded = errors.New("bash has ended")
 type Bash struct {
 	PID  int
 	Link *Link
-	// Ended is set once it has exited.
-	Ended bool
+	// Ended is set once it has exited, and Status then says how.
+	Ended  bool
+	Status syscall.WaitStatus
 	// signals has a byte to read for each signal that safesh has received.
 	signals int
 	reap    func()
 	// commandLine is how the system shows it, until it execs something else.
 	commandLine string
-	status      syscall.WaitStatus
 }
 
 // Start has fork run a bash, among whose files is the other end of link. reap is
@@ -50,9 +50,6 @@ func Start(argv []string, link *Link, fork func() (pid int, err error), reap fun
 	}
 	return &Bash{PID: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
 }
-
-// ExitLikeBash is parent.EndAs for a bash that has ended.
-func (p *Bash) ExitLikeBash() int { return parent.EndAs(p.status) }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
 // that one call can wait for everything.
@@ -83,8 +80,8 @@ func (p *Bash) takeSignals() (others []syscall.Signal) {
 			p.reap()
 		}
 	}
-	if pid, _ := syscall.Wait4(p.PID, &p.status, syscall.WNOHANG|syscall.WUNTRACED, nil); !p.Ended && pid == p.PID {
-		p.Ended = !p.status.Stopped()
+	if pid, _ := syscall.Wait4(p.PID, &p.Status, syscall.WNOHANG|syscall.WUNTRACED, nil); !p.Ended && pid == p.PID {
+		p.Ended = !p.Status.Stopped()
 	}
 	return others
 }
@@ -103,9 +100,9 @@ func (p *Bash) wait(timeout time.Duration, inputs ...int) (readable []int, signa
 	var outputs []int
 	if !p.Link.Closed {
 		inputs = append(inputs, p.Link.fd)
-	}
-	if !p.Link.Closed && len(p.Link.outbox) > 0 {
-		outputs = append(outputs, p.Link.fd)
+		if len(p.Link.outbox) > 0 {
+			outputs = []int{p.Link.fd}
+		}
 	}
 	readable = tty.Await(timeout, append(inputs, p.signals), outputs...)
 	if slices.Contains(readable, p.Link.fd) {

@@ -27,12 +27,12 @@ type Link struct {
 	// Posix is set while bash is in the mode in which `read` takes single bytes.
 	Posix bool
 
-	fd      int
-	backlog backlog
-	outbox  []string // packets that did not fit yet
-	inbox   []byte
-	buffer  []byte
-	calls   []string // for the next request
+	fd     int
+	unread sendQueue
+	outbox []string // packets that did not fit yet
+	inbox  []byte
+	buffer []byte
+	calls  []string // for the next request
 	// taken is set once bash is known to have read all of the last command.
 	taken bool
 }
@@ -58,11 +58,11 @@ func NewLink(packets bool) (l *Link, theirs int, err error) {
 		kind = packetSocket
 	}
 	ends, err := socketPair(kind)
-	if err != nil {
-		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
-	}
 	l = &Link{fd: ends[0], buffer: make([]byte, largestPacket)}
-	if l.backlog, err = newBacklog(ends[0], ends[1]); err != nil {
+	if err == nil {
+		l.unread, err = newSendQueue(ends[0], ends[1])
+	}
+	if err != nil {
 		return nil, 0, fmt.Errorf("making a socket for bash: %w", err)
 	}
 	return l, ends[1], os.NewSyscallError("fcntl", unix.SetNonblock(ends[0], true))
@@ -131,7 +131,7 @@ func (l *Link) Flush() {
 
 // Consumed reports whether bash has read all that was queued.
 func (l *Link) Consumed() bool {
-	all := l.Closed || (len(l.outbox) == 0 && l.backlog.isEmpty())
+	all := l.Closed || (len(l.outbox) == 0 && l.unread.isEmpty())
 	l.taken = l.taken || all
 	return all
 }
@@ -191,9 +191,19 @@ func (l *Link) CloseOnceSent() {
 func (l *Link) Close() {
 	if l.fd >= 0 {
 		unix.Close(l.fd)
-		l.backlog.close()
+		l.unread.close()
 	}
 	l.fd = -1
 	l.Closed = true
 	l.outbox = nil
+}
+
+// socketPair returns two joined sockets that no child inherits.
+func socketPair(kind int) (ends [2]int, err error) {
+	ends, err = unix.Socketpair(unix.AF_UNIX, kind, 0)
+	if err == nil {
+		unix.CloseOnExec(ends[0])
+		unix.CloseOnExec(ends[1])
+	}
+	return ends, os.NewSyscallError("socketpair", err)
 }

@@ -88,3 +88,9 @@ func (p *Pipe) ReadLine() (string, error) {
 		}
 	}
 }
+
+// unreadBytes returns how much can be read from a pipe or terminal at once.
+func unreadBytes(fd int) int {
+	n, _ := unix.IoctlGetInt(fd, inputCount)
+	return n
+}

@@ -39,14 +39,29 @@ type Relay struct {
 	forCommand []byte
 	// lent is set while keys belong to a command, and passed once it got any.
 	lent, passed bool
-	// backlog is set while keys wait behind a full pseudo-terminal.
-	backlog bool
+	// full is set while keys wait behind a full pseudo-terminal.
+	full    bool
 	resized bool
 	// dir is where the supervisor was last told to be.
 	dir string
 	// gone is set when the user's terminal is, and orphaned once that, or the end of
 	// the supervisor, has been reported.
 	gone, orphaned bool
+}
+
+// NewRelay gives the pseudo-terminal the modes and size of the user's terminal,
+// and makes that raw until restore is called.
+func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
+	r = &Relay{Handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
+	r.copySize()
+	before, err := term.MakeRaw(0)
+	if err == nil {
+		err = errors.Join(term.Restore(h.Slave, before), unix.SetNonblock(h.master, true))
+	}
+	if err != nil {
+		return nil, nil, fmt.Errorf("setting up the terminal: %w", err)
+	}
+	return r, func() { _ = term.Restore(0, before) }, nil
 }
 
 // inputRoom is a little less than a terminal's input queue holds.
@@ -125,8 +140,8 @@ func (r *Relay) obey(signals []syscall.Signal) (err error) {
 		}
 	}
 	// No shell outside can see this bash stop, to bring it back.
-	if r.Bash.status.Stopped() {
-		r.Bash.status = 0
+	if r.Bash.Status.Stopped() {
+		r.Bash.Status = 0
 		r.Bash.Signal(unix.SIGCONT)
 	}
 	return err
@@ -163,9 +178,9 @@ func (r *Relay) readKeys() {
 	}
 	typed := r.buffer[:n]
 	// Ctrl-C overtakes keys that wait, and empties the queue, as in any terminal.
-	if at := r.signalKey(typed); at >= 0 && r.lent && r.backlog {
+	if at := r.signalKey(typed); at >= 0 && r.lent && r.full {
 		r.keys = nil
-		r.backlog = false
+		r.full = false
 		typed = typed[at:]
 	}
 	r.keys = append(r.keys, typed...)
@@ -188,8 +203,8 @@ func indexOfKey(keys []byte, wanted ...byte) int {
 func (r *Relay) forward() bool {
 	// Ctrl-C while bash is reading a command would have it parse the rest on its own.
 	started := r.Bash.Link.taken || r.Bash.Link.Consumed()
-	r.backlog = r.backlog && unreadBytes(r.Slave) > 0
-	if r.backlog || !started {
+	r.full = r.full && unreadBytes(r.Slave) > 0
+	if r.full || !started {
 		return false
 	}
 	if n, _ := unix.Write(r.master, r.keys); n > 0 {
@@ -253,7 +268,7 @@ func (r *Relay) passTypedAhead() {
 		}
 		r.keys = r.keys[n:]
 		r.passed = true
-		r.backlog = special < 0 && len(r.keys) > 0
+		r.full = special < 0 && len(r.keys) > 0
 		// The kernel takes them in a moment later, under the modes of that moment.
 		for deadline := time.Now().Add(time.Second); unreadBytes(r.Slave) < n && time.Now().Before(deadline); {
 			tty.Readable(r.Slave, time.Millisecond)
@@ -306,7 +321,7 @@ func (r *Relay) Follow(dir string) {
 // would go to the next command.
 func (r *Relay) Reclaim() {
 	r.lent = false
-	r.backlog = false
+	r.full = false
 	if r.passed {
 		r.passed = false
 		r.quietly(func(before unix.Termios) {
@@ -327,19 +342,4 @@ func (r *Relay) Reclaim() {
 		})
 	}
 	r.Drain()
-}
-
-// NewRelay gives the pseudo-terminal the modes and size of the user's terminal,
-// and makes that raw until restore is called.
-func NewRelay(h Handoff) (r *Relay, restore func(), err error) {
-	r = &Relay{Handoff: h, out: terminalOutput(), buffer: make([]byte, 32<<10)}
-	r.copySize()
-	before, err := term.MakeRaw(0)
-	if err == nil {
-		err = errors.Join(term.Restore(h.Slave, before), unix.SetNonblock(h.master, true))
-	}
-	if err != nil {
-		return nil, nil, fmt.Errorf("setting up the terminal: %w", err)
-	}
-	return r, func() { _ = term.Restore(0, before) }, nil
 }

@@ -6,14 +6,14 @@ import "golang.org/x/sys/unix"
 
 const packetSocket = unix.SOCK_SEQPACKET
 
-// A backlog tells whether the other end of a socket has yet to read something.
-type backlog struct{ ours int }
+// A sendQueue tells whether the other end of a socket has yet to read something.
+type sendQueue struct{ ours int }
 
-func newBacklog(ours, _ int) (backlog, error) { return backlog{ours}, nil }
+func newSendQueue(ours, _ int) (sendQueue, error) { return sendQueue{ours}, nil }
 
-func (b backlog) isEmpty() bool {
+func (b sendQueue) isEmpty() bool {
 	n, _ := unix.IoctlGetInt(b.ours, unix.SIOCOUTQ)
 	return n == 0
 }
 
-func (backlog) close() {}
+func (sendQueue) close() {}

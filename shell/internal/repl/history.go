@@ -1,6 +1,7 @@
 package repl
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -36,19 +37,21 @@ func oneLine(typed string) string {
 	for i, line := range lines {
 		last := strings.TrimRight(line, " \t")
 		word := last[strings.LastIndexAny(last, " \t;")+1:]
+		needsNoSemicolon := last == "" || strings.ContainsAny(last[len(last)-1:], "{(|&;") || strings.HasSuffix(last, "()")
 		switch {
 		case i == len(lines)-1:
 			joined.WriteString(line)
 		case editor.EndsInEscape(line):
 			joined.WriteString(line[:len(line)-1])
-		case last == "", strings.ContainsAny(last[len(last)-1:], "{(|&;"), strings.HasSuffix(last, "()"),
-			word == "do", word == "then", word == "else", word == "in":
+		case needsNoSemicolon, slices.Contains([]string{"do", "then", "else", "in"}, word):
 			joined.WriteString(line + " ")
 		default:
 			joined.WriteString(line + "; ")
 		}
 	}
-	if before := canonical(typed); before != canonical(joined.String()) || (before == "" && strings.ContainsAny(typed, "'\"`#")) {
+	before := canonical(typed)
+	cannotTell := before == "" && strings.ContainsAny(typed, "'\"`#")
+	if cannotTell || before != canonical(joined.String()) {
 		return typed
 	}
 	return joined.String()

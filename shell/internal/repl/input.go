@@ -9,15 +9,11 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/intercept"
-	"safesh/shell/internal/editor"
 	"safesh/shell/internal/judge"
 )
 
-var (
-	errInterrupted = editor.ErrInterrupted
-	// errNotRun says that history expansion has failed, or was only to be shown.
-	errNotRun = errors.New("the line is not to be run")
-)
+// errNotRun says that history expansion has failed, or was only to be shown.
+var errNotRun = errors.New("the line is not to be run")
 
 // An input is a command that has been read to its end.
 type input struct {
@@ -74,7 +70,7 @@ func (s *session) hasMore() bool { return len(s.pending) > 0 || s.console.HasInp
 
 // withBufferedLines continues a command with the lines that have come already.
 func (s *session) withBufferedLines(text string) (longer string, gaveUp bool, err error) {
-	if !s.hasMore() {
+	if !s.hasMore() { // which saves parsing a line that came alone
 		return text, false, nil
 	}
 	longer, gaveUp = extend(text, func(sofar string) (line string, ok bool) {

@@ -58,9 +58,9 @@ func (l launch) start() (*session, error) {
 	}
 
 	env := invoke.NewEnvironment(l.in, l.gate.Session, places.Begin("", "", state.LiveDir()))
-	c := run.ForShell(env.Origin, string(l.gate.Session))
-	c.AtPrompt = l.ownTerminal
-	start := l.startup(inputFD, env, c.Extent == run.Whole)
+	runner := run.ForShell(env.Origin, string(l.gate.Session))
+	runner.AtPrompt = l.ownTerminal
+	start := l.startup(inputFD, env, runner.Extent == run.Whole)
 	scriptFD, err := start.Prepare(env)
 	if err != nil {
 		return nil, err
@@ -73,14 +73,14 @@ func (l launch) start() (*session, error) {
 		attributes.Sys = &syscall.SysProcAttr{Setsid: true, Setctty: true, Ctty: slices.Index(files, uintptr(l.input))}
 	}
 	fork := func() (int, error) { return syscall.ForkExec(l.in.Bash, argv, attributes) }
-	bash, err := live.Start(argv, link, func() (int, error) { return c.Start(fork, func(error) {}) }, c.Reap)
+	bash, err := live.Start(argv, link, func() (int, error) { return runner.Start(fork, func(error) {}) }, runner.Reap)
 	if err != nil {
 		return nil, err
 	}
 
-	s := &session{bash: bash, gate: l.gate, runner: c, interactive: l.interactive}
+	s := &session{bash: bash, gate: l.gate, runner: runner, interactive: l.interactive}
 	s.grammar = grammar{bash: l.in.Bash, state: &s.state.Scope}
-	l.gate.Watched = func(*intercept.Trace) bool { return c.Watches() }
+	l.gate.Watched = func(*intercept.Trace) bool { return runner.Watches() }
 	l.gate.WatchesTool = s.watchesTool
 	if !l.interactive { // an interactive bash is asked for these
 		s.userInput = bashcode.Fragment("piped_input", "@INPUT_FD@", inputFD)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"safesh/approval"
+	"safesh/internal/parent"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
@@ -32,7 +33,7 @@ func Piped(in *invoke.Invocation, gate *approval.Gate) int {
 		return invoke.Fail(err, invoke.StatusCannotRun)
 	}
 	s.runner.Close()
-	return s.bash.ExitLikeBash()
+	return parent.EndAs(s.bash.Status)
 }
 
 // checkRest stands in for a bash that `set -n` has left reading its input for

@@ -58,11 +58,10 @@ func Prompt(in *invoke.Invocation, gate *approval.Gate, argv []string) int {
 	}
 	restore()
 	s.runner.Close()
-	var cause live.HangUp
-	switch {
-	case errors.Is(err, live.ErrEnded):
-		return s.bash.ExitLikeBash()
-	case errors.As(err, &cause):
+	if errors.Is(err, live.ErrEnded) {
+		return parent.EndAs(s.bash.Status)
+	}
+	if cause, ok := errors.AsType[live.HangUp](err); ok {
 		return parent.EndAs(syscall.WaitStatus(cause.Signal))
 	}
 	return invoke.Fail(err, invoke.StatusCannotRun)
@@ -179,7 +178,7 @@ func (t *terminal) Answer(question string) string {
 	restore := t.SetKeysAside()
 	line, err := t.editor.ReadAnswer(question)
 	restore()
-	if err != nil && !errors.Is(err, errInterrupted) && !errors.Is(err, errRestarted) {
+	if err != nil && !errors.Is(err, editor.ErrInterrupted) && !errors.Is(err, errRestarted) {
 		t.failure = err
 	}
 	return line

@@ -22,6 +22,7 @@ import (
 	"safesh/internal/run"
 	"safesh/internal/tty"
 	"safesh/shell/internal/bashcode"
+	"safesh/shell/internal/editor"
 	"safesh/shell/internal/invoke"
 	"safesh/shell/internal/judge"
 	"safesh/shell/internal/live"
@@ -125,7 +126,7 @@ func (s *session) run() error {
 func (s *session) step() error {
 	in, err := s.readCommand()
 	switch {
-	case errors.Is(err, errInterrupted):
+	case errors.Is(err, editor.ErrInterrupted):
 		s.pending = nil
 		s.remember(in.Typed)
 		return s.send(s.failure(statusInterrupted))
@@ -177,7 +178,7 @@ func (s *session) sendCommand(c judge.Clearance, in input) error {
 	s.console.Lend()
 	s.checkExec = strings.Contains(text, "exec")
 	// The function that stands in for bind cannot tell of these.
-	s.rebound = s.rebound || strings.Contains(text, "bind") || strings.Contains(text, "COMP_WORDBREAKS")
+	s.rebound = s.rebound || containsAny(text, "bind", "COMP_WORDBREAKS")
 	s.releaseFor(c)
 	return s.feed(text, isLast)
 }
@@ -206,7 +207,7 @@ func (s *session) wrap(body string, in input) (text string, isLast bool) {
 func (s *session) group(body, input string) string {
 	conceal := s.closeInputCopy
 	// Bash would put the copy aside on descriptor 10, and take that back later.
-	if strings.Contains(body, "10>") || strings.Contains(body, "10<") {
+	if containsAny(body, "10>", "10<") {
 		conceal = ""
 	}
 	opener := unrecorded

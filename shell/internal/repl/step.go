@@ -2,7 +2,6 @@ package repl
 
 import (
 	"slices"
-	"strings"
 	"sync"
 	"time"
 
@@ -60,7 +59,8 @@ func (s *session) runAsStep(c judge.Clearance, in input, line approval.Input) (e
 
 // announces reports whether PS0 has commands that the watch would take for the line's.
 func (s *session) announces() bool {
-	return s.runner.AtPrompt && s.runner.Watches() && runsCommands(s.state.Vars.Get("PS0"))
+	substitutes := containsAny(s.state.Vars.Get("PS0"), "$(", "`", "${ ", "${\t", "${\n", "${|")
+	return substitutes && s.runner.AtPrompt && s.runner.Watches()
 }
 
 // announce prints such a PS0 in bash's stead, before the line begins.
@@ -75,16 +75,10 @@ func (s *session) announce() error {
 	return err
 }
 
-// runsCommands reports whether a prompt has a command substitution, in any of its forms.
-func runsCommands(prompt string) bool {
-	openers := []string{"$(", "`", "${ ", "${\t", "${\n", "${|"}
-	return slices.ContainsFunc(openers, func(opener string) bool { return strings.Contains(prompt, opener) })
-}
-
 // read reads a line, and the functions that it calls.
 func (s *session) read(line approval.Input, trace *intercept.Trace) (reading *run.Reading, err error) {
 	env := places.Environment(line.Env)
-	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) }, trace)
+	reading = run.Read(line.Text, line.Dir, nil, func(name string) string { return env.Get(name) }, trace) // env grows below
 	reading.Follow(func(names []string) (code string) {
 		if err == nil {
 			code, err = s.askText("__safesh_functions", names...)

@@ -3,6 +3,7 @@ package repl
 import (
 	"os"
 	"os/exec"
+	"slices"
 	"sort"
 	"strings"
 
@@ -109,12 +110,11 @@ func (g grammar) isBlank(text string) bool {
 // isPlain reports whether text is one line with nothing that the parser and
 // bash are known to disagree on.
 func isPlain(text string) bool {
-	for _, doubt := range [...]string{"\n", "<<", "?(", "*(", "+(", "@(", "!("} {
-		if strings.Contains(text, doubt) {
-			return false
-		}
-	}
-	return true
+	return !containsAny(text, "\n", "<<", "?(", "*(", "+(", "@(", "!(")
+}
+
+func containsAny(text string, parts ...string) bool {
+	return slices.ContainsFunc(parts, func(part string) bool { return strings.Contains(text, part) })
 }
 
 // checker returns another bash, which reads its input without running it.
@@ -173,8 +173,7 @@ func (g grammar) askBash(text string) (f form, delimiter string) {
 		if _, wanted, ok := strings.Cut(cause, "end-of-file (wanted `"); ok {
 			return incomplete, strings.TrimSuffix(wanted, "')\n")
 		}
-		if strings.Contains(cause, "unexpected EOF") || strings.Contains(cause, "token `EOF' in cond") ||
-			strings.Contains(cause, "unexpected end of file") {
+		if containsAny(cause, "unexpected EOF", "token `EOF' in cond", "unexpected end of file") {
 			return incomplete, ""
 		}
 	}
