@@ -1,6 +1,8 @@
 package shell
 
 import (
+	"syscall"
+
 	"safesh/internal/parent"
 	"safesh/internal/run"
 	"safesh/shell/internal/invoke"
@@ -15,26 +17,20 @@ type launcher func(start starter, standIns []run.StandIn) (pid int, err error)
 // runBash sees one line through, from -c or a file. Where there is nothing to keep or to
 // tell, safesh becomes that bash.
 func runBash(in *invoke.Invocation, env *invoke.Environment, line *run.Reading, harmless bool, launch launcher) int {
-	program := func(argv []string) parent.Program {
-		return parent.Program{Path: in.Bash, Argv: argv, Env: env.Environment}
-	}
-	var c *run.Runner
+	var runner *run.Runner
 	if !harmless {
-		c = run.ForLine(env.Origin, string(env.Session), line)
+		runner = run.ForLine(env.Origin, string(env.Session), line)
 	}
-	if harmless || !c.NeedsParent() {
-		_, err := launch(func(argv []string) (int, error) { return 0, program(argv).Exec() }, nil)
+	if harmless || !runner.NeedsParent() {
+		_, err := launch(func(argv []string) (int, error) { return 0, syscall.Exec(in.Bash, argv, env.Environment) }, nil)
 		return invoke.FailToStart(in.Bash, err)
 	}
 	stopQuitting := parent.QuitQuietly() // the checkpoint before the line may take long
-	status, err := c.Run(line, func(standIns []run.StandIn) (int, error) {
+	asChild := func(argv []string) (int, error) {
 		stopQuitting()
-		return launch(func(argv []string) (int, error) {
-			child := program(argv)
-			child.Leads = line.LeadsGroup()
-			return child.Start()
-		}, standIns)
-	})
+		return parent.Program{Path: in.Bash, Argv: argv, Env: env.Environment, Leads: line.LeadsGroup()}.Start()
+	}
+	status, err := runner.Run(line, func(standIns []run.StandIn) (int, error) { return launch(asChild, standIns) })
 	if err != nil {
 		return invoke.FailToStart(in.Bash, err)
 	}

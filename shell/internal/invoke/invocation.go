@@ -50,7 +50,7 @@ func Parse(argv []string) (*Invocation, error) {
 	in := &Invocation{Options: map[string]bool{}}
 	in.setName(argv[0])
 	args := argv[1:]
-	for len(args) > 0 && args[0] != "" && strings.ContainsRune("-+", rune(args[0][0])) {
+	for len(args) > 0 && isOption(args[0]) {
 		option := args[0]
 		args = args[1:]
 		if option == "-" || option == "--" {
@@ -73,6 +73,8 @@ func Parse(argv []string) (*Invocation, error) {
 	in.Posix = in.Posix || strict || in.Options["posix"]
 	return in, nil
 }
+
+func isOption(arg string) bool { return strings.HasPrefix(arg, "-") || strings.HasPrefix(arg, "+") }
 
 // setName keeps a name that means something to bash, and otherwise says "bash",
 // which is what $0 and error messages then show.
@@ -200,7 +202,7 @@ func (in *Invocation) Argv(operands ...string) []string {
 // ArgvWith puts more long and short options around the user's.
 func (in *Invocation) ArgvWith(long, short, operands []string) []string {
 	argv := slices.Concat([]string{in.name}, long, in.long, in.short, short)
-	if len(operands) > 0 && strings.IndexAny(operands[0], "-+") == 0 {
+	if len(operands) > 0 && isOption(operands[0]) {
 		argv = append(argv, "--")
 	}
 	return append(argv, operands...)
