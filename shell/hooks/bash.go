@@ -17,7 +17,7 @@ var bash = Shell{
 }
 
 func expandAliases(t Typed) string {
-	scope := judge.Scope{Options: []string{"expand_aliases"}, Aliases: parseAliases(t.Aliases)}
+	scope := judge.Scope{Options: []string{"expand_aliases"}, Aliases: parseAliases(t.aliases)}
 	return scope.Expand(t.Text).Seen
 }
 

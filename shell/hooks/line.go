@@ -10,29 +10,29 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/approval"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/run"
+	"safesh/internal/tty"
+	"safesh/shell/internal/judge"
 )
 
 // Typed is what a shell says of a line that it is about to run.
 type Typed struct {
 	Text string
-	// IsGuess is set if Text is only the latest line of the shell's history.
-	IsGuess bool
-	// IsPart is set if there may be more to the line than Text.
-	IsPart bool
-	// IsPrivate is set if the user has kept the line out of the shell's history.
-	IsPrivate bool
-	// Aliases is, for bash, their definitions, and for zsh, the line with them expanded.
-	Aliases string
+	// kind is "guess" if Text is only the latest line of the shell's history, "part" if there may be
+	// more to the line than Text, "private" if the user has kept it out of the history, or else "".
+	kind string
+	// aliases is, for bash, their definitions, and for zsh, the line with them expanded.
+	aliases string
 	// variables has the values of those among its words. A function is there as bash exports one.
 	variables variables
 }
 
-// ReadTyped reads fields that are each ended by NUL: the text, "guess", "part" or "private" if it is
-// that, the aliases, and then NAME=value for each value of a variable, or NAME for a function.
+// ReadTyped reads fields that are each ended by NUL: the text, its kind, the aliases,
+// and then NAME=value for each value of a variable, or NAME for a function.
 func ReadTyped(from io.Reader) (Typed, error) {
 	const fixed = 3
 	data, err := io.ReadAll(from)
@@ -43,19 +43,15 @@ func ReadTyped(from io.Reader) (Typed, error) {
 	if len(fields) < fixed {
 		return Typed{}, errors.New("the hook in this shell is that of another release: start a new shell")
 	}
-	kind := fields[1]
-	return Typed{
-		Text: fields[0], IsGuess: kind == "guess", IsPart: kind == "part", IsPrivate: kind == "private",
-		Aliases: fields[2], variables: parseVariables(fields[fixed:]),
-	}, nil
+	return Typed{Text: fields[0], kind: fields[1], aliases: fields[2], variables: parseVariables(fields[fixed:])}, nil
 }
 
 // title is what the step is listed under.
 func (t Typed) title() string {
-	if t.IsPrivate {
+	switch t.kind {
+	case "private":
 		return "# a line that is not in the shell's history"
-	}
-	if t.IsGuess {
+	case "guess":
 		return strings.TrimSpace(t.Text + "  # or a line that is not in the shell's history")
 	}
 	return t.Text
@@ -71,7 +67,7 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	dir := state.LiveDir()
 	code := s.asBash(t)
 	trace := t.variables.trace(code, dir)
-	trace.Partial = trace.Partial || t.IsGuess || t.IsPart
+	trace.Partial = trace.Partial || t.kind == "guess" || t.kind == "part"
 	scope := run.Read(code, dir, nil, t.variables.getenv, trace).Scope()
 	if !scope.MayWrite {
 		return "0 "
@@ -85,10 +81,21 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	}
 	_, _ = state.GuardDir() // an upgrade may have left its links dangling; the checkpoints work without it
 	hookFor(origin).BeginTyped(scope)
-	if t.IsGuess || namesRm(code) {
+	if t.kind == "guess" || namesRm(code) {
 		return "1 " + origin.String()
 	}
 	return "0 " + origin.String()
+}
+
+// Review puts a typed rm, which the guard has stopped, to the person who typed it. It asks
+// at the terminal itself, since the line may have redirected rm. A job cannot be asked about.
+func Review(gate *approval.Gate, stopped approval.Decision) (approved, asked bool) {
+	file := tty.Foreground()
+	if file == nil {
+		return false, false
+	}
+	defer file.Close()
+	return judge.Ask(gate, stopped, judge.Streams{In: file, Out: file}), true
 }
 
 // End ends the step that Begin has begun, and returns its notice.

@@ -33,7 +33,7 @@ const zshFlags = `\$\{(\([^)e]*\))?[=^]*`
 
 // zshAsBash flattens only what bash cannot parse. Its *(...) is another thing.
 func zshAsBash(t Typed) string {
-	code := regexp.MustCompile(zshFlags).ReplaceAllLiteralString(cmp.Or(t.Aliases, t.Text), "${")
+	code := regexp.MustCompile(zshFlags).ReplaceAllLiteralString(cmp.Or(t.aliases, t.Text), "${")
 	if _, err := judge.Parse(code); err != nil || strings.Contains(code, "*(") {
 		code = zshSyntax.flatten(code)
 	}
