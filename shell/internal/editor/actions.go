@@ -58,14 +58,18 @@ func (e *Editor) perform(b binding) bool {
 	if b.operand == ctrlC && b.function == "quoted-insert" {
 		e.err = nil
 	}
-	if e.err != nil || e.complete(b) || e.operate(b) || e.useArgument(b) || e.expand(b) || e.control(b) {
+	// Each group returns false if b is not one of its functions, or cannot be done.
+	inAnyOf := func(groups ...func(binding) bool) bool {
+		return slices.ContainsFunc(groups, func(try func(binding) bool) bool { return try(b) })
+	}
+	if e.err != nil || inAnyOf(e.complete, e.operate, e.useArgument, e.expand, e.control) {
 		return true
 	}
 	if strings.HasSuffix(b.function, "search-history") { // it asks for its text once
 		return e.browse(b)
 	}
 	for range e.argument.size {
-		if !e.move(b) && !e.change(b) && !e.cutOrYank(b) && !e.browse(b) && !e.record(b) && !e.viEdit(b) {
+		if !inAnyOf(e.move, e.change, e.cutOrYank, e.browse, e.record, e.viEdit) {
 			return false
 		}
 		e.previous = b.function
@@ -83,8 +87,7 @@ func (b binding) takesKey() bool {
 	return b.function == "vi-char-search" && b.key != ';' && b.key != ','
 }
 
-// move runs a function that only moves the cursor. Like the other groups, it
-// returns false if b is not one of them, or cannot be done.
+// move runs a function that only moves the cursor.
 func (e *Editor) move(b binding) bool {
 	switch b.function {
 	case "beginning-of-line":

@@ -48,9 +48,9 @@ type Host interface {
 	WholePath(name string) string
 	// Run runs a command of `bind -x`, and returns the line after it.
 	Run(command string, line Variables, argument string) (Variables, error)
-	ExpandAliases(line string) string
-	// These two are not ok if the line cannot be expanded, or may not be. They
+	// These three are not ok if the line cannot be expanded, or may not be. They
 	// may then return a message.
+	ExpandAliases(line string) (expanded string, ok bool, err error)
 	ExpandHistory(line string) (expanded string, ok bool, err error)
 	ExpandWords(line string) (expanded string, ok bool, err error)
 	// SetMode and ReadInputrc change what Bindings returns.
@@ -278,9 +278,10 @@ func (e *Editor) readRune() rune {
 	if !e.awaitKey() {
 		return 0
 	}
-	for !utf8.FullRune(e.keys.pending()) && e.awaitKeys(len(e.keys.pending())+1, e.bindings.timeout()) {
-	}
 	keys := e.keys.pending()
+	for !utf8.FullRune(keys) && e.awaitKeys(len(keys)+1, e.bindings.timeout()) {
+		keys = e.keys.pending()
+	}
 	_, size := utf8.DecodeRune(keys)
 	c := decode(string(keys[:size]))[0]
 	e.keys.take(size)

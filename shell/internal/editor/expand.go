@@ -12,12 +12,12 @@ func (e *Editor) expand(b binding) bool {
 	case "history-expand-line":
 		return e.rewrite(e.host.ExpandHistory)
 	case "alias-expand-line":
-		return e.rewrite(e.expandAliases)
+		return e.rewrite(e.host.ExpandAliases)
 	case "history-and-alias-expand-line":
-		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.expandAliases)
+		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.host.ExpandAliases)
 	case "shell-expand-line":
 		e.draw()
-		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.expandAliases) && e.rewrite(e.host.ExpandWords)
+		return e.rewrite(e.host.ExpandHistory) && e.rewrite(e.host.ExpandAliases) && e.rewrite(e.host.ExpandWords)
 	case "magic-space":
 		if e.rewritePart(0, e.pos, e.host.ExpandHistory) {
 			e.insert(' ')
@@ -35,10 +35,6 @@ func (e *Editor) expand(b binding) bool {
 
 // An expander returns what text stands for, if anything.
 type expander func(text string) (expanded string, ok bool, err error)
-
-func (e *Editor) expandAliases(text string) (string, bool, error) {
-	return e.host.ExpandAliases(text), true, nil
-}
 
 // rewrite expands the whole line. A cursor inside it goes to the end of a word.
 func (e *Editor) rewrite(expand expander) bool {
@@ -98,7 +94,7 @@ func (e *Editor) correctPath(path string) (string, bool, error) {
 			corrected += part
 			continue
 		}
-		siblings, err := e.host.Complete(Query{Kind: KindFile, Word: corrected})
+		siblings, err := e.host.Complete(Query{Kind: kindFile, Word: corrected})
 		slices.Sort(siblings.Words)
 		i := slices.IndexFunc(siblings.Words, func(other string) bool {
 			return oneTypoApart(name, strings.TrimPrefix(other, corrected))

@@ -110,8 +110,9 @@ type fetchedWord struct {
 // last word goes on to other entries.
 func (e *Editor) yankArgument(function string) bool {
 	f := &e.fetched
+	repeats := function == "yank-last-arg" || function == "insert-last-argument"
 	switch {
-	case function == e.previous && function != "yank-nth-arg" && function != "vi-yank-arg":
+	case repeats && function == e.previous:
 		e.takeBack()
 		if e.argument.negative {
 			f.step = -f.step
@@ -203,7 +204,8 @@ func (e *Editor) search(direction int) {
 	found := true
 	for e.err == nil {
 		e.screen.setLead(searchPrompt(encode(query), direction, found))
-		if e.awaitKey() && e.keys.pending()[0] == escape && !e.awaitKeys(2, e.bindings.timeout()) {
+		loneEscape := e.awaitKey() && e.keys.pending()[0] == escape && !e.awaitKeys(2, e.bindings.timeout())
+		if loneEscape {
 			e.keys.take(1)
 			return
 		}

@@ -79,11 +79,7 @@ func (b *bindings) number(variable string, fallback int) int {
 
 // timeout is how long the rest of a key sequence may take.
 func (b *bindings) timeout() time.Duration {
-	milliseconds := 500
-	if b != nil {
-		milliseconds = max(b.number("keyseq-timeout", milliseconds), 1)
-	}
-	return time.Duration(milliseconds) * time.Millisecond
+	return time.Duration(max(b.number("keyseq-timeout", 500), 1)) * time.Millisecond
 }
 
 func parseKeymap(l KeymapListing) *keymap {

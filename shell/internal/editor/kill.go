@@ -70,10 +70,11 @@ func (e *Editor) keep(text []rune, before bool) {
 	const size = 10
 	ring := &e.kills
 	last := len(ring.entries) - 1
+	followsKill := strings.Contains(e.previous, "kill") || strings.HasPrefix(e.previous, "unix-")
 	switch {
 	case len(text) == 0:
 		return
-	case last < 0 || (!strings.Contains(e.previous, "kill") && !strings.HasPrefix(e.previous, "unix-")):
+	case last < 0 || !followsKill:
 		ring.entries = append(ring.entries[max(len(ring.entries)-size+1, 0):], text)
 	case before:
 		ring.entries[last] = slices.Concat(text, ring.entries[last])

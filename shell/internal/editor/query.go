@@ -10,15 +10,15 @@ type Kind string
 
 // The kinds. The last two never reach a Host.
 const (
-	KindCommand  Kind = "command"
+	kindCommand  Kind = "command"
 	KindArgument Kind = "argument"
 	// KindFirst is a command's name, for which there may be a specification.
 	KindFirst    Kind = "first"
-	KindFile     Kind = "file"
+	kindFile     Kind = "file"
 	KindGlob     Kind = "glob"
-	KindVariable Kind = "variable"
-	KindUser     Kind = "user"
-	KindHost     Kind = "hostname"
+	kindVariable Kind = "variable"
+	kindUser     Kind = "user"
+	kindHost     Kind = "hostname"
 	kindHistory  Kind = "history"
 	// kindAny leaves it to the word and its place.
 	kindAny Kind = ""
@@ -73,22 +73,24 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 	dollar := strings.LastIndexByte(c.typed.text, '$')
 	name := strings.TrimPrefix(c.typed.text[dollar+1:], "{")
 	open := kind == kindAny
-	mayBeVariable := kind == KindVariable || (open && dollar >= 0)
-	mayBeUser := kind == KindUser || open
+	mayBeVariable := kind == kindVariable || (open && dollar >= 0)
+	mayBeUser := kind == kindUser || open
+	isRedirected := index > 0 && strings.Trim(words[index-1].text, "<>") == ""
+	isAssigned := index > 1 && words[1].text == "="
 	switch {
 	case mayBeVariable && c.typed.quote != '\'' && isName(name):
 		c.sign = strings.TrimSuffix(c.typed.text[max(dollar, 0):], name)
-		c.kind = KindVariable
+		c.kind = kindVariable
 		c.typed = word{text: name}
 		c.meant = name
 	case mayBeUser && strings.HasPrefix(c.typed.text, "~") && !strings.Contains(c.meant, "/"):
-		c.kind = KindUser
+		c.kind = kindUser
 		c.sign = "~"
 		c.typed = word{text: c.typed.text[1:]}
 		c.meant = c.meant[1:]
 	case !open:
-	case index > 0 && strings.Trim(words[index-1].text, "<>") == "", index > 1 && words[1].text == "=":
-		c.kind = KindFile
+	case isRedirected, isAssigned:
+		c.kind = kindFile
 	case index == 0:
 		c.kind = KindFirst
 	default:
@@ -131,7 +133,7 @@ func (e *Editor) wordAtCursor(kind Kind) (completion, Query) {
 // the word before the cursor, which may leave a quote open.
 func restOfCommand(typed, after string) string {
 	for _, w := range splitWords(typed+after, separators) {
-		if w.start >= len(typed) && w.text != "" && strings.Trim(w.text, separators) == "" {
+		if w.start >= len(typed) && w.isSeparator() {
 			return after[:w.start-len(typed)]
 		}
 	}
@@ -183,7 +185,7 @@ func (e *Editor) expandFolder(c *completion, q Query) {
 		folder = e.host.WholePath(corrected)
 	}
 	if folder != typed {
-		q.Kind = KindFile
+		q.Kind = kindFile
 		q.Word = folder + name
 		var found Matches
 		found, e.err = e.host.Complete(q)
@@ -200,7 +202,7 @@ func (e *Editor) applyBashDefaults(c *completion) {
 	kind := KindGlob
 	switch {
 	case !c.Programmed && c.start > 0 && e.line[c.start-1] == '@':
-		kind = KindHost
+		kind = kindHost
 	case len(c.Words) > 0 || !strings.ContainsAny(c.typed.text, "*?[") || c.typed.quote != 0:
 		return
 	}

@@ -18,6 +18,9 @@ const (
 	separators = ";|&(`\n"
 )
 
+// isSeparator reports whether a word ends a command.
+func (w word) isSeparator() bool { return w.text != "" && strings.Trim(w.text, separators) == "" }
+
 // splitWords splits at blanks, and makes each run of break characters a word of
 // its own. The last word is the one that more typing would add to, and may be empty.
 func splitWords(line, breaks string) []word {
@@ -60,7 +63,7 @@ func lastCommand(line, breaks string) []word {
 		name, _, assigns := strings.Cut(w.text, "=")
 		end := w.start + len(w.text)
 		switch {
-		case w.text != "" && strings.Trim(w.text, separators) == "" && !strings.HasSuffix(line[:w.start], ">"):
+		case w.isSeparator() && !strings.HasSuffix(line[:w.start], ">"):
 			start = end
 		case end == len(line) || strings.Trim(line[start:w.start], blanks) != "":
 		case assigns && isName(name), slices.Contains(keywords, w.text):

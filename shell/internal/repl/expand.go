@@ -8,7 +8,9 @@ import (
 )
 
 // ExpandAliases returns the line as bash will see it.
-func (h editorHost) ExpandAliases(line string) string { return h.state.Expand(line).Certain }
+func (h editorHost) ExpandAliases(line string) (expanded string, ok bool, err error) {
+	return h.state.Expand(line).Certain, true, nil
+}
 
 // ExpandWords does to a line what bash does to a word, short of matching file names.
 // That runs its command substitutions, so it is done only if the gate would let
