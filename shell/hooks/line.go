@@ -87,17 +87,6 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	return "0 " + origin.String()
 }
 
-// Review puts a typed rm, which the guard has stopped, to the person who typed it. It asks
-// at the terminal itself, since the line may have redirected rm. A job cannot be asked about.
-func Review(gate *approval.Gate, stopped approval.Decision) (approved, asked bool) {
-	file := tty.Foreground()
-	if file == nil {
-		return false, false
-	}
-	defer file.Close()
-	return judge.Ask(gate, stopped, judge.Streams{In: file, Out: file}), true
-}
-
 // End ends the step that Begin has begun, and returns its notice.
 func End() (notice string) {
 	origin, isOpen := state.CurrentOrigin()
@@ -110,6 +99,17 @@ func End() (notice string) {
 func hookFor(origin state.Origin) run.Hook {
 	line := places.Resolve(places.Inherited(), origin, string(session.Current(origin.Dir)))
 	return run.Hook{Line: line, Caller: session.Identify(origin.Owner), AtPrompt: true}
+}
+
+// Review puts a typed rm, which the guard has stopped, to the person who typed it. It asks
+// at the terminal itself, since the line may have redirected rm. A job cannot be asked about.
+func Review(gate *approval.Gate, stopped approval.Decision) (approved, asked bool) {
+	file := tty.Foreground()
+	if file == nil {
+		return false, false
+	}
+	defer file.Close()
+	return judge.Ask(gate, stopped, judge.Streams{In: file, Out: file}), true
 }
 
 // namesRm goes by the words alone, so that it also holds for a line that cannot be parsed.
