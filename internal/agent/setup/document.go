@@ -28,6 +28,8 @@ type document struct {
 	mark string // the byte order mark, if there was one
 	src  string
 	root hujson.Value
+	// err is the first failure of an edit. Later edits then do nothing.
+	err error
 }
 
 func parseDocument(data []byte) (*document, error) {
@@ -41,8 +43,8 @@ func parseDocument(data []byte) (*document, error) {
 	case strings.Trim(src, blanks) == "":
 		src = "{}\n"
 	}
-	if err := d.load(src); err != nil {
-		return nil, err
+	if d.load(src); d.err != nil {
+		return nil, d.err
 	}
 	if d.root.Value.Kind() != '{' {
 		return nil, errors.New("it does not hold a JSON object")
@@ -60,18 +62,19 @@ func readDocument(path string) *document {
 	return doc
 }
 
-func (d *document) load(src string) error {
+func (d *document) load(src string) {
+	if d.err != nil {
+		return
+	}
 	// The parser wants a newline after a last comment.
 	root, err := hujson.Parse([]byte(src + "\n"))
 	if err != nil {
-		return errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
+		d.err = errors.New("it is not valid JSON: " + strings.TrimPrefix(err.Error(), "hujson: "))
+		return
 	}
 	d.src = src
 	d.root = root
-	return nil
 }
-
-func (d *document) bytes() []byte { return []byte(d.mark + d.src) }
 
 // text returns a value as it is written, or "" for nil.
 func (d *document) text(v *hujson.Value) string {
@@ -135,38 +138,36 @@ func (d *document) find(k key) *hujson.Value {
 }
 
 // set puts JSON text at k, and adds the objects that lead there.
-func (d *document) set(k key, value string) error {
+func (d *document) set(k key, value string) {
 	if old := d.find(k); old != nil {
-		return d.replace(old, value)
+		d.replace(old, value)
+	} else {
+		d.insert(d.container(k[:len(k)-1], "{}"), jsonString(k[len(k)-1])+": ", value)
 	}
-	parent, err := d.container(k[:len(k)-1], "{}")
-	if err != nil {
-		return err
-	}
-	return d.insert(parent, jsonString(k[len(k)-1])+": ", value)
 }
 
 // replace puts JSON text in the place of a value.
-func (d *document) replace(old *hujson.Value, value string) error {
-	return d.load(d.src[:old.StartOffset] + value + d.src[old.EndOffset:])
+func (d *document) replace(old *hujson.Value, value string) {
+	d.load(d.src[:old.StartOffset] + value + d.src[old.EndOffset:])
 }
 
 // container returns the object or array at k. It adds empty if there is none.
-func (d *document) container(k key, empty string) (*hujson.Value, error) {
+func (d *document) container(k key, empty string) *hujson.Value {
 	if v := d.find(k); v == nil || d.text(v) == "null" {
-		if err := d.set(k, empty); err != nil {
-			return nil, err
-		}
+		d.set(k, empty)
 	}
 	v := d.find(k)
-	if byte(v.Value.Kind()) != empty[0] {
-		return nil, fmt.Errorf("%s is not of the form %c...%c", k, empty[0], empty[1])
+	if d.err == nil && byte(v.Value.Kind()) != empty[0] {
+		d.err = fmt.Errorf("%s is not of the form %c...%c", k, empty[0], empty[1])
 	}
-	return v, nil
+	return v
 }
 
 // insert adds a last entry, laid out like its neighbours.
-func (d *document) insert(container *hujson.Value, label, value string) error {
+func (d *document) insert(container *hujson.Value, label, value string) {
+	if d.err != nil {
+		return
+	}
 	newline, unit := "\n", "  "
 	if strings.Contains(d.src, "\r\n") {
 		newline = "\r\n"
@@ -197,13 +198,11 @@ func (d *document) insert(container *hujson.Value, label, value string) error {
 	lead := " "
 	if len(list) == 0 || d.isSpreadOut(container) {
 		var laidOut bytes.Buffer
-		if err := json.Indent(&laidOut, []byte(value), margin, unit); err != nil {
-			return err
-		}
+		d.err = json.Indent(&laidOut, []byte(value), margin, unit)
 		lead = newline + margin
 		value = strings.ReplaceAll(laidOut.String(), "\n", newline)
 	}
-	return d.load(d.src[:from] + before + comments + lead + label + value + after + closing + d.src[to:])
+	d.load(d.src[:from] + before + comments + lead + label + value + after + closing + d.src[to:])
 }
 
 // isSpreadOut reports whether a container has line breaks of its own, between its entries.
@@ -225,7 +224,7 @@ func (d *document) margin(offset int) string {
 }
 
 // remove takes the entry that holds value out of container, with one comma.
-func (d *document) remove(container, value *hujson.Value) error {
+func (d *document) remove(container, value *hujson.Value) {
 	list := entries(container)
 	at := slices.IndexFunc(list, func(e entry) bool { return e.value == value })
 	head, tail := d.src[:list[at].start], d.src[value.EndOffset:]
@@ -246,25 +245,23 @@ func (d *document) remove(container, value *hujson.Value) error {
 		// Otherwise the newline stays, since it may be the end of a comment.
 		head = bare
 	}
-	return d.load(head + tail)
+	d.load(head + tail)
 }
 
 // unset removes the value at k, and then each container above it that is left
 // empty and that original does not have.
-func (d *document) unset(k key, original *document) error {
-	if err := d.remove(d.find(k[:len(k)-1]), d.find(k)); err != nil {
-		return err
-	}
-	return d.prune(k[:len(k)-1], original)
+func (d *document) unset(k key, original *document) {
+	parent := k[:len(k)-1]
+	d.remove(d.find(parent), d.find(k))
+	d.prune(parent, original)
 }
 
-func (d *document) prune(k key, original *document) error {
+func (d *document) prune(k key, original *document) {
 	text := d.text(d.find(k))
 	isEmpty := text == "{}" || text == "[]"
-	if len(k) == 0 || !isEmpty || original.find(k) != nil {
-		return nil
+	if len(k) > 0 && isEmpty && original.find(k) == nil {
+		d.unset(k, original)
 	}
-	return d.unset(k, original)
 }
 
 func jsonString(s string) string { return string(hujson.String(s)) }

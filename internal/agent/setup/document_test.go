@@ -38,17 +38,19 @@ func FuzzDocument(f *testing.F) {
 		}
 		original, _ := parseDocument([]byte(src))
 		want, standard := meaning(t, d), d.root.IsStandard()
-		check := func(step string, err error) {
+		check := func(step string) {
 			t.Helper()
-			if err != nil || !reflect.DeepEqual(meaning(t, d), want) || standard && !d.root.IsStandard() {
-				t.Fatalf("%s: %q became %q (%v)", step, src, d.src, err)
+			if d.err != nil || !reflect.DeepEqual(meaning(t, d), want) || standard && !d.root.IsStandard() {
+				t.Fatalf("%s: %q became %q (%v)", step, src, d.src, d.err)
 			}
 		}
 		k := key{"added", "inner"}
 		want["added"] = map[string]any{"inner": "x"}
-		check("set", d.set(k, `"x"`))
+		d.set(k, `"x"`)
+		check("set")
 		delete(want, "added")
-		check("unset", d.unset(k, original))
+		d.unset(k, original)
+		check("unset")
 		for _, comment := range []string{"//", "/*"} {
 			if strings.Count(d.src, comment) != strings.Count(original.src, comment) {
 				t.Fatalf("%q lost a comment: %q", src, d.src)
@@ -57,7 +59,8 @@ func FuzzDocument(f *testing.F) {
 		if list := entries(&d.root); len(list) == len(want) { // no name is there twice
 			for _, e := range list {
 				delete(want, e.name)
-				check("unset "+e.name, d.unset(key{e.name}, original))
+				d.unset(key{e.name}, original)
+				check("unset " + e.name)
 			}
 		}
 	})

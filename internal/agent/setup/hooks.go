@@ -1,7 +1,6 @@
 package setup
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 
@@ -109,58 +108,48 @@ func (h hook) commandKey() string {
 
 // addHook changes an entry where it is, and adds one last, because Codex remembers which
 // hooks are trusted by their position.
-func (p *Plan) addHook(doc *document, h hook) error {
+func (p *Plan) addHook(doc *document, h hook) {
+	if f, isIn := h.find(doc); isIn && f.isFormer && !h.isForCommands() { // it was shown only some tools
+		p.dropMatcher(doc, h, f)
+	}
 	f, isIn := h.find(doc)
-	if isIn && f.isFormer && !h.isForCommands() { // it was shown only some tools
-		if err := p.widen(doc, h, f); err != nil {
-			return err
-		}
-		f, isIn = h.find(doc)
+	if !isIn {
+		change := h.entry(p.Program)
+		p.Changes = append(p.Changes, change)
+		doc.insert(doc.container(h.key, "[]"), "", change.New)
+		return
 	}
-	if isIn {
-		command := member(f.handler, "command")
-		wanted := h.command(p.Program)
-		if stringValue(command) == wanted {
-			return nil
-		}
+	command := member(f.handler, "command")
+	if wanted := h.command(p.Program); stringValue(command) != wanted {
 		p.Changes = append(p.Changes, Change{h.commandKey(), doc.text(command), jsonString(wanted)})
-		return doc.replace(command, jsonString(wanted))
+		doc.replace(command, jsonString(wanted))
 	}
-	change := h.entry(p.Program)
-	p.Changes = append(p.Changes, change)
-	groups, err := doc.container(h.key, "[]")
-	if err != nil {
-		return err
-	}
-	return doc.insert(groups, "", change.New)
 }
 
-// widen frees a handler from its group's matcher.
-func (p *Plan) widen(doc *document, h hook, f foundHook) error {
-	matcher := member(f.group, "matcher")
-	switch {
+// dropMatcher frees a handler from its group's matcher.
+func (p *Plan) dropMatcher(doc *document, h hook, f foundHook) {
+	switch matcher := member(f.group, "matcher"); {
 	case matcher == nil:
-		return nil
 	case f.isShared():
-		return p.removeHandler(doc, h, f)
+		p.removeHandler(doc, h, f)
+	default:
+		p.Changes = append(p.Changes, Change{Key: h.key.String() + "[].matcher", Old: doc.text(matcher)})
+		doc.remove(f.group, matcher)
 	}
-	p.Changes = append(p.Changes, Change{Key: h.key.String() + "[].matcher", Old: doc.text(matcher)})
-	return doc.remove(f.group, matcher)
 }
 
-func (p *Plan) removeHandler(doc *document, h hook, f foundHook) error {
+func (p *Plan) removeHandler(doc *document, h hook, f foundHook) {
 	p.Changes = append(p.Changes, Change{Key: h.commandKey(), Old: doc.text(member(f.handler, "command"))})
 	if f.isShared() {
-		return doc.remove(member(f.group, "hooks"), f.handler)
+		doc.remove(member(f.group, "hooks"), f.handler)
+	} else {
+		doc.remove(doc.find(h.key), f.group)
 	}
-	return doc.remove(doc.find(h.key), f.group)
 }
 
-func (p *Plan) removeHook(doc, original *document, h hook) error {
-	for f, isIn := h.find(doc); isIn; f, isIn = h.find(doc) {
-		if err := errors.Join(p.removeHandler(doc, h, f), doc.prune(h.key, original)); err != nil {
-			return err
-		}
+func (p *Plan) removeHook(doc, original *document, h hook) {
+	for f, isIn := h.find(doc); isIn && doc.err == nil; f, isIn = h.find(doc) {
+		p.removeHandler(doc, h, f)
+		doc.prune(h.key, original)
 	}
-	return nil
 }

@@ -144,8 +144,7 @@ func newPlan(a *agents.Profile) (*Plan, error) {
 }
 
 // edit reads the settings file and applies change to it, in memory.
-func (p *Plan) edit(change func(*document) error) error {
-	var err error
+func (p *Plan) edit(change func(*document)) (err error) {
 	p.before, err = readSettings(p.File)
 	if err != nil {
 		return err
@@ -161,12 +160,12 @@ func (p *Plan) edit(change func(*document) error) error {
 	if !p.Remove && !p.Agent.Settings.Comments && !doc.root.IsStandard() {
 		return fmt.Errorf("it has a comment or a trailing comma, which %s does not read", p.Agent.Title)
 	}
-	err = change(doc)
-	p.after = doc.bytes()
-	return err
+	change(doc)
+	p.after = []byte(doc.mark + doc.src)
+	return doc.err
 }
 
-func (p *Plan) putIn(doc *document) error {
+func (p *Plan) putIn(doc *document) {
 	// The file is kept only while safesh is not in it, so that the backup always
 	// holds the user's own shell.
 	present := waysIn(p.Agent, doc)
@@ -174,26 +173,21 @@ func (p *Plan) putIn(doc *document) error {
 		p.Backup = p.File + backupSuffix
 	}
 	if p.setsShell() {
-		if err := p.addShell(doc); err != nil {
-			return err
-		}
+		p.addShell(doc)
 	}
 	for _, h := range hooksOf(p.Agent, p.Ways.Hook || present.Hook) {
-		if err := p.addHook(doc, h); err != nil {
-			return err
-		}
+		p.addHook(doc, h)
 	}
-	return nil
 }
 
-func (p *Plan) takeOut(doc *document) error {
+func (p *Plan) takeOut(doc *document) {
 	original := readDocument(p.File + backupSuffix)
 	for _, h := range hooksOf(p.Agent, true) {
-		if err := p.removeHook(doc, original, h); err != nil {
-			return err
-		}
+		p.removeHook(doc, original, h)
 	}
-	return p.removeShell(doc, original)
+	if hasOurShell(p.Agent, doc) {
+		p.removeShell(doc, original)
+	}
 }
 
 // Apply carries the plan out. The settings never name a link that is not there.

@@ -16,22 +16,17 @@ func (p *Plan) shellSetting() Change {
 	return Change{Key: p.Agent.Shell.Key.String(), New: jsonString(cmp.Or(p.Link, p.Program))}
 }
 
-func (p *Plan) addShell(doc *document) error {
+func (p *Plan) addShell(doc *document) {
 	change := p.shellSetting()
-	old := doc.find(p.Agent.Shell.Key)
-	if old != nil && jsonString(stringValue(old)) == change.New {
-		return nil
+	if old := doc.find(p.Agent.Shell.Key); jsonString(stringValue(old)) != change.New {
+		change.Old = doc.text(old)
+		p.Changes = append(p.Changes, change)
+		doc.set(p.Agent.Shell.Key, change.New)
 	}
-	change.Old = doc.text(old)
-	p.Changes = append(p.Changes, change)
-	return doc.set(p.Agent.Shell.Key, change.New)
 }
 
 // removeShell puts back the shell that original names.
-func (p *Plan) removeShell(doc, original *document) error {
-	if !hasOurShell(p.Agent, doc) {
-		return nil
-	}
+func (p *Plan) removeShell(doc, original *document) {
 	k := p.Agent.Shell.Key
 	change := Change{Key: k.String(), Old: doc.text(doc.find(k))}
 	if !hasOurShell(p.Agent, original) {
@@ -39,9 +34,10 @@ func (p *Plan) removeShell(doc, original *document) error {
 	}
 	p.Changes = append(p.Changes, change)
 	if change.New != "" {
-		return doc.set(k, change.New)
+		doc.set(k, change.New)
+	} else {
+		doc.unset(k, original)
 	}
-	return doc.unset(k, original)
 }
 
 func hasOurShell(a *agents.Profile, doc *document) bool {
