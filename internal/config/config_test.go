@@ -159,3 +159,13 @@ func TestADanglingLinkIsAFault(t *testing.T) {
 		}
 	}
 }
+
+func TestATildeWithoutAHomeIsRead(t *testing.T) {
+	path := t.TempDir() + "/config.toml"
+	if err := os.WriteFile(path, []byte("checkpoint_skip = ['~']"), 0o644); err != nil {
+		t.Fatal(err)
+	}
+	if got := LoadFrom(path, "", ""); got.Fault != nil || Covers(got.CheckpointSkip, "/app", "/app/a") {
+		t.Errorf("read as %+v", got)
+	}
+}

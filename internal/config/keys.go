@@ -131,7 +131,8 @@ func (f *file) skipPatterns(v value) ([]string, error) {
 			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: a name that starts with ! needs '\!' there`, pattern)
 		}
 		// As in .gitignore, /.env is the project's, unless the root has such a name.
-		if top, _, _ := strings.Cut(pattern[1:], "/"); pattern[0] == '/' && top != "**" {
+		rest, isAbsolute := strings.CutPrefix(pattern, "/")
+		if top, _, _ := strings.Cut(rest, "/"); isAbsolute && top != "**" {
 			if matches, _ := filepath.Glob("/" + top); len(matches) == 0 {
 				list = append(list, "."+pattern)
 			}
