@@ -3,12 +3,10 @@
 package config
 
 import (
-	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
-	"syscall"
 	"time"
 
 	"safesh/internal/env/state"
@@ -153,14 +151,14 @@ func (s *Settings) Tighten(dir string) {
 		}
 		s.visited[dir] = true
 		path := filepath.Join(dir, projectFile)
-		if info, err := os.Lstat(path); err == nil && !planted(info, dir) {
+		if info, err := os.Lstat(path); err == nil && !isFromStranger(info, dir) {
 			s.read(path, true)
 		}
 	}
 }
 
-// planted reports whether another user left a file in a folder open to all, such as /tmp.
-func planted(file fs.FileInfo, dir string) bool {
+// isFromStranger reports whether another user left a file in a folder open to all, such as /tmp.
+func isFromStranger(file fs.FileInfo, dir string) bool {
 	info, err := os.Stat(dir)
 	return !state.Owned(file) && (err != nil || info.Mode()&fs.ModeSticky != 0)
 }
@@ -168,16 +166,13 @@ func planted(file fs.FileInfo, dir string) bool {
 // read applies one file, whole or not at all.
 func (s *Settings) read(path string, project bool) {
 	content, err := readText(path)
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, syscall.ENOTDIR) {
+	if fsx.IsMissing(err) {
 		if err = danglingLink(path); err == nil {
 			return
 		}
 	}
-	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err
-	}
 	if err != nil {
-		s.fail(&Fault{Path: path, Cause: err.Error()})
+		s.fail(&Fault{Path: path, Cause: fsx.Cause(err).Error()})
 		return
 	}
 	f := file{path: path, project: project, settings: *s}

@@ -41,7 +41,7 @@ func (f *file) set(e entry) (err error) {
 	case "skip_review":
 		next.SkipReview, err = f.patterns(v)
 		looser = slices.ContainsFunc(next.SkipReview, func(p string) bool { return !slices.Contains(old.SkipReview, p) })
-	case "keep": // the holding area is the user's, and serves every project
+	case "keep": // the store is the user's, and serves every project
 		next.Keep, err = v.duration()
 		looser = next.Keep != old.Keep
 	case "keep_max":

@@ -15,22 +15,21 @@ func Covers(patterns []string, dir, path string) bool {
 	return slices.ContainsFunc(patterns, func(pattern string) bool { return covers(pattern, dir, path) })
 }
 
-func covers(pattern, dir, root string) bool {
-	anywhere := !strings.Contains(strings.TrimRight(pattern, "/"), "/")
+func covers(pattern, dir, path string) bool {
+	isBareName := !strings.Contains(strings.TrimRight(pattern, "/"), "/")
 	pattern = filepath.Clean(pattern)
 	names := strings.Split(pattern, "/")
-	outside := !fsx.Within(root, dir)
-	switch {
-	case filepath.IsAbs(pattern), names[0] == "**" && outside && matchesName(names[len(names)-1], filepath.Base(root)):
-	case outside:
-		return false
-	case anywhere:
-		names = []string{"**", pattern}
-		fallthrough
-	default:
-		root = strings.TrimPrefix(root[len(dir):], "/")
+	if filepath.IsAbs(pattern) {
+		return matchesStart(names, strings.Split(path, "/"))
 	}
-	return matchesStart(names, strings.Split(root, "/"))
+	if !fsx.Within(path, dir) { // only **/NAME reaches there, and only for NAME itself
+		endsAlike := matchesName(names[len(names)-1], filepath.Base(path))
+		return names[0] == "**" && endsAlike && matchesStart(names, strings.Split(path, "/"))
+	}
+	if isBareName {
+		names = []string{"**", pattern}
+	}
+	return matchesStart(names, strings.Split(strings.TrimPrefix(path[len(dir):], "/"), "/"))
 }
 
 // matchesStart matches the first names of a path. ** stands for any number of them.

@@ -24,21 +24,18 @@ func (v value) wrong(wanted string) error {
 	return fmt.Errorf("must be %s, not %v", wanted, v.raw)
 }
 
-func (v value) text() (string, error) {
-	text, ok := v.raw.(string)
+// as returns the value if it has a type, which wanted describes.
+func as[T any](v value, wanted string) (T, error) {
+	typed, ok := v.raw.(T)
 	if !ok {
-		return "", v.wrong("text in quotes")
+		return typed, v.wrong(wanted)
 	}
-	return text, nil
+	return typed, nil
 }
 
-func (v value) boolean() (bool, error) {
-	on, ok := v.raw.(bool)
-	if !ok {
-		return false, v.wrong("true or false")
-	}
-	return on, nil
-}
+func (v value) text() (string, error) { return as[string](v, "text in quotes") }
+
+func (v value) boolean() (bool, error) { return as[bool](v, "true or false") }
 
 // count takes a number in quotes too.
 func (v value) count() (int64, error) {
@@ -93,13 +90,9 @@ func (v value) size() (int64, error) {
 	return int64(n), nil
 }
 
-func (v value) texts() ([]string, error) {
+func (v value) texts() (list []string, err error) {
 	const wanted = `a list of texts such as ["a", "b"]`
-	items, ok := v.raw.([]any)
-	if !ok {
-		return nil, v.wrong(wanted)
-	}
-	var list []string
+	items, err := as[[]any](v, wanted)
 	for _, item := range items {
 		text, ok := item.(string)
 		if !ok {
@@ -107,23 +100,19 @@ func (v value) texts() ([]string, error) {
 		}
 		list = append(list, text)
 	}
-	return list, nil
+	return list, err
 }
 
 func (v value) flagSets() (sets [][]string, err error) {
-	wrong := v.wrong(`a list of lists of flags such as [["-f", "--force"]]`)
-	items, ok := v.raw.([]any)
-	if !ok {
-		return nil, wrong
-	}
+	const wanted = `a list of lists of flags such as [["-f", "--force"]]`
+	isNoFlag := func(word string) bool { return len(word) < 2 || word[0] != '-' }
+	items, err := as[[]any](v, wanted)
 	for _, item := range items {
-		set, err := value{item}.texts()
-		if err != nil || len(set) == 0 || slices.ContainsFunc(set, func(word string) bool { return !isFlag(word) }) {
-			return nil, wrong
+		set, _ := value{item}.texts()
+		if len(set) == 0 || slices.ContainsFunc(set, isNoFlag) {
+			return nil, v.wrong(wanted)
 		}
 		sets = append(sets, set)
 	}
-	return sets, nil
+	return sets, err
 }
-
-func isFlag(word string) bool { return len(word) > 1 && word[0] == '-' }
