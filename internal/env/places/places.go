@@ -44,7 +44,8 @@ func Own() User {
 func Inherited() User {
 	user := Own()
 	if path := os.Getenv(config.LinePathVar); path != "" {
-		user.Config, user.Home = path, cmp.Or(os.Getenv(config.LineHomeVar), user.Home)
+		user.Config = path
+		user.Home = cmp.Or(os.Getenv(config.LineHomeVar), user.Home)
 	}
 	if os.Getenv(state.DirVar) != "" {
 		return user
@@ -107,7 +108,9 @@ func ResolveWith(user User, origin state.Origin, session string, settings config
 	l.dir = fsx.Physical(origin.Dir)
 	l.Project = cmp.Or(Repository(l.dir), l.dir)
 	l.temps = []string{fsx.Physical("/tmp"), fsx.Physical("/var/tmp")}
-	if temp := fsx.Physical(user.Temp); filepath.IsAbs(temp) && !slices.Contains(append([]string{"/", l.Project}, l.temps...), temp) {
+	temp := fsx.Physical(user.Temp)
+	isUsable := filepath.IsAbs(temp) && temp != "/" && temp != l.Project
+	if isUsable && !slices.Contains(l.temps, temp) {
 		l.temps = append(l.temps, temp)
 	}
 	return l

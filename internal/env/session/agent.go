@@ -13,20 +13,17 @@ import (
 
 // UnderAgent reports whether this process's own environment shows a coding
 // agent. It makes no system call, so every line may ask.
-func UnderAgent() bool {
-	_, found := signIn(os.Getenv)
-	return found
-}
+func UnderAgent() bool { return agentVariable(os.Getenv) != "" }
 
 // InsideAgent is UnderAgent for a decision that an agent must not get past, and
 // says what shows it. Ancestors count too, so clearing the environment does not
 // hide the agent.
 func InsideAgent() (evidence string, ok bool) {
-	if name, found := signIn(os.Getenv); found {
+	if name := agentVariable(os.Getenv); name != "" {
 		return name + " is set", true
 	}
 	for p := range Ancestors() {
-		if name, found := signIn(Lookup(p.Environment())); found {
+		if name := agentVariable(Lookup(p.Environment())); name != "" {
 			return fmt.Sprintf("%s is set in process %d (%s), which started this one", name, p.PID, p.Name), true
 		}
 	}
@@ -42,27 +39,27 @@ func AgentProcess() (agent Process, found bool) {
 		if env == nil {
 			break
 		}
-		if _, signed := signIn(Lookup(env)); !signed && !p.transient() {
+		if agentVariable(Lookup(env)) == "" && !p.transient() {
 			return p, true
 		}
 	}
 	return agent, false
 }
 
-// signIn returns the name of a variable that shows an agent.
-func signIn(getenv func(string) string) (name string, found bool) {
+// agentVariable returns the name of a variable that shows an agent, or "".
+func agentVariable(getenv func(string) string) string {
 	inherited := ID(getenv(Var))
 	for _, a := range agents.All() {
 		switch mark := a.Signs.Mark(getenv); {
 		case mark != "":
-			return mark, true
+			return mark
 		case getenv(a.Signs.Conversation) != "":
-			return a.Signs.Conversation, true
+			return a.Signs.Conversation
 		case inherited != "" && inherited.Under(a.Name):
-			return Var, true
+			return Var
 		}
 	}
-	return "", false
+	return ""
 }
 
 // Lookup returns the getenv of an environment that is a list of NAME=value.

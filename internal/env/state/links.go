@@ -91,7 +91,8 @@ func dropDeadCopies(bin string) {
 	names, _ := fsx.List(fsx.Cwd, bin)
 	for _, name := range names {
 		// Without its rm, a folder is still being filled.
-		if dir := filepath.Join(bin, name); strings.HasPrefix(name, "copy-") && fsx.Exists(dir+"/rm") && dangles(dir) {
+		dir := filepath.Join(bin, name)
+		if strings.HasPrefix(name, "copy-") && fsx.Exists(dir+"/rm") && dangles(dir) {
 			_ = os.RemoveAll(dir)
 		}
 	}

@@ -79,7 +79,9 @@ func RequestDirs(workDir string) []string {
 	}
 	var dirs []string
 	for _, base := range bases {
-		if dir := filepath.Join(base, requestsName); isOurs(base, 0o022) && isOurs(dir, 0o077) && !slices.Contains(dirs, dir) {
+		dir := filepath.Join(base, requestsName)
+		isPrivate := isOurs(base, 0o022) && isOurs(dir, 0o077)
+		if isPrivate && !slices.Contains(dirs, dir) {
 			dirs = append(dirs, dir)
 		}
 	}
