@@ -8,31 +8,22 @@ import (
 	"safesh/internal/store"
 )
 
-// runMonitor is the process that follows a large project. Nobody hears it.
-func runMonitor(argv []string) int {
-	if len(argv) != 3 {
+// runBackground is a process that safesh starts for itself. Nobody hears it.
+func runBackground(role string, args []string) int {
+	var err error
+	switch {
+	case role == monitor.Name && len(args) == 2: // follows a large project
+		err = monitor.Monitor{Store: args[0], Project: args[1]}.Serve()
+	case role == store.ProbeName && len(args) == 1: // finds out whether a mount answers
+		err = store.Probe(args[0])
+	case role == store.SweepName && len(args) >= 2: // tidies the store
+		user := places.Own()
+		user.StateDir = args[0]
+		run.Sweep(store.Open(places.Resolve(user, state.Origin{Dir: args[1]}, "")))
+	default:
 		return statusUsage
 	}
-	if (monitor.Monitor{Store: argv[1], Project: argv[2]}).Serve() != nil {
-		return 1
-	}
-	return 0
-}
-
-// runSweep is the background process that tidies the store.
-func runSweep(argv []string) int {
-	if len(argv) < 3 {
-		return statusUsage
-	}
-	user := places.Own()
-	user.StateDir = argv[1]
-	run.Sweep(store.Open(places.Resolve(user, state.Origin{Dir: argv[2]}, "")))
-	return 0
-}
-
-// runProbe is the process that finds out whether a mount answers.
-func runProbe(argv []string) int {
-	if len(argv) != 2 || store.Probe(argv[1]) != nil {
+	if err != nil {
 		return 1
 	}
 	return 0

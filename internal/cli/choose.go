@@ -46,11 +46,11 @@ func parseTime(word string, now time.Time) (time.Time, error) {
 		}
 	}
 	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.DateOnly, time.RFC3339} {
-		at, err := time.ParseInLocation(layout, word, now.Location())
-		if err == nil && at.After(now) {
-			return at, errors.New("that is in the future")
-		} else if err == nil {
-			return at, nil
+		if at, err := time.ParseInLocation(layout, word, now.Location()); err == nil {
+			if at.After(now) {
+				err = errors.New("that is in the future")
+			}
+			return at, err
 		}
 	}
 	return time.Time{}, errBadMoment
@@ -79,11 +79,11 @@ func (c *call) named(h *history.History) (named choice, err error) {
 	word := c.args[0]
 	selection, err := byID(h, word)
 	_, ambiguous := errors.AsType[*history.AmbiguousError](err)
-	isPath := func() bool { return h.Touches(recordedPath(h, word)) } // which may read all of the history
+	mayBePath := err == nil && len(c.args) == 1 && !places.IsID(word)
 	switch {
-	case ambiguous && !isPath():
+	case ambiguous && !isKeptPath(h, word):
 		return named, err
-	case err == nil && len(c.args) == 1 && !places.IsID(word) && isPath():
+	case mayBePath && isKeptPath(h, word):
 		return named, refuse(report.IDOrPath(c.name, word, selection.ID))
 	case err == nil:
 		named.Selection = selection

@@ -30,12 +30,8 @@ func Main(argv []string) int {
 	switch role {
 	case "rm":
 		return finish(runRm(argv))
-	case store.SweepName:
-		return runSweep(argv)
-	case monitor.Name:
-		return runMonitor(argv)
-	case store.ProbeName:
-		return runProbe(argv)
+	case store.SweepName, store.ProbeName, monitor.Name:
+		return runBackground(role, argv[1:])
 	case "bash":
 		return runShell(argv)
 	case "validate_rm":

@@ -2,6 +2,7 @@ package cli
 
 import (
 	"bufio"
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -73,39 +74,40 @@ func preamble(h *history.History, request history.Request) (comments, top string
 func pager() (out io.Writer, done func()) {
 	command := cmp.Or(os.Getenv("PAGER"), "less")
 	program, _, _ := strings.Cut(command, " ")
-	if _, err := exec.LookPath(program); err == nil && tty.Is(os.Stdout) && !session.UnderAgent() {
-		cmd := exec.Command("/bin/sh", "-c", command)
-		cmd.Stdout = os.Stdout
-		cmd.Stderr = os.Stderr
-		cmd.Env = append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"))
-		// It is all written first, so that the store is not held while a person reads.
-		var whole strings.Builder
-		return &whole, func() {
-			cmd.Stdin = strings.NewReader(whole.String())
-			signal.Ignore(os.Interrupt) // that is for the pager
-			_ = cmd.Run()
-		}
+	if _, err := exec.LookPath(program); err != nil || !tty.Is(os.Stdout) || session.UnderAgent() {
+		buffer := bufio.NewWriter(os.Stdout)
+		return buffer, func() { _ = buffer.Flush() }
 	}
-	buffer := bufio.NewWriter(os.Stdout)
-	return buffer, func() { _ = buffer.Flush() }
+	// It is all written first, so that the store is not held while a person reads.
+	var whole bytes.Buffer
+	cmd := exec.Command("/bin/sh", "-c", command)
+	cmd.Stdin = &whole
+	cmd.Stdout = os.Stdout
+	cmd.Stderr = os.Stderr
+	cmd.Env = append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"))
+	return &whole, func() {
+		signal.Ignore(os.Interrupt) // that is for the pager
+		_ = cmd.Run()
+	}
 }
 
 // filePairs yields the files and links that some records changed, with their content.
 func filePairs(h *history.History, request history.Request, top string) iter.Seq[report.FilePair] {
 	edits := h.Edits(request)
+	forAgent := session.UnderAgent()
 	var ignored fsx.PathSet
-	if session.UnderAgent() {
+	if forAgent {
 		ignored = ignoredAmong(edits)
 	}
 	// A binary file's data is for git apply. Nobody reads it.
-	withData := !tty.Is(os.Stdout) && !session.UnderAgent()
+	withData := !tty.Is(os.Stdout) && !forAgent
 	return func(yield func(report.FilePair) bool) {
 		for _, o := range edits {
 			for _, pair := range pairsOf(o) {
 				pair.WithData = withData
 				if ignored[o.Path] {
 					pair.Unread = errIgnored
-				} else if session.UnderAgent() && !fsx.Within(o.Path, top) {
+				} else if forAgent && !fsx.Within(o.Path, top) {
 					pair.Unread = errOutside
 				}
 				if !yield(withContent(h, pair)) {
@@ -123,10 +125,11 @@ func pairsOf(o history.Operation) []report.FilePair {
 			*v = store.Version{}
 		}
 	}
-	switch {
-	case !o.Before.Exists() && !o.After.Exists():
+	if !o.Before.Exists() && !o.After.Exists() {
 		return nil
-	case o.Verb == history.Moved, !o.Before.Exists(), !o.After.Exists(), o.Before.Mode.Type() == o.After.Mode.Type():
+	}
+	changesType := o.Before.Exists() && o.After.Exists() && o.Before.Mode.Type() != o.After.Mode.Type()
+	if !changesType || o.Verb == history.Moved {
 		return []report.FilePair{{Operation: o}}
 	}
 	gone, made := o, o

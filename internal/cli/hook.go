@@ -99,8 +99,9 @@ func admitForHook(gate *approval.Gate, line approval.Input, event *hook.Event, b
 	d := gate.Admit(line)
 	switch {
 	case d.Verdict != approval.Allow:
-		late := takeBackLate(&d.Late)
-		return event.Block(report.Decision(d) + report.HookLate(late, event.Agent))
+		caveat := report.HookLate(d.Late, event.Agent)
+		d.Late = 0 // the gate's own note takes the rm guard, and so the rewrite
+		return event.Block(report.Decision(d) + caveat)
 	case d.Runtime:
 		return event.Block(report.HookNeedsLiterals)
 	}
@@ -129,14 +130,6 @@ func admitForHook(gate *approval.Gate, line approval.Input, event *hook.Event, b
 	return event.Rewrite(d.Run, note)
 }
 
-// takeBackLate returns and clears what the gate would say of names that a line
-// makes before its rm runs. That takes the rm guard, and so the rewrite.
-func takeBackLate(late *approval.Late) approval.Late {
-	said := *late
-	*late = 0
-	return said
-}
-
 func validateForHook(gate *approval.Gate, args []string, event *hook.Event) string {
 	ids := slices.DeleteFunc(slices.Clone(args), func(arg string) bool { return arg == "--json" || arg == "--" })
 	if len(ids) > 1 {
@@ -158,7 +151,8 @@ func limitToHook(summary *approval.Summary, a *agents.Profile) (caveat string) {
 	if summary.Undoable() {
 		summary.NoUndo = run.CanExpect(summary.Roots)
 	}
-	late := takeBackLate(&summary.Late)
+	late := summary.Late
+	summary.Late = 0
 	if late == 0 && summary.Undoable() && hook.ActsBeforeDeleting(summary.Command) {
 		late = approval.LateKept
 	}

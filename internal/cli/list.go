@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"iter"
 	"os"
-	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -55,11 +54,13 @@ func runList(c *call) error {
 		}
 		return nil
 	}
-	if c.all || listing.Within != "" || listing.Since != "" {
-		listing.Rows = slices.Collect(rows)
-	} else if listing.Rows = first(rows, listedSteps+1); len(listing.Rows) > listedSteps {
-		listing.Rows = listing.Rows[:listedSteps]
-		listing.More = true
+	isWhole := c.all || listing.Within != "" || listing.Since != ""
+	for row := range rows {
+		if !isWhole && len(listing.Rows) == listedSteps {
+			listing.More = true
+			break
+		}
+		listing.Rows = append(listing.Rows, row)
 	}
 	if width, _, err := term.GetSize(1); err == nil && width > 0 {
 		listing.Width = width

@@ -55,13 +55,11 @@ func runSetup(c *call) error {
 }
 
 func (c *call) setUpShell(shell *hooks.Shell) error {
+	if c.hook || c.shell {
+		return c.misuse("--hook and --shell are only for an agent")
+	}
 	plan := shell.Add
-	switch {
-	case c.hook:
-		return c.misuse("flag provided but not defined: --hook")
-	case c.shell:
-		return c.misuse("flag provided but not defined: --shell")
-	case c.remove:
+	if c.remove {
 		plan = shell.Remove
 	}
 	edit, err := plan()

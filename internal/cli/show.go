@@ -58,7 +58,7 @@ func (c *call) stepToShow(h *history.History) (history.Step, error) {
 		return history.Step{Records: latest.Records}, err
 	}
 	selection, err := byID(h, c.args[0])
-	if err != nil && !history.LooksLikeID(c.args[0]) && h.Touches(recordedPath(h, c.args[0])) {
+	if err != nil && !history.LooksLikeID(c.args[0]) && isKeptPath(h, c.args[0]) {
 		return history.Step{}, refuse(report.NotAnID(c.args[0]))
 	}
 	if err == nil && !selection.IsStep() {

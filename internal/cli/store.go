@@ -30,14 +30,14 @@ func openHistory(words ...string) *history.History { return catchUp(openStore(),
 func catchUp(s *store.Store, words []string) *history.History {
 	var paths []string
 	for _, word := range slices.DeleteFunc(slices.Clone(words), history.LooksLikeID) {
-		paths = append(paths, fsx.Physical(spell(s, word)))
+		paths = append(paths, fsx.Physical(absolute(s, word)))
 	}
 	warn(report.NotImported(run.CatchUp(s, paths)))
 	return history.New(s)
 }
 
-// spell returns the absolute path for a word.
-func spell(s *store.Store, word string) string {
+// absolute returns the absolute path for a word.
+func absolute(s *store.Store, word string) string {
 	if filepath.IsAbs(word) {
 		return filepath.Clean(word)
 	}
@@ -47,7 +47,7 @@ func spell(s *store.Store, word string) string {
 // recordedPath returns the path that records have for a word. They have no link in
 // them, except as the last name.
 func recordedPath(h *history.History, word string) string {
-	spelled := spell(h.Store, word)
+	spelled := absolute(h.Store, word)
 	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
 	// It may have been written to through a link, or a link may have taken its folder's place.
 	if target := fsx.Physical(path); target != path || spelled != path {
@@ -63,6 +63,9 @@ func recordedPath(h *history.History, word string) string {
 	}
 	return path
 }
+
+// isKeptPath reports whether a step has changed the path that a word names. It may read all of the history.
+func isKeptPath(h *history.History, word string) bool { return h.Touches(recordedPath(h, word)) }
 
 // first returns so many values at most, and asks for no more.
 func first[T any](values iter.Seq[T], most int) (found []T) {
@@ -96,7 +99,7 @@ func notChanged(h *history.History, word string) error {
 	if _, err := h.ByID(word); err == nil {
 		return refuse(report.SecondID(word))
 	}
-	if h.Touches(recordedPath(h, word)) {
+	if isKeptPath(h, word) {
 		return refuse(report.ChangedByOthers(word))
 	}
 	return notKept(h, word)

@@ -88,10 +88,7 @@ func (u *undoing) undo(chosen choice) error {
 	u.request.Records = h.Standing(records)
 	if len(u.request.Records) == 0 || chosen.PathsOf != nil {
 		u.request.Records = chosen.Records
-		isDone := chosen.PathsOf == nil && u.To == "" && !u.request.Force
-		hasUndoWorked := slices.ContainsFunc(records, func(r *store.Record) bool { return r.IsUndo() && r.Changes > 0 })
-		isFinal := history.CountSteps(chosen.Records) > 1 && (hasUndoWorked || len(records) == len(chosen.Records))
-		if isDone && (isFinal || len(h.Plan(u.request).Rounds) == 0) {
+		if chosen.PathsOf == nil && !u.isWorthRepeating(records) {
 			return refuse(report.AlreadyUndone(chosen.Subject, chosen.Records))
 		}
 	}
@@ -100,6 +97,20 @@ func (u *undoing) undo(chosen choice) error {
 		warn(report.MissedLatest)
 	}
 	return err
+}
+
+// isWorthRepeating reports whether to go ahead with steps that have all been taken back.
+// withUndos are their records, with those of any undos that count.
+func (u *undoing) isWorthRepeating(withUndos []*store.Record) bool {
+	if u.To != "" || u.request.Force {
+		return true
+	}
+	hasUndoWorked := slices.ContainsFunc(withUndos, func(r *store.Record) bool { return r.IsUndo() && r.Changes > 0 })
+	hasNoUndo := len(withUndos) == len(u.request.Records)
+	if history.CountSteps(u.request.Records) > 1 && (hasUndoWorked || hasNoUndo) {
+		return false
+	}
+	return len(u.history.Plan(u.request).Rounds) > 0
 }
 
 // takeBack plans the request, carries that out and tells of it.
@@ -207,7 +218,8 @@ func (u *undoing) tell() error {
 	}
 	isAllLeft := len(u.Done) == 0 && (len(u.Stays) > 0 || u.To != "")
 	lacksRights := slices.ContainsFunc(u.Stays, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) })
-	if isAllLeft || u.IsPartlyExpired || lacksRights || !u.IsComplete() || len(u.Failed) > 0 {
+	isAllBack := u.IsComplete() && len(u.Failed) == 0 && !u.IsPartlyExpired
+	if !isAllBack || isAllLeft || lacksRights {
 		return errReported
 	}
 	return nil

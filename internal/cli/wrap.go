@@ -30,53 +30,63 @@ func runWrap(c *call) error {
 	if len(args) == 0 {
 		return c.misuse("name the program to run")
 	}
+	name := filepath.Base(args[0])
 	dir := state.LiveDir()
 	origin := places.Begin("", "", dir)
-	who := string(session.Current(dir).Wrapped(places.NewID(), filepath.Base(args[0])))
-	env, guardDir := places.Carry(origin, who)
+	who := string(session.Current(dir).Wrapped(places.NewID(), name))
+	env, bash := wrapEnvironment(origin, who)
 	path, err := exec.LookPath(args[0])
-	if errors.Is(err, exec.ErrDot) { // PATH has said so
-		err = nil
+	if err != nil && !errors.Is(err, exec.ErrDot) { // PATH has said so
+		return cannotRun(args[0], err)
 	}
-	if bash, linkErr := run.LinkIn(guardDir, "wrap", "bash"); linkErr == nil {
-		env.PutFirst(filepath.Dir(bash))
-		env.PutFirst(guardDir)
-		env.Set("SHELL", bash)
-		for _, a := range agents.All() {
-			if name := a.Shell.Variable; name != "" && env.Get(name) == "" {
-				env.Set(name, bash)
-			}
-		}
-		if args[0] == "bash" {
-			path = bash
-		}
-		if err := env.HandOver(guardDir, bash); err != nil {
-			warn(report.Error(fmt.Errorf("a line that is given to a shell by its path will not be gated: %w", err)))
-		}
-	} else {
-		warn(report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", linkErr)))
+	if args[0] == "bash" && bash != "" {
+		path = bash
 	}
 	env.Set("_", path)
-	status := 0
-	if err == nil {
-		env = append(env, setup.LocalVariables()...)
-		if a := agents.Named(filepath.Base(args[0])); a != nil {
-			args = withinReach(a, path, args, dir)
+	env = append(env, setup.LocalVariables()...)
+	if a := agents.Named(name); a != nil {
+		args = withinReach(a, path, args, dir)
+	}
+	status, err := run.Wrap(parent.Program{Path: path, Argv: args, Env: env}, name, origin, who)
+	if err != nil {
+		return cannotRun(args[0], err)
+	}
+	return exit{status: status}
+}
+
+// wrapEnvironment makes safesh the shell of a wrapped program. bash is the link to it, or "".
+func wrapEnvironment(origin state.Origin, who string) (env places.Environment, bash string) {
+	env, guardDir := places.Carry(origin, who)
+	bash, err := run.LinkIn(guardDir, "wrap", "bash")
+	if err != nil {
+		warn(report.Error(fmt.Errorf("safesh cannot stand in for bash, so no line will be gated: %w", err)))
+		return env, ""
+	}
+	env.PutFirst(filepath.Dir(bash))
+	env.PutFirst(guardDir)
+	env.Set("SHELL", bash)
+	for _, a := range agents.All() {
+		if name := a.Shell.Variable; name != "" && env.Get(name) == "" {
+			env.Set(name, bash)
 		}
-		status, err = run.Wrap(parent.Program{Path: path, Argv: args, Env: env}, filepath.Base(args[0]), origin, who)
 	}
-	if err == nil {
-		return exit{status: status}
+	if err := env.HandOver(guardDir, bash); err != nil {
+		warn(report.Error(fmt.Errorf("a line that is given to a shell by its path will not be gated: %w", err)))
 	}
-	if failure, ok := errors.AsType[*exec.Error](err); ok {
-		err = failure.Err
-	}
+	return env, bash
+}
+
+// cannotRun ends with the status that a shell gives a program that does not start.
+func cannotRun(program string, cause error) error {
 	const statusCannotRun, statusNotFound = 126, 127
-	status = statusCannotRun
-	if errors.Is(err, fs.ErrNotExist) || errors.Is(err, exec.ErrNotFound) {
+	if failure, ok := errors.AsType[*exec.Error](cause); ok {
+		cause = failure.Err
+	}
+	status := statusCannotRun
+	if errors.Is(cause, fs.ErrNotExist) || errors.Is(cause, exec.ErrNotFound) {
 		status = statusNotFound
 	}
-	return exit{status, report.Error(fmt.Errorf("cannot run %s: %w", text.Show(args[0]), err))}
+	return exit{status, report.Error(fmt.Errorf("cannot run %s: %w", text.Show(program), cause))}
 }
 
 // withinReach returns the arguments that keep an agent's work below wrap. It names
