@@ -1,9 +1,7 @@
 package report
 
 import (
-	"bytes"
 	"crypto/sha1"
-	"encoding/ascii85"
 	"encoding/binary"
 	"fmt"
 	"hash/adler32"
@@ -14,13 +12,8 @@ import (
 	"safesh/internal/store"
 )
 
-// gitDigits are those of git's base 85, which is otherwise Ascii85.
+// gitDigits are those of git's base 85.
 const gitDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz!#$%&()*+-;<=>?@^_`{|}~"
-
-// binaryPatch has the whole of both versions, as `git diff --binary` may.
-func binaryPatch(p FilePair) string {
-	return "GIT binary patch\n" + literal(p.New) + literal(p.Old)
-}
 
 // indexLine is what git needs to know where the patch of a binary file ends.
 func indexLine(p FilePair) string {
@@ -40,11 +33,13 @@ func literal(content []byte) string {
 	fmt.Fprintf(&out, "literal %d\n", len(content))
 	for line := range slices.Chunk(asZlib(content), len(lengths)) {
 		out.WriteByte(lengths[len(line)-1])
-		padded := append(slices.Clone(line), make([]byte, (4-len(line)%4)%4)...)
-		digits := make([]byte, ascii85.MaxEncodedLen(len(padded)))
-		digits = bytes.ReplaceAll(digits[:ascii85.Encode(digits, padded)], []byte("z"), []byte("!!!!!"))
-		for _, digit := range digits {
-			out.WriteByte(gitDigits[digit-'!'])
+		for group := range slices.Chunk(line, 4) { // four bytes make five digits
+			var padded [4]byte
+			copy(padded[:], group)
+			value := binary.BigEndian.Uint32(padded[:])
+			for place := uint32(85 * 85 * 85 * 85); place > 0; place /= 85 {
+				out.WriteByte(gitDigits[value/place%85])
+			}
 		}
 		out.WriteByte('\n')
 	}

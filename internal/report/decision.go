@@ -26,6 +26,15 @@ func Decision(d approval.Decision) string {
 	return ""
 }
 
+// Verdict is the output of check.
+func Verdict(d approval.Decision) string {
+	out := string(d.Verdict) + unlessEmpty(": ", string(d.Reason), "") + "\n"
+	if len(d.Roots) > 0 && d.Verdict == approval.Allow {
+		out += "  deleted without review: " + names(d.Roots, 6) + "\n"
+	}
+	return out
+}
+
 func fault(err error) string {
 	return "the settings are broken, so every recursive rm is refused until they are mended: " + phrase(err.Error())
 }

@@ -29,15 +29,6 @@ func DecisionJSON(d approval.Decision) string {
 	})
 }
 
-// Verdict is the output of check.
-func Verdict(d approval.Decision) string {
-	out := string(d.Verdict) + unlessEmpty(": ", string(d.Reason), "") + "\n"
-	if len(d.Roots) > 0 && d.Verdict == approval.Allow {
-		out += "  deleted without review: " + names(d.Roots, 6) + "\n"
-	}
-	return out
-}
-
 type summaryJSON struct {
 	State     approval.State  `json:"state"`
 	ID        text.Raw        `json:"id"`

@@ -83,14 +83,14 @@ func (l Listing) Outline() (rows []OutlineRow) {
 }
 
 func (l Listing) table() (rows []tableRow) {
-	for _, run := range gather(l.Rows, func(h *store.Header) string { return h.Run }) {
+	for _, run := range groupBy(l.Rows, func(h *store.Header) string { return h.Run }) {
 		rows = append(rows, l.runRows(run)...)
 	}
 	return rows
 }
 
-// gather puts each step with the first that has the same key, unless that is "".
-func gather(rows []history.Found, key func(*store.Header) string) (groups [][]history.Found) {
+// groupBy puts each step with the first that has the same key, unless that is "".
+func groupBy(rows []history.Found, key func(*store.Header) string) (groups [][]history.Found) {
 	index := map[string]int{}
 	for _, row := range rows {
 		k := key(row.Header())
@@ -110,7 +110,7 @@ func (l Listing) runRows(steps []history.Found) (rows []tableRow) {
 		rows = append(rows, tableRow{id: h.Run, heading: "run of " + name(h.Agent)})
 		runIndent = "  "
 	}
-	for _, turn := range gather(steps, func(h *store.Header) string { return h.Turn }) {
+	for _, turn := range groupBy(steps, func(h *store.Header) string { return h.Turn }) {
 		indent := runIndent
 		if prompt := l.Prompts[turn[0].Header().Turn]; prompt != nil {
 			heading := "> " + text.Escape(string(prompt.Command))
@@ -227,11 +227,11 @@ func pathAndFiles(g history.Group, dir string) string {
 	return pathOf(g, dir)
 }
 
-// gravity says how much a change matters to a reader. Work that is gone comes first.
-func gravity(g history.Group) (rank int) {
-	for _, graver := range []bool{!g.IsMinor(), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
+// importance says how much a change matters to a reader. Work that is gone comes first.
+func importance(g history.Group) (rank int) {
+	for _, matters := range []bool{!g.IsMinor(), g.Missed == "", g.Takes(), g.Verb == history.Deleted, g.Verb == history.Moved} {
 		rank *= 2
-		if graver {
+		if matters {
 			rank++
 		}
 	}
@@ -246,7 +246,7 @@ func changed(row history.Found, dir string) string {
 	if len(row.Groups) == 0 {
 		return "(nothing)"
 	}
-	first := slices.MaxFunc(row.Groups, func(a, b history.Group) int { return cmp.Compare(gravity(a), gravity(b)) })
+	first := slices.MaxFunc(row.Groups, func(a, b history.Group) int { return cmp.Compare(importance(a), importance(b)) })
 	alike := row.More
 	notKept := false
 	for _, g := range row.Groups {
@@ -256,7 +256,7 @@ func changed(row history.Found, dir string) string {
 		}
 	}
 	out := pathAndFiles(first, dir) + more(" and # more", alike-1)
-	if _, isGits := history.GitFolderOf(first.Path); isGits {
+	if _, isInGitFolder := history.GitFolderOf(first.Path); isInGitFolder {
 		out = "git's state"
 	}
 	switch {

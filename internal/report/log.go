@@ -52,7 +52,9 @@ func (b Logbook) entries() []loggedEntry {
 	for i, entry := range b.Entries {
 		logged[i] = loggedEntry{Entry: entry, unread: b.HasOlder && held[entry.Deletion] == nil}
 		for _, root := range entry.Roots {
-			logged[i].Undo = logged[i].Undo || (entry.Event == journal.Kept && held[entry.Deletion].Covers(string(root)))
+			if entry.Event == journal.Kept && held[entry.Deletion].Covers(string(root)) {
+				logged[i].Undo = true
+			}
 			for _, u := range b.Unreachable {
 				if fsx.Within(string(root), u.Mount) {
 					logged[i].away = &u

@@ -70,10 +70,12 @@ func patchFrom(p FilePair, top string) string {
 		return ""
 	case bytes.Equal(p.Old, p.New):
 		return out
-	case p.isBinary() && p.WithData:
-		return "# Binary files " + oldName + " and " + newName + " differ\n" + out + indexLine(p) + binaryPatch(p)
 	case p.isBinary():
-		return out + indexLine(p) + "Binary files " + oldName + " and " + newName + " differ\n"
+		differ := "Binary files " + oldName + " and " + newName + " differ\n"
+		if p.WithData { // the whole of both versions, as `git diff --binary` may have
+			return "# " + differ + out + indexLine(p) + "GIT binary patch\n" + literal(p.New) + literal(p.Old)
+		}
+		return out + indexLine(p) + differ
 	}
 	return out + "--- " + endName(oldName) + "\n+++ " + endName(newName) + "\n@@" + p.hunks()
 }
@@ -177,10 +179,10 @@ func Preamble(operations []history.Operation, withRoutine bool, top string) stri
 	var out strings.Builder
 	var routine int64
 	for _, g := range history.Groups(operations) {
-		_, isGits := history.GitFolderOf(g.Path)
+		_, isInGitFolder := history.GitFolderOf(g.Path)
 		isTree := g.After.Whole || (g.Before.Whole && g.Verb == history.Moved)
 		switch {
-		case isGits:
+		case isInGitFolder:
 		case g.Flags.Has(store.Routine) && !withRoutine:
 			routine++
 		case g.Path == "":

@@ -100,16 +100,7 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "The folder %s no longer existed, and was made again. If it was renamed, move the files there.\n", u.path(dir))
 	}
 	for _, o := range head(u.Stays, undoListed) {
-		if errors.Is(o.Cause, fs.ErrPermission) {
-			fmt.Fprintf(&out, "Left in place: %s, as only its owner or root can remove it.\n", u.path(o.Path))
-			continue
-		}
-		if path := u.PathAfter(o.Path); path != o.Path {
-			fmt.Fprintf(&out, "Left in place: %s, as %s.\n", u.path(path), undoCause(o.Cause))
-			continue
-		}
-		fmt.Fprintf(&out, "Left in place: %s, as %s. To remove it too: safesh undo %s %s\n",
-			u.path(o.Path), undoCause(o.Cause), cmp.Or(text.ShowAll(u.Words), u.MadeBy[o.Path]), u.path(o.Path))
+		out.WriteString("Left in place: " + u.whyItStays(o) + "\n")
 	}
 	out.WriteString(more("Left in place: # more.\n", len(u.Stays)-undoListed))
 	for _, ref := range head(u.OthersRefs, undoListed) {
@@ -129,6 +120,18 @@ func (u Undo) Changes() string {
 		fmt.Fprintf(&out, "Left alone: %s that a tool makes again.\n", count(u.Skipped, "file"))
 	}
 	return out.String() + u.context() + u.advice()
+}
+
+func (u Undo) whyItStays(o history.Obstacle) string {
+	if errors.Is(o.Cause, fs.ErrPermission) {
+		return u.path(o.Path) + ", as only its owner or root can remove it."
+	}
+	path := u.PathAfter(o.Path)
+	why := u.path(path) + ", as " + undoCause(o.Cause) + "."
+	if path == o.Path {
+		why += " To remove it too: safesh undo " + cmp.Or(text.ShowAll(u.Words), u.MadeBy[path]) + " " + u.path(path)
+	}
+	return why
 }
 
 // changesOwner reports whether an action makes a file anew that only root could give its owner.
@@ -172,9 +175,9 @@ func (u Undo) rows() string {
 	var work, routine []string
 	gitFolders := fsx.PathSet{}
 	for _, g := range history.GroupsOf(u.Done) {
-		folder, isGits := history.GitFolderOf(g.Path)
+		folder, isInGitFolder := history.GitFolderOf(g.Path)
 		switch {
-		case isGits && len(u.Paths) == 0:
+		case isInGitFolder && len(u.Paths) == 0:
 			if !gitFolders[folder] {
 				work = append(work, "reverted  git's state, in "+u.path(folder)+u.gitDetail(folder))
 			}
@@ -270,7 +273,11 @@ func (u Undo) advice() (out string) {
 		return ""
 	}
 	if slices.ContainsFunc(u.Done, func(a history.Action) bool { return a.Now.Whole && fsx.Within(u.Dir, a.Path) }) {
-		out += u.whereTheShellIs()
+		if slices.ContainsFunc(u.Done, func(a history.Action) bool { return fsx.Within(u.Dir, a.From) }) {
+			out += "Your shell has moved with its folder. To tell it so: cd -P .\n"
+		} else {
+			out += "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
+		}
 	}
 	if u.Older != "" {
 		out += "Earlier steps changed " + u.path(u.Older) + " too. To go further back, repeat this, or see: safesh list " + u.path(u.Older) + "\n"
@@ -283,16 +290,6 @@ func (u Undo) advice() (out string) {
 		return out + "To reverse this: " + text.Escape(string(undo.Command)) + "\n"
 	}
 	return out + "To reverse this: safesh redo\n"
-}
-
-// whereTheShellIs is for a working directory that has left its path.
-func (u Undo) whereTheShellIs() string {
-	for _, a := range u.Done {
-		if a.From != "" && fsx.Within(u.Dir, a.From) {
-			return "Your shell has moved with its folder. To tell it so: cd -P .\n"
-		}
-	}
-	return "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
 }
 
 func (u Undo) copies() string {

@@ -22,14 +22,15 @@ type WatchStatus struct {
 // Watch is doctor's line about the watch.
 func Watch(s WatchStatus) string {
 	const tools = "file tools such as mv, cp, sed -i and git reset are watched one by one"
+	obstacle := cmp.Or(s.Off, s.Refused)
 	var state string
 	switch {
 	case s.Running:
 		state = "on. Whatever any program here changes is seen."
-	case s.AtHookedShell && s.Off == nil && s.Refused == nil:
+	case obstacle != nil:
+		state = "off, because " + text.Escape(obstacle.Error()) + "."
+	case s.AtHookedShell:
 		state = "off, because safesh has only a hook in this shell. To have it for one program: safesh wrap PROGRAM"
-	case s.Off != nil || s.Refused != nil:
-		state = "off, because " + text.Escape(cmp.Or(s.Off, s.Refused).Error()) + "."
 	case s.Whole:
 		state = "on for every line that safesh runs, but this command is not below one."
 	case s.ForAgent:
@@ -48,8 +49,8 @@ func Unprivileged(program, line string, canOptOut bool) string {
 	}
 	first, _, _ := strings.Cut(strings.TrimSpace(line)+" ", " ")
 	prefix := "SAFESH_WATCH=off "
-	if slices.Contains([]string{"if", "for", "while", "until", "case", "time", "function", "{", "!", "[["}, first) ||
-		strings.ContainsAny(first, "(\n#") {
+	keywords := []string{"if", "for", "while", "until", "case", "time", "function", "{", "!", "[["}
+	if slices.Contains(keywords, first) || strings.ContainsAny(first, "(\n#") {
 		prefix = "SAFESH_WATCH=off; "
 	}
 	return what + "If it needed them, repeat:\n  " + prefix + escapeAround(line, "\n") + "\n"

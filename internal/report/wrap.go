@@ -44,14 +44,14 @@ func WrapServer(a *agents.Profile, asked string) string {
 // which come newest first. Paths are shown from dir.
 func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []history.Found, dir string) string {
 	const mostRows, columnWidth = 5, 33
-	changes := tally(net.Groups, changedGit)
+	changes := countByVerb(net.Groups, changedGit)
 	if changes == "" {
 		return ""
 	}
 	var out strings.Builder
 	fmt.Fprintf(&out, "safesh: in %s, %s %s.\n", count(history.CountSteps(net.Records), "step"), name(run.Agent), changes)
 	rows := slices.SortedStableFunc(slices.Values(losses), func(a, b history.Found) int {
-		return cmp.Compare(lossGravity(b), lossGravity(a))
+		return cmp.Compare(severity(b), severity(a))
 	})
 	for _, row := range head(rows, mostRows) {
 		h := row.Header()
@@ -61,8 +61,8 @@ func WrapSummary(run store.Header, net history.Found, changedGit bool, losses []
 	return out.String() + "To see it all: safesh diff " + run.Run + "\nTo take it all back: safesh undo " + run.Run + "\n"
 }
 
-// tally counts the files of work by what was done to them. It is "" if there are none.
-func tally(groups []history.Group, changedGit bool) string {
+// countByVerb counts the files of work by what was done to them. It is "" if there are none.
+func countByVerb(groups []history.Group, changedGit bool) string {
 	files := map[history.Verb]int64{}
 	folders := map[history.Verb]int64{} // the watch does not count what is in one that is moved or made
 	for _, g := range groups {
@@ -99,8 +99,8 @@ func tally(groups []history.Group, changedGit bool) string {
 	return strings.Join(parts, "")
 }
 
-// lossGravity keeps an agent's many edits from crowding out its one accident.
-func lossGravity(row history.Found) int {
+// severity keeps an agent's many edits from crowding out its one accident.
+func severity(row history.Found) int {
 	has := func(test func(history.Group) bool) bool {
 		return slices.ContainsFunc(row.Groups, func(g history.Group) bool { return !g.IsMinor() && test(g) })
 	}
