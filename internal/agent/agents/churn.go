@@ -30,11 +30,11 @@ func FindChurn(home string, getenv func(string) string) Churn {
 		for _, folder := range append([]Folder{a.Home}, a.Own...) {
 			path := folder.Path(home, getenv)
 			// A variable that names home itself must not make all of it routine.
-			if path == "" || path == "/" || strings.HasPrefix(home+"/", path+"/") {
+			if path == "" || path == "/" || fsx.Within(home, path) {
 				continue
 			}
 			c.places = append(c.places, path)
-			if real := fsx.Physical(path); real != path && real != "/" && !strings.HasPrefix(fsx.Physical(home)+"/", real+"/") {
+			if real := fsx.Physical(path); real != path && real != "/" && !fsx.Within(fsx.Physical(home), real) {
 				c.places = append(c.places, real)
 			}
 		}

@@ -76,21 +76,21 @@ func (d Diagnosis) Guarded() bool {
 // Shell examines the shell that started this process.
 func Shell(gate *approval.Gate, dir string) Diagnosis {
 	d := Diagnosis{Session: gate.Session, SetUps: setUps(gate.Session, dir), Cover: coverOf(dir)}
+	origin, inherited := state.CurrentOrigin()
+	if !inherited {
+		return d
+	}
 	// An agent that was merely started from safesh passes the variables on too.
 	// But then its conversation is not in the session yet, and it has them itself.
-	if origin, inherited := state.CurrentOrigin(); inherited {
-		var bypassed bool
-		d.Bypass, bypassed = session.Bypass()
-		if !bypassed && string(gate.Session) == os.Getenv(session.Var) {
-			d.Method = ByShell
-			if approval.IsHooked(origin) {
-				d.Method = ByPrompt
-				d.IsHookLost = os.Getenv(hookLostVar) == strconv.Itoa(origin.Owner)
-			}
-		}
-	}
-	if d.Method == "" {
+	var bypassed bool
+	d.Bypass, bypassed = session.Bypass()
+	if bypassed || string(gate.Session) != os.Getenv(session.Var) {
 		return d
+	}
+	d.Method = ByShell
+	if approval.IsHooked(origin) {
+		d.Method = ByPrompt
+		d.IsHookLost = os.Getenv(hookLostVar) == strconv.Itoa(origin.Owner)
 	}
 	for _, name := range []string{"rm", "validate_rm"} {
 		if !state.LeadsToSafesh(name) {

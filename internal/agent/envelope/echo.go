@@ -39,7 +39,8 @@ func Echo(src, rewritten string) (string, bool) {
 		unchanged[callText(call, rewritten)] = true
 		// Codex matches no rule against a line in which a command's name is quoted.
 		start := startOf(call.Args[0])
-		if name, _ := intercept.Literal(call.Args[0]); start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
+		name, _ := intercept.Literal(call.Args[0])
+		if start >= done && path.IsAbs(name) && rewritten[start] == '\'' {
 			if text.Show(name) != name || strings.Contains(name, "=") {
 				name = "command " + text.Quote(name)
 			}
@@ -72,7 +73,8 @@ func StripEchoes(src string) string {
 // through the guard, as under sudo, has no grant: it stays the same up to rm's arguments.
 func isRewritten(call, written string) bool {
 	lead, _, hasRm := strings.Cut(written, "rm ")
-	return strings.Contains(call, GrantFlag) || (hasRm && strings.HasPrefix(call, lead+"rm ") && strings.Contains(call, " --"))
+	startsAlike := hasRm && strings.HasPrefix(call, lead+"rm ")
+	return strings.Contains(call, GrantFlag) || (startsAlike && strings.Contains(call, " --"))
 }
 
 // asWritten takes back a hook's rewrite, by putting each echoed call in its place again.

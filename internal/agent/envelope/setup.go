@@ -13,23 +13,23 @@ import (
 // readSetup fills in e.Setup, and reports whether the set-up leaves the meaning
 // of operands and safesh's own settings alone.
 func (e *Envelope) readSetup(file *syntax.File) bool {
-	steady := true
+	isHarmless := true
 	syntax.Walk(file, func(node syntax.Node) bool {
-		if node == nil || !steady || startOf(node) >= e.start {
+		if node == nil || !isHarmless || startOf(node) >= e.start {
 			return false
 		}
 		switch node := node.(type) {
 		case *syntax.Assign:
-			steady = node.Name == nil || !e.steers(node.Name.Value) || e.isRefresh(node.Name.Value+"=", node.Value)
+			isHarmless = node.Name == nil || !e.steers(node.Name.Value) || e.isRefresh(node.Name.Value+"=", node.Value)
 		case *syntax.CallExpr:
-			steady = e.readSetupCall(node)
+			isHarmless = e.readSetupCall(node)
 		}
 		return true
 	})
-	return steady
+	return isHarmless
 }
 
-func (e *Envelope) readSetupCall(call *syntax.CallExpr) (steady bool) {
+func (e *Envelope) readSetupCall(call *syntax.CallExpr) (isHarmless bool) {
 	var words []string
 	for _, arg := range call.Args {
 		if startOf(arg) >= e.start {

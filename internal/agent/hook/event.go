@@ -142,7 +142,8 @@ func (e *Event) isOtherKind(fault error) bool {
 func sender(host *agents.Profile, event, tool string) *agents.Profile {
 	var likely *agents.Profile
 	for _, a := range append([]*agents.Profile{host}, agents.All()...) {
-		if (a != host && !a.Hook.Guest) || momentOf(a.Hook.Events, event) == 0 {
+		runsThisHook := a == host || a.Hook.Guest
+		if !runsThisHook || momentOf(a.Hook.Events, event) == 0 {
 			continue
 		}
 		if slices.Contains(a.Hook.Tools, tool) || fileToolOf(a.Hook, tool) != nil {
@@ -166,7 +167,8 @@ func (e *Event) readTool() error {
 	_ = json.Unmarshal(e.sent.Input, &e.input) // a patch may stand in their place
 	h := e.Agent.Hook
 	e.fileTool = fileToolOf(h, e.Tool)
-	e.IsCommand = slices.Contains(h.Tools, e.Tool) || (slices.Contains(h.Optional, e.Tool) && e.input["command"] != nil)
+	hasOptionalCommand := slices.Contains(h.Optional, e.Tool) && e.input["command"] != nil
+	e.IsCommand = hasOptionalCommand || slices.Contains(h.Tools, e.Tool)
 	if !e.IsCommand {
 		return nil
 	}

@@ -6,8 +6,10 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"syscall"
 
 	"safesh/internal/env/state"
+	"safesh/internal/fsx"
 )
 
 // A memo is an answer that one of safesh's hooks has given, for the others.
@@ -38,11 +40,9 @@ func (e *Event) Once(decide func() ([]byte, error)) ([]byte, error) {
 		return nil, err
 	}
 	defer file.Close()
-	unlock, err := state.Lock(path)
-	if err != nil {
-		return nil, err
+	if err := fsx.Flock(int(file.Fd()), syscall.LOCK_EX); err != nil {
+		return nil, fsx.PathError("lock", path, err)
 	}
-	defer unlock()
 
 	var earlier memo
 	err = json.NewDecoder(file).Decode(&earlier)

@@ -2,7 +2,6 @@ package hook
 
 import (
 	"encoding/json"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -28,9 +27,7 @@ func (e *Event) Record() (notice string, err error) {
 		return "", err
 	}
 	// A notice is for agents alone, and not all of them leave a sign for their hooks.
-	if err := os.Setenv(session.Var, string(e.stepSession())); err != nil {
-		return "", fmt.Errorf("name the session: %w", err)
-	}
+	_ = os.Setenv(session.Var, string(e.stepSession())) // it fails only for a NUL
 	isWatched := e.isWatched()
 	if isWatched {
 		watch.Outer{}.Pause()
