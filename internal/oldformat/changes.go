@@ -18,7 +18,7 @@ const (
 
 // An operation says what was at its path before it. What was there afterwards is told by
 // the next one that comes to the same file, or else by the line's end. Until then, the
-// versions that wait to be told hang in a tree of names, and move with it.
+// versions that wait for that hang in a tree of names, and move with it.
 type node struct {
 	children map[string]*node
 	waiting  []*store.Version
@@ -49,8 +49,8 @@ func (n *node) walk(path string, visit func(path string, n *node)) {
 	}
 }
 
-// tell gives the waiting versions their value. What was moved stays what it is.
-func (n *node) tell(v store.Version) {
+// resolve gives the waiting versions their value. What was moved stays what it is.
+func (n *node) resolve(v store.Version) {
 	if n.isMoved && !v.SameInode(n.last.version) {
 		return
 	}
@@ -78,7 +78,7 @@ func (l *oldStep) changes(s *store.Store) []store.Change {
 			pending = append(pending, c)
 		}
 	}
-	root.walk("", l.tellEnd)
+	root.walk("", l.resolveAtEnd)
 	changes := make([]store.Change, len(pending))
 	for i, c := range pending {
 		if c.Before.IsFolder() { // what was in it has changes of its own
@@ -92,11 +92,11 @@ func (l *oldStep) changes(s *store.Store) []store.Change {
 
 func apply(n *node, op *row, c *store.Change) {
 	if op.kind != placed {
-		n.tell(c.Before)
+		n.resolve(c.Before)
 	}
 	if c.Before.Whole {
 		if c.Before.Item != "" {
-			n.walk(op.slotPath(), func(path string, inner *node) { inner.tell(versionAt(path)) })
+			n.walk(op.slotPath(), func(path string, inner *node) { inner.resolve(versionAt(path)) })
 		}
 		n.children = nil
 	}
@@ -104,7 +104,7 @@ func apply(n *node, op *row, c *store.Change) {
 	switch op.kind {
 	case placed:
 		c.After = op.version
-	case written: // until it is told, a version that no file has
+	case written: // until it is resolved, a version that no file has
 		c.After = store.Version{Mode: op.version.Mode, Owner: op.version.Owner, Group: op.version.Group, Size: 1, Modified: -1}
 	}
 }
@@ -112,7 +112,7 @@ func apply(n *node, op *row, c *store.Change) {
 func move(root *node, op *row, departure *store.Change) []*store.Change {
 	from, to := root.at(op.path), root.at(op.to)
 	if op.has(fresh) && len(from.waiting)+len(from.children) == 0 { // it had no place before the line
-		to.tell(op.version)
+		to.resolve(op.version)
 		return nil
 	}
 	arrival := &store.Change{Path: op.to, Flags: departure.Flags | store.WithPrevious}
@@ -121,29 +121,33 @@ func move(root *node, op *row, departure *store.Change) []*store.Change {
 		arrived.waiting = from.waiting
 	}
 	arrived.waiting = append(arrived.waiting, &departure.Before, &arrival.After)
-	arrived.tell(op.version)
+	arrived.resolve(op.version)
 	*from = node{waiting: []*store.Version{&departure.After}, last: op}
 	*to = arrived
 	return []*store.Change{departure, arrival}
 }
 
-// tellEnd goes by the line's note on a path. There is none if a folder above it was moved
+// resolveAtEnd goes by the line's note on a path. There is none if a folder above it was moved
 // afterwards, and then what is there now counts only if its times show it to be the line's.
-func (l *oldStep) tellEnd(path string, n *node) {
-	note := l.left[path]
-	hasNote := note != nil && note.order >= n.last.order
+func (l *oldStep) resolveAtEnd(path string, n *node) {
+	note := l.noteAfter(n.last, path)
+	hasNote := note != nil
 	if !hasNote && (n.last.order > l.endOrder || path == n.last.path) {
 		return
 	}
 	e, err := fsx.EntryAt(path)
 	now := versionOf(e)
 	switch {
-	case hasNote && (err != nil || !now.IsUntouched(note.version) || now.Mode != note.version.Mode):
-		n.tell(note.version)
-	case hasNote && now.Size <= maxHashed && !n.last.has(routine):
-		n.tell(store.Hashed(e))
-	case hasNote, l.hasLeft(now, n.last):
-		n.tell(now)
+	case !hasNote:
+		if l.hasLeft(now, n.last) {
+			n.resolve(now)
+		}
+	case err != nil || !now.IsUntouched(note.version) || now.Mode != note.version.Mode:
+		n.resolve(note.version)
+	case now.Size <= maxHashed && !n.last.has(routine):
+		n.resolve(store.Hashed(e))
+	default:
+		n.resolve(now)
 	}
 }
 

@@ -14,15 +14,15 @@ import (
 	"safesh/internal/text"
 )
 
-// settling is how long the maker of a part has to write its header.
-const settling = time.Minute
+// headerGrace is how long the maker of a part has to write its header.
+const headerGrace = time.Minute
 
 type importer struct {
 	store *store.Store
 	// saved counts the records of each ID, as they were before the import.
 	saved    map[string]int
 	hasSaved bool
-	log      *logIndex
+	log      func() *logIndex // read when a line of format 1 needs it
 }
 
 func (im *importer) importLine(parts []*part) error {
@@ -41,7 +41,7 @@ func (im *importer) importLine(parts []*part) error {
 		case len(p.slots) > 0 || !errors.Is(err, errDamaged):
 			parts[0] = p
 			return fmt.Errorf("%w. Its files are there; to erase them: safesh purge %s", err, p.id)
-		case time.Since(time.Unix(0, stat.Modified)).Abs() < settling:
+		case time.Since(time.Unix(0, stat.Modified)).Abs() < headerGrace:
 			return nil
 		default:
 			empty = append(empty, p)
@@ -60,9 +60,10 @@ func (im *importer) importParts(parts []*part) error {
 	if slices.ContainsFunc(parts, func(p *part) bool { return slices.ContainsFunc(p.rows, mayHang) }) {
 		return nil
 	}
-	l := newLine(parts)
+	l := newOldStep(parts)
 	isRunning := l.endOrder == 0 && parts[0].isOpen
-	if isRunning || (l.isAwaited && time.Since(l.Began).Abs() < span) {
+	mayYetChange := l.isAwaited && time.Since(l.Began).Abs() < span
+	if isRunning || mayYetChange {
 		return nil
 	}
 	// A record lies with its files, unless only the state folder is trusted for them all.
@@ -108,10 +109,7 @@ func (im *importer) savedAs(name string) (h store.Header, changes []store.Change
 func (im *importer) save(l *oldStep, first *part, name, root string) (changes []store.Change, err error) {
 	s := im.store
 	if first.format == 1 {
-		if im.log == nil {
-			im.log = readLog(s.Session)
-		}
-		im.log.describe(&l.Header, first.session, l.operations[0].path)
+		im.log().describe(&l.Header, first.session, l.operations[0].path)
 	}
 	changes = l.changes(s)
 	history.Judge(s, &l.Header, changes)

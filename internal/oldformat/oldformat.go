@@ -18,6 +18,7 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
+	"sync"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -58,7 +59,7 @@ func Import(s *store.Store) (failures []error) {
 		}
 		a.eraseReleased() // which may make room
 	}
-	im := importer{store: s, saved: s.RecordCounts()}
+	im := importer{store: s, saved: s.RecordCounts(), log: sync.OnceValue(func() *logIndex { return readLog(s.Session) })}
 	for _, parts := range findLines(areas) {
 		if err := im.importLine(parts); err != nil {
 			failures = append(failures, &fs.PathError{Op: "import", Path: parts[0].path, Err: err})

@@ -24,8 +24,8 @@ type oldStep struct {
 	isAwaited bool
 }
 
-// newLine takes parts that have been read, the one that ended last at the end.
-func newLine(parts []*part) *oldStep {
+// newOldStep takes parts that have been read, the one that ended last at the end.
+func newOldStep(parts []*part) *oldStep {
 	l := &oldStep{Header: parts[0].header, left: map[string]*row{}, folders: map[string]*row{}}
 	l.Ended = time.Unix(0, parts[len(parts)-1].last)
 	var rows []*row
@@ -136,7 +136,7 @@ func (l *oldStep) withoutRefused(operations []*row) (happened []*row) {
 	next := map[string]store.Version{}
 	for _, op := range slices.Backward(operations) {
 		seen, isSeen := next[op.path]
-		note := l.noteAfter(op)
+		note := l.noteAfter(op, op.path)
 		// A note proves nothing if a job was about to make the call.
 		isUnproven := note != nil && note.has(awaited) && note.version.IsUntouched(op.version)
 		onDisk := !isSeen && (isUnproven || op.has(awaited) || op.order > l.endOrder)
@@ -165,9 +165,9 @@ func (l *oldStep) withoutRefused(operations []*row) (happened []*row) {
 	return happened
 }
 
-// noteAfter returns the note on what was at an operation's path afterwards, or nil.
-func (l *oldStep) noteAfter(op *row) *row {
-	if note := l.left[op.path]; note != nil && note.order >= op.order {
+// noteAfter returns the note on what was at a path after an operation, or nil.
+func (l *oldStep) noteAfter(op *row, path string) *row {
+	if note := l.left[path]; note != nil && note.order >= op.order {
 		return note
 	}
 	return nil
