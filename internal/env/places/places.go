@@ -47,18 +47,8 @@ func Inherited() User {
 		user.Config = path
 		user.Home = cmp.Or(os.Getenv(config.LineHomeVar), user.Home)
 	}
-	if os.Getenv(state.DirVar) != "" {
-		return user
-	}
-	if dir := os.Getenv(StateVar); dir != "" {
+	if dir := os.Getenv(StateVar); dir != "" && os.Getenv(state.DirVar) == "" {
 		user.StateDir = dir
-		return user
-	}
-	for _, dir := range filepath.SplitList(os.Getenv("PATH")) {
-		if strings.HasSuffix(dir, "/safesh/bin") && state.IsSafesh(dir+"/rm") {
-			user.StateDir = filepath.Dir(dir)
-			break
-		}
 	}
 	return user
 }
