@@ -96,31 +96,20 @@ func (c *treeCopy) copyLinked(e Entry) error {
 	return c.copy(e, e.Name)
 }
 
-func (c *treeCopy) copy(e Entry, name string) error {
-	if e.Stat.Mode.IsFile() && e.Stat.Size > c.largest && unix.Linkat(e.Dir, e.Name, c.dir, name, 0) == nil {
-		return nil
-	}
-	return copyEntry(e, c.dir, name)
-}
-
-func copyEntry(from Entry, dir int, name string) (err error) {
-	switch from.Stat.Mode.Type() {
-	case unix.S_IFREG:
-		err = copyFile(from, dir, name, Fill)
-	case unix.S_IFLNK:
-		var target string
-		if target, err = ReadLink(from.Dir, from.Name); err == nil {
-			err = unix.Symlinkat(target, dir, name)
+func (c *treeCopy) copy(e Entry, name string) (err error) {
+	if e.Stat.Mode.IsFile() {
+		if e.Stat.Size > c.largest && unix.Linkat(e.Dir, e.Name, c.dir, name, 0) == nil {
+			return nil
 		}
-	case unix.S_IFIFO, unix.S_IFSOCK:
-		err = MakeNode(dir, name, from.Stat.Mode)
-	default:
-		err = errors.New("a device cannot be copied")
+		return copyFile(e, c.dir, name, Fill)
 	}
-	if err != nil {
-		return err
+	var target string
+	if e.Stat.Mode.IsLink() {
+		if target, err = ReadLink(e.Dir, e.Name); err != nil {
+			return err
+		}
 	}
-	return SetMetadata(dir, name, from.Stat)
+	return Make(c.dir, name, e.Stat, target, nil)
 }
 
 func copyFile(from Entry, dir int, name string, fill func(target, source *os.File) error) error {
@@ -129,24 +118,35 @@ func copyFile(from Entry, dir int, name string, fill func(target, source *os.Fil
 		return err
 	}
 	defer source.Close()
-	target, err := OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
+	return Make(dir, name, from.Stat, "", func(target *os.File) error {
+		err := fill(target, source)
+		SetAttributes(int(target.Fd()), Attributes(int(source.Fd())))
+		return err
+	})
+}
+
+// Make makes an entry under a name that is free, with the type and metadata of like. A folder is
+// made empty, a link leads to target, and a regular file is given to fill.
+func Make(dir int, name string, like Stat, target string, fill func(*os.File) error) (err error) {
+	switch like.Mode.Type() {
+	case unix.S_IFDIR:
+		err = unix.Mkdirat(dir, name, 0o700)
+	case unix.S_IFLNK:
+		err = unix.Symlinkat(target, dir, name)
+	case unix.S_IFREG:
+		var file *os.File
+		if file, err = OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL); err == nil {
+			err = cmp.Or(fill(file), file.Close())
+		}
+	case unix.S_IFIFO, unix.S_IFSOCK:
+		err = makeNode(dir, name, like.Mode)
+	default:
+		err = errors.New("a device cannot be made again")
+	}
 	if err != nil {
 		return err
 	}
-	err = fill(target, source)
-	SetAttributes(int(target.Fd()), Attributes(int(source.Fd())))
-	return cmp.Or(err, target.Close())
-}
-
-// Clone is Copy for a regular file, if it can share the blocks of the original.
-func Clone(from Entry, dir int, name string) error {
-	if !from.Stat.Mode.IsFile() {
-		return unix.EINVAL
-	}
-	if err := cloneFile(from, dir, name); err != nil {
-		return err
-	}
-	return SetMetadata(dir, name, from.Stat)
+	return SetMetadata(dir, name, like)
 }
 
 // OpenFile opens a regular file. Anything else that has taken its name is an
@@ -170,7 +170,7 @@ func OpenFile(dir int, name string, flags int) (*os.File, error) {
 // Fill gives an empty file the content of another, sharing blocks where it can
 // and leaving holes where they are.
 func Fill(target, source *os.File) error {
-	if clone(int(source.Fd()), int(target.Fd())) == nil {
+	if clone(target, source) == nil {
 		return nil
 	}
 	stat, err := StatAt(int(source.Fd()), "")

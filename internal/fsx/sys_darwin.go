@@ -1,6 +1,7 @@
 package fsx
 
 import (
+	"os"
 	"time"
 	"unsafe"
 
@@ -34,16 +35,20 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 }
 
 // clone fails, since APFS clones only to a name that is not there yet.
-func clone(_, _ int) error { return unix.ENOTSUP }
+func clone(_, _ *os.File) error { return unix.ENOTSUP }
 
-// cloneFile goes by a descriptor, so that it never clones a folder that has taken the file's name.
-func cloneFile(from Entry, dir int, name string) error {
+// Clone is Copy for a regular file, if it can share the blocks of the original. It goes by a
+// descriptor, so that it never clones a folder that has taken the file's name.
+func Clone(from Entry, dir int, name string) error {
 	source, err := OpenFile(from.Dir, from.Name, unix.O_RDONLY)
 	if err != nil {
 		return err
 	}
 	defer source.Close()
-	return unix.Fclonefileat(int(source.Fd()), dir, name, unix.CLONE_NOOWNERCOPY)
+	if err := unix.Fclonefileat(int(source.Fd()), dir, name, unix.CLONE_NOOWNERCOPY); err != nil {
+		return err
+	}
+	return SetMetadata(dir, name, from.Stat)
 }
 
 // readDirents returns all the remaining records of an open folder. Each call of ReadDirent
@@ -59,8 +64,8 @@ func readDirents(dir int, buffer []byte) ([]byte, error) {
 	}
 }
 
-// MakeNode makes a pipe or a socket.
-func MakeNode(int, string, Mode) error { return unix.ENOTSUP }
+// makeNode makes a pipe or a socket.
+func makeNode(int, string, Mode) error { return unix.ENOTSUP }
 
 // StampClock returns the time that a file made now would get, or less.
 func StampClock() int64 { return time.Now().UnixNano() }

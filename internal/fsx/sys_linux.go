@@ -59,17 +59,12 @@ func renameExclusive(dir int, name string, toDir int, toName string) error {
 }
 
 // clone makes two files share their blocks, where the file system can.
-func clone(from, to int) error { return unix.IoctlFileClone(to, from) }
-
-func cloneFile(from Entry, dir int, name string) error {
-	return copyFile(from, dir, name, func(target, source *os.File) error {
-		err := clone(int(source.Fd()), int(target.Fd()))
-		if err != nil {
-			_ = unix.Unlinkat(dir, name, 0)
-		}
-		return err
-	})
+func clone(target, source *os.File) error {
+	return unix.IoctlFileClone(int(target.Fd()), int(source.Fd()))
 }
+
+// Clone is Copy for a regular file, if it can share the blocks of the original.
+func Clone(from Entry, dir int, name string) error { return copyFile(from, dir, name, clone) }
 
 // readDirents returns the next records of an open folder, in buffer.
 func readDirents(dir int, buffer []byte) ([]byte, error) {
@@ -77,8 +72,8 @@ func readDirents(dir int, buffer []byte) ([]byte, error) {
 	return buffer[:max(n, 0)], err
 }
 
-// MakeNode makes a pipe or a socket.
-func MakeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
+// makeNode makes a pipe or a socket.
+func makeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
 
 // StampClock returns the time that a file made now would get, or less.
 func StampClock() int64 { return clock(unix.CLOCK_REALTIME_COARSE) }

@@ -3,9 +3,7 @@ package store
 import (
 	"bytes"
 	"cmp"
-	"errors"
-
-	"golang.org/x/sys/unix"
+	"os"
 
 	"safesh/internal/fsx"
 )
@@ -20,35 +18,14 @@ func (s *Store) Create(dir int, name string, v Version) error {
 	if item, err := s.Item(v); err == nil {
 		return fsx.Copy(item, dir, name)
 	}
-	var err error
-	switch {
-	case !v.IsKept() || v.Whole:
+	if !v.IsKept() || v.Whole {
 		return ErrLost
-	case v.Mode.IsDir():
-		err = unix.Mkdirat(dir, name, 0o700)
-	case v.Mode.IsLink():
-		err = unix.Symlinkat(v.Target, dir, name)
-	case v.Mode.IsFile():
-		err = s.createFile(dir, name, v)
-	case v.Mode.Type() == unix.S_IFIFO, v.Mode.Type() == unix.S_IFSOCK:
-		err = fsx.MakeNode(dir, name, v.Mode)
-	default:
-		err = errors.New("a device cannot be made again")
 	}
-	if err != nil {
+	return fsx.Make(dir, name, v.Stat(), v.Target, func(file *os.File) error {
+		err := s.WriteContent(file, v)
+		fsx.SetAttributes(int(file.Fd()), v.Attributes)
 		return err
-	}
-	return fsx.SetMetadata(dir, name, v.Stat())
-}
-
-func (s *Store) createFile(dir int, name string, v Version) error {
-	file, err := fsx.OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL)
-	if err != nil {
-		return err
-	}
-	err = s.WriteContent(file, v)
-	fsx.SetAttributes(int(file.Fd()), v.Attributes)
-	return cmp.Or(err, file.Close())
+	})
 }
 
 // PutBytes keeps content that is not in any file, and returns like with that content.
