@@ -29,8 +29,8 @@ func OpenDir(parent int, name string) (int, error) {
 	return Open(parent, name, unix.O_RDONLY|unix.O_DIRECTORY, 0)
 }
 
-// ErrLinkInPath says that a folder on the way is a symbolic link.
-var ErrLinkInPath = errors.New("it is now a link, which undo does not follow")
+// errLinkInPath says that a folder on the way is a symbolic link.
+var errLinkInPath = errors.New("it is now a link, which undo does not follow")
 
 // OpenPhysical opens the folder at an absolute path that has no link in it, to
 // name entries by. The path may be of any length.
@@ -45,7 +45,7 @@ func OpenPhysical(path string) (int, error) {
 		reached = Join(reached, name)
 		if dir, err = Open(parent, name, pathOnly|unix.O_DIRECTORY, 0); err != nil {
 			if stat, _ := StatAt(parent, name); stat.Mode.IsLink() {
-				err = ErrLinkInPath
+				err = errLinkInPath
 			}
 		}
 		unix.Close(parent)
@@ -97,8 +97,7 @@ func ReadNames(dir int) (names []string, err error) {
 	if _, err := unix.Seek(dir, 0, 0); err != nil {
 		return nil, err
 	}
-	var buffer [8192]byte
-	return readNames(dir, buffer[:], nil)
+	return readNames(dir, nil)
 }
 
 // List is ReadNames for a folder that is not open yet.

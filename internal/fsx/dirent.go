@@ -14,13 +14,13 @@ type Dirent struct {
 	Type uint8
 }
 
-// readNames returns the names in an open folder, in batches that as a rule fill buffer.
-// listed is a Visitor's, and may be nil.
-func readNames(dir int, buffer []byte, listed func(int, []Dirent) ([]Dirent, bool)) (names []string, err error) {
+// readNames returns the names in an open folder. listed is a Visitor's, and may be nil.
+func readNames(dir int, listed func(int, []Dirent) ([]Dirent, bool)) (names []string, err error) {
+	var buffer [16 << 10]byte
 	for going := true; going; {
 		var records []byte
 		err := Retry(func() (err error) {
-			records, err = readDirents(dir, buffer)
+			records, err = readDirents(dir, buffer[:])
 			return err
 		})
 		if err != nil || len(records) == 0 {

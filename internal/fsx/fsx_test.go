@@ -64,7 +64,7 @@ func TestCursorFollowsNoLink(t *testing.T) {
 	must(t, os.Symlink("real", "link"))
 	var cursor Cursor
 	defer cursor.Close()
-	if _, err := cursor.Stat(dir + "/link/f"); !errors.Is(err, ErrLinkInPath) {
+	if _, err := cursor.Stat(dir + "/link/f"); !errors.Is(err, errLinkInPath) {
 		t.Errorf("through a link: %v", err)
 	}
 	if stat, err := cursor.Stat(dir + "/link"); err != nil || !stat.Mode.IsLink() {

@@ -123,3 +123,15 @@ func SpaceAt(path string) (Space, error) {
 	}
 	return space, err
 }
+
+// StampClock returns the time that a file made now would get, or less.
+func StampClock() int64 { return clock(stampClock) }
+
+// Uptime is a clock that all processes share, and that nobody can set.
+func Uptime() int64 { return clock(uptimeClock) }
+
+func clock(id int32) int64 {
+	var now unix.Timespec
+	_ = unix.ClockGettime(id, &now) // these clocks are older than anything Go runs on
+	return now.Nano()
+}

@@ -2,7 +2,6 @@ package fsx
 
 import (
 	"os"
-	"time"
 	"unsafe"
 
 	"golang.org/x/sys/unix"
@@ -11,6 +10,8 @@ import (
 const (
 	pathOnly     = unix.O_RDONLY
 	noAccessTime = 0
+	stampClock   = unix.CLOCK_REALTIME
+	uptimeClock  = unix.CLOCK_MONOTONIC
 )
 
 // StatAt describes an entry of an open folder, or with no name, what is open.
@@ -66,16 +67,6 @@ func readDirents(dir int, buffer []byte) ([]byte, error) {
 
 // makeNode makes a pipe or a socket.
 func makeNode(int, string, Mode) error { return unix.ENOTSUP }
-
-// StampClock returns the time that a file made now would get, or less.
-func StampClock() int64 { return time.Now().UnixNano() }
-
-// Uptime is a clock that all processes share, and that nobody can set.
-func Uptime() int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(unix.CLOCK_MONOTONIC, &now) // every macOS that Go runs on has it
-	return now.Nano()
-}
 
 // BootID tells this run of the machine from others, or is "".
 func BootID() string {

@@ -12,10 +12,13 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// pathOnly opens a folder that may be searched but not read.
-const pathOnly = unix.O_PATH
-
-const noAccessTime = unix.O_NOATIME
+const (
+	// pathOnly opens a folder that may be searched but not read.
+	pathOnly     = unix.O_PATH
+	noAccessTime = unix.O_NOATIME
+	stampClock   = unix.CLOCK_REALTIME_COARSE
+	uptimeClock  = unix.CLOCK_BOOTTIME
+)
 
 // StatAt describes an entry of an open folder, or with no name, what is open.
 func StatAt(dir int, name string) (Stat, error) {
@@ -74,18 +77,6 @@ func readDirents(dir int, buffer []byte) ([]byte, error) {
 
 // makeNode makes a pipe or a socket.
 func makeNode(dir int, name string, mode Mode) error { return unix.Mknodat(dir, name, uint32(mode), 0) }
-
-// StampClock returns the time that a file made now would get, or less.
-func StampClock() int64 { return clock(unix.CLOCK_REALTIME_COARSE) }
-
-// Uptime is a clock that all processes share, and that nobody can set.
-func Uptime() int64 { return clock(unix.CLOCK_BOOTTIME) }
-
-func clock(id int32) int64 {
-	var now unix.Timespec
-	_ = unix.ClockGettime(id, &now) // these clocks are older than anything Go runs on
-	return now.Nano()
-}
 
 // BootID tells this run of the machine from others, or is "".
 func BootID() string { return strings.TrimSpace(ReadSmall(Cwd, "/proc/sys/kernel/random/boot_id")) }

@@ -22,7 +22,7 @@ func EntryAt(path string) (Entry, error) {
 	return Entry{Dir: Cwd, Name: path, Path: path, Stat: stat}, err
 }
 
-// A Visitor is told of each entry of a tree. Any of its functions may be nil.
+// A Visitor is told of each entry of a tree. All of its functions but Visit may be nil.
 type Visitor struct {
 	// Enter comes before a folder's entries, which are passed over if it says no.
 	Enter func(folder Entry) bool
@@ -62,7 +62,7 @@ func (w *walk) entry(e *Entry, depth int) bool {
 			return false
 		}
 	}
-	return w.Visit == nil || w.Visit(*e, err)
+	return w.Visit(*e, err)
 }
 
 func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
@@ -71,13 +71,13 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 		return true, err
 	}
 	defer func() { unix.Close(dir) }()
-	names, err := w.list(dir)
+	names, err := readNames(dir, w.Listed)
 	if w.Order != nil {
 		w.Order(dir, names)
 	}
 	var parent Stat
-	lent := depth >= maxOpen && len(names) > 0 && unix.Faccessat(dir, "..", unix.R_OK, unix.AT_EACCESS) == nil
-	if lent {
+	closesParent := depth >= maxOpen && len(names) > 0 && unix.Faccessat(dir, "..", unix.R_OK, unix.AT_EACCESS) == nil
+	if closesParent {
 		parent, _ = StatAt(e.Dir, "")
 		unix.Close(e.Dir)
 		e.Dir = -1
@@ -89,7 +89,7 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 		case IsMissing(statErr):
 			continue
 		case statErr != nil:
-			going = w.Visit == nil || w.Visit(child, statErr)
+			going = w.Visit(child, statErr)
 		default:
 			going = w.entry(&child, depth+1)
 		}
@@ -98,17 +98,11 @@ func (w *walk) folder(e *Entry, depth int) (going bool, err error) {
 			return false, nil
 		}
 	}
-	if lent {
+	if closesParent {
 		e.Dir, _ = OpenDir(dir, "..")
 		if again, statErr := StatAt(e.Dir, ""); statErr != nil || !again.Same(parent) {
 			return false, nil // the folder was moved meanwhile
 		}
 	}
 	return true, err
-}
-
-// list returns the names in an open folder that Listed has left.
-func (w *walk) list(dir int) ([]string, error) {
-	var buffer [16 << 10]byte
-	return readNames(dir, buffer[:], w.Listed)
 }
