@@ -185,3 +185,17 @@ func TestAScrubThatFailedIsMadeUpFor(t *testing.T) {
 		t.Error("it is still there, or still due")
 	}
 }
+
+func TestAMoveOfAnAreaTrustsNoIndex(t *testing.T) {
+	w := newWorld(t)
+	s := w.open()
+	from, to := s.areaIn(w.project), s.homeArea()
+	must(t, errors.Join(s.use(from), s.use(to)))
+	v, err := s.pack(from, w.write("f", noise(1, 100)))
+	must(t, err)
+	must(t, os.Remove(from.path(packsDir, indexFileName)))
+	must(t, s.copyPacks(from, to))
+	if p, err := s.packsOf(to); err != nil || !p.has(v.Hash) {
+		t.Errorf("the content was left behind: %v", err)
+	}
+}

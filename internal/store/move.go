@@ -120,6 +120,7 @@ func (s *Store) copyPacks(from, to area) error {
 		return err
 	}
 	defer source.close()
+	_ = source.reindex() // what the index lacks would be erased with the packs
 	target, err := s.packsOf(to)
 	if err != nil {
 		return err
