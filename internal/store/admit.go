@@ -14,15 +14,18 @@ func (r *Recorder) admit(a area, bytes int64, routine, takesRoom bool) error {
 	if r.Promised || r.IsUndo() {
 		return nil
 	}
-	if err := admit(r.arrival(a, bytes, routine, takesRoom), r.store.Settings); err != nil {
-		return err
-	}
-	if routine {
+	return admit(r.arrival(a, bytes, routine, takesRoom), r.store.Settings)
+}
+
+// countKept follows admit only if the keeping has succeeded, as a file may be tried in several ways.
+func (r *Recorder) countKept(bytes int64, routine bool) {
+	switch {
+	case r.Promised:
+	case routine:
 		r.keptRoutine += bytes
-	} else {
+	default:
 		r.kept += bytes
 	}
-	return nil
 }
 
 func (r *Recorder) arrival(a area, bytes int64, routine, takesRoom bool) arrival {

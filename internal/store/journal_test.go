@@ -162,3 +162,14 @@ func TestOnlyAFileThatIsSureToGoIsCopiedAboveCopyMax(t *testing.T) {
 		t.Errorf("emptied: %v", err)
 	}
 }
+
+func TestAFileCountsOnceAgainstKeepMaxIfItCannotBeCloned(t *testing.T) {
+	w := newWorld(t)
+	w.settings.CopyMax = 1000
+	w.capAt(150 << 10)
+	r := w.recorder()
+	must(t, r.Keep(w.write("video", noise(1, 100<<10)), Emptied, 0))
+	if err := r.Keep(w.write("other", noise(2, 100<<10)), Emptied, 0); !errors.Is(err, ErrTooLarge) {
+		t.Errorf("a second one: %v", err)
+	}
+}

@@ -237,6 +237,7 @@ func (r *Recorder) makeItem(event Event, p placement, takesRoom bool, create fun
 	r.lastKept = event.Before
 	path = a.path(itemsDir, event.Before.Item)
 	if err = r.addBefore(func() error { return create(path) }, r.Doomed, event); err == nil {
+		r.countKept(event.Before.Disk, event.Flags.Has(Routine))
 		r.store.count(event.Before.Disk)
 	}
 	return path, err
@@ -278,12 +279,14 @@ func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
 }
 
 func (r *Recorder) packIn(a area, event Event, e fsx.Entry) (err error) {
-	if err := r.admit(a, min(e.Stat.Size, e.Stat.Disk), event.Flags.Has(Routine), true); err != nil {
+	bytes, routine := min(e.Stat.Size, e.Stat.Disk), event.Flags.Has(Routine)
+	if err := r.admit(a, bytes, routine, true); err != nil {
 		return err
 	}
 	if event.Before, err = r.store.pack(a, e); err != nil {
 		return err
 	}
+	r.countKept(bytes, routine)
 	return r.Note(event)
 }
 
@@ -331,6 +334,7 @@ func (r *Recorder) packAsItIs(path string, v Version) bool {
 	if err != nil || r.admit(a, v.Size, false, true) != nil {
 		return false
 	}
+	r.countKept(v.Size, false) // there is no other way to try
 	packed, err := r.store.pack(a, e)
 	return err == nil && packed.Hash == v.Hash
 }
