@@ -99,7 +99,7 @@ func (s *Store) Tight() *TightDisk {
 	if err != nil || shortfall(space) == 0 {
 		return nil
 	}
-	held := total(s.takeInventory().holdings(), sizeOn(volumeOf(s.Project).Device))
+	held := total(s.takeInventory().holdings, sizeOn(volumeOf(s.Project).Device))
 	if held < worthSaying {
 		return nil
 	}

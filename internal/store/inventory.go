@@ -10,47 +10,31 @@ import (
 
 // An inventory is all that keeps content in the store.
 type inventory struct {
-	holders []*holder
-	records int
+	holdings []*holding
+	records  int
 	// damaged has the IDs of the records that cannot be read. Their items stay.
 	damaged map[string]bool
-	// live is what the holders need.
+	// live is what the holdings need.
 	live *liveSet
 }
 
-// A holder is a holding, with what it stands for: a checkpoint, a running step, or the
-// routine or the other changes of a record.
-type holder struct {
-	holding
-	record     *Record
-	checkpoint string
-	versions   []kept
-	// own is what its own file takes, on the disk of an area.
-	own  int64
-	area area
-	// lacksContent is set if the index does not have all of its blobs.
-	lacksContent bool
-	// stands is set for a step's work or an undo, unless that has been taken back.
-	stands bool
-}
-
-// kept is as much of a version as says what it takes in the store.
-type kept struct {
+// A reference is as much of a version as says what it takes in the store.
+type reference struct {
 	hash              Hash
 	size, disk, files int64
 	item              string
 }
 
-func (h *holder) add(v Version) {
+func (h *holding) add(v Version) {
 	if v.Item != "" {
-		h.versions = append(h.versions, kept{disk: v.Disk, files: v.Files, item: itemTop(v.Item)})
+		h.versions = append(h.versions, reference{disk: v.Disk, files: v.Files, item: itemTop(v.Item)})
 	}
 	if v.Packed && v.Size > 0 {
-		h.versions = append(h.versions, kept{hash: v.Hash, size: v.Size})
+		h.versions = append(h.versions, reference{hash: v.Hash, size: v.Size})
 	}
 }
 
-func (h *holder) addCheckpoint(path string) {
+func (h *holding) addCheckpoint(path string) {
 	c := readCheckpoint(path)
 	defer c.Close()
 	var entries []Entry
@@ -62,14 +46,7 @@ func (h *holder) addCheckpoint(path string) {
 	}
 }
 
-func (inv *inventory) holdings() (holdings []*holding) {
-	for _, h := range inv.holders {
-		holdings = append(holdings, &h.holding)
-	}
-	return holdings
-}
-
-// takeInventory lists the holders in the order of release, and says what each would free.
+// takeInventory lists the holdings in the order of release, and says what each would free.
 // Content moves from a checkpoint to a journal to a record, so it reads them in that order.
 func (s *Store) takeInventory() *inventory {
 	s.known = nil
@@ -77,15 +54,15 @@ func (s *Store) takeInventory() *inventory {
 	inv.addCheckpoints(s)
 	inv.addJournals(s)
 	inv.addRecords(s)
-	slices.SortStableFunc(inv.holders, func(a, b *holder) int { return inOrderOfRelease(&a.holding, &b.holding) })
+	slices.SortStableFunc(inv.holdings, inOrderOfRelease)
 	inv.weigh(s)
 	return inv
 }
 
-// weigh counts what several holders share for the one that would go last.
+// weigh counts what several holdings share for the one that would go last.
 func (inv *inventory) weigh(s *Store) {
 	inv.live = s.newLiveSet()
-	for _, h := range slices.Backward(inv.holders) {
+	for _, h := range slices.Backward(inv.holdings) {
 		h.disks = map[uint64]int64{}
 		if h.own > 0 {
 			h.disks[inv.live.deviceAt(h.area.root)] = h.own
@@ -104,7 +81,7 @@ func (inv *inventory) addCheckpoints(s *Store) {
 		for _, path := range checkpointPaths(a) {
 			lock, _ := fsx.Lstat(path + lockSuffix)
 			file, _ := fsx.Lstat(path)
-			h := &holder{checkpoint: path, own: file.Disk, area: a}
+			h := &holding{checkpoint: path, own: file.Disk, area: a}
 			h.age = time.Since(time.Unix(0, max(lock.Modified, file.Modified)))
 			switch isNeeded, isOfRun := needed[filepath.Base(path)]; {
 			case isNeeded:
@@ -113,7 +90,7 @@ func (inv *inventory) addCheckpoints(s *Store) {
 				h.class = ownCheckpoint
 			}
 			h.addCheckpoint(path)
-			inv.holders = append(inv.holders, h)
+			inv.holdings = append(inv.holdings, h)
 		}
 	}
 }
@@ -121,8 +98,8 @@ func (inv *inventory) addCheckpoints(s *Store) {
 // addJournals counts as work what a running step has deleted by now. The rest may come to nothing.
 func (inv *inventory) addJournals(s *Store) {
 	for _, j := range s.Journals() {
-		deleted := &holder{holding: holding{class: work, latest: true, running: true}}
-		rest := &holder{holding: holding{class: inUse}}
+		deleted := &holding{class: work, latest: true, running: true}
+		rest := &holding{class: inUse}
 		for _, event := range j.Events() {
 			isKeptWork := event.Kind == Kept && !event.Flags.Has(Routine)
 			if isKeptWork && s.MayTouch(event.Path) && !fsx.Exists(event.Path) {
@@ -131,28 +108,27 @@ func (inv *inventory) addJournals(s *Store) {
 				rest.add(event.Before)
 			}
 		}
-		inv.holders = append(inv.holders, deleted, rest)
+		inv.holdings = append(inv.holdings, deleted, rest)
 	}
 }
 
 func (inv *inventory) addRecords(s *Store) {
 	all := rewrites{}
-	var steps []*holder
+	var steps []*holding
 	hasLatest := false
 	takenBack := TakenBack{}
 	for r := range s.Records() {
 		inv.records++
-		changes, err := r.ReadChanges()
-		rest := &holder{holding: holding{class: rewrite, age: r.Age(), promised: r.Keep, isUndo: r.IsUndo()}, record: r}
+		age := r.Age()
+		if r.ID == s.ID { // however short keep is, a line does not release itself
+			age = 0
+		}
+		routine := &holding{record: r, class: routineFiles, age: age, promised: r.Keep}
+		rest := &holding{record: r, class: rewrite, age: age, promised: r.Keep, isUndo: r.IsUndo()}
 		takenBack.Note(r)
 		isStepsWork := (r.Meant || r.Loss) && r.Kind != Redo && r.Kind != Unattended
-		rest.stands = (isStepsWork || r.Kind == Undo) && !takenBack[r.Name]
-		if r.ID == s.ID { // however short keep is, a line does not release itself
-			rest.age = 0
-		}
-		routine := &holder{holding: rest.holding, record: r}
-		routine.class = routineFiles
-		routine.isUndo = false
+		rest.wouldBeMissed = (isStepsWork || r.Kind == Undo) && !takenBack[r.Name]
+		changes, err := r.ReadChanges()
 		if err != nil {
 			inv.damaged[r.ID] = true
 			rest.class = inUse
@@ -181,12 +157,12 @@ func (inv *inventory) addRecords(s *Store) {
 			hasLatest = true
 		}
 		if onlyRoutine || len(routine.versions) > 0 {
-			inv.holders = append(inv.holders, routine)
+			inv.holdings = append(inv.holdings, routine)
 		}
 		if onlyRoutine {
 			steps = append(steps, routine)
 		} else {
-			inv.holders = append(inv.holders, rest)
+			inv.holdings = append(inv.holdings, rest)
 			steps = append(steps, rest)
 		}
 	}
@@ -224,11 +200,11 @@ func takesContent(c Change) bool {
 type rewrites map[string]rewritten
 
 type rewritten struct {
-	steps []*holder
+	steps []*holding
 	bytes int64
 }
 
-func (all rewrites) add(c Change, step *holder) {
+func (all rewrites) add(c Change, step *holding) {
 	file := all[c.Path]
 	if len(file.steps) == 0 || file.steps[len(file.steps)-1] != step {
 		all[c.Path] = rewritten{append(file.steps, step), file.bytes + c.Before.Size}

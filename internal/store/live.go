@@ -34,7 +34,7 @@ func (live *liveSet) deviceAt(dir string) uint64 {
 
 // add counts, by device, the bytes of a version that no earlier one has needed. It returns
 // false if some of those are not in the index.
-func (live *liveSet) add(v kept, disks map[uint64]int64) (found bool) {
+func (live *liveSet) add(v reference, disks map[uint64]int64) (found bool) {
 	if v.item != "" {
 		if !live.items[v.item] {
 			if a, found := live.store.itemArea(v.item); found {
@@ -72,7 +72,7 @@ func (live *liveSet) addBlob(hash Hash, disks map[uint64]int64) (found bool) {
 }
 
 // itemSize is what an item takes now, if that is quick to tell: a writer may still have it open.
-func itemSize(a area, v kept) (disk int64) {
+func itemSize(a area, v reference) (disk int64) {
 	const fewFiles = 1000
 	top, err := fsx.EntryAt(a.path(itemsDir, v.item))
 	switch {

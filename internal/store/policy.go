@@ -90,7 +90,8 @@ const (
 	inUse
 )
 
-// A holding is something that is released all at once.
+// A holding is what is released all at once: a checkpoint, a running step, or the routine or the
+// other changes of a record.
 type holding struct {
 	class class
 	// age counts from its step's end, and promised is keep at that time.
@@ -104,6 +105,18 @@ type holding struct {
 	disks map[uint64]int64
 	// released says why it goes, once that is decided.
 	released error
+
+	// The rest is for the inventory, and for carrying the decision out.
+	record     *Record
+	checkpoint string
+	versions   []reference
+	// own is what its own file takes, on the disk of an area.
+	own  int64
+	area area
+	// lacksContent is set if the index does not have all of its blobs.
+	lacksContent bool
+	// wouldBeMissed is set for a step's work or an undo, unless that has been taken back.
+	wouldBeMissed bool
 }
 
 func (h *holding) bytes() (sum int64) {

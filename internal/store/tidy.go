@@ -29,10 +29,10 @@ const (
 // It is for a process that has done with the store.
 func (s *Store) Tidy() {
 	s.Release()
-	u := s.readUsage()
-	if len(s.areas()) == 0 || !s.isDue(u) {
+	if !s.IsDue() {
 		return
 	}
+	u := s.readUsage()
 	isLong := u.Records+int(u.additions) > quickRecords || s.hasOldWaste(u)
 	if isLong && s.Writable() {
 		s.SweepInBackground()
@@ -77,9 +77,6 @@ func (s *Store) emptyTrashPatiently() {
 	}
 }
 
-// IsDue reports whether Tidy has anything to do.
-func (s *Store) IsDue() bool { return len(s.areas()) > 0 && s.isDue(s.readUsage()) }
-
 // Sweep is Tidy, however long it takes.
 func (s *Store) Sweep() {
 	if s.IsDue() {
@@ -99,10 +96,9 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 	before := s.readUsage()
 	inv := s.takeInventory()
 	s.measureDisks(&d)
-	next := decide(inv.holdings(), d, s.Settings)
-	held := len(inv.holders)
-	s.release(inv)
-	if len(inv.holders) < held {
+	next := decide(inv.holdings, d, s.Settings)
+	releasedAny := s.release(inv)
+	if releasedAny {
 		inv.weigh(s)
 	}
 	s.mendCheckpoints(inv)
@@ -114,7 +110,7 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 		tolerated = 0
 		u.Scrubbed = time.Now()
 	}
-	if len(inv.holders) < held || s.hasWaste(inv.live, tolerated) {
+	if releasedAny || s.hasWaste(inv.live, tolerated) {
 		err = s.compact(inv.live, tolerated, max(limit, quickWait))
 	}
 	u.Held += tolerated
@@ -132,20 +128,19 @@ func (s *Store) tidy(d demand, limit time.Duration) error {
 }
 
 func (s *Store) usageOf(inv *inventory, d demand) usage {
-	for _, h := range inv.holders {
+	disks := map[uint64]int64{}
+	for _, h := range inv.holdings {
 		h.released = nil // it could not be
+		for device, bytes := range h.disks {
+			disks[device] += bytes
+		}
 	}
 	size := (*holding).bytes
-	counted := inBudget(inv.holdings(), s.Settings)
+	counted := inBudget(inv.holdings, s.Settings)
 	u := usage{
-		Disks: map[uint64]int64{}, Held: total(counted, size),
+		Disks: disks, Held: total(counted, size),
 		Fixed: total(ofClass(counted, ownCheckpoint, inUse), size), Work: total(ofClass(counted, work, work), size),
 		Keep: s.Settings.Keep, KeepMax: s.Settings.KeepMax, Records: inv.records, Project: text.Raw(s.Project),
-	}
-	for _, h := range inv.holders {
-		for device, bytes := range h.disks {
-			u.Disks[device] += bytes
-		}
 	}
 	// As a rule the next tidying comes after a line, well before one has to wait for it.
 	u.Room = max((u.KeepMax-u.Held)/2, s.toleratedWaste())
@@ -173,7 +168,7 @@ func (s *Store) measureDisks(d *demand) {
 
 // mendCheckpoints has the next scan copy again what the store has lost of a checkpoint.
 func (s *Store) mendCheckpoints(inv *inventory) {
-	for _, h := range inv.holders {
+	for _, h := range inv.holdings {
 		if h.checkpoint != "" && h.lacksContent {
 			isLost := func(_ string, v Version) bool { return v.Packed && !s.hasBlobs(v, (*packs).has) }
 			_ = forgetContent(h.checkpoint, 0, isLost) // the next tidying tries again
@@ -181,20 +176,22 @@ func (s *Store) mendCheckpoints(inv *inventory) {
 	}
 }
 
-// release carries out the policy's verdicts, and leaves the holders that stay.
-func (s *Store) release(inv *inventory) {
+// release carries out the policy's verdicts, and leaves the holdings that stay.
+func (s *Store) release(inv *inventory) (releasedAny bool) {
 	var expired []*Record
-	for _, h := range inv.holders {
-		if h.released != nil && h.stands {
+	for _, h := range inv.holdings {
+		if h.released != nil && h.wouldBeMissed {
 			expired = append(expired, h.record)
 		}
 	}
 	s.noteExpired(expired) // first, so that whoever misses a record finds why
-	inv.holders = slices.DeleteFunc(inv.holders, func(h *holder) bool { return h.released != nil && s.releaseHolder(h) })
+	before := len(inv.holdings)
+	inv.holdings = slices.DeleteFunc(inv.holdings, func(h *holding) bool { return h.released != nil && s.releaseHolding(h) })
+	return len(inv.holdings) < before
 }
 
-// releaseHolder carries out the policy's verdict on a holder, and reports whether it could.
-func (s *Store) releaseHolder(h *holder) bool {
+// releaseHolding carries out the policy's verdict on a holding, and reports whether it could.
+func (s *Store) releaseHolding(h *holding) bool {
 	if h.checkpoint != "" {
 		return s.dropCheckpoint(h.checkpoint, 0) == nil
 	}
@@ -264,7 +261,7 @@ func (s *Store) makeRoom(path string, forWork bool) bool {
 
 // couldMakeRoom forecasts makeRoom, and releases nothing.
 func (s *Store) couldMakeRoom(path string, forWork bool) bool {
-	holdings := s.takeInventory().holdings()
+	holdings := s.takeInventory().holdings
 	byDisk(holdings, lackAt(path, forWork))
 	return len(ofClass(holdings, idleCheckpoint, inUse)) < len(holdings)
 }

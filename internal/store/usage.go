@@ -109,11 +109,14 @@ func inBlocks(size int64) int64 {
 	return (size + block - 1) / block * block
 }
 
-// isDue reports whether a tidying may have anything to do.
-func (s *Store) isDue(u usage) bool {
+// IsDue reports whether a tidying may have anything to do.
+func (s *Store) IsDue() bool {
 	const mostAdditions = 2000
+	u := s.readUsage()
 	left := time.Until(u.Due)
 	switch {
+	case len(s.areas()) == 0:
+		return false
 	case u.Format != Format, u.Scrub, left <= 0, left > longestInterval:
 		return true
 	case u.added > u.Room, u.additions > mostAdditions:
