@@ -3,7 +3,9 @@ package store
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/json"
 	"hash/crc32"
+	"iter"
 	"unsafe"
 
 	"safesh/internal/fsx"
@@ -21,6 +23,12 @@ func appendFrame(buffer, payload []byte) []byte {
 	buffer = binary.LittleEndian.AppendUint32(buffer, uint32(len(payload)))
 	buffer = binary.LittleEndian.AppendUint32(buffer, crc32.ChecksumIEEE(payload))
 	return append(buffer, payload...)
+}
+
+// jsonFrame is for a value that has only strings, numbers and times, and so cannot fail to encode.
+func jsonFrame(value any) []byte {
+	payload, _ := json.Marshal(value)
+	return appendFrame(nil, payload)
 }
 
 // frameSize returns the size that the frame at the start of data claims to have, or 0.
@@ -41,23 +49,22 @@ func readFrame(data []byte) (payload []byte, ok bool) {
 	return payload, crc32.ChecksumIEEE(payload) == binary.LittleEndian.Uint32(data[frameHeaderSize-4:])
 }
 
-// eachFrame visits the whole frames of data, and reports whether there is nothing else in it.
-func eachFrame(data []byte, visit func(offset int, payload []byte)) (intact bool) {
-	intact = true
-	for offset := 0; offset < len(data); {
-		if payload, ok := readFrame(data[offset:]); ok {
-			visit(offset, payload)
-			offset += frameHeaderSize + len(payload)
-			continue
+// frames yields the offset and the payload of each whole frame of data.
+func frames(data []byte) iter.Seq2[int, []byte] {
+	return func(yield func(int, []byte) bool) {
+		for offset := 0; offset < len(data); {
+			if payload, ok := readFrame(data[offset:]); ok {
+				if !yield(offset, payload) {
+					return
+				}
+				offset += frameHeaderSize + len(payload)
+			} else if next := bytes.Index(data[offset+1:], []byte(frameMark)); next >= 0 {
+				offset += 1 + next
+			} else {
+				return
+			}
 		}
-		intact = false
-		next := bytes.Index(data[offset+1:], []byte(frameMark))
-		if next < 0 {
-			break
-		}
-		offset += 1 + next
 	}
-	return intact
 }
 
 // An encoder builds a payload of numbers and texts.

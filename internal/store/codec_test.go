@@ -10,8 +10,12 @@ import (
 )
 
 func framesOf(data []byte) (payloads []string, intact bool) {
-	intact = eachFrame(data, func(_ int, payload []byte) { payloads = append(payloads, string(payload)) })
-	return payloads, intact
+	read := 0
+	for _, payload := range frames(data) {
+		payloads = append(payloads, string(payload))
+		read += frameHeaderSize + len(payload)
+	}
+	return payloads, read == len(data)
 }
 
 func TestAFlippedBitCostsOnlyItsFrame(t *testing.T) {

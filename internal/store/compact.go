@@ -69,9 +69,9 @@ func (p *packs) copyLiveBlobs(number uint32, doomed []uint32, live map[Hash]bool
 		return err
 	}
 	var stranded [][]byte
-	eachFrame(data, func(_ int, payload []byte) {
+	for _, payload := range frames(data) {
 		if len(payload) <= len(Hash{}) || !live[Hash(payload)] {
-			return
+			continue
 		}
 		at, _ := p.index.find(Hash(payload))
 		if slices.Contains(doomed, at.pack) || !p.has(Hash(payload)) {
@@ -79,7 +79,7 @@ func (p *packs) copyLiveBlobs(number uint32, doomed []uint32, live map[Hash]bool
 		} else if !slices.Contains(p.unsynced, at.pack) { // its writer may have been killed
 			p.unsynced = append(p.unsynced, at.pack)
 		}
-	})
+	}
 	if len(stranded) > 0 {
 		if err := p.locked(func() error { return p.seal(slices.Max(doomed)) }); err != nil {
 			return err

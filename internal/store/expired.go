@@ -44,12 +44,12 @@ func (s *Store) expired(undos bool) (all []Expired) {
 
 func readExpired(a area) (all []Expired) {
 	data, _ := readFile(a.path(expiredName))
-	eachFrame(data, func(_ int, payload []byte) {
+	for _, payload := range frames(data) {
 		var e Expired
 		if json.Unmarshal(payload, &e) == nil && e.Format == Format {
 			all = append(all, e)
 		}
-	})
+	}
 	return all
 }
 
@@ -76,8 +76,7 @@ func (s *Store) noteExpired(records []*Record) {
 	}
 	var data []byte
 	for _, e := range all {
-		payload, _ := json.Marshal(e) // it has only strings, numbers and a time
-		data = appendFrame(data, payload)
+		data = append(data, jsonFrame(e)...)
 	}
 	_ = replaceFile(a.path(expiredName), data, false) // the log has them in any case
 }

@@ -130,12 +130,12 @@ func (j *Journal) path(suffix string) string { return j.area.path(openDir, j.ID+
 // one there, so it has no say over which folders a process outside the sandbox reads.
 func (j *Journal) readHead() {
 	data, _ := readFile(j.path(headSuffix))
-	eachFrame(data, func(_ int, payload []byte) {
+	for _, payload := range frames(data) {
 		var start Start
 		if json.Unmarshal(payload, &start) == nil && start.Format == Format && start.ID == j.ID {
 			j.Start = start
 		}
-	})
+	}
 	if j.area.site != InStateFolder && j.store.Writable() {
 		j.Projects = nil
 		j.HasScratch = false
@@ -191,8 +191,7 @@ func (j *Journal) join(doomed fsx.PathSet) (isFirst bool, err error) {
 }
 
 func (j *Journal) writeHead() error {
-	payload, _ := json.Marshal(j.Start) // it has only strings, numbers and times
-	if _, err := j.head.Write(appendFrame(nil, payload)); err != nil {
+	if _, err := j.head.Write(jsonFrame(j.Start)); err != nil {
 		return fmt.Errorf("begin the step: %w", err)
 	}
 	return nil
@@ -293,28 +292,29 @@ func (j *Journal) Events() (events []Event) {
 		return nil
 	}
 	data, _ := readFile(j.path(journalSuffix))
-	anchor := j.store.reach(j.area)
+	reach := j.store.reach(j.area)
 	void := map[string]bool{}
 	events = make([]Event, 0, bytes.Count(data, []byte(frameMark)))
 	j.linked = nil
-	eachFrame(data, func(_ int, payload []byte) {
+	for _, payload := range frames(data) {
 		d := decoderOf(payload)
 		if d.number() != Format {
-			return
+			continue
 		}
 		event := Event{Kind: EventKind(d.number()), Change: d.change(), To: d.text()}
 		if event.Kind == withdrawn {
 			void[event.To] = event.To != ""
-			return
+			continue
 		}
-		movesAway := event.Kind == Moved && !isSound(Change{Path: event.To}, anchor)
-		if !d.failed && !movesAway && (event.Kind == Aliased || isSound(event.Change, anchor)) {
+		isInReach := isSound(event.Change, reach)
+		movesOutOfReach := event.Kind == Moved && !isSound(Change{Path: event.To}, reach)
+		if !d.failed && !movesOutOfReach && (isInReach || event.Kind == Aliased) {
 			events = append(events, event)
 		}
-		if item := event.Before.Item; itemOwner(item) == j.ID && !event.Before.Whole && isSound(event.Change, anchor) {
+		if item := event.Before.Item; isInReach && itemOwner(item) == j.ID && !event.Before.Whole {
 			j.linked = append(j.linked, item)
 		}
-	})
+	}
 	return slices.DeleteFunc(events, func(event Event) bool { return void[event.Before.Item] })
 }
 

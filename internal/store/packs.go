@@ -290,11 +290,11 @@ func (p *packs) reindex() error {
 			if err != nil {
 				return err
 			}
-			eachFrame(data, func(offset int, payload []byte) {
+			for offset, payload := range frames(data) {
 				if len(payload) > len(Hash{}) {
 					all[Hash(payload)] = location{number, uint32(offset), uint32(frameHeaderSize + len(payload))}
 				}
-			})
+			}
 		}
 		return p.index.replace(all)
 	})

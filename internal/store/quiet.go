@@ -1,16 +1,12 @@
 package store
 
-import "encoding/json"
-
 // quietName is a file with the header of the latest line that may have written where no
 // source could see, and left no record.
 const quietName = "quiet"
 
 // NoteQuiet remembers such a line, until the next.
 func (s *Store) NoteQuiet(h Header) {
-	payload, _ := json.Marshal(h) // it has only strings, numbers and times
-	// It is only a hint, so it may fail.
-	_ = writeAt(s.homeArea().path(quietName), appendFrame(nil, payload), 0)
+	_ = writeAt(s.homeArea().path(quietName), jsonFrame(h), 0) // it is only a hint
 }
 
 // Quiet returns that line, or nil.

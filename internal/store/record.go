@@ -217,15 +217,14 @@ func NewestFirst(a, b *Record) int { return cmp.Compare(b.Name, a.Name) }
 const changesInFrame = 256
 
 func encodeRecord(h Header, changes []Change) []byte {
-	header, _ := json.Marshal(h) // it has only strings, numbers and times
-	data := appendFrame(nil, header)
+	data := jsonFrame(h)
 	var e encoder
-	for i, c := range changes {
-		e.change(c)
-		if (i+1)%changesInFrame == 0 || i == len(changes)-1 {
-			data = appendFrame(data, e.data)
-			e.data = e.data[:0]
+	for batch := range slices.Chunk(changes, changesInFrame) {
+		e.data = e.data[:0]
+		for _, c := range batch {
+			e.change(c)
 		}
+		data = appendFrame(data, e.data)
 	}
 	return data
 }
@@ -315,7 +314,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 		return nil, err
 	}
 	changes = make([]Change, 0, min(r.Changes, len(data)))
-	eachFrame(data, func(offset int, payload []byte) {
+	for offset, payload := range frames(data) {
 		for d := decoderOf(payload); offset > 0 && d.more(); {
 			c := d.change()
 			c.Path = r.rebase(c.Path)
@@ -323,7 +322,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 				changes = append(changes, c)
 			}
 		}
-	})
+	}
 	if len(changes) == r.Changes {
 		return changes, nil
 	}

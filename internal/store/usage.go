@@ -58,14 +58,14 @@ func (s *Store) usagePath() string {
 
 func (s *Store) readUsage() (u usage) {
 	data, _ := readFile(s.usagePath())
-	eachFrame(data, func(offset int, payload []byte) {
+	for offset, payload := range frames(data) {
 		if offset == 0 && payload[0] == '{' {
 			_ = json.Unmarshal(payload, &u) // then a tidying is due
-			return
+			continue
 		}
 		u.added += (&decoder{data: string(payload)}).number()
 		u.additions++
-	})
+	}
 	u.added += s.uncounted
 	if string(u.Project) != s.Project {
 		u.Fixed = u.Work
@@ -75,9 +75,8 @@ func (s *Store) readUsage() (u usage) {
 
 func (s *Store) writeUsage(u usage) {
 	u.Format = Format
-	payload, _ := json.Marshal(u) // it has only numbers and a time
 	if path := s.usagePath(); path != "" {
-		_ = replaceFile(path, appendFrame(nil, payload), false) // then the next line tidies again
+		_ = replaceFile(path, jsonFrame(u), false) // then the next line tidies again
 	}
 }
 
