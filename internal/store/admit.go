@@ -61,11 +61,12 @@ func (r *Recorder) Forecast(roots []fsx.Entry) error {
 		if !ok {
 			var err error
 			prospect, err = s.Try(dir, r.Doomed)
-			if fsx.IsFull(err) && s.couldMakeRoom(dir, r.Promised) {
+			switch {
+			case fsx.IsFull(err) && s.couldMakeRoom(dir, r.Promised):
 				continue
-			} else if fsx.IsFull(err) {
-				return ErrNearlyFull
-			} else if err != nil {
+			case fsx.IsFull(err):
+				return errNearlyFull
+			case err != nil:
 				return err
 			}
 			tried[dir] = prospect

@@ -151,17 +151,17 @@ func (s *Store) LockCheckpoint(project string, limit time.Duration) (*Checkpoint
 	c, err := lockCheckpoint(path, 0)
 	if errors.Is(err, fsx.ErrLocked) { // its holder may be waiting for a compaction, and that for this process
 		s.Release()
-		if c, err = lockCheckpoint(path, limit); err == nil {
-			if err = s.use(a); err != nil {
-				c.Close()
-			}
-		}
+		c, err = lockCheckpoint(path, limit)
 	}
-	if err == nil { // the date of its lock says when it was last in use
-		now := time.Now()
-		_ = os.Chtimes(c.path+lockSuffix, now, now)
+	if err != nil {
+		return nil, err
 	}
-	return c, err
+	if err := s.use(a); err != nil {
+		c.Close()
+		return nil, err
+	}
+	_ = os.Chtimes(path+lockSuffix, time.Time{}, time.Now()) // that says when it was last in use
+	return c, nil
 }
 
 func lockCheckpoint(path string, limit time.Duration) (*Checkpoint, error) {
@@ -273,11 +273,10 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 		switch {
 		case c.IsDamaged():
 			return Entry{}, false
-		case !known:
-		case above == path:
+		case known && above == path:
 			e.Whole = e.Mode.IsDir() && !c.IsListed(path)
 			return e, true
-		default: // there is nothing in what is no folder, and who knows what in one that is not listed
+		case known: // there is nothing in what is no folder, and who knows what in one that is not listed
 			return Entry{}, !e.Mode.IsDir()
 		}
 	}
@@ -298,11 +297,13 @@ func EntryPath(dir, name string) string {
 	return fsx.Join(dir, name)
 }
 
-// checkpointPaths lists the files of an area's checkpoints.
-func checkpointPaths(a area) (paths []string) {
-	for _, name := range list(a.path(checkpointsDir)) {
-		if !strings.Contains(name, ".") {
-			paths = append(paths, a.path(checkpointsDir, name))
+// checkpointPaths lists the files of the checkpoints in some areas.
+func checkpointPaths(areas ...area) (paths []string) {
+	for _, a := range areas {
+		for _, name := range list(a.path(checkpointsDir)) {
+			if !strings.Contains(name, ".") {
+				paths = append(paths, a.path(checkpointsDir, name))
+			}
 		}
 	}
 	return paths

@@ -68,19 +68,19 @@ func (p *packs) copyLiveBlobs(number uint32, doomed []uint32, live map[Hash]bool
 	if err != nil {
 		return err
 	}
-	var stranded [][]byte
+	var toCopy [][]byte
 	for _, payload := range frames(data) {
 		if len(payload) <= len(Hash{}) || !live[Hash(payload)] {
 			continue
 		}
 		at, _ := p.index.find(Hash(payload))
 		if slices.Contains(doomed, at.pack) || !p.has(Hash(payload)) {
-			stranded = append(stranded, payload)
-		} else if !slices.Contains(p.unsynced, at.pack) { // its writer may have been killed
-			p.unsynced = append(p.unsynced, at.pack)
+			toCopy = append(toCopy, payload)
+		} else {
+			p.unsynced[at.pack] = true // its writer may have been killed
 		}
 	}
-	if len(stranded) > 0 {
+	if len(toCopy) > 0 {
 		if err := p.locked(func() error { return p.seal(slices.Max(doomed)) }); err != nil {
 			return err
 		}
@@ -88,7 +88,7 @@ func (p *packs) copyLiveBlobs(number uint32, doomed []uint32, live map[Hash]bool
 	count := p.count
 	p.count = nil // the store does not grow by it
 	defer func() { p.count = count }()
-	for _, payload := range stranded {
+	for _, payload := range toCopy {
 		if err := p.putPayload(payload); err != nil {
 			return errors.Join(err, p.flush())
 		}
@@ -106,25 +106,26 @@ func (p *packs) seal(number uint32) error {
 }
 
 // rewrite removes some packs, and keeps their live blobs. Nobody else is using the area.
-func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) error {
-	var failures []error
+func (p *packs) rewrite(doomed []uint32, live map[Hash]bool) (failure error) {
 	for _, number := range doomed {
 		err := p.copyLiveBlobs(number, doomed, live)
 		p.closeReaders()
 		if err == nil {
 			err = fsx.PathError("remove", p.path(number), unix.Unlink(p.path(number)))
 		}
-		failures = append(failures, err)
+		failure = errors.Join(failure, err)
 	}
-	numbers := p.numbers()
-	return errors.Join(append(failures, p.locked(func() error {
-		all := p.index.all()
-		maps.DeleteFunc(all, func(_ Hash, at location) bool {
-			_, exists := slices.BinarySearch(numbers, at.pack)
-			return !exists
-		})
-		return p.index.replace(all)
-	}))...)
+	return errors.Join(failure, p.locked(p.pruneIndex))
+}
+
+// pruneIndex drops the entries of the packs that have gone.
+func (p *packs) pruneIndex() error {
+	numbers, all := p.numbers(), p.index.all()
+	maps.DeleteFunc(all, func(_ Hash, at location) bool {
+		_, exists := slices.BinarySearch(numbers, at.pack)
+		return !exists
+	})
+	return p.index.replace(all)
 }
 
 // compact leaves no more than some dead bytes in each area. live is what was alive a moment
@@ -165,22 +166,21 @@ func (s *Store) compact(live *liveSet, tolerated int64, limit time.Duration) err
 	return errors.Join(failures...)
 }
 
-func (s *Store) dropDead(a area, inv *inventory, tolerated int64) error {
-	var failures []error
+func (s *Store) dropDead(a area, inv *inventory, tolerated int64) (failure error) {
 	for _, item := range list(a.path(itemsDir)) {
 		if !inv.live.items[item] && !inv.damaged[itemOwner(item)] {
-			failures = append(failures, s.discardItem(a, item))
+			failure = errors.Join(failure, s.discardItem(a, item))
 		}
 	}
 	s.dropLeftovers(a)
 	p, err := s.packsOf(a)
 	if err != nil {
-		return errors.Join(append(failures, err)...)
+		return errors.Join(failure, err)
 	}
 	if doomed, _ := p.wasteful(inv.live.blobs, tolerated); len(doomed) > 0 {
-		failures = append(failures, p.rewrite(doomed, inv.live.blobs))
+		err = p.rewrite(doomed, inv.live.blobs)
 	}
-	return errors.Join(failures...)
+	return errors.Join(failure, err)
 }
 
 // dropLeftovers removes what killed processes have left half made. Nobody else is using the area.

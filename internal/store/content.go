@@ -28,8 +28,8 @@ const (
 	polynomial = chunker.Pol(0x29a47ca088de59)
 )
 
-// ErrUnsteady says that a file kept shrinking while it was read.
-var ErrUnsteady = errors.New("it was changing while it was copied")
+// errUnsteady says that a file kept shrinking while it was read.
+var errUnsteady = errors.New("it was changing while it was copied")
 
 // A sink takes the blobs of a file. It must not keep data.
 type sink func(hash Hash, data []byte) error
@@ -53,7 +53,7 @@ func split(source io.Reader, size int64, put sink) (Hash, error) {
 		defer buffers.Put(buffer)
 		data := *buffer
 		if _, err := io.ReadFull(source, data); errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
-			return Hash{}, ErrUnsteady
+			return Hash{}, errUnsteady
 		} else if err != nil {
 			return Hash{}, err
 		}
@@ -67,7 +67,7 @@ func split(source io.Reader, size int64, put sink) (Hash, error) {
 	for size > 0 {
 		chunk, err := chunks.Next(buffer)
 		if errors.Is(err, io.EOF) {
-			return Hash{}, ErrUnsteady
+			return Hash{}, errUnsteady
 		} else if err != nil {
 			return Hash{}, err
 		}
@@ -98,7 +98,7 @@ func readVersion(e fsx.Entry, put sink) (v Version, stat fsx.Stat, err error) {
 		}
 		v = VersionOf(e)
 		v.Hash, err = split(io.NewSectionReader(file, 0, v.Size), v.Size, put)
-		if err != nil && !errors.Is(err, ErrUnsteady) {
+		if err != nil && !errors.Is(err, errUnsteady) {
 			break
 		}
 		if now, _ := fsx.StatAt(fd, ""); err == nil && now.Changed == e.Stat.Changed && now.Size == e.Stat.Size {

@@ -45,7 +45,7 @@ func TestAnEditOfALargeFileAddsLittle(t *testing.T) {
 
 func TestAFileThatShrinksIsNotTakenForWhole(t *testing.T) {
 	for _, size := range []int{100, 2 * maxSingleBlob} {
-		if _, err := split(bytes.NewReader(noise(1, size-1)), int64(size), discard); !errors.Is(err, ErrUnsteady) {
+		if _, err := split(bytes.NewReader(noise(1, size-1)), int64(size), discard); !errors.Is(err, errUnsteady) {
 			t.Errorf("of %d bytes: %v", size, err)
 		}
 	}

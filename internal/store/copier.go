@@ -120,7 +120,7 @@ func (c *Copier) Clone(e fsx.Entry) (Version, error) {
 	}
 	c.packs.count(v.Disk)
 	if now, _ := fsx.StatAt(e.Dir, e.Name); now.Changed != e.Stat.Changed {
-		return v, ErrUnsteady
+		return v, errUnsteady
 	}
 	return v, nil
 }

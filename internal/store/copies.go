@@ -44,11 +44,9 @@ func (s *Store) eachPacked(visit func(path string, v Version)) {
 			}
 		}
 	}
-	for _, a := range s.areas() {
-		for _, file := range checkpointPaths(a) {
-			c := readCheckpoint(file)
-			c.EachFile(func(path string, e Entry) { offer(path, e.Version) })
-			c.Close()
-		}
+	for _, file := range checkpointPaths(s.areas()...) {
+		c := readCheckpoint(file)
+		c.EachFile(func(path string, e Entry) { offer(path, e.Version) })
+		c.Close()
 	}
 }

@@ -1,8 +1,6 @@
 package store
 
 import (
-	"errors"
-
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
@@ -27,23 +25,16 @@ func (s *Store) IntakeAt(root string) (Intake, error) {
 // Pack keeps the content of a regular file.
 func (in Intake) Pack(e fsx.Entry) (Version, error) { return in.store.pack(in.area, e) }
 
-// Move renames the files and trees at some paths to items, and puts that on the disk.
+// Move renames the files and trees at some paths to items, and puts that on the disk. A read-only
+// folder is made writable for that. Its record has its mode.
 func (in Intake) Move(itemsByPath map[string]string) error {
 	for path, item := range itemsByPath {
-		if err := moveItem(path, in.area.path(itemsDir, item)); err != nil {
+		e, _ := fsx.EntryAt(path) // or the rename fails too
+		if err := withRightsToMove(e, func() error { return unix.Rename(path, in.area.path(itemsDir, item)) }); err != nil {
 			return fsx.PathError("move", path, err)
 		}
 	}
 	return syncFolder(in.area.path(itemsDir))
-}
-
-// moveItem can move a read-only folder too. Its record has its mode.
-func moveItem(from, to string) error {
-	err := unix.Rename(from, to)
-	if errors.Is(err, unix.EACCES) && fsx.Chmod(fsx.Cwd, from, 0o700) == nil {
-		return unix.Rename(from, to)
-	}
-	return err
 }
 
 // MakeDue has the next tidying count the store anew.

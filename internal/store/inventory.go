@@ -65,7 +65,7 @@ func (inv *inventory) weigh(s *Store) {
 	for _, h := range slices.Backward(inv.holdings) {
 		h.disks = map[uint64]int64{}
 		if h.own > 0 {
-			h.disks[inv.live.deviceAt(h.area.root)] = h.own
+			h.disks[inv.live.deviceAt(h.dir)] = h.own
 		}
 		for _, v := range h.versions {
 			if !inv.live.add(v, h.disks) {
@@ -77,21 +77,19 @@ func (inv *inventory) weigh(s *Store) {
 
 func (inv *inventory) addCheckpoints(s *Store) {
 	needed := s.neededCheckpoints()
-	for _, a := range s.areas() {
-		for _, path := range checkpointPaths(a) {
-			lock, _ := fsx.Lstat(path + lockSuffix)
-			file, _ := fsx.Lstat(path)
-			h := &holding{checkpoint: path, own: file.Disk, area: a}
-			h.age = time.Since(time.Unix(0, max(lock.Modified, file.Modified)))
-			switch isNeeded, isOfRun := needed[filepath.Base(path)]; {
-			case isNeeded:
-				h.class = inUse
-			case isOfRun, filepath.Base(path) == checkpointName(s.Project):
-				h.class = ownCheckpoint
-			}
-			h.addCheckpoint(path)
-			inv.holdings = append(inv.holdings, h)
+	for _, path := range checkpointPaths(s.areas()...) {
+		lock, _ := fsx.Lstat(path + lockSuffix)
+		file, _ := fsx.Lstat(path)
+		h := &holding{checkpoint: path, own: file.Disk, dir: fsx.Parent(path)}
+		h.age = time.Since(time.Unix(0, max(lock.Modified, file.Modified)))
+		isNeeded, isOfRun := needed[filepath.Base(path)]
+		if isNeeded {
+			h.class = inUse
+		} else if isOfRun || filepath.Base(path) == checkpointName(s.Project) {
+			h.class = ownCheckpoint
 		}
+		h.addCheckpoint(path)
+		inv.holdings = append(inv.holdings, h)
 	}
 }
 
@@ -181,7 +179,7 @@ func (inv *inventory) addRecords(s *Store) {
 		if isPlain && h.class < work && h.record.Path() != "" {
 			file, _ := fsx.Lstat(h.record.Path())
 			h.own = file.Disk
-			h.area = h.record.copies[0]
+			h.dir = h.record.copies[0].root
 		}
 	}
 }

@@ -253,11 +253,9 @@ func (j *Journal) lock(how int, doomed fsx.PathSet) (err error) {
 		if err := fsx.LockWithin(int(j.file.Fd()), how, lockLimit); err != nil {
 			return err
 		}
-		if hasName(j.file) {
+		if !j.WasFolded() {
 			return nil
 		}
-		j.file.Close()
-		j.file = nil
 	}
 	if _, err := j.join(doomed); err != nil {
 		return err

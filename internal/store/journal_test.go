@@ -169,7 +169,7 @@ func TestAFileCountsOnceAgainstKeepMaxIfItCannotBeCloned(t *testing.T) {
 	w.capAt(150 << 10)
 	r := w.recorder()
 	must(t, r.Keep(w.write("video", noise(1, 100<<10)), Emptied, 0))
-	if err := r.Keep(w.write("other", noise(2, 100<<10)), Emptied, 0); !errors.Is(err, ErrTooLarge) {
+	if err := r.Keep(w.write("other", noise(2, 100<<10)), Emptied, 0); !errors.Is(err, errTooLarge) {
 		t.Errorf("a second one: %v", err)
 	}
 }

@@ -38,10 +38,10 @@ func lockArea(a area, how int, limit time.Duration) (int, error) {
 }
 
 // lockToCompact takes an area for this process alone. Flock gives it no preference, so it
-// first closes a turnstile, at which those wait who would come to hold the area.
+// first locks the trash, which those wait for who would come to hold the area.
 func lockToCompact(a area, limit time.Duration) (int, error) {
-	if turnstile, err := lockFolder(a, a.path(trashDir), unix.LOCK_EX, limit); err == nil {
-		defer unix.Close(turnstile)
+	if trash, err := lockFolder(a, a.path(trashDir), unix.LOCK_EX, limit); err == nil {
+		defer unix.Close(trash)
 	}
 	return lockArea(a, unix.LOCK_EX, limit)
 }
@@ -55,13 +55,27 @@ func (s *Store) noteHeld(a area, lock int) {
 	heldInProcess.Add(1)
 }
 
-// passTurnstile waits only a moment, as the compaction may in its turn be waiting for this
-// process's parent. If it is waiting for this process, that does not wait at all.
-func passTurnstile(a area) {
-	const patience = 500 * time.Millisecond
-	if heldInProcess.Load() == 0 {
-		_ = awaitFolder(a, trashDir, patience)
+// hold keeps an area that exists from being compacted or removed, until Release.
+func (s *Store) hold(a area) error {
+	if _, ok := s.held[a]; ok {
+		return nil
 	}
+	// A compaction that waits goes first, but only for a moment: it may be waiting for this
+	// process's parent. If it may be waiting for this process, it does not go first at all.
+	if heldInProcess.Load() == 0 {
+		_ = awaitFolder(a, trashDir, 500*time.Millisecond)
+	}
+	lock, err := lockArea(a, unix.LOCK_SH, lockLimit)
+	if err != nil {
+		return err
+	}
+	// It may have been removed meanwhile, and even made again.
+	if _, err := fsx.StatAt(lock, trashDir); err != nil {
+		unix.Close(lock)
+		return fsx.PathError("lock", a.root, unix.ENOENT)
+	}
+	s.noteHeld(a, lock)
+	return nil
 }
 
 // LockUndo lets one undo run at a time, and nothing be released, until unlock is called.

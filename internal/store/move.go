@@ -22,13 +22,13 @@ func (r *Recorder) MakeWay(root string) (moved bool) {
 		top = cmp.Or(above, "/")
 	}
 	if fsx.Exists(fsx.Join(top, ".git")) {
-		s.avoided[s.gitArea(top).root] = errNoArea
+		s.avoided[s.gitArea(top).root] = true
 	}
 	for _, a := range append(s.registeredAreas(), s.gitArea(top)) {
 		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) {
 			continue
 		}
-		s.avoided[a.root] = errNoArea
+		s.avoided[a.root] = true
 		to := s.areaIn(a.anchor())
 		if fsx.Within(to.root, root) {
 			to = s.areaIn(fsx.Parent(root))

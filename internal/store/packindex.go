@@ -104,8 +104,7 @@ func (x *packIndex) note(entries []byte) {
 func (x *packIndex) sorted() []byte { return x.mapped[min(entrySize, len(x.mapped)):] }
 
 func (x *packIndex) find(hash Hash) (at location, found bool) {
-	at, found = x.unsorted[hash]
-	if found {
+	if at, found := x.unsorted[hash]; found {
 		return at, true
 	}
 	sorted := x.sorted()
@@ -159,9 +158,7 @@ func (x *packIndex) replace(all map[Hash]location) error {
 }
 
 func (x *packIndex) close() {
-	if x.mapped != nil {
-		_ = unix.Munmap(x.mapped)
-	}
-	x.file.Close() // it may be nil
+	_ = unix.Munmap(x.mapped) // either may be nil
+	x.file.Close()
 	*x = packIndex{path: x.path}
 }

@@ -44,7 +44,7 @@ type packs struct {
 	readers  map[uint32]*os.File
 	// current is the pack that was last written to, and unsynced are all that were.
 	current  uint32
-	unsynced []uint32
+	unsynced map[uint32]bool
 	// added is how many bytes this process has put. count is told of each write, and may be nil.
 	added atomic.Int64
 	count func(bytes int64)
@@ -57,7 +57,7 @@ func openPacks(dir string) (*packs, error) {
 	}
 	p := &packs{
 		dir: dir, size: maxPackSize, lock: lock, index: packIndex{path: dir + "/" + indexFileName},
-		buffered: map[Hash]location{}, readers: map[uint32]*os.File{},
+		buffered: map[Hash]location{}, readers: map[uint32]*os.File{}, unsynced: map[uint32]bool{},
 	}
 	if err := p.index.refresh(); err != nil {
 		unix.Close(lock)
@@ -99,17 +99,17 @@ func (p *packs) put(hash Hash, data []byte) error {
 func (p *packs) putPayload(payload []byte) error {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	hash, start := Hash(payload), len(p.buffer)
+	hash := Hash(payload)
 	if _, again := p.buffered[hash]; again {
 		return nil
 	}
 	// What cannot be written stays in the buffer, so that flush fails too.
-	if int64(start) >= min(bufferSize, p.size) {
+	if int64(len(p.buffer)) >= min(bufferSize, p.size) {
 		if err := p.write(); err != nil {
 			return err
 		}
-		start = 0
 	}
+	start := len(p.buffer)
 	p.buffer = appendFrame(p.buffer, payload)
 	p.buffered[hash] = location{offset: uint32(start), size: uint32(len(p.buffer) - start)}
 	p.added.Add(int64(len(p.buffer) - start))
@@ -154,9 +154,7 @@ func (p *packs) write() error {
 		if p.count != nil {
 			p.count(int64(len(p.buffer) + len(entries)))
 		}
-		if !slices.Contains(p.unsynced, p.current) {
-			p.unsynced = append(p.unsynced, p.current)
-		}
+		p.unsynced[p.current] = true
 		p.buffer = p.buffer[:0]
 		clear(p.buffered)
 		return nil
@@ -201,7 +199,7 @@ func (p *packs) sync() error {
 	if err := p.flush(); err != nil || len(p.unsynced) == 0 {
 		return err
 	}
-	for _, number := range p.unsynced {
+	for number := range p.unsynced {
 		file, err := fsx.OpenFile(fsx.Cwd, p.path(number), unix.O_RDONLY)
 		if err == nil {
 			err = errors.Join(file.Sync(), file.Close())
@@ -210,7 +208,7 @@ func (p *packs) sync() error {
 			return fsx.PathError("sync", p.path(number), err)
 		}
 	}
-	p.unsynced = nil
+	clear(p.unsynced)
 	return syncFolder(p.dir)
 }
 

@@ -71,7 +71,7 @@ type placement struct {
 func (s *Store) place(dir string, volume fsx.Volume, doomed fsx.PathSet) (p placement) {
 	isUnusable := func(a area) bool {
 		existing, _ := state.Nearest(a.root)
-		return doomed.Covers(a.root) || s.avoided[a.root] != nil || !fsx.CanChange(fsx.Cwd, existing)
+		return doomed.Covers(a.root) || s.avoided[a.root] || !fsx.CanChange(fsx.Cwd, existing)
 	}
 	home, writable := s.homeVolume()
 	if writable && !isUnusable(s.homeArea()) {
@@ -101,7 +101,7 @@ func (s *Store) useFirst(areas []area) (area, error) {
 		if fsx.IsFull(err) || errors.Is(err, fsx.ErrLocked) {
 			return area{}, err
 		}
-		s.avoided[a.root] = err
+		s.avoided[a.root] = true
 		if i == 0 {
 			failure = err
 		}

@@ -27,9 +27,9 @@ const (
 // Why something is not kept, or no longer.
 var (
 	ErrTurnedOff  = errors.New(`undo is turned off (keep = "0s")`)
-	ErrTooLarge   = errors.New("it is larger than keep_max")
+	errTooLarge   = errors.New("it is larger than keep_max")
 	errPushesWork = errors.New("a tool can make it again, and keep_max is taken up by work")
-	ErrNearlyFull = errors.New("the disk is nearly full")
+	errNearlyFull = errors.New("the disk is nearly full")
 	errOverBudget = errors.New("more than keep_max is kept")
 	errTooOld     = errors.New("older than keep")
 	errOldRoutine = errors.New("routine, and older than a day")
@@ -53,7 +53,7 @@ func admit(a arrival, settings config.Settings) error {
 	if settings.Capped && settings.Fault == nil {
 		switch {
 		case a.bytes > settings.KeepMax, !a.routine && a.stepWork+a.bytes > settings.KeepMax:
-			return ErrTooLarge
+			return errTooLarge
 		case a.routine && a.allWork+a.stepRoutine+a.bytes > settings.KeepMax:
 			return errPushesWork
 		}
@@ -62,7 +62,7 @@ func admit(a arrival, settings config.Settings) error {
 		return nil
 	}
 	if a.free <= plenty && a.free <= a.held+a.bytes {
-		return ErrNearlyFull
+		return errNearlyFull
 	}
 	return nil
 }
@@ -110,9 +110,9 @@ type holding struct {
 	record     *Record
 	checkpoint string
 	versions   []reference
-	// own is what its own file takes, on the disk of an area.
-	own  int64
-	area area
+	// own is what its own file takes, on the disk of dir.
+	own int64
+	dir string
 	// lacksContent is set if the index does not have all of its blobs.
 	lacksContent bool
 	// wouldBeMissed is set for a step's work or an undo, unless that has been taken back.
@@ -204,7 +204,7 @@ func byBudget(counted []*holding, incoming, budget int64) {
 	for _, h := range ofClass(counted, work, work) {
 		// It was smaller when it was admitted: a writer has it open, or keep_max was larger.
 		if !h.running && size(h) > budget+budget/10 {
-			h.released = ErrTooLarge
+			h.released = errTooLarge
 		}
 	}
 	allWork := ofClass(counted, work, work)
@@ -240,7 +240,7 @@ func byShare(holdings []*holding, device uint64, share int64) {
 	for _, h := range idle {
 		if excess > 0 && size(h) > 0 {
 			excess -= size(h)
-			h.released = ErrNearlyFull
+			h.released = errNearlyFull
 		}
 	}
 }
@@ -257,7 +257,7 @@ func byDisk(holdings []*holding, l lack) {
 	if chosen == nil && l.forWork {
 		chosen = needed(enough(ofClass(holdings, idleCheckpoint, work), l.bytes, size), l.bytes, size)
 	}
-	release(chosen, ErrNearlyFull)
+	release(chosen, errNearlyFull)
 }
 
 func release(holdings []*holding, reason error) {

@@ -120,13 +120,13 @@ func TestWhatThePolicyAdmits(t *testing.T) {
 		want     error
 	}{
 		{arrival{bytes: 5000, free: roomy}, uncapped, nil},
-		{arrival{bytes: 5000, free: roomy}, capped, ErrTooLarge},
-		{arrival{bytes: 600, stepWork: 600, free: roomy}, capped, ErrTooLarge},
+		{arrival{bytes: 5000, free: roomy}, capped, errTooLarge},
+		{arrival{bytes: 600, stepWork: 600, free: roomy}, capped, errTooLarge},
 		{arrival{bytes: 600, allWork: 600, free: roomy}, capped, nil},
 		{arrival{bytes: 600, allWork: 600, routine: true, free: roomy}, capped, errPushesWork},
 		{arrival{bytes: 600, stepRoutine: 600, routine: true, free: roomy}, capped, errPushesWork},
 		{arrival{bytes: 100, held: 100, free: 201}, uncapped, nil},
-		{arrival{bytes: 100, held: 100, free: 200}, uncapped, ErrNearlyFull},
+		{arrival{bytes: 100, held: 100, free: 200}, uncapped, errNearlyFull},
 		{arrival{bytes: 100, promised: true}, uncapped, nil},
 	} {
 		if got := admit(c.arrival, c.settings); !errors.Is(got, c.want) {

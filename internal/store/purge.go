@@ -130,15 +130,13 @@ func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 		}
 		return goes
 	}
-	for _, a := range s.areas() {
-		if !fsx.CanChange(fsx.Cwd, a.path(checkpointsDir)) {
+	for _, file := range checkpointPaths(s.areas()...) {
+		if !fsx.CanChange(fsx.Cwd, fsx.Parent(file)) {
 			continue
 		}
-		for _, file := range checkpointPaths(a) {
-			formerly = s.projectsNameIn(file)
-			if scope.Path != "" || s.dropCheckpoint(file, lockLimit) != nil {
-				failures = append(failures, forgetContent(file, lockLimit, inScope))
-			}
+		formerly = s.projectsNameIn(file)
+		if scope.Path != "" || s.dropCheckpoint(file, lockLimit) != nil {
+			failures = append(failures, forgetContent(file, lockLimit, inScope))
 		}
 	}
 	return errors.Join(failures...)

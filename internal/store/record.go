@@ -175,8 +175,8 @@ func (v Version) Weight() (files, bytes int64) {
 	return 1, v.Disk
 }
 
-// ErrDamaged says that a record cannot be read in full.
-var ErrDamaged = errors.New("its record is damaged")
+// errDamaged says that a record cannot be read in full.
+var errDamaged = errors.New("its record is damaged")
 
 // A Record is a step, or a part of one that went on: a header and a list of changes,
 // oldest first. The parts of a step share its ID.
@@ -246,7 +246,7 @@ func (r *Record) readHeader() error {
 	defer file.Close()
 	h, ok := decodeHeader(readStart(file))
 	if !ok || h.ID != r.ID {
-		return ErrDamaged
+		return errDamaged
 	}
 	if h.Format != Format {
 		return fmt.Errorf("its record has format %d, which this safesh cannot read", h.Format)
@@ -328,7 +328,7 @@ func (r *Record) ReadChanges() (changes []Change, err error) {
 	}
 	// Some of it may have been released since its header was read.
 	if h, ok := decodeHeader(data); !ok || len(changes) != h.Changes {
-		return changes, fsx.PathError("read", r.Path(), ErrDamaged)
+		return changes, fsx.PathError("read", r.Path(), errDamaged)
 	}
 	return changes, nil
 }

@@ -45,7 +45,7 @@ func TestNoDamageToARecordGoesUnnoticed(t *testing.T) {
 	s := w.open()
 	wantDamaged := func(how string) {
 		records := slices.Collect(s.Records())
-		if _, err := records[0].ReadChanges(); !errors.Is(err, ErrDamaged) {
+		if _, err := records[0].ReadChanges(); !errors.Is(err, errDamaged) {
 			t.Fatalf("%s: %v", how, err)
 		}
 	}

@@ -62,9 +62,14 @@ type Recorder struct {
 
 // Record returns a recorder for a step, as Journal does.
 func (s *Store) Record(start Start) *Recorder {
-	r := &Recorder{Journal: s.Journal(start), folders: map[string]placement{}}
-	s.cannotTidy = r.IsUndo()
-	return r
+	s.cannotTidy = start.IsUndo()
+	return s.Resume(s.Journal(start))
+}
+
+// Resume returns a recorder for a journal that another view of the store has found.
+func (s *Store) Resume(j *Journal) *Recorder {
+	j.store = s
+	return &Recorder{Journal: j, folders: map[string]placement{}}
 }
 
 func (r *Recorder) placeOf(e fsx.Entry) placement {
@@ -269,14 +274,15 @@ func (r *Recorder) pack(event Event, e fsx.Entry, p placement) error {
 	if err == nil {
 		err = r.packIn(a, event, e)
 	}
-	isFull := fsx.IsFull(err) || errors.Is(err, ErrNearlyFull)
-	if isFull && !p.isExposed() && p.near[0] != a {
+	if lacksRoom(err) && !p.isExposed() && p.near[0] != a {
 		if near, nearErr := r.store.useFirst(p.near); nearErr == nil {
 			return r.packIn(near, event, e)
 		}
 	}
 	return err
 }
+
+func lacksRoom(err error) bool { return fsx.IsFull(err) || errors.Is(err, errNearlyFull) }
 
 func (r *Recorder) packIn(a area, event Event, e fsx.Entry) (err error) {
 	bytes, routine := min(e.Stat.Size, e.Stat.Disk), event.Flags.Has(Routine)
@@ -367,12 +373,6 @@ func (r *Recorder) closeCheckpoint() {
 		r.checkpoint.Close()
 		r.checkpoint = nil
 	}
-}
-
-// Resume returns a recorder for a journal that another view of the store has found.
-func (s *Store) Resume(j *Journal) *Recorder {
-	j.store = s
-	return &Recorder{Journal: j, folders: map[string]placement{}}
 }
 
 // Store returns the one that the recorder keeps in.

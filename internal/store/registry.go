@@ -54,12 +54,12 @@ func (s *Store) areas() []area {
 
 // roots is areas, with those that hold only an older format.
 func (s *Store) roots() (areas []area) {
-	var candidates []area
+	var home []area
 	if s.realState != "" {
-		candidates = append(candidates, s.homeArea())
+		home = append(home, s.homeArea())
 	}
 	var seen []fsx.Stat // a bind mount gives an area a second path
-	for _, a := range slices.Concat(candidates, s.unregisteredAreas(), s.registeredAreas()) {
+	for _, a := range slices.Concat(home, s.unregisteredAreas(), s.registeredAreas()) {
 		stat, err := fsx.Lstat(a.root)
 		if err == nil && isOwnFolder(stat) && !slices.ContainsFunc(seen, stat.Same) {
 			areas = append(areas, a)

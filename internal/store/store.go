@@ -34,7 +34,7 @@ type Store struct {
 	mounts  []fsx.Mount
 	answers map[string]bool // whether a mount that may stall has answered
 	// avoided has the areas that are about to be deleted, or could not be made.
-	avoided map[string]error
+	avoided fsx.PathSet
 	class   classifier
 
 	// held has the shared lock of each area in use, and packs each folder of packs that is open.
@@ -59,7 +59,7 @@ func Open(line places.Line) *Store {
 	s := &Store{
 		Line: line, digest: places.Digest(strconv.Itoa(os.Geteuid()), line.StateDir),
 		realTemp: fsx.Physical(state.TempDir()), answers: map[string]bool{},
-		avoided: map[string]error{}, held: map[area]int{}, packs: map[string]*packs{},
+		avoided: fsx.PathSet{}, held: map[area]int{}, packs: map[string]*packs{},
 	}
 	if line.StateDir != "" {
 		s.realState = fsx.Physical(line.StateDir)
@@ -73,25 +73,6 @@ func Open(line places.Line) *Store {
 func (s *Store) Writable() bool {
 	_, writable := s.homeVolume()
 	return writable
-}
-
-// hold keeps an area that exists from being compacted or removed, until Release.
-func (s *Store) hold(a area) error {
-	if _, ok := s.held[a]; ok {
-		return nil
-	}
-	passTurnstile(a)
-	lock, err := lockArea(a, unix.LOCK_SH, lockLimit)
-	if err != nil {
-		return err
-	}
-	// It may have been removed meanwhile, and even made again.
-	if _, err := fsx.StatAt(lock, trashDir); err != nil {
-		unix.Close(lock)
-		return fsx.PathError("lock", a.root, unix.ENOENT)
-	}
-	s.noteHeld(a, lock)
-	return nil
 }
 
 // use makes an area if need be, and holds it.

@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -26,7 +25,7 @@ func (r *Recorder) Take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) 
 	if errors.Is(err, unix.EXDEV) {
 		err = ErrImmovable
 	} else if fsx.IsFull(err) && !r.Promised {
-		err = ErrNearlyFull
+		err = errNearlyFull
 	}
 	return taken, fsx.PathError("keep", e.Path, err)
 }
@@ -52,8 +51,8 @@ func (r *Recorder) take(e fsx.Entry, weight Weight, flags Flags) (Taken, error) 
 	event := Event{Kind: Kept, Change: Change{Path: e.Path, Before: weight.version(e), Flags: flags}}
 	move := func(path string) error { return fsx.RenameNew(e.Dir, e.Name, fsx.Cwd, path) }
 	path, err := r.makeItem(event, p, false, move)
-	isFull := fsx.IsFull(err) || errors.Is(err, ErrNearlyFull)
-	if isFull && r.store.makeRoom(e.Path, r.Promised && !weight.Routine && fsx.IsFull(err)) {
+	mayReleaseWork := r.Promised && !weight.Routine && fsx.IsFull(err)
+	if lacksRoom(err) && r.store.makeRoom(e.Path, mayReleaseWork) {
 		path, err = r.makeItem(event, p, false, move)
 	}
 	return Taken{Path: e.Path, Version: r.lastKept, item: path}, err
@@ -69,14 +68,13 @@ func (r *Recorder) copyAndRemove(e fsx.Entry, flags Flags) (Taken, error) {
 		return Taken{}, err
 	}
 	if !now.Same(e.Stat) || now.Modified != e.Stat.Modified || now.Size != e.Stat.Size {
-		return Taken{}, ErrUnsteady
+		return Taken{}, errUnsteady
 	}
 	return Taken{Path: e.Path, Version: r.lastKept}, fsx.Remove(e)
 }
 
 // PutBack returns what Take has removed to its place.
-func (r *Recorder) PutBack(taken Taken) error {
-	var err error
+func (r *Recorder) PutBack(taken Taken) (err error) {
 	if taken.item != "" {
 		err = fsx.RenameNew(fsx.Cwd, taken.item, fsx.Cwd, taken.Path)
 	} else {
@@ -99,7 +97,7 @@ func (r *Recorder) KeepTree(top fsx.Entry, flags Flags) (entries []fsx.Entry, fa
 		entries = append(entries, e)
 		return true
 	}})
-	return slices.Clip(entries), failure
+	return entries, failure
 }
 
 // TakeOneByOne is Take for a tree that cannot be moved in one step. It removes only what it
