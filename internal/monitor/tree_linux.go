@@ -1,8 +1,6 @@
 package monitor
 
 import (
-	"bytes"
-	"encoding/binary"
 	"errors"
 	"maps"
 	"path/filepath"
@@ -10,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unsafe"
 
 	"golang.org/x/sys/unix"
 
@@ -180,11 +179,11 @@ func (t *tree) drain() (hadAny bool) {
 		if n <= 0 {
 			break
 		}
-		for events := buffer[:n]; len(events) > 0; hadAny = true {
-			order := binary.NativeEndian
-			end := unix.SizeofInotifyEvent + int(order.Uint32(events[12:]))
-			name := bytes.TrimRight(events[unix.SizeofInotifyEvent:end], "\x00")
-			t.note(int(int32(order.Uint32(events))), order.Uint32(events[4:]), order.Uint32(events[8:]), string(name))
+		hadAny = true
+		for events := buffer[:n]; len(events) > 0; {
+			event := (*unix.InotifyEvent)(unsafe.Pointer(&events[0]))
+			end := unix.SizeofInotifyEvent + event.Len
+			t.note(int(event.Wd), event.Mask, event.Cookie, unix.ByteSliceToString(events[unix.SizeofInotifyEvent:end]))
 			events = events[end:]
 		}
 	}
