@@ -63,10 +63,10 @@ func (c *call) prepare() answer {
 		return failWith(unix.EPERM)
 	case errors.Is(err, errNothingThere):
 		return failWith(unix.ENOENT)
-	case err == nil, !c.destroys, errors.Is(err, errNothingToKeep), fsx.IsMissing(err):
+	case err == nil, !c.destroys, errors.Is(err, errNothingToKeep), fsx.IsMissing(err): // nothing is lost
 	case errors.Is(err, errUnreadable):
 		c.line().missUnseen(c.isSuccessor || c.process.holdsKeys())
-	case errors.Is(err, unix.EACCES) && !c.process.hasMoreRights():
+	case errors.Is(err, unix.EACCES) && !c.process.hasMoreRights(): // the call will fail too
 	case errors.Is(err, unix.ENAMETOOLONG), errors.Is(err, unix.ELOOP), errors.Is(err, errStale):
 	default:
 		c.line().miss(err)
@@ -132,11 +132,11 @@ func (c *call) findOpen() (target, error) {
 }
 
 func (c *call) line() *line {
-	s := c.treeOf(c.process)
-	if s.churn != nil && c.subject != "" && c.isChurn(c.subject) {
-		s = s.churn
+	tree := c.treeOf(c.process)
+	if tree.churn != nil && c.subject != "" && c.isChurn(c.subject) {
+		tree = tree.churn
 	}
-	l := c.lineAt(s)
+	l := c.lineAt(tree)
 	l.forgetIfFolded()
 	return l
 }

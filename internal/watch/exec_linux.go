@@ -23,7 +23,8 @@ func (c *call) beforeExec() {
 	if err != nil {
 		return
 	}
-	if c.isChurn != nil && c.name == "execve" && c.n.arch == architectures[ownArchitectures()[0]] {
+	is64Bit := c.n.arch == architectures[ownArchitectures()[0]]
+	if c.isChurn != nil && c.name == "execve" && is64Bit {
 		c.addShellTree(path)
 	}
 	link := "root"

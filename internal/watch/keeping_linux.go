@@ -135,29 +135,10 @@ func (c *call) keepEntry(l *line, t target) {
 	l.made.forget(t)
 	l.newFolders.drop(pathKey(t.Path))
 	if wanted && t.Stat.Mode.Type() != unix.S_IFSOCK {
-		l.keep(t, store.Removed, flags|c.rmFlags()|c.placeholderFlags(t))
+		l.keep(t, store.Removed, flags|c.process.runs().flags|c.placeholderFlags(t))
 		l.noted.put(pathKey(t.Path), true)
 		l.results.await(t.Path, true)
 	}
-}
-
-// rmFlags makes a real rm count as it would have through the guard.
-func (c *call) rmFlags() store.Flags {
-	program := c.process.runs()
-	if program.name == "rm" && !program.hasFlags {
-		program.hasFlags = true
-		if slices.ContainsFunc(c.process.arguments(), asksForRecursion) {
-			program.flags = store.Recursive
-		}
-	}
-	return program.flags
-}
-
-func asksForRecursion(arg string) bool {
-	if strings.HasPrefix(arg, "--") {
-		return len(arg) > 2 && strings.HasPrefix("--recursive", arg)
-	}
-	return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "rR")
 }
 
 func (c *call) rename(how uint64) error {

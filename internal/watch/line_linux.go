@@ -56,32 +56,32 @@ type line struct {
 }
 
 // newLine returns the next line of a tree.
-func (w *Watch) newLine(s *processTree, now time.Time) *line {
-	l := &line{origin: s.origin, scope: s.scope, tree: s, since: now, lastWork: now, tidied: now}
+func (w *Watch) newLine(tree *processTree, now time.Time) *line {
+	l := &line{origin: tree.origin, scope: tree.scope, tree: tree, since: now, lastWork: now, tidied: now}
 	kind := store.Line
 	switch {
-	case s.origin.ID == "":
+	case tree.origin.ID == "":
 		kind = store.Unattended
-		if s.role == Wrapped {
+		if tree.role == Wrapped {
 			kind = store.Edit
 		}
-		l.origin = places.Begin("", cmp.Or(s.name, betweenLines), w.dirOf(s.pid))
+		l.origin = places.Begin("", cmp.Or(tree.name, betweenLines), w.dirOf(tree.pid))
 		l.scope = Scope{IsPart: kind == store.Unattended}
-		s.unnamedLine = l
-	case s.isJob, s.unattended:
+		tree.unnamedLine = l
+	case tree.isJob, tree.unattended:
 		// Nobody is waiting for the later hours of a job.
-		if s.unattended || now.Sub(s.origin.Began) >= longest {
+		if tree.unattended || now.Sub(tree.origin.Began) >= longest {
 			kind = store.Unattended
 		}
-		l.scope = Scope{IsPart: true, Names: s.scope.Names}
-		if s.isJob {
+		l.scope = Scope{IsPart: true, Names: tree.scope.Names}
+		if tree.isJob {
 			l.tree = nil
 		}
 	}
 	l.begin = func() Step {
 		context := w.config.Line
 		if l.origin.ID != context.ID {
-			context = places.Resolve(context.User, l.origin, s.session)
+			context = places.Resolve(context.User, l.origin, tree.session)
 		}
 		return w.config.Begin(context, kind, l.scope)
 	}
@@ -256,7 +256,7 @@ func (w *Watch) finishAll() {
 func (w *Watch) finishIfOver(l *line) (busy bool) {
 	// What a line's jobs have made stays known for as long as that counts.
 	jobsAreIdle := l.tree == nil && time.Since(l.last) > store.Young
-	if !w.hasPendingCall(l) && (jobsAreIdle || w.isOver(l)) {
+	if !w.hasPendingCall(l) && (jobsAreIdle || l.isOver()) {
 		w.finishLater(l)
 		return false
 	}
@@ -270,13 +270,9 @@ func (w *Watch) finishIfOver(l *line) (busy bool) {
 }
 
 // isOver reports whether a line has ended without anyone saying so.
-func (w *Watch) isOver(l *line) bool {
-	switch s := l.tree; {
-	case s == nil:
-		return false
-	case s.unnamedLine == l:
+func (l *line) isOver() bool {
+	if l.isUnnamed() {
 		return time.Since(l.lastWork) > pause
-	default:
-		return s.pid != 0 && !s.isAlive()
 	}
+	return l.tree != nil && l.tree.pid != 0 && !l.tree.isAlive()
 }

@@ -31,7 +31,7 @@ func (t *timedLock) acquire(exempt func() bool) bool {
 		return true
 	default:
 	}
-	for wait := time.Millisecond; t.heldFor() < stuckAfter; wait, exempt = tickInterval, nil {
+	for wait := time.Millisecond; t.heldFor() < stuckAfter; wait = tickInterval {
 		select {
 		case <-t.free:
 			t.since.Store(int64(time.Since(started)) + 1)
@@ -41,6 +41,7 @@ func (t *timedLock) acquire(exempt func() bool) bool {
 		if exempt != nil && exempt() {
 			break
 		}
+		exempt = nil // it is asked once
 	}
 	return false
 }
@@ -63,23 +64,24 @@ func (t *timedLock) heldFor() time.Duration {
 // listen answers calls, one at a time while that holds nobody up.
 func (w *Watch) listen() {
 	askForShortSlices()
-	for p := w.queue.receive(); p != nil; p = w.queue.receive() {
+	for s := w.queue.receive(); s != nil; s = w.queue.receive() {
 		if w.isConcurrent.Load() {
-			go w.serve(p)
+			go w.serve(s)
 			continue
 		}
-		w.serve(p)
-		if spare := w.extraListeners.Load(); spare > 0 && !w.isConcurrent.Load() && w.extraListeners.CompareAndSwap(spare, spare-1) {
-			return
+		w.serve(s)
+		spare := w.extraListeners.Load()
+		if spare > 0 && !w.isConcurrent.Load() && w.extraListeners.CompareAndSwap(spare, spare-1) {
+			return // another listener is left
 		}
 	}
 }
 
-func (w *Watch) serve(p *slot) {
-	n := &p.notification
+func (w *Watch) serve(s *slot) {
+	n := &s.notification
 	c := &call{Watch: w, trap: trapOf(n), n: n, root: "root"}
 	if c.action == actExec && !w.isSuccessor && w.firstPID.CompareAndSwap(0, int64(n.tid)) {
-		w.queue.reply(p, proceed)
+		w.queue.reply(s, proceed)
 		return
 	}
 	w.scheduleTick()
@@ -87,7 +89,7 @@ func (w *Watch) serve(p *slot) {
 	if w.folders.anyServed.Load() && c.action != actExec && servesMount(n) {
 		w.hasServer.Store(true)
 		w.isConcurrent.Store(true)
-		w.queue.reply(p, proceed)
+		w.queue.reply(s, proceed)
 		return
 	}
 	exempt := false
@@ -95,11 +97,11 @@ func (w *Watch) serve(p *slot) {
 		if !exempt && c.action != actExec {
 			w.skipped.Add(1)
 		}
-		w.queue.reply(p, proceed)
+		w.queue.reply(s, proceed)
 		return
 	}
 	// The answer goes out under the lock, so that a recorded call is never left waiting.
-	w.queue.reply(p, c.handle())
+	w.queue.reply(s, c.handle())
 	w.lock.release()
 }
 

@@ -9,9 +9,9 @@ import (
 
 // A lossyMap forgets its older half when it is full. All of the watch's maps are of
 // a kind where forgetting only keeps more. A key that it lacks has the zero value.
-type lossyMap[V time.Duration | bool | link | newEntry] struct{ recent, older map[key]V }
+type lossyMap[V any] struct{ recent, older map[key]V }
 
-const tableHalf = 40_000
+const lossyHalf = 40_000
 
 // A key stands for a file, a name in a folder, or a path.
 type key uint64
@@ -28,23 +28,24 @@ func nameKey(t target) key {
 
 func pathKey(path string) key { return key(maphash.String(seed, path)) }
 
-func (t *lossyMap[V]) get(k key) V {
-	if value, ok := t.recent[k]; ok {
+func (m *lossyMap[V]) get(k key) V {
+	if value, ok := m.recent[k]; ok {
 		return value
 	}
-	return t.older[k]
+	return m.older[k]
 }
 
-func (t *lossyMap[V]) put(k key, value V) {
-	if t.recent == nil || len(t.recent) >= tableHalf {
-		t.recent, t.older = map[key]V{}, t.recent
+func (m *lossyMap[V]) put(k key, value V) {
+	if m.recent == nil || len(m.recent) >= lossyHalf {
+		m.older = m.recent
+		m.recent = map[key]V{}
 	}
-	t.recent[k] = value
+	m.recent[k] = value
 }
 
-func (t *lossyMap[V]) drop(k key) {
-	delete(t.recent, k)
-	delete(t.older, k)
+func (m *lossyMap[V]) drop(k key) {
+	delete(m.recent, k)
+	delete(m.older, k)
 }
 
 // made is what the watch has seen one line create.
@@ -126,10 +127,8 @@ func (m *made) linkedFrom(t target) (fsx.Entry, bool) {
 
 // rename follows a name. If the call fails, the file at the new name is not the link's.
 func (m *made) rename(from, to target) {
-	l := m.links.get(nameKey(from))
-	isLink := m.isLink(from)
 	m.cancel(to)
-	if isLink {
-		m.links.put(nameKey(to), l)
+	if m.isLink(from) {
+		m.links.put(nameKey(to), m.links.get(nameKey(from)))
 	}
 }

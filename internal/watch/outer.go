@@ -62,8 +62,7 @@ func (o Outer) Begin(origin state.Origin, scope Scope) {
 
 // End is as for a Watch, after Begin.
 func (o Outer) End(origin state.Origin) (outcome Outcome) {
-	if reply, _ := ask(maxQuestion, askEnd, strconv.Itoa(o.For), origin.String()); len(reply) > 0 {
-		_ = json.Unmarshal(reply, &outcome) // a reply that was cut short says nothing
-	}
+	reply, _ := ask(maxQuestion, askEnd, strconv.Itoa(o.For), origin.String())
+	_ = json.Unmarshal(reply, &outcome) // a reply that is missing or cut short says nothing
 	return outcome
 }

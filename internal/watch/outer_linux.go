@@ -91,19 +91,19 @@ func (c *call) replyTo(fields []string) (reply []byte, ok bool) {
 	if fields[0] == askJoin {
 		return nil, c.join(pid, fields[2], fields[3], fields[4])
 	}
-	s := c.trees[pid]
+	tree := c.trees[pid]
 	origin, ok := state.ParseOrigin(fields[2])
 	switch {
-	case !ok || s == nil || !s.isAlive():
+	case !ok || tree == nil || !tree.isAlive():
 		return nil, false
 	case fields[0] == askBegin:
 		var scope Scope
 		_ = json.Unmarshal([]byte(fields[3]), &scope) // without it, the step begins at its first call
 		scope.AtPrompt = false                        // this process's terminal is not that prompt's
-		c.begin(s, origin, scope)
+		c.begin(tree, origin, scope)
 		return nil, true
 	case fields[0] == askEnd:
-		return c.endFor(s, origin), true
+		return c.endFor(tree, origin), true
 	}
 	return nil, false
 }
@@ -130,10 +130,10 @@ func (c *call) join(pid int, stateDir, session, name string) bool {
 	if stateDir != c.config.Line.StateDir {
 		return false
 	}
-	s := &processTree{role: Shell, session: session, run: c.treeOf(c.process).run}
-	c.addTree(pid, s)
+	tree := &processTree{role: Shell, session: session, run: c.treeOf(c.process).run}
+	c.addTree(pid, tree)
 	if name != "" {
-		c.wrap(s, name)
+		c.wrap(tree, name)
 	}
 	return true
 }
@@ -149,9 +149,9 @@ func (c *call) describeLine() []byte {
 }
 
 // endFor ends the line of a safesh that has joined, which may be unable to tidy after it.
-func (c *call) endFor(s *processTree, origin state.Origin) []byte {
+func (c *call) endFor(tree *processTree, origin state.Origin) []byte {
 	l := c.lines[origin.ID]
-	outcome := c.end(s, origin)
+	outcome := c.end(tree, origin)
 	if outcome.Recorded && l != nil {
 		l.step.Tidy(false)
 	}

@@ -43,9 +43,8 @@ type process struct {
 type program struct {
 	name     string
 	isSafesh bool
-	// flags go on whatever it removes, once hasFlags is set.
-	flags    store.Flags
-	hasFlags bool
+	// flags go on whatever it removes, so that a real rm counts as it would have through the guard.
+	flags store.Flags
 }
 
 // attach opens the thread that made the call.
@@ -72,11 +71,8 @@ func (c *call) attach() error {
 }
 
 func (p *process) close() {
-	for _, fd := range [...]int{p.dir, p.memory} {
-		if fd >= 0 {
-			unix.Close(fd)
-		}
-	}
+	unix.Close(p.dir)
+	unix.Close(p.memory)
 }
 
 func (w *Watch) forgetProcess(tid int) {
@@ -101,7 +97,8 @@ func (p *process) read(buffer []byte, address uint64) (n int, err error) {
 	if p.memory < 0 {
 		return 0, errUnreadable
 	}
-	switch n, err = unix.Pread(p.memory, buffer, int64(address&untagged)); {
+	n, err = unix.Pread(p.memory, buffer, int64(address&untagged))
+	switch {
 	case err != nil:
 		return 0, errNothingToKeep
 	case n == 0:
@@ -142,8 +139,18 @@ func (p *process) texts(address uint64) (list []string) {
 func (p *process) runs() *program {
 	if p.program == nil {
 		p.program = programAt(p.dir, "")
+		if p.program.name == "rm" && slices.ContainsFunc(p.arguments(), asksForRecursion) {
+			p.program.flags = store.Recursive
+		}
 	}
 	return p.program
+}
+
+func asksForRecursion(arg string) bool {
+	if strings.HasPrefix(arg, "--") {
+		return len(arg) > 2 && strings.HasPrefix("--recursive", arg)
+	}
+	return strings.HasPrefix(arg, "-") && strings.ContainsAny(arg, "rR")
 }
 
 var self = sync.OnceValues(func() (fsx.Stat, error) { return statThrough(fsx.Cwd, "/proc/self/exe") })

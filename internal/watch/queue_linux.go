@@ -54,15 +54,13 @@ type slot struct {
 	inherited bool
 }
 
-// layoutVersion changes with the layout of sharedMemory.
-const layoutVersion = 1
-
 // A sharedMemory is memory that outlives a listener. The kernel delivers each call straight
-// into it, so a successor finds whatever was not answered.
+// into it, so a successor finds whatever was not answered. A successor is the same program
+// file, even after an upgrade, so the layout needs no version.
 type sharedMemory struct {
-	version, handoverSize uint32
-	slots                 [512]slot
-	handover              [64 << 10]byte
+	slots [512]slot
+	// handover is JSON, up to the first NUL.
+	handover [64 << 10]byte
 }
 
 // A queue is where calls arrive and are answered.
@@ -105,36 +103,31 @@ func openQueue(memory int) (*queue, error) {
 
 // receive waits for a call. It returns nil when no watched process is left.
 func (q *queue) receive() *slot {
-	p := <-q.free
+	s := <-q.free
 	for {
-		*p = slot{}
-		switch err := q.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&p.notification)); {
-		case err == nil:
-			return p
-		case errors.Is(err, unix.EINTR):
-		case errors.Is(err, unix.EBADF), q.hasNoCallers(0): // or else the caller was interrupted
+		*s = slot{}
+		err := q.ioctl(unix.SECCOMP_IOCTL_NOTIF_RECV, unsafe.Pointer(&s.notification))
+		if err == nil {
+			return s
+		}
+		if errors.Is(err, unix.EBADF) || q.hasNoCallers(0) { // or else the caller was interrupted
 			return nil
 		}
 	}
 }
 
 // reply answers a call, and frees its slot.
-func (q *queue) reply(p *slot, a answer) {
-	a.id = p.id
-	for errors.Is(q.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)), unix.EINTR) {
-	}
-	q.free <- p
+func (q *queue) reply(s *slot, a answer) {
+	a.id = s.id
+	_ = q.ioctl(unix.SECCOMP_IOCTL_NOTIF_SEND, unsafe.Pointer(&a)) // the caller may have gone
+	q.free <- s
 }
 
 // isWaiting reports whether a call still waits, so that its thread ID is still its own.
 func (q *queue) isWaiting(n *notification) bool {
 	// The number that Linux has taken since 5.0. It has a second one since 5.9.
 	const idValid = 0x80082102
-	for {
-		if err := q.ioctl(idValid, unsafe.Pointer(&n.id)); !errors.Is(err, unix.EINTR) {
-			return err == nil
-		}
-	}
+	return q.ioctl(idValid, unsafe.Pointer(&n.id)) == nil
 }
 
 // hasNoCallers waits so many milliseconds, or with -1 for ever, for the last watched
@@ -145,9 +138,14 @@ func (q *queue) hasNoCallers(timeout int) bool {
 	return wanted[0].Revents&(unix.POLLHUP|unix.POLLNVAL) != 0
 }
 
+// ioctl tries again when a signal interrupts it.
 func (q *queue) ioctl(request uintptr, data unsafe.Pointer) error {
-	if _, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(q.listener), request, uintptr(data)); errno != 0 {
-		return errno
+	for {
+		_, _, errno := unix.Syscall(unix.SYS_IOCTL, uintptr(q.listener), request, uintptr(data))
+		if errno == 0 {
+			return nil
+		} else if errno != unix.EINTR {
+			return errno
+		}
 	}
-	return nil
 }

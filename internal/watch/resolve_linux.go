@@ -43,51 +43,51 @@ func startLink(dir int) string {
 // resolve follows a path up to its last name, and with follow through that too. root and
 // start are the links in /proc that an absolute and a relative path start from.
 func (c *call) resolve(root, start, path string, follow bool) (target, error) {
-	k := &lookup{call: c, root: root}
+	l := &lookup{call: c, root: root}
 	if path == "" || path[0] == '/' {
-		return k.find(nil, path, follow)
+		return l.find(nil, path, follow)
 	}
-	from, err := k.folderBehind(start)
+	from, err := l.folderBehind(start)
 	if err != nil {
 		return target{}, err
 	}
-	return k.find(from, path, follow)
+	return l.find(from, path, follow)
 }
 
 // find needs a folder to start from only for a relative path.
-func (k *lookup) find(from *folder, path string, follow bool) (target, error) {
+func (l *lookup) find(from *folder, path string, follow bool) (target, error) {
 	dirPart, name := splitLast(path)
 	if name == "" {
-		return k.findFolder(from, path)
+		return l.findFolder(from, path)
 	}
-	in, err := k.folderAt(from, dirPart)
+	in, err := l.folderAt(from, dirPart)
 	if err != nil {
 		return target{}, err
 	}
 	if in.kind == procFolder && follow {
-		return k.openFile(in.theirs, name)
+		return l.openFile(in.theirs, name)
 	}
 	t, err := in.entry(name)
 	if err != nil || !follow || !t.Stat.Mode.IsLink() {
 		return t, err
 	}
-	if !k.mayFollow() {
+	if !l.mayFollow() {
 		return target{}, errNothingToKeep
 	}
 	path, _ = fsx.ReadLink(in.theirs, name)
-	return k.find(in, path, follow)
+	return l.find(in, path, follow)
 }
 
 // findFolder is find for a path that ends in a dot or two. Only its mode can be changed.
-func (k *lookup) findFolder(from *folder, path string) (target, error) {
-	if path == "" || k.action != actSetMode {
+func (l *lookup) findFolder(from *folder, path string) (target, error) {
+	if path == "" || l.action != actSetMode {
 		return target{}, errNothingToKeep
 	}
-	folder, err := k.folderAt(from, path)
+	folder, err := l.folderAt(from, path)
 	if err != nil || folder.path == "/" {
 		return target{}, cmp.Or(err, errNothingToKeep)
 	}
-	above, err := k.folderAt(folder, "..")
+	above, err := l.folderAt(folder, "..")
 	if err != nil {
 		return target{}, err
 	}
@@ -104,26 +104,26 @@ func splitLast(path string) (dirPart, name string) {
 	return path[:cut], name
 }
 
-func (k *lookup) mayFollow() bool {
-	k.links++
-	return k.links <= maxLinks
+func (l *lookup) mayFollow() bool {
+	l.links++
+	return l.links <= maxLinks
 }
 
 // folderBehind returns the folder that a link of the process leads to.
-func (k *lookup) folderBehind(link string) (*folder, error) {
-	stat, err := statThrough(k.process.dir, link)
-	if f := k.folders.known[identify(stat)]; err == nil && f != nil {
+func (l *lookup) folderBehind(link string) (*folder, error) {
+	stat, err := statThrough(l.process.dir, link)
+	if f := l.folders.known[identify(stat)]; err == nil && f != nil {
 		return f, nil
 	}
-	dir, err := k.openBehind(link)
+	dir, err := l.openBehind(link)
 	if err != nil {
 		return nil, err
 	}
-	return k.folders.adopt(dir, k.process)
+	return l.folders.adopt(dir, l.process)
 }
 
-func (k *lookup) openBehind(link string) (int, error) {
-	dir, err := unix.Openat(k.process.dir, link, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
+func (l *lookup) openBehind(link string) (int, error) {
+	dir, err := unix.Openat(l.process.dir, link, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 	if errors.Is(err, unix.EACCES) || errors.Is(err, unix.EPERM) {
 		err = errUnreadable
 	}
@@ -131,7 +131,7 @@ func (k *lookup) openBehind(link string) (int, error) {
 }
 
 // folderAt returns the folder at a path, which may be relative to another.
-func (k *lookup) folderAt(from *folder, path string) (_ *folder, err error) {
+func (l *lookup) folderAt(from *folder, path string) (_ *folder, err error) {
 	if path == "" {
 		return from, nil
 	}
@@ -139,24 +139,24 @@ func (k *lookup) folderAt(from *folder, path string) (_ *folder, err error) {
 	how := unix.OpenHow{Flags: unix.O_PATH | unix.O_DIRECTORY | unix.O_CLOEXEC, Resolve: unix.RESOLVE_NO_SYMLINKS}
 	if path[0] == '/' {
 		how.Resolve |= unix.RESOLVE_IN_ROOT
-		if from, err = k.folderBehind(k.root); err != nil {
+		if from, err = l.folderBehind(l.root); err != nil {
 			return nil, err
 		}
 	}
 	dir, err := unix.Openat2(from.theirs, path, &how)
 	if err != nil && !fsx.IsMissing(err) {
-		dir, err = k.walk(from.theirs, path)
+		dir, err = l.walk(from.theirs, path)
 	}
 	if err != nil {
 		return nil, err
 	}
-	return k.folders.adopt(dir, k.process)
+	return l.folders.adopt(dir, l.process)
 }
 
 // walk opens a folder one name at a time.
-func (k *lookup) walk(from int, path string) (dir int, err error) {
+func (l *lookup) walk(from int, path string) (dir int, err error) {
 	if path[0] == '/' {
-		dir, err = k.openBehind(k.root)
+		dir, err = l.openBehind(l.root)
 	} else {
 		dir, err = fsx.Open(from, ".", unix.O_PATH, 0)
 	}
@@ -165,14 +165,14 @@ func (k *lookup) walk(from int, path string) (dir int, err error) {
 			break
 		}
 		above := dir
-		dir, err = k.step(above, name)
+		dir, err = l.step(above, name)
 		unix.Close(above)
 	}
 	return dir, err
 }
 
-func (k *lookup) step(dir int, name string) (int, error) {
-	if name == ".." && k.isRoot(dir) {
+func (l *lookup) step(dir int, name string) (int, error) {
+	if name == ".." && l.isRoot(dir) {
 		name = "."
 	}
 	next, err := fsx.Open(dir, name, unix.O_PATH|unix.O_DIRECTORY, 0)
@@ -180,21 +180,21 @@ func (k *lookup) step(dir int, name string) (int, error) {
 		return next, err
 	}
 	switch {
-	case !k.mayFollow():
+	case !l.mayFollow():
 		return -1, errNothingToKeep
 	case kindOf(dir) != procFolder:
 		if path, err := fsx.ReadLink(dir, name); err == nil {
-			return k.walk(dir, path)
+			return l.walk(dir, path)
 		}
 		return -1, errNothingToKeep
 	case name == "self" || name == "thread-self":
-		return fsx.Open(k.process.dir, ".", unix.O_PATH, 0)
+		return fsx.Open(l.process.dir, ".", unix.O_PATH, 0)
 	}
 	return unix.Openat(dir, name, unix.O_PATH|unix.O_DIRECTORY|unix.O_CLOEXEC, 0)
 }
 
-func (k *lookup) isRoot(dir int) bool {
-	root, _ := statThrough(k.process.dir, k.root)
+func (l *lookup) isRoot(dir int) bool {
+	root, _ := statThrough(l.process.dir, l.root)
 	here, _ := fsx.StatAt(dir, "")
 	return identify(root) == identify(here)
 }

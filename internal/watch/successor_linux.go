@@ -32,14 +32,12 @@ func (w *Watch) ensureSupervisor() {
 	if w.supervisor.PID() != 0 || (w.firstPID.Load() == 0 && !w.isSuccessor) {
 		return
 	}
-	line, page := w.config.Line, w.queue.shared
-	if page.version == 0 {
+	if line := w.config.Line; !w.isSuccessor {
 		text, _ := json.Marshal(handover{ // it has nothing that could fail
 			w.config.Role, []byte(line.String()), []byte(line.Session),
 			[]byte(line.Home), []byte(line.StateDir), []byte(line.Config), []byte(line.Temp),
 		})
-		page.handoverSize = uint32(copy(page.handover[:], text))
-		page.version = layoutVersion
+		copy(w.queue.shared.handover[:], text)
 	}
 	program, err := unix.Open("/proc/self/exe", unix.O_PATH|unix.O_CLOEXEC, 0)
 	if err != nil {
@@ -54,7 +52,7 @@ func (w *Watch) ensureSupervisor() {
 func Inherit(begin Beginner) (status int) {
 	q, err := openQueue(successorMemory)
 	var left handover
-	if err != nil || q.shared.version != layoutVersion || json.Unmarshal(q.shared.handover[:q.shared.handoverSize], &left) != nil {
+	if err != nil || json.Unmarshal([]byte(unix.ByteSliceToString(q.shared.handover[:])), &left) != nil {
 		return 1
 	}
 	q.listener = successorListener
@@ -94,14 +92,14 @@ func (w *Watch) takeOver() {
 	w.ensureSupervisor()
 	q := w.queue
 	for i := range q.shared.slots {
-		switch p := &q.shared.slots[i]; {
-		case p.id == 0 || !q.isWaiting(&p.notification):
-			q.free <- p
-		case p.inherited: // it may be what ended the last one
-			q.reply(p, proceed)
+		switch s := &q.shared.slots[i]; {
+		case s.id == 0 || !q.isWaiting(&s.notification):
+			q.free <- s
+		case s.inherited: // it may be what ended the last one
+			q.reply(s, proceed)
 		default:
-			p.inherited = true
-			go w.serve(p)
+			s.inherited = true
+			go w.serve(s)
 		}
 	}
 	go w.listen()

@@ -40,21 +40,21 @@ type processTree struct {
 	unattended bool
 }
 
-func (s *processTree) isAlive() bool {
-	p, ok := session.Find(s.pid)
-	return ok && p.Started == s.started
+func (tree *processTree) isAlive() bool {
+	p, ok := session.Find(tree.pid)
+	return ok && p.Started == tree.started
 }
 
 // addTree gives a process, with all that is below it, a tree of its own.
-func (w *Watch) addTree(pid int, s *processTree) {
+func (w *Watch) addTree(pid int, tree *processTree) {
 	const worthPruning = 256
 	if len(w.trees) >= worthPruning && len(w.trees)%(worthPruning/4) == 0 {
 		maps.DeleteFunc(w.trees, func(_ int, other *processTree) bool { return !other.isAlive() })
 	}
 	p, _ := session.Find(pid)
-	s.pid = pid
-	s.started = p.Started
-	w.trees[pid] = s
+	tree.pid = pid
+	tree.started = p.Started
+	w.trees[pid] = tree
 	for _, p := range w.processes {
 		p.tree = nil
 	}
@@ -62,8 +62,8 @@ func (w *Watch) addTree(pid int, s *processTree) {
 
 // treeAt returns the tree that has a process as its root, or nil.
 func (w *Watch) treeAt(p session.Process) *processTree {
-	if s := w.trees[p.PID]; s != nil && s.started == p.Started {
-		return s
+	if tree := w.trees[p.PID]; tree != nil && tree.started == p.Started {
+		return tree
 	}
 	return nil
 }
@@ -79,15 +79,15 @@ func (w *Watch) treeOf(p *process) *processTree {
 		return p.tree
 	}
 	for q := range session.Lineage(threadGroup(p)) {
-		if s := w.treeAt(q); s != nil {
-			p.tree = s
+		if tree := w.treeAt(q); tree != nil {
+			p.tree = tree
 			break
 		}
 		if q.PID == os.Getpid() {
 			break
 		}
-		if s := w.treeNamedIn(session.Lookup(q.Environment())); s != nil {
-			p.tree = cmp.Or(w.treeInRun(q), s)
+		if tree := w.treeNamedIn(session.Lookup(q.Environment())); tree != nil {
+			p.tree = cmp.Or(w.treeInRun(q), tree)
 			break
 		}
 	}
@@ -103,9 +103,9 @@ func (w *Watch) treeNamedIn(getenv func(string) string) *processTree {
 	if origin.ID == w.rootTree.origin.ID {
 		return w.rootTree
 	}
-	for _, s := range w.trees {
-		if s.origin.ID == origin.ID {
-			return s
+	for _, tree := range w.trees {
+		if tree.origin.ID == origin.ID {
+			return tree
 		}
 	}
 	return &processTree{origin: origin, session: getenv(session.Var), isJob: true}
@@ -120,11 +120,11 @@ func threadGroup(p *process) int {
 }
 
 // lineAt returns the line that a call from a tree is part of.
-func (w *Watch) lineAt(s *processTree) *line {
+func (w *Watch) lineAt(tree *processTree) *line {
 	now := time.Now()
-	l := s.unnamedLine
-	if s.origin.ID != "" {
-		l = w.lines[s.origin.ID]
+	l := tree.unnamedLine
+	if tree.origin.ID != "" {
+		l = w.lines[tree.origin.ID]
 	}
 	if l != nil && now.Sub(l.since) > longest && !w.hasPendingCall(l) {
 		w.finishLater(l)
@@ -132,10 +132,10 @@ func (w *Watch) lineAt(s *processTree) *line {
 	}
 	if w.latest != nil && w.latest != l {
 		// What the lines that are over have left is noted before this one changes it.
-		w.finishWhere(func(other *line) bool { return other != l && (w.isOver(other) || other.isQuietJob()) })
+		w.finishWhere(func(other *line) bool { return other != l && (other.isOver() || other.isQuietJob()) })
 	}
 	if l == nil {
-		l = w.newLine(s, now)
+		l = w.newLine(tree, now)
 	}
 	w.latest = l
 	l.last = now
@@ -160,36 +160,36 @@ func (w *Watch) dirOf(pid int) string {
 }
 
 // begin also ends what the trees had been doing without a line.
-func (w *Watch) begin(s *processTree, origin state.Origin, scope Scope) {
+func (w *Watch) begin(tree *processTree, origin state.Origin, scope Scope) {
 	w.dropFinishedCalls(0)
-	w.finishWhere(func(l *line) bool { return l.isUnnamed() || w.isOver(l) || l.isQuietJob() })
-	s.origin = origin
-	s.scope = scope
+	w.finishWhere(func(l *line) bool { return l.isUnnamed() || l.isOver() || l.isQuietJob() })
+	tree.origin = origin
+	tree.scope = scope
 	for _, p := range w.processes {
 		p.tree = nil
 	}
 	if scope.MayWrite {
-		w.lineAt(s).open()
+		w.lineAt(tree).open()
 	}
 }
 
-func (w *Watch) end(s *processTree, origin state.Origin) (outcome Outcome) {
+func (w *Watch) end(tree *processTree, origin state.Origin) (outcome Outcome) {
 	w.awaitAllCalls()
 	w.folders.forget()
 	if w.skipped.Swap(0) > 0 {
-		w.lineAt(s).miss(errSkipped)
+		w.lineAt(tree).miss(errSkipped)
 	}
 	if l := w.lines[origin.ID]; l != nil {
 		outcome = w.finish(l)
 	}
-	switch s.role {
+	switch tree.role {
 	case OneLine:
-		s.isJob = true
+		tree.isJob = true
 	case Shell:
-		s.origin = state.Origin{}
-		s.scope = Scope{}
+		tree.origin = state.Origin{}
+		tree.scope = Scope{}
 	case Wrapped:
-		w.finishWhere(func(l *line) bool { return cmp.Or(l.tree, w.rootTree).run == s.run })
+		w.finishWhere(func(l *line) bool { return cmp.Or(l.tree, w.rootTree).run == tree.run })
 	}
 	w.forgetProcesses()
 	return outcome
@@ -199,7 +199,7 @@ func (w *Watch) end(s *processTree, origin state.Origin) (outcome Outcome) {
 func (w *Watch) addJobTrees(origin state.Origin) {
 	leader := int(w.firstPID.Load())
 	for _, pid := range append(parent.Children(leader), w.reap()...) {
-		if s := w.trees[pid]; s == nil || !s.isAlive() {
+		if tree := w.trees[pid]; tree == nil || !tree.isAlive() {
 			w.addTree(pid, &processTree{origin: origin, scope: w.rootTree.scope, session: w.rootTree.session, isJob: true})
 		}
 	}

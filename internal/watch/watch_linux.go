@@ -48,7 +48,7 @@ type Watch struct {
 	pending      []*pending
 	lines        map[string]*line
 	latest       *line
-	// isChurn is set once there is a wrapped program.
+	// isChurn is set once there is a wrapped program, and tells its logs and caches from work.
 	isChurn func(path string) bool
 	// rootTree is the tree of whatever has no other, and trees are those of some
 	// processes with all that is below them.

@@ -21,16 +21,16 @@ type run struct {
 
 // wrap makes a tree that of a wrapped program. Its logs and caches go into a line
 // apart, so that taking back one of its edits does not take those back under it.
-func (w *Watch) wrap(s *processTree, name string) {
-	s.role = Wrapped
-	s.name = name
-	if s.run == nil {
-		s.run = &run{began: int64(sinceEpoch() + bornEarliest)}
+func (w *Watch) wrap(tree *processTree, name string) {
+	tree.role = Wrapped
+	tree.name = name
+	if tree.run == nil {
+		tree.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
-	dir, isCache := w.dirOf(s.pid), w.baseStore().IsChurn
-	w.isChurn = func(path string) bool { return isCache(path) || s.run.isMountPoint(dir, path) }
+	dir, isCache := w.dirOf(tree.pid), w.baseStore().IsChurn
+	w.isChurn = func(path string) bool { return isCache(path) || tree.run.isMountPoint(dir, path) }
 	churn := places.Begin("", name+" (its own files)", dir)
-	s.churn = &processTree{session: s.session, origin: churn, run: s.run, unattended: true, pid: s.pid, started: s.started}
+	tree.churn = &processTree{session: tree.session, origin: churn, run: tree.run, unattended: true, pid: tree.pid, started: tree.started}
 }
 
 // addShellTree makes a line of each command that a wrapped program gives to a shell. The
@@ -59,21 +59,21 @@ func (c *call) addShellTree(path string) {
 }
 
 // isWrapper reports whether a tree is that of a safesh wrap that has joined this watch.
-func isWrapper(s *processTree) bool {
-	return s != nil && s.role == Wrapped && programAt(fsx.Cwd, fsx.ProcFile(s.pid, "")).isSafesh
+func isWrapper(tree *processTree) bool {
+	return tree != nil && tree.role == Wrapped && programAt(fsx.Cwd, fsx.ProcFile(tree.pid, "")).isSafesh
 }
 
 func (w *Watch) addProgramTree(p session.Process, above *processTree, name string) {
-	s := &processTree{session: above.session, run: above.run}
-	w.addTree(p.PID, s)
-	w.wrap(s, name)
+	tree := &processTree{session: above.session, run: above.run}
+	w.addTree(p.PID, tree)
+	w.wrap(tree, name)
 }
 
 // isBelowAgent reports whether a known agent runs p. Some start themselves again, as a
 // sandbox or in place of find.
 func (w *Watch) isBelowAgent(p session.Process) bool {
 	for q := range session.Lineage(p.PID) {
-		if s := w.treeAt(q); s != nil && agents.IsProgram(s.name) {
+		if tree := w.treeAt(q); tree != nil && agents.IsProgram(tree.name) {
 			return true
 		}
 	}
@@ -90,10 +90,10 @@ func (c *call) addCommandTree(path string, p session.Process, above *processTree
 	dir := c.dirOf(p.PID)
 	if command, scope, isLine := c.config.Command(argv, dir, getenv); isLine {
 		who := session.Within(session.ID(above.session), getenv, p.Parent)
-		s := &processTree{endsAtExit: true, session: string(who), run: above.run}
-		c.addTree(p.PID, s)
+		tree := &processTree{endsAtExit: true, session: string(who), run: above.run}
+		c.addTree(p.PID, tree)
 		scope.MayWrite = false // the shell may be a safesh, which begins a line of its own
-		c.begin(s, places.Begin("", command, dir), scope)
+		c.begin(tree, places.Begin("", command, dir), scope)
 	}
 }
 
@@ -108,8 +108,8 @@ func (w *Watch) treeInRun(p session.Process) *processTree {
 		if session.Lookup(q.Environment())(state.OriginVar) != origin {
 			break
 		}
-		if s := w.treeAt(q); s != nil && s.run != nil {
-			return s
+		if tree := w.treeAt(q); tree != nil && tree.run != nil {
+			return tree
 		}
 	}
 	return nil
@@ -121,9 +121,9 @@ func (c *call) splitEdits(t target) {
 	if c.isChurn == nil || strings.Contains(t.Path, "/.git/") {
 		return
 	}
-	s := c.treeOf(c.process)
-	isAgent := s.role == Wrapped && agents.IsProgram(s.name)
-	if !isAgent || s.unnamedLine == nil || c.hasPendingCall(s.unnamedLine) {
+	tree := c.treeOf(c.process)
+	isAgent := tree.role == Wrapped && agents.IsProgram(tree.name)
+	if !isAgent || tree.unnamedLine == nil || c.hasPendingCall(tree.unnamedLine) {
 		return
 	}
 	isEditedAgain := func(path string) bool {
@@ -134,8 +134,8 @@ func (c *call) splitEdits(t target) {
 		hasContent := err == nil && stat.Mode.IsFile() && stat.Size > 0
 		return hasContent && !fsx.IsOpenForWriting(path)
 	}
-	if slices.ContainsFunc(s.unnamedLine.edited, isEditedAgain) {
-		c.finishLater(s.unnamedLine)
+	if slices.ContainsFunc(tree.unnamedLine.edited, isEditedAgain) {
+		c.finishLater(tree.unnamedLine)
 	}
 }
 
@@ -162,7 +162,7 @@ func (c *call) placeholderFlags(t target) store.Flags {
 	if c.isChurn == nil {
 		return 0
 	}
-	if s := c.treeOf(c.process); s.role == Wrapped && s.run.isNewAndEmpty(t.Stat) {
+	if tree := c.treeOf(c.process); tree.role == Wrapped && tree.run.isNewAndEmpty(t.Stat) {
 		return store.Routine
 	}
 	return 0
