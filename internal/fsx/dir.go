@@ -2,6 +2,10 @@ package fsx
 
 import (
 	"errors"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strconv"
 	"strings"
 
 	"golang.org/x/sys/unix"
@@ -129,9 +133,6 @@ func ReadSmall(dir int, name string) string {
 	}
 }
 
-// Flock locks what is open, across processes, until it is closed.
-func Flock(fd, how int) error { return Retry(func() error { return unix.Flock(fd, how) }) }
-
 // CanChange reports whether this user may add and remove a folder's entries.
 func CanChange(parent int, name string) bool {
 	return unix.Faccessat(parent, name, unix.W_OK|unix.X_OK, unix.AT_EACCESS) == nil
@@ -165,4 +166,18 @@ func ReadLink(dir int, name string) (string, error) {
 		return "", err
 	}
 	return string(buffer[:n]), nil
+}
+
+// ReplaceLink points a symbolic link at target in one step: a reader finds the old
+// target or the new.
+func ReplaceLink(target, path string) error {
+	draft := filepath.Join(filepath.Dir(path), ".new-"+strconv.FormatUint(rand.Uint64(), 36))
+	if err := os.Symlink(target, draft); err != nil {
+		return err
+	}
+	err := os.Rename(draft, path)
+	if err != nil {
+		_ = os.Remove(draft)
+	}
+	return err
 }

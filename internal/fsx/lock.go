@@ -10,6 +10,9 @@ import (
 // ErrLocked says that another process has held a lock for too long.
 var ErrLocked = errors.New("another safesh has it locked")
 
+// Flock locks what is open, across processes, until it is closed.
+func Flock(fd, how int) error { return Retry(func() error { return unix.Flock(fd, how) }) }
+
 // LockWithin is Flock with a time limit, so that a stopped process holds nobody up for
 // good. With a limit of 0 it tries once.
 func LockWithin(fd, how int, limit time.Duration) error {

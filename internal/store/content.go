@@ -120,6 +120,25 @@ func (s *Store) pack(a area, e fsx.Entry) (Version, error) {
 	return v, cmp.Or(err, p.flush())
 }
 
+// PutBytes keeps content that is not in any file, and returns like with that content.
+func (s *Store) PutBytes(path string, like Version, content []byte) (Version, error) {
+	dir := fsx.Parent(path)
+	a, err := s.contentArea(s.place(dir, volumeOf(dir), nil))
+	if err != nil {
+		return like, err
+	}
+	p, err := s.packsOf(a)
+	if err != nil {
+		return like, err
+	}
+	like.Item = ""
+	like.Packed = true
+	like.Size = int64(len(content))
+	like.Disk = like.Size
+	like.Hash, err = split(bytes.NewReader(content), like.Size, p.put)
+	return like, cmp.Or(err, p.flush())
+}
+
 // Hashed is VersionOf, with the Hash of a regular file that can be read.
 func Hashed(e fsx.Entry) Version {
 	if e.Stat.Mode.IsFile() {

@@ -39,3 +39,28 @@ func (in Intake) Move(itemsByPath map[string]string) error {
 
 // MakeDue has the next tidying count the store anew.
 func (s *Store) MakeDue() { s.writeUsage(usage{}) }
+
+// SaveAs records a step of an earlier time under a given name, for good: what it has been
+// made from can then be erased. It goes in the area that IntakeAt chooses for root.
+func (s *Store) SaveAs(name string, h Header, changes []Change, root string) error {
+	in, err := s.IntakeAt(root)
+	if err != nil {
+		return err
+	}
+	if err := s.Sync(); err != nil {
+		return err
+	}
+	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(in.area, changes)}, changes, true)
+}
+
+// RecordCounts returns how many records each ID has. It reads none of them.
+func (s *Store) RecordCounts() map[string]int {
+	counts := map[string]int{}
+	for _, r := range s.unsaved {
+		counts[r.ID]++
+	}
+	for name := range s.namesAfter("") {
+		counts[IDOf(name)]++
+	}
+	return counts
+}

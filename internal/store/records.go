@@ -188,19 +188,6 @@ func (s *Store) saveBesideProject(r *Record, changes []Change) bool {
 	return err == nil && s.write(r, changes, true) == nil
 }
 
-// SaveAs records a step of an earlier time under a given name, for good: what it has been
-// made from can then be erased. It goes in the area that IntakeAt chooses for root.
-func (s *Store) SaveAs(name string, h Header, changes []Change, root string) error {
-	in, err := s.IntakeAt(root)
-	if err != nil {
-		return err
-	}
-	if err := s.Sync(); err != nil {
-		return err
-	}
-	return s.write(&Record{Header: h, Name: name, copies: s.areasFor(in.area, changes)}, changes, true)
-}
-
 // areasFor adds to an area each other that holds what some changes keep. That disk may
 // outlive the state folder, as a container's project does.
 func (s *Store) areasFor(first area, changes []Change) []area {
@@ -286,14 +273,20 @@ func Without(changes []Change, drop func(Change) bool) (left []Change) {
 	return left
 }
 
-// RecordCounts returns how many records each ID has. It reads none of them.
-func (s *Store) RecordCounts() map[string]int {
-	counts := map[string]int{}
-	for _, r := range s.unsaved {
-		counts[r.ID]++
+// quietName is a file with the header of the latest line that may have written where no
+// source could see, and left no record.
+const quietName = "quiet"
+
+// NoteQuiet remembers such a line, until the next.
+func (s *Store) NoteQuiet(h Header) {
+	_ = writeAt(s.homeArea().path(quietName), jsonFrame(h), 0) // it is only a hint
+}
+
+// Quiet returns that line, or nil.
+func (s *Store) Quiet() *Record {
+	data, _ := readFile(s.homeArea().path(quietName))
+	if h, ok := decodeHeader(data); ok && h.Format == Format {
+		return &Record{Header: h}
 	}
-	for name := range s.namesAfter("") {
-		counts[IDOf(name)]++
-	}
-	return counts
+	return nil
 }

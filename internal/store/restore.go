@@ -4,12 +4,33 @@ import (
 	"cmp"
 	"errors"
 	"math"
+	"os"
 	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
 )
+
+// TempName is the name under which undo makes a file before it moves that into place. It is
+// always the same, so that an undo which is run again after a kill takes it away.
+const TempName = ".safesh-undo.tmp"
+
+// Create makes a copy of a version under a name that is free, and leaves the store as it
+// is. A folder is made empty. If it fails, part of the copy may be left.
+func (s *Store) Create(dir int, name string, v Version) error {
+	if item, err := s.Item(v); err == nil {
+		return fsx.Copy(item, dir, name)
+	}
+	if !v.IsKept() || v.Whole {
+		return ErrLost
+	}
+	return fsx.Make(dir, name, v.Stat(), v.Target, func(file *os.File) error {
+		err := s.WriteContent(file, v)
+		fsx.SetAttributes(int(file.Fd()), v.Attributes)
+		return err
+	})
+}
 
 // MoveOut gives the item of a version back, by a rename that the caller makes. An entry of a kept
 // tree leaves a copy in its place, as the record still stands for the whole tree.
