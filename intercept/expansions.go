@@ -27,10 +27,8 @@ func (a *analyzer) redirect(redirect *syntax.Redirect, s scope, f flow) {
 // expansions follows the commands that expanding a node would run, and scans
 // the places in it where the parser takes a command for text.
 func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
-	if word, ok := node.(*syntax.Word); ok && len(word.Parts) == 1 {
-		if _, ok := word.Parts[0].(*syntax.Lit); ok {
-			return
-		}
+	if word, ok := node.(*syntax.Word); ok && len(word.Parts) == 1 && is[*syntax.Lit](word.Parts[0]) {
+		return
 	}
 	type setting struct {
 		quotes    *syntax.DblQuoted

@@ -110,7 +110,7 @@ func join(pieces []piece) string {
 func (a *analyzer) fields(words []*syntax.Word, s scope, f flow) []arg {
 	args := make([]arg, 0, len(words))
 	for _, word := range words {
-		extglob := slices.ContainsFunc(word.Parts, func(part syntax.WordPart) bool { _, ok := part.(*syntax.ExtGlob); return ok })
+		extglob := slices.ContainsFunc(word.Parts, is[*syntax.ExtGlob])
 		alternatives, braced := a.expandBraces(a.read(word, s, f))
 		for _, pieces := range alternatives {
 			for len(pieces) > 0 {
