@@ -31,11 +31,6 @@ func Exceeds(line string) Limit {
 	}
 	_, err := bounded.Parse(Mask(line))
 	runtime.GC() // the caller will parse it again
-	return limitOf(err)
-}
-
-// limitOf returns the limit that an error of the parser stands for, if any.
-func limitOf(err error) Limit {
 	limit, _ := errors.AsType[Limit](err)
 	return limit
 }

@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"errors"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
@@ -39,10 +40,10 @@ type span struct{ start, end int }
 
 func newProgram(text string) *program {
 	p := &program{src: Mask(text)}
-	file, err := bounded.Parse(p.src)
 	// Bash does not continue a comment after a backslash, but the parser does.
 	for range 8 {
-		p.exceeded = limitOf(err)
+		file, err := bounded.Parse(p.src)
+		p.exceeded, _ = errors.AsType[Limit](err)
 		if p.exceeded != 0 {
 			return p
 		}
@@ -50,7 +51,6 @@ func newProgram(text string) *program {
 			p.accept(file, err)
 			return p
 		}
-		file, err = bounded.Parse(p.src)
 	}
 	p.unparsed = p.src
 	return p
@@ -78,19 +78,21 @@ func (p *program) maskCommentEnds(file *syntax.File) (changed bool) {
 		}
 		return false
 	})
-	var edits []edit
+	var masked strings.Builder
+	done := 0
 	for i, end := 0, p.spanOf(file.Stmts[len(file.Stmts)-1]).end; i < end; i++ {
 		startsToken := i == 0 || strings.IndexByte(" \t\n;&|()", p.src[i-1]) >= 0
 		if p.src[i] == '#' && !inWord[i] && startsToken {
 			comment, _, _ := strings.Cut(p.src[i:], "\n")
 			i += len(comment)
 			if i < len(p.src) && strings.HasSuffix(comment, `\`) {
-				edits = append(edits, edit{span{i - 1, i}, maskByte('\\')})
+				masked.WriteString(p.src[done:i-1] + maskByte('\\'))
+				done = i
 			}
 		}
 	}
-	p.src, _ = splice(p.src, edits)
-	return len(edits) > 0
+	p.src = masked.String() + p.src[done:]
+	return done > 0
 }
 
 // accept keeps the statements that the parser accounts for. Bash runs the lines
@@ -107,8 +109,9 @@ func (p *program) accept(file *syntax.File, err error) {
 	p.unparsed = p.src
 	for i := len(file.Stmts) - 1; i >= max(len(file.Stmts)-3, 0); i-- {
 		end := min(int(file.Stmts[i].End().Offset()), len(p.src))
-		rest, _, ok := strings.Cut(p.src[end:], "\n")
-		if trimmed := strings.TrimLeft(rest, " \t"); !ok || (trimmed != "" && trimmed[0] != '#') {
+		rest, _, hasNewline := strings.Cut(strings.TrimLeft(p.src[end:], " \t"), "\n")
+		endsLine := hasNewline && (rest == "" || rest[0] == '#')
+		if !endsLine {
 			continue
 		}
 		if whole, err := bounded.Parse(p.src[:end]); err == nil {

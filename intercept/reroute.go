@@ -31,7 +31,7 @@ func (c Call) rerouted(path string) (*program, edit, bool) {
 		p = p.parent
 		at = outer[i]
 	}
-	return p, edit{at, Mask(path)}, text.Show(path) == path
+	return p, edit{at, path}, text.Show(path) == path
 }
 
 // isPutTogether reports whether p, or the program that has it in plain words, is put

@@ -49,7 +49,7 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 		return "", errRewrite
 	}
 	for _, r := range trial {
-		if !r.gave(an.Calls[r.Call], again.Calls[r.Call]) {
+		if !r.wasMade(an.Calls[r.Call], again.Calls[r.Call]) {
 			return "", errRewrite
 		}
 	}
@@ -59,8 +59,8 @@ func (an Analysis) Rewrite(replacements []Replacement) (string, error) {
 	return line, nil
 }
 
-// gave reports whether a call was rewritten as intended.
-func (r Replacement) gave(before, after Call) bool {
+// wasMade reports whether a call was rewritten as intended.
+func (r Replacement) wasMade(before, after Call) bool {
 	if before.Mounted {
 		return before.Text == after.Text
 	}
@@ -69,16 +69,14 @@ func (r Replacement) gave(before, after Call) bool {
 		return after.Bypass == r.Name[0] && slices.Equal(before.Rm.Flags, after.Rm.Flags) &&
 			slices.EqualFunc(before.Operands, after.Operands, same)
 	}
-	written := r.Written
-	operands := after.Operands
-	if len(operands) != len(written)+len(r.Roots) {
+	flags := slices.Concat(r.Name[min(len(r.Name), 1):], before.Rm.Flags)
+	if !slices.Equal(after.Rm.Flags, flags) || len(after.Operands) < len(r.Written) {
 		return false
 	}
+	written, roots := after.Operands[:len(r.Written)], after.Operands[len(r.Written):]
 	isWritten := func(w Word, i int) bool { return w.Source == before.Operands[i].Source }
 	isRoot := func(w Word, root string) bool { return w.Text == root && w.Pattern == "" && w.Obstacle.Cause == 0 }
-	return slices.Equal(after.Rm.Flags, slices.Concat(r.Name[min(len(r.Name), 1):], before.Rm.Flags)) &&
-		slices.EqualFunc(operands[:len(written)], written, isWritten) &&
-		slices.EqualFunc(operands[len(written):], r.Roots, isRoot)
+	return slices.EqualFunc(written, r.Written, isWritten) && slices.EqualFunc(roots, r.Roots, isRoot)
 }
 
 func (an Analysis) replace(replacements []Replacement) (string, bool) {
@@ -119,17 +117,21 @@ func (an Analysis) replace(replacements []Replacement) (string, bool) {
 	}
 	// With && in place of the if, set -e would go on after a failed check.
 	for at, commands := range checks {
-		whole := at.program.extent(at.stmt)
 		before := "if " + strings.Join(commands, " && ") + "; then "
 		after := "; else (exit 77); fi"
 		if again := rechecks[at]; again != nil {
 			before += "if "
 			after = "; then " + strings.Join(again, " && ") + " || (exit 77); else (exit $?); fi" + after
 		}
-		edits[at.program] = append(edits[at.program],
-			edit{span{whole.start, whole.start}, Mask(before)}, edit{span{whole.end, whole.end}, Mask(after)})
+		edits[at.program] = append(edits[at.program], at.surround(before, after)...)
 	}
 	return an.apply(edits)
+}
+
+// surround puts text on both sides of a statement.
+func (s site) surround(before, after string) []edit {
+	whole := s.program.extent(s.stmt)
+	return []edit{{span{whole.start, whole.start}, before}, {span{whole.end, whole.end}, after}}
 }
 
 // check returns shell text for a command that is given some of the call's operands.
@@ -139,16 +141,14 @@ func (c Call) check(command []string, operands []int) string {
 
 // keepLastWord is for a line that uses $_, which is to be the call's last operand as it was written.
 func (c Call) keepLastWord() []edit {
-	if len(c.Operands) == 0 || c.stmt == nil {
+	if len(c.Operands) == 0 {
 		return nil
 	}
 	last := c.Operands[len(c.Operands)-1]
 	if strings.ContainsAny(last.Pattern, "*?[") { // by then it would match nothing
 		return nil
 	}
-	whole := c.program.extent(c.stmt)
-	after := "; then : " + last.Source + "; else (exit $?); fi"
-	return []edit{{span{whole.start, whole.start}, Mask("if ")}, {span{whole.end, whole.end}, Mask(after)}}
+	return c.surround("if ", "; then : "+last.Source+"; else (exit $?); fi")
 }
 
 func mentionsLastWord(code string) bool {
@@ -159,7 +159,7 @@ func mentionsLastWord(code string) bool {
 }
 
 func (c Call) rename(name []string) edit {
-	return edit{c.name, Mask(strings.Join(c.quoted(name), " "))}
+	return edit{c.name, strings.Join(c.quoted(name), " ")}
 }
 
 // quoted returns shell text for each word.
@@ -224,7 +224,7 @@ func (c Call) respell(operands []string) []edit {
 	}
 	args = append(args, operands...)
 	if c.loop != nil {
-		return []edit{{c.program.spanOf(c.loop), Mask(c.prefix + " " + strings.Join(args, " "))}}
+		return []edit{{c.program.spanOf(c.loop), c.prefix + " " + strings.Join(args, " ")}}
 	}
 	return c.replaceArgs(args)
 }
@@ -232,7 +232,7 @@ func (c Call) respell(operands []string) []edit {
 // replaceArgs puts args where the first argument was and removes the others,
 // word by word, because redirections can stand between them.
 func (c Call) replaceArgs(args []string) []edit {
-	edits := []edit{{c.args[0], Mask(strings.Join(args, " "))}}
+	edits := []edit{{c.args[0], strings.Join(args, " ")}}
 	for i, at := range c.args[1:] {
 		if gap := c.program.src[c.args[i].end:max(at.start, c.args[i].end)]; strings.Trim(gap, " \t") == "" {
 			at.start -= len(gap)
@@ -257,7 +257,7 @@ func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
 				return "", false
 			}
 			delete(edits, p)
-			edits[p.parent] = append(edits[p.parent], edit{p.at, Mask(quote(Unmask(src), p.parent.posix))})
+			edits[p.parent] = append(edits[p.parent], edit{p.at, quote(src, p.parent.posix)})
 		}
 	}
 	src, ok := splice(an.top.src, edits[an.top])
@@ -265,15 +265,16 @@ func (an Analysis) apply(edits map[*program][]edit) (string, bool) {
 	if len(edits) > 0 { // text such as eval's has no place in the line to be put back in
 		return "", false
 	}
-	return Unmask(src), ok
+	return src, ok
 }
 
+// An edit puts text, which is not masked, in place of a span.
 type edit struct {
 	span
 	text string
 }
 
-// splice makes edits in src. It fails if two of them overlap.
+// splice makes edits in src, and unmasks the rest. It fails if two of them overlap.
 func splice(src string, edits []edit) (string, bool) {
 	slices.SortFunc(edits, func(a, b edit) int { return cmp.Or(a.start-b.start, a.end-b.end) })
 	var out strings.Builder
@@ -282,10 +283,10 @@ func splice(src string, edits []edit) (string, bool) {
 		if e.start < done {
 			return "", false
 		}
-		out.WriteString(src[done:e.start])
+		out.WriteString(Unmask(src[done:e.start]))
 		out.WriteString(e.text)
 		done = e.end
 	}
-	out.WriteString(src[done:])
+	out.WriteString(Unmask(src[done:]))
 	return out.String(), true
 }

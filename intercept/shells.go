@@ -64,8 +64,9 @@ func (a *analyzer) childShell(c command, s scope, f flow) {
 		switch {
 		case strings.Contains(letters, "n") && !strings.Contains(letters, "i"): // a syntax check
 		case strings.Contains(letters, "c") && len(rest) > 0:
-			inner.args = texts(rest[min(2, len(rest)):])
-			a.traceOperands(c, rest[min(2, len(rest)):], f)
+			params := rest[min(2, len(rest)):] // after the program and $0
+			inner.args = texts(params)
+			a.traceOperands(c, params, f)
 			a.shellProgram(c.name, rest[0], inner, start)
 		case len(rest) == 0 || strings.Contains(letters, "s"):
 			inner.args = texts(rest)
@@ -109,10 +110,7 @@ func (a *analyzer) readInput(s scope, f flow) {
 	in := s.stdin
 	s.stdin = nil
 	for ; in != nil && a.spend(16); in = in.scope.stdin {
-		text, exact := a.redirected(in.from, in.scope, in.flow)
-		if in.piped {
-			text, exact = a.output(in.from, in.scope, in.flow)
-		}
+		text, exact := a.inputText(in)
 		if exact {
 			a.nested(in.nesting(), text, s.withObstacle(Embedded, "a shell's input"), f)
 			return
@@ -126,8 +124,16 @@ func (a *analyzer) readInput(s scope, f flow) {
 	}
 }
 
-// redirected returns what a statement's redirections give it to read. If that
-// is not exact, it is source text that may well end up there.
+// inputText returns what can be read from an input. If that is not exact, it is source
+// text that may well end up there.
+func (a *analyzer) inputText(in *input) (text string, exact bool) {
+	if in.piped {
+		return a.output(in.from, in.scope, in.flow)
+	}
+	return a.redirected(in.from, in.scope, in.flow)
+}
+
+// redirected is inputText for what a statement's redirections give it to read.
 func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, exact bool) {
 	for _, redirect := range stmt.Redirs {
 		switch {
@@ -150,7 +156,7 @@ func (a *analyzer) redirected(stmt *syntax.Stmt, s scope, f flow) (text string, 
 	return text, exact
 }
 
-// output returns what a statement prints, in the manner of redirected.
+// output is inputText for what a statement prints.
 func (a *analyzer) output(stmt *syntax.Stmt, s scope, f flow) (text string, exact bool) {
 	if call, ok := stmt.Cmd.(*syntax.CallExpr); ok && len(call.Args) > 0 {
 		args := texts(a.fields(call.Args, s, f))

@@ -76,7 +76,7 @@ func (p *program) singleQuoted(quotes *syntax.DblQuoted) []edit {
 		}
 	}
 	flush()
-	return []edit{{p.spanOf(quotes), Mask(out.String())}}
+	return []edit{{p.spanOf(quotes), out.String()}}
 }
 
 // quotedDelimiter makes a here-document plain text, unless it needs an expansion.
@@ -90,7 +90,7 @@ func (p *program) quotedDelimiter(redirect *syntax.Redirect) []edit {
 			return nil
 		}
 	}
-	return []edit{{p.spanOf(redirect.Word), Mask(text.Quote(p.text(redirect.Word)))}}
+	return []edit{{p.spanOf(redirect.Word), text.Quote(p.text(redirect.Word))}}
 }
 
 // withoutEval puts what eval would run in its place.
@@ -107,7 +107,7 @@ func (s site) withoutEval(c command) []edit {
 	if strings.ContainsAny(program, ";&|#!\n") {
 		program = "{ " + program + "\n}"
 	}
-	return []edit{{whole, Mask(program)}}
+	return []edit{{whole, program}}
 }
 
 // spelledProgram writes out the argument of -c.
@@ -115,7 +115,7 @@ func (p *program) spelledProgram(program arg) []edit {
 	if !program.isExact() || slices.ContainsFunc(program.pieces, func(p piece) bool { return !p.quoted }) {
 		return nil
 	}
-	return []edit{{p.spanOf(program.word), Mask(text.Quote(program.text))}}
+	return []edit{{p.spanOf(program.word), text.Quote(program.text)}}
 }
 
 // spelledName writes out the word that gives a command its name, and maybe more.
@@ -136,7 +136,7 @@ func spelledName(args []arg, p *program, repeats bool) func() []edit {
 		if len(words) == 0 {
 			return []edit{p.removal(p.spanOf(args[0].word))}
 		}
-		return []edit{{p.spanOf(args[0].word), Mask(strings.Join(words, " "))}}
+		return []edit{{p.spanOf(args[0].word), strings.Join(words, " ")}}
 	}
 }
 
@@ -151,16 +151,16 @@ func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 	if in == nil || in.scope.program != p || !isLiteral(in.from) {
 		return nil
 	}
-	var script string
-	var exact bool
+	script, exact := a.inputText(in)
 	if in.piped {
-		script, exact = a.output(in.from, in.scope, in.flow)
 		source, shell := p.extent(in.from), p.extent(s.stmt)
 		exact = exact && !strings.Contains(script, `\`) && strings.Trim(p.src[source.end:shell.start], " \t") == "|"
 		edits = append(edits, edit{span: span{source.start, shell.start}})
 	} else {
-		script, exact = a.redirected(in.from, in.scope, in.flow)
 		exact = exact && in.from == s.stmt
+	}
+	if !exact {
+		return nil
 	}
 	for _, redirect := range in.from.Redirs {
 		if !in.piped && isHereText(redirect) {
@@ -177,11 +177,8 @@ func (a *analyzer) inputAsProgram(c command, s scope) (edits []edit) {
 			edits = append(edits, p.removal(p.spanOf(g.word)))
 		}
 	}
-	if !exact {
-		return nil
-	}
 	end := p.spanOf(c.node).end
-	return append(edits, edit{span{end, end}, Mask(" -c " + text.Quote(strings.TrimSuffix(script, "\n")))})
+	return append(edits, edit{span{end, end}, " -c " + text.Quote(strings.TrimSuffix(script, "\n"))})
 }
 
 // isLiteral reports whether a simple command and its input have no expansion.
@@ -217,7 +214,7 @@ func (p *program) lateScratch(word *syntax.Word, f flow) []edit {
 		program.WriteString(late)
 		unquote = append(unquote, `"`+late+`"`, late, "'"+late+"'", late)
 	}
-	return []edit{{p.spanOf(word), Mask(text.Quote(strings.NewReplacer(unquote...).Replace(program.String())))}}
+	return []edit{{p.spanOf(word), text.Quote(strings.NewReplacer(unquote...).Replace(program.String()))}}
 }
 
 // verbatim reads a word as if its expansions and braces were part of a name.
