@@ -115,7 +115,5 @@ func (p *plan) couldKeepProject() bool {
 
 // isLocalGit reports whether a rule is the git pack's, and is about files on this machine.
 func isLocalGit(match intercept.Match) bool {
-	return match.Rule.Command != "git push" && slices.ContainsFunc(intercept.Pack("git"), func(rule intercept.Rule) bool {
-		return rule.ID == match.Rule.ID && rule.Command == match.Rule.Command && rule.Message == match.Rule.Message
-	})
+	return match.Rule.Pack == "git" && match.Rule.Command != "git push"
 }

@@ -22,7 +22,7 @@ func Pack(name string) []Rule {
 	}
 	for i := range rules {
 		rules[i].Action = action
-		rules[i].patterns = true
+		rules[i].Pack = name
 	}
 	return rules
 }

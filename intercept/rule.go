@@ -27,10 +27,10 @@ type Rule struct {
 	Action   Action
 	Message  string
 
-	// The bundled rules can say more: that Command and Operands are patterns,
-	// and which flags make the command harmless.
-	patterns bool
-	unless   string
+	// Pack names the bundled set that it is from, if any. Such a rule can say more: its
+	// Command and Operands may be patterns, and unless lists flags that make it harmless.
+	Pack   string
+	unless string
 }
 
 // abbreviating lists the programs that take any prefix of a long option.
@@ -38,7 +38,7 @@ const abbreviating = "rm chmod chown chgrp cp mv git"
 
 func (r *Rule) names(name string) bool {
 	program, _, _ := strings.Cut(r.Command, " ")
-	if prefix, ok := strings.CutSuffix(program, "*"); ok && r.patterns {
+	if prefix, ok := strings.CutSuffix(program, "*"); ok && r.Pack != "" {
 		return strings.HasPrefix(name, prefix)
 	}
 	return path.Base(program) == name || (program == "rm" && isRm(name))
@@ -52,7 +52,7 @@ func (a *analyzer) matchRules(name string, args []arg, text string) {
 	for i := range a.rules {
 		rule := &a.rules[i]
 		same := func(m Match) bool {
-			return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action && m.Rule.patterns == rule.patterns
+			return m.Rule.ID == rule.ID && m.Rule.Action == rule.Action && m.Rule.Pack == rule.Pack
 		}
 		if rule.names(name) && !slices.ContainsFunc(a.Matches, same) && rule.matches(name, args) {
 			a.Matches = append(a.Matches, Match{*rule, text})
@@ -111,7 +111,7 @@ func spells(flag, spelling string, abbreviations bool) bool {
 
 func (r *Rule) hasOperand(operand arg) bool {
 	return slices.ContainsFunc(r.Operands, func(wanted string) bool {
-		if prefix, ok := strings.CutSuffix(wanted, "..."); ok && r.patterns {
+		if prefix, ok := strings.CutSuffix(wanted, "..."); ok && r.Pack != "" {
 			return strings.HasPrefix(operand.text, prefix)
 		}
 		// A quoted wildcard is just a name.
