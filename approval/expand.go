@@ -115,5 +115,5 @@ func (p *plan) chdir(move intercept.Move) (string, bool) {
 		}
 		target = results[0][0]
 	}
-	return snapshot.Chdir(move.From, target, move.CDPath, move.Options.Physical())
+	return snapshot.Chdir(move.From, target, move.CDPath, move.Options.Has("physical"))
 }

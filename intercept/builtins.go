@@ -213,14 +213,6 @@ func (a *analyzer) trap(c command, s scope, f flow) outcome {
 	return either(f)
 }
 
-// promptCommand follows the value of PROMPT_COMMAND, which runs like a trap.
-func (a *analyzer) promptCommand(assign *syntax.Assign, s scope, f flow) {
-	if assign.Name.Value == "PROMPT_COMMAND" && assign.Value != nil {
-		code := join(a.read(assign.Value, s, f))
-		a.isolate(func() { a.nested(nesting{}, code, s.postponing("PROMPT_COMMAND"), f.withUnknownDir()) })
-	}
-}
-
 // envFiles are files that are sourced to set variables, and do not cd.
 const envFiles = "activate .env nvm.sh"
 
@@ -260,13 +252,14 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 	for i, arg := range args {
 		name, value, _ := strings.Cut(arg.text, "=")
 		name, _, _ = strings.Cut(strings.TrimSuffix(name, "+"), "[")
+		isOption := strings.HasPrefix(name, "-")
 		isPrompt := c.name == "read" && i > 0 && isPromptOption(args[i-1].text)
+		makesReference := isOption && strings.Contains(name, "n") && !listed("read printf", c.name) // declare -n
 		switch {
 		case isPrompt:
-		case strings.Contains(name, unknown), name == "-n" && c.name != "read":
-			s.vars.unknownCode++
-			f.bound = nil
-		case strings.HasPrefix(name, "-"):
+		case strings.Contains(name, unknown), makesReference:
+			f = s.vars.setAny(f)
+		case isOption:
 			if at := strings.IndexAny(name, "avp"); at >= 0 {
 				s.vars.set(name[at+1:], c.node) // printf -vNAME, read -raNAME
 			}
@@ -286,26 +279,18 @@ func isPromptOption(text string) bool {
 func (a *analyzer) declare(cmd *syntax.DeclClause, s scope, f flow) flow {
 	// An attribute such as -l or -n alters the value; local outside a function fails.
 	altered := cmd.Variant.Value == "local" && !s.inFunction
+	alters := func(g arg) bool { return g.isOption() && strings.Trim(g.text, "-xrg") != "" }
 	keepsValue := cmd.Variant.Value == "export" || cmd.Variant.Value == "readonly"
 	for _, assign := range cmd.Args {
 		switch {
 		case assign.Name == nil:
 			args := a.fields([]*syntax.Word{assign.Value}, s, f)
-			for _, arg := range args {
-				if strings.HasPrefix(arg.text, "-") && strings.Trim(arg.text, "-xrg") != "" {
-					altered = true
-					if strings.Contains(arg.text, "n") {
-						s.vars.unknownCode++
-						f.bound = nil
-					}
-				}
-			}
+			altered = altered || slices.ContainsFunc(args, alters)
 			f = a.setVariables(command{node: &syntax.CallExpr{}, name: cmd.Variant.Value, args: args}, s, f).ok
 		case !assign.Naked:
 			if bound := a.assign(assign, s, f); !altered {
 				f = bound
 			}
-			a.promptCommand(assign, s, f)
 		case altered || (!keepsValue && s.vars.changed(assign.Name.Value)):
 			s.vars.set(assign.Name.Value, assign)
 		}

@@ -38,10 +38,8 @@ func (a *analyzer) simple(call *syntax.CallExpr, s scope, f flow) outcome {
 	for _, assign := range call.Assigns {
 		a.expansions(assign, s, f)
 		switch {
-		case assign.Name == nil:
 		case len(call.Args) == 0:
 			f = a.assign(assign, s, f)
-			a.promptCommand(assign, s, f)
 		case assign.Value == nil:
 			s = s.exporting(assign.Name.Value, "")
 		default:
@@ -115,20 +113,25 @@ func (a *analyzer) run(node *syntax.CallExpr, args []arg, inShell bool, s scope,
 	case c.head.braced:
 		s = s.withObstacle(Braces, s.program.text(c.head.word))
 	case c.head.dynamic():
-		s = s.withObstacle(Computed, s.program.text(c.head.word))
-		if c.head.knownText() == "" && len(args) == 1 && mentionsRm(s.obstacle.Detail) {
+		source := s.program.text(c.head.word)
+		s = s.withObstacle(Computed, source)
+		if c.head.knownText() != "" {
+			break
+		}
+		if len(args) == 1 && mentionsRm(s.obstacle.Detail) {
 			a.scan(s.obstacle.Detail, s.obstacle) // $(printf 'rm -rf %s' x)
 		}
-		if c.head.knownText() == "" && mentionsRm(s.program.text(c.head.word)) {
+		if mentionsRm(source) {
 			c.name = "rm"
-		} else if c.head.knownText() == "" { // it may be empty, or a wrapper: $SUDO rm
-			next := slices.IndexFunc(args, func(g arg) bool { return g.knownText() != "" })
-			if next < 0 || !a.descend(&s) {
-				return either(f)
-			}
-			had := a.isolate(func() { a.run(node, args[next:], inShell, s, f) })
-			return either(a.applyEffects(had, f))
+			break
 		}
+		// It may be empty, or a wrapper: $SUDO rm
+		next := slices.IndexFunc(args, func(g arg) bool { return g.knownText() != "" })
+		if next < 0 || !a.descend(&s) {
+			return either(f)
+		}
+		had := a.isolate(func() { a.run(node, args[next:], inShell, s, f) })
+		return either(a.applyEffects(had, f))
 	case c.head.glob():
 		if matched, _ := path.Match(strings.ReplaceAll(c.name, "[!", "[^"), "rm"); matched && strings.ContainsAny(c.name, "rm") {
 			c.name = "rm"

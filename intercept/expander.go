@@ -129,7 +129,7 @@ func (e *Expander) spellings(p piece) (all []string) {
 		case p.quoted:
 			all = e.add(all, quoted(text))
 		default:
-			all = e.add(all, strings.Fields(strings.ReplaceAll(text, `\`, `\\`))...)
+			all = e.add(all, splitFields(strings.ReplaceAll(text, `\`, `\\`))...)
 		}
 	}
 	return all

@@ -40,9 +40,6 @@ func (o Options) Names() (names []string) {
 // Has reports whether the option of a name is on.
 func (o Options) Has(name string) bool { return o&optionsOf(name) != 0 }
 
-// Physical reports whether cd resolves links.
-func (o Options) Physical() bool { return o&physical != 0 }
-
 // A flow is what is known of a shell at one point of the line.
 type flow struct {
 	dir, old string // $PWD and $OLDPWD; "" if unknown
@@ -152,7 +149,5 @@ func (a *analyzer) applyEffects(e effects, f flow) flow {
 
 // afterUnknownCode is the flow after the current shell ran code that is not in the line.
 func (a *analyzer) afterUnknownCode(s scope, f flow) flow {
-	s.vars.unknownCode++
-	f.bound = nil
-	return a.applyEffects(effects{moves: true}, f)
+	return a.applyEffects(effects{moves: true}, s.vars.setAny(f))
 }

@@ -125,6 +125,27 @@ func TestAWordOfBracesIsNotTakenApart(t *testing.T) {
 	}
 }
 
+func TestAReferenceMayChangeWhatMktempMade(t *testing.T) {
+	for between, scratch := range map[string]bool{
+		"declare -n r=t": false, "declare -gn r=t": false, "builtin declare -gn r=t": false,
+		"declare -g r=t": true, "read -rn 1 r": true, "printf -vname a": true,
+	} {
+		line := "t=$(mktemp -d); " + between + `; r=src; rm -rf "$t"`
+		if got := Analyze(line, Shell{}, nil).Calls[0].Operands[0].Scratch; got != scratch {
+			t.Errorf("%s: taken for scratch is %v", line, got)
+		}
+	}
+}
+
+func TestOnlyBashsBlanksSplitATracedWord(t *testing.T) {
+	for _, name := range []string{"a\u3000b", "a\u00a0b", "a\r"} {
+		trace := TraceOf("touch "+name, Shell{Dir: "/app"})
+		if got := trace.Expander(nil).Texts(trace.Commands[0].Operands[0]); !slices.Equal(got, []string{name}) {
+			t.Errorf("%q was read as %q", name, got)
+		}
+	}
+}
+
 func TestRules(t *testing.T) {
 	rules := slices.Concat(Pack("git"), Pack("system"), []Rule{
 		{ID: "destroy", Command: "terraform destroy", Flags: [][]string{{"-auto-approve"}}},

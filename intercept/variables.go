@@ -87,6 +87,13 @@ func (v *variables) set(name string, node syntax.Node, fields ...string) {
 	}
 }
 
+// setAny notes that any variable may have been assigned to, and returns the flow after that.
+func (v *variables) setAny(f flow) flow {
+	v.unknownCode++
+	f.bound = nil
+	return f
+}
+
 // noteValues notes words that a variable, which has been set, may hold.
 func (v *variables) noteValues(name string, words []arg, f flow) {
 	if known := v.values[name]; len(known.assigned) < maxTexts {
@@ -142,10 +149,7 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 				words = append(words, a.fields([]*syntax.Word{element.Value}, s, f)...)
 			}
 		}
-		fields = nil
-		if len(words) > 0 {
-			fields = texts(words)
-		}
+		fields = texts(words)
 	case assign.Value != nil:
 		value := argOf(a.read(assign.Value, s, f)...)
 		if rest, ok := strings.CutPrefix(value.text, "~"); ok && value.tilde() {
@@ -156,6 +160,9 @@ func (a *analyzer) assign(assign *syntax.Assign, s scope, f flow) flow {
 		}
 		fields[0] = value.text
 		words = []arg{value}
+		if name == "PROMPT_COMMAND" { // which runs like a trap
+			a.isolate(func() { a.nested(nesting{}, value.text, s.postponing(name), f.withUnknownDir()) })
+		}
 		whole := !assign.Append && assign.Index == nil
 		bound.certain = whole && value.isCertain()
 		bound.scratch = whole && !setByBash(name) && a.isMktemp(assign.Value, s)
@@ -267,12 +274,7 @@ func isRequired(p *syntax.ParamExp) bool { return p.Exp != nil && p.Exp.Op == sy
 func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 	return readParts(nil, word.Parts, false, func(pieces []piece, part syntax.WordPart, quoted bool) []piece {
 		model := piece{origin: guessed, quoted: quoted}
-		var fields []string
-		s.guesses++
-		if s.guesses <= 4 {
-			fields = a.guess(part, &model, s, f)
-		}
-		s.guesses--
+		fields := a.guess(part, &model, s, f)
 		size := 0
 		for _, field := range fields {
 			size += len(field) + 1
@@ -284,7 +286,7 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 			return append(pieces, piece{text: " ", origin: guessed, splits: true})
 		}
 		if !quoted {
-			fields = strings.FieldsFunc(strings.Join(fields, " "), func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
+			fields = splitFields(strings.Join(fields, " "))
 		}
 		if len(fields) == 0 || (len(fields) == 1 && fields[0] == "") {
 			model.origin = guessed
@@ -302,57 +304,76 @@ func (a *analyzer) read(word *syntax.Word, s scope, f flow) []piece {
 	})
 }
 
-// guess returns what an expansion may well give, or nothing.
+// splitFields splits text as bash does an unquoted expansion.
+func splitFields(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || r == '\t' || r == '\n' })
+}
+
+// guess returns what an expansion may well give, or nothing. What else is known of
+// it goes into model, of which each field's piece is a copy.
 func (a *analyzer) guess(part syntax.WordPart, model *piece, s scope, f flow) []string {
+	const deepest = 4 // expansions inside one another
+	s.guesses++
+	if s.guesses > deepest {
+		return nil
+	}
 	switch part := part.(type) {
 	case *syntax.ExtGlob:
 		model.origin = written
 		model.quoted = true
 		return []string{s.program.text(part)}
 	case *syntax.CmdSubst:
-		if call := onlyCall(part); call != nil {
-			switch name, _ := Literal(call.Args[0]); path.Base(name) {
-			case "echo", "printf", "which", "command", "type":
-				args := texts(a.fields(call.Args[1:], s, f))
-				if name != "echo" && len(args) > 0 {
-					args = args[len(args)-1:]
-				}
-				return []string{strings.Join(args, " ")}
-			case "cat":
-				if part.Backquotes {
-					break
-				}
-				text, _ := a.redirected(part.Stmts[0], s, f)
-				return []string{text}
-			case "pwd":
-				if len(call.Args) == 1 {
-					return a.lookup("PWD", model, s, f)
-				}
-			}
-		}
+		return a.guessOutput(part, model, s, f)
 	case *syntax.ParamExp:
-		if part.Param == nil || part.Length {
-			return nil
-		}
-		fields := a.lookup(part.Param.Value, model, s, f)
-		model.required = isRequired(part)
-		model.sources = a.sourcesOf(part, fields, s, f)
-		if !givesWholeValue(part) {
-			model.origin = guessed
-			model.unset = ""
-		}
-		if part.Exp != nil && part.Exp.Word != nil && !suspicious(fields) {
-			switch part.Exp.Op {
-			case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull,
-				syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
-				if other := []string{join(a.read(part.Exp.Word, s, f))}; suspicious(other) || fields == nil {
-					return other
-				}
-			}
-		}
-		return fields
+		return a.guessParam(part, model, s, f)
 	}
 	return nil
+}
+
+func (a *analyzer) guessOutput(subst *syntax.CmdSubst, model *piece, s scope, f flow) []string {
+	call := onlyCall(subst)
+	if call == nil {
+		return nil
+	}
+	name, _ := Literal(call.Args[0])
+	switch base := path.Base(name); {
+	case listed("echo printf which command type", base):
+		args := texts(a.fields(call.Args[1:], s, f))
+		if name != "echo" && len(args) > 0 {
+			args = args[len(args)-1:]
+		}
+		return []string{strings.Join(args, " ")}
+	case base == "cat" && !subst.Backquotes:
+		text, _ := a.redirected(subst.Stmts[0], s, f)
+		return []string{text}
+	case base == "pwd" && len(call.Args) == 1:
+		return a.lookup("PWD", model, s, f)
+	}
+	return nil
+}
+
+func (a *analyzer) guessParam(param *syntax.ParamExp, model *piece, s scope, f flow) []string {
+	if param.Param == nil || param.Length {
+		return nil
+	}
+	fields := a.lookup(param.Param.Value, model, s, f)
+	model.required = isRequired(param)
+	model.sources = a.sourcesOf(param, fields, s, f)
+	if !givesWholeValue(param) {
+		model.origin = guessed
+		model.unset = ""
+	}
+	if param.Exp == nil || param.Exp.Word == nil || suspicious(fields) {
+		return fields
+	}
+	switch param.Exp.Op {
+	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull,
+		syntax.AlternateUnset, syntax.AlternateUnsetOrNull:
+		if other := []string{join(a.read(param.Exp.Word, s, f))}; suspicious(other) || len(fields) == 0 {
+			return other
+		}
+	}
+	return fields
 }
 
 // lookup returns a variable's likely value, and marks model if it is sure.
