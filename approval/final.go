@@ -100,7 +100,7 @@ func (p *plan) couldKeepProject() bool {
 	if space, err := fsx.SpaceAt(cmp.Or(top, p.line.Dir)); err == nil && space.Free > plenty && !p.settings.Capped {
 		return true
 	}
-	if top == "" || p.gate.Keeper == nil {
+	if top == "" {
 		return false
 	}
 	names, _ := fsx.List(fsx.Cwd, top)

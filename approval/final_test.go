@@ -79,4 +79,6 @@ func TestAPacksReviewStepsAsideForAStandIn(t *testing.T) {
 // roomy can keep anything, whatever is free on the disk of the test.
 type roomy struct{ Keeper }
 
+func (roomy) Areas() []string { return nil }
+
 func (roomy) Forecast(config.Settings, []string, int64) error { return nil }

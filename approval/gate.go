@@ -28,8 +28,7 @@ const ConfineVar = "SAFESH_CONFINE"
 // A Gate decides for one session.
 type Gate struct {
 	Session session.ID
-	// Keeper may be nil. Then no undo is promised.
-	Keeper Keeper
+	Keeper  Keeper
 	// Ask and Recursive tighten the settings to approve = "ask" and
 	// guard = "recursive".
 	Ask, Recursive bool

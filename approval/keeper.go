@@ -30,9 +30,6 @@ func (p *plan) forecast(bytes int64) error {
 			return errors.New("rm runs through " + d.call.Bypass)
 		}
 	}
-	if p.gate.Keeper == nil {
-		return errors.New("nothing keeps deleted files here")
-	}
 	err := p.gate.Keeper.Forecast(p.settings, p.Roots, bytes)
 	if mayBeKept(err) && opensItsTarget(p.analysis.Trace) {
 		return nil // if that fails, the guard stops
@@ -55,9 +52,6 @@ func opensItsTarget(trace *intercept.Trace) bool {
 
 // routineRoots returns those that hold only what a tool makes again.
 func (p *plan) routineRoots(tree snapshot.Tree) (routine []string) {
-	if p.gate.Keeper == nil {
-		return nil
-	}
 	var others []string
 	for _, part := range tree.Parts {
 		if part.Weight.Routine && part.Weight.Files > 0 {

@@ -208,9 +208,7 @@ func (p *plan) protected() *snapshot.Protection {
 		// Validation itself changes the requests and the log beside bin, so a
 		// snapshot of them could never hold.
 		p.protection.Add(snapshot.RoleKept, append(state.RequestDirs(p.line.Dir), filepath.Join(p.user.StateDir, "bin"))...)
-		if p.gate.Keeper != nil {
-			p.protection.Add(snapshot.RoleKept, p.gate.Keeper.Areas()...)
-		}
+		p.protection.Add(snapshot.RoleKept, p.gate.Keeper.Areas()...)
 		if dir := os.Getenv(ConfineVar); dir != "" {
 			p.protection.Confine(dir)
 		}

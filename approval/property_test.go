@@ -94,7 +94,7 @@ func TestGateAgreesWithBash(t *testing.T) {
 			b := newBench(t, g)
 			for range perTree {
 				line := g.line()
-				d := new(Gate).Check(Input{Text: line, Dir: b.dir, Env: b.env})
+				d := (&Gate{Keeper: roomy{}}).Check(Input{Text: line, Dir: b.dir, Env: b.env})
 				if tally[string(d.Verdict)]++; d.Verdict == Deny {
 					continue
 				}

@@ -40,9 +40,7 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	roots := p.screen(rm.Operands)
 	p.refuseIfBroken(line.Text)
 	// What the line made for itself is new on each retry, so no approval could fit it.
-	older := func(root snapshot.Root) bool {
-		return g.Keeper == nil || !g.Keeper.MadeSince(at.Origin.Began, root.Path)
-	}
+	older := func(root snapshot.Root) bool { return !g.Keeper.MadeSince(at.Origin.Began, root.Path) }
 	switch {
 	case p.Verdict != Allow, !at.Origin.Review:
 	case p.settings.Guard == config.GuardFinal && !at.Unkeepable:
