@@ -41,9 +41,9 @@ func (r *request) differences(p *plan, store store) *Difference {
 	if p.settings.Approve == config.ApprovePerson && !r.ByPerson {
 		return &Difference{Binding: BindingPerson}
 	}
-	approved := make([]string, len(r.Parts))
-	for i, part := range r.Parts {
-		approved[i] = string(part.Path)
+	approved := make([]string, len(r.Roots))
+	for i, root := range r.Roots {
+		approved[i] = string(root.Path)
 	}
 	if !slices.Equal(approved, p.Roots) {
 		return &Difference{Binding: BindingRoots, Added: without(p.Roots, approved), Removed: without(approved, p.Roots)}
@@ -52,8 +52,8 @@ func (r *request) differences(p *plan, store store) *Difference {
 	if err != nil {
 		return &Difference{Binding: BindingEntries, Err: err}
 	}
-	for i, now := range partsOf(tree) {
-		was := r.Parts[i]
+	for i, now := range reviewedRoots(tree) {
+		was := r.Roots[i]
 		if was.Identity != now.Identity {
 			return &Difference{Binding: BindingIdentity, Was: approved[i]}
 		}

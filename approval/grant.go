@@ -27,9 +27,6 @@ const GrantFlag = envelope.GrantFlag
 // are in the grants only, because the kernel limits the size of arguments.
 const maxInlineRootBytes = 32 << 10
 
-// maxFilesToRecount is the most files of a reviewed root that the guard looks at itself.
-const maxFilesToRecount = 10_000
-
 // A Grant is what one call of an approved line may remove.
 type Grant struct {
 	Version int        `json:"version"`
@@ -43,10 +40,10 @@ type Grant struct {
 	// Undo is set if the summary promised that these roots can be put back.
 	Undo bool `json:"undo"`
 	// Keep and KeepMax are the settings at the time of approval.
-	Keep    time.Duration `json:"keep"`
-	KeepMax int64         `json:"keep_max"`
-	Roots   []GrantedRoot `json:"roots"`
-	Terms   GrantTerms    `json:"operands,omitzero"`
+	Keep    time.Duration  `json:"keep"`
+	KeepMax int64          `json:"keep_max"`
+	Roots   []ReviewedRoot `json:"roots"`
+	Terms   GrantTerms     `json:"operands,omitzero"`
 }
 
 // GrantTerms say how the rm guard is to treat the operands of an approved call.
@@ -61,19 +58,6 @@ type GrantTerms struct {
 	// Home and Config say what is protected, whatever the line does to the environment.
 	Home   text.Raw `json:"home,omitempty"`
 	Config text.Raw `json:"config,omitempty"`
-	// Weights has the large roots that nothing in the line can have changed since the
-	// review, by their place among the roots.
-	Weights map[int]snapshot.Weight `json:"weights,omitempty"`
-}
-
-// A GrantedRoot is a root as it was reviewed.
-type GrantedRoot struct {
-	Path     text.Raw          `json:"path"`
-	Identity snapshot.Identity `json:"identity"`
-	// Bytes and Entries are its size at validation, or 0 if it needed no review.
-	Bytes       int64  `json:"bytes"`
-	Entries     int64  `json:"entries"`
-	Fingerprint uint64 `json:"fingerprint,string"`
 }
 
 // LoadGrant returns a grant for the rm guard to carry out, and uses it up: a
@@ -101,17 +85,17 @@ func LoadGrant(ref string) (Grant, error) {
 	return *grant, nil
 }
 
-// approved is what was shown and promised for a line. parts is nil if it needed no review.
+// approved is what was shown and promised for a line. roots is nil if it needed no review.
 type approved struct {
 	id    ID
 	undo  bool
-	parts map[string]part // by path
+	roots map[string]ReviewedRoot // by path
 }
 
 func (r *request) approved() approved {
-	a := approved{id: r.ID, undo: r.Undo, parts: make(map[string]part, len(r.Parts))}
-	for _, part := range r.Parts {
-		a.parts[string(part.Path)] = part
+	a := approved{id: r.ID, undo: r.Undo, roots: map[string]ReviewedRoot{}}
+	for _, root := range r.Roots {
+		a.roots[string(root.Path)] = root
 	}
 	return a
 }
@@ -179,35 +163,34 @@ func (g *Gate) addGrant(p *plan, d deletion, a approved) (Grant, error) {
 	}
 	grant.Terms = GrantTerms{
 		Written: !d.rootsSuffice(), Scratch: len(d.scratch), Late: p.late(d),
-		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config), Weights: map[int]snapshot.Weight{},
+		Home: text.Raw(p.user.Home), Config: text.Raw(p.user.Config),
 	}
 	if d.relative && len(d.roots) > 0 {
 		grant.CallDir = text.Raw(fsx.Physical(d.call.Dir))
 	}
 	for _, root := range snapshot.Outermost(d.roots) {
-		shown, err := a.partFor(root)
+		shown, err := a.asReviewed(root)
 		if err != nil {
 			return Grant{}, err
 		}
-		if !grant.Terms.Written && shown.Weight.Files > maxFilesToRecount {
-			grant.Terms.Weights[len(grant.Roots)] = shown.Weight
-		}
-		grant.Roots = append(grant.Roots,
-			GrantedRoot{text.Raw(root.Path), root.Identity, shown.Bytes, shown.Entries, shown.Fingerprint})
+		grant.Roots = append(grant.Roots, shown)
 	}
 	p.Grants = append(p.Grants, grant)
 	return grant, nil
 }
 
-// partFor returns a root as the review saw it.
-func (a approved) partFor(root snapshot.Root) (part, error) {
-	if shown, ok := a.parts[root.Path]; ok || len(a.parts) == 0 {
+// asReviewed returns a root as the review saw it.
+func (a approved) asReviewed(root snapshot.Root) (ReviewedRoot, error) {
+	if len(a.roots) == 0 {
+		return ReviewedRoot{Path: text.Raw(root.Path), Identity: root.Identity}, nil
+	}
+	if shown, ok := a.roots[root.Path]; ok {
 		return shown, nil
 	}
 	// It lies inside a root of another call.
 	tree, err := snapshot.Walk(context.Background(), root, snapshot.WalkOptions{Sizes: true})
 	if err != nil {
-		return part{}, err
+		return ReviewedRoot{}, err
 	}
-	return partsOf(tree)[0], nil
+	return reviewedRoots(tree)[0], nil
 }

@@ -97,7 +97,7 @@ func (g *Gate) Reject(id ID, reason string) error {
 	}
 	return answer(store, id, journal.Rejected, reason, func(r *request) {
 		r.Status = statusRejected
-		r.Parts = nil
+		r.Roots = nil
 		r.Reason = text.Raw(reason)
 		r.Expires = time.Now().Add(config.Load(string(r.Dir)).TTL)
 		if reason != "" || r.OverCap {

@@ -54,10 +54,10 @@ type request struct {
 	// OverCap is set once a validation has found more than max_entries.
 	OverCap bool `json:"over_cap"`
 	// What a validation showed and promised, and whether a person approved it.
-	Parts    []part   `json:"parts,omitempty"`
-	Undo     bool     `json:"undo"`
-	ByPerson bool     `json:"by_person"`
-	Reason   text.Raw `json:"reason,omitempty"` // of a rejection
+	Roots    []ReviewedRoot `json:"parts,omitempty"`
+	Undo     bool           `json:"undo"`
+	ByPerson bool           `json:"by_person"`
+	Reason   text.Raw       `json:"reason,omitempty"` // of a rejection
 }
 
 // lineText is what may hold a secret. It cannot be masked, since the line is judged
@@ -69,8 +69,9 @@ type lineText struct {
 	Argv []text.Raw `json:"argv,omitempty"`
 }
 
-// A part is one root of a snapshot.
-type part struct {
+// A ReviewedRoot is a root as its review saw it. One that needed no review has
+// only Path and Identity.
+type ReviewedRoot struct {
 	Path        text.Raw          `json:"path"`
 	Identity    snapshot.Identity `json:"identity"`
 	Fingerprint uint64            `json:"fingerprint,string"`
@@ -79,19 +80,18 @@ type part struct {
 	Weight      snapshot.Weight   `json:"weight,omitzero"`
 }
 
-func partsOf(tree snapshot.Tree) []part {
-	parts := make([]part, len(tree.Parts))
-	for i, p := range tree.Parts {
-		parts[i] = part{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes, p.Weight}
+func reviewedRoots(tree snapshot.Tree) (roots []ReviewedRoot) {
+	for _, p := range tree.Parts {
+		roots = append(roots, ReviewedRoot{text.Raw(p.Root.Path), p.Root.Identity, p.Fingerprint, p.Entries, p.Bytes, p.Weight})
 	}
-	return parts
+	return roots
 }
 
 // same compares all that an approval is bound to, which leaves out sizes.
-func (p part) same(q part) bool {
-	p.Bytes = q.Bytes
-	p.Weight = q.Weight
-	return p == q
+func (r ReviewedRoot) same(other ReviewedRoot) bool {
+	r.Bytes = other.Bytes
+	r.Weight = other.Weight
+	return r == other
 }
 
 func newID() ID { return ID(places.NewID()) }
@@ -157,7 +157,7 @@ func (r *request) armed() bool { return r.Status == statusValidated && !r.expire
 // makePending withdraws any approval. The request lasts longer if it has to wait for a person.
 func (r *request) makePending(settings config.Settings, forPerson bool) {
 	r.Status = statusPending
-	r.Parts = nil
+	r.Roots = nil
 	r.ByPerson = false
 	ttl := settings.TTL
 	if forPerson {

@@ -28,7 +28,7 @@ const (
 // retire leaves of a request that is over only what it takes to say how it ended.
 func (s store) retire(r *request) error {
 	r.lineText = lineText{}
-	r.Parts = nil
+	r.Roots = nil
 	r.Expires = time.Time{} // so that no change of the clock revives it
 	s.dropListing(r.ID)
 	return s.save(r)

@@ -105,7 +105,7 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 			return nil
 		}
 		// A person's approval stands for as long as the files are the ones they saw.
-		stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Parts, partsOf(s.Tree), part.same)
+		stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Roots, reviewedRoots(s.Tree), ReviewedRoot.same)
 		switch {
 		case s.State == StateCancelled:
 			return nil
@@ -252,7 +252,7 @@ func (s *Summary) arm(r *request, byPerson bool) {
 	r.Expires = s.Expires
 	r.ByPerson = byPerson
 	r.Targets = digest(s.Roots...)
-	r.Parts = partsOf(s.Tree)
+	r.Roots = reviewedRoots(s.Tree)
 	r.Undo = s.Undoable()
 	s.store.saveListing(r.ID, s.Tree.Entries)
 	for _, key := range r.similarKeys() {

@@ -68,7 +68,7 @@ func (g Guard) redeem(origin state.Origin, grant approval.Grant) (outcome Outcom
 	if stop, ok := errors.AsType[*Stop](err); ok {
 		g.log(journal.Entry{Event: journal.Aborted, Request: g.terms.request, Reason: stop.Error()}, g.Call.Operands)
 	}
-	shown := slices.ContainsFunc(grant.Roots, func(root approval.GrantedRoot) bool { return root.Entries > 0 })
+	shown := slices.ContainsFunc(grant.Roots, func(root approval.ReviewedRoot) bool { return root.Entries > 0 })
 	outcome.Reviewed = shown && grant.Undo && len(outcome.Roots) > 0
 	outcome.ForAgent = grant.Session.Agent() != nil
 	return outcome, err
@@ -133,7 +133,7 @@ func (g Guard) checkRoots(grant approval.Grant) error {
 }
 
 // hasChanged reports whether a root is no longer what was reviewed, or cannot be compared.
-func hasChanged(root snapshot.Root, was approval.GrantedRoot) bool {
+func hasChanged(root snapshot.Root, was approval.ReviewedRoot) bool {
 	if root.Identity != was.Identity {
 		return true
 	}

@@ -13,6 +13,9 @@ import (
 
 var errWaived = errors.New("it was approved without undo")
 
+// maxFilesToRecount is the most files of a reviewed root that the guard looks at itself.
+const maxFilesToRecount = 10_000
+
 // terms say what a call owes its roots. Under the zero value, which is a script's,
 // what cannot be kept is deleted all the same.
 type terms struct {
@@ -33,11 +36,12 @@ func termsOf(grant approval.Grant, scratch []string) terms {
 		shown: fsx.PathSet{}, scratch: fsx.PathSet{}, weights: map[string]store.Weight{},
 	}
 	granted := fsx.PathSet{}
-	for i, root := range grant.Roots {
+	for _, root := range grant.Roots {
 		path := string(root.Path)
 		granted[path] = true
 		t.shown[path] = root.Entries > 0
-		if weight, ok := grant.Terms.Weights[i]; ok {
+		// A call keeps its own operands if the line can have changed its roots since the review.
+		if weight := root.Weight; !grant.Terms.Written && weight.Files > maxFilesToRecount {
 			t.weights[path] = store.Weight{Files: weight.Files, Size: root.Bytes, Disk: weight.Disk, Routine: weight.Routine}
 		}
 	}
