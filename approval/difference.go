@@ -77,7 +77,7 @@ func (d *Difference) listChanges(before []snapshot.Entry, roots []snapshot.Root)
 	}
 	paths := func(entries []snapshot.Entry) (list []string) {
 		for _, entry := range entries {
-			list = append(list, entry.Path)
+			list = append(list, string(entry.Path))
 		}
 		slices.Sort(list)
 		return list

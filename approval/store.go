@@ -11,7 +11,6 @@ import (
 
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
-	"safesh/internal/text"
 	"safesh/snapshot"
 )
 
@@ -33,12 +32,17 @@ type StoreError struct{ Err error }
 func (e StoreError) Error() string { return e.Err.Error() }
 func (e StoreError) Unwrap() error { return e.Err }
 
+// storeError marks an error, if there is one, as the store's.
+func storeError(err error) error {
+	if err == nil {
+		return nil
+	}
+	return StoreError{err}
+}
+
 func openStore(workDir string) (store, error) {
 	dir, err := state.RequestDir(workDir)
-	if err != nil {
-		return "", StoreError{err}
-	}
-	return store(dir), nil
+	return store(dir), storeError(err)
 }
 
 // lookup finds a request in any store. It gives fs.ErrNotExist if there is none.
@@ -87,10 +91,7 @@ func writeRecord[T request | Grant | listing](path string, record *T) error {
 	if err == nil {
 		err = state.WriteFile(path, data)
 	}
-	if err != nil {
-		return StoreError{err}
-	}
-	return nil
+	return storeError(err)
 }
 
 func (s store) load(id ID) (*request, error) {
@@ -116,10 +117,7 @@ func (s store) update(id ID, change func(*request) error) error {
 
 // index makes key lead to a request.
 func (s store) index(key string, id ID) error {
-	if err := fsx.ReplaceLink(string(id)+".json", s.path(key)); err != nil {
-		return StoreError{err}
-	}
-	return nil
+	return storeError(fsx.ReplaceLink(string(id)+".json", s.path(key)))
 }
 
 // find follows an index. A damaged request is as good as none: it approves nothing.
@@ -148,32 +146,23 @@ func (s store) all() (requests []*request) {
 
 // A listing is the entries of a snapshot.
 type listing struct {
-	Version int             `json:"version"`
-	Paths   []text.Raw      `json:"paths"`
-	Kinds   []snapshot.Kind `json:"kinds"`
+	Version int              `json:"version"`
+	Entries []snapshot.Entry `json:"entries"`
 }
 
 // saveListing is best effort: without it, a difference is told by its counts.
 func (s store) saveListing(id ID, entries []snapshot.Entry) {
 	s.dropListing(id)
-	if len(entries) == 0 {
-		return
+	if len(entries) > 0 {
+		_ = writeRecord(s.path(string(id)+".list"), &listing{recordVersion, entries})
 	}
-	l := listing{Version: recordVersion}
-	for _, entry := range entries {
-		l.Paths = append(l.Paths, text.Raw(entry.Path))
-		l.Kinds = append(l.Kinds, entry.Kind)
-	}
-	_ = writeRecord(s.path(string(id)+".list"), &l)
 }
 
-func (s store) loadListing(id ID) (entries []snapshot.Entry) {
-	if l, err := readRecord[listing](s.path(string(id) + ".list")); err == nil && len(l.Paths) == len(l.Kinds) {
-		for i, path := range l.Paths {
-			entries = append(entries, snapshot.Entry{Path: string(path), Kind: l.Kinds[i]})
-		}
+func (s store) loadListing(id ID) []snapshot.Entry {
+	if l, err := readRecord[listing](s.path(string(id) + ".list")); err == nil {
+		return l.Entries
 	}
-	return entries
+	return nil
 }
 
 func (s store) dropListing(id ID) { _ = os.Remove(s.path(string(id) + ".list")) }

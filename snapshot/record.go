@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/regen"
+	"safesh/internal/text"
 )
 
 // sums are the totals of some entries.
@@ -69,7 +70,7 @@ func (w *worker) record(here *place, e *fsx.Entry, s *sums) {
 	s.add(kind)
 	s.fingerprint += hashEntry(here.hash, e.Name, kind)
 	if w.options.List && w.seen.Load() <= listLimit {
-		w.entries = append(w.entries, Entry{here.join(e.Name), kind})
+		w.entries = append(w.entries, Entry{text.Raw(here.join(e.Name)), kind})
 	}
 	if !w.options.Sizes {
 		return

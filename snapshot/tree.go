@@ -10,6 +10,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/text"
 )
 
 // listLimit is the size of the largest tree whose entries are listed.
@@ -108,8 +109,8 @@ func (k Kind) mode() fsx.Mode { return fsx.Mode(k) << 12 }
 
 // An Entry is one name in a tree.
 type Entry struct {
-	Path string
-	Kind Kind
+	Path text.Raw `json:"path"`
+	Kind Kind     `json:"kind"`
 }
 
 // A Folder is a folder with the size of all the files beneath it.
