@@ -1,7 +1,6 @@
 package approval
 
 import (
-	_ "embed"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,9 +10,6 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/text"
 )
-
-//go:embed envelope_path.bash
-var restorePathScript string
 
 // maxSnapshotSize bounds what is read of a file that an envelope sources.
 const maxSnapshotSize = 4 << 20
@@ -65,15 +61,15 @@ func (g *Gate) Ignores(line Input) bool {
 	return d.Verdict == Allow && !deletes && d.Run == line.Text
 }
 
-// restorePath returns a command that puts the rm guard first on PATH. It is one
-// line, which leaves the line numbers in bash's messages as they were.
+// restorePath returns a command that puts the rm guard first on PATH, which an agent's
+// snapshot of the user's shell has replaced. It is one line, which leaves the line
+// numbers in bash's messages as they were.
 func restorePath() string {
 	guard, err := state.GuardDir()
 	if err != nil {
 		return "" // the front end says so
 	}
-	script := strings.TrimSpace(restorePathScript)
-	return strings.ReplaceAll(script[strings.LastIndexByte(script, '\n')+1:], `"$1"`, text.Quote(guard))
+	return "PATH=" + text.Quote(guard) + ":$PATH"
 }
 
 // optionsAfter returns the options that are on once an envelope's set-up has run.

@@ -70,7 +70,6 @@ type examination struct {
 	// recursive is set if the call recurses once its wildcards are expanded, and
 	// needsReview if its flags then call for a review.
 	recursive, needsReview bool
-	missing, unmatched     []string
 	refused                bool
 	// corrected is the call's operands as they should be written; correctable is
 	// cleared if one cannot be. guessed is as in correction.
@@ -138,8 +137,13 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 		e.refuse(denial)
 	case e.needsReview:
 		p.deletions = append(p.deletions, e.deletion)
-		p.Missing = append(p.Missing, e.missing...)
-		p.Unmatched = append(p.Unmatched, e.unmatched...)
+		for _, i := range e.absent {
+			if word := e.call.Operands[i]; word.Glob {
+				p.Unmatched = append(p.Unmatched, word.Text)
+			} else {
+				p.Missing = append(p.Missing, word.Text)
+			}
+		}
 	}
 	e.recordCorrection()
 }
@@ -162,20 +166,19 @@ func (e *examination) refuse(denial Denial) {
 // flagFiles reads the flags again after expansion, because a file named -rf
 // makes `rm *` recursive. It returns the first such file.
 func (e *examination) flagFiles(names [][]string) (first string, recursive bool) {
-	flags := slices.Clone(e.call.Rm.Flags)
+	var files []string
 	for i, word := range e.call.Operands {
 		for _, name := range names[i] {
 			if word.MayBeFlag && len(name) > 1 && name[0] == '-' {
-				flags = append(flags, name)
+				files = append(files, name)
 			}
 		}
 	}
-	if len(flags) == len(e.call.Rm.Flags) {
+	if len(files) == 0 {
 		return "", e.call.Rm.Recursive
 	}
 	// The files may come before or after the written flags, so take the worse.
-	files := flags[len(e.call.Rm.Flags):]
-	after := intercept.ParseRm(flags, false)
+	after := intercept.ParseRm(slices.Concat(e.call.Rm.Flags, files), false)
 	before := intercept.ParseRm(slices.Concat(files, e.call.Rm.Flags), false)
 	e.needsReview = e.needsReview || e.reviews(after) || e.reviews(before)
 	return files[0], e.call.Rm.Recursive || e.needsReview || after.Recurses()
@@ -227,11 +230,14 @@ func (e *examination) resolve(i int, names []string) {
 			}
 		}
 		root, err := e.resolver.Resolve(e.call.Dir, name)
-		if file, ok := fileBeforeSlash(e.call.Dir, name, err); ok {
-			e.unportable = true
-			e.refuseIfProtected(i, file)
-		}
 		missing := errors.Is(err, fs.ErrNotExist)
+		if missing && strings.HasSuffix(name, "/") {
+			// To the kernel file/ names nothing, but busybox removes the file.
+			if file, err := e.resolver.Resolve(e.call.Dir, strings.TrimRight(name, "/")); err == nil {
+				e.unportable = true
+				e.refuseIfProtected(i, file)
+			}
+		}
 		dotName := errors.Is(err, snapshot.ErrDotName)
 		e.unportable = e.unportable || dotName
 		e.endsInDotName = e.endsInDotName || (dotName && !word.Glob)
@@ -256,14 +262,8 @@ func (e *examination) resolve(i int, names []string) {
 		}
 	}
 	e.mayChange = e.mayChange || word.Glob || !matched
-	if matched {
-		return
-	}
-	e.absent = append(e.absent, i)
-	if word.Glob {
-		e.unmatched = append(e.unmatched, word.Text)
-	} else {
-		e.missing = append(e.missing, word.Text)
+	if !matched {
+		e.absent = append(e.absent, i)
 	}
 }
 
@@ -273,16 +273,6 @@ func (e *examination) plainPath(name string) string {
 		return filepath.Clean(name)
 	}
 	return filepath.Join(e.call.Dir, name)
-}
-
-// fileBeforeSlash finds the file behind an operand such as file/, for which
-// Resolve gave err. To the kernel it names nothing, but busybox removes the file.
-func fileBeforeSlash(dir, operand string, err error) (file snapshot.Root, found bool) {
-	if !errors.Is(err, fs.ErrNotExist) || !strings.HasSuffix(operand, "/") {
-		return file, false
-	}
-	file, err = snapshot.Resolve(dir, strings.TrimRight(operand, "/"))
-	return file, err == nil
 }
 
 // refuseIfProtected denies the call if a root is protected, and reports whether it is.

@@ -53,8 +53,8 @@ func (g *Gate) mode() mode { return mode{reviewUnforced: g.Recursive, final: g.S
 // getenv returns the last value that Env has for a variable.
 func (line Input) getenv(name string) string {
 	for _, entry := range slices.Backward(line.Env) {
-		if len(entry) > len(name) && entry[len(name)] == '=' && entry[:len(name)] == name {
-			return entry[len(name)+1:]
+		if rest, ok := strings.CutPrefix(entry, name); ok && strings.HasPrefix(rest, "=") {
+			return rest[1:]
 		}
 	}
 	return ""
@@ -236,4 +236,27 @@ func (p *plan) checkProtected(root snapshot.Root, dir string) (snapshot.Violatio
 		violation.Role = snapshot.RoleLineDir
 	}
 	return violation, ok
+}
+
+// rulesOf returns the rules in force: the built-in ones, the packs, and the user's own.
+func rulesOf(settings config.Settings) []intercept.Rule {
+	rules := intercept.BuiltinRules()
+	for _, name := range settings.Packs {
+		rules = append(rules, intercept.Pack(name)...)
+	}
+	for _, r := range settings.Rules {
+		rules = append(rules, intercept.Rule{
+			ID: r.ID, Command: r.Command, Flags: r.Flags, Operands: r.Operands, Action: intercept.Action(r.Action), Message: r.Message,
+		})
+	}
+	return rules
+}
+
+// refuseIfBroken denies a recursive call while the settings are broken, because they
+// may protect what it names.
+func (p *plan) refuseIfBroken(call string) {
+	p.Fault = p.settings.Fault
+	if p.Fault != nil {
+		p.deny(Denial{Call: call, Err: p.Fault})
+	}
 }
