@@ -14,27 +14,22 @@ import (
 	"safesh/snapshot"
 )
 
-// A Screening is what the rm guard knows of a call, besides its arguments.
-type Screening struct {
-	Origin state.Origin
-	User   places.User
-	// Unkeepable is set once the guard has found that it cannot keep what it must.
-	Unkeepable bool
-}
-
 // Screen decides on a recursive call that reaches the rm guard without a grant,
 // from a script or from a line whose targets were not known beforehand. It
 // denies one that names a protected path, and reviews one that the line gate
-// left to it. env is the caller's environment.
-func (g *Gate) Screen(args, env []string, at Screening) Decision {
-	g.user = &places.User{Home: at.User.Home, StateDir: at.User.StateDir, Config: at.User.Config, Temp: os.TempDir()}
+// left to it. unkeepable is set once the guard has found that it cannot keep what it must.
+func (g *Gate) Screen(rm intercept.Rm, at places.Line, unkeepable bool) Decision {
+	g.user = &places.User{Home: at.Home, StateDir: at.StateDir, Config: at.Config, Temp: os.TempDir()}
 	if IsTyped(at.Origin) {
 		g.Ask = !insideAgent()
 	}
-	_, posix := os.LookupEnv("POSIXLY_CORRECT")
-	rm := intercept.ParseRm(args, posix)
+	argv := slices.Concat(rm.Flags, []string{"--"}, rm.Operands)
+	shown := argv
+	if !slices.ContainsFunc(rm.Operands, func(operand string) bool { return len(operand) > 1 && operand[0] == '-' }) {
+		shown = slices.Concat(rm.Flags, rm.Operands)
+	}
 	// The working directory that is protected is the line's, not the script's.
-	line := Input{Text: "rm " + text.ShowAll(args), Dir: at.Origin.Dir, Env: env}
+	line := Input{Text: "rm " + text.ShowAll(shown), Dir: at.Origin.Dir, Env: os.Environ()}
 	p := g.newPlan(line)
 	p.Midway = true
 	roots := p.screen(rm.Operands)
@@ -43,13 +38,13 @@ func (g *Gate) Screen(args, env []string, at Screening) Decision {
 	older := func(root snapshot.Root) bool { return !g.Keeper.MadeSince(at.Origin.Began, root.Path) }
 	switch {
 	case p.Verdict != Allow, !at.Origin.Review:
-	case p.settings.Guard == config.GuardFinal && !at.Unkeepable:
+	case p.settings.Guard == config.GuardFinal && !unkeepable:
 		p.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
 		line.Dir = state.LiveDir()
 		p = g.newPlan(line)
 		p.Midway = true
-		p.argv = slices.Concat(rm.Flags, []string{"--"}, rm.Operands)
+		p.argv = argv
 		p.judge(mode{reviewUnforced: g.Recursive})
 	}
 	return g.carryOut(p)

@@ -48,7 +48,7 @@ func (g Guard) redeem(origin state.Origin, grant approval.Grant) (outcome Outcom
 	var unseen error
 	if grant.Terms.Written {
 		// The earlier part of the line may have made more for them to name than the roots.
-		g.Call.Operands, _ = g.lookUp().withoutStore(withoutOwnTemp(g.Call.Operands))
+		g.Call.Operands, _ = withoutStore(g.joinStep().Recorder().Store(), withoutOwnTemp(g.Call.Operands))
 		g.Line.Review = false // it has had its review
 		if decision := g.screen(false); decision.Verdict != approval.Allow {
 			return Outcome{}, &Stop{Cause: Refusal{decision}}

@@ -18,9 +18,7 @@ import (
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 	"safesh/internal/journal"
-	"safesh/internal/store"
 	"safesh/internal/text"
-	"safesh/snapshot"
 )
 
 // A Guard carries out one rm call that the gate has let through.
@@ -38,22 +36,15 @@ type Guard struct {
 	quiet bool
 }
 
-// lookups are what a call has to look up before it can judge an operand.
-type lookups struct {
-	step     Step
-	store    *store.Store
-	dir      string // the working directory, with links resolved
-	resolver snapshot.Resolver
-}
-
-func (g Guard) lookUp() *lookups {
+// joinStep returns the step that the call is written down in.
+func (g Guard) joinStep() Step {
 	if g.Line.Command == "" {
 		g.Line.Command = journal.Presentable(g.text())
 	}
-	step := g.Join(g.Line)
-	return &lookups{step: step, store: step.Recorder().Store(), dir: workDir()}
+	return g.Join(g.Line)
 }
 
+// workDir returns the working directory, with links resolved.
 func workDir() string {
 	if dir, _ := unix.Getwd(); filepath.IsAbs(dir) {
 		return dir

@@ -94,9 +94,9 @@ func (g Guard) unapproved() (Outcome, error) {
 	if g.Line.Review {
 		g.Call.Operands = withoutOwnTemp(g.Call.Operands)
 	}
-	around := g.lookUp()
+	kept := g.joinStep().Recorder().Store()
 	var harmed string
-	g.Call.Operands, harmed = around.withoutStore(g.Call.Operands)
+	g.Call.Operands, harmed = withoutStore(kept, g.Call.Operands)
 	if harmed != "" && !g.mayRecurse() {
 		return Outcome{}, &InStoreError{harmed}
 	}
@@ -108,7 +108,7 @@ func (g Guard) unapproved() (Outcome, error) {
 		g.terms.keepIsRequired = decision.MustKeep
 	}
 	// The watch outside a sandbox can write to the store, and knows the line of a stray call.
-	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !around.store.Writable())
+	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !kept.Writable())
 	// What a script captures is rm's output and nothing else. The log has the warnings too.
 	g.quiet = !tty.Is(os.Stderr)
 	outcome, err := g.Remove()

@@ -16,11 +16,14 @@ import (
 // as rm does, because removing one can change what the next one names.
 type removal struct {
 	Guard
-	*lookups
+	step     Step
+	store    *store.Store
 	recorder *store.Recorder
 	flags    store.Flags
 	outcome  Outcome
-	here     fsx.Stat
+	resolver snapshot.Resolver
+	dir      string   // the working directory
+	here     fsx.Stat // and its status
 	asks     bool
 	status   int
 	warned   bool
@@ -43,7 +46,7 @@ type removal struct {
 }
 
 func (g Guard) startRemoval() *removal {
-	r := &removal{Guard: g, lookups: g.lookUp(), outcome: Outcome{ID: g.Line.ID}, immovablePaths: fsx.PathSet{}}
+	r := &removal{Guard: g, step: g.joinStep(), dir: workDir(), outcome: Outcome{ID: g.Line.ID}, immovablePaths: fsx.PathSet{}}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
 	if g.Line.Began.IsZero() { // no line says what it names
@@ -53,6 +56,7 @@ func (g Guard) startRemoval() *removal {
 		r.flags |= store.Recursive
 	}
 	r.recorder = r.step.Recorder()
+	r.store = r.recorder.Store()
 	r.recorder.Doomed = r.doomedFolders()
 	// The ID of the request stands for the step, whose own ID serves too.
 	if request := g.terms.request; request != "" && request != r.recorder.ID {

@@ -1,7 +1,6 @@
 package guard
 
 import (
-	"os"
 	"path/filepath"
 	"slices"
 
@@ -18,31 +17,22 @@ type Refusal struct{ approval.Decision }
 
 func (r Refusal) Error() string { return "the call was denied: " + string(r.Reason) }
 
-// screen puts the call to the gate. unkeepable is as in approval.Screening.
+// screen puts the call to the gate. See approval.Gate.Screen.
 func (g Guard) screen(unkeepable bool) approval.Decision {
-	user := g.Line.User
 	id := session.ID(g.Line.Session)
-	gate := &approval.Gate{
-		Session: id, Keeper: Keeper{&user}, Recursive: id.WritesRecursive(), Shell: true,
-	}
-	return gate.Screen(g.args(), os.Environ(), approval.Screening{Origin: g.Line.Origin, User: user, Unkeepable: unkeepable})
-}
-
-// args returns the call's arguments, with -- only where it is needed.
-func (g Guard) args() []string {
-	if slices.ContainsFunc(g.Call.Operands, func(operand string) bool { return len(operand) > 1 && operand[0] == '-' }) {
-		return slices.Concat(g.Call.Flags, []string{"--"}, g.Call.Operands)
-	}
-	return slices.Concat(g.Call.Flags, g.Call.Operands)
+	gate := &approval.Gate{Session: id, Keeper: Keeper{&g.Line.User}, Recursive: id.WritesRecursive(), Shell: true}
+	return gate.Screen(g.Call, g.Line, unkeepable)
 }
 
 // withoutStore leaves out what a find has come across inside an area in the project:
 // to the user, those files are deleted already. harmed is any other operand that
 // is in the store.
-func (s *lookups) withoutStore(operands []string) (rest []string, harmed string) {
+func withoutStore(s *store.Store, operands []string) (rest []string, harmed string) {
+	var resolver snapshot.Resolver
+	dir := workDir()
 	for _, operand := range operands {
-		root, _ := s.resolver.Resolve(s.dir, operand)
-		area, site, found := s.store.AreaAround(root.Path)
+		root, _ := resolver.Resolve(dir, operand)
+		area, site, found := s.AreaAround(root.Path)
 		isInsideOther := site != store.InStateFolder && root.Path != area
 		if found && (site == store.InGitFolder || isInsideOther) {
 			continue
