@@ -70,10 +70,11 @@ func AskGit(ctx context.Context, tree Tree) Risk {
 	repositoryAround := map[string]string{}
 	for _, part := range tree.Parts {
 		path := part.Root.Path
-		if _, isKnown := repositoryAround[fsx.Parent(path)]; !isKnown {
-			repositoryAround[fsx.Parent(path)] = places.Repository(fsx.Parent(path))
+		top, isKnown := repositoryAround[fsx.Parent(path)]
+		if !isKnown {
+			top = places.Repository(fsx.Parent(path))
+			repositoryAround[fsx.Parent(path)] = top
 		}
-		top := repositoryAround[fsx.Parent(path)]
 		switch {
 		case slices.Contains(own, path), slices.Contains(own, path+"/.git"):
 		case top == "":

@@ -52,7 +52,6 @@ type Protection struct {
 	contents map[Identity]Violation // nor anything inside
 	listing  map[Identity]Violation // not to be emptied by a bare wildcard
 	mounts   map[string]Violation
-	added    map[Violation]bool
 	folders  identities
 	confine  string
 }
@@ -61,7 +60,7 @@ type Protection struct {
 func NewProtection() *Protection {
 	p := &Protection{
 		whole: map[Identity]Violation{}, contents: map[Identity]Violation{}, listing: map[Identity]Violation{},
-		mounts: map[string]Violation{}, added: map[Violation]bool{}, folders: identities{},
+		mounts: map[string]Violation{}, folders: identities{},
 	}
 	p.Add(RoleRoot, "/")
 	p.Add(RoleSystem, strings.Fields(systemDirs)...)
@@ -83,11 +82,10 @@ func NewProtection() *Protection {
 // both the link and its target are protected.
 func (p *Protection) Add(role Role, paths ...string) {
 	for _, path := range paths {
-		is := Violation{role, Is, path}
-		if p.added[is] || !filepath.IsAbs(path) {
+		if !filepath.IsAbs(path) {
 			continue
 		}
-		p.added[is] = true
+		is := Violation{role, Is, path}
 		p.record(identityAt(path), is)
 		physical, err := filepath.EvalSymlinks(path)
 		if err != nil {
