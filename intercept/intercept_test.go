@@ -137,6 +137,13 @@ func TestAReferenceMayChangeWhatMktempMade(t *testing.T) {
 	}
 }
 
+func TestLocalFailsInAShellThatAFunctionStarts(t *testing.T) {
+	line := `f() { bash -c 'local t=$(mktemp -d); rm -rf "$t"'; }`
+	if Analyze(line, Shell{}, nil).Calls[0].Operands[0].Scratch {
+		t.Error("t was taken for scratch, though it keeps the value that it inherits")
+	}
+}
+
 func TestOnlyBashsBlanksSplitATracedWord(t *testing.T) {
 	for _, name := range []string{"a\u3000b", "a\u00a0b", "a\r"} {
 		trace := TraceOf("touch "+name, Shell{Dir: "/app"})

@@ -42,6 +42,7 @@ func (s scope) child(f flow) (scope, flow) {
 	s.exported = nil
 	s.loop = nil
 	s.function = ""
+	s.inFunction = false
 	return s, flow{dir: f.dir, old: f.old, likely: f.likely, place: f.place, unreachable: f.unreachable}
 }
 
