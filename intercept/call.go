@@ -20,7 +20,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 	call := Call{
 		Text: s.program.text(c.node), Dir: f.dir, LikelyDir: f.likely, Options: f.options &^ unsure,
 		Obstacle: s.obstacle, HiddenOperands: s.hiddenOperands, Remote: s.remote, Bypass: s.bypass,
-		Rm: a.readRm(c.args, s), Preceded: a.mayHaveWritten, WrapperMayWrite: s.writingWrapper == s.stmt,
+		Rm: readRm(c.args, s), Preceded: a.mayHaveWritten, WrapperMayWrite: s.writingWrapper == s.stmt,
 		Simplifiable: s.simplify != nil, Prose: s.simplify != nil && s.simplify.prose,
 		site: s.site, vars: s.vars, name: s.program.spanOf(c.head.word), simplify: s.simplify,
 	}
@@ -55,7 +55,7 @@ func (a *analyzer) call(c command, s scope, f flow) {
 }
 
 // readRm reads a call's flags. A wildcard is an operand until it is expanded.
-func (a *analyzer) readRm(args []arg, s scope) Rm {
+func readRm(args []arg, s scope) Rm {
 	words := make([]string, len(args))
 	for i, g := range args {
 		words[i] = g.knownText()
@@ -184,11 +184,12 @@ func isAbsolute(g arg) bool {
 func changedState(g arg, s scope, f flow) string {
 	if g.tilde() {
 		first, _, _ := strings.Cut(g.text, "/")
+		inStack := len(first) > 1 && first[0] == '~' && strings.Trim(first[1:], "+-0123456789") == ""
+		isKnownDir := first == "~+" && !s.vars.changed("PWD")
 		switch {
-		case s.vars.changed("HOME") || (s.otherHome && s.vars.parent != nil):
+		case s.vars.changed("HOME"), s.otherHome && s.vars.parent != nil:
 			return "HOME"
-		case first == "~+" && !s.vars.changed("PWD"):
-		case len(first) > 1 && first[0] == '~' && strings.Trim(first[1:], "+-0123456789") == "":
+		case inStack && !isKnownDir:
 			return "the directory stack"
 		}
 	}

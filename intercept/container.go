@@ -26,10 +26,10 @@ type mount struct {
 
 // newContainer reads the options of `docker run`. It also returns the directory
 // that the command starts in, or "" if the image decides that.
-func (a *analyzer) newContainer(engine string, u wrapperArgs, s scope, f flow) (c *container, workDir string) {
+func (a *analyzer) newContainer(engine string, parsed wrapperArgs, s scope, f flow) (c *container, workDir string) {
 	c = &container{engine: engine, preceded: a.mayHaveWritten, scope: s, flow: f}
-	c.mounts = slices.Concat(mapped(u.valuesOf("-v --volume"), readVolume), mapped(u.valuesOf("--mount"), readMount))
-	for _, value := range u.valuesOf("-w --workdir") {
+	c.mounts = slices.Concat(mapped(parsed.valuesOf("-v --volume"), readVolume), mapped(parsed.valuesOf("--mount"), readMount))
+	for _, value := range parsed.valuesOf("-w --workdir") {
 		if value.isCertain() {
 			workDir = value.text
 		}
@@ -95,7 +95,8 @@ func (a *analyzer) mountedCall(inside Call, args []arg, s scope, f flow) {
 			}
 		}
 	}
-	if len(call.Operands) > 0 || (s.hiddenOperands && slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })) {
+	hasLocalMount := slices.ContainsFunc(c.mounts, func(m mount) bool { return m.local })
+	if len(call.Operands) > 0 || (s.hiddenOperands && hasLocalMount) {
 		a.Calls = append(a.Calls, call)
 	}
 }
@@ -124,13 +125,12 @@ func (c *container) reach(m mount, operand arg, dir string) (local arg, reaches 
 		return argOf(piece{text: unknown, origin: guessed}), true
 	}
 	for _, p := range m.source.pieces {
-		local.pieces = append(local.pieces, piece{text: p.text, quoted: p.quoted || p.origin != written})
+		local.pieces = append(local.pieces, piece{text: p.text, quoted: !p.isSyntax()})
 	}
 	if rest != "" {
 		local.pieces = append(local.pieces, piece{text: "/" + rest, quoted: !operand.glob()})
 	}
-	local.text = join(local.pieces)
-	return local, true
+	return argOf(local.pieces...), true
 }
 
 // hides reports whether a path lies in another mount, inside m.

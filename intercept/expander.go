@@ -103,7 +103,8 @@ func (e *Expander) patterns(v Value) []string {
 	for i, p := range v.pieces {
 		ends := e.spellings(p)
 		user, _, _ := strings.Cut(p.text, "/")
-		if i == 0 && p.isSyntax() && (user == "~" || user == "~"+path.Base(e.trace.home)) {
+		isHome := user == "~" || user == "~"+path.Base(e.trace.home)
+		if i == 0 && p.isSyntax() && isHome {
 			ends = []string{quoted(e.trace.home) + p.text[len(user):]}
 		}
 		var longer []string
@@ -147,28 +148,28 @@ func unquoted(pattern string) (text string) {
 	return text
 }
 
-func (e *Expander) possibleTexts(may *valueSources) []string {
-	texts, done := e.texts[may]
+func (e *Expander) possibleTexts(sources *valueSources) []string {
+	texts, done := e.texts[sources]
 	if done {
 		return texts
 	}
-	e.texts[may] = nil
-	texts = e.add(nil, may.texts...)
-	texts = e.add(texts, e.dirsOf(may.dir)...)
-	values := may.assigned
-	for _, call := range e.callsOf(may.function) {
-		if may.position == 0 {
+	e.texts[sources] = nil
+	texts = e.add(nil, sources.texts...)
+	texts = e.add(texts, e.dirsOf(sources.dir)...)
+	values := sources.assigned
+	for _, call := range e.callsOf(sources.function) {
+		if sources.position == 0 {
 			values = append(values, call.Operands...)
-		} else if may.position <= len(call.Operands) {
-			values = append(values, call.Operands[may.position-1])
+		} else if sources.position <= len(call.Operands) {
+			values = append(values, call.Operands[sources.position-1])
 		}
 	}
 	for i := 0; i < len(values) && e.steps > 0; i++ {
 		e.steps--
 		texts = e.add(texts, e.Texts(values[i])...)
 	}
-	texts = e.operate(may, texts)
-	e.texts[may] = texts
+	texts = e.operate(sources, texts)
+	e.texts[sources] = texts
 	return texts
 }
 
@@ -186,17 +187,17 @@ func (e *Expander) callsOf(function string) (calls []Command) {
 }
 
 // operate applies the operator of ${name:-default}, ${name%end} or ${name#start}.
-func (e *Expander) operate(may *valueSources, texts []string) (results []string) {
-	switch may.op {
+func (e *Expander) operate(sources *valueSources, texts []string) (results []string) {
+	switch sources.op {
 	case 0, syntax.ErrorUnset, syntax.ErrorUnsetOrNull:
 		return texts
 	case syntax.DefaultUnset, syntax.DefaultUnsetOrNull, syntax.AssignUnset, syntax.AssignUnsetOrNull:
-		return e.add(texts, e.Texts(may.operand)...)
+		return e.add(texts, e.Texts(sources.operand)...)
 	case syntax.RemSmallPrefix, syntax.RemLargePrefix, syntax.RemSmallSuffix, syntax.RemLargeSuffix:
-		for _, pattern := range e.patterns(may.operand) {
+		for _, pattern := range e.patterns(sources.operand) {
 			for i := 0; i < len(texts) && e.steps > 0; i++ {
 				e.steps -= len(texts[i]) * (len(texts[i]) + len(pattern)) / 256
-				results = e.add(results, trimmed(texts[i], pattern, may.op))
+				results = e.add(results, trimmed(texts[i], pattern, sources.op))
 			}
 		}
 	}

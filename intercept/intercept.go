@@ -13,6 +13,7 @@ import (
 	"mvdan.cc/sh/v3/syntax"
 
 	"safesh/internal/bounded"
+	"safesh/internal/text"
 )
 
 // A Shell is the state of the shell that would run a line.
@@ -201,10 +202,10 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 	}
 	top := newProgram(strings.ReplaceAll(line, unknown, "")) // bash skips NUL bytes
 	// Following a cd takes a look at the file system, which only an rm is worth.
-	blind := shell
-	blind.Chdir = nil
+	withoutChdir := shell
+	withoutChdir.Chdir = nil
 	trace.Shape = top.shape()
-	a := analyze(top, blind, rules, trace)
+	a := analyze(top, withoutChdir, rules, trace)
 	if a.sawChdir && len(a.Calls) > 0 && shell.Chdir != nil {
 		a = analyze(top, shell, rules, nil)
 	}
@@ -212,6 +213,18 @@ func Analyze(line string, shell Shell, rules []Rule) Analysis {
 		return Analysis{Exceeded: a.Exceeded, Trace: trace}
 	}
 	a.Trace = trace
-	a.shell = blind
+	a.shell = withoutChdir
 	return a.Analysis
+}
+
+// analyzeArgv describes one call of rm from the arguments that it was started with.
+// Nothing in them is shell syntax, and the result cannot be rewritten.
+func analyzeArgv(argv []string, line string, shell Shell, rules []Rule) Analysis {
+	call := Call{Text: line, Rm: ParseRm(argv, false), Dir: shell.Dir, OnPath: true}
+	for _, operand := range call.Rm.Operands {
+		call.Operands = append(call.Operands, Word{Source: text.Show(operand), Text: operand})
+	}
+	a := analyzer{rules: rules}
+	a.matchRules("rm", mapped(argv, quotedArg), line)
+	return Analysis{Calls: []Call{call}, Matches: a.Matches}
 }

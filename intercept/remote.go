@@ -11,11 +11,9 @@ func (g arg) forRemote() string {
 	var out strings.Builder
 	for _, p := range g.pieces {
 		switch {
-		case p.origin == written || p.splits:
-			out.WriteString(p.text)
 		case p.required:
 			out.WriteString("value")
-		case suspicious([]string{p.text}):
+		case p.origin == written, p.splits, suspicious([]string{p.text}):
 			out.WriteString(p.text)
 		default:
 			out.WriteString(unknown)

@@ -38,27 +38,27 @@ func (a *analyzer) sourcesOf(part *syntax.ParamExp, guess []string, s scope, f f
 	name := part.Param.Value
 	position, _ := strconv.Atoi(name)
 	isArgument := position > 0 || name == "@" || name == "*"
-	var may valueSources
+	var sources valueSources
 	switch v := s.vars.find(name); {
 	case s.function != "" && isArgument:
-		may = valueSources{function: s.function, position: position}
+		sources = valueSources{function: s.function, position: position}
 	case v != nil && len(v.assigned) > 0:
-		may.assigned = slices.Clip(v.assigned)
+		sources.assigned = slices.Clip(v.assigned)
 		if inherited := a.shell.Getenv(name); inherited != "" && f.bound.find(name) == nil {
-			may.texts = []string{inherited}
+			sources.texts = []string{inherited}
 		}
 	case name == "PWD":
-		may.dir = f.place
+		sources.dir = f.place
 	case part.Exp == nil:
 		return nil
 	default:
-		may.texts = guess
+		sources.texts = guess
 	}
 	if part.Exp != nil && part.Exp.Word != nil {
-		may.op = part.Exp.Op
-		a.forTrace(func() { may.operand = f.value(a.read(part.Exp.Word, s, f)) })
+		sources.op = part.Exp.Op
+		a.forTrace(func() { sources.operand = f.value(a.read(part.Exp.Word, s, f)) })
 	}
-	return &may
+	return &sources
 }
 
 // A place is where a shell may be. Of its fields, one is set.

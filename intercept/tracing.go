@@ -32,11 +32,11 @@ func (a *analyzer) traces(words int, s scope) bool {
 // forTrace reads words that the gate has no need of. That has a budget of its own, so
 // that it cannot change a verdict.
 func (a *analyzer) forTrace(read func()) {
-	gates := a.guessBudget
+	gateBudget := a.guessBudget
 	a.guessBudget = a.Trace.guessBudget
 	read()
 	a.Trace.guessBudget = a.guessBudget
-	a.guessBudget = gates
+	a.guessBudget = gateBudget
 }
 
 func (f flow) value(pieces []piece) Value { return Value{pieces, f.place, f.options} }
@@ -95,10 +95,10 @@ func (a *analyzer) traceOperands(c command, operands []arg, f flow) {
 }
 
 // traceWrapper leaves a wrapper its own arguments, and returns the place of its command.
-func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapperArgs, s scope, f flow) *place {
-	own := c.args[:len(c.args)-len(u.command)]
+func (a *analyzer) traceWrapper(w *wrapper, c command, parsed wrapperArgs, s scope, f flow) *place {
+	own := c.args[:len(c.args)-len(parsed.command)]
 	for _, g := range own {
-		if name, _, _ := strings.Cut(g.text, "="); slices.Contains(u.assigns, g.text) {
+		if name, _, _ := strings.Cut(g.text, "="); slices.Contains(parsed.assigns, g.text) {
 			a.traceAssignment(name, g.slice(len(name)+1, len(g.text)).pieces, s, f)
 		}
 	}
@@ -106,7 +106,7 @@ func (a *analyzer) traceWrapper(w *wrapper, c command, u wrapperArgs, s scope, f
 		own = nil
 	}
 	a.traceOperands(c, own, f)
-	for _, dir := range u.valuesOf(w.moving) {
+	for _, dir := range parsed.valuesOf(w.moving) {
 		f.place = a.traceMove(dir.pieces, s, f)
 	}
 	return f.place

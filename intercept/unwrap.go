@@ -32,43 +32,43 @@ func (a *analyzer) unwrap(c command, inShell bool, s scope, f flow) outcome {
 		if !listed(w.names, c.name) {
 			continue
 		}
-		u, ok := a.readWrapper(w, c.args)
+		parsed, ok := a.readWrapper(w, c.args)
 		if !ok {
 			continue
 		}
-		if u.given(w.idle) || !a.descend(&s) {
+		if parsed.given(w.idle) || !a.descend(&s) {
 			break
 		}
-		inner, there := w.enter(c.name, u, s, f)
-		there.place = a.traceWrapper(w, c, u, s, f)
+		inner, there := w.enter(c.name, parsed, s, f)
+		there.place = a.traceWrapper(w, c, parsed, s, f)
 		if w.has(mounts) && !s.remote {
-			inner.container, there.likely = a.newContainer(c.name, u, s, f)
+			inner.container, there.likely = a.newContainer(c.name, parsed, s, f)
 		}
 		if !w.has(passive) {
 			a.mayHaveWritten = true
 			inner.writingWrapper = s.stmt
 		}
 		if w.has(builtin) {
-			return a.run(c.node, u.command, inShell, inner, there)
+			return a.run(c.node, parsed.command, inShell, inner, there)
 		}
-		a.isolate(func() { a.wrapped(w, c, u, inner, there) })
+		a.isolate(func() { a.wrapped(w, c, parsed, inner, there) })
 		break
 	}
 	return either(f)
 }
 
 // enter returns the scope and flow of the wrapped command.
-func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flow) {
-	for _, assign := range u.assigns {
+func (w *wrapper) enter(name string, parsed wrapperArgs, s scope, f flow) (scope, flow) {
+	for _, assign := range parsed.assigns {
 		name, value, _ := strings.Cut(assign, "=")
 		s = s.exporting(name, value)
 	}
-	if u.given(w.clearing) || w.has(bypasses) {
+	if parsed.given(w.clearing) || w.has(bypasses) {
 		s.offPath = true
 		s.otherHome = !listed("busybox toybox coreutils", name)
 		s.posixly = s.exported.has("POSIXLY_CORRECT")
 	}
-	changesArgv0 := name == "exec" && u.given("-a -l")
+	changesArgv0 := name == "exec" && parsed.given("-a -l")
 	if s.bypass == "" && (w.has(bypasses) || changesArgv0) {
 		s.bypass = name
 	}
@@ -76,14 +76,14 @@ func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flo
 		s = s.repeating(strings.TrimSpace(name + " " + w.subcommand))
 		s.hiddenOperands = s.hiddenOperands || w.has(feeds)
 	}
-	if w.has(roots) || u.given(w.rooting) {
+	if w.has(roots) || parsed.given(w.rooting) {
 		s = s.withObstacle(Deferred, name)
 	}
-	if w.has(moves|roots|remote) || u.given(w.moving+" "+w.rooting) {
+	if w.has(moves|roots|remote) || parsed.given(w.moving+" "+w.rooting) {
 		f = f.withUnknownDir()
 	}
-	if u.swapped != 0 {
-		s = s.withObstacle(Deferred, name+" "+u.unknown[bits.TrailingZeros(uint(u.swapped))])
+	if parsed.swapped != 0 {
+		s = s.withObstacle(Deferred, name+" "+parsed.unknown[bits.TrailingZeros(uint(parsed.swapped))])
 		s.offPath = true
 	}
 	if w.has(remote) {
@@ -97,36 +97,37 @@ func (w *wrapper) enter(name string, u wrapperArgs, s scope, f flow) (scope, flo
 	return s, f
 }
 
-func (a *analyzer) wrapped(w *wrapper, c command, u wrapperArgs, s scope, f flow) {
+func (a *analyzer) wrapped(w *wrapper, c command, parsed wrapperArgs, s scope, f flow) {
 	inner, start := s.child(f)
 	resplit := inner.withObstacle(Embedded, "text that "+c.name+" splits again")
+	isOneWordWithBlanks := len(parsed.command) == 1 && strings.ContainsAny(parsed.command[0].text, " \t\n")
 	switch {
-	case u.given(w.program):
-		for _, program := range u.valuesOf(w.program) {
-			program.text += " " + respell(u.command) // env -S adds the rest
-			program.pieces = append(slices.Clip(program.pieces), piece{text: " " + respell(u.command)})
+	case parsed.given(w.program):
+		for _, program := range parsed.valuesOf(w.program) {
+			program.text += " " + respell(parsed.command) // env -S adds the rest
+			program.pieces = append(slices.Clip(program.pieces), piece{text: " " + respell(parsed.command)})
 			a.joinedProgram([]arg{program}, resplit, start)
 		}
-	case len(u.command) == 0:
-		if w.has(reads) || u.given(w.shell) {
+	case len(parsed.command) == 0:
+		if w.has(reads) || parsed.given(w.shell) {
 			a.readInput(inner, start)
 		}
-	case u.given(w.joining), w.has(splits) && len(u.command) == 1 && strings.ContainsAny(u.command[0].text, " \t\n"):
-		a.joinedProgram(u.command, resplit, start)
+	case parsed.given(w.joining), w.has(splits) && isOneWordWithBlanks:
+		a.joinedProgram(parsed.command, resplit, start)
 	case w.has(joins):
 		// What follows ::: are operands for GNU parallel, or else its commands.
-		a.joinedProgram(slices.DeleteFunc(slices.Clone(u.command), func(g arg) bool { return strings.HasPrefix(g.text, ":::") }), inner, start)
+		isSeparator := func(g arg) bool { return strings.HasPrefix(g.text, ":::") }
+		a.joinedProgram(slices.DeleteFunc(slices.Clone(parsed.command), isSeparator), inner, start)
 	case w.has(remote):
-		command := slices.Clone(u.command)
+		command := slices.Clone(parsed.command)
 		for i, g := range command {
 			if g.dynamic() {
-				text := g.forRemote()
-				command[i].text = text
-				command[i].pieces = []piece{{text: text, quoted: true}}
+				command[i].text = g.forRemote()
+				command[i].pieces = quotedArg(command[i].text).pieces
 			}
 		}
-		a.run(c.node, slices.Concat(u.valuesOf("--entrypoint"), command), false, s, f)
+		a.run(c.node, slices.Concat(parsed.valuesOf("--entrypoint"), command), false, s, f)
 	default:
-		a.run(c.node, u.command, false, s, f)
+		a.run(c.node, parsed.command, false, s, f)
 	}
 }

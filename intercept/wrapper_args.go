@@ -23,13 +23,13 @@ type option struct {
 	value arg
 }
 
-func (u wrapperArgs) given(list string) bool {
-	return slices.ContainsFunc(u.options, func(o option) bool { return listed(list, o.name) })
+func (w wrapperArgs) given(list string) bool {
+	return slices.ContainsFunc(w.options, func(o option) bool { return listed(list, o.name) })
 }
 
 // valuesOf returns the values that were given to any option in a list.
-func (u wrapperArgs) valuesOf(list string) (values []arg) {
-	for _, o := range u.options {
+func (w wrapperArgs) valuesOf(list string) (values []arg) {
+	for _, o := range w.options {
 		if listed(list, o.name) && o.value.pieces != nil {
 			values = append(values, o.value)
 		}
@@ -42,10 +42,10 @@ const maxUnknownOptions = 4
 
 // readWrapper takes a wrapper's arguments apart. If the likely reading of its
 // unknown options leads to no command of interest and another does, it takes that.
-func (a *analyzer) readWrapper(w *wrapper, args []arg) (u wrapperArgs, ok bool) {
-	u, ok = w.read(args, 0)
-	if len(u.unknown) == 0 || (ok && a.endsAtKnownCommand(w, u)) {
-		return u, ok
+func (a *analyzer) readWrapper(w *wrapper, args []arg) (parsed wrapperArgs, ok bool) {
+	parsed, ok = w.read(args, 0)
+	if len(parsed.unknown) == 0 || (ok && a.endsAtKnownCommand(w, parsed)) {
+		return parsed, ok
 	}
 	for swapped := 1; swapped < 1<<maxUnknownOptions; swapped++ {
 		other, fits := w.read(args, swapped)
@@ -53,21 +53,21 @@ func (a *analyzer) readWrapper(w *wrapper, args []arg) (u wrapperArgs, ok bool) 
 			return other, true
 		}
 	}
-	return u, ok
+	return parsed, ok
 }
 
 // endsAtKnownCommand reports whether a reading ends at a command that accounts for an rm after it.
-func (a *analyzer) endsAtKnownCommand(w *wrapper, u wrapperArgs) bool {
-	if len(u.command) == 0 {
-		return u.given(w.program)
+func (a *analyzer) endsAtKnownCommand(w *wrapper, parsed wrapperArgs) bool {
+	if len(parsed.command) == 0 {
+		return parsed.given(w.program)
 	}
-	name, _, _ := strings.Cut(u.command[0].text, " ")
+	name, _, _ := strings.Cut(parsed.command[0].text, " ")
 	return a.knows(path.Base(name)) || name == "echo"
 }
 
 // read takes the arguments apart. It fails if the subcommand is another.
-func (w *wrapper) read(args []arg, swapped int) (u wrapperArgs, ok bool) {
-	u.swapped = swapped
+func (w *wrapper) read(args []arg, swapped int) (parsed wrapperArgs, ok bool) {
+	parsed.swapped = swapped
 	subcommand := strings.Fields(w.subcommand)
 	skip := w.skip
 	optionsEnded := false
@@ -76,37 +76,37 @@ func (w *wrapper) read(args []arg, swapped int) (u wrapperArgs, ok bool) {
 		switch {
 		case w.opener != "" && len(subcommand) == 0:
 			if listed(w.opener, text) {
-				u.command = rest
-				return u, true
+				parsed.command = rest
+				return parsed, true
 			}
 		case text == "--" && (!optionsEnded || w.has(remote)):
 			optionsEnded = true
 		case strings.HasPrefix(text, "-") && !optionsEnded:
-			rest = w.readOption(args[0], rest, &u)
+			rest = w.readOption(args[0], rest, &parsed)
 		case len(subcommand) > 0:
 			if text != subcommand[0] {
-				return u, false
+				return parsed, false
 			}
 			subcommand = subcommand[1:]
-		case w.has(assigns) && strings.Contains(text, "=") && !u.given(w.program):
-			u.assigns = append(u.assigns, text)
+		case w.has(assigns) && strings.Contains(text, "=") && !parsed.given(w.program):
+			parsed.assigns = append(parsed.assigns, text)
 		case skip > 0 && !isRm(path.Base(text)): // setarch and chrt can do without the operand
 			skip--
 			optionsEnded = optionsEnded || w.has(mounts) // what follows the image is for its entry point
 		case !w.has(viaShell):
-			u.command = args
+			parsed.command = args
 			if at := slices.IndexFunc(args, func(g arg) bool { return g.text == "--" }); at >= 0 && w.has(permutes) && !optionsEnded {
-				u.command = slices.Concat(args[:at], args[at+1:])
+				parsed.command = slices.Concat(args[:at], args[at+1:])
 			}
-			return u, true
+			return parsed, true
 		}
 		args = rest
 	}
-	return u, len(subcommand) == 0
+	return parsed, len(subcommand) == 0
 }
 
 // readOption reads one long option or a cluster of short ones, with any value.
-func (w *wrapper) readOption(given arg, rest []arg, u *wrapperArgs) []arg {
+func (w *wrapper) readOption(given arg, rest []arg, parsed *wrapperArgs) []arg {
 	const longestCluster = 32
 	name, end := given.text, len(given.text)
 	attached, abbreviated := false, false
@@ -124,14 +124,14 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapperArgs) []arg {
 		if !attached || restIsValue || i > longestCluster {
 			break
 		}
-		u.options = append(u.options, option{name: name})
+		parsed.options = append(parsed.options, option{name: name})
 	}
 	takesValue := w.takesValue(name)
 	if !attached && (abbreviated || !w.knows(name)) {
-		if len(u.unknown) < maxUnknownOptions && u.swapped>>len(u.unknown)&1 == 1 {
+		if len(parsed.unknown) < maxUnknownOptions && parsed.swapped>>len(parsed.unknown)&1 == 1 {
 			takesValue = !takesValue
 		}
-		u.unknown = append(u.unknown, name)
+		parsed.unknown = append(parsed.unknown, name)
 	}
 	read := option{name: name}
 	switch {
@@ -144,7 +144,7 @@ func (w *wrapper) readOption(given arg, rest []arg, u *wrapperArgs) []arg {
 		read.value = rest[0]
 		rest = rest[1:]
 	}
-	u.options = append(u.options, read)
+	parsed.options = append(parsed.options, read)
 	return rest
 }
 
