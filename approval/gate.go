@@ -162,36 +162,40 @@ func (g *Gate) review(p *plan) error {
 	default:
 		p.Ask = g.asksAtTerminal(p.settings)
 	}
-	return store.locked(func() error {
-		old, ok := store.find(fresh.key())
-		live := ok && old.live()
-		couldSpend := p.Differs == nil && p.Fault == nil
-		switch {
-		case live && old.Status == statusRejected && !p.Ask:
-			p.ID = old.ID
-			p.deny(Denial{Rejection: &Rejection{string(old.Reason)}})
-			return nil
-		case live && old.Status == statusValidated && couldSpend:
-			p.ID = old.ID // validated a moment ago, by another process
-			return nil
-		case live && old.Status != statusRejected:
-			fresh.ID = old.ID
-			fresh.Created = old.Created
-			fresh.OverCap = old.OverCap
-		case ok && old.Status == statusValidated:
-			p.Differs = &Difference{Binding: BindingTime}
-		case !ok || old.Status == statusSpent:
-			p.Differs = store.nearMiss(fresh)
-		}
-		p.ID = fresh.ID
-		p.NeedsPerson = fresh.OverCap || p.settings.Approve == config.ApprovePerson
-		fresh.makePending(p.settings, p.NeedsPerson)
-		store.sweep()
-		if err := store.save(fresh); err != nil {
-			return err
-		}
-		return store.index(fresh.key(), fresh.ID)
-	})
+	return store.locked(func() error { return p.leaveRequest(store, fresh) })
+}
+
+// leaveRequest stores the request of a stopped line, in place of any that the line has
+// had before. The caller holds the lock.
+func (p *plan) leaveRequest(store store, fresh *request) error {
+	old, ok := store.find(fresh.key())
+	live := ok && old.live()
+	couldSpend := p.Differs == nil && p.Fault == nil
+	switch {
+	case live && old.Status == statusRejected && !p.Ask:
+		p.ID = old.ID
+		p.deny(Denial{Rejection: &Rejection{string(old.Reason)}})
+		return nil
+	case live && old.Status == statusValidated && couldSpend:
+		p.ID = old.ID // validated a moment ago, by another process
+		return nil
+	case live && old.Status != statusRejected:
+		fresh.ID = old.ID
+		fresh.Created = old.Created
+		fresh.OverCap = old.OverCap
+	case ok && old.Status == statusValidated:
+		p.Differs = &Difference{Binding: BindingTime}
+	case !ok || old.Status == statusSpent:
+		p.Differs = store.nearMiss(fresh)
+	}
+	p.ID = fresh.ID
+	p.NeedsPerson = fresh.OverCap || p.settings.Approve == config.ApprovePerson
+	fresh.makePending(p.settings, p.NeedsPerson)
+	store.sweep()
+	if err := store.save(fresh); err != nil {
+		return err
+	}
+	return store.index(fresh.key(), fresh.ID)
 }
 
 // asksAtTerminal reports whether the question goes to the terminal. The setting is for

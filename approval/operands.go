@@ -121,6 +121,13 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 	if recursive {
 		p.refuseIfBroken(e.call.Text) // only now, since the roots may lie in other projects
 	}
+	e.decide(confined)
+	e.recordCorrection()
+}
+
+// decide says what becomes of the call, once its operands have been resolved.
+func (e *examination) decide(confined bool) {
+	p := e.plan
 	denial := e.worstObstacle()
 	blocked := denial.Obstacle.Cause != 0
 	hasOperands := len(e.call.Operands) > 0 || e.call.HiddenOperands
@@ -130,9 +137,9 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 	case !e.needsReview && !confined: // only a protected path stops it
 	case !hasOperands, e.scratchOnly():
 	case e.leftToGuard && (blocked || e.refusalWaived):
-		p.leaveCallToGuard(index)
+		p.leaveCallToGuard(e.index)
 	case reviewAtRuntime && denial.Obstacle.Cause.Dynamic():
-		p.leaveCallToGuard(index)
+		p.leaveCallToGuard(e.index)
 	case blocked && (e.needsReview || unknownOperands):
 		e.refuse(denial)
 	case e.needsReview:
@@ -145,7 +152,6 @@ func (p *plan) examine(index int, expanded map[patternKey][]string, confined boo
 			}
 		}
 	}
-	e.recordCorrection()
 }
 
 // refuse denies the line because of this call, unless the guard can decide later.
@@ -279,7 +285,8 @@ func (e *examination) plainPath(name string) string {
 func (e *examination) refuseIfProtected(i int, root snapshot.Root) bool {
 	violation, ok := e.checkProtected(root, e.call.Dir)
 	isWrittenOut := e.call.Operands[i].Obstacle.Cause != intercept.Expansion // or it is judged as the guard would
-	if !ok && isWrittenOut && root.IsDir && fsx.Within(e.otherDir, root.Path) {
+	holdsOtherDir := root.IsDir && fsx.Within(e.otherDir, root.Path)
+	if !ok && isWrittenOut && holdsOtherDir {
 		violation = snapshot.Violation{Role: snapshot.RoleWorkDir, Relation: snapshot.Holds, Path: e.otherDir}
 		ok = true
 		if e.otherDir == root.Path {

@@ -38,7 +38,7 @@ func (g *Gate) Pending() (list []Waiting) {
 			if !unanswered || r.expired() {
 				continue
 			}
-			if r.Session == g.Session || !g.isDead(r, dir) {
+			if r.Session == g.Session || !g.isObsolete(r, dir) {
 				list = append(list, Waiting{r.ID, r.Session, string(r.Command), string(r.Dir), r.Created, r.armed(), r.OverCap})
 			}
 		}
@@ -47,8 +47,8 @@ func (g *Gate) Pending() (list []Waiting) {
 	return list
 }
 
-// isDead reports whether a request's prompt has closed, or what it names is gone.
-func (g *Gate) isDead(r *request, store string) bool {
+// isObsolete reports whether a request's prompt has closed, or what it names is gone.
+func (g *Gate) isObsolete(r *request, store string) bool {
 	if _, err := os.Stat(string(r.Dir)); errors.Is(err, fs.ErrNotExist) || presence.Ended(store, string(r.Session)) {
 		return true
 	}

@@ -95,36 +95,15 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 	if s.markIfOver(r) {
 		return s
 	}
-	approved := r.ByPerson
+	wasApproved := r.ByPerson
 	approvedMeanwhile := false
-	g.survey(ctx, &s, r, !approved, progress)
-	settings := s.plan.settings
+	g.survey(ctx, &s, r, !wasApproved, progress)
 	err := s.store.update(id, func(r *request) error {
-		approvedMeanwhile = r.ByPerson && !approved
-		if approvedMeanwhile || s.markIfOver(r) {
+		approvedMeanwhile = r.ByPerson && !wasApproved
+		if approvedMeanwhile || s.markIfOver(r) || s.State == StateCancelled {
 			return nil
 		}
-		// A person's approval stands for as long as the files are the ones they saw.
-		stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Roots, reviewedRoots(s.Tree), ReviewedRoot.same)
-		switch {
-		case s.State == StateCancelled:
-			return nil
-		case s.State == StateValidated && stands:
-			s.Expires = r.Expires
-			r.Undo = s.NoUndo == nil
-			return s.store.save(r)
-		case s.State == StateValidated && s.Tree.Counts.Total-s.Tree.Generated > settings.MaxEntries:
-			s.State = StateTooMany
-		case s.State == StateValidated && settings.Approve == config.ApprovePerson:
-			s.State = StateNeedsPerson
-		}
-		r.OverCap = s.State == StateTooMany
-		if s.State == StateValidated {
-			s.arm(r, false)
-		} else {
-			r.lineText = s.lineText
-			r.makePending(settings, r.OverCap || s.State == StateNeedsPerson)
-		}
+		s.applyTo(r)
 		return s.store.save(r)
 	})
 	if err != nil {
@@ -137,6 +116,31 @@ func (g *Gate) Validate(ctx context.Context, id ID, dir string, progress func(en
 		g.log(journal.Validated, s.plan, "")
 	}
 	return s
+}
+
+// applyTo arms a request if the survey and the settings allow it, and else leaves it pending.
+func (s *Summary) applyTo(r *request) {
+	settings := s.plan.settings
+	// A person's approval stands for as long as the files are the ones they saw.
+	stands := r.armed() && r.ByPerson && slices.EqualFunc(r.Roots, reviewedRoots(s.Tree), ReviewedRoot.same)
+	switch {
+	case s.State != StateValidated:
+	case stands:
+		s.Expires = r.Expires
+		r.Undo = s.NoUndo == nil
+		return
+	case s.Tree.Counts.Total-s.Tree.Generated > settings.MaxEntries:
+		s.State = StateTooMany
+	case settings.Approve == config.ApprovePerson:
+		s.State = StateNeedsPerson
+	}
+	r.OverCap = s.State == StateTooMany
+	if s.State == StateValidated {
+		s.arm(r, false)
+	} else {
+		r.lineText = s.lineText
+		r.makePending(settings, r.OverCap || s.State == StateNeedsPerson)
+	}
 }
 
 // latest returns the request that this session has raised or raised again last, or "".
@@ -196,19 +200,22 @@ func (g *Gate) survey(ctx context.Context, s *Summary, r *request, capped bool, 
 	case p.Fault != nil:
 		s.State = StateFilesystem
 		s.Err = p.Fault
-		return
 	case p.Reason == ReasonProtected || p.Reason == ReasonRule:
 		s.State = StateProtected
 		s.Denial = p.Denial
-		return
 	case p.Verdict == Deny:
 		s.State = StateFilesystem
 		s.Denial = p.Denial
-		return
 	case len(p.roots)+len(p.Reviewed) == 0:
 		s.State = StateNoTargets
-		return
+	default:
+		s.walk(ctx, capped, progress)
 	}
+}
+
+// walk fills in what lies beneath the roots, and what would become of it.
+func (s *Summary) walk(ctx context.Context, capped bool, progress func(int64)) {
+	p := s.plan
 	options := snapshot.WalkOptions{Sizes: true, List: true, ExemptGenerated: !p.settings.Strict, Progress: progress}
 	if capped {
 		options.MaxEntries = p.settings.MaxEntries
