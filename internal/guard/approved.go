@@ -37,10 +37,10 @@ type Stop struct {
 func (s *Stop) Error() string { return s.Cause.Error() }
 func (s *Stop) Unwrap() error { return s.Cause }
 
-// redeem removes the roots of a grant, or what the call's own operands name by now. If undo was
+// runApproved removes the roots of a grant, or what the call's own operands name by now. If undo was
 // promised it keeps them all or none. If not, it checks them against the review first. The error
 // is a *Stop if the call was not carried out.
-func (g Guard) redeem(origin state.Origin, grant approval.Grant) (outcome Outcome, err error) {
+func (g guard) runApproved(origin state.Origin, grant approval.Grant) (outcome Outcome, err error) {
 	g.Line = g.lineFor(origin, grant)
 	g.leftToWatch = g.Watch != nil && !store.Open(g.Line).Writable()
 	g.quiet = grant.Keep <= 0
@@ -63,7 +63,7 @@ func (g Guard) redeem(origin state.Origin, grant approval.Grant) (outcome Outcom
 	if err = cmp.Or(g.checkRoots(grant), unseen); err != nil {
 		err = &Stop{Cause: err}
 	} else {
-		outcome, err = g.Remove()
+		outcome, err = g.run()
 	}
 	if stop, ok := errors.AsType[*Stop](err); ok {
 		g.log(journal.Entry{Event: journal.Aborted, Request: g.terms.request, Reason: stop.Error()}, g.Call.Operands)
@@ -99,7 +99,7 @@ func (t terms) asReviewed(operands []string, late approval.Late) (named []string
 }
 
 // checkRoots catches what the earlier part of the line has done to the roots.
-func (g Guard) checkRoots(grant approval.Grant) error {
+func (g guard) checkRoots(grant approval.Grant) error {
 	var resolver snapshot.Resolver
 	doomed := fsx.PathSet{}
 	for _, granted := range grant.Roots {

@@ -21,8 +21,8 @@ import (
 	"safesh/internal/text"
 )
 
-// A Guard carries out one rm call that the gate has let through.
-type Guard struct {
+// A guard carries out one rm call that the gate has let through.
+type guard struct {
 	Line places.Line
 	// Name is what the real rm calls itself in its messages.
 	Name string
@@ -37,7 +37,7 @@ type Guard struct {
 }
 
 // joinStep returns the step that the call is written down in.
-func (g Guard) joinStep() Step {
+func (g guard) joinStep() Step {
 	if g.Line.Command == "" {
 		g.Line.Command = journal.Presentable(g.text())
 	}
@@ -69,7 +69,7 @@ type Outcome struct {
 }
 
 // text is the call as a command, with its first operands.
-func (g Guard) text() string {
+func (g guard) text() string {
 	const shown = 50
 	operands := g.Call.Operands[:min(len(g.Call.Operands), shown)]
 	command := text.ShowAll(slices.Concat([]string{"rm"}, g.Call.Flags, operands))
@@ -80,7 +80,7 @@ func (g Guard) text() string {
 }
 
 // log is best effort: a log that cannot be written stops no deletion.
-func (g Guard) log(entry journal.Entry, roots []string) {
+func (g guard) log(entry journal.Entry, roots []string) {
 	entry.Session = g.Line.Session
 	entry.Command = text.Raw(g.text())
 	entry.Dir = text.Raw(cmp.Or(g.Line.Dir, g.Line.Project))
@@ -90,7 +90,7 @@ func (g Guard) log(entry journal.Entry, roots []string) {
 
 // hasOption reports whether a long option was given, in full or by at least its
 // first letters, or else its short form.
-func (g Guard) hasOption(start string, short byte) bool {
+func (g guard) hasOption(start string, short byte) bool {
 	return slices.ContainsFunc(g.Call.Flags, func(flag string) bool {
 		isShort := !strings.HasPrefix(flag, "--")
 		return strings.HasPrefix(flag, start) || (isShort && strings.IndexByte(flag, short) > 0)
@@ -98,4 +98,4 @@ func (g Guard) hasOption(start string, short byte) bool {
 }
 
 // mayRecurse takes an unknown option for the worst that it could be.
-func (g Guard) mayRecurse() bool { return g.Call.Recursive || g.Call.Unknown }
+func (g guard) mayRecurse() bool { return g.Call.Recursive || g.Call.Unknown }

@@ -18,7 +18,7 @@ import (
 
 // A Host is what the guard needs of the program around it.
 type Host struct {
-	// Watch is nil in a Guard unless it sees what the real rm does.
+	// Watch is nil in a guard unless it sees what the real rm does.
 	Watch Watch
 	// Join returns the step of a line.
 	Join func(places.Line) Step
@@ -67,9 +67,9 @@ func Main(argv []string, host Host) (Outcome, error) {
 		if err != nil {
 			return Outcome{}, &Stop{Cause: err}
 		}
-		return Guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Host: host}.redeem(origin, grant)
+		return guard{Name: "rm", Call: intercept.ParseRm(argv[2:], posix), Host: host}.runApproved(origin, grant)
 	}
-	g := Guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Host: host}
+	g := guard{Name: filepath.Base(argv[0]), Call: intercept.ParseRm(argv[1:], posix), Host: host}
 	if g.Call.Inert || len(g.Call.Operands) == 0 {
 		return Outcome{}, becomeRm(argv, os.Environ())
 	}
@@ -86,19 +86,19 @@ func Main(argv []string, host Host) (Outcome, error) {
 	if !watched {
 		g.Line = inAgentsStep(g.Line)
 	}
-	return g.unapproved()
+	return g.runUnapproved()
 }
 
-// unapproved carries out a call that comes without a grant.
-func (g Guard) unapproved() (Outcome, error) {
+// runUnapproved carries out a call that comes without a grant.
+func (g guard) runUnapproved() (Outcome, error) {
 	if g.Line.Review {
 		g.Call.Operands = withoutOwnTemp(g.Call.Operands)
 	}
 	kept := g.joinStep().Recorder().Store()
-	var harmed string
-	g.Call.Operands, harmed = withoutStore(kept, g.Call.Operands)
-	if harmed != "" && !g.mayRecurse() {
-		return Outcome{}, &InStoreError{harmed}
+	var inStore string
+	g.Call.Operands, inStore = withoutStore(kept, g.Call.Operands)
+	if inStore != "" && !g.mayRecurse() {
+		return Outcome{}, &InStoreError{inStore}
 	}
 	if g.mayRecurse() && len(g.Call.Operands) > 0 {
 		decision := g.screen(false)
@@ -111,13 +111,13 @@ func (g Guard) unapproved() (Outcome, error) {
 	g.leftToWatch = g.Watch != nil && (g.Line.Began.IsZero() || !kept.Writable())
 	// What a script captures is rm's output and nothing else. The log has the warnings too.
 	g.quiet = !tty.Is(os.Stderr)
-	outcome, err := g.Remove()
+	outcome, err := g.run()
 	if stop, ok := errors.AsType[*Stop](err); ok && stop.Stranded == "" {
 		if decision := g.screen(true); isFinal(decision) {
 			return g.applyDecision(decision)
 		}
 		g.terms.keepIsRequired = false // it needs no review
-		return g.Remove()
+		return g.run()
 	}
 	return outcome, err
 }
@@ -127,9 +127,9 @@ func isFinal(decision approval.Decision) bool {
 	return decision.Verdict != approval.Allow || len(decision.Grants) > 0
 }
 
-func (g Guard) applyDecision(decision approval.Decision) (Outcome, error) {
+func (g guard) applyDecision(decision approval.Decision) (Outcome, error) {
 	if decision.Verdict != approval.Allow {
 		return Outcome{}, &Stop{Cause: Refusal{decision}}
 	}
-	return g.redeem(g.Line.Origin, decision.Grants[0])
+	return g.runApproved(g.Line.Origin, decision.Grants[0])
 }

@@ -86,7 +86,7 @@ func sessionOf(dir string) string {
 
 // lineFor returns the line of a call that has a grant. The line may have emptied the
 // environment, so the grant says where the state is.
-func (g Guard) lineFor(origin state.Origin, grant approval.Grant) places.Line {
+func (g guard) lineFor(origin state.Origin, grant approval.Grant) places.Line {
 	user := places.Inherited()
 	user.StateDir = string(grant.DataDir)
 	user.Home = cmp.Or(string(grant.Terms.Home), user.Home)

@@ -12,7 +12,7 @@ import (
 
 // unlinkPlainFiles is the short way for a plain rm under the watch, which has the
 // store open already. It returns the operands from the first that takes more than an unlink.
-func (g Guard) unlinkPlainFiles() (rest []string) {
+func (g guard) unlinkPlainFiles() (rest []string) {
 	if slices.ContainsFunc(g.Call.Flags, func(flag string) bool { return flag != "-f" }) {
 		return g.Call.Operands
 	}

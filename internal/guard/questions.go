@@ -11,7 +11,7 @@ import (
 )
 
 // asksOnce reports whether the call's last word on questions is -I.
-func (g Guard) asksOnce() bool {
+func (g guard) asksOnce() bool {
 	once := false
 	for _, flag := range g.Call.Flags {
 		if _, when, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "--i") {

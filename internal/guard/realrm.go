@@ -44,7 +44,7 @@ func isBusybox() bool {
 }
 
 // isGNU reports whether the real rm is GNU's, which is known to remove nothing for
-// an odd operand.
+// an operand such as d/. or file/.
 var isGNU = sync.OnceValue(func() bool {
 	path, _ := findRm()
 	version, _ := (&exec.Cmd{Path: path, Args: []string{"rm", "--version"}}).Output()

@@ -15,7 +15,7 @@ import (
 // A removal is a call in progress. It takes the operands in order,
 // as rm does, because removing one can change what the next one names.
 type removal struct {
-	Guard
+	guard
 	step     Step
 	store    *store.Store
 	recorder *store.Recorder
@@ -45,8 +45,8 @@ type removal struct {
 	pending
 }
 
-func (g Guard) startRemoval() *removal {
-	r := &removal{Guard: g, step: g.joinStep(), dir: workDir(), outcome: Outcome{ID: g.Line.ID}, immovablePaths: fsx.PathSet{}}
+func (g guard) startRemoval() *removal {
+	r := &removal{guard: g, step: g.joinStep(), dir: workDir(), outcome: Outcome{ID: g.Line.ID}, immovablePaths: fsx.PathSet{}}
 	r.here, _ = fsx.Lstat(".")
 	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
 	if g.Line.Began.IsZero() { // no line says what it names

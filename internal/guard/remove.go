@@ -3,6 +3,7 @@ package guard
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -39,9 +40,9 @@ type keptInPlace struct {
 	entries []fsx.Entry
 }
 
-// Remove deletes as rm would, with rm's output and status, and keeps what goes.
+// run deletes as rm would, with rm's output and status, and keeps what goes.
 // Whatever it does not move away itself goes to the real rm.
-func (g Guard) Remove() (Outcome, error) {
+func (g guard) run() (Outcome, error) {
 	if g.Call.Unknown {
 		if status, err := tryFlags(g.Name, g.Call.Flags); err != nil || status != 0 {
 			return Outcome{Status: status}, err
@@ -72,9 +73,9 @@ func (g Guard) Remove() (Outcome, error) {
 		err = r.flush()
 	}
 	outcome := r.finish()
-	// After a review there is still something to say.
-	isLastWord := r.status == 0 && g.terms.request == ""
-	if err == nil && len(r.operands) > 0 && isLastWord {
+	// The real rm can take this process over, unless a status or a review's notice is still to be given.
+	nothingToAdd := r.status == 0 && g.terms.request == ""
+	if err == nil && len(r.operands) > 0 && nothingToAdd {
 		err = becomeRm(append(r.argv(), r.operands...), r.environment())
 	}
 	if err == nil || errors.Is(err, unix.E2BIG) {
@@ -187,17 +188,19 @@ func (r *removal) removesEmpty(dir string) bool {
 	return len(names) == 0
 }
 
+// remove moves one operand into the store, or adds it to what waits for the real rm.
 func (r *removal) remove(operand string) error {
 	top, s, err := r.examine(operand)
 	if why := refusalFor(operand, err); why != "" && !isGNU() {
 		return r.refuse(operand, why)
 	}
 	r.applyTerms(top.Path)
+	goes := top.Path != ""
 	waived := r.terms.waived.Covers(top.Path)
-	forWatch := top.Path != "" && !waived && r.isForWatch(top, s)
-	unkept := top.Path == "" || waived || forWatch || r.isScratch(top, s)
+	forWatch := goes && !waived && r.isForWatch(top, s)
+	unkept := !goes || waived || forWatch || r.isScratch(top, s)
 	// One rm asks all the questions, since it may read more of the answers than it needs.
-	needsOwnRm := top.Path != "" && (!unkept || forWatch != r.forWatch)
+	needsOwnRm := goes && (!unkept || forWatch != r.forWatch)
 	if len(r.operands) > 0 && needsOwnRm && !r.Call.Interactive {
 		if err := r.flush(); err != nil || r.status >= 128 {
 			return err
@@ -225,7 +228,7 @@ func (r *removal) remove(operand string) error {
 		r.keepInPlace(top, s.weight)
 	}
 	r.operands = append(r.operands, operand)
-	r.deletes = r.deletes || top.Path != ""
+	r.deletes = r.deletes || goes
 	return nil
 }
 
@@ -334,4 +337,25 @@ func (r *removal) warnOnce(cause error) {
 		r.Unkept(cause)
 	}
 	r.warned = true
+}
+
+// refusalFor says why GNU rm removes nothing for an operand that another rm takes for a
+// file or a folder: uutils empties d/., and busybox removes file/. err is from
+// resolving it. For any other operand the result is "".
+func refusalFor(operand string, err error) string {
+	switch bare := strings.TrimRight(operand, "/"); {
+	case errors.Is(err, snapshot.ErrDotName):
+		return "Refusing to remove '.' or '..'"
+	case bare != operand && fsx.IsMissing(err) && fsx.Exists(bare):
+		return "Not a directory"
+	}
+	return ""
+}
+
+// refuse fails such an operand in rm's place, since no check has seen what it would remove.
+func (r *removal) refuse(operand, why string) error {
+	err := r.flush()
+	fmt.Fprintf(os.Stderr, "%s: cannot remove %s: %s\n", r.Name, quoteAsRm(operand, false), why)
+	r.status = max(r.status, 1)
+	return err
 }

@@ -22,15 +22,18 @@ const (
 // born is the earliest creation time in it.
 func isTempWork(line places.Line, path string, born int64) bool {
 	temp := line.TempAround(path)
-	if temp == "" || line.Began.IsZero() || (!fsx.KnowsBirths(temp) && isFromImage(path)) {
+	if temp == "" || line.Began.IsZero() {
+		return false
+	}
+	if !fsx.KnowsBirths(temp) && isFromImage(path) {
 		return false
 	}
 	name, _, _ := strings.Cut(path[len(temp)+1:], "/")
 	if top, err := fsx.Lstat(fsx.Join(temp, name)); err == nil && top.Mode&0o077 == 0 {
 		// Only this gets the benefit of the doubt if it is stamped a moment before the line began.
-		return born >= latest(line.Began.Add(-clockLag), mktempSpan)
+		return born >= cutoff(line.Began.Add(-clockLag), mktempSpan)
 	}
-	return born > latest(line.Began, tempSpan)
+	return born > cutoff(line.Began, tempSpan)
 }
 
 // isFromImage reports whether a file on an overlay may have been born by a copy
@@ -43,10 +46,11 @@ func isFromImage(path string) bool {
 // isYoung reports whether a tree may be something that the line made seconds ago.
 // A creation time is no proof of that, so it alone never decides.
 func isYoung(line places.Line, born int64) bool {
-	return !line.Began.IsZero() && born >= latest(line.Began.Add(-clockLag), store.Young)
+	return !line.Began.IsZero() && born >= cutoff(line.Began.Add(-clockLag), store.Young)
 }
 
-func latest(since time.Time, span time.Duration) int64 {
+// cutoff returns since, or the time a span ago if that is later.
+func cutoff(since time.Time, span time.Duration) int64 {
 	return max(since.UnixNano(), time.Now().Add(-span).UnixNano())
 }
 
@@ -56,7 +60,7 @@ func (Keeper) MadeSince(began time.Time, root string) bool {
 	if top.Stat.Mode&0o077 == 0 {
 		began = began.Add(-clockLag)
 	}
-	since := latest(began, mktempSpan)
+	since := cutoff(began, mktempSpan)
 	return err == nil && fsx.Walk(top, fsx.Visitor{Visit: func(e fsx.Entry, err error) bool {
 		return err == nil && e.Stat.Born >= since && e.Stat.Modified >= since
 	}})

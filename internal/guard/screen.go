@@ -18,16 +18,16 @@ type Refusal struct{ approval.Decision }
 func (r Refusal) Error() string { return "the call was denied: " + string(r.Reason) }
 
 // screen puts the call to the gate. See approval.Gate.Screen.
-func (g Guard) screen(unkeepable bool) approval.Decision {
+func (g guard) screen(unkeepable bool) approval.Decision {
 	id := session.ID(g.Line.Session)
 	gate := &approval.Gate{Session: id, Keeper: Keeper{&g.Line.User}, Recursive: id.WritesRecursive(), Shell: true}
 	return gate.Screen(g.Call, g.Line, unkeepable)
 }
 
 // withoutStore leaves out what a find has come across inside an area in the project:
-// to the user, those files are deleted already. harmed is any other operand that
+// to the user, those files are deleted already. inStore is any other operand that
 // is in the store.
-func withoutStore(s *store.Store, operands []string) (rest []string, harmed string) {
+func withoutStore(s *store.Store, operands []string) (rest []string, inStore string) {
 	var resolver snapshot.Resolver
 	dir := workDir()
 	for _, operand := range operands {
@@ -39,10 +39,10 @@ func withoutStore(s *store.Store, operands []string) (rest []string, harmed stri
 		}
 		rest = append(rest, operand)
 		if found && fsx.Exists(root.Path) {
-			harmed = root.Path
+			inStore = root.Path
 		}
 	}
-	return rest, harmed
+	return rest, inStore
 }
 
 // withoutOwnTemp leaves safesh's temporary folder out of a wildcard's matches, as the
