@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"reflect"
 	"runtime"
 	"slices"
 	"strings"
@@ -149,6 +150,24 @@ func TestOnlyBashsBlanksSplitATracedWord(t *testing.T) {
 		trace := TraceOf("touch "+name, Shell{Dir: "/app"})
 		if got := trace.Expander(nil).Texts(trace.Commands[0].Operands[0]); !slices.Equal(got, []string{name}) {
 			t.Errorf("%q was read as %q", name, got)
+		}
+	}
+}
+
+func TestRmsOptionsMayBeAbbreviated(t *testing.T) {
+	for flags, want := range map[string]Rm{
+		"--pres=all --one --d": {PreserveAll: true, OneFileSystem: true, EmptyDirs: true},
+		"-i --int=o ---p":      {Interactive: true, Once: true, PresumeTerminal: true},
+		"-Ii":                  {Interactive: true},
+		"-i --i=n":             {Force: true, NeverAsks: true},
+		"--ver":                {Unknown: true},
+		"--interactive=":       {Unknown: true},
+		"--force=yes":          {Unknown: true},
+	} {
+		want.Flags = strings.Fields(flags)
+		want.dashesAt = len(want.Flags)
+		if got := ParseRm(want.Flags, false); !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: read as %+v", flags, got)
 		}
 	}
 }

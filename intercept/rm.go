@@ -1,7 +1,6 @@
 package intercept
 
 import (
-	"cmp"
 	"runtime"
 	"strings"
 )
@@ -11,7 +10,11 @@ type Rm struct {
 	Recursive bool
 	// Of Force and Interactive the last one given wins.
 	Force, Interactive bool
-	Verbose            bool
+	// Once is set if Interactive is from -I, and NeverAsks if --interactive=never was given,
+	// which unlike -f is not silent about a missing name.
+	Once, NeverAsks bool
+	// These are -v, -d, --one-file-system, --preserve-root=all and ---presume-input-tty.
+	Verbose, EmptyDirs, OneFileSystem, PreserveAll, PresumeTerminal bool
 	// Inert is set by --help or --version: rm deletes nothing. An option that GNU
 	// rm rejects does not set it, because another rm may take that option.
 	Inert bool
@@ -27,22 +30,6 @@ type Rm struct {
 
 // Recurses reports whether rm would descend into folders.
 func (rm Rm) Recurses() bool { return rm.Recursive && !rm.Inert }
-
-// These stand for long options that have no short one.
-const (
-	optionInert   = 0
-	optionUnknown = '?'
-)
-
-// rmLongOptions are GNU rm's, each with the short option that means the same.
-var rmLongOptions = [...]struct {
-	name  string
-	short byte
-}{
-	{"dir", 'd'}, {"force", 'f'}, {"help", optionInert}, {"interactive", 'i'}, {"no-preserve-root", 'd'},
-	{"one-file-system", 'd'}, {"preserve-root", 'd'}, {"recursive", 'r'}, {"verbose", 'v'},
-	{"version", optionInert}, {"-presume-input-tty", 'd'},
-}
 
 // ParseRm reads the arguments after the name. Options may follow operands
 // unless posixlyCorrect is set, and long ones may be abbreviated.
@@ -60,63 +47,83 @@ func ParseRm(args []string, posixlyCorrect bool) Rm {
 			rm.dashesAt = i
 		case arg[1] == '-':
 			rm.Flags = append(rm.Flags, arg)
-			rm.apply(rmLongOption(arg[2:]))
+			rm.apply(inFull(arg))
 		default:
 			rm.Flags = append(rm.Flags, arg)
-			for _, short := range []byte(arg[1:]) {
-				rm.apply(cmp.Or(short, optionUnknown))
+			for i := 1; i < len(arg); i++ {
+				rm.apply("-" + arg[i:i+1])
 			}
 		}
 	}
 	return rm
 }
 
-func (rm *Rm) apply(short byte) {
-	switch short {
-	case 'r', 'R':
+func (rm *Rm) apply(option string) {
+	switch option {
+	case "-r", "-R", "--recursive":
 		rm.Recursive = true
-	case 'f':
+	case "--interactive=never", "--interactive=none":
+		rm.NeverAsks = true
+		fallthrough
+	case "-f", "--force":
 		rm.Force = true
 		rm.Interactive = false
-	case 'i', 'I':
+	case "-i", "-I", "--interactive", "--interactive=once", "--interactive=always", "--interactive=yes":
 		rm.Force = false
 		rm.Interactive = true
-	case 'v':
+		rm.Once = option == "-I" || option == "--interactive=once"
+	case "-v", "--verbose":
 		rm.Verbose = true
-	case 'd':
-	case optionInert:
+	case "-d", "--dir":
+		rm.EmptyDirs = true
+	case "--one-file-system":
+		rm.OneFileSystem = true
+	case "--preserve-root=all":
+		rm.PreserveAll = true
+	case "---presume-input-tty":
+		rm.PresumeTerminal = true
+	case "--preserve-root", "--no-preserve-root":
+	case "--help", "--version", grantOption:
 		rm.Inert = true
 	default:
 		rm.Unknown = true
 	}
 }
 
-// rmLongOption returns the short option with the same effect.
-func rmLongOption(option string) byte {
+const (
+	// rmLongOptions are GNU rm's.
+	rmLongOptions = "--dir --force --help --interactive --no-preserve-root --one-file-system --preserve-root " +
+		"--recursive --verbose --version ---presume-input-tty"
+	// grantOption marks a call that has had its review, and that only the guard takes.
+	grantOption = "--safesh-grant"
+)
+
+// inFull undoes the abbreviations in a long option.
+func inFull(option string) string {
 	given, value, hasValue := strings.Cut(option, "=")
-	if given == "safesh-grant" { // a call that has had its review, and that only the guard takes
-		return optionInert
+	name := completion(given, rmLongOptions)
+	switch {
+	case given == grantOption:
+		return given
+	case !hasValue:
+		return name
+	case name != "--interactive":
+		return name + "=" + value
+	case value == "n": // never or none, which mean the same
+		return name + "=never"
 	}
-	name, short := "", byte(optionUnknown)
-	for _, long := range rmLongOptions {
-		if strings.HasPrefix(long.name, given) {
-			if name != "" {
-				return optionUnknown
+	return name + "=" + completion(value, "never none once always yes")
+}
+
+// completion returns the one word of a list that starts with a prefix, or "".
+func completion(prefix, list string) (found string) {
+	for word := range strings.FieldsSeq(list) {
+		if strings.HasPrefix(word, prefix) {
+			if found != "" {
+				return ""
 			}
-			name = long.name
-			short = long.short
+			found = word
 		}
 	}
-	abbreviates := func(word string) bool { return value != "" && strings.HasPrefix(word, value) }
-	switch {
-	case !hasValue, name == "preserve-root" && value == "all":
-		return short
-	case name != "interactive":
-		return optionUnknown
-	case abbreviates("never"), abbreviates("none"):
-		return 'f'
-	case abbreviates("once"), abbreviates("always"), abbreviates("yes"):
-		return 'i'
-	}
-	return optionUnknown
+	return found
 }

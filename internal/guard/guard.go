@@ -8,7 +8,6 @@ import (
 	"cmp"
 	"path/filepath"
 	"slices"
-	"strings"
 	"time"
 
 	"golang.org/x/sys/unix"
@@ -86,15 +85,6 @@ func (g guard) log(entry journal.Entry, roots []string) {
 	entry.Dir = text.Raw(cmp.Or(g.Line.Dir, g.Line.Project))
 	entry.Roots = text.Raws(roots)
 	_ = journal.AppendIn(g.Line.StateDir, entry)
-}
-
-// hasOption reports whether a long option was given, in full or by at least its
-// first letters, or else its short form.
-func (g guard) hasOption(start string, short byte) bool {
-	return slices.ContainsFunc(g.Call.Flags, func(flag string) bool {
-		isShort := !strings.HasPrefix(flag, "--")
-		return strings.HasPrefix(flag, start) || (isShort && strings.IndexByte(flag, short) > 0)
-	})
 }
 
 // mayRecurse takes an unknown option for the worst that it could be.

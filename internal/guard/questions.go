@@ -10,18 +10,8 @@ import (
 	"safesh/internal/fsx"
 )
 
-// asksOnce reports whether the call's last word on questions is -I.
-func (g guard) asksOnce() bool {
-	once := false
-	for _, flag := range g.Call.Flags {
-		if _, when, _ := strings.Cut(flag, "="); strings.HasPrefix(flag, "--i") {
-			once = strings.HasPrefix(when, "o")
-		} else if at := strings.LastIndexAny(flag, "iI"); at > 0 && flag[1] != '-' {
-			once = flag[at] == 'I'
-		}
-	}
-	return once && g.Call.Interactive && !isBusybox()
-}
+// asksOnce reports whether the call's last word on questions is -I, which busybox lacks.
+func (g guard) asksOnce() bool { return g.Call.Interactive && g.Call.Once && !isBusybox() }
 
 // withoutQuestions leaves out -f, -i and -I, after which rm asks as it does under -I
 // once it has had its yes.

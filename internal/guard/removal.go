@@ -48,7 +48,7 @@ type removal struct {
 func (g guard) startRemoval() *removal {
 	r := &removal{guard: g, step: g.joinStep(), dir: workDir(), outcome: Outcome{ID: g.Line.ID}, immovablePaths: fsx.PathSet{}}
 	r.here, _ = fsx.Lstat(".")
-	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.hasOption("---p", 0))
+	r.asks = !g.Call.Force && (term.IsTerminal(0) || g.Call.PresumeTerminal)
 	if g.Line.Began.IsZero() { // no line says what it names
 		r.flags |= store.Named
 	}
@@ -67,7 +67,7 @@ func (g guard) startRemoval() *removal {
 
 func (r *removal) doomedFolders() fsx.PathSet {
 	doomed := fsx.PathSet{}
-	if !r.mayRecurse() && !r.hasOption("--d", 'd') {
+	if !r.mayRecurse() && !r.Call.EmptyDirs {
 		return doomed
 	}
 	for _, operand := range r.Call.Operands {

@@ -173,15 +173,15 @@ func (r *removal) examine(operand string) (top fsx.Entry, s survey, err error) {
 		weight.Routine = weight.Routine || r.store.HoldsNoWork(top)
 		return top, survey{weight: weight}, nil
 	}
-	s = survey{asks: r.asks, oneDevice: r.hasOption("--o", 0), listing: r.Call.Verbose, workDir: r.here}
+	s = survey{asks: r.asks, oneDevice: r.Call.OneFileSystem, listing: r.Call.Verbose, workDir: r.here}
 	s.walk(top, r.store.NewScale(top.Path))
-	mayBeSpared := r.Call.Interactive || r.Call.Unknown || (root.IsDir && r.hasOption("--preserve-root=", 0))
+	mayBeSpared := r.Call.Interactive || r.Call.Unknown || (root.IsDir && r.Call.PreserveAll)
 	s.whole = s.whole && !behindLink && !mayBeSpared
 	return top, s, nil
 }
 
 func (r *removal) removesEmpty(dir string) bool {
-	if !r.hasOption("--d", 'd') {
+	if !r.Call.EmptyDirs {
 		return false
 	}
 	names, _ := fsx.List(fsx.Cwd, dir)
@@ -208,7 +208,7 @@ func (r *removal) remove(operand string) error {
 		return r.remove(operand)
 	}
 	switch {
-	case errors.Is(err, unix.ENOENT) && r.Call.Force && !r.hasOption("--i", 0):
+	case errors.Is(err, unix.ENOENT) && r.Call.Force && !r.Call.NeverAsks:
 		return nil // only -f itself is silent about a missing name
 	case errors.Is(err, errNoPath):
 		r.recordUnkept(fsx.Entry{Name: operand}, store.Weight{}, err)
