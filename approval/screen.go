@@ -29,15 +29,15 @@ func (g *Gate) Screen(rm intercept.Rm, at places.Line, unkeepable bool) Decision
 		shown = slices.Concat(rm.Flags, rm.Operands)
 	}
 	// The working directory that is protected is the line's, not the script's.
-	line := Input{Text: "rm " + text.ShowAll(shown), Dir: at.Origin.Dir, Env: os.Environ()}
+	line := Input{Text: "rm " + text.ShowAll(shown), Dir: at.Dir, Env: os.Environ()}
 	p := g.newPlan(line)
 	p.Midway = true
 	roots := p.screen(rm.Operands)
 	p.refuseIfBroken(line.Text)
 	// What the line made for itself is new on each retry, so no approval could fit it.
-	older := func(root snapshot.Root) bool { return !g.Keeper.MadeSince(at.Origin.Began, root.Path) }
+	older := func(root snapshot.Root) bool { return !g.Keeper.MadeSince(at.Began, root.Path) }
 	switch {
-	case p.Verdict != Allow, !at.Origin.Review:
+	case p.Verdict != Allow, !at.Review:
 	case p.settings.Guard == config.GuardFinal && !unkeepable:
 		p.MustKeep = rm.Force || g.Recursive
 	case slices.ContainsFunc(snapshot.Outermost(roots), older):
