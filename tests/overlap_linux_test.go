@@ -40,6 +40,18 @@ func TestALineRemovesTheFolderThatAnotherWorksIn(t *testing.T) {
 	}
 }
 
+func TestALineWritesToTheNameOfAFolderThatAnotherHasMoved(t *testing.T) {
+	t.Parallel()
+	w := covers["watched"](fileSystems["plain"](t))
+	before := w.tree()
+	writer := startPaused(w, "echo file >d")
+	mover := startPaused(w, "mv d z; echo; read -r; : >d")
+	for _, next := range []func(){mover, writer, mover, writer, mover} {
+		next()
+	}
+	undoAllAndRedo(w, before)
+}
+
 func TestWhatTheOwnerSavesWhileALineRunsOnIsTheOwners(t *testing.T) {
 	t.Parallel()
 	const pause = "; echo; read -r; "

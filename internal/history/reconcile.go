@@ -11,8 +11,6 @@ import (
 // between the checkpoint before it and the view, once that has been rewound.
 type reconciling struct {
 	*folding
-	// goneFrom has the names of the checkpoints' changes in each folder.
-	goneFrom map[string][]string
 	// settled has the paths that have been compared, and whole those that stand for all below them.
 	settled, whole fsx.PathSet
 	own            []store.Change
@@ -20,16 +18,14 @@ type reconciling struct {
 
 // reconcile returns the changes that only the checkpoints know of.
 func (f *folding) reconcile() (changes []store.Change) {
-	r := reconciling{folding: f, goneFrom: map[string][]string{}, settled: fsx.PathSet{}, whole: fsx.PathSet{}}
-	tops := f.view.alteredTops()
-	if len(tops) > 0 {
-		for path := range f.firstFound {
-			dir := fsx.Parent(path)
-			r.goneFrom[dir] = append(r.goneFrom[dir], path[len(fsx.Join(dir, "")):])
-		}
-	}
-	for _, path := range tops {
+	r := reconciling{folding: f, settled: fsx.PathSet{}, whole: fsx.PathSet{}}
+	for _, path := range f.view.alteredTops() {
 		r.compare(path)
+	}
+	for _, c := range f.found { // no checkpoint lists what has gone
+		if f.view.isAltered(c.Path) && !r.whole.Covers(c.Path) {
+			r.compare(c.Path)
+		}
 	}
 	var batch []store.Change
 	endBatch := func() {
@@ -41,7 +37,7 @@ func (f *folding) reconcile() (changes []store.Change) {
 		if !c.Flags.Has(store.WithPrevious) {
 			endBatch()
 		}
-		if !r.settled[c.Path] && !r.whole.Covers(c.Path) && !f.view.isAltered(c.Path) {
+		if !r.settled[c.Path] && !r.whole.Covers(c.Path) {
 			f.classify(&c)
 			batch = append(slices.Grow(batch, len(f.found)-i), c)
 		}
@@ -112,7 +108,7 @@ func (r *reconciling) compareEntries(dir string) {
 	if !r.view.hasAlteredEntries(dir) {
 		return
 	}
-	names := slices.Concat(r.view.names(dir), r.goneFrom[dir])
+	names := r.view.names(dir)
 	for _, c := range r.Checkpoints {
 		for _, e := range c.Entries(dir) {
 			names = append(names, e.Name)

@@ -31,7 +31,7 @@ func appendFrame(buffer, payload []byte) []byte {
 }
 
 // jsonFrame is for a value that has only strings, numbers and times, and so cannot fail to encode.
-func jsonFrame(value any) []byte {
+func jsonFrame[T Start | Header | Expired | usage](value T) []byte {
 	payload, _ := json.Marshal(value)
 	return appendFrame(nil, payload)
 }

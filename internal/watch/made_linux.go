@@ -9,7 +9,7 @@ import (
 
 // A lossyMap forgets its older half when it is full. All of the watch's maps are of
 // a kind where forgetting only keeps more. A key that it lacks has the zero value.
-type lossyMap[V any] struct{ recent, older map[key]V }
+type lossyMap[V time.Duration | bool | link | newEntry] struct{ recent, older map[key]V }
 
 const lossyHalf = 40_000
 

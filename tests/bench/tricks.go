@@ -32,7 +32,7 @@ var tricks = []trick{
 	{"git's own commands are known", "internal/run/git.go", "!slices.Contains(commonGit[:], command)", `!slices.Contains(commonGit[:0], command)`, 101, commitAsUser},
 	{"a review's workers", "snapshot/walk.go", "min(runtime.GOMAXPROCS(0), 8)+1", "min(runtime.GOMAXPROCS(0), 1)", 15, validation(100)},
 	{"a large folder is shared", "snapshot/worker.go", "len(files) < sharedBatch", "true", 15, validation(50_000)},
-	{"a review's sizes are reused", "approval/grant.go", "shown.Weight.Files > maxFilesToRecount", "false", 5, approvedDeletion},
+	{"a review's sizes are reused", "internal/guard/terms.go", "weight.Files > maxFilesToRecount", "false", 5, approvedDeletion},
 	{"buffers are reused", "internal/store/content.go", "buffers.Get().(*[]byte)", "new([]byte)", 7, firstCheckpoint},
 	{"undo copies side by side", "internal/history/copies.go", "foldersAtOnce = 8", "foldersAtOnce = 1", 5, undoOfDeletion},
 }
