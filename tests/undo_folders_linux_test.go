@@ -24,6 +24,9 @@ var folderSessions = map[string][]string{
 	"a copy that sets a folder's mode":     {"cp -aT d/sub e"},
 	"a file written again in a tree":       {"echo other > e/a", "echo other > e/a; rm -r e"},
 	"folders that take each other's names": {"find d/sub -delete; mv e z", "mkdir -p e/sub; find d -delete", "mv e d"},
+	"a removal behind a new link":          {"rm d/a; mv d z; ln -s e d", "rm -r z"},
+	"a deeper removal behind a new file":   {"rm d/sub/a; mv d z; echo file > d", "rm -r z"},
+	"a tree behind a new link":             {"rm -r d/sub; mv d z; ln -s e d", "rm -r z"},
 	"a rename that fails":                  {"mkdir z; mv -T z e; mv -T d z"},
 }
 

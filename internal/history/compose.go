@@ -50,16 +50,37 @@ func Compose(batches [][]Change) (rounds []Round) {
 	}
 	open := openRound{changes: make(Round, 0, count)}
 	kept := keptFiles{}
-	for _, batch := range putBeforeRemovals(batches) {
-		kept.complete(batch)
-		if slices.ContainsFunc(batch, open.excludes) {
+	for _, ofRecord := range splitByRecord(putBeforeRemovals(batches)) {
+		// What a checkpoint has found comes first in a record, though it may have happened last.
+		// So a later step's tree must not come between that and the record's other changes.
+		if slices.ContainsFunc(ofRecord[len(ofRecord)-1], open.meetsTree) {
 			rounds = open.close(rounds)
 		}
-		for _, c := range batch {
-			open.add(c)
+		for _, batch := range ofRecord {
+			kept.complete(batch)
+			if slices.ContainsFunc(batch, open.excludes) {
+				rounds = open.close(rounds)
+			}
+			for _, c := range batch {
+				open.add(c)
+			}
 		}
 	}
 	return open.close(rounds)
+}
+
+// splitByRecord returns each stretch of batches that are of one record. It leaves out empty batches.
+func splitByRecord(batches [][]Change) (stretches [][][]Change) {
+	for _, batch := range batches {
+		switch last := len(stretches) - 1; {
+		case len(batch) == 0:
+		case last >= 0 && batch[0].Record == stretches[last][0][0].Record:
+			stretches[last] = append(stretches[last], batch)
+		default:
+			stretches = append(stretches, [][]Change{batch})
+		}
+	}
+	return stretches
 }
 
 // keptFiles has the versions that later changes have kept, by inode.
@@ -104,7 +125,12 @@ func (o *openRound) excludes(older Change) bool {
 			return true
 		}
 	}
-	inTree := len(o.trees) > 0 && o.trees.Covers(fsx.Parent(older.Path))
+	return o.meetsTree(older)
+}
+
+// meetsTree reports whether an older change lies in a tree of the round, or is a tree with a change of the round in it.
+func (o *openRound) meetsTree(older Change) bool {
+	inTree := older.Path != "" && len(o.trees) > 0 && o.trees.Covers(fsx.Parent(older.Path))
 	return inTree || (isTree(older) && o.parents[older.Path])
 }
 

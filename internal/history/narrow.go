@@ -111,12 +111,8 @@ type move struct {
 }
 
 func byRecord(batches [][]Change) (records []recordsWork) {
-	for len(batches) > 0 {
-		end := 1
-		for end < len(batches) && batches[end][0].Record == batches[0][0].Record {
-			end++
-		}
-		r := recordsWork{batches: batches[:end], arrivals: fsx.PathSet{}, reached: fsx.PathSet{}, left: fsx.PathSet{}}
+	for _, ofRecord := range splitByRecord(batches) {
+		r := recordsWork{batches: ofRecord, arrivals: fsx.PathSet{}, reached: fsx.PathSet{}, left: fsx.PathSet{}}
 		changes := Round(slices.Concat(r.batches...))
 		moves := changes.allMoves()
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
@@ -124,7 +120,6 @@ func byRecord(batches [][]Change) (records []recordsWork) {
 			r.arrivals[changes[moves[from]].Path] = true
 		}
 		records = append(records, r)
-		batches = batches[end:]
 	}
 	return records
 }
