@@ -254,7 +254,7 @@ func (a *analyzer) setVariables(c command, s scope, f flow) outcome {
 		name, _, _ = strings.Cut(strings.TrimSuffix(name, "+"), "[")
 		isOption := strings.HasPrefix(name, "-")
 		isPrompt := c.name == "read" && i > 0 && isPromptOption(args[i-1].text)
-		makesReference := isOption && strings.Contains(name, "n") && !listed("read printf", c.name) // declare -n
+		makesReference := isOption && strings.Contains(name, "n") && listed("declare typeset local", c.name)
 		switch {
 		case isPrompt:
 		case strings.Contains(name, unknown), makesReference:

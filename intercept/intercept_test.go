@@ -129,7 +129,7 @@ func TestAWordOfBracesIsNotTakenApart(t *testing.T) {
 func TestAReferenceMayChangeWhatMktempMade(t *testing.T) {
 	for between, scratch := range map[string]bool{
 		"declare -n r=t": false, "declare -gn r=t": false, "builtin declare -gn r=t": false,
-		"declare -g r=t": true, "read -rn 1 r": true, "printf -vname a": true,
+		"declare -g r=t": true, "read -rn 1 r": true, "printf -vname a": true, "mapfile -tn3 r": true, "wait -n": true,
 	} {
 		line := "t=$(mktemp -d); " + between + `; r=src; rm -rf "$t"`
 		if got := Analyze(line, Shell{}, nil).Calls[0].Operands[0].Scratch; got != scratch {

@@ -105,6 +105,8 @@ func inFull(option string) string {
 	switch {
 	case given == grantOption:
 		return given
+	case name == "--no-preserve-root": // which GNU rm takes only in full
+		return option
 	case !hasValue:
 		return name
 	case name != "--interactive":

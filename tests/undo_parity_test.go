@@ -20,7 +20,7 @@ var rmInvocations = []string{
 	// Spellings.
 	"-r dir", "-R dir", "-fr dir", "--recursive --force dir", "--rec --f dir", "dir -r", "-r -- -n", "-r -", "-rd dir empty",
 	"POSIXLY_CORRECT=1 | dir -r", "POSIXLY_CORRECT=1 | -r dir -f", "-r --one-file-system dir", "-r --preserve-root=all dir",
-	"-r --no-preserve-root dir", "-r --interactive=never dir nope", "-rif dir nope",
+	"-r --no-preserve-root dir", "-r --no-pres dir", "-r --interactive=never dir nope", "-rif dir nope",
 	// Operands.
 	"-r file", "-r fifo", "-r empty", "-r dir/", "-r dir//", "-r ./dir/../dir", "-r nope", "-rf nope", "-r nope dir nope2 file",
 	"-r EMPTY", "-rf EMPTY dir", "-r file/", "-rf file/", "-rf file/x", "-rf nope/../dir", "-rf dir/.", "-rf dir/sub/..",
