@@ -21,8 +21,8 @@ import (
 // one scan found changed. The file is only a shortcut to the next scan: once it is found
 // damaged, the checkpoint starts again empty.
 
-// indexRowSize is that of a row of the index: a folder's key, and the offset of its frame.
-const indexRowSize = 8 + 4
+// indexRowSize is that of a row of the index: a folder's key, and the offset and size of its frame.
+const indexRowSize = 8 + 4 + 4
 
 // A snapshot is the first part of a checkpoint's file. The zero snapshot has no folders.
 type snapshot struct {
@@ -73,7 +73,8 @@ func (s *snapshot) rowsFrom(key uint64) (rows []byte, found bool) {
 
 func (s *snapshot) folderAt(row []byte) (dir string, listing Listing, ok bool) {
 	offset := int(binary.LittleEndian.Uint32(row[8:]))
-	payload, ok := readFrame(s.folders[min(offset, len(s.folders)):])
+	end := min(offset+int(binary.LittleEndian.Uint32(row[12:])), len(s.folders))
+	payload, ok := readFrame(s.folders[min(offset, end):end])
 	if !ok {
 		s.damaged.Store(true)
 		return "", "", false
@@ -226,9 +227,11 @@ func (c *Checkpoint) encodeSnapshot() []byte {
 	for _, dir := range dirs {
 		name.data = name.data[:0]
 		name.text(dir)
+		frame := frameHeaderSize + len(name.data) + len(c.updated[dir].listing)
 		index = binary.LittleEndian.AppendUint64(index, folderKey(dir))
 		index = binary.LittleEndian.AppendUint32(index, uint32(size))
-		size += frameHeaderSize + len(name.data) + len(c.updated[dir].listing)
+		index = binary.LittleEndian.AppendUint32(index, uint32(frame))
+		size += frame
 	}
 	var e encoder
 	e.number(Format)
