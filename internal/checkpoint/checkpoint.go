@@ -75,7 +75,7 @@ func Project(s *store.Store, c *store.Checkpoint, project string, options Option
 }
 
 func projectScan(s *store.Store, c *store.Checkpoint, project string, options Options) *scan {
-	sc := &scan{Options: options, store: s, checkpoint: c, budget: folderBudget, project: project, index: indexOf(project, c)}
+	sc := &scan{Options: options, store: s, checkpoint: c, budget: folderBudget, project: project}
 	if sc.isRepository = fsx.Exists(fsx.Join(project, ".git")); sc.isRepository {
 		sc.budget = repositoryBudget
 	}

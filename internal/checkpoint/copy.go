@@ -186,10 +186,12 @@ func (s *scan) rank(wanted []*candidate) {
 	}
 	isMuch := int64(len(wanted)) > min(quickFiles, s.budget.Files) || bytes > min(quickBytes, s.budget.Bytes, s.store.Settings.KeepMax/2)
 	if s.isRepository && isMuch && len(wanted) > 1 {
+		own, common := git.Folders(s.project)
+		index, _ := git.ReadIndex(own, git.FormatOf(common))
 		for _, c := range wanted {
 			path := c.file.Path[len(s.project)+1:]
 			switch {
-			case isStaged(s.index.read(), path, c.file.Stat), isGitObject(c.file.Path):
+			case isStaged(index, path, c.file.Stat), isGitObject(c.file.Path):
 				c.rank = inGit
 			case slices.ContainsFunc(strings.Split(path, "/"), store.IsOutputName):
 				c.rank = output

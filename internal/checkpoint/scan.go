@@ -28,7 +28,6 @@ type scan struct {
 	// project is "" for the paths that a step names, and scratchOf is then that step.
 	project, scratchOf string
 	isRepository       bool
-	index              gitIndex
 
 	// began is by the clock that stamps files.
 	began int64
@@ -294,10 +293,6 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 			entry.Left = leftMount
 		} else if !unchanged && e.Path != r.project && regen.Folder(e.Dir, e.Name) {
 			entry.Left = leftRoutine
-		}
-		if entry.Left == leftRoutine && r.isTracked(e.Path, old) {
-			entry.Left = notLeft
-			r.differs = true
 		}
 		mayHaveLostWork := r.AfterStep || old.Modified != entry.Modified
 		if entry.Left == leftRoutine && wasListed && mayHaveLostWork {

@@ -236,16 +236,6 @@ func (x Index) At(path string) []IndexEntry {
 	return at
 }
 
-// HasFileIn reports whether a folder has more than what only keeps it in git, such as .gitkeep.
-func (x Index) HasFileIn(folder string) bool {
-	for _, e := range x.from(folder + "/") {
-		if !strings.HasPrefix(e.Path, folder+"/.git") {
-			return strings.HasPrefix(e.Path, folder+"/")
-		}
-	}
-	return false
-}
-
 // IsInConflict reports whether a path has the entries of an unfinished merge.
 func (x Index) IsInConflict(path string) bool {
 	return slices.ContainsFunc(x.At(path), func(e IndexEntry) bool { return e.flags&stageBits != 0 })

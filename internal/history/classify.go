@@ -11,7 +11,6 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
-	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -124,8 +123,8 @@ func (f *folding) markVisitedAsWork() {
 	}
 }
 
-// markTrackedAsWork is for the files with routine names that git tracks. To spare most builds a
-// reading of the index, it goes into a routine folder only if git has been at work, or a checkpoint lists it for them.
+// markTrackedAsWork is for the files with routine names that git tracks, or did before the step. To spare most builds a
+// reading of the index, it goes into a tool's folder only if git has been at work.
 func (f *folding) markTrackedAsWork() {
 	project := f.store.Project
 	isLost := func(c store.Change) bool {
@@ -135,19 +134,22 @@ func (f *folding) markTrackedAsWork() {
 		return
 	}
 	own, common := git.Folders(project)
-	toolsFolders := map[string]bool{}
 	isWorthReading := func(c store.Change) bool {
-		if !isLost(c) {
-			return c.Path == own+"/index"
-		}
-		return !isInRoutineFolder(f.store, c.Path) || (f.isCovered(c.Path) && regen.Inside(c.Path, toolsFolders))
+		return c.Path == own+"/index" || (isLost(c) && !isInRoutineFolder(f.store, c.Path))
 	}
 	if own == "" || !slices.ContainsFunc(f.Changes, isWorthReading) {
 		return
 	}
-	index, _ := git.ReadIndex(own, git.FormatOf(common))
+	format := git.FormatOf(common)
+	now, _ := git.ReadIndex(own, format)
+	var before git.Index
+	if i := slices.IndexFunc(f.Changes, func(c store.Change) bool { return c.Path == own+"/index" }); i >= 0 {
+		data, _ := New(f.store).Content(own+"/index", f.Changes[i].Before)
+		before, _ = git.ParseIndex(data, format) // or it counts as empty
+	}
 	for i, c := range f.Changes {
-		if isLost(c) && len(index.At(strings.TrimPrefix(c.Path, project+"/"))) > 0 {
+		name := strings.TrimPrefix(c.Path, project+"/")
+		if isLost(c) && len(now.At(name))+len(before.At(name)) > 0 {
 			f.Changes[i].Flags &^= store.Routine
 		}
 	}

@@ -95,6 +95,20 @@ func Inside(path string, known map[string]bool) bool {
 	return inside
 }
 
+// MayBeInside is a quick test for Inside, by the names in a relative path. It knows no marked folder.
+func MayBeInside(path string) bool {
+	for name := range strings.SplitSeq(filepath.Dir(path), "/") {
+		if slices.ContainsFunc(outputs[:], func(o output) bool { return o.hasName(name) }) {
+			return true
+		}
+	}
+	return false
+}
+
+func (o output) hasName(name string) bool {
+	return strings.Contains(o.names, name) && slices.Contains(strings.Fields(o.names), name)
+}
+
 func isOutput(dir int, path string) bool {
 	parent, name := filepath.Split(path)
 	switch name {
@@ -104,7 +118,7 @@ func isOutput(dir int, path string) bool {
 		return hasFile(dir, parent+"../../pyvenv.cfg")
 	}
 	for _, o := range outputs {
-		if !strings.Contains(o.names, name) || !slices.Contains(strings.Fields(o.names), name) {
+		if !o.hasName(name) {
 			continue
 		}
 		for file := range strings.FieldsSeq(o.projectFiles) {

@@ -3,8 +3,12 @@ package run
 import (
 	"slices"
 	"strings"
+	"time"
 
+	"safesh/intercept"
+	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/regen"
 )
 
 // commonGit are commands of git's own, which no alias can replace. They are here to spare
@@ -75,4 +79,33 @@ func gitDiscards(args []string) bool {
 		return slices.Contains(rest, "--abort")
 	}
 	return false
+}
+
+func (r *Reading) hasDiscardingGit() bool {
+	return slices.ContainsFunc(r.Trace.Commands, func(c intercept.Command) bool {
+		return systemName(c.Name()) == "git" && gitDiscards(c.Args())
+	})
+}
+
+// editsInToolsFolders returns the files in folders such as node_modules that git tracks, and that have changed
+// since it looked. No checkpoint lists those, and no tool makes their edits again.
+func editsInToolsFolders(project string) (paths []string) {
+	own, common := git.Folders(project)
+	if own == "" {
+		return nil
+	}
+	index, written := git.ReadIndex(own, git.FormatOf(common))
+	toolsFolders := map[string]bool{}
+	for _, e := range index.Entries {
+		if !regen.MayBeInside(e.Path) {
+			continue
+		}
+		path := fsx.Join(project, e.Path)
+		stat, err := fsx.Lstat(path)
+		isAsStaged := e.Describes(time.Unix(0, stat.Modified), stat.Size) && stat.Modified < written
+		if err == nil && !isAsStaged && regen.Inside(path, toolsFolders) {
+			paths = append(paths, path)
+		}
+	}
+	return paths
 }

@@ -25,7 +25,7 @@ func (r *Reading) Scope() watch.Scope {
 		return watch.Scope{}
 	}
 	return watch.Scope{
-		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(),
+		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(), MayDiscard: r.hasDiscardingGit(),
 		Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
 		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()), Searched: text.Raws(r.Searched()),
 	}

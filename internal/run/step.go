@@ -119,6 +119,11 @@ func (st *Step) coverNames(scope watch.Scope) {
 	defer st.recorder.Release()
 	var roots []string
 	if s.Settings.Checkpoint && !scope.IsPart && st.isOutOfSight {
+		if scope.MayDiscard {
+			for _, project := range j.Projects {
+				st.unlisted = append(st.unlisted, editsInToolsFolders(string(project))...)
+			}
+		}
 		roots = namedRoots(s, st.unlisted)
 	}
 	j.Exact = false

@@ -63,6 +63,8 @@ type Scope struct {
 	AtPrompt bool
 	// UsesOpenFile is set if it writes through a descriptor from before, which no watch sees.
 	UsesOpenFile bool
+	// MayDiscard is set if it has git reset, checkout or the like.
+	MayDiscard bool
 	// IsPart is set for what takes no checkpoints of its own: a script's line, one tool of a line, or a job.
 	IsPart bool
 	// PartOf is the ID of the line that runs the script.
