@@ -71,6 +71,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 // summary tells what a run has changed, apart from what has been undone since.
 func summary(run *Step) string {
 	s, header := run.store, run.recorder.Header
+	s.MakeRoomFor(0) // which waits for another process that is releasing some of the run's steps
 	Tidy(s)
 	defer s.Release()
 	h := history.New(s)
