@@ -137,3 +137,16 @@ func TestDatabaseOutsideTheProjectIsNeverMixed(t *testing.T) {
 		wantRows(w, "../d.db", "1 2")
 	})
 }
+
+func TestAConflictInADatabaseHoldsItsStepBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		need(t, "sqlite3")
+		w := newWorld(t).with(setting)
+		w.mustBash("sqlite3 app.db 'create table t(a)'")
+		w.sh("echo migration >0002.sql; sqlite3 app.db 'alter table t add b'").wantStatus(0)
+		migration := w.history().steps()[0].ID
+		w.sh("sqlite3 app.db 'insert into t values (1, 2)'").wantStatus(0)
+		w.safesh("undo", migration).wantStatus(1).wantStderr("app.db")
+		w.wantPresent("0002.sql")
+	})
+}

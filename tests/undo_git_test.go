@@ -343,3 +343,16 @@ func TestARunThatWasStashedCanBeTakenBackLater(t *testing.T) {
 	w.safesh("undo", run).wantStatus(0)
 	w.mustBash("git diff --exit-code")
 }
+
+func TestWhatAnUndoLeftOfGitCanBeTakenBackLater(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "echo one >kept; git add -A; git commit -qm kept")
+	head := w.mustBash("git rev-parse HEAD").stdout
+	w.sh("echo new >made").wantStatus(0)
+	w.sh("echo more >>kept; git commit -qam second").wantStatus(0)
+	w.safesh("undo", "--no-git").wantStatus(0)
+	w.safesh("undo", "--no-git").wantStatus(0)
+	w.wantGone("made")
+	w.safesh("undo", "--since", "1h").wantStatus(0)
+	w.bash("git rev-parse HEAD; git status --porcelain; echo end").wantStdout(head + "end")
+}

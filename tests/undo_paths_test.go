@@ -196,3 +196,35 @@ func TestCopiesReplaceNothingAfterAVersionThatWasNotKept(t *testing.T) {
 	w.safesh("undo", "--to", "../out", w.history().steps()[0].Run).wantStatus(1)
 	w.wantContent("../out/notes", "mine\n")
 }
+
+func TestAStretchOfTimeHasNoStepFromAFolderAboveThatWorkedElsewhere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes/a", "thesis/b")
+	w.in("notes").sh("echo edit >>a").wantStatus(0)
+	w.with("SAFESH_SESSION=other").sh("echo chapter >thesis/b").wantStatus(0)
+	w.in("notes").safesh("undo", "--since", "1h").wantStatus(0)
+	w.wantContent("notes/a", "x\n")
+	w.wantContent("thesis/b", "chapter\n")
+}
+
+func TestACopyOfARemovedTreeHasWhatWasMovedOutEarlier(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "d/a", "d/b")
+	w.sh("mv d/a a").wantStatus(0)
+	w.sh("rm -r d").wantStatus(0)
+	w.safesh("undo", "--to", "../copy", "--since", "1h", "d").wantStatus(0)
+	w.wantPresent("../copy/d/a", "../copy/d/b")
+}
+
+func TestPurgeFindsADatabasesLogInATreeAndAFilesFormerName(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "data/app.db", "data/app.db-wal", "data/other", "keys").with("SAFESH_WATCH=off")
+	w.write("keys", "secret\n")
+	w.sh("rm -r data").wantStatus(0)
+	w.safesh("purge", "data/app.db").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantGone("data/app.db", "data/app.db-wal")
+	w.sh("mv keys .env; echo more >>.env").wantStatus(0)
+	w.sh("rm .env").wantStatus(0)
+	w.safesh("purge", ".env").wantStatus(0).wantStderr("keys")
+}

@@ -264,3 +264,71 @@ func TestAHardLinkThatTookItsTwinsNameIsOneAgain(t *testing.T) {
 		w.bash("[ a -ef twin ]").wantStatus(0)
 	})
 }
+
+func TestARenameIsFollowedOnlyWhileTheFileIsThere(t *testing.T) {
+	const edit = "sed -i 1s/.*/bad/ a; echo scratch >t"
+	for _, c := range []struct{ others, then, want string }{
+		{"rm t; mv a b", "", "b: 1 2 3"},
+		{"rm t; mv a old; sed s/3/three/ old >a", "", "a: 1 2 three old: bad 2 3"},
+		{"rm t; cp a saved; mv a b; rm b; mv saved a", "", "a: 1 2 3"},
+		{"mv a b", "echo new >a", "b: 1 2 3"},
+		{"echo mine >config; mv t config", "", "a: 1 2 3 config: scratch"},
+	} {
+		watchedAndNot(t, c.others, func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+			w.mustBash("seq 3 >a")
+			agent.sh(edit).wantStatus(0)
+			run := w.history().steps()[0].Run
+			for line := range strings.SplitSeq(c.others, "; ") {
+				w.sh(line).wantStatus(0)
+			}
+			agent.sh(c.then).wantStatus(0)
+			w.safesh("undo", "--yes", run).wantStatus(0)
+			w.bash(`echo "<$(for f in *; do echo $f:; cat $f; done | xargs)>"`).wantStdout("<" + c.want + ">")
+		})
+	}
+}
+
+func TestAFileRenamedTwiceGoesBackWithAnEditFromBetween(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newRenamingWorld(t, setting)
+		agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+		agent.sh("mv src/a y").wantStatus(0)
+		w.sh("echo owner >>y").wantStatus(0)
+		agent.sh("mv y z").wantStatus(0)
+		w.safesh("undo", "--yes", w.history().steps()[0].Run).wantStatus(0)
+		w.wantContent("src/a", w.mustBash("seq 20; echo owner").stdout)
+		w.wantGone("y", "z")
+	})
+}
+
+func TestAMoveOutlivesThePurgeOfItsSource(t *testing.T) {
+	for line, purge := range map[string]string{"mv a.o b": "--routine", "mv a b": "a", "cp a.o b; rm a.o": "--routine"} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newWorld(t, "a", "a.o").with(setting)
+			before := w.tree()
+			w.sh(line).wantStatus(0)
+			w.safesh("purge", purge).wantStatus(0)
+			if strings.HasPrefix(line, "cp") {
+				w.safesh("undo").wantStatus(1).wantStderr("a.o: it was purged")
+				w.wantPresent("b")
+				return
+			}
+			w.safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}
+
+func TestARenameFromAnotherFolderIsFollowed(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newRenamingWorld(t, setting)
+		w.sh("sed -i 1s/.*/bad/ src/a").wantStatus(0)
+		edit := w.history().steps()[0].ID
+		w.in("src").sh("mv a z").wantStatus(0)
+		w.safesh("undo", edit).wantStatus(0)
+		w.wantContent("src/z", w.mustBash("seq 20").stdout)
+		w.wantGone("src/a")
+	})
+}

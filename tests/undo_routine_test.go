@@ -1,6 +1,9 @@
 package tests
 
-import "testing"
+import (
+	"runtime"
+	"testing"
+)
 
 func TestWhatALineDoesToAToolsFolderIsTakenBack(t *testing.T) {
 	for _, line := range []string{
@@ -64,23 +67,34 @@ func TestABackupThatGetsItsNameAgainIsNoDeletion(t *testing.T) {
 	})
 }
 
-func TestAnEditThatGitTracksInAToolsFolderIsWork(t *testing.T) {
-	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "sh tidy.sh"} {
-		for _, whenTracked := range []string{"from the start", "later"} {
-			watchedAndNot(t, line+" "+whenTracked, func(t *testing.T, setting string) {
-				w := newWorld(t, "package.json", "node_modules/x/index.js").with(setting)
-				w.configure(`notice = "always"`)
-				w.write("tidy.sh", "unlink node_modules/x/index.js")
-				w.mustBash("git init -q")
-				if whenTracked == "later" {
-					w.sh("touch package.json").wantStatus(0)
-				}
-				w.mustBash("git add -A; git commit -qm all; echo patched >>node_modules/x/index.js")
-				before := w.read("node_modules/x/index.js")
-				w.sh(line).wantStatus(0).wantStderr("node_modules/x/index.js")
-				w.safesh("undo").wantStatus(0)
-				w.wantContent("node_modules/x/index.js", before)
-			})
-		}
+func TestAnEditThatGitDiscardsInAToolsFolderComesBack(t *testing.T) {
+	const file = "web/node_modules/x/index.js"
+	try := func(t *testing.T, setting, line string) {
+		w := newWorld(t, "web/package.json", file).with(setting)
+		w.configure(`notice = "always"`)
+		w.mustBash(`git init -q; git config user.name dev; git config user.email dev@example.invalid
+			git add web/package.json; git commit -qm first; git branch bare; git add -A; git commit -qm all; echo patched >>` + file)
+		before := w.read(file)
+		w.sh(line).wantStatus(0).wantStderr("node_modules")
+		w.safesh("undo").wantStatus(0)
+		w.wantContent(file, before)
 	}
+	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "cd web && git restore ."} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) { try(t, setting, line) })
+	}
+	if runtime.GOOS == "linux" { // only the watch keeps the files of a tool's folder that goes whole
+		t.Run("the folder goes", func(t *testing.T) { try(t, "SAFESH_WATCH=on", "git checkout -qf bare") })
+	}
+}
+
+func TestAMadeFolderOfOutputStaysWithTheOwnersResults(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.mustBash("git init -q; echo out >.gitignore")
+		w.sh("mkdir out; echo code >train.py").wantStatus(0)
+		w.write("out/results.csv", "mine\n")
+		w.safesh("undo").wantStatus(0)
+		w.wantGone("train.py")
+		w.wantContent("out/results.csv", "mine\n")
+	})
 }

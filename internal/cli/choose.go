@@ -107,13 +107,13 @@ func (c *call) named(h *history.History) (named choice, err error) {
 // latest chooses this session's latest step in this project.
 func (c *call) latest(h *history.History) (choice, error) {
 	latest := h.Latest()
+	if h.HasExpiredAfter(latest.Records) {
+		return choice{}, refuse(report.LatestExpired)
+	}
 	if len(latest.Records) == 0 {
 		const most = 5
 		others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
 		return choice{}, refuse(report.NoLatest(c.name, latest.Passed, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
-	}
-	if h.HasExpiredAfter(latest.Records[0]) {
-		return choice{}, refuse(report.LatestExpired)
 	}
 	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed, Nested: latest.Nested}
 	return choice{history.Request{Records: latest.Records}, subject}, nil

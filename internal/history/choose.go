@@ -30,10 +30,11 @@ func (h *History) InProject(r *store.Record) bool {
 	}
 	if fsx.Within(here, there) || fsx.Within(there, here) {
 		isRepository := func(dir string) bool { return places.Repository(dir) == dir }
-		if !isRepository(here) || (fsx.Within(there, here) && !isRepository(there)) {
+		isBelow := fsx.Within(there, here)
+		switch {
+		case !isRepository(here) && (isBelow || h.isOfSession(r)), isBelow && !isRepository(there):
 			return true
-		}
-		if !isRepository(there) { // which may hold many others
+		case !isRepository(here), !isRepository(there): // which may hold many others
 			return changesAt(r, here)
 		}
 	}

@@ -59,6 +59,9 @@ func (p *planner) rewindDatabase(path string, spans []span, all []Change) []Chan
 	whole := p.wholeChange(path, spans)
 	replayer := newReplayer(p.history, path)
 	wanted, cause := p.wantedDatabase(replayer, now, spans)
+	isRewrite := wanted[mainFile].Exists() && now[mainFile].Exists() && !whole.Flags.Has(store.Routine)
+	mayBeServers := whole.Flags.Has(store.Doubtful) && isInUse(path)
+	p.rewrites = p.rewrites || (isRewrite && !mayBeServers)
 	switch {
 	case errors.Is(cause, errDatabaseUnknown):
 		p.report(&p.Missed, whole, cause)

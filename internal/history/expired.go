@@ -19,10 +19,11 @@ func (h *History) HasExpiredSince(m Moment) bool {
 	})
 }
 
-// HasExpiredAfter reports whether this session had a step here after a record's, that is no longer kept.
-func (h *History) HasExpiredAfter(r *store.Record) bool {
+// HasExpiredAfter reports whether this session had a step here after some records, that is no longer kept.
+func (h *History) HasExpiredAfter(records []*store.Record) bool {
 	return slices.ContainsFunc(h.Store.Expired(), func(e store.Expired) bool {
-		return h.isOfThisSession(e) && string(e.Project) == h.Store.Project && e.Newest > r.Name
+		isLater := len(records) == 0 || e.Newest > records[0].Name
+		return isLater && h.isOfThisSession(e) && string(e.Project) == h.Store.Project
 	})
 }
 

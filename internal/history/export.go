@@ -83,7 +83,7 @@ func exported(rounds []Round, request Request) (changes []Change) {
 			tookContent := c.Before.Exists() && verbOf(c.Change) != ModeSet
 			if tookContent && (!wasOnlyMoved || gone.Covers(c.Path)) && !isBookkeeping {
 				changes = append(changes, c)
-				gone[c.Path] = c.Before.IsFolder()
+				gone[c.Path] = c.Before.Mode.IsDir()
 			}
 		}
 	}

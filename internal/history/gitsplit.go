@@ -24,6 +24,7 @@ func (p *planner) splitGit(batches [][]Change) (files [][]Change, repos *reposit
 			case !found:
 				repos.addOrdinary(c)
 			case p.NoGit:
+				p.LeavesGit = true
 				continue
 			case layout.isGitsOwn(c, name) && (len(p.Paths) == 0 || p.named.Covers(folder)):
 				repos.add(c, folder, name)

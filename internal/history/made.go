@@ -104,17 +104,18 @@ func (p *planner) mayHoldLoss(made Change) bool {
 	return l != nil && !made.Flags.Has(store.Routine) && (l.hasDeleted || l.rewritten[made.After.Size] || made.After.Whole)
 }
 
-// cameFromElsewhere reports whether a file that seems made is older than the steps. It was then moved in
-// from where no source sees, and nothing brings it back there.
+// cameFromElsewhere reports whether a file that a line seems to have made is older, and from none of the steps. It
+// was then moved in from where no source sees, and nothing brings it back there.
 func (p *planner) cameFromElsewhere(made Change) bool {
-	first, v := p.oldest(), made.After
-	areLines := first.Kind == store.Line && made.Record.Kind == store.Line
-	isOlder := v.Mode.IsFile() && v.KeepsBirth && v.Born < first.Began.Add(-clockLag).UnixNano()
-	isUnseenWork := made.Flags&(store.Doubtful|store.Routine) == store.Doubtful
-	if !areLines || !isOlder || !isUnseenWork {
+	v := made.After
+	isUnseenWork := made.Record.Kind == store.Line && made.Flags&(store.Doubtful|store.Routine) == store.Doubtful
+	if !isUnseenWork || !v.Mode.IsFile() || !v.KeepsBirth || v.Linked {
 		return false
 	}
-	return !v.Linked && !p.hadInodes()[v.Inode]
+	born := time.Unix(0, v.Born)
+	isOlder := func(r *store.Record) bool { return born.Before(r.Began.Add(-clockLag)) }
+	mayHaveMadeIt := func(r *store.Record) bool { return !isOlder(r) && !born.After(r.Ended) }
+	return isOlder(made.Record) && !p.hadInodes()[v.Inode] && !slices.ContainsFunc(p.Records, mayHaveMadeIt)
 }
 
 func inodesBefore(batches [][]Change) map[uint64]bool {
@@ -226,12 +227,20 @@ func (p *planner) changedInside(c Change) error {
 }
 
 // isBookkeeping reports whether a file is one that tools write as they are used, and can write again.
-// A log or a folder of output may have results in it.
+// A log, a temporary folder or one of output is routine too, but may have someone's results in it.
 func (p *planner) isBookkeeping(path string, v store.Version) bool {
-	_, rest, inGit := gitFolderOf(path)
-	isOutput := v.Mode.IsDir() && store.IsOutputName(filepath.Base(path)) && !regen.Folder(fsx.Cwd, path)
-	mayHaveResults := (isOutput || filepath.Ext(path) == ".log") && !isInRoutineFolder(p.store, path)
-	return (inGit && rest == "index") || (p.store.IsRoutinePath(path, v) && !mayHaveResults)
+	if _, rest, inGit := gitFolderOf(path); inGit && rest == "index" {
+		return true
+	}
+	switch {
+	case regen.Inside(path, p.toolsFolders):
+		return true
+	case v.Mode.IsDir():
+		return regen.Folder(fsx.Cwd, path)
+	case filepath.Ext(path) == ".log":
+		return false
+	}
+	return regen.File(path) || (p.store.IsRoutinePath(path, v) && !isInRoutineFolder(p.store, path))
 }
 
 // holdsMore says whether a folder that is to go has anything in it that the round does not

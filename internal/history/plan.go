@@ -94,6 +94,8 @@ type Plan struct {
 	Skipped, Already int
 	// IsPartial is set if the records have changes at other paths than those asked for.
 	IsPartial bool
+	// LeavesGit is set if they changed git's state, and the request has NoGit.
+	LeavesGit bool
 	// Overrides is set if a file that has been removed or written again since is put back all the same.
 	Overrides bool
 	// Held is set if a conflict holds everything back, as old and new files might not fit together.
@@ -145,6 +147,8 @@ type planner struct {
 	store   *store.Store
 	view    view
 	named   fsx.PathSet
+	// toolsFolders is for regen.Inside.
+	toolsFolders map[string]bool
 	// going has the paths that the round in hand is to leave empty.
 	going     fsx.PathSet
 	displaced func() *displaced
@@ -171,6 +175,7 @@ func (h *History) Plan(request Request) *Plan {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
+		toolsFolders: map[string]bool{},
 	}
 	defer p.view.close()
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })

@@ -1,8 +1,10 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"sync"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
@@ -38,27 +40,54 @@ func (h *History) formerPath(r *store.Record, path string) string {
 // followRenames gives changes the paths that their files have now, where steps that are not
 // being taken back have renamed them since. Batches come newest first.
 func (p *planner) followRenames(batches [][]Change) {
-	isAstray := func(c Change) bool {
-		return c.Path != "" && !fsx.Exists(c.Path) && (c.After.Exists() || !fsx.Exists(fsx.Parent(c.Path)))
-	}
-	oldest := p.oldest()
-	hasAstray := func(batch []Change) bool { return slices.ContainsFunc(batch, isAstray) }
-	others := slices.Collect(p.store.RecordsWhere(oldest.Name, nil))
+	project := string(p.oldest().Project)
+	others := slices.Collect(p.store.RecordsWhere(p.oldest().Name, nil))
 	others = slices.DeleteFunc(others, func(r *store.Record) bool { return p.isAsked[r.Name] })
-	if len(others) == 0 || !slices.ContainsFunc(batches, hasAstray) {
-		return
-	}
 	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
-		return r.Project != oldest.Project || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
+		return !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
-	goingBack := p.foldersGoingBack(batches) // which bring along what has been renamed in them
+	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
 	for _, other := range slices.Backward(others) {
 		renamed := p.history.renamedIn(other)
+		isVacated := pathSet(slices.Collect(maps.Keys(renamed)))
 		maps.DeleteFunc(renamed, func(from, to string) bool {
-			return !fsx.Within(to, string(other.Project)) || goingBack.isOnlyCarrying(from)
+			tookAnothersPlace := !isVacated[to] && p.wasReplacedBy(other, to)
+			return !fsx.Within(to, project) || tookAnothersPlace || goingBack().isOnlyCarrying(from)
 		})
-		rebase(batches, other.Name, renamed)
+		if len(renamed) > 0 {
+			rebase(batches, other.Name, renamed, p.leftBehind(batches, other, renamed))
+		}
 	}
+}
+
+// wasReplacedBy reports whether a record has taken away a file that was at a path.
+func (p *planner) wasReplacedBy(r *store.Record, path string) bool {
+	for _, c := range slices.Backward(p.later()[path]) {
+		if c.Record.Name == r.Name {
+			return c.Before.Mode.IsFile()
+		}
+	}
+	return false
+}
+
+// leftBehind returns the paths whose changes stay there, though a record has renamed what they had: that was
+// not the steps' file, as they had deleted theirs, or someone has put a file there again, as from a backup.
+func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string) fsx.PathSet {
+	isOwnArrival := func(c Change) bool {
+		isMadeAnew := p.isAsked[c.Record.Name] && c.Record.Name > other.Name && !c.Before.Exists()
+		return c.After.Exists() && (isMadeAnew || c.Record.Name == other.Name)
+	}
+	left := fsx.PathSet{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			if _, isDecided := left[c.Path]; isDecided || c.Record.Name >= other.Name || newPath(c.Path, renamed) == c.Path {
+				continue
+			}
+			wasDeleted := !c.After.Exists() && renamed[c.Path] != ""
+			left[c.Path] = wasDeleted || (fsx.Exists(c.Path) && !slices.ContainsFunc(p.later()[c.Path], isOwnArrival))
+		}
+	}
+	return left
 }
 
 // carriers has the folders that some batches have renamed, by both names, and which can go back by one rename.
@@ -96,21 +125,27 @@ func (c carriers) isOnlyCarrying(path string) bool {
 	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
-// rebase renames the paths of the changes that were recorded before a name.
-func rebase(batches [][]Change, before string, renamed map[string]string) {
+// rebase renames the paths of the changes that were recorded before a name, except some.
+func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
 	for _, batch := range batches {
 		for i, c := range batch {
-			if len(renamed) == 0 || c.Record.Name >= before || c.Path == "" {
-				continue
-			}
-			for above := range fsx.Upwards(c.Path) {
-				if to, ok := renamed[above]; ok {
-					batch[i].Path = fsx.Rebase(c.Path, above, to)
-					break
-				}
+			if c.Record.Name < before && !except[c.Path] {
+				batch[i].Path = newPath(c.Path, renamed)
 			}
 		}
 	}
+}
+
+func newPath(path string, renamed map[string]string) string {
+	if path == "" {
+		return ""
+	}
+	for above := range fsx.Upwards(path) {
+		if to, ok := renamed[above]; ok {
+			return fsx.Rebase(path, above, to)
+		}
+	}
+	return path
 }
 
 // unfollowProject is for a step that renamed the project itself. The records before it are read
@@ -122,7 +157,7 @@ func (p *planner) unfollowProject(batches [][]Change) {
 		}
 		for _, move := range p.history.movesIn(r) {
 			if move.To == string(r.Project) {
-				rebase(batches, r.Name, map[string]string{move.To: move.Path})
+				rebase(batches, r.Name, map[string]string{move.To: move.Path}, nil)
 			}
 		}
 	}
@@ -198,9 +233,13 @@ func (p *planner) carryLaterEdits(round Round) {
 			}
 		}
 	}
-	for i := 0; i < len(round) && len(edited) > 0; i++ {
+	if len(edited) == 0 {
+		return
+	}
+	renamedHere := renamedBy([][]Change{round}) // a later round may have renamed it again
+	for i := range round {
 		gone := &round[i]
-		arrival := edited[p.renamed()[gone.Path]]
+		arrival := cmp.Or(edited[p.renamed()[gone.Path]], edited[renamedHere[gone.Path]])
 		if arrival == nil || !gone.Before.Mode.IsFile() || gone.After.Exists() || p.view.at(gone.Path).Exists() {
 			continue
 		}
@@ -241,20 +280,19 @@ func (p *planner) renamedFolders(round Round) map[string]string {
 			arrivals[c.After.Inode] = c
 		}
 	}
-	renamed, tops := map[string]string{}, fsx.PathSet{}
+	renamed, tops, aboveTops := map[string]string{}, fsx.PathSet{}, fsx.PathSet{}
 	for _, c := range round {
 		arrival := arrivals[c.Before.Inode]
 		if c.After.Exists() || !c.Before.SameInode(arrival.After) || c.Before.Mode != arrival.After.Mode {
 			continue
 		}
-		isApart := !tops.Covers(c.Path) && !tops.Covers(arrival.Path)
-		for top := range tops {
-			isApart = isApart && !fsx.Within(top, arrival.Path)
-		}
+		isApart := !tops.Covers(c.Path) && !tops.Covers(arrival.Path) && !aboveTops[arrival.Path]
 		if isApart && p.view.at(arrival.Path).SameInode(arrival.After) && !p.view.at(c.Path).Exists() {
 			renamed[c.Path] = arrival.Path
 			tops[c.Path] = true
 			tops[arrival.Path] = true
+			aboveTops.AddAbove(c.Path)
+			aboveTops.AddAbove(arrival.Path)
 		}
 	}
 	return renamed

@@ -41,7 +41,7 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 			continue
 		}
 		finished[r.ID] = r.Finished
-		if !r.IsWholeUndo() || r.LeftMade || len(r.Of) == 0 {
+		if !r.IsWholeUndo() || r.LeftSome || len(r.Of) == 0 {
 			left = append(left, r)
 			continue
 		}

@@ -94,8 +94,8 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 		reopened = history.Reopened(st.takeBackInside(reopened, plan, &outcome))
 	}
 	j.CutShort = false
-	j.LeftMade = len(plan.Stays) > 0
-	isAllLeft := j.LeftMade && len(outcome.Done) == 0
+	j.LeftSome = len(plan.Stays) > 0 || plan.LeavesGit
+	isAllLeft := len(plan.Stays) > 0 && len(outcome.Done) == 0
 	j.Finished = plan.IsComplete() && len(outcome.Failed) == 0 && !isAllLeft
 	if !st.End(false).Recorded && len(outcome.Done) > 0 {
 		outcome.Unrecorded = true

@@ -24,11 +24,13 @@ type Scope struct {
 	Checkpoints bool
 }
 
-// covers is also true of the files that SQLite keeps beside a database, which have its content.
+// partSuffixes are those of a file itself, and of the ones that SQLite keeps beside a database, which have its content.
+var partSuffixes = [...]string{"", "-wal", "-journal", "-shm"}
+
 func (scope Scope) covers(path string) bool {
 	suffix, isBeside := strings.CutPrefix(path, scope.Path)
-	isLog := isBeside && slices.Contains([]string{"-wal", "-journal", "-shm"}, suffix)
-	return scope.Path == "" || fsx.Within(path, scope.Path) || isLog
+	isPart := isBeside && slices.Contains(partSuffixes[:], suffix)
+	return scope.Path == "" || fsx.Within(path, scope.Path) || isPart
 }
 
 // A Purge is what was erased.
@@ -100,21 +102,23 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 		if !inScope(c) || goes(c) || !holdsPath {
 			continue
 		}
-		inside, found := s.EntryInTree(c.Before, scope.Path[len(c.Path):])
-		if !found {
-			continue
+		for _, suffix := range partSuffixes {
+			inside, found := s.EntryInTree(c.Before, scope.Path[len(c.Path):]+suffix)
+			if !found {
+				continue
+			}
+			weight := s.Weigh(inside)
+			failures = append(failures, fsx.Erase(inside, nil))
+			changes[i].Before.Files -= weight.Files
+			changes[i].Before.Size -= weight.Size
+			changes[i].Before.Disk -= weight.Disk
+			entry.Roots = append(entry.Roots, text.Raw(scope.Path+suffix))
+			entry.Bytes += weight.Disk
+			inTrees = true
 		}
-		weight := s.Weigh(inside)
-		failures = append(failures, fsx.Erase(inside, nil))
-		changes[i].Before.Files -= weight.Files
-		changes[i].Before.Size -= weight.Size
-		changes[i].Before.Disk -= weight.Disk
-		entry.Roots = append(entry.Roots, text.Raw(scope.Path))
-		entry.Bytes += weight.Disk
-		inTrees = true
 	}
-	if left := Without(changes, goes); inTrees || len(left) < len(changes) {
-		failures = append(failures, s.rewrite(r, left))
+	if inTrees || slices.ContainsFunc(changes, goes) {
+		failures = append(failures, s.rewrite(r, forget(changes, goes, func(Change) bool { return false }, "it was purged")))
 	}
 	return entry, errors.Join(failures...)
 }
@@ -225,10 +229,11 @@ func (s *Store) Usage() (u Usage) {
 // CopiesOf returns the other paths under which some version of a file is kept: its copies,
 // and the names that it had before. It does not look into kept trees.
 func (s *Store) CopiesOf(file string) []string {
-	contents := map[Hash]bool{}
+	contents, files := map[Hash]bool{}, map[uint64]Version{}
 	s.eachPacked(func(path string, v Version) {
 		if path == file {
 			contents[v.Hash] = true
+			files[v.Inode] = v
 		}
 	})
 	if len(contents) == 0 {
@@ -236,7 +241,7 @@ func (s *Store) CopiesOf(file string) []string {
 	}
 	others := fsx.PathSet{}
 	s.eachPacked(func(path string, v Version) {
-		if contents[v.Hash] && path != file {
+		if path != file && (contents[v.Hash] || v.SameInode(files[v.Inode])) {
 			others[path] = true
 		}
 	})

@@ -72,12 +72,12 @@ type Header struct {
 	Keep time.Duration `json:"keep"`
 
 	// Of has the records that an undo or a redo was to take back. Partial is set if it was
-	// asked for only some paths, and Finished if it did all that it could. LeftMade is set if
-	// something that they made has stayed all the same.
+	// asked for only some paths, and Finished if it did all that it could. LeftSome is set if
+	// something that they made has stayed all the same, or what they did to git.
 	Of       []string `json:"of,omitempty"`
 	Partial  bool     `json:"partial,omitempty"`
 	Finished bool     `json:"finished,omitempty"`
-	LeftMade bool     `json:"left_made,omitempty"`
+	LeftSome bool     `json:"left_made,omitempty"`
 	// CutShort is set if it was killed.
 	CutShort bool `json:"cut_short,omitempty"`
 

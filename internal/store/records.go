@@ -256,23 +256,6 @@ func (s *Store) rewrite(r *Record, changes []Change) error {
 	return errors.Join(failures...)
 }
 
-// Without returns the changes that a test does not drop, with their batches as they were.
-func Without(changes []Change, drop func(Change) bool) (left []Change) {
-	startsBatch := false
-	for _, c := range changes {
-		startsBatch = startsBatch || !c.Flags.Has(WithPrevious)
-		if drop(c) {
-			continue
-		}
-		if startsBatch {
-			c.Flags &^= WithPrevious
-		}
-		left = append(left, c)
-		startsBatch = false
-	}
-	return left
-}
-
 // quietName is a file with the header of the latest line that may have written where no
 // source could see, and left no record.
 const quietName = "quiet"

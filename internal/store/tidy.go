@@ -213,23 +213,6 @@ func (s *Store) releaseHolding(h *holding) bool {
 	return true
 }
 
-// afterRelease returns what is left of a record's changes. Beside any that stay, a tree that the
-// line deleted by name stays as missed, or an undo would take the rest for all.
-func afterRelease(changes []Change, goes func(Change) bool, reason string) []Change {
-	if !slices.ContainsFunc(changes, func(c Change) bool { return !goes(c) }) {
-		return nil
-	}
-	isNamedTree := func(c Change) bool { return c.Flags.Has(Named|Recursive) && c.Before.Whole && !c.After.Exists() }
-	left := Without(changes, func(c Change) bool { return goes(c) && !isNamedTree(c) })
-	for i, c := range left {
-		if goes(c) && c.Before.Item != "" {
-			left[i].Before.Item = ""
-			left[i].Missed = "it has expired (" + reason + ")"
-		}
-	}
-	return left
-}
-
 // logEntry names the kept versions among some of a record's changes.
 func logEntry(event journal.Event, r *Record, changes []Change, counts func(Change) bool) journal.Entry {
 	entry := journal.Entry{Event: event, Deletion: r.ID}
