@@ -356,3 +356,32 @@ func TestWhatAnUndoLeftOfGitCanBeTakenBackLater(t *testing.T) {
 	w.safesh("undo", "--since", "1h").wantStatus(0)
 	w.bash("git rev-parse HEAD; git status --porcelain; echo end").wantStdout(head + "end")
 }
+
+func TestABranchStaysUnderALaterUnfinishedOperation(t *testing.T) {
+	for _, operation := range []string{"merge", "rebase", "cherry-pick"} {
+		watchedAndNot(t, operation, func(t *testing.T, setting string) {
+			w := newGitWorld(t, conflicting+"echo n >n; git add n").with(setting)
+			before := w.mustBash(gitSnapshot).stdout
+			w.sh("git commit -qm n").wantStatus(0)
+			commit := w.history().newestID()
+			w.sh("git " + operation + " topic").wantStatus(1)
+			unfinished := w.mustBash(gitSnapshot).stdout
+			w.safesh("undo", commit).wantStatus(1).wantStderr("a " + operation + " has been started since")
+			wantGitSnapshot(w, "after the undo", unfinished)
+			w.safesh("undo", "--since", commit).wantStatus(0)
+			wantGitSnapshot(w, "after the undo of both", before)
+		})
+	}
+}
+
+func TestABranchStaysUnderAMergeThatBeganOutside(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, conflicting).with(setting)
+		w.sh("git commit -q --amend -m other").wantStatus(0)
+		amend := w.history().newestID()
+		w.mustBash("! git merge -q topic")
+		w.safesh("undo", amend).wantStatus(1).wantStderr("a merge has been started since")
+		w.safesh("undo", "--force", amend).wantStatus(0)
+		w.safesh("redo").wantStatus(0)
+	})
+}

@@ -134,6 +134,7 @@ func (w *rewinding) rewind() {
 			w.movedOn(RefName(branch), "moved on")
 		}
 	}
+	w.checkUnfinished()
 	w.checkNames()
 	w.checkJJ()
 	if !w.Git && w.refusal == nil {
@@ -287,6 +288,52 @@ func (w *rewinding) checkCheckouts() {
 			}
 		}
 	}
+}
+
+// unfinishedMarkers has the files that a worktree has while an operation is unfinished.
+var unfinishedMarkers = [...]struct{ name, operation string }{
+	{"MERGE_HEAD", "a merge"},
+	{"CHERRY_PICK_HEAD", "a cherry-pick"},
+	{"REVERT_HEAD", "a revert"},
+	{"rebase-merge/head-name", "a rebase"},
+	{"rebase-apply/head-name", "a rebase"},
+}
+
+// checkUnfinished refuses to move a HEAD or a branch under an operation that began later. Git
+// could then neither continue that nor abort it without loss.
+func (w *rewinding) checkUnfinished() {
+	for _, worktree := range w.repo.worktrees {
+		head := worktree + "HEAD"
+		for _, marker := range unfinishedMarkers {
+			name := worktree + marker.name
+			if !w.isMadeLater(name) {
+				continue
+			}
+			branch := git.Target(w.now.ref(head))
+			if strings.HasSuffix(name, "/head-name") { // a rebase detaches HEAD
+				branch = w.now.ref(name)
+			}
+			_, movesHead := w.refs[head]
+			_, movesBranch := w.refs[branch]
+			if movesHead || movesBranch {
+				w.movedOn(marker.operation, "been started")
+			}
+		}
+	}
+}
+
+// isMadeLater reports whether a file is there that is neither from the steps nor from before them.
+func (w *rewinding) isMadeLater(name string) bool {
+	path := w.repo.path(name)
+	changesIt := func(step gitStep) bool {
+		_, changed := step.changes[path]
+		return changed
+	}
+	if !w.view.at(path).Exists() || slices.ContainsFunc(w.steps, changesIt) {
+		return false
+	}
+	before, sure := w.repo.timeline.version(w.steps[len(w.steps)-1].span, atStart, path)
+	return !sure || !before.Exists()
 }
 
 // checkNames refuses to bring back a ref such as a/b beside one named a.
