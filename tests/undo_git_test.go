@@ -385,3 +385,15 @@ func TestABranchStaysUnderAMergeThatBeganOutside(t *testing.T) {
 		w.safesh("redo").wantStatus(0)
 	})
 }
+
+func TestAdviceRepeatsWhatWasSaidAboutGit(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "")
+	w.sh("echo x >>b; git commit -qam x").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("echo y >>b; git commit -qam y").wantStatus(0)
+	for _, flag := range []string{"--git", "--no-git"} {
+		command := "safesh undo " + flag + " "
+		w.safesh("undo", flag, id).wantStatus(1).wantStderr(command+"--force "+id, command+id+" PATH...")
+	}
+}

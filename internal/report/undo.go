@@ -337,7 +337,7 @@ func (u Undo) Obstacles() string {
 		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together.\n", u.describe(u.Records))
 	}
 	if u.Held && !u.Redo {
-		out.WriteString("To have only some paths back: safesh undo " + strings.TrimLeft(text.ShowAll(u.Words)+" PATH...\n", " "))
+		out.WriteString("To have only some paths back: " + u.command() + unlessEmpty(" ", text.ShowAll(u.Words), "") + " PATH...\n")
 	}
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
 		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())
@@ -376,9 +376,24 @@ func (u Undo) wayOut() string {
 // again is the command, with the steps named and any more flags.
 func (u Undo) again(flags ...string) string {
 	if u.Redo {
-		return strings.Join(append([]string{"safesh redo"}, flags...), " ")
+		return u.command(flags...)
 	}
-	return strings.Join(append([]string{"safesh undo"}, flags...), " ") + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
+	return u.command(flags...) + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
+}
+
+// command repeats what was said about git, as advice without it would do something else.
+func (u Undo) command(flags ...string) string {
+	words := []string{"safesh undo"}
+	if u.Redo {
+		words = []string{"safesh redo"}
+	}
+	switch {
+	case u.Git:
+		words = append(words, "--git")
+	case u.NoGit:
+		words = append(words, "--no-git")
+	}
+	return strings.Join(append(words, flags...), " ")
 }
 
 // undoCause shows an error, with its path as a word.
