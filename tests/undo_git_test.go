@@ -1,6 +1,7 @@
 package tests
 
 import (
+	"strings"
 	"testing"
 )
 
@@ -395,5 +396,38 @@ func TestAdviceRepeatsWhatWasSaidAboutGit(t *testing.T) {
 	for _, flag := range []string{"--git", "--no-git"} {
 		command := "safesh undo " + flag + " "
 		w.safesh("undo", flag, id).wantStatus(1).wantStderr(command+"--force "+id, command+id+" PATH...")
+	}
+}
+
+func TestNoGitLeavesARepositoryThatAStepInitialized(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "rm -rf .git").with(setting)
+		w.sh("git init -q; git add a; git commit -qm first; echo new >made").wantStatus(0)
+		id := w.history().newestID()
+		w.safesh("undo", "--no-git", id).wantStatus(0)
+		w.wantGone("made")
+		w.mustBash("git fsck; git log --format=%s").wantStdout("first")
+		w.safesh("undo", id).wantStatus(0)
+		w.wantGone(".git")
+	})
+}
+
+func TestNoGitTakesBackARepositoryAsAWhole(t *testing.T) {
+	for name, c := range map[string]struct{ setup, line string }{
+		"cloned":   {"", "git clone -q . inner"},
+		"deleted":  {"git clone -q . inner", "rm -rf inner/.git"},
+		"replaced": {"git clone -q . inner", "rm -rf inner/.git; git init -q inner"},
+		"moved":    {"git clone -q . inner; mkdir other", "mv inner/.git other"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, c.setup).with(setting)
+			before := w.mustBash(gitSnapshot).stdout
+			if strings.HasPrefix(c.line, "rm") {
+				w.approve(c.line)
+			}
+			w.sh(c.line).wantStatus(0)
+			w.safesh("undo", "--no-git").wantStatus(0)
+			wantGitSnapshot(w, "after the undo", before)
+		})
 	}
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"maps"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -16,11 +17,18 @@ import (
 func (p *planner) splitGit(batches [][]Change) (files [][]Change, repos *repositories) {
 	repos = newRepositories(p.history)
 	layout := layoutOf(slices.Concat(batches...))
+	staying := fsx.PathSet{}
+	if p.NoGit {
+		staying = initializedBy(batches, layout)
+	}
 	for _, batch := range batches {
 		var left []Change
 		for _, c := range batch {
 			folder, name, found := layout.locate(c.Path)
 			switch {
+			case staying.Covers(c.Path):
+				p.LeavesGit = true
+				continue
 			case !found:
 				repos.addOrdinary(c)
 			case p.NoGit:
@@ -38,6 +46,23 @@ func (p *planner) splitGit(batches [][]Change) (files [][]Change, repos *reposit
 	leaveNewObjects(files)
 	p.ignoreIndexRefreshes(files)
 	return files, repos
+}
+
+// initializedBy returns the git folders that some batches made in a folder that stays, as git init
+// does. One that came with its folder, as in a clone, goes with that.
+func initializedBy(batches [][]Change, layout gitLayout) fsx.PathSet {
+	initialized := fsx.PathSet{}
+	for _, batch := range batches {
+		movedIn := setOf(slices.Collect(maps.Values(Round(batch).Moves())), func(to int) string { return batch[to].Path })
+		for _, c := range batch {
+			if filepath.Base(c.Path) != ".git" {
+				continue
+			}
+			isMade := !c.Before.Exists() && !movedIn[c.Path] && !movedIn[c.Path+"/HEAD"]
+			initialized[c.Path] = isMade && c.After.Mode.IsDir() && layout.stays(fsx.Parent(c.Path)) // the oldest change decides
+		}
+	}
+	return initialized
 }
 
 // joinMadeRepositories gives the batch that made a git folder all that happened in it later,
