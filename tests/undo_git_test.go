@@ -431,3 +431,17 @@ func TestNoGitTakesBackARepositoryAsAWhole(t *testing.T) {
 		})
 	}
 }
+
+func TestAStashStaysIfItTookAnUnrecordedFile(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, `
+echo {} >package.json; mkdir -p node_modules/p; echo old >node_modules/p/old.js; git add .; git commit -qm tools
+echo edit >>a; echo precious >node_modules/p/new.js`).with("SAFESH_WATCH=off")
+	before := w.mustBash(gitSnapshot).stdout
+	w.sh("git stash -qu").wantStatus(0)
+	id := w.history().newestID()
+	w.safesh("undo", id).wantStatus(1).wantStderr("its stash may have the only copy of node_modules/p/new.js")
+	w.mustBash("git show stash^3:node_modules/p/new.js >node_modules/p/new.js")
+	w.safesh("undo", id).wantStatus(0)
+	wantGitSnapshot(w, "once the file is back", before)
+}

@@ -2,13 +2,16 @@ package history
 
 import (
 	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/regen"
 	"safesh/internal/store"
+	"safesh/internal/text"
 )
 
 // The stash is a list, which git keeps as the log of one ref. So a step's stashes come and go
@@ -40,6 +43,8 @@ func (w *rewinding) rewindStashes(step gitStep) {
 		w.movedOn(RefName(stashRef), "moved on")
 	case len(made) > 0 && len(w.Conflicts)+len(w.Missed) > 0:
 		w.refuse(errors.New("its stash may have the only copy of a file that did not come back"))
+	default:
+		w.checkUntracked(made)
 	}
 	w.stashes = git.Missing(w.stashes, made)
 	for _, e := range git.Missing(dropped, w.stashes) {
@@ -53,6 +58,37 @@ func (w *rewinding) rewindStashes(step gitStep) {
 	default:
 		w.refs[stashRef] = ""
 	}
+}
+
+// checkUntracked refuses to drop a stash that took a file from a folder such as node_modules, unless
+// that file comes back. No checkpoint lists those folders, so its loss may not be on record.
+func (w *rewinding) checkUntracked(stashes []git.LogEntry) {
+	var tops []string
+	for _, worktree := range w.repo.worktrees {
+		tops = append(tops, w.repo.top(worktree))
+	}
+	for _, stash := range stashes {
+		for _, name := range untrackedIn(w.repo.folder, stash) {
+			comesBack := func(top string) bool { return w.view.at(fsx.Join(top, name)).Exists() }
+			isInside := func(top string) bool { return regen.Inside(fsx.Join(top, name), w.toolsFolders) }
+			isToolsFile := regen.MayBeInside(name) || slices.ContainsFunc(tops, isInside) // the folder may have gone too
+			if isToolsFile && !slices.ContainsFunc(tops, comesBack) {
+				w.refuse(fmt.Errorf("its stash may have the only copy of %s", text.Show(name)))
+				return
+			}
+		}
+	}
+}
+
+// untrackedIn lists the untracked files of a stash, which its third parent has.
+func untrackedIn(folder string, stash git.LogEntry) (names []string) {
+	for name, blobs := range git.DiffCommits(folder, stash.New+"^", stash.New+"^3") {
+		if git.IsNull(blobs.Old) {
+			names = append(names, name)
+		}
+	}
+	slices.Sort(names)
+	return names
 }
 
 // placeOf returns where a stash from an earlier list belongs: after those that were below it, or are older.
@@ -102,11 +138,7 @@ func (s gitStep) dropsStash(changed fsx.PathSet) bool {
 			return true
 		}
 		paths := slices.Collect(maps.Keys(git.DiffCommits(s.folder, e.New+"^", e.New)))
-		for path, blobs := range git.DiffCommits(s.folder, e.New+"^", e.New+"^3") { // that parent has the untracked files
-			if git.IsNull(blobs.Old) {
-				paths = append(paths, path)
-			}
-		}
+		paths = append(paths, untrackedIn(s.folder, e)...)
 		if !slices.ContainsFunc(paths, isChanged) {
 			return true
 		}
