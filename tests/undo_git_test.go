@@ -445,3 +445,26 @@ echo edit >>a; echo precious >node_modules/p/new.js`).with("SAFESH_WATCH=off")
 	w.safesh("undo", id).wantStatus(0)
 	wantGitSnapshot(w, "once the file is back", before)
 }
+
+func TestOnlyAPushOfWhatGoesHoldsABranch(t *testing.T) {
+	for name, c := range map[string]struct {
+		since  string
+		status int
+	}{
+		"the merged branch":          {"git push -q origin topic", 0},
+		"the merge":                  {"git push -q origin main topic", 1},
+		"the merge, with a backup":   {"git branch backup; git push -q origin main", 1},
+		"the merge, by another name": {"git push -q origin main:topic", 1},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -q origin main").with(setting)
+			w.sh("git merge -q topic").wantStatus(0)
+			merge := w.history().newestID()
+			w.mustBash(c.since)
+			undo := w.safesh("undo", merge).wantStatus(c.status)
+			if c.status != 0 {
+				undo.wantStderr("pushed commit of branch main")
+			}
+		})
+	}
+}

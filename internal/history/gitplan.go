@@ -7,6 +7,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
@@ -386,17 +387,10 @@ func (w *rewinding) checkJJ() {
 // checkPushed refuses to take commits off a branch if they were pushed from here, by the steps or
 // later. What only came from a remote, as by a pull, may go.
 func (w *rewinding) checkPushed() {
-	var pushed []string
-	for _, name := range w.filesIn("logs/refs/remotes") {
-		for _, e := range git.Missing(w.now.log(name), w.steps[len(w.steps)-1].before.log(name)) {
-			if e.IsPush() {
-				pushed = append(pushed, e.New)
-			}
-		}
-	}
+	pushes := sync.OnceValue(w.pushes)
 	for _, name := range slices.Sorted(maps.Keys(w.refs)) {
 		tip := w.now.ref(name)
-		if len(pushed) == 0 || tip == "" || !strings.HasPrefix(name, "refs/heads/") {
+		if tip == "" || !strings.HasPrefix(name, "refs/heads/") || len(pushes()) == 0 {
 			continue
 		}
 		staying := []string{w.refs[name]}
@@ -404,13 +398,41 @@ func (w *rewinding) checkPushed() {
 			staying = w.branchTips()
 		}
 		going, err := git.Commits(w.repo.folder, []string{tip}, staying)
-		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushed))
+		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushes()))
 		if err = cmp.Or(err, otherErr); err != nil {
 			w.refuse(fmt.Errorf("it may be that %w (%w)", ErrPushed, err))
 		} else if len(unpushed) < len(going) {
 			w.refuse(fmt.Errorf("%w of %s", ErrPushed, RefName(name)))
 		}
 	}
+}
+
+// pushes returns the commits that were pushed since the steps began. It leaves out a remote's branch
+// if the local one of that name keeps all that was pushed to it.
+func (w *rewinding) pushes() (commits []string) {
+	for _, log := range w.filesIn("logs/refs/remotes") {
+		var pushed []string
+		for _, e := range git.Missing(w.now.log(log), w.steps[len(w.steps)-1].before.log(log)) {
+			if e.IsPush() {
+				pushed = append(pushed, e.New)
+			}
+		}
+		_, branch, _ := strings.Cut(strings.TrimPrefix(log, "logs/refs/remotes/"), "/")
+		if len(pushed) > 0 && !w.keeps("refs/heads/"+branch, pushed) {
+			commits = append(commits, pushed...)
+		}
+	}
+	return commits
+}
+
+// keeps reports whether a branch is known to lead to some commits once it is rewound.
+func (w *rewinding) keeps(branch string, commits []string) bool {
+	tip := resolve(w.ref, branch)
+	if tip == "" {
+		return false
+	}
+	others, err := git.Commits(w.repo.folder, commits, []string{tip})
+	return err == nil && len(others) == 0
 }
 
 // branchTips returns the values that the branches are to have.
