@@ -468,3 +468,12 @@ func TestOnlyAPushOfWhatGoesHoldsABranch(t *testing.T) {
 		})
 	}
 }
+
+func TestAdviceInASubmoduleSaysThatForceRewindsGit(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, submodule).in("deps/lib")
+	w.sh("echo x >>b; git commit -qam x").wantStatus(0)
+	id := w.history().newestID()
+	w.mustBash("git commit -q --allow-empty -m later")
+	w.safesh("undo", id).wantStatus(1).wantStderr("take back what git has done there since too").wantNowhere("keep what is there now")
+}

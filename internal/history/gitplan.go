@@ -18,6 +18,9 @@ import (
 // ErrPushed says that git's state is rewound only if the request has Git.
 var ErrPushed = errors.New("that would rewind a pushed commit")
 
+// ErrGitLeft is in the cause of each conflict that leaves a repository's state.
+var ErrGitLeft = errors.New("git's state was left as it is")
+
 // A changedError is ErrChanged in other words.
 type changedError string
 
@@ -97,9 +100,9 @@ func (p *planner) leaveNewWorktrees(repo *repository) {
 
 func gitLeft(cause error) error {
 	if errors.Is(cause, ErrPushed) {
-		return fmt.Errorf("git's state was left as it is, as %w. To do that too, add --git", cause)
+		return fmt.Errorf("%w, as %w. To do that too, add --git", ErrGitLeft, cause)
 	}
-	return fmt.Errorf("git's state was left as it is, as %w", cause)
+	return fmt.Errorf("%w, as %w", ErrGitLeft, cause)
 }
 
 func (w *rewinding) refuse(cause error) { w.refusal = cmp.Or(w.refusal, cause) }

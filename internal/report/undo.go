@@ -365,12 +365,17 @@ func (u Undo) wayOut() string {
 	switch {
 	case u.To != "":
 		return "Give --to a folder in which these names are free.\n"
-	case slices.ContainsFunc(u.Conflicts, func(o history.Obstacle) bool { return strings.HasSuffix(o.Path, ".git") }):
+	case slices.ContainsFunc(u.Conflicts, isOfGit):
 		return "To go ahead, and take back what git has done there since too: " + u.again("--force") + "\n"
 	case u.Redo:
 		return "To overwrite what is there now, which can be undone: " + u.again("--force") + "\n"
 	}
 	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to DIR") + "\n"
+}
+
+// isOfGit reports whether an obstacle is a repository's state, or its whole git folder.
+func isOfGit(o history.Obstacle) bool {
+	return errors.Is(o.Cause, history.ErrGitLeft) || strings.HasSuffix(o.Path, ".git")
 }
 
 // again is the command, with the steps named and any more flags.
