@@ -477,3 +477,15 @@ func TestAdviceInASubmoduleSaysThatForceRewindsGit(t *testing.T) {
 	w.mustBash("git commit -q --allow-empty -m later")
 	w.safesh("undo", id).wantStatus(1).wantStderr("take back what git has done there since too").wantNowhere("keep what is there now")
 }
+
+func TestUndoSaysThatAHistoryStaysShallow(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, withRemote).with(setting)
+		w.sh("git fetch -q --depth=1; echo new >made").wantStatus(0)
+		id := w.history().newestID()
+		w.safesh("undo", id).wantStatus(1).wantStderr("git fetch --unshallow")
+		w.wantGone("made")
+		w.mustBash("git fetch -q --unshallow")
+		w.safesh("undo", id).wantStatus(0)
+	})
+}

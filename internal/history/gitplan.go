@@ -21,6 +21,8 @@ var ErrPushed = errors.New("that would rewind a pushed commit")
 // ErrGitLeft is in the cause of each conflict that leaves a repository's state.
 var ErrGitLeft = errors.New("git's state was left as it is")
 
+var errShallow = errors.New("git's history stays cut short. To have it back: git fetch --unshallow")
+
 // A changedError is ErrChanged in other words.
 type changedError string
 
@@ -79,8 +81,23 @@ func (p *planner) planGit(repos *repositories) {
 			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, gitLeft(cause)})
 			p.leaveNewWorktrees(repo)
 		}
+		if w.staysShallow() {
+			p.Conflicts = append(p.Conflicts, Obstacle{repo.path("shallow"), errShallow})
+		}
 	})
 	p.Skipped = skipped // git's scratch files are not worth a word
+}
+
+// staysShallow reports whether the steps have cut a full history short. That is not taken back, as
+// git may lack the parents of what they fetched.
+func (w *rewinding) staysShallow() bool {
+	path := w.repo.path("shallow")
+	for _, step := range slices.Backward(w.steps) {
+		if c, changed := step.changes[path]; changed {
+			return !c.Before.Exists() && w.view.at(path).Exists()
+		}
+	}
+	return false
 }
 
 // leaveNewWorktrees keeps the folders of those that git is still going to list.
