@@ -187,3 +187,19 @@ func TestUndoInASandbox(t *testing.T) {
 	w.wantInventory(before, "build", "src")
 	w.history().wantNoArea()
 }
+
+// The overlay copies each file up for its new mode, which gives it the creation time of a new one.
+func TestANewModeOnAnOverlayMakesNoFileTheLinesOwn(t *testing.T) {
+	t.Parallel()
+	for _, removal := range []string{"rm -r image", "rm -r image/f", "find image -delete"} {
+		t.Run(removal, func(t *testing.T) {
+			t.Parallel()
+			w := inImage(t).with("SAFESH_WATCH=on")
+			w.configure("checkpoint = false")
+			before := w.tree()
+			w.sh("chmod -R g+w image; " + removal).wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}

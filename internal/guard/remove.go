@@ -245,12 +245,13 @@ func (r *removal) isForWatch(top fsx.Entry, s survey) bool {
 }
 
 // isScratch reports whether a root is not to be kept: the line made it in a
-// temporary folder, or has only just made it in the place of one that it has kept.
+// temporary folder, or has only just made it in the place of one that it has kept. The second is not
+// asked under the watch, which keeps modes too: on an overlay, a new mode gives a file a new creation time.
 func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 	if r.recorder.Promised {
 		return false
 	}
-	isJustMade := isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano()
+	isJustMade := r.Watch == nil && isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano()
 	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.recorder.HasKept(top.Path))
 }
 
