@@ -332,3 +332,23 @@ func TestARenameFromAnotherFolderIsFollowed(t *testing.T) {
 		w.wantGone("src/a")
 	})
 }
+
+func TestARenamedFolderIsFollowedOrLeftAsAWhole(t *testing.T) {
+	for _, c := range []struct{ line, others, want string }{
+		{"mkdir p; echo 1 >p/a; echo 2 >p/b", "mv p q; mkdir p; echo 1 >p/a", "d/x p/a"},
+		{"mv d old", "mkdir d; echo 1 >d/n; mv d e", "d/x e/n"},
+		{"rm -r d", "mkdir d; echo 1 >d/n; mv d e", "d/x e/n"},
+		{"echo 1 >d/a; echo 2 >d/b", "mv d old; cp -R old d", "d/x old/a old/b old/x"},
+	} {
+		watchedAndNot(t, c.line, func(t *testing.T, setting string) {
+			w := newWorld(t, "d/x").with(setting)
+			w.sh(c.line).wantStatus(0)
+			step := w.history().steps()[0].ID
+			for line := range strings.SplitSeq(c.others, "; ") {
+				w.sh(line).wantStatus(0)
+			}
+			w.safesh("undo", "--yes", step).wantStatus(0)
+			w.bash(`echo "<$(echo */*)>"`).wantStdout("<" + c.want + ">")
+		})
+	}
+}

@@ -47,17 +47,34 @@ func (p *planner) followRenames(batches [][]Change) {
 		return !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
+	held := withFoldersAbove(batches)
 	for _, other := range slices.Backward(others) {
+		if !held[string(other.Top)] {
+			continue
+		}
 		renamed := p.history.renamedIn(other)
 		isVacated := pathSet(slices.Collect(maps.Keys(renamed)))
 		maps.DeleteFunc(renamed, func(from, to string) bool {
-			tookAnothersPlace := !isVacated[to] && p.wasReplacedBy(other, to)
-			return !fsx.Within(to, project) || tookAnothersPlace || goingBack().isOnlyCarrying(from)
+			tookAnothersPlace := held[from] && !isVacated[to] && p.wasReplacedBy(other, to)
+			return !held[from] || !fsx.Within(to, project) || tookAnothersPlace || goingBack().isOnlyCarrying(from)
 		})
 		if len(renamed) > 0 {
 			rebase(batches, other.Name, renamed, p.leftBehind(batches, other, renamed))
+			held = withFoldersAbove(batches)
 		}
 	}
+}
+
+// withFoldersAbove returns the paths of some changes, and all that those lie in.
+func withFoldersAbove(batches [][]Change) fsx.PathSet {
+	paths := fsx.PathSet{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			paths.AddAbove(c.Path)
+			paths[c.Path] = true
+		}
+	}
+	return paths
 }
 
 // wasReplacedBy reports whether a record has taken away a file that was at a path.
@@ -70,23 +87,34 @@ func (p *planner) wasReplacedBy(r *store.Record, path string) bool {
 	return false
 }
 
-// leftBehind returns the paths whose changes stay there, though a record has renamed what they had: that was
-// not the steps' file, as they had deleted theirs, or someone has put a file there again, as from a backup.
+// leftBehind returns the paths whose changes stay there and below, though a record has renamed what they had: that was
+// not the steps' own, as they had deleted theirs, or someone has put all of it there again, as from a backup.
 func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string) fsx.PathSet {
 	isOwnArrival := func(c Change) bool {
 		isMadeAnew := p.isAsked[c.Record.Name] && c.Record.Name > other.Name && !c.Before.Exists()
 		return c.After.Exists() && (isMadeAnew || c.Record.Name == other.Name)
 	}
-	left := fsx.PathSet{}
+	tops := pathSet(fsx.Outermost(slices.Collect(maps.Keys(renamed))))
+	left, seen, refilled, lacking := fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
 	for _, batch := range batches {
 		for _, c := range batch {
-			if _, isDecided := left[c.Path]; isDecided || c.Record.Name >= other.Name || newPath(c.Path, renamed) == c.Path {
+			top, wasRenamed := tops.Covering(c.Path)
+			if !wasRenamed || seen[c.Path] || c.Record.Name >= other.Name {
 				continue
 			}
-			wasDeleted := !c.After.Exists() && renamed[c.Path] != ""
-			left[c.Path] = wasDeleted || (fsx.Exists(c.Path) && !slices.ContainsFunc(p.later()[c.Path], isOwnArrival))
+			seen[c.Path] = true
+			switch {
+			case !c.After.Exists() && renamed[c.Path] != "":
+				left[c.Path] = true
+			case fsx.Exists(c.Path) && !slices.ContainsFunc(p.later()[c.Path], isOwnArrival):
+				refilled[top] = true
+			case c.After.Exists():
+				lacking[top] = true
+			}
 		}
 	}
+	maps.DeleteFunc(refilled, func(top string, _ bool) bool { return lacking[top] })
+	maps.Copy(left, refilled)
 	return left
 }
 
@@ -125,11 +153,11 @@ func (c carriers) isOnlyCarrying(path string) bool {
 	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
-// rebase renames the paths of the changes that were recorded before a name, except some.
+// rebase renames the paths of the changes that were recorded before a name, except those in some.
 func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
 	for _, batch := range batches {
 		for i, c := range batch {
-			if c.Record.Name < before && !except[c.Path] {
+			if c.Record.Name < before && !except.Covers(c.Path) {
 				batch[i].Path = newPath(c.Path, renamed)
 			}
 		}
