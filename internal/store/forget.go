@@ -44,12 +44,17 @@ func forget(changes []Change, goes, isNeeded func(Change) bool, reason string) [
 	}
 	left := Without(changes, func(c Change) bool { return goes(c) && !isNeeded(c) && !isSource(c) })
 	for i, c := range left {
-		if !goes(c) || (c.Before.Item == "" && !c.Before.Packed) {
+		if !goes(c) {
+			continue
+		}
+		left[i].Flags &^= KeepsAfter
+		left[i].After.Packed = false
+		if c.Before.Item == "" && !c.Before.Packed {
 			continue
 		}
 		left[i].Before.Item = ""
 		left[i].Before.Packed = false
-		if !c.Before.IsUntouched(arrived[c.Before.Inode]) {
+		if c.After.Exists() || !c.Before.IsUntouched(arrived[c.Before.Inode]) {
 			left[i].Missed = reason
 		}
 		if isSource(c) {
