@@ -3,7 +3,6 @@ package run
 import (
 	"slices"
 	"strings"
-	"time"
 
 	"safesh/intercept"
 	"safesh/internal/fsx"
@@ -83,28 +82,33 @@ func gitDiscards(args []string) bool {
 
 func (r *Reading) hasDiscardingGit() bool {
 	return slices.ContainsFunc(r.Trace.Commands, func(c intercept.Command) bool {
-		return systemName(c.Name()) == "git" && gitDiscards(c.Args())
+		if systemName(c.Name()) != "git" {
+			return false
+		}
+		_, command, rest := git.Split(c.Args())
+		return gitMayDiscard(append([]string{command}, rest...))
 	})
 }
 
-// editsInToolsFolders returns the files in folders such as node_modules that git tracks, and that have changed
-// since it looked. No checkpoint lists those, and no tool makes their edits again.
+// editsInToolsFolders returns the files in folders such as node_modules that git tracks, and that differ
+// from its last commit. No checkpoint lists those, and no tool makes their edits again.
 func editsInToolsFolders(project string) (paths []string) {
 	own, common := git.Folders(project)
 	if own == "" {
 		return nil
 	}
-	index, written := git.ReadIndex(own, git.FormatOf(common))
 	toolsFolders := map[string]bool{}
-	for _, e := range index.Entries {
-		if !regen.MayBeInside(e.Path) {
-			continue
-		}
-		path := fsx.Join(project, e.Path)
-		stat, err := fsx.Lstat(path)
-		isAsStaged := e.Describes(time.Unix(0, stat.Modified), stat.Size) && stat.Modified < written
-		if err == nil && !isAsStaged && regen.Inside(path, toolsFolders) {
-			paths = append(paths, path)
+	isInToolsFolder := func(name string) bool {
+		return regen.MayBeInside(name) && regen.Inside(fsx.Join(project, name), toolsFolders)
+	}
+	index, _ := git.ReadIndex(own, git.FormatOf(common))
+	if !slices.ContainsFunc(index.Entries, func(e git.IndexEntry) bool { return isInToolsFolder(e.Path) }) {
+		return nil
+	}
+	listing, _ := git.Command{Dir: project, Args: []string{"status", "--porcelain", "-z", "-uno", "--no-renames"}}.Output()
+	for line := range strings.SplitSeq(string(listing), "\x00") {
+		if name := line[min(len(line), len("XY ")):]; isInToolsFolder(name) {
+			paths = append(paths, fsx.Join(project, name))
 		}
 	}
 	return paths
