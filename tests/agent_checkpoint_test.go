@@ -319,3 +319,14 @@ func TestACommandThatAnotherHookRewritesIsStillItsStep(t *testing.T) {
 	a.safesh("undo", id).wantStatus(0)
 	a.wantPresent("build/b")
 }
+
+func TestACommandThatOnlyReadsEndsNoOtherStep(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "../../other/a"), dialects[0])
+	line, peek := commandInput("unlink ~/other/a"), commandInput("echo 'unlink ~/other/a'")
+	a.begin(a.shellTool, line)
+	a.begin(a.shellTool, peek)
+	a.end(a.shellTool, peek)
+	must(t, os.Remove(a.home+"/other/a"))
+	wantIn(t, a.end(a.shellTool, line), "other/a", "safesh undo")
+}

@@ -267,3 +267,43 @@ func TestWhatWasMovedInUnseenStays(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantTree("after the undo of a move that was seen", before)
 }
+
+func TestARepositoryHasItsOwnBudgetInAPlainFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "app/large").with("SAFESH_WATCH=off")
+	w.mustBash("git init -q app; mkdir app/lib; cd app/lib; seq 11000 | xargs touch")
+	w.sh("cd app && " + hiddenInScript(w, "find lib -type f -delete")).wantStatus(0)
+	w.safesh("undo", "--yes").wantStatus(0)
+	w.bash("ls app/lib | wc -l").wantStdout("11000")
+}
+
+func TestANamedFileIsKeptThoughAFolderAboveItIsOverBudget(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../../docs/year/quarter/report").with("SAFESH_WATCH=off")
+	w.mustBash("for i in $(seq 30); do mkdir -p ~/photos/$i; cd ~/photos/$i; seq 400 | xargs touch; done")
+	w.sh("perl -pi -e s/x/y/ ~/docs/year/quarter/report && cp ~/docs/year/quarter/report ~").wantStatus(0)
+	w.safesh("undo", "--yes").wantStatus(0)
+	w.wantContent(w.home+"/docs/year/quarter/report", "x\n")
+}
+
+func TestWhatIsSkippedIsSkippedInAProjectThatALineGoesTo(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a/file", "b/file").with("SAFESH_WATCH=off")
+	w.configure(`checkpoint_skip = [".env"]`)
+	const secret = "KEY=0f8a1c77d2b94e06a3f5c8e1b7d2094a6c"
+	w.write("b/.env", secret)
+	w.mustBash("git init -q a; git init -q b")
+	w.in("a").sh("cd ../b && " + hiddenInScript(w, "touch made")).wantStatus(0)
+	wantNoTrace(w, secret, w.state)
+}
+
+func TestPurgeErasesWhatTookThePlaceOfAMovedFile(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "../../settings/key").with(setting)
+		const secret = "KEY=0F8A1C77D2B94E06A3F5C8E1B7D2094A6C"
+		w.with("KEY=" + secret).sh("mv ~/settings/key ~/settings/old && printenv KEY >~/settings/key").wantStatus(0)
+		must(t, os.Remove(w.home+"/settings/key"))
+		w.safesh("purge", w.home+"/settings/key").wantStatus(0)
+		wantNoTrace(w, secret, w.state)
+	})
+}

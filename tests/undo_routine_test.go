@@ -69,21 +69,25 @@ func TestABackupThatGetsItsNameAgainIsNoDeletion(t *testing.T) {
 
 func TestAnEditThatGitDiscardsInAToolsFolderComesBack(t *testing.T) {
 	const file = "web/node_modules/x/index.js"
-	try := func(t *testing.T, setting, line string) {
+	try := func(t *testing.T, setting, first, line string) {
 		w := newWorld(t, "web/package.json", file).with(setting)
 		w.configure(`notice = "always"`)
 		w.mustBash(`git init -q; git config user.name dev; git config user.email dev@example.invalid
-			git add web/package.json; git commit -qm first; git branch bare; git add -A; git commit -qm all; echo patched >>` + file)
+			git config alias.co checkout; git add web/package.json; git commit -qm first; git branch bare; git add -A; git commit -qm all; echo patched >>` + file)
+		w.mustBash(first)
 		before := w.read(file)
 		w.sh(line).wantStatus(0).wantStderr("node_modules")
 		w.safesh("undo").wantStatus(0)
 		w.wantContent(file, before)
 	}
-	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "cd web && git restore ."} {
-		watchedAndNot(t, line, func(t *testing.T, setting string) { try(t, setting, line) })
+	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "cd web && git restore .", "git co -q ."} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) { try(t, setting, ":", line) })
 	}
+	watchedAndNot(t, "staged", func(t *testing.T, setting string) {
+		try(t, setting, "touch -t 202001010000 "+file+"; git add -A", "git reset -q --hard")
+	})
 	if runtime.GOOS == "linux" { // only the watch keeps the files of a tool's folder that goes whole
-		t.Run("the folder goes", func(t *testing.T) { try(t, "SAFESH_WATCH=on", "git checkout -qf bare") })
+		t.Run("the folder goes", func(t *testing.T) { try(t, "SAFESH_WATCH=on", ":", "git checkout -qf bare") })
 	}
 }
 
@@ -97,4 +101,18 @@ func TestAMadeFolderOfOutputStaysWithTheOwnersResults(t *testing.T) {
 		w.wantGone("train.py")
 		w.wantContent("out/results.csv", "mine\n")
 	})
+}
+
+func TestTrackedFilesAreWorkInEveryRepositoryThatALineGoesTo(t *testing.T) {
+	for _, other := range []string{"other", "app/.venv/src/lib"} {
+		watchedAndNot(t, other, func(t *testing.T, setting string) {
+			file := other + "/expected.log"
+			w := newWorld(t, "app/.venv/pyvenv.cfg", file).with(setting)
+			w.configure(`notice = "always"`)
+			w.mustBash("git init -q app; git init -q " + other + "; git -C " + other + " add -A; echo edit >>" + file)
+			w.in("app").sh("cd " + w.path(other) + " && git checkout -q .").wantStatus(0).wantStderr("expected.log")
+			w.in("app").safesh("undo").wantStatus(0)
+			w.wantContent(file, "x\nedit\n")
+		})
+	}
 }

@@ -287,10 +287,11 @@ func FuzzNames(f *testing.F) {
 
 func TestPathsInCodeAreSearched(t *testing.T) {
 	for line, want := range map[string]string{
-		`python3.12 -c "open('$HOME/notes', 'w'); print('a.txt', '../none', '../', '~/', '/')"`: "../home/notes",
-		"node - <<'E'\nfs.rmSync(`~/notes`)\nE":                                                 "../home/notes",
-		"cat >a.txt <<E\n$HOME/notes\nE\npython3 a.txt":                                         "",
-		`git commit -m "mend ~/notes"`:                                                          "",
+		`python3.12 -c "open('$HOME/notes', 'w'); print('none', '../no/such', '../', '~/', '/')"`: "../home/notes",
+		`python3 -c "os.rename('a.txt', '../new name')"`:                                          "../new ../new name a.txt",
+		"node - <<'E'\nfs.rmSync(`~/notes`)\nE":                                                   "../home/notes",
+		"cat >a.txt <<E\n$HOME/notes\nE\npython3 a.txt":                                           "",
+		`git commit -m "mend ~/notes"`:                                                            "",
 	} {
 		p := newPlayground(t)
 		if got := p.show(p.read(line).Searched()); got != want {

@@ -18,7 +18,12 @@ func (e *Effects) Searched() []string {
 	}
 	for _, code := range e.inlineCode() {
 		for _, word := range strings.FieldsFunc(code.Text(), endsPathInCode) {
-			e.addPathInCode(list, word, code)
+			if leadsOut(e.withHome(word)) {
+				e.addPathInCode(list, word, code)
+			}
+		}
+		for _, literal := range stringLiterals(code.Text()) {
+			e.addPathInCode(list, literal, code)
 		}
 	}
 	return list.paths
@@ -39,16 +44,35 @@ func (e *Effects) inlineCode() (code []intercept.Value) {
 
 func endsPathInCode(r rune) bool { return r <= ' ' || strings.ContainsRune("'\"`(),;<>=", r) }
 
-// addPathInCode takes a word for a path if it leads out of the directory, to something that exists.
-// One such as ../ is more likely a part of another.
+// stringLiterals returns what stands between two quotes of one kind, on one line.
+func stringLiterals(code string) (literals []string) {
+	for line := range strings.Lines(code) {
+		for len(literals) < maxPaths {
+			start := strings.IndexAny(line, `'"`)
+			if start < 0 {
+				break
+			}
+			var literal string
+			literal, line, _ = strings.Cut(line[start+1:], line[start:start+1])
+			literals = append(literals, literal)
+		}
+	}
+	return literals
+}
+
+// addPathInCode takes a word for a path if that exists, or leads out of the directory to a folder
+// in which it could be made. One such as ../ is more likely a part of another.
 func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Value) {
 	word = e.withHome(word)
-	if !leadsOut(word) || len(list.paths) == maxPaths {
+	if word == "" || len(list.paths) == maxPaths {
 		return
 	}
 	for _, path := range list.Paths(word, code) {
 		isAbove := fsx.Within(e.Trace.Dir, path) || fsx.Within(e.getenv("HOME"), path)
-		if !list.seen[path] && !isAbove && fsx.Exists(path) {
+		if list.seen[path] || isAbove {
+			continue
+		}
+		if parent := fsx.Parent(path); fsx.Exists(path) || (leadsOut(word) && parent != "/" && fsx.Exists(parent)) {
 			list.add(path)
 		}
 	}

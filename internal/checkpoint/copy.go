@@ -56,7 +56,7 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 	}
 	settings := r.store.Settings
 	r.differs = true
-	if config.Covers(settings.CheckpointSkip, r.store.Project, e.Path) {
+	if config.Covers(settings.CheckpointSkip, r.store.Project, e.Path) || r.isSkippedInOtherProject(e.Path) {
 		entry.Version = store.VersionOf(e)
 		entry.Left = leftSkipped
 		return
@@ -83,6 +83,11 @@ func (r *reader) consider(f *folder, entry *store.Entry, e fsx.Entry, old store.
 		}
 		f.wanted = append(f.wanted, c)
 	}
+}
+
+// isSkippedInOtherProject is for a line that has gone there from its own.
+func (s *scan) isSkippedInOtherProject(path string) bool {
+	return s.project != "" && s.project != s.store.Project && config.Covers(s.store.Settings.CheckpointSkip, s.project, path)
 }
 
 // mayFitNow reports whether a file that was left is worth another try, though it has not changed.

@@ -31,6 +31,8 @@ type scan struct {
 
 	// began is by the clock that stamps files.
 	began int64
+	// aboveFirst has the folders on the way to the paths in First, which may go over the budget.
+	aboveFirst fsx.PathSet
 	// hasNewRules is set if the settings that leave files out are not those of the last scan.
 	hasNewRules bool
 	// room is what a project's checkpoint could take when the scan began.
@@ -71,6 +73,10 @@ func (s *scan) run(roots []string) Result {
 	started := time.Now()
 	isFirst := len(s.checkpoint.Entries("")) == 0
 	s.unread = fsx.PathSet{}
+	s.aboveFirst = fsx.PathSet{}
+	for _, path := range s.First {
+		s.aboveFirst.AddAbove(path)
+	}
 	s.began = fsx.StampClock()
 	rules := strings.Join(append([]string{strconv.FormatInt(s.store.Settings.CopyMax, 10)}, s.store.Settings.CheckpointSkip...), "\x00")
 	s.hasNewRules = rules != s.checkpoint.Rules
@@ -169,7 +175,7 @@ func (r *reader) read(v visit) (below []visit, ok bool) {
 		r.leaveOut(wasListed)
 		return nil, false
 	}
-	if !wasListed && !r.mayList(v) {
+	if !wasListed && !r.aboveFirst[v.path] && !r.mayList(v) {
 		return nil, false
 	}
 	dir, err := fsx.OpenDir(fsx.Cwd, v.path)
@@ -255,7 +261,7 @@ func (r *reader) namesIn(dir int, f *folder, wasListed bool) (names []string, ok
 		return nil, false
 	}
 	limit := r.budget.Entries
-	if wasListed { // what is known stays known, within reason
+	if wasListed || r.aboveFirst[f.path] { // what is known stays known, within reason
 		limit *= 2
 	}
 	if more := int64(len(names) - len(f.old)); r.scan.entries.Add(more) > limit && more > 0 {

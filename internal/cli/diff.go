@@ -148,6 +148,8 @@ func withContent(h *history.History, pair report.FilePair) report.FilePair {
 	default:
 		if pair.Old, pair.Unread = h.Content(pair.Path, pair.Before); pair.Unread == nil {
 			pair.New, pair.Unread = h.Content(pair.Path, pair.After)
+		} else if pair.Missed != "" {
+			pair.Unread = errors.New(pair.Missed)
 		}
 	}
 	return pair

@@ -128,9 +128,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.dropShredded()
 	f.findContent()
 	f.markStillOpen()
-	f.markLogsAsWork()
-	f.markTrackedAsWork()
-	f.markVisitedAsWork()
+	f.markWorkInRepositories()
 	f.markOthersFilesAsWork()
 	return f.Folded
 }

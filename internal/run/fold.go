@@ -184,7 +184,13 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 	defer done()
 	options.Progress = show
 	if project != named {
-		return st.scanProject(project, c, options)
+		result := st.scanProject(project, c, options)
+		for _, inner := range text.Strings(st.recorder.Projects) {
+			if inner != project && fsx.Within(inner, project) { // it has its own checkpoint
+				result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool { return fsx.Within(change.Path, inner) })
+			}
+		}
+		return result
 	}
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
 	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {

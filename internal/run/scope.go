@@ -11,6 +11,7 @@ import (
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 	"safesh/internal/watch"
@@ -66,8 +67,8 @@ func pointedAt(s *store.Store, names []string) []string {
 	})
 }
 
-// projectsOf returns the line's own project and those of some folders, none inside
-// another. They are in order, so that all processes lock them in the same one.
+// projectsOf returns the line's own project and those of some folders. Each comes before any that it
+// lies in, and all processes lock them in that one order.
 func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	candidates := []string{s.Project}
 	for _, dir := range dirs {
@@ -86,9 +87,23 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 			candidates = append(candidates, common)
 		}
 	}
-	return fsx.Outermost(slices.DeleteFunc(candidates, func(dir string) bool {
-		return checkpoint.IsBroad(s.Line, dir) || s.Owns(dir)
-	}))
+	slices.SortFunc(candidates, fsx.ComparePaths)
+	chosen := fsx.PathSet{}
+	for _, dir := range slices.Compact(candidates) {
+		outer, isInside := chosen.Covering(dir)
+		if !checkpoint.IsBroad(s.Line, dir) && !s.Owns(dir) && (!isInside || needsOwnCheckpoint(dir, outer)) {
+			chosen[dir] = true
+			projects = slices.Insert(projects, 0, dir)
+		}
+	}
+	return projects
+}
+
+// needsOwnCheckpoint reports whether a folder is a repository that the checkpoint of one around it
+// may not reach: that has a plain folder's budget, or does not go into a tool's folder.
+func needsOwnCheckpoint(dir, outer string) bool {
+	isRepository := func(dir string) bool { return fsx.Exists(fsx.Join(dir, ".git")) }
+	return isRepository(dir) && (!isRepository(outer) || regen.Inside(dir, map[string]bool{}))
 }
 
 // namedRoots returns those of a line's names that it could change.
@@ -109,9 +124,14 @@ func isWorthScanning(s *store.Store, path string) bool {
 	if s.Owns(path) || (checkpoint.IsBroad(s.Line, path) && path != s.RealHome()) {
 		return false
 	}
-	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() && fsx.Within(path, "/usr") {
+	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() && holdsInstalledPrograms(path) {
 		return false
 	}
 	isWritable := func(path string) bool { return unix.Faccessat(fsx.Cwd, path, unix.W_OK, unix.AT_EACCESS) == nil }
 	return isWritable(path) || isWritable(fsx.Parent(path))
+}
+
+// holdsInstalledPrograms is false for such folders as /usr/src/app, where containers have their work.
+func holdsInstalledPrograms(dir string) bool {
+	return fsx.Within(dir, "/usr") && !fsx.Within(dir, "/usr/src") && !fsx.Within(dir, "/usr/local/src")
 }

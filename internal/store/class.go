@@ -31,7 +31,7 @@ var (
 		".local/state/nvim", ".viminfo", ".lesshst", ".wget-hsts", ".bash_history", ".python_history",
 		".node_repl_history", ".sqlite_history", ".psql_history",
 	}
-	runtimeFolders = [...]string{"/run", "/dev/shm", "/var/cache"}
+	runtimeFolders = [...]string{"/dev/shm", "/var/cache"}
 )
 
 // A classifier tells routine files from work. The class decides order and noise,
@@ -115,6 +115,9 @@ func (c *classifier) isCache(path string) bool {
 	if c.isProjects(path) {
 		return false
 	}
+	if fsx.Parent(path) == "/run" {
+		return path != "/run/media" // where removable disks are mounted
+	}
 	inHome, _ := strings.CutPrefix(path, home+"/")
 	return slices.Contains(homeCaches[:], inHome) || slices.Contains(runtimeFolders[:], path) ||
 		path == os.Getenv("XDG_CACHE_HOME") || path == c.line.StateDir
@@ -161,7 +164,11 @@ func (s *Store) IsRoutinePath(path string, v Version) bool {
 }
 
 // IsChurn reports whether a path is in one of the places that programs keep for themselves.
+// A repository in a temporary folder is none.
 func (s *Store) IsChurn(path string) bool {
+	if s.TempAround(path) != "" && s.TempAround(places.Repository(fsx.Parent(path))) != "" {
+		return false
+	}
 	for above := range fsx.Upwards(path) {
 		if !fsx.Within(s.Project, above) && s.class.isCache(above) {
 			return true

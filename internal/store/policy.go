@@ -22,6 +22,8 @@ const (
 	ample = 1 << 30
 	// Checkpoints take at most this fraction of a disk's free space.
 	checkpointShare = 10
+	// A step's work is kept up to this fraction of it, however much the store has there.
+	smallShare = 100
 )
 
 // Why something is not kept, or no longer.
@@ -58,7 +60,8 @@ func admit(a arrival, settings config.Settings) error {
 			return errPushesWork
 		}
 	}
-	if a.promised || a.bytes == 0 {
+	isSmallWork := !a.routine && a.stepWork+a.bytes <= a.free/smallShare
+	if a.promised || a.bytes == 0 || isSmallWork {
 		return nil
 	}
 	if a.free <= plenty && a.free <= a.held+a.bytes {

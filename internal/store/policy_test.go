@@ -127,6 +127,9 @@ func TestWhatThePolicyAdmits(t *testing.T) {
 		{arrival{bytes: 600, stepRoutine: 600, routine: true, free: roomy}, capped, errPushesWork},
 		{arrival{bytes: 100, held: 100, free: 201}, uncapped, nil},
 		{arrival{bytes: 100, held: 100, free: 200}, uncapped, errNearlyFull},
+		{arrival{bytes: 10, held: 5000, free: 1000}, uncapped, nil},
+		{arrival{bytes: 10, held: 5000, free: 1000, routine: true}, uncapped, errNearlyFull},
+		{arrival{bytes: 10, stepWork: 10, held: 5000, free: 1000}, uncapped, errNearlyFull},
 		{arrival{bytes: 100, promised: true}, uncapped, nil},
 	} {
 		if got := admit(c.arrival, c.settings); !errors.Is(got, c.want) {

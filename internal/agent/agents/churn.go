@@ -10,10 +10,10 @@ import (
 
 var (
 	// authored are the folders at the top of an agent's own that hold what its
-	// user wrote, as do the Markdown files there.
+	// user wrote, as do the Markdown files and scripts there.
 	authored = [...]string{
 		"agent", "agents", "command", "commands", "extensions", "hooks", "instructions", "output-styles", "plans",
-		"plugin", "policies", "prompts", "rules", "skill", "skills", "themes", "tool", "tools", "workflows",
+		"plugin", "policies", "prompts", "rules", "scripts", "skill", "skills", "themes", "tool", "tools", "workflows",
 	}
 	// precious folders hold work at whatever depth they lie.
 	precious = [...]string{"memories", "memory", "worktree", "worktrees"}
@@ -61,7 +61,7 @@ func (c Churn) Holds(path string) bool {
 
 func isAuthored(names []string) bool {
 	switch {
-	case len(names) == 1 && strings.EqualFold(filepath.Ext(names[0]), ".md"):
+	case len(names) == 1 && slices.Contains([]string{".md", ".sh", ".py"}, strings.ToLower(filepath.Ext(names[0]))):
 		return true
 	case slices.Contains(authored[:], names[0]):
 		return len(names) == 1 || names[1] != ".system" // which the agent unpacks there

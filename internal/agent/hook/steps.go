@@ -43,7 +43,8 @@ func (e *Event) Record() (notice string, err error) {
 	case !e.IsCommand:
 		return e.recordTool()
 	case e.Moment == AfterTool:
-		return e.hook("", e.asWritten()).EndTool(), nil
+		line := run.Read(e.asWritten(), e.Dir, nil, session.Lookup(e.Line().Env), nil)
+		return e.hook("", e.asWritten()).EndTool(!line.WritesNothing()), nil
 	case !e.Host.CanGate(): // or else the gate's hook or the shell begins it
 		e.BeginCommand(approval.Decision{})
 	}
@@ -68,7 +69,7 @@ func (e *Event) recordTool() (notice string, err error) {
 	scope.Names = text.Raws(paths)
 	h := e.hook("", e.editName(paths))
 	if e.Moment == AfterTool {
-		return h.EndTool(), err
+		return h.EndTool(true), err
 	}
 	h.BeginTool(kind, scope)
 	return "", err
