@@ -352,3 +352,18 @@ func TestARenamedFolderIsFollowedOrLeftAsAWhole(t *testing.T) {
 		})
 	}
 }
+
+func TestAWriteThroughANewHardLinkGoesBackByBothNames(t *testing.T) {
+	for _, then := range []string{"echo later | tee b", "safesh undo --yes ./a"} {
+		watchedAndNot(t, then, func(t *testing.T, setting string) {
+			w := newWorld(t, "a").with(setting)
+			w.write("b", "other\n")
+			before := w.tree()
+			w.sh("ln -f a b; echo new | tee b").wantStatus(0)
+			first := w.history().steps()[0].ID
+			w.sh(then).wantStatus(0)
+			w.safesh("undo", "--yes", "--since", first).wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}

@@ -53,7 +53,8 @@ func Compose(batches [][]Change) (rounds []Round) {
 	for _, ofRecord := range splitByRecord(putBeforeRemovals(batches)) {
 		// What a checkpoint has found comes first in a record, though it may have happened last.
 		// So a later step's tree must not come between that and the record's other changes.
-		if slices.ContainsFunc(ofRecord[len(ofRecord)-1], open.meetsTree) {
+		// Nor must one name of a file get ahead of another.
+		if slices.ContainsFunc(ofRecord[len(ofRecord)-1], open.meetsTree) || slices.ContainsFunc(ofRecord, open.meetsLink) {
 			rounds = open.close(rounds)
 		}
 		for _, batch := range ofRecord {
@@ -134,13 +135,25 @@ func (o *openRound) meetsTree(older Change) bool {
 	return inTree || (isTree(older) && o.parents[older.Path])
 }
 
+// meetsLink reports whether an older batch has made a hard link through which the round writes.
+func (o *openRound) meetsLink(batch []Change) bool {
+	return slices.ContainsFunc(batch, func(older Change) bool {
+		i, taken := o.byPath[older.Path]
+		return taken && writesThroughLink(o.changes[i], older)
+	})
+}
+
+func writesThroughLink(newer, older Change) bool {
+	return newer.Before.Linked && newer.After.SameInode(newer.Before) && !older.Before.SameInode(newer.Before)
+}
+
 // follows reports whether a change began where an older one ended, and they can be one.
 func follows(newer, older Change) bool {
 	switch {
 	case older.Missed != "":
 		// What can come back of the newer one should. But better a replacement than nothing.
 		return older.Before.Exists() && !older.After.Exists() && !newer.Before.Exists()
-	case newer.Before.Linked && newer.After.SameInode(newer.Before) && !older.Before.SameInode(newer.Before):
+	case writesThroughLink(newer, older):
 		return false // the file has to be as it was by its other names too
 	case newer.Before.Whole != older.After.Whole:
 		return false
