@@ -141,7 +141,7 @@ func TestACheckpointThatIsLostInMidLineIsTold(t *testing.T) {
 	w.configure(`notice = "always"`)
 	line := hiddenInScript(w, `unlink notes; for f in "$SAFESH_STATE_DIR"/store/history/checkpoints/*; do echo junk >$f; done`)
 	w.sh(line).wantStatus(0).wantStderr("checkpoint")
-	w.safesh("undo").wantStatus(1)
+	w.safesh("undo").wantStatus(1).wantStderr("checkpoint")
 }
 
 func TestCheckpointsCanBeTurnedOff(t *testing.T) {
@@ -306,4 +306,17 @@ func TestPurgeErasesWhatTookThePlaceOfAMovedFile(t *testing.T) {
 		w.safesh("purge", w.home+"/settings/key").wantStatus(0)
 		wantNoTrace(w, secret, w.state)
 	})
+}
+
+func TestALineInAPlainFolderKeepsItsChangesToARepositoryThere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "app/f").with("SAFESH_WATCH=off")
+	w.mustBash("git init -q app")
+	w.sh("cd app && touch first").wantStatus(0)
+	line := hiddenInScript(w, "echo new >app/f; until [ -e ~/over ]; do sleep .01; done")
+	w.mustBash(safeshBin + " -c '" + line + "' & until grep -q new app/f; do sleep .01; done; " +
+		safeshBin + " -c 'cd app && touch second'; touch ~/over; wait")
+	w.safesh("list", "--all").wantNowhere("outside safesh")
+	w.safesh("undo", "--yes", "app/f").wantStatus(0).wantStdout("hidden.sh")
+	w.wantContent("app/f", "x\n")
 }

@@ -489,3 +489,28 @@ func TestUndoSaysThatAHistoryStaysShallow(t *testing.T) {
 		w.safesh("undo", id).wantStatus(0)
 	})
 }
+
+func TestAFirstShallowPullIsTakenBackWhole(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "echo more >>a; git commit -qam more; git init -q ../new")
+	w.in("../new").sh("git pull -q --depth=1 file://" + w.app).wantStatus(0)
+	w.in("../new").safesh("undo").wantStatus(0)
+	w.wantGone("../new/a")
+}
+
+func TestAStashOfCompiledFilesIsTakenBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "mkdir __pycache__; echo x >__pycache__/a.pyc; echo edit >>a; git add a").with("SAFESH_WATCH=off")
+	w.sh("git stash -qu").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.bash("git status -s; git stash list | wc -l").wantStdout("M  a", "0")
+}
+
+func TestRedoAdvisesOnlyItsOwnFlags(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a")
+	w.sh("echo two >a").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.write("a", "three\n")
+	w.safesh("redo").wantStatus(1).wantStderr("safesh redo --force")
+}

@@ -339,6 +339,7 @@ func TestARenamedFolderIsFollowedOrLeftAsAWhole(t *testing.T) {
 		{"mv d old", "mkdir d; echo 1 >d/n; mv d e", "d/x e/n"},
 		{"rm -r d", "mkdir d; echo 1 >d/n; mv d e", "d/x e/n"},
 		{"echo 1 >d/a; echo 2 >d/b", "mv d old; cp -R old d", "d/x old/a old/b old/x"},
+		{"echo 1 >d/a; echo 2 >d/b", "mv d old; cp -R old d; rm d/b", "d/x old/a old/b old/x"},
 	} {
 		watchedAndNot(t, c.line, func(t *testing.T, setting string) {
 			w := newWorld(t, "d/x").with(setting)

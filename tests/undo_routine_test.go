@@ -83,6 +83,9 @@ func TestAnEditThatGitDiscardsInAToolsFolderComesBack(t *testing.T) {
 	for _, line := range []string{"git checkout -q .", "git reset -q --hard", "cd web && git restore .", "git co -q ."} {
 		watchedAndNot(t, line, func(t *testing.T, setting string) { try(t, setting, ":", line) })
 	}
+	watchedAndNot(t, "hidden", func(t *testing.T, setting string) {
+		try(t, setting, "git update-index --assume-unchanged "+file, "git reset -q --hard")
+	})
 	watchedAndNot(t, "staged", func(t *testing.T, setting string) {
 		try(t, setting, "touch -t 202001010000 "+file+"; git add -A", "git reset -q --hard")
 	})

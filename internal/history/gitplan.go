@@ -94,7 +94,8 @@ func (w *rewinding) staysShallow() bool {
 	path := w.repo.path("shallow")
 	for _, step := range slices.Backward(w.steps) {
 		if c, changed := step.changes[path]; changed {
-			return !c.Before.Exists() && w.view.at(path).Exists()
+			hadHistory := len(step.before.log("logs/HEAD")) > 0
+			return hadHistory && !c.Before.Exists() && w.view.at(path).Exists()
 		}
 	}
 	return false

@@ -2,7 +2,6 @@ package history
 
 import (
 	"errors"
-	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -43,7 +42,7 @@ func (w *rewinding) rewindStashes(step gitStep) {
 		w.movedOn(RefName(stashRef), "moved on")
 	case len(made) > 0 && len(w.Conflicts)+len(w.Missed) > 0:
 		w.refuse(errors.New("its stash may have the only copy of a file that did not come back"))
-	default:
+	case !w.Force:
 		w.checkUntracked(made)
 	}
 	w.stashes = git.Missing(w.stashes, made)
@@ -72,8 +71,8 @@ func (w *rewinding) checkUntracked(stashes []git.LogEntry) {
 			comesBack := func(top string) bool { return w.view.at(fsx.Join(top, name)).Exists() }
 			isInside := func(top string) bool { return regen.Inside(fsx.Join(top, name), w.toolsFolders) }
 			isToolsFile := regen.MayBeInside(name) || slices.ContainsFunc(tops, isInside) // the folder may have gone too
-			if isToolsFile && !slices.ContainsFunc(tops, comesBack) {
-				w.refuse(fmt.Errorf("its stash may have the only copy of %s", text.Show(name)))
+			if isToolsFile && !regen.File(name) && !slices.ContainsFunc(tops, comesBack) {
+				w.refuse(changedError("its stash may have the only copy of " + text.Show(name)))
 				return
 			}
 		}

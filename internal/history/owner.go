@@ -72,7 +72,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 	recorded := recordedSince(s, project, since)
 	guessers := slices.DeleteFunc(slices.Clone(claimants), func(c *Claimant) bool {
 		waitsForRun := slices.ContainsFunc(claimants, func(run *Claimant) bool { return run.Kind == store.Run && run.Caller == c.ID })
-		worksElsewhere := project != "" && !slices.Contains(c.Projects, text.Raw(project))
+		worksElsewhere := project != "" && !c.Covers(project)
 		return c.isExact || waitsForRun || worksElsewhere
 	})
 	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
@@ -109,6 +109,11 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		}
 	}
 	return outside
+}
+
+// Covers reports whether a step's checkpoints have a project, or a folder around it.
+func (c *Claimant) Covers(project string) bool {
+	return slices.ContainsFunc(c.Projects, func(own text.Raw) bool { return fsx.Within(project, string(own)) })
 }
 
 // likeliest returns the one of some steps that may have changed a path unseen, or nil.

@@ -70,8 +70,10 @@ func withFoldersAbove(batches [][]Change) fsx.PathSet {
 	paths := fsx.PathSet{}
 	for _, batch := range batches {
 		for _, c := range batch {
-			paths.AddAbove(c.Path)
-			paths[c.Path] = true
+			if c.Path != "" {
+				paths.AddAbove(c.Path)
+				paths[c.Path] = true
+			}
 		}
 	}
 	return paths
@@ -94,6 +96,7 @@ func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed ma
 		isMadeAnew := p.isAsked[c.Record.Name] && c.Record.Name > other.Name && !c.Before.Exists()
 		return c.After.Exists() && (isMadeAnew || c.Record.Name == other.Name)
 	}
+	tookAnother := func(c Change) bool { return c.Record.Name > other.Name && c.Before.Exists() }
 	tops := pathSet(fsx.Outermost(slices.Collect(maps.Keys(renamed))))
 	left, seen, refilled, lacking := fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}, fsx.PathSet{}
 	for _, batch := range batches {
@@ -108,7 +111,7 @@ func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed ma
 				left[c.Path] = true
 			case fsx.Exists(c.Path) && !slices.ContainsFunc(p.later()[c.Path], isOwnArrival):
 				refilled[top] = true
-			case c.After.Exists():
+			case c.After.Exists() && !slices.ContainsFunc(p.later()[c.Path], tookAnother):
 				lacking[top] = true
 			}
 		}

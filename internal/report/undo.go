@@ -389,10 +389,9 @@ func (u Undo) again(flags ...string) string {
 // command repeats what was said about git, as advice without it would do something else.
 func (u Undo) command(flags ...string) string {
 	words := []string{"safesh undo"}
-	if u.Redo {
-		words = []string{"safesh redo"}
-	}
 	switch {
+	case u.Redo:
+		words = []string{"safesh redo"}
 	case u.Git:
 		words = append(words, "--git")
 	case u.NoGit:

@@ -1,8 +1,10 @@
 package run
 
 import (
+	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"safesh/intercept"
 	"safesh/internal/fsx"
@@ -92,24 +94,45 @@ func (r *Reading) hasDiscardingGit() bool {
 
 // editsInToolsFolders returns the files in folders such as node_modules that git tracks, and that differ
 // from its last commit. No checkpoint lists those, and no tool makes their edits again.
-func editsInToolsFolders(project string) (paths []string) {
+func editsInToolsFolders(project string) (unstaged, staged []string) {
 	own, common := git.Folders(project)
 	if own == "" {
-		return nil
+		return nil, nil
 	}
-	toolsFolders := map[string]bool{}
-	isInToolsFolder := func(name string) bool {
-		return regen.MayBeInside(name) && regen.Inside(fsx.Join(project, name), toolsFolders)
-	}
-	index, _ := git.ReadIndex(own, git.FormatOf(common))
-	if !slices.ContainsFunc(index.Entries, func(e git.IndexEntry) bool { return isInToolsFolder(e.Path) }) {
-		return nil
-	}
-	listing, _ := git.Command{Dir: project, Args: []string{"status", "--porcelain", "-z", "-uno", "--no-renames"}}.Output()
-	for line := range strings.SplitSeq(string(listing), "\x00") {
-		if name := line[min(len(line), len("XY ")):]; isInToolsFolder(name) {
-			paths = append(paths, fsx.Join(project, name))
+	format := git.FormatOf(common)
+	index, written := git.ReadIndex(own, format)
+	toolsFolders, unedited := map[string]bool{}, fsx.PathSet{}
+	for _, e := range index.Entries {
+		if !regen.MayBeInside(e.Path) {
+			continue
+		}
+		path := fsx.Join(project, e.Path)
+		switch stat, err := fsx.Lstat(path); {
+		case err != nil || !regen.Inside(path, toolsFolders):
+		case e.Describes(time.Unix(0, stat.Modified), stat.Size) && stat.Modified < written, hasStagedContent(path, stat, e, format):
+			unedited[e.Path] = true
+		default:
+			unstaged = append(unstaged, path)
 		}
 	}
-	return paths
+	if len(unedited) > 0 {
+		args := []string{"diff-index", "--cached", "--name-only", "-z", "HEAD", "--"}
+		listing, _ := git.Command{Dir: project, Args: args, Timeout: scanLimit / 3}.Output()
+		for name := range strings.SplitSeq(string(listing), "\x00") {
+			if unedited[name] {
+				staged = append(staged, fsx.Join(project, name))
+			}
+		}
+	}
+	return unstaged, staged
+}
+
+// hasStagedContent is for the many small files to which a tool has only given new dates.
+func hasStagedContent(path string, stat fsx.Stat, e git.IndexEntry, format git.ObjectFormat) bool {
+	const smallFile = 1 << 20
+	if !stat.Mode.IsFile() || stat.Size > smallFile {
+		return false
+	}
+	content, err := os.ReadFile(path)
+	return err == nil && format.BlobName(content) == e.Object()
 }

@@ -40,7 +40,7 @@ func (st *Step) share(project string, c *store.Checkpoint, result checkpoint.Res
 	var failures []error
 	for _, other := range claimants {
 		// A step that has no checkpoint here has it all in its events.
-		needsThem := other.Kind == store.Run || slices.Contains(other.Projects, text.Raw(project))
+		needsThem := other.Kind == store.Run || other.Covers(project)
 		if other != ending && len(other.Found) > 0 && needsThem {
 			failures = append(failures, giveTo(s, other))
 		}

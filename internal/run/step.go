@@ -96,6 +96,9 @@ func (st *Step) begin(scope watch.Scope) {
 		projects := projectsOf(s, text.Strings(scope.Dirs))
 		for i, project := range projects {
 			leftForRest := time.Duration(len(projects)-i) * leastScan
+			if slices.Contains(projects[i+1:], s.Project) {
+				leftForRest += scanLimit / 3
+			}
 			if c := st.checkpointBefore(project, st.deadline.Add(-leftForRest)); c != nil {
 				defer c.Close() // so that no change falls between the checkpoint and the step's beginning
 				j.Projects = append(j.Projects, text.Raw(project))
@@ -118,10 +121,13 @@ func (st *Step) coverNames(scope watch.Scope) {
 	s, j := st.store, st.recorder.Journal
 	defer st.recorder.Release()
 	var roots []string
+	first := st.names
 	if s.Settings.Checkpoint && !scope.IsPart && st.isOutOfSight {
 		if scope.MayDiscard {
 			for _, project := range j.Projects {
-				st.unlisted = append(st.unlisted, editsInToolsFolders(string(project))...)
+				unstaged, staged := editsInToolsFolders(string(project))
+				first = slices.Concat(first, unstaged)
+				st.unlisted = slices.Concat(st.unlisted, unstaged, staged)
 			}
 		}
 		roots = namedRoots(s, st.unlisted)
@@ -134,7 +140,7 @@ func (st *Step) coverNames(scope watch.Scope) {
 	if j.HasScratch {
 		c := j.Scratch()
 		defer c.Close()
-		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline, First: st.names})
+		checkpoint.Named(s, c, j.ID, roots, checkpoint.Options{Deadline: st.deadline, First: first})
 		st.noteHeld(c)
 		if c.Save() != nil {
 			st.keepInMemory(named, c)
