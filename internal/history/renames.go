@@ -55,8 +55,11 @@ func (p *planner) followRenames(batches [][]Change) {
 		renamed := p.history.renamedIn(other)
 		isVacated := pathSet(slices.Collect(maps.Keys(renamed)))
 		maps.DeleteFunc(renamed, func(from, to string) bool {
-			tookAnothersPlace := held[from] && !isVacated[to] && p.wasReplacedBy(other, to)
-			return !held[from] || !fsx.Within(to, project) || tookAnothersPlace || goingBack().isOnlyCarrying(from)
+			if !held[from] || !fsx.Within(to, project) {
+				return true
+			}
+			tookAnothersPlace := !isVacated[to] && p.wasReplacedBy(other, to)
+			return tookAnothersPlace || goingBack().isOnlyCarrying(from)
 		})
 		if len(renamed) > 0 {
 			rebase(batches, other.Name, renamed, p.leftBehind(batches, other, renamed))
@@ -168,9 +171,6 @@ func rebase(batches [][]Change, before string, renamed map[string]string, except
 }
 
 func newPath(path string, renamed map[string]string) string {
-	if path == "" {
-		return ""
-	}
 	for above := range fsx.Upwards(path) {
 		if to, ok := renamed[above]; ok {
 			return fsx.Rebase(path, above, to)
