@@ -62,11 +62,11 @@ func (h Hook) End() (notice string) {
 // EndTool is End for one step with the Line's Command, to which another hook may have added.
 // Not every agent numbers the uses of its tools. It takes the oldest, so that a tool that is
 // still at work keeps a step. One that does not write has begun none.
-func (h Hook) EndTool(mayWrite bool) (notice string) {
+func (h Hook) EndTool(mayWrite func() bool) (notice string) {
 	s := store.Open(h.Line)
 	steps := h.openSteps(s)
 	at := slices.IndexFunc(steps, func(j *store.Journal) bool { return string(j.Command) == h.Line.Command })
-	if at < 0 && mayWrite {
+	if at < 0 && len(steps) > 0 && mayWrite() {
 		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return strings.Contains(h.Line.Command, string(j.Command)) })
 	}
 	if at >= 0 {

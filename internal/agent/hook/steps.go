@@ -43,8 +43,9 @@ func (e *Event) Record() (notice string, err error) {
 	case !e.IsCommand:
 		return e.recordTool()
 	case e.Moment == AfterTool:
-		line := run.Read(e.asWritten(), e.Dir, nil, session.Lookup(e.Line().Env), nil)
-		return e.hook("", e.asWritten()).EndTool(!line.WritesNothing()), nil
+		command := e.asWritten()
+		mayWrite := func() bool { return !run.Read(command, e.Dir, nil, session.Lookup(e.Line().Env), nil).WritesNothing() }
+		return e.hook("", command).EndTool(mayWrite), nil
 	case !e.Host.CanGate(): // or else the gate's hook or the shell begins it
 		e.BeginCommand(approval.Decision{})
 	}
@@ -69,7 +70,7 @@ func (e *Event) recordTool() (notice string, err error) {
 	scope.Names = text.Raws(paths)
 	h := e.hook("", e.editName(paths))
 	if e.Moment == AfterTool {
-		return h.EndTool(true), err
+		return h.EndTool(func() bool { return true }), err
 	}
 	h.BeginTool(kind, scope)
 	return "", err
