@@ -141,3 +141,26 @@ func TestTidyingHasLostContentCopiedAgain(t *testing.T) {
 		}
 	})
 }
+
+func TestFilesThatAreCutShortWhileInUseLackWhatTheyHad(t *testing.T) {
+	w := newWorld(t)
+	v := w.checkpointOf("f", []byte("work"))
+	s := w.open()
+	defer s.Release()
+	c := readCheckpoint(checkpointPaths(s.homeArea())[0])
+	defer c.Close()
+	p := s.allPacks()[0]
+	must(t, p.reindex())
+	if _, found := p.index.find(v.Hash); !found || len(p.index.unsorted) > 0 {
+		t.Fatal("the content is not in the sorted part of the index")
+	}
+
+	must(t, os.Truncate(c.path, 0))
+	must(t, os.Truncate(p.index.path, 0))
+	if _, known := c.Lookup(w.project + "/f"); known || !c.IsDamaged() {
+		t.Error("an empty checkpoint knows the file")
+	}
+	if _, found := p.index.find(v.Hash); found {
+		t.Error("an empty index has the content")
+	}
+}

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"hash/fnv"
 	"maps"
+	"os"
 	"slices"
 	"sort"
-	"strings"
 	"sync/atomic"
 
 	"golang.org/x/sys/unix"
@@ -26,19 +26,17 @@ const indexRowSize = 8 + 4 + 4
 
 // A snapshot is the first part of a checkpoint's file. The zero snapshot has no folders.
 type snapshot struct {
-	// mapped is the whole file. Whatever is to outlast the snapshot has to be copied out of it.
-	mapped []byte
-	// index is in the order of the keys. Its offsets are into folders.
-	index, folders []byte
-	// end is the offset of the first update.
-	end     int
-	damaged atomic.Bool
+	file *os.File
+	// index is in the order of the keys. Its offsets are from start.
+	index []byte
+	// start is the offset of the first folder, and end that of the first update.
+	start, end int
+	damaged    atomic.Bool
 }
 
 func (s *snapshot) close() {
-	_ = unix.Munmap(s.mapped)
-	s.mapped = nil
-	s.folders = nil
+	s.file.Close() // it may be nil
+	s.file = nil
 	s.index = nil
 }
 
@@ -49,16 +47,15 @@ func folderKey(dir string) uint64 {
 }
 
 func (s *snapshot) readIndex() (ok bool) {
-	payload, ok := readFrame(s.mapped)
-	start := frameHeaderSize + len(payload)
+	payload, ok := readFrame(readStart(s.file))
 	d := decoderOf(payload)
 	if !ok || d.number() != Format {
 		return false
 	}
-	if s.end = start + int(d.number()); s.end < start || s.end > len(s.mapped) {
+	s.start = frameHeaderSize + len(payload)
+	if s.end = s.start + int(d.number()); s.end < s.start {
 		return false
 	}
-	s.folders = s.mapped[start:s.end]
 	s.index = payload[len(payload)-len(d.data):]
 	return len(s.index)%indexRowSize == 0
 }
@@ -72,14 +69,13 @@ func (s *snapshot) rowsFrom(key uint64) (rows []byte, found bool) {
 }
 
 func (s *snapshot) folderAt(row []byte) (dir string, listing Listing, ok bool) {
-	offset := int(binary.LittleEndian.Uint32(row[8:]))
-	end := min(offset+int(binary.LittleEndian.Uint32(row[12:])), len(s.folders))
-	payload, ok := readFrame(s.folders[min(offset, end):end])
+	offset, size := binary.LittleEndian.Uint32(row[8:]), binary.LittleEndian.Uint32(row[12:])
+	payload, ok := readFrame(readAt(s.file, s.start+int(offset), int(size)))
 	if !ok {
 		s.damaged.Store(true)
 		return "", "", false
 	}
-	d := decoder{data: string(payload)}
+	d := decoderOf(payload)
 	dir = d.text()
 	return dir, Listing(d.data), true
 }
@@ -102,11 +98,9 @@ func (s *snapshot) listing(dir string) (Listing, bool) {
 func readCheckpoint(path string) *Checkpoint {
 	c := NewCheckpoint()
 	c.path = path
-	if file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY); err == nil {
-		c.snapshot.mapped = mapFile(file)
-		file.Close()
-	}
-	if !c.snapshot.readIndex() || !c.readUpdates() {
+	var err error
+	c.snapshot.file, err = fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY)
+	if err != nil || !c.snapshot.readIndex() || !c.readUpdates() {
 		c.Reset()
 	}
 	c.saved = c.Totals
@@ -115,10 +109,9 @@ func readCheckpoint(path string) *Checkpoint {
 
 // readUpdates stops at a damaged frame: one after it would describe folders as they never were together.
 func (c *Checkpoint) readUpdates() (ok bool) {
-	c.size = len(c.snapshot.mapped)
-	// Most updates are of the same few folders, so only the last of each is copied.
-	latest := map[string]folderUpdate{}
-	for data := c.snapshot.mapped[c.snapshot.end:]; len(data) > 0; {
+	data, _ := readFrom(c.snapshot.file, c.snapshot.end)
+	c.size = c.snapshot.end + len(data)
+	for len(data) > 0 {
 		payload, isWhole := readFrame(data)
 		if !isWhole {
 			c.size = 0
@@ -128,21 +121,17 @@ func (c *Checkpoint) readUpdates() (ok bool) {
 		c.Totals = decodeTotals(&d)
 		for d.more() {
 			dir := d.text()
-			latest[dir] = folderUpdate{isListed: d.number() != 0, listing: Listing(d.text())}
+			c.updated[dir] = folderUpdate{isListed: d.number() != 0, listing: Listing(d.text())}
 		}
 		ok = !d.failed
 		data = data[frameHeaderSize+len(payload):]
-	}
-	for dir, u := range latest {
-		c.updated[strings.Clone(dir)] = folderUpdate{Listing(strings.Clone(string(u.listing))), u.isListed}
 	}
 	return ok
 }
 
 func decodeTotals(d *decoder) Totals {
-	text := func() string { return strings.Clone(d.text()) }
 	return Totals{
-		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: text(), Rules: text(), Monitor: text(),
+		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
 		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
 }

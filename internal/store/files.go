@@ -69,28 +69,19 @@ func readFrom(file *os.File, offset int) ([]byte, error) {
 	return data[:n], err
 }
 
-// mapFile maps a file that is only ever added to or replaced. Of a large one, a line reads
-// little, and a copy would cost it more than that. Munmap ignores the copy that is made if need be.
-func mapFile(file *os.File) []byte {
-	stat, _ := fsx.StatAt(int(file.Fd()), "")
-	data, err := unix.Mmap(int(file.Fd()), 0, int(stat.Size), unix.PROT_READ, unix.MAP_PRIVATE)
-	if err != nil {
-		data, _ = readFrom(file, 0)
-	}
-	return data
+// readAt reads a frame of some size, or as much of it as there is.
+func readAt(file *os.File, offset, size int) []byte {
+	data := make([]byte, min(size, maxBlobSize))
+	n, _ := file.ReadAt(data, int64(offset))
+	return data[:n]
 }
 
 // readStart returns a file's first frame, and little more.
 func readStart(file *os.File) []byte {
 	const usualSize = 1024
-	read := func(size int) []byte {
-		data := make([]byte, min(size, maxBlobSize))
-		n, _ := file.ReadAt(data, 0)
-		return data[:n]
-	}
-	data := read(usualSize)
+	data := readAt(file, 0, usualSize)
 	if size := frameSize(data); size > len(data) {
-		return read(size)
+		return readAt(file, 0, size)
 	}
 	return data
 }

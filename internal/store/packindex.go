@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"runtime/debug"
 	"slices"
 	"sort"
 
@@ -107,6 +108,9 @@ func (x *packIndex) find(hash Hash) (at location, found bool) {
 	if at, found := x.unsorted[hash]; found {
 		return at, true
 	}
+	// The mapping faults if someone cuts the file short, or its disk goes. The hash is then not found.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() { found = recover() == nil && found }()
 	sorted := x.sorted()
 	i, found := sort.Find(len(sorted)/entrySize, func(i int) int {
 		return bytes.Compare(hash[:], sorted[i*entrySize:][:len(hash)])

@@ -50,6 +50,9 @@ func (l lab) fill(name string, lines int) {
 }
 
 func (l lab) store() {
+	l.work += "-store" // or each list would take a checkpoint of what other rows have left
+	l.env = append(slices.Clone(l.env), "PWD="+l.work)
+	check(os.MkdirAll(l.work, 0o755))
 	check(os.WriteFile(l.base+"/config.toml", nil, 0o644))
 	full, empty := l.withState("full"), l.withState("empty")
 	l.fill("full", keptLines)

@@ -22,7 +22,6 @@ var tricks = []trick{
 	{"a large first stack", "internal/stack/stack.go", "{ grow(0) }", "{}", 1501, harmlessLine},
 	{"helpers start late", "internal/parent/doc.go", "Brief = 10 *", "Brief = 0 *", 501, trivialLine},
 	{"a moved folder is not read", "internal/checkpoint/scan.go", "\ts.followMovedFolders()", "", 11, folderMove},
-	{"a checkpoint is mapped", "internal/store/files.go", "unix.MAP_PRIVATE)", "0)", 301, editInLargeProject},
 	{"zsh's hook has no pipe", "shell/hooks/init.zsh", `@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")`,
 		`__safesh_describe "$@" | @SAFESH@ init zsh --begin $$`, 301, editInZsh},
 	{"the listener wakes in place", "internal/watch/filter_linux.go", "\twakeOnSameCPU(listener)", "", 7, emptyCalls},
@@ -76,12 +75,6 @@ func folderMove(l lab) func() time.Duration {
 	l.plantRepository(5000)
 	l.settle()
 	return l.timer("if [ -e src ]; then mv src lib; else mv lib src; fi")
-}
-
-func editInLargeProject(l lab) func() time.Duration {
-	l.plantRepository(20_000)
-	l.settle()
-	return l.timer(editLine)
 }
 
 func editInZsh(l lab) func() time.Duration {
