@@ -248,19 +248,29 @@ func TestPurgeOfADatabaseErasesItsLog(t *testing.T) {
 	wantNoTrace(w, secret, w.state)
 }
 
+func skipWithoutBirths(w *world) {
+	if stat, _ := fsx.Lstat(w.home); !store.VersionOf(fsx.Entry{Stat: stat}).KeepsBirth {
+		w.t.Skip("this file system does not say when a file was made")
+	}
+}
+
 func TestWhatWasMovedInUnseenStays(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "old/f").with("SAFESH_WATCH=off")
 	w.write(w.home+"/downloads/report", "the only copy")
+	w.write(w.home+"/downloads/letter", "another only copy")
 	w.write(w.home+"/downloads/linked", "has another name")
-	if stat, _ := fsx.Lstat(w.home + "/downloads/report"); !store.VersionOf(fsx.Entry{Stat: stat}).KeepsBirth {
-		t.Skip("this file system does not say when a file was made")
-	}
+	skipWithoutBirths(w)
 	time.Sleep(2100 * time.Millisecond) // until they are sure to be older than the line
 	w.sh(hiddenInScript(w, "mv ~/downloads/report .; ln ~/downloads/linked .; echo new >made")).wantStatus(0)
 	w.safesh("undo").wantStatus(0).wantStdout("Left in place: report")
 	w.wantContent("report", "the only copy")
 	w.wantGone("made", "linked")
+
+	w.create("sorted/")
+	w.sh(hiddenInScript(w, `mv ~/downloads/letter "$1"`) + " sorted").wantStatus(0)
+	w.safesh("undo").wantStdout("Left in place: sorted/letter")
+	w.wantContent("sorted/letter", "another only copy")
 
 	before := w.tree()
 	w.sh("mv old old.aside; cp -r old.aside old").wantStatus(0)

@@ -368,3 +368,32 @@ func TestAWriteThroughANewHardLinkGoesBackByBothNames(t *testing.T) {
 		})
 	}
 }
+
+func TestARedoLeavesAFolderThatTookItsTreesPlace(t *testing.T) {
+	for name, replace := range map[string]string{"moved": "mv other tree", "copied": "cp -a other tree"} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newWorld(t, "tree/a", "other/b").with(setting)
+			skipWithoutBirths(w)
+			w.sh("rm -r tree").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.sh("rm -r tree; sleep 0.02; " + replace).wantStatus(0)
+			w.safesh("redo").wantStatus(1).wantStdout("Left in place: tree")
+			w.wantPresent("tree/b")
+		})
+	}
+}
+
+func TestATreeThatWasSwappedOutAndInComesBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "d/b", "e/c").with(setting)
+		before := w.tree()
+		w.sh("rm -r e; echo more >>d/b").wantStatus(0)
+		first := w.history().newestID()
+		w.sh("mkdir -p e/sub; rm -r d").wantStatus(0)
+		w.safesh("undo", "--force", first).wantStatus(0)
+		w.sh("touch d/new").wantStatus(0)
+		w.safesh("redo").wantStdout("Left in place: d")
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.wantTree("after all is undone", before)
+	})
+}

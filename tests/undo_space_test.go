@@ -213,3 +213,16 @@ func TestABareUndoDoesNotGoPastAStepThatHasExpired(t *testing.T) {
 	w.safesh("undo").wantStatus(1).wantStderr("has expired")
 	w.wantGone("small")
 }
+
+func TestTheUndoOfAPurgedStepStands(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "edited", "deleted")
+	before := w.tree()
+	w.sh("echo more >>edited").wantStatus(0)
+	w.sh("rm deleted").wantStatus(0)
+	deletion := w.history().newestID()
+	w.safesh("undo").wantStatus(0)
+	w.safesh("purge", deletion).wantStatus(0)
+	w.safesh("undo", "--since", "1h").wantStatus(0)
+	w.wantTree("after all is undone", before)
+}

@@ -190,13 +190,13 @@ func (p *planner) findWanted(c Change, action *Action) bool {
 		want.Item = ""
 		return true
 	}
-	if again, found := p.displaced().find(p.store, *want, ""); found {
-		*want = want.WithContentOf(again)
-		return true
-	}
-	if p.isSetAside(*want) {
+	if p.isSetAside(*want) { // an earlier round may have taken it out of the store
 		want.Item = ""
 		want.Packed = false
+		return true
+	}
+	if again, found := p.displaced().find(p.store, *want, ""); found {
+		*want = want.WithContentOf(again)
 		return true
 	}
 	if final, isKnown := p.final()[c.Path]; isKnown && !final.Exists() && c.Missed == "" {

@@ -53,11 +53,13 @@ func (later laterChanges) filesTaken() map[uint64][]store.Change {
 // filesByInode lists the files of the project's checkpoint.
 func filesByInode(s *store.Store) map[uint64][]string {
 	files := map[uint64][]string{}
-	c, err := s.LockCheckpoint(s.Project, time.Second)
-	if err != nil {
-		return files
-	}
-	defer c.Close()
-	c.EachFile(func(path string, e store.Entry) { files[e.Inode] = append(files[e.Inode], path) })
+	eachProjectFile(s, func(path string, e store.Entry) { files[e.Inode] = append(files[e.Inode], path) })
 	return files
+}
+
+func eachProjectFile(s *store.Store, visit func(path string, e store.Entry)) {
+	if c, err := s.LockCheckpoint(s.Project, time.Second); err == nil {
+		defer c.Close()
+		c.EachFile(visit)
+	}
 }

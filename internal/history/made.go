@@ -108,24 +108,43 @@ func (p *planner) mayHoldLoss(made Change) bool {
 // was then moved in from where no source sees, and nothing brings it back there.
 func (p *planner) cameFromElsewhere(made Change) bool {
 	v := made.After
-	isUnseenWork := made.Record.Kind == store.Line && made.Flags&(store.Doubtful|store.Routine) == store.Doubtful
-	if !isUnseenWork || !v.Mode.IsFile() || !v.KeepsBirth || v.Linked {
+	isLinesWork := made.Record.Kind == store.Line && !made.Flags.Has(store.Routine)
+	if !isLinesWork || !v.Mode.IsFile() || !v.KeepsBirth || v.Linked {
 		return false
 	}
 	born := time.Unix(0, v.Born)
 	isOlder := func(r *store.Record) bool { return born.Before(r.Began.Add(-clockLag)) }
 	mayHaveMadeIt := func(r *store.Record) bool { return !isOlder(r) && !born.After(r.Ended) }
-	return isOlder(made.Record) && !p.hadInodes()[v.Inode] && !slices.ContainsFunc(p.Records, mayHaveMadeIt)
+	if !isOlder(made.Record) || slices.ContainsFunc(p.Records, mayHaveMadeIt) {
+		return false
+	}
+	// A file whose place an equal copy has taken is known only by its content.
+	return !p.knownFiles().inodes[v.Inode] && !p.knownFiles().contents[v.Hash]
 }
 
-func inodesBefore(batches [][]Change) map[uint64]bool {
-	inodes := map[uint64]bool{}
+// knownFiles are those that were there before some changes, or that the project has apart from them.
+type knownFiles struct {
+	inodes   map[uint64]bool
+	contents map[store.Hash]bool
+}
+
+func knownFilesOf(s *store.Store, batches [][]Change) knownFiles {
+	known := knownFiles{map[uint64]bool{}, map[store.Hash]bool{}}
+	changed := fsx.PathSet{}
 	for _, batch := range batches {
 		for _, c := range batch {
-			inodes[c.Before.Inode] = true
+			changed[c.Path] = true
+			known.inodes[c.Before.Inode] = true
+			known.contents[c.Before.Hash] = true
 		}
 	}
-	return inodes
+	eachProjectFile(s, func(path string, e store.Entry) {
+		if !changed[path] {
+			known.contents[e.Hash] = true
+		}
+	})
+	delete(known.contents, store.Hash{})
+	return known
 }
 
 // checkMade returns the size of something that was made, and whether it has changed since.
@@ -167,11 +186,12 @@ func (p *planner) wasPutThere(e fsx.Entry, c Change) bool {
 		return false
 	}
 	folder, _ := fsx.Lstat(fsx.Parent(e.Path))
-	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return changedDuring(e, r) })
+	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return isDuring(e.Stat.Changed, r) })
 }
 
-func changedDuring(e fsx.Entry, r *store.Record) bool {
-	at := time.Unix(0, e.Stat.Changed)
+// isDuring reports whether a file's time stamp was set while a step ran.
+func isDuring(stamp int64, r *store.Record) bool {
+	at := time.Unix(0, stamp)
 	return at.After(r.Began.Add(-stampLag)) && !at.After(r.Ended)
 }
 
@@ -180,7 +200,7 @@ func changedDuring(e fsx.Entry, r *store.Record) bool {
 func (p *planner) wasChangedBack(e fsx.Entry, path, tree string) bool {
 	wasAtWork := func(r *store.Record) bool {
 		isInTree := func(dir string) bool { return fsx.Within(dir, tree) }
-		return changedDuring(e, r) && !leftTimeForOthers(r) && slices.ContainsFunc(r.WorkDirs(), isInTree)
+		return isDuring(e.Stat.Changed, r) && !leftTimeForOthers(r) && slices.ContainsFunc(r.WorkDirs(), isInTree)
 	}
 	return p.isFinal(path, store.VersionOf(e)) || slices.ContainsFunc(p.Records, wasAtWork)
 }
@@ -202,11 +222,23 @@ func (p *planner) isOnlyNewer(tree Change, below string) bool {
 	return found && store.Hashed(wanted).Same(now)
 }
 
+// isOtherTree reports whether a folder has taken the place of the tree that a step left. The dates
+// of its files would not show that, as mv and cp -a keep them. An undo since may have made the tree anew.
+func (p *planner) isOtherTree(c Change, now store.Version) bool {
+	if !c.After.KeepsBirth || !now.KeepsBirth || now.SameInode(c.After) {
+		return false
+	}
+	return !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return r.Name > c.Record.Name && isDuring(now.Born, r) })
+}
+
 // changedInside looks for work that has been done since in what a step left whole.
 func (p *planner) changedInside(c Change) error {
 	top, found := p.view.real(c.Path)
 	if !found {
 		return nil
+	}
+	if p.isOtherTree(c, store.VersionOf(top)) {
+		return ErrChanged
 	}
 	isAsRecorded := top.Stat.Born <= c.ended().UnixNano() // in a later copy of it, every ctime is new
 	for below, e := range walk(top) {

@@ -162,8 +162,7 @@ type planner struct {
 	// renamed returns the last path of what the records have moved, by its first.
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
-	// hadInodes returns those of all that was there before a change.
-	hadInodes func() map[uint64]bool
+	knownFiles       func() knownFiles
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.
@@ -192,7 +191,7 @@ func (h *History) Plan(request Request) *Plan {
 	p.unfollowProject(batches)
 	p.followRenames(batches)
 	withGit := batches
-	p.hadInodes = sync.OnceValue(func() map[uint64]bool { return inodesBefore(withGit) })
+	p.knownFiles = sync.OnceValue(func() knownFiles { return knownFilesOf(h.Store, withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })

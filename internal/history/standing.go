@@ -65,7 +65,7 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 		redone := cancelled[r.Of[0]]
 		isRedo := len(r.Of) == 1 && redone != nil
 		switch {
-		case len(taken) < len(r.Of) && !isRedo, sharePaths(slices.Concat(taken, redone, []*store.Record{r}), between):
+		case !isRedo && !h.areAllThatIsLeft(taken, r.Of), sharePaths(slices.Concat(taken, redone, []*store.Record{r}), between):
 			left = append(left, r)
 		case isRedo:
 			left = append(left, redone...)
@@ -81,6 +81,13 @@ func (h *History) Standing(records []*store.Record) []*store.Record {
 	}
 	slices.Reverse(left)
 	return left
+}
+
+// areAllThatIsLeft reports whether some records are all of those with some names that the store still has.
+// To retrace the undo of a step that has been purged, or has expired, would be to do that step again.
+func (h *History) areAllThatIsLeft(records []*store.Record, names []string) bool {
+	isAmong := namesOf(records)
+	return !slices.ContainsFunc(names, func(name string) bool { return !isAmong[name] && h.Store.HasRecord(name) })
 }
 
 // withoutUndoneElsewhere leaves out what an undo that is not among some records has taken back.

@@ -130,6 +130,13 @@ func (s *Store) RecordsWhere(after string, wanted func(id string) bool) iter.Seq
 	}
 }
 
+// HasRecord reports whether there is one of that name.
+func (s *Store) HasRecord(name string) bool {
+	_, _, isName := parseRecordName(name)
+	isSaved := isName && slices.ContainsFunc(s.areas(), func(a area) bool { return fsx.Exists(recordPath(a, name)) })
+	return isSaved || slices.ContainsFunc(s.unsaved, func(r *Record) bool { return r.Name == name })
+}
+
 // NewestName returns that of the latest record, or "".
 func (s *Store) NewestName() (newest string) {
 	for _, a := range s.areas() {
