@@ -39,11 +39,8 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 			if c := round[end]; !leaving[end] && cause == nil {
 				bytes, err := p.checkMade(c)
 				size += bytes
-				if err == nil && bytes > 0 && p.mayHoldLoss(c) {
-					err = ErrMayHoldLoss
-				}
-				if err == nil && p.cameFromElsewhere(c) {
-					err = ErrMovedIn
+				if err == nil && bytes > 0 {
+					err = p.checkLastCopy(c)
 				}
 				if !c.Flags.Has(store.Routine) || end == i {
 					cause = err
@@ -69,82 +66,6 @@ func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 		}
 	}
 	return stays
-}
-
-// A loss is what one step took of work that was not kept.
-type loss struct {
-	hasDeleted bool
-	// rewritten has the sizes of the files that it wrote over.
-	rewritten map[int64]bool
-}
-
-// lossesIn returns them by the IDs of their steps.
-func lossesIn(batches [][]Change) map[string]*loss {
-	losses := map[string]*loss{}
-	for _, batch := range batches {
-		for _, c := range batch {
-			if c.Missed == "" || !c.Before.Exists() || c.Flags.Has(store.Routine) || c.Record.IsUndo() {
-				continue
-			}
-			l := losses[c.Record.ID]
-			if l == nil {
-				l = &loss{rewritten: map[int64]bool{}}
-				losses[c.Record.ID] = l
-			}
-			l.hasDeleted = l.hasDeleted || c.Before.Mode.Type() != c.After.Mode.Type()
-			l.rewritten[c.Before.Size] = true
-		}
-	}
-	return losses
-}
-
-// mayHoldLoss reports whether something may be an archive of what its step deleted, or a copy of what it rewrote.
-func (p *planner) mayHoldLoss(made Change) bool {
-	l := p.losses[made.Record.ID]
-	return l != nil && !made.Flags.Has(store.Routine) && (l.hasDeleted || l.rewritten[made.After.Size] || made.After.Whole)
-}
-
-// cameFromElsewhere reports whether a file that a line seems to have made is older, and from none of the steps. It
-// was then moved in from where no source sees, and nothing brings it back there.
-func (p *planner) cameFromElsewhere(made Change) bool {
-	v := made.After
-	isLinesWork := made.Record.Kind == store.Line && !made.Flags.Has(store.Routine)
-	if !isLinesWork || !v.Mode.IsFile() || !v.KeepsBirth || v.Linked {
-		return false
-	}
-	born := time.Unix(0, v.Born)
-	isOlder := func(r *store.Record) bool { return born.Before(r.Began.Add(-clockLag)) }
-	mayHaveMadeIt := func(r *store.Record) bool { return !isOlder(r) && !born.After(r.Ended) }
-	if !isOlder(made.Record) || slices.ContainsFunc(p.Records, mayHaveMadeIt) {
-		return false
-	}
-	// A file whose place an equal copy has taken is known only by its content.
-	return !p.knownFiles().inodes[v.Inode] && !p.knownFiles().contents[v.Hash]
-}
-
-// knownFiles are those that were there before some changes, or that the project has apart from them.
-type knownFiles struct {
-	inodes   map[uint64]bool
-	contents map[store.Hash]bool
-}
-
-func knownFilesOf(s *store.Store, batches [][]Change) knownFiles {
-	known := knownFiles{map[uint64]bool{}, map[store.Hash]bool{}}
-	changed := fsx.PathSet{}
-	for _, batch := range batches {
-		for _, c := range batch {
-			changed[c.Path] = true
-			known.inodes[c.Before.Inode] = true
-			known.contents[c.Before.Hash] = true
-		}
-	}
-	eachProjectFile(s, func(path string, e store.Entry) {
-		if !changed[path] {
-			known.contents[e.Hash] = true
-		}
-	})
-	delete(known.contents, store.Hash{})
-	return known
 }
 
 // checkMade returns the size of something that was made, and whether it has changed since.

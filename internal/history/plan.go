@@ -158,7 +158,7 @@ type planner struct {
 	final func() map[string]store.Version
 	// ownRecords returns those of the request, and of every undo since.
 	ownRecords func() []*store.Record
-	losses     map[string]*loss
+	losses     losses
 	// renamed returns the last path of what the records have moved, by its first.
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string

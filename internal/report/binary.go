@@ -1,7 +1,6 @@
 package report
 
 import (
-	"crypto/sha1"
 	"encoding/binary"
 	"fmt"
 	"hash/adler32"
@@ -9,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -17,14 +17,15 @@ const gitDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy
 
 // indexLine is what git needs to know where the patch of a binary file ends.
 func indexLine(p FilePair) string {
-	return fmt.Sprintf("index %x..%x\n", blobID(p.Before, p.Old), blobID(p.After, p.New))
+	return "index " + blobName(p.Before, p.Old) + ".." + blobName(p.After, p.New) + "\n"
 }
 
-func blobID(v store.Version, content []byte) (id [sha1.Size]byte) {
-	if v.Exists() {
-		id = sha1.Sum(append(fmt.Appendf(nil, "blob %d\x00", len(content)), content...))
+func blobName(v store.Version, content []byte) string {
+	name := git.SHA1.BlobName(content)
+	if !v.Exists() {
+		return strings.Repeat("0", len(name))
 	}
-	return id
+	return name
 }
 
 func literal(content []byte) string {
