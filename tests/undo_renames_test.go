@@ -397,3 +397,24 @@ func TestATreeThatWasSwappedOutAndInComesBack(t *testing.T) {
 		w.wantTree("after all is undone", before)
 	})
 }
+
+func TestAnEditIsTakenBackThoughItsRenameHasBeenAlready(t *testing.T) {
+	for name, lines := range map[string][]string{
+		"a file":           {"echo more >>a; mv a b", "mv b a"},
+		"an earlier name":  {"echo more >>a; mv a 0", "mv 0 a"},
+		"a folder":         {"echo more >>src/f; mv src lib", "mv lib src"},
+		"another's folder": {"mkdir lib; echo new >lib/f; rm -r src", "mv lib src"},
+		"two steps":        {"echo new >b", "rm a", "mv b a"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newWorld(t, "a", "src/f").with(setting)
+			before := w.tree()
+			last := len(lines) - 1
+			w.safesh(append([]string{"wrap", "sh", "-c", `for line; do bash -c "$line"; done`, "sh"}, lines[:last]...)...).wantStatus(0)
+			run := w.history().steps()[0].Run
+			w.sh(lines[last]).wantStatus(0)
+			w.safesh("undo", "--yes", run).wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}

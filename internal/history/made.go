@@ -107,7 +107,11 @@ func (p *planner) wasPutThere(e fsx.Entry, c Change) bool {
 		return false
 	}
 	folder, _ := fsx.Lstat(fsx.Parent(e.Path))
-	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return isDuring(e.Stat.Changed, r) })
+	hasPutItBack := func(r *store.Record) bool {
+		isOfEarlierSteps := !p.isAsked[r.Name] && len(r.Of) > 0 && slices.Max(r.Of) < c.Record.Name
+		return isDuring(e.Stat.Changed, r) && !isOfEarlierSteps
+	}
+	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), hasPutItBack)
 }
 
 // isDuring reports whether a file's time stamp was set while a step ran.

@@ -160,13 +160,33 @@ func (c carriers) isOnlyCarrying(path string) bool {
 }
 
 // rebase renames the paths of the changes that were recorded before a name, except those in some.
+// What the steps made may so come to a path that they emptied no earlier. It has then replaced what was there.
 func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
+	emptied := map[string]*Change{}
 	for _, batch := range batches {
+		var arrivals []*Change
 		for i, c := range batch {
-			if c.Record.Name < before && !except.Covers(c.Path) {
-				batch[i].Path = newPath(c.Path, renamed)
+			if c.Record.Name >= before || except.Covers(c.Path) {
+				continue
+			}
+			batch[i].Path = newPath(c.Path, renamed)
+			if isRenamed := batch[i].Path != c.Path; isRenamed && !c.Before.Exists() {
+				arrivals = append(arrivals, &batch[i])
+			} else if !isRenamed && !c.After.Exists() {
+				emptied[c.Path] = &batch[i]
 			}
 		}
+		for _, arrival := range arrivals {
+			if gone := emptied[arrival.Path]; gone != nil {
+				gone.After = arrival.After
+				arrival.Change = gone.Change
+				*gone = Change{}
+				delete(emptied, arrival.Path)
+			}
+		}
+	}
+	for i := range batches {
+		batches[i] = slices.DeleteFunc(batches[i], func(c Change) bool { return c.Record == nil })
 	}
 }
 
