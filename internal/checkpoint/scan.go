@@ -57,6 +57,9 @@ type visit struct {
 	sameNames bool
 	// known is set if the last checkpoint knew what was in it, if only nothing.
 	known bool
+	// hasNewRights is set if it or a folder above has another mode or owner. An earlier scan
+	// may then have been told of a change below, and could not get there.
+	hasNewRights bool
 	// size is what the folder takes itself.
 	size int64
 }
@@ -305,10 +308,11 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 			entry.Left = notLeft
 			entry.Changed = 0
 		}
-		canWait := unchanged && wasListed && !r.matters(e.Path)
+		hasNewRights := f.hasNewRights || old.Mode != entry.Mode || old.Owner != entry.Owner || old.Group != entry.Group
+		canWait := unchanged && wasListed && !hasNewRights && !r.matters(e.Path)
 		if entry.Left == notLeft && !canWait {
 			known := wasListed || (f.known && !old.Mode.IsDir())
-			below = append(below, visit{e.Path, f.root, f.volume, unchanged, known, e.Stat.Size})
+			below = append(below, visit{e.Path, f.root, f.volume, unchanged, known, hasNewRights, e.Stat.Size})
 		}
 	case isApart:
 		entry.Left = leftMount

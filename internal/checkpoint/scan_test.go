@@ -123,6 +123,17 @@ func TestWhatAPartialScanPassesOverIsFoundByTheNext(t *testing.T) {
 	w.wantChanges("~other/deep/f +other/deep/new")
 }
 
+func TestAllIsLookedAtBelowAFolderWithNewRights(t *testing.T) {
+	w := newWorld(t)
+	w.write("closed/deep/f", "x")
+	settle()
+	w.scan()
+	w.write("closed/deep/f", "y")
+	must(t, os.Chmod(w.path("closed"), 0o711))
+	w.options.Only = func(dir string) bool { return dir == w.project }
+	w.wantChanges("~closed ~closed/deep/f")
+}
+
 func TestAYoungTimeIsNotTrusted(t *testing.T) {
 	const second = int64(time.Second)
 	s := scan{began: 100*second + 500}

@@ -6,6 +6,7 @@ import (
 	"os/exec"
 	"runtime"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -81,6 +82,10 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	if short.since(short.since("").Token).IsKnown {
 		t.Error("it answers though it is out of watches")
 	}
+	short.began = short.began.Add(-generationSpan)
+	if short.since(""); short.isSound() {
+		t.Error("it stays out of watches for good")
+	}
 	tree := newTree(project, 100)
 	defer tree.close()
 	if tree.since(newTree(project, 0).generation + " 1").IsKnown {
@@ -101,6 +106,44 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	}
 	if parseAnswer("token\x00"+markChanged+"/a\x00").Token != "" {
 		t.Error("half an answer counts")
+	}
+}
+
+func TestFoldersThatLeaveTheProjectAreNotFollowed(t *testing.T) {
+	project := newProject(t)
+	tree := newTree(project, 100)
+	defer tree.close()
+	before := len(tree.folders)
+	shell(t, project, "mv a ../aside; mv b moved; mkdir b")
+	token := tree.since("").Token
+	if got := len(tree.folders); got != before-1 {
+		t.Errorf("%d watches became %d: %v", before, got, tree.folders)
+	}
+	shell(t, project, "echo x >../aside/deep/new; echo x >moved/f; echo x >b/f")
+	if got := entered(project, tree.since(token)); got != "b moved" {
+		t.Errorf("a scan would go into %q", got)
+	}
+}
+
+func TestAFolderWhoseNewEntryCannotBeSeenIsNotVouchedFor(t *testing.T) {
+	project := newProject(t)
+	tree := newTree(project, 100)
+	defer tree.close()
+	tree.noteNew(project+"/a", strings.Repeat("too long", 50))
+	if got := entered(project, tree.since(tree.since("").Token)); got != "a a/deep" {
+		t.Errorf("a scan would go into %q", got)
+	}
+}
+
+func TestTooManyLinksAreLeftToTheScan(t *testing.T) {
+	project := newProject(t)
+	tree := newTree(project, 100)
+	defer tree.close()
+	for i := range mostSilent + 1 {
+		tree.silent[project+"/"+strconv.Itoa(i)] = 0
+	}
+	if a := tree.since(tree.since("").Token); a.IsKnown || a.Token == "" {
+		t.Errorf("the answer is %+v, want a token and no more", a)
 	}
 }
 

@@ -22,8 +22,10 @@ const (
 		unix.IN_ONLYDIR | unix.IN_DONT_FOLLOW | unix.IN_EXCL_UNLINK
 	// mostChanged bounds the folders that are remembered. With more, a scan of all is as quick.
 	mostChanged = 50_000
+	// mostSilent bounds the files that are looked at for each answer, which has to come quickly.
+	mostSilent = 20_000
 	// generationSpan is how often all is scanned in any case. That finds a write through a link
-	// that was made outside the project, and tries again what could not be copied.
+	// that was made outside the project, and tries again what could not be copied or followed.
 	generationSpan = 10 * time.Minute
 )
 
@@ -55,6 +57,8 @@ type tree struct {
 	vanished map[string]bool
 	// movedFrom has the paths of those that were renamed, by the cookie that the new name's event has too.
 	movedFrom map[uint32]string
+	// left has the paths from which folders have been renamed, perhaps out of the project.
+	left fsx.PathSet
 	// A token is the generation and a count of questions. changed has the count at which each folder last changed.
 	generation string
 	began      time.Time
@@ -74,7 +78,7 @@ func newTree(project string, limit int) *tree {
 	t := &tree{
 		project: project, identity: identity(project), limit: limit, folders: map[int]string{}, unwatched: fsx.PathSet{},
 		silent: map[string]int64{}, folderOf: map[uint64]string{}, vanished: map[string]bool{}, changed: map[string]int{},
-		movedFrom: map[uint32]string{},
+		movedFrom: map[uint32]string{}, left: fsx.PathSet{},
 	}
 	t.inotify, _ = unix.InotifyInit1(unix.IN_NONBLOCK | unix.IN_CLOEXEC)
 	t.mounts, _ = fsx.Open(fsx.Cwd, "/proc/self/mountinfo", unix.O_RDONLY, 0)
@@ -145,6 +149,13 @@ func (t *tree) follow(dir string) {
 // noteFile remembers a file that may change without an event in its folder: a database, or one
 // with several names. No event tells the folder of a file that it has been given a second.
 func (t *tree) noteFile(dir, name string, stat fsx.Stat) {
+	if first := t.remember(dir, name, stat); first != "" {
+		t.noteLinks(first)
+	}
+}
+
+// remember returns the folder in which a file with several names was last seen with one, or "".
+func (t *tree) remember(dir, name string, stat fsx.Stat) string {
 	isLinked := stat.Links > 1 && !strings.Contains(dir+"/", "/.git/")
 	if isLinked || slices.Contains(databaseEndings[:], filepath.Ext(name)) {
 		t.silent[fsx.Join(dir, name)] = stat.Changed
@@ -153,8 +164,9 @@ func (t *tree) noteFile(dir, name string, stat fsx.Stat) {
 		t.folderOf[stat.Inode] = dir
 	} else if first, hadOneName := t.folderOf[stat.Inode]; hadOneName {
 		delete(t.folderOf, stat.Inode)
-		t.noteLinks(first)
+		return first
 	}
+	return ""
 }
 
 // noteLinks looks again at the files of a folder.
@@ -163,7 +175,9 @@ func (t *tree) noteLinks(dir string) {
 	names, _ := fsx.List(fsx.Cwd, dir)
 	for _, name := range names {
 		if stat, err := fsx.Lstat(fsx.Join(dir, name)); err == nil && stat.Mode.IsFile() && stat.Links > 1 {
-			t.noteFile(dir, name, stat)
+			if first := t.remember(dir, name, stat); first != "" && first != dir {
+				t.noteLinks(first)
+			}
 		}
 	}
 }
@@ -187,7 +201,25 @@ func (t *tree) drain() (hadAny bool) {
 			events = events[end:]
 		}
 	}
+	t.unfollowLeft()
 	return hadAny
+}
+
+// unfollowLeft gives up the watches of the folders that are no longer at their paths.
+func (t *tree) unfollowLeft() {
+	if len(t.left) == 0 || t.inotify < 0 {
+		return
+	}
+	for watch, dir := range t.folders {
+		if !t.left.Covers(dir) {
+			continue
+		}
+		if now, err := unix.InotifyAddWatch(t.inotify, dir, eventMask); err != nil || now != watch {
+			_, _ = unix.InotifyRmWatch(t.inotify, uint32(watch))
+			delete(t.folders, watch)
+		}
+	}
+	clear(t.left)
 }
 
 func (t *tree) note(watch int, mask, cookie uint32, name string) {
@@ -204,6 +236,9 @@ func (t *tree) note(watch int, mask, cookie uint32, name string) {
 	}
 	t.changed[dir] = t.count
 	path := fsx.Join(dir, name)
+	if mask&unix.IN_MOVED_FROM != 0 && mask&unix.IN_ISDIR != 0 {
+		t.left[path] = true
+	}
 	_, hasVanished := t.vanished[path]
 	switch {
 	case t.unwatched[dir]:
@@ -230,12 +265,17 @@ func (t *tree) noteNew(dir, name string) bool {
 	path := fsx.Join(dir, name)
 	delete(t.silent, path)
 	stat, err := fsx.Lstat(path)
-	if err == nil && stat.Mode.IsDir() {
+	switch {
+	case fsx.IsMissing(err):
+		return false
+	case err != nil:
+		t.unwatched[dir] = true
+	case stat.Mode.IsDir():
 		t.follow(path)
-	} else if err == nil {
+	default:
 		t.noteFile(dir, name, stat)
 	}
-	return err == nil
+	return true
 }
 
 // isScratch reports whether a path is one that programs often make and remove, and never as a link.
@@ -255,14 +295,21 @@ func (t *tree) mayHaveMissed() bool {
 // since answers for all that has happened up to now.
 func (t *tree) since(token string) Answer {
 	t.drain()
+	if len(t.silent) > mostSilent {
+		t.close()
+	}
+	isOld := time.Since(t.began) > generationSpan
+	if t.inotify < 0 && isOld {
+		t.isStale = true // so that another monitor tries
+	}
 	if t.isStale {
 		return Answer{}
 	}
-	if t.mayHaveMissed() || time.Since(t.began) > generationSpan {
-		t.renew()
-	}
 	if t.inotify < 0 {
 		return Answer{Token: t.generation}
+	}
+	if t.mayHaveMissed() || isOld {
+		t.renew()
 	}
 	for path, was := range t.silent {
 		stat, err := fsx.Lstat(path)
