@@ -227,6 +227,24 @@ func TestPurgeNamesWhereTheContentIsStillKept(t *testing.T) {
 	}
 }
 
+func TestUndoKnowsThatAShreddedFileIsLost(t *testing.T) {
+	for _, secret := range []string{"secret", "../secret"} {
+		watchedAndNot(t, secret, func(t *testing.T, setting string) {
+			w := newWorld(t, "notes", secret).with(setting)
+			shred := need(t, "shred")
+			w.sh("echo work >notes").wantStatus(0)
+			w.sh("tr a-z n-za-m <" + secret + " >sealed; " + shred + " -u " + secret).wantStatus(0)
+			w.safesh("undo").wantStatus(1).wantStderr("it was shredded", "nothing older was restored")
+			w.wantContent("notes", "work\n")
+			w.wantPresent("sealed")
+
+			w.sh("echo temporary >scratch; " + shred + " -u scratch; echo more >notes").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantContent("notes", "work\n")
+		})
+	}
+}
+
 func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
 	t.Parallel()
 	watchedAndNot(t, "", func(t *testing.T, setting string) {

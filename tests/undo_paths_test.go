@@ -228,3 +228,21 @@ func TestPurgeFindsADatabasesLogInATreeAndAFilesFormerName(t *testing.T) {
 	w.sh("rm .env").wantStatus(0)
 	w.safesh("purge", ".env").wantStatus(0).wantStderr("keys")
 }
+
+func TestListAdvisesNoUndoOfAFileThatIsBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b")
+	w.sh("rm a b").wantStatus(0)
+	w.safesh("undo", "a").wantStatus(0)
+	w.safesh("list", "a").wantNowhere("To have it back")
+	w.safesh("list", "b").wantStdout("To have it back")
+}
+
+func TestABareUndoNamesTheRunOfItsStep(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "b")
+	w.safesh("wrap", "sh", "-c", `bash -c "rm a"; bash -c "rm b"`).wantStatus(0)
+	run := w.history().steps()[0].Run
+	w.safesh("undo").wantStatus(0).wantStdout("To take back the rest: safesh undo " + run)
+	w.safesh("undo").wantStatus(0).wantNowhere("the rest")
+}

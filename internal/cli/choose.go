@@ -14,6 +14,8 @@ import (
 	"safesh/internal/text"
 )
 
+const dateAndMinute = "2006-01-02 15:04"
+
 var errBadMoment = errors.New("give a duration such as 20m, a time such as 14:30 or \"2026-03-02 14:30\", or an ID")
 
 // A since is the value of --since.
@@ -45,7 +47,7 @@ func parseTime(word string, now time.Time) (time.Time, error) {
 			return at, nil
 		}
 	}
-	for _, layout := range []string{"2006-01-02 15:04", "2006-01-02T15:04", time.DateTime, time.DateOnly, time.RFC3339} {
+	for _, layout := range []string{dateAndMinute, "2006-01-02T15:04", time.DateTime, time.DateOnly, time.RFC3339} {
 		if at, err := time.ParseInLocation(layout, word, now.Location()); err == nil {
 			if at.After(now) {
 				err = errors.New("that is in the future")

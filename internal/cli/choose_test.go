@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"strings"
 	"testing"
 	"time"
 )
@@ -20,6 +21,18 @@ func TestParseTime(t *testing.T) {
 		}
 		if got != want {
 			t.Errorf("%q is %q (%v), want %q", word, got, err, want)
+		}
+	}
+}
+
+func TestADateAndATimeNeedNoQuotes(t *testing.T) {
+	for args, want := range map[string]string{
+		"--yes --since 2026-03-02 14:30 src": "--yes|--since|2026-03-02 14:30|src",
+		"--since 2026-03-02 src":             "--since|2026-03-02|src",
+		"--since 1h 14:30":                   "--since|1h|14:30",
+	} {
+		if got := strings.Join(withWholeTime(strings.Fields(args)), "|"); got != want {
+			t.Errorf("%s: got %s, want %s", args, got, want)
 		}
 	}
 }

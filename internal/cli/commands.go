@@ -83,7 +83,7 @@ func commands() []command {
 		},
 		{
 			name: "show", run: runShow, most: 2, refusesEmpty: true, operands: stepsAndPaths, usage: "[--diff] [--json] [ID [PATH]]",
-			summary:  "Show what a step changed, and what was not kept. By default it is the latest.",
+			summary:  "Show what a step changed, and what was not kept. By default it is the one that undo would take.",
 			options:  []option{{"--diff", "Show it as a patch."}, jsonOption},
 			examples: []example{{"3f2a build", "what that step did in build, file by file"}},
 		},

@@ -88,7 +88,7 @@ func (c *call) parse() error {
 	for _, o := range slices.Concat(c.options, c.unlisted) {
 		c.declare(set, strings.TrimLeft(o.name(), "-"))
 	}
-	args := c.args
+	args := withWholeTime(c.args)
 	c.args = nil
 	for len(args) > 0 {
 		if err := set.Parse(args); errors.Is(err, flag.ErrHelp) {
@@ -114,6 +114,17 @@ func (c *call) parse() error {
 		return c.misuse("an argument is empty")
 	}
 	return nil
+}
+
+// withWholeTime joins a date and a time after --since, which list prints with no quotes around them.
+func withWholeTime(args []string) []string {
+	if i := slices.Index(args, "--since"); i >= 0 && i+2 < len(args) {
+		whole := args[i+1] + " " + args[i+2]
+		if _, err := time.Parse(dateAndMinute, whole); err == nil {
+			return slices.Concat(args[:i+1], []string{whole}, args[i+3:])
+		}
+	}
+	return args
 }
 
 // withTwoDashes spells a long flag in one of package flag's errors as the manual does.

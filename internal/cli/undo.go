@@ -131,6 +131,7 @@ func (u *undoing) takeBack() error {
 	}
 	if u.IsLatest {
 		u.Quiet = quiet
+		u.Run = u.largerRun()
 	}
 	if slices.ContainsFunc(u.Actions(), isInGitFolder) {
 		operations, _ := u.history.Changes(u.request)
@@ -157,6 +158,18 @@ func (u *undoing) takeBack() error {
 	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, slices.Concat(u.Words, u.Operands), progress)
 	done()
 	return u.tell()
+}
+
+// largerRun returns the ID of the run that the step is part of, if that has others. An agent is not told.
+func (u *undoing) largerRun() string {
+	id := u.request.Records[0].Run
+	if id == "" || isAgent(u.history.Store) {
+		return ""
+	}
+	if run, err := u.history.ByID(id); err != nil || history.CountSteps(u.history.Standing(run.Records)) < 2 {
+		return ""
+	}
+	return id
 }
 
 // plan takes a while if there are many texts to merge.

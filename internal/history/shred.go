@@ -2,6 +2,8 @@ package history
 
 import (
 	"bytes"
+	"cmp"
+	"maps"
 	"slices"
 	"unicode/utf8"
 
@@ -9,26 +11,51 @@ import (
 	"safesh/internal/store"
 )
 
-// dropShredded leaves out all changes to the files that the step has given to shred.
+// dropShredded leaves of the changes to each file that the step has given to shred only that it is lost.
 func (f *folding) dropShredded() {
-	shredded := fsx.PathSet{}
-	for _, event := range f.Events {
+	// shredded has what was at each path before the step, as far as that is known.
+	shredded := map[string]store.Version{}
+	for _, event := range slices.Backward(f.Events) {
 		if event.Kind != store.Shredded {
 			continue
 		}
 		wasSeen := !event.Flags.Has(store.Doubtful)
 		if wasSeen || (!f.Exact && !f.isRewrittenAsText(event.Path)) {
-			shredded[event.Path] = true
+			shredded[event.Path] = cmp.Or(event.Before, shredded[event.Path])
 		}
 	}
 	if len(shredded) == 0 {
 		return
 	}
 	f.Shredded = true
-	isShredded := func(c store.Change) bool { return shredded[c.Path] }
+	isShredded := func(c store.Change) bool {
+		_, found := shredded[c.Path]
+		return found
+	}
+	for _, c := range slices.Backward(f.Changes) {
+		if isShredded(c) {
+			shredded[c.Path] = c.Before
+		}
+	}
 	f.Changes = store.Without(f.Changes, isShredded)
 	f.Outside = store.Without(f.Outside, isShredded)
 	f.Undecided = slices.DeleteFunc(f.Undecided, func(event store.Event) bool { return isShredded(event.Change) })
+	for _, path := range slices.Sorted(maps.Keys(shredded)) {
+		if was := shredded[path]; was.Mode.IsFile() && was.Size > 0 {
+			f.Changes = append(f.Changes, f.lossOf(path, was))
+		}
+	}
+}
+
+// lossOf returns the change for a shredded file. It has no hash, by which a secret could be guessed.
+func (f *folding) lossOf(path string, was store.Version) store.Change {
+	c := store.Change{Path: path, Flags: store.Announced, Missed: "it was shredded"}
+	c.Before = was.WithContentOf(store.Version{Size: was.Size})
+	if now, err := fsx.EntryAt(path); err == nil {
+		c.After = store.VersionOf(now)
+	}
+	f.classify(&c)
+	return c
 }
 
 // isRewrittenAsText is a sign that the line never came to its shred, which leaves noise or zeros.

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -166,7 +167,7 @@ func keptIn(row history.Found) (disk int64) {
 func listAdvice(l Listing) string {
 	advice := ""
 	for _, row := range l.Rows {
-		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() })
+		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() || isBack(g) })
 		if len(kept) == 0 || row.Undone || row.Header().IsUndo() {
 			continue
 		}
@@ -180,6 +181,12 @@ func listAdvice(l Listing) string {
 		advice = cmp.Or(advice, toHaveIt) // an empty file, unless an older version has content
 	}
 	return cmp.Or(advice, "Next: safesh diff ID, or safesh undo ID\n")
+}
+
+// isBack reports whether a file that a step took is there again, as after an undo of only its path.
+func isBack(g history.Group) bool {
+	e, err := fsx.EntryAt(g.Path)
+	return err == nil && g.Before.Mode.IsFile() && store.VersionOf(e).Same(g.Before)
 }
 
 // stepRows is a short list of steps.

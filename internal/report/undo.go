@@ -40,6 +40,8 @@ type Undo struct {
 	Beside *store.Record
 	// Quiet is a later line that was not seen to change anything, or nil.
 	Quiet *store.Record
+	// Run is set if the latest step is part of one that has more to take back.
+	Run string
 	// GitChanges are what the steps did to git's state.
 	GitChanges []history.GitChange
 	// Dir is the caller's.
@@ -279,6 +281,9 @@ func (u Undo) advice() (out string) {
 			out += "Your shell is still in the folder that was swapped out. To follow: cd \"$PWD\"\n"
 		}
 	}
+	if u.Run != "" {
+		out += "That was one step of a run. To take back the rest: safesh undo " + u.Run + "\n"
+	}
 	if u.Older != "" {
 		out += "Earlier steps changed " + u.path(u.Older) + " too. To go further back, repeat this, or see: safesh list " + u.path(u.Older) + "\n"
 	}
@@ -436,11 +441,11 @@ func AlreadyUndone(s Subject, records []*store.Record) string {
 
 // NotKept answers a word that names neither a step nor a path that one has changed.
 func NotKept(word string) string {
-	out := "safesh: nothing is kept under " + name(word) + ". It may have been purged, or have expired: see safesh log.\n"
+	out := "safesh: nothing is kept under " + name(word) + ".\n"
 	if !history.LooksLikeID(word) {
 		out += "To look for it in any folder: safesh list " + name(word[strings.LastIndexByte(strings.TrimRight(word, "/"), '/')+1:]) + "\n"
 	}
-	return out
+	return out + "For what has been purged, or has expired: safesh log\n"
 }
 
 // NotAnID answers a path that has changed, where an ID should be.

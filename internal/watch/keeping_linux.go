@@ -26,7 +26,11 @@ func (c *call) overwrite(t target) error {
 	}
 	name := c.process.runs().name
 	if name == "shred" {
-		_ = c.line().open().Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: t.Path}})
+		shredded := store.Change{Path: t.Path}
+		if c.line().made.ageOf(t) == notMade {
+			shredded.Before = store.VersionOf(t.Entry)
+		}
+		_ = c.line().open().Note(store.Event{Kind: store.Shredded, Change: shredded})
 	}
 	if c.process.isExempt() || (name == "touch" && !c.destroys) {
 		return nil

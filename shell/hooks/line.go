@@ -48,11 +48,11 @@ func ReadTyped(from io.Reader) (Typed, error) {
 
 // title is what the step is listed under.
 func (t Typed) title() string {
-	switch t.kind {
-	case "private":
+	switch {
+	case t.kind == "private", t.kind == "guess" && t.Text == "":
 		return "# a line that is not in the shell's history"
-	case "guess":
-		return strings.TrimSpace(t.Text + "  # or a line that is not in the shell's history")
+	case t.kind == "guess":
+		return "(perhaps) " + t.Text + "  # or a line that is not in the shell's history" // its end may be cut off
 	}
 	return t.Text
 }
