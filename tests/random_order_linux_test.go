@@ -93,5 +93,11 @@ func takeBack(w *world, step deed, args ...string) (undo deed, acted bool) {
 			w.t.Fatalf("it succeeded without %q, which the step had taken", text)
 		}
 	}
+	for text := range step.after {
+		isAllBack := r.status == 0 && !strings.Contains(r.stdout, "Left in place")
+		if isAllBack && step.before[text] == 0 && undo.after[text] > 0 && undo.after[text] >= undo.before[text] && strings.HasPrefix(text, "text") {
+			w.t.Fatalf("it succeeded, and left %q, which the step had added", text)
+		}
+	}
 	return undo, strings.Contains(r.stdout, "To reverse this")
 }
