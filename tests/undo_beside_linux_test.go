@@ -91,3 +91,51 @@ func TestAStepThatWaitsLongForItsCheckpointIsRecorded(t *testing.T) {
 	must(t, line.Wait())
 	w.safesh("undo", "./b").wantStatus(0).wantStdout("Took back `sed")
 }
+
+func TestARunLeavesAPersonsFileInATreeThatItMade(t *testing.T) {
+	for name, c := range map[string]struct{ person, later string }{
+		"edited":   {"echo mine >d/f", "echo more >>d/f"},
+		"deleted":  {"echo mine >d/f", "rm d/f"},
+		"moved in": {"mv older d/f", "rm d/f"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newWorld(t, "d/old", "older").with(setting)
+			agent := w.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID=1")
+			agent.sh("rm -r d; mkdir d").wantStatus(0)
+			w.sh(c.person).wantStatus(0)
+			agent.sh(c.later).wantStatus(0)
+			before := w.tree()
+			w.safesh("undo", w.history().steps()[0].Run).wantStatus(1).wantStderr("d: it has changed since")
+			w.wantTree("after the refusal", before)
+		})
+	}
+}
+
+func TestARunLeavesAnUnseenFileInAFolderThatItMadeElsewhere(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	agent := w.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID=1")
+	agent.sh("mkdir ../new; echo x >../new/g").wantStatus(0)
+	w.mustBash("sleep 0.02; echo mine >../new/f; sleep 0.02")
+	agent.sh("rm ../new/f").wantStatus(0)
+	w.safesh("undo", w.history().steps()[0].Run).wantStdout("Left in place")
+	w.wantContent("../new/f", "mine\n")
+}
+
+func TestADoubtIsNotSettledByALaterCommandOnTheSameFile(t *testing.T) {
+	for _, later := range []string{"echo agent >>d/f", "mv d z", "rm -r d"} {
+		watchedAndNot(t, later, func(t *testing.T, setting string) {
+			w := newWorld(t, "d/f", "other").with(setting)
+			agent := w.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID=1")
+			first := w.tree()
+			agent.sh("echo more >>other").wantStatus(0)
+			w.mustBash("echo whose >>d/f")
+			agent.sh(later).wantStatus(0)
+			run, last := w.history().steps()[0].Run, w.tree()
+			w.safesh("undo", run).wantStatus(1).wantStderr("d/f changed while that ran", "--yes")
+			w.wantTree("after the refusal", last)
+			w.safesh("undo", "--yes", run).wantStatus(0)
+			w.wantTree("after the undo", first)
+		})
+	}
+}

@@ -418,3 +418,62 @@ func TestAnEditIsTakenBackThoughItsRenameHasBeenAlready(t *testing.T) {
 		})
 	}
 }
+
+func TestFilesThatARenameBringsToOnePathGetTheirOwnNamesBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.mustBash("echo a >a; echo b >b")
+		before := w.tree()
+		w.sh("echo more >>a; echo more >>b").wantStatus(0)
+		edits := w.history().newestID()
+		w.sh("rm b").wantStatus(0)
+		w.sh("mv a b").wantStatus(0)
+		w.safesh("undo", edits).wantStatus(0)
+		w.wantTree("after the undo", before)
+	})
+}
+
+func TestARenameThatOnlyARedoRepeatsIsNotFollowed(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.mustBash("echo a >a; echo other >other")
+		before := w.tree()
+		w.sh("mv a b").wantStatus(0)
+		w.sh("mv b c; echo more >>c").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.sh("mv b other").wantStatus(0)
+		w.safesh("redo").wantStatus(0)
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.wantTree("after all is undone", before)
+	})
+}
+
+func TestUndoFollowsAFileThatOneLineEditedAndRenamed(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.write("a", "1\n2\n3\n4\n")
+		w.sh("sed -i s/1/one/ a").wantStatus(0)
+		edit := w.history().newestID()
+		w.sh("echo 5 >>a; mv a b").wantStatus(0)
+		w.safesh("undo", edit).wantStatus(0)
+		w.wantContent("b", "1\n2\n3\n4\n5\n")
+		w.wantGone("a")
+	})
+}
+
+func TestAFolderThatFilesOnlyPassedThroughGoes(t *testing.T) {
+	for name, lines := range map[string][]string{
+		"there and back": {"mv d z", "echo more >>z/a; mv z d", "rm -r d/sub"},
+		"a copy":         {"cp -a d z; mv d e", "rm z/a; mv z e/e; rm -r e/e", "mkdir e/e", "rm -r e/e"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newWorld(t, "d/a", "d/b", "d/sub/").with(setting)
+			before := w.tree()
+			for _, line := range lines {
+				w.sh(line).wantStatus(0)
+			}
+			w.safesh("undo", "--since", "1h").wantStatus(0).wantNowhere("was made again")
+			w.wantTree("after all is undone", before)
+		})
+	}
+}

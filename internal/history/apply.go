@@ -92,6 +92,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 	for _, round := range plan.Rounds {
 		a.round(round)
 	}
+	a.Parents = slices.DeleteFunc(a.Parents, func(dir string) bool { return !fsx.Exists(dir) })
 	refreshIndexes(a.Done)
 	return a.Outcome
 }

@@ -51,7 +51,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if p.named.Covers(c.Path) {
 		c.Flags &^= store.Doubtful | store.Unconfirmed
 	}
-	if p.Wary && c.Flags.Has(store.Doubtful) && leftTimeForOthers(c.Record) {
+	if p.Wary && mayBeOthers(c) {
 		if !c.Flags.Has(store.Routine) {
 			p.Doubted = append(p.Doubted, c.Path)
 		}
@@ -153,10 +153,6 @@ func (p *planner) report(list *[]Obstacle, c Change, cause error) {
 func (p *planner) isWorthTelling(c Change) bool {
 	isAskedFor := p.named.Covers(c.Path) || (c.Flags.Has(store.Recursive|store.Named) && !c.After.Exists())
 	return isAskedFor || !c.Flags.Has(store.Routine)
-}
-
-func leftTimeForOthers(r *store.Record) bool {
-	return r.Kind == store.Between || r.Ended.Sub(r.Began) > longStep
 }
 
 func (p *planner) isAsBefore(c Change, now store.Version) bool {
@@ -261,7 +257,7 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		}
 		return p.changedInside(c)
 	case now.Mode.IsDir() && c.After.IsFolder():
-		return p.holdsMore(c)
+		return p.holdsMore(c.Path)
 	case now.Same(c.After), p.isJobsOutput(c, now):
 		return nil
 	case now.Mode.IsDir() && len(p.view.names(c.Path)) == 0:

@@ -85,7 +85,7 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 		}
 		return size, p.changedInside(c)
 	case c.After.IsFolder() && now.Mode.IsDir():
-		return 0, p.holdsMore(c)
+		return 0, p.holdsMore(c.Path)
 	case !now.Same(c.After) && !p.isJobsOutput(c, now):
 		return 0, ErrChanged
 	}
@@ -156,13 +156,30 @@ func (p *planner) isOtherTree(c Change, now store.Version) bool {
 	return !slices.ContainsFunc(p.ownRecords(), func(r *store.Record) bool { return r.Name > c.Record.Name && isDuring(now.Born, r) })
 }
 
+// getsOthersWorkBack reports whether the plan so far brings back into a tree what someone else
+// had put there, and a later one of the steps has changed.
+func (p *planner) getsOthersWorkBack(tree Change) bool {
+	for path, v := range p.view.setBelow(tree.Path) {
+		isByOwnStep := func(r *store.Record) bool { return isDuring(v.Modified, r) }
+		isNewer := v.Modified > tree.ended().UnixNano() && !slices.ContainsFunc(p.ownRecords(), isByOwnStep)
+		wasPutThere := slices.ContainsFunc(p.later()[path], func(c Change) bool {
+			isOthers := c.Record.Name > tree.Record.Name && !p.isAsked[c.Record.Name] && !c.Record.IsUndo()
+			return isOthers && c.After.IsUntouched(v) && !p.history.IsUndone(c.Record)
+		})
+		if (isNewer || wasPutThere) && !p.isBookkeeping(path, v) {
+			return true
+		}
+	}
+	return false
+}
+
 // changedInside looks for work that has been done since in what a step left whole.
 func (p *planner) changedInside(c Change) error {
 	top, found := p.view.real(c.Path)
 	if !found {
 		return nil
 	}
-	if p.isOtherTree(c, store.VersionOf(top)) {
+	if p.isOtherTree(c, store.VersionOf(top)) || p.getsOthersWorkBack(c) {
 		return ErrChanged
 	}
 	isAsRecorded := top.Stat.Born <= c.ended().UnixNano() // in a later copy of it, every ctime is new
@@ -202,9 +219,9 @@ func (p *planner) isBookkeeping(path string, v store.Version) bool {
 
 // holdsMore says whether a folder that is to go has anything in it that the round does not
 // take away, and that no tool makes again.
-func (p *planner) holdsMore(c Change) error {
-	for _, name := range p.view.names(c.Path) {
-		path := fsx.Join(c.Path, name)
+func (p *planner) holdsMore(folder string) error {
+	for _, name := range p.view.names(folder) {
+		path := fsx.Join(folder, name)
 		if p.going[path] || name == store.TempName {
 			continue
 		}

@@ -75,7 +75,7 @@ func (r Round) addEditedMoves(moves map[int]int) {
 
 // renamedBy returns the last path of what some batches have moved, by the path that it has left
 // empty, whatever else they did to it. They come newest first.
-func renamedBy(batches [][]Change) map[string]string {
+func renamedBy[Batch ~[]Change](batches []Batch) map[string]string {
 	isTaken := fsx.PathSet{}
 	for _, batch := range slices.Backward(batches) {
 		for _, c := range batch {
@@ -92,7 +92,7 @@ func renamedBy(batches [][]Change) map[string]string {
 }
 
 // originsIn returns the first path of what some batches have moved, by its last.
-func originsIn(batches [][]Change) map[string]string {
+func originsIn[Batch ~[]Change](batches []Batch) map[string]string {
 	origins := map[string]string{}
 	for _, batch := range slices.Backward(batches) {
 		round := Round(batch)

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"os"
+	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -67,10 +68,28 @@ func (p *planner) foreseeParents(actions []Action) {
 				seen[dir] = true
 				break
 			}
+			p.madeParents = append(p.madeParents, dir)
 			was, _ := p.later().lastFolder(p.store, dir)
 			p.view.set(dir, store.Version{Mode: cmp.Or(was.Mode, unix.S_IFDIR|0o755), Owner: was.Owner, Group: was.Group})
 		}
 	}
+}
+
+// removeMadeParents adds a round for those that the steps made too, and that files have only passed through.
+func (p *planner) removeMadeParents() {
+	var actions []Action
+	p.going = fsx.PathSet{}
+	slices.SortFunc(p.madeParents, fsx.ComparePaths)
+	for _, dir := range slices.Backward(slices.Compact(p.madeParents)) {
+		final, isKnown := p.final()[dir]
+		now := p.view.at(dir)
+		if isKnown && !final.Exists() && now.IsFolder() && p.holdsMore(dir) == nil {
+			p.going[dir] = true
+			actions = append(actions, Action{Path: dir, Now: now})
+		}
+	}
+	slices.Reverse(actions)
+	p.commit(actions)
 }
 
 // makeParent makes a folder that has gone since, with the mode and owner that it last had.

@@ -6,15 +6,11 @@ import (
 	"io/fs"
 	"slices"
 	"sync"
-	"time"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
-
-// longStep is how long a step has to run before others are likely to have worked meanwhile.
-const longStep = 10 * time.Second
 
 // Why a path is left as it is. fs.ErrExist is for one that was deleted and exists again.
 var (
@@ -98,7 +94,7 @@ type Plan struct {
 	LeavesGit bool
 	// Overrides is set if a file that has been removed or written again since is put back all the same.
 	Overrides bool
-	// Held is set if a conflict holds everything back, as old and new files might not fit together.
+	// Held is set if a conflict or a doubt holds everything back, as old and new files might not fit together.
 	Held bool
 	// Damage says that not all of the records could be read.
 	Damage error
@@ -163,6 +159,8 @@ type planner struct {
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
 	knownFiles       func() knownFiles
+	// madeParents has the folders that are made only because something is to be put in them.
+	madeParents []string
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
 	// rewrites is set once a change is found that did more than delete or make.
@@ -196,12 +194,15 @@ func (h *History) Plan(request Request) *Plan {
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })
 	p.origins = sync.OnceValue(func() map[string]string { return originsIn(batches) })
+	entangled := p.entangledDoubts(batches)
 	for _, round := range Net(p.joinDatabases(batches), len(request.Paths) > 0) {
 		p.planRenamesAndRound(round)
 	}
+	p.removeMadeParents()
 	hasObstacle := len(p.Conflicts) > 0 || p.Damage != nil
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
-	if hasObstacle && p.rewrites && isAllOrNothing {
+	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
+		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
 		p.Rounds = nil
 		p.Held = true
 	}

@@ -18,7 +18,7 @@ func (h *History) movesIn(r *store.Record) []Group {
 // renamedIn returns the new path of what a record has moved, by its old one, also if it has edited that.
 func (h *History) renamedIn(r *store.Record) map[string]string {
 	batches, _ := h.Read([]*store.Record{r}, nil)
-	renamed := renamedBy(batches)
+	renamed := renamedBy(Compose(batches)) // the two ends of a move may be in different batches
 	for _, move := range h.movesIn(r) {
 		renamed[move.Path] = move.To
 	}
@@ -41,10 +41,9 @@ func (h *History) formerPath(r *store.Record, path string) string {
 // being taken back have renamed them since. Batches come newest first.
 func (p *planner) followRenames(batches [][]Change) {
 	project := string(p.oldest().Project)
-	others := slices.Collect(p.store.RecordsWhere(p.oldest().Name, nil))
-	others = slices.DeleteFunc(others, func(r *store.Record) bool { return p.isAsked[r.Name] })
-	others = slices.DeleteFunc(p.history.Standing(others), func(r *store.Record) bool {
-		return !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
+	since := slices.Collect(p.store.RecordsWhere(p.oldest().Name, nil))
+	others := slices.DeleteFunc(p.history.Standing(since), func(r *store.Record) bool {
+		return p.isAsked[r.Name] || !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
 	held := withFoldersAbove(batches)
@@ -159,34 +158,40 @@ func (c carriers) isOnlyCarrying(path string) bool {
 	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
-// rebase renames the paths of the changes that were recorded before a name, except those in some.
-// What the steps made may so come to a path that they emptied no earlier. It has then replaced what was there.
+// rebase renames the paths of the changes that were recorded before a name, except those in some. One may
+// so come to the path of another that is no older. Each file is then to come back under its own name.
 func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
-	emptied := map[string]*Change{}
+	type holder struct {
+		change  *Change
+		oldPath string
+	}
+	holders := map[string]holder{}
 	for _, batch := range batches {
-		var arrivals []*Change
+		var moving []*Change
 		for i, c := range batch {
-			if c.Record.Name >= before || except.Covers(c.Path) {
-				continue
-			}
-			batch[i].Path = newPath(c.Path, renamed)
-			if isRenamed := batch[i].Path != c.Path; isRenamed && !c.Before.Exists() {
-				arrivals = append(arrivals, &batch[i])
-			} else if !isRenamed && !c.After.Exists() {
-				emptied[c.Path] = &batch[i]
+			switch path := newPath(c.Path, renamed); {
+			case c.Record.Name >= before || except.Covers(c.Path):
+			case path == c.Path || !c.After.Exists():
+				holders[path] = holder{&batch[i], c.Path}
+				batch[i].Path = path
+			default:
+				moving = append(moving, &batch[i])
 			}
 		}
-		for _, arrival := range arrivals {
-			if gone := emptied[arrival.Path]; gone != nil {
-				gone.After = arrival.After
-				arrival.Change = gone.Change
-				*gone = Change{}
-				delete(emptied, arrival.Path)
+		for _, c := range moving {
+			path := newPath(c.Path, renamed)
+			if other := holders[path].change; other != nil && holders[path].oldPath != c.Path {
+				c.Change, other.Change = other.Change, c.Change
+				c.After = other.After
+				other.After = store.Version{}
+				delete(holders, path)
 			}
+			c.Path = path
 		}
 	}
+	isEmpty := func(c Change) bool { return !c.Before.Exists() && !c.After.Exists() && c.Missed == "" }
 	for i := range batches {
-		batches[i] = slices.DeleteFunc(batches[i], func(c Change) bool { return c.Record == nil })
+		batches[i] = slices.DeleteFunc(batches[i], isEmpty)
 	}
 }
 
@@ -252,9 +257,13 @@ func (p *planner) joinRenamedFolders(round Round) (inside, rest Round) {
 			c.Path = fsx.Rebase(c.Path, top, renamed[top])
 			c.After = byPath[c.Path].After
 			byPath[c.Path] = c
+		case c.Before.Exists(): // a later rename has brought this change into the folder
+			return nil, round
 		default:
 			if old, wasThere := byPath[c.Path]; wasThere {
 				old.After = c.After
+				old.Record = c.Record
+				old.Flags |= c.Flags & store.Doubtful
 				c = old
 			}
 			byPath[c.Path] = c
@@ -287,7 +296,7 @@ func (p *planner) carryLaterEdits(round Round) {
 	if len(edited) == 0 {
 		return
 	}
-	renamedHere := renamedBy([][]Change{round}) // a later round may have renamed it again
+	renamedHere := renamedBy([]Round{round}) // a later round may have renamed it again
 	for i := range round {
 		gone := &round[i]
 		arrival := cmp.Or(edited[p.renamed()[gone.Path]], edited[renamedHere[gone.Path]])

@@ -238,6 +238,24 @@ func (v *view) attach(path string, taken node, version store.Version) {
 	*v.makeNode(path) = taken
 }
 
+// setBelow returns what has been put in a folder or further down, by path.
+func (v *view) setBelow(dir string) map[string]store.Version {
+	versions := map[string]store.Version{}
+	var walk func(dir string, n *node)
+	walk = func(dir string, n *node) {
+		for name, child := range n.children {
+			if child.version.Exists() {
+				versions[fsx.Join(dir, name)] = child.version
+			}
+			walk(fsx.Join(dir, name), child)
+		}
+	}
+	if n, _ := v.find(dir); n != nil {
+		walk(dir, n)
+	}
+	return versions
+}
+
 // alteredTops lists the paths that have been set, less those that lie in one which brings its own entries.
 func (v *view) alteredTops() (paths []string) {
 	var walk func(path string, n *node)

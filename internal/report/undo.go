@@ -338,6 +338,10 @@ func (u Undo) Obstacles() string {
 	if u.Damage != nil {
 		fmt.Fprintf(&out, "safesh: not all can be put back: %s\n", undoCause(u.Damage))
 	}
+	if len(u.Doubted) > 0 {
+		fmt.Fprintf(&out, "safesh: not restored: %s changed while that ran, perhaps by someone else. To take that back too: %s\n",
+			firstRoot(u.Doubted, 0), u.again("--yes"))
+	}
 	if u.Held {
 		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together.\n", u.describe(u.Records))
 	}
@@ -349,10 +353,6 @@ func (u Undo) Obstacles() string {
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
 		out.WriteString(u.wayOut())
-	}
-	if len(u.Doubted) > 0 {
-		fmt.Fprintf(&out, "safesh: not restored: %s changed while that ran, perhaps by someone else. To take that back too: %s\n",
-			firstRoot(u.Doubted, 0), u.again("--yes"))
 	}
 	for _, path := range head(u.Altered, undoListed) {
 		fmt.Fprintf(&out, "safesh: %s was written to while it was kept, by another name or a program that had it open.\n", u.path(path))
