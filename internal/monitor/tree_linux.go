@@ -25,7 +25,7 @@ const (
 	// mostSilent bounds the files that are looked at for each answer, which has to come quickly.
 	mostSilent = 20_000
 	// generationSpan is how often all is scanned in any case. That finds a write through a link
-	// that was made outside the project, and tries again what could not be copied or followed.
+	// that was made outside the project, and tries again what could not be copied. A monitor that has given up ends then.
 	generationSpan = 10 * time.Minute
 )
 

@@ -86,7 +86,8 @@ func (l lab) settle() {
 // line measures a line that writes to one file, with its checkpoints before and after.
 // The other tools make one checkpoint of the same edit.
 func (l lab) line() {
-	stepless := l.withoutSteps().safesh
+	stepless, scanner := l.withoutSteps().safesh, l.base+"/scanner"
+	build(scanner, ".", "./tests/bench/testdata/scanner")
 	for _, files := range []int{1_000, 10_000, 80_000} {
 		l := l.watched(fmt.Sprint("line", files))
 		l.plantRepository(files)
@@ -105,7 +106,8 @@ func (l lab) line() {
 			func() cost { return shadow.cost(lookPath("bash"), "-c", editLine+"; git add -A; git write-tree") },
 			func() cost { return l.cost(l.parent, "wait", lookPath("bash"), "-c", editLine) },
 			func() cost { return l.with(unwatched).cost(stepless, "-c", editLine) },
-			edit(l.withoutCheckpoints().env...))
+			edit(l.withoutCheckpoints().env...),
+			func() cost { return l.cost(scanner, fmt.Sprint(files)) })
 		target := map[int]string{10_000: "at most 0.2x", 80_000: "at most 0.05x"}[files]
 		row(fmt.Sprintf("a watched edit in %d files / git status", files), c[1].wall, c[0].wall, target)
 		row("  unwatched", c[2].wall, c[0].wall, target)
@@ -116,6 +118,7 @@ func (l lab) line() {
 		row("  unwatched, with no step", c[8].wall, c[0].wall, "")
 		row("  a shadow git repository", c[6].wall, c[0].wall, "")
 		row("  a Go program that only waits for bash", c[7].wall, c[0].wall, "")
+		row("  a Go program that only stats each file once", c[10].wall, c[0].wall, "")
 		if files == 80_000 {
 			l.typedEdits()
 		}
