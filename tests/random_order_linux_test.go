@@ -80,7 +80,7 @@ func withRandomAuthors(t *testing.T, play func(*world, *author)) {
 		t.Run(cover, func(t *testing.T) {
 			forEachSeed(t, *randomSessions, func(t *testing.T, seed int) {
 				w := covers[cover](newWorld(t))
-				w.mustBash(`mkdir d; for f in a d/a d/b; do seq -f "$f-%g" 6 >$f; done`)
+				w.mustBash(`mkdir d; for f in a d/a d/b; do seq -f "$f-%g" 6 >$f; done; sleep 0.02`)
 				first := w.tree()
 				play(w, &author{Rand: rand.New(rand.NewPCG(uint64(seed), 13)), isCareless: seed%2 == 1})
 				undoAllAndRedo(w, first)

@@ -139,3 +139,44 @@ func TestADoubtIsNotSettledByALaterCommandOnTheSameFile(t *testing.T) {
 		})
 	}
 }
+
+func TestAFolderThatWasMadeElsewhereStaysWithWhatWasMovedIntoIt(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "../older/a", "../older/b")
+	skipWithoutBirths(w)
+	w.mustBash("sleep 0.02")
+	w.sh("mkdir ../new").wantStatus(0)
+	made := w.history().newestID()
+	w.sh("mv ../older ../new; rm ../new/older/b").wantStatus(0)
+	w.safesh("undo", made).wantStatus(1).wantStdout("Left in place")
+	w.wantPresent("../new/older/a")
+}
+
+func TestAFileThatWasMovedElsewhereComesBackFromALaterStepsCopy(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "../a")
+	w.sh("mv ../a ../b").wantStatus(0)
+	moved := w.history().newestID()
+	w.sh("unlink ../b").wantStatus(0)
+	w.safesh("undo", moved).wantStatus(0)
+	w.wantContent("../a", "x\n")
+}
+
+func TestAFileStaysInAFolderThatWasMadeAgainForIt(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "../d/a", "../d/b")
+	w.sh("mv ../d ../z; rm ../z/b").wantStatus(0)
+	first := w.history().newestID()
+	w.sh("mv ../z ../d").wantStatus(0)
+	w.safesh("undo", first).wantStdout("If it was renamed, move the files there")
+	w.wantPresent("../z/b", "../d/a")
+}
+
+func TestADateInTheFutureIsNoSignOfAnothersWork(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	w.sh("mkdir ../new; echo x >../new/f; touch -d tomorrow ../new/f").wantStatus(0)
+	w.sh("rm ../new/f").wantStatus(0)
+	w.safesh("undo", "--since", "1h").wantStatus(0)
+	w.wantGone("../new")
+}

@@ -246,3 +246,16 @@ func TestABareUndoNamesTheRunOfItsStep(t *testing.T) {
 	w.safesh("undo").wantStatus(0).wantStdout("To take back the rest: safesh undo " + run)
 	w.safesh("undo").wantStatus(0).wantNowhere("the rest")
 }
+
+func TestAPathThatIsAsItWasThenStaysSo(t *testing.T) {
+	for name, lines := range map[string][]string{"moved": {"mv d z", "mv z d"}, "edited": {"echo y >d/f", "echo x >d/f"}} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newWorld(t, "d/f").with(setting)
+			before := w.tree()
+			w.sh(lines[0]).wantStatus(0)
+			w.sh(lines[1]).wantStatus(0)
+			w.safesh("undo", "--since", "1h", "d/f").wantStatus(0).wantStdout("Nothing is left")
+			w.wantTree("after the undo", before)
+		})
+	}
+}

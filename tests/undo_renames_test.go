@@ -226,6 +226,18 @@ func TestAnEditedFileStaysIfItsOldNameIsTaken(t *testing.T) {
 	})
 }
 
+func TestAnEditedAndRenamedFileStaysIfItsOldNameIsTaken(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		w.sh("echo edit >>a; mv a b").wantStatus(0)
+		renamed := w.history().newestID()
+		w.sh("echo later >a").wantStatus(0)
+		before := w.tree()
+		w.safesh("undo", renamed).wantStatus(1)
+		w.wantTree("after the refusal", before)
+	})
+}
+
 func TestARotatedFileStaysIfItsOldNameHasAConflict(t *testing.T) {
 	t.Parallel()
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
@@ -404,6 +416,7 @@ func TestAnEditIsTakenBackThoughItsRenameHasBeenAlready(t *testing.T) {
 		"an earlier name":  {"echo more >>a; mv a 0", "mv 0 a"},
 		"a folder":         {"echo more >>src/f; mv src lib", "mv lib src"},
 		"another's folder": {"mkdir lib; echo new >lib/f; rm -r src", "mv lib src"},
+		"an edited copy":   {"cp a b", "echo more >>b", "rm a", "mv b a"},
 		"two steps":        {"echo new >b", "rm a", "mv b a"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {

@@ -6,8 +6,8 @@ import (
 	"safesh/internal/store"
 )
 
-// displaced is what undos have taken away since the steps of a plan. An item that has come back
-// is there once its undo has been taken back.
+// displaced is what undos have taken away since the steps of a plan, and what other steps have copied. An item
+// that has come back is there once its undo has been taken back.
 type displaced struct {
 	byInode map[uint64][]store.Version
 	// placed has the changes that brought trees back, by inode, and trees those that took any, by path.
@@ -17,7 +17,10 @@ type displaced struct {
 
 func readDisplaced(s *store.Store, since *store.Record) *displaced {
 	d := &displaced{byInode: map[uint64][]store.Version{}, placed: map[uint64][]Change{}, trees: map[string][]Change{}}
-	for c := range changesSince(s, since.Name, (*store.Record).IsUndo) {
+	for c := range changesSince(s, since.Name, func(*store.Record) bool { return true }) {
+		if !c.Record.IsUndo() && !c.Before.Packed {
+			continue
+		}
 		d.byInode[c.Before.Inode] = append(d.byInode[c.Before.Inode], c.Before)
 		if c.After.Whole {
 			d.placed[c.After.Inode] = append(d.placed[c.After.Inode], c)

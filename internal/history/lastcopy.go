@@ -3,9 +3,9 @@ package history
 import (
 	"path/filepath"
 	"slices"
+	"sync"
 	"time"
 
-	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
@@ -31,11 +31,21 @@ type losses struct {
 	newestOfSize map[int64]string
 }
 
+// lossesIn leaves out what the steps had made themselves.
 func lossesIn(batches [][]Change) losses {
 	l := losses{deletedBy: map[string]bool{}, newestOfSize: map[int64]string{}}
+	final := sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
+	finalInodes := sync.OnceValue(func() map[uint64]bool {
+		inodes := map[uint64]bool{}
+		for _, v := range final() {
+			inodes[v.Inode] = true
+		}
+		return inodes
+	})
 	for _, batch := range batches {
 		for _, c := range batch {
-			if c.Missed == "" || !c.Before.Exists() || c.Flags.Has(store.Routine) || c.Record.IsUndo() {
+			isLostWork := c.Missed != "" && c.Before.Exists() && !c.Flags.Has(store.Routine) && !c.Record.IsUndo()
+			if !isLostWork || (!final()[c.Path].Exists() && !finalInodes()[c.Before.Inode]) {
 				continue
 			}
 			if c.Before.Mode.Type() != c.After.Mode.Type() {
@@ -72,27 +82,31 @@ func (p *planner) cameFromElsewhere(made Change) bool {
 		return false
 	}
 	// A file whose place an equal copy has taken is known only by its content.
-	return !p.knownFiles().inodes[v.Inode] && !p.knownFiles().contents[v.Hash]
+	_, wasThere := p.knownFiles().isKept[v.Inode]
+	return !wasThere && !p.knownFiles().contents[v.Hash]
 }
 
-// knownFiles are those that were there before some changes, or that the project has apart from them.
+// knownFiles are those that some changes can account for.
 type knownFiles struct {
-	inodes   map[uint64]bool
+	// isKept has each that was there before a change, by its inode.
+	isKept map[uint64]bool
+	// contents has all that the project is to have once they are taken back.
 	contents map[store.Hash]bool
 }
 
 func knownFilesOf(s *store.Store, batches [][]Change) knownFiles {
 	known := knownFiles{map[uint64]bool{}, map[store.Hash]bool{}}
-	changed := fsx.PathSet{}
 	for _, batch := range batches {
 		for _, c := range batch {
-			changed[c.Path] = true
-			known.inodes[c.Before.Inode] = true
-			known.contents[c.Before.Hash] = true
+			known.isKept[c.Before.Inode] = known.isKept[c.Before.Inode] || c.Before.IsKept()
 		}
 	}
+	final := oldestVersions(batches)
+	for _, v := range final {
+		known.contents[v.Hash] = true
+	}
 	eachProjectFile(s, func(path string, e store.Entry) {
-		if !changed[path] {
+		if _, isChanged := final[path]; !isChanged {
 			known.contents[e.Hash] = true
 		}
 	})

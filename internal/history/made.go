@@ -79,7 +79,9 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 	case c.After.Whole && now.Mode.IsDir():
 		if e, found := p.view.real(c.Path); found {
 			fsx.Walk(e, fsx.Visitor{Visit: func(e fsx.Entry, _ error) bool {
-				size += min(e.Stat.Size, e.Stat.Disk)
+				if !e.Stat.Mode.IsDir() {
+					size += min(e.Stat.Size, e.Stat.Disk)
+				}
 				return size <= largestMade
 			}})
 		}
@@ -160,17 +162,25 @@ func (p *planner) isOtherTree(c Change, now store.Version) bool {
 // had put there, and a later one of the steps has changed.
 func (p *planner) getsOthersWorkBack(tree Change) bool {
 	for path, v := range p.view.setBelow(tree.Path) {
-		isByOwnStep := func(r *store.Record) bool { return isDuring(v.Modified, r) }
-		isNewer := v.Modified > tree.ended().UnixNano() && !slices.ContainsFunc(p.ownRecords(), isByOwnStep)
-		wasPutThere := slices.ContainsFunc(p.later()[path], func(c Change) bool {
+		isInOwnStep := func(r *store.Record) bool { return isDuring(v.Modified, r) }
+		isDatedSince := tree.ended().UnixNano() < v.Modified && v.Modified < p.Records[0].Ended.UnixNano() // and not in the future
+		isUnseenWork := isDatedSince && !slices.ContainsFunc(p.ownRecords(), isInOwnStep)
+		isRecordedWork := slices.ContainsFunc(p.later()[path], func(c Change) bool {
 			isOthers := c.Record.Name > tree.Record.Name && !p.isAsked[c.Record.Name] && !c.Record.IsUndo()
 			return isOthers && c.After.IsUntouched(v) && !p.history.IsUndone(c.Record)
 		})
-		if (isNewer || wasPutThere) && !p.isBookkeeping(path, v) {
+		if (isUnseenWork || isRecordedWork) && !p.isBookkeeping(path, v) {
 			return true
 		}
 	}
 	return false
+}
+
+// isOlderThanItsTree reports whether an entry was there before the step that made a tree, and so has been moved into that.
+func isOlderThanItsTree(e, top fsx.Entry, tree Change) bool {
+	isMadeWork := tree.After.KeepsBirth && isDuring(top.Stat.Born, tree.Record) && !tree.Record.IsUndo() && !tree.Flags.Has(store.Routine)
+	isLink := !e.Stat.Mode.IsDir() && e.Stat.Links > 1
+	return isMadeWork && !isLink && e.Stat.Born < tree.Record.Began.Add(-stampLag).UnixNano()
 }
 
 // changedInside looks for work that has been done since in what a step left whole.
@@ -186,6 +196,9 @@ func (p *planner) changedInside(c Change) error {
 	for below, e := range walk(top) {
 		isWritten := !e.Stat.Mode.IsDir() && isNewer(e.Stat, c)
 		isPutThere := isAsRecorded && below != "" && p.wasPutThere(e, c)
+		if isOlderThanItsTree(e, top, c) && !p.view.isSet(c.Path+below) && !p.knownFiles().isKept[e.Stat.Inode] {
+			return ErrChanged
+		}
 		if (!isWritten && !isPutThere) || e.Name == store.TempName || p.view.isSet(c.Path+below) {
 			continue
 		}

@@ -75,7 +75,7 @@ func (r Round) addEditedMoves(moves map[int]int) {
 
 // renamedBy returns the last path of what some batches have moved, by the path that it has left
 // empty, whatever else they did to it. They come newest first.
-func renamedBy[Batch ~[]Change](batches []Batch) map[string]string {
+func renamedBy(batches [][]Change) map[string]string {
 	isTaken := fsx.PathSet{}
 	for _, batch := range slices.Backward(batches) {
 		for _, c := range batch {
@@ -92,10 +92,13 @@ func renamedBy[Batch ~[]Change](batches []Batch) map[string]string {
 }
 
 // originsIn returns the first path of what some batches have moved, by its last.
-func originsIn[Batch ~[]Change](batches []Batch) map[string]string {
+func originsIn(batches [][]Change) map[string]string {
+	var rounds []Round
+	for _, ofRecord := range splitByRecord(batches) { // the two ends of a move may be in different batches
+		rounds = append(rounds, Compose(ofRecord)...)
+	}
 	origins := map[string]string{}
-	for _, batch := range slices.Backward(batches) {
-		round := Round(batch)
+	for _, round := range slices.Backward(rounds) {
 		moves := round.allMoves()
 		arrived := map[string]string{}
 		for from, to := range moves {

@@ -16,7 +16,7 @@ import (
 var (
 	ErrChanged = errors.New("it has changed since")
 	ErrLarge   = errors.New("it is over 100 MiB")
-	// ErrMayHoldLoss is for what a step made, such as an archive, if it also took what was not kept.
+	// ErrMayHoldLoss is for what a step made, such as an archive, if it or a later one took what was not kept.
 	ErrMayHoldLoss = errors.New("it may hold what cannot come back")
 	ErrMovedIn     = errors.New("it was moved here from a place that is not known")
 	// ErrMovedOn is for something that was moved, and is no longer where it went.
@@ -261,7 +261,8 @@ func (p *planner) planRound(round Round) {
 				continue
 			}
 			isBack := p.view.at(round[from].Path).Same(round[from].Before)
-			if len(decided[to]) > 0 && !isBack {
+			isAnother := slices.Contains(p.madeParents, round[to].Path)
+			if len(decided[to]) > 0 && (!isBack || isAnother) {
 				decided[to] = nil
 				settled = false
 			} else if len(decided[from]) > 0 {

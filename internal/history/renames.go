@@ -18,7 +18,7 @@ func (h *History) movesIn(r *store.Record) []Group {
 // renamedIn returns the new path of what a record has moved, by its old one, also if it has edited that.
 func (h *History) renamedIn(r *store.Record) map[string]string {
 	batches, _ := h.Read([]*store.Record{r}, nil)
-	renamed := renamedBy(Compose(batches)) // the two ends of a move may be in different batches
+	renamed := renamedBy(batches)
 	for _, move := range h.movesIn(r) {
 		renamed[move.Path] = move.To
 	}
@@ -158,19 +158,19 @@ func (c carriers) isOnlyCarrying(path string) bool {
 	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
-// rebase renames the paths of the changes that were recorded before a name, except those in some. One may
-// so come to the path of another that is no older. Each file is then to come back under its own name.
+// rebase renames the paths of the changes that were recorded before a name, except those in some.
+// A file that so comes to the path of another, whose change is no older, keeps its name for what it was.
 func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
 	type holder struct {
 		change  *Change
 		oldPath string
 	}
-	holders := map[string]holder{}
+	holders, keepsName := map[string]holder{}, fsx.PathSet{}
 	for _, batch := range batches {
 		var moving []*Change
 		for i, c := range batch {
 			switch path := newPath(c.Path, renamed); {
-			case c.Record.Name >= before || except.Covers(c.Path):
+			case c.Record.Name >= before, except.Covers(c.Path), keepsName[c.Path]:
 			case path == c.Path || !c.After.Exists():
 				holders[path] = holder{&batch[i], c.Path}
 				batch[i].Path = path
@@ -180,10 +180,9 @@ func rebase(batches [][]Change, before string, renamed map[string]string, except
 		}
 		for _, c := range moving {
 			path := newPath(c.Path, renamed)
-			if other := holders[path].change; other != nil && holders[path].oldPath != c.Path {
-				c.Change, other.Change = other.Change, c.Change
-				c.After = other.After
-				other.After = store.Version{}
+			if other, isHeld := holders[path]; isHeld && other.oldPath != c.Path {
+				keepsName[c.Path] = true
+				takePlace(c, other.change)
 				delete(holders, path)
 			}
 			c.Path = path
@@ -193,6 +192,15 @@ func rebase(batches [][]Change, before string, renamed map[string]string, except
 	for i := range batches {
 		batches[i] = slices.DeleteFunc(batches[i], isEmpty)
 	}
+}
+
+// takePlace has the file that a change left replace what another began with, and leave its own path empty.
+func takePlace(c, other *Change) {
+	own := c.Change
+	c.Change = other.Change
+	c.After = own.After
+	other.Change = own
+	other.After = store.Version{}
 }
 
 func newPath(path string, renamed map[string]string) string {
@@ -296,7 +304,7 @@ func (p *planner) carryLaterEdits(round Round) {
 	if len(edited) == 0 {
 		return
 	}
-	renamedHere := renamedBy([]Round{round}) // a later round may have renamed it again
+	renamedHere := renamedBy([][]Change{round}) // a later round may have renamed it again
 	for i := range round {
 		gone := &round[i]
 		arrival := cmp.Or(edited[p.renamed()[gone.Path]], edited[renamedHere[gone.Path]])

@@ -201,10 +201,14 @@ func (h *History) readRequest(request Request) (batches [][]Change, damage error
 // again, and paths were named, it is the taking away.
 func Net(batches [][]Change, named bool) []Round {
 	rounds := Compose(batches)
-	if len(rounds) == 0 && named && len(batches) > 0 && !slices.ContainsFunc(batches[0], isByUndo) {
-		return Compose(batches[:1])
+	if len(rounds) > 0 || !named || len(batches) == 0 || slices.ContainsFunc(batches[0], isByUndo) {
+		return rounds
 	}
-	return rounds
+	last := Compose(batches[:1])
+	if !slices.ContainsFunc(Operations(last), func(o Operation) bool { return o.Verb == Deleted }) {
+		return nil
+	}
+	return last
 }
 
 func isByUndo(c Change) bool { return c.Record.IsUndo() }
