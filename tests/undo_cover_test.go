@@ -320,6 +320,15 @@ func TestANamedFileIsKeptThoughAFolderAboveItIsOverBudget(t *testing.T) {
 	w.wantContent(w.home+"/docs/year/quarter/report", "x\n")
 }
 
+func TestANamedFolderIsKeptThoughTheProjectsListingStopsAtIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "docs/year/report").with("SAFESH_WATCH=off")
+	w.mustBash("for i in $(seq 46); do mkdir photos$i; (cd photos$i; seq 1000 | xargs mkfifo); done")
+	w.sh("find docs/year -type f -delete").wantStatus(0)
+	w.safesh("undo", "--yes").wantStatus(0)
+	w.wantContent("docs/year/report", "x\n")
+}
+
 func TestWhatIsSkippedIsSkippedInAProjectThatALineGoesTo(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a/file", "b/file").with("SAFESH_WATCH=off")

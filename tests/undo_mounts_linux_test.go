@@ -203,3 +203,56 @@ func TestANewModeOnAnOverlayMakesNoFileTheLinesOwn(t *testing.T) {
 		})
 	}
 }
+
+func TestAMountInTheProjectIsCoveredWhereALineNamesIt(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{
+		"find data -type f -delete", "find data/ -name 'a*' -exec truncate -s 0 {} +", "chmod -R go= data",
+		"cp notes data", "echo new >single",
+	} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			ownMounts(t)
+			w := newWorld(t, "notes", "single", "../../volume/a", "../../volume/sub/b", "../../shared").with("SAFESH_WATCH=off")
+			mount(w, "data", w.home+"/volume", "", unix.MS_BIND, "")
+			must(t, unix.Mount(w.home+"/shared", w.path("single"), "", unix.MS_BIND, ""))
+			t.Cleanup(func() { _ = unix.Unmount(w.path("single"), unix.MNT_DETACH) })
+			before := w.tree()
+			w.sh(line).wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", before)
+		})
+	}
+}
+
+// No content leaves a tmpfs, and its top has no place that is out of sight.
+func TestALineDoesNotComeAcrossTheCopiesOfWhatItReads(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{"tar cvf all.tar ~/vault", "tar cvf all.tar inner", "cd ~/vault && tar cvf ~/all.tar ."} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			ownMounts(t)
+			w := newWorld(t).with(setting)
+			for _, dir := range []string{w.home + "/vault", "inner"} {
+				mount(w, dir, "tmpfs", "tmpfs", 0, "size=8m")
+				w.create(dir + "/sub/key")
+			}
+			want := w.mustBash(line).stdout
+			if got := w.sh(line).wantStatus(0).stdout; got != want {
+				t.Errorf("bash lists:\n%s\nsafesh:\n%s", want, got)
+			}
+		})
+	}
+}
+
+func TestALossAtTheTopOfATmpfsIsAnnounced(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t).with("SAFESH_WATCH=off")
+	w.configure(`notice = "always"`)
+	mount(w, "data", "tmpfs", "tmpfs", 0, "size=8m")
+	w.create("data/a", "data/sub/b")
+	w.sh("find data/sub -type f -delete").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantPresent("data/sub/b")
+	w.sh("find data -name a -delete").wantStatus(0).wantStderr("data/a", "tmpfs")
+}

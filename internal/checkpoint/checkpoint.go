@@ -94,6 +94,13 @@ func Named(s *store.Store, c *store.Checkpoint, step string, roots []string, opt
 	return (&scan{Options: options, store: s, checkpoint: c, budget: namedBudget, scratchOf: step}).run(roots)
 }
 
+// Reaches reports whether a checkpoint goes as far as a path and into it, which it does not for a
+// mount or past its budget. Of a tool's folder, its being there is enough.
+func Reaches(c *store.Checkpoint, path string) bool {
+	e, isKnown := c.Lookup(path)
+	return isKnown && (!e.Whole || e.Left == leftRoutine)
+}
+
 // systemFolders hold no project themselves, and nor does any folder in one of the second kind.
 var (
 	systemFolders = [...]string{
@@ -149,7 +156,7 @@ var reasons = [...]string{
 	leftSkipped:     "it matches checkpoint_skip",
 	leftUnreadable:  "it could not be read",
 	leftLate:        store.ErrLate.Error(),
-	leftFailed:      "the store could not take it, as when its disk is full",
+	leftFailed:      "the store could not take it: its disk is full, or the file is on a tmpfs, FUSE or encrypted disk with no place for a copy",
 	leftNoRoom:      store.ErrNoRoom.Error(),
 	leftPlaceholder: "its content was not on this machine",
 }

@@ -175,11 +175,18 @@ func (s *scan) assignCopiers(wanted []*candidate) map[string]*store.Copier {
 	copiers := map[string]*store.Copier{}
 	for _, c := range wanted {
 		if _, tried := copiers[c.root]; !tried {
-			copiers[c.root], _ = s.store.Copier(cmp.Or(s.project, fsx.Parent(c.file.Path)), s.scratchOf)
+			copiers[c.root], _ = s.newCopier(c)
 		}
 		c.copier = copiers[c.root]
 	}
 	return copiers
+}
+
+func (s *scan) newCopier(c *candidate) (*store.Copier, error) {
+	if s.project != "" {
+		return s.store.Copier(s.project)
+	}
+	return s.store.ScratchCopier(fsx.Parent(c.file.Path), c.root, s.scratchOf)
 }
 
 // rank puts first what the line names or git does not have, and last what looks like a build's output.

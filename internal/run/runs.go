@@ -94,7 +94,7 @@ func checkpointNow(s *store.Store, dirs ...string) []text.Raw {
 }
 
 func checkpointProjects(s *store.Store, wanted []string) (projects []text.Raw) {
-	if !s.Settings.Checkpoint || s.Settings.Keep <= 0 || !s.IsOutOfSight() {
+	if !s.Settings.Checkpoint || s.Settings.Keep <= 0 || !hasPlaceOutOfSight(s) {
 		return nil
 	}
 	st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}

@@ -91,12 +91,16 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	chosen := fsx.PathSet{}
 	for _, dir := range slices.Compact(candidates) {
 		outer, isInside := chosen.Covering(dir)
-		if !checkpoint.IsBroad(s.Line, dir) && !s.Owns(dir) && (!isInside || needsOwnCheckpoint(dir, outer)) {
+		if (!isInside || needsOwnCheckpoint(dir, outer)) && canHaveCheckpoint(s, dir) {
 			chosen[dir] = true
 			projects = slices.Insert(projects, 0, dir)
 		}
 	}
 	return projects
+}
+
+func canHaveCheckpoint(s *store.Store, dir string) bool {
+	return !checkpoint.IsBroad(s.Line, dir) && !s.Owns(dir) && s.IsOutOfSight(dir)
 }
 
 // needsOwnCheckpoint reports whether a folder is a repository that the checkpoint of one around it

@@ -92,7 +92,7 @@ func (st *Step) begin(scope watch.Scope) {
 	if st.isOutOfSight = hasPlaceOutOfSight(s); !st.isOutOfSight {
 		return
 	}
-	if s.Settings.Checkpoint && !scope.IsPart && s.IsOutOfSight() {
+	if s.Settings.Checkpoint && !scope.IsPart {
 		projects := projectsOf(s, text.Strings(scope.Dirs))
 		for i, project := range projects {
 			leftForRest := time.Duration(len(projects)-i) * leastScan
@@ -113,7 +113,7 @@ func (st *Step) begin(scope watch.Scope) {
 }
 
 // hasPlaceOutOfSight reports whether a step's own files have a place where the project's tools do not see them.
-func hasPlaceOutOfSight(s *store.Store) bool { return s.Writable() || s.IsOutOfSight() }
+func hasPlaceOutOfSight(s *store.Store) bool { return s.Writable() || s.IsOutOfSight(s.Project) }
 
 // coverNames follows begin, for a line that no watch sees whole. It keeps what that names
 // and its projects' checkpoints do not list.
@@ -150,10 +150,7 @@ func (st *Step) coverNames(scope watch.Scope) {
 }
 
 func (st *Step) noteHeld(c *store.Checkpoint) {
-	st.unlisted = slices.DeleteFunc(st.unlisted, func(path string) bool {
-		_, isKnown := c.Lookup(path)
-		return isKnown
-	})
+	st.unlisted = slices.DeleteFunc(st.unlisted, func(path string) bool { return checkpoint.Reaches(c, path) })
 	st.unheld = slices.DeleteFunc(st.unheld, func(target text.Raw) bool {
 		e, _ := c.Lookup(fsx.Physical(string(target)))
 		return e.Packed

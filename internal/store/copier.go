@@ -54,32 +54,47 @@ func (s *Store) CheckpointRoom(dir string) Room {
 	return room
 }
 
-// Copier returns one for the files in dir, that adds no more than their Room. With the ID of
-// a step, their content is scratch: it goes when the step ends, unless Adopt has been given it.
-func (s *Store) Copier(dir, scratchOf string) (*Copier, error) {
-	c := &Copier{Room: s.CheckpointRoom(dir)}
+// Copier returns one for the files in dir, that adds no more than their Room.
+func (s *Store) Copier(dir string) (*Copier, error) {
 	p := s.place(dir, volumeOf(dir), nil)
 	a, err := s.contentArea(p)
 	if err != nil {
 		return nil, err
 	}
-	folder := a.path(packsDir)
-	if scratchOf != "" {
-		folder = a.path(scratchDir, scratchOf)
-		if err := makeFolder(folder); err != nil {
-			return nil, err
-		}
-	}
-	if c.packs, err = s.packsAt(folder); err != nil {
-		return nil, err
-	}
-	c.packs.refresh()
-	if slices.Contains(p.hidden, a) && scratchOf == "" {
+	c, err := s.copierTo(a.path(packsDir), dir)
+	if err == nil && slices.Contains(p.hidden, a) {
 		c.items = a.path(itemsDir)
 	}
-	c.most = c.packs.added.Load() + c.Room.More
+	return c, err
+}
+
+// ScratchCopier is Copier for files at or below a path that a step names. Their content goes
+// when the step ends, unless Adopt has been given it.
+func (s *Store) ScratchCopier(dir, named, step string) (*Copier, error) {
+	p := s.place(dir, volumeOf(dir), nil)
+	if !p.mayCopy { // the line would come across copies inside what it names, and might pack or delete them
+		p = s.place(dir, volumeOf(dir), fsx.PathSet{named: true})
+	}
+	a, err := s.contentArea(p)
+	if err != nil {
+		return nil, err
+	}
+	folder := a.path(scratchDir, step)
+	if err := makeFolder(folder); err != nil {
+		return nil, err
+	}
+	return s.copierTo(folder, dir)
+}
+
+func (s *Store) copierTo(folder, dir string) (*Copier, error) {
+	packs, err := s.packsAt(folder)
+	if err != nil {
+		return nil, err
+	}
+	packs.refresh()
 	s.hasCopier = true
-	return c, nil
+	room := s.CheckpointRoom(dir)
+	return &Copier{Room: room, packs: packs, most: packs.added.Load() + room.More}, nil
 }
 
 // Copy keeps a regular file. The Stat is from before it was read.

@@ -119,8 +119,8 @@ func (s *Store) contentArea(p placement) (area, error) {
 	return s.useFirst(p.near)
 }
 
-func (s *Store) projectPlacement(doomed fsx.PathSet) placement {
-	existing, _ := state.Nearest(s.Project)
+func (s *Store) projectPlacement(project string, doomed fsx.PathSet) placement {
+	existing, _ := state.Nearest(project)
 	return s.place(existing, volumeOf(existing), doomed)
 }
 
@@ -133,16 +133,16 @@ func (s *Store) primary(doomed fsx.PathSet) (area, error) {
 			return s.homeArea(), nil
 		}
 	}
-	a, err := s.useFirst(s.projectPlacement(doomed).near)
+	a, err := s.useFirst(s.projectPlacement(s.Project, doomed).near)
 	if err != nil {
 		return a, cmp.Or(homeErr, err)
 	}
 	return a, nil
 }
 
-// IsOutOfSight reports whether the project's content can be kept where its tools do not see it.
-func (s *Store) IsOutOfSight() bool {
-	p := s.projectPlacement(nil)
+// IsOutOfSight reports whether a project's content can be kept where its tools do not see it.
+func (s *Store) IsOutOfSight(project string) bool {
+	p := s.projectPlacement(project, nil)
 	return p.mayCopy || !p.isExposed()
 }
 

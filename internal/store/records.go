@@ -190,7 +190,7 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 
 // saveBesideProject is for a full state folder. Without a record, an undo would take an older step.
 func (s *Store) saveBesideProject(r *Record, changes []Change) bool {
-	a, err := s.useFirst(s.projectPlacement(nil).near)
+	a, err := s.useFirst(s.projectPlacement(s.Project, nil).near)
 	r.copies = []area{a}
 	return err == nil && s.write(r, changes, true) == nil
 }

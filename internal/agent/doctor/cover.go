@@ -51,7 +51,7 @@ func coverOf(dir string) Cover {
 		c.NoCheckpoint = errTurnedOff
 	case checkpoint.IsBroad(s.Line, c.Project):
 		c.NoCheckpoint = errBroad
-	case !s.IsOutOfSight():
+	case !s.IsOutOfSight(s.Project):
 		c.NoCheckpoint = errExposed
 	default:
 		c.readCheckpoint(s)
