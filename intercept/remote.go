@@ -34,7 +34,7 @@ func remotePath(dir string, g arg) string {
 		}
 	}
 	path := out.String()
-	isRelative := path != "" && path[0] != '/' && path[0] != '~'
+	isRelative := path != "" && path[0] != '/' && path[0] != '~' && !strings.HasPrefix(path, unknown)
 	if dir == "" || !isRelative {
 		return path
 	}

@@ -83,6 +83,10 @@ func TestUndoPicksFromTheHistory(t *testing.T) {
 			w.wantContent("notes", "x\n")
 			w.wantContent("plan", "x\n")
 			w.wantGone("long", "escapes")
+
+			p.press("clear; safesh undo -i", "Enter")
+			p.await("(undone) echo first")
+			p.press("q")
 		})
 	}
 }

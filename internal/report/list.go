@@ -59,6 +59,8 @@ func List(l Listing) string {
 	return out + listAdvice(l)
 }
 
+const undoneMark = "(undone)"
+
 // A tableRow is a step, or has a heading in place of the last three cells.
 type tableRow struct {
 	id, when, size, changed, command, heading string
@@ -72,8 +74,13 @@ type OutlineRow struct{ ID, Label, Words string }
 func (l Listing) Outline() (rows []OutlineRow) {
 	for _, row := range l.table() {
 		id := strings.TrimSpace(row.id)
-		label := strings.TrimSuffix(row.id, id) + strings.TrimSpace(row.when+"  "+row.heading+row.command)
-		label += unlessEmpty("  [", row.changed, "]")
+		command := row.command
+		changed, isUndone := strings.CutSuffix(row.changed, " "+undoneMark)
+		if isUndone { // the end of a label is often cut off
+			command = undoneMark + " " + command
+		}
+		label := strings.TrimSuffix(row.id, id) + strings.TrimSpace(row.when+"  "+row.heading+command)
+		label += unlessEmpty("  [", changed, "]")
 		words := []string{id, label}
 		for _, g := range row.groups {
 			words = append(words, shortPath(g.Path, l.Dir), shortPath(g.To, l.Dir))
@@ -270,7 +277,7 @@ func changed(row history.Found, dir string) string {
 	case row.Damage != nil:
 		out += " (damaged record)"
 	case row.Undone:
-		out += " (undone)"
+		out += " " + undoneMark
 	case first.Missed != "":
 		out += " (not kept)"
 	case notKept:
