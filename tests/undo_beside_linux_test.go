@@ -3,6 +3,7 @@ package tests
 import (
 	"os"
 	"testing"
+	"time"
 )
 
 // In these, the owner goes on from where a line has left off. want has to succeed after the line's undo.
@@ -179,4 +180,59 @@ func TestADateInTheFutureIsNoSignOfAnothersWork(t *testing.T) {
 	w.sh("rm ../new/f").wantStatus(0)
 	w.safesh("undo", "--since", "1h").wantStatus(0)
 	w.wantGone("../new")
+}
+
+// movedInUnseen has a script bring a file into the project, and returns that step.
+func movedInUnseen(t *testing.T) (w *world, step string) {
+	w = newWorld(t, "other").with("SAFESH_WATCH=off")
+	w.write(w.home+"/downloads/scan", "the only copy")
+	time.Sleep(2100 * time.Millisecond) // a file that is younger may be the line's own
+	w.sh(hiddenInScript(w, "mv ~/downloads/scan .")).wantStatus(0)
+	return w, w.history().newestID()
+}
+
+func TestAFileFromAnUnknownPlaceOutlivesWhatWasDoneToItSince(t *testing.T) {
+	t.Parallel()
+	w, step := movedInUnseen(t)
+	for _, line := range []string{"mv scan renamed", "gzip scan", "echo more >>scan", "rm scan"} {
+		w.sh(line).wantStatus(0)
+		w.safesh("undo", "--yes", "--since", step).wantStatus(0).wantStdout("a place that is not known")
+		w.wantContent("scan", "the only copy")
+		w.wantGone("renamed", "scan.gz")
+	}
+}
+
+func TestTheArchiveOfAFileFromAnUnknownPlaceStays(t *testing.T) {
+	t.Parallel()
+	w, step := movedInUnseen(t)
+	w.sh("tar cf scan.tar scan").wantStatus(0)
+	w.sh("shred -u scan").wantStatus(0)
+	w.safesh("undo", "--yes", "--since", step).wantStatus(1).wantStdout("Left in place: scan.tar")
+	w.wantPresent("scan.tar")
+}
+
+func TestTheArchiveOfAFileThatAnotherFilledStays(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+		agent.sh("echo template >key").wantStatus(0)
+		run := w.history().steps()[0].Run
+		w.sh("echo real >>key").wantStatus(0)
+		agent.sh("tar cf key.tar key").wantStatus(0)
+		agent.sh("shred -u key").wantStatus(0)
+		w.safesh("undo", "--yes", run).wantStatus(1)
+		w.wantPresent("key.tar")
+	})
+}
+
+func TestALocalCloneGoesThoughItsSourceHasBeenPacked(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "a")
+	w.mustBash("git init -q; git add a; git commit -qm first")
+	time.Sleep(20 * time.Millisecond) // so that the objects are older than the clone
+	w.sh("git clone -q . ~/clone").wantStatus(0)
+	clone := w.history().newestID()
+	w.sh("git gc -q").wantStatus(0)
+	w.safesh("undo", clone).wantStatus(0)
+	w.wantGone(w.home + "/clone")
 }

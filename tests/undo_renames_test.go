@@ -490,3 +490,66 @@ func TestAFolderThatFilesOnlyPassedThroughGoes(t *testing.T) {
 		})
 	}
 }
+
+func TestACopyThatHasTakenItsOriginalsPlaceStays(t *testing.T) {
+	for copying, later := range map[string][]string{
+		"cp -r src saved":   {"rm -r src && mv saved src"},
+		"cp -a src saved":   {"rm -r src", "mv saved src"},
+		"cp -R src saved":   {"mv src bad", "mv saved src"},
+		"cp -r src/ saved":  {"rm -r src", "mkdir src", "mv saved/* src"},
+		"cp src/a saved":    {"rm src/a", "mv saved src/a"},
+		"cp -p src/a saved": {"mv src/a bad && mv saved src/a"},
+	} {
+		watchedAndNot(t, copying, func(t *testing.T, setting string) {
+			w := newWorld(t, "src/a", "other").with(setting)
+			w.sh(copying).wantStatus(0)
+			copied := w.history().newestID()
+			for _, line := range later {
+				w.sh(line).wantStatus(0)
+			}
+			w.safesh("undo", copied).wantStatus(0)
+			w.wantContent("src/a", "x\n")
+		})
+	}
+}
+
+func TestEditsAreTakenBackInFilesThatHaveTakenEachOthersNames(t *testing.T) {
+	for _, c := range []struct{ renames, want string }{
+		{"mv 2 3; mv 1 2", "2:one 3:two"},
+		{"mv 1 t; mv 2 1; mv t 2", "1:two 2:one"},
+		{"mv 2 3; mv 1 t; mv t 2", ""}, // a conflict
+	} {
+		watchedAndNot(t, c.renames, func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			w.mustBash("echo one >1; echo two >2")
+			w.sh("echo bad >>1; echo bad >>2").wantStatus(0)
+			edits := w.history().newestID()
+			for line := range strings.SplitSeq(c.renames, "; ") {
+				w.sh(line).wantStatus(0)
+			}
+			renamed := w.tree()
+			if undo := w.safesh("undo", edits); c.want == "" {
+				undo.wantStatus(1).wantStderr("changed since")
+				w.wantTree("after the conflict", renamed)
+			} else {
+				undo.wantStatus(0)
+				w.bash(`echo "<$(grep . * | xargs)>"`).wantStdout("<" + c.want + ">")
+			}
+		})
+	}
+}
+
+func TestAnEditInARenamedFolderIsFollowedThroughSeveralRenames(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "src/a", "src/b").with(setting)
+		before := w.tree()
+		agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+		agent.sh("mv src lib").wantStatus(0)
+		agent.sh("sed -i s/x/bad/ lib/a").wantStatus(0)
+		run := w.history().steps()[0].Run
+		w.sh("mv lib/a lib/c").wantStatus(0)
+		w.sh("mv lib/c c").wantStatus(0)
+		w.safesh("undo", "--yes", run).wantStatus(0)
+		w.wantTree("after the undo", before)
+	})
+}

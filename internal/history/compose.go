@@ -18,6 +18,8 @@ type Change struct {
 	isRetraced bool
 	// isMerged is set if Before has been given the edits that came later.
 	isMerged bool
+	// isMovedIn is set if After came from an unknown place. What was done to it since is taken back apart.
+	isMovedIn bool
 }
 
 // ended is the time after which a difference is not the step's doing.
@@ -153,6 +155,8 @@ func follows(newer, older Change) bool {
 	case older.Missed != "":
 		// What can come back of the newer one should. But better a replacement than nothing.
 		return older.Before.Exists() && !older.After.Exists() && !newer.Before.Exists()
+	case older.isMovedIn:
+		return false
 	case writesThroughLink(newer, older):
 		return false // the file has to be as it was by its other names too
 	case newer.Before.Whole != older.After.Whole:

@@ -16,7 +16,7 @@ func (p *planner) checkLastCopy(made Change) error {
 		return nil
 	case p.losses.mayBeIn(made):
 		return ErrMayHoldLoss
-	case p.cameFromElsewhere(made):
+	case made.isMovedIn:
 		return ErrMovedIn
 	}
 	return nil
@@ -34,18 +34,11 @@ type losses struct {
 // lossesIn leaves out what the steps had made themselves.
 func lossesIn(batches [][]Change) losses {
 	l := losses{deletedBy: map[string]bool{}, newestOfSize: map[int64]string{}}
-	final := sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
-	finalInodes := sync.OnceValue(func() map[uint64]bool {
-		inodes := map[uint64]bool{}
-		for _, v := range final() {
-			inodes[v.Inode] = true
-		}
-		return inodes
-	})
+	own := sync.OnceValue(func() ownFiles { return ownFilesOf(batches) })
 	for _, batch := range batches {
 		for _, c := range batch {
 			isLostWork := c.Missed != "" && c.Before.Exists() && !c.Flags.Has(store.Routine) && !c.Record.IsUndo()
-			if !isLostWork || (!final()[c.Path].Exists() && !finalInodes()[c.Before.Inode]) {
+			if !isLostWork || own().has(c.Path, c.Before) {
 				continue
 			}
 			if c.Before.Mode.Type() != c.After.Mode.Type() {
@@ -58,6 +51,34 @@ func lossesIn(batches [][]Change) losses {
 	return l
 }
 
+// ownFiles are the versions that some changes have left, by path, where there was nothing at first.
+// A file that they only moved there is none.
+type ownFiles map[string][]store.Version
+
+func ownFilesOf(batches [][]Change) ownFiles {
+	oldest := oldestVersions(batches)
+	isOlder := map[uint64]bool{}
+	for _, v := range oldest {
+		isOlder[v.Inode] = true
+	}
+	own := ownFiles{}
+	for _, batch := range slices.Backward(batches) {
+		for _, c := range batch {
+			if c.isMovedIn {
+				isOlder[c.After.Inode] = true
+			}
+			if !oldest[c.Path].Exists() && !isOlder[c.After.Inode] {
+				own[c.Path] = append(own[c.Path], c.After)
+			}
+		}
+	}
+	return own
+}
+
+func (own ownFiles) has(path string, v store.Version) bool {
+	return slices.ContainsFunc(own[path], v.IsUntouched)
+}
+
 var archiveSuffixes = [...]string{".tar", ".tgz", ".gz", ".bz2", ".xz", ".zst", ".lz4", ".zip", ".7z", ".gpg", ".age", ".bundle"}
 
 // mayBeIn reports whether something that was made may hold any of them. Anything may hold what its
@@ -68,9 +89,29 @@ func (l losses) mayBeIn(made Change) bool {
 	return l.deletedBy[made.Record.ID] || l.newestOfSize[made.After.Size] > began || (isArchive && l.newest > began)
 }
 
-// cameFromElsewhere reports whether a file that a line seems to have made is older, and from none of the steps. It
-// was then moved in from where no source sees, and nothing brings it back there.
-func (p *planner) cameFromElsewhere(made Change) bool {
+// markMovedIn finds the files that a line seems to have made, though they are older, and from none of
+// the steps. They were moved in from where no source sees, and nothing brings them back there.
+func (p *planner) markMovedIn(batches [][]Change) {
+	contents := sync.OnceValue(func() map[store.Hash]bool { return finalContents(p.store, batches) })
+	wasThere := map[uint64]bool{}
+	for _, ofRecord := range slices.Backward(splitByRecord(batches)) {
+		for _, batch := range ofRecord {
+			for _, c := range batch {
+				wasThere[c.Before.Inode] = true
+			}
+		}
+		for _, batch := range ofRecord {
+			for i, c := range batch {
+				isNew := !c.Before.Exists() && !wasThere[c.After.Inode] && !c.Flags.Has(store.Routine)
+				// A file whose place an equal copy has taken is known only by its content.
+				batch[i].isMovedIn = isNew && p.isOlderThanItsLine(c) && !contents()[c.After.Hash]
+			}
+		}
+	}
+}
+
+// isOlderThanItsLine is false for a file that another of the steps may have made.
+func (p *planner) isOlderThanItsLine(made Change) bool {
 	v := made.After
 	if made.Record.Kind != store.Line || !v.Mode.IsFile() || !v.KeepsBirth || v.Linked {
 		return false
@@ -78,38 +119,34 @@ func (p *planner) cameFromElsewhere(made Change) bool {
 	born := time.Unix(0, v.Born)
 	isOlder := func(r *store.Record) bool { return born.Before(r.Began.Add(-clockLag)) }
 	mayHaveMadeIt := func(r *store.Record) bool { return !isOlder(r) && !born.After(r.Ended) }
-	if !isOlder(made.Record) || slices.ContainsFunc(p.Records, mayHaveMadeIt) {
-		return false
-	}
-	// A file whose place an equal copy has taken is known only by its content.
-	_, wasThere := p.knownFiles().isKept[v.Inode]
-	return !wasThere && !p.knownFiles().contents[v.Hash]
+	return isOlder(made.Record) && !slices.ContainsFunc(p.Records, mayHaveMadeIt)
 }
 
-// knownFiles are those that some changes can account for.
-type knownFiles struct {
-	// isKept has each that was there before a change, by its inode.
-	isKept map[uint64]bool
-	// contents has all that the project is to have once they are taken back.
-	contents map[store.Hash]bool
-}
-
-func knownFilesOf(s *store.Store, batches [][]Change) knownFiles {
-	known := knownFiles{map[uint64]bool{}, map[store.Hash]bool{}}
-	for _, batch := range batches {
-		for _, c := range batch {
-			known.isKept[c.Before.Inode] = known.isKept[c.Before.Inode] || c.Before.IsKept()
-		}
-	}
+// finalContents returns all that the project is to have once some changes are taken back.
+func finalContents(s *store.Store, batches [][]Change) map[store.Hash]bool {
+	contents := map[store.Hash]bool{}
 	final := oldestVersions(batches)
 	for _, v := range final {
-		known.contents[v.Hash] = true
+		contents[v.Hash] = true
 	}
 	eachProjectFile(s, func(path string, e store.Entry) {
 		if _, isChanged := final[path]; !isChanged {
-			known.contents[e.Hash] = true
+			contents[e.Hash] = true
 		}
 	})
-	delete(known.contents, store.Hash{})
-	return known
+	delete(contents, store.Hash{})
+	return contents
+}
+
+// keptInodes returns those of the files that some changes have kept.
+func keptInodes(batches [][]Change) map[uint64]bool {
+	kept := map[uint64]bool{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			if c.Before.IsKept() {
+				kept[c.Before.Inode] = true
+			}
+		}
+	}
+	return kept
 }

@@ -179,7 +179,8 @@ func (p *planner) getsOthersWorkBack(tree Change) bool {
 // isOlderThanItsTree reports whether an entry was there before the step that made a tree, and so has been moved into that.
 func isOlderThanItsTree(e, top fsx.Entry, tree Change) bool {
 	isMadeWork := tree.After.KeepsBirth && isDuring(top.Stat.Born, tree.Record) && !tree.Record.IsUndo() && !tree.Flags.Has(store.Routine)
-	isLink := !e.Stat.Mode.IsDir() && e.Stat.Links > 1
+	// A local clone links git's objects, whose other names may have gone since.
+	isLink := !e.Stat.Mode.IsDir() && (e.Stat.Links > 1 || isInGit(e.Path))
 	return isMadeWork && !isLink && e.Stat.Born < tree.Record.Began.Add(-stampLag).UnixNano()
 }
 
@@ -196,7 +197,7 @@ func (p *planner) changedInside(c Change) error {
 	for below, e := range walk(top) {
 		isWritten := !e.Stat.Mode.IsDir() && isNewer(e.Stat, c)
 		isPutThere := isAsRecorded && below != "" && p.wasPutThere(e, c)
-		if isOlderThanItsTree(e, top, c) && !p.view.isSet(c.Path+below) && !p.knownFiles().isKept[e.Stat.Inode] {
+		if isOlderThanItsTree(e, top, c) && !p.view.isSet(c.Path+below) && !p.keptInodes()[e.Stat.Inode] {
 			return ErrChanged
 		}
 		if (!isWritten && !isPutThere) || e.Name == store.TempName || p.view.isSet(c.Path+below) {

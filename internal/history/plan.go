@@ -158,7 +158,7 @@ type planner struct {
 	// renamed returns the last path of what the records have moved, by its first.
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
-	knownFiles       func() knownFiles
+	keptInodes       func() map[uint64]bool
 	// madeParents has the folders that are made only because something is to be put in them.
 	madeParents []string
 	// remade has the routine folders that are left, though a line deleted them by name.
@@ -184,12 +184,13 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
-	p.losses = lossesIn(batches)
 	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
+	p.markMovedIn(batches)
+	p.losses = lossesIn(batches)
 	withGit := batches
-	p.knownFiles = sync.OnceValue(func() knownFiles { return knownFilesOf(h.Store, withGit) })
+	p.keptInodes = sync.OnceValue(func() map[uint64]bool { return keptInodes(withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
 	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })

@@ -37,6 +37,17 @@ func (h *History) formerPath(r *store.Record, path string) string {
 	return former
 }
 
+// newPathsOf returns where a record has moved any of some paths.
+func (h *History) newPathsOf(paths fsx.PathSet, r *store.Record) fsx.PathSet {
+	moved := fsx.PathSet{}
+	for from, to := range h.renamedIn(r) {
+		if paths[from] {
+			moved[to] = true
+		}
+	}
+	return moved
+}
+
 // followRenames gives changes the paths that their files have now, where steps that are not
 // being taken back have renamed them since. Batches come newest first.
 func (p *planner) followRenames(batches [][]Change) {
@@ -46,46 +57,66 @@ func (p *planner) followRenames(batches [][]Change) {
 		return p.isAsked[r.Name] || !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
-	held := withFoldersAbove(batches)
+	held, made := pathsIn(batches)
+	left := fsx.PathSet{}
 	for _, other := range slices.Backward(others) {
 		if !held[string(other.Top)] {
 			continue
 		}
 		renamed := p.history.renamedIn(other)
-		isVacated := pathSet(slices.Collect(maps.Keys(renamed)))
 		maps.DeleteFunc(renamed, func(from, to string) bool {
-			if !held[from] || !fsx.Within(to, project) {
+			if !held[from] || !fsx.Within(to, project) || left.Covers(to) {
 				return true
 			}
-			tookAnothersPlace := !isVacated[to] && p.wasReplacedBy(other, to)
-			return tookAnothersPlace || goingBack().isOnlyCarrying(from)
+			// A copy that someone has put in the place of its original is now theirs.
+			return (made[from] && p.tookAnothersPlace(other, to)) || goingBack().isOnlyCarrying(from)
 		})
-		if len(renamed) > 0 {
-			rebase(batches, other.Name, renamed, p.leftBehind(batches, other, renamed))
-			held = withFoldersAbove(batches)
+		if len(renamed) == 0 {
+			continue
 		}
+		for _, to := range renamed {
+			goingBack().changed[to] = true
+		}
+		staying := p.leftBehind(batches, other, renamed, held)
+		rebase(batches, other.Name, renamed, staying)
+		maps.Copy(left, staying)
+		held, made = pathsIn(batches)
 	}
 }
 
-// withFoldersAbove returns the paths of some changes, and all that those lie in.
-func withFoldersAbove(batches [][]Change) fsx.PathSet {
-	paths := fsx.PathSet{}
-	for _, batch := range batches {
-		for _, c := range batch {
-			if c.Path != "" {
-				paths.AddAbove(c.Path)
-				paths[c.Path] = true
+// pathsIn returns the paths of some changes, and of those that made something, each with all that they lie in.
+func pathsIn(batches [][]Change) (all, made fsx.PathSet) {
+	all, made = fsx.PathSet{}, fsx.PathSet{}
+	for path, oldest := range oldestVersions(batches) {
+		if path == "" {
+			continue
+		}
+		all.AddAbove(path)
+		all[path] = true
+		if !oldest.Exists() {
+			made.AddAbove(path)
+			made[path] = true
+		}
+	}
+	return all, made
+}
+
+// tookAnothersPlace reports whether a record has moved something to a path from which it, or
+// another that is not being taken back, had taken something else.
+func (p *planner) tookAnothersPlace(r *store.Record, path string) bool {
+	var arrived store.Version
+	for _, c := range p.later()[path] {
+		if c.Record.Name == r.Name && c.After.Exists() {
+			arrived = c.After
+		}
+	}
+	for above := range fsx.Upwards(path) {
+		for _, c := range p.later()[above] {
+			isOthers := c.Record.Name <= r.Name && !p.isAsked[c.Record.Name]
+			tookIt := c.Before.Exists() && (above == path || c.Before.Whole) && !c.After.SameInode(c.Before)
+			if isOthers && tookIt && !c.Before.SameInode(arrived) {
+				return true
 			}
-		}
-	}
-	return paths
-}
-
-// wasReplacedBy reports whether a record has taken away a file that was at a path.
-func (p *planner) wasReplacedBy(r *store.Record, path string) bool {
-	for _, c := range slices.Backward(p.later()[path]) {
-		if c.Record.Name == r.Name {
-			return c.Before.Mode.IsFile()
 		}
 	}
 	return false
@@ -93,10 +124,24 @@ func (p *planner) wasReplacedBy(r *store.Record, path string) bool {
 
 // leftBehind returns the paths whose changes stay there and below, though a record has renamed what they had: that was
 // not the steps' own, as they had deleted theirs, or someone has put all of it there again, as from a backup.
-func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string) fsx.PathSet {
+// held has the paths of the batches.
+func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string, held fsx.PathSet) fsx.PathSet {
+	broughtBy := map[string]fsx.PathSet{} // where each later record has moved the batches' files, as when they are numbered anew
 	isOwnArrival := func(c Change) bool {
-		isMadeAnew := p.isAsked[c.Record.Name] && c.Record.Name > other.Name && !c.Before.Exists()
-		return c.After.Exists() && (isMadeAnew || c.Record.Name == other.Name)
+		switch {
+		case !c.After.Exists() || c.Record.Name < other.Name:
+			return false
+		case c.Record.Name == other.Name:
+			return true
+		case c.Before.Exists():
+			return false
+		case p.isAsked[c.Record.Name]:
+			return true
+		}
+		if broughtBy[c.Record.Name] == nil {
+			broughtBy[c.Record.Name] = p.history.newPathsOf(held, c.Record)
+		}
+		return broughtBy[c.Record.Name].Covers(c.Path)
 	}
 	tookAnother := func(c Change) bool { return c.Record.Name > other.Name && c.Before.Exists() }
 	tops := pathSet(fsx.Outermost(slices.Collect(maps.Keys(renamed))))
