@@ -256,3 +256,73 @@ func TestALossAtTheTopOfATmpfsIsAnnounced(t *testing.T) {
 	w.wantPresent("data/sub/b")
 	w.sh("find data -name a -delete").wantStatus(0).wantStderr("data/a", "tmpfs")
 }
+
+func TestMountingAndUnmountingChangeNoFile(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{
+		"mount --bind ~/volume ~/point", "mount --bind ~/volume point", "mkdir ~/new && mount --bind ~/volume ~/new",
+		"mount --bind ~/volume ~/point && cd ~/point && sync a", "mount --bind ~/volume ~/point && sync ~/point/sub/b",
+		"mount --bind ~/volume/a ~/point/a", "umount ~/mounted", "umount mounted", "sync ~/mounted/sub/b; umount ~/mounted",
+		"cd mounted && sync a && cd .. && umount mounted",
+	} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			ownMounts(t)
+			w := newWorld(t, "../../volume/a", "../../volume/sub/b").with(setting)
+			for _, dir := range []string{w.home + "/point", w.home + "/mounted", "point", "mounted"} {
+				w.write(dir+"/a", "hidden")
+				w.write(dir+"/only", "hidden")
+			}
+			mount(w, w.home+"/mounted", w.home+"/volume", "", unix.MS_BIND, "")
+			mount(w, "mounted", w.home+"/volume", "", unix.MS_BIND, "")
+			t.Cleanup(func() { w.bash("umount -l ~/point ~/point/a ~/new point") })
+			w.sh(line).wantStatus(0)
+			seen := []string{w.home + "/volume", w.home + "/point", w.home + "/mounted", "."}
+			before := w.inventory(seen...)
+			w.safesh("undo", "--yes", "--since", "1h")
+			w.wantInventory(before, seen...)
+		})
+	}
+}
+
+func TestAMountInARepositoryIsAProjectForALineThatWorksThere(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, ".git/", "../../volume/a", "../../volume/sub/b").with("SAFESH_WATCH=off")
+	mount(w, "data", w.home+"/volume", "", unix.MS_BIND, "")
+	before := w.tree()
+	script := hiddenInScript(w, "find . -type f -delete")
+	w.sh("cd data && " + script).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after a line that went there", before)
+	w.in("data/sub").sh(script).wantStatus(0)
+	w.in("data/sub").safesh("undo").wantStatus(0)
+	w.wantTree("after a line that began there", before)
+}
+
+func TestNamedPathsOnAFuseMount(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "../../source/sub/a", "../../remote/").with("SAFESH_WATCH=off")
+	if r := w.exec(need(t, "bindfs"), w.home+"/source", w.home+"/remote"); r.status != 0 {
+		t.Skip("this kernel cannot mount it: ", r.stderr)
+	}
+	t.Cleanup(func() { _ = unix.Unmount(w.home+"/remote", unix.MNT_DETACH) })
+	w.sh("cp -a ~/remote/sub copy").wantStatus(0)
+	w.bash("ls -A ~/remote").wantStdout("sub").wantNowhere(".safesh")
+	for _, line := range []string{"sed -i s/x/y/ ~/remote/sub/a", "echo y >>~/remote/sub/a", "cd ~/remote/sub && sort -o a /dev/null"} {
+		w.sh(line).wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantContent(w.home+"/remote/sub/a", "x\n")
+	}
+}
+
+func TestTheModeOfAFolderComesBackThoughItsParentIsAnothers(t *testing.T) {
+	t.Parallel()
+	ownMounts(t) // for root
+	w := newWorld(t, "disks/mine/").unprivileged()
+	must(t, os.Chown(w.path("disks"), 0, 0))
+	before := w.tree()
+	w.sh("chmod 700 disks/mine").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after the undo", before)
+}

@@ -74,6 +74,8 @@ type folder struct {
 
 func (s *scan) run(roots []string) Result {
 	started := time.Now()
+	s.store.WorksAt(roots)
+	roots = s.forgetRemounted(roots)
 	isFirst := len(s.checkpoint.Entries("")) == 0
 	s.unread = fsx.PathSet{}
 	s.aboveFirst = fsx.PathSet{}

@@ -269,11 +269,14 @@ func (a *applier) makeFolder(t *task) error {
 		return nil
 	}
 	dir, name, err := a.cursor.At(t.Path)
-	if err != nil || !fsx.CanChange(dir, ".") {
-		return cmp.Or(err, fs.ErrPermission)
+	if err != nil {
+		return err
 	}
 	if stat, err := fsx.StatAt(dir, name); err == nil && stat.Mode.IsDir() {
 		return nil
+	}
+	if !fsx.CanChange(dir, ".") {
+		return fs.ErrPermission
 	}
 	a.note(store.Made, t, store.Version{}, "")
 	if err := unix.Mkdirat(dir, name, ownersRights); err != nil {

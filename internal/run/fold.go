@@ -119,7 +119,7 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		}
 	}
 	if seen < len(j.Projects) && !sources.Exact {
-		missed := store.Change{Missed: "the project's checkpoint was lost or too slow, so what changed is not known"}
+		missed := store.Change{Missed: "the project's checkpoint was lost, too slow or of another disk, so what changed is not known"}
 		sources.Events = append(sources.Events, store.Event{Kind: store.Kept, Change: missed})
 	}
 	if checkpoints[named] != nil {

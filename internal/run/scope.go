@@ -71,10 +71,12 @@ func pointedAt(s *store.Store, names []string) []string {
 // lies in, and all processes lock them in that one order.
 func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	candidates := []string{s.Project}
+	visited := []string{s.RealDir()}
 	for _, dir := range dirs {
 		dir = fsx.Physical(dir)
 		if stat, err := fsx.Lstat(dir); err == nil && stat.Mode.IsDir() && len(candidates) <= mostVisited {
 			candidates = append(candidates, cmp.Or(places.Repository(dir), dir))
+			visited = append(visited, dir)
 		}
 	}
 	// Where home is a repository, a folder in it is still a project of its own.
@@ -87,6 +89,7 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 			candidates = append(candidates, common)
 		}
 	}
+	candidates = append(candidates, visited...) // which may be on other mounts than their repositories
 	slices.SortFunc(candidates, fsx.ComparePaths)
 	chosen := fsx.PathSet{}
 	for _, dir := range slices.Compact(candidates) {
@@ -103,9 +106,13 @@ func canHaveCheckpoint(s *store.Store, dir string) bool {
 	return !checkpoint.IsBroad(s.Line, dir) && !s.Owns(dir) && s.IsOutOfSight(dir)
 }
 
-// needsOwnCheckpoint reports whether a folder is a repository that the checkpoint of one around it
-// may not reach: that has a plain folder's budget, or does not go into a tool's folder.
+// needsOwnCheckpoint reports whether the checkpoint of a project may not reach a folder in it. It stays
+// on its mount. For a repository, it may have only a plain folder's budget, and it goes into no tool's folder.
 func needsOwnCheckpoint(dir, outer string) bool {
+	inner, _ := fsx.Lstat(dir)
+	if around, _ := fsx.Lstat(outer); inner.Volume != around.Volume {
+		return true
+	}
 	isRepository := func(dir string) bool { return fsx.Exists(fsx.Join(dir, ".git")) }
 	return isRepository(dir) && (!isRepository(outer) || regen.Inside(dir, map[string]bool{}))
 }

@@ -38,6 +38,14 @@ func (s *Store) LookEverywhere() {
 	s.known = nil
 }
 
+// WorksAt makes the store search the mounts of some paths too, which its line waits for in any case.
+func (s *Store) WorksAt(paths []string) {
+	s.worksAt = slices.Compact(slices.Sorted(slices.Values(slices.Concat(s.worksAt, paths))))
+	if s.hasPassedOver {
+		s.known = nil
+	}
+}
+
 // areas returns those that exist, the state folder's first.
 func (s *Store) areas() []area {
 	if s.known == nil {
@@ -87,7 +95,11 @@ func (s *Store) registeredAreas() (areas []area) {
 		for _, link := range list(dir + "/" + registryName) {
 			target, _ := os.Readlink(dir + "/" + registryName + "/" + link)
 			a, ok := s.areaAt(filepath.Clean(target))
-			if !ok || (strings.HasSuffix(link, slowSuffix) && !s.MayTouch(a.root)) {
+			if !ok {
+				continue
+			}
+			if strings.HasSuffix(link, slowSuffix) && !s.MayTouch(a.root) {
+				s.hasPassedOver = true
 				continue
 			}
 			if point, _, marked := strings.Cut(target, mountMark); marked && s.isUnmounted(point) && !fsx.Exists(a.root) {
@@ -120,7 +132,8 @@ func (s *Store) cannotReach(u Unreachable) {
 // MayTouch reports whether a path can be used without the risk of hanging.
 func (s *Store) MayTouch(path string) bool {
 	mount := s.mountOf(path)
-	if !mount.MayStall() || mount == s.mountOf(s.Project) {
+	isOnIt := func(other string) bool { return s.mountOf(other) == mount }
+	if !mount.MayStall() || isOnIt(s.Project) || slices.ContainsFunc(s.worksAt, isOnIt) {
 		return true
 	}
 	if !s.looksEverywhere {

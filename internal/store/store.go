@@ -27,8 +27,10 @@ type Store struct {
 	// digest is in the name of each area outside the state folder. Users, and state
 	// folders such as the demo's, never share one.
 	digest string
-	// Unless looksEverywhere is set, it touches no mount that may stall but the line's own.
-	looksEverywhere bool
+	// Unless looksEverywhere is set, it touches no mount that may stall but those of the project
+	// and of worksAt. hasPassedOver is set once it has left out an area for that.
+	looksEverywhere, hasPassedOver bool
+	worksAt                        []string
 	// known has the areas that exist, once they have been looked for.
 	known   []area
 	mounts  []fsx.Mount
