@@ -220,3 +220,35 @@ func TestRootWithAnothersHomeTakesBackWhatLiesElsewhere(t *testing.T) {
 	w.wantContent(elsewhere+"/report", "precious")
 	w.wantGone("report")
 }
+
+// At the top of a tmpfs the only place out of sight is .git, and no content may leave for the state folder.
+func TestWhatIsKeptInAGitFolderOutlivesThat(t *testing.T) {
+	for name, earlier := range map[string]string{"alone": "rmdir old", "beside an earlier area": "rm -r old"} {
+		for _, removal := range []string{"rm -r .git", "find .git -delete"} {
+			t.Run(name+"/"+removal, func(t *testing.T) {
+				t.Parallel()
+				ownMounts(t)
+				w := watchedWorld(t)
+				mount(w, ".", "tmpfs", "tmpfs", 0, "size=8m")
+				w.create("old/", "src/a", "notes")
+				if earlier == "rm -r old" {
+					w.create("old/f")
+				}
+				old := w.inventory("old")
+				w.sh(earlier).wantStatus(0)
+				first := w.history().newestID()
+				w.mustBash("git init -q && git add notes && git commit -qm first")
+				w.sh("rm -r src; echo more >>notes").wantStatus(0)
+				w.sh(removal) // find fails on the area
+				w.wantGone(".git/HEAD")
+				w.safesh("undo").wantStatus(0)
+				w.mustBash("git fsck --strict && git log").wantStdout("first")
+				w.safesh("undo").wantStatus(0)
+				w.wantContent("notes", "x\n")
+				w.wantPresent("src/a")
+				w.safesh("undo", first).wantStatus(0)
+				w.wantInventory(old, "old")
+			})
+		}
+	}
+}

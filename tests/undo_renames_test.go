@@ -36,6 +36,23 @@ func TestAnEditIsTakenBackWhereItsFileHasGone(t *testing.T) {
 	}
 }
 
+func TestAnEditCanBeNamedByItsFilesNewName(t *testing.T) {
+	for line, path := range renamingLines {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newRenamingWorld(t, setting)
+			w.sh("sed -i 1s/.*/bad/ src/a lib/c").wantStatus(0)
+			edit := w.history().newestID()
+			w.sh(line).wantStatus(0)
+			want := w.mustBash("sed 1s/.*/1/ " + path).stdout
+			w.safesh("diff", edit, path).wantStatus(0).wantStdout("+bad").wantNowhere("lib/c")
+			w.safesh("undo", edit, path).wantStatus(0)
+			w.wantContent(path, want)
+			w.wantContent("lib/c", "bad\n")
+			w.wantGone("src/a")
+		})
+	}
+}
+
 func TestARenamedFileGoesBackWithLaterEdits(t *testing.T) {
 	for line, path := range renamingLines {
 		watchedAndNot(t, line, func(t *testing.T, setting string) {

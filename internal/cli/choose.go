@@ -136,11 +136,23 @@ func (c *call) choose(h *history.History) (choice, error) {
 	case len(chosen.Records) == 0:
 		err = refuse(report.ChangedNothing(chosen.Selection))
 	default:
-		if i := slices.IndexFunc(chosen.Paths, func(path string) bool { return !chosen.touches(h, path) }); i >= 0 {
-			err = notChanged(h, chosen.Operands[i])
-		}
+		err = chosen.narrow(h)
 	}
 	return chosen, err
+}
+
+// narrow checks that the records changed each path, which may have been renamed since.
+func (c *choice) narrow(h *history.History) error {
+	for i, path := range c.Paths {
+		if c.touches(h, path) {
+			continue
+		}
+		c.Paths[i] = h.PathAfter(c.Records[0], path)
+		if !c.touches(h, c.Paths[i]) {
+			return notChanged(h, c.Operands[i])
+		}
+	}
+	return nil
 }
 
 // touches reports whether the records changed something at or below a path.

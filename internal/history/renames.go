@@ -37,6 +37,16 @@ func (h *History) formerPath(r *store.Record, path string) string {
 	return former
 }
 
+// PathAfter returns where a record left what is now at a path.
+func (h *History) PathAfter(r *store.Record, path string) string {
+	for later := range h.Store.RecordsWhere(r.Name, nil) {
+		if later.Name > r.Name && MayTouch(later, path) {
+			path = h.formerPath(later, path)
+		}
+	}
+	return path
+}
+
 // newPathsOf returns where a record has moved any of some paths.
 func (h *History) newPathsOf(paths fsx.PathSet, r *store.Record) fsx.PathSet {
 	moved := fsx.PathSet{}
