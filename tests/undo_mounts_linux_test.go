@@ -326,3 +326,22 @@ func TestTheModeOfAFolderComesBackThoughItsParentIsAnothers(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantTree("after the undo", before)
 }
+
+func TestAProjectComesBackThoughItsLastLineRanInASandbox(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "notes")
+	w.exec(need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--bind", w.base, w.base, safeshBin, "-c", "touch a").wantStatus(0)
+	must(t, os.RemoveAll(w.app))
+	w.in(w.home).safesh("undo", "--yes", w.app).wantStatus(0)
+	w.wantPresent("a", "notes")
+}
+
+func TestAProjectThatMovedToAnotherDiskIsNotRemoved(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "a", "../../volume/").with("SAFESH_WATCH=off")
+	mount(w, w.home+"/disk", w.home+"/volume", "", unix.MS_BIND, "")
+	w.sh("mv ~/work ~/disk/work && ln -s disk/work ~/work").wantStatus(0)
+	w.in(w.home).safesh("undo", "--yes", w.in(w.home).history().newestID()).wantStatus(1)
+	w.wantPresent(w.home + "/disk/work/app/a")
+}

@@ -570,3 +570,44 @@ func TestAnEditInARenamedFolderIsFollowedThroughSeveralRenames(t *testing.T) {
 		w.wantTree("after the undo", before)
 	})
 }
+
+func TestARefreshedBackupThatHasTakenItsOriginalsPlaceKeepsItsContent(t *testing.T) {
+	for _, later := range []string{"mv saved conf", "rm conf; mv saved conf"} {
+		watchedAndNot(t, later, func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			w.mustBash("echo good >conf; echo stale >saved")
+			w.sh("cp conf saved").wantStatus(0)
+			copied := w.history().newestID()
+			for line := range strings.SplitSeq("echo broken >conf; "+later, "; ") {
+				w.sh(line).wantStatus(0)
+			}
+			w.safesh("undo", copied).wantStatus(0)
+			w.wantContent("conf", "good\n")
+		})
+	}
+}
+
+func TestAMoveIsFollowedToANameThatAnotherMoveHasFreed(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a", "c").with(setting)
+		w.sh("mv a b").wantStatus(0)
+		moved := w.history().newestID()
+		w.sh("mv c old").wantStatus(0)
+		w.sh("mv b c").wantStatus(0)
+		w.safesh("undo", moved).wantStatus(0)
+		w.wantPresent("a", "old")
+		w.wantGone("b", "c")
+	})
+}
+
+func TestANewNameDoesNotStandForAnotherFileUnderTheOldOne(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.sh("echo draft >notes").wantStatus(0)
+		made := w.history().newestID()
+		w.sh("mv notes old").wantStatus(0)
+		w.sh("echo mine >notes").wantStatus(0)
+		w.safesh("undo", made, "old").wantStatus(1)
+		w.wantContent("notes", "mine\n")
+	})
+}

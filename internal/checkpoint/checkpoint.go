@@ -14,6 +14,7 @@ import (
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 )
 
@@ -40,6 +41,8 @@ type Options struct {
 	// Only, unless it is nil, says which folders matter now. Any other that has not changed
 	// itself is left to the next scan, with all below it.
 	Only func(dir string) bool
+	// Remounted has the roots that are on another mount than at the last scan.
+	Remounted fsx.PathSet
 	// First has the paths that are copied before all others.
 	First []string
 	// KeepsAll is set if nothing may be released from the store to make room.
@@ -98,7 +101,7 @@ func Named(s *store.Store, c *store.Checkpoint, step string, roots []string, opt
 // mount or past its budget. Of a tool's folder, its being there is enough.
 func Reaches(c *store.Checkpoint, path string) bool {
 	e, isKnown := c.Lookup(path)
-	return isKnown && (!e.Whole || e.Left == leftRoutine)
+	return isKnown && (!e.Whole || regen.Folder(fsx.Cwd, path))
 }
 
 // systemFolders hold no project themselves, and nor does any folder in one of the second kind.

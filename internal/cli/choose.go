@@ -147,10 +147,12 @@ func (c *choice) narrow(h *history.History) error {
 		if c.touches(h, path) {
 			continue
 		}
-		c.Paths[i] = h.PathAfter(c.Records[0], path)
-		if !c.touches(h, c.Paths[i]) {
+		// Undo would not follow the rename if the old name has another file, and would take back that one.
+		former := h.PathAfter(c.Records[0], path)
+		if fsx.Exists(former) || !fsx.Within(path, string(c.Records[0].Project)) || !c.touches(h, former) {
 			return notChanged(h, c.Operands[i])
 		}
+		c.Paths[i] = former
 	}
 	return nil
 }

@@ -37,6 +37,9 @@ func lossesIn(batches [][]Change) losses {
 	own := sync.OnceValue(func() ownFiles { return ownFilesOf(batches) })
 	for _, batch := range batches {
 		for _, c := range batch {
+			if c.Missed != "" && c.Path == "" { // it may have deleted anything
+				l.deletedBy[c.Record.ID] = true
+			}
 			isLostWork := c.Missed != "" && c.Before.Exists() && !c.Flags.Has(store.Routine) && !c.Record.IsUndo()
 			if !isLostWork || own().has(c.Path, c.Before) {
 				continue

@@ -47,6 +47,12 @@ func (h *History) PathAfter(r *store.Record, path string) string {
 	return path
 }
 
+// vacatedBy returns the paths from which a record has moved something.
+func (h *History) vacatedBy(r *store.Record) fsx.PathSet {
+	batches, _ := h.Read([]*store.Record{r}, nil)
+	return pathSet(slices.Collect(maps.Values(originsIn(batches))))
+}
+
 // newPathsOf returns where a record has moved any of some paths.
 func (h *History) newPathsOf(paths fsx.PathSet, r *store.Record) fsx.PathSet {
 	moved := fsx.PathSet{}
@@ -67,19 +73,29 @@ func (p *planner) followRenames(batches [][]Change) {
 		return p.isAsked[r.Name] || !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
-	held, made := pathsIn(batches)
+	held := withFoldersAbove(batches)
 	left := fsx.PathSet{}
+	vacatedBy := map[string]fsx.PathSet{}
 	for _, other := range slices.Backward(others) {
 		if !held[string(other.Top)] {
 			continue
 		}
 		renamed := p.history.renamedIn(other)
+		made := sync.OnceValue(func() fsx.PathSet { return madeIn(batches) })
 		maps.DeleteFunc(renamed, func(from, to string) bool {
-			if !held[from] || !fsx.Within(to, project) || left.Covers(to) {
+			if !held[from] || !fsx.Within(to, project) || left.Covers(to) || goingBack().isOnlyCarrying(from) {
 				return true
 			}
-			// A copy that someone has put in the place of its original is now theirs.
-			return (made[from] && p.tookAnothersPlace(other, to)) || goingBack().isOnlyCarrying(from)
+			// What has taken another's place, as a backup does, is no longer the steps' to remove or rewrite.
+			taker := p.takerOf(to, other)
+			if taker == nil {
+				return false
+			}
+			if vacatedBy[taker.Name] == nil {
+				vacatedBy[taker.Name] = p.history.vacatedBy(taker)
+			}
+			isOtherLost := !held[to] && !vacatedBy[taker.Name].Covers(to)
+			return isOtherLost || made()[from]
 		})
 		if len(renamed) == 0 {
 			continue
@@ -90,46 +106,54 @@ func (p *planner) followRenames(batches [][]Change) {
 		staying := p.leftBehind(batches, other, renamed, held)
 		rebase(batches, other.Name, renamed, staying)
 		maps.Copy(left, staying)
-		held, made = pathsIn(batches)
+		held = withFoldersAbove(batches)
 	}
 }
 
-// pathsIn returns the paths of some changes, and of those that made something, each with all that they lie in.
-func pathsIn(batches [][]Change) (all, made fsx.PathSet) {
-	all, made = fsx.PathSet{}, fsx.PathSet{}
-	for path, oldest := range oldestVersions(batches) {
-		if path == "" {
-			continue
-		}
-		all.AddAbove(path)
-		all[path] = true
-		if !oldest.Exists() {
-			made.AddAbove(path)
-			made[path] = true
+// withFoldersAbove returns the paths of some changes, and all that those lie in.
+func withFoldersAbove(batches [][]Change) fsx.PathSet {
+	paths := fsx.PathSet{}
+	for _, batch := range batches {
+		for _, c := range batch {
+			if c.Path != "" {
+				paths.AddAbove(c.Path)
+				paths[c.Path] = true
+			}
 		}
 	}
-	return all, made
+	return paths
 }
 
-// tookAnothersPlace reports whether a record has moved something to a path from which it, or
-// another that is not being taken back, had taken something else.
-func (p *planner) tookAnothersPlace(r *store.Record, path string) bool {
+// madeIn is withFoldersAbove for what the changes have made, and not only moved.
+func madeIn(batches [][]Change) fsx.PathSet {
+	paths := fsx.PathSet{}
+	for path := range ownFilesOf(batches) {
+		paths.AddAbove(path)
+		paths[path] = true
+	}
+	return paths
+}
+
+// takerOf returns the last record that took something else away from a path, by the time that one
+// moved a file there, or nil. Those that are being taken back do not count.
+func (p *planner) takerOf(path string, moving *store.Record) (taker *store.Record) {
 	var arrived store.Version
 	for _, c := range p.later()[path] {
-		if c.Record.Name == r.Name && c.After.Exists() {
+		if c.Record.Name == moving.Name && c.After.Exists() {
 			arrived = c.After
 		}
 	}
 	for above := range fsx.Upwards(path) {
 		for _, c := range p.later()[above] {
-			isOthers := c.Record.Name <= r.Name && !p.isAsked[c.Record.Name]
+			isOthers := c.Record.Name <= moving.Name && !p.isAsked[c.Record.Name]
 			tookIt := c.Before.Exists() && (above == path || c.Before.Whole) && !c.After.SameInode(c.Before)
-			if isOthers && tookIt && !c.Before.SameInode(arrived) {
-				return true
+			isLater := taker == nil || taker.Name < c.Record.Name
+			if isOthers && tookIt && isLater && !c.Before.SameInode(arrived) {
+				taker = c.Record
 			}
 		}
 	}
-	return false
+	return taker
 }
 
 // leftBehind returns the paths whose changes stay there and below, though a record has renamed what they had: that was

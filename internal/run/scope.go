@@ -109,12 +109,14 @@ func canHaveCheckpoint(s *store.Store, dir string) bool {
 // needsOwnCheckpoint reports whether the checkpoint of a project may not reach a folder in it. It stays
 // on its mount. For a repository, it may have only a plain folder's budget, and it goes into no tool's folder.
 func needsOwnCheckpoint(dir, outer string) bool {
-	inner, _ := fsx.Lstat(dir)
-	if around, _ := fsx.Lstat(outer); inner.Volume != around.Volume {
+	isRepository := func(dir string) bool { return fsx.Exists(fsx.Join(dir, ".git")) }
+	isInToolsFolder := func() bool { return regen.Inside(dir, map[string]bool{}) }
+	if isRepository(dir) && (!isRepository(outer) || isInToolsFolder()) {
 		return true
 	}
-	isRepository := func(dir string) bool { return fsx.Exists(fsx.Join(dir, ".git")) }
-	return isRepository(dir) && (!isRepository(outer) || regen.Inside(dir, map[string]bool{}))
+	inner, _ := fsx.Lstat(dir)
+	around, _ := fsx.Lstat(outer)
+	return inner.Volume != around.Volume && !isInToolsFolder() && !regen.Folder(fsx.Cwd, dir)
 }
 
 // namedRoots returns those of a line's names that it could change.

@@ -80,8 +80,6 @@ type Totals struct {
 	Newest string
 	// Rules stands for the settings by which files were left out.
 	Rules string
-	// Anchors says which mounts the roots were on, in package checkpoint's terms.
-	Anchors string
 	// Monitor is the token of a monitor, up to which every change is in the checkpoint, or "".
 	Monitor string
 	// Slow counts the scans in a row that took long. SlowFor is the time

@@ -123,10 +123,7 @@ func (c *Checkpoint) readUpdates() (ok bool) {
 			dir := d.text()
 			c.updated[dir] = folderUpdate{isListed: d.number() != 0, listing: Listing(d.text())}
 		}
-		if d.failed {
-			return false
-		}
-		ok = true
+		ok = !d.failed
 		data = data[frameHeaderSize+len(payload):]
 	}
 	return ok
@@ -135,7 +132,7 @@ func (c *Checkpoint) readUpdates() (ok bool) {
 func decodeTotals(d *decoder) Totals {
 	return Totals{
 		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
-		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(), Anchors: d.text(),
+		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(),
 	}
 }
 
@@ -150,7 +147,6 @@ func (c *Checkpoint) appendUpdate(data []byte, dirs []string) []byte {
 	e.number(c.Slow)
 	e.number(c.SlowFor)
 	e.number(c.SlowAt)
-	e.text(c.Anchors)
 	for _, dir := range dirs {
 		e.text(dir)
 		e.number(bitIf(c.updated[dir].isListed, 1))
