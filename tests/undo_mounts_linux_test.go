@@ -345,3 +345,20 @@ func TestAProjectThatMovedToAnotherDiskIsNotRemoved(t *testing.T) {
 	w.in(w.home).safesh("undo", "--yes", w.in(w.home).history().newestID()).wantStatus(1)
 	w.wantPresent(w.home + "/disk/work/app/a")
 }
+
+// The record of a step in a sandbox lies in the project, and counts only for that.
+func TestALineInASandboxIsTakenBackThoughItWroteElsewhereToo(t *testing.T) {
+	for _, line := range []string{"echo new >a; echo new >~/other/b", "echo new >a; cd ~/other; touch c"} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newWorld(t, "a", ".git/", "../../other/b", "../../other/.git/").with("SAFESH_STATE_DIR=", setting)
+			other, temp := w.home+"/other", w.base+"/tmp"
+			sandbox := []string{"--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc"}
+			for _, dir := range []string{w.app, other, temp} {
+				sandbox = append(sandbox, "--bind", dir, dir)
+			}
+			w.exec(need(t, "bwrap"), append(sandbox, safeshBin, "-c", line)...).wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantContent("a", "x\n")
+		})
+	}
+}

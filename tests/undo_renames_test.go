@@ -611,3 +611,11 @@ func TestANewNameDoesNotStandForAnotherFileUnderTheOldOne(t *testing.T) {
 		w.wantContent("notes", "mine\n")
 	})
 }
+
+func TestAFileThatLeavesALinkBehindIsNoLoss(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "rc", "dotfiles/").with(setting)
+		w.configure(`notice = "always"`)
+		w.sh("mv rc dotfiles && ln -s dotfiles/rc rc").wantStatus(0).wantNowhere("safesh")
+	})
+}

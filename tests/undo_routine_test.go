@@ -119,3 +119,36 @@ func TestTrackedFilesAreWorkInEveryRepositoryThatALineGoesTo(t *testing.T) {
 		})
 	}
 }
+
+func TestWorkIsLostThoughItsFolderBecomesATools(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "tools/bin/deploy").with(setting)
+		w.configure(`notice = "always"`)
+		before := w.tree()
+		script := hiddenInScript(w, "touch tools/CACHEDIR.TAG; unlink tools/bin/deploy")
+		w.sh(script).wantStatus(0).wantStderr("deleted tools/bin/deploy")
+		w.safesh("undo").wantStatus(0)
+		w.wantTree("after the undo", before)
+	})
+}
+
+func TestAMoveOutOfAToolsFolderIsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "package.json", "node_modules/lib/index.js").with("SAFESH_WATCH=on")
+	if !isWatched(w) {
+		t.Skip("only the watch sees into a tool's folder")
+	}
+	before := w.tree()
+	w.sh(hiddenInScript(w, "mv node_modules/lib vendored")).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after the undo", before)
+}
+
+func TestTheOutputOfNohupHoldsNoUndoBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "notes", "nohup.out").with("SAFESH_WATCH=off")
+	w.sh(hiddenInScript(w, "echo new >notes; echo served >>nohup.out")).wantStatus(0)
+	w.mustBash("echo served >>nohup.out")
+	w.safesh("undo").wantStatus(0)
+	w.wantContent("notes", "x\n")
+}

@@ -44,7 +44,8 @@ type scan struct {
 	// changed has the folders whose listings may differ, each after the one that it is in.
 	changed []*folder
 	// unread has those that could not be looked at.
-	unread fsx.PathSet
+	unread       fsx.PathSet
+	newlyRoutine []string
 }
 
 // A visit is a folder that is to be looked at.
@@ -114,6 +115,7 @@ func (s *scan) run(roots []string) Result {
 		return s.run(roots)
 	}
 	result.IsFirst = isFirst
+	result.NewlyRoutine = s.newlyRoutine
 	result.Copied = copied
 	result.Checked = checked
 	if result.Incomplete = s.incomplete.Load(); !result.Incomplete {
@@ -300,6 +302,9 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 	switch {
 	case e.Stat.Mode.IsDir():
 		wasListed := r.checkpoint.IsListed(e.Path)
+		if !unchanged && !isApart {
+			entry.Attributes = fsx.FolderAttributes(e)
+		}
 		if isApart || (f.volume.Mount == 0 && e.Stat.Volume != f.volume) {
 			entry.Left = leftMount
 		} else if !unchanged && e.Path != r.project && regen.Folder(e.Dir, e.Name) {
@@ -309,6 +314,9 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 		if entry.Left == leftRoutine && wasListed && mayHaveLostWork {
 			entry.Left = notLeft
 			entry.Changed = 0
+			r.mu.Lock()
+			r.newlyRoutine = append(r.newlyRoutine, e.Path)
+			r.mu.Unlock()
 		}
 		hasNewRights := f.hasNewRights || old.Mode != entry.Mode || old.Owner != entry.Owner || old.Group != entry.Group
 		canWait := unchanged && wasListed && !hasNewRights && !r.matters(e.Path)

@@ -72,9 +72,11 @@ func (c *treeCopy) visit(e Entry, err error) bool {
 		return false
 	case err != nil:
 	case e.Path == c.top:
+		SetFolderAttributes(c.topDir, c.topName, FolderAttributes(e))
 		err = SetMetadata(c.topDir, c.topName, e.Stat)
 	case e.Stat.Mode.IsDir():
 		if err = c.goTo(".."); err == nil {
+			SetFolderAttributes(c.dir, e.Name, FolderAttributes(e))
 			err = SetMetadata(c.dir, e.Name, e.Stat)
 		}
 	case e.Stat.Links > 1:

@@ -128,6 +128,27 @@ func Attributes(fd int) string {
 	return all.String()
 }
 
+// FolderAttributes is Attributes for a folder's entry. It returns none if that cannot be opened.
+func FolderAttributes(e Entry) string {
+	fd, err := OpenDir(e.Dir, e.Name)
+	if err != nil {
+		return ""
+	}
+	defer unix.Close(fd)
+	return Attributes(fd)
+}
+
+// SetFolderAttributes is SetAttributes for a folder's name.
+func SetFolderAttributes(dir int, name, attributes string) {
+	if attributes == "" {
+		return
+	}
+	if fd, err := OpenDir(dir, name); err == nil {
+		SetAttributes(fd, attributes)
+		unix.Close(fd)
+	}
+}
+
 // SetAttributes sets those that it may: the file system may take none.
 func SetAttributes(fd int, attributes string) {
 	for attribute := range strings.SplitSeq(attributes, "\x00") {

@@ -317,14 +317,23 @@ func (a *applier) keep(t *task) error {
 }
 
 // writesInPlace reports whether a file has to stay the one that it is: it has other
-// names, or its name cannot be given to another.
+// names or others' rights, or its name cannot be given to another.
 func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
 	if !e.Stat.Mode.IsFile() || !t.Want.Mode.IsFile() || t.leavesFor != nil {
 		return false
 	}
 	parent, _ := fsx.StatAt(e.Dir, "")
 	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
-	return isFixed || t.inPlace || (e.Stat.Links > 1 && e.Stat.Inode == t.Want.Inode)
+	isShared := e.Stat.Inode == t.Want.Inode && (e.Stat.Links > 1 || hasOthersRights(e))
+	return isFixed || t.inPlace || isShared
+}
+
+// hasOthersRights reports whether this user may write to a file, but perhaps not give a new one its owner and group.
+func hasOthersRights(e fsx.Entry) bool {
+	if os.Geteuid() == 0 || (e.Stat.Owner == os.Geteuid() && e.Stat.Group == os.Getegid()) {
+		return false
+	}
+	return unix.Faccessat(e.Dir, e.Name, unix.W_OK, unix.AT_EACCESS) == nil
 }
 
 // clear takes away what is at a path, unless the new version can take its place in one step.
@@ -408,7 +417,9 @@ func (a *applier) closeFolder(t *task) error {
 	}
 	delete(a.opened, t.Path)
 	like := t.Want.Stat()
-	if !t.arrived { // it has not been made anew
+	if t.arrived { // it has been made anew. Its files must not inherit an ACL, so that comes last
+		fsx.SetFolderAttributes(dir, name, t.Want.Attributes)
+	} else {
 		like.Modified = 0
 	}
 	return fsx.SetMetadata(dir, name, like)

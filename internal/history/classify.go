@@ -7,6 +7,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 )
 
@@ -23,6 +24,9 @@ func (f *folding) classify(c *store.Change) {
 	isJudged := c.Before.Whole && (c.Before.Item != "" || c.Missed != "")
 	if !c.Flags.Has(store.Routine) && !isJudged && f.store.IsRoutinePath(c.Path, version) {
 		c.Flags |= store.Routine
+	}
+	if c.Before.Exists() && f.NewlyRoutine.Covers(c.Path) && !regen.File(c.Path) {
+		c.Flags &^= store.Routine
 	}
 	if f.Kind == store.Edit && !f.Named.Covers(c.Path) && f.isMountPoint(*c) {
 		c.Flags |= store.Routine

@@ -29,9 +29,9 @@ func GroupsOf(actions []Action) []Group {
 		case isMove(a):
 			c.Path = a.From
 			c.Before = a.Want
-			operations = append(operations, Operation{Change{Change: c}, Moved, a.Path})
+			operations = append(operations, Operation{Change: Change{Change: c}, Verb: Moved, To: a.Path})
 		case !sources[a.Path] || a.Want.Exists():
-			operations = append(operations, Operation{Change{Change: c}, verbOf(c), ""})
+			operations = append(operations, Operation{Change: Change{Change: c}, Verb: verbOf(c)})
 		}
 	}
 	slices.SortStableFunc(operations, func(a, b Operation) int { return fsx.ComparePaths(a.Path, b.Path) })

@@ -29,6 +29,8 @@ type Sources struct {
 	Checkpoints []*store.Checkpoint
 	// Opened has the folders of whose entries those knew nothing before it.
 	Opened fsx.PathSet
+	// NewlyRoutine has the folders that it has made look like a tool's. What they had before was work.
+	NewlyRoutine fsx.PathSet
 	// Foreign has the paths whose changes those have given to others.
 	Foreign fsx.PathSet
 	// Named has the paths that the line pointed at, with all below them.

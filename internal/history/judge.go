@@ -8,6 +8,7 @@ import (
 
 	"safesh/internal/agent/agents"
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 )
 
@@ -29,6 +30,8 @@ type Operation struct {
 	Verb Verb
 	// To is where a move went.
 	To string
+	// wasMovedAway is set if what was replaced is still there, under another name.
+	wasMovedAway bool
 }
 
 // Operations names the changes of some rounds, oldest round first.
@@ -44,11 +47,14 @@ func Operations(rounds []Round) (operations []Operation) {
 			to, isMove := moves[n]
 			switch {
 			case isMove && (!c.After.Exists() || arrived[n]):
-				operations = append(operations, Operation{c, Moved, round[to].Path})
+				if !round[to].Flags.Has(store.Routine) && !regen.File(c.Path) { // out of a tool's folder, it is work
+					c.Flags &^= store.Routine
+				}
+				operations = append(operations, Operation{Change: c, Verb: Moved, To: round[to].Path})
 			case isMove: // as sed -i.bak does
-				operations = append(operations, Operation{c, Replaced, ""})
+				operations = append(operations, Operation{Change: c, Verb: Replaced, wasMovedAway: true})
 			case !arrived[n] || c.Before.Exists():
-				operations = append(operations, Operation{c, verbOf(c.Change), ""})
+				operations = append(operations, Operation{Change: c, Verb: verbOf(c.Change)})
 			}
 		}
 	}

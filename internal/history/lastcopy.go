@@ -37,11 +37,13 @@ func lossesIn(batches [][]Change) losses {
 	own := sync.OnceValue(func() ownFiles { return ownFilesOf(batches) })
 	for _, batch := range batches {
 		for _, c := range batch {
-			if c.Missed != "" && c.Path == "" { // it may have deleted anything
+			if c.Missed == "" || c.Flags.Has(store.Routine) || c.Record.IsUndo() {
+				continue
+			}
+			if c.Path == "" { // it may have deleted anything
 				l.deletedBy[c.Record.ID] = true
 			}
-			isLostWork := c.Missed != "" && c.Before.Exists() && !c.Flags.Has(store.Routine) && !c.Record.IsUndo()
-			if !isLostWork || own().has(c.Path, c.Before) {
+			if !c.Before.Exists() || own().has(c.Path, c.Before) {
 				continue
 			}
 			if c.Before.Mode.Type() != c.After.Mode.Type() {

@@ -225,7 +225,7 @@ func (p *planner) isBookkeeping(path string, v store.Version) bool {
 		return true
 	case v.Mode.IsDir():
 		return regen.Folder(fsx.Cwd, path)
-	case filepath.Ext(path) == ".log":
+	case regen.IsLog(path):
 		return false
 	}
 	return regen.File(path) || (p.store.IsRoutinePath(path, v) && !isInRoutineFolder(p.store, path))

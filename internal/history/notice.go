@@ -134,7 +134,7 @@ func (n *Notice) addGone(path string, files int64, how string) {
 // howGone returns the verb for an operation that took content away, or "" for an edit.
 func howGone(o Operation, movedOnto, checkedOut fsx.PathSet) string {
 	switch {
-	case !o.Takes(), o.Before.Mode.IsFile() && o.Before.Size == 0, o.Before.Mode.IsLink():
+	case !o.Takes(), o.wasMovedAway, o.Before.Mode.IsFile() && o.Before.Size == 0, o.Before.Mode.IsLink():
 		return ""
 	case o.Verb == Deleted, o.Before.Mode.Type() != o.After.Mode.Type(), o.Before.Whole:
 		return "deleted"

@@ -10,6 +10,7 @@ import (
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -50,7 +51,7 @@ func (f *folding) markWorkInRepositories() {
 func (f *folding) markLogsAsWork(s *store.Store, lost []*store.Change) {
 	logs := map[string]*store.Change{}
 	for _, c := range lost {
-		isOlderLog := strings.HasSuffix(c.Path, ".log") && c.Before.Size > 0 && c.Before.Modified <= f.Began.UnixNano()
+		isOlderLog := regen.IsLog(c.Path) && c.Before.Size > 0 && c.Before.Modified <= f.Began.UnixNano()
 		if isOlderLog && !c.After.SameInode(c.Before) && !isInRoutineFolder(s, c.Path) {
 			logs[c.Path] = c
 		}

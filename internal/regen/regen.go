@@ -42,10 +42,15 @@ var outputs = [...]output{
 // File reports whether a name is that of an object, swap or log file, or of the Finder's.
 func File(name string) bool {
 	switch filepath.Ext(name) {
-	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".log", ".DS_Store":
+	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".DS_Store":
 		return true
 	}
-	return false
+	return IsLog(name)
+}
+
+// IsLog reports whether a name is that of a log, which may have someone's results in it.
+func IsLog(name string) bool {
+	return filepath.Ext(name) == ".log" || filepath.Base(name) == "nohup.out"
 }
 
 // Folder reports whether all of a folder is regenerable. Its path is taken from the

@@ -140,6 +140,13 @@ func (r *Reading) needsPrivileges() bool {
 	})
 }
 
+// sudoLike are the programs that run a command as another user.
+var sudoLike = []string{"sudo", "doas", "su", "pkexec", "sudoedit"}
+
+func (r *Reading) hasSudo() bool {
+	return slices.ContainsFunc(r.Programs(), func(name string) bool { return slices.Contains(sudoLike, filepath.Base(name)) })
+}
+
 func isSnap(path string) bool {
 	target, _ := filepath.EvalSymlinks(path)
 	return filepath.Base(target) == "snap" || strings.HasPrefix(path, "/snap/")

@@ -2,8 +2,10 @@ package run
 
 import (
 	"cmp"
+	"os"
 	"path/filepath"
 	"slices"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -26,7 +28,7 @@ func (r *Reading) Scope() watch.Scope {
 		return watch.Scope{}
 	}
 	return watch.Scope{
-		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(), MayDiscard: r.hasDiscardingGit(),
+		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(), MayDiscard: r.hasDiscardingGit(), HasSudo: r.hasSudo(),
 		Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
 		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()), Searched: text.Raws(r.Searched()),
 	}
@@ -103,7 +105,11 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 }
 
 func canHaveCheckpoint(s *store.Store, dir string) bool {
-	return !checkpoint.IsBroad(s.Line, dir) && !s.Owns(dir) && s.IsOutOfSight(dir)
+	if checkpoint.IsBroad(s.Line, dir) || s.Owns(dir) {
+		return false
+	}
+	isInReach := dir == s.Project || fsx.Within(dir, s.Reach())
+	return isInReach && s.IsOutOfSight(dir)
 }
 
 // needsOwnCheckpoint reports whether the checkpoint of a project may not reach a folder in it. It stays
@@ -120,13 +126,14 @@ func needsOwnCheckpoint(dir, outer string) bool {
 }
 
 // namedRoots returns those of a line's names that it could change.
-func namedRoots(s *store.Store, names []string) (roots []string) {
+func namedRoots(s *store.Store, names []string, hasSudo bool) (roots []string) {
+	reach := sync.OnceValue(s.Reach)
 	for _, path := range names {
 		// The line may make the folders above it too.
 		for path != "/" && !fsx.Exists(fsx.Parent(path)) {
 			path = fsx.Parent(path)
 		}
-		if isWorthScanning(s, path) {
+		if isWorthScanning(s, path) && (hasSudo || mayChange(path)) && fsx.Within(path, reach()) {
 			roots = append(roots, path)
 		}
 	}
@@ -137,11 +144,16 @@ func isWorthScanning(s *store.Store, path string) bool {
 	if s.Owns(path) || (checkpoint.IsBroad(s.Line, path) && path != s.RealHome()) {
 		return false
 	}
-	if stat, err := fsx.Lstat(path); err == nil && stat.Mode.IsDir() && holdsInstalledPrograms(path) {
-		return false
-	}
+	stat, err := fsx.Lstat(path)
+	return err != nil || !stat.Mode.IsDir() || !holdsInstalledPrograms(path)
+}
+
+// mayChange is also true of the user's own read-only file, which an editor can make writable.
+func mayChange(path string) bool {
+	stat, err := fsx.Lstat(path)
+	isOwn := err == nil && stat.Owner == os.Geteuid()
 	isWritable := func(path string) bool { return unix.Faccessat(fsx.Cwd, path, unix.W_OK, unix.AT_EACCESS) == nil }
-	return isWritable(path) || isWritable(fsx.Parent(path))
+	return isOwn || isWritable(path) || isWritable(fsx.Parent(path))
 }
 
 // holdsInstalledPrograms is false for such folders as /usr/src/app, where containers have their work.

@@ -130,7 +130,7 @@ func (st *Step) coverNames(scope watch.Scope) {
 				st.unlisted = slices.Concat(st.unlisted, unstaged, staged)
 			}
 		}
-		roots = namedRoots(s, st.unlisted)
+		roots = namedRoots(s, st.unlisted, scope.HasSudo)
 	}
 	j.Exact = false
 	j.HasScratch = len(roots) > 0

@@ -108,7 +108,7 @@ func UnderWrap() bool {
 
 // hasSetuid reports whether there is a sudo to speak of, or the like.
 func hasSetuid() bool {
-	return slices.ContainsFunc([]string{"sudo", "doas", "su", "pkexec"}, func(name string) bool {
+	return slices.ContainsFunc(sudoLike, func(name string) bool {
 		path, found := state.Program(name)
 		return found && watch.IsPrivileged(path)
 	})

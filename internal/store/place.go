@@ -140,6 +140,17 @@ func (s *Store) primary(doomed fsx.PathSet) (area, error) {
 	return a, nil
 }
 
+// Reach returns the folder whose paths this line's records can speak for. In a sandbox that is not all of them.
+func (s *Store) Reach() string {
+	if s.Writable() {
+		return "/"
+	}
+	if near := s.projectPlacement(s.Project, nil).near; len(near) > 0 {
+		return s.reach(near[0])
+	}
+	return "/"
+}
+
 // IsOutOfSight reports whether a project's content can be kept where its tools do not see it.
 func (s *Store) IsOutOfSight(project string) bool {
 	p := s.projectPlacement(project, nil)

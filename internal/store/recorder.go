@@ -157,6 +157,9 @@ func (r *Recorder) keep(kind EventKind, e fsx.Entry, fate Fate, flags Flags) err
 	if err := r.turnedOff(); err != nil {
 		return err
 	}
+	if e.Stat.Mode.IsDir() {
+		event.Before.Attributes = fsx.FolderAttributes(e)
+	}
 	if !e.Stat.Mode.IsFile() {
 		return r.Note(event)
 	}

@@ -31,7 +31,7 @@ type Version struct {
 	// Item names the file or tree itself, if it was moved or linked into the store.
 	// It may go on with a path inside a tree.
 	Item string
-	// Target is a symbolic link's, and Attributes are a file's extended ones.
+	// Target is a symbolic link's, and Attributes are the extended ones of a file or folder.
 	Target, Attributes string
 }
 

@@ -65,6 +65,8 @@ type Scope struct {
 	UsesOpenFile bool
 	// MayDiscard is set if it has git reset, checkout or the like.
 	MayDiscard bool
+	// HasSudo is set if it names that or the like, and so may change what its user cannot.
+	HasSudo bool
 	// IsPart is set for what takes no checkpoints of its own: a script's line, one tool of a line, or a job.
 	IsPart bool
 	// PartOf is the ID of the line that runs the script.

@@ -1,0 +1,63 @@
+package tests
+
+import (
+	"os"
+	"os/exec"
+	"testing"
+
+	"golang.org/x/sys/unix"
+)
+
+func TestWhatSudoOverwritesIsKept(t *testing.T) {
+	t.Parallel()
+	w := withSetuid(t)
+	must(t, exec.Command("install", "-m", "4755", need(t, "env"), w.base+"/setuid/sudo").Run())
+	w.write(w.home+"/etc/settings", "old\n") // which is root's
+	w.sh("touch earlier").wantStatus(0)
+	w.sh("echo new | sudo tee ~/etc/settings").wantStatus(0)
+	w.safesh("undo").wantStatus(1).wantStderr("permission denied")
+	w.wantPresent("earlier")
+	w.safesh("undo", "--to", "copies", w.home+"/etc/settings").wantStatus(0)
+	w.mustBash("find copies -type f -exec cat {} +").wantStdout("old")
+}
+
+func TestOnesOwnReadOnlyFileIsKept(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../../module/a").with("SAFESH_WATCH=off").unprivileged()
+	w.mustBash("chmod -R a-w ~/module")
+	t.Cleanup(func() { w.bash("chmod -R u+w ~/module") })
+	w.write(w.base+"/editor", `chmod u+w "$1"; echo edited >"$1"; chmod u-w "$1"`)
+	w.sh("sh " + w.base + "/editor ~/module/a").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent(w.home+"/module/a", "x\n")
+}
+
+func TestAFileKeepsAGroupThatItsOwnerIsNotIn(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		if os.Geteuid() != 0 {
+			t.Skip("only root can give a file away")
+		}
+		const server = 33
+		w := newWorld(t, "page").with(setting).unprivileged()
+		must(t, os.Chown(w.path("page"), -1, server))
+		w.sh("echo new >page").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.wantContent("page", "x\n")
+		w.mustBash("stat -c '<%g>' page").wantStdout("<33>")
+	})
+}
+
+func TestAFolderComesBackWithItsExtendedAttributes(t *testing.T) {
+	for _, dir := range []string{"src", "../../elsewhere"} {
+		watchedAndNot(t, dir, func(t *testing.T, setting string) {
+			w := newWorld(t, dir+"/sub/a").with(setting)
+			if err := unix.Setxattr(w.path(dir+"/sub"), "user.mark", []byte("1"), 0); err != nil {
+				t.Skip("this disk takes no extended attributes: ", err)
+			}
+			w.sh("find " + dir + " -delete").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			_, err := unix.Getxattr(w.path(dir+"/sub"), "user.mark", nil)
+			must(t, err)
+		})
+	}
+}
