@@ -600,15 +600,35 @@ func TestAMoveIsFollowedToANameThatAnotherMoveHasFreed(t *testing.T) {
 	})
 }
 
-func TestANewNameDoesNotStandForAnotherFileUnderTheOldOne(t *testing.T) {
+func TestANewNameIsRefusedIfUndoWouldNotFollowItsFile(t *testing.T) {
+	for _, later := range []string{"mv a new; echo mine >a", "touch new; mv a new"} {
+		watchedAndNot(t, later, func(t *testing.T, setting string) {
+			w := newWorld(t, "a").with(setting)
+			w.sh("echo edit >>a").wantStatus(0)
+			edit := w.history().newestID()
+			for line := range strings.SplitSeq(later, "; ") {
+				w.sh(line).wantStatus(0)
+			}
+			before := w.tree()
+			w.safesh("undo", edit, "new").wantStatus(1)
+			w.wantTree("after the refusal", before)
+		})
+	}
+}
+
+func TestAnEditIsTakenBackInAFileThatTravelledWithTheRunsFolder(t *testing.T) {
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
-		w := newWorld(t).with(setting)
-		w.sh("echo draft >notes").wantStatus(0)
-		made := w.history().newestID()
-		w.sh("mv notes old").wantStatus(0)
-		w.sh("echo mine >notes").wantStatus(0)
-		w.safesh("undo", made, "old").wantStatus(1)
-		w.wantContent("notes", "mine\n")
+		w := newWorld(t, "a", "src/b").with(setting)
+		before := w.tree()
+		agent := w.with("CLAUDE_CODE_SESSION_ID=one")
+		agent.sh("echo bad >>a").wantStatus(0)
+		run := w.history().steps()[0].Run
+		w.sh("mv a src/e").wantStatus(0)
+		agent.sh("mv src lib").wantStatus(0)
+		w.sh("mv lib/e a").wantStatus(0)
+		w.safesh("undo", "--yes", run).wantStatus(0)
+		w.wantContent("a", "x\n")
+		w.wantTree("after the undo", before)
 	})
 }
 

@@ -14,8 +14,9 @@ func TestWhatSudoOverwritesIsKept(t *testing.T) {
 	must(t, exec.Command("install", "-m", "4755", need(t, "env"), w.base+"/setuid/sudo").Run())
 	w.write(w.home+"/etc/settings", "old\n") // which is root's
 	w.sh("touch earlier").wantStatus(0)
-	w.sh("echo new | sudo tee ~/etc/settings").wantStatus(0)
-	w.safesh("undo").wantStatus(1).wantStderr("permission denied")
+	w.sh("echo bad >new; sudo cp new ~/etc/settings").wantStatus(0)
+	w.safesh("undo").wantStatus(1).wantStderr("permission denied", "--to DIR")
+	w.wantContent("new", "new\n")
 	w.wantPresent("earlier")
 	w.safesh("undo", "--to", "copies", w.home+"/etc/settings").wantStatus(0)
 	w.mustBash("find copies -type f -exec cat {} +").wantStdout("old")
@@ -45,6 +46,19 @@ func TestAFileKeepsAGroupThatItsOwnerIsNotIn(t *testing.T) {
 		w.wantContent("page", "x\n")
 		w.mustBash("stat -c '<%g>' page").wantStdout("<33>")
 	})
+}
+
+func TestARunningProgramOfAnotherGroupComesBack(t *testing.T) {
+	t.Parallel()
+	if os.Geteuid() != 0 {
+		t.Skip("only root can give a file away")
+	}
+	w := newWorld(t).with("SAFESH_WATCH=off").unprivileged()
+	w.mustBash("echo old >program; chmod +x program")
+	must(t, os.Chown(w.path("program"), -1, 33))
+	w.sh("cp " + need(t, "bash") + " program").wantStatus(0)
+	w.exec(w.path("program"), "-c", `"$0" undo; exit`, safeshBin).wantStatus(0)
+	w.wantContent("program", "old\n")
 }
 
 func TestAFolderComesBackWithItsExtendedAttributes(t *testing.T) {

@@ -132,6 +132,14 @@ func TestWorkIsLostThoughItsFolderBecomesATools(t *testing.T) {
 	})
 }
 
+func TestAToolsFolderThatIsClearedAndMarkedAgainIsNoLoss(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, ".venv/pyvenv.cfg", ".venv/bin/python").with(setting)
+		w.configure(`notice = "always"`)
+		w.sh(hiddenInScript(w, "find .venv -type f -delete; touch .venv/pyvenv.cfg")).wantStatus(0).wantNowhere("safesh")
+	})
+}
+
 func TestAMoveOutOfAToolsFolderIsWork(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "package.json", "node_modules/lib/index.js").with("SAFESH_WATCH=on")
@@ -140,6 +148,7 @@ func TestAMoveOutOfAToolsFolderIsWork(t *testing.T) {
 	}
 	before := w.tree()
 	w.sh(hiddenInScript(w, "mv node_modules/lib vendored")).wantStatus(0)
+	w.safesh("diff").wantStatus(0).wantStdout("vendored")
 	w.safesh("undo").wantStatus(0)
 	w.wantTree("after the undo", before)
 }

@@ -60,8 +60,6 @@ type Result struct {
 	Replaced []store.Change
 	// Opened has the folders that were there before, and whose entries are known only from now on.
 	Opened []string
-	// NewlyRoutine has the folders that look like a tool's now, and did not before.
-	NewlyRoutine []string
 	// LinkedIn has the folders in which a file has been given a second name.
 	LinkedIn []string
 	// Incomplete is set if time ran out before every folder was looked at.

@@ -44,8 +44,7 @@ type scan struct {
 	// changed has the folders whose listings may differ, each after the one that it is in.
 	changed []*folder
 	// unread has those that could not be looked at.
-	unread       fsx.PathSet
-	newlyRoutine []string
+	unread fsx.PathSet
 }
 
 // A visit is a folder that is to be looked at.
@@ -115,7 +114,6 @@ func (s *scan) run(roots []string) Result {
 		return s.run(roots)
 	}
 	result.IsFirst = isFirst
-	result.NewlyRoutine = s.newlyRoutine
 	result.Copied = copied
 	result.Checked = checked
 	if result.Incomplete = s.incomplete.Load(); !result.Incomplete {
@@ -314,9 +312,6 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 		if entry.Left == leftRoutine && wasListed && mayHaveLostWork {
 			entry.Left = notLeft
 			entry.Changed = 0
-			r.mu.Lock()
-			r.newlyRoutine = append(r.newlyRoutine, e.Path)
-			r.mu.Unlock()
 		}
 		hasNewRights := f.hasNewRights || old.Mode != entry.Mode || old.Owner != entry.Owner || old.Group != entry.Group
 		canWait := unchanged && wasListed && !hasNewRights && !r.matters(e.Path)

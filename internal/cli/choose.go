@@ -147,9 +147,8 @@ func (c *choice) narrow(h *history.History) error {
 		if c.touches(h, path) {
 			continue
 		}
-		// Undo would not follow the rename if the old name has another file, and would take back that one.
-		former := h.PathAfter(c.Records[0], path)
-		if fsx.Exists(former) || !fsx.Within(path, string(c.Records[0].Project)) || !c.touches(h, former) {
+		former, isFollowed := h.FormerPath(c.Records, path)
+		if !isFollowed {
 			return notChanged(h, c.Operands[i])
 		}
 		c.Paths[i] = former

@@ -324,16 +324,20 @@ func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
 	}
 	parent, _ := fsx.StatAt(e.Dir, "")
 	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
-	isShared := e.Stat.Inode == t.Want.Inode && (e.Stat.Links > 1 || hasOthersRights(e))
+	isShared := e.Stat.Inode == t.Want.Inode && (e.Stat.Links > 1 || hasOthersRights(e, t.Want.Mode))
 	return isFixed || t.inPlace || isShared
 }
 
-// hasOthersRights reports whether this user may write to a file, but perhaps not give a new one its owner and group.
-func hasOthersRights(e fsx.Entry) bool {
-	if os.Geteuid() == 0 || (e.Stat.Owner == os.Geteuid() && e.Stat.Group == os.Getegid()) {
+// hasOthersRights reports whether a new file might not get the owner and group of one that this user
+// can write to and give a mode.
+func hasOthersRights(e fsx.Entry, mode fsx.Mode) bool {
+	isOwn := e.Stat.Owner == os.Geteuid()
+	switch {
+	case os.Geteuid() == 0, isOwn && e.Stat.Group == os.Getegid(), !isOwn && e.Stat.Mode != mode:
 		return false
 	}
-	return unix.Faccessat(e.Dir, e.Name, unix.W_OK, unix.AT_EACCESS) == nil
+	file, err := fsx.OpenFile(e.Dir, e.Name, unix.O_WRONLY) // which also fails for a program that is running
+	return err == nil && file.Close() == nil
 }
 
 // clear takes away what is at a path, unless the new version can take its place in one step.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -24,9 +25,6 @@ func (f *folding) classify(c *store.Change) {
 	isJudged := c.Before.Whole && (c.Before.Item != "" || c.Missed != "")
 	if !c.Flags.Has(store.Routine) && !isJudged && f.store.IsRoutinePath(c.Path, version) {
 		c.Flags |= store.Routine
-	}
-	if c.Before.Exists() && f.NewlyRoutine.Covers(c.Path) && !regen.File(c.Path) {
-		c.Flags &^= store.Routine
 	}
 	if f.Kind == store.Edit && !f.Named.Covers(c.Path) && f.isMountPoint(*c) {
 		c.Flags |= store.Routine
@@ -75,6 +73,35 @@ func (f *folding) markStillOpen() {
 
 func isInRoutineFolder(s *store.Store, path string) bool {
 	return s.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
+}
+
+// markWorkInToolsFolders is for what a step took from a folder that it has only just marked as a tool's,
+// and for what it has moved out of a routine place.
+func (f *folding) markWorkInToolsFolders() {
+	if !slices.ContainsFunc(f.Changes, isRoutineByPlace) {
+		return
+	}
+	marked, arrivals := fsx.PathSet{}, map[uint64]store.Version{}
+	for _, c := range f.found { // no checkpoint looks into a folder that was a tool's already
+		if !c.Before.Exists() && regen.IsMarker(c.Path) {
+			marked[fsx.Parent(c.Path)] = true
+		}
+	}
+	for _, c := range f.Changes {
+		if !c.Flags.Has(store.Routine) && c.After.Exists() {
+			arrivals[c.After.Inode] = c.After
+		}
+	}
+	for i, c := range f.Changes {
+		hasMovedOut := !c.After.Exists() && c.Before.IsUntouched(arrivals[c.Before.Inode])
+		if isRoutineByPlace(c) && (hasMovedOut || marked.Covers(c.Path)) {
+			f.Changes[i].Flags &^= store.Routine
+		}
+	}
+}
+
+func isRoutineByPlace(c store.Change) bool {
+	return c.Flags.Has(store.Routine) && c.Before.Exists() && !regen.File(c.Path)
 }
 
 // markOthersFilesAsWork is for the files that were kept as routine because they were younger

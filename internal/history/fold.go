@@ -29,8 +29,6 @@ type Sources struct {
 	Checkpoints []*store.Checkpoint
 	// Opened has the folders of whose entries those knew nothing before it.
 	Opened fsx.PathSet
-	// NewlyRoutine has the folders that it has made look like a tool's. What they had before was work.
-	NewlyRoutine fsx.PathSet
 	// Foreign has the paths whose changes those have given to others.
 	Foreign fsx.PathSet
 	// Named has the paths that the line pointed at, with all below them.
@@ -131,6 +129,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.findContent()
 	f.markStillOpen()
 	f.markWorkInRepositories()
+	f.markWorkInToolsFolders()
 	f.markOthersFilesAsWork()
 	return f.Folded
 }

@@ -8,7 +8,6 @@ import (
 
 	"safesh/internal/agent/agents"
 	"safesh/internal/fsx"
-	"safesh/internal/regen"
 	"safesh/internal/store"
 )
 
@@ -47,9 +46,6 @@ func Operations(rounds []Round) (operations []Operation) {
 			to, isMove := moves[n]
 			switch {
 			case isMove && (!c.After.Exists() || arrived[n]):
-				if !round[to].Flags.Has(store.Routine) && !regen.File(c.Path) { // out of a tool's folder, it is work
-					c.Flags &^= store.Routine
-				}
 				operations = append(operations, Operation{Change: c, Verb: Moved, To: round[to].Path})
 			case isMove: // as sed -i.bak does
 				operations = append(operations, Operation{Change: c, Verb: Replaced, wasMovedAway: true})

@@ -167,20 +167,26 @@ type planner struct {
 	rewrites bool
 }
 
-// Plan works out how to take something back. It changes no file.
-func (h *History) Plan(request Request) *Plan {
+// newPlanner returns one whose view has to be closed.
+func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
 		toolsFolders: map[string]bool{},
 	}
-	defer p.view.close()
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {
 		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
 		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
 	})
 	p.later = sync.OnceValue(func() laterChanges { return changesFrom(h.Store, request.oldest()) })
+	return p
+}
+
+// Plan works out how to take something back. It changes no file.
+func (h *History) Plan(request Request) *Plan {
+	p := h.newPlanner(request)
+	defer p.view.close()
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
@@ -200,7 +206,7 @@ func (h *History) Plan(request Request) *Plan {
 		p.planRenamesAndRound(round)
 	}
 	p.removeMadeParents()
-	hasObstacle := len(p.Conflicts) > 0 || p.Damage != nil
+	hasObstacle := slices.ContainsFunc(p.Conflicts, p.holdsOthersBack) || p.Damage != nil
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
 	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
@@ -213,6 +219,11 @@ func (h *History) Plan(request Request) *Plan {
 		p.findStale()
 	}
 	return p.Plan
+}
+
+// holdsOthersBack is false for another user's file outside the project, as after sudo.
+func (p *planner) holdsOthersBack(conflict Obstacle) bool {
+	return !errors.Is(conflict.Cause, fs.ErrPermission) || fsx.Within(conflict.Path, string(p.oldest().Project))
 }
 
 func (p *planner) planRenamesAndRound(round Round) {

@@ -37,14 +37,20 @@ func (h *History) formerPath(r *store.Record, path string) string {
 	return former
 }
 
-// PathAfter returns where a record left what is now at a path.
-func (h *History) PathAfter(r *store.Record, path string) string {
-	for later := range h.Store.RecordsWhere(r.Name, nil) {
-		if later.Name > r.Name && MayTouch(later, path) {
-			path = h.formerPath(later, path)
+// FormerPath returns the path under which some records changed what is now at another, if their
+// undo would follow it there.
+func (h *History) FormerPath(records []*store.Record, path string) (former string, isFollowed bool) {
+	former = path
+	for later := range h.Store.RecordsWhere(records[0].Name, nil) {
+		if later.Name > records[0].Name && MayTouch(later, former) {
+			former = h.formerPath(later, former)
 		}
 	}
-	return path
+	p := h.newPlanner(Request{Records: records, Paths: []string{former}})
+	defer p.view.close()
+	batches, _ := h.readRequest(p.Request)
+	p.followRenames(batches)
+	return former, former != path && withFoldersAbove(batches)[path]
 }
 
 // vacatedBy returns the paths from which a record has moved something.
@@ -103,7 +109,7 @@ func (p *planner) followRenames(batches [][]Change) {
 		for _, to := range renamed {
 			goingBack().changed[to] = true
 		}
-		staying := p.leftBehind(batches, other, renamed, held)
+		staying := p.leftBehind(batches, other, renamed)
 		rebase(batches, other.Name, renamed, staying)
 		maps.Copy(left, staying)
 		held = withFoldersAbove(batches)
@@ -158,8 +164,9 @@ func (p *planner) takerOf(path string, moving *store.Record) (taker *store.Recor
 
 // leftBehind returns the paths whose changes stay there and below, though a record has renamed what they had: that was
 // not the steps' own, as they had deleted theirs, or someone has put all of it there again, as from a backup.
-// held has the paths of the batches.
-func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string, held fsx.PathSet) fsx.PathSet {
+func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string) fsx.PathSet {
+	isLater := func(batch []Change) bool { return len(batch) > 0 && batch[0].Record.Name > other.Name }
+	held := sync.OnceValue(func() fsx.PathSet { return withFoldersAbove(slices.DeleteFunc(slices.Clone(batches), isLater)) })
 	broughtBy := map[string]fsx.PathSet{} // where each later record has moved the batches' files, as when they are numbered anew
 	isOwnArrival := func(c Change) bool {
 		switch {
@@ -173,7 +180,7 @@ func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed ma
 			return true
 		}
 		if broughtBy[c.Record.Name] == nil {
-			broughtBy[c.Record.Name] = p.history.newPathsOf(held, c.Record)
+			broughtBy[c.Record.Name] = p.history.newPathsOf(held(), c.Record)
 		}
 		return broughtBy[c.Record.Name].Covers(c.Path)
 	}

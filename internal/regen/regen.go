@@ -59,9 +59,16 @@ func Folder(dir int, path string) bool {
 	return IsMarked(dir, path) && (!IsVisibleEnvironment(dir, path) || isOnlyEnvironment(dir, path))
 }
 
+// markers make the folder that has one a tool's.
+var markers = [...]string{"CACHEDIR.TAG", "pyvenv.cfg"}
+
+// IsMarker reports whether a path is that of such a file.
+func IsMarker(path string) bool { return slices.Contains(markers[:], filepath.Base(path)) }
+
 // IsMarked reports whether a folder is a tool's, whatever else may have been put in it.
 func IsMarked(dir int, path string) bool {
-	if !isOutput(dir, path) && !hasFile(dir, path+"/CACHEDIR.TAG") && !hasFile(dir, path+"/pyvenv.cfg") {
+	hasMarker := func(name string) bool { return hasFile(dir, path+"/"+name) }
+	if !isOutput(dir, path) && !slices.ContainsFunc(markers[:], hasMarker) {
 		return false
 	}
 	_, err := fsx.StatAt(dir, path+"/.git")

@@ -350,6 +350,9 @@ func (u Undo) Obstacles() string {
 	}
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
 		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())
+		if u.To == "" && !u.Redo {
+			out.WriteString("Or get copies, to put back with sudo: " + u.again("--to DIR") + "\n")
+		}
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
 		out.WriteString(u.wayOut())

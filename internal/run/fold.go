@@ -39,7 +39,7 @@ func (st *Step) fold(how folding) (notice history.Notice) {
 	alone := how == ending && j.IsAlone()
 	sources := history.Sources{
 		Start: j.Start, Events: j.Events(), Named: history.NamedBy(j.Start), Foreign: fsx.PathSet{}, Opened: fsx.PathSet{},
-		NewlyRoutine: fsx.PathSet{}, Busy: !alone || st.busy, GoesOn: how == goingOn, IsLate: !st.isOwner,
+		Busy: !alone || st.busy, GoesOn: how == goingOn, IsLate: !st.isOwner,
 	}
 	shareErr := st.addScans(&sources, checkpoints, deadline)
 	st.hasOtherRecords = st.isOwner && len(recordsOf(s, j.Header)) > 0
@@ -111,11 +111,6 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		}
 		for _, change := range result.Changes {
 			sources.Foreign[change.Path] = true
-		}
-		if project != named {
-			for _, folder := range result.NewlyRoutine {
-				sources.NewlyRoutine[folder] = true
-			}
 		}
 		all.Replaced = append(all.Replaced, result.Replaced...)
 		all.Opened = append(all.Opened, result.Opened...)

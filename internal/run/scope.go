@@ -133,7 +133,7 @@ func namedRoots(s *store.Store, names []string, hasSudo bool) (roots []string) {
 		for path != "/" && !fsx.Exists(fsx.Parent(path)) {
 			path = fsx.Parent(path)
 		}
-		if isWorthScanning(s, path) && (hasSudo || mayChange(path)) && fsx.Within(path, reach()) {
+		if isWorthScanning(s, path) && mayChange(path, hasSudo) && fsx.Within(path, reach()) {
 			roots = append(roots, path)
 		}
 	}
@@ -148,12 +148,20 @@ func isWorthScanning(s *store.Store, path string) bool {
 	return err != nil || !stat.Mode.IsDir() || !holdsInstalledPrograms(path)
 }
 
-// mayChange is also true of the user's own read-only file, which an editor can make writable.
-func mayChange(path string) bool {
+// mayChange is also true of the user's own read-only file, which an editor can make writable. With sudo it is true
+// of any file that can be copied, but of no more folders: what changes in those is likelier a daemon's doing.
+func mayChange(path string, hasSudo bool) bool {
+	may := func(path string, mode uint32) bool {
+		return unix.Faccessat(fsx.Cwd, path, mode, unix.AT_EACCESS) == nil
+	}
+	if may(path, unix.W_OK) || may(fsx.Parent(path), unix.W_OK) {
+		return true
+	}
 	stat, err := fsx.Lstat(path)
-	isOwn := err == nil && stat.Owner == os.Geteuid()
-	isWritable := func(path string) bool { return unix.Faccessat(fsx.Cwd, path, unix.W_OK, unix.AT_EACCESS) == nil }
-	return isOwn || isWritable(path) || isWritable(fsx.Parent(path))
+	if err == nil && stat.Owner == os.Geteuid() {
+		return true
+	}
+	return hasSudo && stat.Mode.IsFile() && may(path, unix.R_OK)
 }
 
 // holdsInstalledPrograms is false for such folders as /usr/src/app, where containers have their work.
