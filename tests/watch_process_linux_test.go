@@ -233,3 +233,13 @@ func TestWatchedLineSeesNothingOfTheWatch(t *testing.T) {
 		t.Errorf("got %s\nwant %s", got, want)
 	}
 }
+
+// git ends before it has read the names that safesh asks it about.
+func TestAWrappedProgramDoesNotGetTheSignalsOfSafeshsOwnCalls(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	w.mustBash(`git init -q; echo '[broken' >>.git/config
+		for i in $(seq 1000); do echo x >$(printf '%0100d' $i).log; done`)
+	const program = `sleep 0.1; bash -c 'find . -name "*.log" -delete'; safesh list >/dev/null; sleep 0.3; echo survived`
+	w.safesh("wrap", "sh", "-c", program).wantStatus(0).wantStdout("survived")
+}

@@ -74,7 +74,7 @@ func (p *Parent) pass(pid int, sig syscall.Signal) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	switch {
-	case p.over:
+	case p.over, isOwnDoing(sig):
 	case sig == unix.SIGCHLD:
 		if p.sentinel.pid == 0 {
 			p.sentinel.start()
@@ -91,6 +91,12 @@ func (p *Parent) pass(pid int, sig syscall.Signal) {
 			_ = unix.Kill(pid, sig)
 		}
 	}
+}
+
+// isOwnDoing reports whether a signal is one that the kernel sends safesh for its own calls: a write
+// to a git that has ended or past a size limit, and a lease on a file that someone then opens.
+func isOwnDoing(sig syscall.Signal) bool {
+	return sig == unix.SIGPIPE || sig == unix.SIGXFSZ || sig == unix.SIGIO
 }
 
 func inOurGroup(pid int) bool {
