@@ -362,3 +362,17 @@ func TestALineInASandboxIsTakenBackThoughItWroteElsewhereToo(t *testing.T) {
 		})
 	}
 }
+
+func TestADiskThatIsMountedOnAProjectHasNoNewFiles(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		ownMounts(t)
+		w := newWorld(t).with(setting)
+		w.sh("touch hidden").wantStatus(0)
+		mountImage(w, ".", "xfs", 320<<20)
+		w.create("a", "b")
+		w.sh("echo more >>a").wantStatus(0)
+		w.safesh("undo", "--yes", "--since", "1h").wantStatus(0)
+		w.wantContent("a", "x\n")
+		w.wantPresent("b")
+	})
+}

@@ -10,7 +10,7 @@ import (
 )
 
 // What a mount hides or shows has not changed. Below a root the scan sees that by itself. This file is
-// for a mount that comes or goes at a root or above it, while a step runs.
+// for a mount that comes or goes at a root or above it.
 
 // Locations says which mounts some roots are on. The first is for /, and stands for the mount namespace.
 func Locations(roots []string) (locations []store.Location) {
@@ -29,7 +29,7 @@ func locationOf(root string) store.Location {
 	return store.Location{Root: text.Raw(root)}
 }
 
-// Remounted returns the roots that are on another mount now. It cannot tell in another namespace,
+// Remounted returns the roots that a step has left on another mount. It cannot tell in another namespace,
 // where each mount has another number. Nor does a new number count if the root is the same file.
 func Remounted(locations []store.Location) fsx.PathSet {
 	if len(locations) == 0 || locations[0] != locationOf("/") {
@@ -44,9 +44,21 @@ func Remounted(locations []store.Location) fsx.PathSet {
 	return roots
 }
 
+// isUnderAnotherDisk reports whether one has been mounted on the project's own folder since the last scan.
+func (s *scan) isUnderAnotherDisk() bool {
+	old, _ := store.FindEntry(s.checkpoint.Entries(""), s.project)
+	now, err := fsx.Lstat(s.project)
+	if err != nil || !old.Exists() || old.Inode == now.Inode {
+		return false
+	}
+	parent, _ := fsx.Lstat(fsx.Parent(s.project))
+	// A sandbox binds a folder of the same disk, and a subvolume is on the same mount.
+	return now.Volume.Device != parent.Volume.Device && (now.Volume.Mount == 0 || now.Volume.Mount != parent.Volume.Mount)
+}
+
 // forgetRemounted returns the roots that can still be compared with the checkpoint. A project starts anew.
 func (s *scan) forgetRemounted(roots []string) []string {
-	isRemounted := func(root string) bool { return s.Remounted[root] }
+	isRemounted := func(root string) bool { return s.Remounted[root] || (root == s.project && s.isUnderAnotherDisk()) }
 	switch {
 	case !slices.ContainsFunc(roots, isRemounted):
 		return roots
