@@ -363,10 +363,10 @@ func TestALineInASandboxIsTakenBackThoughItWroteElsewhereToo(t *testing.T) {
 	}
 }
 
-func TestADiskThatIsMountedOnAProjectHasNoNewFiles(t *testing.T) {
+func TestADiskThatComesAndGoesAtAProjectChangesNoFile(t *testing.T) {
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
 		ownMounts(t)
-		w := newWorld(t).with(setting)
+		w := newWorld(t, "older").with(setting)
 		w.sh("touch hidden").wantStatus(0)
 		mountImage(w, ".", "xfs", 320<<20)
 		w.create("a", "b")
@@ -374,5 +374,11 @@ func TestADiskThatIsMountedOnAProjectHasNoNewFiles(t *testing.T) {
 		w.safesh("undo", "--yes", "--since", "1h").wantStatus(0)
 		w.wantContent("a", "x\n")
 		w.wantPresent("b")
+
+		must(t, unix.Unmount(w.app, unix.MNT_DETACH))
+		w.sh("touch later").wantStatus(0)
+		w.safesh("undo", "--yes", "--since", "1h")
+		w.wantPresent("older")
+		w.wantGone("b")
 	})
 }

@@ -44,27 +44,27 @@ func Remounted(locations []store.Location) fsx.PathSet {
 	return roots
 }
 
-// isUnderAnotherDisk reports whether one has been mounted on the project's own folder since the last scan.
-func (s *scan) isUnderAnotherDisk() bool {
+// forgetOtherDisk starts a project anew if the checkpoint is of another disk. A disk may have another
+// number after each boot, so that counts only if the project is another folder too.
+func (s *scan) forgetOtherDisk() {
 	old, _ := store.FindEntry(s.checkpoint.Entries(""), s.project)
 	now, err := fsx.Lstat(s.project)
-	if err != nil || !old.Exists() || old.Inode == now.Inode {
-		return false
-	}
-	parent, _ := fsx.Lstat(fsx.Parent(s.project))
-	// A sandbox binds a folder of the same disk, and a subvolume is on the same mount.
-	return now.Volume.Device != parent.Volume.Device && (now.Volume.Mount == 0 || now.Volume.Mount != parent.Volume.Mount)
-}
-
-// forgetRemounted returns the roots that can still be compared with the checkpoint. A project starts anew.
-func (s *scan) forgetRemounted(roots []string) []string {
-	isRemounted := func(root string) bool { return s.Remounted[root] || (root == s.project && s.isUnderAnotherDisk()) }
-	switch {
-	case !slices.ContainsFunc(roots, isRemounted):
-		return roots
-	case s.project != "":
+	isOtherFolder := err == nil && old.Exists() && old.Inode != now.Inode
+	if s.Remounted[s.project] || (isOtherFolder && s.checkpoint.Device != now.Volume.Device) {
 		s.checkpoint.Reset()
 		s.Only = nil
+	}
+	s.checkpoint.Device = now.Volume.Device
+}
+
+// forgetRemounted returns the roots that can still be compared with the checkpoint.
+func (s *scan) forgetRemounted(roots []string) []string {
+	if s.project != "" {
+		s.forgetOtherDisk()
+		return roots
+	}
+	isRemounted := func(root string) bool { return s.Remounted[root] }
+	if !slices.ContainsFunc(roots, isRemounted) {
 		return roots
 	}
 	entries := slices.Clone(s.checkpoint.Entries(""))

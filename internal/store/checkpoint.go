@@ -80,6 +80,8 @@ type Totals struct {
 	Newest string
 	// Rules stands for the settings by which files were left out.
 	Rules string
+	// Device is the one that the project was on.
+	Device uint64
 	// Monitor is the token of a monitor, up to which every change is in the checkpoint, or "".
 	Monitor string
 	// Slow counts the scans in a row that took long. SlowFor is the time
