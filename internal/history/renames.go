@@ -46,11 +46,14 @@ func (h *History) FormerPath(records []*store.Record, path string) (former strin
 			former = h.formerPath(later, former)
 		}
 	}
+	if former == path {
+		return path, false
+	}
 	p := h.newPlanner(Request{Records: records, Paths: []string{former}})
 	defer p.view.close()
 	batches, _ := h.readRequest(p.Request)
 	p.followRenames(batches)
-	return former, former != path && withFoldersAbove(batches)[path]
+	return former, pathsIn(batches)[path]
 }
 
 // vacatedBy returns the paths from which a record has moved something.
@@ -79,7 +82,7 @@ func (p *planner) followRenames(batches [][]Change) {
 		return p.isAsked[r.Name] || !MayTouch(r, project) || takesBackAny(r, p.isAsked) || (r.IsUndo() && !r.Finished)
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
-	held := withFoldersAbove(batches)
+	held := pathsIn(batches)
 	left := fsx.PathSet{}
 	vacatedBy := map[string]fsx.PathSet{}
 	for _, other := range slices.Backward(others) {
@@ -112,32 +115,35 @@ func (p *planner) followRenames(batches [][]Change) {
 		staying := p.leftBehind(batches, other, renamed)
 		rebase(batches, other.Name, renamed, staying)
 		maps.Copy(left, staying)
-		held = withFoldersAbove(batches)
+		held = pathsIn(batches)
 	}
 }
 
-// withFoldersAbove returns the paths of some changes, and all that those lie in.
-func withFoldersAbove(batches [][]Change) fsx.PathSet {
+// pathsIn returns the paths of some changes, and all that those lie in.
+func pathsIn(batches [][]Change) fsx.PathSet {
 	paths := fsx.PathSet{}
 	for _, batch := range batches {
 		for _, c := range batch {
-			if c.Path != "" {
-				paths.AddAbove(c.Path)
-				paths[c.Path] = true
-			}
+			addWithFolders(paths, c.Path)
 		}
 	}
 	return paths
 }
 
-// madeIn is withFoldersAbove for what the changes have made, and not only moved.
+// madeIn is pathsIn for what the changes have made, and not only moved.
 func madeIn(batches [][]Change) fsx.PathSet {
 	paths := fsx.PathSet{}
 	for path := range ownFilesOf(batches) {
+		addWithFolders(paths, path)
+	}
+	return paths
+}
+
+func addWithFolders(paths fsx.PathSet, path string) {
+	if path != "" {
 		paths.AddAbove(path)
 		paths[path] = true
 	}
-	return paths
 }
 
 // takerOf returns the last record that took something else away from a path, by the time that one
@@ -166,7 +172,7 @@ func (p *planner) takerOf(path string, moving *store.Record) (taker *store.Recor
 // not the steps' own, as they had deleted theirs, or someone has put all of it there again, as from a backup.
 func (p *planner) leftBehind(batches [][]Change, other *store.Record, renamed map[string]string) fsx.PathSet {
 	isLater := func(batch []Change) bool { return len(batch) > 0 && batch[0].Record.Name > other.Name }
-	held := sync.OnceValue(func() fsx.PathSet { return withFoldersAbove(slices.DeleteFunc(slices.Clone(batches), isLater)) })
+	held := sync.OnceValue(func() fsx.PathSet { return pathsIn(slices.DeleteFunc(slices.Clone(batches), isLater)) })
 	broughtBy := map[string]fsx.PathSet{} // where each later record has moved the batches' files, as when they are numbered anew
 	isOwnArrival := func(c Change) bool {
 		switch {
