@@ -238,6 +238,10 @@ func TestUndoKnowsThatAShreddedFileIsLost(t *testing.T) {
 			w.wantContent("notes", "work\n")
 			w.wantPresent("sealed")
 
+			w.sh("echo temporary >scratch; " + shred + " -u scratch; echo more >notes").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantContent("notes", "work\n")
+
 			w.sh("echo temporary >scratch; tar cf notes.tar notes").wantStatus(0)
 			made := w.history().newestID()
 			w.sh(shred + " -u scratch; echo more >notes").wantStatus(0)
@@ -291,6 +295,7 @@ func TestWhatWasMovedInUnseenStays(t *testing.T) {
 	w.create("sorted/")
 	w.sh(hiddenInScript(w, `mv ~/downloads/letter "$1"`) + " sorted").wantStatus(0)
 	movedIn := w.history().newestID()
+	w.safesh("undo").wantStdout("Left in place: sorted/letter")
 	w.sh("cp sorted/letter draft").wantStatus(0)
 	w.sh("echo more >>draft").wantStatus(0)
 	w.safesh("undo", "--since", movedIn).wantStdout("Left in place: sorted/letter")
