@@ -639,3 +639,20 @@ func TestAFileThatLeavesALinkBehindIsNoLoss(t *testing.T) {
 		w.sh("mv rc dotfiles && ln -s dotfiles/rc rc").wantStatus(0).wantNowhere("safesh")
 	})
 }
+
+func TestARedoOfWritesThroughHardLinksGivesTheLastVersion(t *testing.T) {
+	watchedAndNot(t, "links", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.mustBash("echo first >c; ln c twin")
+		before := w.tree()
+		for _, line := range []string{"truncate -s 3 twin", "ln twin third", "truncate -s 2 twin", "rm twin"} {
+			w.sh(line).wantStatus(0)
+		}
+		after := w.tree()
+		w.safesh("undo", "--since", "1h").wantStatus(0)
+		w.wantTree("after the undo", before)
+		w.safesh("redo").wantStatus(0)
+		w.wantTree("after the redo", after)
+		w.bash("[ c -ef third ]").wantStatus(0)
+	})
+}

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"sync"
 	"time"
 
 	"safesh/internal/fsx"
@@ -51,12 +52,12 @@ func Compose(batches [][]Change) (rounds []Round) {
 		count += len(batch)
 	}
 	open := openRound{changes: make(Round, 0, count)}
+	open.firstFiles = sync.OnceValue(func() map[uint64]store.Version { return firstFilesOf(batches) })
 	kept := keptFiles{}
 	for _, ofRecord := range splitByRecord(putBeforeRemovals(batches)) {
 		// What a checkpoint has found comes first in a record, though it may have happened last.
 		// So a later step's tree must not come between that and the record's other changes.
-		// Nor must one name of a file get ahead of another.
-		if slices.ContainsFunc(ofRecord[len(ofRecord)-1], open.meetsTree) || slices.ContainsFunc(ofRecord, open.meetsLink) {
+		if slices.ContainsFunc(ofRecord[len(ofRecord)-1], open.meetsTree) {
 			rounds = open.close(rounds)
 		}
 		for _, batch := range ofRecord {
@@ -112,6 +113,16 @@ type openRound struct {
 	byPath  map[string]int
 	// trees has the paths of whole trees, and parents each folder that has a change below it.
 	trees, parents fsx.PathSet
+	firstFiles     func() map[uint64]store.Version
+}
+
+// firstFilesOf returns the files with which some changes began, by inode.
+func firstFilesOf(batches [][]Change) map[uint64]store.Version {
+	files := map[uint64]store.Version{}
+	for _, v := range oldestVersions(batches) {
+		files[v.Inode] = v
+	}
+	return files
 }
 
 func isTree(c Change) bool { return c.Before.Whole || c.After.Whole }
@@ -124,7 +135,7 @@ func (o *openRound) excludes(older Change) bool {
 	if i, taken := o.byPath[older.Path]; taken {
 		newer := o.changes[i]
 		isAtOnce := overtook(older, newer) || repeats(older, newer) || interleaves(older, newer)
-		if !follows(newer, older) && !isAtOnce {
+		if (!follows(newer, older) || o.needsLink(newer, older)) && !isAtOnce {
 			return true
 		}
 	}
@@ -137,16 +148,12 @@ func (o *openRound) meetsTree(older Change) bool {
 	return inTree || (isTree(older) && o.parents[older.Path])
 }
 
-// meetsLink reports whether an older batch has made a hard link through which the round writes.
-func (o *openRound) meetsLink(batch []Change) bool {
-	return slices.ContainsFunc(batch, func(older Change) bool {
-		i, taken := o.byPath[older.Path]
-		return taken && writesThroughLink(o.changes[i], older)
-	})
-}
-
-func writesThroughLink(newer, older Change) bool {
-	return newer.Before.Linked && newer.After.SameInode(newer.Before) && !older.Before.SameInode(newer.Before)
+// needsLink reports whether a change wrote through a hard link that an older one made, to a file whose own
+// name is not on record. That link is the only way to take the write back.
+func (o *openRound) needsLink(newer, older Change) bool {
+	file := newer.Before
+	isThroughNewLink := file.Linked && newer.After.SameInode(file) && !older.Before.SameInode(file)
+	return isThroughNewLink && !o.firstFiles()[file.Inode].SameInode(file)
 }
 
 // follows reports whether a change began where an older one ended, and they can be one.
@@ -157,8 +164,6 @@ func follows(newer, older Change) bool {
 		return older.Before.Exists() && !older.After.Exists() && !newer.Before.Exists()
 	case older.isMovedIn:
 		return false
-	case writesThroughLink(newer, older):
-		return false // the file has to be as it was by its other names too
 	case newer.Before.Whole != older.After.Whole:
 		return false
 	case newer.After.Whole && older.Before.IsFolder() && !newer.After.SameInode(older.Before):
@@ -173,7 +178,9 @@ func follows(newer, older Change) bool {
 
 func (o *openRound) add(c Change) {
 	if o.byPath == nil {
-		*o = openRound{changes: o.changes, byPath: map[string]int{}, trees: fsx.PathSet{}, parents: fsx.PathSet{}}
+		o.byPath = map[string]int{}
+		o.trees = fsx.PathSet{}
+		o.parents = fsx.PathSet{}
 	}
 	if c.Path == "" {
 		o.changes = append(o.changes, c)
@@ -221,7 +228,7 @@ func (o *openRound) close(rounds []Round) []Round {
 		return c.Missed == "" && !isChange(c.Change) && !isArrival && !isWorthALook
 	})
 	slices.SortStableFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
-	*o = openRound{changes: round[len(round):]}
+	*o = openRound{changes: round[len(round):], firstFiles: o.firstFiles}
 	if len(round) == 0 {
 		return rounds
 	}
