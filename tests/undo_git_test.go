@@ -514,3 +514,23 @@ func TestRedoAdvisesOnlyItsOwnFlags(t *testing.T) {
 	w.write("a", "three\n")
 	w.safesh("redo").wantStatus(1).wantStderr("safesh redo --force")
 }
+
+func TestAnotherBranchDoesNotGetTheFilesFromBeforeAMerge(t *testing.T) {
+	for _, line := range []string{"git merge -q long", "git cherry-pick long", "git reset -q --hard HEAD~"} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newGitWorld(t, longerBranch).with(setting)
+			first := w.tree()["./a"]
+			w.sh(line).wantStatus(0)
+			w.sh("git switch -qc next").wantStatus(0)
+			before := w.mustBash(gitSnapshot).stdout
+			id := w.history().steps("--all")[1].ID
+			w.safesh("undo", id).wantStatus(1).wantStderr("Switch back first")
+			wantGitSnapshot(w, "after the undo", before)
+			w.sh("git switch -q main").wantStatus(0)
+			w.safesh("undo", id).wantStatus(0)
+			if now := w.tree()["./a"]; now != first {
+				t.Errorf("a is %s, want %s", now, first)
+			}
+		})
+	}
+}

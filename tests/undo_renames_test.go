@@ -656,3 +656,37 @@ func TestARedoOfWritesThroughHardLinksGivesTheLastVersion(t *testing.T) {
 		w.bash("[ c -ef third ]").wantStatus(0)
 	})
 }
+
+// On most disks the new file gets the inode number of the deleted one.
+func TestAForcedUndoDoesNotWriteThroughANewFilesLink(t *testing.T) {
+	w := newWorld(t, "a")
+	w.sh("unlink a").wantStatus(0)
+	id := w.history().steps()[0].ID
+	w.mustBash("sleep 0.02; echo new >b; ln b a")
+	skipWithoutBirths(w)
+	w.safesh("undo", "--force", id).wantStatus(0)
+	w.wantContent("b", "new\n")
+}
+
+func TestAFileStaysInAProjectThatWasRenamedFromOutside(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.write("src/a", "old\n")
+		w.sh("echo new >src/a").wantStatus(0)
+		w.in("..").sh("mv app renamed").wantStatus(0)
+		w.in("../renamed").safesh("undo", "src/a").wantStatus(0)
+		w.wantContent(w.home+"/work/renamed/src/a", "old\n")
+	})
+}
+
+func TestAnUndoOfALinkTakesTheLatestWriteThroughIt(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		w.mustBash("echo old >~/.rc; echo good >rc")
+		w.sh("ln -sf $PWD/rc ~/.rc").wantStatus(0)
+		w.sh("echo junk >~/.rc").wantStatus(0)
+		w.safesh("undo", w.home+"/.rc").wantStatus(0)
+		w.wantContent("rc", "good\n")
+		w.mustBash("test -L ~/.rc")
+	})
+}

@@ -11,7 +11,6 @@ import (
 	"sync/atomic"
 
 	"safesh/internal/env/session"
-	"safesh/internal/fsx"
 	"safesh/internal/history"
 	"safesh/internal/report"
 	"safesh/internal/run"
@@ -122,8 +121,7 @@ func (u *undoing) takeBack() error {
 	isPerson := tty.Is(os.Stdin, os.Stdout) && !session.UnderAgent()
 	u.request.Wary = !u.yes && !isPerson
 	later, quiet := u.history.Since(u.request.Records), u.history.QuietSince(u.request.Records)
-	mayHaveBuilt := len(later)+len(u.Passed) > 0 || quiet != nil
-	u.request.RenewsDates = mayHaveBuilt && buildsByDates(u.history.Store.Project)
+	u.request.RenewsDates = u.history.MayLeaveStaleBuild(u.request)
 	u.plan()
 	if len(u.Paths) == 0 {
 		u.Later = later
@@ -182,12 +180,6 @@ func (u *undoing) plan() {
 func isInGitFolder(a history.Action) bool {
 	_, inside := history.GitFolderOf(a.Path)
 	return inside
-}
-
-// buildsByDates reports whether a project's build would take a file with an old date for unchanged.
-func buildsByDates(project string) bool {
-	names := []string{"Makefile", "makefile", "GNUmakefile", "Cargo.toml", "CMakeLists.txt", "build.ninja", "meson.build"}
-	return slices.ContainsFunc(names, func(name string) bool { return fsx.Exists(fsx.Join(project, name)) })
 }
 
 func (u *undoing) mightSurprise() bool {

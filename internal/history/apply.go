@@ -324,7 +324,9 @@ func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
 	}
 	parent, _ := fsx.StatAt(e.Dir, "")
 	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
-	isShared := e.Stat.Inode == t.Want.Inode && (e.Stat.Links > 1 || hasOthersRights(e, t.Want.Mode))
+	now := store.VersionOf(e)
+	hasTakenItsNumber := now.KeepsBirth && t.Want.KeepsBirth && now.Born != t.Want.Born
+	isShared := now.Inode == t.Want.Inode && !hasTakenItsNumber && (e.Stat.Links > 1 || hasOthersRights(e, t.Want.Mode))
 	return isFixed || t.inPlace || isShared
 }
 

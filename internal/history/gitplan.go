@@ -47,6 +47,8 @@ type rewinding struct {
 	movedBranch map[string]string
 	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
 	doubtful, doubted bool
+	// hasSwitched is set if the files that would come back are a commit's, of a branch that has been left.
+	hasSwitched bool
 	// refusal is the first reason to leave the repository as it is.
 	refusal error
 }
@@ -63,6 +65,7 @@ func (p *planner) planGit(repos *repositories) {
 		return
 	}
 	wary, skipped := p.Wary, p.Skipped
+	hasSwitched := false
 	repos.each(func(repo *repository, steps []gitStep) {
 		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}, movedBranch: map[string]string{}}
 		w.now = gitState{repo, func(name string) (store.Version, error) { return p.view.at(repo.path(name)), nil }}
@@ -76,6 +79,9 @@ func (p *planner) planGit(repos *repositories) {
 		switch cause := cmp.Or(repo.err, w.refusal); {
 		case w.doubted:
 			p.Doubted = append(p.Doubted, repo.folder)
+		case w.hasSwitched && len(p.Paths) == 0 && !p.Force:
+			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, errSwitched})
+			hasSwitched = true
 		case cause != nil:
 			p.Rounds = p.Rounds[:rounds]
 			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, gitLeft(cause)})
@@ -86,6 +92,9 @@ func (p *planner) planGit(repos *repositories) {
 		}
 	})
 	p.Skipped = skipped // git's scratch files are not worth a word
+	if hasSwitched {
+		p.hold()
+	}
 }
 
 // staysShallow reports whether the steps have cut a full history short. That is not taken back, as
@@ -231,6 +240,7 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 	head := strings.TrimSuffix(name, "index") + "HEAD"
 	if len(paths) > 0 && !w.isOnBranchOf(step, head) {
 		w.movedOn("another branch", "been checked out")
+		w.hasSwitched = w.hasSwitched || resolve(step.before.ref, head) != resolve(step.after.ref, head)
 	}
 	if slices.ContainsFunc(paths, before.IsInConflict) && !w.isAtCommitOf(step, head) {
 		w.movedOn("the merge", "ended")

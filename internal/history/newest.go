@@ -66,13 +66,11 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 
 // onlyMovedWithProject reports whether a step did no more to a path than rename the project that has it.
 func (h *History) onlyMovedWithProject(step Step, path string) bool {
-	r := step.Records[0]
-	if r.ProjectID != "" || !fsx.Within(fsx.Parent(path), string(r.Project)) {
+	isOther := func(g Group) bool { return g.Verb != Moved }
+	if !fsx.Within(fsx.Parent(path), h.Store.Project) || slices.ContainsFunc(h.Describe(step, path).Groups, isOther) {
 		return false
 	}
-	movesProject := func(move Group) bool { return fsx.Within(string(r.Project), move.To) }
-	isOther := func(g Group) bool { return g.Verb != Moved }
-	return slices.ContainsFunc(h.movesIn(r), movesProject) && !slices.ContainsFunc(h.Describe(step, path).Groups, isOther)
+	return slices.ContainsFunc(h.movesIn(step.Records[0]), func(move Group) bool { return fsx.Within(h.Store.Project, move.To) })
 }
 
 // noteTakenBack adds an undo's changes at a path to the records that it was of. Its other files
@@ -87,12 +85,13 @@ func (h *History) noteTakenBack(back map[string]fsx.PathSet, undo Step, atPath [
 	}
 }
 
-// WasWrittenThrough reports whether the latest step at a link only made it, and a later one has changed its target.
+// WasWrittenThrough reports whether a link's target has been changed since the latest step at the link.
+// Work in a folder does not count against a step that turned the link to it.
 func (h *History) WasWrittenThrough(link, target string) bool {
-	for made := range h.At(link) {
+	for set := range h.At(link) {
 		for changed := range h.At(target) {
-			isLater := changed.Records[0].Name > made.Records[0].Name
-			return made.Groups[0].Verb == Created && isLater && !changed.Header().IsUndo()
+			isLater := changed.Records[0].Name > set.Records[0].Name && !changed.Header().IsUndo()
+			return isLater && (set.Groups[0].Verb == Created || changed.Groups[0].Path == target)
 		}
 		break
 	}

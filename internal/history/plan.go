@@ -210,8 +210,7 @@ func (h *History) Plan(request Request) *Plan {
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
 	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
-		p.Rounds = nil
-		p.Held = true
+		p.hold()
 	}
 	p.planGit(repositories)
 	p.tellOfRemade()
@@ -219,6 +218,11 @@ func (h *History) Plan(request Request) *Plan {
 		p.findStale()
 	}
 	return p.Plan
+}
+
+func (p *planner) hold() {
+	p.Rounds = nil
+	p.Held = true
 }
 
 // holdsOthersBack is false for another user's file outside the project, as after sudo.
