@@ -8,6 +8,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/fsx"
+
 	"safesh/internal/journal"
 )
 
@@ -381,4 +383,43 @@ func TestADiskThatComesAndGoesAtAProjectChangesNoFile(t *testing.T) {
 		w.wantPresent("older")
 		w.wantGone("b")
 	})
+}
+
+func TestAVolumeInTheProjectIsCoveredThoughNoLineNamesIt(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := newWorld(t, "notes", "../../volume/a", "../../volume/sub/b").with("SAFESH_WATCH=off")
+	mount(w, "data", w.home+"/volume", "", unix.MS_BIND, "")
+	before := w.tree()
+	w.sh(hiddenInScript(w, "mv notes data; find . -name '[ab]' -delete; touch data/new")).wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantTree("after the undo", before)
+}
+
+func TestAnotherFolderOfTheSameDiskThatIsMountedBetweenStepsKeepsItsFiles(t *testing.T) {
+	for _, point := range []string{".", "..", "data"} {
+		watchedAndNot(t, point, func(t *testing.T, setting string) {
+			ownMounts(t)
+			w := newWorld(t, "../../first/old", "../../second/app/a", "../../second/b").with(setting)
+			mount(w, "data", w.home+"/first", "", unix.MS_BIND, "")
+			w.sh("touch one").wantStatus(0)
+			mount(w, point, w.home+"/second", "", unix.MS_BIND, "")
+			before := w.inventory(w.home + "/second")
+			w.sh("touch two").wantStatus(0)
+			w.safesh("undo", "--yes", "--since", "1h")
+			w.wantInventory(before, w.home+"/second")
+		})
+	}
+}
+
+func TestAnUndoThatCannotGiveAFileBackToItsOwnerFails(t *testing.T) {
+	t.Parallel()
+	ownMounts(t) // for root
+	w := newWorld(t, "a").unprivileged()
+	mine, err := fsx.Lstat(w.path("a"))
+	must(t, err)
+	must(t, os.Chown(w.path("a"), 0, 0))
+	w.sh("touch first").wantStatus(0)
+	must(t, os.Chown(w.path("a"), mine.Owner, mine.Group))
+	w.safesh("undo", "a").wantStatus(1).wantStderr("only root can give it back")
 }

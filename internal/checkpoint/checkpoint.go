@@ -41,8 +41,6 @@ type Options struct {
 	// Only, unless it is nil, says which folders matter now. Any other that has not changed
 	// itself is left to the next scan, with all below it.
 	Only func(dir string) bool
-	// Remounted has the roots that are on another mount than at the last scan.
-	Remounted fsx.PathSet
 	// First has the paths that are copied before all others.
 	First []string
 	// KeepsAll is set if nothing may be released from the store to make room.

@@ -1,74 +1,63 @@
 package checkpoint
 
 import (
-	"cmp"
+	"path/filepath"
 	"slices"
+	"strings"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
-	"safesh/internal/text"
 )
 
 // What a mount hides or shows has not changed. Below a root the scan sees that by itself. This file is
 // for a mount that comes or goes at a root or above it.
 
-// Locations says which mounts some roots are on. The first is for /, and stands for the mount namespace.
-func Locations(roots []string) (locations []store.Location) {
-	for _, root := range append([]string{"/"}, roots...) {
-		locations = append(locations, locationOf(root))
-	}
-	return locations
+// locationOf says where in which file system a path is. A sandbox that binds a folder to itself does not change that.
+func locationOf(mounts []fsx.Mount, path string) string {
+	mount := fsx.MountOf(mounts, path)
+	return strings.Join([]string{path, mount.Device, filepath.Join(mount.Root, strings.TrimPrefix(path, mount.Point))}, " ")
 }
 
-func locationOf(root string) store.Location {
-	for path := range fsx.Upwards(root) {
-		if stat, err := fsx.Lstat(path); err == nil {
-			return store.Location{Root: text.Raw(root), Mount: cmp.Or(stat.Volume.Mount, stat.Volume.Device), Inode: stat.Inode}
+// forgetRemounted starts a project anew if a mount has changed what its path leads to. It leaves out such a
+// named path, and returns the roots that are left.
+func (s *scan) forgetRemounted(roots []string) []string {
+	mounts, _ := fsx.Mounts() // without a table, nothing is ever remounted
+	wasThere := fsx.PathSet{}
+	for location := range strings.SplitSeq(s.checkpoint.Locations, "\x00") {
+		wasThere[location] = true
+	}
+	var locations []string
+	remounted := fsx.PathSet{}
+	for _, root := range roots {
+		locations = append(locations, locationOf(mounts, root))
+		if !s.isAnother(root) { // a disk may have another number after each boot
+			continue
+		}
+		path := fsx.Join(fsx.Physical(fsx.Parent(root)), filepath.Base(root))
+		isTop := fsx.MountOf(mounts, path).Point == path // and another disk may get its number
+		if isTop || !wasThere[locationOf(mounts, path)] {
+			remounted[root] = true
 		}
 	}
-	return store.Location{Root: text.Raw(root)}
-}
-
-// Remounted returns the roots that a step has left on another mount. It cannot tell in another namespace,
-// where each mount has another number. Nor does a new number count if the root is the same file.
-func Remounted(locations []store.Location) fsx.PathSet {
-	if len(locations) == 0 || locations[0] != locationOf("/") {
-		return nil
+	if len(remounted) > 0 && s.project != "" {
+		s.checkpoint.Reset()
+		s.Only = nil
+	} else if len(remounted) > 0 {
+		entries := slices.DeleteFunc(slices.Clone(s.checkpoint.Entries("")), func(e store.Entry) bool { return remounted[e.Name] })
+		s.checkpoint.Set("", store.NewListing(entries))
+		roots = slices.DeleteFunc(roots, func(root string) bool { return remounted[root] })
 	}
-	roots := fsx.PathSet{}
-	for _, old := range locations[1:] {
-		if now := locationOf(string(old.Root)); now.Mount != old.Mount && now.Inode != old.Inode {
-			roots[string(old.Root)] = true
-		}
-	}
+	s.checkpoint.Locations = strings.Join(locations, "\x00")
 	return roots
 }
 
-// forgetOtherDisk starts a project anew if the checkpoint is of another disk. A disk may have another
-// number after each boot, so that counts only if the project is another folder too.
-func (s *scan) forgetOtherDisk() {
-	old, _ := store.FindEntry(s.checkpoint.Entries(""), s.project)
-	now, err := fsx.Lstat(s.project)
-	isOtherFolder := err == nil && old.Exists() && old.Inode != now.Inode
-	if s.Remounted[s.project] || (isOtherFolder && s.checkpoint.Device != now.Volume.Device) {
-		s.checkpoint.Reset()
-		s.Only = nil
+// isAnother reports whether a root is not the file or folder that the checkpoint has. A project
+// that has gone between two steps still is, so that it can be brought back.
+func (s *scan) isAnother(root string) bool {
+	old, isKnown := store.FindEntry(s.checkpoint.Entries(""), root)
+	e, err := fsx.EntryAt(root)
+	if err != nil {
+		return old.Exists() && s.AfterStep
 	}
-	s.checkpoint.Device = now.Volume.Device
-}
-
-// forgetRemounted returns the roots that can still be compared with the checkpoint.
-func (s *scan) forgetRemounted(roots []string) []string {
-	if s.project != "" {
-		s.forgetOtherDisk()
-		return roots
-	}
-	isRemounted := func(root string) bool { return s.Remounted[root] }
-	if !slices.ContainsFunc(roots, isRemounted) {
-		return roots
-	}
-	entries := slices.Clone(s.checkpoint.Entries(""))
-	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return isRemounted(e.Name) })
-	s.checkpoint.Set("", store.NewListing(entries))
-	return slices.DeleteFunc(roots, isRemounted)
+	return isKnown && store.VersionOf(e).IsOtherInode(old.Version)
 }

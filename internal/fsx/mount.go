@@ -8,7 +8,7 @@ import (
 // A Mount is a mounted file system.
 type Mount struct {
 	Point, Kind string
-	// On Linux: its number, its file system's, and the folder of that which shows at Point.
+	// ID is its number on Linux. Device names its file system, and Root is the folder of that which shows at Point.
 	ID, Device, Root string
 }
 

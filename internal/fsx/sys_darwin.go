@@ -85,7 +85,7 @@ func Mounts() ([]Mount, error) {
 	var mounts []Mount
 	for _, disk := range table[:max(n, 0)] {
 		point, kind := unix.ByteSliceToString(disk.Mntonname[:]), unix.ByteSliceToString(disk.Fstypename[:])
-		mounts = append(mounts, Mount{Point: point, Kind: kind})
+		mounts = append(mounts, Mount{Point: point, Kind: kind, Device: unix.ByteSliceToString(disk.Mntfromname[:]), Root: "/"})
 	}
 	return mounts, err
 }

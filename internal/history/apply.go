@@ -17,6 +17,8 @@ import (
 // ownersRights are those that undo needs in a folder while it works there.
 const ownersRights = 0o700
 
+var errOwner = errors.New("only root can give it back to its owner")
+
 // An Outcome is what became of a plan.
 type Outcome struct {
 	Done []Action
@@ -147,6 +149,7 @@ func (a *applier) round(actions []Action) {
 	a.copyQueued()
 	each(upwards, a.closeFolder)
 	a.closeOthers()
+	each(tasks, checkOwner)
 	a.Done = slices.Grow(a.Done, len(tasks))
 	for _, t := range tasks {
 		if t.err != nil {
@@ -324,9 +327,7 @@ func (a *applier) writesInPlace(t *task, e fsx.Entry) bool {
 	}
 	parent, _ := fsx.StatAt(e.Dir, "")
 	isFixed := parent.Volume.Mount != e.Stat.Volume.Mount || (parent.Owner != os.Geteuid() && !fsx.CanChange(e.Dir, "."))
-	now := store.VersionOf(e)
-	hasTakenItsNumber := now.KeepsBirth && t.Want.KeepsBirth && now.Born != t.Want.Born
-	isShared := now.Inode == t.Want.Inode && !hasTakenItsNumber && (e.Stat.Links > 1 || hasOthersRights(e, t.Want.Mode))
+	isShared := !store.VersionOf(e).IsOtherInode(t.Want) && (e.Stat.Links > 1 || hasOthersRights(e, t.Want.Mode))
 	return isFixed || t.inPlace || isShared
 }
 
@@ -429,6 +430,17 @@ func (a *applier) closeFolder(t *task) error {
 		like.Modified = 0
 	}
 	return fsx.SetMetadata(dir, name, like)
+}
+
+// checkOwner fails a task that had nothing to do but give something back to its owner, and could not.
+func checkOwner(t *task) error {
+	if !t.Want.Exists() || t.Now.Owner == t.Want.Owner || !t.Now.SameInode(t.Want) || !t.Now.Same(t.Want) {
+		return nil
+	}
+	if stat, err := fsx.Lstat(t.Path); err == nil && stat.Owner != t.Want.Owner {
+		return errOwner
+	}
+	return nil
 }
 
 func (a *applier) closeOthers() {

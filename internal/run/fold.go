@@ -93,7 +93,6 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 	j := st.recorder.Journal
 	self := history.NewClaimant(j, sources.Events)
 	sources.Exact = self.IsExact()
-	remounted := checkpoint.Remounted(j.Locations)
 	seen := 0
 	var all checkpoint.Result
 	for _, project := range append(text.Strings(j.Projects), named) {
@@ -101,7 +100,7 @@ func (st *Step) addScans(sources *history.Sources, checkpoints map[string]*store
 		if c == nil {
 			continue
 		}
-		options := checkpoint.Options{Deadline: deadline, AfterStep: true, Remounted: remounted}
+		options := checkpoint.Options{Deadline: deadline, AfterStep: true}
 		if sources.Exact {
 			options.Only = st.foldersTouched(c, sources.Events)
 		}

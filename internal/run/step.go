@@ -134,7 +134,6 @@ func (st *Step) coverNames(scope watch.Scope) {
 	}
 	j.Exact = false
 	j.HasScratch = len(roots) > 0
-	j.Locations = checkpoint.Locations(slices.Concat(text.Strings(j.Projects), roots))
 	if st.isOutOfSight {
 		_ = j.Begin()
 	}

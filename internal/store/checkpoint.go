@@ -80,8 +80,8 @@ type Totals struct {
 	Newest string
 	// Rules stands for the settings by which files were left out.
 	Rules string
-	// Device is the one that the project was on.
-	Device uint64
+	// Locations stands for the places in their file systems at which the roots were.
+	Locations string
 	// Monitor is the token of a monitor, up to which every change is in the checkpoint, or "".
 	Monitor string
 	// Slow counts the scans in a row that took long. SlowFor is the time

@@ -135,7 +135,7 @@ func (c *Checkpoint) readUpdates() (ok bool) {
 func decodeTotals(d *decoder) Totals {
 	return Totals{
 		Entries: d.number(), Copied: d.number(), Bytes: d.number(), Newest: d.text(), Rules: d.text(), Monitor: d.text(),
-		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(), Device: uint64(d.number()),
+		Slow: d.number(), SlowFor: d.number(), SlowAt: d.number(), Locations: d.text(),
 	}
 }
 
@@ -150,7 +150,7 @@ func (c *Checkpoint) appendUpdate(data []byte, dirs []string) []byte {
 	e.number(c.Slow)
 	e.number(c.SlowFor)
 	e.number(c.SlowAt)
-	e.number(int64(c.Device))
+	e.text(c.Locations)
 	for _, dir := range dirs {
 		e.text(dir)
 		e.number(bitIf(c.updated[dir].isListed, 1))

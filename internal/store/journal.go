@@ -30,8 +30,6 @@ type Start struct {
 	// Names are the paths that its line names. HasScratch is set if some have a checkpoint of their own.
 	Names      []text.Raw `json:"names,omitempty"`
 	HasScratch bool       `json:"scratch,omitempty"`
-	// Locations are for its projects and those paths, unless it is Exact.
-	Locations []Location `json:"locations,omitempty"`
 	// OnlyAt has the files of an agent's tool that changes no others.
 	OnlyAt []text.Raw `json:"only_at,omitempty"`
 	// UsesOpenFile is set if it writes to a file that an earlier line has opened.
@@ -45,13 +43,6 @@ type Start struct {
 	// of the line that waits for it.
 	Open   []text.Raw `json:"open,omitempty"`
 	Caller string     `json:"caller,omitempty"`
-}
-
-// A Location says which mount a path was on, and has its inode, or that of the nearest folder that exists.
-type Location struct {
-	Root  text.Raw `json:"root"`
-	Mount uint64   `json:"mount"`
-	Inode uint64   `json:"inode"`
 }
 
 // An EventKind says what a step was about to do.

@@ -113,6 +113,11 @@ func (v Version) SameInode(other Version) bool {
 	return v.Born == other.Born || (mayBeRenewed && v.Modified == other.Modified)
 }
 
+// IsOtherInode reports whether two versions are sure to be of different files or folders.
+func (v Version) IsOtherInode(other Version) bool {
+	return v.Inode != other.Inode || (v.KeepsBirth && other.KeepsBirth && v.Born != other.Born)
+}
+
 // IsUntouched reports whether other is the very file or tree that v is, with the same content.
 func (v Version) IsUntouched(other Version) bool { return v.SameInode(other) && v.SameContent(other) }
 
