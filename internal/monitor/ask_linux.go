@@ -38,12 +38,12 @@ func (m Monitor) address() *unix.SockaddrUnix {
 	return &unix.SockaddrUnix{Name: "@" + Name + "-2-" + places.Digest(m.Store, m.Project) + places.Digest(identity(m.Project))}
 }
 
-// claim returns a socket that has the monitor's address.
-func (m Monitor) claim() (socket int, err error) {
+// claim returns a socket that has an address.
+func claim(address *unix.SockaddrUnix) (socket int, err error) {
 	if socket, err = unix.Socket(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC|unix.SOCK_NONBLOCK, 0); err != nil {
 		return -1, err
 	}
-	if err = unix.Bind(socket, m.address()); err != nil {
+	if err = unix.Bind(socket, address); err != nil {
 		unix.Close(socket)
 	}
 	return socket, err
@@ -122,7 +122,7 @@ func parseAnswer(reply string) (a Answer) {
 // IsWanted reports whether the project has no monitor, and could have one. inotify does not
 // hear of what another machine, or the server of a FUSE mount, changes.
 func (m Monitor) IsWanted() bool {
-	socket, err := m.claim()
+	socket, err := claim(m.address())
 	if err != nil {
 		return false
 	}

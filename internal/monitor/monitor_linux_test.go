@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 )
 
@@ -43,7 +44,7 @@ func entered(project string, a Answer) string {
 
 func TestChangesAreToldOnce(t *testing.T) {
 	project := newProject(t)
-	tree := newTree(project, 100)
+	tree := newTree(project, quotaOf(100))
 	defer tree.close()
 	token := tree.since("").Token
 	for _, c := range [][2]string{
@@ -78,7 +79,7 @@ func TestChangesAreToldOnce(t *testing.T) {
 
 func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	project := newProject(t)
-	short := newTree(project, 2)
+	short := newTree(project, quotaOf(2))
 	if short.since(short.since("").Token).IsKnown {
 		t.Error("it answers though it is out of watches")
 	}
@@ -86,9 +87,9 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	if short.since(""); short.isSound() {
 		t.Error("it stays out of watches for good")
 	}
-	tree := newTree(project, 100)
+	tree := newTree(project, quotaOf(100))
 	defer tree.close()
-	if tree.since(newTree(project, 0).generation + " 1").IsKnown {
+	if tree.since(newTree(project, quotaOf(0)).generation + " 1").IsKnown {
 		t.Error("it takes another's token")
 	}
 	token := tree.since("").Token
@@ -97,7 +98,7 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 	if tree.since(token).IsKnown || tree.isSound() {
 		t.Error("it answers though events were lost")
 	}
-	tree = newTree(project, 100)
+	tree = newTree(project, quotaOf(100))
 	defer tree.close()
 	token = tree.since("").Token
 	shell(t, fsx.Parent(project), "rm -r app; mkdir -p app/b")
@@ -111,7 +112,7 @@ func TestWhatIsNotKnownIsAllScanned(t *testing.T) {
 
 func TestFoldersThatLeaveTheProjectAreNotFollowed(t *testing.T) {
 	project := newProject(t)
-	tree := newTree(project, 100)
+	tree := newTree(project, quotaOf(100))
 	defer tree.close()
 	before := len(tree.folders)
 	shell(t, project, "mv a ../aside; mv b moved; mkdir b")
@@ -127,7 +128,7 @@ func TestFoldersThatLeaveTheProjectAreNotFollowed(t *testing.T) {
 
 func TestAFolderWhoseNewEntryCannotBeSeenIsNotVouchedFor(t *testing.T) {
 	project := newProject(t)
-	tree := newTree(project, 100)
+	tree := newTree(project, quotaOf(100))
 	defer tree.close()
 	tree.noteNew(project+"/a", strings.Repeat("too long", 50))
 	if got := entered(project, tree.since(tree.since("").Token)); got != "a a/deep" {
@@ -137,7 +138,7 @@ func TestAFolderWhoseNewEntryCannotBeSeenIsNotVouchedFor(t *testing.T) {
 
 func TestTooManyLinksAreLeftToTheScan(t *testing.T) {
 	project := newProject(t)
-	tree := newTree(project, 100)
+	tree := newTree(project, quotaOf(100))
 	defer tree.close()
 	for i := range mostSilent + 1 {
 		tree.silent[project+"/"+strconv.Itoa(i)] = 0
@@ -181,7 +182,7 @@ func TestServe(t *testing.T) {
 
 // Go's runtime signals its own threads now and then.
 func TestSignalCostsNoAnswer(t *testing.T) {
-	tree := newTree(newProject(t), 100)
+	tree := newTree(newProject(t), quotaOf(100))
 	defer tree.close()
 	isAnswered := func() bool {
 		ends, err := unix.Socketpair(unix.AF_UNIX, unix.SOCK_STREAM|unix.SOCK_CLOEXEC, 0)
@@ -213,4 +214,21 @@ func TestSignalCostsNoAnswer(t *testing.T) {
 		}
 	}
 	t.Error("there was no answer")
+}
+
+func quotaOf(watches int) *quota { return &quota{name: places.NewID(), watches: watches} }
+
+func TestMonitorsShareOneQuota(t *testing.T) {
+	first := quotaOf(10 * shares)
+	second := &quota{name: first.name, watches: first.watches}
+	defer second.release()
+	if !first.allows(10*shares - 15) {
+		t.Fatal("the first monitor got too few")
+	}
+	if !second.allows(10) || second.allows(11) {
+		t.Errorf("the second monitor got %d shares, want the one that is left", len(second.held))
+	}
+	if first.release(); !second.allows(10 * shares) {
+		t.Error("the first monitor's shares did not become free")
+	}
 }

@@ -23,13 +23,13 @@ const (
 // or the store has gone. One that cannot follow the project answers so, and stays all the same,
 // or each line would start another.
 func (m Monitor) Serve() error {
-	listener, err := m.claim()
+	listener, err := claim(m.address())
 	if err != nil {
 		return fmt.Errorf("take the monitor's address: %w", err)
 	}
 	defer unix.Close(listener)
 	_ = os.WriteFile("/proc/self/comm", []byte(Name), 0) // for ps and pgrep
-	t := newTree(m.Project, watchLimit())
+	t := newTree(m.Project, usersQuota())
 	defer t.close()
 	if err := unix.Listen(listener, unix.SOMAXCONN); err != nil {
 		return fmt.Errorf("listen as the monitor: %w", err)

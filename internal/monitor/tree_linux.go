@@ -38,7 +38,7 @@ var journalEndings = [...]string{"-journal", "-wal", "-shm"}
 // A tree follows the folders of a project.
 type tree struct {
 	project, identity string
-	limit             int
+	quota             *quota
 	// inotify is -1 if the project cannot be followed.
 	inotify int
 	// mounts is the list of them, which poll finds changed.
@@ -68,15 +68,9 @@ type tree struct {
 	isStale bool
 }
 
-// watchLimit leaves most of the user's watches to editors and the like.
-func watchLimit() int {
-	all, _ := strconv.Atoi(strings.TrimSpace(fsx.ReadSmall(fsx.Cwd, "/proc/sys/fs/inotify/max_user_watches")))
-	return all / 4
-}
-
-func newTree(project string, limit int) *tree {
+func newTree(project string, quota *quota) *tree {
 	t := &tree{
-		project: project, identity: identity(project), limit: limit, folders: map[int]string{}, unwatched: fsx.PathSet{},
+		project: project, identity: identity(project), quota: quota, folders: map[int]string{}, unwatched: fsx.PathSet{},
 		silent: map[string]int64{}, folderOf: map[uint64]string{}, vanished: map[string]bool{}, changed: map[string]int{},
 		movedFrom: map[uint32]string{}, left: fsx.PathSet{},
 	}
@@ -95,6 +89,7 @@ func (t *tree) close() {
 	if t.inotify >= 0 {
 		unix.Close(t.inotify)
 		unix.Close(t.mounts)
+		t.quota.release()
 		t.inotify = -1
 	}
 }
@@ -115,7 +110,7 @@ func (t *tree) follow(dir string) {
 	t.changed[dir] = t.count
 	t.unwatched[dir] = true
 	watch, err := unix.InotifyAddWatch(t.inotify, dir, eventMask)
-	if errors.Is(err, unix.ENOSPC) || len(t.folders) >= t.limit {
+	if errors.Is(err, unix.ENOSPC) || !t.quota.allows(len(t.folders)+1) {
 		t.close()
 	}
 	if err == nil {
