@@ -469,6 +469,23 @@ func TestOnlyAPushOfWhatGoesHoldsABranch(t *testing.T) {
 	}
 }
 
+func TestAPushOfANewBranchIsNoticedInAShallowClone(t *testing.T) {
+	for since, status := range map[string]int{"git push -qu origin fix": 1, "git branch -qu origin/main": 0} {
+		watchedAndNot(t, since, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "git clone -q --depth 1 file://$PWD ../shallow; git -C ../shallow switch -qc fix").with(setting).in("../shallow")
+			w.sh("echo more >>a; git commit -qam more").wantStatus(0)
+			commit := w.history().newestID()
+			w.mustBash(since)
+			undo := w.safesh("undo", commit).wantStatus(status)
+			if status != 0 {
+				undo.wantStderr("pushed commit of branch fix")
+				w.safesh("undo", "--git", commit).wantStatus(0)
+			}
+			w.mustBash("test $(git rev-parse fix) = $(git rev-parse main)")
+		})
+	}
+}
+
 func TestAdviceInASubmoduleSaysThatForceRewindsGit(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, submodule).in("deps/lib")

@@ -107,6 +107,12 @@ func Commits(folder string, from, notFrom []string) ([]string, error) {
 	return strings.Fields(out), nil
 }
 
+// IsTracking reports whether a branch is known to have an upstream that a ref follows.
+func IsTracking(folder, branch string) bool {
+	out, _ := ask(folder, nil, "for-each-ref", "--format=%(upstream)", branch)
+	return strings.TrimSpace(out) != ""
+}
+
 // AllReachable reports whether the refs of a repository are known to lead to each of some commits.
 func AllReachable(folder string, commits []string) bool {
 	out, err := ask(folder, commits, "rev-list", "--max-count=1", "--stdin", "--not", "--all")

@@ -7,16 +7,12 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"sync"
 
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
-
-// ErrPushed says that git's state is rewound only if the request has Git.
-var ErrPushed = errors.New("that would rewind a pushed commit")
 
 // ErrGitLeft is in the cause of each conflict that leaves a repository's state.
 var ErrGitLeft = errors.New("git's state was left as it is")
@@ -413,65 +409,4 @@ func (w *rewinding) checkJJ() {
 	if len(touched) > 0 && slices.ContainsFunc(w.filesIn(jjName+"/repo/op_heads/heads"), isLater) {
 		w.refuse(errors.New("jj has recorded another operation since (see jj op log)"))
 	}
-}
-
-// checkPushed refuses to take commits off a branch if they were pushed from here, by the steps or
-// later. What only came from a remote, as by a pull, may go.
-func (w *rewinding) checkPushed() {
-	pushes := sync.OnceValue(w.pushes)
-	for _, name := range slices.Sorted(maps.Keys(w.refs)) {
-		tip := w.now.ref(name)
-		if tip == "" || !strings.HasPrefix(name, "refs/heads/") || len(pushes()) == 0 {
-			continue
-		}
-		staying := []string{w.refs[name]}
-		if w.refs[name] == "" {
-			staying = w.branchTips()
-		}
-		going, err := git.Commits(w.repo.folder, []string{tip}, staying)
-		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushes()))
-		if err = cmp.Or(err, otherErr); err != nil {
-			w.refuse(fmt.Errorf("it may be that %w (%w)", ErrPushed, err))
-		} else if len(unpushed) < len(going) {
-			w.refuse(fmt.Errorf("%w of %s", ErrPushed, RefName(name)))
-		}
-	}
-}
-
-// pushes returns the commits that were pushed since the steps began. It leaves out a remote's branch
-// if the local one of that name keeps all that was pushed to it.
-func (w *rewinding) pushes() (commits []string) {
-	for _, log := range w.filesIn("logs/refs/remotes") {
-		var pushed []string
-		for _, e := range git.Missing(w.now.log(log), w.steps[len(w.steps)-1].before.log(log)) {
-			if e.IsPush() {
-				pushed = append(pushed, e.New)
-			}
-		}
-		_, branch, _ := strings.Cut(strings.TrimPrefix(log, "logs/refs/remotes/"), "/")
-		if len(pushed) > 0 && !w.keeps("refs/heads/"+branch, pushed) {
-			commits = append(commits, pushed...)
-		}
-	}
-	return commits
-}
-
-// keeps reports whether a branch is known to lead to some commits once it is rewound.
-func (w *rewinding) keeps(branch string, commits []string) bool {
-	tip := resolve(w.ref, branch)
-	if tip == "" {
-		return false
-	}
-	others, err := git.Commits(w.repo.folder, commits, []string{tip})
-	return err == nil && len(others) == 0
-}
-
-// branchTips returns the values that the branches are to have.
-func (w *rewinding) branchTips() (tips []string) {
-	for _, name := range slices.AppendSeq(w.filesIn("refs/heads"), maps.Keys(w.now.packedRefs())) {
-		if tip := resolve(w.ref, name); tip != "" && strings.HasPrefix(name, "refs/heads/") {
-			tips = append(tips, tip)
-		}
-	}
-	return tips
 }
