@@ -551,3 +551,28 @@ func TestAnotherBranchDoesNotGetTheFilesFromBeforeAMerge(t *testing.T) {
 		})
 	}
 }
+
+func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "").with(setting)
+		before := w.mustBash(gitSnapshot).stdout
+		w.with(claudeMarks...).sh("git switch -qc fix; echo more >>a; echo new >new").wantStatus(0)
+		w.with(claudeMarks...).sh("git add new; git commit -qm fix a new").wantStatus(0)
+		run := w.history().steps()[0].Run
+		w.sh("git switch -q main").wantStatus(0)
+		w.safesh("undo", "--yes", "--no-git", run).wantStatus(1).wantStderr("Switch back first")
+		w.safesh("undo", "--yes", run).wantStatus(0)
+		wantGitSnapshot(w, "after the undo", before)
+	})
+}
+
+func TestAnIgnoredFileThatHasChangedHoldsNothingBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "echo .coverage >>.git/info/exclude; echo 1 >.coverage; echo 1 >notes").with(setting)
+		w.sh("echo 2 >notes; echo 2 >.coverage").wantStatus(0)
+		w.mustBash("echo 3 >.coverage")
+		w.safesh("undo", "--yes").wantStatus(1).wantStderr(".coverage: it has changed since")
+		w.wantContent("notes", "1\n")
+		w.wantContent(".coverage", "3\n")
+	})
+}

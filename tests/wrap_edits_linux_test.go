@@ -35,3 +35,18 @@ func TestAWrappedAgentsEditsFallIntoTheirTurns(t *testing.T) {
 	w.wantContent("a", "x\n")
 	w.wantContent("b", "new")
 }
+
+func TestAWrappedAgentsTemporaryFileDoesNotComeBack(t *testing.T) {
+	t.Parallel()
+	for _, temporary := range []string{"~/.claude/CLAUDE.md.tmp.1", "~/.cache/edit"} {
+		t.Run(temporary, func(t *testing.T) {
+			w := watchedWorld(t, "a", "../../.claude/CLAUDE.md", "../../.cache/")
+			w = withProgram(w, "claude", "for f in ~/.claude/CLAUDE.md ~/.claude/NEW.md a; do echo new >"+temporary+"; mv "+temporary+" $f; done")
+			folders := []string{w.home + "/.claude", w.home + "/.cache", "."}
+			before := w.inventory(folders...)
+			w.safesh("wrap", "claude").wantStatus(0)
+			w.safesh("undo", "--yes", w.history().steps()[0].Run).wantStatus(0)
+			w.wantInventory(before, folders...)
+		})
+	}
+}

@@ -94,7 +94,7 @@ func pager() (out io.Writer, done func()) {
 // filePairs yields the files and links that some records changed, with their content.
 func filePairs(h *history.History, request history.Request, top string) iter.Seq[report.FilePair] {
 	edits := h.Edits(request)
-	forAgent := session.UnderAgent()
+	forAgent := isAgent(h.Store)
 	var ignored fsx.PathSet
 	if forAgent {
 		ignored = ignoredAmong(edits)

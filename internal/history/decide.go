@@ -107,7 +107,8 @@ func isServersOutput(c Change) bool {
 
 // noteAlready is for a change of which there is nothing to take back here.
 func (p *planner) noteAlready(c Change, now store.Version) {
-	if p.isOnOtherBranch(c, now) {
+	goesWithItsCommit := c.Record.Name <= p.lastCommit
+	if !goesWithItsCommit && p.isOnOtherBranch(c, now) {
 		p.report(&p.Conflicts, c, errSwitched)
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -163,6 +164,8 @@ type planner struct {
 	madeParents []string
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
+	// lastCommit is the name of the newest record that has moved a branch, if git is to be rewound.
+	lastCommit string
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
 }
@@ -195,6 +198,7 @@ func (h *History) Plan(request Request) *Plan {
 	p.followRenames(batches)
 	p.markMovedIn(batches)
 	p.losses = lossesIn(batches)
+	p.findLastCommit(batches)
 	withGit := batches
 	p.keptInodes = sync.OnceValue(func() map[uint64]bool { return keptInodes(withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
@@ -206,9 +210,8 @@ func (h *History) Plan(request Request) *Plan {
 		p.planRenamesAndRound(round)
 	}
 	p.removeMadeParents()
-	hasObstacle := slices.ContainsFunc(p.Conflicts, p.holdsOthersBack) || p.Damage != nil
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
-	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
+	if isAllOrNothing && (len(entangled) > 0 || p.mightNotFit()) {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
 		p.hold()
 	}
@@ -225,9 +228,26 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// holdsOthersBack is false for another user's file outside the project, as after sudo.
-func (p *planner) holdsOthersBack(conflict Obstacle) bool {
-	return !errors.Is(conflict.Cause, fs.ErrPermission) || fsx.Within(conflict.Path, string(p.oldest().Project))
+// mightNotFit reports whether old versions would come back beside new ones that belong with them. Those
+// are not what git ignores, such as a test's output, nor another user's files outside the project, as after sudo.
+func (p *planner) mightNotFit() bool {
+	if !p.rewrites {
+		return false
+	}
+	project := string(p.oldest().Project)
+	var inside []string
+	for _, conflict := range p.Conflicts {
+		if fsx.Within(conflict.Path, project) {
+			inside = append(inside, conflict.Path)
+		} else if !errors.Is(conflict.Cause, fs.ErrPermission) {
+			return true
+		}
+	}
+	if len(inside) == 0 || p.Damage != nil {
+		return p.Damage != nil
+	}
+	ignored, err := git.Ignored(project, inside)
+	return err != nil || len(ignored) < len(inside)
 }
 
 func (p *planner) planRenamesAndRound(round Round) {

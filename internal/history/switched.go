@@ -2,6 +2,8 @@ package history
 
 import (
 	"errors"
+	"slices"
+	"strings"
 
 	"safesh/internal/store"
 )
@@ -29,6 +31,15 @@ func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
 	}
 	last := later[0]
 	return last.After.Same(now) && !last.Before.Same(c.Before) && !p.wasTakenBack(c) && p.history.isSwitch(last)
+}
+
+func (p *planner) findLastCommit(batches [][]Change) {
+	movesBranch := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, "/refs/heads/") }
+	for _, batch := range batches {
+		if !p.NoGit && slices.ContainsFunc(batch, movesBranch) {
+			p.lastCommit = max(p.lastCommit, batch[0].Record.Name)
+		}
+	}
 }
 
 // wasTakenBack reports whether an undo has changed a path since a change.

@@ -191,7 +191,7 @@ func (c *call) rename(how uint64) error {
 // anything older, only makes the new name.
 func (c *call) move(l *line, from, to target) {
 	isDir := from.Stat.Mode.IsDir()
-	isNew := l.made.ageOf(from) != notMade || l.made.isLink(from)
+	isNew := l.made.ageOf(from) != notMade || l.made.isLink(from) || c.isProgramsNewFile(from)
 	if to.exists() {
 		c.keepEntry(l, to)
 	}

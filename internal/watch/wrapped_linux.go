@@ -139,6 +139,16 @@ func (c *call) splitEdits(t target) {
 	}
 }
 
+// isProgramsNewFile reports whether a wrapped program has just made a file among its own, as it does to replace another.
+func (c *call) isProgramsNewFile(t target) bool {
+	churn := c.treeOf(c.process).churn
+	if churn == nil || !t.Stat.Mode.IsFile() {
+		return false
+	}
+	l := c.lines[churn.origin.ID]
+	return l != nil && l.made.ageOf(t) != notMade
+}
+
 // isMountPoint reports whether path looks like what a sandbox has made to mount over:
 // it is new, has never held anything, and lies at the top of dir or in a hidden folder there.
 func (r *run) isMountPoint(dir, path string) bool {
