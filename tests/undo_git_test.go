@@ -263,6 +263,7 @@ func TestACommittedEditIsNotTakenBackOnAnotherBranch(t *testing.T) {
 		"on a new branch": {"echo old >c; git add c; git commit -qm c", "echo new >c", "git switch -qc fix; git commit -qam new; git switch -q long"},
 		"is as it was":    {"", "echo new >>b", "git commit -qam new; git switch -q long"},
 		"is not on any":   {"git switch -q --detach", "sed -i 1s/.*/new/ a", "git commit -qam new; git switch -q long"},
+		"with a backup":   {"", "git branch backup; echo new >>b", "git commit -qam new; git switch -q long"},
 		"in its own line": {"", "sed -i 1s/.*/new/ a; git commit -qam new", "git switch -q long"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
@@ -533,12 +534,12 @@ func TestRedoAdvisesOnlyItsOwnFlags(t *testing.T) {
 }
 
 func TestAnotherBranchDoesNotGetTheFilesFromBeforeAMerge(t *testing.T) {
-	for _, line := range []string{"git merge -q long", "git cherry-pick long", "git reset -q --hard HEAD~"} {
+	for _, line := range []string{"git merge -q long", "git cherry-pick long"} {
 		watchedAndNot(t, line, func(t *testing.T, setting string) {
-			w := newGitWorld(t, longerBranch).with(setting)
+			w := newGitWorld(t, longerBranch+"git switch -qc next long; git commit -q --allow-empty -m next; git switch -q main").with(setting)
 			first := w.tree()["./a"]
 			w.sh(line).wantStatus(0)
-			w.sh("git switch -qc next").wantStatus(0)
+			w.sh("git switch -q next").wantStatus(0)
 			before := w.mustBash(gitSnapshot).stdout
 			id := w.history().steps("--all")[1].ID
 			w.safesh("undo", id).wantStatus(1).wantStderr("Switch back first")
@@ -575,4 +576,13 @@ func TestAnIgnoredFileThatHasChangedHoldsNothingBack(t *testing.T) {
 		w.wantContent("notes", "1\n")
 		w.wantContent(".coverage", "3\n")
 	})
+}
+
+func TestAConflictInAnIgnoredWorktreeHoldsItsOtherFilesBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "echo trees >>.git/info/exclude; git worktree add -q trees/one")
+	w.sh("echo new | tee trees/one/a trees/one/b").wantStatus(0)
+	w.mustBash("echo later >trees/one/a")
+	w.safesh("undo").wantStatus(1).wantStderr("might not fit together")
+	w.wantContent("trees/one/b", "new\n")
 }

@@ -385,23 +385,22 @@ func TestADiskThatComesAndGoesAtAProjectChangesNoFile(t *testing.T) {
 	})
 }
 
-func TestAVolumeInTheProjectIsCoveredThoughNoLineNamesIt(t *testing.T) {
+func TestAProjectThatWasMadeAnewKeepsItsCheckpointInASandbox(t *testing.T) {
 	t.Parallel()
-	ownMounts(t)
-	w := newWorld(t, "notes", "../../volume/a", "../../volume/sub/b").with("SAFESH_WATCH=off")
-	mount(w, "data", w.home+"/volume", "", unix.MS_BIND, "")
-	before := w.tree()
-	w.sh(hiddenInScript(w, "mv notes data; find . -name '[ab]' -delete; touch data/new")).wantStatus(0)
-	w.safesh("undo").wantStatus(0)
-	w.wantTree("after the undo", before)
+	w := newWorld(t, "a", "notes")
+	w.sh("touch first").wantStatus(0)
+	w.in(w.home).mustBash("mkdir work/new; rm -r work/app; mv work/new work/app")
+	w.exec(need(t, "bwrap"), "--ro-bind", "/", "/", "--dev", "/dev", "--proc", "/proc", "--bind", w.base, w.base, "--bind", w.app, w.app,
+		safeshBin, "-c", "touch a").wantStatus(0)
+	w.safesh("undo", "notes").wantStatus(0)
+	w.wantContent("notes", "x\n")
 }
 
 func TestAnotherFolderOfTheSameDiskThatIsMountedBetweenStepsKeepsItsFiles(t *testing.T) {
-	for _, point := range []string{".", "..", "data"} {
+	for _, point := range []string{".", ".."} {
 		watchedAndNot(t, point, func(t *testing.T, setting string) {
 			ownMounts(t)
-			w := newWorld(t, "../../first/old", "../../second/app/a", "../../second/b").with(setting)
-			mount(w, "data", w.home+"/first", "", unix.MS_BIND, "")
+			w := newWorld(t, "../../second/app/a", "../../second/b").with(setting)
 			w.sh("touch one").wantStatus(0)
 			mount(w, point, w.home+"/second", "", unix.MS_BIND, "")
 			before := w.inventory(w.home + "/second")

@@ -34,8 +34,9 @@ func (s *scan) forgetRemounted(roots []string) []string {
 			continue
 		}
 		path := fsx.Join(fsx.Physical(fsx.Parent(root)), filepath.Base(root))
-		isTop := fsx.MountOf(mounts, path).Point == path // and another disk may get its number
-		if isTop || !wasThere[locationOf(mounts, path)] {
+		mount := fsx.MountOf(mounts, path)
+		isWholeDisk := mount.Point == path && mount.Root == "/" // another disk may get its number
+		if isWholeDisk || !wasThere[locationOf(mounts, path)] {
 			remounted[root] = true
 		}
 	}

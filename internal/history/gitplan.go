@@ -43,7 +43,7 @@ type rewinding struct {
 	movedBranch map[string]string
 	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
 	doubtful, doubted bool
-	// hasSwitched is set if the files that would come back are a commit's, of a branch that has been left.
+	// hasSwitched is set if a later switch of branches has put another commit's files where the steps' would come back.
 	hasSwitched bool
 	// refusal is the first reason to leave the repository as it is.
 	refusal error
@@ -236,7 +236,7 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 	head := strings.TrimSuffix(name, "index") + "HEAD"
 	if len(paths) > 0 && !w.isOnBranchOf(step, head) {
 		w.movedOn("another branch", "been checked out")
-		w.hasSwitched = w.hasSwitched || resolve(step.before.ref, head) != resolve(step.after.ref, head)
+		w.hasSwitched = w.hasSwitched || (w.ref(head) != "" && !w.isAtCommitOf(step, head))
 	}
 	if slices.ContainsFunc(paths, before.IsInConflict) && !w.isAtCommitOf(step, head) {
 		w.movedOn("the merge", "ended")

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/store"
@@ -164,7 +165,7 @@ type planner struct {
 	madeParents []string
 	// remade has the routine folders that are left, though a line deleted them by name.
 	remade []Obstacle
-	// lastCommit is the name of the newest record that has moved a branch, if git is to be rewound.
+	// lastCommit is the name of the newest record that has made a commit, if git is to be rewound.
 	lastCommit string
 	// rewrites is set once a change is found that did more than delete or make.
 	rewrites bool
@@ -237,9 +238,10 @@ func (p *planner) mightNotFit() bool {
 	project := string(p.oldest().Project)
 	var inside []string
 	for _, conflict := range p.Conflicts {
-		if fsx.Within(conflict.Path, project) {
+		switch {
+		case places.Repository(fsx.Parent(conflict.Path)) == project:
 			inside = append(inside, conflict.Path)
-		} else if !errors.Is(conflict.Cause, fs.ErrPermission) {
+		case fsx.Within(conflict.Path, project), !errors.Is(conflict.Cause, fs.ErrPermission):
 			return true
 		}
 	}

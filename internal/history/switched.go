@@ -34,10 +34,13 @@ func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
 }
 
 func (p *planner) findLastCommit(batches [][]Change) {
-	movesBranch := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, "/refs/heads/") }
-	for _, batch := range batches {
-		if !p.NoGit && slices.ContainsFunc(batch, movesBranch) {
-			p.lastCommit = max(p.lastCommit, batch[0].Record.Name)
+	for _, ofRecord := range splitByRecord(batches) {
+		changesIn := func(folder string) bool {
+			isThere := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, folder) }
+			return slices.ContainsFunc(ofRecord, func(batch []Change) bool { return slices.ContainsFunc(batch, isThere) })
+		}
+		if !p.NoGit && changesIn("/refs/heads/") && changesIn("/objects/") {
+			p.lastCommit = max(p.lastCommit, ofRecord[0][0].Record.Name)
 		}
 	}
 }

@@ -2,7 +2,6 @@ package run
 
 import (
 	"cmp"
-	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -92,7 +91,6 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 			candidates = append(candidates, common)
 		}
 	}
-	candidates = append(candidates, mountsIn(s, candidates)...)
 	candidates = append(candidates, visited...) // which may be on other mounts than their repositories
 	slices.SortFunc(candidates, fsx.ComparePaths)
 	chosen := fsx.PathSet{}
@@ -104,24 +102,6 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 		}
 	}
 	return projects
-}
-
-// mountsIn returns the writable folders that are mounted inside some projects, as a container's volumes
-// are. It leaves out those behind a server, where reading may stall or cost money.
-func mountsIn(s *store.Store, projects []string) (points []string) {
-	mounts, _ := fsx.Mounts() // without a table, a mount has to be named
-	for _, mount := range mounts {
-		holdsIt := func(project string) bool {
-			return fsx.Within(mount.Point, project) && !checkpoint.IsBroad(s.Line, project)
-		}
-		if len(points) == mostVisited || mount.MayStall() || !slices.ContainsFunc(projects, holdsIt) {
-			continue
-		}
-		if err := unix.Access(mount.Point+"/", unix.W_OK); err == nil || errors.Is(err, unix.EACCES) {
-			points = append(points, mount.Point)
-		}
-	}
-	return points
 }
 
 func canHaveCheckpoint(s *store.Store, dir string) bool {
