@@ -75,3 +75,13 @@ func TestAFolderComesBackWithItsExtendedAttributes(t *testing.T) {
 		})
 	}
 }
+
+// As under sudo -E, there is then no state folder.
+func TestAShellOfRootsInAnotherUsersHomeAnnouncesALoss(t *testing.T) {
+	t.Parallel()
+	ownMounts(t) // for root
+	w := newWorld(t, "../../notes").with("SAFESH_STATE_DIR=")
+	w.configure(`notice = "always"`)
+	must(t, os.Chown(w.home, 1000, 1000))
+	w.in(w.home).bash("echo 'rm notes' | " + safeshBin).wantStatus(0).wantStderr("To put back").wantNowhere("own store")
+}

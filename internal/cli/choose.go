@@ -117,7 +117,7 @@ func (c *call) latest(h *history.History) (choice, error) {
 		others := first(h.Where(func(r *store.Record) bool { return isListed(h, r) && !h.IsUndone(r) }), most)
 		return choice{}, refuse(report.NoLatest(c.name, latest.Passed, others, h.Store.RealDir()) + report.Unreachable(h.Store.Unreachable))
 	}
-	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed, Nested: latest.Nested}
+	subject := report.Subject{Words: []string{latest.Records[0].ID}, IsLatest: true, Passed: latest.Passed, Elsewhere: latest.Elsewhere}
 	return choice{history.Request{Records: latest.Records}, subject}, nil
 }
 

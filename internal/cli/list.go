@@ -123,6 +123,9 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 			}
 		}
 		if name := strings.TrimRight(l.Asked, "/"); !found && !strings.Contains(name, "/") {
+			if projects := history.ProjectsWithName(h.Store, name); len(projects) > 0 { // it may have gone unseen
+				h = catchUp(h.Store, projects)
+			}
 			h.Named(name)(yield)
 		}
 	}

@@ -187,7 +187,7 @@ func (u *undoing) mightSurprise() bool {
 		return false
 	}
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
-	mayConcernOthers := hasLaterLines || len(u.Nested) > 0 || u.Quiet != nil || u.IsDoubtful()
+	mayConcernOthers := hasLaterLines || len(u.Elsewhere) > 0 || u.Quiet != nil || u.IsDoubtful()
 	coversSeveral := history.CountSteps(u.Records) > 1 && u.PathsOf == nil
 	isElsewhere := u.Redo && !u.history.InProject(u.Records[0])
 	return mayConcernOthers || coversSeveral || isElsewhere
@@ -208,7 +208,7 @@ func (u *undoing) confirm() bool {
 	u.Later = nil
 	u.Beside = nil
 	u.Quiet = nil
-	u.Nested = nil
+	u.Elsewhere = nil
 	return slices.Contains([]string{"y", "yes"}, strings.ToLower(answer))
 }
 

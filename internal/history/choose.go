@@ -17,8 +17,8 @@ type Choice struct {
 	Records []*store.Record
 	// Passed has the session's later steps here that were passed over, newest first.
 	Passed []*store.Record
-	// Nested has those in other projects inside this one, such as a submodule.
-	Nested []*store.Record
+	// Elsewhere has those in other projects.
+	Elsewhere []*store.Record
 }
 
 // InProject reports whether a record belongs to the store's project: it began there, or
@@ -93,7 +93,7 @@ func (h *History) isOfSession(r *store.Record) bool {
 // Latest chooses this session's latest step in this project that is worth taking back.
 func (h *History) Latest() (choice Choice) {
 	var latest *store.Record
-	var passed, nested []*store.Record
+	var passed, elsewhere []*store.Record
 	for r := range h.Records() {
 		// A job's record may be newer than those of the lines that began after it.
 		if latest != nil && (!r.Ended.After(latest.Began) || r.Began.After(latest.Ended)) {
@@ -103,8 +103,8 @@ func (h *History) Latest() (choice Choice) {
 		switch {
 		case !isOwn, h.IsUndone(r), h.isOnlyOwnOutput(r):
 		case !h.InProject(r):
-			if r.Meant && fsx.Within(string(r.Project), h.Store.Project) {
-				nested = append(nested, r)
+			if r.Meant {
+				elsewhere = append(elsewhere, r)
 			}
 		case !r.Meant && r.Damage == nil:
 			passed = append(passed, r)
@@ -118,7 +118,7 @@ func (h *History) Latest() (choice Choice) {
 	choice.Records = slices.DeleteFunc(h.step(latest.ID).Records, h.IsUndone)
 	isNoLater := func(r *store.Record) bool { return r.ID == latest.ID || r.Name < latest.Name }
 	choice.Passed = slices.DeleteFunc(passed, isNoLater)
-	choice.Nested = slices.DeleteFunc(nested, isNoLater)
+	choice.Elsewhere = slices.DeleteFunc(elsewhere, isNoLater)
 	return choice
 }
 

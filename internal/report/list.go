@@ -173,21 +173,33 @@ func keptIn(row history.Found) (disk int64) {
 
 func listAdvice(l Listing) string {
 	advice := ""
-	for _, row := range l.Rows {
+	for i, row := range l.Rows {
 		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() || isBack(g) })
-		if len(kept) == 0 || row.Undone || row.Header().IsUndo() {
+		if len(kept) == 0 || row.Undone || row.Header().IsUndo() || isCleanSwitch(row, kept[0]) {
 			continue
 		}
 		if l.Asked == "" || len(kept) > 1 {
 			break
 		}
-		toHaveIt := "To have it back: safesh undo " + row.Header().ID + " " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
+		path := text.Show(shortPath(kept[0].Path, l.Dir))
+		toHaveIt := "To have it back: safesh undo " + row.Header().ID + " " + path + "\n"
+		tookOlderVersion := func(older history.Found) bool {
+			return slices.ContainsFunc(older.Groups, func(g history.Group) bool { return g.Takes() && g.Path == kept[0].Path })
+		}
+		if slices.ContainsFunc(l.Rows[i+1:], tookOlderVersion) {
+			toHaveIt += "To have it as it was before an older step: safesh undo --since ID " + path + "\n"
+		}
 		if was := kept[0].Before; was.Size > 0 || !was.Mode.IsFile() {
 			return toHaveIt
 		}
 		advice = cmp.Or(advice, toHaveIt) // an empty file, unless an older version has content
 	}
 	return cmp.Or(advice, "Next: safesh diff ID, or safesh undo ID\n")
+}
+
+// isCleanSwitch reports whether a step has replaced work, and yet lost nothing.
+func isCleanSwitch(row history.Found, g history.Group) bool {
+	return !g.Flags.Has(store.Routine) && !slices.ContainsFunc(row.Records, func(r *store.Record) bool { return r.Meant })
 }
 
 // isBack reports whether a file that a step took is there again, as after an undo of only its path.

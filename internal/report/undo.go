@@ -55,9 +55,9 @@ type Subject struct {
 	// Words name the steps, and Operands the paths, as a command has to repeat them.
 	Words, Operands []string
 	// IsLatest is set if nothing was named. Passed then has the later steps that were passed over,
-	// and Nested those in other projects inside this one.
-	IsLatest       bool
-	Passed, Nested []*store.Record
+	// and Elsewhere those in other projects.
+	IsLatest          bool
+	Passed, Elsewhere []*store.Record
 	// Older is a folder in which earlier steps changed something too.
 	Older string
 	// IsPartlyExpired is set if some of the steps that are meant are no longer kept.
@@ -243,8 +243,8 @@ func passedOver(records []*store.Record) string {
 // context names the steps around those that are taken back.
 func (u Undo) context() (out string) {
 	out = passedOver(u.Passed)
-	if len(u.Nested) > 0 {
-		out += "Passed over, as in the project " + u.path(string(u.Nested[0].Project)) + ": " + steps(u.Nested) + "\n"
+	if len(u.Elsewhere) > 0 {
+		out += "Passed over, as in the project " + u.path(string(u.Elsewhere[0].Project)) + ": " + steps(u.Elsewhere) + "\n"
 	}
 	if r := u.Beside; r != nil {
 		out += "Some of its changes may be on record for " + quoted(r) + ", which ran at the same time. To see them: safesh diff " + r.ID + "\n"

@@ -37,8 +37,6 @@ type Step struct {
 	names, unlisted []string
 	unheld          []text.Raw
 	deadline        time.Time
-	// hasJournal is set once this process has begun one on the disk.
-	hasJournal bool
 	// busy is set if one of its calls may still be under way.
 	busy bool
 	// hasOtherRecords is set if another process has recorded a part of it.
@@ -106,7 +104,7 @@ func (st *Step) begin(scope watch.Scope) {
 			}
 		}
 	}
-	st.hasJournal = j.Begin() == nil // on a full disk the step goes on in memory
+	_ = j.Begin() // on a full disk the step goes on in memory
 	for _, path := range physicalNames(text.Strings(scope.Shredded)) {
 		_ = st.recorder.Note(store.Event{Kind: store.Shredded, Change: store.Change{Path: path, Flags: store.Doubtful}})
 	}
@@ -180,8 +178,9 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	st.busy = busy
 	defer s.Release()
 	defer st.recorder.Close()
+	wasHeld := j.IsHeld() // or another of its processes may have ended it
 	switch {
-	case st.hasJournal && !j.IsThere():
+	case st.isOwner && wasHeld && !j.IsThere():
 		notice.AddMiss("", "the line has removed safesh's own store, with all that was kept there")
 		return notice
 	case !st.isOwner:
@@ -194,7 +193,7 @@ func (st *Step) End(busy bool) (notice history.Notice) {
 	default:
 		notice = st.fold(ending)
 	}
-	mayHaveOtherRecords := st.hasOtherRecords || !st.isOutOfSight
+	mayHaveOtherRecords := st.hasOtherRecords || !wasHeld
 	if st.isOwner && !j.IsUndo() && mayHaveOtherRecords {
 		notice = recordedNotice(s, j.Header)
 	}

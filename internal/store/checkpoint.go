@@ -125,6 +125,20 @@ func (s *Store) HasCheckpoint(project string) bool {
 	return slices.ContainsFunc(s.areas(), func(a area) bool { return fsx.Exists(a.path(checkpointsDir, checkpointName(project))) })
 }
 
+// ProjectsWhere returns those that are still there, and whose checkpoints pass a test.
+func (s *Store) ProjectsWhere(test func(project string, c *Checkpoint) bool) (projects []string) {
+	for _, path := range checkpointPaths(s.homeArea()) {
+		c := readCheckpoint(path)
+		for _, root := range c.Entries("") {
+			if test(root.Name, c) && s.MayTouch(root.Name) && fsx.Exists(root.Name) {
+				projects = append(projects, root.Name)
+			}
+		}
+		c.Close()
+	}
+	return projects
+}
+
 // NewCheckpoint returns an empty one that has no file, and so cannot be saved.
 func NewCheckpoint() *Checkpoint {
 	return &Checkpoint{snapshot: &snapshot{}, updated: map[string]folderUpdate{}, decoded: map[string][]Entry{}}

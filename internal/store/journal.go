@@ -145,6 +145,9 @@ func (j *Journal) readHead() {
 // IsWritable reports whether this process could fold the step.
 func (j *Journal) IsWritable() bool { return fsx.CanChange(fsx.Cwd, j.area.path(openDir)) }
 
+// IsHeld reports whether this process takes part in the step, so that no other can claim it.
+func (j *Journal) IsHeld() bool { return j.head != nil }
+
 // IsThere is Exists for a caller that knows the Start. It finds the step's files, which move with their area.
 func (j *Journal) IsThere() bool {
 	if j.area.root != "" && fsx.Exists(j.path(headSuffix)) {

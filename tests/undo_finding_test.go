@@ -1,0 +1,35 @@
+package tests
+
+import "testing"
+
+func TestAFileThatWentOutsideSafeshIsFoundFromAnotherFolder(t *testing.T) {
+	t.Parallel()
+	for _, args := range [][]string{{"list", "thesis"}, {"list", "the*"}, {"list", "work"}, {"undo", "--yes", "--since", "1h", "work"}} {
+		t.Run(args[0]+" "+args[1], func(t *testing.T) {
+			w := newWorld(t, "thesis")
+			w.sh("touch other").wantStatus(0)
+			w.mustBash("rm thesis")
+			w.in(w.home).safesh(args...).wantStatus(0).wantStdout("work/app/thesis")
+		})
+	}
+}
+
+func TestListPointsAtTheStepThatLostAFile(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, longerBranch+"echo mine >>a")
+	w.sh("git reset -q --hard").wantStatus(0)
+	reset := w.history().newestID()
+	w.sh("git switch -q long").wantStatus(0)
+	w.sh("git switch -q main").wantStatus(0)
+	w.safesh("list", "a").wantStdout("To have it back: safesh undo " + reset + " a").wantNowhere("older step")
+	w.sh("echo more >>a").wantStatus(0)
+	w.safesh("list", "a").wantStdout("before an older step: safesh undo --since ID a")
+}
+
+func TestUndoNamesALaterStepInAnotherProject(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a", "../other/b")
+	w.sh("echo wanted >>a").wantStatus(0)
+	w.in("../other").sh("echo accident >b").wantStatus(0)
+	w.safesh("undo", "--dry-run").wantStatus(0).wantStdout("Passed over, as in the project", "echo accident")
+}
