@@ -33,3 +33,16 @@ func TestUndoNamesALaterStepInAnotherProject(t *testing.T) {
 	w.in("../other").sh("echo accident >b").wantStatus(0)
 	w.safesh("undo", "--dry-run").wantStatus(0).wantStdout("Passed over, as in the project", "echo accident")
 }
+
+func TestAProjectThatWasRemovedAndMadeAgainHasNoOutsideStep(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a", "notes", "../origin/a").with(setting)
+		w.sh("touch first").wantStatus(0)
+		before := w.tree()
+		w.in(w.home).sh("rm -r work/app").wantStatus(0)
+		w.in(w.home).sh("cp -r work/origin work/app").wantStatus(0)
+		w.safesh("list").wantStatus(0).wantNowhere("outside")
+		w.safesh("undo", "--yes", "--since", w.history().steps()[1].ID, ".").wantStatus(0).wantNowhere("removed")
+		w.wantTree("after the undo", before)
+	})
+}

@@ -157,6 +157,9 @@ func recordedSince(s *store.Store, project, since string) recorded {
 	for c := range changesSince(s, since, func(r *store.Record) bool { return project == "" || MayTouch(r, project) }) {
 		if newer, found := all[c.Path]; !found || overtook(c, newer) {
 			all[c.Path] = c
+		} else if c.Before.Whole && c.Before.IsKept() && !newer.Before.Exists() { // one made anew what the other took
+			newer.Before = c.Before
+			all[c.Path] = newer
 		}
 	}
 	return all
