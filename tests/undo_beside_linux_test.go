@@ -54,7 +54,7 @@ func TestUndoNamesWhatItLeavesOut(t *testing.T) {
 	w := newGitWorld(t, "git clone -q . lib; mkdir .venv; touch .venv/pyvenv.cfg; echo 1 >new").with("SAFESH_WATCH=off")
 	w.sh("git clean -qfdx").wantStatus(0)
 	w.in("lib").sh("rm a").wantStatus(0)
-	w.safesh("undo").wantStdout("Not restored: .venv/", "Passed over, as in the project lib: `rm a`")
+	w.safesh("undo").wantStdout("Not restored: .venv/", "Passed over, as in another project: `rm a`")
 }
 
 func TestUndoNamesALineThatMayHaveSomeOfItsChanges(t *testing.T) {

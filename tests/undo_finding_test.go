@@ -4,12 +4,13 @@ import "testing"
 
 func TestAFileThatWentOutsideSafeshIsFoundFromAnotherFolder(t *testing.T) {
 	t.Parallel()
-	for _, args := range [][]string{{"list", "thesis"}, {"list", "the*"}, {"list", "work"}, {"undo", "--yes", "--since", "1h", "work"}} {
-		t.Run(args[0]+" "+args[1], func(t *testing.T) {
-			w := newWorld(t, "thesis")
-			w.sh("touch other").wantStatus(0)
-			w.mustBash("rm thesis")
-			w.in(w.home).safesh(args...).wantStatus(0).wantStdout("work/app/thesis")
+	for _, name := range []string{"thesis", "the*"} {
+		t.Run(name, func(t *testing.T) {
+			w := newWorld(t, "thesis", "../other/thesis")
+			w.sh("touch first").wantStatus(0)
+			w.in("../other").sh("touch first").wantStatus(0)
+			w.mustBash("rm thesis; echo edit >>../other/thesis")
+			w.in(w.home).safesh("list", name).wantStatus(0).wantStdout("work/app/thesis").wantNowhere("other")
 		})
 	}
 }
@@ -31,7 +32,8 @@ func TestUndoNamesALaterStepInAnotherProject(t *testing.T) {
 	w := newWorld(t, "a", "../other/b")
 	w.sh("echo wanted >>a").wantStatus(0)
 	w.in("../other").sh("echo accident >b").wantStatus(0)
-	w.safesh("undo", "--dry-run").wantStatus(0).wantStdout("Passed over, as in the project", "echo accident")
+	w.in("../other").sh("mkdir harmless").wantStatus(0)
+	w.safesh("undo", "--dry-run").wantStatus(0).wantStdout("as in another project: `echo accident").wantNowhere("more step")
 }
 
 func TestAProjectThatWasRemovedAndMadeAgainHasNoOutsideStep(t *testing.T) {

@@ -567,22 +567,21 @@ func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
 	})
 }
 
-func TestAnIgnoredFileThatHasChangedHoldsNothingBack(t *testing.T) {
-	watchedAndNot(t, "", func(t *testing.T, setting string) {
-		w := newGitWorld(t, "echo .coverage >>.git/info/exclude; echo 1 >.coverage; echo 1 >notes").with(setting)
-		w.sh("echo 2 >notes; echo 2 >.coverage").wantStatus(0)
-		w.mustBash("echo 3 >.coverage")
-		w.safesh("undo", "--yes").wantStatus(1).wantStderr(".coverage: it has changed since")
-		w.wantContent("notes", "1\n")
-		w.wantContent(".coverage", "3\n")
-	})
-}
-
-func TestAConflictInAnIgnoredWorktreeHoldsItsOtherFilesBack(t *testing.T) {
-	t.Parallel()
-	w := newGitWorld(t, "echo trees >>.git/info/exclude; git worktree add -q trees/one")
-	w.sh("echo new | tee trees/one/a trees/one/b").wantStatus(0)
-	w.mustBash("echo later >trees/one/a")
-	w.safesh("undo").wantStatus(1).wantStderr("might not fit together")
-	w.wantContent("trees/one/b", "new\n")
+func TestOfIgnoredFilesOnlyAToolsOutputHoldsNothingBack(t *testing.T) {
+	for file, status := range map[string]int{".coverage": 0, "app.tsbuildinfo": 0, "coverage/lcov.info": 0, ".env": 1} {
+		watchedAndNot(t, file, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "printf '%s\n' .coverage '*.tsbuildinfo' coverage .env >>.git/info/exclude; mkdir coverage").with(setting)
+			w.mustBash("echo 1 | tee notes " + file)
+			w.sh(hiddenInScript(w, "echo 2 | tee notes "+file)).wantStatus(0)
+			step := w.history().newestID()
+			w.mustBash("echo 3 >" + file)
+			if undo := w.safesh("undo", "--yes", step).wantStatus(status); status != 0 {
+				undo.wantStderr("with . all that can come")
+				w.wantContent("notes", "2\n")
+				w.safesh("undo", step, ".").wantStatus(1)
+			}
+			w.wantContent("notes", "1\n")
+			w.wantContent(file, "3\n")
+		})
+	}
 }

@@ -123,7 +123,7 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 			}
 		}
 		if name := strings.TrimRight(l.Asked, "/"); !found && !strings.Contains(name, "/") {
-			if projects := history.ProjectsWithName(h.Store, name); len(projects) > 0 { // it may have gone unseen
+			if projects := h.Store.ProjectsLacking(history.NameFits(name)); len(projects) > 0 { // it went outside safesh
 				h = catchUp(h.Store, projects)
 			}
 			h.Named(name)(yield)

@@ -17,7 +17,7 @@ type Choice struct {
 	Records []*store.Record
 	// Passed has the session's later steps here that were passed over, newest first.
 	Passed []*store.Record
-	// Elsewhere has those in other projects.
+	// Elsewhere has those that took work in other projects.
 	Elsewhere []*store.Record
 }
 
@@ -103,7 +103,7 @@ func (h *History) Latest() (choice Choice) {
 		switch {
 		case !isOwn, h.IsUndone(r), h.isOnlyOwnOutput(r):
 		case !h.InProject(r):
-			if r.Meant {
+			if r.Loss {
 				elsewhere = append(elsewhere, r)
 			}
 		case !r.Meant && r.Damage == nil:

@@ -80,7 +80,7 @@ func (h *History) Touches(path string) bool {
 
 // Named yields the steps that took a file whose name fits a pattern, in any folder or kept tree.
 func (h *History) Named(pattern string) iter.Seq[Found] {
-	fits := func(path string) bool { return hasName(path, pattern) }
+	fits := NameFits(pattern)
 	return func(yield func(Found) bool) {
 		for step := range h.steps(func(r *store.Record) bool { return r.Changes > 0 }, nil) {
 			var paths []string
@@ -99,18 +99,13 @@ func (h *History) Named(pattern string) iter.Seq[Found] {
 	}
 }
 
-func hasName(path, pattern string) bool {
-	name := filepath.Base(path)
-	matches, _ := filepath.Match(pattern, name)
-	return matches || name == pattern
-}
-
-// ProjectsWithName returns those whose checkpoints have a file whose name fits a pattern.
-func ProjectsWithName(s *store.Store, pattern string) []string {
-	return s.ProjectsWhere(func(_ string, c *store.Checkpoint) (found bool) {
-		c.EachFile(func(path string, _ store.Entry) { found = found || hasName(path, pattern) })
-		return found
-	})
+// NameFits returns a test for the last name of a path.
+func NameFits(pattern string) func(path string) bool {
+	return func(path string) bool {
+		name := filepath.Base(path)
+		matches, _ := filepath.Match(pattern, name)
+		return matches || name == pattern
+	}
 }
 
 func (h *History) inTree(tree Change, fits func(path string) bool) (paths []string) {

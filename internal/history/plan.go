@@ -7,9 +7,7 @@ import (
 	"slices"
 	"sync"
 
-	"safesh/internal/env/places"
 	"safesh/internal/fsx"
-	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -211,8 +209,9 @@ func (h *History) Plan(request Request) *Plan {
 		p.planRenamesAndRound(round)
 	}
 	p.removeMadeParents()
+	hasObstacle := slices.ContainsFunc(p.Conflicts, p.holdsOthersBack) || p.Damage != nil
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
-	if isAllOrNothing && (len(entangled) > 0 || p.mightNotFit()) {
+	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
 		p.hold()
 	}
@@ -229,27 +228,9 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// mightNotFit reports whether old versions would come back beside new ones that belong with them. Those
-// are not what git ignores, such as a test's output, nor another user's files outside the project, as after sudo.
-func (p *planner) mightNotFit() bool {
-	if !p.rewrites {
-		return false
-	}
-	project := string(p.oldest().Project)
-	var inside []string
-	for _, conflict := range p.Conflicts {
-		switch {
-		case places.Repository(fsx.Parent(conflict.Path)) == project:
-			inside = append(inside, conflict.Path)
-		case fsx.Within(conflict.Path, project), !errors.Is(conflict.Cause, fs.ErrPermission):
-			return true
-		}
-	}
-	if len(inside) == 0 || p.Damage != nil {
-		return p.Damage != nil
-	}
-	ignored, err := git.Ignored(project, inside)
-	return err != nil || len(ignored) < len(inside)
+// holdsOthersBack is false for another user's file outside the project, as after sudo.
+func (p *planner) holdsOthersBack(conflict Obstacle) bool {
+	return !errors.Is(conflict.Cause, fs.ErrPermission) || fsx.Within(conflict.Path, string(p.oldest().Project))
 }
 
 func (p *planner) planRenamesAndRound(round Round) {

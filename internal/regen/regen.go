@@ -28,7 +28,7 @@ var outputs = [...]output{
 	{".gradle .kotlin", gradle},
 	{".tox", "tox.ini tox.toml " + python},
 	{".nox", "noxfile.py"},
-	{".eggs", python},
+	{".eggs .hypothesis htmlcov", python},
 	{"target", "Cargo.toml pom.xml build.sbt"},
 	{".dart_tool", "pubspec.yaml"},
 	{".build", "Package.swift"},
@@ -39,10 +39,11 @@ var outputs = [...]output{
 	{".zig-cache zig-cache zig-out", "build.zig"},
 }
 
-// File reports whether a name is that of an object, swap or log file, or of the Finder's.
+// File reports whether a name is that of an object, swap or log file, or of a tool's notes.
 func File(name string) bool {
 	switch filepath.Ext(name) {
-	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".DS_Store":
+	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".DS_Store",
+		".coverage", ".eslintcache", ".stylelintcache", ".tsbuildinfo":
 		return true
 	}
 	return IsLog(name)

@@ -244,7 +244,7 @@ func passedOver(records []*store.Record) string {
 func (u Undo) context() (out string) {
 	out = passedOver(u.Passed)
 	if len(u.Elsewhere) > 0 {
-		out += "Passed over, as in the project " + u.path(string(u.Elsewhere[0].Project)) + ": " + steps(u.Elsewhere) + "\n"
+		out += "Passed over, as in another project: " + steps(u.Elsewhere) + "\n"
 	}
 	if r := u.Beside; r != nil {
 		out += "Some of its changes may be on record for " + quoted(r) + ", which ran at the same time. To see them: safesh diff " + r.ID + "\n"
@@ -346,7 +346,7 @@ func (u Undo) Obstacles() string {
 		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together.\n", u.describe(u.Records))
 	}
 	if u.Held && !u.Redo {
-		out.WriteString("To have only some paths back: " + u.command() + unlessEmpty(" ", text.ShowAll(u.Words), "") + " PATH...\n")
+		out.WriteString("To have only some paths back, or with . all that can come: " + u.command() + unlessEmpty(" ", text.ShowAll(u.Words), "") + " PATH...\n")
 	}
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
 		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())

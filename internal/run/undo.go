@@ -35,7 +35,7 @@ func CatchUp(s *store.Store, paths []string) (failures []error) {
 			foldFor(s, j, goingOn)
 		}
 	}
-	checkpointProjects(s, slices.Concat(projectsOf(s, nil), fsx.Outermost(checkpointedAbove(s, paths)), checkpointedBelow(s, paths)))
+	checkpointProjects(s, append(projectsOf(s, nil), fsx.Outermost(checkpointedAbove(s, paths))...))
 	return failures
 }
 
@@ -54,16 +54,6 @@ func checkpointedAbove(s *store.Store, paths []string) (projects []string) {
 		}
 	}
 	return projects
-}
-
-// checkpointedBelow returns the projects inside some folders.
-func checkpointedBelow(s *store.Store, paths []string) []string {
-	if len(paths) == 0 {
-		return nil
-	}
-	return s.ProjectsWhere(func(project string, _ *store.Checkpoint) bool {
-		return slices.ContainsFunc(paths, func(path string) bool { return fsx.Within(fsx.Parent(project), path) })
-	})
 }
 
 // canFoldSoFar reports whether what a running step has done can be told by now. own is the ID of

@@ -125,12 +125,16 @@ func (s *Store) HasCheckpoint(project string) bool {
 	return slices.ContainsFunc(s.areas(), func(a area) bool { return fsx.Exists(a.path(checkpointsDir, checkpointName(project))) })
 }
 
-// ProjectsWhere returns those that are still there, and whose checkpoints pass a test.
-func (s *Store) ProjectsWhere(test func(project string, c *Checkpoint) bool) (projects []string) {
-	for _, path := range checkpointPaths(s.homeArea()) {
-		c := readCheckpoint(path)
+// ProjectsLacking returns those that are still there, and no longer have a file of their checkpoints that passes a test.
+func (s *Store) ProjectsLacking(isWanted func(path string) bool) (projects []string) {
+	for _, file := range checkpointPaths(s.homeArea()) {
+		c := readCheckpoint(file)
 		for _, root := range c.Entries("") {
-			if test(root.Name, c) && s.MayTouch(root.Name) && fsx.Exists(root.Name) {
+			lacksOne := false
+			c.EachFile(func(path string, _ Entry) {
+				lacksOne = lacksOne || (isWanted(path) && s.MayTouch(root.Name) && !fsx.Exists(path))
+			})
+			if lacksOne && fsx.Exists(root.Name) {
 				projects = append(projects, root.Name)
 			}
 		}
