@@ -48,3 +48,17 @@ func TestAProjectThatWasRemovedAndMadeAgainHasNoOutsideStep(t *testing.T) {
 		w.wantTree("after the undo", before)
 	})
 }
+
+func TestAnEditFromBeforeAStepStaysThoughItWasFoundAfterIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "thesis", "../../notes")
+	w.sh("touch first").wantStatus(0)
+	w.mustBash("echo edit >thesis; sleep 0.05")
+	home := w.in(w.home)
+	home.sh("rm notes").wantStatus(0)
+	removal := home.history().newestID()
+	w.safesh("list").wantStdout("outside")
+	home.safesh("undo", "--yes", "--since", removal).wantStatus(0)
+	w.wantContent("thesis", "edit\n")
+	w.wantPresent(w.home + "/notes")
+}

@@ -19,13 +19,20 @@ type Burst struct {
 }
 
 // Bursts divides what one scan has found by when it happened, oldest first.
-func Bursts(changes []store.Change) []Burst {
+func Bursts(changes []store.Change) []Burst { return divide(changes, timesOf(changes)) }
+
+// timesOf dates some changes, which are in the order of their paths.
+func timesOf(changes []store.Change) []int64 {
 	times := make([]int64, len(changes))
-	arrivals := map[uint64]int64{}
+	arrivals, newFolders := map[uint64]int64{}, map[string]int64{}
 	var cursor fsx.Cursor
 	defer cursor.Close()
 	for i, c := range changes {
 		times[i] = min(changedAt(&cursor, c), time.Now().UnixNano())
+		times[i] = max(times[i], newFolders[fsx.Parent(c.Path)]) // what is moved with its folder keeps its ctime
+		if c.After.IsFolder() && !c.Before.Mode.IsDir() {
+			newFolders[c.Path] = times[i]
+		}
 		arrivals[c.After.Inode] = times[i]
 	}
 	// A move is one, and so is all that git does to its own folder.
@@ -43,7 +50,7 @@ func Bursts(changes []store.Change) []Burst {
 			times[i] = gitsLatest
 		}
 	}
-	return divide(changes, times)
+	return times
 }
 
 // divide leaves the changes of each burst in their order.

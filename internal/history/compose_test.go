@@ -1,7 +1,9 @@
 package history
 
 import (
+	"errors"
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -60,6 +62,25 @@ func TestGroups(t *testing.T) {
 		if got := strings.Join(groups, ", "); got != want {
 			t.Errorf("%s: got %q, want %q", changes, got, want)
 		}
+	}
+}
+
+func TestAFileIsDatedByTheFolderThatItWasMovedWith(t *testing.T) {
+	dir := t.TempDir()
+	if err := errors.Join(os.Mkdir(dir+"/src", 0o700), os.WriteFile(dir+"/src/a", nil, 0o600)); err != nil {
+		t.Fatal(err)
+	}
+	time.Sleep(2 * stampLag)
+	if err := os.Rename(dir+"/src", dir+"/lib"); err != nil {
+		t.Fatal(err)
+	}
+	var changes []store.Change
+	for _, path := range []string{dir + "/lib", dir + "/lib/a"} {
+		e, _ := fsx.EntryAt(path)
+		changes = append(changes, store.Change{Path: path, After: store.VersionOf(e)})
+	}
+	if times := timesOf(changes); times[1] != times[0] {
+		t.Errorf("the file is %v older than its folder", time.Duration(times[0]-times[1]))
 	}
 }
 

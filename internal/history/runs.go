@@ -103,10 +103,13 @@ type Moment struct {
 
 // Precedes reports whether a record belongs to the stretch.
 func (m Moment) Precedes(r *store.Record) bool {
-	if m.Record != nil {
-		return r.Name >= m.Record.Name
+	switch {
+	case m.Record == nil:
+		return !r.Began.Before(m.Time)
+	case r.Kind == store.Outside && r.Project != m.Record.Project: // it may only have been found later
+		return r.Name >= m.Record.Name && r.Began.After(m.Record.Began.Add(-stampLag))
 	}
-	return !r.Began.Before(m.Time)
+	return r.Name >= m.Record.Name
 }
 
 // From returns the records in this project, of anyone, from a moment on. They come newest first.
@@ -115,7 +118,7 @@ func (h *History) From(m Moment) (records []*store.Record) {
 		if m.Precedes(r) && isDeed(r) && h.InProject(r) {
 			records = append(records, r)
 		}
-		if !m.Precedes(r) && (m.Record != nil || r.Ended.Before(m.Time)) {
+		if r.Ended.Before(m.Time) || (m.Record != nil && r.Name < m.Record.Name) {
 			break
 		}
 	}
