@@ -7,6 +7,9 @@ import (
 	"strings"
 	"testing"
 	"time"
+
+	"safesh/internal/fsx"
+	"safesh/internal/store"
 )
 
 func TestCompose(t *testing.T) {
