@@ -150,3 +150,16 @@ func TestAConflictInADatabaseHoldsItsStepBack(t *testing.T) {
 		w.wantPresent("0002.sql")
 	})
 }
+
+func TestTheCopyOfADatabaseInUseHasItsMainFile(t *testing.T) {
+	for _, then := range []string{"select 1", "pragma wal_checkpoint(truncate)"} {
+		watchedAndNot(t, then, func(t *testing.T, setting string) {
+			w := newDatabaseWorld(t, setting)
+			server := serveDatabase(w, "d.db")
+			w.sh("sqlite3 d.db 'delete from u'").wantStatus(0)
+			server.run(then)
+			w.safesh("undo", "--to", "old").wantStatus(0)
+			wantRows(w, "old/d.db", "1 2")
+		})
+	}
+}

@@ -585,3 +585,18 @@ func TestOfIgnoredFilesOnlyAToolsOutputHoldsNothingBack(t *testing.T) {
 		})
 	}
 }
+
+func TestAPurgeLeadsOnToGitsCopyOfASecret(t *testing.T) {
+	for _, removal := range []string{"git reset -q HEAD~; git reflog expire --expire=now --all; git gc -q --prune=now", "rm -r .git"} {
+		watchedAndNot(t, removal, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "").with(setting)
+			w.sh("echo hunter2 >key; git add key; git commit -qm key").wantStatus(0)
+			blob := w.mustBash("git rev-parse HEAD:key").stdout[2:40]
+			w.sh(removal + "; rm key").wantStatus(0)
+			w.safesh("purge", "key").wantStatus(0).wantStderr("safesh purge .git")
+			w.safesh("purge", ".git").wantStatus(0).wantNowhere("git's copy")
+			w.safesh("undo", "--yes", "--force", "--git")
+			w.mustBash("! find . " + w.state + " -name " + blob + " | grep .")
+		})
+	}
+}

@@ -126,3 +126,19 @@ func TestAnOlderJobKeepsItsFileThroughAnUndo(t *testing.T) {
 	must(t, job.Wait())
 	w.wantContent("results", "first\nlast\n")
 }
+
+func TestAJobLosesNoLaterOutputToTheUndoOfALineThatItWroteDuring(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "old").with("SAFESH_WATCH=off")
+	await := func(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done; " }
+	job := w.processes().start("bash", "touch ~/ready; "+await("line")+"exec 3>>old 4>>new; echo 1 >&3; echo 1 >&4; touch ~/written; "+
+		await("go")+"echo last >&3; echo last >&4")
+	w.eventually("the job is ready", func() bool { return w.exists(w.home + "/ready") })
+	w.mustBash("sleep .03") // the kernel dates a process to a hundredth of a second
+	w.sh("touch ~/line; " + await("written")).wantStatus(0)
+	w.safesh("undo", "--yes").wantStatus(0).wantStdout("Left in place: new, as a program from before")
+	w.write(w.home+"/go", "")
+	must(t, job.Wait())
+	w.wantContent("old", "x\nlast\n")
+	w.wantContent("new", "1\nlast\n")
+}

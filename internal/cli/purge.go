@@ -1,6 +1,7 @@
 package cli
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -9,6 +10,8 @@ import (
 	"safesh/approval"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
+	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/history"
 	"safesh/internal/oldformat"
 	"safesh/internal/report"
@@ -51,20 +54,31 @@ func runPurge(c *call) error {
 	if isNamed && len(c.args) == 0 {
 		fmt.Print(report.Purging(chosen.Records))
 	}
-	var copies []string
+	var otherCopies string
 	if erasesWork && scope.Checkpoints && scope.Path != "" {
-		copies = h.Store.CopiesOf(scope.Path)
+		otherCopies = report.StillKeptAs(h.Store.CopiesOf(scope.Path), h.Store.RealDir()) + gitsCopies(h, scope.Path)
 	}
 	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
 	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)
 	if scope.Path != "" && !found && c.olderThan < 0 {
 		return notKept(h, chosen.Operands[0])
 	}
-	warn(report.StillKeptAs(copies, h.Store.RealDir()))
+	warn(otherCopies)
 	if err == nil && c.all && erasesWork {
 		return purgeRequests(h.Store.Dir)
 	}
 	return err
+}
+
+// gitsCopies warns if steps have changed the objects of a path's repository, among which its content may be.
+func gitsCopies(h *history.History, path string) string {
+	top := cmp.Or(places.Repository(fsx.Parent(path)), h.Store.Project)
+	_, folder := git.Folders(top)
+	folder = cmp.Or(folder, fsx.Join(top, ".git"))
+	if fsx.Within(folder, path) || fsx.Within(path, folder) || !h.Touches(folder+"/objects") {
+		return ""
+	}
+	return report.StillKeptByGit(folder, h.Store.RealDir())
 }
 
 func purgeRequests(dir string) error {

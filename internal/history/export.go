@@ -3,6 +3,7 @@ package history
 import (
 	"errors"
 	"io/fs"
+	"maps"
 	"os"
 	"path/filepath"
 	"slices"
@@ -23,6 +24,7 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 	var batches [][]Change
 	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
+	changes = append(changes, h.databasesOfLogs(changes)...)
 	tops := fsx.Outermost(slices.Clone(request.Paths))
 	named := pathSet(tops)
 	if len(setOf(tops, filepath.Base)) < len(tops) {
@@ -88,6 +90,32 @@ func exported(rounds []Round, request Request) (changes []Change) {
 		}
 	}
 	return changes
+}
+
+// databasesOfLogs returns each database of which some changes have only a log, as it was before them.
+func (h *History) databasesOfLogs(changes []Change) (databases []Change) {
+	oldest := map[string]*store.Record{}
+	for _, c := range changes {
+		oldest[databaseOf(c.Path)] = c.Record
+	}
+	isChanged := setOf(changes, func(c Change) string { return c.Path })
+	for _, path := range slices.Sorted(maps.Keys(databasesIn(h.Store, changes))) {
+		if isChanged[path] {
+			continue
+		}
+		t := timeline{store: h.Store, folder: fsx.Parent(path), oldest: oldest[path]}
+		v, isSure := t.version(span{record: oldest[path]}, atStart, path)
+		if e, err := fsx.EntryAt(path); err == nil && !v.IsKept() && v.IsUntouched(store.VersionOf(e)) {
+			v = store.Hashed(e)
+			v.Packed = true // as a rule, by the checkpoint
+		}
+		c := Change{Change: store.Change{Path: path, Before: v}, Record: oldest[path]}
+		if !isSure || !v.Exists() {
+			c.Missed = errDatabaseUnknown.Error()
+		}
+		databases = append(databases, c)
+	}
+	return databases
 }
 
 func sharedFolder(project string, changes []Change) string {

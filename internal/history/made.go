@@ -90,6 +90,8 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 		return 0, p.holdsMore(c.Path)
 	case !now.Same(c.After) && !p.isJobsOutput(c, now):
 		return 0, ErrChanged
+	case c.Flags.Has(store.Doubtful|store.StillOpen) && hasOlderWriter(c):
+		return 0, errWritten
 	}
 	return min(now.Size, now.Disk), nil
 }

@@ -126,6 +126,8 @@ func TestMask(t *testing.T) {
 		"git clone https://me:p@ss@example.com/r":              "git clone https://me:***@example.com/r",
 		`curl -H "Authorization: Basic abc" -u me:pw x`:        `curl -H "Authorization: ***" -u me:*** x`,
 		`curl -d '{"password": "a b"}' x`:                      `curl -d '{"password": "***"}' x`,
+		`echo 'password: abc' >c; echo 'api_key = "abc"'`:      `echo 'password: ***' >c; echo 'api_key = "***"'`,
+		"aws configure set aws_secret_access_key abc":          "aws configure set aws_secret_access_key ***",
 		"mysql -u me -pabc db; mkdir -pv d":                    "mysql -u me -p*** db; mkdir -pv d",
 		"echo ghp_" + filler + " sk-" + filler:                 "echo ghp_*** sk-***",
 		"echo '-----BEGIN PRIVATE KEY-----\nabc\n-----END '>k": "echo '-----BEGIN PRIVATE KEY-----***-----END '>k",

@@ -1,6 +1,9 @@
 package report
 
-import "safesh/internal/store"
+import (
+	"safesh/internal/store"
+	"safesh/internal/text"
+)
 
 // Purge says what was freed, and what is still kept.
 func Purge(p store.Purge, left store.Usage, forAgent bool) string {
@@ -29,6 +32,12 @@ func StillKeptAs(paths []string, dir string) string {
 	list := lines(paths, most, func(path string) string { return "  " + name(shortPath(path, dir)) + "\n" })
 	return unlessEmpty("safesh: the same content is still kept under other names. If it is a secret, purge each of them too:\n",
 		list, more("  and # more\n", len(paths)-most))
+}
+
+// StillKeptByGit follows the purge of a path in a repository whose objects may be kept.
+func StillKeptByGit(folder, dir string) string {
+	return "safesh: if it was ever staged or committed, git's copy may be kept too. Once git has let go of that: safesh purge " +
+		text.Show(shortPath(folder, dir)) + "\n"
 }
 
 // PurgedRequests follows a purge of everything that has found open requests.

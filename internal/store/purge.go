@@ -69,9 +69,10 @@ func (s *Store) Purge(records iter.Seq[*Record], scope Scope, step func() bool) 
 		fail(s.purgeCheckpoints(scope, &p.Copies))
 		fail(s.purgeJournals(scope))
 	}
-	if scope.Checkpoints && scope.Path == "" && s.realState != "" {
-		for _, name := range []string{quietName, expiredName} {
-			_ = unix.Unlink(s.homeArea().path(name)) // as a rule there is none
+	if s.realState != "" {
+		_ = unix.Unlink(s.homeArea().path(quietName)) // which has a line's text, and no ID to be named by
+		if scope.Checkpoints && scope.Path == "" {
+			_ = unix.Unlink(s.homeArea().path(expiredName)) // as a rule there is none
 		}
 	}
 	fail(s.scrub())
