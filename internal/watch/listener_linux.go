@@ -87,6 +87,8 @@ func (w *Watch) serve(s *slot) {
 		w.queue.reply(s, proceed)
 		return
 	}
+	w.serving.Add(1)
+	defer w.serving.Add(-1)
 	w.scheduleTick()
 	// Even a look at a file may wait for this call, if it is by the server of that file's mount.
 	if w.folders.anyServed.Load() && c.action != actExec && servesMount(n) {
@@ -156,6 +158,9 @@ func (w *Watch) tick() {
 	defer w.lock.release()
 	w.isConcurrent.Store(w.hasServer.Load())
 	w.ticking.Store(false)
+	if w.serving.Load() > 0 { // that call has counted on this tick to step in, should it be held up
+		w.scheduleTick()
+	}
 	w.ensureSupervisor()
 	if busy := w.cleanUp(); busy {
 		w.scheduleTick()

@@ -35,6 +35,8 @@ type Watch struct {
 	hasServer atomic.Bool
 	// ticking is set while a tick is to come.
 	ticking atomic.Bool
+	// serving counts the calls that have been taken up, and not yet answered.
+	serving atomic.Int32
 
 	// lock guards all that follows.
 	lock       timedLock
