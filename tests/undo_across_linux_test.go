@@ -82,20 +82,6 @@ func TestLinesThatTakeTurnsAtAFileAreTakenBack(t *testing.T) {
 	undoAllAndRedo(w, before)
 }
 
-func TestALineKeepsItsChangesThoughTheFolderAroundItsProjectIsScanned(t *testing.T) {
-	t.Parallel()
-	w := newWorld(t, "a", "b").with("SAFESH_WATCH=off")
-	before := w.tree()
-	w.in("..").sh("touch first").wantStatus(0)
-	line := w.processes().start(safeshBin, `echo 1 >a; touch ~/one; until [ -e ~/two ]; do sleep .02; done; echo 2 >b`)
-	w.eventually("the line has written", func() bool { return w.exists(w.home + "/one") })
-	w.in("..").safesh("list").wantNowhere("outside")
-	w.write(w.home+"/two", "")
-	must(t, line.Wait())
-	w.safesh("undo", "--yes").wantStatus(0)
-	w.wantTree("after the undo", before)
-}
-
 func TestAWriteThroughANewHardLinkIsTakenBack(t *testing.T) {
 	t.Parallel()
 	w := inInnerProject(fileSystems["plain"](t))

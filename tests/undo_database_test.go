@@ -163,3 +163,13 @@ func TestTheCopyOfADatabaseInUseHasItsMainFile(t *testing.T) {
 		})
 	}
 }
+
+func TestAQueryLeavesNoDatabaseToCopy(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newDatabaseWorld(t, setting)
+		serveDatabase(w, "d.db")
+		w.sh("sqlite3 d.db 'select * from u' >notes").wantStatus(0)
+		w.safesh("undo", "--to", "old").wantStatus(0)
+		w.wantGone("old/d.db")
+	})
+}

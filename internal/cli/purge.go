@@ -75,7 +75,8 @@ func gitsCopies(h *history.History, path string) string {
 	top := cmp.Or(places.Repository(fsx.Parent(path)), h.Store.Project)
 	_, folder := git.Folders(top)
 	folder = cmp.Or(folder, fsx.Join(top, ".git"))
-	if fsx.Within(folder, path) || fsx.Within(path, folder) || !h.Touches(folder+"/objects") {
+	isInWorkTree := fsx.Within(fsx.Parent(path), top) && !fsx.Within(path, folder)
+	if !isInWorkTree || !h.Touches(folder+"/objects") {
 		return ""
 	}
 	return report.StillKeptByGit(folder, h.Store.RealDir())

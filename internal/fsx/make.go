@@ -22,6 +22,7 @@ func Make(dir int, name string, like Stat, target string, fill func(*os.File) er
 	case unix.S_IFREG:
 		var file *os.File
 		if file, err = OpenFile(dir, name, unix.O_WRONLY|unix.O_CREAT|unix.O_EXCL); err == nil {
+			_ = file.Chown(like.Owner, like.Group) // before fill gives it attributes
 			err = cmp.Or(fill(file), file.Close())
 		}
 	case unix.S_IFIFO, unix.S_IFSOCK:
@@ -87,7 +88,9 @@ func Fill(target, source *os.File) error {
 // SetMetadata gives an entry the mode and date of like, and its owner and group as far as allowed.
 func SetMetadata(dir int, name string, like Stat) error {
 	perm := like.Mode.Perm()
-	if unix.Fchownat(dir, name, like.Owner, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil {
+	now, err := StatAt(dir, name)
+	hasOwner := err == nil && now.Owner == like.Owner && now.Group == like.Group // any chown drops a capability
+	if !hasOwner && unix.Fchownat(dir, name, like.Owner, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil {
 		perm &^= unix.S_ISUID // it would be somebody else's
 		if unix.Fchownat(dir, name, -1, like.Group, unix.AT_SYMLINK_NOFOLLOW) != nil && like.Mode.IsFile() {
 			perm &^= unix.S_ISGID
@@ -149,8 +152,9 @@ func SetFolderAttributes(dir int, name, attributes string) {
 	}
 }
 
-// SetAttributes sets those that it may: the file system may take none.
+// SetAttributes sets those that it may: the file system may take none. An ACL that was only inherited goes.
 func SetAttributes(fd int, attributes string) {
+	_ = unix.Fremovexattr(fd, "system.posix_acl_access")
 	for attribute := range strings.SplitSeq(attributes, "\x00") {
 		digits, name, found := strings.Cut(attribute, "=")
 		if value, err := hex.DecodeString(digits); found && err == nil {

@@ -16,12 +16,15 @@ func StatusField(dir int, file, name string) string {
 	return value
 }
 
-// HasOpen reports whether a process is seen to have a descriptor for a path.
-func HasOpen(pid int, path string) bool {
+// WritesTo reports whether a process is seen to have a path open for writing.
+func WritesTo(pid int, path string) bool {
 	dir := ProcFile(pid, "fd")
 	names, _ := List(Cwd, dir)
 	return slices.ContainsFunc(names, func(name string) bool {
-		target, _ := ReadLink(Cwd, dir+"/"+name)
-		return target == path
+		if target, _ := ReadLink(Cwd, dir+"/"+name); target != path {
+			return false
+		}
+		link, _ := Lstat(dir + "/" + name) // whose mode is that in which it was opened
+		return link.Mode&0o200 != 0
 	})
 }

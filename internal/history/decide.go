@@ -31,6 +31,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if leaving && now.Mode.IsDir() {
 		now.Whole = true
 	}
+	if source == "" && !leaving {
+		c = withLaterWork(c, now, p.Force)
+	}
 	cameToNothing := c.isRetraced && !isChange(c.Change)
 	if cameToNothing && now.Exists() && !p.Force && !leaving { // whatever has been done to it since
 		p.noteAlready(c, now)
@@ -48,6 +51,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.report(&p.Conflicts, c, errSwitched)
 		return nil
 	}
+	inPlace := now.SameInode(c.Before) && hasOlderWriter(c)
 	if p.named.Covers(c.Path) {
 		c.Flags &^= store.Doubtful | store.Unconfirmed
 	}
@@ -57,7 +61,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		}
 		return nil
 	}
-	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags, Merged: c.isMerged}
+	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags, Merged: c.isMerged, inPlace: inPlace}
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
@@ -92,12 +96,29 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if c.After.Mode.IsFile() && now.Modified != c.After.Modified && !action.Merged {
 		p.Overrides = true
 	}
-	action.inPlace = now.SameInode(c.Before) && hasOlderWriter(c)
 	isTreeFromStore := action.Want.Whole && action.From == ""
 	if isTreeFromStore && !c.Flags.Has(store.Routine) {
 		p.noteAltered(c, action.Want)
 	}
 	return []Action{action}
+}
+
+// withLaterWork lets a file keep what it has been given since in another respect than the change's: its
+// content if that was of its mode or owner, and its owner if it was not.
+func withLaterWork(c Change, now store.Version, isForced bool) Change {
+	if !now.Mode.IsFile() || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
+		return c
+	}
+	if c.Before.IsUntouched(c.After) && isChange(c.Change) {
+		c.Before = now.WithRightsOf(c.Before)
+		c.After = now.WithRightsOf(c.After)
+		c.Missed = ""
+	}
+	if c.Before.Owner == c.After.Owner && c.Before.Group == c.After.Group && !isForced {
+		c.Before.Owner = now.Owner
+		c.Before.Group = now.Group
+	}
+	return c
 }
 
 // isServersOutput reports whether a change is likelier the doing of a program that is still writing there.
@@ -135,7 +156,7 @@ func (p *planner) leave(c Change, cause error) {
 		}
 		p.report(&p.Stays, c, cause)
 		p.MadeBy[c.Path] = c.Record.ID
-	} else if c.Before.Whole && c.Flags.Has(store.Recursive|store.Named) && !p.isWorthTelling(c) {
+	} else if c.Flags.Has(store.Recursive|store.Named) && !p.isWorthTelling(c) {
 		p.remade = append(p.remade, Obstacle{c.Path, cause})
 	} else {
 		p.report(&p.Conflicts, c, cause)
@@ -148,6 +169,7 @@ func (p *planner) report(list *[]Obstacle, c Change, cause error) {
 		*list = append(*list, Obstacle{c.Path, cause})
 	} else {
 		p.Skipped++
+		p.skipped = append(p.skipped, c.Path)
 	}
 }
 

@@ -3,10 +3,10 @@ package history
 import (
 	"errors"
 	"io/fs"
-	"maps"
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -24,7 +24,7 @@ func (h *History) Export(request Request, to string, dryRun bool) (outcome Outco
 	var batches [][]Change
 	batches, plan.Damage = h.readRequest(request)
 	changes := exported(Net(batches, len(request.Paths) > 0), request)
-	changes = append(changes, h.databasesOfLogs(changes)...)
+	changes = append(changes, h.unchangedParts(changes)...)
 	tops := fsx.Outermost(slices.Clone(request.Paths))
 	named := pathSet(tops)
 	if len(setOf(tops, filepath.Base)) < len(tops) {
@@ -92,30 +92,35 @@ func exported(rounds []Round, request Request) (changes []Change) {
 	return changes
 }
 
-// databasesOfLogs returns each database of which some changes have only a log, as it was before them.
-func (h *History) databasesOfLogs(changes []Change) (databases []Change) {
+// unchangedParts returns what else it takes to open the databases among some changes, as it was before them.
+func (h *History) unchangedParts(changes []Change) (parts []Change) {
 	oldest := map[string]*store.Record{}
 	for _, c := range changes {
-		oldest[databaseOf(c.Path)] = c.Record
+		if !strings.HasSuffix(c.Path, sharedSuffix) { // which a query changes too
+			oldest[databaseOf(c.Path)] = c.Record
+		}
 	}
 	isChanged := setOf(changes, func(c Change) string { return c.Path })
-	for _, path := range slices.Sorted(maps.Keys(databasesIn(h.Store, changes))) {
-		if isChanged[path] {
+	for _, path := range slices.Sorted(slices.Values(partsOf(databasesIn(h.Store, changes)))) {
+		record := oldest[databaseOf(path)]
+		if record == nil || isChanged[path] || strings.HasSuffix(path, sharedSuffix) {
 			continue
 		}
-		t := timeline{store: h.Store, folder: fsx.Parent(path), oldest: oldest[path]}
-		v, isSure := t.version(span{record: oldest[path]}, atStart, path)
+		t := timeline{store: h.Store, folder: fsx.Parent(path), oldest: record}
+		v, isSure := t.version(span{record: record}, atStart, path)
 		if e, err := fsx.EntryAt(path); err == nil && !v.IsKept() && v.IsUntouched(store.VersionOf(e)) {
 			v = store.Hashed(e)
 			v.Packed = true // as a rule, by the checkpoint
 		}
-		c := Change{Change: store.Change{Path: path, Before: v}, Record: oldest[path]}
-		if !isSure || !v.Exists() {
+		c := Change{Change: store.Change{Path: path, Before: v}, Record: record}
+		if !isSure {
 			c.Missed = errDatabaseUnknown.Error()
 		}
-		databases = append(databases, c)
+		if isMain := path == databaseOf(path); v.Exists() && (isMain || v.Born < record.Began.UnixNano()) {
+			parts = append(parts, c)
+		}
 	}
-	return databases
+	return parts
 }
 
 func sharedFolder(project string, changes []Change) string {

@@ -113,12 +113,8 @@ func (p *planner) leaveNewWorktrees(repo *repository) {
 			continue
 		}
 		top := repo.top(worktree)
-		isPartOfIt := func(a Action) bool { return fsx.Within(a.Path, top) || (fsx.Within(top, a.Path) && !a.Want.Exists()) }
-		for i := range p.Rounds {
-			p.Rounds[i] = slices.DeleteFunc(p.Rounds[i], isPartOfIt)
-		}
+		p.dropActions(func(a Action) bool { return fsx.Within(a.Path, top) || (fsx.Within(top, a.Path) && !a.Want.Exists()) })
 	}
-	p.Rounds = slices.DeleteFunc(p.Rounds, func(round []Action) bool { return len(round) == 0 })
 }
 
 func gitLeft(cause error) error {

@@ -90,7 +90,7 @@ func (p *planner) checkMade(c Change) (size int64, changed error) {
 		return 0, p.holdsMore(c.Path)
 	case !now.Same(c.After) && !p.isJobsOutput(c, now):
 		return 0, ErrChanged
-	case c.Flags.Has(store.Doubtful|store.StillOpen) && hasOlderWriter(c):
+	case c.Flags.Has(store.Doubtful) && hasOlderWriter(c):
 		return 0, errWritten
 	}
 	return min(now.Size, now.Disk), nil
@@ -258,34 +258,4 @@ func (p *planner) filesLeftIn(folder string) (files int64) {
 		}
 	}
 	return files
-}
-
-// tellOfRemade names the folders that are left. If they are all that there was to do, undo has failed.
-func (p *planner) tellOfRemade() {
-	if len(p.Rounds) == 0 {
-		p.Conflicts = append(p.Conflicts, p.remade...)
-		return
-	}
-	for _, o := range p.remade {
-		p.Stale = append(p.Stale, o.Path)
-	}
-}
-
-// findStale looks at the top of the project.
-func (p *planner) findStale() {
-	project := string(p.Records[0].Project)
-	names, _ := fsx.List(fsx.Cwd, project)
-	for _, name := range names {
-		path := fsx.Join(project, name)
-		stat, _ := fsx.Lstat(path)
-		wasChangedBy := func(r *store.Record) bool {
-			return isAskedFor(r) && r.Began.UnixNano() <= stat.Modified && stat.Modified <= r.Ended.UnixNano()
-		}
-		if planned, _ := p.view.find(path); planned != nil || !stat.Mode.IsDir() || slices.Contains(p.Stale, path) {
-			continue
-		}
-		if slices.ContainsFunc(p.Records, wasChangedBy) && regen.Folder(fsx.Cwd, path) {
-			p.Stale = append(p.Stale, path)
-		}
-	}
 }

@@ -26,10 +26,7 @@ func (p *planner) merge(c Change, action *Action) error {
 	if !ok {
 		return ErrChanged
 	}
-	merged.Mode = c.Before.Mode
-	merged.Owner = c.Before.Owner
-	merged.Group = c.Before.Group
-	action.Want = merged
+	action.Want = merged.WithRightsOf(c.Before)
 	action.Merged = true
 	return nil
 }

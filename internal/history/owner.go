@@ -104,7 +104,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		if guesser := likeliest(guessers, change.Path); guesser != nil {
 			change.Flags |= store.Doubtful
 			guesser.Found = append(guesser.Found, change)
-		} else if !slices.ContainsFunc(claimants, func(c *Claimant) bool { return c.willFind(change.Path) }) {
+		} else {
 			outside = append(outside, change)
 		}
 	}
@@ -114,12 +114,6 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 // Covers reports whether a step's checkpoints have a project, or a folder around it.
 func (c *Claimant) Covers(project string) bool {
 	return slices.ContainsFunc(c.Projects, func(own text.Raw) bool { return fsx.Within(project, string(own)) })
-}
-
-// willFind reports whether a line's own checkpoint is going to give it the change at a path. Its project
-// may lie inside the one that was scanned.
-func (c *Claimant) willFind(path string) bool {
-	return c.Kind == store.Line && !c.isExact && c.Covers(path)
 }
 
 // likeliest returns the one of some steps that may have changed a path unseen, or nil.

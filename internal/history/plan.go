@@ -161,8 +161,10 @@ type planner struct {
 	keptInodes       func() map[uint64]bool
 	// madeParents has the folders that are made only because something is to be put in them.
 	madeParents []string
-	// remade has the routine folders that are left, though a line deleted them by name.
+	// remade has the routine files and folders that are left, though a line took them by name.
 	remade []Obstacle
+	// skipped has the other routine paths that are left.
+	skipped []string
 	// lastCommit is the name of the newest record that has made a commit, if git is to be rewound.
 	lastCommit string
 	// rewrites is set once a change is found that did more than delete or make.
@@ -215,12 +217,20 @@ func (h *History) Plan(request Request) *Plan {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
 		p.hold()
 	}
+	p.leaveToolsFoldersWhole()
 	p.planGit(repositories)
 	p.tellOfRemade()
 	if len(p.Paths) == 0 && len(p.Rounds) > 0 {
 		p.findStale()
 	}
 	return p.Plan
+}
+
+func (p *planner) dropActions(isDropped func(Action) bool) {
+	for i := range p.Rounds {
+		p.Rounds[i] = slices.DeleteFunc(p.Rounds[i], isDropped)
+	}
+	p.Rounds = slices.DeleteFunc(p.Rounds, func(round []Action) bool { return len(round) == 0 })
 }
 
 func (p *planner) hold() {
@@ -248,6 +258,9 @@ func (p *planner) planRound(round Round) {
 	movedTo := map[int]int{}
 	leaving := map[int]bool{}
 	for from, to := range moves {
+		if !round[to].Flags.Has(store.Routine) { // as a log that has been rotated
+			round[from].Flags &^= store.Routine
+		}
 		p.rewrites = p.rewrites || !round[from].Flags.Has(store.Routine)
 		if now := p.view.at(round[to].Path); isSameThing(now, round[to].After) {
 			movedTo[from] = to

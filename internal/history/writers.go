@@ -7,6 +7,7 @@ import (
 
 	"safesh/internal/env/session"
 	"safesh/internal/fsx"
+	"safesh/internal/store"
 )
 
 var errWritten = errors.New("a program from before that step is writing to it")
@@ -16,7 +17,7 @@ var errWritten = errors.New("a program from before that step is writing to it")
 // Without Linux's /proc it is false.
 func hasOlderWriter(c Change) bool {
 	const tick = 10 * time.Millisecond // in which /proc counts the time since the machine started
-	if !fsx.IsOpenForWriting(c.Path) {
+	if !c.Flags.Has(store.StillOpen|store.Doubtful) || !fsx.IsOpenForWriting(c.Path) {
 		return false
 	}
 	began := time.Duration(fsx.Uptime()) - time.Since(c.Record.Began)
@@ -25,7 +26,7 @@ func hasOlderWriter(c Change) bool {
 		pid, _ := strconv.Atoi(name)
 		process, _ := session.Find(pid)
 		ticks, err := strconv.ParseInt(process.Started, 10, 64)
-		if err == nil && time.Duration(ticks+1)*tick <= began && fsx.HasOpen(pid, c.Path) {
+		if err == nil && time.Duration(ticks+1)*tick <= began && fsx.WritesTo(pid, c.Path) {
 			return true
 		}
 	}

@@ -136,7 +136,8 @@ func TestMask(t *testing.T) {
 			t.Errorf("mask(%q) = %q, want %q", command, got, want)
 		}
 	}
-	for _, harmless := range []string{"rm -rf tokens secrets/old task-" + filler, "PWD=/a rm -rf http://h:80/x"} {
+	for _, harmless := range []string{"rm -rf tokens secrets/old task-" + filler, "PWD=/a rm -rf http://h:80/x",
+		`grep "password:" a; echo "password: "; rm a`, "echo max_tokens: 100", "touch aws_credentials main.tf"} {
 		if got := mask(harmless); got != harmless {
 			t.Errorf("mask(%q) = %q", harmless, got)
 		}

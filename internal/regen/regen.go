@@ -28,7 +28,7 @@ var outputs = [...]output{
 	{".gradle .kotlin", gradle},
 	{".tox", "tox.ini tox.toml " + python},
 	{".nox", "noxfile.py"},
-	{".eggs .hypothesis htmlcov", python},
+	{".eggs", python},
 	{"target", "Cargo.toml pom.xml build.sbt"},
 	{".dart_tool", "pubspec.yaml"},
 	{".build", "Package.swift"},
@@ -43,10 +43,10 @@ var outputs = [...]output{
 func File(name string) bool {
 	switch filepath.Ext(name) {
 	case ".o", ".lo", ".gch", ".pyc", ".pyo", ".class", ".swp", ".swo", ".swx", ".DS_Store",
-		".coverage", ".eslintcache", ".stylelintcache", ".tsbuildinfo":
+		".eslintcache", ".stylelintcache", ".tsbuildinfo":
 		return true
 	}
-	return IsLog(name)
+	return IsLog(name) || filepath.Base(name) == ".coverage"
 }
 
 // IsLog reports whether a name is that of a log, which may have someone's results in it.

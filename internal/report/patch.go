@@ -61,7 +61,7 @@ func patchFrom(p FilePair, top string) string {
 	case gitMode(p.Before) != gitMode(p.After):
 		out += "old mode " + gitMode(p.Before) + "\nnew mode " + gitMode(p.After) + "\n"
 	case p.Verb == history.ModeSet: // git has no word for it
-		return fmt.Sprintf("# %s: mode %04o -> %04o\n", gitName(from), p.Before.Mode.Perm(), p.After.Mode.Perm())
+		return "# " + gitName(from) + ": " + rightsChange(p.Change.Change) + "\n"
 	}
 	switch {
 	case p.Unread != nil:
@@ -214,7 +214,7 @@ func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
 		case p.Verb == history.Moved:
 			r.name += " => " + name(shortPath(p.To, top))
 		case p.Verb == history.ModeSet:
-			r.note = fmt.Sprintf("mode %04o -> %04o", p.Before.Mode.Perm(), p.After.Mode.Perm())
+			r.note = rightsChange(p.Change.Change)
 		case p.Unread != nil, p.isBinary():
 			r.note = fmt.Sprintf("%s -> %s", size(p.Before.Size), size(p.After.Size))
 		default:
@@ -247,4 +247,12 @@ func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
 	}
 	return fmt.Sprintf("%s %s changed, %s(+), %s(-)\n", out.String(), count(len(rows), "file"),
 		count(all.added, "insertion"), count(all.removed, "deletion"))
+}
+
+// rightsChange tells the mode of a change, or else its owner and group.
+func rightsChange(c store.Change) string {
+	if c.Before.Mode == c.After.Mode {
+		return fmt.Sprintf("owner %d:%d -> %d:%d", c.Before.Owner, c.Before.Group, c.After.Owner, c.After.Group)
+	}
+	return fmt.Sprintf("mode %04o -> %04o", c.Before.Mode.Perm(), c.After.Mode.Perm())
 }

@@ -36,8 +36,8 @@ func StillKeptAs(paths []string, dir string) string {
 
 // StillKeptByGit follows the purge of a path in a repository whose objects may be kept.
 func StillKeptByGit(folder, dir string) string {
-	return "safesh: if it was ever staged or committed, git's copy may be kept too. Once git has let go of that: safesh purge " +
-		text.Show(shortPath(folder, dir)) + "\n"
+	return "safesh: if it was ever staged or committed, git's copy may be kept too. Once git has let go of that, erase all\n" +
+		"that is kept of git's state, which no undo then brings back: safesh purge " + text.Show(shortPath(folder, dir)) + "\n"
 }
 
 // PurgedRequests follows a purge of everything that has found open requests.

@@ -79,7 +79,7 @@ func operation(g history.Group, dir string) string {
 	case g.Verb == history.Moved:
 		out += " -> " + name(shortPath(g.To, dir))
 	case g.Verb == history.ModeSet:
-		out += fmt.Sprintf("  (%04o -> %04o)", g.Before.Mode.Perm(), g.After.Mode.Perm())
+		out += "  (" + strings.TrimPrefix(rightsChange(g.Change.Change), "mode ") + ")"
 	case g.IsDir() && g.Takes():
 		out += "  (" + count(g.Files, "file") + ", " + size(g.Disk) + " on disk)"
 	case g.IsDir() && g.Files > 0:

@@ -228,7 +228,8 @@ func undoneRow(g history.Group, dir string) string {
 	case history.Moved:
 		return "moved     " + pathOf(g, dir) + " -> " + name(shortPath(g.To, dir))
 	case history.ModeSet:
-		return "reverted  " + pathOf(g, dir) + " (its mode)"
+		what, _, _ := strings.Cut(rightsChange(g.Change.Change), " ")
+		return "reverted  " + pathOf(g, dir) + " (its " + what + ")"
 	}
 	return "reverted  " + what
 }

@@ -22,7 +22,7 @@ const Young = 10 * time.Second
 // What a tool makes again, besides what package regen knows.
 var (
 	// outputFolders are routine where git ignores them.
-	outputFolders = [...]string{"build", "dist", "out", "target", "coverage"}
+	outputFolders = [...]string{"build", "dist", "out", "target", "coverage", "htmlcov", ".hypothesis"}
 	// homeCaches are relative to home.
 	homeCaches = [...]string{
 		".cache", ".ccache", ".npm", ".pnpm-store", ".yarn/berry", ".bun/install/cache", ".cargo/registry", ".cargo/git",

@@ -27,7 +27,9 @@ func (s *Store) Create(dir int, name string, v Version) error {
 	}
 	return fsx.Make(dir, name, v.Stat(), v.Target, func(file *os.File) error {
 		err := s.WriteContent(file, v)
-		fsx.SetAttributes(int(file.Fd()), v.Attributes)
+		if v.IsHashed() { // or they were never read
+			fsx.SetAttributes(int(file.Fd()), v.Attributes)
+		}
 		return err
 	})
 }

@@ -133,6 +133,14 @@ func (v Version) WithContentOf(other Version) Version {
 	return v
 }
 
+// WithRightsOf returns v with other's mode, owner and group.
+func (v Version) WithRightsOf(other Version) Version {
+	v.Mode = other.Mode
+	v.Owner = other.Owner
+	v.Group = other.Group
+	return v
+}
+
 // Stat returns what fsx.SetMetadata needs.
 func (v Version) Stat() fsx.Stat {
 	return fsx.Stat{Mode: v.Mode, Owner: v.Owner, Group: v.Group, Modified: v.Modified}

@@ -120,7 +120,7 @@ func (c *call) mayBeWaitedFor() bool {
 }
 
 // servesMount reports whether a call is by a FUSE server. What that does is another process's call.
-func servesMount(n *notification) bool { return fsx.HasOpen(int(n.tid), "/dev/fuse") }
+func servesMount(n *notification) bool { return fsx.WritesTo(int(n.tid), "/dev/fuse") }
 
 var errFailed = errors.New("the watch failed on this call")
 
