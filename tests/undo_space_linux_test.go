@@ -90,7 +90,7 @@ func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
 	t.Parallel()
 	strace := need(t, "strace")
 	w := newWorld(t)
-	video := noise(1, 6<<20)
+	video := noise(1, 24<<20) // strace counts the writes of each thread apart
 	w.write("video", video)
 	killed := inNewLine(w).command(strace, "-f", "-o", os.DevNull, "-e", "trace=pwrite64",
 		"-e", "inject=pwrite64:signal=KILL:when=5", w.guard().link(), "video")

@@ -109,7 +109,7 @@ func withLaterWork(c Change, now store.Version, isForced bool) Change {
 	if !now.Mode.IsFile() || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
 		return c
 	}
-	if c.Before.IsUntouched(c.After) && isChange(c.Change) {
+	if c.Before.IsUntouched(c.After) && isChange(c.Change) && !now.SameContent(c.After) {
 		c.Before = now.WithRightsOf(c.Before)
 		c.After = now.WithRightsOf(c.After)
 		c.Missed = ""
