@@ -116,15 +116,17 @@ func TestAWriteThroughTheCallersDescriptorWaitsForTheCheckpoint(t *testing.T) {
 
 func TestAnOlderJobKeepsItsFileThroughAnUndo(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t)
-	job := w.processes().start("bash", "{ echo first; until [ -e ~/go ]; do sleep .02; done; echo last; } >>results")
-	w.eventually("the job has written", func() bool { return w.holds("results", "first\n") })
-	w.sh("sleep .03").wantStatus(0) // the kernel dates a process to a hundredth of a second
-	w.sh("echo oops >results").wantStatus(0)
-	w.safesh("undo").wantStatus(0)
-	w.write(w.home+"/go", "")
-	must(t, job.Wait())
-	w.wantContent("results", "first\nlast\n")
+	for _, file := range []string{"results", "app.log"} {
+		w := newWorld(t)
+		job := w.processes().start("bash", "{ echo first; until [ -e ~/go ]; do sleep .02; done; echo last; } >>"+file)
+		w.eventually("the job has written", func() bool { return w.holds(file, "first\n") })
+		w.sh("sleep .03").wantStatus(0) // the kernel dates a process to a hundredth of a second
+		w.sh("echo oops >" + file).wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.write(w.home+"/go", "")
+		must(t, job.Wait())
+		w.wantContent(file, "first\nlast\n")
+	}
 }
 
 func TestAJobLosesNoLaterOutputToTheUndoOfALineThatItWroteDuring(t *testing.T) {

@@ -40,16 +40,34 @@ func TestALaterOwnerStaysWhenAnEditIsTakenBack(t *testing.T) {
 }
 
 func TestALogThatHasBeenWrittenToSinceItWasRotatedIsAConflict(t *testing.T) {
-	for _, line := range []string{": >app.log", "sh rotate"} {
+	for _, line := range []string{": >app.log", "mv app.log app.log.1; touch app.log", "mv app.log app.log.1; touch app.log; echo edit >>source"} {
 		watchedAndNot(t, line, func(t *testing.T, setting string) {
-			w := newWorld(t, "app.log").with(setting)
+			w := newWorld(t, "app.log", "source").with(setting)
 			w.write("app.log.1", "yesterday\n")
-			w.write("rotate", "gzip <app.log.1 >app.log.2.gz; mv app.log app.log.1; touch app.log\n")
 			w.sh(line).wantStatus(0)
 			w.mustBash("echo more >>app.log")
-			before := w.tree()
 			w.safesh("undo", "--yes").wantStatus(1).wantStderr("app.log: it has changed since")
-			w.wantTree("after the conflict", before)
+			w.wantContent("app.log", "more\n")
+			w.wantContent("source", "x\n")
+		})
+	}
+}
+
+func TestLaterWorkGetsNoOlderRightsThatWouldSurprise(t *testing.T) {
+	for _, c := range []struct{ line, later string }{
+		{"chown 50:50 a", "chown 60:60 a"},
+		{"chown 50:50 a", "echo more >>a; chown 60:60 a"},
+		{"chown 50:50 setuid", "echo more >>setuid"},
+	} {
+		watchedAndNot(t, c.later, func(t *testing.T, setting string) {
+			ownMounts(t) // for root
+			w := newWorld(t, "a", "setuid").with(setting)
+			w.mustBash("chmod 4755 setuid")
+			w.sh(c.line).wantStatus(0)
+			const rights = "stat -c '%a %u:%g' a setuid"
+			later := w.mustBash(c.later + "; " + rights).stdout
+			w.safesh("undo", "--yes").wantStatus(1).wantStderr("changed since")
+			w.bash(rights).wantStdout(later)
 		})
 	}
 }

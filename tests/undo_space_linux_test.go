@@ -90,10 +90,10 @@ func TestAKillDuringACopyLeavesNoHalfCopy(t *testing.T) {
 	t.Parallel()
 	strace := need(t, "strace")
 	w := newWorld(t)
-	video := noise(1, 24<<20) // strace counts the writes of each thread apart
+	video := noise(1, 6<<20)
 	w.write("video", video)
 	killed := inNewLine(w).command(strace, "-f", "-o", os.DevNull, "-e", "trace=pwrite64",
-		"-e", "inject=pwrite64:signal=KILL:when=5", w.guard().link(), "video")
+		"-e", "inject=pwrite64:signal=KILL:when=3", w.guard().link(), "video")
 	if r := w.finish(killed); r.status >= 0 || w.history().size() < 1<<20 {
 		t.Fatalf("it was not killed in mid copy: %s", r)
 	}

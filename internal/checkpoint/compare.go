@@ -127,9 +127,8 @@ func (c *comparison) entry(path string, old, now store.Entry) {
 		old.Whole = false
 		now.Whole = false
 	}
-	sameOwner := old.Owner == now.Owner && old.Group == now.Group
 	sameObject := old.Item != "" && old.Item == now.Item && old.Mode == now.Mode
-	if sameOwner && (sameObject || old.Same(now.Version)) {
+	if old.SameOwner(now.Version) && (sameObject || old.Same(now.Version)) {
 		return
 	}
 	change := store.Change{Path: path, Before: old.Version, After: now.Version, Flags: store.WithPrevious}

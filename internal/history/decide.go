@@ -31,8 +31,8 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if leaving && now.Mode.IsDir() {
 		now.Whole = true
 	}
-	if source == "" && !leaving {
-		c = withLaterWork(c, now, p.Force)
+	if source == "" && !leaving && !p.Force {
+		c = withLaterWork(c, now)
 	}
 	cameToNothing := c.isRetraced && !isChange(c.Change)
 	if cameToNothing && now.Exists() && !p.Force && !leaving { // whatever has been done to it since
@@ -103,24 +103,6 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	return []Action{action}
 }
 
-// withLaterWork lets a file keep what it has been given since in another respect than the change's: its
-// content if that was of its mode or owner, and its owner if it was not.
-func withLaterWork(c Change, now store.Version, isForced bool) Change {
-	if !now.Mode.IsFile() || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
-		return c
-	}
-	if c.Before.IsUntouched(c.After) && isChange(c.Change) && !now.SameContent(c.After) {
-		c.Before = now.WithRightsOf(c.Before)
-		c.After = now.WithRightsOf(c.After)
-		c.Missed = ""
-	}
-	if c.Before.Owner == c.After.Owner && c.Before.Group == c.After.Group && !isForced {
-		c.Before.Owner = now.Owner
-		c.Before.Group = now.Group
-	}
-	return c
-}
-
 // isServersOutput reports whether a change is likelier the doing of a program that is still writing there.
 func isServersOutput(c Change) bool {
 	return c.Flags.Has(store.Doubtful) && c.After.SameInode(c.Before) && fsx.IsOpenForWriting(c.Path)
@@ -145,18 +127,20 @@ func (p *planner) isFinal(path string, now store.Version) bool {
 	if want.Whole {
 		return now.SameInode(want)
 	}
-	return now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && p.view.hashedAt(path).Same(want)
+	mayBeSame := now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && now.SameOwner(want)
+	return mayBeSame && p.view.hashedAt(path).Same(want)
 }
 
 // leave says why what is at a change's path is not displaced.
 func (p *planner) leave(c Change, cause error) {
+	tookAll := c.Before.Whole || (c.After.Mode.IsFile() && c.After.Size == 0)
 	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) {
 		if c.After.Whole && !p.store.IsRoutinePath(c.Path, c.After) { // it has been given work since
 			c.Flags &^= store.Routine
 		}
 		p.report(&p.Stays, c, cause)
 		p.MadeBy[c.Path] = c.Record.ID
-	} else if c.Flags.Has(store.Recursive|store.Named) && !p.isWorthTelling(c) {
+	} else if tookAll && c.Flags.Has(store.Recursive|store.Named) && !p.isWorthTelling(c) {
 		p.remade = append(p.remade, Obstacle{c.Path, cause})
 	} else {
 		p.report(&p.Conflicts, c, cause)
@@ -187,9 +171,8 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 		return false // another file with that size and date
 	}
 	now.Whole = false
-	ownerDiffers := now.Owner != c.Before.Owner || now.Group != c.Before.Group
-	wasGivenAway := c.After.Exists() && (c.After.Owner != c.Before.Owner || c.After.Group != c.Before.Group)
-	return now.Same(c.Before) && (!ownerDiffers || !wasGivenAway)
+	wasGivenAway := c.After.Exists() && !c.After.SameOwner(c.Before)
+	return now.Same(c.Before) && (now.SameOwner(c.Before) || !wasGivenAway)
 }
 
 // findWanted makes sure that an action's Want can be had, or says why not.
@@ -281,6 +264,8 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return p.changedInside(c)
 	case now.Mode.IsDir() && c.After.IsFolder():
 		return p.holdsMore(c.Path)
+	case now.SameInode(c.After) && hasThirdOwner(c, now):
+		return ErrChanged
 	case now.Same(c.After), p.isJobsOutput(c, now):
 		return nil
 	case now.Mode.IsDir() && len(p.view.names(c.Path)) == 0:

@@ -164,7 +164,7 @@ func isChange(c store.Change) bool {
 	if isUnread && c.Before.Inode != c.After.Inode {
 		return true
 	}
-	return !c.Before.Same(c.After) || c.Before.Owner != c.After.Owner || c.Before.Group != c.After.Group
+	return !c.Before.Same(c.After) || !c.Before.SameOwner(c.After)
 }
 
 // leaveOutOvertaking ends each change where the step left its file, if someone else went on from there.

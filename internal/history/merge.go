@@ -19,7 +19,8 @@ func (p *planner) merge(c Change, action *Action) error {
 	now := action.Now
 	areFiles := now.Mode.IsFile() && c.Before.Mode.IsFile()
 	isPlainEdit := areFiles && now.Mode == c.After.Mode && action.From == ""
-	if !isPlainEdit || p.Force || c.Flags.Has(store.Routine) {
+	regainsPrivileges := isPrivileged(c.Before) && (c.Before.Mode != now.Mode || !c.Before.SameOwner(now))
+	if !isPlainEdit || regainsPrivileges || p.Force || c.Flags.Has(store.Routine) {
 		return ErrChanged
 	}
 	merged, ok := p.mergeText(c, now, action.Want)

@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -238,9 +239,10 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// holdsOthersBack is false for another user's file outside the project, as after sudo.
+// holdsOthersBack is false for a log, and for another user's file outside the project, as after sudo.
 func (p *planner) holdsOthersBack(conflict Obstacle) bool {
-	return !errors.Is(conflict.Cause, fs.ErrPermission) || fsx.Within(conflict.Path, string(p.oldest().Project))
+	isOthers := errors.Is(conflict.Cause, fs.ErrPermission) && !fsx.Within(conflict.Path, string(p.oldest().Project))
+	return !isOthers && !regen.IsLog(conflict.Path)
 }
 
 func (p *planner) planRenamesAndRound(round Round) {
@@ -258,7 +260,7 @@ func (p *planner) planRound(round Round) {
 	movedTo := map[int]int{}
 	leaving := map[int]bool{}
 	for from, to := range moves {
-		if !round[to].Flags.Has(store.Routine) { // as a log that has been rotated
+		if !round[to].Flags.Has(store.Routine | store.Doubtful) { // as a log that has been rotated
 			round[from].Flags &^= store.Routine
 		}
 		p.rewrites = p.rewrites || !round[from].Flags.Has(store.Routine)

@@ -35,10 +35,11 @@ func (p *planner) leaveToolsFoldersWhole() {
 			}
 		}
 	}
-	for _, a := range p.Actions() { // what is work, or was moved in or out, has to go back
+	for _, a := range p.Actions() { // what is work or named, or was moved in or out, has to go back
 		top, _ := folders.Covering(a.Path)
 		source, _ := folders.Covering(a.From)
-		if !a.Flags.Has(store.Routine) || p.named.Covers(a.Path) || (a.From != "" && source != top) {
+		isNamed := a.Flags.Has(store.Named) || p.named.Covers(a.Path)
+		if !a.Flags.Has(store.Routine) || isNamed || (a.From != "" && source != top) {
 			delete(folders, top)
 			delete(folders, source)
 		}

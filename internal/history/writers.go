@@ -17,7 +17,7 @@ var errWritten = errors.New("a program from before that step is writing to it")
 // Without Linux's /proc it is false.
 func hasOlderWriter(c Change) bool {
 	const tick = 10 * time.Millisecond // in which /proc counts the time since the machine started
-	if !c.Flags.Has(store.StillOpen|store.Doubtful) || !fsx.IsOpenForWriting(c.Path) {
+	if !c.Flags.Has(store.StillOpen|store.Doubtful|store.Routine) || !fsx.IsOpenForWriting(c.Path) {
 		return false
 	}
 	began := time.Duration(fsx.Uptime()) - time.Since(c.Record.Began)

@@ -133,6 +133,11 @@ func (v Version) WithContentOf(other Version) Version {
 	return v
 }
 
+// SameOwner reports whether two versions have one owner and one group.
+func (v Version) SameOwner(other Version) bool {
+	return v.Owner == other.Owner && v.Group == other.Group
+}
+
 // WithRightsOf returns v with other's mode, owner and group.
 func (v Version) WithRightsOf(other Version) Version {
 	v.Mode = other.Mode
