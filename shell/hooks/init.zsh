@@ -22,11 +22,15 @@ __safesh_begin() {
 	[[ -x @SAFESH@ ]] || return 0
 	# After exec, or a second reading of this, the session goes on.
 	[[ ${SAFESH_SHELL-} == $$ ]] || builtin export SAFESH_SHELL=$$ @EXPORTS@
-	local __safesh_guard=@GUARD@ __safesh_answer
+	local __safesh_guard=@GUARD@ __safesh_answer __safesh_try
 	[[ $path[1] == "$__safesh_guard" ]] || path=("$__safesh_guard" "${(@)path:#$__safesh_guard}")
 	builtin export SAFESH_LINE=unknown
-	# A pipe would take one more process, in the line's way.
-	__safesh_answer=$(@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")) || return 0
+	# A pipe would take one more process, in the line's way. Under a watch, the signal that the
+	# description has ended may interrupt the start of safesh, which zsh gives status 127.
+	for __safesh_try in 1 2 3; do
+		__safesh_answer=$(@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")) && break
+		(( $? == 127 && __safesh_try < 3 )) || return 0
+	done
 	builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
 }
 
