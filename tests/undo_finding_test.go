@@ -62,3 +62,15 @@ func TestAnEditFromBeforeAStepStaysThoughItWasFoundAfterIt(t *testing.T) {
 	w.wantContent("thesis", "edit\n")
 	w.wantPresent(w.home + "/notes")
 }
+
+func TestAnyPurgeErasesTheTextOfALineThatChangedNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a").with("SAFESH_WATCH=off")
+	w.sh("rm a").wantStatus(0)
+	w.sh(hiddenInScript(w, "true") + " zebra77").wantStatus(0)
+	w.bash("grep -rq zebra77 " + w.state).wantStatus(0)
+	w.safesh("purge", "--routine").wantStatus(0)
+	w.bash("grep -rq zebra77 " + w.state).wantStatus(1)
+	w.safesh("undo").wantStatus(0)
+	w.wantPresent("a")
+}

@@ -53,7 +53,7 @@ func (s *scan) forgetRemounted(roots []string) []string {
 }
 
 // isAnother reports whether a root is not the file or folder that the checkpoint has. A project
-// that has gone between two steps still is, so that it can be brought back.
+// that has gone between two steps counts as the same, so that it can be brought back.
 func (s *scan) isAnother(root string) bool {
 	old, isKnown := store.FindEntry(s.checkpoint.Entries(""), root)
 	e, err := fsx.EntryAt(root)

@@ -44,17 +44,13 @@ func (p *planner) leaveToolsFoldersWhole() {
 			delete(folders, source)
 		}
 	}
-	left := fsx.PathSet{}
 	p.dropActions(func(a Action) bool {
 		top, isInside := folders.Covering(a.Path)
-		left[top] = isInside
+		if isInside && !slices.Contains(p.Stale, top) {
+			p.Stale = append(p.Stale, top)
+		}
 		return isInside
 	})
-	for folder, isLeft := range left {
-		if isLeft && !slices.Contains(p.Stale, folder) {
-			p.Stale = append(p.Stale, folder)
-		}
-	}
 }
 
 // findStale looks at the top of the project, and at the files at the top of each tool's folder there,
