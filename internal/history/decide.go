@@ -74,7 +74,8 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return p.fillFolder(c, action)
 	}
 	cause := p.conflict(c, &action, leaving)
-	if cause != nil && !errors.Is(cause, fs.ErrPermission) && p.isFinal(c.Path, now) {
+	isOfRights := errors.Is(cause, fs.ErrPermission) || hasThirdOwner(c, now)
+	if cause != nil && !isOfRights && p.isFinal(c.Path, now) {
 		return nil
 	}
 	isForced := p.Force || (!c.Before.Exists() && p.named[c.Path])
@@ -127,8 +128,7 @@ func (p *planner) isFinal(path string, now store.Version) bool {
 	if want.Whole {
 		return now.SameInode(want)
 	}
-	mayBeSame := now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && now.SameOwner(want)
-	return mayBeSame && p.view.hashedAt(path).Same(want)
+	return now.Mode.IsFile() && want.IsHashed() && now.Size == want.Size && p.view.hashedAt(path).Same(want)
 }
 
 // leave says why what is at a change's path is not displaced.
@@ -264,7 +264,7 @@ func (p *planner) conflict(c Change, action *Action, leaving bool) error {
 		return p.changedInside(c)
 	case now.Mode.IsDir() && c.After.IsFolder():
 		return p.holdsMore(c.Path)
-	case now.SameInode(c.After) && hasThirdOwner(c, now):
+	case hasThirdOwner(c, now):
 		return ErrChanged
 	case now.Same(c.After), p.isJobsOutput(c, now):
 		return nil

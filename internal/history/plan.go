@@ -8,7 +8,6 @@ import (
 	"sync"
 
 	"safesh/internal/fsx"
-	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -166,6 +165,8 @@ type planner struct {
 	remade []Obstacle
 	// skipped has the other routine paths that are left.
 	skipped []string
+	// rotated has the routine paths whose files were moved to names that are work, as a log's is.
+	rotated fsx.PathSet
 	// lastCommit is the name of the newest record that has made a commit, if git is to be rewound.
 	lastCommit string
 	// rewrites is set once a change is found that did more than delete or make.
@@ -177,7 +178,7 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{},
+		toolsFolders: map[string]bool{}, rotated: fsx.PathSet{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {
@@ -239,10 +240,10 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// holdsOthersBack is false for a log, and for another user's file outside the project, as after sudo.
+// holdsOthersBack is false for a rotated log, and for another user's file outside the project, as after sudo.
 func (p *planner) holdsOthersBack(conflict Obstacle) bool {
 	isOthers := errors.Is(conflict.Cause, fs.ErrPermission) && !fsx.Within(conflict.Path, string(p.oldest().Project))
-	return !isOthers && !regen.IsLog(conflict.Path)
+	return !isOthers && !p.rotated[conflict.Path]
 }
 
 func (p *planner) planRenamesAndRound(round Round) {
@@ -260,8 +261,9 @@ func (p *planner) planRound(round Round) {
 	movedTo := map[int]int{}
 	leaving := map[int]bool{}
 	for from, to := range moves {
-		if !round[to].Flags.Has(store.Routine | store.Doubtful) { // as a log that has been rotated
+		if round[from].Flags.Has(store.Routine) && !round[to].Flags.Has(store.Routine|store.Doubtful) {
 			round[from].Flags &^= store.Routine
+			p.rotated[round[from].Path] = true
 		}
 		p.rewrites = p.rewrites || !round[from].Flags.Has(store.Routine)
 		if now := p.view.at(round[to].Path); isSameThing(now, round[to].After) {

@@ -28,11 +28,16 @@ func withLaterWork(c Change, now store.Version) Change {
 
 func isOnlyRights(c Change) bool { return c.Before.IsUntouched(c.After) && isChange(c.Change) }
 
-// isPrivileged reports whether a file is setuid or setgid. That mode must not come back with another's content or owner.
-func isPrivileged(v store.Version) bool { return v.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 }
+// isPrivileged reports whether a program is setuid or setgid. That mode must not come back with another's content or owner.
+func isPrivileged(v store.Version) bool {
+	return v.Mode&(unix.S_ISUID|unix.S_ISGID) != 0 && v.Mode&0o111 != 0
+}
 
-// hasThirdOwner reports whether a file that a change gave away has been given to yet another.
+// hasThirdOwner reports whether a file that a change gave away has been given to yet another user or group.
 func hasThirdOwner(c Change, now store.Version) bool {
-	wasGivenAway := c.Before.Exists() && c.After.Exists() && !c.Before.SameOwner(c.After)
-	return wasGivenAway && !now.SameOwner(c.Before) && !now.SameOwner(c.After)
+	if !c.Before.Exists() || c.Before.SameOwner(c.After) || !now.SameInode(c.After) {
+		return false
+	}
+	isThird := func(id, before, after int) bool { return id != before && id != after }
+	return isThird(now.Owner, c.Before.Owner, c.After.Owner) || isThird(now.Group, c.Before.Group, c.After.Group)
 }

@@ -28,7 +28,7 @@ __safesh_begin() {
 	# A pipe would take one more process, in the line's way. Under a watch, the signal that the
 	# description has ended may interrupt the start of safesh, which zsh gives status 127.
 	for __safesh_try in 1 2 3; do
-		__safesh_answer=$(@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")) && break
+		__safesh_answer=$(@SAFESH@ init zsh --begin $$ < <(__safesh_describe "$@")) && builtin break
 		(( $? == 127 && __safesh_try < 3 )) || return 0
 	done
 	builtin export SAFESH_TYPED_RM="${__safesh_answer%% *}" SAFESH_LINE="${__safesh_answer#* }"
