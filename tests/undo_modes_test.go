@@ -140,3 +140,17 @@ func TestAFileComesBackThoughItWasChangedByANewName(t *testing.T) {
 		w.wantTree("after the undo", before)
 	})
 }
+
+func TestAnEqualFileThatWasLinkedInKeepsItsMode(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a", "b").with(setting)
+		w.mustBash("chmod 600 a")
+		before := w.tree()
+		w.sh("ln -f a b").wantStatus(0)
+		after := w.tree()
+		w.safesh("undo").wantStatus(0)
+		w.wantTree("after the undo", before)
+		w.safesh("redo").wantStatus(0)
+		w.wantTree("after the redo", after)
+	})
+}

@@ -289,10 +289,9 @@ func (a *applier) makeFolder(t *task) error {
 	return fsx.Chmod(dir, name, t.Want.Mode.Perm()|ownersRights)
 }
 
-// isOnlyMode reports whether the file that is there has the content that is wanted.
 func (t *task) isOnlyMode() bool {
 	isInMove := t.From != "" || t.leavesFor != nil || t.hasLeft
-	return !isInMove && t.Now.Mode.IsFile() && t.Now.SameContent(t.Want)
+	return !isInMove && t.hasContent()
 }
 
 // goesWhole reports whether what is at a task's path has to be moved into the store.

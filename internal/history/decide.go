@@ -62,6 +62,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		return nil
 	}
 	action := Action{Path: c.Path, Now: now, Want: c.Before, From: source, Flags: c.Flags, Merged: c.isMerged, inPlace: inPlace}
+	action.unlinks = now.Linked && c.Before.IsKept() && c.After.IsOtherInode(c.Before) && now.IsOtherInode(c.Before)
 	if source == "" && !p.findWanted(c, &action) {
 		return nil
 	}
@@ -178,7 +179,7 @@ func (p *planner) isAsBefore(c Change, now store.Version) bool {
 // findWanted makes sure that an action's Want can be had, or says why not.
 func (p *planner) findWanted(c Change, action *Action) bool {
 	want := &action.Want
-	onlyMode := action.Now.Mode.IsFile() && action.Now.SameContent(*want)
+	onlyMode := action.hasContent()
 	isInRecord := want.IsKept() && !want.Mode.IsFile() && !want.Whole
 	if !want.Exists() || onlyMode || isInRecord {
 		return true

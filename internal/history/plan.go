@@ -57,8 +57,15 @@ type Action struct {
 	Merged bool
 	// inPlace is set if the file has to stay the one that it is, for a program that writes to it.
 	inPlace bool
+	// unlinks is set if a hard link to another file has taken its place. That file must keep its mode.
+	unlinks bool
 	// round is the index of the one that has it.
 	round int
+}
+
+// hasContent reports whether the file that is there can stay, as it has the content that is wanted.
+func (a Action) hasContent() bool {
+	return a.Now.Mode.IsFile() && a.Now.SameContent(a.Want) && !a.unlinks
 }
 
 // An Obstacle is a path that does not come back.
