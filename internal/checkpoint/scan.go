@@ -313,7 +313,7 @@ func (r *reader) add(f *folder, e fsx.Entry, old store.Entry, below []visit) []v
 			entry.Left = notLeft
 			entry.Changed = 0
 		}
-		hasNewRights := f.hasNewRights || old.Mode != entry.Mode || old.Owner != entry.Owner || old.Group != entry.Group
+		hasNewRights := f.hasNewRights || old.Mode != entry.Mode || !old.SameOwner(entry.Version)
 		canWait := unchanged && wasListed && !hasNewRights && !r.matters(e.Path)
 		if entry.Left == notLeft && !canWait {
 			known := wasListed || (f.known && !old.Mode.IsDir())

@@ -16,11 +16,14 @@ func (h *History) MayLeaveStaleBuild(request Request) bool {
 	if !slices.ContainsFunc([]string{"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "build.ninja", "meson.build"}, has) {
 		return false
 	}
+	if len(request.Paths) > 0 || h.QuietSince(request.Records) != nil {
+		return true
+	}
 	isAsked := namesOf(request.Records)
 	for r := range h.Store.RecordsWhere(request.oldest().Name, nil) {
 		if !isAsked[r.Name] && h.InProject(r) {
 			return true
 		}
 	}
-	return len(request.Paths) > 0 || h.QuietSince(request.Records) != nil
+	return false
 }

@@ -66,8 +66,12 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 
 // onlyMovedWithProject reports whether a step did no more to a path than rename the project that has it.
 func (h *History) onlyMovedWithProject(step Step, path string) bool {
+	staysInside := fsx.Within(string(step.Records[0].Top), h.Store.Project) // as most do, which then need no reading
+	if staysInside || !fsx.Within(fsx.Parent(path), h.Store.Project) {
+		return false
+	}
 	isOther := func(g Group) bool { return g.Verb != Moved }
-	if !fsx.Within(fsx.Parent(path), h.Store.Project) || slices.ContainsFunc(h.Describe(step, path).Groups, isOther) {
+	if slices.ContainsFunc(h.Describe(step, path).Groups, isOther) {
 		return false
 	}
 	return slices.ContainsFunc(h.movesIn(step.Records[0]), func(move Group) bool { return fsx.Within(h.Store.Project, move.To) })

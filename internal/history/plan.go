@@ -208,7 +208,9 @@ func (h *History) Plan(request Request) *Plan {
 	p.followRenames(batches)
 	p.markMovedIn(batches)
 	p.losses = lossesIn(batches)
-	p.findLastCommit(batches)
+	if !p.NoGit {
+		p.lastCommit = lastCommitIn(batches)
+	}
 	withGit := batches
 	p.keptInodes = sync.OnceValue(func() map[uint64]bool { return keptInodes(withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))

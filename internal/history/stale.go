@@ -35,6 +35,9 @@ func (p *planner) leaveToolsFoldersWhole() {
 			}
 		}
 	}
+	if len(folders) == 0 {
+		return
+	}
 	for _, a := range p.Actions() { // what is work or named, or was moved in or out, has to go back
 		top, _ := folders.Covering(a.Path)
 		source, _ := folders.Covering(a.From)

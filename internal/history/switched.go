@@ -33,16 +33,18 @@ func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
 	return last.After.Same(now) && !last.Before.Same(c.Before) && !p.wasTakenBack(c) && p.history.isSwitch(last)
 }
 
-func (p *planner) findLastCommit(batches [][]Change) {
+// lastCommitIn returns the name of the newest record that has made a commit, or "".
+func lastCommitIn(batches [][]Change) string {
 	for _, ofRecord := range splitByRecord(batches) {
 		changesIn := func(folder string) bool {
 			isThere := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, folder) }
 			return slices.ContainsFunc(ofRecord, func(batch []Change) bool { return slices.ContainsFunc(batch, isThere) })
 		}
-		if !p.NoGit && changesIn("/refs/heads/") && changesIn("/objects/") {
-			p.lastCommit = max(p.lastCommit, ofRecord[0][0].Record.Name)
+		if changesIn("/refs/heads/") && changesIn("/objects/") {
+			return ofRecord[0][0].Record.Name
 		}
 	}
+	return ""
 }
 
 // wasTakenBack reports whether an undo has changed a path since a change.

@@ -61,7 +61,8 @@ func patchFrom(p FilePair, top string) string {
 	case gitMode(p.Before) != gitMode(p.After):
 		out += "old mode " + gitMode(p.Before) + "\nnew mode " + gitMode(p.After) + "\n"
 	case p.Verb == history.ModeSet: // git has no word for it
-		return "# " + gitName(from) + ": " + rightsChange(p.Change.Change) + "\n"
+		what, values := rightsChange(p.Change.Change)
+		return "# " + gitName(from) + ": " + what + " " + values + "\n"
 	}
 	switch {
 	case p.Unread != nil:
@@ -214,7 +215,8 @@ func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
 		case p.Verb == history.Moved:
 			r.name += " => " + name(shortPath(p.To, top))
 		case p.Verb == history.ModeSet:
-			r.note = rightsChange(p.Change.Change)
+			what, values := rightsChange(p.Change.Change)
+			r.note = what + " " + values
 		case p.Unread != nil, p.isBinary():
 			r.note = fmt.Sprintf("%s -> %s", size(p.Before.Size), size(p.After.Size))
 		default:
@@ -250,9 +252,9 @@ func DiffStat(pairs iter.Seq[FilePair], top string, colour bool) string {
 }
 
 // rightsChange tells the mode of a change, or else its owner and group.
-func rightsChange(c store.Change) string {
+func rightsChange(c store.Change) (what, values string) {
 	if c.Before.Mode == c.After.Mode {
-		return fmt.Sprintf("owner %d:%d -> %d:%d", c.Before.Owner, c.Before.Group, c.After.Owner, c.After.Group)
+		return "owner", fmt.Sprintf("%d:%d -> %d:%d", c.Before.Owner, c.Before.Group, c.After.Owner, c.After.Group)
 	}
-	return fmt.Sprintf("mode %04o -> %04o", c.Before.Mode.Perm(), c.After.Mode.Perm())
+	return "mode", fmt.Sprintf("%04o -> %04o", c.Before.Mode.Perm(), c.After.Mode.Perm())
 }

@@ -79,7 +79,11 @@ func operation(g history.Group, dir string) string {
 	case g.Verb == history.Moved:
 		out += " -> " + name(shortPath(g.To, dir))
 	case g.Verb == history.ModeSet:
-		out += "  (" + strings.TrimPrefix(rightsChange(g.Change.Change), "mode ") + ")"
+		what, values := rightsChange(g.Change.Change)
+		if what != "mode" { // which the verb has said
+			values = what + " " + values
+		}
+		out += "  (" + values + ")"
 	case g.IsDir() && g.Takes():
 		out += "  (" + count(g.Files, "file") + ", " + size(g.Disk) + " on disk)"
 	case g.IsDir() && g.Files > 0:

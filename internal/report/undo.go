@@ -228,7 +228,7 @@ func undoneRow(g history.Group, dir string) string {
 	case history.Moved:
 		return "moved     " + pathOf(g, dir) + " -> " + name(shortPath(g.To, dir))
 	case history.ModeSet:
-		what, _, _ := strings.Cut(rightsChange(g.Change.Change), " ")
+		what, _ := rightsChange(g.Change.Change)
 		return "reverted  " + pathOf(g, dir) + " (its " + what + ")"
 	}
 	return "reverted  " + what
