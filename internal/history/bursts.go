@@ -9,8 +9,9 @@ import (
 	"safesh/internal/store"
 )
 
-// burstPause is how long nothing changes between two bursts.
-const burstPause = time.Minute
+// pauseAt is how long nothing has to change to end a burst, so long ago. It grows with that
+// time, so that a program which has written for hours makes only some hundreds of steps.
+func pauseAt(age time.Duration) time.Duration { return min(max(age/100, 2*time.Second), time.Minute) }
 
 // A Burst is changes that nobody saw being made, and that came at about one time.
 type Burst struct {
@@ -19,7 +20,7 @@ type Burst struct {
 }
 
 // Bursts divides what one scan has found by when it happened, oldest first.
-func Bursts(changes []store.Change) []Burst { return divide(changes, timesOf(changes)) }
+func Bursts(changes []store.Change) []Burst { return divide(changes, timesOf(changes), time.Now()) }
 
 // timesOf dates some changes, which are in the order of their paths.
 func timesOf(changes []store.Change) []int64 {
@@ -54,11 +55,12 @@ func timesOf(changes []store.Change) []int64 {
 }
 
 // divide leaves the changes of each burst in their order.
-func divide(changes []store.Change, times []int64) (bursts []Burst) {
+func divide(changes []store.Change, times []int64, now time.Time) (bursts []Burst) {
 	sorted := slices.Sorted(slices.Values(times))
 	for i, at := range sorted {
-		if i == len(sorted)-1 || sorted[i+1]-at > int64(burstPause) {
-			bursts = append(bursts, Burst{Ended: time.Unix(0, at)})
+		ended := time.Unix(0, at)
+		if i == len(sorted)-1 || time.Duration(sorted[i+1]-at) > pauseAt(now.Sub(ended)) {
+			bursts = append(bursts, Burst{Ended: ended})
 		}
 	}
 	for i, c := range changes {

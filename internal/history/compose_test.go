@@ -95,12 +95,17 @@ func TestNarrowKeepsBothEndsOfAMove(t *testing.T) {
 }
 
 func TestBurstsAreDividedAtPauses(t *testing.T) {
-	minutes := []int64{int64(10 * time.Minute), 0, int64(30 * time.Second), int64(10*time.Minute + time.Second)}
-	var got []string
-	for _, burst := range divide(batch("a: - x, b: - x, c: - x, d: - x"), minutes) {
-		got = append(got, fmt.Sprint(burst.Ended.Unix(), " ", describe(Compose(Batches(nil, burst.Changes)))))
-	}
-	if want := "30 b: - x, c: - x; 601 a: - x, d: - x"; strings.Join(got, "; ") != want {
-		t.Errorf("got %q, want %q", got, want)
+	times := []int64{int64(10 * time.Minute), 0, int64(30 * time.Second), int64(10*time.Minute + time.Second)}
+	for age, want := range map[time.Duration]string{
+		0:              "0 b: - x; 30 c: - x; 601 a: - x, d: - x",
+		24 * time.Hour: "30 b: - x, c: - x; 601 a: - x, d: - x",
+	} {
+		var got []string
+		for _, burst := range divide(batch("a: - x, b: - x, c: - x, d: - x"), times, time.Unix(601, 0).Add(age)) {
+			got = append(got, fmt.Sprint(burst.Ended.Unix(), " ", describe(Compose(Batches(nil, burst.Changes)))))
+		}
+		if strings.Join(got, "; ") != want {
+			t.Errorf("after %v: got %q, want %q", age, got, want)
+		}
 	}
 }
