@@ -487,6 +487,17 @@ func TestAPushOfANewBranchIsNoticedInAShallowClone(t *testing.T) {
 	}
 }
 
+func TestALaterPushIsNotRuledOutInAShallowClone(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git clone -q --depth 1 file://$PWD ../shallow; cd ../shallow; git switch -qc fix; git push -qu origin fix").in("../shallow")
+	w.sh("echo more >>a; git commit -qam more").wantStatus(0)
+	commit := w.history().newestID()
+	w.mustBash("git push -q")
+	w.safesh("undo", commit).wantStatus(1).wantStderr("pushed commit of branch fix, whose pushes this clone does not record")
+	w.safesh("undo", "--git", commit).wantStatus(0)
+	w.mustBash("test $(git rev-parse fix) = $(git rev-parse main)")
+}
+
 func TestAdviceInASubmoduleSaysThatForceRewindsGit(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, submodule).in("deps/lib")

@@ -144,3 +144,21 @@ func TestAJobLosesNoLaterOutputToTheUndoOfALineThatItWroteDuring(t *testing.T) {
 	w.wantContent("old", "x\nlast\n")
 	w.wantContent("new", "1\nlast\n")
 }
+
+func TestUndoOfAFilePassesOverWhatAJobHadHalfWritten(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "results").with(setting)
+		await := func(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done; " }
+		w.sh("{ echo 1; " + await("second") + "echo 2; " + await("third") + "echo 3; } >results 2>&1 & until grep -q 1 results; do sleep .02; done").wantStatus(0)
+		w.write(w.home+"/second", "")
+		w.eventually("the job has gone on", func() bool { return w.holds("results", "1\n2\n") })
+		w.sh("touch other").wantStatus(0)
+		w.write(w.home+"/third", "")
+		w.processes().awaitNone()
+		w.sh("echo later >>results").wantStatus(0)
+		w.safesh("undo", "results").wantStatus(0)
+		w.wantContent("results", "1\n2\n3\n")
+		w.safesh("undo", "results").wantStatus(0)
+		w.wantContent("results", "x\n")
+	})
+}

@@ -197,11 +197,13 @@ func (c *choice) newestAt(h *history.History) error {
 		if len(records) == 0 {
 			return notKept(h, c.Operands[i])
 		}
-		id := records[0].ID
-		if c.PathsOf[id] == nil {
-			c.Records = append(c.Records, records...)
+		for _, step := range history.StepsOf(records) {
+			id := step.Records[0].ID
+			if c.PathsOf[id] == nil {
+				c.Records = append(c.Records, step.Records...)
+			}
+			c.PathsOf[id] = append(c.PathsOf[id], path)
 		}
-		c.PathsOf[id] = append(c.PathsOf[id], path)
 		if stat, _ := fsx.Lstat(path); hasOlder && stat.Mode.IsDir() {
 			c.Older = path
 		}

@@ -25,8 +25,8 @@ func (w *rewinding) checkPushed() {
 		if tip == "" || !strings.HasPrefix(name, "refs/heads/") {
 			continue
 		}
-		pushed := pushes()
-		if w.wasPushedUntracked(name) {
+		pushed, isUnknown := pushes(), w.hidesPushes(name)
+		if isUnknown {
 			pushed = []string{tip}
 		}
 		if len(pushed) == 0 {
@@ -38,22 +38,23 @@ func (w *rewinding) checkPushed() {
 		}
 		going, err := git.Commits(w.repo.folder, []string{tip}, staying)
 		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushed))
-		if err = cmp.Or(err, otherErr); err != nil {
+		switch err = cmp.Or(err, otherErr); {
+		case err != nil:
 			w.refuse(fmt.Errorf("it may be that %w (%w)", ErrPushed, err))
-		} else if len(unpushed) < len(going) {
+		case len(unpushed) == len(going):
+		case isUnknown:
+			w.refuse(fmt.Errorf("it may be that %w of %s, whose pushes this clone does not record", ErrPushed, RefName(name)))
+		default:
 			w.refuse(fmt.Errorf("%w of %s", ErrPushed, RefName(name)))
 		}
 	}
 }
 
-// wasPushedUntracked reports whether a branch has been given an upstream since the steps began, for which git
-// keeps no ref. That is all that `git push -u` leaves in a shallow or single-branch clone.
-func (w *rewinding) wasPushedUntracked(branch string) bool {
-	hasUpstream := func(state gitState) bool {
-		settings, _ := state.read("config") // what is not known is no sign of a push
-		return bytes.Contains(settings, []byte("merge = "+branch+"\n"))
-	}
-	return hasUpstream(w.now) && !hasUpstream(w.steps[len(w.steps)-1].before) && !git.IsTracking(w.repo.folder, branch)
+// hidesPushes reports whether a branch has an upstream for which git keeps no ref, as a new one
+// has in a shallow or single-branch clone.
+func (w *rewinding) hidesPushes(branch string) bool {
+	settings, _ := w.now.read("config") // what is not known is no sign of a push
+	return bytes.Contains(settings, []byte("merge = "+branch+"\n")) && !git.IsTracking(w.repo.folder, branch)
 }
 
 // pushes returns the commits that were pushed since the steps began. It leaves out a remote's branch

@@ -26,6 +26,8 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 	bestRank := 0
 	// back has the paths at which each record has been taken back, by its name.
 	back := map[string]fsx.PathSet{}
+	// oldest is the first change of those records.
+	var oldest Change
 	searched := 0
 	goesOn := func() bool {
 		if bestRank == tookAVersion {
@@ -52,16 +54,30 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
 			rank = onlyMadeIt
 		}
+		if bestRank == tookAVersion && rank >= onlyMadeIt && isHalfWritten(changes[0], oldest) {
+			records = slices.Concat(records, step.Records)
+			oldest = changes[len(changes)-1]
+			continue
+		}
 		if bestRank == tookAVersion && rank == tookAVersion {
 			return records, true
 		}
 		// With nothing left to take back, the oldest is the one that the path is as before.
 		if rank > bestRank || (rank == isTakenBack && bestRank <= isAnUndo) {
 			records = step.Records
+			oldest = changes[len(changes)-1]
 			bestRank = max(bestRank, rank)
 		}
 	}
 	return records, false
+}
+
+// isHalfWritten reports whether a change left its file open, and the next is only the rest of what was written to that.
+// A database is whole at any time.
+func isHalfWritten(c, next Change) bool {
+	isUnclaimed := next.Record.Kind == store.Outside || next.Flags.Has(store.Doubtful)
+	goesOn := c.Path == next.Path && c.After.IsUntouched(next.Before) && next.After.SameInode(next.Before)
+	return c.Flags.Has(store.StillOpen) && isUnclaimed && goesOn && !isDatabaseNow(databaseOf(c.Path))
 }
 
 // onlyMovedWithProject reports whether a step did no more to a path than rename the project that has it.
