@@ -268,3 +268,20 @@ func TestALineKeepsTheFileThatItHasOpenWhileItStartsAnother(t *testing.T) {
 	app.sh(`rm a; safesh -c 'echo new >b'`).wantStatus(0)
 	safeshLogged(app, "undo").wantStatus(0).wantStdout("left as it is: `rm a; safesh")
 }
+
+func TestALookAtTheFolderAroundALinesProjectLeavesItItsChanges(t *testing.T) {
+	t.Parallel()
+	for _, look := range [][]string{{"-c", "touch other"}, {"list"}} {
+		w := newWorld(t, "inner/.git/HEAD", "inner/a", "inner/b").with("SAFESH_WATCH=off")
+		w.sh("touch top").wantStatus(0)
+		inner := w.in("inner")
+		line := inner.processes().start(safeshBin, `unlink a; until [ -e ~/go ]; do sleep .02; done; echo new >b`)
+		w.eventually("the line has deleted its file", func() bool { return !w.exists("inner/a") })
+		w.with("SAFESH_SESSION=other").safesh(look...).wantStatus(0)
+		w.write(w.home+"/go", "")
+		must(t, line.Wait())
+		inner.safesh("undo", "--yes").wantStatus(0)
+		w.wantContent("inner/a", "x\n")
+		w.wantContent("inner/b", "x\n")
+	}
+}

@@ -2,6 +2,7 @@ package run
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -51,6 +52,25 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 		return nil
 	}
 	return c
+}
+
+// checkpointStepsInside gives the running steps whose projects lie inside some others what they have
+// changed so far. A scan of the outer one would take that for nobody's.
+func (st *Step) checkpointStepsInside(projects []string, deadline time.Time) {
+	inside := fsx.PathSet{}
+	for _, j := range st.store.Journals() {
+		for _, inner := range text.Strings(j.Projects) {
+			holdsIt := func(outer string) bool { return fsx.Within(inner, outer) }
+			if !j.Exact && !slices.Contains(projects, inner) && slices.ContainsFunc(projects, holdsIt) {
+				inside[inner] = true
+			}
+		}
+	}
+	for inner := range inside {
+		if c := st.checkpointBefore(inner, deadline); c != nil {
+			c.Close()
+		}
+	}
 }
 
 // keepInMemory is for a checkpoint that could not be saved.

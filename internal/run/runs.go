@@ -98,6 +98,7 @@ func checkpointProjects(s *store.Store, wanted []string) (projects []text.Raw) {
 		return nil
 	}
 	st := &Step{store: s, recorder: s.Record(store.Start{}), unsaved: map[string]*store.Checkpoint{}}
+	st.checkpointStepsInside(wanted, time.Now().Add(scanLimit))
 	for _, project := range wanted {
 		if c := st.checkpointBefore(project, time.Now().Add(scanLimit)); c != nil {
 			c.Close()

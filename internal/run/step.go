@@ -92,6 +92,7 @@ func (st *Step) begin(scope watch.Scope) {
 	}
 	if s.Settings.Checkpoint && !scope.IsPart {
 		projects := projectsOf(s, text.Strings(scope.Dirs))
+		st.checkpointStepsInside(projects, time.Now().Add(scanLimit/3))
 		for i, project := range projects {
 			leftForRest := time.Duration(len(projects)-i) * leastScan
 			if slices.Contains(projects[i+1:], s.Project) {
