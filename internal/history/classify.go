@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"strings"
 	"time"
 
@@ -75,33 +74,37 @@ func isInRoutineFolder(s *store.Store, path string) bool {
 	return s.IsRoutinePath(fsx.Parent(path), store.Version{Mode: unix.S_IFDIR})
 }
 
-// markWorkInToolsFolders is for what a step took from a folder that it has only just marked as a tool's,
-// and for what it has moved out of a routine place.
+// markWorkInToolsFolders is for what a step took from a folder that it has only just marked as a tool's.
 func (f *folding) markWorkInToolsFolders() {
-	if !slices.ContainsFunc(f.Changes, isRoutineByPlace) {
-		return
-	}
-	marked, arrivals := fsx.PathSet{}, map[uint64]store.Version{}
+	marked := fsx.PathSet{}
 	for _, c := range f.found { // no checkpoint looks into a folder that was a tool's already
 		if !c.Before.Exists() && regen.IsMarker(c.Path) {
 			marked[fsx.Parent(c.Path)] = true
 		}
 	}
-	for _, c := range f.Changes {
-		if !c.Flags.Has(store.Routine) && c.After.Exists() {
-			arrivals[c.After.Inode] = c.After
-		}
-	}
 	for i, c := range f.Changes {
-		hasMovedOut := !c.After.Exists() && c.Before.IsUntouched(arrivals[c.Before.Inode])
-		if isRoutineByPlace(c) && (hasMovedOut || marked.Covers(c.Path)) {
+		if c.Before.Exists() && marked.Covers(c.Path) && !regen.File(c.Path) {
 			f.Changes[i].Flags &^= store.Routine
 		}
 	}
 }
 
-func isRoutineByPlace(c store.Change) bool {
-	return c.Flags.Has(store.Routine) && c.Before.Exists() && !regen.File(c.Path)
+// markMovedAsWork is for what a step has moved from a routine place or name to one that is work, as a log that it rotates.
+func (f *folding) markMovedAsWork() {
+	routine := map[uint64][]*store.Change{}
+	for i, c := range f.Changes {
+		if c.Flags.Has(store.Routine) && c.Before.Exists() && !c.After.SameInode(c.Before) {
+			routine[c.Before.Inode] = append(routine[c.Before.Inode], &f.Changes[i])
+		}
+	}
+	for _, arrival := range f.Changes {
+		for _, c := range routine[arrival.After.Inode] {
+			mayBeOthers := arrival.Flags.Has(store.Doubtful) && regen.File(c.Path)
+			if !arrival.Flags.Has(store.Routine) && !mayBeOthers && c.Before.IsUntouched(arrival.After) {
+				c.Flags &^= store.Routine
+			}
+		}
+	}
 }
 
 // markOthersFilesAsWork is for the files that were kept as routine because they were younger

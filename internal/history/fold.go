@@ -130,6 +130,7 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.markStillOpen()
 	f.markWorkInRepositories()
 	f.markWorkInToolsFolders()
+	f.markMovedAsWork()
 	f.markOthersFilesAsWork()
 	return f.Folded
 }

@@ -204,5 +204,6 @@ func Classify(s *store.Store, changes []store.Change, named fsx.PathSet) []store
 	f.Changes = appendBatch(nil, changes)
 	f.findContent()
 	f.markStillOpen()
+	f.markMovedAsWork()
 	return f.Changes
 }

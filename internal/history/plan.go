@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"safesh/internal/fsx"
+	"safesh/internal/regen"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -172,8 +173,6 @@ type planner struct {
 	remade []Obstacle
 	// skipped has the other routine paths that are left.
 	skipped []string
-	// rotated has the routine paths whose files were moved to names that are work, as a log's is.
-	rotated fsx.PathSet
 	// lastCommit is the name of the newest record that has made a commit, if git is to be rewound.
 	lastCommit string
 	// rewrites is set once a change is found that did more than delete or make.
@@ -185,7 +184,7 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{}, rotated: fsx.PathSet{},
+		toolsFolders: map[string]bool{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {
@@ -249,10 +248,10 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// holdsOthersBack is false for a rotated log, and for another user's file outside the project, as after sudo.
+// holdsOthersBack is false for a log, and for another user's file outside the project, as after sudo.
 func (p *planner) holdsOthersBack(conflict Obstacle) bool {
 	isOthers := errors.Is(conflict.Cause, fs.ErrPermission) && !fsx.Within(conflict.Path, string(p.oldest().Project))
-	return !isOthers && !p.rotated[conflict.Path]
+	return !isOthers && !regen.IsLog(conflict.Path)
 }
 
 func (p *planner) planRenamesAndRound(round Round) {
@@ -270,10 +269,6 @@ func (p *planner) planRound(round Round) {
 	movedTo := map[int]int{}
 	leaving := map[int]bool{}
 	for from, to := range moves {
-		if round[from].Flags.Has(store.Routine) && !round[to].Flags.Has(store.Routine|store.Doubtful) {
-			round[from].Flags &^= store.Routine
-			p.rotated[round[from].Path] = true
-		}
 		p.rewrites = p.rewrites || !round[from].Flags.Has(store.Routine)
 		if now := p.view.at(round[to].Path); isSameThing(now, round[to].After) {
 			movedTo[from] = to
