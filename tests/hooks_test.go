@@ -536,3 +536,17 @@ func TestHookLeavesTheTerminalsModesToTheShell(t *testing.T) {
 		}
 	})
 }
+
+func TestFgGoesOnWithWhatItsJobNames(t *testing.T) {
+	inEachShell(t, func(t *testing.T, sh userShell) {
+		w := newWorld(t)
+		w.create(w.home + "/letter")
+		w.writeProgram(w.home+"/editor", "#!/bin/sh\nkill -STOP $$\n: >\"$1\"\n")
+		ty := sh.startHooked(w, "")
+		ty.run("~/editor ~/letter")
+		ty.run("fg").wantStatus(0)
+		w.wantContent(w.home+"/letter", "")
+		ty.run("safesh undo").wantStatus(0)
+		w.wantContent(w.home+"/letter", "x\n")
+	})
+}

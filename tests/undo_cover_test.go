@@ -368,3 +368,18 @@ func TestALineInAPlainFolderKeepsItsChangesToARepositoryThere(t *testing.T) {
 	w.safesh("undo", "--yes", "app/f").wantStatus(0).wantStdout("hidden.sh")
 	w.wantContent("app/f", "x\n")
 }
+
+func TestACopyIntoAFolderOwnsOnlyWhatItPutsThere(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "tax/return").with("SAFESH_WATCH=off")
+	documents := w.home + "/Documents"
+	createMany(w, documents+"/archive", 2100)
+	w.write(documents+"/tax/return", "a longer text than any in the archive\n")
+	line := w.processes().start(safeshBin, "cp -r tax/ ~/Documents; until [ -e go ]; do sleep .02; done")
+	w.eventually("the copy is made", func() bool { return w.holds(documents+"/tax/return", "x\n") })
+	w.create(documents+"/download", "go")
+	must(t, line.Wait())
+	w.safesh("undo").wantStatus(0)
+	w.wantContent(documents+"/tax/return", "a longer text than any in the archive\n")
+	w.wantPresent(documents + "/download")
+}

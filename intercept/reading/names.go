@@ -3,6 +3,7 @@ package reading
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -57,9 +58,15 @@ func (e *Effects) Names() []string {
 		e.addTarget(list, redirection)
 	}
 	for _, c := range e.Trace.Commands {
-		if !takesNoPaths(c) {
-			e.addOperands(list, c)
+		if takesNoPaths(c) {
+			continue
 		}
+		arrivals, isPlain := list.arrivals(c)
+		if isPlain { // what else changes in their folder is not its doing
+			c.Operands = c.Operands[:len(c.Operands)-1]
+		}
+		e.addOperands(list, c)
+		list.add(slices.Concat(arrivals, list.siblings(c))...)
 	}
 	for _, assignment := range e.Trace.Assignments {
 		if assignment.Name != "PATH" && !onlyFormats(assignment.Name) {

@@ -10,11 +10,17 @@ import (
 )
 
 // Searched returns the paths in which the line may write without saying where: those in which it
-// looks for files to pass on, and those in the code that it gives to an interpreter.
+// looks for files to pass on, those to which it copies what a wildcard matches, and those in the code
+// that it gives to an interpreter.
 func (e *Effects) Searched() []string {
 	list := e.newList()
 	for _, c := range e.listersOfNames() {
 		e.addOperands(list, c)
+	}
+	for _, c := range e.Trace.Commands {
+		if _, isPlain := list.arrivals(c); isPlain && !c.Known {
+			list.add(list.pathsOf(c.Operands[len(c.Operands)-1])...)
+		}
 	}
 	for _, code := range e.inlineCode() {
 		for _, word := range strings.FieldsFunc(code.Text(), endsPathInCode) {

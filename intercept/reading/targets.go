@@ -15,24 +15,10 @@ func (e *Effects) Targets() []string {
 	list := e.newList()
 	list.add(e.targets(false)...)
 	for _, c := range e.Trace.Commands {
-		if last := len(c.Operands) - 1; last > 0 && slices.Contains([]string{"cp", "mv", "install", "ln", "rsync"}, c.Name()) {
-			list.addArrivals(c.Operands[:last], c.Operands[last])
-		}
+		arrivals, _ := list.arrivals(c)
+		list.add(slices.DeleteFunc(arrivals, func(path string) bool { return !fsx.Exists(path) })...)
 	}
 	return list.paths
-}
-
-// addArrivals adds the paths that some files would have in a folder, where those are taken.
-func (list *pathList) addArrivals(sources []intercept.Value, folder intercept.Value) {
-	for _, dir := range list.pathsOf(folder) {
-		for _, source := range sources {
-			for _, name := range list.Texts(source) {
-				if path := filepath.Join(dir, filepath.Base(name)); fsx.Exists(path) {
-					list.add(path)
-				}
-			}
-		}
-	}
 }
 
 // JobTargets returns those of Targets that a job opens, which the line does not wait for.

@@ -152,7 +152,7 @@ var reasons = [...]string{
 	notLeft:         "no checkpoint had its content",
 	leftRoutine:     "a tool makes it again",
 	leftMount:       "it is on another mount",
-	leftOverBudget:  "the project is over the budget of a checkpoint",
+	leftOverBudget:  "its folder is over the budget of a checkpoint",
 	leftTooLarge:    store.ErrAboveCopyMax.Error(),
 	leftSkipped:     "it matches checkpoint_skip",
 	leftUnreadable:  "it could not be read",

@@ -55,7 +55,7 @@ func (st *Step) checkpointBefore(project string, deadline time.Time) *store.Chec
 }
 
 // checkpointStepsInside gives the running steps whose projects lie inside some others what they have
-// changed so far. A scan of the outer one would take that for nobody's.
+// changed so far. A scan of the outer one would give that to another step, or to none.
 func (st *Step) checkpointStepsInside(projects []string, deadline time.Time) {
 	inside := fsx.PathSet{}
 	for _, j := range st.store.Journals() {

@@ -28,6 +28,9 @@ const named = ""
 // The record is written before the checkpoints are, so a kill between them loses nothing.
 func (st *Step) fold(how folding) (notice history.Notice) {
 	s, j := st.store, st.recorder.Journal
+	if !j.Exact {
+		st.checkpointStepsInside(text.Strings(j.Projects), time.Now().Add(scanLimit))
+	}
 	checkpoints := st.lockCheckpoints()
 	deadline := time.Now().Add(scanLimit)
 	for _, c := range checkpoints {

@@ -5,12 +5,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/checkpoint"
 	"safesh/internal/env/places"
+	"safesh/internal/env/session"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/regen"
@@ -27,11 +29,26 @@ func (r *Reading) Scope() watch.Scope {
 	if r.WritesNothing() && !r.Trace.UsesOpenFile() {
 		return watch.Scope{}
 	}
-	return watch.Scope{
+	scope := watch.Scope{
 		MayWrite: true, UsesOpenFile: r.Trace.UsesOpenFile(), MayDiscard: r.hasDiscardingGit(), HasSudo: r.hasSudo(),
 		Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
 		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()), Searched: text.Raws(r.Searched()),
 	}
+	for _, job := range r.resumedJobs() {
+		dir := cmp.Or(job.Dir(), r.Trace.Dir)
+		scope.Dirs = append(scope.Dirs, text.Raw(dir))
+		scope.Names = append(scope.Names, text.Raws(Read(text.ShowAll(job.Arguments()), dir, nil, r.getenv, nil).Names())...)
+	}
+	return scope
+}
+
+// resumedJobs returns those that the line may bring to the foreground. It goes on with their work.
+func (r *Reading) resumedJobs() []session.Process {
+	resumes := func(name string) bool { return name == "fg" || strings.HasPrefix(name, "%") }
+	if r.shell == 0 || !slices.ContainsFunc(r.Programs(), resumes) {
+		return nil
+	}
+	return session.StoppedJobs(r.shell)
 }
 
 // physicalNames gives each name as the disk has it: the link itself, if it is one, and what that leads to.

@@ -42,6 +42,8 @@ type flattening struct {
 	out  []byte
 	// atCommand is set where a command's name may come, and inWord after a part of a word.
 	atCommand, inWord bool
+	// inLoopHead is set among the words after `for NAME in`.
+	inLoopHead bool
 	// substitutions says, for each open parenthesis, whether it began one.
 	substitutions []bool
 }
@@ -84,6 +86,9 @@ func (f *flattening) put(text string, atCommand, inWord bool) {
 func (f *flattening) separate(isJob bool) {
 	switch {
 	case f.atCommand:
+	case f.inLoopHead && len(f.substitutions) == 0: // its variable keeps its values after that
+		f.inLoopHead = false
+		f.put("; do :; done\n", true, false)
 	case isJob:
 		f.put("&\n", true, false)
 	default:
@@ -94,8 +99,11 @@ func (f *flattening) separate(isJob bool) {
 // keyword takes one from the start of a command, if there is one.
 func (f *flattening) keyword() (found bool) {
 	word := f.rest[:strings.IndexAny(f.rest+" ", " \t\n;&|)<>")]
-	switch {
+	switch words := strings.SplitN(f.rest, " ", 4); {
 	case slices.Contains(f.ignored, word):
+	case word == "for" && len(words) == 4 && words[2] == "in" && len(f.substitutions) == 0:
+		f.inLoopHead = true
+		f.put(word, false, false)
 	case slices.Contains(f.listing, word):
 		f.put(unknownCommand, false, false)
 	default:

@@ -68,7 +68,9 @@ func (s *Shell) Begin(pid int, t Typed) (answer string) {
 	code := s.asBash(t)
 	trace := t.variables.trace(code, dir)
 	trace.Partial = trace.Partial || t.kind == "guess" || t.kind == "part"
-	scope := run.Read(code, dir, nil, t.variables.getenv, trace).Scope()
+	line := run.Read(code, dir, nil, t.variables.getenv, trace)
+	line.RunsIn(pid)
+	scope := line.Scope()
 	if !scope.MayWrite {
 		return "0 "
 	}

@@ -16,7 +16,8 @@ type Process struct {
 	// Started tells it from a later process with the same pid.
 	Started string
 
-	leader bool // of a process session
+	leader  bool // of a process session
+	stopped bool
 }
 
 var (

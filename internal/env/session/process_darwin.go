@@ -33,6 +33,21 @@ func (p Process) Environment() []string {
 	return env
 }
 
+// Dir returns "", as no sysctl tells the working directory.
+func (p Process) Dir() string { return "" }
+
+// StoppedJobs returns the processes that a shell has started, and that are stopped.
+func StoppedJobs(shell int) (jobs []Process) {
+	const stopped = 4 // SSTOP in sys/proc.h
+	all, _ := unix.SysctlKinfoProcSlice("kern.proc.all")
+	for _, info := range all {
+		if int(info.Eproc.Ppid) == shell && info.Proc.P_stat == stopped {
+			jobs = append(jobs, Process{PID: int(info.Proc.P_pid)})
+		}
+	}
+	return jobs
+}
+
 // startup reads kern.procargs2: a count, the program's path, that many
 // arguments, and then the environment.
 func (p Process) startup() (args, env []string) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
+	"safesh/internal/parent"
 )
 
 // Find looks a process up. It reports false for one that is gone or hidden.
@@ -23,7 +24,7 @@ func Find(pid int) (Process, bool) {
 	parent, err := strconv.Atoi(fields[parentField])
 	return Process{
 		PID: pid, Parent: parent, Name: stat[left+1 : right],
-		Started: fields[startField], leader: fields[sessionField] == strconv.Itoa(pid),
+		Started: fields[startField], leader: fields[sessionField] == strconv.Itoa(pid), stopped: fields[0] == "T",
 	}, err == nil
 }
 
@@ -32,6 +33,22 @@ func (p Process) Arguments() []string { return procList(p.PID, "cmdline") }
 
 // Environment returns the variables that the process was started with, or nil.
 func (p Process) Environment() []string { return procList(p.PID, "environ") }
+
+// Dir returns the working directory, or "" if that is not known.
+func (p Process) Dir() string {
+	dir, _ := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(p.PID, "cwd"))
+	return dir
+}
+
+// StoppedJobs returns the processes that a shell has started, and that are stopped.
+func StoppedJobs(shell int) (jobs []Process) {
+	for _, pid := range parent.Children(shell) {
+		if p, _ := Find(pid); p.stopped {
+			jobs = append(jobs, p)
+		}
+	}
+	return jobs
+}
 
 func procList(pid int, name string) []string {
 	list := procFile(pid, name)
