@@ -578,6 +578,37 @@ func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
 	})
 }
 
+func TestABranchThatWasLeftStaysIfItHasWorkFromBeforeItsSteps(t *testing.T) {
+	for _, work := range []string{"echo mine >notes", "echo mine >>b", "sed -i 1s/.*/mine/ a"} {
+		for _, start := range []string{"git switch -qc fix", "git switch -q topic"} {
+			watchedAndNot(t, work+"; "+start, func(t *testing.T, setting string) {
+				w := newGitWorld(t, "git branch -f topic; "+work).with(setting)
+				before := w.mustBash(gitSnapshot).stdout
+				w.with(claudeMarks...).sh(start + "; echo more >>a").wantStatus(0)
+				w.with(claudeMarks...).sh("git add -A; git commit -qm fix").wantStatus(0)
+				run := w.history().steps()[0].Run
+				w.sh("git switch -q main").wantStatus(0)
+				w.safesh("undo", "--yes", run).wantStatus(1).wantStderr("Switch back first")
+				w.sh("git switch -q -").wantStatus(0)
+				w.safesh("undo", "--yes", run).wantStatus(0)
+				wantGitSnapshot(w, "after the undo", before)
+			})
+		}
+	}
+}
+
+func TestWhatIsStagedUnderALaterNameIsNotCalledBack(t *testing.T) {
+	for first, then := range map[string]string{"git mv src pkg": "git mv pkg/c pkg/z", "echo new >n; git add n": "git mv n m"} {
+		watchedAndNot(t, first, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "mkdir -p src; echo c >src/c; git add src; git commit -qm src").with(setting)
+			w.sh(first).wantStatus(0)
+			id := w.history().newestID()
+			w.sh(then).wantStatus(0)
+			w.safesh("undo", id).wantStatus(1).wantStderr("git's state was left as it is")
+		})
+	}
+}
+
 func TestOfIgnoredFilesOnlyAToolsOutputHoldsNothingBack(t *testing.T) {
 	for file, status := range map[string]int{".coverage": 0, "app.tsbuildinfo": 0, "coverage/lcov.info": 0, ".env": 1} {
 		watchedAndNot(t, file, func(t *testing.T, setting string) {

@@ -73,6 +73,14 @@ func (w *worktreeFiles) blobsOf(path string, v store.Version) []string {
 	return w.readBlobs(path, v)
 }
 
+// holds reports whether a version is what a commit has as a blob, which is null for nothing.
+func (w *worktreeFiles) holds(path string, v store.Version, blob string) bool {
+	if !v.Exists() || v.IsFolder() {
+		return git.IsNull(blob)
+	}
+	return slices.Contains(w.blobsOf(path, v), blob)
+}
+
 func (w *worktreeFiles) knownBlobs(path string, v store.Version) []string {
 	if v.Mode.IsLink() {
 		return []string{w.format.BlobName([]byte(v.Target))}

@@ -176,17 +176,11 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 			folders[dir] = true
 		}
 	}
-	holds := func(path string, v store.Version, blob string) bool {
-		if !v.Exists() || v.IsFolder() {
-			return git.IsNull(blob)
-		}
-		return slices.Contains(files.blobsOf(path, v), blob)
-	}
 	other := fsx.PathSet{}
 	for _, c := range changes {
 		blobs, differs := diff[strings.TrimPrefix(c.Path, files.top+"/")]
 		isFolder := c.Before.IsFolder() != c.After.IsFolder() && (!c.Before.Exists() || !c.After.Exists())
-		isExchanged := differs && holds(c.Path, c.Before, blobs.Old) && holds(c.Path, c.After, blobs.New)
+		isExchanged := differs && files.holds(c.Path, c.Before, blobs.Old) && files.holds(c.Path, c.After, blobs.New)
 		if (isFolder && folders[c.Path]) || isExchanged {
 			explained[c.Path] = !other[c.Path]
 		} else if differs {

@@ -157,6 +157,7 @@ func (w *rewinding) rewind() {
 			w.movedOn(RefName(branch), "moved on")
 		}
 	}
+	w.checkLeftBranches()
 	w.checkUnfinished()
 	w.checkNames()
 	w.checkJJ()
@@ -218,7 +219,12 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 	}
 	wanted := w.indexes[name]
 	wanted.oldest = step
-	paths = slices.DeleteFunc(paths, func(path string) bool { return git.SameStaged(wanted.At(path), before.At(path)) })
+	worktree, _ := splitWorktree(name)
+	top := w.repo.top(worktree)
+	paths = slices.DeleteFunc(paths, func(path string) bool {
+		isStagedElsewhere := len(wanted.At(path)) == 0 && w.renamedSince.Covers(fsx.Join(top, path))
+		return git.SameStaged(wanted.At(path), before.At(path)) && !isStagedElsewhere
+	})
 	rewound := wanted.With(before, paths)
 	for _, path := range paths {
 		if !git.SameStaged(wanted.At(path), after.At(path)) {
@@ -229,7 +235,7 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 		}
 	}
 	wanted.Index = rewound
-	head := strings.TrimSuffix(name, "index") + "HEAD"
+	head := worktree + "HEAD"
 	if len(paths) > 0 && !w.isOnBranchOf(step, head) {
 		w.movedOn("another branch", "been checked out")
 		w.hasSwitched = w.hasSwitched || (w.ref(head) != "" && !w.isAtCommitOf(step, head))

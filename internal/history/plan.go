@@ -167,6 +167,8 @@ type planner struct {
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
 	keptInodes       func() map[uint64]bool
+	// renamedSince has the paths that other steps have renamed since.
+	renamedSince fsx.PathSet
 	// madeParents has the folders that are made only because something is to be put in them.
 	madeParents []string
 	// remade has the routine files and folders that are left, though a line took them by name.
@@ -184,7 +186,7 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{},
+		toolsFolders: map[string]bool{}, renamedSince: fsx.PathSet{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {

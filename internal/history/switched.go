@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -55,4 +57,39 @@ func (p *planner) wasTakenBack(c Change) bool {
 		}
 	}
 	return false
+}
+
+// checkLeftBranches refuses to drop the commits of a branch that has been left since, if work from before
+// the steps went into them. The switch has taken that out of the files, and nothing would bring it back.
+func (w *rewinding) checkLeftBranches() {
+	for _, worktree := range w.repo.worktrees {
+		head := worktree + "HEAD"
+		branch := git.Target(w.steps[0].after.ref(head))
+		if _, isRewound := w.refs[branch]; !isRewound || git.Target(w.now.ref(head)) == branch || w.now.ref(branch) == "" {
+			continue
+		}
+		tip := w.now.ref(branch)
+		going, err := git.Commits(w.repo.folder, []string{tip}, w.branchTips())
+		if (err != nil || len(going) > 0) && w.hasOlderWork(worktree, tip) {
+			w.movedOn("another branch", "been checked out")
+			w.hasSwitched = true
+		}
+	}
+}
+
+// hasOlderWork reports whether a commit may have a file that the steps found uncommitted.
+func (w *rewinding) hasOlderWork(worktree, commit string) bool {
+	start := resolve(w.steps[len(w.steps)-1].before.ref, worktree+"HEAD")
+	if start == "" {
+		return false
+	}
+	diff := git.DiffCommits(w.repo.folder, start, commit)
+	files := newWorktreeFiles(w.store, w.repo.top(worktree), nil)
+	for name, blobs := range diff {
+		path := fsx.Join(files.top, name)
+		if found, isChanged := w.final()[path]; !isChanged || !files.holds(path, found, blobs.Old) {
+			return true
+		}
+	}
+	return diff == nil
 }
