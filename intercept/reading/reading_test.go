@@ -133,7 +133,7 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`ls ~/n*; rm *.txt`:                               "a.txt b.txt",
 		`sort -ro../home/notes a.txt`:                     "../home/notes a.txt",
 		`cat a.txt | grep -r x ~ >/dev/null`:              "",
-		`cp -r sub/ a.txt ~`:                               "../home/a.txt ../home/sub a.txt sub",
+		`cp -r sub/ a.txt ~`:                              "../home/a.txt ../home/sub a.txt sub",
 		`mv -iv a.txt "$OTHER/"`:                          "../other/a.txt a.txt",
 		`touch c.txt; cp *.txt ~`:                         "../home ../home/a.txt ../home/b.txt a.txt b.txt c.txt",
 		`cp -r sub/. ~`:                                   "../home sub",
