@@ -157,10 +157,12 @@ func (w *rewinding) rewind() {
 			w.movedOn(RefName(branch), "moved on")
 		}
 	}
-	w.checkLeftBranches()
 	w.checkUnfinished()
 	w.checkNames()
 	w.checkJJ()
+	if w.refusal == nil {
+		w.checkLeftBranches()
+	}
 	if !w.Git && w.refusal == nil {
 		w.checkPushed()
 	}
