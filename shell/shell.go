@@ -21,6 +21,8 @@
 //     SIGTERM, ends with status 1 at Ctrl-C, and ends at Ctrl-Z. An ERR trap fires for the eval too.
 //   - A function stands in for a watched file tool, which shows in set -x, $BASH_COMMAND and the
 //     text of a stopped job.
+//   - Where safesh stands in under the name bash, as below wrap, a bash that is too old for the
+//     gate reads its input without it, as one step.
 //
 // At the prompt and on a pipe:
 //

@@ -150,8 +150,8 @@ func isBetween(d, a, b database) bool {
 	return true
 }
 
-// isInUse reports whether a process has a part of a database open. Where that cannot be told, a
-// lock shows it: SQLite holds one for as long as it has a write-ahead log open.
+// isInUse reports whether a process has a part of a database open. Where that cannot be told, as on macOS
+// and for another user's file, a lock shows it: SQLite holds one for as long as it has a write-ahead log open.
 func isInUse(path string) bool {
 	return slices.ContainsFunc(append(partSuffixes[:], sharedSuffix), func(suffix string) bool {
 		return fsx.IsOpen(path+suffix) || isLocked(path+suffix)

@@ -154,7 +154,7 @@ func (f *folding) add(batch ...store.Change) {
 	f.batches = append(f.batches, batch)
 }
 
-// isChange is false if only dates differ.
+// isChange is false if only dates differ, or an equal copy has taken a file's place, be it a hard link.
 func isChange(c store.Change) bool {
 	if c.Before.Whole && c.Before.Item != "" && !c.After.SameInode(c.Before) {
 		return true

@@ -37,7 +37,8 @@ type rewinding struct {
 	indexes map[string]*wantedIndex
 	// stashes is the list that is to be, once a step has changed it.
 	stashes []git.LogEntry
-	// byBytes has the indexes that cannot be read here. They come back as state does.
+	// byBytes has the indexes that cannot be read here. They come back as state does, so for a split
+	// index, as for a reftable, even a later git status or gc is a conflict.
 	byBytes map[string]bool
 	// movedBranch has for a HEAD a branch that it went to or from, and that has moved on.
 	movedBranch map[string]string

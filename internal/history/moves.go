@@ -9,7 +9,8 @@ import (
 )
 
 // No record says what has moved. That is read from the changes: by a file's identity, or by its
-// name in a folder that has moved. That two texts are alike is no proof of it.
+// name in a folder that has moved. That two texts are alike is no proof of it. So without the watch,
+// a file that is renamed and replaced between two checkpoints, as by mv and sed -i, counts as two.
 
 // Moves pairs each change whose Before went to another path with the change there, by index.
 func (r Round) Moves() map[int]int {

@@ -2,7 +2,12 @@
 // follows its folders with inotify, and answers one question: which have changed since a
 // token. It runs nothing and writes no file of the project, so whoever reaches it gains nothing.
 //
-// No answer is ever needed. Without one, or with a token that it no longer knows, all is scanned.
+// No answer is ever needed. Without one, or with a token that it no longer knows, all is scanned. So it
+// is when the project has over 20,000 hard-linked files or databases, after a mount or most files that came and
+// went too quickly to be seen, and every ten minutes.
+//
+// That last scan finds what inotify does not tell: a write through a memory mapping, except in a database, and one
+// through a hard link that was made unseen outside the project or in a tool's folder, or lasted only a moment.
 package monitor
 
 import (

@@ -105,7 +105,7 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 }
 
 // takeBackInside goes on with a plan, in folders that its steps had left unreadable. What they did
-// there could not be seen until now. It adds to the plan's outcome, and returns what it has done.
+// there could not be seen until now, so no diff has it. It adds to the plan's outcome, and returns what it has done.
 func (st *Step) takeBackInside(folders []string, plan *history.Plan, outcome *history.Outcome) []history.Action {
 	s := st.store
 	closed := plan.Records[0].Ended

@@ -18,7 +18,8 @@ const (
 
 // A freer gives back the time that the watch takes from a program which removes many files. Some
 // disks take longer to free a file's blocks than the watch takes to keep it, and the last one to
-// have the file open waits for that. So the freer is that last one, on other threads.
+// have the file open waits for that. So the freer is that last one, on other threads, and the space
+// may be free only a moment after the name has gone.
 type freer struct {
 	removals int
 	held     []int

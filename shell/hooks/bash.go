@@ -9,6 +9,12 @@ import (
 	"safesh/shell/internal/judge"
 )
 
+// Bash's hook has these limits:
+//
+//   - set -x does not trace it, but a few of its lines reach a BASH_XTRACEFD, and set -v echoes its calls.
+//   - A line that replaces PROMPT_COMMAND may share its step with the next, and in bash 4.4 and 5.0 with all
+//     later ones, which safesh doctor reports.
+//   - Before 4.4, a line in parentheses has only the guard, and { ...; } >file empties the file before the checkpoint.
 var bash = Shell{
 	Name: "bash", quote: text.Quote, asBash: expandAliases,
 	startupFile: func() string { return filepath.Join(state.Home(), ".bashrc") },
