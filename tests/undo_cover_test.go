@@ -383,3 +383,33 @@ func TestACopyIntoAFolderOwnsOnlyWhatItPutsThere(t *testing.T) {
 	w.wantContent(documents+"/tax/return", "a longer text than any in the archive\n")
 	w.wantPresent(documents + "/download")
 }
+
+func TestFilesThatAreNamedAfterANamedOneAreCovered(t *testing.T) {
+	t.Parallel()
+	for _, line := range []string{
+		"gzip $D/a.txt",
+		"sed -i.bak s/x/y/ $D/a.txt",
+		"cp $D/a.txt $D/d && gzip $D/d/a.txt",
+		"mv $D/a.txt $D/a-$(date +%s).txt",
+		"mv $D/d $D/d.$(date +%s)",
+		"echo new | tee $D/key $D/$(echo key).pub",
+	} {
+		w := newWorld(t, "a.txt", "d/b", "d-old/c", "key", "key.pub")
+		before := w.tree()
+		atHome := w.with("SAFESH_WATCH=off", "D="+w.path(".")).in(w.home)
+		atHome.sh(line).wantStatus(0)
+		atHome.safesh("undo").wantStatus(0)
+		w.wantTree("after the undo of "+line, before)
+	}
+}
+
+func TestTheTopOfALargeNamedFolderIsKeptFirst(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "dotfiles/.bashrc").with("SAFESH_WATCH=off")
+	settings := strings.Repeat("a long line of settings\n", 1000)
+	createMany(w, w.home+"/Documents/archive/old", 2100)
+	w.write(w.home+"/.bashrc", settings)
+	w.sh("cp -r dotfiles/. ~").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent(w.home+"/.bashrc", settings)
+}

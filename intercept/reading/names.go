@@ -3,7 +3,6 @@ package reading
 import (
 	"cmp"
 	"path/filepath"
-	"slices"
 	"strings"
 	"unicode"
 
@@ -66,7 +65,7 @@ func (e *Effects) Names() []string {
 			c.Operands = c.Operands[:len(c.Operands)-1]
 		}
 		e.addOperands(list, c)
-		list.add(slices.Concat(arrivals, list.siblings(c))...)
+		list.add(arrivals...)
 	}
 	for _, assignment := range e.Trace.Assignments {
 		if assignment.Name != "PATH" && !onlyFormats(assignment.Name) {

@@ -137,12 +137,12 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`mv -iv a.txt "$OTHER/"`:                          "../other/a.txt a.txt",
 		`touch c.txt; cp *.txt ~`:                         "../home ../home/a.txt ../home/b.txt a.txt b.txt c.txt",
 		`cp -r sub/. ~`:                                   "../home sub",
+		`ln -s a.txt ~`:                                   "../home/a.txt a.txt",
+		`ln -sfn a.txt ~`:                                 "../home ../home/a.txt a.txt",
 		`cp -rT sub ~`:                                    "../home ../home/sub sub",
 		`cp -t ~ sub/c.txt`:                               "../home sub/c.txt",
 		`cp --backup ../other/d sub`:                      "../other/d sub sub/d",
 		`touch new; mv new ~`:                             "../home ../home/new new",
-		`gzip ~/notes`:                                    "../home/notes ../home/notes.gz",
-		`sed -i.bak 1d ~/notes`:                           "../home/notes ../home/notes.bak 1d",
 	} {
 		p := newPlayground(t)
 		reading := p.read(line)

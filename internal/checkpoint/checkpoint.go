@@ -43,6 +43,8 @@ type Options struct {
 	Only func(dir string) bool
 	// First has the paths that are copied before all others.
 	First []string
+	// HasSiblings is set if the last scan of some named paths had all their Siblings too.
+	HasSiblings bool
 	// KeepsAll is set if nothing may be released from the store to make room.
 	KeepsAll bool
 	// Progress is called now and then with the number of files copied, and may be nil.
@@ -152,7 +154,7 @@ var reasons = [...]string{
 	notLeft:         "no checkpoint had its content",
 	leftRoutine:     "a tool makes it again",
 	leftMount:       "it is on another mount",
-	leftOverBudget:  "its folder is over the budget of a checkpoint",
+	leftOverBudget:  "it would have put a checkpoint over the budget",
 	leftTooLarge:    store.ErrAboveCopyMax.Error(),
 	leftSkipped:     "it matches checkpoint_skip",
 	leftUnreadable:  "it could not be read",

@@ -222,8 +222,18 @@ func (s *scan) rank(wanted []*candidate) {
 		}
 	}
 	slices.SortFunc(wanted, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.file.Stat.Size, b.file.Stat.Size))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(s.cost(a), s.cost(b)))
 	})
+}
+
+// cost is a file's size. In a named folder it grows with the depth, as a line is likelier to write near the top.
+func (s *scan) cost(c *candidate) int64 {
+	const block, deepest = 4096, 8
+	if s.project != "" {
+		return c.file.Stat.Size
+	}
+	depth := min(strings.Count(c.file.Path[len(c.root):], "/"), deepest)
+	return (c.file.Stat.Size + block) << (2 * depth)
 }
 
 // isStaged reports whether git is likely to have a file as it is.

@@ -34,10 +34,16 @@ func (r *Reading) Scope() watch.Scope {
 		Names: text.Raws(r.Names()), Dirs: text.Raws(r.Dirs()), Shredded: text.Raws(r.Shredded()),
 		Targets: text.Raws(r.Targets()), JobTargets: text.Raws(r.JobTargets()), Searched: text.Raws(r.Searched()),
 	}
-	for _, job := range r.resumedJobs() {
+	jobs := r.resumedJobs()
+	for _, job := range jobs {
 		dir := cmp.Or(job.Dir(), r.Trace.Dir)
+		names := text.Raws(Read(text.ShowAll(job.Arguments()), dir, nil, r.getenv, nil).Names())
 		scope.Dirs = append(scope.Dirs, text.Raw(dir))
-		scope.Names = append(scope.Names, text.Raws(Read(text.ShowAll(job.Arguments()), dir, nil, r.getenv, nil).Names())...)
+		if len(jobs) == 1 {
+			scope.Names = append(scope.Names, names...)
+		} else { // which of them it resumes is not known, so their changes are doubtful
+			scope.Searched = append(scope.Searched, names...)
+		}
 	}
 	return scope
 }
