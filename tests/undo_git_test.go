@@ -332,6 +332,18 @@ func TestUndoOfAFilePassesOverCleanSwitches(t *testing.T) {
 	})
 }
 
+func TestAStashThatWasDroppedHoldsNoUndoBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "")
+	w.sh("echo step >>a; echo step >made").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("git stash -q").wantStatus(0)
+	w.safesh("undo", id).wantStatus(1)
+	w.sh("git stash drop -q").wantStatus(0)
+	w.safesh("undo", id).wantStatus(0)
+	w.wantGone("made")
+}
+
 func TestARunThatWasStashedCanBeTakenBackLater(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, "")
@@ -340,7 +352,7 @@ func TestARunThatWasStashedCanBeTakenBackLater(t *testing.T) {
 	agent.sh("echo step >>b").wantStatus(0)
 	run := w.history().steps()[0].Run
 	w.sh("git stash -q").wantStatus(0)
-	w.safesh("undo", run).wantStatus(0).wantStdout("Nothing is left")
+	w.safesh("undo", run).wantStatus(1).wantStderr("it has been stashed since")
 	w.sh("git stash pop -q").wantStatus(0)
 	w.safesh("undo", run).wantStatus(0)
 	w.mustBash("git diff --exit-code")
@@ -578,23 +590,58 @@ func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
 	})
 }
 
-func TestABranchThatWasLeftStaysIfItHasWorkFromBeforeItsSteps(t *testing.T) {
-	for _, work := range []string{"echo mine >notes", "echo mine >>b", "sed -i 1s/.*/mine/ a"} {
-		for _, start := range []string{"git switch -qc fix", "git switch -q topic"} {
-			watchedAndNot(t, work+"; "+start, func(t *testing.T, setting string) {
-				w := newGitWorld(t, "git branch -f topic; "+work).with(setting)
-				before := w.mustBash(gitSnapshot).stdout
-				w.with(claudeMarks...).sh(start + "; echo more >>a").wantStatus(0)
-				w.with(claudeMarks...).sh("git add -A; git commit -qm fix").wantStatus(0)
-				run := w.history().steps()[0].Run
-				w.sh("git switch -q main").wantStatus(0)
-				w.safesh("undo", "--yes", run).wantStatus(1).wantStderr("Switch back first")
-				w.sh("git switch -q -").wantStatus(0)
-				w.safesh("undo", "--yes", run).wantStatus(0)
-				wantGitSnapshot(w, "after the undo", before)
-			})
-		}
+func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
+	const work = "echo mine >notes; echo mine >>b; sed -i 1s/.*/mine/ a"
+	for name, c := range map[string]struct{ start, then string }{
+		"switched from":   {"git switch -qc fix", "git switch -q main"},
+		"an older branch": {"git switch -q topic", "git switch -q main"},
+		"deleted":         {"git switch -qc fix", "git switch -q main; git branch -qD fix"},
+		"reset":           {"true", "git reset -q --hard HEAD~"},
+	} {
+		watchedAndNot(t, name, func(t *testing.T, setting string) {
+			w := newGitWorld(t, "git branch -f topic; "+work).with(setting)
+			before := w.mustBash(gitSnapshot).stdout
+			w.with(claudeMarks...).sh(c.start + "; echo more >>a").wantStatus(0)
+			w.with(claudeMarks...).sh("git add -A; git commit -qm fix").wantStatus(0)
+			run := w.history().steps()[0].Run
+			w.sh(c.then).wantStatus(0)
+			left := w.mustBash(gitSnapshot).stdout
+			w.safesh("undo", "--yes", run).wantStatus(0)
+			wantGitSnapshot(w, "after the undo", before)
+			w.safesh("redo").wantStatus(0)
+			wantGitSnapshot(w, "after the redo", left)
+		})
 	}
+}
+
+func TestUndoStagesNoReverseOfALaterCommit(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "echo mine >notes").with(setting)
+		w.sh("echo more >>a; git add -A").wantStatus(0)
+		id := w.history().newestID()
+		w.sh("git commit -qm mine").wantStatus(0)
+		w.safesh("undo", id).wantStatus(0)
+		w.mustBash(`[ "$(git status --porcelain)" = " M a" ]`)
+	})
+}
+
+func TestUndoLeavesWhatWasPulledSinceThoughItsStepsHadItToo(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, longerBranch).with(setting)
+		w.sh("git switch -qc fix long; echo more >>b; git commit -qam fix").wantStatus(0)
+		id := w.history().newestID()
+		w.sh("git switch -q main; git merge -q long").wantStatus(0)
+		before := w.mustBash(gitSnapshot).stdout
+		w.safesh("undo", id).wantStatus(1).wantStderr("has come onto this branch since")
+		wantGitSnapshot(w, "after the undo", before)
+	})
+}
+
+func TestABranchThatAnotherTracksIsNotTakenForPushed(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git branch -q --track other main")
+	w.sh("echo more >>a; git commit -qam more").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
 }
 
 func TestWhatIsStagedUnderALaterNameIsNotCalledBack(t *testing.T) {

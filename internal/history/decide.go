@@ -47,9 +47,11 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		p.noteAlready(c, now)
 		return nil
 	}
-	if !now.Exists() && c.After.Exists() && p.isOnOtherBranch(c, now) {
-		p.report(&p.Conflicts, c, errSwitched)
-		return nil
+	if !now.Exists() && c.After.Exists() {
+		if cause := p.putAside(c, now); cause != nil {
+			p.report(&p.Conflicts, c, cause)
+			return nil
+		}
 	}
 	inPlace := now.SameInode(c.Before) && hasOlderWriter(c)
 	if p.named.Covers(c.Path) {
@@ -113,9 +115,11 @@ func isServersOutput(c Change) bool {
 // noteAlready is for a change of which there is nothing to take back here.
 func (p *planner) noteAlready(c Change, now store.Version) {
 	goesWithItsCommit := c.Record.Name <= p.lastCommit
-	if !goesWithItsCommit && p.isOnOtherBranch(c, now) {
-		p.report(&p.Conflicts, c, errSwitched)
-		return
+	if !goesWithItsCommit {
+		if cause := p.putAside(c, now); cause != nil {
+			p.report(&p.Conflicts, c, cause)
+			return
+		}
 	}
 	p.Already++
 	if c.Before.Linked {

@@ -44,8 +44,8 @@ type rewinding struct {
 	movedBranch map[string]string
 	// doubtful is set if a change that counts is, and doubted if the request leaves it for that.
 	doubtful, doubted bool
-	// hasSwitched is set if a later switch of branches has put another commit's files where the steps' would come back.
-	hasSwitched bool
+	// misfit says why the steps' files would not fit those of the commit that is checked out now.
+	misfit error
 	// refusal is the first reason to leave the repository as it is.
 	refusal error
 }
@@ -62,12 +62,12 @@ func (p *planner) planGit(repos *repositories) {
 		return
 	}
 	wary, skipped := p.Wary, p.Skipped
-	hasSwitched := false
+	hasMisfit := false
 	repos.each(func(repo *repository, steps []gitStep) {
 		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}, movedBranch: map[string]string{}}
 		w.now = gitState{repo, func(name string) (store.Version, error) { return p.view.at(repo.path(name)), nil }}
-		w.rewind()
 		rounds := len(p.Rounds)
+		w.rewind()
 		p.Wary = false // doubt is weighed for the repository as a whole
 		if w.refusal == nil && !w.doubted {
 			w.planFiles()
@@ -75,10 +75,11 @@ func (p *planner) planGit(repos *repositories) {
 		p.Wary = wary
 		switch cause := cmp.Or(repo.err, w.refusal); {
 		case w.doubted:
+			p.Rounds = p.Rounds[:rounds]
 			p.Doubted = append(p.Doubted, repo.folder)
-		case w.hasSwitched && len(p.Paths) == 0 && !p.Force:
-			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, errSwitched})
-			hasSwitched = true
+		case w.misfit != nil && len(p.Paths) == 0:
+			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, w.misfit})
+			hasMisfit = true
 		case cause != nil:
 			p.Rounds = p.Rounds[:rounds]
 			p.Conflicts = append(p.Conflicts, Obstacle{repo.folder, gitLeft(cause)})
@@ -89,7 +90,7 @@ func (p *planner) planGit(repos *repositories) {
 		}
 	})
 	p.Skipped = skipped // git's scratch files are not worth a word
-	if hasSwitched {
+	if hasMisfit {
 		p.hold()
 	}
 }
@@ -134,6 +135,14 @@ func (w *rewinding) movedOn(what, how string) {
 	}
 }
 
+// holdFor is a refusal that holds the files back too.
+func (w *rewinding) holdFor(cause error) {
+	if !w.Force {
+		w.misfit = cmp.Or(w.misfit, cause)
+		w.refuse(cause)
+	}
+}
+
 // ref returns the value that a ref has so far.
 func (w *rewinding) ref(name string) string {
 	if value, isSet := w.refs[name]; isSet {
@@ -161,11 +170,11 @@ func (w *rewinding) rewind() {
 	w.checkUnfinished()
 	w.checkNames()
 	w.checkJJ()
-	if w.refusal == nil {
-		w.checkLeftBranches()
-	}
 	if !w.Git && w.refusal == nil {
 		w.checkPushed()
+	}
+	if w.refusal == nil {
+		w.fitLaterCommits()
 	}
 }
 
@@ -241,7 +250,9 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 	head := worktree + "HEAD"
 	if len(paths) > 0 && !w.isOnBranchOf(step, head) {
 		w.movedOn("another branch", "been checked out")
-		w.hasSwitched = w.hasSwitched || (w.ref(head) != "" && !w.isAtCommitOf(step, head))
+		if w.ref(head) != "" && !w.isAtCommitOf(step, head) {
+			w.holdFor(errSwitched)
+		}
 	}
 	if slices.ContainsFunc(paths, before.IsInConflict) && !w.isAtCommitOf(step, head) {
 		w.movedOn("the merge", "ended")
@@ -284,7 +295,8 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		if w.ref(c.name) == c.before {
 			continue
 		}
-		if w.ref(c.name) != c.after {
+		isBackAlready := w.ref(c.name) == w.steps[len(w.steps)-1].before.ref(c.name) // as a new branch is that has been deleted
+		if w.ref(c.name) != c.after && !isBackAlready {
 			w.movedOn(RefName(c.name), "moved on")
 		}
 		// The files and the index fit the branches that HEAD went between as those were then.

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -40,10 +39,10 @@ func (w *rewinding) checkPushed() {
 		unpushed, otherErr := git.Commits(w.repo.folder, []string{tip}, slices.Concat(staying, pushed))
 		switch err = cmp.Or(err, otherErr); {
 		case err != nil:
-			w.refuse(fmt.Errorf("it may be that %w (%w)", ErrPushed, err))
+			w.refuse(fmt.Errorf("perhaps %w (%w)", ErrPushed, err))
 		case len(unpushed) == len(going):
 		case isUnknown:
-			w.refuse(fmt.Errorf("it may be that %w of %s, whose pushes this clone does not record", ErrPushed, RefName(name)))
+			w.refuse(fmt.Errorf("perhaps %w of %s, whose pushes this clone does not record", ErrPushed, RefName(name)))
 		default:
 			w.refuse(fmt.Errorf("%w of %s", ErrPushed, RefName(name)))
 		}
@@ -54,7 +53,9 @@ func (w *rewinding) checkPushed() {
 // has in a shallow or single-branch clone.
 func (w *rewinding) hidesPushes(branch string) bool {
 	settings, _ := w.now.read("config") // what is not known is no sign of a push
-	return bytes.Contains(settings, []byte("merge = "+branch+"\n")) && !git.IsTracking(w.repo.folder, branch)
+	_, section, _ := strings.Cut(string(settings), `[branch "`+strings.TrimPrefix(branch, "refs/heads/")+`"]`)
+	section, _, _ = strings.Cut(section, "\n[")
+	return strings.Contains(section, "merge = ") && !git.IsTracking(w.repo.folder, branch)
 }
 
 // pushes returns the commits that were pushed since the steps began. It leaves out a remote's branch

@@ -10,7 +10,10 @@ import (
 	"safesh/internal/store"
 )
 
-var errSwitched = errors.New("another branch has been checked out since. Switch back first")
+var (
+	errSwitched = errors.New("another branch has been checked out since. Switch back first")
+	errStashed  = errors.New("it has been stashed since. Pop or drop that stash first")
+)
 
 // isSwitch reports whether a change only exchanged one commit's file for another's.
 func (h *History) isSwitch(c Change) bool {
@@ -21,18 +24,33 @@ func (h *History) isSwitch(c Change) bool {
 	return h.switched[c.Record.Name][c.Path] && !isInGit(c.Path)
 }
 
-// isOnOtherBranch is for a change of which its path shows nothing now. It reports whether that is
-// because of a switch of branches, so that the change still stands on the one that was left.
-func (p *planner) isOnOtherBranch(c Change, now store.Version) bool {
+// putAside is for a change of which its path shows nothing now. It says if that is because git holds
+// the change elsewhere, from where it may come back: on a branch that was left, or in a stash.
+func (p *planner) putAside(c Change, now store.Version) error {
 	if p.Force || c.Before.IsFolder() || c.After.IsFolder() || !isChange(c.Change) {
-		return false
+		return nil
 	}
 	later := p.later()[c.Path]
 	if len(later) == 0 || later[0].Record.Name <= c.Record.Name || p.isAsked[later[0].Record.Name] {
-		return false
+		return nil
 	}
-	last := later[0]
-	return last.After.Same(now) && !last.Before.Same(c.Before) && !p.wasTakenBack(c) && p.history.isSwitch(last)
+	switch last := later[0]; {
+	case !last.After.Same(now), last.Before.Same(c.Before), p.wasTakenBack(c):
+	case p.hasStashOf(last):
+		return errStashed
+	case p.history.isSwitch(last):
+		return errSwitched
+	}
+	return nil
+}
+
+// hasStashOf reports whether the record of a change has made a stash that seems to be there still.
+func (p *planner) hasStashOf(c Change) bool {
+	_, common := git.Folders(string(c.Record.Project))
+	log := fsx.Join(common, logOf(stashRef))
+	return slices.ContainsFunc(p.later()[log], func(push Change) bool {
+		return push.Record == c.Record && push.After.Size > push.Before.Size && p.view.at(log).Size >= push.After.Size
+	})
 }
 
 // lastCommitIn returns the name of the newest record that has made a commit, or "".
@@ -57,39 +75,4 @@ func (p *planner) wasTakenBack(c Change) bool {
 		}
 	}
 	return false
-}
-
-// checkLeftBranches refuses to drop the commits of a branch that has been left since, if work from before
-// the steps went into them. The switch has taken that out of the files, and nothing would bring it back.
-func (w *rewinding) checkLeftBranches() {
-	for _, worktree := range w.repo.worktrees {
-		head := worktree + "HEAD"
-		branch := git.Target(w.steps[0].after.ref(head))
-		if _, isRewound := w.refs[branch]; !isRewound || git.Target(w.now.ref(head)) == branch || w.now.ref(branch) == "" {
-			continue
-		}
-		tip := w.now.ref(branch)
-		going, err := git.Commits(w.repo.folder, []string{tip}, w.branchTips())
-		if (err != nil || len(going) > 0) && w.hasOlderWork(worktree, tip) {
-			w.movedOn("another branch", "been checked out")
-			w.hasSwitched = true
-		}
-	}
-}
-
-// hasOlderWork reports whether a commit may have a file that the steps found uncommitted.
-func (w *rewinding) hasOlderWork(worktree, commit string) bool {
-	start := resolve(w.steps[len(w.steps)-1].before.ref, worktree+"HEAD")
-	if start == "" {
-		return false
-	}
-	diff := git.DiffCommits(w.repo.folder, start, commit)
-	files := newWorktreeFiles(w.store, w.repo.top(worktree), nil)
-	for name, blobs := range diff {
-		path := fsx.Join(files.top, name)
-		if found, isChanged := w.final()[path]; !isChanged || !files.holds(path, found, blobs.Old) {
-			return true
-		}
-	}
-	return diff == nil
 }

@@ -1,0 +1,114 @@
+package history
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"safesh/internal/fsx"
+	"safesh/internal/git"
+	"safesh/internal/store"
+)
+
+// A worktree's files and index only have a meaning beside its commit. This file is for one that has come
+// to another commit since the steps, and stays there: by a switch, a reset, a pull or a commit.
+
+// A checkout has the commits of such a worktree: before the steps, after them, and now.
+type checkout struct {
+	worktree        string
+	start, end, now string
+}
+
+func (w *rewinding) fitLaterCommits() {
+	for _, worktree := range w.repo.worktrees {
+		head := worktree + "HEAD"
+		c := checkout{
+			worktree: worktree, now: resolve(w.now.ref, head),
+			start: resolve(w.steps[len(w.steps)-1].before.ref, head), end: resolve(w.steps[0].after.ref, head),
+		}
+		if c.start == "" || c.now == "" || c.now == c.end || c.now != resolve(w.ref, head) || w.steps[0].isForeign(head) {
+			continue
+		}
+		if c.now != c.start && !w.Force {
+			committed := git.DiffCommits(w.repo.folder, c.start, c.now)
+			w.leaveStaged(worktree+"index", slices.Collect(maps.Keys(committed)))
+			w.checkTakenIn(worktree, committed)
+		}
+		if c.end != c.start {
+			w.returnOlderWork(c)
+		}
+	}
+}
+
+// leaveStaged is for paths that have been committed since. To take them back would be to stage the reverse of that.
+func (w *rewinding) leaveStaged(name string, paths []string) {
+	if wanted := w.indexes[name]; wanted != nil {
+		now, err := w.now.index(name)
+		w.repo.fail(name, err)
+		wanted.Index = wanted.With(now, paths)
+	}
+}
+
+// checkTakenIn holds all back if the steps only got a file from another commit, as by a pull, and
+// the worktree has come to that file by itself since.
+func (w *rewinding) checkTakenIn(worktree string, committed map[string]git.BlobChange) {
+	planned, top := setOf(w.Actions(), func(a Action) string { return a.Path }), w.repo.top(worktree)
+	for _, step := range w.steps {
+		for _, e := range step.logged(worktree + "HEAD") {
+			if e.Old == e.New || strings.HasPrefix(e.Message, "commit") {
+				continue
+			}
+			for name := range git.DiffCommits(w.repo.folder, e.Old, e.New) {
+				if _, isCommitted := committed[name]; isCommitted && planned[fsx.Join(top, name)] {
+					w.holdFor(changedError("what was pulled or checked out has come onto this branch since"))
+					return
+				}
+			}
+		}
+	}
+}
+
+// returnOlderWork is for commits that are on no branch once the steps are taken back. The work that those
+// found uncommitted went into them, and has left the files with them.
+func (w *rewinding) returnOlderWork(c checkout) {
+	if going, err := git.Commits(w.repo.folder, []string{c.end}, append(w.branchTips(), c.now)); err == nil && len(going) == 0 {
+		return
+	}
+	files := newWorktreeFiles(w.store, w.repo.top(c.worktree), nil)
+	var round Round
+	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
+		path := fsx.Join(files.top, name)
+		found, isKnown := w.foundAt(path)
+		now := w.view.hashedAt(path)
+		switch {
+		case isKnown && (found.Same(now) || files.holds(path, found, blobs.Old)):
+		case isKnown && files.holds(path, now, blobs.Old) && (len(w.Paths) == 0 || w.named.Covers(path)):
+			round = append(round, Change{Change: store.Change{Path: path, Before: found, After: now}, Record: w.steps[0].record})
+		default:
+			w.holdFor(errSwitched)
+		}
+	}
+	slices.SortFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	w.planRound(round)
+	if slices.ContainsFunc(round, func(c Change) bool { return !w.view.at(c.Path).Same(c.Before) }) {
+		w.holdFor(errSwitched)
+	}
+}
+
+// foundAt returns what a path would have had by the end of the steps, if they had not changed it.
+// That is not known if someone else changed it too meanwhile.
+func (p *planner) foundAt(path string) (found store.Version, isKnown bool) {
+	found, isOwn := p.final()[path]
+	for _, c := range slices.Backward(p.later()[path]) {
+		switch {
+		case c.Record.Name > p.Records[0].Name && !isOwn:
+			return c.Before, true
+		case c.Record.Name < p.Records[0].Name && isOwn && !p.isAsked[c.Record.Name]:
+			return found, false
+		}
+	}
+	if !isOwn {
+		found = p.view.hashedAt(path)
+	}
+	return found, true
+}
