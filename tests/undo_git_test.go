@@ -332,16 +332,24 @@ func TestUndoOfAFilePassesOverCleanSwitches(t *testing.T) {
 	})
 }
 
-func TestAStashThatWasDroppedHoldsNoUndoBack(t *testing.T) {
+func TestOnlyAStashThatHasAChangeHoldsItsUndoBack(t *testing.T) {
 	t.Parallel()
-	w := newGitWorld(t, "")
-	w.sh("echo step >>a; echo step >made").wantStatus(0)
-	id := w.history().newestID()
-	w.sh("git stash -q").wantStatus(0)
-	w.safesh("undo", id).wantStatus(1)
-	w.sh("git stash drop -q").wantStatus(0)
-	w.safesh("undo", id).wantStatus(0)
-	w.wantGone("made")
+	for then, status := range map[string]int{
+		"git stash -q":  1,
+		"git stash -qu": 1,
+		"git stash -q; git stash drop -q; echo other >>b; git stash -q": 0,
+		"git restore a; echo other >>b; git stash -q":                   0,
+	} {
+		w := newGitWorld(t, "")
+		w.sh("echo step >>a; echo step >made").wantStatus(0)
+		id := w.history().newestID()
+		w.sh(then).wantStatus(0)
+		if undo := w.safesh("undo", id).wantStatus(status); status != 0 {
+			undo.wantStderr("a: it has been stashed since")
+		} else {
+			w.wantGone("made")
+		}
+	}
 }
 
 func TestARunThatWasStashedCanBeTakenBackLater(t *testing.T) {
@@ -591,7 +599,7 @@ func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
 }
 
 func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
-	const work = "echo mine >notes; echo mine >>b; sed -i 1s/.*/mine/ a"
+	const work = "echo script >run; git add run; git commit -qm run; git branch -f topic; chmod +x run; echo mine >notes; echo mine >>b; sed -i 1s/.*/mine/ a"
 	for name, c := range map[string]struct{ start, then string }{
 		"switched from":   {"git switch -qc fix", "git switch -q main"},
 		"an older branch": {"git switch -q topic", "git switch -q main"},
@@ -599,7 +607,7 @@ func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
 		"reset":           {"true", "git reset -q --hard HEAD~"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
-			w := newGitWorld(t, "git branch -f topic; "+work).with(setting)
+			w := newGitWorld(t, work).with(setting)
 			before := w.mustBash(gitSnapshot).stdout
 			w.with(claudeMarks...).sh(c.start + "; echo more >>a").wantStatus(0)
 			w.with(claudeMarks...).sh("git add -A; git commit -qm fix").wantStatus(0)
@@ -614,15 +622,51 @@ func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
 	}
 }
 
+func TestOlderWorkFromALeftCommitIsMergedWithLaterEdits(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "sed -i 1s/.*/older/ a")
+	w.sh("git switch -qc fix; git commit -qam fix").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("git switch -q main").wantStatus(0)
+	w.sh("echo later >>a").wantStatus(0)
+	w.safesh("undo", id).wantStatus(0)
+	w.mustBash("head -1 a; tail -1 a").wantStdout("older\nlater\n")
+}
+
+func TestACommitIsNotTakenBackIntoAnotherBranchsFiles(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git switch -qc fix; echo new >new; git add new; git commit -qm first; echo more >>a")
+	w.sh("git commit -qam second").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("git switch -q main").wantStatus(0)
+	before := w.mustBash(gitSnapshot).stdout
+	w.safesh("undo", id).wantStatus(1).wantStderr("Switch back first")
+	wantGitSnapshot(w, "after the undo", before)
+}
+
+func TestADeletedBranchWhoseWorkLivesOnIsNotCalledBack(t *testing.T) {
+	t.Parallel()
+	for _, then := range []string{"git merge -q fix", "git merge -q --squash fix; git commit -qm squash", "git branch better fix"} {
+		w := newGitWorld(t, "")
+		w.with(claudeMarks...).sh("git switch -qc fix").wantStatus(0)
+		w.with(claudeMarks...).sh("echo more >>a; git commit -qam fix; git switch -q main").wantStatus(0)
+		run := w.history().steps("--all")[0].Run
+		w.sh(then + "; git branch -qD fix").wantStatus(0)
+		w.safesh("undo", "--yes", run).wantStatus(1).wantStderr("branch fix has moved on")
+	}
+}
+
 func TestUndoStagesNoReverseOfALaterCommit(t *testing.T) {
-	watchedAndNot(t, "", func(t *testing.T, setting string) {
-		w := newGitWorld(t, "echo mine >notes").with(setting)
-		w.sh("echo more >>a; git add -A").wantStatus(0)
-		id := w.history().newestID()
-		w.sh("git commit -qm mine").wantStatus(0)
-		w.safesh("undo", id).wantStatus(0)
-		w.mustBash(`[ "$(git status --porcelain)" = " M a" ]`)
-	})
+	for _, setup := range []string{"echo mine >notes", "git checkout -q --orphan first; git read-tree --empty"} {
+		watchedAndNot(t, setup, func(t *testing.T, setting string) {
+			w := newGitWorld(t, setup).with(setting)
+			w.sh("echo more >>a; git add -A").wantStatus(0)
+			id := w.history().newestID()
+			w.sh("git commit -qm mine").wantStatus(0)
+			w.safesh("undo", id).wantStatus(0)
+			w.mustBash(`[ "$(git status --porcelain)" = " M a" ]`)
+		})
+	}
 }
 
 func TestUndoLeavesWhatWasPulledSinceThoughItsStepsHadItToo(t *testing.T) {

@@ -66,6 +66,13 @@ func (f ObjectFormat) BlobName(content []byte) string {
 	return hex.EncodeToString(hash.Sum(nil))
 }
 
+// EmptyTree names the tree with no files, which git knows in every repository.
+func (f ObjectFormat) EmptyTree() string {
+	hash := f.newHash()
+	hash.Write([]byte("tree 0\x00"))
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
 // ask runs git in a git folder, on objects as they are stored.
 func ask(folder string, input []string, args ...string) (string, error) {
 	out, err := Command{

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 	"strings"
@@ -24,9 +25,9 @@ func (w *rewinding) fitLaterCommits() {
 		head := worktree + "HEAD"
 		c := checkout{
 			worktree: worktree, now: resolve(w.now.ref, head),
-			start: resolve(w.steps[len(w.steps)-1].before.ref, head), end: resolve(w.steps[0].after.ref, head),
+			start: cmp.Or(resolve(w.steps[len(w.steps)-1].before.ref, head), w.repo.format.EmptyTree()), end: resolve(w.steps[0].after.ref, head),
 		}
-		if c.start == "" || c.now == "" || c.now == c.end || c.now != resolve(w.ref, head) || w.steps[0].isForeign(head) {
+		if c.now == "" || c.now == c.end || c.now != resolve(w.ref, head) || w.steps[0].isForeign(head) {
 			continue
 		}
 		if c.now != c.start && !w.Force {
@@ -34,7 +35,7 @@ func (w *rewinding) fitLaterCommits() {
 			w.leaveStaged(worktree+"index", slices.Collect(maps.Keys(committed)))
 			w.checkTakenIn(worktree, committed)
 		}
-		if c.end != c.start {
+		if c.end != "" && c.end != c.start {
 			w.returnOlderWork(c)
 		}
 	}
@@ -75,24 +76,46 @@ func (w *rewinding) returnOlderWork(c checkout) {
 		return
 	}
 	files := newWorktreeFiles(w.store, w.repo.top(c.worktree), nil)
+	head := c.worktree + "HEAD"
+	isWhereItBegan := c.now == c.start || git.Target(w.ref(head)) == git.Target(w.steps[len(w.steps)-1].before.ref(head))
 	var round Round
 	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
 		path := fsx.Join(files.top, name)
 		found, isKnown := w.foundAt(path)
 		now := w.view.hashedAt(path)
-		switch {
-		case isKnown && (found.Same(now) || files.holds(path, found, blobs.Old)):
-		case isKnown && files.holds(path, now, blobs.Old) && (len(w.Paths) == 0 || w.named.Covers(path)):
-			round = append(round, Change{Change: store.Change{Path: path, Before: found, After: now}, Record: w.steps[0].record})
-		default:
+		isOnlyMode := found.SameContent(now)
+		if isKnown && (found.Same(now) || (files.holds(path, found, blobs.Old) && !isOnlyMode)) {
+			continue
+		}
+		left, wasLeft := w.leftByGit(files, path, blobs.Old)
+		isAskedFor := len(w.Paths) == 0 || w.named.Covers(path)
+		if !isKnown || !wasLeft || !isWhereItBegan || !isAskedFor {
 			w.holdFor(errSwitched)
+		}
+		if isAskedFor {
+			round = append(round, Change{Change: store.Change{Path: path, Before: found, After: left}, Record: w.steps[0].record})
 		}
 	}
 	slices.SortFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
+	conflicts, missed := len(w.Conflicts), len(w.Missed)
 	w.planRound(round)
-	if slices.ContainsFunc(round, func(c Change) bool { return !w.view.at(c.Path).Same(c.Before) }) {
-		w.holdFor(errSwitched)
+	if len(w.Conflicts) > conflicts || len(w.Missed) > missed {
+		w.holdFor(changedError("it has the only copy of older work, which cannot come back into the files"))
 	}
+}
+
+// leftByGit returns the version with which a later step has put a blob at a path, or else the present one.
+func (p *planner) leftByGit(files *worktreeFiles, path, blob string) (left store.Version, isFound bool) {
+	now := p.view.hashedAt(path)
+	if files.holds(path, now, blob) {
+		return now, true
+	}
+	for _, c := range p.later()[path] {
+		if c.Record.Name > p.Records[0].Name && files.holds(path, c.After, blob) {
+			return c.After, true
+		}
+	}
+	return now, false
 }
 
 // foundAt returns what a path would have had by the end of the steps, if they had not changed it.

@@ -295,8 +295,7 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		if w.ref(c.name) == c.before {
 			continue
 		}
-		isBackAlready := w.ref(c.name) == w.steps[len(w.steps)-1].before.ref(c.name) // as a new branch is that has been deleted
-		if w.ref(c.name) != c.after && !isBackAlready {
+		if w.ref(c.name) != c.after && !w.wasThrownAway(c) {
 			w.movedOn(RefName(c.name), "moved on")
 		}
 		// The files and the index fit the branches that HEAD went between as those were then.
@@ -315,6 +314,13 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		w.refs[c.name] = c.before
 	}
 	return len(changes) > 0 || step.changesStashes()
+}
+
+// wasThrownAway reports whether a branch is as before all the steps, and its commit has gone nowhere else.
+func (w *rewinding) wasThrownAway(c refChange) bool {
+	first := w.steps[len(w.steps)-1].before
+	isAsBefore := w.ref(c.name) == first.ref(c.name) && resolve(w.now.ref, "HEAD") == resolve(first.ref, "HEAD")
+	return isAsBefore && strings.HasPrefix(c.name, "refs/heads/") && c.after != "" && !git.AllReachable(w.repo.folder, []string{c.after})
 }
 
 // checkCheckouts refuses to put a worktree on another's branch, or to cut one off that stays.

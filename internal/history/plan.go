@@ -169,6 +169,8 @@ type planner struct {
 	keptInodes       func() map[uint64]bool
 	// renamedSince has the paths that other steps have renamed since.
 	renamedSince fsx.PathSet
+	// stashed has the answers of stashedBy.
+	stashed map[*store.Record]fsx.PathSet
 	// madeParents has the folders that are made only because something is to be put in them.
 	madeParents []string
 	// remade has the routine files and folders that are left, though a line took them by name.
@@ -186,7 +188,7 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{}, renamedSince: fsx.PathSet{},
+		toolsFolders: map[string]bool{}, renamedSince: fsx.PathSet{}, stashed: map[*store.Record]fsx.PathSet{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {

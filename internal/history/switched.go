@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
@@ -36,7 +37,7 @@ func (p *planner) putAside(c Change, now store.Version) error {
 	}
 	switch last := later[0]; {
 	case !last.After.Same(now), last.Before.Same(c.Before), p.wasTakenBack(c):
-	case p.hasStashOf(last):
+	case p.stashedBy(last.Record)[c.Path]:
 		return errStashed
 	case p.history.isSwitch(last):
 		return errSwitched
@@ -44,13 +45,33 @@ func (p *planner) putAside(c Change, now store.Version) error {
 	return nil
 }
 
-// hasStashOf reports whether the record of a change has made a stash that seems to be there still.
-func (p *planner) hasStashOf(c Change) bool {
-	_, common := git.Folders(string(c.Record.Project))
+// stashedBy returns the paths in the stash that a record has made, if that is still there.
+func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
+	if paths, isKnown := p.stashed[r]; isKnown {
+		return paths
+	}
+	paths := fsx.PathSet{}
+	p.stashed[r] = paths
+	_, common := git.Folders(string(r.Project))
 	log := fsx.Join(common, logOf(stashRef))
-	return slices.ContainsFunc(p.later()[log], func(push Change) bool {
-		return push.Record == c.Record && push.After.Size > push.Before.Size && p.view.at(log).Size >= push.After.Size
-	})
+	entries := func(v store.Version) []git.LogEntry {
+		data, _ := p.history.Content(log, v) // what cannot be read holds nothing back
+		return git.ParseLog(data)
+	}
+	for _, c := range p.later()[log] {
+		if c.Record != r {
+			continue
+		}
+		made := git.Missing(entries(c.After), entries(c.Before))
+		for _, stash := range git.Missing(made, git.Missing(made, entries(p.view.hashedAt(log)))) {
+			tracked := git.DiffCommits(common, stash.New+"^", stash.New)
+			untracked := git.DiffCommits(common, git.FormatOf(common).EmptyTree(), stash.New+"^3")
+			for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(tracked)), maps.Keys(untracked)) {
+				paths[fsx.Join(string(r.Project), name)] = true
+			}
+		}
+	}
+	return paths
 }
 
 // lastCommitIn returns the name of the newest record that has made a commit, or "".
