@@ -390,11 +390,9 @@ func TestFilesThatAreNamedAfterANamedOneAreCovered(t *testing.T) {
 		"gzip $D/a.txt",
 		"sed -i.bak s/x/y/ $D/a.txt",
 		"cp $D/a.txt $D/d && gzip $D/d/a.txt",
-		"mv $D/a.txt $D/a-$(date +%s).txt",
-		"mv $D/d $D/d.$(date +%s)",
-		"echo new | tee $D/key $D/$(echo key).pub",
+		"mv $D/a.txt $D/d && mv $D/d/a.txt $D/d/$(date +%s).txt",
 	} {
-		w := newWorld(t, "a.txt", "d/b", "d-old/c", "key", "key.pub")
+		w := newWorld(t, "a.txt", "d/b")
 		before := w.tree()
 		atHome := w.with("SAFESH_WATCH=off", "D="+w.path(".")).in(w.home)
 		atHome.sh(line).wantStatus(0)

@@ -162,3 +162,14 @@ func TestUndoOfAFilePassesOverWhatAJobHadHalfWritten(t *testing.T) {
 		w.wantContent("results", "x\n")
 	})
 }
+
+func TestAnEditOfAJobsOutputIsNotTheRestOfIt(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("SAFESH_WATCH=off")
+	w.sh("{ echo all; until [ -e ~/go ]; do sleep .02; done; } >results 2>&1 & until grep -qs all results; do sleep .02; done").wantStatus(0)
+	w.create(w.home + "/go")
+	w.processes().awaitNone()
+	w.mustBash("echo a mistake >results")
+	w.safesh("undo", "results").wantStatus(0)
+	w.wantContent("results", "all\n")
+}

@@ -66,6 +66,7 @@ func (e *Effects) Names() []string {
 		}
 		e.addOperands(list, c)
 		list.add(arrivals...)
+		list.add(list.siblings(c)...)
 	}
 	for _, assignment := range e.Trace.Assignments {
 		if assignment.Name != "PATH" && !onlyFormats(assignment.Name) {

@@ -10,15 +10,16 @@ import (
 )
 
 // Searched returns the paths in which the line may write without saying where: those in which it
-// looks for files to pass on, those to which it copies what a wildcard matches, and those in the code
-// that it gives to an interpreter.
+// looks for files to pass on, those to which it copies by a wildcard or among other work, and those
+// in the code that it gives to an interpreter.
 func (e *Effects) Searched() []string {
 	list := e.newList()
 	for _, c := range e.listersOfNames() {
 		e.addOperands(list, c)
 	}
+	writers := len(e.Trace.Redirections) + len(slices.DeleteFunc(slices.Clone(e.Trace.Commands), takesNoPaths))
 	for _, c := range e.Trace.Commands {
-		if _, isPlain := list.arrivals(c); isPlain && !c.Known {
+		if _, isPlain := list.arrivals(c); isPlain && (!c.Known || writers > 1) {
 			list.add(list.pathsOf(c.Operands[len(c.Operands)-1])...)
 		}
 	}

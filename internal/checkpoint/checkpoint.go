@@ -43,8 +43,6 @@ type Options struct {
 	Only func(dir string) bool
 	// First has the paths that are copied before all others.
 	First []string
-	// HasSiblings is set if the last scan of some named paths had all their Siblings too.
-	HasSiblings bool
 	// KeepsAll is set if nothing may be released from the store to make room.
 	KeepsAll bool
 	// Progress is called now and then with the number of files copied, and may be nil.

@@ -76,9 +76,6 @@ func (s *scan) run(roots []string) Result {
 	started := time.Now()
 	s.store.WorksAt(roots)
 	roots = s.forgetRemounted(roots)
-	if s.HasSiblings {
-		roots = s.withNewSiblings(roots)
-	}
 	isFirst := len(s.checkpoint.Entries("")) == 0
 	s.unread = fsx.PathSet{}
 	s.aboveFirst = fsx.PathSet{}
@@ -114,7 +111,6 @@ func (s *scan) run(roots []string) Result {
 		s.checkpoint.Reset()
 		s.changed = nil
 		s.Only = nil
-		s.HasSiblings = false
 		return s.run(roots)
 	}
 	result.IsFirst = isFirst

@@ -9,9 +9,9 @@ import (
 	"safesh/internal/store"
 )
 
-// pauseAt is how long nothing has to change to end a burst, so long ago. It grows with that
-// time, so that a program which has written for hours makes only some hundreds of steps.
-func pauseAt(age time.Duration) time.Duration { return min(max(age/100, 2*time.Second), time.Minute) }
+// burstPause is how long nothing changes between two bursts. Less is enough between saves of files, which
+// cannot be parts of one act, as those of a renamed folder or a checkout can.
+const burstPause, savePause = time.Minute, 2 * time.Second
 
 // A Burst is changes that nobody saw being made, and that came at about one time.
 type Burst struct {
@@ -57,10 +57,24 @@ func timesOf(changes []store.Change) []int64 {
 // divide leaves the changes of each burst in their order.
 func divide(changes []store.Change, times []int64, now time.Time) (bursts []Burst) {
 	sorted := slices.Sorted(slices.Values(times))
+	var others []int64
+	for i, c := range changes {
+		if !isSave(c) {
+			others = append(others, times[i])
+		}
+	}
+	slices.Sort(others)
+	pauseAfter := func(at int64) time.Duration {
+		next, _ := slices.BinarySearch(others, at-int64(burstPause))
+		if next < len(others) && others[next] <= at+int64(burstPause) {
+			return burstPause
+		}
+		// It grows with age, so that a program which has written for hours makes only some hundreds of steps.
+		return min(max(now.Sub(time.Unix(0, at))/100, savePause), burstPause)
+	}
 	for i, at := range sorted {
-		ended := time.Unix(0, at)
-		if i == len(sorted)-1 || time.Duration(sorted[i+1]-at) > pauseAt(now.Sub(ended)) {
-			bursts = append(bursts, Burst{Ended: ended})
+		if i == len(sorted)-1 || time.Duration(sorted[i+1]-at) > pauseAfter(at) {
+			bursts = append(bursts, Burst{Ended: time.Unix(0, at)})
 		}
 	}
 	for i, c := range changes {
@@ -71,6 +85,12 @@ func divide(changes []store.Change, times []int64, now time.Time) (bursts []Burs
 		bursts[i].Changes = appendBatch(nil, bursts[i].Changes)
 	}
 	return bursts
+}
+
+// isSave is also true of git's index, which editors refresh.
+func isSave(c store.Change) bool {
+	_, name, inGit := gitFolderOf(c.Path)
+	return c.Before.Mode.IsFile() && c.After.Mode.IsFile() && (!inGit || name == "index")
 }
 
 // changedAt goes by ctime, which for what has gone is that of the nearest folder. That of a

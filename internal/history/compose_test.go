@@ -96,16 +96,20 @@ func TestNarrowKeepsBothEndsOfAMove(t *testing.T) {
 
 func TestBurstsAreDividedAtPauses(t *testing.T) {
 	times := []int64{int64(10 * time.Minute), 0, int64(30 * time.Second), int64(10*time.Minute + time.Second)}
-	for age, want := range map[time.Duration]string{
-		0:              "0 b: - x; 30 c: - x; 601 a: - x, d: - x",
-		24 * time.Hour: "30 b: - x, c: - x; 601 a: - x, d: - x",
+	for _, c := range []struct {
+		age           time.Duration
+		changes, want string
+	}{
+		{0, "a: x y, b: x y, c: x y, d: x y", "0 b: x y; 30 c: x y; 601 a: x y, d: x y"},
+		{24 * time.Hour, "a: x y, b: x y, c: x y, d: x y", "30 b: x y, c: x y; 601 a: x y, d: x y"},
+		{0, "a: - x, b: x y, c: - x, d: - x", "30 b: x y, c: - x; 601 a: - x, d: - x"},
 	} {
 		var got []string
-		for _, burst := range divide(batch("a: - x, b: - x, c: - x, d: - x"), times, time.Unix(601, 0).Add(age)) {
+		for _, burst := range divide(batch(c.changes), times, time.Unix(601, 0).Add(c.age)) {
 			got = append(got, fmt.Sprint(burst.Ended.Unix(), " ", describe(Compose(Batches(nil, burst.Changes)))))
 		}
-		if strings.Join(got, "; ") != want {
-			t.Errorf("after %v: got %q, want %q", age, got, want)
+		if strings.Join(got, "; ") != c.want {
+			t.Errorf("after %v: got %q, want %q", c.age, got, c.want)
 		}
 	}
 }

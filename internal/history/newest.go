@@ -1,6 +1,7 @@
 package history
 
 import (
+	"bytes"
 	"slices"
 
 	"safesh/internal/fsx"
@@ -54,7 +55,7 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 		case !slices.ContainsFunc(changes, func(c Change) bool { return c.Before.Exists() || c.Path != path }):
 			rank = onlyMadeIt
 		}
-		if bestRank == tookAVersion && rank >= onlyMadeIt && isHalfWritten(changes[0], oldest) {
+		if bestRank == tookAVersion && rank >= onlyMadeIt && h.isHalfWritten(changes[0], oldest) {
 			records = slices.Concat(records, step.Records)
 			oldest = changes[len(changes)-1]
 			continue
@@ -74,10 +75,18 @@ func (h *History) NewestAt(path string) (records []*store.Record, hasOlder bool)
 
 // isHalfWritten reports whether a change left its file open, and the next is only the rest of what was written to that.
 // A database is whole at any time.
-func isHalfWritten(c, next Change) bool {
+func (h *History) isHalfWritten(c, next Change) bool {
 	isUnclaimed := next.Record.Kind == store.Outside || next.Flags.Has(store.Doubtful)
 	goesOn := c.Path == next.Path && c.After.IsUntouched(next.Before) && next.After.SameInode(next.Before)
-	return c.Flags.Has(store.StillOpen) && isUnclaimed && goesOn && !isDatabaseNow(databaseOf(c.Path))
+	if !c.Flags.Has(store.StillOpen) || !isUnclaimed || !goesOn || isDatabaseNow(databaseOf(c.Path)) {
+		return false
+	}
+	if next.After.Size > largestMerged {
+		return next.After.Size > next.Before.Size
+	}
+	part, partErr := h.Content(c.Path, next.Before)
+	whole, err := h.Content(c.Path, next.After)
+	return partErr == nil && err == nil && bytes.HasPrefix(whole, part)
 }
 
 // onlyMovedWithProject reports whether a step did no more to a path than rename the project that has it.

@@ -195,7 +195,6 @@ func (st *Step) scanAfter(project string, c *store.Checkpoint, options checkpoin
 		}
 		return result
 	}
-	options.HasSiblings = st.recorder.HasSiblings
 	result := checkpoint.Named(st.store, c, st.recorder.ID, nil, options)
 	result.Changes = slices.DeleteFunc(result.Changes, func(change store.Change) bool {
 		return st.isLeftToProjects(change.Path, c) || found.Covers(change.Path)

@@ -131,9 +131,6 @@ func (st *Step) coverNames(scope watch.Scope) {
 		}
 		roots = namedRoots(s, st.unlisted, scope.HasSudo)
 	}
-	siblings, areAll := checkpoint.Siblings(s.Line, roots)
-	roots = append(roots, siblings...)
-	j.HasSiblings = areAll
 	j.Exact = false
 	j.HasScratch = len(roots) > 0
 	if st.isOutOfSight {

@@ -30,8 +30,6 @@ type Start struct {
 	// Names are the paths that its line names. HasScratch is set if some have a checkpoint of their own.
 	Names      []text.Raw `json:"names,omitempty"`
 	HasScratch bool       `json:"scratch,omitempty"`
-	// HasSiblings is set if that has the files beside them that are named after them.
-	HasSiblings bool `json:"siblings,omitempty"`
 	// OnlyAt has the files of an agent's tool that changes no others.
 	OnlyAt []text.Raw `json:"only_at,omitempty"`
 	// UsesOpenFile is set if it writes to a file that an earlier line has opened.
