@@ -6,8 +6,9 @@ import (
 	"os"
 
 	"safesh/internal/cli"
+	"safesh/internal/parent"
 )
 
 func main() {
-	os.Exit(cli.Main(os.Args))
+	os.Exit(cli.Main(parent.Arguments()))
 }

@@ -21,6 +21,7 @@
 //     SIGTERM, ends with status 1 at Ctrl-C, and ends at Ctrl-Z. An ERR trap fires for the eval too.
 //   - A function stands in for a watched file tool, which shows in set -x, $BASH_COMMAND and the
 //     text of a stopped job.
+//   - The guard and the stand-ins are Go programs, so GODEBUG and GOMEMLIMIT apply to them.
 //   - Where safesh stands in under the name bash, as below wrap, a bash that is too old for the
 //     gate reads its input without it, as one step.
 //

@@ -243,3 +243,13 @@ func TestAWrappedProgramDoesNotGetTheSignalsOfSafeshsOwnCalls(t *testing.T) {
 	const program = `sleep 0.1; bash -c 'find . -name "*.log" -delete'; safesh list >/dev/null; sleep 0.3; echo survived`
 	w.safesh("wrap", "sh", "-c", program).wantStatus(0).wantStdout("survived")
 }
+
+func TestALineDoesNotFindItsOwnTextAmongTheProcesses(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t).with(setting)
+		need(t, "pgrep")
+		line := "touch f && pgrep -f no-such-server" + w.home
+		w.bash(line).wantStatus(1)
+		w.sh(line).wantStatus(1)
+	})
+}

@@ -3,6 +3,7 @@ package guard
 import (
 	"errors"
 	"slices"
+	"sync"
 
 	"golang.org/x/term"
 
@@ -27,6 +28,8 @@ type removal struct {
 	asks     bool
 	status   int
 	warned   bool
+	// keptEarlier returns the paths at which the step has kept something.
+	keptEarlier func() fsx.PathSet
 	// keptWork is set once it has kept something that no tool makes again.
 	keptWork bool
 	// taken is what has been moved away, and gone is set once something may have
@@ -57,6 +60,7 @@ func (g guard) startRemoval() *removal {
 	}
 	r.recorder = r.step.Recorder()
 	r.store = r.recorder.Store()
+	r.keptEarlier = sync.OnceValue(r.recorder.KeptPaths)
 	r.recorder.Doomed = r.doomedFolders()
 	// The ID of the request stands for the step, whose own ID serves too.
 	if request := g.terms.request; request != "" && request != r.recorder.ID {

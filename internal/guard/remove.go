@@ -252,7 +252,7 @@ func (r *removal) isScratch(top fsx.Entry, s survey) bool {
 		return false
 	}
 	isJustMade := r.Watch == nil && isYoung(r.Line, s.weight.Born) && s.weight.Born > r.Line.Began.UnixNano()
-	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.recorder.HasKept(top.Path))
+	return isTempWork(r.Line, top.Path, s.weight.Born) || (isJustMade && r.keptEarlier()[top.Path])
 }
 
 // take moves a root away, now or after the others, and reports whether it does. If not, it

@@ -15,6 +15,9 @@ func (r *Runner) NeedsParent() bool { return r.config.Line.Settings.Keep != 0 }
 // returns the status to exit with, unless a signal has ended the line and so safesh.
 func (r *Runner) Run(line *Reading, start func(standIns []StandIn) (pid int, err error)) (status int, err error) {
 	origin := r.config.Line.Origin
+	if !line.isScript {
+		parent.HideOperands()
+	}
 	standIns := r.Begin(origin, line)
 	options := parent.Options{SignalsAtOnce: line.signalsAtOnce(), Leads: line.LeadsGroup()}
 	ended, err := r.supervise(options, func() (int, error) { return start(standIns) }, func(error) {})

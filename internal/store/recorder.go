@@ -2,7 +2,6 @@ package store
 
 import (
 	"errors"
-	"slices"
 
 	"golang.org/x/sys/unix"
 
@@ -348,11 +347,17 @@ func (r *Recorder) packAsItIs(path string, v Version) bool {
 	return err == nil && packed.Hash == v.Hash
 }
 
-// HasKept reports whether the step has kept something at a path.
-func (r *Recorder) HasKept(path string) bool {
-	return r.IsThere() && slices.ContainsFunc(r.Events(), func(event Event) bool {
-		return event.Kind == Kept && event.Path == path && event.Missed == ""
-	})
+// KeptPaths returns those at which the step has kept something.
+func (r *Recorder) KeptPaths() fsx.PathSet {
+	paths := fsx.PathSet{}
+	if r.IsThere() {
+		for _, event := range r.Events() {
+			if event.Kind == Kept && event.Missed == "" {
+				paths[event.Path] = true
+			}
+		}
+	}
+	return paths
 }
 
 // Release lets go of all that would hold up compaction, or keep a disk from being unmounted.
