@@ -330,3 +330,57 @@ func TestACommandThatOnlyReadsEndsNoOtherStep(t *testing.T) {
 	must(t, os.Remove(a.home+"/other/a"))
 	wantIn(t, a.end(a.shellTool, line), "other/a", "safesh undo")
 }
+
+func TestWhatAFormattingHookDoesGoesWithItsTurn(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "a", "b", "mine"), dialects[0])
+	a.ask("Edit")
+	for _, file := range []string{"a", "b"} {
+		a.overwrite(file, "x=1\n")
+		a.write(file, "x = 1\n")
+	}
+	a.write("mine", "by the user")
+	a.fire(a.atStop, "", "")
+	turn := a.history().steps("a")[0].Turn
+	a.safesh("undo", turn).wantStatus(1).wantStderr("perhaps by someone else")
+	a.safesh("undo", "--yes", turn).wantStatus(0)
+	a.wantContent("a", "x\n")
+	a.wantContent("b", "x\n")
+	a.wantContent("mine", "by the user")
+
+	a.ask("Edit again")
+	a.overwrite("a", "x=2\n")
+	a.fire(a.atStop, "", "")
+	a.write("a", "by the user")
+	if step := a.history().steps()[0]; step.Command != outsideStep {
+		t.Errorf("an edit after the turn is listed as %q", step.Command)
+	}
+}
+
+func TestTheDiffOfARunLeavesOutATurnThatWasTakenBack(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "a"), dialects[0])
+	for _, content := range []string{"one", "bad", "good"} {
+		a.ask("Write " + content)
+		a.overwrite("a", content+"\n")
+		a.fire(a.atStop, "", "")
+		if content == "bad" {
+			a.safesh("undo", a.history().steps()[0].Turn).wantStatus(0)
+		}
+	}
+	a.safesh("diff", a.history().steps()[0].Run).wantStatus(0).wantStdout("-x\n+good\n").wantNowhere("bad")
+}
+
+func TestWhatATurnsUndoLeftInPlaceGoesWhenItIsNamed(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "a"), dialects[0])
+	a.ask("Write")
+	a.overwrite("a", "new\n")
+	a.overwrite("made", "new\n")
+	a.fire(a.atStop, "", "")
+	turn := a.history().steps()[0].Turn
+	a.write("made", "by the user")
+	a.safesh("undo", turn).wantStatus(0).wantStdout("safesh undo " + turn + " made")
+	a.safesh("undo", turn, "made").wantStatus(0)
+	a.wantGone("made")
+}

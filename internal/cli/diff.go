@@ -36,6 +36,11 @@ func runDiff(c *call) error {
 	if err != nil {
 		return err
 	}
+	if !chosen.Selection.IsStep() { // a later turn goes on from where the undo of an earlier one has left its files
+		if standing := h.Standing(h.WithUndos(chosen.Records)); len(standing) > 0 {
+			chosen.Records = standing
+		}
+	}
 	out, closePager := pager()
 	show := func(patch string) string { return patch }
 	if tty.Is(os.Stdout) {

@@ -106,7 +106,9 @@ func (u *undoing) isWorthRepeating(withUndos []*store.Record) bool {
 	}
 	hasUndoWorked := slices.ContainsFunc(withUndos, func(r *store.Record) bool { return r.IsUndo() && r.Changes > 0 })
 	hasNoUndo := len(withUndos) == len(u.request.Records)
-	if history.CountSteps(u.request.Records) > 1 && (hasUndoWorked || hasNoUndo) {
+	hasLeftSome := func(r *store.Record) bool { return r.LeftSome }
+	mayNameWhatStayed := len(u.request.Paths) > 0 && slices.ContainsFunc(u.history.WithUndos(withUndos), hasLeftSome)
+	if history.CountSteps(u.request.Records) > 1 && (hasUndoWorked || hasNoUndo) && !mayNameWhatStayed {
 		return false
 	}
 	return len(u.history.Plan(u.request).Rounds) > 0

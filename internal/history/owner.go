@@ -65,6 +65,11 @@ func (c *Claimant) hasTouched(change store.Change) bool {
 	return byPath || c.trees.Covers(change.Path) || byOtherName
 }
 
+func (c *Claimant) hasJustEdited(change store.Change) bool {
+	isSoonAfter := change.After.Mode.IsFile() && change.After.Modified < c.EditedUntil.UnixNano()
+	return slices.Contains(c.Edited, text.Raw(change.Path)) && isSoonAfter
+}
+
 // Share gives each change of a project's checkpoint to the step that it belongs to, and
 // returns those that are nobody's. Claimants come in the order of their claim to a change
 // that none of them was seen to make. since is the checkpoint's Newest.
@@ -101,7 +106,11 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			claimants[owner].Found = append(claimants[owner].Found, change)
 			continue
 		}
-		if guesser := likeliest(guessers, change.Path); guesser != nil {
+		guesser := likeliest(guessers, change.Path)
+		if i := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasJustEdited(change) }); i >= 0 && guesser == nil {
+			guesser = claimants[i]
+		}
+		if guesser != nil {
 			change.Flags |= store.Doubtful
 			guesser.Found = append(guesser.Found, change)
 		} else {

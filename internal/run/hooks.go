@@ -70,6 +70,7 @@ func (h Hook) EndTool(mayWrite func() bool) (notice string) {
 		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return strings.Contains(h.Line.Command, string(j.Command)) })
 	}
 	if at >= 0 {
+		defer resume(s, steps[at]).noteEdited()
 		return h.end(s, steps[at])
 	}
 	// Another hook may have replaced the command, and an undo in a sandbox cannot fold its step.
@@ -120,9 +121,15 @@ func (h Hook) LeaveToWatch(agent string) bool {
 	return err == nil && watch.Outer{For: pid}.Join(config)
 }
 
+// EndTurn is End for an agent that has stopped.
+func (h Hook) EndTurn() {
+	h.End()
+	Join(h.Line, store.Turn).settleEdited()
+}
+
 // BeginTurn marks a prompt to an agent. The Line's Command is what the turn is listed under.
 func (h Hook) BeginTurn() {
-	h.End()
+	h.EndTurn()
 	st := Join(h.Line, store.Turn)
 	defer st.store.Release()
 	if st.recorder.Run == "" || h.Line.Settings.Keep <= 0 || !hasPlaceOutOfSight(st.store) {

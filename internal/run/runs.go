@@ -76,6 +76,33 @@ func (st *Step) noteOpenFiles(changes []store.Change) {
 	_ = run.Begin() // or what it writes there is outside
 }
 
+// noteEdited is for the step of a file tool, between an agent's hooks.
+func (st *Step) noteEdited() {
+	const longestFormatter, mostAtOnce = 10 * time.Second, 8
+	run, isOpen := st.runJournal()
+	if !isOpen || len(st.recorder.OnlyAt) == 0 {
+		return
+	}
+	defer run.Close()
+	if time.Now().After(run.EditedUntil) {
+		run.Edited = nil
+	}
+	run.Edited = append(run.Edited[max(len(run.Edited)-mostAtOnce, 0):], st.recorder.OnlyAt...)
+	run.EditedUntil = time.Now().Add(longestFormatter)
+	_ = run.Begin() // or what a formatter does is outside
+}
+
+// settleEdited is for the end of a turn, for which the agent has waited until its other hooks were done.
+func (st *Step) settleEdited() {
+	defer st.store.Release()
+	if run, isOpen := st.runJournal(); isOpen && len(run.Edited) > 0 {
+		defer run.Close()
+		checkpointNow(st.store)
+		run.Edited = nil
+		_ = run.Begin() // or they count for a few seconds more
+	}
+}
+
 // closeRun gives a run what has changed since its last step, and ends it.
 func (st *Step) closeRun() {
 	defer st.store.Release()

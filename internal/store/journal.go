@@ -7,6 +7,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"golang.org/x/sys/unix"
 
@@ -43,6 +44,10 @@ type Start struct {
 	// of the line that waits for it.
 	Open   []text.Raw `json:"open,omitempty"`
 	Caller string     `json:"caller,omitempty"`
+	// Edited has the files that a run's tools have just written. Until EditedUntil, another of
+	// the agent's hooks may rewrite them, as a formatter does.
+	Edited      []text.Raw `json:"edited,omitempty"`
+	EditedUntil time.Time  `json:"edited_until,omitzero"`
 }
 
 // An EventKind says what a step was about to do.
@@ -130,10 +135,15 @@ func (j *Journal) path(suffix string) string { return j.area.path(openDir, j.ID+
 // one there, so it has no say over which folders a process outside the sandbox reads.
 func (j *Journal) readHead() {
 	data, _ := readFile(j.path(headSuffix))
+	var starts [][]byte
 	for _, payload := range frames(data) {
+		starts = append(starts, payload)
+	}
+	for _, payload := range slices.Backward(starts) {
 		var start Start
 		if json.Unmarshal(payload, &start) == nil && start.Format == Format && start.ID == j.ID {
 			j.Start = start
+			break
 		}
 	}
 	if j.area.site != InStateFolder && j.store.Writable() {

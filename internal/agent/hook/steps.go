@@ -39,7 +39,7 @@ func (e *Event) Record() (notice string, err error) {
 		}
 	case isWatched:
 	case e.Moment == AtStop:
-		e.hook("", "").End()
+		e.hook("", "").EndTurn()
 	case !e.IsCommand:
 		return e.recordTool()
 	case e.Moment == AfterTool:
