@@ -401,7 +401,7 @@ func TestFilesThatAreNamedAfterANamedOneAreCovered(t *testing.T) {
 	}
 }
 
-func TestTheTopOfALargeNamedFolderIsKeptFirst(t *testing.T) {
+func TestTheSettingsAtTheTopOfALargeNamedFolderAreKeptFirst(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "dotfiles/.bashrc").with("SAFESH_WATCH=off")
 	settings := strings.Repeat("a long line of settings\n", 1000)

@@ -603,7 +603,6 @@ func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
 	for name, c := range map[string]struct{ start, then string }{
 		"switched from":   {"git switch -qc fix", "git switch -q main"},
 		"an older branch": {"git switch -q topic", "git switch -q main"},
-		"deleted":         {"git switch -qc fix", "git switch -q main; git branch -qD fix"},
 		"reset":           {"true", "git reset -q --hard HEAD~"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
@@ -640,19 +639,25 @@ func TestACommitIsNotTakenBackIntoAnotherBranchsFiles(t *testing.T) {
 	id := w.history().newestID()
 	w.sh("git switch -q main").wantStatus(0)
 	before := w.mustBash(gitSnapshot).stdout
-	w.safesh("undo", id).wantStatus(1).wantStderr("Switch back first")
+	w.safesh("undo", id).wantStatus(1).wantStderr("the only copy of older work")
 	wantGitSnapshot(w, "after the undo", before)
 }
 
-func TestADeletedBranchWhoseWorkLivesOnIsNotCalledBack(t *testing.T) {
+func TestWhatTheOwnerDoesAfterAMixedResetStays(t *testing.T) {
 	t.Parallel()
-	for _, then := range []string{"git merge -q fix", "git merge -q --squash fix; git commit -qm squash", "git branch better fix"} {
-		w := newGitWorld(t, "")
-		w.with(claudeMarks...).sh("git switch -qc fix").wantStatus(0)
-		w.with(claudeMarks...).sh("echo more >>a; git commit -qam fix; git switch -q main").wantStatus(0)
-		run := w.history().steps("--all")[0].Run
-		w.sh(then + "; git branch -qD fix").wantStatus(0)
-		w.safesh("undo", "--yes", run).wantStatus(1).wantStderr("branch fix has moved on")
+	for _, then := range []string{"echo later >>b", "rm notes", "git stash -q -- b", "mv notes kept"} {
+		w := newGitWorld(t, "echo mine >notes; echo mine >>b")
+		w.sh("echo more >>a; git add -A; git commit -qm fix").wantStatus(0)
+		id := w.history().newestID()
+		w.sh("git reset -q HEAD~").wantStatus(0)
+		w.sh(then).wantStatus(0)
+		const others = "ls; cat b"
+		before := w.mustBash(others).stdout
+		w.safesh("undo", id).wantStatus(0)
+		w.mustBash("git diff --exit-code HEAD a")
+		if after := w.mustBash(others).stdout; after != before {
+			t.Errorf("after %s, the undo made %q of %q", then, after, before)
+		}
 	}
 }
 

@@ -215,25 +215,16 @@ func (s *scan) rank(wanted []*candidate) {
 		first[path] = true
 	}
 	for _, c := range wanted {
-		if first[c.file.Path] {
+		isSettingsFile := s.project == "" && fsx.Parent(c.file.Path) == c.root && strings.HasPrefix(c.entry().Name, ".") // as in home
+		if first[c.file.Path] || isSettingsFile {
 			c.rank = named
 		} else if first.Covers(c.file.Path) || c.file.Path == c.root {
 			c.rank = nearlyNamed
 		}
 	}
 	slices.SortFunc(wanted, func(a, b *candidate) int {
-		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(s.cost(a), s.cost(b)))
+		return cmp.Or(cmp.Compare(a.rank, b.rank), cmp.Compare(a.file.Stat.Size, b.file.Stat.Size))
 	})
-}
-
-// cost is a file's size. In a named folder it grows with the depth, as a line is likelier to write near the top.
-func (s *scan) cost(c *candidate) int64 {
-	const block, deepest = 4096, 8
-	if s.project != "" {
-		return c.file.Stat.Size
-	}
-	depth := min(strings.Count(c.file.Path[len(c.root):], "/"), deepest)
-	return (c.file.Stat.Size + block) << (2 * depth)
 }
 
 // isStaged reports whether git is likely to have a file as it is.

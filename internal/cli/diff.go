@@ -37,7 +37,7 @@ func runDiff(c *call) error {
 		return err
 	}
 	if !chosen.Selection.IsStep() { // a later turn goes on from where the undo of an earlier one has left its files
-		if standing := h.Standing(h.WithUndos(chosen.Records)); len(standing) > 0 {
+		if standing := h.Standing(chosen.Records); len(standing) > 0 {
 			chosen.Records = standing
 		}
 	}

@@ -9,9 +9,8 @@ import (
 	"safesh/internal/store"
 )
 
-// burstPause is how long nothing changes between two bursts. Less is enough between saves of files, which
-// cannot be parts of one act, as those of a renamed folder or a checkout can.
-const burstPause, savePause = time.Minute, 2 * time.Second
+// burstPause is how long nothing changes between two bursts.
+const burstPause = time.Minute
 
 // A Burst is changes that nobody saw being made, and that came at about one time.
 type Burst struct {
@@ -20,7 +19,7 @@ type Burst struct {
 }
 
 // Bursts divides what one scan has found by when it happened, oldest first.
-func Bursts(changes []store.Change) []Burst { return divide(changes, timesOf(changes), time.Now()) }
+func Bursts(changes []store.Change) []Burst { return divide(changes, timesOf(changes)) }
 
 // timesOf dates some changes, which are in the order of their paths.
 func timesOf(changes []store.Change) []int64 {
@@ -36,44 +35,31 @@ func timesOf(changes []store.Change) []int64 {
 		}
 		arrivals[c.After.Inode] = times[i]
 	}
-	// A move is one, and so is all that git does to its own folder.
-	var gitsLatest int64
+	// A move is one. So is all that git does to its own folder, and all that is written to a database and its logs.
+	unitOf := func(path string) string {
+		if isInGit(path) {
+			return ".git"
+		}
+		return databaseOf(path)
+	}
+	latest := map[string]int64{}
 	for i, c := range changes {
 		if at, isMoved := arrivals[c.Before.Inode]; isMoved && !c.After.Exists() {
 			times[i] = at
 		}
-		if isInGit(c.Path) {
-			gitsLatest = max(gitsLatest, times[i])
-		}
+		latest[unitOf(c.Path)] = max(latest[unitOf(c.Path)], times[i])
 	}
 	for i, c := range changes {
-		if isInGit(c.Path) {
-			times[i] = gitsLatest
-		}
+		times[i] = latest[unitOf(c.Path)]
 	}
 	return times
 }
 
 // divide leaves the changes of each burst in their order.
-func divide(changes []store.Change, times []int64, now time.Time) (bursts []Burst) {
+func divide(changes []store.Change, times []int64) (bursts []Burst) {
 	sorted := slices.Sorted(slices.Values(times))
-	var others []int64
-	for i, c := range changes {
-		if !isSave(c) {
-			others = append(others, times[i])
-		}
-	}
-	slices.Sort(others)
-	pauseAfter := func(at int64) time.Duration {
-		next, _ := slices.BinarySearch(others, at-int64(burstPause))
-		if next < len(others) && others[next] <= at+int64(burstPause) {
-			return burstPause
-		}
-		// It grows with age, so that a program which has written for hours makes only some hundreds of steps.
-		return min(max(now.Sub(time.Unix(0, at))/100, savePause), burstPause)
-	}
 	for i, at := range sorted {
-		if i == len(sorted)-1 || time.Duration(sorted[i+1]-at) > pauseAfter(at) {
+		if i == len(sorted)-1 || sorted[i+1]-at > int64(burstPause) {
 			bursts = append(bursts, Burst{Ended: time.Unix(0, at)})
 		}
 	}
@@ -85,12 +71,6 @@ func divide(changes []store.Change, times []int64, now time.Time) (bursts []Burs
 		bursts[i].Changes = appendBatch(nil, bursts[i].Changes)
 	}
 	return bursts
-}
-
-// isSave is also true of git's index, which editors refresh.
-func isSave(c store.Change) bool {
-	_, name, inGit := gitFolderOf(c.Path)
-	return c.Before.Mode.IsFile() && c.After.Mode.IsFile() && (!inGit || name == "index")
 }
 
 // changedAt goes by ctime, which for what has gone is that of the nearest folder. That of a

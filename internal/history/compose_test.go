@@ -95,21 +95,27 @@ func TestNarrowKeepsBothEndsOfAMove(t *testing.T) {
 }
 
 func TestBurstsAreDividedAtPauses(t *testing.T) {
-	times := []int64{int64(10 * time.Minute), 0, int64(30 * time.Second), int64(10*time.Minute + time.Second)}
-	for _, c := range []struct {
-		age           time.Duration
-		changes, want string
-	}{
-		{0, "a: x y, b: x y, c: x y, d: x y", "0 b: x y; 30 c: x y; 601 a: x y, d: x y"},
-		{24 * time.Hour, "a: x y, b: x y, c: x y, d: x y", "30 b: x y, c: x y; 601 a: x y, d: x y"},
-		{0, "a: - x, b: x y, c: - x, d: - x", "30 b: x y, c: - x; 601 a: - x, d: - x"},
-	} {
-		var got []string
-		for _, burst := range divide(batch(c.changes), times, time.Unix(601, 0).Add(c.age)) {
-			got = append(got, fmt.Sprint(burst.Ended.Unix(), " ", describe(Compose(Batches(nil, burst.Changes)))))
+	minutes := []int64{int64(10 * time.Minute), 0, int64(30 * time.Second), int64(10*time.Minute + time.Second)}
+	var got []string
+	for _, burst := range divide(batch("a: - x, b: - x, c: - x, d: - x"), minutes) {
+		got = append(got, fmt.Sprint(burst.Ended.Unix(), " ", describe(Compose(Batches(nil, burst.Changes)))))
+	}
+	if want := "30 b: - x, c: - x; 601 a: - x, d: - x"; strings.Join(got, "; ") != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+}
+
+func TestADatabaseAndItsLogAreDatedTogether(t *testing.T) {
+	var changes []store.Change
+	dir := t.TempDir()
+	for _, name := range []string{"app.db", "app.db-wal", "other"} {
+		time.Sleep(2 * stampLag) // for another ctime
+		if err := os.WriteFile(dir+"/"+name, nil, 0o600); err != nil {
+			t.Fatal(err)
 		}
-		if strings.Join(got, "; ") != c.want {
-			t.Errorf("after %v: got %q, want %q", c.age, got, c.want)
-		}
+		changes = append(changes, store.Change{Path: dir + "/" + name, After: store.Version{Mode: 0o100600}})
+	}
+	if times := timesOf(changes); times[0] != times[1] || times[1] >= times[2] {
+		t.Errorf("got the times %v", times)
 	}
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"cmp"
+	"errors"
 	"maps"
 	"slices"
 	"strings"
@@ -13,6 +14,8 @@ import (
 
 // A worktree's files and index only have a meaning beside its commit. This file is for one that has come
 // to another commit since the steps, and stays there: by a switch, a reset, a pull or a commit.
+
+var errOlderWork = errors.New("a commit that would go has the only copy of older work. Check it out again first")
 
 // A checkout has the commits of such a worktree: before the steps, after them, and now.
 type checkout struct {
@@ -59,8 +62,8 @@ func (w *rewinding) checkTakenIn(worktree string, committed map[string]git.BlobC
 			if e.Old == e.New || strings.HasPrefix(e.Message, "commit") {
 				continue
 			}
-			for name := range git.DiffCommits(w.repo.folder, e.Old, e.New) {
-				if _, isCommitted := committed[name]; isCommitted && planned[fsx.Join(top, name)] {
+			for name, got := range git.DiffCommits(w.repo.folder, e.Old, e.New) {
+				if committed[name].New == got.New && planned[fsx.Join(top, name)] {
 					w.holdFor(changedError("what was pulled or checked out has come onto this branch since"))
 					return
 				}
@@ -81,57 +84,47 @@ func (w *rewinding) returnOlderWork(c checkout) {
 	var round Round
 	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
 		path := fsx.Join(files.top, name)
-		found, isKnown := w.foundAt(path)
+		taking, wasTaken := w.takenByGit(path, head)
+		found, isOwn := w.final()[path]
+		if !isOwn {
+			found = taking.Before
+		}
 		now := w.view.hashedAt(path)
-		isOnlyMode := found.SameContent(now)
-		if isKnown && (found.Same(now) || (files.holds(path, found, blobs.Old) && !isOnlyMode)) {
+		if !wasTaken || found.Same(now) || (files.holds(path, found, blobs.Old) && !found.SameContent(now)) {
 			continue
 		}
-		left, wasLeft := w.leftByGit(files, path, blobs.Old)
+		isBackAtStart := files.holds(path, taking.After, blobs.Old)
+		if !isBackAtStart && !w.history.isSwitch(taking) { // it was edited along with that
+			continue
+		}
 		isAskedFor := len(w.Paths) == 0 || w.named.Covers(path)
-		if !isKnown || !wasLeft || !isWhereItBegan || !isAskedFor {
-			w.holdFor(errSwitched)
+		if !isBackAtStart || !isWhereItBegan || !isAskedFor || (isOwn && w.wasSharedWithOthers(path)) {
+			w.holdFor(errOlderWork)
 		}
 		if isAskedFor {
-			round = append(round, Change{Change: store.Change{Path: path, Before: found, After: left}, Record: w.steps[0].record})
+			round = append(round, Change{Change: store.Change{Path: path, Before: found, After: taking.After}, Record: w.steps[0].record})
 		}
 	}
 	slices.SortFunc(round, func(a, b Change) int { return fsx.ComparePaths(a.Path, b.Path) })
 	conflicts, missed := len(w.Conflicts), len(w.Missed)
 	w.planRound(round)
 	if len(w.Conflicts) > conflicts || len(w.Missed) > missed {
-		w.holdFor(changedError("it has the only copy of older work, which cannot come back into the files"))
+		w.holdFor(errOlderWork)
 	}
 }
 
-// leftByGit returns the version with which a later step has put a blob at a path, or else the present one.
-func (p *planner) leftByGit(files *worktreeFiles, path, blob string) (left store.Version, isFound bool) {
-	now := p.view.hashedAt(path)
-	if files.holds(path, now, blob) {
-		return now, true
-	}
-	for _, c := range p.later()[path] {
-		if c.Record.Name > p.Records[0].Name && files.holds(path, c.After, blob) {
-			return c.After, true
+// takenByGit returns the first change to a path since the steps that came with a move of a HEAD, and went to no stash.
+func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) {
+	for _, c := range slices.Backward(w.later()[path]) {
+		movesHead := slices.ContainsFunc(w.later()[w.repo.path(logOf(head))], func(log Change) bool { return log.Record == c.Record })
+		if c.Record.Name > w.Records[0].Name && movesHead {
+			return c, !w.stashedBy(c.Record)[path]
 		}
 	}
-	return now, false
+	return taking, false
 }
 
-// foundAt returns what a path would have had by the end of the steps, if they had not changed it.
-// That is not known if someone else changed it too meanwhile.
-func (p *planner) foundAt(path string) (found store.Version, isKnown bool) {
-	found, isOwn := p.final()[path]
-	for _, c := range slices.Backward(p.later()[path]) {
-		switch {
-		case c.Record.Name > p.Records[0].Name && !isOwn:
-			return c.Before, true
-		case c.Record.Name < p.Records[0].Name && isOwn && !p.isAsked[c.Record.Name]:
-			return found, false
-		}
-	}
-	if !isOwn {
-		found = p.view.hashedAt(path)
-	}
-	return found, true
+// wasSharedWithOthers reports whether someone else changed a path before the last of the steps.
+func (p *planner) wasSharedWithOthers(path string) bool {
+	return slices.ContainsFunc(p.later()[path], func(c Change) bool { return c.Record.Name < p.Records[0].Name && !p.isAsked[c.Record.Name] })
 }

@@ -234,7 +234,8 @@ func (w *rewinding) rewindIndex(step gitStep, c Change) (changed bool) {
 	worktree, _ := splitWorktree(name)
 	top := w.repo.top(worktree)
 	paths = slices.DeleteFunc(paths, func(path string) bool {
-		isStagedElsewhere := len(wanted.At(path)) == 0 && w.renamedSince.Covers(fsx.Join(top, path))
+		renamed := strings.TrimPrefix(newPath(fsx.Join(top, path), w.renamedSince), top+"/")
+		isStagedElsewhere := len(wanted.At(path)) == 0 && len(wanted.At(renamed)) > 0
 		return git.SameStaged(wanted.At(path), before.At(path)) && !isStagedElsewhere
 	})
 	rewound := wanted.With(before, paths)
@@ -295,7 +296,7 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		if w.ref(c.name) == c.before {
 			continue
 		}
-		if w.ref(c.name) != c.after && !w.wasThrownAway(c) {
+		if w.ref(c.name) != c.after {
 			w.movedOn(RefName(c.name), "moved on")
 		}
 		// The files and the index fit the branches that HEAD went between as those were then.
@@ -314,13 +315,6 @@ func (w *rewinding) rewindRefs(step gitStep) (changed bool) {
 		w.refs[c.name] = c.before
 	}
 	return len(changes) > 0 || step.changesStashes()
-}
-
-// wasThrownAway reports whether a branch is as before all the steps, and its commit has gone nowhere else.
-func (w *rewinding) wasThrownAway(c refChange) bool {
-	first := w.steps[len(w.steps)-1].before
-	isAsBefore := w.ref(c.name) == first.ref(c.name) && resolve(w.now.ref, "HEAD") == resolve(first.ref, "HEAD")
-	return isAsBefore && strings.HasPrefix(c.name, "refs/heads/") && c.after != "" && !git.AllReachable(w.repo.folder, []string{c.after})
 }
 
 // checkCheckouts refuses to put a worktree on another's branch, or to cut one off that stays.

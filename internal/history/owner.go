@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"strings"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
@@ -66,8 +67,9 @@ func (c *Claimant) hasTouched(change store.Change) bool {
 }
 
 func (c *Claimant) hasJustEdited(change store.Change) bool {
-	isSoonAfter := change.After.Mode.IsFile() && change.After.Modified < c.EditedUntil.UnixNano()
-	return slices.Contains(c.Edited, text.Raw(change.Path)) && isSoonAfter
+	return change.After.Mode.IsFile() && slices.ContainsFunc(c.Edited, func(e store.Edited) bool {
+		return string(e.Path) == change.Path && change.After.Modified < e.Until.UnixNano()
+	})
 }
 
 // Share gives each change of a project's checkpoint to the step that it belongs to, and
@@ -81,7 +83,8 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		return c.isExact || waitsForRun || worksElsewhere
 	})
 	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
-	if len(claimants) > 0 { // as a rule it gets them all
+	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool { return strings.Contains(c.Path, "/.git/logs/") }) // as no formatter does
+	if len(claimants) > 0 {                                                                                                 // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
 	}
 	for _, change := range changes {
@@ -107,7 +110,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			continue
 		}
 		guesser := likeliest(guessers, change.Path)
-		if i := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasJustEdited(change) }); i >= 0 && guesser == nil {
+		if i := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasJustEdited(change) }); i >= 0 && guesser == nil && !movesRefs {
 			guesser = claimants[i]
 		}
 		if guesser != nil {

@@ -167,8 +167,8 @@ type planner struct {
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
 	keptInodes       func() map[uint64]bool
-	// renamedSince has the paths that other steps have renamed since.
-	renamedSince fsx.PathSet
+	// renamedSince has the new paths of what other steps have renamed since, by the old.
+	renamedSince map[string]string
 	// stashed has the answers of stashedBy.
 	stashed map[*store.Record]fsx.PathSet
 	// madeParents has the folders that are made only because something is to be put in them.
@@ -188,7 +188,7 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{}, renamedSince: fsx.PathSet{}, stashed: map[*store.Record]fsx.PathSet{},
+		toolsFolders: map[string]bool{}, renamedSince: map[string]string{}, stashed: map[*store.Record]fsx.PathSet{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {

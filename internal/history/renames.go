@@ -90,7 +90,7 @@ func (p *planner) followRenames(batches [][]Change) {
 			continue
 		}
 		renamed := p.history.renamedIn(other)
-		maps.Copy(p.renamedSince, pathSet(slices.Collect(maps.Keys(renamed))))
+		maps.Copy(p.renamedSince, renamed)
 		made := sync.OnceValue(func() fsx.PathSet { return madeIn(batches) })
 		maps.DeleteFunc(renamed, func(from, to string) bool {
 			if !held[from] || !fsx.Within(to, project) || left.Covers(to) || goingBack().isOnlyCarrying(from) {

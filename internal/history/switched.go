@@ -62,8 +62,11 @@ func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
 		if c.Record != r {
 			continue
 		}
-		made := git.Missing(entries(c.After), entries(c.Before))
-		for _, stash := range git.Missing(made, git.Missing(made, entries(p.view.hashedAt(log)))) {
+		isThere := setOf(entries(p.view.hashedAt(log)), func(e git.LogEntry) string { return e.New })
+		for _, stash := range git.Missing(entries(c.After), entries(c.Before)) {
+			if !isThere[stash.New] {
+				continue
+			}
 			tracked := git.DiffCommits(common, stash.New+"^", stash.New)
 			untracked := git.DiffCommits(common, git.FormatOf(common).EmptyTree(), stash.New+"^3")
 			for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(tracked)), maps.Keys(untracked)) {

@@ -78,17 +78,17 @@ func (st *Step) noteOpenFiles(changes []store.Change) {
 
 // noteEdited is for the step of a file tool, between an agent's hooks.
 func (st *Step) noteEdited() {
-	const longestFormatter, mostAtOnce = 10 * time.Second, 8
+	const longestFormatter = 5 * time.Second
 	run, isOpen := st.runJournal()
 	if !isOpen || len(st.recorder.OnlyAt) == 0 {
 		return
 	}
 	defer run.Close()
-	if time.Now().After(run.EditedUntil) {
-		run.Edited = nil
+	// The checkpoint that has just been taken has settled the older ones.
+	run.Edited = slices.DeleteFunc(run.Edited, func(e store.Edited) bool { return time.Now().After(e.Until) })
+	for _, path := range st.recorder.OnlyAt {
+		run.Edited = append(run.Edited, store.Edited{Path: path, Until: time.Now().Add(longestFormatter)})
 	}
-	run.Edited = append(run.Edited[max(len(run.Edited)-mostAtOnce, 0):], st.recorder.OnlyAt...)
-	run.EditedUntil = time.Now().Add(longestFormatter)
 	_ = run.Begin() // or what a formatter does is outside
 }
 

@@ -44,10 +44,14 @@ type Start struct {
 	// of the line that waits for it.
 	Open   []text.Raw `json:"open,omitempty"`
 	Caller string     `json:"caller,omitempty"`
-	// Edited has the files that a run's tools have just written. Until EditedUntil, another of
-	// the agent's hooks may rewrite them, as a formatter does.
-	Edited      []text.Raw `json:"edited,omitempty"`
-	EditedUntil time.Time  `json:"edited_until,omitzero"`
+	// Edited has the files that a run's tools have just written.
+	Edited []Edited `json:"edited,omitempty"`
+}
+
+// An Edited is a file that another of an agent's hooks may rewrite until some time, as a formatter does.
+type Edited struct {
+	Path  text.Raw  `json:"path"`
+	Until time.Time `json:"until"`
 }
 
 // An EventKind says what a step was about to do.
