@@ -74,3 +74,12 @@ func TestAnyPurgeErasesTheTextOfALineThatChangedNothing(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantPresent("a")
 }
+
+func TestAStretchOfTimeInAFolderLeavesWhatWasDoneFromHome(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "photo")
+	w.sh("rm photo").wantStatus(0)
+	w.in(w.home).sh("echo chapter >thesis").wantStatus(0)
+	w.safesh("undo", "--since", "5m").wantStatus(0)
+	w.wantPresent("photo", w.home+"/thesis")
+}

@@ -422,3 +422,28 @@ func TestAnUndoThatCannotGiveAFileBackToItsOwnerFails(t *testing.T) {
 	must(t, os.Chown(w.path("a"), mine.Owner, mine.Group))
 	w.safesh("undo", "a").wantStatus(1).wantStderr("only root can give it back")
 }
+
+func TestAMoveFromAnotherDiskStaysWhileItsOriginalCannotComeBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		ownMounts(t)
+		w := newWorld(t).with(setting)
+		card := w.home + "/card"
+		mountImage(w, card, "ext4", 16<<20)
+		w.write(card+"/1.jpg", "Monday")
+		w.sh("mv ~/card/1.jpg .").wantStatus(0)
+		id := w.history().newestID()
+
+		w.create(w.home + "/away/")
+		must(t, unix.Mount(card, w.home+"/away", "", unix.MS_MOVE, ""))
+		w.safesh("undo", id).wantStatus(1).wantStderr("not mounted")
+		must(t, unix.Mount(w.home+"/away", card, "", unix.MS_MOVE, ""))
+		w.write(card+"/1.jpg", "Tuesday")
+		w.safesh("undo", id).wantStatus(1).wantStderr("exists again")
+		w.wantContent("1.jpg", "Monday")
+
+		must(t, os.Remove(card+"/1.jpg"))
+		w.safesh("undo", id).wantStatus(0)
+		w.wantContent(card+"/1.jpg", "Monday")
+		w.wantGone("1.jpg")
+	})
+}

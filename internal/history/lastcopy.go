@@ -14,12 +14,31 @@ func (p *planner) checkLastCopy(made Change) error {
 	switch {
 	case made.Flags.Has(store.Routine):
 		return nil
-	case p.losses.mayBeIn(made):
+	case p.losses.mayBeIn(made), slices.ContainsFunc(p.blocked[made.After.Size], made.After.SameContent):
 		return ErrMayHoldLoss
 	case made.isMovedIn:
 		return ErrMovedIn
 	}
 	return nil
+}
+
+// blockedIn returns by size the files that a round has deleted, and whose paths are taken or may not be
+// written. A move between disks is a deletion and a copy, and that copy has to stay then.
+func (p *planner) blockedIn(round Round) map[int64][]store.Version {
+	blocked := map[int64][]store.Version{}
+	if !slices.ContainsFunc(round, func(c Change) bool { return !c.Before.Exists() }) {
+		return blocked
+	}
+	for _, c := range round {
+		if !c.Before.Mode.IsFile() || c.After.Exists() {
+			continue
+		}
+		now := p.current(c)
+		if (now.Exists() && !now.SameContent(c.Before)) || (!now.Exists() && p.mayWrite(Action{Path: c.Path}) != nil) {
+			blocked[c.Before.Size] = append(blocked[c.Before.Size], c.Before)
+		}
+	}
+	return blocked
 }
 
 // losses are what some steps took of work that was not kept.

@@ -156,6 +156,8 @@ type planner struct {
 	// going has the paths that the round in hand is to leave empty.
 	going     fsx.PathSet
 	displaced func() *displaced
+	// blocked is blockedIn of that round.
+	blocked map[int64][]store.Version
 	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
 	setAside map[uint64]node
 	// final returns the version that each path is to have after the last round.
@@ -206,6 +208,11 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
+	if disk := absentDisk(batches); disk != "" && !p.Force {
+		p.Conflicts = append(p.Conflicts, Obstacle{disk, errNotMounted})
+		p.hold()
+		return p.Plan
+	}
 	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)

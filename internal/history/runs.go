@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
@@ -115,7 +116,7 @@ func (m Moment) Precedes(r *store.Record) bool {
 // From returns the records in this project, of anyone, from a moment on. They come newest first.
 func (h *History) From(m Moment) (records []*store.Record) {
 	for r := range h.Records() {
-		if m.Precedes(r) && isDeed(r) && h.InProject(r) {
+		if m.Precedes(r) && isDeed(r) && h.InProject(r) && !h.isOnlyAround(r) {
 			records = append(records, r)
 		}
 		if r.Ended.Before(m.Time) || (m.Record != nil && r.Name < m.Record.Name) {
@@ -123,6 +124,12 @@ func (h *History) From(m Moment) (records []*store.Record) {
 		}
 	}
 	return records
+}
+
+// isOnlyAround reports whether a record began in a folder above the project, such as home, and changed nothing in it.
+func (h *History) isOnlyAround(r *store.Record) bool {
+	here := h.Store.Project
+	return r.Damage == nil && fsx.Within(fsx.Parent(here), string(r.Project)) && !changesAt(r, here)
 }
 
 // Prompt returns the record that a turn began with, or nil.

@@ -84,6 +84,8 @@ type Header struct {
 	// Meant is set if an undo that is given no ID would take the step, and Loss if it took work.
 	Meant bool `json:"meant,omitempty"`
 	Loss  bool `json:"loss,omitempty"`
+	// Disks has the mount points of those on which it changed work, other than the root's.
+	Disks []text.Raw `json:"disks,omitempty"`
 	// Headline is nil unless it has very many changes.
 	Headline *Headline `json:"headline,omitempty"`
 	// The rest follows from the changes. Top holds all their paths. Files and Bytes are what is kept.

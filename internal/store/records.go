@@ -164,6 +164,7 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 	if h.Ended.IsZero() {
 		h.Ended = at
 	}
+	h.Disks = disksOf(changes)
 	h.Boot = bootID()
 	h.Uptime = fsx.Uptime() - int64(at.Sub(h.Ended))
 	// Records stay in order if the clock is set back.
@@ -186,6 +187,19 @@ func (s *Store) saveIn(a area, unusable error, h Header, changes []Change) (*Rec
 		s.unsaved = append(s.unsaved, r)
 	}
 	return r, err
+}
+
+// disksOf leaves out what only shows a part of a disk, or has none, as a sandbox's mounts do.
+func disksOf(changes []Change) (points []text.Raw) {
+	mounts, _ := fsx.Mounts() // without a table, no disk is ever missed
+	for _, m := range mounts {
+		isDisk := m.Point != "/" && m.Root == "/" && m.Kind != "tmpfs" && m.Kind != "overlay"
+		isOnIt := func(c Change) bool { return !c.Flags.Has(Routine) && c.Path != "" && fsx.Within(c.Path, m.Point) }
+		if isDisk && slices.ContainsFunc(changes, isOnIt) {
+			points = append(points, text.Raw(m.Point))
+		}
+	}
+	return points
 }
 
 // saveBesideProject is for a full state folder. Without a record, an undo would take an older step.
