@@ -601,9 +601,10 @@ func TestABranchThatWasLeftGoesWithTheStepsThatMadeIt(t *testing.T) {
 func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
 	const work = "echo script >run; git add run; git commit -qm run; git branch -f topic; chmod +x run; echo mine >notes; echo mine >>b; sed -i 1s/.*/mine/ a"
 	for name, c := range map[string]struct{ start, then string }{
-		"switched from":   {"git switch -qc fix", "git switch -q main"},
-		"an older branch": {"git switch -q topic", "git switch -q main"},
-		"reset":           {"true", "git reset -q --hard HEAD~"},
+		"switched from":    {"git switch -qc fix", "git switch -q main"},
+		"an older branch":  {"git switch -q topic", "git switch -q main"},
+		"spoilt and reset": {"true", "echo junk >b; git reset -q --hard HEAD~"},
+		"reset":            {"true", "git reset -q --hard HEAD~"},
 	} {
 		watchedAndNot(t, name, func(t *testing.T, setting string) {
 			w := newGitWorld(t, work).with(setting)
@@ -611,7 +612,9 @@ func TestWorkThatARunCommittedComesBackThoughItsCommitWasLeft(t *testing.T) {
 			w.with(claudeMarks...).sh(c.start + "; echo more >>a").wantStatus(0)
 			w.with(claudeMarks...).sh("git add -A; git commit -qm fix").wantStatus(0)
 			run := w.history().steps()[0].Run
-			w.sh(c.then).wantStatus(0)
+			for line := range strings.SplitSeq(c.then, "; ") {
+				w.sh(line).wantStatus(0)
+			}
 			left := w.mustBash(gitSnapshot).stdout
 			w.safesh("undo", "--yes", run).wantStatus(0)
 			wantGitSnapshot(w, "after the undo", before)
@@ -641,6 +644,16 @@ func TestACommitIsNotTakenBackIntoAnotherBranchsFiles(t *testing.T) {
 	before := w.mustBash(gitSnapshot).stdout
 	w.safesh("undo", id).wantStatus(1).wantStderr("the only copy of older work")
 	wantGitSnapshot(w, "after the undo", before)
+}
+
+func TestABranchStaysIfItsOlderWorkCannotComeBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "sed -i 1s/.*/older/ a")
+	w.sh("git switch -qc fix; git commit -qam fix").wantStatus(0)
+	id := w.history().newestID()
+	w.mustBash("git switch -q main; echo later >>a")
+	w.safesh("undo", id).wantStatus(1).wantStderr("the only copy of older work")
+	w.mustBash("git show fix:a").wantStdout("older")
 }
 
 func TestWhatTheOwnerDoesAfterAMixedResetStays(t *testing.T) {

@@ -430,12 +430,15 @@ func TestAMoveFromAnotherDiskStaysWhileItsOriginalCannotComeBack(t *testing.T) {
 		card := w.home + "/card"
 		mountImage(w, card, "ext4", 16<<20)
 		w.write(card+"/1.jpg", "Monday")
-		w.sh("mv ~/card/1.jpg .").wantStatus(0)
+		w.create("notes")
+		w.sh("mv ~/card/1.jpg .; rm notes").wantStatus(0)
 		id := w.history().newestID()
 
 		w.create(w.home + "/away/")
 		must(t, unix.Mount(card, w.home+"/away", "", unix.MS_MOVE, ""))
 		w.safesh("undo", id).wantStatus(1).wantStderr("not mounted")
+		w.safesh("undo", id, ".").wantStatus(1)
+		w.wantPresent("notes", "1.jpg")
 		must(t, unix.Mount(w.home+"/away", card, "", unix.MS_MOVE, ""))
 		w.write(card+"/1.jpg", "Tuesday")
 		w.safesh("undo", id).wantStatus(1).wantStderr("exists again")

@@ -169,7 +169,10 @@ func (c *choice) from(h *history.History, from since) error {
 		return err
 	}
 	if c.Selection.ID == "" {
-		c.Records = h.From(moment)
+		c.Records = slices.DeleteFunc(h.From(moment), func(r *store.Record) bool {
+			isNamed := len(c.Paths) > 0 || (moment.Record != nil && moment.Record.ID == r.ID)
+			return !isNamed && h.IsOnlyOfHome(r)
+		})
 		c.IsPartlyExpired = h.HasExpiredSince(moment)
 	} else {
 		c.Records = slices.DeleteFunc(c.Records, func(r *store.Record) bool { return !moment.Precedes(r) })

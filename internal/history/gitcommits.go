@@ -81,20 +81,21 @@ func (w *rewinding) returnOlderWork(c checkout) {
 	files := newWorktreeFiles(w.store, w.repo.top(c.worktree), nil)
 	head := c.worktree + "HEAD"
 	isWhereItBegan := c.now == c.start || git.Target(w.ref(head)) == git.Target(w.steps[len(w.steps)-1].before.ref(head))
+	hasSwitched := git.Target(w.now.ref(head)) != git.Target(w.steps[0].after.ref(head))
 	var round Round
 	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
 		path := fsx.Join(files.top, name)
 		taking, wasTaken := w.takenByGit(path, head)
 		found, isOwn := w.final()[path]
-		if !isOwn {
-			found = taking.Before
+		if !isOwn && wasTaken {
+			found = w.changesSinceSteps(path)[0].Before
 		}
 		now := w.view.hashedAt(path)
 		if !wasTaken || found.Same(now) || (files.holds(path, found, blobs.Old) && !found.SameContent(now)) {
 			continue
 		}
 		isBackAtStart := files.holds(path, taking.After, blobs.Old)
-		if !isBackAtStart && !w.history.isSwitch(taking) { // it was edited along with that
+		if !isBackAtStart && !hasSwitched { // it was edited along with a reset
 			continue
 		}
 		isAskedFor := len(w.Paths) == 0 || w.named.Covers(path)
@@ -115,13 +116,23 @@ func (w *rewinding) returnOlderWork(c checkout) {
 
 // takenByGit returns the first change to a path since the steps that came with a move of a HEAD, and went to no stash.
 func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) {
-	for _, c := range slices.Backward(w.later()[path]) {
+	for _, c := range w.changesSinceSteps(path) {
 		movesHead := slices.ContainsFunc(w.later()[w.repo.path(logOf(head))], func(log Change) bool { return log.Record == c.Record })
-		if c.Record.Name > w.Records[0].Name && movesHead {
-			return c, !w.stashedBy(c.Record)[path]
+		if movesHead && !w.stashedBy(c.Record)[path] {
+			return c, true
 		}
 	}
 	return taking, false
+}
+
+// changesSinceSteps returns those at a path, oldest first.
+func (p *planner) changesSinceSteps(path string) (changes []Change) {
+	for _, c := range slices.Backward(p.later()[path]) {
+		if c.Record.Name > p.Records[0].Name {
+			changes = append(changes, c)
+		}
+	}
+	return changes
 }
 
 // wasSharedWithOthers reports whether someone else changed a path before the last of the steps.

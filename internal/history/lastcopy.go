@@ -14,7 +14,7 @@ func (p *planner) checkLastCopy(made Change) error {
 	switch {
 	case made.Flags.Has(store.Routine):
 		return nil
-	case p.losses.mayBeIn(made), slices.ContainsFunc(p.blocked[made.After.Size], made.After.SameContent):
+	case p.losses.mayBeIn(made), p.blocked.hasContentOf(made.After):
 		return ErrMayHoldLoss
 	case made.isMovedIn:
 		return ErrMovedIn
@@ -22,12 +22,11 @@ func (p *planner) checkLastCopy(made Change) error {
 	return nil
 }
 
-// blockedIn returns by size the files that a round has deleted, and whose paths are taken or may not be
+// noteBlocked finds the files that a round has deleted, and whose paths are taken or may not be
 // written. A move between disks is a deletion and a copy, and that copy has to stay then.
-func (p *planner) blockedIn(round Round) map[int64][]store.Version {
-	blocked := map[int64][]store.Version{}
+func (p *planner) noteBlocked(round Round) {
 	if !slices.ContainsFunc(round, func(c Change) bool { return !c.Before.Exists() }) {
-		return blocked
+		return
 	}
 	for _, c := range round {
 		if !c.Before.Mode.IsFile() || c.After.Exists() {
@@ -35,10 +34,17 @@ func (p *planner) blockedIn(round Round) map[int64][]store.Version {
 		}
 		now := p.current(c)
 		if (now.Exists() && !now.SameContent(c.Before)) || (!now.Exists() && p.mayWrite(Action{Path: c.Path}) != nil) {
-			blocked[c.Before.Size] = append(blocked[c.Before.Size], c.Before)
+			p.blocked.add(c.Before)
 		}
 	}
-	return blocked
+}
+
+type filesBySize map[int64][]store.Version
+
+func (files filesBySize) add(v store.Version) { files[v.Size] = append(files[v.Size], v) }
+
+func (files filesBySize) hasContentOf(v store.Version) bool {
+	return slices.ContainsFunc(files[v.Size], v.SameContent)
 }
 
 // losses are what some steps took of work that was not kept.

@@ -23,7 +23,7 @@ const stampLag = 10 * time.Millisecond
 // that is large, or that someone has worked in since.
 func (p *planner) madeToStay(round Round, leaving map[int]bool) fsx.PathSet {
 	stays := fsx.PathSet{}
-	p.blocked = p.blockedIn(round)
+	p.noteBlocked(round)
 	p.going = fsx.PathSet{}
 	for _, c := range round {
 		p.going[c.Path] = !c.Before.Exists()

@@ -156,8 +156,8 @@ type planner struct {
 	// going has the paths that the round in hand is to leave empty.
 	going     fsx.PathSet
 	displaced func() *displaced
-	// blocked is blockedIn of that round.
-	blocked map[int64][]store.Version
+	// blocked has the deleted files that cannot come back where they were.
+	blocked filesBySize
 	// setAside has what the rounds so far take away, by inode. A later one may want it elsewhere.
 	setAside map[uint64]node
 	// final returns the version that each path is to have after the last round.
@@ -190,7 +190,8 @@ func (h *History) newPlanner(request Request) *planner {
 	p := &planner{
 		Plan:    &Plan{Request: request, MadeBy: map[string]string{}, isAsked: namesOf(request.Records)},
 		history: h, store: h.Store, view: view{store: h.Store}, named: pathSet(request.Paths), setAside: map[uint64]node{},
-		toolsFolders: map[string]bool{}, renamedSince: map[string]string{}, stashed: map[*store.Record]fsx.PathSet{},
+		toolsFolders: map[string]bool{}, blocked: filesBySize{},
+		renamedSince: map[string]string{}, stashed: map[*store.Record]fsx.PathSet{},
 	}
 	p.displaced = sync.OnceValue(func() *displaced { return readDisplaced(h.Store, request.oldest()) })
 	p.ownRecords = sync.OnceValue(func() []*store.Record {
@@ -208,11 +209,7 @@ func (h *History) Plan(request Request) *Plan {
 	var batches [][]Change
 	batches, p.Damage = h.readRequest(request)
 	p.IsPartial = h.isPartial(request)
-	if disk := absentDisk(batches); disk != "" && !p.Force {
-		p.Conflicts = append(p.Conflicts, Obstacle{disk, errNotMounted})
-		p.hold()
-		return p.Plan
-	}
+	batches = p.leaveAbsentDisks(batches)
 	p.markRetraced(batches)
 	p.unfollowProject(batches)
 	p.followRenames(batches)
@@ -259,10 +256,10 @@ func (p *planner) hold() {
 	p.Held = true
 }
 
-// holdsOthersBack is false for a log, and for another user's file outside the project, as after sudo.
+// holdsOthersBack is false for a log, for an absent disk, and for another user's file outside the project, as after sudo.
 func (p *planner) holdsOthersBack(conflict Obstacle) bool {
 	isOthers := errors.Is(conflict.Cause, fs.ErrPermission) && !fsx.Within(conflict.Path, string(p.oldest().Project))
-	return !isOthers && !regen.IsLog(conflict.Path)
+	return !isOthers && !errors.Is(conflict.Cause, errNotMounted) && !regen.IsLog(conflict.Path)
 }
 
 func (p *planner) planRenamesAndRound(round Round) {

@@ -116,7 +116,7 @@ func (m Moment) Precedes(r *store.Record) bool {
 // From returns the records in this project, of anyone, from a moment on. They come newest first.
 func (h *History) From(m Moment) (records []*store.Record) {
 	for r := range h.Records() {
-		if m.Precedes(r) && isDeed(r) && h.InProject(r) && !h.isOnlyAround(r) {
+		if m.Precedes(r) && isDeed(r) && h.InProject(r) {
 			records = append(records, r)
 		}
 		if r.Ended.Before(m.Time) || (m.Record != nil && r.Name < m.Record.Name) {
@@ -126,10 +126,11 @@ func (h *History) From(m Moment) (records []*store.Record) {
 	return records
 }
 
-// isOnlyAround reports whether a record began in a folder above the project, such as home, and changed nothing in it.
-func (h *History) isOnlyAround(r *store.Record) bool {
-	here := h.Store.Project
-	return r.Damage == nil && fsx.Within(fsx.Parent(here), string(r.Project)) && !changesAt(r, here)
+// IsOnlyOfHome reports whether a record began in home or above, and changed nothing in this project.
+// It counts as the project's for a bare undo, but not for a stretch of time.
+func (h *History) IsOnlyOfHome(r *store.Record) bool {
+	isFromHome := fsx.Within(h.Store.RealHome(), string(r.Project)) && string(r.Project) != h.Store.Project
+	return r.Damage == nil && isFromHome && !changesAt(r, h.Store.Project)
 }
 
 // Prompt returns the record that a turn began with, or nil.
