@@ -66,10 +66,16 @@ func (c *Claimant) hasTouched(change store.Change) bool {
 	return byPath || c.trees.Covers(change.Path) || byOtherName
 }
 
-func (c *Claimant) hasJustEdited(change store.Change) bool {
-	return change.After.Mode.IsFile() && slices.ContainsFunc(c.Edited, func(e store.Edited) bool {
-		return string(e.Path) == change.Path && change.After.Modified < e.Until.UnixNano()
-	})
+// justEditedBy returns the run whose tool wrote a file a moment before a change to it, or nil.
+func justEditedBy(claimants []*Claimant, change store.Change) *Claimant {
+	for _, c := range claimants {
+		for _, e := range c.Edited {
+			if string(e.Path) == change.Path && change.After.Mode.IsFile() && change.After.Modified < e.Until.UnixNano() {
+				return c
+			}
+		}
+	}
+	return nil
 }
 
 // Share gives each change of a project's checkpoint to the step that it belongs to, and
@@ -83,8 +89,8 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		return c.isExact || waitsForRun || worksElsewhere
 	})
 	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
-	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool { return strings.Contains(c.Path, "/.git/logs/") }) // as no formatter does
-	if len(claimants) > 0 {                                                                                                 // as a rule it gets them all
+	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool { return strings.Contains(c.Path, "/.git/logs/") })
+	if len(claimants) > 0 { // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
 	}
 	for _, change := range changes {
@@ -110,8 +116,8 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 			continue
 		}
 		guesser := likeliest(guessers, change.Path)
-		if i := slices.IndexFunc(claimants, func(c *Claimant) bool { return c.hasJustEdited(change) }); i >= 0 && guesser == nil && !movesRefs {
-			guesser = claimants[i]
+		if guesser == nil && !movesRefs { // as no formatter does
+			guesser = justEditedBy(claimants, change)
 		}
 		if guesser != nil {
 			change.Flags |= store.Doubtful
