@@ -282,7 +282,7 @@ func (r *reader) namesIn(dir int, f *folder, wasListed bool) (names []string, ok
 func (r *reader) isOfHistory(e fsx.Entry) bool {
 	switch e.Stat.Mode.Type() {
 	case unix.S_IFDIR:
-		return !store.IsAreaName(e.Name) && !r.store.Owns(e.Path)
+		return !store.IsAreaName(e.Name) && !strings.HasPrefix(e.Name, store.TrialStem) && !r.store.Owns(e.Path)
 	case unix.S_IFREG, unix.S_IFLNK, unix.S_IFIFO:
 		return e.Name != store.TempName
 	}

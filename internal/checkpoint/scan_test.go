@@ -311,3 +311,13 @@ func TestBroadFolders(t *testing.T) {
 		}
 	}
 }
+
+func TestDoctorsTrialFolderIsNoChange(t *testing.T) {
+	w := newWorld(t)
+	w.write("a", "1")
+	w.scan()
+	if _, err := os.MkdirTemp(w.path("."), store.TrialStem); err != nil {
+		t.Fatal(err)
+	}
+	w.wantChanges("")
+}

@@ -263,6 +263,9 @@ func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 	return "", 0, false
 }
 
+// TrialStem begins the name of the empty folder on which doctor tries the gate. No checkpoint lists it.
+const TrialStem = ".safesh-trial-"
+
 // IsAreaName reports whether a folder's name is that of an area, of whichever user.
 func IsAreaName(name string) bool {
 	return strings.HasPrefix(strings.TrimPrefix(name, "."), areaStem) || strings.HasPrefix(name, oldAreaStem)

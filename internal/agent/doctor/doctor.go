@@ -12,11 +12,9 @@ import (
 	"safesh/internal/config"
 	"safesh/internal/env/session"
 	"safesh/internal/env/state"
+	"safesh/internal/store"
 	"safesh/internal/text"
 )
-
-// probePattern names an empty folder that lasts for one verdict.
-const probePattern = ".safesh-trial-*"
 
 // hookLostVar has the process ID of a bash that begins lines, but whose PROMPT_COMMAND no longer ends them.
 const hookLostVar = "SAFESH_HOOK_LOST"
@@ -114,9 +112,9 @@ func (d *Diagnosis) examine(gate *approval.Gate, line approval.Input) {
 	d.SettingsErr = settings.Fault
 	d.Ignored = settings.Ignored
 	d.Requests, d.RequestsErr = state.RequestDir(line.Dir)
-	probe, err := os.MkdirTemp(line.Dir, probePattern)
+	probe, err := os.MkdirTemp(line.Dir, store.TrialStem)
 	if err != nil {
-		probe, err = os.MkdirTemp("", probePattern)
+		probe, err = os.MkdirTemp("", store.TrialStem)
 	}
 	d.ProbeErr = err
 	if err != nil {
