@@ -91,3 +91,6 @@ func ending(cmd *exec.Cmd) string {
 	_ = cmd.Wait()
 	return strings.TrimSuffix(cmd.ProcessState.String(), " (core dumped)")
 }
+
+// untilInHome returns a command, with its semicolon, that waits for a file of that name there.
+func untilInHome(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done; " }

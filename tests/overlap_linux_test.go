@@ -289,10 +289,9 @@ func TestALookAtTheFolderAroundALinesProjectLeavesItItsChanges(t *testing.T) {
 func TestALineThatEndsInTheFolderAroundAnothersProjectTakesNoneOfItsChanges(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "inner/.git/HEAD", "inner/notes").with("SAFESH_WATCH=off")
-	await := func(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done" }
-	server := w.with("SAFESH_SESSION=other").processes().start(safeshBin, "touch ~/up; "+await("stop"))
+	server := w.with("SAFESH_SESSION=other").processes().start(safeshBin, "touch ~/up; "+untilInHome("stop"))
 	w.eventually("the server is up", func() bool { return w.exists(w.home + "/up") })
-	editor := w.in("inner").processes().start(safeshBin, "echo new >notes; "+await("quit"))
+	editor := w.in("inner").processes().start(safeshBin, "echo new >notes; "+untilInHome("quit"))
 	w.eventually("the editor has saved", func() bool { return w.holds("inner/notes", "new\n") })
 	w.create(w.home + "/stop")
 	must(t, server.Wait())

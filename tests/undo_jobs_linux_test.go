@@ -132,12 +132,11 @@ func TestAnOlderJobKeepsItsFileThroughAnUndo(t *testing.T) {
 func TestAJobLosesNoLaterOutputToTheUndoOfALineThatItWroteDuring(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "old").with("SAFESH_WATCH=off")
-	await := func(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done; " }
-	job := w.processes().start("bash", "touch ~/ready; "+await("line")+"exec 3>>old 4>>new; echo 1 >&3; echo 1 >&4; touch ~/written; "+
-		await("go")+"echo last >&3; echo last >&4")
+	job := w.processes().start("bash", "touch ~/ready; "+untilInHome("line")+"exec 3>>old 4>>new; echo 1 >&3; echo 1 >&4; touch ~/written; "+
+		untilInHome("go")+"echo last >&3; echo last >&4")
 	w.eventually("the job is ready", func() bool { return w.exists(w.home + "/ready") })
 	w.mustBash("sleep .03") // the kernel dates a process to a hundredth of a second
-	w.sh("touch ~/line; " + await("written")).wantStatus(0)
+	w.sh("touch ~/line; " + untilInHome("written")).wantStatus(0)
 	w.safesh("undo", "--yes").wantStatus(0).wantStdout("Left in place: new, as a program from before")
 	w.write(w.home+"/go", "")
 	must(t, job.Wait())
@@ -148,8 +147,7 @@ func TestAJobLosesNoLaterOutputToTheUndoOfALineThatItWroteDuring(t *testing.T) {
 func TestUndoOfAFilePassesOverWhatAJobHadHalfWritten(t *testing.T) {
 	watchedAndNot(t, "", func(t *testing.T, setting string) {
 		w := newWorld(t, "results").with(setting)
-		await := func(name string) string { return "until [ -e ~/" + name + " ]; do sleep .02; done; " }
-		w.sh("{ echo 1; " + await("second") + "echo 2; " + await("third") + "echo 3; } >results 2>&1 & until grep -q 1 results; do sleep .02; done").wantStatus(0)
+		w.sh("{ echo 1; " + untilInHome("second") + "echo 2; " + untilInHome("third") + "echo 3; } >results 2>&1 & until grep -q 1 results; do sleep .02; done").wantStatus(0)
 		w.write(w.home+"/second", "")
 		w.eventually("the job has gone on", func() bool { return w.holds("results", "1\n2\n") })
 		w.sh("touch other").wantStatus(0)

@@ -86,12 +86,15 @@ func (w *rewinding) returnOlderWork(c checkout) {
 	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
 		path := fsx.Join(files.top, name)
 		taking, wasTaken := w.takenByGit(path, head)
+		if !wasTaken {
+			continue
+		}
 		found, isOwn := w.final()[path]
-		if !isOwn && wasTaken {
+		if !isOwn {
 			found = w.changesSinceSteps(path)[0].Before
 		}
 		now := w.view.hashedAt(path)
-		if !wasTaken || found.Same(now) || (files.holds(path, found, blobs.Old) && !found.SameContent(now)) {
+		if found.Same(now) || (files.holds(path, found, blobs.Old) && !found.SameContent(now)) {
 			continue
 		}
 		isBackAtStart := files.holds(path, taking.After, blobs.Old)

@@ -53,7 +53,7 @@ func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
 	paths := fsx.PathSet{}
 	p.stashed[r] = paths
 	_, common := git.Folders(string(r.Project))
-	log := fsx.Join(common, logOf(stashRef))
+	log := fsx.Join(common, stashLog)
 	entries := func(v store.Version) []git.LogEntry {
 		data, _ := p.history.Content(log, v) // what cannot be read holds nothing back
 		return git.ParseLog(data)
@@ -68,8 +68,7 @@ func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
 				continue
 			}
 			tracked := git.DiffCommits(common, stash.New+"^", stash.New)
-			untracked := git.DiffCommits(common, git.FormatOf(common).EmptyTree(), stash.New+"^3")
-			for _, name := range slices.AppendSeq(slices.Collect(maps.Keys(tracked)), maps.Keys(untracked)) {
+			for _, name := range slices.AppendSeq(untrackedIn(common, stash), maps.Keys(tracked)) {
 				paths[fsx.Join(string(r.Project), name)] = true
 			}
 		}

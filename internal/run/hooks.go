@@ -70,8 +70,11 @@ func (h Hook) EndTool(mayWrite func() bool) (notice string) {
 		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return strings.Contains(h.Line.Command, string(j.Command)) })
 	}
 	if at >= 0 {
-		defer resume(s, steps[at]).noteEdited()
-		return h.end(s, steps[at])
+		notice = h.end(s, steps[at])
+		if len(steps[at].OnlyAt) > 0 {
+			resume(s, steps[at]).noteEdited()
+		}
+		return notice
 	}
 	// Another hook may have replaced the command, and an undo in a sandbox cannot fold its step.
 	for _, j := range steps {

@@ -80,7 +80,7 @@ func (st *Step) noteOpenFiles(changes []store.Change) {
 func (st *Step) noteEdited() {
 	const longestFormatter = 5 * time.Second
 	run, isOpen := st.runJournal()
-	if !isOpen || len(st.recorder.OnlyAt) == 0 {
+	if !isOpen {
 		return
 	}
 	defer run.Close()

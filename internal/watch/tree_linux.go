@@ -153,7 +153,7 @@ func (w *Watch) finishWhere(isOver func(*line) bool) {
 // dirOf returns the working directory of a process, or with 0 of the first.
 func (w *Watch) dirOf(pid int) string {
 	pid = cmp.Or(pid, int(w.firstPID.Load()))
-	if dir, err := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(pid, "cwd")); err == nil && fsx.Exists(dir) {
+	if dir := (session.Process{PID: pid}).Dir(); fsx.Exists(dir) {
 		return dir
 	}
 	return w.config.Line.Dir
