@@ -2,7 +2,9 @@ package cli
 
 import (
 	"errors"
+	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"safesh/internal/config"
@@ -141,10 +143,46 @@ func (c *call) choose(h *history.History) (choice, error) {
 	return chosen, err
 }
 
+// expand does for a pattern what a shell cannot once the files have gone. It matches the last names
+// of what the records took, or without any, the latest step that took such a file.
+func (c *choice) expand(h *history.History) {
+	for i, word := range slices.Backward(c.Operands) {
+		path := c.Paths[i]
+		if !strings.ContainsAny(filepath.Base(path), "*?") || fsx.Exists(path) || h.Touches(path) {
+			continue
+		}
+		nameFits := history.NameFits(filepath.Base(path))
+		fits := func(other string) bool { return fsx.Parent(other) == fsx.Parent(path) && nameFits(other) }
+		matches := fsx.Outermost(c.takenPaths(h, fits))
+		var words []string
+		for _, match := range matches {
+			words = append(words, filepath.Join(filepath.Dir(word), filepath.Base(match)))
+		}
+		if len(matches) > 0 {
+			c.Operands = slices.Concat(c.Operands[:i], words, c.Operands[i+1:])
+			c.Paths = slices.Concat(c.Paths[:i], matches, c.Paths[i+1:])
+		}
+	}
+}
+
+func (c *choice) takenPaths(h *history.History, fits func(path string) bool) []string {
+	if len(c.Records) > 0 {
+		return h.TakenBy(c.Records, fits)
+	}
+	for step := range h.Named(fits) {
+		if !step.Undone && !step.Header().IsUndo() {
+			return h.TakenBy(step.Records, fits)
+		}
+	}
+	return nil
+}
+
 // narrow checks that the records changed each path, which may have been renamed since.
 func (c *choice) narrow(h *history.History) error {
+	c.expand(h)
+	changed := h.ChangedBy(c.Records, c.Paths...)
 	for i, path := range c.Paths {
-		if c.touches(h, path) {
+		if changed[path] {
 			continue
 		}
 		former, isFollowed := h.FormerPath(c.Records, path)
@@ -154,12 +192,6 @@ func (c *choice) narrow(h *history.History) error {
 		c.Paths[i] = former
 	}
 	return nil
-}
-
-// touches reports whether the records changed something at or below a path.
-func (c *choice) touches(h *history.History, path string) bool {
-	operations, _ := h.Operations(c.Records, path)
-	return len(operations) > 0
 }
 
 // from chooses all from a moment on, or with an ID, as much of that.
@@ -178,8 +210,10 @@ func (c *choice) from(h *history.History, from since) error {
 		c.Records = slices.DeleteFunc(c.Records, func(r *store.Record) bool { return !moment.Precedes(r) })
 		c.IsPartlyExpired = c.IsPartlyExpired && h.HasExpiredSince(moment)
 	}
+	c.expand(h)
+	gone := h.NewestAt(slices.DeleteFunc(slices.Clone(c.Paths), fsx.Exists))
 	for i, path := range c.Paths {
-		if !fsx.Exists(path) && !h.Touches(path) {
+		if newest, isGone := gone[path]; isGone && len(newest.Records) == 0 {
 			return notKept(h, c.Operands[i])
 		}
 	}
@@ -195,8 +229,10 @@ func (c *choice) from(h *history.History, from since) error {
 // newestAt chooses the latest step at each path.
 func (c *choice) newestAt(h *history.History) error {
 	c.PathsOf = map[string][]string{}
+	c.expand(h)
+	newest := h.NewestAt(c.Paths)
 	for i, path := range c.Paths {
-		records, hasOlder := h.NewestAt(path)
+		records := newest[path].Records
 		if len(records) == 0 {
 			return notKept(h, c.Operands[i])
 		}
@@ -207,7 +243,7 @@ func (c *choice) newestAt(h *history.History) error {
 			}
 			c.PathsOf[id] = append(c.PathsOf[id], path)
 		}
-		if stat, _ := fsx.Lstat(path); hasOlder && stat.Mode.IsDir() {
+		if stat, _ := fsx.Lstat(path); newest[path].HasOlder && stat.Mode.IsDir() {
 			c.Older = path
 		}
 	}

@@ -126,7 +126,7 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 			if projects := h.Store.ProjectsLacking(history.NameFits(name)); len(projects) > 0 { // it went outside safesh
 				h = catchUp(h.Store, projects)
 			}
-			h.Named(name)(yield)
+			h.Named(history.NameFits(name))(yield)
 		}
 	}
 }

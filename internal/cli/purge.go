@@ -46,7 +46,7 @@ func runPurge(c *call) error {
 	case len(chosen.Words) == 0: // no step is named
 		chosen.Records = recordsAt(h, scope.Path)
 		scope.Checkpoints = !isNarrowed
-	case scope.Path != "" && len(chosen.Records) > 0 && !chosen.touches(h, scope.Path):
+	case scope.Path != "" && len(chosen.Records) > 0 && !h.ChangedBy(chosen.Records, scope.Path)[scope.Path]:
 		return notKept(h, chosen.Operands[0])
 	case !chosen.Selection.IsStep():
 		chosen.Records = h.AllOfRun(chosen.Selection.ID, chosen.Selection.First.Began)

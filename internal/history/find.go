@@ -78,25 +78,28 @@ func (h *History) Touches(path string) bool {
 	return false
 }
 
-// Named yields the steps that took a file whose name fits a pattern, in any folder or kept tree.
-func (h *History) Named(pattern string) iter.Seq[Found] {
-	fits := NameFits(pattern)
+// Named yields the steps that took a file whose path passes a test, also from inside a kept tree.
+func (h *History) Named(fits func(path string) bool) iter.Seq[Found] {
 	return func(yield func(Found) bool) {
 		for step := range h.steps(func(r *store.Record) bool { return r.Changes > 0 }, nil) {
-			var paths []string
-			operations, _ := h.Operations(step.Records)
-			for _, o := range operations {
-				if o.Before.Exists() && fits(o.Path) {
-					paths = append(paths, o.Path)
-				} else if o.Before.Whole {
-					paths = append(paths, h.inTree(o.Change, fits)...)
-				}
-			}
-			if len(paths) > 0 && !yield(h.Describe(step, paths...)) {
+			if paths := h.TakenBy(step.Records, fits); len(paths) > 0 && !yield(h.Describe(step, paths...)) {
 				return
 			}
 		}
 	}
+}
+
+// TakenBy returns the paths that pass a test, among those of the files that some records changed or took.
+func (h *History) TakenBy(records []*store.Record, fits func(path string) bool) (paths []string) {
+	operations, _ := h.Operations(records)
+	for _, o := range operations {
+		if o.Before.Exists() && fits(o.Path) {
+			paths = append(paths, o.Path)
+		} else if o.Before.Whole {
+			paths = append(paths, h.inTree(o.Change, fits)...)
+		}
+	}
+	return paths
 }
 
 // NameFits returns a test for the last name of a path.

@@ -45,6 +45,33 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 	return narrowed
 }
 
+// eachNarrowed visits what Narrow leaves of some batches for each of some paths, unless that is nothing.
+// It halves a long list first, so that the work does not grow with its square.
+func eachNarrowed(s *store.Store, batches [][]Change, paths []string, visit func(path string, batches [][]Change)) {
+	const few = 16
+	switch {
+	case len(batches) == 0:
+	case len(paths) > few:
+		for half := range slices.Chunk(paths, (len(paths)+1)/2) {
+			eachNarrowed(s, Narrow(s, batches, half), half, visit)
+		}
+	default:
+		for _, path := range paths {
+			if narrowed := Narrow(s, batches, []string{path}); len(narrowed) > 0 {
+				visit(path, narrowed)
+			}
+		}
+	}
+}
+
+// ChangedBy returns those of some paths at or below which some records have changed something.
+func (h *History) ChangedBy(records []*store.Record, paths ...string) fsx.PathSet {
+	changed := fsx.PathSet{}
+	all, _ := h.Read(records, nil)
+	eachNarrowed(h.Store, all, paths, func(path string, batches [][]Change) { changed[path] = len(Net(batches, true)) > 0 })
+	return changed
+}
+
 func (r recordsWork) choose(s *store.Store, batch []Change, paths []string, isChosen func(path string) bool) (chosen []Change) {
 	for _, c := range batch {
 		switch {
