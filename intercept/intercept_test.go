@@ -179,7 +179,7 @@ func TestRules(t *testing.T) {
 	})
 	for want, lines := range map[string][]string{
 		"git-reset-hard":       {"git reset --hard", "git -C app -c a=b reset HEAD~ --hard", "sudo /usr/bin/git --no-pager reset --hard", "sh -c 'git reset --hard'"},
-		"git-clean":            {"git clean -xdf", "git clean --force", "for d in a; do git -C $d clean -f; done"},
+		"git-clean":            {"git clean -xdf", "git clean -fdx -e.env", "git clean --force", "for d in a; do git -C $d clean -f; done"},
 		"git-push-force":       {"git push -f", "git push origin main --force", "git push origin +main", "git push -uf origin x", "git push --mirror"},
 		"git-stash-clear":      {"git stash clear", "git --attr-source HEAD stash clear"},
 		"git-rm-force":         {"git rm -rf a", "git rm a --force"},
@@ -198,7 +198,7 @@ func TestRules(t *testing.T) {
 		"prod":              {"dropdb -e 'prod'", "m[a.b]=1; dropdb prod"},
 		"": {
 			"git rm -rf --cached a", "git rm a", "git reflog", "git reflog expire -n --all", "git read-tree --reset HEAD",
-			"git reset --soft HEAD~", "git reset; ls --hard", "git log reset --hard", "git clean -nf", "git push --force-with-lease", "git push --follow-tags",
+			"git reset --soft HEAD~", "git reset; ls --hard", "git log reset --hard", "git clean -nf", "git checkout -bfix", "git push --force-with-lease", "git push --follow-tags",
 			"git stash push -m clear", "git checkout -b fix", "git checkout main", "git restore --staged a.go", "echo git reset --hard",
 			"git commit -m 'git push -f'", "chmod -R 755 build", "chmod 755 /", "mkfs.ext4 --help", "dd if=/dev/sda of=disk.img", "dd of=/dev/null",
 			"git branch -d a", "git branch -f a", "git worktree remove a", "git stash pop",

@@ -62,6 +62,13 @@ func gitRules() []Rule {
 	}
 }
 
+// valueLetters returns those short options of a command in the git pack that take a value.
+func valueLetters(command string) string {
+	return map[string]string{
+		"git branch": "u", "git checkout": "bB", "git clean": "e", "git push": "o", "git restore": "s", "git switch": "cC",
+	}[command]
+}
+
 func systemRules() []Rule {
 	const (
 		breaks  = "This would break the permissions of the whole system."

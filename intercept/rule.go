@@ -73,7 +73,7 @@ func (r *Rule) matches(name string, args []arg) bool {
 		case len(subcommand) > 0 && isGit && listed(gitValues, text):
 			i++
 		case !ended && len(text) > 1 && text[0] == '-':
-			flags = append(flags, text)
+			flags = append(flags, r.withoutValue(text))
 			ended = text == "--"
 		case len(subcommand) == 0:
 			operands = append(operands, args[i])
@@ -94,6 +94,15 @@ func (r *Rule) matches(name string, args []arg) bool {
 	harmless := slices.ContainsFunc(strings.Fields(r.unless), given)
 	hasOperand := len(r.Operands) == 0 || slices.ContainsFunc(operands, r.hasOperand)
 	return len(subcommand) == 0 && hasOperand && !harmless
+}
+
+// withoutValue ends a cluster of short options at the first that takes the rest, as in git clean -fe.env.
+func (r *Rule) withoutValue(flag string) string {
+	end := strings.IndexAny(flag, valueLetters(r.Command))
+	if end < 0 || flag[1] == '-' {
+		return flag
+	}
+	return flag[:end+1]
 }
 
 // spells reports whether a flag, as given, is or includes spelling.

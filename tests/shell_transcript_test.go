@@ -84,6 +84,7 @@ var transcripts = []transcript{
 	keysFor("size", "", "echo $COLUMNS $LINES; stty size\r"),
 	keysFor("history keys", "", "echo 1\r", "echo 2\r", keyUp+keyUp+"\r", "echo 3"+keyUp+keyDown+"\r", "\x10\x10\x10\x0e\r", "history\r"),
 	keysFor("history controls", "HISTCONTROL=ignoreboth HISTIGNORE=ls", "echo a\r", "echo a\r", " echo b\r", "ls\r", "set +o history\r", "echo c\r", "history\r"),
+	keysFor("text that looks like a modifier", "", "echo a b\r", "^a^host:path\r", "!!:s/b/c/ x:port\r", "!!:s/c/d/:p y:p\r", "history\r"),
 	keysFor("history expansion", "", "echo one two\r", "!!\r", "echo !$ '!!' !e:1\r", "^one^1\r", "!nope\r", "!ec:p\r", "history\r", "set +H\r", "echo !!\r"),
 	keysFor("history verify", "shopt -s histverify", "echo a\r", "!! b\r", " c\r"),
 	keysFor("search", "", "echo apple\r", "echo berry\r", "echo apricot\r", "\x12ap\x12\r", "\x12err\x05 pie\r", "echo x\x12zzz\x07y\r"),

@@ -86,10 +86,20 @@ func (g *globber) match(dir, pattern string, dots bool) []string {
 	names, _ := file.Readdirnames(g.left)
 	g.left -= entriesPerOpen + len(names)
 	slices.Sort(names)
-	pattern = strings.ReplaceAll(pattern, "[!", "[^")
+	pattern = widened(strings.ReplaceAll(pattern, "[!", "[^"))
 	return slices.DeleteFunc(names, func(name string) bool {
 		matches, _ := path.Match(pattern, name)
 		hidden := name[0] == '.' && pattern[0] != '.' && !dots
 		return !matches || hidden
 	})
+}
+
+// widened lets brackets match anything if they have what only a shell reads, as [[:digit:]] and [-_] do.
+func widened(pattern string) string {
+	start, end := strings.Index(pattern, "["), strings.LastIndex(pattern, "]")
+	_, err := path.Match(pattern, "")
+	if start < 0 || end < start || (err == nil && !strings.Contains(pattern, "[:")) {
+		return pattern
+	}
+	return pattern[:start] + "*" + pattern[end+1:]
 }

@@ -23,14 +23,15 @@ var errBadMoment = errors.New("give a duration such as 20m, a time such as 14:30
 // A since is the value of --since.
 type since struct {
 	word string
-	// time is zero if the word is an ID.
+	// time is zero if the word can only be an ID.
 	time time.Time
 }
 
 func (s *since) set(word string) (err error) {
 	s.word = word
-	if !history.LooksLikeID(word) { // as 123d does
-		s.time, err = parseTime(word, time.Now())
+	s.time, err = parseTime(word, time.Now())
+	if history.LooksLikeID(word) {
+		return nil
 	}
 	return err
 }
@@ -62,7 +63,9 @@ func parseTime(word string, now time.Time) (time.Time, error) {
 
 // moment looks up an ID.
 func (s since) moment(h *history.History) (history.Moment, error) {
-	if !history.LooksLikeID(s.word) {
+	_, err := h.ByID(s.word)
+	isTime := !s.time.IsZero() && errors.Is(err, history.ErrNotKept) // 365d might be either
+	if s.word == "" || isTime {
 		return history.Moment{Time: s.time}, nil
 	}
 	selection, err := byID(h, s.word)

@@ -59,7 +59,7 @@ func (p Process) transient() bool {
 	if !p.IsShell() {
 		return p.IsRelay()
 	}
-	return !p.leader || !p.prompts()
+	return !p.leader || !p.Prompts()
 }
 
 // runsLine reports whether a shell was given -c.
@@ -69,8 +69,8 @@ func (p Process) runsLine() bool {
 	})
 }
 
-// prompts reports whether a shell was given neither a command nor a script.
-func (p Process) prompts() bool {
+// Prompts reports whether a shell was given neither a command nor a script.
+func (p Process) Prompts() bool {
 	args := p.Arguments()
 	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
 	return len(args) > 0 && !slices.ContainsFunc(args[1:], isOperand)

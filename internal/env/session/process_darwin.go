@@ -2,6 +2,7 @@ package session
 
 import (
 	"encoding/binary"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -21,15 +22,21 @@ func Find(pid int) (Process, bool) {
 	}, true
 }
 
+// Program returns the file that the process runs, or "".
+func (p Process) Program() string {
+	program, _, _ := p.startup()
+	return program
+}
+
 // Arguments returns the command line, or nil if it may not be read.
 func (p Process) Arguments() []string {
-	args, _ := p.startup()
+	_, args, _ := p.startup()
 	return args
 }
 
 // Environment returns the variables that the process was started with, or nil.
 func (p Process) Environment() []string {
-	_, env := p.startup()
+	_, _, env := p.startup()
 	return env
 }
 
@@ -48,17 +55,15 @@ func StoppedJobs(shell int) (jobs []Process) {
 	return jobs
 }
 
-// startup reads kern.procargs2: a count, the program's path, that many
+// startup reads kern.procargs2: a count, the program's path, padding, that many
 // arguments, and then the environment.
-func (p Process) startup() (args, env []string) {
+func (p Process) startup() (program string, args, env []string) {
 	data, err := unix.SysctlRaw("kern.procargs2", p.PID)
 	if err != nil || len(data) < 4 {
-		return nil, nil
+		return "", nil, nil
 	}
-	count := int(binary.NativeEndian.Uint32(data))
-	words := strings.FieldsFunc(string(data[4:]), func(r rune) bool { return r == 0 })
-	if len(words) <= count {
-		return nil, nil
-	}
-	return words[1 : 1+count], words[1+count:]
+	program, rest, _ := strings.Cut(string(data[4:]), "\x00")
+	words := strings.Split(strings.TrimLeft(rest, "\x00"), "\x00")
+	count := min(int(binary.NativeEndian.Uint32(data)), len(words))
+	return program, words[:count:count], slices.DeleteFunc(words[count:], func(word string) bool { return word == "" })
 }

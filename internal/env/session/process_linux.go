@@ -28,6 +28,12 @@ func Find(pid int) (Process, bool) {
 	}, err == nil
 }
 
+// Program returns the file that the process runs, or "".
+func (p Process) Program() string {
+	path, _ := fsx.ReadLink(fsx.Cwd, fsx.ProcFile(p.PID, "exe"))
+	return path
+}
+
 // Arguments returns the command line, or nil if it may not be read.
 func (p Process) Arguments() []string { return procList(p.PID, "cmdline") }
 

@@ -15,6 +15,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/parent"
 	"safesh/internal/tty"
@@ -48,7 +49,7 @@ func Start(argv []string, link *Link, fork func() (pid int, err error), reap fun
 	if err != nil {
 		return nil, err
 	}
-	return &Bash{PID: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00") + "\x00"}, nil
+	return &Bash{PID: pid, Link: link, signals: signals, reap: reap, commandLine: strings.Join(argv, "\x00")}, nil
 }
 
 // catchSignals returns a descriptor that yields the number of each signal, so
@@ -116,16 +117,16 @@ func (p *Bash) wait(timeout time.Duration, inputs ...int) (readable []int, signa
 
 // IsReplaced reports whether bash has used exec to become another program.
 func (p *Bash) IsReplaced() bool {
-	now := commandLineOf(p.PID)
+	now := strings.Join(session.Process{PID: p.PID}.Arguments(), "\x00")
 	return now != "" && now != p.commandLine
 }
 
 // IsSafesh reports whether the process is now a safesh.
-func (p *Bash) IsSafesh() bool { return state.IsSafesh(programOf(p.PID)) }
+func (p *Bash) IsSafesh() bool { return state.IsSafesh(session.Process{PID: p.PID}.Program()) }
 
 // IsShell reports whether the process is now a shell that reads its standard input.
 func (p *Bash) IsShell() bool {
-	argv := strings.Split(strings.TrimSuffix(commandLineOf(p.PID), "\x00"), "\x00")
-	isOperand := func(arg string) bool { return !strings.HasPrefix(arg, "-") }
-	return strings.HasSuffix(argv[0], "sh") && !slices.ContainsFunc(argv[1:], isOperand)
+	process := session.Process{PID: p.PID}
+	argv := process.Arguments()
+	return len(argv) > 0 && strings.HasSuffix(argv[0], "sh") && process.Prompts()
 }

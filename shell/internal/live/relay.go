@@ -15,6 +15,7 @@ import (
 	"golang.org/x/term"
 
 	"safesh/internal/config"
+	"safesh/internal/env/session"
 	"safesh/internal/env/state"
 	"safesh/internal/tty"
 )
@@ -305,7 +306,7 @@ func (r *Relay) SignalForeground(sig syscall.Signal) {
 // and others take for the shell's.
 func (r *Relay) Follow(dir string) {
 	if dir == "" {
-		dir = directoryOf(tty.ForegroundGroup(r.master))
+		dir = session.Process{PID: tty.ForegroundGroup(r.master)}.Dir()
 	}
 	if dir != "" && dir != r.dir {
 		r.dir = dir

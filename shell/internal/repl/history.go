@@ -107,7 +107,7 @@ func (s *session) expandEntered(line, sofar string) (string, error) {
 		return "", errNotRun
 	case expanded == line:
 		return line, nil
-	case printsOnly(line, s.state.histchars[:1]):
+	case s.printsOnly(line, expanded):
 		s.console.Say(expanded + "\n")
 		s.remember(expanded)
 		return "", errNotRun
@@ -136,14 +136,14 @@ func event(line, bang string) string {
 	return bang + rest
 }
 
-// printsOnly reports whether a reference has the modifier :p, which `history -p`
-// does not tell.
-func printsOnly(line, bang string) bool {
-	if !strings.Contains(line, bang) || strings.Contains(line, ":s") {
-		return strings.Contains(line, ":p")
-	}
-	for word := range strings.FieldsSeq(line) {
-		if _, reference, ok := strings.Cut(word, bang); ok && strings.Contains(reference, ":p") {
+// printsOnly reports whether a reference has the modifier :p, which `history -p` does not tell.
+// To repeat a modifier changes nothing, and to repeat any other text does.
+func (s *session) printsOnly(line, expanded string) bool {
+	for i := range line {
+		if !strings.HasPrefix(line[i:], ":p") {
+			continue
+		}
+		if again, _, _ := s.ExpandHistory(line[:i] + ":p" + line[i:]); again == expanded {
 			return true
 		}
 	}
