@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sys/unix"
+
 	"safesh/internal/fsx"
 )
 
@@ -51,6 +53,9 @@ func repositoriesAt(gitPaths []string, d *deletion) (found []repository) {
 
 // followGitFile returns where a .git leads, if it is a file or a link.
 func followGitFile(path string) string {
+	if stat, _ := fsx.Lstat(followLinks(path)); stat.Size > unix.PathMax { // a remote may be a bundle
+		return followLinks(path)
+	}
 	if target, ok := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, followLinks(path)), "gitdir: "); ok {
 		return resolveFrom(filepath.Dir(path), strings.TrimRight(target, "\r\n"))
 	}

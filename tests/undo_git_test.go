@@ -411,7 +411,7 @@ func TestABranchStaysUnderAMergeThatBeganOutside(t *testing.T) {
 func TestAdviceRepeatsWhatWasSaidAboutGit(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, "")
-	w.sh("echo x >>b; git commit -qam x").wantStatus(0)
+	w.sh("echo x >>a; echo x >>b; git commit -qam x").wantStatus(0)
 	id := w.history().newestID()
 	w.sh("echo y >>b; git commit -qam y").wantStatus(0)
 	for _, flag := range []string{"--git", "--no-git"} {
@@ -750,4 +750,51 @@ func TestAPurgeLeadsOnToGitsCopyOfASecret(t *testing.T) {
 			w.mustBash("! find . " + w.state + " -name " + blob + " | grep .")
 		})
 	}
+}
+
+func TestAConflictAfterASwitchSaysSo(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "git switch -qc other; echo theirs >a; git commit -qam theirs; git switch -q main; echo mine >a").with(setting)
+		w.sh("git stash -q").wantStatus(0)
+		w.sh("git switch -q other").wantStatus(0)
+		w.safesh("undo").wantStatus(1).wantStderr("Switch back first")
+		w.sh("git switch -q main").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		w.bash("cat a").wantStdout("mine")
+	})
+}
+
+func TestListSaysThatASwitchTookAFile(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git switch -qc other; echo first >notes")
+	w.sh("echo second >notes; git add notes; git commit -qm notes").wantStatus(0)
+	w.sh("git switch -q main").wantStatus(0)
+	w.safesh("list", "notes").wantStatus(0).wantStdout("git log --all -- notes")
+}
+
+func TestUndoNamesAMergeThatItResumes(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git switch -qc other; echo theirs >a; git commit -qam theirs; git switch -q main; echo mine >a; git commit -qam mine")
+	w.sh("git merge other").wantStatus(1)
+	w.sh("git merge --abort").wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("a merge under way")
+}
+
+func TestNamesThatLookLikeGitsOrTheStoresAreOrdinary(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, `mkdir safesh-store-notes; echo work >safesh-store-notes/a
+			git switch -qc objects/x; git commit -q --allow-empty -m "$(printf %20000s long | tr ' ' x)"`).with(setting)
+		before := w.mustBash(gitSnapshot).stdout
+		w.sh("git commit -q --allow-empty -m more; find . -mindepth 1 -delete").wantStatus(0)
+		w.safesh("undo").wantStatus(0)
+		wantGitSnapshot(w, "after the undo", before)
+		w.bash("cat safesh-store-notes/a").wantStdout("work")
+	})
+}
+
+func TestTheNoticeOfALargeResetNamesOnlyWhatGitLacks(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "for n in $(seq 300); do echo old $n >f$n; done; git add .; git commit -qm old; sed -i s/old/new/ f*; git commit -qam new")
+	w.write("f7", "mine\n")
+	w.with(claudeMarks...).sh("git reset -q --hard HEAD~").wantStatus(0).wantStderr("discarded the changes to f7. ")
 }

@@ -39,3 +39,27 @@ func TestLongUndoShowsProgress(t *testing.T) {
 	must(t, syscall.Kill(w.processes().await(strace), syscall.SIGKILL))
 	y.awaitText("restored")
 }
+
+func TestUndoAsksBeforeItPassesOverACommit(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "")
+	w.sh("echo work >new").wantStatus(0)
+	w.sh("git add new; git commit -qm typo").wantStatus(0)
+	y := startOnTTY(w, w.command(safeshBin, "undo"))
+	y.awaitText("Take this back?")
+	y.press("n\r")
+	y.awaitText("nothing was changed")
+	w.wantPresent("new")
+}
+
+func TestUndoTellsOnceOfALineThatChangedNothing(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "a").with("SAFESH_WATCH=off")
+	w.sh("echo one >a").wantStatus(0)
+	w.sh("echo two >a").wantStatus(0)
+	w.sh("sh -c :").wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("Passed over")
+	if said := w.safesh("undo").wantStatus(0).stdout; strings.Contains(said, "Passed over") {
+		t.Errorf("the second undo says:\n%s", said)
+	}
+}

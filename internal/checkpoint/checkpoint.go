@@ -128,8 +128,9 @@ func isGitObject(path string) bool {
 	if !found || strings.HasPrefix(filepath.Base(path), "tmp_") {
 		return false
 	}
-	_, rest, found = strings.Cut("/"+rest, "/objects/")
-	return found && !strings.HasPrefix(rest, "info/") && !strings.HasSuffix(rest, "multi-pack-index")
+	above, rest, found := strings.Cut("/"+rest, "/objects/")
+	isOfRef := strings.Contains(above+"/", "/refs/") // a branch may have any name
+	return found && !isOfRef && !strings.HasPrefix(rest, "info/") && !strings.HasSuffix(rest, "multi-pack-index")
 }
 
 // Why an entry was left as it is. They are stored, so their values are fixed.

@@ -184,15 +184,13 @@ func (c *choice) takenPaths(h *history.History, fits func(path string) bool) []s
 func (c *choice) narrow(h *history.History) error {
 	c.expand(h)
 	changed := h.ChangedBy(c.Records, c.Paths...)
+	former := h.FormerPaths(c.Records, slices.DeleteFunc(slices.Clone(c.Paths), func(path string) bool { return changed[path] }))
 	for i, path := range c.Paths {
-		if changed[path] {
-			continue
-		}
-		former, isFollowed := h.FormerPath(c.Records, path)
-		if !isFollowed {
+		if former[path] != "" {
+			c.Paths[i] = former[path]
+		} else if !changed[path] {
 			return notChanged(h, c.Operands[i])
 		}
-		c.Paths[i] = former
 	}
 	return nil
 }

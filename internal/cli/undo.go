@@ -189,7 +189,8 @@ func (u *undoing) mightSurprise() bool {
 		return false
 	}
 	hasLaterLines := slices.ContainsFunc(u.Later, func(r *store.Record) bool { return r.Kind != store.Outside })
-	mayConcernOthers := hasLaterLines || len(u.Elsewhere) > 0 || u.Quiet != nil || u.IsDoubtful()
+	passesOver := len(u.Passed)+len(u.Elsewhere) > 0 || u.Quiet != nil
+	mayConcernOthers := hasLaterLines || passesOver || u.IsDoubtful()
 	coversSeveral := history.CountSteps(u.Records) > 1 && u.PathsOf == nil
 	isElsewhere := u.Redo && !u.history.InProject(u.Records[0])
 	return mayConcernOthers || coversSeveral || isElsewhere

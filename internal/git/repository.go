@@ -131,7 +131,7 @@ type BlobChange struct{ Old, New string }
 
 // DiffCommits returns the files that differ between two commits, by path, or nil if git gives no answer.
 func DiffCommits(folder, from, to string) map[string]BlobChange {
-	out, err := ask(folder, nil, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to)
+	out, err := ask(folder, nil, "diff-tree", "-r", "-z", "--no-renames", "--end-of-options", from, to, "--")
 	if err != nil {
 		return nil
 	}

@@ -162,6 +162,11 @@ func (h *History) QuietSince(records []*store.Record) *store.Record {
 	if r == nil || !h.isOfSession(r) || !h.InProject(r) || r.Began.Before(records[0].Ended) {
 		return nil
 	}
+	for later := range h.Store.RecordsWhere(store.RecordName(r.Began, ""), nil) {
+		if later.IsUndo() && h.isOfSession(later) { // which has told of it, or is that very line
+			return nil
+		}
+	}
 	return r
 }
 

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"slices"
 	"strings"
+	"sync"
 
 	"golang.org/x/sys/unix"
 
@@ -100,13 +101,14 @@ func databasesIn(s *store.Store, changes []Change) fsx.PathSet {
 // withLogs adds to some paths the other parts of each database among them, be it one that has gone.
 func withLogs(s *store.Store, batches [][]Change, paths []string) []string {
 	named := setOf(paths, databaseOf)
+	parts := sync.OnceValue(func() []string { return slices.SortedFunc(slices.Values(partsOf(named)), fsx.ComparePaths) })
 	var changes []Change
 	for _, batch := range batches {
 		for _, c := range batch {
 			if named[databaseOf(c.Path)] {
 				changes = append(changes, c)
 			} else if c.Before.Whole && c.Before.Item != "" {
-				changes = append(changes, insideTree(s, c, partsOf(named))...)
+				changes = append(changes, insideTree(s, c, parts())...)
 			}
 		}
 	}

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"io/fs"
 	"os"
@@ -88,6 +89,9 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 			action.Now.Files = p.filesLeftIn(c.Path)
 		}
 		cause = nil
+	}
+	if errors.Is(cause, ErrChanged) {
+		cause = cmp.Or(p.putAside(c, now), cause)
 	}
 	if cause != nil {
 		p.leave(c, cause)

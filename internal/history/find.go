@@ -61,7 +61,7 @@ func (h *History) At(path string) iter.Seq[Found] {
 				continue
 			}
 			for _, r := range step.Records {
-				if former := h.formerPath(r, path); former != path {
+				if former := newPath(path, h.oldPathsIn(r)); former != path {
 					path = former
 					paths = append(paths, path)
 				}

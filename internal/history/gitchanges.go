@@ -48,6 +48,14 @@ func (s gitStep) summary() (changes []GitChange) {
 	if slices.ContainsFunc(s.changed(roleIndex), changesStaged) {
 		add("what is staged")
 	}
+	for _, c := range s.changed(roleState) {
+		_, name := splitWorktree(s.name(c.Path))
+		for _, marker := range unfinishedMarkers {
+			if name == marker.name {
+				add(marker.operation + " under way")
+			}
+		}
+	}
 	if len(s.changed(roleSettings)) > 0 {
 		add("the settings")
 	}

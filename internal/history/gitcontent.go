@@ -20,6 +20,8 @@ const (
 	mostUnstaged = 2000
 	// mostCommits bounds those of a step in which a lost file is looked for.
 	mostCommits = 4
+	// mostLookedUp is the number of paths above which a whole commit is listed. Git reads a folder anew for each path.
+	mostLookedUp = 200
 )
 
 // worktreeFiles tells which blobs the files of a worktree are.
@@ -161,8 +163,16 @@ func (w *worktreeFiles) lacking(blobs map[string][]string) []string {
 	return slices.Sorted(maps.Keys(blobs))
 }
 
-// committedAt returns the objects that the commits have at some paths. Without an answer, git has none.
-func (w *worktreeFiles) committedAt(blobs map[string][]string) []string {
+// committedAt returns the objects that the commits have at some paths, and perhaps others. Without an answer, git has none.
+func (w *worktreeFiles) committedAt(blobs map[string][]string) (objects []string) {
+	if len(blobs) > mostLookedUp {
+		for _, commit := range w.commits() {
+			for _, blob := range git.DiffCommits(w.folder, w.format.EmptyTree(), commit) {
+				objects = append(objects, blob.New)
+			}
+		}
+		return objects
+	}
 	var names []string
 	for _, commit := range w.commits() {
 		for path := range blobs {

@@ -111,6 +111,7 @@ func leaveNewObjects(batches [][]Change) {
 		batches[i] = slices.DeleteFunc(batches[i], func(c Change) bool {
 			_, name, inside := gitFolderOf(c.Path)
 			before, _, isObject := strings.Cut("/"+name, "/objects/")
+			isObject = isObject && !strings.Contains(before+"/", "/refs/") // a branch may have any name
 			if !inside || !isObject || c.Before.Exists() {
 				return false
 			}

@@ -15,6 +15,7 @@ func Narrow(s *store.Store, batches [][]Change, paths []string) (narrowed [][]Ch
 	paths = withLogs(s, batches, paths)
 	asked := pathSet(paths)
 	paths, later, origins := followMoves(records, paths)
+	slices.SortFunc(paths, fsx.ComparePaths)
 	former := fsx.PathSet{}
 	for _, r := range records {
 		maps.Copy(later, r.left)
@@ -189,11 +190,8 @@ func followMoves(records []recordsWork, paths []string) (all []string, last, ori
 
 // insideTree returns a change for each of some paths that a kept tree has. One that was missed
 // cannot be opened, and stands for them all.
-func insideTree(s *store.Store, tree Change, paths []string) (inside []Change) {
-	for _, path := range paths {
-		if !fsx.Within(path, tree.Path) {
-			continue
-		}
+func insideTree(s *store.Store, tree Change, sorted []string) (inside []Change) {
+	for _, path := range within(sorted, tree.Path) {
 		if tree.Before.Item == "" {
 			return []Change{tree}
 		}
@@ -205,11 +203,8 @@ func insideTree(s *store.Store, tree Change, paths []string) (inside []Change) {
 }
 
 // insideMadeTree returns a change for each of some paths at which a tree that was made still has what it had.
-func insideMadeTree(tree Change, paths []string) (inside []Change) {
-	for _, path := range paths {
-		if !fsx.Within(path, tree.Path) {
-			continue
-		}
+func insideMadeTree(tree Change, sorted []string) (inside []Change) {
+	for _, path := range within(sorted, tree.Path) {
 		if e, err := fsx.EntryAt(path); err == nil && e.Stat.Born <= tree.ended().UnixNano() && !isNewer(e.Stat, tree) {
 			made := store.VersionOf(e)
 			made.Whole = made.Mode.IsDir()
@@ -217,4 +212,14 @@ func insideMadeTree(tree Change, paths []string) (inside []Change) {
 		}
 	}
 	return inside
+}
+
+// within returns those of some paths that are at or below a folder. They are in the order of fsx.ComparePaths.
+func within(sorted []string, dir string) []string {
+	start, _ := slices.BinarySearchFunc(sorted, dir, fsx.ComparePaths)
+	end := start
+	for end < len(sorted) && fsx.Within(sorted[end], dir) {
+		end++
+	}
+	return sorted[start:end]
 }

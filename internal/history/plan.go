@@ -231,7 +231,9 @@ func (h *History) Plan(request Request) *Plan {
 	p.removeMadeParents()
 	hasObstacle := slices.ContainsFunc(p.Conflicts, p.holdsOthersBack) || p.Damage != nil
 	isAllOrNothing := len(p.Paths) == 0 && !p.Force
-	if (len(entangled) > 0 || (hasObstacle && p.rewrites)) && isAllOrNothing {
+	hasMore := len(p.Rounds)+len(repositories.byFolder) > 0
+	mayNotFit := len(entangled) > 0 || (hasObstacle && p.rewrites && hasMore)
+	if mayNotFit && isAllOrNothing {
 		p.Doubted = fsx.Outermost(append(p.Doubted, entangled...))
 		p.hold()
 	}

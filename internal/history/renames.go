@@ -25,35 +25,41 @@ func (h *History) renamedIn(r *store.Record) map[string]string {
 	return renamed
 }
 
-// formerPath returns where what is at a path after a record was before it.
-func (h *History) formerPath(r *store.Record, path string) string {
-	former, nearest := path, ""
+// oldPathsIn is renamedIn the other way round.
+func (h *History) oldPathsIn(r *store.Record) map[string]string {
+	old := map[string]string{}
 	for from, to := range h.renamedIn(r) {
-		if fsx.Within(path, to) && len(to) > len(nearest) {
-			former = fsx.Rebase(path, to, from)
-			nearest = to
-		}
+		old[to] = from
 	}
-	return former
+	return old
 }
 
-// FormerPath returns the path under which some records changed what is now at another, if their
-// undo would follow it there.
-func (h *History) FormerPath(records []*store.Record, path string) (former string, isFollowed bool) {
-	former = path
+// FormerPaths returns the path under which some records changed what is now at another, for those
+// of some paths to which their undo would follow it.
+func (h *History) FormerPaths(records []*store.Record, paths []string) map[string]string {
+	former := map[string]string{}
+	for _, path := range paths {
+		former[path] = path
+	}
 	for later := range h.Store.RecordsWhere(records[0].Name, nil) {
-		if later.Name > records[0].Name && MayTouch(later, former) {
-			former = h.formerPath(later, former)
+		old := sync.OnceValue(func() map[string]string { return h.oldPathsIn(later) })
+		for now, then := range former {
+			if MayTouch(later, then) {
+				former[now] = newPath(then, old())
+			}
 		}
 	}
-	if former == path {
-		return path, false
+	maps.DeleteFunc(former, func(now, then string) bool { return now == then })
+	if len(former) == 0 {
+		return nil
 	}
-	p := h.newPlanner(Request{Records: records, Paths: []string{former}})
+	p := h.newPlanner(Request{Records: records, Paths: slices.Collect(maps.Values(former))})
 	defer p.view.close()
 	batches, _ := h.readRequest(p.Request)
 	p.followRenames(batches)
-	return former, pathsIn(batches)[path]
+	followed := pathsIn(batches)
+	maps.DeleteFunc(former, func(now, _ string) bool { return !followed[now] })
+	return former
 }
 
 // vacatedBy returns the paths from which a record has moved something.

@@ -175,7 +175,13 @@ func listAdvice(l Listing) string {
 	advice := ""
 	for i, row := range l.Rows {
 		kept := slices.DeleteFunc(slices.Clone(row.Groups), func(g history.Group) bool { return g.Missed != "" || !g.Takes() || isBack(g) })
-		if len(kept) == 0 || row.Undone || row.Header().IsUndo() || isCleanSwitch(row, kept[0]) {
+		if len(kept) == 0 || row.Undone || row.Header().IsUndo() {
+			continue
+		}
+		if isCleanSwitch(row, kept[0]) {
+			if l.Asked != "" && !fsx.Exists(kept[0].Path) {
+				return "It went with a switch of branches, so git has it. To find the commit: git log --all -- " + text.Show(shortPath(kept[0].Path, l.Dir)) + "\n"
+			}
 			continue
 		}
 		if l.Asked == "" || len(kept) > 1 {

@@ -25,7 +25,7 @@ func (s ShellSetup) String() string {
 	case s.DryRun:
 		out = fmt.Sprintf("Would add to %s:\n  %s\n", name(s.Path), s.Line)
 	default:
-		out = fmt.Sprintf("Added to %s:\n  %s\nIn each new %s, `safesh undo` takes back the last line. To check one: safesh doctor\n",
+		out = fmt.Sprintf("Added to %s:\n  %s\nIn each new %s, `safesh undo` takes back the last line that changed your work. To check one: safesh doctor\n",
 			name(s.Path), s.Line, s.Shell)
 	}
 	if s.Profile != "" {

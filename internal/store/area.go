@@ -11,6 +11,7 @@ import (
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/env/state"
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 )
 
@@ -268,7 +269,9 @@ const TrialStem = ".safesh-trial-"
 
 // IsAreaName reports whether a folder's name is that of an area, of whichever user.
 func IsAreaName(name string) bool {
-	return strings.HasPrefix(strings.TrimPrefix(name, "."), areaStem) || strings.HasPrefix(name, oldAreaStem)
+	end := strings.LastIndex(name, "-") + 1
+	hasStem := slices.Contains([]string{areaStem, "." + areaStem, oldAreaStem}, name[:end])
+	return hasStem && places.IsID(name[end:]) // a digest has the form of an ID
 }
 
 // IsGitArea reports whether path is the place of an area in a git folder.
