@@ -50,7 +50,7 @@ type applier struct {
 	// wanted has the inodes of what is not kept, and has to come from another path. taken has
 	// what has been moved into the store for that. Many files may have one inode number.
 	wanted map[uint64]bool
-	taken  map[uint64][]store.Version
+	taken  versionsByInode
 	// inProject returns the paths of the project's files by their inodes.
 	inProject   func() map[uint64][]string
 	formerNames func() map[uint64][]store.Change
@@ -75,7 +75,7 @@ type task struct {
 func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(done int64)) Outcome {
 	a := &applier{
 		store: s, recorder: recorder, progress: progress, plan: plan,
-		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: map[uint64][]store.Version{},
+		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: versionsByInode{},
 		inProject:   sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
 		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return plan.later().filesTaken() }),
 	}

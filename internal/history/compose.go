@@ -87,8 +87,11 @@ func splitByRecord(batches [][]Change) (stretches [][][]Change) {
 	return stretches
 }
 
-// keptFiles has the versions that later changes have kept, by inode.
-type keptFiles map[uint64][]store.Version
+// versionsByInode may have several for one, as a file changes and inodes are used again.
+type versionsByInode map[uint64][]store.Version
+
+// keptFiles has the versions that later changes have kept.
+type keptFiles versionsByInode
 
 // complete gives the files of an older batch their content. The watch keeps none of one that
 // is only moved or given another mode, and a later change may have taken it away.

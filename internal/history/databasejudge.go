@@ -22,15 +22,15 @@ func judgeDatabases(s *store.Store, operations []Operation) databaseVerdict {
 			logs = append(logs, o.Change)
 		}
 	}
-	for path := range databasesIn(s, logs) {
-		var spans []span
-		for _, o := range slices.Backward(operations) {
+	databases, spans := databasesIn(s, logs), map[string][]span{}
+	for _, o := range slices.Backward(operations) {
+		if path := databaseOf(o.Path); databases[path] {
 			o.Record = logs[0].Record
-			if databaseOf(o.Path) == path {
-				spans = addOlder(spans, o.Change)
-			}
+			spans[path] = addOlder(spans[path], o.Change)
 		}
-		v.judge(s, path, spans[0])
+	}
+	for path := range databases {
+		v.judge(s, path, spans[path][0])
 	}
 	return v
 }

@@ -44,21 +44,26 @@ func (p *planner) joinDatabases(batches [][]Change) [][]Change {
 			return databases[path]
 		})
 	}
+	left := versionsByInode{}
+	for _, c := range all {
+		left[c.After.Inode] = append(left[c.After.Inode], c.After)
+	}
+	t := &timeline{store: p.store, folder: "/", oldest: p.oldest()}
 	for _, path := range slices.Sorted(maps.Keys(spans)) {
-		batches[oldestBatch[path]] = append(batches[oldestBatch[path]], p.rewindDatabase(path, spans[path], all)...)
+		batches[oldestBatch[path]] = append(batches[oldestBatch[path]], p.rewindDatabase(t, path, spans[path], left)...)
 	}
 	return batches
 }
 
-// rewindDatabase takes one back over some spans, which come newest first. all has every change of the request.
-func (p *planner) rewindDatabase(path string, spans []span, all []Change) []Change {
+// rewindDatabase takes one back over some spans, which come newest first. left has what the steps have left at any path.
+func (p *planner) rewindDatabase(t *timeline, path string, spans []span, left versionsByInode) []Change {
 	var now database
 	for part, suffix := range partSuffixes {
 		now[part] = p.view.hashedAt(path + suffix)
 	}
 	whole := p.wholeChange(path, spans)
 	replayer := newReplayer(p.history, path)
-	wanted, cause := p.wantedDatabase(replayer, now, spans)
+	wanted, cause := p.wantedDatabase(t, replayer, now, spans)
 	isRewrite := wanted[mainFile].Exists() && now[mainFile].Exists() && !whole.Flags.Has(store.Routine)
 	mayBeServers := whole.Flags.Has(store.Doubtful) && isInUse(path)
 	p.rewrites = p.rewrites || (isRewrite && !mayBeServers)
@@ -72,13 +77,13 @@ func (p *planner) rewindDatabase(path string, spans []span, all []Change) []Chan
 	case isInUse(path):
 		p.leave(whole, ErrInUse)
 	default:
-		return p.changesOfParts(whole, wanted, now, spans[len(spans)-1], all)
+		return p.changesOfParts(whole, wanted, now, spans[len(spans)-1], left)
 	}
 	return nil
 }
 
 // changesOfParts leads from one database to another, unless a part of the first cannot be had.
-func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span, all []Change) (changes []Change) {
+func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span, left versionsByInode) (changes []Change) {
 	path := whole.Path
 	for part, suffix := range partSuffixes {
 		c := Change{Change: store.Change{Path: path + suffix, Before: wanted[part], After: now[part], Flags: whole.Flags}, Record: whole.Record}
@@ -86,7 +91,7 @@ func (p *planner) changesOfParts(whole Change, wanted, now database, oldest span
 			continue
 		}
 		c.Missed = oldest.changes[c.Path].Missed
-		wasMoved := slices.ContainsFunc(all, func(other Change) bool { return other.After.IsUntouched(c.Before) })
+		wasMoved := slices.ContainsFunc(left[c.Before.Inode], c.Before.IsUntouched)
 		if !wasMoved && !p.findWanted(c, &Action{Path: c.Path, Now: c.After, Want: c.Before}) {
 			return nil
 		}
@@ -118,8 +123,7 @@ func (p *planner) wholeChange(path string, spans []span) Change {
 	return whole
 }
 
-func (p *planner) wantedDatabase(r replayer, now database, spans []span) (wanted database, cause error) {
-	t := &timeline{store: p.store, folder: fsx.Parent(r.path), oldest: spans[len(spans)-1].record}
+func (p *planner) wantedDatabase(t *timeline, r replayer, now database, spans []span) (wanted database, cause error) {
 	wanted = now
 	for _, s := range spans {
 		before, known := t.database(s, atStart, r.path)

@@ -9,14 +9,14 @@ import (
 // displaced is what undos have taken away since the steps of a plan, and what other steps have copied. An item
 // that has come back is there once its undo has been taken back.
 type displaced struct {
-	byInode map[uint64][]store.Version
+	byInode versionsByInode
 	// placed has the changes that brought trees back, by inode, and trees those that took any, by path.
 	placed map[uint64][]Change
 	trees  map[string][]Change
 }
 
 func readDisplaced(s *store.Store, since *store.Record) *displaced {
-	d := &displaced{byInode: map[uint64][]store.Version{}, placed: map[uint64][]Change{}, trees: map[string][]Change{}}
+	d := &displaced{byInode: versionsByInode{}, placed: map[uint64][]Change{}, trees: map[string][]Change{}}
 	for c := range changesSince(s, since.Name, func(*store.Record) bool { return true }) {
 		if !c.Record.IsUndo() && !c.Before.Packed {
 			continue
