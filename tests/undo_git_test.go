@@ -798,3 +798,13 @@ func TestTheNoticeOfALargeResetNamesOnlyWhatGitLacks(t *testing.T) {
 	w.write("f7", "mine\n")
 	w.with(claudeMarks...).sh("git reset -q --hard HEAD~").wantStatus(0).wantStderr("discarded the changes to f7. ")
 }
+
+func TestAWorktreeOverTheBudgetOfNamedPathsComesBack(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "git worktree add -q ../fix -b fix; cd ../fix; seq 2100 | split -l 1 -a 3; seq 9999 >work").with("SAFESH_WATCH=off")
+	const status = "git -C ../fix status -s | wc -l; wc -l <../fix/work"
+	before := w.mustBash(status).stdout
+	w.sh("git worktree remove --force ../fix").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.bash(status).wantStdout(before)
+}

@@ -3,6 +3,7 @@ package reading
 import (
 	"cmp"
 	"path/filepath"
+	"slices"
 	"strings"
 	"unicode"
 
@@ -137,7 +138,7 @@ func leadsOut(path string) bool {
 	return strings.HasPrefix(path, "/") || strings.HasPrefix(path, "../")
 }
 
-// Dirs returns the directories that cd, pushd, git -C or make -C may lead to.
+// Dirs returns the directories that cd, pushd, git -C or make -C may lead to, and the worktrees that git is to remove.
 func (e *Effects) Dirs() []string {
 	list := e.newList()
 	for _, move := range e.Trace.Moves {
@@ -145,6 +146,7 @@ func (e *Effects) Dirs() []string {
 	}
 	for _, c := range e.Trace.Commands {
 		list.add(ownDirs(list, c)...)
+		list.add(removedWorktrees(list, c)...)
 	}
 	return list.paths
 }
@@ -162,4 +164,17 @@ func ownDirs(list *pathList, c intercept.Command) []string {
 		}
 	}
 	return nil
+}
+
+func removedWorktrees(list *pathList, c intercept.Command) (paths []string) {
+	at := slices.IndexFunc(c.Operands, func(word intercept.Value) bool { return word.Text() == "worktree" })
+	if filepath.Base(c.Name()) != "git" || at < 0 || at+1 == len(c.Operands) || c.Operands[at+1].Text() != "remove" {
+		return nil
+	}
+	for _, word := range c.Operands[at+2:] {
+		if isOperand(word.Text()) {
+			paths = append(paths, list.pathsOf(word)...)
+		}
+	}
+	return paths
 }
