@@ -30,8 +30,12 @@ func newGitWorld(t *testing.T, setup string) *world {
 	t.Helper()
 	w := newWorld(t).with(gitIdentity...).with(
 		"GIT_EDITOR=:", "GIT_CONFIG_NOSYSTEM=1",
-		"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
+		"GIT_CONFIG_COUNT=2", "GIT_CONFIG_KEY_0=protocol.file.allow", "GIT_CONFIG_VALUE_0=always",
+		"GIT_CONFIG_KEY_1=maintenance.auto", "GIT_CONFIG_VALUE_1=false", // which would go on after a line's end
 	)
+	if usesReftables(t) {
+		w = withReftables(w)
+	}
 	w.mustBash(gitHistory + setup)
 	return w
 }

@@ -102,7 +102,7 @@ func ParseIndex(data []byte, format ObjectFormat) (index Index, err error) {
 		return index, ErrIndexFormat
 	}
 	body := unsafe.String(&data[0], len(data)-hashSize)[indexHeaderSize:]
-	r := indexReader{version: binary.BigEndian.Uint32(data[4:]), hashSize: hashSize, rest: body}
+	r := indexReader{version: binary.BigEndian.Uint32(data[4:]), hashSize: hashSize, decoder: decoder{rest: body}}
 	count := int(binary.BigEndian.Uint32(data[8:]))
 	r.failed = r.version < 2 || r.version > 4
 	index.Entries = make([]IndexEntry, 0, min(count, len(data)/statSize))
@@ -125,25 +125,11 @@ func ParseIndex(data []byte, format ObjectFormat) (index Index, err error) {
 }
 
 type indexReader struct {
-	rest     string
+	decoder
 	version  uint32
 	hashSize int
 	lastPath string
-	failed   bool
 }
-
-// take returns the next bytes. Past the end it fails, and returns enough zeros for any fixed field.
-func (r *indexReader) take(n int) string {
-	if n < 0 || n > len(r.rest) {
-		r.failed = true
-		return strings.Repeat("\x00", statSize)
-	}
-	taken := r.rest[:n]
-	r.rest = r.rest[n:]
-	return taken
-}
-
-func (r *indexReader) uint16() uint16 { return binary.BigEndian.Uint16([]byte(r.take(2))) }
 
 func (r *indexReader) entry() (e IndexEntry) {
 	left := len(r.rest)
@@ -172,13 +158,7 @@ func paddingAfter(size int) int { return 8 - size%8 }
 
 // sharedPrefix reads how much of the last path is dropped, and returns the rest of it.
 func (r *indexReader) sharedPrefix() string {
-	const more = 0x80
-	b := r.take(1)[0]
-	dropped := int(b &^ more)
-	for b&more != 0 && dropped <= len(r.lastPath) {
-		b = r.take(1)[0]
-		dropped = (dropped+1)<<7 | int(b&^more)
-	}
+	dropped := r.varint()
 	if dropped > len(r.lastPath) {
 		r.failed = true
 		return ""

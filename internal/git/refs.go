@@ -7,9 +7,11 @@ import (
 	"time"
 )
 
+const symbolicPrefix = "ref: "
+
 // Target returns the ref that the value of a symbolic one names, or "".
 func Target(value string) string {
-	if target, isSymbolic := strings.CutPrefix(value, "ref: "); isSymbolic {
+	if target, isSymbolic := strings.CutPrefix(value, symbolicPrefix); isSymbolic {
 		return target
 	}
 	return ""

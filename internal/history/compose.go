@@ -21,6 +21,8 @@ type Change struct {
 	isMerged bool
 	// isMovedIn is set if After came from an unknown place. What was done to it since is taken back apart.
 	isMovedIn bool
+	// isInTable is set if it is to a ref or a log in a reftable. There is no such file.
+	isInTable bool
 }
 
 // ended is the time after which a difference is not the step's doing.

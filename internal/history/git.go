@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -31,6 +32,8 @@ const (
 	// roleState is for what has to be as the step left it, byte for byte, such as a rebase under way.
 	roleState
 	roleSettings
+	// roleTable is for the files of a stack of reftables.
+	roleTable
 )
 
 // jjName is how a repository's names refer to jj's folder, which has to agree with git's.
@@ -49,11 +52,12 @@ var gitRoles = [...]struct {
 	{roleObject, []string{"objects", "lfs/objects", "sharedindex.*"}},
 	{roleState, []string{
 		"MERGE_HEAD", "MERGE_MODE", "MERGE_AUTOSTASH", "CHERRY_PICK_HEAD", "REVERT_HEAD", "BISECT_*",
-		"rebase-merge", "rebase-apply", "sequencer", "gitdir", "commondir", "locked", "reftable", jjName,
+		"rebase-merge", "rebase-apply", "sequencer", "gitdir", "commondir", "locked", jjName,
 	}},
 	{roleRef, []string{"HEAD", "refs"}},
 	{rolePackedRefs, []string{"packed-refs"}},
 	{roleLog, []string{"logs"}},
+	{roleTable, []string{"reftable"}},
 	{roleIndex, []string{"index"}},
 	{roleSettings, []string{"config", "config.worktree", "info/sparse-checkout"}},
 }
@@ -123,12 +127,16 @@ func isInGit(path string) bool {
 func isGitFolder(dir string) bool { return fsx.Exists(dir+"/HEAD") && fsx.Exists(dir+"/objects") }
 
 // isDamage reports whether a change rewrote a file that git never rewrites, as a sed over the
-// whole project does, or took the one without which git knows no repository.
+// whole project does, or took the one without which git knows no repository. So does a change of the format of its refs.
 func isDamage(name string, c Change) bool {
 	if name == "HEAD" && c.Before.Exists() && !c.After.Exists() {
 		return true
 	}
-	isFixed := roleOf(name) == roleObject || (strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample"))
+	if name == git.TableList {
+		return c.Before.Exists() != c.After.Exists()
+	}
+	isTable := roleOf(name) == roleTable && strings.HasSuffix(name, ".ref")
+	isFixed := roleOf(name) == roleObject || isTable || (strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample"))
 	if !isFixed || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
 		return false
 	}
@@ -140,13 +148,23 @@ func isDamage(name string, c Change) bool {
 // and the git folders that they damaged.
 func replacedGitFolders(changes []Change) fsx.PathSet {
 	replaced := fsx.PathSet{}
+	// Git removes a reftable only as it writes a new list of them.
+	lostTable, hasNewList := fsx.PathSet{}, fsx.PathSet{}
 	for _, c := range changes {
 		if c.Before.Mode.IsDir() != c.After.Mode.IsDir() {
 			replaced[c.Path] = true
 		}
-		if folder, name, inside := gitFolderOf(c.Path); inside && isDamage(name, c) {
+		switch folder, name, inside := gitFolderOf(c.Path); {
+		case inside && isDamage(name, c):
 			replaced[folder] = true
+		case name == git.TableList:
+			hasNewList[folder] = true
+		case strings.HasPrefix(name, "reftable/") && strings.HasSuffix(name, ".ref") && isRemovedFile(c):
+			lostTable[folder] = true
 		}
+	}
+	for folder := range lostTable {
+		replaced[folder] = replaced[folder] || !hasNewList[folder]
 	}
 	return replaced
 }

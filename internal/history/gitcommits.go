@@ -120,7 +120,9 @@ func (w *rewinding) returnOlderWork(c checkout) {
 // takenByGit returns the first change to a path since the steps that came with a move of a HEAD, and went to no stash.
 func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) {
 	for _, c := range w.changesSinceSteps(path) {
-		movesHead := slices.ContainsFunc(w.later()[w.repo.path(logOf(head))], func(log Change) bool { return log.Record == c.Record })
+		movesHead := slices.ContainsFunc(w.history.gitVerdictOf(c.Record).steps, func(step gitStep) bool {
+			return step.folder == w.repo.folder && len(step.logged(head)) > 0
+		})
 		if movesHead && !w.stashedBy(c.Record)[path] {
 			return c, true
 		}

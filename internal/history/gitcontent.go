@@ -129,7 +129,8 @@ func (w *worktreeFiles) commits() []string {
 		stashes = append(stashes, stashRef)
 	}
 	for _, name := range []string{"rebase-merge/autostash", "rebase-apply/autostash", "MERGE_AUTOSTASH"} {
-		stashes = append(stashes, strings.Fields(fsx.ReadSmall(fsx.Cwd, fsx.Join(w.folder, name)))...)
+		stash, _ := w.step.after.read(w.worktree + name) // or what is in it counts as lost
+		stashes = append(stashes, strings.Fields(string(stash))...)
 	}
 	for _, stash := range stashes { // its parents have what was staged, and the untracked files
 		commits = append(commits, stash, stash+"^2", stash+"^3")

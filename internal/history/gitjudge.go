@@ -103,11 +103,9 @@ func (s gitStep) losesAnything() bool {
 	return len(refs) == 0 && slices.ContainsFunc(s.changed(roleIndex), s.unstages)
 }
 
-// losesState reports whether a change ends something that was under way, such as a rebase. Refs in
-// a reftable cannot be read here, so any change to them may lose one.
+// losesState reports whether a change ends something that was under way, such as a rebase.
 func (s gitStep) losesState(c Change) bool {
-	name := s.name(c.Path)
-	return fsx.Within(name, "reftable") || (isRemovedFile(c) && !fsx.Within(name, jjName))
+	return isRemovedFile(c) && !fsx.Within(s.name(c.Path), jjName)
 }
 
 func isRemovedFile(c Change) bool { return c.Before.Mode.IsFile() && !c.After.Exists() }

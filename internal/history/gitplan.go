@@ -38,7 +38,7 @@ type rewinding struct {
 	// stashes is the list that is to be, once a step has changed it.
 	stashes []git.LogEntry
 	// byBytes has the indexes that cannot be read here. They come back as state does, so for a split
-	// index, as for a reftable, even a later git status or gc is a conflict.
+	// index even a later git status or gc is a conflict.
 	byBytes map[string]bool
 	// movedBranch has for a HEAD a branch that it went to or from, and that has moved on.
 	movedBranch map[string]string
@@ -65,7 +65,7 @@ func (p *planner) planGit(repos *repositories) {
 	hasMisfit := false
 	repos.each(func(repo *repository, steps []gitStep) {
 		w := &rewinding{planner: p, repo: repo, steps: steps, refs: map[string]string{}, indexes: map[string]*wantedIndex{}, movedBranch: map[string]string{}}
-		w.now = gitState{repo, func(name string) (store.Version, error) { return p.view.at(repo.path(name)), nil }}
+		w.now = repo.stateIn(&p.view)
 		rounds := len(p.Rounds)
 		w.rewind()
 		p.Wary = false // doubt is weighed for the repository as a whole
@@ -128,12 +128,13 @@ func gitLeft(cause error) error {
 
 func (w *rewinding) refuse(cause error) { w.refusal = cmp.Or(w.refusal, cause) }
 
-// movedOn is a refusal that Force overcomes.
-func (w *rewinding) movedOn(what, how string) {
+func (w *rewinding) refuseUnlessForced(reason string) {
 	if !w.Force {
-		w.refuse(changedError(what + " has " + how + " since"))
+		w.refuse(changedError(reason))
 	}
 }
+
+func (w *rewinding) movedOn(what, how string) { w.refuseUnlessForced(what + " has " + how + " since") }
 
 // holdFor is a refusal that holds the files back too.
 func (w *rewinding) holdFor(cause error) {
@@ -325,7 +326,7 @@ func (w *rewinding) checkCheckouts() {
 			continue
 		}
 		if value == "" && worktree != "" && w.view.at(w.repo.top(worktree)+"/.git").Exists() {
-			w.movedOn(RefName(head), "been worked in")
+			w.refuseUnlessForced("the folder of " + RefName(head) + " stays")
 		}
 		for _, other := range w.repo.worktrees {
 			if other != worktree && git.Target(value) != "" && w.ref(other+"HEAD") == value {
@@ -374,11 +375,11 @@ func (w *rewinding) isMadeLater(name string) bool {
 		_, changed := step.changes[path]
 		return changed
 	}
-	if !w.view.at(path).Exists() || slices.ContainsFunc(w.steps, changesIt) {
+	if len(w.now.file(name)) == 0 || slices.ContainsFunc(w.steps, changesIt) {
 		return false
 	}
-	before, sure := w.repo.timeline.version(w.steps[len(w.steps)-1].span, atStart, path)
-	return !sure || !before.Exists()
+	before, err := w.steps[len(w.steps)-1].before.read(name)
+	return err != nil || len(before) == 0
 }
 
 // checkNames refuses to bring back a ref such as a/b beside one named a.
@@ -402,6 +403,9 @@ func (w *rewinding) checkNames() {
 
 // filesIn lists the names of the files that are below a folder of the repository.
 func (w *rewinding) filesIn(dir string) (names []string) {
+	if stack, hasOne, _ := w.now.stack(""); hasOne && git.IsInStack(dir+"/") {
+		return slices.DeleteFunc(stack.Names(), func(name string) bool { return !fsx.Within(name, dir) })
+	}
 	if top, err := fsx.EntryAt(w.repo.path(dir)); err == nil {
 		for _, e := range walk(top) {
 			if e.Stat.Mode.IsFile() {

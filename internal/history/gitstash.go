@@ -9,7 +9,6 @@ import (
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/regen"
-	"safesh/internal/store"
 	"safesh/internal/text"
 )
 
@@ -117,9 +116,9 @@ func (w *rewinding) addStashes(files gitFiles) (commits []string) {
 	switch {
 	case slices.Equal(w.stashes, now):
 	case len(w.stashes) == 0:
-		files[stashLog] = store.Version{}
+		files[stashLog] = gitFile{}
 	default:
-		files[stashLog] = w.put(stashLog, git.EncodeLog(w.stashes))
+		files[stashLog] = gitFile{content: git.EncodeLog(w.stashes)}
 	}
 	for _, e := range git.Missing(w.stashes, now) {
 		commits = append(commits, e.New)

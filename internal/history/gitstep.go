@@ -28,6 +28,9 @@ type repository struct {
 	// worktrees has each as splitWorktree gives it.
 	worktrees []string
 	packed    map[store.Version]git.PackedRefs
+	// tables has the reftables that have been read, and stacks the same by the versions of their lists.
+	tables map[string]*git.Reftable
+	stacks map[store.Version]git.Stack
 	// indexes has the two that were read last. One of a large project takes as long to read as git's own work.
 	indexes [2]readIndex
 	// editedTops returns the worktrees in which any of the records has changed files.
@@ -45,13 +48,12 @@ type readIndex struct {
 type repositories struct {
 	history  *History
 	byFolder map[string]*repository
-	// workDirs has the folders in which each record changed other files, and fetchers the git
-	// folders in which it changed a remote-tracking ref.
-	workDirs, fetchers map[*store.Record]fsx.PathSet
+	// workDirs has the folders in which each record changed other files.
+	workDirs map[*store.Record]fsx.PathSet
 }
 
 func newRepositories(h *History) *repositories {
-	return &repositories{h, map[string]*repository{}, map[*store.Record]fsx.PathSet{}, map[*store.Record]fsx.PathSet{}}
+	return &repositories{h, map[string]*repository{}, map[*store.Record]fsx.PathSet{}}
 }
 
 func (all *repositories) addOrdinary(c Change) {
@@ -63,11 +65,11 @@ func (all *repositories) addOrdinary(c Change) {
 func (all *repositories) add(c Change, folder, name string) {
 	r := all.byFolder[folder]
 	if r == nil {
-		r = &repository{history: all.history, folder: folder, format: git.FormatOf(folder), packed: map[store.Version]git.PackedRefs{}}
+		r = &repository{
+			history: all.history, folder: folder, format: git.FormatOf(folder),
+			packed: map[store.Version]git.PackedRefs{}, tables: map[string]*git.Reftable{}, stacks: map[store.Version]git.Stack{},
+		}
 		all.byFolder[folder] = r
-	}
-	if strings.HasPrefix(name, "refs/remotes/") {
-		addTo(all.fetchers, c.Record, folder)
 	}
 	changes := []Change{c}
 	if role := roleOf(name); c.After.Whole && role != roleObject && role != roleLeft {
@@ -109,18 +111,27 @@ func (all *repositories) each(visit func(*repository, []gitStep)) {
 		}
 		return repositoriesAround(dirs)
 	})
-	for _, folder := range slices.Sorted(maps.Keys(all.byFolder)) {
-		r := all.byFolder[folder]
-		if len(r.spans) == 0 {
-			continue
-		}
+	maps.DeleteFunc(all.byFolder, func(_ string, r *repository) bool { return len(r.spans) == 0 })
+	// fetchers has the git folders in which each record changed a remote-tracking ref.
+	fetchers := map[*store.Record]fsx.PathSet{}
+	for folder, r := range all.byFolder {
 		r.timeline = &timeline{store: all.history.Store, folder: folder, oldest: r.spans[len(r.spans)-1].record}
 		r.findWorktrees()
 		r.editedTops = editedTops
+		for _, s := range r.spans {
+			r.readTables(s)
+			for path := range s.changes {
+				if strings.HasPrefix(r.name(path), "refs/remotes/") {
+					addTo(fetchers, s.record, folder)
+				}
+			}
+		}
+	}
+	for _, folder := range slices.Sorted(maps.Keys(all.byFolder)) {
+		r := all.byFolder[folder]
 		var steps []gitStep
 		for _, s := range r.spans {
-			fetchers := all.fetchers[s.record]
-			if wasPushedTo := r.isBare() && len(fetchers) > 0 && !fetchers[folder]; !wasPushedTo {
+			if wasPushedTo := r.isBare() && len(fetchers[s.record]) > 0 && !fetchers[s.record][folder]; !wasPushedTo {
 				steps = append(steps, r.step(s, all.workDirs[s.record]))
 			}
 		}
@@ -183,6 +194,11 @@ type gitState struct {
 
 // read returns nothing where there is no file.
 func (s gitState) read(name string) ([]byte, error) {
+	if worktree, rest := splitWorktree(name); git.IsInStack(rest) {
+		if stack, hasOne, err := s.stack(worktree); hasOne || err != nil {
+			return stack.File(rest), err
+		}
+	}
 	v, err := s.at(name)
 	if err != nil || !v.Mode.IsFile() {
 		return nil, err
@@ -264,20 +280,29 @@ type gitStep struct {
 	foreign map[string]bool
 }
 
-func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
+// state returns the repository on one side of a span.
+func (r *repository) state(s span, side side) gitState {
 	// A checkpoint sees every change, so a file with none on record is as it was, whatever its date.
-	_, common := git.Folders(string(s.record.Project))
-	isCovered := r.history.Store.Settings.Checkpoint && (common == r.folder || fsx.Within(r.folder, string(s.record.Project)))
-	state := func(side side) gitState {
-		return gitState{r, func(name string) (store.Version, error) {
-			v, sure := r.timeline.version(s, side, r.path(name))
-			if !sure && !isCovered && v.Mode.IsFile() {
-				return v, errUnseenChange
-			}
-			return v, nil
-		}}
-	}
-	step := gitStep{repository: r, span: s, before: state(atStart), after: state(atEnd)}
+	isCovered := sync.OnceValue(func() bool {
+		_, common := git.Folders(string(s.record.Project))
+		return r.history.Store.Settings.Checkpoint && (common == r.folder || fsx.Within(r.folder, string(s.record.Project)))
+	})
+	return gitState{r, func(name string) (store.Version, error) {
+		v, sure := r.timeline.version(s, side, r.path(name))
+		if !sure && v.Mode.IsFile() && !isCovered() {
+			return v, errUnseenChange
+		}
+		return v, nil
+	}}
+}
+
+// stateIn returns the repository as a view has it.
+func (r *repository) stateIn(v *view) gitState {
+	return gitState{r, func(name string) (store.Version, error) { return v.at(r.path(name)), nil }}
+}
+
+func (r *repository) step(s span, workDirs fsx.PathSet) gitStep {
+	step := gitStep{repository: r, span: s, before: r.state(s, atStart), after: r.state(s, atEnd)}
 	if len(r.worktrees) > 1 && !s.record.IsUndo() {
 		step.findForeign(workDirs)
 	}
@@ -343,7 +368,7 @@ func (s gitStep) isForeign(name string) bool {
 		return s.foreign[ref]
 	}
 	role := roleOf(name)
-	isOfRepository := role == roleObject || role == roleSettings || fsx.Within(name, "reftable")
+	isOfRepository := role == roleObject || role == roleSettings || role == roleTable
 	isShared := worktree == "" && isOfRepository
 	return !isShared && s.foreign[worktree+"HEAD"]
 }

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -17,8 +18,14 @@ import (
 // logMessage is that of the entry which a ref's log gains when an undo moves the ref.
 const logMessage = "safesh: taken back"
 
-// A gitFiles has the versions that some of a repository's names are to have. The zero Version removes one.
-type gitFiles map[string]store.Version
+// A gitFiles has what some of a repository's names are to have.
+type gitFiles map[string]gitFile
+
+// A gitFile without content is to go. One without a date gets the present one.
+type gitFile struct {
+	content  []byte
+	modified int64
+}
 
 // planFiles adds the rounds that give the repository the state that was worked out. Whichever of
 // them are carried out, each ref has its old or its new value, and its objects.
@@ -29,6 +36,8 @@ func (w *rewinding) planFiles() {
 	w.planObjects(needed)
 	w.planState()
 	w.planPackedRefs()
+	w.addOtherRefs(files)
+	w.writeTables(files)
 	w.write(files)
 	if w.refusal != nil {
 		return
@@ -37,11 +46,10 @@ func (w *rewinding) planFiles() {
 	w.planAsFiles(w.batches(roleScratch, store.Routine))
 }
 
-// goes reports whether a name is in the folder of a worktree that is to go.
+// goes reports whether a name is in the folder of a worktree that is to go, or has gone and is not to come back.
 func (w *rewinding) goes(name string) bool {
 	worktree, _ := splitWorktree(name)
-	head, isSet := w.refs[worktree+"HEAD"]
-	return worktree != "" && isSet && head == ""
+	return worktree != "" && w.ref(worktree+"HEAD") == ""
 }
 
 // batches returns the steps' changes that have a role, with no other class than the given one.
@@ -50,8 +58,12 @@ func (w *rewinding) batches(role gitRole, class store.Flags) (batches [][]Change
 		batch := step.changed(role)
 		if role == roleState {
 			batch = append(batch, slices.DeleteFunc(step.changed(roleIndex), func(c Change) bool { return !w.byBytes[w.repo.name(c.Path)] })...)
+			batch = append(batch, step.lostTables()...)
 		}
-		batch = slices.DeleteFunc(batch, func(c Change) bool { return w.goes(w.repo.name(c.Path)) })
+		batch = slices.DeleteFunc(batch, func(c Change) bool {
+			isLockGone := strings.HasSuffix(c.Path, ".lock") && c.Before.Exists() // nothing would remove it again
+			return isLockGone || c.isInTable || w.goes(w.repo.name(c.Path))
+		})
 		for i := range batch {
 			batch[i].Flags = batch[i].Flags&store.Doubtful | class
 		}
@@ -63,7 +75,7 @@ func (w *rewinding) batches(role gitRole, class store.Flags) (batches [][]Change
 // modes returns the changes that only gave another mode to a file that goes by its meaning, or to
 // its folder. They are taken back unless git has written the file since.
 func (w *rewinding) modes() (batches [][]Change) {
-	for _, role := range []gitRole{roleLeft, roleRef, rolePackedRefs, roleLog, roleIndex} {
+	for _, role := range []gitRole{roleLeft, roleRef, rolePackedRefs, roleLog, roleIndex, roleTable} {
 		for _, batch := range w.batches(role, store.Routine) {
 			batches = append(batches, slices.DeleteFunc(batch, func(c Change) bool { return verbOf(c.Change) != ModeSet || c.Before.Mode == c.After.Mode }))
 		}
@@ -133,7 +145,7 @@ func (w *rewinding) planObjects(needed []string) {
 }
 
 // put keeps the content that a name is to have.
-func (w *rewinding) put(name string, content []byte) store.Version {
+func (w *rewinding) put(name string, file gitFile) store.Version {
 	like := w.view.at(w.repo.path(name))
 	if !like.Mode.IsFile() {
 		like = w.view.at(w.repo.path("config"))
@@ -141,8 +153,8 @@ func (w *rewinding) put(name string, content []byte) store.Version {
 	if !like.Mode.IsFile() {
 		like, _ = w.steps[len(w.steps)-1].before.at("config")
 	}
-	like = store.Version{Mode: like.Mode, Owner: like.Owner, Group: like.Group, Modified: time.Now().UnixNano()}
-	v, err := w.putBytes(w.repo.path(name), like, content)
+	like = store.Version{Mode: like.Mode, Owner: like.Owner, Group: like.Group, Modified: cmp.Or(file.modified, time.Now().UnixNano())}
+	v, err := w.putBytes(w.repo.path(name), like, file.content)
 	if err != nil {
 		w.refuse(fmt.Errorf("its %s could not be prepared: %w", name, err))
 	}
@@ -155,11 +167,11 @@ func (w *rewinding) addRefs(files gitFiles) (objects []string) {
 		worktree, _ := splitWorktree(name)
 		switch {
 		case w.goes(name):
-			files[strings.TrimSuffix(worktree, "/")] = store.Version{}
+			files[strings.TrimSuffix(worktree, "/")] = gitFile{}
 		case value == "":
-			files[name] = store.Version{}
+			files[name] = gitFile{}
 		default:
-			files[name] = w.put(name, []byte(value+"\n"))
+			files[name] = gitFile{content: []byte(value + "\n")}
 		}
 		if value != "" && git.Target(value) == "" {
 			objects = append(objects, value)
@@ -175,7 +187,7 @@ func (w *rewinding) planPackedRefs() {
 		return isSet && value == ""
 	}
 	if slices.ContainsFunc(slices.Collect(maps.Keys(w.refs)), func(name string) bool { return goes(name) && w.now.packedRefs()[name] != "" }) {
-		w.write(gitFiles{"packed-refs": w.put("packed-refs", git.WithoutPackedRefs(w.now.file("packed-refs"), goes))})
+		w.write(gitFiles{"packed-refs": {content: git.WithoutPackedRefs(w.now.file("packed-refs"), goes)}})
 	}
 }
 
@@ -202,7 +214,7 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 			continue
 		}
 		if w.ref(ref) == "" {
-			files[name] = store.Version{}
+			files[name] = gitFile{}
 			continue
 		}
 		now := w.now.log(name)
@@ -223,7 +235,7 @@ func (w *rewinding) addLogs(files gitFiles) (objects []string) {
 			entries = append(entries, entries[last].Next(object, logMessage, time.Now()))
 		}
 		if len(entries) > len(now) {
-			files[name] = w.put(name, git.EncodeLog(entries))
+			files[name] = gitFile{content: git.EncodeLog(entries)}
 		}
 	}
 	return objects
@@ -267,13 +279,8 @@ func (w *rewinding) addIndexes(files gitFiles) (objects []string) {
 			from = wanted.oldest.before
 			content = from.file(name)
 		}
-		if v, _ := from.at(name); len(content) == 0 {
-			files[name] = store.Version{}
-		} else {
-			index := w.put(name, content)
-			index.Modified = v.Modified
-			files[name] = index
-		}
+		v, _ := from.at(name)
+		files[name] = gitFile{content, v.Modified}
 	}
 	return objects
 }
@@ -282,9 +289,11 @@ func (w *rewinding) addIndexes(files gitFiles) (objects []string) {
 func (w *rewinding) write(files gitFiles) {
 	for _, removing := range []bool{true, false} {
 		actions := map[string]Action{}
-		for name, want := range files {
-			if want.Exists() != removing {
-				w.addAction(actions, w.repo.path(name), want)
+		for name, file := range files {
+			if isEmpty := len(file.content) == 0; isEmpty && removing {
+				w.addAction(actions, w.repo.path(name), store.Version{})
+			} else if !isEmpty && !removing {
+				w.addAction(actions, w.repo.path(name), w.put(name, file))
 			}
 		}
 		byPath := func(a, b Action) int { return fsx.ComparePaths(a.Path, b.Path) }

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -89,7 +90,9 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 		return c.isExact || waitsForRun || worksElsewhere
 	})
 	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
-	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool { return strings.Contains(c.Path, "/.git/logs/") })
+	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool {
+		return strings.Contains(c.Path, "/.git/logs/") || strings.HasSuffix(c.Path, git.TableList)
+	})
 	if len(claimants) > 0 { // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
 	}

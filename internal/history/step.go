@@ -43,13 +43,13 @@ type History struct {
 	// takenBack knows the records from reached on.
 	takenBack store.TakenBack
 	reached   string
-	// switched has the answers of isSwitch, by the name of the record.
-	switched map[string]fsx.PathSet
+	// verdicts has the answers of gitVerdictOf, by the name of the record.
+	verdicts map[string]gitVerdict
 }
 
 // New returns the history of a store.
 func New(s *store.Store) *History {
-	return &History{Store: s, takenBack: store.TakenBack{}, switched: map[string]fsx.PathSet{}}
+	return &History{Store: s, takenBack: store.TakenBack{}, verdicts: map[string]gitVerdict{}}
 }
 
 // Records yields every record, newest first.

@@ -16,13 +16,18 @@ var (
 	errStashed  = errors.New("it has been stashed since. Pop or drop that stash first")
 )
 
+// gitVerdictOf says what a record did to git.
+func (h *History) gitVerdictOf(r *store.Record) gitVerdict {
+	if _, known := h.verdicts[r.Name]; !known {
+		operations, _ := h.Operations([]*store.Record{r})
+		h.verdicts[r.Name] = judgeGit(h.Store, operations)
+	}
+	return h.verdicts[r.Name]
+}
+
 // isSwitch reports whether a change only exchanged one commit's file for another's.
 func (h *History) isSwitch(c Change) bool {
-	if _, known := h.switched[c.Record.Name]; !known {
-		operations, _ := h.Operations([]*store.Record{c.Record})
-		h.switched[c.Record.Name] = judgeGit(h.Store, operations).explained
-	}
-	return h.switched[c.Record.Name][c.Path] && !isInGit(c.Path)
+	return h.gitVerdictOf(c.Record).explained[c.Path] && !isInGit(c.Path)
 }
 
 // putAside is for a change of which its path shows nothing now. It says if that is because git holds
@@ -52,23 +57,11 @@ func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
 	}
 	paths := fsx.PathSet{}
 	p.stashed[r] = paths
-	_, common := git.Folders(string(r.Project))
-	log := fsx.Join(common, stashLog)
-	entries := func(v store.Version) []git.LogEntry {
-		data, _ := p.history.Content(log, v) // what cannot be read holds nothing back
-		return git.ParseLog(data)
-	}
-	for _, c := range p.later()[log] {
-		if c.Record != r {
-			continue
-		}
-		isThere := setOf(entries(p.view.hashedAt(log)), func(e git.LogEntry) string { return e.New })
-		for _, stash := range git.Missing(entries(c.After), entries(c.Before)) {
-			if !isThere[stash.New] {
-				continue
-			}
-			tracked := git.DiffCommits(common, stash.New+"^", stash.New)
-			for _, name := range slices.AppendSeq(untrackedIn(common, stash), maps.Keys(tracked)) {
+	for _, step := range p.history.gitVerdictOf(r).steps {
+		made := step.logged(stashRef)
+		for _, stash := range git.Missing(made, git.Missing(made, step.stateIn(&p.view).log(stashLog))) {
+			tracked := git.DiffCommits(step.folder, stash.New+"^", stash.New)
+			for _, name := range slices.AppendSeq(untrackedIn(step.folder, stash), maps.Keys(tracked)) {
 				paths[fsx.Join(string(r.Project), name)] = true
 			}
 		}
@@ -83,7 +76,7 @@ func lastCommitIn(batches [][]Change) string {
 			isThere := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, folder) }
 			return slices.ContainsFunc(ofRecord, func(batch []Change) bool { return slices.ContainsFunc(batch, isThere) })
 		}
-		if changesIn("/refs/heads/") && changesIn("/objects/") {
+		if (changesIn("/refs/heads/") || changesIn(git.TableList)) && changesIn("/objects/") {
 			return ofRecord[0][0].Record.Name
 		}
 	}

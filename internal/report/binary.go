@@ -1,10 +1,10 @@
 package report
 
 import (
+	"bytes"
+	"compress/zlib"
 	"encoding/binary"
 	"fmt"
-	"hash/adler32"
-	"math"
 	"slices"
 	"strings"
 
@@ -32,7 +32,7 @@ func literal(content []byte) string {
 	const lengths = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	var out strings.Builder
 	fmt.Fprintf(&out, "literal %d\n", len(content))
-	for line := range slices.Chunk(asZlib(content), len(lengths)) {
+	for line := range slices.Chunk(deflated(content), len(lengths)) {
 		out.WriteByte(lengths[len(line)-1])
 		for group := range slices.Chunk(line, 4) { // four bytes make five digits
 			var padded [4]byte
@@ -47,15 +47,10 @@ func literal(content []byte) string {
 	return out.String() + "\n"
 }
 
-// asZlib frames content without compressing it. Package zlib would build its tables at the
-// start of every line.
-func asZlib(content []byte) []byte {
-	const header, lastBlock = "\x78\x01", "\x01\x00\x00\xff\xff"
-	stream := []byte(header)
-	for block := range slices.Chunk(content, math.MaxUint16) {
-		stream = binary.LittleEndian.AppendUint16(append(stream, 0), uint16(len(block)))
-		stream = binary.LittleEndian.AppendUint16(stream, ^uint16(len(block)))
-		stream = append(stream, block...)
-	}
-	return binary.BigEndian.AppendUint32(append(stream, lastBlock...), adler32.Checksum(content))
+func deflated(content []byte) []byte {
+	var out bytes.Buffer
+	deflater := zlib.NewWriter(&out)
+	_, _ = deflater.Write(content) // a buffer takes all
+	_ = deflater.Close()
+	return out.Bytes()
 }

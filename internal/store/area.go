@@ -10,8 +10,8 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/env/state"
 	"safesh/internal/env/places"
+	"safesh/internal/env/state"
 	"safesh/internal/fsx"
 )
 
