@@ -550,3 +550,24 @@ func TestFgGoesOnWithWhatItsJobNames(t *testing.T) {
 		w.wantContent(w.home+"/letter", "x\n")
 	})
 }
+
+func TestRemovingTheHookLeavesNoEmptyBlock(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.safesh("setup", "bash").wantStatus(0)
+	w.mustBash(`printf 'if true; then\n  %s\nfi\n' "$(cat ~/.bashrc)" >~/.bashrc`)
+	w.safesh("setup", "--remove", "bash").wantStatus(0)
+	w.wantContent(w.home+"/.bashrc", "if true; then\n  :\nfi\n")
+}
+
+func TestSetupOfBashReadsAProfileAsBashDoes(t *testing.T) {
+	t.Parallel()
+	for profile, isInTheWay := range map[string]bool{"# no .bashrc here\n. ~/.bashrc_work\n": true, `. "$HOME/.profile"`: false} {
+		w := newWorld(t)
+		w.write(w.home+"/.profile", ". ~/.bashrc\n")
+		w.write(w.home+"/.bash_profile", profile)
+		if said := w.safesh("setup", "bash").wantStatus(0).stdout; strings.Contains(said, "A login shell") != isInTheWay {
+			t.Errorf("for %q it says:\n%s", profile, said)
+		}
+	}
+}

@@ -41,3 +41,14 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	w.eventually("the erasing", func() bool { return !slices.ContainsFunc(w.inventory(w.state).paths(), isBallast) })
 	w.safesh("undo").wantStatus(0).wantStdout("small")
 }
+
+func TestPurgeTakesNoFolderForADatabasesJournal(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "work/a", "work-journal/a", "notes/dream", "notes/dream-journal/a")
+	w.sh("rm -r work work-journal notes").wantStatus(0)
+	w.safesh("purge", "work").wantStatus(0)
+	w.safesh("purge", "notes/dream").wantStatus(0)
+	w.safesh("undo", "work-journal", "notes").wantStatus(0)
+	w.wantPresent("work-journal/a", "notes/dream-journal/a")
+	w.wantGone("work", "notes/dream")
+}

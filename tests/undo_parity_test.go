@@ -170,6 +170,19 @@ func TestGuardLeavesWriteProtectedFilesToRmsQuestion(t *testing.T) {
 	w.wantInventory(before, "repo")
 }
 
+func TestGuardTakesNothingFromAFolderThatRmIsNotToEnter(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "archive/2023/jan/a")
+	must(t, os.Chmod(w.path("archive"), 0o555))
+	link := w.guard().link()
+	w = w.unprivileged()
+	y := startOnTTY(w, commandAsRm(inNewLine(w), link, "-r", "archive"))
+	y.awaitText("descend into")
+	y.press("n\r")
+	y.end()
+	w.wantPresent("archive/2023/jan/a")
+}
+
 func TestGuardIsPlainRmOutsideSafesh(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "dir/f")

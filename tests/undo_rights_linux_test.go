@@ -85,3 +85,20 @@ func TestAShellOfRootsInAnotherUsersHomeAnnouncesALoss(t *testing.T) {
 	must(t, os.Chown(w.home, 1000, 1000))
 	w.in(w.home).bash("echo 'rm notes' | " + safeshBin).wantStatus(0).wantStderr("To put back").wantNowhere("own store")
 }
+
+func TestAModeThatIsSetThroughALinkWithASlashComesBack(t *testing.T) {
+	t.Parallel()
+	need(t, "python3")
+	w := newWorld(t, "../release/a", "../other").with("SAFESH_WATCH=on")
+	w.mustBash("ln -s release ../current")
+	before := w.inventory("../release", "../other")
+	w.write("../set.py", `import ctypes, os
+fchmodat2, here, no_follow, empty_path = 452, -100, 0x100, 0x1000
+call = ctypes.CDLL(None).syscall
+if call(fchmodat2, here, b"../current/", 0o700, no_follow) or call(fchmodat2, os.open("../other", os.O_PATH), b"", 0o600, empty_path):
+    os.chmod("../release", 0o700)  # before Linux 6.6
+`)
+	w.sh("python3 ../set.py").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantInventory(before, "../release", "../other")
+}

@@ -53,12 +53,14 @@ func runDiff(c *call) error {
 	} else {
 		for pair := range pairs {
 			if _, err := io.WriteString(out, show(report.Patch(pair, top))); err != nil {
-				break // the reader has seen enough
+				break // closePager tells of it
 			}
 		}
 	}
 	h.Store.Release() // a reader may take a while
-	closePager()
+	if err := closePager(); err != nil {
+		return fmt.Errorf("write the patch: %w", err)
+	}
 	if damage != nil {
 		return fmt.Errorf("not all can be shown: %w", damage)
 	}
@@ -76,12 +78,12 @@ func preamble(h *history.History, request history.Request) (comments, top string
 }
 
 // pager returns standard output, through the user's pager at a terminal. done waits for the reader.
-func pager() (out io.Writer, done func()) {
+func pager() (out io.Writer, done func() error) {
 	command := cmp.Or(os.Getenv("PAGER"), "less")
 	program, _, _ := strings.Cut(command, " ")
 	if _, err := exec.LookPath(program); err != nil || !tty.Is(os.Stdout) || session.UnderAgent() {
 		buffer := bufio.NewWriter(os.Stdout)
-		return buffer, func() { _ = buffer.Flush() }
+		return buffer, buffer.Flush
 	}
 	// It is all written first, so that the store is not held while a person reads.
 	var whole bytes.Buffer
@@ -90,15 +92,18 @@ func pager() (out io.Writer, done func()) {
 	cmd.Stdout = os.Stdout
 	cmd.Stderr = os.Stderr
 	cmd.Env = append(os.Environ(), "LESS="+cmp.Or(os.Getenv("LESS"), "FRX"))
-	return &whole, func() {
+	return &whole, func() error {
 		signal.Ignore(os.Interrupt) // that is for the pager
-		_ = cmd.Run()
+		_ = cmd.Run()               // its reader may quit at any time
+		return nil
 	}
 }
 
 // filePairs yields the files and links that some records changed, with their content.
 func filePairs(h *history.History, request history.Request, top string) iter.Seq[report.FilePair] {
-	edits := h.Edits(request)
+	edits := splitMovesAcross(h.Edits(request), top)
+	_, gitFolder := git.Folders(top)
+	format := git.FormatOf(gitFolder)
 	forAgent := isAgent(h.Store)
 	var ignored fsx.PathSet
 	if forAgent {
@@ -110,6 +115,7 @@ func filePairs(h *history.History, request history.Request, top string) iter.Seq
 		for _, o := range edits {
 			for _, pair := range pairsOf(o) {
 				pair.WithData = withData
+				pair.Format = format
 				if ignored[o.Path] {
 					pair.Unread = errIgnored
 				} else if forAgent && !fsx.Within(o.Path, top) {
@@ -121,6 +127,21 @@ func filePairs(h *history.History, request history.Request, top string) iter.Seq
 			}
 		}
 	}
+}
+
+// splitMovesAcross makes a deletion and a new file of each move into or out of a folder, as a patch has no other paths.
+func splitMovesAcross(edits []history.Operation, top string) (split []history.Operation) {
+	for _, o := range edits {
+		if o.Verb != history.Moved || fsx.Within(o.Path, top) == fsx.Within(o.To, top) {
+			split = append(split, o)
+			continue
+		}
+		made := history.Operation{Verb: history.Created}
+		made.Path = o.To
+		made.After = o.Before
+		split = append(split, history.Operation{Change: o.Change, Verb: history.Deleted, To: o.To}, made)
+	}
+	return split
 }
 
 // pairsOf leaves out what git has no word for. Like git, it takes a file that becomes a link for two changes.
@@ -151,7 +172,8 @@ func withContent(h *history.History, pair report.FilePair) report.FilePair {
 	case max(pair.Before.Size, pair.After.Size) > report.MaxDiffed:
 		pair.Unread = errTooLargeToCompare
 	default:
-		if pair.Old, pair.Unread = h.Content(pair.Path, pair.Before); pair.Unread == nil {
+		// What has only moved away need not be in the store.
+		if pair.Old, pair.Unread = h.Content(cmp.Or(pair.To, pair.Path), pair.Before); pair.Unread == nil {
 			pair.New, pair.Unread = h.Content(pair.Path, pair.After)
 		} else if pair.Missed != "" {
 			pair.Unread = errors.New(pair.Missed)

@@ -68,23 +68,24 @@ func TestOrdinaryVariationsReadTheSame(t *testing.T) {
 
 func TestFaultsNameTheLineAndCause(t *testing.T) {
 	for content, want := range map[string]string{
-		"tll = 1":                     `:2: unknown key "tll"`,
-		"ttl = 5":                     `:2: ttl must be a duration`,
-		`ttl = "0s"`:                  `:2: ttl must be longer`,
-		`ttl = "5m`:                   `:2: not valid TOML`,
-		"protect = [\n":               `:2: not valid TOML`,
-		"max_entries = -1":            `:2: max_entries must be a whole number above 0, not -1`,
-		`guard = "all"`:               `:2: guard must be one of ["final" "recursive-force" "recursive"], not "all"`,
-		`keep_max = "lots"`:           `:2: keep_max must be a size`,
-		`protect = "/a"`:              `:2: protect must be a list`,
-		`protect = ["a"]`:             `:2: protect needs paths that start with /`,
-		`skip_review = ["[a"]`:        `:2: skip_review has "[a"`,
-		`checkpoint = "no"`:           `:2: checkpoint must be true or false, not "no"`,
-		`checkpoint_skip = "*.iso"`:   `:2: checkpoint_skip must be a list`,
-		`checkpoint_skip = [""]`:      `:2: checkpoint_skip has "", which is not a path pattern`,
-		`checkpoint_skip = ["a*/[b"]`: `:2: checkpoint_skip has "a*/[b", which is not a path pattern`,
-		`checkpoint_skip = ["!a"]`:    `:2: checkpoint_skip has "!a", but there are no exceptions`,
-		"[settings]":                  `:2: unknown key "settings"`,
+		"tll = 1":                       `:2: unknown key "tll"`,
+		"ttl = 5":                       `:2: ttl must be a duration`,
+		`ttl = "0s"`:                    `:2: ttl must be longer`,
+		`ttl = "5m`:                     `:2: not valid TOML`,
+		"protect = [\n":                 `:2: not valid TOML`,
+		"max_entries = -1":              `:2: max_entries must be a whole number above 0, not -1`,
+		`guard = "all"`:                 `:2: guard must be one of ["final" "recursive-force" "recursive"], not "all"`,
+		`keep_max = "lots"`:             `:2: keep_max must be a size`,
+		`protect = "/a"`:                `:2: protect must be a list`,
+		`protect = ["a"]`:               `:2: protect needs paths that start with /`,
+		`skip_review = ["[a"]`:          `:2: skip_review has "[a"`,
+		`checkpoint = "no"`:             `:2: checkpoint must be true or false, not "no"`,
+		`checkpoint_skip = "*.iso"`:     `:2: checkpoint_skip must be a list`,
+		`checkpoint_skip = [""]`:        `:2: checkpoint_skip has "", which is not a path pattern`,
+		`checkpoint_skip = ["a*/[b"]`:   `:2: checkpoint_skip has "a*/[b", which is not a path pattern`,
+		`checkpoint_skip = ["!a"]`:      `:2: checkpoint_skip has "!a", but there are no exceptions`,
+		`checkpoint_skip = ["*.{a,b}"]`: `:2: checkpoint_skip has "*.{a,b}", but braces are not expanded`,
+		"[settings]":                    `:2: unknown key "settings"`,
 		"[[rule]]\nid = 'a'\ncommand = 'b'\n[[rule]]\nid = 1": `:6: id must be text`,
 		`packs = ["svn"]`:                `:2: packs has "svn"`,
 		"strict = false":                 `:2: not valid TOML: key strict is already defined`,
@@ -167,5 +168,18 @@ func TestATildeWithoutAHomeIsRead(t *testing.T) {
 	}
 	if got := LoadFrom(path, "", ""); got.Fault != nil || Covers(got.CheckpointSkip, "/app", "/app/a") {
 		t.Errorf("read as %+v", got)
+	}
+}
+
+func TestWhatIsSkippedIsMatchedAsAShellWould(t *testing.T) {
+	dir, _ := filepath.EvalSymlinks(t.TempDir())
+	if err := os.Symlink(".", dir+"/link"); err != nil {
+		t.Fatal(err)
+	}
+	patterns := load(t, "checkpoint_skip = ['"+dir+"/link/*/.env', '*.[!c]']", "").CheckpointSkip
+	for name, want := range map[string]bool{"app/.env": true, "a.h": true, "a.c": false} {
+		if got := Covers(patterns, dir, dir+"/"+name); got != want {
+			t.Errorf("%q covers %s: %v", patterns, name, got)
+		}
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 const settingKeys = "ttl, max_entries, guard, approve, dynamic, strict, protect, skip_review, " +
@@ -126,7 +128,15 @@ func (f *file) patterns(v value) ([]string, error) {
 
 func (f *file) skipPatterns(v value) ([]string, error) {
 	list, err := f.patterns(v)
-	for _, pattern := range list {
+	for i, pattern := range list {
+		if _, inBraces, _ := strings.Cut(pattern, "{"); strings.Contains(inBraces, ",") {
+			return nil, fmt.Errorf("has %q, but braces are not expanded: give each pattern by itself", pattern)
+		}
+		pattern = strings.ReplaceAll(pattern, "[!", "[^")
+		list[i] = pattern
+		if filepath.IsAbs(pattern) && fsx.Physical(pattern) != filepath.Clean(pattern) { // no path of a checkpoint has a link in it
+			list = append(list, fsx.Physical(pattern))
+		}
 		if strings.HasPrefix(pattern, "!") {
 			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: a name that starts with ! needs '\!' there`, pattern)
 		}

@@ -75,6 +75,9 @@ func (s *survey) walk(top fsx.Entry, scale *store.Scale) {
 			}
 			above := &levels[len(levels)-1]
 			mayGo := above.allowsRemoving(e.Stat) && s.canMove(e, top)
+			if s.asks && !own.writable { // rm asks before it goes in
+				s.pieces = s.pieces[:own.pieces]
+			}
 			if err != nil || own.stays || !mayGo {
 				above.stays = true
 			} else if e.Stat.Mode.IsDir() && e.Path != top.Path {

@@ -8,7 +8,9 @@ import (
 
 const (
 	secretName = `(?:secret|token|passw(?:or)?d|passphrase|_pass\b|_pwd\b|api[_-]?key|_key\b|credential)[\w-]*`
-	shellWord  = `(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s;&|'"\\])+`
+	// secretSetting is what comes before a value in a file of settings, or in code.
+	secretSetting = `(?:secret|token|password|_pass|_key|api-?key)(?::|[ \t]+=)[ \t]+`
+	shellWord     = `(?:'[^']*'?|"(?:\\.|[^"\\])*"?|\\.|[^\s;&|'"\\])+`
 )
 
 // secretShapes are the ways in which a command gives a secret away. The first
@@ -21,10 +23,13 @@ var secretShapes = [...]struct{ hints, pattern string }{
 	{"authorization,cookie,key,token", `(?i)((?:authorization|cookie|api-key|-token): *)[^'"\n]+()`},
 	{"bearer", `(?i)(bearer +)[\w.~+/=-]+()`},
 	{"secret,token,pass,pwd,key,credential", `(?i)(` + secretName + `\\?["']: *\\?["'])[^"'\\]*()`},
-	{"secret,token,pass,pwd,key,credential", `(?i)(` + secretName + `=|\s--[\w-]*` + secretName + ` +)` + shellWord + `()`},
-	{"secret,pass,key", `(?i)((?:secret|password|api[_-]?key)(?::| =) +\\?["']?)[^\s;&|"'\\]+()`},
-	{"aws_", `(aws_(?:secret_access_key|session_token) +)` + shellWord + `()`},
-	{"curl", `(\s(?:-u|--user)[ =]?['"]?[^\s:]+:)[^\s'"]+()`},
+	{"secret,token,pass,pwd,key,credential", `(?i)(` + secretName + `=|\bpass=|\s--[\w-]*` + secretName + `(?: |\\\n)+)` + shellWord + `()`},
+	{"secret,token,pass,key", `(?i)(` + secretSetting + `\\?["'])[^\s;&|"'\\][^"'\\\n]*()`},
+	{"secret,token,pass,key", `(?i)(` + secretSetting + `)[^\s;&|"'\\]+()`},
+	{"set ", `(?i)(\bset +(?:-\S+ +)*\S*(?:secret|token|password|_key) +)` + shellWord + `()`},
+	{"curl", `(\s(?:-u|--user)[ =]?['"][^\s:]+:)[^'"]+()`},
+	{"curl", `(\s(?:-u|--user)[ =]?[^\s:'"]+:)` + shellWord + `()`},
+	{"docker,redis-cli,pass:", `((?:docker login[^;&|\n]*?\s-p|redis-cli[^;&|\n]*?\s-a) +|\spass:)` + shellWord + `()`},
 	{"mysql,mariadb,sshpass", `((?:(?:mysql|mariadb)[^;&|\n]*?\s-p|sshpass +-p *))` + shellWord + `()`},
 	{"ghp_,gho_,ghs_,ghu_,github_pat_,glpat-,sk-,sk_live_,xox,npm_,akia,asia,aiza,eyj",
 		`\b(gh[posu]_|github_pat_|glpat-|sk-|sk_live_|xox[a-z]-|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}()`},

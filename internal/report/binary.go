@@ -17,11 +17,11 @@ const gitDigits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxy
 
 // indexLine is what git needs to know where the patch of a binary file ends.
 func indexLine(p FilePair) string {
-	return "index " + blobName(p.Before, p.Old) + ".." + blobName(p.After, p.New) + "\n"
+	return "index " + blobName(p.Format, p.Before, p.Old) + ".." + blobName(p.Format, p.After, p.New) + "\n"
 }
 
-func blobName(v store.Version, content []byte) string {
-	name := git.SHA1.BlobName(content)
+func blobName(format git.ObjectFormat, v store.Version, content []byte) string {
+	name := format.BlobName(content)
 	if !v.Exists() {
 		return strings.Repeat("0", len(name))
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/rogpeppe/go-internal/diff"
 
 	"safesh/internal/fsx"
+	"safesh/internal/git"
 	"safesh/internal/history"
 	"safesh/internal/store"
 	"safesh/internal/text"
@@ -25,6 +26,8 @@ type FilePair struct {
 	Unread error
 	// WithData is set if the patch of a binary file is to have its content.
 	WithData bool
+	// Format is that of the repository.
+	Format git.ObjectFormat
 }
 
 // Patch writes a pair as git does. Paths are from top, and what git would refuse is a comment:

@@ -62,14 +62,28 @@ func NewListing(entries []Entry) Listing {
 // AppendTo decodes the entries.
 func (l Listing) AppendTo(entries []Entry) []Entry {
 	for d := (decoder{data: string(l)}); d.more(); {
-		e := Entry{Name: d.text(), Version: d.version()}
-		e.Changed = e.Modified + d.number()
-		both := d.number()
-		e.Left = uint8(both & 0xf)
-		e.Tries = uint8(both >> 4)
-		entries = append(entries, e)
+		entries = append(entries, d.entry())
 	}
 	return entries
+}
+
+// find returns the entry with a name, or the zero Entry.
+func (l Listing) find(name string) Entry {
+	for d := (decoder{data: string(l)}); d.more(); {
+		if e := d.entry(); e.Name == name {
+			return e
+		}
+	}
+	return Entry{}
+}
+
+func (d *decoder) entry() Entry {
+	e := Entry{Name: d.text(), Version: d.version()}
+	e.Changed = e.Modified + d.number()
+	both := d.number()
+	e.Left = uint8(both & 0xf)
+	e.Tries = uint8(both >> 4)
+	return e
 }
 
 // Totals are what a checkpoint knows of itself.
@@ -100,6 +114,8 @@ type Checkpoint struct {
 	unsaved []string
 	saved   Totals
 	decoded map[string][]Entry
+	// hasSearched is set by the first Lookup in a folder.
+	hasSearched bool
 
 	path string
 	lock *os.File
@@ -287,7 +303,7 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 	for above := range fsx.Upwards(path) {
 		e, known = FindEntry(c.Entries(""), above)
 		if !known && above != "/" && c.IsListed(fsx.Parent(above)) {
-			e, _ = FindEntry(c.Entries(fsx.Parent(above)), filepath.Base(above))
+			e = c.entryIn(fsx.Parent(above), filepath.Base(above))
 			known = true
 		}
 		switch {
@@ -301,6 +317,17 @@ func (c *Checkpoint) Lookup(path string) (e Entry, known bool) {
 		}
 	}
 	return Entry{}, false
+}
+
+// entryIn builds no list of a folder's entries for the first question. An rm of one file has no other.
+func (c *Checkpoint) entryIn(dir, name string) Entry {
+	if _, isDecoded := c.decoded[dir]; !isDecoded && !c.hasSearched {
+		c.hasSearched = true
+		listing, _ := c.Listing(dir)
+		return listing.find(name)
+	}
+	e, _ := FindEntry(c.Entries(dir), name)
+	return e
 }
 
 // Close lets other processes have the checkpoint. It cannot be read afterwards.

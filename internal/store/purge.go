@@ -27,9 +27,9 @@ type Scope struct {
 // partSuffixes are those of a file itself, and of the ones that SQLite keeps beside a database, which have its content.
 var partSuffixes = [...]string{"", "-wal", "-journal", "-shm"}
 
-func (scope Scope) covers(path string) bool {
+func (scope Scope) covers(path string, v Version) bool {
 	suffix, isBeside := strings.CutPrefix(path, scope.Path)
-	isPart := isBeside && slices.Contains(partSuffixes[:], suffix)
+	isPart := isBeside && v.Mode.IsFile() && slices.Contains(partSuffixes[:], suffix)
 	return scope.Path == "" || fsx.Within(path, scope.Path) || isPart
 }
 
@@ -94,7 +94,7 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 		return journal.Entry{}, nil // what cannot be read cannot be told apart
 	}
 	inScope := func(c Change) bool { return !scope.Routine || c.Flags.Has(Routine) }
-	goes := func(c Change) bool { return inScope(c) && scope.covers(c.Path) }
+	goes := func(c Change) bool { return inScope(c) && scope.covers(c.Path, c.Before) }
 	entry := logEntry(journal.Purged, r, changes, goes)
 	var failures []error
 	inTrees := false
@@ -105,7 +105,7 @@ func (s *Store) purgeRecord(r *Record, scope Scope) (journal.Entry, error) {
 		}
 		for _, suffix := range partSuffixes {
 			inside, found := s.EntryInTree(c.Before, scope.Path[len(c.Path):]+suffix)
-			if !found {
+			if !found || !scope.covers(scope.Path+suffix, VersionOf(inside)) {
 				continue
 			}
 			weight := s.Weigh(inside)
@@ -130,7 +130,7 @@ func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 	var failures []error
 	var formerly string
 	inScope := func(file string, v Version) bool {
-		goes := v.IsKept() && (scope.covers(file) || scope.covers(fsx.Rebase(file, formerly, s.Project)))
+		goes := v.IsKept() && (scope.covers(file, v) || scope.covers(fsx.Rebase(file, formerly, s.Project), v))
 		if goes {
 			*copies++
 		}
@@ -165,7 +165,7 @@ func (s *Store) projectsNameIn(checkpoint string) string {
 func (s *Store) purgeJournals(scope Scope) error {
 	goes := func(event Event) bool {
 		holdsContent := event.Before.Packed || event.Before.Item != ""
-		return holdsContent && scope.covers(event.Path)
+		return holdsContent && scope.covers(event.Path, event.Before)
 	}
 	var failures []error
 	for _, j := range s.Journals() {

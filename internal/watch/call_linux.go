@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"os"
+	"strings"
 
 	"golang.org/x/sys/unix"
 
@@ -114,6 +115,12 @@ func (c *call) find(dir, path arg, follow bool) (target, error) {
 	if follow && (text == os.DevNull || text == "/dev/tty") { // which every bash opens
 		return target{}, errNothingToKeep
 	}
+	if c.action == actSetMode {
+		if text == "" && c.n.arg(c.flags)&unix.AT_EMPTY_PATH != 0 {
+			return c.findOpen()
+		}
+		follow = follow || strings.HasSuffix(text, "/")
+	}
 	t, err := c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)
 	if err == nil && c.awaitOthersAt(t.Path) {
 		t, err = c.resolve(c.root, startLink(c.n.dir(dir)), text, follow)
@@ -133,7 +140,7 @@ func (c *call) findOpen() (target, error) {
 
 func (c *call) line() *line {
 	tree := c.treeOf(c.process)
-	if tree.churn != nil && c.subject != "" && c.isChurn(c.subject) {
+	if c.isChurning(tree) {
 		tree = tree.churn
 	}
 	l := c.lineAt(tree)

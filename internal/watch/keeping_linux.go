@@ -152,6 +152,9 @@ func (c *call) rename(how uint64) error {
 		return err
 	}
 	to, err := c.destination()
+	if c.isChurn != nil && !c.isChurn(from.Path) { // to move work to a cache is no churn
+		c.subject = from.Path
+	}
 	switch {
 	case err != nil:
 		return err

@@ -27,9 +27,8 @@ func (w *Watch) wrap(tree *processTree, name string) {
 	if tree.run == nil {
 		tree.run = &run{began: int64(sinceEpoch() + bornEarliest)}
 	}
-	dir, isCache := w.dirOf(tree.pid), w.baseStore().IsChurn
-	w.isChurn = func(path string) bool { return isCache(path) || tree.run.isMountPoint(dir, path) }
-	churn := places.Begin("", name+" (its own files)", dir)
+	w.isChurn = w.baseStore().IsChurn
+	churn := places.Begin("", name+" (its own files)", w.dirOf(tree.pid))
 	tree.churn = &processTree{session: tree.session, origin: churn, run: tree.run, unattended: true, pid: tree.pid, started: tree.started}
 }
 
@@ -147,6 +146,15 @@ func (c *call) isProgramsNewFile(t target) bool {
 	}
 	l := c.lines[churn.origin.ID]
 	return l != nil && l.made.ageOf(t) != notMade
+}
+
+// isChurning reports whether a call of a wrapped program is about that program's own files.
+func (c *call) isChurning(program *processTree) bool {
+	if program.churn == nil || c.subject == "" {
+		return false
+	}
+	isCleaningUp := c.action == actUnlink && program.run.isMountPoint(program.churn.origin.Dir, c.subject)
+	return isCleaningUp || c.isChurn(c.subject)
 }
 
 // isMountPoint reports whether path looks like what a sandbox has made to mount over:

@@ -69,7 +69,7 @@ func (f *flattening) next() {
 		if f.inWord {
 			f.put(token, false, true)
 		} else {
-			f.rest = f.rest[strings.IndexByte(f.rest+"\n", '\n'):]
+			f.rest = f.rest[len(upTo(f.rest, "\n")):]
 		}
 	default:
 		f.put(token, false, true)
@@ -98,7 +98,7 @@ func (f *flattening) separate(isJob bool) {
 
 // keyword takes one from the start of a command, if there is one.
 func (f *flattening) keyword() (found bool) {
-	word := f.rest[:strings.IndexAny(f.rest+" ", " \t\n;&|)<>")]
+	word := upTo(f.rest, " \t\n;&|)<>")
 	switch words := strings.SplitN(f.rest, " ", 4); {
 	case slices.Contains(f.ignored, word):
 	case word == "for" && len(words) == 4 && words[2] == "in" && len(f.substitutions) == 0:
@@ -210,4 +210,12 @@ func quoteVariables(word *syntax.Word) {
 			word.Parts[i] = &syntax.DblQuoted{Left: part.Pos(), Right: part.End(), Parts: []syntax.WordPart{part}}
 		}
 	}
+}
+
+// upTo returns a text up to the first of some characters, or all of it.
+func upTo(text, ends string) string {
+	if end := strings.IndexAny(text, ends); end >= 0 {
+		return text[:end]
+	}
+	return text
 }

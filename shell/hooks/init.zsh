@@ -3,12 +3,13 @@
 
 # Says what is about to run: $1 as it was typed, and $3 with its aliases expanded.
 __safesh_describe() {
-	local __safesh_word __safesh_kind
+	local __safesh_word __safesh_kind __safesh_expanding
+	[[ $3 != *\$* ]] || __safesh_expanding=${3#*\$}
 	[[ $1 != ' '* || ! -o histignorespace ]] || __safesh_kind=private
 	builtin printf '%s\0' "${1:-$3}" "$__safesh_kind" "$3"
 	for __safesh_word in ${(u)=${3[1,4000]//[^[:alnum:]_]/ }}; do
 		(( ! ${+functions[$__safesh_word]} )) || builtin printf '%s\0' "$__safesh_word"
-		[[ $3 == *'$'*$__safesh_word* ]] || continue
+		[[ $__safesh_expanding == *$__safesh_word* ]] || continue
 		# The hidden ones are zsh's own tables, such as $history. A value may stand whole, or be split into words.
 		if [[ ${parameters[$__safesh_word]-} == (scalar|array|association)* && $parameters[$__safesh_word] != *-hide-* ]]; then
 			builtin printf "$__safesh_word=%s\0" "${(@P)__safesh_word}" ${(P)=__safesh_word}

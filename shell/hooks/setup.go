@@ -7,10 +7,12 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
+	"safesh/shell/internal/judge"
 )
 
 // The comment at the end of the line says what came with it, and so has to go with it.
@@ -77,6 +79,9 @@ func (s *Shell) Remove() (Edit, error) {
 	if strings.HasSuffix(e.Line, withNewline) && len(e.after) == strings.Index(e.before, e.own) {
 		e.after = strings.TrimSuffix(e.after, "\n")
 	}
+	if isBash(e.before) && !isBash(e.after) { // its user has put it in a block, which must not be empty
+		e.after = strings.Replace(e.before, e.Line, ":", 1)
+	}
 	e.removesFile = strings.HasSuffix(e.Line, withFile) && e.after == ""
 	return e, nil
 }
@@ -91,17 +96,36 @@ func (s *Shell) IsSetUp() bool {
 func (s *Shell) ProfileInTheWay() string {
 	for _, name := range s.profiles {
 		path := filepath.Join(state.Home(), name)
-		if content, err := os.ReadFile(path); err == nil {
-			if strings.Contains(string(content), filepath.Base(s.startupFile())) {
-				return ""
-			}
-			return path
+		if _, err := os.Stat(path); err != nil {
+			continue
 		}
+		byWayOfProfile := mentions(path, ".profile") && mentions(filepath.Join(state.Home(), ".profile"), filepath.Base(s.startupFile()))
+		if byWayOfProfile || mentions(path, filepath.Base(s.startupFile())) {
+			return ""
+		}
+		return path
 	}
 	if len(s.profiles) > 0 {
 		return filepath.Join(state.Home(), s.profiles[0])
 	}
 	return ""
+}
+
+// mentions reports whether a start-up file has another's name outside its comments.
+func mentions(path, name string) bool {
+	content, _ := os.ReadFile(path) // a shell could not read it either
+	for line := range strings.Lines(string(content)) {
+		code, _, _ := strings.Cut(line, "#")
+		if slices.Contains(strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(" \t\r\n/;&|\"'", c) }), name) {
+			return true
+		}
+	}
+	return false
+}
+
+func isBash(code string) bool {
+	_, err := judge.Parse(code)
+	return err == nil
 }
 
 func (s *Shell) readStartup() (Edit, error) {
@@ -115,7 +139,7 @@ func (s *Shell) readStartup() (Edit, error) {
 		code, _, _ := strings.Cut(line, "#")
 		if strings.Contains(line, " "+mark) {
 			e.own = cmp.Or(e.own, line)
-		} else if strings.Contains(code, "safesh init "+s.Name) && !strings.Contains(line, mark) {
+		} else if strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(code), "safesh init "+s.Name) && !strings.Contains(line, mark) {
 			e.ByHand = true
 		}
 	}

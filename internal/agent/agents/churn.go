@@ -60,8 +60,11 @@ func (c Churn) Holds(path string) bool {
 }
 
 func isAuthored(names []string) bool {
+	// Deeper down, plugins has what the agent has downloaded.
+	isAtTop := len(names) == 1 || (len(names) == 2 && names[0] == "plugins")
+	extension := strings.ToLower(filepath.Ext(names[len(names)-1]))
 	switch {
-	case len(names) == 1 && slices.Contains([]string{".md", ".sh", ".py"}, strings.ToLower(filepath.Ext(names[0]))):
+	case isAtTop && slices.Contains([]string{".md", ".sh", ".py", ".js", ".mjs", ".ts"}, extension):
 		return true
 	case slices.Contains(authored[:], names[0]):
 		return len(names) == 1 || names[1] != ".system" // which the agent unpacks there

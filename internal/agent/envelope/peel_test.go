@@ -26,6 +26,7 @@ func TestPeel(t *testing.T) {
 		{src: "command cd x && eval 'ls'" + evalEnd},
 		{src: "builtin export CDPATH=$x && eval 'ls'" + evalEnd},
 		{src: "eval 'ls'" + evalEnd + "; ls"},
+		{src: `python3 -c 'import os; os.remove(".bashrc")'`},
 		{src: "ssh host /x/bash -c 'ls'"},
 		{src: "env -i /x/bash -c 'ls'"},
 		{src: "exec /x/bash -c 'ls' name argument"},

@@ -9,6 +9,7 @@ import (
 
 	"safesh/intercept"
 	"safesh/internal/bounded"
+	"safesh/internal/env/state"
 )
 
 // A shape is one kind of wrapper, whichever agent sends it.
@@ -100,9 +101,10 @@ func matchEvaluated(file *syntax.File, src string) (Envelope, bool) {
 	return quotedEnvelope(eval, words[1:])
 }
 
-func hintForwarded(src string) bool {
-	hasShell := func(name string) bool { return strings.Contains(src, name) }
-	return strings.Contains(src, "c '") && slices.ContainsFunc([]string{"bash", "zsh", "safesh"}, hasShell)
+func hintForwarded(src string) bool { return strings.Contains(src, "c '") && mentionsShell(src) }
+
+func mentionsShell(text string) bool {
+	return slices.ContainsFunc([]string{"bash", "zsh", "safesh"}, func(name string) bool { return strings.Contains(text, name) })
 }
 
 // matchForwarded matches Codex's shape, and the layers of Claude Code's sandbox:
@@ -119,6 +121,9 @@ func matchForwarded(file *syntax.File, src string) (Envelope, bool) {
 	}
 	takesLine := func(option string) bool { return option != "-l" }
 	if shell < 0 || !slices.ContainsFunc(words[shell+1:len(words)-1], takesLine) {
+		return Envelope{}, false
+	}
+	if !mentionsShell(path.Base(words[shell])) && !state.IsSafesh(words[shell]) { // python3 takes -c too
 		return Envelope{}, false
 	}
 	execs := shell == 1 && words[0] == "exec"

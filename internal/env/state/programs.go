@@ -89,7 +89,7 @@ func InstalledProgram() (path string, isOnPath bool) {
 
 // CheckLasts fails for a program that `go run` has built.
 func CheckLasts(program string) error {
-	if strings.Contains(program, "/go-build") {
+	if _, rest, found := strings.Cut(program, "/go-build"); found && strings.HasPrefix(strings.TrimLeft(rest, "0123456789"), "/") {
 		return errors.New("this safesh is a temporary build: run `go install .`, then set up with the installed one")
 	}
 	return nil
