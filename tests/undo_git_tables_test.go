@@ -29,16 +29,70 @@ func TestReftablesComeBackWithTheirLogsAndTags(t *testing.T) {
 	}
 }
 
-func TestAChangeOfTheFormatOfRefsIsTakenBack(t *testing.T) {
+func TestDamageToReftablesIsTakenBack(t *testing.T) {
 	t.Parallel()
 	w := withReftables(newWorld(t).with(gitIdentity...))
-	w.mustBash(gitHistory)
+	w.mustBash(gitHistory + "git worktree add -q ../fix -b fix")
 	before := w.mustBash(gitSnapshot).stdout
-	for _, line := range []string{"git refs migrate --ref-format=files", "rm .git/reftable/*.ref", "rm .git/reftable/*", ": >.git/reftable/tables.list"} {
+	for _, line := range []string{
+		"rm .git/reftable/*.ref", "rm .git/reftable/*", ": >.git/reftable/tables.list", "echo junk >>.git/reftable/tables.list",
+		"echo junk >.git/HEAD", "rm .git/worktrees/fix/reftable/*.ref", "git worktree remove ../fix; git worktree add -q ../fix -b other",
+		"git worktree remove ../fix; git refs migrate --ref-format=files",
+	} {
 		w.sh(line).wantStatus(0)
 		w.safesh("undo").wantStatus(0)
 		wantGitSnapshot(w, "after undoing "+line, before)
 	}
+}
+
+func TestAMigrationStaysOnceItsReftablesHaveMovedOn(t *testing.T) {
+	t.Parallel()
+	w := withReftables(newWorld(t).with(gitIdentity...)).with("GIT_DEFAULT_REF_FORMAT=files")
+	w.mustBash(gitHistory)
+	w.sh("git refs migrate --ref-format=reftable").wantStatus(0)
+	w.mustBash("git commit -q --allow-empty -m later")
+	before := w.mustBash(gitSnapshot).stdout
+	w.safesh("undo").wantStatus(1)
+	wantGitSnapshot(w, "after the undo", before)
+}
+
+// All refs share one list of tables, which both lines write to.
+func TestALineLeavesTheRefsThatAnotherChangedMeanwhile(t *testing.T) {
+	for _, elsewhere := range []string{".", "../fix"} {
+		watchedAndNot(t, elsewhere, func(t *testing.T, setting string) {
+			w := withReftables(newWorld(t).with(gitIdentity...)).with(setting)
+			w.mustBash(gitHistory + "git worktree add -q ../fix -b fix; mkfifo ~/started ~/go")
+			w.sh("touch .git/x").wantStatus(0)
+			first := w.command(safeshBin, "-c", "git branch -qD topic; echo >~/started; read <~/go; git tag -d v1")
+			must(t, first.Start())
+			w.mustBash("read <~/started")
+			w.with("SAFESH_SESSION=other").in(elsewhere).sh("git branch other").wantStatus(0)
+			w.mustBash("echo >~/go")
+			must(t, first.Wait())
+			w.safesh("undo", "--yes").wantStatus(0)
+			w.bash("git for-each-ref --format='%(refname:short)' | xargs").wantStdout("fix main other topic v1")
+		})
+	}
+}
+
+func TestUndoWritesNoTableWhileGitHasTheLock(t *testing.T) {
+	t.Parallel()
+	w := withReftables(newWorld(t).with(gitIdentity...))
+	w.mustBash(gitHistory)
+	w.sh("git branch -qD topic").wantStatus(0)
+	w.write(".git/reftable/tables.list.lock", "")
+	w.safesh("undo").wantStatus(1).wantStderr("git is at work")
+	w.mustBash("rm .git/reftable/tables.list.lock")
+	w.safesh("undo").wantStatus(0)
+	w.mustBash("git rev-parse topic && git branch next")
+}
+
+func TestACommitIsPassedOverThoughOldReflogEntriesExpire(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "GIT_COMMITTER_DATE='2020-01-01 00:00' git commit -q --allow-empty -m old")
+	w.sh("echo more >>b").wantStatus(0)
+	w.sh("git commit -qam more; git reflog expire --all").wantStatus(0)
+	w.safesh("undo").wantStatus(0).wantStdout("Took back `echo more")
 }
 
 func TestALockThatGitHasReleasedStaysAway(t *testing.T) {

@@ -9,6 +9,8 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"iter"
+	"slices"
 	"strings"
 )
 
@@ -17,12 +19,13 @@ import (
 const (
 	tableMagic = "REFT"
 	// SHA-256 needs version 2, whose header ends with the name of the hash.
-	sha256Mark = "s256"
-	// The footer repeats the header. Five offsets follow, the fourth of which is that of the logs, and a checksum.
-	footerExtraSize, logOffsetAt = 5*8 + 4, 3 * 8
-	lastUpdateAt                 = 16
+	sha256Mark   = "s256"
+	lastUpdateAt = 16
+	// The footer repeats the header. Five offsets follow, of which these are some, and a checksum.
+	footerExtraSize                = 5*8 + crc32.Size
+	refIndexAt, logsAt, logIndexAt = 0, 3 * 8, 4 * 8
 
-	refBlock, logBlock = 'r', 'g'
+	refBlock, logBlock, indexBlock = 'r', 'g', 'i'
 	// A block begins with a byte for its type, and three for its size.
 	blockHeadSize, maxBlockSize = 4, 1<<24 - 1
 	// A block ends with offsets at which a search may start, and their count.
@@ -42,63 +45,114 @@ const (
 
 var errReftable = errors.New("a reftable is damaged, or of a version that safesh does not know")
 
-// A Reftable is one file of a Stack.
+// A Reftable is one file of a Stack. It may have a million refs, so a block is decoded only when it is needed.
 type Reftable struct {
-	lastUpdate uint64
-	// refs has values as loose refs have them, and "" for one that is deleted.
-	refs map[string]string
-	// peeled has the object that each annotated tag leads to, by the tag's.
-	peeled map[string]string
-	// logs has each ref's entries by the numbers of their updates. The zero entry is a deleted one.
-	logs map[string]map[uint64]LogEntry
+	// data lacks the footer, and offsets are those in that.
+	data, offsets    []byte
+	header, hashSize int
+	blocks           map[int]block
+	isDamaged        bool
 }
 
-// ParseReftable reads one.
-func ParseReftable(data []byte, format ObjectFormat) (*Reftable, error) {
-	header := len(tableHeader(format, 0, 0))
-	end := len(data) - header - footerExtraSize
-	if end < header || !bytes.HasPrefix(data, tableHeader(format, 0, 0)[:len(tableMagic)+1]) {
+// A block has records of one type, in the order of their keys. Its type is 0 past the last.
+type block struct {
+	blockType byte
+	records   []record
+	next      int
+}
+
+// A record is a ref, an entry of a log, or an index's pointer to the block that ends with its key.
+type record struct {
+	key string
+	// value is as a loose ref has it, and peeled is the object that an annotated tag leads to.
+	value, peeled string
+	entry         LogEntry
+	offset        int
+}
+
+// OpenReftable checks the header and the footer of one. It takes data over.
+func OpenReftable(data []byte, format ObjectFormat) (*Reftable, error) {
+	header := tableHeader(format, 0, 0)
+	end := len(data) - len(header) - footerExtraSize
+	if end < len(header) || !bytes.HasPrefix(data, header[:len(tableMagic)+1]) {
 		return nil, errReftable
 	}
 	footer := data[end:]
 	if !bytes.Equal(footer, withChecksum(footer[:len(footer)-crc32.Size])) {
 		return nil, errReftable
 	}
-	t := &Reftable{
-		lastUpdate: binary.BigEndian.Uint64(data[lastUpdateAt:]),
-		refs:       map[string]string{}, peeled: map[string]string{}, logs: map[string]map[uint64]LogEntry{},
-	}
-	r := tableReader{Reftable: t, data: data[:end], header: header, hashSize: format.newHash().Size()}
-	logsAt := min(binary.BigEndian.Uint64(footer[header+logOffsetAt:]), uint64(end))
-	if !r.readBlocks(0, refBlock, r.readRef) || !r.readBlocks(int(logsAt), logBlock, r.readLog) {
-		return nil, errReftable
-	}
-	return t, nil
+	return &Reftable{
+		data: data[:end], offsets: footer[len(header):], header: len(header), hashSize: format.newHash().Size(), blocks: map[int]block{},
+	}, nil
 }
 
-type tableReader struct {
-	*Reftable
-	// data lacks the footer.
-	data             []byte
-	header, hashSize int
+func (t *Reftable) lastUpdate() uint64 { return binary.BigEndian.Uint64(t.data[lastUpdateAt:]) }
+
+func (t *Reftable) offset(at int) int {
+	return int(min(binary.BigEndian.Uint64(t.offsets[at:]), uint64(len(t.data))))
 }
 
-// readBlocks reads all of one type from an offset on, and reports whether they are sound.
-func (r tableReader) readBlocks(start int, blockType byte, read func(d *decoder, key string, kind int)) bool {
-	for {
-		head := max(start, r.header) // the first block counts the file's header as its own
-		if head+blockHeadSize > len(r.data) || r.data[head] != blockType {
-			return true
+// withPrefix yields the refs, or the entries of logs, whose keys begin so.
+func (t *Reftable) withPrefix(blockType byte, prefix string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		start, index := 0, t.offset(refIndexAt)
+		if blockType == logBlock {
+			start, index = t.offset(logsAt), t.offset(logIndexAt)
 		}
-		size := int(binary.BigEndian.Uint32(r.data[head:]) & maxBlockSize)
-		stored := bytes.NewReader(r.data[head+blockHeadSize:])
-		body, err := readBody(stored, start+size-head-blockHeadSize, blockType == logBlock)
-		if err != nil || !readRecords(body, read) {
-			return false
+		for index > 0 { // each level of an index lies before the one above it
+			start = len(t.data)
+			for pointer := range t.from(index, indexBlock, prefix) {
+				start = min(pointer.offset, start)
+				break
+			}
+			if start >= index || t.block(start).blockType != indexBlock {
+				break
+			}
+			index = start
 		}
-		rest := r.data[len(r.data)-stored.Len():]
-		start = len(r.data) - len(bytes.TrimLeft(rest, "\x00")) // which is padding
+		for r := range t.from(start, blockType, prefix) {
+			if !strings.HasPrefix(r.key, prefix) || !yield(r) {
+				return
+			}
+		}
 	}
+}
+
+// from yields the records from a key on, of the blocks of one type that begin at an offset.
+func (t *Reftable) from(offset int, blockType byte, key string) iter.Seq[record] {
+	return func(yield func(record) bool) {
+		for b := t.block(offset); b.blockType == blockType; b = t.block(b.next) {
+			first, _ := slices.BinarySearchFunc(b.records, key, func(r record, key string) int { return strings.Compare(r.key, key) })
+			for _, r := range b.records[first:] {
+				if !yield(r) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func (t *Reftable) block(offset int) block {
+	b, isRead := t.blocks[offset]
+	head := max(offset, t.header) // the first block counts the file's header as its own
+	if isRead || head+blockHeadSize > len(t.data) || !slices.Contains([]byte{refBlock, logBlock, indexBlock}, t.data[head]) {
+		return b
+	}
+	b.blockType = t.data[head]
+	size := int(binary.BigEndian.Uint32(t.data[head:]) & maxBlockSize)
+	stored := bytes.NewReader(t.data[head+blockHeadSize:])
+	body, err := readBody(stored, offset+size-head-blockHeadSize, b.blockType == logBlock)
+	if err == nil {
+		b.records, err = t.readRecords(body, b.blockType)
+	}
+	if err != nil {
+		t.isDamaged = true
+		return block{}
+	}
+	rest := t.data[len(t.data)-stored.Len():]
+	b.next = len(t.data) - len(bytes.TrimLeft(rest, "\x00")) // which is padding
+	t.blocks[offset] = b
+	return b
 }
 
 // readBody takes no more from stored than belongs to the block.
@@ -115,64 +169,73 @@ func readBody(stored *bytes.Reader, size int, isCompressed bool) ([]byte, error)
 	return io.ReadAll(io.LimitReader(inflated, int64(size)+1)) // it has to come to its checksum
 }
 
-func readRecords(body []byte, read func(d *decoder, key string, kind int)) bool {
+func (t *Reftable) readRecords(body []byte, blockType byte) (records []record, err error) {
 	end := len(body) - restartCountSize
 	if end >= 0 {
 		end -= restartSize * int(binary.BigEndian.Uint16(body[end:]))
 	}
 	if end < 0 {
-		return false
+		return nil, errReftable
 	}
 	d := &decoder{rest: string(body[:end])}
-	for key := ""; d.rest != "" && !d.failed; {
+	for key := ""; d.rest != ""; {
 		shared, lengthAndKind := d.varint(), d.varint()
 		if shared > len(key) {
-			return false
+			return nil, errReftable
 		}
 		key = key[:shared] + d.take(lengthAndKind>>kindBits)
-		read(d, key, lengthAndKind&(1<<kindBits-1))
+		r := record{key: key}
+		switch kind := lengthAndKind & (1<<kindBits - 1); {
+		case blockType == indexBlock:
+			r.offset = d.varint()
+		case blockType == refBlock:
+			t.readRef(d, &r, kind)
+		case len(key) < updateKeySize, kind > plainRecord:
+			d.failed = true
+		case kind == plainRecord:
+			r.entry = t.readLogEntry(d)
+		}
+		if d.failed {
+			return nil, errReftable
+		}
+		records = append(records, r)
 	}
-	return !d.failed
+	return records, nil
 }
 
-func (r tableReader) object(d *decoder) string { return hex.EncodeToString([]byte(d.take(r.hashSize))) }
+func (t *Reftable) object(d *decoder) string { return hex.EncodeToString([]byte(d.take(t.hashSize))) }
 
-func (r tableReader) readRef(d *decoder, name string, kind int) {
+func (t *Reftable) readRef(d *decoder, r *record, kind int) {
 	d.varint() // the number of its update
 	switch kind {
 	case deletedRecord:
-		r.refs[name] = ""
 	case plainRecord:
-		r.refs[name] = r.object(d)
+		r.value = t.object(d)
 	case peeledRecord:
-		r.refs[name] = r.object(d)
-		r.peeled[r.refs[name]] = r.object(d)
+		r.value = t.object(d)
+		r.peeled = t.object(d)
 	case symbolicRecord:
-		r.refs[name] = symbolicPrefix + d.text()
+		r.value = symbolicPrefix + d.text()
 	default:
 		d.failed = true
 	}
 }
 
-func (r tableReader) readLog(d *decoder, key string, kind int) {
-	if len(key) < updateKeySize || kind > plainRecord {
-		d.failed = true
-		return
+func (t *Reftable) readLogEntry(d *decoder) (e LogEntry) {
+	e.Old = t.object(d)
+	e.New = t.object(d)
+	person, address, seconds, zone := d.text(), d.text(), d.varint(), int16(d.uint16())
+	e.Signature = fmt.Sprintf("%s <%s> %d %+05d", person, address, seconds, zone)
+	e.Message = strings.TrimSuffix(d.text(), "\n")
+	return e
+}
+
+// ref returns the record of one, which has no value if the ref is deleted.
+func (t *Reftable) ref(name string) (r record, has bool) {
+	for r := range t.withPrefix(refBlock, name) {
+		return r, r.key == name
 	}
-	name := key[:len(key)-updateKeySize]
-	update := ^binary.BigEndian.Uint64([]byte(key[len(name)+1:]))
-	var e LogEntry
-	if kind == plainRecord {
-		e.Old = r.object(d)
-		e.New = r.object(d)
-		person, address, seconds, zone := d.text(), d.text(), d.varint(), int16(d.uint16())
-		e.Signature = fmt.Sprintf("%s <%s> %d %+05d", person, address, seconds, zone)
-		e.Message = strings.TrimSuffix(d.text(), "\n")
-	}
-	if r.logs[name] == nil {
-		r.logs[name] = map[uint64]LogEntry{}
-	}
-	r.logs[name][update] = e
+	return r, false
 }
 
 // tableHeader is that of a table whose blocks have no padding.

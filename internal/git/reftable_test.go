@@ -21,7 +21,7 @@ func TestALaterTableHidesAnEarlierOne(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		table, err := ParseReftable(data, SHA1)
+		table, err := OpenReftable(data, SHA1)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -34,19 +34,21 @@ func TestALaterTableHidesAnEarlierOne(t *testing.T) {
 	}
 }
 
-// FuzzParseReftable wants no panic, and no table from a file that is cut short.
-func FuzzParseReftable(f *testing.F) {
+// FuzzOpenReftable wants no panic, and no table from a file that is cut short.
+func FuzzOpenReftable(f *testing.F) {
 	_, data, _ := Stack{}.NextTable(exampleFiles(), nil, SHA1)
 	for at := range data {
 		f.Add(uint(at), byte(0xff))
 	}
 	f.Fuzz(func(t *testing.T, at uint, value byte) {
 		at %= uint(len(data))
-		if _, err := ParseReftable(data[:at], SHA1); err == nil {
+		if _, err := OpenReftable(data[:at], SHA1); err == nil {
 			t.Errorf("it takes the first %d of %d bytes", at, len(data))
 		}
 		damaged := bytes.Clone(data)
 		damaged[at] = value
-		_, _ = ParseReftable(damaged, SHA1)
+		if table, err := OpenReftable(damaged, SHA1); err == nil {
+			Stack{table}.Names("")
+		}
 	})
 }

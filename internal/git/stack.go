@@ -39,12 +39,25 @@ func IsInStack(name string) bool {
 	return strings.HasSuffix(name, "_HEAD")
 }
 
-// Names lists the files that it has, and some that it no longer has.
-func (s Stack) Names() (names []string) {
+// Err says whether anything that has been read was damaged.
+func (s Stack) Err() error {
+	if slices.ContainsFunc(s, func(t *Reftable) bool { return t.isDamaged }) {
+		return errReftable
+	}
+	return nil
+}
+
+// Names lists the files that begin with a prefix, and some that it no longer has.
+func (s Stack) Names(prefix string) (names []string) {
+	ofLogs, isLog := strings.CutPrefix(prefix, logPrefix)
 	for _, t := range s {
-		names = slices.AppendSeq(names, maps.Keys(t.refs))
-		for ref := range t.logs {
-			names = append(names, logPrefix+ref)
+		for r := range t.withPrefix(refBlock, prefix) {
+			names = append(names, r.key)
+		}
+		if isLog || prefix == "" {
+			for r := range t.withPrefix(logBlock, ofLogs) {
+				names = append(names, logPrefix+r.key[:len(r.key)-updateKeySize])
+			}
 		}
 	}
 	slices.Sort(names)
@@ -59,29 +72,32 @@ func (s Stack) File(name string) []byte {
 		return EncodeLog(slices.DeleteFunc(entries, func(e LogEntry) bool { return IsNull(e.Old + e.New) }))
 	}
 	for _, t := range slices.Backward(s) {
-		if value, has := t.refs[name]; has {
-			return []byte(value)
+		if r, has := t.ref(name); has {
+			return []byte(r.value)
 		}
 	}
 	return nil
 }
 
-// log returns a ref's entries, oldest first, and the numbers of their updates.
-func (s Stack) log(ref string) (updates []uint64, entries []LogEntry) {
-	all := map[uint64]LogEntry{}
+// log returns a ref's entries, oldest first, and their keys.
+func (s Stack) log(ref string) (keys []string, entries []LogEntry) {
+	all := map[string]LogEntry{}
 	for _, t := range s {
-		maps.Copy(all, t.logs[ref])
+		for r := range t.withPrefix(logBlock, ref+"\x00") {
+			all[r.key] = r.entry
+		}
 	}
-	maps.DeleteFunc(all, func(_ uint64, e LogEntry) bool { return e == LogEntry{} })
-	updates = slices.Sorted(maps.Keys(all))
-	for _, update := range updates {
-		entries = append(entries, all[update])
+	maps.DeleteFunc(all, func(_ string, e LogEntry) bool { return e == LogEntry{} }) // which is a deleted one
+	keys = slices.Sorted(maps.Keys(all))
+	slices.Reverse(keys)
+	for _, key := range keys {
+		entries = append(entries, all[key])
 	}
-	return updates, entries
+	return keys, entries
 }
 
-// A record is a key with its kind, and the value as it is stored.
-type record struct {
+// An encoded is a record's key with its kind, and its value as it is stored.
+type encoded struct {
 	key   string
 	kind  int
 	value []byte
@@ -92,10 +108,10 @@ type record struct {
 func (s Stack) NextTable(files map[string][]byte, earlier Stack, format ObjectFormat) (name string, table []byte, err error) {
 	first := uint64(1)
 	if len(s) > 0 {
-		first += s[len(s)-1].lastUpdate
+		first += s[len(s)-1].lastUpdate()
 	}
 	last := first
-	var refs, logs []record
+	var refs, logs []encoded
 	for name, content := range files {
 		if ref, isLog := strings.CutPrefix(name, logPrefix); isLog {
 			records := s.logRecords(ref, ParseLog(content), first)
@@ -109,15 +125,15 @@ func (s Stack) NextTable(files map[string][]byte, earlier Stack, format ObjectFo
 	table, refErr := appendBlock(bytes.Clone(header), len(header), refBlock, refs)
 	offsets := make([]byte, footerExtraSize-crc32.Size)
 	if len(refs) > 0 && len(logs) > 0 {
-		binary.BigEndian.PutUint64(offsets[logOffsetAt:], uint64(len(table)))
+		binary.BigEndian.PutUint64(offsets[logsAt:], uint64(len(table)))
 	}
 	table, logErr := appendBlock(table, len(header), logBlock, logs)
 	name = fmt.Sprintf("0x%012x-0x%012x-%08x.ref", first, last, crc32.ChecksumIEEE(table))
-	return name, append(table, withChecksum(append(header, offsets...))...), errors.Join(refErr, logErr)
+	return name, append(table, withChecksum(append(header, offsets...))...), errors.Join(refErr, logErr, s.Err())
 }
 
-func (s Stack) refRecord(name, value string) record {
-	r := record{key: name, kind: plainRecord, value: appendVarint(nil, 0)} // it is of the table's first update
+func (s Stack) refRecord(name, value string) encoded {
+	r := encoded{key: name, kind: plainRecord, value: appendVarint(nil, 0)} // it is of the table's first update
 	switch {
 	case value == "":
 		r.kind = deletedRecord
@@ -125,9 +141,11 @@ func (s Stack) refRecord(name, value string) record {
 		r.kind = symbolicRecord
 		r.value = appendText(r.value, Target(value))
 	default:
-		if i := slices.IndexFunc(s, func(t *Reftable) bool { return t.peeled[value] != "" }); i >= 0 {
-			r.kind = peeledRecord
-			value += s[i].peeled[value]
+		for _, t := range s {
+			if tag, _ := t.ref(name); tag.value == value && tag.peeled != "" {
+				r.kind = peeledRecord
+				value += tag.peeled
+			}
 		}
 		r.value, _ = hex.AppendDecode(r.value, []byte(value)) // it has been read as an object's name
 	}
@@ -135,15 +153,15 @@ func (s Stack) refRecord(name, value string) record {
 }
 
 // logRecords deletes a ref's entries from the first that differs, and adds the wanted ones from an update on.
-func (s Stack) logRecords(ref string, wanted []LogEntry, first uint64) (records []record) {
+func (s Stack) logRecords(ref string, wanted []LogEntry, first uint64) (records []encoded) {
 	keyOf := func(update uint64) string { return string(binary.BigEndian.AppendUint64([]byte(ref+"\x00"), ^update)) }
-	updates, entries := s.log(ref)
+	keys, entries := s.log(ref)
 	same := 0
 	for same < min(len(entries), len(wanted)) && entries[same] == wanted[same] {
 		same++
 	}
-	for _, update := range updates[same:] {
-		records = append(records, record{key: keyOf(update), kind: deletedRecord})
+	for _, key := range keys[same:] {
+		records = append(records, encoded{key: key, kind: deletedRecord})
 	}
 	for i, e := range wanted[same:] {
 		person, rest, _ := strings.Cut(e.Signature, " <")
@@ -153,13 +171,13 @@ func (s Stack) logRecords(ref string, wanted []LogEntry, first uint64) (records 
 		value, _ := hex.DecodeString(e.Old + e.New)
 		value = appendVarint(appendText(appendText(value, person), address), seconds)
 		value = appendText(binary.BigEndian.AppendUint16(value, uint16(zone)), e.Message+"\n")
-		records = append(records, record{keyOf(first + uint64(i)), plainRecord, value})
+		records = append(records, encoded{keyOf(first + uint64(i)), plainRecord, value})
 	}
 	return records
 }
 
 // appendBlock puts all the records in one, unless there are none. Git packs them better when it next merges its tables.
-func appendBlock(table []byte, headerSize int, blockType byte, records []record) ([]byte, error) {
+func appendBlock(table []byte, headerSize int, blockType byte, records []encoded) ([]byte, error) {
 	if len(records) == 0 {
 		return table, nil
 	}
@@ -167,7 +185,7 @@ func appendBlock(table []byte, headerSize int, blockType byte, records []record)
 	if len(table) == headerSize {
 		firstRecord += headerSize
 	}
-	slices.SortFunc(records, func(a, b record) int { return strings.Compare(a.key, b.key) })
+	slices.SortFunc(records, func(a, b encoded) int { return strings.Compare(a.key, b.key) })
 	var body []byte
 	for _, r := range records {
 		body = appendVarint(appendVarint(body, 0), len(r.key)<<kindBits|r.kind)

@@ -92,7 +92,11 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 		}
 	}
 	for _, round := range plan.Rounds {
-		a.round(round)
+		if round[0].update == nil {
+			a.round(round)
+		} else if err := a.updateStack(round[0]); err != nil {
+			a.Failed = append(a.Failed, Obstacle{round[0].Path, err})
+		}
 	}
 	a.Parents = slices.DeleteFunc(a.Parents, func(dir string) bool { return !fsx.Exists(dir) })
 	refreshIndexes(a.Done)

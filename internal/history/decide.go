@@ -143,7 +143,8 @@ func (p *planner) isFinal(path string, now store.Version) bool {
 // leave says why what is at a change's path is not displaced.
 func (p *planner) leave(c Change, cause error) {
 	tookAll := c.Before.Whole || (c.After.Mode.IsFile() && c.After.Size == 0)
-	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) {
+	holdsRefs := isTableList(c.Path + "/tables.list") // which git would not read once its settings are back
+	if !c.Before.Exists() && !errors.Is(cause, ErrInUse) && !holdsRefs {
 		if c.After.Whole && !p.store.IsRoutinePath(c.Path, c.After) { // it has been given work since
 			c.Flags &^= store.Routine
 		}

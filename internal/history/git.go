@@ -133,10 +133,11 @@ func isDamage(name string, c Change) bool {
 		return true
 	}
 	if name == git.TableList {
-		return c.Before.Exists() != c.After.Exists()
+		return (c.Before.Size == 0) != (c.After.Size == 0)
 	}
-	isTable := roleOf(name) == roleTable && strings.HasSuffix(name, ".ref")
-	isFixed := roleOf(name) == roleObject || isTable || (strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample"))
+	isSample := strings.HasPrefix(name, "hooks/") && strings.HasSuffix(name, ".sample")
+	isStub := filepath.Base(name) == "HEAD" && fsx.Exists(fsx.Join(fsx.Parent(c.Path), git.TableList))
+	isFixed := roleOf(name) == roleObject || isSample || isStub || isTable(c.Path)
 	if !isFixed || !c.Before.Mode.IsFile() || !c.After.Mode.IsFile() {
 		return false
 	}
@@ -148,23 +149,19 @@ func isDamage(name string, c Change) bool {
 // and the git folders that they damaged.
 func replacedGitFolders(changes []Change) fsx.PathSet {
 	replaced := fsx.PathSet{}
-	// Git removes a reftable only as it writes a new list of them.
-	lostTable, hasNewList := fsx.PathSet{}, fsx.PathSet{}
+	isChecked := fsx.PathSet{}
 	for _, c := range changes {
 		if c.Before.Mode.IsDir() != c.After.Mode.IsDir() {
 			replaced[c.Path] = true
 		}
-		switch folder, name, inside := gitFolderOf(c.Path); {
-		case inside && isDamage(name, c):
+		folder, name, inside := gitFolderOf(c.Path)
+		if inside && isDamage(name, c) {
 			replaced[folder] = true
-		case name == git.TableList:
-			hasNewList[folder] = true
-		case strings.HasPrefix(name, "reftable/") && strings.HasSuffix(name, ".ref") && isRemovedFile(c):
-			lostTable[folder] = true
 		}
-	}
-	for folder := range lostTable {
-		replaced[folder] = replaced[folder] || !hasNewList[folder]
+		if stack := fsx.Parent(c.Path); inside && isInStackFolder(c.Path) && !isChecked[stack] {
+			isChecked[stack] = true
+			replaced[folder] = replaced[folder] || isBrokenStack(stack)
+		}
 	}
 	return replaced
 }

@@ -2,6 +2,7 @@ package history
 
 import (
 	"slices"
+	"sort"
 	"strings"
 	"time"
 
@@ -77,12 +78,15 @@ func isUsersRef(ref string) bool {
 
 func isHarmful(e git.LogEntry) bool { return !e.OnlyAdds() && !e.IsSwitch() }
 
+// isRecent is false for an entry that git's own maintenance may drop after any commit.
+func isRecent(e git.LogEntry) bool { return time.Since(time.Unix(e.Seconds(), 0)) < 30*24*time.Hour }
+
 func (s gitStep) losesAnything() bool {
 	refs, _ := s.refs()
 	for _, c := range refs {
 		if c.before != "" && isUsersRef(c.name) {
 			entries := s.logged(c.name)
-			isUnexplained := len(entries) == 0 || len(s.unlogged(c.name)) > 0
+			isUnexplained := len(entries) == 0 || slices.ContainsFunc(s.unlogged(c.name), isRecent)
 			if isUnexplained || slices.ContainsFunc(entries, isHarmful) {
 				return true
 			}
@@ -206,23 +210,34 @@ func (v gitVerdict) dropped(operations []Operation) string {
 		if step.removesObjects() && !step.makesObjects() && step.lacksHead() {
 			return "the repository's commits"
 		}
-		refs, _ := step.refs()
-		for _, c := range refs {
-			hadObject := c.before != "" && git.Target(c.before) == ""
-			if !hadObject || c.name == stashRef || !isUsersRef(c.name) {
-				continue
-			}
-			isLogged := slices.ContainsFunc(step.after.log(logOf(c.name)), func(e git.LogEntry) bool { return e.Old == c.before || e.New == c.before })
-			switch {
-			case isLogged, git.AllReachable(step.folder, []string{c.before}):
-			case c.after == "":
-				return RefName(c.name)
-			default:
-				return "commits of " + RefName(c.name)
-			}
+		if c, isLost := step.firstLostRef(); isLost && c.after == "" {
+			return RefName(c.name)
+		} else if isLost {
+			return "commits of " + RefName(c.name)
 		}
 	}
 	return ""
+}
+
+// firstLostRef finds one whose former commit neither its log nor another ref leads to.
+func (s gitStep) firstLostRef() (lost refChange, isLost bool) {
+	refs, _ := s.refs()
+	refs = slices.DeleteFunc(refs, func(c refChange) bool {
+		hadObject := c.before != "" && git.Target(c.before) == ""
+		if !hadObject || c.name == stashRef || !isUsersRef(c.name) {
+			return true
+		}
+		return slices.ContainsFunc(s.after.log(logOf(c.name)), func(e git.LogEntry) bool { return e.Old == c.before || e.New == c.before })
+	})
+	var commits []string
+	for _, c := range refs {
+		commits = append(commits, c.before)
+	}
+	first := sort.Search(len(refs), func(i int) bool { return !git.AllReachable(s.folder, commits[:i+1]) })
+	if first == len(refs) {
+		return lost, false
+	}
+	return refs[first], true
 }
 
 // lacksHead reports whether git no longer has the commit that HEAD names.

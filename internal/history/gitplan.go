@@ -404,7 +404,7 @@ func (w *rewinding) checkNames() {
 // filesIn lists the names of the files that are below a folder of the repository.
 func (w *rewinding) filesIn(dir string) (names []string) {
 	if stack, hasOne, _ := w.now.stack(""); hasOne && git.IsInStack(dir+"/") {
-		return slices.DeleteFunc(stack.Names(), func(name string) bool { return !fsx.Within(name, dir) })
+		return stack.Names(dir + "/")
 	}
 	if top, err := fsx.EntryAt(w.repo.path(dir)); err == nil {
 		for _, e := range walk(top) {

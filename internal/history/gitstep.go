@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -29,8 +30,9 @@ type repository struct {
 	worktrees []string
 	packed    map[store.Version]git.PackedRefs
 	// tables has the reftables that have been read, and stacks the same by the versions of their lists.
-	tables map[string]*git.Reftable
-	stacks map[store.Version]git.Stack
+	tables    map[string]*git.Reftable
+	stacks    map[store.Version]git.Stack
+	meanwhile func() laterChanges
 	// indexes has the two that were read last. One of a large project takes as long to read as git's own work.
 	indexes [2]readIndex
 	// editedTops returns the worktrees in which any of the records has changed files.
@@ -118,6 +120,7 @@ func (all *repositories) each(visit func(*repository, []gitStep)) {
 		r.timeline = &timeline{store: all.history.Store, folder: folder, oldest: r.spans[len(r.spans)-1].record}
 		r.findWorktrees()
 		r.editedTops = editedTops
+		r.meanwhile = sync.OnceValue(r.readMeanwhile)
 		for _, s := range r.spans {
 			r.readTables(s)
 			for path := range s.changes {
@@ -196,7 +199,8 @@ type gitState struct {
 func (s gitState) read(name string) ([]byte, error) {
 	if worktree, rest := splitWorktree(name); git.IsInStack(rest) {
 		if stack, hasOne, err := s.stack(worktree); hasOne || err != nil {
-			return stack.File(rest), err
+			content := stack.File(rest)
+			return content, cmp.Or(err, stack.Err())
 		}
 	}
 	v, err := s.at(name)

@@ -2,7 +2,10 @@ package history
 
 import (
 	"bytes"
+	"cmp"
+	"errors"
 	"maps"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -15,7 +18,9 @@ import (
 )
 
 // Refs and logs that are in reftables are read as the files that they would otherwise be, so all
-// else that judges and rewinds git knows only one format. An undo puts one more table on top.
+// else that judges and rewinds git knows only one format.
+
+var errTableGone = errors.New("git has merged a reftable of which no copy is kept")
 
 // stack returns a worktree's tables. hasOne is false if its refs are files.
 func (s gitState) stack(worktree string) (stack git.Stack, hasOne bool, err error) {
@@ -23,65 +28,161 @@ func (s gitState) stack(worktree string) (stack git.Stack, hasOne bool, err erro
 	if err != nil || !list.Mode.IsFile() {
 		return nil, false, err
 	}
-	if stack, isRead := s.stacks[list]; isRead {
-		return stack, true, nil
-	}
-	names, err := s.read(worktree + git.TableList)
-	if err != nil {
-		return nil, true, err
-	}
-	for name := range strings.FieldsSeq(string(names)) {
-		table, err := s.table(besideList(worktree, name))
-		if err != nil {
-			return nil, true, err
-		}
-		stack = append(stack, table)
-	}
-	s.stacks[list] = stack
-	return stack, true, nil
+	stack, err = s.stackOf(worktree, list)
+	return stack, true, err
 }
 
-func besideList(worktree, table string) string {
-	return worktree + filepath.Join(filepath.Dir(git.TableList), table)
-}
-
-// table reads each only once, as git never rewrites one.
-func (s gitState) table(name string) (*git.Reftable, error) {
-	if table := s.tables[name]; table != nil {
-		return table, nil
+// stackOf returns the tables that a version of a worktree's list names.
+func (r *repository) stackOf(worktree string, list store.Version) (git.Stack, error) {
+	stack, isRead := r.stacks[list]
+	if isRead {
+		return stack, nil
 	}
-	data, err := s.read(name)
+	path := r.path(worktree + git.TableList)
+	names, err := r.history.Content(path, list)
 	if err != nil {
 		return nil, err
 	}
-	table, err := git.ParseReftable(data, s.format)
-	if err == nil {
-		s.tables[name] = table
+	for name := range strings.FieldsSeq(string(names)) {
+		table, err := r.table(fsx.Join(fsx.Parent(path), name))
+		if err != nil {
+			return nil, err
+		}
+		stack = append(stack, table)
 	}
-	return table, err
+	r.stacks[list] = stack
+	return stack, nil
 }
 
-// readTables adds to a span the changes to the refs and logs in each stack whose list it has changed.
-func (r *repository) readTables(s span) {
-	for _, list := range slices.Collect(maps.Values(s.changes)) {
-		worktree, name := splitWorktree(r.name(list.Path))
-		if name != git.TableList || !list.Before.Exists() || !list.After.Exists() {
-			continue
+// table goes by a path alone, as git never rewrites a table or uses its name again.
+func (r *repository) table(path string) (table *git.Reftable, err error) {
+	if table := r.tables[path]; table != nil {
+		return table, nil
+	}
+	data, err := os.ReadFile(path)
+	if err != nil {
+		data, err = r.formerTable(path)
+	}
+	if err == nil {
+		r.tables[path], err = git.OpenReftable(data, r.format)
+	}
+	return r.tables[path], err
+}
+
+// formerTable finds one that has gone.
+func (r *repository) formerTable(path string) ([]byte, error) {
+	var changes []Change
+	for _, s := range r.spans {
+		changes = append(changes, s.changes[path])
+	}
+	hasIt := func(c Change) bool { return c.Before.Exists() }
+	if !slices.ContainsFunc(changes, hasIt) {
+		changes = append(changes, r.meanwhile()[path]...)
+	}
+	for _, c := range changes {
+		if data, err := r.history.Store.ReadContent(cmp.Or(c.Before, c.After)); err == nil && len(data) > 0 {
+			return data, nil
 		}
-		before, _, err := r.state(s, atStart).stack(worktree)
-		r.fail(name, err)
-		after, _, err := r.state(s, atEnd).stack(worktree)
-		r.fail(name, err)
-		isOfBoth := func(t *git.Reftable) bool { return slices.Contains(before, t) && slices.Contains(after, t) }
-		for _, file := range slices.DeleteFunc(slices.Concat(before, after), isOfBoth).Names() {
-			if was, is := before.File(file), after.File(file); !bytes.Equal(was, is) {
-				c := Change{Record: s.record, isInTable: true}
-				c.Change = store.Change{Path: r.path(worktree + file), Before: fileLike(was), After: fileLike(is), Flags: list.Flags}
-				s.changes[c.Path] = c
-				s.parts[c.Path] = s.parts[list.Path]
+	}
+	return nil, errTableGone
+}
+
+// readMeanwhile returns the changes to its stacks of all steps that have ended since the first of its own began.
+func (r *repository) readMeanwhile() laterChanges {
+	all := laterChanges{}
+	began := store.RecordName(r.timeline.oldest.Began, "")
+	for c := range changesSince(r.history.Store, began, func(other *store.Record) bool { return MayTouch(other, r.folder) }) {
+		if isInStackFolder(c.Path) {
+			all[c.Path] = append(all[c.Path], c)
+		} else if c.Before.Whole && fsx.Within(c.Path, r.folder) { // such as a worktree's folder
+			for below, e := range walkKept(r.history.Store, c.Before) {
+				all[c.Path+below] = append(all[c.Path+below], entryOf(c, c.Path+below, e))
 			}
 		}
 	}
+	return all
+}
+
+func isInStackFolder(path string) bool {
+	return filepath.Base(fsx.Parent(path)) == filepath.Dir(git.TableList)
+}
+func isTable(path string) bool { return isInStackFolder(path) && strings.HasSuffix(path, ".ref") }
+func isTableList(path string) bool {
+	return strings.HasSuffix(path, "/"+git.TableList) && isInGit(path)
+}
+
+// isBrokenStack reports whether the list in a folder names a table that is not there. Git can then read no ref.
+func isBrokenStack(folder string) bool {
+	read := func() string { return fsx.ReadSmall(fsx.Cwd, fsx.Join(folder, filepath.Base(git.TableList))) }
+	list := read()
+	isMissing := func(name string) bool { return !fsx.Exists(fsx.Join(folder, name)) }
+	return slices.ContainsFunc(strings.Fields(list), isMissing) && read() == list // or git has just merged them
+}
+
+// readTables adds to a span the changes to the refs and logs in each stack whose list it has written.
+func (r *repository) readTables(s span) {
+	for _, list := range slices.Collect(maps.Values(s.changes)) {
+		worktree, name := splitWorktree(r.name(list.Path))
+		if name != git.TableList || !list.After.Exists() {
+			continue
+		}
+		parts := r.ownParts(s, list.Path)
+		byOthers := map[string]store.Change{}
+		for i := range parts[1:] {
+			maps.Copy(byOthers, r.changesBetween(worktree, parts[i+1].After, parts[i].Before))
+		}
+		for _, part := range parts {
+			for path, change := range r.changesBetween(worktree, part.Before, part.After) {
+				c := Change{Change: change, Record: s.record, isInTable: true}
+				c.Flags = list.Flags
+				if newer := s.changes[path]; newer.isInTable {
+					c.After = newer.After
+				}
+				s.changes[path] = c
+				if _, isShared := byOthers[path]; isShared {
+					s.parts[path] = parts
+				}
+			}
+		}
+	}
+}
+
+// ownParts returns a span's changes to a list, newest first, less what steps that ran beside it wrote there.
+func (r *repository) ownParts(s span, path string) (parts []Change) {
+	for _, part := range s.parts[path] {
+		for _, other := range r.meanwhile()[path] {
+			isInside := other.Before.Exists() && !isEarlier(other.Before, part.Before) && !isEarlier(part.After, other.After)
+			isAll := other.Before.Same(part.Before) && other.After.Same(part.After)
+			if other.Record.ID != s.record.ID && isInside && !isAll {
+				later := part
+				later.Before = other.After
+				parts = append(parts, later)
+				part.After = other.Before
+			}
+		}
+		parts = append(parts, part)
+	}
+	return parts
+}
+
+// changesBetween returns those from one version of a worktree's list to another, by their paths.
+func (r *repository) changesBetween(worktree string, from, to store.Version) map[string]store.Change {
+	before, fromErr := r.stackOf(worktree, from)
+	after, toErr := r.stackOf(worktree, to)
+	if err := cmp.Or(fromErr, toErr); err != nil {
+		r.fail("refs", err)
+		return nil
+	}
+	changes := map[string]store.Change{}
+	isOfBoth := func(t *git.Reftable) bool { return slices.Contains(before, t) && slices.Contains(after, t) }
+	for _, name := range slices.DeleteFunc(slices.Concat(before, after), isOfBoth).Names("") {
+		if was, is := before.File(name), after.File(name); !bytes.Equal(was, is) {
+			path := r.path(worktree + name)
+			changes[path] = store.Change{Path: path, Before: fileLike(was), After: fileLike(is)}
+		}
+	}
+	r.fail("refs", cmp.Or(before.Err(), after.Err()))
+	return changes
 }
 
 // fileLike tells only whether there is such a file, and its size.
@@ -92,77 +193,11 @@ func fileLike(content []byte) store.Version {
 	return store.Version{Mode: unix.S_IFREG, Size: int64(len(content))}
 }
 
-// lostTables returns the changes that took a whole stack, as with its worktree.
-func (s gitStep) lostTables() []Change {
+// wholeStacks returns the changes that made or removed one, with its worktree. Those are taken back as files.
+func (s gitStep) wholeStacks() []Change {
 	return slices.DeleteFunc(s.changed(roleTable), func(c Change) bool {
 		worktree, _ := splitWorktree(s.name(c.Path))
-		return !c.Before.Exists() || !isRemovedFile(s.changes[s.path(worktree+git.TableList)])
+		list := s.changes[s.path(worktree+git.TableList)]
+		return list.Before.Exists() == list.After.Exists()
 	})
-}
-
-// addOtherRefs is for those that would be files of state or scratch, such as CHERRY_PICK_HEAD and ORIG_HEAD.
-func (w *rewinding) addOtherRefs(files gitFiles) {
-	for _, step := range w.steps {
-		for _, c := range slices.Concat(step.changed(roleState), step.changed(roleScratch)) {
-			name := w.repo.name(c.Path)
-			if !c.isInTable || w.goes(name) {
-				continue
-			}
-			now, isSet := files[name]
-			if !isSet {
-				now.content = w.now.file(name)
-			}
-			switch before := step.before.file(name); {
-			case bytes.Equal(now.content, before):
-			case bytes.Equal(now.content, step.after.file(name)), len(now.content) == 0, w.Force:
-				files[name] = gitFile{content: before}
-			case roleOf(name) == roleState:
-				w.movedOn(name, "changed")
-			}
-		}
-	}
-}
-
-// writeTables takes out of some files those that belong in a stack, and plans a new table for each stack.
-func (w *rewinding) writeTables(files gitFiles) {
-	updates := map[string]map[string][]byte{}
-	for name, file := range maps.Clone(files) {
-		worktree, rest := splitWorktree(name)
-		if _, hasStack, _ := w.now.stack(worktree); !hasStack || !git.IsInStack(rest) {
-			continue
-		}
-		if updates[worktree] == nil {
-			updates[worktree] = map[string][]byte{}
-		}
-		updates[worktree][rest] = file.content
-		delete(files, name)
-		if rest == "HEAD" && !w.view.at(w.repo.path(name)).Exists() { // git knows a worktree by this file
-			files[name] = gitFile{content: []byte("ref: refs/heads/.invalid\n")}
-		}
-	}
-	for worktree, update := range updates {
-		list := worktree + git.TableList
-		stack, _, err := w.now.stack(worktree)
-		w.repo.fail(list, err)
-		name, table, err := stack.NextTable(update, slices.Collect(maps.Values(w.repo.tables)), w.repo.format)
-		if err != nil {
-			w.refuse(err)
-		}
-		w.write(gitFiles{besideList(worktree, name): {content: table}})
-		w.write(gitFiles{list: {content: slices.Concat(w.now.file(list), []byte(name+"\n"))}})
-	}
-}
-
-// checkTableList is for the moment before the list of a stack is replaced. Git could not read a repository
-// whose list names a missing table: one that undo has failed to write, or that git has merged since the plan.
-func checkTableList(path, newList string, now store.Version) error {
-	if !hasContent(path, now) {
-		return ErrChanged
-	}
-	for name := range strings.FieldsSeq(fsx.ReadSmall(fsx.Cwd, newList)) {
-		if _, err := fsx.Lstat(fsx.Join(fsx.Parent(path), name)); err != nil {
-			return fsx.PathError("find", name, err)
-		}
-	}
-	return nil
 }

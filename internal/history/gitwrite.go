@@ -37,7 +37,7 @@ func (w *rewinding) planFiles() {
 	w.planState()
 	w.planPackedRefs()
 	w.addOtherRefs(files)
-	w.writeTables(files)
+	w.planStacks(files)
 	w.write(files)
 	if w.refusal != nil {
 		return
@@ -58,7 +58,7 @@ func (w *rewinding) batches(role gitRole, class store.Flags) (batches [][]Change
 		batch := step.changed(role)
 		if role == roleState {
 			batch = append(batch, slices.DeleteFunc(step.changed(roleIndex), func(c Change) bool { return !w.byBytes[w.repo.name(c.Path)] })...)
-			batch = append(batch, step.lostTables()...)
+			batch = append(batch, step.wholeStacks()...)
 		}
 		batch = slices.DeleteFunc(batch, func(c Change) bool {
 			isLockGone := strings.HasSuffix(c.Path, ".lock") && c.Before.Exists() // nothing would remove it again
@@ -307,20 +307,26 @@ func (w *rewinding) addAction(actions map[string]Action, path string, want store
 		return
 	}
 	action.Now.Whole = action.Now.Mode.IsDir() // a worktree's folder, or an empty one in a ref's place
-	if w.doubtful {
-		action.Flags = store.Doubtful
-	}
-	if err := w.mayWrite(action); err != nil {
-		w.refuse(fmt.Errorf("%s cannot be written: %w", w.repo.name(path), err))
-	}
-	if lock := path + ".lock"; w.view.at(lock).Exists() && !w.wasMade(lock) {
-		w.refuse(fmt.Errorf("git is at work, or has left %s behind", w.repo.name(lock)))
-	}
-	actions[path] = action
+	actions[path] = w.checked(action)
 	if parent := fsx.Parent(path); want.Exists() && !w.view.at(parent).Exists() {
 		like := w.view.at(w.repo.folder)
 		w.addAction(actions, parent, store.Version{Mode: like.Mode, Owner: like.Owner, Group: like.Group})
 	}
+}
+
+// checked refuses if an action may not be carried out, and gives it the repository's doubt.
+func (w *rewinding) checked(action Action) Action {
+	if w.doubtful {
+		action.Flags = store.Doubtful
+	}
+	if err := w.mayWrite(action); err != nil {
+		w.refuse(fmt.Errorf("%s cannot be written: %w", w.repo.name(action.Path), err))
+	}
+	lock := action.Path + ".lock"
+	if w.refusal == nil && w.view.at(lock).Exists() && !w.wasMade(lock) && !isReleased(lock) {
+		w.refuse(fmt.Errorf("git is at work, or has left %s behind", w.repo.name(lock)))
+	}
+	return action
 }
 
 // wasMade reports whether one of the steps made the file that is at a path.

@@ -5,7 +5,6 @@ import (
 	"strings"
 
 	"safesh/internal/fsx"
-	"safesh/internal/git"
 	"safesh/internal/store"
 	"safesh/internal/text"
 )
@@ -91,7 +90,7 @@ func Share(s *store.Store, project string, changes []store.Change, since string,
 	})
 	usesOpenFile := slices.ContainsFunc(guessers, func(c *Claimant) bool { return c.UsesOpenFile })
 	movesRefs := slices.ContainsFunc(changes, func(c store.Change) bool {
-		return strings.Contains(c.Path, "/.git/logs/") || strings.HasSuffix(c.Path, git.TableList)
+		return strings.Contains(c.Path, "/.git/logs/") || isTableList(c.Path)
 	})
 	if len(claimants) > 0 { // as a rule it gets them all
 		claimants[0].Found = slices.Grow(claimants[0].Found, len(changes))
@@ -178,7 +177,7 @@ func recordedSince(s *store.Store, project, since string) recorded {
 	for c := range changesSince(s, since, func(r *store.Record) bool { return project == "" || MayTouch(r, project) }) {
 		if newer, found := all[c.Path]; !found || overtook(c, newer) {
 			all[c.Path] = c
-		} else if c.Before.Whole && c.Before.IsKept() && !newer.Before.Exists() { // one made anew what the other took
+		} else if isRemade := c.Before.Whole && c.Before.IsKept() && !newer.Before.Exists(); isRemade || isTableList(c.Path) {
 			newer.Before = c.Before
 			all[c.Path] = newer
 		}
@@ -199,6 +198,9 @@ func (all recorded) explain(change *store.Change) bool {
 		return false
 	}
 	if c, ok := all[change.Path]; ok {
+		if isTableList(c.Path) && c.Before.Exists() && isEarlier(change.Before, c.Before) {
+			return false // another step wrote to it first. readTables takes out what is on record
+		}
 		if c.After.Same(change.After) || (c.After.Whole && change.After.Mode.IsDir()) {
 			return true
 		}

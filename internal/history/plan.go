@@ -60,6 +60,8 @@ type Action struct {
 	inPlace bool
 	// unlinks is set if a hard link to another file has taken its place. That file must keep its mode.
 	unlinks bool
+	// update is set if Path is a list of reftables. Want is then known only when it is written.
+	update *stackUpdate
 	// round is the index of the one that has it.
 	round int
 }

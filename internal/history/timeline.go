@@ -28,7 +28,9 @@ func addOlder(spans []span, c Change) []span {
 	}
 	s.changes[c.Path] = c
 	parts := s.parts[c.Path]
-	if last := len(parts) - 1; last >= 0 && !part.Flags.Has(store.KeepsAfter) {
+	last := len(parts) - 1
+	isApart := last < 0 || part.Flags.Has(store.KeepsAfter) || (isTableList(c.Path) && !parts[last].Before.Same(part.After))
+	if !isApart {
 		parts[last].Before = part.Before
 	} else {
 		s.parts[c.Path] = append(parts, part)

@@ -6,12 +6,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"strings"
 
 	"golang.org/x/sys/unix"
 
 	"safesh/internal/fsx"
-	"safesh/internal/git"
 	"safesh/internal/store"
 )
 
@@ -119,9 +117,6 @@ func (a *applier) create(t *task, dir int, other string) (err error) {
 	_ = fsx.EraseAt(dir, store.TempName, temp)
 	if other == "" || unix.Linkat(fsx.Cwd, other, dir, store.TempName, 0) != nil {
 		err = a.store.Create(dir, store.TempName, t.Want)
-	}
-	if err == nil && t.replaces && isInGit(t.Path) && strings.HasSuffix(t.Path, git.TableList) {
-		err = checkTableList(t.Path, temp, t.Now)
 	}
 	if err == nil {
 		err = t.rename(dir, store.TempName, dir, filepath.Base(t.Path))
