@@ -155,10 +155,11 @@ func replacedGitFolders(changes []Change) fsx.PathSet {
 			replaced[c.Path] = true
 		}
 		folder, name, inside := gitFolderOf(c.Path)
-		if inside && isDamage(name, c) {
-			replaced[folder] = true
+		if !inside {
+			continue
 		}
-		if stack := fsx.Parent(c.Path); inside && isInStackFolder(c.Path) && !isChecked[stack] {
+		replaced[folder] = replaced[folder] || isDamage(name, c)
+		if stack := fsx.Parent(c.Path); isInStackFolder(c.Path) && !isChecked[stack] {
 			isChecked[stack] = true
 			replaced[folder] = replaced[folder] || isBrokenStack(stack)
 		}

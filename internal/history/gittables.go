@@ -104,7 +104,7 @@ func (r *repository) readMeanwhile() laterChanges {
 }
 
 func isInStackFolder(path string) bool {
-	return filepath.Base(fsx.Parent(path)) == filepath.Dir(git.TableList)
+	return filepath.Base(filepath.Dir(path)) == filepath.Dir(git.TableList)
 }
 func isTable(path string) bool { return isInStackFolder(path) && strings.HasSuffix(path, ".ref") }
 func isTableList(path string) bool {
