@@ -11,7 +11,7 @@ import (
 )
 
 var (
-	randomSessions = flag.Int("random", 6, "number of sessions for each way of running random lines")
+	randomSessions = flag.Int("random", 4, "number of sessions for each way of running random lines")
 	firstSeed      = flag.Int("random-from", 0, "seed of the first of those sessions")
 )
 

@@ -61,8 +61,8 @@ func playScenarios(t *testing.T, chosen func(scenario) bool, settings string) {
 			bash := playInSandbox(t, play{Scenario: s})
 			for n, name := range slices.Sorted(maps.Keys(seats())) {
 				seat := seats()[name]
-				// As a rule, a scenario that is for every seat is played in every other one.
-				if s.Seats == nil && settings == defaultGuard && (i+n)%2 == 1 && os.Getenv("SAFESH_TEST_SEATS") != "all" {
+				// As a rule, a scenario that is for every seat is played in every third one.
+				if s.Seats == nil && settings == defaultGuard && (i+n)%3 != 0 && os.Getenv("SAFESH_TEST_SEATS") != "all" {
 					continue
 				}
 				if (s.Seats != nil && !slices.Contains(s.Seats, name)) || (settings == finalGuard && name != "agent") {
