@@ -37,6 +37,7 @@ func TestDamageToReftablesIsTakenBack(t *testing.T) {
 	for _, line := range []string{
 		"rm .git/reftable/*.ref", "rm .git/reftable/*", ": >.git/reftable/tables.list", "echo junk >>.git/reftable/tables.list",
 		"echo junk >.git/HEAD", "rm .git/worktrees/fix/reftable/*.ref", "git worktree remove ../fix; git worktree add -q ../fix -b other",
+		"rm .git/worktrees/fix/HEAD", "rm .git/worktrees/fix/reftable/tables.list",
 		"git worktree remove ../fix; git refs migrate --ref-format=files",
 	} {
 		w.sh(line).wantStatus(0)
@@ -54,6 +55,17 @@ func TestAMigrationStaysOnceItsReftablesHaveMovedOn(t *testing.T) {
 	before := w.mustBash(gitSnapshot).stdout
 	w.safesh("undo").wantStatus(1)
 	wantGitSnapshot(w, "after the undo", before)
+}
+
+func TestAListOfTablesThatHaveGoneStaysAway(t *testing.T) {
+	t.Parallel()
+	w := withReftables(newWorld(t).with(gitIdentity...))
+	w.mustBash(gitHistory + "git pack-refs")
+	w.sh("git tag v2").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("git tag v3; git pack-refs").wantStatus(0)
+	w.safesh("undo", "--force", id, ".git/reftable").wantStatus(1).wantStderr("git could read no ref")
+	w.mustBash("git rev-parse v3")
 }
 
 // All refs share one list of tables, which both lines write to.

@@ -768,6 +768,17 @@ func TestAConflictAfterASwitchSaysSo(t *testing.T) {
 	})
 }
 
+func TestAConflictThatIsOlderThanASwitchIsAnOrdinaryOne(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, "")
+	w.sh("echo first >a").wantStatus(0)
+	id := w.history().newestID()
+	w.sh("echo second >a; git commit -qam second").wantStatus(0)
+	w.sh("git switch -q topic").wantStatus(0)
+	w.sh("git switch -q main").wantStatus(0)
+	w.safesh("undo", id).wantStatus(1).wantStderr("it has changed since", "--force")
+}
+
 func TestListSaysThatASwitchTookAFile(t *testing.T) {
 	t.Parallel()
 	w := newGitWorld(t, "git switch -qc other; echo first >notes")

@@ -3,8 +3,11 @@ package reading
 import (
 	"os"
 	"path"
+	"regexp"
 	"slices"
 	"strings"
+
+	shellpattern "mvdan.cc/sh/v3/pattern"
 
 	"safesh/intercept"
 )
@@ -86,20 +89,23 @@ func (g *globber) match(dir, pattern string, dots bool) []string {
 	names, _ := file.Readdirnames(g.left)
 	g.left -= entriesPerOpen + len(names)
 	slices.Sort(names)
-	pattern = widened(strings.ReplaceAll(pattern, "[!", "[^"))
+	matches := matcher(pattern)
 	return slices.DeleteFunc(names, func(name string) bool {
-		matches, _ := path.Match(pattern, name)
 		hidden := name[0] == '.' && pattern[0] != '.' && !dots
-		return !matches || hidden
+		return hidden || !matches(name)
 	})
 }
 
-// widened lets brackets match anything if they have what only a shell reads, as [[:digit:]] and [-_] do.
-func widened(pattern string) string {
-	start, end := strings.Index(pattern, "["), strings.LastIndex(pattern, "]")
-	_, err := path.Match(pattern, "")
-	if start < 0 || end < start || (err == nil && !strings.Contains(pattern, "[:")) {
-		return pattern
+// matcher compiles a pattern only if it has brackets, which package path does not read as a shell does.
+func matcher(pattern string) func(name string) bool {
+	if strings.Contains(pattern, "[") {
+		expression, err := shellpattern.Regexp(pattern, shellpattern.EntireString)
+		if compiled, compileErr := regexp.Compile(expression); err == nil && compileErr == nil {
+			return compiled.MatchString
+		}
 	}
-	return pattern[:start] + "*" + pattern[end+1:]
+	return func(name string) bool {
+		matches, _ := path.Match(pattern, name)
+		return matches
+	}
 }

@@ -112,7 +112,7 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`for d in */; do (cd "$d" && rm *); done`:         "sub/c.txt",
 		`env -C sub rm c.txt`:                             "sub/c.txt",
 		`touch '*.txt' "[ab].txt"`:                        "*.txt [ab].txt",
-		`rm ~/[[:alpha:]]otes a[-.]txt`:                   "../home/notes a.txt",
+		`rm ~/[[:alpha:]]otes [-a].txt`:                   "../home/notes a.txt",
 		`rm [!b].txt ~/n*`:                                "../home/notes a.txt",
 		`shopt -s dotglob; rm *.txt`:                      ".hidden.txt a.txt b.txt",
 		`l='a.txt b.txt'; rm $l`:                          "a.txt a.txt b.txt b.txt",

@@ -113,12 +113,13 @@ func filePairs(h *history.History, request history.Request, top string) iter.Seq
 	withData := !tty.Is(os.Stdout) && !forAgent
 	return func(yield func(report.FilePair) bool) {
 		for _, o := range edits {
+			isInside := fsx.Within(o.Path, top) && fsx.Within(cmp.Or(o.To, top), top)
 			for _, pair := range pairsOf(o) {
 				pair.WithData = withData
 				pair.Format = format
 				if ignored[o.Path] {
 					pair.Unread = errIgnored
-				} else if forAgent && !fsx.Within(o.Path, top) {
+				} else if forAgent && !isInside {
 					pair.Unread = errOutside
 				}
 				if !yield(withContent(h, pair)) {
@@ -129,14 +130,15 @@ func filePairs(h *history.History, request history.Request, top string) iter.Seq
 	}
 }
 
-// splitMovesAcross makes a deletion and a new file of each move into or out of a folder, as a patch has no other paths.
+// splitMovesAcross makes a deletion and a new file of each move into or out of a folder, as a patch
+// has no other paths. Each has the other's path as its To.
 func splitMovesAcross(edits []history.Operation, top string) (split []history.Operation) {
 	for _, o := range edits {
 		if o.Verb != history.Moved || fsx.Within(o.Path, top) == fsx.Within(o.To, top) {
 			split = append(split, o)
 			continue
 		}
-		made := history.Operation{Verb: history.Created}
+		made := history.Operation{Verb: history.Created, To: o.Path}
 		made.Path = o.To
 		made.After = o.Before
 		split = append(split, history.Operation{Change: o.Change, Verb: history.Deleted, To: o.To}, made)

@@ -90,7 +90,7 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 		}
 		cause = nil
 	}
-	if errors.Is(cause, ErrChanged) {
+	if errors.Is(cause, ErrChanged) && p.hasChangedOnce(c) {
 		cause = cmp.Or(p.putAside(c, now), cause)
 	}
 	if cause != nil {

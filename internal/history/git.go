@@ -159,9 +159,9 @@ func replacedGitFolders(changes []Change) fsx.PathSet {
 			continue
 		}
 		replaced[folder] = replaced[folder] || isDamage(name, c)
-		if stack := fsx.Parent(c.Path); isInStackFolder(c.Path) && !isChecked[stack] {
-			isChecked[stack] = true
-			replaced[folder] = replaced[folder] || isBrokenStack(stack)
+		if owner := stackOwner(c.Path); owner != "" && !isChecked[owner] {
+			isChecked[owner] = true
+			replaced[folder] = replaced[folder] || hasBrokenStack(owner)
 		}
 	}
 	return replaced

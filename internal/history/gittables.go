@@ -111,12 +111,29 @@ func isTableList(path string) bool {
 	return strings.HasSuffix(path, "/"+git.TableList) && isInGit(path)
 }
 
-// isBrokenStack reports whether the list in a folder names a table that is not there. Git can then read no ref.
-func isBrokenStack(folder string) bool {
-	read := func() string { return fsx.ReadSmall(fsx.Cwd, fsx.Join(folder, filepath.Base(git.TableList))) }
-	list := read()
-	isMissing := func(name string) bool { return !fsx.Exists(fsx.Join(folder, name)) }
-	return slices.ContainsFunc(strings.Fields(list), isMissing) && read() == list // or git has just merged them
+// stubHead is what the file HEAD has beside a stack. Git knows a repository or a worktree by that file.
+const stubHead = "ref: refs/heads/.invalid\n"
+
+// stackOwner returns the git folder, or the worktree's, whose stack a path would belong to, or "".
+func stackOwner(path string) string {
+	switch {
+	case isInStackFolder(path):
+		return filepath.Dir(filepath.Dir(path))
+	case filepath.Base(path) == "HEAD":
+		return filepath.Dir(path)
+	}
+	return ""
+}
+
+// hasBrokenStack reports whether a git folder lacks a part of one. Git can then read no ref.
+func hasBrokenStack(folder string) bool {
+	path := fsx.Join(folder, git.TableList)
+	list, head := fsx.ReadSmall(fsx.Cwd, path), fsx.ReadSmall(fsx.Cwd, fsx.Join(folder, "HEAD"))
+	if list == "" || head == "" {
+		return list != "" || head == stubHead
+	}
+	isMissing := func(name string) bool { return !fsx.Exists(fsx.Join(fsx.Parent(path), name)) }
+	return slices.ContainsFunc(strings.Fields(list), isMissing) && fsx.ReadSmall(fsx.Cwd, path) == list // or git has just merged them
 }
 
 // readTables adds to a span the changes to the refs and logs in each stack whose list it has written.

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"slices"
+	"strings"
 	"time"
 
 	"safesh/internal/fsx"
@@ -61,8 +62,8 @@ func (w *rewinding) planStacks(files gitFiles) {
 		updates[worktree].now[rest] = w.now.file(name)
 		updates[worktree].want[rest] = file.content
 		delete(files, name)
-		if rest == "HEAD" && !w.view.at(w.repo.path(name)).Exists() { // git knows a worktree by this file
-			files[name] = gitFile{content: []byte("ref: refs/heads/.invalid\n")}
+		if rest == "HEAD" && !w.view.at(w.repo.path(name)).Exists() {
+			files[name] = gitFile{content: []byte(stubHead)}
 		}
 	}
 	for worktree, update := range updates {
@@ -71,6 +72,25 @@ func (w *rewinding) planStacks(files gitFiles) {
 		action := Action{Path: path, Now: list, Want: store.Version{Mode: list.Mode, Owner: list.Owner, Group: list.Group}, update: update}
 		action.round = len(w.Rounds)
 		w.Rounds = append(w.Rounds, []Action{w.checked(action)})
+	}
+}
+
+// holdBrokenStacks is for a plan that takes back the files of one by their bytes, as when they are named.
+func (p *planner) holdBrokenStacks() {
+	folders := fsx.PathSet{}
+	for _, a := range p.Actions() {
+		if a.update == nil && isInStackFolder(a.Path) && isInGit(a.Path) {
+			folders[stackOwner(a.Path)] = true
+		}
+	}
+	for folder := range folders {
+		path := fsx.Join(folder, git.TableList)
+		names, _ := p.history.Content(path, p.view.hashedAt(path)) // what is not kept does not come back
+		isMissing := func(name string) bool { return !p.view.at(fsx.Join(fsx.Parent(path), name)).Exists() }
+		if slices.ContainsFunc(strings.Fields(string(names)), isMissing) {
+			p.Conflicts = append(p.Conflicts, Obstacle{path, errors.New("it would name a table that is not there, and git could read no ref")})
+			p.Rounds = nil
+		}
 	}
 }
 

@@ -241,6 +241,7 @@ func (h *History) Plan(request Request) *Plan {
 	}
 	p.leaveToolsFoldersWhole()
 	p.planGit(repositories)
+	p.holdBrokenStacks()
 	p.tellOfRemade()
 	if len(p.Paths) == 0 && len(p.Rounds) > 0 {
 		p.findStale()

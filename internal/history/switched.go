@@ -30,7 +30,7 @@ func (h *History) isSwitch(c Change) bool {
 	return h.gitVerdictOf(c.Record).explained[c.Path] && !isInGit(c.Path)
 }
 
-// putAside is for a change of which its path shows nothing now. It says if that is because git holds
+// putAside is for a change whose path is no longer as it left it. It says if that is because git holds
 // the change elsewhere, from where it may come back: on a branch that was left, or in a stash.
 func (p *planner) putAside(c Change, now store.Version) error {
 	if p.Force || c.Before.IsFolder() || c.After.IsFolder() || !isChange(c.Change) {
@@ -48,6 +48,12 @@ func (p *planner) putAside(c Change, now store.Version) error {
 		return errSwitched
 	}
 	return nil
+}
+
+// hasChangedOnce reports whether the latest change at a path found there what another had left.
+func (p *planner) hasChangedOnce(c Change) bool {
+	later := p.later()[c.Path]
+	return len(later) > 0 && later[0].Before.Same(c.After)
 }
 
 // stashedBy returns the paths in the stash that a record has made, if that is still there.

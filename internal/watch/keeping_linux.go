@@ -152,8 +152,11 @@ func (c *call) rename(how uint64) error {
 		return err
 	}
 	to, err := c.destination()
-	if c.isChurn != nil && !c.isChurn(from.Path) { // to move work to a cache is no churn
+	if c.isChurn != nil && !c.isChurn(from.Path) { // to move older work to a cache is no churn
 		c.subject = from.Path
+		if c.line().made.ageOf(from) != notMade {
+			c.subject = to.Path
+		}
 	}
 	switch {
 	case err != nil:

@@ -115,8 +115,8 @@ func (s *Shell) ProfileInTheWay() string {
 func mentions(path, name string) bool {
 	content, _ := os.ReadFile(path) // a shell could not read it either
 	for line := range strings.Lines(string(content)) {
-		code, _, _ := strings.Cut(line, "#")
-		if slices.Contains(strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(" \t\r\n/;&|\"'", c) }), name) {
+		code, _, _ := strings.Cut(" "+strings.TrimSpace(line), " #")
+		if slices.Contains(strings.FieldsFunc(code, func(c rune) bool { return strings.ContainsRune(" \t/;&|(){},\"'", c) }), name) {
 			return true
 		}
 	}
