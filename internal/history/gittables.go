@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -63,10 +62,13 @@ func (r *repository) table(path string) (table *git.Reftable, err error) {
 	if err != nil {
 		data, err = r.formerTable(path)
 	}
-	if err == nil {
-		r.tables[path], err = git.OpenReftable(data, r.format)
+	if err != nil {
+		return nil, err
 	}
-	return r.tables[path], err
+	if table, err = git.OpenReftable(data, r.format); err == nil {
+		r.tables[path] = table
+	}
+	return table, err
 }
 
 // formerTable finds one that has gone.
@@ -101,39 +103,6 @@ func (r *repository) readMeanwhile() laterChanges {
 		}
 	}
 	return all
-}
-
-func isInStackFolder(path string) bool {
-	return filepath.Base(filepath.Dir(path)) == filepath.Dir(git.TableList)
-}
-func isTable(path string) bool { return isInStackFolder(path) && strings.HasSuffix(path, ".ref") }
-func isTableList(path string) bool {
-	return strings.HasSuffix(path, "/"+git.TableList) && isInGit(path)
-}
-
-// stubHead is what the file HEAD has beside a stack. Git knows a repository or a worktree by that file.
-const stubHead = "ref: refs/heads/.invalid\n"
-
-// stackOwner returns the git folder, or the worktree's, whose stack a path would belong to, or "".
-func stackOwner(path string) string {
-	switch {
-	case isInStackFolder(path):
-		return filepath.Dir(filepath.Dir(path))
-	case filepath.Base(path) == "HEAD":
-		return filepath.Dir(path)
-	}
-	return ""
-}
-
-// hasBrokenStack reports whether a git folder lacks a part of one. Git can then read no ref.
-func hasBrokenStack(folder string) bool {
-	path := fsx.Join(folder, git.TableList)
-	list, head := fsx.ReadSmall(fsx.Cwd, path), fsx.ReadSmall(fsx.Cwd, fsx.Join(folder, "HEAD"))
-	if list == "" || head == "" {
-		return list != "" || head == stubHead
-	}
-	isMissing := func(name string) bool { return !fsx.Exists(fsx.Join(fsx.Parent(path), name)) }
-	return slices.ContainsFunc(strings.Fields(list), isMissing) && fsx.ReadSmall(fsx.Cwd, path) == list // or git has just merged them
 }
 
 // readTables adds to a span the changes to the refs and logs in each stack whose list it has written.

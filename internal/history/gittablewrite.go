@@ -8,7 +8,6 @@ import (
 	"maps"
 	"os"
 	"slices"
-	"strings"
 	"time"
 
 	"safesh/internal/fsx"
@@ -72,25 +71,6 @@ func (w *rewinding) planStacks(files gitFiles) {
 		action := Action{Path: path, Now: list, Want: store.Version{Mode: list.Mode, Owner: list.Owner, Group: list.Group}, update: update}
 		action.round = len(w.Rounds)
 		w.Rounds = append(w.Rounds, []Action{w.checked(action)})
-	}
-}
-
-// holdBrokenStacks is for a plan that takes back the files of one by their bytes, as when they are named.
-func (p *planner) holdBrokenStacks() {
-	folders := fsx.PathSet{}
-	for _, a := range p.Actions() {
-		if a.update == nil && isInStackFolder(a.Path) && isInGit(a.Path) {
-			folders[stackOwner(a.Path)] = true
-		}
-	}
-	for folder := range folders {
-		path := fsx.Join(folder, git.TableList)
-		names, _ := p.history.Content(path, p.view.hashedAt(path)) // what is not kept does not come back
-		isMissing := func(name string) bool { return !p.view.at(fsx.Join(fsx.Parent(path), name)).Exists() }
-		if slices.ContainsFunc(strings.Fields(string(names)), isMissing) {
-			p.Conflicts = append(p.Conflicts, Obstacle{path, errors.New("it would name a table that is not there, and git could read no ref")})
-			p.Rounds = nil
-		}
 	}
 }
 
