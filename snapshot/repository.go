@@ -53,13 +53,14 @@ func repositoriesAt(gitPaths []string, d *deletion) (found []repository) {
 
 // followGitFile returns where a .git leads, if it is a file or a link.
 func followGitFile(path string) string {
-	if stat, _ := fsx.Lstat(followLinks(path)); stat.Size > unix.PathMax { // a remote may be a bundle
-		return followLinks(path)
+	physical := followLinks(path)
+	if stat, _ := fsx.Lstat(physical); stat.Size > unix.PathMax { // a remote may be a bundle
+		return physical
 	}
-	if target, ok := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, followLinks(path)), "gitdir: "); ok {
+	if target, ok := strings.CutPrefix(fsx.ReadSmall(fsx.Cwd, physical), "gitdir: "); ok {
 		return resolveFrom(filepath.Dir(path), strings.TrimRight(target, "\r\n"))
 	}
-	return followLinks(path)
+	return physical
 }
 
 // commonDir returns where the objects, branches and settings of a git directory are.

@@ -134,8 +134,10 @@ func (f *file) skipPatterns(v value) ([]string, error) {
 		}
 		pattern = strings.ReplaceAll(pattern, "[!", "[^")
 		list[i] = pattern
-		if filepath.IsAbs(pattern) && fsx.Physical(pattern) != filepath.Clean(pattern) { // no path of a checkpoint has a link in it
-			list = append(list, fsx.Physical(pattern))
+		if filepath.IsAbs(pattern) {
+			if physical := fsx.Physical(pattern); physical != filepath.Clean(pattern) { // no path of a checkpoint has a link in it
+				list = append(list, physical)
+			}
 		}
 		if strings.HasPrefix(pattern, "!") {
 			return nil, fmt.Errorf(`has %q, but there are no exceptions as in .gitignore: a name that starts with ! needs '\!' there`, pattern)

@@ -9,7 +9,7 @@ import (
 // moreDigits is set in each byte of a varint but the last.
 const moreDigits = 0x80
 
-// A decoder reads the fields of one of git's binary files. After it has failed, they are all zeros.
+// A decoder reads the fields of one of git's binary files. A field past the end fails it.
 type decoder struct {
 	rest   string
 	failed bool

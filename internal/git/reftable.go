@@ -47,7 +47,7 @@ var errReftable = errors.New("a reftable is damaged, or of a version that safesh
 
 // A Reftable is one file of a Stack. It may have a million refs, so a block is decoded only when it is needed.
 type Reftable struct {
-	// data lacks the footer, and offsets are those in that.
+	// data is the file up to its footer. offsets is the footer after its copy of the header.
 	data, offsets    []byte
 	header, hashSize int
 	blocks           map[int]block

@@ -196,12 +196,18 @@ func appendBlock(table []byte, headerSize int, blockType byte, records []encoded
 	if size > maxBlockSize {
 		return table, errLargeUpdate
 	}
-	out := bytes.NewBuffer(binary.BigEndian.AppendUint32(table, uint32(blockType)<<24|uint32(size)))
-	if blockType == refBlock {
-		return append(out.Bytes(), body...), nil
+	table = binary.BigEndian.AppendUint32(table, uint32(blockType)<<24|uint32(size))
+	if blockType != refBlock {
+		body = Deflated(body)
 	}
-	deflater := zlib.NewWriter(out)
-	_, err := deflater.Write(body)
-	err = errors.Join(err, deflater.Close())
-	return out.Bytes(), err
+	return append(table, body...), nil
+}
+
+// Deflated compresses as git does, in a block of logs and in the patch of a binary file.
+func Deflated(content []byte) []byte {
+	var out bytes.Buffer
+	deflater := zlib.NewWriter(&out)
+	_, _ = deflater.Write(content) // a buffer takes all
+	_ = deflater.Close()
+	return out.Bytes()
 }

@@ -1,8 +1,6 @@
 package report
 
 import (
-	"bytes"
-	"compress/zlib"
 	"encoding/binary"
 	"fmt"
 	"slices"
@@ -32,7 +30,7 @@ func literal(content []byte) string {
 	const lengths = "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 	var out strings.Builder
 	fmt.Fprintf(&out, "literal %d\n", len(content))
-	for line := range slices.Chunk(deflated(content), len(lengths)) {
+	for line := range slices.Chunk(git.Deflated(content), len(lengths)) {
 		out.WriteByte(lengths[len(line)-1])
 		for group := range slices.Chunk(line, 4) { // four bytes make five digits
 			var padded [4]byte
@@ -45,12 +43,4 @@ func literal(content []byte) string {
 		out.WriteByte('\n')
 	}
 	return out.String() + "\n"
-}
-
-func deflated(content []byte) []byte {
-	var out bytes.Buffer
-	deflater := zlib.NewWriter(&out)
-	_, _ = deflater.Write(content) // a buffer takes all
-	_ = deflater.Close()
-	return out.Bytes()
 }
