@@ -123,7 +123,6 @@ func (u *undoing) takeBack() error {
 	isPerson := tty.Is(os.Stdin, os.Stdout) && !session.UnderAgent()
 	u.request.Wary = !u.yes && !isPerson
 	later, quiet := u.history.Since(u.request.Records), u.history.QuietSince(u.request.Records)
-	u.request.RenewsDates = u.history.MayLeaveStaleBuild(u.request)
 	u.plan()
 	if len(u.Paths) == 0 {
 		u.Later = later

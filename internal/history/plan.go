@@ -40,8 +40,6 @@ type Request struct {
 	Git, NoGit bool
 	// Wary leaves the doubtful changes of a step that ran for long.
 	Wary bool
-	// RenewsDates gives a file whose content is reverted the present date.
-	RenewsDates bool
 }
 
 func (r Request) oldest() *store.Record { return r.Records[len(r.Records)-1] }
@@ -60,6 +58,8 @@ type Action struct {
 	inPlace bool
 	// unlinks is set if a hard link to another file has taken its place. That file must keep its mode.
 	unlinks bool
+	// renewsDate is set if the file is to have the present date, and not that of Want.
+	renewsDate bool
 	// update is set if Path is a list of reftables. Want is then known only when it is written.
 	update *stackUpdate
 	// round is the index of the one that has it.
@@ -240,6 +240,7 @@ func (h *History) Plan(request Request) *Plan {
 		p.hold()
 	}
 	p.leaveToolsFoldersWhole()
+	p.renewDates()
 	p.planGit(repositories)
 	p.holdBrokenStacks()
 	p.tellOfRemade()

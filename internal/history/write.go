@@ -38,8 +38,7 @@ func (a *applier) write(t *task) error {
 		case !t.Now.Exists(), now.Mode.IsDir():
 			return fs.ErrExist // it has been made since the plan, and is not kept
 		}
-		isCopiedWork := t.Want.Mode.IsFile() && t.Want.Item == "" && !t.Flags.Has(store.Routine)
-		if a.plan.RenewsDates && isCopiedWork {
+		if t.renewsDate {
 			t.Want.Modified = a.recorder.Began.UnixNano()
 		}
 		if t.inPlace && now.Mode.IsFile() {
