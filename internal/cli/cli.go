@@ -104,3 +104,11 @@ func warn(message string) {
 		fmt.Fprint(os.Stderr, message)
 	}
 }
+
+// printResult is for a command that is run for its output, and so has failed if that cannot be written.
+func printResult(output string) error {
+	if _, err := fmt.Print(output); err != nil {
+		return fmt.Errorf("write the output: %w", fsx.Cause(err))
+	}
+	return nil
+}

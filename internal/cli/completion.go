@@ -47,8 +47,7 @@ func runCompletion(c *call) error {
 	if shell == nil {
 		return c.misuse("there is no completion for " + text.Show(c.args[0]))
 	}
-	fmt.Print(shell.Completion())
-	return nil
+	return printResult(shell.Completion())
 }
 
 func printOffer(before []string, word string) {

@@ -31,7 +31,7 @@ func runInit(c *call) error {
 		if err != nil {
 			return fmt.Errorf("this shell is not guarded: %w", err)
 		}
-		fmt.Print(code)
+		return printResult(code)
 	}
 	return nil
 }

@@ -1,10 +1,7 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
 	"iter"
-	"os"
 	"strings"
 
 	"golang.org/x/term"
@@ -47,10 +44,10 @@ func runList(c *call) error {
 		defer func() { warn(report.Unreachable(h.Store.Unreachable)) }()
 	}
 	if c.json {
-		out := bufio.NewWriter(os.Stdout)
-		defer out.Flush()
 		for row := range rows {
-			fmt.Fprint(out, report.ListJSON(row.Step))
+			if err := printResult(report.ListJSON(row.Step)); err != nil {
+				return err
+			}
 		}
 		return nil
 	}
@@ -66,8 +63,7 @@ func runList(c *call) error {
 		listing.Width = width
 	}
 	listing.Prompts = promptsOf(h, listing.Rows)
-	fmt.Print(report.List(listing))
-	return nil
+	return printResult(report.List(listing))
 }
 
 // within leaves the steps of a run or a turn, if an ID is given, from a moment on.

@@ -1,7 +1,7 @@
 package cli
 
 import (
-	"fmt"
+	"cmp"
 	"math"
 	"slices"
 
@@ -37,11 +37,12 @@ func runLog(c *call) error {
 	h := openHistory()
 	defer h.Store.Release()
 	if c.json {
-		fmt.Print(report.LogJSON(report.Logbook{Reading: reading, Held: h.WithIDs(ids), Unreachable: h.Store.Unreachable}))
+		book := report.Logbook{Reading: reading, Held: h.WithIDs(ids), Unreachable: h.Store.Unreachable}
+		err = cmp.Or(printResult(report.LogJSON(book)), err)
 	} else {
 		book := keptNow(h, ids, records)
 		book.Reading = reading
-		fmt.Print(report.Log(book, c.all))
+		err = cmp.Or(printResult(report.Log(book, c.all)), err)
 	}
 	if reading.Unreadable > 0 {
 		warn(report.LogDamage(reading.Unreadable))

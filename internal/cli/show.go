@@ -1,10 +1,6 @@
 package cli
 
 import (
-	"bufio"
-	"fmt"
-	"os"
-
 	"safesh/internal/history"
 	"safesh/internal/report"
 )
@@ -27,11 +23,8 @@ func runShow(c *call) error {
 	if len(paths) > 0 && len(operations) == 0 {
 		return notChanged(h, c.args[1])
 	}
-	out := bufio.NewWriter(os.Stdout)
-	defer out.Flush()
 	if c.json {
-		fmt.Fprint(out, report.ShowJSON(step, operations, damage))
-		return nil
+		return printResult(report.ShowJSON(step, operations, damage))
 	}
 	shown := report.Shown{Step: step, AtPath: len(paths) > 0, Damage: damage, Dir: h.Store.RealDir()}
 	if !shown.AtPath {
@@ -41,11 +34,13 @@ func runShow(c *call) error {
 			shown.Groups = append(shown.Groups, history.Groups([]history.Operation{o})...)
 		}
 	}
-	fmt.Fprint(out, report.Show(shown))
-	if c.diff {
-		for pair := range filePairs(h, history.Request{Records: step.Records, Paths: paths}, h.Store.Project) {
-			pair.WithData = false
-			fmt.Fprint(out, report.PatchForReading(report.Patch(pair, h.Store.Project), useColour()))
+	if err := printResult(report.Show(shown)); err != nil || !c.diff {
+		return err
+	}
+	for pair := range filePairs(h, history.Request{Records: step.Records, Paths: paths}, h.Store.Project) {
+		pair.WithData = false
+		if err := printResult(report.PatchForReading(report.Patch(pair, h.Store.Project), useColour())); err != nil {
+			return err
 		}
 	}
 	return nil
