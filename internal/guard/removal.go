@@ -60,7 +60,7 @@ func (g guard) startRemoval() *removal {
 	}
 	r.recorder = r.step.Recorder()
 	r.store = r.recorder.Store()
-	r.keptEarlier = sync.OnceValue(r.recorder.KeptPaths)
+	r.keptEarlier = sync.OnceValue(r.recorder.KeptLately)
 	r.recorder.Doomed = r.doomedFolders()
 	// The ID of the request stands for the step, whose own ID serves too.
 	if request := g.terms.request; request != "" && request != r.recorder.ID {

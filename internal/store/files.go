@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"os"
 	"slices"
 	"time"
@@ -46,20 +47,26 @@ func createFile(path string, flags int) (*os.File, error) {
 	return file, nil
 }
 
-func readFile(path string) ([]byte, error) {
+func readFile(path string) ([]byte, error) { return readEnd(path, math.MaxInt) }
+
+// readEnd reads at most so many of a file's last bytes.
+func readEnd(path string, most int) ([]byte, error) {
 	file, err := fsx.OpenFile(fsx.Cwd, path, unix.O_RDONLY)
 	if err != nil {
 		return nil, fsx.PathError("open", path, err)
 	}
 	defer file.Close()
-	return readFrom(file, 0)
+	return readFrom(file, -most)
 }
 
-// readFrom reads an open file from an offset to its end.
+// readFrom reads an open file from an offset to its end. A negative one counts from the end.
 func readFrom(file *os.File, offset int) ([]byte, error) {
 	stat, err := fsx.StatAt(int(file.Fd()), "")
 	if err != nil {
 		return nil, fmt.Errorf("read %s: %w", file.Name(), err)
+	}
+	if offset < 0 {
+		offset = max(int(stat.Size)+offset, 0)
 	}
 	data := make([]byte, max(stat.Size-int64(offset), 0))
 	n, err := file.ReadAt(data, int64(offset))

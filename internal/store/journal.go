@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -302,11 +303,14 @@ func (j *Journal) Sync() error {
 }
 
 // Events returns what has been written down so far, oldest first.
-func (j *Journal) Events() (events []Event) {
+func (j *Journal) Events() []Event { return j.latestEvents(math.MaxInt) }
+
+// latestEvents returns those that are whole in the journal's last bytes.
+func (j *Journal) latestEvents(size int) (events []Event) {
 	if j.area.root == "" {
 		return nil
 	}
-	data, _ := readFile(j.path(journalSuffix))
+	data, _ := readEnd(j.path(journalSuffix), size)
 	reach := j.store.reach(j.area)
 	void := map[string]bool{}
 	events = make([]Event, 0, bytes.Count(data, []byte(frameMark)))

@@ -347,11 +347,12 @@ func (r *Recorder) packAsItIs(path string, v Version) bool {
 	return err == nil && packed.Hash == v.Hash
 }
 
-// KeptPaths returns those at which the step has kept something.
-func (r *Recorder) KeptPaths() fsx.PathSet {
+// KeptLately returns the paths at which the step's latest events have kept something. Each rm of a loop may ask.
+func (r *Recorder) KeptLately() fsx.PathSet {
+	const mostRead = 64 << 10
 	paths := fsx.PathSet{}
 	if r.IsThere() {
-		for _, event := range r.Events() {
+		for _, event := range r.latestEvents(mostRead) {
 			if event.Kind == Kept && event.Missed == "" {
 				paths[event.Path] = true
 			}
