@@ -411,3 +411,14 @@ func TestTheSettingsAtTheTopOfALargeNamedFolderAreKeptFirst(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantContent(w.home+"/.bashrc", settings)
 }
+
+func TestPurgeOfADatabaseErasesAJournalWithoutAHeader(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	secret := noise(1, 1000)
+	w.write("app.db", noise(2, 4096))
+	w.write("app.db-journal", secret)
+	w.sh("rm app.db app.db-journal").wantStatus(0)
+	w.safesh("purge", "app.db").wantStatus(0)
+	wantNoTrace(w, secret, w.state)
+}

@@ -42,13 +42,14 @@ func TestLargeExpiredDeletionIsErasedInTheBackground(t *testing.T) {
 	w.safesh("undo").wantStatus(0).wantStdout("small")
 }
 
-func TestPurgeTakesNoFolderForADatabasesJournal(t *testing.T) {
+func TestPurgeTakesNothingElseForADatabasesJournal(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "work/a", "work-journal/a", "notes/dream", "notes/dream-journal/a")
-	w.sh("rm -r work work-journal notes").wantStatus(0)
+	w := newWorld(t, "work/a", "work-journal/a", "notes/dream", "notes/dream-journal/a", "food", "food-journal")
+	w.sh("rm -r work work-journal notes food food-journal").wantStatus(0)
+	w.safesh("purge", "food").wantStatus(0)
 	w.safesh("purge", "work").wantStatus(0)
 	w.safesh("purge", "notes/dream").wantStatus(0)
-	w.safesh("undo", "work-journal", "notes").wantStatus(0)
-	w.wantPresent("work-journal/a", "notes/dream-journal/a")
-	w.wantGone("work", "notes/dream")
+	w.safesh("undo", "work-journal", "notes", "food-journal").wantStatus(0)
+	w.wantPresent("work-journal/a", "notes/dream-journal/a", "food-journal")
+	w.wantGone("work", "notes/dream", "food")
 }

@@ -58,6 +58,7 @@ func runPurge(c *call) error {
 	if erasesWork && scope.Checkpoints && scope.Path != "" {
 		otherCopies = report.StillKeptAs(h.Store.CopiesOf(scope.Path), h.Store.RealDir()) + gitsCopies(h, scope.Path)
 	}
+	scope.IsDatabase = scope.Path != "" && h.MayBeDatabase(chosen.Records, scope.Path)
 	isTooNew := func(r *store.Record) bool { return c.olderThan >= 0 && time.Since(r.Began) <= c.olderThan }
 	found, err := purge(h.Store, slices.DeleteFunc(chosen.Records, isTooNew), scope, isNamed)
 	if scope.Path != "" && !found && c.olderThan < 0 {

@@ -128,6 +128,15 @@ func WithLogs(paths []string) []string {
 	return slices.Concat(paths, partsOf(databases))
 }
 
+// MayBeDatabase reports whether there is one at a path, or seems to have been before some records.
+func (h *History) MayBeDatabase(records []*store.Record, path string) bool {
+	batches, _ := h.Read(records, []string{path})
+	return isDatabaseNow(path) || slices.ContainsFunc(slices.Concat(batches...), func(c Change) bool {
+		isLog := c.Path != path // Read adds only real ones
+		return databaseOf(c.Path) == path && (isLog || hasPages(c.Before.Mode, c.Before.Size))
+	})
+}
+
 // WithDatabases adds to the changes that a passing checkpoint has found each database of which only
 // a log changed. That change is none, but it keeps the version that the log belongs to.
 func WithDatabases(c *store.Checkpoint, changes []store.Change) []store.Change {

@@ -18,8 +18,10 @@ import (
 // A Scope narrows a purge.
 type Scope struct {
 	// Path leaves only what is at or below it, also inside kept trees.
-	Path    string
-	Routine bool
+	Path string
+	// IsDatabase is set if Path may be one. Only then is NAME-journal a part of it, as people use that name too.
+	IsDatabase bool
+	Routine    bool
 	// Checkpoints makes it reach into those too, and into running steps.
 	Checkpoints bool
 }
@@ -30,6 +32,9 @@ var partSuffixes = [...]string{"", "-wal", "-journal", "-shm"}
 func (scope Scope) covers(path string, v Version) bool {
 	suffix, isBeside := strings.CutPrefix(path, scope.Path)
 	isPart := isBeside && v.Mode.IsFile() && slices.Contains(partSuffixes[:], suffix)
+	if suffix == "-journal" && !scope.IsDatabase {
+		isPart = false
+	}
 	return scope.Path == "" || fsx.Within(path, scope.Path) || isPart
 }
 
