@@ -690,3 +690,31 @@ func TestAnUndoOfALinkTakesTheLatestWriteThroughIt(t *testing.T) {
 		w.mustBash("test -L ~/.rc")
 	})
 }
+
+func TestAnEditIsFollowedThroughAFolderThatTheStepHadRemoved(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "d/b").with(setting)
+		w.write("a", "old\n")
+		w.sh("echo new >>a; rm -r d").wantStatus(0)
+		edit := w.history().newestID()
+		w.sh("mkdir d; mv a d/a").wantStatus(0)
+		w.sh("mv d z").wantStatus(0)
+		w.safesh("undo", edit).wantStatus(0)
+		w.wantContent("z/a", "old\n")
+		w.wantPresent("d/b")
+		w.wantGone("a", "d/a")
+	})
+}
+
+func TestADoubtfulFileInTheWayOfAMovedOneHoldsARunBack(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "d/a", "d/b").with(setting)
+		agent := w.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID=1")
+		agent.sh("mv d/a a; echo more >>a; mv d e").wantStatus(0)
+		w.write("e/a", "a person's")
+		agent.sh("rm e/b; mv a e/b; echo more >>e/b").wantStatus(0)
+		before := w.tree()
+		w.safesh("undo", w.history().steps()[0].Run).wantStatus(1).wantStderr("--yes")
+		w.wantTree("after the refusal", before)
+	})
+}

@@ -18,7 +18,7 @@ func leftTimeForOthers(r *store.Record) bool {
 func mayBeOthers(c Change) bool { return c.Flags.Has(store.Doubtful) && leftTimeForOthers(c.Record) }
 
 // entangledDoubts returns the paths of those that it cannot leave while it takes back the rest, as
-// the steps have certainly changed the same files, or have moved them.
+// the steps have certainly changed the same files, under whatever name of their folders, or have moved them.
 func (p *planner) entangledDoubts(batches [][]Change) (paths []string) {
 	if !p.Wary {
 		return nil
@@ -39,7 +39,7 @@ func (p *planner) entangledDoubts(batches [][]Change) (paths []string) {
 		}
 	}
 	for _, path := range doubted {
-		if certain[path] || trees.Covers(path) {
+		if certain[path] || trees.Covers(path) || certain[newPath(path, p.origins())] {
 			paths = append(paths, path)
 		}
 	}

@@ -89,7 +89,7 @@ func (p *planner) followRenames(batches [][]Change) {
 	})
 	goingBack := sync.OnceValue(func() carriers { return p.foldersGoingBack(batches) }) // which bring along what has been renamed in them
 	held := pathsIn(batches)
-	left := fsx.PathSet{}
+	left, arrived := fsx.PathSet{}, fsx.PathSet{}
 	vacatedBy := map[string]fsx.PathSet{}
 	for _, other := range slices.Backward(others) {
 		if !held[string(other.Top)] {
@@ -116,12 +116,17 @@ func (p *planner) followRenames(batches [][]Change) {
 		if len(renamed) == 0 {
 			continue
 		}
+		staying := p.leftBehind(batches, other, renamed)
+		rebase(batches, other.Name, renamed, func(path string) bool {
+			top, stays := staying.Covering(path)
+			arrival, _ := arrived.Covering(path)
+			return stays && len(arrival) <= len(top) // what was moved into a folder since goes with that
+		})
+		maps.Copy(left, staying)
 		for _, to := range renamed {
 			goingBack().changed[to] = true
+			arrived[to] = !held[to]
 		}
-		staying := p.leftBehind(batches, other, renamed)
-		rebase(batches, other.Name, renamed, staying)
-		maps.Copy(left, staying)
 		held = pathsIn(batches)
 	}
 }
@@ -257,9 +262,9 @@ func (c carriers) isOnlyCarrying(path string) bool {
 	return c.folders.Covers(fsx.Parent(path)) && !c.changed[path]
 }
 
-// rebase renames the paths of the changes that were recorded before a name, except those in some.
+// rebase renames the paths of the changes that were recorded before a name, unless they stay.
 // A file that so comes to the path of another, whose change is no older, keeps its name for what it was.
-func rebase(batches [][]Change, before string, renamed map[string]string, except fsx.PathSet) {
+func rebase(batches [][]Change, before string, renamed map[string]string, stays func(path string) bool) {
 	type holder struct {
 		change  *Change
 		oldPath string
@@ -269,7 +274,7 @@ func rebase(batches [][]Change, before string, renamed map[string]string, except
 		var moving []*Change
 		for i, c := range batch {
 			switch path := newPath(c.Path, renamed); {
-			case c.Record.Name >= before, except.Covers(c.Path), keepsName[c.Path]:
+			case c.Record.Name >= before, stays(c.Path), keepsName[c.Path]:
 			case path == c.Path || !c.After.Exists():
 				holders[path] = holder{&batch[i], c.Path}
 				batch[i].Path = path
@@ -320,7 +325,7 @@ func (p *planner) unfollowProject(batches [][]Change) {
 		}
 		for _, move := range p.history.movesIn(r) {
 			if move.To == string(r.Project) {
-				rebase(batches, r.Name, map[string]string{move.To: move.Path}, nil)
+				rebase(batches, r.Name, map[string]string{move.To: move.Path}, func(string) bool { return false })
 			}
 		}
 	}
