@@ -8,14 +8,14 @@ import (
 	"safesh/internal/store"
 )
 
-// cargoFile is the one of buildFiles whose output no checkpoint sees into.
-const cargoFile = "Cargo.toml"
-
-// buildFiles are the patterns of those whose builds take a source with an old date for unchanged.
-var buildFiles = [...]string{
-	cargoFile, "Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "build.ninja", "meson.build",
-	"pom.xml", "tsconfig.json", "*.csproj", "Rakefile", "Snakefile",
-}
+// These are the patterns of the files whose builds take a source with an old date for unchanged.
+// No checkpoint sees into the output of the second kind, so it never goes back with its sources.
+var (
+	buildFiles = []string{
+		"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "build.ninja", "meson.build", "tsconfig.json", "*.csproj", "Rakefile", "Snakefile",
+	}
+	unseenBuildFiles = []string{"Cargo.toml", "pom.xml"}
+)
 
 // renewDates has a reverted file get the present date, if output that was built from it may stay.
 func (p *planner) renewDates() {
@@ -24,8 +24,9 @@ func (p *planner) renewDates() {
 	var isBuiltIn func(dir string) bool
 	isBuiltIn = func(dir string) bool {
 		if _, isKnown := renews[dir]; !isKnown && fsx.Within(dir, p.store.Project) {
-			files := buildFilesIn(dir)
-			isBuiltHere := slices.Contains(files, cargoFile) || (len(files) > 0 && mayHaveBuilt())
+			names, _ := fsx.List(fsx.Cwd, dir)
+			has := func(pattern string) bool { return slices.ContainsFunc(names, NameFits(pattern)) }
+			isBuiltHere := slices.ContainsFunc(unseenBuildFiles, has) || (slices.ContainsFunc(buildFiles, has) && mayHaveBuilt())
 			renews[dir] = isBuiltHere || (dir != p.store.Project && isBuiltIn(fsx.Parent(dir)))
 		}
 		return renews[dir]
@@ -36,13 +37,6 @@ func (p *planner) renewDates() {
 			round[i].renewsDate = isCopiedWork && a.Now.Exists() && isBuiltIn(fsx.Parent(a.Path))
 		}
 	}
-}
-
-func buildFilesIn(dir string) []string {
-	names, _ := fsx.List(fsx.Cwd, dir)
-	return slices.DeleteFunc(names, func(name string) bool {
-		return !slices.ContainsFunc(buildFiles[:], func(pattern string) bool { return NameFits(pattern)(name) })
-	})
 }
 
 // leavesLaterWork reports whether anything that ran with the steps or after them is not taken back.

@@ -77,6 +77,12 @@ func (p *planner) decide(c Change, source string, leaving bool) []Action {
 	if isKeptTree && existsAgain && !p.Force {
 		return p.fillFolder(c, action)
 	}
+	return p.displace(c, action, leaving)
+}
+
+// displace returns an action if it may replace what is at its path, and has anything to do.
+func (p *planner) displace(c Change, action Action, leaving bool) []Action {
+	now := action.Now
 	cause := p.conflict(c, &action, leaving)
 	isOfRights := errors.Is(cause, fs.ErrPermission) || hasThirdOwner(c, now)
 	if cause != nil && !isOfRights && p.isFinal(c.Path, now) {

@@ -91,7 +91,7 @@ func (w *rewinding) returnOlderWork(c checkout) {
 		}
 		found, isOwn := w.final()[path]
 		if !isOwn {
-			found = w.changesSinceSteps(path)[0].Before
+			found = w.later().after(w.Records[0], path)[0].Before
 		}
 		now := w.view.hashedAt(path)
 		if found.Same(now) || (files.holds(path, found, blobs.Old) && !found.SameContent(now)) {
@@ -119,7 +119,7 @@ func (w *rewinding) returnOlderWork(c checkout) {
 
 // takenByGit returns the first change to a path since the steps that came with a move of a HEAD, and went to no stash.
 func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) {
-	for _, c := range w.changesSinceSteps(path) {
+	for _, c := range w.later().after(w.Records[0], path) {
 		movesHead := slices.ContainsFunc(w.history.gitVerdictOf(c.Record).steps, func(step gitStep) bool {
 			return step.folder == w.repo.folder && len(step.logged(head)) > 0
 		})
@@ -128,16 +128,6 @@ func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) 
 		}
 	}
 	return taking, false
-}
-
-// changesSinceSteps returns those at a path, oldest first.
-func (p *planner) changesSinceSteps(path string) (changes []Change) {
-	for _, c := range slices.Backward(p.later()[path]) {
-		if c.Record.Name > p.Records[0].Name {
-			changes = append(changes, c)
-		}
-	}
-	return changes
 }
 
 // wasSharedWithOthers reports whether someone else changed a path before the last of the steps.

@@ -132,7 +132,7 @@ func (w *rewinding) planObjects(needed []string) {
 	isLacking := slices.Contains(git.Resolve(w.repo.folder, needed), "")
 	if isLacking {
 		for path, changes := range w.repo.timeline.changes() {
-			if last := changes[len(changes)-1]; roleOf(w.repo.name(path)) == roleObject && !last.After.Exists() {
+			if last := changes[0]; roleOf(w.repo.name(path)) == roleObject && !last.After.Exists() {
 				add(last)
 			}
 		}

@@ -142,8 +142,8 @@ func (p *planner) isOnlyNewer(tree Change, below string) bool {
 	if !now.IsHashed() {
 		return false
 	}
-	for _, next := range p.later()[tree.Path+below] {
-		isAsLeft := next.Record.Name > tree.Record.Name && next.Before.Modified <= tree.ended().UnixNano()
+	for _, next := range p.later().after(tree.Record, tree.Path+below) {
+		isAsLeft := next.Before.Modified <= tree.ended().UnixNano()
 		if isAsLeft && next.Before.IsHashed() && next.Before.Same(now) {
 			return true
 		}
@@ -168,8 +168,8 @@ func (p *planner) getsOthersWorkBack(tree Change) bool {
 		isInOwnStep := func(r *store.Record) bool { return isDuring(v.Modified, r) }
 		isDatedSince := tree.ended().UnixNano() < v.Modified && v.Modified < p.Records[0].Ended.UnixNano() // and not in the future
 		isUnseenWork := isDatedSince && !slices.ContainsFunc(p.ownRecords(), isInOwnStep)
-		isRecordedWork := slices.ContainsFunc(p.later()[path], func(c Change) bool {
-			isOthers := c.Record.Name > tree.Record.Name && !p.isAsked[c.Record.Name] && !c.Record.IsUndo()
+		isRecordedWork := slices.ContainsFunc(p.later().after(tree.Record, path), func(c Change) bool {
+			isOthers := !p.isAsked[c.Record.Name] && !c.Record.IsUndo()
 			return isOthers && c.After.IsUntouched(v) && !p.history.IsUndone(c.Record)
 		})
 		if (isUnseenWork || isRecordedWork) && !p.isBookkeeping(path, v) {

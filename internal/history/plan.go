@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 	"slices"
+	"strings"
 	"sync"
 
 	"safesh/internal/fsx"
@@ -200,7 +201,8 @@ func (h *History) newPlanner(request Request) *planner {
 		later := slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil))
 		return append(slices.DeleteFunc(later, func(r *store.Record) bool { return !r.IsUndo() }), request.Records...)
 	})
-	p.later = sync.OnceValue(func() laterChanges { return changesFrom(h.Store, request.oldest()) })
+	justBefore := strings.TrimSuffix(request.oldest().Name, request.oldest().ID)
+	p.later = sync.OnceValue(func() laterChanges { return changesIn(h.Store, "/", justBefore) })
 	return p
 }
 

@@ -78,11 +78,11 @@ func (p *planner) stashedBy(r *store.Record) fsx.PathSet {
 // lastCommitIn returns the name of the newest record that has made a commit, or "".
 func lastCommitIn(batches [][]Change) string {
 	for _, ofRecord := range splitByRecord(batches) {
-		changesIn := func(folder string) bool {
+		writesTo := func(folder string) bool {
 			isThere := func(c Change) bool { return isInGit(c.Path) && strings.Contains(c.Path, folder) }
 			return slices.ContainsFunc(ofRecord, func(batch []Change) bool { return slices.ContainsFunc(batch, isThere) })
 		}
-		if (changesIn("/refs/heads/") || changesIn(git.TableList)) && changesIn("/objects/") {
+		if (writesTo("/refs/heads/") || writesTo(git.TableList)) && writesTo("/objects/") {
 			return ofRecord[0][0].Record.Name
 		}
 	}

@@ -1,7 +1,6 @@
 package history
 
 import (
-	"slices"
 	"time"
 
 	"safesh/internal/fsx"
@@ -49,8 +48,8 @@ type timeline struct {
 	folder string
 	// oldest is the first record that is asked about. One that is not saved yet has no later ones.
 	oldest *store.Record
-	// later has the changes since, oldest first, once they have been read.
-	later map[string][]Change
+	// later has the changes since, once they have been read.
+	later laterChanges
 }
 
 // version returns what was at a path on one side of a span. It is not sure of a file that is
@@ -61,9 +60,8 @@ func (t *timeline) version(s span, side side, path string) (v store.Version, sur
 	} else if changed {
 		return c.After, true
 	}
-	changes := t.changes()[path]
-	if next := slices.IndexFunc(changes, func(c Change) bool { return c.Record.Name > s.record.Name }); next >= 0 {
-		v = changes[next].Before
+	if since := t.changes().after(s.record, path); len(since) > 0 {
+		v = since[0].Before
 	} else if e, err := fsx.EntryAt(path); err == nil {
 		v = store.VersionOf(e)
 	}
@@ -71,20 +69,11 @@ func (t *timeline) version(s span, side side, path string) (v store.Version, sur
 	return v, s.record.Name == "" || !modified.After(s.record.Ended) || modified.After(time.Now())
 }
 
-// changes returns those that records after the oldest have made in the folder.
-func (t *timeline) changes() map[string][]Change {
-	if t.later != nil || t.oldest.Name == "" {
-		return t.later
-	}
-	t.later = map[string][]Change{}
-	// A change that cannot be read leaves a version unsure.
-	for c := range changesSince(t.store, t.oldest.Name, func(r *store.Record) bool { return MayTouch(r, t.folder) }) {
-		if fsx.Within(c.Path, t.folder) {
-			t.later[c.Path] = append(t.later[c.Path], c)
-		}
-	}
-	for _, changes := range t.later {
-		slices.Reverse(changes)
+// changes returns those that records after the oldest have made in the folder. One that
+// cannot be read leaves a version unsure.
+func (t *timeline) changes() laterChanges {
+	if t.later == nil && t.oldest.Name != "" {
+		t.later = changesIn(t.store, t.folder, t.oldest.Name)
 	}
 	return t.later
 }

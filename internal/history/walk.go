@@ -3,7 +3,6 @@ package history
 import (
 	"iter"
 	"slices"
-	"strings"
 
 	"safesh/internal/fsx"
 	"safesh/internal/store"
@@ -45,12 +44,23 @@ func changesSince(s *store.Store, after string, wanted func(*store.Record) bool)
 // laterChanges has the changes at each path, newest first.
 type laterChanges map[string][]Change
 
-// changesFrom reads those of a record and of every later one.
-func changesFrom(s *store.Store, first *store.Record) laterChanges {
+// changesIn reads those at or below a folder, of the records after a name.
+func changesIn(s *store.Store, folder, after string) laterChanges {
 	all := laterChanges{}
-	itsTime := strings.TrimSuffix(first.Name, first.ID)
-	for c := range changesSince(s, itsTime, func(*store.Record) bool { return true }) {
-		all[c.Path] = append(all[c.Path], c)
+	for c := range changesSince(s, after, func(r *store.Record) bool { return MayTouch(r, folder) }) {
+		if fsx.Within(c.Path, folder) {
+			all[c.Path] = append(all[c.Path], c)
+		}
 	}
 	return all
+}
+
+// after returns those at a path that came after a record, oldest first.
+func (later laterChanges) after(r *store.Record, path string) (changes []Change) {
+	for _, c := range slices.Backward(later[path]) {
+		if c.Record.Name > r.Name {
+			changes = append(changes, c)
+		}
+	}
+	return changes
 }
