@@ -46,7 +46,9 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			a.substitution(node, here.quotes, s, f)
 			return false
 		case *syntax.ProcSubst:
-			a.subshell(node.Stmts, s, f)
+			inside := s
+			inside.captured = true
+			a.subshell(node.Stmts, inside, f)
 			return false
 		case *syntax.ExtGlob:
 			a.scan(node.Pattern.Value, Obstacle{Unparsed, "an extended pattern"})
@@ -87,6 +89,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 }
 
 func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted, s scope, f flow) {
+	s.captured = true
 	if p := s.program; subst.Backquotes || (isLoneRm(subst) && hasWords(quotes)) {
 		s = s.inProse(func() []edit { return p.singleQuoted(quotes) })
 	}

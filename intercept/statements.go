@@ -147,7 +147,9 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 		right := a.stmt(cmd.Y, s, left.failed)
 		return outcome{left.ok.merge(right.ok), right.failed}
 	}
-	a.isolate(func() { a.stmt(cmd.X, s, f) })
+	writer := s
+	writer.captured = true
+	a.isolate(func() { a.stmt(cmd.X, writer, f) })
 	s.stdin = &input{from: cmd.X, piped: true, scope: s, flow: f}
 	last := a.isolate(func() { a.stmt(cmd.Y, s, f) })
 	if f.options&(lastpipe|unsure) != 0 {

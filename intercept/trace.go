@@ -69,7 +69,7 @@ type Command struct {
 	Words []string
 	// Operands are its arguments, less any command that they make up.
 	Operands []Value
-	// Documents are its here-documents, but for very long ones.
+	// Documents are its here-documents and here-strings, but for very long ones.
 	Documents []Value
 	// Known is set if Words are exactly what it gets, and Literal if that takes no variable.
 	Known, Literal bool
@@ -79,8 +79,8 @@ type Command struct {
 	InJob       bool
 	// Fed is set if a program such as xargs adds to its arguments.
 	Fed bool
-	// Quiet is set if its output goes to /dev/null.
-	Quiet bool
+	// Quiet is set if its output goes to /dev/null, and Captured if to a pipe or a substitution.
+	Quiet, Captured bool
 
 	place *place
 }

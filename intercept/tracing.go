@@ -1,6 +1,7 @@
 package intercept
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -60,7 +61,7 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 	c := Command{
 		Words: make([]string, len(args)), Operands: f.values(args[1:]), Known: true, Literal: true,
 		Own: inShell && s.vars.parent == nil, InJob: s.inJob, Fed: s.hiddenOperands, place: f.place,
-		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput),
+		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput), Captured: s.captured,
 	}
 	if len(s.stmt.Redirs) > 0 {
 		a.forTrace(func() { c.Documents = a.documents(s, f) })
@@ -144,7 +145,8 @@ func (a *analyzer) traceRedirect(redirect *syntax.Redirect, s scope, f flow) {
 func (a *analyzer) documents(s scope, f flow) (bodies []Value) {
 	const longest = 16 << 10
 	for _, redirect := range s.stmt.Redirs {
-		if body := redirect.Hdoc; body != nil && body.End().Offset()-body.Pos().Offset() <= longest {
+		body := cmp.Or(redirect.Hdoc, redirect.Word)
+		if isHereText(redirect) && body.End().Offset()-body.Pos().Offset() <= longest {
 			bodies = append(bodies, f.value(a.read(body, s, f)))
 		}
 	}

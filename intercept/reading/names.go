@@ -90,11 +90,11 @@ func (e *Effects) Shredded() []string {
 
 // takesNoPaths reports whether a command writes to none of its arguments.
 func takesNoPaths(c intercept.Command) bool {
-	switch name := filepath.Base(c.Name()); name {
-	case "eval", "trap", "set", "shopt", "unset", "read", "kill", "wait", "test", "[", "printf":
+	switch name := SystemName(c.Name()); name {
+	case "eval", "trap", "set", "shopt", "unset", "read", "kill", "wait", "command", "builtin":
 		return true
 	default:
-		return alwaysReads(name) || (c.Known && readsWith(name, c.Args()))
+		return OnlyReads(name) || (c.Known && readsWith(name, c.Args()))
 	}
 }
 

@@ -112,3 +112,12 @@ func absolute(dir, path string) string {
 	}
 	return dir + "/" + path
 }
+
+// SystemName returns the name of a command, less a folder of the system's programs.
+func SystemName(command string) string {
+	switch dir, name := filepath.Split(command); dir {
+	case "/bin/", "/usr/bin/", "/usr/local/bin/":
+		return name
+	}
+	return command
+}

@@ -141,6 +141,9 @@ func TestNamesHoldWhatBashChanges(t *testing.T) {
 		`ln -s a.txt ~`:                                   "../home/a.txt a.txt",
 		`ln -sfn a.txt ~`:                                 "../home ../home/a.txt a.txt",
 		`gzip -f ~/notes`:                                 "../home/notes ../home/notes.gz",
+		`sed --in-place=.bak 1d ~/notes`:                  "../home/notes ../home/notes.bak .bak 1d 1d.bak",
+		`sed -Ei~ 1d ~/notes`:                             "../home/notes ../home/notes~ 1d 1d~",
+		`bin/test ~/notes`:                                "../home/notes",
 		`sed -i.bak 1d ~/notes`:                           "../home/notes ../home/notes.bak 1d 1d.bak",
 		`cp a.txt ~; echo >~/$(date +%s)`:                 "../home ../home/a.txt a.txt",
 		`cp -rT sub ~`:                                    "../home ../home/sub sub",
@@ -299,12 +302,18 @@ func FuzzNames(f *testing.F) {
 	})
 }
 
-func TestPathsInCodeAreSearched(t *testing.T) {
+func TestPathsInCodeOrInAListingAreSearched(t *testing.T) {
 	for line, want := range map[string]string{
 		`python3.12 -c "open('$HOME/notes', 'w'); print('none', '../no/such', '../', '~/', '/')"`: "../home/notes",
 		`python3 -c "os.rename('a.txt', '../new name')"`:                                          "../new ../new name a.txt",
 		"node - <<'E'\nfs.rmSync(`~/notes`)\nE":                                                   "../home/notes",
 		"cat >a.txt <<E\n$HOME/notes\nE\npython3 a.txt":                                           "",
+		`python3 <<<"open('$HOME/notes')"`:                                                        "../home/notes",
+		`echo "open('$HOME/notes')" | python3`:                                                    "../home/notes",
+		"cat <<E | python3\nopen('~/notes')\nE":                                                   "../home/notes",
+		`cat ~/notes | awk 1`:                                                                     "",
+		`for f in $(find ~/notes); do mkdir -p old; wc "$f"; touch "$f"; done`:                    "../home/notes",
+		`ls ~/notes; touch "$(date)"`:                                                             "",
 		`git commit -m "mend ~/notes"`:                                                            "",
 	} {
 		p := newPlayground(t)

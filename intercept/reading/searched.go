@@ -39,11 +39,20 @@ func (e *Effects) Searched() []string {
 // interpreters are named without a version.
 var interpreters = [...]string{"python", "node", "deno", "bun", "perl", "ruby", "php", "lua", "Rscript", "awk", "gawk", "sqlite"}
 
-// inlineCode returns the arguments and here-documents of the line's interpreters.
+// inlineCode returns the arguments and here-documents of the line's interpreters, and what is piped to them.
 func (e *Effects) inlineCode() (code []intercept.Value) {
+	var piped []intercept.Value
 	for _, c := range e.Trace.Commands {
 		if slices.Contains(interpreters[:], strings.TrimRight(filepath.Base(c.Name()), "0123456789.")) {
-			code = append(append(code, c.Operands...), c.Documents...)
+			code = append(code, slices.Concat(piped, c.Operands, c.Documents)...)
+		}
+		switch {
+		case !c.Captured:
+			piped = nil
+		case c.Name() == "echo", c.Name() == "printf":
+			piped = c.Operands
+		default:
+			piped = c.Documents
 		}
 	}
 	return code
@@ -85,35 +94,26 @@ func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Valu
 	}
 }
 
-var (
-	// listingCommands print the names of what they are given, or of what is in it.
-	listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
-	// passingCommands pass such names on.
-	passingCommands = [...]string{
-		"sort", "uniq", "head", "tail", "tr", "cut", "sed", "awk", "tee", "basename",
-		"read", "mapfile", "readarray", "test", "[", "xargs", "parallel", "sudo",
-	}
-)
+// listingCommands print the names of what they are given, or of what is in it.
+var listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
 
-// listersOfNames returns the commands that seem to print the paths to which a later one writes.
-// In a pipe and in a substitution alike, they come just before it in the trace.
+// listersOfNames returns those whose output the line reads, before it writes to a path that it has computed.
 func (e *Effects) listersOfNames() (listers []intercept.Command) {
-	opensComputed := map[int]bool{}
-	for _, r := range e.Trace.Redirections {
-		opensComputed[r.After] = opensComputed[r.After] || r.Target.IsComputed()
-	}
-	var pending []intercept.Command
+	last := 0
 	for i, c := range e.Trace.Commands {
-		name := filepath.Base(c.Name())
-		takesComputed := c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)
-		if opensComputed[i] || (takesComputed && !takesNoPaths(c)) {
-			listers = append(listers, pending...)
-			pending = nil
+		if !takesNoPaths(c) && (c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)) {
+			last = i
 		}
-		if slices.Contains(listingCommands[:], name) {
-			pending = append(pending, c)
-		} else if !slices.Contains(passingCommands[:], name) {
-			pending = nil
+	}
+	for _, r := range e.Trace.Redirections {
+		if r.Target.IsComputed() {
+			last = max(last, r.After)
+		}
+	}
+	for i, c := range e.Trace.Commands[:last] {
+		isCounted := i+1 < last && e.Trace.Commands[i+1].Name() == "wc" && e.Trace.Commands[i+1].Captured
+		if c.Captured && !isCounted && slices.Contains(listingCommands[:], filepath.Base(c.Name())) {
+			listers = append(listers, c)
 		}
 	}
 	return listers

@@ -43,8 +43,11 @@ func nameSuffix(c intercept.Command) string {
 		return ".pub"
 	case "sed", "perl":
 		for _, arg := range c.Args() {
-			if _, backup, _ := strings.Cut(arg, "i."); backup != "" && !isOperand(arg) {
-				return "." + backup
+			if backup, isLong := strings.CutPrefix(arg, "--in-place="); isLong {
+				return backup
+			}
+			if letters, backup, _ := strings.Cut(arg, "i"); backup != "" && strings.Trim(letters, "Enprsuz0l") == "-" && arg[1] != '-' {
+				return backup
 			}
 		}
 	}

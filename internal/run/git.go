@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"safesh/intercept"
+	"safesh/intercept/reading"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
 	"safesh/internal/regen"
@@ -84,7 +85,7 @@ func gitDiscards(args []string) bool {
 
 func (r *Reading) hasDiscardingGit() bool {
 	return slices.ContainsFunc(r.Trace.Commands, func(c intercept.Command) bool {
-		if systemName(c.Name()) != "git" {
+		if reading.SystemName(c.Name()) != "git" {
 			return false
 		}
 		_, command, rest := git.Split(c.Args())

@@ -52,7 +52,7 @@ func shellCode(args []string) string {
 // needsNoPrivileges knows the programs with which find is often told to test, to
 // prepare or to report.
 func needsNoPrivileges(argv []string) bool {
-	name, args := systemName(argv[0]), argv[1:]
+	name, args := reading.SystemName(argv[0]), argv[1:]
 	switch name {
 	case "sed":
 		return !slices.ContainsFunc(args, mayExecute)

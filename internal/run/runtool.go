@@ -7,6 +7,7 @@ import (
 	"os"
 	"strings"
 
+	"safesh/intercept/reading"
 	"safesh/internal/config"
 	"safesh/internal/env/places"
 	"safesh/internal/env/session"
@@ -49,7 +50,7 @@ func RunTool(name string, args []string) int {
 
 // mayLose is the table's test, now that git can be asked.
 func mayLose(name string, args []string) bool {
-	if systemName(name) == "git" {
+	if reading.SystemName(name) == "git" {
 		return gitDiscardsByAlias(args)
 	}
 	atWork := testFor(name)

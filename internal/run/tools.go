@@ -1,9 +1,10 @@
 package run
 
 import (
-	"path"
 	"slices"
 	"strings"
+
+	"safesh/intercept/reading"
 )
 
 // toolTest returns the test of a file tool's arguments: whether it may then lose a file, and is
@@ -119,7 +120,7 @@ func takesAsTool(argv []string) bool {
 	if len(argv) == 0 {
 		return false
 	}
-	switch systemName(argv[0]) {
+	switch reading.SystemName(argv[0]) {
 	case "git":
 		return gitDiscards(argv[1:])
 	case "sh", "bash", "dash":
@@ -129,19 +130,10 @@ func takesAsTool(argv []string) bool {
 	return atWork != nil && atWork(argv[1:])
 }
 
-// systemName returns the name of a command, less a folder of the system's programs.
-func systemName(command string) string {
-	switch dir, name := path.Split(command); dir {
-	case "/bin/", "/usr/bin/", "/usr/local/bin/":
-		return name
-	}
-	return command
-}
-
 // testFor returns the test of the tool that a command names, or nil. rm is a tool only
 // under a path, since the guard has it otherwise.
 func testFor(command string) func(args []string) bool {
-	name := systemName(command)
+	name := reading.SystemName(command)
 	if name == "rm" && name != command {
 		return always
 	}

@@ -17,10 +17,12 @@ type dialect struct {
 	ignored, listing []string
 	// operators has pairs: one of the shell's, and bash's for it. The first that fits is taken.
 	operators []string
-	// qualifiers is set if a group that is part of a word only modifies it, as in *(.) and ${(f)x}.
+	// qualifiers is set if a group may be part of a word, as in *(.) and (a|b).txt.
 	qualifiers bool
-	// escapes is set if \' and \\ are escapes between single quotes.
-	escapes bool
+	// comments is set if a line may have one.
+	comments bool
+	// fishQuotes is set if \' and \\ are escapes between single quotes, and a backquote is text between double ones.
+	fishQuotes bool
 }
 
 // unknownCommand takes the place of a listing keyword, so that the words after it count as named.
@@ -57,7 +59,7 @@ func (f *flattening) next() {
 	case " ", "\t", "\\\n":
 		f.put(" ", f.atCommand, false)
 	case ";", "\n", "&", "|", "&&", "||", "|&":
-		f.separate(token == "&")
+		f.separate(token)
 	case "$(":
 		f.substitutions = append(f.substitutions, true)
 		f.put(token, true, false)
@@ -68,8 +70,10 @@ func (f *flattening) next() {
 	case "#":
 		if f.inWord {
 			f.put(token, false, true)
-		} else {
+		} else if f.comments {
 			f.rest = f.rest[len(upTo(f.rest, "\n")):]
+		} else {
+			f.put(`\#`, false, true)
 		}
 	default:
 		f.put(token, false, true)
@@ -83,14 +87,14 @@ func (f *flattening) put(text string, atCommand, inWord bool) {
 }
 
 // separate ends a command, if there is one.
-func (f *flattening) separate(isJob bool) {
+func (f *flattening) separate(by string) {
 	switch {
 	case f.atCommand:
 	case f.inLoopHead && len(f.substitutions) == 0: // its variable keeps its values after that
 		f.inLoopHead = false
 		f.put("; do :; done\n", true, false)
-	case isJob:
-		f.put("&\n", true, false)
+	case by == "&", by == "|", by == "|&":
+		f.put(by+"\n", true, false)
 	default:
 		f.put("\n", true, false)
 	}
@@ -115,7 +119,10 @@ func (f *flattening) keyword() (found bool) {
 
 func (f *flattening) openGroup() {
 	if f.qualifiers && f.inWord {
-		_, f.rest, _ = strings.Cut(f.rest, ")")
+		var group string
+		if group, f.rest, _ = strings.Cut(f.rest, ")"); strings.Contains(group, "|") {
+			f.put("*", false, true)
+		}
 		return
 	}
 	f.substitutions = append(f.substitutions, false) // a subshell, or a list as in `for f (a b)`
@@ -126,7 +133,7 @@ func (f *flattening) closeGroup() {
 	if last >= 0 && f.substitutions[last] {
 		f.put(")", false, true)
 	} else {
-		f.separate(false)
+		f.separate(";")
 	}
 	f.substitutions = f.substitutions[:max(last, 0)]
 }
@@ -156,10 +163,14 @@ func (f *flattening) token() string {
 	case '\\':
 		return take(2)
 	case '"':
-		return take(quotedLength(f.rest, true))
+		quoted := take(quotedLength(f.rest, true))
+		if f.fishQuotes {
+			return strings.NewReplacer(`\\`, `\\`, "\\`", "\\\\\\`", "`", "\\`").Replace(quoted)
+		}
+		return quoted
 	case '\'':
-		quoted := take(quotedLength(f.rest, f.escapes))
-		if f.escapes {
+		quoted := take(quotedLength(f.rest, f.fishQuotes))
+		if f.fishQuotes {
 			return strings.NewReplacer(`\\`, `\`, `\'`, `'\''`).Replace(quoted)
 		}
 		return quoted

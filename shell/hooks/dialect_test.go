@@ -45,6 +45,15 @@ func TestLinesOfOtherShellsNameTheirPaths(t *testing.T) {
 		{&zsh, `for f in $files; do touch $f/c; done`, "/h/a b/c"},
 		{&zsh, "cat >$spaced <<E\n$HOME\nE", "/h/a b"},
 		{&fish, `touch $files[-1]/c $spaced`, "/h/a b/c"},
+		{&zsh, `echo fixes #12 and #13 > ~/a`, "/h/a"},
+		{&zsh, `echo #1 >~/"a #2"`, "/h/a #2"},
+		{&zsh, `for f (a) echo #1 >~/a`, "/h/a"},
+		{&zsh, `echo a &>| ~/a`, "/h/a"},
+		{&zsh, `for f in ~/a.md; do cp $f $f:r.txt; done`, "/h/a.txt"},
+		{&zsh, `for f in b/a; do touch ~/${f:t}; done`, "/h/a"},
+		{&zsh, `for f in b/a; touch ~/$f:t`, "/h/a"},
+		{&fish, "echo \"a`b \\` c\" > ~/a", "/h/a"},
+		{&fish, `touch {$spaced}/c`, "/h/a b/c"},
 		{&bash, `touch "${files[1]}"`, "/h/a b"},
 	} {
 		if got := read(c.shell, c.line); !slices.Contains(got.Names(), c.want) || got.WritesNothing() {
@@ -100,4 +109,12 @@ func FuzzFlatten(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestLinesOfOtherShellsSearchWhatTheyList(t *testing.T) {
+	for _, line := range []string{`for f in (find ~/a); touch $f; end`, `find ~/a | while read f; touch $f; end`, `ls ~/a | xargs touch`} {
+		if got := read(&fish, line); !slices.Contains(got.Searched(), "/h/a") {
+			t.Errorf("%s is read as %q, which searches %q", line, got.Trace.Text, got.Searched())
+		}
+	}
 }

@@ -3,22 +3,28 @@ package hooks
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"safesh/internal/env/state"
 )
 
 var fish = Shell{
-	Name: "fish", quote: fishQuote, startupFile: fishConfig, cannotCancel: true,
-	asBash: func(t Typed) string { return withWholeValues(fishSyntax.flatten(t.Text)) },
+	Name: "fish", quote: fishQuote, asBash: fishAsBash, startupFile: fishConfig, cannotCancel: true,
 	loader: `if status is-interactive; and type -q @SAFESH@; @SAFESH@ init fish | source; end`,
 }
 
 var fishSyntax = dialect{
-	ignored:   []string{"and", "or", "not", "!", "if", "else", "while", "begin", "end", "{", "}", "time"},
-	listing:   []string{"for", "switch", "case", "function", "set"},
-	operators: []string{">?", ">", "2>|", "|", "&|", "|", "$(", "$(", "(", "$(", "`", "\\`"},
-	escapes:   true,
+	ignored:    []string{"and", "or", "not", "!", "if", "else", "while", "begin", "end", "{", "}", "time"},
+	listing:    []string{"for", "switch", "case", "function", "set"},
+	operators:  []string{">?", ">", "2>|", "|", "&|", "|", "$(", "$(", "(", "$(", "`", "\\`"},
+	comments:   true,
+	fishQuotes: true,
+}
+
+func fishAsBash(t Typed) string {
+	code := regexp.MustCompile(`\{\$(\w+)\}`).ReplaceAllString(t.Text, "$${$1}") // {$dir}/file
+	return withWholeValues(fishSyntax.flatten(code))
 }
 
 func fishQuote(word string) string {

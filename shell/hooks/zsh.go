@@ -8,6 +8,8 @@ import (
 	"regexp"
 	"strings"
 
+	"mvdan.cc/sh/v3/syntax"
+
 	"safesh/internal/env/state"
 	"safesh/internal/text"
 	"safesh/shell/internal/judge"
@@ -23,8 +25,10 @@ var zshSyntax = dialect{
 	ignored: []string{
 		"if", "then", "elif", "else", "fi", "while", "until", "do", "done", "esac", "end", "{", "}", "!", "time", "noglob", "nocorrect",
 	},
-	listing:    []string{"for", "foreach", "select", "repeat", "case", "function", "coproc"},
-	operators:  []string{">>!", ">>", ">>|", ">>", ">!", ">", "&!", "&", "&|", "&", "<(", "$(", ">(", "$(", "=(", "$(", ";;", ";"},
+	listing: []string{"for", "foreach", "select", "repeat", "case", "function", "coproc"},
+	operators: []string{
+		"&>>|", "&>>", "&>|", "&>", ">>!", ">>", ">>|", ">>", ">!", ">", "&!", "&", "&|", "&", "<(", "$(", ">(", "$(", "=(", "$(", ";;", ";",
+	},
 	qualifiers: true,
 }
 
@@ -34,10 +38,51 @@ const zshFlags = `\$\{(\([^)e]*\))?[=^]*`
 // zshAsBash flattens only what bash cannot parse. Its *(...) is another thing.
 func zshAsBash(t Typed) string {
 	code := regexp.MustCompile(zshFlags).ReplaceAllLiteralString(cmp.Or(t.aliases, t.Text), "${")
+	code = withoutComments(withoutModifiers(code))
 	if _, err := judge.Parse(code); err != nil || strings.Contains(code, "*(") {
 		code = zshSyntax.flatten(code)
 	}
 	return withWholeValues(code)
+}
+
+// withoutModifiers spells $file:h and ${file:r}, with :t and :e, as bash does.
+func withoutModifiers(code string) string {
+	removals := map[string]string{"h": "%/*", "t": "##*/", "r": "%.*", "e": "##*."}
+	modified := regexp.MustCompile(`\$(?:(\w+):([htre])|\{(\w+):([htre])\})`)
+	return modified.ReplaceAllStringFunc(code, func(text string) string {
+		parts := modified.FindStringSubmatch(text)
+		return "${" + parts[1] + parts[3] + removals[parts[2]+parts[4]] + "}"
+	})
+}
+
+// withoutComments escapes each # with which bash would begin one. Zsh has removed the real ones,
+// and by default has none in a typed line.
+func withoutComments(code string) string {
+	const most = 100
+	for range most {
+		start := firstComment(code)
+		if start < 0 {
+			return code
+		}
+		code = code[:start] + `\` + code[start:]
+	}
+	return zshSyntax.flatten(code)
+}
+
+// firstComment returns its offset, or -1.
+func firstComment(code string) (start int) {
+	start = -1
+	if _, err := judge.Parse(code); err != nil || !strings.Contains(code, "#") {
+		return start
+	}
+	file, _ := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
+	syntax.Walk(file, func(node syntax.Node) bool {
+		if comment, ok := node.(*syntax.Comment); ok && (start < 0 || int(comment.Hash.Offset()) < start) {
+			start = int(comment.Hash.Offset())
+		}
+		return true
+	})
+	return start
 }
 
 // zshrc asks zsh for ZDOTDIR, since ~/.zshenv may set it without exporting it.
