@@ -117,6 +117,20 @@ func TestSetupRemovalRestoresTheShellAndKeepsLaterEdits(t *testing.T) {
 	w.safesh("setup", "pi", "--remove").wantStatus(0).wantStdout("Nothing was changed")
 }
 
+func TestSetupRestoresAShellThatWasChosenBesideItsHooks(t *testing.T) {
+	w := newWorld(t)
+	file := w.home + "/.claude/settings.json"
+	runSetup(w, "--hook claude").wantStatus(0).wantNowhere("still its shell")
+	w.write(file, strings.Replace(w.read(file), "{", `{"env": {"CLAUDE_CODE_SHELL": "/bin/zsh"},`, 1))
+	runSetup(w, "claude").wantStatus(0)
+	runSetup(w, "--hook claude").wantStatus(0).wantStdout("still its shell", "setup --remove claude")
+	runSetup(w, "--remove claude").wantStatus(0)
+	if shell := jsonSetting(w, file, "/env/CLAUDE_CODE_SHELL"); shell != "/bin/zsh" || strings.Contains(w.read(file), "hook") {
+		t.Errorf("the settings are now:\n%s", w.read(file))
+	}
+	w.wantGone(file + ".before-safesh")
+}
+
 func TestSetupLeavesOtherHooksInPlace(t *testing.T) {
 	w := newWorld(t).with("CODEX_HOME=elsewhere")
 	file := w.path("elsewhere/hooks.json")

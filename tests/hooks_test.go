@@ -571,3 +571,31 @@ func TestSetupOfBashReadsAProfileAsBashDoes(t *testing.T) {
 		}
 	}
 }
+
+func TestSetupOfBashAdvisesNoLoopOfStartupFiles(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	w.write(w.home+"/.bashrc", "source ~/.bash_profile\n")
+	w.write(w.home+"/.bash_profile", "export A=1\n")
+	_, advice, _ := strings.Cut(w.safesh("setup", "bash").wantStatus(0).stdout, ".bash_profile:\n")
+	wantIn(t, advice, "init bash")
+	w.write(w.home+"/.bash_profile", advice)
+	w.safesh("setup", "bash").wantStatus(0).wantNowhere("login shell")
+}
+
+func TestSetupOfAShellLeavesALineThatIsNoLongerItsOwn(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t)
+	rc := w.home + "/.bashrc"
+	w.safesh("setup", "bash").wantStatus(0)
+	line := w.read(rc)
+	for _, edited := range []string{strings.ReplaceAll(line, "; ", "\n"), "alias k=kubectl; " + line, strings.Replace(line, "; fi", "; cd; fi", 1)} {
+		w.write(rc, edited)
+		w.safesh("setup", "bash").wantStatus(0).wantStdout("already")
+		w.safesh("setup", "--remove", "bash").wantStdout("for you to remove")
+		w.wantContent(rc, edited)
+	}
+	w.write(rc, line+"cd\n"+line)
+	w.safesh("setup", "--remove", "bash").wantStatus(0)
+	w.wantContent(rc, "cd\n")
+}

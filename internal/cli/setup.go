@@ -68,8 +68,8 @@ func (c *call) setUpShell(shell *hooks.Shell) error {
 	}
 	outcome := report.ShellSetup{
 		Shell: shell.Name, Path: edit.Path, Line: edit.Line, ByHand: edit.ByHand, Removes: c.remove, DryRun: c.dryRun,
-		Profile: shell.ProfileInTheWay(),
 	}
+	outcome.Profile, outcome.ProfileLine = shell.ProfileInTheWay()
 	if err != nil {
 		return refuse(outcome.Failed(err))
 	}

@@ -77,7 +77,12 @@ func SetupNext(p *setup.Plan, obstacles []setup.Obstacle, settings string) (out 
 		}
 		out += inTheWay(p.Agent, o) + "\n"
 	}
-	out += setupSteps(p) + setupLacks(p)
+	out += setupSteps(p)
+	if p.KeepsShell {
+		out += "safesh is still its shell too. To have only the hook, first run: safesh setup --remove " + p.Agent.Name + "\n"
+	} else {
+		out += setupLacks(p)
+	}
 	if !p.Agent.CanGate() {
 		return out + "Restart " + p.Agent.Title + ". To see what it has changed: safesh list\n"
 	}

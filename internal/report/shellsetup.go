@@ -10,8 +10,8 @@ type ShellSetup struct {
 	// ByHand is set if the file loads the hook with a line of the user's own.
 	ByHand          bool
 	Removes, DryRun bool
-	// Profile is a file that a login shell reads instead, and that does not lead to this one.
-	Profile string
+	// Profile is a file that a login shell reads instead, and that does not lead to this one. ProfileLine mends that.
+	Profile, ProfileLine string
 }
 
 func (s ShellSetup) String() string {
@@ -29,8 +29,8 @@ func (s ShellSetup) String() string {
 			name(s.Path), s.Line, s.Shell)
 	}
 	if s.Profile != "" {
-		out += fmt.Sprintf("A login shell, as in tmux or on macOS, does not read that file. To have it do so, add to %s:\n  . %s\n",
-			name(s.Profile), name(s.Path))
+		out += fmt.Sprintf("A login shell, as in tmux or on macOS, does not read that file. For those, add to %s:\n  %s\n",
+			name(s.Profile), s.ProfileLine)
 	}
 	return out
 }

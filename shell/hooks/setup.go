@@ -12,6 +12,7 @@ import (
 
 	"safesh/internal/env/state"
 	"safesh/internal/fsx"
+	"safesh/internal/text"
 	"safesh/shell/internal/judge"
 )
 
@@ -42,15 +43,11 @@ func (s *Shell) Add() (Edit, error) {
 	if err != nil || e.ByHand {
 		return e, err
 	}
-	program, isOnPath := state.InstalledProgram()
+	program, _ := state.InstalledProgram()
 	if err := state.CheckLasts(program); err != nil {
 		return e, err
 	}
-	program = s.quote(program)
-	if isOnPath {
-		program = "safesh"
-	}
-	line := strings.ReplaceAll(s.loader, "@SAFESH@", program) + " " + mark
+	line := s.loaderLine() + " " + mark
 	switch {
 	case e.own != "": // the program may have moved
 		_, note, _ := strings.Cut(e.own, mark)
@@ -75,12 +72,12 @@ func (s *Shell) Remove() (Edit, error) {
 		return e, err
 	}
 	e.Line = strings.TrimSpace(e.own)
-	e.after = strings.Replace(e.before, e.own, "", 1)
+	e.after = strings.Join(slices.DeleteFunc(slices.Collect(strings.Lines(e.before)), s.isOwn), "")
 	if strings.HasSuffix(e.Line, withNewline) && len(e.after) == strings.Index(e.before, e.own) {
 		e.after = strings.TrimSuffix(e.after, "\n")
 	}
 	if isBash(e.before) && !isBash(e.after) { // its user has put it in a block, which must not be empty
-		e.after = strings.Replace(e.before, e.Line, ":", 1)
+		e.after = strings.ReplaceAll(e.before, e.Line, ":")
 	}
 	e.removesFile = strings.HasSuffix(e.Line, withFile) && e.after == ""
 	return e, nil
@@ -92,23 +89,36 @@ func (s *Shell) IsSetUp() bool {
 	return e.own != "" || e.ByHand
 }
 
-// ProfileInTheWay returns a login shell's file if that does not lead to the start-up file, or else "".
-func (s *Shell) ProfileInTheWay() string {
-	for _, name := range s.profiles {
-		path := filepath.Join(state.Home(), name)
-		if _, err := os.Stat(path); err != nil {
-			continue
-		}
-		byWayOfProfile := mentions(path, ".profile") && mentions(filepath.Join(state.Home(), ".profile"), filepath.Base(s.startupFile()))
-		if byWayOfProfile || mentions(path, filepath.Base(s.startupFile())) {
-			return ""
-		}
-		return path
+// ProfileInTheWay returns a login shell's file if that does not lead to the hook, or else "", and a line for it.
+func (s *Shell) ProfileInTheWay() (path, line string) {
+	if len(s.profiles) == 0 {
+		return "", ""
 	}
-	if len(s.profiles) > 0 {
-		return filepath.Join(state.Home(), s.profiles[0])
+	inHome := func(name string) string { return filepath.Join(state.Home(), name) }
+	first := slices.IndexFunc(s.profiles, func(name string) bool {
+		_, err := os.Stat(inHome(name))
+		return err == nil
+	})
+	profile, startup := s.profiles[max(first, 0)], s.startupFile()
+	leadsThere := func(name string) bool {
+		return mentions(inHome(name), filepath.Base(startup)) || mentions(inHome(name), "safesh")
 	}
-	return ""
+	switch {
+	case leadsThere(profile), mentions(inHome(profile), ".profile") && leadsThere(".profile"):
+		return "", ""
+	case mentions(startup, profile): // they would read each other for ever
+		return inHome(profile), s.loaderLine()
+	}
+	return inHome(profile), ". " + text.Show(startup)
+}
+
+// loaderLine names the program by its path, unless PATH has it.
+func (s *Shell) loaderLine() string {
+	program, isOnPath := state.InstalledProgram()
+	if isOnPath {
+		return strings.ReplaceAll(s.loader, "@SAFESH@", "safesh")
+	}
+	return strings.ReplaceAll(s.loader, "@SAFESH@", s.quote(program))
 }
 
 // mentions reports whether a start-up file has another's name outside its comments.
@@ -137,13 +147,22 @@ func (s *Shell) readStartup() (Edit, error) {
 	}
 	for line := range strings.Lines(e.before) {
 		code, _, _ := strings.Cut(line, "#")
-		if strings.Contains(line, " "+mark) {
+		if s.isOwn(line) {
 			e.own = cmp.Or(e.own, line)
-		} else if strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(code), "safesh init "+s.Name) && !strings.Contains(line, mark) {
+		} else if strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(code), "safesh init "+s.Name) {
 			e.ByHand = true
 		}
 	}
 	return e, nil
+}
+
+// isOwn is true of a line as Add wrote it, even in a comment. It is false once that has been added to or reformatted.
+func (s *Shell) isOwn(line string) bool {
+	start, _, _ := strings.Cut(s.loader, "@SAFESH@")
+	end := s.loader[strings.LastIndex(s.loader, "@SAFESH@")+len("@SAFESH@"):]
+	code, _, isMarked := strings.Cut(strings.TrimLeft(line, " \t#"), " "+mark)
+	hasOnlyLoader := strings.Count(code, ";") == strings.Count(s.loader, ";")
+	return isMarked && hasOnlyLoader && strings.HasPrefix(code, start) && strings.HasSuffix(code, end)
 }
 
 // Apply writes in place, so that the file keeps its links, owner and mode. It writes only

@@ -52,6 +52,8 @@ type Plan struct {
 	Changes []Change
 	// Backup is where the file is kept as it was, if the plan writes one.
 	Backup string
+	// KeepsShell is set if an earlier set-up has made safesh the shell, which this one does not ask for.
+	KeepsShell bool
 	// Wanted are the settings to add by hand if the plan cannot be carried out.
 	Wanted []Change
 
@@ -69,6 +71,7 @@ type Plan struct {
 	PluginChanges bool
 
 	before, after []byte // nil for a file that does not exist
+	backedUp      []byte
 }
 
 // Empty reports whether there is nothing to do.
@@ -166,12 +169,18 @@ func (p *Plan) edit(change func(*document)) (err error) {
 }
 
 func (p *Plan) putIn(doc *document) {
-	// The file is kept only while safesh is not in it, so that the backup always
-	// holds the user's own shell.
+	// The backup is the file without safesh, and always has the user's own shell.
 	present := waysIn(p.Agent, doc)
-	if p.before != nil && present == (Ways{}) {
+	replacesShell := p.setsShell() && !present.Shell && doc.find(p.Agent.Shell.Key) != nil
+	if p.before != nil && (present == (Ways{}) || replacesShell) {
 		p.Backup = p.File + backupSuffix
+		p.backedUp = p.before
 	}
+	if own, err := parseDocument(p.before); replacesShell && err == nil {
+		(&Plan{Agent: p.Agent, File: p.File}).takeOut(own)
+		p.backedUp = []byte(own.mark + own.src)
+	}
+	p.KeepsShell = present.Shell && !p.Ways.Shell
 	if p.setsShell() {
 		p.addShell(doc)
 	}
@@ -221,7 +230,7 @@ func (p *Plan) write() error {
 		return os.Remove(p.File)
 	}
 	if p.Backup != "" {
-		if err := state.WriteFile(p.Backup, p.before); err != nil {
+		if err := state.WriteFile(p.Backup, p.backedUp); err != nil {
 			return fmt.Errorf("the backup cannot be written: %w", err)
 		}
 	}
