@@ -154,7 +154,7 @@ func (u *undoing) takeBack() error {
 		kind = store.Redo
 	}
 	progress, done := countProgress()
-	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, slices.Concat(u.Words, u.Operands), progress)
+	u.Outcome = run.TakeBack(u.history.Store, u.Plan, kind, u.Arguments(), progress)
 	done()
 	return u.tell()
 }

@@ -32,8 +32,9 @@ var secretShapes = [...]struct{ hints, pattern string }{
 	{"curl", `(\s(?:-u|--user)[ =]?(?:"[^\s:"]*"|'[^\s:']*'|[^\s:'"])+:)` + shellWord + `()`},
 	{"docker,redis-cli,pass:", `((?:docker login[^;&|\n]*?\s-p|redis-cli[^;&|\n]*?\s-a) +|\spass:)` + shellWord + `()`},
 	{"mysql,mariadb,sshpass", `((?:(?:mysql|mariadb)[^;&|\n]*?\s-p|sshpass +-p *))` + shellWord + `()`},
-	{"ghp_,gho_,ghs_,ghu_,github_pat_,glpat-,sk-,sk_live_,xox,npm_,akia,asia,aiza,eyj",
-		`\b(gh[posu]_|github_pat_|glpat-|sk-|sk_live_|xox[a-z]-|npm_|AKIA|ASIA|AIza|eyJ)[\w.-]{16,}()`},
+	{"ghp_,gho_,ghs_,ghu_,github_pat_,glpat-,sk-,sk_live_,xox,npm_,aiza,eyj",
+		`\b(gh[posu]_|github_pat_|glpat-|sk-|sk_live_|xox[a-z]-|npm_|AIza|eyJ)[\w.-]{16,}()`},
+	{"akia,asia", `\b(AKIA|ASIA)[A-Z0-9]{16,}()`},
 }
 
 var compiled struct {

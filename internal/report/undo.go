@@ -347,7 +347,7 @@ func (u Undo) Obstacles() string {
 		fmt.Fprintf(&out, "So nothing of %s was put back: old and new files might not fit together.\n", u.describe(u.Records))
 	}
 	if u.Held && !u.Redo {
-		out.WriteString("To have only some paths back, or with . all that can come: " + u.command() + unlessEmpty(" ", text.ShowAll(u.Words), "") + " PATH...\n")
+		out.WriteString("To have only some paths back, or with . all that can come: " + u.again() + " PATH...\n")
 	}
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
 		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())
@@ -389,24 +389,28 @@ func isOfGit(o history.Obstacle) bool {
 
 // again is the command, with the steps named and any more flags.
 func (u Undo) again(flags ...string) string {
+	command := "safesh undo"
 	if u.Redo {
-		return u.command(flags...)
+		command = "safesh redo"
 	}
-	return u.command(flags...) + " " + text.ShowAll(slices.Concat(u.Words, u.Operands))
+	return command + unlessEmpty(" ", strings.Join(flags, " "), "") + unlessEmpty(" ", text.ShowAll(u.Arguments()), "")
 }
 
-// command repeats what was said about git, as advice without it would do something else.
-func (u Undo) command(flags ...string) string {
-	words := []string{"safesh undo"}
+// Arguments returns those that would take the same back again. They repeat what was said about git.
+func (u Undo) Arguments() (args []string) {
 	switch {
 	case u.Redo:
-		words = []string{"safesh redo"}
+		return nil
 	case u.Git:
-		words = append(words, "--git")
+		args = []string{"--git"}
 	case u.NoGit:
-		words = append(words, "--no-git")
+		args = []string{"--no-git"}
 	}
-	return strings.Join(append(words, flags...), " ")
+	args = append(args, u.Words...)
+	if slices.ContainsFunc(u.Operands, func(word string) bool { return strings.HasPrefix(word, "-") }) {
+		args = append(args, "--")
+	}
+	return append(args, u.Operands...)
 }
 
 // undoCause shows an error, with its path as a word.

@@ -82,6 +82,7 @@ func TakeBack(s *store.Store, plan *history.Plan, kind store.Kind, args []string
 		st.store.LookEverywhere()
 	}
 	j := st.recorder.Journal
+	j.Command = text.Raw(command) // a redo advises it, so it is neither masked nor cut. The record has its paths in any case
 	j.Partial = plan.IsPartial
 	j.CutShort = true // as its journal is to say
 	for _, r := range plan.Records {
