@@ -99,14 +99,13 @@ func (c *call) named(h *history.History) (named choice, err error) {
 		named.IsPartlyExpired = !selection.IsStep() && h.HasExpiredOf(selection.ID)
 	}
 	named.Operands = c.args[len(named.Words):]
-	for _, word := range named.Operands {
-		path := recordedPath(h, word)
+	named.Paths = recordedPaths(h, named.Operands)
+	for i, path := range named.Paths {
 		for _, away := range h.Store.Unreachable {
 			if fsx.Within(path, away.Mount) {
-				return named, refuse(report.OutOfReach(word, away))
+				return named, refuse(report.OutOfReach(named.Operands[i], away))
 			}
 		}
-		named.Paths = append(named.Paths, path)
 	}
 	return named, nil
 }
@@ -154,9 +153,7 @@ func (c *choice) expand(h *history.History) {
 		if !strings.ContainsAny(filepath.Base(path), "*?") || fsx.Exists(path) || h.Touches(path) {
 			continue
 		}
-		nameFits := history.NameFits(filepath.Base(path))
-		fits := func(other string) bool { return fsx.Parent(other) == fsx.Parent(path) && nameFits(other) }
-		matches := fsx.Outermost(c.takenPaths(h, fits))
+		matches := fsx.Outermost(c.takenPaths(h, history.PathFits(path)))
 		var words []string
 		for _, match := range matches {
 			words = append(words, filepath.Join(filepath.Dir(word), filepath.Base(match)))

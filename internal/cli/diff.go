@@ -11,9 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"os/signal"
+	"slices"
 	"strings"
 
-	"safesh/internal/env/places"
 	"safesh/internal/env/session"
 	"safesh/internal/fsx"
 	"safesh/internal/git"
@@ -71,8 +71,8 @@ func runDiff(c *call) error {
 func preamble(h *history.History, request history.Request) (comments, top string, damage error) {
 	operations, damage := h.Changes(request)
 	top = h.Store.Project
-	if first := request.Records[len(request.Records)-1]; !h.InProject(first) {
-		top = string(first.Project)
+	if !slices.ContainsFunc(request.Records, h.InProject) {
+		top = string(request.Records[len(request.Records)-1].Project)
 	}
 	return report.GitPreamble(h.GitChanges(operations), top) + report.Preamble(operations, len(request.Paths) > 0, top), top, damage
 }
@@ -107,13 +107,13 @@ func filePairs(h *history.History, request history.Request, top string) iter.Seq
 	forAgent := isAgent(h.Store)
 	var ignored fsx.PathSet
 	if forAgent {
-		ignored = ignoredAmong(edits)
+		ignored = h.Ignored(request, edits)
 	}
 	// A binary file's data is for git apply. Nobody reads it.
 	withData := !tty.Is(os.Stdout) && !forAgent
 	return func(yield func(report.FilePair) bool) {
 		for _, o := range edits {
-			isInside := fsx.Within(o.Path, top) && fsx.Within(cmp.Or(o.To, top), top)
+			isInside := fsx.Within(o.Path, h.Store.Project) && fsx.Within(cmp.Or(o.To, o.Path), h.Store.Project)
 			for _, pair := range pairsOf(o) {
 				pair.WithData = withData
 				pair.Format = format
@@ -182,28 +182,4 @@ func withContent(h *history.History, pair report.FilePair) report.FilePair {
 		}
 	}
 	return pair
-}
-
-// ignoredAmong asks git. Where it gives no answer, every file of that repository counts.
-func ignoredAmong(operations []history.Operation) fsx.PathSet {
-	byRepository := map[string][]string{}
-	repositories := map[string]string{}
-	for _, o := range operations {
-		dir := fsx.Parent(o.Path)
-		if _, known := repositories[dir]; !known {
-			repositories[dir] = places.Repository(dir)
-		}
-		byRepository[repositories[dir]] = append(byRepository[repositories[dir]], o.Path)
-	}
-	delete(byRepository, "")
-	ignored := fsx.PathSet{}
-	for top, paths := range byRepository {
-		if some, err := git.Ignored(top, paths); err == nil {
-			paths = some
-		}
-		for _, path := range paths {
-			ignored[path] = true
-		}
-	}
-	return ignored
 }

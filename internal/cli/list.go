@@ -2,6 +2,7 @@ package cli
 
 import (
 	"iter"
+	"path/filepath"
 	"strings"
 
 	"golang.org/x/term"
@@ -118,11 +119,15 @@ func rowsFor(h *history.History, l report.Listing) iter.Seq[history.Found] {
 				return
 			}
 		}
-		if name := strings.TrimRight(l.Asked, "/"); !found && !strings.Contains(name, "/") {
+		switch name := strings.TrimRight(l.Asked, "/"); {
+		case found:
+		case !strings.Contains(name, "/"):
 			if projects := h.Store.ProjectsLacking(history.NameFits(name)); len(projects) > 0 { // it went outside safesh
 				h = catchUp(h.Store, projects)
 			}
 			h.Named(history.NameFits(name))(yield)
+		case strings.ContainsAny(filepath.Base(name), "*?"):
+			h.Named(history.PathFits(recordedPath(h, name)))(yield)
 		}
 	}
 }

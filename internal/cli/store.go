@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"iter"
+	"maps"
 	"path/filepath"
 	"slices"
 
@@ -44,25 +45,36 @@ func absolute(s *store.Store, word string) string {
 	return filepath.Join(s.RealDir(), word)
 }
 
-// recordedPath returns the path that records have for a word. They have no link in
+// recordedPaths returns the paths that records have for some words. They have no link in
 // them, except as the last name.
-func recordedPath(h *history.History, word string) string {
-	spelled := absolute(h.Store, word)
-	path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
-	// It may have been written to through a link, or a link may have taken its folder's place.
-	if target := fsx.Physical(path); target != path || spelled != path {
-		candidates := []string{path, target, spelled}
-		if h.WasWrittenThrough(path, target) {
-			candidates = candidates[1:]
+func recordedPaths(h *history.History, words []string) (paths []string) {
+	// A word may have been written to through a link, or a link may have taken its folder's place.
+	candidates := map[int][]string{}
+	for i, word := range words {
+		spelled := absolute(h.Store, word)
+		path := filepath.Join(fsx.Physical(filepath.Dir(spelled)), filepath.Base(spelled))
+		if target := fsx.Physical(path); target != path || spelled != path {
+			candidates[i] = slices.Compact([]string{path, target, spelled})
 		}
-		for _, candidate := range candidates {
-			if h.Touches(candidate) {
-				return candidate
-			}
+		paths = append(paths, path)
+	}
+	if len(candidates) == 0 {
+		return paths
+	}
+	newest := h.NewestAt(slices.Concat(slices.Collect(maps.Values(candidates))...))
+	for i, some := range candidates {
+		target := fsx.Physical(paths[i])
+		some = slices.DeleteFunc(some, func(path string) bool { return len(newest[path].Records) == 0 })
+		if len(some) > 1 && some[1] == target && h.WasWrittenThrough(some[0], target) {
+			paths[i] = target
+		} else if len(some) > 0 {
+			paths[i] = some[0]
 		}
 	}
-	return path
+	return paths
 }
+
+func recordedPath(h *history.History, word string) string { return recordedPaths(h, []string{word})[0] }
 
 // isKeptPath reports whether a step has changed the path that a word names. It may read all of the history.
 func isKeptPath(h *history.History, word string) bool { return h.Touches(recordedPath(h, word)) }

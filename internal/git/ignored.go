@@ -2,7 +2,12 @@ package git
 
 import (
 	"errors"
+	"fmt"
+	"os"
+	"slices"
 	"strings"
+
+	"safesh/internal/fsx"
 )
 
 // Ignored returns those of some paths that a work tree ignores. They need not exist.
@@ -14,4 +19,32 @@ func Ignored(top string, paths []string) ([]string, error) {
 		return nil, nil
 	}
 	return strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 }), err
+}
+
+// IgnoredBy is Ignored for a folder whose only rules are some files with their contents, by their paths.
+func IgnoredBy(rules map[string][]byte, top string, paths []string) (ignored []string, err error) {
+	scratch, err := os.MkdirTemp("", "safesh-rules-")
+	if err != nil {
+		return nil, fmt.Errorf("make a folder for git's rules: %w", err)
+	}
+	defer os.RemoveAll(scratch)
+	_, err = Command{Dir: scratch, Args: []string{"init", "-q", "--template="}}.Output()
+	for path, content := range rules {
+		if fsx.Within(path, top) {
+			file := fsx.Rebase(path, top, scratch)
+			err = errors.Join(err, os.MkdirAll(fsx.Parent(file), 0o700), os.WriteFile(file, content, 0o600))
+		}
+	}
+	if err != nil {
+		return nil, fmt.Errorf("lay out git's rules: %w", err)
+	}
+	paths = slices.Clone(paths)
+	for i, path := range paths {
+		paths[i] = fsx.Rebase(path, top, scratch)
+	}
+	ignored, err = Ignored(scratch, paths)
+	for i, path := range ignored {
+		ignored[i] = fsx.Rebase(path, scratch, top)
+	}
+	return ignored, err
 }

@@ -202,6 +202,9 @@ func (o *openRound) add(c Change) {
 			c.Before = joined.Before
 		}
 		const either = store.Named | store.Recursive | store.Announced | store.Doubtful | store.Unconfirmed | store.StillOpen
+		if !joined.Flags.Has(store.Routine) {
+			c.Flags &^= store.Routine
+		}
 		joined.Flags = c.Flags | joined.Flags&either
 		joined.Before = c.Before
 		joined.Missed = c.Missed

@@ -111,6 +111,12 @@ func NameFits(pattern string) func(path string) bool {
 	}
 }
 
+// PathFits is NameFits for the entries of one folder.
+func PathFits(pattern string) func(path string) bool {
+	nameFits := NameFits(filepath.Base(pattern))
+	return func(path string) bool { return fsx.Parent(path) == fsx.Parent(pattern) && nameFits(path) }
+}
+
 func (h *History) inTree(tree Change, fits func(path string) bool) (paths []string) {
 	for below := range walkKept(h.Store, tree.Before) {
 		if fits(tree.Path + below) {
