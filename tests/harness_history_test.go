@@ -19,6 +19,7 @@ func (w *world) history() history { return history{w} }
 
 // A step is a row of safesh list --json.
 type step struct {
+	Loss                          bool
 	ID, Command, Run, Turn, Agent string
 	Files                         int
 	Undone                        bool

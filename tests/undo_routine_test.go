@@ -161,3 +161,37 @@ func TestTheOutputOfNohupHoldsNoUndoBack(t *testing.T) {
 	w.safesh("undo").wantStatus(0)
 	w.wantContent("notes", "x\n")
 }
+
+func TestOutputIsRoutineOnlyIfGitIgnoresAllOfIt(t *testing.T) {
+	for rules, isRoutine := range map[string]bool{
+		"out/\n":                 true,
+		"out/\r\n":               true,
+		"out/*\n!out/.gitkeep\n": true,
+		"*.pyc\r\n\r\n.env\r\n":  false,
+		"out/*\n!out/*.tex\n":    false,
+		"*\n!*/\n!*.tex\n":       false,
+	} {
+		t.Run(rules, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "out/thesis.tex").with("SAFESH_WATCH=off")
+			w.write(".gitignore", rules)
+			w.mustBash("git init -q")
+			w.sh("unlink out/thesis.tex").wantStatus(0)
+			if step := w.history().steps("--all")[0]; step.Loss == isRoutine {
+				t.Errorf("the step's loss is %v", step.Loss)
+			}
+		})
+	}
+}
+
+func TestAFolderOfLogsIsWorkUnlessGitIgnoresThem(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "results/a.log", "noise/a.log")
+	w.mustBash("git init -q; echo noise >.gitignore")
+	for folder, isWork := range map[string]bool{"results": true, "noise": false} {
+		w.sh("rm -r " + folder).wantStatus(0)
+		if step := w.history().steps("--all")[0]; step.Loss != isWork {
+			t.Errorf("the loss of the step that removed %s is %v", folder, step.Loss)
+		}
+	}
+}

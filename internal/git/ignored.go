@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -19,6 +20,29 @@ func Ignored(top string, paths []string) ([]string, error) {
 		return nil, nil
 	}
 	return strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 }), err
+}
+
+// IgnoresAllIn reports whether a repository, which may be "", ignores whatever people may put in a folder.
+func IgnoresAllIn(top, dir string) bool {
+	if top == "" {
+		return false
+	}
+	// Not dir/ itself, which a blank line matches in a file with CRLF.
+	args := []string{"check-ignore", "-z", "--verbose", "--no-index", "--stdin"}
+	answer, err := Command{Dir: top, Args: args, Stdin: strings.NewReader(dir + "/any")}.Output()
+	fields := strings.Split(string(answer), "\x00") // the rule's file, its line and its pattern
+	if err != nil || len(fields) < 3 || strings.HasPrefix(fields[2], "!") {
+		return false
+	}
+	if !strings.HasSuffix(fields[2], "*") { // no later rule can make an exception in a folder that is ignored itself
+		return true
+	}
+	rules, _ := os.ReadFile(filepath.Join(top, fields[0]))
+	return !slices.ContainsFunc(strings.Fields(string(rules)), func(rule string) bool {
+		isForThere := fields[2] == "*" || strings.Contains(rule, filepath.Base(dir)+"/")
+		name, isException := strings.CutPrefix(rule, "!")
+		return isException && isForThere && !strings.HasPrefix(filepath.Base(name), ".") // as .gitkeep is
+	})
 }
 
 // IgnoredBy is Ignored for a folder whose only rules are some files with their contents, by their paths.

@@ -40,10 +40,34 @@ func (f *folding) markWorkInRepositories() {
 				}
 			}
 		}
-		lost := slices.DeleteFunc(routine, func(c *store.Change) bool { return !c.Before.Mode.IsFile() || isInGit(c.Path) })
+		trees := f.filesInPlainTrees(there, routine)
+		lost := slices.DeleteFunc(slices.AppendSeq(routine, maps.Keys(trees)), func(c *store.Change) bool {
+			return !c.Before.Mode.IsFile() || isInGit(c.Path)
+		})
 		f.markLogsAsWork(there, lost)
 		f.markTrackedAsWork(there, lost)
+		for file, tree := range trees {
+			if !file.Flags.Has(store.Routine) {
+				tree.Flags &^= store.Routine
+			}
+		}
 	}
+}
+
+// filesInPlainTrees opens the kept trees that are routine only for what is in them. It returns the tree of each entry.
+func (f *folding) filesInPlainTrees(s *store.Store, routine []*store.Change) map[*store.Change]*store.Change {
+	trees := map[*store.Change]*store.Change{}
+	for _, tree := range routine {
+		if !tree.Before.Whole || s.IsRoutinePath(tree.Path, tree.Before) {
+			continue
+		}
+		for below, e := range walkKept(f.store, tree.Before) {
+			if regen.File(below) && !regen.MayBeInside(tree.Path+below) {
+				trees[&store.Change{Path: tree.Path + below, Before: store.VersionOf(e), Flags: store.Routine}] = tree
+			}
+		}
+	}
+	return trees
 }
 
 // markLogsAsWork is for the older logs that a step deleted or replaced, if git does not ignore

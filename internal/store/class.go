@@ -102,7 +102,7 @@ func (c *classifier) fillsItself(dir string) bool {
 	if c.isCache(dir) || regen.Folder(fsx.Cwd, dir) {
 		return true
 	}
-	return IsOutputName(filepath.Base(dir)) && gitIgnores(dir)
+	return IsOutputName(filepath.Base(dir)) && git.IgnoresAllIn(places.Repository(fsx.Parent(dir)), dir)
 }
 
 // isCache reports whether a path is temporary, or one of the places that programs
@@ -138,15 +138,6 @@ func (c *classifier) isChurn(path string) bool {
 // isProjects reports whether a path lies in the project, unless home does too.
 func (c *classifier) isProjects(path string) bool {
 	return fsx.Within(path, c.line.Project) && !fsx.Within(c.line.RealHome(), c.line.Project)
-}
-
-func gitIgnores(dir string) bool {
-	top := places.Repository(fsx.Parent(dir))
-	if top == "" {
-		return false
-	}
-	_, err := git.Command{Dir: top, Args: []string{"check-ignore", "-q", "--", dir + "/"}}.Output()
-	return err == nil
 }
 
 // isIdleSidecar reports whether a file is one that SQLite keeps beside a database, with no data in it.
