@@ -178,6 +178,7 @@ func TestPurgeReachesIntoCheckpoints(t *testing.T) {
 		"shred":                 func(w *world) { w.sh(need(w.t, "shred") + " .env").wantStatus(0) },
 		"shred of a pattern":    func(w *world) { w.sh(need(w.t, "shred") + " -u .en*").wantStatus(0) },
 		"shred, and a new file": func(w *world) { w.sh(need(w.t, "shred") + " -u .env; echo new >.env").wantStatus(0) },
+		"shred after a rename":  func(w *world) { w.sh("mv .env old && " + need(w.t, "shred") + " -u old").wantStatus(0) },
 		"shred -u":              func(w *world) { w.sh(need(w.t, "shred") + " -u .env").wantStatus(0) },
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -260,6 +261,12 @@ func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
 		w.sh("false && shred -u notes; echo oops >notes").wantStatus(0)
 		w.safesh("undo").wantStatus(0)
 		w.wantContent("notes", "precious")
+		for _, line := range []string{"true || shred notes; rm notes", "mv notes moved || shred moved"} {
+			time.Sleep(20 * time.Millisecond) // so that its date is from before the line
+			w.sh(line).wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantContent("notes", "precious")
+		}
 	})
 }
 

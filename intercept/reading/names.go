@@ -77,12 +77,13 @@ func (e *Effects) Names() []string {
 	return list.paths
 }
 
-// Shredded returns those of Names that the line gives to shred.
+// Shredded returns those of Names that the line gives to shred, perhaps after it has moved them.
 func (e *Effects) Shredded() []string {
 	list := e.newList()
-	for _, c := range e.Trace.Commands {
+	for i, c := range e.Trace.Commands {
 		if filepath.Base(c.Name()) == "shred" {
 			e.addOperands(list, c)
+			e.addWithFormerNames(list, slices.Clone(list.paths), i)
 		}
 	}
 	return list.paths

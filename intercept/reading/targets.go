@@ -35,12 +35,15 @@ func (e *Effects) targets(ofJobs bool) []string {
 	return list.paths
 }
 
-// addTarget adds a redirection's file, and the names that it may have had before the
-// line's mv commands so far. It is under those that its text can be kept.
 func (e *Effects) addTarget(list *pathList, redirection intercept.Redirection) {
+	e.addWithFormerNames(list, list.pathsOf(redirection.Target), redirection.After)
+}
+
+// addWithFormerNames adds some paths, and the names that they may have had before the mv commands
+// among the line's first so many. It is under those that their text is kept.
+func (e *Effects) addWithFormerNames(list *pathList, paths []string, commands int) {
 	const farthest, most = 100, 20
-	paths := list.pathsOf(redirection.Target)
-	for _, c := range slices.Backward(e.Trace.Commands[max(redirection.After-farthest, 0):redirection.After]) {
+	for _, c := range slices.Backward(e.Trace.Commands[max(commands-farthest, 0):commands]) {
 		if last := len(c.Operands) - 1; c.Name() == "mv" && c.Known && last > 0 {
 			for _, source := range c.Operands[:last] {
 				if len(paths) < most {

@@ -14,14 +14,15 @@ import (
 // dropShredded leaves of the changes to each file that the step has given to shred only that it is lost.
 func (f *folding) dropShredded() {
 	// shredded has what was at each path before the step, as far as that is known.
-	shredded := map[string]store.Version{}
+	shredded, byInode := map[string]store.Version{}, map[uint64]store.Version{}
 	for _, event := range slices.Backward(f.Events) {
 		if event.Kind != store.Shredded {
 			continue
 		}
 		wasSeen := !event.Flags.Has(store.Doubtful)
-		if wasSeen || (!f.Exact && !f.isRewrittenAsText(event.Path)) {
+		if wasSeen || (!f.Exact && !f.isRewrittenAsText(event.Path) && !f.wentUnharmed(event.Path)) {
 			shredded[event.Path] = cmp.Or(event.Before, shredded[event.Path])
+			byInode[event.Before.Inode] = event.Before
 		}
 	}
 	if len(shredded) == 0 {
@@ -33,7 +34,7 @@ func (f *folding) dropShredded() {
 		return found
 	}
 	for _, c := range slices.Backward(f.Changes) {
-		if isShredded(c) {
+		if isShredded(c) || c.Before.SameInode(byInode[c.Before.Inode]) { // under whatever name
 			shredded[c.Path] = c.Before
 		}
 	}
@@ -56,6 +57,18 @@ func (f *folding) lossOf(path string, was store.Version) store.Change {
 	}
 	f.classify(&c)
 	return c
+}
+
+// wentUnharmed reports whether the file at a path was removed or moved, with its content from before the step.
+func (f *folding) wentUnharmed(path string) bool {
+	wasRemoved := slices.ContainsFunc(f.Events, func(event store.Event) bool {
+		isTarget := event.Flags.Has(store.Named) // of a redirection, which is kept beforehand
+		return event.Kind == store.Kept && event.Path == path && !isTarget && event.Before.Modified < f.Began.Add(-stampLag).UnixNano()
+	})
+	i, isFound := f.firstFound[path]
+	return wasRemoved || (isFound && slices.ContainsFunc(f.found, func(c store.Change) bool {
+		return c.Path != path && c.After.IsUntouched(f.found[i].Before)
+	}))
 }
 
 // isRewrittenAsText is a sign that the line never came to its shred, which leaves noise or zeros.

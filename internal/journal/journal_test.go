@@ -137,6 +137,7 @@ func TestMask(t *testing.T) {
 		`curl -u "$U":a x -u $'me:b' y; ssh h "curl -u \"me:c\" z"`: `curl -u "$U":*** x -u $'me:***' y; ssh h "curl -u \"me:***\" z"`,
 		"aws configure set --profile dev aws_session_token a":       "aws configure set --profile dev aws_session_token ***",
 		"mysql -u me -pabc db; mkdir -pv d":                         "mysql -u me -p*** db; mkdir -pv d",
+		"echo AKIA0123456789ABCDEF ASIA_sales_report_2024.csv":      "echo AKIA*** ASIA_sales_report_2024.csv",
 		"echo ghp_" + filler + " sk-" + filler:                      "echo ghp_*** sk-***",
 		"echo '-----BEGIN PRIVATE KEY-----\nabc\n-----END '>k":      "echo '-----BEGIN PRIVATE KEY-----***-----END '>k",
 	} {
