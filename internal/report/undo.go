@@ -352,7 +352,7 @@ func (u Undo) Obstacles() string {
 	if i := slices.IndexFunc(left, func(o history.Obstacle) bool { return errors.Is(o.Cause, fs.ErrPermission) }); i >= 0 {
 		fmt.Fprintf(&out, "Undo has only your rights. Make %s and its folder yours, as with sudo chown. Then: %s\n", u.path(left[i].Path), u.again())
 		if u.To == "" && !u.Redo {
-			out.WriteString("Or get copies, to put back with sudo: " + u.again("--to DIR") + "\n")
+			out.WriteString("Or get copies, to put back with sudo: " + u.again("--to", "DIR") + "\n")
 		}
 	}
 	if slices.ContainsFunc(left, func(o history.Obstacle) bool { return history.CanForce(o.Cause) }) {
@@ -379,7 +379,7 @@ func (u Undo) wayOut() string {
 	case u.Redo:
 		return "To overwrite what is there now, which can be undone: " + u.again("--force") + "\n"
 	}
-	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to DIR") + "\n"
+	return "To swap them, and keep what is there now: " + u.again("--force") + "\nTo get copies elsewhere: " + u.again("--to", "DIR") + "\n"
 }
 
 // isOfGit reports whether an obstacle is a repository's state, or its whole git folder.
@@ -393,20 +393,20 @@ func (u Undo) again(flags ...string) string {
 	if u.Redo {
 		command = "safesh redo"
 	}
-	return command + unlessEmpty(" ", strings.Join(flags, " "), "") + unlessEmpty(" ", text.ShowAll(u.Arguments()), "")
+	return command + unlessEmpty(" ", text.ShowAll(u.Arguments(flags...)), "")
 }
 
 // Arguments returns those that would take the same back again. They repeat what was said about git.
-func (u Undo) Arguments() (args []string) {
+func (u Undo) Arguments(flags ...string) (args []string) {
 	switch {
 	case u.Redo:
-		return nil
+		return flags
 	case u.Git:
 		args = []string{"--git"}
 	case u.NoGit:
 		args = []string{"--no-git"}
 	}
-	args = append(args, u.Words...)
+	args = slices.Concat(args, flags, u.Words)
 	if slices.ContainsFunc(u.Operands, func(word string) bool { return strings.HasPrefix(word, "-") }) {
 		args = append(args, "--")
 	}
