@@ -3,6 +3,7 @@ package tests
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 // In these, a folder is renamed, removed or made again after something in it has changed.
@@ -60,4 +61,54 @@ func TestWorkOnFoldersGoesBackAndForth(t *testing.T) {
 			})
 		}
 	}
+}
+
+// Outside the project only the watch sees these. The files are older than the line, by their dates too.
+func TestFoldersThatALineMakesOrReplacesAreTakenBack(t *testing.T) {
+	for _, line := range []string{
+		"rm -r d; mkdir d; mv e d/; mkdir e",
+		"echo x >>d/a; rm -r d; rm e/a; mv e m; ln -s m e",
+		"mkdir -p n/d; mv d/e n/d; rm -r d; /bin/rm -r n",
+		"ln d/a g; rm -r d; echo new >g; rm g",
+		"mv -T e ../o/n; mkdir e; rmdir e; mkdir e",
+		"mv d/e/a n; mv n m; mv d ../o/m; mv -T m d; mv -T ../o/d n",
+		"cd ../o; mkdir -p t/x; mv d/a f; mv t/x m; rm -r m",
+		"cd ../o; mkdir -p n/d; mv d/a n/d; /bin/rm -r n",
+		"cd ../o; cp -al d n; /bin/rm -r d n",
+		"cd ../o; ln d/a n; chmod +x n; sed -i s/x/y/ d/a",
+	} {
+		t.Run(line, func(t *testing.T) {
+			t.Parallel()
+			w := newWorld(t, "d/a", "d/e/a", "e/a", "e/b", "../o/d/a").with("SAFESH_WATCH=on")
+			w.write("../script", line)
+			time.Sleep(30 * time.Millisecond)
+			inside, outside := w.tree(), w.in("../o").tree()
+			w.sh("bash ../script").wantStatus(0)
+			w.safesh("undo").wantStatus(0)
+			w.wantTree("after the undo", inside)
+			w.in("../o").wantTree("after the undo", outside)
+		})
+	}
+}
+
+func TestAScriptsAppendToAnotherRepositorysLogIsTakenBack(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "../o/results.log").with("SAFESH_WATCH=on")
+	w.mustBash("git init -q ../o; echo 'echo more >>../o/results.log; touch done' >script")
+	w.sh("bash script").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantContent("../o/results.log", "x\n")
+}
+
+func TestAKeptTreeThatWasWrittenToByALinkIsNotCalledIntact(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "d/a", "../o/d/a").with("SAFESH_WATCH=on")
+	w.sh(hiddenInScript(w, "cd ../o; ln d/a g; rm -r d; echo new >g; rm g")).wantStatus(0)
+	w.safesh("undo").wantStatus(1).wantStderr("was written to while it was kept")
+
+	w.mustBash("cp -al d snapshot; echo other >old; touch -d yesterday old")
+	w.sh("rm -r snapshot").wantStatus(0)
+	removal := w.history().newestID()
+	w.sh("cp -p old d/a").wantStatus(0)
+	w.safesh("undo", removal).wantStatus(1).wantStderr("was written to while it was kept")
 }

@@ -53,7 +53,7 @@ type applier struct {
 	taken  versionsByInode
 	// inProject returns the paths of the project's files by their inodes.
 	inProject   func() map[uint64][]string
-	formerNames func() map[uint64][]store.Change
+	formerNames func() map[uint64][]Change
 }
 
 // A task is an action on its way.
@@ -77,7 +77,7 @@ func Apply(s *store.Store, recorder *store.Recorder, plan *Plan, progress func(d
 		store: s, recorder: recorder, progress: progress, plan: plan,
 		linked: map[uint64]Action{}, hasLinks: map[uint64]bool{}, wanted: map[uint64]bool{}, taken: versionsByInode{},
 		inProject:   sync.OnceValue(func() map[uint64][]string { return filesByInode(s) }),
-		formerNames: sync.OnceValue(func() map[uint64][]store.Change { return plan.later().filesTaken() }),
+		formerNames: sync.OnceValue(func() map[uint64][]Change { return plan.later().byInode(tookFile) }),
 	}
 	for _, back := range plan.linksBack {
 		a.hasLinks[back.Want.Inode] = true

@@ -344,7 +344,7 @@ func (p *planner) mayWrite(a Action) error {
 // noteAltered finds the files of a kept tree that a program has written to in the store.
 func (p *planner) noteAltered(c Change, tree store.Version) {
 	for below, e := range walkKept(p.store, tree) {
-		if e.Stat.Mode.IsFile() && isNewer(e.Stat, c) {
+		if e.Stat.Mode.IsFile() && (isNewer(e.Stat, c) || p.wasWrittenByLink(c, below, store.VersionOf(e))) {
 			p.Altered = append(p.Altered, c.Path+below)
 		}
 	}

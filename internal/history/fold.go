@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -85,21 +86,11 @@ func Fold(s *store.Store, sources Sources) Folded {
 		made: map[string]int{}, placed: map[uint64]node{},
 	}
 	defer f.view.close()
-	holdsMovedIn := fsx.PathSet{}
-	moveIn := func(path string) {
-		f.movedIn[path] = true
-		holdsMovedIn.AddAbove(path)
-	}
+	f.findMovedIn()
 	for _, event := range f.Events {
 		switch event.Kind {
 		case store.Found:
 			f.found = append(f.found, event.Change)
-		case store.Moved:
-			if !f.isCovered(event.Path) || holdsMovedIn[event.Path] || event.Before.Whole {
-				moveIn(event.To)
-			}
-		case store.Placed:
-			moveIn(event.Path)
 		case store.Made:
 			f.made[event.Path]++
 		case store.Aliased:
@@ -133,6 +124,24 @@ func Fold(s *store.Store, sources Sources) Folded {
 	f.markMovedAsWork()
 	f.markOthersFilesAsWork()
 	return f.Folded
+}
+
+// findMovedIn goes through the events twice, as a path that something comes to later may have been passed before.
+func (f *folding) findMovedIn() {
+	holdsAny := fsx.PathSet{}
+	for range 2 {
+		for _, event := range f.Events {
+			isFromUnseen := event.Kind == store.Moved && (!f.isCovered(event.Path) || holdsAny[event.Path] || event.Before.Whole)
+			if isFromUnseen || event.Kind == store.Placed {
+				path := cmp.Or(event.To, event.Path)
+				f.movedIn[path] = true
+				holdsAny.AddAbove(path)
+			}
+		}
+		if len(f.movedIn) == 0 {
+			return
+		}
+	}
 }
 
 func appendBatch(changes, batch []store.Change) []store.Change {

@@ -37,18 +37,34 @@ func (a *applier) otherName(want store.Version) string {
 // isSameFile also tells apart a copy that has the same date, and was given the inode again.
 func isSameFile(a, b store.Version) bool { return a.IsUntouched(b) && a.Born == b.Born }
 
-// filesTaken lists by inode the changes that took files.
-func (later laterChanges) filesTaken() map[uint64][]store.Change {
-	taken := map[uint64][]store.Change{}
+// wasWrittenByLink reports whether a file in a kept tree has had other content under another name, since
+// the tree's step began. Its date does not show a write within the step, or one that sets an old date.
+func (p *planner) wasWrittenByLink(tree Change, below string, kept store.Version) bool {
+	if len(p.linkedFiles()) == 0 || p.final()[tree.Path+below].Exists() { // a checkpoint has seen to it
+		return false
+	}
+	return slices.ContainsFunc(p.linkedFiles()[kept.Inode], func(c Change) bool {
+		isSince := c.Record.Name >= tree.Record.Name && !fsx.Within(c.Path, tree.Path)
+		isTakenBack := p.isAsked[c.Record.Name] || p.history.IsUndone(c.Record) || c.Record.IsUndo()
+		goesBack := isTakenBack && c.After.SameInode(c.Before)
+		return isSince && !goesBack && c.Before.SameInode(kept) && !c.Before.SameContent(kept)
+	})
+}
+
+// byInode lists the changes that pass a test by the inodes that they found, in the order of their paths.
+func (later laterChanges) byInode(wanted func(Change) bool) map[uint64][]Change {
+	found := map[uint64][]Change{}
 	for _, path := range slices.Sorted(maps.Keys(later)) {
 		for _, c := range later[path] {
-			if c.Before.Mode.IsFile() && !c.After.SameInode(c.Before) {
-				taken[c.Before.Inode] = append(taken[c.Before.Inode], c.Change)
+			if wanted(c) {
+				found[c.Before.Inode] = append(found[c.Before.Inode], c)
 			}
 		}
 	}
-	return taken
+	return found
 }
+
+func tookFile(c Change) bool { return c.Before.Mode.IsFile() && !c.After.SameInode(c.Before) }
 
 // filesByInode lists the files of the project's checkpoint.
 func filesByInode(s *store.Store) map[uint64][]string {

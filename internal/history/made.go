@@ -179,12 +179,12 @@ func (p *planner) getsOthersWorkBack(tree Change) bool {
 	return false
 }
 
-// isOlderThanItsTree reports whether an entry was there before the step that made a tree, and so has been moved into that.
+// isOlderThanItsTree reports whether a file was there before the step that made a tree, and so has been moved into that.
 func isOlderThanItsTree(e, top fsx.Entry, tree Change) bool {
 	isMadeWork := tree.After.KeepsBirth && isDuring(top.Stat.Born, tree.Record) && !tree.Record.IsUndo() && !tree.Flags.Has(store.Routine)
 	// A local clone links git's objects, whose other names may have gone since.
-	isLink := !e.Stat.Mode.IsDir() && (e.Stat.Links > 1 || isInGit(e.Path))
-	return isMadeWork && !isLink && e.Stat.Born < tree.Record.Began.Add(-stampLag).UnixNano()
+	isOnlyName := !e.Stat.Mode.IsDir() && e.Stat.Links == 1 && !isInGit(e.Path)
+	return isMadeWork && isOnlyName && e.Stat.Born < tree.Record.Began.Add(-stampLag).UnixNano()
 }
 
 // changedInside looks for work that has been done since in what a step left whole.

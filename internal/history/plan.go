@@ -172,6 +172,8 @@ type planner struct {
 	// origins returns the first path by the last, also if that has been filled again.
 	renamed, origins func() map[string]string
 	keptInodes       func() map[uint64]bool
+	// linkedFiles returns the changes since to files with several names, by inode.
+	linkedFiles func() map[uint64][]Change
 	// renamedSince has the new paths of what other steps have renamed since, by the old.
 	renamedSince map[string]string
 	// stashed has the answers of stashedBy.
@@ -203,6 +205,9 @@ func (h *History) newPlanner(request Request) *planner {
 	})
 	justBefore := strings.TrimSuffix(request.oldest().Name, request.oldest().ID)
 	p.later = sync.OnceValue(func() laterChanges { return changesIn(h.Store, "/", justBefore) })
+	p.linkedFiles = sync.OnceValue(func() map[uint64][]Change {
+		return p.later().byInode(func(c Change) bool { return c.Before.Linked })
+	})
 	return p
 }
 

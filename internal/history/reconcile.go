@@ -14,11 +14,18 @@ type reconciling struct {
 	// settled has the paths that have been compared, and whole those that stand for all below them.
 	settled, whole fsx.PathSet
 	own            []store.Change
+	// linked has the inodes of the files that had several names when the step came to them.
+	linked map[uint64]bool
 }
 
 // reconcile returns the changes that only the checkpoints know of.
 func (f *folding) reconcile() (changes []store.Change) {
-	r := reconciling{folding: f, settled: fsx.PathSet{}, whole: fsx.PathSet{}}
+	r := reconciling{folding: f, settled: fsx.PathSet{}, whole: fsx.PathSet{}, linked: map[uint64]bool{}}
+	for _, event := range f.Events {
+		if event.Before.Linked {
+			r.linked[event.Before.Inode] = true
+		}
+	}
 	for _, path := range f.view.alteredTops() {
 		r.compare(path)
 	}
@@ -142,7 +149,7 @@ func (r *reconciling) record(c store.Change) {
 	}
 	r.classify(&c)
 	switch {
-	case !r.Exact, r.leftToCheckpoint.Covers(c.Path), c.Before.Linked: // a file changes by any of its names
+	case !r.Exact, r.leftToCheckpoint.Covers(c.Path), c.Before.Linked, r.linked[c.Before.Inode]: // a file changes by any of its names
 		r.own = append(r.own, c)
 	case !cameAfter(c.Before, c.After, r.Began): // or another line's checkpoint has looked meanwhile
 		r.Outside = append(r.Outside, c)

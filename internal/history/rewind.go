@@ -2,6 +2,7 @@ package history
 
 import (
 	"errors"
+	"slices"
 	"time"
 
 	"safesh/internal/fsx"
@@ -63,7 +64,8 @@ func (f *folding) rewindKept(event store.Event) {
 		f.add(c)
 		return
 	}
-	if c.Flags.Has(store.Routine) && f.isInMade(c.Path) {
+	isMadeAgain := c.Flags.Has(store.Later) && c.Before.IsFolder() && f.view.at(c.Path).Mode.IsDir()
+	if isMadeAgain || (c.Flags.Has(store.Routine) && f.isInMade(c.Path)) {
 		return
 	}
 	if _, err := f.store.Item(c.Before); c.Before.Item != "" && err != nil {
@@ -74,7 +76,8 @@ func (f *folding) rewindKept(event store.Event) {
 	}
 	if i, found := f.firstFound[c.Path]; found && f.found[i].Missed == "" {
 		// If another step has removed its folder, only a checkpoint saw what this one left there.
-		if c.Missed != "" || (f.found[i].After.Exists() && !f.view.at(fsx.Parent(c.Path)).Exists()) {
+		isOrphan := f.found[i].After.Exists() && !f.view.at(fsx.Parent(c.Path)).Exists()
+		if c.Missed != "" || isOrphan || f.isCutOff(c.Path) {
 			f.leftToCheckpoint[c.Path] = true
 			return
 		}
@@ -106,6 +109,18 @@ func (f *folding) rewindKept(event store.Event) {
 	} else {
 		f.view.set(c.Path, c.Before)
 	}
+}
+
+// isCutOff reports whether a file or a link has since taken the place of a folder above a path, and the checkpoint
+// has all that was there. It cannot come back by an event, which counts as later than all that a checkpoint finds.
+func (f *folding) isCutOff(path string) bool {
+	for dir := range fsx.Upwards(fsx.Parent(path)) {
+		if now := f.view.at(dir); now.Exists() {
+			isMissed := func(c store.Change) bool { return c.Missed != "" && fsx.Within(c.Path, path) }
+			return !now.Mode.IsDir() && !slices.ContainsFunc(f.found, isMissed)
+		}
+	}
+	return false
 }
 
 // copyOf returns a version with its content from the packs, if the step or a checkpoint put it there.

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/parent"
 	"safesh/internal/regen"
@@ -189,7 +190,8 @@ func (c *call) isLog(t target) bool {
 	if fsx.Within(t.Path, s.Project) {
 		return false
 	}
-	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)
+	isLooseLog := regen.File(t.Path) && places.Repository(fsx.Parent(t.Path)) == ""
+	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || isLooseLog
 	return isProgramsOwn && !c.line().names(t.Path)
 }
 

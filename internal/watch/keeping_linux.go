@@ -73,6 +73,9 @@ func (c *call) setMode(t target, err error) error {
 		return nil
 	}
 	l, file := c.line(), fileKey(t.Stat)
+	if first, ok := l.made.linkedFrom(t); ok {
+		t.Entry = first
+	}
 	if !l.copies.get(file) && !l.noted.get(file) && l.made.ageOf(t) == notMade {
 		l.noted.put(file, true)
 		_ = l.open().Note(store.Event{Kind: store.Kept, Change: store.Change{Path: t.Path, Before: store.VersionOf(t.Entry)}})

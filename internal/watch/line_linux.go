@@ -192,7 +192,11 @@ func (l *line) wants(t target) (flags store.Flags, wanted bool) {
 	if age == notMade {
 		return 0, true
 	}
-	if age < store.Young || t.Stat.Mode.IsDir() || l.open().Store().TempAround(t.Path) != "" {
+	if t.Stat.Mode.IsDir() { // something older may have passed through it, whose way back has to be on record
+		return store.Later, l.hasMoved || l.made.hasLinked()
+	}
+	isToolsFile := regen.File(t.Path) && !regen.IsLog(t.Path) // such as an editor's swap file, with a secret in it
+	if age < store.Young || isToolsFile || l.open().Store().TempAround(t.Path) != "" {
 		return store.Later, false
 	}
 	return store.Later, !l.kept.get(pathKey(t.Path))

@@ -114,6 +114,8 @@ func (m *made) link(from, to target) {
 	m.links.put(nameKey(to), first)
 }
 
+func (m *made) hasLinked() bool { return m.links.recent != nil }
+
 func (m *made) isLink(t target) bool { return m.links.get(nameKey(t)).file == fileKey(t.Stat) }
 
 // linkedFrom returns the file of a link by its older name, if it still has that.
