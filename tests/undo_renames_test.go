@@ -3,6 +3,7 @@ package tests
 import (
 	"strings"
 	"testing"
+	"time"
 )
 
 // renamingLines each give src/a another name, and most of them edit its last line.
@@ -717,4 +718,49 @@ func TestADoubtfulFileInTheWayOfAMovedOneHoldsARunBack(t *testing.T) {
 		w.safesh("undo", w.history().steps()[0].Run).wantStatus(1).wantStderr("--yes")
 		w.wantTree("after the refusal", before)
 	})
+}
+
+// In each of these a person's line comes among a run's, and leaves the only copy of some work where the run had another file.
+func TestARunIsNotTakenBackOverAPersonsFile(t *testing.T) {
+	for _, lines := range [][]string{
+		{"rm -r d", "person; mkdir d; echo mine >d/b", "rm d/b"},
+		{"mv d/b b; mv d z", "mv z d", "person; mv d/a d/b"},
+	} {
+		watchedAndNot(t, lines[0], func(t *testing.T, setting string) {
+			w := newWorld(t).with(setting)
+			w.mustBash("mkdir d; echo first >d/a; echo second >d/b")
+			agent := w.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID=1")
+			for _, line := range lines {
+				if own, isPersons := strings.CutPrefix(line, "person; "); isPersons {
+					w.sh(own).wantStatus(0)
+				} else {
+					agent.sh(line).wantStatus(0)
+				}
+			}
+			steps := w.history().steps()
+			undo := w.safesh("undo", steps[len(steps)-1].Run)
+			texts := w.mustBash("grep -rh . .; true").stdout
+			if undo.status == 0 {
+				wantIn(t, texts, "first", "second")
+			} else if strings.Contains(undo.stdout, "Took back") && !strings.Contains(undo.stderr, "d/b") {
+				t.Errorf("it does not say what is not back: %s", undo)
+			}
+		})
+	}
+}
+
+func TestAFileThatARedoHasPutBackInANewFolderStays(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "d/a")
+	w.write("a", "work\n")
+	var ids []string
+	for _, line := range []string{"rm d/a; mv a b", "rm -r d; mkdir d", "mv b d/a"} {
+		w.sh(line).wantStatus(0)
+		ids = append(ids, w.history().newestID())
+		time.Sleep(20 * time.Millisecond) // so that a file's times tell the steps apart
+	}
+	w.safesh("undo", ids[0]).wantStatus(0)
+	w.safesh("redo").wantStatus(0)
+	w.safesh("undo", ids[1]).wantStatus(1)
+	w.wantContent("d/a", "work\n")
 }

@@ -113,10 +113,21 @@ func (p *planner) wasPutThere(e fsx.Entry, c Change) bool {
 	}
 	folder, _ := fsx.Lstat(fsx.Parent(e.Path))
 	hasPutItBack := func(r *store.Record) bool {
-		isOfEarlierSteps := !p.isAsked[r.Name] && len(r.Of) > 0 && slices.Max(r.Of) < c.Record.Name
+		isOfEarlierSteps := !p.isAsked[r.Name] && r.IsUndo() && p.latestStepOf(r) < c.Record.Name
 		return isDuring(e.Stat.Changed, r) && !isOfEarlierSteps
 	}
 	return folder.Modified > ended && !slices.ContainsFunc(p.ownRecords(), hasPutItBack)
+}
+
+// latestStepOf returns the name of the newest record that an undo or a redo is about, and that is neither.
+func (p *planner) latestStepOf(undo *store.Record) string {
+	name := slices.Max(append([]string{""}, undo.Of...))
+	for _, r := range p.ownRecords() {
+		if r.Name == name && r.IsUndo() {
+			return p.latestStepOf(r)
+		}
+	}
+	return name
 }
 
 // isDuring reports whether a file's time stamp was set while a step ran.
@@ -142,9 +153,9 @@ func (p *planner) isOnlyNewer(tree Change, below string) bool {
 	if !now.IsHashed() {
 		return false
 	}
-	for _, next := range p.later().after(tree.Record, tree.Path+below) {
-		isAsLeft := next.Before.Modified <= tree.ended().UnixNano()
-		if isAsLeft && next.Before.IsHashed() && next.Before.Same(now) {
+	if since := p.later().after(tree.Record, tree.Path+below); len(since) > 0 {
+		left := since[0].Before
+		if left.Modified <= tree.ended().UnixNano() && left.IsHashed() && left.Same(now) {
 			return true
 		}
 	}

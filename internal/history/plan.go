@@ -230,7 +230,7 @@ func (h *History) Plan(request Request) *Plan {
 	withGit := batches
 	p.keptInodes = sync.OnceValue(func() map[uint64]bool { return keptInodes(withGit) })
 	batches, repositories := p.splitGit(append(p.halfDone(batches), batches...))
-	p.final = sync.OnceValue(func() map[string]store.Version { return oldestVersions(batches) })
+	p.final = sync.OnceValue(func() map[string]store.Version { return finalVersions(batches) })
 	p.renamed = sync.OnceValue(func() map[string]string { return renamedBy(batches) })
 	p.origins = sync.OnceValue(func() map[string]string { return originsIn(batches) })
 	entangled := p.entangledDoubts(batches)

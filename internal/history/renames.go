@@ -241,19 +241,25 @@ func rebase(batches [][]Change, before string, renamed map[string]string, stays 
 		for i, c := range batch {
 			switch path := newPath(c.Path, renamed); {
 			case c.Record.Name >= before, stays(c.Path), keepsName[c.Path]:
-			case path == c.Path || !c.After.Exists():
+			case path == c.Path:
 				holders[path] = holder{&batch[i], c.Path}
-				batch[i].Path = path
 			default:
 				moving = append(moving, &batch[i])
 			}
 		}
 		for _, c := range moving {
 			path := newPath(c.Path, renamed)
-			if other, isHeld := holders[path]; isHeld && other.oldPath != c.Path {
-				keepsName[c.Path] = true
+			other, isHeld := holders[path]
+			collides := isHeld && other.oldPath != c.Path
+			keepsName[c.Path] = collides
+			switch {
+			case collides && !c.After.Exists():
+				continue
+			case collides:
 				takePlace(c, other.change)
 				delete(holders, path)
+			case !c.After.Exists():
+				holders[path] = holder{c, c.Path}
 			}
 			c.Path = path
 		}

@@ -3,6 +3,7 @@ package history
 import (
 	"slices"
 
+	"safesh/internal/fsx"
 	"safesh/internal/store"
 )
 
@@ -36,6 +37,22 @@ func oldestVersions(batches [][]Change) map[string]store.Version {
 	for _, batch := range batches {
 		for _, c := range batch {
 			versions[c.Path] = c.Before
+		}
+	}
+	return versions
+}
+
+// finalVersions is oldestVersions, less the paths in a tree that an even older change has kept.
+func finalVersions(batches [][]Change) map[string]store.Version {
+	versions, olderTrees := map[string]store.Version{}, fsx.PathSet{}
+	for _, batch := range slices.Backward(batches) {
+		for _, c := range batch {
+			if _, hasOlder := versions[c.Path]; !hasOlder && !olderTrees.Covers(c.Path) {
+				versions[c.Path] = c.Before
+			}
+			if c.Before.Whole && c.Before.Item != "" {
+				olderTrees[c.Path] = true
+			}
 		}
 	}
 	return versions
