@@ -33,6 +33,21 @@ func TestAreaInTheGitFolder(t *testing.T) {
 	w.wantPresent("src/secret.test.js")
 }
 
+func TestACopyOfAProjectWithAnAreaCanBeDeleted(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := watchedWorld(t)
+	mount(w, ".", "tmpfs", "tmpfs", 0, "size=8m")
+	w.create("old/f")
+	w.mustBash("git init -q")
+	w.sh("rm -r old").wantStatus(0)
+	w.mustBash("ls -d .git/safesh-store-*; cp -a . ../copy")
+	w.sh("find ../copy -delete").wantStatus(0)
+	w.wantGone("../copy")
+	w.safesh("undo", "old").wantStatus(0)
+	w.wantPresent("old/f")
+}
+
 func TestVolumeWithoutGitIsLeftEmpty(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)

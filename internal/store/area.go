@@ -248,7 +248,7 @@ func (s *Store) isEmpty(a area) bool {
 	return true
 }
 
-// AreaAround returns the area that path is, or lies in, going by names alone.
+// AreaAround returns the area that path is, or lies in.
 func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 	if home := s.homeArea().root; s.realState != "" && fsx.Within(path, home) {
 		return home, InStateFolder, true
@@ -257,7 +257,7 @@ func (s *Store) AreaAround(path string) (root string, site Site, found bool) {
 		return "", 0, false
 	}
 	for dir := range fsx.Upwards(path) {
-		if a, ok := s.areaAt(dir); ok {
+		if a, ok := s.areaAt(dir); ok && s.isSearched(a) {
 			return dir, a.site, true
 		}
 	}

@@ -25,7 +25,7 @@ func (r *Recorder) MakeWay(root string) (moved bool) {
 		s.avoided[s.gitArea(top).root] = true
 	}
 	for _, a := range append(s.registeredAreas(), s.gitArea(top)) {
-		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) {
+		if a.site != InGitFolder || !fsx.Within(a.root, root) || !fsx.Exists(a.root) || !s.isSearched(a) {
 			continue
 		}
 		s.avoided[a.root] = true

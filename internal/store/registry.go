@@ -162,6 +162,11 @@ func (s *Store) Roots() (roots []string) {
 // them: it moves out of the way.
 func (s *Store) Areas() []string { return slices.DeleteFunc(s.Roots(), s.IsGitArea) }
 
+// isSearched is false for a folder that only has an area's name, as in a copy of a project. Its files are like any others.
+func (s *Store) isSearched(a area) bool {
+	return slices.Contains(s.unregisteredAreas(), a) || slices.Contains(s.registeredAreas(), a)
+}
+
 // register makes sure that a later process will find an area.
 func (s *Store) register(a area) (err error) {
 	for _, dir := range state.Folders(s.StateDir) {
