@@ -50,8 +50,8 @@ type scope struct {
 	writingWrapper     *syntax.Stmt
 	otherHome, posixly bool
 	inFunction, inJob  bool
-	// captured is set where output goes to a pipe or a substitution.
-	captured bool
+	// piped and substituted say where output goes.
+	piped, substituted bool
 	// function names the one whose definition is being read.
 	function       string
 	depth, guesses int

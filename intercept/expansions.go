@@ -47,7 +47,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 			return false
 		case *syntax.ProcSubst:
 			inside := s
-			inside.captured = true
+			inside.substituted = true
 			a.subshell(node.Stmts, inside, f)
 			return false
 		case *syntax.ExtGlob:
@@ -89,7 +89,7 @@ func (a *analyzer) expansions(node syntax.Node, s scope, f flow) {
 }
 
 func (a *analyzer) substitution(subst *syntax.CmdSubst, quotes *syntax.DblQuoted, s scope, f flow) {
-	s.captured = true
+	s.substituted = true
 	if p := s.program; subst.Backquotes || (isLoneRm(subst) && hasWords(quotes)) {
 		s = s.inProse(func() []edit { return p.singleQuoted(quotes) })
 	}

@@ -148,7 +148,7 @@ func (a *analyzer) binary(cmd *syntax.BinaryCmd, s scope, f flow) outcome {
 		return outcome{left.ok.merge(right.ok), right.failed}
 	}
 	writer := s
-	writer.captured = true
+	writer.piped = true
 	a.isolate(func() { a.stmt(cmd.X, writer, f) })
 	s.stdin = &input{from: cmd.X, piped: true, scope: s, flow: f}
 	last := a.isolate(func() { a.stmt(cmd.Y, s, f) })

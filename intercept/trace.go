@@ -79,8 +79,8 @@ type Command struct {
 	InJob       bool
 	// Fed is set if a program such as xargs adds to its arguments.
 	Fed bool
-	// Quiet is set if its output goes to /dev/null, and Captured if to a pipe or a substitution.
-	Quiet, Captured bool
+	// Quiet is set if its output goes to /dev/null, Piped if to a pipe, and Substituted if it is in a substitution.
+	Quiet, Piped, Substituted bool
 
 	place *place
 }

@@ -61,7 +61,7 @@ func (a *analyzer) traceCommand(call *syntax.CallExpr, args []arg, inShell bool,
 	c := Command{
 		Words: make([]string, len(args)), Operands: f.values(args[1:]), Known: true, Literal: true,
 		Own: inShell && s.vars.parent == nil, InJob: s.inJob, Fed: s.hiddenOperands, place: f.place,
-		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput), Captured: s.captured,
+		Quiet: slices.ContainsFunc(s.stmt.Redirs, discardsOutput), Piped: s.piped, Substituted: s.substituted,
 	}
 	if len(s.stmt.Redirs) > 0 {
 		a.forTrace(func() { c.Documents = a.documents(s, f) })

@@ -23,6 +23,14 @@ func TestAnAgentSeesNoFileThatWasIgnoredAtTheTime(t *testing.T) {
 	}
 }
 
+func TestAnAgentSeesWhatWasNeverIgnoredThoughTheRulesChange(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "tracked.json", "sub/excepted.json")
+	w.mustBash("git init -q; git add tracked.json; echo '*.json' >.gitignore; echo '!*.json' >sub/.gitignore")
+	w.sh("echo one >tracked.json; echo two >sub/excepted.json; echo tmp >>.gitignore").wantStatus(0)
+	w.with("CLAUDECODE=1").safesh("diff", w.history().newestID()).wantStatus(0).wantStdout("+one", "+two")
+}
+
 func TestADiffIsOfThisProjectIfAnyOfItsStepsIs(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t, "a", "../other/z")

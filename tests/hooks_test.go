@@ -576,7 +576,7 @@ func TestSetupOfBashAdvisesNoLoopOfStartupFiles(t *testing.T) {
 	t.Parallel()
 	w := newWorld(t)
 	w.write(w.home+"/.bashrc", "source ~/.bash_profile\n")
-	w.write(w.home+"/.bash_profile", "export A=1\n")
+	w.write(w.home+"/.bash_profile", "alias claude='safesh wrap claude'\n")
 	_, advice, _ := strings.Cut(w.safesh("setup", "bash").wantStatus(0).stdout, ".bash_profile:\n")
 	wantIn(t, advice, "init bash")
 	w.write(w.home+"/.bash_profile", advice)

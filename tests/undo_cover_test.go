@@ -261,8 +261,7 @@ func TestAFileIsKeptIfItsShredNeverRan(t *testing.T) {
 		w.sh("false && shred -u notes; echo oops >notes").wantStatus(0)
 		w.safesh("undo").wantStatus(0)
 		w.wantContent("notes", "precious")
-		for _, line := range []string{"true || shred notes; rm notes", "mv notes moved || shred moved"} {
-			time.Sleep(20 * time.Millisecond) // so that its date is from before the line
+		for _, line := range []string{"mv notes moved || shred moved", "mv notes a; mv a b; echo key >a; shred -u a; echo more >>b"} {
 			w.sh(line).wantStatus(0)
 			w.safesh("undo").wantStatus(0)
 			w.wantContent("notes", "precious")

@@ -70,6 +70,8 @@ func TestFoldersThatALineMakesOrReplacesAreTakenBack(t *testing.T) {
 		"echo x >>d/a; rm -r d; rm e/a; mv e m; ln -s m e",
 		"mkdir -p n/d; mv d/e n/d; rm -r d; /bin/rm -r n",
 		"ln d/a g; rm -r d; echo new >g; rm g",
+		"mkdir n; mv e/a n/a; cp -p d/a n/a; chmod 750 d/e; rm -r d/e; mv n d",
+		"cd ../o; mkdir -p t/x; mv d/a t/x; mv t m; /bin/rm -r m",
 		"mv -T e ../o/n; mkdir e; rmdir e; mkdir e",
 		"mv d/e/a n; mv n m; mv d ../o/m; mv -T m d; mv -T ../o/d n",
 		"cd ../o; mkdir -p t/x; mv d/a f; mv t/x m; rm -r m",
@@ -91,13 +93,15 @@ func TestFoldersThatALineMakesOrReplacesAreTakenBack(t *testing.T) {
 	}
 }
 
-func TestAScriptsAppendToAnotherRepositorysLogIsTakenBack(t *testing.T) {
+func TestAMovedFileComesBackFromAnEqualCopy(t *testing.T) {
 	t.Parallel()
-	w := newWorld(t, "../o/results.log").with("SAFESH_WATCH=on")
-	w.mustBash("git init -q ../o; echo 'echo more >>../o/results.log; touch done' >script")
-	w.sh("bash script").wantStatus(0)
+	w := newWorld(t, "../o/a").with("SAFESH_WATCH=on")
+	w.write("b", "work")
+	w.sh("mv b ../o/a").wantStatus(0)
+	w.mustBash("sleep 0.02; sed -i s/none// ../o/a")
 	w.safesh("undo").wantStatus(0)
-	w.wantContent("../o/results.log", "x\n")
+	w.wantContent("b", "work")
+	w.wantContent("../o/a", "x\n")
 }
 
 func TestAKeptTreeThatWasWrittenToByALinkIsNotCalledIntact(t *testing.T) {

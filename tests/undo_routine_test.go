@@ -169,6 +169,7 @@ func TestOutputIsRoutineOnlyIfGitIgnoresAllOfIt(t *testing.T) {
 		"out/*\n!out/.gitkeep\n": true,
 		"*.pyc\r\n\r\n.env\r\n":  false,
 		"out/*\n!out/*.tex\n":    false,
+		"out/*\n!*.tex\n":        false,
 		"*\n!*/\n!*.tex\n":       false,
 	} {
 		t.Run(rules, func(t *testing.T) {
@@ -194,4 +195,12 @@ func TestAFolderOfLogsIsWorkUnlessGitIgnoresThem(t *testing.T) {
 			t.Errorf("the loss of the step that removed %s is %v", folder, step.Loss)
 		}
 	}
+}
+
+func TestAnIgnoredFolderWithATrackedFileIsWork(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "build/release.sh")
+	w.mustBash("git init -q; git add build; echo build/ >.gitignore")
+	w.sh("rm -r build").wantStatus(0)
+	w.safesh("diff").wantStatus(0).wantStdout("--- a/build/release.sh")
 }

@@ -82,8 +82,9 @@ func (e *Effects) Shredded() []string {
 	list := e.newList()
 	for i, c := range e.Trace.Commands {
 		if filepath.Base(c.Name()) == "shred" {
-			e.addOperands(list, c)
-			e.addWithFormerNames(list, slices.Clone(list.paths), i)
+			operands := e.newList()
+			e.addOperands(operands, c)
+			e.addWithFormerNames(list, operands.paths, i)
 		}
 	}
 	return list.paths

@@ -44,10 +44,13 @@ func (e *Effects) inlineCode() (code []intercept.Value) {
 	var piped []intercept.Value
 	for _, c := range e.Trace.Commands {
 		if slices.Contains(interpreters[:], strings.TrimRight(filepath.Base(c.Name()), "0123456789.")) {
-			code = append(code, slices.Concat(piped, c.Operands, c.Documents)...)
+			code = append(append(code, c.Operands...), c.Documents...)
+			if hasProgram := slices.ContainsFunc(c.Args(), func(arg string) bool { return !strings.HasPrefix(arg, "-") }); !hasProgram {
+				code = append(code, piped...)
+			}
 		}
 		switch {
-		case !c.Captured:
+		case !c.Piped:
 			piped = nil
 		case c.Name() == "echo", c.Name() == "printf":
 			piped = c.Operands
@@ -111,10 +114,25 @@ func (e *Effects) listersOfNames() (listers []intercept.Command) {
 		}
 	}
 	for i, c := range e.Trace.Commands[:last] {
-		isCounted := i+1 < last && e.Trace.Commands[i+1].Name() == "wc" && e.Trace.Commands[i+1].Captured
-		if c.Captured && !isCounted && slices.Contains(listingCommands[:], filepath.Base(c.Name())) {
+		if slices.Contains(listingCommands[:], filepath.Base(c.Name())) && isReadAsNames(e.Trace.Commands[i:]) {
 			listers = append(listers, c)
 		}
 	}
 	return listers
+}
+
+// isReadAsNames follows the output of the first of some commands along its pipe.
+func isReadAsNames(commands []intercept.Command) bool {
+	const longestPipe = 20
+	for _, c := range commands[:min(len(commands), longestPipe)] {
+		switch name := filepath.Base(c.Name()); {
+		case slices.Contains([]string{"read", "mapfile", "readarray", "xargs", "parallel", "sudo"}, name):
+			return true
+		case name == "wc":
+			return false
+		case !c.Piped:
+			return c.Substituted
+		}
+	}
+	return false
 }

@@ -46,7 +46,7 @@ func nameSuffix(c intercept.Command) string {
 			if backup, isLong := strings.CutPrefix(arg, "--in-place="); isLong {
 				return backup
 			}
-			if letters, backup, _ := strings.Cut(arg, "i"); backup != "" && strings.Trim(letters, "Enprsuz0l") == "-" && arg[1] != '-' {
+			if letters, backup, _ := strings.Cut(arg, "i"); backup != "" && strings.TrimRight(letters, "Eanlprsuwz0123456789") == "-" {
 				return backup
 			}
 		}

@@ -43,16 +43,20 @@ func (e *Effects) addTarget(list *pathList, redirection intercept.Redirection) {
 // among the line's first so many. It is under those that their text is kept.
 func (e *Effects) addWithFormerNames(list *pathList, paths []string, commands int) {
 	const farthest, most = 100, 20
+	list.add(paths...)
 	for _, c := range slices.Backward(e.Trace.Commands[max(commands-farthest, 0):commands]) {
 		if last := len(c.Operands) - 1; c.Name() == "mv" && c.Known && last > 0 {
 			for _, source := range c.Operands[:last] {
+				sources := list.pathsOf(source)
+				paths = slices.DeleteFunc(paths, func(path string) bool { return slices.Contains(sources, path) }) // it was another file then
 				if len(paths) < most {
-					paths = append(paths, formerNames(paths, list.pathsOf(source), list.pathsOf(c.Operands[last]))...)
+					former := formerNames(paths, sources, list.pathsOf(c.Operands[last]))
+					list.add(former...)
+					paths = append(paths, former...)
 				}
 			}
 		}
 	}
-	list.add(paths...)
 }
 
 // formerNames returns where paths were before a source was moved to a destination.

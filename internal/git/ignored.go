@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -12,37 +11,30 @@ import (
 )
 
 // Ignored returns those of some paths that a work tree ignores. They need not exist.
-func Ignored(top string, paths []string) ([]string, error) {
+func Ignored(top string, paths []string) ([]string, error) { return checkIgnore(top, paths) }
+
+// MatchRules is Ignored, tracked or not. It spares git a search of its index for each path.
+func MatchRules(top string, paths []string) ([]string, error) {
+	return checkIgnore(top, paths, "--no-index")
+}
+
+func checkIgnore(top string, paths []string, flags ...string) ([]string, error) {
 	const noneIgnored = 1
 	input := strings.NewReader(strings.Join(paths, "\x00"))
-	listing, err := Command{Dir: top, Args: []string{"check-ignore", "-z", "--stdin"}, Stdin: input}.Output()
+	listing, err := Command{Dir: top, Args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), Stdin: input}.Output()
 	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Status == noneIgnored {
 		return nil, nil
 	}
 	return strings.FieldsFunc(string(listing), func(r rune) bool { return r == 0 }), err
 }
 
-// IgnoresAllIn reports whether a repository, which may be "", ignores whatever people may put in a folder.
-func IgnoresAllIn(top, dir string) bool {
+// IgnoresFolder reports whether a repository, which may be "", ignores a folder and tracks nothing in it.
+func IgnoresFolder(top, dir string) bool {
 	if top == "" {
 		return false
 	}
-	// Not dir/ itself, which a blank line matches in a file with CRLF.
-	args := []string{"check-ignore", "-z", "--verbose", "--no-index", "--stdin"}
-	answer, err := Command{Dir: top, Args: args, Stdin: strings.NewReader(dir + "/any")}.Output()
-	fields := strings.Split(string(answer), "\x00") // the rule's file, its line and its pattern
-	if err != nil || len(fields) < 3 || strings.HasPrefix(fields[2], "!") {
-		return false
-	}
-	if !strings.HasSuffix(fields[2], "*") { // no later rule can make an exception in a folder that is ignored itself
-		return true
-	}
-	rules, _ := os.ReadFile(filepath.Join(top, fields[0]))
-	return !slices.ContainsFunc(strings.Fields(string(rules)), func(rule string) bool {
-		isForThere := fields[2] == "*" || strings.Contains(rule, filepath.Base(dir)+"/")
-		name, isException := strings.CutPrefix(rule, "!")
-		return isException && isForThere && !strings.HasPrefix(filepath.Base(name), ".") // as .gitkeep is
-	})
+	ignored, _ := Ignored(top, []string{dir + "/", dir + "/any"}) // a blank line with CRLF matches the first
+	return len(ignored) == 2
 }
 
 // IgnoredBy is Ignored for a folder whose only rules are some files with their contents, by their paths.

@@ -1,6 +1,7 @@
 package history
 
 import (
+	"path/filepath"
 	"slices"
 	"sync"
 
@@ -8,11 +9,11 @@ import (
 	"safesh/internal/store"
 )
 
-// These are the patterns of the files whose builds take a source with an old date for unchanged.
-// No checkpoint sees into the output of the second kind, so it never goes back with its sources.
+// The builds of these files take a source with an old date for unchanged. No checkpoint sees into
+// the output of the second kind, so it never goes back with its sources.
 var (
 	buildFiles = []string{
-		"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "build.ninja", "meson.build", "tsconfig.json", "*.csproj", "Rakefile", "Snakefile",
+		"Makefile", "makefile", "GNUmakefile", "CMakeLists.txt", "build.ninja", "meson.build", "tsconfig.json", "Rakefile", "Snakefile",
 	}
 	unseenBuildFiles = []string{"Cargo.toml", "pom.xml"}
 )
@@ -23,18 +24,21 @@ func (p *planner) renewDates() {
 	renews := map[string]bool{}
 	var isBuiltIn func(dir string) bool
 	isBuiltIn = func(dir string) bool {
-		if _, isKnown := renews[dir]; !isKnown && fsx.Within(dir, p.store.Project) {
-			names, _ := fsx.List(fsx.Cwd, dir)
-			has := func(pattern string) bool { return slices.ContainsFunc(names, NameFits(pattern)) }
+		if _, isKnown := renews[dir]; !isKnown {
+			has := func(name string) bool { return fsx.Exists(fsx.Join(dir, name)) }
 			isBuiltHere := slices.ContainsFunc(unseenBuildFiles, has) || (slices.ContainsFunc(buildFiles, has) && mayHaveBuilt())
-			renews[dir] = isBuiltHere || (dir != p.store.Project && isBuiltIn(fsx.Parent(dir)))
+			isTop := dir == p.store.Project || dir == "/"
+			renews[dir] = isBuiltHere || (!isTop && isBuiltIn(fsx.Parent(dir)))
 		}
 		return renews[dir]
 	}
 	for _, round := range p.Rounds {
 		for i, a := range round {
 			isCopiedWork := a.Want.Mode.IsFile() && a.Want.Item == "" && !a.Flags.Has(store.Routine)
-			round[i].renewsDate = isCopiedWork && a.Now.Exists() && isBuiltIn(fsx.Parent(a.Path))
+			if isCopiedWork && a.Now.Exists() {
+				isForMSBuild := filepath.Ext(a.Path) == ".cs" && mayHaveBuilt() // whose project files have any name
+				round[i].renewsDate = isForMSBuild || isBuiltIn(fsx.Parent(a.Path)) || isBuiltIn(p.store.Project)
+			}
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package history
 
 import (
+	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"safesh/internal/env/places"
 	"safesh/internal/fsx"
@@ -38,13 +40,16 @@ func (h *History) Ignored(request Request, edits []Operation) fsx.PathSet {
 		add(paths, some, err)
 	}
 	if rules := h.formerRules(request, paths); len(rules) > 0 {
+		own, common := git.Folders(h.Store.Project)
+		index, _ := git.ReadIndex(own, git.FormatOf(common))
+		paths = slices.DeleteFunc(paths, func(path string) bool { return len(index.At(strings.TrimPrefix(path, h.Store.Project+"/"))) > 0 })
 		some, err := git.IgnoredBy(rules, h.Store.Project, paths)
 		add(paths, some, err)
 	}
 	return pathSet(ignored)
 }
 
-// formerRules returns what each .gitignore above some paths had at first, if it has changed since a request began.
+// formerRules returns what each .gitignore above some paths had at first, or nil if none has changed since a request began.
 func (h *History) formerRules(request Request, paths []string) map[string][]byte {
 	folders := fsx.PathSet{}
 	for _, path := range paths {
@@ -61,10 +66,13 @@ func (h *History) formerRules(request Request, paths []string) map[string][]byte
 	}
 	records := append(slices.Collect(h.Store.RecordsWhere(request.oldest().Name, nil)), request.oldest())
 	batches, _ := h.Read(slices.DeleteFunc(records, func(r *store.Record) bool { return !MayTouch(r, h.Store.Project) }), files)
+	if len(batches) == 0 {
+		return nil
+	}
 	rules, renamed := map[string][]byte{}, renamedBy(batches)
 	for _, file := range files {
-		if moved := newPath(file, renamed); moved != file {
-			rules[file] = []byte(fsx.ReadSmall(fsx.Cwd, moved))
+		if content, err := os.ReadFile(newPath(file, renamed)); err == nil {
+			rules[file] = content
 		}
 	}
 	for _, c := range slices.Concat(batches...) {

@@ -75,7 +75,7 @@ func (p *planner) foreseeParents(actions []Action) {
 	}
 }
 
-// removeMadeParents adds a round for those that the steps made too, and that files have only passed through.
+// removeMadeParents adds a round for those that files have only passed through.
 func (p *planner) removeMadeParents() {
 	var actions []Action
 	p.going = fsx.PathSet{}
@@ -83,7 +83,12 @@ func (p *planner) removeMadeParents() {
 	for _, dir := range slices.Backward(slices.Compact(p.madeParents)) {
 		final, isKnown := p.final()[dir]
 		now := p.view.at(dir)
-		if isKnown && !final.Exists() && now.IsFolder() && p.holdsMore(dir) == nil {
+		isEmpty := !slices.ContainsFunc(p.view.names(dir), func(name string) bool {
+			path := fsx.Join(dir, name)
+			return !p.going[path] && p.view.at(path).Exists()
+		})
+		hasNoWork := isEmpty || (isKnown && p.holdsMore(dir) == nil)
+		if !final.Exists() && now.IsFolder() && hasNoWork {
 			p.going[dir] = true
 			actions = append(actions, Action{Path: dir, Now: now})
 		}

@@ -291,7 +291,7 @@ func (p *planner) planRound(round Round) {
 	leaving := map[int]bool{}
 	for from, to := range moves {
 		p.rewrites = p.rewrites || !round[from].Flags.Has(store.Routine)
-		if now := p.view.at(round[to].Path); isSameThing(now, round[to].After) {
+		if isSameThing(p.view.at(round[to].Path), round[to].After) || p.isEqualCopy(round[to]) {
 			movedTo[from] = to
 			leaving[to] = true
 		}
@@ -358,6 +358,11 @@ func isSameThing(now, moved store.Version) bool {
 		return now.Mode.IsDir()
 	}
 	return now.IsUntouched(moved) || (!moved.IsKept() && now.Same(moved))
+}
+
+// isEqualCopy reports whether one has taken the place of a moved file of which no copy is kept, as after an idle sed -i.
+func (p *planner) isEqualCopy(arrival Change) bool {
+	return !arrival.After.IsKept() && arrival.After.IsHashed() && p.current(arrival).Same(arrival.After)
 }
 
 // commit adds a round to the plan, and has the view show its outcome.

@@ -20,7 +20,7 @@ func (f *folding) dropShredded() {
 			continue
 		}
 		wasSeen := !event.Flags.Has(store.Doubtful)
-		if wasSeen || (!f.Exact && !f.isRewrittenAsText(event.Path) && !f.wentUnharmed(event.Path)) {
+		if wasSeen || (!f.Exact && !f.isRewrittenAsText(event.Path) && !f.wasMovedUnharmed(event.Path)) {
 			shredded[event.Path] = cmp.Or(event.Before, shredded[event.Path])
 			byInode[event.Before.Inode] = event.Before
 		}
@@ -59,19 +59,15 @@ func (f *folding) lossOf(path string, was store.Version) store.Change {
 	return c
 }
 
-// wentUnharmed reports whether the file at a path was removed or moved, with its content from before the step.
-func (f *folding) wentUnharmed(path string) bool {
-	wasRemoved := slices.ContainsFunc(f.Events, func(event store.Event) bool {
-		isTarget := event.Flags.Has(store.Named) // of a redirection, which is kept beforehand
-		return event.Kind == store.Kept && event.Path == path && !isTarget && event.Before.Modified < f.Began.Add(-stampLag).UnixNano()
-	})
+// wasMovedUnharmed is a sign that the line never came to its shred: the file is now at another path, as it was.
+func (f *folding) wasMovedUnharmed(path string) bool {
 	i, isFound := f.firstFound[path]
-	return wasRemoved || (isFound && slices.ContainsFunc(f.found, func(c store.Change) bool {
+	return isFound && slices.ContainsFunc(f.found, func(c store.Change) bool {
 		return c.Path != path && c.After.IsUntouched(f.found[i].Before)
-	}))
+	})
 }
 
-// isRewrittenAsText is a sign that the line never came to its shred, which leaves noise or zeros.
+// isRewrittenAsText is another, as shred leaves noise or zeros.
 func (f *folding) isRewrittenAsText(path string) bool {
 	head := headOf(path)
 	isText := len(head) > 0 && utf8.Valid(head) && !bytes.ContainsRune(head, 0)

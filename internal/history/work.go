@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -44,7 +45,7 @@ func (f *folding) markWorkInRepositories() {
 		lost := slices.DeleteFunc(slices.AppendSeq(routine, maps.Keys(trees)), func(c *store.Change) bool {
 			return !c.Before.Mode.IsFile() || isInGit(c.Path)
 		})
-		f.markLogsAsWork(there, lost)
+		f.markUnignoredAsWork(there, lost)
 		f.markTrackedAsWork(there, lost)
 		for file, tree := range trees {
 			if !file.Flags.Has(store.Routine) {
@@ -70,24 +71,29 @@ func (f *folding) filesInPlainTrees(s *store.Store, routine []*store.Change) map
 	return trees
 }
 
-// markLogsAsWork is for the older logs that a step deleted or replaced, if git does not ignore
-// them. Nothing but their names says that a program wrote them.
-func (f *folding) markLogsAsWork(s *store.Store, lost []*store.Change) {
-	logs := map[string]*store.Change{}
+// markUnignoredAsWork is for the older logs that a step deleted or replaced, and the older files in a folder
+// of output, if git does not ignore them. Nothing but their names says that a program wrote them.
+func (f *folding) markUnignoredAsWork(s *store.Store, lost []*store.Change) {
+	asked, toolsFolders := map[string]*store.Change{}, map[string]bool{}
 	for _, c := range lost {
-		isOlderLog := regen.IsLog(c.Path) && c.Before.Size > 0 && c.Before.Modified <= f.Began.UnixNano()
-		if isOlderLog && !c.After.SameInode(c.Before) && !isInRoutineFolder(s, c.Path) {
-			logs[c.Path] = c
+		if c.Before.Size == 0 || c.Before.Modified > f.Began.UnixNano() {
+			continue
+		}
+		name := strings.TrimPrefix(c.Path, s.Project+"/")
+		isLog := regen.IsLog(name) && !c.After.SameInode(c.Before) && !isInRoutineFolder(s, c.Path)
+		isOutput := slices.ContainsFunc(strings.Split(filepath.Dir(name), "/"), store.IsOutputName)
+		if isLog || (isOutput && !regen.File(name) && !regen.Inside(c.Path, toolsFolders)) {
+			asked[c.Path] = c
 		}
 	}
-	if len(logs) == 0 {
+	if len(asked) == 0 {
 		return
 	}
-	ignored, _ := git.Ignored(s.Project, slices.Collect(maps.Keys(logs)))
+	ignored, _ := git.MatchRules(s.Project, slices.Collect(maps.Keys(asked)))
 	for _, path := range ignored {
-		delete(logs, path)
+		delete(asked, path)
 	}
-	for _, c := range logs {
+	for _, c := range asked {
 		c.Flags &^= store.Routine
 	}
 }

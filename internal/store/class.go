@@ -102,7 +102,7 @@ func (c *classifier) fillsItself(dir string) bool {
 	if c.isCache(dir) || regen.Folder(fsx.Cwd, dir) {
 		return true
 	}
-	return IsOutputName(filepath.Base(dir)) && git.IgnoresAllIn(places.Repository(fsx.Parent(dir)), dir)
+	return IsOutputName(filepath.Base(dir)) && git.IgnoresFolder(places.Repository(fsx.Parent(dir)), dir)
 }
 
 // isCache reports whether a path is temporary, or one of the places that programs

@@ -8,7 +8,6 @@ import (
 
 	"golang.org/x/sys/unix"
 
-	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/parent"
 	"safesh/internal/regen"
@@ -190,8 +189,7 @@ func (c *call) isLog(t target) bool {
 	if fsx.Within(t.Path, s.Project) {
 		return false
 	}
-	isLooseLog := regen.File(t.Path) && places.Repository(fsx.Parent(t.Path)) == ""
-	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || isLooseLog
+	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)
 	return isProgramsOwn && !c.line().names(t.Path)
 }
 

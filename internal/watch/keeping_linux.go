@@ -207,6 +207,9 @@ func (c *call) move(l *line, from, to target) {
 	switch {
 	case !isNew, isDir && l.hasMoved:
 		l.noteMove(from, to.Path)
+		l.notePassing(from)
+		l.notePassing(to)
+		l.passed.put(folderKey(from.Stat.Volume, from.Stat.Inode), isDir)
 	case isDir:
 		l.noteMade(to, newTree)
 	case !to.exists():
@@ -264,6 +267,7 @@ func (c *call) link(how uint64) error {
 		l.made.expect(to)
 	case from.exists() && l.made.ageOf(from) == notMade:
 		l.made.link(from, to)
+		l.notePassing(to)
 	}
 	return nil
 }

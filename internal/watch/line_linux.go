@@ -43,6 +43,8 @@ type line struct {
 	copies, kept, noted lossyMap[bool]
 	// newFolders has the paths of the folders that it has made.
 	newFolders lossyMap[newEntry]
+	// passed has the folders that something older has passed through. Its way back has to be on record.
+	passed lossyMap[bool]
 	// doomed has the latest repositories whose git folders are being deleted.
 	doomed []string
 	// edited has the latest paths of work that it has changed.
@@ -133,6 +135,8 @@ func (l *line) noteWork(t target) {
 	}
 }
 
+func (l *line) notePassing(t target) { l.passed.put(folderKey(t.in.id.volume, t.in.id.inode), true) }
+
 func (l *line) noteKept(t target) {
 	l.kept.put(pathKey(t.Path), true)
 	l.noteWork(t)
@@ -192,8 +196,12 @@ func (l *line) wants(t target) (flags store.Flags, wanted bool) {
 	if age == notMade {
 		return 0, true
 	}
-	if t.Stat.Mode.IsDir() { // something older may have passed through it, whose way back has to be on record
-		return store.Later, l.hasMoved || l.made.hasLinked()
+	if t.Stat.Mode.IsDir() {
+		wasPassed := l.passed.get(folderKey(t.Stat.Volume, t.Stat.Inode))
+		if wasPassed {
+			l.notePassing(t)
+		}
+		return store.Later, wasPassed
 	}
 	isToolsFile := regen.File(t.Path) && !regen.IsLog(t.Path) // such as an editor's swap file, with a secret in it
 	if age < store.Young || isToolsFile || l.open().Store().TempAround(t.Path) != "" {

@@ -26,6 +26,10 @@ func nameKey(t target) key {
 	return key(maphash.Comparable(seed, [3]uint64{t.in.id.volume.Device, t.in.id.inode, maphash.String(seed, t.Name)}))
 }
 
+func folderKey(volume fsx.Volume, inode uint64) key {
+	return key(maphash.Comparable(seed, [2]uint64{volume.Device, inode}))
+}
+
 func pathKey(path string) key { return key(maphash.String(seed, path)) }
 
 func (m *lossyMap[V]) get(k key) V {
@@ -113,8 +117,6 @@ func (m *made) link(from, to target) {
 	}
 	m.links.put(nameKey(to), first)
 }
-
-func (m *made) hasLinked() bool { return m.links.recent != nil }
 
 func (m *made) isLink(t target) bool { return m.links.get(nameKey(t)).file == fileKey(t.Stat) }
 

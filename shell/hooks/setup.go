@@ -101,7 +101,8 @@ func (s *Shell) ProfileInTheWay() (path, line string) {
 	})
 	profile, startup := s.profiles[max(first, 0)], s.startupFile()
 	leadsThere := func(name string) bool {
-		return mentions(inHome(name), filepath.Base(startup)) || mentions(inHome(name), "safesh")
+		content, _ := os.ReadFile(inHome(name))
+		return mentions(inHome(name), filepath.Base(startup)) || slices.ContainsFunc(strings.Split(string(content), "\n"), s.loadsHook)
 	}
 	switch {
 	case leadsThere(profile), mentions(inHome(profile), ".profile") && leadsThere(".profile"):
@@ -146,14 +147,18 @@ func (s *Shell) readStartup() (Edit, error) {
 		return Edit{Path: path}, fmt.Errorf("read the start-up file: %w", err)
 	}
 	for line := range strings.Lines(e.before) {
-		code, _, _ := strings.Cut(line, "#")
 		if s.isOwn(line) {
 			e.own = cmp.Or(e.own, line)
-		} else if strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(code), "safesh init "+s.Name) {
+		} else if s.loadsHook(line) {
 			e.ByHand = true
 		}
 	}
 	return e, nil
+}
+
+func (s *Shell) loadsHook(line string) bool {
+	code, _, _ := strings.Cut(line, "#")
+	return strings.Contains(strings.NewReplacer(`"`, "", "'", "").Replace(code), "safesh init "+s.Name)
 }
 
 // isOwn is true of a line as Add wrote it, even in a comment. It is false once that has been added to or reformatted.

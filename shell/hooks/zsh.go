@@ -12,7 +12,6 @@ import (
 
 	"safesh/internal/env/state"
 	"safesh/internal/text"
-	"safesh/shell/internal/judge"
 )
 
 var zsh = Shell{
@@ -39,7 +38,7 @@ const zshFlags = `\$\{(\([^)e]*\))?[=^]*`
 func zshAsBash(t Typed) string {
 	code := regexp.MustCompile(zshFlags).ReplaceAllLiteralString(cmp.Or(t.aliases, t.Text), "${")
 	code = withoutComments(withoutModifiers(code))
-	if _, err := judge.Parse(code); err != nil || strings.Contains(code, "*(") {
+	if !isBash(code) || strings.Contains(code, "*(") {
 		code = zshSyntax.flatten(code)
 	}
 	return withWholeValues(code)
@@ -72,7 +71,7 @@ func withoutComments(code string) string {
 // firstComment returns its offset, or -1.
 func firstComment(code string) (start int) {
 	start = -1
-	if _, err := judge.Parse(code); err != nil || !strings.Contains(code, "#") {
+	if !strings.Contains(code, "#") || !isBash(code) {
 		return start
 	}
 	file, _ := syntax.NewParser(syntax.KeepComments(true)).Parse(strings.NewReader(code), "")
