@@ -210,6 +210,18 @@ func TestAnEditThatNeverEndedMayBeSomeoneElses(t *testing.T) {
 	a.wantContent("notes", "by the user")
 }
 
+func TestACommandThatWasRefusedAndIsRepeatedIsTheLatestStep(t *testing.T) {
+	t.Parallel()
+	a := setUpAgent(newWorld(t, "notes", "k"), dialects[0])
+	use := func(id string) string { return commandInput("make clean") + `, "tool_use_id": "` + id + `"` }
+	a.begin(a.shellTool, use("refused"))
+	a.overwrite("notes", "edited\n")
+	a.begin(a.shellTool, use("allowed"))
+	must(t, os.Remove(a.path("k")))
+	a.end(a.shellTool, use("allowed"))
+	a.with("SAFESH_SESSION=", "CLAUDE_CODE_SESSION_ID="+a.conversation).safesh("undo", "--dry-run").wantStatus(0).wantStdout("restored  k")
+}
+
 func TestPurgingATurnErasesItsPrompt(t *testing.T) {
 	t.Parallel()
 	a := setUpAgent(newWorld(t, "notes"), dialects[1])

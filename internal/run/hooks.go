@@ -19,6 +19,8 @@ type Hook struct {
 	// Caller is the shell or the agent, as package session identifies it. A step stays open
 	// until a later hook of that session ends it, or the caller has gone.
 	Caller string
+	// Use is an agent's ID for the use of its tool, or "".
+	Use string
 	// AtPrompt is set if a person waits for it.
 	AtPrompt bool
 }
@@ -36,6 +38,7 @@ func (h Hook) BeginTool(kind store.Kind, scope watch.Scope) {
 	}
 	scope.AtPrompt = h.AtPrompt
 	st := Join(h.Line, kind)
+	st.recorder.Use = h.Use
 	st.openRun(h.caller, true)
 	st.begin(scope)
 	if kind == store.Edit {
@@ -60,12 +63,15 @@ func (h Hook) End() (notice string) {
 }
 
 // EndTool is End for one step with the Line's Command, to which another hook may have added.
-// Not every agent numbers the uses of its tools. It takes the oldest, so that a tool that is
+// Not every agent numbers the uses of its tools. It then takes the oldest, so that a tool that is
 // still at work keeps a step. One that does not write has begun none.
 func (h Hook) EndTool(mayWrite func() bool) (notice string) {
 	s := store.Open(h.Line)
 	steps := h.openSteps(s)
-	at := slices.IndexFunc(steps, func(j *store.Journal) bool { return string(j.Command) == h.Line.Command })
+	at := slices.IndexFunc(steps, func(j *store.Journal) bool { return h.Use != "" && j.Use == h.Use })
+	if at < 0 {
+		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return string(j.Command) == h.Line.Command })
+	}
 	if at < 0 && len(steps) > 0 && mayWrite() {
 		at = slices.IndexFunc(steps, func(j *store.Journal) bool { return strings.Contains(h.Line.Command, string(j.Command)) })
 	}

@@ -34,6 +34,8 @@ type Start struct {
 	HasScratch bool       `json:"scratch,omitempty"`
 	// OnlyAt has the files of an agent's tool that changes no others.
 	OnlyAt []text.Raw `json:"only_at,omitempty"`
+	// Use is the agent's own ID for that use of a tool, if it gives one.
+	Use string `json:"use,omitempty"`
 	// UsesOpenFile is set if it writes to a file that an earlier line has opened.
 	UsesOpenFile bool `json:"open_file,omitempty"`
 	// Exact is set if each path that it changes is in an event.

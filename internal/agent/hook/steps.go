@@ -111,7 +111,7 @@ func (e *Event) promptLine() string {
 
 // hook returns the hook for a step, whose ID is new if id is "".
 func (e *Event) hook(id, command string) run.Hook {
-	return run.Hook{Line: e.step(id, command), Caller: session.Caller()}
+	return run.Hook{Line: e.step(id, command), Caller: session.Caller(), Use: e.sent.Use}
 }
 
 // step returns the context of a step that the event stands for.
