@@ -84,11 +84,13 @@ func TestFoldersThatALineMakesOrReplacesAreTakenBack(t *testing.T) {
 			w := newWorld(t, "d/a", "d/e/a", "e/a", "e/b", "../o/d/a").with("SAFESH_WATCH=on")
 			w.write("../script", line)
 			time.Sleep(30 * time.Millisecond)
-			inside, outside := w.tree(), w.in("../o").tree()
+			other := *w
+			other.app = w.path("../o")
+			inside, outside := w.tree(), other.tree()
 			w.sh("bash ../script").wantStatus(0)
 			w.safesh("undo").wantStatus(0)
 			w.wantTree("after the undo", inside)
-			w.in("../o").wantTree("after the undo", outside)
+			other.wantTree("after the undo", outside)
 		})
 	}
 }

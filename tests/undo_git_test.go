@@ -48,10 +48,12 @@ func wantGitSnapshot(w *world, when, want string) {
 }
 
 const (
-	twoStashes  = "echo s1 >>b; git stash -qm older; echo s2 >>b; git stash -qm newer\n"
-	conflicting = "git switch -q topic; echo other >>a; git commit -qam other; git switch -q main\n"
-	withRemote  = "git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -qu origin main topic\n"
-	submodule   = "git clone -q . ../lib; git submodule -q add ../lib deps/lib; git commit -qm sub\n"
+	twoStashes     = "echo s1 >>b; git stash -qm older; echo s2 >>b; git stash -qm newer\n"
+	conflicting    = "git switch -q topic; echo other >>a; git commit -qam other; git switch -q main\n"
+	withRemote     = "git init -q --bare ../remote.git; git remote add origin ../remote.git; git push -qu origin main topic\n"
+	submodule      = "git clone -q . ../lib; git submodule -q add ../lib deps/lib; git commit -qm sub\n"
+	movedSubmodule = submodule + "git switch -qc newer; git -C deps/lib switch -q --detach v1; git commit -qam newer; git switch -q --recurse-submodules main\n"
+	filtered       = "git config filter.x.clean 'tr a-z n-za-m'; git config filter.x.smudge 'tr a-z n-za-m'; echo 'n filter=x' >.git/info/attributes\n"
 )
 
 func TestGitComesBackAndGoesForwardAgain(t *testing.T) {
@@ -155,6 +157,9 @@ func TestBareUndoPassesOverWhatLostNothingInGit(t *testing.T) {
 		"switch":                  {"", "git switch -q topic"},
 		"switch with edits":       {"echo x >>b", "git switch -q topic"},
 		"switch with line ends":   {"git config core.autocrlf true; git switch -q topic", "git switch -q main"},
+		"add of a name":           {": >empty; git add empty; git commit -qm empty; echo n >n", "git add -N n"},
+		"switch with a filter":    {filtered + "git switch -q topic; echo data >n; git add n; git commit -qm n; git switch -q main", "git switch -q topic"},
+		"switch with a submodule": {movedSubmodule, "git switch -q --recurse-submodules newer"},
 		"commit, then switch":     {"echo x >>a", "git commit -qam three; git checkout -q --detach topic"},
 		"new branch and tag":      {"", "git switch -qc fix; git tag v2"},
 		"fetch":                   {withRemote + "git -C ../remote.git branch -f topic main", "git fetch -q --prune"},
@@ -197,6 +202,46 @@ func TestALossInGitIsAnnounced(t *testing.T) {
 		w.configure(`notice = "always"`)
 		w.sh(line).wantStatus(0).wantStderr(notice)
 	}
+}
+
+func TestEditsThatGitDiscardsAreAnnouncedAndNoOthers(t *testing.T) {
+	const upstream = withRemote + "git clone -qb main ../remote.git ../other; (cd ../other; echo 11 >>a; git commit -qam three; git push -q)\n"
+	for line, isLoss := range map[string]bool{
+		"git fetch -q && git reset -q --hard origin/main":           true,
+		"git checkout -q . && git pull -q --rebase":                 true,
+		"git pull -q --rebase --autostash":                          false,
+		"git stash -q && git pull -q --rebase && git stash pop -q":  false,
+		"sed -i 3d a; git stash -q":                                 false,
+		"sed -i 3d a; git commit -qam mine && git pull -q --rebase": false,
+	} {
+		watchedAndNot(t, line, func(t *testing.T, setting string) {
+			w := newGitWorld(t, upstream+"sed -i 1d a; sleep 0.02").with(setting)
+			w.configure(`notice = "always"`)
+			if r := w.sh(line).wantStatus(0); strings.Contains(r.stderr, "discarded the changes to a") != isLoss {
+				t.Errorf("got %s", r)
+			}
+		})
+	}
+}
+
+func TestAWorktreeInsideABareRepositoryHasOrdinaryFiles(t *testing.T) {
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newGitWorld(t, "git clone -q --bare . ../bare.git; git -C ../bare.git worktree add -q main").with(setting).in("../bare.git/main")
+		w.configure(`notice = "always"`)
+		w.write(w.dir+"/b", "work")
+		w.sh("git reset -q --hard HEAD~").wantStatus(0).wantStderr("discarded the changes to b")
+		w.sh("git status; git tag v2").wantStatus(0)
+		w.safesh("diff").wantStatus(0).wantStdout("--- a/b")
+		w.safesh("undo").wantStatus(0).wantStdout("reverted  b", "branch main")
+		w.wantContent(w.dir+"/b", "work")
+	})
+}
+
+func TestAPullRequestsBranchHasNoHiddenPushes(t *testing.T) {
+	t.Parallel()
+	w := newGitWorld(t, withRemote+"git switch -qc pr; git config branch.pr.remote origin; git config branch.pr.merge refs/pull/1/head")
+	w.sh("git commit -q --amend -m other").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
 }
 
 func TestStashesComeBackInTheirOrder(t *testing.T) {

@@ -98,7 +98,10 @@ func (e LogEntry) Seconds() int64 {
 func (e LogEntry) IsPush() bool { return e.Message == "update by push" }
 
 // IsSwitch reports whether git switch or git checkout made the entry, in the log of HEAD.
-func (e LogEntry) IsSwitch() bool { return strings.HasPrefix(e.Message, "checkout: moving from ") }
+func (e LogEntry) IsSwitch() bool { return strings.HasPrefix(e.Message, SwitchMessage) }
+
+// SwitchMessage begins that of such an entry.
+const SwitchMessage = "checkout: moving from "
 
 // OnlyAdds reports whether the entry is of a new commit, or of a fetch that replaced none.
 func (e LogEntry) OnlyAdds() bool {

@@ -107,10 +107,18 @@ func gitFolderOf(path string) (folder, rest string, inside bool) {
 			return fsx.Join(fsx.Parent(path[:end]), ".git"), jjName + path[end:], true
 		}
 		mayBeBare := strings.HasSuffix(name, ".git") || name == ".bare"
-		if name == ".git" || (mayBeBare && isGitFolder(path[:end])) {
+		if name == ".git" || (mayBeBare && isGitsName(path[end+1:]) && isGitFolder(path[:end])) {
 			return path[:end], path[end+1:], true
 		}
 	}
+}
+
+// isGitsName tells git's own entries in a bare repository from the worktrees that people put there.
+func isGitsName(name string) bool {
+	first, _, _ := strings.Cut(name, "/")
+	isState := first == strings.ToUpper(first) && strings.Contains(first, "_") // such as ORIG_HEAD
+	isScratch := isState || strings.HasSuffix(first, ".lock") || slices.Contains([]string{"info", "branches", "lfs", "rr-cache", "worktrees"}, first)
+	return isScratch || roleOf(first) != roleScratch
 }
 
 // GitFolderOf returns the git folder that a path lies in.

@@ -83,9 +83,10 @@ func (w *rewinding) returnOlderWork(c checkout) {
 	isWhereItBegan := c.now == c.start || git.Target(w.ref(head)) == git.Target(w.steps[len(w.steps)-1].before.ref(head))
 	hasSwitched := git.Target(w.now.ref(head)) != git.Target(w.steps[0].after.ref(head))
 	var round Round
+	movesHead := map[*store.Record]bool{}
 	for name, blobs := range git.DiffCommits(w.repo.folder, c.start, c.end) {
 		path := fsx.Join(files.top, name)
-		taking, wasTaken := w.takenByGit(path, head)
+		taking, wasTaken := w.takenByGit(path, head, movesHead)
 		if !wasTaken {
 			continue
 		}
@@ -118,12 +119,15 @@ func (w *rewinding) returnOlderWork(c checkout) {
 }
 
 // takenByGit returns the first change to a path since the steps that came with a move of a HEAD, and went to no stash.
-func (w *rewinding) takenByGit(path, head string) (taking Change, isFound bool) {
+// movesHead remembers which records had such a move.
+func (w *rewinding) takenByGit(path, head string, movesHead map[*store.Record]bool) (taking Change, isFound bool) {
 	for _, c := range w.later().after(w.Records[0], path) {
-		movesHead := slices.ContainsFunc(w.history.gitVerdictOf(c.Record).steps, func(step gitStep) bool {
-			return step.folder == w.repo.folder && len(step.logged(head)) > 0
-		})
-		if movesHead && !w.stashedBy(c.Record)[path] {
+		if _, isKnown := movesHead[c.Record]; !isKnown {
+			movesHead[c.Record] = slices.ContainsFunc(w.history.gitVerdictOf(c.Record).steps, func(step gitStep) bool {
+				return step.folder == w.repo.folder && len(step.logged(head)) > 0
+			})
+		}
+		if movesHead[c.Record] && !w.stashedBy(c.Record)[path] {
 			return c, true
 		}
 	}

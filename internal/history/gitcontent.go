@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"safesh/internal/env/places"
@@ -37,6 +38,12 @@ type worktreeFiles struct {
 	read    int64
 	// hasStashed is set if the step has added to the stash.
 	hasStashed bool
+	// stashedEdits returns the paths at which that has a content that git did not have before.
+	stashedEdits func() fsx.PathSet
+	// hasOnlyTakenIn reports whether it has come to another commit, and has made none of the worktree's files.
+	hasOnlyTakenIn func() bool
+	// isSwitch is set if git has written the files, so that one may be as young as the index.
+	isSwitch bool
 }
 
 type datedIndex struct {
@@ -48,6 +55,11 @@ func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles 
 	own, common := git.Folders(top)
 	w := &worktreeFiles{store: s, top: top, folder: own, step: step, format: git.FormatOf(common)}
 	w.hasStashed = step != nil && len(step.logged(stashRef)) > 0
+	w.stashedEdits = sync.OnceValue(w.readStashedEdits)
+	w.hasOnlyTakenIn = sync.OnceValue(func() bool {
+		moves := slices.DeleteFunc(step.logged(w.worktree+"HEAD"), func(e git.LogEntry) bool { return e.Old == e.New })
+		return len(moves) > 0 && !slices.ContainsFunc(moves, func(e git.LogEntry) bool { return strings.HasPrefix(e.Message, "commit") })
+	})
 	if own != common {
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
@@ -89,7 +101,8 @@ func (w *worktreeFiles) knownBlobs(path string, v store.Version) []string {
 	}
 	for _, index := range w.indexes {
 		for _, e := range index.At(w.relative(path)) {
-			if e.Describes(time.Unix(0, v.Modified), v.Size) && v.Modified < index.modified {
+			isSettled := v.Modified < index.modified || (w.isSwitch && v.Modified == index.modified)
+			if e.Describes(time.Unix(0, v.Modified), v.Size) && isSettled {
 				return []string{e.Object()}
 			}
 		}
@@ -268,17 +281,19 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 			continue
 		}
 		w := g.around(o.Path)
-		if w == nil {
+		if w == nil || w.stashedEdits()[o.Path] {
 			continue
 		}
 		staged := w.indexes[0].At(w.relative(o.Path))
 		switch {
 		case len(staged) == 1 && staged[0].Describes(time.Unix(0, o.Before.Modified), o.Before.Size):
 		case len(staged) == 1 && staged[0].Seen().After(o.Record.Began.Add(-stampLag)): // the step may have edited it again
-			found[o.Path] = !w.isNew(staged[0].Object())
+			found[o.Path] = !w.isNew(staged[0].Object()) || w.hasOnlyTakenIn()
 		default:
 			for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
-				asked[w] = append(asked[w], blob)
+				if paths[blob] == nil {
+					asked[w] = append(asked[w], blob)
+				}
 				paths[blob] = append(paths[blob], o.Path)
 			}
 		}
@@ -293,6 +308,16 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 
 func (g *gitContent) ranGit(r *store.Record) bool {
 	return len(g.steps) > 0 || strings.Contains(string(r.Command), "git ")
+}
+
+func (w *worktreeFiles) readStashedEdits() fsx.PathSet {
+	paths := fsx.PathSet{}
+	if w.hasStashed {
+		for name, blobs := range git.DiffCommits(w.folder, stashRef+"^", stashRef) {
+			paths[fsx.Join(w.top, name)] = w.isNew(blobs.New)
+		}
+	}
+	return paths
 }
 
 // isNew reports whether the step has added an object.

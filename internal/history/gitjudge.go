@@ -158,7 +158,8 @@ func (s gitStep) unstages(c Change) bool {
 	return slices.ContainsFunc(before.Diff(after), func(path string) bool {
 		stat, err := fsx.Lstat(fsx.Join(top, path))
 		if entries := after.At(path); len(entries) > 0 {
-			return entries[0].NeedsObject() && !entries[0].Describes(time.Unix(0, stat.Modified), stat.Size)
+			isAnnounced := len(before.At(path)) == 0 && err == nil // as by add -N
+			return !isAnnounced && entries[0].NeedsObject() && !entries[0].Describes(time.Unix(0, stat.Modified), stat.Size)
 		}
 		return err == nil
 	})
@@ -172,6 +173,7 @@ func (s gitStep) explainSwitch(worktree string, changes []Change, explained fsx.
 	}
 	diff := git.DiffCommits(s.folder, switches[0].Old, switches[len(switches)-1].New) // without an answer, they count as any others
 	files := newWorktreeFiles(s.history.Store, s.top(worktree), &s)
+	files.isSwitch = true
 	folders := fsx.PathSet{}
 	for path := range diff {
 		for dir := range fsx.Upwards(fsx.Join(files.top, path)) {

@@ -431,7 +431,13 @@ func (s gitStep) logs(ref string) (before, after []git.LogEntry) {
 // logged returns the entries that it added to a ref's log.
 func (s gitStep) logged(ref string) []git.LogEntry {
 	before, after := s.logs(ref)
-	return git.Missing(after, before)
+	entries := git.Missing(after, before)
+	for i, e := range entries {
+		if e.Message == "" && ref == "HEAD" && strings.Contains(s.folder, "/modules/") { // it has followed its parent's
+			entries[i].Message = git.SwitchMessage
+		}
+	}
+	return entries
 }
 
 // unlogged returns those that it dropped.
