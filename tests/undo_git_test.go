@@ -207,12 +207,14 @@ func TestALossInGitIsAnnounced(t *testing.T) {
 func TestEditsThatGitDiscardsAreAnnouncedAndNoOthers(t *testing.T) {
 	const upstream = withRemote + "git clone -qb main ../remote.git ../other; (cd ../other; echo 11 >>a; git commit -qam three; git push -q)\n"
 	for line, isLoss := range map[string]bool{
-		"git fetch -q && git reset -q --hard origin/main":           true,
-		"git checkout -q . && git pull -q --rebase":                 true,
-		"git pull -q --rebase --autostash":                          false,
-		"git stash -q && git pull -q --rebase && git stash pop -q":  false,
-		"sed -i 3d a; git stash -q":                                 false,
-		"sed -i 3d a; git commit -qam mine && git pull -q --rebase": false,
+		"git fetch -q && git reset -q --hard origin/main":                   true,
+		"git checkout -q . && git pull -q --rebase":                         true,
+		"git pull -q --rebase --autostash":                                  false,
+		"git stash -q && git pull -q --rebase && git stash pop -q":          false,
+		"git reset -q --soft HEAD~; sed -i 3d a; git add a":                 false,
+		"git commit -qam mine; git rebase -q topic; sed -i 3d a; git add a": false,
+		"sed -i 3d a; git stash -q":                                         false,
+		"sed -i 3d a; git commit -qam mine && git pull -q --rebase":         false,
 	} {
 		watchedAndNot(t, line, func(t *testing.T, setting string) {
 			w := newGitWorld(t, upstream+"sed -i 1d a; sleep 0.02").with(setting)

@@ -314,6 +314,7 @@ func TestPathsInCodeOrInAListingAreSearched(t *testing.T) {
 		"cat <<E | python3\nopen('~/notes')\nE":                                                   "../home/notes",
 		`ls ~/notes | head; touch "$(date)"`:                                                      "",
 		`ls ~/notes | sort | while read f; do touch "$f"; done`:                                   "../home/notes",
+		`find ~/notes | sort >list; xargs touch <list`:                                            "../home/notes",
 		`echo ~/notes | awk 1`:                                                                    "",
 		`cat ~/notes | awk 1`:                                                                     "",
 		`for f in $(find ~/notes); do mkdir -p old; wc "$f"; touch "$f"; done`:                    "../home/notes",

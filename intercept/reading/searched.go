@@ -100,39 +100,32 @@ func (e *Effects) addPathInCode(list *pathList, word string, code intercept.Valu
 // listingCommands print the names of what they are given, or of what is in it.
 var listingCommands = [...]string{"find", "ls", "grep", "egrep", "fgrep", "rg", "echo", "printf", "realpath", "readlink", "dirname"}
 
-// listersOfNames returns those whose output the line reads, before it writes to a path that it has computed.
+// nameReaders take the names that come on their input.
+var nameReaders = [...]string{"read", "mapfile", "readarray", "xargs", "parallel"}
+
+// listersOfNames returns those whose output the line may read, before it writes to a path that it has computed.
 func (e *Effects) listersOfNames() (listers []intercept.Command) {
-	last := 0
-	for i, c := range e.Trace.Commands {
+	commands := e.Trace.Commands
+	lastWriter, lastReader := 0, 0
+	for i, c := range commands {
 		if !takesNoPaths(c) && (c.Fed || slices.ContainsFunc(c.Operands, intercept.Value.IsComputed)) {
-			last = i
+			lastWriter = i
+		}
+		if c.Fed || slices.Contains(nameReaders[:], filepath.Base(c.Name())) {
+			lastReader = i
 		}
 	}
 	for _, r := range e.Trace.Redirections {
 		if r.Target.IsComputed() {
-			last = max(last, r.After)
+			lastWriter = max(lastWriter, r.After)
 		}
 	}
-	for i, c := range e.Trace.Commands[:last] {
-		if slices.Contains(listingCommands[:], filepath.Base(c.Name())) && isReadAsNames(e.Trace.Commands[i:]) {
+	for i, c := range commands[:lastWriter] {
+		isCounted := c.Piped && i+1 < len(commands) && commands[i+1].Name() == "wc"
+		isRead := (c.Substituted || i < lastReader) && !isCounted
+		if isRead && slices.Contains(listingCommands[:], filepath.Base(c.Name())) {
 			listers = append(listers, c)
 		}
 	}
 	return listers
-}
-
-// isReadAsNames follows the output of the first of some commands along its pipe.
-func isReadAsNames(commands []intercept.Command) bool {
-	const longestPipe = 20
-	for _, c := range commands[:min(len(commands), longestPipe)] {
-		switch name := filepath.Base(c.Name()); {
-		case slices.Contains([]string{"read", "mapfile", "readarray", "xargs", "parallel", "sudo"}, name):
-			return true
-		case name == "wc":
-			return false
-		case !c.Piped:
-			return c.Substituted
-		}
-	}
-	return false
 }

@@ -13,9 +13,16 @@ import (
 // Ignored returns those of some paths that a work tree ignores. They need not exist.
 func Ignored(top string, paths []string) ([]string, error) { return checkIgnore(top, paths) }
 
-// MatchRules is Ignored, tracked or not. It spares git a search of its index for each path.
-func MatchRules(top string, paths []string) ([]string, error) {
-	return checkIgnore(top, paths, "--no-index")
+// Excepted returns those for which a rule with ! is the last word.
+func Excepted(top string, paths []string) (excepted []string) {
+	const fields = 4                                                 // the rule's file, its line, its pattern, and the path
+	answers, _ := checkIgnore(top, paths, "--verbose", "--no-index") // without an answer there is no exception
+	for answer := range slices.Chunk(answers, fields) {
+		if len(answer) == fields && strings.HasPrefix(answer[2], "!") {
+			excepted = append(excepted, answer[3])
+		}
+	}
+	return excepted
 }
 
 func checkIgnore(top string, paths []string, flags ...string) ([]string, error) {

@@ -40,8 +40,8 @@ type worktreeFiles struct {
 	hasStashed bool
 	// stashedEdits returns the paths at which that has a content that git did not have before.
 	stashedEdits func() fsx.PathSet
-	// hasOnlyTakenIn reports whether it has come to another commit, and has made none of the worktree's files.
-	hasOnlyTakenIn func() bool
+	// takenIn returns what it has got from another commit, as by a pull, unless it has made one itself.
+	takenIn func() map[string]git.BlobChange
 	// isSwitch is set if git has written the files, so that one may be as young as the index.
 	isSwitch bool
 }
@@ -56,10 +56,7 @@ func newWorktreeFiles(s *store.Store, top string, step *gitStep) *worktreeFiles 
 	w := &worktreeFiles{store: s, top: top, folder: own, step: step, format: git.FormatOf(common)}
 	w.hasStashed = step != nil && len(step.logged(stashRef)) > 0
 	w.stashedEdits = sync.OnceValue(w.readStashedEdits)
-	w.hasOnlyTakenIn = sync.OnceValue(func() bool {
-		moves := slices.DeleteFunc(step.logged(w.worktree+"HEAD"), func(e git.LogEntry) bool { return e.Old == e.New })
-		return len(moves) > 0 && !slices.ContainsFunc(moves, func(e git.LogEntry) bool { return strings.HasPrefix(e.Message, "commit") })
-	})
+	w.takenIn = sync.OnceValue(w.readTakenIn)
 	if own != common {
 		w.worktree = strings.TrimPrefix(own, common+"/") + "/"
 	}
@@ -288,7 +285,8 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 		switch {
 		case len(staged) == 1 && staged[0].Describes(time.Unix(0, o.Before.Modified), o.Before.Size):
 		case len(staged) == 1 && staged[0].Seen().After(o.Record.Began.Add(-stampLag)): // the step may have edited it again
-			found[o.Path] = !w.isNew(staged[0].Object()) || w.hasOnlyTakenIn()
+			blob := staged[0].Object()
+			found[o.Path] = !w.isNew(blob) || w.takenIn()[w.relative(o.Path)].New == blob
 		default:
 			for _, blob := range slices.DeleteFunc(w.blobsOf(o.Path, o.After), w.isNew) {
 				if paths[blob] == nil {
@@ -308,6 +306,18 @@ func (g *gitContent) checkedOut(operations []Operation) fsx.PathSet {
 
 func (g *gitContent) ranGit(r *store.Record) bool {
 	return len(g.steps) > 0 || strings.Contains(string(r.Command), "git ")
+}
+
+func (w *worktreeFiles) readTakenIn() map[string]git.BlobChange {
+	moves := w.step.logged(w.worktree + "HEAD")
+	commits := func(e git.LogEntry) bool {
+		action, _, _ := strings.Cut(e.Message, ": ")
+		return strings.HasPrefix(action, "commit") || strings.HasSuffix(action, "(continue)") || action == "am"
+	}
+	if len(moves) == 0 || slices.ContainsFunc(moves, commits) {
+		return nil
+	}
+	return git.DiffCommits(w.folder, moves[0].Old, moves[len(moves)-1].New)
 }
 
 func (w *worktreeFiles) readStashedEdits() fsx.PathSet {

@@ -158,7 +158,7 @@ func (s gitStep) unstages(c Change) bool {
 	return slices.ContainsFunc(before.Diff(after), func(path string) bool {
 		stat, err := fsx.Lstat(fsx.Join(top, path))
 		if entries := after.At(path); len(entries) > 0 {
-			isAnnounced := len(before.At(path)) == 0 && err == nil // as by add -N
+			isAnnounced := len(before.At(path)) == 0 && entries[0].Object() == s.format.BlobName(nil) // as by add -N
 			return !isAnnounced && entries[0].NeedsObject() && !entries[0].Describes(time.Unix(0, stat.Modified), stat.Size)
 		}
 		return err == nil

@@ -55,7 +55,8 @@ func (w *rewinding) hidesPushes(branch string) bool {
 	settings, _ := w.now.read("config") // what is not known is no sign of a push
 	_, section, _ := strings.Cut(string(settings), `[branch "`+strings.TrimPrefix(branch, "refs/heads/")+`"]`)
 	section, _, _ = strings.Cut(section, "\n[")
-	return strings.Contains(section, "merge = refs/heads/") && !git.IsTracking(w.repo.folder, branch)
+	isReadOnly := strings.Contains(section, "merge = refs/pull/") || strings.Contains(section, "merge = refs/merge-requests/")
+	return strings.Contains(section, "merge = ") && !isReadOnly && !git.IsTracking(w.repo.folder, branch)
 }
 
 // pushes returns the commits that were pushed since the steps began. It leaves out a remote's branch

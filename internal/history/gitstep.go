@@ -432,8 +432,9 @@ func (s gitStep) logs(ref string) (before, after []git.LogEntry) {
 func (s gitStep) logged(ref string) []git.LogEntry {
 	before, after := s.logs(ref)
 	entries := git.Missing(after, before)
+	_, inOuter, _ := strings.Cut(s.folder, ".git/")
 	for i, e := range entries {
-		if e.Message == "" && ref == "HEAD" && strings.Contains(s.folder, "/modules/") { // it has followed its parent's
+		if e.Message == "" && ref == "HEAD" && strings.Contains(inOuter, "modules/") { // it has followed its parent's
 			entries[i].Message = git.SwitchMessage
 		}
 	}

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 
@@ -45,7 +44,8 @@ func (f *folding) markWorkInRepositories() {
 		lost := slices.DeleteFunc(slices.AppendSeq(routine, maps.Keys(trees)), func(c *store.Change) bool {
 			return !c.Before.Mode.IsFile() || isInGit(c.Path)
 		})
-		f.markUnignoredAsWork(there, lost)
+		f.markLogsAsWork(there, lost)
+		markExceptedAsWork(project, lost)
 		f.markTrackedAsWork(there, lost)
 		for file, tree := range trees {
 			if !file.Flags.Has(store.Routine) {
@@ -71,30 +71,43 @@ func (f *folding) filesInPlainTrees(s *store.Store, routine []*store.Change) map
 	return trees
 }
 
-// markUnignoredAsWork is for the older logs that a step deleted or replaced, and the older files in a folder
-// of output, if git does not ignore them. Nothing but their names says that a program wrote them.
-func (f *folding) markUnignoredAsWork(s *store.Store, lost []*store.Change) {
-	asked, toolsFolders := map[string]*store.Change{}, map[string]bool{}
+// markLogsAsWork is for the older logs that a step deleted or replaced, if git does not ignore
+// them. Nothing but their names says that a program wrote them.
+func (f *folding) markLogsAsWork(s *store.Store, lost []*store.Change) {
+	logs := map[string]*store.Change{}
 	for _, c := range lost {
-		if c.Before.Size == 0 || c.Before.Modified > f.Began.UnixNano() {
-			continue
-		}
-		name := strings.TrimPrefix(c.Path, s.Project+"/")
-		isLog := regen.IsLog(name) && !c.After.SameInode(c.Before) && !isInRoutineFolder(s, c.Path)
-		isOutput := slices.ContainsFunc(strings.Split(filepath.Dir(name), "/"), store.IsOutputName)
-		if isLog || (isOutput && !regen.File(name) && !regen.Inside(c.Path, toolsFolders)) {
-			asked[c.Path] = c
+		isOlderLog := regen.IsLog(c.Path) && c.Before.Size > 0 && c.Before.Modified <= f.Began.UnixNano()
+		if isOlderLog && !c.After.SameInode(c.Before) && !isInRoutineFolder(s, c.Path) {
+			logs[c.Path] = c
 		}
 	}
-	if len(asked) == 0 {
+	if len(logs) == 0 {
 		return
 	}
-	ignored, _ := git.MatchRules(s.Project, slices.Collect(maps.Keys(asked)))
+	ignored, _ := git.Ignored(s.Project, slices.Collect(maps.Keys(logs)))
 	for _, path := range ignored {
-		delete(asked, path)
+		delete(logs, path)
 	}
-	for _, c := range asked {
+	for _, c := range logs {
 		c.Flags &^= store.Routine
+	}
+}
+
+// markExceptedAsWork is for the files in a folder of output that git's rules take out again, as !*.md does.
+func markExceptedAsWork(project string, lost []*store.Change) {
+	output := map[string]*store.Change{}
+	for _, c := range lost {
+		if slices.ContainsFunc(strings.Split(strings.TrimPrefix(fsx.Parent(c.Path), project), "/"), store.IsOutputName) {
+			output[c.Path] = c
+		}
+	}
+	if len(output) == 0 {
+		return
+	}
+	for _, path := range git.Excepted(project, slices.Collect(maps.Keys(output))) {
+		if c := output[path]; c != nil && c.Before.Size > 0 {
+			c.Flags &^= store.Routine
+		}
 	}
 }
 

@@ -48,6 +48,7 @@ func TestLinesOfOtherShellsNameTheirPaths(t *testing.T) {
 		{&zsh, `echo fixes #12 and #13 > ~/a`, "/h/a"},
 		{&zsh, `echo #1 >~/"a #2"`, "/h/a #2"},
 		{&zsh, `for f (a) echo #1 >~/a`, "/h/a"},
+		{&zsh, "x=$(echo # don't\n); echo >~/a", "/h/a"},
 		{&zsh, `echo a &>| ~/a`, "/h/a"},
 		{&zsh, `for f in ~/a.md; do cp $f $f:r.txt; done`, "/h/a.txt"},
 		{&zsh, `for f in b/a; do touch ~/${f:t}; done`, "/h/a"},

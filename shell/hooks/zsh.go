@@ -79,7 +79,8 @@ func firstComment(code string) (start int) {
 		if comment, ok := node.(*syntax.Comment); ok && (start < 0 || int(comment.Hash.Offset()) < start) {
 			start = int(comment.Hash.Offset())
 		}
-		return true
+		_, isLeftAsTyped := node.(*syntax.CmdSubst)
+		return !isLeftAsTyped
 	})
 	return start
 }
