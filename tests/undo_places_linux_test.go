@@ -48,6 +48,30 @@ func TestACopyOfAProjectWithAnAreaCanBeDeleted(t *testing.T) {
 	w.wantPresent("old/f")
 }
 
+func TestATreeIsKeptInAnAreaThatIsNewToTheWatch(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t, "notes", "data/a").with("SAFESH_WATCH=on")
+	w.mustBash("git init -q")
+	w.sh("echo other >notes; rm -r data").wantStatus(0)
+	w.safesh("undo").wantStatus(0)
+	w.wantPresent("data/a")
+	w.wantContent("notes", "x\n")
+}
+
+func TestWhatAWrappedProgramMovesInFromATemporaryFolderGoesBack(t *testing.T) {
+	t.Parallel()
+	ownMounts(t)
+	w := inVolume(t)
+	download := w.base + "/tmp/data/a"
+	w.write(download, "work")
+	time.Sleep(30 * time.Millisecond)
+	w.safesh("wrap", "mv", w.base+"/tmp/data", ".").wantStatus(0)
+	w.safesh("undo", "--yes", w.history().steps()[0].Run).wantStatus(0)
+	w.wantContent(download, "work")
+	w.wantGone("data")
+}
+
 func TestVolumeWithoutGitIsLeftEmpty(t *testing.T) {
 	t.Parallel()
 	ownMounts(t)

@@ -344,6 +344,7 @@ func (j *Journal) Freeze() error {
 	if err := j.lock(unix.LOCK_EX, nil); err != nil {
 		return err
 	}
+	j.store.known = nil // another of them may have made an area for what it kept
 	return j.store.hold(j.area)
 }
 

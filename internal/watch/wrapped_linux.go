@@ -154,7 +154,16 @@ func (c *call) isChurning(program *processTree) bool {
 		return false
 	}
 	isCleaningUp := c.action == actUnlink && program.run.isMountPoint(program.churn.origin.Dir, c.subject)
-	return isCleaningUp || c.isChurn(c.subject)
+	return isCleaningUp || (c.isChurn(c.subject) && !c.takesOlderTempFile(program))
+}
+
+// takesOlderTempFile is true as when a script moves a download in from there. Only an agent has such files of its own.
+func (c *call) takesOlderTempFile(program *processTree) bool {
+	if agents.IsProgram(program.name) || c.baseStore().TempAround(c.subject) == "" {
+		return false
+	}
+	stat, err := fsx.Lstat(c.subject)
+	return err == nil && stat.Born != 0 && stat.Born < program.run.began && !c.baseStore().Owns(c.subject)
 }
 
 // isMountPoint reports whether path looks like what a sandbox has made to mount over:
