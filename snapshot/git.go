@@ -159,7 +159,7 @@ func (q *gitQuery) status(top string, parts []Part) {
 			q.Ignored.add(path, 1)
 		case code == "??":
 			q.Untracked.add(path, 1)
-		case code[1] != 'D' && code != "D ":
+		case code[1] != 'D' && code != "D ", code == "UD" && fsx.Exists(path): // the other side of a merge has deleted it
 			q.Modified.add(path, 1)
 		}
 	}

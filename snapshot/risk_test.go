@@ -120,6 +120,14 @@ func TestRiskOfANameInAnotherCase(t *testing.T) {
 	}
 }
 
+func TestRiskOfAFileThatTheOtherSideOfAMergeDeleted(t *testing.T) {
+	dir := repositories(t, `git checkout -qb other; git rm -q src/a.c; git commit -qm gone; git checkout -q -
+		echo mine >src/a.c; git commit -qam mine; git merge -q other || echo more >>src/a.c`) + "/app"
+	if got := atRisk(t, dir, resolveAll(dir, "src")); got != "modified:src/a.c" {
+		t.Errorf("got %q", got)
+	}
+}
+
 func TestRiskLeavesOutAnotherHardLink(t *testing.T) {
 	dir := repositories(t, "ln src/a.c src/b.c; touch src/é") + "/app"
 	if got := atRisk(t, dir, resolveAll(dir, "src/a.c src/é")); got != "untracked:src/é" {
