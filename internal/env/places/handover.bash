@@ -21,6 +21,11 @@
 			*) __safesh_options+=(-o "$option") ;;
 			esac
 		done
+		for option in ${BASHOPTS-}; do
+			case $option in # others are on by default, cannot be set, or are for a prompt
+			*glob | globstar | *case* | inherit_errexit | lastpipe | xpg_echo | expand_aliases | execfail) __safesh_options+=(-O "$option") ;;
+			esac
+		done
 		# What the profile has defined but not exported can only be had by reading it again.
 		if shopt -q login_shell; then
 			__safesh_options+=(-l)
