@@ -14,7 +14,7 @@ git switch -q main; echo 10 >>a; git commit -qam two
 
 // gitSnapshot prints all that an undo has to bring back, of each worktree in home.
 const gitSnapshot = `
-cd; find . -name .git -prune -o -type f -exec cksum {} + | sort -k3
+cd; find . -name .git -prune -o -type f -exec cksum {} + | sort -k3; find . -name .git -prune -o -type f -perm -100 -print | sort
 find . -name .git -prune | sort | while read -r git; do (
 	cd "${git%/.git}"; pwd
 	git --no-optional-locks status | grep -v 'Your branch\|(use'; git ls-files -s; git stash list --format='%H %gs'
