@@ -2,6 +2,7 @@ package tests
 
 import (
 	"runtime"
+	"strings"
 	"testing"
 )
 
@@ -169,15 +170,20 @@ func TestOutputIsRoutineOnlyIfGitIgnoresAllOfIt(t *testing.T) {
 		"out/*\n!out/.gitkeep\n": true,
 		"*.pyc\r\n\r\n.env\r\n":  false,
 		"out/*\n!out/*.tex\n":    false,
+		"out/*\n!out/docs/\n":    false,
 		"out/*\n!*.tex\n":        false,
 		"*\n!*/\n!*.tex\n":       false,
 	} {
 		t.Run(rules, func(t *testing.T) {
 			t.Parallel()
-			w := newWorld(t, "out/thesis.tex").with("SAFESH_WATCH=off")
+			thesis := "out/thesis.tex"
+			if strings.Contains(rules, "docs") {
+				thesis = "out/docs/thesis.tex"
+			}
+			w := newWorld(t, thesis).with("SAFESH_WATCH=off")
 			w.write(".gitignore", rules)
 			w.mustBash("git init -q")
-			w.sh("unlink out/thesis.tex").wantStatus(0)
+			w.sh("unlink " + thesis).wantStatus(0)
 			if step := w.history().steps("--all")[0]; step.Loss == isRoutine {
 				t.Errorf("the step's loss is %v", step.Loss)
 			}

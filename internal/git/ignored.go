@@ -11,24 +11,10 @@ import (
 )
 
 // Ignored returns those of some paths that a work tree ignores. They need not exist.
-func Ignored(top string, paths []string) ([]string, error) { return checkIgnore(top, paths) }
-
-// Excepted returns those for which a rule with ! is the last word.
-func Excepted(top string, paths []string) (excepted []string) {
-	const fields = 4                                                 // the rule's file, its line, its pattern, and the path
-	answers, _ := checkIgnore(top, paths, "--verbose", "--no-index") // without an answer there is no exception
-	for answer := range slices.Chunk(answers, fields) {
-		if len(answer) == fields && strings.HasPrefix(answer[2], "!") {
-			excepted = append(excepted, answer[3])
-		}
-	}
-	return excepted
-}
-
-func checkIgnore(top string, paths []string, flags ...string) ([]string, error) {
+func Ignored(top string, paths []string) ([]string, error) {
 	const noneIgnored = 1
 	input := strings.NewReader(strings.Join(paths, "\x00"))
-	listing, err := Command{Dir: top, Args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), Stdin: input}.Output()
+	listing, err := Command{Dir: top, Args: []string{"check-ignore", "-z", "--stdin"}, Stdin: input}.Output()
 	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Status == noneIgnored {
 		return nil, nil
 	}

@@ -3,6 +3,7 @@ package history
 import (
 	"cmp"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -93,22 +94,44 @@ func (f *folding) markLogsAsWork(s *store.Store, lost []*store.Change) {
 	}
 }
 
-// markExceptedAsWork is for the files in a folder of output that git's rules take out again, as !*.md does.
+// markExceptedAsWork is for the files in an ignored folder of output that git's rules take out again, as !*.md does.
 func markExceptedAsWork(project string, lost []*store.Change) {
-	output := map[string]*store.Change{}
+	output, isIgnored := map[string]*store.Change{}, map[string]bool{}
 	for _, c := range lost {
-		if slices.ContainsFunc(strings.Split(strings.TrimPrefix(fsx.Parent(c.Path), project), "/"), store.IsOutputName) {
+		if c.Before.Size > 0 && len(outputsAround(project, c.Path)) > 0 {
 			output[c.Path] = c
 		}
 	}
 	if len(output) == 0 {
 		return
 	}
-	for _, path := range git.Excepted(project, slices.Collect(maps.Keys(output))) {
-		if c := output[path]; c != nil && c.Before.Size > 0 {
-			c.Flags &^= store.Routine
+	ignored, err := git.Ignored(project, slices.Collect(maps.Keys(output)))
+	if err != nil {
+		return
+	}
+	for _, path := range ignored {
+		delete(output, path)
+	}
+	for path, c := range output {
+		for _, folder := range outputsAround(project, path) {
+			if _, isKnown := isIgnored[folder]; !isKnown {
+				isIgnored[folder] = git.IgnoresFolder(project, folder)
+			}
+			if isIgnored[folder] { // otherwise it is routine for another reason than git's rules
+				c.Flags &^= store.Routine
+			}
 		}
 	}
+}
+
+// outputsAround returns the folders above a path in a project that are named like those of output.
+func outputsAround(project, path string) (folders []string) {
+	for folder := fsx.Parent(path); len(folder) > len(project); folder = fsx.Parent(folder) {
+		if store.IsOutputName(filepath.Base(folder)) {
+			folders = append(folders, folder)
+		}
+	}
+	return folders
 }
 
 // markTrackedAsWork is for the files that git tracks, or did before the step. To spare most builds a
