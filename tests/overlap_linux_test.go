@@ -300,3 +300,19 @@ func TestALineThatEndsInTheFolderAroundAnothersProjectTakesNoneOfItsChanges(t *t
 	w.in("inner").safesh("undo").wantStatus(0)
 	w.wantContent("inner/notes", "x\n")
 }
+
+func TestWhatTheOwnerSavesBetweenTwoWritesOfAJobIsKept(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t, "out")
+	w.mustBash("mkfifo ../pipe")
+	const wait = "; read -r _ <../pipe; "
+	w.sh(hiddenInScript(w, ":"+wait+"echo first >out; echo x >mark"+wait+": >/dev/null"+wait+"echo second >out") + " >/dev/null 2>&1 &")
+	next := func() { w.write("../pipe", "\n") }
+	awaitReading(w, next)
+	w.write("out", "mine\n")
+	next()
+	w.processes().awaitNone()
+	w.wantContent("out", "second\n")
+	safeshLogged(w, "undo", "--yes", "out")
+	w.wantContent("out", "mine\n")
+}

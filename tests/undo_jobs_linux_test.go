@@ -171,3 +171,14 @@ func TestAnEditOfAJobsOutputIsNotTheRestOfIt(t *testing.T) {
 	w.safesh("undo", "results").wantStatus(0)
 	w.wantContent("results", "all\n")
 }
+
+func TestAnAppendInAnotherRepositoryOfTheSameShellIsUndone(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	w.mustBash("mkdir -p ~/other; cd ~/other; git init -q; echo old >changes.log; git add .")
+	y := w.prompt(safeshBin, "")
+	y.enter("cd ~/other")
+	y.enter(hiddenInScript(w, "echo new >>changes.log; echo new >a"))
+	y.enter("safesh undo --yes")
+	w.wantContent(w.home+"/other/changes.log", "old\n")
+}

@@ -1,6 +1,7 @@
 package watch
 
 import (
+	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -8,6 +9,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"safesh/internal/env/places"
 	"safesh/internal/fsx"
 	"safesh/internal/parent"
 	"safesh/internal/regen"
@@ -186,11 +188,15 @@ func (c *call) open(flags uint64) error {
 // nothing, and nobody would take it back.
 func (c *call) isLog(t target) bool {
 	s := c.baseStore()
-	if fsx.Within(t.Path, s.Project) {
+	if fsx.Within(t.Path, s.Project) || !(s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)) {
 		return false
 	}
-	isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)
-	return isProgramsOwn && !c.line().names(t.Path)
+	l := c.line()
+	if l.project == "" { // a shell goes from one to another
+		dir := fsx.Physical(l.origin.Dir)
+		l.project = cmp.Or(places.Repository(dir), dir)
+	}
+	return !l.names(t.Path) && (s.Owns(t.Path) || !fsx.Within(t.Path, l.project))
 }
 
 func (c *call) truncateOpen() error {

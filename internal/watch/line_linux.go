@@ -28,6 +28,8 @@ const (
 type line struct {
 	origin state.Origin
 	scope  Scope
+	// project is "" until it is needed.
+	project string
 	// tree is set while the line runs there, and nil for the jobs of one that has ended.
 	tree *processTree
 	// step is nil until the line is about to change something.

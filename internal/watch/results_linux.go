@@ -61,7 +61,7 @@ func (r *results) await(path string, isTaken bool) {
 // readResults reports whether a line has more to be read later.
 func (w *Watch) readResults(l *line) (more bool) {
 	r := &l.results
-	if l.step == nil || l.scope.IsPart || !l.step.Recorder().Exact {
+	if l.step == nil || (l.scope.IsPart && l.tree != nil) || !l.step.Recorder().Exact {
 		return false
 	}
 	for path, a := range r.awaited {
