@@ -428,3 +428,35 @@ func TestPurgeOfADatabaseErasesAJournalWithoutAHeader(t *testing.T) {
 	w.safesh("purge", "app.db").wantStatus(0)
 	wantNoTrace(w, secret, w.state)
 }
+
+func TestPurgeReachesWhatARunningLineNames(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t).with("SAFESH_WATCH=off")
+	secret := noise(1, 1000)
+	w.write(w.home+"/token", secret)
+	w.mustBash("mkfifo ../pipe")
+	cmd := w.command(safeshBin, "-c", "unlink ~/token; read -r _ <../pipe")
+	must(t, cmd.Start())
+	w.eventually("the deletion", func() bool { return !w.exists(w.home + "/token") })
+	w.safesh("purge", w.home+"/token").wantStatus(0)
+	w.write("../pipe", "\n")
+	must(t, cmd.Wait())
+	wantNoTrace(w, secret, w.state)
+}
+
+func TestAPromptFollowsItsSettings(t *testing.T) {
+	t.Parallel()
+	watchedAndNot(t, "", func(t *testing.T, setting string) {
+		w := newWorld(t, "a").with(setting)
+		w.configure("keep = broken\n")
+		y := w.prompt(safeshBin, "")
+		w.configure("checkpoint_skip = [\"private\"]\n")
+		secret := noise(1, 1000)
+		w.write("private", secret)
+		y.enter(hiddenInScript(w, "echo new >a"))
+		w.wantContent("a", "new\n")
+		y.enter("safesh undo --yes")
+		w.wantContent("a", "x\n")
+		wantNoTrace(w, secret, w.state)
+	})
+}

@@ -205,8 +205,8 @@ func (r *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 		return nil
 	}
 	r.config.Scope = scope
-	if scope.MayWrite && r.config.Line.Settings.Keep > 0 {
-		r.beginStep(origin, scope)
+	if scope.MayWrite {
+		r.beginStep(r.lineOf(origin), scope)
 	}
 	if r.Extent == Tools {
 		return line.standIns()
@@ -214,8 +214,11 @@ func (r *Runner) Begin(origin state.Origin, line *Reading) []StandIn {
 	return nil
 }
 
-func (r *Runner) beginStep(origin state.Origin, scope watch.Scope) {
-	step := Join(r.lineOf(origin), store.Line)
+func (r *Runner) beginStep(line places.Line, scope watch.Scope) {
+	if line.Settings.Keep <= 0 {
+		return
+	}
+	step := Join(line, store.Line)
 	r.step = step
 	begin := func() {
 		step.begin(scope)
@@ -259,9 +262,10 @@ func (r *Runner) isInScript(origin state.Origin) bool {
 	return j.Exists() && slices.Contains(j.Projects, text.Raw(line.Project))
 }
 
+// lineOf has the settings of now, as a shell outlives those that it began with.
 func (r *Runner) lineOf(origin state.Origin) places.Line {
 	if line := r.config.Line; origin.ID != line.ID {
-		return places.ResolveWith(line.User, origin, line.Session, line.Settings)
+		return places.Resolve(line.User, origin, line.Session)
 	}
 	return r.config.Line
 }

@@ -159,6 +159,7 @@ func tidy(s *store.Store, waits bool) {
 	switch {
 	case !s.IsDue():
 	case waits && !oldformat.Present(s):
+		s.Settings = s.User.Settings(s.Dir) // the limits may have been raised while the line ran
 		s.Tidy()
 	default:
 		s.SweepInBackground()

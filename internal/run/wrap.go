@@ -58,6 +58,7 @@ func Wrap(program parent.Program, name string, origin state.Origin, who string) 
 	if err == nil && runner.lines != nil {
 		runner.lines.End(origin)
 	}
+	self.store.Settings = line.User.Settings(line.Dir) // they may have changed in the hours since
 	recoverSteps(self.store)
 	self.closeRun()
 	if err != nil {

@@ -397,6 +397,10 @@ func forgetContent(file string, limit time.Duration, chosen func(path string, v 
 		return err
 	}
 	defer c.Close()
+	return c.forgetContent(chosen)
+}
+
+func (c *Checkpoint) forgetContent(chosen func(path string, v Version) bool) error {
 	var entries []Entry
 	for dir, listing := range c.listings() {
 		entries = listing.AppendTo(entries[:0])
