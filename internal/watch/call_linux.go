@@ -188,7 +188,10 @@ func (c *call) open(flags uint64) error {
 // nothing, and nobody would take it back.
 func (c *call) isLog(t target) bool {
 	s := c.baseStore()
-	if fsx.Within(t.Path, s.Project) || !(s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path)) {
+	if fsx.Within(t.Path, s.Project) {
+		return false
+	}
+	if isProgramsOwn := s.IsChurn(t.Path) || s.Owns(t.Path) || regen.File(t.Path); !isProgramsOwn {
 		return false
 	}
 	l := c.line()
