@@ -210,3 +210,14 @@ func TestAnIgnoredFolderWithATrackedFileIsWork(t *testing.T) {
 	w.sh("rm -r build").wantStatus(0)
 	w.safesh("diff").wantStatus(0).wantStdout("--- a/build/release.sh")
 }
+
+func TestAToolsFilesStayRoutineInAnExceptedFolder(t *testing.T) {
+	t.Parallel()
+	w := newWorld(t, "out/docs/node_modules/x/i.js", "out/docs/.DS_Store")
+	w.write(".gitignore", "out/*\n!out/docs/\n")
+	w.mustBash("git init -q")
+	w.sh("unlink out/docs/node_modules/x/i.js; unlink out/docs/.DS_Store").wantStatus(0)
+	if w.history().steps("--all")[0].Loss {
+		t.Error("the step has a loss")
+	}
+}

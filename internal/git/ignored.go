@@ -11,10 +11,17 @@ import (
 )
 
 // Ignored returns those of some paths that a work tree ignores. They need not exist.
-func Ignored(top string, paths []string) ([]string, error) {
+func Ignored(top string, paths []string) ([]string, error) { return checkIgnore(top, paths) }
+
+// IgnoredByRules is Ignored whatever git tracks. That spares a search of the index for each path.
+func IgnoredByRules(top string, paths []string) ([]string, error) {
+	return checkIgnore(top, paths, "--no-index")
+}
+
+func checkIgnore(top string, paths []string, flags ...string) ([]string, error) {
 	const noneIgnored = 1
 	input := strings.NewReader(strings.Join(paths, "\x00"))
-	listing, err := Command{Dir: top, Args: []string{"check-ignore", "-z", "--stdin"}, Stdin: input}.Output()
+	listing, err := Command{Dir: top, Args: append([]string{"check-ignore", "-z", "--stdin"}, flags...), Stdin: input}.Output()
 	if exit, ok := errors.AsType[*ExitError](err); ok && exit.Status == noneIgnored {
 		return nil, nil
 	}

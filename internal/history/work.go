@@ -98,14 +98,19 @@ func (f *folding) markLogsAsWork(s *store.Store, lost []*store.Change) {
 func markExceptedAsWork(project string, lost []*store.Change) {
 	output, isIgnored := map[string]*store.Change{}, map[string]bool{}
 	for _, c := range lost {
-		if c.Before.Size > 0 && len(outputsAround(project, c.Path)) > 0 {
+		folders := outputsAround(project, c.Path)
+		if len(folders) == 0 || c.Before.Size == 0 {
+			continue
+		}
+		isToolsOwn := (regen.File(c.Path) && !regen.IsLog(c.Path)) || regen.MayBeInside(c.Path[len(folders[0])+1:])
+		if !isToolsOwn {
 			output[c.Path] = c
 		}
 	}
 	if len(output) == 0 {
 		return
 	}
-	ignored, err := git.Ignored(project, slices.Collect(maps.Keys(output)))
+	ignored, err := git.IgnoredByRules(project, slices.Collect(maps.Keys(output)))
 	if err != nil {
 		return
 	}
@@ -124,7 +129,7 @@ func markExceptedAsWork(project string, lost []*store.Change) {
 	}
 }
 
-// outputsAround returns the folders above a path in a project that are named like those of output.
+// outputsAround returns the folders above a path in a project that are named like those of output, innermost first.
 func outputsAround(project, path string) (folders []string) {
 	for folder := fsx.Parent(path); len(folder) > len(project); folder = fsx.Parent(folder) {
 		if store.IsOutputName(filepath.Base(folder)) {
