@@ -70,7 +70,7 @@ func (l lab) withoutCheckpoints() lab {
 // withoutSteps returns a safesh that begins no step before a line, and so takes no checkpoint
 // and writes nothing. It still judges the line, and stays as its parent.
 func (l lab) withoutSteps() lab {
-	const begins = "if scope.MayWrite && r.config.Line.Settings.Keep > 0 {"
+	const begins = "if scope.MayWrite {"
 	l.safesh = buildWithout(trick{file: "internal/run/runner.go", with: begins, without: "if false {"}, l.base+"/stepless")
 	return l
 }
