@@ -316,3 +316,15 @@ func TestWhatTheOwnerSavesBetweenTwoWritesOfAJobIsKept(t *testing.T) {
 	safeshLogged(w, "undo", "--yes", "out")
 	w.wantContent("out", "mine\n")
 }
+
+func TestALineThatRunsOnKeepsNothingOfWhatAnotherShreds(t *testing.T) {
+	t.Parallel()
+	w := watchedWorld(t)
+	secret := noise(1, 1000)
+	w.write(w.base+"/source", secret)
+	next := startPaused(w, hiddenInScript(w, "cat "+w.base+"/source >~/token")+thenMark)
+	awaitReading(w, next)
+	w.sh("shred ~/token").wantStatus(0)
+	next()
+	wantNoTrace(w, secret, w.state)
+}

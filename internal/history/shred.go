@@ -50,7 +50,7 @@ func (f *folding) dropShredded() {
 
 // lossOf returns the change for a shredded file. It has no hash, by which a secret could be guessed.
 func (f *folding) lossOf(path string, was store.Version) store.Change {
-	c := store.Change{Path: path, Flags: store.Announced, Missed: "it was shredded"}
+	c := store.Change{Path: path, Flags: store.Announced, Missed: store.WasShredded}
 	c.Before = was.WithContentOf(store.Version{Size: was.Size})
 	if now, err := fsx.EntryAt(path); err == nil {
 		c.After = store.VersionOf(now)

@@ -284,3 +284,20 @@ func (s *Store) eachPacked(visit func(path string, v Version)) {
 		c.Close()
 	}
 }
+
+// WasShredded is why nothing is kept of a file that was given to shred.
+const WasShredded = "it was shredded"
+
+// isShredded reports whether a step has shredded a file, under any name, since it had a version.
+func (s *Store) isShredded(path string, v Version) bool {
+	if !v.Exists() {
+		return false
+	}
+	isOfIt := func(c Change) bool { return c.Missed == WasShredded && (c.Path == path || c.Before.SameInode(v)) }
+	for r := range s.RecordsWhere(RecordName(time.Unix(0, v.Modified), ""), nil) {
+		if changes, _ := r.ReadChanges(); slices.ContainsFunc(changes, isOfIt) {
+			return true
+		}
+	}
+	return false
+}

@@ -320,7 +320,7 @@ func (r *Recorder) KeepResults(changes []Change) {
 // KeepOvertaken writes down that someone else has saved a file since the step left some content at
 // its path, or nothing. If that cannot be kept, their change counts as the step's.
 func (r *Recorder) KeepOvertaken(now fsx.Entry, left Version, content []byte) {
-	if config.Covers(r.store.Settings.CheckpointSkip, r.store.Project, now.Path) {
+	if config.Covers(r.store.Settings.CheckpointSkip, r.store.Project, now.Path) || r.store.isShredded(now.Path, left) {
 		return
 	}
 	var err error
