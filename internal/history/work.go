@@ -102,7 +102,7 @@ func markExceptedAsWork(project string, lost []*store.Change) {
 		if len(folders) == 0 || c.Before.Size == 0 {
 			continue
 		}
-		isToolsOwn := (regen.File(c.Path) && !regen.IsLog(c.Path)) || regen.MayBeInside(c.Path[len(folders[0])+1:])
+		isToolsOwn := regen.IsToolsFile(c.Path) || regen.MayBeInside(c.Path[len(folders[0])+1:])
 		if !isToolsOwn {
 			output[c.Path] = c
 		}

@@ -92,5 +92,5 @@ func (log *logIndex) describe(h *store.Header, sessionDigest, path string) {
 	h.Command = cmp.Or(journal.Presentable(h.Command), text.Raw("rm -r "+text.Show(path)))
 	h.Dir = cmp.Or(h.Dir, text.Raw(fsx.Parent(path)))
 	dir := fsx.Physical(string(h.Dir))
-	h.Project = text.Raw(cmp.Or(places.Repository(dir), dir))
+	h.Project = text.Raw(places.ProjectOf(dir))
 }

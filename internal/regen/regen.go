@@ -49,6 +49,9 @@ func File(name string) bool {
 	return IsLog(name) || filepath.Base(name) == ".coverage"
 }
 
+// IsToolsFile is File without the logs.
+func IsToolsFile(name string) bool { return File(name) && !IsLog(name) }
+
 // IsLog reports whether a name is that of a log, which may have someone's results in it.
 func IsLog(name string) bool {
 	return filepath.Ext(name) == ".log" || filepath.Base(name) == "nohup.out"

@@ -100,7 +100,7 @@ func projectsOf(s *store.Store, dirs []string) (projects []string) {
 	for _, dir := range dirs {
 		dir = fsx.Physical(dir)
 		if stat, err := fsx.Lstat(dir); err == nil && stat.Mode.IsDir() && len(candidates) <= mostVisited {
-			candidates = append(candidates, cmp.Or(places.Repository(dir), dir))
+			candidates = append(candidates, places.ProjectOf(dir))
 			visited = append(visited, dir)
 		}
 	}

@@ -150,10 +150,10 @@ func (s *Store) purgeCheckpoints(scope Scope, copies *int) error {
 			failures = append(failures, forgetContent(file, lockLimit, inScope))
 		}
 	}
+	formerly = s.Project
 	for _, j := range s.Journals() {
 		if j.HasScratch && j.IsWritable() { // the copies themselves go when its step ends
 			c := j.Scratch()
-			formerly = s.Project
 			failures = append(failures, c.forgetContent(inScope))
 			c.Close()
 		}

@@ -1,7 +1,6 @@
 package watch
 
 import (
-	"cmp"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -196,8 +195,7 @@ func (c *call) isLog(t target) bool {
 	}
 	l := c.line()
 	if l.project == "" { // a shell goes from one to another
-		dir := fsx.Physical(l.origin.Dir)
-		l.project = cmp.Or(places.Repository(dir), dir)
+		l.project = places.ProjectOf(fsx.Physical(l.origin.Dir))
 	}
 	return !l.names(t.Path) && (s.Owns(t.Path) || !fsx.Within(t.Path, l.project))
 }

@@ -205,7 +205,7 @@ func (l *line) wants(t target) (flags store.Flags, wanted bool) {
 		}
 		return store.Later, wasPassed
 	}
-	isToolsFile := regen.File(t.Path) && !regen.IsLog(t.Path) // such as an editor's swap file, with a secret in it
+	isToolsFile := regen.IsToolsFile(t.Path) // such as an editor's swap file, with a secret in it
 	if age < store.Young || isToolsFile || l.open().Store().TempAround(t.Path) != "" {
 		return store.Later, false
 	}

@@ -96,7 +96,7 @@ func ResolveWith(user User, origin state.Origin, session string, settings config
 		l.ID = Digest(session, strconv.FormatInt(origin.Began.UnixNano(), 10), origin.Dir)
 	}
 	l.dir = fsx.Physical(origin.Dir)
-	l.Project = cmp.Or(Repository(l.dir), l.dir)
+	l.Project = ProjectOf(l.dir)
 	l.temps = []string{fsx.Physical("/tmp"), fsx.Physical("/var/tmp")}
 	temp := fsx.Physical(user.Temp)
 	isUsable := filepath.IsAbs(temp) && temp != "/" && temp != l.Project
@@ -115,6 +115,9 @@ func Digest(parts ...string) string {
 	sum.Write([]byte(strings.Join(parts, "\x00")))
 	return fmt.Sprintf("%08x", uint32(sum.Sum64()>>32^sum.Sum64()))
 }
+
+// ProjectOf returns the Project of a line in a directory whose path has no link in it.
+func ProjectOf(dir string) string { return cmp.Or(Repository(dir), dir) }
 
 // Repository returns the top of the work tree that dir is in, or "".
 func Repository(dir string) string {
